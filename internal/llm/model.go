@@ -1,0 +1,125 @@
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// Model is one model at one endpoint, opened for one conversation. It is not
+// safe for concurrent use.
+type Model interface {
+	// Stream sends the request and calls emit as the reply arrives. When it
+	// fails midway, the Reply holds what did arrive, marked Incomplete and
+	// without tool calls; its Message is nil if nothing did.
+	Stream(ctx context.Context, request Request, emit func(Delta)) (Reply, error)
+}
+
+// Request asks for the next assistant message.
+type Request struct {
+	System string
+	Tools  []Tool
+	// Messages may hold several user messages in a row. A tool call's result
+	// stands in one of the user messages that directly follow it.
+	Messages []*Message
+	// CacheKey is the same for every request of a conversation.
+	CacheKey string
+	Effort   Effort
+	// MaxOutputTokens bounds the reply. Zero leaves it to the driver.
+	MaxOutputTokens int
+	// ForceTool names a tool that the model must call, if not empty.
+	ForceTool string
+}
+
+// Tool is a tool as a model is told of it.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"schema"`
+}
+
+// Effort is how hard a model should reason. Empty is the provider's default.
+type Effort string
+
+// The levels of Effort.
+const (
+	EffortNone   Effort = "none"
+	EffortLow    Effort = "low"
+	EffortMedium Effort = "medium"
+	EffortHigh   Effort = "high"
+)
+
+// DeltaKind says what a Delta carries.
+type DeltaKind string
+
+// The kinds of Delta.
+const (
+	DeltaText      DeltaKind = "text"
+	DeltaReasoning DeltaKind = "reasoning"
+	// DeltaCall carries the name of a tool whose call has begun.
+	DeltaCall DeltaKind = "call"
+	// DeltaNotice is a sentence for the user: a retry, or a warning.
+	DeltaNotice DeltaKind = "notice"
+)
+
+// Delta is a piece of a reply in progress.
+type Delta struct {
+	Kind DeltaKind
+	Text string
+}
+
+// Stop says why a reply ended.
+type Stop string
+
+// The reasons for a Stop.
+const (
+	// StopEnd: the model finished, with or without tool calls.
+	StopEnd Stop = "end"
+	// StopLength: the output limit cut the reply.
+	StopLength Stop = "length"
+	// StopRefusal: the model or its provider's filter declined.
+	StopRefusal Stop = "refusal"
+)
+
+// Reply is the outcome of one request.
+type Reply struct {
+	Message *Message
+	Stop    Stop
+	Usage   Usage
+}
+
+// Usage counts tokens. Input includes Cached and CacheWrite; Output includes Reasoning.
+type Usage struct {
+	Input      int `json:"input"`
+	Cached     int `json:"cached"`
+	CacheWrite int `json:"cache_write"`
+	Output     int `json:"output"`
+	Reasoning  int `json:"reasoning"`
+}
+
+// Add returns the sum of two counts.
+func (u Usage) Add(other Usage) Usage {
+	return Usage{
+		Input:      u.Input + other.Input,
+		Cached:     u.Cached + other.Cached,
+		CacheWrite: u.CacheWrite + other.CacheWrite,
+		Output:     u.Output + other.Output,
+		Reasoning:  u.Reasoning + other.Reasoning,
+	}
+}
+
+// Total is every token read or written.
+func (u Usage) Total() int { return u.Input + u.Output }
+
+// ModelInfo describes a model that an endpoint offers. Zero means unknown.
+type ModelInfo struct {
+	ID            string `json:"id"`
+	ContextWindow int    `json:"context_window,omitempty"`
+	MaxOutput     int    `json:"max_output,omitempty"`
+}
+
+// Failures that callers handle. A driver's error wraps one where it applies.
+var (
+	ErrContextOverflow = errors.New("the conversation no longer fits the model's context window")
+	ErrUnauthorized    = errors.New("the provider refused the API key")
+)

@@ -1,0 +1,130 @@
+package tool
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+)
+
+// Effects says what an Action would do. Policy judges it, the user is shown it
+// and an approval is bound to its hash. Its JSON form is stored in the event
+// log, so it holds no secret. Paths are relative to the workspace, with slashes.
+// The zero value reads nothing sensitive and changes nothing.
+type Effects struct {
+	// SensitiveReads lists the sensitive files whose content the model would get.
+	SensitiveReads []string     `json:"sensitive_reads,omitempty"`
+	Files          []FileChange `json:"files,omitempty"`
+	Command        *Command     `json:"command,omitempty"`
+	Commit         *Commit      `json:"commit,omitempty"`
+	Send           *Send        `json:"send,omitempty"`
+	// Warnings name the promises that cannot be kept for this action, such as
+	// files that undo does not cover.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Hash identifies the effects.
+func (e Effects) Hash() string {
+	encoded, _ := json.Marshal(e) // Effects holds only strings, numbers and booleans
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:])
+}
+
+// Op is what happens to a file.
+type Op string
+
+// The values of Op.
+const (
+	Create Op = "create"
+	Modify Op = "modify"
+	Delete Op = "delete"
+	Move   Op = "move"
+)
+
+// FileChange is a change to one file.
+type FileChange struct {
+	Op Op `json:"op"`
+	// Path is the file that changes, after symbolic links; for Move, its new name.
+	Path string `json:"path"`
+	// From is a moved file's old name.
+	From string `json:"from,omitempty"`
+	// Via is the symbolic link through which Path was named.
+	Via string `json:"via,omitempty"`
+	// Before and After are SHA-256 sums in hex, empty where there is no file.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Diff is the masked hunks of a unified diff, without file headers.
+	Diff    string `json:"diff,omitempty"`
+	Added   int    `json:"added,omitempty"`
+	Removed int    `json:"removed,omitempty"`
+	// Note says what the diff cannot, such as "binary" or "mode 0644 to 0755".
+	Note string `json:"note,omitempty"`
+	// Sensitive: Path, From or Via is a sensitive file.
+	Sensitive bool `json:"sensitive,omitempty"`
+	// Steers: Path, From or Via steers later runs, or is run by Git.
+	Steers bool `json:"steers,omitempty"`
+}
+
+// Sandbox is how strongly a command is confined.
+type Sandbox string
+
+// The levels of Sandbox.
+const (
+	SandboxFull    Sandbox = "full"
+	SandboxReduced Sandbox = "reduced"
+	SandboxOff     Sandbox = "off"
+)
+
+// Command is a process to start. Exactly one of Argv and Script is set.
+type Command struct {
+	Argv   []string `json:"argv,omitempty"`
+	Script string   `json:"script,omitempty"`
+	// Programs lists what would run: one entry for Argv, one for each simple command of Script.
+	Programs []Program `json:"programs,omitempty"`
+	// Dynamic, if not empty, says why Programs does not tell the whole story
+	// (a variable, a substitution, a glob, a redirection to a file).
+	Dynamic string `json:"dynamic,omitempty"`
+	// Dir is the working directory; empty for the workspace's root.
+	Dir string `json:"dir,omitempty"`
+	// Env lists the NAME=value pairs that the call adds, sorted.
+	Env            []string `json:"env,omitempty"`
+	Stdin          string   `json:"stdin,omitempty"`
+	TimeoutSeconds int      `json:"timeout_s,omitempty"`
+	Background     bool     `json:"background,omitempty"`
+	Network        bool     `json:"network,omitempty"`
+	Unsandboxed    bool     `json:"unsandboxed,omitempty"`
+	// Sandbox is the level in force for this command.
+	Sandbox Sandbox `json:"sandbox"`
+}
+
+// Program is one program with its arguments.
+type Program struct {
+	// Executable is the absolute path that Argv[0] resolves to, or "builtin:NAME" for a shell's own command.
+	Executable string   `json:"executable"`
+	Argv       []string `json:"argv"`
+	// Env lists the NAME=value words that a script puts before it.
+	Env []string `json:"env,omitempty"`
+}
+
+// Commit is a Git commit to make.
+type Commit struct {
+	Message string `json:"message"`
+	Branch  string `json:"branch"`
+	// NewBranch says that Branch is created first.
+	NewBranch bool         `json:"new_branch,omitempty"`
+	Files     []FileChange `json:"files"`
+	// Hooks lists the repository's hooks that would run, at the level Sandbox.
+	Hooks   []string `json:"hooks,omitempty"`
+	Sandbox Sandbox  `json:"sandbox"`
+}
+
+// Send is data leaving this machine.
+type Send struct {
+	// Host is the whole host in lower-case ASCII, with its port unless that is the scheme's default.
+	Host string `json:"host"`
+	// URL is set for a fetch: all that leaves, in the form that egress.NormalURL gives.
+	URL string `json:"url,omitempty"`
+	// Content is whatever else leaves, such as a search query.
+	Content string `json:"content,omitempty"`
+	// OwnService says that this is a read from a service that the user set up.
+	OwnService bool `json:"own_service,omitempty"`
+}

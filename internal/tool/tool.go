@@ -1,0 +1,126 @@
+// Package tool is the contract between the loop and a tool.
+//
+// A call has two phases. Preparing it has no side effect and yields an Action,
+// whose Effects say exactly what would happen. The caller alone decides whether
+// the Action runs; a tool never asks for consent itself.
+//
+// An error from either phase is shown to the model, so it says how to recover.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+
+	"ambit/internal/llm"
+)
+
+// Consent is the least that a tool's calls need. Effects can raise it.
+type Consent int
+
+// The levels of Consent. The zero value asks.
+const (
+	// AlwaysAsk asks unless a rule or the approval mode allows the call.
+	AlwaysAsk Consent = iota
+	// PreApproved is for reads. Such calls of one reply run in parallel.
+	PreApproved
+	// OncePerConversation is for fetching from a new host.
+	OncePerConversation
+	// NoException asks every time, in every mode.
+	NoException
+)
+
+// The connections that enable the built-in tools.
+const (
+	ConnectionWorkspace = "workspace"
+	ConnectionWeb       = "web"
+)
+
+// Spec describes a tool.
+type Spec struct {
+	Name        string
+	Description string
+	Connection  string
+	Consent     Consent
+}
+
+// Tool is something that a model can call. New and NewDrafted build one.
+type Tool struct {
+	Spec
+	Schema json.RawMessage
+	// Prepare checks the arguments and yields the call's Action. It is nil for
+	// a tool whose calls join a Draft. It may be called concurrently.
+	Prepare func(ctx context.Context, arguments string) (*Action, error)
+	// Drafter and Stage are set for a tool whose calls in one reply take effect
+	// together. Stage adds a call to a Draft that Drafter began, and returns
+	// the Result that the call gets if the Draft's Action succeeds.
+	Drafter Drafter
+	Stage   func(ctx context.Context, draft Draft, arguments string) (Result, error)
+	// Recall, if set, is given each successful Result of this tool, in order,
+	// when a conversation is resumed in a new process.
+	Recall func(Result)
+}
+
+// Definition is the tool as a model is told of it.
+func (t *Tool) Definition() llm.Tool {
+	return llm.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema}
+}
+
+// Drafter begins drafts. Tools that share one (by ==) share their drafts.
+type Drafter interface {
+	Begin() Draft
+}
+
+// Draft gathers the calls of one reply that are applied all or nothing.
+type Draft interface {
+	// Action yields what the staged calls do together. Of its Result, only
+	// Changes is used.
+	Action(ctx context.Context) (*Action, error)
+}
+
+// Action is a prepared call.
+type Action struct {
+	// Title is one line for the user, made from the checked arguments, such as
+	// "Read main.go".
+	Title   string
+	Effects Effects
+	// Run does what Effects says and no more. It is called at most once.
+	Run func(ctx context.Context, in Invocation) (Result, error)
+}
+
+// Invocation tells a running Action whom it works for.
+type Invocation struct {
+	Conversation string
+	Run          string
+	// RunTitle is the first line of the request that started the run.
+	RunTitle string
+	// Call is the call's id; for a Draft, that of its first call.
+	Call string
+	// Output, if set, shows the user live output: masked, and free of escape sequences.
+	Output func(text string)
+	// Notice, if set, tells the user one sentence, such as progress.
+	Notice func(text string)
+}
+
+// Result is the outcome of a call. The model sees Text, Images and IsError.
+// Its JSON form is stored in the event log.
+type Result struct {
+	// Text is already masked and within the tool's size limit.
+	Text    string      `json:"text"`
+	Images  []llm.Image `json:"images,omitempty"`
+	IsError bool        `json:"is_error,omitempty"`
+	// Summary is a few words for the user, such as "exit 1 after 2.3 s".
+	Summary string `json:"summary,omitempty"`
+	// Changes lists the workspace files that the call changed.
+	Changes []FileChange `json:"changes,omitempty"`
+	// Outside says that the result holds outside content, which marks the conversation.
+	Outside bool `json:"outside,omitempty"`
+	// Links are the absolute URLs that outside content offered.
+	Links []string `json:"links,omitempty"`
+	// Grants are the narrowest profile grants that might mend a failure which the sandbox caused.
+	Grants []string `json:"grants,omitempty"`
+	// Waiting says that repeating this very call is reasonable, as when polling
+	// a background command that is still running.
+	Waiting bool `json:"waiting,omitempty"`
+	// Memo is the tool's own note for Recall. It holds no secret.
+	Memo json.RawMessage `json:"memo,omitempty"`
+}

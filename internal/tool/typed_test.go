@@ -1,0 +1,50 @@
+package tool_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"ambit/internal/tool"
+)
+
+type sample struct {
+	Path  string   `json:"path" jsonschema:"a file"`
+	Limit int      `json:"limit,omitempty"`
+	Tags  []string `json:"tags,omitempty"`
+}
+
+func sampleTool(got *sample) *tool.Tool {
+	return tool.New(tool.Spec{Name: "sample"}, func(_ context.Context, in sample) (*tool.Action, error) {
+		*got = in
+		return &tool.Action{}, nil
+	})
+}
+
+func TestSchemaComesFromTheInputType(t *testing.T) {
+	schema := string(sampleTool(new(sample)).Schema)
+	for _, want := range []string{`"required":["path"]`, `"description":"a file"`, `"tags":{"type":"array"`} {
+		if !strings.Contains(schema, want) {
+			t.Errorf("schema %s lacks %s", schema, want)
+		}
+	}
+}
+
+func TestNullsAndWholeFloatsAreAccepted(t *testing.T) {
+	var got sample
+	if _, err := sampleTool(&got).Prepare(t.Context(), `{"path":"a","limit":10.0,"tags":null}`); err != nil {
+		t.Fatal(err)
+	}
+	if got.Path != "a" || got.Limit != 10 || got.Tags != nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestBadArgumentsAreRefusedWithTheRightShape(t *testing.T) {
+	for _, arguments := range []string{``, `null`, `[]`, `{"path":`, `{"path":1}`, `{"path":"a","other":1}`, `{"path":"a","limit":1.5}`, `{"path":"a"}{}`} {
+		_, err := sampleTool(new(sample)).Prepare(t.Context(), arguments)
+		if err == nil || !strings.Contains(err.Error(), "{path: string, limit?: integer, tags?: [string]}") {
+			t.Errorf("%q: got %v", arguments, err)
+		}
+	}
+}
