@@ -1,0 +1,135 @@
+package egress
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// The bounds of a guarded request, unless its Guard sets others.
+const (
+	DefaultMaxBytes = 5 << 20
+	DefaultTimeout  = 30 * time.Second
+)
+
+// ErrTooLarge is what reading a guarded response gives past its size limit.
+var ErrTooLarge = errors.New("the response is over the size limit")
+
+// Guard adjusts guarded requests. The zero value is the strictest on addresses.
+type Guard struct {
+	// Typed is a URL that the user typed. Its origin, and no other, may be on a private address.
+	Typed string
+	// MaxBytes bounds the body after decompression.
+	MaxBytes int64
+	// Timeout bounds everything from the lookup to the body's last byte.
+	Timeout time.Duration
+}
+
+// Guarded returns a Doer for URLs that a model chose. Each hop fails with
+// ErrPrivate unless it goes to a public address.
+//
+// Redirects are followed within the host only, and never from https to http.
+// The caller gets any other redirect itself, to have its target judged anew.
+//
+// A proxy resolves names itself. Through one, a request is refused if its host
+// is private by its form or by this machine's resolver; the rest is up to the proxy.
+func (c *Client) Guarded(purpose string, guard Guard) Doer {
+	hops := &guardedTransport{client: c, maxBytes: cmp.Or(guard.MaxBytes, DefaultMaxBytes)}
+	if typed, err := url.Parse(guard.Typed); err == nil {
+		hops.typed = *typed
+	}
+	return &http.Client{
+		Transport:     &auditor{hops, purpose, c.config.Audit},
+		CheckRedirect: followWithinHost,
+		Timeout:       cmp.Or(guard.Timeout, DefaultTimeout),
+	}
+}
+
+func followWithinHost(next *http.Request, via []*http.Request) error {
+	if len(via) > maxRedirects {
+		return ErrRedirects
+	}
+	last := via[len(via)-1].URL
+	keepsScheme := next.URL.Scheme == last.Scheme || next.URL.Scheme == "https"
+	if !sameHost(next.URL, last) || !keepsScheme || next.URL.User != nil {
+		return http.ErrUseLastResponse
+	}
+	if !sameOrigin(next.URL, via[0].URL) {
+		dropCredentials(next.Header)
+	}
+	return nil
+}
+
+// guardedTransport gives each hop a connection of its own.
+type guardedTransport struct {
+	client   *Client
+	typed    url.URL
+	maxBytes int64
+}
+
+func (g *guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	transport := g.client.transport()
+	transport.DisableKeepAlives = true
+	if !sameOrigin(request.URL, &g.typed) {
+		if err := g.confine(transport, request); err != nil {
+			if request.Body != nil {
+				request.Body.Close()
+			}
+			return nil, err
+		}
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, g.maxBytes)}
+	return response, nil
+}
+
+// confine keeps transport, which will carry request alone, from private addresses.
+func (g *guardedTransport) confine(transport *http.Transport, request *http.Request) error {
+	name, err := normalName(request.URL.Hostname())
+	if err != nil {
+		return ErrPrivate
+	}
+	proxy, err := g.client.proxy(request)
+	if err != nil {
+		return err
+	}
+	transport.Proxy = http.ProxyURL(proxy)
+	if proxy != nil {
+		// Behind a proxy, outside names often do not resolve here at all.
+		lookup, cancel := context.WithTimeout(request.Context(), attemptTimeout)
+		defer cancel()
+		if _, err := g.client.publicAddresses(lookup, name); errors.Is(err, ErrPrivate) {
+			return err
+		}
+		return nil
+	}
+	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		_, port, err := net.SplitHostPort(address)
+		if err != nil {
+			return nil, err
+		}
+		return g.client.dialPublic(ctx, name, port)
+	}
+	return nil
+}
+
+// boundedBody words the error of a size limit for a response rather than a request.
+type boundedBody struct {
+	io.ReadCloser
+}
+
+func (b boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		err = ErrTooLarge
+	}
+	return n, err
+}
