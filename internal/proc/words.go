@@ -1,0 +1,127 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/pattern"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Split reads a line as one command's shell words. It refuses whatever a shell
+// would compute: variables, substitutions, globs, operators and redirections.
+func Split(line string) ([]string, error) {
+	var argv []string
+	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
+		if err != nil {
+			return nil, fmt.Errorf("%q is not one plain command: %w", line, err)
+		}
+		text, ok := Literal(word)
+		if !ok {
+			return nil, fmt.Errorf("a shell would expand %s; write it out, or put it in single quotes to mean that very text", Visible(text))
+		}
+		argv = append(argv, text)
+	}
+	if len(argv) == 0 {
+		return nil, errors.New("the command is empty")
+	}
+	return argv, nil
+}
+
+// Literal returns the text of a shell word without its quoting. If only a
+// running shell could tell its value, it returns the word as written and false.
+func Literal(word *syntax.Word) (string, bool) {
+	if constant(word) {
+		if fields, err := expand.Fields(&expand.Config{}, word); err == nil && len(fields) == 1 {
+			return fields[0], true
+		}
+	}
+	var source strings.Builder
+	_ = syntax.NewPrinter().Print(&source, word) // a Builder cannot fail
+	return source.String(), false
+}
+
+func constant(word *syntax.Word) bool {
+	var unquoted strings.Builder
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			unquoted.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			// Shells and the parser do not decode \c alike.
+			if part.Dollar && strings.Contains(part.Value, `\c`) {
+				return false
+			}
+			unquoted.WriteByte('_')
+		case *syntax.DblQuoted:
+			if part.Dollar || slices.ContainsFunc(part.Parts, func(inner syntax.WordPart) bool { _, ok := inner.(*syntax.Lit); return !ok }) {
+				return false
+			}
+			unquoted.WriteByte('_')
+		default:
+			return false
+		}
+	}
+	text := unquoted.String()
+	tilde := strings.HasPrefix(text, "~") || strings.Contains(text, "=~") || strings.Contains(text, ":~")
+	braces := strings.Contains(text, "{") && (strings.Contains(text, ",") || strings.Contains(text, ".."))
+	return !tilde && !braces && !pattern.HasMeta(text, 0)
+}
+
+// Join writes argv as one line that a shell, or Split, reads back as the same
+// words. Characters that a terminal would hide or act on appear as escapes.
+func Join(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = quote(arg, i == 0)
+	}
+	return strings.Join(words, " ")
+}
+
+func quote(arg string, first bool) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:,+@%=", r) || first && r == '='
+	}
+	switch {
+	case !utf8.ValidString(arg) || strings.ContainsFunc(arg, hidden):
+		escaped := strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\t", `\t`).Replace(arg)
+		return "$'" + Visible(escaped) + "'"
+	case arg == "" || strings.ContainsFunc(arg, special):
+		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	}
+	return arg
+}
+
+// Visible replaces control, bidirectional and other invisible characters, and
+// bytes that are not UTF-8, with escapes such as \x1b. It keeps \n and \t.
+func Visible(text string) string {
+	var out strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == '\n' || r == '\t':
+			out.WriteRune(r)
+		case size == 1 && (r == utf8.RuneError || hidden(r)):
+			fmt.Fprintf(&out, `\x%02x`, text[0])
+		case hidden(r):
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			out.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+func hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsControl(r)
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point)
+}
