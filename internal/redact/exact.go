@@ -1,0 +1,85 @@
+package redact
+
+import (
+	"encoding/base64"
+	"net/url"
+	"strings"
+)
+
+// Add makes values secret wherever they appear, also URL-escaped or in base64.
+// Each line of a value counts by itself. A value of fewer than 8 bytes (6 if it
+// is not a plain word) is passed over: masking it would wreck ordinary text.
+func (m *Masker) Add(values ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, value := range values {
+		for line := range strings.Lines(value) {
+			line = strings.TrimSpace(line)
+			if len(line) < 6 || len(line) < 8 && all(line, isLetter) || strings.HasPrefix(line, "-----") {
+				continue
+			}
+			for _, form := range []string{line, url.QueryEscape(line), base64.RawStdEncoding.EncodeToString([]byte(line))} {
+				if !m.known[form] {
+					form = strings.Clone(form)
+					m.known[form], m.exact = true, append(m.exact, form)
+				}
+			}
+		}
+	}
+}
+
+// AddFile adds the secret-looking values of a sensitive file, such as a .env,
+// JSON, YAML, INI, netrc or key file. Settings such as ports, hosts and flags stay visible.
+func (m *Masker) AddFile(content []byte) {
+	text := strings.TrimPrefix(string(content), "\uFEFF")
+	var values []string
+	for _, span := range merge(m.findPatterns(text, new(keyState).scan(text, nil))) {
+		// A plain word or a short line may well mean something else in other text.
+		if value := text[span.Start:span.End]; len(value) >= 12 || !all(value, isLower) {
+			values = append(values, value)
+		}
+	}
+	for line := range strings.Lines(text) {
+		values = append(values, settingSecrets(strings.TrimSpace(line))...)
+	}
+	m.Add(values...)
+}
+
+// settingSecrets is more suspicious than findPatterns, since it reads a line of a sensitive file.
+func settingSecrets(line string) (values []string) {
+	if i := strings.IndexAny(line, "=:"); i > 0 && hintsAtSecret(nameBefore(line[:i])) {
+		value := strings.TrimSpace(line[i+1:])
+		if span, quoted := quotedValue(value, 0); quoted {
+			value = value[span.Start:span.End]
+		} else {
+			value, _, _ = strings.Cut(value, " #")
+		}
+		if value != "" && !standsIn(value) && (len(value) >= 12 || !all(value, isLower) && !all(value, isDigit)) {
+			values = append(values, value)
+		}
+	}
+	words := strings.FieldsFunc(line, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`=:,;", r) })
+	for i, word := range words {
+		if len(word) >= 16 && looksRandom(word) || i > 0 && words[i-1] == "password" && !all(word, isLower) && !standsIn(word) {
+			values = append(values, word)
+		}
+	}
+	return values
+}
+
+func hintsAtSecret(name string) bool {
+	return rankName(name) != ordinary || strings.Contains(strings.ToLower(name), "secret") ||
+		endsIn(name, "key", "pass", "pwd", "salt", "pepper", "seed", "mnemonic", "cookie")
+}
+
+func (m *Masker) findExact(text string, spans []Span) []Span {
+	m.mu.RLock()
+	values := m.exact
+	m.mu.RUnlock()
+	for _, value := range values {
+		for start := range occurrences(text, value) {
+			spans = append(spans, Span{Start: start, End: start + len(value)})
+		}
+	}
+	return spans
+}

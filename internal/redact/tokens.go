@@ -1,0 +1,92 @@
+package redact
+
+import "strings"
+
+// token is a kind of credential that begins with a keyword.
+type token struct {
+	// prefixes lists the keywords, parted by |.
+	prefixes string
+	body     func(byte) bool
+	minBody  int
+	// plausible, if set, turns away a body that is ordinary text.
+	plausible func(body string) bool
+	// public says that the keyword is not part of the secret.
+	public bool
+}
+
+// tokenIndex lists tokens, with one keyword each, by their first byte.
+type tokenIndex [0x80][]token
+
+func indexTokens() (index tokenIndex) {
+	upperOrDigit := func(c byte) bool { return isUpper(c) || isDigit(c) }
+	for _, kind := range []token{
+		{prefixes: "sk-ant-|sk-proj-|sk-or-|sk-svcacct-|sk-admin-|glpat-|glrt-|gldt-|GOCSPX-|pypi-AgE|dckr_pat_|github_pat_", body: isWord, minBody: 16},
+		{prefixes: "sk-", body: isWord, minBody: 20, plausible: generated},
+		{prefixes: "sk_live_|sk_test_|rk_live_|rk_test_|whsec_", body: isAlnum, minBody: 16},
+		{prefixes: "ghp_|gho_|ghu_|ghs_|ghr_", body: isAlnum, minBody: 20},
+		{prefixes: "hf_|gsk_|npm_|ntn_|secret_|xai-|pplx-|r8_|dop_v1_|shpat_|shpss_|lin_api_|sbp_|dapi", body: isAlnum, minBody: 30, plausible: generated},
+		{prefixes: "xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xoxe-|xapp-|tvly-|nvapi-|hvs.|ya29.", body: isWord, minBody: 16, plausible: generated},
+		{prefixes: "AKIA|ASIA", body: upperOrDigit, minBody: 16, plausible: func(body string) bool { return len(body) == 16 }},
+		{prefixes: "AIza", body: isWord, minBody: 30},
+		{prefixes: "SG.", body: isDotted, minBody: 60, plausible: generated},
+		{prefixes: "AGE-SECRET-KEY-1", body: upperOrDigit, minBody: 50},
+		{prefixes: "eyJ", body: isDotted, minBody: 30, plausible: func(body string) bool { return strings.Count(body, ".") >= 2 }},
+		{prefixes: "Bearer |bearer |Authorization: token ", body: isOpaque, minBody: 16, plausible: generated, public: true},
+		{prefixes: "Basic ", body: isBase64, minBody: 16, plausible: looksRandom, public: true},
+		{prefixes: "hooks.slack.com/services/|discord.com/api/webhooks/", body: isOpaque, minBody: 30, public: true},
+	} {
+		for prefix := range strings.SplitSeq(kind.prefixes, "|") {
+			one := kind
+			one.prefixes = prefix
+			index[prefix[0]] = append(index[prefix[0]], one)
+		}
+	}
+	return index
+}
+
+// generated turns away names such as sk-ssh-ed25519-cert-v01 and YOUR_TOKEN_GOES_HERE.
+func generated(body string) bool {
+	longest := 0
+	for i := 0; i < len(body); i++ {
+		end := forward(body, i, isAlnum)
+		longest, i = max(longest, end-i), end
+	}
+	return longest >= 10 && count(body, isDigit) > 0 || longest >= 24 || looksRandom(body)
+}
+
+func tokenAt(text string, start int, kinds []token) Span {
+	for i := range kinds {
+		kind := &kinds[i]
+		if !strings.HasPrefix(text[start:], kind.prefixes) {
+			continue
+		}
+		from := start + len(kind.prefixes)
+		// A look at the start is enough to refuse, which keeps the pass linear.
+		body := text[from:forward(text[:min(len(text), from+maxValue)], from, kind.body)]
+		if len(body) < kind.minBody || kind.plausible != nil && !kind.plausible(body) {
+			continue
+		}
+		if kind.public {
+			start = from
+		}
+		end := forward(text, from, kind.body)
+		return Span{Start: start, End: backward(text, end, func(c byte) bool { return c == '.' })}
+	}
+	return Span{}
+}
+
+// urlPassword finds the password of the URL whose authority begins at start.
+func urlPassword(text string, start int) Span {
+	authority := text[start:forward(text, start, func(c byte) bool {
+		return c > ' ' && !isQuote(c) && !strings.ContainsRune(`/?#\<>,`, rune(c))
+	})]
+	colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
+	if colon < 0 || at < colon {
+		return Span{}
+	}
+	password := authority[colon+1 : at]
+	if len(password) < 4 || standsIn(password) || strings.EqualFold(password, "pass") {
+		return Span{}
+	}
+	return Span{Start: start + colon + 1, End: start + at}
+}
