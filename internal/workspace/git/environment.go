@@ -1,0 +1,52 @@
+package git
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ambit/internal/proc"
+)
+
+// environment returns Git's whole environment, but for the overrides.
+func environment(dir string, environ []string) []string {
+	return proc.SetEnv(proc.CleanEnv(environ),
+		"PATH="+strings.Join(searchPath(dir, environ), string(os.PathListSeparator)),
+		"LC_ALL=C",
+		"GIT_OPTIONAL_LOCKS=0",
+		"GIT_NO_LAZY_FETCH=1",
+		"GIT_ALLOW_PROTOCOL=none", // for versions that do not know the line above
+	)
+}
+
+// searchPath is PATH without the entries that the content of dir could supply.
+func searchPath(dir string, environ []string) []string {
+	path := proc.Getenv(environ, "PATH")
+	if path == "" {
+		path = os.Getenv("PATH")
+	}
+	return slices.DeleteFunc(filepath.SplitList(path), func(entry string) bool {
+		return !filepath.IsAbs(entry) || within(dir, entry)
+	})
+}
+
+func findProgram(dir string, environ []string) (string, error) {
+	for _, entry := range searchPath(dir, environ) {
+		program, err := exec.LookPath(filepath.Join(entry, "git"))
+		if err != nil {
+			continue
+		}
+		if target, err := filepath.EvalSymlinks(program); err == nil && !within(dir, target) {
+			return program, nil
+		}
+	}
+	return "", fmt.Errorf("%w: no git was found on PATH outside the workspace; install Git", ErrNoRepo)
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
