@@ -1,0 +1,190 @@
+// Package vault keeps credentials encrypted with age.
+//
+// One age identity encrypts every secret, together with its name and the origin
+// that it was saved for. The identity lives in the OS keyring or, where there is
+// none that works, in the vault's file under a passphrase. Nothing is ever
+// stored in plain text but the secrets' names, so that listing, deleting and
+// finding that a secret is absent need no unlocking.
+//
+// The vault is one file that only its owner can read. A writer holds a file lock
+// and replaces the file whole, so several processes may share it and a crash
+// leaves the old state or the new. A file that cannot be read or unlocked is
+// never written to. Once unlocked, a Vault stays so.
+package vault
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"filippo.io/age"
+)
+
+var (
+	// ErrNotFound says that no secret has that name.
+	ErrNotFound = errors.New("no such secret is saved")
+	// ErrLocked says that the vault's key could not be had. An error that wraps it gives the reason.
+	ErrLocked = errors.New("the vault is locked")
+	// ErrOrigin says that a secret was asked for on behalf of an origin that it was not saved for.
+	ErrOrigin = errors.New("the secret belongs to another origin")
+	// ErrDamaged says that the vault's file is not as it was written.
+	ErrDamaged = errors.New("the vault is damaged")
+)
+
+// Config sets up a Vault.
+type Config struct {
+	// Dir holds the vault's file. It is created by the first Set.
+	Dir string
+	// Passphrase is asked only when needed; creating says that its answer will
+	// protect a new vault. Nil means that there is no way to get one.
+	Passphrase func(ctx context.Context, creating bool) (string, error)
+	// Keyring is nil where there is none.
+	Keyring Keyring
+	// KeyringTimeout allows for the user answering the keyring's own dialog. Zero means a minute.
+	KeyringTimeout time.Duration
+	// WorkFactor is the base-2 logarithm of scrypt's cost for a new vault. Zero means 18.
+	WorkFactor int
+}
+
+// Vault is a set of named secrets. It is safe for concurrent use.
+type Vault struct {
+	config Config
+	// turn guards identity. It is a channel so that waiting for another
+	// caller's prompt can be cancelled.
+	turn     chan struct{}
+	identity *age.X25519Identity
+}
+
+// entry is what is encrypted for each secret. The name keeps entries from being swapped.
+type entry struct {
+	Name   string `json:"name"`
+	Origin string `json:"origin"`
+	Secret []byte `json:"secret"`
+}
+
+// Open returns the vault in config.Dir, without touching it or the keyring.
+func Open(config Config) *Vault {
+	config.KeyringTimeout = cmp.Or(config.KeyringTimeout, time.Minute)
+	config.WorkFactor = cmp.Or(config.WorkFactor, 18)
+	return &Vault{config: config, turn: make(chan struct{}, 1)}
+}
+
+// Get returns a secret, provided that it was saved for exactly this origin.
+func (v *Vault) Get(ctx context.Context, name, origin string) (string, error) {
+	stored, err := v.read()
+	if err != nil {
+		return "", err
+	}
+	sealed, ok := stored.Secrets[name]
+	if !ok {
+		return "", fmt.Errorf("%w: %s", ErrNotFound, name)
+	}
+	identity, err := v.unlock(ctx, stored.Key)
+	if err != nil {
+		return "", err
+	}
+	var found entry
+	plain, err := decrypt(sealed, identity)
+	if err != nil || json.Unmarshal(plain, &found) != nil || found.Name != name {
+		return "", fmt.Errorf("%w: the entry %s in %s cannot be read. Save that secret again", ErrDamaged, name, v.path())
+	}
+	if found.Origin != origin {
+		return "", fmt.Errorf("%w: %s was saved for %s and is not sent to %s. Save a key for that address", ErrOrigin, name, found.Origin, origin)
+	}
+	return string(found.Secret), nil
+}
+
+// Set saves a secret for an origin, replacing any of that name. The first call creates the vault.
+func (v *Vault) Set(ctx context.Context, name, origin, secret string) error {
+	// Unlocking can wait on a person, so it is done before other writers are kept out.
+	stored, err := v.read()
+	if err == nil && stored.exists() {
+		_, err = v.unlock(ctx, stored.Key)
+	}
+	if err != nil {
+		return err
+	}
+	return v.update(ctx, func(stored *contents) error {
+		if !stored.exists() {
+			if stored.Key, err = v.create(ctx); err != nil {
+				return err
+			}
+		}
+		identity, err := v.unlock(ctx, stored.Key)
+		if err != nil {
+			return err
+		}
+		plain, _ := json.Marshal(entry{name, origin, []byte(secret)}) // strings and bytes always encode
+		stored.Secrets[name], err = encrypt(plain, identity.Recipient())
+		return err
+	})
+}
+
+// Delete removes a secret. One that is not there is no error.
+func (v *Vault) Delete(ctx context.Context, name string) error {
+	stored, err := v.read()
+	if _, ok := stored.Secrets[name]; !ok {
+		return err
+	}
+	return v.update(ctx, func(stored *contents) error {
+		delete(stored.Secrets, name)
+		return nil
+	})
+}
+
+// Protection is what guards a vault's key.
+type Protection string
+
+// The values of Protection.
+const (
+	ByKeyring    Protection = "keyring"
+	ByPassphrase Protection = "passphrase"
+)
+
+// Status describes a vault.
+type Status struct {
+	Path   string
+	Exists bool
+	// Protection is, for a vault that does not exist, what would be tried first.
+	Protection Protection
+	// Names lists the secrets, sorted.
+	Names []string
+}
+
+// Status describes the vault. Its error says that the file is damaged, or that
+// the keyring does not give the key. It never asks for a passphrase.
+func (v *Vault) Status(ctx context.Context) (Status, error) {
+	stored, err := v.read()
+	status := Status{Path: v.path(), Exists: stored.exists(), Protection: ByPassphrase, Names: slices.Sorted(maps.Keys(stored.Secrets))}
+	switch {
+	case stored.exists() && stored.Key.Sealed == nil:
+		status.Protection = ByKeyring
+		_, err = v.unlock(ctx, stored.Key)
+	case !stored.exists() && v.config.Keyring != nil:
+		status.Protection = ByKeyring
+	}
+	return status, err
+}
+
+func encrypt(plain []byte, recipient age.Recipient) ([]byte, error) {
+	sealed, err := age.EncryptReader(bytes.NewReader(plain), recipient)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(sealed)
+}
+
+func decrypt(sealed []byte, identity age.Identity) ([]byte, error) {
+	plain, err := age.Decrypt(bytes.NewReader(sealed), identity)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(plain)
+}
