@@ -1,0 +1,94 @@
+package web
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/JohannesKaufmann/dom"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// These keep the time and memory that a page takes in proportion to its size.
+const (
+	maxElements      = 150_000
+	maxArticleWeight = 40 << 20
+	maxNesting       = 10
+	maxColumns       = 40
+)
+
+// extent is how big a page is.
+type extent struct {
+	elements int
+	// weight counts each byte of text once for each element around it, and an
+	// element as some text. The cost of finding an article follows it.
+	weight int
+}
+
+// simplify removes what a reader would not see, and flattens the structures
+// whose Markdown could be many times the size of their HTML.
+func simplify(root *html.Node) extent {
+	var size extent
+	size.visit(root, 1, 0)
+	return size
+}
+
+// visit counts in nesting the elements around node that indent or repeat their content.
+func (e *extent) visit(node *html.Node, depth, nesting int) {
+	if node.Type == html.TextNode {
+		e.weight += depth * len(node.Data)
+		return
+	}
+	e.elements++
+	e.weight += depth * 50
+	switch node.DataAtom {
+	case atom.Blockquote, atom.Ul, atom.Ol, atom.Table:
+		if nesting++; nesting > maxNesting || node.DataAtom == atom.Table && isTooWide(node) {
+			node.DataAtom, node.Data = atom.Div, "div"
+		}
+	case atom.Td, atom.Th:
+		// A cell's end must show even where its table is not rendered as one.
+		node.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
+	}
+	for _, child := range slices.Collect(node.ChildNodes()) {
+		if isUnseen(child) {
+			node.RemoveChild(child)
+		} else {
+			e.visit(child, depth+1, nesting)
+		}
+	}
+}
+
+func isUnseen(node *html.Node) bool {
+	switch node.DataAtom {
+	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Svg, atom.Iframe, atom.Select:
+		return true
+	}
+	return node.Type == html.CommentNode
+}
+
+// isTooWide says whether a table could come to more than maxColumns, to which
+// every one of its rows would be filled out.
+func isTooWide(table *html.Node) bool {
+	for row := range table.Descendants() {
+		if row.DataAtom != atom.Tr {
+			continue
+		}
+		columns := 0
+		for cell := range row.ChildNodes() {
+			if cell.Type != html.ElementNode {
+				continue
+			}
+			columns += span(cell, "colspan")
+			if columns > maxColumns || span(cell, "rowspan")*span(cell, "colspan") > maxColumns {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func span(cell *html.Node, name string) int {
+	count, _ := strconv.Atoi(dom.GetAttributeOr(cell, name, "")) // what is not a number spans one
+	return min(max(count, 1), maxColumns+1)
+}

@@ -1,0 +1,57 @@
+// Package web holds the tools web_fetch and web_search.
+//
+// Each call declares what would leave and where to; whether it may is for the
+// caller to judge. So that this judgement cannot be got around, a redirect to
+// another host is reported rather than followed. A Result that holds anything
+// from a server is marked Outside and lists the links that it offers, and an
+// error holds nothing from a server.
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"ambit/internal/egress"
+	"ambit/internal/redact"
+	"ambit/internal/tool"
+)
+
+// Config sets up the tools of one conversation.
+type Config struct {
+	HTTP   *egress.Client
+	Masker *redact.Masker
+	// Search is nil if the user has set up no search service.
+	Search *Search
+	// Typed, if set, says whether the user typed a URL, which is in the form that
+	// egress.NormalURL gives. Only such a URL may be on a private address.
+	Typed func(url string) bool
+}
+
+// New returns web_fetch, and web_search if config.Search is set.
+func New(config Config) []*tool.Tool {
+	spec := tool.Spec{Connection: tool.ConnectionWeb, Consent: tool.OncePerConversation}
+	spec.Name = "web_fetch"
+	spec.Description = "Read a web page as Markdown, or a text or JSON URL as it is. Runs no JavaScript. Use links exactly as given."
+	tools := []*tool.Tool{tool.New(spec, (&fetcher{Config: config}).prepare)}
+	if config.Search != nil {
+		spec.Name = "web_search"
+		spec.Description = "Search the web. Returns titles, URLs and snippets; read a result with web_fetch."
+		tools = append(tools, tool.New(spec, searcher{config}.prepare))
+	}
+	return tools
+}
+
+// status words a status code without the phrase that the server chose.
+func status(code int) string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", code, http.StatusText(code)))
+}
+
+// oneLine masks text, then shortens it to one line of about limit bytes.
+func (c Config) oneLine(text string, limit int) string {
+	line, rest := cut(strings.Join(strings.Fields(c.Masker.Mask(text)), " "), limit)
+	if rest != "" {
+		line += "…"
+	}
+	return line
+}
