@@ -1,0 +1,134 @@
+// Package gemini is the driver for Gemini's streamGenerateContent.
+//
+// Each thought signature goes back on the part that it came on. Caching is
+// implicit: it needs only that each request extends the last.
+package gemini
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"ambit/internal/llm"
+	"ambit/internal/provider/wire"
+)
+
+// unsigned is the signature that the service takes for a call that it did not make.
+const unsigned = "skip_thought_signature_validator"
+
+// Open returns the configured model.
+func Open(config wire.Config) llm.Model {
+	config.Model = strings.TrimPrefix(config.Model, "models/")
+	return wire.NewModel(newClient(config), dialect{model: config.Model})
+}
+
+func newClient(config wire.Config) *wire.Client {
+	return wire.NewClient(config, map[string]string{"X-Goog-Api-Key": config.Key})
+}
+
+type dialect struct{ model string }
+
+func (d dialect) Head(prompt wire.Prompt) wire.Head {
+	settings := wire.Object{}
+	fields := wire.Object{"generationConfig": settings}
+	if !wire.Blank(prompt.System) {
+		fields["systemInstruction"] = wire.Object{"parts": []part{{Text: &prompt.System}}}
+	}
+	if len(prompt.Tools) > 0 {
+		fields["tools"] = []any{wire.Object{"functionDeclarations": declare(prompt.Tools)}}
+	}
+	if prompt.ForceTool != "" {
+		fields["toolConfig"] = wire.Object{"functionCallingConfig": wire.Object{"mode": "ANY", "allowedFunctionNames": []string{prompt.ForceTool}}}
+	}
+	if prompt.MaxOutputTokens > 0 {
+		settings["maxOutputTokens"] = prompt.MaxOutputTokens
+	}
+	if thinking := d.thinking(prompt); len(thinking) > 0 {
+		settings["thinkingConfig"] = thinking
+	}
+	return wire.Head{Path: "/models/" + url.PathEscape(d.model) + ":streamGenerateContent?alt=sse", Fields: fields, HistoryKey: "contents"}
+}
+
+func declare(tools []llm.Tool) (declared []wire.Object) {
+	for _, tool := range tools {
+		declared = append(declared, wire.Object{"name": tool.Name, "description": tool.Description, "parametersJsonSchema": tool.Schema})
+	}
+	return declared
+}
+
+// thinking asks for a level, else for a budget as Gemini 2 needs.
+func (d dialect) thinking(prompt wire.Prompt) wire.Object {
+	settings := wire.Object{}
+	level := strings.ToUpper(string(prompt.Effort))
+	if prompt.Effort == llm.EffortNone {
+		level = "MINIMAL"
+	}
+	switch {
+	case prompt.Effort == "":
+	case !strings.HasPrefix(d.model, "gemini-2") && prompt.Try(wire.Feature{Name: "level " + level, Signs: []string{"thinking"}}):
+		settings["thinkingLevel"] = level
+	case prompt.Try(wire.Effort(prompt.Effort, "thinking", "budget")):
+		settings["thinkingBudget"] = map[llm.Effort]int{llm.EffortLow: 2048, llm.EffortMedium: 8192, llm.EffortHigh: 24_576}[prompt.Effort]
+	}
+	if prompt.Effort != llm.EffortNone && prompt.Try(wire.Feature{Name: "thoughts", Signs: []string{"thinking", "include_thoughts"}}) {
+		settings["includeThoughts"] = true
+	}
+	return settings
+}
+
+type replay struct {
+	Signature string `json:"signature"`
+}
+
+// content has its parts last, so that a turn which grows still extends the prompt.
+type content struct {
+	Role  string `json:"role"`
+	Parts []part `json:"parts"`
+}
+
+type part struct {
+	Text      *string       `json:"text,omitempty"`
+	Thought   bool          `json:"thought,omitempty"`
+	Data      wire.Object   `json:"inlineData,omitempty"`
+	Call      *functionCall `json:"functionCall,omitempty"`
+	Response  wire.Object   `json:"functionResponse,omitempty"`
+	Signature string        `json:"thoughtSignature,omitempty"`
+}
+
+type functionCall struct {
+	ID   string          `json:"id"`
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+}
+
+func (dialect) Encode(turn wire.Turn, _ *wire.Features) []any {
+	out := content{Role: "user"}
+	if turn.Role == llm.Assistant {
+		out.Role = "model"
+	}
+	for _, result := range turn.Results {
+		key := "output"
+		if result.IsError {
+			key = "error"
+		}
+		out.Parts = append(out.Parts, part{Response: wire.Object{"id": result.CallID, "name": result.Name, "response": wire.Object{key: result.Text}}})
+	}
+	called := false
+	for _, source := range turn.LooseParts() {
+		next := part{Signature: wire.ReplayOf[replay](source).Signature}
+		switch source.Kind {
+		case llm.KindImage:
+			next.Data = wire.Object{"mimeType": source.Image.MediaType, "data": source.Image.Data}
+		case llm.KindCall:
+			next.Call = &functionCall{ID: source.Call.ID, Name: source.Call.Name, Args: json.RawMessage(source.Call.Arguments)}
+			if !called && next.Signature == "" {
+				next.Signature = unsigned
+			}
+			called = true
+		default:
+			next.Text, next.Thought = &source.Text, source.Kind == llm.KindReasoning
+		}
+		out.Parts = append(out.Parts, next)
+	}
+	return []any{out}
+}

@@ -1,0 +1,125 @@
+// Package provider opens a model at an endpoint. It picks the driver for the
+// endpoint's protocol; the drivers are its subpackages, and package wire holds
+// what they share.
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"ambit/internal/egress"
+	"ambit/internal/llm"
+	"ambit/internal/provider/anthropic"
+	"ambit/internal/provider/chat"
+	"ambit/internal/provider/gemini"
+	"ambit/internal/provider/responses"
+	"ambit/internal/provider/wire"
+)
+
+// Protocol names a wire protocol.
+type Protocol string
+
+// The protocols.
+const (
+	Responses Protocol = "responses"
+	Chat      Protocol = "chat"
+	Anthropic Protocol = "anthropic"
+	Gemini    Protocol = "gemini"
+)
+
+// Protocols lists every protocol.
+func Protocols() []Protocol { return []Protocol{Responses, Chat, Anthropic, Gemini} }
+
+// Endpoint is a model service.
+type Endpoint struct {
+	Protocol Protocol
+	// BaseURL includes the version segment.
+	BaseURL string
+	// Key is empty for a service that needs none.
+	Key string
+}
+
+// Options are the settings of a model. HTTP and Model are required.
+type Options = wire.Options
+
+type driver struct {
+	open   func(wire.Config) llm.Model
+	models func(context.Context, wire.Config) ([]llm.ModelInfo, error)
+}
+
+func driverFor(protocol Protocol) (driver, error) {
+	switch protocol {
+	case Responses:
+		return driver{responses.Open, chat.Models}, nil
+	case Chat:
+		return driver{chat.Open, chat.Models}, nil
+	case Anthropic:
+		return driver{anthropic.Open, anthropic.Models}, nil
+	case Gemini:
+		return driver{gemini.Open, gemini.Models}, nil
+	default:
+		return driver{}, fmt.Errorf("unknown protocol %q: use responses, chat, anthropic or gemini", protocol)
+	}
+}
+
+// Open returns a model for one conversation. It makes no request.
+func Open(endpoint Endpoint, options Options) (llm.Model, error) {
+	driver, config, err := configure(endpoint, options)
+	if err != nil {
+		return nil, err
+	}
+	if config.Model == "" {
+		return nil, errors.New("no model is chosen: name one with --model (`ambit models` lists them)")
+	}
+	return driver.open(config), nil
+}
+
+// ListModels returns the models that an endpoint offers, sorted by id.
+func ListModels(ctx context.Context, endpoint Endpoint, client egress.Doer) ([]llm.ModelInfo, error) {
+	driver, config, err := configure(endpoint, Options{HTTP: client})
+	if err != nil {
+		return nil, err
+	}
+	models, err := driver.models(ctx, config)
+	slices.SortFunc(models, func(a, b llm.ModelInfo) int { return strings.Compare(a.ID, b.ID) })
+	return models, err
+}
+
+func configure(endpoint Endpoint, options Options) (driver, wire.Config, error) {
+	config := wire.Config{Options: options, Protocol: string(endpoint.Protocol), Key: strings.TrimSpace(endpoint.Key)}
+	config.Model = strings.TrimSpace(config.Model)
+	driver, err := driverFor(endpoint.Protocol)
+	if err != nil {
+		return driver, config, err
+	}
+	if strings.ContainsFunc(config.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return driver, config, errors.New("the API key holds a line break or another character that no key has: copy it again")
+	}
+	config.BaseURL, _, err = CheckURL(endpoint.BaseURL)
+	return driver, config, err
+}
+
+// CheckURL returns a base URL in normal form, and the origin that a key for it
+// is bound to. It accepts HTTPS, or HTTP on loopback, without credentials, a
+// query or a fragment. Its errors do not repeat the URL, which may hold a secret.
+func CheckURL(base string) (normal, origin string, err error) {
+	base = strings.TrimSpace(base)
+	if strings.ContainsAny(base, "?#") {
+		return "", "", errors.New("a provider's URL cannot have a query or a fragment: end it at the version, as in https://example.com/v1")
+	}
+	if normal, _, err = egress.NormalURL(base); err != nil {
+		return "", "", fmt.Errorf("a provider's URL looks like https://example.com/v1: %w", err)
+	}
+	parsed, err := url.Parse(normal)
+	if err != nil {
+		return "", "", errors.New("a provider's URL looks like https://example.com/v1")
+	}
+	if parsed.Scheme != "https" && !wire.Loopback(parsed.Hostname()) {
+		return "", "", errors.New("a provider's URL must use https unless it is on this machine: for a server elsewhere, forward its port to localhost (ssh -L)")
+	}
+	return strings.TrimRight(normal, "/"), parsed.Scheme + "://" + parsed.Host, nil
+}

@@ -1,0 +1,174 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"ambit/internal/egress"
+)
+
+// Options are the settings of a model. Zero values mean the defaults.
+type Options struct {
+	HTTP  egress.Doer
+	Model string
+	// ContextWindow is the model's size in tokens, or 0 if unknown.
+	ContextWindow int
+	// FirstByte bounds the wait for a reply to start, and Idle each silence
+	// after that. Only time spent waiting for the server counts.
+	FirstByte, Idle time.Duration
+	// Now and Sleep are the clock of retries.
+	Now   func() time.Time
+	Sleep func(context.Context, time.Duration) error
+}
+
+// Config is an endpoint and the settings for it.
+type Config struct {
+	Options
+	Protocol string
+	// BaseURL is in normal form, with no slash at its end.
+	BaseURL string
+	Key     string
+}
+
+// Client makes the requests of one endpoint.
+type Client struct {
+	Config
+	// Host is the base URL's, without a port.
+	Host   string
+	header http.Header
+}
+
+// NewClient returns a client that sends header with each request, less its empty values.
+func NewClient(config Config, header map[string]string) *Client {
+	c := &Client{Config: config, header: http.Header{"User-Agent": {"ambit"}}}
+	if base, err := url.Parse(config.BaseURL); err == nil {
+		c.Host = base.Hostname()
+	}
+	for name, value := range header {
+		if value != "" {
+			c.header.Set(name, value)
+		}
+	}
+	firstByte, idle := 10*time.Minute, 5*time.Minute
+	if Loopback(c.Host) {
+		// A model on a laptop's CPU reads slowly, and Ollama is silent while it writes a call.
+		firstByte, idle = 30*time.Minute, 15*time.Minute
+	}
+	c.FirstByte, c.Idle = cmp.Or(c.FirstByte, firstByte), cmp.Or(c.Idle, idle)
+	if c.Now == nil {
+		c.Now = time.Now
+	}
+	if c.Sleep == nil {
+		c.Sleep = sleep
+	}
+	return c
+}
+
+// NewBearerClient returns a client that sends its key, if it has one, as a bearer token.
+func NewBearerClient(config Config) *Client {
+	if config.Key == "" {
+		return NewClient(config, nil)
+	}
+	return NewClient(config, map[string]string{"Authorization": "Bearer " + config.Key})
+}
+
+// Loopback reports whether a host, without its port, is this machine.
+func Loopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.Unmap().IsLoopback()
+}
+
+// Get decodes the JSON at a URL of the endpoint. It makes one attempt.
+func (c *Client) Get(ctx context.Context, url string, into any) error {
+	const limit = 30 * time.Second
+	quick := *c
+	quick.FirstByte, quick.Idle = min(c.FirstByte, limit), min(c.Idle, limit)
+	return c.explain(ctx, quick.exchange(ctx, http.MethodGet, url, nil, func(body *watchedBody) error {
+		data, err := io.ReadAll(io.LimitReader(body, maxEvent))
+		if err != nil {
+			return err
+		}
+		if !json.Valid(data) {
+			return errors.New("the provider did not answer with JSON. Check its base URL and protocol")
+		}
+		return Unmarshal(data, into)
+	}))
+}
+
+// exchange makes one request, and passes a successful response's body to read.
+func (c *Client) exchange(ctx context.Context, method, url string, content [][]byte, read func(*watchedBody) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, url, nil)
+	if err != nil {
+		return err
+	}
+	maps.Copy(request.Header, c.header)
+	if content != nil {
+		setBody(request, content)
+	}
+	body := watch(c.FirstByte, c.Idle, cancel)
+	defer body.timer.Stop()
+	response, err := c.HTTP.Do(request)
+	if err != nil {
+		return body.explain(err, c.unreachable)
+	}
+	defer response.Body.Close()
+	body.source = response.Body
+	if response.StatusCode/100 != 2 {
+		return c.httpFailure(response, body)
+	}
+	return read(body)
+}
+
+func setBody(request *http.Request, content [][]byte) {
+	request.Header.Set("Content-Type", "application/json")
+	for _, piece := range content {
+		request.ContentLength += int64(len(piece))
+	}
+	open := func() io.ReadCloser {
+		pieces := net.Buffers(slices.Clone(content)) // Reading consumes the list.
+		return io.NopCloser(&pieces)
+	}
+	request.Body = open()
+	request.GetBody = func() (io.ReadCloser, error) { return open(), nil }
+}
+
+// unreachable describes a request that got no response. Waiting does not start
+// a local server, correct a name or mend a certificate.
+func (c *Client) unreachable(err error) error {
+	var operation *net.OpError
+	var lookup *net.DNSError
+	network := errors.As(err, &operation)
+	switch cause := egress.Cause(err); {
+	case network && operation.Op == "dial" && Loopback(c.Host):
+		return fmt.Errorf("cannot reach %s: %s. Start the model server, or check the port in the base URL", c.BaseURL, cause)
+	case errors.As(err, &lookup) && lookup.IsNotFound, !network && !interrupted(err):
+		return fmt.Errorf("cannot reach %s: %s. Check the base URL, the network and any proxy", c.BaseURL, cause)
+	default:
+		return &Failure{Message: "cannot reach " + c.BaseURL + ": " + cause, Transient: true}
+	}
+}
+
+func interrupted(err error) bool {
+	var timeout net.Error
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, &timeout) && timeout.Timeout() {
+		return true
+	}
+	// net/http does not export these errors.
+	return slices.ContainsFunc([]string{"http2:", "stream error", "closed idle connection"}, func(sign string) bool {
+		return strings.Contains(err.Error(), sign)
+	})
+}

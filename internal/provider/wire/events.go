@@ -1,0 +1,121 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tmaxmax/go-sse"
+)
+
+// The bounds of one stream event and of the reply that events add up to.
+const (
+	maxEvent = 32 << 20
+	maxReply = 64 << 20
+)
+
+// How long a stream may stay open after the model has stopped: for its usage,
+// and after its terminal event, so that the connection can be used again.
+const (
+	usageGrace = 5 * time.Second
+	closeGrace = 100 * time.Millisecond
+)
+
+// done is the terminal event of Chat Completions, which gateways add to other protocols too.
+const done = "[DONE]"
+
+// Unmarshal decodes an event, passing over fields of an unexpected type.
+func Unmarshal(event []byte, into any) error {
+	var mismatch *json.UnmarshalTypeError
+	if err := json.Unmarshal(event, into); err != nil && !errors.As(err, &mismatch) {
+		return &Failure{Message: "the stream broke off or holds an event that is not JSON", Transient: true}
+	}
+	return nil
+}
+
+// readEvents decodes a stream into reply. It fails unless the model is known to have stopped.
+func readEvents(body *watchedBody, reply *Reply, decode func([]byte) error) error {
+	lines := &lineReader{source: body}
+	// The blank line completes a last event that lacks one.
+	source := io.MultiReader(lines, strings.NewReader("\n\n"))
+	var data []byte
+	for event, err := range sse.Read(source, &sse.ReadConfig{MaxEventSize: maxEvent}) {
+		switch {
+		case errors.Is(err, bufio.ErrTooLong):
+			return fmt.Errorf("the provider sent a stream event over the limit of %d MB", maxEvent>>20)
+		case err != nil && reply.stop != "":
+			return nil
+		case err != nil:
+			return err
+		}
+		data = append(data[:0], strings.TrimSpace(event.Data)...)
+		if err := apply(data, event.Type, reply, decode); err != nil {
+			return err
+		}
+		if reply.closed {
+			body.drain(closeGrace)
+			return nil
+		}
+		if reply.stop != "" {
+			body.limit = min(body.limit, usageGrace)
+		}
+	}
+	if reply.stop != "" {
+		return nil
+	}
+	return earlyEnd(bytes.TrimSpace(lines.start))
+}
+
+func apply(data []byte, name string, reply *Reply, decode func([]byte) error) error {
+	switch {
+	case name == "error":
+		return ParseFailure(data)
+	case string(data) == done && (reply.stop != "" || reply.EndsWithDone):
+		reply.Close()
+	case bytes.HasPrefix(data, []byte("{")):
+		if err := decode(data); err != nil {
+			return err
+		}
+	}
+	if reply.size > maxReply {
+		return fmt.Errorf("the reply is over the limit of %d MB", maxReply>>20)
+	}
+	return nil
+}
+
+// earlyEnd explains a body that ended without a terminal event, by how it started.
+func earlyEnd(start []byte) error {
+	if !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("<")) {
+		return &Failure{Message: "the stream ended before the reply was finished", Transient: true}
+	}
+	if bytes.Contains(start, []byte(`"error"`)) && json.Valid(start) {
+		return ParseFailure(start)
+	}
+	return errors.New("the provider did not answer with an event stream. Check its base URL and protocol")
+}
+
+// lineReader holds a read back until it has a line end or is full. The event
+// parser scans an event from its start after every read, which would take
+// quadratic time on a long line that arrives in small pieces.
+type lineReader struct {
+	source io.Reader
+	// start is the beginning of the body.
+	start []byte
+}
+
+func (r *lineReader) Read(p []byte) (n int, err error) {
+	const kept = 4096
+	for ended := false; !ended && err == nil && n < len(p); {
+		var more int
+		more, err = r.source.Read(p[n:])
+		ended = bytes.IndexByte(p[n:n+more], '\n') >= 0 || bytes.IndexByte(p[n:n+more], '\r') >= 0
+		n += more
+	}
+	r.start = append(r.start, p[:min(n, kept-len(r.start))]...)
+	return n, err
+}

@@ -1,0 +1,222 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"ambit/internal/llm"
+)
+
+// Failure is an error that a provider reported, or a fault on the way that
+// another attempt may not meet.
+type Failure struct {
+	// Status is the HTTP status, or the one that an error in a stream names, or 0.
+	Status  int
+	Message string
+	// Transient asks for a retry, whatever the status.
+	Transient bool
+
+	// codes holds the error's machine-readable names.
+	codes string
+	// final forbids a retry.
+	final bool
+	// wait is the provider's hint, if hinted.
+	wait   time.Duration
+	hinted bool
+}
+
+// errorBody is any of the shapes in which services report an error.
+type errorBody struct {
+	Error                json.RawMessage
+	Message, Type, Param string
+	Code, Status         any
+	Details              json.RawMessage
+	Metadata             struct{ Raw string }
+}
+
+// ParseFailure reads an error from a response's body or from an event.
+func ParseFailure(data []byte) *Failure {
+	var body errorBody
+	data = bytes.TrimSpace(data)
+	if list := []json.RawMessage{}; json.Unmarshal(data, &list) == nil && len(list) > 0 {
+		return ParseFailure(list[0])
+	}
+	if text := ""; json.Unmarshal(data, &text) == nil {
+		return &Failure{Message: cmp.Or(text, "no reason given")}
+	}
+	if Unmarshal(data, &body) != nil {
+		if bytes.HasPrefix(data, []byte("<")) {
+			return &Failure{Message: "a web page instead of an API error"}
+		}
+		return &Failure{Message: cmp.Or(string(data), "no reason given")}
+	}
+	if Present(body.Error) {
+		return ParseFailure(body.Error)
+	}
+	failure := &Failure{
+		Message: strings.TrimSpace(cmp.Or(body.Message, string(data)) + " " + body.Metadata.Raw),
+		codes:   fmt.Sprintln(body.Type, body.Param, body.Code, body.Status, string(body.Details)),
+	}
+	if status, ok := body.Code.(float64); ok && status >= 400 && status < 600 {
+		failure.Status = int(status)
+	}
+	var details []struct{ RetryDelay string }
+	_ = json.Unmarshal(body.Details, &details) // Only Gemini's details are a list.
+	for _, detail := range details {
+		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil {
+			failure.wait, failure.hinted = wait, true
+		}
+	}
+	return failure
+}
+
+// Present reports whether a field was sent with a value.
+func Present(field json.RawMessage) bool { return len(field) > 0 && string(field) != "null" }
+
+func (c *Client) httpFailure(response *http.Response, body io.Reader) *Failure {
+	data, _ := io.ReadAll(io.LimitReader(body, 64<<10)) // The status alone will do.
+	failure := ParseFailure(data)
+	failure.Status = response.StatusCode
+	if wait, ok := retryAfter(response.Header, c.Now()); ok {
+		failure.wait, failure.hinted = wait, true
+	}
+	verdict := response.Header.Get("X-Should-Retry")
+	failure.Transient, failure.final = verdict == "true", verdict == "false"
+	return failure
+}
+
+// Error may hold anything that the server sent. Client.explain makes it fit to show.
+func (f *Failure) Error() string {
+	if f.Status == 0 {
+		return f.Message
+	}
+	return fmt.Sprintf("HTTP %d: %s", f.Status, f.Message)
+}
+
+func (f *Failure) mentions(signs ...string) bool {
+	text := strings.ToLower(f.codes + f.Message)
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+}
+
+func (f *Failure) overflows() bool {
+	return f.Status == http.StatusRequestEntityTooLarge || f.Status != http.StatusTooManyRequests && f.mentions(
+		"context_length_exceeded", "exceed_context_size_error", "prompt is too long", "maximum context length",
+		"exceeds the maximum number of tokens", "exceeds the context window", "exceed context limit",
+		"exceeds the available context size", "context size has been exceeded", "maximum prompt length",
+		"greater than the context length", "reduce the length of the messages")
+}
+
+func (f *Failure) unauthorized() bool {
+	return f.Status == http.StatusUnauthorized ||
+		f.mentions("api key not valid", "api_key_invalid", "api key expired", "invalid_api_key", "authentication_error", "unregistered callers")
+}
+
+func (f *Failure) unpaid() bool {
+	return f.Status == http.StatusPaymentRequired ||
+		f.mentions("insufficient_quota", "credit_balance_exhausted", "credit balance is too low", "spend_limit_")
+}
+
+func (f *Failure) refusesReplay() bool {
+	return f.mentions("signature", "bound to a different conversation", "encrypted content for item", "invalid_encrypted_content",
+		"could not be decrypted", "of type 'reasoning'", "required 'reasoning' item", "items are not persisted",
+		"blocks in the latest assistant message cannot be modified", "in `redacted_thinking` block")
+}
+
+// blamesRequest reports whether a different request might pass. llama.cpp
+// answers 500 to what it does not support, and OpenRouter 404.
+func (f *Failure) blamesRequest() bool {
+	if f.overflows() || f.unauthorized() || f.unpaid() {
+		return false
+	}
+	switch f.Status {
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return true
+	case http.StatusNotFound, http.StatusInternalServerError:
+		return f.mentions("support")
+	default:
+		return f.Status == 0 && !f.transient()
+	}
+}
+
+func (f *Failure) transient() bool {
+	switch {
+	case f.final || f.overflows() || f.unauthorized() || f.unpaid():
+		return false
+	case f.Transient:
+		return true
+	case f.Status == 0:
+		return f.mentions("overloaded", "server_error", "api_error", "rate_limit", "slow_down", "timeout")
+	default:
+		return f.Status >= 500 && f.Status != http.StatusNotImplemented ||
+			slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}, f.Status)
+	}
+}
+
+// explain turns any error of an exchange into one for the user, with its cure.
+func (c *Client) explain(ctx context.Context, err error) error {
+	var failure *Failure
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !errors.As(err, &failure):
+		return err
+	}
+	said := c.quote(failure)
+	var exhausted *exhaustedError
+	switch {
+	case errors.As(err, &exhausted):
+		return fmt.Errorf("the request to %s failed (%s). %s", c.Host, said, exhausted.advice)
+	case failure.overflows():
+		return fmt.Errorf("%w (%s). Start a new conversation, or use a model or server with a larger context", llm.ErrContextOverflow, said)
+	case failure.unauthorized() && c.Key == "":
+		return fmt.Errorf("%w: none was sent to %s (%s). Save one with `ambit provider add`, or set AMBIT_API_KEY", llm.ErrUnauthorized, c.Host, said)
+	case failure.unauthorized():
+		return fmt.Errorf("%w (%s). Check the key for %s; `ambit provider add` saves a new one", llm.ErrUnauthorized, said, c.Host)
+	default:
+		return fmt.Errorf("the request to %s failed (%s). %s", c.Host, said, failure.cure())
+	}
+}
+
+func (f *Failure) cure() string {
+	switch {
+	case f.unpaid():
+		return "Add credit or raise the spending limit of the account"
+	case f.Status == http.StatusForbidden:
+		return "Check that the key may use this model"
+	case f.Status == http.StatusNotFound, f.Status == http.StatusMethodNotAllowed:
+		return "Check the model's name with `ambit models`, the protocol, and that the base URL ends in its version, such as /v1"
+	case f.Status/100 == 3:
+		return "A request is not sent on to another origin: set the base URL to the service's own address"
+	case f.Status/100 == 4 && !f.transient():
+		return "Check the model's name and settings, or try another model"
+	default:
+		return "Try again"
+	}
+}
+
+// quote returns a failure's text without the key, as one short printable line.
+func (c *Client) quote(failure *Failure) string {
+	const limit = 600
+	text := failure.Error()
+	if c.Key != "" {
+		escaped, _ := json.Marshal(c.Key)
+		text = strings.NewReplacer(c.Key, "[key]", strings.Trim(string(escaped), `"`), "[key]", strings.ReplaceAll(c.Key, "/", `\/`), "[key]").Replace(text)
+	}
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "…"
+	}
+	return strings.TrimSuffix(text, ".")
+}

@@ -1,0 +1,66 @@
+package wire
+
+import "ambit/internal/llm"
+
+// Feature is an optional part of a request, which some servers or models refuse.
+type Feature struct {
+	Name string
+	// Signs are lower-case phrases, any of which in an error blames this feature.
+	Signs []string
+	// Loss tells the user what going without it means, if that matters to them.
+	Loss string
+}
+
+// Features remembers what one server has refused.
+type Features struct {
+	tried   []Feature
+	refused map[string]string
+}
+
+// Try reports whether to use a feature in the request being built. If the
+// server then blames it, the request is built again and Try says no. Of several
+// that match an error, the first tried is blamed.
+func (f *Features) Try(feature Feature) bool {
+	if f.Refusal(feature.Name) != "" {
+		return false
+	}
+	f.tried = append(f.tried, feature)
+	return true
+}
+
+// Refusal returns the message with which a feature was refused, or "".
+func (f *Features) Refusal(name string) string { return f.refused[name] }
+
+func (f *Features) learn(failure *Failure) (Feature, bool) {
+	for _, feature := range f.tried {
+		if failure.mentions(feature.Signs...) {
+			if f.refused == nil {
+				f.refused = map[string]string{}
+			}
+			f.refused[feature.Name] = failure.Error()
+			return feature, true
+		}
+	}
+	return Feature{}, false
+}
+
+// Field is a feature that is refused by its own name.
+func Field(name string) Feature { return Feature{Name: name, Signs: []string{name}} }
+
+// Effort is a dialect's last way to ask for a reasoning effort.
+func Effort(effort llm.Effort, signs ...string) Feature {
+	return Feature{
+		Name:  "effort " + string(effort),
+		Signs: signs,
+		Loss:  "This model does not take the reasoning effort \"" + string(effort) + "\"; using its default.",
+	}
+}
+
+// images keeps one picture from ending a conversation with a model that cannot see it.
+func images() Feature {
+	return Feature{
+		Name:  "images",
+		Signs: []string{"image", "multimodal", "multi-modal", "vision "},
+		Loss:  "The provider refused an image, so this model is told of images but not shown them.",
+	}
+}

@@ -1,0 +1,195 @@
+// Package wire is what the drivers share. A driver is a Dialect: it says how a
+// request and a turn are written and what a stream event means. Model does the
+// rest, the same way for all of them:
+//
+//   - History is repaired in one place (see Turn), and each turn is encoded once.
+//     The history is the last field of a body, so a request is the one before it
+//     with more appended.
+//   - Tool names and schemas are made acceptable to every service.
+//   - A failure is retried, within bounds, only while nothing of the reply has
+//     been shown.
+//   - What a server refuses by name (a Feature, or stored reasoning) is left out
+//     from then on, so that no request is needed to find out what it supports.
+//   - A call that may be unfinished is marked Cut; a broken stream yields no calls.
+//   - No error or notice holds the API key.
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"ambit/internal/llm"
+)
+
+// Dialect is one protocol.
+type Dialect interface {
+	// Head describes a request, all but its history.
+	Head(Prompt) Head
+	// Encode returns a turn as one or more entries of the history. Equal turns
+	// and features must give equal entries.
+	Encode(Turn, *Features) []any
+	// Decoder returns a function that applies one event of a stream to reply.
+	Decoder(reply *Reply) func(event []byte) error
+}
+
+// Object is a JSON object under construction. Its keys are written in order.
+type Object = map[string]any
+
+// Prompt is a request made ready for a Dialect: Tools and ForceTool have legal
+// names and portable schemas.
+type Prompt struct {
+	llm.Request
+	*Features
+}
+
+// Head is a request without its history.
+type Head struct {
+	// Path follows the base URL.
+	Path   string
+	Fields Object
+	// HistoryKey names the body's last field, an array.
+	HistoryKey string
+	// First is an entry that precedes the history, if not nil.
+	First any
+}
+
+// Model is an llm.Model that speaks a Dialect.
+type Model struct {
+	client   *Client
+	dialect  Dialect
+	origin   string
+	features Features
+	tools    toolbox
+	history  history
+	monitor  monitor
+	// dropping is set from a refusal of replay data until a message records it.
+	dropping bool
+}
+
+// NewModel returns the model that client's configuration names.
+func NewModel(client *Client, dialect Dialect) *Model {
+	origin := client.Protocol + " " + client.BaseURL + " " + client.Model
+	return &Model{client: client, dialect: dialect, origin: origin}
+}
+
+// Stream implements llm.Model.
+func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
+	if emit == nil {
+		emit = func(llm.Delta) {}
+	}
+	notify := func(text string) { emit(llm.Delta{Kind: llm.DeltaNotice, Text: text}) }
+	request.Tools = m.tools.prepare(request.Tools, notify)
+	if request.ForceTool != "" {
+		request.ForceTool = legalName(request.ForceTool)
+	}
+	retries := retrier{client: m.client, notify: notify}
+	for {
+		reply := &Reply{emit: emit, tools: &m.tools}
+		err := m.attempt(ctx, request, reply)
+		if err == nil {
+			if warning := m.monitor.check(m.history.size(request), reply.Usage.Input); warning != "" {
+				notify(warning)
+			}
+			return m.conclude(reply, true), nil
+		}
+		var failure *Failure
+		if ctx.Err() == nil && !reply.shown && errors.As(err, &failure) {
+			if m.adapt(failure, notify) {
+				continue
+			}
+			if err = retries.wait(ctx, failure); err == nil {
+				continue
+			}
+		}
+		return m.conclude(reply, false), m.client.explain(ctx, err)
+	}
+}
+
+func (m *Model) attempt(ctx context.Context, request llm.Request, reply *Reply) error {
+	m.features.tried = nil
+	head := m.dialect.Head(Prompt{Request: request, Features: &m.features})
+	entries, err := m.history.encode(request.Messages, m)
+	if err != nil {
+		return err
+	}
+	body, err := assemble(head, entries)
+	if err != nil {
+		return err
+	}
+	return m.client.exchange(ctx, http.MethodPost, m.client.BaseURL+head.Path, body, func(stream *watchedBody) error {
+		return readEvents(stream, reply, m.dialect.Decoder(reply))
+	})
+}
+
+// adapt reports whether the request can be changed to avoid the failure. Each
+// change is made once, which bounds the attempts.
+func (m *Model) adapt(failure *Failure, notify func(string)) bool {
+	if !failure.blamesRequest() {
+		return false
+	}
+	if m.history.any(hasReplay) && failure.refusesReplay() {
+		m.dropping = true
+		notify("The provider refused the reasoning stored with this conversation; going on without it.")
+		return true
+	}
+	if m.history.any(hasImages) {
+		m.features.Try(images())
+	}
+	feature, ok := m.features.learn(failure)
+	if !ok {
+		return false
+	}
+	if feature.Loss != "" {
+		notify(feature.Loss)
+	}
+	m.history.truncate(0)
+	return true
+}
+
+func (m *Model) conclude(reply *Reply, whole bool) llm.Reply {
+	result := llm.Reply{Usage: reply.Usage}
+	message := &llm.Message{Role: llm.Assistant, Origin: m.origin, Incomplete: !whole, DropsReplay: m.dropping}
+	if whole {
+		result.Stop, message.Parts = reply.stop, reply.parts(m.history.claim)
+	} else if message.Parts = reply.partial(); message.Parts == nil {
+		return result
+	}
+	m.dropping = false
+	result.Message = message
+	return result
+}
+
+// assemble lays out a body around the history's entries without copying them.
+// Each entry starts with a comma.
+func assemble(head Head, entries [][]byte) ([][]byte, error) {
+	opening, err := marshal(head.Fields)
+	if err != nil {
+		return nil, err
+	}
+	if opening = opening[:len(opening)-1]; len(head.Fields) > 0 {
+		opening = append(opening, ',')
+	}
+	opening = fmt.Appendf(opening, "%q:[", head.HistoryKey)
+	if head.First == nil {
+		entries[0] = entries[0][1:]
+	} else {
+		first, err := marshal(head.First)
+		if err != nil {
+			return nil, err
+		}
+		opening = append(opening, first...)
+	}
+	body := make([][]byte, 0, len(entries)+2)
+	return append(append(append(body, opening), entries...), []byte("]}")), nil
+}
+
+func marshal(value any) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("cannot encode the request: %w", err)
+	}
+	return data, nil
+}

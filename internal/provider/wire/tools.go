@@ -1,0 +1,80 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/llm"
+)
+
+// toolbox keeps the tools last offered, as they are sent.
+type toolbox struct {
+	given, sent []llm.Tool
+	// original maps a name as sent to the tool's own.
+	original map[string]string
+}
+
+// prepare returns the tools that can be sent, and names any other, once.
+func (b *toolbox) prepare(tools []llm.Tool, notify func(string)) []llm.Tool {
+	if slices.EqualFunc(tools, b.given, sameTool) {
+		return b.sent
+	}
+	*b = toolbox{given: slices.Clone(tools), original: map[string]string{}}
+	for _, tool := range tools {
+		name := legalName(tool.Name)
+		schema, err := portableSchema(tool.Schema)
+		if _, taken := b.original[name]; taken {
+			err = errors.New("another tool has its name")
+		}
+		if err != nil {
+			notify(fmt.Sprintf("The tool %q is not offered to the model: %v.", tool.Name, err))
+			continue
+		}
+		b.original[name] = tool.Name
+		b.sent = append(b.sent, llm.Tool{Name: name, Description: tool.Description, Schema: schema})
+	}
+	return b.sent
+}
+
+func sameTool(a, b llm.Tool) bool {
+	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
+}
+
+func (b *toolbox) originalName(sent string) string { return cmp.Or(b.original[sent], sent) }
+
+// legalName returns a name that matches ^[A-Za-z_][A-Za-z0-9_-]{0,63}$. One that
+// had to change ends in a digest of the original, which keeps it unique and
+// independent of the other tools.
+func legalName(name string) string {
+	const limit = 64
+	legal := plain(name)
+	if legal == "" || strings.ContainsAny(legal[:1], "0123456789-") {
+		legal = "_" + legal
+	}
+	if legal == name && len(name) <= limit {
+		return name
+	}
+	suffix := "_" + digest(name)
+	return legal[:min(len(legal), limit-len(suffix))] + suffix
+}
+
+// plain replaces all but letters, digits, _ and - with _.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, text)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:4])
+}
