@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrBusy says that a conversation has another owner.
+var ErrBusy = errors.New("it is open in another Ambit process")
+
+// Conversation is the heading of an event log.
+type Conversation struct {
+	ID string `json:"id"`
+	// Workspace is a real absolute path, or empty for none.
+	Workspace string `json:"workspace"`
+	Title     string `json:"title"`
+	// MaskKey keeps the placeholders for secrets the same across resumes.
+	MaskKey []byte    `json:"-"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+}
+
+// NewID returns an id for a conversation or a run, short enough to type.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// NewConversation returns a conversation that is saved with its first event.
+func NewConversation(workspace string) Conversation {
+	return Conversation{ID: NewID(), Workspace: workspace, MaskKey: []byte(rand.Text())}
+}
+
+const selectConversations = "SELECT id, workspace, title, mask_key, created, updated FROM conversations "
+
+func scanConversation(rows *sql.Rows, c *Conversation) error {
+	var created, updated int64
+	err := rows.Scan(&c.ID, &c.Workspace, &c.Title, &c.MaskKey, &created, &updated)
+	c.Created, c.Updated = time.UnixMicro(created), time.UnixMicro(updated)
+	return err
+}
+
+// Conversation finds the one conversation whose id starts with prefix.
+func (s *Store) Conversation(ctx context.Context, prefix string) (Conversation, error) {
+	found, err := query(ctx, s, scanConversation, selectConversations+"WHERE ?1 != '' AND id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix)
+	if len(found) > 1 {
+		return Conversation{}, fmt.Errorf("several conversations have ids that start with %q; give more of it", prefix)
+	}
+	return first(found, err)
+}
+
+// Conversations lists up to limit conversations, the most recently active
+// first. A workspace that is not empty narrows the list to its own.
+func (s *Store) Conversations(ctx context.Context, workspace string, limit int) ([]Conversation, error) {
+	return query(ctx, s, scanConversation, selectConversations+"WHERE ?1 IN ('', workspace) ORDER BY updated DESC, id DESC LIMIT ?2", workspace, limit)
+}
+
+// Own makes the caller a conversation's one writer until the returned lock is
+// closed or the process ends. It gives ErrBusy if there is another.
+func (s *Store) Own(id string) (io.Closer, error) {
+	lock := flock.New(s.lockPath(id))
+	// Owned takes the lock for an instant, so one refusal proves nothing.
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil, ErrBusy
+	} else if err != nil {
+		return nil, err
+	}
+	return lock, nil
+}
+
+// Owned reports whether some process owns the conversation now.
+func (s *Store) Owned(id string) bool {
+	lock := flock.New(s.lockPath(id))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+func (s *Store) lockPath(id string) string {
+	return filepath.Join(s.dir, "locks", "conversation-"+id)
+}

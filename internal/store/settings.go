@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+)
+
+// Settings are the user's choices that hold everywhere. The zero value is the default.
+type Settings struct {
+	// DefaultProvider names a saved provider; without it, the oldest is used.
+	DefaultProvider string `json:"default_provider,omitempty"`
+	WebOff          bool   `json:"web_off,omitempty"`
+	Search          Search `json:"search,omitzero"`
+}
+
+// Search is the user's web search service. Its key, if it has one, is in the vault.
+type Search struct {
+	Service string `json:"service"`
+	BaseURL string `json:"base_url"`
+	HasKey  bool   `json:"has_key"`
+}
+
+const selectSettings = "SELECT value FROM settings WHERE name = 'general'"
+
+func scanSettings(row *sql.Row) (Settings, error) {
+	var (
+		settings Settings
+		value    []byte
+	)
+	if err := row.Scan(&value); errors.Is(err, sql.ErrNoRows) {
+		return settings, nil
+	} else if err != nil {
+		return settings, err
+	}
+	err := json.Unmarshal(value, &settings)
+	return settings, err
+}
+
+// Settings returns the current settings.
+func (s *Store) Settings(ctx context.Context) (Settings, error) {
+	return scanSettings(s.reader.QueryRowContext(ctx, selectSettings))
+}
+
+// UpdateSettings changes the settings in one transaction.
+func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has nothing to do after Commit, and no better error before
+	settings, err := scanSettings(tx.QueryRowContext(ctx, selectSettings))
+	if err != nil {
+		return err
+	}
+	change(&settings)
+	value, err := json.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, "REPLACE INTO settings VALUES ('general', ?)", string(value)); err != nil {
+		return err
+	}
+	return tx.Commit()
+}

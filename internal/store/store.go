@@ -1,0 +1,163 @@
+// Package store keeps Ambit's records in one SQLite database: the event log,
+// providers, trust, rules and settings. It holds no credential.
+//
+// Several processes may share the database. A write is acknowledged once it is
+// in the write-ahead log, so it survives the process being killed; a power cut
+// can lose the newest writes, but never leaves half of one.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the database/sql driver
+)
+
+// Each migration ends by setting user_version to its own number, so that an
+// up-to-date database is recognised with one read.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// ErrNotFound is returned for a record that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	dir string
+	// One connection writes, so that this process's writers queue here rather
+	// than in SQLite's busy handler. Readers never wait for it.
+	writer, reader *sql.DB
+}
+
+// Open opens the database in dir, creating or upgrading it as needed.
+// A database from a newer Ambit is refused and left untouched.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	if err := os.MkdirAll(filepath.Join(dir, "locks"), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot create the data folder (AMBIT_HOME names another): %w", err)
+	}
+	path := filepath.Join(dir, "ambit.db")
+	s := &Store{dir: dir}
+	var err error
+	if s.writer, err = sql.Open("sqlite", source(path, "_txlock=immediate")); err != nil {
+		return nil, err
+	}
+	s.writer.SetMaxOpenConns(1)
+	if s.reader, err = sql.Open("sqlite", source(path, "_pragma=query_only(1)")); err != nil {
+		return nil, errors.Join(err, s.writer.Close())
+	}
+	if err := s.upgrade(ctx, path); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func source(path, option string) string {
+	address := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_pragma=busy_timeout(30000)&_pragma=synchronous(normal)&_pragma=foreign_keys(1)&" + option,
+	}
+	return address.String()
+}
+
+// Close closes the database.
+func (s *Store) Close() error {
+	return errors.Join(s.reader.Close(), s.writer.Close())
+}
+
+func (s *Store) upgrade(ctx context.Context, path string) error {
+	files, _ := fs.Sub(migrations, "migrations") // the embedded folder exists
+	steps, _ := fs.Glob(files, "*.sql")
+	// Whoever creates the file holds the lock until it is in WAL mode, since that
+	// switch fails rather than waits if someone else is reading.
+	lock := flock.New(filepath.Join(s.dir, "locks", "schema"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		// SQLite gives its other files the mode of this one.
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			return err
+		}
+	}
+	var version int
+	if err := s.writer.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
+		return fmt.Errorf("%w; it was left as it is, and moving it away lets Ambit start afresh", err)
+	}
+	switch {
+	case version == len(steps):
+		return nil
+	case version > len(steps):
+		return fmt.Errorf("it was written by a newer Ambit (format %d; this one reads up to %d) and was left untouched. Upgrade Ambit, or set AMBIT_HOME to another folder", version, len(steps))
+	}
+	if _, err := s.writer.ExecContext(ctx, "PRAGMA journal_mode = wal"); err != nil {
+		return err
+	}
+	migrator, err := goose.NewProvider(goose.DialectSQLite3, s.writer, files)
+	if err != nil {
+		return err
+	}
+	_, err = migrator.Up(ctx)
+	return err
+}
+
+// query returns what scan makes of each row.
+func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, statement string, args ...any) ([]T, error) {
+	rows, err := s.reader.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var item T
+		if err := scan(rows, &item); err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+// first returns the first result of a query, or ErrNotFound.
+func first[T any](all []T, err error) (T, error) {
+	if len(all) > 0 {
+		return all[0], nil
+	}
+	var none T
+	if err == nil {
+		err = ErrNotFound
+	}
+	return none, err
+}
+
+func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.writer.ExecContext(ctx, statement, args...)
+	return err
+}
+
+// execFound is exec for a statement that must affect a row, or else gives ErrNotFound.
+func (s *Store) execFound(ctx context.Context, statement string, args ...any) error {
+	result, err := s.writer.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return err
+	}
+	count, err := result.RowsAffected()
+	if err == nil && count == 0 {
+		return ErrNotFound
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"ambit/internal/event"
+)
+
+// Trust records that the user trusts a folder, and how. It covers that folder
+// as a workspace, not those above or below it.
+type Trust struct {
+	Workspace string `json:"workspace"`
+	Approval  string `json:"approval"`
+	// Sandbox is the level that the user chose by name, or empty.
+	Sandbox string `json:"sandbox"`
+}
+
+func scanTrust(rows *sql.Rows, t *Trust) error {
+	return rows.Scan(&t.Workspace, &t.Approval, &t.Sandbox)
+}
+
+// Trust returns a workspace's trust, or ErrNotFound if it has none.
+func (s *Store) Trust(ctx context.Context, workspace string) (Trust, error) {
+	return first(query(ctx, s, scanTrust, "SELECT workspace, approval, sandbox FROM trust WHERE workspace = ?", workspace))
+}
+
+// Trusted lists the trusted workspaces.
+func (s *Store) Trusted(ctx context.Context) ([]Trust, error) {
+	return query(ctx, s, scanTrust, "SELECT workspace, approval, sandbox FROM trust ORDER BY workspace")
+}
+
+// SaveTrust trusts a workspace, or changes how it is trusted.
+func (s *Store) SaveTrust(ctx context.Context, t Trust) error {
+	err := s.exec(ctx, "INSERT INTO trust VALUES (?1, ?2, ?3) ON CONFLICT (workspace) DO UPDATE SET approval = ?2, sandbox = ?3", t.Workspace, t.Approval, t.Sandbox)
+	change := "trusted, approval mode " + t.Approval
+	if t.Sandbox != "" {
+		change += ", sandbox " + t.Sandbox
+	}
+	return s.noteChange(ctx, err, t.Workspace, change)
+}
+
+// RevokeTrust forgets a workspace's trust, and its grants and rules with it.
+func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
+	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = ?", workspace); err != nil {
+		return err
+	}
+	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trust WHERE workspace = ?", workspace), workspace, "trust revoked")
+}
+
+// Grants lists what a workspace's sandbox profile grants.
+func (s *Store) Grants(ctx context.Context, workspace string) ([]string, error) {
+	return query(ctx, s, func(rows *sql.Rows, text *string) error { return rows.Scan(text) },
+		"SELECT text FROM grants WHERE workspace = ? ORDER BY text", workspace)
+}
+
+// AddGrant adds to the profile of a trusted workspace.
+func (s *Store) AddGrant(ctx context.Context, workspace, grant string) error {
+	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO grants VALUES (?, ?)", workspace, grant), workspace, "granted "+grant)
+}
+
+// RemoveGrant takes a grant back.
+func (s *Store) RemoveGrant(ctx context.Context, workspace, grant string) error {
+	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM grants WHERE workspace = ? AND text = ?", workspace, grant), workspace, "grant removed: "+grant)
+}
+
+// Rule is a standing rule of a workspace.
+type Rule struct {
+	ID        int64
+	Workspace string
+	// Encoded is the rule in the policy package's JSON form.
+	Encoded string
+}
+
+// Rules lists a workspace's standing rules, or everyone's if it is empty.
+func (s *Store) Rules(ctx context.Context, workspace string) ([]Rule, error) {
+	return query(ctx, s, func(rows *sql.Rows, r *Rule) error { return rows.Scan(&r.ID, &r.Workspace, &r.Encoded) },
+		"SELECT id, workspace, rule FROM rules WHERE ?1 IN ('', workspace) ORDER BY id", workspace)
+}
+
+// AddRule adds a standing rule unless it is there already. The audit trail shows it as text.
+func (s *Store) AddRule(ctx context.Context, workspace, encoded, text string) error {
+	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO rules (workspace, rule) VALUES (?, ?)", workspace, encoded), workspace, "rule added: "+text)
+}
+
+// RemoveRule revokes a standing rule. The audit trail shows it as text.
+func (s *Store) RemoveRule(ctx context.Context, rule Rule, text string) error {
+	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM rules WHERE id = ?", rule.ID), rule.Workspace, "rule removed: "+text)
+}
+
+// noteChange logs a change unless making it gave an error, which it then returns.
+func (s *Store) noteChange(ctx context.Context, err error, workspace, change string) error {
+	if err != nil {
+		return err
+	}
+	return s.Note(ctx, &event.Configured{Workspace: workspace, Change: change})
+}
