@@ -34,6 +34,9 @@ type Cmd struct {
 	Stdout, Stderr io.Writer
 	// Timeout is unlimited if zero.
 	Timeout time.Duration
+	// Outlives spares the process when Ambit is killed. It is for one that
+	// notices this by itself and has cleaning up to do.
+	Outlives bool
 }
 
 // Exit is how a process ended.
@@ -115,7 +118,7 @@ func Spawn(cmd Cmd, files []*os.File) (Tree, error) {
 		cmd.Path = path
 	}
 	// A nil environment would mean Ambit's own.
-	return spawn(cmd.Path, cmd.Argv, &os.ProcAttr{Dir: cmd.Dir, Env: append([]string{}, cmd.Env...), Files: files})
+	return spawn(cmd, &os.ProcAttr{Dir: cmd.Dir, Env: append([]string{}, cmd.Env...), Files: files})
 }
 
 func await(ctx context.Context, tree Tree, timeout time.Duration, stop <-chan struct{}) (Exit, error) {

@@ -21,16 +21,18 @@ type group struct {
 	ended bool // the number may be another process's by now
 }
 
-func spawn(path string, argv []string, attr *os.ProcAttr) (Tree, error) {
+func spawn(cmd Cmd, attr *os.ProcAttr) (Tree, error) {
 	attr.Sys = &syscall.SysProcAttr{Setsid: true}
-	dieWithParent(attr.Sys)
+	if !cmd.Outlives {
+		dieWithParent(attr.Sys)
+	}
 	g := &group{exited: make(chan Exit, 1)}
 	started := make(chan error)
 	go func() {
 		// The parent whose death Linux signals is the thread, so it has to outlive the child.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		process, err := os.StartProcess(path, argv, attr)
+		process, err := os.StartProcess(cmd.Path, cmd.Argv, attr)
 		if err != nil {
 			started <- err
 			return

@@ -22,7 +22,8 @@ type job struct {
 	close   sync.Once
 }
 
-func spawn(path string, argv []string, attr *os.ProcAttr) (Tree, error) {
+func spawn(cmd Cmd, attr *os.ProcAttr) (Tree, error) {
+	path, argv := cmd.Path, cmd.Argv
 	if err := checkBatchArguments(path, argv[1:]); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,258 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// The descriptors that bubblewrap gets after the command's standard files.
+const (
+	helperFD = firstExtra + iota
+	statusFD
+	argumentsFD
+)
+
+func (s *Sandbox) backends() []backend {
+	return []backend{
+		{level: tool.SandboxFull, name: "bubblewrap with Landlock", mounts: true, launch: func(job *job, stdio []*os.File) (proc.Tree, error) {
+			abi, err := s.landlockABI()
+			if err != nil {
+				return nil, err
+			}
+			job.spec.Landlock = landlockOverMounts(job, abi)
+			return s.launchMounted(job, stdio)
+		}},
+		{level: tool.SandboxReduced, name: "Landlock alone", launch: s.launchLandlocked},
+		{level: tool.SandboxReduced, name: "bubblewrap alone", mounts: true, launch: s.launchMounted},
+	}
+}
+
+// bubblewrap finds the program, but never in a place that commands can write.
+func bubblewrap(job *job, environ []string) (string, error) {
+	for _, dir := range filepath.SplitList(proc.Getenv(environ, "PATH")) {
+		path, links := resolve(filepath.Join(dir, "bwrap"))
+		planted := job.layout.at(path).writes() || slices.ContainsFunc(links, func(via link) bool { return job.layout.above(via.path).writes() })
+		if filepath.IsAbs(path) && !planted && unix.Access(path, unix.X_OK) == nil {
+			return path, nil
+		}
+	}
+	return "", errNoBubblewrap
+}
+
+var errNoBubblewrap = errors.New("bwrap is not installed")
+
+// landlockOverMounts leaves reading to the mounts. It adds a second lock on writing, and shuts out sockets and signals.
+func landlockOverMounts(job *job, abi int) *landlockRules {
+	rules := &landlockRules{ABI: abi, HostNetwork: job.network, Read: []string{"/"}, Write: []string{"/dev/shm", "/var/tmp"}, Devices: []string{"/dev"}}
+	for _, r := range job.layout.rules {
+		if r.access == Writable {
+			rules.Write = append(rules.Write, r.path)
+		}
+		if r.sockets {
+			rules.Sockets = append(rules.Sockets, r.path)
+		}
+	}
+	return rules
+}
+
+func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
+	bwrap, err := bubblewrap(job, s.config.Environ)
+	if err != nil {
+		return nil, err
+	}
+	var holder *holder
+	if !job.network {
+		if holder, err = s.loopback.join(bwrap, job.shared, job.ports); err != nil {
+			return nil, fmt.Errorf("set up the commands' loopback: %w", err)
+		}
+	}
+	args := []string{"--unshare-pid", "--unshare-ipc", "--unshare-uts", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}
+	if !job.network && holder == nil {
+		args = append(args, "--unshare-net")
+	}
+	args = append(append(args, mountArguments(job)...), "--chdir", "/", "--json-status-fd", strconv.Itoa(statusFD))
+	for _, r := range job.layout.rules {
+		if r.guarded {
+			job.spec.Mounted = append(job.spec.Mounted, r.path)
+		}
+	}
+	channel, err := startBubblewrap(bwrap, args, stdio, holder)
+	if err != nil {
+		return nil, err
+	}
+	err = channel.begin(job.spec)
+	tree := newNamespace(channel)
+	if err != nil {
+		tree.Kill()
+		tree.release()
+		return nil, err
+	}
+	return tree, nil
+}
+
+// mountArguments builds the root.
+func mountArguments(job *job) []string {
+	l := job.layout.clone()
+	blankParents(l)
+	args := []string{"--proc", "/proc", "--dev", "/dev", "--dir", "/run", "--tmpfs", "/var/tmp"}
+	last := []string{"--remount-ro", "/"}
+	for _, r := range l.sorted() {
+		switch {
+		case r.source == blankFolder || r.access == Hidden && isDir(r.path):
+			args = append(args, "--tmpfs", r.path)
+			if r.access != Writable {
+				last = append(last, "--remount-ro", r.path)
+			}
+		case r.access == Hidden:
+			if exists(r.path) {
+				args = append(args, "--ro-bind", job.private.blank(), r.path)
+			}
+		case r.source != "":
+			args = append(args, "--bind", r.source, r.path)
+		case r.access == Writable:
+			args = append(args, "--bind", r.path, r.path)
+		default:
+			args = append(args, "--ro-bind-try", r.path, r.path)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(l.links)) {
+		if !l.above(path).shows() {
+			args = append(args, "--symlink", l.links[path], path)
+		}
+	}
+	return append(args, last...)
+}
+
+// blankParents keeps bubblewrap from making mount points in the private /tmp,
+// where an earlier command may have left links. What is mounted deeper than its
+// top goes into a blank folder, and a link at the top is removed.
+func blankParents(l *layout) {
+	temp := l.rules["/tmp"].source
+	if temp == "" {
+		return
+	}
+	for _, path := range slices.Concat(slices.Collect(maps.Keys(l.rules)), slices.Collect(maps.Keys(l.links))) {
+		rest, found := strings.CutPrefix(path, "/tmp/")
+		if !found {
+			continue
+		}
+		name, _, deeper := strings.Cut(rest, "/")
+		if _, err := os.Readlink(filepath.Join(temp, name)); err == nil {
+			_ = os.Remove(filepath.Join(temp, name)) // if it stays, the mount fails
+		}
+		if _, mounted := l.rules["/tmp/"+name]; deeper && !mounted {
+			l.rules["/tmp/"+name] = rule{path: "/tmp/" + name, access: ReadOnly, source: blankFolder}
+		}
+	}
+}
+
+// startBubblewrap starts the helper in a sandbox, as a child of the holder if there is one.
+func startBubblewrap(bwrap string, args []string, stdio []*os.File, holder *holder) (*channel, error) {
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return nil, err
+	}
+	defer self.Close()
+	fd, err := unix.MemfdCreate("arguments", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("create a file in memory: %w", err)
+	}
+	arguments := os.NewFile(uintptr(fd), "arguments")
+	defer arguments.Close()
+	if _, err := arguments.WriteAt([]byte(strings.Join(args, "\x00")+"\x00"), 0); err != nil {
+		return nil, err
+	}
+	channel, theirs, err := openChannel(syscall.SOCK_STREAM)
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	argv := []string{bwrap, "--args", strconv.Itoa(argumentsFD), "/proc/self/fd/" + strconv.Itoa(helperFD), helperPrefix + roleConfine}
+	files := slices.Concat([]*os.File{theirs, theirs, theirs}, stdio, []*os.File{self, theirs, arguments})
+	if holder != nil {
+		_, err = holder.ask(request{Argv: argv}, files)
+	} else {
+		err = spawnDetached(argv, files)
+	}
+	if err != nil {
+		channel.conn.Close()
+		return nil, err
+	}
+	return channel, nil
+}
+
+// spawnDetached starts bubblewrap, which reports for itself, and reaps it.
+func spawnDetached(argv []string, files []*os.File) error {
+	tree, err := proc.Spawn(proc.Cmd{Path: argv[0], Argv: argv, Dir: "/"}, files)
+	if err == nil {
+		go tree.Wait()
+	}
+	return err
+}
+
+// namespace is a command in a PID namespace, which ends as a whole with its first process.
+type namespace struct {
+	channel *channel
+	// pidfd tells when that process has gone; it is -1 if it is gone already.
+	pidfd int
+
+	mu    sync.Mutex
+	ended bool
+}
+
+func newNamespace(channel *channel) *namespace {
+	n := &namespace{channel: channel, pidfd: -1, ended: channel.childPID == 0}
+	if fd, err := unix.PidfdOpen(channel.childPID, 0); err == nil {
+		n.pidfd = fd
+	}
+	return n
+}
+
+func (n *namespace) Wait() proc.Exit {
+	exit := n.channel.exit()
+	// Bubblewrap's exit ends the namespace; nothing may still be writing when the caller looks at the files.
+	for n.pidfd >= 0 {
+		const patience = 10_000 // milliseconds, for a process stuck in the kernel
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(n.pidfd), Events: unix.POLLIN}}, patience); !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	n.release()
+	return exit
+}
+
+// Terminate signals the group that the first process leads, which itself ignores the signal.
+func (n *namespace) Terminate() { n.signal(-n.channel.childPID, unix.SIGTERM) }
+
+func (n *namespace) Kill() { n.signal(n.channel.childPID, unix.SIGKILL) }
+
+func (n *namespace) signal(pid int, signal syscall.Signal) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.ended {
+		_ = unix.Kill(pid, signal) // it may just have exited
+	}
+}
+
+func (n *namespace) release() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.ended = true
+	n.channel.conn.Close()
+	if n.pidfd >= 0 {
+		unix.Close(n.pidfd)
+	}
+}

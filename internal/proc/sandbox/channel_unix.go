@@ -1,0 +1,116 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"ambit/internal/proc"
+)
+
+// A helper's standard files are all one socket, so that whatever goes wrong
+// before the command starts is told to Ambit. The command's own come after them.
+const (
+	commandStdio = 3
+	// firstExtra is the first descriptor after the command's standard files.
+	firstExtra = 6
+)
+
+// startLimit is how long a helper may take to report that it is ready.
+const startLimit = time.Minute
+
+// report is a line from a helper, or from bubblewrap, whose field names these are.
+type report struct {
+	Ready    bool   `json:"ready,omitempty"`
+	ChildPID int    `json:"child-pid,omitempty"`
+	ExitCode *int   `json:"exit-code,omitempty"`
+	Signal   string `json:"signal,omitempty"`
+}
+
+func (r report) send() error { return json.NewEncoder(os.Stdout).Encode(r) }
+
+// channel is Ambit's end of the socket to a helper.
+type channel struct {
+	conn  *net.UnixConn
+	lines *bufio.Scanner
+	// childPID is the first process of bubblewrap's namespace.
+	childPID int
+}
+
+// openChannel returns a channel and the helper's end of it.
+func openChannel(kind int) (*channel, *os.File, error) {
+	syscall.ForkLock.RLock()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, kind, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, fmt.Errorf("create a socket pair: %w", err)
+	}
+	ours, theirs := os.NewFile(uintptr(fds[0]), "channel"), os.NewFile(uintptr(fds[1]), "channel")
+	defer ours.Close()
+	conn, err := net.FileConn(ours)
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return &channel{conn: conn.(*net.UnixConn), lines: bufio.NewScanner(conn)}, theirs, nil
+}
+
+// begin sends the spec and waits until the helper is ready. If it never is, the
+// error is whatever it said instead.
+func (c *channel) begin(spec spec) error {
+	_ = c.conn.SetDeadline(time.Now().Add(startLimit))
+	defer func() { _ = c.conn.SetDeadline(time.Time{}) }()
+	_ = json.NewEncoder(c.conn).Encode(spec) // a helper that is gone has left its reason below
+	var said []string
+	for c.lines.Scan() {
+		var line report
+		if json.Unmarshal(c.lines.Bytes(), &line) != nil {
+			said = append(said, c.lines.Text())
+		}
+		if line.Ready {
+			return nil
+		}
+		c.childPID = max(c.childPID, line.ChildPID)
+	}
+	if len(said) == 0 {
+		return errors.Join(errors.New("the sandbox's helper ended without a word"), c.lines.Err())
+	}
+	return errors.New(strings.Join(said, " "))
+}
+
+// exit waits for the command's status. If none comes, the helper was killed, and the command with it.
+func (c *channel) exit() proc.Exit {
+	for c.lines.Scan() {
+		var line report
+		if json.Unmarshal(c.lines.Bytes(), &line) == nil && line.ExitCode != nil {
+			return proc.Exit{Code: *line.ExitCode, Signal: line.Signal}
+		}
+	}
+	return proc.Exit{Code: -1, Signal: "SIGKILL"}
+}
+
+// receive reads the spec in a helper.
+func receive() (spec, *bufio.Reader, error) {
+	var received spec
+	input := bufio.NewReader(os.Stdin)
+	line, err := input.ReadBytes('\n')
+	if err == nil {
+		err = json.Unmarshal(line, &received)
+	}
+	if err != nil {
+		return spec{}, nil, fmt.Errorf("this option is for Ambit's own use: %w", err)
+	}
+	return received, input, nil
+}

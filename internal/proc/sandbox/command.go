@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// Command is a process to confine. The Env of its Cmd is added to the sandbox's
+// environment, its Dir defaults to the workspace, and its Path is required.
+type Command struct {
+	proc.Cmd
+	Guard
+	// Network gives it the host's network.
+	Network bool
+	// Unsandboxed runs it unconfined, with the user's environment less Ambit's secrets.
+	Unsandboxed bool
+	// Background says that later commands must be able to reach its ports.
+	Background bool
+}
+
+// Process is a running Command. Once it has ended, call Sweep.
+type Process struct {
+	*proc.Process
+	sandbox *Sandbox
+	layout  *layout // nil if unconfined
+}
+
+// job is all that a backend needs to start a command.
+type job struct {
+	spec    spec
+	layout  *layout
+	private *privateDir
+	ports   []int
+	network bool
+	// shared says that the command needs the conversation's loopback to last.
+	shared bool
+}
+
+// Start starts a command at the level in force.
+func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) {
+	chosen, err := s.choose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	backend := chosen.backend
+	if command.Unsandboxed {
+		backend = unconfined()
+	}
+	profile, err := s.Profile()
+	if err != nil {
+		return nil, err
+	}
+	job, err := s.prepare(backend, command, profile)
+	if err != nil {
+		return nil, err
+	}
+	process, err := proc.Attend(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
+	if err != nil {
+		return nil, fmt.Errorf("the command did not start: %w", err)
+	}
+	return &Process{Process: process, sandbox: s, layout: job.layout}, nil
+}
+
+func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*job, error) {
+	job := &job{
+		spec:    spec{Path: command.Path, Argv: command.Argv, Dir: cmp.Or(command.Dir, s.config.Workspace)},
+		ports:   profile.ports(),
+		network: command.Network,
+	}
+	job.shared = command.Background || len(job.ports) > 0
+	env := s.environment(command, backend.level == tool.SandboxOff)
+	if backend.level != tool.SandboxOff {
+		ground, err := s.ground()
+		if err != nil {
+			return nil, err
+		}
+		job.private = ground.private
+		if job.layout, err = ground.layout(command.Guard, profile, backend.mounts); err != nil {
+			return nil, err
+		}
+		env = proc.SetEnv(env, ground.environment(command.Network, backend.mounts)...)
+	}
+	env = proc.SetEnv(env, s.granted(profile)...)
+	job.spec.Env = proc.SetEnv(proc.SetEnv(env, "PWD="+job.spec.Dir), command.Env...)
+	return job, nil
+}
+
+// try runs a job that is expected to succeed in silence.
+func (j *job) try(ctx context.Context, backend backend) error {
+	var output strings.Builder
+	cmd := proc.Cmd{Stdout: &output, Stderr: &output}
+	process, err := proc.Attend(ctx, cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(j, stdio) })
+	if err != nil {
+		return err
+	}
+	exit, err := process.Wait()
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("the self-test ended with status %d: %s", exit.Code, strings.TrimSpace(output.String()))
+	}
+	return err
+}
+
+// Access is what a command may do with a path.
+type Access int
+
+// The values of Access.
+const (
+	// Absent: the path is not part of the sandbox.
+	Absent Access = iota
+	// Hidden: the path is kept from commands on purpose.
+	Hidden
+	ReadOnly
+	Writable
+)
+
+// Access says what the command could do with an absolute path of the host.
+func (p *Process) Access(path string) Access {
+	if p.layout == nil {
+		return Writable
+	}
+	path, _ = resolve(filepath.Clean(path))
+	rule := p.layout.at(path)
+	if rule.source != "" {
+		return Absent
+	}
+	return rule.access
+}

@@ -1,0 +1,76 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func serve(role string) error {
+	switch role {
+	case roleConfine:
+		return confine()
+	case roleSupervise:
+		return supervise()
+	case roleHold:
+		return hold()
+	}
+	return fmt.Errorf("the sandbox's helper has no role %q", role)
+}
+
+// confine restricts this thread and replaces the process with the command.
+func confine() error {
+	runtime.LockOSThread()
+	spec, _, err := receive()
+	if err != nil {
+		return err
+	}
+	if err := restrict(spec); err != nil {
+		return err
+	}
+	if err := os.Chdir(spec.Dir); err != nil {
+		return err
+	}
+	if spec.Probe != nil {
+		if err := spec.Probe.check(); err != nil {
+			return err
+		}
+	}
+	// This fails if Ambit died before the sandbox was tied to its life.
+	if err := (report{Ready: true}).send(); err != nil || spec.Probe != nil {
+		return err
+	}
+	for fd := range commandStdio {
+		if err := unix.Dup2(commandStdio+fd, fd); err != nil {
+			return err
+		}
+		syscall.CloseOnExec(commandStdio + fd)
+	}
+	return cannotRun(spec.Path, syscall.Exec(spec.Path, spec.Argv, spec.Env))
+}
+
+func cannotRun(path string, err error) error {
+	if errors.Is(err, syscall.ENOEXEC) {
+		return fmt.Errorf("cannot run %s: %w (a script needs a #! line, or name its interpreter first)", path, err)
+	}
+	return fmt.Errorf("cannot run %s: %w", path, err)
+}
+
+func (p *probe) check() error {
+	if file, err := os.Open(p.Unreadable); err == nil {
+		file.Close()
+		return errors.New("a file outside the sandbox could be opened")
+	}
+	file, err := os.CreateTemp(filepath.Clean(p.Writable), "probe")
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}

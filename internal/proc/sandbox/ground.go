@@ -1,0 +1,157 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"ambit/internal/proc"
+)
+
+// ground is what stays the same for all of a conversation's commands.
+type ground struct {
+	// env is the user's environment, cleaned.
+	env       []string
+	home      string
+	workspace string
+	// cache is the workspace's writable folder for tools' caches.
+	cache   string
+	private *privateDir
+	base    *layout
+	// settings holds the variables that point tools to their copied settings.
+	settings []string
+}
+
+// workspaceData is where Ambit keeps the sandbox's files for this workspace.
+func (s *Sandbox) workspaceData() string {
+	home, _ := resolve(filepath.Clean(s.config.Home))
+	sum := sha256.Sum256([]byte(s.config.Workspace))
+	return filepath.Join(home, "sandbox", hex.EncodeToString(sum[:8]))
+}
+
+func (s *Sandbox) survey() (*ground, error) {
+	if !filepath.IsAbs(s.config.Home) || !filepath.IsAbs(s.config.Workspace) {
+		return nil, errors.New("the sandbox needs absolute paths for the workspace and for Ambit's data folder")
+	}
+	g := &ground{env: proc.CleanEnv(s.Environ()), cache: filepath.Join(s.workspaceData(), "cache")}
+	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
+	dataHome, _ := resolve(filepath.Clean(s.config.Home))
+	if dataHome == g.workspace {
+		return nil, fmt.Errorf("the workspace is Ambit's own data folder, %s; work in another folder", dataHome)
+	}
+	if err := os.MkdirAll(g.cache, 0o700); err != nil {
+		return nil, fmt.Errorf("create the workspace's cache: %w", err)
+	}
+	var err error
+	if g.private, err = s.openPrivate(); err != nil {
+		return nil, err
+	}
+	g.base = &layout{rules: map[string]rule{}, links: map[string]string{}, dataHome: dataHome}
+	g.openSystem()
+	g.base.rules[g.workspace] = rule{path: g.workspace, access: Writable}
+	g.base.rules[g.cache] = rule{path: g.cache, access: Writable}
+	for _, dir := range s.config.Added {
+		g.base.open(dir, ReadOnly)
+	}
+	g.openToolchains()
+	g.openCaches()
+	return g, g.copySettings()
+}
+
+// openSystem opens the system's folders, and leaves the home folder empty.
+func (g *ground) openSystem() {
+	folders := `usr bin sbin lib lib32 lib64 libx32 etc opt nix/store gnu/store snap run/current-system
+		etc/resolv.conf etc/hosts etc/localtime sys/devices/system/cpu sys/fs/cgroup`
+	if runtime.GOOS == "darwin" {
+		folders = `usr bin sbin opt etc System/Library System/Cryptexes System/Volumes/Preboot Library/Apple Library/Developer
+			Library/Frameworks Library/Java Library/Perl Library/Preferences Library/Python Library/Ruby Applications nix/store
+			var/db/dyld var/db/timezone var/db/xcode_select_link var/select var/run/resolv.conf`
+	}
+	for _, path := range beneath("/", folders) {
+		g.base.open(path, ReadOnly)
+	}
+	if os.Geteuid() == 0 {
+		etc, _ := resolve("/etc")
+		g.hideRestricted(etc, 3)
+	}
+	if home := filepath.Clean(g.getenv("HOME")); filepath.IsAbs(home) && home != separator {
+		var links []link
+		g.home, links = resolve(home)
+		for _, via := range links {
+			g.base.links[via.path] = via.target
+		}
+		if _, system := g.base.rules[g.home]; !system && !within(g.home, g.workspace) {
+			g.base.rules[g.home] = rule{path: g.home, access: Writable, source: blankFolder}
+		}
+	}
+}
+
+// hideRestricted hides what only root may read. Root owns it, so dropping capabilities is not enough.
+func (g *ground) hideRestricted(dir string, depth int) {
+	entries, _ := os.ReadDir(dir) // what Ambit cannot list, a command cannot either
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink != 0 {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		switch info, err := entry.Info(); {
+		case err != nil:
+		case info.Mode()&0o004 == 0 && info.Size() > 0:
+			g.base.hide(path)
+		case entry.IsDir() && depth > 1:
+			g.hideRestricted(path, depth-1)
+		}
+	}
+}
+
+func (g *ground) getenv(name string) string { return proc.Getenv(g.env, name) }
+
+// layout draws up one command's layout. With mounts, the private temporary folder appears as /tmp.
+func (g *ground) layout(guard Guard, profile Profile, mounts bool) (*layout, error) {
+	l := g.base.clone()
+	for _, path := range profile.Values(GrantFolderRW) {
+		l.open(path, Writable)
+	}
+	for _, path := range profile.Values(GrantFolder) {
+		l.open(path, ReadOnly)
+	}
+	for _, path := range profile.Values(GrantSocket) {
+		if target, ok := l.open(path, ReadOnly); ok {
+			l.rules[target] = rule{path: target, access: ReadOnly, sockets: true, guarded: l.at(target).writes()}
+		}
+	}
+	if l.rules[g.home].source == blankFolder && slices.ContainsFunc(profile.grants, func(grant Grant) bool {
+		return strings.HasPrefix(string(grant.Kind), string(GrantFolder)) && within(g.home, grant.Value)
+	}) {
+		delete(l.rules, g.home)
+	}
+	l.hide(l.dataHome)
+	l.hide(g.private.path)
+	if err := l.apply(guard, g.home); err != nil {
+		return nil, err
+	}
+	if temp := g.private.temp(); g.ownsTmp(mounts) {
+		l.rules["/tmp"] = rule{path: "/tmp", access: Writable, source: temp, sockets: true}
+	} else {
+		l.rules[temp] = rule{path: temp, access: Writable, sockets: true}
+	}
+	return l, nil
+}
+
+func (g *ground) ownsTmp(mounts bool) bool { return mounts && !g.base.at("/tmp").shows() }
+
+// environment holds the variables that lead tools to the places where they may write.
+func (g *ground) environment(network, mounts bool) []string {
+	temp := g.private.temp()
+	if g.ownsTmp(mounts) {
+		temp = "/tmp"
+	}
+	return slices.Concat([]string{"TMPDIR=" + temp}, g.settings, g.cacheVariables(network))
+}

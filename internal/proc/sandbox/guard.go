@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// maxGuarded bounds the mounts that protect paths; bubblewrap takes 9,000 arguments.
+const maxGuarded = 1500
+
+// Guard names what a command must leave alone. Its paths are absolute.
+type Guard struct {
+	// ReadOnly paths cannot be changed, renamed or replaced. One that does not
+	// exist yet is quarantined if the command creates it.
+	ReadOnly []string
+	// Hidden files and folders look empty.
+	Hidden []string
+	// GitDirs are the repository's Git folders, which may lie outside the workspace.
+	GitDirs []string
+	// Hooks is the folder of the hooks that Git would run.
+	Hooks string
+	// GitWritable lets the command change objects, refs and the index in
+	// GitDirs, but nothing that makes Git run a program.
+	GitWritable bool
+}
+
+// gitControls are the parts of a Git folder that decide what Git runs.
+const gitControls = `config config.worktree commondir gitdir hooks info modules worktrees objects/info rebase-merge rebase-apply sequencer`
+
+// watch is a protected path that is absent, or is a symbolic link, so that nothing can be mounted on it.
+type watch struct {
+	// dir is a real folder that the command cannot replace, and name lies beneath it.
+	dir, name string
+	// target is where the link led; empty if the path was absent.
+	target string
+}
+
+func (l *layout) apply(guard Guard, home string) error {
+	readOnly := slices.Clone(guard.ReadOnly)
+	if guard.Hooks != "" {
+		readOnly = append(readOnly, guard.Hooks)
+		// A hook is often a link to a script of the project.
+		hooks, _ := os.ReadDir(guard.Hooks)
+		for _, hook := range hooks {
+			if hook.Type()&os.ModeSymlink != 0 {
+				readOnly = append(readOnly, filepath.Join(guard.Hooks, hook.Name()))
+			}
+		}
+		if target, _ := resolve(guard.Hooks); guard.GitWritable && !within(home, target) {
+			l.open(guard.Hooks, ReadOnly)
+		}
+	}
+	for _, dir := range guard.GitDirs {
+		l.open(dir, ReadOnly)
+	}
+	l.protect(slices.Concat(readOnly, guard.GitDirs))
+	if guard.GitWritable {
+		for _, dir := range slices.Compact(slices.Sorted(slices.Values(guard.GitDirs))) {
+			if target, ok := l.open(dir, Writable); ok {
+				l.rules[target] = rule{path: target, access: Writable, guarded: true}
+				l.protect(append(beneath(target, gitControls), guard.Hooks))
+			}
+		}
+	}
+	for _, path := range slices.Sorted(slices.Values(guard.Hidden)) {
+		target, _ := resolve(path)
+		l.hide(target)
+	}
+	return l.pinGuarded()
+}
+
+// protect makes paths read-only, along with whatever their links lead to.
+func (l *layout) protect(paths []string) {
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		target, links := resolve(path)
+		for _, via := range links {
+			l.watch(watch{dir: filepath.Dir(via.path), name: filepath.Base(via.path), target: via.target})
+		}
+		if !l.at(target).writes() {
+			continue
+		}
+		if exists(target) {
+			l.rules[target] = rule{path: target, access: ReadOnly, guarded: true}
+			continue
+		}
+		dir := filepath.Dir(target)
+		for !isDir(dir) {
+			dir = filepath.Dir(dir)
+		}
+		l.watch(watch{dir: dir, name: target[len(dir)+1:]})
+	}
+}
+
+func (l *layout) watch(w watch) {
+	if l.at(w.dir).writes() && !slices.Contains(l.watches, w) {
+		l.watches = append(l.watches, w)
+	}
+}
+
+func (l *layout) pinGuarded() error {
+	for _, w := range l.watches {
+		l.pin(filepath.Join(w.dir, "_"))
+	}
+	for _, r := range l.sorted() {
+		switch {
+		case r.guarded && l.above(r.path).access == Hidden:
+			delete(l.rules, r.path)
+		case r.guarded:
+			l.pin(r.path)
+		}
+	}
+	if len(l.rules) > maxGuarded {
+		return fmt.Errorf("the sandbox would have to protect %d paths (sensitive files, nested repositories and the folders above them), and its limit is %d. Work in a smaller folder, or have Git ignore the folders that hold them", len(l.rules), maxGuarded)
+	}
+	return nil
+}

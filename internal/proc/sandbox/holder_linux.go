@@ -1,0 +1,187 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ambit/internal/proc"
+)
+
+// holder is the process that owns a conversation's network namespace, which
+// neither bubblewrap nor a Go program can join from outside. It starts programs
+// there, and makes sockets there for Ambit to use.
+type holder struct {
+	mu   sync.Mutex
+	conn *net.UnixConn
+	tree proc.Tree
+}
+
+// request asks the holder to start Argv with the attached files or, without
+// Argv, to listen on or dial Address.
+type request struct {
+	Argv    []string
+	Address string
+	Listen  bool
+}
+
+// answerOK is the answer to a request that was met. Any other is the reason why not.
+const answerOK = "ok"
+
+func startHolder(bwrap string) (*holder, error) {
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return nil, err
+	}
+	defer self.Close()
+	channel, theirs, err := openChannel(syscall.SOCK_SEQPACKET)
+	if err != nil {
+		return nil, err
+	}
+	argv := []string{bwrap, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "/proc/self/fd/" + strconv.Itoa(commandStdio), helperPrefix + roleHold}
+	tree, err := proc.Spawn(proc.Cmd{Path: bwrap, Argv: argv, Dir: "/"}, []*os.File{theirs, theirs, theirs, self})
+	theirs.Close()
+	if err != nil {
+		channel.conn.Close()
+		return nil, err
+	}
+	h := &holder{conn: channel.conn, tree: tree}
+	if err := channel.begin(spec{}); err != nil {
+		h.close()
+		return nil, err
+	}
+	return h, nil
+}
+
+// ask makes a request, and returns the socket that came with the answer, if any.
+func (h *holder) ask(req request, files []*os.File) (*os.File, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	message, _ := json.Marshal(req) // it holds only strings and a boolean
+	if err := sendMessage(h.conn, message, files); err != nil {
+		return nil, fmt.Errorf("%w: %w", errHolderGone, err)
+	}
+	answer, attached, err := receiveMessage(h.conn)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errHolderGone, err)
+	case string(answer) != answerOK:
+		return nil, errors.New(string(answer))
+	case len(attached) == 0:
+		return nil, nil
+	}
+	return attached[0], nil
+}
+
+var errHolderGone = errors.New("the process that holds the commands' loopback has ended")
+
+// alive reports whether the holder still answers.
+func (h *holder) alive() bool {
+	_, err := h.ask(request{}, nil)
+	return !errors.Is(err, errHolderGone)
+}
+
+func (h *holder) close() {
+	h.conn.Close()
+	h.tree.Kill()
+	h.tree.Wait()
+}
+
+// hold serves requests until Ambit closes the channel or dies.
+func hold() error {
+	unix.CloseOnExec(commandStdio)
+	if _, _, err := receive(); err != nil {
+		return err
+	}
+	if err := (report{Ready: true}).send(); err != nil {
+		return err
+	}
+	conn, err := net.FileConn(os.Stdin)
+	if err != nil {
+		return err
+	}
+	for ambit := conn.(*net.UnixConn); ; {
+		message, files, err := receiveMessage(ambit)
+		if err != nil {
+			return err
+		}
+		sockets, err := meet(message, files)
+		answer := answerOK
+		if err != nil {
+			answer = err.Error()
+		}
+		err = sendMessage(ambit, []byte(answer), sockets)
+		for _, file := range append(files, sockets...) {
+			file.Close()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func meet(message []byte, files []*os.File) ([]*os.File, error) {
+	var req request
+	if err := json.Unmarshal(message, &req); err != nil {
+		return nil, err
+	}
+	if req.Argv != nil {
+		return nil, spawnDetached(req.Argv, files)
+	}
+	var socket io.Closer
+	var err error
+	if req.Listen {
+		socket, err = net.Listen("tcp", req.Address)
+	} else {
+		socket, err = net.DialTimeout("tcp", req.Address, time.Second)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	file, err := socket.(interface{ File() (*os.File, error) }).File()
+	if err != nil {
+		return nil, err
+	}
+	return []*os.File{file}, nil
+}
+
+func sendMessage(conn *net.UnixConn, message []byte, files []*os.File) error {
+	var rights []byte
+	if len(files) > 0 {
+		fds := make([]int, len(files))
+		for i, file := range files {
+			fds[i] = int(file.Fd())
+		}
+		rights = unix.UnixRights(fds...)
+	}
+	_, _, err := conn.WriteMsgUnix(message, rights, nil)
+	return err
+}
+
+func receiveMessage(conn *net.UnixConn) ([]byte, []*os.File, error) {
+	message, control := make([]byte, 2*unix.PathMax), make([]byte, unix.CmsgSpace(4*(argumentsFD+1)))
+	n, controlled, _, _, err := conn.ReadMsgUnix(message, control)
+	if err != nil {
+		return nil, nil, err
+	}
+	parts, err := unix.ParseSocketControlMessage(control[:controlled])
+	if err != nil || len(parts) == 0 {
+		return message[:n], nil, err
+	}
+	fds, err := unix.ParseUnixRights(&parts[0])
+	var files []*os.File
+	for _, fd := range fds {
+		files = append(files, os.NewFile(uintptr(fd), "attached"))
+	}
+	return message[:n], files, err
+}

@@ -1,0 +1,198 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+)
+
+// loopback is the network that a conversation's commands share, with the
+// bridges between it and the host's loopback.
+type loopback struct {
+	mu     sync.Mutex
+	holder *holder
+	closed bool
+	// granted bridges from a port inside to the same one outside, and forwarded the other way.
+	granted, forwarded map[int]*bridge
+}
+
+// join returns the holder to start a command from, with exactly these host ports
+// in reach. It is nil if no loopback is shared yet and none is needed.
+func (l *loopback) join(bwrap string, needed bool, ports []int) (*holder, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, errClosed
+	}
+	if l.holder != nil && !l.holder.alive() {
+		l.reset()
+	}
+	if l.holder == nil {
+		if !needed {
+			return nil, nil
+		}
+		holder, err := startHolder(bwrap)
+		if err != nil {
+			return nil, err
+		}
+		l.holder, l.granted, l.forwarded = holder, map[int]*bridge{}, map[int]*bridge{}
+	}
+	for port, bridge := range l.granted {
+		if !slices.Contains(ports, port) {
+			bridge.close()
+			delete(l.granted, port)
+		}
+	}
+	for _, port := range ports {
+		if err := l.grant(port); err != nil {
+			return nil, fmt.Errorf("the granted port %d cannot be opened to commands (stop the background command that uses it, if one does): %w", port, err)
+		}
+	}
+	return l.holder, nil
+}
+
+func loopbackAddresses(port int) []string {
+	return []string{net.JoinHostPort("127.0.0.1", strconv.Itoa(port)), net.JoinHostPort("::1", strconv.Itoa(port))}
+}
+
+func (l *loopback) grant(port int) error {
+	if l.granted[port] != nil {
+		return nil
+	}
+	var listeners []net.Listener
+	for _, address := range loopbackAddresses(port) {
+		listener, err := l.holder.listen(address)
+		if err == nil {
+			listeners = append(listeners, listener)
+		} else if listeners == nil { // IPv6 may be switched off
+			return err
+		}
+	}
+	l.granted[port] = newBridge(listeners, port, func(address string) (net.Conn, error) { return net.Dial("tcp", address) })
+	return nil
+}
+
+// forward opens a port of the host's loopback, the same one if it is free, that leads to a port inside.
+func (l *loopback) forward(port int) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.holder == nil:
+		return 0, errors.New("no background command has been started in the sandbox, so there is no port to forward")
+	case l.granted[port] != nil:
+		return port, nil
+	case l.forwarded[port] == nil:
+		listener, err := net.Listen("tcp", loopbackAddresses(port)[0])
+		if err != nil {
+			if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+				return 0, fmt.Errorf("open a port for the browser: %w", err)
+			}
+		}
+		l.forwarded[port] = newBridge([]net.Listener{listener}, port, l.holder.dial)
+	}
+	return l.forwarded[port].listeners[0].Addr().(*net.TCPAddr).Port, nil
+}
+
+func (l *loopback) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	if l.holder != nil {
+		l.reset()
+	}
+}
+
+func (l *loopback) reset() {
+	for _, bridges := range []map[int]*bridge{l.granted, l.forwarded} {
+		for _, bridge := range bridges {
+			bridge.close()
+		}
+	}
+	l.holder.close()
+	l.holder = nil
+}
+
+func (h *holder) listen(address string) (net.Listener, error) {
+	socket, err := h.ask(request{Address: address, Listen: true}, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	return net.FileListener(socket)
+}
+
+func (h *holder) dial(address string) (net.Conn, error) {
+	socket, err := h.ask(request{Address: address}, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	return net.FileConn(socket)
+}
+
+// maxBridged bounds a bridge's connections, so that a command cannot use up Ambit's descriptors.
+const maxBridged = 256
+
+// bridge carries the connections that its listeners accept to a port on the other side.
+type bridge struct {
+	listeners []net.Listener
+	cancel    context.CancelFunc
+}
+
+func newBridge(listeners []net.Listener, port int, dial func(address string) (net.Conn, error)) *bridge {
+	ctx, cancel := context.WithCancel(context.Background())
+	slots := make(chan struct{}, maxBridged)
+	for _, listener := range listeners {
+		go func() {
+			for {
+				near, err := listener.Accept()
+				if err != nil {
+					return
+				}
+				slots <- struct{}{}
+				go func() {
+					defer func() { <-slots }()
+					defer near.Close()
+					for _, address := range loopbackAddresses(port) {
+						if far, err := dial(address); err == nil {
+							carry(ctx, near, far)
+							return
+						}
+					}
+				}()
+			}
+		}()
+	}
+	return &bridge{listeners: listeners, cancel: cancel}
+}
+
+// carry copies both ways until both have ended, or ctx has.
+func carry(ctx context.Context, near, far net.Conn) {
+	hangUp := func() {
+		near.Close()
+		far.Close()
+	}
+	defer hangUp()
+	defer context.AfterFunc(ctx, hangUp)()
+	var both sync.WaitGroup
+	for _, way := range [][2]net.Conn{{near, far}, {far, near}} {
+		both.Go(func() {
+			if _, err := io.Copy(way[0], way[1]); err != nil || way[0].(*net.TCPConn).CloseWrite() != nil {
+				hangUp()
+			}
+		})
+	}
+	both.Wait()
+}
+
+func (b *bridge) close() {
+	b.cancel()
+	for _, listener := range b.listeners {
+		listener.Close()
+	}
+}

@@ -1,0 +1,126 @@
+package sandbox
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const maxPort = 65535
+
+// GrantKind is the sort of thing that a Grant opens to commands.
+type GrantKind string
+
+// The values of GrantKind.
+const (
+	// GrantPort is a TCP port of the host's loopback.
+	GrantPort GrantKind = "port"
+	// GrantSocket is a Unix socket.
+	GrantSocket GrantKind = "socket"
+	// GrantEnv is one of the user's variables.
+	GrantEnv GrantKind = "env"
+	// GrantFolder is a folder, or a single file, outside the workspace to read.
+	GrantFolder GrantKind = "folder"
+	// GrantFolderRW is one to read and write.
+	GrantFolderRW GrantKind = "folder-rw"
+	// GrantFile is a sensitive file or folder of the workspace.
+	GrantFile GrantKind = "file"
+)
+
+// Grant opens one thing to a workspace's commands.
+type Grant struct {
+	Kind  GrantKind
+	Value string
+}
+
+// String is the form that is typed and stored, such as port:5432.
+func (g Grant) String() string { return string(g.Kind) + ":" + g.Value }
+
+// ParseGrant reads a grant and puts it in its normal form.
+func ParseGrant(text string) (Grant, error) {
+	kind, value, _ := strings.Cut(strings.TrimSpace(text), ":")
+	grant := Grant{Kind: GrantKind(strings.ToLower(kind)), Value: strings.TrimSpace(value)}
+	if problem := grant.normalise(); problem != "" {
+		return Grant{}, fmt.Errorf("%q is not a grant: %s", text, problem)
+	}
+	return grant, nil
+}
+
+func (g *Grant) normalise() (problem string) {
+	switch g.Kind {
+	case GrantPort:
+		port, err := strconv.Atoi(g.Value)
+		if err != nil || port < 1 || port > maxPort {
+			return fmt.Sprintf("a port is a number from 1 to %d, as in port:5432", maxPort)
+		}
+		g.Value = strconv.Itoa(port)
+	case GrantEnv:
+		if !syntax.ValidName(g.Value) {
+			return "give a variable's name without its value, as in env:DATABASE_URL"
+		}
+		if ambitsOwn(g.Value) {
+			return "Ambit's own variables never reach a command"
+		}
+	case GrantSocket, GrantFolder, GrantFolderRW:
+		g.Value = filepath.Clean(g.Value)
+		if !filepath.IsAbs(g.Value) {
+			return "give an absolute path (a shell does not expand ~ after the colon; use $HOME)"
+		}
+		if g.Value == filepath.Dir(g.Value) {
+			return "name something narrower than the whole file system"
+		}
+	case GrantFile:
+		g.Value = path.Clean(filepath.ToSlash(g.Value))
+		if !filepath.IsLocal(g.Value) || g.Value == "." {
+			return "give a path relative to the workspace, as in file:.env (for a file elsewhere, use folder:/its/path)"
+		}
+	default:
+		return "write port:5432, socket:/path, env:NAME, folder:/path, folder-rw:/path or file:.env"
+	}
+	return ""
+}
+
+// Profile is what a workspace's commands may reach beyond the default. The zero value grants nothing.
+type Profile struct {
+	grants []Grant
+}
+
+// NewProfile reads stored grants.
+func NewProfile(grants []string) (Profile, error) {
+	var profile Profile
+	for _, text := range grants {
+		grant, err := ParseGrant(text)
+		if err != nil {
+			return Profile{}, err
+		}
+		if !slices.Contains(profile.grants, grant) {
+			profile.grants = append(profile.grants, grant)
+		}
+	}
+	return profile, nil
+}
+
+// Values lists what is granted of one kind.
+func (p Profile) Values(kind GrantKind) []string {
+	var values []string
+	for _, grant := range p.grants {
+		if grant.Kind == kind {
+			values = append(values, grant.Value)
+		}
+	}
+	return values
+}
+
+func (p Profile) ports() []int {
+	var ports []int
+	for _, value := range p.Values(GrantPort) {
+		port, _ := strconv.Atoi(value) // ParseGrant checked it
+		ports = append(ports, port)
+	}
+	return ports
+}

@@ -1,0 +1,151 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Quarantined is something that a command made where it may not, and that was moved away.
+type Quarantined struct {
+	// From is where the command made it, and To is where it is now.
+	From, To string
+	// Err, if set, says why it is still at From.
+	Err error
+}
+
+// Sweep quarantines what the command has created at protected paths, and puts
+// back the protected links that it changed. Label names the command.
+func (p *Process) Sweep(label string) []Quarantined {
+	if p.layout == nil {
+		return nil
+	}
+	var moved []Quarantined
+	for _, w := range p.layout.watches {
+		path := filepath.Join(w.dir, w.name)
+		if target, _ := os.Readlink(path); w.target != "" && target == w.target {
+			continue
+		}
+		moved = append(moved, p.sandbox.Quarantine(label, w.dir, w.name)...)
+		if w.target != "" {
+			if err := os.Symlink(w.target, path); err != nil {
+				moved = append(moved, Quarantined{From: path, Err: err})
+			}
+		}
+	}
+	return moved
+}
+
+// Quarantine moves those of the names beneath dir that exist to a new folder
+// among Ambit's data, beside a note of the command that made them. Where a name
+// leads through a symbolic link, the link is what is moved.
+func (s *Sandbox) Quarantine(label, dir string, names ...string) []Quarantined {
+	root, err := os.OpenRoot(dir)
+	if errors.Is(err, fs.ErrPermission) && os.Chmod(dir, 0o700) == nil {
+		root, err = os.OpenRoot(dir)
+	}
+	if err != nil {
+		return []Quarantined{{From: dir, Err: err}}
+	}
+	defer root.Close()
+	folder := filepath.Join(s.workspaceData(), "quarantine", time.Now().UTC().Format("20060102-150405-")+rand.Text()[:6])
+	var moved []Quarantined
+	for _, name := range names {
+		if name = planted(root, filepath.FromSlash(name)); name == "" {
+			continue
+		}
+		item := Quarantined{From: filepath.Join(dir, name), To: filepath.Join(folder, "files", name)}
+		item.To, item.Err = evict(root, name, item.To)
+		_ = os.WriteFile(filepath.Join(folder, "command.txt"), []byte(label+"\n"), 0o600) // the result names the command too
+		moved = append(moved, item)
+	}
+	return moved
+}
+
+// planted returns the name, or the first link on the way to it, or "" if there is nothing.
+func planted(root *os.Root, name string) string {
+	here := "."
+	for part := range strings.SplitSeq(name, separator) {
+		parent := here
+		here = filepath.Join(here, part)
+		info, err := root.Lstat(here)
+		if errors.Is(err, fs.ErrPermission) && unlock(root, parent) {
+			info, err = root.Lstat(here)
+		}
+		if err != nil {
+			return ""
+		}
+		if info.Mode()&fs.ModeSymlink != 0 {
+			break
+		}
+	}
+	return here
+}
+
+// unlock gives the owner back the rights to a folder, which a command may have taken away.
+func unlock(root *os.Root, dir string) bool {
+	info, err := root.Lstat(dir)
+	return err == nil && info.IsDir() && root.Chmod(dir, info.Mode().Perm()|0o700) == nil
+}
+
+// evict moves name out of root, and returns where it went. It first takes a
+// harmless name at the top, where it stays if it cannot be moved further.
+func evict(root *os.Root, name, to string) (string, error) {
+	aside := "quarantined-" + rand.Text()[:8]
+	if root.Rename(name, aside) != nil {
+		for _, dir := range []string{".", filepath.Dir(name), name} {
+			unlock(root, dir)
+		}
+		if err := root.Rename(name, aside); err != nil {
+			return "", err
+		}
+	}
+	from := filepath.Join(root.Name(), aside)
+	if os.MkdirAll(filepath.Dir(to), 0o700) != nil {
+		return from, nil
+	}
+	if os.Rename(from, to) != nil && (copyOut(root, aside, to) != nil || removeTree(from) != nil) {
+		return from, nil
+	}
+	return to, nil
+}
+
+// copyOut is for a quarantine on another file system.
+func copyOut(root *os.Root, name, to string) error {
+	info, err := root.Lstat(name)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		tree, err := fs.Sub(root.FS(), name)
+		if err != nil {
+			return err
+		}
+		return os.CopyFS(to, tree)
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := root.Readlink(name)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(target, to)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", name)
+	}
+	source, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
+}

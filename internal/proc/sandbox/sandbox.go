@@ -1,0 +1,192 @@
+// Package sandbox confines the commands of one conversation.
+//
+// For each command it draws up a layout: which paths are readable, writable or
+// hidden. A backend enforces the layout: bubblewrap with Landlock inside,
+// Landlock alone, Seatbelt, or nothing. A backend is used only after it has
+// confined a probe with a real layout. docs/sandbox.md says what each one stops.
+//
+// Some steps must happen in a process of their own, so Ambit's binary runs
+// itself as a helper (see Main), in three roles:
+//
+//   - confine applies Landlock, then becomes the command;
+//   - supervise ends a command's descendants where no PID namespace does;
+//   - hold owns the loopback that a conversation's commands share. It starts
+//     only for a background command or a granted port: until then, nothing can
+//     tell a fresh loopback from a shared one.
+//
+// A command's arguments and environment reach the helper over a socket, so they
+// cannot influence bubblewrap, Seatbelt or the helper itself.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// Config describes a conversation's sandbox. Its paths are absolute.
+type Config struct {
+	// Want is the level asked for by name; empty for the best that works.
+	Want      tool.Sandbox
+	Workspace string
+	// Added lists further folders that commands may read.
+	Added []string
+	// Home is Ambit's data folder. Commands see only the workspace's cache in it.
+	Home string
+	// Environ is the user's environment.
+	Environ []string
+	// Secrets are values that no command's environment may hold.
+	Secrets []string
+	// Profile, if set, is read for each command.
+	Profile func() (Profile, error)
+
+	// landlockCap, if not zero, is the newest Landlock ABI to use.
+	landlockCap int
+}
+
+// Sandbox runs a conversation's commands. It is safe for concurrent use.
+type Sandbox struct {
+	config   Config
+	ground   func() (*ground, error)
+	loopback loopback
+
+	choosing sync.Mutex
+	choice   *choice
+
+	mu      sync.Mutex
+	private *privateDir
+	closed  bool
+}
+
+// backend is one way to enforce a layout.
+type backend struct {
+	level tool.Sandbox
+	name  string
+	// mounts says that commands get a root and a loopback of their own.
+	mounts bool
+	launch func(job *job, stdio []*os.File) (proc.Tree, error)
+}
+
+// choice is the outcome of the self-tests.
+type choice struct {
+	backend backend
+	weaker  string
+	err     error
+}
+
+// New returns a Sandbox, which starts and creates nothing until it is used.
+func New(config Config) *Sandbox {
+	s := &Sandbox{config: config}
+	s.ground = sync.OnceValues(s.survey)
+	return s
+}
+
+// Level returns the level in force and, unless that is full, why it is weaker.
+// The first call runs the self-test. It fails if the level that was asked for
+// by name does not work.
+func (s *Sandbox) Level(ctx context.Context) (tool.Sandbox, string, error) {
+	chosen, err := s.choose(ctx)
+	return chosen.backend.level, chosen.weaker, err
+}
+
+func (s *Sandbox) choose(ctx context.Context) (choice, error) {
+	s.choosing.Lock()
+	defer s.choosing.Unlock()
+	if s.choice == nil {
+		chosen := s.firstThatWorks(ctx)
+		if err := ctx.Err(); err != nil {
+			return choice{}, err
+		}
+		s.choice = &chosen
+	}
+	return *s.choice, s.choice.err
+}
+
+func (s *Sandbox) firstThatWorks(ctx context.Context) choice {
+	want := s.config.Want
+	if want == tool.SandboxOff {
+		return choice{backend: unconfined(), weaker: "the sandbox was switched off"}
+	}
+	var failures []string
+	for _, candidate := range s.backends() {
+		if want != "" && candidate.level != want {
+			continue
+		}
+		err := s.selfTest(ctx, candidate)
+		if err != nil {
+			failures = append(failures, fmt.Sprintf("%s: %v", candidate.name, err))
+			continue
+		}
+		if want == tool.SandboxReduced {
+			return choice{backend: candidate, weaker: "the reduced sandbox was asked for"}
+		}
+		return choice{backend: candidate, weaker: strings.Join(failures, "; ")}
+	}
+	why := strings.Join(failures, "; ")
+	if why == "" {
+		why = "this operating system has none"
+	}
+	if want != "" {
+		return choice{err: fmt.Errorf("the %s sandbox does not work here (%s). Run `ambit doctor` to see what would mend it, or choose another level with --sandbox", want, why)}
+	}
+	return choice{backend: unconfined(), weaker: why}
+}
+
+// selfTest starts the helper as a command would be started, and has it check its own confinement.
+func (s *Sandbox) selfTest(ctx context.Context, candidate backend) error {
+	job, err := s.prepare(candidate, Command{}, Profile{})
+	if err != nil {
+		return err
+	}
+	job.spec.Probe = &probe{Unreadable: job.private.canary(), Writable: proc.Getenv(job.spec.Env, "TMPDIR")}
+	return job.try(ctx, candidate)
+}
+
+// Profile returns the workspace's grants as they are now.
+func (s *Sandbox) Profile() (Profile, error) {
+	if s.config.Profile == nil {
+		return Profile{}, nil
+	}
+	profile, err := s.config.Profile()
+	if err != nil {
+		return Profile{}, fmt.Errorf("read the workspace's sandbox profile: %w", err)
+	}
+	return profile, nil
+}
+
+// Forward returns the URL at which the user's browser reaches a port of the
+// commands' loopback. The way stays open until Close.
+func (s *Sandbox) Forward(ctx context.Context, port int) (string, error) {
+	if port < 1 || port > maxPort {
+		return "", fmt.Errorf("%d is not a port: give a number from 1 to %d", port, maxPort)
+	}
+	chosen, err := s.choose(ctx)
+	if err == nil && chosen.backend.mounts {
+		port, err = s.loopback.forward(port)
+	}
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("http://127.0.0.1:%d", port), nil
+}
+
+// Close ends the shared loopback and removes the temporary folder. Stop the commands first.
+func (s *Sandbox) Close() error {
+	s.loopback.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	private := s.private
+	s.private, s.closed = nil, true
+	if private == nil {
+		return nil
+	}
+	return private.remove()
+}
+
+var errClosed = errors.New("the sandbox is closed")

@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ambit/internal/proc"
+)
+
+// credentialLine matches a line of settings that may hold a credential.
+var credentialLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(token|passw|secret|credential|_auth|authorization|api_?key|_key|\bkey\s*=|://[^/\s]*@)`)
+})
+
+// copySettings gives commands the user's settings for Git and package managers
+// (identity, mirrors, flags) without the lines that hold credentials.
+func (g *ground) copySettings() error {
+	copies := map[string]string{
+		"GIT_CONFIG_GLOBAL":     g.gitSettings(),
+		"NPM_CONFIG_USERCONFIG": readSettings(filepath.Join(g.home, ".npmrc")),
+		"PIP_CONFIG_FILE":       cmp.Or(readSettings(filepath.Join(g.configHome(), "pip/pip.conf")), readSettings(filepath.Join(g.home, ".pip/pip.conf"))),
+		"GOENV":                 readSettings(g.goSettingsFile()),
+	}
+	dir := g.private.settings()
+	for variable, content := range copies {
+		path := filepath.Join(dir, strings.ToLower(variable))
+		if content == "" {
+			if variable == "GIT_CONFIG_GLOBAL" {
+				g.settings = append(g.settings, variable+"="+os.DevNull) // Git stops at one that it may not read
+			}
+			continue
+		}
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(withoutCredentials(content)), 0o600)); err != nil {
+			return fmt.Errorf("copy settings for the sandbox: %w", err)
+		}
+		g.base.rules[dir] = rule{path: dir, access: ReadOnly}
+		g.settings = append(g.settings, variable+"="+path)
+	}
+	slices.Sort(g.settings)
+	// Leaving lines out of TOML could break it, so Cargo's settings go whole or not at all.
+	cargo := filepath.Join(g.cargoHome(), "config.toml")
+	if content := readSettings(cargo); content != "" && withoutCredentials(content) == content && g.openToolchain(cargo) {
+		return g.linkCargoSettings(cargo)
+	}
+	return nil
+}
+
+func readSettings(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	content, _ := os.ReadFile(path) // most people have few of these files
+	return string(content)
+}
+
+func withoutCredentials(content string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(content) {
+		if !credentialLine().MatchString(line) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+func (g *ground) configHome() string {
+	return cmp.Or(g.getenv("XDG_CONFIG_HOME"), filepath.Join(g.home, ".config"))
+}
+
+func (g *ground) goSettingsFile() string {
+	if runtime.GOOS == "darwin" {
+		return cmp.Or(g.getenv("GOENV"), filepath.Join(g.home, "Library/Application Support/go/env"))
+	}
+	return cmp.Or(g.getenv("GOENV"), filepath.Join(g.configHome(), "go/env"))
+}
+
+// goSetting returns what `go env -w` stored under a name.
+func (g *ground) goSetting(name string) string {
+	return proc.Getenv(strings.Split(readSettings(g.goSettingsFile()), "\n"), name)
+}
+
+// gitSettings returns the user's global Git settings as they apply in the
+// workspace, includes resolved, one to a line. Only the sections that shape
+// local work are kept.
+func (g *ground) gitSettings() string {
+	const sections = `user author committer core init alias safe commit tag gpg diff merge rebase log status branch apply
+		blame grep format pretty filter lfs i18n index feature submodule mailmap`
+	files := []string{g.getenv("GIT_CONFIG_GLOBAL"), filepath.Join(g.home, ".gitconfig"), filepath.Join(g.configHome(), "git/config")}
+	if !slices.ContainsFunc(files, func(file string) bool { return readSettings(file) != "" }) {
+		return ""
+	}
+	var listing, out strings.Builder
+	// Without Git, or with settings that it rejects, the listing stays empty.
+	_, _ = proc.Run(context.Background(), proc.Cmd{
+		Argv: []string{"git", "config", "--list", "--show-scope", "--null"},
+		Dir:  g.workspace, Env: g.env, Stdout: &listing, Timeout: 10 * time.Second,
+	})
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	for fields := strings.Split(listing.String(), "\x00"); len(fields) >= 2; fields = fields[2:] {
+		key, value, valued := strings.Cut(fields[1], "\n")
+		section, rest, _ := strings.Cut(key, ".")
+		if fields[0] != "global" || !slices.Contains(strings.Fields(sections), section) {
+			continue
+		}
+		if !valued {
+			value = "true"
+		}
+		if key == "core.excludesfile" || key == "core.attributesfile" || key == "commit.template" {
+			g.openToolchain(strings.Replace(value, "~/", g.home+"/", 1))
+		}
+		if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
+			section, rest = section+` "`+quoted(rest[:dot])+`"`, rest[dot+1:]
+		}
+		fmt.Fprintf(&out, "[%s] %s = \"%s\"\n", section, rest, quoted(value))
+	}
+	return out.String()
+}
