@@ -1,0 +1,117 @@
+package search
+
+import (
+	"context"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/git-pkgs/gitignore"
+
+	"ambit/internal/edit"
+	"ambit/internal/workspace"
+)
+
+// maxIgnoreFile is how much of an ignore file is read.
+const maxIgnoreFile = 1 << 20
+
+// ignoreRules says what is ignored in one folder. It is immutable, and its zero value ignores nothing.
+type ignoreRules struct {
+	// byGit, if not nil, is Git's whole answer: it knows of tracked files and the user's own excludes.
+	byGit   map[string]bool
+	files   []ignoreFile
+	matcher *gitignore.Matcher
+}
+
+type ignoreFile struct {
+	dir      string
+	patterns []byte
+}
+
+// rulesFor returns the rules that hold for the folder start, before its own ignore file is read.
+func (f *Finder) rulesFor(ctx context.Context, start workspace.Path) ignoreRules {
+	var rules ignoreRules
+	if f.Git != nil && !start.ReadOnly {
+		rules.byGit = f.ignoredByGit(ctx)
+	}
+	if start.Rel == "." {
+		return rules
+	}
+	dir := workspace.Path{Root: start.Root, Rel: "."}
+	for part := range strings.SplitSeq(start.Rel, "/") {
+		rules = rules.enter(dir, func(name string) bool {
+			_, err := dir.Root.Lstat(path.Join(dir.Rel, name))
+			return err == nil
+		})
+		if dir = dir.Join(part); rules.ignores(dir.Rel, true) {
+			rules = ignoreRules{} // it was named, so only rules from inside it count
+		}
+	}
+	return rules
+}
+
+// ignoredByGit returns nil if there is no repository, or it ignores the whole workspace.
+func (f *Finder) ignoredByGit(ctx context.Context) map[string]bool {
+	output, err := f.Git.Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil
+	}
+	ignored := map[string]bool{}
+	for name := range strings.SplitSeq(string(output), "\x00") {
+		if name == "./" || strings.HasPrefix(name, "../") {
+			return nil
+		}
+		ignored[workspace.Appearance(strings.TrimSuffix(name, "/"))] = true
+	}
+	return ignored
+}
+
+// enter returns the rules for what is in dir.
+func (r ignoreRules) enter(dir workspace.Path, has func(name string) bool) ignoreRules {
+	if (dir.Rel != "." || r.byGit == nil) && has(".git") {
+		r = ignoreRules{}.with(dir, ".git/info/exclude") // another repository has only its own rules
+	}
+	if r.byGit == nil && has(".gitignore") {
+		r = r.with(dir, ".gitignore")
+	}
+	return r
+}
+
+// with adds the file called name in dir. As in Git, one that cannot be read ignores nothing.
+func (r ignoreRules) with(dir workspace.Path, name string) ignoreRules {
+	patterns, err := readText(dir.Join(name))
+	if err != nil {
+		return r
+	}
+	scope := dir.Rel
+	if scope == "." {
+		scope = ""
+	}
+	r.files = append(slices.Clip(r.files), ignoreFile{scope, patterns})
+	r.matcher = gitignore.New("")
+	for _, file := range r.files {
+		r.matcher.AddPatterns(file.patterns, file.dir)
+	}
+	return r
+}
+
+func (r ignoreRules) ignores(rel string, isDir bool) bool {
+	if r.byGit != nil {
+		return r.byGit[workspace.Appearance(rel)] // on macOS, Git composes the names that it prints
+	}
+	return r.matcher != nil && r.matcher.MatchPath(rel, isDir)
+}
+
+func readText(name workspace.Path) ([]byte, error) {
+	file, _, err := name.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := edit.NewReader(io.LimitReader(file, maxIgnoreFile), "", make([]byte, edit.HeadSize))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(text)
+}

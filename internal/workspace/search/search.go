@@ -1,0 +1,134 @@
+// Package search lists and searches the files under a workspace path.
+//
+// Both follow ignore rules: Git's own answer inside the workspace's repository,
+// and .gitignore files anywhere else. The path that is named is never ignored.
+// Symbolic links are not followed, .git is not entered, and sensitive files are
+// never opened. Results come in the order of their paths, on every run.
+//
+// A pattern is matched against each line as a model is shown it, with secrets
+// masked, and always by Go's regexp. Prefilters only rule out text that cannot
+// match: the literals that every match must hold, and ripgrep where it is
+// installed. So results are the same with and without ripgrep, and whether a
+// line is found never depends on what a placeholder hides.
+package search
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"ambit/internal/edit"
+	"ambit/internal/redact"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+)
+
+// batchSize is how many files a worker takes at a time.
+const batchSize = 32
+
+// Finder lists and searches. It is safe for concurrent use.
+type Finder struct {
+	// Git runs in the workspace's folder. It may be nil.
+	Git    *git.Client
+	Masker *redact.Masker
+	// Ripgrep is the path of rg, or empty to do without.
+	Ripgrep string
+}
+
+// Hit is a line that matched.
+type Hit struct {
+	// Name is the file as workspace.Path shows it.
+	Name string
+	Line int
+	// Text is masked, and cut around the match if the line is long.
+	Text string
+}
+
+// Result is the outcome of a search.
+type Result struct {
+	Hits []Hit
+	// More says that there are matches beyond the limit.
+	More bool
+	// Files counts the files that there were to search; Sensitive and Ignored, the entries left out.
+	Files, Sensitive, Ignored int
+	// Problems names what could not be searched, each with its reason.
+	Problems []string
+}
+
+// Search returns the first limit lines that match, in the file or folder start.
+func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pattern *Pattern, limit int) (Result, error) {
+	listing, err := f.List(ctx, start, glob)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Problems: listing.Problems}
+	var files []candidate
+	for _, entry := range listing.Entries {
+		switch {
+		case entry.Ignored:
+			result.Ignored++
+		case entry.Sensitive:
+			result.Sensitive++
+		case entry.Mode.IsRegular():
+			files = append(files, candidate{Entry: entry})
+		}
+	}
+	result.Files = len(files)
+	if listing.Folder {
+		files = f.prefilter(ctx, listing.Dir, files, pattern)
+	}
+	for _, found := range f.scanAll(ctx, listing.Dir, files, pattern, limit) {
+		result.Hits = append(result.Hits, found.hits...)
+		if result.More = len(result.Hits) > limit; result.More {
+			result.Hits = result.Hits[:limit]
+			break
+		}
+		if found.err != nil && (!errors.Is(found.err, edit.ErrBinary) || !listing.Folder) {
+			result.Problems = append(result.Problems, problem(found.name, found.err))
+		}
+	}
+	return result, ctx.Err()
+}
+
+// candidate is a file to scan.
+type candidate struct {
+	Entry
+	// onlyMasked says that the file's own text has no match, though masking might make one.
+	onlyMasked bool
+}
+
+// scanAll scans files in order until more than limit lines have matched. Since
+// every batch that was begun is finished, the first limit are always the same.
+func (f *Finder) scanAll(ctx context.Context, dir workspace.Path, files []candidate, pattern *Pattern, limit int) []scanned {
+	batches := slices.Collect(slices.Chunk(files, batchSize))
+	results := make([][]scanned, len(batches))
+	var next, hits atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(batches)) {
+		workers.Go(func() {
+			worker := scanner{dir: dir, masker: f.Masker, pattern: pattern}
+			defer worker.leaveFolder()
+			for hits.Load() <= int64(limit) && ctx.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= len(batches) {
+					return
+				}
+				room := limit + 1
+				for _, file := range batches[i] {
+					if found := worker.scan(ctx, file, room); len(found.hits) > 0 || found.err != nil {
+						results[i] = append(results[i], found)
+						if room -= len(found.hits); room == 0 {
+							break
+						}
+					}
+				}
+				hits.Add(int64(limit + 1 - room))
+			}
+		})
+	}
+	workers.Wait()
+	return slices.Concat(results...)
+}
