@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+
+	"ambit/internal/llm"
+	"ambit/internal/tool"
+)
+
+const (
+	// allowedRepeats identical calls pass; the next is refused.
+	allowedRepeats = 2
+	// maxRefusals with nothing changed in between end the run.
+	maxRefusals = 3
+)
+
+var errRepeated = errors.New("Refused: you have made this identical call twice already and nothing has changed since, so it would end the same way. Use the earlier result, try something different, or tell the user what blocks you. Repeating it will end the run.")
+
+type fingerprint [sha256.Size]byte
+
+// guard stops a model that goes round in circles. Something has changed when a
+// file has, or when an action succeeds that had not before: starting a server
+// changes no file, yet makes a test worth another try.
+type guard struct {
+	counts    map[fingerprint]int
+	succeeded map[fingerprint]bool
+	refusals  int
+	refused   string
+}
+
+func newGuard() *guard {
+	return &guard{counts: map[fingerprint]int{}, succeeded: map[fingerprint]bool{}}
+}
+
+// before judges a call that may change something.
+func (g *guard) before(call llm.Call) error {
+	return g.count(call, identify(call, ""))
+}
+
+// after notes what such a call did.
+func (g *guard) after(call llm.Call, result tool.Result) {
+	key := identify(call, "")
+	if len(result.Changes) > 0 || !result.IsError && !g.succeeded[key] {
+		clear(g.counts)
+		g.counts[key], g.refusals = 1, 0
+	}
+	g.succeeded[key] = g.succeeded[key] || !result.IsError
+}
+
+// afterRead judges a read by its result too, since the user may have changed what it reads.
+func (g *guard) afterRead(call llm.Call, result tool.Result) tool.Result {
+	if result.Waiting {
+		return result
+	}
+	if err := g.count(call, identify(call, result.Text)); err != nil {
+		return failure(err)
+	}
+	return result
+}
+
+func (g *guard) count(call llm.Call, key fingerprint) error {
+	if g.counts[key] >= allowedRepeats {
+		g.refusals++
+		g.refused = call.Name
+		return errRepeated
+	}
+	g.counts[key]++
+	return nil
+}
+
+// stuckOn names the tool whose call the model persists in, if any.
+func (g *guard) stuckOn() string {
+	if g.refusals < maxRefusals {
+		return ""
+	}
+	return g.refused
+}
+
+// identify ignores spacing and the order of keys in the arguments.
+func identify(call llm.Call, result string) fingerprint {
+	var arguments any
+	if json.Unmarshal([]byte(call.Arguments), &arguments) != nil {
+		arguments = call.Arguments
+	}
+	encoded, _ := json.Marshal([]any{call.Name, arguments}) // it came from JSON
+	return sha256.Sum256(append(encoded, result...))
+}

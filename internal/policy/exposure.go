@@ -1,0 +1,109 @@
+package policy
+
+import (
+	"strings"
+	"unicode"
+
+	"ambit/internal/egress"
+	"ambit/internal/event"
+)
+
+// MaxLinks is how many links from outside results are followed unasked after each message of the user's.
+const MaxLinks = 20
+
+// Exposure is what a conversation has seen of the outside, derived from its
+// events alone, so that it is the same after a resume.
+type Exposure struct {
+	marked bool
+	// read: the model has replied since the mark, so its calls may follow outside orders.
+	read bool
+	// changed: since the mark, the model may have put data where a networked command would find it.
+	changed bool
+	// hosts holds those approved for calls that the model made before it read outside content.
+	typed, links, hosts map[string]bool
+	followed            int
+	// by is what allowed the latest action. Actions that need a decision run one at a time.
+	by string
+	// composed holds the running fetches of a URL that the model wrote and nobody saw. A server can
+	// echo such a URL's data into a link to another host, so their links count for nothing.
+	composed map[string]bool
+}
+
+// NewExposure returns the exposure of an empty conversation.
+func NewExposure() *Exposure {
+	return &Exposure{typed: map[string]bool{}, links: map[string]bool{}, hosts: map[string]bool{}, composed: map[string]bool{}}
+}
+
+// Marked reports whether the conversation holds outside content. It never turns false again.
+func (x *Exposure) Marked() bool { return x.marked }
+
+// Typed reports whether the user typed this URL, given in its normal form.
+func (x *Exposure) Typed(url string) bool { return x.typed[url] }
+
+// Observe takes the conversation's next event into account.
+func (x *Exposure) Observe(data event.Payload) {
+	switch data := data.(type) {
+	case *event.UserMessage:
+		x.followed = 0
+		x.noteTyped(data.Text)
+	case *event.Reply:
+		if x.marked {
+			x.read = true
+			clear(x.hosts)
+		}
+	case *event.Decision:
+		x.by = data.By
+		if data.By == ByLink {
+			x.followed++
+		}
+	case *event.ToolStarted:
+		x.started(data)
+	case *event.ToolFinished:
+		x.changed = x.changed || x.marked && len(data.Result.Changes) > 0
+		x.marked = x.marked || data.Result.Outside
+		if !x.composed[data.Call] {
+			for _, link := range data.Result.Links {
+				x.links[link] = true
+			}
+		}
+		delete(x.composed, data.Call)
+	case *event.Damaged:
+		// It may have been the one that marked the conversation.
+		x.marked, x.changed = true, true
+	}
+}
+
+func (x *Exposure) started(action *event.ToolStarted) {
+	// A command can write where no scan looks, such as an ignored folder or a cache.
+	if action.Effects.Command != nil && x.marked && x.by != ByRule {
+		x.changed = true
+	}
+	send := action.Effects.Send
+	if send == nil || send.URL == "" {
+		return
+	}
+	if x.by == ByUser && !x.read {
+		x.hosts[send.Host] = true
+	}
+	if x.by == ByRule && x.read {
+		x.composed[action.Calls[0]] = true
+	}
+}
+
+// noteTyped remembers each URL in text, both with and without the punctuation after it.
+func (x *Exposure) noteTyped(text string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("<>\"`", r) }) {
+		start := strings.LastIndex(word, "](") + 1 // the target of a Markdown link
+		at := strings.Index(strings.ToLower(word[start:]), "http")
+		if at < 0 || start+at >= len(word) {
+			continue
+		}
+		word = word[start+at:]
+		sentence := strings.TrimRight(word, ".,;:!?'")
+		for _, candidate := range []string{word, sentence, strings.TrimSuffix(sentence, ")"), strings.TrimRight(word, ".,;:!?')]*")} {
+			if url, _, err := egress.NormalURL(candidate); err == nil {
+				x.typed[url] = true
+			}
+		}
+	}
+}

@@ -1,0 +1,225 @@
+// Package policy decides whether an action is allowed, must be asked for, or is
+// denied. Judge is a pure function of the action's declared effects and a
+// State; it never sees what the model says of its own call.
+//
+// An action with several kinds of effect gets the strictest verdict among them.
+// docs/security.md states the rules for users.
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// Approval is how much runs without asking.
+type Approval string
+
+// The approval modes.
+const (
+	ApproveAsk   Approval = "ask"
+	ApproveEdits Approval = "edits"
+	ApproveAuto  Approval = "auto"
+)
+
+// Approvals lists the approval modes, strictest first.
+func Approvals() []Approval { return []Approval{ApproveAsk, ApproveEdits, ApproveAuto} }
+
+// Mode is what a run is for. Only ModeAct permits more than reading.
+type Mode string
+
+// The run modes.
+const (
+	ModeAnswer Mode = "answer"
+	ModePlan   Mode = "plan"
+	ModeAct    Mode = "act"
+)
+
+// Modes lists the run modes.
+func Modes() []Mode { return []Mode{ModeAnswer, ModePlan, ModeAct} }
+
+// State is all that a verdict depends on besides the action.
+type State struct {
+	Mode     Mode
+	Approval Approval
+	// Sandbox is the level that the user chose by name, if any.
+	Sandbox  tool.Sandbox
+	Rules    []Rule
+	Exposure *Exposure
+}
+
+// Verdict is what happens to an action.
+type Verdict int
+
+// The verdicts, from lenient to strict.
+const (
+	Allow Verdict = iota
+	Ask
+	Deny
+)
+
+// Who or what decided. These words are stored, and shown by the audit trail.
+const (
+	ByRead       = "read"
+	ByMode       = "mode"
+	ByRule       = "rule"
+	ByTypedURL   = "typed URL"
+	ByLink       = "link"
+	ByHost       = "approved host"
+	ByOwnService = "own service"
+	ByUser       = "user"
+	ByNobody     = "nobody to ask"
+)
+
+// Judgement is a verdict with its grounds.
+type Judgement struct {
+	Verdict Verdict
+	// By and Detail say what allowed or denied the action.
+	By, Detail string
+	// Why says what makes the action ask, where the approval mode alone does not.
+	Why string
+	// Rules are the narrowest that would allow an action that asks; none if no rule can.
+	Rules []Rule
+	// Flags would have allowed an action that asks; empty if only a person can.
+	Flags string
+}
+
+// Judge decides on an action of a tool that needs the given consent.
+func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
+	writes := len(effects.Files) > 0 || effects.Command != nil || effects.Commit != nil
+	if state.Mode != ModeAct && (writes || consent == tool.AlwaysAsk || consent == tool.NoException) {
+		return Judgement{Verdict: Deny, By: ByMode, Detail: string(state.Mode)}
+	}
+	if consent == tool.NoException {
+		return Judgement{Verdict: Ask, Why: "This tool asks every time."}
+	}
+	if touchesSensitive(effects) {
+		return Judgement{Verdict: Ask, Why: "A sensitive file asks every time."}
+	}
+	var parts []Judgement
+	if len(effects.Files) > 0 {
+		parts = append(parts, state.files(effects.Files))
+	}
+	if effects.Command != nil {
+		parts = append(parts, state.command(effects.Command))
+	}
+	if effects.Commit != nil {
+		parts = append(parts, byRules(state.Rules, []need{{Rule: Rule{Kind: KindCommit}}}))
+	}
+	if effects.Send != nil {
+		parts = append(parts, state.send(effects.Send))
+	}
+	switch {
+	case len(parts) > 0:
+		return slices.MaxFunc(parts, func(a, b Judgement) int { return int(a.Verdict - b.Verdict) })
+	case consent == tool.AlwaysAsk:
+		return Judgement{Verdict: Ask}
+	}
+	return Judgement{Verdict: Allow, By: ByRead}
+}
+
+func touchesSensitive(effects tool.Effects) bool {
+	sensitive := func(file tool.FileChange) bool { return file.Sensitive }
+	return len(effects.SensitiveReads) > 0 || slices.ContainsFunc(effects.Files, sensitive) ||
+		effects.Commit != nil && slices.ContainsFunc(effects.Commit.Files, sensitive)
+}
+
+const exposed = "This conversation has read outside content, which may be steering the model"
+
+func (s State) files(files []tool.FileChange) Judgement {
+	if s.Exposure.Marked() && slices.ContainsFunc(files, func(file tool.FileChange) bool { return file.Steers }) {
+		return Judgement{Verdict: Ask, Why: exposed + ", and this changes a file that steers later runs or that Git runs."}
+	}
+	if s.Approval == ApproveEdits || s.Approval == ApproveAuto {
+		return Judgement{Verdict: Allow, By: ByMode, Detail: string(s.Approval)}
+	}
+	judgement := byRules(s.Rules, fileNeeds(files))
+	judgement.Flags = "--approve edits"
+	return judgement
+}
+
+func (s State) command(command *tool.Command) Judgement {
+	needs := commandNeeds(command)
+	if command.Network || command.Unsandboxed {
+		return s.networked(needs)
+	}
+	judgement := byRules(s.Rules, needs)
+	contained := command.Sandbox == tool.SandboxFull || s.Sandbox != "" && command.Sandbox == s.Sandbox
+	switch {
+	case judgement.Verdict == Allow:
+		return judgement
+	case s.Approval == ApproveAuto && contained:
+		return Judgement{Verdict: Allow, By: ByMode, Detail: string(s.Approval)}
+	case s.Approval == ApproveAuto:
+		judgement.Why = "The full sandbox does not work here, so commands ask. `ambit doctor` says how to mend it."
+	}
+	auto := "--approve auto"
+	if command.Sandbox != tool.SandboxFull {
+		auto += " --sandbox " + string(command.Sandbox)
+	}
+	if judgement.Flags != "" {
+		auto += ", or " + judgement.Flags
+	}
+	judgement.Flags = auto
+	return judgement
+}
+
+func (s State) networked(needs []need) Judgement {
+	switch {
+	case !s.Exposure.Marked():
+		return byRules(s.Rules, needs)
+	case s.Exposure.changed:
+		return Judgement{Verdict: Ask, Why: exposed + ", and it has changed files or run commands since. This command can send anything in the workspace away."}
+	}
+	// Further arguments could carry data, so a prefix is too broad now.
+	judgement := byRules(slices.DeleteFunc(slices.Clone(s.Rules), func(rule Rule) bool { return rule.Prefix }), needs)
+	judgement.Why = exposed + ". This command can send anything in the workspace away."
+	return judgement
+}
+
+func (s State) send(send *tool.Send) Judgement {
+	judgement := byRules(s.Rules, []need{{Rule: Rule{Kind: KindFetch, Pattern: send.Host}}})
+	fetch := send.URL != "" && send.Content == ""
+	switch x := s.Exposure; {
+	case send.OwnService:
+		return Judgement{Verdict: Allow, By: ByOwnService}
+	case !fetch:
+		return Judgement{Verdict: Ask, Why: "This sends data away."}
+	case x.Typed(send.URL):
+		return Judgement{Verdict: Allow, By: ByTypedURL}
+	case x.links[send.URL] && x.followed < MaxLinks:
+		return Judgement{Verdict: Allow, By: ByLink}
+	case judgement.Verdict == Allow:
+		return judgement
+	case x.hosts[send.Host]:
+		return Judgement{Verdict: Allow, By: ByHost}
+	case x.links[send.URL]:
+		judgement.Why = exposed + ", and has followed as many links as it may unasked."
+	case x.Marked():
+		judgement.Why = exposed + ". The model wrote this URL itself, so check that it carries none of your data."
+	}
+	return judgement
+}
+
+// byRules allows an action if a rule covers each of its needs, and else asks.
+func byRules(rules []Rule, needs []need) Judgement {
+	var (
+		used, flags []string
+		missing     []Rule
+	)
+	for _, n := range needs {
+		covers := func(rule Rule) bool { return rule.covers(n) }
+		if i := slices.IndexFunc(rules, covers); i >= 0 {
+			used = append(used, rules[i].String())
+		} else if !slices.ContainsFunc(missing, covers) {
+			missing = append(missing, n.Rule)
+			flags = append(flags, "--allow", n.String())
+		}
+	}
+	if len(needs) == 0 || len(missing) > 0 {
+		return Judgement{Verdict: Ask, Rules: missing, Flags: proc.Join(flags)}
+	}
+	return Judgement{Verdict: Allow, By: ByRule, Detail: strings.Join(slices.Compact(used), ", ")}
+}

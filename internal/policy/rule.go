@@ -1,0 +1,217 @@
+package policy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"ambit/internal/egress"
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// Kind says what a Rule allows. Besides these, each tool.Op is a kind.
+type Kind string
+
+// The kinds of Rule. Each command kind also allows what those before it allow.
+const (
+	KindEdit        Kind = "edit" // every operation on files
+	KindRun         Kind = "run"
+	KindNetwork     Kind = "network"
+	KindUnsandboxed Kind = "unsandboxed"
+	KindCommit      Kind = "commit"
+	KindFetch       Kind = "fetch"
+)
+
+// RuleForms shows how rules are written.
+const RuleForms = `  edit:src/**              change matching files (or create:, modify:, delete:, move:)
+  run:go test ./...        run exactly this command
+  run-prefix:go test       run it with any further arguments
+  run@web:npm test         run it in the folder web
+  network:npm install      run it with the network (also network-prefix:)
+  unsandboxed:git push     run it outside the sandbox (also unsandboxed-prefix:)
+  commit                   make Git commits
+  fetch:example.com        fetch pages from exactly this host`
+
+// Rule is a standing permission. Its JSON form is stored.
+type Rule struct {
+	Kind Kind `json:"kind"`
+	// Pattern is a path pattern, or a host.
+	Pattern string `json:"pattern,omitempty"`
+	// Program is the command, with all the variables that it is given.
+	Program tool.Program `json:"program,omitzero"`
+	// Prefix lets more arguments follow those of Program.
+	Prefix bool `json:"prefix,omitempty"`
+	// Dir is the command's working directory; empty for the workspace's root.
+	Dir string `json:"dir,omitempty"`
+}
+
+// Resolver finds the executable that argv names when run in a workspace's folder dir.
+type Resolver func(argv []string, dir string) (tool.Program, error)
+
+// ParseRule reads a rule in one of the RuleForms.
+func ParseRule(text string, resolve Resolver) (Rule, error) {
+	head, body, _ := strings.Cut(text, ":")
+	head, dir, _ := strings.Cut(strings.TrimSpace(head), "@")
+	head, prefix := strings.CutSuffix(head, "-prefix")
+	rule, body := Rule{Kind: Kind(head), Prefix: prefix}, strings.TrimSpace(body)
+	var err error
+	switch plain := !prefix && dir == ""; {
+	case rule.reach() > 0:
+		if rule.Dir = path.Clean(dir); rule.Dir == "." {
+			rule.Dir = ""
+		}
+		rule.Program, err = parseProgram(body, rule.Dir, resolve)
+	case plain && rule.forFiles():
+		rule.Pattern, err = parsePattern(body)
+	case plain && rule.Kind == KindFetch:
+		rule.Pattern, err = parseHost(body)
+	case plain && rule.Kind == KindCommit && body == "":
+	default:
+		err = errors.New("it has none of these forms:\n" + RuleForms)
+	}
+	if err != nil {
+		return Rule{}, fmt.Errorf("cannot use the rule %q: %w", text, err)
+	}
+	return rule, nil
+}
+
+func parseProgram(line, dir string, resolve Resolver) (tool.Program, error) {
+	// With a word before them, leading NAME=value words are plain words too.
+	words, err := proc.Split("env " + line)
+	if err != nil {
+		return tool.Program{}, err
+	}
+	words = words[1:]
+	start := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") })
+	if start < 0 {
+		return tool.Program{}, errors.New("it names no command")
+	}
+	program, err := resolve(words[start:], dir)
+	program.Env = slices.Sorted(slices.Values(words[:start]))
+	return program, err
+}
+
+func parsePattern(pattern string) (string, error) {
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	pattern = path.Clean(pattern)
+	if pattern == "." || path.IsAbs(pattern) || strings.HasPrefix(pattern, "../") || !doublestar.ValidatePattern(pattern) {
+		return "", errors.New("it needs a path pattern relative to the workspace, such as src/**/*.go")
+	}
+	return pattern, nil
+}
+
+func parseHost(host string) (string, error) {
+	if !strings.Contains(host, "://") {
+		host = "https://" + host
+	}
+	address, normal, err := egress.NormalURL(host)
+	if err != nil || strings.Contains(normal, "*") || !strings.HasSuffix(strings.TrimSuffix(address, "/"), "://"+normal) {
+		return "", errors.New("it needs one whole host and no path, such as docs.example.com")
+	}
+	return normal, nil
+}
+
+// String is the rule as ParseRule reads it.
+func (r Rule) String() string {
+	switch {
+	case r.Kind == KindCommit:
+		return string(r.Kind)
+	case r.reach() == 0:
+		return string(r.Kind) + ":" + r.Pattern
+	}
+	head := string(r.Kind)
+	if r.Prefix {
+		head += "-prefix"
+	}
+	if r.Dir != "" {
+		head += "@" + r.Dir
+	}
+	return head + ":" + proc.Join(slices.Concat(r.Program.Env, r.Program.Argv))
+}
+
+// Encode returns the rule's stored form.
+func (r Rule) Encode() string {
+	encoded, _ := json.Marshal(r) // a Rule holds only strings and a boolean
+	return string(encoded)
+}
+
+// DecodeRule reads a stored rule. One that is damaged allows nothing.
+func DecodeRule(encoded string) Rule {
+	var rule Rule
+	if json.Unmarshal([]byte(encoded), &rule) != nil {
+		return Rule{Kind: "damaged"}
+	}
+	return rule
+}
+
+// reach ranks the command kinds from 1; any other kind has 0.
+func (r Rule) reach() int {
+	return slices.Index([]Kind{KindRun, KindNetwork, KindUnsandboxed}, r.Kind) + 1
+}
+
+func (r Rule) forFiles() bool {
+	return r.Kind == KindEdit || slices.Contains([]tool.Op{tool.Create, tool.Modify, tool.Delete, tool.Move}, tool.Op(r.Kind))
+}
+
+// need is one thing that an action does, which one rule must cover.
+type need struct {
+	// Rule is the narrowest rule that covers it.
+	Rule
+	// path is the file, for a need that concerns one.
+	path string
+}
+
+func (r Rule) covers(n need) bool {
+	switch {
+	case n.forFiles():
+		return (r.Kind == KindEdit || r.Kind == n.Kind) && doublestar.MatchUnvalidated(r.Pattern, n.path)
+	case n.reach() > 0:
+		argv := n.Program.Argv
+		if r.Prefix {
+			argv = argv[:min(len(argv), len(r.Program.Argv))]
+		}
+		return r.reach() >= n.reach() && r.Dir == n.Dir && r.Program.Executable == n.Program.Executable &&
+			slices.Equal(r.Program.Argv, argv) && slices.Equal(r.Program.Env, n.Program.Env)
+	}
+	return r.Kind == n.Kind && r.Pattern == n.Pattern
+}
+
+func fileNeeds(files []tool.FileChange) []need {
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+	var needs []need
+	for _, file := range files {
+		for _, name := range []string{file.From, file.Path} {
+			if name != "" {
+				needs = append(needs, need{Rule{Kind: Kind(file.Op), Pattern: literal.Replace(name)}, name})
+			}
+		}
+	}
+	return needs
+}
+
+// commandNeeds returns nothing for a command that no rule can describe.
+func commandNeeds(command *tool.Command) []need {
+	if command.Dynamic != "" || command.Stdin != "" {
+		return nil
+	}
+	kind := KindRun
+	if command.Unsandboxed {
+		kind = KindUnsandboxed
+	} else if command.Network {
+		kind = KindNetwork
+	}
+	var needs []need
+	for _, program := range command.Programs {
+		program.Env = slices.Sorted(slices.Values(slices.Concat(command.Env, program.Env)))
+		needs = append(needs, need{Rule: Rule{Kind: kind, Program: program, Dir: command.Dir}})
+	}
+	return needs
+}

@@ -1,0 +1,51 @@
+package policy
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ambit/internal/tool"
+)
+
+// Subject names what an action does without any of its content: paths,
+// programs and hosts, but no diff, argument, URL or query. It is empty for a plain read.
+func Subject(effects tool.Effects) string {
+	var parts []string
+	for _, path := range effects.SensitiveReads {
+		parts = append(parts, "read "+path)
+	}
+	for _, file := range effects.Files {
+		parts = append(parts, string(file.Op)+" "+file.Path)
+	}
+	if command := effects.Command; command != nil {
+		parts = append(parts, commandSubject(command))
+	}
+	if effects.Commit != nil {
+		parts = append(parts, "commit on "+effects.Commit.Branch)
+	}
+	if send := effects.Send; send != nil && send.URL != "" {
+		parts = append(parts, "fetch from "+send.Host)
+	} else if send != nil {
+		parts = append(parts, "send to "+send.Host)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func commandSubject(command *tool.Command) string {
+	var names []string
+	for _, program := range command.Programs {
+		if name := filepath.Base(program.Argv[0]); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	subject := "run " + cmp.Or(strings.Join(names, " + "), "a script")
+	switch {
+	case command.Unsandboxed:
+		return subject + " outside the sandbox"
+	case command.Network:
+		return subject + " with the network"
+	}
+	return subject
+}

@@ -1,0 +1,103 @@
+// Package session holds conversations in progress. It joins the loop to the
+// event log, the gate and whoever is watching.
+//
+// Everything that happens is an event, which is stored and then published. All
+// state is derived from those events, so a conversation that is opened again,
+// also after a crash, is the one that was left.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"ambit/internal/event"
+	"ambit/internal/redact"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+)
+
+// Config says how to open a conversation.
+type Config struct {
+	Store *store.Store
+	// Record is a stored conversation, or one from store.NewConversation.
+	Record store.Conversation
+	// Equip makes the conversation's tools. They may keep the Conversation.
+	Equip func(context.Context, *Conversation) (Kit, error)
+	// Publish is given every new event, in order and one at a time. It must not call the Conversation.
+	Publish func(event.Event)
+	// Approver answers questions. Without one, a question is a denial.
+	Approver Approver
+}
+
+// Kit is what a conversation works with.
+type Kit struct {
+	Tools []*tool.Tool
+	// Applied, if set, reports whether the file changes of a call took effect before a crash.
+	Applied func(ctx context.Context, run, call string) (bool, error)
+	// Close, if set, ends whatever the tools left running.
+	Close func() error
+}
+
+// Conversation is an open conversation, which this process alone may extend.
+// It has one run at a time.
+type Conversation struct {
+	config Config
+	lock   io.Closer
+	masker *redact.Masker
+	kit    Kit
+	log    *log
+}
+
+// Open takes ownership of a conversation, loads it, and closes whatever a crash left open.
+func Open(ctx context.Context, config Config) (*Conversation, error) {
+	lock, err := config.Store.Own(config.Record.ID)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open conversation %s: %w", config.Record.ID, err)
+	}
+	c := &Conversation{
+		config: config,
+		lock:   lock,
+		masker: redact.New(config.Record.MaskKey),
+		log:    newLog(config.Store, config.Record, config.Publish),
+	}
+	if c.kit, err = config.Equip(ctx, c); err == nil && !config.Record.Created.IsZero() {
+		err = c.load(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// Close ends the tools' processes and gives the conversation up. It reports events that could not be saved.
+func (c *Conversation) Close() error {
+	var err error
+	if c.kit.Close != nil {
+		err = c.kit.Close()
+	}
+	return errors.Join(err, c.log.flush(), c.lock.Close())
+}
+
+// ID returns the conversation's id.
+func (c *Conversation) ID() string { return c.config.Record.ID }
+
+// Masker hides secrets for this conversation.
+func (c *Conversation) Masker() *redact.Masker { return c.masker }
+
+// Marked reports whether the conversation holds outside content.
+func (c *Conversation) Marked() bool {
+	return view(c.log, func(s *state) bool { return s.exposure.Marked() })
+}
+
+// Typed reports whether the user typed this URL, given in its normal form.
+func (c *Conversation) Typed(url string) bool {
+	return view(c.log, func(s *state) bool { return s.exposure.Typed(url) })
+}
+
+// Requested adds an outbound request to the audit trail.
+func (c *Conversation) Requested(request *event.Request) { c.log.record(request) }
+
+// Notify tells the user one sentence, which is not stored.
+func (c *Conversation) Notify(text string) { c.log.announce(&event.Notice{Text: text}) }

@@ -1,0 +1,84 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/prompt"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+)
+
+// load replays the stored events, then closes a run that its process did not.
+func (c *Conversation) load(ctx context.Context) error {
+	for e, err := range c.config.Store.Events(ctx, store.Filter{Conversation: c.ID()}) {
+		if err != nil {
+			return fmt.Errorf("cannot read conversation %s: %w", c.ID(), err)
+		}
+		c.log.replay(e)
+		switch data := e.Data.(type) {
+		case *event.Damaged:
+			c.Notify(fmt.Sprintf("Record %d of this conversation (%s) is damaged: %s. It is kept, and the rest is used.", e.Seq, data.Was, data.Problem))
+		case *event.ToolFinished:
+			if t := c.tool(data.Tool); t != nil && t.Recall != nil && !data.Result.IsError {
+				t.Recall(data.Result)
+			}
+		}
+	}
+	left := view(c.log, func(s *state) state { return *s })
+	if left.running == "" {
+		return nil
+	}
+	var closing []event.Payload
+	for _, call := range left.unanswered {
+		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: c.afterCrash(ctx, left.running, call, left.started[call.ID])})
+	}
+	c.log.enter(left.running, "")
+	c.log.record(append(closing, &event.RunFinished{Outcome: event.Interrupted, Reason: "Ambit was ended in the middle of this run"})...)
+	return nil
+}
+
+func (c *Conversation) tool(name string) *tool.Tool {
+	if i := slices.IndexFunc(c.kit.Tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
+		return c.kit.Tools[i]
+	}
+	return nil
+}
+
+// afterCrash says what is known of a call that has no result. action is the
+// first call of the action that it was started in, if it was.
+func (c *Conversation) afterCrash(ctx context.Context, run string, call llm.Call, action string) tool.Result {
+	const ended = "Interrupted: Ambit was ended "
+	if action == "" {
+		return tool.Result{Text: ended + "before this call started, so it did nothing.", IsError: true}
+	}
+	if t := c.tool(call.Name); t != nil && t.Drafter != nil && c.kit.Applied != nil {
+		if applied, err := c.kit.Applied(ctx, run, action); err == nil && applied {
+			return tool.Result{Text: ended + "just after this change was applied. Read the file before you change it again."}
+		} else if err == nil {
+			return tool.Result{Text: ended + "before this change was applied, so no file changed.", IsError: true}
+		}
+	}
+	return tool.Result{Text: ended + "during this call, which may have done some or all of its work. Check before repeating it.", IsError: true}
+}
+
+// restoredNews tells the model of each undo and redo of its work since its last run began.
+func (c *Conversation) restoredNews(ctx context.Context) ([]event.Payload, error) {
+	since := view(c.log, func(*state) int64 { return c.log.runSeq })
+	if since == 0 {
+		return nil, nil
+	}
+	var news []event.Payload
+	for e, err := range c.config.Store.Events(ctx, store.Filter{After: since, Types: []event.Payload{new(event.Restored)}}) {
+		if err != nil {
+			return nil, err
+		}
+		if restored, ok := e.Data.(*event.Restored); ok && view(c.log, func(s *state) bool { return s.runs[restored.Of] }) {
+			news = append(news, prompt.RestoredNews(restored))
+		}
+	}
+	return news, nil
+}

@@ -1,0 +1,76 @@
+package session
+
+import (
+	"maps"
+	"slices"
+
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/prompt"
+	"ambit/internal/tool"
+)
+
+// state is what a conversation's events add up to.
+type state struct {
+	transcript *prompt.Transcript
+	exposure   *policy.Exposure
+	// rules hold for this conversation only.
+	rules   []policy.Rule
+	changed pathSet
+	runs    map[string]bool
+	// running is the run that has started and not finished, if any.
+	running string
+	// unanswered lists the calls without a result; started maps those of them
+	// that began to run to the first call of their action.
+	unanswered []llm.Call
+	started    map[string]string
+}
+
+func newState() *state {
+	return &state{
+		transcript: prompt.NewTranscript(),
+		exposure:   policy.NewExposure(),
+		changed:    pathSet{},
+		runs:       map[string]bool{},
+		started:    map[string]string{},
+	}
+}
+
+func (s *state) observe(e event.Event) {
+	s.transcript.Observe(e.Data)
+	s.exposure.Observe(e.Data)
+	switch data := e.Data.(type) {
+	case *event.RunStarted:
+		s.running, s.runs[e.Run] = e.Run, true
+	case *event.RunFinished:
+		s.running = ""
+	case *event.Reply:
+		s.unanswered = data.Message.Calls()
+	case *event.Decision:
+		for _, encoded := range data.Rules {
+			s.rules = append(s.rules, policy.DecodeRule(encoded))
+		}
+	case *event.ToolStarted:
+		for _, id := range data.Calls {
+			s.started[id] = data.Calls[0]
+		}
+	case *event.ToolFinished:
+		s.unanswered = slices.DeleteFunc(s.unanswered, func(call llm.Call) bool { return call.ID == data.Call })
+		delete(s.started, data.Call)
+		s.changed.add(data.Result.Changes)
+	}
+}
+
+type pathSet map[string]bool
+
+func (p pathSet) add(changes []tool.FileChange) {
+	for _, change := range changes {
+		p[change.Path] = true
+		if change.From != "" {
+			p[change.From] = true
+		}
+	}
+}
+
+func (p pathSet) sorted() []string { return slices.Sorted(maps.Keys(p)) }
