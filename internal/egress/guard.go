@@ -43,11 +43,36 @@ func (c *Client) Guarded(purpose string, guard Guard) Doer {
 	if typed, err := url.Parse(guard.Typed); err == nil {
 		hops.typed = *typed
 	}
-	return &http.Client{
-		Transport:     &auditor{hops, purpose, c.config.Audit},
-		CheckRedirect: followWithinHost,
-		Timeout:       cmp.Or(guard.Timeout, DefaultTimeout),
+	client := &http.Client{Transport: &auditor{hops, purpose, c.config.Audit}, CheckRedirect: followWithinHost}
+	return timed{client, cmp.Or(guard.Timeout, DefaultTimeout)}
+}
+
+// timed bounds a request through its context. With http.Client's own time
+// limit, the audit could not tell running out of time from a broken connection.
+type timed struct {
+	next  Doer
+	limit time.Duration
+}
+
+func (t timed) Do(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(request.Context(), t.limit)
+	response, err := t.next.Do(request.WithContext(ctx))
+	if err != nil {
+		cancel()
+		return nil, err
 	}
+	response.Body = timedBody{response.Body, cancel}
+	return response, nil
+}
+
+type timedBody struct {
+	io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (b timedBody) Close() error {
+	defer b.cancel()
+	return b.ReadCloser.Close()
 }
 
 func followWithinHost(next *http.Request, via []*http.Request) error {

@@ -84,7 +84,7 @@ func normalName(name string) (string, error) {
 	}
 	// As in browsers, underscores and doubled hyphens are allowed.
 	profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
-	name, err := profile.ToASCII(name)
+	name, err := profile.ToASCII(strings.ToValidUTF8(name, "?"))
 	name = strings.TrimSuffix(name, ".")
 	labels := strings.Split(name, ".")
 	for _, label := range labels {
