@@ -140,7 +140,7 @@ func (d *decoder) item(item outputItem, index *int, done bool) {
 	if done {
 		block = d.lookup(kind, id, index)
 	}
-	if block == nil || block.Whole && item.CallID != block.ID {
+	if block == nil || block.ID != "" && item.CallID != "" && item.CallID != block.ID {
 		block = d.open(kind, id, index)
 	}
 	if kind == llm.KindCall {

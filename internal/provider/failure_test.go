@@ -1,0 +1,147 @@
+package provider_test
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ambit/internal/egress"
+	"ambit/internal/llm"
+	"ambit/internal/provider"
+)
+
+func busy(header, value string) turn {
+	return turn{Status: 429, Header: http.Header{header: {value}}}
+}
+
+func TestRetriesAreBounded(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		reply, _ := c.fails(slices.Repeat([]turn{{Status: 502}, {Status: 429}}, 3), "HTTP 429", "6 attempts")
+		if reply.Message != nil || len(c.waits) != 5 || !slices.IsSorted(c.waits) || c.waits[4] > 16*time.Second {
+			c.Errorf("got %+v after waits of %v", reply.Message, c.waits)
+		}
+		c.holds(c.notices(), "HTTP 502", "attempt 6 of 6")
+
+		c.waits = nil
+		_, _ = c.fails(slices.Repeat([]turn{busy("Retry-After", "55")}, 4), "4 attempts")
+		c.equal("waits", len(c.waits), 3)
+	})
+}
+
+func TestShortHintsAreObeyed(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		c.step(
+			busy("Retry-After", "2"), busy("Retry-After", noon().Add(7*time.Second).Format(http.TimeFormat)), busy("Retry-After-Ms", "250"),
+			events(`{"error":{"code":429,"message":"Slow down.","details":[{"retryDelay":"11s"}]}}`), turn{Text: "Fine."})
+		c.equal("waits", c.waits, []time.Duration{2 * time.Second, 7 * time.Second, 250 * time.Millisecond, 11 * time.Second})
+	})
+}
+
+func TestALongHintEndsTheRunWithTheResetTime(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		_, _ = c.fails([]turn{busy("Retry-After", "21600")}, "18:00 UTC on 2 January")
+		_, _ = c.fails([]turn{busy("Retry-After", "1e300")}, "try again after")
+		c.equal("waits", len(c.waits), 0)
+	})
+}
+
+func TestWhatWaitingCannotCureIsNotRetried(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		_, _ = c.fails([]turn{{Status: 429, Code: "insufficient_quota"}}, "Add credit")
+		_, _ = c.fails([]turn{{Status: 429, Code: "enforced_spend_limit_reached"}}, "spending limit")
+		_, _ = c.fails([]turn{{Status: 500, Header: http.Header{"X-Should-Retry": {"false"}}}}, "HTTP 500")
+		_, _ = c.fails([]turn{{Status: 400, Error: "bad request"}}, "bad request")
+		c.equal("waits", len(c.waits), 0)
+	})
+}
+
+func TestCancellingInterruptsTheWait(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		c.options.Sleep = nil
+		c.reopen()
+		c.server.Add(busy("Retry-After", "60"))
+		c.prompt()
+		ctx, cancel := context.WithCancel(c.Context())
+		defer cancel()
+		if _, err := c.model.Stream(ctx, c.request, func(llm.Delta) { cancel() }); !errors.Is(err, context.Canceled) {
+			c.Errorf("error = %v", err)
+		}
+	})
+}
+
+func TestOverflowIsRecognised(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		for _, overflow := range []turn{
+			{Overflow: true},
+			{Status: 413},
+			{Status: 400, Code: "exceed_context_size_error"},
+			{Status: 400, Error: "This model's maximum context length is 8192 tokens; max_tokens: 1000"},
+			{Error: "Too long.", Code: "context_length_exceeded"},
+		} {
+			if _, err := c.try(overflow); !errors.Is(err, llm.ErrContextOverflow) {
+				c.Errorf("%+v: error = %v", overflow, err)
+			}
+		}
+	})
+}
+
+func TestErrorsAndNoticesNeverHoldTheKey(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		echo := "echo " + key
+		for _, turns := range [][]turn{
+			{{Status: 503, Error: echo}, {Status: 403, Error: echo}},
+			{{Text: "So far", Error: echo}},
+			{{Status: 400, Error: strings.Repeat("x", 575) + key}},
+			{events(`{"error":{"detail":"` + strings.ReplaceAll(key, "/", `\/`) + `"}}`)},
+		} {
+			_, err := c.fails(turns, "[key]")
+			c.lacks(err.Error()+c.notices(), "dummy-key")
+		}
+		c.server.RequireKey("another")
+		_, err := c.fails(nil, "ambit provider add")
+		c.lacks(err.Error(), key)
+		c.equal("unauthorized", errors.Is(err, llm.ErrUnauthorized), true)
+		_, err = provider.ListModels(c.Context(), c.endpoint, c.options.HTTP)
+		c.equal("unauthorized listing", errors.Is(err, llm.ErrUnauthorized), true)
+		c.lacks(err.Error(), key)
+	})
+}
+
+func TestAServersMessageIsOneShortPrintableLine(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		_, err := c.fails([]turn{{Status: 403, Error: "a\x1b[2J\nb\u202e" + strings.Repeat("c", 10_000)}}, "a [2J b c")
+		if len(err.Error()) > 1000 {
+			c.Errorf("the error has %d bytes", len(err.Error()))
+		}
+	})
+}
+
+func TestAStoppedLocalServerFailsAtOnce(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		c.options.HTTP = egress.New(egress.Config{Dial: func(context.Context, string, string) (net.Conn, error) {
+			return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
+		}}).For("model")
+		c.reopen()
+		_, _ = c.fails(nil, c.endpoint.BaseURL, "Start the model server")
+		c.equal("waits", len(c.waits), 0)
+	})
+}
+
+func TestADroppedConnectionIsRetriedButABadCertificateIsNot(t *testing.T) {
+	t.Parallel()
+	drop := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	for phrase, server := range map[string]*httptest.Server{"6 attempts": httptest.NewServer(drop), "certificate": httptest.NewTLSServer(drop)} {
+		t.Cleanup(server.Close)
+		c := newTalk(t, provider.Chat)
+		c.endpoint.BaseURL = server.URL
+		c.reopen()
+		_, _ = c.fails(nil, phrase)
+		c.equal("retried", len(c.waits) > 0, server.TLS == nil)
+	}
+}

@@ -1,0 +1,154 @@
+package provider_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ambit/internal/llm"
+	"ambit/internal/provider"
+)
+
+func TestABrokenStreamKeepsItsTextAndYieldsNoCall(t *testing.T) {
+	for phrase, fault := range map[string]turn{
+		"the engine died":                     {Error: "the engine died"},
+		"ended before the reply was finished": {EndEarly: true},
+		"connection broke":                    {Reset: true},
+	} {
+		t.Run(phrase, func(t *testing.T) {
+			fault.Reasoning, fault.Text, fault.Calls = "Plan.", "So far", reads("whole", "half")
+			eachDriver(t, func(c *talk) {
+				reply, _ := c.fails([]turn{fault}, phrase)
+				c.equal("incomplete", reply.Message.Incomplete, true)
+				c.equal("parts", reply.Message.Parts, []llm.Part{{Kind: llm.KindReasoning, Text: "Plan."}, llm.Text("So far")})
+				c.step(turn{Text: "Resumed."})
+				c.equal("texts", c.last().AssistantTexts, []string{"So far"})
+				c.equal("requests", len(c.server.Requests()), 2)
+			})
+		})
+	}
+}
+
+func TestAStreamThatBreaksBeforeShowingAnythingIsRetried(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		reply := c.step(turn{Error: "Overloaded", Code: "overloaded_error"}, turn{EndEarly: true}, turn{Reset: true}, turn{Text: "At last."})
+		c.equal("text", reply.Message.Text(), "At last.")
+		c.equal("retries", len(c.waits), 3)
+	})
+}
+
+func TestCancellingEndsAStreamAtOnce(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		c.server.Add(turn{Text: "Started", Hang: true})
+		c.prompt()
+		ctx, cancel := context.WithCancel(c.Context())
+		defer cancel()
+		reply, err := c.model.Stream(ctx, c.request, func(llm.Delta) { cancel() })
+		if !errors.Is(err, context.Canceled) || !reply.Message.Incomplete || reply.Message.Text() != "Started" {
+			c.Errorf("got %+v, %v", reply.Message, err)
+		}
+	})
+}
+
+func TestSilenceEndsAtItsOwnLimit(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		c.options.FirstByte, c.options.Idle = time.Hour, 300*time.Millisecond
+		c.reopen()
+		reply, _ := c.fails([]turn{{Text: "Started", Hang: true}}, "idle limit", "300ms")
+		c.equal("incomplete", reply.Message.Incomplete, true)
+
+		c.options.FirstByte, c.options.Idle = 300*time.Millisecond, time.Hour
+		c.reopen()
+		_, _ = c.fails([]turn{{Silent: true}}, "first-byte limit")
+		_, _ = c.fails([]turn{{Raw: []string{}, Hang: true}}, "first-byte limit")
+	})
+}
+
+func TestSlownessIsNotSilence(t *testing.T) {
+	const limit = time.Second
+	for name, test := range map[string]struct {
+		options provider.Options
+		turn    turn
+		pause   time.Duration
+	}{
+		"a long stream": {provider.Options{FirstByte: limit, Idle: limit}, turn{Text: strings.Repeat("word ", 30), Gap: limit / 20}, 0},
+		"a slow reader": {provider.Options{FirstByte: limit, Idle: limit}, turn{Text: "word", Gap: limit / 20}, limit * 3 / 2},
+		"a late start": {provider.Options{Idle: limit}, turn{Do: func(request) turn {
+			time.Sleep(limit * 3 / 2)
+			return turn{Text: "word"}
+		}}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newTalk(t, provider.Chat, test.turn)
+			c.options.FirstByte, c.options.Idle = test.options.FirstByte, test.options.Idle
+			c.reopen()
+			c.prompt()
+			_, err := c.model.Stream(c.Context(), c.request, func(llm.Delta) { time.Sleep(test.pause) })
+			c.must(err)
+		})
+	}
+}
+
+func TestALongEventArrivesIntact(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		text := strings.Repeat("가", 1<<18)
+		if c.step(turn{Text: text}).Message.Text() != text {
+			c.Error("the text changed")
+		}
+	})
+}
+
+func TestFramesWithoutDataAreSkippedAndPiecesJoined(t *testing.T) {
+	t.Parallel()
+	text := strings.Repeat("가", 700_000)
+	raw := []string{"\ufeff: PROCESSING\n\n", "retry: 100\n\n", "event: ping\n\n", "data: ping\n\n", "data: {\"choices\":\r\ndata: []}\r\n\r\n"}
+	for piece := range slices.Chunk([]byte(`data: {"choices":[{"delta":{"content":"`+text+`"}}]}`+"\n\n"), 10_000) {
+		raw = append(raw, string(piece))
+	}
+	c := newTalk(t, provider.Chat)
+	reply := c.step(turn{Raw: append(raw, `data:{"choices":[{"finish_reason":"stop"}]}`)})
+	if reply.Message.Text() != text {
+		t.Error("the text changed")
+	}
+}
+
+func TestAnEventOverTheLimitIsAnError(t *testing.T) {
+	t.Parallel()
+	raw := append([]string{"data: "}, slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 33)...)
+	_, _ = newTalk(t, provider.Chat).fails([]turn{{Raw: raw}}, "over the limit of 32 MB")
+}
+
+func TestAnEventThatIsNotJSONFailsTheReply(t *testing.T) {
+	t.Parallel()
+	stream := events(`{"choices":[{"delta":{"content":"Hi"}}]}`, `{"choices":[{"del`, `{"choices":[{"finish_reason":"stop"}]}`)
+	_, _ = newTalk(t, provider.Chat).fails([]turn{stream}, "not JSON")
+}
+
+func TestAStreamLeftOpenAfterItsEndIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	c := newTalk(t, provider.Chat)
+	stream := events(`{"choices":[{"delta":{"content":"Hi"},"finish_reason":"stop"}]}`, "[DONE]")
+	stream.Hang = true
+	c.equal("text", c.step(stream).Message.Text(), "Hi")
+}
+
+func TestAnAnswerThatIsNoStreamIsExplained(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		_, _ = c.fails([]turn{{Raw: []string{"<html>Sign in</html>"}}}, "base URL")
+		_, _ = c.fails([]turn{{Raw: []string{`{"error":"Unexpected endpoint"}`}}}, "Unexpected endpoint")
+		_, _ = c.fails([]turn{{Status: 404, Error: "no such model"}}, "no such model", "ambit models")
+	})
+}
+
+func TestTheKeyNeverFollowsARedirect(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		other := newTalk(c, provider.Chat)
+		_, _ = c.fails([]turn{{Status: 307, Header: http.Header{"Location": {other.endpoint.BaseURL + "/chat/completions"}}}}, "another origin")
+		c.equal("requests elsewhere", len(other.server.Requests()), 0)
+	})
+}
