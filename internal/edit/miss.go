@@ -18,6 +18,9 @@ const (
 	maxCompared = 50
 )
 
+// CutMark ends a line whose rest is not shown.
+const CutMark = "… [line cut]"
+
 // Cut shortens line to about width bytes around the offset focus, splitting no
 // character or placeholder, and marks each side where it took text away.
 func Cut(line string, focus, width int) string {
@@ -31,7 +34,7 @@ func Cut(line string, focus, width int) string {
 		cut = "[line cut] …" + cut
 	}
 	if end < len(line) {
-		cut += "… [line cut]"
+		cut += CutMark
 	}
 	return cut
 }

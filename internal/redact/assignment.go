@@ -76,7 +76,7 @@ func rankName(name string) strength {
 		if endsIn(name, "accesstoken", "authtoken", "apitoken", "refreshtoken", "bottoken") {
 			return strong
 		}
-		if endsIn(name, "token") {
+		if endsIn(name, "token") && !endsIn(name, "nexttoken", "pagetoken", "paginationtoken", "continuationtoken", "requesttoken") {
 			return weak
 		}
 	case 'a', 'h', 'l', 's':
@@ -137,7 +137,7 @@ func secretLiteral(value string, rank strength) bool {
 	}
 	digits := count(value, isDigit)
 	if rank == weak {
-		return len(value) >= 12 && (digits >= 3 || len(value) >= 20 && looksRandom(value))
+		return len(value) >= 12 && !strings.ContainsAny(value, `\#`) && (digits >= 3 || len(value) >= 20 && looksRandom(value))
 	}
 	if digits > 0 {
 		return true
@@ -184,7 +184,7 @@ func standsIn(value string) bool {
 		return true
 	}
 	lower := strings.ToLower(value)
-	for _, mark := range []string{"${", "$(", "{{", "#{", "://", "...", "***", "redacted", "changeme", "change-me", "change_me", "placeholder", "your-", "your_"} {
+	for _, mark := range []string{"${", "$(", "{{", "#{", "://", "arn:", "...", "***", "redacted", "changeme", "change-me", "change_me", "placeholder", "your-", "your_"} {
 		if strings.Contains(lower, mark) {
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"runtime"
 	"strings"
@@ -81,18 +82,19 @@ func (f *Finder) runRipgrep(ctx context.Context, dir workspace.Path, options, na
 }
 
 func (p *Pattern) ripgrepOptions() []string {
-	if len(p.literals) == 0 {
+	// Ripgrep does not decode UTF-32, so any file with a NUL is left for a closer look.
+	options := []string{`--regexp=\x00`}
+	literals := p.literals
+	if len(literals) == 0 {
 		var translated strings.Builder
 		translate(&translated, p.tree)
-		return []string{"--regexp=" + translated.String()}
+		return append(options, "--regexp="+translated.String())
 	}
-	options := []string{"--fixed-strings"}
-	literals := p.literals
 	if p.folded {
 		options, literals = append(options, "--ignore-case"), literals[:len(literals)-len(foldedIntoASCII())]
 	}
 	for _, literal := range literals {
-		options = append(options, "--regexp", string(literal))
+		options = append(options, "--regexp", regexp.QuoteMeta(string(literal)))
 	}
 	return options
 }

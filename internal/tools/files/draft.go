@@ -1,0 +1,134 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/change"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+)
+
+// draft gathers the file changes of one reply.
+type draft struct {
+	*toolset
+	proposal *change.Proposal
+	// named has each path as the calls named it, which the proposal cannot know.
+	named []workspace.Path
+	// sights overlays the toolset's memory with memos, which join it once the changes are made.
+	sights map[string]*sight
+	memos  []memo
+	// sealed has the files that would get a sensitive file's content by a move.
+	sealed map[string]bool
+	// withheld is a failure that would tell of a sensitive file's content, so it waits for approval.
+	withheld error
+}
+
+// Begin starts the draft of one reply.
+func (t *toolset) Begin() tool.Draft {
+	return &draft{toolset: t, proposal: change.NewProposal(t.Journal), sights: map[string]*sight{}, sealed: map[string]bool{}}
+}
+
+// target resolves a name with one of the workspace's methods, and checks that a file tool may change it.
+func (d *draft) target(name string, resolve func(string) (workspace.Path, error)) (workspace.Path, error) {
+	if name == "" || strings.HasSuffix(name, "/") {
+		return workspace.Path{}, fmt.Errorf("the path %q does not name a file. Give the whole path of a file", name)
+	}
+	path, err := resolve(name)
+	switch {
+	case err != nil:
+	case path.ReadOnly:
+		err = fmt.Errorf("%s is in a folder that was added for reading only. Make changes under %s", display(path.Name()), d.Workspace.Dir())
+	case path.Is(workspace.InGit):
+		err = insideGit(name)
+	case d.sealed[path.Rel]:
+		err = fmt.Errorf("%s is being moved from a sensitive file. Change it in a later reply", display(path.Rel))
+	}
+	return path, err
+}
+
+func insideGit(name string) error {
+	return fmt.Errorf("%s is part of Git's own data, which file tools never change. Use the Git tools, or ask the user", display(name))
+}
+
+func (d *draft) sightOf(name string) *sight {
+	if s, ok := d.sights[name]; ok {
+		return s
+	}
+	return d.seen.lookUp(name)
+}
+
+// staged records a call that has joined the proposal, and returns its result.
+func (d *draft) staged(text string, seen memo, paths ...workspace.Path) tool.Result {
+	for _, path := range paths {
+		if text = realName(path) + text; path.Is(workspace.Sensitive) {
+			seen.Lines, seen.Drop = nil, nil
+		}
+	}
+	d.named, d.memos = append(d.named, paths...), append(d.memos, seen)
+	seen.applyTo(d.sightOf, func(name string, s *sight) { d.sights[name] = s })
+	return tool.Result{Text: d.Masker.Mask(text), Memo: seen.encode()}
+}
+
+// Action yields the net effect of the staged calls.
+func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
+	changes := d.describe(d.proposal.Changes(d.Masker.Mask))
+	if err := d.checkAgainstRepository(ctx, changes); err != nil {
+		return nil, err
+	}
+	run := func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
+		if d.withheld != nil {
+			return tool.Result{}, d.withheld
+		}
+		origin := change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call}
+		if err := d.Journal.Apply(ctx, origin, d.proposal); err != nil {
+			return tool.Result{}, err
+		}
+		d.seen.note(d.memos...)
+		made := slices.DeleteFunc(slices.Clone(changes), func(c tool.FileChange) bool { return c.Op == tool.Modify && c.After == "" })
+		return tool.Result{Changes: made}, nil
+	}
+	return &tool.Action{Title: title(changes), Effects: tool.Effects{Files: changes}, Run: run}, nil
+}
+
+// describe adds to changes what follows from how their paths were named.
+func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
+	for _, path := range d.named {
+		i := slices.IndexFunc(changes, func(c tool.FileChange) bool { return c.Path == path.Rel || c.From == path.Rel })
+		sensitive := path.Is(workspace.Sensitive) || d.sealed[path.Rel]
+		if i < 0 && sensitive {
+			// That a call comes to nothing would itself tell of the content, so it is approved like any other.
+			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Rel, Note: "left as it is"})
+		}
+		if i < 0 {
+			continue
+		}
+		c := &changes[i]
+		if path.Via != "" {
+			c.Via = path.Via
+		}
+		if sensitive {
+			c.Sensitive, c.Diff = true, ""
+		}
+		c.Steers = c.Steers || path.Is(workspace.Steers)
+	}
+	return changes
+}
+
+func title(changes []tool.FileChange) string {
+	if len(changes) != 1 {
+		return "Change " + plural(len(changes), "file")
+	}
+	c := changes[0]
+	switch c.Op {
+	case tool.Create:
+		return "Create " + display(c.Path)
+	case tool.Delete:
+		return "Delete " + display(c.Path)
+	case tool.Move:
+		return "Move " + display(c.From) + " to " + display(c.Path)
+	}
+	return "Edit " + display(c.Path)
+}

@@ -1,0 +1,130 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/edit"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+)
+
+type editInput struct {
+	Path  string `json:"path"`
+	Edits []struct {
+		Old string `json:"old" jsonschema:"Exact text that occurs once, without line numbers"`
+		New string `json:"new"`
+		All bool   `json:"all,omitempty" jsonschema:"Replace every occurrence"`
+	} `json:"edits"`
+	Encoding string `json:"encoding,omitempty"`
+}
+
+func stageEdit(ctx context.Context, d *draft, in editInput) (tool.Result, error) {
+	if len(in.Edits) == 0 {
+		return tool.Result{}, errors.New("edits is empty. Give at least one {old, new}")
+	}
+	path, err := d.target(in.Path, d.Workspace.Resolve)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	content, err := d.load(path)
+	if err != nil {
+		return tool.Result{}, d.explain(ctx, path, err)
+	}
+	e := editing{draft: d, path: path, content: content, revision: revisionOf(content), before: d.sightOf(path.Rel)}
+	edited := "Edited " + display(path.Rel)
+	seen, err := e.apply(ctx, in)
+	if path.Is(workspace.Sensitive) && !e.read() {
+		if err != nil {
+			d.withheld = fmt.Errorf("the edit does not fit %s, so no file was changed. Read it with read_file, which asks the user, and try again", display(path.Rel))
+			seen = memo{Path: path.Rel, Extends: true, sight: *cmp.Or(e.before, &sight{Revision: e.revision})}
+		}
+		return d.staged(edited+".", seen, path), nil
+	}
+	if err != nil {
+		return tool.Result{}, d.explain(ctx, path, err)
+	}
+	return d.staged(edited+e.remarks()+".", seen, path), nil
+}
+
+// editing is one edit_file call at work.
+type editing struct {
+	*draft
+	path     workspace.Path
+	content  []byte
+	revision string
+	// before is nil for a file that the model has not seen, where its old text proves enough.
+	before *sight
+
+	places    int
+	tolerated []string
+}
+
+func (e *editing) changed() bool { return e.before != nil && e.before.Revision != e.revision }
+func (e *editing) read() bool    { return e.before != nil && e.before.Read && !e.changed() }
+
+func (e *editing) apply(ctx context.Context, in editInput) (memo, error) {
+	known := *cmp.Or(e.before, &sight{})
+	encoding := cmp.Or(in.Encoding, known.Encoding)
+	text, err := e.decode(e.path, e.content, encoding, e.read())
+	if err != nil {
+		return memo{}, err
+	}
+	original := linesOf(text.Shown(e.Masker))
+	for i, one := range in.Edits {
+		if text, err = e.applyOne(text, edit.Edit(one), original); err != nil && len(in.Edits) > 1 {
+			return memo{}, fmt.Errorf("edit %d of %d: %w", i+1, len(in.Edits), err)
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return memo{}, err
+		}
+	}
+	content, now := text.Bytes(), linesOf(text.Shown(e.Masker))
+	seen := memo{Path: e.path.Rel, Extends: true, Drop: known.Lines.without(now)}
+	seen.sight = sight{Read: known.Read, Encoding: encoding, Lines: now.without(original).capped()}
+	if !e.changed() {
+		seen.Revision = revisionOf(content)
+	}
+	return seen, e.proposal.Write(e.path.Rel, content)
+}
+
+// applyOne is told the lines that the file had before this call; any other line is the model's own.
+func (e *editing) applyOne(text *edit.Text, one edit.Edit, original lineSet) (*edit.Text, error) {
+	after, outcome, err := text.Apply(e.Masker, one)
+	if err != nil && e.changed() {
+		return nil, fmt.Errorf("it has changed since you last read it, and %w", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if e.changed() {
+		stale := slices.DeleteFunc(outcome.Unquoted, func(line edit.Line) bool {
+			hash := hashLine(line.Text)
+			return e.before.Lines.has(hash) || !original.has(hash)
+		})
+		if len(stale) > 0 {
+			return nil, fmt.Errorf("it has changed since you last read it, so this edit is stale. "+
+				"Read it again, or give whole lines as old. The lines that the edit touches are now:%s", edit.List(stale, one.Old))
+		}
+	}
+	if e.places += outcome.Places; outcome.Tolerated != "" && !slices.Contains(e.tolerated, outcome.Tolerated) {
+		e.tolerated = append(e.tolerated, outcome.Tolerated)
+	}
+	return after, nil
+}
+
+func (e *editing) remarks() (text string) {
+	if e.places > 1 {
+		text = " in " + plural(e.places, "place")
+	}
+	if len(e.tolerated) > 0 {
+		text += ", adjusting for the file's " + strings.Join(e.tolerated, " and ")
+	}
+	if e.changed() {
+		text += ". It has also changed elsewhere since you last read it"
+	}
+	return text
+}

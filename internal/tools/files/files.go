@@ -1,0 +1,119 @@
+// Package files has the tools that read, list, search and change a workspace's files.
+//
+// The changing tools of one reply share a draft, which wraps a change.Proposal:
+// later calls see earlier ones, and nothing is written until its Action runs.
+//
+// The tools remember what the model has seen of each file: its revision, and a
+// hash of each line shown. Replacing a whole file needs a read of its current
+// revision. An edit to a file that has changed since applies only to lines that
+// are still as the model saw them. That memory advances only when a read or a
+// draft has succeeded, and is rebuilt from the results' memos on a resume.
+//
+// A sensitive file is read only by a call that declared it. Until then, staging
+// an edit to it gives the same answer whatever it holds.
+package files
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"ambit/internal/change"
+	"ambit/internal/redact"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+	"ambit/internal/workspace/search"
+)
+
+// maxOutput is the most that a result holds, less room for the notes at its end.
+const maxOutput = 64<<10 - 2<<10
+
+// Config is what the tools of one conversation work with.
+type Config struct {
+	Workspace *workspace.Workspace
+	Journal   *change.Journal
+	Masker    *redact.Masker
+	// Git may be nil.
+	Git *git.Client
+}
+
+// toolset is the state that the tools of one conversation share.
+type toolset struct {
+	Config
+	seen   *memory
+	finder func() *search.Finder
+}
+
+// New returns read_file, list_files, search, edit_file, write_file, delete_file and move_file.
+func New(config Config) []*tool.Tool {
+	t := &toolset{Config: config, seen: newMemory()}
+	t.finder = sync.OnceValue(func() *search.Finder {
+		return &search.Finder{Git: t.Git, Masker: t.Masker, Ripgrep: t.findRipgrep()}
+	})
+	spec := func(consent tool.Consent, name, description string) tool.Spec {
+		return tool.Spec{Name: name, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
+	}
+	tools := []*tool.Tool{
+		tool.New(spec(tool.PreApproved, "read_file",
+			"Read a text file (up to 2000 lines or 64 KB a call) or an image. Each line starts with its number and a tab, which are not part of the file."), t.prepareRead),
+		tool.New(spec(tool.PreApproved, "list_files",
+			"List the files under a folder, recursively. Ignored folders are entered only when named as path."), t.prepareList),
+		tool.New(spec(tool.PreApproved, "search",
+			"Find the lines that match a regular expression, as path:line:text. Ignored files are searched only when named as path."), t.prepareSearch),
+		tool.NewDrafted(spec(tool.AlwaysAsk, "edit_file",
+			"Replace text in a file. Edits apply in order. The file changes of one reply apply together or not at all."), t, stageEdit),
+		tool.NewDrafted(spec(tool.AlwaysAsk, "write_file",
+			"Create a file and its folders, or replace all of a file that you have read. Prefer edit_file for a part."), t, stageWrite),
+		tool.NewDrafted(spec(tool.AlwaysAsk, "delete_file", "Delete a file."), t, stageDelete),
+		tool.NewDrafted(spec(tool.AlwaysAsk, "move_file", "Move or rename a file. Never overwrites."), t, stageMove),
+	}
+	for _, each := range tools {
+		each.Recall = t.seen.recall
+	}
+	return tools
+}
+
+// findRipgrep passes over an rg inside the workspace, where a sandboxed command could have put it.
+func (t *toolset) findRipgrep() string {
+	program, err := exec.LookPath("rg")
+	if err != nil {
+		return ""
+	}
+	for _, name := range []string{filepath.Dir(program), program} {
+		if found, err := t.Workspace.Resolve(name); err == nil && !found.ReadOnly {
+			return ""
+		}
+	}
+	return program
+}
+
+// display quotes a name that could pass for several lines or for other text.
+func display(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// realName tells the model a file's name if it is not the one that it gave.
+func realName(path workspace.Path) string {
+	switch {
+	case path.Respelled:
+		return "[The real name is " + display(path.Name()) + ", that is " + strconv.QuoteToASCII(path.Name()) + ".]\n"
+	case path.Via != "":
+		return "[" + display(path.Via) + " leads to " + display(path.Name()) + ".]\n"
+	}
+	return ""
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,180 @@
+package files
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/json"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"ambit/internal/edit"
+	"ambit/internal/tool"
+)
+
+const (
+	// maxRemembered is how many line hashes are kept for all files together. A
+	// file whose hashes were dropped must be read again once it has changed.
+	maxRemembered = 500_000
+	// maxNoted is how many line hashes one call adds.
+	maxNoted = 4000
+)
+
+// sight is what the model knows of one file. It is immutable.
+type sight struct {
+	// Revision is the content that it last saw or made; empty if it has missed a change.
+	Revision string `json:"rev,omitempty"`
+	// Read says that it read or wrote the file, rather than only edited it.
+	Read     bool   `json:"read,omitempty"`
+	Encoding string `json:"enc,omitempty"`
+	// Lines holds the lines that it saw, masked, so their hashes give no secret away.
+	Lines lineSet `json:"lines,omitempty"`
+}
+
+// memo is one call's change to the sight of a file, and the form in which that is stored.
+type memo struct {
+	Path string `json:"path"`
+	sight
+	// Extends adds Lines to those already seen, less Drop. A read of the same revision does so too.
+	Extends bool    `json:"extends,omitempty"`
+	Drop    lineSet `json:"drop,omitempty"`
+	// Gone forgets the file. With To, its sight moves there.
+	Gone bool   `json:"gone,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+func (m memo) encode() json.RawMessage {
+	encoded, _ := json.Marshal(m) // it holds only strings and booleans
+	return encoded
+}
+
+// applyTo changes sights, where nil stands for a file that the model knows nothing of.
+func (m memo) applyTo(get func(name string) *sight, set func(name string, s *sight)) {
+	before, after := get(m.Path), m.sight
+	if m.Gone {
+		if set(m.Path, nil); m.To != "" {
+			set(m.To, before)
+		}
+		return
+	}
+	if before != nil && (m.Extends || before.Revision == m.Revision) {
+		after.Lines = newLineSet(slices.Concat(before.Lines.without(m.Drop), m.Lines))
+	}
+	set(m.Path, &after)
+}
+
+// memory holds the sights of a conversation. It is safe for concurrent use.
+type memory struct {
+	mu     sync.Mutex
+	files  map[string]remembered
+	clock  int
+	hashes int
+}
+
+type remembered struct {
+	*sight
+	at int
+}
+
+func newMemory() *memory { return &memory{files: map[string]remembered{}} }
+
+func (m *memory) lookUp(name string) *sight {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.files[name].sight
+}
+
+func (m *memory) note(memos ...memo) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, memo := range memos {
+		memo.applyTo(func(name string) *sight { return m.files[name].sight }, m.set)
+	}
+	if m.hashes > maxRemembered {
+		m.dropOldestLines()
+	}
+}
+
+func (m *memory) recall(result tool.Result) {
+	var stored memo
+	if json.Unmarshal(result.Memo, &stored) == nil {
+		m.note(stored)
+	}
+}
+
+func (m *memory) set(name string, s *sight) {
+	if old, ok := m.files[name]; ok {
+		m.hashes -= len(old.Lines)
+		delete(m.files, name)
+	}
+	if s != nil {
+		m.clock++
+		m.files[name], m.hashes = remembered{s, m.clock}, m.hashes+len(s.Lines)
+	}
+}
+
+func (m *memory) dropOldestLines() {
+	for _, name := range slices.SortedFunc(maps.Keys(m.files), func(a, b string) int { return cmp.Compare(m.files[a].at, m.files[b].at) }) {
+		if m.hashes <= maxRemembered/2 {
+			return
+		}
+		bare := *m.files[name].sight
+		m.hashes, bare.Lines = m.hashes-len(bare.Lines), nil
+		m.files[name] = remembered{&bare, m.files[name].at}
+	}
+}
+
+func revisionOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return revisionFrom(sum[:])
+}
+
+func revisionFrom(sum []byte) string { return base64.RawURLEncoding.EncodeToString(sum[:15]) }
+
+// lineSet is a sorted set of hashes of lines, without their line ends.
+type lineSet []uint32
+
+func hashLine(line string) uint32 { return crc32.ChecksumIEEE([]byte(line)) }
+
+// newLineSet reorders hashes, and returns a set that takes no more room than it needs.
+func newLineSet(hashes []uint32) lineSet {
+	slices.Sort(hashes)
+	return slices.Clone(slices.Compact(hashes))
+}
+
+func linesOf(text string) lineSet {
+	var hashes []uint32
+	for line := range strings.Lines(text) {
+		hashes = append(hashes, hashLine(edit.TrimLineEnd(line)))
+	}
+	return newLineSet(hashes)
+}
+
+func (s lineSet) has(hash uint32) bool {
+	_, found := slices.BinarySearch(s, hash)
+	return found
+}
+
+func (s lineSet) without(other lineSet) lineSet { return slices.DeleteFunc(slices.Clone(s), other.has) }
+
+// capped keeps a memo small. Lines that it leaves out count as not seen, which is the safe side.
+func (s lineSet) capped() lineSet { return slices.Clone(s[:min(len(s), maxNoted)]) }
+
+func (s lineSet) MarshalText() ([]byte, error) {
+	packed, err := binary.Append(nil, binary.BigEndian, []uint32(s))
+	return base64.RawURLEncoding.AppendEncode(nil, packed), err
+}
+
+func (s *lineSet) UnmarshalText(text []byte) error {
+	packed, err := base64.RawURLEncoding.AppendDecode(nil, text)
+	if err != nil {
+		return err
+	}
+	*s = make(lineSet, len(packed)/4)
+	_, err = binary.Decode(packed, binary.BigEndian, []uint32(*s))
+	return err
+}

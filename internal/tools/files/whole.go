@@ -1,0 +1,122 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"ambit/internal/edit"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+)
+
+type writeInput struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, error) {
+	if len(in.Content) > edit.MaxSize {
+		return tool.Result{}, fmt.Errorf("the content is %w. Split it, or generate the file with a command", edit.ErrTooLarge)
+	}
+	path, err := d.target(in.Path, d.Workspace.Resolve)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	verb, content, seen := "Replaced", []byte(in.Content), memo{Path: path.Rel, sight: sight{Read: true}}
+	old, err := d.load(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		verb, err = "Created", edit.CheckNewFile(in.Content)
+	} else if err == nil {
+		content, seen.Encoding, err = d.replacement(path, old, in.Content)
+	}
+	if err == nil {
+		err = d.proposal.Write(path.Rel, content)
+	}
+	if err != nil {
+		return tool.Result{}, d.explain(ctx, path, err)
+	}
+	shown := d.Masker.Mask(in.Content)
+	seen.Revision, seen.Lines = revisionOf(content), linesOf(shown).capped()
+	lines := strings.Count(shown, "\n")
+	if shown != "" && !strings.HasSuffix(shown, "\n") {
+		lines++
+	}
+	return d.staged(fmt.Sprintf("%s %s (%s).", verb, display(path.Rel), plural(lines, "line")), seen, path), nil
+}
+
+// replacement returns the bytes that stand for content in an existing file, and the encoding that it was read in.
+func (d *draft) replacement(path workspace.Path, old []byte, content string) ([]byte, string, error) {
+	known := d.sightOf(path.Rel)
+	switch {
+	case known == nil || !known.Read:
+		return nil, "", errors.New("it exists, and you have not read it. Read it before replacing it, or use edit_file")
+	case known.Revision != revisionOf(old):
+		return nil, "", errStale
+	}
+	text, err := d.decode(path, old, known.Encoding, true)
+	if errors.Is(err, edit.ErrBinary) {
+		return []byte(content), "", edit.CheckNewFile(content)
+	}
+	if err == nil {
+		text, err = text.Rewrite(d.Masker, content)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return text.Bytes(), known.Encoding, nil
+}
+
+var errStale = errors.New("it has changed since you last read it, so this call is stale. Read it again, and keep what has changed")
+
+type deleteInput struct {
+	Path string `json:"path"`
+}
+
+func stageDelete(ctx context.Context, d *draft, in deleteInput) (tool.Result, error) {
+	path, err := d.target(in.Path, d.Workspace.ResolveEntry)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if known := d.sightOf(path.Rel); known != nil {
+		if content, err := d.load(path); err == nil && known.Revision != revisionOf(content) {
+			return tool.Result{}, d.explain(ctx, path, errStale)
+		}
+	}
+	if err = d.checkKind(path); err == nil {
+		err = d.proposal.Delete(path.Rel)
+	}
+	if err != nil {
+		return tool.Result{}, d.explain(ctx, path, err)
+	}
+	return d.staged("Deleted "+display(path.Rel)+".", memo{Path: path.Rel, Gone: true}, path), nil
+}
+
+type moveInput struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+func stageMove(ctx context.Context, d *draft, in moveInput) (tool.Result, error) {
+	from, err := d.target(in.From, d.Workspace.ResolveEntry)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	to, err := d.target(in.To, d.Workspace.ResolveEntry)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if err := d.checkKind(from); err != nil {
+		return tool.Result{}, d.explain(ctx, from, err)
+	}
+	if err := d.proposal.Move(from.Rel, to.Rel); errors.Is(err, fs.ErrNotExist) {
+		return tool.Result{}, d.explain(ctx, from, err)
+	} else if err != nil {
+		return tool.Result{}, err
+	}
+	d.sealed[to.Rel] = from.Is(workspace.Sensitive)
+	text := "Moved " + display(from.Rel) + " to " + display(to.Rel) + "."
+	return d.staged(text, memo{Path: from.Rel, Gone: true, To: to.Rel}, from, to), nil
+}

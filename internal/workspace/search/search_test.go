@@ -1,0 +1,149 @@
+package search
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"ambit/internal/edit"
+	"ambit/internal/testenv"
+	"ambit/internal/workspace"
+)
+
+func mustSearch(t testing.TB, finder *Finder, start workspace.Path, text string, limit int) Result {
+	t.Helper()
+	pattern, err := Compile(text, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := finder.Search(t.Context(), start, Glob{}, pattern, limit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// plainSearch is the meaning of a search, without any prefilter.
+func plainSearch(finder *Finder, files map[string]string, pattern string) (places []string) {
+	compiled := regexp.MustCompile(pattern)
+	for name, content := range files {
+		text, err := edit.Decode([]byte(content), "")
+		if err != nil {
+			continue
+		}
+		for i, line := range slices.Collect(strings.Lines(text.Shown(finder.Masker))) {
+			if compiled.MatchString(edit.TrimLineEnd(line)) {
+				places = append(places, fmt.Sprint(name, ":", i+1))
+			}
+		}
+	}
+	slices.Sort(places)
+	return places
+}
+
+func TestPrefiltersNeverChangeWhatIsFound(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{
+		"crlf": "one two\r\n\r\nend;\r\n", "marked": "\uFEFFstart é\n", "wide": "\xFF\xFEw\x00i\x00d\x00e\x00\xE9\x00\r\x00\n\x00",
+		"big-end": "\xFE\xFF\x00w\x00i\x00d\x00e", "wider": "\xFF\xFE\x00\x00w\x00\x00\x00i\x00\x00\x00d\x00\x00\x00e\x00\x00\x00",
+		"legacy": "caf\xE9\xE9 noir\n", "digits": "٣ éword a{,2} [[:x <b> &&\n", "kelvin": "\u212Aelvin \u017Ftart\n", "-dash": "--flag\n",
+		"secret": "password = \"hunter22\" # x\n", "binary": "one\x00two", "late-nul": strings.Repeat("_", edit.HeadSize) + "\x00\nlate one\n",
+		"padding": strings.Repeat("\x00", minRipgrepBytes),
+	}
+	plain, start := openFinder(t, testenv.Dir(t, files), ".")
+	fast := *plain
+	fast.Ripgrep = testenv.Program(t, "rg")
+	for _, pattern := range []string{
+		`one`, `two$`, `^$`, `;\z`, `\Astart`, `^s.a`, `wide`, `w.d.é$`, `f. n`, `f[^a] n`, "caf\uFFFD noir", `\bword`, `\B\W\s\W\w+`, `^\D `, `a{,2}`, `\Q[[:x\E`, `[a&&b]{2}`,
+		`\<b\>`, `(?i)KELVIN`, `(?i)k.l`, `(?i)START`, `(?i)É`, `--flag`, `(?U)o.+e|wide`, `\p{Arabic}`, `\101|\x{e9}`, `(?s)e.{3,}o`, `[^\x00-\x{10FFFF}]|z?one`,
+		`REDACTED`, `\d{8}\]`, `= "\[`, `\]" #`, `"(hunter|\[)`, `"(wrong|\[)`, `password = ".{19}"`, `late`,
+	} {
+		got := mustSearch(t, plain, start, pattern, 100)
+		if withRipgrep := mustSearch(t, &fast, start, pattern, 100); !reflect.DeepEqual(got, withRipgrep) {
+			t.Errorf("%s: got %v, but with ripgrep %v", pattern, got, withRipgrep)
+		}
+		var places []string
+		for _, hit := range got.Hits {
+			places = append(places, fmt.Sprint(hit.Name, ":", hit.Line))
+		}
+		slices.Sort(places)
+		if want := plainSearch(plain, files, pattern); len(want) == 0 || !slices.Equal(places, want) {
+			t.Errorf("%s: got %v, want %v", pattern, places, want)
+		}
+		compiled, _ := Compile(pattern, false)
+		if _, ok := fast.runRipgrep(t.Context(), start, compiled.ripgrepOptions(), []string{"./crlf"}); !ok {
+			t.Errorf("%s: ripgrep refuses %q", pattern, compiled.ripgrepOptions())
+		}
+	}
+	for _, guess := range []string{`hunter`, `"h`, `[h][u]\w+22`} {
+		if got := mustSearch(t, &fast, start, guess, 100); len(got.Hits) > 0 {
+			t.Errorf("%s finds %v", guess, got.Hits)
+		}
+	}
+}
+
+func TestABrokenRipgrepOnlyCostsTime(t *testing.T) {
+	t.Parallel()
+	finder, start := openFinder(t, testenv.Dir(t, map[string]string{"a": "needle\n" + strings.Repeat("\n", minRipgrepBytes)}), ".")
+	finder.Ripgrep = filepath.Join(t.TempDir(), "missing")
+	if got := mustSearch(t, finder, start, "needle", 10); len(got.Hits) != 1 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestTheFirstHitsAreAlwaysTheSame(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{}
+	for i := range 300 {
+		files[fmt.Sprintf("d%d/f%03d", i/100, i)] = "hit\nmiss\nhit\n"
+	}
+	finder, start := openFinder(t, testenv.Dir(t, files), ".")
+	for range 5 {
+		got := mustSearch(t, finder, start, "hit", 251)
+		if !got.More || len(got.Hits) != 251 || got.Hits[250] != (Hit{"d1/f125", 1, "hit"}) {
+			t.Fatalf("got %d hits, ending in %v", len(got.Hits), got.Hits[len(got.Hits)-1])
+		}
+	}
+	if got := mustSearch(t, finder, start, "hit", 600); got.More || len(got.Hits) != 600 {
+		t.Errorf("with just enough room: %d hits, more: %v", len(got.Hits), got.More)
+	}
+}
+
+func TestAPatternThatCannotWorkSaysWhy(t *testing.T) {
+	t.Parallel()
+	for pattern, want := range map[string]string{"": "empty", "f(": "RE2", `a(?=b)`: "lookaround", `a\nb`: "each line", strings.Repeat("a", maxPattern+1): "limit"} {
+		if _, err := Compile(pattern, true); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %v", pattern, err)
+		}
+	}
+}
+
+// BenchmarkSearch searches the source of Go's standard library.
+func BenchmarkSearch(b *testing.B) {
+	root, err := exec.Command(testenv.Program(b, "go"), "env", "GOROOT").Output()
+	if err != nil {
+		b.Fatal(err)
+	}
+	finder, start := openFinder(b, filepath.Join(strings.TrimSpace(string(root)), "src"), ".")
+	b.Run("list", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := finder.List(b.Context(), start, Glob{}); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	for _, engine := range [][2]string{{"go", ""}, {"rg", testenv.Program(b, "rg")}} {
+		for _, query := range [][2]string{{"literal", "no_such_name"}, {"any-case", "(?i)no_such_name"}, {"no-literal", `[A-Z]{9}\d{7}[q-z]`}} {
+			b.Run(engine[0]+"/"+query[0], func(b *testing.B) {
+				for finder.Ripgrep = engine[1]; b.Loop(); {
+					mustSearch(b, finder, start, query[1], 200)
+				}
+			})
+		}
+	}
+}
