@@ -35,7 +35,7 @@ func (s *Sandbox) backends() []backend {
 			job.spec.Landlock = landlockOverMounts(job, abi)
 			return s.launchMounted(job, stdio)
 		}},
-		{level: tool.SandboxReduced, name: "Landlock alone", launch: s.launchLandlocked},
+		{level: tool.SandboxReduced, name: "Landlock alone", allowListOnly: true, launch: s.launchLandlocked},
 		{level: tool.SandboxReduced, name: "bubblewrap alone", mounts: true, launch: s.launchMounted},
 	}
 }

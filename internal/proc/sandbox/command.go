@@ -30,6 +30,9 @@ type Process struct {
 	*proc.Process
 	sandbox *Sandbox
 	layout  *layout // nil if unconfined
+	env     []string
+	// partial says that the layout's guarded rules are not enforced.
+	partial bool
 }
 
 // job is all that a backend needs to start a command.
@@ -65,8 +68,11 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 	if err != nil {
 		return nil, fmt.Errorf("the command did not start: %w", err)
 	}
-	return &Process{Process: process, sandbox: s, layout: job.layout}, nil
+	return &Process{Process: process, sandbox: s, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly}, nil
 }
+
+// Env returns the environment that the command got.
+func (p *Process) Env() []string { return p.env }
 
 func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*job, error) {
 	job := &job{
@@ -127,7 +133,13 @@ func (p *Process) Access(path string) Access {
 	}
 	path, _ = resolve(filepath.Clean(path))
 	rule := p.layout.at(path)
-	if rule.source != "" {
+	switch {
+	case rule.guarded && p.partial:
+		return Writable
+	case rule.shows():
+	case within(path, p.layout.dataHome):
+		return Hidden
+	case rule.source != "":
 		return Absent
 	}
 	return rule.access

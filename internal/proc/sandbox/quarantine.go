@@ -14,22 +14,23 @@ import (
 
 // Quarantined is something that a command made where it may not, and that was moved away.
 type Quarantined struct {
-	// From is where the command made it, and To is where it is now.
-	From, To string
+	// From is where the command made it, and Folder holds it now.
+	From, Folder string
 	// Err, if set, says why it is still at From.
 	Err error
 }
 
 // Sweep quarantines what the command has created at protected paths, and puts
-// back the protected links that it changed. Label names the command.
-func (p *Process) Sweep(label string) []Quarantined {
+// back the protected links that it changed. Label names the command. Spare, if
+// set, picks out the paths that are known to be someone else's work.
+func (p *Process) Sweep(label string, spare func(path string) bool) []Quarantined {
 	if p.layout == nil {
 		return nil
 	}
 	var moved []Quarantined
 	for _, w := range p.layout.watches {
 		path := filepath.Join(w.dir, w.name)
-		if target, _ := os.Readlink(path); w.target != "" && target == w.target {
+		if target, _ := os.Readlink(path); w.target != "" && target == w.target || spare != nil && spare(path) {
 			continue
 		}
 		moved = append(moved, p.sandbox.Quarantine(label, w.dir, w.name)...)
@@ -60,8 +61,8 @@ func (s *Sandbox) Quarantine(label, dir string, names ...string) []Quarantined {
 		if name = planted(root, filepath.FromSlash(name)); name == "" {
 			continue
 		}
-		item := Quarantined{From: filepath.Join(dir, name), To: filepath.Join(folder, "files", name)}
-		item.To, item.Err = evict(root, name, item.To)
+		item := Quarantined{From: filepath.Join(dir, name)}
+		item.Folder, item.Err = evict(root, name, folder)
 		_ = os.WriteFile(filepath.Join(folder, "command.txt"), []byte(label+"\n"), 0o600) // the result names the command too
 		moved = append(moved, item)
 	}
@@ -94,9 +95,9 @@ func unlock(root *os.Root, dir string) bool {
 	return err == nil && info.IsDir() && root.Chmod(dir, info.Mode().Perm()|0o700) == nil
 }
 
-// evict moves name out of root, and returns where it went. It first takes a
+// evict moves name from root to folder, and returns where it went. It first takes a
 // harmless name at the top, where it stays if it cannot be moved further.
-func evict(root *os.Root, name, to string) (string, error) {
+func evict(root *os.Root, name, folder string) (string, error) {
 	aside := "quarantined-" + rand.Text()[:8]
 	if root.Rename(name, aside) != nil {
 		for _, dir := range []string{".", filepath.Dir(name), name} {
@@ -106,14 +107,14 @@ func evict(root *os.Root, name, to string) (string, error) {
 			return "", err
 		}
 	}
-	from := filepath.Join(root.Name(), aside)
+	from, to := filepath.Join(root.Name(), aside), filepath.Join(folder, "files", name)
 	if os.MkdirAll(filepath.Dir(to), 0o700) != nil {
 		return from, nil
 	}
 	if os.Rename(from, to) != nil && (copyOut(root, aside, to) != nil || removeTree(from) != nil) {
 		return from, nil
 	}
-	return to, nil
+	return folder, nil
 }
 
 // copyOut is for a quarantine on another file system.

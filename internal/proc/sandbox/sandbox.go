@@ -70,6 +70,8 @@ type backend struct {
 	name  string
 	// mounts says that commands get a root and a loopback of their own.
 	mounts bool
+	// allowListOnly says that it cannot except anything from a writable folder.
+	allowListOnly bool
 	launch func(job *job, stdio []*os.File) (proc.Tree, error)
 }
 

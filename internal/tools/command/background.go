@@ -1,0 +1,244 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"ambit/internal/tool"
+)
+
+const (
+	// firstLook is how long a new background command is watched, so that one which fails at once says so.
+	firstLook = 500 * time.Millisecond
+	// settle is how long a read goes on collecting after output has begun.
+	settle  = 200 * time.Millisecond
+	maxWait = 10 * time.Minute
+)
+
+// Status describes a background command to the user.
+type Status struct {
+	ID      int
+	Command string
+	Started time.Time
+	Running bool
+	// Summary says how it ended, such as "exit 1 after 2.3 s".
+	Summary string
+}
+
+// job is a background command.
+type job struct {
+	id int
+	*execution
+	// done is closed once ending is set.
+	done   chan struct{}
+	ending ending
+
+	mu sync.Mutex
+	// told says that the ending has been reported.
+	told bool
+}
+
+// background is a conversation's list of jobs. A job's id is its place in it, from 1.
+type background struct {
+	mu     sync.Mutex
+	jobs   []*job
+	closed bool
+}
+
+func (b *background) list() []*job {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.jobs)
+}
+
+func (b *background) room() error {
+	running := slices.DeleteFunc(b.list(), func(j *job) bool { return !j.running() })
+	if len(running) >= maxBackground {
+		return fmt.Errorf("%d background commands are running, which is the limit. Stop one with stop_command", maxBackground)
+	}
+	return nil
+}
+
+func (b *background) add(j *job) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.closed {
+		b.jobs = append(b.jobs, j)
+		j.id = len(b.jobs)
+	}
+	return !b.closed
+}
+
+func (b *background) find(id int) (*job, error) {
+	jobs := b.list()
+	if id >= 1 && id <= len(jobs) {
+		return jobs[id-1], nil
+	}
+	var known []string
+	for _, j := range jobs {
+		known = append(known, fmt.Sprintf("%d (%s)", j.id, j.label))
+	}
+	if known == nil {
+		return nil, fmt.Errorf("there is no background command %d: none was started, or they ended when Ambit last exited. Start one with run_command", id)
+	}
+	return nil, fmt.Errorf("there is no background command %d; there are %s", id, list(known))
+}
+
+func (b *background) close() []*job {
+	b.mu.Lock()
+	b.closed = true
+	b.mu.Unlock()
+	return b.list()
+}
+
+func (j *job) running() bool {
+	select {
+	case <-j.done:
+		return false
+	default:
+		return true
+	}
+}
+
+func (j *job) stop() {
+	j.stopped.Store(true)
+	j.process.Stop()
+	<-j.done
+}
+
+// tell reports whether the ending is news, which it is only once.
+func (j *job) tell() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	news := !j.told
+	j.told = true
+	return news
+}
+
+func (j *job) untoldWarnings() []string {
+	if !j.tell() {
+		return nil
+	}
+	return j.ending.warnings
+}
+
+// Background lists the conversation's background commands, oldest first.
+func (r *Runner) Background() []Status {
+	var statuses []Status
+	for _, j := range r.background.list() {
+		status := Status{ID: j.id, Command: j.label, Started: j.started, Running: j.running()}
+		if !status.Running {
+			status.Summary = j.ending.summary
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+// Stop ends a background command and records what it changed.
+func (r *Runner) Stop(id int) error {
+	j, err := r.background.find(id)
+	if err == nil {
+		j.stop()
+	}
+	return err
+}
+
+func (r *Runner) runInBackground(ctx context.Context, in tool.Invocation, p plan) (tool.Result, error) {
+	if err := r.background.room(); err != nil {
+		return tool.Result{}, err
+	}
+	started, err := r.start(ctx, in, p)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	j := &job{execution: started, done: make(chan struct{})}
+	listed := r.background.add(j)
+	go func() {
+		j.ending = r.finish(context.WithoutCancel(ctx), started)
+		close(j.done)
+	}()
+	if !listed {
+		j.stop()
+		return tool.Result{}, errors.New("the conversation has ended, so the command was stopped")
+	}
+	j.pause(ctx, firstLook, nil)
+	result := r.read(j, in)
+	result.Waiting = false
+	return result, nil
+}
+
+// pause waits for a time, or until the job ends, ctx ends or news arrives.
+func (j *job) pause(ctx context.Context, limit time.Duration, news <-chan struct{}) (woken bool) {
+	select {
+	case <-news:
+		return true
+	case <-j.done:
+	case <-ctx.Done():
+	case <-time.After(limit):
+	}
+	return false
+}
+
+// read returns a job's new output, and its ending if that is news.
+func (r *Runner) read(j *job, in tool.Invocation) tool.Result {
+	name := "Background command " + strconv.Itoa(j.id)
+	if j.running() {
+		text := j.output.take()
+		status := fmt.Sprintf("[%s is running. Use command_output to read on, and stop_command to end it]", name)
+		if text == "" {
+			status = fmt.Sprintf("[%s is running, with no new output]", name)
+		}
+		return tool.Result{Text: paragraphs(text, status), Summary: "running", Waiting: true, Outside: j.outside()}
+	}
+	if !j.tell() {
+		return tool.Result{Text: fmt.Sprintf("[%s has ended: %s. There is no more output]", name, j.ending.summary), Summary: j.ending.summary}
+	}
+	result := r.result(j.execution, j.ending, in)
+	result.Text = paragraphs(result.Text, "["+name+" has ended]")
+	return result
+}
+
+type outputInput struct {
+	ID    int `json:"id"`
+	WaitS int `json:"wait_s,omitempty" jsonschema:"Wait up to this long for output or the end"`
+}
+
+func (r *Runner) prepareOutput(_ context.Context, in outputInput) (*tool.Action, error) {
+	j, err := r.background.find(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	if in.WaitS < 0 || in.WaitS > int(maxWait.Seconds()) {
+		return nil, fmt.Errorf("wait_s must be from 0 to %d", int(maxWait.Seconds()))
+	}
+	return &tool.Action{Title: "Read the output of " + j.label, Run: func(ctx context.Context, invocation tool.Invocation) (tool.Result, error) {
+		if in.WaitS > 0 && j.pause(ctx, time.Duration(in.WaitS)*time.Second, j.output.grew) {
+			j.pause(ctx, settle, nil)
+		}
+		if err := ctx.Err(); err != nil {
+			return tool.Result{}, err
+		}
+		return r.read(j, invocation), nil
+	}}, nil
+}
+
+type stopInput struct {
+	ID int `json:"id"`
+}
+
+func (r *Runner) prepareStop(_ context.Context, in stopInput) (*tool.Action, error) {
+	j, err := r.background.find(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return &tool.Action{Title: "Stop " + j.label, Run: func(_ context.Context, invocation tool.Invocation) (tool.Result, error) {
+		j.stop()
+		return r.read(j, invocation), nil
+	}}, nil
+}

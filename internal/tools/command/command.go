@@ -1,0 +1,140 @@
+// Package command gives a model run_command and the tools for background commands.
+//
+// Preparing a call resolves each program that would run and declares it; running
+// it starts exactly those. Every command goes the same way: a checkpoint of the
+// workspace begins, the sandbox starts the command, its output is stripped of
+// escape sequences, masked and cut to size, the checkpoint records what
+// changed, and what the command left at protected paths is quarantined. A
+// failure that the sandbox caused is explained, with the narrowest grant.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"ambit/internal/change"
+	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/redact"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+)
+
+// The limits of a command.
+const (
+	defaultTimeout = 2 * time.Minute
+	maxTimeout     = 60 * time.Minute
+	maxStdin       = 1 << 20
+	// maxArgument is just under what Linux takes for one argument or variable.
+	maxArgument = 120 << 10
+	// maxOutput is how much of its output the model sees.
+	maxOutput = 32 << 10
+	// maxLive is how much of it the user is shown as it comes.
+	maxLive       = 1 << 20
+	maxBackground = 8
+)
+
+// Config holds what a conversation's commands work with.
+type Config struct {
+	Workspace *workspace.Workspace
+	Sandbox   *sandbox.Sandbox
+	Journal   *change.Journal
+	Git       *git.Client
+	Masker    *redact.Masker
+	// Marked, if set, reports whether the conversation holds outside content.
+	Marked func() bool
+}
+
+// Runner runs one conversation's commands. It is safe for concurrent use.
+type Runner struct {
+	config     Config
+	secrets    secrets
+	background background
+	vouched    vouched
+	// addedSensitive lists the sensitive paths of the added folders.
+	addedSensitive func() []string
+}
+
+// New returns a Runner. It does not take over the Sandbox: close that after the Runner.
+func New(config Config) *Runner {
+	r := &Runner{config: config, secrets: secrets{masker: config.Masker}}
+	r.addedSensitive = sync.OnceValue(func() []string { return findSensitive(config.Workspace.Added()) })
+	return r
+}
+
+// Tools returns run_command, command_output and stop_command.
+func (r *Runner) Tools() []*tool.Tool {
+	spec := func(name string, consent tool.Consent, description string) tool.Spec {
+		return tool.Spec{Name: name, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
+	}
+	return []*tool.Tool{
+		tool.New(spec("run_command", tool.AlwaysAsk,
+			"Run a program in a sandbox; give argv or script. No network, no terminal. Only the workspace and $TMPDIR keep writes; "+
+				".git is read-only and untracked secret files look empty. All its processes end with it."), r.prepareRun),
+		tool.New(spec("command_output", tool.PreApproved, "Read a background command's new output and status."), r.prepareOutput),
+		tool.New(spec("stop_command", tool.PreApproved, "Stop a background command."), r.prepareStop),
+	}
+}
+
+// Level returns the level at which commands run.
+func (r *Runner) Level(ctx context.Context) (tool.Sandbox, error) {
+	level, _, err := r.config.Sandbox.Level(ctx)
+	return level, err
+}
+
+// Exec is a command that another tool runs.
+type Exec struct {
+	Argv []string
+	// Env lists NAME=value pairs to add.
+	Env   []string
+	Stdin string
+	// Label names the command in the record of changes; the default is Argv.
+	Label string
+	// Timeout is that of run_command if zero.
+	Timeout time.Duration
+	// GitWritable lets it change the repository's objects, refs and index, but not its configuration or hooks.
+	GitWritable bool
+}
+
+// Exec runs a command at the workspace's root, sandboxed and checkpointed as
+// run_command would. A status other than 0 is a Result with IsError set.
+func (r *Runner) Exec(ctx context.Context, in tool.Invocation, exec Exec) (tool.Result, error) {
+	program, err := r.Resolve(exec.Argv, "")
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if exec.Label == "" {
+		exec.Label = proc.Join(exec.Argv)
+	}
+	if exec.Timeout == 0 {
+		exec.Timeout = defaultTimeout
+	}
+	return r.runToEnd(ctx, in, plan{
+		label: exec.Label, path: program.Executable, argv: exec.Argv, dir: r.config.Workspace.Dir(),
+		env: exec.Env, stdin: exec.Stdin, timeout: exec.Timeout, gitWritable: exec.GitWritable,
+	})
+}
+
+// Close ends the background commands and records what they changed. The error
+// also tells of anything that was quarantined and that nobody has heard of yet.
+func (r *Runner) Close() error {
+	var mu sync.Mutex
+	var errs []error
+	var stopping sync.WaitGroup
+	for _, job := range r.background.close() {
+		stopping.Go(func() {
+			job.stop()
+			mu.Lock()
+			defer mu.Unlock()
+			for _, warning := range job.untoldWarnings() {
+				errs = append(errs, fmt.Errorf("background command %d: %s", job.id, warning))
+			}
+		})
+	}
+	stopping.Wait()
+	return errors.Join(errs...)
+}

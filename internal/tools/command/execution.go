@@ -1,0 +1,128 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"ambit/internal/change"
+	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/tool"
+)
+
+// execution is a plan that has started.
+type execution struct {
+	plan
+	origin     change.Origin
+	checkpoint *change.Checkpoint
+	// level is the one at which this command runs.
+	level   tool.Sandbox
+	profile sandbox.Profile
+	guard   sandbox.Guard
+	// marked says that the conversation held outside content when it started.
+	marked  bool
+	process *sandbox.Process
+	output  *output
+	started time.Time
+	stopped atomic.Bool
+}
+
+// ending is what is known once a command has ended.
+type ending struct {
+	exit proc.Exit
+	// err is the context's, if that ended the command.
+	err       error
+	failed    bool
+	summary   string
+	changes   []tool.FileChange
+	uncovered []string
+	// warnings are sentences for both the model and the user.
+	warnings []string
+}
+
+func (e *execution) outside() bool { return e.network || e.unsandboxed }
+
+// runToEnd also returns a Result with ctx's error, as the command may have changed files.
+func (r *Runner) runToEnd(ctx context.Context, in tool.Invocation, p plan) (tool.Result, error) {
+	e, err := r.start(ctx, in, p)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	end := r.finish(ctx, e)
+	return r.result(e, end, in), end.err
+}
+
+func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execution, error) {
+	e := &execution{
+		plan: p, origin: change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call},
+		marked: r.config.Marked != nil && r.config.Marked(),
+	}
+	e.label = r.config.Masker.Mask(p.label)
+	var err error
+	if e.level, err = r.Level(ctx); err != nil {
+		return nil, err
+	}
+	if p.unsandboxed {
+		e.level = tool.SandboxOff
+	}
+	if e.profile, err = r.config.Sandbox.Profile(); err != nil {
+		return nil, err
+	}
+	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{Label: e.label, Background: p.background, Progress: in.Notice})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.launch(ctx, e, in.Output); err != nil {
+		_, unfinished := e.checkpoint.Finish(context.WithoutCancel(ctx), r.config.Masker.Mask)
+		return nil, errors.Join(err, unfinished)
+	}
+	return e, nil
+}
+
+func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) error {
+	var err error
+	if e.guard, err = r.guard(ctx, e); err != nil {
+		return err
+	}
+	r.secrets.addVariables(r.config.Sandbox.Environ(), e.profile, e.unsandboxed)
+	if e.background {
+		ctx, live = context.WithoutCancel(ctx), nil // it outlives the call
+	}
+	e.output = newOutput(r.config.Masker, live)
+	command := sandbox.Command{
+		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout},
+		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
+	}
+	if e.stdin != "" {
+		command.Stdin = strings.NewReader(e.stdin)
+	}
+	e.started = time.Now()
+	e.process, err = r.config.Sandbox.Start(ctx, command)
+	return err
+}
+
+// finish waits for the command, records its changes and quarantines what it planted.
+func (r *Runner) finish(ctx context.Context, e *execution) ending {
+	var end ending
+	end.exit, end.err = e.process.Wait()
+	_ = e.output.Close() // nothing behind it can fail
+	stopped := e.stopped.Load() || end.err != nil
+	end.summary = summarise(end.exit, stopped, time.Since(e.started))
+	end.failed = end.exit.TimedOut || end.err != nil || end.exit.Code != 0 && !stopped
+
+	ctx = context.WithoutCancel(ctx)
+	outcome, err := e.checkpoint.Finish(ctx, r.config.Masker.Mask)
+	if err != nil {
+		end.warnings = append(end.warnings, "Undo: "+err.Error())
+	}
+	end.changes, end.uncovered = outcome.Changes, outcome.Uncovered
+	if e.level == tool.SandboxOff {
+		r.vouched.add(outcome.NewGit)
+	} else {
+		r.quarantine(ctx, e, outcome, &end)
+	}
+	return end
+}

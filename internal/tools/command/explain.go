@@ -1,0 +1,212 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/workspace"
+)
+
+// maxGrants is the most grants offered for one failure.
+const maxGrants = 4
+
+// signs are the ways in which programs report what a sandbox does to them.
+type signs struct {
+	offline, refused, denied, unwritable, port, path, variable, assigned *regexp.Regexp
+}
+
+var failureSigns = sync.OnceValue(func() signs {
+	return signs{
+		offline: regexp.MustCompile(`(?i)network is unreachable|could(?:n't| not) resolve|name resolution|name or service not known|nodename nor servname|no such host|` +
+			`EAI_AGAIN|ENOTFOUND|ENETUNREACH|UnknownHost|dial udp|lookup \S+ on |disabled by GOPROXY=off|failed to download|dns error`),
+		refused:    regexp.MustCompile(`(?i)connection ?refused|ECONNREFUSED|(?:failed to|could(?:n't| not)|can(?:'t|not)|unable to) connect|connect:? (?:permission denied|EACCES)`),
+		denied:     regexp.MustCompile(`(?i)no such file|not found|does not exist|permission denied|not permitted|read-only file|resource busy|ENOENT|EACCES|EROFS|EPERM|cannot |can't |could not |unable to `),
+		unwritable: regexp.MustCompile(`(?i)read-only file|resource busy|EROFS|EBUSY|permission denied|not permitted`),
+		port:       regexp.MustCompile(`(?i)(?:localhost|127\.0\.0\.1|::1\]?|port)[:/=,'" ]{1,4}(\d{2,5})\b`),
+		path:       regexp.MustCompile(`[\w.@+~-]*(?:/[\w.@+~-]+)+|\.[\w.-]+|[\w-]+\.\w+`),
+		variable:   regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\$\{?[A-Z][A-Z0-9]+\b`),
+		assigned:   regexp.MustCompile(`(?m)^\s*(?:export\s+)?([A-Z][A-Z0-9_]+)\s*=`),
+	}
+})
+
+// explanation is what the sandbox may have had to do with a failure. It speaks
+// only on evidence: the output or the command names something that exists on
+// the host and that the command could not reach.
+type explanation struct {
+	runner *Runner
+	*execution
+	signs signs
+	// text is the output, and mentioned is that with the command itself.
+	text, mentioned string
+	notes, grants   []string
+}
+
+func (r *Runner) explain(e *execution, output string) *explanation {
+	x := &explanation{runner: r, execution: e, signs: failureSigns(), text: output}
+	x.mentioned = output + "\n" + strings.Join(slices.Concat(e.argv, e.env), " ")
+	x.hiddenFiles()
+	x.variables()
+	x.paths()
+	x.connections()
+	if len(x.grants) > 0 {
+		x.notes = append(x.notes, "If that is the cause, do not work around it: ask the user to run `ambit trust grant "+proc.Join(append([]string{"-"}, x.grants...))[2:]+"`")
+	}
+	return x
+}
+
+func (x *explanation) note(format string, args ...any) {
+	if note := "Sandbox: " + proc.Visible(fmt.Sprintf(format, args...)); !slices.Contains(x.notes, note) && len(x.notes) < 2*maxGrants {
+		x.notes = append(x.notes, note)
+	}
+}
+
+func (x *explanation) offer(kind sandbox.GrantKind, value, why string) {
+	grant := sandbox.Grant{Kind: kind, Value: value}.String()
+	if len(x.grants) < maxGrants && !slices.Contains(x.grants, grant) && !slices.Contains(x.profile.Values(kind), value) {
+		x.grants = append(x.grants, grant)
+		x.note("%s", why)
+	}
+}
+
+func (x *explanation) variableNames() []string {
+	names := x.signs.variable.FindAllString(x.mentioned, -1)
+	for i, name := range names {
+		names[i] = strings.TrimLeft(name, "${")
+	}
+	return names
+}
+
+// hiddenFiles offers a hidden file that is named, or that sets a variable which is.
+func (x *explanation) hiddenFiles() {
+	names, variables := x.signs.path.FindAllString(x.mentioned, -1), x.variableNames()
+	for _, path := range x.guard.Hidden {
+		rel, inside := x.runner.relative(path)
+		if !inside || x.process.Access(path) != sandbox.Hidden {
+			continue
+		}
+		base := filepath.Base(path)
+		named := slices.ContainsFunc(names, func(name string) bool {
+			return slices.Contains(strings.Split(strings.TrimRight(name, "."), "/"), base)
+		})
+		sets := slices.ContainsFunc(x.signs.assigned.FindAllStringSubmatch(readSmall(path), -1), func(match []string) bool {
+			return slices.Contains(variables, match[1])
+		})
+		if named || sets {
+			x.offer(sandbox.GrantFile, rel, rel+" is sensitive, so it looked empty")
+		}
+	}
+}
+
+func readSmall(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSecretFile {
+		return ""
+	}
+	content, _ := os.ReadFile(path) // an unreadable file is no evidence
+	return string(content)
+}
+
+func (x *explanation) variables() {
+	environ := x.runner.config.Sandbox.Environ()
+	for _, name := range x.variableNames() {
+		if proc.Getenv(environ, name) != "" && proc.Getenv(x.process.Env(), name) == "" {
+			x.offer(sandbox.GrantEnv, name, "the user's variable "+name+" was not passed on")
+		}
+	}
+}
+
+func (x *explanation) paths() {
+	for line := range strings.Lines(x.text) {
+		if !x.signs.denied.MatchString(line) && !x.signs.refused.MatchString(line) {
+			continue
+		}
+		for _, name := range x.signs.path.FindAllString(line, 8) {
+			path := filepath.Clean(name)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(x.dir, name)
+			}
+			x.path(path, line)
+		}
+	}
+}
+
+// path judges a path that a line of failure names.
+func (x *explanation) path(path, line string) {
+	rel, inside := x.runner.relative(path)
+	access, writing := x.process.Access(path), x.signs.unwritable.MatchString(line)
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.Mode()&fs.ModeSocket != 0:
+		x.offer(sandbox.GrantSocket, path, "the socket "+rel+" is out of reach")
+	case access == sandbox.ReadOnly && writing && workspace.InGit(filepath.ToSlash(rel)):
+		x.note("Git's folder is read-only. Commit with git_commit; for other Git commands that write, set unsandboxed")
+	case access == sandbox.ReadOnly && writing && inside:
+		x.note("%s is read-only to commands. Change it with the file tools", rel)
+	case inside || access == sandbox.Writable || access == sandbox.Hidden:
+	case access == sandbox.Absent && err == nil:
+		x.outsidePath(sandbox.GrantFolder, path, "is outside the sandbox")
+	case strings.Contains(strings.ToLower(line), "read-only") || err != nil && writing:
+		x.outsidePath(sandbox.GrantFolderRW, path, "cannot be written; use the workspace or $TMPDIR if that will do")
+	}
+}
+
+// outsidePath offers the folder of a path, or a file by itself where its folder
+// is too wide. It never offers the system, the home folder or a place for secrets.
+func (x *explanation) outsidePath(kind sandbox.GrantKind, path, why string) {
+	home := cmp.Or(proc.Getenv(x.process.Env(), "HOME"), "/")
+	tooWide := func(dir string) bool {
+		holds := func(other string) bool { return strings.HasPrefix(other+"/", dir+"/") }
+		return strings.Count(dir, "/") < 2 || holds(home) || holds(x.runner.config.Workspace.Dir())
+	}
+	top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	if slices.Contains([]string{"proc", "sys", "dev"}, top) {
+		return
+	}
+	grant := path
+	if info, err := os.Stat(path); (err != nil || !info.IsDir()) && !tooWide(filepath.Dir(path)) {
+		grant = filepath.Dir(path)
+	}
+	system := slices.Contains([]string{"usr", "etc", "bin", "sbin", "lib"}, top)
+	if _, err := os.Stat(grant); err != nil || system || tooWide(grant) || workspace.Sensitive(filepath.ToSlash(path)) {
+		x.note("%s %s", path, why)
+		return
+	}
+	x.offer(kind, grant, path+" "+why)
+}
+
+func (x *explanation) connections() {
+	if x.network {
+		return
+	}
+	refused, offline := x.signs.refused.MatchString(x.text), x.signs.offline.MatchString(x.text)
+	before := len(x.grants)
+	if refused {
+		// A program that does not name the port may have read it from a granted file or variable.
+		clues := x.mentioned
+		for _, rel := range x.profile.Values(sandbox.GrantFile) {
+			clues += "\n" + readSmall(x.runner.absolute(rel))
+		}
+		for _, name := range x.profile.Values(sandbox.GrantEnv) {
+			clues += "\n" + proc.Getenv(x.process.Env(), name)
+		}
+		listening := sandbox.HostPorts()
+		for _, match := range x.signs.port.FindAllStringSubmatch(clues, -1) {
+			// Port 53 is a failed look-up of a name, which takes the network.
+			if port, _ := strconv.Atoi(match[1]); port != 53 && slices.Contains(listening, port) {
+				x.offer(sandbox.GrantPort, strconv.Itoa(port), "the host's port "+match[1]+" is out of reach")
+			}
+		}
+	}
+	if offline || refused && len(x.grants) == before && !strings.Contains(x.text, "127.0.0.1") && !strings.Contains(x.text, "localhost") {
+		x.note("there is no network. If the command needs it, call again with network: true")
+	}
+}

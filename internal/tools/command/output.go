@@ -1,0 +1,101 @@
+package command
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ambit/internal/redact"
+)
+
+// output is the way from a command's pipe to its transcript: decoded, stripped
+// of escape sequences (which could split a secret), masked, and only then cut.
+type output struct {
+	decoder, masker io.WriteCloser
+	transcript
+}
+
+// newOutput returns an output that also passes its first maxLive bytes to live, if that is set.
+func newOutput(masker *redact.Masker, live func(string)) *output {
+	o := &output{transcript: transcript{live: live, grew: make(chan struct{}, 1)}}
+	o.masker = masker.Writer(visibleWriter{&o.transcript})
+	o.decoder = transform.NewWriter(&plainWriter{out: o.masker}, unicode.UTF8.NewDecoder())
+	return o
+}
+
+func (o *output) Write(p []byte) (int, error) { return o.decoder.Write(p) }
+
+// Close passes on an unfinished last line.
+func (o *output) Close() error { return errors.Join(o.decoder.Close(), o.masker.Close()) }
+
+// transcript keeps the head and the tail of what has not been read yet.
+type transcript struct {
+	live  func(string)
+	shown int
+	// grew holds a token while there is something to read.
+	grew chan struct{}
+
+	mu         sync.Mutex
+	head, tail []byte
+	total      int64
+}
+
+const half = maxOutput / 2
+
+func (t *transcript) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	if t.live != nil && t.shown < maxLive {
+		t.live(string(p))
+		if t.shown += len(p); t.shown >= maxLive {
+			t.live(fmt.Sprintf("\n[over %d MB of output: the rest is not shown]\n", maxLive>>20))
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.total += int64(len(p))
+	room := min(half-len(t.head), len(p))
+	t.head, t.tail = append(t.head, p[:room]...), append(t.tail, p[room:]...)
+	if len(t.tail) > 2*half {
+		t.tail = append(t.tail[:0], t.tail[len(t.tail)-half:]...)
+	}
+	select {
+	case t.grew <- struct{}{}:
+	default:
+	}
+	return len(p), nil
+}
+
+// take returns what came since it was last called.
+func (t *transcript) take() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	head, tail, total := t.head, t.tail, t.total
+	t.head, t.tail, t.total = nil, nil, 0
+	select {
+	case <-t.grew:
+	default:
+	}
+	if total <= maxOutput {
+		return string(head) + string(tail)
+	}
+	// Cut at the end of a line if one is near, and never inside a character.
+	const near = 1 << 10
+	tail = tail[len(tail)-half:]
+	if i := bytes.LastIndexByte(head, '\n'); i >= half-near {
+		head = head[:i+1]
+	}
+	if i := bytes.IndexByte(tail[:near], '\n'); i >= 0 {
+		tail = tail[i+1:]
+	}
+	first, last := strings.ToValidUTF8(string(head), ""), strings.ToValidUTF8(string(tail), "")
+	return fmt.Sprintf("%s\n[%d bytes omitted: %d KB are shown. To see more, send the output to a file in $TMPDIR and search that]\n%s",
+		strings.TrimSuffix(first, "\n"), total-int64(len(first)+len(last)), maxOutput>>10, last)
+}

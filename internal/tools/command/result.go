@@ -1,0 +1,92 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// result tells the model of a command that has ended, and the user of its warnings.
+func (r *Runner) result(e *execution, end ending, in tool.Invocation) tool.Result {
+	text := e.output.take()
+	result := tool.Result{IsError: end.failed, Summary: end.summary, Changes: end.changes, Outside: e.outside()}
+	var notes []string
+	switch {
+	case end.exit.TimedOut:
+		notes = append(notes, fmt.Sprintf("%s. Raise timeout_s (at most %d), or use background for what does not end by itself", end.summary, int(maxTimeout.Seconds())))
+	case text == "":
+		notes = append(notes, end.summary+", no output")
+	default:
+		notes = append(notes, end.summary)
+	}
+	if len(end.changes) > 0 {
+		notes = append(notes, "Changed: "+describeChanges(end.changes))
+	}
+	if len(end.uncovered) > 0 {
+		notes = append(notes, "Also changed, and not covered by undo: "+list(end.uncovered))
+	}
+	for _, warning := range end.warnings {
+		notes = append(notes, warning)
+		if in.Notice != nil {
+			in.Notice(r.config.Masker.Mask(warning))
+		}
+	}
+	if end.failed && e.level != tool.SandboxOff {
+		found := r.explain(e, text)
+		notes, result.Grants = append(notes, found.notes...), found.grants
+	}
+	result.Text = paragraphs(text, r.config.Masker.Mask("["+strings.Join(notes, "]\n[")+"]"))
+	return result
+}
+
+// summarise says in a few words how a command ended.
+func summarise(exit proc.Exit, stopped bool, took time.Duration) string {
+	how := fmt.Sprintf("exit %d", exit.Code)
+	switch {
+	case exit.TimedOut:
+		how = "timed out"
+	case stopped:
+		how = "stopped"
+	case exit.Signal != "":
+		how = "ended by " + exit.Signal
+	}
+	return fmt.Sprintf("%s after %.1f s", how, took.Seconds())
+}
+
+func describeChanges(changes []tool.FileChange) string {
+	var names []string
+	for _, change := range changes {
+		switch change.Op {
+		case tool.Create:
+			names = append(names, change.Path+" (new)")
+		case tool.Delete:
+			names = append(names, change.Path+" (deleted)")
+		case tool.Move:
+			names = append(names, change.Path+" (was "+change.From+")")
+		default:
+			names = append(names, change.Path)
+		}
+	}
+	return list(names)
+}
+
+// list names the first few of many, on one line.
+func list(names []string) string {
+	const most = 10
+	text := strings.Join(names[:min(most, len(names))], ", ")
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return strings.ReplaceAll(proc.Visible(text), "\n", `\n`)
+}
+
+func paragraphs(texts ...string) string {
+	for i := range texts {
+		texts[i] = strings.TrimSuffix(texts[i], "\n")
+	}
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
+}
