@@ -1,0 +1,123 @@
+package change
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/swap"
+)
+
+// ErrStale says that a file no longer holds what a Proposal was made from.
+var ErrStale = swap.ErrChanged
+
+func staleError(rel string) error {
+	return fmt.Errorf("%s: %w, so no file was changed; read it again and redo the change", rel, ErrStale)
+}
+
+// Apply carries out a Proposal, all or nothing, once it has the turn. Once it
+// has begun to write, it is not stopped by ctx.
+func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	t, err := j.takeTurn(ctx, origin.Run, nil)
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	if err := t.watchBackground(ctx, nil); err != nil {
+		return err
+	}
+	head := j.head(ctx, origin.Run)
+	moves, err := t.recheck(p)
+	if err != nil || len(moves) == 0 {
+		return err
+	}
+	if err := t.reserve(moves); err != nil {
+		return err
+	}
+	st := t.newStep(ByEdit, origin)
+	st.Head = head
+	err = t.transact(ctx, st, moves, p.save)
+	if errors.Is(err, ErrStale) {
+		return fmt.Errorf("%w; read it again and redo the change", err)
+	}
+	return err
+}
+
+// recheck turns a Proposal into moves, if every path is still as it was.
+func (t *turn) recheck(p *Proposal) ([]swap.Move, error) {
+	folderMode, err := t.newFolderMode()
+	if err != nil {
+		return nil, err
+	}
+	view, now := swap.NewView(t.root), map[*staged]swap.Found{}
+	for _, rel := range p.order {
+		f := p.files[rel]
+		if !f.changed() && f.source == f {
+			continue // only read
+		}
+		if now[f], err = view.Look(rel); err != nil {
+			return nil, err
+		}
+		if !now[f].SameContent(f.found.State) {
+			return nil, staleError(rel)
+		}
+	}
+	var wishes []swap.Move
+	for f, found := range now {
+		if f.changed() {
+			wish := swap.Move{Path: f.path, From: found, To: f.target(now, folderMode)}
+			if wish.Splits() {
+				return nil, hardLinkError(f.path)
+			}
+			wishes = append(wishes, wish)
+		}
+	}
+	moves, refused := view.Arrange(wishes, folderMode)
+	if len(refused) > 0 {
+		return nil, fmt.Errorf("no file was changed: %s cannot be written, because %s", refused[0].Path, refused[0].Reason)
+	}
+	return moves, nil
+}
+
+// target is the state to write, with the mode and owner that its source has now.
+func (f *staged) target(now map[*staged]swap.Found, folderMode fs.FileMode) swap.State {
+	to := f.state
+	if f.source != nil {
+		to.Mode, to.Owner = now[f.source].Mode, now[f.source].Owner
+	} else if to.Kind == swap.File {
+		to.Mode = folderMode &^ 0o111
+	}
+	return to
+}
+
+func (p *Proposal) save(batch *blob.Batch) error {
+	for _, f := range p.files {
+		if f.changed() && f.state.HasContent() {
+			if _, _, err := batch.Put(bytes.NewReader(f.content)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// reserve makes room for both sides of the moves, or refuses.
+func (t *turn) reserve(moves []swap.Move) error {
+	need := recordCost(len(moves))
+	for _, m := range moves {
+		need += blob.Cost(m.From.Size) + blob.Cost(m.To.Size)
+	}
+	if need <= t.quota {
+		if free, err := t.makeRoom(need); err != nil || free >= need {
+			return err
+		}
+	}
+	return fmt.Errorf("no file was changed: undo needs %s for this change, and this run has used up its quota of %s; go on in a new run, with smaller changes",
+		sizeText(need), sizeText(t.quota))
+}

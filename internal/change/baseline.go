@@ -1,0 +1,199 @@
+package change
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/durable"
+	"ambit/internal/change/gitindex"
+	"ambit/internal/change/scan"
+	"ambit/internal/workspace/git"
+)
+
+// baselineFile holds the workspace as it was last seen. While any command is
+// running, whatever differs from it has changed under that command.
+const baselineFile = "baseline"
+
+var errNoBaseline = errors.New("the record of the workspace before it is missing or damaged")
+
+// sighting is what a Journal remembers of the workspace between turns.
+type sighting struct {
+	// edition is the random number at the start of the baseline's file; 0 if there is none.
+	edition  uint64
+	baseline *scan.Snapshot
+	// preview, if set, follows baseline but has Pending files.
+	preview *scan.Snapshot
+	// stated is what the user has been told is not covered.
+	stated []string
+}
+
+// sighting reads the baseline again only if another Journal has replaced it.
+func (j *Journal) sighting() (sighting, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if edition := j.shelf.edition(); edition != j.seen.edition {
+		baseline, edition, err := j.shelf.readBaseline()
+		if err != nil {
+			return sighting{}, err
+		}
+		j.seen = sighting{edition: edition, baseline: baseline, stated: j.seen.stated}
+	}
+	return j.seen, nil
+}
+
+func (s shelf) edition() (edition uint64) {
+	if f, err := os.Open(s.path(baselineFile)); err == nil {
+		defer f.Close()
+		_ = binary.Read(f, binary.BigEndian, &edition)
+	}
+	return edition
+}
+
+// readBaseline returns nil if there is none, or none that is whole.
+func (s shelf) readBaseline() (baseline *scan.Snapshot, edition uint64, err error) {
+	err = durable.Read(s.path(baselineFile), func(r *bufio.Reader) (err error) {
+		if err = binary.Read(r, binary.BigEndian, &edition); err == nil {
+			baseline, err = scan.Decode(r)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, durable.ErrDamaged) {
+		return nil, s.edition(), nil
+	}
+	return baseline, edition, err
+}
+
+// saveBaseline replaces the baseline, after whatever the Round holds. Its name
+// is on the disk after the Round's next Wait.
+func (t *turn) saveBaseline(round *durable.Round, seen sighting, now *scan.Snapshot) error {
+	if !now.Equal(seen.baseline) {
+		seen.edition = rand.Uint64() | 1
+		if err := t.fault("baseline"); err != nil {
+			return err
+		}
+		if err := t.shelf.writeBaseline(round, now, seen.edition); err != nil {
+			return err
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.seen = sighting{edition: seen.edition, baseline: now, stated: t.seen.stated}
+	return nil
+}
+
+func (s shelf) writeBaseline(round *durable.Round, baseline *scan.Snapshot, edition uint64) error {
+	path := s.path(baselineFile)
+	temp := path + ".new"
+	err := round.Write(temp, func(w *bufio.Writer) error {
+		return errors.Join(binary.Write(w, binary.BigEndian, edition), baseline.Encode(w))
+	})
+	if err = errors.Join(err, round.Wait()); err != nil {
+		return err
+	}
+	if err := errors.Join(s.blobs.Charge(fileCost(temp)-fileCost(path)), os.Rename(temp, path)); err != nil {
+		return err
+	}
+	round.Folder(os.Open, s.dir)
+	return nil
+}
+
+// survey scans the workspace and writes nothing. Git runs only if its index has changed.
+func (j *Journal) survey(ctx context.Context, previous *scan.Snapshot, frozen bool) (*scan.Snapshot, error) {
+	options := scan.Options{Root: j.root, Skip: j.home, Frozen: frozen}
+	var known scan.Setting
+	if previous != nil {
+		known = previous.Setting
+		if !frozen {
+			options.Retry = j.baselineQuota() - savedCost(previous)
+		}
+	}
+	var index *gitindex.Index
+	options.Setting, index = j.readGit(ctx, known)
+	now, err := scan.Scan(ctx, previous, options)
+	if err == nil && now.Index != known.Index {
+		vouch(now, cmp.Or(index, &gitindex.Index{}))
+	}
+	return now, err
+}
+
+// readGit returns an Index only if it is not the known one. If Git fails, the
+// workspace counts as having no repository, and everything is copied.
+func (j *Journal) readGit(ctx context.Context, known scan.Setting) (scan.Setting, *gitindex.Index) {
+	if j.git == nil {
+		return scan.Setting{}, nil
+	}
+	repo, err := j.git.Repo(ctx)
+	if err != nil {
+		return scan.Setting{}, nil
+	}
+	var index *gitindex.Index
+	if stamp := gitindex.StampOf(repo); stamp.ID != known.Index {
+		if index, err = gitindex.Load(ctx, j.git, stamp); err != nil {
+			return scan.Setting{}, nil
+		}
+		known = scan.Setting{Index: stamp.ID, Tracked: scan.NewPathSet(index.Paths), Excludes: index.Excludes}
+	}
+	known.Prefix, known.Outer = repo.Prefix, outerRules(repo, known.Excludes)
+	return known, index
+}
+
+func outerRules(repo git.Repo, excludes string) (rules []scan.Rules) {
+	add := func(folder, file string) {
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Size() <= 1<<20 {
+			text, _ := os.ReadFile(file)
+			rules = append(rules, scan.Rules{Folder: folder, Text: string(text)})
+		}
+	}
+	add("", excludes)
+	add("", filepath.Join(repo.CommonDir, "info", "exclude"))
+	folder := ""
+	for name := range strings.SplitSeq(repo.Prefix, "/") {
+		if name != "" {
+			add(folder, filepath.Join(repo.Top, folder, ".gitignore"))
+			folder = scan.Join(folder, name)
+		}
+	}
+	return rules
+}
+
+// vouch points files at the objects of a newly read index. A file whose object
+// has left the index is copied now, since Git may drop that object.
+func vouch(s *scan.Snapshot, index *gitindex.Index) {
+	s.Walk(func(folder string, n *scan.Node) bool {
+		pending := n.Is(scan.Pending)
+		if !pending && !n.Source.InGit() && n.Source != scan.NoRoom {
+			return true
+		}
+		switch e := index.Find(scan.Join(folder, n.Name)); {
+		case e == nil && n.Source.InGit():
+			n.Source, n.Sum, n.Flags = scan.None, blob.Sum{}, n.Flags|scan.Pending
+		case e == nil || !pending && e.Object == objectOf(n):
+		case e.Vouches(n.Stat):
+			n.Source, n.Sum, n.Flags = e.Source, e.Sum, n.Flags&^scan.Pending
+		default:
+			n.Source, n.Sum, n.Flags = e.Source, e.Sum, n.Flags|scan.Pending
+		}
+		return true
+	})
+}
+
+func objectOf(n *scan.Node) gitindex.Object { return gitindex.Object{Source: n.Source, Sum: n.Sum} }
+
+// holdsGuess says whether a Pending file holds what its Node guesses.
+func holdsGuess(n *scan.Node, content io.Reader) (bool, error) {
+	if n.Source.InGit() {
+		return objectOf(n).Holds(content, n.Size)
+	}
+	sum, _, err := blob.Hash(content)
+	return sum == n.Sum, err
+}

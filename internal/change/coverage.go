@@ -1,0 +1,202 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/scan"
+	"ambit/internal/change/swap"
+)
+
+// namedGaps is how many paths are named for each reason.
+const namedGaps = 10
+
+// Tree is what a scan saw that matters to a sandbox. Paths are relative to the
+// workspace. Of a large ignored folder, only the top is seen.
+type Tree struct {
+	// Sensitive lists files, and as one entry each, folders in which nothing is tracked.
+	Sensitive []TreeEntry
+	// Steering lists what steers later runs; nothing in a listed folder is listed.
+	Steering []TreeEntry
+	// Git lists every .git, file or folder.
+	Git []TreeEntry
+	// Bare lists the folders that Git would take for a bare repository; the workspace itself is ".".
+	Bare []string
+}
+
+// TreeEntry is a path in a Tree.
+type TreeEntry struct {
+	Path string
+	// Type is fs.ModeDir, fs.ModeSymlink, fs.ModeIrregular, or 0 for a regular file.
+	Type fs.FileMode
+	// Tracked says that it is in the index of the workspace's repository.
+	Tracked bool
+}
+
+func treeOf(s *scan.Snapshot) (tree Tree) {
+	if looksBare(&s.Root) {
+		tree.Bare = append(tree.Bare, ".")
+	}
+	add := func(list *[]TreeEntry, folder string, n *scan.Node) {
+		path := scan.Join(folder, n.Name)
+		if last := len(*list) - 1; last < 0 || !beneath(path, (*list)[last].Path) {
+			*list = append(*list, TreeEntry{path, n.Mode.Type(), s.Tracked.Has(path)})
+		}
+	}
+	s.Walk(func(folder string, n *scan.Node) bool {
+		if n.Source == scan.Repository {
+			add(&tree.Git, folder, n)
+			return false
+		}
+		if n.Is(scan.Sensitive) && (n.Dir == nil || !s.Tracked.Has(scan.Join(folder, n.Name))) {
+			add(&tree.Sensitive, folder, n)
+		}
+		if n.Is(scan.Steers) {
+			add(&tree.Steering, folder, n)
+		}
+		if looksBare(n) {
+			tree.Bare = append(tree.Bare, scan.Join(folder, n.Name))
+		}
+		return true
+	})
+	return tree
+}
+
+func looksBare(n *scan.Node) bool {
+	return n.Dir != nil && n.Child("HEAD") != nil &&
+		(n.Child("commondir") != nil || n.Child("objects") != nil && n.Child("refs") != nil)
+}
+
+func (t Tree) repositories() []string {
+	paths := slices.Clone(t.Bare)
+	for _, e := range t.Git {
+		paths = append(paths, e.Path)
+	}
+	return paths
+}
+
+func (t Tree) repositoriesSince(before Tree) []string {
+	return without(t.repositories(), before.repositories())
+}
+
+func without(items, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
+}
+
+// Uncovered names, each with the reason, what undo would not cover if a command
+// ran now. Only the first call scans, and none waits or writes; what has come
+// up since the last scan, Begin tells before the command starts.
+func (j *Journal) Uncovered(ctx context.Context) ([]string, error) {
+	j.mu.Lock()
+	scanned := j.seen.stated != nil
+	j.mu.Unlock()
+	seen, err := j.sighting()
+	if err != nil {
+		return nil, err
+	}
+	latest := cmp.Or(seen.preview, seen.baseline)
+	if !scanned || latest == nil || latest.Stale {
+		if latest, err = j.survey(ctx, latest, false); err != nil {
+			return nil, fmt.Errorf("cannot scan the workspace: %w", err)
+		}
+		j.mu.Lock()
+		if j.seen.baseline == seen.baseline {
+			j.seen.preview = latest
+		}
+		j.mu.Unlock()
+	}
+	uncovered := j.uncovered(latest)
+	j.state(uncovered)
+	return uncovered, nil
+}
+
+// state notes what the user is told, and returns the part that is news.
+func (j *Journal) state(uncovered []string) (fresh []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	fresh = without(uncovered, j.seen.stated)
+	j.seen.stated = append([]string{}, uncovered...)
+	return fresh
+}
+
+func (j *Journal) uncovered(s *scan.Snapshot) []string {
+	var gaps []scan.Gap
+	s.Walk(func(folder string, n *scan.Node) bool {
+		why := n.Source
+		if n.Is(scan.Ignored) {
+			why = scan.Unwatched
+		}
+		if why != scan.None && !why.Held() && why != scan.Repository && why != scan.Special {
+			gaps = append(gaps, scan.Gap{Path: scan.Join(folder, n.Name), Folder: n.IsDir(), Why: why})
+		}
+		return why != scan.Unwatched
+	})
+	if files := pendingFiles(s, unknown); len(files) > 0 {
+		_, beyond, _ := fit(files, j.baselineQuota()-savedCost(s))
+		for _, f := range beyond {
+			gaps = append(gaps, scan.Gap{Path: f.path(), Why: scan.NoRoom})
+		}
+	}
+	return j.nameGaps(gaps)
+}
+
+// nameGaps names the first few for each reason and counts the rest.
+func (j *Journal) nameGaps(gaps []scan.Gap) (names []string) {
+	slices.SortFunc(gaps, func(a, b scan.Gap) int { return cmp.Or(cmp.Compare(a.Why, b.Why), cmp.Compare(a.Path, b.Path)) })
+	gaps = slices.Compact(gaps)
+	for len(gaps) > 0 {
+		n := 1
+		for n < len(gaps) && gaps[n].Why == gaps[0].Why {
+			n++
+		}
+		reason := j.reason(gaps[0].Why)
+		for _, gap := range gaps[:min(n, namedGaps)] {
+			names = append(names, fmt.Sprintf("%s (%s)", shownPath(gap.Path, gap.Folder), reason))
+		}
+		if n > namedGaps {
+			names = append(names, fmt.Sprintf("%d more (%s)", n-namedGaps, reason))
+		}
+		gaps = gaps[n:]
+	}
+	return names
+}
+
+func shownPath(path string, folder bool) string {
+	if folder {
+		return path + "/"
+	}
+	return path
+}
+
+func (e entry) shownPath() string {
+	return shownPath(e.Path, !e.Before.HasContent() && !e.After.HasContent() && e.After.Kind != swap.Special)
+}
+
+func (j *Journal) reason(why scan.Source) string {
+	switch why {
+	case scan.TooLarge:
+		return "over " + sizeText(blob.MaxSize)
+	case scan.NoRoom:
+		return "beyond the undo quota of " + sizeText(j.quota)
+	case scan.Unreadable:
+		return "unreadable"
+	case scan.Unwatched:
+		return "ignored folder"
+	case scan.Special:
+		return "not a regular file"
+	case scan.Crowded:
+		return fmt.Sprintf("beyond the first %d files", scan.MaxEntries)
+	case scan.Repository:
+		return "Git's own data"
+	}
+	return "could not be copied from Git"
+}
+
+// beneath says that path lies strictly inside folder.
+func beneath(path, folder string) bool {
+	return len(path) > len(folder) && path[len(folder)] == '/' && path[:len(folder)] == folder
+}

@@ -1,0 +1,200 @@
+package change
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/swap"
+	"ambit/internal/edit"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+)
+
+// maxDiffed is the largest saved file that is read back for a diff.
+const maxDiffed = 4 << 20
+
+// netChange is what happened to a path, or for a move to two.
+type netChange struct {
+	entry
+	from string
+}
+
+// summary is the FileChange without a diff.
+func (c netChange) summary() tool.FileChange {
+	named := func(is func(string) bool) bool { return is(c.Path) || c.from != "" && is(c.from) }
+	change := tool.FileChange{
+		Op: tool.Modify, Path: c.Path, From: c.from, Before: c.Before.Sum.String(), After: c.After.Sum.String(),
+		Note: c.note(), Sensitive: named(workspace.Sensitive), Steers: named(workspace.Steers),
+	}
+	switch {
+	case c.from != "":
+		change.Op = tool.Move
+	case c.Before.Kind == swap.Absent:
+		change.Op = tool.Create
+	case c.After.Kind == swap.Absent:
+		change.Op = tool.Delete
+	}
+	return change
+}
+
+func (c netChange) hasDiff(summary tool.FileChange) bool {
+	return !summary.Sensitive && c.Before.Sum != c.After.Sum && !c.After.Unknown()
+}
+
+func (c netChange) note() string {
+	before, after := c.Before.Kind, c.After.Kind
+	switch {
+	case c.After.Unknown():
+		return "its new content was not saved"
+	case before != after && before != swap.Absent && after != swap.Absent:
+		return kindText(before) + " to " + kindText(after)
+	case before == after && c.Before.Mode != c.After.Mode:
+		return fmt.Sprintf("mode %s to %s", modeText(c.Before.Mode), modeText(c.After.Mode))
+	case cmp.Or(before, after) != swap.File:
+		return kindText(cmp.Or(before, after))
+	}
+	return ""
+}
+
+func kindText(kind swap.Kind) string {
+	switch kind {
+	case swap.Link:
+		return "symbolic link"
+	case swap.Folder:
+		return "folder"
+	}
+	return "file"
+}
+
+func modeText(mode fs.FileMode) string {
+	special := 0
+	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if mode&bit != 0 {
+			special |= 1 << i
+		}
+	}
+	return fmt.Sprintf("%d%03o", special, mode.Perm())
+}
+
+func addNote(change *tool.FileChange, note string) {
+	change.Note = strings.TrimPrefix(change.Note+", "+note, ", ")
+}
+
+// addDiff masks whole texts, since a hunk may hold too little of a secret to recognise it.
+func addDiff(change *tool.FileChange, before, after []byte, mask func(string) string) {
+	before, after = decode(before), decode(after)
+	if bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(after, 0) >= 0 {
+		addNote(change, "binary")
+		return
+	}
+	diff := edit.Unified(mask(string(before)), mask(string(after)))
+	if diff.Hunks == "" && bytes.Equal(before, after) && len(before) > 0 {
+		addNote(change, "encoding changed")
+	}
+	change.Diff, change.Added, change.Removed = strings.ToValidUTF8(diff.Hunks, "\uFFFD"), diff.Added, diff.Removed
+}
+
+// decode obeys a byte-order mark and leaves other content as it is.
+func decode(content []byte) []byte {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return content
+	}
+	return text
+}
+
+// describer shows recorded changes, with diffs until its budget of bytes is spent.
+type describer struct {
+	blobs  *blob.Store
+	mask   func(string) string
+	budget int64
+}
+
+func (d *describer) describe(c netChange) tool.FileChange {
+	change := c.summary()
+	if !c.hasDiff(change) {
+		return change
+	}
+	if max(c.Before.Size, c.After.Size) > maxDiffed || d.budget <= 0 {
+		addNote(&change, "too much to show")
+		return change
+	}
+	d.budget -= c.Before.Size + c.After.Size
+	before, err := d.content(c.Before)
+	after, alsoErr := d.content(c.After)
+	if err = cmp.Or(err, alsoErr); err != nil {
+		addNote(&change, err.Error())
+		return change
+	}
+	addDiff(&change, before, after, d.mask)
+	return change
+}
+
+func (d *describer) content(s swap.State) ([]byte, error) {
+	if !s.HasContent() {
+		return nil, nil
+	}
+	return d.blobs.Read(s.Sum)
+}
+
+// condense puts entries as a person would: a deletion and a creation of the
+// same bytes are a move, and a folder that came or went with files in it goes
+// without saying.
+func condense(entries []entry) []netChange {
+	deleted, implied := map[blob.Sum][]entry{}, map[string]bool{}
+	for _, e := range entries {
+		if e.After.Kind == swap.Absent && e.Before.Kind == swap.File && e.Before.Size > 0 {
+			deleted[e.Before.Sum] = append(deleted[e.Before.Sum], e)
+		}
+		if cut := strings.LastIndexByte(e.Path, '/'); cut >= 0 {
+			implied[e.Path[:cut]] = true
+		}
+	}
+	sources, moved := map[string]entry{}, map[string]bool{}
+	for _, e := range entries {
+		if same := deleted[e.After.Sum]; e.Before.Kind == swap.Absent && e.After.Kind == swap.File && len(same) > 0 {
+			sources[e.Path], moved[same[0].Path], deleted[e.After.Sum] = same[0], true, same[1:]
+		}
+	}
+	var changes []netChange
+	for _, e := range entries {
+		if source, ok := sources[e.Path]; ok {
+			changes = append(changes, netChange{entry{e.Path, source.Before, e.After}, source.Path})
+		} else if !moved[e.Path] && (!implied[e.Path] || !e.folderOnly()) {
+			changes = append(changes, netChange{entry: e})
+		}
+	}
+	return changes
+}
+
+// folderOnly says that the entry is a folder coming or going, and no more.
+func (e entry) folderOnly() bool {
+	return e.Before.Kind == swap.Absent && e.After.Kind == swap.Folder || e.Before.Kind == swap.Folder && e.After.Kind == swap.Absent
+}
+
+// enumerate names the first few of some paths.
+func enumerate(paths []string) string { return strings.Join(abridge(paths, 5), ", ") }
+
+func abridge(items []string, most int) []string {
+	if len(items) <= most+1 {
+		return items
+	}
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+}
+
+func sizeText(size int64) string {
+	value, unit := float64(size)/(1<<10), "KB"
+	if size >= 1<<30 {
+		value, unit = float64(size)/(1<<30), "GB"
+	} else if size >= 1<<20 {
+		value, unit = float64(size)/(1<<20), "MB"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + " " + unit
+}

@@ -1,0 +1,53 @@
+// Package durable gets files onto the disk and back unharmed.
+//
+// A Round syncs many files at once, so that the file system can merge their
+// commits and the caller waits once. A sealed file ends in a checksum, so that
+// one which a crash cut short is never mistaken for a whole one.
+package durable
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// parallelSyncs also bounds the files that a Round holds open.
+const parallelSyncs = 32
+
+// Round is a set of syncs that may finish in any order.
+type Round struct{ group errgroup.Group }
+
+// NewRound begins a Round.
+func NewRound() *Round {
+	r := &Round{}
+	r.group.SetLimit(parallelSyncs)
+	return r
+}
+
+// File syncs and closes a file that was opened for writing.
+func (r *Round) File(f *os.File) {
+	r.group.Go(func() error { return errors.Join(f.Sync(), f.Close()) })
+}
+
+// Folder syncs the names in a folder, where the system can.
+func (r *Round) Folder(open func(string) (*os.File, error), name string) {
+	if runtime.GOOS == "windows" {
+		return
+	}
+	r.group.Go(func() error {
+		f, err := open(name)
+		if err == nil {
+			err = errors.Join(f.Sync(), f.Close())
+		}
+		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) || errors.Is(err, os.ErrPermission) {
+			return nil
+		}
+		return err
+	})
+}
+
+// Wait returns when everything added so far is on the disk, or has failed.
+func (r *Round) Wait() error { return r.group.Wait() }

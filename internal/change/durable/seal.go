@@ -1,0 +1,58 @@
+package durable
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+)
+
+// ErrDamaged says that a sealed file is cut short or altered.
+var ErrDamaged = errors.New("the file is damaged")
+
+const bufferSize = 32 << 10
+
+// Write creates or replaces a sealed, owner-only file with what fill writes.
+// It is on the disk once the Round is over; its name needs Folder as well.
+func (r *Round) Write(path string, fill func(*bufio.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	sum := crc32.NewIEEE()
+	w := bufio.NewWriterSize(io.MultiWriter(f, sum), bufferSize)
+	if err = errors.Join(fill(w), w.Flush()); err == nil {
+		_, err = f.Write(sum.Sum(nil))
+	}
+	if err != nil {
+		return errors.Join(err, f.Close(), os.Remove(path))
+	}
+	r.File(f)
+	return nil
+}
+
+// Read checks a sealed file and only then hands its content to parse.
+func Read(path string, parse func(*bufio.Reader) error) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	size, sum := info.Size()-crc32.Size, crc32.NewIEEE()
+	if _, err := io.CopyN(sum, f, size); err != nil {
+		return err
+	}
+	var seal uint32
+	if binary.Read(f, binary.BigEndian, &seal) != nil || seal != sum.Sum32() ||
+		parse(bufio.NewReader(io.NewSectionReader(f, 0, size))) != nil {
+		return fmt.Errorf("%s: %w", path, ErrDamaged)
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package change
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ambit/internal/change/durable"
+	"ambit/internal/change/swap"
+)
+
+// history is a run's steps folded into one net change a path.
+type history struct {
+	// first is the run's earliest step.
+	first *step
+	paths map[string]*lineage
+	gaps  []string
+	// closed is byUndo or byRedo if the last thing done to the run was that, to the whole of it.
+	closed How
+}
+
+// lineage is what a run did to one path.
+type lineage struct {
+	entry
+	// how is the least certain of the ways in which it was changed.
+	how    How
+	undone bool
+	// broken says that someone else changed the path between two of the run's steps.
+	broken bool
+}
+
+func fold(steps []*step) *history {
+	h := &history{paths: map[string]*lineage{}}
+	for _, st := range steps {
+		if h.first == nil || st.Began < h.first.Began {
+			h.first = st
+		}
+		if st.How == byUndo || st.How == byRedo {
+			h.mark(st)
+			continue
+		}
+		for _, e := range st.Entries {
+			h.extend(e, st.How)
+			h.closed = ""
+		}
+		h.gaps = append(h.gaps, without(st.Gaps, h.gaps)...)
+	}
+	maps.DeleteFunc(h.paths, func(_ string, l *lineage) bool { return l.Before.Same(l.After) && !l.broken })
+	return h
+}
+
+func (h *history) mark(st *step) {
+	h.closed = st.How
+	if st.Partial {
+		h.closed = ""
+	}
+	for _, e := range st.Entries {
+		if l := h.paths[e.Path]; l != nil && (st.How == byUndo) == e.After.Same(l.Before) {
+			l.undone = st.How == byUndo
+			if l.undone && e.Before.Same(l.After) {
+				l.After = e.Before // with the attributes that only undo has read
+			}
+		}
+	}
+}
+
+func (h *history) extend(e entry, how How) {
+	l := h.paths[e.Path]
+	switch {
+	case l == nil || l.undone || l.Before.Same(l.After) && !l.broken:
+		h.paths[e.Path] = &lineage{entry: e, how: how}
+		return
+	case l.After.Same(e.After) && how.doubtful():
+		return // the same change, found again after a crash
+	case !l.After.Same(e.Before) && (l.After.Kind != swap.Folder || e.Before.Kind != swap.Folder):
+		l.broken = true
+	}
+	l.After = e.After
+	if l.how == ByEdit || how.doubtful() {
+		l.how = how
+	}
+}
+
+// lineages is sorted by path.
+func (h *history) lineages() []*lineage {
+	return slices.SortedFunc(maps.Values(h.paths), func(a, b *lineage) int { return strings.Compare(a.Path, b.Path) })
+}
+
+func (h *history) entries() (entries []entry) {
+	for _, l := range h.lineages() {
+		entries = append(entries, l.entry)
+	}
+	return entries
+}
+
+// runNames is the steps of one run, oldest first.
+type runNames []stepName
+
+func (r runNames) began() int64 {
+	return slices.MinFunc(r, func(a, b stepName) int { return cmp.Compare(a.began, b.began) }).began
+}
+
+// lastUndo is 0 for a run that was never undone.
+func (r runNames) lastUndo() int64 {
+	for _, name := range slices.Backward(r) {
+		if name.how == byUndo {
+			return name.seq
+		}
+	}
+	return 0
+}
+
+// runs groups the steps by run, the one that began last first, without reading them.
+func (s shelf) runs() ([]runNames, error) {
+	names, err := s.list(doneSteps)
+	byKey := map[string]runNames{}
+	for _, name := range names {
+		byKey[name.run] = append(byKey[name.run], name)
+	}
+	return slices.SortedFunc(maps.Values(byKey), func(a, b runNames) int { return cmp.Compare(b.began(), a.began()) }), err
+}
+
+func (s shelf) readAll(names []stepName) ([]*step, error) {
+	steps := make([]*step, len(names))
+	for i, name := range names {
+		var err error
+		if steps[i], err = s.read(doneSteps, name); err != nil {
+			return nil, err
+		}
+	}
+	return steps, nil
+}
+
+func (s shelf) history(run runNames) (*history, error) {
+	steps, err := s.readAll(run)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the record of a run: %w", err)
+	}
+	return fold(steps), nil
+}
+
+func isDamage(err error) bool { return errors.Is(err, durable.ErrDamaged) }
+
+// find takes a run's ID, or the start of one.
+func (s shelf) find(id string) (*history, error) {
+	runs, err := s.runs()
+	if err != nil {
+		return nil, err
+	}
+	key := runKey(id)
+	if i := slices.IndexFunc(runs, func(r runNames) bool { return r[0].run == key }); i >= 0 {
+		return s.history(runs[i])
+	}
+	runs = slices.DeleteFunc(runs, func(r runNames) bool {
+		st, err := s.read(doneSteps, r[0])
+		return err != nil || !strings.HasPrefix(st.Origin.Run, id)
+	})
+	switch len(runs) {
+	case 0:
+		return nil, fmt.Errorf("%w: %q changed nothing in this workspace, or its data was dropped to stay under the quota; `ambit changes` lists the runs", ErrUnknownRun, id)
+	case 1:
+		return s.history(runs[0])
+	}
+	return nil, fmt.Errorf("%d runs start with %q; give more of the ID", len(runs), id)
+}

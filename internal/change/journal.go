@@ -1,0 +1,152 @@
+// Package change makes what a run does to a workspace undoable.
+//
+// File tools stage their changes in a Proposal, which Apply carries out all or
+// nothing. A command is bracketed by Begin and Finish, which find out what it
+// changed. Either way the result is a step: an immutable record of paths, each
+// with its state before and after, whose bytes are in the blob store. Undo and
+// Redo fold a run's steps into one net change a path, and are steps themselves.
+//
+// Whoever writes holds the workspace's turn, an OS file lock, and on taking it
+// first finishes what a killed process left. Reading history takes no lock.
+// docs/undo.md gives the crash invariants from which the order of writes follows.
+package change
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+)
+
+const (
+	// DefaultQuota bounds the undo data of all workspaces together.
+	DefaultQuota = 2 << 30
+	// format is the version of everything under Config.Dir.
+	format = 1
+)
+
+// Config says where a Journal works.
+type Config struct {
+	// Dir is AMBIT_HOME/changes, shared by all workspaces. If its parent lies
+	// inside the workspace, that is neither scanned nor written to.
+	Dir       string
+	Workspace *workspace.Workspace
+	// Git, if set, spares copying the files that the repository holds.
+	Git *git.Client
+	// Quota is in bytes; 0 means DefaultQuota.
+	Quota int64
+}
+
+// Origin says on whose behalf a change is made.
+type Origin struct{ Conversation, Run, Title, Call string }
+
+// Journal is the history of one workspace. It is safe for concurrent use, and
+// any number of processes may have one for the same workspace.
+type Journal struct {
+	dir   string
+	root  *os.Root
+	git   *git.Client
+	quota int64
+	shelf shelf
+	// home is Ambit's data folder as a path in the workspace, if it lies there.
+	home string
+	// fault is called before each step that writes. Tests fail or crash in it.
+	fault func(step string) error
+
+	mu sync.Mutex
+	// notices are from recoveries that nobody has been told of yet.
+	notices  []string
+	seen     sighting
+	lastSeq  int64
+	lastHead struct{ run, commit string }
+	// folderMode is what the umask leaves of 0777, once known.
+	folderMode fs.FileMode
+}
+
+// Open writes nothing. It refuses the data of a newer Ambit.
+func Open(c Config) (*Journal, error) {
+	dir, err := filepath.Abs(c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	key := sha256.Sum256([]byte(c.Workspace.Dir()))
+	j := &Journal{
+		dir: dir, root: c.Workspace.Root(), git: c.Git, quota: cmp.Or(c.Quota, DefaultQuota),
+		shelf: openShelf(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
+		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
+		fault: func(string) error { return nil },
+	}
+	if _, err := j.checkFormat(); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// inside returns the path of dir in a workspace, if it lies strictly within.
+func inside(workspace, dir string) string {
+	rel, err := filepath.Rel(workspace, realPath(dir))
+	if err != nil || rel == "." || !filepath.IsLocal(rel) {
+		return ""
+	}
+	return filepath.ToSlash(rel)
+}
+
+// realPath resolves the links in as much of a path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func (j *Journal) checkFormat() (stated bool, err error) {
+	text, err := os.ReadFile(filepath.Join(j.dir, "format"))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("cannot read the undo data: %w", err)
+	}
+	if version, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || version > format {
+		return true, fmt.Errorf("the undo data in %s is from a newer Ambit and was left untouched; update Ambit, or set AMBIT_HOME to another folder", j.dir)
+	}
+	return true, nil
+}
+
+// prepare makes the folders that a turn needs.
+func (j *Journal) prepare() error {
+	stated, err := j.checkFormat()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(j.shelf.dir, 0o700); err != nil || stated {
+		return err
+	}
+	return os.WriteFile(filepath.Join(j.dir, "format"), fmt.Appendln(nil, format), 0o600)
+}
+
+func (j *Journal) notify(notice string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.notices = append(j.notices, notice)
+}
+
+func (j *Journal) takeNotices() []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	notices := j.notices
+	j.notices = nil
+	return notices
+}

@@ -1,0 +1,253 @@
+package change
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/swap"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+)
+
+// Proposal is an overlay on the workspace: changes that are staged, and seen by
+// later reads, but not made. It is bound to what each path held when it was
+// first touched. Paths are relative, with slashes, and links in them resolved;
+// a link itself can be deleted or moved. A failed call changes nothing. A
+// Proposal is not safe for concurrent use.
+type Proposal struct {
+	journal *Journal
+	files   map[string]*staged
+	// order is that in which the paths were first touched.
+	order []string
+}
+
+// staged is one path of a Proposal.
+type staged struct {
+	path     string
+	found    swap.Found
+	original []byte
+	state    swap.State
+	content  []byte
+	// source is the path whose file has become this one, perhaps with edits.
+	source *staged
+}
+
+// NewProposal begins an empty Proposal.
+func NewProposal(j *Journal) *Proposal { return &Proposal{journal: j, files: map[string]*staged{}} }
+
+// Read returns a file's content as staged so far, which the caller must not
+// alter. If there is no file, the error is fs.ErrNotExist.
+func (p *Proposal) Read(rel string) ([]byte, error) {
+	f, err := p.existing(rel)
+	if err != nil {
+		return nil, err
+	}
+	if f.state.Kind == swap.Link {
+		return nil, linkError(rel)
+	}
+	return f.content, nil
+}
+
+// Write creates or replaces a file, and the folders above it. It keeps content.
+func (p *Proposal) Write(rel string, content []byte) error {
+	f, err := p.touch(rel)
+	switch {
+	case err != nil:
+		return err
+	case len(content) > blob.MaxSize:
+		return tooLargeError(rel)
+	case f.state.Kind == swap.Link:
+		return linkError(rel)
+	case f.found.Linked && !bytes.Equal(content, f.original):
+		return hardLinkError(rel)
+	}
+	if err := p.checkPlace(rel, ""); err != nil {
+		return err
+	}
+	if f.state.Kind == swap.Absent {
+		f.state = swap.State{Kind: swap.File}
+		if f.found.Kind == swap.File {
+			f.source = f
+		}
+	}
+	f.state.Sum, f.state.Size, f.content = sha256.Sum256(content), int64(len(content)), content
+	return nil
+}
+
+// Delete removes a file or link.
+func (p *Proposal) Delete(rel string) error {
+	f, err := p.existing(rel)
+	if err == nil {
+		f.clear()
+	}
+	return err
+}
+
+// Move renames a file or link. If to is taken, the error is fs.ErrExist.
+func (p *Proposal) Move(from, to string) error {
+	source, err := p.existing(from)
+	if err != nil {
+		return err
+	}
+	target, err := p.touch(to)
+	switch {
+	case err != nil:
+		return err
+	case target.state.Kind != swap.Absent:
+		return fmt.Errorf("%s: %w; delete it first, or choose another name", to, fs.ErrExist)
+	case source.found.Linked:
+		return hardLinkError(from)
+	}
+	if err := p.checkPlace(to, from); err != nil {
+		return err
+	}
+	target.state, target.content, target.source = source.state, source.content, source.source
+	source.clear()
+	return nil
+}
+
+func (f *staged) clear() { f.state, f.content, f.source = swap.State{}, nil, nil }
+
+// changed says that applying would do something at this path.
+func (f *staged) changed() bool {
+	return !f.state.SameContent(f.found.State) || f.source != nil && f.source.found.Mode != f.found.Mode
+}
+
+// Changes is the Proposal's net effect, with text passed through mask.
+func (p *Proposal) Changes(mask func(string) string) []tool.FileChange {
+	movedAway := map[*staged]bool{}
+	for _, f := range p.files {
+		if f.isMove() {
+			movedAway[f.source] = true
+		}
+	}
+	var changes []tool.FileChange
+	for _, rel := range p.order {
+		f := p.files[rel]
+		if !f.changed() || movedAway[f] {
+			continue
+		}
+		before, c := f, netChange{entry: entry{Path: rel, After: f.state}}
+		if f.isMove() {
+			before, c.from = f.source, f.source.path
+		}
+		c.Before = before.found.State
+		if f.source == nil {
+			c.After.Mode = c.Before.Mode // a new file's is not known yet
+		} else {
+			c.After.Mode = f.source.found.Mode
+		}
+		change := c.summary()
+		if c.hasDiff(change) {
+			addDiff(&change, before.original, f.content, mask)
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// isMove says that the net effect is one file leaving a path for a free one.
+func (f *staged) isMove() bool {
+	return f.source != nil && f.found.Kind == swap.Absent && f.source.state.Kind == swap.Absent
+}
+
+func (p *Proposal) existing(rel string) (*staged, error) {
+	f, err := p.touch(rel)
+	if err == nil && f.state.Kind == swap.Absent {
+		return nil, fmt.Errorf("%s: %w", rel, fs.ErrNotExist)
+	}
+	return f, err
+}
+
+// touch binds the Proposal to what a path holds now, unless it is bound already.
+func (p *Proposal) touch(rel string) (*staged, error) {
+	if f := p.files[rel]; f != nil {
+		return f, nil
+	}
+	if err := p.journal.checkWritable(rel); err != nil {
+		return nil, err
+	}
+	found, err := swap.NewView(p.journal.root).Look(rel)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", rel, workspace.Cause(err))
+	case found.Kind == swap.Folder:
+		return nil, fmt.Errorf("%s is a folder; name a file, or use a command", rel)
+	case found.Kind == swap.Special:
+		return nil, fmt.Errorf("%s is not a regular file", rel)
+	case found.Unknown():
+		return nil, tooLargeError(rel)
+	}
+	f := &staged{path: rel, found: found, state: found.State}
+	if found.HasContent() {
+		if f.original, err = p.journal.readFound(rel, found); err != nil {
+			return nil, err
+		}
+		f.content, f.source = f.original, f
+	}
+	p.files[rel], p.order = f, append(p.order, rel)
+	return f, nil
+}
+
+func (j *Journal) readFound(rel string, found swap.Found) ([]byte, error) {
+	r, err := swap.Open(j.root, rel, found.Kind)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	content := make([]byte, found.Size)
+	if _, err := io.ReadFull(r, content); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if sha256.Sum256(content) != found.Sum {
+		return nil, staleError(rel)
+	}
+	return content, nil
+}
+
+func (j *Journal) checkWritable(rel string) error {
+	switch {
+	case rel != path.Clean(rel) || !filepath.IsLocal(rel):
+		return fmt.Errorf("%q is not a path inside the workspace", rel)
+	case workspace.InGit(rel):
+		return fmt.Errorf("%s belongs to Git, and no file tool writes there; use a git command", rel)
+	case j.home != "" && workspace.Under(rel, j.home):
+		return fmt.Errorf("%s is in Ambit's own data folder, which no tool may change", rel)
+	}
+	return nil
+}
+
+// checkPlace refuses a file that would be above or beneath another, once leaving is gone.
+func (p *Proposal) checkPlace(rel, leaving string) error {
+	for other, f := range p.files {
+		if other == rel || other == leaving || f.state.Kind == swap.Absent {
+			continue
+		}
+		if workspace.Under(rel, other) || workspace.Under(other, rel) {
+			return fmt.Errorf("%s and %s cannot both be files; choose another name", rel, other)
+		}
+	}
+	for folder := path.Dir(rel); folder != "."; folder = path.Dir(folder) {
+		if info, err := p.journal.root.Lstat(folder); err == nil && !info.IsDir() && p.files[folder] == nil {
+			return fmt.Errorf("%s cannot be created, because %s is not a folder", rel, folder)
+		}
+	}
+	return nil
+}
+
+func linkError(rel string) error { return fmt.Errorf("%s is a symbolic link; name its target", rel) }
+
+func hardLinkError(rel string) error {
+	return fmt.Errorf("%s has other hard links, from which replacing it would part it; change it with a command instead", rel)
+}
+
+func tooLargeError(rel string) error {
+	return fmt.Errorf("%s is over %s, too large for undo to save; change it with a command instead", rel, sizeText(blob.MaxSize))
+}

@@ -1,0 +1,179 @@
+package change
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/durable"
+	"ambit/internal/change/swap"
+)
+
+// How says in what way a change was made.
+type How string
+
+// The values of How. They are stored.
+const (
+	ByEdit           How = "edit"
+	DuringCommand    How = "command"
+	DuringBackground How = "background"
+	FoundAfterCrash  How = "crash"
+	byUndo           How = "undo"
+	byRedo           How = "redo"
+)
+
+// Label is How in words for the user.
+func (h How) Label() string {
+	switch h {
+	case DuringCommand:
+		return "changed during a command"
+	case DuringBackground:
+		return "changed while a background command ran"
+	case FoundAfterCrash:
+		return "found changed after a crash"
+	}
+	return "edited"
+}
+
+// doubtful says that the user is as likely as the command to have made the change.
+func (h How) doubtful() bool { return h == DuringBackground || h == FoundAfterCrash }
+
+// step is one record of the journal. It is stored with gob, which, unlike
+// JSON, keeps file names that are not UTF-8.
+type step struct {
+	// Seq orders steps. It is the time in nanoseconds, unless the clock went back.
+	Seq int64
+	// Began is the Seq at which the step's command began, or else its own.
+	Began  int64
+	How    How
+	Origin Origin
+	// Label names the command.
+	Label string
+	// Head is the commit that was checked out when the run first wrote.
+	Head    string
+	Entries []entry
+	// Gaps names what is known to have changed but was not saved.
+	Gaps []string
+	// Partial says that an undo or redo was of named files only.
+	Partial bool
+}
+
+type entry struct {
+	Path          string
+	Before, After swap.State
+}
+
+// stepName is what a step's file name tells without the file being read.
+type stepName struct {
+	seq, began int64
+	run        string
+	how        How
+}
+
+func runKey(run string) string {
+	sum := sha256.Sum256([]byte(run))
+	return fmt.Sprintf("%x", sum[:10])
+}
+
+func (s *step) name() stepName { return stepName{s.Seq, s.Began, runKey(s.Origin.Run), s.How} }
+
+func (n stepName) String() string {
+	return fmt.Sprintf("%019d-%019d-%s.%s", n.seq, n.began, n.run, n.how)
+}
+
+func parseStepName(file string) (stepName, bool) {
+	stem, how, _ := strings.Cut(file, ".")
+	parts := strings.Split(stem, "-")
+	if len(parts) != 3 {
+		return stepName{}, false
+	}
+	seq, _ := strconv.ParseInt(parts[0], 10, 64)
+	began, _ := strconv.ParseInt(parts[1], 10, 64)
+	name := stepName{seq, began, parts[2], How(how)}
+	return name, name.String() == file
+}
+
+// A shelf's folders of steps.
+const (
+	// doneSteps have taken effect.
+	doneSteps = "steps"
+	// openSteps are being written to the workspace.
+	openSteps = "writing"
+	// runningSteps stand for commands that have begun, and have no entries.
+	runningSteps = "running"
+)
+
+// shelf is the folder that holds one workspace's data.
+type shelf struct {
+	dir   string
+	blobs *blob.Store
+}
+
+func openShelf(dir string) shelf { return shelf{dir, blob.Open(dir)} }
+
+func (s shelf) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s shelf) stepPath(folder string, name stepName) string {
+	return filepath.Join(s.dir, folder, name.String())
+}
+
+func (s shelf) prepare() error {
+	for _, folder := range []string{doneSteps, openSteps, runningSteps} {
+		if err := os.MkdirAll(s.path(folder), 0o700); err != nil {
+			return err
+		}
+	}
+	return s.blobs.Prepare()
+}
+
+// list returns a folder's steps, oldest first.
+func (s shelf) list(folder string) ([]stepName, error) {
+	files, err := os.ReadDir(s.path(folder))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []stepName
+	for _, file := range files {
+		if name, ok := parseStepName(file.Name()); ok {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func (s shelf) read(folder string, name stepName) (*step, error) {
+	var loaded step
+	err := durable.Read(s.stepPath(folder, name), func(r *bufio.Reader) error { return gob.NewDecoder(r).Decode(&loaded) })
+	return &loaded, err
+}
+
+// write has a step on the disk, under its name, once the Round is over.
+func (s shelf) write(round *durable.Round, folder string, st *step) error {
+	err := round.Write(s.stepPath(folder, st.name()), func(w *bufio.Writer) error { return gob.NewEncoder(w).Encode(st) })
+	round.Folder(os.Open, s.path(folder))
+	return err
+}
+
+// commit moves an open step among the done ones.
+func (s shelf) commit(name stepName) error {
+	if err := s.blobs.Charge(fileCost(s.stepPath(openSteps, name))); err != nil {
+		return err
+	}
+	return os.Rename(s.stepPath(openSteps, name), s.stepPath(doneSteps, name))
+}
+
+func fileCost(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return blob.Cost(info.Size())
+}

@@ -1,0 +1,118 @@
+package scan
+
+// Difference is a path that may have changed. Old or New is nil where nothing
+// is. A file's Old content is Held; its New content may not be.
+type Difference struct {
+	Path     string
+	Old, New *Node
+}
+
+// Gap is a path that changed but whose content was not, or is not, Held.
+type Gap struct {
+	Path   string
+	Folder bool
+	Why    Source
+}
+
+// Compare lists what differs between two settled Snapshots, parents first. Two
+// files with different Sources may still prove equal.
+func Compare(before, after *Snapshot) ([]Difference, []Gap) {
+	var c comparison
+	c.children("", &before.Root, &after.Root, "")
+	return c.differences, c.gaps
+}
+
+type comparison struct {
+	differences []Difference
+	gaps        []Gap
+}
+
+// children compares two folders. within is the outermost ignored folder above.
+func (c *comparison) children(path string, old, now *Node, within string) {
+	if old != nil && now != nil && old.Dir == now.Dir {
+		return
+	}
+	a, b := old.children(), now.children()
+	for len(a) > 0 || len(b) > 0 {
+		switch {
+		case len(b) == 0 || len(a) > 0 && a[0].Name < b[0].Name:
+			c.node(Join(path, a[0].Name), &a[0], nil, within)
+			a = a[1:]
+		case len(a) == 0 || b[0].Name < a[0].Name:
+			c.node(Join(path, b[0].Name), nil, &b[0], within)
+			b = b[1:]
+		default:
+			if a[0] != b[0] {
+				c.node(Join(path, a[0].Name), &a[0], &b[0], within)
+			}
+			a, b = a[1:], b[1:]
+		}
+	}
+}
+
+func (c *comparison) node(path string, old, now *Node, within string) {
+	if within == "" && (old.Is(Ignored) || now.Is(Ignored)) {
+		within = path
+	}
+	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && !(old.Is(Racy) && now.Source.Held()) {
+		return
+	}
+	if blind(old) || blind(now) {
+		c.blind(path, old, now, within)
+		return
+	}
+	mark := len(c.differences)
+	c.differences = append(c.differences, Difference{path, old, now})
+	c.children(path, old, now, within)
+	if !recordable(old, now, within != "", len(c.differences) > mark+1) {
+		c.differences = append(c.differences[:mark], c.differences[mark+1:]...)
+	}
+	if within != "" && old.IsDir() != now.IsDir() {
+		c.gap(Gap{within, true, Unwatched})
+	}
+}
+
+// blind says that something is there whose content is unknown.
+func blind(n *Node) bool { return n != nil && n.Dir == nil && !n.Source.Held() }
+
+// recordable says whether a pair of known Nodes is a Difference in itself.
+func recordable(old, now *Node, ignored, holdsDifferences bool) bool {
+	switch {
+	case old.IsDir() && now.IsDir():
+		return old.Mode != now.Mode && !ignored
+	case old == nil && now.IsDir() || old.IsDir() && now == nil:
+		return !ignored || holdsDifferences
+	case old == nil || now == nil:
+		return true
+	}
+	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum
+}
+
+// blind compares Nodes of which one at least is blind.
+func (c *comparison) blind(path string, old, now *Node, within string) {
+	if old != nil && now != nil && old.Stat == now.Stat {
+		return
+	}
+	cause := now
+	if blind(old) {
+		cause = old
+	}
+	if within != "" && cause.Source == Unwatched {
+		c.gap(Gap{within, true, Unwatched})
+	} else {
+		c.gap(Gap{path, cause.IsDir(), cause.Source})
+	}
+	// What was known can be brought back, once whatever took its place is gone.
+	if old != nil && !blind(old) && (!old.Is(Ignored) && old.Mode != now.Mode || !old.IsDir()) {
+		c.differences = append(c.differences, Difference{path, old, now})
+	}
+	if old.IsDir() && !now.IsDir() {
+		c.children(path, old, nil, within)
+	}
+}
+
+func (c *comparison) gap(g Gap) {
+	if n := len(c.gaps); n == 0 || c.gaps[n-1] != g {
+		c.gaps = append(c.gaps, g)
+	}
+}

@@ -1,0 +1,208 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/workspace"
+)
+
+const (
+	// MaxEntries bounds a Snapshot. Further folders are Crowded.
+	MaxEntries = 500_000
+	// ignoredEntries is how many untracked entries of an ignored folder are watched.
+	ignoredEntries = 256
+	maxRules       = 1 << 20
+)
+
+// Options says how to scan.
+type Options struct {
+	Setting
+	Root *os.Root
+	// Skip is a path that is left out whole.
+	Skip string
+	// Frozen keeps the previous scan's ignore rules, so that what a command is
+	// answerable for does not depend on what it writes into them.
+	Frozen bool
+	// Retry makes NoRoom files that cost up to this much Pending again.
+	Retry int64
+}
+
+type scanner struct {
+	Options
+	ctx      context.Context
+	previous *Snapshot
+	start    int64
+	// renew copies every folder, so that the caller may alter any Node.
+	renew bool
+	// datedFolders says that an unchanged folder has unchanged names.
+	datedFolders bool
+	workers      chan struct{}
+	entries      atomic.Int64
+	added        atomic.Int64
+	stale        atomic.Bool
+}
+
+// place is what a folder inherits from those above it.
+type place struct {
+	path    string
+	rules   *ruleChain
+	rejudge bool
+	ignored bool
+	budget  int
+}
+
+// Scan takes a Snapshot. previous may be nil. If o.Index differs from that of
+// previous, the two share nothing.
+func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error) {
+	if previous == nil {
+		previous, o.Frozen = &Snapshot{Root: Node{Flags: unseen}}, false
+	}
+	s := &scanner{
+		Options: o, ctx: ctx, previous: previous, start: time.Now().UnixNano(),
+		renew: o.Index != previous.Index, workers: make(chan struct{}, 4*runtime.GOMAXPROCS(0)),
+	}
+	rejudge := s.renew || !o.sameRules(previous.Setting)
+	if o.Frozen {
+		s.stale.Store(rejudge)
+		s.Prefix, s.Outer = previous.Prefix, previous.Outer
+	}
+	top, err := openRoot(o.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer top.close()
+	s.datedFolders = top.datesFolders()
+	stat, err := top.stat(".")
+	if err != nil {
+		return nil, err
+	}
+	root := Node{Stat: stat, Flags: s.raciness(stat)}
+	root.Dir, err = s.list(top, &previous.Root, stat, place{rules: outerChain(s.Setting), rejudge: rejudge}, MaxEntries)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	return &Snapshot{Setting: s.Setting, Root: root, Stale: s.stale.Load(), entries: s.entries.Load()}, nil
+}
+
+// raciness allows for the kernel's coarse clock, and for file systems that
+// count in whole or even seconds.
+func (s *scanner) raciness(stat Stat) Flags {
+	changed, margin := stat.Ctime, 50*time.Millisecond
+	if changed == 0 {
+		changed = stat.Mtime
+	}
+	if changed%int64(time.Second) == 0 {
+		margin += 2 * time.Second
+	}
+	if changed >= s.start-int64(margin) {
+		return Racy
+	}
+	return 0
+}
+
+func (s *scanner) tracked(path string) bool {
+	return s.Tracked.Has(path) || s.Frozen && s.previous.Tracked.Has(path)
+}
+
+func classify(path string) (flags Flags) {
+	if workspace.Sensitive(path) {
+		flags |= Sensitive
+	}
+	if workspace.Steers(path) {
+		flags |= Steers
+	}
+	return flags
+}
+
+// visit begins the Node that follows old.
+func visit(old *Node, stat Stat, folder string) Node {
+	n := Node{Name: old.Name, Stat: stat, Flags: old.Flags & (Sensitive | Steers)}
+	if old.Is(unseen) {
+		n.Flags = classify(Join(folder, old.Name))
+	}
+	return n
+}
+
+func isRepository(name string) bool { return strings.EqualFold(name, ".git") }
+
+// leaf scans anything but a folder that may be entered.
+func (s *scanner) leaf(old *Node, stat Stat, at place) Node {
+	n := visit(old, stat, at.path)
+	switch {
+	case isRepository(n.Name):
+		n.Stat, n.Source = Stat{Mode: stat.Mode.Type()}, Repository
+	case at.ignored && !s.tracked(Join(at.path, n.Name)):
+		n.Source = Unwatched
+	case !stat.Mode.IsRegular() && stat.Mode&fs.ModeSymlink == 0:
+		n.Source = Special
+	case stat.Size > blob.MaxSize:
+		n.Source = TooLarge
+	case stat == old.Stat && s.settled(old):
+		return *old
+	default:
+		n.Flags |= Pending | s.raciness(stat)
+		if old.Source.Held() && old.Size == stat.Size {
+			n.Source, n.Sum = old.Source, old.Sum
+		}
+	}
+	return n
+}
+
+func (s *scanner) settled(n *Node) bool {
+	if n.Source == NoRoom {
+		return blob.Cost(n.Size) > s.Retry
+	}
+	return n.Source.Held() && !n.Is(Pending|Racy)
+}
+
+// folder scans a folder inside the one that is open.
+func (s *scanner) folder(parent handle, old *Node, stat Stat, at place) Node {
+	n := visit(old, stat, at.path)
+	n.Flags |= s.raciness(stat)
+	at = s.enter(old, at)
+	limit, past := int(MaxEntries-s.previous.entries-s.added.Load())+len(old.children()), Crowded
+	if at.ignored {
+		n.Flags |= Ignored
+		if !s.tracked(at.path) {
+			limit, past = at.budget, Unwatched
+		}
+	}
+	if limit < 0 || old.Source == past && old.Stat == stat && !at.rejudge {
+		n.Source = past
+		return n
+	}
+	f, err := parent.open(n.Name)
+	if err == nil {
+		defer f.close()
+		n.Dir, err = s.list(f, old, stat, at, limit)
+	}
+	if errors.Is(err, errCrowded) {
+		n.Source = past
+	} else if err != nil {
+		n.Source = Unreadable
+	}
+	return n
+}
+
+// enter decides whether a folder is ignored.
+func (s *scanner) enter(old *Node, at place) place {
+	at.path = Join(at.path, old.Name)
+	if at.ignored {
+		return at
+	}
+	at.budget = ignoredEntries
+	if old.IsDir() && (s.Frozen || !at.rejudge) {
+		at.ignored = old.Is(Ignored)
+	} else {
+		at.ignored = at.rules.ignores(at.path)
+	}
+	return at
+}

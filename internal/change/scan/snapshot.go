@@ -1,0 +1,201 @@
+// Package scan takes and compares snapshots of a workspace.
+//
+// A Snapshot is a tree of what lstat says, with a note of where each file's
+// bytes can be had. Scan reads no content but ignore rules: it marks new and
+// changed files Pending, and the caller settles those before it shares the
+// Snapshot. From then on it is immutable, and the next one shares every
+// unchanged folder with it, so an idle scan allocates and compares almost nothing.
+//
+// A file whose times are too close to the scan's to prove a later write is
+// Racy, and Pending again in the next scan. Ignore rules apply to folders only.
+// An ignored folder is looked into just far enough to find its tracked files
+// and to notice changes near its top.
+package scan
+
+import (
+	"hash/fnv"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// Stat is what shows that a file has changed. Where the system has no change
+// time or inode, they are zero.
+type Stat struct {
+	Size, Mtime, Ctime int64
+	Inode              uint64
+	Mode               fs.FileMode
+	UID, GID           uint32
+}
+
+// Source says where a Node's content is, or why it is nowhere.
+type Source uint8
+
+// The values of Source. They are stored.
+const (
+	// None is for a listed folder, and for a Pending file of which nothing is known.
+	None Source = iota
+	// Saved content is in the blob store under Sum.
+	Saved
+	// GitSHA1 and GitSHA256 content is the Git object that Sum starts with.
+	GitSHA1
+	GitSHA256
+	TooLarge
+	NoRoom
+	Unreadable
+	// Unwatched is an ignored folder that was not listed, or an untracked file in an ignored folder.
+	Unwatched
+	Special
+	// Crowded is a folder past MaxEntries.
+	Crowded
+	// Repository is a .git entry.
+	Repository
+)
+
+// InGit says that the content is a Git object.
+func (s Source) InGit() bool { return s == GitSHA1 || s == GitSHA256 }
+
+// Held says that the content can be had.
+func (s Source) Held() bool { return s == Saved || s.InGit() }
+
+// Flags are a Node's yes-or-no facts.
+type Flags uint8
+
+// The values of Flags.
+const (
+	// Pending: Source and Sum are only a guess at what the file holds.
+	Pending Flags = 1 << iota
+	Racy
+	// Ignored: a folder that is, or is in, an ignored folder.
+	Ignored
+	Sensitive
+	Steers
+	// unseen marks a name that the previous scan did not have.
+	unseen
+)
+
+// Node is a file, link or folder.
+type Node struct {
+	Name string
+	Stat
+	Flags  Flags
+	Source Source
+	Sum    [32]byte
+	// Dir is nil for all but a listed folder.
+	Dir *Dir
+}
+
+// Dir is the content of a folder.
+type Dir struct {
+	// Rules is the text of its .gitignore that is in force.
+	Rules string
+	// Children is sorted by name.
+	Children []Node
+}
+
+// Is says whether any of the flags is set.
+func (n *Node) Is(flags Flags) bool { return n != nil && n.Flags&flags != 0 }
+
+// IsDir says whether there is a folder.
+func (n *Node) IsDir() bool { return n != nil && n.Mode.IsDir() }
+
+// Child finds a name in a listed folder.
+func (n *Node) Child(name string) *Node { return find(n.children(), name) }
+
+func (n *Node) children() []Node {
+	if n == nil || n.Dir == nil {
+		return nil
+	}
+	return n.Dir.Children
+}
+
+func find(nodes []Node, name string) *Node {
+	i, found := slices.BinarySearchFunc(nodes, name, func(n Node, name string) int { return strings.Compare(n.Name, name) })
+	if !found {
+		return nil
+	}
+	return &nodes[i]
+}
+
+// Setting is what a scan needs to know from outside the workspace's files.
+type Setting struct {
+	// Index identifies the state of Git's index that Tracked was read from.
+	Index   string
+	Tracked PathSet
+	// Excludes is the path of the user's own ignore file.
+	Excludes string
+	// Prefix leads from the repository's top to the workspace.
+	Prefix string
+	// Outer holds the ignore rules from above the workspace, weakest first.
+	Outer []Rules
+}
+
+// Snapshot is a workspace at one moment.
+type Snapshot struct {
+	Setting
+	Root Node
+	// Stale says that a Frozen scan passed over a change to what is ignored.
+	Stale   bool
+	entries int64
+}
+
+// Equal says that nothing in s would need to be stored again after t.
+func (s *Snapshot) Equal(t *Snapshot) bool {
+	return t != nil && s.Root == t.Root && s.Index == t.Index && s.sameRules(t.Setting)
+}
+
+func (s Setting) sameRules(t Setting) bool {
+	return s.Prefix == t.Prefix && slices.Equal(s.Outer, t.Outer)
+}
+
+// Walk visits every Node, parents first, with the path of its folder. It goes
+// into a folder if visit returns true.
+func (s *Snapshot) Walk(visit func(folder string, n *Node) bool) { walk("", &s.Root, visit) }
+
+func walk(path string, folder *Node, visit func(string, *Node) bool) {
+	children := folder.children()
+	for i := range children {
+		if n := &children[i]; visit(path, n) && n.Dir != nil {
+			walk(Join(path, n.Name), n, visit)
+		}
+	}
+}
+
+// Join makes a path from a folder's, which is empty for the root, and a name.
+func Join(folder, name string) string {
+	if folder == "" {
+		return name
+	}
+	return folder + "/" + name
+}
+
+// PathSet holds paths, and the folders above them, as sorted hashes.
+type PathSet []uint64
+
+// NewPathSet takes paths in sorted order.
+func NewPathSet(paths func(func(string) bool)) PathSet {
+	var set PathSet
+	previous := ""
+	for path := range paths {
+		set = append(set, hashPath(path))
+		for end := strings.LastIndexByte(path, '/'); end > 0 && !strings.HasPrefix(previous, path[:end+1]); {
+			set = append(set, hashPath(path[:end]))
+			end = strings.LastIndexByte(path[:end], '/')
+		}
+		previous = path
+	}
+	slices.Sort(set)
+	return set
+}
+
+// Has says whether path, or something beneath it, is in the set.
+func (s PathSet) Has(path string) bool {
+	_, found := slices.BinarySearch(s, hashPath(path))
+	return found
+}
+
+func hashPath(path string) uint64 {
+	h := fnv.New64a()
+	h.Write([]byte(path))
+	return h.Sum64()
+}

@@ -1,0 +1,103 @@
+package change
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// ErrNothingToDo says that there is nothing to undo, or to redo.
+var ErrNothingToDo = errors.New("there is nothing to")
+
+// Selection says what to undo or redo. Paths are relative to the workspace; a
+// folder stands for all that is in it.
+type Selection struct {
+	// Run is an ID or the start of one. If it is empty, Undo takes the latest run
+	// that is not undone yet and Redo the one undone last; with Paths, the latest
+	// such run that changed one of them.
+	Run string
+	// Paths, if set, are the only files to restore.
+	Paths []string
+	// Keep are files to leave as they are.
+	Keep []string
+	// Confirmed allows undoing changes that the user may have made.
+	Confirmed bool
+}
+
+func cleanPaths(paths []string) []string {
+	cleaned := make([]string, len(paths))
+	for i, p := range paths {
+		cleaned[i] = path.Clean(filepath.ToSlash(p))
+	}
+	return cleaned
+}
+
+func named(paths []string, candidate string) bool {
+	return slices.ContainsFunc(paths, func(p string) bool { return p == "." || p == candidate || beneath(candidate, p) })
+}
+
+// pick returns the lineages that the direction, byUndo or byRedo, has work for.
+// Along with named files go the folders that came or went around them.
+func (s Selection) pick(h *history, direction How) (picked []*lineage) {
+	for _, l := range h.lineages() {
+		around := l.folderOnly() && slices.ContainsFunc(s.Paths, func(p string) bool { return beneath(p, l.Path) })
+		if l.undone == (direction == byRedo) && !named(s.Keep, l.Path) && (len(s.Paths) == 0 || around || named(s.Paths, l.Path)) {
+			picked = append(picked, l)
+		}
+	}
+	return picked
+}
+
+// choose finds the run, and notes on newer ones that had nothing to restore.
+func (s Selection) choose(shelf shelf, direction How) (h *history, notes []string, err error) {
+	if s.Run != "" {
+		h, err = shelf.find(s.Run)
+		return h, nil, err
+	}
+	runs, err := shelf.runs()
+	if err != nil {
+		return nil, nil, err
+	}
+	if direction == byRedo {
+		runs = slices.DeleteFunc(runs, func(r runNames) bool { return r.lastUndo() == 0 })
+		slices.SortFunc(runs, func(a, b runNames) int { return cmp.Compare(b.lastUndo(), a.lastUndo()) })
+	}
+	for _, run := range runs {
+		if h, err = shelf.history(run); err != nil {
+			return nil, nil, fmt.Errorf("%w; name an earlier run from `ambit changes`", err)
+		}
+		if s.suits(h, direction) {
+			return h, notes, nil
+		}
+		if direction == byUndo && len(h.paths) == 0 && len(h.gaps) > 0 {
+			notes = append(notes, fmt.Sprintf("Run %s changed only what undo does not cover: %s.", h.first.Origin.Run, enumerate(h.gaps)))
+		}
+	}
+	if len(s.Paths) > 0 {
+		return nil, notes, fmt.Errorf("%w %s for %s", ErrNothingToDo, direction, enumerate(s.Paths))
+	}
+	return nil, notes, fmt.Errorf("%w %s in this workspace", ErrNothingToDo, direction)
+}
+
+func (s Selection) suits(h *history, direction How) bool {
+	if len(s.Paths) == 0 && h.closed == direction {
+		return false
+	}
+	return slices.ContainsFunc(h.lineages(), func(l *lineage) bool {
+		return l.undone == (direction == byRedo) && (len(s.Paths) == 0 || named(s.Paths, l.Path))
+	})
+}
+
+// check refuses a mistyped path, above all one to keep.
+func (s Selection) check(h *history) error {
+	lineages := h.lineages()
+	for _, p := range slices.Concat(s.Paths, s.Keep) {
+		if !slices.ContainsFunc(lineages, func(l *lineage) bool { return named([]string{p}, l.Path) }) {
+			return fmt.Errorf("no file was changed: run %[1]s has no change to %[2]s; `ambit changes %[1]s` lists its files", h.first.Origin.Run, p)
+		}
+	}
+	return nil
+}

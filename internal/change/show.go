@@ -1,0 +1,114 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"ambit/internal/tool"
+)
+
+// showBudget is how many bytes of files Show gives diffs for.
+const showBudget = 64 << 20
+
+// ErrUnknownRun says that no recorded run has the given ID.
+var ErrUnknownRun = errors.New("no such run")
+
+// Extent says how much of a run is undone.
+type Extent string
+
+// The values of Extent.
+const (
+	NotUndone    Extent = ""
+	PartlyUndone Extent = "partly undone"
+	WhollyUndone Extent = "undone"
+)
+
+// Run is a run that changed the workspace.
+type Run struct {
+	ID, Conversation, Title string
+	// Time is when it first wrote, or began the command that did.
+	Time time.Time
+	// Files counts the changes that Show lists.
+	Files  int
+	Undone Extent
+	// Damaged says that its record cannot be read; then only Time is known for sure.
+	Damaged bool
+}
+
+// File is a run's net change to one file.
+type File struct {
+	tool.FileChange
+	How    How
+	Undone bool
+}
+
+// Detail is all that a run changed.
+type Detail struct {
+	Run   Run
+	Files []File
+	// Uncovered names, each with the reason, what is known to have changed but cannot be undone.
+	Uncovered []string
+}
+
+// Runs lists the runs that changed something, newest first.
+func (j *Journal) Runs(ctx context.Context) ([]Run, error) {
+	all, err := j.shelf.runs()
+	var runs []Run
+	for _, names := range all {
+		h, err := j.shelf.history(names)
+		switch {
+		case isDamage(err):
+			runs = append(runs, Run{Title: "(its record is damaged)", Time: time.Unix(0, names.began()), Damaged: true})
+		case errors.Is(err, fs.ErrNotExist): // evicted just now
+		case err != nil || ctx.Err() != nil:
+			return nil, errors.Join(err, ctx.Err())
+		case len(h.paths)+len(h.gaps) > 0:
+			runs = append(runs, h.run())
+		}
+	}
+	return runs, err
+}
+
+func (h *history) run() Run {
+	origin, changes, undone := h.first.Origin, condense(h.entries()), 0
+	run := Run{ID: origin.Run, Conversation: origin.Conversation, Title: origin.Title, Time: time.Unix(0, h.first.Began), Files: len(changes)}
+	for _, c := range changes {
+		if h.paths[c.Path].undone {
+			undone++
+		}
+		if c.from != "" && h.paths[c.from].undone != h.paths[c.Path].undone {
+			run.Undone = PartlyUndone
+		}
+	}
+	if undone > 0 && undone < len(changes) {
+		run.Undone = PartlyUndone
+	} else if undone > 0 && run.Undone == NotUndone {
+		run.Undone = WhollyUndone
+	}
+	return run
+}
+
+// Show gives a run's net changes, with text passed through mask. run is an ID
+// or the start of one. If it changed nothing, the error is ErrUnknownRun.
+func (j *Journal) Show(ctx context.Context, run string, mask func(string) string) (Detail, error) {
+	h, err := j.shelf.find(run)
+	if err != nil {
+		return Detail{}, err
+	}
+	detail := Detail{Run: h.run(), Uncovered: h.gaps}
+	d := describer{j.shelf.blobs, mask, showBudget}
+	for _, c := range condense(h.entries()) {
+		if err := ctx.Err(); err != nil {
+			return Detail{}, err
+		}
+		l := h.paths[c.Path]
+		file := File{d.describe(c), l.how, l.undone}
+		if l.broken {
+			addNote(&file.FileChange, "includes someone else's change between two steps")
+		}
+		detail.Files = append(detail.Files, file)
+	}
+	return detail, nil
+}

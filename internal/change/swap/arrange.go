@@ -1,0 +1,101 @@
+package swap
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"ambit/internal/workspace"
+)
+
+// Move takes a path from what was found there to another State.
+type Move struct {
+	Path string
+	From Found
+	To   State
+}
+
+// Refusal is a Move that cannot be made.
+type Refusal struct {
+	Move
+	Reason string
+}
+
+// Arrange returns the wishes that can be met together, parents first, with the
+// folders that they lack added in folderMode. A folder goes only if all that it
+// holds goes too, and nothing is put beneath a file or a link.
+func (v *View) Arrange(wishes []Move, folderMode fs.FileMode) (moves []Move, refused []Refusal) {
+	plan := make(map[string]Move, len(wishes))
+	for _, wish := range wishes {
+		plan[wish.Path] = wish
+	}
+	names := slices.Sorted(maps.Keys(plan))
+	refuse := func(name, reason string) {
+		if reason != "" {
+			refused = append(refused, Refusal{plan[name], reason})
+			delete(plan, name)
+		}
+	}
+	for _, name := range slices.Backward(names) {
+		if workspace.InGit(name) {
+			refuse(name, "it belongs to Git")
+		} else if move := plan[name]; move.From.Kind == Folder && move.To.Kind != Folder {
+			refuse(name, v.holdsMore(name, plan))
+		}
+	}
+	for _, name := range names {
+		if plan[name].To.Kind != Absent {
+			refuse(name, v.provide(path.Dir(name), plan, folderMode))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(plan)) {
+		moves = append(moves, plan[name])
+	}
+	return moves, refused
+}
+
+// holdsMore says why a folder will not be empty, if it will not.
+func (v *View) holdsMore(folder string, plan map[string]Move) string {
+	f, err := v.root.Open(folder)
+	if err != nil {
+		return err.Error()
+	}
+	defer f.Close()
+	names, err := f.Readdirnames(-1)
+	if err != nil {
+		return err.Error()
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if move, planned := plan[folder+"/"+name]; !planned || move.To.Kind != Absent {
+			return fmt.Sprintf("it is a folder that still holds %s", name)
+		}
+	}
+	return ""
+}
+
+// provide sees to it that a folder will exist, or says why it cannot.
+func (v *View) provide(folder string, plan map[string]Move, mode fs.FileMode) string {
+	move, planned := plan[folder]
+	if move.To.Kind == Folder || !planned && v.isFolder(folder) {
+		return ""
+	}
+	if !planned {
+		found, err := v.Look(folder)
+		if err != nil {
+			return err.Error()
+		}
+		move = Move{Path: folder, From: found, To: found.State}
+	}
+	if move.To.Kind != Absent {
+		return fmt.Sprintf("%s is not a folder", folder)
+	}
+	if reason := v.provide(path.Dir(folder), plan, mode); reason != "" {
+		return reason
+	}
+	move.To = State{Kind: Folder, Mode: mode}
+	plan[folder] = move
+	return ""
+}

@@ -1,0 +1,78 @@
+//go:build linux || darwin
+
+package swap
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const nonBlocking = unix.O_NONBLOCK
+
+func inspect(f *os.File, info fs.FileInfo) (owner *Owner, linked bool) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return &Owner{UID: int(stat.Uid), GID: int(stat.Gid), Attributes: attributes(int(f.Fd()))}, stat.Nlink > 1
+}
+
+// attributes leaves out those that vouch for the old content, which the kernel
+// would drop or renew on a write in place too.
+func attributes(fd int) map[string][]byte {
+	names := fetch(func(buffer []byte) (int, error) { return unix.Flistxattr(fd, buffer) })
+	if len(names) == 0 {
+		return nil
+	}
+	found := map[string][]byte{}
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		switch name {
+		case "", "security.capability", "security.ima", "security.evm", "com.apple.provenance":
+		default:
+			found[name] = fetch(func(buffer []byte) (int, error) { return unix.Fgetxattr(fd, name, buffer) })
+		}
+	}
+	return found
+}
+
+// fetch asks for a value's size, then for the value.
+func fetch(get func([]byte) (int, error)) []byte {
+	size, err := get(nil)
+	if err != nil || size == 0 {
+		return nil
+	}
+	buffer := make([]byte, size)
+	if size, err = get(buffer); err != nil {
+		return nil
+	}
+	return buffer[:size]
+}
+
+// give makes a new file belong to o.
+func (o *Owner) give(f *os.File) error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	has, _ := inspect(f, info)
+	if has.UID != o.UID || has.GID != o.GID {
+		// Only root can give a file away. Anyone else who may replace it becomes its owner.
+		if f.Chown(o.UID, o.GID) != nil {
+			if err := f.Chown(-1, o.GID); err != nil {
+				return fmt.Errorf("its group %d cannot be kept: %w", o.GID, err)
+			}
+		}
+	}
+	for name, value := range o.Attributes {
+		if inherited, ok := has.Attributes[name]; ok && bytes.Equal(inherited, value) {
+			continue
+		}
+		if err := unix.Fsetxattr(int(f.Fd()), name, value, 0); err != nil {
+			return fmt.Errorf("its attribute %s cannot be kept: %w", name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,18 @@
+package swap
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+const nonBlocking = 0
+
+func inspect(f *os.File, _ fs.FileInfo) (owner *Owner, linked bool) {
+	var info syscall.ByHandleFileInformation
+	err := syscall.GetFileInformationByHandle(syscall.Handle(f.Fd()), &info)
+	return nil, err == nil && info.NumberOfLinks > 1
+}
+
+// give leaves a new file with the access rules of its folder.
+func (*Owner) give(*os.File) error { return nil }

@@ -1,0 +1,199 @@
+package swap
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/durable"
+)
+
+// ErrChanged says that a path no longer holds what was found there.
+var ErrChanged = errors.New("changed in the meantime")
+
+// Writer makes the Moves of one transaction.
+type Writer struct {
+	Root  *os.Root
+	Blobs *blob.Store
+	// ID names the transaction. Temporary files' names follow from it, so Sweep
+	// can find them after a crash.
+	ID string
+	// Reach is called before each step; an error stops the Writer there.
+	Reach func(step string) error
+}
+
+// Write makes Moves as Arrange returned them. No path changes until all new
+// content, and whatever else the Round holds, is on the disk. After an error,
+// any number of the Moves may have been made.
+func (w Writer) Write(round *durable.Round, moves []Move) error {
+	defer func() { _ = round.Wait() }() // nothing stays open after an error
+	view, temps := NewView(w.Root), map[string]string{}
+	stage := func(m Move) error {
+		folder := path.Dir(m.Path)
+		for !view.isFolder(folder) {
+			folder = path.Dir(folder)
+		}
+		temps[m.Path] = w.temp(folder, m.Path)
+		return w.stage(round, m, temps[m.Path])
+	}
+	if err := w.each("unlock", slices.All(moves), Move.locksOut, w.unlock); err != nil {
+		return err
+	}
+	if err := w.each("stage", slices.All(moves), Move.Replaces, stage); err != nil {
+		return err
+	}
+	if err := round.Wait(); err != nil {
+		return err
+	}
+	if err := w.each("remove", slices.Backward(moves), Move.removes, w.remove); err != nil {
+		return err
+	}
+	place := func(m Move) error { return w.place(m, temps[m.Path]) }
+	if err := w.each("place", slices.All(moves), Move.places, place); err != nil {
+		return err
+	}
+	if err := w.each("chmod", slices.Backward(moves), Move.setsMode, w.chmod); err != nil {
+		return err
+	}
+	w.syncFolders(round, moves)
+	return round.Wait()
+}
+
+func (m Move) locksOut() bool { return m.From.Kind == Folder && m.From.Mode&0o700 != 0o700 }
+func (m Move) places() bool   { return m.Replaces() || m.To.Kind == Folder && m.From.Kind != Folder }
+func (m Move) setsMode() bool { return m.To.Kind == Folder || m.To.Kind == File && !m.Replaces() }
+
+// removes says that the path must be cleared, since rename cannot do the Move.
+func (m Move) removes() bool {
+	return m.From.Kind != Absent && (m.To.Kind == Absent || (m.From.Kind == Folder) != (m.To.Kind == Folder))
+}
+
+// Replaces says that the Move writes content from the blob store.
+func (m Move) Replaces() bool { return m.To.HasContent() && !m.To.SameContent(m.From.State) }
+
+// Splits says that the Move parts a file from its other hard links.
+func (m Move) Splits() bool { return m.From.Linked && m.Replaces() }
+
+func (w Writer) each(step string, moves func(func(int, Move) bool), needs func(Move) bool, do func(Move) error) error {
+	for _, m := range moves {
+		if !needs(m) {
+			continue
+		}
+		err := w.Reach(step)
+		if err == nil {
+			err = do(m)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.Path, err)
+		}
+	}
+	return nil
+}
+
+func (w Writer) unlock(m Move) error { return w.Root.Chmod(m.Path, m.From.Mode|0o700) }
+func (w Writer) chmod(m Move) error  { return w.Root.Chmod(m.Path, m.To.Mode) }
+
+func (w Writer) stage(round *durable.Round, m Move, temp string) error {
+	if m.To.Kind == Link {
+		target, err := w.Blobs.Read(m.To.Sum)
+		if err != nil {
+			return err
+		}
+		return w.Root.Symlink(string(target), temp)
+	}
+	f, err := w.Root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := w.fill(f, m); err != nil {
+		return errors.Join(err, f.Close())
+	}
+	round.File(f)
+	return nil
+}
+
+func (w Writer) fill(f *os.File, m Move) error {
+	if err := w.Blobs.Copy(f, m.To.Sum); err != nil {
+		return err
+	}
+	if m.From.Owner != nil {
+		if err := m.From.Owner.give(f); err != nil {
+			return err
+		}
+	} else if m.To.Owner != nil {
+		_ = m.To.Owner.give(f) // a file that is gone is better back under another group than not at all
+	}
+	return f.Chmod(m.To.Mode)
+}
+
+func (w Writer) remove(m Move) error {
+	if err := w.expect(m.Path, m.From.info); err != nil {
+		return err
+	}
+	return w.Root.Remove(m.Path)
+}
+
+func (w Writer) place(m Move, temp string) error {
+	seen := m.From.info
+	if m.removes() {
+		seen = nil
+	}
+	if err := w.expect(m.Path, seen); err != nil {
+		return err
+	}
+	if m.To.Kind == Folder {
+		return w.Root.Mkdir(m.Path, 0o700)
+	}
+	return w.Root.Rename(temp, m.Path)
+}
+
+// expect narrows the time in which someone else's save could be overwritten
+// from the length of the syncs to that between two system calls.
+func (w Writer) expect(name string, seen fs.FileInfo) error {
+	now, err := w.Root.Lstat(name)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case now == nil && seen == nil:
+		return nil
+	case now == nil || seen == nil || !os.SameFile(now, seen):
+		return ErrChanged
+	case !now.IsDir() && (now.Size() != seen.Size() || !now.ModTime().Equal(seen.ModTime())):
+		return ErrChanged
+	}
+	return nil
+}
+
+func (w Writer) syncFolders(round *durable.Round, moves []Move) {
+	done := map[string]bool{}
+	for _, m := range moves {
+		if folder := path.Dir(m.Path); !done[folder] {
+			done[folder] = true
+			round.Folder(w.Root.Open, folder)
+		}
+		done[m.Path] = m.To.Kind != Folder // no longer a folder, so nothing to sync
+	}
+}
+
+func (w Writer) temp(folder, target string) string {
+	sum := sha256.Sum256([]byte(w.ID + "/" + target))
+	return path.Join(folder, fmt.Sprintf(".ambit-%x.tmp", sum[:10]))
+}
+
+// Sweep removes the temporary file, if any, that a Write left for a path.
+func (w Writer) Sweep(view *View, target string) error {
+	for folder := target; folder != "."; {
+		folder = path.Dir(folder)
+		if temp := w.temp(folder, target); view.isFolder(folder) {
+			if _, err := w.Root.Lstat(temp); err == nil {
+				return w.Root.Remove(temp)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/durable"
+	"ambit/internal/change/swap"
+)
+
+// transact makes the moves and records them as st, or does neither. st may
+// have entries already, for paths that need no move. save adds the content that
+// is neither in the workspace nor in the store.
+func (t *turn) transact(ctx context.Context, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
+	for _, m := range moves {
+		st.Entries = append(st.Entries, entry{m.Path, m.From.State, m.To})
+	}
+	round := durable.NewRound()
+	err := t.announce(round, st, moves, save)
+	if err == nil {
+		err = t.writer(st).Write(round, moves)
+	}
+	if err == nil {
+		err = t.conclude(round, st)
+	}
+	if err == nil {
+		// The step stands. If this fails, the next scan repeats its entries, which history allows for.
+		_ = t.watchBackground(context.WithoutCancel(ctx), st.Entries)
+		return nil
+	}
+	if _, failed := t.rollBack(st); failed != nil {
+		return fmt.Errorf("%w; rolling back failed too, and will be tried again before the next change: %w", err, failed)
+	}
+	return fmt.Errorf("no file was changed: %w", err)
+}
+
+func (t *turn) writer(st *step) swap.Writer {
+	return swap.Writer{Root: t.root, Blobs: t.shelf.blobs, ID: st.name().String(), Reach: t.fault}
+}
+
+// announce puts the intent, and all that is needed to carry it out or take it
+// back, on the disk.
+func (t *turn) announce(round *durable.Round, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
+	batch := t.shelf.blobs.Batch(round)
+	defer batch.Discard()
+	if err := t.fault("save"); err != nil {
+		return err
+	}
+	if save != nil {
+		if err := save(batch); err != nil {
+			return err
+		}
+	}
+	for _, m := range moves {
+		if err := t.savePreimage(batch, m); err != nil {
+			return fmt.Errorf("%s: %w", m.Path, err)
+		}
+	}
+	if err := t.fault("intend"); err != nil {
+		return err
+	}
+	if err := t.shelf.write(round, openSteps, st); err != nil {
+		return err
+	}
+	if err := t.fault("name copies"); err != nil {
+		return err
+	}
+	return batch.Commit()
+}
+
+func (t *turn) savePreimage(batch *blob.Batch, m swap.Move) error {
+	if !m.From.HasContent() || batch.Has(m.From.Sum) {
+		return nil
+	}
+	content, err := swap.Open(t.root, m.Path, m.From.Kind)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	sum, _, err := batch.Stream(content)
+	if err == nil && sum != m.From.Sum {
+		return swap.ErrChanged
+	}
+	return err
+}
+
+// conclude marks a step as done. For a single path that needs no sync: if the
+// mark is lost, recovery finds the path changed and makes it again.
+func (t *turn) conclude(round *durable.Round, st *step) error {
+	if err := t.fault("commit"); err != nil {
+		return err
+	}
+	if err := t.shelf.commit(st.name()); err != nil || len(st.Entries) == 1 {
+		return err
+	}
+	err := t.fault("sync commit")
+	if err == nil {
+		round.Folder(os.Open, t.shelf.path(doneSteps))
+		err = round.Wait()
+	}
+	if err != nil {
+		return errors.Join(err, os.Rename(t.shelf.stepPath(doneSteps, st.name()), t.shelf.stepPath(openSteps, st.name())))
+	}
+	return nil
+}
+
+// rollBack takes back whatever part of an open step was carried out, and drops
+// the step. It returns the paths that it left because someone else has written
+// to them. It can be cut short and repeated.
+func (t *turn) rollBack(st *step) (left []string, err error) {
+	view, w := swap.NewView(t.root), t.writer(st)
+	var wishes []swap.Move
+	for _, e := range st.Entries {
+		if err := w.Sweep(view, e.Path); err != nil {
+			return nil, err
+		}
+		found, err := view.Look(e.Path)
+		switch {
+		case err == nil && found.Same(e.Before):
+		case err == nil && e.couldLeave(found.State):
+			wishes = append(wishes, swap.Move{Path: e.Path, From: found, To: e.Before})
+		default:
+			left = append(left, e.Path)
+		}
+	}
+	folderMode, err := t.newFolderMode()
+	if err != nil {
+		return nil, err
+	}
+	moves, refused := view.Arrange(wishes, folderMode)
+	for _, r := range refused {
+		left = append(left, r.Path)
+	}
+	if err := w.Write(durable.NewRound(), moves); err != nil {
+		return nil, err
+	}
+	if err := t.fault("drop"); err != nil {
+		return nil, err
+	}
+	if err := os.Remove(t.shelf.stepPath(openSteps, st.name())); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	return left, nil
+}
+
+// couldLeave says that a Writer on its way between the entry's states, in
+// either direction, can have left the path like this.
+func (e entry) couldLeave(s swap.State) bool {
+	before, after := e.Before.Kind == swap.Folder, e.After.Kind == swap.Folder
+	return s.Same(e.After) || s.Kind == swap.Folder && (before || after) || s.Kind == swap.Absent && before != after
+}

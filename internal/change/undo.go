@@ -1,0 +1,232 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/change/swap"
+	"ambit/internal/workspace"
+)
+
+// Report is what an Undo or Redo did.
+type Report struct {
+	// Run is the run as it stands afterwards.
+	Run Run
+	// Restored lists the paths that now hold what they should; a folder's ends in a slash.
+	Restored  []string
+	Conflicts []Conflict
+	// Notes are sentences for the user, also when the error is ErrNothingToDo.
+	Notes []string
+}
+
+// Conflict is a path that was left alone.
+type Conflict struct{ Path, Reason string }
+
+// NeedsConfirmation is the error of an Undo that would take back changes which
+// the user may have made. Nothing was changed.
+type NeedsConfirmation struct {
+	Run   Run
+	Paths []string
+}
+
+func (e *NeedsConfirmation) Error() string {
+	return fmt.Sprintf("%s changed while a background command ran or after a crash, so you may have made that change yourself; "+
+		"add --yes to undo it too, or --keep PATH for each file to keep", enumerate(e.Paths))
+}
+
+// Undo takes back a run's changes. Paths that have changed since are left alone
+// and reported; the rest is restored all or nothing.
+func (j *Journal) Undo(ctx context.Context, s Selection) (Report, error) {
+	return j.restore(ctx, s, byUndo)
+}
+
+// Redo makes undone changes again, by the same rules.
+func (j *Journal) Redo(ctx context.Context, s Selection) (Report, error) {
+	return j.restore(ctx, s, byRedo)
+}
+
+func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Report, error) {
+	s.Paths, s.Keep = cleanPaths(s.Paths), cleanPaths(s.Keep)
+	t, err := j.takeTurn(ctx, "", nil)
+	if err != nil {
+		return Report{}, err
+	}
+	defer t.end()
+	if err := t.watchBackground(ctx, nil); err != nil {
+		return Report{}, err
+	}
+	h, notes, err := s.choose(j.shelf, direction)
+	r := restoration{turn: t, history: h, direction: direction, view: swap.NewView(j.root)}
+	r.Notes = append(j.takeNotices(), notes...)
+	if err == nil {
+		t.run = h.first.Origin.Run
+		err = r.carryOut(ctx, s)
+	}
+	if err != nil {
+		return Report{Notes: r.Notes}, err
+	}
+	return r.Report, nil
+}
+
+// restoration is one Undo or Redo.
+type restoration struct {
+	Report
+	turn      *turn
+	history   *history
+	direction How
+	view      *swap.View
+	wishes    []swap.Move
+	// there holds the paths that need no move.
+	there []entry
+}
+
+func (r *restoration) carryOut(ctx context.Context, s Selection) error {
+	origin := r.history.first.Origin
+	if err := s.check(r.history); err != nil {
+		return err
+	}
+	picked := s.pick(r.history, r.direction)
+	if len(picked) == 0 && (len(s.Keep) == 0 || r.history.closed == r.direction) {
+		return fmt.Errorf("%w %s in run %s", ErrNothingToDo, r.direction, origin.Run)
+	}
+	for _, l := range picked {
+		r.consider(l)
+	}
+	moves, err := r.arrange(s)
+	if err != nil {
+		return err
+	}
+	if doubtful := r.doubtful(moves); len(doubtful) > 0 && !s.Confirmed {
+		return &NeedsConfirmation{r.history.run(), doubtful}
+	}
+	if err := r.checkCopies(ctx, moves); err != nil {
+		return err
+	}
+	origin.Call = ""
+	st := r.turn.newStep(r.direction, origin)
+	st.Partial, st.Entries = len(s.Paths) > 0, r.there
+	if err := r.turn.transact(ctx, st, moves, nil); err != nil {
+		return err
+	}
+	r.conclude(ctx, st, moves)
+	return nil
+}
+
+func (r *restoration) consider(l *lineage) {
+	expected, target := l.After, l.Before
+	if r.direction == byRedo {
+		expected, target = target, expected
+	}
+	found, err := r.view.Look(l.Path)
+	switch {
+	case err != nil:
+		r.conflict(l.entry, "it cannot be read: "+workspace.Cause(err).Error())
+	case found.Same(target) || found.Kind == swap.Folder && target.Kind == swap.Folder && expected.Kind != swap.Folder:
+		r.there = append(r.there, entry{l.Path, found.State, found.State})
+	case l.broken && r.direction == byUndo:
+		r.conflict(l.entry, "someone else changed it between two steps of the run")
+	case target.Unknown():
+		r.conflict(l.entry, "its content after the run was not saved")
+	case expected.Unknown() && found.Kind != swap.Absent:
+		r.conflict(l.entry, "what it holds now could not be saved; move it away and undo again")
+	case found.Same(expected) || expected.Unknown() || found.Kind == swap.Folder && expected.Kind == swap.Folder && target.Kind != swap.Folder:
+		r.wishes = append(r.wishes, swap.Move{Path: l.Path, From: found, To: target})
+	case found.Kind == swap.Absent:
+		r.conflict(l.entry, "it has been deleted since")
+	default:
+		r.conflict(l.entry, "it has changed since")
+	}
+}
+
+func (r *restoration) conflict(e entry, reason string) {
+	r.Conflicts = append(r.Conflicts, Conflict{e.shownPath(), reason})
+}
+
+func (r *restoration) arrange(s Selection) ([]swap.Move, error) {
+	folderMode, err := r.turn.newFolderMode()
+	if err != nil {
+		return nil, err
+	}
+	moves, refused := r.view.Arrange(r.wishes, folderMode)
+	var stayed []string
+	for _, refusal := range refused {
+		e := r.history.paths[refusal.Path].entry
+		if refusal.To.Kind != swap.Absent {
+			r.conflict(e, refusal.Reason)
+		} else if len(s.Paths) == 0 && !slices.ContainsFunc(stayed, func(p string) bool { return beneath(p, e.Path) }) {
+			stayed = append(stayed, e.shownPath())
+		}
+	}
+	if len(stayed) > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("Not empty, so not removed: %s.", enumerate(stayed)))
+	}
+	slices.SortFunc(r.Conflicts, func(a, b Conflict) int { return strings.Compare(a.Path, b.Path) })
+	return moves, nil
+}
+
+func (r *restoration) doubtful(moves []swap.Move) (paths []string) {
+	for _, m := range moves {
+		if l := r.history.paths[m.Path]; l != nil && l.how.doubtful() && r.direction == byUndo {
+			paths = append(paths, l.shownPath())
+		}
+	}
+	return paths
+}
+
+// checkCopies reads every copy that is needed before anything is touched.
+func (r *restoration) checkCopies(ctx context.Context, moves []swap.Move) error {
+	var lost []string
+	var cause error
+	for _, m := range moves {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if m.Replaces() {
+			if err := r.turn.shelf.blobs.Check(m.To.Sum); err != nil {
+				lost, cause = append(lost, m.Path), err
+			}
+		}
+	}
+	if cause != nil {
+		return fmt.Errorf("no file was changed: %s cannot be restored: %w; add --keep PATH for each to %s the rest", enumerate(lost), cause, r.direction)
+	}
+	return nil
+}
+
+// conclude completes the Report once the step is done.
+func (r *restoration) conclude(ctx context.Context, st *step, moves []swap.Move) {
+	r.history.mark(st)
+	r.Run = r.history.run()
+	var restored []entry
+	for _, e := range st.Entries {
+		if l := r.history.paths[e.Path]; l != nil {
+			restored = append(restored, l.entry)
+		}
+	}
+	for _, c := range condense(restored) {
+		if r.Restored = append(r.Restored, c.shownPath()); c.from != "" {
+			r.Restored = append(r.Restored, c.from)
+		}
+	}
+	slices.Sort(r.Restored)
+	var split []string
+	for _, m := range moves {
+		if m.Splits() {
+			split = append(split, m.Path)
+		}
+	}
+	if len(split) > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("Restored as separate files, no longer hard links: %s.", enumerate(split)))
+	}
+	if len(r.Conflicts) > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("To try the conflicts again, name the run: `ambit %s %s`.", r.direction, r.Run.ID))
+	}
+	if r.direction == byUndo {
+		if len(r.history.gaps) > 0 {
+			r.Notes = append(r.Notes, fmt.Sprintf("Changed but not covered by undo: %s.", strings.Join(r.history.gaps, ", ")))
+		}
+		r.Notes = append(r.Notes, r.turn.commitNote(ctx, r.history.first.Head, r.Restored)...)
+	}
+}
