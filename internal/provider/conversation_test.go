@@ -46,6 +46,7 @@ func TestNeedsNoSystemPromptToolsOrKey(t *testing.T) {
 
 func TestEachRequestExtendsTheLastAlsoAfterARestart(t *testing.T) {
 	eachDriver(t, func(c *talk) {
+		c.add(llm.User, llm.Text("Not UTF-8: \xff\xfe"))
 		c.step(turn{Reasoning: "First <a> & b.", Calls: reads("<a>", "b")})
 		c.step(turn{Reasoning: "Then c.", Text: "More.", Calls: reads("c")})
 		c.reopen()
@@ -209,7 +210,7 @@ func TestTheOutputLimitCutsOnlyTheUnfinishedCall(t *testing.T) {
 func TestAReplyThatFillsTheOutputLimitWasStoppedByIt(t *testing.T) {
 	eachDriver(t, func(c *talk) {
 		c.request.MaxOutputTokens = 50
-		c.equal("stop", c.step(turn{Text: "Once upon", Usage: &modeltest.Usage{Output: 50}}).Stop, llm.StopLength)
+		c.equal("stop", c.step(turn{Text: "Once upon", Usage: &modeltest.Usage{Input: 9, Output: 50}}).Stop, llm.StopLength)
 	})
 }
 

@@ -52,6 +52,9 @@ func TestCallsThatAreNotKnownToBeWholeAreCut(t *testing.T) {
 	c.equal("no arguments yet at the limit", summary(c.step(fragments("length", bare)).Message), []string{"cut"})
 	c.equal("no arguments and no reason", summary(c.step(fragments("", bare)).Message), []string{"cut"})
 	c.equal("no arguments", summary(c.step(fragments("tool_calls", bare)).Message), []string{"f{}"})
+	c.moveTo(provider.Responses)
+	stream := events(`{"type":"response.completed","response":{"output":[{"type":"function_call","name":"f","arguments":"{}","status":"incomplete"}]}}`)
+	c.equal("incomplete in a completed response", summary(c.step(stream).Message), []string{"cut"})
 }
 
 func TestChatSendsBackWhatGatewaysAttach(t *testing.T) {

@@ -173,3 +173,22 @@ func TestChatSendsReasoningBackAsEachServerWantsIt(t *testing.T) {
 		c.equal("requests", len(c.server.Requests()), test.requests)
 	}
 }
+
+func TestChatFitsItsHistoryToMistralsRules(t *testing.T) {
+	t.Parallel()
+	c := newTalk(t, provider.Chat)
+	id := c.step(turn{Calls: reads("a")}).Message.Calls()[0].ID
+	c.server.Refuse(func(r request) string {
+		switch {
+		case len(r.Calls[0].ID) != 9:
+			return "Tool call id was " + id + " but must be a-z, A-Z, 0-9, with a length of 9."
+		case strings.Contains(string(r.Body), `"output"},{"role":"user"`):
+			return "Unexpected role 'user' after role 'tool'"
+		default:
+			return ""
+		}
+	})
+	c.add(llm.User, result(id, "output"), llm.Text("News."))
+	c.step(turn{Text: "Fine."})
+	c.equal("texts", c.last().UserTexts, []string{"Go on.", "News."})
+}

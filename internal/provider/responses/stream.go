@@ -56,7 +56,8 @@ type decoder struct {
 	slots []slot
 	// itemised says that some item was finished by an event of its own.
 	itemised bool
-	refused  bool
+	// refused and cut are what items have said of themselves, whatever the response says.
+	refused, cut bool
 }
 
 func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
@@ -140,6 +141,7 @@ func (d *decoder) item(item outputItem, index *int, done bool) {
 	if done {
 		block = d.lookup(kind, id, index)
 	}
+	// Another call id means another call, even at the same index.
 	if block == nil || block.ID != "" && item.CallID != "" && item.CallID != block.ID {
 		block = d.open(kind, id, index)
 	}
@@ -148,7 +150,7 @@ func (d *decoder) item(item outputItem, index *int, done bool) {
 		block.SetName(item.Name)
 	}
 	if done {
-		d.itemised = true
+		d.itemised, d.cut = true, d.cut || item.Status == "incomplete"
 		settle(block, item)
 	}
 }
@@ -205,7 +207,7 @@ func (d *decoder) finish(r *response, status string) error {
 	switch {
 	case d.refused || r.Incomplete.Reason == "content_filter":
 		d.reply.Finish(llm.StopRefusal)
-	case status == "incomplete" || r.Status == "incomplete":
+	case d.cut || status == "incomplete" || r.Status == "incomplete":
 		d.reply.Finish(llm.StopLength)
 	default:
 		d.reply.Finish(llm.StopEnd)

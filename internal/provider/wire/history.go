@@ -160,7 +160,7 @@ func legalID(id string) bool { return id != "" && len(id) <= maxID && plain(id) 
 func (h *history) wireID(stored string) string {
 	id := stored
 	for n := 0; !legalID(id) || h.sent[id]; n++ {
-		id = "call_" + digest(stored+" "+strconv.Itoa(n))
+		id = "call_" + Digest(stored+" "+strconv.Itoa(n))
 	}
 	if h.sent == nil {
 		h.sent = map[string]bool{}

@@ -12,7 +12,7 @@ func ToolChoice(prompt Prompt, named Object) any {
 // CacheKey is a prompt's CacheKey within the length that OpenAI allows.
 func CacheKey(prompt Prompt) string {
 	if len(prompt.CacheKey) > 64 {
-		return digest(prompt.CacheKey)
+		return Digest(prompt.CacheKey)
 	}
 	return prompt.CacheKey
 }

@@ -60,7 +60,7 @@ func legalName(name string) string {
 	if legal == name && len(name) <= limit {
 		return name
 	}
-	suffix := "_" + digest(name)
+	suffix := "_" + Digest(name)
 	return legal[:min(len(legal), limit-len(suffix))] + suffix
 }
 
@@ -74,7 +74,8 @@ func plain(text string) string {
 	}, text)
 }
 
-func digest(text string) string {
+// Digest returns eight hexadecimal digits that stand for text.
+func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:4])
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"ambit/internal/llm"
 )
@@ -85,6 +86,15 @@ const (
 // Blank reports whether text holds only white space.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 
+// asStored replaces invalid bytes as storing text in JSON does, so that it is
+// encoded alike before and after a restart.
+func asStored(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return string([]rune(text))
+}
+
 func substantial(part llm.Part) bool {
 	return part.Kind == llm.KindCall && part.Call != nil || part.Kind == llm.KindText && !Blank(part.Text)
 }
@@ -106,9 +116,10 @@ func assistantTurn(message *llm.Message, replay bool, wireID func(string) string
 		if !replay || message.Incomplete {
 			part.Replay = nil
 		}
+		part.Text = asStored(part.Text)
 		switch {
 		case part.Kind == llm.KindCall && part.Call != nil:
-			call := llm.Call{ID: wireID(part.Call.ID), Name: legalName(part.Call.Name), Arguments: part.Call.Arguments}
+			call := llm.Call{ID: wireID(part.Call.ID), Name: legalName(part.Call.Name), Arguments: asStored(part.Call.Arguments)}
 			if !isObject(call.Arguments) {
 				call.Arguments = "{}"
 			}
@@ -143,7 +154,7 @@ func userTurn(messages []*llm.Message, calls []pendingCall, showImages bool) Tur
 			continue
 		}
 		for _, part := range message.Parts {
-			part.Replay = nil
+			part.Text, part.Replay = asStored(part.Text), nil
 			switch {
 			case part.Kind == llm.KindResult && part.Result != nil:
 				turn.answer(calls, *part.Result)
@@ -167,7 +178,7 @@ func userTurn(messages []*llm.Message, calls []pendingCall, showImages bool) Tur
 }
 
 func (t *Turn) answer(calls []pendingCall, result llm.Result) {
-	if Blank(result.Text) {
+	if result.Text = asStored(result.Text); Blank(result.Text) {
 		result.Text = missingOutput
 	}
 	for i, call := range calls {
