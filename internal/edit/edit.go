@@ -62,10 +62,10 @@ type Line struct {
 // Apply returns the text after e. Its errors tell a model how to mend the edit.
 func (t *Text) Apply(masker *redact.Masker, e Edit) (*Text, Outcome, error) {
 	old, wanted := toLF(e.Old), toLF(e.New)
-	switch {
-	case old == "":
+	switch old {
+	case "":
 		return nil, Outcome{}, errors.New("old is empty. To insert, give a neighbouring line as old and repeat it in new; to fill an empty file, use write_file")
-	case old == wanted:
+	case wanted:
 		return nil, Outcome{}, errors.New("old and new are the same (line ends follow the file). Give the changed text as new")
 	}
 	shown := t.view(masker)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -29,11 +30,24 @@ type textEncoding struct {
 // the encoding called name, which may be empty. It fails with ErrBinary if head is not text.
 func detect(head []byte, name string) (textEncoding, error) {
 	enc, err := chooseEncoding(head, name)
-	if err == nil && enc.binary(head) {
-		err = ErrBinary
+	if err != nil {
+		return enc, err
 	}
-	return enc, err
+	if head = head[:min(len(head), HeadSize)]; enc.codec != nil {
+		head, _ = enc.codec.NewDecoder().Bytes(head) // decoders replace what they cannot read
+	}
+	if bytes.IndexByte(head, 0) >= 0 {
+		return enc, ErrBinary
+	}
+	// Any bytes decode as UTF-16, into gibberish in which no secret would be recognised.
+	canonical, _ := htmlindex.Name(enc.codec)
+	if enc.mark == "" && strings.HasPrefix(canonical, "utf-16") && len(head) > 0 && !bytes.ContainsFunc(head, isASCII) {
+		return enc, fmt.Errorf("it does not read as %s. Leave encoding out, or name another", name)
+	}
+	return enc, nil
 }
+
+func isASCII(r rune) bool { return r < utf8.RuneSelf }
 
 func chooseEncoding(head []byte, name string) (textEncoding, error) {
 	for _, marked := range []textEncoding{
@@ -60,15 +74,6 @@ func chooseEncoding(head []byte, name string) (textEncoding, error) {
 		return textEncoding{name: "utf-8"}, nil
 	}
 	return textEncoding{name: label, codec: codec}, nil
-}
-
-// binary reports whether a file that starts with head is not text in this encoding.
-func (e textEncoding) binary(head []byte) bool {
-	head = head[:min(len(head), HeadSize)]
-	if e.codec != nil {
-		head, _ = e.codec.NewDecoder().Bytes(head) // decoders replace what they cannot read
-	}
-	return bytes.IndexByte(head, 0) >= 0
 }
 
 // NewReader is Decode for a file that is not loaded whole. Invalid UTF-8 passes

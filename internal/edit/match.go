@@ -99,7 +99,7 @@ func strip(text string, level tolerance) layer {
 	if level == exactly || level == anyLineEnds && !strings.Contains(text, "\r\n") {
 		return layer{text: text}
 	}
-	var drops []splice
+	drops := make([]splice, 0, strings.Count(text, "\n")+1)
 	start := 0
 	for line := range strings.Lines(text) {
 		kept := TrimLineEnd(line)

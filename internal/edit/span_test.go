@@ -42,7 +42,7 @@ func TestAnEditChangesOnlyItsSpan(t *testing.T) {
 		"secrets": {"", "", "\n", []string{"\n", "\npassword = \"hunter22\"\n"}, same},
 	} {
 		source := rand.New(rand.NewPCG(5, 6))
-		around := append(form.around, "a", " ", "\t")
+		around := append([]string{"a", " ", "\t"}, form.around...)
 		inside := []string{"a", "b", " ", "\t", "\n"}
 		for range 400 {
 			before, after := randomText(source, around, 30), form.end+randomText(source, around, 30)

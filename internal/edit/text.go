@@ -82,7 +82,7 @@ func (t *Text) splice(shown *view, splices []splice) (*Text, error) {
 
 // checkWritable refuses new text that would put bytes of the wrong encoding into the file.
 func (t *Text) checkWritable(shown *view, text string) error {
-	if strings.IndexFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) < 0 {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !isASCII(r) }) {
 		return nil
 	}
 	invalid := len(shown.valid.swaps) > 0

@@ -1,10 +1,5 @@
 package redact
 
-import (
-	"iter"
-	"strings"
-)
-
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
@@ -66,16 +61,4 @@ func looksRandom(text string) bool {
 		}
 	}
 	return changes*4 >= len(text)
-}
-
-// occurrences yields the start of each occurrence of part, without overlaps.
-func occurrences(text, part string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for from := 0; ; from += len(part) {
-			i := strings.Index(text[from:], part)
-			if from += i; i < 0 || !yield(from) {
-				return
-			}
-		}
-	}
 }

@@ -3,8 +3,11 @@ package redact
 import (
 	"encoding/base64"
 	"net/url"
+	"slices"
 	"strings"
 )
+
+const minExact = 6
 
 // Add makes values secret wherever they appear, also URL-escaped or in base64.
 // Each line of a value counts by itself. A value of fewer than 8 bytes (6 if it
@@ -15,13 +18,13 @@ func (m *Masker) Add(values ...string) {
 	for _, value := range values {
 		for line := range strings.Lines(value) {
 			line = strings.TrimSpace(line)
-			if len(line) < 6 || len(line) < 8 && all(line, isLetter) || strings.HasPrefix(line, "-----") {
+			if len(line) < minExact || len(line) < 8 && all(line, isLetter) || strings.HasPrefix(line, "-----") {
 				continue
 			}
 			for _, form := range []string{line, url.QueryEscape(line), base64.RawStdEncoding.EncodeToString([]byte(line))} {
-				if !m.known[form] {
-					form = strings.Clone(form)
-					m.known[form], m.exact = true, append(m.exact, form)
+				if form = strings.Clone(form); !slices.Contains(m.exact[form[:minExact]], form) {
+					m.exact[form[:minExact]] = append(m.exact[form[:minExact]], form)
+					m.exactStarts.add(quadKey(form))
 				}
 			}
 		}
@@ -72,13 +75,20 @@ func hintsAtSecret(name string) bool {
 		endsIn(name, "key", "pass", "pwd", "salt", "pepper", "seed", "mnemonic", "cookie")
 }
 
+// findExact takes about as long for thousands of values as for one.
 func (m *Masker) findExact(text string, spans []Span) []Span {
 	m.mu.RLock()
-	values := m.exact
-	m.mu.RUnlock()
-	for _, value := range values {
-		for start := range occurrences(text, value) {
-			spans = append(spans, Span{Start: start, End: start + len(value)})
+	defer m.mu.RUnlock()
+	if len(m.exact) == 0 {
+		return spans
+	}
+	for i := 0; i+minExact <= len(text); i++ {
+		if start := text[i : i+minExact]; m.exactStarts.has(quadKey(start)) {
+			for _, value := range m.exact[start] {
+				if strings.HasPrefix(text[i:], value) {
+					spans = append(spans, Span{Start: i, End: i + len(value)})
+				}
+			}
 		}
 	}
 	return spans

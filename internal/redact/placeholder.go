@@ -14,12 +14,16 @@ func HasPlaceholder(text string) bool { return len(Placeholders(text)) > 0 }
 // Placeholders returns each piece of text that is shaped like a placeholder.
 func Placeholders(text string) []Span {
 	var spans []Span
-	for start := range occurrences(text, opening) {
+	for start := 0; ; start += len(opening) {
+		i := strings.Index(text[start:], opening)
+		if i < 0 {
+			return spans
+		}
+		start += i
 		if end := start + len(shape); end <= len(text) && fitsShape(text[start:end], 0) {
 			spans = append(spans, Span{start, end, text[start:end]})
 		}
 	}
-	return spans
 }
 
 // MayOverlap reports whether an occurrence of literal in masked text could share

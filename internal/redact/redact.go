@@ -28,15 +28,28 @@ import (
 type Masker struct {
 	key    []byte
 	tokens tokenIndex
+	// keywords has each pair of bytes at which a closer look may find something.
+	keywords filter
 
-	mu    sync.RWMutex
-	exact []string // only appended to, so a reader may keep a copy of the slice
-	known map[string]bool
+	mu sync.RWMutex
+	// exact lists values by their first minExact bytes, and exactStarts has the quadKey of each.
+	exact       map[string][]string
+	exactStarts filter
 }
 
 // New returns a Masker whose placeholders are numbered with key.
 func New(key []byte) *Masker {
-	return &Masker{key: slices.Clone(key), tokens: indexTokens(), known: map[string]bool{}}
+	m := &Masker{key: slices.Clone(key), tokens: indexTokens(), exact: map[string][]string{}}
+	for _, kinds := range m.tokens {
+		for _, kind := range kinds {
+			m.keywords.add(pairKey(kind.prefixes))
+		}
+	}
+	for next := range uint16(256) {
+		m.keywords.add(next<<8 | ':')
+		m.keywords.add(next<<8 | '=')
+	}
+	return m
 }
 
 // Span is a secret at text[Start:End], and what is shown in its place.
@@ -94,17 +107,18 @@ func (s *Stream) Find(lines string) []Span {
 }
 
 func (m *Masker) findPatterns(text string, spans []Span) []Span {
-	for i := 0; i < len(text); i++ {
+	for i := 0; i+1 < len(text); i++ {
+		if !m.keywords.has(pairKey(text[i : i+2])) {
+			continue
+		}
 		var span Span
 		switch c := text[i]; {
 		case c == ':' && strings.HasPrefix(text[i:], "://"):
 			span = urlPassword(text, i+len("://"))
 		case c == ':' || c == '=':
 			span = assignedSecret(text, i)
-		case c < 0x80 && m.tokens[c] != nil && startsWord(text, i):
+		case startsWord(text, i):
 			span = tokenAt(text, i, m.tokens[c])
-		default:
-			continue
 		}
 		if span.End > span.Start {
 			spans = append(spans, span)

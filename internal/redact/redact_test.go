@@ -15,7 +15,7 @@ func newMasker() *Masker { return New([]byte("test key")) }
 // keyBody returns the lines of a made-up private key; the last is short.
 func keyBody() []string {
 	raw := make([]byte, 48*5+7)
-	rand.NewChaCha8([32]byte{1}).Read(raw)
+	_, _ = rand.NewChaCha8([32]byte{1}).Read(raw) // it never fails
 	var lines []string
 	for text := base64.StdEncoding.EncodeToString(raw); text != ""; {
 		n := min(len(text), 64)
@@ -202,6 +202,7 @@ func TestAnyTextGivesOrderedSpansWithinLines(t *testing.T) {
 func BenchmarkMask(b *testing.B) {
 	text := strings.Repeat("\tif token, err := scanner.Next(ctx, \"https://example.test/a\"); err != nil {\n\t\treturn nil, err // see above\n", 1000)
 	masker := newMasker()
+	masker.Add(keyBody()...)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		masker.Mask(text)

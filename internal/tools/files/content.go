@@ -21,9 +21,9 @@ func (d *draft) load(path workspace.Path) ([]byte, error) {
 // checkKind quickly refuses what is on disk at path, unless it is a link or a file within the limit.
 func (d *draft) checkKind(path workspace.Path) error {
 	_, touched := d.sights[path.Rel]
-	info, err := path.Root.Lstat(path.Rel)
+	info, _ := path.Root.Lstat(path.Rel)
 	switch {
-	case touched || err != nil: // the proposal knows better
+	case touched || info == nil: // the proposal knows better
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
 		return &workspace.NotFileError{Name: path.Rel, Mode: info.Mode()}
 	case info.Size() > edit.MaxSize:

@@ -14,6 +14,7 @@
 package files
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -40,6 +41,9 @@ type Config struct {
 	Masker    *redact.Masker
 	// Git may be nil.
 	Git *git.Client
+	// Home is Ambit's data folder, if any. It has copies of sensitive files, so
+	// it stays closed even where it lies inside the workspace or an added folder.
+	Home string
 }
 
 // toolset is the state that the tools of one conversation share.
@@ -53,7 +57,7 @@ type toolset struct {
 func New(config Config) []*tool.Tool {
 	t := &toolset{Config: config, seen: newMemory()}
 	t.finder = sync.OnceValue(func() *search.Finder {
-		return &search.Finder{Git: t.Git, Masker: t.Masker, Ripgrep: t.findRipgrep()}
+		return &search.Finder{Git: t.Git, Masker: t.Masker, Ripgrep: t.findRipgrep(), Closed: t.home()}
 	})
 	spec := func(consent tool.Consent, name, description string) tool.Spec {
 		return tool.Spec{Name: name, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
@@ -66,7 +70,7 @@ func New(config Config) []*tool.Tool {
 		tool.New(spec(tool.PreApproved, "search",
 			"Find the lines that match a regular expression, as path:line:text. Ignored files are searched only when named as path."), t.prepareSearch),
 		tool.NewDrafted(spec(tool.AlwaysAsk, "edit_file",
-			"Replace text in a file. Edits apply in order. The file changes of one reply apply together or not at all."), t, stageEdit),
+			"Replace text in a file. Edits apply in order. A [REDACTED-n] left in its place keeps its secret. The file changes of one reply apply together or not at all."), t, stageEdit),
 		tool.NewDrafted(spec(tool.AlwaysAsk, "write_file",
 			"Create a file and its folders, or replace all of a file that you have read. Prefer edit_file for a part."), t, stageWrite),
 		tool.NewDrafted(spec(tool.AlwaysAsk, "delete_file", "Delete a file."), t, stageDelete),
@@ -76,6 +80,24 @@ func New(config Config) []*tool.Tool {
 		each.Recall = t.seen.recall
 	}
 	return tools
+}
+
+// home returns the real path of Home, with slashes, or nothing if no tool could reach it anyway.
+func (t *toolset) home() string {
+	if t.Home == "" {
+		return ""
+	}
+	home, _ := t.Workspace.Resolve(t.Home) // empty on failure
+	return filepath.ToSlash(home.Abs)
+}
+
+// resolve is Resolve for something that is to be read.
+func (t *toolset) resolve(name string) (workspace.Path, error) {
+	path, err := t.Workspace.Resolve(name)
+	if err == nil && t.finder().Closes(path.Abs) {
+		err = fmt.Errorf("%s is in Ambit's own data folder, which no tool may use. Work with other files", display(name))
+	}
+	return path, err
 }
 
 // findRipgrep passes over an rg inside the workspace, where a sandboxed command could have put it.

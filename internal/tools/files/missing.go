@@ -24,7 +24,7 @@ const (
 
 // existing resolves a name that must exist.
 func (t *toolset) existing(ctx context.Context, name string) (workspace.Path, error) {
-	found, err := t.Workspace.Resolve(name)
+	found, err := t.resolve(name)
 	if err != nil {
 		return found, err
 	}

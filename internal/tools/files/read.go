@@ -39,7 +39,7 @@ func (t *toolset) prepareRead(ctx context.Context, in readInput) (*tool.Action, 
 		action.Effects.SensitiveReads = []string{declared.Name()}
 	}
 	action.Run = func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
-		path, err := t.Workspace.Resolve(in.Path)
+		path, err := t.resolve(in.Path)
 		if err != nil {
 			return tool.Result{}, err
 		}

@@ -58,6 +58,8 @@ func TestAReadSaysWhatItCannotShow(t *testing.T) {
 	c.says(readCall("legacy"), "caf\uFFFD", "not UTF-8")
 	c.says(readCall("legacy").with("encoding", "windows-1252"), "café", "!not UTF-8")
 	c.says(readCall("bare").with("encoding", "utf-16le"), "1\tab")
+	c.refuses("does not read as utf-16be", readCall("bare").with("encoding", "utf-16be"))
+	c.refuses("does not read as unicode", readCall("note").with("encoding", "unicode"))
 	c.refuses("has 2 lines", readCall("two").with("offset", 3))
 	c.refuses("negative", readCall("two").with("offset", -1))
 	c.refuses("not known", readCall("two").with("encoding", "x"))

@@ -35,7 +35,7 @@ func (t *toolset) prepareSearch(ctx context.Context, in searchInput) (*tool.Acti
 	}
 	run := func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 		// Again, in case a link to something sensitive has taken the place of a folder on the way.
-		start, err := t.Workspace.Resolve(in.Path)
+		start, err := t.resolve(in.Path)
 		if err != nil {
 			return tool.Result{}, err
 		}

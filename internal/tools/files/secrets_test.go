@@ -107,3 +107,14 @@ func TestASecretInAnOrdinaryFileStaysInPlaceAndOutOfSight(t *testing.T) {
 	c.do(change)
 	c.holds("app.py", "password = \"hunter22\"\nport = 2\n")
 }
+
+func TestAmbitsOwnFolderIsClosedInsideAWorkspace(t *testing.T) {
+	t.Parallel()
+	c := begin(t, map[string]string{"data/ambit/saved": dotEnv, "data/ambit-notes": "PORT"})
+	c.config.Home = filepath.Join(c.dir, "data", "ambit")
+	c.resume()
+	c.says(searchCall("PORT"), "data/ambit-notes:1:", "!saved")
+	c.says(call{"list_files", args{}}, "data/ambit/ (sensitive)", "!saved")
+	c.refuses("own data folder", readCall("data/ambit/saved"))
+	c.refuses("own data folder", searchCall("PORT").with("path", "data/ambit"))
+}

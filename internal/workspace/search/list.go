@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func (f *Finder) List(ctx context.Context, start workspace.Path, glob Glob) (Lis
 			listing.Problems = append(listing.Problems, fmt.Sprintf("%d deeper folders (past the limit of %d entries)", len(level), maxEntries))
 			break
 		}
-		if err := readFolders(ctx, start, glob, level); err != nil {
+		if err := f.readFolders(ctx, start, glob, level); err != nil {
 			return Listing{}, err
 		}
 		level = listing.gather(level)
@@ -72,7 +73,7 @@ type folder struct {
 	err     error
 }
 
-func readFolders(ctx context.Context, start workspace.Path, glob Glob, folders []*folder) error {
+func (f *Finder) readFolders(ctx context.Context, start workspace.Path, glob Glob, folders []*folder) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for some := range slices.Chunk(folders, 8) {
@@ -81,7 +82,7 @@ func readFolders(ctx context.Context, start workspace.Path, glob Glob, folders [
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				folder.read(start, glob)
+				folder.read(start, glob, f.Closes)
 			}
 			return nil
 		})
@@ -89,7 +90,7 @@ func readFolders(ctx context.Context, start workspace.Path, glob Glob, folders [
 	return group.Wait()
 }
 
-func (f *folder) read(start workspace.Path, glob Glob) {
+func (f *folder) read(start workspace.Path, glob Glob, closed func(abs string) bool) {
 	dir := start.Join(f.rel)
 	var found []fs.DirEntry
 	found, f.err = dir.ReadDir()
@@ -109,7 +110,8 @@ func (f *folder) read(start workspace.Path, glob Glob) {
 		if item.IsDir() {
 			name += "/any" // a folder called .env is no secret, but one called .ssh is
 		}
-		entry.Sensitive = dir.Is(func(dir string) bool { return workspace.Sensitive(dir + "/" + name) })
+		entry.Sensitive = dir.Is(func(dir string) bool { return workspace.Sensitive(dir + "/" + name) }) ||
+			item.IsDir() && closed(filepath.Join(dir.Abs, item.Name()))
 		f.entries = append(f.entries, entry)
 	}
 }

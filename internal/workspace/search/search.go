@@ -15,6 +15,7 @@ package search
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -36,6 +37,13 @@ type Finder struct {
 	Masker *redact.Masker
 	// Ripgrep is the path of rg, or empty to do without.
 	Ripgrep string
+	// Closed, if set, is the real path, with slashes, of one more folder to treat as sensitive.
+	Closed string
+}
+
+// Closes reports whether an absolute path is in the Closed folder.
+func (f *Finder) Closes(abs string) bool {
+	return f.Closed != "" && workspace.Under(filepath.ToSlash(abs), f.Closed)
 }
 
 // Hit is a line that matched.
