@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -197,7 +198,9 @@ func (c *Checkpoint) release() {
 }
 
 // alivePath is the file that a background command's process keeps locked.
-func (s shelf) alivePath(marker stepName) string { return s.stepPath(runningSteps, marker) + ".alive" }
+func (s shelf) alivePath(marker stepName) string {
+	return filepath.Join(s.path(runningSteps), fmt.Sprint("alive.", marker.seq))
+}
 
 // isLive says whether a command's process is still there. A foreground
 // command's would have the turn.

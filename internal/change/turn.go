@@ -56,7 +56,7 @@ func (j *Journal) takeTurn(ctx context.Context, run string, progress func(string
 }
 
 // tryTurn returns nil if the turn is taken.
-func (j *Journal) tryTurn(ctx context.Context, run string, progress func(string)) (*turn, error) {
+func (j *Journal) tryTurn(ctx context.Context, run string, progress func(string)) (taken *turn, err error) {
 	if err := j.prepare(); err != nil {
 		return nil, err
 	}
@@ -68,11 +68,15 @@ func (j *Journal) tryTurn(ctx context.Context, run string, progress func(string)
 		progress = func(string) {}
 	}
 	t := &turn{Journal: j, lock: lock, run: run, progress: progress}
-	if err = j.shelf.prepare(); err == nil {
-		err = t.recover(context.WithoutCancel(ctx))
+	defer func() {
+		if taken == nil {
+			t.end()
+		}
+	}()
+	if err := j.shelf.prepare(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		t.end()
+	if err := t.recover(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
 	return t, nil

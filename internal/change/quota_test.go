@@ -1,0 +1,168 @@
+package change
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/testenv"
+)
+
+const testQuota = 1 << 20
+
+func bulk(seed any, kilobytes int) string {
+	return strings.Repeat(" ", kilobytes<<10) + fmt.Sprint(seed)
+}
+
+func (f *fixture) staysUnderQuota() {
+	f.t.Helper()
+	var used int64
+	must(f.t, filepath.Walk(f.data, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			used += info.Size()
+		}
+		return err
+	}))
+	if used > f.quota {
+		f.t.Fatalf("%d bytes are used of %d", used, f.quota)
+	}
+}
+
+func runIDs(runs []Run) (ids []string) {
+	for _, run := range runs {
+		ids = append(ids, run.ID)
+	}
+	return ids
+}
+
+func TestTheOldestRunsOfAnyWorkspaceMakeRoom(t *testing.T) {
+	t.Parallel()
+	idle := plain(t, nil).withQuota(testQuota)
+	idle.edit("oldest", "a", bulk("idle", 200))
+	f := attach(t, testenv.Dir(t, map[string]string{"a": "start"}), idle.data, testQuota)
+	for i := range 8 {
+		f.edit(fmt.Sprint("run", i), "a", bulk(i, 200))
+		f.staysUnderQuota()
+	}
+	equal(t, "runs of the idle workspace", idle.runs(), nil)
+	kept := runIDs(f.runs())
+	if len(kept) < 2 || len(kept) > 4 {
+		t.Fatalf("kept %v", kept)
+	}
+	for i, id := range kept {
+		equal(t, "run", id, fmt.Sprint("run", 7-i))
+		f.undo(Selection{})
+		equal(t, "content", strings.TrimSpace(f.read("a")), fmt.Sprint(6-i))
+	}
+}
+
+func TestEvictionSparesACommandRunningElsewhere(t *testing.T) {
+	t.Parallel()
+	for _, background := range []bool{false, true} {
+		busy := plain(t, map[string]string{"a": bulk("busy", 300)}).withQuota(testQuota)
+		before := busy.picture()
+		c := busy.begin("r", background)
+		busy.shell("rm a")
+		f := attach(t, testenv.Dir(t, nil), busy.data, testQuota)
+		for i := range 6 {
+			f.edit(fmt.Sprint("run", i), "a", bulk(i, 150))
+		}
+		busy.finish(c)
+		busy.undo(Selection{Confirmed: true})
+		busy.looksLike(before)
+	}
+}
+
+func TestAnEvictedBaselineIsCopiedAgain(t *testing.T) {
+	t.Parallel()
+	first := plain(t, map[string]string{"a": bulk("first", 600)}).withQuota(testQuota)
+	before := first.picture()
+	first.command("idle", "true")
+	attach(t, testenv.Dir(t, map[string]string{"b": bulk("second", 600)}), first.data, testQuota).command("idle", "true")
+	equal(t, "copies", len(first.copies()), 0)
+	first.command("r", "rm a")
+	first.staysUnderQuota()
+	first.undoes(before)
+}
+
+func TestAFolderLargerThanTheQuotaSaysWhatIsNotCovered(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"notes": "small"}
+	for i := range 30 {
+		files[fmt.Sprintf("data/%02d", i)] = bulk(i, 100+i)
+	}
+	f := plain(t, files).withQuota(testQuota)
+	stated := f.stated()
+	mentions(t, stated, "data/07 (beyond the undo quota of 1 MB)", "13 more (beyond")
+
+	outcome := f.command("r", "rm notes data/00 data/29")
+	f.staysUnderQuota()
+	equal(t, "named", outcome.Uncovered, []string{"data/29 (beyond the undo quota of 1 MB)"})
+	equal(t, "restored", f.undo(Selection{}).Restored, []string{"data/00", "notes"})
+
+	f.shell("rm data/0* data/1* data/2[0-5]")
+	f.command("sees the room", "true")
+	f.command("uses it", "true")
+	equal(t, "stated once there is room", f.stated(), nil)
+}
+
+func TestOneRunCannotOutgrowTheQuota(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"a": "start"}).withQuota(testQuota)
+	mentions(t, f.Apply(t.Context(), origin("r"), f.propose("a", bulk("x", 2000))), "quota of 1 MB")
+	var named []string
+	for i := range 5 {
+		c := f.begin("r", false)
+		f.write("generated", bulk(i, 300))
+		f.write("a", fmt.Sprint(i))
+		named = append(named, f.finish(c).Uncovered...)
+		f.staysUnderQuota()
+	}
+	mentions(t, named, "generated (beyond the undo quota")
+	f.undo(Selection{})
+	equal(t, "content", f.read("a"), "start")
+}
+
+func TestRemovingMoreCleanFilesThanTheQuotaHoldsNamesTheRest(t *testing.T) {
+	t.Parallel()
+	f := repo(t, map[string]string{"a": bulk("a", 600), "b": bulk("b", 600)}).withQuota(testQuota)
+	equal(t, "named", f.command("r", "rm a b").Uncovered, []string{"b (could not be copied from Git)"})
+	f.staysUnderQuota()
+	equal(t, "restored", f.undo(Selection{}).Restored, []string{"a"})
+}
+
+func TestAKillWhileSavingLeavesRepositoriesAndNoStrayCopies(t *testing.T) {
+	t.Parallel()
+	f := plain(t, scenarioFiles())
+	f.git("clone", "--quiet", testenv.Repo(t, map[string]string{"lib": "1"}), "nested")
+	before := f.picture()
+	f.write("huge", "")
+	must(t, os.Truncate(filepath.Join(f.work, "huge"), 100*blob.MaxSize))
+	equal(t, "killed", f.killAt(0, "foreground"), true)
+
+	equal(t, "stated", f.stated(), []string{"huge (over 64 MB)"})
+	f.command("r", "rm huge")
+	equal(t, "unfinished copies", len(pictureOf(t, f.shelf.path("incoming"))), 1)
+	f.withQuota(testQuota).staysUnderQuota()
+	f.looksLike(before)
+}
+
+func TestMuchCopyingIsAnnouncedAndDoneOnce(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{}
+	for i := range noticeableFiles {
+		files[fmt.Sprint(i)] = fmt.Sprint(i % 3)
+	}
+	f := plain(t, files)
+	for _, want := range []string{"Saving 500 files", ""} {
+		first := ""
+		c, err := f.reopen().Begin(t.Context(), origin("r"), Command{Progress: func(text string) { first += text }})
+		must(t, err)
+		f.finish(c)
+		equal(t, "progress", fmt.Sprintf("%.16s", first), want)
+	}
+}
