@@ -3,6 +3,7 @@ package web
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
@@ -15,6 +16,8 @@ const (
 	maxArticleWeight = 40 << 20
 	maxNesting       = 10
 	maxColumns       = 40
+	// maxSpanned bounds the cells that reach into later rows and push those wider.
+	maxSpanned = 500
 )
 
 // extent is how big a page is.
@@ -29,23 +32,39 @@ type extent struct {
 // whose Markdown could be many times the size of their HTML.
 func simplify(root *html.Node) extent {
 	var size extent
-	size.visit(root, 1, 0)
+	size.visit(root, position{})
 	return size
 }
 
-// visit counts in nesting the elements around node that indent or repeat their content.
-func (e *extent) visit(node *html.Node, depth, nesting int) {
+// position is what lies around a node.
+type position struct {
+	depth int
+	// nesting counts the elements that indent or repeat their content.
+	nesting int
+	inCode  bool
+}
+
+func (e *extent) visit(node *html.Node, at position) {
 	if node.Type == html.TextNode {
-		e.weight += depth * len(node.Data)
+		e.weight += at.depth * len(node.Data)
+		if at.inCode { // each line is indented once for each level, as an element would be
+			e.elements += at.nesting * strings.Count(node.Data, "\n")
+		}
 		return
 	}
+	at.depth++
 	e.elements++
-	e.weight += depth * 50
+	e.weight += at.depth * 50
 	switch node.DataAtom {
 	case atom.Blockquote, atom.Ul, atom.Ol, atom.Table:
-		if nesting++; nesting > maxNesting || node.DataAtom == atom.Table && isTooWide(node) {
+		if len(dom.GetAttributeOr(node, "start", "")) > 4 { // a list's numbers set its indent
+			node.Attr = nil
+		}
+		if at.nesting++; at.nesting > maxNesting || node.DataAtom == atom.Table && isTooWide(node) {
 			node.DataAtom, node.Data = atom.Div, "div"
 		}
+	case atom.Pre:
+		at.inCode = true
 	case atom.Td, atom.Th:
 		// A cell's end must show even where its table is not rendered as one.
 		node.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
@@ -54,7 +73,7 @@ func (e *extent) visit(node *html.Node, depth, nesting int) {
 		if isUnseen(child) {
 			node.RemoveChild(child)
 		} else {
-			e.visit(child, depth+1, nesting)
+			e.visit(child, at)
 		}
 	}
 }
@@ -70,6 +89,7 @@ func isUnseen(node *html.Node) bool {
 // isTooWide says whether a table could come to more than maxColumns, to which
 // every one of its rows would be filled out.
 func isTooWide(table *html.Node) bool {
+	spanned := 0
 	for row := range table.Descendants() {
 		if row.DataAtom != atom.Tr {
 			continue
@@ -80,7 +100,8 @@ func isTooWide(table *html.Node) bool {
 				continue
 			}
 			columns += span(cell, "colspan")
-			if columns > maxColumns || span(cell, "rowspan")*span(cell, "colspan") > maxColumns {
+			spanned += (span(cell, "rowspan") - 1) * span(cell, "colspan")
+			if columns > maxColumns || spanned > maxSpanned {
 				return true
 			}
 		}
@@ -90,5 +111,5 @@ func isTooWide(table *html.Node) bool {
 
 func span(cell *html.Node, name string) int {
 	count, _ := strconv.Atoi(dom.GetAttributeOr(cell, name, "")) // what is not a number spans one
-	return min(max(count, 1), maxColumns+1)
+	return min(max(count, 1), maxElements)
 }
