@@ -1,0 +1,282 @@
+package gittools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"ambit/internal/redact"
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+)
+
+const (
+	maxMessageBytes = 16 << 10
+	maxCommitFiles  = 2000
+	// maxApprovalBytes bounds the diffs that an approval shows.
+	maxApprovalBytes = 1 << 20
+)
+
+const byHand = "Ask the user to do this, or run git with unsandboxed set"
+
+type commitInput struct {
+	Message string   `json:"message"`
+	Paths   []string `json:"paths,omitempty" jsonschema:"files or folders; default all changes"`
+	Branch  string   `json:"branch,omitempty" jsonschema:"created first if needed"`
+}
+
+// plan is a commit worked out from the repository as it is now.
+type plan struct {
+	tool.Commit
+	// head is empty before the first commit, and current when HEAD is detached.
+	head, current string
+	// prefix leads from the top of the repository to the workspace.
+	prefix string
+	// paths is every name that the commit touches; untracked, those that the index lacks.
+	paths, untracked []string
+	// leftOut has each change that is passed over, with the reason.
+	leftOut []string
+}
+
+func (p *plan) effects() tool.Effects {
+	effects := tool.Effects{Commit: &p.Commit}
+	if slices.ContainsFunc(p.Files, withheld) {
+		effects.Warnings = []string{fmt.Sprintf("The diffs come to over %d MB, so some files are only listed.", maxApprovalBytes>>20)}
+	}
+	return effects
+}
+
+func (t tools) plan(ctx context.Context, in commitInput) (*plan, error) {
+	p := &plan{Commit: tool.Commit{Message: strings.TrimSpace(strings.ReplaceAll(in.Message, "\r\n", "\n"))}}
+	if err := t.checkMessage(p.Message); err != nil {
+		return nil, err
+	}
+	repo, err := t.repo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if operation := unfinished(repo); operation != "" {
+		return nil, fmt.Errorf("a %s is in progress, which git_commit cannot conclude. %s", operation, byHand)
+	}
+	if _, err := t.Git.Output(ctx, "var", "GIT_AUTHOR_IDENT"); git.ExitCode(err) > 0 {
+		return nil, errors.New("Git does not know who the author is. Ask the user to set user.name and user.email with `git config --global`")
+	}
+	if err := t.planBranch(ctx, p, strings.TrimSpace(in.Branch)); err != nil {
+		return nil, err
+	}
+	if err := t.planFiles(ctx, p, in.Paths); err != nil {
+		return nil, err
+	}
+	p.prefix, p.Hooks = repo.Prefix, commitHooks(repo)
+	p.Sandbox, err = t.Commands.Level(ctx)
+	return p, err
+}
+
+func (t tools) checkMessage(message string) error {
+	switch {
+	case message == "":
+		return errors.New("the message is empty. Say what the commit changes and why")
+	case len(message) > maxMessageBytes:
+		return fmt.Errorf("the message is over the limit of %d KB. Shorten it", maxMessageBytes>>10)
+	case strings.Contains(message, "\x00"):
+		return errors.New("the message holds a NUL character. Leave it out")
+	case redact.HasPlaceholder(t.Masker.Mask(message)):
+		return errors.New("the message holds what looks like a secret, or the placeholder of one. Word it without that")
+	}
+	return nil
+}
+
+func (t tools) planBranch(ctx context.Context, p *plan, branch string) (err error) {
+	if p.head, err = t.commitID(ctx, "HEAD"); err != nil {
+		return err
+	}
+	ref, err := t.line(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if err != nil {
+		return err
+	}
+	p.current = strings.TrimPrefix(ref, branchPrefix)
+	if branch == "" || branch == p.current {
+		if p.Branch = p.current; p.Branch == "" {
+			return errors.New("HEAD is on no branch, where a commit is easily lost. Give a new branch's name in branch")
+		}
+		return nil
+	}
+	p.Branch, ref = branch, branchPrefix+branch
+	if _, err := t.Git.Output(ctx, "check-ref-format", ref); err != nil || branch[0] == '-' || branch == "HEAD" || branch == "@" {
+		return fmt.Errorf("%s is not a valid name for a branch. Use one like fix/empty-input", shown(branch))
+	}
+	tip, err := t.commitID(ctx, ref)
+	if p.NewBranch = tip == ""; err != nil || p.NewBranch {
+		return err
+	}
+	tree, err := t.line(ctx, "for-each-ref", "--format=%(worktreepath)", ref)
+	if err == nil && (tip != p.head || tree != "") {
+		err = fmt.Errorf("the branch %s exists, at another commit or in another working tree, and git_commit does not check files out. Give a new name, or leave branch out", shown(branch))
+	}
+	return err
+}
+
+// planFiles finds how the named paths of the working tree differ from HEAD.
+func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
+	candidates, err := t.uncommitted(ctx, p.head)
+	if err != nil {
+		return err
+	}
+	if candidates, err = t.named(candidates, names); err != nil {
+		return err
+	}
+	var entries []entry
+	for _, e := range candidates {
+		if reason := t.obstacle(e); reason != "" {
+			p.leftOut = append(p.leftOut, e.path+" ("+reason+")")
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	if len(entries) > maxCommitFiles {
+		return fmt.Errorf("%d files are over the limit of %d for one commit. Name fewer in paths, or add generated ones to .gitignore", len(entries), maxCommitFiles)
+	}
+	if p.Files, err = t.describe(ctx, entries, maxApprovalBytes); err != nil {
+		return err
+	}
+	if len(p.Files) == 0 {
+		return errors.New(strings.TrimSpace("there is nothing to commit. " + p.leftOutNote()))
+	}
+	for _, e := range entries {
+		p.paths = append(p.paths, e.paths()...)
+		if e.untracked {
+			p.untracked = append(p.untracked, e.path)
+		}
+	}
+	return checkNoFileBecomesAFolder(p.paths)
+}
+
+func (p *plan) leftOutNote() string {
+	if len(p.leftOut) == 0 {
+		return ""
+	}
+	return "Left out, for the user to commit if they wish: " + some(p.leftOut)
+}
+
+// uncommitted lists all that differs between head and the working tree, untracked files too.
+func (t tools) uncommitted(ctx context.Context, head string) ([]entry, error) {
+	tree, err := t.treeOf(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := t.entries(ctx, "diff-index", tree)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[string]bool{}
+	for _, e := range entries {
+		listed[e.path], listed[e.from] = true, true
+	}
+	names, err := t.untracked(ctx, ".")
+	for _, name := range names {
+		if info, err := t.Workspace.Root().Lstat(name); err == nil && !listed[name] {
+			entries = append(entries, entry{path: name, before: side{mode: modeAbsent}, after: side{mode: modeOf(info.Mode())}, untracked: true})
+		}
+	}
+	return entries, err
+}
+
+func modeOf(mode fs.FileMode) string {
+	switch {
+	case mode.IsDir():
+		return modeSubmodule
+	case mode&fs.ModeSymlink != 0:
+		return modeLink
+	case mode&0o100 != 0:
+		return modeProgram
+	}
+	return modeFile
+}
+
+// named keeps what lies in the named files and folders, each of which must hold a change.
+func (t tools) named(entries []entry, names []string) ([]entry, error) {
+	if len(names) == 0 {
+		return entries, nil
+	}
+	var scopes []scope
+	for _, name := range names {
+		s, err := t.scope(name)
+		if err != nil {
+			return nil, err
+		}
+		if name == "" || !slices.ContainsFunc(entries, func(e entry) bool { return e.within(s) }) {
+			return nil, fmt.Errorf("%q has no change to commit, or is ignored. Give files or folders that git_status lists, not patterns", name)
+		}
+		scopes = append(scopes, s)
+	}
+	covered := func(path string) bool {
+		return slices.ContainsFunc(scopes, func(s scope) bool { return s.covers(path) })
+	}
+	var kept []entry
+	for _, e := range entries {
+		// Of a rename with one name given, the other half stays staged.
+		switch to, from := covered(e.path), e.from != "" && covered(e.from); {
+		case to && (from || e.from == ""):
+			kept = append(kept, e)
+		case to:
+			kept = append(kept, entry{path: e.path, before: side{mode: modeAbsent}, after: e.after, wasSensitive: e.sensitive()})
+		case from:
+			kept = append(kept, entry{path: e.from, before: e.before, after: side{mode: modeAbsent}, wasSensitive: e.sensitive()})
+		}
+	}
+	return kept, nil
+}
+
+// obstacle says why a change is not committed, if so.
+func (t tools) obstacle(e entry) string {
+	gone := e.from
+	if e.op() == tool.Delete {
+		gone = e.path
+	}
+	isNew := e.op() == tool.Create || e.from != "" && !workspace.Sensitive(e.from)
+	if isNew && workspace.Sensitive(strings.TrimSuffix(e.path, "/")) {
+		return "sensitive"
+	}
+	if e.untracked && e.after.mode == modeSubmodule {
+		return "a repository of its own"
+	}
+	// Git would take the file from the disk and so undo its removal.
+	if info, err := t.Workspace.Root().Lstat(gone); err == nil && !info.IsDir() {
+		return "removed from Git but still on disk"
+	}
+	return ""
+}
+
+// checkNoFileBecomesAFolder refuses what Git's commit of named paths cannot do.
+func checkNoFileBecomesAFolder(paths []string) error {
+	sorted := slices.Sorted(slices.Values(paths))
+	for _, name := range paths {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if _, found := slices.BinarySearch(sorted, dir); found {
+				return fmt.Errorf("%s changes between a file and a folder, which git_commit cannot record. %s", shown(dir), byHand)
+			}
+		}
+	}
+	return nil
+}
+
+// commitHooks lists the hooks that committing would run.
+func commitHooks(repo git.Repo) []string {
+	names := []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction"}
+	var hooks []string
+	for _, name := range names {
+		info, err := os.Stat(filepath.Join(repo.HooksDir, name))
+		if err == nil && !info.IsDir() && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
+			hooks = append(hooks, name)
+		}
+	}
+	return hooks
+}

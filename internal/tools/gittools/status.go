@@ -1,0 +1,114 @@
+package gittools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ambit/internal/tool"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+)
+
+// maxGroupBytes gives each of a status's four groups its share of the result.
+const maxGroupBytes = maxResultBytes / 4
+
+func (t tools) prepareStatus(context.Context, struct{}) (*tool.Action, error) {
+	return &tool.Action{Title: "Git status", Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+		return t.status(ctx)
+	}}, nil
+}
+
+func (t tools) status(ctx context.Context) (tool.Result, error) {
+	repo, err := t.repo(ctx)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	records, err := t.fields(ctx, "status", "--porcelain=v1", "-z", "--branch", "--renames", "--untracked-files=normal", "--", ".")
+	if err != nil {
+		return tool.Result{}, err
+	}
+	var text strings.Builder
+	if len(records) > 0 {
+		fmt.Fprintf(&text, "Branch: %s\n", shown(strings.TrimPrefix(records[0], "## ")))
+		records = records[1:]
+	}
+	if operation := unfinished(repo); operation != "" {
+		fmt.Fprintf(&text, "A %s is in progress.\n", operation)
+	}
+	if repo.Prefix != "" {
+		fmt.Fprintf(&text, "The workspace is %s in the repository; only it is shown.\n", shown(repo.Prefix))
+	}
+	groups, files := groupStatus(records, repo.Prefix)
+	for _, name := range []string{"Conflicts", "Staged", "Not staged", "Untracked"} {
+		writeGroup(&text, name, groups[name])
+	}
+	if files == 0 {
+		text.WriteString("No changes.\n")
+	}
+	return tool.Result{Text: t.Masker.Mask(text.String()), Summary: count(files, "change")}, nil
+}
+
+// groupStatus turns the records of a porcelain status into lines by heading.
+func groupStatus(records []string, prefix string) (groups map[string][]string, files int) {
+	words := map[byte]string{'M': "modified", 'T': "type changed", 'A': "added", 'D': "deleted", 'R': "renamed", 'C': "copied"}
+	groups = map[string][]string{}
+	for ; len(records) > 0; records, files = records[1:], files+1 {
+		code, path := records[0][:2], cmp.Or(strings.TrimPrefix(records[0][3:], prefix), "./")
+		name := shown(path)
+		if workspace.Sensitive(strings.TrimSuffix(path, "/")) {
+			name += " (sensitive)"
+		}
+		if strings.ContainsAny(code, "RC") && len(records) > 1 {
+			records = records[1:]
+			name += " (from " + shown(strings.TrimPrefix(records[0], prefix)) + ")"
+		}
+		switch {
+		case code == "??":
+			groups["Untracked"] = append(groups["Untracked"], name)
+		case code == "AA" || code == "DD" || strings.Contains(code, "U"):
+			groups["Conflicts"] = append(groups["Conflicts"], name)
+		default:
+			for i, heading := range []string{"Staged", "Not staged"} {
+				if word := words[code[i]]; word != "" {
+					groups[heading] = append(groups[heading], word+": "+name)
+				}
+			}
+		}
+	}
+	return groups, files
+}
+
+func writeGroup(text *strings.Builder, heading string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	limit := text.Len() + maxGroupBytes
+	fmt.Fprintf(text, "%s:\n", heading)
+	for i, line := range lines {
+		if text.Len()+len(line) > limit {
+			fmt.Fprintf(text, "  [and %d more: call git_diff with a path to see one folder's]\n", len(lines)-i)
+			return
+		}
+		fmt.Fprintf(text, "  %s\n", line)
+	}
+}
+
+// unfinished names the operation that a repository is in the middle of, if any.
+func unfinished(repo git.Repo) string {
+	for _, sign := range [][2]string{
+		{"rebase-merge", "rebase"},
+		{"rebase-apply", "rebase"},
+		{"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"},
+		{"REVERT_HEAD", "revert"},
+	} {
+		if _, err := os.Lstat(filepath.Join(repo.GitDir, sign[0])); err == nil {
+			return sign[1]
+		}
+	}
+	return ""
+}
