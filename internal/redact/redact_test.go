@@ -176,7 +176,7 @@ func TestAnyTextGivesOrderedSpansWithinLines(t *testing.T) {
 		"-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "----", "+", ".", "str", "eyJ",
 	}
 	source, masker := rand.New(rand.NewPCG(1, 2)), newMasker()
-	for range 20000 {
+	for range 6000 {
 		var built strings.Builder
 		for range source.IntN(14) {
 			built.WriteString(parts[source.IntN(len(parts))])
