@@ -127,18 +127,16 @@ func (r *reply) cut(i int) bool { return r.Length && i == len(r.Calls)-1 }
 func (r *reply) arguments(i int, send func(fragment string)) string {
 	all := []rune(r.Calls[i].arguments())
 	halves := slices.Collect(slices.Chunk(all, max(1, (len(all)+1)/2)))
-	var sent string
+	if r.cut(i) && len(halves) > 1 {
+		halves = halves[:1]
+	}
 	for n, half := range halves {
-		if n > 0 && r.cut(i) {
-			break
-		}
 		send(string(half))
-		sent += string(half)
 		if n == 0 {
 			r.mayBreak()
 		}
 	}
-	return sent
+	return string(slices.Concat(halves...))
 }
 
 func (r *reply) callID(prefix string, i int) string {

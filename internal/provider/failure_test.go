@@ -3,6 +3,8 @@ package provider_test
 import (
 	"context"
 	"errors"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -136,7 +138,10 @@ func TestAStoppedLocalServerFailsAtOnce(t *testing.T) {
 func TestADroppedConnectionIsRetriedButABadCertificateIsNot(t *testing.T) {
 	t.Parallel()
 	drop := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	for phrase, server := range map[string]*httptest.Server{"6 attempts": httptest.NewServer(drop), "certificate": httptest.NewTLSServer(drop)} {
+	untrusted := httptest.NewUnstartedServer(drop)
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	for phrase, server := range map[string]*httptest.Server{"6 attempts": httptest.NewServer(drop), "certificate": untrusted} {
 		t.Cleanup(server.Close)
 		c := newTalk(t, provider.Chat)
 		c.endpoint.BaseURL = server.URL

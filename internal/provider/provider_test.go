@@ -15,11 +15,11 @@ import (
 func TestCheckURLGivesOneFormAndItsOrigin(t *testing.T) {
 	t.Parallel()
 	for base, want := range map[string]string{
-		" HTTPS://API.Example.com:443/v1/ ": "https://api.example.com/v1 https://api.example.com",
-		"https://example.com:8443":          "https://example.com:8443 https://example.com:8443",
-		"http://localhost:11434/v1":         "http://localhost:11434/v1 http://localhost:11434",
-		"http://127.0.0.2/v1":               "http://127.0.0.2/v1 http://127.0.0.2",
-		"http://[::1]:8080/v1":              "http://[::1]:8080/v1 http://[::1]:8080",
+		"\tHTTPS://API.Example.com:443/v1/\r\n": "https://api.example.com/v1 https://api.example.com",
+		"https://example.com:8443":              "https://example.com:8443 https://example.com:8443",
+		"http://localhost:11434/v1":             "http://localhost:11434/v1 http://localhost:11434",
+		"http://127.0.0.2/v1":                   "http://127.0.0.2/v1 http://127.0.0.2",
+		"http://[::1]:8080/v1":                  "http://[::1]:8080/v1 http://[::1]:8080",
 	} {
 		if normal, origin, err := provider.CheckURL(base); normal+" "+origin != want {
 			t.Errorf("CheckURL(%q) = %q, %q, %v; want %s", base, normal, origin, err, want)

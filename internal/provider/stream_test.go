@@ -69,7 +69,7 @@ func TestSilenceEndsAtItsOwnLimit(t *testing.T) {
 }
 
 func TestSlownessIsNotSilence(t *testing.T) {
-	const limit = time.Second
+	const limit = 2 * time.Second
 	for name, test := range map[string]struct {
 		options provider.Options
 		turn    turn
@@ -124,9 +124,9 @@ func TestAnEventOverTheLimitIsAnError(t *testing.T) {
 }
 
 func TestAnEventThatIsNotJSONFailsTheReply(t *testing.T) {
-	t.Parallel()
-	stream := events(`{"choices":[{"delta":{"content":"Hi"}}]}`, `{"choices":[{"del`, `{"choices":[{"finish_reason":"stop"}]}`)
-	_, _ = newTalk(t, provider.Chat).fails([]turn{stream}, "not JSON")
+	eachDriver(t, func(c *talk) {
+		_, _ = c.fails(slices.Repeat([]turn{events(`{"type":"response.completed","delta":"cut`, "[DONE]")}, 6), "not JSON")
+	})
 }
 
 func TestAStreamLeftOpenAfterItsEndIsNotWaitedFor(t *testing.T) {

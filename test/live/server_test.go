@@ -35,6 +35,8 @@ func startServer(t *testing.T) string {
 	args := []string{
 		"--model", gguf, "--alias", localModel, "--api-key", localKey, "--host", "127.0.0.1", "--port", port,
 		"--ctx-size", strconv.Itoa(localWindow), "--parallel", "1", "--jinja", "--temp", "0", "--no-webui", "--offline",
+		// Replies are too short to hold any thinking.
+		"--reasoning", "off",
 		// One thread never waits for another on a busy machine.
 		"--threads", "1",
 	}

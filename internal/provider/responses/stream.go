@@ -3,20 +3,50 @@ package responses
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"ambit/internal/llm"
 	"ambit/internal/provider/wire"
 )
 
+// event is the envelope of a stream event; item and response are JSON.
 type event struct {
-	Type     string      `json:"type"`
-	Delta    string      `json:"delta"`
-	ItemID   string      `json:"item_id"`
-	Index    *int        `json:"output_index"`
-	Item     *outputItem `json:"item"`
-	Response *response   `json:"response"`
-	Error    any         `json:"error"`
+	name, delta, itemID string
+	item, response      string
+	index               int
+	failed              bool
+}
+
+// noIndex is the index of an event that has none.
+const noIndex = -1
+
+// readEvent uses gjson, which is several times faster than reflection on the
+// small events that make up nearly all of a stream.
+func readEvent(data []byte) event {
+	e := event{index: noIndex}
+	gjson.ParseBytes(data).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "type":
+			e.name = strings.TrimPrefix(value.Str, "response.")
+		case "delta":
+			e.delta = value.Str
+		case "item_id":
+			e.itemID = value.Str
+		case "output_index":
+			e.index = int(value.Num)
+		case "item":
+			e.item = value.Raw
+		case "response":
+			e.response = value.Raw
+		case "error":
+			e.failed = value.Type != gjson.Null
+		}
+		return true
+	})
+	return e
 }
 
 type outputItem struct {
@@ -48,7 +78,7 @@ type response struct {
 type slot struct {
 	*wire.Block
 	id    string
-	index *int
+	index int
 }
 
 type decoder struct {
@@ -65,66 +95,72 @@ func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
 }
 
 func (d *decoder) decode(data []byte) error {
-	var e event
-	if err := wire.Unmarshal(data, &e); err != nil {
-		return err
+	if !gjson.ValidBytes(data) {
+		return wire.Malformed()
 	}
-	if e.Type == "error" || e.Error != nil {
+	e := readEvent(data)
+	if e.name == "error" || e.failed {
 		return wire.ParseFailure(data)
 	}
-	switch name := strings.TrimPrefix(e.Type, "response."); name {
+	switch e.name {
 	case "output_text.delta":
-		d.find(llm.KindText, e.ItemID, e.Index).Append(e.Delta)
+		d.find(llm.KindText, e.itemID, e.index).Append(e.delta)
 	case "refusal.delta":
 		d.refused = true
-		d.find(llm.KindText, e.ItemID, e.Index).Append(e.Delta)
+		d.find(llm.KindText, e.itemID, e.index).Append(e.delta)
 	case "reasoning_summary_text.delta", "reasoning_text.delta":
-		d.find(llm.KindReasoning, e.ItemID, e.Index).Append(e.Delta)
+		d.find(llm.KindReasoning, e.itemID, e.index).Append(e.delta)
 	case "reasoning_summary_part.added":
-		if block := d.find(llm.KindReasoning, e.ItemID, e.Index); block.Text() != "" {
+		if block := d.find(llm.KindReasoning, e.itemID, e.index); block.Text() != "" {
 			block.Append("\n\n")
 		}
 	case "function_call_arguments.delta":
-		d.find(llm.KindCall, e.ItemID, e.Index).Append(e.Delta)
+		d.find(llm.KindCall, e.itemID, e.index).Append(e.delta)
 	case "output_item.added", "output_item.done":
-		if e.Item != nil {
-			d.item(*e.Item, e.Index, name == "output_item.done")
+		var item outputItem
+		if err := wire.Unmarshal([]byte(e.item), &item); err != nil {
+			return err
 		}
+		d.item(item, e.index, e.name == "output_item.done")
 	case "completed", "incomplete", "failed":
-		return d.finish(cmp.Or(e.Response, &response{}), name)
+		var r response
+		if err := wire.Unmarshal([]byte(cmp.Or(e.response, "{}")), &r); err != nil {
+			return err
+		}
+		return d.finish(&r, e.name)
 	}
 	return nil
 }
 
 // lookup returns the latest block of a kind with that id, or else at that index.
-func (d *decoder) lookup(kind llm.Kind, id string, index *int) *wire.Block {
+func (d *decoder) lookup(kind llm.Kind, id string, index int) *wire.Block {
 	var atIndex *wire.Block
-	for i := len(d.slots) - 1; i >= 0; i-- {
-		switch s := d.slots[i]; {
+	for _, s := range slices.Backward(d.slots) {
+		switch {
 		case s.Kind != kind:
-		case id != "" && s.id == id, id == "" && index == nil:
+		case id != "" && s.id == id, id == "" && index == noIndex:
 			return s.Block
-		case atIndex == nil && index != nil && s.index != nil && *s.index == *index:
+		case atIndex == nil && index != noIndex && s.index == index:
 			atIndex = s.Block
 		}
 	}
 	return atIndex
 }
 
-func (d *decoder) find(kind llm.Kind, id string, index *int) *wire.Block {
+func (d *decoder) find(kind llm.Kind, id string, index int) *wire.Block {
 	if block := d.lookup(kind, id, index); block != nil {
 		return block
 	}
 	return d.open(kind, id, index)
 }
 
-func (d *decoder) open(kind llm.Kind, id string, index *int) *wire.Block {
+func (d *decoder) open(kind llm.Kind, id string, index int) *wire.Block {
 	block := d.reply.Open(kind)
 	d.slots = append(d.slots, slot{Block: block, id: id, index: index})
 	return block
 }
 
-func (d *decoder) item(item outputItem, index *int, done bool) {
+func (d *decoder) item(item outputItem, index int, done bool) {
 	var kind llm.Kind
 	switch item.Type {
 	case "message":
@@ -201,7 +237,7 @@ func (d *decoder) finish(r *response, status string) error {
 	}
 	if !d.itemised {
 		for i, item := range r.Output {
-			d.item(item, &i, true)
+			d.item(item, i, true)
 		}
 	}
 	switch {

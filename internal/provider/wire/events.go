@@ -33,9 +33,15 @@ const done = "[DONE]"
 func Unmarshal(event []byte, into any) error {
 	var mismatch *json.UnmarshalTypeError
 	if err := json.Unmarshal(event, into); err != nil && !errors.As(err, &mismatch) {
-		return &Failure{Message: "the stream broke off or holds an event that is not JSON", Transient: true}
+		return Malformed()
 	}
 	return nil
+}
+
+// Malformed is the failure for an event that is not JSON. Skipping the event
+// could leave a hole in a call's arguments.
+func Malformed() error {
+	return &Failure{Message: "the stream broke off or holds an event that is not JSON", Transient: true}
 }
 
 // readEvents decodes a stream into reply. It fails unless the model is known to have stopped.

@@ -26,15 +26,15 @@ func TestSchemasAreMadePortable(t *testing.T) {
 
 func TestSchemasThatCannotBeSentSayWhy(t *testing.T) {
 	t.Parallel()
-	doubling := `{"$ref":"#/$defs/0","$defs":{`
+	var doubling strings.Builder
 	for i := range 60 {
-		doubling += fmt.Sprintf(`"%d":{"anyOf":[{"$ref":"#/$defs/%d"},{"$ref":"#/$defs/%[2]d"}]},`, i, i+1)
+		fmt.Fprintf(&doubling, `"%d":{"anyOf":[{"$ref":"#/$defs/%d"},{"$ref":"#/$defs/%[2]d"}]},`, i, i+1)
 	}
 	for schema, phrase := range map[string]string{
 		`[`:                    "not a JSON object",
 		`{"type":"string"}`:    "not an object",
 		`{"$ref":"#/$defs/x"}`: "does not contain",
-		doubling + `"60":{}}}`: "more than 5000 parts",
+		`{"$ref":"#/$defs/0","$defs":{` + doubling.String() + `"60":{}}}`: "more than 5000 parts",
 	} {
 		if _, err := portableSchema([]byte(schema)); err == nil || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("%.40s: error = %v", schema, err)
