@@ -172,12 +172,12 @@ func (t tools) render(changes []tool.FileChange, unlisted int) string {
 		incomplete = incomplete || withheld(change)
 		left := strings.Count(change.Diff, "\n")
 		for line := range strings.Lines(change.Diff) {
-			if room <= reserved {
+			line = edit.Cut(strings.TrimSuffix(line, "\n"), 0, maxLineBytes) + "\n"
+			if room-len(line) < reserved {
 				fmt.Fprintf(&text, "[%s not shown]\n", count(left, "more line"))
 				incomplete = true
 				break
 			}
-			line = edit.Cut(strings.TrimSuffix(line, "\n"), 0, maxLineBytes) + "\n"
 			text.WriteString(line)
 			room, left = room-len(line), left-1
 		}
