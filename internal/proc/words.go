@@ -18,10 +18,15 @@ import (
 // would compute: variables, substitutions, globs, operators and redirections.
 func Split(line string) ([]string, error) {
 	var argv []string
+	var end uint
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
 		if err != nil {
 			return nil, fmt.Errorf("%q is not one plain command: %w", line, err)
 		}
+		if gap := line[end:word.Pos().Offset()]; len(argv) > 0 && strings.Count(gap, "\n") > strings.Count(gap, `\`) {
+			return nil, fmt.Errorf("%q is not one plain command: it has several lines", line)
+		}
+		end = word.End().Offset()
 		text, ok := Literal(word)
 		if !ok {
 			return nil, fmt.Errorf("a shell would expand %s; write it out, or put it in single quotes to mean that very text", Visible(text))
@@ -55,7 +60,7 @@ func constant(word *syntax.Word) bool {
 			unquoted.WriteString(part.Value)
 		case *syntax.SglQuoted:
 			// Shells and the parser do not decode \c alike.
-			if part.Dollar && strings.Contains(part.Value, `\c`) {
+			if part.Dollar && strings.Contains(strings.ReplaceAll(part.Value, `\\`, ""), `\c`) {
 				return false
 			}
 			unquoted.WriteByte('_')

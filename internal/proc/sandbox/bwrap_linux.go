@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -40,18 +39,6 @@ func (s *Sandbox) backends() []backend {
 	}
 }
 
-// bubblewrap finds the program, but never in a place that commands can write.
-func bubblewrap(job *job, environ []string) (string, error) {
-	for _, dir := range filepath.SplitList(proc.Getenv(environ, "PATH")) {
-		path, links := resolve(filepath.Join(dir, "bwrap"))
-		planted := job.layout.at(path).writes() || slices.ContainsFunc(links, func(via link) bool { return job.layout.above(via.path).writes() })
-		if filepath.IsAbs(path) && !planted && unix.Access(path, unix.X_OK) == nil {
-			return path, nil
-		}
-	}
-	return "", errNoBubblewrap
-}
-
 var errNoBubblewrap = errors.New("bwrap is not installed")
 
 // landlockOverMounts leaves reading to the mounts. It adds a second lock on writing, and shuts out sockets and signals.
@@ -62,18 +49,39 @@ func landlockOverMounts(job *job, abi int) *landlockRules {
 			rules.Write = append(rules.Write, r.path)
 		}
 		if r.sockets {
-			rules.Sockets = append(rules.Sockets, r.path)
+			rules.Sockets = append(rules.Sockets, socketPlaces(job.layout, r)...)
 		}
 	}
 	return rules
 }
 
+// socketPlaces is the rule's path, unless folders of the host are mounted in
+// it, whose sockets it would take in. Then it is the entries beside those.
+func socketPlaces(l *layout, r rule) []string {
+	all := l.sorted()
+	holdsMount := func(dir string) bool {
+		return slices.ContainsFunc(all, func(other rule) bool { return other.path != r.path && within(other.path, dir) })
+	}
+	if r.source == "" || !holdsMount(r.path) {
+		return []string{r.path}
+	}
+	var places []string
+	entries, _ := os.ReadDir(r.source) // a command may have closed it, to its own loss
+	for _, entry := range entries {
+		if path := filepath.Join(r.path, entry.Name()); entry.Type()&(os.ModeDir|os.ModeSocket) != 0 && !holdsMount(path) {
+			places = append(places, path)
+		}
+	}
+	return places
+}
+
 func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
-	bwrap, err := bubblewrap(job, s.config.Environ)
-	if err != nil {
-		return nil, err
+	bwrap, found := job.layout.program("bwrap", s.config.Environ)
+	if !found {
+		return nil, errNoBubblewrap
 	}
 	var holder *holder
+	var err error
 	if !job.network {
 		if holder, err = s.loopback.join(bwrap, job.shared, job.ports); err != nil {
 			return nil, fmt.Errorf("set up the commands' loopback: %w", err)
@@ -201,58 +209,4 @@ func spawnDetached(argv []string, files []*os.File) error {
 		go tree.Wait()
 	}
 	return err
-}
-
-// namespace is a command in a PID namespace, which ends as a whole with its first process.
-type namespace struct {
-	channel *channel
-	// pidfd tells when that process has gone; it is -1 if it is gone already.
-	pidfd int
-
-	mu    sync.Mutex
-	ended bool
-}
-
-func newNamespace(channel *channel) *namespace {
-	n := &namespace{channel: channel, pidfd: -1, ended: channel.childPID == 0}
-	if fd, err := unix.PidfdOpen(channel.childPID, 0); err == nil {
-		n.pidfd = fd
-	}
-	return n
-}
-
-func (n *namespace) Wait() proc.Exit {
-	exit := n.channel.exit()
-	// Bubblewrap's exit ends the namespace; nothing may still be writing when the caller looks at the files.
-	for n.pidfd >= 0 {
-		const patience = 10_000 // milliseconds, for a process stuck in the kernel
-		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(n.pidfd), Events: unix.POLLIN}}, patience); !errors.Is(err, unix.EINTR) {
-			break
-		}
-	}
-	n.release()
-	return exit
-}
-
-// Terminate signals the group that the first process leads, which itself ignores the signal.
-func (n *namespace) Terminate() { n.signal(-n.channel.childPID, unix.SIGTERM) }
-
-func (n *namespace) Kill() { n.signal(n.channel.childPID, unix.SIGKILL) }
-
-func (n *namespace) signal(pid int, signal syscall.Signal) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if !n.ended {
-		_ = unix.Kill(pid, signal) // it may just have exited
-	}
-}
-
-func (n *namespace) release() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.ended = true
-	n.channel.conn.Close()
-	if n.pidfd >= 0 {
-		unix.Close(n.pidfd)
-	}
 }

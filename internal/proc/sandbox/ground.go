@@ -43,8 +43,8 @@ func (s *Sandbox) survey() (*ground, error) {
 	g := &ground{env: proc.CleanEnv(s.Environ()), cache: filepath.Join(s.workspaceData(), "cache")}
 	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
 	dataHome, _ := resolve(filepath.Clean(s.config.Home))
-	if dataHome == g.workspace {
-		return nil, fmt.Errorf("the workspace is Ambit's own data folder, %s; work in another folder", dataHome)
+	if g.workspace == dataHome || g.workspace == separator {
+		return nil, fmt.Errorf("commands cannot be confined to %s, which is Ambit's own data folder or the whole file system; work in another folder", g.workspace)
 	}
 	if err := os.MkdirAll(g.cache, 0o700); err != nil {
 		return nil, fmt.Errorf("create the workspace's cache: %w", err)
@@ -87,7 +87,7 @@ func (g *ground) openSystem() {
 		for _, via := range links {
 			g.base.links[via.path] = via.target
 		}
-		if _, system := g.base.rules[g.home]; !system && !within(g.home, g.workspace) {
+		if _, system := g.base.rules[g.home]; !system && !within(g.home, g.workspace) && isDir(g.home) {
 			g.base.rules[g.home] = rule{path: g.home, access: Writable, source: blankFolder}
 		}
 	}
@@ -147,11 +147,12 @@ func (g *ground) layout(guard Guard, profile Profile, mounts bool) (*layout, err
 
 func (g *ground) ownsTmp(mounts bool) bool { return mounts && !g.base.at("/tmp").shows() }
 
-// environment holds the variables that lead tools to the places where they may write.
+// environment holds the variables that lead tools to the places where they may
+// write, and Git past the mounts between the workspace and its repository.
 func (g *ground) environment(network, mounts bool) []string {
 	temp := g.private.temp()
 	if g.ownsTmp(mounts) {
 		temp = "/tmp"
 	}
-	return slices.Concat([]string{"TMPDIR=" + temp}, g.settings, g.cacheVariables(network))
+	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, g.settings, g.cacheVariables(network))
 }

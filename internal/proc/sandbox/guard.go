@@ -17,7 +17,8 @@ type Guard struct {
 	ReadOnly []string
 	// Hidden files and folders look empty.
 	Hidden []string
-	// GitDirs are the repository's Git folders, which may lie outside the workspace.
+	// GitDirs are the repository's Git folders, and the .git file that leads to
+	// them. They may lie outside the workspace.
 	GitDirs []string
 	// Hooks is the folder of the hooks that Git would run.
 	Hooks string
@@ -58,6 +59,9 @@ func (l *layout) apply(guard Guard, home string) error {
 	l.protect(slices.Concat(readOnly, guard.GitDirs))
 	if guard.GitWritable {
 		for _, dir := range slices.Compact(slices.Sorted(slices.Values(guard.GitDirs))) {
+			if !isDir(dir) {
+				continue // a .git file, which only says where the folder is
+			}
 			if target, ok := l.open(dir, Writable); ok {
 				l.rules[target] = rule{path: target, access: Writable, guarded: true}
 				l.protect(append(beneath(target, gitControls), guard.Hooks))

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
 	"ambit/internal/proc"
@@ -47,7 +48,11 @@ func startHolder(bwrap string) (*holder, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv := []string{bwrap, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "/proc/self/fd/" + strconv.Itoa(commandStdio), helperPrefix + roleHold}
+	argv := []string{bwrap, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"}
+	if os.Geteuid() != 0 {
+		argv = append(argv, "--cap-add", "CAP_NET_BIND_SERVICE") // for a granted port below 1024
+	}
+	argv = append(argv, "/proc/self/fd/"+strconv.Itoa(commandStdio), helperPrefix+roleHold)
 	tree, err := proc.Spawn(proc.Cmd{Path: bwrap, Argv: argv, Dir: "/"}, []*os.File{theirs, theirs, theirs, self})
 	theirs.Close()
 	if err != nil {
@@ -99,6 +104,10 @@ func (h *holder) close() {
 // hold serves requests until Ambit closes the channel or dies.
 func hold() error {
 	unix.CloseOnExec(commandStdio)
+	// Bubblewrap refuses to start with capabilities that it did not expect.
+	if err := ll.AllThreadsPrctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
+		return fmt.Errorf("keep capabilities from commands: %w", err)
+	}
 	if _, _, err := receive(); err != nil {
 		return err
 	}

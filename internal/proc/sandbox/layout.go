@@ -4,6 +4,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"ambit/internal/proc"
 )
 
 // rule gives a real path, and all beneath it that has no rule of its own, one Access.
@@ -73,8 +75,7 @@ func (l *layout) sorted() []rule {
 // through a link which a command could have made.
 func (l *layout) open(path string, access Access) (string, bool) {
 	target, links := resolve(filepath.Clean(path))
-	planted := slices.ContainsFunc(links, func(via link) bool { return l.above(via.path).writes() })
-	if planted || !filepath.IsAbs(target) || !exists(target) || within(target, l.dataHome) && !l.at(target).shows() {
+	if l.planted(links) || !filepath.IsAbs(target) || !exists(target) || within(target, l.dataHome) && !l.at(target).shows() {
 		return "", false
 	}
 	for _, via := range links {
@@ -84,6 +85,23 @@ func (l *layout) open(path string, access Access) (string, bool) {
 		l.rules[target] = rule{path: target, access: access}
 	}
 	return target, true
+}
+
+// planted reports whether a command could have made any of the links.
+func (l *layout) planted(links []link) bool {
+	return slices.ContainsFunc(links, func(via link) bool { return l.above(via.path).writes() })
+}
+
+// program finds one that Ambit may run unconfined: on PATH, but not where commands can write.
+func (l *layout) program(name string, environ []string) (string, bool) {
+	for _, dir := range filepath.SplitList(proc.Getenv(environ, "PATH")) {
+		if path, err := proc.LookPath(name, "", []string{"PATH=" + dir}); err == nil {
+			if target, links := resolve(path); !l.at(target).writes() && !l.planted(links) {
+				return path, true
+			}
+		}
+	}
+	return "", false
 }
 
 // hide makes a real path look empty, if it would be seen.

@@ -72,7 +72,7 @@ type backend struct {
 	mounts bool
 	// allowListOnly says that it cannot except anything from a writable folder.
 	allowListOnly bool
-	launch func(job *job, stdio []*os.File) (proc.Tree, error)
+	launch        func(job *job, stdio []*os.File) (proc.Tree, error)
 }
 
 // choice is the outcome of the self-tests.

@@ -99,10 +99,14 @@ func (g *ground) gitSettings() string {
 	if !slices.ContainsFunc(files, func(file string) bool { return readSettings(file) != "" }) {
 		return ""
 	}
+	git, found := g.base.program("git", g.env)
+	if !found {
+		return ""
+	}
 	var listing, out strings.Builder
-	// Without Git, or with settings that it rejects, the listing stays empty.
+	// If Git rejects the settings, the listing stays empty.
 	_, _ = proc.Run(context.Background(), proc.Cmd{
-		Argv: []string{"git", "config", "--list", "--show-scope", "--null"},
+		Argv: []string{git, "config", "--list", "--show-scope", "--null"},
 		Dir:  g.workspace, Env: g.env, Stdout: &listing, Timeout: 10 * time.Second,
 	})
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
