@@ -177,3 +177,12 @@ func TestAWatcherRewritingAnEditNeedsConfirmation(t *testing.T) {
 	equal(t, "conflicts", f.undo(Selection{Confirmed: true}).Conflicts, nil)
 	equal(t, "content", f.read("a"), "0")
 }
+
+func TestUndoSparesWhatWasMovedFromAnUncoveredPlace(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{".gitignore": "out/\ndeps/\n", "out/report": "only copy", "deps/lib/a": "1"})
+	outcome := f.command("r", "mv out/report report; mv deps vendor; echo 1 > made")
+	mentions(t, outcome.Uncovered, "report (ignored folder)", "vendor/ (ignored folder)")
+	equal(t, "restored", f.undo(Selection{}).Restored, []string{"made"})
+	equal(t, "files", f.read("report")+f.read("vendor/lib/a"), "only copy1")
+}

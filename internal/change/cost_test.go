@@ -66,6 +66,18 @@ func benchmarkCommands(b *testing.B, copies int) {
 	b.Run("first", func(b *testing.B) {
 		f.against(b, func(int) *fixture { return attach(b, f.work, filepath.Join(b.TempDir(), "changes"), 0) })
 	})
+	b.Run("memory", func(b *testing.B) {
+		var kilobytes float64
+		for b.Loop() {
+			status, err := attach(b, f.work, filepath.Join(b.TempDir(), "changes"), 0).child(-1, "measured").Output()
+			must(b, err)
+			_, peak, _ := strings.Cut(string(status), "VmHWM:")
+			if _, err := fmt.Sscan(peak, &kilobytes); err != nil {
+				b.Skip("needs Linux's /proc")
+			}
+		}
+		b.ReportMetric(kilobytes/1024, "peak-MB")
+	})
 	f.finish(f.begin("r", false))
 	b.Run("restarted", func(b *testing.B) { f.against(b, func(int) *fixture { return f.reopen() }) })
 	b.Run("next", func(b *testing.B) { f.against(b, func(int) *fixture { return f }) })

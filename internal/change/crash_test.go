@@ -66,12 +66,16 @@ func (f *fixture) crashAt(n int, work func(*fixture) error) (crashed bool) {
 	return false
 }
 
-// killAt runs a scenario in a child process, which is killed at the nth step.
-func (f *fixture) killAt(n int, name string) (killed bool) {
+// child is a process that plays a scenario and is killed at the nth step.
+func (f *fixture) child(n int, name string) *exec.Cmd {
 	child := exec.CommandContext(f.t.Context(), os.Args[0], "-test.run=^TestChildProcess$")
 	child.Env = append(gitEnviron(), "CHILD_WORK="+f.work, "CHILD_DATA="+f.data, "CHILD_SCENARIO="+name,
 		"CHILD_STEP="+strconv.Itoa(n), "GORACE=atexit_sleep_ms=0")
-	output, err := child.CombinedOutput()
+	return child
+}
+
+func (f *fixture) killAt(n int, name string) (killed bool) {
+	output, err := f.child(n, name).CombinedOutput()
 	if err != nil && string(output) != "dying\n" {
 		f.t.Fatalf("the child failed: %v\n%s", err, output)
 	}
@@ -93,6 +97,15 @@ func TestChildProcess(t *testing.T) {
 	})
 	if s, ok := scenarios()[name]; ok {
 		must(t, s.act(f))
+		return
+	}
+	if name == "measured" {
+		f.stated()
+		for range 5 {
+			f.finish(f.begin("r", false))
+		}
+		status, _ := os.ReadFile("/proc/self/status")
+		fmt.Print(string(status))
 		return
 	}
 	c := f.begin("r", name == "background")

@@ -58,13 +58,19 @@ func (h *history) mark(st *step) {
 		h.closed = ""
 	}
 	for _, e := range st.Entries {
-		if l := h.paths[e.Path]; l != nil && (st.How == byUndo) == e.After.Same(l.Before) {
+		if l := h.paths[e.Path]; l != nil && (st.How == byUndo) == matches(e.After, l.Before, l.After) {
 			l.undone = st.How == byUndo
 			if l.undone && e.Before.Same(l.After) {
 				l.After = e.Before // with the attributes that only undo has read
 			}
 		}
 	}
+}
+
+// matches says that a path is at one end of a change. A folder's mode counts
+// only if the other end is a folder too.
+func matches(now, end, otherEnd swap.State) bool {
+	return now.Same(end) || now.Kind == swap.Folder && end.Kind == swap.Folder && otherEnd.Kind != swap.Folder
 }
 
 func (h *history) extend(e entry, how How) {

@@ -158,3 +158,12 @@ func TestReadOnlyFoldersAreRestored(t *testing.T) {
 	f.command("r", "chmod u+w old; rm -r old; mkdir new; echo 2 > new/b; chmod 444 new/b; chmod 555 new")
 	f.undoes(before)
 }
+
+func TestARenameInCaseOnlyNeverLosesTheFile(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"readme": "text"})
+	f.command("r", "mv readme README")
+	f.shell("test -e readme || ln README readme") // both names answer, as where case is ignored
+	mentions(t, f.undo(Selection{}).Conflicts, "only the case")
+	equal(t, "content", f.read("README"), "text")
+}

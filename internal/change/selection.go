@@ -25,6 +25,8 @@ type Selection struct {
 	Keep []string
 	// Confirmed allows undoing changes that the user may have made.
 	Confirmed bool
+	// Progress, if set, is told of waiting for another writer.
+	Progress func(string)
 }
 
 func cleanPaths(paths []string) []string {

@@ -49,7 +49,7 @@ func (j *Journal) Redo(ctx context.Context, s Selection) (Report, error) {
 
 func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Report, error) {
 	s.Paths, s.Keep = cleanPaths(s.Paths), cleanPaths(s.Keep)
-	t, err := j.takeTurn(ctx, "", nil)
+	t, err := j.takeTurn(ctx, "", s.Progress)
 	if err != nil {
 		return Report{}, err
 	}
@@ -91,9 +91,7 @@ func (r *restoration) carryOut(ctx context.Context, s Selection) error {
 	if len(picked) == 0 && (len(s.Keep) == 0 || r.history.closed == r.direction) {
 		return fmt.Errorf("%w %s in run %s", ErrNothingToDo, r.direction, origin.Run)
 	}
-	for _, l := range picked {
-		r.consider(l)
-	}
+	r.considerAll(picked)
 	moves, err := r.arrange(s)
 	if err != nil {
 		return err
@@ -114,6 +112,20 @@ func (r *restoration) carryOut(ctx context.Context, s Selection) error {
 	return nil
 }
 
+func (r *restoration) considerAll(picked []*lineage) {
+	spellings := map[string][]string{}
+	for path := range r.history.paths {
+		spellings[strings.ToLower(path)] = append(spellings[strings.ToLower(path)], path)
+	}
+	for _, l := range picked {
+		if r.view.OneFile(spellings[strings.ToLower(l.Path)]) {
+			r.conflict(l.entry, "only the case of its name changed, which this file system ignores; rename it by hand")
+		} else {
+			r.consider(l)
+		}
+	}
+}
+
 func (r *restoration) consider(l *lineage) {
 	expected, target := l.After, l.Before
 	if r.direction == byRedo {
@@ -123,7 +135,7 @@ func (r *restoration) consider(l *lineage) {
 	switch {
 	case err != nil:
 		r.conflict(l.entry, "it cannot be read: "+workspace.Cause(err).Error())
-	case found.Same(target) || found.Kind == swap.Folder && target.Kind == swap.Folder && expected.Kind != swap.Folder:
+	case matches(found.State, target, expected):
 		r.there = append(r.there, entry{l.Path, found.State, found.State})
 	case l.broken && r.direction == byUndo:
 		r.conflict(l.entry, "someone else changed it between two steps of the run")
@@ -131,7 +143,7 @@ func (r *restoration) consider(l *lineage) {
 		r.conflict(l.entry, "its content after the run was not saved")
 	case expected.Unknown() && found.Kind != swap.Absent:
 		r.conflict(l.entry, "what it holds now could not be saved; move it away and undo again")
-	case found.Same(expected) || expected.Unknown() || found.Kind == swap.Folder && expected.Kind == swap.Folder && target.Kind != swap.Folder:
+	case matches(found.State, expected, target) || expected.Unknown():
 		r.wishes = append(r.wishes, swap.Move{Path: l.Path, From: found, To: target})
 	case found.Kind == swap.Absent:
 		r.conflict(l.entry, "it has been deleted since")

@@ -1,5 +1,11 @@
 package scan
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // Difference is a path that may have changed. Old or New is nil where nothing
 // is. A file's Old content is Held; its New content may not be.
 type Difference struct {
@@ -17,14 +23,41 @@ type Gap struct {
 // Compare lists what differs between two settled Snapshots, parents first. Two
 // files with different Sources may still prove equal.
 func Compare(before, after *Snapshot) ([]Difference, []Gap) {
-	var c comparison
+	c := comparison{departed: map[identity]Source{}}
 	c.children("", &before.Root, &after.Root, "")
+	c.spareArrivals()
 	return c.differences, c.gaps
 }
 
 type comparison struct {
 	differences []Difference
 	gaps        []Gap
+	// departed holds what left its path and cannot be put back there.
+	departed map[identity]Source
+}
+
+// identity is what a rename keeps. An inode alone may be reused.
+type identity struct {
+	inode       uint64
+	size, mtime int64
+}
+
+func (n *Node) identity() identity { return identity{n.Inode, n.Size, n.Mtime} }
+
+// spareArrivals keeps what was merely moved from counting as created, for undo
+// would then remove the only copy.
+func (c *comparison) spareArrivals() {
+	spared := ""
+	c.differences = slices.DeleteFunc(c.differences, func(d Difference) bool {
+		if d.Old != nil {
+			return false
+		}
+		if why, moved := c.departed[d.New.identity()]; moved && (spared == "" || !strings.HasPrefix(d.Path, spared)) {
+			spared = d.Path + "/"
+			c.gap(Gap{d.Path, d.New.IsDir(), why})
+		}
+		return spared != "" && strings.HasPrefix(d.Path+"/", spared)
+	})
 }
 
 // children compares two folders. within is the outermost ignored folder above.
@@ -54,8 +87,11 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 	if within == "" && (old.Is(Ignored) || now.Is(Ignored)) {
 		within = path
 	}
-	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && !(old.Is(Racy) && now.Source.Held()) {
+	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && (!old.Is(Racy) || !now.Source.Held()) {
 		return
+	}
+	if now == nil && (blind(old) || old.Is(Ignored)) {
+		c.departed[old.identity()] = cmp.Or(old.Source, Unwatched)
 	}
 	if blind(old) || blind(now) {
 		c.blind(path, old, now, within)

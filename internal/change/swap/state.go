@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"ambit/internal/change/blob"
@@ -116,6 +117,23 @@ func (v *View) Look(name string) (Found, error) {
 	}
 	found.Sum, found.Size, err = blob.Hash(content)
 	return found, err
+}
+
+// OneFile says that two of the names lead to the same file.
+func (v *View) OneFile(names []string) bool {
+	if len(names) < 2 {
+		return false
+	}
+	var seen []fs.FileInfo
+	for _, name := range names {
+		if info, err := v.root.Lstat(name); err == nil {
+			if slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+				return true
+			}
+			seen = append(seen, info)
+		}
+	}
+	return false
 }
 
 // isFolder is also true where it cannot tell, so that the caller's next call

@@ -1,0 +1,117 @@
+package scan
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"ambit/internal/testenv"
+)
+
+func scanOf(t *testing.T, dir string, previous *Snapshot) *Snapshot {
+	t.Helper()
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer root.Close()
+	s, err := Scan(t.Context(), previous, Options{Root: root})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// settled marks every Pending file as saved, with the given flags.
+func settled(s *Snapshot, flags Flags) *Snapshot {
+	s.Walk(func(_ string, n *Node) bool {
+		if n.Is(Pending) {
+			n.Source, n.Sum, n.Flags = Saved, [32]byte{1}, n.Flags&^(Pending|Racy)|flags
+		}
+		return true
+	})
+	return s
+}
+
+func TestOnlyARacyFileIsReadAgainWithTheSameStat(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Dir(t, map[string]string{"a": "1"})
+	calm := settled(scanOf(t, dir, nil), 0)
+	if scanOf(t, dir, calm).Root.Dir != calm.Root.Dir {
+		t.Error("an unchanged folder was not shared")
+	}
+
+	racy := settled(scanOf(t, dir, nil), Racy)
+	next := scanOf(t, dir, racy)
+	file := next.Root.Child("a")
+	if !file.Is(Pending) {
+		t.Fatal("a racy file was trusted")
+	}
+	file.Sum = [32]byte{2}
+	if differences, _ := Compare(racy, next); len(differences) != 1 {
+		t.Errorf("new content under the same stat gave %v", differences)
+	}
+}
+
+func TestRacinessAllowsForCoarseClocks(t *testing.T) {
+	t.Parallel()
+	const second = int64(time.Second)
+	s := scanner{start: 100*second + second/2}
+	for changed, want := range map[int64]Flags{
+		s.start - 4e6: Racy, s.start + second: Racy, s.start - second: 0, 99 * second: Racy, 97 * second: 0,
+	} {
+		if got := s.raciness(Stat{Ctime: changed}) & s.raciness(Stat{Mtime: changed}); got != want {
+			t.Errorf("a change at %d has flags %d, want %d", changed, got, want)
+		}
+	}
+}
+
+func TestALargeIgnoredFolderIsNotListed(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{".gitignore": "large/\nsmall/\n", "small/deep/a": ""}
+	for i := range ignoredEntries + 1 {
+		files[fmt.Sprint("large/", i)] = ""
+	}
+	root := scanOf(t, testenv.Dir(t, files), nil).Root
+	if large := root.Child("large"); large.Dir != nil || large.Source != Unwatched {
+		t.Errorf("large is %+v", large)
+	}
+	if file := root.Child("small").Child("deep").Child("a"); file == nil || file.Source != Unwatched {
+		t.Errorf("small/deep/a is %+v", file)
+	}
+}
+
+func TestFoldersPastTheLimitAreCrowded(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Dir(t, map[string]string{"known/a": ""})
+	full := settled(scanOf(t, dir, nil), 0)
+	full.entries = MaxEntries - 2
+	testenv.Write(t, dir, map[string]string{"new/a": "", "new/b": ""})
+	next := scanOf(t, dir, full)
+	if differences, gaps := Compare(full, next); len(differences) != 0 || !slices.Equal(gaps, []Gap{{"new", true, Crowded}}) {
+		t.Errorf("got %v and %v", differences, gaps)
+	}
+}
+
+func TestASnapshotSurvivesEncoding(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Dir(t, map[string]string{".gitignore": "out/\n", "out/a": "1", "src/.env": "2", "AGENTS.md": ""})
+	s := settled(scanOf(t, dir, nil), Racy)
+	s.Setting = Setting{Index: "i", Tracked: NewPathSet(slices.Values([]string{"a/b/c", "a/d"})), Outer: []Rules{{"up", "x"}}}
+	var file bytes.Buffer
+	if err := s.Encode(bufio.NewWriter(&file)); err != nil {
+		t.Fatal(err)
+	}
+	got, err := Decode(bufio.NewReader(&file))
+	if err != nil || !reflect.DeepEqual(got, s) {
+		t.Fatalf("got %+v (%v), want %+v", got, err, s)
+	}
+	if !got.Tracked.Has("a/b") || !got.Tracked.Has("a/d") || got.Tracked.Has("a/c") {
+		t.Error("the tracked paths are wrong")
+	}
+}
