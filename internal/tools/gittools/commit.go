@@ -86,7 +86,8 @@ type committer struct {
 
 func (c *committer) commit(ctx context.Context) (tool.Result, error) {
 	stagedBefore, err := c.differing(ctx, "--cached")
-	if err != nil {
+	edited, editedErr := c.editedOutside(ctx)
+	if err = cmp.Or(err, editedErr); err != nil {
 		return tool.Result{}, err
 	}
 	reversals, ready := c.setUp(ctx)
@@ -98,8 +99,11 @@ func (c *committer) commit(ctx context.Context) (tool.Result, error) {
 			c.said = append(c.said, "The hooks said:\n"+output)
 		}
 	}
-	// HEAD tells the outcome: a commit stands even if its last hook was cut short.
 	ctx = context.WithoutCancel(ctx)
+	if err := c.keepEditsVisible(ctx, edited); err != nil {
+		c.said = append(c.said, "The files outside the workspace could not be checked afterwards: "+err.Error())
+	}
+	// HEAD tells the outcome: a commit stands even if its last hook was cut short.
 	head, err := c.commitID(ctx, "HEAD")
 	if err != nil {
 		return tool.Result{}, err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"ambit/internal/testenv"
 	"ambit/internal/tool"
@@ -226,4 +227,21 @@ func TestCommitsThatCannotBeMadeAreRefusedBeforeApproval(t *testing.T) {
 	f.equal(f.state(), before)
 	f.git("switch", "--detach")
 	f.refused("git_commit", args{"message": "m"}, "on no branch")
+}
+
+func TestAnEditOutsideTheWorkspaceStaysVisibleToGit(t *testing.T) {
+	t.Parallel()
+	top := in(t, testenv.Repo(t, files{"app/in": "old\n"}))
+	top.git("config", "core.trustctime", "false")
+	instant := time.Now().Add(-time.Hour)
+	stamp := func(name string) { top.must(os.Chtimes(filepath.Join(top.dir, name), instant, instant)) }
+	// The file is staged and then edited, to the same size, all in one instant.
+	top.write(files{"out": "old\n"})
+	stamp("out")
+	top.git("add", "out")
+	top.write(files{"out": "new\n", "app/in": "newer\n"})
+	stamp("out")
+	stamp(".git/index")
+	in(t, filepath.Join(top.dir, "app")).call("git_commit", args{"message": "m"})
+	top.equal(top.git("status", "--short"), "AM out")
 }
