@@ -190,7 +190,7 @@ func TestUnlockingSucceedsOnceAndCanBeRetried(t *testing.T) {
 // child runs one of the tests in a process of its own, which sees only the given variables.
 func child(t *testing.T, variables ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(variables, "VAULT_TEST_CHILD=1", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append([]string{"VAULT_TEST_CHILD=1", "GORACE=atexit_sleep_ms=0"}, variables...)
 	return cmd
 }
 

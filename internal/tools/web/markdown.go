@@ -114,7 +114,7 @@ func (l *linkRenderer) render(ctx converter.Context, w converter.Writer, node *h
 	label := strings.TrimSpace(content.String())
 	target := l.target(strings.TrimSpace(dom.GetAttributeOr(node, "href", "")))
 	if label == "" || target == "" {
-		w.Write(content.Bytes())
+		fmt.Fprint(w, &content)
 		return converter.RenderSuccess
 	}
 	before, after, _ := strings.Cut(content.String(), label)

@@ -48,7 +48,8 @@ func (s *Search) endpoint() (service Service, host string, err error) {
 	}
 	// People paste the address of the search page itself.
 	base, _, _ = strings.Cut(base, "?")
-	origin := base[:strings.Index(base, "//")] + "//" + host
+	scheme, _, _ := strings.Cut(base, "://")
+	origin := scheme + "://" + host
 	path := strings.TrimRight(strings.TrimPrefix(base, origin), "/")
 	service.BaseURL = origin + strings.TrimSuffix(strings.TrimSuffix(path, "/web/search"), "/search")
 	return service, host, nil

@@ -81,7 +81,7 @@ func (c *Client) load(ctx context.Context, known []string) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.env = append(env, asVariables(slices.Concat(explicit, fixedOverrides(), overrides))...)
+	s.env = slices.Concat(env, asVariables(slices.Concat(explicit, fixedOverrides(), overrides)))
 	s.watched = slices.Concat(watched, files, repositoryFiles(s.repo.GitDir, s.repo.CommonDir))
 	slices.Sort(s.watched)
 	s.watched = slices.Compact(s.watched)
