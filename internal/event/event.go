@@ -45,7 +45,7 @@ func Stored() []Payload {
 	return []Payload{
 		new(Prefix), new(RunStarted), new(UserMessage), new(News), new(Reply),
 		new(Question), new(Decision), new(ToolStarted), new(ToolFinished), new(RunFinished),
-		new(Request), new(Restored), new(Configured),
+		new(Rewound), new(Request), new(Restored), new(Configured),
 	}
 }
 

@@ -148,6 +148,13 @@ type Denial struct {
 	Flags string `json:"flags,omitempty"`
 }
 
+// Rewound takes a message of the user's, and all after it, out of the
+// conversation as the model sees it. The events themselves stay in the log.
+type Rewound struct {
+	// To is the sequence number of that message.
+	To int64 `json:"to"`
+}
+
 // Request is one outbound HTTP request, without its content.
 type Request struct {
 	Host     string `json:"host"`
@@ -177,21 +184,4 @@ type Configured struct {
 type Damaged struct {
 	Was     string `json:"was"`
 	Problem string `json:"problem"`
-}
-
-// Delta is a piece of a reply in progress. It is not stored.
-type Delta struct {
-	Kind llm.DeltaKind `json:"kind"`
-	Text string        `json:"text"`
-}
-
-// Output is live output of a running call. It is not stored.
-type Output struct {
-	Call string `json:"call"`
-	Text string `json:"text"`
-}
-
-// Notice is a sentence for the user. It is not stored.
-type Notice struct {
-	Text string `json:"text"`
 }

@@ -50,3 +50,12 @@ func (*Output) Type() string { return "output" }
 
 // Type implements Payload.
 func (*Notice) Type() string { return "notice" }
+
+// Type implements Payload.
+func (*Rewound) Type() string { return "rewound" }
+
+// Type implements Payload.
+func (*Status) Type() string { return "status" }
+
+// Type implements Payload.
+func (*Changed) Type() string { return "changed" }

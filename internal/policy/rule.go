@@ -178,7 +178,9 @@ func (r Rule) covers(n need) bool {
 		if r.Prefix {
 			argv = argv[:min(len(argv), len(r.Program.Argv))]
 		}
-		return r.reach() >= n.reach() && r.Dir == n.Dir && r.Program.Executable == n.Program.Executable &&
+		// A script's echo is the shell's own, which nobody can have replaced.
+		same := r.Program.Executable == n.Program.Executable || strings.HasPrefix(n.Program.Executable, "builtin:")
+		return same && r.reach() >= n.reach() && r.Dir == n.Dir &&
 			slices.Equal(r.Program.Argv, argv) && slices.Equal(r.Program.Env, n.Program.Env)
 	}
 	return r.Kind == n.Kind && r.Pattern == n.Pattern

@@ -126,3 +126,11 @@ func scanEvent(rows *sql.Rows) (event.Event, error) {
 	e.Time, e.Data = time.UnixMicro(micros), event.Decode(kind, data)
 	return e, nil
 }
+
+// RecentMessages returns the text of the user's latest messages in a workspace, newest first.
+func (s *Store) RecentMessages(ctx context.Context, workspace string, limit int) ([]string, error) {
+	return query(ctx, s, func(rows *sql.Rows, text *string) error { return rows.Scan(text) },
+		`SELECT data ->> 'text' FROM events WHERE type = ?1 AND json_valid(data) AND conversation IN
+			(SELECT id FROM conversations WHERE workspace = ?2 ORDER BY updated DESC LIMIT ?3)
+		ORDER BY seq DESC LIMIT ?3`, new(event.UserMessage).Type(), workspace, limit)
+}

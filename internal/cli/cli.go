@@ -1,0 +1,159 @@
+// Package cli holds Ambit's commands and flags. It is the one place where the parts are put together.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/endpoint"
+)
+
+// The exit statuses, which scripts rely on.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitLimit       = 3
+	exitDenied      = 4
+	exitInterrupted = 130
+)
+
+// exitError ends Ambit with a status other than exitFailed. Without a cause, all has been said.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+func usageError(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// Main runs a command line and returns the exit status.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	a := newApp()
+	defer a.flush()
+	root := a.root()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	status, message := exitFailed, err.Error()
+	var exit exitError
+	switch {
+	case !a.parsed:
+		status, message = exitUsage, fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(message), command.CommandPath())
+	case errors.As(err, &exit):
+		status = exit.status
+	case errors.As(err, new(endpoint.ChoiceError)):
+		status = exitUsage
+	case errors.Is(err, context.Canceled):
+		status, message = exitInterrupted, "interrupted"
+	}
+	if message = strings.TrimSpace(message); message != "" {
+		a.out.Flush()
+		a.err.Line("ambit: " + message)
+	}
+	return status
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ambit",
+		Short: "An AI assistant that you can leave alone: sandboxed, undoable and local-first",
+		Example: `  ambit provider add anthropic
+  ambit run "make the tests pass"
+  ambit undo`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
+		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(),
+		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.doctorCommand(),
+	)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// command makes a command that runs with the store open, and that Ctrl-C stops.
+func (a *app) command(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
+	return a.patientCommand(use, short, args, func(ctx context.Context, args []string) error {
+		ctx, stop := interruptible(ctx)
+		defer stop()
+		return run(ctx, args)
+	})
+}
+
+// patientCommand is command for one that decides for itself what Ctrl-C stops.
+func (a *app) patientCommand(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(command *cobra.Command, args []string) error {
+		a.parsed = true
+		if err := a.open(command.Context()); err != nil {
+			return err
+		}
+		return errors.Join(run(command.Context(), args), a.store.Close())
+	}}
+}
+
+// withList makes a command that lists things, and has "list" among its subcommands to do the same.
+func (a *app) withList(use, short string, list func(context.Context, []string) error, subcommands ...*cobra.Command) *cobra.Command {
+	parent := a.command(use, short, cobra.NoArgs, list)
+	parent.AddCommand(append(subcommands, a.command("list", "List them", cobra.NoArgs, list))...)
+	return parent
+}
+
+// interruptible ends its context at the first Ctrl-C. A second one ends the process at once.
+func interruptible(ctx context.Context) (context.Context, func()) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// oneOf is a flag that takes one of a few words.
+type oneOf[T ~string] struct {
+	value   *T
+	choices []T
+}
+
+func (o oneOf[T]) String() string { return string(*o.value) }
+
+func (o oneOf[T]) Set(text string) error {
+	if !slices.Contains(o.choices, T(text)) {
+		return fmt.Errorf("use %s", o.Type())
+	}
+	*o.value = T(text)
+	return nil
+}
+
+func (o oneOf[T]) Type() string {
+	var words []string
+	for _, choice := range o.choices {
+		words = append(words, string(choice))
+	}
+	return strings.Join(words, "|")
+}

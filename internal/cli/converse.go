@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ambit/internal/change"
+	"ambit/internal/event"
+	"ambit/internal/terminal"
+)
+
+const (
+	recalledMessages = 200
+	conversationHelp = `/undo, /redo    take back, or restore, the last run's changes
+/jobs           list the background commands
+/stop ID        stop one
+/forward PORT   open a port of the commands' loopback to your browser
+/exit           leave (or Ctrl-D)
+Ctrl-C stops the work under way. End a line with \ to add another.`
+)
+
+// converse holds a conversation, starting with message if that has text.
+func (j *job) converse(ctx context.Context, message event.UserMessage) error {
+	a := j.app
+	recent, err := a.store.RecentMessages(ctx, j.setup.Facts.Workspace, recalledMessages)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(recent)
+	editor := terminal.NewEditor(a.console, recent)
+	a.err.Line(fmt.Sprintf("%s in %s · mode %s · approve %s · /help", j.setup.Choice.Model, terminal.Name(j.setup.Facts.Workspace), j.setup.Facts.Mode, j.setup.Approval))
+	for spoken := false; ctx.Err() == nil; {
+		if message.Text == "" {
+			a.flush()
+			if message.Text, err = editor.Read(ctx); errors.Is(err, io.EOF) || message.Text == "/exit" || message.Text == "/quit" {
+				if spoken {
+					a.err.Line("To come back: ambit run --resume " + j.conversation.ID())
+				}
+				return ctx.Err()
+			} else if err != nil {
+				return err
+			}
+		}
+		turn, stop := interruptible(ctx)
+		if handled, err := j.builtIn(turn, message.Text); !handled {
+			j.send(turn, message)
+			spoken, message.Attachments = true, nil
+		} else if err != nil {
+			a.err.Line(err.Error())
+		}
+		stop()
+		message.Text = ""
+	}
+	return ctx.Err()
+}
+
+// builtIn carries out a line that is meant for Ambit rather than for the model.
+func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error) {
+	name, argument, _ := strings.Cut(line, " ")
+	number, notNumber := strconv.Atoi(strings.TrimSpace(argument))
+	switch {
+	case name == "/help":
+		j.app.out.Line(conversationHelp)
+	case !slices.Contains([]string{"/undo", "/redo", "/jobs", "/stop", "/forward"}, name):
+		return false, nil
+	case j.folder == nil:
+		err = errors.New(name + " needs a trusted folder.")
+	case name == "/undo" || name == "/redo":
+		err = j.app.restore(ctx, j.folder, change.Selection{}, name == "/redo")
+	case name == "/jobs":
+		j.listJobs()
+	case notNumber != nil:
+		err = errors.New(name + " takes a number; see /help.")
+	case name == "/stop":
+		err = j.commands.Stop(number)
+	default:
+		var url string
+		if url, err = j.sandbox.Forward(ctx, number); err == nil {
+			j.app.out.Line("Open " + url)
+		}
+	}
+	return true, err
+}
+
+func (j *job) listJobs() {
+	var rows [][]string
+	for _, status := range j.commands.Background() {
+		if status.Running {
+			status.Summary = "running"
+		}
+		rows = append(rows, []string{strconv.Itoa(status.ID), status.Summary, status.Command})
+	}
+	j.app.table("There are no background commands.", []string{"ID", "STATE", "COMMAND"}, rows)
+}

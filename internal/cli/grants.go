@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/store"
+	"ambit/internal/terminal"
+)
+
+// normalGrants checks all the grants before any is used.
+func normalGrants(texts []string) ([]string, error) {
+	var grants []string
+	for _, text := range texts {
+		grant, err := sandbox.ParseGrant(text)
+		if err != nil {
+			return nil, exitError{exitUsage, err}
+		}
+		grants = append(grants, grant.String())
+	}
+	return grants, nil
+}
+
+func (a *app) grant(ctx context.Context, dir string, texts []string) error {
+	grants, err := normalGrants(texts)
+	if err != nil {
+		return err
+	}
+	if _, trusted, err := a.consentFor(ctx, dir); !trusted {
+		return cmp.Or(err, fmt.Errorf("%s is not trusted yet; run `ambit trust` there first", dir))
+	}
+	for _, grant := range grants {
+		if err := a.store.AddGrant(ctx, dir, grant); err != nil {
+			return err
+		}
+		a.out.Line(terminal.Name("Commands in " + dir + " now have " + grant))
+	}
+	return nil
+}
+
+func (a *app) ungrant(ctx context.Context, dir string, texts []string) error {
+	grants, err := normalGrants(texts)
+	if err != nil {
+		return err
+	}
+	for _, grant := range grants {
+		if err := a.store.RemoveGrant(ctx, dir, grant); errors.Is(err, store.ErrNotFound) {
+			return fmt.Errorf("%s does not have %s; `ambit trust list` shows its grants", dir, grant)
+		} else if err != nil {
+			return err
+		}
+		a.out.Line(terminal.Name("Commands in " + dir + " no longer have " + grant))
+	}
+	return nil
+}

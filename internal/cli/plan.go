@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"ambit/internal/event"
+	"ambit/internal/policy"
+	"ambit/internal/store"
+)
+
+// plan is what a run's flags come to, before anything is asked or started.
+type plan struct {
+	runOptions
+	record   store.Conversation
+	provider store.Provider
+	rules    []policy.Rule
+	// previous is how a resumed conversation's latest run began, and unfinished that it stopped short.
+	previous   event.RunStarted
+	unfinished bool
+}
+
+func (a *app) plan(ctx context.Context, o runOptions) (*plan, error) {
+	p := &plan{runOptions: o}
+	var err error
+	if o.resume != "" {
+		err = a.resumed(ctx, p)
+	} else if p.workspace, err = realFolder(o.workspace); err == nil {
+		p.record = store.NewConversation(p.workspace)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p.rules, err = a.parseRules(p.workspace, o.allow); err != nil {
+		return nil, err
+	}
+	return p, a.chooseModel(ctx, p)
+}
+
+// keepMode makes a run that only carries on no bolder than the one that stopped.
+func (p *plan) keepMode() { p.mode = cmp.Or(p.mode, policy.Mode(p.previous.Mode)) }
+
+func (a *app) resumed(ctx context.Context, p *plan) error {
+	var err error
+	if p.record, err = a.findConversation(ctx, p.resume, p.workspace); err != nil {
+		return err
+	}
+	if p.workspace != "" {
+		if dir, err := realFolder(p.workspace); err != nil {
+			return err
+		} else if dir != p.record.Workspace {
+			return usageError("conversation %s belongs to %s; resume it without --workspace", p.record.ID, p.record.Workspace)
+		}
+	}
+	p.workspace = p.record.Workspace
+	for e, err := range a.store.Events(ctx, store.Filter{Conversation: p.record.ID, Types: []event.Payload{new(event.RunStarted), new(event.RunFinished)}}) {
+		if err != nil {
+			return err
+		}
+		switch data := e.Data.(type) {
+		case *event.RunStarted:
+			p.previous, p.unfinished = *data, true
+		case *event.RunFinished:
+			p.unfinished = data.Outcome != event.Finished
+		}
+	}
+	return nil
+}
+
+// findConversation takes an id, the start of one, or "last" for the latest in the workspace dir.
+func (a *app) findConversation(ctx context.Context, id, dir string) (store.Conversation, error) {
+	if id != "last" {
+		found, err := a.store.Conversation(ctx, id)
+		if errors.Is(err, store.ErrNotFound) {
+			err = usageError("there is no conversation %q; `ambit history` lists them", id)
+		}
+		return found, err
+	}
+	dir, err := a.workedFolder(ctx, dir)
+	if err != nil {
+		return store.Conversation{}, err
+	}
+	found, err := a.store.Conversations(ctx, dir, 1)
+	if len(found) == 0 {
+		return store.Conversation{}, cmp.Or(err, usageError("there has been no conversation in %s; `ambit history` lists those elsewhere", dir))
+	}
+	return found[0], nil
+}
+
+// chooseModel fills in what the flags leave open: from the resumed conversation, then from the provider.
+func (a *app) chooseModel(ctx context.Context, p *plan) error {
+	choice, previous := &p.choice, p.previous.ModelChoice
+	if choice.Provider == "" && previous.Provider != "" {
+		choice.Provider, choice.BaseURL = previous.Provider, cmp.Or(choice.BaseURL, previous.BaseURL)
+	}
+	var err error
+	if p.provider, err = a.providers.Find(ctx, choice.Provider, choice.BaseURL); err != nil {
+		return err
+	}
+	where := "--provider " + p.provider.Name
+	if choice.BaseURL != "" {
+		where += " --base-url " + p.provider.BaseURL
+	}
+	choice.Provider, choice.BaseURL = p.provider.Name, p.provider.BaseURL
+	if choice.Provider == previous.Provider && cmp.Or(choice.Model, previous.Model) == previous.Model {
+		choice.Model, choice.ContextWindow, choice.Effort = previous.Model, cmp.Or(choice.ContextWindow, previous.ContextWindow), cmp.Or(choice.Effort, previous.Effort)
+	}
+	if choice.Model = cmp.Or(choice.Model, p.provider.Model); choice.Model == "" {
+		return exitError{exitUsage, fmt.Errorf(`no model is chosen for %s. Type:
+  ambit models %s    to see its models, then
+  ambit run %[2]s --model NAME "your task"
+or keep a choice with: ambit provider add %[1]s --model NAME`, choice.Provider, where)}
+	}
+	if choice.Model == p.provider.Model {
+		choice.ContextWindow = cmp.Or(choice.ContextWindow, p.provider.ContextWindow)
+	}
+	return nil
+}

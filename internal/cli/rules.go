@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/policy"
+	"ambit/internal/store"
+	"ambit/internal/terminal"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+)
+
+func (a *app) rulesCommand() *cobra.Command {
+	var dir string
+	add := a.command("add RULE...", "Add rules for a folder", cobra.MinimumNArgs(1),
+		func(ctx context.Context, args []string) error { return a.addRules(ctx, dir, args) })
+	add.Long = "Add rules for a folder. Quote each as one argument:\n\n" + policy.RuleForms
+	rules := a.withList("rules", "List, add and remove standing rules", func(ctx context.Context, _ []string) error { return a.listRules(ctx, dir) },
+		add, a.command("remove ID...", "Revoke rules", cobra.MinimumNArgs(1), a.removeRules))
+	rules.Long = "A standing rule lets an action run unasked in one folder. `ambit run --allow` takes the same forms:\n\n" + policy.RuleForms
+	workspaceFlag(rules, &dir)
+	return rules
+}
+
+func (a *app) parseRules(workspace string, texts []string) ([]policy.Rule, error) {
+	var rules []policy.Rule
+	for _, text := range texts {
+		rule, err := policy.ParseRule(text, func(argv []string, dir string) (tool.Program, error) {
+			return command.Resolve(argv, filepath.Join(workspace, dir), a.environ)
+		})
+		if err != nil {
+			return nil, exitError{exitUsage, err}
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+func (a *app) addRules(ctx context.Context, dir string, texts []string) error {
+	dir, err := realFolder(dir)
+	if err != nil {
+		return err
+	}
+	rules, err := a.parseRules(dir, texts)
+	if err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		if err := a.store.AddRule(ctx, dir, rule.Encode(), rule.String()); err != nil {
+			return err
+		}
+		a.out.Line(terminal.Name(fmt.Sprintf("Allowed in %s: %s", dir, rule)))
+	}
+	return nil
+}
+
+func (a *app) listRules(ctx context.Context, dir string) error {
+	dir, err := optionalFolder(dir)
+	if err != nil {
+		return err
+	}
+	stored, err := a.store.Rules(ctx, dir)
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, each := range stored {
+		rule := policy.DecodeRule(each.Encoded)
+		rows = append(rows, []string{strconv.FormatInt(each.ID, 10), each.Workspace, rule.String(), rule.Program.Executable})
+	}
+	a.table("There are no standing rules.", []string{"ID", "FOLDER", "RULE", "EXECUTABLE"}, rows)
+	return nil
+}
+
+func (a *app) removeRules(ctx context.Context, ids []string) error {
+	stored, err := a.store.Rules(ctx, "")
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		i := slices.IndexFunc(stored, func(rule store.Rule) bool { return strconv.FormatInt(rule.ID, 10) == id })
+		if i < 0 {
+			return usageError("there is no rule with the ID %q; `ambit rules` lists them", id)
+		}
+		text := policy.DecodeRule(stored[i].Encoded).String()
+		if err := a.store.RemoveRule(ctx, stored[i], text); err != nil {
+			return err
+		}
+		a.out.Line("Removed " + terminal.Name(text))
+	}
+	return nil
+}

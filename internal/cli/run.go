@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/agent"
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/terminal"
+	"ambit/internal/tool"
+)
+
+const carryOn = "Carry on from where you stopped."
+
+// runOptions are the flags of run. An empty one falls back on what is saved.
+type runOptions struct {
+	workspace, resume    string
+	trust, json          bool
+	approval             policy.Approval
+	mode                 policy.Mode
+	sandbox              tool.Sandbox
+	choice               event.ModelChoice
+	limits               agent.Limits
+	added, allow, attach []string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o runOptions
+	command := a.patientCommand("run [flags] [PROMPT]", "Do one task, or with no prompt hold a conversation", cobra.ArbitraryArgs,
+		func(ctx context.Context, args []string) error { return a.run(ctx, o, strings.Join(args, " ")) })
+	command.Long = `Do one task, or with no prompt on a terminal hold a conversation.
+
+The answer goes to standard output and all else to standard error. Text piped in is attached.
+
+Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,
+4 finished with something denied for want of a person, 130 interrupted.`
+	workspaceFlag(command, &o.workspace)
+	consentFlags(command, &o.approval, &o.sandbox)
+	endpointFlags(command, &o.choice)
+	flags := command.Flags()
+	flags.BoolVar(&o.trust, "trust", false, "trust the folder without asking, and remember that")
+	flags.Var(oneOf[policy.Mode]{&o.mode, policy.Modes()}, "mode", "answer and plan permit only reading (default: act)")
+	flags.StringVar(&o.choice.Model, "model", "", "the model's `name`")
+	flags.Var(oneOf[llm.Effort]{&o.choice.Effort, []llm.Effort{llm.EffortNone, llm.EffortLow, llm.EffortMedium, llm.EffortHigh}}, "effort", "how hard the model reasons")
+	flags.IntVar(&o.choice.ContextWindow, "context-window", 0, "the model's context size in `tokens`")
+	flags.IntVar(&o.limits.MaxSteps, "max-steps", agent.DefaultMaxSteps, "stop after this many `requests` to the model")
+	flags.IntVar(&o.limits.MaxTokens, "max-tokens", 0, "stop once this many `tokens` are used, in and out")
+	flags.StringArrayVar(&o.added, "add-dir", nil, "a further `folder` that may be read (repeatable)")
+	flags.StringArrayVar(&o.allow, "allow", nil, "a `rule` for this run; see ambit rules --help (repeatable)")
+	flags.StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
+	flags.StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`, or the folder's \"last\"")
+	flags.BoolVar(&o.json, "json", false, "print one JSON event a line")
+	return command
+}
+
+func consentFlags(command *cobra.Command, approval *policy.Approval, level *tool.Sandbox) {
+	command.Flags().Var(oneOf[policy.Approval]{approval, policy.Approvals()}, "approve", "what runs unasked: nothing, file changes, or sandboxed commands too")
+	command.Flags().Var(oneOf[tool.Sandbox]{level, []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff}}, "sandbox", "how commands are confined (default: the best that works)")
+}
+
+func endpointFlags(command *cobra.Command, choice *event.ModelChoice) {
+	command.Flags().StringVar(&choice.Provider, "provider", "", "a saved provider's `name`, a preset, or a protocol: responses, chat, anthropic, gemini")
+	command.Flags().StringVar(&choice.BaseURL, "base-url", "", "the provider's `URL`, with its version segment")
+}
+
+func (a *app) run(ctx context.Context, o runOptions, text string) error {
+	if o.limits.MaxSteps < 1 || o.limits.MaxTokens < 0 || o.choice.ContextWindow < 0 {
+		return usageError("--max-steps must be at least 1, and --max-tokens and --context-window cannot be negative")
+	}
+	text = strings.TrimSpace(text)
+	conversing := text == "" && !o.json && a.console != nil && terminal.IsTerminal(os.Stdin)
+	first, stop := interruptible(ctx)
+	defer stop()
+	plan, err := a.plan(first, o)
+	if err != nil {
+		return err
+	}
+	message, err := a.compose(first, text, o.attach)
+	if err != nil {
+		return err
+	}
+	if message.Text == "" && (plan.unfinished || o.resume != "" && !conversing) {
+		message.Text = carryOn
+		plan.keepMode()
+	}
+	if message.Text == "" && !conversing {
+		return usageError(`there is no prompt. Try: ambit run "explain this project"`)
+	}
+	job, err := a.start(first, plan)
+	if err != nil {
+		return err
+	}
+	if conversing {
+		stop()
+		err = job.converse(ctx, message)
+	} else {
+		err = job.once(first, message)
+	}
+	return errors.Join(err, job.close())
+}
+
+// once makes one run, and returns its exit status as an error.
+func (j *job) once(ctx context.Context, message event.UserMessage) error {
+	end := j.send(ctx, message)
+	if !j.options.json {
+		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
+			j.app.err.Line("To carry on: ambit run --resume " + j.conversation.ID())
+		}
+		if len(end.Files) > 0 {
+			j.app.err.Line("To take the changes back: ambit undo")
+		}
+	}
+	switch {
+	case end.Outcome == event.Failed:
+		return exitError{status: exitFailed}
+	case end.Outcome == event.Limited:
+		return exitError{status: exitLimit}
+	case end.Outcome == event.Interrupted:
+		return exitError{status: exitInterrupted}
+	case len(end.Denied) > 0:
+		return exitError{status: exitDenied}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/change"
+	"ambit/internal/event"
+	"ambit/internal/terminal"
+)
+
+// restoreCommand is undo, or redo.
+func (a *app) restoreCommand(redo bool) *cobra.Command {
+	var (
+		dir       string
+		selection change.Selection
+	)
+	use, short := "undo [RUN]", "Take back the last run's changes, or those of the run named"
+	if redo {
+		use, short = "redo [RUN]", "Make undone changes again"
+	}
+	command := a.command(use, short, cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+		if len(args) > 0 && args[0] != "last" {
+			selection.Run = args[0]
+		}
+		return a.inWorkedFolder(ctx, dir, func(f *folder) error {
+			selection.Paths, selection.Keep = f.relative(selection.Paths), f.relative(selection.Keep)
+			return a.restore(ctx, f, selection, redo)
+		})
+	})
+	workspaceFlag(command, &dir)
+	command.Flags().StringArrayVar(&selection.Paths, "file", nil, "only this `path` (repeatable)")
+	command.Flags().StringArrayVar(&selection.Keep, "keep", nil, "leave this `path` as it is (repeatable)")
+	command.Flags().BoolVarP(&selection.Confirmed, "yes", "y", false, "include changes that you may have made yourself, without asking")
+	return command
+}
+
+// relative reads paths as a shell user means them: from the current folder if
+// that is in the workspace, and else from the workspace's root.
+func (f *folder) relative(paths []string) []string {
+	base, err := realFolder("")
+	if rel, _ := filepath.Rel(f.Dir(), base); err != nil || !filepath.IsLocal(rel) {
+		base = f.Dir()
+	}
+	var result []string
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(base, path)
+		}
+		if rel, err := filepath.Rel(f.Dir(), path); err == nil {
+			path = rel
+		}
+		result = append(result, filepath.ToSlash(path))
+	}
+	return result
+}
+
+func (a *app) restore(ctx context.Context, f *folder, selection change.Selection, redo bool) error {
+	restore, did := f.journal.Undo, "Undid"
+	if redo {
+		restore, did = f.journal.Redo, "Redid"
+	}
+	report, err := restore(ctx, selection)
+	var doubt *change.NeedsConfirmation
+	if errors.As(err, &doubt) {
+		if err = a.confirmUndo(ctx, doubt); err == nil {
+			selection.Run, selection.Confirmed = doubt.Run.ID, true
+			report, err = restore(ctx, selection)
+		}
+	}
+	if len(report.Restored) > 0 {
+		a.note(ctx, &event.Restored{Workspace: f.Dir(), Of: report.Run.ID, Redo: redo, Files: report.Restored})
+		a.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, terminal.Name(report.Run.Title)))
+	}
+	for _, path := range report.Restored {
+		a.out.Line("  " + terminal.Name(path))
+	}
+	for _, conflict := range report.Conflicts {
+		a.out.Line("Conflict, left alone: " + terminal.Name(conflict.Path+" ("+conflict.Reason+")"))
+	}
+	for _, note := range report.Notes {
+		a.out.Line(note)
+	}
+	if err == nil && len(report.Conflicts) > 0 {
+		err = fmt.Errorf("%s could not be restored; `ambit changes %s` shows what the run did", terminal.Count(len(report.Conflicts), "file"), report.Run.ID)
+	}
+	return hintAtRuns(err)
+}
+
+func (a *app) confirmUndo(ctx context.Context, doubt *change.NeedsConfirmation) error {
+	a.err.Line("These changed while a command ran unwatched, in the background or as Ambit was ended, so they may be your own changes:")
+	for _, path := range doubt.Paths {
+		a.err.Line("  " + terminal.Name(path))
+	}
+	a.err.Flush()
+	if a.console != nil {
+		if yes, err := a.console.Confirm(ctx, "Undo them too?"); yes || err != nil {
+			return err
+		}
+	}
+	return errors.New("nothing was undone. Confirm with --yes, and spare any file with --keep PATH")
+}

@@ -1,0 +1,83 @@
+package event
+
+import (
+	"time"
+
+	"ambit/internal/llm"
+)
+
+// Live returns one empty payload of each type that is published but never stored.
+func Live() []Payload {
+	return []Payload{new(Delta), new(Output), new(Notice), new(Status), new(Changed), new(Damaged)}
+}
+
+// Delta is a piece of a reply in progress. It is not stored.
+type Delta struct {
+	Kind llm.DeltaKind `json:"kind"`
+	Text string        `json:"text"`
+}
+
+// Output is live output of a running call. It is not stored.
+type Output struct {
+	Call string `json:"call"`
+	Text string `json:"text"`
+}
+
+// Notice is a sentence for the user. It is not stored.
+type Notice struct {
+	Text string `json:"text"`
+}
+
+// State is what a conversation is doing.
+type State string
+
+// The values of State.
+const (
+	Idle    State = "idle"
+	Running State = "running"
+	// Waiting: a run waits for the answer to a question.
+	Waiting State = "waiting"
+	// Elsewhere: a run of another Ambit process is under way, which can only be watched.
+	Elsewhere State = "elsewhere"
+)
+
+// Status is all that is going on in a conversation now. It is not stored.
+type Status struct {
+	State State `json:"state" enum:"idle,running,waiting,elsewhere"`
+	// Question is set while the state is Waiting.
+	Question   *Question    `json:"question,omitempty"`
+	Queued     []Queued     `json:"queued,omitempty"`
+	Background []Background `json:"background,omitempty"`
+	// Forwards are the ports of the commands' loopback that the user has opened.
+	Forwards []Forward `json:"forwards,omitempty"`
+}
+
+// Queued is a message that waits its turn.
+type Queued struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	// Steers says that it joins the run's next step, rather than starting a run after it.
+	Steers bool `json:"steers,omitempty"`
+}
+
+// Background is a command that runs beside the conversation.
+type Background struct {
+	ID      int       `json:"id"`
+	Command string    `json:"command"`
+	Started time.Time `json:"started"`
+	Running bool      `json:"running"`
+	// Summary says how it ended.
+	Summary string `json:"summary,omitempty"`
+}
+
+// Forward is a port of the commands' loopback, and where the user's browser reaches it.
+type Forward struct {
+	Port int    `json:"port"`
+	URL  string `json:"url"`
+}
+
+// Changed says that something which has no events of its own should be read again. It is not stored.
+type Changed struct {
+	// Topic is the API's name for it, such as "conversations".
+	Topic string `json:"topic"`
+}

@@ -1,0 +1,53 @@
+package terminal
+
+import (
+	"context"
+	"strings"
+
+	"ambit/internal/event"
+	"ambit/internal/session"
+)
+
+// Approve shows an action whole, drawn from its effects alone, and waits for the user's answer.
+func (c *Console) Approve(ctx context.Context, question *event.Question) (session.Answer, error) {
+	c.show(question)
+	prompt, words := "Allow? [y]es, [n]o, no with a [r]eason", []string{"yes", "no", "reason"}
+	if len(question.Rules) > 0 {
+		prompt, words = prompt+", this [c]onversation, [a]lways", append(words, "conversation", "always")
+	}
+	answer := session.Answer{Hash: question.Hash, Choice: session.No}
+	for {
+		word, rest, err := c.Choose(ctx, prompt+":", "", words...)
+		switch {
+		case err != nil:
+		case word == "reason" && rest == "":
+			answer.Reason, err = c.Ask(ctx, "Tell the model why, or what to do instead:")
+		case word == "reason" || word == "no":
+			answer.Reason = rest
+		case rest != "":
+			continue // "a moment" is not "always"
+		default:
+			answer.Choice = session.Choice(word)
+		}
+		return answer, err
+	}
+}
+
+func (c *Console) show(question *event.Question) {
+	s := c.Screen
+	s.line(plain, "")
+	if plainRead(question.Effects) {
+		s.line(bold, Name(question.Title))
+	}
+	s.effects(question.Effects, Whole)
+	for _, warning := range question.Effects.Warnings {
+		s.block(yellow, "  ", warning)
+	}
+	if len(question.Changed) > 0 {
+		s.line(plain, "  Changed so far: "+Name(strings.Join(question.Changed, ", ")))
+	}
+	s.block(yellow, "  ", question.Why)
+	for _, rule := range question.Rules {
+		s.line(dim, "  \"always\" adds the rule "+Name(rule))
+	}
+}

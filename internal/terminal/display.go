@@ -1,0 +1,161 @@
+package terminal
+
+import (
+	"strings"
+
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/tool"
+)
+
+const (
+	// What runs unasked is shown in part: this much of each diff, of this many files.
+	unaskedDiffLines = 60
+	unaskedFiles     = 20
+	// A command's output is shown live up to this many bytes, and then its last lines.
+	liveOutputBytes = 16 << 10
+	tailLines       = 10
+	errorLines      = 6
+)
+
+// Display shows a conversation's events as they happen.
+type Display struct {
+	// text gets the model's words, and activity everything else. They may be the same.
+	text, activity, last *Screen
+	streaming            llm.DeltaKind
+	// asked is the first call of the action that the user has just been shown.
+	asked string
+	// running holds the actions under way, by their first call.
+	running map[string]*progress
+	warned  map[string]bool
+}
+
+type progress struct {
+	*event.ToolStarted
+	output int
+}
+
+// NewDisplay returns a display that streams the model's words to text.
+func NewDisplay(text, activity *Screen) *Display {
+	return &Display{text: text, activity: activity, last: activity, running: map[string]*progress{}, warned: map[string]bool{}}
+}
+
+// on returns a screen, after finishing with the other one, since both may be one terminal.
+func (d *Display) on(screen *Screen) *Screen {
+	if d.last != screen {
+		d.last.endLine()
+		d.last.Flush()
+		d.last = screen
+	}
+	return screen
+}
+
+// Show shows one event.
+func (d *Display) Show(e event.Event) {
+	switch data := e.Data.(type) {
+	case *event.Delta:
+		d.delta(data)
+	case *event.Reply:
+		d.last.endLine()
+		d.streaming = ""
+		if data.Message.Incomplete {
+			d.on(d.activity).line(yellow, "(This reply is incomplete.)")
+		}
+	case *event.Notice:
+		d.on(d.activity).line(yellow, data.Text)
+	case *event.Question:
+		d.asked = data.Calls[0]
+		d.on(d.activity).Flush()
+	case *event.Decision:
+		if !data.Allowed && data.By != policy.ByUser {
+			d.on(d.activity).line(bold, "Not allowed: "+Name(data.Subject))
+		}
+	case *event.ToolStarted:
+		d.started(data)
+	case *event.Output:
+		d.output(data)
+	case *event.ToolFinished:
+		d.finished(data)
+	case *event.RunFinished:
+		d.on(d.activity).summary(data)
+		d.activity.Flush()
+	}
+}
+
+func (d *Display) delta(delta *event.Delta) {
+	if delta.Kind != d.streaming {
+		d.last.endLine()
+		d.streaming = delta.Kind
+	}
+	switch delta.Kind {
+	case llm.DeltaText:
+		d.on(d.text).write(plain, delta.Text)
+	case llm.DeltaReasoning:
+		d.on(d.activity).write(dim, delta.Text)
+	}
+}
+
+func plainRead(effects tool.Effects) bool { return policy.Subject(effects) == "" }
+
+func (d *Display) started(action *event.ToolStarted) {
+	d.running[action.Calls[0]] = &progress{ToolStarted: action}
+	s := d.on(d.activity)
+	switch {
+	case d.asked == action.Calls[0]:
+		return
+	case plainRead(action.Effects) || action.Effects.Send != nil:
+		s.line(cyan, "· "+Name(action.Title))
+	default:
+		s.effects(action.Effects, unaskedDiffLines)
+	}
+	for _, warning := range action.Effects.Warnings {
+		if !d.warned[warning] {
+			d.warned[warning] = true
+			s.block(yellow, "  ", warning)
+		}
+	}
+	if action.Effects.Command != nil {
+		s.Flush() // before it acts
+	}
+}
+
+func (d *Display) output(output *event.Output) {
+	action := d.running[output.Call]
+	if action == nil {
+		return
+	}
+	room := max(liveOutputBytes-action.output, 0)
+	action.output += len(output.Text)
+	d.on(d.activity).quote(dim, "  ", strings.ToValidUTF8(output.Text[:min(len(output.Text), room)], ""))
+}
+
+func (d *Display) finished(finished *event.ToolFinished) {
+	s, result := d.on(d.activity), finished.Result
+	action := d.running[finished.Call]
+	delete(d.running, finished.Call)
+	ran := action != nil && (action.Effects.Command != nil || action.Effects.Commit != nil)
+	switch {
+	case ran && result.Summary != "":
+		if lines := strings.Split(strings.TrimSpace(result.Text), "\n"); action.output > liveOutputBytes {
+			s.block(dim, "  ", "…\n"+strings.Join(lines[max(len(lines)-tailLines, 0):], "\n"))
+		}
+		s.line(map[bool]style{false: green, true: red}[result.IsError], "  "+result.Summary)
+	case result.IsError:
+		lines := strings.SplitN(strings.TrimSpace(result.Text), "\n", errorLines+1)
+		s.block(red, "  ", Name(finished.Tool)+": "+strings.Join(lines[:min(len(lines), errorLines)], "\n"))
+	}
+	if len(result.Changes) > 0 && (action == nil || len(action.Effects.Files) == 0) {
+		d.changedByCommand(result.Changes)
+	}
+}
+
+func (d *Display) changedByCommand(changes []tool.FileChange) {
+	d.activity.line(dim, "Changed during a command:")
+	for _, file := range changes[:min(len(changes), unaskedFiles)] {
+		d.activity.File(file, unaskedDiffLines)
+	}
+	if len(changes) > unaskedFiles {
+		d.activity.line(dim, "… and "+Count(len(changes)-unaskedFiles, "more file")+"; `ambit changes last` shows all")
+	}
+}

@@ -1,0 +1,122 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// Whole, as a number of lines, shows a diff without cutting it.
+const Whole = -1
+
+// effects shows what an action does, with at most diffLines of each diff.
+func (s *Screen) effects(effects tool.Effects, diffLines int) {
+	for _, path := range effects.SensitiveReads {
+		s.line(bold, "Read the sensitive file "+Name(path))
+	}
+	for _, file := range effects.Files {
+		s.File(file, diffLines)
+	}
+	if effects.Command != nil {
+		s.command(effects.Command)
+	}
+	if effects.Commit != nil {
+		s.commit(effects.Commit, diffLines)
+	}
+	if send := effects.Send; send != nil {
+		s.line(bold, "Send to "+send.Host)
+		s.block(plain, "  ", send.URL)
+		s.block(plain, "  │ ", send.Content)
+	}
+}
+
+// File shows a change to one file, with at most diffLines of its diff and any further notes.
+func (s *Screen) File(file tool.FileChange, diffLines int, notes ...string) {
+	heading := strings.ToUpper(string(file.Op[:1])) + string(file.Op[1:]) + " "
+	if file.From != "" {
+		heading += Name(file.From) + " to "
+	}
+	heading += Name(file.Path)
+	if file.Added+file.Removed > 0 {
+		notes = append(notes, fmt.Sprintf("+%d -%d", file.Added, file.Removed))
+	}
+	if file.Via != "" {
+		notes = append(notes, "through the link "+Name(file.Via))
+	}
+	if file.Note != "" {
+		notes = append(notes, file.Note)
+	}
+	s.endLine()
+	s.write(bold, heading)
+	if len(notes) > 0 {
+		s.write(dim, " ("+strings.Join(notes, "; ")+")")
+	}
+	s.endLine()
+	s.diff(file.Diff, diffLines)
+}
+
+func (s *Screen) diff(hunks string, limit int) {
+	looks := map[byte]style{'+': green, '-': red, '@': cyan, '\\': dim}
+	shown := 0
+	for line := range strings.Lines(hunks) {
+		if shown == limit {
+			if limit > 0 {
+				s.line(dim, "  … "+Count(strings.Count(hunks, "\n")-shown, "more line")+"; `ambit changes last` shows all")
+			}
+			return
+		}
+		s.line(looks[line[0]], "  "+strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+		shown++
+	}
+}
+
+func (s *Screen) command(command *tool.Command) {
+	if command.Script != "" {
+		s.line(bold, "Run the script")
+		s.block(plain, "  │ ", command.Script)
+	} else {
+		s.line(bold, "$ "+proc.Join(command.Argv))
+	}
+	if len(command.Env) > 0 {
+		s.line(plain, "  with "+proc.Join(command.Env))
+	}
+	if command.Stdin != "" {
+		s.line(plain, "  with this input:")
+		s.block(plain, "  │ ", command.Stdin)
+	}
+	var notes []string
+	if command.Script == "" && len(command.Programs) == 1 {
+		notes = append(notes, Name(command.Programs[0].Executable))
+	}
+	if command.Dir != "" {
+		notes = append(notes, "in "+Name(command.Dir))
+	}
+	if command.Background {
+		notes = append(notes, "in the background")
+	}
+	s.line(dim, "  "+strings.Join(append(notes, "sandbox: "+string(command.Sandbox)), " · "))
+	if command.Unsandboxed {
+		s.line(yellow, "  Outside the sandbox, with your environment, your files and the network.")
+	} else if command.Network {
+		s.line(yellow, "  With the network.")
+	}
+}
+
+func (s *Screen) commit(commit *tool.Commit, diffLines int) {
+	heading := "Commit on " + commit.Branch
+	if commit.NewBranch {
+		heading += ", a new branch"
+	}
+	s.line(bold, heading)
+	s.block(plain, "  │ ", commit.Message)
+	for _, file := range commit.Files {
+		s.File(file, diffLines)
+	}
+	note := "  sandbox: " + string(commit.Sandbox)
+	if len(commit.Hooks) > 0 {
+		note += " · runs the hooks " + proc.Join(commit.Hooks)
+	}
+	s.line(dim, note)
+}

@@ -1,0 +1,123 @@
+// Package terminal is Ambit's face in a terminal: it shows a conversation's
+// events, asks questions and reads messages.
+//
+// Whatever comes from a model, a file or a command is shown with control and
+// bidirectional characters made visible, so it can neither drive the terminal
+// nor pass itself off as part of a question.
+package terminal
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"ambit/internal/proc"
+)
+
+// flushDelay gathers a fast stream into few writes, while a slow one still looks live.
+const flushDelay = 15 * time.Millisecond
+
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// Screen writes styled text to one stream. It is safe for concurrent use.
+type Screen struct {
+	colour bool
+
+	mutex   sync.Mutex
+	buffer  *bufio.Writer
+	due     bool
+	midLine bool
+}
+
+// NewScreen returns a screen on out, which is coloured if it is a terminal that wants colour.
+func NewScreen(out io.Writer, environ []string) *Screen {
+	file, _ := out.(*os.File)
+	colour := IsTerminal(file) && proc.Getenv(environ, "NO_COLOR") == "" && proc.Getenv(environ, "TERM") != "dumb"
+	return &Screen{colour: colour && enableEscapes(file), buffer: bufio.NewWriterSize(out, 32<<10)}
+}
+
+// IsTerminal reports whether file, which may be nil, is a terminal.
+func IsTerminal(file *os.File) bool { return file != nil && term.IsTerminal(int(file.Fd())) }
+
+// Flush writes out what is waiting.
+func (s *Screen) Flush() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.due = false
+	s.buffer.Flush()
+}
+
+// Line writes text on lines of its own.
+func (s *Screen) Line(text string) { s.line(plain, text) }
+
+func (s *Screen) line(look style, text string) {
+	s.endLine()
+	s.write(look, text)
+	s.put("\n", false)
+}
+
+// endLine moves to the start of a line unless it is there.
+func (s *Screen) endLine() {
+	s.mutex.Lock()
+	midLine := s.midLine
+	s.mutex.Unlock()
+	if midLine {
+		s.put("\n", false)
+	}
+}
+
+func (s *Screen) write(look style, text string) {
+	if text == "" {
+		return
+	}
+	text, midLine := proc.Visible(text), !strings.HasSuffix(text, "\n")
+	if s.colour && look != plain {
+		text = "\x1b[" + string(look) + "m" + text + "\x1b[0m"
+	}
+	s.put(text, midLine)
+}
+
+// quote writes text, which may end in the middle of a line, with margin before each of its lines.
+func (s *Screen) quote(look style, margin, text string) {
+	for line := range strings.Lines(text) {
+		s.mutex.Lock()
+		if !s.midLine {
+			line = margin + line
+		}
+		s.mutex.Unlock()
+		s.write(look, line)
+	}
+}
+
+// block is quote for whole lines.
+func (s *Screen) block(look style, margin, text string) {
+	s.endLine()
+	s.quote(look, margin, text)
+	s.endLine()
+}
+
+func (s *Screen) put(text string, midLine bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.buffer.WriteString(text) //nolint:errcheck // a closed screen must not stop the work
+	s.midLine = midLine
+	if !s.due {
+		s.due = true
+		time.AfterFunc(flushDelay, s.Flush)
+	}
+}

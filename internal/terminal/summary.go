@@ -1,0 +1,47 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"ambit/internal/event"
+	"ambit/internal/proc"
+)
+
+// summary shows how a run ended and what it cost.
+func (s *Screen) summary(end *event.RunFinished) {
+	s.line(plain, "")
+	switch end.Outcome {
+	case event.Failed:
+		s.line(red, "Failed: "+end.Reason)
+	case event.Limited:
+		s.line(yellow, "Stopped: "+end.Reason+".")
+	case event.Interrupted:
+		s.line(yellow, "Interrupted: "+end.Reason+".")
+	}
+	if len(end.Denied) > 0 {
+		s.line(yellow, "Denied, since nobody was there to ask:")
+	}
+	for _, denial := range end.Denied {
+		cure := "only a person at a terminal can allow this"
+		if denial.Flags != "" {
+			cure = "allow with " + denial.Flags
+		}
+		s.line(plain, "  "+Name(denial.Subject+" ("+cure+")"))
+	}
+	if len(end.Grants) > 0 {
+		s.line(yellow, "The sandbox may have caused a failure. If the work needs it, run: ambit trust grant "+proc.Join(end.Grants))
+	}
+	if len(end.Files) > 0 {
+		s.line(bold, Count(len(end.Files), "file")+" changed: "+Names(end.Files))
+	} else {
+		s.line(dim, "No files changed.")
+	}
+	usage := end.Usage
+	s.line(dim, strings.Join([]string{
+		fmt.Sprintf("Tokens: %s in, %s cached, %s out", number(usage.Input-usage.Cached), number(usage.Cached), number(usage.Output)),
+		Count(end.Steps, "step"),
+		(time.Duration(end.DurationMS) * time.Millisecond).Round(10 * time.Millisecond).String(),
+	}, " · "))
+}
