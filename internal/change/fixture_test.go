@@ -62,7 +62,7 @@ func attach(t testing.TB, work, data string, quota int64) *fixture {
 // reopen is the same workspace as another process sees it.
 func (f *fixture) reopen() *fixture { return attach(f.t, f.work, f.data, f.quota) }
 
-func (f *fixture) withQuota(quota int64) *fixture { return attach(f.t, f.work, f.data, quota) }
+func (f *fixture) withSmallQuota() *fixture { return attach(f.t, f.work, f.data, testQuota) }
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -48,11 +48,11 @@ func (d dice) operation() string {
 }
 
 func (d dice) script(operations int) string {
-	script := "set +e\n"
-	for range operations {
-		script += d.operation()
+	lines := make([]string, operations)
+	for i := range lines {
+		lines[i] = d.operation()
 	}
-	return script + "true\n"
+	return "set +e\n" + strings.Join(lines, "") + "true\n"
 }
 
 // walksBackAndForth undoes each run to the picture before it, then redoes them.

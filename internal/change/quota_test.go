@@ -41,7 +41,7 @@ func runIDs(runs []Run) (ids []string) {
 
 func TestTheOldestRunsOfAnyWorkspaceMakeRoom(t *testing.T) {
 	t.Parallel()
-	idle := plain(t, nil).withQuota(testQuota)
+	idle := plain(t, nil).withSmallQuota()
 	idle.edit("oldest", "a", bulk("idle", 200))
 	f := attach(t, testenv.Dir(t, map[string]string{"a": "start"}), idle.data, testQuota)
 	for i := range 8 {
@@ -63,7 +63,7 @@ func TestTheOldestRunsOfAnyWorkspaceMakeRoom(t *testing.T) {
 func TestEvictionSparesACommandRunningElsewhere(t *testing.T) {
 	t.Parallel()
 	for _, background := range []bool{false, true} {
-		busy := plain(t, map[string]string{"a": bulk("busy", 300)}).withQuota(testQuota)
+		busy := plain(t, map[string]string{"a": bulk("busy", 300)}).withSmallQuota()
 		before := busy.picture()
 		c := busy.begin("r", background)
 		busy.shell("rm a")
@@ -79,7 +79,7 @@ func TestEvictionSparesACommandRunningElsewhere(t *testing.T) {
 
 func TestAnEvictedBaselineIsCopiedAgain(t *testing.T) {
 	t.Parallel()
-	first := plain(t, map[string]string{"a": bulk("first", 600)}).withQuota(testQuota)
+	first := plain(t, map[string]string{"a": bulk("first", 600)}).withSmallQuota()
 	before := first.picture()
 	first.command("idle", "true")
 	attach(t, testenv.Dir(t, map[string]string{"b": bulk("second", 600)}), first.data, testQuota).command("idle", "true")
@@ -95,7 +95,7 @@ func TestAFolderLargerThanTheQuotaSaysWhatIsNotCovered(t *testing.T) {
 	for i := range 30 {
 		files[fmt.Sprintf("data/%02d", i)] = bulk(i, 100+i)
 	}
-	f := plain(t, files).withQuota(testQuota)
+	f := plain(t, files).withSmallQuota()
 	stated := f.stated()
 	mentions(t, stated, "data/07 (beyond the undo quota of 1 MB)", "13 more (beyond")
 
@@ -112,7 +112,7 @@ func TestAFolderLargerThanTheQuotaSaysWhatIsNotCovered(t *testing.T) {
 
 func TestOneRunCannotOutgrowTheQuota(t *testing.T) {
 	t.Parallel()
-	f := plain(t, map[string]string{"a": "start"}).withQuota(testQuota)
+	f := plain(t, map[string]string{"a": "start"}).withSmallQuota()
 	mentions(t, f.Apply(t.Context(), origin("r"), f.propose("a", bulk("x", 2000))), "quota of 1 MB")
 	var named []string
 	for i := range 5 {
@@ -129,7 +129,7 @@ func TestOneRunCannotOutgrowTheQuota(t *testing.T) {
 
 func TestRemovingMoreCleanFilesThanTheQuotaHoldsNamesTheRest(t *testing.T) {
 	t.Parallel()
-	f := repo(t, map[string]string{"a": bulk("a", 600), "b": bulk("b", 600)}).withQuota(testQuota)
+	f := repo(t, map[string]string{"a": bulk("a", 600), "b": bulk("b", 600)}).withSmallQuota()
 	equal(t, "named", f.command("r", "rm a b").Uncovered, []string{"b (could not be copied from Git)"})
 	f.staysUnderQuota()
 	equal(t, "restored", f.undo(Selection{}).Restored, []string{"a"})
@@ -147,7 +147,7 @@ func TestAKillWhileSavingLeavesRepositoriesAndNoStrayCopies(t *testing.T) {
 	equal(t, "stated", f.stated(), []string{"huge (over 64 MB)"})
 	f.command("r", "rm huge")
 	equal(t, "unfinished copies", len(pictureOf(t, f.shelf.path("incoming"))), 1)
-	f.withQuota(testQuota).staysUnderQuota()
+	f.withSmallQuota().staysUnderQuota()
 	f.looksLike(before)
 }
 
