@@ -10,7 +10,7 @@ import (
 )
 
 // executable names this very binary, even after an upgrade has replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil } //nolint:unparam // other systems can fail
+func executable() (string, error) { return "/proc/self/exe", nil }
 
 // adoptOrphans keeps every descendant beneath this process, and ties the child to its life.
 func adoptOrphans(child *syscall.SysProcAttr) error {

@@ -11,7 +11,7 @@ func TestGrantsAreStoredInOneForm(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	for text, want := range map[string]string{
-		" Port: 05432 ":          "port:5432",
+		"Port: 05432\r\n":        "port:5432",
 		"env:DATABASE_URL":       "env:DATABASE_URL",
 		"file:./config//.env":    "file:config/.env",
 		"folder:" + dir + "/a/":  "folder:" + filepath.Join(dir, "a"),

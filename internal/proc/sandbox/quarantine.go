@@ -108,13 +108,10 @@ func evict(root *os.Root, name, folder string) (string, error) {
 		}
 	}
 	from, to := filepath.Join(root.Name(), aside), filepath.Join(folder, "files", name)
-	if os.MkdirAll(filepath.Dir(to), 0o700) != nil {
-		return from, nil
+	if os.MkdirAll(filepath.Dir(to), 0o700) == nil && (os.Rename(from, to) == nil || copyOut(root, aside, to) == nil && removeTree(from) == nil) {
+		return folder, nil
 	}
-	if os.Rename(from, to) != nil && (copyOut(root, aside, to) != nil || removeTree(from) != nil) {
-		return from, nil
-	}
-	return folder, nil
+	return from, nil
 }
 
 // copyOut is for a quarantine on another file system.

@@ -9,14 +9,14 @@ import (
 	"ambit/internal/tool"
 )
 
-// until reads a background command's output until it holds a text.
-func (d *desk) until(id int, result tool.Result, want string) tool.Result {
+// until reads the first background command's output until it holds a text.
+func (d *desk) until(result tool.Result, want string) tool.Result {
 	d.Helper()
 	for running := true; !strings.Contains(result.Text, want); running = result.Waiting {
 		if !running {
 			d.Fatalf("it ended without %q:\n%s", want, result.Text)
 		}
-		result = d.call("command_output", args{"id": id, "wait_s": 60})
+		result = d.call("command_output", args{"id": 1, "wait_s": 60})
 	}
 	return result
 }
@@ -29,12 +29,12 @@ func (d *desk) begin(script string) tool.Result {
 func TestBackgroundCommandIsReadAndStopped(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, testenv.Dir(t, nil), setup{})
-	d.until(1, d.begin(`mkfifo "$TMPDIR/orders"; echo ready; read order <"$TMPDIR/orders"; touch made; echo "got $order"; sleep 600`), "ready\n")
+	d.until(d.begin(`mkfifo "$TMPDIR/orders"; echo ready; read order <"$TMPDIR/orders"; touch made; echo "got $order"; sleep 600`), "ready\n")
 	if idle := d.call("command_output", args{"id": 1}); !idle.Waiting || !strings.Contains(idle.Text, "no new output") {
 		t.Fatalf("got %+v", idle)
 	}
 	d.script(`echo build >"$TMPDIR/orders"`)
-	d.lacks(d.until(1, tool.Result{}, "got build").Text, "ready\n")
+	d.lacks(d.until(tool.Result{}, "got build").Text, "ready\n")
 	if list := d.Background(); len(list) != 1 || !list[0].Running || !strings.HasPrefix(list[0].Command, "mkfifo") {
 		t.Fatalf("got %+v", list)
 	}
@@ -50,7 +50,7 @@ func TestBackgroundCommandIsReadAndStopped(t *testing.T) {
 func TestBackgroundCommandThatFailsSaysSo(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, testenv.Dir(t, nil), setup{})
-	result := d.until(1, d.call("run_command", args{"script": "touch made; exit 4", "background": true, "network": true}), "has ended")
+	result := d.until(d.call("run_command", args{"script": "touch made; exit 4", "background": true, "network": true}), "has ended")
 	d.expect(result, true, "exit 4", "made (new)")
 	if !result.Outside || len(result.Changes) != 1 {
 		t.Errorf("got %+v", result)
@@ -60,7 +60,7 @@ func TestBackgroundCommandThatFailsSaysSo(t *testing.T) {
 func TestCloseEndsBackgroundCommandsAndRecordsTheirWork(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, testenv.Dir(t, nil), setup{})
-	d.until(1, d.begin("touch made .mcp.json; echo ready; sleep 600"), "ready\n")
+	d.until(d.begin("touch made .mcp.json; echo ready; sleep 600"), "ready\n")
 	if err := d.Close(); err == nil || !strings.Contains(err.Error(), "Quarantined .mcp.json") || d.Background()[0].Running {
 		t.Fatalf("got %v", err)
 	}

@@ -59,7 +59,8 @@ func (r *Runner) explain(e *execution, output string) *explanation {
 	x.paths()
 	x.connections()
 	if len(x.grants) > 0 {
-		x.notes = append(x.notes, "If that is the cause, do not work around it: ask the user to run `ambit trust grant "+proc.Join(append([]string{"-"}, x.grants...))[2:]+"`")
+		command := proc.Join(append([]string{"ambit", "trust", "grant"}, x.grants...))
+		x.notes = append(x.notes, "If that is the cause, do not work around it: ask the user to run `"+command+"`")
 	}
 	return x
 }
@@ -191,15 +192,15 @@ func (x *explanation) connections() {
 	before := len(x.grants)
 	if refused {
 		// A program that does not name the port may have read it from a granted file or variable.
-		clues := x.mentioned
+		clues := []string{x.mentioned}
 		for _, rel := range x.profile.Values(sandbox.GrantFile) {
-			clues += "\n" + readSmall(x.runner.absolute(rel))
+			clues = append(clues, readSmall(x.runner.absolute(rel)))
 		}
 		for _, name := range x.profile.Values(sandbox.GrantEnv) {
-			clues += "\n" + proc.Getenv(x.process.Env(), name)
+			clues = append(clues, proc.Getenv(x.process.Env(), name))
 		}
 		listening := sandbox.HostPorts()
-		for _, match := range x.signs.port.FindAllStringSubmatch(clues, -1) {
+		for _, match := range x.signs.port.FindAllStringSubmatch(strings.Join(clues, "\n"), -1) {
 			// Port 53 is a failed look-up of a name, which takes the network.
 			if port, _ := strconv.Atoi(match[1]); port != 53 && slices.Contains(listening, port) {
 				x.offer(sandbox.GrantPort, strconv.Itoa(port), "the host's port "+match[1]+" is out of reach")
