@@ -1,0 +1,107 @@
+package api
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+)
+
+// Code says what went wrong, in a form that a program can act on and translate.
+type Code string
+
+// The values of Code.
+const (
+	InvalidRequest       Code = "invalid_request"
+	Unauthorized         Code = "unauthorized"
+	InvalidCode          Code = "invalid_code"
+	ForbiddenHost        Code = "forbidden_host"
+	ForbiddenOrigin      Code = "forbidden_origin"
+	NotFound             Code = "not_found"
+	TooLarge             Code = "too_large"
+	Timeout              Code = "timeout"
+	Internal             Code = "internal"
+	VaultLocked          Code = "vault_locked"
+	VaultNeedsPassphrase Code = "vault_needs_passphrase"
+	VaultDamaged         Code = "vault_damaged"
+	WrongPassphrase      Code = "wrong_passphrase"
+	NoModel              Code = "no_model"
+	InvalidProvider      Code = "invalid_provider"
+	KeyRefused           Code = "key_refused"
+	ProviderFailed       Code = "provider_failed"
+	InvalidSearchService Code = "invalid_search_service"
+	OpenElsewhere        Code = "open_elsewhere"
+	Running              Code = "running"
+	NoQuestion           Code = "no_question"
+	EmptyMessage         Code = "empty_message"
+	InvalidAttachment    Code = "invalid_attachment"
+	ForwardFailed        Code = "forward_failed"
+	InvalidFolder        Code = "invalid_folder"
+	Untrusted            Code = "untrusted"
+	OutsideWorkspace     Code = "outside_workspace"
+	SensitiveFile        Code = "sensitive_file"
+	UnreadableFile       Code = "unreadable_file"
+	NoRepository         Code = "no_repository"
+	NothingToRestore     Code = "nothing_to_restore"
+	NeedsConfirmation    Code = "needs_confirmation"
+	InvalidRule          Code = "invalid_rule"
+	InvalidGrant         Code = "invalid_grant"
+	InvalidImport        Code = "invalid_import"
+)
+
+func statuses() map[Code]int {
+	byCode := map[Code]int{}
+	for status, codes := range map[int][]Code{
+		http.StatusUnauthorized:          {Unauthorized, InvalidCode},
+		http.StatusForbidden:             {ForbiddenHost, ForbiddenOrigin, Untrusted, OutsideWorkspace, SensitiveFile, WrongPassphrase},
+		http.StatusNotFound:              {NotFound},
+		http.StatusRequestTimeout:        {Timeout},
+		http.StatusConflict:              {NoModel, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation},
+		http.StatusRequestEntityTooLarge: {TooLarge},
+		http.StatusLocked:                {VaultLocked, VaultNeedsPassphrase},
+		http.StatusInternalServerError:   {Internal, VaultDamaged},
+		http.StatusBadGateway:            {KeyRefused, ProviderFailed},
+		http.StatusUnprocessableEntity: {
+			InvalidRequest, InvalidProvider, InvalidSearchService, EmptyMessage, InvalidAttachment,
+			InvalidFolder, UnreadableFile, InvalidRule, InvalidGrant, InvalidImport,
+		},
+	} {
+		for _, code := range codes {
+			byCode[code] = status
+		}
+	}
+	return byCode
+}
+
+// Codes lists every code, sorted.
+func Codes() []Code { return slices.Sorted(maps.Keys(statuses())) }
+
+// Error is the body of every response with a status of 400 or more.
+type Error struct {
+	Code    Code    `json:"code"`
+	Message string  `json:"message" doc:"The cause and what to do next, in English."`
+	Params  *Params `json:"params,omitempty"`
+}
+
+// Params are the particulars of an error, for a message in another language.
+type Params struct {
+	Name    string   `json:"name,omitempty" doc:"The file, folder or attachment at fault."`
+	LimitMB int      `json:"limit_mb,omitempty" doc:"With too_large."`
+	Paths   []string `json:"paths,omitempty" doc:"With needs_confirmation: the files that the user may have changed."`
+}
+
+// Fail makes an error.
+func Fail(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// With adds particulars to the error.
+func (e *Error) With(params Params) *Error {
+	e.Params = &params
+	return e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// GetStatus returns the HTTP status that goes with the code.
+func (e *Error) GetStatus() int { return statuses()[e.Code] }

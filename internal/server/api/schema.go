@@ -1,0 +1,125 @@
+package api
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/provider"
+	"ambit/internal/tool"
+)
+
+const schemas = "#/components/schemas/"
+
+// Event is an event of a conversation, in the form that `ambit run --json` prints.
+type Event struct{ event.Event }
+
+// Schema describes events as a union that their type tells apart.
+func (Event) Schema(registry huma.Registry) *huma.Schema {
+	union := &huma.Schema{Discriminator: &huma.Discriminator{PropertyName: "type", Mapping: map[string]string{}}}
+	for _, payload := range slices.Concat(event.Stored(), event.Live()) {
+		data := reflect.TypeOf(payload).Elem()
+		name := data.Name() + "Event"
+		registry.Map()[name] = &huma.Schema{Type: huma.TypeObject, Required: []string{"time", "type", "data"}, Properties: map[string]*huma.Schema{
+			"seq":          {Type: huma.TypeInteger, Format: "int64", Description: "Absent from an event that is not stored."},
+			"conversation": {Type: huma.TypeString},
+			"run":          {Type: huma.TypeString},
+			"time":         {Type: huma.TypeString, Format: "date-time"},
+			"type":         {Type: huma.TypeString, Enum: []any{payload.Type()}},
+			"data":         registry.Schema(data, true, ""),
+		}}
+		union.OneOf = append(union.OneOf, &huma.Schema{Ref: schemas + name})
+		union.Discriminator.Mapping[payload.Type()] = schemas + name
+	}
+	registry.Map()["Event"] = union
+	return &huma.Schema{Ref: schemas + "Event"}
+}
+
+// Topic names what a changed event asks to be read again.
+type Topic string
+
+// The values of Topic. Live marks the end of a stream's opening snapshot.
+const (
+	TopicLive          Topic = "live"
+	TopicConversations Topic = "conversations"
+	TopicProviders     Topic = "providers"
+	TopicPrices        Topic = "prices"
+	TopicSettings      Topic = "settings"
+	TopicVault         Topic = "vault"
+	TopicWorkspaces    Topic = "workspaces"
+	TopicRules         Topic = "rules"
+)
+
+// NewRegistry returns a registry that gives the API's types their public names.
+func NewRegistry() huma.Registry {
+	clashing := map[reflect.Type]string{
+		reflect.TypeFor[llm.Result]():  "CallResult",
+		reflect.TypeFor[tool.Result](): "ToolResult",
+		reflect.TypeFor[llm.Tool]():    "ToolDefinition",
+	}
+	return huma.NewMapRegistry(schemas, func(t reflect.Type, hint string) string {
+		if t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		if name, ok := clashing[t]; ok {
+			return name
+		}
+		if strings.HasPrefix(t.Name(), "Page[") {
+			return strings.TrimPrefix(huma.DefaultSchemaNamer(t, hint), "Page") + "Page"
+		}
+		return huma.DefaultSchemaNamer(t, hint)
+	})
+}
+
+func words[T ~string](values ...T) []any {
+	var all []any
+	for _, value := range values {
+		all = append(all, string(value))
+	}
+	return all
+}
+
+// enums gives the values of fields, by the name of their Go type or as Schema.field.
+func enums() map[string][]any {
+	return map[string][]any{
+		"api.Code":            words(Codes()...),
+		"event.Outcome":       words(event.Finished, event.Failed, event.Limited, event.Interrupted),
+		"llm.DeltaKind":       words(llm.DeltaText, llm.DeltaReasoning, llm.DeltaCall, llm.DeltaNotice),
+		"llm.Effort":          words(llm.EffortNone, llm.EffortLow, llm.EffortMedium, llm.EffortHigh),
+		"llm.Kind":            words(llm.KindText, llm.KindReasoning, llm.KindImage, llm.KindCall, llm.KindResult),
+		"llm.Role":            words(llm.User, llm.Assistant),
+		"llm.Stop":            words(llm.StopEnd, llm.StopLength, llm.StopRefusal),
+		"policy.Approval":     words(policy.Approvals()...),
+		"policy.Mode":         words(policy.Modes()...),
+		"provider.Protocol":   words(provider.Protocols()...),
+		"tool.Op":             words(tool.Create, tool.Modify, tool.Delete, tool.Move),
+		"tool.Sandbox":        words(tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff),
+		"RunStarted.approval": words(policy.Approvals()...),
+		"RunStarted.mode":     words(policy.Modes()...),
+		"Changed.topic":       words(TopicLive, TopicConversations, TopicProviders, TopicPrices, TopicSettings, TopicVault, TopicWorkspaces, TopicRules),
+	}
+}
+
+// AddEnums completes the registered schemas with the values of types whose packages know nothing of HTTP.
+func AddEnums(registry huma.Registry) {
+	known := enums()
+	for name, schema := range registry.Map() {
+		t := registry.TypeFromRef(schemas + name)
+		if t == nil {
+			continue
+		}
+		for _, field := range reflect.VisibleFields(t) {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			values := slices.Concat(known[field.Type.String()], known[name+"."+key])
+			if property := schema.Properties[key]; property != nil && len(values) > 0 {
+				property.Enum = values
+				property.PrecomputeMessages()
+			}
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package api
+
+import (
+	"time"
+
+	"ambit/internal/provider"
+)
+
+// SignIn is the one-time code of a sign-in link.
+type SignIn struct {
+	Code string `json:"code" maxLength:"200"`
+}
+
+// Session is a browser's bearer token.
+type Session struct {
+	Token   string    `json:"token"`
+	Expires time.Time `json:"expires"`
+}
+
+// SignInLink signs one browser in.
+type SignInLink struct {
+	URL string `json:"url"`
+}
+
+// State is what an app needs to know first.
+type State struct {
+	Version         string `json:"version"`
+	Vault           Vault  `json:"vault"`
+	SetUp           bool   `json:"set_up" doc:"There is a default provider with a model."`
+	DefaultProvider string `json:"default_provider,omitempty"`
+	DefaultModel    string `json:"default_model,omitempty"`
+	Home            string `json:"home" doc:"The user's home folder."`
+	Seq             int64  `json:"seq" doc:"The latest stored event, after which a stream misses nothing."`
+}
+
+// Vault says whether keys can be saved and used.
+type Vault struct {
+	State      string `json:"state" enum:"ready,locked,needs_passphrase,damaged" doc:"needs_passphrase: the user must choose one before a key can be saved."`
+	Protection string `json:"protection" enum:"keyring,passphrase"`
+}
+
+// Unlock opens the vault, or creates it.
+type Unlock struct {
+	Passphrase string `json:"passphrase" minLength:"1" maxLength:"1000"`
+}
+
+// Finding is one thing that works on this machine, or does not.
+type Finding struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// Provider is a saved model service. Its key can be written, but never read.
+type Provider struct {
+	Name          string            `json:"name"`
+	Protocol      provider.Protocol `json:"protocol"`
+	BaseURL       string            `json:"base_url"`
+	Model         string            `json:"model"`
+	ContextWindow int               `json:"context_window,omitempty"`
+	HasKey        bool              `json:"has_key" doc:"A key is in the vault."`
+	KeyVariable   string            `json:"key_variable,omitempty" doc:"The server's environment variable that holds a key for it."`
+	Default       bool              `json:"default"`
+}
+
+// OneProvider names a provider.
+type OneProvider struct {
+	Name string `path:"name" maxLength:"100"`
+}
+
+// ProviderPage asks for a page of a provider's models.
+type ProviderPage struct {
+	OneProvider
+	Paging
+}
+
+// ProviderChange is a draft addressed to a provider.
+type ProviderChange struct {
+	OneProvider
+	Body ProviderDraft
+}
+
+// ProviderTest is a draft to try.
+type ProviderTest struct {
+	ProviderPage
+	Body ProviderDraft
+}
+
+// ProviderDraft describes a provider. What it leaves out comes from the saved one, or the preset, of that name.
+type ProviderDraft struct {
+	Protocol      provider.Protocol `json:"protocol,omitempty"`
+	BaseURL       string            `json:"base_url,omitempty" maxLength:"2000"`
+	Model         string            `json:"model,omitempty" maxLength:"300"`
+	ContextWindow int               `json:"context_window,omitempty" minimum:"0"`
+	Key           string            `json:"key,omitempty" maxLength:"10000" doc:"Without one, a saved key stays unless the URL's origin changes."`
+	RemoveKey     bool              `json:"remove_key,omitempty"`
+}
+
+// Preset is a well-known service.
+type Preset struct {
+	Name        string            `json:"name"`
+	Protocol    provider.Protocol `json:"protocol"`
+	BaseURL     string            `json:"base_url"`
+	NeedsKey    bool              `json:"needs_key"`
+	KeyVariable string            `json:"key_variable,omitempty" doc:"The server's environment variable that holds a key for it."`
+}
+
+// Model is a model that a provider offers.
+type Model struct {
+	ID            string `json:"id"`
+	ContextWindow int    `json:"context_window,omitempty"`
+}
+
+// LocalServer is a model service that answered on this machine.
+type LocalServer struct {
+	Name     string            `json:"name"`
+	Protocol provider.Protocol `json:"protocol"`
+	BaseURL  string            `json:"base_url"`
+	Models   []Model           `json:"models"`
+}
+
+// Price is what a model costs, in US dollars for a million tokens.
+type Price struct {
+	Provider   string   `json:"provider" minLength:"1" maxLength:"100"`
+	Model      string   `json:"model" minLength:"1" maxLength:"300"`
+	Input      float64  `json:"input" minimum:"0" maximum:"1000000"`
+	Output     float64  `json:"output" minimum:"0" maximum:"1000000"`
+	Cached     *float64 `json:"cached,omitempty" minimum:"0" maximum:"1000000" doc:"Default: as input."`
+	CacheWrite *float64 `json:"cache_write,omitempty" minimum:"0" maximum:"1000000" doc:"Default: as input."`
+}
+
+// OnePrice names a price.
+type OnePrice struct {
+	Provider string `query:"provider" required:"true"`
+	Model    string `query:"model" required:"true"`
+}
+
+// Settings are the user's choices that hold everywhere.
+type Settings struct {
+	Theme           string         `json:"theme" enum:"system,light,dark"`
+	Language        string         `json:"language" enum:"system,en,ko"`
+	Notifications   bool           `json:"notifications"`
+	DefaultProvider string         `json:"default_provider,omitempty"`
+	Web             bool           `json:"web" doc:"The model may fetch and search."`
+	Search          *SearchService `json:"search,omitempty"`
+}
+
+// SettingsPatch changes the fields that it has.
+type SettingsPatch struct {
+	Theme           *string `json:"theme,omitempty" enum:"system,light,dark"`
+	Language        *string `json:"language,omitempty" enum:"system,en,ko"`
+	Notifications   *bool   `json:"notifications,omitempty"`
+	DefaultProvider *string `json:"default_provider,omitempty"`
+	Web             *bool   `json:"web,omitempty"`
+}
+
+// SearchService is where the model's web searches go.
+type SearchService struct {
+	Service string `json:"service" enum:"searxng,brave,tavily"`
+	BaseURL string `json:"base_url"`
+	HasKey  bool   `json:"has_key"`
+}
+
+// SearchDraft chooses a search service. SearXNG needs a URL, and the others a key.
+type SearchDraft struct {
+	Service string `json:"service" enum:"searxng,brave,tavily"`
+	BaseURL string `json:"base_url,omitempty" maxLength:"2000"`
+	Key     string `json:"key,omitempty" maxLength:"10000"`
+}
+
+// AuditFilter narrows the audit trail.
+type AuditFilter struct {
+	Paging
+	Conversation string `query:"conversation"`
+}
+
+// AuditEntry is one line of the audit trail. It holds no content and no secret.
+type AuditEntry struct {
+	Seq          int64     `json:"seq" doc:"Its event, which may give several entries."`
+	Time         time.Time `json:"time"`
+	Conversation string    `json:"conversation,omitempty"`
+	Run          string    `json:"run,omitempty"`
+	Kind         string    `json:"kind" enum:"allowed,denied,change,command,request,undo,redo,setting,damaged"`
+	What         string    `json:"what"`
+}
+
+// ImportOptions say how to take in an export, which is the request's body.
+type ImportOptions struct {
+	DryRun      bool `query:"dry_run" doc:"Check and report, but change nothing."`
+	Permissions bool `query:"permissions" doc:"Also add what the report lists as permissions."`
+}
+
+// ImportReport is what an import added, or would.
+type ImportReport struct {
+	Conversations int          `json:"conversations"`
+	Existing      int          `json:"existing" doc:"Conversations that are here already, and were left alone."`
+	Prices        int          `json:"prices"`
+	Permissions   []Permission `json:"permissions" doc:"What would let Ambit do more or send data somewhere new. Added only if asked for."`
+}
+
+// Permission is something in an export that needs the user's consent.
+type Permission struct {
+	Kind      string `json:"kind" enum:"provider,search,trust,grant,rule"`
+	Workspace string `json:"workspace,omitempty"`
+	What      string `json:"what"`
+}
