@@ -162,8 +162,6 @@ func (c *committer) run(ctx context.Context, s step) (output string, ok bool) {
 	if err == nil {
 		result, err = c.Commands.Exec(ctx, c.call, command.Exec{
 			Argv: append([]string{program}, s.args...), Stdin: stdin.String(), Label: "git commit", Timeout: commitTimeout, GitWritable: true,
-			// In the sandbox, a workspace that is a subfolder is a mount of its own.
-			Env: []string{"GIT_DISCOVERY_ACROSS_FILESYSTEM=1"},
 		})
 	}
 	c.result.Changes = append(c.result.Changes, result.Changes...)
