@@ -38,9 +38,8 @@ type landlockRules struct {
 	List, Read, Write, Devices, Sockets []string
 	// HostNetwork says that the host's abstract sockets are within reach, and must be shut out.
 	HostNetwork bool
-	// LimitTCP allows connections only to Ports and to those that the kernel hands out.
+	// LimitTCP says that a ruleset for TCP follows the command's standard files.
 	LimitTCP bool
-	Ports    []int
 }
 
 // probe is the self-test.

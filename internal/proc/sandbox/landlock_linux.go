@@ -49,7 +49,7 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 		return nil, fmt.Errorf("Landlock alone cannot hide Ambit's data folder, %s, inside a folder that commands can write. Work in another folder, or move it with AMBIT_HOME", l.dataHome)
 	}
 	rules := &landlockRules{
-		ABI: abi, HostNetwork: true, LimitTCP: !job.network, Ports: job.ports,
+		ABI: abi, HostNetwork: true, LimitTCP: !job.network && abi >= abiTCP,
 		Read: []string{"/proc", "/sys"}, Write: []string{"/dev/shm"}, Devices: beneath("/dev", "null zero full random urandom tty"),
 	}
 	var holes []string
@@ -67,6 +67,13 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 		} else if r.shows() && !r.guarded {
 			rules.readAround(r.path, holes)
 		}
+	}
+	if rules.LimitTCP {
+		ruleset, err := s.tcpRuleset(job.ports)
+		if err != nil {
+			return nil, err
+		}
+		stdio = append(slices.Clip(stdio), ruleset)
 	}
 	spec := job.spec
 	spec.Landlock, spec.Wrapper = rules, []string{"/proc/self/exe", helperPrefix + roleConfine}
@@ -135,13 +142,8 @@ func (r *landlockRules) enforce() error {
 	if !r.HostNetwork {
 		config.Scoped &^= ll.ScopeAbstractUnixSocket
 	}
+	config.HandledAccessNet = 0
 	var rules []landlock.Rule
-	if config.HandledAccessNet = 0; r.LimitTCP && r.ABI >= abiTCP {
-		config.HandledAccessNet = ll.AccessNetConnectTCP
-		for _, port := range append(ephemeralPorts(), r.Ports...) {
-			rules = append(rules, landlock.ConnectTCP(uint16(port)))
-		}
-	}
 	const (
 		read   = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
 		never  = ll.AccessFSMakeChar | ll.AccessFSMakeBlock | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
@@ -166,18 +168,37 @@ func (r *landlockRules) enforce() error {
 		return err
 	}
 	defer unix.Close(fd)
-	return ll.LandlockRestrictSelf(fd, flags)
+	if err := ll.LandlockRestrictSelf(fd, flags); err != nil || !r.LimitTCP {
+		return err
+	}
+	return ll.LandlockRestrictSelf(firstExtra, flags)
 }
 
-// ephemeralPorts lists the ports that a server gets when it asks for any. Landlock
-// knows no addresses, so this is the least that lets a test dial its own server.
-func ephemeralPorts() []int {
+// tcpRuleset allows connections to the granted ports, and to those that a server
+// gets when it asks for any: Landlock knows no addresses, so this is the least
+// that lets a test dial its own server. With a rule a port, it is worth keeping.
+func (s *Sandbox) tcpRuleset(granted []int) (*os.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := fmt.Sprint(granted)
+	if ruleset := s.tcpRulesets[key]; ruleset != nil {
+		return ruleset, nil
+	}
 	first, last := 32768, 60999
 	limits, _ := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range")
 	_, _ = fmt.Sscan(string(limits), &first, &last) // else the kernel's defaults stand
-	var ports []int
+	// Any layer forbids moving files between folders unless it says otherwise.
+	rules := []landlock.Rule{landlock.PathAccess(ll.AccessFSRefer, "/")}
 	for port := first; port <= last; port++ {
-		ports = append(ports, port)
+		rules = append(rules, landlock.ConnectTCP(uint16(port)))
 	}
-	return ports
+	for _, port := range granted {
+		rules = append(rules, landlock.ConnectTCP(uint16(port)))
+	}
+	fd, _, err := landlock.Config{HandledAccessFS: ll.AccessFSRefer, HandledAccessNet: ll.AccessNetConnectTCP}.NewRulesetFD(rules...)
+	if err != nil {
+		return nil, fmt.Errorf("limit TCP with Landlock: %w", err)
+	}
+	s.tcpRulesets[key] = os.NewFile(uintptr(fd), "ruleset")
+	return s.tcpRulesets[key], nil
 }

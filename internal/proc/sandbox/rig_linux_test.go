@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -134,6 +135,9 @@ type rig struct {
 
 func at(t *testing.T, settings []setting, test func(t *testing.T, r *rig)) {
 	t.Parallel()
+	if testing.Short() {
+		settings = slices.Compact([]setting{settings[0], settings[len(settings)-1]})
+	}
 	for _, s := range settings {
 		t.Run(fmt.Sprintf("%s%d", s.level, s.abi), func(t *testing.T) {
 			t.Parallel()

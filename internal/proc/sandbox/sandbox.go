@@ -61,7 +61,9 @@ type Sandbox struct {
 
 	mu      sync.Mutex
 	private *privateDir
-	closed  bool
+	// tcpRulesets holds a Landlock ruleset for each list of granted ports.
+	tcpRulesets map[string]*os.File
+	closed      bool
 }
 
 // backend is one way to enforce a layout.
@@ -84,7 +86,7 @@ type choice struct {
 
 // New returns a Sandbox, which starts and creates nothing until it is used.
 func New(config Config) *Sandbox {
-	s := &Sandbox{config: config}
+	s := &Sandbox{config: config, tcpRulesets: map[string]*os.File{}}
 	s.ground = sync.OnceValues(s.survey)
 	return s
 }
@@ -183,6 +185,9 @@ func (s *Sandbox) Close() error {
 	s.loopback.close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, ruleset := range s.tcpRulesets {
+		ruleset.Close()
+	}
 	private := s.private
 	s.private, s.closed = nil, true
 	if private == nil {

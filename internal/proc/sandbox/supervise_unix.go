@@ -108,7 +108,11 @@ func startSupervised(spec spec) (int, error) {
 	if err := adoptOrphans(attr.Sys); err != nil {
 		return 0, err
 	}
-	for fd := commandStdio; fd < firstExtra; fd++ {
+	end := firstExtra
+	if spec.Landlock != nil && spec.Landlock.LimitTCP {
+		end++
+	}
+	for fd := commandStdio; fd < end; fd++ {
 		syscall.CloseOnExec(fd)
 		defer syscall.Close(fd)
 		attr.Files = append(attr.Files, uintptr(fd))

@@ -89,7 +89,7 @@ func rerun(t *testing.T, pattern string, wrap func(scratch string) []string) {
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Fatal(err, string(output))
 	}
-	argv := append(wrap(scratch), scratch+"/tests", "-test.run", pattern, "-test.v")
+	argv := append(wrap(scratch), scratch+"/tests", "-test.run", pattern, "-test.v", "-test.short")
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "bwrap"), argv...)
 	cmd.Dir, cmd.Env = scratch, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch, "CI=" + os.Getenv("CI"), "GORACE=atexit_sleep_ms=0"}
 	output, err := cmd.CombinedOutput()
