@@ -31,6 +31,8 @@ const (
 type Host interface {
 	// History returns the conversation so far, with all that Replied and Finished were given.
 	History() []*llm.Message
+	// CatchUp adds to the history whatever the user has sent since, and reports whether there was any.
+	CatchUp() bool
 	Streamed(llm.Delta)
 	Replied(llm.Reply)
 	// Admit is the gate. If it gives an error, the step does not run and the model is told that error.
@@ -52,8 +54,15 @@ type Limits struct {
 	MaxTokens int
 }
 
+// ErrRefused says that the model would not answer.
+var ErrRefused = errors.New("the model or its provider declined to go on")
+
 // LimitError says that a run stopped at a limit. It can be resumed.
-type LimitError struct{ Reason string }
+type LimitError struct {
+	// Code is max_steps, max_tokens, output_limit or repeating.
+	Code   string
+	Reason string
+}
 
 func (e *LimitError) Error() string { return e.Reason }
 
@@ -83,23 +92,27 @@ func (l *Loop) Run(ctx context.Context) (Spent, error) {
 		if err := errors.Join(ctx.Err(), l.withinLimits(spent)); err != nil {
 			return spent, err
 		}
+		l.Host.CatchUp()
 		reply, err := l.ask(ctx, &spent)
 		if err != nil {
 			return spent, err
 		}
 		asked := reply.Message.Calls()
 		if len(asked) == 0 {
-			return spent, l.ending(reply.Stop, spent)
+			if err := l.ending(reply.Stop, spent); err != nil || !l.Host.CatchUp() {
+				return spent, err
+			}
+			continue
 		}
 		calls.dispatch(ctx, asked)
 		if cut++; !asked[len(asked)-1].Cut {
 			cut = 0
 		}
 		if cut == maxCutReplies {
-			return spent, &LimitError{fmt.Sprintf("the model's output limit cut a tool call short %d times in a row; ask for smaller changes", cut)}
+			return spent, &LimitError{"output_limit", fmt.Sprintf("the model's output limit cut a tool call short %d times in a row; ask for smaller changes", cut)}
 		}
 		if name := calls.guard.stuckOn(); name != "" {
-			return spent, &LimitError{"the model kept repeating the same " + name + " call with nothing changed in between"}
+			return spent, &LimitError{"repeating", "the model kept repeating the same " + name + " call with nothing changed in between"}
 		}
 	}
 }
@@ -107,9 +120,9 @@ func (l *Loop) Run(ctx context.Context) (Spent, error) {
 func (l *Loop) withinLimits(spent Spent) error {
 	switch {
 	case l.Limits.MaxTokens > 0 && spent.tokens >= l.Limits.MaxTokens:
-		return &LimitError{fmt.Sprintf("the budget of %d tokens is used up (--max-tokens)", l.Limits.MaxTokens)}
+		return &LimitError{"max_tokens", fmt.Sprintf("the budget of %d tokens is used up (--max-tokens)", l.Limits.MaxTokens)}
 	case spent.Steps >= l.Limits.MaxSteps:
-		return &LimitError{fmt.Sprintf("the limit of %d steps is reached (--max-steps)", l.Limits.MaxSteps)}
+		return &LimitError{"max_steps", fmt.Sprintf("the limit of %d steps is reached (--max-steps)", l.Limits.MaxSteps)}
 	}
 	return nil
 }
@@ -142,12 +155,12 @@ func (l *Loop) ask(ctx context.Context, spent *Spent) (llm.Reply, error) {
 func (l *Loop) ending(stop llm.Stop, spent Spent) error {
 	switch stop {
 	case llm.StopRefusal:
-		return errors.New("the model or its provider declined to go on")
+		return ErrRefused
 	case llm.StopLength:
 		if err := l.withinLimits(spent); err != nil {
 			return err
 		}
-		return &LimitError{"the model's output limit cut its reply short"}
+		return &LimitError{"output_limit", "the model's output limit cut its reply short"}
 	}
 	return nil
 }

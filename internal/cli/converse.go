@@ -27,13 +27,13 @@ Ctrl-C stops the work under way. End a line with \ to add another.`
 // converse holds a conversation, starting with message if that has text.
 func (j *job) converse(ctx context.Context, message event.UserMessage) error {
 	a := j.app
-	recent, err := a.store.RecentMessages(ctx, j.setup.Facts.Workspace, recalledMessages)
+	recent, err := a.store.RecentMessages(ctx, j.workspace, recalledMessages)
 	if err != nil {
 		return err
 	}
 	slices.Reverse(recent)
 	editor := terminal.NewEditor(a.console, recent)
-	a.err.Line(fmt.Sprintf("%s in %s · mode %s · approve %s · /help", j.setup.Choice.Model, terminal.Name(j.setup.Facts.Workspace), j.setup.Facts.Mode, j.setup.Approval))
+	a.err.Line(fmt.Sprintf("%s in %s · mode %s · approve %s · /help", j.plan.choice.Model, terminal.Name(j.workspace), j.plan.mode, j.plan.approval))
 	for spoken := false; ctx.Err() == nil; {
 		if message.Text == "" {
 			a.flush()
@@ -47,10 +47,12 @@ func (j *job) converse(ctx context.Context, message event.UserMessage) error {
 			}
 		}
 		turn, stop := interruptible(ctx)
-		if handled, err := j.builtIn(turn, message.Text); !handled {
-			j.send(turn, message)
+		handled, err := j.builtIn(turn, message.Text)
+		if !handled {
+			_, err = j.send(turn, message)
 			spoken, message.Attachments = true, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			a.err.Line(err.Error())
 		}
 		stop()
@@ -77,10 +79,10 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 	case notNumber != nil:
 		err = errors.New(name + " takes a number; see /help.")
 	case name == "/stop":
-		err = j.commands.Stop(number)
+		err = j.StopBackground(number)
 	default:
 		var url string
-		if url, err = j.sandbox.Forward(ctx, number); err == nil {
+		if url, err = j.Forward(ctx, number); err == nil {
 			j.app.out.Line("Open " + url)
 		}
 	}
@@ -89,7 +91,7 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 
 func (j *job) listJobs() {
 	var rows [][]string
-	for _, status := range j.commands.Background() {
+	for _, status := range j.Background() {
 		if status.Running {
 			status.Summary = "running"
 		}

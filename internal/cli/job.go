@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
-	"ambit/internal/prompt"
 	"ambit/internal/provider"
 	"ambit/internal/session"
 	"ambit/internal/terminal"
@@ -20,74 +17,48 @@ import (
 
 // job is a conversation open in this terminal.
 type job struct {
-	*equipment
-	options      runOptions
-	conversation *session.Conversation
-	setup        session.Setup
+	*bench
+	plan  *plan
+	reach provider.Endpoint
 }
 
 // start asks what a plan leaves to the user, and opens its conversation.
 func (a *app) start(ctx context.Context, p *plan) (*job, error) {
-	endpoint, err := a.providers.Unlock(ctx, p.provider)
+	reach, err := a.providers.Unlock(ctx, p.provider)
 	if err != nil {
 		return nil, err
 	}
-	trust, trusted, err := a.settleTrust(ctx, p)
-	if err != nil {
+	if _, _, err := a.settleTrust(ctx, p); err != nil {
 		return nil, err
 	}
-	j := &job{options: p.runOptions, equipment: &equipment{app: a, level: cmp.Or(p.sandbox, trust.sandbox), secrets: a.providers.Secrets()}}
-	if endpoint.Key != "" {
-		j.secrets = append(j.secrets, endpoint.Key)
+	b := &bench{app: a, added: p.added, secrets: a.providers.Secrets()}
+	if reach.Key != "" {
+		b.secrets = append(b.secrets, reach.Key)
 	}
-	j.setup = session.Setup{
-		Choice:   p.choice,
-		Facts:    prompt.Facts{Workspace: p.workspace, Trusted: trusted, Mode: cmp.Or(p.mode, policy.ModeAct)},
-		Approval: cmp.Or(p.approval, trust.approval, policy.ApproveAsk),
-		Sandbox:  j.level, Allow: p.rules, Limits: p.limits, Secrets: j.secrets,
+	var remembered policy.Approval
+	if b.outfit, remembered, err = a.outfitFor(ctx, p.workspace); err != nil {
+		return nil, err
 	}
-	j.setup.NeedsTrust = !trusted && a.console == nil && (j.setup.Approval != policy.ApproveAsk || len(p.rules) > 0)
-	if trusted {
-		if j.folder, err = a.openFolder(ctx, p.workspace, p.added); err != nil {
-			return nil, err
-		}
-		j.setup.Facts.Added = j.folder.Added()
+	b.level, p.approval, p.mode = cmp.Or(p.sandbox, b.level), cmp.Or(p.approval, remembered, policy.ApproveAsk), cmp.Or(p.mode, policy.ModeAct)
+	if b.trusted {
 		a.warnOfWeakSandbox(p.sandbox)
 	}
-	config := session.Config{Store: a.store, Record: p.record, Equip: j.equip, Publish: a.publisher(p.json)}
+	config := session.Config{Store: a.store, Record: p.record, Publish: a.publisher(p.json)}
 	if a.console != nil {
 		config.Approver = a.console
 	}
-	if j.conversation, err = session.Open(ctx, config); err == nil {
-		j.setup.Model, err = provider.Open(endpoint, provider.Options{HTTP: j.http.For("model"), Model: p.choice.Model, ContextWindow: p.choice.ContextWindow})
-	}
-	if err != nil {
-		return nil, errors.Join(err, j.close())
-	}
-	return j, nil
-}
-
-func (j *job) close() error {
-	var err error
-	if j.conversation != nil {
-		err = j.conversation.Close()
-	}
-	if j.folder != nil {
-		err = errors.Join(err, j.folder.Close())
-	}
-	return err
+	return &job{b, p, reach}, b.open(ctx, config)
 }
 
 // send makes one run.
-func (j *job) send(ctx context.Context, message event.UserMessage) *event.RunFinished {
-	j.setup.Facts.Now = time.Now()
-	if j.folder != nil {
-		var err error
-		if j.setup.Facts.Instructions, err = prompt.Instructions(j.folder.Workspace); err != nil {
-			j.conversation.Notify(err.Error())
-		}
+func (j *job) send(ctx context.Context, message event.UserMessage) (*event.RunFinished, error) {
+	setup, err := j.setup(j.reach, j.plan.choice)
+	if err != nil {
+		return nil, err
 	}
-	return j.conversation.Run(ctx, message, j.setup)
+	setup.Facts.Mode, setup.Approval, setup.Allow, setup.Limits = j.plan.mode, j.plan.approval, j.plan.rules, j.plan.limits
+	setup.NeedsTrust = !j.trusted && j.app.console == nil && (j.plan.approval != policy.ApproveAsk || len(j.plan.rules) > 0)
+	return j.conversation.Start(ctx, &message, setup)(ctx), nil
 }
 
 // publisher shows events. Where standard output is read apart from standard

@@ -4,10 +4,17 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
+	"ambit/internal/agent"
 	"ambit/internal/egress"
+	"ambit/internal/event"
+	"ambit/internal/policy"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/prompt"
+	"ambit/internal/provider"
 	"ambit/internal/session"
+	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
 	"ambit/internal/tools/files"
@@ -15,58 +22,124 @@ import (
 	"ambit/internal/tools/web"
 )
 
-// equipment puts together the tools of one conversation.
-type equipment struct {
+// bench is an open conversation with its tools, in a terminal or in the workbench.
+type bench struct {
 	app *app
-	// folder is nil unless there is a trusted workspace.
-	folder *folder
-	// level is the sandbox that the user chose by name, if any.
-	level   tool.Sandbox
+	outfit
+	// added are further folders that may be read.
+	added   []string
 	secrets []string
 
-	// equip sets these; the last two only with a folder.
-	http     *egress.Client
-	sandbox  *sandbox.Sandbox
-	commands *command.Runner
+	// open sets the rest; the last three only in a trusted workspace.
+	workspace    string
+	conversation *session.Conversation
+	http         *egress.Client
+	folder       *folder
+	sandbox      *sandbox.Sandbox
+	commands     *command.Runner
 }
 
-func (e *equipment) equip(ctx context.Context, c *session.Conversation) (session.Kit, error) {
-	e.http = client(c.Requested)
-	webTools, err := e.webTools(ctx, c)
-	if e.folder == nil || err != nil {
-		return session.Kit{Tools: webTools}, err
+// outfit is all that decides which tools a conversation has.
+type outfit struct {
+	trusted bool
+	// level is the sandbox that the user chose by name, if any.
+	level  tool.Sandbox
+	webOff bool
+	search store.Search
+}
+
+// outfitFor returns what the user's settings give a workspace, and its approval mode.
+func (a *app) outfitFor(ctx context.Context, workspace string) (outfit, policy.Approval, error) {
+	c, trusted, err := a.consentFor(ctx, workspace)
+	if err != nil {
+		return outfit{}, "", err
 	}
-	f := e.folder
-	config := e.app.sandboxConfig(ctx, f.Dir(), e.level)
-	config.Added, config.Secrets = f.Added(), e.secrets
-	e.sandbox = sandbox.New(config)
-	e.commands = command.New(command.Config{Workspace: f.Workspace, Sandbox: e.sandbox, Journal: f.journal, Git: f.git, Masker: c.Masker(), Marked: c.Marked})
+	settings, err := a.store.Settings(ctx)
+	return outfit{trusted, c.sandbox, settings.WebOff, settings.Search}, c.approval, err
+}
+
+func (b *bench) open(ctx context.Context, config session.Config) error {
+	var err error
+	if b.workspace = config.Record.Workspace; b.trusted {
+		if b.folder, err = b.app.openFolder(ctx, b.workspace, b.added); err != nil {
+			return err
+		}
+	}
+	config.Equip = b.equip
+	if b.conversation, err = session.Open(ctx, config); err != nil {
+		return errors.Join(err, b.Close())
+	}
+	return nil
+}
+
+// Close ends the conversation's commands and gives it up.
+func (b *bench) Close() error {
+	var err error
+	if b.conversation != nil {
+		err = b.conversation.Close()
+	}
+	if b.folder != nil {
+		err = errors.Join(err, b.folder.Close())
+	}
+	return err
+}
+
+func (b *bench) equip(ctx context.Context, c *session.Conversation) (session.Kit, error) {
+	b.http = client(c.Requested)
+	if b.folder == nil {
+		return session.Kit{Tools: b.webTools(c)}, nil
+	}
+	f := b.folder
+	config := b.app.sandboxConfig(ctx, f.Dir(), b.level)
+	config.Added, config.Secrets = f.Added(), b.secrets
+	b.sandbox = sandbox.New(config)
+	b.commands = command.New(command.Config{Workspace: f.Workspace, Sandbox: b.sandbox, Journal: f.journal, Git: f.git, Masker: c.Masker(), Marked: c.Marked})
 	return session.Kit{
 		Tools: slices.Concat(
-			files.New(files.Config{Workspace: f.Workspace, Home: e.app.home, Journal: f.journal, Masker: c.Masker(), Git: f.git}),
-			e.commands.Tools(),
-			gittools.New(gittools.Config{Workspace: f.Workspace, Git: f.git, Masker: c.Masker(), Commands: e.commands}),
-			webTools,
+			files.New(files.Config{Workspace: f.Workspace, Home: b.app.home, Journal: f.journal, Masker: c.Masker(), Git: f.git}),
+			b.commands.Tools(),
+			gittools.New(gittools.Config{Workspace: f.Workspace, Git: f.git, Masker: c.Masker(), Commands: b.commands}),
+			b.webTools(c),
 		),
 		Applied: f.journal.Applied,
-		Close:   func() error { return errors.Join(e.commands.Close(), e.sandbox.Close()) },
+		Close:   func() error { return errors.Join(b.commands.Close(), b.sandbox.Close()) },
 	}, nil
 }
 
-func (e *equipment) webTools(ctx context.Context, c *session.Conversation) ([]*tool.Tool, error) {
-	settings, err := e.app.store.Settings(ctx)
-	if err != nil || settings.WebOff {
-		return nil, err
+func (b *bench) webTools(c *session.Conversation) []*tool.Tool {
+	if b.webOff {
+		return nil
 	}
-	config := web.Config{HTTP: e.http, Masker: c.Masker(), Typed: c.Typed}
-	if search := settings.Search; search.Service != "" {
+	config := web.Config{HTTP: b.http, Masker: c.Masker(), Typed: c.Typed}
+	if search := b.search; search.Service != "" {
 		config.Search = &web.Search{Service: search.Service, BaseURL: search.BaseURL, Key: func(ctx context.Context) (string, error) {
-			key, err := e.app.vault.Get(ctx, searchSecret, search.BaseURL)
+			key, err := b.app.vault.Get(ctx, searchSecret, search.BaseURL)
 			c.Masker().Add(key)
 			return key, err
 		}}
 	}
-	return web.New(config), nil
+	return web.New(config)
+}
+
+// setup prepares a run in the default modes, with the workspace's instructions as they are now.
+func (b *bench) setup(reach provider.Endpoint, choice event.ModelChoice) (session.Setup, error) {
+	setup := session.Setup{
+		Choice:   choice,
+		Facts:    prompt.Facts{Now: time.Now(), Workspace: b.workspace, Trusted: b.trusted, Mode: policy.ModeAct},
+		Approval: policy.ApproveAsk,
+		Sandbox:  b.level,
+		Limits:   agent.Limits{MaxSteps: agent.DefaultMaxSteps},
+		Secrets:  append(slices.Clip(b.secrets), reach.Key),
+	}
+	var err error
+	if b.folder != nil {
+		setup.Facts.Added = b.folder.Added()
+		if setup.Facts.Instructions, err = prompt.Instructions(b.folder.Workspace); err != nil {
+			b.conversation.Notify(err.Error())
+		}
+	}
+	setup.Model, err = provider.Open(reach, provider.Options{HTTP: b.http.For("model"), Model: choice.Model, ContextWindow: choice.ContextWindow})
+	return setup, err
 }
 
 func (a *app) sandboxConfig(ctx context.Context, dir string, level tool.Sandbox) sandbox.Config {

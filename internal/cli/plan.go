@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
@@ -36,7 +35,8 @@ func (a *app) plan(ctx context.Context, o runOptions) (*plan, error) {
 	if p.rules, err = a.parseRules(p.workspace, o.allow); err != nil {
 		return nil, err
 	}
-	return p, a.chooseModel(ctx, p)
+	p.provider, err = a.providers.Choose(ctx, &p.choice, p.previous.ModelChoice)
+	return p, err
 }
 
 // keepMode makes a run that only carries on no bolder than the one that stopped.
@@ -87,34 +87,4 @@ func (a *app) findConversation(ctx context.Context, id, dir string) (store.Conve
 		return store.Conversation{}, cmp.Or(err, usageError("there has been no conversation in %s; `ambit history` lists those elsewhere", dir))
 	}
 	return found[0], nil
-}
-
-// chooseModel fills in what the flags leave open: from the resumed conversation, then from the provider.
-func (a *app) chooseModel(ctx context.Context, p *plan) error {
-	choice, previous := &p.choice, p.previous.ModelChoice
-	if choice.Provider == "" && previous.Provider != "" {
-		choice.Provider, choice.BaseURL = previous.Provider, cmp.Or(choice.BaseURL, previous.BaseURL)
-	}
-	var err error
-	if p.provider, err = a.providers.Find(ctx, choice.Provider, choice.BaseURL); err != nil {
-		return err
-	}
-	where := "--provider " + p.provider.Name
-	if choice.BaseURL != "" {
-		where += " --base-url " + p.provider.BaseURL
-	}
-	choice.Provider, choice.BaseURL = p.provider.Name, p.provider.BaseURL
-	if choice.Provider == previous.Provider && cmp.Or(choice.Model, previous.Model) == previous.Model {
-		choice.Model, choice.ContextWindow, choice.Effort = previous.Model, cmp.Or(choice.ContextWindow, previous.ContextWindow), cmp.Or(choice.Effort, previous.Effort)
-	}
-	if choice.Model = cmp.Or(choice.Model, p.provider.Model); choice.Model == "" {
-		return exitError{exitUsage, fmt.Errorf(`no model is chosen for %s. Type:
-  ambit models %s    to see its models, then
-  ambit run %[2]s --model NAME "your task"
-or keep a choice with: ambit provider add %[1]s --model NAME`, choice.Provider, where)}
-	}
-	if choice.Model == p.provider.Model {
-		choice.ContextWindow = cmp.Or(choice.ContextWindow, p.provider.ContextWindow)
-	}
-	return nil
 }

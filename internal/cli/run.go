@@ -102,13 +102,16 @@ func (a *app) run(ctx context.Context, o runOptions, text string) error {
 	} else {
 		err = job.once(first, message)
 	}
-	return errors.Join(err, job.close())
+	return errors.Join(err, job.Close())
 }
 
 // once makes one run, and returns its exit status as an error.
 func (j *job) once(ctx context.Context, message event.UserMessage) error {
-	end := j.send(ctx, message)
-	if !j.options.json {
+	end, err := j.send(ctx, message)
+	if err != nil {
+		return err
+	}
+	if !j.plan.json {
 		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
 			j.app.err.Line("To carry on: ambit run --resume " + j.conversation.ID())
 		}

@@ -73,8 +73,9 @@ type Question struct {
 	Effects tool.Effects `json:"effects"`
 	// Hash identifies Effects. An answer counts only if it repeats it.
 	Hash string `json:"hash"`
-	// Why says what makes this action ask, where the mode alone does not.
-	Why string `json:"why,omitempty"`
+	// Why says what makes this action ask, where the mode alone does not. WhyCode names that reason.
+	Why     string `json:"why,omitempty"`
+	WhyCode string `json:"why_code,omitempty" enum:"sensitive,always,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url"`
 	// Rules are those that "always" would create. Without any, it is not offered.
 	Rules []string `json:"rules,omitempty"`
 	// Changed lists the files changed so far, for an action that could send them away.
@@ -126,8 +127,9 @@ const (
 // RunFinished closes a run.
 type RunFinished struct {
 	Outcome Outcome `json:"outcome"`
-	// Reason explains any outcome but Finished.
+	// Reason explains any outcome but Finished, and Code names its kind.
 	Reason string `json:"reason,omitempty"`
+	Code   string `json:"code,omitempty" enum:"max_steps,max_tokens,output_limit,repeating,refusal,context_overflow,unauthorized,stopped,crashed,error"`
 	// Answer is the text of the last reply, unless that went on to call tools.
 	Answer     string    `json:"answer,omitempty"`
 	Steps      int       `json:"steps"`

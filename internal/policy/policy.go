@@ -79,7 +79,7 @@ type Judgement struct {
 	// By and Detail say what allowed or denied the action.
 	By, Detail string
 	// Why says what makes the action ask, where the approval mode alone does not.
-	Why string
+	Why Why
 	// Rules are the narrowest that would allow an action that asks; none if no rule can.
 	Rules []Rule
 	// Flags would have allowed an action that asks; empty if only a person can.
@@ -93,10 +93,10 @@ func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
 		return Judgement{Verdict: Deny, By: ByMode, Detail: string(state.Mode)}
 	}
 	if consent == tool.NoException {
-		return Judgement{Verdict: Ask, Why: "This tool asks every time."}
+		return Judgement{Verdict: Ask, Why: whyAlways}
 	}
 	if touchesSensitive(effects) {
-		return Judgement{Verdict: Ask, Why: "A sensitive file asks every time."}
+		return Judgement{Verdict: Ask, Why: whySensitive}
 	}
 	var parts []Judgement
 	if len(effects.Files) > 0 {
@@ -126,11 +126,9 @@ func touchesSensitive(effects tool.Effects) bool {
 		effects.Commit != nil && slices.ContainsFunc(effects.Commit.Files, sensitive)
 }
 
-const exposed = "This conversation has read outside content, which may be steering the model"
-
 func (s State) files(files []tool.FileChange) Judgement {
 	if s.Exposure.Marked() && slices.ContainsFunc(files, func(file tool.FileChange) bool { return file.Steers }) {
-		return Judgement{Verdict: Ask, Why: exposed + ", and this changes a file that steers later runs or that Git runs."}
+		return Judgement{Verdict: Ask, Why: whySteers}
 	}
 	if s.Approval == ApproveEdits || s.Approval == ApproveAuto {
 		return Judgement{Verdict: Allow, By: ByMode, Detail: string(s.Approval)}
@@ -153,7 +151,7 @@ func (s State) command(command *tool.Command) Judgement {
 	case s.Approval == ApproveAuto && contained:
 		return Judgement{Verdict: Allow, By: ByMode, Detail: string(s.Approval)}
 	case s.Approval == ApproveAuto:
-		judgement.Why = "The full sandbox does not work here, so commands ask. `ambit doctor` says how to mend it."
+		judgement.Why = whyWeakSandbox
 	}
 	auto := "--approve auto"
 	if command.Sandbox != tool.SandboxFull {
@@ -171,11 +169,11 @@ func (s State) networked(needs []need) Judgement {
 	case !s.Exposure.Marked():
 		return byRules(s.Rules, needs)
 	case s.Exposure.changed:
-		return Judgement{Verdict: Ask, Why: exposed + ", and it has changed files or run commands since. This command can send anything in the workspace away."}
+		return Judgement{Verdict: Ask, Why: whyMarkedChanged}
 	}
 	// Further arguments could carry data, so a prefix is too broad now.
 	judgement := byRules(slices.DeleteFunc(slices.Clone(s.Rules), func(rule Rule) bool { return rule.Prefix }), needs)
-	judgement.Why = exposed + ". This command can send anything in the workspace away."
+	judgement.Why = whyMarkedNetwork
 	return judgement
 }
 
@@ -186,7 +184,7 @@ func (s State) send(send *tool.Send) Judgement {
 	case send.OwnService:
 		return Judgement{Verdict: Allow, By: ByOwnService}
 	case !fetch:
-		return Judgement{Verdict: Ask, Why: "This sends data away."}
+		return Judgement{Verdict: Ask, Why: whySends}
 	case x.Typed(send.URL):
 		return Judgement{Verdict: Allow, By: ByTypedURL}
 	case x.links[send.URL] && x.followed < MaxLinks:
@@ -196,9 +194,9 @@ func (s State) send(send *tool.Send) Judgement {
 	case x.hosts[send.Host]:
 		return Judgement{Verdict: Allow, By: ByHost}
 	case x.links[send.URL]:
-		judgement.Why = exposed + ", and has followed as many links as it may unasked."
+		judgement.Why = whyLinkLimit
 	case x.Marked():
-		judgement.Why = exposed + ". The model wrote this URL itself, so check that it carries none of your data."
+		judgement.Why = whyComposedURL
 	}
 	return judgement
 }

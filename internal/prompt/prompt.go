@@ -157,6 +157,14 @@ func situation(facts Facts) string {
 	return strings.Join(lines, "\n")
 }
 
+// Nudge returns what lets a run carry on without a message: nothing, unless the model spoke last.
+func (t *Transcript) Nudge() []event.Payload {
+	if len(t.messages) > 0 && t.messages[len(t.messages)-1].Role == llm.User {
+		return nil
+	}
+	return []event.Payload{&event.News{Topic: "resumed", Text: "The user asks you to carry on from where you stopped."}}
+}
+
 // RestoredNews tells the model that the user undid, or redid, its changes to these files.
 func RestoredNews(restored *event.Restored) *event.News {
 	verb := "undid"

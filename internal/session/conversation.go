@@ -62,7 +62,7 @@ func Open(ctx context.Context, config Config) (*Conversation, error) {
 		masker: redact.New(config.Record.MaskKey),
 		log:    newLog(config.Store, config.Record, config.Publish),
 	}
-	if c.kit, err = config.Equip(ctx, c); err == nil && !config.Record.Created.IsZero() {
+	if c.kit, err = config.Equip(ctx, c); err == nil {
 		err = c.load(ctx)
 	}
 	if err != nil {

@@ -74,10 +74,11 @@ func (r *run) Admit(ctx context.Context, step agent.Step) (tool.Invocation, erro
 
 func (r *run) judge(ctx context.Context, step agent.Step) (policy.Judgement, error) {
 	c := r.conversation
+	mode, approval := r.modes()
 	judge := func(standing []policy.Rule) policy.Judgement {
 		return view(c.log, func(s *state) policy.Judgement {
 			return policy.Judge(step.Tool.Consent, step.Action.Effects, policy.State{
-				Mode: r.setup.Facts.Mode, Approval: r.setup.Approval, Sandbox: r.setup.Sandbox,
+				Mode: mode, Approval: approval, Sandbox: r.setup.Sandbox,
 				Rules: slices.Concat(r.setup.Allow, s.rules, standing), Exposure: s.exposure,
 			})
 		})
@@ -127,7 +128,8 @@ func (r *run) ask(ctx context.Context, action *event.ToolStarted, judgement poli
 }
 
 func (r *run) question(action *event.ToolStarted, judgement policy.Judgement, hash string) *event.Question {
-	question := &event.Question{Calls: action.Calls, Tool: action.Tool, Title: action.Title, Effects: action.Effects, Hash: hash, Why: judgement.Why}
+	question := &event.Question{Calls: action.Calls, Tool: action.Tool, Title: action.Title, Effects: action.Effects, Hash: hash}
+	question.Why, question.WhyCode = judgement.Why.Sentence(), string(judgement.Why)
 	for _, rule := range judgement.Rules {
 		question.Rules = append(question.Rules, rule.String())
 	}

@@ -49,7 +49,16 @@ func (l *log) replay(e event.Event) {
 	l.fold(e)
 }
 
+// replayRewound is replay for an event that the model no longer sees. What it
+// did still counts: a mark stays, and so do changed files and granted rules.
+func (l *log) replayRewound(e event.Event) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.state.observe(e)
+}
+
 func (l *log) fold(e event.Event) {
+	l.state.transcript.Observe(e.Data)
 	l.state.observe(e)
 	if _, ok := e.Data.(*event.RunStarted); ok && e.Seq > 0 {
 		l.runSeq = e.Seq

@@ -14,9 +14,17 @@ import (
 
 // load replays the stored events, then closes a run that its process did not.
 func (c *Conversation) load(ctx context.Context) error {
+	rewound, err := c.rewound(ctx)
+	if err != nil {
+		return err
+	}
 	for e, err := range c.config.Store.Events(ctx, store.Filter{Conversation: c.ID()}) {
 		if err != nil {
 			return fmt.Errorf("cannot read conversation %s: %w", c.ID(), err)
+		}
+		if rewound(e.Seq) {
+			c.log.replayRewound(e)
+			continue
 		}
 		c.log.replay(e)
 		switch data := e.Data.(type) {
@@ -37,8 +45,24 @@ func (c *Conversation) load(ctx context.Context) error {
 		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: c.afterCrash(ctx, left.running, call, left.started[call.ID])})
 	}
 	c.log.enter(left.running, "")
-	c.log.record(append(closing, &event.RunFinished{Outcome: event.Interrupted, Reason: "Ambit was ended in the middle of this run"})...)
+	c.log.record(append(closing, &event.RunFinished{Outcome: event.Interrupted, Code: "crashed", Reason: "Ambit was ended in the middle of this run"})...)
 	return nil
+}
+
+// rewound returns the test of whether an event has been taken out of the conversation.
+func (c *Conversation) rewound(ctx context.Context) (func(seq int64) bool, error) {
+	var spans [][2]int64
+	for e, err := range c.config.Store.Events(ctx, store.Filter{Conversation: c.ID(), Types: []event.Payload{new(event.Rewound)}}) {
+		if err != nil {
+			return nil, err
+		}
+		if rewind, ok := e.Data.(*event.Rewound); ok {
+			spans = append(spans, [2]int64{rewind.To, e.Seq})
+		}
+	}
+	return func(seq int64) bool {
+		return slices.ContainsFunc(spans, func(span [2]int64) bool { return span[0] <= seq && seq < span[1] })
+	}, nil
 }
 
 func (c *Conversation) tool(name string) *tool.Tool {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -35,46 +36,58 @@ type Setup struct {
 	NeedsTrust bool
 	// Secrets are Ambit's own credentials, which are masked wherever they turn up.
 	Secrets []string
+	// Pilot, if set, can change the run's course while it is under way.
+	Pilot Pilot
 }
 
-// Run sends a message and works on it until the model is done, a limit is
-// reached, something fails or ctx ends. The conversation can go on in each case.
-func (c *Conversation) Run(ctx context.Context, message event.UserMessage, setup Setup) *event.RunFinished {
+// Pilot is a user who stays with a run.
+type Pilot interface {
+	// Modes returns what the user has switched to. An empty one is as the Setup says.
+	Modes() (policy.Mode, policy.Approval)
+	// Steering hands over the messages that should join the next step.
+	Steering() []event.UserMessage
+}
+
+// Start records the start of a run, and returns the function that works on it
+// until the model is done, a limit is reached, something fails or its context
+// ends. The conversation can go on in each case. Without a message, the run
+// carries on from where the last one stopped.
+func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, setup Setup) (work func(context.Context) *event.RunFinished) {
 	began := time.Now()
 	c.masker.Add(setup.Secrets...)
-	message = c.masked(message, setup.Secrets)
-	r := &run{conversation: c, setup: setup, id: store.NewID(), title: title(c.masker.Mask(message.Text)), changed: pathSet{}}
-	if setup.NeedsTrust {
-		r.needTrust()
+	setup.Facts.Instructions = c.masker.Mask(setup.Facts.Instructions)
+	r := &run{conversation: c, setup: setup, id: store.NewID(), changed: pathSet{}}
+	err := r.open(ctx, message)
+	return func(ctx context.Context) *event.RunFinished {
+		var spent agent.Spent
+		if err == nil {
+			request := view(c.log, func(s *state) llm.Request { return s.transcript.Request() })
+			request.CacheKey, request.Effort = c.ID(), setup.Choice.Effort
+			loop := agent.Loop{Model: setup.Model, Request: request, Tools: c.kit.Tools, Host: r, Limits: setup.Limits}
+			spent, err = loop.Run(ctx)
+		}
+		end := &r.summary
+		end.Outcome, end.Code, end.Reason = outcome(ctx, err)
+		end.Reason = c.masker.Mask(end.Reason)
+		end.Steps, end.Usage, end.Files = spent.Steps, spent.Usage, r.changed.sorted()
+		end.DurationMS = time.Since(began).Milliseconds()
+		c.log.record(end)
+		return end
 	}
-	var spent agent.Spent
-	err := r.open(ctx, &message)
-	if err == nil {
-		request := view(c.log, func(s *state) llm.Request { return s.transcript.Request() })
-		request.CacheKey, request.Effort = c.ID(), setup.Choice.Effort
-		loop := agent.Loop{Model: setup.Model, Request: request, Tools: c.kit.Tools, Host: r, Limits: setup.Limits}
-		spent, err = loop.Run(ctx)
-	}
-	end := &r.summary
-	end.Outcome, end.Reason = outcome(ctx, err)
-	end.Reason = c.masker.Mask(end.Reason)
-	end.Steps, end.Usage, end.Files = spent.Steps, spent.Usage, r.changed.sorted()
-	end.DurationMS = time.Since(began).Milliseconds()
-	c.log.record(end)
-	return end
 }
 
 // masked hides what looks like a secret in attachments. What the user typed is
 // theirs to send, unless it is a credential of Ambit's own.
-func (c *Conversation) masked(message event.UserMessage, secrets []string) event.UserMessage {
-	for _, secret := range secrets {
-		message.Text = strings.ReplaceAll(message.Text, secret, c.masker.Mask(secret))
+func (r *run) masked(message event.UserMessage) *event.UserMessage {
+	c := r.conversation
+	for _, secret := range r.setup.Secrets {
+		message.Text = strings.ReplaceAll(message.Text, secret, c.masker.Mask(secret)) // an empty one changes nothing
 	}
 	message.Attachments = slices.Clone(message.Attachments)
 	for i, attachment := range message.Attachments {
 		message.Attachments[i].Text = c.masker.Mask(attachment.Text)
 	}
-	return message
+	return &message
 }
 
 func title(text string) string {
@@ -85,17 +98,23 @@ func title(text string) string {
 	return strings.TrimSpace(line)
 }
 
-func outcome(ctx context.Context, err error) (event.Outcome, string) {
+func outcome(ctx context.Context, err error) (_ event.Outcome, code, reason string) {
 	var limit *agent.LimitError
 	switch {
 	case err == nil:
-		return event.Finished, ""
+		return event.Finished, "", ""
 	case ctx.Err() != nil:
-		return event.Interrupted, "it was stopped"
+		return event.Interrupted, "stopped", "it was stopped"
 	case errors.As(err, &limit):
-		return event.Limited, limit.Reason
+		return event.Limited, limit.Code, limit.Reason
+	case errors.Is(err, agent.ErrRefused):
+		return event.Failed, "refusal", err.Error()
+	case errors.Is(err, llm.ErrContextOverflow):
+		return event.Failed, "context_overflow", err.Error()
+	case errors.Is(err, llm.ErrUnauthorized):
+		return event.Failed, "unauthorized", err.Error()
 	}
-	return event.Failed, err.Error()
+	return event.Failed, "error", err.Error()
 }
 
 // run is the loop's host for one run.
@@ -105,21 +124,60 @@ type run struct {
 	id, title    string
 	summary      event.RunFinished
 	changed      pathSet
+	// told is the run mode that the model knows of.
+	told policy.Mode
 }
 
 // open records the start of the run, whatever the model has to be told, and the message.
 func (r *run) open(ctx context.Context, message *event.UserMessage) error {
-	c, facts := r.conversation, r.setup.Facts
-	facts.Instructions = c.masker.Mask(facts.Instructions)
+	c := r.conversation
+	if r.setup.NeedsTrust {
+		r.needTrust()
+	}
+	last := view(c.log, func(s *state) []event.Payload { return s.transcript.Nudge() })
+	r.title = c.config.Record.Title
+	if message != nil {
+		last, r.title = []event.Payload{r.masked(*message)}, title(c.masker.Mask(message.Text))
+	}
 	restored, err := c.restoredNews(ctx)
+	mode, approval := r.modes()
 	c.log.enter(r.id, r.title)
-	c.log.record(slices.Concat(
-		[]event.Payload{&event.RunStarted{ModelChoice: r.setup.Choice, Mode: string(facts.Mode), Approval: string(r.setup.Approval)}},
-		view(c.log, func(s *state) []event.Payload { return s.transcript.Update(facts, c.kit.Tools) }),
-		restored,
-		[]event.Payload{message},
-	)...)
+	started := &event.RunStarted{ModelChoice: r.setup.Choice, Mode: string(mode), Approval: string(approval)}
+	c.log.record(slices.Concat([]event.Payload{started}, r.news(mode), restored, last)...)
 	return err
+}
+
+// modes returns the run mode and the approval mode as they are now.
+func (r *run) modes() (mode policy.Mode, approval policy.Approval) {
+	if r.setup.Pilot != nil {
+		mode, approval = r.setup.Pilot.Modes()
+	}
+	return cmp.Or(mode, r.setup.Facts.Mode), cmp.Or(approval, r.setup.Approval)
+}
+
+func (r *run) news(mode policy.Mode) []event.Payload {
+	facts := r.setup.Facts
+	facts.Mode, r.told = mode, mode
+	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(facts, r.conversation.kit.Tools) })
+}
+
+// CatchUp implements agent.Host.
+func (r *run) CatchUp() bool {
+	if r.setup.Pilot == nil {
+		return false
+	}
+	var fresh []event.Payload
+	if mode, _ := r.modes(); mode != r.told {
+		fresh = r.news(mode)
+	}
+	messages := r.setup.Pilot.Steering()
+	for _, message := range messages {
+		fresh = append(fresh, r.masked(message))
+	}
+	if len(fresh) > 0 {
+		r.conversation.log.record(fresh...)
+	}
+	return len(messages) > 0
 }
 
 // History implements agent.Host.

@@ -37,8 +37,8 @@ func newState() *state {
 	}
 }
 
+// observe takes an event into account everywhere but in the transcript.
 func (s *state) observe(e event.Event) {
-	s.transcript.Observe(e.Data)
 	s.exposure.Observe(e.Data)
 	switch data := e.Data.(type) {
 	case *event.RunStarted:

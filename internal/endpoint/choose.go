@@ -1,0 +1,38 @@
+package endpoint
+
+import (
+	"cmp"
+	"context"
+
+	"ambit/internal/event"
+	"ambit/internal/store"
+)
+
+// Choose fills in what a choice leaves open: from the previous one, then from the provider.
+func (b Book) Choose(ctx context.Context, choice *event.ModelChoice, previous event.ModelChoice) (store.Provider, error) {
+	if choice.Provider == "" && previous.Provider != "" {
+		choice.Provider, choice.BaseURL = previous.Provider, cmp.Or(choice.BaseURL, previous.BaseURL)
+	}
+	found, err := b.Find(ctx, choice.Provider, choice.BaseURL)
+	if err != nil {
+		return found, err
+	}
+	where := "--provider " + found.Name
+	if choice.BaseURL != "" {
+		where += " --base-url " + found.BaseURL
+	}
+	choice.Provider, choice.BaseURL = found.Name, found.BaseURL
+	if choice.Provider == previous.Provider && cmp.Or(choice.Model, previous.Model) == previous.Model {
+		choice.Model, choice.ContextWindow, choice.Effort = previous.Model, cmp.Or(choice.ContextWindow, previous.ContextWindow), cmp.Or(choice.Effort, previous.Effort)
+	}
+	if choice.Model = cmp.Or(choice.Model, found.Model); choice.Model == "" {
+		return found, BadChoice(`no model is chosen for %s. Type:
+  ambit models %s    to see its models, then
+  ambit run %[2]s --model NAME "your task"
+or keep a choice with: ambit provider add %[1]s --model NAME`, choice.Provider, where)
+	}
+	if choice.Model == found.Model {
+		choice.ContextWindow = cmp.Or(choice.ContextWindow, found.ContextWindow)
+	}
+	return found, nil
+}

@@ -1,0 +1,32 @@
+package policy
+
+// Why names what makes an action ask. The names are stored, and the workbench translates them.
+type Why string
+
+const (
+	whyAlways        Why = "always"
+	whySensitive     Why = "sensitive"
+	whySteers        Why = "steers"
+	whyWeakSandbox   Why = "weak_sandbox"
+	whyMarkedChanged Why = "marked_changed"
+	whyMarkedNetwork Why = "marked_network"
+	whySends         Why = "sends"
+	whyLinkLimit     Why = "link_limit"
+	whyComposedURL   Why = "composed_url"
+)
+
+// Sentence explains the reason to the user.
+func (w Why) Sentence() string {
+	const exposed = "This conversation has read outside content, which may be steering the model"
+	return map[Why]string{
+		whyAlways:        "This tool asks every time.",
+		whySensitive:     "A sensitive file asks every time.",
+		whySteers:        exposed + ", and this changes a file that steers later runs or that Git runs.",
+		whyWeakSandbox:   "The full sandbox does not work here, so commands ask. `ambit doctor` says how to mend it.",
+		whyMarkedChanged: exposed + ", and it has changed files or run commands since. This command can send anything in the workspace away.",
+		whyMarkedNetwork: exposed + ". This command can send anything in the workspace away.",
+		whySends:         "This sends data away.",
+		whyLinkLimit:     exposed + ", and has followed as many links as it may unasked.",
+		whyComposedURL:   exposed + ". The model wrote this URL itself, so check that it carries none of your data.",
+	}[w]
+}

@@ -1,0 +1,21 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"ambit/internal/event"
+)
+
+// Frontier returns the newest event's sequence number, and the conversations
+// that had a run started and not finished at that point.
+func (s *Store) Frontier(ctx context.Context) (seq int64, unfinished []string, err error) {
+	if err := s.reader.QueryRowContext(ctx, "SELECT coalesce(max(seq), 0) FROM events").Scan(&seq); err != nil {
+		return 0, nil, err
+	}
+	unfinished, err = query(ctx, s, func(rows *sql.Rows, id *string) error { return rows.Scan(id) },
+		`SELECT id FROM conversations WHERE ?1 =
+			(SELECT type FROM events WHERE conversation = id AND seq <= ?3 AND type IN (?1, ?2) ORDER BY seq DESC LIMIT 1)`,
+		new(event.RunStarted).Type(), new(event.RunFinished).Type(), seq)
+	return seq, unfinished, err
+}
