@@ -1,0 +1,25 @@
+import { defineConfig } from '@playwright/test'
+
+export default defineConfig({
+  testDir: 'e2e',
+  fullyParallel: true,
+  forbidOnly: true,
+  workers: 2,
+  // Tests wait on conditions, so generous limits cost nothing and spare a loaded machine.
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  reporter: 'list',
+  use: {
+    actionTimeout: 20_000,
+    viewport: { width: 1360, height: 860 },
+    locale: 'en-US',
+    contextOptions: { reducedMotion: 'reduce' },
+    screenshot: 'only-on-failure',
+    launchOptions: { executablePath: process.env.AMBIT_CHROMIUM, args: ['--disable-gpu', '--disable-quic'] },
+  },
+  projects: [
+    { name: 'specs', testMatch: '*.spec.ts' },
+    { name: 'benchmarks', testMatch: '*.bench.ts', workers: 1, timeout: 600_000 },
+    { name: 'screenshots', testMatch: '*.shots.ts', timeout: 600_000 },
+  ],
+})

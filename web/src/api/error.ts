@@ -1,0 +1,18 @@
+import type { Schemas } from './types'
+
+export type ErrorCode = Schemas['Error']['code'] | 'offline'
+
+/** A refusal by the server, or (with the code "offline") no answer from it. */
+export class ApiError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly status = 0,
+    readonly params: Schemas['Params'] = {},
+  ) {
+    super(message)
+  }
+}
+
+export const hasCode = (error: unknown, ...codes: ErrorCode[]): error is ApiError =>
+  error instanceof ApiError && codes.includes(error.code)

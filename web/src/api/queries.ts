@@ -1,0 +1,22 @@
+import { MutationCache, QueryClient } from '@tanstack/react-query'
+import { toastError } from '../ui/toast'
+
+/**
+ * A query key starts with the topic by which the server's `changed` events name its data, and the event stream
+ * refreshes it. Keys that start with "workspace" are also refreshed when a run or an undo touches files.
+ * A failed mutation shows a toast, unless it has `meta: { inline: true }` and shows the error itself.
+ */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // The server is on this machine, so the browser's idea of being online says nothing about it.
+    queries: { networkMode: 'always', retry: false, staleTime: 10_000 },
+    mutations: { networkMode: 'always' },
+  },
+  mutationCache: new MutationCache({
+    onError: (error, _variables, _context, mutation) => {
+      if (!mutation.meta?.inline) toastError(error)
+    },
+  }),
+})
+
+export const refresh = (...queryKey: unknown[]) => queryClient.invalidateQueries({ queryKey })

@@ -1,0 +1,12 @@
+import type { components } from './schema'
+
+export type Schemas = components['schemas']
+
+export type Event = Schemas['Event']
+export type Conversation = Schemas['Conversation']
+export type ConversationSettings = Schemas['ConversationSettings']
+export type FileChange = Schemas['FileChange']
+export type Question = Schemas['Question']
+export type Status = Schemas['Status']
+export type Mode = NonNullable<ConversationSettings['mode']>
+export type Approval = NonNullable<ConversationSettings['approval']>

@@ -1,0 +1,17 @@
+const withQuery = (path: string, values: Record<string, string | undefined>) => {
+  const query = new URLSearchParams(
+    Object.entries(values).filter((entry): entry is [string, string] => Boolean(entry[1])),
+  )
+  return query.size > 0 ? `${path}?${query}` : path
+}
+
+/** Every address in the app. */
+export const routes = {
+  newConversation: (workspace?: string) => withQuery('/', { workspace }),
+  /** With seq, the transcript opens at that event. */
+  conversation: (id: string, seq?: number) => withQuery(`/c/${encodeURIComponent(id)}`, { seq: seq?.toString() }),
+  review: (values: { workspace: string; run: string; conversation?: string; file?: string }) =>
+    withQuery('/review', values),
+  search: (q?: string) => withQuery('/search', { q }),
+  settings: (section?: string) => (section ? `/settings/${section}` : '/settings'),
+}

@@ -1,0 +1,69 @@
+// Unsent messages, one for each conversation and one for a new one. They live outside React's tree, so that
+// typing redraws nothing but the composer, and in the browser's storage, so that a reload keeps them.
+import { del, get, set } from 'idb-keyval'
+import { create } from 'zustand'
+import type { Schemas } from '../api/types'
+
+export type Attachment = Schemas['NewAttachment'] & {
+  /** Set for an image, to show it. */
+  media_type?: string
+}
+
+export interface Draft {
+  text: string
+  attachments: Attachment[]
+}
+
+const storageKey = (conversation: string | undefined) => `ambit.draft.${conversation ?? 'new'}`
+const useDrafts = create<Record<string, Draft>>(() => ({}))
+const loaded = new Map<string, Draft>()
+
+/** Text is saved at each key, synchronously. Attachments are too large for that, and go to IndexedDB. */
+function load(key: string) {
+  let draft = loaded.get(key)
+  if (draft) return draft
+  draft = { text: localStorage.getItem(key) ?? '', attachments: [] }
+  loaded.set(key, draft)
+  void get<Attachment[]>(key).then((saved) => {
+    if (saved) useDrafts.setState({ [key]: { ...read(key), attachments: [...saved, ...read(key).attachments] } })
+  })
+  return draft
+}
+
+const read = (key: string) => useDrafts.getState()[key] ?? load(key)
+
+export const getDraft = (conversation: string | undefined) => read(storageKey(conversation))
+
+export const useDraft = (conversation: string | undefined) => useDrafts(() => getDraft(conversation))
+
+export function setDraft(conversation: string | undefined, change: Partial<Draft>) {
+  const key = storageKey(conversation)
+  useDrafts.setState({ [key]: { ...read(key), ...change } })
+  if (change.attachments) void (change.attachments.length > 0 ? set(key, change.attachments) : del(key))
+  if (change.text === undefined) return
+  try {
+    if (change.text) localStorage.setItem(key, change.text)
+    else localStorage.removeItem(key)
+  } catch {
+    // The storage is full. The draft still lasts as long as the tab.
+  }
+}
+
+export const clearDraft = (conversation: string | undefined) => setDraft(conversation, { text: '', attachments: [] })
+
+export const focusComposer = () => document.getElementById('composer')?.focus()
+
+const same = (a: Attachment, b: Attachment) =>
+  (['name', 'path', 'start_line', 'end_line', 'text', 'data'] as const).every((field) => a[field] === b[field])
+
+/** Appends to a conversation's draft, or with undefined to a new conversation's. */
+export function addToDraft(
+  conversation: string | undefined,
+  { text, attachment }: { text?: string; attachment?: Attachment },
+) {
+  const draft = getDraft(conversation)
+  if (text) setDraft(conversation, { text: [draft.text.trimEnd(), text].filter(Boolean).join('\n\n') })
+  if (attachment && !draft.attachments.some((other) => same(other, attachment))) {
+    setDraft(conversation, { attachments: [...draft.attachments, attachment] })
+  }
+}

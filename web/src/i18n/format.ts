@@ -1,0 +1,47 @@
+import { currentLanguage } from '.'
+
+const number = (value: number, options?: Intl.NumberFormatOptions) => value.toLocaleString(currentLanguage(), options)
+
+export const formatNumber = (value: number) => number(value)
+
+export const formatCompact = (value: number) => number(value, { notation: 'compact', maximumFractionDigits: 1 })
+
+export const formatMoney = (dollars: number) =>
+  number(dollars, {
+    style: 'currency',
+    currency: 'USD',
+    currencyDisplay: 'narrowSymbol',
+    maximumFractionDigits: dollars < 0.1 ? 4 : 2,
+  })
+
+export function formatBytes(bytes: number) {
+  if (bytes < 1024) return `${number(bytes)} B`
+  const [size, unit] = bytes < 1 << 20 ? [bytes / 1024, 'KB'] : [bytes / (1 << 20), 'MB']
+  return `${number(size, { maximumFractionDigits: 1 })} ${unit}`
+}
+
+export function formatDuration(milliseconds: number) {
+  const part = (value: number, unit: string, maximumFractionDigits = 0) =>
+    number(value, { style: 'unit', unit, unitDisplay: 'narrow', maximumFractionDigits })
+  if (milliseconds < 10_000) return part(milliseconds / 1000, 'second', 1)
+  const seconds = Math.round(milliseconds / 1000)
+  if (seconds < 60) return part(seconds, 'second')
+  return `${part(Math.floor(seconds / 60), 'minute')} ${part(seconds % 60, 'second')}`
+}
+
+export const formatDateTime = (time: string) =>
+  new Date(time).toLocaleString(currentLanguage(), { dateStyle: 'medium', timeStyle: 'short' })
+
+/** "5 min. ago" within a week, and the date after that. */
+export function formatAgo(time: string, now = Date.now()) {
+  const minutes = Math.floor((now - Date.parse(time)) / 60_000)
+  const relative = new Intl.RelativeTimeFormat(currentLanguage(), { numeric: 'auto', style: 'narrow' })
+  if (minutes < 1) return relative.format(0, 'second')
+  if (minutes < 60) return relative.format(-minutes, 'minute')
+  if (minutes < 24 * 60) return relative.format(-Math.floor(minutes / 60), 'hour')
+  if (minutes < 7 * 24 * 60) return relative.format(-Math.floor(minutes / (24 * 60)), 'day')
+  return new Date(time).toLocaleDateString(currentLanguage(), { dateStyle: 'medium' })
+}
+
+/** The last part of a path, in either kind of slashes. */
+export const baseName = (path: string) => path.split(/[\\/]/).findLast(Boolean) ?? path

@@ -1,0 +1,97 @@
+import clsx from 'clsx'
+import { X } from 'lucide-react'
+import { Dialog as Primitive } from 'radix-ui'
+import { useState, type ReactNode } from 'react'
+import { Button } from './Button'
+import { isComposing } from './keys'
+import { ErrorNote } from './States'
+import { t } from './strings'
+
+interface ModalProps {
+  title: string
+  onClose: () => void
+  className: string
+  children: ReactNode
+}
+
+/**
+ * A bare modal layer, open for as long as it is mounted. It draws its own scrim,
+ * since the library's injects a style element, which the page's policy forbids.
+ */
+export function Modal({ title, onClose, className, children }: ModalProps) {
+  const [opener] = useState(() => {
+    const active = document.activeElement
+    const menuTrigger = active?.closest('[role=menu]')?.getAttribute('aria-labelledby')
+    return menuTrigger ? document.getElementById(menuTrigger) : active
+  })
+  return (
+    <Primitive.Root open onOpenChange={onClose}>
+      <Primitive.Portal>
+        <div className="scrim" />
+        <Primitive.Content
+          className={className}
+          aria-describedby={undefined}
+          onEscapeKeyDown={(event) => isComposing(event) && event.preventDefault()}
+          onCloseAutoFocus={() =>
+            document.activeElement === document.body && opener instanceof HTMLElement && opener.focus()
+          }
+        >
+          <Primitive.Title hidden>{title}</Primitive.Title>
+          {children}
+        </Primitive.Content>
+      </Primitive.Portal>
+    </Primitive.Root>
+  )
+}
+
+/** A dialog, open for as long as it is mounted. */
+export function Dialog({ title, onClose, wide, children }: Omit<ModalProps, 'className'> & { wide?: boolean }) {
+  return (
+    <Modal title={title} onClose={onClose} className={clsx('dialog', { wide })}>
+      <h2 className="dialog-title">{title}</h2>
+      <div className="dialog-body stack">{children}</div>
+      <Button variant="ghost" className="icon dialog-close" icon={X} aria-label={t('close')} onClick={onClose} />
+    </Modal>
+  )
+}
+
+export const DialogActions = ({ children }: { children: ReactNode }) => <div className="dialog-actions">{children}</div>
+
+interface ConfirmProps {
+  title: string
+  /** The label of the button that goes ahead. */
+  action: string
+  danger?: boolean
+  disabled?: boolean
+  /** The dialog closes when this succeeds, and shows the error when it fails. */
+  onConfirm: () => Promise<unknown>
+  onClose: () => void
+  children: ReactNode
+}
+
+/** A question or a short form, with Cancel and one action. */
+export function ConfirmDialog({ title, action, danger, disabled, onConfirm, onClose, children }: ConfirmProps) {
+  const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({})
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault()
+          event.stopPropagation()
+          setState({ busy: true })
+          onConfirm().then(onClose, (failure: unknown) => setState({ error: failure }))
+        }}
+      >
+        {children}
+        <ErrorNote error={error} />
+        <DialogActions>
+          <Button onClick={onClose}>{t('cancel')}</Button>
+          <Button type="submit" variant={danger ? 'danger' : 'primary'} busy={busy} disabled={disabled}>
+            {action}
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  )
+}
