@@ -65,7 +65,7 @@ func (b *bench) BackgroundOutput(command int) (string, error) {
 	if b.commands == nil {
 		return "", session.ErrNoCommands
 	}
-	return "", session.ErrNoCommands
+	return b.commands.Output(command)
 }
 
 // StopBackground implements session.Bench.

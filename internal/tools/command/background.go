@@ -140,6 +140,15 @@ func (r *Runner) Background() []Status {
 	return statuses
 }
 
+// Output returns a background command's latest output, for the user. The model's reading is not affected.
+func (r *Runner) Output(id int) (string, error) {
+	j, err := r.background.find(id)
+	if err != nil {
+		return "", err
+	}
+	return j.output.latest(), nil
+}
+
 // Stop ends a background command and records what it changed.
 func (r *Runner) Stop(id int) error {
 	j, err := r.background.find(id)

@@ -44,6 +44,8 @@ type transcript struct {
 	mu         sync.Mutex
 	head, tail []byte
 	total      int64
+	// recent ends with the latest output, whether it has been read or not.
+	recent []byte
 }
 
 const half = maxOutput / 2
@@ -66,11 +68,21 @@ func (t *transcript) Write(p []byte) (int, error) {
 	if len(t.tail) > 2*half {
 		t.tail = append(t.tail[:0], t.tail[len(t.tail)-half:]...)
 	}
+	if t.recent = append(t.recent, p...); len(t.recent) > 2*maxOutput {
+		t.recent = append(t.recent[:0], t.recent[len(t.recent)-maxOutput:]...)
+	}
 	select {
 	case t.grew <- struct{}{}:
 	default:
 	}
 	return len(p), nil
+}
+
+// latest returns the end of all the output, and leaves take's share alone.
+func (t *transcript) latest() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.ToValidUTF8(string(t.recent[max(len(t.recent)-maxOutput, 0):]), "")
 }
 
 // take returns what came since it was last called.

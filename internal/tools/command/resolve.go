@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -45,7 +44,7 @@ func unresolved(name string, err error) error {
 		return fmt.Errorf("there is no program named %s. Set variables with env", shown)
 	case isBuiltin(name):
 		return fmt.Errorf("%s is part of the shell, not a program. Use script, or cwd to choose the folder", shown)
-	case errors.Is(err, exec.ErrNotFound):
+	case errors.Is(err, proc.ErrNotFound):
 		return fmt.Errorf("%s is not on PATH. Check the name, or give its path (./%s for one in the working folder)", shown, shown)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%s is not executable. Name its interpreter first, or run chmod +x on it", shown)
