@@ -95,11 +95,14 @@ func sets(pair, name string) bool {
 	return found && (have == name || runtime.GOOS == "windows" && strings.EqualFold(have, name))
 }
 
+// ErrNotFound says that a program is not on PATH.
+var ErrNotFound = exec.ErrNotFound
+
 // LookPath returns the absolute path of the program that name means to a
 // process with that working directory and environment. Relative entries of PATH
 // do not count. Symbolic links are kept, since programs such as a virtual
 // environment's python act on the name by which they were called. A program
-// that is not on PATH gives an error that wraps exec.ErrNotFound.
+// that is not on PATH gives an error that wraps ErrNotFound.
 func LookPath(name, dir string, env []string) (string, error) {
 	if filepath.Base(name) != name {
 		if !filepath.IsAbs(name) {
@@ -116,5 +119,5 @@ func LookPath(name, dir string, env []string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s: %w", Join([]string{name}), exec.ErrNotFound)
+	return "", fmt.Errorf("%s: %w", Join([]string{name}), ErrNotFound)
 }

@@ -15,7 +15,7 @@ package files
 
 import (
 	"fmt"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -24,6 +24,7 @@ import (
 	"unicode/utf8"
 
 	"ambit/internal/change"
+	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
@@ -102,7 +103,7 @@ func (t *toolset) resolve(name string) (workspace.Path, error) {
 
 // findRipgrep passes over an rg inside the workspace, where a sandboxed command could have put it.
 func (t *toolset) findRipgrep() string {
-	program, err := exec.LookPath("rg")
+	program, err := proc.LookPath("rg", "", os.Environ())
 	if err != nil {
 		return ""
 	}

@@ -3,7 +3,6 @@ package git
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ func searchPath(dir string, environ []string) []string {
 
 func findProgram(dir string, environ []string) (string, error) {
 	for _, entry := range searchPath(dir, environ) {
-		program, err := exec.LookPath(filepath.Join(entry, "git"))
+		program, err := proc.LookPath(filepath.Join(entry, "git"), "", nil)
 		if err != nil {
 			continue
 		}
