@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/event"
-	"ambit/internal/llm"
-	"ambit/internal/provider"
 )
 
 func (a *app) modelsCommand() *cobra.Command {
@@ -18,11 +16,7 @@ func (a *app) modelsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reach, err := a.providers.Unlock(ctx, found)
-		if err != nil {
-			return err
-		}
-		models, err := a.listModels(ctx, reach)
+		models, err := a.providers.Models(ctx, found, "")
 		if err != nil {
 			return err
 		}
@@ -39,8 +33,4 @@ func (a *app) modelsCommand() *cobra.Command {
 	})
 	endpointFlags(command, &choice)
 	return command
-}
-
-func (a *app) listModels(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInfo, error) {
-	return provider.ListModels(ctx, reach, client(func(request *event.Request) { a.note(ctx, request) }).For("model list"))
 }

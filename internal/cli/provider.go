@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -46,22 +44,11 @@ func (a *app) providerCommand() *cobra.Command {
 }
 
 func (a *app) addProvider(ctx context.Context, o addOptions) error {
-	if o.Name == "" || strings.ContainsFunc(o.Name, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
-	}) {
-		return usageError("a provider's name has only letters, digits, dots, dashes and underscores")
-	}
-	p, err := a.providers.Find(ctx, cmp.Or(string(o.protocol), o.Name), o.BaseURL)
+	o.Protocol = string(o.protocol)
+	p, err := a.providers.Draft(ctx, o.Provider)
 	if err != nil {
 		return fmt.Errorf("%w\nFor a service that is no preset: ambit provider add %s --protocol PROTOCOL --base-url URL", err, o.Name)
 	}
-	if p.Name != o.Name {
-		p = store.Provider{Name: o.Name, Protocol: string(o.protocol), BaseURL: p.BaseURL}
-	}
-	if o.Model != "" {
-		p.Model, p.ContextWindow = o.Model, 0
-	}
-	p.ContextWindow = cmp.Or(o.ContextWindow, p.ContextWindow)
 	key, err := a.keyToSave(ctx, p, o)
 	if err != nil {
 		return err
@@ -71,15 +58,10 @@ func (a *app) addProvider(ctx context.Context, o addOptions) error {
 			return err
 		}
 	}
-	if key == "" && p.HasKey && !o.noKey {
-		err = a.store.SaveProvider(ctx, p) // keeps the key
-	} else {
-		err = a.providers.Save(ctx, p, key)
-	}
-	if err != nil {
+	p.HasKey = p.HasKey && !o.noKey
+	if err := a.providers.Save(ctx, p, key); err != nil {
 		return err
 	}
-	a.note(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + p.BaseURL})
 	a.out.Line(fmt.Sprintf("Saved %s. Try: ambit run %s\"explain this project\"", p.Name, a.flagsFor(ctx, p)))
 	return nil
 }
@@ -129,25 +111,15 @@ func (a *app) readKey(ctx context.Context, prompt string) (key string, err error
 		piped, err = a.compose(ctx, "", nil)
 		key = piped.Text
 	}
-	if key = strings.TrimSpace(key); strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", usageError("that is not a key: it holds a space, a second line or a character that is not ASCII")
+	if err != nil {
+		return "", err
 	}
-	return key, err
+	return endpoint.CleanKey(key)
 }
 
 // pickModel tries the key by listing the provider's models, and lets the user choose one.
 func (a *app) pickModel(ctx context.Context, p *store.Provider, key string) error {
-	reach := provider.Endpoint{Protocol: provider.Protocol(p.Protocol), BaseURL: p.BaseURL, Key: key}
-	var (
-		models []llm.ModelInfo
-		err    error
-	)
-	if key == "" {
-		reach, err = a.providers.Unlock(ctx, *p)
-	}
-	if err == nil {
-		models, err = a.listModels(ctx, reach)
-	}
+	models, err := a.providers.Models(ctx, *p, key)
 	switch {
 	case errors.Is(err, llm.ErrUnauthorized) || ctx.Err() != nil:
 		return fmt.Errorf("nothing was saved: %w", err)
@@ -161,9 +133,6 @@ func (a *app) pickModel(ctx context.Context, p *store.Provider, key string) erro
 	name, err := a.console.Pick(ctx, "Default model (number or name; Enter to skip):", names)
 	if name != "" {
 		p.Model, p.ContextWindow = name, 0
-	}
-	if i := slices.Index(names, name); i >= 0 {
-		p.ContextWindow = models[i].ContextWindow
 	}
 	return err
 }
@@ -189,31 +158,16 @@ func (a *app) listProviders(ctx context.Context, _ []string) error {
 	return nil
 }
 
-func (a *app) requireSaved(ctx context.Context, name string) error {
-	saved, err := a.store.Providers(ctx)
-	if err == nil && !slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == name }) {
-		return usageError("no provider %q is saved; `ambit provider list` shows those that are", name)
-	}
-	return err
-}
-
 func (a *app) removeProvider(ctx context.Context, args []string) error {
-	if err := a.requireSaved(ctx, args[0]); err != nil {
-		return err
-	}
 	if err := a.providers.Remove(ctx, args[0]); err != nil {
 		return err
 	}
-	a.note(ctx, &event.Configured{Change: "provider " + args[0] + " removed"})
 	a.out.Line("Removed " + args[0] + " and its key.")
 	return nil
 }
 
 func (a *app) defaultProvider(ctx context.Context, args []string) error {
-	if err := a.requireSaved(ctx, args[0]); err != nil {
-		return err
-	}
-	if err := a.store.UpdateSettings(ctx, func(s *store.Settings) { s.DefaultProvider = args[0] }); err != nil {
+	if err := a.providers.SetDefault(ctx, args[0]); err != nil {
 		return err
 	}
 	a.out.Line(args[0] + " is now the default provider.")

@@ -22,7 +22,8 @@ import (
 // ChoiceError is an error that a different choice of provider or URL would mend.
 type ChoiceError struct{ error }
 
-func badChoice(format string, args ...any) error { return ChoiceError{fmt.Errorf(format, args...)} }
+// BadChoice makes a ChoiceError.
+func BadChoice(format string, args ...any) error { return ChoiceError{fmt.Errorf(format, args...)} }
 
 // Book is the providers that one user can reach.
 type Book struct {
@@ -52,7 +53,7 @@ func (b Book) named(ctx context.Context, name, baseURL string) (store.Provider, 
 		return store.Provider{}, err
 	}
 	if name == "" && baseURL != "" {
-		return store.Provider{}, badChoice("--base-url needs --provider to say what it speaks: %s", protocolNames())
+		return store.Provider{}, BadChoice("--base-url needs --provider to say what it speaks: %s", protocolNames())
 	}
 	if name == "" {
 		if name, err = b.DefaultName(ctx); err != nil {
@@ -70,9 +71,9 @@ func (b Book) named(ctx context.Context, name, baseURL string) (store.Provider, 
 	}
 	switch {
 	case name != string(provider.Chat):
-		return store.Provider{}, badChoice("there is no provider %q. Use a saved one (`ambit provider list`), a protocol (%s) or a preset (%s)", name, protocolNames(), PresetNames())
+		return store.Provider{}, BadChoice("there is no provider %q. Use a saved one (`ambit provider list`), a protocol (%s) or a preset (%s)", name, protocolNames(), PresetNames())
 	case baseURL == "":
-		return store.Provider{}, badChoice("--provider chat needs --base-url, such as http://127.0.0.1:11434/v1")
+		return store.Provider{}, BadChoice("--provider chat needs --base-url, such as http://127.0.0.1:11434/v1")
 	}
 	return store.Provider{Name: name, Protocol: name}, nil
 }
@@ -97,7 +98,7 @@ func (b Book) DefaultName(ctx context.Context) (string, error) {
 			return preset.Name, nil
 		}
 	}
-	return "", badChoice(`no model is set up yet. Type one of:
+	return "", BadChoice(`no model is set up yet. Type one of:
   ambit provider add anthropic    save a key and pick a model (or openai, gemini, openrouter, deepseek)
   ambit provider add ollama       use a model on this machine (or llamacpp, lmstudio, vllm)
 Or, saving nothing, set a key variable such as OPENAI_API_KEY and add --model NAME`)
@@ -115,30 +116,10 @@ func (b Book) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, 
 		}
 	case hosted:
 		if endpoint.Key = b.getenv(b.KeyVariable(p.BaseURL)); endpoint.Key == "" {
-			err = badChoice("%s needs a key. Save one with `ambit provider add %[1]s`, or set %s", preset.Name, preset.KeyVariables[0])
+			err = BadChoice("%s needs a key. Save one with `ambit provider add %[1]s`, or set %s", preset.Name, preset.KeyVariables[0])
 		}
 	}
 	return endpoint, err
-}
-
-// Save adds or replaces a provider, with its key unless that is empty.
-func (b Book) Save(ctx context.Context, p store.Provider, key string) error {
-	if p.HasKey = key != ""; p.HasKey {
-		if err := b.Vault.Set(ctx, secretName(p.Name), origin(p.BaseURL), key); err != nil {
-			return fmt.Errorf("nothing was saved: %w", err)
-		}
-	} else if err := b.Vault.Delete(ctx, secretName(p.Name)); err != nil {
-		return err
-	}
-	return b.Store.SaveProvider(ctx, p)
-}
-
-// Remove forgets a provider and deletes its key.
-func (b Book) Remove(ctx context.Context, name string) error {
-	if err := b.Vault.Delete(ctx, secretName(name)); err != nil {
-		return err
-	}
-	return b.Store.RemoveProvider(ctx, name)
 }
 
 func (b Book) getenv(name string) string { return strings.TrimSpace(proc.Getenv(b.Environ, name)) }

@@ -27,6 +27,9 @@ type Conversation struct {
 	MaskKey []byte    `json:"-"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
+
+	Pinned   bool `json:"pinned,omitempty"`
+	Archived bool `json:"archived,omitempty"`
 }
 
 // NewID returns an id for a conversation or a run, short enough to type.
@@ -37,11 +40,11 @@ func NewConversation(workspace string) Conversation {
 	return Conversation{ID: NewID(), Workspace: workspace, MaskKey: []byte(rand.Text())}
 }
 
-const selectConversations = "SELECT id, workspace, title, mask_key, created, updated FROM conversations "
+const selectConversations = "SELECT id, workspace, title, mask_key, created, updated, pinned, archived FROM conversations "
 
 func scanConversation(rows *sql.Rows, c *Conversation) error {
 	var created, updated int64
-	err := rows.Scan(&c.ID, &c.Workspace, &c.Title, &c.MaskKey, &created, &updated)
+	err := rows.Scan(&c.ID, &c.Workspace, &c.Title, &c.MaskKey, &created, &updated, &c.Pinned, &c.Archived)
 	c.Created, c.Updated = time.UnixMicro(created), time.UnixMicro(updated)
 	return err
 }

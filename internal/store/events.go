@@ -15,30 +15,25 @@ import (
 // The conversation is saved with its first events. For events outside any
 // conversation, it is the zero value.
 func (s *Store) Append(ctx context.Context, c Conversation, events []event.Event) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it has nothing to do after Commit, and no better error before
 	numbers := make([]int64, len(events))
-	active := false
-	for i, e := range events {
-		if numbers[i], err = insertEvent(ctx, tx, e); err != nil {
-			return err
+	err := s.transact(ctx, func(tx *sql.Tx) (err error) {
+		active := false
+		for i, e := range events {
+			if numbers[i], err = insertEvent(ctx, tx, e); err != nil {
+				return err
+			}
+			switch e.Data.(type) {
+			case *event.RunStarted, *event.RunFinished:
+				active = true
+			}
 		}
-		switch e.Data.(type) {
-		case *event.RunStarted, *event.RunFinished:
-			active = true
+		if active {
+			_, err = tx.ExecContext(ctx, `INSERT INTO conversations (id, workspace, title, mask_key, created, updated) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
+				ON CONFLICT (id) DO UPDATE SET updated = ?5, title = iif(title = '', ?3, title)`, c.ID, c.Workspace, c.Title, c.MaskKey, events[len(events)-1].Time.UnixMicro())
 		}
-	}
-	if active {
-		_, err = tx.ExecContext(ctx, `INSERT INTO conversations (id, workspace, title, mask_key, created, updated) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
-			ON CONFLICT (id) DO UPDATE SET updated = ?5`, c.ID, c.Workspace, c.Title, c.MaskKey, events[len(events)-1].Time.UnixMicro())
-		if err != nil {
-			return err
-		}
-	}
-	if err := tx.Commit(); err != nil {
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	for i := range events {
@@ -68,9 +63,11 @@ func (s *Store) Note(ctx context.Context, data event.Payload) error {
 // Filter narrows Events. Its zero value lets everything through.
 type Filter struct {
 	Conversation string
-	// After is a sequence number.
-	After int64
-	Since time.Time
+	// After and Before are sequence numbers.
+	After, Before int64
+	// NewestFirst reverses the order.
+	NewestFirst bool
+	Since       time.Time
 	// Types holds an example of each type wanted.
 	Types []event.Payload
 }
@@ -79,6 +76,9 @@ func (f Filter) where() (string, []any) {
 	clause, args := "seq > ?", []any{f.After}
 	if f.Conversation != "" {
 		clause, args = clause+" AND conversation = ?", append(args, f.Conversation)
+	}
+	if f.Before > 0 {
+		clause, args = clause+" AND seq < ?", append(args, f.Before)
 	}
 	if !f.Since.IsZero() {
 		clause, args = clause+" AND time >= ?", append(args, f.Since.UnixMicro())
@@ -89,6 +89,9 @@ func (f Filter) where() (string, []any) {
 			args = append(args, example.Type())
 		}
 	}
+	if clause += " ORDER BY seq"; f.NewestFirst {
+		clause += " DESC"
+	}
 	return clause, args
 }
 
@@ -96,14 +99,15 @@ func (f Filter) where() (string, []any) {
 func (s *Store) Events(ctx context.Context, filter Filter) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		clause, args := filter.where()
-		rows, err := s.reader.QueryContext(ctx, "SELECT seq, conversation, run, time, type, data FROM events WHERE "+clause+" ORDER BY seq", args...)
+		rows, err := s.reader.QueryContext(ctx, selectEvents+"WHERE "+clause, args...)
 		if err != nil {
 			yield(event.Event{}, err)
 			return
 		}
 		defer rows.Close()
 		for rows.Next() {
-			if e, err := scanEvent(rows); !yield(e, err) || err != nil {
+			var e event.Event
+			if err := scanEvent(rows, &e); !yield(e, err) || err != nil {
 				return
 			}
 		}
@@ -113,23 +117,69 @@ func (s *Store) Events(ctx context.Context, filter Filter) iter.Seq2[event.Event
 	}
 }
 
-func scanEvent(rows *sql.Rows) (event.Event, error) {
+const selectEvents = "SELECT seq, conversation, run, time, type, data FROM events "
+
+func scanEvent(rows *sql.Rows, e *event.Event) error {
 	var (
-		e      event.Event
 		micros int64
 		kind   string
 		data   sql.RawBytes
 	)
 	if err := rows.Scan(&e.Seq, &e.Conversation, &e.Run, &micros, &kind, &data); err != nil {
-		return e, err
+		return err
 	}
 	e.Time, e.Data = time.UnixMicro(micros), event.Decode(kind, data)
-	return e, nil
+	return nil
+}
+
+// EventPage returns the first matching events, at least one and at most limit,
+// that fit into maxBytes as stored. With more, others follow them.
+func (s *Store) EventPage(ctx context.Context, filter Filter, limit, maxBytes int) (page []event.Event, more bool, err error) {
+	clause, args := filter.where()
+	sizes, err := query(ctx, s, scanOne[int], "SELECT octet_length(data) FROM events WHERE "+clause+" LIMIT ?", append(args, limit+1)...)
+	if err != nil {
+		return nil, false, err
+	}
+	count := 0
+	for ; count < min(limit, len(sizes)); count++ {
+		if maxBytes -= sizes[count]; maxBytes < 0 && count > 0 {
+			break
+		}
+	}
+	// One more is always asked for, since events may have been added in between.
+	page, err = query(ctx, s, scanEvent, selectEvents+"WHERE "+clause+" LIMIT ?", append(args, count+1)...)
+	return page[:min(count, len(page))], len(page) > count && count > 0, err
+}
+
+// Walk is Events, oldest first, for a slow reader: it holds no transaction open between pages.
+func (s *Store) Walk(ctx context.Context, filter Filter) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		for {
+			page, more, err := s.EventPage(ctx, filter, 500, 1<<20)
+			if err != nil {
+				yield(event.Event{}, err)
+				return
+			}
+			for _, e := range page {
+				if filter.After = e.Seq; !yield(e, nil) {
+					return
+				}
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// LastSeq returns the newest event's sequence number.
+func (s *Store) LastSeq(ctx context.Context) (int64, error) {
+	return first(query(ctx, s, scanOne[int64], "SELECT coalesce(max(seq), 0) FROM events"))
 }
 
 // RecentMessages returns the text of the user's latest messages in a workspace, newest first.
 func (s *Store) RecentMessages(ctx context.Context, workspace string, limit int) ([]string, error) {
-	return query(ctx, s, func(rows *sql.Rows, text *string) error { return rows.Scan(text) },
+	return query(ctx, s, scanOne[string],
 		`SELECT data ->> 'text' FROM events WHERE type = ?1 AND json_valid(data) AND conversation IN
 			(SELECT id FROM conversations WHERE workspace = ?2 ORDER BY updated DESC LIMIT ?3)
 		ORDER BY seq DESC LIMIT ?3`, new(event.UserMessage).Type(), workspace, limit)

@@ -13,6 +13,10 @@ type Settings struct {
 	DefaultProvider string `json:"default_provider,omitempty"`
 	WebOff          bool   `json:"web_off,omitempty"`
 	Search          Search `json:"search,omitzero"`
+	// Theme and Language are empty to follow the system.
+	Theme         string `json:"theme,omitempty"`
+	Language      string `json:"language,omitempty"`
+	Notifications bool   `json:"notifications,omitempty"`
 }
 
 // Search is the user's web search service. Its key, if it has one, is in the vault.
@@ -45,11 +49,10 @@ func (s *Store) Settings(ctx context.Context) (Settings, error) {
 
 // UpdateSettings changes the settings in one transaction.
 func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it has nothing to do after Commit, and no better error before
+	return s.transact(ctx, func(tx *sql.Tx) error { return updateSettings(ctx, tx, change) })
+}
+
+func updateSettings(ctx context.Context, tx *sql.Tx, change func(*Settings)) error {
 	settings, err := scanSettings(tx.QueryRowContext(ctx, selectSettings))
 	if err != nil {
 		return err
@@ -59,8 +62,12 @@ func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) erro
 	if err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, "REPLACE INTO settings VALUES ('general', ?)", string(value)); err != nil {
-		return err
-	}
-	return tx.Commit()
+	_, err = tx.ExecContext(ctx, "REPLACE INTO settings VALUES ('general', ?)", string(value))
+	return err
+}
+
+// SetWeb lets models use the web, or stops them, and notes that in the audit trail.
+func (s *Store) SetWeb(ctx context.Context, on bool) error {
+	err := s.UpdateSettings(ctx, func(settings *Settings) { settings.WebOff = !on })
+	return s.noteChange(ctx, err, "", "web switched "+map[bool]string{true: "on", false: "off"}[on])
 }

@@ -1,5 +1,5 @@
 // Package store keeps Ambit's records in one SQLite database: the event log,
-// providers, trust, rules and settings. It holds no credential.
+// its search index, providers, trust, rules and settings. It holds no credential.
 //
 // Several processes may share the database. A write is acknowledged once it is
 // in the write-ahead log, so it survives the process being killed; a power cut
@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -39,6 +40,7 @@ type Store struct {
 	// One connection writes, so that this process's writers queue here rather
 	// than in SQLite's busy handler. Readers never wait for it.
 	writer, reader *sql.DB
+	indexing       sync.Mutex
 }
 
 // Open opens the database in dir, creating or upgrading it as needed.
@@ -132,6 +134,21 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error,
 	return all, rows.Err()
 }
 
+func scanOne[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }
+
+// transact makes changes all or not at all.
+func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has nothing to do after Commit, and no better error before
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
 // first returns the first result of a query, or ErrNotFound.
 func first[T any](all []T, err error) (T, error) {
 	if len(all) > 0 {
@@ -151,13 +168,18 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
 
 // execFound is exec for a statement that must affect a row, or else gives ErrNotFound.
 func (s *Store) execFound(ctx context.Context, statement string, args ...any) error {
-	result, err := s.writer.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return err
-	}
-	count, err := result.RowsAffected()
-	if err == nil && count == 0 {
+	found, err := affects(s.writer.ExecContext(ctx, statement, args...))
+	if err == nil && !found {
 		return ErrNotFound
 	}
 	return err
+}
+
+// affects reports whether a statement changed any row.
+func affects(result sql.Result, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
 }

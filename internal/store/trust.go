@@ -50,8 +50,7 @@ func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
 
 // Grants lists what a workspace's sandbox profile grants.
 func (s *Store) Grants(ctx context.Context, workspace string) ([]string, error) {
-	return query(ctx, s, func(rows *sql.Rows, text *string) error { return rows.Scan(text) },
-		"SELECT text FROM grants WHERE workspace = ? ORDER BY text", workspace)
+	return query(ctx, s, scanOne[string], "SELECT text FROM grants WHERE workspace = ? ORDER BY text", workspace)
 }
 
 // AddGrant adds to the profile of a trusted workspace.

@@ -1,0 +1,136 @@
+package endpoint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"ambit/internal/event"
+	"ambit/internal/provider"
+	"ambit/internal/store"
+)
+
+// CheckName refuses what cannot name a provider.
+func CheckName(name string) error {
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	}) {
+		return BadChoice("a provider's name has only letters, digits, dots, dashes and underscores")
+	}
+	return nil
+}
+
+// CleanKey returns a key without the space that came with pasting it.
+func CleanKey(key string) (string, error) {
+	if key = strings.TrimSpace(key); strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", BadChoice("that is not a key: it holds a space, a second line or a character that is not ASCII")
+	}
+	return key, nil
+}
+
+// Draft fills in what the user left out of a provider from the saved one, or
+// the preset, of its name. HasKey then says whether a saved key still applies.
+func (b Book) Draft(ctx context.Context, given store.Provider) (store.Provider, error) {
+	if err := CheckName(given.Name); err != nil {
+		return given, err
+	}
+	p, err := b.Find(ctx, given.Name, given.BaseURL)
+	if given.Protocol != "" && (err != nil || p.Protocol != given.Protocol) {
+		p, err = b.Find(ctx, given.Protocol, given.BaseURL)
+		p = store.Provider{Name: given.Name, Protocol: given.Protocol, BaseURL: p.BaseURL}
+	}
+	if model := strings.TrimSpace(given.Model); model != "" && model != p.Model {
+		p.Model, p.ContextWindow = model, 0
+	}
+	p.ContextWindow = cmp.Or(given.ContextWindow, p.ContextWindow)
+	return p, err
+}
+
+// Save adds or replaces a provider from Draft. Without a new key, the saved one stays only if p.HasKey.
+func (b Book) Save(ctx context.Context, p store.Provider, key string) error {
+	var err error
+	if p.ContextWindow == 0 {
+		if p.ContextWindow, err = b.Store.ContextWindow(ctx, p.BaseURL, p.Model); err != nil {
+			return err
+		}
+	}
+	if key != "" {
+		p.HasKey, err = true, b.Vault.Set(ctx, secretName(p.Name), origin(p.BaseURL), key)
+	} else if !p.HasKey {
+		err = b.Vault.Delete(ctx, secretName(p.Name))
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was saved: %w", err)
+	}
+	if err := b.Store.SaveProvider(ctx, p); err != nil {
+		return err
+	}
+	return b.Store.Note(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + p.BaseURL})
+}
+
+func (b Book) requireSaved(ctx context.Context, name string) error {
+	saved, err := b.Store.Providers(ctx)
+	if err == nil && !slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == name }) {
+		return BadChoice("no provider %q is saved; `ambit provider list` shows those that are", name)
+	}
+	return err
+}
+
+// Remove forgets a provider and deletes its key.
+func (b Book) Remove(ctx context.Context, name string) error {
+	if err := b.requireSaved(ctx, name); err != nil {
+		return err
+	}
+	if err := b.Vault.Delete(ctx, secretName(name)); err != nil {
+		return err
+	}
+	if err := b.Store.RemoveProvider(ctx, name); err != nil {
+		return err
+	}
+	return b.Store.Note(ctx, &event.Configured{Change: "provider " + name + " removed"})
+}
+
+// SetDefault chooses the saved provider that is used when none is named.
+func (b Book) SetDefault(ctx context.Context, name string) error {
+	if err := b.requireSaved(ctx, name); err != nil {
+		return err
+	}
+	return b.Store.UpdateSettings(ctx, func(s *store.Settings) { s.DefaultProvider = name })
+}
+
+// SearchSecret names the search service's key in the vault.
+const SearchSecret = "web/search"
+
+// SetSearch chooses the web search service, or none if search is empty. Key is called if search.HasKey.
+func (b Book) SetSearch(ctx context.Context, search store.Search, key func() (string, error)) error {
+	var err error
+	if search.Service != "" {
+		if search.BaseURL == "" {
+			return BadChoice("%s needs --base-url, the address of your instance", search.Service)
+		}
+		if search.BaseURL, _, err = provider.CheckURL(search.BaseURL); err != nil {
+			return ChoiceError{err}
+		}
+	}
+	if err := b.keepSearchKey(ctx, search, key); err != nil {
+		return err
+	}
+	if err := b.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Search = search }); err != nil {
+		return err
+	}
+	return b.Store.Note(ctx, &event.Configured{Change: "search service set to " + cmp.Or(search.Service, "none")})
+}
+
+func (b Book) keepSearchKey(ctx context.Context, search store.Search, ask func() (string, error)) error {
+	if !search.HasKey {
+		return b.Vault.Delete(ctx, SearchSecret)
+	}
+	key, err := ask()
+	if err != nil || key == "" {
+		return cmp.Or(err, BadChoice("%s needs a key", search.Service))
+	}
+	return b.Vault.Set(ctx, SearchSecret, search.BaseURL, key)
+}

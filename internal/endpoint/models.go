@@ -1,0 +1,103 @@
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ambit/internal/egress"
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/provider"
+	"ambit/internal/provider/wire"
+	"ambit/internal/store"
+)
+
+// probeTimeout is how long a service on this machine has to list its models.
+const probeTimeout = 2 * time.Second
+
+// ListingError is a provider's failure to list its models.
+type ListingError struct{ error }
+
+func (e ListingError) Unwrap() error { return e.error }
+
+// Models asks a provider for its models, and keeps their context sizes. A key that is not empty is tried in place of its own.
+func (b Book) Models(ctx context.Context, p store.Provider, key string) ([]llm.ModelInfo, error) {
+	reach := provider.Endpoint{Protocol: provider.Protocol(p.Protocol), BaseURL: p.BaseURL, Key: key}
+	if key == "" {
+		var err error
+		if reach, err = b.Unlock(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	return b.list(ctx, reach)
+}
+
+func (b Book) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInfo, error) {
+	var (
+		mutex    sync.Mutex
+		auditErr error
+	)
+	client := egress.New(egress.Config{Audit: func(ctx context.Context, r egress.Record) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		auditErr = errors.Join(auditErr, b.Store.Note(ctx, (*event.Request)(&r)))
+	}})
+	defer client.Close()
+	models, err := provider.ListModels(ctx, reach, client.For("model list"))
+	if err != nil {
+		return nil, ListingError{err}
+	}
+	return models, errors.Join(auditErr, b.Store.LearnModels(ctx, reach.BaseURL, models))
+}
+
+// Local is a model service on this machine.
+type Local struct {
+	provider.Preset
+	Models []llm.ModelInfo
+}
+
+// Discover asks the services that usually run on this machine for their models,
+// without any key, and returns those that answer.
+func (b Book) Discover(ctx context.Context) []Local {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	candidates := b.candidates()
+	found := make([]Local, len(candidates))
+	var probes sync.WaitGroup
+	for i, preset := range candidates {
+		probes.Go(func() {
+			if models, err := b.list(ctx, provider.Endpoint{Protocol: preset.Protocol, BaseURL: preset.BaseURL}); err == nil {
+				found[i] = Local{preset, models}
+			}
+		})
+	}
+	probes.Wait()
+	return slices.DeleteFunc(found, func(local Local) bool { return local.Name == "" })
+}
+
+// candidates returns the usual services or, if AMBIT_DISCOVER is set, the loopback URLs that it lists.
+func (b Book) candidates() []provider.Preset {
+	for _, pair := range slices.Backward(b.Environ) {
+		if list, ok := strings.CutPrefix(pair, "AMBIT_DISCOVER="); ok {
+			return listed(list)
+		}
+	}
+	return slices.DeleteFunc(provider.Presets(), func(preset provider.Preset) bool {
+		return !slices.Contains([]string{"ollama", "lmstudio", "llamacpp"}, preset.Name)
+	})
+}
+
+func listed(list string) (presets []provider.Preset) {
+	for base := range strings.SplitSeq(list, ",") {
+		base, _, _ = provider.CheckURL(base) // empty if it cannot be used
+		if parsed, err := url.Parse(base); err == nil && wire.Loopback(parsed.Hostname()) {
+			presets = append(presets, provider.Preset{Name: "local-" + parsed.Port(), Protocol: provider.Chat, BaseURL: base})
+		}
+	}
+	return presets
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"ambit/internal/event"
+)
+
+// Intake adds records from elsewhere in one transaction. It replaces nothing:
+// each method reports whether its record is new here.
+type Intake struct {
+	ctx context.Context
+	tx  *sql.Tx
+}
+
+var errRehearsal = errors.New("only a rehearsal")
+
+// TakeIn keeps what add adds, unless that fails or this is a rehearsal.
+func (s *Store) TakeIn(ctx context.Context, rehearsal bool, add func(Intake) error) error {
+	err := s.transact(ctx, func(tx *sql.Tx) error {
+		if err := add(Intake{ctx, tx}); err != nil || !rehearsal {
+			return err
+		}
+		return errRehearsal
+	})
+	if errors.Is(err, errRehearsal) {
+		return nil
+	}
+	return err
+}
+
+// Rehearse runs add, and then takes back what it added.
+func (in Intake) Rehearse(add func() error) error {
+	if _, err := in.tx.ExecContext(in.ctx, "SAVEPOINT rehearsal"); err != nil {
+		return err
+	}
+	if err := add(); err != nil {
+		return err
+	}
+	_, err := in.tx.ExecContext(in.ctx, "ROLLBACK TO rehearsal; RELEASE rehearsal")
+	return err
+}
+
+func (in Intake) add(statement string, args ...any) (bool, error) {
+	return affects(in.tx.ExecContext(in.ctx, statement+" ON CONFLICT DO NOTHING", args...))
+}
+
+// Conversation adds a conversation's heading.
+func (in Intake) Conversation(c Conversation, settings RunSettings) (bool, error) {
+	return insertConversation(in.ctx, in.tx, c, settings)
+}
+
+// Event appends an event, and returns its new sequence number.
+func (in Intake) Event(e event.Event) (int64, error) { return insertEvent(in.ctx, in.tx, e) }
+
+// Note adds to the audit trail.
+func (in Intake) Note(workspace, change string) error {
+	_, err := in.Event(event.Event{Time: time.Now(), Data: &event.Configured{Workspace: workspace, Change: change}})
+	return err
+}
+
+// Price adds a price.
+func (in Intake) Price(p Price) (bool, error) {
+	return in.add("INSERT INTO prices VALUES (?, ?, ?, ?, ?, ?)", p.Provider, p.Model, p.Input, p.Output, p.Cached, p.CacheWrite)
+}
+
+// Provider adds a provider, without a key.
+func (in Intake) Provider(p Provider) (bool, error) {
+	return in.add("INSERT INTO providers VALUES (?, ?, ?, ?, ?, 0)", p.Name, p.Protocol, p.BaseURL, p.Model, p.ContextWindow)
+}
+
+// Trust adds a trusted folder.
+func (in Intake) Trust(t Trust) (bool, error) {
+	return in.add("INSERT INTO trust VALUES (?, ?, ?)", t.Workspace, t.Approval, t.Sandbox)
+}
+
+// Grant adds to the profile of a trusted folder.
+func (in Intake) Grant(workspace, grant string) (bool, error) {
+	return in.add("INSERT INTO grants VALUES (?, ?)", workspace, grant)
+}
+
+// Rule adds a standing rule.
+func (in Intake) Rule(workspace, encoded string) (bool, error) {
+	return in.add("INSERT INTO rules (workspace, rule) VALUES (?, ?)", workspace, encoded)
+}
+
+// Settings changes the settings.
+func (in Intake) Settings(change func(*Settings)) error { return updateSettings(in.ctx, in.tx, change) }

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"ambit/internal/event"
+	"ambit/internal/llm"
+)
+
+// LearnModels keeps the context sizes that a listing of an endpoint's models gave.
+func (s *Store) LearnModels(ctx context.Context, baseURL string, models []llm.ModelInfo) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		for _, model := range models {
+			if model.ContextWindow <= 0 {
+				continue
+			}
+			if _, err := tx.ExecContext(ctx, "REPLACE INTO context_windows VALUES (?, ?, ?)", baseURL, model.ID, model.ContextWindow); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// ContextWindow returns what LearnModels kept of a model, or zero.
+func (s *Store) ContextWindow(ctx context.Context, baseURL, model string) (int, error) {
+	tokens, err := first(query(ctx, s, scanOne[int], "SELECT tokens FROM context_windows WHERE base_url = ? AND model = ?", baseURL, model))
+	if errors.Is(err, ErrNotFound) {
+		return 0, nil
+	}
+	return tokens, err
+}
+
+// Price is what a model costs, in US dollars for a million tokens. Where Cached or CacheWrite is nil, Input holds.
+type Price struct {
+	Provider   string   `json:"provider"`
+	Model      string   `json:"model"`
+	Input      float64  `json:"input"`
+	Output     float64  `json:"output"`
+	Cached     *float64 `json:"cached,omitempty"`
+	CacheWrite *float64 `json:"cache_write,omitempty"`
+}
+
+// Cost returns what tokens come to, in US dollars.
+func (p Price) Cost(u llm.Usage) float64 {
+	at := func(tokens int, rate *float64) float64 {
+		if rate == nil {
+			rate = &p.Input
+		}
+		return float64(tokens) * *rate
+	}
+	return (at(u.Input-u.Cached-u.CacheWrite, nil) + at(u.Cached, p.Cached) + at(u.CacheWrite, p.CacheWrite) + at(u.Output, &p.Output)) / 1e6
+}
+
+// Prices lists the prices that the user has set.
+func (s *Store) Prices(ctx context.Context) ([]Price, error) {
+	return query(ctx, s, func(rows *sql.Rows, p *Price) error {
+		return rows.Scan(&p.Provider, &p.Model, &p.Input, &p.Output, &p.Cached, &p.CacheWrite)
+	}, "SELECT provider, model, input, output, cached, cache_write FROM prices ORDER BY provider, model")
+}
+
+// SavePrice sets a model's price.
+func (s *Store) SavePrice(ctx context.Context, p Price) error {
+	return s.exec(ctx, "REPLACE INTO prices VALUES (?, ?, ?, ?, ?, ?)", p.Provider, p.Model, p.Input, p.Output, p.Cached, p.CacheWrite)
+}
+
+// RemovePrice forgets a model's price.
+func (s *Store) RemovePrice(ctx context.Context, provider, model string) error {
+	return s.execFound(ctx, "DELETE FROM prices WHERE provider = ? AND model = ?", provider, model)
+}
+
+// Spending is the tokens that went to one model.
+type Spending struct {
+	Provider, Model string
+	Usage           llm.Usage
+}
+
+// Spent totals a conversation's replies by model, in the order of first use.
+func (s *Store) Spent(ctx context.Context, conversation string) ([]Spending, error) {
+	steps, err := query(ctx, s, func(rows *sql.Rows, step *Spending) error {
+		var data sql.RawBytes
+		if err := rows.Scan(&data); err != nil {
+			return err
+		}
+		_ = json.Unmarshal(data, step) // a damaged record counts for nothing
+		return nil
+	}, "SELECT data FROM events WHERE conversation = ? AND type IN (?, ?) ORDER BY seq", conversation, new(event.RunStarted).Type(), new(event.Reply).Type())
+	var (
+		totals  []Spending
+		current Spending
+	)
+	for _, step := range steps {
+		if step.Model != "" {
+			current = step
+		}
+		if step.Usage.Total() == 0 {
+			continue
+		}
+		i := slices.IndexFunc(totals, func(total Spending) bool { return total.Provider == current.Provider && total.Model == current.Model })
+		if i < 0 {
+			i, totals = len(totals), append(totals, current)
+		}
+		totals[i].Usage = totals[i].Usage.Add(step.Usage)
+	}
+	return totals, err
+}
