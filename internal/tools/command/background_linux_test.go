@@ -38,7 +38,7 @@ func TestBackgroundCommandIsReadAndStopped(t *testing.T) {
 	if list := d.Background(); len(list) != 1 || !list[0].Running || !strings.HasPrefix(list[0].Command, "mkfifo") {
 		t.Fatalf("got %+v", list)
 	}
-	if seen, err := d.Output(1); err != nil || seen != "ready\ngot build\n" {
+	if seen, err := d.Runner.Output(1); err != nil || seen != "ready\ngot build\n" {
 		t.Fatalf("the user is shown %q, %v", seen, err)
 	}
 	d.expect(d.call("stop_command", args{"id": 1}), false, "stopped after", "has ended")
