@@ -55,3 +55,5 @@ require (
 	mvdan.cc/sh/v3 v3.15.0 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
+
+ignore ./web
