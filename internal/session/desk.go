@@ -224,7 +224,7 @@ func (d *desk) settle(unfinished bool) {
 		if err == nil {
 			err = d.open(d.hub.life, record)
 		}
-		if errors.Is(err, store.ErrBusy) || d.hub.life.Err() != nil {
+		if errors.Is(err, store.ErrBusy) || errors.Is(err, context.Canceled) || errors.Is(err, ErrClosed) {
 			return nil
 		}
 		if d.hub.broker.forget(d.id); errors.Is(err, store.ErrNotFound) {

@@ -36,9 +36,10 @@ func (p *progress) observe(e event.Event) {
 		*p = *newProgress()
 		p.status = status
 	case *event.Delta:
-		if data.Kind == llm.DeltaText {
+		switch data.Kind {
+		case llm.DeltaText:
 			p.text.WriteString(data.Text)
-		} else if data.Kind == llm.DeltaReasoning {
+		case llm.DeltaReasoning:
 			p.reasoning.WriteString(data.Text)
 		}
 	case *event.Reply:

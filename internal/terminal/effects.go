@@ -8,7 +8,7 @@ import (
 	"ambit/internal/tool"
 )
 
-// Whole, as a number of lines, shows a diff without cutting it.
+// Whole is the number of lines that shows a diff without cutting it.
 const Whole = -1
 
 // effects shows what an action does, with at most diffLines of each diff.
