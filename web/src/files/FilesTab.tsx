@@ -1,0 +1,46 @@
+import { useRef, useState } from 'react'
+import { TextField } from '../ui/Field'
+import { isComposing } from '../ui/keys'
+import { addToContext, type AddToContext } from './context'
+import { Overlaid } from './Detail'
+import { FileTree } from './FileTree'
+import { changePanel, usePanelState } from './panelState'
+import { Preview } from './Preview'
+import { t } from './strings'
+import { useTreeRows } from './useTreeRows'
+
+export function FilesTab({ workspace, conversation }: { workspace: string; conversation?: string }) {
+  const { file } = usePanelState(workspace)
+  const [query, setQuery] = useState('')
+  const frame = useRef<HTMLDivElement>(null)
+  const sought = query.trim()
+  const rows = useTreeRows(workspace, sought)
+  const show = (path?: string) => changePanel(workspace, () => ({ file: path }))
+  const add: AddToContext = (path, lines) => addToContext(conversation, path, lines)
+  return (
+    <Overlaid
+      detail={file && <Preview key={file} workspace={workspace} path={file} onAdd={add} onBack={() => show()} />}
+    >
+      <div className="files-find">
+        <TextField
+          hideLabel
+          type="search"
+          label={t('find')}
+          placeholder={t('find')}
+          maxLength={200}
+          value={query}
+          onChange={(event) => setQuery(event.target.value)}
+          onKeyDown={(event) => {
+            if (isComposing(event) || !['ArrowDown', 'Enter'].includes(event.key)) return
+            event.preventDefault()
+            frame.current?.querySelector<HTMLElement>('[role=tree]')?.focus()
+            if (event.key === 'Enter' && sought && rows[0]?.kind === 'entry') show(rows[0].entry.path)
+          }}
+        />
+      </div>
+      <div ref={frame} className="panel-fill">
+        <FileTree key={sought} workspace={workspace} rows={rows} found={sought !== ''} onOpen={show} onAdd={add} />
+      </div>
+    </Overlaid>
+  )
+}

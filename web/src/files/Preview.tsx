@@ -1,0 +1,76 @@
+import { useQuery } from '@tanstack/react-query'
+import { Binary, File, FileLock, FileWarning, FileX, Paperclip, type LucideIcon } from 'lucide-react'
+import { ApiError } from '../api/error'
+import { errorText } from '../i18n/errors'
+import { formatBytes } from '../i18n/format'
+import { IconButton } from '../ui/Button'
+import { Callout, EmptyState, ErrorState, Loading } from '../ui/States'
+import type { AddToContext } from './context'
+import { Detail } from './Detail'
+import { previewQuery, type FilePreview } from './queries'
+import { t } from './strings'
+import { TextPreview } from './TextPreview'
+
+interface PreviewProps {
+  workspace: string
+  path: string
+  onAdd: AddToContext
+  onBack: () => void
+}
+
+/** Refusals that are facts about the file, which trying again would not change. */
+const refusals: Record<string, { icon: LucideIcon; title: Parameters<typeof t>[0] }> = {
+  sensitive_file: { icon: FileLock, title: 'sensitiveTitle' },
+  too_large: { icon: FileWarning, title: 'tooLarge' },
+  not_found: { icon: FileX, title: 'gone' },
+  outside_workspace: { icon: FileLock, title: 'outside' },
+}
+
+export function Preview({ workspace, path, onAdd, onBack }: PreviewProps) {
+  const { data, error, refetch } = useQuery(previewQuery(workspace, path))
+  const file = error ? undefined : data
+  const refusal = error instanceof ApiError && refusals[error.code]
+  const actions = file && (
+    <>
+      <span className="small muted detail-size">{formatBytes(file.size)}</span>
+      {file.kind !== 'binary' && <IconButton icon={Paperclip} label={t('add')} onClick={() => onAdd(path)} />}
+    </>
+  )
+  return (
+    <Detail title={path} actions={actions} onBack={onBack}>
+      {() => {
+        if (refusal)
+          return (
+            <EmptyState icon={refusal.icon} title={t(refusal.title)}>
+              {errorText(error)}
+            </EmptyState>
+          )
+        if (error) return <ErrorState error={error} onRetry={refetch} />
+        return file ? <Content path={path} file={file} onAdd={onAdd} /> : <Loading />
+      }}
+    </Detail>
+  )
+}
+
+function Content({ path, file, onAdd }: { path: string; file: FilePreview; onAdd: AddToContext }) {
+  if (file.image) {
+    return (
+      <div className="preview-image">
+        <img alt={path} src={`data:${file.image.media_type};base64,${file.image.data}`} />
+      </div>
+    )
+  }
+  if (file.kind !== 'text')
+    return (
+      <EmptyState icon={Binary} title={t('binary')}>
+        {t('binaryHint')}
+      </EmptyState>
+    )
+  if (!file.text) return <EmptyState icon={File} title={t('emptyFile')} />
+  return (
+    <>
+      {file.truncated && <Callout tone="warning">{t('truncated', { size: formatBytes(file.size) })}</Callout>}
+      <TextPreview path={path} text={file.text} onAdd={onAdd} />
+    </>
+  )
+}

@@ -1,0 +1,53 @@
+import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query'
+import { SearchX } from 'lucide-react'
+import { Link } from 'wouter'
+import { api, data, paged } from '../api/client'
+import type { Schemas } from '../api/types'
+import { routes } from '../app/routes'
+import { Badge, EmptyState } from '../ui/States'
+import { PagedList } from './PagedList'
+import { ResultHeading } from './ResultHeading'
+import { t } from './strings'
+
+export function Hits({ query }: { query: string }) {
+  const hits = useInfiniteQuery({
+    queryKey: ['conversations', 'search', query],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      data(api.GET('/api/v1/search', { params: { query: { q: query, cursor, limit: 40 } }, signal })),
+    placeholderData: keepPreviousData,
+    staleTime: 0,
+    ...paged,
+  })
+  const count = hits.data?.pages.reduce((sum, page) => sum + page.items.length, 0)
+  return (
+    <div className="history-results" aria-busy={hits.isPlaceholderData}>
+      <p className="history-count" role="status">
+        {!!count && t(hits.hasNextPage ? 'newest' : 'found', { count })}
+      </p>
+      <PagedList
+        query={hits}
+        empty={
+          <EmptyState icon={SearchX} title={t('noneTitle')}>
+            {t('noneHint')}
+          </EmptyState>
+        }
+      >
+        {(hit) => <Hit key={hit.seq} hit={hit} />}
+      </PagedList>
+    </div>
+  )
+}
+
+function Hit({ hit }: { hit: Schemas['Hit'] }) {
+  return (
+    <li>
+      <Link className="result" href={routes.conversation(hit.conversation, hit.seq)}>
+        <ResultHeading {...hit}>{hit.archived && <Badge>{t('archivedBadge')}</Badge>}</ResultHeading>
+        <span className="result-snippet">
+          <span className="result-role">{t(hit.role === 'user' ? 'you' : 'assistant')}</span>
+          {hit.snippet.map(({ text, match }, index) => (match ? <mark key={index}>{text}</mark> : text))}
+        </span>
+      </Link>
+    </li>
+  )
+}
