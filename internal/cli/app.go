@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
 	"ambit/internal/proc"
+	"ambit/internal/server"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 	"ambit/internal/vault"
@@ -82,14 +84,14 @@ func (a *app) dataFolder() (string, error) {
 }
 
 func (a *app) passphrase(ctx context.Context, creating bool) (string, error) {
-	if passphrase := a.getenv("AMBIT_PASSPHRASE"); passphrase != "" {
+	if passphrase := cmp.Or(server.Passphrase(ctx), a.getenv("AMBIT_PASSPHRASE")); passphrase != "" {
 		return passphrase, nil
 	}
 	if line := a.getenv("AMBIT_PASSPHRASE_COMMAND"); line != "" {
 		return vault.PassphraseFromCommand(ctx, line, a.environ)
 	}
 	if a.console == nil {
-		return "", errors.New("it needs a passphrase: set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND, or run this in a terminal")
+		return "", errors.New("it needs a passphrase: set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND, or give it in a terminal or the workbench")
 	}
 	if !creating {
 		return a.console.Secret(ctx, "Vault passphrase:")
@@ -113,13 +115,6 @@ func client(record func(*event.Request)) *egress.Client {
 	return egress.New(egress.Config{Audit: func(_ context.Context, r egress.Record) {
 		record((*event.Request)(&r))
 	}})
-}
-
-// note adds to the audit trail something that happened outside a conversation.
-func (a *app) note(ctx context.Context, data event.Payload) {
-	if err := a.store.Note(context.WithoutCancel(ctx), data); err != nil {
-		a.err.Line("This is missing from the audit trail: " + err.Error())
-	}
 }
 
 // table prints rows in columns under a heading, or the sentence empty if there are none.

@@ -75,18 +75,16 @@ func Main(args []string) int {
 }
 
 func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "ambit",
-		Short: "An AI assistant that you can leave alone: sandboxed, undoable and local-first",
-		Example: `  ambit provider add anthropic
+	root := a.workbenchCommand()
+	root.Short = "An AI assistant that you can leave alone: sandboxed, undoable and local-first"
+	root.Long = root.Short + ".\n\nWithout a command, Ambit starts the workbench, or finds the running one, and opens it in the browser."
+	root.Example = `  ambit .
+  ambit provider add anthropic
   ambit run "make the tests pass"
-  ambit undo`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
+  ambit undo`
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.AddCommand(
-		a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
+		a.serveCommand(), a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
 		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(),
 		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.doctorCommand(),
 	)

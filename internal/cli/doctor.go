@@ -18,10 +18,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
-			a.findProgram("git", "the Git tools do not work"), a.findProgram("rg", "search is slower"),
-			a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: "data", OK: true, Detail: a.home})
-		for _, finding := range findings {
+		for _, finding := range a.Findings(ctx, dir) {
 			a.out.Line(fmt.Sprintf("%-4s%s: %s", map[bool]string{true: "ok", false: "no"}[finding.OK], finding.Name, finding.Detail))
 			if finding.Fix != "" {
 				a.out.Line("    To mend it: " + finding.Fix)
@@ -31,6 +28,13 @@ func (a *app) doctorCommand() *cobra.Command {
 	})
 	workspaceFlag(command, &dir)
 	return command
+}
+
+// Findings implements server.Machine.
+func (a *app) Findings(ctx context.Context, dir string) []sandbox.Finding {
+	return append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
+		a.findProgram("git", "the Git tools do not work"), a.findProgram("rg", "search is slower"),
+		a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: "data", OK: true, Detail: a.home})
 }
 
 func (a *app) findProgram(name, without string) sandbox.Finding {

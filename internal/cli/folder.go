@@ -55,17 +55,23 @@ func (a *app) openFolder(ctx context.Context, dir string, added []string) (*fold
 		return nil, exitError{exitUsage, err}
 	}
 	f := &folder{Workspace: w, git: git.New(w.Dir(), a.environ)}
-	var notices []string
-	if f.journal, err = change.Open(change.Config{Dir: filepath.Join(a.home, "changes"), Workspace: w, Git: f.git}); err == nil {
-		notices, err = f.journal.Recover(ctx)
-	}
-	for _, notice := range notices {
-		a.err.Line(notice)
-	}
-	if err != nil {
+	if f.journal, err = a.Journal(ctx, w, f.git); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return f, nil
+}
+
+// Journal implements server.Machine.
+func (a *app) Journal(ctx context.Context, w *workspace.Workspace, client *git.Client) (*change.Journal, error) {
+	journal, err := change.Open(change.Config{Dir: filepath.Join(a.home, "changes"), Workspace: w, Git: client})
+	if err != nil {
+		return nil, err
+	}
+	notices, err := journal.Recover(ctx)
+	for _, notice := range notices {
+		a.err.Line(notice)
+	}
+	return journal, err
 }
 
 // inWorkedFolder runs do in the workspace that workedFolder finds.

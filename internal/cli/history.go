@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,22 +83,11 @@ func (a *app) showHistory(ctx context.Context, c store.Conversation) error {
 }
 
 func (a *app) export(ctx context.Context, c store.Conversation, format string) error {
-	lines := json.NewEncoder(os.Stdout)
-	for e, err := range a.store.Events(ctx, store.Filter{Conversation: c.ID}) {
-		switch {
-		case err != nil:
-		case format == "json":
-			err = lines.Encode(e)
-		case terminal.IsTerminal(os.Stdout):
-			if text := history.Markdown(e); text != "" {
-				a.out.Line(text[:len(text)-1])
-			}
-		default:
-			_, err = os.Stdout.WriteString(history.Markdown(e))
-		}
-		if err != nil {
-			return err
-		}
+	if format == "json" || !terminal.IsTerminal(os.Stdout) {
+		return history.WriteConversation(ctx, a.store, c.ID, format == "json", os.Stdout)
 	}
-	return nil
+	var text strings.Builder
+	err := history.WriteConversation(ctx, a.store, c.ID, false, &text)
+	a.out.Line(strings.TrimSuffix(text.String(), "\n"))
+	return err
 }

@@ -28,12 +28,17 @@ func (a *app) rulesCommand() *cobra.Command {
 	return rules
 }
 
+// ParseRule implements server.Machine.
+func (a *app) ParseRule(workspace, text string) (policy.Rule, error) {
+	return policy.ParseRule(text, func(argv []string, dir string) (tool.Program, error) {
+		return command.Resolve(argv, filepath.Join(workspace, dir), a.environ)
+	})
+}
+
 func (a *app) parseRules(workspace string, texts []string) ([]policy.Rule, error) {
 	var rules []policy.Rule
 	for _, text := range texts {
-		rule, err := policy.ParseRule(text, func(argv []string, dir string) (tool.Program, error) {
-			return command.Resolve(argv, filepath.Join(workspace, dir), a.environ)
-		})
+		rule, err := a.ParseRule(workspace, text)
 		if err != nil {
 			return nil, exitError{exitUsage, err}
 		}

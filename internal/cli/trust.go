@@ -55,11 +55,17 @@ func (a *app) settleTrust(ctx context.Context, p *plan) (consent, bool, error) {
 	return c, true, a.saveConsent(ctx, p.workspace, c)
 }
 
-// askTrust returns the approval mode that the user trusts dir with, or nothing if they do not.
-func (a *app) askTrust(ctx context.Context, dir string) (policy.Approval, error) {
+// SandboxLevel implements server.Machine.
+func (a *app) SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, string, error) {
 	box := sandbox.New(a.sandboxConfig(ctx, dir, ""))
 	level, why, err := box.Level(ctx)
-	if err = errors.Join(err, box.Close()); err != nil {
+	return level, why, errors.Join(err, box.Close())
+}
+
+// askTrust returns the approval mode that the user trusts dir with, or nothing if they do not.
+func (a *app) askTrust(ctx context.Context, dir string) (policy.Approval, error) {
+	level, why, err := a.SandboxLevel(ctx, dir)
+	if err != nil {
 		return "", err
 	}
 	auto := "change files and run sandboxed commands unasked (recommended)"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/change"
-	"ambit/internal/event"
+	"ambit/internal/history"
 	"ambit/internal/terminal"
 )
 
@@ -60,20 +60,17 @@ func (f *folder) relative(paths []string) []string {
 }
 
 func (a *app) restore(ctx context.Context, f *folder, selection change.Selection, redo bool) error {
-	restore, did := f.journal.Undo, "Undid"
-	if redo {
-		restore, did = f.journal.Redo, "Redid"
-	}
-	report, err := restore(ctx, selection)
+	restorer := history.Restorer{Store: a.store, Journal: f.journal, Workspace: f.Dir()}
+	did := map[bool]string{false: "Undid", true: "Redid"}[redo]
+	report, err := restorer.Restore(ctx, selection, redo)
 	var doubt *change.NeedsConfirmation
 	if errors.As(err, &doubt) {
 		if err = a.confirmUndo(ctx, doubt); err == nil {
 			selection.Run, selection.Confirmed = doubt.Run.ID, true
-			report, err = restore(ctx, selection)
+			report, err = restorer.Restore(ctx, selection, redo)
 		}
 	}
 	if len(report.Restored) > 0 {
-		a.note(ctx, &event.Restored{Workspace: f.Dir(), Of: report.Run.ID, Redo: redo, Files: report.Restored})
 		a.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, terminal.Name(report.Run.Title)))
 	}
 	for _, path := range report.Restored {

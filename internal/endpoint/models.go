@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -53,6 +54,20 @@ func (b Book) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInf
 		return nil, ListingError{err}
 	}
 	return models, errors.Join(auditErr, b.Store.LearnModels(ctx, reach.BaseURL, models))
+}
+
+// ContextWindow returns the context size of a chosen model: its provider's, or else what a listing gave, or else zero.
+func (b Book) ContextWindow(ctx context.Context, choice event.ModelChoice) int {
+	p, err := b.Find(ctx, choice.Provider, choice.BaseURL)
+	if err != nil {
+		return 0
+	}
+	model := cmp.Or(choice.Model, p.Model)
+	if model == p.Model && p.ContextWindow > 0 {
+		return p.ContextWindow
+	}
+	tokens, _ := b.Store.ContextWindow(ctx, p.BaseURL, model) // a run can do without
+	return tokens
 }
 
 // Local is a model service on this machine.

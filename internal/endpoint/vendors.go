@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -73,6 +74,24 @@ func (b Book) Secrets() []string {
 		if value := b.getenv(name); value != "" {
 			secrets = append(secrets, value)
 		}
+	}
+	return secrets
+}
+
+// AllSecrets is Secrets with the saved keys, as far as the vault gives them.
+func (b Book) AllSecrets(ctx context.Context) []string {
+	secrets := b.Secrets()
+	add := func(name, origin string) {
+		if key, err := b.Vault.Get(ctx, name, origin); err == nil {
+			secrets = append(secrets, key)
+		}
+	}
+	saved, _ := b.Store.Providers(ctx)
+	for _, p := range saved {
+		add(secretName(p.Name), origin(p.BaseURL))
+	}
+	if settings, _ := b.Store.Settings(ctx); settings.Search.HasKey {
+		add(SearchSecret, settings.Search.BaseURL)
 	}
 	return secrets
 }

@@ -1,5 +1,6 @@
 // Package history turns the event log into what people read afterwards: the
-// audit trail, and conversations as Markdown.
+// audit trail, conversations as Markdown, and search snippets. It also works on
+// the past as a whole: it undoes runs, and exports and imports all records.
 package history
 
 import (
@@ -31,7 +32,7 @@ type Entry struct {
 	What string `json:"what"`
 }
 
-// Audit yields the audit trail of the events that pass filter, oldest first.
+// Audit yields the audit trail of the events that pass filter, in its order.
 func Audit(ctx context.Context, records *store.Store, filter store.Filter) iter.Seq2[Entry, error] {
 	filter.Types = []event.Payload{
 		new(event.Decision), new(event.ToolStarted), new(event.ToolFinished),

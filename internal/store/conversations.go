@@ -58,6 +58,11 @@ func (s *Store) Conversation(ctx context.Context, prefix string) (Conversation, 
 	return first(found, err)
 }
 
+// ConversationByID finds a conversation by its whole id.
+func (s *Store) ConversationByID(ctx context.Context, id string) (Conversation, error) {
+	return first(query(ctx, s, scanConversation, selectConversations+"WHERE id = ?", id))
+}
+
 // Conversations lists up to limit conversations, the most recently active
 // first. A workspace that is not empty narrows the list to its own.
 func (s *Store) Conversations(ctx context.Context, workspace string, limit int) ([]Conversation, error) {

@@ -63,6 +63,8 @@ func (s *Store) Note(ctx context.Context, data event.Payload) error {
 // Filter narrows Events. Its zero value lets everything through.
 type Filter struct {
 	Conversation string
+	// Outside lets through only what happened outside any conversation.
+	Outside bool
 	// After and Before are sequence numbers.
 	After, Before int64
 	// NewestFirst reverses the order.
@@ -74,7 +76,7 @@ type Filter struct {
 
 func (f Filter) where() (string, []any) {
 	clause, args := "seq > ?", []any{f.After}
-	if f.Conversation != "" {
+	if f.Conversation != "" || f.Outside {
 		clause, args = clause+" AND conversation = ?", append(args, f.Conversation)
 	}
 	if f.Before > 0 {

@@ -89,3 +89,9 @@ func (in Intake) Rule(workspace, encoded string) (bool, error) {
 
 // Settings changes the settings.
 func (in Intake) Settings(change func(*Settings)) error { return updateSettings(in.ctx, in.tx, change) }
+
+// Unprovided reports whether no provider is saved.
+func (in Intake) Unprovided() (none bool, err error) {
+	err = in.tx.QueryRowContext(in.ctx, "SELECT NOT EXISTS (SELECT 1 FROM providers)").Scan(&none)
+	return none, err
+}

@@ -1,7 +1,6 @@
 package gittools
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"ambit/internal/tool"
-	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 )
 
@@ -27,22 +25,19 @@ func (t tools) status(ctx context.Context) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	records, err := t.fields(ctx, "status", "--porcelain=v1", "-z", "--branch", "--renames", "--untracked-files=normal", "--", ".")
+	branch, records, err := t.porcelain(ctx, repo.Prefix, "normal")
 	if err != nil {
 		return tool.Result{}, err
 	}
 	var text strings.Builder
-	if len(records) > 0 {
-		fmt.Fprintf(&text, "Branch: %s\n", shown(strings.TrimPrefix(records[0], "## ")))
-		records = records[1:]
-	}
+	fmt.Fprintf(&text, "Branch: %s\n", shown(branch))
 	if operation := unfinished(repo); operation != "" {
 		fmt.Fprintf(&text, "A %s is in progress.\n", operation)
 	}
 	if repo.Prefix != "" {
 		fmt.Fprintf(&text, "The workspace is %s in the repository; only it is shown.\n", shown(repo.Prefix))
 	}
-	groups, files := groupStatus(records, repo.Prefix)
+	groups, files := groupStatus(records), len(records)
 	for _, name := range []string{"Conflicts", "Staged", "Not staged", "Untracked"} {
 		writeGroup(&text, name, groups[name])
 	}
@@ -53,33 +48,31 @@ func (t tools) status(ctx context.Context) (tool.Result, error) {
 }
 
 // groupStatus turns the records of a porcelain status into lines by heading.
-func groupStatus(records []string, prefix string) (groups map[string][]string, files int) {
+func groupStatus(records []record) map[string][]string {
 	words := map[byte]string{'M': "modified", 'T': "type changed", 'A': "added", 'D': "deleted", 'R': "renamed", 'C': "copied"}
-	groups = map[string][]string{}
-	for ; len(records) > 0; records, files = records[1:], files+1 {
-		code, path := records[0][:2], cmp.Or(strings.TrimPrefix(records[0][3:], prefix), "./")
-		name := shown(path)
-		if workspace.Sensitive(strings.TrimSuffix(path, "/")) {
+	groups := map[string][]string{}
+	for _, r := range records {
+		name := shown(r.path)
+		if r.sensitive() {
 			name += " (sensitive)"
 		}
-		if strings.ContainsAny(code, "RC") && len(records) > 1 {
-			records = records[1:]
-			name += " (from " + shown(strings.TrimPrefix(records[0], prefix)) + ")"
+		if r.from != "" {
+			name += " (from " + shown(r.from) + ")"
 		}
 		switch {
-		case code == "??":
+		case r.untracked():
 			groups["Untracked"] = append(groups["Untracked"], name)
-		case code == "AA" || code == "DD" || strings.Contains(code, "U"):
+		case r.conflict():
 			groups["Conflicts"] = append(groups["Conflicts"], name)
 		default:
 			for i, heading := range []string{"Staged", "Not staged"} {
-				if word := words[code[i]]; word != "" {
+				if word := words[r.code[i]]; word != "" {
 					groups[heading] = append(groups[heading], word+": "+name)
 				}
 			}
 		}
 	}
-	return groups, files
+	return groups
 }
 
 func writeGroup(text *strings.Builder, heading string, lines []string) {

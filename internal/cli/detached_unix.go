@@ -1,0 +1,8 @@
+//go:build unix
+
+package cli
+
+import "syscall"
+
+// detached keeps Ctrl-C in Ambit's terminal from reaching a process.
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

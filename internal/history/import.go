@@ -1,0 +1,183 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ambit/internal/event"
+	"ambit/internal/policy"
+	"ambit/internal/store"
+)
+
+// ErrBadExport says that what was given to Import is not a whole export.
+var ErrBadExport = errors.New("nothing was imported")
+
+// ImportOptions say how to take in an export.
+type ImportOptions struct {
+	// DryRun checks and reports, but changes nothing.
+	DryRun bool
+	// Permissions also adds what the report lists as such.
+	Permissions bool
+}
+
+// Imported is what an import added, or would.
+type Imported struct {
+	Conversations, Existing, Prices int
+	Permissions                     []Permission
+}
+
+// Import takes in an export, all or nothing. It adds and never replaces, so
+// doing it again changes nothing, and no saved key can be pointed elsewhere.
+// It holds the database's writer throughout, so source should be a local file.
+func Import(ctx context.Context, records *store.Store, source io.Reader, options ImportOptions) (Imported, error) {
+	im := &importer{}
+	err := records.TakeIn(ctx, options.DryRun, func(in store.Intake) error {
+		im.in = in
+		if err := im.read(source); err != nil {
+			return err
+		}
+		if !options.Permissions {
+			return in.Rehearse(im.permit)
+		}
+		return im.permit()
+	})
+	return im.Imported, err
+}
+
+type importer struct {
+	Imported
+	in store.Intake
+	// permits are the lines that need consent.
+	permits []line
+	// conversation is the one whose events follow. Seqs maps their old numbers to
+	// the new ones; it is nil for a conversation that is here already.
+	conversation string
+	seqs         map[int64]int64
+}
+
+func bad(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrBadExport, fmt.Sprintf(format, args...))
+}
+
+func (im *importer) read(source io.Reader) error {
+	lines := json.NewDecoder(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
+	var first line
+	if err := lines.Decode(&first); err != nil || first.Format == 0 {
+		return bad("this is not an export of all of Ambit's data")
+	} else if first.Format > exportFormat {
+		return bad("this export is from a newer Ambit; upgrade first")
+	}
+	for number := 2; ; number++ {
+		var next line
+		switch err := lines.Decode(&next); {
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			return bad("the export is cut short; make it again")
+		case err != nil:
+			return bad("line %d cannot be read: %v", number, err)
+		case next.End && lines.More():
+			return bad("line %d ends the export, but more follows", number)
+		case next.End:
+			return nil
+		}
+		if err := im.take(next); err != nil {
+			return fmt.Errorf("%w (line %d)", err, number)
+		}
+	}
+}
+
+func (im *importer) take(l line) error {
+	switch {
+	case l.Event != nil:
+		return im.event(*l.Event)
+	case l.Conversation != nil:
+		return im.begin(*l.Conversation)
+	case l.Price != nil:
+		return im.price(*l.Price)
+	case l.Settings != nil:
+		im.permits = append(im.permits, l)
+		return im.preferences(*l.Settings)
+	case l.Provider != nil || l.Workspace != nil || l.Rule != nil:
+		im.permits = append(im.permits, l)
+	case l.Audit == nil: // the audit trail tells what happened on this machine
+		return bad("a record is of no known kind")
+	}
+	return nil
+}
+
+func (im *importer) preferences(theirs store.Settings) error {
+	if !slices.Contains([]string{"", "light", "dark"}, theirs.Theme) || !slices.Contains([]string{"", "en", "ko"}, theirs.Language) {
+		return bad("the theme or the language is unknown")
+	}
+	return im.in.Settings(func(ours *store.Settings) {
+		ours.Theme, ours.Language = cmp.Or(ours.Theme, theirs.Theme), cmp.Or(ours.Language, theirs.Language)
+		ours.WebOff = ours.WebOff || theirs.WebOff
+	})
+}
+
+func (im *importer) price(p store.Price) error {
+	if p.Provider == "" || p.Model == "" || min(p.Input, p.Output, *cmp.Or(p.Cached, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)) < 0 {
+		return bad("a price lacks its model or is negative")
+	}
+	added, err := im.in.Price(p)
+	if added {
+		im.Prices++
+	}
+	return err
+}
+
+// begin keeps a conversation's model and run mode, but not an address or an approval mode of its own.
+func (im *importer) begin(theirs exportedConversation) error {
+	c, settings := theirs.Conversation, theirs.Settings
+	fresh := store.NewConversation("")
+	if len(c.ID) != len(fresh.ID) || strings.Trim(c.ID, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+		return bad("%q is not a conversation's id", c.ID)
+	}
+	if settings.Mode != "" && !slices.Contains(policy.Modes(), policy.Mode(settings.Mode)) {
+		return bad("%q is no run mode", settings.Mode)
+	}
+	c.MaskKey, settings.BaseURL, settings.Approval = fresh.MaskKey, "", ""
+	added, err := im.in.Conversation(c, settings)
+	if im.conversation, im.seqs = c.ID, nil; added {
+		im.Conversations, im.seqs = im.Conversations+1, map[int64]int64{}
+	} else {
+		im.Existing++
+	}
+	return err
+}
+
+func (im *importer) event(theirs exportedEvent) (err error) {
+	if im.conversation == "" {
+		return bad("an event comes before any conversation")
+	}
+	if im.seqs == nil {
+		return nil
+	}
+	e := event.Event{Conversation: im.conversation, Run: theirs.Run, Time: theirs.Time, Data: event.Decode(theirs.Type, theirs.Data)}
+	switch data := e.Data.(type) {
+	case *event.Damaged:
+		if theirs.Type != data.Type() {
+			return bad("an event cannot be read: %s", data.Problem)
+		}
+	case *event.Restored, *event.Configured:
+		return bad("a %s event belongs to no conversation", theirs.Type)
+	case *event.Rewound:
+		if data.To = im.seqs[data.To]; data.To == 0 {
+			return bad("a rewind names no earlier event")
+		}
+	case *event.Decision:
+		data.Rules = nil // they would hold in later runs
+	case *event.RunStarted:
+		data.BaseURL = "" // a resumed conversation would be sent there
+	}
+	im.seqs[theirs.Seq], err = im.in.Event(e)
+	return err
+}

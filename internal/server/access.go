@@ -1,0 +1,43 @@
+package server
+
+import (
+	"context"
+	"os"
+
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/server/api"
+	"ambit/internal/server/guard"
+)
+
+func (s *Server) signIn(ctx context.Context, in *api.Body[api.SignIn]) (api.Session, error) {
+	return s.Passes.Redeem(ctx, in.Body.Code)
+}
+
+func (s *Server) signOut(ctx context.Context, _ *api.None) (api.None, error) {
+	return api.None{}, s.Passes.Revoke(ctx, guard.Token(ctx))
+}
+
+func (s *Server) createSignInLink(ctx context.Context, _ *api.None) (api.SignInLink, error) {
+	link, err := s.Passes.Link(ctx, s.Site.URL)
+	return api.SignInLink{URL: link}, err
+}
+
+func (s *Server) getState(ctx context.Context, _ *api.None) (api.State, error) {
+	state := api.State{Version: s.Version, Vault: s.describeVault(ctx), Home: s.userHome()}
+	if found, err := s.Providers.Find(ctx, "", ""); err == nil { // having none is no failure here
+		state.DefaultProvider, state.DefaultModel, state.SetUp = found.Name, found.Model, found.Model != ""
+	}
+	var err error
+	state.Seq, err = s.Store.LastSeq(ctx)
+	return state, err
+}
+
+func (s *Server) listFindings(ctx context.Context, in *api.Paging) (api.Page[api.Finding], error) {
+	dir, err := os.MkdirTemp("", "ambit-findings")
+	if err != nil {
+		return api.Page[api.Finding]{}, err
+	}
+	defer os.RemoveAll(dir)
+	real, err := realFolder(dir)
+	return paged(s.Machine.Findings(ctx, real), err, *in, func(f sandbox.Finding) api.Finding { return api.Finding(f) })
+}

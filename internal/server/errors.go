@@ -1,0 +1,103 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+
+	"ambit/internal/change"
+	"ambit/internal/endpoint"
+	"ambit/internal/history"
+	"ambit/internal/llm"
+	"ambit/internal/server/api"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/vault"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/attachment"
+	"ambit/internal/workspace/git"
+)
+
+// explain gives an error from below its code.
+func (s *Server) explain(ctx context.Context, err error) error {
+	if known, ok := errors.AsType[*api.Error](err); ok {
+		return known
+	}
+	if errors.Is(err, vault.ErrLocked) {
+		return s.vaultRefused(ctx, err)
+	}
+	failure := api.Fail(codeOf(err), "%v", err)
+	if doubt, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
+		return api.Fail(api.NeedsConfirmation, "nothing was undone, since some of the changes may be your own; confirm to undo them too").With(api.Params{Paths: doubt.Paths})
+	}
+	if large, ok := errors.AsType[attachment.TooLarge](err); ok {
+		return api.Fail(api.TooLarge, "%v", err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
+	}
+	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return api.Fail(api.TooLarge, "the request is over the limit of %d MB", large.Limit>>20).With(api.Params{LimitMB: int(large.Limit >> 20)})
+	}
+	return failure
+}
+
+func codeOf(err error) api.Code {
+	for _, known := range []struct {
+		cause error
+		code  api.Code
+	}{
+		{store.ErrNotFound, api.NotFound},
+		{store.ErrCursor, api.InvalidRequest},
+		{store.ErrBusy, api.OpenElsewhere},
+		{session.ErrRunning, api.Running},
+		{session.ErrQueueFull, api.Running},
+		{session.ErrNoQuestion, api.NoQuestion},
+		{session.ErrNoMessage, api.NotFound},
+		{session.ErrNoCommands, api.NotFound},
+		{change.ErrUnknownRun, api.NotFound},
+		{change.ErrNothingToDo, api.NothingToRestore},
+		{workspace.ErrOutside, api.OutsideWorkspace},
+		{git.ErrNoRepo, api.NoRepository},
+		{history.ErrBadExport, api.InvalidImport},
+		{vault.ErrDamaged, api.VaultDamaged},
+		{vault.ErrNotFound, api.InvalidProvider},
+		{vault.ErrOrigin, api.InvalidProvider},
+		{llm.ErrUnauthorized, api.KeyRefused},
+	} {
+		if errors.Is(err, known.cause) {
+			return known.code
+		}
+	}
+	switch {
+	case errors.As(err, new(endpoint.ChoiceError)):
+		return api.InvalidProvider
+	case errors.As(err, new(endpoint.ListingError)):
+		return api.ProviderFailed
+	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded):
+		return api.Timeout
+	}
+	return api.Internal
+}
+
+// blame gives a code to an error whose cause has none of its own.
+func blame(code api.Code, err error) error {
+	if err == nil || codeOf(err) != api.Internal {
+		return err
+	}
+	return api.Fail(code, "%v", err)
+}
+
+// badChoice gives a wrong choice of endpoint the code that it has in one place.
+func badChoice(code api.Code, err error) error {
+	if errors.As(err, new(endpoint.ChoiceError)) {
+		return api.Fail(code, "%v", err)
+	}
+	return err
+}
+
+// missing says what was not found.
+func missing(what string, err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return api.Fail(api.NotFound, "there is no such %s", what)
+	}
+	return err
+}

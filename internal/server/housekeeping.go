@@ -1,0 +1,44 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"time"
+)
+
+const (
+	// lull is how long after the last request the server tidies up.
+	lull = 5 * time.Second
+	// fileListLife is how long the list of a workspace's files is kept after its last use.
+	fileListLife = time.Minute
+)
+
+func (s *Server) stir() {
+	select {
+	case s.stirred <- struct{}{}:
+	default:
+	}
+}
+
+// keepHouse uses each lull to index new messages and give memory back. With nothing left to do, it sleeps.
+func (s *Server) keepHouse(ctx context.Context) {
+	timer := time.NewTimer(lull)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.stirred:
+			timer.Reset(lull)
+		case <-timer.C:
+			if err := s.Store.Index(ctx); err != nil && ctx.Err() == nil {
+				slog.Warn("the search index is behind; the next search tries again", "error", err)
+			}
+			if s.files.Drop(fileListLife) {
+				timer.Reset(fileListLife)
+			}
+			debug.FreeOSMemory()
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package server
+
+import (
+	"context"
+
+	"ambit/internal/endpoint"
+	"ambit/internal/llm"
+	"ambit/internal/provider"
+	"ambit/internal/server/api"
+	"ambit/internal/store"
+)
+
+func (s *Server) describeProviders(ctx context.Context) func(store.Provider) api.Provider {
+	chosen, _ := s.Providers.DefaultName(ctx) // having none is no failure here
+	return func(p store.Provider) api.Provider {
+		return api.Provider{
+			Name: p.Name, Protocol: provider.Protocol(p.Protocol), BaseURL: p.BaseURL, Model: p.Model, ContextWindow: p.ContextWindow,
+			HasKey: p.HasKey, KeyVariable: s.Providers.KeyVariable(p.BaseURL), Default: p.Name == chosen,
+		}
+	}
+}
+
+func (s *Server) listProviders(ctx context.Context, in *api.Paging) (api.Page[api.Provider], error) {
+	saved, err := s.Store.Providers(ctx)
+	return paged(saved, err, *in, s.describeProviders(ctx))
+}
+
+func (s *Server) draft(ctx context.Context, name string, given api.ProviderDraft) (p store.Provider, key string, err error) {
+	if key, err = endpoint.CleanKey(given.Key); err != nil {
+		return p, "", err
+	}
+	p, err = s.Providers.Draft(ctx, store.Provider{Name: name, Protocol: string(given.Protocol), BaseURL: given.BaseURL, Model: given.Model, ContextWindow: given.ContextWindow})
+	p.HasKey = p.HasKey && !given.RemoveKey
+	return p, key, err
+}
+
+func (s *Server) saveProvider(ctx context.Context, in *api.ProviderChange) (api.Provider, error) {
+	p, key, err := s.draft(ctx, in.Name, in.Body)
+	if err == nil {
+		err = s.Providers.Save(ctx, p, key)
+	}
+	if err == nil {
+		p, err = s.Providers.Find(ctx, p.Name, "")
+	}
+	return s.describeProviders(ctx)(p), err
+}
+
+func (s *Server) removeProvider(ctx context.Context, in *api.OneProvider) (api.None, error) {
+	return api.None{}, badChoice(api.NotFound, s.Providers.Remove(ctx, in.Name))
+}
+
+func describeModel(model llm.ModelInfo) api.Model {
+	return api.Model{ID: model.ID, ContextWindow: model.ContextWindow}
+}
+
+func (s *Server) testProvider(ctx context.Context, in *api.ProviderTest) (api.Page[api.Model], error) {
+	var models []llm.ModelInfo
+	p, key, err := s.draft(ctx, in.Name, in.Body)
+	if err == nil {
+		models, err = s.Providers.Models(ctx, p, key)
+	}
+	return paged(models, err, in.Paging, describeModel)
+}
+
+func (s *Server) listModels(ctx context.Context, in *api.ProviderPage) (api.Page[api.Model], error) {
+	return s.testProvider(ctx, &api.ProviderTest{ProviderPage: *in})
+}
+
+func (s *Server) listPresets(_ context.Context, in *api.Paging) (api.Page[api.Preset], error) {
+	return paged(s.Providers.Presets(), nil, *in, func(p provider.Preset) api.Preset {
+		return api.Preset{Name: p.Name, Protocol: p.Protocol, BaseURL: p.BaseURL, NeedsKey: len(p.KeyVariables) > 0, KeyVariable: s.Providers.KeyVariable(p.BaseURL)}
+	})
+}
+
+func (s *Server) discoverServers(ctx context.Context, in *api.Paging) (api.Page[api.LocalServer], error) {
+	return paged(s.Providers.Discover(ctx), nil, *in, func(found endpoint.Local) api.LocalServer {
+		return api.LocalServer{Name: found.Name, Protocol: found.Protocol, BaseURL: found.BaseURL, Models: each(found.Models, describeModel)}
+	})
+}
+
+func (s *Server) listPrices(ctx context.Context, in *api.Paging) (api.Page[api.Price], error) {
+	prices, err := s.Store.Prices(ctx)
+	return paged(prices, err, *in, func(p store.Price) api.Price { return api.Price(p) })
+}
+
+func (s *Server) savePrice(ctx context.Context, in *api.Body[api.Price]) (api.Price, error) {
+	return in.Body, s.Store.SavePrice(ctx, store.Price(in.Body))
+}
+
+func (s *Server) removePrice(ctx context.Context, in *api.OnePrice) (api.None, error) {
+	return api.None{}, missing("price", s.Store.RemovePrice(ctx, in.Provider, in.Model))
+}

@@ -1,0 +1,198 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"ambit/internal/server/api"
+)
+
+const (
+	jsonLines = "application/x-ndjson"
+
+	maxBody    = 1 << 20
+	maxMessage = 32 << 20
+	maxImport  = 2 << 30
+
+	// bodyTimeout is how long a request's body may take to arrive, and workTimeout its answer to be made.
+	bodyTimeout = time.Minute
+	workTimeout = 2 * time.Minute
+)
+
+// router gathers the routes and their OpenAPI document.
+type router struct {
+	server *Server
+	mux    *http.ServeMux
+	api    huma.API
+	// tag groups the routes that are added next.
+	tag string
+}
+
+// configureHuma sets what huma keeps in package variables.
+var configureHuma = sync.OnceFunc(func() {
+	huma.DefaultArrayNullable = false
+	huma.NewError = refusal
+})
+
+func newRouter(s *Server) *router {
+	configureHuma()
+	r := &router{server: s, mux: http.NewServeMux()}
+	registry := api.NewRegistry()
+	r.api = humago.New(r.mux, huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI:    "3.1.0",
+			Info:       &huma.Info{Title: "Ambit", Version: "1"},
+			Components: &huma.Components{Schemas: registry, SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}},
+			Security:   []map[string][]string{{"token": {}}},
+		},
+		Formats:       huma.DefaultFormats,
+		DefaultFormat: "application/json",
+	})
+	s.addRoutes(r)
+	api.AddEnums(registry)
+	return r
+}
+
+func (r *router) document() []byte {
+	text, _ := json.MarshalIndent(r.api.OpenAPI(), "", "  ") // it holds only what huma made to be written
+	return append(text, '\n')
+}
+
+// refusal turns what huma refuses into the API's error. It leaves out the values, which may be keys.
+func refusal(status int, message string, causes ...error) huma.StatusError {
+	for _, cause := range causes {
+		if detail, ok := cause.(*huma.ErrorDetail); ok { //nolint:errorlint // huma does not wrap them
+			message += "; " + detail.Location + ": " + detail.Message
+		}
+	}
+	switch {
+	case status == http.StatusRequestEntityTooLarge:
+		return api.Fail(api.TooLarge, "%s", message)
+	case status == http.StatusRequestTimeout:
+		return api.Fail(api.Timeout, "%s", message)
+	case status >= http.StatusInternalServerError:
+		return api.Fail(api.Internal, "%s", message)
+	}
+	return api.Fail(api.InvalidRequest, "%s", message)
+}
+
+// operation is a route being described.
+type operation struct {
+	huma.Operation
+	// topics are announced once it has succeeded.
+	topics []api.Topic
+	// unhurried lifts workTimeout.
+	unhurried bool
+}
+
+// public documents that a route needs no token. The guard decides that.
+func public(o *operation) { o.Security = []map[string][]string{} }
+
+// large makes room for attachments.
+func large(o *operation) { o.MaxBodyBytes = maxMessage }
+
+func changes(topics ...api.Topic) func(*operation) {
+	return func(o *operation) { o.topics = topics }
+}
+
+// streams describes the response of a route that returns a download.
+func streams(mediaTypes ...string) func(*operation) {
+	return func(o *operation) {
+		content := map[string]*huma.MediaType{}
+		for _, mediaType := range mediaTypes {
+			content[mediaType] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
+		}
+		o.Responses = map[string]*huma.Response{strconv.Itoa(http.StatusOK): {Description: "OK", Content: content}}
+	}
+}
+
+// uploads describes the request of a route that takes an upload.
+func uploads(o *operation) {
+	o.unhurried = true
+	o.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{jsonLines: {}}}
+}
+
+// upload is a request whose body is read as it arrives.
+type upload struct {
+	api.ImportOptions
+	body io.Reader
+}
+
+// Resolve implements huma.Resolver.
+func (u *upload) Resolve(ctx huma.Context) []error {
+	_, w := humago.Unwrap(ctx)
+	u.body = http.MaxBytesReader(w, io.NopCloser(patientReader{ctx.BodyReader(), http.NewResponseController(w)}), maxImport)
+	return nil
+}
+
+// download is a response that is written as it is made.
+type download struct {
+	mediaType string
+	// filename, if set, is what to save it as.
+	filename string
+	write    func(context.Context, io.Writer) error
+}
+
+func (d download) send(ctx huma.Context) {
+	_, w := humago.Unwrap(ctx)
+	w.Header().Set("Content-Type", d.mediaType+"; charset=utf-8")
+	if d.filename != "" {
+		w.Header().Set("Content-Disposition", "attachment; filename="+d.filename)
+	}
+	if err := d.write(ctx.Context(), patientWriter{w}); err != nil {
+		slog.Debug("a download broke off", "error", err)
+		panic(http.ErrAbortHandler) // so that half of it cannot pass for the whole
+	}
+}
+
+// route adds a route, given as "METHOD /path". Its handler returns the response's body, api.None or a download.
+func route[I, O any](r *router, pattern, id string, handle func(context.Context, *I) (O, error), summary string, options ...func(*operation)) {
+	method, path, _ := strings.Cut(pattern, " ")
+	o := operation{Operation: huma.Operation{
+		Method: method, Path: api.Base + path, OperationID: id, Summary: summary, Tags: []string{r.tag},
+		MaxBodyBytes: maxBody, BodyReadTimeout: bodyTimeout,
+	}}
+	for _, option := range options {
+		option(&o)
+	}
+	run := func(ctx context.Context, in *I) (O, error) {
+		if !o.unhurried {
+			var cancel func()
+			ctx, cancel = context.WithTimeout(ctx, workTimeout)
+			defer cancel()
+		}
+		out, err := handle(ctx, in)
+		if err != nil {
+			return out, r.server.explain(ctx, err)
+		}
+		for _, topic := range o.topics {
+			r.server.announce(topic)
+		}
+		return out, nil
+	}
+	switch any(*new(O)).(type) {
+	case api.None:
+		register(r, o, run, func(O) *api.None { return nil })
+	case download:
+		register(r, o, run, func(out O) *huma.StreamResponse { return &huma.StreamResponse{Body: any(out).(download).send} })
+	default:
+		register(r, o, run, func(out O) *api.Body[O] { return &api.Body[O]{Body: out} })
+	}
+}
+
+func register[I, O, R any](r *router, o operation, run func(context.Context, *I) (O, error), wrap func(O) *R) {
+	huma.Register(r.api, o.Operation, func(ctx context.Context, in *I) (*R, error) {
+		out, err := run(ctx, in)
+		return wrap(out), err
+	})
+}
