@@ -17,6 +17,8 @@ func TestUnifiedWritesTheUsualFormat(t *testing.T) {
 		{"same\n", "same\n", Diff{}},
 		{"", "a\n", Diff{"@@ -0,0 +1 @@\n+a\n", 1, 0}},
 		{"a\nb\n", "", Diff{"@@ -1,2 +0,0 @@\n-a\n-b\n", 0, 2}},
+		{"1\n2\n3\n4\n5\n6\n7\n8\n9\n10", "1\n2\n3\n4\n55\n6\n7\n8\n9\n10", Diff{"@@ -2,7 +2,7 @@\n 2\n 3\n 4\n-5\n+55\n 6\n 7\n 8\n", 1, 1}},
+		{"x\nx\nx\nx\nx\n", "x\nx\nx\nx\nx\nx\n", Diff{"@@ -3,3 +3,4 @@\n x\n x\n x\n+x\n", 1, 0}},
 		{"a", "a\n", Diff{"@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+a\n", 1, 1}},
 		{
 			"1\n2\n3\n4\n5\n6\n7\n8\n9\n", "one\n2\n3\n4\n5\n6\n7\n8\n",

@@ -94,12 +94,13 @@ func TestAMissShowsTheNearestRealLines(t *testing.T) {
 	t.Parallel()
 	file := strings.Repeat("filler\n", 40) + "func total(items []Item) int {\n\treturn sum(items)\n}\n"
 	checkEdits(t, map[string]editCase{
-		"one word off": {file: file, old: "func total(items []Item) int {\n\treturn add(items)", new: "x", fails: "differs at line 42. Copy old exactly from the nearest lines:\n40\tfiller\n41\tfunc total"},
-		"numbered":     {file: file, old: "42\t\treturn sum(items)", new: "x", fails: "Leave out the line numbers"},
-		"already made": {file: file, old: "return add(items)", new: "return sum(items)", fails: "already at line 42"},
-		"unlike":       {file: file, old: "nothing", new: "x", fails: "Nothing like it"},
-		"before start": {file: "b c\n", old: "a\nb d", new: "x", fails: "\n1\tb c"},
-		"long line":    {file: strings.Repeat("x ", 9000) + "needle(1)", old: "needle(2)", new: "y", fails: "x needle(1)"},
+		"one word off":      {file: file, old: "func total(items []Item) int {\n\treturn add(items)", new: "x", fails: "differs at line 42. Copy old exactly from the nearest lines:\n40\tfiller\n41\tfunc total"},
+		"numbered":          {file: file, old: "42\t\treturn sum(items)", new: "x", fails: "Leave out the line numbers"},
+		"already made":      {file: file, old: "return add(items)", new: "return sum(items)", fails: "already at line 42"},
+		"made, with a twin": {file: "if x%100 != 11 {\na\nb\nif x%100 != 12 {\n", old: "if x%100 != 2 {", new: "if x%100 != 12 {", fails: "there are:\n3\tb\n4\tif x%100 != 12 {"},
+		"unlike":            {file: file, old: "nothing", new: "x", fails: "Nothing like it"},
+		"before start":      {file: "b c\n", old: "a\nb d", new: "x", fails: "\n1\tb c"},
+		"long line":         {file: strings.Repeat("x ", 9000) + "needle(1)", old: "needle(2)", new: "y", fails: "x needle(1)"},
 	})
 }
 

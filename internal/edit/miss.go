@@ -123,7 +123,11 @@ func miss(text, old, wanted string) error {
 	if number, _, ok := strings.Cut(oldLines[0], "\t"); ok && number != "" && strings.Trim(number, " 0123456789") == "" {
 		message += " Leave out the line numbers that read_file adds."
 	} else if i := strings.Index(toLF(text), wanted); i >= 0 && len(strings.TrimSpace(wanted)) >= 8 {
-		message += fmt.Sprintf(" The new text is already at line %d, so this edit may have been made.", lineAt(toLF(text), i))
+		at := lineAt(toLF(text), i)
+		message += fmt.Sprintf(" The new text is already at line %d, so this edit may have been made.", at)
+		if strings.Count(toLF(text), wanted) == 1 {
+			return fmt.Errorf("%s The lines there are:%s", message, List(linesFrom(text, at-1, strings.Count(wanted, "\n")+3), wanted))
+		}
 	}
 	first, focus := nearest(text, oldLines[:min(len(oldLines), maxCompared)])
 	if focus == "" {

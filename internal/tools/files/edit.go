@@ -74,7 +74,7 @@ func (e *editing) apply(ctx context.Context, in editInput) (memo, error) {
 	if err != nil {
 		return memo{}, err
 	}
-	original := linesOf(text.Shown(e.Masker))
+	original := text.Shown(e.Masker)
 	for i, one := range in.Edits {
 		if text, err = e.applyOne(text, edit.Edit(one), original); err != nil && len(in.Edits) > 1 {
 			return memo{}, fmt.Errorf("edit %d of %d: %w", i+1, len(in.Edits), err)
@@ -83,17 +83,17 @@ func (e *editing) apply(ctx context.Context, in editInput) (memo, error) {
 			return memo{}, err
 		}
 	}
-	content, now := text.Bytes(), linesOf(text.Shown(e.Masker))
-	seen := memo{Path: e.path.Rel, Extends: true, Drop: known.Lines.without(now)}
-	seen.sight = sight{Read: known.Read, Encoding: encoding, Lines: now.without(original).capped()}
+	content, now := text.Bytes(), text.Shown(e.Masker)
+	seen := memo{Path: e.path.Rel, Extends: true, Drop: known.Lines.absentFrom(now)}
+	seen.sight = sight{Read: known.Read, Encoding: encoding, Lines: linesOf(edit.Changed(original, now)).absentFrom(original).capped()}
 	if !e.changed() {
 		seen.Revision = revisionOf(content)
 	}
 	return seen, e.proposal.Write(e.path.Rel, content)
 }
 
-// applyOne is told the lines that the file had before this call; any other line is the model's own.
-func (e *editing) applyOne(text *edit.Text, one edit.Edit, original lineSet) (*edit.Text, error) {
+// applyOne is told the file as it was shown before this call; any line not in that is the model's own.
+func (e *editing) applyOne(text *edit.Text, one edit.Edit, original string) (*edit.Text, error) {
 	after, outcome, err := text.Apply(e.Masker, one)
 	if err != nil && e.changed() {
 		return nil, fmt.Errorf("it has changed since you last read it, and %w", err)
@@ -101,9 +101,10 @@ func (e *editing) applyOne(text *edit.Text, one edit.Edit, original lineSet) (*e
 		return nil, err
 	}
 	if e.changed() {
+		theirs := linesOf(original)
 		stale := slices.DeleteFunc(outcome.Unquoted, func(line edit.Line) bool {
-			hash := hashLine(line.Text)
-			return e.before.Lines.has(hash) || !original.has(hash)
+			hash := hashLine([]byte(line.Text))
+			return e.before.Lines.has(hash) || !theirs.has(hash)
 		})
 		if len(stale) > 0 {
 			return nil, fmt.Errorf("it has changed since you last read it, so this edit is stale. "+

@@ -153,3 +153,11 @@ func BenchmarkStageEdit(b *testing.B) {
 		c.mustPrepare(editCall("a.go", "ctx, 100)", "ctx, 0)"))
 	}
 }
+
+func BenchmarkStageEditNearTheLimit(b *testing.B) {
+	c := begin(b, map[string]string{"a.go": numbered(600_000, "\tresult = append(result, compute(ctx, %d))\r\n")})
+	b.ReportAllocs()
+	for b.Loop() {
+		c.mustPrepare(editCall("a.go", "ctx, 300000))\n\tresult", "ctx, 0))\n\tother"))
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"hash/crc32"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -138,7 +139,7 @@ func revisionFrom(sum []byte) string { return base64.RawURLEncoding.EncodeToStri
 // lineSet is a sorted set of hashes of lines, without their line ends.
 type lineSet []uint32
 
-func hashLine(line string) uint32 { return crc32.ChecksumIEEE([]byte(line)) }
+func hashLine(line []byte) uint32 { return crc32.ChecksumIEEE(line) }
 
 // newLineSet reorders hashes, and returns a set that takes no more room than it needs.
 func newLineSet(hashes []uint32) lineSet {
@@ -146,12 +147,36 @@ func newLineSet(hashes []uint32) lineSet {
 	return slices.Clone(slices.Compact(hashes))
 }
 
-func linesOf(text string) lineSet {
-	var hashes []uint32
-	for line := range strings.Lines(text) {
-		hashes = append(hashes, hashLine(edit.TrimLineEnd(line)))
+func lineHashes(text string) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		var buffer []byte
+		for line := range strings.Lines(text) {
+			if buffer = append(buffer[:0], edit.TrimLineEnd(line)...); !yield(hashLine(buffer)) {
+				return
+			}
+		}
 	}
-	return newLineSet(hashes)
+}
+
+func linesOf(text string) lineSet { return newLineSet(slices.Collect(lineHashes(text))) }
+
+// absentFrom returns the lines of s that text lacks, without gathering all of text's.
+func (s lineSet) absentFrom(text string) (absent lineSet) {
+	if len(s) == 0 {
+		return nil
+	}
+	present := make([]bool, len(s))
+	for hash := range lineHashes(text) {
+		if i, found := slices.BinarySearch(s, hash); found {
+			present[i] = true
+		}
+	}
+	for i, hash := range s {
+		if !present[i] {
+			absent = append(absent, hash)
+		}
+	}
+	return absent
 }
 
 func (s lineSet) has(hash uint32) bool {

@@ -92,7 +92,7 @@ func (p *page) add(lines string, cut bool) {
 		p.shown++
 		p.crlf = p.crlf || len(line)-len(whole) == len("\r\n")
 		if shown == whole {
-			p.hashes = append(p.hashes, hashLine(whole))
+			p.hashes = append(p.hashes, hashLine([]byte(whole)))
 		} else {
 			p.cutLines = true
 		}
