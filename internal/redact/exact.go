@@ -50,14 +50,15 @@ func (m *Masker) AddFile(content []byte) {
 
 // settingSecrets is more suspicious than findPatterns, since it reads a line of a sensitive file.
 func settingSecrets(line string) (values []string) {
-	if i := strings.IndexAny(line, "=:"); i > 0 && hintsAtSecret(nameBefore(line[:i])) {
+	if i := strings.IndexAny(line, "=:"); i > 0 {
 		value := strings.TrimSpace(line[i+1:])
 		if span, quoted := quotedValue(value, 0); quoted {
 			value = value[span.Start:span.End]
 		} else {
 			value, _, _ = strings.Cut(value, " #")
 		}
-		if value != "" && !standsIn(value) && (len(value) >= 12 || !all(value, isLower) && !all(value, isDigit)) {
+		named := hintsAtSecret(nameBefore(line[:i])) && (len(value) >= 12 || !all(value, isLower) && !all(value, isDigit))
+		if value != "" && !standsIn(value) && (named || looksLikePassword(value)) {
 			values = append(values, value)
 		}
 	}
@@ -71,8 +72,19 @@ func settingSecrets(line string) (values []string) {
 }
 
 func hintsAtSecret(name string) bool {
-	return rankName(name) != ordinary || strings.Contains(strings.ToLower(name), "secret") ||
+	lower := strings.ToLower(name)
+	return rankName(name) != ordinary || strings.Contains(lower, "secret") || strings.Contains(lower, "passw") ||
 		endsIn(name, "key", "pass", "pwd", "salt", "pepper", "seed", "mnemonic", "cookie")
+}
+
+// looksLikePassword judges a value whose name tells nothing. It passes over
+// hosts, paths, versions and names such as us-east-1 or Llama-3-8B.
+func looksLikePassword(value string) bool {
+	if len(value) < 8 || count(value, isDigit) == 0 || strings.ContainsAny(value, " \t./:,") {
+		return false
+	}
+	mixedCase := count(value, isUpper) > 0 && count(value, isLower) > 0
+	return looksRandom(value) || mixedCase && !strings.ContainsAny(value, "-_")
 }
 
 // findExact takes about as long for thousands of values as for one.

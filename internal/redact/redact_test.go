@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -165,6 +166,27 @@ func TestASensitiveFilesSecretsAreMaskedElsewhereButNotItsSettings(t *testing.T)
 	}
 	const plain = "localhost production postgres SESSION_KEY example.test"
 	if got := masker.Mask(plain); got != plain {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASensitiveFilesShortPasswordsAreMaskedUnderAnyName(t *testing.T) {
+	t.Parallel()
+	for value, secret := range map[string]bool{
+		"k8f3q9z2": true, "Summer2024!": true, "aB3-xY7_pQ": true, "7f3a9c01be": true,
+		"us-east-1": false, "Llama-3-8B": false, "postgres15": false, "db1.example.test": false, "v1.2.3-rc1": false, "20240101": false, "MyAppName": false,
+	} {
+		for _, form := range []string{"ACME=%s\n", "export ACME='%s' # note\r\n", `  "acme": "%s",`} {
+			masker := newMasker()
+			masker.AddFile(fmt.Appendf(nil, form, value))
+			if got := masker.Mask(value); (got != value) != secret {
+				t.Errorf("%s in %q shows as %s", value, form, got)
+			}
+		}
+	}
+	masker := newMasker()
+	masker.AddFile([]byte("DB_PASSWORD_PROD=correct-horse\n"))
+	if got := masker.Mask("correct-horse"); !HasPlaceholder(got) {
 		t.Errorf("got %q", got)
 	}
 }
