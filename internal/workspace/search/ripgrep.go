@@ -82,8 +82,8 @@ func (f *Finder) runRipgrep(ctx context.Context, dir workspace.Path, options, na
 }
 
 func (p *Pattern) ripgrepOptions() []string {
-	// Ripgrep does not decode UTF-32, so any file with a NUL is left for a closer look.
-	options := []string{`--regexp=\x00`}
+	// Ripgrep sees bytes, so any file that may have a UTF-16 or UTF-32 byte-order mark is left for a closer look.
+	options := []string{"--encoding=none", `--regexp=(?-u:\xFF\xFE|\xFE\xFF)`}
 	literals := p.literals
 	if len(literals) == 0 {
 		var translated strings.Builder
