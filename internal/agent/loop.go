@@ -76,31 +76,30 @@ type Loop struct {
 	Limits  Limits
 }
 
-// Spent is what a run used.
-type Spent struct {
-	Steps int
-	Usage llm.Usage
-	// tokens is Usage's total, with estimates where a server reported nothing.
+// spending is what a run has used.
+type spending struct {
+	steps int
+	// tokens holds estimates where a server reported nothing.
 	tokens int
 }
 
 // Run goes on until the model ends a reply without calls.
-func (l *Loop) Run(ctx context.Context) (Spent, error) {
-	var spent Spent
+func (l *Loop) Run(ctx context.Context) error {
+	var spent spending
 	calls := newDispatcher(l.Tools, l.Host)
 	for cut := 0; ; {
 		if err := errors.Join(ctx.Err(), l.withinLimits(spent)); err != nil {
-			return spent, err
+			return err
 		}
 		l.Host.CatchUp()
 		reply, err := l.ask(ctx, &spent)
 		if err != nil {
-			return spent, err
+			return err
 		}
 		asked := reply.Message.Calls()
 		if len(asked) == 0 {
 			if err := l.ending(reply.Stop, spent); err != nil || !l.Host.CatchUp() {
-				return spent, err
+				return err
 			}
 			continue
 		}
@@ -109,26 +108,26 @@ func (l *Loop) Run(ctx context.Context) (Spent, error) {
 			cut = 0
 		}
 		if cut == maxCutReplies {
-			return spent, &LimitError{"output_limit", fmt.Sprintf("the model's output limit cut a tool call short %d times in a row; ask for smaller changes", cut)}
+			return &LimitError{"output_limit", fmt.Sprintf("the model's output limit cut a tool call short %d times in a row; ask for smaller changes", cut)}
 		}
 		if name := calls.guard.stuckOn(); name != "" {
-			return spent, &LimitError{"repeating", "the model kept repeating the same " + name + " call with nothing changed in between"}
+			return &LimitError{"repeating", "the model kept repeating the same " + name + " call with nothing changed in between"}
 		}
 	}
 }
 
-func (l *Loop) withinLimits(spent Spent) error {
+func (l *Loop) withinLimits(spent spending) error {
 	switch {
 	case l.Limits.MaxTokens > 0 && spent.tokens >= l.Limits.MaxTokens:
 		return &LimitError{"max_tokens", fmt.Sprintf("the budget of %d tokens is used up (--max-tokens)", l.Limits.MaxTokens)}
-	case spent.Steps >= l.Limits.MaxSteps:
+	case spent.steps >= l.Limits.MaxSteps:
 		return &LimitError{"max_steps", fmt.Sprintf("the limit of %d steps is reached (--max-steps)", l.Limits.MaxSteps)}
 	}
 	return nil
 }
 
 // ask makes one request and records whatever came of it.
-func (l *Loop) ask(ctx context.Context, spent *Spent) (llm.Reply, error) {
+func (l *Loop) ask(ctx context.Context, spent *spending) (llm.Reply, error) {
 	request := l.Request
 	request.Messages = l.Host.History()
 	if left := l.Limits.MaxTokens - spent.tokens; l.Limits.MaxTokens > 0 && left < largestBound {
@@ -142,8 +141,7 @@ func (l *Loop) ask(ctx context.Context, spent *Spent) (llm.Reply, error) {
 		reply.Message = &llm.Message{Role: llm.Assistant}
 	}
 	l.Host.Replied(reply)
-	spent.Steps++
-	spent.Usage = spent.Usage.Add(reply.Usage)
+	spent.steps++
 	spent.tokens += reply.Usage.Total()
 	if reply.Usage.Total() == 0 && l.Limits.MaxTokens > 0 {
 		spent.tokens += estimateTokens(request.System, l.Host.History())
@@ -152,7 +150,7 @@ func (l *Loop) ask(ctx context.Context, spent *Spent) (llm.Reply, error) {
 }
 
 // ending says whether a reply without calls finishes the run.
-func (l *Loop) ending(stop llm.Stop, spent Spent) error {
+func (l *Loop) ending(stop llm.Stop, spent spending) error {
 	switch stop {
 	case llm.StopRefusal:
 		return ErrRefused

@@ -121,8 +121,7 @@ func (w *world) run(ctx context.Context, maxTokens int) error {
 	for _, each := range loop.Tools {
 		loop.Request.Tools = append(loop.Request.Tools, each.Definition())
 	}
-	_, err = loop.Run(ctx)
-	return err
+	return loop.Run(ctx)
 }
 
 // ends runs the loop, and checks the limit that it stops at, if any, and what was done.

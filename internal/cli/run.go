@@ -112,6 +112,11 @@ func (j *job) once(ctx context.Context, message event.UserMessage) error {
 		return err
 	}
 	if !j.plan.json {
+		for _, command := range j.Background() {
+			if command.Running {
+				j.app.err.Line("This background command ends with Ambit: " + terminal.Name(command.Command))
+			}
+		}
 		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
 			j.app.err.Line("To carry on: ambit run --resume " + j.conversation.ID())
 		}

@@ -24,6 +24,8 @@ type Exposure struct {
 	followed            int
 	// by is what allowed the latest action. Actions that need a decision run one at a time.
 	by string
+	// exact says that this was a rule which left the model no argument to choose.
+	exact bool
 	// composed holds the running fetches of a URL that the model wrote and nobody saw. A server can
 	// echo such a URL's data into a link to another host, so their links count for nothing.
 	composed map[string]bool
@@ -52,7 +54,7 @@ func (x *Exposure) Observe(data event.Payload) {
 			clear(x.hosts)
 		}
 	case *event.Decision:
-		x.by = data.By
+		x.by, x.exact = data.By, data.By == ByRule && !strings.Contains(data.Detail, prefixMark)
 		if data.By == ByLink {
 			x.followed++
 		}
@@ -75,7 +77,7 @@ func (x *Exposure) Observe(data event.Payload) {
 
 func (x *Exposure) started(action *event.ToolStarted) {
 	// A command can write where no scan looks, such as an ignored folder or a cache.
-	if action.Effects.Command != nil && x.marked && x.by != ByRule {
+	if action.Effects.Command != nil && x.marked && !x.exact {
 		x.changed = true
 	}
 	send := action.Effects.Send

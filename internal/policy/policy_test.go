@@ -157,7 +157,7 @@ func (c conversation) also(want Verdict, effects tool.Effects, result tool.Resul
 	if judgement.Verdict == Ask {
 		judgement.By = ByUser
 	}
-	c.Exposure.Observe(&event.Decision{By: judgement.By})
+	c.Exposure.Observe(&event.Decision{By: judgement.By, Detail: judgement.Detail})
 	c.Exposure.Observe(&event.ToolStarted{Calls: []string{"id"}, Effects: effects})
 	c.Exposure.Observe(&event.ToolFinished{Call: "id", Result: result})
 }
@@ -218,10 +218,11 @@ func TestNetworkRuleEndsOnceAMarkedConversationMayHaveStagedData(t *testing.T) {
 	for name, stage := range map[string]func(conversation){
 		"an edit":          func(c conversation) { c.do(Allow, file(tool.FileChange{Op: tool.Modify}), changed) },
 		"its own command":  func(c conversation) { c.do(Allow, run("cp secret node_modules/x"), tool.Result{}) },
+		"a prefix rule":    func(c conversation) { c.do(Allow, run("tee node_modules/x"), tool.Result{}) },
 		"a damaged record": func(c conversation) { c.Exposure.Observe(&event.Damaged{}) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := converse(t, "", "network:npm i", "network-prefix:curl", "run:npm test")
+			c := converse(t, "", "network:npm i", "network-prefix:curl", "run:npm test", "run-prefix:tee")
 			c.do(Allow, run("curl x", network), tool.Result{Outside: true, Changes: changed.Changes})
 			if Judge(tool.AlwaysAsk, run("curl secret", network), c.State).Verdict != Ask {
 				t.Error("a prefix rule passed in a marked conversation")

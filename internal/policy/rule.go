@@ -28,6 +28,9 @@ const (
 	KindFetch       Kind = "fetch"
 )
 
+// prefixMark follows the kind of a rule that allows further arguments.
+const prefixMark = "-prefix"
+
 // RuleForms shows how rules are written.
 const RuleForms = `  edit:src/**              change matching files (or create:, modify:, delete:, move:)
   run:go test ./...        run exactly this command
@@ -58,7 +61,7 @@ type Resolver func(argv []string, dir string) (tool.Program, error)
 func ParseRule(text string, resolve Resolver) (Rule, error) {
 	head, body, _ := strings.Cut(text, ":")
 	head, dir, _ := strings.Cut(strings.TrimSpace(head), "@")
-	head, prefix := strings.CutSuffix(head, "-prefix")
+	head, prefix := strings.CutSuffix(head, prefixMark)
 	rule, body := Rule{Kind: Kind(head), Prefix: prefix}, strings.TrimSpace(body)
 	var err error
 	switch plain := !prefix && dir == ""; {
@@ -129,7 +132,7 @@ func (r Rule) String() string {
 	}
 	head := string(r.Kind)
 	if r.Prefix {
-		head += "-prefix"
+		head += prefixMark
 	}
 	if r.Dir != "" {
 		head += "@" + r.Dir

@@ -109,7 +109,7 @@ func (r *run) ask(ctx context.Context, action *event.ToolStarted, judgement poli
 	}
 	if err != nil || answer.Hash != decision.Hash {
 		decision.By = policy.ByNobody
-		r.summary.Denied = appendNew(r.summary.Denied, event.Denial{Subject: decision.Subject, Flags: judgement.Flags})
+		r.denied = appendNew(r.denied, event.Denial{Subject: decision.Subject, Flags: judgement.Flags})
 		return nil //nolint:nilerr // a question without an answer is a denial
 	}
 	decision.By, decision.Detail = policy.ByUser, answer.Reason

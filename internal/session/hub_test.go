@@ -279,7 +279,7 @@ func TestRunOfADeadProcessIsClosedWithAResultForEachCall(t *testing.T) {
 	}
 	must(t, w.store.Append(t.Context(), w.record(), left))
 	until(w, func(result *event.ToolFinished) bool { return strings.Contains(result.Result.Text, "did nothing") })
-	until(w, func(end *event.RunFinished) bool { return end.Code == "crashed" })
+	until(w, func(end *event.RunFinished) bool { return end.Code == "crashed" && end.Steps == 1 })
 	must(t, w.Retry(t.Context(), w.record(), Settings{}))
 	until(w, func(end *event.RunFinished) bool { return end.Answer == "carried on" })
 }

@@ -45,7 +45,9 @@ func (c *Conversation) load(ctx context.Context) error {
 		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: c.afterCrash(ctx, left.running, call, left.started[call.ID])})
 	}
 	c.log.enter(left.running, "")
-	c.log.record(append(closing, &event.RunFinished{Outcome: event.Interrupted, Code: "crashed", Reason: "Ambit was ended in the middle of this run"})...)
+	end := left.tally.until(left.tally.last)
+	end.Outcome, end.Code, end.Reason = event.Interrupted, "crashed", "Ambit was ended in the middle of this run"
+	c.log.record(append(closing, end)...)
 	return nil
 }
 

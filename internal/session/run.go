@@ -53,24 +53,20 @@ type Pilot interface {
 // ends. The conversation can go on in each case. Without a message, the run
 // carries on from where the last one stopped.
 func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, setup Setup) (work func(context.Context) *event.RunFinished) {
-	began := time.Now()
 	c.masker.Add(setup.Secrets...)
 	setup.Facts.Instructions = c.masker.Mask(setup.Facts.Instructions)
-	r := &run{conversation: c, setup: setup, id: store.NewID(), changed: pathSet{}}
+	r := &run{conversation: c, setup: setup, id: store.NewID()}
 	err := r.open(ctx, message)
 	return func(ctx context.Context) *event.RunFinished {
-		var spent agent.Spent
 		if err == nil {
 			request := view(c.log, func(s *state) llm.Request { return s.transcript.Request() })
 			request.CacheKey, request.Effort = c.ID(), setup.Choice.Effort
 			loop := agent.Loop{Model: setup.Model, Request: request, Tools: c.kit.Tools, Host: r, Limits: setup.Limits}
-			spent, err = loop.Run(ctx)
+			err = loop.Run(ctx)
 		}
-		end := &r.summary
+		end := view(c.log, func(s *state) *event.RunFinished { return s.tally.until(time.Now()) })
 		end.Outcome, end.Code, end.Reason = outcome(ctx, err)
-		end.Reason = c.masker.Mask(end.Reason)
-		end.Steps, end.Usage, end.Files = spent.Steps, spent.Usage, r.changed.sorted()
-		end.DurationMS = time.Since(began).Milliseconds()
+		end.Reason, end.Denied = c.masker.Mask(end.Reason), r.denied
 		c.log.record(end)
 		return end
 	}
@@ -122,8 +118,7 @@ type run struct {
 	conversation *Conversation
 	setup        Setup
 	id, title    string
-	summary      event.RunFinished
-	changed      pathSet
+	denied       []event.Denial
 	// told is the run mode that the model knows of.
 	told policy.Mode
 }
@@ -196,10 +191,6 @@ func (r *run) Streamed(delta llm.Delta) {
 
 // Replied implements agent.Host.
 func (r *run) Replied(reply llm.Reply) {
-	r.summary.Answer = ""
-	if len(reply.Message.Calls()) == 0 {
-		r.summary.Answer = reply.Message.Text()
-	}
 	r.conversation.log.record(&event.Reply{Message: reply.Message, Stop: reply.Stop, Usage: reply.Usage})
 }
 
@@ -212,15 +203,11 @@ func (r *run) Finished(call llm.Call, result tool.Result) {
 	if facts := r.setup.Facts; facts.Workspace != "" && !facts.Trusted && c.config.Approver == nil && c.tool(call.Name) == nil {
 		r.needTrust()
 	}
-	r.changed.add(result.Changes)
-	for _, grant := range result.Grants {
-		r.summary.Grants = appendNew(r.summary.Grants, grant)
-	}
 	c.log.record(&event.ToolFinished{Call: call.ID, Tool: call.Name, Result: result})
 }
 
 func (r *run) needTrust() {
-	r.summary.Denied = appendNew(r.summary.Denied, event.Denial{Subject: "work in " + r.setup.Facts.Workspace, Flags: "--trust"})
+	r.denied = appendNew(r.denied, event.Denial{Subject: "work in " + r.setup.Facts.Workspace, Flags: "--trust"})
 }
 
 func appendNew[T comparable](list []T, item T) []T {

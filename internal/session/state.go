@@ -21,6 +21,7 @@ type state struct {
 	runs    map[string]bool
 	// running is the run that has started and not finished, if any.
 	running string
+	tally   tally
 	// unanswered lists the calls without a result; started maps those of them
 	// that began to run to the first call of their action.
 	unanswered []llm.Call
@@ -32,6 +33,7 @@ func newState() *state {
 		transcript: prompt.NewTranscript(),
 		exposure:   policy.NewExposure(),
 		changed:    pathSet{},
+		tally:      tally{changed: pathSet{}},
 		runs:       map[string]bool{},
 		started:    map[string]string{},
 	}
@@ -39,6 +41,7 @@ func newState() *state {
 
 // observe takes an event into account everywhere but in the transcript.
 func (s *state) observe(e event.Event) {
+	s.tally.observe(e)
 	s.exposure.Observe(e.Data)
 	switch data := e.Data.(type) {
 	case *event.RunStarted:

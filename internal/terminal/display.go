@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"slices"
 	"strings"
 
 	"ambit/internal/event"
@@ -26,6 +27,8 @@ type Display struct {
 	streaming            llm.DeltaKind
 	// asked is the first call of the action that the user has just been shown.
 	asked string
+	// denied holds the calls of the latest denial, whose results are only advice to the model.
+	denied []string
 	// running holds the actions under way, by their first call.
 	running map[string]*progress
 	warned  map[string]bool
@@ -68,8 +71,9 @@ func (d *Display) Show(e event.Event) {
 		d.asked = data.Calls[0]
 		d.on(d.activity).Flush()
 	case *event.Decision:
-		if !data.Allowed && data.By != policy.ByUser {
-			d.on(d.activity).line(bold, "Not allowed: "+Name(data.Subject))
+		if !data.Allowed {
+			d.denied = data.Calls
+			d.on(d.activity).line(yellow, "Denied ("+Name(strings.TrimSuffix(data.By+": "+data.Detail, ": "))+"): "+Name(data.Subject))
 		}
 	case *event.ToolStarted:
 		d.started(data)
@@ -141,7 +145,7 @@ func (d *Display) finished(finished *event.ToolFinished) {
 			s.block(dim, "  ", "…\n"+strings.Join(lines[max(len(lines)-tailLines, 0):], "\n"))
 		}
 		s.line(map[bool]style{false: green, true: red}[result.IsError], "  "+result.Summary)
-	case result.IsError:
+	case result.IsError && !slices.Contains(d.denied, finished.Call):
 		lines := strings.SplitN(strings.TrimSpace(result.Text), "\n", errorLines+1)
 		s.block(red, "  ", Name(finished.Tool)+": "+strings.Join(lines[:min(len(lines), errorLines)], "\n"))
 	}

@@ -7,7 +7,6 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
-	"ambit/internal/policy"
 )
 
 // Replay shows a stored event, making up for the live ones that are not stored.
@@ -25,10 +24,6 @@ func (d *Display) Replay(e event.Event) {
 		d.delta(&event.Delta{Kind: llm.DeltaText, Text: data.Message.Text()})
 	case *event.Question:
 		return // the action is shown when it starts
-	case *event.Decision:
-		if !data.Allowed && data.By == policy.ByUser {
-			d.activity.line(bold, "Not allowed: "+Name(data.Subject))
-		}
 	case *event.ToolFinished:
 		d.replayOutput(data)
 	case *event.Damaged:

@@ -18,7 +18,12 @@ func (s *Screen) summary(end *event.RunFinished) {
 	case event.Limited:
 		s.line(yellow, "Stopped: "+end.Reason+".")
 	case event.Interrupted:
-		s.line(yellow, "Interrupted: "+end.Reason+".")
+		if end.Code == "crashed" {
+			// Its last action may have changed more than the log knows.
+			s.line(yellow, "Interrupted: "+end.Reason+". `ambit changes` shows what it changed.")
+			return
+		}
+		s.line(yellow, "Interrupted.")
 	}
 	if len(end.Denied) > 0 {
 		s.line(yellow, "Denied, since nobody was there to ask:")
