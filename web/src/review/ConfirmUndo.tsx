@@ -13,7 +13,7 @@ interface ConfirmUndoProps {
 
 /** Lets the user keep any file that changed while a command ran. */
 export function ConfirmUndo({ files, onConfirm, onClose }: ConfirmUndoProps) {
-  const [kept, setKept] = useState<ChangedFile[]>([])
+  const [kept, setKept] = useState<string[]>([])
   const edited = files.filter(({ how }) => how === 'edit').length
   const count = files.length - kept.length
   return (
@@ -21,7 +21,7 @@ export function ConfirmUndo({ files, onConfirm, onClose }: ConfirmUndoProps) {
       title={t('confirmTitle')}
       action={t('confirmAction', { count })}
       disabled={count === 0}
-      onConfirm={() => onConfirm(kept)}
+      onConfirm={() => onConfirm(files.filter(({ path }) => kept.includes(path)))}
       onClose={onClose}
     >
       <p className="muted">{t('confirmText')}</p>
@@ -37,9 +37,9 @@ export function ConfirmUndo({ files, onConfirm, onClose }: ConfirmUndoProps) {
                   </code>
                 }
                 hint={t(file.how)}
-                checked={!kept.includes(file)}
+                checked={!kept.includes(file.path)}
                 onChange={(event) =>
-                  setKept(event.target.checked ? kept.filter((other) => other !== file) : [...kept, file])
+                  setKept(event.target.checked ? kept.filter((other) => other !== file.path) : [...kept, file.path])
                 }
               />
             ),

@@ -11,7 +11,8 @@ import { RestoreReport } from './RestoreReport'
  * and the question that comes first where a change may be the user's own.
  */
 export function useRestore(workspace: string, run: string, files: ChangedFile[]) {
-  const [asking, setAsking] = useState<{ files: ChangedFile[]; paths?: string[] }>()
+  const [asking, setAsking] = useState<{ file?: ChangedFile }>()
+  const pending = files.filter((file) => !file.undone)
   const mutation = useMutation({
     mutationFn: ({ direction, ...selection }: Selection & { direction: Direction }) =>
       restore(workspace, run, direction, selection),
@@ -20,9 +21,8 @@ export function useRestore(workspace: string, run: string, files: ChangedFile[])
 
   const start = (direction: Direction, file?: ChangedFile) => {
     const paths = file && pathsOf(file)
-    const affected = file ? [file] : files.filter((other) => !other.undone)
-    const ask = () => setAsking({ files: affected, paths })
-    if (direction === 'undo' && !file && affected.some(({ how }) => how !== 'edit')) return ask()
+    const ask = () => setAsking({ file })
+    if (direction === 'undo' && !file && pending.some(({ how }) => how !== 'edit')) return ask()
     mutation.mutate(
       { direction, paths },
       { onError: (error) => (hasCode(error, 'needs_confirmation') ? ask() : toastError(error)) },
@@ -38,11 +38,11 @@ export function useRestore(workspace: string, run: string, files: ChangedFile[])
       </div>
       {asking && (
         <ConfirmUndo
-          files={asking.files}
+          files={asking.file ? [asking.file] : pending}
           onConfirm={(kept) =>
             mutation.mutateAsync({
               direction: 'undo',
-              paths: asking.paths,
+              paths: asking.file && pathsOf(asking.file),
               keep: kept.flatMap(pathsOf),
               confirmed: true,
             })

@@ -1,0 +1,102 @@
+import { Plus, X } from 'lucide-react'
+import { useState } from 'react'
+import { api } from '../api/client'
+import { Button, IconButton } from '../ui/Button'
+import { ConfirmDialog } from '../ui/Dialog'
+import { Exact } from '../ui/Exact'
+import { SelectField, TextField } from '../ui/Field'
+import { Callout } from '../ui/States'
+import { t } from './permissionStrings'
+import { Setting } from './Section'
+import { changing, useChange } from './useChange'
+
+const examples = {
+  port: '5432',
+  env: 'DATABASE_URL',
+  file: '.env',
+  folder: '/data/fixtures',
+  'folder-rw': '/data/out',
+  socket: '/run/postgresql/.s.PGSQL.5432',
+}
+type Kind = keyof typeof examples
+
+/** A folder's sandbox profile: the single things that are opened to its commands. */
+export function Grants({ workspace, grants }: { workspace: string; grants: string[] }) {
+  const [adding, setAdding] = useState(false)
+  const remove = useChange(
+    (grant: string) => api.DELETE('/api/v1/workspaces/grants', { params: { query: { workspace, grant } } }),
+    ['workspaces'],
+  )
+  const list = (
+    <ul className="plain-list grants">
+      {grants.map((grant) => (
+        <li key={grant}>
+          <code>
+            <Exact text={grant} />
+          </code>
+          <IconButton small icon={X} label={t('revokeNamed', { name: grant })} onClick={() => remove.mutate(grant)} />
+        </li>
+      ))}
+    </ul>
+  )
+  return (
+    <Setting
+      label={t('profile')}
+      hint={
+        <>
+          {t('profileHint')}
+          {grants.length > 0 && list}
+        </>
+      }
+    >
+      <Button icon={Plus} onClick={() => setAdding(true)}>
+        {t('addGrant')}
+      </Button>
+      {adding && <GrantDialog workspace={workspace} onClose={() => setAdding(false)} />}
+    </Setting>
+  )
+}
+
+function GrantDialog({ workspace, onClose }: { workspace: string; onClose: () => void }) {
+  const [kind, setKind] = useState<Kind>('port')
+  const [value, setValue] = useState('')
+  // A grant that Ambit offered may be pasted whole, with its kind.
+  const type = (text: string) => {
+    const pasted = Object.keys(examples).find((name) => text.trimStart().startsWith(`${name}:`)) as Kind | undefined
+    if (pasted) setKind(pasted)
+    setValue(pasted ? text.slice(text.indexOf(':') + 1) : text)
+  }
+  const save = () =>
+    changing(
+      api.POST('/api/v1/workspaces/grants', {
+        params: { query: { workspace } },
+        body: { grant: `${kind}:${value.trim()}` },
+      }),
+      'workspaces',
+    )
+  return (
+    <ConfirmDialog
+      title={t('grantTitle')}
+      action={t('grant')}
+      disabled={!value.trim()}
+      onConfirm={save}
+      onClose={onClose}
+    >
+      <SelectField label={t('grantKind')} value={kind} onChange={(event) => setKind(event.target.value as Kind)}>
+        {(Object.keys(examples) as Kind[]).map((name) => (
+          <option key={name} value={name}>
+            {t(`kind.${name}`)}
+          </option>
+        ))}
+      </SelectField>
+      <TextField
+        className="mono"
+        label={t(`value.${kind}`)}
+        placeholder={examples[kind]}
+        value={value}
+        onChange={(event) => type(event.target.value)}
+      />
+      <Callout tone={kind === 'socket' || kind === 'folder-rw' ? 'warning' : 'neutral'}>{t(`opens.${kind}`)}</Callout>
+    </ConfirmDialog>
+  )
+}

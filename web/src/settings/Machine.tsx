@@ -1,0 +1,59 @@
+import { useQuery } from '@tanstack/react-query'
+import { CircleCheck, RefreshCw, TriangleAlert } from 'lucide-react'
+import { all, api } from '../api/client'
+import { stateQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { Button, CopyButton } from '../ui/Button'
+import { findingPhrase } from './findingStrings'
+import { Card, Loaded, Section } from './Section'
+import { t } from './strings'
+
+export function Machine() {
+  const findings = useQuery({
+    queryKey: ['findings'],
+    queryFn: () => all((query) => api.GET('/api/v1/findings', { params: { query } })),
+    refetchOnWindowFocus: false,
+    staleTime: 0,
+  })
+  const version = useQuery(stateQuery).data?.version
+  const again = (
+    <Button icon={RefreshCw} busy={findings.isRefetching} onClick={() => void findings.refetch()}>
+      {t('checkAgain')}
+    </Button>
+  )
+  return (
+    <Section title={t('machine')} hint={t('machineHint')} action={again}>
+      <Loaded query={findings}>
+        {(items) => (
+          <Card>
+            {items.map((finding) => (
+              <Finding key={finding.name} finding={finding} />
+            ))}
+          </Card>
+        )}
+      </Loaded>
+      {version && <p className="small muted">{t('version', { version })}</p>}
+    </Section>
+  )
+}
+
+function Finding({ finding: { name, ok, detail, fix } }: { finding: Schemas['Finding'] }) {
+  const Icon = ok ? CircleCheck : TriangleAlert
+  return (
+    <li className="finding" data-tone={ok ? 'success' : 'warning'}>
+      <Icon role="img" aria-label={t(ok ? 'works' : 'doesNotWork')} />
+      <div className="grow">
+        <p className="finding-name">{findingPhrase(name)}</p>
+        <p className="small muted">{findingPhrase(detail)}</p>
+        {fix && (
+          <div className="finding-fix">
+            <p className="grow small">
+              <span className="muted">{t('toMend')}</span> <code>{findingPhrase(fix)}</code>
+            </p>
+            <CopyButton text={fix} />
+          </div>
+        )}
+      </div>
+    </li>
+  )
+}

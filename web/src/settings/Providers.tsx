@@ -1,0 +1,128 @@
+import { useQuery } from '@tanstack/react-query'
+import { Ellipsis, Pencil, Plus, Star, Trash2 } from 'lucide-react'
+import { useState } from 'react'
+import { api } from '../api/client'
+import { providersQuery, stateQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { formatCompact } from '../i18n/format'
+import { serviceName } from '../onboarding/names'
+import { ProviderForm } from '../onboarding/ProviderForm'
+import { VaultDialog } from '../onboarding/VaultForm'
+import { Button, IconButton } from '../ui/Button'
+import { ConfirmDialog, Dialog } from '../ui/Dialog'
+import { Menu, MenuItem, MenuSeparator } from '../ui/Menu'
+import { Badge, Callout } from '../ui/States'
+import { Prices } from './Prices'
+import { t } from './providerStrings'
+import { Card, EmptyCard, Loaded, Section, Setting } from './Section'
+import { changing, useChange } from './useChange'
+
+export function Providers() {
+  const providers = useQuery(providersQuery)
+  const locked = useQuery(stateQuery).data?.vault.state === 'locked'
+  const [dialog, setDialog] = useState<'add' | 'unlock'>()
+  const close = () => setDialog(undefined)
+  return (
+    <>
+      <Section
+        title={t('providers')}
+        hint={t('providersHint')}
+        action={
+          <Button icon={Plus} onClick={() => setDialog('add')}>
+            {t('addProvider')}
+          </Button>
+        }
+      >
+        {locked && (
+          <Callout
+            tone="warning"
+            action={
+              <Button small onClick={() => setDialog('unlock')}>
+                {t('unlock')}
+              </Button>
+            }
+          >
+            {t('locked')}
+          </Callout>
+        )}
+        <Loaded query={providers}>
+          {(items) =>
+            items.length === 0 ? (
+              <EmptyCard>{t('noProviders')}</EmptyCard>
+            ) : (
+              <Card>
+                {items.map((provider) => (
+                  <Provider key={provider.name} provider={provider} />
+                ))}
+              </Card>
+            )
+          }
+        </Loaded>
+      </Section>
+      <Prices providers={providers.data ?? []} />
+      {dialog === 'add' && (
+        <Dialog wide title={t('addProvider')} onClose={close}>
+          <ProviderForm onDone={close} onCancel={close} />
+        </Dialog>
+      )}
+      {dialog === 'unlock' && <VaultDialog onClose={close} />}
+    </>
+  )
+}
+
+function Provider({ provider }: { provider: Schemas['Provider'] }) {
+  const { model, base_url, context_window, has_key, key_variable } = provider
+  const name = serviceName(provider.name)
+  const [dialog, setDialog] = useState<'edit' | 'remove'>()
+  const close = () => setDialog(undefined)
+  const makeDefault = useChange(
+    () => api.PATCH('/api/v1/settings', { body: { default_provider: provider.name } }),
+    ['providers', 'state'],
+  )
+  const remove = () =>
+    changing(
+      api.DELETE('/api/v1/providers/{name}', { params: { path: { name: provider.name } } }),
+      'providers',
+      'state',
+    )
+  const key = has_key ? t('keySaved') : key_variable ? t('keyVariable', { variable: key_variable }) : t('noKey')
+  const facts = [model, context_window && t('context', { size: formatCompact(context_window) }), base_url, key]
+  return (
+    <Setting
+      label={
+        <>
+          {name}
+          {provider.default && <Badge tone="accent">{t('default')}</Badge>}
+        </>
+      }
+      hint={facts.filter(Boolean).join(' · ')}
+    >
+      <IconButton icon={Pencil} label={t('editProvider', { name })} onClick={() => setDialog('edit')} />
+      <Menu trigger={<Button variant="ghost" className="icon" icon={Ellipsis} aria-label={t('moreFor', { name })} />}>
+        <MenuItem icon={Star} disabled={provider.default} onSelect={() => makeDefault.mutate()}>
+          {t('makeDefault')}
+        </MenuItem>
+        <MenuSeparator />
+        <MenuItem danger icon={Trash2} onSelect={() => setDialog('remove')}>
+          {t('remove')}
+        </MenuItem>
+      </Menu>
+      {dialog === 'edit' && (
+        <Dialog title={t('editProvider', { name })} onClose={close}>
+          <ProviderForm provider={provider} onDone={close} onCancel={close} />
+        </Dialog>
+      )}
+      {dialog === 'remove' && (
+        <ConfirmDialog
+          danger
+          title={t('removeTitle', { name })}
+          action={t('remove')}
+          onConfirm={remove}
+          onClose={close}
+        >
+          <p className="muted">{t('removeText')}</p>
+        </ConfirmDialog>
+      )}
+    </Setting>
+  )
+}

@@ -1,0 +1,120 @@
+import { useQuery } from '@tanstack/react-query'
+import { Plus } from 'lucide-react'
+import { useState } from 'react'
+import { all, api } from '../api/client'
+import { workspacesQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { baseName } from '../i18n/format'
+import { Button } from '../ui/Button'
+import { ConfirmDialog } from '../ui/Dialog'
+import { Exact } from '../ui/Exact'
+import { SelectField, TextField } from '../ui/Field'
+import { toast } from '../ui/toast'
+import { t } from './permissionStrings'
+import { Card, EmptyCard, Loaded, Section, Setting } from './Section'
+import { changing, useChange } from './useChange'
+
+export function Rules() {
+  const rules = useQuery({
+    queryKey: ['rules'],
+    queryFn: () => all((query) => api.GET('/api/v1/rules', { params: { query } })),
+  })
+  const folders = useQuery(workspacesQuery).data?.filter((folder) => !folder.missing) ?? []
+  const [adding, setAdding] = useState(false)
+  const add = (
+    <Button icon={Plus} disabled={folders.length === 0} onClick={() => setAdding(true)}>
+      {t('addRule')}
+    </Button>
+  )
+  return (
+    <Section title={t('rules')} hint={t('rulesHint')} action={add}>
+      <Loaded query={rules}>
+        {(items) =>
+          items.length === 0 ? (
+            <EmptyCard>{t('noRules')}</EmptyCard>
+          ) : (
+            [...new Set(items.map((rule) => rule.workspace))].map((workspace) => (
+              <div key={workspace}>
+                <h3 className="settings-subheading">
+                  {baseName(workspace)} <span className="muted small">{workspace}</span>
+                </h3>
+                <Card>{items.map((rule) => rule.workspace === workspace && <Rule key={rule.id} rule={rule} />)}</Card>
+              </div>
+            ))
+          )
+        }
+      </Loaded>
+      {adding && <RuleDialog folders={folders} onClose={() => setAdding(false)} />}
+    </Section>
+  )
+}
+
+function Rule({ rule: { id, rule, executable } }: { rule: Schemas['Rule'] }) {
+  const revoke = useChange(
+    () => api.DELETE('/api/v1/rules/{id}', { params: { path: { id } } }).then(() => toast(t('ruleRevoked', { rule }))),
+    ['rules'],
+  )
+  return (
+    <Setting
+      label={
+        <code>
+          <Exact text={rule} />
+        </code>
+      }
+      hint={executable && <Exact text={t('executable', { executable })} />}
+    >
+      <Button
+        small
+        aria-label={t('revokeNamed', { name: rule })}
+        busy={revoke.isPending}
+        onClick={() => revoke.mutate()}
+      >
+        {t('revoke')}
+      </Button>
+    </Setting>
+  )
+}
+
+const forms = [
+  ['edit:src/**', 'formEdit'],
+  ['run:go test ./...', 'formRun'],
+  ['run-prefix:go test', 'formPrefix'],
+  ['network:npm install', 'formNetwork'],
+  ['commit', 'formCommit'],
+  ['fetch:example.com', 'formFetch'],
+] as const
+
+function RuleDialog({ folders, onClose }: { folders: Schemas['Workspace'][]; onClose: () => void }) {
+  const [workspace, setWorkspace] = useState(folders[0]?.path ?? '')
+  const [rule, setRule] = useState('')
+  const save = () =>
+    changing(api.POST('/api/v1/rules', { params: { query: { workspace } }, body: { rule: rule.trim() } }), 'rules')
+  return (
+    <ConfirmDialog title={t('addRule')} action={t('add')} disabled={!rule.trim()} onConfirm={save} onClose={onClose}>
+      <SelectField label={t('folder')} value={workspace} onChange={(event) => setWorkspace(event.target.value)}>
+        {folders.map(({ path }) => (
+          <option key={path} value={path}>
+            {path}
+          </option>
+        ))}
+      </SelectField>
+      <TextField
+        autoFocus
+        className="mono"
+        label={t('rule')}
+        value={rule}
+        onChange={(event) => setRule(event.target.value)}
+      />
+      <dl className="rule-forms">
+        {forms.map(([example, meaning]) => (
+          <div key={example}>
+            <dt>
+              <code>{example}</code>
+            </dt>
+            <dd>{t(meaning)}</dd>
+          </div>
+        ))}
+      </dl>
+    </ConfirmDialog>
+  )
+}

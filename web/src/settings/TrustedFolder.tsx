@@ -1,0 +1,120 @@
+import { useQuery } from '@tanstack/react-query'
+import { useState } from 'react'
+import { api } from '../api/client'
+import { workspaceReviewQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { approvalModes } from '../onboarding/approvalModes'
+import { Button } from '../ui/Button'
+import { ConfirmDialog } from '../ui/Dialog'
+import { Exact } from '../ui/Exact'
+import { Segmented, SelectField } from '../ui/Field'
+import { Badge, Callout } from '../ui/States'
+import { Grants } from './Grants'
+import { t } from './permissionStrings'
+import { Card, Setting } from './Section'
+import { changing, useChange } from './useChange'
+
+type Folder = Schemas['Workspace']
+type Level = NonNullable<Folder['sandbox']>
+
+const strength = { off: 0, reduced: 1, full: 2 }
+
+const saveTrust = ({ path, approval = 'ask', sandbox }: Folder) =>
+  api.PUT('/api/v1/workspaces/trust', { params: { query: { workspace: path } }, body: { approval, sandbox } })
+
+export function TrustedFolder({ folder }: { folder: Folder }) {
+  const { path, name, approval = 'ask', missing } = folder
+  const [revoking, setRevoking] = useState(false)
+  const change = useChange(saveTrust, ['workspaces'])
+  const revoke = () =>
+    changing(api.DELETE('/api/v1/workspaces/trust', { params: { query: { workspace: path } } }), 'workspaces', 'rules')
+  return (
+    <div className="trusted-folder" role="group" aria-label={name}>
+      <Card>
+        <Setting
+          label={
+            <>
+              <Exact text={name} />
+              {missing && <Badge tone="warning">{t('missing')}</Badge>}
+            </>
+          }
+          hint={<Exact text={path} />}
+        >
+          <Button onClick={() => setRevoking(true)}>{t('revokeTrust')}</Button>
+        </Setting>
+        {!missing && (
+          <>
+            <Setting label={t('approval')} hint={approvalModes().find(({ value }) => value === approval)?.hint}>
+              <Segmented
+                label={t('approval')}
+                value={approval}
+                options={approvalModes()}
+                onChange={(chosen) => change.mutate({ ...folder, approval: chosen })}
+              />
+            </Setting>
+            <Sandbox folder={folder} />
+            <Grants workspace={path} grants={folder.grants} />
+          </>
+        )}
+      </Card>
+      {revoking && (
+        <ConfirmDialog
+          danger
+          title={t('revokeTitle', { name })}
+          action={t('revokeTrust')}
+          onConfirm={revoke}
+          onClose={() => setRevoking(false)}
+        >
+          <p className="muted">{t('revokeText')}</p>
+        </ConfirmDialog>
+      )}
+    </div>
+  )
+}
+
+/** Says what the level in force does not stop, and asks before a weaker one is chosen. */
+function Sandbox({ folder }: { folder: Folder }) {
+  const best = useQuery(workspaceReviewQuery(folder.path)).data?.best_sandbox
+  const [weaker, setWeaker] = useState<Level>()
+  const change = useChange(saveTrust, ['workspaces'])
+  const level = folder.sandbox ?? best
+  const unavailable = level && best && strength[level] > strength[best]
+  const choose = (chosen?: Level) => {
+    if (chosen && strength[chosen] < strength[level ?? 'full']) setWeaker(chosen)
+    else change.mutate({ ...folder, sandbox: chosen })
+  }
+  const hint = level && (
+    <span className={unavailable || level !== 'full' ? 'caution' : undefined}>
+      {t(unavailable ? 'levelUnavailable' : `${level}Hint`)}
+    </span>
+  )
+  return (
+    <Setting label={t('sandbox')} hint={hint}>
+      <SelectField
+        hideLabel
+        label={t('sandbox')}
+        value={folder.sandbox ?? ''}
+        onChange={(event) => choose((event.target.value || undefined) as Level | undefined)}
+      >
+        <option value="">{best ? t('bestIs', { level: t(best) }) : t('best')}</option>
+        {(['full', 'reduced', 'off'] as const).map((value) => (
+          <option key={value} value={value}>
+            {t(value)}
+          </option>
+        ))}
+      </SelectField>
+      {weaker && (
+        <ConfirmDialog
+          danger
+          title={t('weakerTitle')}
+          action={t('weakerAction')}
+          onConfirm={() => changing(saveTrust({ ...folder, sandbox: weaker }), 'workspaces')}
+          onClose={() => setWeaker(undefined)}
+        >
+          <Callout tone="warning">{t(`${weaker}Hint`)}</Callout>
+          <p className="muted">{t('weakerText')}</p>
+        </ConfirmDialog>
+      )}
+    </Setting>
+  )
+}

@@ -1,0 +1,123 @@
+import { useQuery } from '@tanstack/react-query'
+import { useState } from 'react'
+import { api } from '../api/client'
+import { settingsQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { withVault } from '../onboarding/withVault'
+import { Button } from '../ui/Button'
+import { ConfirmDialog } from '../ui/Dialog'
+import { SelectField, TextField } from '../ui/Field'
+import { Card, Loaded, Section, Setting } from './Section'
+import { t } from './strings'
+import { Switch } from './Switch'
+import { changing, useChange } from './useChange'
+
+type Search = Schemas['SearchService']
+
+export function Web() {
+  const settings = useQuery(settingsQuery)
+  const turn = useChange((web: boolean) => api.PATCH('/api/v1/settings', { body: { web } }), ['settings'])
+  return (
+    <>
+      <Section title={t('web')} hint={t('webHint')}>
+        <Loaded query={settings}>
+          {({ web }) => (
+            <Card>
+              <Setting label={t('webSwitch')} hint={t('webSwitchHint')}>
+                <Switch label={t('webSwitch')} on={web} onChange={turn.mutate} />
+              </Setting>
+            </Card>
+          )}
+        </Loaded>
+      </Section>
+      {settings.data && <SearchService search={settings.data.search} />}
+    </>
+  )
+}
+
+function SearchService({ search }: { search?: Search }) {
+  const [dialog, setDialog] = useState<'edit' | 'remove'>()
+  const close = () => setDialog(undefined)
+  const hint = search
+    ? [search.base_url, search.has_key && t('keySaved')].filter(Boolean).join(' · ')
+    : t('noSearchHint')
+  return (
+    <Section title={t('searchService')} hint={t('searchServiceHint')}>
+      <Card>
+        <Setting label={t(search?.service ?? 'noSearch')} hint={hint}>
+          {search && (
+            <Button variant="ghost" onClick={() => setDialog('remove')}>
+              {t('remove')}
+            </Button>
+          )}
+          <Button onClick={() => setDialog('edit')}>{t(search ? 'change' : 'setUp')}</Button>
+        </Setting>
+      </Card>
+      {dialog === 'edit' && <SearchDialog search={search} onClose={close} />}
+      {dialog === 'remove' && (
+        <ConfirmDialog
+          danger
+          title={t('removeSearchTitle')}
+          action={t('remove')}
+          onConfirm={() => changing(api.DELETE('/api/v1/settings/search'), 'settings')}
+          onClose={close}
+        >
+          <p className="muted">{t('removeSearchText')}</p>
+        </ConfirmDialog>
+      )}
+    </Section>
+  )
+}
+
+function SearchDialog({ search, onClose }: { search?: Search; onClose: () => void }) {
+  const [service, setService] = useState(search?.service ?? 'searxng')
+  const [address, setAddress] = useState(search?.service === 'searxng' ? search.base_url : '')
+  const [key, setKey] = useState('')
+  const body = service === 'searxng' ? { service, base_url: address.trim() } : { service, key: key.trim() }
+  const save = () =>
+    changing(
+      withVault(() => api.PUT('/api/v1/settings/search', { body })),
+      'settings',
+    )
+  // A key is for one service, and must not follow the choice to another.
+  const choose = (chosen: Search['service']) => {
+    setService(chosen)
+    setKey('')
+  }
+  return (
+    <ConfirmDialog title={t('searchService')} action={t('save')} onConfirm={save} onClose={onClose}>
+      <SelectField
+        label={t('service')}
+        value={service}
+        onChange={(event) => choose(event.target.value as Search['service'])}
+      >
+        {(['searxng', 'brave', 'tavily'] as const).map((name) => (
+          <option key={name} value={name}>
+            {t(name)}
+          </option>
+        ))}
+      </SelectField>
+      {service === 'searxng' ? (
+        <TextField
+          key="address"
+          required
+          inputMode="url"
+          label={t('address')}
+          hint={t('addressHint')}
+          value={address}
+          onChange={(event) => setAddress(event.target.value)}
+        />
+      ) : (
+        <TextField
+          key="key"
+          required
+          type="password"
+          label={t('key')}
+          hint={t('keyHint')}
+          value={key}
+          onChange={(event) => setKey(event.target.value)}
+        />
+      )}
+    </ConfirmDialog>
+  )
+}
