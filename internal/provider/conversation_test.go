@@ -214,6 +214,17 @@ func TestAReplyThatFillsTheOutputLimitWasStoppedByIt(t *testing.T) {
 	})
 }
 
+func TestAReplyThatFillsTheWindowDoesNotRunItsLastCall(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		c.options.ContextWindow = 4096
+		c.reopen()
+		reply := c.step(turn{Calls: reads("whole", "closed by the server"), Usage: &modeltest.Usage{Input: 4000, Output: 96}})
+		c.equal("stop", reply.Stop, llm.StopLength)
+		c.equal("calls", summary(reply.Message), []string{`read_file{"path":"whole"}`, "cut"})
+		c.equal("stop past an understated window", c.step(turn{Text: "Fine.", Usage: &modeltest.Usage{Input: 4100, Output: 9}}).Stop, llm.StopEnd)
+	})
+}
+
 func TestAReplyThatSaysNothingDoesNotBreakTheConversation(t *testing.T) {
 	eachDriver(t, func(c *talk) {
 		c.equal("parts", len(c.step(turn{}).Message.Parts), 0)

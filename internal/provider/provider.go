@@ -111,6 +111,9 @@ func CheckURL(base string) (normal, origin string, err error) {
 	if strings.ContainsAny(base, "?#") {
 		return "", "", errors.New("a provider's URL cannot have a query or a fragment: end it at the version, as in https://example.com/v1")
 	}
+	if !strings.Contains(base, "://") {
+		return "", "", errors.New("a provider's URL starts with https://, or with http:// on this machine, as in http://localhost:11434/v1")
+	}
 	if normal, _, err = egress.NormalURL(base); err != nil {
 		return "", "", fmt.Errorf("a provider's URL looks like https://example.com/v1: %w", err)
 	}
@@ -121,5 +124,15 @@ func CheckURL(base string) (normal, origin string, err error) {
 	if parsed.Scheme != "https" && !wire.Loopback(parsed.Hostname()) {
 		return "", "", errors.New("a provider's URL must use https unless it is on this machine: for a server elsewhere, forward its port to localhost (ssh -L)")
 	}
-	return strings.TrimRight(normal, "/"), parsed.Scheme + "://" + parsed.Host, nil
+	return trimOperation(strings.TrimRight(normal, "/")), parsed.Scheme + "://" + parsed.Host, nil
+}
+
+// trimOperation makes a base of the whole URL that a service's examples post to.
+func trimOperation(address string) string {
+	for _, operation := range []string{"/responses", "/messages"} {
+		if strings.HasSuffix(address, "/v1"+operation) {
+			return strings.TrimSuffix(address, operation)
+		}
+	}
+	return strings.TrimSuffix(address, "/chat/completions")
 }

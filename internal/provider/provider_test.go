@@ -18,6 +18,9 @@ func TestCheckURLGivesOneFormAndItsOrigin(t *testing.T) {
 		"\tHTTPS://API.Example.com:443/v1/\r\n": "https://api.example.com/v1 https://api.example.com",
 		"https://example.com:8443":              "https://example.com:8443 https://example.com:8443",
 		"http://localhost:11434/v1":             "http://localhost:11434/v1 http://localhost:11434",
+		"https://a.test/v1/chat/completions/":   "https://a.test/v1 https://a.test",
+		"https://a.test/v1/messages":            "https://a.test/v1 https://a.test",
+		"https://a.test/responses":              "https://a.test/responses https://a.test",
 		"http://127.0.0.2/v1":                   "http://127.0.0.2/v1 http://127.0.0.2",
 		"http://[::1]:8080/v1":                  "http://[::1]:8080/v1 http://[::1]:8080",
 	} {
@@ -54,10 +57,11 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	const base = "https://example.com/v1"
 	for phrase, endpoint := range map[string]provider.Endpoint{
-		"unknown protocol": {Protocol: "grpc", BaseURL: base},
-		"must use https":   {Protocol: provider.Chat, BaseURL: "http://example.com"},
-		"line break":       {Protocol: provider.Chat, BaseURL: base, Key: "a\nb"},
-		"--model":          {Protocol: provider.Chat, BaseURL: base, Key: " pasted\r\n"},
+		"unknown protocol":  {Protocol: "grpc", BaseURL: base},
+		"must use https":    {Protocol: provider.Chat, BaseURL: "http://example.com"},
+		"starts with https": {Protocol: provider.Chat, BaseURL: "127.0.0.1:8080/v1"},
+		"line break":        {Protocol: provider.Chat, BaseURL: base, Key: "a\nb"},
+		"--model":           {Protocol: provider.Chat, BaseURL: base, Key: " pasted\r\n"},
 	} {
 		if _, err := provider.Open(endpoint, provider.Options{}); err == nil || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("error = %v, want %q", err, phrase)

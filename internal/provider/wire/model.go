@@ -90,10 +90,7 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 		reply := &Reply{emit: emit, tools: &m.tools}
 		err := m.attempt(ctx, request, reply)
 		if err == nil {
-			// llama.cpp's Responses endpoint calls a reply complete even at the limit.
-			if request.MaxOutputTokens > 0 && reply.Usage.Output == request.MaxOutputTokens {
-				reply.Finish(llm.StopLength)
-			}
+			reply.checkLimits(request.MaxOutputTokens, m.client.ContextWindow)
 			if warning := m.monitor.check(m.history.size(request), reply.Usage.Input); warning != "" {
 				notify(warning)
 			}

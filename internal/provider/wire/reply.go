@@ -70,6 +70,19 @@ func (r *Reply) Close() {
 	r.Finish(llm.StopEnd)
 }
 
+// checkLimits takes a reply that exactly fills the output limit or the window
+// for cut, since llama.cpp's Responses endpoint calls it and its calls complete.
+func (r *Reply) checkLimits(output, window int) {
+	used := r.Usage
+	if r.stop != llm.StopEnd || used.Output == 0 || used.Output != output && used.Input+used.Output != window {
+		return
+	}
+	r.stop = llm.StopLength
+	for _, block := range r.blocks {
+		block.Whole = false
+	}
+}
+
 // Append adds to a block's text, or to a call's arguments.
 func (b *Block) Append(text string) {
 	b.text.WriteString(text)
