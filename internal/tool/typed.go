@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -63,15 +62,14 @@ func typed[In any](name string) (json.RawMessage, func(string) (In, error)) {
 		if err != nil {
 			return in, err
 		}
-		dropNulls(value)
+		value = asMeant(schema, value)
 		if err = resolved.Validate(value); err == nil {
 			// Through the checked value, so that 10.0 is an integer here too.
 			checked, _ := json.Marshal(value) // it came from JSON
 			err = json.Unmarshal(checked, &in)
 		}
 		if err != nil {
-			cause := strings.TrimPrefix(err.Error(), "validating root: ")
-			return in, fmt.Errorf("the arguments do not fit (%s). Call %s again with: %s", cause, name, outline(schema))
+			return in, fmt.Errorf("the arguments do not fit (%s). Call %s again with: %s", brief(err.Error()), name, outline(schema))
 		}
 		return in, nil
 	}
@@ -91,19 +89,41 @@ func dropNullTypes(schema *jsonschema.Schema) {
 	}
 }
 
-// dropNulls treats null as absent, which is what models mean by it.
-func dropNulls(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		maps.DeleteFunc(value, func(_ string, member any) bool { return member == nil })
-		for _, member := range value {
-			dropNulls(member)
-		}
-	case []any:
-		for _, item := range value {
-			dropNulls(item)
+// asMeant undoes two habits of models and of servers' call parsers: null for a
+// field that is left out, and JSON inside a string where no string can go.
+func asMeant(schema *jsonschema.Schema, value any) any {
+	if schema == nil {
+		return value
+	}
+	if text, quoted := value.(string); quoted && slices.Contains([]string{"object", "array", "integer", "number", "boolean"}, schema.Type) {
+		var inner any
+		if json.Unmarshal([]byte(text), &inner) == nil && inner != nil {
+			value = inner
 		}
 	}
+	switch value := value.(type) {
+	case map[string]any:
+		for name, member := range value {
+			if value[name] = asMeant(schema.Properties[name], member); member == nil {
+				delete(value, name)
+			}
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = asMeant(schema.Items, item)
+		}
+	}
+	return value
+}
+
+// brief cuts the middle from a validator's complaint, which quotes the whole value.
+func brief(complaint string) string {
+	const side = 150
+	text := []rune(strings.TrimPrefix(complaint, "validating root: "))
+	if len(text) > 2*side {
+		return string(text[:side]) + " … " + string(text[len(text)-side:])
+	}
+	return string(text)
 }
 
 // outline is a schema in brief, such as {path: string, limit?: integer}.

@@ -40,8 +40,25 @@ func TestNullsAndWholeFloatsAreAccepted(t *testing.T) {
 	}
 }
 
+func TestJSONInAStringIsAcceptedOnlyWhereNoStringCanGo(t *testing.T) {
+	var got sample
+	if _, err := sampleTool(&got).Prepare(t.Context(), `{"path":"[1]","limit":"10","tags":"[\"true\"]"}`); err != nil {
+		t.Fatal(err)
+	}
+	if got.Path != "[1]" || got.Limit != 10 || len(got.Tags) != 1 || got.Tags[0] != "true" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestARefusalDoesNotRepeatALongValue(t *testing.T) {
+	_, err := sampleTool(new(sample)).Prepare(t.Context(), `{"path":"a","tags":"`+strings.Repeat("x", 9000)+`"}`)
+	if err == nil || len(err.Error()) > 500 || !strings.Contains(err.Error(), `want "array"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBadArgumentsAreRefusedWithTheRightShape(t *testing.T) {
-	for _, arguments := range []string{``, `null`, `[]`, `{"path":`, `{"path":1}`, `{"path":"a","other":1}`, `{"path":"a","limit":1.5}`, `{"path":"a"}{}`} {
+	for _, arguments := range []string{``, `null`, `[]`, `{"path":`, `{"path":1}`, `{"path":"a","other":1}`, `{"path":"a","limit":1.5}`, `{"path":"a"}{}`, `{"path":"a","limit":"ten"}`, `{"path":"a","tags":"[\"a\""}`} {
 		_, err := sampleTool(new(sample)).Prepare(t.Context(), arguments)
 		if err == nil || !strings.Contains(err.Error(), "{path: string, limit?: integer, tags?: [string]}") {
 			t.Errorf("%q: got %v", arguments, err)
