@@ -85,7 +85,7 @@ func (v *Vault) create(ctx context.Context) (key, error) {
 			return key{}, ctx.Err()
 		}
 		if k.Sealed, err = v.seal(ctx, identity.String()); err != nil {
-			return key{}, fmt.Errorf("%w, so nothing was saved: %w, and %w", ErrLocked, keyringErr, err)
+			return key{}, fmt.Errorf("%w: %w, and %w", ErrLocked, keyringErr, err)
 		}
 		k.Checksum = crc32.ChecksumIEEE(k.Sealed)
 	}
