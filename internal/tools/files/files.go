@@ -5,9 +5,10 @@
 //
 // The tools remember what the model has seen of each file: its revision, and a
 // hash of each line shown. Replacing a whole file needs a read of its current
-// revision. An edit to a file that has changed since applies only to lines that
-// are still as the model saw them. That memory advances only when a read or a
-// draft has succeeded, and is rebuilt from the results' memos on a resume.
+// revision, and of every line that goes. An edit to a file that has changed since
+// applies only to lines that are still as the model saw them. That memory advances
+// only when a read or a draft has succeeded, and is rebuilt from the results' memos
+// on a resume.
 //
 // A sensitive file is read only by a call that declared it. Until then, staging
 // an edit to it gives the same answer whatever it holds.

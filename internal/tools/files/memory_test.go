@@ -39,6 +39,25 @@ func TestReplacingAFileNeedsAReadOfItsCurrentRevision(t *testing.T) {
 	})
 }
 
+func TestReplacingAFileDropsNoLineThatWasNotRead(t *testing.T) {
+	t.Parallel()
+	const file = "one\r\npassword = \"hunter22\"\r\nthree\r\n"
+	withAndWithoutResume(t, map[string]string{"a": file, "b": file}, func(c *conversation, pause func()) {
+		c.do(readCall("a").with("limit", 1))
+		c.do(readCall("b").with("limit", 1))
+		pause()
+		c.refuses("only part of it", writeCall("a", "uno\n"))
+		c.do(readCall("a").with("offset", 2))
+		c.do(editCall("a", "three", "tres\nfour"))
+		pause()
+		c.do(writeCall("a", "uno\n"))
+		c.do(writeCall("a", "eins\n"))
+		c.holds("a", "eins\r\n")
+		c.do(deleteCall("b"), writeCall("b", "new\n"))
+		c.holds("b", "new\n")
+	})
+}
+
 func TestASaveWhileApprovalIsPendingWins(t *testing.T) {
 	t.Parallel()
 	c := begin(t, map[string]string{"a": "one\n"})

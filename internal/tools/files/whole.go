@@ -61,12 +61,25 @@ func (d *draft) replacement(path workspace.Path, old []byte, content string) ([]
 		return []byte(content), "", edit.CheckNewFile(content)
 	}
 	if err == nil {
+		err = checkSeenWhole(known, text.Shown(d.Masker), content)
+	}
+	if err == nil {
 		text, err = text.Rewrite(d.Masker, content)
 	}
 	if err != nil {
 		return nil, "", err
 	}
 	return text.Bytes(), known.Encoding, nil
+}
+
+// checkSeenWhole refuses content that drops lines which the model has not been
+// shown, as after reading one page of several. A sight without lines cannot tell.
+func checkSeenWhole(known *sight, shown, content string) error {
+	if len(known.Lines) == 0 || len(linesOf(shown).without(known.Lines).absentFrom(content)) == 0 {
+		return nil
+	}
+	return errors.New("you have read only part of it, and this would drop the rest. " +
+		"Use edit_file, or read the rest; to discard it all, call delete_file before write_file")
 }
 
 var errStale = errors.New("it has changed since you last read it, so this call is stale. Read it again, and keep what has changed")
