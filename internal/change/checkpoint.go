@@ -27,6 +27,8 @@ type Command struct {
 	Label string
 	// Background lets other writers have their turns while the command runs.
 	Background bool
+	// Unconfined says that it runs without a sandbox, and so would obey what a confined one has planted.
+	Unconfined bool
 	// Progress, if set, is told of waiting, of copying, and of whatever undo
 	// turns out not to cover beyond what Uncovered said.
 	Progress func(string)
@@ -35,10 +37,12 @@ type Command struct {
 // Checkpoint is the workspace as it was before a command. Finish must follow:
 // unless the command is in the background, it holds the workspace's turn.
 type Checkpoint struct {
-	journal  *Journal
-	marker   *step
-	tree     Tree
-	finished atomic.Bool
+	journal *Journal
+	marker  *step
+	// unconfined commands vouch for the repositories that they make.
+	unconfined bool
+	tree       Tree
+	finished   atomic.Bool
 	// Exactly one of turn and alive is set.
 	turn  *turn
 	alive *flock.Flock
@@ -49,8 +53,8 @@ type Outcome struct {
 	Changes []tool.FileChange
 	// Uncovered names, each with the reason, what is known to have changed but cannot be undone.
 	Uncovered []string
-	// NewGit lists the .git entries, and folders that look like bare repositories, that appeared.
-	NewGit []string
+	// Warnings are sentences on what was quarantined. They come with an error, too.
+	Warnings []string
 }
 
 // Begin sees to it that every covered file could be restored, even if this
@@ -60,7 +64,7 @@ func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*C
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkpoint{journal: j}
+	c := &Checkpoint{journal: j, unconfined: command.Unconfined}
 	defer func() {
 		if c.turn == nil {
 			t.end()
@@ -68,6 +72,11 @@ func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*C
 	}()
 	for _, notice := range j.takeNotices() {
 		t.progress(notice)
+	}
+	if command.Unconfined {
+		if err := t.clearWay(ctx); err != nil {
+			return nil, fmt.Errorf("the command was not run: %w", err)
+		}
 	}
 	if err := c.begin(ctx, t, origin, command); err != nil {
 		return nil, fmt.Errorf("the command was not run, because the workspace could not be saved for undo: %w", err)
@@ -140,9 +149,9 @@ func (t *turn) refresh(ctx context.Context, round *durable.Round) error {
 // Tree is what the scan before the command saw.
 func (c *Checkpoint) Tree() Tree { return c.tree }
 
-// Finish records what changed, also if ctx has ended. A background command's
-// Finish waits for the turn; if ctx ends first, or after any error, the next
-// turn finds the changes as it would after a crash.
+// Finish records what changed and quarantines what a confined command planted,
+// also if ctx has ended. A background command's Finish waits for the turn; if ctx
+// ends first, or after any error, the next turn goes on as it would after a crash.
 func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (Outcome, error) {
 	if c.finished.Swap(true) {
 		return Outcome{}, errors.New("the checkpoint is finished already")
@@ -158,32 +167,28 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (Outc
 	defer t.end()
 	outcome, err := c.finish(context.WithoutCancel(ctx), t, mask)
 	if err != nil {
-		return Outcome{}, fmt.Errorf("what the command changed could not be recorded yet, and will be looked for before the next change: %w", err)
+		return outcome, fmt.Errorf("what the command changed could not be recorded yet, and will be looked for before the next change: %w", err)
 	}
 	return outcome, nil
 }
 
-func (c *Checkpoint) finish(ctx context.Context, t *turn, mask func(string) string) (Outcome, error) {
-	last, err := t.settle(ctx, c.marker, c.marker.How, nil)
-	if err != nil {
-		return Outcome{}, err
+func (c *Checkpoint) finish(ctx context.Context, t *turn, mask func(string) string) (outcome Outcome, err error) {
+	var steps []*step
+	if steps, outcome.Warnings, err = t.review(ctx, c.marker, c.marker.How); err != nil {
+		return outcome, err
 	}
-	steps := []*step{last}
-	if c.marker.How == DuringBackground {
-		if steps, err = t.shelf.commandSteps(c.marker.Began); err != nil {
-			return Outcome{}, err
-		}
+	if c.unconfined {
+		err = t.vouchSince(c.tree)
 	}
-	if err := t.fault("unmark"); err != nil {
-		return Outcome{}, err
+	if err = errors.Join(err, t.fault("unmark")); err != nil {
+		return outcome, err
 	}
 	c.release()
-	seen, err := t.sighting()
-	if err = errors.Join(err, t.shelf.dropMarker(c.marker.name())); err != nil {
-		return Outcome{}, err
+	if err := t.shelf.dropMarker(c.marker.name()); err != nil {
+		return outcome, err
 	}
 	h := fold(steps)
-	outcome := Outcome{Uncovered: h.gaps, NewGit: treeOf(seen.baseline).repositoriesSince(c.tree)}
+	outcome.Uncovered = h.gaps
 	d := describer{t.shelf.blobs, mask, outcomeBudget}
 	for _, change := range condense(h.entries()) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))
@@ -216,7 +221,7 @@ func (t *turn) isLive(marker stepName) bool {
 }
 
 func (s shelf) dropMarker(marker stepName) error {
-	for _, path := range []string{s.alivePath(marker), s.stepPath(runningSteps, marker)} {
+	for _, path := range []string{s.alivePath(marker), s.confinementPath(marker), s.stepPath(runningSteps, marker)} {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -138,8 +138,7 @@ func TestTheTreeNamesWhatASandboxGuards(t *testing.T) {
 	equal(t, "sensitive", tree.Sensitive, []TreeEntry{{".env", 0, false}, {".ssh", os.ModeDir, false}, {"private/.env", 0, false}, {"test/fixture.key", 0, true}})
 	equal(t, "steering", tree.Steering, []TreeEntry{{".claude", os.ModeDir, true}, {"AGENTS.md", 0, true}})
 	equal(t, "git", tree.Git, []TreeEntry{{".git", os.ModeDir, false}, {"nested/.git", os.ModeDir, false}})
-	f.shell("git init -q private/new; git init -q --bare --template= bare; echo 'gitdir: ../bare' > test/.git")
-	equal(t, "new", f.finish(c).NewGit, []string{"bare", "private/new/.git", "test/.git"})
+	f.finish(c)
 }
 
 func TestABackgroundCommandOverlapsOtherWork(t *testing.T) {

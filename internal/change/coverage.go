@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/scan"
@@ -16,7 +17,8 @@ import (
 const namedGaps = 10
 
 // Tree is what a scan saw that matters to a sandbox. Paths are relative to the
-// workspace. Of a large ignored folder, only the top is seen.
+// workspace. Of a large ignored folder, only the top is seen. Nothing that is
+// Installed counts as sensitive or steering.
 type Tree struct {
 	// Sensitive lists files, and as one entry each, folders in which nothing is tracked.
 	Sensitive []TreeEntry
@@ -37,6 +39,18 @@ type TreeEntry struct {
 	Tracked bool
 }
 
+// Installed reports whether a path with slashes is, or lies in, a folder of
+// installed packages. Their certificates and fixtures are no secrets, and their
+// package manager must be able to replace them.
+func Installed(path string) bool {
+	for name := range strings.SplitSeq(path, "/") {
+		if name == "node_modules" || name == "site-packages" {
+			return true
+		}
+	}
+	return false
+}
+
 func treeOf(s *scan.Snapshot) (tree Tree) {
 	if looksBare(&s.Root) {
 		tree.Bare = append(tree.Bare, ".")
@@ -52,10 +66,11 @@ func treeOf(s *scan.Snapshot) (tree Tree) {
 			add(&tree.Git, folder, n)
 			return false
 		}
-		if n.Is(scan.Sensitive) && (n.Dir == nil || !s.Tracked.Has(scan.Join(folder, n.Name))) {
+		own := n.Is(scan.Sensitive|scan.Steers) && !Installed(folder)
+		if own && n.Is(scan.Sensitive) && (n.Dir == nil || !s.Tracked.Has(scan.Join(folder, n.Name))) {
 			add(&tree.Sensitive, folder, n)
 		}
-		if n.Is(scan.Steers) {
+		if own && n.Is(scan.Steers) {
 			add(&tree.Steering, folder, n)
 		}
 		if looksBare(n) {
@@ -77,10 +92,6 @@ func (t Tree) repositories() []string {
 		paths = append(paths, e.Path)
 	}
 	return paths
-}
-
-func (t Tree) repositoriesSince(before Tree) []string {
-	return without(t.repositories(), before.repositories())
 }
 
 func without(items, others []string) []string {
@@ -190,6 +201,8 @@ func (j *Journal) reason(why scan.Source) string {
 		return "not a regular file"
 	case scan.Crowded:
 		return fmt.Sprintf("beyond the first %d files", scan.MaxEntries)
+	case scan.MovedIn:
+		return "moved here from where undo does not look"
 	case scan.Repository:
 		return "Git's own data"
 	}

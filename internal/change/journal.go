@@ -5,6 +5,8 @@
 // changed. Either way the result is a step: an immutable record of paths, each
 // with its state before and after, whose bytes are in the blob store. Undo and
 // Redo fold a run's steps into one net change a path, and are steps themselves.
+// What a confined command planted for Git or a later run to obey is quarantined
+// here too, since only the journal knows whose work it is, also after a crash.
 //
 // Whoever writes holds the workspace's turn, an OS file lock, and on taking it
 // first finishes what a killed process left. Reading history takes no lock.
@@ -52,11 +54,12 @@ type Origin struct{ Conversation, Run, Title, Call string }
 // Journal is the history of one workspace. It is safe for concurrent use, and
 // any number of processes may have one for the same workspace.
 type Journal struct {
-	dir   string
-	root  *os.Root
-	git   *git.Client
-	quota int64
-	shelf shelf
+	dir       string
+	workspace string
+	root      *os.Root
+	git       *git.Client
+	quota     int64
+	shelf     shelf
 	// home is Ambit's data folder as a path in the workspace, if it lies there.
 	home string
 	// fault is called before each step that writes. Tests fail or crash in it.
@@ -80,7 +83,7 @@ func Open(c Config) (*Journal, error) {
 	}
 	key := sha256.Sum256([]byte(c.Workspace.Dir()))
 	j := &Journal{
-		dir: dir, root: c.Workspace.Root(), git: c.Git, quota: cmp.Or(c.Quota, DefaultQuota),
+		dir: dir, workspace: c.Workspace.Dir(), root: c.Workspace.Root(), git: c.Git, quota: cmp.Or(c.Quota, DefaultQuota),
 		shelf: openShelf(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
 		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
 		fault: func(string) error { return nil },
@@ -92,8 +95,11 @@ func Open(c Config) (*Journal, error) {
 }
 
 // inside returns the path of dir in a workspace, if it lies strictly within.
-func inside(workspace, dir string) string {
-	rel, err := filepath.Rel(workspace, realPath(dir))
+func inside(workspace, dir string) string { return nameIn(workspace, realPath(dir)) }
+
+// nameIn is inside without following links.
+func nameIn(workspace, path string) string {
+	rel, err := filepath.Rel(workspace, path)
 	if err != nil || rel == "." || !filepath.IsLocal(rel) {
 		return ""
 	}
@@ -137,10 +143,10 @@ func (j *Journal) prepare() error {
 	return os.WriteFile(filepath.Join(j.dir, "format"), fmt.Appendln(nil, format), 0o600)
 }
 
-func (j *Journal) notify(notice string) {
+func (j *Journal) notify(notices ...string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.notices = append(j.notices, notice)
+	j.notices = append(j.notices, notices...)
 }
 
 func (j *Journal) takeNotices() []string {

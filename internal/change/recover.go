@@ -139,20 +139,26 @@ func (t *turn) recoverCommands(ctx context.Context) error {
 }
 
 func (t *turn) recoverCommand(ctx context.Context, marker *step) error {
-	if marker.How == DuringCommand {
-		done, err := t.shelf.commandSteps(marker.Began)
-		if err != nil || len(done) > 0 {
-			return err // only the marker was left
-		}
-	}
 	working := t.run
 	t.run = marker.Origin.Run
 	defer func() { t.run = working }()
-	found, err := t.settle(ctx, marker, FoundAfterCrash, nil)
+	done, err := t.shelf.commandSteps(marker.Began)
+	if err != nil {
+		return err
+	}
+	if marker.How == DuringCommand && len(done) > 0 {
+		// It had ended and its changes are recorded, so what differs now is the user's.
+		warnings, _ := t.quarantine(marker, done, true)
+		t.notify(warnings...)
+		return nil
+	}
+	steps, warnings, err := t.review(ctx, marker, FoundAfterCrash)
+	defer t.notify(warnings...)
 	if errors.Is(err, errNoBaseline) {
 		t.notify(fmt.Sprintf("What the interrupted command %s changed cannot be undone: %v.", marker.Label, err))
 		return nil
 	}
+	found := step{Entries: fold(slices.DeleteFunc(steps, func(st *step) bool { return st.How != FoundAfterCrash })).entries()}
 	if err == nil && len(found.Entries) > 0 {
 		t.notify(fmt.Sprintf("Ambit stopped while %s was running. Found changed since: %s. See `ambit changes %s`.",
 			marker.Label, enumerate(found.paths()), marker.Origin.Run))

@@ -72,7 +72,7 @@ func (t *turn) record(round *durable.Round, st *step) error {
 
 // compare fills in a step's entries and gaps.
 func (t *turn) compare(ctx context.Context, round *durable.Round, st *step, before, after *scan.Snapshot, own []entry) error {
-	differences, gaps := scan.Compare(before, after)
+	differences, gaps := scan.Compare(before, after, t.root, st.Began)
 	written := make(map[string]swap.State, len(own))
 	for _, e := range own {
 		written[e.Path] = e.After

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strings"
 )
@@ -21,11 +22,12 @@ type Gap struct {
 }
 
 // Compare lists what differs between two settled Snapshots, parents first. Two
-// files with different Sources may still prove equal.
-func Compare(before, after *Snapshot) ([]Difference, []Gap) {
+// files with different Sources may still prove equal. root is the workspace, and
+// since is when the command began, in nanoseconds.
+func Compare(before, after *Snapshot, root *os.Root, since int64) ([]Difference, []Gap) {
 	c := comparison{departed: map[identity]Source{}}
 	c.children("", &before.Root, &after.Root, "")
-	c.spareArrivals()
+	c.spareArrivals(movedIn(before, root, since))
 	return c.differences, c.gaps
 }
 
@@ -46,17 +48,22 @@ func (n *Node) identity() identity { return identity{n.Inode, n.Size, n.Mtime} }
 
 // spareArrivals keeps what was merely moved from counting as created, for undo
 // would then remove the only copy.
-func (c *comparison) spareArrivals() {
+func (c *comparison) spareArrivals(movedIn func(Difference) bool) {
 	spared := ""
 	c.differences = slices.DeleteFunc(c.differences, func(d Difference) bool {
 		if d.Old != nil {
 			return false
 		}
-		if why, moved := c.departed[d.New.identity()]; moved && (spared == "" || !strings.HasPrefix(d.Path, spared)) {
-			spared = d.Path + "/"
-			c.gap(Gap{d.Path, d.New.IsDir(), why})
+		if spared != "" && strings.HasPrefix(d.Path, spared) {
+			return true
 		}
-		return spared != "" && strings.HasPrefix(d.Path+"/", spared)
+		why, moved := c.departed[d.New.identity()]
+		if !moved && !movedIn(d) {
+			return false
+		}
+		spared = d.Path + "/"
+		c.gap(Gap{d.Path, d.New.IsDir(), cmp.Or(why, MovedIn)})
+		return true
 	})
 }
 

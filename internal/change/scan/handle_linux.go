@@ -17,3 +17,12 @@ func (h handle) datesFolders() bool {
 	}
 	return false
 }
+
+// birth returns when a file was made, or 0, and how many names it has.
+func (h handle) birth(name string) (born int64, links int) {
+	var st unix.Statx_t
+	if unix.Statx(h.fd, name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_NLINK, &st) != nil || st.Mask&unix.STATX_BTIME == 0 {
+		return 0, 0
+	}
+	return st.Btime.Sec*1e9 + int64(st.Btime.Nsec), int(st.Nlink)
+}

@@ -30,6 +30,9 @@ func (h handle) file() *os.File     { return h.folder }
 func (h handle) datesFolders() bool { return false }
 func (h handle) close()             { _, _ = h.folder.Close(), h.root.Close() }
 
+// birth does not know: a new file inherits the time of one that just had its name.
+func (h handle) birth(string) (born int64, links int) { return 0, 0 }
+
 // read returns the start of a file, or nothing.
 func (h handle) read(name string, limit int64) string {
 	f, err := h.root.Open(name)

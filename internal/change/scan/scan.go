@@ -20,6 +20,8 @@ const (
 	// ignoredEntries is how many untracked entries of an ignored folder are watched.
 	ignoredEntries = 256
 	maxRules       = 1 << 20
+	// coarseClock is how far the kernel's stamps on files may lag behind the time.
+	coarseClock = 50 * time.Millisecond
 )
 
 // Options says how to scan.
@@ -95,7 +97,7 @@ func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error)
 // raciness allows for the kernel's coarse clock, and for file systems that
 // count in whole or even seconds.
 func (s *scanner) raciness(stat Stat) Flags {
-	changed, margin := stat.Ctime, 50*time.Millisecond
+	changed, margin := stat.Ctime, coarseClock
 	if changed == 0 {
 		changed = stat.Mtime
 	}

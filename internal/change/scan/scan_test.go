@@ -53,7 +53,7 @@ func TestOnlyARacyFileIsReadAgainWithTheSameStat(t *testing.T) {
 		t.Fatal("a racy file was trusted")
 	}
 	file.Sum = [32]byte{2}
-	if differences, _ := Compare(racy, next); len(differences) != 1 {
+	if differences, _ := Compare(racy, next, nil, 0); len(differences) != 1 {
 		t.Errorf("new content under the same stat gave %v", differences)
 	}
 }
@@ -93,7 +93,7 @@ func TestFoldersPastTheLimitAreCrowded(t *testing.T) {
 	full.entries = MaxEntries - 2
 	testenv.Write(t, dir, map[string]string{"new/a": "", "new/b": ""})
 	next := scanOf(t, dir, full)
-	if differences, gaps := Compare(full, next); len(differences) != 0 || !slices.Equal(gaps, []Gap{{"new", true, Crowded}}) {
+	if differences, gaps := Compare(full, next, nil, 0); len(differences) != 0 || !slices.Equal(gaps, []Gap{{"new", true, Crowded}}) {
 		t.Errorf("got %v and %v", differences, gaps)
 	}
 }

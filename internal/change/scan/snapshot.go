@@ -50,6 +50,8 @@ const (
 	Crowded
 	// Repository is a .git entry.
 	Repository
+	// MovedIn is only for a Gap: what came from a place that no scan sees.
+	MovedIn
 )
 
 // InGit says that the content is a Git object.

@@ -23,14 +23,15 @@ type Command struct {
 	Unsandboxed bool
 	// Background says that later commands must be able to reach its ports.
 	Background bool
+	// Watching, if set, gets the Watchlist of a confined command before that starts.
+	Watching func(Watchlist) error
 }
 
-// Process is a running Command. Once it has ended, call Sweep.
+// Process is a running Command.
 type Process struct {
 	*proc.Process
-	sandbox *Sandbox
-	layout  *layout // nil if unconfined
-	env     []string
+	layout *layout // nil if unconfined
+	env    []string
 	// partial says that the layout's guarded rules are not enforced.
 	partial bool
 }
@@ -64,11 +65,16 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 	if err != nil {
 		return nil, err
 	}
+	if job.layout != nil && command.Watching != nil {
+		if err := command.Watching(s.watchlist(job.layout)); err != nil {
+			return nil, fmt.Errorf("the command did not start: %w", err)
+		}
+	}
 	process, err := proc.Attend(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
 	if err != nil {
 		return nil, fmt.Errorf("the command did not start: %w", err)
 	}
-	return &Process{Process: process, sandbox: s, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly}, nil
+	return &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly}, nil
 }
 
 // Env returns the environment that the command got.

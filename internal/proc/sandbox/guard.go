@@ -17,6 +17,8 @@ type Guard struct {
 	ReadOnly []string
 	// Hidden files and folders look empty.
 	Hidden []string
+	// Shown files outside the workspace can be read, unless they are links.
+	Shown []string
 	// GitDirs are the repository's Git folders, and the .git file that leads to
 	// them. They may lie outside the workspace.
 	GitDirs []string
@@ -30,12 +32,12 @@ type Guard struct {
 // gitControls are the parts of a Git folder that decide what Git runs.
 const gitControls = `config config.worktree commondir gitdir hooks info modules worktrees objects/info rebase-merge rebase-apply sequencer`
 
-// watch is a protected path that is absent, or is a symbolic link, so that nothing can be mounted on it.
-type watch struct {
-	// dir is a real folder that the command cannot replace, and name lies beneath it.
-	dir, name string
-	// target is where the link led; empty if the path was absent.
-	target string
+// Watch is a protected path that is absent, or is a symbolic link, so that nothing can be mounted on it.
+type Watch struct {
+	// Dir is a real folder that the command cannot replace, and Name lies beneath it.
+	Dir, Name string
+	// Target is where the link led; empty if the path was absent.
+	Target string
 }
 
 func (l *layout) apply(guard Guard, home string) error {
@@ -51,6 +53,11 @@ func (l *layout) apply(guard Guard, home string) error {
 		}
 		if target, _ := resolve(guard.Hooks); guard.GitWritable && !within(home, target) {
 			l.open(guard.Hooks, ReadOnly)
+		}
+	}
+	for _, path := range guard.Shown {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			l.open(path, ReadOnly)
 		}
 	}
 	for _, dir := range guard.GitDirs {
@@ -80,7 +87,7 @@ func (l *layout) protect(paths []string) {
 	for _, path := range slices.Sorted(slices.Values(paths)) {
 		target, links := resolve(path)
 		for _, via := range links {
-			l.watch(watch{dir: filepath.Dir(via.path), name: filepath.Base(via.path), target: via.target})
+			l.watch(Watch{Dir: filepath.Dir(via.path), Name: filepath.Base(via.path), Target: via.target})
 		}
 		if !l.at(target).writes() {
 			continue
@@ -93,19 +100,19 @@ func (l *layout) protect(paths []string) {
 		for !isDir(dir) {
 			dir = filepath.Dir(dir)
 		}
-		l.watch(watch{dir: dir, name: target[len(dir)+1:]})
+		l.watch(Watch{Dir: dir, Name: target[len(dir)+1:]})
 	}
 }
 
-func (l *layout) watch(w watch) {
-	if l.at(w.dir).writes() && !slices.Contains(l.watches, w) {
+func (l *layout) watch(w Watch) {
+	if l.at(w.Dir).writes() && !slices.Contains(l.watches, w) {
 		l.watches = append(l.watches, w)
 	}
 }
 
 func (l *layout) pinGuarded() error {
 	for _, w := range l.watches {
-		l.pin(filepath.Join(w.dir, "_"))
+		l.pin(filepath.Join(w.Dir, "_"))
 	}
 	for _, r := range l.sorted() {
 		switch {

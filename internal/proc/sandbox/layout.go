@@ -30,7 +30,7 @@ type layout struct {
 	// links leads from the names by which people know paths to the real ones.
 	links map[string]string
 	// watches lists the protected paths that no rule can hold.
-	watches []watch
+	watches []Watch
 	// dataHome is Ambit's data folder.
 	dataHome string
 }

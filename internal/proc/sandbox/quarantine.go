@@ -20,22 +20,31 @@ type Quarantined struct {
 	Err error
 }
 
+// Watchlist is what to look at once a confined command has run. It is plain
+// data, so that it can be stored and outlive a killed Ambit.
+type Watchlist struct {
+	// Folder is where quarantined things go.
+	Folder  string
+	Watches []Watch
+}
+
+func (s *Sandbox) watchlist(l *layout) Watchlist {
+	return Watchlist{Folder: filepath.Join(s.workspaceData(), "quarantine"), Watches: l.watches}
+}
+
 // Sweep quarantines what the command has created at protected paths, and puts
 // back the protected links that it changed. Label names the command. Spare, if
 // set, picks out the paths that are known to be someone else's work.
-func (p *Process) Sweep(label string, spare func(path string) bool) []Quarantined {
-	if p.layout == nil {
-		return nil
-	}
+func (l Watchlist) Sweep(label string, spare func(path string) bool) []Quarantined {
 	var moved []Quarantined
-	for _, w := range p.layout.watches {
-		path := filepath.Join(w.dir, w.name)
-		if target, _ := os.Readlink(path); w.target != "" && target == w.target || spare != nil && spare(path) {
+	for _, w := range l.Watches {
+		path := filepath.Join(w.Dir, w.Name)
+		if target, _ := os.Readlink(path); w.Target != "" && target == w.Target || spare != nil && spare(path) {
 			continue
 		}
-		moved = append(moved, p.sandbox.Quarantine(label, w.dir, w.name)...)
-		if w.target != "" {
-			if err := os.Symlink(w.target, path); err != nil {
+		moved = append(moved, l.Quarantine(label, w.Dir, w.Name)...)
+		if w.Target != "" {
+			if err := os.Symlink(w.Target, path); err != nil {
 				moved = append(moved, Quarantined{From: path, Err: err})
 			}
 		}
@@ -46,16 +55,18 @@ func (p *Process) Sweep(label string, spare func(path string) bool) []Quarantine
 // Quarantine moves those of the names beneath dir that exist to a new folder
 // among Ambit's data, beside a note of the command that made them. Where a name
 // leads through a symbolic link, the link is what is moved.
-func (s *Sandbox) Quarantine(label, dir string, names ...string) []Quarantined {
+func (l Watchlist) Quarantine(label, dir string, names ...string) []Quarantined {
 	root, err := os.OpenRoot(dir)
 	if errors.Is(err, fs.ErrPermission) && os.Chmod(dir, 0o700) == nil {
 		root, err = os.OpenRoot(dir)
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // removed since the command died
+	} else if err != nil {
 		return []Quarantined{{From: dir, Err: err}}
 	}
 	defer root.Close()
-	folder := filepath.Join(s.workspaceData(), "quarantine", time.Now().UTC().Format("20060102-150405-")+rand.Text()[:6])
+	folder := filepath.Join(l.Folder, time.Now().UTC().Format("20060102-150405-")+rand.Text()[:6])
 	var moved []Quarantined
 	for _, name := range names {
 		if name = planted(root, filepath.FromSlash(name)); name == "" {

@@ -72,7 +72,7 @@ func seatbeltProfile(job *job, helper string) string {
 		}
 	}
 	for _, w := range job.layout.watches {
-		add("(deny file-write* (subpath %s))", filepath.Join(w.dir, w.name))
+		add("(deny file-write* (subpath %s))", filepath.Join(w.Dir, w.Name))
 	}
 	add("(allow file-read* (literal %s))", helper)
 	return profile.String() + seatbeltKeychain

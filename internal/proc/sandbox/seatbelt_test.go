@@ -9,7 +9,7 @@ import (
 
 func TestSeatbeltProfileFollowsTheLayout(t *testing.T) {
 	t.Parallel()
-	l := &layout{rules: map[string]rule{}, watches: []watch{{dir: "/Users/u/app", name: ".mcp.json"}}}
+	l := &layout{rules: map[string]rule{}, watches: []Watch{{Dir: "/Users/u/app", Name: ".mcp.json"}}}
 	for _, r := range []rule{
 		{path: "/Users/u", access: Writable, source: blankFolder},
 		{path: "/Users/u/app", access: Writable},

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/change"
 	"ambit/internal/tool"
 )
 
@@ -41,6 +42,8 @@ type job struct {
 	mu sync.Mutex
 	// told says that the ending has been reported.
 	told bool
+	// warned says that its warnings have held back an unsandboxed command.
+	warned bool
 }
 
 // background is a conversation's list of jobs. A job's id is its place in it, from 1.
@@ -87,6 +90,23 @@ func (b *background) find(id int) (*job, error) {
 		return nil, fmt.Errorf("there is no background command %d: none was started, or they ended when Ambit last exited. Start one with run_command", id)
 	}
 	return nil, fmt.Errorf("there is no background command %d; there are %s", id, list(known))
+}
+
+// unheard returns, once, the warnings of jobs whose end has not been reported.
+// They bear on whether a command should run unconfined.
+func (b *background) unheard() error {
+	var warnings []string
+	for _, j := range b.list() {
+		j.mu.Lock()
+		if !j.running() && !j.told && !j.warned {
+			warnings, j.warned = append(warnings, j.ending.warnings...), true
+		}
+		j.mu.Unlock()
+	}
+	if len(warnings) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the command was not run: %w", change.Planted(warnings))
 }
 
 func (b *background) close() []*job {

@@ -99,3 +99,20 @@ func TestTooManyBackgroundCommandsNameTheLimit(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestUnsandboxedCommandWaitsUntilAPlantingIsHeardOf(t *testing.T) {
+	t.Parallel()
+	for _, ended := range []bool{false, true} {
+		d := newDesk(t, testenv.Dir(t, nil), setup{})
+		d.until(d.begin("touch .mcp.json; echo ready; sleep 600"), "ready\n")
+		if ended {
+			d.background.list()[0].stop()
+		}
+		push := args{"script": "test ! -e .mcp.json", "unsandboxed": true}
+		if _, err := d.action("run_command", push).Run(t.Context(), d.in); err == nil || !strings.Contains(err.Error(), "not run: Quarantined .mcp.json") {
+			t.Fatalf("got %v", err)
+		}
+		d.expect(d.call("run_command", push), false)
+		d.call("stop_command", args{"id": 1})
+	}
+}

@@ -54,7 +54,6 @@ type Runner struct {
 	config     Config
 	secrets    secrets
 	background background
-	vouched    vouched
 	// addedSensitive lists the sensitive paths of the added folders.
 	addedSensitive func() []string
 }

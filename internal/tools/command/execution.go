@@ -22,6 +22,8 @@ type execution struct {
 	level   tool.Sandbox
 	profile sandbox.Profile
 	guard   sandbox.Guard
+	// above lists the repository's folders that hold the workspace, from its top down.
+	above []string
 	// marked says that the conversation held outside content when it started.
 	marked  bool
 	process *sandbox.Process
@@ -67,11 +69,16 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	}
 	if p.unsandboxed {
 		e.level = tool.SandboxOff
+		if err := r.background.unheard(); err != nil {
+			return nil, err
+		}
 	}
 	if e.profile, err = r.config.Sandbox.Profile(); err != nil {
 		return nil, err
 	}
-	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{Label: e.label, Background: p.background, Progress: in.Notice})
+	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
+		Label: e.label, Background: p.background, Unconfined: e.level == tool.SandboxOff, Progress: in.Notice,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +102,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	command := sandbox.Command{
 		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout},
 		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
+		Watching: func(list sandbox.Watchlist) error { return e.checkpoint.Confine(list, e.marked) },
 	}
 	if e.stdin != "" {
 		command.Stdin = strings.NewReader(e.stdin)
@@ -104,7 +112,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	return err
 }
 
-// finish waits for the command, records its changes and quarantines what it planted.
+// finish waits for the command and ends its checkpoint.
 func (r *Runner) finish(ctx context.Context, e *execution) ending {
 	var end ending
 	end.exit, end.err = e.process.Wait()
@@ -118,11 +126,6 @@ func (r *Runner) finish(ctx context.Context, e *execution) ending {
 	if err != nil {
 		end.warnings = append(end.warnings, "Undo: "+err.Error())
 	}
-	end.changes, end.uncovered = outcome.Changes, outcome.Uncovered
-	if e.level == tool.SandboxOff {
-		r.vouched.add(outcome.NewGit)
-	} else {
-		r.quarantine(ctx, e, outcome, &end)
-	}
+	end.changes, end.uncovered, end.warnings = outcome.Changes, outcome.Uncovered, append(end.warnings, outcome.Warnings...)
 	return end
 }

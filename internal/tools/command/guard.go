@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"ambit/internal/change"
-	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
@@ -48,7 +47,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 			guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 		}
 	}
-	err := r.guardRepository(ctx, &guard)
+	err := r.guardRepository(ctx, e, &guard)
 	return guard, err
 }
 
@@ -62,6 +61,11 @@ func (r *Runner) sortSensitive(ctx context.Context, tree change.Tree, granted []
 		switch {
 		case slices.ContainsFunc(granted, opens) || r.tracked(ctx, entry):
 			readable = append(readable, abs)
+		case isEnvironment(abs):
+			for _, inner := range findSensitive([]string{abs}) {
+				rel, _ := r.relative(inner)
+				sort(change.TreeEntry{Path: rel})
+			}
 		case entry.Type.IsDir() && slices.ContainsFunc(granted, opensPart):
 			children, _ := os.ReadDir(abs) // what Ambit cannot list, a command cannot either
 			for _, child := range children {
@@ -102,7 +106,7 @@ func (r *Runner) tracked(ctx context.Context, entry change.TreeEntry) bool {
 }
 
 // guardRepository adds the repository's folders, its hooks, and the files that its configuration includes.
-func (r *Runner) guardRepository(ctx context.Context, guard *sandbox.Guard) error {
+func (r *Runner) guardRepository(ctx context.Context, e *execution, guard *sandbox.Guard) error {
 	if r.config.Git == nil {
 		return nil
 	}
@@ -116,6 +120,12 @@ func (r *Runner) guardRepository(ctx context.Context, guard *sandbox.Guard) erro
 	if repo.Prefix != "" {
 		// In a linked working tree this is the file that leads to GitDir.
 		guard.GitDirs = append(guard.GitDirs, filepath.Join(repo.Top, ".git"))
+		dir := repo.Top
+		for name := range strings.SplitSeq(strings.TrimSuffix(repo.Prefix, "/"), "/") {
+			e.above = append(e.above, dir)
+			guard.Shown = append(guard.Shown, filepath.Join(dir, ".gitignore"), filepath.Join(dir, ".gitattributes"))
+			dir = filepath.Join(dir, name)
+		}
 	}
 	if repo.HooksDir != r.config.Workspace.Dir() && repo.HooksDir != repo.Top {
 		guard.Hooks = repo.HooksDir
@@ -133,10 +143,4 @@ func (r *Runner) guardRepository(ctx context.Context, guard *sandbox.Guard) erro
 		}
 	}
 	return nil
-}
-
-// shown is an absolute path as the model and the user know it.
-func (r *Runner) shown(abs string) string {
-	rel, _ := r.relative(abs)
-	return proc.Visible(rel)
 }

@@ -39,6 +39,21 @@ func TestUntrackedSecretsAreHiddenAndTrackedOnesMasked(t *testing.T) {
 	d.expect(d.script("grep -l hush .env .env.local .aws/config | xargs"), false, ".env.local .aws/config\n")
 }
 
+func TestInstalledPackagesAndEnvironmentsAreNoSecrets(t *testing.T) {
+	t.Parallel()
+	for _, ignored := range []string{"", ".env\nnode_modules\n"} {
+		d := newDesk(t, testenv.Dir(t, map[string]string{
+			".gitignore": ignored, ".env/pyvenv.cfg": "open", ".env/lib/site-packages/certifi/cacert.pem": "open", ".env/.pypirc": "hush",
+			"node_modules/a/ca.pem": "open", "node_modules/a/AGENTS.md": "open", "deploy/.env/production": "hush",
+		}), setup{})
+		d.marked.Store(true)
+		d.expect(d.script("grep -rl open . | wc -l; grep -rl hush . | wc -l"), false, "4\n0\n")
+		result := d.script("rm -r node_modules && mkdir -p node_modules/b && touch node_modules/b/AGENTS.md")
+		d.expect(result, false)
+		d.lacks(result.Text, "Quarantined")
+	}
+}
+
 func TestSecretsThatAWeakerLevelCannotHideAreMasked(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, testenv.Dir(t, map[string]string{".env": "KEY=k7Tq92LmZx41vB\n"}), setup{level: tool.SandboxReduced})
@@ -126,6 +141,19 @@ func TestGitWorksFromASubfolderAWorktreeAndASubmodule(t *testing.T) {
 		}
 		d.expect(result, false, "Next")
 	}
+}
+
+func TestTheRestOfARepositoryIsSaidToBeOutOfView(t *testing.T) {
+	t.Parallel()
+	top := testenv.Repo(t, map[string]string{".gitignore": "*.log", "base.json": "{}", "apps/web/a": ""})
+	testenv.Write(t, top, map[string]string{"apps/web/noise.log": ""})
+	d := newDesk(t, top+"/apps/web", setup{})
+	d.expect(d.script("git status"), false, "nothing was deleted", "--add-dir "+top)
+	d.expect(d.script("cat ../../base.json"), true, "--add-dir "+top)
+	d.lacks(d.script("git status --short .").Text+d.script("cat absent.json").Text, "Sandbox:", "noise.log")
+
+	d = newDesk(t, top+"/apps/web", setup{added: []string{top}})
+	d.expect(d.script("git status --short; test -s ../../base.json"), false, "no output")
 }
 
 func TestPlantedFilesAreQuarantinedAndNamed(t *testing.T) {

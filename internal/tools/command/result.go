@@ -35,6 +35,9 @@ func (r *Runner) result(e *execution, end ending, in tool.Invocation) tool.Resul
 			in.Notice(r.config.Masker.Mask(warning))
 		}
 	}
+	if note := e.outOfView(text, end.failed); note != "" {
+		notes = append(notes, note)
+	}
 	if end.failed && e.level != tool.SandboxOff {
 		found := r.explain(e, text)
 		notes, result.Grants = append(notes, found.notes...), found.grants

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/change"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/redact"
@@ -73,7 +74,6 @@ func (s *secrets) addVariables(environ []string, profile sandbox.Profile, whole 
 }
 
 // findSensitive lists the sensitive paths of folders that no checkpoint scans.
-// It leaves out installed packages, whose certificates and fixtures are no secrets.
 func findSensitive(dirs []string) []string {
 	var found []string
 	for _, dir := range dirs {
@@ -86,10 +86,18 @@ func findSensitive(dirs []string) []string {
 				found = append(found, path)
 				return false
 			}
-			return !slices.Contains([]string{".git", "node_modules", "site-packages"}, entry.Name())
+			return entry.Name() != ".git" && !change.Installed(entry.Name())
 		})
 	}
 	return found
+}
+
+// isEnvironment reports whether a folder is a Python environment, which people often name .env.
+func isEnvironment(dir string) bool {
+	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta"}, func(marker string) bool {
+		_, err := os.Stat(filepath.Join(dir, marker))
+		return err == nil
+	})
 }
 
 // walk visits top and what is beneath it, entering the folders for which visit returns true.

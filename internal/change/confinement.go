@@ -1,0 +1,132 @@
+package change
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ambit/internal/proc/sandbox"
+)
+
+// confinement is what a confined command may not leave behind. It is stored
+// beside the command's marker, for whoever has the turn when it is needed.
+type confinement struct {
+	Watchlist sandbox.Watchlist
+	// Marked says that new steering files are forbidden too.
+	Marked bool
+	// Steering and Repositories were there before it, or were made by an unconfined command.
+	Steering, Repositories []string
+	// Spared lists the new repositories that the user has been told were left in place.
+	Spared []string
+}
+
+// Planted is the error of an unconfined command that is held back, once, so that
+// the user first learns what appeared under a background command.
+type Planted []string
+
+func (p Planted) Error() string {
+	return strings.Join(p, ". ") + ". Tell the user, and call again if the command is still wanted"
+}
+
+// Confine says that the command is about to start in a sandbox. What it plants
+// is then quarantined when it ends, before any unconfined command, and after a crash.
+func (c *Checkpoint) Confine(list sandbox.Watchlist, marked bool) error {
+	rules := &confinement{Watchlist: list, Marked: marked, Repositories: c.tree.repositories()}
+	for _, entry := range c.tree.Steering {
+		rules.Steering = append(rules.Steering, entry.Path)
+	}
+	return c.journal.shelf.writeConfinement(c.marker.name(), rules)
+}
+
+func (s shelf) confinementPath(marker stepName) string {
+	return filepath.Join(s.path(runningSteps), fmt.Sprint("confined.", marker.seq))
+}
+
+// writeConfinement does not wait for the disk, which every command would pay for.
+func (s shelf) writeConfinement(marker stepName, rules *confinement) error {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(rules); err != nil {
+		return err
+	}
+	path := s.confinementPath(marker)
+	if err := os.WriteFile(path+".new", encoded.Bytes(), 0o600); err != nil {
+		return errors.Join(err, os.Remove(path+".new"))
+	}
+	return os.Rename(path+".new", path)
+}
+
+// confinement returns nil for a command that was not confined.
+func (s shelf) confinement(marker stepName) *confinement {
+	var rules confinement
+	if encoded, err := os.ReadFile(s.confinementPath(marker)); err != nil || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&rules) != nil {
+		return nil
+	}
+	return &rules
+}
+
+// review records what has changed under a command, quarantines what it planted,
+// and records that too. It returns all the command's steps, and warnings even with an error.
+func (t *turn) review(ctx context.Context, marker *step, how How) (steps []*step, warnings []string, err error) {
+	last, err := t.settle(ctx, marker, how, nil)
+	if err == nil && marker.How == DuringBackground {
+		steps, err = t.shelf.commandSteps(marker.Began)
+	} else if err == nil {
+		steps = []*step{last}
+	}
+	warnings, moved := t.quarantine(marker, steps, how.doubtful())
+	if err != nil || !moved {
+		return steps, warnings, err
+	}
+	removal, err := t.settle(ctx, marker, how, nil)
+	if err != nil {
+		return steps, warnings, err
+	}
+	return append(steps, removal), warnings, nil
+}
+
+// clearWay reviews the confined commands that are still running, newest first as
+// changes are credited, and returns Planted if there is anything to tell.
+func (t *turn) clearWay(ctx context.Context) error {
+	names, err := t.shelf.list(runningSteps)
+	var planted Planted
+	for i := len(names) - 1; i >= 0 && err == nil; i-- {
+		var marker *step
+		if marker, err = t.shelf.read(runningSteps, names[i]); err == nil && t.shelf.confinement(names[i]) != nil {
+			var warnings []string
+			_, warnings, err = t.review(ctx, marker, DuringBackground)
+			planted = append(planted, warnings...)
+		}
+	}
+	for _, warning := range planted {
+		t.progress(warning)
+	}
+	if len(planted) > 0 {
+		return errors.Join(planted, err)
+	}
+	return err
+}
+
+// vouchSince keeps background commands from being blamed for the repositories that an unconfined command made.
+func (t *turn) vouchSince(before Tree) error {
+	names, err := t.shelf.list(runningSteps)
+	for _, name := range names {
+		if rules := t.shelf.confinement(name); rules != nil {
+			rules.Repositories = append(rules.Repositories, without(t.repositories(), before.repositories())...)
+			err = errors.Join(err, t.shelf.writeConfinement(name, rules))
+		}
+	}
+	return err
+}
+
+// repositories lists those that the last scan saw.
+func (t *turn) repositories() []string {
+	if seen, _ := t.sighting(); seen.baseline != nil {
+		return treeOf(seen.baseline).repositories()
+	}
+	return nil
+}

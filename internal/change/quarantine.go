@@ -1,0 +1,127 @@
+package change
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ambit/internal/change/swap"
+	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/workspace"
+)
+
+// quarantine moves away what a confined command created where it may not. If
+// doubtful, the user may have made a new repository, so a harmless one stays.
+func (t *turn) quarantine(marker *step, steps []*step, doubtful bool) (warnings []string, moved bool) {
+	rules := t.shelf.confinement(marker.name())
+	if rules == nil {
+		return nil, false
+	}
+	h, background := fold(steps), marker.How == DuringBackground
+	var names []string
+	if rules.Marked {
+		names = t.plantedSteering(rules, h, background)
+	}
+	for _, repository := range without(t.repositories(), rules.Repositories) {
+		controls := t.repositoryControls(repository)
+		if remotes, harmless := t.harmless(repository); harmless && doubtful {
+			controls = without(controls, []string{repository + "/config"})
+			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
+				rules.Spared = append(rules.Spared, news)
+				_ = t.shelf.writeConfinement(marker.name(), rules) // at worst the user is told again
+				warnings = append(warnings, fmt.Sprintf("The new repository %s. It appeared after `%s` began; if you did not make it, do not push from it", proc.Visible(news), marker.Label))
+			}
+		}
+		names = append(names, controls...)
+	}
+	var spare func(string) bool
+	if background {
+		spare = func(abs string) bool { return t.othersWork(h, abs) }
+	}
+	items := rules.Watchlist.Sweep(marker.Label, spare)
+	if len(names) > 0 {
+		items = append(items, rules.Watchlist.Quarantine(marker.Label, t.workspace, names...)...)
+	}
+	return append(warnings, t.describeQuarantine(marker.Label, items, doubtful)...), len(items) > 0
+}
+
+// othersWork says that the record credits a protected path to an edit or to
+// another command, and not to the background command whose history this is.
+func (t *turn) othersWork(h *history, abs string) bool {
+	rel := nameIn(t.workspace, abs)
+	top, _, _ := strings.Cut(rel, "/")
+	return rel != "" && !workspace.InGit(rel) &&
+		!slices.ContainsFunc(h.entries(), func(e entry) bool { return workspace.Under(e.Path, rel) || workspace.Under(rel, e.Path) }) &&
+		!slices.ContainsFunc(h.gaps, func(gap string) bool { return strings.HasPrefix(gap, top) })
+}
+
+// plantedSteering lists the new files that would steer later runs.
+func (t *turn) plantedSteering(rules *confinement, h *history, background bool) (names []string) {
+	if !background {
+		// At the top, an ignored folder counts too, of which the changes say nothing.
+		entries, _ := fs.ReadDir(t.root.FS(), ".")
+		for _, entry := range entries {
+			if workspace.Steers(entry.Name()) && !slices.Contains(rules.Steering, entry.Name()) {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	for _, e := range h.entries() {
+		if e.Before.Kind == swap.Absent && workspace.Steers(e.Path) && !Installed(e.Path) {
+			names = append(names, e.Path)
+		}
+	}
+	return names
+}
+
+// repositoryControls lists what must go from a new repository so that Git runs nothing there.
+func (t *turn) repositoryControls(rel string) []string {
+	if !workspace.InGit(path.Base(rel)) {
+		// Its config or hooks may be a project's own folders; without HEAD it is no repository.
+		return []string{path.Join(rel, "HEAD")}
+	}
+	if info, err := t.root.Lstat(rel); err == nil && !info.IsDir() {
+		return []string{rel}
+	}
+	names := []string{rel + "/config", rel + "/config.worktree", rel + "/commondir", rel + "/modules", rel + "/rebase-merge"}
+	hooks, err := fs.ReadDir(t.root.FS(), rel+"/hooks")
+	info, _ := t.root.Lstat(rel + "/hooks")
+	if err != nil || info == nil || !info.IsDir() {
+		return append(names, rel+"/hooks")
+	}
+	for _, hook := range hooks {
+		if !strings.HasSuffix(hook.Name(), ".sample") {
+			names = append(names, rel+"/hooks/"+hook.Name())
+		}
+	}
+	return names
+}
+
+func (t *turn) describeQuarantine(label string, items []sandbox.Quarantined, doubtful bool) (warnings []string) {
+	var names, places []string
+	for _, item := range items {
+		name := item.From
+		if rel := nameIn(t.workspace, name); rel != "" {
+			name = rel
+		}
+		name = strings.ReplaceAll(proc.Visible(name), "\n", `\n`)
+		if item.Err != nil {
+			warnings = append(warnings, fmt.Sprintf("`%s` changed the protected path %s, which could not be put right (%v). Look at it before running Git or Ambit here",
+				label, name, workspace.Cause(item.Err)))
+			continue
+		}
+		names = append(names, name)
+		places = append(places, without([]string{item.Folder}, places)...)
+	}
+	if len(names) == 0 {
+		return warnings
+	}
+	text := "Quarantined %s: `%s` created what Git or a later run would obey, which commands may not. It is now in %s. If it is wanted, use the file tools, or unsandboxed for Git"
+	if doubtful {
+		text = "Quarantined %s: it appeared after `%s` began, and Git or a later run would obey it. If the user made it, they can move it back from %s"
+	}
+	return append(warnings, fmt.Sprintf(text, enumerate(names), label, enumerate(places)))
+}
