@@ -27,7 +27,6 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	if errors.Is(err, vault.ErrLocked) {
 		return s.vaultRefused(ctx, err)
 	}
-	failure := api.Fail(codeOf(err), "%v", err)
 	if doubt, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
 		return api.Fail(api.NeedsConfirmation, "nothing was undone, since some of the changes may be your own; confirm to undo them too").With(api.Params{Paths: doubt.Paths})
 	}
@@ -35,9 +34,13 @@ func (s *Server) explain(ctx context.Context, err error) error {
 		return api.Fail(api.TooLarge, "%v", err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
 	}
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return api.Fail(api.TooLarge, "the request is over the limit of %d MB", large.Limit>>20).With(api.Params{LimitMB: int(large.Limit >> 20)})
+		return overLimit(large.Limit)
 	}
-	return failure
+	return api.Fail(codeOf(err), "%v", err)
+}
+
+func overLimit(limit int64) *api.Error {
+	return api.Fail(api.TooLarge, "the request is over the limit of %d MB", limit>>20).With(api.Params{LimitMB: int(limit >> 20)})
 }
 
 func codeOf(err error) api.Code {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -19,8 +20,12 @@ func (p patientReader) Read(buffer []byte) (int, error) {
 	if err := p.control.SetReadDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return 0, err
 	}
-	defer p.control.SetReadDeadline(time.Time{}) //nolint:errcheck // it has just worked
-	return p.body.Read(buffer)
+	count, err := p.body.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		// The work on a long body may take long too.
+		_, _ = p.control.SetReadDeadline(time.Time{}), p.control.SetWriteDeadline(time.Time{})
+	}
+	return count, err
 }
 
 // patientWriter sends each write at once, for as long as the client keeps reading.

@@ -41,7 +41,10 @@ type router struct {
 // configureHuma sets what huma keeps in package variables.
 var configureHuma = sync.OnceFunc(func() {
 	huma.DefaultArrayNullable = false
-	huma.NewError = refusal
+	huma.NewErrorWithContext = refusal
+	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
+		return refusal(nil, status, message, causes...)
+	}
 })
 
 func newRouter(s *Server) *router {
@@ -69,15 +72,15 @@ func (r *router) document() []byte {
 }
 
 // refusal turns what huma refuses into the API's error. It leaves out the values, which may be keys.
-func refusal(status int, message string, causes ...error) huma.StatusError {
+func refusal(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
 	for _, cause := range causes {
 		if detail, ok := cause.(*huma.ErrorDetail); ok { //nolint:errorlint // huma does not wrap them
 			message += "; " + detail.Location + ": " + detail.Message
 		}
 	}
 	switch {
-	case status == http.StatusRequestEntityTooLarge:
-		return api.Fail(api.TooLarge, "%s", message)
+	case status == http.StatusRequestEntityTooLarge && ctx != nil:
+		return overLimit(ctx.Operation().MaxBodyBytes)
 	case status == http.StatusRequestTimeout:
 		return api.Fail(api.Timeout, "%s", message)
 	case status >= http.StatusInternalServerError:

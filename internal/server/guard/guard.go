@@ -83,11 +83,15 @@ func needsToken(r *http.Request) bool {
 }
 
 func (s Site) admit(r *http.Request) error {
-	if !slices.Contains(s.hosts, strings.ToLower(r.Host)) {
+	host := strings.ToLower(r.Host)
+	if !slices.Contains(s.hosts, host) {
 		return api.Fail(api.ForbiddenHost, "Ambit does not answer to this host name and port. A tunnel must keep the port; for any other address, start Ambit with --proxy URL")
 	}
-	origins := r.Header.Values("Origin")
-	if len(origins) > 1 || len(origins) == 1 && origins[0] != s.URL && !strings.EqualFold(origins[0], s.scheme+"://"+r.Host) {
+	own := s.scheme + "://" + host
+	if strings.HasSuffix(s.URL, "//"+host) {
+		own = s.URL // a proxy's scheme may differ from the listener's
+	}
+	if slices.ContainsFunc(r.Header.Values("Origin"), func(origin string) bool { return origin != s.URL && origin != own }) {
 		return api.Fail(api.ForbiddenOrigin, "pages of other origins cannot use Ambit")
 	}
 	return nil
