@@ -1,36 +1,76 @@
-import { QueryClientProvider } from '@tanstack/react-query'
+import { QueryClientProvider, useQuery } from '@tanstack/react-query'
 import { Tooltip } from 'radix-ui'
-import { lazy } from 'react'
-import { Route, Switch } from 'wouter'
+import { useEffect, useState } from 'react'
+import { navigate } from 'wouter/use-browser-location'
+import { hasCode } from '../api/error'
 import { queryClient } from '../api/queries'
+import { settingsQuery, stateQuery } from '../api/resources'
+import { startSync } from '../api/sync'
+import { useToken } from '../api/token'
+import type { Schemas } from '../api/types'
+import { rememberWorkspace } from '../conversations/upcoming'
 import { useLanguage } from '../i18n'
+import { FirstRun } from '../onboarding/FirstRun'
 import { Boundary } from '../ui/Boundary'
+import { DialogHost } from '../ui/dialogs'
+import { ErrorState, Loading } from '../ui/States'
 import { Toaster } from '../ui/Toaster'
-
-const ReviewPage = lazy(async () => ({ default: (await import('../review/ReviewPage')).ReviewPage }))
-const SearchPage = lazy(async () => ({ default: (await import('../search/SearchPage')).SearchPage }))
-const SettingsPage = lazy(async () => ({ default: (await import('../settings/SettingsPage')).SettingsPage }))
+import { ConnectionBanner, Offline, SignedOut } from './Disconnected'
+import { usePreferences } from './preferences'
+import { routes } from './routes'
+import { useSignIn } from './signIn'
+import { Workbench } from './Workbench'
 
 export function App() {
   useLanguage()
+  const { token } = useToken()
+  const { pending } = useSignIn()
   return (
     <QueryClientProvider client={queryClient}>
       <Tooltip.Provider delayDuration={500}>
-        <Boundary>
-          <Switch>
-            <Route path="/review">
-              <ReviewPage />
-            </Route>
-            <Route path="/search">
-              <SearchPage />
-            </Route>
-            <Route path="/settings/:section?">
-              <SettingsPage />
-            </Route>
-          </Switch>
-        </Boundary>
+        <Boundary>{token ? <SignedIn /> : pending ? <Loading /> : <SignedOut />}</Boundary>
         <Toaster />
       </Tooltip.Provider>
     </QueryClientProvider>
   )
+}
+
+function SignedIn() {
+  const {
+    data: state,
+    error,
+    refetch,
+    errorUpdateCount,
+  } = useQuery({ ...stateQuery, refetchInterval: (query) => (query.state.data ? false : 1000) })
+  useSavedPreferences()
+  if (state) return <Connected state={state} />
+  // Between two tries there is no error, and the screen must not flicker.
+  if (error ? hasCode(error, 'offline', 'unauthorized') : errorUpdateCount > 0) return <Offline />
+  return error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />
+}
+
+function Connected({ state }: { state: Schemas['State'] }) {
+  const [after] = useState(state.seq)
+  const [firstRun, setFirstRun] = useState(!state.set_up)
+  useEffect(() => startSync(after), [after])
+  const finish = (workspace: string) => {
+    rememberWorkspace(workspace)
+    navigate(routes.newConversation(), { replace: true })
+    setFirstRun(false)
+  }
+  return (
+    <>
+      <ConnectionBanner />
+      {firstRun ? <FirstRun onDone={finish} /> : <Workbench />}
+      <DialogHost />
+    </>
+  )
+}
+
+function useSavedPreferences() {
+  const { data: saved } = useQuery(settingsQuery)
+  useEffect(() => {
+    if (saved)
+      usePreferences.setState({ theme: saved.theme, language: saved.language, notifications: saved.notifications })
+  }, [saved])
 }

@@ -34,7 +34,10 @@ const read = (key: string) => useDrafts.getState()[key] ?? load(key)
 
 export const getDraft = (conversation: string | undefined) => read(storageKey(conversation))
 
-export const useDraft = (conversation: string | undefined) => useDrafts(() => getDraft(conversation))
+export const useDraft = <Part>(conversation: string | undefined, select: (draft: Draft) => Part) =>
+  useDrafts(() => select(getDraft(conversation)))
+
+export const isEmpty = ({ text, attachments }: Draft) => !text.trim() && attachments.length === 0
 
 export function setDraft(conversation: string | undefined, change: Partial<Draft>) {
   const key = storageKey(conversation)
@@ -66,4 +69,13 @@ export function addToDraft(
   if (attachment && !draft.attachments.some((other) => same(other, attachment))) {
     setDraft(conversation, { attachments: [...draft.attachments, attachment] })
   }
+}
+
+/** Puts a message that could not be sent back before whatever has been typed since. */
+export function restoreDraft(conversation: string | undefined, { text, attachments }: Draft) {
+  const since = getDraft(conversation)
+  setDraft(conversation, {
+    text: [text, since.text].filter(Boolean).join('\n\n'),
+    attachments: [...attachments, ...since.attachments],
+  })
 }

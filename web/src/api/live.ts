@@ -1,0 +1,69 @@
+// What is going on now and is not stored: statuses, replies in progress, and running commands' output.
+import { create } from 'zustand'
+import type { Event, Status } from './types'
+
+export interface Activity {
+  status: Status
+  text: string
+  reasoning: string
+  /** The tool whose call the model is writing. */
+  calling: string
+  /** Running calls' output, by call. */
+  output: Record<string, string>
+}
+
+export type Activities = Record<string, Activity>
+
+const keptOutput = 64_000
+const noReply = { text: '', reasoning: '', calling: '' }
+export const idle: Activity = { status: { state: 'idle' }, ...noReply, output: {} }
+
+export function advance(activity: Activity, event: Event): Activity {
+  switch (event.type) {
+    case 'status':
+      return { ...activity, status: event.data }
+    case 'delta': {
+      const { kind, text } = event.data
+      if (kind === 'call') return { ...activity, calling: text }
+      return kind === 'notice' ? activity : { ...activity, [kind]: activity[kind] + text }
+    }
+    case 'output': {
+      const { call, text } = event.data
+      return {
+        ...activity,
+        output: { ...activity.output, [call]: ((activity.output[call] ?? '') + text).slice(-keptOutput) },
+      }
+    }
+    case 'tool_finished': {
+      const { [event.data.call]: _finished, ...output } = activity.output
+      return { ...activity, output }
+    }
+    case 'reply':
+      return { ...activity, ...noReply }
+    case 'run_finished':
+      return { ...idle, status: activity.status }
+    default:
+      return activity
+  }
+}
+
+interface Live {
+  connection: 'connecting' | 'live' | 'lost'
+  activities: Activities
+  /** Sentences for the user, by conversation. No snapshot repeats them, so they outlast a reconnection. */
+  notices: Record<string, string[]>
+}
+
+export const useLive = create<Live>(() => ({ connection: 'connecting', activities: {}, notices: {} }))
+
+/** Follows one part of a conversation's activity, and redraws for nothing else. */
+export const useActivity = <Part>(conversation: string | undefined, select: (activity: Activity) => Part) =>
+  useLive((live) => select(live.activities[conversation ?? ''] ?? idle))
+
+export const useStatus = (conversation: string | undefined) => useActivity(conversation, (activity) => activity.status)
+
+export const isBusy = ({ state }: Status) => state === 'running' || state === 'waiting'
+
+export function setNotices(conversation: string, change: (notices: string[]) => string[]) {
+  useLive.setState(({ notices }) => ({ notices: { ...notices, [conversation]: change(notices[conversation] ?? []) } }))
+}

@@ -1,0 +1,122 @@
+// Applies the event stream to the live state, the logs and the query cache.
+import { advance, idle, setNotices, useLive, type Activities } from './live'
+import { appendToLogs, catchUpLogs } from './logs'
+import { queryClient } from './queries'
+import { Stream, type Listener } from './stream'
+import type { Event } from './types'
+
+/** However fast a model writes, the page is redrawn no more often than this. */
+const paintInterval = 50
+const refreshDelay = 60
+const everything = [
+  'conversations',
+  'providers',
+  'prices',
+  'settings',
+  'state',
+  'workspaces',
+  'workspace',
+  'rules',
+  'usage',
+]
+
+/** The first parts of the query keys that an event makes stale. */
+function staleAfter(event: Event): string[] {
+  switch (event.type) {
+    case 'changed': {
+      const { topic } = event.data
+      const also = { vault: ['state'], providers: ['state'], prices: ['usage'], workspaces: ['workspace'] }
+      return topic === 'live' ? everything : [topic, ...(also[topic as keyof typeof also] ?? [])]
+    }
+    case 'user_message':
+      return ['conversations']
+    case 'reply':
+      return ['usage']
+    case 'tool_finished':
+      return event.data.result.changes || event.data.tool === 'git_commit' ? ['workspace'] : []
+    case 'run_finished':
+      return ['conversations', 'workspace']
+    case 'restored':
+      return ['workspace']
+    case 'configured':
+      return ['workspaces', 'rules', 'providers', 'state']
+    default:
+      return []
+  }
+}
+
+/** Word of a retry is stale once anything comes of it. Other notices stay until they are dismissed. */
+function updateNotices(id: string, event: Event) {
+  if (event.type !== 'notice' && event.type !== 'reply' && event.type !== 'run_finished') return
+  const added = event.type === 'notice' ? [event.data.text] : []
+  const lasts = (text: string) => !added.includes(text) && !text.startsWith('The request failed')
+  setNotices(id, (notices) => [...notices.filter(lasts), ...added].slice(-3))
+}
+
+class Sync implements Listener {
+  #activities: Activities = {}
+  /** False while a snapshot is arriving. The page keeps the old state until the new one is whole. */
+  #whole = false
+  #paintTimer?: number
+  readonly #stale = new Set<string>()
+
+  opened(gap: boolean) {
+    this.#activities = {}
+    this.#whole = false
+    catchUpLogs(gap)
+  }
+
+  lost() {
+    this.#whole = false
+    useLive.setState({ connection: 'lost' })
+  }
+
+  received(events: Event[]) {
+    for (const event of events) this.#apply(event)
+    appendToLogs(events)
+    if (events.some(({ type }) => type !== 'delta' && type !== 'output')) this.#paint()
+    else this.#paintTimer ??= window.setTimeout(() => this.#paint(), paintInterval)
+  }
+
+  #apply(event: Event) {
+    const id = event.conversation
+    if (id) this.#activities[id] = advance(this.#activities[id] ?? idle, event)
+    if (id) updateNotices(id, event)
+    if (event.type === 'changed' && event.data.topic === 'live') this.#whole = true
+    for (const topic of staleAfter(event)) this.#refreshSoon(topic)
+  }
+
+  #paint() {
+    clearTimeout(this.#paintTimer)
+    this.#paintTimer = undefined
+    if (this.#whole) useLive.setState({ activities: { ...this.#activities }, connection: 'live' })
+  }
+
+  #refreshSoon(topic: string) {
+    if (this.#stale.has(topic)) return
+    this.#stale.add(topic)
+    setTimeout(async () => {
+      this.#stale.delete(topic)
+      const queryKey = [topic]
+      // A first read that is still under way may predate the change, and would not be made again. So let it end first.
+      const firstReads = queryClient
+        .getQueryCache()
+        .findAll({ queryKey, fetchStatus: 'fetching' })
+        .filter((query) => query.state.data === undefined)
+      await Promise.allSettled(firstReads.map((query) => query.promise))
+      await queryClient.invalidateQueries({ queryKey })
+    }, refreshDelay)
+  }
+}
+
+/** Follows the server from a sequence number on, until the returned function is called. */
+export function startSync(after: number) {
+  const stream = new Stream(after, new Sync())
+  const takeIfShown = () => !document.hidden && stream.take()
+  stream.take()
+  document.addEventListener('visibilitychange', takeIfShown)
+  return () => {
+    document.removeEventListener('visibilitychange', takeIfShown)
+    stream.close()
+  }
+}

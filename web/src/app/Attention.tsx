@@ -1,0 +1,48 @@
+import { useQuery } from '@tanstack/react-query'
+import { useEffect } from 'react'
+import { useRoute } from 'wouter'
+import { navigate } from 'wouter/use-browser-location'
+import { useShallow } from 'zustand/react/shallow'
+import { useLive } from '../api/live'
+import { conversationQuery } from '../api/resources'
+import { usePreferences } from './preferences'
+import { routes } from './routes'
+import { t } from './strings'
+
+/** Calls the user back to a waiting approval: by the tab's title and, if they want it, a desktop notification. */
+export function Attention() {
+  const waiting = useLive(
+    useShallow(({ activities }) => Object.keys(activities).filter((id) => activities[id]?.status.state === 'waiting')),
+  )
+  const [, params] = useRoute('/c/:id')
+  const shown = useQuery({ ...conversationQuery(params?.id ?? ''), enabled: Boolean(params) }).data
+  const title = [waiting.length > 0 && t('waitingTitle', { count: waiting.length }), shown?.title, 'Ambit']
+    .filter(Boolean)
+    .join(' · ')
+  useEffect(() => {
+    document.title = title
+  }, [title])
+  return waiting.map((id) => <DesktopNotice key={id} id={id} inView={id === params?.id} />)
+}
+
+function DesktopNotice({ id, inView }: { id: string; inView: boolean }) {
+  const wanted = usePreferences((preferences) => preferences.notifications)
+  const call = useLive(({ activities }) => activities[id]?.status.question?.calls[0])
+  const body = useQuery({ ...conversationQuery(id), enabled: wanted }).data?.title
+  useEffect(() => {
+    const allowed = 'Notification' in window && Notification.permission === 'granted'
+    if (!wanted || !allowed || body === undefined || (inView && document.hasFocus())) return
+    try {
+      // The tag makes one notification of those that several tabs raise.
+      const notification = new Notification(t('waitingNotice'), { body, tag: `${id} ${call}` })
+      notification.addEventListener('click', () => {
+        focus()
+        navigate(routes.conversation(id))
+      })
+      return () => notification.close()
+    } catch {
+      // Phones allow notifications only from a service worker. The title still tells.
+    }
+  }, [id, call, body, wanted, inView])
+  return null
+}

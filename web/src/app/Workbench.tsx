@@ -1,0 +1,70 @@
+import { Compass } from 'lucide-react'
+import { lazy, useEffect } from 'react'
+import { Link, Route, Switch, useLocation, useSearch } from 'wouter'
+import { ConversationPage } from '../chat/ConversationPage'
+import { NewConversationPage } from '../chat/NewConversationPage'
+import { useCommands, useShortcuts } from '../palette/commands'
+import { Boundary } from '../ui/Boundary'
+import { closeDrawer } from '../ui/layout'
+import { Page } from '../ui/Page'
+import { EmptyState } from '../ui/States'
+import { appCommands } from './appCommands'
+import { Attention } from './Attention'
+import { Column } from './Column'
+import { usePreferences } from './preferences'
+import { routes } from './routes'
+import { Sidebar } from './Sidebar'
+import { t } from './strings'
+
+const ReviewPage = lazy(async () => ({ default: (await import('../review/ReviewPage')).ReviewPage }))
+const SearchPage = lazy(async () => ({ default: (await import('../search/SearchPage')).SearchPage }))
+const SettingsPage = lazy(async () => ({ default: (await import('../settings/SettingsPage')).SettingsPage }))
+
+/** Conversations on the left and a page beside them. A conversation's page adds the right column. */
+export function Workbench() {
+  const [path] = useLocation()
+  const address = path + useSearch()
+  useShortcuts()
+  useCommands(appCommands(usePreferences()))
+  useEffect(() => {
+    if (address) closeDrawer()
+  }, [address])
+  return (
+    <div className="workbench">
+      <Column name="sidebar" label={t('navigation')}>
+        <Sidebar />
+      </Column>
+      <Boundary key={path.split('/')[1]}>
+        <Switch>
+          <Route path="/">
+            <NewConversationPage />
+          </Route>
+          <Route path="/c/:id">{({ id }) => <ConversationPage key={id} id={id} />}</Route>
+          <Route path="/review">
+            <ReviewPage />
+          </Route>
+          <Route path="/search">
+            <SearchPage />
+          </Route>
+          <Route path="/settings/:section?">
+            <SettingsPage />
+          </Route>
+          <Route>
+            <Page title={t('notFound')}>
+              <EmptyState
+                icon={Compass}
+                title={t('notFound')}
+                action={
+                  <Link className="button secondary" href={routes.newConversation()}>
+                    {t('newConversation')}
+                  </Link>
+                }
+              />
+            </Page>
+          </Route>
+        </Switch>
+      </Boundary>
+      <Attention />
+    </div>
+  )
+}

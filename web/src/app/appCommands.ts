@@ -1,0 +1,66 @@
+import {
+  Bell,
+  BellOff,
+  Command as CommandIcon,
+  Keyboard,
+  Languages,
+  LogOut,
+  Monitor,
+  Moon,
+  PanelLeft,
+  Search,
+  Settings,
+  SquarePen,
+  Sun,
+} from 'lucide-react'
+import { navigate } from 'wouter/use-browser-location'
+import { currentLanguage } from '../i18n'
+import type { Command } from '../palette/commands'
+import { openPalette } from '../palette/Palette'
+import { openShortcuts } from '../palette/Shortcuts'
+import { toggleColumn } from '../ui/layout'
+import { toast } from '../ui/toast'
+import { setPreferences, type Preferences } from './preferences'
+import { routes } from './routes'
+import { signOut } from './signIn'
+import { t } from './strings'
+
+/** The places at the top of the navigation. A new area of the app is one more line here, and a route. */
+export const places = () => [
+  { href: routes.newConversation(), icon: SquarePen, label: t('newConversation'), chord: 'Mod+Shift+O', slash: 'new' },
+  { href: routes.search(), icon: Search, label: t('search'), chord: 'Mod+Shift+F', slash: 'search' },
+]
+
+async function enableNotifications() {
+  const permission = 'Notification' in window ? await Notification.requestPermission() : 'denied'
+  if (permission === 'granted') setPreferences({ notifications: true })
+  else toast(t('notifyBlocked'), { tone: 'warning' })
+}
+
+const themeIcons = { light: Sun, dark: Moon, system: Monitor }
+
+/** The commands that work on every page. */
+export function appCommands({ theme, notifications }: Preferences): Command[] {
+  const otherThemes = (['light', 'dark', 'system'] as const).filter((other) => other !== theme)
+  return [
+    ...places().map(({ href, ...place }) => ({ ...place, run: () => navigate(href) })),
+    { label: t('settings'), icon: Settings, chord: 'Mod+,', slash: 'settings', run: () => navigate(routes.settings()) },
+    { label: t('commands'), icon: CommandIcon, chord: 'Mod+K', keysOnly: true, run: openPalette },
+    { label: t('shortcuts'), icon: Keyboard, chord: 'Mod+/', slash: 'help', run: openShortcuts },
+    { label: t('toggleSidebar'), icon: PanelLeft, chord: 'Mod+B', run: () => toggleColumn('sidebar') },
+    ...otherThemes.map((other) => ({
+      label: t(`theme_${other}`),
+      icon: themeIcons[other],
+      run: () => setPreferences({ theme: other }),
+    })),
+    {
+      label: t('otherLanguage'),
+      icon: Languages,
+      run: () => setPreferences({ language: currentLanguage() === 'ko' ? 'en' : 'ko' }),
+    },
+    notifications
+      ? { label: t('notifyOff'), icon: BellOff, run: () => setPreferences({ notifications: false }) }
+      : { label: t('notifyOn'), icon: Bell, run: enableNotifications },
+    { label: t('signOut'), icon: LogOut, run: signOut },
+  ]
+}

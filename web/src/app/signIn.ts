@@ -1,0 +1,28 @@
+import { navigate } from 'wouter/use-browser-location'
+import { create } from 'zustand'
+import { api, data } from '../api/client'
+import { hasCode } from '../api/error'
+import { setToken } from '../api/token'
+import { routes } from './routes'
+
+export const useSignIn = create<{ pending: boolean; refused: boolean }>(() => ({ pending: false, refused: false }))
+
+/** Trades a launch link's one-time code for a token, having first taken it out of the address bar and the history. */
+export async function followLaunchLink() {
+  const fragment = new URLSearchParams(location.hash.slice(1))
+  const [code, workspace] = [fragment.get('code'), fragment.get('workspace')]
+  if (!code) return
+  navigate(workspace ? routes.newConversation(workspace) : location.pathname + location.search, { replace: true })
+  useSignIn.setState({ pending: true, refused: false })
+  try {
+    setToken((await data(api.POST('/api/v1/session', { body: { code } }))).token)
+    useSignIn.setState({ pending: false })
+  } catch (error) {
+    useSignIn.setState({ pending: false, refused: hasCode(error, 'invalid_code') })
+  }
+}
+
+export async function signOut() {
+  await api.DELETE('/api/v1/session')
+  setToken(null)
+}

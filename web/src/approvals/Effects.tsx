@@ -1,0 +1,126 @@
+import './approvals.css'
+import type { ReactNode } from 'react'
+import type { FileChange, Schemas } from '../api/types'
+import { serverPhrase } from '../chat/phraseStrings'
+import { FileDiff } from '../diff/FileDiff'
+import { formatDuration } from '../i18n/format'
+import { Exact } from '../ui/Exact'
+import { Badge, Callout } from '../ui/States'
+import { joinArgv } from './quote'
+import { t } from './strings'
+
+/** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
+export function Effects({ effects }: { effects: Schemas['Effects'] }) {
+  const { warnings, sensitive_reads, command, commit, send, files } = effects
+  return (
+    <>
+      {warnings?.map((warning) => (
+        <Callout key={warning} tone="warning">
+          <Exact text={serverPhrase(warning)} />
+        </Callout>
+      ))}
+      {sensitive_reads && (
+        <dl className="facts">
+          <Fact label={t('reads')} values={sensitive_reads} />
+        </dl>
+      )}
+      {command && <Command command={command} />}
+      {commit && <Commit commit={commit} />}
+      {send && (
+        <dl className="facts">
+          <Fact label={t('host')} values={[send.host]} />
+          <Fact label={t('url')} values={[send.url]} />
+          <Fact label={t('content')} values={[send.content]} />
+        </dl>
+      )}
+      <Diffs files={files} />
+    </>
+  )
+}
+
+export const Diffs = ({ files }: { files?: FileChange[] }) =>
+  files?.map((file) => <FileDiff key={file.path} file={file} />)
+
+/** A label and its values, each on a line of its own; nothing if there are none. */
+export function Fact({
+  label,
+  values = [],
+  children,
+}: {
+  label: string
+  values?: (string | undefined)[]
+  children?: ReactNode
+}) {
+  const present = [...new Set(values)].filter((value) => value !== undefined)
+  if (present.length === 0) return null
+  return (
+    <>
+      <dt>{label}</dt>
+      <dd className="fact-values mono">
+        {present.map((value) => (
+          <div key={value}>
+            <Exact text={value} /> {children}
+          </div>
+        ))}
+      </dd>
+    </>
+  )
+}
+
+const SandboxBadge = ({ level }: { level: Schemas['Command']['sandbox'] }) => (
+  <Badge tone={({ full: 'success', reduced: 'warning', off: 'danger' } as const)[level]}>{t(`sandbox_${level}`)}</Badge>
+)
+
+function Command({ command }: { command: Schemas['Command'] }) {
+  const level = command.unsandboxed ? 'off' : command.sandbox
+  const programs = command.programs?.map(({ executable }) =>
+    executable.replace(/^builtin:(.*)/, (_, name: string) => `${name} (${t('builtin')})`),
+  )
+  return (
+    <>
+      <pre className="verbatim command-line">
+        <Exact text={command.script ?? joinArgv(command.argv ?? [])} />
+      </pre>
+      <p className="badges">
+        <SandboxBadge level={level} />
+        {command.network ? (
+          <Badge tone="warning">{t('network')}</Badge>
+        ) : (
+          level === 'full' && <Badge>{t('noNetwork')}</Badge>
+        )}
+        {command.background && <Badge>{t('background')}</Badge>}
+        {!!command.timeout_s && (
+          <Badge>
+            {t('timeout')} {formatDuration(command.timeout_s * 1000)}
+          </Badge>
+        )}
+      </p>
+      <dl className="facts small">
+        <Fact label={t('program')} values={programs} />
+        <Fact label={t('folder')} values={[`./${command.dir ?? ''}`]} />
+        <Fact label={t('env')} values={command.env} />
+        <Fact label={t('stdin')} values={[command.stdin]} />
+        <Fact label={t('dynamic')} values={[command.dynamic && serverPhrase(command.dynamic)]} />
+      </dl>
+    </>
+  )
+}
+
+function Commit({ commit }: { commit: Schemas['Commit'] }) {
+  return (
+    <>
+      <pre className="verbatim">
+        <Exact text={commit.message} />
+      </pre>
+      <dl className="facts small">
+        <Fact label={t('branch')} values={[commit.branch]}>
+          {commit.new_branch && <Badge tone="accent">{t('newBranch')}</Badge>}
+        </Fact>
+        <Fact label={t('hooks')} values={commit.hooks}>
+          <SandboxBadge level={commit.sandbox} />
+        </Fact>
+      </dl>
+      <Diffs files={commit.files} />
+    </>
+  )
+}

@@ -1,0 +1,105 @@
+import { useQuery } from '@tanstack/react-query'
+import { FileDiff, Folder, MessageSquareOff } from 'lucide-react'
+import { useLayoutEffect } from 'react'
+import { Link, useSearchParams } from 'wouter'
+import { navigate } from 'wouter/use-browser-location'
+import { api, data } from '../api/client'
+import { hasCode } from '../api/error'
+import { openLog } from '../api/logs'
+import { conversationQuery } from '../api/resources'
+import type { Conversation, ConversationSettings } from '../api/types'
+import { routes } from '../app/routes'
+import { ApprovalDock } from '../approvals/ApprovalDock'
+import { Composer } from '../composer/Composer'
+import { Queue } from '../composer/Queue'
+import { sendMessage } from '../composer/send'
+import { conversationCommands, ConversationMenu } from '../conversations/actions'
+import { titleOf, updateConversation } from '../conversations/queries'
+import { baseName } from '../i18n/format'
+import { useCommands } from '../palette/commands'
+import { Page } from '../ui/Page'
+import { EmptyState, ErrorState, Loading } from '../ui/States'
+import { toast, toastError } from '../ui/toast'
+import { Background } from './Background'
+import { ChatFrame } from './ChatFrame'
+import { Notices } from './Notices'
+import { t } from './strings'
+import { Transcript } from './Transcript'
+
+export function ConversationPage({ id }: { id: string }) {
+  const { data: conversation, error, refetch } = useQuery(conversationQuery(id))
+  useLayoutEffect(() => openLog(id), [id])
+  if (hasCode(error, 'not_found')) {
+    const action = (
+      <Link className="button secondary" href={routes.newConversation()}>
+        {t('newConversation')}
+      </Link>
+    )
+    return (
+      <Page title={t('gone')}>
+        <EmptyState icon={MessageSquareOff} title={t('gone')} action={action}>
+          {t('goneLead')}
+        </EmptyState>
+      </Page>
+    )
+  }
+  if (conversation) return <Chat conversation={conversation} />
+  return <Page title={t('transcript')}>{error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />}</Page>
+}
+
+async function reviewLatest({ id: conversation, workspace }: Conversation) {
+  const {
+    items: [run],
+  } = await data(api.GET('/api/v1/changes', { params: { query: { workspace, conversation, limit: 1 } } }))
+  if (run) navigate(routes.review({ workspace, run: run.id, conversation }))
+  else toast(t('noChanges'), { tone: 'warning' })
+}
+
+function Chat({ conversation }: { conversation: Conversation }) {
+  const { id, workspace, settings } = conversation
+  const [query] = useSearchParams()
+  useCommands(
+    [
+      Boolean(workspace) && {
+        label: t('reviewLatest'),
+        icon: FileDiff,
+        slash: 'changes',
+        run: () => reviewLatest(conversation),
+      },
+      ...conversationCommands(conversation),
+    ],
+    1,
+  )
+  const changeSettings = (next: ConversationSettings) =>
+    void updateConversation(id, { settings: next }).catch(toastError)
+  const folder = workspace && (
+    <span className="chat-folder row muted" title={workspace}>
+      <Folder />
+      <span className="truncate">{baseName(workspace)}</span>
+    </span>
+  )
+  return (
+    <ChatFrame
+      title={titleOf(conversation)}
+      workspace={workspace}
+      conversation={id}
+      detail={folder}
+      actions={<ConversationMenu conversation={conversation} />}
+    >
+      <Transcript conversation={id} workspace={workspace} seq={Number(query.get('seq')) || undefined} />
+      <div className="dock">
+        <Notices workspace={workspace} conversation={conversation} />
+        <Background conversation={id} />
+        <ApprovalDock conversation={conversation} />
+        <Queue conversation={id} />
+        <Composer
+          conversation={id}
+          workspace={workspace}
+          settings={settings}
+          onSettings={changeSettings}
+          onSend={(draft, delivery) => sendMessage(id, draft, delivery)}
+        />
+      </div>
+    </ChatFrame>
+  )
+}

@@ -1,0 +1,107 @@
+import { useState } from 'react'
+import { api, data, inConversation } from '../api/client'
+import { hasCode } from '../api/error'
+import type { Schemas } from '../api/types'
+import { restoreDraft, type Draft } from '../composer/drafts'
+import { sendMessage } from '../composer/send'
+import { RestoreReport } from '../review/RestoreReport'
+import { ConfirmDialog, Dialog } from '../ui/Dialog'
+import { showDialog } from '../ui/dialogs'
+import { Exact } from '../ui/Exact'
+import { Choices, TextArea } from '../ui/Field'
+import { Callout } from '../ui/States'
+import { toast, toastError } from '../ui/toast'
+import type { Asked } from './rows'
+import { t } from './strings'
+
+interface Target {
+  conversation: string
+  workspace: string
+  asked: Asked
+}
+
+export const openRewind = (target: Target) => showDialog((close) => <RewindDialog {...target} onClose={close} />)
+
+/** The old message is gone by now, so one that cannot be sent becomes the draft. */
+async function resend(conversation: string, draft: Draft) {
+  try {
+    await sendMessage(conversation, draft)
+  } catch (error) {
+    restoreDraft(conversation, draft)
+    toastError(error)
+  }
+}
+
+function report(restoration: Schemas['Restoration'], asked: boolean) {
+  if (restoration.conflicts.length + restoration.notes.length > 0 || (asked && restoration.restored.length === 0)) {
+    showDialog((close) => (
+      <Dialog title={t('rewound')} onClose={close}>
+        <RestoreReport direction="undo" report={restoration} onDismiss={close} />
+      </Dialog>
+    ))
+  } else if (restoration.restored.length > 0) {
+    toast(t('restored', { count: restoration.restored.length }))
+  }
+}
+
+function RewindDialog({ conversation, workspace, asked: { seq, message }, onClose }: Target & { onClose: () => void }) {
+  const [text, setText] = useState(message.text)
+  const [what, setWhat] = useState<Schemas['Rewind']['what']>(workspace ? 'both' : 'conversation')
+  const [doubtful, setDoubtful] = useState<string[]>()
+  const attachments = (message.attachments ?? []).map(({ name, text, image }) => ({ name, text, ...image }))
+  const confirming = doubtful && what !== 'conversation'
+  const rewind = async () => {
+    const body = { seq, what, confirmed: Boolean(confirming) }
+    try {
+      const restoration = await data(
+        api.POST('/api/v1/conversations/{id}/rewind', { ...inConversation(conversation), body }),
+      )
+      report(restoration, what === 'files')
+    } catch (error) {
+      if (hasCode(error, 'needs_confirmation')) setDoubtful(error.params.paths ?? [])
+      throw error
+    }
+    if (what !== 'files') await resend(conversation, { text, attachments })
+  }
+  const action = confirming ? 'rewindAnyway' : what === 'files' ? 'restoreFiles' : 'rewindAndSend'
+  return (
+    <ConfirmDialog
+      title={t('editTitle')}
+      action={t(action)}
+      disabled={what !== 'files' && !text.trim() && attachments.length === 0}
+      onConfirm={rewind}
+      onClose={onClose}
+    >
+      <TextArea
+        label={t('message')}
+        hideLabel
+        rows={4}
+        disabled={what === 'files'}
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+      />
+      {workspace ? (
+        <Choices
+          label={t('rewind')}
+          value={what}
+          onChange={setWhat}
+          options={(['both', 'conversation', 'files'] as const).map((value) => ({
+            value,
+            label: t(value),
+            hint: t(`${value}Hint`),
+          }))}
+        />
+      ) : (
+        <p className="muted">{t('conversationHint')}</p>
+      )}
+      {confirming && (
+        <Callout tone="warning">
+          {t('mayBeYours')}{' '}
+          <code>
+            <Exact text={doubtful.join(', ')} />
+          </code>
+        </Callout>
+      )}
+    </ConfirmDialog>
+  )
+}

@@ -1,0 +1,92 @@
+import { useMutation } from '@tanstack/react-query'
+import { FileDiff, RotateCcw } from 'lucide-react'
+import { Link } from 'wouter'
+import { api, inConversation } from '../api/client'
+import { useActivity } from '../api/live'
+import { routes } from '../app/routes'
+import { formatCompact, formatDuration } from '../i18n/format'
+import { withVault } from '../onboarding/withVault'
+import { Button, CopyButton, IconButton } from '../ui/Button'
+import { Exact } from '../ui/Exact'
+import { Callout } from '../ui/States'
+import { openRewind } from './RewindDialog'
+import type { EndRow } from './rows'
+import { t } from './strings'
+
+const tones = { failed: 'danger', limited: 'warning', interrupted: 'neutral' } as const
+
+/** How a run ended, what it changed and cost, and what can be done about it. */
+export function RunEnd({
+  row,
+  last,
+  conversation,
+  workspace,
+}: {
+  row: EndRow
+  last: boolean
+  conversation: string
+  workspace: string
+}) {
+  const { end, run, asked, askedSeq } = row
+  const canAct = useActivity(conversation, ({ status }) => last && status.state === 'idle')
+  const retry = useMutation({
+    mutationFn: () => withVault(() => api.POST('/api/v1/conversations/{id}/retry', inConversation(conversation))),
+  })
+  const tokens = end.usage.input + end.usage.output
+  const figures = [
+    end.duration_ms > 0 && formatDuration(end.duration_ms),
+    tokens > 0 && t('tokens', { tokens: formatCompact(tokens) }),
+  ]
+  const code = `end_${end.code}`
+  return (
+    <div className="run-end">
+      {end.outcome !== 'finished' && (
+        <Callout
+          tone={tones[end.outcome]}
+          action={
+            canAct && (
+              <Button small busy={retry.isPending} onClick={() => retry.mutate()}>
+                {t(end.outcome === 'failed' ? 'retry' : 'carryOn')}
+              </Button>
+            )
+          }
+        >
+          <p>{t(t.has(code) ? code : 'end_error')}</p>
+          {end.outcome !== 'interrupted' && end.reason && <p className="muted small as-written">{end.reason}</p>}
+        </Callout>
+      )}
+      {end.denied && (
+        <Callout tone="warning">
+          {t('nobodyToAsk')}{' '}
+          <code>
+            <Exact text={end.denied.map(({ subject }) => subject).join(', ')} />
+          </code>
+        </Callout>
+      )}
+      {end.files && workspace && (
+        <div className="run-changes row">
+          <FileDiff />
+          <strong>{t('changedFiles', { count: end.files.length })}</strong>
+          <span className="grow truncate muted small">
+            <Exact text={end.files.slice(0, 8).join(', ')} />
+          </span>
+          <Link className="button secondary small" href={routes.review({ workspace, run, conversation })}>
+            {t('review')}
+          </Link>
+        </div>
+      )}
+      <div className="run-figures row muted small">
+        {end.answer && <CopyButton text={end.answer} label={t('copyAnswer')} />}
+        {canAct && asked && askedSeq && end.outcome === 'finished' && (
+          <IconButton
+            small
+            icon={RotateCcw}
+            label={t('askAgain')}
+            onClick={() => openRewind({ conversation, workspace, asked: { seq: askedSeq, message: asked } })}
+          />
+        )}
+        <span>{figures.filter(Boolean).join(' · ')}</span>
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,69 @@
+import {
+  FileDiff,
+  FilePen,
+  FilePlus,
+  FileSymlink,
+  FileText,
+  FileX,
+  FolderTree,
+  GitBranch,
+  GitCommitHorizontal,
+  Globe,
+  Search,
+  SquareTerminal,
+  Wrench,
+  type LucideIcon,
+} from 'lucide-react'
+import type { Schemas } from '../api/types'
+import { joinArgv } from '../approvals/quote'
+import { t } from './strings'
+
+/** Each tool's icon, and the arguments that say what it works on. */
+const tools = new Map<string, [LucideIcon, ...string[]]>([
+  ['read_file', [FileText, 'path']],
+  ['list_files', [FolderTree, 'path', 'glob']],
+  ['search', [Search, 'pattern', 'path', 'glob']],
+  ['edit_file', [FilePen, 'path']],
+  ['write_file', [FilePlus, 'path']],
+  ['delete_file', [FileX, 'path']],
+  ['move_file', [FileSymlink, 'from', 'to']],
+  ['run_command', [SquareTerminal, 'argv', 'script']],
+  ['command_output', [SquareTerminal, 'id']],
+  ['stop_command', [SquareTerminal, 'id']],
+  ['git_status', [GitBranch]],
+  ['git_diff', [FileDiff, 'base', 'path']],
+  ['git_commit', [GitCommitHorizontal, 'message']],
+  ['web_fetch', [Globe, 'url']],
+  ['web_search', [Globe, 'query']],
+])
+
+export function toolName(name: string) {
+  const key = `tool_${name}`
+  return t.has(key) ? t(key) : name
+}
+
+/** A call's arguments. A model may send anything, so nothing about them is assumed. */
+export function argumentsOf(call: Schemas['Call']): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(call.arguments)) as Record<string, unknown>
+  } catch {
+    return {}
+  }
+}
+
+const word = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value))
+
+/** A call in one line, in the user's language. */
+export function describeCall(call: Schemas['Call']) {
+  const [icon, ...fields] = tools.get(call.name) ?? [Wrench]
+  const input = argumentsOf(call)
+  const values = fields
+    .map((field) => input[field])
+    .filter(Boolean)
+    .map((value) => (Array.isArray(value) ? joinArgv(value.map(word)) : word(value)))
+  const [first = '', ...more] = values
+    .join(call.name === 'move_file' ? ' → ' : ' · ')
+    .trim()
+    .split('\n')
+  return { icon, verb: toolName(call.name), subject: first.slice(0, 300) + (more.length > 0 ? ' …' : '') }
+}

@@ -1,0 +1,100 @@
+// Turns a conversation's events into the rows of its transcript. A row holds the events' own objects,
+// so an unchanged row is shallowly equal to its former self and is not drawn again.
+import { seqOf } from '../api/logs'
+import type { Event, Schemas } from '../api/types'
+
+export interface ToolRow {
+  kind: 'tool'
+  call: Schemas['Call']
+  /** The effects that were asked about or carried out. The file calls of one proposal share them. */
+  effects?: Schemas['Effects']
+  started?: boolean
+  decision?: Schemas['Decision']
+  result?: Schemas['ToolResult']
+}
+
+export interface Asked {
+  seq: number
+  message: Schemas['UserMessage']
+}
+
+export interface EndRow {
+  kind: 'end'
+  run: string
+  end: Schemas['RunFinished']
+  /** The message that it answered, if that is loaded. */
+  asked?: Schemas['UserMessage']
+  askedSeq?: number
+}
+
+export type Row = { key: string; seq: number } & (
+  | { kind: 'user'; message: Schemas['UserMessage'] }
+  | { kind: 'text' | 'reasoning'; text: string }
+  | { kind: 'incomplete' | 'damaged' }
+  | ToolRow
+  | EndRow
+)
+
+/** Leaves out what has been rewound. */
+export function standing(events: Event[]) {
+  const kept: Event[] = []
+  for (const event of events) {
+    if (event.type !== 'rewound') kept.push(event)
+    else while (kept.length > 0 && seqOf(kept.at(-1)) >= event.data.to) kept.pop()
+  }
+  return kept
+}
+
+function replyRows(seq: number, { parts, incomplete }: Schemas['Message']): Row[] {
+  const joined = (kind: 'reasoning' | 'text', separator: string): Row[] => {
+    const text = parts.flatMap((part) => (part.kind === kind && part.text ? part.text : [])).join(separator)
+    return text.trim() ? [{ key: `${seq}.${kind}`, seq, kind, text }] : []
+  }
+  const rows = [...joined('reasoning', '\n\n'), ...joined('text', '')]
+  if (incomplete && rows.length > 0) rows.push({ key: `${seq}.incomplete`, seq, kind: 'incomplete' })
+  parts.forEach(({ call }, index) => call && rows.push({ key: `${seq}.${index}`, seq, kind: 'tool', call }))
+  return rows
+}
+
+export function buildRows(events: Event[]): Row[] {
+  const rows: Row[] = []
+  // Some servers use a call's id again, so an id means the latest call that had it.
+  const tools = new Map<string, ToolRow>()
+  const amend = (calls: string[], change: Partial<ToolRow>) =>
+    calls.forEach((id) => Object.assign(tools.get(id) ?? {}, change))
+  let asked: Pick<EndRow, 'asked' | 'askedSeq'> = {}
+  for (const event of standing(events)) {
+    const seq = seqOf(event)
+    const place = { key: String(seq), seq }
+    switch (event.type) {
+      case 'user_message':
+        rows.push({ ...place, kind: 'user', message: event.data })
+        asked = { asked: event.data, askedSeq: seq }
+        break
+      case 'reply':
+        for (const row of replyRows(seq, event.data.message)) {
+          rows.push(row)
+          if (row.kind === 'tool') tools.set(row.call.id, row)
+        }
+        break
+      case 'question':
+        amend(event.data.calls, { effects: event.data.effects })
+        break
+      case 'decision':
+        amend(event.data.calls, { decision: event.data })
+        break
+      case 'tool_started':
+        amend(event.data.calls, { started: true, effects: event.data.effects })
+        break
+      case 'tool_finished':
+        amend([event.data.call], { result: event.data.result })
+        break
+      case 'run_finished':
+        rows.push({ ...place, kind: 'end', run: event.run ?? '', end: event.data, ...asked })
+        break
+      case 'damaged':
+        rows.push({ ...place, kind: 'damaged' })
+    }
+  }
+  return rows
+}

@@ -1,0 +1,138 @@
+import './composer.css'
+import { ArrowUp, ListEnd, Paperclip, Square, TextCursor, X } from 'lucide-react'
+import { useRef, useState } from 'react'
+import { isBusy, useActivity } from '../api/live'
+import { AttachmentChip } from '../chat/Attachments'
+import { useCommands } from '../palette/commands'
+import { IconButton } from '../ui/Button'
+import { Callout } from '../ui/States'
+import { toastError } from '../ui/toast'
+import { attachFiles, attachmentName } from './attach'
+import { clearDraft, focusComposer, getDraft, isEmpty, restoreDraft, setDraft, useDraft, type Draft } from './drafts'
+import { MessageInput } from './MessageInput'
+import { ModelPicker } from './ModelPicker'
+import { Modes, type SettingsProps } from './Modes'
+import { stopRun, type Delivery } from './send'
+import { t } from './strings'
+import { Usage } from './Usage'
+import { useDrop } from './useDrop'
+
+interface ComposerProps extends SettingsProps {
+  /** Absent before a conversation's first message. */
+  conversation?: string
+  workspace: string
+  onSend: (draft: Draft, delivery: Delivery) => Promise<unknown>
+}
+
+export function Composer({ conversation, workspace, onSend, ...settings }: ComposerProps) {
+  const busy = useActivity(conversation, ({ status }) => isBusy(status))
+  const elsewhere = useActivity(conversation, ({ status }) => status.state === 'elsewhere')
+  const empty = useDraft(conversation, isEmpty)
+  const dragging = useDrop(conversation)
+  const picker = useRef<HTMLInputElement>(null)
+  const [sending, setSending] = useState(false)
+  const stop = () => conversation && stopRun(conversation).then(focusComposer, toastError)
+  useCommands(
+    [
+      busy && { label: t('stopRun'), icon: Square, chord: 'Mod+.', slash: 'stop', run: stop },
+      { label: t('focus'), icon: TextCursor, chord: 'Mod+I', keysOnly: true, run: focusComposer },
+    ],
+    2,
+  )
+
+  const submit = async (delivery: Delivery) => {
+    const draft = getDraft(conversation)
+    // A second first message would start a second conversation.
+    if (isEmpty(draft) || (sending && !conversation)) return
+    clearDraft(conversation)
+    focusComposer()
+    setSending(true)
+    await onSend(draft, delivery).catch((error: unknown) => {
+      restoreDraft(conversation, draft)
+      toastError(error)
+    })
+    setSending(false)
+  }
+
+  if (elsewhere) return <Callout role="status">{t('elsewhere')}</Callout>
+  const placeholder = t(dragging ? 'drop' : busy ? 'placeholderBusy' : workspace ? 'placeholderFolder' : 'placeholder')
+  return (
+    <div className="composer" data-dragging={dragging || undefined}>
+      <DraftAttachments conversation={conversation} />
+      <MessageInput conversation={conversation} workspace={workspace} placeholder={placeholder} onSubmit={submit} />
+      <div className="composer-bar">
+        <div className="composer-options">
+          <IconButton icon={Paperclip} label={t('attach')} onClick={() => picker.current?.click()} />
+          <input
+            ref={picker}
+            type="file"
+            multiple
+            hidden
+            onChange={({ target }) => {
+              void attachFiles(conversation, [...(target.files ?? [])])
+              target.value = ''
+            }}
+          />
+          <Modes workspace={workspace} {...settings} />
+          <ModelPicker {...settings} />
+        </div>
+        {conversation && <Usage conversation={conversation} />}
+        {busy && (
+          <IconButton
+            variant="secondary"
+            className="stop"
+            icon={Square}
+            label={t('stop')}
+            chord="Mod+."
+            onClick={stop}
+          />
+        )}
+        {busy && !empty && (
+          <IconButton
+            variant="secondary"
+            icon={ListEnd}
+            label={t('queue')}
+            chord="Alt+Enter"
+            onClick={() => submit('queue')}
+          />
+        )}
+        {!(busy && empty) && (
+          <IconButton
+            variant="primary"
+            icon={ArrowUp}
+            label={t(busy ? 'steer' : 'send')}
+            chord="Enter"
+            busy={sending && empty}
+            disabled={empty}
+            onClick={() => submit('steer')}
+          />
+        )}
+      </div>
+    </div>
+  )
+}
+
+function DraftAttachments({ conversation }: { conversation?: string }) {
+  const attachments = useDraft(conversation, (draft) => draft.attachments)
+  if (attachments.length === 0) return null
+  const remove = (index: number) => {
+    setDraft(conversation, { attachments: attachments.toSpliced(index, 1) })
+    focusComposer()
+  }
+  return (
+    <ul className="chips plain-list" aria-label={t('attachments')}>
+      {attachments.map((attachment, index) => {
+        const { text, data, media_type } = attachment
+        const name = attachmentName(attachment)
+        return (
+          <AttachmentChip
+            key={index}
+            attachment={{ name, text, image: data && media_type ? { data, media_type } : undefined }}
+          >
+            <IconButton small icon={X} label={t('remove', { name })} onClick={() => remove(index)} />
+          </AttachmentChip>
+        )
+      })}
+    </ul>
+  )
+}

@@ -1,0 +1,161 @@
+import '../palette/palette.css'
+import { useQuery } from '@tanstack/react-query'
+import { Command as List } from 'cmdk'
+import { Box, Check, ChevronDown, KeyRound, Settings } from 'lucide-react'
+import { Popover } from 'radix-ui'
+import { useState } from 'react'
+import { navigate } from 'wouter/use-browser-location'
+import { hasCode } from '../api/error'
+import { refresh } from '../api/queries'
+import { modelsQuery, providersQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { routes } from '../app/routes'
+import { errorText } from '../i18n/errors'
+import { formatCompact } from '../i18n/format'
+import { serviceName } from '../onboarding/names'
+import { VaultDialog } from '../onboarding/VaultForm'
+import { hasWords, useCommands } from '../palette/commands'
+import { Button, Spinner } from '../ui/Button'
+import { showDialog } from '../ui/dialogs'
+import { Segmented } from '../ui/Field'
+import { focusComposer } from './drafts'
+import type { SettingsProps } from './Modes'
+import { t } from './strings'
+
+const efforts = ['default', 'none', 'low', 'medium', 'high'] as const
+const mostListed = 50
+
+export function ModelPicker({ settings, onSettings }: SettingsProps) {
+  const [open, setOpen] = useState(false)
+  const [query, setQuery] = useState('')
+  const { data: providers = [] } = useQuery(providersQuery)
+  const current = providers.find((provider) =>
+    settings.provider ? provider.name === settings.provider : provider.default,
+  )
+  const name = settings.model ?? current?.model ?? t('chooseModel')
+  useCommands([{ label: t('chooseModel'), icon: Box, slash: 'model', run: () => setOpen(true) }], 2)
+  const choose = (provider: Schemas['Provider'], { id, context_window }: Schemas['Model']) => {
+    onSettings({ ...settings, provider: provider.name, base_url: undefined, model: id, context_window })
+    setOpen(false)
+  }
+  return (
+    <Popover.Root open={open} onOpenChange={setOpen}>
+      <Popover.Trigger asChild>
+        <Button variant="ghost" className="model-button" aria-label={t('modelNamed', { name })}>
+          <span className="truncate">{name}</span>
+          <ChevronDown />
+        </Button>
+      </Popover.Trigger>
+      <Popover.Portal>
+        <Popover.Content
+          className="popover model-picker"
+          aria-label={t('model')}
+          side="top"
+          align="start"
+          sideOffset={4}
+          collisionPadding={8}
+          onCloseAutoFocus={(event) => {
+            event.preventDefault()
+            setQuery('')
+            if (document.activeElement === document.body) focusComposer()
+          }}
+        >
+          <List className="picker" label={t('findModel')} shouldFilter={false} vimBindings={false}>
+            <List.Input className="picker-input" placeholder={t('findModel')} value={query} onValueChange={setQuery} />
+            <List.List className="picker-list" label={t('model')}>
+              {providers.map((provider) => (
+                <Models
+                  key={provider.name}
+                  provider={provider}
+                  query={query.trim()}
+                  chosen={provider === current ? name : undefined}
+                  onChoose={(model) => choose(provider, model)}
+                />
+              ))}
+              {!query && (
+                <List.Item className="menu-item" onSelect={() => navigate(routes.settings('providers'))}>
+                  <Settings />
+                  {t('manage')}
+                </List.Item>
+              )}
+            </List.List>
+          </List>
+          <div className="effort">
+            <span className="muted small" aria-hidden>
+              {t('effort')}
+            </span>
+            <Segmented
+              label={t('effort')}
+              value={settings.effort ?? 'default'}
+              options={efforts.map((value) => ({ value, label: t(`effort_${value}`) }))}
+              onChange={(effort) => onSettings({ ...settings, effort: effort === 'default' ? undefined : effort })}
+            />
+          </div>
+        </Popover.Content>
+      </Popover.Portal>
+    </Popover.Root>
+  )
+}
+
+interface ModelsProps {
+  provider: Schemas['Provider']
+  query: string
+  chosen?: string
+  onChoose: (model: Schemas['Model']) => void
+}
+
+function Models({ provider, query, chosen, onChoose }: ModelsProps) {
+  const { data: listed = [], error, isPending } = useQuery(modelsQuery(provider.name))
+  const names = [...new Set([chosen ?? '', provider.model, ...listed.map(({ id }) => id)])].filter(
+    (id) => id && hasWords(id, query),
+  )
+  const unlock = () => showDialog((close) => <VaultDialog onClose={close} onDone={() => void refresh('models')} />)
+  const locked = hasCode(error, 'vault_locked')
+  return (
+    <List.Group
+      heading={
+        <span className="row">
+          {serviceName(provider.name)}
+          {isPending && <Spinner />}
+        </span>
+      }
+    >
+      {names.slice(0, mostListed).map((id) => {
+        const model = listed.find((other) => other.id === id) ?? { id }
+        return (
+          <List.Item key={id} value={`${provider.name} ${id}`} className="menu-item" onSelect={() => onChoose(model)}>
+            <span className="grow truncate">{id}</span>
+            {!!model.context_window && <span className="muted small">{formatCompact(model.context_window)}</span>}
+            <span className="menu-check">{id === chosen && <Check />}</span>
+          </List.Item>
+        )
+      })}
+      {query && !names.includes(query) && (
+        <List.Item
+          value={`${provider.name} typed`}
+          className="menu-item muted"
+          onSelect={() => onChoose({ id: query })}
+        >
+          {t('useModel', { name: query })}
+        </List.Item>
+      )}
+      {error && (
+        <List.Item
+          value={`${provider.name} failed`}
+          className="menu-item muted small"
+          disabled={!locked}
+          onSelect={unlock}
+        >
+          {locked ? (
+            <>
+              <KeyRound />
+              {t('unlock')}
+            </>
+          ) : (
+            errorText(error)
+          )}
+        </List.Item>
+      )}
+    </List.Group>
+  )
+}

@@ -1,0 +1,83 @@
+import { useQuery } from '@tanstack/react-query'
+import { Popover } from 'radix-ui'
+import { Link } from 'wouter'
+import { useShallow } from 'zustand/react/shallow'
+import { api, data, inConversation } from '../api/client'
+import { useLog, type Log } from '../api/logs'
+import { routes } from '../app/routes'
+import { standing } from '../chat/rows'
+import { formatCompact, formatMoney, formatNumber } from '../i18n/format'
+import { Button } from '../ui/Button'
+import { t } from './strings'
+
+/** How much of the model's context the conversation took at its last reply. The size may be unknown. */
+function contextOf({ events }: Log) {
+  const kept = standing(events)
+  const usage = kept.filter((event) => event.type === 'reply').findLast((event) => event.data.usage.input > 0)
+    ?.data.usage
+  return {
+    used: usage ? usage.input + usage.output : 0,
+    size: kept.findLast((event) => event.type === 'run_started')?.data.context_window,
+  }
+}
+
+export function Usage({ conversation }: { conversation: string }) {
+  const { used, size } = useLog(conversation, useShallow(contextOf))
+  const { data: total } = useQuery({
+    queryKey: ['usage', conversation],
+    queryFn: () => data(api.GET('/api/v1/conversations/{id}/usage', inConversation(conversation))),
+    enabled: used > 0,
+  })
+  if (used === 0) return null
+  const percent = size ? Math.min(100, Math.ceil((100 * used) / size)) : undefined
+  const fill = percent === undefined ? t('tokens', { tokens: formatCompact(used) }) : `${percent}%`
+  const summary = total?.cost === undefined ? fill : `${fill} · ${formatMoney(total.cost)}`
+  return (
+    <Popover.Root>
+      <Popover.Trigger asChild>
+        <Button variant="ghost" className="usage-button" aria-label={t('usageNamed', { summary })}>
+          {percent !== undefined && (
+            <svg className="ring" viewBox="0 0 16 16" aria-hidden data-tone={percent >= 80 ? 'warning' : 'accent'}>
+              <circle cx={8} cy={8} r={6} />
+              <circle cx={8} cy={8} r={6} pathLength={100} strokeDasharray={`${percent} 100`} />
+            </svg>
+          )}
+          {summary}
+        </Button>
+      </Popover.Trigger>
+      <Popover.Portal>
+        <Popover.Content
+          className="popover usage"
+          aria-label={t('usage')}
+          side="top"
+          align="end"
+          sideOffset={4}
+          collisionPadding={8}
+        >
+          <dl className="facts">
+            <dt>{t('context')}</dt>
+            <dd>
+              {size ? t('contextOf', { used: formatNumber(used), size: formatNumber(size) }) : formatNumber(used)}
+            </dd>
+            {total && (
+              <>
+                {(['input', 'cached', 'output'] as const).map((kind) => [
+                  <dt key="name">{t(kind)}</dt>,
+                  <dd key="count">{formatNumber(total.usage[kind])}</dd>,
+                ])}
+                <dt>{t('cost')}</dt>
+                <dd>
+                  {total.cost === undefined ? (
+                    <Link href={routes.settings('prices')}>{t('setPrices')}</Link>
+                  ) : (
+                    formatMoney(total.cost)
+                  )}
+                </dd>
+              </>
+            )}
+          </dl>
+        </Popover.Content>
+      </Popover.Portal>
+    </Popover.Root>
+  )
+}

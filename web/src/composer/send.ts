@@ -1,0 +1,42 @@
+import { api, data, inConversation } from '../api/client'
+import { setNotices } from '../api/live'
+import { queryClient } from '../api/queries'
+import { conversationQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { withVault } from '../onboarding/withVault'
+import type { Draft } from './drafts'
+
+export type Delivery = Schemas['NewMessage']['delivery']
+
+const listeners = new Set<() => void>()
+
+/** Calls back whenever this tab sends a message, until the returned function is called. */
+export function onSent(listener: () => void) {
+  listeners.add(listener)
+  return () => void listeners.delete(listener)
+}
+
+const messageOf = ({ text, attachments }: Draft) => ({
+  text: text.trim(),
+  attachments: attachments.map(({ media_type: _shown, ...attachment }) => attachment),
+})
+
+export async function sendMessage(id: string, draft: Draft, delivery?: Delivery) {
+  setNotices(id, () => [])
+  for (const listener of listeners) listener()
+  await withVault(() =>
+    api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body: { ...messageOf(draft), delivery } }),
+  )
+}
+
+export async function startConversation(
+  draft: Draft,
+  start: Pick<Schemas['NewConversation'], 'workspace' | 'settings'>,
+) {
+  const body = { ...start, message: messageOf(draft) }
+  const conversation = await withVault(() => data(api.POST('/api/v1/conversations', { body })))
+  queryClient.setQueryData(conversationQuery(conversation.id).queryKey, conversation)
+  return conversation
+}
+
+export const stopRun = (id: string) => api.POST('/api/v1/conversations/{id}/stop', inConversation(id))

@@ -1,0 +1,166 @@
+import { keepPreviousData, queryOptions, useQuery } from '@tanstack/react-query'
+import { FileText, type LucideIcon } from 'lucide-react'
+import { useId, useState, type KeyboardEvent, type ReactNode } from 'react'
+import { api, data } from '../api/client'
+import { queryClient } from '../api/queries'
+import type { Schemas } from '../api/types'
+import { errorText } from '../i18n/errors'
+import { hasWords, listCommands, runCommand } from '../palette/commands'
+import { Exact } from '../ui/Exact'
+import { addToDraft, getDraft, setDraft } from './drafts'
+import { t } from './strings'
+import type { Trigger } from './trigger'
+
+interface Suggestion {
+  key: string
+  icon: LucideIcon
+  content: ReactNode
+  accept: () => void
+}
+
+const findQuery = (workspace: string, q: string) =>
+  queryOptions({
+    queryKey: ['workspace', workspace, 'find', q],
+    queryFn: ({ signal }) =>
+      data(api.GET('/api/v1/files/find', { params: { query: { workspace, q, limit: 8 } }, signal })),
+    gcTime: 10_000,
+  })
+
+function commandSuggestions(conversation: string | undefined, query: string): Suggestion[] {
+  const starts = ({ slash = '' }) => Number(slash.startsWith(query.toLowerCase()))
+  return listCommands()
+    .filter(({ slash, label }) => slash && hasWords(`${slash} ${label}`, query))
+    .sort((a, b) => starts(b) - starts(a))
+    .map((command) => ({
+      key: command.label,
+      icon: command.icon,
+      content: (
+        <>
+          <span className="suggestion-name">/{command.slash}</span>
+          <span className="truncate muted">{command.label}</span>
+        </>
+      ),
+      accept: () => {
+        setDraft(conversation, { text: '' })
+        void runCommand(command)
+      },
+    }))
+}
+
+/** The composer's list of files or commands. The focus stays in the text, which passes its keys on. */
+export function useSuggestions(
+  conversation: string | undefined,
+  workspace: string,
+  typed: Trigger | undefined,
+  moveCaret: (to: number) => void,
+) {
+  const id = useId()
+  const word = typed && `${typed.kind} ${typed.start} ${typed.query}`
+  const [cursor, setCursor] = useState({ word, index: 0, dismissed: false })
+  if (cursor.word !== word) setCursor({ word, index: 0, dismissed: false })
+  const trigger = cursor.dismissed || (typed?.kind === 'file' && !workspace) ? undefined : typed
+  const finding = trigger?.kind === 'file'
+  const found = useQuery({
+    ...findQuery(workspace, finding ? trigger.query : ''),
+    enabled: finding,
+    placeholderData: keepPreviousData,
+  })
+
+  const acceptFile = ({ path }: Schemas['FoundFile']) => {
+    const { text } = getDraft(conversation)
+    if (!trigger || text.slice(trigger.start, trigger.end) !== `@${trigger.query}`) return
+    const head = `${text.slice(0, trigger.start)}@${path} `
+    setDraft(conversation, { text: head + text.slice(trigger.end).replace(/^ /, '') })
+    addToDraft(conversation, { attachment: { path } })
+    moveCaret(head.length)
+  }
+  const files = (found.data?.items ?? []).map((file) => ({
+    key: file.path,
+    icon: FileText,
+    content: <Path file={file} />,
+    accept: () => acceptFile(file),
+  }))
+  const items: Suggestion[] = finding ? files : trigger ? commandSuggestions(conversation, trigger.query) : []
+  const active = Math.min(cursor.index, items.length - 1)
+
+  /** Takes the marked suggestion, and says whether there was one. A quick typist gets the answer to all that they typed. */
+  const accept = () => {
+    if (finding && (found.isPlaceholderData || found.isPending)) {
+      queryClient.fetchQuery(findQuery(workspace, trigger.query)).then(
+        ({ items: [best] }) => best && acceptFile(best),
+        () => {},
+      )
+      return true
+    }
+    items[active]?.accept()
+    return active >= 0
+  }
+  /** Handles a key other than Enter, and says whether it did. */
+  const handleKey = ({ key, shiftKey, altKey }: KeyboardEvent) => {
+    if (!trigger || shiftKey || altKey) return false
+    if (key === 'Tab') return accept()
+    const step = key === 'ArrowDown' ? 1 : key === 'ArrowUp' ? -1 : 0
+    if (key === 'Escape') setCursor({ ...cursor, dismissed: true })
+    else if (step && items.length > 0) setCursor({ ...cursor, index: (active + step + items.length) % items.length })
+    else return false
+    return true
+  }
+
+  const note =
+    finding && items.length === 0 && !found.isPending && (found.error ? errorText(found.error) : t('noFiles'))
+  return {
+    accept,
+    handleKey,
+    inputProps: items.length > 0 && { 'aria-controls': id, 'aria-activedescendant': `${id}-${active}` },
+    list: note ? (
+      <p className="popover suggestions muted" role="status">
+        {note}
+      </p>
+    ) : (
+      items.length > 0 && <List id={id} label={t(finding ? 'files' : 'commands')} items={items} active={active} />
+    ),
+  }
+}
+
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'nearest' })
+
+function List({ id, label, items, active }: { id: string; label: string; items: Suggestion[]; active: number }) {
+  return (
+    <div id={id} className="popover suggestions" role="listbox" aria-label={label} tabIndex={0}>
+      {items.map(({ key, icon: Icon, content, accept }, index) => (
+        <div
+          key={key}
+          id={`${id}-${index}`}
+          ref={index === active ? reveal : undefined}
+          className="menu-item"
+          role="option"
+          aria-selected={index === active}
+          tabIndex={-1}
+          onMouseDown={(event) => {
+            event.preventDefault()
+            accept()
+          }}
+        >
+          <Icon />
+          {content}
+        </div>
+      ))}
+    </div>
+  )
+}
+
+function Path({ file }: { file: Schemas['FoundFile'] }) {
+  return (
+    <span className="truncate">
+      {file.spans.map(({ text, match }, index) =>
+        match ? (
+          <b key={index}>
+            <Exact text={text} />
+          </b>
+        ) : (
+          <Exact key={index} text={text} />
+        ),
+      )}
+    </span>
+  )
+}

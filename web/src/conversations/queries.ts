@@ -1,0 +1,31 @@
+import { infiniteQueryOptions } from '@tanstack/react-query'
+import { api, data, inConversation, paged } from '../api/client'
+import { queryClient, refresh } from '../api/queries'
+import { conversationQuery } from '../api/resources'
+import type { Conversation, Schemas } from '../api/types'
+import { t } from './strings'
+
+export const conversationsQuery = (archived: boolean) =>
+  infiniteQueryOptions({
+    queryKey: ['conversations', 'list', archived],
+    queryFn: ({ pageParam: cursor }) =>
+      data(api.GET('/api/v1/conversations', { params: { query: { archived, cursor } } })),
+    ...paged,
+  })
+
+export const titleOf = (conversation: Conversation) => conversation.title || t('untitled')
+
+/** Shows a change at once, and saves it. If that fails, what the server holds comes back. */
+export async function updateConversation(id: string, body: Schemas['ConversationPatch']) {
+  const { queryKey } = conversationQuery(id)
+  const before = queryClient.getQueryData(queryKey)
+  queryClient.setQueryData(queryKey, before && { ...before, ...body })
+  try {
+    await api.PATCH('/api/v1/conversations/{id}', { ...inConversation(id), body })
+  } catch (error) {
+    queryClient.setQueryData(queryKey, before)
+    throw error
+  } finally {
+    void refresh('conversations')
+  }
+}

@@ -1,0 +1,216 @@
+import { useMutation, useQuery } from '@tanstack/react-query'
+import { useState } from 'react'
+import { all, api } from '../api/client'
+import { hasCode } from '../api/error'
+import { refresh } from '../api/queries'
+import { providersQuery } from '../api/resources'
+import type { Schemas } from '../api/types'
+import { Button } from '../ui/Button'
+import { DialogActions } from '../ui/Dialog'
+import { SelectField, TextField } from '../ui/Field'
+import { Callout, ErrorNote } from '../ui/States'
+import { protocols } from './names'
+import { t } from './strings'
+import { withVault } from './withVault'
+
+type Provider = Schemas['Provider']
+
+export interface Service
+  extends
+    Pick<Provider, 'name' | 'protocol' | 'base_url'>,
+    Partial<Pick<Provider, 'model' | 'has_key' | 'key_variable'>> {
+  kind: 'preset' | 'found' | 'other' | 'saved'
+  models?: Schemas['Model'][]
+}
+
+type Draft = Pick<Provider, 'name' | 'protocol' | 'base_url'> & { key: string }
+
+const request = ({ name, protocol, base_url, key }: Draft) => ({
+  path: { name: name.trim() },
+  body: { protocol, base_url: base_url.trim(), key: key.trim() || undefined },
+})
+
+interface ConnectionFormProps {
+  service: Service
+  makeDefault?: boolean
+  submitLabel?: string
+  onDone: () => void
+  onCancel?: () => void
+}
+
+export function ConnectionForm({
+  service,
+  makeDefault,
+  submitLabel = t('save'),
+  onDone,
+  onCancel,
+}: ConnectionFormProps) {
+  const [draft, setDraft] = useState<Draft>({ ...service, key: '' })
+  const [chosen, setChosen] = useState(service.model ?? service.models?.[0]?.id ?? '')
+  const test = useMutation({
+    mutationFn: (tried: Draft) => {
+      const { path, body } = request(tried)
+      return withVault(() =>
+        all((query) => api.POST('/api/v1/providers/{name}/test', { params: { path, query }, body })),
+      )
+    },
+    meta: { inline: true },
+  })
+  const models = test.data ?? service.models ?? []
+  const model = chosen || (models.length === 1 && models[0]?.id) || ''
+  const save = useMutation({
+    mutationFn: async () => {
+      const { path, body } = request(draft)
+      const context_window = models.find(({ id }) => id === model)?.context_window
+      await withVault(() =>
+        api.PUT('/api/v1/providers/{name}', {
+          params: { path },
+          body: { ...body, model: model.trim(), context_window },
+        }),
+      )
+      if (makeDefault) await api.PATCH('/api/v1/settings', { body: { default_provider: path.name } })
+      await Promise.all([refresh('providers'), refresh('state'), refresh('models', path.name)])
+    },
+    onSuccess: () => onDone(),
+    meta: { inline: true },
+  })
+  const change = (fields: Partial<Draft>, pasted = false) => {
+    const next = { ...draft, ...fields }
+    setDraft(next)
+    if (pasted && next.base_url) test.mutate(next)
+    else test.reset()
+  }
+  // Some servers cannot list their models, and work all the same.
+  const ready =
+    test.isSuccess ||
+    hasCode(test.error, 'provider_failed') ||
+    service.kind === 'found' ||
+    (service.kind === 'saved' && !draft.key)
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault()
+        if (ready) save.mutate()
+        else test.mutate(draft)
+      }}
+    >
+      {(service.kind === 'other' || service.kind === 'saved') && (
+        <AddressFields draft={draft} isNew={service.kind === 'other'} onChange={change} />
+      )}
+      {service.kind !== 'found' && (
+        <TextField
+          label={t('key')}
+          type="password"
+          autoFocus={service.kind === 'preset'}
+          required={service.kind === 'preset' && !service.key_variable}
+          hint={keyHint(service)}
+          value={draft.key}
+          onChange={(event) =>
+            change({ key: event.target.value }, (event.nativeEvent as InputEvent).inputType === 'insertFromPaste')
+          }
+        />
+      )}
+      {test.data && (
+        <Callout tone="success" role="status">
+          {t('connected', { count: test.data.length })}
+        </Callout>
+      )}
+      <ErrorNote error={save.error ?? test.error} />
+      {ready && <ModelField models={models} value={model} onChange={setChosen} />}
+      <DialogActions>
+        {onCancel && <Button onClick={onCancel}>{t('cancel')}</Button>}
+        {ready && !test.isSuccess && service.kind !== 'found' && (
+          <Button busy={test.isPending} onClick={() => test.mutate(draft)}>
+            {t('test')}
+          </Button>
+        )}
+        <Button type="submit" variant="primary" busy={ready ? save.isPending : test.isPending}>
+          {ready ? submitLabel : t('test')}
+        </Button>
+      </DialogActions>
+    </form>
+  )
+}
+
+function keyHint({ kind, has_key, key_variable }: Service) {
+  if (has_key) return t('keySaved')
+  if (key_variable) return t('keyVariable', { variable: key_variable })
+  return t(kind === 'preset' ? 'keyHint' : 'keyOptional')
+}
+
+function AddressFields({
+  draft,
+  isNew,
+  onChange,
+}: {
+  draft: Draft
+  isNew: boolean
+  onChange: (fields: Partial<Draft>) => void
+}) {
+  const taken = useQuery(providersQuery).data?.some(({ name }) => name === draft.name.trim())
+  return (
+    <>
+      <TextField
+        label={t('baseUrl')}
+        hint={t('baseUrlHint')}
+        inputMode="url"
+        required
+        autoFocus
+        value={draft.base_url}
+        onChange={(event) => onChange({ base_url: event.target.value })}
+      />
+      <div className="field-pair">
+        <SelectField
+          label={t('protocol')}
+          value={draft.protocol}
+          onChange={(event) => onChange({ protocol: event.target.value as Draft['protocol'] })}
+        >
+          {Object.entries(protocols).map(([value, name]) => (
+            <option key={value} value={value}>
+              {name}
+            </option>
+          ))}
+        </SelectField>
+        {isNew && (
+          <TextField
+            label={t('name')}
+            hint={taken && t('nameTaken')}
+            required
+            value={draft.name}
+            onChange={(event) => onChange({ name: event.target.value })}
+          />
+        )}
+      </div>
+    </>
+  )
+}
+
+function ModelField({
+  models,
+  value,
+  onChange,
+}: {
+  models: Schemas['Model'][]
+  value: string
+  onChange: (model: string) => void
+}) {
+  const field = {
+    label: t('model'),
+    required: true,
+    value,
+    onChange: (event: { target: { value: string } }) => onChange(event.target.value),
+  }
+  if (models.length === 0) return <TextField hint={t('modelHint')} {...field} />
+  const names = new Set([...models.map(({ id }) => id), value].filter(Boolean))
+  return (
+    <SelectField {...field}>
+      <option value="" disabled>
+        {t('chooseModel')}
+      </option>
+      {[...names].map((name) => (
+        <option key={name}>{name}</option>
+      ))}
+    </SelectField>
+  )
+}

@@ -1,0 +1,24 @@
+const services: Record<string, string> = {
+  openai: 'OpenAI',
+  anthropic: 'Anthropic',
+  gemini: 'Gemini',
+  openrouter: 'OpenRouter',
+  deepseek: 'DeepSeek',
+  groq: 'Groq',
+  mistral: 'Mistral',
+  xai: 'xAI',
+  ollama: 'Ollama',
+  llamacpp: 'llama.cpp',
+  lmstudio: 'LM Studio',
+  vllm: 'vLLM',
+}
+
+/** A provider's name as its maker writes it. */
+export const serviceName = (name: string) => (Object.hasOwn(services, name) && services[name]) || name
+
+export const protocols = {
+  chat: 'OpenAI Chat Completions',
+  responses: 'OpenAI Responses',
+  anthropic: 'Anthropic Messages',
+  gemini: 'Gemini',
+}

@@ -1,0 +1,22 @@
+import { hasCode } from '../api/error'
+import { refresh } from '../api/queries'
+import { VaultDialog } from './VaultForm'
+import { showDialog } from '../ui/dialogs'
+
+/** Makes a call that may need a key. If the vault is shut, it asks for the passphrase and then calls again. */
+export async function withVault<Result>(call: () => Promise<Result>): Promise<Result> {
+  try {
+    return await call()
+  } catch (error) {
+    if (!hasCode(error, 'vault_locked', 'vault_needs_passphrase')) throw error
+    await refresh('state')
+    const unlocked = await new Promise<boolean>((resolve) =>
+      showDialog(
+        (close) => <VaultDialog onClose={close} onDone={() => resolve(true)} />,
+        () => resolve(false),
+      ),
+    )
+    if (!unlocked) throw error
+    return call()
+  }
+}

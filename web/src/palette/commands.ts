@@ -1,0 +1,62 @@
+// One list of commands serves the palette, the composer's slash menu and the keyboard.
+import type { LucideIcon } from 'lucide-react'
+import { useEffect, useId } from 'react'
+import { isComposing, matches } from '../ui/keys'
+import { toastError } from '../ui/toast'
+
+export interface Command {
+  label: string
+  icon: LucideIcon
+  run: () => unknown
+  chord?: string
+  /** Its name after a slash in the composer. */
+  slash?: string
+  /** Left out of the palette. */
+  keysOnly?: boolean
+}
+
+const offered = new Map<string, { commands: Command[]; rank: number }>()
+
+/** Offers commands for as long as the component is mounted. Those of a higher rank are listed first. */
+export function useCommands(commands: (Command | false | undefined)[], rank = 0) {
+  const id = useId()
+  useEffect(() => {
+    offered.set(id, { commands: commands.filter((command) => !!command), rank })
+    return () => void offered.delete(id)
+  })
+}
+
+export const listCommands = () =>
+  [...offered.values()].sort((a, b) => b.rank - a.rank).flatMap(({ commands }) => commands)
+
+export async function runCommand(command: Pick<Command, 'run'>) {
+  try {
+    await command.run()
+  } catch (error) {
+    toastError(error)
+  }
+}
+
+export function useShortcuts() {
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent) => {
+      if (event.defaultPrevented || isComposing(event) || document.querySelector('.dialog')) return
+      const command = listCommands().find(({ chord }) => chord && matches(event, chord))
+      if (!command) return
+      event.preventDefault()
+      void runCommand(command)
+    }
+    addEventListener('keydown', onKeyDown)
+    return () => removeEventListener('keydown', onKeyDown)
+  }, [])
+}
+
+/** Says whether a text holds every word of a query. */
+export function hasWords(text: string, query: string) {
+  const plain = text.normalize().toLowerCase()
+  return query
+    .normalize()
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => plain.includes(word))
+}
