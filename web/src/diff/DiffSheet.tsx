@@ -14,6 +14,7 @@ import { VList, type CustomItemComponentProps } from 'virtua'
 import { matches } from '../ui/keys'
 import type { FileChange } from '../api/types'
 import { gutterFor } from './gutter'
+import type { DiffLine } from './hunks'
 import type { Layout } from './rows'
 import { useSheet, type SheetRow } from './sheet'
 import { describeLine, SheetItem, type SheetSlots } from './SheetItem'
@@ -59,6 +60,7 @@ export function DiffSheet<File extends FileChange>({
   const frame = useRef<HTMLDivElement>(null)
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set())
   const [topPath, setTopPath] = useState(initialPath)
+  const topLine = useRef<DiffLine>(undefined)
   const [side, setSide] = useState(1)
   const { rows, starts, lastLine } = useSheet(files, layout, folded)
   const cursor = useCursor(rows.length, headingHeight)
@@ -76,14 +78,26 @@ export function DiffSheet<File extends FileChange>({
     showFile,
     focus: () => frame.current?.querySelector<HTMLElement>('.diff-sheet-list')?.focus(),
   }))
-  const keepFileInView = useEffectEvent(() => showFile(topPath))
-  useEffect(() => keepFileInView(), [layout])
+  const keepPlace = useEffectEvent(() => {
+    const index = rows.findIndex(
+      (row) => row.kind === 'lines' && topLine.current && row.cells.includes(topLine.current),
+    )
+    if (index < 0) return showFile(topPath)
+    cursor.place(index)
+    cursor.list.current?.scrollToIndex(index, { align: 'start' })
+  })
+  useEffect(() => keepPlace(), [layout])
 
   const onScroll = (offset: number) => {
-    const path = rows[cursor.list.current?.findItemIndex(offset + 1) ?? 0]?.file.path
-    if (path === undefined || path === topPath) return
-    setTopPath(path)
-    onFile?.(path)
+    const list = cursor.list.current
+    const top = list?.findItemIndex(offset + 1) ?? 0
+    const row = rows[top]
+    if (!list || !row) return
+    topLine.current = lineAt(row, side)
+    setTopPath(row.file.path)
+    // The last files cannot reach the top, so at the end the one that was asked for counts.
+    const atEnd = offset + list.viewportSize >= list.scrollSize - 1
+    onFile?.((atEnd && current && cursor.index > top ? current : row).file.path)
   }
 
   const toggleFold = (path: string) => {

@@ -32,7 +32,7 @@ export function FileDiff({ file }: { file: FileChange }) {
       {long ? (
         <VList
           className="file-diff-scroll"
-          style={{ height: 'min(360px, 40dvh)' }}
+          style={{ height: 'min(320px, 30dvh)' }}
           role="group"
           aria-label={t('lines')}
           tabIndex={0}

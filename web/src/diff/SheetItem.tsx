@@ -66,6 +66,7 @@ function Lines<File>({
   const { file, cells, look } = row
   const split = cells.length === 2
   const currentCell = current === undefined ? -1 : cells[current] ? current : cells.findIndex(Boolean)
+  const below = cells.map((line, cell) => line && line !== cells[cell + 1] && belowLine?.(file, line))
   const commentButton = (line: DiffLine) =>
     onComment && (
       <button
@@ -91,9 +92,14 @@ function Lines<File>({
               action={commentButton(line)}
             />
           )}
-          {line && line !== cells[cell + 1] && belowLine?.(file, line)}
         </div>
       ))}
+      {below.some(Boolean) &&
+        below.map((content, cell) => (
+          <div key={cell} onPointerDown={() => onPoint(cell)}>
+            {content}
+          </div>
+        ))}
     </div>
   )
 }

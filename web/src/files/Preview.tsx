@@ -1,7 +1,6 @@
 import { useQuery } from '@tanstack/react-query'
-import { Binary, File, FileLock, FileWarning, FileX, Paperclip, type LucideIcon } from 'lucide-react'
-import { ApiError } from '../api/error'
-import { errorText } from '../i18n/errors'
+import { Binary, File, FileLock, FileX, Paperclip, type LucideIcon } from 'lucide-react'
+import { ApiError, type ErrorCode } from '../api/error'
 import { formatBytes } from '../i18n/format'
 import { IconButton } from '../ui/Button'
 import { Callout, EmptyState, ErrorState, Loading } from '../ui/States'
@@ -19,9 +18,9 @@ interface PreviewProps {
 }
 
 /** Refusals that are facts about the file, which trying again would not change. */
-const refusals: Record<string, { icon: LucideIcon; title: Parameters<typeof t>[0] }> = {
-  sensitive_file: { icon: FileLock, title: 'sensitiveTitle' },
-  too_large: { icon: FileWarning, title: 'tooLarge' },
+const refusals: Partial<Record<ErrorCode, { icon: LucideIcon; title: 'secret' | 'gone' | 'outside' }>> = {
+  sensitive_file: { icon: FileLock, title: 'secret' },
+
   not_found: { icon: FileX, title: 'gone' },
   outside_workspace: { icon: FileLock, title: 'outside' },
 }
@@ -42,7 +41,7 @@ export function Preview({ workspace, path, onAdd, onBack }: PreviewProps) {
         if (refusal)
           return (
             <EmptyState icon={refusal.icon} title={t(refusal.title)}>
-              {errorText(error)}
+              {t(`${refusal.title}Hint`)}
             </EmptyState>
           )
         if (error) return <ErrorState error={error} onRetry={refetch} />

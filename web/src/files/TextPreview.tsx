@@ -49,6 +49,7 @@ export function TextPreview({ path, text, onAdd }: { path: string; text: string;
   const press = (event: PointerEvent, index: number) => {
     dragging.current = event.pointerType === 'mouse' && event.button === 0
     if (!dragging.current) return
+    if (event.shiftKey) getSelection()?.removeAllRanges()
     setAnchor(event.shiftKey ? (anchor ?? cursor.index) : index)
     cursor.place(index)
   }

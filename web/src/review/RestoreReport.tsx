@@ -1,3 +1,4 @@
+import './report.css'
 import { X } from 'lucide-react'
 import { IconButton } from '../ui/Button'
 import { Exact } from '../ui/Exact'

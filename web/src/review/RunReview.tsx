@@ -1,12 +1,11 @@
-import { FileDiff, MessageSquare } from 'lucide-react'
+import { ArrowLeft, FileDiff } from 'lucide-react'
 import { useEffect, useRef, useState } from 'react'
-import { useLocation } from 'wouter'
+import { Link } from 'wouter'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 import { routes } from '../app/routes'
 import { DiffSheet, type SheetHandle } from '../diff/DiffSheet'
 import type { Layout } from '../diff/rows'
-import { IconButton } from '../ui/Button'
 import { Segmented } from '../ui/Field'
 import { usePhone } from '../ui/layout'
 import { Page } from '../ui/Page'
@@ -35,7 +34,6 @@ export function RunReview({
   initialPath?: string
 }) {
   const { run, items: files, uncovered } = changes
-  const [, navigate] = useLocation()
   const phone = usePhone()
   const { layout } = usePreferred()
   const sheet = useRef<SheetHandle>(null)
@@ -47,6 +45,14 @@ export function RunReview({
 
   const actions = (
     <>
+      <Link
+        className="button ghost review-back"
+        href={routes.conversation(run.conversation)}
+        aria-label={t('backToConversation')}
+      >
+        <ArrowLeft />
+        <span>{t('conversation')}</span>
+      </Link>
       {!phone && (
         <Segmented<Layout>
           label={t('layout')}
@@ -59,11 +65,6 @@ export function RunReview({
         />
       )}
       <RunButtons run={run} restore={restore} />
-      <IconButton
-        icon={MessageSquare}
-        label={t('backToConversation')}
-        onClick={() => navigate(routes.conversation(run.conversation))}
-      />
     </>
   )
   return (

@@ -20,23 +20,31 @@ export const useComments = (run: string) => useStore(({ runs }) => runs[run] ?? 
 
 export const placeOf = (path: string, line: DiffLine) => `${line.before ?? ''}:${line.after ?? ''}:${path}`
 
+/** Reads the storage again, since another tab may have written to it. */
+function stored() {
+  void useStore.persist.rehydrate()
+  return useStore.getState().runs
+}
+
+const longestQuote = 200
+
 /** Writes a line's comment. Blank text removes it. */
 export function saveComment(run: string, comment: Comment) {
-  const comments = { ...useStore.getState().runs[run] }
+  const comments = { ...stored()[run] }
   const place = placeOf(comment.path, comment.line)
-  if (comment.text.trim()) comments[place] = comment
+  const line = { ...comment.line, text: comment.line.text.trim().slice(0, longestQuote + 1) }
+  if (comment.text.trim()) comments[place] = { ...comment, line }
   else delete comments[place]
   replaceComments(run, comments)
 }
 
 export function replaceComments(run: string, comments: Record<string, Comment>) {
-  const runs = { ...useStore.getState().runs, [run]: comments }
+  const runs = { ...stored(), [run]: comments }
   if (Object.keys(comments).length === 0) delete runs[run]
   useStore.setState({ runs })
 }
 
 const numberOf = ({ line }: Comment) => line.after ?? line.before ?? 0
-const longestQuote = 200
 
 /** The comments as one message, in the order of files and lines, each with the line that it is about. */
 export function asMessage(comments: Comment[]) {

@@ -4,9 +4,9 @@ import { Link } from 'wouter'
 import { api, data, paged } from '../api/client'
 import type { Schemas } from '../api/types'
 import { routes } from '../app/routes'
+import { baseName, formatAgo, formatDateTime } from '../i18n/format'
 import { Badge, EmptyState } from '../ui/States'
 import { PagedList } from './PagedList'
-import { ResultHeading } from './ResultHeading'
 import { t } from './strings'
 
 export function Hits({ query }: { query: string }) {
@@ -42,7 +42,20 @@ function Hit({ hit }: { hit: Schemas['Hit'] }) {
   return (
     <li>
       <Link className="result" href={routes.conversation(hit.conversation, hit.seq)}>
-        <ResultHeading {...hit}>{hit.archived && <Badge>{t('archivedBadge')}</Badge>}</ResultHeading>
+        <span className="row">
+          <span className="truncate result-title">{hit.title || t('untitled')}</span>
+          {hit.archived && <Badge>{t('archived')}</Badge>}
+          <span className="result-place">
+            {hit.workspace && (
+              <span className="truncate" title={hit.workspace}>
+                {baseName(hit.workspace)}
+              </span>
+            )}
+            <time dateTime={hit.time} title={formatDateTime(hit.time)}>
+              {formatAgo(hit.time)}
+            </time>
+          </span>
+        </span>
         <span className="result-snippet">
           <span className="result-role">{t(hit.role === 'user' ? 'you' : 'assistant')}</span>
           {hit.snippet.map(({ text, match }, index) => (match ? <mark key={index}>{text}</mark> : text))}

@@ -2,32 +2,20 @@ import './search.css'
 import { Search } from 'lucide-react'
 import { useEffect, useRef, useState, type KeyboardEvent } from 'react'
 import { useSearchParams } from 'wouter'
-import { Segmented, TextField } from '../ui/Field'
+import { TextField } from '../ui/Field'
 import { isComposing } from '../ui/keys'
 import { Page } from '../ui/Page'
 import { EmptyState } from '../ui/States'
-import { Archived } from './Archived'
 import { Hits } from './Hits'
 import { t } from './strings'
 
 const typingPause = 120
 
-/** History search and the archive, at routes.search. The address holds the query, so Back returns to the results. */
+/** History search, at routes.search. The address holds the query, so Back returns to the results. */
 export function SearchPage() {
   const [params, setParams] = useSearchParams()
-  const view = params.get('view') === 'archived' ? 'archived' : 'search'
   const query = params.get('q') ?? ''
   const frame = useRef<HTMLDivElement>(null)
-  const change = (name: string, value: string) =>
-    setParams(
-      (before) => {
-        const after = new URLSearchParams(before)
-        if (value) after.set(name, value)
-        else after.delete(name)
-        return after
-      },
-      { replace: true },
-    )
 
   /** The arrows go from the field through the results, and Enter in the field opens the first. */
   const onKeyDown = (event: KeyboardEvent) => {
@@ -42,33 +30,16 @@ export function SearchPage() {
     }
   }
 
-  const views = (
-    <Segmented
-      label={t('view')}
-      value={view}
-      options={[
-        { value: 'search', label: t('search') },
-        { value: 'archived', label: t('archived') },
-      ]}
-      onChange={(chosen) => change('view', chosen === 'archived' ? chosen : '')}
-    />
-  )
   return (
-    <Page title={t('history')} actions={views}>
+    <Page title={t('history')}>
       <div ref={frame} className="history" role="presentation" onKeyDown={onKeyDown}>
-        {view === 'archived' ? (
-          <Archived />
+        <QueryField query={query} onChange={(text) => setParams(text ? { q: text } : {}, { replace: true })} />
+        {query.trim() ? (
+          <Hits query={query.trim()} />
         ) : (
-          <>
-            <QueryField query={query} onChange={(text) => change('q', text)} />
-            {query.trim() ? (
-              <Hits query={query.trim()} />
-            ) : (
-              <EmptyState icon={Search} title={t('startTitle')}>
-                {t('startHint')}
-              </EmptyState>
-            )}
-          </>
+          <EmptyState icon={Search} title={t('startTitle')}>
+            {t('startHint')}
+          </EmptyState>
         )}
       </div>
     </Page>

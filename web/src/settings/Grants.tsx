@@ -28,7 +28,7 @@ export function Grants({ workspace, grants }: { workspace: string; grants: strin
     ['workspaces'],
   )
   const list = (
-    <ul className="plain-list grants">
+    <ul className="plain-list grant-list">
       {grants.map((grant) => (
         <li key={grant}>
           <code>

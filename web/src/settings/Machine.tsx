@@ -8,6 +8,9 @@ import { findingPhrase } from './findingStrings'
 import { Card, Loaded, Section } from './Section'
 import { t } from './strings'
 
+/** An aside that names a command, which is of no use here. */
+const terminalAdvice = / \(`ambit .*\)$/
+
 export function Machine() {
   const findings = useQuery({
     queryKey: ['findings'],
@@ -38,13 +41,14 @@ export function Machine() {
 }
 
 function Finding({ finding: { name, ok, detail, fix } }: { finding: Schemas['Finding'] }) {
+  const named = `finding.${name}`
   const Icon = ok ? CircleCheck : TriangleAlert
   return (
     <li className="finding" data-tone={ok ? 'success' : 'warning'}>
       <Icon role="img" aria-label={t(ok ? 'works' : 'doesNotWork')} />
       <div className="grow">
-        <p className="finding-name">{findingPhrase(name)}</p>
-        <p className="small muted">{findingPhrase(detail)}</p>
+        <p className="finding-name">{t.has(named) ? t(named) : findingPhrase(name)}</p>
+        <p className="small muted">{findingPhrase(detail.replace(terminalAdvice, ''))}</p>
         {fix && (
           <div className="finding-fix">
             <p className="grow small">

@@ -75,12 +75,13 @@ export function TrustedFolder({ folder }: { folder: Folder }) {
 /** Says what the level in force does not stop, and asks before a weaker one is chosen. */
 function Sandbox({ folder }: { folder: Folder }) {
   const best = useQuery(workspaceReviewQuery(folder.path)).data?.best_sandbox
-  const [weaker, setWeaker] = useState<Level>()
+  const [weaker, setWeaker] = useState<{ chosen?: Level; level: Level }>()
   const change = useChange(saveTrust, ['workspaces'])
   const level = folder.sandbox ?? best
   const unavailable = level && best && strength[level] > strength[best]
   const choose = (chosen?: Level) => {
-    if (chosen && strength[chosen] < strength[level ?? 'full']) setWeaker(chosen)
+    const next = chosen ?? best
+    if (next && strength[next] < strength[level ?? 'full']) setWeaker({ chosen, level: next })
     else change.mutate({ ...folder, sandbox: chosen })
   }
   const hint = level && (
@@ -108,10 +109,10 @@ function Sandbox({ folder }: { folder: Folder }) {
           danger
           title={t('weakerTitle')}
           action={t('weakerAction')}
-          onConfirm={() => changing(saveTrust({ ...folder, sandbox: weaker }), 'workspaces')}
+          onConfirm={() => changing(saveTrust({ ...folder, sandbox: weaker.chosen }), 'workspaces')}
           onClose={() => setWeaker(undefined)}
         >
-          <Callout tone="warning">{t(`${weaker}Hint`)}</Callout>
+          <Callout tone="warning">{t(`${weaker.level}Hint`)}</Callout>
           <p className="muted">{t('weakerText')}</p>
         </ConfirmDialog>
       )}

@@ -2,12 +2,12 @@ import { definePhrases } from '../i18n/phrases'
 
 /** Translates a finding's name, detail or remedy. Paths, commands and the system's own errors stay as they are. */
 export const findingPhrase = definePhrases('findings', {
+  'Sandbox full (bubblewrap with Landlock)': '전체 샌드박스 (bubblewrap + Landlock)',
+  'Sandbox reduced ({{by}} alone)': '축소 샌드박스 ({{by}} 단독)',
   'Sandbox full ({{by}})': '전체 샌드박스 ({{by}})',
   'Sandbox reduced ({{by}})': '축소 샌드박스 ({{by}})',
   Sandbox: '샌드박스',
-  vault: '키 저장소',
-  model: '모델',
-  data: '데이터 폴더',
+
   "Commands' loopback": '명령의 루프백',
   'passed its self-test': '자체 검사를 통과했습니다',
   'has all that Ambit uses': 'Ambit이 쓰는 기능을 모두 지원합니다',
@@ -38,5 +38,5 @@ export const findingPhrase = definePhrases('findings', {
   '{{number}} secrets, protected by passphrase': '비밀 정보 {{number}}개, 암호로 보호',
   '{{number}} secrets, protected by keyring': '비밀 정보 {{number}}개, 시스템 키링으로 보호',
   'none is chosen for {{provider}}': '{{provider}}에서 쓸 모델을 고르지 않았습니다',
-  '{{model}} at {{url}} (`ambit models` tries the connection)': '{{model}} ({{url}})',
+  '{{model}} at http{{rest}}': '{{model}} (http{{rest}})',
 })
