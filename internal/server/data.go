@@ -34,7 +34,9 @@ func (s *Server) importData(ctx context.Context, in *upload) (none api.ImportRep
 	if err != nil {
 		return none, err
 	}
-	defer os.Remove(file.Name())
+	if os.Remove(file.Name()) != nil { // where an open file can lose its name, a crash leaves nothing
+		defer os.Remove(file.Name())
+	}
 	defer file.Close()
 	size, err := io.Copy(file, in.body)
 	if err != nil {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -85,7 +86,10 @@ func (s *Server) searchHistory(ctx context.Context, in *api.HistorySearch) (none
 	for _, e := range found {
 		c, known := headings[e.Conversation]
 		if !known {
-			if c, err = s.conversation(ctx, e.Conversation); err != nil {
+			var err error
+			if c, err = s.Store.ConversationByID(ctx, e.Conversation); errors.Is(err, store.ErrNotFound) {
+				continue // deleted this instant
+			} else if err != nil {
 				return none, err
 			}
 			headings[c.ID] = c

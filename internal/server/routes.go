@@ -25,7 +25,7 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "GET /search", "searchHistory", s.searchHistory, "Search all messages, newest first")
 
 	r.tag = "runs"
-	route(r, "POST /conversations/{id}/messages", "sendMessage", s.sendMessage, "Send a message", large)
+	route(r, "POST /conversations/{id}/messages", "sendMessage", s.sendMessage, "Send a message", large, changes(api.TopicConversations))
 	route(r, "DELETE /conversations/{id}/queue/{message}", "unqueueMessage", s.unqueueMessage, "Take back a queued message")
 	route(r, "POST /conversations/{id}/stop", "stopRun", s.stopRun, "Stop the run under way")
 	route(r, "POST /conversations/{id}/retry", "retryRun", s.retryRun, "Carry on after a failure, a limit or an interruption")

@@ -163,7 +163,7 @@ func crowded(b *testing.B) (*Store, Conversation) {
 				n := rank.Uint64()
 				fmt.Fprintf(&text, "word%d the %c%c를 ", rank.Uint64(), '가'+rune(n%300), '나'+rune(n/300))
 			}
-			events = append(events, runOf(c, text.String())[1])
+			events = append(events, runOf(c, text.String()+"refactoring")[1])
 		}
 		if err := s.Append(b.Context(), c, events); err != nil {
 			b.Fatal(err)
@@ -188,7 +188,7 @@ func BenchmarkAmong100000Messages(b *testing.B) {
 			}
 		})
 	}
-	for _, words := range []string{"the", "word4711", "word1", "word", "가나", "가", "word77 각나", "absent"} {
+	for _, words := range []string{"the", "word4711", "word1", "word", "refactor", "가나", "를", "word77 각나", "absent"} {
 		repeat("search "+words, func() error { _, err := s.Search(b.Context(), words, 0, 50); return err })
 	}
 	repeat("newest events", func() error {

@@ -6,7 +6,8 @@ ALTER TABLE conversations ADD settings TEXT;
 CREATE INDEX conversations_as_listed ON conversations (archived, pinned, updated, id);
 
 -- The words of messages, by their event's seq, up to the event in indexed.
-CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, prefix = '3');
+-- Without its own index, a short prefix of common words takes hundreds of milliseconds.
+CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, prefix = '1 3 4 5 6');
 CREATE TABLE indexed (seq INTEGER NOT NULL) STRICT;
 INSERT INTO indexed VALUES (0);
 

@@ -78,7 +78,7 @@ func BenchmarkFindAmong100000(b *testing.B) {
 		paths[i] = fmt.Sprintf("packages/service-%d/src/components/module%d/RequestHandler%d.test.ts", i%200, i%53, i)
 	}
 	index := NewIndex(paths)
-	for _, query := range []string{"", "s", "handler", "srcmod7reqhand99", "nothing"} {
+	for _, query := range []string{"", "s", "handler", "rqhndlr", "srcmod7reqhand99", "nothing"} {
 		b.Run(query, func(b *testing.B) {
 			for b.Loop() {
 				index.Find(query, 50)

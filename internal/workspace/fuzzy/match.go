@@ -91,15 +91,22 @@ func rank(a, b Match) int {
 	return strings.Compare(a.Path, b.Path)
 }
 
-// match leaves in at the best of a few ways to place the letters: from the
-// path's start, from the start of the file's name, and all in one piece.
+// match leaves in at where the letters are: in one piece in the file's name if
+// it has them so, or else the best of a few ways to place them.
 func (c candidate) match(query string, letters []string, at, spare []int) (best int, ok bool) {
+	name := strings.LastIndexByte(c.folded, '/') + 1
+	if piece := strings.Index(c.folded[name:], query); piece >= 0 {
+		offset := name + piece
+		for i, letter := range letters {
+			at[i], offset = offset, offset+len(letter)
+		}
+		return c.score(letters, at, name), true
+	}
 	if !c.place(letters, 0, at) {
 		return 0, false
 	}
-	name := strings.LastIndexByte(c.folded, '/') + 1
 	best = c.score(letters, at, name)
-	for _, from := range [...]int{name, strings.LastIndex(c.folded, query)} {
+	for _, from := range [...]int{name, strings.Index(c.folded, query)} {
 		if from > 0 && c.place(letters, from, spare) {
 			if score := c.score(letters, spare, name); score > best {
 				best = score
