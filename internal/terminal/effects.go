@@ -8,9 +8,6 @@ import (
 	"ambit/internal/tool"
 )
 
-// Whole is the number of lines that shows a diff without cutting it.
-const Whole = -1
-
 // effects shows what an action does, with at most diffLines of each diff.
 func (s *Screen) effects(effects tool.Effects, diffLines int) {
 	for _, path := range effects.SensitiveReads {
@@ -55,21 +52,6 @@ func (s *Screen) File(file tool.FileChange, diffLines int, notes ...string) {
 	}
 	s.endLine()
 	s.diff(file.Diff, diffLines)
-}
-
-func (s *Screen) diff(hunks string, limit int) {
-	looks := map[byte]style{'+': green, '-': red, '@': cyan, '\\': dim}
-	shown := 0
-	for line := range strings.Lines(hunks) {
-		if shown == limit {
-			if limit > 0 {
-				s.line(dim, "  … "+Count(strings.Count(hunks, "\n")-shown, "more line")+"; `ambit changes last` shows all")
-			}
-			return
-		}
-		s.line(looks[line[0]], "  "+strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
-		shown++
-	}
 }
 
 func (s *Screen) command(command *tool.Command) {
