@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -111,7 +112,7 @@ func (c *committer) commit(ctx context.Context) (tool.Result, error) {
 	if head == c.plan.head {
 		return c.takeBack(ctx, reversals), nil
 	}
-	return c.conclude(ctx, head, stagedBefore)
+	return c.conclude(ctx, head, stagedBefore, reversals)
 }
 
 // setUp switches the branch and makes new files known to Git. It returns the
@@ -189,7 +190,7 @@ func (c *committer) takeBack(ctx context.Context, reversals []step) tool.Result 
 }
 
 // conclude reports the commit as it was made, which a hook may have added to.
-func (c *committer) conclude(ctx context.Context, head string, stagedBefore []string) (tool.Result, error) {
+func (c *committer) conclude(ctx context.Context, head string, stagedBefore []string, reversals []step) (tool.Result, error) {
 	parent, err := c.treeOf(ctx, c.plan.head)
 	if err != nil {
 		return tool.Result{}, err
@@ -198,6 +199,9 @@ func (c *committer) conclude(ctx context.Context, head string, stagedBefore []st
 	stagedNow, stagedErr := c.differing(ctx, "--cached")
 	if err = cmp.Or(err, stagedErr); err != nil {
 		return tool.Result{}, fmt.Errorf("commit %.10s was made, but could not be read back: %w", head, err)
+	}
+	if beyond := slices.DeleteFunc(slices.Clone(committed), filepath.IsLocal); len(beyond) > 0 {
+		return c.withdraw(ctx, head, beyond, reversals), nil
 	}
 	var added, outdated []string
 	for _, path := range committed {
@@ -221,6 +225,18 @@ func (c *committer) conclude(ctx context.Context, head string, stagedBefore []st
 		lines = append(lines, note)
 	}
 	return c.finish(fmt.Sprintf("%.10s on %s", head, shown(c.plan.Branch)), append(lines, c.said...)), nil
+}
+
+// withdraw takes back a commit to which a hook added paths beyond the workspace.
+// To a sandboxed hook those look deleted, so `git add -u` would commit their removal.
+func (c *committer) withdraw(ctx context.Context, head string, beyond []string, reversals []step) tool.Result {
+	back := step{args: []string{"update-ref", "-m", "commit withdrawn", "HEAD", c.plan.head, head}}
+	if c.plan.head == "" {
+		back.args = []string{"update-ref", "-d", "HEAD", head}
+	}
+	c.said = append(c.said, "A hook staged files outside the workspace, which it cannot see: "+some(beyond)+
+		". The user can show them to it with --add-dir and the repository's top folder, or work from there.")
+	return c.takeBack(ctx, append(reversals, onPaths(c.plan.paths, "reset", "--quiet"), back))
 }
 
 // differing lists the paths of a diff, also those beyond the workspace, which a hook could stage.

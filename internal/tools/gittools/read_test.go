@@ -158,7 +158,11 @@ func TestASubfolderSeesOnlyItself(t *testing.T) {
 
 	in(t, top).hook("pre-commit", "git update-index --force-remove out")
 	f.write(files{"in": "newer\n"})
-	f.has(f.call("git_commit", args{"message": "Again"}), "A hook added: ../out")
+	before := in(t, top).state()
+	result, err := f.try("git_commit", args{"message": "Again", "branch": "other"})
+	f.must(err)
+	f.has(result.Text, "outside the workspace, which it cannot see: ../out", "Nothing was committed")
+	f.equal(in(t, top).state(), before)
 }
 
 func TestWithoutARepositoryOrACommit(t *testing.T) {
