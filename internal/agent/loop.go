@@ -121,7 +121,7 @@ func (l *Loop) withinLimits(spent spending) error {
 	case l.Limits.MaxTokens > 0 && spent.tokens >= l.Limits.MaxTokens:
 		return &LimitError{"max_tokens", fmt.Sprintf("the budget of %d tokens is used up (--max-tokens)", l.Limits.MaxTokens)}
 	case spent.steps >= l.Limits.MaxSteps:
-		return &LimitError{"max_steps", fmt.Sprintf("the limit of %d steps is reached (--max-steps)", l.Limits.MaxSteps)}
+		return &LimitError{"max_steps", fmt.Sprintf("the limit on steps is reached (--max-steps %d)", l.Limits.MaxSteps)}
 	}
 	return nil
 }

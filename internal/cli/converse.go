@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"ambit/internal/change"
 	"ambit/internal/event"
@@ -69,7 +70,10 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 	case name == "/help":
 		j.app.out.Line(conversationHelp)
 	case !slices.Contains([]string{"/undo", "/redo", "/jobs", "/stop", "/forward"}, name):
-		return false, nil
+		if strings.TrimRightFunc(line, unicode.IsLower) != "/" {
+			return false, nil // a message may begin with a path
+		}
+		err = errors.New("There is no command " + name + "; /help lists them.")
 	case j.folder == nil:
 		err = errors.New(name + " needs a trusted folder.")
 	case name == "/undo" || name == "/redo":

@@ -7,9 +7,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"ambit/internal/edit"
 	"ambit/internal/workspace"
 )
 
@@ -29,24 +27,27 @@ func Instructions(w *workspace.Workspace) (string, error) {
 
 func readInstructions(w *workspace.Workspace) (string, error) {
 	path, err := w.Resolve(instructionsFile)
-	if err != nil {
-		return "", err
-	}
-	switch info, err := path.Root.Stat(path.Rel); {
+	switch {
+	case errors.Is(err, workspace.ErrOutside):
+		return "", errors.New("it is a link to a file outside the workspace; --add-dir with that file's folder allows it")
 	case err != nil:
 		return "", err
-	case workspace.Sensitive(path.Rel):
+	case path.Is(workspace.Sensitive):
 		return "", errors.New("it is a link to a sensitive file")
-	case !info.Mode().IsRegular():
-		return "", errors.New("it is not a regular file")
-	case info.Size() > maxInstructions:
-		return "", fmt.Errorf("it is over the limit of %d KB", maxInstructions>>10)
 	}
-	file, err := path.Root.Open(path.Rel)
+	file, info, err := path.Open()
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	return string(text), err
+	if info.Size() > maxInstructions {
+		return "", fmt.Errorf("it is over the limit of %d KB", maxInstructions>>10)
+	}
+	decoded, err := edit.NewReader(file, "", make([]byte, edit.HeadSize))
+	if err != nil {
+		return "", fmt.Errorf("%w; save it as UTF-8", err)
+	}
+	text, err := io.ReadAll(decoded)
+	// Valid text is stored as it is, so the prompt is the same after a resume.
+	return strings.ToValidUTF8(string(text), "\ufffd"), err
 }

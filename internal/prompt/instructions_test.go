@@ -41,7 +41,8 @@ func TestInstructionsThatCannotBeUsedAreNamedWithTheCause(t *testing.T) {
 	}
 	for cause, dir := range map[string]string{
 		"64 KB":     testenv.Dir(t, map[string]string{"AGENTS.md": strings.Repeat("x", maxInstructions+1)}),
-		"regular":   testenv.Dir(t, map[string]string{"AGENTS.md/x": ""}),
+		"not text":  testenv.Dir(t, map[string]string{"AGENTS.md": "a\x00b\x00"}),
+		"folder":    testenv.Dir(t, map[string]string{"AGENTS.md/x": ""}),
 		"sensitive": linkedTo(".env"),
 		"outside":   linkedTo(filepath.Join(testenv.Dir(t, map[string]string{"x": "private"}), "x")),
 	} {

@@ -83,7 +83,7 @@ func TestKillAroundAProposalLeavesAllOrNothingAndTellsTheModelWhich(t *testing.T
 }
 
 func TestRunStoppedAtALimitCanBeResumedInItsMode(t *testing.T) {
-	for flag, reason := range map[string]string{"--max-steps=2": "2 steps", "--max-tokens=150": "150 tokens"} {
+	for flag, reason := range map[string]string{"--max-steps=2": "--max-steps 2", "--max-tokens=150": "150 tokens"} {
 		t.Run(flag, func(t *testing.T) {
 			step := func(path string) turn {
 				return turn{Calls: calls(read(path)).Calls, Usage: &usage{Input: 90, Output: 10}}
