@@ -1,4 +1,4 @@
-# Needs Go and Git. The Go tool fetches everything else.
+# Needs Go, Node.js and Git. Their own tools fetch everything else.
 PREFIX ?= $(HOME)/.local
 GO ?= go
 LINT_VERSION := v2.12.2
@@ -10,13 +10,22 @@ scratch_env = env -i PATH="$$PATH" HOME="$$scratch" LANG=C.UTF-8 CI="$$CI" GOFLA
 	RUSTUP_HOME="$${RUSTUP_HOME:-$$HOME/.rustup}" PYENV_ROOT="$${PYENV_ROOT:-$$HOME/.pyenv}"
 in_scratch = scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(scratch_env)
 
-.PHONY: build run test test-live lint cross install clean modules
+.PHONY: build run test test-go test-web test-live lint cross install clean modules
 
-build:
+BUNDLE := internal/server/bundle/dist/index.html
+PACKAGES := web/node_modules/.package-lock.json
+
+$(PACKAGES): web/package-lock.json
+	cd web && npm ci --no-audit --no-fund
+
+# The folders are listed too, so that deleting a file counts as a change.
+$(BUNDLE): $(PACKAGES) $(shell find web/src web/index.html web/vite.config.ts)
+	cd web && npm run --silent build
+
+build: $(BUNDLE)
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/ambit ./cmd/ambit
 
 # make run ARGS='run "explain this project"'
-ARGS ?= run
 run: build
 	bin/ambit $(ARGS)
 
@@ -24,14 +33,21 @@ modules:
 	$(GO) mod download
 	$(GO) -C test/sdk mod download
 
-test: modules
+test: test-go test-web
+
+test-go: modules
 	@$(in_scratch) $(GO) test -race -timeout 15m ./...
 	@$(in_scratch) $(GO) -C test/sdk test ./...
+
+test-web: build
+	@cd web && $(in_scratch) npm test --silent
+	@cd web && $(in_scratch) npm run --silent e2e
 
 test-live: modules
 	test/live/run
 
-lint: modules
+lint: modules $(PACKAGES)
+	cd web && npm run --silent check
 	$(GO) vet -tags live ./...
 	$(LINT) run --build-tags live ./...
 	cd test/sdk && $(GO) vet ./... && $(LINT) run ./...
@@ -45,4 +61,4 @@ install: build
 	install -m 755 bin/ambit "$(DESTDIR)$(PREFIX)/bin/ambit"
 
 clean:
-	rm -rf bin
+	rm -rf bin internal/server/bundle/dist
