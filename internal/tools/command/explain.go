@@ -20,9 +20,11 @@ import (
 // maxGrants is the most grants offered for one failure.
 const maxGrants = 4
 
+const gitReadOnly = "Git's folder is read-only. Commit with git_commit; for other Git commands that write, set unsandboxed"
+
 // signs are the ways in which programs report what a sandbox does to them.
 type signs struct {
-	offline, refused, denied, unwritable, port, path, variable, assigned *regexp.Regexp
+	offline, refused, denied, unwritable, port, path, variable, assigned, stash *regexp.Regexp
 }
 
 var failureSigns = sync.OnceValue(func() signs {
@@ -35,6 +37,7 @@ var failureSigns = sync.OnceValue(func() signs {
 		port:       regexp.MustCompile(`(?i)(?:localhost|127\.0\.0\.1|::1\]?|port)[:/=,'" ]{1,4}(\d{2,5})\b`),
 		path:       regexp.MustCompile(`[\w.@+~-]*(?:/[\w.@+~-]+)+|\.[\w.-]+|[\w-]+\.\w+`),
 		variable:   regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\$\{?[A-Z][A-Z0-9]+\b`),
+		stash:      regexp.MustCompile(`(?m)\bgit stash(?: +(?:push|save|-)| *(?:$|[;&|]))`),
 		assigned:   regexp.MustCompile(`(?m)^\s*(?:export\s+)?([A-Z][A-Z0-9_]+)\s*=`),
 	}
 })
@@ -58,6 +61,10 @@ func (r *Runner) explain(e *execution, output string) *explanation {
 	x.variables()
 	x.paths()
 	x.connections()
+	// git stash fails without a word when it cannot lock the index.
+	if x.signs.stash.MatchString(x.mentioned) && len(e.guard.GitDirs) > 0 && e.process.Access(e.guard.GitDirs[0]) == sandbox.ReadOnly {
+		x.note(gitReadOnly)
+	}
 	if len(x.grants) > 0 {
 		command := proc.Join(append([]string{"ambit", "trust", "grant"}, x.grants...))
 		x.notes = append(x.notes, "If that is the cause, do not work around it: ask the user to run `"+command+"`")
@@ -149,7 +156,7 @@ func (x *explanation) path(path, line string) {
 	case err == nil && info.Mode()&fs.ModeSocket != 0:
 		x.offer(sandbox.GrantSocket, path, "the socket "+rel+" is out of reach")
 	case access == sandbox.ReadOnly && writing && workspace.InGit(filepath.ToSlash(rel)):
-		x.note("Git's folder is read-only. Commit with git_commit; for other Git commands that write, set unsandboxed")
+		x.note(gitReadOnly)
 	case access == sandbox.ReadOnly && writing && inside:
 		x.note("%s is read-only to commands. Change it with the file tools", rel)
 	case inside || access == sandbox.Writable || access == sandbox.Hidden:

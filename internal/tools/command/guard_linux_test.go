@@ -121,6 +121,8 @@ func TestGitAndAmbitsSettingsAreReadOnly(t *testing.T) {
 		d.expect(d.script("echo x >>"+path), true, "Git's folder is read-only")
 	}
 	d.expect(d.script("echo x >>AGENTS.md"), false, "Changed: AGENTS.md")
+	d.expect(d.script("git stash && make"), true, "Git's folder is read-only")
+	d.lacks(d.script("git stash list; false").Text, "Sandbox:")
 	d.marked.Store(true)
 	d.expect(d.script("echo x >>AGENTS.md"), true, "AGENTS.md is read-only")
 }
