@@ -175,8 +175,8 @@ func (a *app) listTrust(ctx context.Context, _ []string) error {
 
 func (a *app) revokeTrust(ctx context.Context, dir string) error {
 	// A folder that is gone is named as it was listed.
-	if real, err := realFolder(dir); err == nil {
-		dir = real
+	if resolved, err := realFolder(dir); err == nil {
+		dir = resolved
 	}
 	if err := a.store.RevokeTrust(ctx, dir); errors.Is(err, store.ErrNotFound) {
 		return fmt.Errorf("%s is not trusted; `ambit trust list` shows what is", dir)

@@ -171,7 +171,7 @@ type watcher struct {
 
 func (w *workbench) open(query string) watcher {
 	w.Helper()
-	response, err := http.DefaultClient.Do(w.request("GET /events"+query, "")) //nolint:bodyclose // the clean-up does
+	response, err := http.DefaultClient.Do(w.request("GET /events"+query, ""))
 	w.must(err)
 	w.Cleanup(func() { response.Body.Close() })
 	return watcher{w, bufio.NewReader(response.Body), response.Body.Close}

@@ -18,11 +18,11 @@ func Markdown(e event.Event) string {
 	case *event.RunStarted:
 		return fmt.Sprintf("## Run %s, %s\n\n", e.Run, e.Time.Format(time.RFC3339)) + fenced("", "model: "+data.Model)
 	case *event.UserMessage:
-		text := "### User\n\n" + fenced("", data.Text)
+		parts := []string{"### User\n\n", fenced("", data.Text)}
 		for _, attachment := range data.Attachments {
-			text += "Attached:\n\n" + fenced("", attachment.Name+"\n"+attachment.Text)
+			parts = append(parts, "Attached:\n\n", fenced("", attachment.Name+"\n"+attachment.Text))
 		}
-		return text
+		return strings.Join(parts, "")
 	case *event.Reply:
 		if text := data.Message.Text(); text != "" {
 			return "### Assistant\n\n" + fenced("markdown", text)
@@ -38,6 +38,8 @@ func Markdown(e event.Event) string {
 		if data.Outcome != event.Finished {
 			return "The run did not finish:\n\n" + fenced("", data.Reason)
 		}
+	case *event.Rewound:
+		return "The conversation was rewound to an earlier message here.\n\n"
 	case *event.Damaged:
 		return fmt.Sprintf("Record %d is damaged.\n\n", e.Seq)
 	}

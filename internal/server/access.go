@@ -38,6 +38,6 @@ func (s *Server) listFindings(ctx context.Context, in *api.Paging) (api.Page[api
 		return api.Page[api.Finding]{}, err
 	}
 	defer os.RemoveAll(dir)
-	real, err := realFolder(dir)
-	return paged(s.Machine.Findings(ctx, real), err, *in, func(f sandbox.Finding) api.Finding { return api.Finding(f) })
+	resolved, err := realFolder(dir)
+	return paged(s.Machine.Findings(ctx, resolved), err, *in, func(f sandbox.Finding) api.Finding { return api.Finding(f) })
 }

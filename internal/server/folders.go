@@ -39,8 +39,8 @@ func realFolder(dir string) (string, error) {
 
 // listedFolder is realFolder, except that a folder which is gone is named as it was listed.
 func listedFolder(dir string) string {
-	if real, err := realFolder(dir); err == nil {
-		return real
+	if resolved, err := realFolder(dir); err == nil {
+		return resolved
 	}
 	return dir
 }

@@ -75,7 +75,7 @@ func (w *workbench) send(route, body string) io.Reader {
 	request, err := http.NewRequestWithContext(w.Context(), method, w.base+"/api/v1"+path, strings.NewReader(body))
 	w.check(err)
 	request.Header = http.Header{"Authorization": {"Bearer " + w.token}, "Content-Type": {"application/json"}}
-	response, err := w.client.Do(request) //nolint:bodyclose // the clean-up does
+	response, err := w.client.Do(request)
 	w.check(err)
 	w.Cleanup(func() { response.Body.Close() })
 	return response.Body

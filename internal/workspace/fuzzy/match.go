@@ -92,7 +92,7 @@ func rank(a, b Match) int {
 }
 
 // match leaves in at where the letters are: in one piece in the file's name if
-// it has them so, or else the best of a few ways to place them.
+// it has them so, or else scattered, if possible in the name, or in one piece elsewhere.
 func (c candidate) match(query string, letters []string, at, spare []int) (best int, ok bool) {
 	name := strings.LastIndexByte(c.folded, '/') + 1
 	if piece := strings.Index(c.folded[name:], query); piece >= 0 {
@@ -102,16 +102,14 @@ func (c candidate) match(query string, letters []string, at, spare []int) (best 
 		}
 		return c.score(letters, at, name), true
 	}
-	if !c.place(letters, 0, at) {
+	if !c.place(letters, name, at) && !c.place(letters, 0, at) {
 		return 0, false
 	}
 	best = c.score(letters, at, name)
-	for _, from := range [...]int{name, strings.Index(c.folded, query)} {
-		if from > 0 && c.place(letters, from, spare) {
-			if score := c.score(letters, spare, name); score > best {
-				best = score
-				copy(at, spare)
-			}
+	if piece := strings.Index(c.folded, query); piece >= 0 && c.place(letters, piece, spare) {
+		if score := c.score(letters, spare, name); score > best {
+			best = score
+			copy(at, spare)
 		}
 	}
 	return best, true
