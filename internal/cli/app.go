@@ -34,6 +34,7 @@ type app struct {
 	store     *store.Store
 	vault     *vault.Vault
 	providers endpoint.Book
+	mcp       mcpState
 }
 
 func newApp() *app {

@@ -88,6 +88,7 @@ func (a *app) root() *cobra.Command {
 		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(),
 		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.doctorCommand(),
 	)
+	root.AddCommand(slices.Concat(a.extensionCommands(), a.mcpCommands(), a.goalCommands(), a.automationCommands())...)
 	return root
 }
 
@@ -114,7 +115,7 @@ func (a *app) patientCommand(use, short string, args cobra.PositionalArgs, run f
 		if err := a.open(command.Context()); err != nil {
 			return err
 		}
-		return errors.Join(run(command.Context(), args), a.store.Close())
+		return errors.Join(run(command.Context(), args), a.closeMCP(), a.store.Close())
 	}}
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,9 +33,10 @@ func (a *app) doctorCommand() *cobra.Command {
 
 // Findings implements server.Machine.
 func (a *app) Findings(ctx context.Context, dir string) []sandbox.Finding {
-	return append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
+	findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
 		a.findProgram("git", "the Git tools do not work"), a.findProgram("rg", "search is slower"),
 		a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: "data", OK: true, Detail: a.home})
+	return slices.Concat(findings, a.extensionFindings(ctx, dir), a.mcpFindings(ctx, dir))
 }
 
 func (a *app) findProgram(name, without string) sandbox.Finding {

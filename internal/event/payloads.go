@@ -10,7 +10,7 @@ import (
 // Prefix fixes what every later request starts with.
 type Prefix struct {
 	System string `json:"system"`
-	// Instructions is the workspace's own text, which follows System.
+	// Instructions is the user's and the workspace's own text, which follows System.
 	Instructions string     `json:"instructions,omitempty"`
 	Tools        []llm.Tool `json:"tools,omitempty"`
 }
@@ -36,6 +36,10 @@ type RunStarted struct {
 type UserMessage struct {
 	Text        string       `json:"text"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Command is the slash command that the user typed, of which Text is the expansion.
+	Command string `json:"command,omitempty"`
+	// Mode, if set, is the run mode that the command asks for. It can only be stricter than the conversation's.
+	Mode string `json:"mode,omitempty" enum:"answer,plan"`
 }
 
 // Attachment is text or an image that came with a message.
@@ -43,12 +47,16 @@ type Attachment struct {
 	Name  string     `json:"name"`
 	Text  string     `json:"text,omitempty"`
 	Image *llm.Image `json:"image,omitempty"`
+	// Outside says that it is outside content, which marks the conversation.
+	Outside bool `json:"outside,omitempty"`
 }
 
 // News is a fact that Ambit told the model. It replaces earlier news on its topic.
 type News struct {
 	Topic string `json:"topic"`
 	Text  string `json:"text"`
+	// Standing news holds until it is replaced, so compaction keeps it.
+	Standing bool `json:"standing,omitempty"`
 }
 
 // Reply is the outcome of one request to the model.
@@ -56,6 +64,8 @@ type Reply struct {
 	Message *llm.Message `json:"message"`
 	Stop    llm.Stop     `json:"stop,omitempty"`
 	Usage   llm.Usage    `json:"usage"`
+	// Charge is what the request counted against the budget.
+	Charge llm.Charge `json:"charge,omitzero"`
 }
 
 func (r *Reply) whole() bool {
@@ -64,7 +74,7 @@ func (r *Reply) whole() bool {
 	})
 }
 
-// Question asks the user to approve an action.
+// Question asks the user to approve an action, or with Prompt passes on a question of the model's.
 type Question struct {
 	// Calls are the ids of the tool calls that make up the action.
 	Calls   []string     `json:"calls"`
@@ -75,11 +85,14 @@ type Question struct {
 	Hash string `json:"hash"`
 	// Why says what makes this action ask, where the mode alone does not. WhyCode names that reason.
 	Why     string `json:"why,omitempty"`
-	WhyCode string `json:"why_code,omitempty" enum:"sensitive,always,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url"`
+	WhyCode string `json:"why_code,omitempty" enum:"sensitive,always,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,marked_memory,whole_memory,marked_remote"`
 	// Rules are those that "always" would create. Without any, it is not offered.
 	Rules []string `json:"rules,omitempty"`
 	// Changed lists the files changed so far, for an action that could send them away.
 	Changed []string `json:"changed,omitempty"`
+	// Prompt is the model's question. The answer is a yes whose reason is one of Choices, or the user's own words.
+	Prompt  string   `json:"prompt,omitempty"`
+	Choices []string `json:"choices,omitempty"`
 }
 
 // Decision records that an action other than a plain read was allowed or denied.
@@ -122,6 +135,8 @@ const (
 	Failed      Outcome = "failed"
 	Limited     Outcome = "limited"
 	Interrupted Outcome = "interrupted"
+	// Parked: the run's last question waits for a person. Its calls get their results when the next run starts.
+	Parked Outcome = "parked"
 )
 
 // RunFinished closes a run.
@@ -129,12 +144,14 @@ type RunFinished struct {
 	Outcome Outcome `json:"outcome"`
 	// Reason explains any outcome but Finished, and Code names its kind.
 	Reason string `json:"reason,omitempty"`
-	Code   string `json:"code,omitempty" enum:"max_steps,max_tokens,output_limit,repeating,refusal,context_overflow,unauthorized,stopped,crashed,error"`
+	Code   string `json:"code,omitempty" enum:"max_steps,max_tokens,max_cost,output_limit,repeating,refusal,context_overflow,unauthorized,stopped,crashed,parked,hook,error"`
 	// Answer is the text of the last reply, unless that went on to call tools.
-	Answer     string    `json:"answer,omitempty"`
-	Steps      int       `json:"steps"`
-	Usage      llm.Usage `json:"usage"`
-	DurationMS int64     `json:"duration_ms"`
+	Answer string    `json:"answer,omitempty"`
+	Steps  int       `json:"steps"`
+	Usage  llm.Usage `json:"usage"`
+	// Charge is what the run counted against its budget. Like Usage, it includes subagents and compaction.
+	Charge     llm.Charge `json:"charge,omitzero"`
+	DurationMS int64      `json:"duration_ms"`
 	// Files lists the paths that the run changed.
 	Files []string `json:"files,omitempty"`
 	// Denied lists what was refused because nobody was there to ask.
@@ -155,6 +172,59 @@ type Denial struct {
 type Rewound struct {
 	// To is the sequence number of that message.
 	To int64 `json:"to"`
+}
+
+// Compacted shortens the conversation as the model sees it. The events themselves stay in the log.
+type Compacted struct {
+	// Dropped counts the oldest messages, of all that the model has been sent, that it is sent no more.
+	Dropped int `json:"dropped"`
+	// Digest is what it is sent in their place, and Summary the part of that which a model wrote.
+	Digest  string `json:"digest"`
+	Summary string `json:"summary,omitempty"`
+	// Clip, if not zero, is the size in bytes to which the long parts of the remaining messages are cut.
+	Clip int `json:"clip,omitempty"`
+	// Cause is fresh for a run that starts from a clean context.
+	Cause string `json:"cause" enum:"full,overflow,asked,fresh"`
+	// Before and After estimate the request's size in tokens.
+	Before int        `json:"before"`
+	After  int        `json:"after"`
+	Usage  llm.Usage  `json:"usage"`
+	Charge llm.Charge `json:"charge,omitzero"`
+}
+
+// Plan is the model's checklist. It replaces the one before.
+type Plan struct {
+	Steps []PlanStep `json:"steps"`
+}
+
+// PlanStep is one item of a Plan.
+type PlanStep struct {
+	Text   string `json:"text"`
+	Status string `json:"status" enum:"pending,doing,done"`
+}
+
+// Delegated is one step of a subagent. Exactly one of Reply, Started and Finished is set.
+type Delegated struct {
+	// Call is the parent's call that started the subagent.
+	Call  string `json:"call"`
+	Agent string `json:"agent"`
+	// Provider and Model are set with Reply.
+	Provider string        `json:"provider,omitempty"`
+	Model    string        `json:"model,omitempty"`
+	Reply    *Reply        `json:"reply,omitempty"`
+	Started  *ToolStarted  `json:"started,omitempty"`
+	Finished *ToolFinished `json:"finished,omitempty"`
+}
+
+// Hooked records that hooks had something to say, or changed files.
+type Hooked struct {
+	Event string `json:"event"`
+	// Call is the tool call that they ran for, if any.
+	Call    string `json:"call,omitempty"`
+	Blocked bool   `json:"blocked,omitempty"`
+	// Text is their reason for blocking, or else the context that they added.
+	Text    string            `json:"text,omitempty"`
+	Changes []tool.FileChange `json:"changes,omitempty"`
 }
 
 // Request is one outbound HTTP request, without its content.

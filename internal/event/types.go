@@ -59,3 +59,15 @@ func (*Status) Type() string { return "status" }
 
 // Type implements Payload.
 func (*Changed) Type() string { return "changed" }
+
+// Type implements Payload.
+func (*Compacted) Type() string { return "compacted" }
+
+// Type implements Payload.
+func (*Plan) Type() string { return "plan" }
+
+// Type implements Payload.
+func (*Delegated) Type() string { return "delegated" }
+
+// Type implements Payload.
+func (*Hooked) Type() string { return "hooked" }

@@ -86,6 +86,8 @@ type Reply struct {
 	Message *Message
 	Stop    Stop
 	Usage   Usage
+	// Charge is set by whoever holds the budget, not by the driver.
+	Charge Charge
 }
 
 // Usage counts tokens. Input includes Cached and CacheWrite; Output includes Reasoning.
@@ -110,6 +112,17 @@ func (u Usage) Add(other Usage) Usage {
 
 // Total is every token read or written.
 func (u Usage) Total() int { return u.Input + u.Output }
+
+// Charge is what requests count against a budget.
+type Charge struct {
+	// Tokens is Usage.Total, or an estimate where the server reported nothing.
+	Tokens int `json:"tokens"`
+	// Cost is in US dollars, and zero for a model without a price.
+	Cost float64 `json:"cost,omitempty"`
+}
+
+// Add returns the sum of two charges.
+func (c Charge) Add(other Charge) Charge { return Charge{c.Tokens + other.Tokens, c.Cost + other.Cost} }
 
 // ModelInfo describes a model that an endpoint offers. Zero means unknown.
 type ModelInfo struct {

@@ -2,7 +2,7 @@ package server
 
 import "ambit/internal/server/api"
 
-// addRoutes is the table of the API.
+// addRoutes is the table of the API. Extensions, MCP servers, goals and automations have theirs beside their handlers.
 func (s *Server) addRoutes(r *router) {
 	r.tag = "access"
 	route(r, "POST /session", "signIn", s.signIn, "Exchange a sign-in link's one-time code for a token", public)
@@ -69,6 +69,11 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "GET /changes/{run}", "getRunChanges", s.getRunChanges, "Get a run's changes")
 	route(r, "POST /changes/{run}/undo", "undoRun", s.undoRun, "Take back a run's changes")
 	route(r, "POST /changes/{run}/redo", "redoRun", s.redoRun, "Make undone changes again")
+
+	s.addExtensionRoutes(r)
+	s.addMCPRoutes(r)
+	s.addGoalRoutes(r)
+	s.addAutomationRoutes(r)
 
 	r.tag = "settings"
 	route(r, "GET /settings", "getSettings", s.getSettings, "Get the settings")

@@ -16,9 +16,12 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/automation"
 	"ambit/internal/change"
+	"ambit/internal/connect/mcp"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
+	"ambit/internal/goal"
 	"ambit/internal/policy"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
@@ -37,6 +40,7 @@ const shutdownGrace = 3 * time.Second
 
 // Machine is what depends on how the parts are put together. The commands use the same.
 type Machine interface {
+	extensionMachine
 	// Findings says what works for the folder dir.
 	Findings(ctx context.Context, dir string) []sandbox.Finding
 	// SandboxLevel returns the best level that works in dir and, unless that is full, why.
@@ -55,11 +59,14 @@ type Config struct {
 	Environ []string
 	Store   *store.Store
 	// The vault of Providers must try Passphrase first, and never ask a person.
-	Providers endpoint.Book
-	Hub       *session.Hub
-	Machine   Machine
-	Site      guard.Site
-	Passes    *guard.Passes
+	Providers   endpoint.Book
+	Hub         *session.Hub
+	MCP         *mcp.Manager
+	Goals       *goal.Service
+	Automations *automation.Service
+	Machine     Machine
+	Site        guard.Site
+	Passes      *guard.Passes
 }
 
 // Server answers the API's routes.
@@ -83,6 +90,9 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 		failed error
 	)
 	work.Go(func() { s.keepHouse(ctx) })
+	var unattended sync.WaitGroup
+	unattended.Go(func() { s.Goals.Serve(ctx) })
+	unattended.Go(func() { s.Automations.Serve(ctx) })
 	work.Go(func() {
 		defer stop()
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -90,6 +100,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 		}
 	})
 	<-ctx.Done()
+	unattended.Wait()
 	err := s.Hub.Close()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()

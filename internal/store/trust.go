@@ -40,9 +40,9 @@ func (s *Store) SaveTrust(ctx context.Context, t Trust) error {
 	return s.noteChange(ctx, err, t.Workspace, change)
 }
 
-// RevokeTrust forgets a workspace's trust, and its grants and rules with it.
+// RevokeTrust forgets a workspace's trust, and its grants, rules and trusted hashes with it.
 func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
-	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = ?", workspace); err != nil {
+	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = ?1; DELETE FROM trusted_hashes WHERE workspace = ?1", workspace); err != nil {
 		return err
 	}
 	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trust WHERE workspace = ?", workspace), workspace, "trust revoked")
@@ -61,6 +61,21 @@ func (s *Store) AddGrant(ctx context.Context, workspace, grant string) error {
 // RemoveGrant takes a grant back.
 func (s *Store) RemoveGrant(ctx context.Context, workspace, grant string) error {
 	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM grants WHERE workspace = ? AND text = ?", workspace, grant), workspace, "grant removed: "+grant)
+}
+
+// TrustedHashes lists the hooks and MCP servers that the user trusts in a workspace, by the hashes of their content.
+func (s *Store) TrustedHashes(ctx context.Context, workspace string) ([]string, error) {
+	return query(ctx, s, scanOne[string], "SELECT hash FROM trusted_hashes WHERE workspace = ? ORDER BY hash", workspace)
+}
+
+// TrustHash trusts a hook or an MCP server in a workspace. The audit trail calls it name.
+func (s *Store) TrustHash(ctx context.Context, workspace, hash, name string) error {
+	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO trusted_hashes VALUES (?, ?)", workspace, hash), workspace, "trusted "+name+" ("+hash+")")
+}
+
+// DistrustHash takes that back.
+func (s *Store) DistrustHash(ctx context.Context, workspace, hash string) error {
+	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trusted_hashes WHERE workspace = ? AND hash = ?", workspace, hash), workspace, "trust revoked from "+hash)
 }
 
 // Rule is a standing rule of a workspace.

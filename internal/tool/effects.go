@@ -12,11 +12,13 @@ import (
 // The zero value reads nothing sensitive and changes nothing.
 type Effects struct {
 	// SensitiveReads lists the sensitive files whose content the model would get.
-	SensitiveReads []string     `json:"sensitive_reads,omitempty"`
-	Files          []FileChange `json:"files,omitempty"`
-	Command        *Command     `json:"command,omitempty"`
-	Commit         *Commit      `json:"commit,omitempty"`
-	Send           *Send        `json:"send,omitempty"`
+	SensitiveReads []string      `json:"sensitive_reads,omitempty"`
+	Files          []FileChange  `json:"files,omitempty"`
+	Command        *Command      `json:"command,omitempty"`
+	Commit         *Commit       `json:"commit,omitempty"`
+	Send           *Send         `json:"send,omitempty"`
+	Remote         *Remote       `json:"remote,omitempty"`
+	Memory         *MemoryChange `json:"memory,omitempty"`
 	// Warnings name the promises that cannot be kept for this action, such as
 	// files that undo does not cover.
 	Warnings []string `json:"warnings,omitempty"`
@@ -115,6 +117,24 @@ type Commit struct {
 	// Hooks lists the repository's hooks that would run, at the level Sandbox.
 	Hooks   []string `json:"hooks,omitempty"`
 	Sandbox Sandbox  `json:"sandbox"`
+}
+
+// Remote is a call to a tool of an MCP server. What that does is the server's affair.
+type Remote struct {
+	Server string `json:"server"`
+	// Identity is the hash of the server's definition, so that a rule does not pass to another server of that name.
+	Identity string `json:"identity"`
+	// Tool is the server's own name for it.
+	Tool string `json:"tool"`
+	// Arguments is all that the server is sent, as indented JSON.
+	Arguments string `json:"arguments"`
+}
+
+// MemoryChange is a change to what every conversation is told.
+type MemoryChange struct {
+	File FileChange `json:"file"`
+	// Whole says that nothing of what the memory held would be left.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // Send is data leaving this machine.

@@ -55,6 +55,11 @@ type Tool struct {
 	// the Result that the call gets if the Draft's Action succeeds.
 	Drafter Drafter
 	Stage   func(ctx context.Context, draft Draft, arguments string) (Result, error)
+	// Forward is set, in place of the others, for a tool through which tools that
+	// are not in the model's list are called. It returns the tool that the call
+	// names, and that tool's arguments. The call is then treated as one of that tool.
+	Forward func(ctx context.Context, arguments string) (*Tool, string, error)
+
 	// Recall, if set, is given each successful Result of this tool, in order,
 	// when a conversation is resumed in a new process.
 	Recall func(Result)
@@ -83,6 +88,8 @@ type Action struct {
 	// "Read main.go".
 	Title   string
 	Effects Effects
+	// Reads is the workspace path that a read is about, if any.
+	Reads string
 	// Run does what Effects says and no more. It is called at most once.
 	Run func(ctx context.Context, in Invocation) (Result, error)
 }
@@ -121,6 +128,8 @@ type Result struct {
 	// Waiting says that repeating this very call is reasonable, as when polling
 	// a background command that is still running.
 	Waiting bool `json:"waiting,omitempty"`
+	// EndsRun finishes the run once the other calls of this reply have their results.
+	EndsRun bool `json:"ends_run,omitempty"`
 	// Memo is the tool's own note for Recall. It holds no secret.
 	Memo json.RawMessage `json:"memo,omitempty"`
 }

@@ -47,6 +47,18 @@ const (
 	InvalidRule          Code = "invalid_rule"
 	InvalidGrant         Code = "invalid_grant"
 	InvalidImport        Code = "invalid_import"
+	InvalidExtension     Code = "invalid_extension"
+	InvalidCommand       Code = "invalid_command"
+	Stale                Code = "stale"
+	Exists               Code = "exists"
+	InvalidServer        Code = "invalid_server"
+	ServerFailed         Code = "server_failed"
+	InvalidGoal          Code = "invalid_goal"
+	WrongState           Code = "wrong_state"
+	Conflicts            Code = "conflicts"
+	InvalidAutomation    Code = "invalid_automation"
+	InvalidSchedule      Code = "invalid_schedule"
+	TooFrequent          Code = "too_frequent"
 )
 
 func statuses() map[Code]int {
@@ -56,14 +68,16 @@ func statuses() map[Code]int {
 		http.StatusForbidden:             {ForbiddenHost, ForbiddenOrigin, Untrusted, OutsideWorkspace, SensitiveFile, WrongPassphrase},
 		http.StatusNotFound:              {NotFound},
 		http.StatusRequestTimeout:        {Timeout},
-		http.StatusConflict:              {NoModel, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation},
+		http.StatusConflict:              {NoModel, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation, Stale, Exists, WrongState, Conflicts},
+		http.StatusTooManyRequests:       {TooFrequent},
 		http.StatusRequestEntityTooLarge: {TooLarge},
 		http.StatusLocked:                {VaultLocked, VaultNeedsPassphrase},
 		http.StatusInternalServerError:   {Internal, VaultDamaged},
-		http.StatusBadGateway:            {KeyRefused, ProviderFailed},
+		http.StatusBadGateway:            {KeyRefused, ProviderFailed, ServerFailed},
 		http.StatusUnprocessableEntity: {
 			InvalidRequest, InvalidProvider, InvalidSearchService, EmptyMessage, InvalidAttachment,
 			InvalidFolder, UnreadableFile, InvalidRule, InvalidGrant, InvalidImport,
+			InvalidExtension, InvalidCommand, InvalidServer, InvalidGoal, InvalidAutomation, InvalidSchedule,
 		},
 	} {
 		for _, code := range codes {

@@ -53,6 +53,11 @@ const (
 	TopicVault         Topic = "vault"
 	TopicWorkspaces    Topic = "workspaces"
 	TopicRules         Topic = "rules"
+	TopicExtensions    Topic = "extensions"
+	TopicMemory        Topic = "memory"
+	TopicServers       Topic = "servers"
+	TopicGoals         Topic = "goals"
+	TopicAutomations   Topic = "automations"
 )
 
 // NewRegistry returns a registry that gives the API's types their public names.
@@ -88,7 +93,7 @@ func words[T ~string](values ...T) []any {
 func enums() map[string][]any {
 	return map[string][]any{
 		"api.Code":            words(Codes()...),
-		"event.Outcome":       words(event.Finished, event.Failed, event.Limited, event.Interrupted),
+		"event.Outcome":       words(event.Finished, event.Failed, event.Limited, event.Interrupted, event.Parked),
 		"llm.DeltaKind":       words(llm.DeltaText, llm.DeltaReasoning, llm.DeltaCall, llm.DeltaNotice),
 		"llm.Effort":          words(llm.EffortNone, llm.EffortLow, llm.EffortMedium, llm.EffortHigh),
 		"llm.Kind":            words(llm.KindText, llm.KindReasoning, llm.KindImage, llm.KindCall, llm.KindResult),
@@ -101,7 +106,8 @@ func enums() map[string][]any {
 		"tool.Sandbox":        words(tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff),
 		"RunStarted.approval": words(policy.Approvals()...),
 		"RunStarted.mode":     words(policy.Modes()...),
-		"Changed.topic":       words(TopicLive, TopicConversations, TopicProviders, TopicPrices, TopicSettings, TopicVault, TopicWorkspaces, TopicRules),
+		"Changed.topic": words(TopicLive, TopicConversations, TopicProviders, TopicPrices, TopicSettings, TopicVault, TopicWorkspaces, TopicRules,
+			TopicExtensions, TopicMemory, TopicServers, TopicGoals, TopicAutomations),
 	}
 }
 

@@ -1,0 +1,5 @@
+// Package mcp connects to MCP servers.
+package mcp
+
+// Manager holds the servers.
+type Manager struct{}

@@ -1,0 +1,5 @@
+package server
+
+type extensionMachine interface{}
+
+func (s *Server) addExtensionRoutes(*router) {}
