@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline'
 import createClient from 'openapi-fetch'
 import type { paths } from '../../src/api/schema'
 import type { Approval, Schemas } from '../../src/api/types'
+import { lengthen } from './history'
 import type { FakeModel } from './model'
 
 const token = 'a-fixed-token-for-the-browser-tests'
@@ -38,6 +39,10 @@ export class Ambit {
       AMBIT_DISCOVER: '',
       ...env,
     }
+  }
+
+  get pid() {
+    return this.#server?.pid
   }
 
   /** Starts another process of the binary on the same data. */
@@ -92,6 +97,23 @@ export class Ambit {
   /** Starts a conversation with a message and returns its id. */
   async converse(text: string, rest: Schemas['NewConversation'] = {}) {
     return (await this.api.POST('/api/v1/conversations', { body: { message: { text }, ...rest } })).data?.id ?? ''
+  }
+
+  async say(id: string, text: string) {
+    await this.api.POST('/api/v1/conversations/{id}/messages', { params: { path: { id } }, body: { text } })
+  }
+
+  /** Imports a conversation of many messages, modelled on a real exchange, and returns its id. */
+  async longConversation(messages: number) {
+    this.model.reply('ANSWER')
+    const sample = await this.converse('QUESTION')
+    await this.until(sample)
+    const { data = '' } = await this.api.GET('/api/v1/export', { parseAs: 'text' })
+    const id = sample.slice(0, -4) + 'long'
+    const headers = { Authorization: `Bearer ${token}`, 'Content-Type': 'application/x-ndjson' }
+    const body = lengthen(data, id, messages)
+    await strictFetch(new Request(`${this.origin}/api/v1/import`, { method: 'POST', headers, body }))
+    return id
   }
 
   /** Waits until a conversation is in a state. */

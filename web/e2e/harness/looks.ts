@@ -1,6 +1,7 @@
 import { AxeBuilder } from '@axe-core/playwright'
 import { expect, type Page } from '@playwright/test'
 import type { Ambit } from './ambit'
+import { painted } from './screen'
 
 /** Fails if axe finds anything serious on the page as it stands. */
 export async function expectAccessible(page: Page) {
@@ -31,7 +32,7 @@ export async function photograph(page: Page, ambit: Ambit, name: string) {
   }
   const size = page.viewportSize()
   await page.setViewportSize({ width: 390, height: 800 })
-  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))))
+  await painted(page)
   await save('phone')
   if (size) await page.setViewportSize(size)
 }

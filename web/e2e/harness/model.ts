@@ -19,6 +19,7 @@ export interface ModelRequest {
 
 /** A reply that the test writes piece by piece. */
 export interface OpenReply {
+  think(text: string): Promise<void>
   write(text: string): Promise<void>
   end(rest?: Reply): Promise<void>
 }
@@ -59,6 +60,7 @@ export class FakeModel {
   open(): OpenReply {
     const asked = new Promise<ServerResponse>((resolve) => this.#script.push(resolve))
     return {
+      think: async (reasoning_content) => void (await asked).write(chunk({ reasoning_content })),
       write: async (content) => void (await asked).write(chunk({ content })),
       end: async (rest = {}) => this.#finish(await asked, rest),
     }

@@ -1,6 +1,7 @@
 import type { Page } from '@playwright/test'
 import { expect, test } from '../harness'
-import { command, numbered, runSteps } from './scenes'
+import { command, numbered, runSteps } from '../harness/scenes'
+import { spread } from '../harness/spread'
 
 const source = numbered(
   5000,
@@ -18,7 +19,7 @@ function scrollFrames(page: Page, pixels: number) {
       gaps.push(now - last)
       last = now
     }
-    return gaps.sort((a, b) => a - b)
+    return gaps
   }, pixels)
 }
 
@@ -41,13 +42,19 @@ test('a 10,000-line diff scrolls smoothly', async ({ page, ambit, repo }) => {
   const drawn = await page.evaluate(() => performance.getEntriesByName('drawn')[0]?.startTime)
   console.log(`10,000-line diff: first lines ${drawn?.toFixed(0)} ms after a reload`)
 
+  const devtools = await page.context().newCDPSession(page)
+  await devtools.send('Performance.enable', { timeDomain: 'threadTicks' })
+  const busy = async () =>
+    1000 *
+    ((await devtools.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? NaN)
   for (const layout of ['Unified', 'Split']) {
     await page.getByRole('radio', { name: layout }).click()
+    const before = await busy()
     const gaps = await scrollFrames(page, 100)
-    const [median, p95, worst] = [0.5, 0.95, 1].map((share) => gaps[Math.ceil(share * gaps.length) - 1]?.toFixed(1))
+    const work = ((await busy()) - before) / gaps.length
     const rows = await page.locator('.diff-line').count()
     console.log(
-      `${layout}, 100 px a frame: median ${median} ms, 95th percentile ${p95} ms, worst ${worst} ms a frame; ${rows} lines in the page`,
+      `${layout}, 100 px a frame: ${spread(gaps)} a frame; ${work.toFixed(1)} ms of the page's thread a frame; ${rows} lines in the page`,
     )
   }
 })

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { routes } from '../../src/app/routes'
 import { expect, expectAccessible, test } from '../harness'
-import { image, mendCart, numbered, panelTab, project } from './scenes'
+import { image, mendCart, numbered, panelTab, project } from '../harness/scenes'
 
 test.beforeEach(async ({ ambit, repo }) => {
   repo.commit(project)

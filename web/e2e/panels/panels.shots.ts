@@ -1,6 +1,6 @@
 import { routes } from '../../src/app/routes'
 import { expect, photograph, test } from '../harness'
-import { command, image, mendCart, numbered, panelTab, project, runSteps } from './scenes'
+import { command, image, mendCart, numbered, panelTab, project, runSteps } from '../harness/scenes'
 
 test.beforeEach(({ repo }) => {
   repo.commit({ ...project, 'logo.png': image })

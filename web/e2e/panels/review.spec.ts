@@ -1,5 +1,5 @@
 import { expect, expectAccessible, test } from '../harness'
-import { command, mendCart, numbered, project, runSteps } from './scenes'
+import { command, mendCart, numbered, project, runSteps } from '../harness/scenes'
 
 test.beforeEach(({ repo }) => repo.commit(project))
 

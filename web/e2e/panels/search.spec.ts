@@ -1,6 +1,6 @@
 import { routes } from '../../src/app/routes'
 import { expect, expectAccessible, test } from '../harness'
-import { numbered } from './scenes'
+import { numbered } from '../harness/scenes'
 
 test('a two-letter Korean word finds its message, and opens the conversation there', async ({ page, ambit, model }) => {
   await ambit.setUp()
@@ -10,7 +10,7 @@ test('a two-letter Korean word finds its message, and opens the conversation the
   )
   const id = await ambit.converse('장애가 났어요')
   await ambit.until(id)
-  await ambit.api.POST('/api/v1/conversations/{id}/messages', { params: { path: { id } }, body: { text: 'And then?' } })
+  await ambit.say(id, 'And then?')
   await ambit.until(id)
 
   await ambit.open(page, routes.search())

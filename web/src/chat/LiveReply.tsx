@@ -1,55 +1,54 @@
+// The reply in progress. Only these rows are redrawn as it streams.
 import { Brain } from 'lucide-react'
-import { useActivity } from '../api/live'
+import { useActivity, type Activity } from '../api/live'
 import { Spinner } from '../ui/Button'
 import { toolName } from './describe'
 import { Fold } from './Fold'
 import { StreamingMarkdown } from './Markdown'
 import { t } from './strings'
 
-/** The reply in progress. Only this is redrawn as it streams. `toolActive` says that a tool's row shows the progress. */
-export function LiveReply({ conversation, toolActive }: { conversation: string; toolActive: boolean }) {
-  const text = useActivity(conversation, (activity) => activity.text)
+const isThinking = ({ reasoning, text, calling }: Activity) => Boolean(reasoning && !text && !calling)
+
+/** `fold` names the fold that the finished reasoning will have, so that it stays as the user left it. */
+export function LiveReasoning({ conversation, fold }: { conversation: string; fold: string }) {
   const reasoning = useActivity(conversation, (activity) => activity.reasoning)
+  const thinking = useActivity(conversation, isThinking)
+  const line = (
+    <>
+      {thinking ? <Spinner /> : <Brain />}
+      {t(thinking ? 'thinking' : 'reasoning')}
+    </>
+  )
+  return (
+    <div className="transcript-row" data-kind="reasoning">
+      <Fold id={fold} line={line}>
+        <StreamingMarkdown text={reasoning} />
+      </Fold>
+    </div>
+  )
+}
+
+export function LiveText({ conversation }: { conversation: string }) {
+  return (
+    <div className="transcript-row" data-kind="text" aria-busy>
+      <StreamingMarkdown text={useActivity(conversation, (activity) => activity.text)} />
+    </div>
+  )
+}
+
+/** `toolActive` says that a tool's row shows the progress. */
+export function Progress({ conversation, toolActive }: { conversation: string; toolActive: boolean }) {
   const calling = useActivity(conversation, (activity) => activity.calling)
   const working = useActivity(conversation, ({ status }) => status.state === 'running' || status.state === 'elsewhere')
-  const thinking = reasoning && !text && !calling
+  const thinking = useActivity(conversation, isThinking)
   return (
-    <>
-      {reasoning && (
-        <div className="transcript-row" data-kind="reasoning">
-          <Fold
-            id={conversation}
-            line={
-              thinking ? (
-                <>
-                  <Spinner />
-                  {t('thinking')}
-                </>
-              ) : (
-                <>
-                  <Brain />
-                  {t('reasoning')}
-                </>
-              )
-            }
-          >
-            <StreamingMarkdown text={reasoning} />
-          </Fold>
-        </div>
+    <div className="transcript-row" role="status">
+      {working && !thinking && !toolActive && (
+        <p className="progress row muted">
+          <Spinner />
+          {calling ? t('preparing', { tool: toolName(calling) }) : t('working')}
+        </p>
       )}
-      {text && (
-        <div className="transcript-row" data-kind="text" aria-busy>
-          <StreamingMarkdown text={text} />
-        </div>
-      )}
-      <div className="transcript-row" role="status">
-        {working && !thinking && !toolActive && (
-          <p className="progress row muted">
-            <Spinner />
-            {calling ? t('preparing', { tool: toolName(calling) }) : t('working')}
-          </p>
-        )}
-      </div>
-    </>
+    </div>
   )
 }

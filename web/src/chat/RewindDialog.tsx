@@ -9,6 +9,7 @@ import { ConfirmDialog, Dialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { Exact } from '../ui/Exact'
 import { Choices, TextArea } from '../ui/Field'
+import { isComposing, matches } from '../ui/keys'
 import { Callout } from '../ui/States'
 import { toast, toastError } from '../ui/toast'
 import type { Asked } from './rows'
@@ -49,6 +50,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
   const [what, setWhat] = useState<Schemas['Rewind']['what']>(workspace ? 'both' : 'conversation')
   const [doubtful, setDoubtful] = useState<string[]>()
   const attachments = (message.attachments ?? []).map(({ name, text, image }) => ({ name, text, ...image }))
+  const blank = !text.trim() && attachments.length === 0
   const confirming = doubtful && what !== 'conversation'
   const rewind = async () => {
     const body = { seq, what, confirmed: Boolean(confirming) }
@@ -68,7 +70,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
     <ConfirmDialog
       title={t('editTitle')}
       action={t(action)}
-      disabled={what !== 'files' && !text.trim() && attachments.length === 0}
+      disabled={what !== 'files' && blank}
       onConfirm={rewind}
       onClose={onClose}
     >
@@ -79,6 +81,10 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
         disabled={what === 'files'}
         value={text}
         onChange={(event) => setText(event.target.value)}
+        onFocus={({ target }) => target.value === message.text && target.setSelectionRange(text.length, text.length)}
+        onKeyDown={(event) => {
+          if (matches(event, 'Mod+Enter') && !isComposing(event) && !blank) event.currentTarget.form?.requestSubmit()
+        }}
       />
       {workspace ? (
         <Choices

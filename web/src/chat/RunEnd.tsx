@@ -4,6 +4,7 @@ import { Link } from 'wouter'
 import { api, inConversation } from '../api/client'
 import { useActivity } from '../api/live'
 import { routes } from '../app/routes'
+import { asSentence } from '../i18n/errors'
 import { formatCompact, formatDuration } from '../i18n/format'
 import { withVault } from '../onboarding/withVault'
 import { Button, CopyButton, IconButton } from '../ui/Button'
@@ -52,7 +53,9 @@ export function RunEnd({
           }
         >
           <p>{t(t.has(code) ? code : 'end_error')}</p>
-          {end.outcome !== 'interrupted' && end.reason && <p className="muted small as-written">{end.reason}</p>}
+          {end.outcome !== 'interrupted' && end.reason && (
+            <p className="muted small as-written">{asSentence(end.reason)}</p>
+          )}
         </Callout>
       )}
       {end.denied && (

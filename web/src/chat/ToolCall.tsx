@@ -76,6 +76,8 @@ function Outcome({ row }: { row: ToolRow }) {
   if (!result) return null
   if (result.is_error)
     return <Badge tone="danger">{result.summary ? summaryPhrase(result.summary) : t('failed')}</Badge>
+  // The list of background commands says how it is doing now.
+  if (row.effects?.command?.background && result.summary === 'running') return t('inBackground')
   const changes = ownChanges(row)
   const total = (field: 'added' | 'removed') => changes.reduce((sum, change) => sum + (change[field] ?? 0), 0)
   return (

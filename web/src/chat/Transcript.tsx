@@ -1,16 +1,19 @@
-import { ArrowDown, MessageSquare } from 'lucide-react'
-import { useEffect, useLayoutEffect, useMemo, useRef } from 'react'
+import { ArrowDown, MessageSquare, Pencil } from 'lucide-react'
+import { useEffect, useLayoutEffect, useRef } from 'react'
 import { Virtualizer, type VirtualizerHandle } from 'virtua'
 import { useActivity } from '../api/live'
 import { openLog, readEarlier, seqOf, useLog, type Log } from '../api/logs'
 import { onSent } from '../composer/send'
+import { useCommands } from '../palette/commands'
 import { Button } from '../ui/Button'
 import { EmptyState, ErrorNote, ErrorState, Loading } from '../ui/States'
-import { LiveReply } from './LiveReply'
-import { buildRows } from './rows'
+import { LiveReasoning, LiveText, Progress } from './LiveReply'
+import { openRewind } from './RewindDialog'
+import { reasoningKey } from './rows'
 import { RowView } from './RowView'
 import { t } from './strings'
 import { useFollow } from './useFollow'
+import { useItems } from './useItems'
 
 interface TranscriptProps {
   conversation: string
@@ -42,7 +45,7 @@ export function Transcript(props: TranscriptProps) {
 }
 
 function Rows({ log, conversation, workspace, seq }: TranscriptProps & { log: Log }) {
-  const rows = useMemo(() => buildRows(log.events), [log.events])
+  const { rows, items, shift } = useItems(conversation, log)
   const scroller = useRef<HTMLDivElement>(null)
   const list = useRef<VirtualizerHandle>(null)
   const sought = seq ? rows.findIndex((row) => row.seq >= seq && row.kind !== 'reasoning') : -1
@@ -52,6 +55,20 @@ function Rows({ log, conversation, workspace, seq }: TranscriptProps & { log: Lo
     if (start.current >= 0) list.current?.scrollToIndex(start.current, { align: 'center' })
   }, [])
   useEffect(() => onSent(() => follow(true)), [follow])
+  const idle = useActivity(conversation, ({ status }) => status.state === 'idle')
+  const asked = rows.findLast((row) => row.kind === 'user')
+  useCommands(
+    [
+      idle &&
+        asked && {
+          label: t('editLast'),
+          icon: Pencil,
+          slash: 'rewind',
+          run: () => openRewind({ conversation, workspace, asked }),
+        },
+    ],
+    2,
+  )
 
   const readNearTop = () => {
     const box = scroller.current
@@ -77,23 +94,29 @@ function Rows({ log, conversation, workspace, seq }: TranscriptProps & { log: Lo
           <Virtualizer
             ref={list}
             scrollRef={scroller}
-            data={rows}
-            shift={log.prepended}
+            data={items}
+            shift={shift}
             bufferSize={400}
             onScroll={readNearTop}
           >
-            {(row, index) => (
-              <RowView
-                key={row.key}
-                row={row}
-                last={index === rows.length - 1}
-                sought={index === sought}
-                conversation={conversation}
-                workspace={workspace}
-              />
-            )}
+            {(row, index) =>
+              row === 'reasoning' ? (
+                <LiveReasoning key={row} conversation={conversation} fold={reasoningKey(rows, 0)} />
+              ) : row === 'text' ? (
+                <LiveText key={row} conversation={conversation} />
+              ) : (
+                <RowView
+                  key={row.key}
+                  row={row}
+                  last={index === rows.length - 1}
+                  sought={index === sought}
+                  conversation={conversation}
+                  workspace={workspace}
+                />
+              )
+            }
           </Virtualizer>
-          <LiveReply conversation={conversation} toolActive={toolActive} />
+          <Progress conversation={conversation} toolActive={toolActive} />
         </div>
       </div>
       {!following && (

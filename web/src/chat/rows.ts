@@ -45,10 +45,14 @@ export function standing(events: Event[]) {
   return kept
 }
 
-function replyRows(seq: number, { parts, incomplete }: Schemas['Message']): Row[] {
+/** Reasoning is named for the row before it, which is known while it still streams. */
+export const reasoningKey = (before: Row[], seq: number) => `${before.at(-1)?.key ?? seq}.reasoning`
+
+function replyRows(before: Row[], seq: number, { parts, incomplete }: Schemas['Message']): Row[] {
   const joined = (kind: 'reasoning' | 'text', separator: string): Row[] => {
     const text = parts.flatMap((part) => (part.kind === kind && part.text ? part.text : [])).join(separator)
-    return text.trim() ? [{ key: `${seq}.${kind}`, seq, kind, text }] : []
+    const key = kind === 'text' ? `${seq}.text` : reasoningKey(before, seq)
+    return text.trim() ? [{ key, seq, kind, text }] : []
   }
   const rows = [...joined('reasoning', '\n\n'), ...joined('text', '')]
   if (incomplete && rows.length > 0) rows.push({ key: `${seq}.incomplete`, seq, kind: 'incomplete' })
@@ -72,7 +76,7 @@ export function buildRows(events: Event[]): Row[] {
         asked = { asked: event.data, askedSeq: seq }
         break
       case 'reply':
-        for (const row of replyRows(seq, event.data.message)) {
+        for (const row of replyRows(rows, seq, event.data.message)) {
           rows.push(row)
           if (row.kind === 'tool') tools.set(row.call.id, row)
         }

@@ -23,12 +23,24 @@ export function Modes({ workspace, settings, onSettings }: SettingsProps & { wor
   const approval = settings.approval ?? trust?.approval ?? 'ask'
   const approvalName = approvalModes().find(({ value }) => value === approval)?.label ?? ''
   useCommands(
-    modes.map((other) => ({
-      label: t('switchMode', { name: t(other) }),
-      icon: icons[other],
-      slash: other,
-      run: () => onSettings({ ...settings, mode: other }),
-    })),
+    [
+      ...modes.map((other) => ({
+        label: t('switchMode', { name: t(other) }),
+        icon: icons[other],
+        slash: other,
+        keysOnly: other === mode,
+        run: () => onSettings({ ...settings, mode: other }),
+      })),
+      ...approvalModes().map(
+        ({ value, label }) =>
+          trust &&
+          value !== approval && {
+            label: t('approvalNamed', { name: label }),
+            icon: icons[value],
+            run: () => onSettings({ ...settings, approval: value }),
+          },
+      ),
+    ],
     2,
   )
   return (

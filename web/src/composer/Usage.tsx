@@ -68,7 +68,7 @@ export function Usage({ conversation }: { conversation: string }) {
                 <dt>{t('cost')}</dt>
                 <dd>
                   {total.cost === undefined ? (
-                    <Link href={routes.settings('prices')}>{t('setPrices')}</Link>
+                    <Link href={routes.settings('providers')}>{t('setPrices')}</Link>
                   ) : (
                     formatMoney(total.cost)
                   )}

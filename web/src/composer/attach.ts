@@ -5,7 +5,8 @@ import { t } from './strings'
 
 // The server's limits, applied here so that a file is refused when it is added rather than when it is sent.
 const maxAttachments = 20
-const maxBytes = 10 << 20
+const maxImageBytes = 5 << 20
+const maxTextBytes = 1 << 20
 
 const shownImages = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 
@@ -25,6 +26,7 @@ export async function attachFiles(conversation: string | undefined, files: File[
     const { name, size, type } = file
     if (getDraft(conversation).attachments.length >= maxAttachments)
       return refuse(t('tooMany', { limit: maxAttachments }))
+    const maxBytes = type.startsWith('image/') ? maxImageBytes : maxTextBytes
     if (size > maxBytes) refuse(t('tooLarge', { name, limit: formatBytes(maxBytes) }))
     else
       await readBase64(file).then(

@@ -18,6 +18,12 @@ const storageKey = (conversation: string | undefined) => `ambit.draft.${conversa
 const useDrafts = create<Record<string, Draft>>(() => ({}))
 const loaded = new Map<string, Draft>()
 
+// Tabs share the storage, so each must see the others' changes, or a sent message would come back as a draft.
+const otherTabs = new BroadcastChannel('ambit.drafts')
+otherTabs.addEventListener('message', ({ data }: MessageEvent<{ key: string; change: Partial<Draft> }>) => {
+  if (loaded.has(data.key)) show(data.key, data.change)
+})
+
 /** Text is saved at each key, synchronously. Attachments are too large for that, and go to IndexedDB. */
 function load(key: string) {
   let draft = loaded.get(key)
@@ -25,12 +31,14 @@ function load(key: string) {
   draft = { text: localStorage.getItem(key) ?? '', attachments: [] }
   loaded.set(key, draft)
   void get<Attachment[]>(key).then((saved) => {
-    if (saved) useDrafts.setState({ [key]: { ...read(key), attachments: [...saved, ...read(key).attachments] } })
+    if (saved) show(key, { attachments: [...saved, ...read(key).attachments] })
   })
   return draft
 }
 
 const read = (key: string) => useDrafts.getState()[key] ?? load(key)
+
+const show = (key: string, change: Partial<Draft>) => useDrafts.setState({ [key]: { ...read(key), ...change } })
 
 export const getDraft = (conversation: string | undefined) => read(storageKey(conversation))
 
@@ -41,7 +49,8 @@ export const isEmpty = ({ text, attachments }: Draft) => !text.trim() && attachm
 
 export function setDraft(conversation: string | undefined, change: Partial<Draft>) {
   const key = storageKey(conversation)
-  useDrafts.setState({ [key]: { ...read(key), ...change } })
+  show(key, change)
+  otherTabs.postMessage({ key, change })
   if (change.attachments) void (change.attachments.length > 0 ? set(key, change.attachments) : del(key))
   if (change.text === undefined) return
   try {

@@ -1,10 +1,11 @@
 import { api, data, inConversation } from '../api/client'
-import { setNotices } from '../api/live'
+import { isBusy, setNotices, useLive } from '../api/live'
 import { queryClient } from '../api/queries'
 import { conversationQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
 import { withVault } from '../onboarding/withVault'
 import type { Draft } from './drafts'
+import { keepWaiting } from './waiting'
 
 export type Delivery = Schemas['NewMessage']['delivery']
 
@@ -24,6 +25,8 @@ const messageOf = ({ text, attachments }: Draft) => ({
 export async function sendMessage(id: string, draft: Draft, delivery?: Delivery) {
   setNotices(id, () => [])
   for (const listener of listeners) listener()
+  const status = useLive.getState().activities[id]?.status
+  if (status && isBusy(status)) keepWaiting(id, draft)
   await withVault(() =>
     api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body: { ...messageOf(draft), delivery } }),
   )

@@ -106,6 +106,11 @@ export function DiffSheet<File extends FileChange>({
     setFolded(new Set(folded.has(path) ? [...folded].filter((other) => other !== path) : [...folded, path]))
   }
 
+  const point = (index: number, cell: number) => {
+    cursor.place(index)
+    setSide(cell)
+  }
+
   const stepFile = (step: number) => {
     const file = files[starts.findLastIndex((start) => start <= cursor.origin()) + step]
     if (file) showFile(file.path)
@@ -149,11 +154,9 @@ export function DiffSheet<File extends FileChange>({
               row={row}
               current={index === cursor.index ? side : undefined}
               folded={folded.has(row.file.path)}
-              onFold={() => toggleFold(row.file.path)}
-              onPoint={(cell) => {
-                cursor.place(index)
-                setSide(cell)
-              }}
+              index={index}
+              onFold={toggleFold}
+              onPoint={point}
               {...slots}
             />
           )}

@@ -1,5 +1,5 @@
-import { ChevronDown, ChevronRight, Plus } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { ChevronDown, ChevronRight } from 'lucide-react'
+import { memo, type ReactNode } from 'react'
 import { Button } from '../ui/Button'
 import type { FileChange } from '../api/types'
 import { FileHeading, Remarks, remarksOn } from './FileHeading'
@@ -19,16 +19,20 @@ export interface SheetSlots<File> {
 
 interface SheetItemProps<File> extends SheetSlots<File> {
   row: SheetRow<File>
+  index: number
   /** If the cursor is in this row, the cell that it prefers. */
   current?: number
   folded: boolean
-  onFold: () => void
-  onPoint: (cell: number) => void
+  onFold: (path: string) => void
+  onPoint: (index: number, cell: number) => void
 }
 
 export const describeLine = (line: DiffLine) => t(`${line.kind}Line`, { line: line.after ?? line.before ?? 0 })
 
-export function SheetItem<File extends FileChange>(props: SheetItemProps<File>) {
+/** Scrolling changes none of a row's properties, so it draws only the rows that come into view. */
+export const SheetItem = memo(Row) as typeof Row
+
+function Row<File extends FileChange>(props: SheetItemProps<File>) {
   const { row, current, folded, onFold, fileActions } = props
   if (row.kind === 'lines') return <Lines {...props} row={row} />
   return (
@@ -44,7 +48,7 @@ export function SheetItem<File extends FileChange>(props: SheetItemProps<File>) 
             icon={folded ? ChevronRight : ChevronDown}
             aria-expanded={!folded}
             aria-label={t('changesTo', { path: row.file.path })}
-            onClick={onFold}
+            onClick={() => onFold(row.file.path)}
           />
           <h2 className="diff-heading grow">
             <FileHeading file={row.file} crlf={row.crlf} />
@@ -58,6 +62,7 @@ export function SheetItem<File extends FileChange>(props: SheetItemProps<File>) 
 
 function Lines<File>({
   row,
+  index,
   current,
   onPoint,
   onComment,
@@ -75,14 +80,12 @@ function Lines<File>({
         tabIndex={-1}
         aria-label={t('commentOn', { line: describeLine(line) })}
         onClick={() => onComment(file, line)}
-      >
-        <Plus />
-      </button>
+      />
     )
   return (
     <div className={split ? 'sheet-split' : undefined}>
       {cells.map((line, cell) => (
-        <div key={cell} className={line ? undefined : 'sheet-gap'} onPointerDown={() => onPoint(cell)}>
+        <div key={cell} className={line ? undefined : 'sheet-gap'} onPointerDown={() => onPoint(index, cell)}>
           {line && (
             <Line
               line={line}
@@ -96,7 +99,7 @@ function Lines<File>({
       ))}
       {below.some(Boolean) &&
         below.map((content, cell) => (
-          <div key={cell} onPointerDown={() => onPoint(cell)}>
+          <div key={cell} onPointerDown={() => onPoint(index, cell)}>
             {content}
           </div>
         ))}

@@ -3,8 +3,8 @@ import type { highlight, Token } from '../ui/highlight'
 export type Highlight = typeof highlight
 
 /** Lines are coloured a stretch at a time, when first drawn, so that no frame pays for a whole file. */
-const usualStretch = 120
-const longestStretch = 300
+const usualStretch = 40
+const longestStretch = 100
 const longestLine = 2000
 
 /** The name by which the highlighter knows a file's language. */

@@ -19,8 +19,8 @@ describe('colourLines', () => {
   })
 
   it('starts a stretch between declarations', () => {
-    const body = Array.from({ length: 150 }, () => '  work()')
-    expect(stretchStarts(['func a() {', ...body, '}', '', 'func b() {}'])).toEqual([0, 153])
+    const body = Array.from({ length: 50 }, () => '  work()')
+    expect(stretchStarts(['func a() {', ...body, '}', '', 'func b() {}'])).toEqual([0, 53])
   })
 
   it('leaves a line plain rather than alter it', () => {

@@ -112,4 +112,4 @@ export function errorText(error: unknown): string {
 }
 
 /** Capitalises a first word of plain letters, which cannot be a path or a host. */
-const asSentence = (message: string) => message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())
+export const asSentence = (message: string) => message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())

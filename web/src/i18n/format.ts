@@ -26,7 +26,8 @@ export function formatDuration(milliseconds: number) {
   if (milliseconds < 10_000) return part(milliseconds / 1000, 'second', 1)
   const seconds = Math.round(milliseconds / 1000)
   if (seconds < 60) return part(seconds, 'second')
-  return `${part(Math.floor(seconds / 60), 'minute')} ${part(seconds % 60, 'second')}`
+  const minutes = part(Math.floor(seconds / 60), 'minute')
+  return seconds % 60 === 0 ? minutes : `${minutes} ${part(seconds % 60, 'second')}`
 }
 
 export const formatDateTime = (time: string) =>

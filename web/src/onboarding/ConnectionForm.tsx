@@ -117,7 +117,15 @@ export function ConnectionForm({
         </Callout>
       )}
       <ErrorNote error={save.error ?? test.error} />
-      {ready && <ModelField models={models} value={model} onChange={setChosen} />}
+      {ready && (
+        <ModelField
+          key={test.status}
+          next={test.isSuccess || service.kind === 'found'}
+          models={models}
+          value={model}
+          onChange={setChosen}
+        />
+      )}
       <DialogActions>
         {onCancel && <Button onClick={onCancel}>{t('cancel')}</Button>}
         {ready && !test.isSuccess && service.kind !== 'found' && (
@@ -187,10 +195,13 @@ function AddressFields({
 }
 
 function ModelField({
+  next,
   models,
   value,
   onChange,
 }: {
+  /** It is what the user has to do next, so it takes the focus. */
+  next: boolean
   models: Schemas['Model'][]
   value: string
   onChange: (model: string) => void
@@ -198,6 +209,7 @@ function ModelField({
   const field = {
     label: t('model'),
     required: true,
+    autoFocus: next,
     value,
     onChange: (event: { target: { value: string } }) => onChange(event.target.value),
   }

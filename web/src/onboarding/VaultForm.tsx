@@ -9,9 +9,11 @@ import { Dialog, DialogActions } from '../ui/Dialog'
 import { TextField } from '../ui/Field'
 import { t } from './strings'
 
+const useCreating = () => useQuery(stateQuery).data?.vault.state === 'needs_passphrase'
+
 /** Unlocks the vault, or where there is none yet, has the user choose its passphrase. */
 export function VaultForm({ onDone, onCancel }: { onDone?: () => void; onCancel?: () => void }) {
-  const creating = useQuery(stateQuery).data?.vault.state === 'needs_passphrase'
+  const creating = useCreating()
   const [passphrase, setPassphrase] = useState('')
   const [repeated, setRepeated] = useState('')
   const [mismatch, setMismatch] = useState(false)
@@ -67,7 +69,7 @@ export function VaultForm({ onDone, onCancel }: { onDone?: () => void; onCancel?
 
 export function VaultDialog({ onClose, onDone }: { onClose: () => void; onDone?: () => void }) {
   return (
-    <Dialog title={t('unlockTitle')} onClose={onClose}>
+    <Dialog title={t(useCreating() ? 'createTitle' : 'unlockTitle')} onClose={onClose}>
       <VaultForm
         onCancel={onClose}
         onDone={() => {

@@ -79,6 +79,7 @@ export function ConfirmDialog({ title, action, danger, disabled, onConfirm, onCl
         onSubmit={(event) => {
           event.preventDefault()
           event.stopPropagation()
+          if (busy) return
           setState({ busy: true })
           onConfirm().then(onClose, (failure: unknown) => setState({ error: failure }))
         }}

@@ -1,9 +1,9 @@
 // A small project, and runs that change it, for the specs, screenshots and benchmarks of the panels.
 import { expect, type Page } from '@playwright/test'
 import { routes } from '../../src/app/routes'
-import type { Ambit } from '../harness/ambit'
-import type { Reply } from '../harness/model'
-import type { Repository } from '../harness/repository'
+import type { Ambit } from './ambit'
+import type { Reply } from './model'
+import type { Repository } from './repository'
 
 export const cart = `import type { Item } from './item'
 

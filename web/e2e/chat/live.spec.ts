@@ -1,0 +1,124 @@
+// Runs live in the server: what becomes of them when a page, a stream or the server goes away.
+import { expect, test } from '../harness'
+import { mendCart, project } from '../harness/scenes'
+import { approval, button, composer, conversations, send, transcript } from '../harness/screen'
+
+test('a reply outlasts a reload, and a run can be carried on after a stop or a crash', async ({
+  page,
+  ambit,
+  model,
+}) => {
+  await ambit.setUp()
+  const reply = model.open()
+  await ambit.open(page, `/c/${await ambit.converse('Tell a story')}`)
+  await reply.write('Once upon')
+  await expect(transcript(page)).toContainText('Once upon')
+  await page.reload()
+  await reply.write(' a time')
+  await expect(transcript(page).locator('.markdown')).toHaveText('Once upon a time')
+
+  await ambit.stop()
+  await expect(page.getByText('Connection lost')).toBeVisible()
+  await send(page, 'Are you there?')
+  await expect(page.getByText('Ambit is not answering').first()).toBeVisible()
+  await expect(composer(page)).toHaveValue('Are you there?')
+  await ambit.start()
+  await expect(transcript(page)).toContainText('This reply was cut short.')
+  await expect(transcript(page).locator('.markdown')).toHaveText('Once upon a time')
+  await expect(page.getByText('Connection lost')).toBeHidden()
+
+  const second = model.open()
+  await button(page, 'Continue').click()
+  await second.write('There was')
+  await expect(transcript(page)).toContainText('There was')
+  await ambit.stop('SIGKILL')
+  await ambit.start()
+  await expect(transcript(page)).toContainText('Ambit was ended in the middle of this run.')
+  model.reply('The end.')
+  await button(page, 'Continue').click()
+  await expect(transcript(page)).toContainText('The end.')
+  await expect(button(page, 'Stop')).toBeHidden()
+})
+
+test('two tabs stay in step, and one carries on when the other closes', async ({ page, ambit, model, repo }) => {
+  repo.commit(project)
+  await ambit.setUp(repo.path)
+  model.reply(...mendCart)
+  const reply = model.open()
+  await ambit.open(page, `/c/${await ambit.converse('Count quantities', { workspace: repo.path })}`)
+  const other = await page.context().newPage()
+  await other.goto(page.url())
+  for (const tab of [page, other]) await expect(approval(tab)).toBeVisible()
+
+  await button(page, 'Allow').click()
+  await reply.write('Both tabs')
+  for (const tab of [page, other]) await expect(transcript(tab)).toContainText('Both tabs')
+  await expect(approval(other)).toBeHidden()
+
+  await composer(other).fill('And the tax?')
+  await expect(composer(page)).toHaveValue('And the tax?')
+  await composer(page).press('Alt+Enter')
+  await expect(other.getByRole('list', { name: 'Waiting messages' })).toContainText('And the tax?')
+  await expect(composer(other)).toHaveValue('')
+
+  await other.close()
+  model.reply('No tax.')
+  await reply.end({ text: ' saw this.' })
+  await expect(transcript(page).locator('.markdown')).toHaveText(['Both tabs saw this.', 'No tax.'])
+})
+
+test('a page that stops reading, or loses its stream, slows no run and catches up', async ({ page, ambit, model }) => {
+  await ambit.setUp()
+  const reply = model.open()
+  const id = await ambit.converse('Count')
+  await ambit.open(page, `/c/${id}`)
+  await reply.write('Start')
+  await expect(transcript(page)).toContainText('Start')
+
+  const devtools = await page.context().newCDPSession(page)
+  await devtools.send('Debugger.enable')
+  const paused = new Promise((resolve) => devtools.once('Debugger.paused', resolve))
+  const frozen = devtools.send('Runtime.evaluate', { expression: 'debugger' })
+  await paused
+  const words = Array.from({ length: 20_000 }, (_, n) => ` ${n}`)
+  for (const word of words) await reply.write(word)
+  await reply.end()
+  await ambit.until(id)
+  await devtools.send('Debugger.disable')
+  await frozen
+  await expect(button(page, 'Copy answer')).toBeAttached()
+  expect(await transcript(page).locator('.markdown').allTextContents()).toEqual([`Start${words.join('')}`])
+
+  await page.route('**/api/v1/events?*', (route) => route.abort())
+  await page.evaluate(() => stop())
+  await expect(page.getByText('Connection lost')).toBeVisible()
+  model.reply('Missed.')
+  await ambit.say(id, 'First')
+  await ambit.until(id)
+  const unfinished = model.open()
+  await ambit.say(id, 'Second')
+  await unfinished.write('Half of')
+  await page.unrouteAll()
+  await expect(transcript(page)).toContainText(/First.*Missed\..*Second.*Half of/s)
+  await expect(button(page, 'Stop')).toBeVisible()
+})
+
+test('a run of another process is shown as it goes, and only watched', async ({ page, ambit, model }) => {
+  await ambit.setUp()
+  await ambit.open(page)
+  const reply = model.open()
+  const terminal = ambit.spawn('run', 'From the terminal')
+  try {
+    terminal.stdin.end()
+    await conversations(page)
+      .getByRole('link', { name: /From the terminal/ })
+      .click()
+    await expect(page.getByText('Another Ambit process is running this conversation')).toBeVisible()
+    await expect(composer(page)).toBeHidden()
+    await reply.end({ text: 'Seen in both.' })
+    await expect(transcript(page)).toContainText('Seen in both.')
+    await expect(composer(page)).toBeVisible()
+  } finally {
+    terminal.kill()
+  }
+})

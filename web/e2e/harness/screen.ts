@@ -1,0 +1,25 @@
+// The parts of the page that most tests touch, found as a user finds them.
+import { expect, type Page } from '@playwright/test'
+
+export const composer = (page: Page) => page.locator('textarea#composer')
+export const transcript = (page: Page) => page.getByRole('region', { name: 'Transcript' })
+export const approval = (page: Page) => page.getByRole('region', { name: 'Approval needed' })
+export const conversations = (page: Page) => page.getByRole('navigation', { name: 'Conversations' })
+export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true })
+
+export async function send(page: Page, text: string, key = 'Enter') {
+  await composer(page).fill(text)
+  await composer(page).press(key)
+}
+
+/** Runs a command of the palette from the keyboard. */
+export async function command(page: Page, label: string) {
+  await page.keyboard.press('ControlOrMeta+k')
+  await page.getByRole('dialog').getByRole('combobox').fill(label)
+  await expect(page.getByRole('option', { selected: true })).toContainText(label)
+  await page.keyboard.press('Enter')
+}
+
+/** Waits until the page has drawn what it has been given so far. */
+export const painted = (page: Page) =>
+  page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))))
