@@ -1,0 +1,177 @@
+// Package schedule says when a timetable is due. It reads no clock itself.
+//
+// A timetable is a plain choice or a cron line, in a time zone. Where the zone's
+// clocks change, a time that comes twice is due the first time only, and a time
+// that does not come is due at the moment the clocks jump. A timetable that names
+// every hour follows real time instead, so that it neither pauses nor bunches.
+package schedule
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // Windows and small containers have no zone database
+
+	"github.com/robfig/cron/v3"
+)
+
+// ErrInvalid is wrapped by whatever is wrong with a timetable.
+var ErrInvalid = errors.New("cannot use the schedule")
+
+// Timetable is a schedule as the user gives it: Every or Cron.
+type Timetable struct {
+	Every    string   `json:"every,omitempty" enum:"minute,hour,day,weekday,week,month" doc:"A plain choice, in place of cron."`
+	Interval int      `json:"interval,omitempty" minimum:"0" doc:"With minute or hour: how many, which must divide the hour or the day. Default: 1."`
+	At       string   `json:"at,omitempty" maxLength:"20" doc:"With day, weekday, week or month: the time, as 09:00."`
+	Weekdays []string `json:"weekdays,omitempty" enum:"mon,tue,wed,thu,fri,sat,sun" doc:"With week."`
+	Day      int      `json:"day,omitempty" minimum:"0" doc:"With month: from 1 to 28. Default: 1."`
+	Cron     string   `json:"cron,omitempty" maxLength:"400" doc:"Five fields, or a name such as @daily."`
+	Zone     string   `json:"zone,omitempty" maxLength:"100" doc:"An IANA name such as Europe/Berlin. Default: the machine's."`
+	CatchUp  string   `json:"catch_up,omitempty" enum:"once,skip" doc:"What follows when runs were missed. Default: once."`
+}
+
+// Schedule is a timetable that has been understood.
+type Schedule struct {
+	// Line is the timetable as a cron line.
+	Line string
+	Zone *time.Location
+
+	// wall works on wall-clock times that are written as UTC, where no day is odd.
+	wall           *cron.SpecSchedule
+	hourly, skips  bool
+}
+
+// Parse checks a timetable.
+func Parse(t Timetable) (*Schedule, error) {
+	s, err := parse(t)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return s, nil
+}
+
+func parse(t Timetable) (s *Schedule, err error) {
+	s = &Schedule{Zone: time.Local, skips: t.CatchUp == "skip"}
+	if !slices.Contains([]string{"", "once", "skip"}, t.CatchUp) {
+		return nil, fmt.Errorf("catching up is once or skip, not %q", t.CatchUp)
+	}
+	if name := strings.TrimSpace(t.Zone); name != "" {
+		if s.Zone, err = time.LoadLocation(name); err != nil {
+			return nil, fmt.Errorf("there is no time zone %q. Give a name such as Europe/Berlin, America/New_York or UTC", name)
+		}
+	}
+	if s.Line, err = t.line(); err != nil {
+		return nil, err
+	}
+	parsed, err := cron.ParseStandard(s.Line)
+	if err != nil {
+		return nil, fmt.Errorf("%w. A cron line is: minute hour day month weekday", err)
+	}
+	var ok bool
+	if s.wall, ok = parsed.(*cron.SpecSchedule); !ok {
+		return nil, errors.New("@every has no fixed times. Write it as */15 * * * *, or choose an interval")
+	}
+	const allHours = 1<<24 - 1
+	s.wall.Location, s.hourly = time.UTC, s.wall.Hour&allHours == allHours
+	if s.wall.Minute == 0 || s.wall.Hour == 0 || s.wall.Next(time.Unix(0, 0)).IsZero() {
+		return nil, fmt.Errorf("%q names a time that never comes", s.Line)
+	}
+	return s, nil
+}
+
+func (t Timetable) line() (string, error) {
+	fields := strings.Fields(t.Cron)
+	switch {
+	case (len(fields) == 0) == (t.Every == ""):
+		return "", errors.New("give either a plain choice or a cron line")
+	case strings.Contains(t.Cron, "="):
+		return "", errors.New("give the time zone apart from the cron line")
+	case t.Interval != 0 && t.Every != "minute" && t.Every != "hour":
+		return "", errors.New("an interval goes only with minutes or hours")
+	case len(t.Weekdays) > 0 && t.Every != "week", t.Day != 0 && t.Every != "month":
+		return "", errors.New("weekdays go only with every week, and a day only with every month")
+	case t.At != "" && slices.Contains([]string{"", "minute", "hour"}, t.Every):
+		return "", errors.New("a time of day goes only with every day, weekday, week or month")
+	case len(fields) == 5:
+		fields[4] = sundayAsZero(fields[4])
+	case t.Every == "minute":
+		return stepped("* * * * *", "*/%d * * * *", t.Interval, 60, "minutes must divide an hour: 1, 2, 3, 4, 5, 6, 10, 12, 15, 20 or 30")
+	case t.Every == "hour":
+		return stepped("0 * * * *", "0 */%d * * *", t.Interval, 24, "hours must divide a day: 1, 2, 3, 4, 6, 8 or 12")
+	case t.Every != "":
+		return t.dayLine()
+	}
+	return strings.Join(fields, " "), nil
+}
+
+// sundayAsZero rewrites the 7 that crontabs allow and the parser does not.
+func sundayAsZero(field string) string {
+	parts := strings.Split(field, ",")
+	for i, part := range parts {
+		if from, ok := strings.CutSuffix(part, "-7"); ok {
+			parts[i] = from + "-6,0"
+		} else if part == "7" {
+			parts[i] = "0"
+		}
+	}
+	return strings.Join(parts, ",")
+}
+
+func stepped(each, format string, interval, whole int, problem string) (string, error) {
+	switch {
+	case interval == 0 || interval == 1:
+		return each, nil
+	case interval < 0 || interval >= whole || whole%interval != 0:
+		return "", errors.New("the " + problem)
+	}
+	return fmt.Sprintf(format, interval), nil
+}
+
+func (t Timetable) dayLine() (string, error) {
+	var days string
+	switch t.Every {
+	case "day":
+		days = "* * *"
+	case "weekday":
+		days = "* * mon-fri"
+	case "week":
+		if len(t.Weekdays) == 0 {
+			return "", errors.New("every week needs weekdays, such as mon,thu")
+		}
+		days = "* * " + strings.Join(t.Weekdays, ",")
+	case "month":
+		if t.Day < 0 || t.Day > 28 {
+			return "", errors.New("the day must be from 1 to 28, which every month has. A cron line can name a later one")
+		}
+		days = fmt.Sprintf("%d * *", cmp.Or(t.Day, 1))
+	default:
+		return "", fmt.Errorf("every takes minute, hour, day, weekday, week or month, not %q", t.Every)
+	}
+	at, err := time.Parse("15:04", strings.TrimSpace(t.At))
+	if err != nil {
+		return "", fmt.Errorf("every %s needs a time on the 24-hour clock, such as 09:00 or 17:30", t.Every)
+	}
+	return fmt.Sprintf("%d %d %s", at.Minute(), at.Hour(), days), nil
+}
+
+// String says the timetable in a few words.
+func (t Timetable) String() string {
+	text := "every " + t.Every
+	switch {
+	case t.Every == "":
+		text = "cron " + t.Cron
+	case t.Interval > 1:
+		text = fmt.Sprintf("every %d %ss", t.Interval, t.Every)
+	case t.Every == "week":
+		text = "every " + strings.Join(t.Weekdays, ",")
+	case t.Every == "month":
+		text += fmt.Sprintf(" on day %d", cmp.Or(t.Day, 1))
+	}
+	if t.At != "" {
+		text += " at " + t.At
+	}
+	return strings.TrimSpace(text + " " + t.Zone)
+}

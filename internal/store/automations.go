@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// ErrNameTaken says that another automation has the name.
+var ErrNameTaken = errors.New("another automation has that name")
+
+// AutomationRecord is what the user decided about an automation. It holds no secret, and is what an export has.
+type AutomationRecord struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Definition is in the automation package's JSON form, and each grant in the policy package's.
+	Definition json.RawMessage `json:"definition"`
+	Grants     []string        `json:"grants,omitempty"`
+	Created    time.Time       `json:"created"`
+}
+
+// StoredAutomation is an automation with where it stands on this machine.
+type StoredAutomation struct {
+	AutomationRecord
+	// Paused is nil while its trigger counts.
+	Paused *AutomationPause `json:"paused,omitempty"`
+	// Failures counts its latest runs that failed in a row.
+	Failures int `json:"failures,omitempty"`
+	// Armed is since when the trigger counts, and Cursor how far it has got since, in its own terms.
+	Armed  time.Time `json:"armed"`
+	Cursor string    `json:"cursor,omitempty"`
+	// SecretHash is the SHA-256 of its webhook's secret, if it has one.
+	SecretHash string `json:"secret_hash,omitempty"`
+}
+
+// AutomationPause says why an automation's trigger does not count.
+type AutomationPause struct {
+	Code   string `json:"code" enum:"user,imported,failures,trigger_failed"`
+	Reason string `json:"reason" doc:"In English."`
+}
+
+// scanAutomationJSON reads a row of one JSON column.
+func scanAutomationJSON[T any](rows *sql.Rows, value *T) error {
+	var data sql.RawBytes
+	if err := rows.Scan(&data); err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+// Automations lists the automations by name.
+func (s *Store) Automations(ctx context.Context) ([]StoredAutomation, error) {
+	return query(ctx, s, scanAutomationJSON[StoredAutomation], "SELECT data FROM automations ORDER BY name")
+}
+
+// Automation finds an automation by its id.
+func (s *Store) Automation(ctx context.Context, id string) (StoredAutomation, error) {
+	return first(query(ctx, s, scanAutomationJSON[StoredAutomation], "SELECT data FROM automations WHERE id = ?", id))
+}
+
+// AddAutomation saves a new automation.
+func (s *Store) AddAutomation(ctx context.Context, a StoredAutomation) error {
+	return s.transact(ctx, func(tx *sql.Tx) error { return putAutomation(ctx, tx, a) })
+}
+
+// UpdateAutomation changes an automation in one transaction, unless change fails.
+func (s *Store) UpdateAutomation(ctx context.Context, id string, change func(*StoredAutomation) error) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		a, err := getAutomation(ctx, tx, id)
+		if err == nil {
+			err = change(&a)
+		}
+		if err != nil {
+			return err
+		}
+		return putAutomation(ctx, tx, a)
+	})
+}
+
+// DeleteAutomation forgets an automation with its runs and notices. Their conversations stay.
+func (s *Store) DeleteAutomation(ctx context.Context, id string) error {
+	return s.execFound(ctx, "DELETE FROM automations WHERE id = ?", id)
+}
+
+func getAutomation(ctx context.Context, tx *sql.Tx, id string) (a StoredAutomation, err error) {
+	var data []byte
+	if err := tx.QueryRowContext(ctx, "SELECT data FROM automations WHERE id = ?", id).Scan(&data); errors.Is(err, sql.ErrNoRows) {
+		return a, ErrNotFound
+	} else if err != nil {
+		return a, err
+	}
+	err = json.Unmarshal(data, &a)
+	return a, err
+}
+
+func putAutomation(ctx context.Context, tx *sql.Tx, a StoredAutomation) error {
+	var taken bool
+	if err := tx.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM automations WHERE name = ? AND id != ?)", a.Name, a.ID).Scan(&taken); err != nil {
+		return err
+	} else if taken {
+		return ErrNameTaken
+	}
+	data, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "INSERT INTO automations VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET name = ?2, data = ?3", a.ID, a.Name, string(data))
+	return err
+}
+
+// AutomationRecords lists the automations for an export.
+func (s *Store) AutomationRecords(ctx context.Context) ([]AutomationRecord, error) {
+	return query(ctx, s, scanAutomationJSON[AutomationRecord], "SELECT data FROM automations ORDER BY name")
+}
+
+// Automation adds an automation, paused and without a secret, unless its id or
+// name is here already. Its definition is checked when the user resumes or runs it.
+func (in Intake) Automation(record AutomationRecord) (bool, error) {
+	if !IsAutomationID(record.ID) || record.Name == "" {
+		return false, errors.New("an automation needs a name, and an id of small letters and digits")
+	}
+	data, err := json.Marshal(StoredAutomation{AutomationRecord: record, Paused: &AutomationPause{"imported", "it was imported; check it, then resume it"}})
+	if err != nil {
+		return false, err
+	}
+	return in.add("INSERT INTO automations VALUES (?, ?, ?)", record.ID, record.Name, string(data))
+}
+
+// IsAutomationID reports whether a text has the form of an id, and so is safe in a path or a URL.
+func IsAutomationID(id string) bool {
+	for _, r := range id {
+		if (r < 'a' || r > 'z') && (r < '0' || r > '9') {
+			return false
+		}
+	}
+	return id != "" && len(id) <= 64
+}
