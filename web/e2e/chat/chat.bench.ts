@@ -8,15 +8,13 @@ import { spread } from '../harness/spread'
 /** Notes when the last answer is first painted in view, and when the page was last clicked. */
 function watchOpening() {
   addEventListener('pointerdown', () => performance.mark('clicked'), true)
-  let shown = false
   const look = () => {
     const last = [...document.querySelectorAll('.markdown p')].find((line) => line.textContent === 'Answer 2500.')
     const now = Boolean(
       last?.checkVisibility({ visibilityProperty: true }) && last.getBoundingClientRect().top < innerHeight,
     )
-    if (now && !shown) setTimeout(() => performance.mark('drawn'))
-    shown = now
-    requestAnimationFrame(look)
+    if (now) setTimeout(() => performance.mark('drawn'))
+    else requestAnimationFrame(look)
   }
   look()
 }

@@ -114,7 +114,7 @@ test('an approval hides no part of a change, even on a phone', async ({ page, am
   await expect(diff.locator('.hidden-character')).toHaveText(['U+202E', 'U+200B', 'U+001B', 'U+000D'])
   await expect(diff).toContainText('<img src=x>')
   await expect(diff).toContainText('303 lines')
-  await diff.getByText('steal').scrollIntoViewIfNeeded()
+  await diff.getByText('steal', { exact: true }).scrollIntoViewIfNeeded()
   await expect(diff.getByText('steal')).toBeInViewport({ ratio: 1 })
   const lines = diff.getByRole('group', { name: 'Lines' })
   expect(await lines.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0)

@@ -19,6 +19,10 @@ type Message = { connection: number } & (
 const name = 'ambit.events'
 /** The server sends a comment every 20 seconds, so a longer silence is a dead tunnel. */
 const silenceLimit = 50_000
+/** The time between reads, in which a fast reply's many small pieces gather into one. */
+const gathering = 15
+
+const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds))
 
 export class Stream {
   #connection = 0
@@ -66,7 +70,7 @@ export class Stream {
       if (performance.now() - started > 2000) failures = 0
       // A reader that fell behind is dropped and gets straight back in, which is not worth a word.
       if (failures > 0) this.#publish({ kind: 'lost', connection })
-      await new Promise((resolve) => setTimeout(resolve, Math.min(100 * 2 ** failures, 2000)))
+      await pause(Math.min(100 * 2 ** failures, 2000))
     }
   }
 
@@ -78,15 +82,18 @@ export class Stream {
       const { after } = this
       const signal = AbortSignal.any([turn, silent.signal])
       const body = await data(api.GET('/api/v1/events', { params: { query: { after } }, parseAs: 'stream', signal }))
-      const reader = body?.pipeThrough(new TextDecoderStream()).getReader()
+      const reader = body?.getReader()
+      const decoder = new TextDecoder()
       const events: Event[] = []
       const parser = createParser({ onEvent: (message) => events.push(JSON.parse(message.data) as Event) })
       this.#publish({ kind: 'opened', connection, after })
       for (let chunk = await reader?.read(); chunk?.value !== undefined; chunk = await reader?.read()) {
         clearTimeout(watchdog)
         watchdog = watch()
-        parser.feed(chunk.value)
+        parser.feed(decoder.decode(chunk.value, { stream: true }))
         if (events.length > 0) this.#publish({ kind: 'events', connection, events: events.splice(0) })
+        // A hidden tab's timers are slow, and it may have an approval to announce.
+        if (!document.hidden) await pause(gathering)
       }
     } finally {
       clearTimeout(watchdog)

@@ -14,7 +14,7 @@ import { Composer } from '../composer/Composer'
 import { Queue } from '../composer/Queue'
 import { sendMessage } from '../composer/send'
 import { conversationCommands, ConversationMenu } from '../conversations/actions'
-import { titleOf, updateConversation } from '../conversations/queries'
+import { listedConversation, titleOf, updateConversation } from '../conversations/queries'
 import { baseName } from '../i18n/format'
 import { useCommands } from '../palette/commands'
 import { Page } from '../ui/Page'
@@ -27,7 +27,11 @@ import { t } from './strings'
 import { Transcript } from './Transcript'
 
 export function ConversationPage({ id }: { id: string }) {
-  const { data: conversation, error, refetch } = useQuery(conversationQuery(id))
+  const {
+    data: conversation,
+    error,
+    refetch,
+  } = useQuery({ ...conversationQuery(id), placeholderData: () => listedConversation(id) })
   useLayoutEffect(() => openLog(id), [id])
   if (hasCode(error, 'not_found')) {
     const action = (

@@ -12,6 +12,8 @@ import { t } from './strings'
 
 /** Longer code is coloured only once it has stopped growing. */
 const mostGrowingCode = 4000
+/** Settled blocks are passed over this many at a time, so that a long reply costs no more to extend than a short one. */
+const groupSize = 32
 
 export function Markdown({ text }: { text: string }) {
   const blocks = useMemo(() => parseBlocks(text), [text])
@@ -23,12 +25,23 @@ export function StreamingMarkdown({ text }: { text: string }) {
   const blocks = useMemo(() => parse(text), [parse, text])
   return (
     <div className="markdown">
-      {blocks.map((block, index) => (
-        <Block key={index} block={block} last={index === blocks.length - 1} />
-      ))}
+      {Array.from({ length: Math.ceil(blocks.length / groupSize) }, (_, index) => {
+        const end = (index + 1) * groupSize
+        return <Group key={index} blocks={blocks.slice(end - groupSize, end)} last={end >= blocks.length} />
+      })}
     </div>
   )
 }
+
+const Group = memo(
+  function Group({ blocks, last }: { blocks: Token[]; last: boolean }) {
+    return blocks.map((block, index) => <Block key={index} block={block} last={last && index === blocks.length - 1} />)
+  },
+  (before, after) =>
+    before.last === after.last &&
+    before.blocks.length === after.blocks.length &&
+    before.blocks.every((block, index) => block === after.blocks[index]),
+)
 
 const Block = memo(
   function Block({ block, last }: { block: Token; last: boolean }) {

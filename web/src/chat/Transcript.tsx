@@ -96,6 +96,7 @@ function Rows({ log, conversation, workspace, seq }: TranscriptProps & { log: Lo
             scrollRef={scroller}
             data={items}
             shift={shift}
+            itemSize={100}
             bufferSize={400}
             onScroll={readNearTop}
           >

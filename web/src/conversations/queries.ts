@@ -13,6 +13,13 @@ export const conversationsQuery = (archived: boolean) =>
     ...paged,
   })
 
+/** A conversation as the list has it, which lets its page be drawn before the server answers. */
+export const listedConversation = (id: string) =>
+  queryClient
+    .getQueryData(conversationsQuery(false).queryKey)
+    ?.pages.flatMap((page) => page.items)
+    .find((conversation) => conversation.id === id)
+
 export const titleOf = (conversation: Conversation) => conversation.title || t('untitled')
 
 /** Shows a change at once, and saves it. If that fails, what the server holds comes back. */

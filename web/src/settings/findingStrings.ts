@@ -38,5 +38,5 @@ export const findingPhrase = definePhrases('findings', {
   '{{number}} secrets, protected by passphrase': '비밀 정보 {{number}}개, 암호로 보호',
   '{{number}} secrets, protected by keyring': '비밀 정보 {{number}}개, 시스템 키링으로 보호',
   'none is chosen for {{provider}}': '{{provider}}에서 쓸 모델을 고르지 않았습니다',
-  '{{model}} at http{{rest}}': '{{model}} (http{{rest}})',
+  '{{model}} at http{{rest}}': '{{model}}, 주소: http{{rest}}',
 })
