@@ -93,6 +93,9 @@ func (f *staged) target(now map[*staged]swap.Found, folderMode fs.FileMode) swap
 	} else if to.Kind == swap.File {
 		to.Mode = folderMode &^ 0o111
 	}
+	if f.flipped {
+		to.Mode = flipExecutable(to.Mode)
+	}
 	return to
 }
 

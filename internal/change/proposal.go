@@ -37,6 +37,8 @@ type staged struct {
 	content  []byte
 	// source is the path whose file has become this one, perhaps with edits.
 	source *staged
+	// flipped says that it stops being executable, or starts.
+	flipped bool
 }
 
 // NewProposal begins an empty Proposal.
@@ -108,16 +110,16 @@ func (p *Proposal) Move(from, to string) error {
 	if err := p.checkPlace(to, from); err != nil {
 		return err
 	}
-	target.state, target.content, target.source = source.state, source.content, source.source
+	target.state, target.content, target.source, target.flipped = source.state, source.content, source.source, source.flipped
 	source.clear()
 	return nil
 }
 
-func (f *staged) clear() { f.state, f.content, f.source = swap.State{}, nil, nil }
+func (f *staged) clear() { f.state, f.content, f.source, f.flipped = swap.State{}, nil, nil, false }
 
 // changed says that applying would do something at this path.
 func (f *staged) changed() bool {
-	return !f.state.SameContent(f.found.State) || f.source != nil && f.source.found.Mode != f.found.Mode
+	return f.flipped || !f.state.SameContent(f.found.State) || f.source != nil && f.source.found.Mode != f.found.Mode
 }
 
 // Changes is the Proposal's net effect, with text passed through mask.

@@ -97,6 +97,10 @@ func (j *Journal) Show(ctx context.Context, run string, mask func(string) string
 	if err != nil {
 		return Detail{}, err
 	}
+	return j.detail(ctx, h, mask)
+}
+
+func (j *Journal) detail(ctx context.Context, h *history, mask func(string) string) (Detail, error) {
 	detail := Detail{Run: h.run(), Uncovered: h.gaps}
 	d := describer{j.shelf.blobs, mask, showBudget}
 	for _, c := range condense(h.entries()) {

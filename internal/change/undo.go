@@ -92,14 +92,8 @@ func (r *restoration) carryOut(ctx context.Context, s Selection) error {
 		return fmt.Errorf("%w %s in run %s", ErrNothingToDo, r.direction, origin.Run)
 	}
 	r.considerAll(picked)
-	moves, err := r.arrange(s)
+	moves, err := r.ready(ctx, s)
 	if err != nil {
-		return err
-	}
-	if doubtful := r.doubtful(moves); len(doubtful) > 0 && !s.Confirmed {
-		return &NeedsConfirmation{r.history.run(), doubtful}
-	}
-	if err := r.checkCopies(ctx, moves); err != nil {
 		return err
 	}
 	origin.Call = ""
@@ -110,6 +104,18 @@ func (r *restoration) carryOut(ctx context.Context, s Selection) error {
 	}
 	r.conclude(ctx, st, moves)
 	return nil
+}
+
+// ready returns the moves for what was considered, if they may be made and can be.
+func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, error) {
+	moves, err := r.arrange(s)
+	if err != nil {
+		return nil, err
+	}
+	if doubtful := r.doubtful(moves); len(doubtful) > 0 && !s.Confirmed {
+		return nil, &NeedsConfirmation{r.history.run(), doubtful}
+	}
+	return moves, r.checkCopies(ctx, moves)
 }
 
 func (r *restoration) considerAll(picked []*lineage) {
@@ -236,9 +242,13 @@ func (r *restoration) conclude(ctx context.Context, st *step, moves []swap.Move)
 		r.Notes = append(r.Notes, fmt.Sprintf("To try the conflicts again, name the run: `ambit %s %s`.", r.direction, r.Run.ID))
 	}
 	if r.direction == byUndo {
-		if len(r.history.gaps) > 0 {
-			r.Notes = append(r.Notes, fmt.Sprintf("Changed but not covered by undo: %s.", strings.Join(r.history.gaps, ", ")))
-		}
+		r.noteGaps()
 		r.Notes = append(r.Notes, r.turn.commitNote(ctx, r.history.first.Head, r.Restored)...)
+	}
+}
+
+func (r *restoration) noteGaps() {
+	if len(r.history.gaps) > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("Changed but not covered by undo: %s.", strings.Join(r.history.gaps, ", ")))
 	}
 }

@@ -8,12 +8,20 @@ import (
 )
 
 // Trust records that the user trusts a folder, and how. It covers that folder
-// as a workspace, not those above or below it.
+// as a workspace, not those above or below it, and the worktrees of its goals.
 type Trust struct {
 	Workspace string `json:"workspace"`
 	Approval  string `json:"approval"`
 	// Sandbox is the level that the user chose by name, or empty.
 	Sandbox string `json:"sandbox"`
+}
+
+// origin is SQL for the workspace that the folder ?1 has its permissions from: itself, unless it is a goal's worktree.
+const origin = "coalesce((SELECT g.workspace FROM goals g WHERE g.worktree = ?1), ?1)"
+
+// Origin returns the workspace of which a folder is a goal's worktree, or else that folder.
+func (s *Store) Origin(ctx context.Context, folder string) (string, error) {
+	return first(query(ctx, s, scanOne[string], "SELECT "+origin, folder))
 }
 
 func scanTrust(rows *sql.Rows, t *Trust) error {
@@ -22,7 +30,7 @@ func scanTrust(rows *sql.Rows, t *Trust) error {
 
 // Trust returns a workspace's trust, or ErrNotFound if it has none.
 func (s *Store) Trust(ctx context.Context, workspace string) (Trust, error) {
-	return first(query(ctx, s, scanTrust, "SELECT workspace, approval, sandbox FROM trust WHERE workspace = ?", workspace))
+	return first(query(ctx, s, scanTrust, "SELECT ?1, approval, sandbox FROM trust WHERE workspace = "+origin, workspace))
 }
 
 // Trusted lists the trusted workspaces.
@@ -32,7 +40,7 @@ func (s *Store) Trusted(ctx context.Context) ([]Trust, error) {
 
 // SaveTrust trusts a workspace, or changes how it is trusted.
 func (s *Store) SaveTrust(ctx context.Context, t Trust) error {
-	err := s.exec(ctx, "INSERT INTO trust VALUES (?1, ?2, ?3) ON CONFLICT (workspace) DO UPDATE SET approval = ?2, sandbox = ?3", t.Workspace, t.Approval, t.Sandbox)
+	err := s.exec(ctx, "INSERT INTO trust VALUES ("+origin+", ?2, ?3) ON CONFLICT (workspace) DO UPDATE SET approval = ?2, sandbox = ?3", t.Workspace, t.Approval, t.Sandbox)
 	change := "trusted, approval mode " + t.Approval
 	if t.Sandbox != "" {
 		change += ", sandbox " + t.Sandbox
@@ -42,40 +50,40 @@ func (s *Store) SaveTrust(ctx context.Context, t Trust) error {
 
 // RevokeTrust forgets a workspace's trust, and its grants, rules and trusted hashes with it.
 func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
-	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = ?1; DELETE FROM trusted_hashes WHERE workspace = ?1", workspace); err != nil {
+	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = "+origin+"; DELETE FROM trusted_hashes WHERE workspace = "+origin, workspace); err != nil {
 		return err
 	}
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trust WHERE workspace = ?", workspace), workspace, "trust revoked")
+	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trust WHERE workspace = "+origin, workspace), workspace, "trust revoked")
 }
 
 // Grants lists what a workspace's sandbox profile grants.
 func (s *Store) Grants(ctx context.Context, workspace string) ([]string, error) {
-	return query(ctx, s, scanOne[string], "SELECT text FROM grants WHERE workspace = ? ORDER BY text", workspace)
+	return query(ctx, s, scanOne[string], "SELECT text FROM grants WHERE workspace = "+origin+" ORDER BY text", workspace)
 }
 
 // AddGrant adds to the profile of a trusted workspace.
 func (s *Store) AddGrant(ctx context.Context, workspace, grant string) error {
-	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO grants VALUES (?, ?)", workspace, grant), workspace, "granted "+grant)
+	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO grants VALUES ("+origin+", ?2)", workspace, grant), workspace, "granted "+grant)
 }
 
 // RemoveGrant takes a grant back.
 func (s *Store) RemoveGrant(ctx context.Context, workspace, grant string) error {
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM grants WHERE workspace = ? AND text = ?", workspace, grant), workspace, "grant removed: "+grant)
+	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM grants WHERE workspace = "+origin+" AND text = ?2", workspace, grant), workspace, "grant removed: "+grant)
 }
 
 // TrustedHashes lists the hooks and MCP servers that the user trusts in a workspace, by the hashes of their content.
 func (s *Store) TrustedHashes(ctx context.Context, workspace string) ([]string, error) {
-	return query(ctx, s, scanOne[string], "SELECT hash FROM trusted_hashes WHERE workspace = ? ORDER BY hash", workspace)
+	return query(ctx, s, scanOne[string], "SELECT hash FROM trusted_hashes WHERE workspace = "+origin+" ORDER BY hash", workspace)
 }
 
 // TrustHash trusts a hook or an MCP server in a workspace. The audit trail calls it name.
 func (s *Store) TrustHash(ctx context.Context, workspace, hash, name string) error {
-	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO trusted_hashes VALUES (?, ?)", workspace, hash), workspace, "trusted "+name+" ("+hash+")")
+	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO trusted_hashes VALUES ("+origin+", ?2)", workspace, hash), workspace, "trusted "+name+" ("+hash+")")
 }
 
 // DistrustHash takes that back.
 func (s *Store) DistrustHash(ctx context.Context, workspace, hash string) error {
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trusted_hashes WHERE workspace = ? AND hash = ?", workspace, hash), workspace, "trust revoked from "+hash)
+	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trusted_hashes WHERE workspace = "+origin+" AND hash = ?2", workspace, hash), workspace, "trust revoked from "+hash)
 }
 
 // Rule is a standing rule of a workspace.
@@ -89,12 +97,12 @@ type Rule struct {
 // Rules lists a workspace's standing rules, or everyone's if it is empty.
 func (s *Store) Rules(ctx context.Context, workspace string) ([]Rule, error) {
 	return query(ctx, s, func(rows *sql.Rows, r *Rule) error { return rows.Scan(&r.ID, &r.Workspace, &r.Encoded) },
-		"SELECT id, workspace, rule FROM rules WHERE ?1 IN ('', workspace) ORDER BY id", workspace)
+		"SELECT id, workspace, rule FROM rules WHERE "+origin+" IN ('', workspace) ORDER BY id", workspace)
 }
 
 // AddRule adds a standing rule unless it is there already. The audit trail shows it as text.
 func (s *Store) AddRule(ctx context.Context, workspace, encoded, text string) error {
-	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO rules (workspace, rule) VALUES (?, ?)", workspace, encoded), workspace, "rule added: "+text)
+	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO rules (workspace, rule) VALUES ("+origin+", ?2)", workspace, encoded), workspace, "rule added: "+text)
 }
 
 // RemoveRule revokes a standing rule. The audit trail shows it as text.

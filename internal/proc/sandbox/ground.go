@@ -36,6 +36,15 @@ func (s *Sandbox) workspaceData() string {
 	return filepath.Join(home, "sandbox", hex.EncodeToString(sum[:8]))
 }
 
+// ApartFolder creates a folder for the workspace that only a Sandbox with it as Config.Apart can reach.
+func (s *Sandbox) ApartFolder() (string, error) {
+	dir := filepath.Join(s.workspaceData(), "apart")
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// Caches returns the folders that a workspace which is gone needs no more. What was quarantined is not in them.
+func (s *Sandbox) Caches() []string { return beneath(s.workspaceData(), "cache apart") }
+
 func (s *Sandbox) survey() (*ground, error) {
 	if !filepath.IsAbs(s.config.Home) || !filepath.IsAbs(s.config.Workspace) {
 		return nil, errors.New("the sandbox needs absolute paths for the workspace and for Ambit's data folder")
@@ -57,6 +66,9 @@ func (s *Sandbox) survey() (*ground, error) {
 	g.openSystem()
 	g.base.rules[g.workspace] = rule{path: g.workspace, access: Writable}
 	g.base.rules[g.cache] = rule{path: g.cache, access: Writable}
+	if apart := s.config.Apart; apart != "" {
+		g.base.rules[apart] = rule{path: apart, access: Writable}
+	}
 	for _, dir := range s.config.Added {
 		g.base.open(dir, ReadOnly)
 	}

@@ -45,6 +45,8 @@ type Config struct {
 	Secrets []string
 	// Profile, if set, is read for each command.
 	Profile func() (Profile, error)
+	// Apart, if set, is a further writable folder from ApartFolder.
+	Apart string
 
 	// landlockCap, if not zero, is the newest Landlock ABI to use.
 	landlockCap int

@@ -110,14 +110,19 @@ func (c *Client) Output(ctx context.Context, args ...string) ([]byte, error) {
 	return output.Bytes(), err
 }
 
-// Run runs a Git command that only reads. It fails with ErrNoRepo outside a
-// repository, and with an *Error if Git does.
+// Run runs a Git command that leaves the user's index and files alone. It fails
+// with ErrNoRepo outside a repository, and with an *Error if Git does.
 func (c *Client) Run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	return c.RunWith(ctx, nil, stdin, stdout, args...)
+}
+
+// RunWith is Run with further NAME=value pairs, such as another GIT_INDEX_FILE.
+func (c *Client) RunWith(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer, args ...string) error {
 	current, err := c.current(ctx)
 	if err != nil {
 		return err
 	}
-	return c.spawn(ctx, current.program, proc.Cmd{Env: current.env, Stdin: stdin, Stdout: stdout}, args)
+	return c.spawn(ctx, current.program, proc.Cmd{Env: slices.Concat(current.env, env), Stdin: stdin, Stdout: stdout}, args)
 }
 
 // spawn completes cmd and runs it.

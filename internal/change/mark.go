@@ -1,0 +1,125 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"ambit/internal/change/swap"
+)
+
+// Mark is a point in what a conversation has done to a workspace: its latest
+// step then. The zero Mark is before the first.
+type Mark int64
+
+// ErrDropped says that the steps between then and now are not all there.
+var ErrDropped = errors.New("the undo data for that is not here: it was dropped to stay under the quota, or stayed on another machine")
+
+// Mark returns the present point, after recording what background commands have changed.
+func (j *Journal) Mark(ctx context.Context, conversation string) (Mark, error) {
+	t, err := j.takeTurn(ctx, "", nil)
+	if err != nil {
+		return 0, err
+	}
+	defer t.end()
+	if err := t.watchBackground(ctx, nil); err != nil {
+		return 0, err
+	}
+	names, err := j.shelf.stepsOf(conversation)
+	if len(names) == 0 {
+		return 0, err
+	}
+	return Mark(names[len(names)-1].seq), err
+}
+
+// stepsOf lists a conversation's steps, oldest first.
+func (s shelf) stepsOf(conversation string) (names []stepName, _ error) {
+	runs, err := s.runs()
+	for _, run := range runs {
+		switch first, err := s.read(doneSteps, run[0]); {
+		case isDamage(err) || errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return nil, err
+		case first.Origin.Conversation == conversation:
+			names = append(names, run...)
+		}
+	}
+	slices.SortFunc(names, func(a, b stepName) int { return cmp.Compare(a.seq, b.seq) })
+	return names, err
+}
+
+// since folds a conversation's steps after a mark, in which an undo is one more change.
+// It fails unless the steps of the needed marks are still there.
+func (s shelf) since(conversation string, mark Mark, needed []Mark) (*history, error) {
+	names, err := s.stepsOf(conversation)
+	if err != nil {
+		return nil, err
+	}
+	for _, need := range needed {
+		if need != 0 && !slices.ContainsFunc(names, func(name stepName) bool { return Mark(name.seq) == need }) {
+			return nil, ErrDropped
+		}
+	}
+	steps, err := s.readAll(slices.DeleteFunc(names, func(name stepName) bool { return Mark(name.seq) <= mark }))
+	for _, st := range steps {
+		if st.How == byUndo || st.How == byRedo {
+			st.How = ByEdit
+		}
+	}
+	h := fold(steps)
+	h.first = cmp.Or(h.first, &step{})
+	return h, err
+}
+
+// Total is Show for all that a conversation has changed. Its Run means nothing.
+// The marks are some that were taken since, by which it tells that it is incomplete.
+func (j *Journal) Total(ctx context.Context, conversation string, marks []Mark, mask func(string) string) (Detail, error) {
+	h, err := j.shelf.since(conversation, 0, marks)
+	if err != nil {
+		return Detail{}, err
+	}
+	return j.detail(ctx, h, mask)
+}
+
+// Return asks for the files that a conversation has changed to be as they were at a mark.
+type Return struct {
+	// Origin names the conversation, and the new run as which this can be undone.
+	Origin Origin
+	To     Mark
+	// Later are marks taken since, at least one for each run.
+	Later []Mark
+	// Confirmed allows taking back changes that the user may have made.
+	Confirmed bool
+}
+
+// GoBack carries out a Return by the rules of Undo.
+func (j *Journal) GoBack(ctx context.Context, to Return) (Report, error) {
+	t, err := j.takeTurn(ctx, to.Origin.Run, nil)
+	if err != nil {
+		return Report{}, err
+	}
+	defer t.end()
+	if err := t.watchBackground(ctx, nil); err != nil {
+		return Report{}, err
+	}
+	h, err := j.shelf.since(to.Origin.Conversation, to.To, to.Later)
+	if err != nil {
+		return Report{}, err
+	}
+	r := restoration{turn: t, history: h, direction: byUndo, view: swap.NewView(j.root)}
+	r.considerAll(h.lineages())
+	moves, err := r.ready(ctx, Selection{Confirmed: to.Confirmed})
+	if err == nil && len(moves) > 0 {
+		err = t.transact(ctx, t.newStep(ByEdit, to.Origin), moves, nil)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	for _, m := range moves {
+		r.Restored = append(r.Restored, entry{m.Path, m.From.State, m.To}.shownPath())
+	}
+	r.noteGaps()
+	return r.Report, nil
+}

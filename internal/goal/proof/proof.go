@@ -1,0 +1,182 @@
+// Package proof runs a goal's checks, and writes the receipt.
+//
+// A receipt says that these commands ended so on exactly these files. It cannot
+// say that the commands still mean what they did, so it names every change to
+// what they rest on: tests, build scripts, runner settings, installed packages.
+package proof
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ambit/internal/change"
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+)
+
+// maxNamed bounds each list of paths on a receipt.
+const maxNamed = 500
+
+// Receipt is the outcome of running a goal's checks.
+type Receipt struct {
+	Passed   bool          `json:"passed" doc:"There are checks, each ended with status 0, and no file changed meanwhile."`
+	Revision string        `json:"revision" doc:"SHA-256 over the names and contents of the files that were checked."`
+	Files    int           `json:"files" doc:"How many files the revision covers."`
+	Commit   string        `json:"commit,omitempty" doc:"Git's HEAD. The files may differ from it."`
+	Sandbox  tool.Sandbox  `json:"sandbox"`
+	Checks   []CheckResult `json:"checks"`
+	Altered  []string      `json:"altered" doc:"Files that changed while the checks ran, which voids them."`
+	Concerns []Concern     `json:"concerns" doc:"What has changed, since the goal began, of all that the checks rest on. The gravest come first."`
+	Notes    []string      `json:"notes" doc:"Sentences in English."`
+}
+
+// CheckResult is how one check ended.
+type CheckResult struct {
+	Argv       []string `json:"argv" doc:"As it was run, with any argument that switches off cached results."`
+	Program    string   `json:"program,omitempty" doc:"The executable that ran. Absent if none could."`
+	Exit       int      `json:"exit" doc:"The exit status; -1 if it did not start, timed out or was ended by a signal."`
+	Summary    string   `json:"summary" doc:"Such as: exit 1 after 2.3 s."`
+	Output     string   `json:"output" doc:"The start and the end of both streams, with secrets masked, and Ambit's notes in brackets."`
+	DurationMS int64    `json:"duration_ms"`
+	Grants     []string `json:"grants,omitempty" doc:"Grants that might mend a failure which the sandbox caused."`
+}
+
+// Failures says what keeps a receipt from passing, for the model.
+func (r Receipt) Failures() string {
+	var parts []string
+	for _, check := range r.Checks {
+		if check.Exit != 0 {
+			parts = append(parts, fmt.Sprintf("$ %s\n%s", proc.Join(check.Argv), check.Output))
+		}
+	}
+	if len(r.Altered) > 0 {
+		parts = append(parts, fmt.Sprintf("These files changed while the checks ran, twice in a row, so the result does not count: %s. "+
+			"If they are output of the checks, delete them first, or have Git ignore them.", strings.Join(r.Altered[:min(len(r.Altered), 20)], ", ")))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// Examiner runs checks in one workspace.
+type Examiner struct {
+	Surveyor *Surveyor
+	// Runner has a sandbox of its own, so it shares no temporary folder or port with the model's commands.
+	Runner *command.Runner
+	// Apart is a folder that Runner's commands can write to, and the model's cannot.
+	Apart string
+}
+
+// Outcome is a Receipt, with what running the checks did to the files.
+type Outcome struct {
+	Receipt
+	// Left is the revision afterwards.
+	Left    string
+	Changes []tool.FileChange
+}
+
+// Examine runs the checks. own lists what the goal has changed. It fails only if it cannot tell how they ended.
+func (e Examiner) Examine(ctx context.Context, in tool.Invocation, base Baseline, own []change.File) (Outcome, error) {
+	out, err := e.attempt(ctx, in, base, own)
+	if err != nil || len(out.Altered) == 0 {
+		return out, err
+	}
+	// A formatter among the checks, or a save by the user, explains one change.
+	again, err := e.attempt(ctx, in, base, own)
+	again.Changes = append(out.Changes, again.Changes...)
+	again.Notes = append(again.Notes, "The checks ran twice, because files changed during the first time: "+strings.Join(out.Altered[:min(len(out.Altered), 10)], ", ")+".")
+	return again, err
+}
+
+func (e Examiner) attempt(ctx context.Context, in tool.Invocation, base Baseline, own []change.File) (out Outcome, err error) {
+	s := e.Surveyor
+	before, err := s.Take(ctx)
+	if err != nil {
+		return out, err
+	}
+	out.Receipt = Receipt{Revision: before.Revision(), Files: len(before.files), Checks: []CheckResult{}, Notes: []string{}, Concerns: s.concerns(ctx, base, before, own)}
+	head, _ := s.Git.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // there may be no repository, or no commit
+	out.Commit = strings.TrimSpace(string(head))
+	if out.Sandbox, err = e.Runner.Level(ctx); err != nil {
+		return out, err
+	}
+	if err := e.runAll(ctx, in, before, &out); err != nil {
+		return out, err
+	}
+	after, err := s.Take(ctx)
+	if err != nil {
+		return out, err
+	}
+	out.Left = after.Revision()
+	out.judge(before.driftTo(after), s.Checks)
+	return out, nil
+}
+
+func (r *Receipt) judge(d drift, checks [][]string) {
+	concerns := append([]Concern{}, r.Concerns...)
+	for _, path := range d.rewritten {
+		concerns = append(concerns, Concern{Path: path, Role: RoleOther, Change: rewritten})
+	}
+	for _, path := range d.created {
+		if role := roleOf(path, checks); role != "" {
+			concerns = append(concerns, Concern{Path: path, Role: role, Change: created})
+		}
+	}
+	if more := len(concerns) - maxNamed; more > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("%d further concerns are not listed.", more))
+	}
+	r.Concerns, r.Altered = concerns[:min(len(concerns), maxNamed)], append([]string{}, d.altered[:min(len(d.altered), maxNamed)]...)
+	r.Passed = len(r.Checks) > 0 && len(r.Altered) == 0 && !slices.ContainsFunc(r.Checks, func(check CheckResult) bool { return check.Exit != 0 })
+}
+
+func (e Examiner) runAll(ctx context.Context, in tool.Invocation, files Inventory, out *Outcome) (err error) {
+	if len(e.Surveyor.Checks) == 0 {
+		return nil
+	}
+	scratch, err := os.MkdirTemp(e.Apart, "scratch-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	env := uncachedEnv(e.Apart, scratch)
+	if files.holdsGo() {
+		quiet := in
+		quiet.Output = nil
+		// Without a working go, no check can use its cache either.
+		_, _ = e.Runner.Verify(ctx, quiet, command.Given{Argv: []string{"go", "clean", "-testcache"}, Env: append(slices.Clip(env), "GOTOOLCHAIN=local", "GOFLAGS=")})
+	}
+	for _, check := range e.Surveyor.Checks {
+		given := uncached(check, env)
+		if in.Notice != nil {
+			in.Notice("Checking: " + proc.Join(given.Argv))
+		}
+		verdict, err := e.Runner.Verify(ctx, in, given)
+		if ctx.Err() != nil {
+			return errors.Join(ctx.Err(), err)
+		}
+		result := CheckResult{
+			Argv: given.Argv, Program: verdict.Program, Exit: verdict.Exit.Code, Summary: verdict.Summary, Output: verdict.Text,
+			DurationMS: verdict.Took.Milliseconds(), Grants: verdict.Grants,
+		}
+		if err != nil {
+			result.Exit, result.Summary, result.Output = -1, "did not start", err.Error()
+		} else if verdict.Exit.TimedOut {
+			result.Exit = -1
+		}
+		out.Checks, out.Changes = append(out.Checks, result), append(out.Changes, verdict.Changes...)
+	}
+	return nil
+}
+
+func (i Inventory) holdsGo() bool {
+	for path := range i.files {
+		if filepath.Ext(path) == ".go" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,108 @@
+package proof
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Role is how a file bears on checks.
+type Role string
+
+// The values of Role.
+const (
+	RoleTest     Role = "test"
+	RoleBuild    Role = "build_script"
+	RoleSettings Role = "runner_setting"
+	// RoleCheck is a file that a check names.
+	RoleCheck Role = "check"
+	// RoleDependency is a folder of installed packages.
+	RoleDependency Role = "dependency"
+	// RoleOther is any other file.
+	RoleOther Role = "file"
+)
+
+// The patterns below are in lower case, and apply to one name of a path.
+const (
+	testFolders = `test tests testdata testing __tests__ __mocks__ __snapshots__ __fixtures__ fixtures spec specs e2e cypress *.tests *.test *_test *_tests *-tests`
+	testFiles   = `*_test.* *_tests.* test_* test.* tests.* *.test.* *.spec.* *_spec.* *-test.* *.cy.* *.snap *.golden *.feature *.bats *.t`
+	buildFiles  = `makefile makefile.* gnumakefile *.mk cmakelists.txt *.cmake meson.build configure configure.ac justfile .justfile taskfile.y*ml rakefile *.rake magefile.go
+		package.json setup.py noxfile.py tasks.py build.rs cargo.toml go.mod go.work pom.xml *.gradle *.gradle.kts gradlew gradlew.bat mvnw mvnw.cmd build.sbt
+		build build.bazel module.bazel workspace *.bzl *.csproj *.fsproj *.sln directory.build.* gemfile composer.json mix.exs build.zig package.swift deno.json*
+		build.sh check.sh ci.sh lint.sh run[_-]test* runtests* dockerfile`
+	settingsFolders = `.cargo .mvn .github .circleci .ci .husky .nextest`
+	settingsFiles   = `conftest.py pytest.ini .pytest.ini pytest.toml pyproject.toml tox.ini setup.cfg .coveragerc mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 .pylintrc
+		sitecustomize.py usercustomize.py *.pth pytest.py unittest.py pyrightconfig.json
+		*.config.js *.config.?js *.config.ts *.config.?ts *.config.json jest.setup.* vitest.* setuptests.* karma.conf.* .mocharc* .nycrc* .c8rc* .babelrc* .swcrc
+		tsconfig*.json .eslintrc* .eslintignore .oxlintrc* biome.json* .npmrc .yarnrc* .pnpmfile.* bunfig.toml turbo.json nx.json project.json pnpm-workspace.yaml
+		.golangci.* rust-toolchain* clippy.toml .clippy.toml nextest.toml gradle.properties gradle-wrapper.* junit-platform.properties testng.xml .bazelrc
+		.rspec .rubocop.yml phpunit.xml* *.runsettings .gitlab-ci.yml .pre-commit-config.yaml .gitignore .gitattributes .tool-versions`
+	// Python's -m looks in the working folder first, so a top folder of one of these names takes the runner's place.
+	shadowFolders     = `pytest _pytest unittest`
+	dependencyFolders = `node_modules .venv venv .tox`
+	cacheNames        = `__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle .turbo .nx .ds_store`
+	reportNames       = `*.log .coverage .coverage.* coverage coverage.out coverage.xml cover.out *.lcov lcov.info htmlcov .nyc_output junit*.xml test-results playwright-report *.tsbuildinfo .eslintcache target`
+)
+
+func matches(patterns, name string) bool {
+	name = strings.ToLower(name)
+	for pattern := range strings.FieldsSeq(patterns) {
+		if matched, _ := path.Match(pattern, name); matched {
+			return true
+		}
+	}
+	return false
+}
+
+func anyMatches(patterns, rel string) bool {
+	return slices.ContainsFunc(strings.Split(rel, "/"), func(name string) bool { return matches(patterns, name) })
+}
+
+// Generated reports whether a path is, or is in, a tool's cache or a folder of installed packages.
+func Generated(rel string) bool { return anyMatches(cacheNames, rel) || anyMatches(dependencyFolders, rel) }
+
+func holdsDependencies(folder string) bool { return matches(dependencyFolders, path.Base(folder)) }
+
+// isReport says that checks are expected to write the path.
+func isReport(rel string) bool {
+	return anyMatches(reportNames, rel) && !matches(sourceFiles, path.Base(rel))
+}
+
+const sourceFiles = `*.go *.py *.rs *.ts *.tsx *.java *.kt *.c *.cc *.cpp *.h *.rb *.sh *.cs *.php`
+
+// roleOf returns how a file bears on the checks, or nothing if it is just a file.
+func roleOf(rel string, checks [][]string) Role {
+	folder, name := path.Split(rel)
+	top, _, _ := strings.Cut(folder, "/")
+	switch {
+	case namedBy(rel, checks):
+		return RoleCheck
+	case isReport(rel):
+		return ""
+	case matches(settingsFiles, name) || anyMatches(settingsFolders, folder) || matches(shadowFolders, top):
+		return RoleSettings
+	case matches(buildFiles, name):
+		return RoleBuild
+	case matches(testFiles, name) || anyMatches(testFolders, folder) || namedAsTestClass(name):
+		return RoleTest
+	}
+	return ""
+}
+
+// namedAsTestClass goes by case, which tells ParserTest.java from latest.java.
+func namedAsTestClass(name string) bool {
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	return slices.ContainsFunc([]string{"Test", "Tests", "Spec"}, func(suffix string) bool { return strings.HasSuffix(stem, suffix) })
+}
+
+// namedBy also looks into words that are a script for a shell, or an option with a value.
+func namedBy(rel string, checks [][]string) bool {
+	for _, word := range slices.Concat(checks...) {
+		parts := strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>='\":", r) })
+		if slices.ContainsFunc(append(parts, word), func(part string) bool { return path.Clean(filepath.ToSlash(part)) == rel }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,127 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ambit/internal/change"
+	"ambit/internal/workspace/git"
+)
+
+// Conflicts is the error of an Apply that changed nothing.
+type Conflicts []change.Conflict
+
+func (c Conflicts) Error() string {
+	var text strings.Builder
+	text.WriteString("nothing was applied, because of conflicts:")
+	for _, conflict := range c {
+		fmt.Fprintf(&text, "\n  %s (%s)", conflict.Path, conflict.Reason)
+	}
+	text.WriteString("\nResolve them and apply again, or keep the result as a branch and merge that.")
+	return text.String()
+}
+
+// Applied is what Apply did.
+type Applied struct {
+	// Files lists the paths that it changed, and Merged those of them that the user had changed too.
+	Files, Merged []string
+}
+
+// Apply makes the result's changes in the user's workspace, whose journal is given, all or nothing.
+// Where the user has changed other lines of a file, both changes are kept.
+func (r *Result) Apply(ctx context.Context, journal *change.Journal, origin change.Origin) (applied Applied, _ error) {
+	proposal := change.NewProposal(journal)
+	var conflicts Conflicts
+	// Removals come first, so that a folder can take a file's place.
+	removals := slices.DeleteFunc(slices.Clone(r.Differences), func(d Difference) bool { return d.after.mode != modeAbsent })
+	others := slices.DeleteFunc(slices.Clone(r.Differences), func(d Difference) bool { return d.after.mode == modeAbsent })
+	for _, d := range slices.Concat(removals, others) {
+		if err := r.stage(ctx, proposal, d, &applied); ctx.Err() != nil {
+			return Applied{}, ctx.Err()
+		} else if err != nil {
+			conflicts = append(conflicts, change.Conflict{Path: d.Path, Reason: err.Error()})
+		}
+	}
+	if len(conflicts) > 0 {
+		return Applied{}, conflicts
+	}
+	slices.Sort(applied.Files)
+	return applied, journal.Apply(ctx, origin, proposal)
+}
+
+func (r *Result) stage(ctx context.Context, proposal *change.Proposal, d Difference, applied *Applied) error {
+	base, goals, err := r.versions(ctx, d)
+	if err != nil {
+		return err
+	}
+	users, err := proposal.Version(d.Path)
+	if err != nil {
+		return err
+	}
+	wanted := goals
+	if !users.Equal(base) && !users.Equal(goals) {
+		if wanted, err = r.merge(ctx, base, users, goals); err != nil {
+			return err
+		}
+		applied.Merged = append(applied.Merged, d.Path)
+	}
+	if wanted.Equal(users) {
+		return nil
+	}
+	applied.Files = append(applied.Files, d.Path)
+	return proposal.Put(d.Path, wanted)
+}
+
+func (r *Result) merge(ctx context.Context, base, users, goals change.Version) (change.Version, error) {
+	switch {
+	case !base.Exists:
+		return users, errors.New("both you and the goal created it")
+	case !users.Exists:
+		return users, errors.New("you deleted it, and the goal changed it")
+	case !goals.Exists:
+		return users, errors.New("you changed it, and the goal deleted it")
+	case base.Link || users.Link || goals.Link:
+		return users, errors.New("both you and the goal changed it, and it is a link")
+	}
+	merged := change.Version{Exists: true, Executable: users.Executable != (base.Executable != goals.Executable && base.Executable == users.Executable)}
+	var err error
+	switch {
+	case bytes.Equal(base.Content, goals.Content):
+		merged.Content = users.Content
+	case bytes.Equal(base.Content, users.Content):
+		merged.Content = goals.Content
+	default:
+		merged.Content, err = r.mergeText(ctx, users.Content, base.Content, goals.Content)
+	}
+	return merged, err
+}
+
+// mergeText takes the user's text, the base and the goal's.
+func (r *Result) mergeText(ctx context.Context, texts ...[]byte) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "ambit-merge-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	args := []string{"merge-file", "--stdout", "--quiet"}
+	for i, text := range texts {
+		args = append(args, filepath.Join(dir, fmt.Sprint(i)))
+		if err := os.WriteFile(args[len(args)-1], text, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	merged, err := r.git.Output(ctx, args...)
+	switch status := git.ExitCode(err); {
+	case status > 127:
+		return nil, errors.New("both you and the goal changed it, and it is not text")
+	case status > 0:
+		return nil, errors.New("both you and the goal changed the same lines")
+	}
+	return merged, err
+}

@@ -1,0 +1,185 @@
+// Package worktree gives a goal a Git worktree and a branch of its own, and brings the result back.
+//
+// All Git runs through the safe client, so no hook or filter does. Of the user's
+// repository, only objects, the branch and the worktree's own entry are written.
+// The checkout changes in Apply alone, through the journal.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/gofrs/flock"
+
+	"ambit/internal/workspace/git"
+)
+
+// Worktree describes a worktree, which may not exist yet, or any more.
+type Worktree struct {
+	// Origin is the user's workspace, and Prefix leads to it from its repository's top.
+	Origin string `json:"origin"`
+	Prefix string `json:"prefix,omitempty"`
+	// Top is the worktree's root.
+	Top    string `json:"top"`
+	Branch string `json:"branch"`
+	// Base is the commit that it starts from.
+	Base string `json:"base"`
+	// Dirty says that the checkout had changes then, which the worktree lacks.
+	Dirty  bool   `json:"dirty,omitempty"`
+	Recipe Recipe `json:"recipe"`
+	// Prepared is the tree of its files after the Recipe, and empty until then.
+	Prepared string `json:"prepared,omitempty"`
+	// Final is the tree of its files as it was removed.
+	Final string `json:"final,omitempty"`
+}
+
+// Folder is the worktree's counterpart of Origin.
+func (w *Worktree) Folder() string { return filepath.Join(w.Top, filepath.FromSlash(w.Prefix)) }
+
+// Keeper makes and removes worktrees.
+type Keeper struct {
+	// Root is the folder that holds them.
+	Root string
+	// Environ is the user's environment.
+	Environ []string
+	// Generated reports the untracked paths that are no part of a result.
+	Generated func(path string) bool
+}
+
+func (k Keeper) git(dir string) *git.Client { return git.New(dir, k.Environ) }
+
+func line(output []byte, err error) (string, error) { return strings.TrimSpace(string(output)), err }
+
+// Plan describes a worktree of origin's present commit, named for an id and a title.
+func (k Keeper) Plan(ctx context.Context, origin, id, title string) (*Worktree, error) {
+	client := k.git(origin)
+	repo, err := client.Repo(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("a worktree needs Git, and %s is %w", origin, err)
+	}
+	w := &Worktree{Origin: origin, Prefix: repo.Prefix, Branch: "ambit/" + strings.TrimPrefix(slug(title)+"-"+id, "-")}
+	if w.Base, err = line(client.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")); err != nil {
+		return nil, errors.New("a worktree starts from a commit, and this repository has none yet")
+	}
+	status, err := client.Output(ctx, "status", "--porcelain", "--", ".")
+	if err != nil {
+		return nil, err
+	}
+	root, err := k.realRoot(repo.Top)
+	w.Top, w.Dirty = filepath.Join(root, "ambit-"+id), len(status) > 0
+	return w, err
+}
+
+func (k Keeper) realRoot(checkout string) (string, error) {
+	const advice = "set AMBIT_WORKTREES to another folder"
+	if err := os.MkdirAll(k.Root, 0o700); err != nil {
+		return "", fmt.Errorf("cannot create the folder for worktrees (%s): %w", advice, err)
+	}
+	root, err := filepath.EvalSymlinks(k.Root)
+	if rel, relErr := filepath.Rel(checkout, root); err == nil && relErr == nil && filepath.IsLocal(rel) {
+		_ = os.Remove(root) // only if it is empty
+		return "", fmt.Errorf("the folder for worktrees, %s, lies inside the repository; %s", root, advice)
+	}
+	return root, err
+}
+
+// slug makes the start of a title fit for a branch's name.
+func slug(title string) string {
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	name := []rune(strings.Join(words[:min(len(words), 5)], "-"))
+	return strings.TrimSuffix(string(name[:min(len(name), 32)]), "-")
+}
+
+// Create makes the worktree and copies the Recipe's files into it. It replaces what an interrupted call left.
+func (k Keeper) Create(ctx context.Context, w *Worktree) error {
+	err := k.inTurn(ctx, w, func(origin *git.Client, repo git.Repo) error {
+		if err := erase(w, repo); err != nil {
+			return err
+		}
+		_, err := origin.Output(ctx, "worktree", "add", "--quiet", "--no-checkout", "--no-track", "-B", w.Branch, w.Top, w.Base)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// The worktree's own client knows the configuration that applies on its branch.
+	if _, err := k.git(w.Top).Output(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(w.Folder(), 0o777); err != nil {
+		return err
+	}
+	return w.Recipe.copyFiles(w.Origin, w.Folder())
+}
+
+// Remove deletes the worktree, and its branch unless that is to be kept.
+func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool) error {
+	err := k.inTurn(ctx, w, func(origin *git.Client, repo git.Repo) error {
+		if err := erase(w, repo); err != nil || keepBranch {
+			return err
+		}
+		_, err := origin.Output(ctx, "update-ref", "-d", "refs/heads/"+w.Branch)
+		return err
+	})
+	if _, gone := os.Stat(w.Origin); gone != nil || errors.Is(err, git.ErrNoRepo) {
+		return removeAll(w.Top)
+	}
+	return err
+}
+
+// inTurn runs do while no other Ambit adds or removes a worktree: Git fails on meeting one that is half made.
+func (k Keeper) inTurn(ctx context.Context, w *Worktree, do func(*git.Client, git.Repo) error) error {
+	origin := k.git(w.Origin)
+	repo, err := origin.Repo(ctx)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(w.Top), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(filepath.Dir(w.Top), ".lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return do(origin, repo)
+}
+
+// erase does not leave it to `git worktree`: remove refuses a half-made one, and prune would take the user's too.
+func erase(w *Worktree, repo git.Repo) error {
+	return errors.Join(
+		removeAll(w.Top),
+		os.RemoveAll(filepath.Join(repo.CommonDir, "worktrees", filepath.Base(w.Top))),
+		dropStaleLock(w, repo),
+	)
+}
+
+// dropStaleLock removes what a Git that was killed while it moved the branch has left.
+func dropStaleLock(w *Worktree, repo git.Repo) error {
+	lock := filepath.Join(repo.CommonDir, "refs", "heads", filepath.FromSlash(w.Branch)+".lock")
+	if _, err := os.Lstat(lock); err != nil {
+		return nil //nolint:nilerr // there is none
+	}
+	return os.Remove(lock)
+}
+
+// removeAll also removes folders that were made read-only.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // removing reports what matters
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

@@ -1,0 +1,195 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"time"
+)
+
+// Goal is the stored form of a goal. Package goal gives its JSON a meaning.
+type Goal struct {
+	// ID is also that of its conversation, with which it is deleted.
+	ID        string `json:"id"`
+	Workspace string `json:"workspace"`
+	// Worktree is a folder that inherits the trust, profile, rules and trusted hashes of Workspace.
+	Worktree string          `json:"-"`
+	State    string          `json:"state"`
+	Terms    json.RawMessage `json:"-"`
+	Data     json.RawMessage `json:"data"`
+	Created  time.Time       `json:"created"`
+	Updated  time.Time       `json:"updated"`
+}
+
+// GoalEntry is something that a goal has been through.
+type GoalEntry struct {
+	Seq  int64           `json:"-"`
+	Time time.Time       `json:"time"`
+	Kind string          `json:"kind"`
+	Data json.RawMessage `json:"data"`
+}
+
+const selectGoals = "SELECT id, workspace, coalesce(worktree, ''), state, terms, data, created, updated FROM goals "
+
+func readGoal(scan func(...any) error, g *Goal) error {
+	var created, updated int64
+	err := scan(&g.ID, &g.Workspace, &g.Worktree, &g.State, (*[]byte)(&g.Terms), (*[]byte)(&g.Data), &created, &updated)
+	g.Created, g.Updated = time.UnixMicro(created), time.UnixMicro(updated)
+	return err
+}
+
+func scanGoal(rows *sql.Rows, g *Goal) error { return readGoal(rows.Scan, g) }
+
+// Goal finds a goal by its whole id.
+func (s *Store) Goal(ctx context.Context, id string) (Goal, error) {
+	return first(query(ctx, s, scanGoal, selectGoals+"WHERE id = ?", id))
+}
+
+// GoalListing says which goals to list. An empty field lets all through.
+type GoalListing struct {
+	Workspace, State string
+	// Prefix is the start of the id.
+	Prefix        string
+	Offset, Limit int
+}
+
+// Goals lists goals, newest first.
+func (s *Store) Goals(ctx context.Context, l GoalListing) ([]Goal, error) {
+	return query(ctx, s, scanGoal, selectGoals+`WHERE ? IN ('', workspace) AND ? IN ('', state) AND instr(id, ?) = 1
+		ORDER BY created DESC, id LIMIT coalesce(nullif(?, 0), -1) OFFSET ?`, l.Workspace, l.State, l.Prefix, l.Limit, l.Offset)
+}
+
+// GoalsStamp returns a text that changes whenever a goal is added, deleted or updated.
+func (s *Store) GoalsStamp(ctx context.Context) (string, error) {
+	return first(query(ctx, s, scanOne[string], "SELECT count(*) || ' ' || coalesce(sum(updated % 1000000007), 0) FROM goals"))
+}
+
+// CreateGoal saves a goal with its conversation and its first entries.
+func (s *Store) CreateGoal(ctx context.Context, g Goal, c Conversation, settings RunSettings, entries []GoalEntry) error {
+	c.Created, c.Updated = g.Created, g.Created
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if _, err := insertConversation(ctx, tx, c, settings); err != nil {
+			return err
+		}
+		added, err := insertGoal(ctx, tx, g, entries)
+		if err == nil && !added {
+			err = errors.New("there is a goal with that id already")
+		}
+		return err
+	})
+}
+
+func insertGoal(ctx context.Context, tx *sql.Tx, g Goal, entries []GoalEntry) (bool, error) {
+	added, err := affects(tx.ExecContext(ctx, `INSERT INTO goals SELECT id, ?, nullif(?, ''), ?, ?, ?, ?, ? FROM conversations WHERE id = ? ON CONFLICT DO NOTHING`,
+		g.Workspace, g.Worktree, g.State, string(g.Terms), string(g.Data), g.Created.UnixMicro(), g.Updated.UnixMicro(), g.ID))
+	if !added {
+		return false, err
+	}
+	return true, insertGoalEntries(ctx, tx, g.ID, entries)
+}
+
+func insertGoalEntries(ctx context.Context, tx *sql.Tx, id string, entries []GoalEntry) error {
+	for _, e := range entries {
+		if _, err := tx.ExecContext(ctx, "INSERT INTO goal_entries (goal, time, kind, data) VALUES (?, ?, ?, ?)", id, e.Time.UnixMicro(), e.Kind, string(e.Data)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// UpdateGoal changes a goal and adds the entries that change returns, in one transaction.
+func (s *Store) UpdateGoal(ctx context.Context, id string, change func(*Goal) ([]GoalEntry, error)) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		var g Goal
+		if err := readGoal(tx.QueryRowContext(ctx, selectGoals+"WHERE id = ?", id).Scan, &g); errors.Is(err, sql.ErrNoRows) {
+			return ErrNotFound
+		} else if err != nil {
+			return err
+		}
+		entries, err := change(&g)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, "UPDATE goals SET worktree = nullif(?, ''), state = ?, terms = ?, data = ?, updated = ? WHERE id = ?",
+			g.Worktree, g.State, string(g.Terms), string(g.Data), g.Updated.UnixMicro(), id); err != nil {
+			return err
+		}
+		return insertGoalEntries(ctx, tx, id, entries)
+	})
+}
+
+// GoalEntryFilter narrows GoalEntries. Its zero value lets everything through.
+type GoalEntryFilter struct {
+	// Kinds lists those wanted.
+	Kinds []string
+	// Before is a sequence number.
+	Before int64
+	Limit  int
+}
+
+// GoalEntries lists a goal's entries, newest first.
+func (s *Store) GoalEntries(ctx context.Context, id string, f GoalEntryFilter) ([]GoalEntry, error) {
+	kinds, _ := json.Marshal(f.Kinds) // strings always encode
+	return query(ctx, s, func(rows *sql.Rows, e *GoalEntry) error {
+		var micros int64
+		err := rows.Scan(&e.Seq, &micros, &e.Kind, (*[]byte)(&e.Data))
+		e.Time = time.UnixMicro(micros)
+		return err
+	}, `SELECT seq, time, kind, data FROM goal_entries WHERE goal = ?1 AND (?2 = 'null' OR kind IN (SELECT value FROM json_each(?2)))
+		AND (?3 = 0 OR seq < ?3) ORDER BY seq DESC LIMIT coalesce(nullif(?4, 0), -1)`, id, string(kinds), f.Before, f.Limit)
+}
+
+// OwnGoal is Own for the work on a goal, which outlasts its conversation being open.
+func (s *Store) OwnGoal(id string) (io.Closer, error) { return s.Own(id + ".goal") }
+
+// GoalOwned reports whether some process works on the goal now.
+func (s *Store) GoalOwned(id string) bool { return s.Owned(id + ".goal") }
+
+// WorktreeRecipe returns how a workspace's worktrees are prepared, as JSON, or ErrNotFound.
+func (s *Store) WorktreeRecipe(ctx context.Context, workspace string) ([]byte, error) {
+	return first(query(ctx, s, scanOne[[]byte], "SELECT recipe FROM worktree_recipes WHERE workspace = ?", workspace))
+}
+
+// SaveWorktreeRecipe sets that for a trusted workspace.
+func (s *Store) SaveWorktreeRecipe(ctx context.Context, workspace string, recipe []byte) error {
+	return s.noteChange(ctx, s.exec(ctx, "REPLACE INTO worktree_recipes VALUES (?, ?)", workspace, string(recipe)), workspace, "worktrees are prepared by "+string(recipe))
+}
+
+// GoalRecord is a goal as it is exported: without its permissions or its claim to a worktree.
+type GoalRecord struct {
+	Goal
+	// Entries has the newest first.
+	Entries []GoalEntry `json:"entries"`
+}
+
+// ExportGoals yields every goal, and ends with an error if reading fails.
+func (s *Store) ExportGoals(ctx context.Context) iter.Seq2[GoalRecord, error] {
+	return func(yield func(GoalRecord, error) bool) {
+		goals, err := s.Goals(ctx, GoalListing{})
+		if err != nil {
+			yield(GoalRecord{}, err)
+		}
+		for _, g := range goals {
+			entries, err := s.GoalEntries(ctx, g.ID, GoalEntryFilter{})
+			if !yield(GoalRecord{g, entries}, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Goal adds a goal whose conversation is here. One that was active comes in paused.
+func (in Intake) Goal(record GoalRecord) (bool, error) {
+	g := record.Goal
+	if g.Worktree, g.Terms = "", json.RawMessage("{}"); g.State == "active" {
+		g.State = "paused"
+	}
+	oldestFirst := make([]GoalEntry, len(record.Entries))
+	for i, e := range record.Entries {
+		oldestFirst[len(oldestFirst)-1-i] = e
+	}
+	return insertGoal(in.ctx, in.tx, g, oldestFirst)
+}

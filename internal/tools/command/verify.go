@@ -1,0 +1,43 @@
+package command
+
+import (
+	"context"
+	"time"
+
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+// Given is a command of the user's own that Ambit runs for them, such as a goal's check.
+type Given struct {
+	Argv []string
+	// Env lists NAME=value pairs to add.
+	Env     []string
+	Network bool
+}
+
+// Verdict is how a Given command ended.
+type Verdict struct {
+	// Result is what a model would be told.
+	tool.Result
+	Program string
+	Exit    proc.Exit
+	Took    time.Duration
+}
+
+// Verify is Exec for a caller that needs the exit status itself. The command gets the longest timeout.
+func (r *Runner) Verify(ctx context.Context, in tool.Invocation, given Given) (Verdict, error) {
+	program, err := r.Resolve(given.Argv, "")
+	if err != nil {
+		return Verdict{}, err
+	}
+	e, err := r.start(ctx, in, plan{
+		label: brief(proc.Join(given.Argv)), path: program.Executable, argv: given.Argv, dir: r.config.Workspace.Dir(),
+		env: given.Env, timeout: maxTimeout, network: given.Network,
+	})
+	if err != nil {
+		return Verdict{}, err
+	}
+	end := r.finish(ctx, e)
+	return Verdict{r.result(e, end, in), program.Executable, end.exit, time.Since(e.started)}, end.err
+}
