@@ -26,10 +26,29 @@ type dispatcher struct {
 	tools []*tool.Tool
 	host  Host
 	guard *guard
+	// parked says that the gate has put a step off, and ended that a result ends the run.
+	parked, ended bool
 }
 
 func newDispatcher(tools []*tool.Tool, host Host) *dispatcher {
 	return &dispatcher{tools: tools, host: host, guard: newGuard()}
+}
+
+// task is a call with the tool that it is for, or else with why it has none.
+type task struct {
+	llm.Call
+	tool *tool.Tool
+	err  error
+}
+
+// reads reports whether the call can change nothing.
+func (t task) reads() bool { return t.err != nil || t.tool.Consent == tool.PreApproved }
+
+func (t task) drafter() tool.Drafter {
+	if t.err != nil {
+		return nil
+	}
+	return t.tool.Drafter
 }
 
 // dispatch keeps the order of the calls as far as it can be seen. Neighbouring
@@ -37,65 +56,68 @@ func newDispatcher(tools []*tool.Tool, host Host) *dispatcher {
 // stands, except that none moves across a call, such as a command, that must
 // see the files as they were at its own place.
 func (d *dispatcher) dispatch(ctx context.Context, calls []llm.Call) {
-	for len(calls) > 0 {
-		first, count := d.find(calls[0].Name), 1
-		switch {
-		case first != nil && first.Drafter != nil:
-			var drafted []llm.Call
-			drafted, calls = d.gather(first.Drafter, calls)
+	tasks := make([]task, len(calls))
+	for i, call := range calls {
+		tasks[i] = d.resolve(ctx, call)
+	}
+	for len(tasks) > 0 && !d.parked {
+		if drafter := tasks[0].drafter(); drafter != nil {
+			var drafted []task
+			drafted, tasks = gather(drafter, tasks)
 			d.propose(ctx, drafted)
 			continue
-		case d.reads(calls[0]):
-			for count < len(calls) && d.reads(calls[count]) {
-				count++
-			}
 		}
-		d.together(ctx, calls[:count])
-		calls = calls[count:]
+		count := 1
+		for tasks[0].reads() && count < len(tasks) && tasks[count].reads() {
+			count++
+		}
+		d.together(ctx, tasks[:count])
+		tasks = tasks[count:]
 	}
 }
 
-func (d *dispatcher) find(name string) *tool.Tool {
-	if i := slices.IndexFunc(d.tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
-		return d.tools[i]
+// resolve finds a call's tool. A forwarded call becomes one of the tool that it names.
+func (d *dispatcher) resolve(ctx context.Context, call llm.Call) task {
+	i := slices.IndexFunc(d.tools, func(t *tool.Tool) bool { return t.Name == call.Name })
+	if i < 0 {
+		return task{Call: call, err: d.unknown(call.Name)}
 	}
-	return nil
+	if d.tools[i].Forward == nil || call.Cut {
+		return task{Call: call, tool: d.tools[i]}
+	}
+	named, arguments, err := d.tools[i].Forward(ctx, call.Arguments)
+	if err == nil {
+		call.Name, call.Arguments = named.Name, arguments
+	}
+	return task{call, named, err}
 }
 
-// reads reports whether a call can change nothing, which is so of an unknown tool too.
-func (d *dispatcher) reads(call llm.Call) bool {
-	t := d.find(call.Name)
-	return t == nil || t.Consent == tool.PreApproved
-}
-
-// gather splits calls into those of drafter's next draft, and the rest.
-func (d *dispatcher) gather(drafter tool.Drafter, calls []llm.Call) (drafted, rest []llm.Call) {
-	for i, call := range calls {
-		switch t := d.find(call.Name); {
-		case t != nil && t.Drafter == drafter:
-			drafted = append(drafted, call)
-		case d.reads(call):
-			rest = append(rest, call)
+// gather splits tasks into those of drafter's next draft, and the rest.
+func gather(drafter tool.Drafter, tasks []task) (drafted, rest []task) {
+	for i, t := range tasks {
+		switch {
+		case t.drafter() == drafter:
+			drafted = append(drafted, t)
+		case t.reads():
+			rest = append(rest, t)
 		default:
-			return drafted, append(rest, calls[i:]...)
+			return drafted, append(rest, tasks[i:]...)
 		}
 	}
 	return drafted, rest
 }
 
 // runnable says why a call must not even be prepared.
-func (d *dispatcher) runnable(ctx context.Context, call llm.Call) error {
+func (d *dispatcher) runnable(ctx context.Context, t task) error {
 	switch {
 	case ctx.Err() != nil:
 		return errNotStarted
-	case call.Cut:
+	case t.Cut:
 		return errCut
-	case d.find(call.Name) == nil:
-		return d.unknown(call.Name)
-	case !d.reads(call):
-		return d.guard.before(call)
+	case !t.reads():
+		return d.guard.before(t.Call)
 	}
-	return nil
+	return t.err
 }
 
 func (d *dispatcher) unknown(name string) error {
@@ -118,16 +140,21 @@ func (d *dispatcher) admit(ctx context.Context, step Step) (tool.Invocation, err
 	if ctx.Err() != nil {
 		return in, errNotStarted
 	}
+	d.parked = errors.Is(err, ErrParked)
 	return in, err
 }
 
 // together admits the calls one by one, runs them side by side, and reports their results in order.
-func (d *dispatcher) together(ctx context.Context, calls []llm.Call) {
-	results := make([]tool.Result, len(calls))
+func (d *dispatcher) together(ctx context.Context, tasks []task) {
+	results := make([]tool.Result, len(tasks))
 	var running errgroup.Group
 	running.SetLimit(parallelReads)
-	for i, call := range calls {
-		action, in, err := d.prepare(ctx, call)
+	for i, t := range tasks {
+		action, in, err := d.prepare(ctx, t)
+		if d.parked {
+			tasks = tasks[:i]
+			break
+		}
 		if err != nil {
 			results[i] = failure(err)
 			continue
@@ -138,38 +165,42 @@ func (d *dispatcher) together(ctx context.Context, calls []llm.Call) {
 		})
 	}
 	_ = running.Wait() // failures are results
-	for i, call := range calls {
-		if d.reads(call) {
-			results[i] = d.guard.afterRead(call, results[i])
-		} else {
-			d.guard.after(call, results[i])
-		}
-		d.host.Finished(call, results[i])
+	for i, t := range tasks {
+		d.finish(ctx, t, results[i])
 	}
 }
 
-func (d *dispatcher) prepare(ctx context.Context, call llm.Call) (*tool.Action, tool.Invocation, error) {
-	if err := d.runnable(ctx, call); err != nil {
+func (d *dispatcher) finish(ctx context.Context, t task, result tool.Result) {
+	if t.reads() {
+		result = d.guard.afterRead(t.Call, result)
+	} else {
+		d.guard.after(t.Call, result)
+	}
+	d.ended = d.ended || result.EndsRun
+	d.host.Finished(ctx, t.Call, result)
+}
+
+func (d *dispatcher) prepare(ctx context.Context, t task) (*tool.Action, tool.Invocation, error) {
+	if err := d.runnable(ctx, t); err != nil {
 		return nil, tool.Invocation{}, err
 	}
-	t := d.find(call.Name)
-	action, err := t.Prepare(ctx, call.Arguments)
+	action, err := t.tool.Prepare(ctx, t.Arguments)
 	if err != nil {
 		return nil, tool.Invocation{}, err
 	}
-	in, err := d.admit(ctx, Step{Tool: t, Calls: []llm.Call{call}, Action: action})
+	in, err := d.admit(ctx, Step{Tool: t.tool, Calls: []llm.Call{t.Call}, Action: action})
 	return action, in, err
 }
 
 // propose applies the calls all or nothing.
-func (d *dispatcher) propose(ctx context.Context, calls []llm.Call) {
-	first := d.find(calls[0].Name)
-	draft := first.Drafter.Begin()
-	results := make([]tool.Result, len(calls))
-	for i, call := range calls {
-		err := d.runnable(ctx, call)
+func (d *dispatcher) propose(ctx context.Context, tasks []task) {
+	step, draft := Step{Tool: tasks[0].tool}, tasks[0].drafter().Begin()
+	results := make([]tool.Result, len(tasks))
+	for i, t := range tasks {
+		step.Calls = append(step.Calls, t.Call)
+		err := d.runnable(ctx, t)
 		if err == nil {
-			results[i], err = d.find(call.Name).Stage(ctx, draft, call.Arguments)
+			results[i], err = t.tool.Stage(ctx, draft, t.Arguments)
 		}
 		if err != nil {
 			results[i] = failure(err)
@@ -177,15 +208,17 @@ func (d *dispatcher) propose(ctx context.Context, calls []llm.Call) {
 	}
 	outcome := failure(errSibling)
 	if !slices.ContainsFunc(results, func(result tool.Result) bool { return result.IsError }) {
-		outcome = d.apply(ctx, draft, Step{Tool: first, Calls: calls})
+		outcome = d.apply(ctx, draft, step)
+	}
+	if d.parked {
+		return
 	}
 	results[0].Changes = outcome.Changes
-	for i, call := range calls {
+	for i, t := range tasks {
 		if outcome.IsError && !results[i].IsError {
 			results[i] = outcome
 		}
-		d.guard.after(call, results[i])
-		d.host.Finished(call, results[i])
+		d.finish(ctx, t, results[i])
 	}
 }
 

@@ -51,7 +51,7 @@ func (g *guard) after(call llm.Call, result tool.Result) {
 
 // afterRead judges a read by its result too, since the user may have changed what it reads.
 func (g *guard) afterRead(call llm.Call, result tool.Result) tool.Result {
-	if result.Waiting {
+	if result.Waiting || result.EndsRun {
 		return result
 	}
 	if err := g.count(call, identify(call, result.Text)); err != nil {
@@ -70,12 +70,12 @@ func (g *guard) count(call llm.Call, key fingerprint) error {
 	return nil
 }
 
-// stuckOn names the tool whose call the model persists in, if any.
-func (g *guard) stuckOn() string {
+// stuck returns a LimitError if the model persists in a call that is refused.
+func (g *guard) stuck() error {
 	if g.refusals < maxRefusals {
-		return ""
+		return nil
 	}
-	return g.refused
+	return &LimitError{"repeating", "the model kept repeating the same " + g.refused + " call with nothing changed in between"}
 }
 
 // identify ignores spacing and the order of keys in the arguments.

@@ -7,6 +7,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,26 +19,21 @@ import (
 // DefaultMaxSteps bounds the requests of one run unless the user says otherwise.
 const DefaultMaxSteps = 100
 
-const (
-	// maxCutReplies is how many replies in a row the output limit may cut in the middle of a call.
-	maxCutReplies = 3
-	// A budget's remainder bounds the reply only below this size, which every model accepts.
-	largestBound = 8192
-	// The Responses protocol refuses a bound below this.
-	smallestBound = 16
-)
+// maxCutReplies is how many replies in a row the output limit may cut in the middle of a call.
+const maxCutReplies = 3
 
 // Host is the world around the loop. The loop calls it from one goroutine.
 type Host interface {
-	// History returns the conversation so far, with all that Replied and Finished were given.
-	History() []*llm.Message
-	// CatchUp adds to the history whatever the user has sent since, and reports whether there was any.
-	CatchUp() bool
+	// Next returns the request to send, with all that Replied and Finished were
+	// given. overflowed says that the last one did not fit the model's window.
+	Next(ctx context.Context, overflowed bool) (llm.Request, error)
+	// GoOn reports whether there is more to say to a model that has ended its turn.
+	GoOn(context.Context) bool
 	Streamed(llm.Delta)
 	Replied(llm.Reply)
 	// Admit is the gate. If it gives an error, the step does not run and the model is told that error.
 	Admit(context.Context, Step) (tool.Invocation, error)
-	Finished(llm.Call, tool.Result)
+	Finished(context.Context, llm.Call, tool.Result)
 }
 
 // Step is a prepared action and the calls that make it up.
@@ -52,14 +48,21 @@ type Limits struct {
 	MaxSteps int
 	// MaxTokens counts input, cached or not, and output. Zero is no budget.
 	MaxTokens int
+	// MaxCost is in US dollars. Zero is no budget.
+	MaxCost float64
 }
 
-// ErrRefused says that the model would not answer.
-var ErrRefused = errors.New("the model or its provider declined to go on")
+var (
+	// ErrRefused says that the model would not answer.
+	ErrRefused = errors.New("the model or its provider declined to go on")
+	// ErrParked, from Admit, ends the run at once. That step's calls, and those
+	// after it, get their results from a later run that has them as Pending.
+	ErrParked = errors.New("an action waits for approval")
+)
 
 // LimitError says that a run stopped at a limit. It can be resumed.
 type LimitError struct {
-	// Code is max_steps, max_tokens, output_limit or repeating.
+	// Code is max_steps, max_tokens, max_cost, output_limit or repeating.
 	Code   string
 	Reason string
 }
@@ -68,115 +71,84 @@ func (e *LimitError) Error() string { return e.Reason }
 
 // Loop is one run's set-up.
 type Loop struct {
-	Model llm.Model
-	// Request is every request, less its messages.
-	Request llm.Request
-	Tools   []*tool.Tool
-	Host    Host
-	Limits  Limits
+	// Model is metered by Budget.
+	Model    llm.Model
+	Budget   *Budget
+	MaxSteps int
+	Tools    []*tool.Tool
+	Host     Host
+	// Pending are the calls of the last reply that have no result yet.
+	Pending []llm.Call
 }
 
-// spending is what a run has used.
-type spending struct {
-	steps int
-	// tokens holds estimates where a server reported nothing.
-	tokens int
-}
-
-// Run goes on until the model ends a reply without calls.
+// Run goes on until the model ends a reply without calls, or a tool ends the run.
 func (l *Loop) Run(ctx context.Context) error {
-	var spent spending
 	calls := newDispatcher(l.Tools, l.Host)
-	for cut := 0; ; {
-		if err := errors.Join(ctx.Err(), l.withinLimits(spent)); err != nil {
+	asked := l.Pending
+	for steps, cut := 0, 0; ; steps++ {
+		if calls.dispatch(ctx, asked); calls.parked {
+			return ErrParked
+		} else if calls.ended {
+			return nil
+		}
+		if cut++; len(asked) == 0 || !asked[len(asked)-1].Cut {
+			cut = 0
+		}
+		if err := cmp.Or(ctx.Err(), calls.guard.stuck(), l.withinLimits(steps, cut)); err != nil {
 			return err
 		}
-		l.Host.CatchUp()
-		reply, err := l.ask(ctx, &spent)
+		reply, err := l.ask(ctx)
 		if err != nil {
 			return err
 		}
-		asked := reply.Message.Calls()
-		if len(asked) == 0 {
-			if err := l.ending(reply.Stop, spent); err != nil || !l.Host.CatchUp() {
-				return err
-			}
+		if asked = reply.Message.Calls(); len(asked) > 0 {
 			continue
 		}
-		calls.dispatch(ctx, asked)
-		if cut++; !asked[len(asked)-1].Cut {
-			cut = 0
-		}
-		if cut == maxCutReplies {
-			return &LimitError{"output_limit", fmt.Sprintf("the model's output limit cut a tool call short %d times in a row; ask for smaller changes", cut)}
-		}
-		if name := calls.guard.stuckOn(); name != "" {
-			return &LimitError{"repeating", "the model kept repeating the same " + name + " call with nothing changed in between"}
+		if err := l.ending(reply.Stop); err != nil || !l.Host.GoOn(ctx) {
+			return err
 		}
 	}
 }
 
-func (l *Loop) withinLimits(spent spending) error {
-	switch {
-	case l.Limits.MaxTokens > 0 && spent.tokens >= l.Limits.MaxTokens:
-		return &LimitError{"max_tokens", fmt.Sprintf("the budget of %d tokens is used up (--max-tokens)", l.Limits.MaxTokens)}
-	case spent.steps >= l.Limits.MaxSteps:
-		return &LimitError{"max_steps", fmt.Sprintf("the limit on steps is reached (--max-steps %d)", l.Limits.MaxSteps)}
+func (l *Loop) withinLimits(steps, cut int) error {
+	switch err := l.Budget.Exhausted(); {
+	case err != nil:
+		return err
+	case cut == maxCutReplies:
+		return &LimitError{"output_limit", fmt.Sprintf("the model's output limit cut a tool call short %d times in a row; ask for smaller changes", cut)}
+	case steps >= l.MaxSteps:
+		return &LimitError{"max_steps", fmt.Sprintf("the limit on steps is reached (--max-steps %d)", l.MaxSteps)}
 	}
 	return nil
 }
 
-// ask makes one request and records whatever came of it.
-func (l *Loop) ask(ctx context.Context, spent *spending) (llm.Reply, error) {
-	request := l.Request
-	request.Messages = l.Host.History()
-	if left := l.Limits.MaxTokens - spent.tokens; l.Limits.MaxTokens > 0 && left < largestBound {
-		request.MaxOutputTokens = max(left, smallestBound)
-	}
-	reply, err := l.Model.Stream(ctx, request, l.Host.Streamed)
-	if reply.Message == nil {
+// ask makes one request, or a second if that was too long, and records whatever came of it.
+func (l *Loop) ask(ctx context.Context) (llm.Reply, error) {
+	for overflowed := false; ; overflowed = true {
+		request, err := l.Host.Next(ctx, overflowed)
 		if err != nil {
+			return llm.Reply{}, err
+		}
+		reply, err := l.Model.Stream(ctx, request, l.Host.Streamed)
+		if reply.Message == nil && (err == nil || reply.Charge.Tokens > 0) {
+			reply.Message = &llm.Message{Role: llm.Assistant, Incomplete: err != nil}
+		}
+		if reply.Message != nil {
+			l.Host.Replied(reply)
+		}
+		if overflowed || !errors.Is(err, llm.ErrContextOverflow) {
 			return reply, err
 		}
-		reply.Message = &llm.Message{Role: llm.Assistant}
 	}
-	l.Host.Replied(reply)
-	spent.steps++
-	spent.tokens += reply.Usage.Total()
-	if reply.Usage.Total() == 0 && l.Limits.MaxTokens > 0 {
-		spent.tokens += estimateTokens(request.System, l.Host.History())
-	}
-	return reply, err
 }
 
 // ending says whether a reply without calls finishes the run.
-func (l *Loop) ending(stop llm.Stop, spent spending) error {
+func (l *Loop) ending(stop llm.Stop) error {
 	switch stop {
 	case llm.StopRefusal:
 		return ErrRefused
 	case llm.StopLength:
-		if err := l.withinLimits(spent); err != nil {
-			return err
-		}
-		return &LimitError{"output_limit", "the model's output limit cut its reply short"}
+		return cmp.Or[error](l.Budget.Exhausted(), &LimitError{"output_limit", "the model's output limit cut its reply short"})
 	}
 	return nil
-}
-
-// estimateTokens keeps a budget in force with a server that reports no usage.
-func estimateTokens(system string, messages []*llm.Message) int {
-	const bytesPerToken = 4
-	size := len(system)
-	for _, message := range messages {
-		for _, part := range message.Parts {
-			size += len(part.Text)
-			if part.Call != nil {
-				size += len(part.Call.Arguments)
-			}
-			if part.Result != nil {
-				size += len(part.Result.Text)
-			}
-		}
-	}
-	return size / bytesPerToken
 }

@@ -64,6 +64,13 @@ func (w *world) tools() []*tool.Tool {
 		tool.New(tool.Spec{Name: "act", Description: "Acts."}, func(_ context.Context, in input) (*tool.Action, error) {
 			return w.action("act "+in.X, func() tool.Result { return tool.Result{Text: "acted", IsError: in.X == "fail"} }), nil
 		}),
+		{Spec: tool.Spec{Name: "via", Description: "Forwards."}, Schema: []byte(`{"type":"object"}`), Forward: func(_ context.Context, arguments string) (*tool.Tool, string, error) {
+			name, x, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(arguments, `{"x":"`), `"}`), " ")
+			if i := slices.IndexFunc(w.tools(), func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
+				return w.tools()[i], `{"x":"` + x + `"}`, nil
+			}
+			return nil, "", errors.New("not found")
+		}},
 		tool.NewDrafted(tool.Spec{Name: "edit", Description: "Edits."}, w, func(_ context.Context, d *draft, in input) (tool.Result, error) {
 			if in.X == "fail" {
 				return tool.Result{}, errors.New("no match")
@@ -74,17 +81,24 @@ func (w *world) tools() []*tool.Tool {
 	}
 }
 
-func (w *world) History() []*llm.Message { return w.messages }
-func (w *world) CatchUp() bool           { return false }
-func (w *world) Streamed(llm.Delta)      {}
-func (w *world) Replied(reply llm.Reply) { w.messages = append(w.messages, reply.Message) }
+func (w *world) Next(context.Context, bool) (llm.Request, error) {
+	request := llm.Request{Messages: w.messages}
+	for _, each := range w.tools() {
+		request.Tools = append(request.Tools, each.Definition())
+	}
+	return request, nil
+}
+
+func (w *world) GoOn(context.Context) bool { return false }
+func (w *world) Streamed(llm.Delta)        {}
+func (w *world) Replied(reply llm.Reply)   { w.messages = append(w.messages, reply.Message) }
 
 func (w *world) Admit(context.Context, agent.Step) (tool.Invocation, error) {
 	w.onAdmit()
 	return tool.Invocation{}, nil
 }
 
-func (w *world) Finished(call llm.Call, result tool.Result) {
+func (w *world) Finished(_ context.Context, call llm.Call, result tool.Result) {
 	w.results = append(w.results, result.Text)
 	answer := &llm.Result{CallID: call.ID, Text: result.Text, IsError: result.IsError}
 	w.messages = append(w.messages, &llm.Message{Role: llm.User, Parts: []llm.Part{{Kind: llm.KindResult, Result: answer}}})
@@ -110,17 +124,16 @@ func newWorld(t *testing.T, turns ...modeltest.Turn) *world {
 	}
 }
 
-func (w *world) run(ctx context.Context, maxTokens int) error {
+func (w *world) run(ctx context.Context, limits agent.Limits) error {
 	w.Helper()
 	model, err := provider.Open(provider.Endpoint{Protocol: provider.Responses, BaseURL: w.model.URL("responses")},
 		provider.Options{HTTP: egress.New(egress.Config{}).For("model"), Model: modeltest.Model})
 	if err != nil {
 		w.Fatal(err)
 	}
-	loop := agent.Loop{Model: model, Tools: w.tools(), Host: w, Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps, MaxTokens: maxTokens}}
-	for _, each := range loop.Tools {
-		loop.Request.Tools = append(loop.Request.Tools, each.Definition())
-	}
+	budget := agent.NewBudget(limits)
+	dollarEachThousand := func(u llm.Usage) float64 { return float64(u.Total()) / 1000 }
+	loop := agent.Loop{Model: budget.Meter(model, dollarEachThousand), Budget: budget, MaxSteps: agent.DefaultMaxSteps, Tools: w.tools(), Host: w}
 	return loop.Run(ctx)
 }
 
@@ -128,7 +141,7 @@ func (w *world) run(ctx context.Context, maxTokens int) error {
 func (w *world) ends(limit string, done ...string) {
 	w.Helper()
 	got := new(agent.LimitError)
-	if err := w.run(w.Context(), 0); err != nil && !errors.As(err, &got) || got.Code != limit {
+	if err := w.run(w.Context(), agent.Limits{}); err != nil && !errors.As(err, &got) || got.Code != limit {
 		w.Errorf("ended with %v, want the limit %q", err, limit)
 	}
 	if !slices.Equal(w.done, done) {
@@ -148,7 +161,7 @@ func TestReadsOfOneReplyRunTogether(t *testing.T) {
 	var all sync.WaitGroup
 	all.Add(3)
 	w.onRead = func() string { all.Done(); all.Wait(); return "met" }
-	if err := w.run(t.Context(), 0); err != nil {
+	if err := w.run(t.Context(), agent.Limits{}); err != nil {
 		t.Fatal(err)
 	}
 	w.told("met", "met", "met")
@@ -167,7 +180,7 @@ func TestOneFailedChangeAppliesNone(t *testing.T) {
 func TestBadCallsAreToldHowToRecover(t *testing.T) {
 	w := newWorld(t, modeltest.Turn{Calls: []modeltest.Call{{Name: "bash"}, {Name: "act", Args: `{"y":1}`}}})
 	w.ends("")
-	w.told(`There is no tool "bash". Use one of: read, act, edit.`, "the arguments do not fit")
+	w.told(`There is no tool "bash". Use one of: read, act, via, edit.`, "the arguments do not fit")
 }
 
 func TestThirdIdenticalCallIsRefusedAndPersistingEndsTheRun(t *testing.T) {
@@ -209,7 +222,7 @@ func TestNothingStartsAfterCancelAndEveryCallHasAResult(t *testing.T) {
 	w := newWorld(t, reply("act 1", "edit a", "read 1"))
 	ctx, cancel := context.WithCancel(t.Context())
 	w.onAdmit = cancel
-	if err := w.run(ctx, 0); !errors.Is(err, context.Canceled) {
+	if err := w.run(ctx, agent.Limits{}); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	w.told("Interrupted", "Interrupted", "Interrupted")
@@ -226,10 +239,50 @@ func TestBudgetBoundsTheLastReplyAndHoldsWithoutReportedUsage(t *testing.T) {
 	}
 	w := newWorld(t, turns...)
 	var limit *agent.LimitError
-	if err := w.run(t.Context(), 100); !errors.As(err, &limit) || limit.Code != "max_tokens" {
+	if err := w.run(t.Context(), agent.Limits{MaxTokens: 100}); !errors.As(err, &limit) || limit.Code != "max_tokens" {
 		t.Fatal(err)
 	}
 	if bound := w.model.Requests()[0].Field("max_output_tokens"); bound != "100" {
 		t.Errorf("the reply was bounded by %q", bound)
 	}
+}
+
+func TestABudgetInMoneyBoundsEachReplyAndStopsWithinOneRequest(t *testing.T) {
+	var turns []modeltest.Turn
+	for i := range 9 {
+		turn := reply(fmt.Sprint("read ", i))
+		turn.Usage = &modeltest.Usage{Input: 900, Output: 100}
+		turns = append(turns, turn)
+	}
+	w := newWorld(t, turns...)
+	var limit *agent.LimitError
+	if err := w.run(t.Context(), agent.Limits{MaxCost: 2.5}); !errors.As(err, &limit) || limit.Code != "max_cost" {
+		t.Fatal(err)
+	}
+	var bounds []string
+	for _, request := range w.model.Requests() {
+		bounds = append(bounds, request.Field("max_output_tokens"))
+	}
+	if want := []string{"2500", "1500", "500"}; !slices.Equal(bounds, want) {
+		t.Errorf("bounds %q, want %q", bounds, want)
+	}
+}
+
+func TestAnOutputBoundThatTheModelRefusesIsLowered(t *testing.T) {
+	w := newWorld(t)
+	w.model.Refuse(func(request modeltest.Request) string {
+		if len(request.Field("max_output_tokens")) > 4 {
+			return "max_output_tokens is too large for this model"
+		}
+		return ""
+	})
+	if err := w.run(t.Context(), agent.Limits{MaxTokens: 1_000_000}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAForwardedCallIsTreatedAsOneOfItsTool(t *testing.T) {
+	w := newWorld(t, reply("edit a", "via edit b", "via nothing 1", "via act 1"))
+	w.ends("", "apply a+b", "act 1")
+	w.told("edited", "edited", "not found", "acted")
 }

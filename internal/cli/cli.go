@@ -85,7 +85,7 @@ func (a *app) root() *cobra.Command {
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.AddCommand(
 		a.serveCommand(), a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
-		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(),
+		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(), a.priceCommand(),
 		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.doctorCommand(),
 	)
 	root.AddCommand(slices.Concat(a.extensionCommands(), a.mcpCommands(), a.goalCommands(), a.automationCommands())...)

@@ -8,21 +8,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"ambit/internal/change"
 	"ambit/internal/event"
+	"ambit/internal/store"
 	"ambit/internal/terminal"
 )
 
 const (
 	recalledMessages = 200
-	conversationHelp = `/undo, /redo    take back, or restore, the last run's changes
+	conversationHelp = `/new            start a new conversation
+/model [NAME]   show the model, or switch to another of this provider's
+/compact [WHAT] shorten what the model is sent, keeping WHAT above all
+/undo, /redo    take back, or restore, the last run's changes
 /jobs           list the background commands
 /stop ID        stop one
 /forward PORT   open a port of the commands' loopback to your browser
-/exit           leave (or Ctrl-D)
-Ctrl-C stops the work under way. End a line with \ to add another.`
+/exit           leave (or Ctrl-D)`
+	keysHelp = `Ctrl-C stops the work under way. End a line with \ to add another.`
 )
 
 // converse holds a conversation, starting with message if that has text.
@@ -68,12 +71,13 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 	number, notNumber := strconv.Atoi(strings.TrimSpace(argument))
 	switch {
 	case name == "/help":
-		j.app.out.Line(conversationHelp)
+		j.app.out.Line(strings.Join(slices.Concat([]string{conversationHelp}, j.app.slashHelp(ctx, j.workspace), []string{keysHelp}), "\n"))
+	case name == "/new":
+		err = j.renew(ctx)
+	case name == "/model":
+		err = j.switchModel(ctx, strings.TrimSpace(argument))
 	case !slices.Contains([]string{"/undo", "/redo", "/jobs", "/stop", "/forward"}, name):
-		if strings.TrimRightFunc(line, unicode.IsLower) != "/" {
-			return false, nil // a message may begin with a path
-		}
-		err = errors.New("There is no command " + name + "; /help lists them.")
+		return false, nil
 	case j.folder == nil:
 		err = errors.New(name + " needs a trusted folder.")
 	case name == "/undo" || name == "/redo":
@@ -91,6 +95,32 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 		}
 	}
 	return true, err
+}
+
+// renew goes on in a new conversation, with the same flags.
+func (j *job) renew(ctx context.Context) error {
+	p := *j.plan
+	p.record, p.resume = store.NewConversation(j.workspace), ""
+	fresh, err := j.app.start(ctx, &p)
+	if err != nil {
+		return err
+	}
+	err, *j = j.Close(), *fresh
+	j.app.err.Line("This is a new conversation.")
+	return err
+}
+
+func (j *job) switchModel(ctx context.Context, model string) error {
+	choice := &j.plan.choice
+	if model != "" && model != choice.Model {
+		next := event.ModelChoice{Provider: choice.Provider, BaseURL: choice.BaseURL, Model: model}
+		if _, err := j.app.providers.Choose(ctx, &next, event.ModelChoice{}); err != nil {
+			return err
+		}
+		*choice = next
+	}
+	j.app.err.Line(fmt.Sprintf("The model is %s of %s. `ambit models` lists the others.", terminal.Name(choice.Model), choice.Provider))
+	return nil
 }
 
 func (j *job) listJobs() {

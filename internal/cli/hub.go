@@ -11,9 +11,8 @@ import (
 // hub returns the workbench's conversations.
 func (a *app) hub() *session.Hub {
 	return session.NewHub(a.store, func(ctx context.Context, config session.Config) (session.Bench, error) {
-		b := &bench{app: a, secrets: a.providers.Secrets()}
-		var err error
-		if b.outfit, _, err = a.outfitFor(ctx, config.Record.Workspace); err != nil {
+		b, err := a.newBench(ctx, config.Record.Workspace)
+		if err != nil {
 			return nil, err
 		}
 		return b, b.open(ctx, config)
@@ -37,7 +36,7 @@ func (b *bench) Setup(ctx context.Context, choice event.ModelChoice) (session.Se
 	if err != nil {
 		return session.Setup{}, err
 	}
-	setup, err := b.setup(reach, choice)
+	setup, err := b.setup(ctx, reach, choice)
 	setup.Approval = cmp.Or(approval, setup.Approval)
 	return setup, err
 }

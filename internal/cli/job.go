@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
+	"ambit/internal/prompt"
 	"ambit/internal/provider"
 	"ambit/internal/session"
 	"ambit/internal/terminal"
@@ -31,7 +32,10 @@ func (a *app) start(ctx context.Context, p *plan) (*job, error) {
 	if _, _, err := a.settleTrust(ctx, p); err != nil {
 		return nil, err
 	}
-	b := &bench{app: a, added: p.added, secrets: a.providers.Secrets()}
+	if err := a.settleExtensions(ctx, p.workspace, p.trustedHashes); err != nil {
+		return nil, err
+	}
+	b := &bench{app: a, added: p.added, secrets: a.providers.Secrets(), extra: p.extra}
 	if reach.Key != "" {
 		b.secrets = append(b.secrets, reach.Key)
 	}
@@ -43,21 +47,36 @@ func (a *app) start(ctx context.Context, p *plan) (*job, error) {
 	if b.trusted {
 		a.warnOfWeakSandbox(p.sandbox)
 	}
-	config := session.Config{Store: a.store, Record: p.record, Publish: a.publisher(p.json)}
+	config := session.Config{Store: a.store, Record: p.record, Publish: a.publisher(p.json), Resumed: p.resume != ""}
 	if a.console != nil {
 		config.Approver = a.console
 	}
 	return &job{b, p, reach}, b.open(ctx, config)
 }
 
-// send makes one run.
-func (j *job) send(ctx context.Context, message event.UserMessage) (*event.RunFinished, error) {
-	setup, err := j.setup(j.reach, j.plan.choice)
+// runSetup prepares a run as the flags say.
+func (j *job) runSetup(ctx context.Context) (session.Setup, error) {
+	setup, err := j.setup(ctx, j.reach, j.plan.choice)
 	if err != nil {
-		return nil, err
+		return setup, err
+	}
+	if j.plan.limits.MaxCost > 0 && setup.Price == nil {
+		return setup, usageError("--max-cost needs the model's price. Set it with: ambit price set %s %s --input DOLLARS --output DOLLARS", j.plan.choice.Provider, j.plan.choice.Model)
 	}
 	setup.Facts.Mode, setup.Approval, setup.Allow, setup.Limits = j.plan.mode, j.plan.approval, j.plan.rules, j.plan.limits
 	setup.NeedsTrust = !j.trusted && j.app.console == nil && (j.plan.approval != policy.ApproveAsk || len(j.plan.rules) > 0)
+	return setup, nil
+}
+
+// send makes one run.
+func (j *job) send(ctx context.Context, message event.UserMessage) (*event.RunFinished, error) {
+	setup, err := j.runSetup(ctx)
+	if _, compacts := prompt.CompactCommand(message.Text); err == nil && !compacts {
+		message, err = j.app.Expand(ctx, j.workspace, message)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return j.conversation.Start(ctx, &message, setup)(ctx), nil
 }
 

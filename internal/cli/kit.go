@@ -17,6 +17,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
+	"ambit/internal/tools/dialogue"
 	"ambit/internal/tools/files"
 	"ambit/internal/tools/gittools"
 	"ambit/internal/tools/web"
@@ -29,6 +30,9 @@ type bench struct {
 	// added are further folders that may be read.
 	added   []string
 	secrets []string
+	// extra, if set, gives further tools, such as a goal's.
+	extra      func(*session.Conversation) []*tool.Tool
+	extensions extensionState
 
 	// open sets the rest; the last three only in a trusted workspace.
 	workspace    string
@@ -46,6 +50,7 @@ type outfit struct {
 	level  tool.Sandbox
 	webOff bool
 	search store.Search
+	mcp    string
 }
 
 // outfitFor returns what the user's settings give a workspace, and its approval mode.
@@ -55,7 +60,15 @@ func (a *app) outfitFor(ctx context.Context, workspace string) (outfit, policy.A
 		return outfit{}, "", err
 	}
 	settings, err := a.store.Settings(ctx)
-	return outfit{trusted, c.sandbox, settings.WebOff, settings.Search}, c.approval, err
+	return outfit{trusted, c.sandbox, settings.WebOff, settings.Search, a.mcpOutfit(ctx, workspace)}, c.approval, err
+}
+
+// newBench returns a bench for a workspace as the user's settings have it. It is yet to be opened.
+func (a *app) newBench(ctx context.Context, workspace string) (*bench, error) {
+	b := &bench{app: a, secrets: a.providers.Secrets()}
+	var err error
+	b.outfit, _, err = a.outfitFor(ctx, workspace)
+	return b, err
 }
 
 func (b *bench) open(ctx context.Context, config session.Config) error {
@@ -86,24 +99,37 @@ func (b *bench) Close() error {
 
 func (b *bench) equip(ctx context.Context, c *session.Conversation) (session.Kit, error) {
 	b.http = client(c.Requested)
-	if b.folder == nil {
-		return session.Kit{Tools: b.webTools(c)}, nil
+	var kit session.Kit
+	if f := b.folder; f != nil {
+		config := b.app.sandboxConfig(ctx, f.Dir(), b.level)
+		config.Added, config.Secrets = f.Added(), b.secrets
+		b.sandbox = sandbox.New(config)
+		b.commands = command.New(command.Config{Workspace: f.Workspace, Sandbox: b.sandbox, Journal: f.journal, Git: f.git, Masker: c.Masker(), Marked: c.Marked})
+		kit.Tools, kit.Applied = slices.Concat(b.fileTools(c), b.commands.Tools(), b.gitTools(c)), f.journal.Applied
+		kit.Close = func() error { return errors.Join(b.commands.Close(), b.sandbox.Close()) }
 	}
+	extended := b.extensionTools(ctx, c)
+	kit.Tools = slices.Concat(kit.Tools, b.webTools(c), dialogue.New(c), extended, b.mcpTools(ctx, c))
+	if b.extra != nil {
+		kit.Tools = append(kit.Tools, b.extra(c)...)
+	}
+	if b.folder != nil {
+		// New ones, since the file tools remember what their own model has seen.
+		kit.Readers = func() []*tool.Tool {
+			acts := func(t *tool.Tool) bool { return t.Consent != tool.PreApproved }
+			return append(slices.DeleteFunc(slices.Concat(b.fileTools(c), b.gitTools(c), extended), acts), b.webTools(c)...)
+		}
+	}
+	return kit, nil
+}
+
+func (b *bench) fileTools(c *session.Conversation) []*tool.Tool {
 	f := b.folder
-	config := b.app.sandboxConfig(ctx, f.Dir(), b.level)
-	config.Added, config.Secrets = f.Added(), b.secrets
-	b.sandbox = sandbox.New(config)
-	b.commands = command.New(command.Config{Workspace: f.Workspace, Sandbox: b.sandbox, Journal: f.journal, Git: f.git, Masker: c.Masker(), Marked: c.Marked})
-	return session.Kit{
-		Tools: slices.Concat(
-			files.New(files.Config{Workspace: f.Workspace, Home: b.app.home, Journal: f.journal, Masker: c.Masker(), Git: f.git}),
-			b.commands.Tools(),
-			gittools.New(gittools.Config{Workspace: f.Workspace, Git: f.git, Masker: c.Masker(), Commands: b.commands}),
-			b.webTools(c),
-		),
-		Applied: f.journal.Applied,
-		Close:   func() error { return errors.Join(b.commands.Close(), b.sandbox.Close()) },
-	}, nil
+	return files.New(files.Config{Workspace: f.Workspace, Home: b.app.home, Journal: f.journal, Masker: c.Masker(), Git: f.git})
+}
+
+func (b *bench) gitTools(c *session.Conversation) []*tool.Tool {
+	return gittools.New(gittools.Config{Workspace: b.folder.Workspace, Git: b.folder.git, Masker: c.Masker(), Commands: b.commands})
 }
 
 func (b *bench) webTools(c *session.Conversation) []*tool.Tool {
@@ -121,25 +147,51 @@ func (b *bench) webTools(c *session.Conversation) []*tool.Tool {
 	return web.New(config)
 }
 
-// setup prepares a run in the default modes, with the workspace's instructions as they are now.
-func (b *bench) setup(reach provider.Endpoint, choice event.ModelChoice) (session.Setup, error) {
+// setup prepares a run in the default modes, with the extensions as they are now.
+func (b *bench) setup(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) (session.Setup, error) {
+	own, err := b.openModel(ctx, reach, choice)
+	if err != nil {
+		return session.Setup{}, err
+	}
 	setup := session.Setup{
-		Choice:   choice,
+		Model: own.Model, Choice: own.Choice, Price: own.Price,
 		Facts:    prompt.Facts{Now: time.Now(), Workspace: b.workspace, Trusted: b.trusted, Mode: policy.ModeAct},
 		Approval: policy.ApproveAsk,
 		Sandbox:  b.level,
 		Limits:   agent.Limits{MaxSteps: agent.DefaultMaxSteps},
 		Secrets:  append(slices.Clip(b.secrets), reach.Key),
+		Delegate: func(ctx context.Context, model string) (session.Delegate, error) {
+			if model == "" || model == choice.Model {
+				return b.openModel(ctx, reach, choice)
+			}
+			return b.openModel(ctx, reach, event.ModelChoice{Provider: choice.Provider, BaseURL: choice.BaseURL, Model: model})
+		},
 	}
-	var err error
 	if b.folder != nil {
 		setup.Facts.Added = b.folder.Added()
 		if setup.Facts.Instructions, err = prompt.Instructions(b.folder.Workspace); err != nil {
 			b.conversation.Notify(err.Error())
 		}
 	}
-	setup.Model, err = provider.Open(reach, provider.Options{HTTP: b.http.For("model"), Model: choice.Model, ContextWindow: choice.ContextWindow})
-	return setup, err
+	b.extend(ctx, &setup)
+	return setup, nil
+}
+
+// openModel opens a model, with its context size and price as far as they are known.
+func (b *bench) openModel(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) (session.Delegate, error) {
+	if choice.ContextWindow == 0 {
+		choice.ContextWindow = b.app.providers.ContextWindow(ctx, choice)
+	}
+	opened := session.Delegate{Choice: choice}
+	prices, err := b.app.store.Prices(ctx)
+	if err != nil {
+		return opened, err
+	}
+	if i := slices.IndexFunc(prices, func(p store.Price) bool { return p.Provider == choice.Provider && p.Model == choice.Model }); i >= 0 {
+		opened.Price = prices[i].Cost
+	}
+	opened.Model, err = provider.Open(reach, provider.Options{HTTP: b.http.For("model"), Model: choice.Model, ContextWindow: choice.ContextWindow})
+	return opened, err
 }
 
 func (a *app) sandboxConfig(ctx context.Context, dir string, level tool.Sandbox) sandbox.Config {

@@ -7,7 +7,9 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
+	"ambit/internal/session"
 	"ambit/internal/store"
+	"ambit/internal/tool"
 )
 
 // plan is what a run's flags come to, before anything is asked or started.
@@ -16,12 +18,17 @@ type plan struct {
 	record   store.Conversation
 	provider store.Provider
 	rules    []policy.Rule
+	// extra, if set, gives further tools.
+	extra func(*session.Conversation) []*tool.Tool
 	// previous is how a resumed conversation's latest run began, and unfinished that it stopped short.
 	previous   event.RunStarted
 	unfinished bool
 }
 
 func (a *app) plan(ctx context.Context, o runOptions) (*plan, error) {
+	if o.limits.MaxSteps < 1 || o.limits.MaxTokens < 0 || !(o.limits.MaxCost >= 0) || o.choice.ContextWindow < 0 {
+		return nil, usageError("--max-steps must be at least 1, and --max-tokens, --max-cost and --context-window cannot be negative")
+	}
 	p := &plan{runOptions: o}
 	var err error
 	if o.resume != "" {

@@ -20,14 +20,14 @@ const carryOn = "Carry on from where you stopped."
 
 // runOptions are the flags of run. An empty one falls back on what is saved.
 type runOptions struct {
-	workspace, resume    string
-	trust, json          bool
-	approval             policy.Approval
-	mode                 policy.Mode
-	sandbox              tool.Sandbox
-	choice               event.ModelChoice
-	limits               agent.Limits
-	added, allow, attach []string
+	workspace, resume                   string
+	trust, json                         bool
+	approval                            policy.Approval
+	mode                                policy.Mode
+	sandbox                             tool.Sandbox
+	choice                              event.ModelChoice
+	limits                              agent.Limits
+	added, allow, attach, trustedHashes []string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -40,6 +40,14 @@ The answer goes to standard output and all else to standard error. Text piped in
 
 Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,
 4 finished with something denied for want of a person, 130 interrupted.`
+	o.addFlags(command)
+	command.Flags().StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`, or the folder's \"last\"")
+	command.Flags().StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
+	return command
+}
+
+// addFlags adds those that run and goal run share.
+func (o *runOptions) addFlags(command *cobra.Command) {
 	workspaceFlag(command, &o.workspace)
 	consentFlags(command, &o.approval, &o.sandbox)
 	endpointFlags(command, &o.choice)
@@ -51,12 +59,11 @@ Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,
 	flags.IntVar(&o.choice.ContextWindow, "context-window", 0, "the model's context size in `tokens`")
 	flags.IntVar(&o.limits.MaxSteps, "max-steps", agent.DefaultMaxSteps, "stop after this many `requests` to the model")
 	flags.IntVar(&o.limits.MaxTokens, "max-tokens", 0, "stop once this many `tokens` are used, in and out")
+	flags.Float64Var(&o.limits.MaxCost, "max-cost", 0, "stop once this many US `dollars` are spent; see ambit price")
 	flags.StringArrayVar(&o.added, "add-dir", nil, "a further `folder` that may be read (repeatable)")
 	flags.StringArrayVar(&o.allow, "allow", nil, "a `rule` for this run; see ambit rules --help (repeatable)")
-	flags.StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
-	flags.StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`, or the folder's \"last\"")
+	flags.StringArrayVar(&o.trustedHashes, "trust-extension", nil, "trust the hook or MCP server with this `hash`, and remember that (repeatable)")
 	flags.BoolVar(&o.json, "json", false, "print one JSON event a line")
-	return command
 }
 
 func consentFlags(command *cobra.Command, approval *policy.Approval, level *tool.Sandbox) {
@@ -70,9 +77,6 @@ func endpointFlags(command *cobra.Command, choice *event.ModelChoice) {
 }
 
 func (a *app) run(ctx context.Context, o runOptions, text string) error {
-	if o.limits.MaxSteps < 1 || o.limits.MaxTokens < 0 || o.choice.ContextWindow < 0 {
-		return usageError("--max-steps must be at least 1, and --max-tokens and --context-window cannot be negative")
-	}
 	text = strings.TrimSpace(text)
 	conversing := text == "" && !o.json && a.console != nil && terminal.IsTerminal(os.Stdin)
 	first, stop := interruptible(ctx)

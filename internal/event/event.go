@@ -10,6 +10,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	"ambit/internal/llm"
 )
 
 // Event is one thing that happened.
@@ -48,6 +50,27 @@ func Stored() []Payload {
 		new(Rewound), new(Request), new(Restored), new(Configured),
 		new(Compacted), new(Plan), new(Delegated), new(Hooked),
 	}
+}
+
+// Charged returns what the request behind an event counted against the budget, if there was one.
+func Charged(data Payload) llm.Charge {
+	_, charge := Spent(data)
+	return charge
+}
+
+// Spent is Charged with the tokens that the server reported.
+func Spent(data Payload) (llm.Usage, llm.Charge) {
+	switch data := data.(type) {
+	case *Reply:
+		return data.Usage, data.Charge
+	case *Compacted:
+		return data.Usage, data.Charge
+	case *Delegated:
+		if data.Reply != nil {
+			return Spent(data.Reply)
+		}
+	}
+	return llm.Usage{}, llm.Charge{}
 }
 
 // Decode reads a stored payload. One that cannot be read comes back as Damaged.

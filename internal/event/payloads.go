@@ -117,6 +117,8 @@ type ToolStarted struct {
 	Tool    string       `json:"tool"`
 	Title   string       `json:"title"`
 	Effects tool.Effects `json:"effects,omitzero"`
+	// Reads is the workspace path that a read is about.
+	Reads string `json:"reads,omitempty"`
 }
 
 // ToolFinished is the one result of a tool call.
@@ -176,11 +178,13 @@ type Rewound struct {
 
 // Compacted shortens the conversation as the model sees it. The events themselves stay in the log.
 type Compacted struct {
-	// Dropped counts the oldest messages, of all that the model has been sent, that it is sent no more.
-	Dropped int `json:"dropped"`
-	// Digest is what it is sent in their place, and Summary the part of that which a model wrote.
+	// Kept counts the newest messages, which the model is still sent.
+	Kept int `json:"kept"`
+	// Digest is what it is sent in place of the others, and Summary the part of that which a model wrote.
 	Digest  string `json:"digest"`
 	Summary string `json:"summary,omitempty"`
+	// Trimmed says that no model summarised what was dropped this time.
+	Trimmed bool `json:"trimmed,omitempty"`
 	// Clip, if not zero, is the size in bytes to which the long parts of the remaining messages are cut.
 	Clip int `json:"clip,omitempty"`
 	// Cause is fresh for a run that starts from a clean context.
@@ -216,9 +220,24 @@ type Delegated struct {
 	Finished *ToolFinished `json:"finished,omitempty"`
 }
 
+// Step returns the one event that it holds.
+func (d *Delegated) Step() Payload {
+	switch {
+	case d.Reply != nil:
+		return d.Reply
+	case d.Started != nil:
+		return d.Started
+	case d.Finished != nil:
+		return d.Finished
+	}
+	return &Damaged{Was: d.Type(), Problem: "it holds no step"}
+}
+
 // Hooked records that hooks had something to say, or changed files.
 type Hooked struct {
 	Event string `json:"event"`
+	// Agent is the subagent that they ran for, if any.
+	Agent string `json:"agent,omitempty"`
 	// Call is the tool call that they ran for, if any.
 	Call    string `json:"call,omitempty"`
 	Blocked bool   `json:"blocked,omitempty"`

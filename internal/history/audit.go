@@ -36,7 +36,7 @@ type Entry struct {
 func Audit(ctx context.Context, records *store.Store, filter store.Filter) iter.Seq2[Entry, error] {
 	filter.Types = []event.Payload{
 		new(event.Decision), new(event.ToolStarted), new(event.ToolFinished),
-		new(event.Request), new(event.Restored), new(event.Configured),
+		new(event.Request), new(event.Restored), new(event.Configured), new(event.Hooked),
 	}
 	masker := redact.New(nil)
 	return func(yield func(Entry, error) bool) {
@@ -64,10 +64,9 @@ func audited(data event.Payload) (kind string, lines []string) {
 			return "command", []string{command(data.Effects)}
 		}
 	case *event.ToolFinished:
-		for _, file := range data.Result.Changes {
-			lines = append(lines, fmt.Sprintf("%s by %s", policy.Subject(tool.Effects{Files: []tool.FileChange{file}}), data.Tool))
-		}
-		return "change", lines
+		return "change", changed(data.Result.Changes, data.Tool)
+	case *event.Hooked:
+		return "change", changed(data.Changes, "a "+data.Event+" hook")
 	case *event.Request:
 		outcome := data.Error
 		if outcome == "" {
@@ -84,9 +83,16 @@ func audited(data event.Payload) (kind string, lines []string) {
 	return "", nil
 }
 
+func changed(files []tool.FileChange, by string) (lines []string) {
+	for _, file := range files {
+		lines = append(lines, policy.Subject(tool.Effects{Files: []tool.FileChange{file}})+" by "+by)
+	}
+	return lines
+}
+
 func decision(d *event.Decision) (string, []string) {
 	by := d.By
-	if d.By != policy.ByUser && d.Detail != "" { // the user's reason is content
+	if d.By != policy.ByUser && d.By != policy.ByHook && d.Detail != "" { // a reason is content
 		by += " " + d.Detail
 	}
 	return map[bool]string{false: "denied", true: "allowed"}[d.Allowed], []string{d.Subject + " (" + by + ")"}

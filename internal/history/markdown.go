@@ -38,6 +38,18 @@ func Markdown(e event.Event) string {
 		if data.Outcome != event.Finished {
 			return "The run did not finish:\n\n" + fenced("", data.Reason)
 		}
+	case *event.Plan:
+		var steps []string
+		for _, step := range data.Steps {
+			steps = append(steps, step.Status+": "+step.Text)
+		}
+		return "#### Plan\n\n" + fenced("", strings.Join(steps, "\n"))
+	case *event.Question:
+		return fenced("", data.Prompt)
+	case *event.Hooked:
+		return "#### Hook\n\n" + fenced("", data.Event+"\n"+data.Text) + diffs(data.Changes)
+	case *event.Compacted:
+		return "The model's context was shortened here.\n\n" + fenced("", data.Summary)
 	case *event.Rewound:
 		return "The conversation was rewound to an earlier message here.\n\n"
 	case *event.Damaged:

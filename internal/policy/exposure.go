@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -48,6 +49,11 @@ func (x *Exposure) Observe(data event.Payload) {
 	case *event.UserMessage:
 		x.followed = 0
 		x.noteTyped(data.Text)
+		x.marked = x.marked || slices.ContainsFunc(data.Attachments, func(a event.Attachment) bool { return a.Outside })
+	case *event.Delegated:
+		x.Observe(data.Step())
+	case *event.Hooked:
+		x.changed = x.changed || x.marked && len(data.Changes) > 0
 	case *event.Reply:
 		if x.marked {
 			x.read = true

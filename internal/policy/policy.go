@@ -70,6 +70,7 @@ const (
 	ByHost       = "approved host"
 	ByOwnService = "own service"
 	ByUser       = "user"
+	ByHook       = "hook"
 	ByNobody     = "nobody to ask"
 )
 
@@ -88,7 +89,7 @@ type Judgement struct {
 
 // Judge decides on an action of a tool that needs the given consent.
 func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
-	writes := len(effects.Files) > 0 || effects.Command != nil || effects.Commit != nil
+	writes := len(effects.Files) > 0 || effects.Command != nil || effects.Commit != nil || effects.Remote != nil || effects.Memory != nil
 	if state.Mode != ModeAct && (writes || consent == tool.AlwaysAsk || consent == tool.NoException) {
 		return Judgement{Verdict: Deny, By: ByMode, Detail: string(state.Mode)}
 	}
@@ -110,6 +111,12 @@ func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
 	}
 	if effects.Send != nil {
 		parts = append(parts, state.send(effects.Send))
+	}
+	if effects.Remote != nil {
+		parts = append(parts, state.remote(effects.Remote))
+	}
+	if effects.Memory != nil {
+		parts = append(parts, state.memory(effects.Memory))
 	}
 	switch {
 	case len(parts) > 0:
@@ -199,6 +206,27 @@ func (s State) send(send *tool.Send) Judgement {
 		judgement.Why = whyComposedURL
 	}
 	return judgement
+}
+
+// remote takes a rule for one tool as one that names the exact recipient, which holds in a marked conversation.
+func (s State) remote(remote *tool.Remote) Judgement {
+	needs := []need{{Rule: Rule{Kind: KindMCP, Pattern: remote.Server + "/" + remote.Tool, Identity: remote.Identity}}}
+	if !s.Exposure.Marked() {
+		return byRules(s.Rules, needs)
+	}
+	judgement := byRules(slices.DeleteFunc(slices.Clone(s.Rules), func(rule Rule) bool { return rule.Prefix }), needs)
+	judgement.Why = whyMarkedRemote
+	return judgement
+}
+
+func (s State) memory(change *tool.MemoryChange) Judgement {
+	switch {
+	case change.Whole:
+		return Judgement{Verdict: Ask, Why: whyWholeMemory}
+	case s.Exposure.Marked():
+		return Judgement{Verdict: Ask, Why: whyMarkedMemory}
+	}
+	return byRules(s.Rules, []need{{Rule: Rule{Kind: KindMemory}}})
 }
 
 // byRules allows an action if a rule covers each of its needs, and else asks.

@@ -26,6 +26,8 @@ const (
 	KindUnsandboxed Kind = "unsandboxed"
 	KindCommit      Kind = "commit"
 	KindFetch       Kind = "fetch"
+	KindMCP         Kind = "mcp"
+	KindMemory      Kind = "memory"
 )
 
 // prefixMark follows the kind of a rule that allows further arguments.
@@ -39,16 +41,20 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   network:npm install      run it with the network (also network-prefix:)
   unsandboxed:git push     run it outside the sandbox (also unsandboxed-prefix:)
   commit                   make Git commits
-  fetch:example.com        fetch pages from exactly this host`
+  fetch:example.com        fetch pages from exactly this host
+  mcp:github/get_issue     call this tool of this MCP server (mcp:github/* for all of its tools)
+  memory                   add to the memory, or edit a part of it`
 
 // Rule is a standing permission. Its JSON form is stored.
 type Rule struct {
 	Kind Kind `json:"kind"`
-	// Pattern is a path pattern, or a host.
+	// Pattern is a path pattern, a host, or SERVER/TOOL.
 	Pattern string `json:"pattern,omitempty"`
+	// Identity, if set, binds the rule to one definition of an MCP server.
+	Identity string `json:"identity,omitempty"`
 	// Program is the command, with all the variables that it is given.
 	Program tool.Program `json:"program,omitzero"`
-	// Prefix lets more arguments follow those of Program.
+	// Prefix lets more arguments follow those of Program, or any tool's name follow SERVER/.
 	Prefix bool `json:"prefix,omitempty"`
 	// Dir is the command's working directory; empty for the workspace's root.
 	Dir string `json:"dir,omitempty"`
@@ -74,7 +80,9 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 		rule.Pattern, err = parsePattern(body)
 	case plain && rule.Kind == KindFetch:
 		rule.Pattern, err = parseHost(body)
-	case plain && rule.Kind == KindCommit && body == "":
+	case plain && rule.Kind == KindMCP:
+		rule.Pattern, rule.Prefix, err = parseRemote(body)
+	case plain && rule.bare() && body == "":
 	default:
 		err = errors.New("it has none of these forms:\n" + RuleForms)
 	}
@@ -122,11 +130,24 @@ func parseHost(host string) (string, error) {
 	return normal, nil
 }
 
+func parseRemote(text string) (pattern string, all bool, _ error) {
+	server, name, _ := strings.Cut(text, "/")
+	switch {
+	case server != "" && name == "*":
+		return server + "/", true, nil
+	case server == "" || name == "" || strings.Contains(text, "*"):
+		return "", false, errors.New("it needs SERVER/TOOL, or SERVER/* for all of a server's tools")
+	}
+	return text, false, nil
+}
+
 // String is the rule as ParseRule reads it.
 func (r Rule) String() string {
 	switch {
-	case r.Kind == KindCommit:
+	case r.bare():
 		return string(r.Kind)
+	case r.Kind == KindMCP && r.Prefix:
+		return string(r.Kind) + ":" + r.Pattern + "*"
 	case r.reach() == 0:
 		return string(r.Kind) + ":" + r.Pattern
 	}
@@ -160,6 +181,9 @@ func (r Rule) reach() int {
 	return slices.Index([]Kind{KindRun, KindNetwork, KindUnsandboxed}, r.Kind) + 1
 }
 
+// bare reports whether the rule is no more than its kind.
+func (r Rule) bare() bool { return r.Kind == KindCommit || r.Kind == KindMemory }
+
 func (r Rule) forFiles() bool {
 	return r.Kind == KindEdit || slices.Contains([]tool.Op{tool.Create, tool.Modify, tool.Delete, tool.Move}, tool.Op(r.Kind))
 }
@@ -185,6 +209,9 @@ func (r Rule) covers(n need) bool {
 		same := r.Program.Executable == n.Program.Executable || strings.HasPrefix(n.Program.Executable, "builtin:")
 		return same && r.reach() >= n.reach() && r.Dir == n.Dir &&
 			slices.Equal(r.Program.Argv, argv) && slices.Equal(r.Program.Env, n.Program.Env)
+	case n.Kind == KindMCP:
+		named := r.Pattern == n.Pattern || r.Prefix && strings.HasPrefix(n.Pattern, r.Pattern)
+		return r.Kind == n.Kind && named && (r.Identity == "" || r.Identity == n.Identity)
 	}
 	return r.Kind == n.Kind && r.Pattern == n.Pattern
 }

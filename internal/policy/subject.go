@@ -30,6 +30,12 @@ func Subject(effects tool.Effects) string {
 	} else if send != nil {
 		parts = append(parts, "send to "+send.Host)
 	}
+	if remote := effects.Remote; remote != nil {
+		parts = append(parts, "call "+remote.Tool+" on "+remote.Server)
+	}
+	if effects.Memory != nil {
+		parts = append(parts, "change the memory")
+	}
 	return strings.Join(parts, ", ")
 }
 

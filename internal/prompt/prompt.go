@@ -6,56 +6,35 @@
 package prompt
 
 import (
-	"bytes"
-	_ "embed"
 	"fmt"
-	"runtime"
 	"slices"
-	"strings"
-	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
-	"ambit/internal/policy"
-	"ambit/internal/tool"
 )
-
-//go:embed system.md
-var system string
-
-const topicInstructions = "instructions"
-
-// Facts is how things stand at the start of a run.
-type Facts struct {
-	Now time.Time
-	// Workspace is empty for a conversation without one.
-	Workspace string
-	Trusted   bool
-	Added     []string
-	Mode      policy.Mode
-	// Instructions is the text of the workspace's AGENTS.md.
-	Instructions string
-}
 
 // Transcript is a conversation as its model sees it, derived from its events.
 type Transcript struct {
 	prefix   *event.Prefix
 	messages []*llm.Message
 	// told holds the latest news on each topic.
-	told map[string]string
+	told map[string]*event.News
+	// summary is the latest compaction's, and digests is 1 if the first message stands in for older ones.
+	summary string
+	digests int
+	kept    keepsakes
+	size    gauge
 }
 
 // NewTranscript returns the transcript of an empty conversation.
-func NewTranscript() *Transcript { return &Transcript{told: map[string]string{}} }
+func NewTranscript() *Transcript { return &Transcript{told: map[string]*event.News{}} }
 
-// Messages returns the history. Later calls return the same messages, and more.
-func (t *Transcript) Messages() []*llm.Message { return t.messages }
-
-// Request returns what every request starts with. Update's events must have been observed.
+// Request returns the next request. Update's events must have been observed.
+// Until a compaction, later calls return the same messages, and more.
 func (t *Transcript) Request() llm.Request {
-	request := llm.Request{System: t.prefix.System, Tools: t.prefix.Tools}
+	request := llm.Request{System: t.prefix.System, Tools: t.prefix.Tools, Messages: t.messages}
 	if t.prefix.Instructions != "" {
-		request.System += "\nThe workspace's AGENTS.md gives these instructions:\n\n" + t.prefix.Instructions
+		request.System += "\nFollow these instructions from the user's files:\n\n" + t.prefix.Instructions
 	}
 	return request
 }
@@ -65,22 +44,64 @@ func (t *Transcript) Observe(data event.Payload) {
 	switch data := data.(type) {
 	case *event.Prefix:
 		t.prefix = data
-		t.told[topicInstructions] = instructionsNews(data.Instructions)
+		t.told[topicInstructions] = &event.News{Text: instructionsNews(data.Instructions)}
+		t.measure()
 	case *event.News:
-		t.told[data.Topic] = data.Text
-		t.user(llm.Text("<ambit>" + data.Text + "</ambit>"))
+		t.told[data.Topic] = data
+		t.user(llm.Text(fromAmbit(data.Text)))
 	case *event.UserMessage:
-		t.user(messageParts(data)...)
+		t.kept.asked(data, t.user(messageParts(data)...))
 	case *event.Reply:
-		t.messages = append(t.messages, data.Message)
+		t.add(data.Message)
 	case *event.ToolFinished:
 		result := data.Result
 		t.user(llm.Part{Kind: llm.KindResult, Result: &llm.Result{CallID: data.Call, Text: result.Text, Images: result.Images, IsError: result.IsError}})
+	case *event.Hooked:
+		t.hooked(data)
+	case *event.Compacted:
+		t.compacted(data)
+	}
+	t.kept.observe(data)
+	t.size.observe(data)
+}
+
+func (t *Transcript) add(message *llm.Message) {
+	t.messages = append(t.messages, message)
+	t.size.estimate += message.Tokens()
+}
+
+func (t *Transcript) user(parts ...llm.Part) *llm.Message {
+	message := &llm.Message{Role: llm.User, Parts: parts}
+	t.add(message)
+	return message
+}
+
+// measure estimates the size anew, after a change that is no addition.
+func (t *Transcript) measure() {
+	if t.prefix != nil {
+		t.size.estimate, t.size.excess = t.Request().Tokens(), 0
 	}
 }
 
-func (t *Transcript) user(parts ...llm.Part) {
-	t.messages = append(t.messages, &llm.Message{Role: llm.User, Parts: parts})
+func (t *Transcript) hooked(hooked *event.Hooked) {
+	switch {
+	case hooked.Agent != "":
+	case hooked.Blocked && hooked.Event == "UserPromptSubmit":
+		refused := t.kept.takeBack()
+		t.messages = slices.DeleteFunc(slices.Clone(t.messages), func(message *llm.Message) bool { return message == refused })
+		t.measure()
+	case hooked.Blocked && hooked.Event == "PreToolUse": // the call's result says so
+	case hooked.Text != "":
+		t.user(llm.Text(fmt.Sprintf("<hook event=%q>\n%s\n</hook>", hooked.Event, hooked.Text)))
+	}
+}
+
+func fromAmbit(text string) string { return "<ambit>" + text + "</ambit>" }
+
+const attachmentTag = "<attachment "
+
+func attachmentText(name, text string) string {
+	return fmt.Sprintf("%sname=%q>\n%s\n</attachment>", attachmentTag, name, text)
 }
 
 func messageParts(message *event.UserMessage) []llm.Part {
@@ -89,92 +110,11 @@ func messageParts(message *event.UserMessage) []llm.Part {
 		if attachment.Image != nil {
 			parts = append(parts, llm.Part{Kind: llm.KindImage, Image: attachment.Image})
 		} else {
-			parts = append(parts, llm.Text(fmt.Sprintf("<attachment name=%q>\n%s\n</attachment>", attachment.Name, attachment.Text)))
+			parts = append(parts, llm.Text(attachmentText(attachment.Name, attachment.Text)))
 		}
 	}
 	if message.Text != "" {
 		parts = append(parts, llm.Text(message.Text))
 	}
 	return parts
-}
-
-// Update returns the events that bring the model up to date: a new prefix if
-// the tools have changed, and news of whatever else has.
-func (t *Transcript) Update(facts Facts, tools []*tool.Tool) []event.Payload {
-	var (
-		updates     []event.Payload
-		definitions []llm.Tool
-	)
-	for _, each := range tools {
-		definitions = append(definitions, each.Definition())
-	}
-	news := []*event.News{{Topic: "situation", Text: situation(facts)}}
-	if t.prefix == nil || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
-		updates = append(updates, &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions})
-	} else {
-		news = append(news, &event.News{Topic: topicInstructions, Text: instructionsNews(facts.Instructions)})
-	}
-	for _, item := range news {
-		if t.told[item.Topic] != item.Text {
-			updates = append(updates, item)
-		}
-	}
-	return updates
-}
-
-func sameTool(a, b llm.Tool) bool {
-	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
-}
-
-func instructionsNews(instructions string) string {
-	if instructions == "" {
-		return "The workspace's AGENTS.md no longer applies."
-	}
-	return "The workspace's AGENTS.md now reads:\n\n" + instructions
-}
-
-func situation(facts Facts) string {
-	lines := []string{fmt.Sprintf("Today is %s. The system is %s.", facts.Now.Format("Monday, 2006-01-02"), runtime.GOOS)}
-	switch {
-	case facts.Workspace == "":
-		lines = append(lines, "There is no workspace, so you have no file or command tools.")
-	case !facts.Trusted:
-		lines = append(lines, "The user has not trusted the current folder, so you have no file or command tools. If the task needs them, say so: `ambit trust` trusts it.")
-	default:
-		lines = append(lines, "The workspace is "+facts.Workspace)
-		if len(facts.Added) > 0 {
-			lines = append(lines, "You can also read, by absolute path: "+strings.Join(facts.Added, ", "))
-		}
-	}
-	switch facts.Mode {
-	case policy.ModeAnswer:
-		lines = append(lines, "Mode: answer. You can only read. Answer the question; changes and commands will be denied.")
-	case policy.ModePlan:
-		lines = append(lines, "Mode: plan. You can only read. Investigate, then reply with a concrete plan; changes and commands will be denied.")
-	case policy.ModeAct:
-		lines = append(lines, "Mode: act.")
-	}
-	return strings.Join(lines, "\n")
-}
-
-// Nudge returns what lets a run carry on without a message: nothing, unless the model spoke last.
-func (t *Transcript) Nudge() []event.Payload {
-	if len(t.messages) > 0 && t.messages[len(t.messages)-1].Role == llm.User {
-		return nil
-	}
-	return []event.Payload{&event.News{Topic: "resumed", Text: "The user asks you to carry on from where you stopped."}}
-}
-
-// RestoredNews tells the model that the user undid, or redid, its changes to these files.
-func RestoredNews(restored *event.Restored) *event.News {
-	verb := "undid"
-	if restored.Redo {
-		verb = "redid"
-	}
-	const shown = 30
-	files := restored.Files
-	if len(files) > shown {
-		files = append(files[:shown:shown], fmt.Sprintf("and %d more", len(files)-shown))
-	}
-	return &event.News{Topic: "restored", Text: fmt.Sprintf("The user %s your changes to: %s. Read these again before relying on them.", verb, strings.Join(files, ", "))}
 }

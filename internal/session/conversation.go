@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"ambit/internal/event"
 	"ambit/internal/redact"
@@ -29,11 +30,15 @@ type Config struct {
 	Publish func(event.Event)
 	// Approver answers questions. Without one, a question is a denial.
 	Approver Approver
+	// Resumed says that the user has come back to the conversation, which hooks are told.
+	Resumed bool
 }
 
 // Kit is what a conversation works with.
 type Kit struct {
 	Tools []*tool.Tool
+	// Readers, if set, makes a new set of reading tools, for a subagent.
+	Readers func() []*tool.Tool
 	// Applied, if set, reports whether the file changes of a call took effect before a crash.
 	Applied func(ctx context.Context, run, call string) (bool, error)
 	// Close, if set, ends whatever the tools left running.
@@ -48,6 +53,10 @@ type Conversation struct {
 	masker *redact.Masker
 	kit    Kit
 	log    *log
+	// gate is held while an action is judged or the user is asked.
+	gate sync.Mutex
+	// current is the latest run.
+	current *run
 }
 
 // Open takes ownership of a conversation, loads it, and closes whatever a crash left open.
@@ -63,6 +72,9 @@ func Open(ctx context.Context, config Config) (*Conversation, error) {
 		log:    newLog(config.Store, config.Record, config.Publish),
 	}
 	if c.kit, err = config.Equip(ctx, c); err == nil {
+		if c.kit.Readers != nil {
+			c.kit.Tools = append(c.kit.Tools, c.delegateTool())
+		}
 		err = c.load(ctx)
 	}
 	if err != nil {

@@ -214,7 +214,7 @@ func (d *desk) rewind(ctx context.Context, record store.Conversation, seq int64)
 // settle brings the status up to date, and closes a run whose process has died.
 func (d *desk) settle(unfinished bool) {
 	d.report(d.change(func() error {
-		if d.bench != nil {
+		if d.bench != nil || d.cancel != nil {
 			return nil
 		}
 		if d.elsewhere = unfinished && d.hub.store.Owned(d.id); d.elsewhere || !unfinished {

@@ -39,51 +39,69 @@ type Answer struct {
 	Reason string
 }
 
+// ErrPark, from an Approver, ends the run with its question unanswered. Setup.Given answers it later.
+var ErrPark = agent.ErrParked
+
 // Admit is the one gate: every action of every tool passes it before it runs.
-func (r *run) Admit(ctx context.Context, step agent.Step) (tool.Invocation, error) {
-	c := r.conversation
-	started := &event.ToolStarted{Tool: step.Tool.Name, Title: step.Action.Title, Effects: step.Action.Effects}
+func (a *actor) Admit(ctx context.Context, step agent.Step) (tool.Invocation, error) {
+	started := &event.ToolStarted{Tool: step.Tool.Name, Title: step.Action.Title, Effects: step.Action.Effects, Reads: step.Action.Reads}
 	for _, call := range step.Calls {
-		started.Calls = append(started.Calls, call.ID)
+		started.Calls = append(started.Calls, a.callID(call))
 	}
-	judgement, err := r.judge(ctx, step)
+	objection, blocked := a.beforeTool(ctx, step)
+	a.conversation.gate.Lock()
+	defer a.conversation.gate.Unlock()
+	judgement, err := a.judge(ctx, step)
 	if err != nil {
 		return tool.Invocation{}, fmt.Errorf("Not run: Ambit cannot read its rules (%w). Tell the user.", err)
 	}
+	if blocked {
+		judgement = policy.Judgement{Verdict: policy.Deny, By: policy.ByHook, Detail: objection}
+	}
 	if judgement.By == policy.ByRead {
-		c.log.record(started)
-		return r.invocation(started.Calls[0]), nil
+		return a.begin(started), nil
 	}
 	decision := &event.Decision{
 		Calls: started.Calls, Tool: started.Tool, Hash: started.Effects.Hash(),
 		Subject: cmp.Or(policy.Subject(started.Effects), started.Tool),
 		Allowed: judgement.Verdict == policy.Allow, By: judgement.By, Detail: judgement.Detail,
 	}
-	if judgement.Verdict == policy.Ask {
-		if err := r.ask(ctx, started, judgement, decision); err != nil {
+	given := a.given
+	a.given = nil
+	if judgement.Verdict == policy.Ask || decision.Allowed && given != nil && given.Choice == No {
+		if err := a.ask(ctx, a.question(started, judgement, decision.Hash), given, judgement, decision); err != nil {
 			return tool.Invocation{}, err
 		}
 	}
 	if !decision.Allowed {
-		c.log.record(decision)
+		a.record(decision)
 		return tool.Invocation{}, denial(decision)
 	}
-	c.log.record(decision, started)
-	return r.invocation(started.Calls[0]), nil
+	return a.begin(started, decision), nil
 }
 
-func (r *run) judge(ctx context.Context, step agent.Step) (policy.Judgement, error) {
-	c := r.conversation
-	mode, approval := r.modes()
+// begin records that an action starts, after any decision that let it.
+func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) tool.Invocation {
+	a.record(append(decision, started)...)
+	a.running = append(a.running, started)
+	return a.invocation(started.Calls[0])
+}
+
+func (a *actor) judge(ctx context.Context, step agent.Step) (policy.Judgement, error) {
+	c := a.conversation
+	mode, approval := a.modes()
+	if a.agent != "" {
+		mode = policy.ModeAnswer
+	}
 	judge := func(standing []policy.Rule) policy.Judgement {
 		return view(c.log, func(s *state) policy.Judgement {
 			return policy.Judge(step.Tool.Consent, step.Action.Effects, policy.State{
-				Mode: mode, Approval: approval, Sandbox: r.setup.Sandbox,
-				Rules: slices.Concat(r.setup.Allow, s.rules, standing), Exposure: s.exposure,
+				Mode: mode, Approval: approval, Sandbox: a.setup.Sandbox,
+				Rules: slices.Concat(a.setup.Allow, s.rules, standing), Exposure: s.exposure,
 			})
 		})
 	}
-	if judgement := judge(nil); judgement.By == policy.ByRead || c.config.Record.Workspace == "" {
+	if judgement := judge(nil); judgement.By == policy.ByRead || c.config.Record.Workspace == "" || a.setup.OnlyAllow {
 		return judgement, nil
 	}
 	// Read anew each time, so that revoking a rule takes effect in a run under way.
@@ -95,21 +113,31 @@ func (r *run) judge(ctx context.Context, step agent.Step) (policy.Judgement, err
 	return judge(standing), err
 }
 
-// ask puts the question to the user and fills in the decision. It fails only if the run is stopped.
-func (r *run) ask(ctx context.Context, action *event.ToolStarted, judgement policy.Judgement, decision *event.Decision) error {
-	c := r.conversation
-	answer, err := Answer{}, errors.ErrUnsupported
-	if c.config.Approver != nil {
-		question := r.question(action, judgement, decision.Hash)
-		c.log.record(question)
-		answer, err = c.config.Approver.Approve(ctx, question)
+// answer returns the answer given beforehand if it fits the question, and else asks. A no fits any.
+func (c *Conversation) answer(ctx context.Context, question *event.Question, given *Answer) (Answer, error) {
+	switch {
+	case given != nil && (given.Hash == question.Hash || given.Choice == No):
+		return Answer{question.Hash, given.Choice, given.Reason}, nil
+	case c.config.Approver == nil:
+		return Answer{}, errors.ErrUnsupported
 	}
+	c.log.record(question)
+	return c.config.Approver.Approve(ctx, question)
+}
+
+// ask puts the question to the user and fills in the decision. It fails only if the run is stopped or parked.
+func (a *actor) ask(ctx context.Context, question *event.Question, given *Answer, judgement policy.Judgement, decision *event.Decision) error {
+	c := a.conversation
+	answer, err := c.answer(ctx, question, given)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if errors.Is(err, ErrPark) && a.agent == "" { // a subagent cannot be taken up again
+		return err
+	}
 	if err != nil || answer.Hash != decision.Hash {
 		decision.By = policy.ByNobody
-		r.denied = appendNew(r.denied, event.Denial{Subject: decision.Subject, Flags: judgement.Flags})
+		a.denied = appendNew(a.denied, event.Denial{Subject: decision.Subject, Flags: judgement.Flags})
 		return nil //nolint:nilerr // a question without an answer is a denial
 	}
 	decision.By, decision.Detail = policy.ByUser, answer.Reason
@@ -144,6 +172,8 @@ func denial(decision *event.Decision) error {
 	switch {
 	case decision.By == policy.ByMode:
 		return fmt.Errorf("Denied: %s mode permits only reading. Say what you would do instead of doing it.", decision.Detail)
+	case decision.By == policy.ByHook:
+		return errors.New("Denied by a hook of the user's: " + decision.Detail)
 	case decision.By == policy.ByNobody:
 		return errors.New("Denied: this needs the user's approval and nobody is there to give it. Do not try another way to the same effect. Do what you can without it, and say what is left.")
 	case decision.Detail != "":

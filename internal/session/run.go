@@ -19,50 +19,34 @@ import (
 
 const maxTitleLength = 80
 
-// Setup says how one run works.
-type Setup struct {
-	Model  llm.Model
-	Choice event.ModelChoice
-	// Facts holds the run mode, among other things.
-	Facts    prompt.Facts
-	Approval policy.Approval
-	// Sandbox is the level that the user chose by name, if any.
-	Sandbox tool.Sandbox
-	// Allow holds rules for this run only.
-	Allow  []policy.Rule
-	Limits agent.Limits
-	// NeedsTrust says that the user meant this run to work in the workspace,
-	// which is not trusted, and that nobody was there to be asked.
-	NeedsTrust bool
-	// Secrets are Ambit's own credentials, which are masked wherever they turn up.
-	Secrets []string
-	// Pilot, if set, can change the run's course while it is under way.
-	Pilot Pilot
-}
-
-// Pilot is a user who stays with a run.
-type Pilot interface {
-	// Modes returns what the user has switched to. An empty one is as the Setup says.
-	Modes() (policy.Mode, policy.Approval)
-	// Steering hands over the messages that should join the next step.
-	Steering() []event.UserMessage
+// run is one request of the user's and all the work on it.
+type run struct {
+	conversation *Conversation
+	setup        Setup
+	id, title    string
+	budget       *agent.Budget
+	main         *actor
+	// pending are the calls at which the last run parked.
+	pending []llm.Call
+	// told is the run mode that the model knows of, and asked the one that the message asks for.
+	told, asked policy.Mode
+	// denied and given belong to whoever holds the conversation's gate.
+	denied []event.Denial
+	given  *Answer
 }
 
 // Start records the start of a run, and returns the function that works on it
 // until the model is done, a limit is reached, something fails or its context
 // ends. The conversation can go on in each case. Without a message, the run
-// carries on from where the last one stopped.
+// carries on from where the last one stopped. The message /compact only compacts.
 func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, setup Setup) (work func(context.Context) *event.RunFinished) {
 	c.masker.Add(setup.Secrets...)
-	setup.Facts.Instructions = c.masker.Mask(setup.Facts.Instructions)
-	r := &run{conversation: c, setup: setup, id: store.NewID()}
+	r := newRun(c, setup)
+	c.current = r
 	err := r.open(ctx, message)
 	return func(ctx context.Context) *event.RunFinished {
 		if err == nil {
-			request := view(c.log, func(s *state) llm.Request { return s.transcript.Request() })
-			request.CacheKey, request.Effort = c.ID(), setup.Choice.Effort
-			loop := agent.Loop{Model: setup.Model, Request: request, Tools: c.kit.Tools, Host: r, Limits: setup.Limits}
-			err = loop.Run(ctx)
+			err = r.work(ctx, message)
 		}
 		end := view(c.log, func(s *state) *event.RunFinished { return s.tally.until(time.Now()) })
 		end.Outcome, end.Code, end.Reason = outcome(ctx, err)
@@ -72,12 +56,89 @@ func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, se
 	}
 }
 
+func newRun(c *Conversation, setup Setup) *run {
+	facts := &setup.Facts
+	if facts.Standing = slices.Clone(facts.Standing); len(setup.Agents) > 0 && c.kit.Readers != nil {
+		facts.Standing = append(facts.Standing, prompt.AgentsNews(setup.Agents))
+	}
+	facts.Instructions, facts.Standing = c.masker.Mask(facts.Instructions), c.maskedNews(facts.Standing)
+	r := &run{conversation: c, setup: setup, id: store.NewID(), budget: agent.NewBudget(setup.Limits)}
+	r.main = &actor{run: r, model: r.budget.Meter(setup.Model, setup.Price), choice: setup.Choice, tools: c.kit.Tools, notebook: mainNotebook{c.log}}
+	return r
+}
+
+func (c *Conversation) maskedNews(news []event.News) []event.News {
+	news = slices.Clone(news)
+	for i := range news {
+		news[i].Text = c.masker.Mask(news[i].Text)
+	}
+	return news
+}
+
+// open records the start of the run, whatever the model has to be told, and the message.
+func (r *run) open(ctx context.Context, message *event.UserMessage) error {
+	c := r.conversation
+	if r.setup.NeedsTrust {
+		r.needTrust()
+	}
+	r.title = c.config.Record.Title
+	var last []event.Payload
+	if _, compacts := compacting(message); message != nil && !compacts {
+		last, r.asked = []event.Payload{r.masked(*message)}, policy.Mode(message.Mode)
+		r.title = title(c.masker.Mask(cmp.Or(message.Command, message.Text)))
+	}
+	first := r.unpark(message == nil)
+	if message == nil && r.pending == nil {
+		last = view(c.log, func(s *state) []event.Payload { return s.transcript.Nudge() })
+	}
+	if fresh := view(c.log, func(s *state) *event.Compacted { return s.transcript.Afresh() }); r.setup.Fresh && r.pending == nil && fresh != nil {
+		first = append(first, fresh)
+	}
+	restored, err := c.restoredNews(ctx)
+	mode, approval := r.modes()
+	c.log.enter(r.id, r.title)
+	started := &event.RunStarted{ModelChoice: r.setup.Choice, Mode: string(mode), Approval: string(approval)}
+	c.log.record(slices.Concat([]event.Payload{started}, first, r.news(mode), restored, last)...)
+	return err
+}
+
+// unpark takes up the calls at which the last run parked, or else returns the results that close them.
+func (r *run) unpark(carriesOn bool) (closing []event.Payload) {
+	open := view(r.conversation.log, func(s *state) []llm.Call { return slices.Clone(s.unanswered) })
+	if len(open) > 0 && carriesOn && r.setup.Given != nil {
+		r.pending, r.given = open, r.setup.Given
+		return nil
+	}
+	for _, call := range open {
+		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: tool.Result{Text: "Not run: it waited for an approval that was never given.", IsError: true}})
+	}
+	return closing
+}
+
+func (r *run) work(ctx context.Context, message *event.UserMessage) error {
+	if focus, compacts := compacting(message); compacts {
+		return r.main.compact(ctx, prompt.Asked, focus)
+	}
+	if err := r.greet(ctx, message); err != nil {
+		return err
+	}
+	return r.main.loop(ctx, r.setup.Limits.MaxSteps, r.pending)
+}
+
+func compacting(message *event.UserMessage) (focus string, is bool) {
+	if message == nil {
+		return "", false
+	}
+	return prompt.CompactCommand(message.Text)
+}
+
 // masked hides what looks like a secret in attachments. What the user typed is
 // theirs to send, unless it is a credential of Ambit's own.
 func (r *run) masked(message event.UserMessage) *event.UserMessage {
 	c := r.conversation
 	for _, secret := range r.setup.Secrets {
 		message.Text = strings.ReplaceAll(message.Text, secret, c.masker.Mask(secret)) // an empty one changes nothing
+		message.Command = strings.ReplaceAll(message.Command, secret, c.masker.Mask(secret))
 	}
 	message.Attachments = slices.Clone(message.Attachments)
 	for i, attachment := range message.Attachments {
@@ -101,6 +162,10 @@ func outcome(ctx context.Context, err error) (_ event.Outcome, code, reason stri
 		return event.Finished, "", ""
 	case ctx.Err() != nil:
 		return event.Interrupted, "stopped", "it was stopped"
+	case errors.Is(err, ErrPark):
+		return event.Parked, "parked", err.Error()
+	case errors.Is(err, errBlocked):
+		return event.Failed, "hook", err.Error()
 	case errors.As(err, &limit):
 		return event.Limited, limit.Code, limit.Reason
 	case errors.Is(err, agent.ErrRefused):
@@ -113,41 +178,15 @@ func outcome(ctx context.Context, err error) (_ event.Outcome, code, reason stri
 	return event.Failed, "error", err.Error()
 }
 
-// run is the loop's host for one run.
-type run struct {
-	conversation *Conversation
-	setup        Setup
-	id, title    string
-	denied       []event.Denial
-	// told is the run mode that the model knows of.
-	told policy.Mode
-}
-
-// open records the start of the run, whatever the model has to be told, and the message.
-func (r *run) open(ctx context.Context, message *event.UserMessage) error {
-	c := r.conversation
-	if r.setup.NeedsTrust {
-		r.needTrust()
-	}
-	last := view(c.log, func(s *state) []event.Payload { return s.transcript.Nudge() })
-	r.title = c.config.Record.Title
-	if message != nil {
-		last, r.title = []event.Payload{r.masked(*message)}, title(c.masker.Mask(message.Text))
-	}
-	restored, err := c.restoredNews(ctx)
-	mode, approval := r.modes()
-	c.log.enter(r.id, r.title)
-	started := &event.RunStarted{ModelChoice: r.setup.Choice, Mode: string(mode), Approval: string(approval)}
-	c.log.record(slices.Concat([]event.Payload{started}, r.news(mode), restored, last)...)
-	return err
-}
-
 // modes returns the run mode and the approval mode as they are now.
 func (r *run) modes() (mode policy.Mode, approval policy.Approval) {
 	if r.setup.Pilot != nil {
 		mode, approval = r.setup.Pilot.Modes()
 	}
-	return cmp.Or(mode, r.setup.Facts.Mode), cmp.Or(approval, r.setup.Approval)
+	if mode = cmp.Or(mode, r.setup.Facts.Mode); mode == policy.ModeAct {
+		mode = cmp.Or(r.asked, mode)
+	}
+	return mode, cmp.Or(approval, r.setup.Approval)
 }
 
 func (r *run) news(mode policy.Mode) []event.Payload {
@@ -156,54 +195,24 @@ func (r *run) news(mode policy.Mode) []event.Payload {
 	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(facts, r.conversation.kit.Tools) })
 }
 
-// CatchUp implements agent.Host.
-func (r *run) CatchUp() bool {
+// catchUp tells the model of whatever the user has done since, and reports whether they sent a message.
+func (r *run) catchUp(ctx context.Context) (spoke bool) {
 	if r.setup.Pilot == nil {
 		return false
 	}
-	var fresh []event.Payload
+	for _, message := range r.setup.Pilot.Steering() {
+		if focus, compacts := compacting(&message); compacts {
+			_ = r.main.compact(ctx, prompt.Asked, focus) // it fails only if the run is stopped, which the loop notices
+			continue
+		}
+		r.asked = cmp.Or(policy.Mode(message.Mode), r.asked)
+		r.conversation.log.record(r.masked(message))
+		spoke = r.vet(ctx, message) == nil || spoke
+	}
 	if mode, _ := r.modes(); mode != r.told {
-		fresh = r.news(mode)
+		r.conversation.log.record(r.news(mode)...)
 	}
-	messages := r.setup.Pilot.Steering()
-	for _, message := range messages {
-		fresh = append(fresh, r.masked(message))
-	}
-	if len(fresh) > 0 {
-		r.conversation.log.record(fresh...)
-	}
-	return len(messages) > 0
-}
-
-// History implements agent.Host.
-func (r *run) History() []*llm.Message {
-	return view(r.conversation.log, func(s *state) []*llm.Message { return s.transcript.Messages() })
-}
-
-// Streamed implements agent.Host.
-func (r *run) Streamed(delta llm.Delta) {
-	if delta.Kind == llm.DeltaNotice {
-		r.conversation.Notify(delta.Text)
-		return
-	}
-	r.conversation.log.announce(&event.Delta{Kind: delta.Kind, Text: delta.Text})
-}
-
-// Replied implements agent.Host.
-func (r *run) Replied(reply llm.Reply) {
-	r.conversation.log.record(&event.Reply{Message: reply.Message, Stop: reply.Stop, Usage: reply.Usage})
-}
-
-// Finished implements agent.Host.
-func (r *run) Finished(call llm.Call, result tool.Result) {
-	c := r.conversation
-	if result.IsError {
-		result.Text = c.masker.Mask(result.Text) // tools mask their results, but not their errors
-	}
-	if facts := r.setup.Facts; facts.Workspace != "" && !facts.Trusted && c.config.Approver == nil && c.tool(call.Name) == nil {
-		r.needTrust()
-	}
-	c.log.record(&event.ToolFinished{Call: call.ID, Tool: call.Name, Result: result})
+	return spoke
 }
 
 func (r *run) needTrust() {

@@ -62,6 +62,8 @@ func (s *state) observe(e event.Event) {
 		s.unanswered = slices.DeleteFunc(s.unanswered, func(call llm.Call) bool { return call.ID == data.Call })
 		delete(s.started, data.Call)
 		s.changed.add(data.Result.Changes)
+	case *event.Hooked:
+		s.changed.add(data.Changes)
 	}
 }
 

@@ -15,12 +15,16 @@ type tally struct {
 
 func (t *tally) observe(e event.Event) {
 	t.last = e.Time
+	usage, charge := event.Spent(e.Data)
+	t.summary.Usage, t.summary.Charge = t.summary.Usage.Add(usage), t.summary.Charge.Add(charge)
 	switch data := e.Data.(type) {
+	case *event.Hooked:
+		t.changed.add(data.Changes)
 	case *event.RunStarted:
 		*t = tally{changed: pathSet{}, began: e.Time, last: e.Time}
 	case *event.Reply:
 		t.summary.Steps++
-		t.summary.Usage, t.summary.Answer = t.summary.Usage.Add(data.Usage), ""
+		t.summary.Answer = ""
 		if len(data.Message.Calls()) == 0 {
 			t.summary.Answer = data.Message.Text()
 		}

@@ -79,23 +79,32 @@ type Spending struct {
 	Usage           llm.Usage
 }
 
-// Spent totals a conversation's replies by model, in the order of first use.
+// Spent totals a conversation's requests by model, in the order of first use.
 func (s *Store) Spent(ctx context.Context, conversation string) ([]Spending, error) {
-	steps, err := query(ctx, s, func(rows *sql.Rows, step *Spending) error {
+	// Only these fields of the events are decoded.
+	type spendingEvent struct {
+		Spending
+		Reply *struct{ Usage llm.Usage }
+	}
+	steps, err := query(ctx, s, func(rows *sql.Rows, step *spendingEvent) error {
 		var data sql.RawBytes
 		if err := rows.Scan(&data); err != nil {
 			return err
 		}
 		_ = json.Unmarshal(data, step) // a damaged record counts for nothing
 		return nil
-	}, "SELECT data FROM events WHERE conversation = ? AND type IN (?, ?) ORDER BY seq", conversation, new(event.RunStarted).Type(), new(event.Reply).Type())
+	}, "SELECT data FROM events WHERE conversation = ? AND type IN (?, ?, ?, ?) ORDER BY seq", conversation,
+		new(event.RunStarted).Type(), new(event.Reply).Type(), new(event.Compacted).Type(), new(event.Delegated).Type())
 	var (
-		totals  []Spending
-		current Spending
+		totals []Spending
+		ofRun  Spending
 	)
 	for _, step := range steps {
-		if step.Model != "" {
-			current = step
+		current := ofRun
+		if step.Reply != nil { // a subagent's
+			current, step.Usage = step.Spending, step.Reply.Usage
+		} else if step.Model != "" {
+			ofRun = step.Spending
 		}
 		if step.Usage.Total() == 0 {
 			continue

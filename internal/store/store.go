@@ -22,7 +22,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the database/sql driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Each migration ends by setting user_version to its own number, so that an
@@ -97,7 +98,7 @@ func (s *Store) upgrade(ctx context.Context, path string) error {
 	}
 	var version int
 	if err := s.writer.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-		return fmt.Errorf("%w; it was left as it is, and moving it away lets Ambit start afresh", err)
+		return withAdvice(err)
 	}
 	switch {
 	case version == len(steps):
@@ -113,6 +114,20 @@ func (s *Store) upgrade(ctx context.Context, path string) error {
 		return err
 	}
 	_, err = migrator.Up(ctx)
+	return err
+}
+
+// withAdvice tells how to get past a damaged database. One that a full disk keeps from opening is best left where it is.
+func withAdvice(err error) error {
+	const primaryCode = 0xff
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failure.Code() & primaryCode {
+		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+			return fmt.Errorf("%w; it was left as it is, and moving it away lets Ambit start afresh", err)
+		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+			return fmt.Errorf("%w; check that the disk has free space", err)
+		}
+	}
 	return err
 }
 

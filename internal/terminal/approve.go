@@ -10,6 +10,9 @@ import (
 
 // Approve shows an action whole, drawn from its effects alone, and waits for the user's answer.
 func (c *Console) Approve(ctx context.Context, question *event.Question) (session.Answer, error) {
+	if question.Prompt != "" {
+		return c.inquire(ctx, question)
+	}
 	c.show(question)
 	prompt, words := "Allow? [y]es, [n]o, no with a [r]eason", []string{"yes", "no", "reason"}
 	if len(question.Rules) > 0 {
@@ -31,6 +34,19 @@ func (c *Console) Approve(ctx context.Context, question *event.Question) (sessio
 		}
 		return answer, err
 	}
+}
+
+// inquire passes on a question of the model's.
+func (c *Console) inquire(ctx context.Context, question *event.Question) (session.Answer, error) {
+	c.Screen.line(plain, "")
+	c.Screen.line(dim, "The model asks:")
+	c.Screen.block(bold, "  │ ", question.Prompt)
+	prompt := "Your answer (Enter to skip):"
+	if len(question.Choices) > 0 {
+		prompt = "A number, or your own words (Enter to skip):"
+	}
+	text, err := c.Pick(ctx, prompt, question.Choices)
+	return session.Answer{Hash: question.Hash, Choice: session.Yes, Reason: text}, err
 }
 
 func (c *Console) show(question *event.Question) {

@@ -107,7 +107,7 @@ func (c *Console) Pick(ctx context.Context, prompt string, options []string) (st
 	for {
 		typed, err := c.Ask(ctx, prompt)
 		n, notNumber := strconv.Atoi(typed)
-		if err != nil || notNumber != nil {
+		if err != nil || notNumber != nil || len(options) == 0 {
 			return typed, err
 		}
 		if n >= 1 && n <= len(options) {

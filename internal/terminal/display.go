@@ -81,6 +81,16 @@ func (d *Display) Show(e event.Event) {
 		d.output(data)
 	case *event.ToolFinished:
 		d.finished(data)
+	case *event.Plan:
+		d.on(d.activity).plan(data)
+	case *event.Compacted:
+		d.on(d.activity).compacted(data)
+	case *event.Delegated:
+		if data.Started != nil {
+			d.on(d.activity).line(dim, "  "+Name(data.Agent)+" · "+Name(data.Started.Title))
+		}
+	case *event.Hooked:
+		d.hooked(data)
 	case *event.RunFinished:
 		d.on(d.activity).summary(data)
 		d.activity.Flush()
@@ -151,6 +161,20 @@ func (d *Display) finished(finished *event.ToolFinished) {
 	}
 	if len(result.Changes) > 0 && (action == nil || len(action.Effects.Files) == 0) {
 		d.changedByCommand(result.Changes)
+	}
+}
+
+func (d *Display) hooked(hooked *event.Hooked) {
+	s := d.on(d.activity)
+	// The decision, or the run's end, tells of the other blocks.
+	if hooked.Blocked && hooked.Event != "PreToolUse" && hooked.Event != "UserPromptSubmit" {
+		s.line(yellow, "A "+Name(hooked.Event)+" hook objects:")
+		s.block(yellow, "  │ ", hooked.Text)
+	} else if !hooked.Blocked && hooked.Text != "" {
+		s.line(dim, "· A "+Name(hooked.Event)+" hook added context")
+	}
+	if len(hooked.Changes) > 0 {
+		d.changedByCommand(hooked.Changes)
 	}
 }
 

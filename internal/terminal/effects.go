@@ -27,6 +27,14 @@ func (s *Screen) effects(effects tool.Effects, diffLines int) {
 		s.block(plain, "  ", send.URL)
 		s.block(plain, "  │ ", send.Content)
 	}
+	if remote := effects.Remote; remote != nil {
+		s.line(bold, "Call "+Name(remote.Tool)+" on the MCP server "+Name(remote.Server))
+		s.block(plain, "  │ ", remote.Arguments)
+	}
+	if effects.Memory != nil {
+		s.line(bold, "Change the memory, which every conversation sees")
+		s.diff(effects.Memory.File.Diff, diffLines)
+	}
 }
 
 // File shows a change to one file, with at most diffLines of its diff and any further notes.

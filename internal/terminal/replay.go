@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -19,11 +20,12 @@ func (d *Display) Replay(e event.Event) {
 		for _, attachment := range data.Attachments {
 			d.activity.line(dim, "> (attached: "+Name(attachment.Name)+")")
 		}
-		d.activity.block(bold, "> ", data.Text)
+		d.activity.block(bold, "> ", cmp.Or(data.Command, data.Text))
 	case *event.Reply:
 		d.delta(&event.Delta{Kind: llm.DeltaText, Text: data.Message.Text()})
 	case *event.Question:
-		return // the action is shown when it starts
+		d.activity.block(bold, "  │ ", data.Prompt)
+		return // an action is shown when it starts
 	case *event.ToolFinished:
 		d.replayOutput(data)
 	case *event.Damaged:

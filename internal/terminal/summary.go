@@ -15,7 +15,7 @@ func (s *Screen) summary(end *event.RunFinished) {
 	switch end.Outcome {
 	case event.Failed:
 		s.line(red, "Failed: "+end.Reason)
-	case event.Limited:
+	case event.Limited, event.Parked:
 		s.line(yellow, "Stopped: "+end.Reason+".")
 	case event.Interrupted:
 		if end.Code == "crashed" {
@@ -44,8 +44,12 @@ func (s *Screen) summary(end *event.RunFinished) {
 		s.line(dim, "No files changed.")
 	}
 	usage := end.Usage
+	spent := fmt.Sprintf("Tokens: %s in, %s cached, %s out", number(usage.Input-usage.Cached), number(usage.Cached), number(usage.Output))
+	if end.Charge.Cost > 0 {
+		spent += fmt.Sprintf(" · $%.4f", end.Charge.Cost)
+	}
 	s.line(dim, strings.Join([]string{
-		fmt.Sprintf("Tokens: %s in, %s cached, %s out", number(usage.Input-usage.Cached), number(usage.Cached), number(usage.Output)),
+		spent,
 		Count(end.Steps, "step"),
 		(time.Duration(end.DurationMS) * time.Millisecond).Round(10 * time.Millisecond).String(),
 	}, " · "))

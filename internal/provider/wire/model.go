@@ -87,6 +87,8 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	}
 	retries := retrier{client: m.client, notify: notify}
 	for {
+		m.features.tried = nil
+		request.MaxOutputTokens = m.outputBound(request.MaxOutputTokens)
 		reply := &Reply{emit: emit, tools: &m.tools}
 		err := m.attempt(ctx, request, reply)
 		if err == nil {
@@ -109,8 +111,20 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	}
 }
 
+// outputBound lowers a bound on the reply to one that the model takes.
+func (m *Model) outputBound(bound int) int {
+	const takenByAll = 4096
+	if window := m.client.ContextWindow; window > 0 {
+		bound = min(bound, max(window/4, 1))
+	}
+	tooLarge := Feature{Name: "large output bound", Signs: []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"}}
+	if bound > takenByAll && !m.features.Try(tooLarge) {
+		return takenByAll
+	}
+	return bound
+}
+
 func (m *Model) attempt(ctx context.Context, request llm.Request, reply *Reply) error {
-	m.features.tried = nil
 	head := m.dialect.Head(Prompt{Request: request, Features: &m.features})
 	entries, err := m.history.encode(request.Messages, m)
 	if err != nil {

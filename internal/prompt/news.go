@@ -1,0 +1,159 @@
+package prompt
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/tool"
+)
+
+var (
+	//go:embed system.md
+	system string
+	//go:embed subagent.md
+	subagentSystem string
+)
+
+const (
+	topicInstructions = "instructions"
+	topicSituation    = "situation"
+	// folderTopic starts the topics of nested instructions, which Facts does not repeat.
+	folderTopic = "folder "
+)
+
+// Facts is how things stand at the start of a run.
+type Facts struct {
+	Now time.Time
+	// Workspace is empty for a conversation without one.
+	Workspace string
+	Trusted   bool
+	Added     []string
+	Mode      policy.Mode
+	// Instructions is the text of the user's and the workspace's instruction files.
+	Instructions string
+	// Standing holds whatever else the model should always know, a topic each.
+	Standing []event.News
+	// Role, if set, makes the model a subagent with these instructions.
+	Role string
+}
+
+// Update returns the events that bring the model up to date: a new prefix if
+// the tools have changed, and news of whatever else has.
+func (t *Transcript) Update(facts Facts, tools []*tool.Tool) []event.Payload {
+	var (
+		updates     []event.Payload
+		definitions []llm.Tool
+	)
+	for _, each := range tools {
+		definitions = append(definitions, each.Definition())
+	}
+	news := append([]event.News{{Topic: topicSituation, Text: situation(facts)}}, facts.Standing...)
+	if t.prefix == nil || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
+		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions}
+		if facts.Role != "" {
+			prefix.System = subagentSystem + "\n" + facts.Role + "\n"
+		}
+		updates = append(updates, prefix)
+	} else {
+		news = append(news, event.News{Topic: topicInstructions, Text: instructionsNews(facts.Instructions)})
+	}
+	for _, topic := range slices.Sorted(maps.Keys(t.told)) {
+		current := topic == topicInstructions || strings.HasPrefix(topic, folderTopic) ||
+			slices.ContainsFunc(news, func(item event.News) bool { return item.Topic == topic })
+		if t.told[topic].Standing && !current {
+			updates = append(updates, &event.News{Topic: topic, Text: fmt.Sprintf("What you were told about %q no longer applies.", topic)})
+		}
+	}
+	return append(updates, t.untold("", news)...)
+}
+
+// Reached returns those of some folders' instructions that the model has not been told.
+func (t *Transcript) Reached(instructions []event.News) []event.Payload {
+	return t.untold(folderTopic, instructions)
+}
+
+func (t *Transcript) untold(family string, news []event.News) (fresh []event.Payload) {
+	for _, item := range news {
+		item.Topic, item.Standing = family+item.Topic, true
+		if told := t.told[item.Topic]; told == nil || told.Text != item.Text {
+			fresh = append(fresh, &item)
+		}
+	}
+	return fresh
+}
+
+func sameTool(a, b llm.Tool) bool {
+	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
+}
+
+func instructionsNews(instructions string) string {
+	if instructions == "" {
+		return "The instructions from the user's files no longer apply."
+	}
+	return "The instructions from the user's files now read:\n\n" + instructions
+}
+
+// AgentsNews lists the subagents that the model can delegate to.
+func AgentsNews(agents []extension.Agent) event.News {
+	lines := []string{"Subagents:"}
+	for _, agent := range agents {
+		lines = append(lines, "- "+agent.Name+": "+strings.Join(strings.Fields(agent.Description), " "))
+	}
+	return event.News{Topic: "subagents", Text: strings.Join(lines, "\n")}
+}
+
+func situation(facts Facts) string {
+	lines := []string{fmt.Sprintf("Today is %s. The system is %s.", facts.Now.Format("Monday, 2006-01-02"), runtime.GOOS)}
+	switch {
+	case facts.Workspace == "":
+		lines = append(lines, "There is no workspace, so you have no file or command tools.")
+	case !facts.Trusted:
+		lines = append(lines, "The user has not trusted the current folder, so you have no file or command tools. If the task needs them, say so: `ambit trust` trusts it.")
+	default:
+		lines = append(lines, "The workspace is "+facts.Workspace)
+		if len(facts.Added) > 0 {
+			lines = append(lines, "You can also read, by absolute path: "+strings.Join(facts.Added, ", "))
+		}
+	}
+	switch facts.Mode {
+	case policy.ModeAnswer:
+		lines = append(lines, "Mode: answer. You can only read. Answer the question; changes and commands will be denied.")
+	case policy.ModePlan:
+		lines = append(lines, "Mode: plan. You can only read. Investigate, then reply with a concrete plan; changes and commands will be denied.")
+	case policy.ModeAct:
+		lines = append(lines, "Mode: act.")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Nudge returns what lets a run carry on without a message: nothing, unless the model spoke last.
+func (t *Transcript) Nudge() []event.Payload {
+	if len(t.messages) > 0 && t.messages[len(t.messages)-1].Role == llm.User {
+		return nil
+	}
+	return []event.Payload{&event.News{Topic: "resumed", Text: "The user asks you to carry on from where you stopped."}}
+}
+
+// RestoredNews tells the model that the user undid, or redid, its changes to these files.
+func RestoredNews(restored *event.Restored) *event.News {
+	verb := "undid"
+	if restored.Redo {
+		verb = "redid"
+	}
+	const shown = 30
+	files := restored.Files
+	if len(files) > shown {
+		files = append(files[:shown:shown], fmt.Sprintf("and %d more", len(files)-shown))
+	}
+	return &event.News{Topic: "restored", Text: fmt.Sprintf("The user %s your changes to: %s. Read these again before relying on them.", verb, strings.Join(files, ", "))}
+}

@@ -1,0 +1,169 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"ambit/internal/agent"
+	"ambit/internal/event"
+	"ambit/internal/extension/hook"
+	"ambit/internal/llm"
+	"ambit/internal/prompt"
+	"ambit/internal/tool"
+)
+
+// actor is the loop's host for one model at work in a run: the main one, or a subagent.
+type actor struct {
+	*run
+	notebook
+	// agent and parent are empty but for a subagent: its name, and the call that started it.
+	agent, parent string
+	model         llm.Model
+	choice        event.ModelChoice
+	tools         []*tool.Tool
+
+	// running holds the actions whose calls have not all had their results.
+	running []*event.ToolStarted
+	// said is the last reply's text, and held how often a hook has kept the actor from ending.
+	said string
+	held int
+}
+
+// notebook is where an actor's events go, and what its model sees of them.
+type notebook interface {
+	record(...event.Payload)
+	read(func(*prompt.Transcript))
+}
+
+type mainNotebook struct{ *log }
+
+func (n mainNotebook) read(look func(*prompt.Transcript)) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	look(n.state.transcript)
+}
+
+func (a *actor) loop(ctx context.Context, maxSteps int, pending []llm.Call) error {
+	loop := agent.Loop{Model: a.model, Budget: a.budget, MaxSteps: maxSteps, Tools: a.tools, Host: a, Pending: pending}
+	return loop.Run(ctx)
+}
+
+// callID makes a call's id unique in the conversation, whichever model made it up.
+func (a *actor) callID(call llm.Call) string {
+	if a.parent == "" {
+		return call.ID
+	}
+	return a.parent + "." + call.ID
+}
+
+// Next implements agent.Host.
+func (a *actor) Next(ctx context.Context, overflowed bool) (request llm.Request, err error) {
+	if a.agent == "" {
+		a.given = nil
+		a.catchUp(ctx)
+	}
+	full := false
+	a.read(func(t *prompt.Transcript) { full = t.Full(a.choice.ContextWindow) })
+	if overflowed {
+		err = a.compact(ctx, prompt.Overflow, "")
+	} else if full {
+		err = a.compact(ctx, prompt.Full, "")
+	}
+	a.read(func(t *prompt.Transcript) { request = t.Request() })
+	request.CacheKey, request.Effort = a.conversation.ID(), a.choice.Effort
+	return request, err
+}
+
+// compact makes room in the model's window. It fails only if the run is stopped:
+// where the model cannot write a summary, the older messages go without one.
+func (a *actor) compact(ctx context.Context, cause, focus string) error {
+	var cut *prompt.Cut
+	if a.read(func(t *prompt.Transcript) { cut = t.Cut(cause, a.choice.ContextWindow) }); cut == nil {
+		if cause == prompt.Asked {
+			a.conversation.Notify("There is nothing to compact yet.")
+		}
+		return nil
+	}
+	var (
+		reply   llm.Reply
+		summary string
+	)
+	if request, worthwhile := cut.Request(focus); worthwhile {
+		var err error
+		request.CacheKey = a.conversation.ID()
+		if reply, err = a.model.Stream(ctx, request, a.notices); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err == nil && reply.Message != nil {
+			summary = a.conversation.masker.Mask(reply.Message.Text())
+		}
+	}
+	compacted := cut.Event(summary)
+	compacted.Usage, compacted.Charge = reply.Usage, reply.Charge
+	if a.record(compacted); a.agent == "" {
+		a.fire(ctx, hook.Call{Event: hook.SessionStart, Source: "compact"})
+	}
+	return nil
+}
+
+// GoOn implements agent.Host.
+func (a *actor) GoOn(ctx context.Context) bool {
+	return a.agent == "" && a.catchUp(ctx) || a.heldBack(ctx)
+}
+
+// Streamed implements agent.Host.
+func (a *actor) Streamed(delta llm.Delta) {
+	if a.notices(delta); delta.Kind != llm.DeltaNotice && a.agent == "" {
+		a.conversation.log.announce(&event.Delta{Kind: delta.Kind, Text: delta.Text})
+	}
+}
+
+func (a *actor) notices(delta llm.Delta) {
+	if delta.Kind == llm.DeltaNotice {
+		a.conversation.Notify(delta.Text)
+	}
+}
+
+// Replied implements agent.Host.
+func (a *actor) Replied(reply llm.Reply) {
+	a.said, a.running = reply.Message.Text(), nil
+	a.record(&event.Reply{Message: reply.Message, Stop: reply.Stop, Usage: reply.Usage, Charge: reply.Charge})
+}
+
+// Finished implements agent.Host.
+func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result) {
+	c := a.conversation
+	if result.IsError {
+		result.Text = c.masker.Mask(result.Text) // tools mask their results, but not their errors
+	}
+	a.record(&event.ToolFinished{Call: call.ID, Tool: call.Name, Result: result})
+	if i := slices.IndexFunc(a.running, func(action *event.ToolStarted) bool { return slices.Contains(action.Calls, a.callID(call)) }); i >= 0 {
+		a.reach(a.running[i])
+		a.fire(ctx, hook.Call{Event: hook.PostToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments, Result: &result})
+	} else if facts := a.setup.Facts; facts.Workspace != "" && !facts.Trusted && c.config.Approver == nil && c.tool(call.Name) == nil {
+		a.needTrust()
+	}
+}
+
+// reach tells the model the instructions of the folders that an action worked in.
+func (a *actor) reach(action *event.ToolStarted) {
+	if a.setup.Nested == nil {
+		return
+	}
+	paths := []string{action.Reads}
+	for _, file := range action.Effects.Files {
+		paths = append(paths, file.Path)
+	}
+	if command := action.Effects.Command; command != nil {
+		paths = append(paths, command.Dir)
+	}
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		var fresh []event.Payload
+		instructions := a.conversation.maskedNews(a.setup.Nested(path))
+		if a.read(func(t *prompt.Transcript) { fresh = t.Reached(instructions) }); len(fresh) > 0 {
+			a.record(fresh...)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"ambit/internal/agent"
+	"ambit/internal/event"
+	"ambit/internal/extension/hook"
+)
+
+// maxHeld is how often hooks may keep one run, or one subagent, from ending.
+const maxHeld = 5
+
+var errBlocked = errors.New("a hook blocked it")
+
+// fire runs the hooks of an event, and records whatever they had to say.
+func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
+	if a.setup.Hooks == nil {
+		return hook.Verdict{}
+	}
+	hooked := &event.Hooked{Event: string(call.Event), Agent: a.agent, Call: call.In.Call}
+	call.Agent, call.In = a.agent, a.invocation(call.In.Call)
+	call.In.Output = nil
+	var verdict hook.Verdict
+	if ctx.Err() == nil {
+		verdict = a.setup.Hooks.Fire(ctx, call)
+	}
+	for _, notice := range verdict.Notices {
+		a.conversation.Notify(notice)
+	}
+	if ctx.Err() != nil && call.Event == hook.UserPromptSubmit {
+		verdict.Block, verdict.Reason = true, "The run was stopped before the hooks had passed the message."
+	}
+	hooked.Blocked, hooked.Text, hooked.Changes = verdict.Block, verdict.Context, verdict.Changes
+	if verdict.Block {
+		verdict.Reason = cmp.Or(verdict.Reason, "(It gave no reason.)")
+		hooked.Text = verdict.Reason
+	}
+	if hooked.Text != "" || len(hooked.Changes) > 0 {
+		a.record(hooked)
+	}
+	return verdict
+}
+
+// greet runs the hooks that come before a run's first request.
+func (r *run) greet(ctx context.Context, message *event.UserMessage) error {
+	c := r.conversation
+	if view(c.log, func(s *state) bool { return len(s.runs) == 1 }) {
+		r.main.fire(ctx, hook.Call{Event: hook.SessionStart, Source: "startup"})
+	} else if c.config.Resumed {
+		r.main.fire(ctx, hook.Call{Event: hook.SessionStart, Source: "resume"})
+	}
+	if c.config.Resumed = false; message == nil {
+		return nil
+	}
+	return r.vet(ctx, *message)
+}
+
+// vet lets hooks refuse the message that has just been recorded. The model then never sees it.
+func (r *run) vet(ctx context.Context, message event.UserMessage) error {
+	if verdict := r.main.fire(ctx, hook.Call{Event: hook.UserPromptSubmit, Text: r.masked(message).Text}); verdict.Block {
+		return fmt.Errorf("%w: %s", errBlocked, verdict.Reason)
+	}
+	return nil
+}
+
+// beforeTool lets hooks object to any of a step's calls.
+func (a *actor) beforeTool(ctx context.Context, step agent.Step) (reason string, blocked bool) {
+	for _, call := range step.Calls {
+		if verdict := a.fire(ctx, hook.Call{Event: hook.PreToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments}); verdict.Block {
+			return verdict.Reason, true
+		}
+	}
+	return "", false
+}
+
+// heldBack reports whether a hook wants a model that has ended its turn to go on.
+func (a *actor) heldBack(ctx context.Context) bool {
+	call := hook.Call{Event: hook.Stop, Text: a.said, Continued: a.held > 0}
+	if a.agent != "" {
+		call.Event = hook.SubagentStop
+	}
+	if !a.fire(ctx, call).Block {
+		return false
+	}
+	if a.held++; a.held > maxHeld {
+		a.conversation.Notify(fmt.Sprintf("A %s hook has kept the work going %d times, which is the limit, and still objects.", call.Event, maxHeld))
+	}
+	return a.held <= maxHeld
+}

@@ -1,0 +1,143 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/agent"
+	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/extension/hook"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/prompt"
+	"ambit/internal/tool"
+)
+
+const (
+	subagentSteps = 40
+	maxReport     = 32 << 10
+	// loggedResult is how much of each of a subagent's results the log keeps.
+	loggedResult = 2 << 10
+)
+
+type delegateInput struct {
+	Agent string `json:"agent"`
+	Task  string `json:"task" jsonschema:"All that it needs to know: it sees nothing of this conversation"`
+}
+
+func (c *Conversation) delegateTool() *tool.Tool {
+	spec := tool.Spec{Name: "delegate", Consent: tool.PreApproved, Description: "Give a wide search or a review to a read-only subagent, and get its report. Several run side by side."}
+	return tool.New(spec, func(_ context.Context, in delegateInput) (*tool.Action, error) {
+		r := c.current
+		i := slices.IndexFunc(r.setup.Agents, func(a extension.Agent) bool { return strings.EqualFold(a.Name, in.Agent) })
+		if i < 0 {
+			return nil, fmt.Errorf("There is no subagent %q.\n%s", in.Agent, prompt.AgentsNews(r.setup.Agents).Text)
+		}
+		if strings.TrimSpace(in.Task) == "" {
+			return nil, errors.New("The task is empty.")
+		}
+		chosen := r.setup.Agents[i]
+		return &tool.Action{Title: "Delegate to " + chosen.Name + ": " + title(in.Task), Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
+			return r.delegate(ctx, chosen, call.Call, in.Task)
+		}}, nil
+	})
+}
+
+// delegate runs a subagent to its end. It has reading tools only, the gate
+// judges it as in answer mode, and it spends from the run's budget.
+func (r *run) delegate(ctx context.Context, definition extension.Agent, call, task string) (tool.Result, error) {
+	c := r.conversation
+	model, err := r.setup.Delegate(ctx, definition.Model)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("The subagent's model cannot be used (%w). Do the task yourself.", err)
+	}
+	if model.Price == nil {
+		model.Price = r.setup.Price // so that a budget in money still counts it
+	}
+	a := &actor{run: r, agent: definition.Name, parent: call, model: r.budget.Meter(model.Model, model.Price), choice: model.Choice}
+	a.tools = slices.DeleteFunc(c.kit.Readers(), func(t *tool.Tool) bool {
+		return definition.Tools != nil && !slices.Contains(definition.Tools, t.Name)
+	})
+	notes := &subNotebook{a, prompt.NewTranscript()}
+	a.notebook = notes
+	facts := r.setup.Facts
+	facts.Mode, facts.Role = policy.ModeAnswer, c.masker.Mask(cmp.Or(definition.Prompt, definition.Description, definition.Name))
+	facts.Standing = slices.DeleteFunc(slices.Clone(facts.Standing), func(news event.News) bool { return news.Topic == prompt.AgentsNews(nil).Topic })
+	a.record(append(notes.transcript.Update(facts, a.tools), &event.UserMessage{Text: task})...)
+	if verdict := a.fire(ctx, hook.Call{Event: hook.SubagentStart, In: tool.Invocation{Call: call}, Text: task}); verdict.Block {
+		return tool.Result{}, errors.New("Denied by a hook of the user's: " + verdict.Reason)
+	}
+	err = a.loop(ctx, min(subagentSteps, r.setup.Limits.MaxSteps), nil)
+	if limit, ok := errors.AsType[*agent.LimitError](err); ok {
+		err = fmt.Errorf("The subagent stopped short (%s). Do the rest yourself, or give it less.", limit.Code)
+	} else if err == nil && a.said == "" {
+		err = errors.New("The subagent ended without a report.")
+	}
+	return tool.Result{Text: c.masker.Mask(shortened(a.said, maxReport))}, err
+}
+
+func shortened(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size], "") + "\n[… cut]"
+}
+
+// subNotebook keeps a subagent's context apart. The conversation's log gets
+// what the user, the budget and the leak guard need to know of it.
+type subNotebook struct {
+	actor      *actor
+	transcript *prompt.Transcript
+}
+
+func (n *subNotebook) read(look func(*prompt.Transcript)) { look(n.transcript) }
+
+func (n *subNotebook) record(payloads ...event.Payload) {
+	var logged []event.Payload
+	for _, data := range payloads {
+		if hooked, ok := data.(*event.Hooked); ok {
+			n.transcript.Observe(&event.Hooked{Event: hooked.Event, Blocked: hooked.Blocked, Text: hooked.Text})
+		} else {
+			n.transcript.Observe(data)
+		}
+		if entry := n.entry(data); entry != nil {
+			logged = append(logged, entry)
+		}
+	}
+	if len(logged) > 0 {
+		n.actor.conversation.log.record(logged...)
+	}
+}
+
+// entry returns an event as the conversation's log holds it, or nil.
+func (n *subNotebook) entry(data event.Payload) event.Payload {
+	a := n.actor
+	step := &event.Delegated{Call: a.parent, Agent: a.agent}
+	said := ""
+	switch data := data.(type) {
+	case *event.Decision, *event.Hooked:
+		return data
+	case *event.ToolStarted:
+		step.Started = data
+		return step
+	case *event.ToolFinished:
+		result := data.Result
+		result.Text, result.Images, result.Memo = shortened(result.Text, loggedResult), nil, nil
+		step.Finished = &event.ToolFinished{Call: a.callID(llm.Call{ID: data.Call}), Tool: data.Tool, Result: result}
+		return step
+	case *event.Reply:
+		said = data.Message.Text()
+	case *event.Compacted:
+	default:
+		return nil
+	}
+	step.Provider, step.Model = a.choice.Provider, a.choice.Model
+	step.Reply = &event.Reply{Message: &llm.Message{Role: llm.Assistant, Parts: []llm.Part{llm.Text(said)}}}
+	step.Reply.Usage, step.Reply.Charge = event.Spent(data)
+	return step
+}

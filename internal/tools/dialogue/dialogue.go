@@ -1,0 +1,90 @@
+// Package dialogue has the tools with which a model keeps the user in the picture: its plan, and its questions.
+package dialogue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/event"
+	"ambit/internal/tool"
+)
+
+const (
+	maxSteps    = 30
+	maxChoices  = 8
+	maxLine     = 300
+	maxQuestion = 2000
+)
+
+// User is the conversation's other side.
+type User interface {
+	ShowPlan(*event.Plan)
+	// Inquire returns the answer to a question. Its error is for the model.
+	Inquire(ctx context.Context, call, prompt string, choices []string) (string, error)
+}
+
+type planInput struct {
+	Steps []struct {
+		Text   string `json:"text"`
+		Status string `json:"status" jsonschema:"pending, doing or done"`
+	} `json:"steps"`
+}
+
+type questionInput struct {
+	Question string   `json:"question"`
+	Choices  []string `json:"choices,omitempty"`
+}
+
+// New returns update_plan and ask_user.
+func New(user User) []*tool.Tool {
+	return []*tool.Tool{
+		tool.New(tool.Spec{Name: "update_plan", Consent: tool.PreApproved, Description: "Replace the checklist that the user watches. For tasks of several steps; keep it current."},
+			func(_ context.Context, in planInput) (*tool.Action, error) { return planning(user, in) }),
+		tool.New(tool.Spec{Name: "ask_user", Consent: tool.PreApproved, Description: "Ask the user to decide what you cannot, and wait for the answer."},
+			func(_ context.Context, in questionInput) (*tool.Action, error) { return asking(user, in) }),
+	}
+}
+
+func planning(user User, in planInput) (*tool.Action, error) {
+	if len(in.Steps) > maxSteps {
+		return nil, fmt.Errorf("A plan has at most %d steps. Join some.", maxSteps)
+	}
+	plan, done := &event.Plan{Steps: []event.PlanStep{}}, 0
+	for i, step := range in.Steps {
+		// Models know these words from other agents.
+		status := strings.NewReplacer("in_progress", "doing", "completed", "done").Replace(step.Status)
+		text := strings.Join(strings.Fields(step.Text), " ")
+		if !slices.Contains([]string{"pending", "doing", "done"}, status) || text == "" || len(text) > maxLine {
+			return nil, fmt.Errorf("Step %d needs a text of at most %d bytes, and the status pending, doing or done.", i+1, maxLine)
+		}
+		if plan.Steps = append(plan.Steps, event.PlanStep{Text: text, Status: status}); status == "done" {
+			done++
+		}
+	}
+	return &tool.Action{Title: "Update the plan", Run: func(context.Context, tool.Invocation) (tool.Result, error) {
+		user.ShowPlan(plan)
+		summary := fmt.Sprintf("%d of %d done", done, len(plan.Steps))
+		return tool.Result{Text: "The plan is updated: " + summary + ".", Summary: summary}, nil
+	}}, nil
+}
+
+func asking(user User, in questionInput) (*tool.Action, error) {
+	question := strings.TrimSpace(in.Question)
+	unfit := func(choice string) bool { return strings.TrimSpace(choice) == "" || len(choice) > maxLine }
+	switch {
+	case question == "":
+		return nil, errors.New("The question is empty.")
+	case len(question) > maxQuestion || len(in.Choices) > maxChoices || slices.ContainsFunc(in.Choices, unfit):
+		return nil, fmt.Errorf("Keep the question to %d bytes, with at most %d choices of one line each.", maxQuestion, maxChoices)
+	}
+	return &tool.Action{Title: "Ask you", Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
+		answer, err := user.Inquire(ctx, call.Call, question, in.Choices)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		return tool.Result{Text: "The user answers: " + answer}, nil
+	}}, nil
+}
