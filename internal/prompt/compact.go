@@ -61,6 +61,9 @@ type Cut struct {
 
 // Cut plans a compaction. It returns nil if that would gain nothing.
 func (t *Transcript) Cut(cause string, window int) *Cut {
+	if t.prefix == nil || len(t.messages) == 0 {
+		return nil
+	}
 	before := t.size.tokens()
 	if window = t.size.window(window); window == 0 || cause == Overflow || cause == Asked && before < window {
 		window = before
@@ -95,7 +98,7 @@ func (t *Transcript) Cut(cause string, window int) *Cut {
 
 // Afresh returns the event that leaves the model only its standing news and its plan, or nil if it has seen nothing else.
 func (t *Transcript) Afresh() *event.Compacted {
-	if len(t.messages) == 0 {
+	if t.prefix == nil || len(t.messages) == 0 {
 		return nil
 	}
 	digest := paragraphs(t.standing(), t.kept.planText())

@@ -91,8 +91,10 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 	if message == nil && r.pending == nil {
 		last = view(c.log, func(s *state) []event.Payload { return s.transcript.Nudge() })
 	}
-	if fresh := view(c.log, func(s *state) *event.Compacted { return s.transcript.Afresh() }); r.setup.Fresh && r.pending == nil && fresh != nil {
-		first = append(first, fresh)
+	if r.setup.Fresh && r.pending == nil {
+		if fresh := view(c.log, func(s *state) *event.Compacted { return s.transcript.Afresh() }); fresh != nil {
+			first = append(first, fresh)
+		}
 	}
 	restored, err := c.restoredNews(ctx)
 	mode, approval := r.modes()

@@ -252,7 +252,7 @@ func TestSubagentsSpendTheParentsBudgetAndOverrunItByOneRequestAtMost(t *testing
 		turn.Usage = first.Usage
 		return turn
 	})...)
-	if end := k.say("go", event.Limited); end.Code != "max_tokens" || end.Charge.Tokens != 8000 {
+	if end := k.say("go", event.Limited); end.Code != "max_tokens" || end.Usage.Input != 8000 {
 		t.Errorf("%+v", end)
 	}
 }

@@ -64,3 +64,11 @@ func images() Feature {
 		Loss:  "The provider refused an image, so this model is told of images but not shown them.",
 	}
 }
+
+// smallOutput is a bound on a reply that every model takes.
+const smallOutput = 4096
+
+// largeOutput is a bound above that, as a generous budget sets.
+func largeOutput() Feature {
+	return Feature{Name: "large output bound", Signs: []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"}}
+}

@@ -113,19 +113,20 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 
 // outputBound lowers a bound on the reply to one that the model takes.
 func (m *Model) outputBound(bound int) int {
-	const takenByAll = 4096
 	if window := m.client.ContextWindow; window > 0 {
 		bound = min(bound, max(window/4, 1))
 	}
-	tooLarge := Feature{Name: "large output bound", Signs: []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"}}
-	if bound > takenByAll && !m.features.Try(tooLarge) {
-		return takenByAll
+	if m.features.Refusal(largeOutput().Name) != "" {
+		return min(bound, smallOutput)
 	}
 	return bound
 }
 
 func (m *Model) attempt(ctx context.Context, request llm.Request, reply *Reply) error {
 	head := m.dialect.Head(Prompt{Request: request, Features: &m.features})
+	if request.MaxOutputTokens > smallOutput {
+		m.features.Try(largeOutput()) // after the dialect's own features, which read such an error more closely
+	}
 	entries, err := m.history.encode(request.Messages, m)
 	if err != nil {
 		return err
