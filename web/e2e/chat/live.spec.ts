@@ -40,6 +40,23 @@ test('a reply outlasts a reload, and a run can be carried on after a stop or a c
   await expect(button(page, 'Stop')).toBeHidden()
 })
 
+test('a restart withdraws an approval, and hands a waiting message back', async ({ page, ambit, model, repo }) => {
+  repo.commit(project)
+  await ambit.setUp(repo.path)
+  model.reply(...mendCart)
+  await ambit.open(page, `/c/${await ambit.converse('Count quantities', { workspace: repo.path })}`)
+  await expect(approval(page)).toBeVisible()
+  await send(page, 'Then the tax', 'Alt+Enter')
+  await expect(page.getByRole('list', { name: 'Waiting messages' })).toBeVisible()
+  await ambit.stop('SIGKILL')
+  await expect(page.getByText('Connection lost')).toBeVisible()
+  await ambit.start()
+  await expect(approval(page)).toBeHidden()
+  await expect(transcript(page).getByText('Not run')).toHaveCount(3)
+  await expect(composer(page)).toHaveValue('Then the tax')
+  expect(repo.git('status', '--porcelain')).toBe('')
+})
+
 test('two tabs stay in step, and one carries on when the other closes', async ({ page, ambit, model, repo }) => {
   repo.commit(project)
   await ambit.setUp(repo.path)

@@ -8,6 +8,7 @@ import { settingsQuery, stateQuery } from '../api/resources'
 import { startSync } from '../api/sync'
 import { useToken } from '../api/token'
 import type { Schemas } from '../api/types'
+import { rescueWaiting } from '../composer/waiting'
 import { rememberWorkspace } from '../conversations/upcoming'
 import { useLanguage } from '../i18n'
 import { FirstRun } from '../onboarding/FirstRun'
@@ -53,6 +54,7 @@ function Connected({ state }: { state: Schemas['State'] }) {
   const [after] = useState(state.seq)
   const [firstRun, setFirstRun] = useState(!state.set_up)
   useEffect(() => startSync(after), [after])
+  useEffect(() => rescueWaiting(), [])
   const finish = (workspace: string) => {
     rememberWorkspace(workspace)
     navigate(routes.newConversation(), { replace: true })

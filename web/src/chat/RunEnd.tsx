@@ -35,7 +35,7 @@ export function RunEnd({
   })
   const tokens = end.usage.input + end.usage.output
   const figures = [
-    end.duration_ms > 0 && formatDuration(end.duration_ms),
+    end.duration_ms >= 50 && formatDuration(end.duration_ms),
     tokens > 0 && t('tokens', { tokens: formatCompact(tokens) }),
   ]
   const code = `end_${end.code}`
@@ -71,7 +71,7 @@ export function RunEnd({
           <FileDiff />
           <strong>{t('changedFiles', { count: end.files.length })}</strong>
           <span className="grow truncate muted small">
-            <Exact text={end.files.slice(0, 8).join(', ')} />
+            <Exact text={end.files.slice(0, 40).join(', ')} />
           </span>
           <Link className="button secondary small" href={routes.review({ workspace, run, conversation })}>
             {t('review')}

@@ -74,6 +74,8 @@ function Outcome({ row }: { row: ToolRow }) {
   const { decision, result } = row
   if (decision?.allowed === false) return <Badge>{t('denied')}</Badge>
   if (!result) return null
+  // It was asked about, and the run ended before an answer.
+  if (row.effects && !row.started && !decision) return <Badge>{t('notRun')}</Badge>
   if (result.is_error)
     return <Badge tone="danger">{result.summary ? summaryPhrase(result.summary) : t('failed')}</Badge>
   // The list of background commands says how it is doing now.

@@ -67,7 +67,7 @@ function Rows({ log, conversation, workspace, seq }: TranscriptProps & { log: Lo
           run: () => openRewind({ conversation, workspace, asked }),
         },
     ],
-    2,
+    1,
   )
 
   const readNearTop = () => {

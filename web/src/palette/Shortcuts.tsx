@@ -28,7 +28,7 @@ function Table({ heading, rows }: { heading: string; rows: { label: string; chor
 export function openShortcuts() {
   showDialog((close) => (
     <Dialog title={t('shortcuts')} onClose={close}>
-      <div className="stack" tabIndex={0}>
+      <div className="stack shortcut-tables" tabIndex={0}>
         <Table heading={t('anywhere')} rows={listCommands()} />
         <Table
           heading={t('composer')}
