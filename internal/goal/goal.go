@@ -1,10 +1,199 @@
-// Package goal works unattended.
+// Package goal works on an objective, run after run, until Ambit's own checks
+// pass or something stops it.
+//
+// A goal is a client of session: it has one conversation, with the same id, and
+// each run starts from a clean context. Its record in the store is the only
+// state. Anyone may change that record, in any process; whoever holds the goal's
+// OS lock does the work, and watches the record to learn of a pause or a top-up.
+// The model has no tool that writes the checks or the budget.
+//
+// Package proof runs the checks, and worktree gives a goal a folder of its own.
+// docs/goals.md is the user's manual.
 package goal
 
-import "context"
+import (
+	"errors"
+	"fmt"
+	"time"
 
-// Service holds them.
-type Service struct{}
+	"ambit/internal/event"
+	"ambit/internal/goal/worktree"
+	"ambit/internal/policy"
+	"ambit/internal/session"
+	"ambit/internal/tool"
+)
 
-// Serve works until ctx ends.
-func (s *Service) Serve(context.Context) {}
+// State is where a goal stands.
+type State string
+
+// The values of State.
+const (
+	Active    State = "active"
+	Paused    State = "paused"
+	Blocked   State = "blocked"
+	Completed State = "completed"
+	Abandoned State = "abandoned"
+)
+
+// Reason says why a goal is blocked.
+type Reason string
+
+// The values of Reason.
+const (
+	ReasonTokens       Reason = "budget_tokens"
+	ReasonCost         Reason = "budget_cost"
+	ReasonTime         Reason = "budget_time"
+	ReasonSteps        Reason = "budget_steps"
+	ReasonNoProgress   Reason = "no_progress"
+	ReasonChecks       Reason = "checks_failing"
+	ReasonModel        Reason = "model_blocked"
+	ReasonReview       Reason = "needs_review"
+	ReasonApproval     Reason = "approval"
+	ReasonDenied       Reason = "denied"
+	ReasonSetup        Reason = "setup_failed"
+	ReasonUntrusted    Reason = "untrusted"
+	ReasonVaultLocked  Reason = "vault_locked"
+	ReasonUnauthorized Reason = "unauthorized"
+	ReasonFailed       Reason = "failed"
+)
+
+// Fate is what became of a goal's worktree.
+type Fate string
+
+// The values of Fate. A worktree that is still there has none.
+const (
+	Applied   Fate = "applied"
+	Kept      Fate = "kept"
+	Discarded Fate = "discarded"
+	// Elsewhere: the goal was imported, and its worktree was not.
+	Elsewhere Fate = "elsewhere"
+)
+
+// Errors of a Service.
+var (
+	ErrOwned      = errors.New("the goal is being worked on")
+	ErrWrongState = errors.New("that is not possible now")
+	ErrUntrusted  = errors.New("a goal needs a trusted folder")
+)
+
+// Invalid says what is wrong with a Spec or a top-up.
+type Invalid string
+
+func (e Invalid) Error() string { return string(e) }
+
+func invalid(format string, args ...any) error { return Invalid(fmt.Sprintf(format, args...)) }
+
+func wrongState(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrWrongState, fmt.Sprintf(format, args...))
+}
+
+// Amount is a budget, in which zero means no limit, or what is spent of one.
+type Amount struct {
+	Tokens int `json:"tokens"`
+	// Cost is in US dollars.
+	Cost float64 `json:"cost"`
+	// Seconds counts the time at work, less that spent waiting for a person.
+	Seconds float64 `json:"seconds"`
+	// Steps counts the requests of the goal's own runs.
+	Steps int `json:"steps"`
+}
+
+// Terms say what a goal may do unasked. An empty one falls back on the workspace's.
+type Terms struct {
+	Approval policy.Approval `json:"approval,omitempty"`
+	Mode     policy.Mode     `json:"mode,omitempty"`
+	Sandbox  tool.Sandbox    `json:"sandbox,omitempty"`
+	Allow    []policy.Rule   `json:"allow,omitempty"`
+	// OnlyAllow says that the workspace's standing rules do not count.
+	OnlyAllow bool `json:"only_allow,omitempty"`
+	// Added are further folders that may be read.
+	Added []string `json:"added,omitempty"`
+}
+
+// Spec describes a goal to create.
+type Spec struct {
+	// ID is made up if it is empty.
+	ID string
+	// Workspace is the real path of a trusted folder.
+	Workspace string
+	// Objective is the user's own words. All else goes in Attachments, which every run is sent.
+	Objective   string
+	Attachments []event.Attachment
+	Checks      [][]string
+	Budget      Amount
+	Model       event.ModelChoice
+	Terms       Terms
+	Worktree    bool
+	// Recipe, if set, replaces the one that the workspace's worktrees are prepared by.
+	Recipe *worktree.Recipe
+	// Automation is the id of the one that works on the goal, in place of Serve.
+	Automation string
+}
+
+// Goal is a goal as it stands. The fields without a JSON name have columns of their own.
+type Goal struct {
+	// ID is also that of its conversation.
+	ID string `json:"-"`
+	// Workspace is the user's folder, also for a goal in a worktree.
+	Workspace string    `json:"-"`
+	State     State     `json:"-"`
+	Terms     Terms     `json:"-"`
+	Created   time.Time `json:"-"`
+	Updated   time.Time `json:"-"`
+
+	Objective string            `json:"objective"`
+	Checks    [][]string        `json:"checks"`
+	Model     event.ModelChoice `json:"model"`
+	Budget    Amount            `json:"budget"`
+	Spent     Amount            `json:"spent"`
+	// Reason is set while the goal is blocked. Detail says in a sentence why it is in its state.
+	Reason Reason `json:"reason,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Summary is the model's account of the finished work.
+	Summary string `json:"summary,omitempty"`
+	// Accepted says that it was completed by the user's review, and not by checks.
+	Accepted bool `json:"accepted,omitempty"`
+
+	Worktree *worktree.Worktree `json:"worktree,omitempty"`
+	Fate     Fate               `json:"fate,omitempty"`
+	// AppliedAs is the run that `ambit undo` takes back.
+	AppliedAs string `json:"applied_as,omitempty"`
+
+	Automation string `json:"automation,omitempty"`
+	// Adopted says that the user has taken it over from the automation.
+	Adopted bool `json:"adopted,omitempty"`
+
+	Progress Progress `json:"progress"`
+}
+
+// Progress is what the work on a goal keeps from one run to the next.
+type Progress struct {
+	// Revisions are the latest states of the files, and StepsDone the most that a plan has had.
+	Revisions []string `json:"revisions,omitempty"`
+	StepsDone int      `json:"steps_done,omitempty"`
+	// IdleRuns and FailedClaims count those in a row.
+	IdleRuns     int `json:"idle_runs,omitempty"`
+	FailedClaims int `json:"failed_claims,omitempty"`
+	// Proven is the revision on which the checks have just passed.
+	Proven string `json:"proven,omitempty"`
+}
+
+// Folder is where the goal works.
+func (g Goal) Folder() string {
+	if g.Worktree != nil {
+		return g.Worktree.Folder()
+	}
+	return g.Workspace
+}
+
+// Shift says how one spell of work on a goal goes.
+type Shift struct {
+	// Approver answers questions. Without one, the hub's watchers do, or else nobody.
+	Approver session.Approver
+	// Given answers the question on which the goal parked.
+	Given *session.Answer
+	// Terms, if set, replace the goal's.
+	Terms *Terms
+	// Publish is given the conversation's events, if the Service has no hub.
+	Publish func(event.Event)
+}
