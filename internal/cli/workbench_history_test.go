@@ -15,6 +15,8 @@ func TestHistoryIsPagedSearchedPricedAndDeleted(t *testing.T) {
 	w.names["NEXT"] = w.play(row{"GET /conversations/$ID/events?limit=2", "", texts{"items.0.type": "run_finished", "items.#": "2"}}).Get("next_cursor").Str
 	w.play(
 		row{"GET /conversations/$ID/events?cursor=$NEXT", "", texts{"items.@reverse.0.type": "run_started", "next_cursor": ""}},
+		row{"GET /conversations/$ID/events?types=user_message,reply", "", texts{"items.#.type": `["reply","user_message"]`}},
+		row{"GET /conversations/$ID/events?types=delta", "", fails("invalid_request")},
 		row{"GET /conversations", "", texts{"items.#.id": `["$OTHER","$ID"]`}},
 		row{"PATCH /conversations/$ID", `{"pinned":true,"title":"Meeting"}`, nil},
 		row{"GET /conversations", "", texts{"items.#.id": `["$ID","$OTHER"]`}},

@@ -24,6 +24,14 @@ func (s *Server) listEvents(ctx context.Context, in *api.ConversationPage) (none
 	if err != nil {
 		return none, err
 	}
+	stored := event.Stored()
+	for _, name := range in.Types {
+		i := slices.IndexFunc(stored, func(payload event.Payload) bool { return payload.Type() == name })
+		if i < 0 {
+			return none, api.Fail(api.InvalidRequest, "no stored event has the type %q", name)
+		}
+		filter.Types = append(filter.Types, stored[i])
+	}
 	events, more, err := s.Store.EventPage(ctx, filter, in.Limit, maxEventPage)
 	var next int64
 	if more {

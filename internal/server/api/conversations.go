@@ -87,6 +87,7 @@ type NewAttachment struct {
 type ConversationPage struct {
 	InConversation
 	Paging
+	Types []string `query:"types" maxItems:"30" doc:"Only events of these types, separated by commas."`
 }
 
 // InQueue names a queued message.
@@ -100,7 +101,7 @@ type Answer struct {
 	Call   string `json:"call" doc:"The first of the question's calls."`
 	Hash   string `json:"hash"`
 	Choice string `json:"choice" enum:"yes,no,conversation,always"`
-	Reason string `json:"reason,omitempty" maxLength:"10000" doc:"Passed on to the model with a no."`
+	Reason string `json:"reason,omitempty" maxLength:"10000" doc:"Passed on to the model with a no. For a question with a prompt, it is the answer."`
 }
 
 // Rewind goes back to just before a message of the user's.
