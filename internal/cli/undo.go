@@ -13,6 +13,8 @@ import (
 	"ambit/internal/terminal"
 )
 
+const restoredShown = 50
+
 // restoreCommand is undo, or redo.
 func (a *app) restoreCommand(redo bool) *cobra.Command {
 	var (
@@ -62,6 +64,7 @@ func (f *folder) relative(paths []string) []string {
 func (a *app) restore(ctx context.Context, f *folder, selection change.Selection, redo bool) error {
 	restorer := history.Restorer{Store: a.store, Journal: f.journal, Workspace: f.Dir()}
 	did := map[bool]string{false: "Undid", true: "Redid"}[redo]
+	selection.Progress = a.err.Line
 	report, err := restorer.Restore(ctx, selection, redo)
 	var doubt *change.NeedsConfirmation
 	if errors.As(err, &doubt) {
@@ -73,7 +76,11 @@ func (a *app) restore(ctx context.Context, f *folder, selection change.Selection
 	if len(report.Restored) > 0 {
 		a.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, terminal.Name(report.Run.Title)))
 	}
-	for _, path := range report.Restored {
+	for i, path := range report.Restored {
+		if rest := len(report.Restored) - i; i == restoredShown && rest > 1 {
+			a.out.Line(fmt.Sprintf("  and %d more; `ambit changes %s` lists all", rest, report.Run.ID))
+			break
+		}
 		a.out.Line("  " + terminal.Name(path))
 	}
 	for _, conflict := range report.Conflicts {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,7 +35,7 @@ func (d *desk) enqueue(message event.UserMessage, delivery Delivery) error {
 	if len(d.queue) >= maxQueued {
 		return ErrQueueFull
 	}
-	shown := event.Queued{ID: store.NewID(), Text: message.Text, Steers: delivery == Steer}
+	shown := event.Queued{ID: store.NewID(), Text: cmp.Or(message.Command, message.Text), Steers: delivery == Steer}
 	d.queue = append(d.queue, queued{shown, message})
 	return nil
 }

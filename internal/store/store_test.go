@@ -79,7 +79,7 @@ func TestDatabaseThatCannotBeReadIsRefusedUntouched(t *testing.T) {
 	must(t, s.Close())
 	garbage := testenv.Dir(t, map[string]string{"ambit.db": strings.Repeat("not a database ", 100)})
 
-	for dir, want := range map[string]string{newer: "newer Ambit", garbage: "not a database"} {
+	for dir, want := range map[string]string{newer: "newer Ambit", garbage: "moving it away"} {
 		before := testenv.Read(t, dir, "ambit.db")
 		if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -15,7 +15,7 @@ import (
 )
 
 // patience only keeps a broken test from hanging.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // screen is Ambit running in a real terminal.
 type screen struct {
