@@ -1,5 +1,6 @@
 // Photographs the first run and the chat, for a person to look at: npm run screenshots.
 import { expect, photograph, test } from '../harness'
+import { ask, delegate, plan } from '../harness/scenes'
 import { approval, button, composer, send, transcript } from '../harness/screen'
 
 const project = {
@@ -137,6 +138,34 @@ test('a task', async ({ page, ambit, model, repo }) => {
   await page.keyboard.press('Escape')
   await page.keyboard.press('Control+/')
   await photograph(page, ambit, 'shortcuts')
+})
+
+test('a long task', async ({ page, ambit, model, repo }) => {
+  repo.commit(project)
+  await ambit.setUp(repo.path)
+  const steps = { 'Find where totals are computed': 'done', 'Round once': 'doing', 'Add a test': 'pending' }
+  model.reply(plan(steps), delegate('Find every caller of total, and say which of them pass a discount'), {
+    calls: [
+      ['search', { pattern: 'total', path: 'src' }],
+      ['read_file', { path: 'src/checkout.js' }],
+    ],
+  })
+  const report = model.open()
+  model.reply(ask('How should half a cent be rounded?', 'Up, as the payment service does', 'Down, for the customer'))
+  model.reply(`${'It rounds up now. '.repeat(40)}`, 'The user wants totals in **whole cents**, rounded up.')
+  await ambit.open(page, `/c/${await ambit.converse('Keep totals in whole cents', { workspace: repo.path })}`)
+  await expect(transcript(page)).toContainText('2 steps')
+  await photograph(page, ambit, 'plan')
+  await report.end({ text: 'Only `src/checkout.js` imports it, and it passes **no** discount.' })
+  await expect(button(page, 'Skip')).toBeEnabled()
+  await page.getByRole('button', { name: /^Subagent/ }).click()
+  await photograph(page, ambit, 'question')
+  await button(page, /^Up, as/).click()
+  await expect(button(page, 'Ask again')).toBeVisible()
+  await send(page, '/compact')
+  await button(page, /^Conversation compacted/).click()
+  await composer(page).fill('/')
+  await photograph(page, ambit, 'compacted')
 })
 
 test('trouble', async ({ page, ambit, model, repo }) => {

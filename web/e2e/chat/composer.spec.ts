@@ -157,11 +157,9 @@ test('the model and the modes are switched for one conversation, and usage shows
     body: { provider: 'local', model: 'swift-1-mini', input: 1000, output: 1000 },
   })
   await ambit.open(page, `/?workspace=${encodeURIComponent(repo.path)}`)
-  await send(page, '/plan')
+  await send(page, '/mode-plan')
   await expect(button(page, 'Run mode: Plan')).toBeVisible()
-  await send(page, '/model')
-  await expect(page.getByRole('option', { name: /^swift-1-mini/ })).toBeVisible()
-  await page.keyboard.type('mini')
+  await send(page, '/model mini')
   await expect(page.getByRole('option', { selected: true })).toContainText('swift-1-mini')
   await page.keyboard.press('Enter')
   await expect(composer(page)).toBeFocused()
@@ -173,7 +171,7 @@ test('the model and the modes are switched for one conversation, and usage shows
   expect(model.requests.at(-1)?.model).toBe('swift-1-mini')
   await expect(button(page, /^Usage: \d+% · \$\d/)).toBeVisible()
 
-  await send(page, '/act')
+  await send(page, '/mode-act')
   await command(page, 'Approvals: Auto-edit')
   await expect(button(page, 'Approvals: Auto-edit')).toBeVisible()
   await send(page, 'Now do it')

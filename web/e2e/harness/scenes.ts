@@ -60,6 +60,14 @@ export const mendCart: Reply[] = [
 
 export const command = (script: string): Reply => ({ calls: [['run_command', { script }]] })
 
+export const plan = (steps: Record<string, string>): Reply => ({
+  calls: [['update_plan', { steps: Object.entries(steps).map(([text, status]) => ({ text, status })) }]],
+})
+
+export const ask = (question: string, ...choices: string[]): Reply => ({ calls: [['ask_user', { question, choices }]] })
+
+export const delegate = (task: string): Reply => ({ calls: [['delegate', { agent: 'explorer', task }]] })
+
 /** Has the model take some steps in a trusted folder, approving whatever asks. It returns the addresses of the result. */
 export async function runSteps(
   ambit: Ambit,

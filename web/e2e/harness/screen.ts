@@ -4,6 +4,7 @@ import { expect, type Page } from '@playwright/test'
 export const composer = (page: Page) => page.locator('textarea#composer')
 export const transcript = (page: Page) => page.getByRole('region', { name: 'Transcript' })
 export const approval = (page: Page) => page.getByRole('region', { name: 'Approval needed' })
+export const question = (page: Page) => page.getByRole('region', { name: 'Answer needed' })
 export const conversations = (page: Page) => page.getByRole('navigation', { name: 'Conversations' })
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true })
 

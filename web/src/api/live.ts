@@ -64,6 +64,9 @@ export const useStatus = (conversation: string | undefined) => useActivity(conve
 
 export const isBusy = ({ state }: Status) => state === 'running' || state === 'waiting'
 
+/** Says whether the run waits for the answer to a question of the model's, rather than for an approval. */
+export const isAsking = ({ status }: Activity = idle) => Boolean(status.question?.prompt)
+
 export function setNotices(conversation: string, change: (notices: string[]) => string[]) {
   useLive.setState(({ notices }) => ({ notices: { ...notices, [conversation]: change(notices[conversation] ?? []) } }))
 }

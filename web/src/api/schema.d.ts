@@ -859,12 +859,13 @@ export interface components {
             /** @enum {string} */
             choice: "yes" | "no" | "conversation" | "always";
             hash: string;
-            /** @description Passed on to the model with a no. */
+            /** @description Passed on to the model with a no. For a question with a prompt, it is the answer. */
             reason?: string;
         };
         Attachment: {
             image?: components["schemas"]["Image"];
             name: string;
+            outside?: boolean;
             text?: string;
         };
         AuditEntry: {
@@ -912,7 +913,7 @@ export interface components {
         };
         Changed: {
             /** @enum {string} */
-            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules";
+            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules" | "extensions" | "memory" | "servers" | "goals" | "automations";
         };
         ChangedEvent: {
             conversation?: string;
@@ -968,6 +969,12 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        Charge: {
+            /** Format: double */
+            cost?: number;
+            /** Format: int64 */
+            tokens: number;
+        };
         Command: {
             argv?: string[];
             background?: boolean;
@@ -992,6 +999,40 @@ export interface components {
             new_branch?: boolean;
             /** @enum {string} */
             sandbox: "full" | "reduced" | "off";
+        };
+        Compacted: {
+            /** Format: int64 */
+            after: number;
+            /** Format: int64 */
+            before: number;
+            /** @enum {string} */
+            cause: "full" | "overflow" | "asked" | "fresh";
+            charge?: components["schemas"]["Charge"];
+            /** Format: int64 */
+            clip?: number;
+            digest: string;
+            /** Format: int64 */
+            kept: number;
+            summary?: string;
+            trimmed?: boolean;
+            usage: components["schemas"]["Usage"];
+        };
+        CompactedEvent: {
+            conversation?: string;
+            data: components["schemas"]["Compacted"];
+            run?: string;
+            /**
+             * Format: int64
+             * @description Absent from an event that is not stored.
+             */
+            seq?: number;
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "compacted";
         };
         Configured: {
             change: string;
@@ -1127,6 +1168,32 @@ export interface components {
              */
             type: "decision";
         };
+        Delegated: {
+            agent: string;
+            call: string;
+            finished?: components["schemas"]["ToolFinished"];
+            model?: string;
+            provider?: string;
+            reply?: components["schemas"]["Reply"];
+            started?: components["schemas"]["ToolStarted"];
+        };
+        DelegatedEvent: {
+            conversation?: string;
+            data: components["schemas"]["Delegated"];
+            run?: string;
+            /**
+             * Format: int64
+             * @description Absent from an event that is not stored.
+             */
+            seq?: number;
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "delegated";
+        };
         Delta: {
             /** @enum {string} */
             kind: "text" | "reasoning" | "call" | "notice";
@@ -1157,18 +1224,20 @@ export interface components {
             command?: components["schemas"]["Command"];
             commit?: components["schemas"]["Commit"];
             files?: components["schemas"]["FileChange"][];
+            memory?: components["schemas"]["MemoryChange"];
+            remote?: components["schemas"]["Remote"];
             send?: components["schemas"]["Send"];
             sensitive_reads?: string[];
             warnings?: string[];
         };
         Error: {
             /** @enum {string} */
-            code: "empty_message" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_code" | "invalid_folder" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_request" | "invalid_rule" | "invalid_search_service" | "key_refused" | "needs_confirmation" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "running" | "sensitive_file" | "timeout" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase";
+            code: "conflicts" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_confirmation" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
             /** @description The cause and what to do next, in English. */
             message: string;
             params?: components["schemas"]["Params"];
         };
-        Event: components["schemas"]["PrefixEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["UserMessageEvent"] | components["schemas"]["NewsEvent"] | components["schemas"]["ReplyEvent"] | components["schemas"]["QuestionEvent"] | components["schemas"]["DecisionEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["RunFinishedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RequestEvent"] | components["schemas"]["RestoredEvent"] | components["schemas"]["ConfiguredEvent"] | components["schemas"]["DeltaEvent"] | components["schemas"]["OutputEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["StatusEvent"] | components["schemas"]["ChangedEvent"] | components["schemas"]["DamagedEvent"];
+        Event: components["schemas"]["PrefixEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["UserMessageEvent"] | components["schemas"]["NewsEvent"] | components["schemas"]["ReplyEvent"] | components["schemas"]["QuestionEvent"] | components["schemas"]["DecisionEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["RunFinishedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RequestEvent"] | components["schemas"]["RestoredEvent"] | components["schemas"]["ConfiguredEvent"] | components["schemas"]["CompactedEvent"] | components["schemas"]["PlanEvent"] | components["schemas"]["DelegatedEvent"] | components["schemas"]["HookedEvent"] | components["schemas"]["DeltaEvent"] | components["schemas"]["OutputEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["StatusEvent"] | components["schemas"]["ChangedEvent"] | components["schemas"]["DamagedEvent"];
         EventPage: {
             items: components["schemas"]["Event"][];
             /** @description Absent on the last page. */
@@ -1281,6 +1350,31 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        Hooked: {
+            agent?: string;
+            blocked?: boolean;
+            call?: string;
+            changes?: components["schemas"]["FileChange"][];
+            event: string;
+            text?: string;
+        };
+        HookedEvent: {
+            conversation?: string;
+            data: components["schemas"]["Hooked"];
+            run?: string;
+            /**
+             * Format: int64
+             * @description Absent from an event that is not stored.
+             */
+            seq?: number;
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "hooked";
+        };
         Image: {
             data: string;
             media_type: string;
@@ -1309,6 +1403,10 @@ export interface components {
             items: components["schemas"]["LocalServer"][];
             /** @description Absent on the last page. */
             next_cursor?: string;
+        };
+        MemoryChange: {
+            file: components["schemas"]["FileChange"];
+            whole?: boolean;
         };
         Message: {
             drops_replay?: boolean;
@@ -1382,6 +1480,7 @@ export interface components {
             rule: string;
         };
         News: {
+            standing?: boolean;
             text: string;
             topic: string;
         };
@@ -1468,6 +1567,31 @@ export interface components {
             kind: "provider" | "search" | "trust" | "grant" | "rule";
             what: string;
             workspace?: string;
+        };
+        Plan: {
+            steps: components["schemas"]["PlanStep"][];
+        };
+        PlanEvent: {
+            conversation?: string;
+            data: components["schemas"]["Plan"];
+            run?: string;
+            /**
+             * Format: int64
+             * @description Absent from an event that is not stored.
+             */
+            seq?: number;
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "plan";
+        };
+        PlanStep: {
+            /** @enum {string} */
+            status: "pending" | "doing" | "done";
+            text: string;
         };
         Prefix: {
             instructions?: string;
@@ -1578,14 +1702,16 @@ export interface components {
         Question: {
             calls: string[];
             changed?: string[];
+            choices?: string[];
             effects: components["schemas"]["Effects"];
             hash: string;
+            prompt?: string;
             rules?: string[];
             title: string;
             tool: string;
             why?: string;
             /** @enum {string} */
-            why_code?: "sensitive" | "always" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url";
+            why_code?: "sensitive" | "always" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "marked_memory" | "whole_memory" | "marked_remote";
         };
         QuestionEvent: {
             conversation?: string;
@@ -1609,7 +1735,14 @@ export interface components {
             steers?: boolean;
             text: string;
         };
+        Remote: {
+            arguments: string;
+            identity: string;
+            server: string;
+            tool: string;
+        };
         Reply: {
+            charge?: components["schemas"]["Charge"];
             message: components["schemas"]["Message"];
             /** @enum {string} */
             stop?: "end" | "length" | "refusal";
@@ -1743,15 +1876,16 @@ export interface components {
         };
         RunFinished: {
             answer?: string;
+            charge?: components["schemas"]["Charge"];
             /** @enum {string} */
-            code?: "max_steps" | "max_tokens" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "unauthorized" | "stopped" | "crashed" | "error";
+            code?: "max_steps" | "max_tokens" | "max_cost" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "unauthorized" | "stopped" | "crashed" | "parked" | "hook" | "error";
             denied?: components["schemas"]["Denial"][];
             /** Format: int64 */
             duration_ms: number;
             files?: string[];
             grants?: string[];
             /** @enum {string} */
-            outcome: "finished" | "failed" | "limited" | "interrupted";
+            outcome: "finished" | "failed" | "limited" | "interrupted" | "parked";
             reason?: string;
             /** Format: int64 */
             steps: number;
@@ -1932,6 +2066,7 @@ export interface components {
         };
         ToolResult: {
             changes?: components["schemas"]["FileChange"][];
+            ends_run?: boolean;
             grants?: string[];
             images?: components["schemas"]["Image"][];
             is_error?: boolean;
@@ -1945,6 +2080,7 @@ export interface components {
         ToolStarted: {
             calls: string[];
             effects?: components["schemas"]["Effects"];
+            reads?: string;
             title: string;
             tool: string;
         };
@@ -2008,6 +2144,9 @@ export interface components {
         };
         UserMessage: {
             attachments?: components["schemas"]["Attachment"][];
+            command?: string;
+            /** @enum {string} */
+            mode?: "answer" | "plan";
             text: string;
         };
         UserMessageEvent: {
@@ -2546,6 +2685,8 @@ export interface operations {
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
                 limit?: number;
+                /** @description Only events of these types, separated by commas. */
+                types?: string[];
             };
             header?: never;
             path: {

@@ -18,6 +18,11 @@ const everything = [
   'workspace',
   'rules',
   'usage',
+  'extensions',
+  'memory',
+  'servers',
+  'goals',
+  'automations',
 ]
 
 /** The first parts of the query keys that an event makes stale. */
@@ -31,7 +36,12 @@ function staleAfter(event: Event): string[] {
     case 'user_message':
       return ['conversations']
     case 'reply':
+    case 'compacted':
       return ['usage']
+    case 'delegated':
+      return event.data.reply ? ['usage'] : []
+    case 'hooked':
+      return event.data.changes ? ['workspace'] : []
     case 'tool_finished':
       return event.data.result.changes || event.data.tool === 'git_commit' ? ['workspace'] : []
     case 'run_finished':

@@ -3,20 +3,25 @@ import { useEffect } from 'react'
 import { useRoute } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
 import { useShallow } from 'zustand/react/shallow'
-import { useLive } from '../api/live'
+import { isAsking, useLive } from '../api/live'
 import { conversationQuery } from '../api/resources'
 import { usePreferences } from './preferences'
 import { routes } from './routes'
 import { t } from './strings'
 
-/** Calls the user back to a waiting approval: by the tab's title and, if they want it, a desktop notification. */
+/** Calls the user back to a waiting approval or question: by the tab's title and, if they want it, a desktop notification. */
 export function Attention() {
   const waiting = useLive(
     useShallow(({ activities }) => Object.keys(activities).filter((id) => activities[id]?.status.state === 'waiting')),
   )
+  const asking = useLive(({ activities }) => waiting.every((id) => isAsking(activities[id])))
   const [, params] = useRoute('/c/:id')
   const shown = useQuery({ ...conversationQuery(params?.id ?? ''), enabled: Boolean(params) }).data
-  const title = [waiting.length > 0 && t('waitingTitle', { count: waiting.length }), shown?.title, 'Ambit']
+  const title = [
+    waiting.length > 0 && t(asking ? 'askingTitle' : 'waitingTitle', { count: waiting.length }),
+    shown?.title,
+    'Ambit',
+  ]
     .filter(Boolean)
     .join(' · ')
   useEffect(() => {
@@ -28,13 +33,17 @@ export function Attention() {
 function DesktopNotice({ id, inView }: { id: string; inView: boolean }) {
   const wanted = usePreferences((preferences) => preferences.notifications)
   const call = useLive(({ activities }) => activities[id]?.status.question?.calls[0])
+  const asking = useLive(({ activities }) => isAsking(activities[id]))
   const body = useQuery({ ...conversationQuery(id), enabled: wanted }).data?.title
   useEffect(() => {
     const allowed = 'Notification' in window && Notification.permission === 'granted'
     if (!wanted || !allowed || body === undefined || (inView && document.hasFocus())) return
     try {
       // The tag makes one notification of those that several tabs raise.
-      const notification = new Notification(t('waitingNotice'), { body, tag: `${id} ${call}` })
+      const notification = new Notification(t(asking ? 'askingNotice' : 'waitingNotice'), {
+        body,
+        tag: `${id} ${call}`,
+      })
       notification.addEventListener('click', () => {
         focus()
         navigate(routes.conversation(id))
@@ -43,6 +52,6 @@ function DesktopNotice({ id, inView }: { id: string; inView: boolean }) {
     } catch {
       // Phones allow notifications only from a service worker. The title still tells.
     }
-  }, [id, call, body, wanted, inView])
+  }, [id, call, asking, body, wanted, inView])
   return null
 }

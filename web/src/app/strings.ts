@@ -28,6 +28,8 @@ export const t = defineStrings(
     notFound: 'There is no such page',
     waitingTitle: '({{count}}) Approval needed',
     waitingNotice: 'Approval needed',
+    askingTitle: '({{count}}) Answer needed',
+    askingNotice: 'Answer needed',
   },
   {
     navigation: '탐색',
@@ -55,5 +57,7 @@ export const t = defineStrings(
     notFound: '없는 페이지입니다',
     waitingTitle: '({{count}}) 승인 필요',
     waitingNotice: '승인이 필요합니다',
+    askingTitle: '({{count}}) 답변 필요',
+    askingNotice: '답변이 필요합니다',
   },
 )

@@ -11,7 +11,7 @@ import { t } from './strings'
 
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
-  const { warnings, sensitive_reads, command, commit, send, files } = effects
+  const { warnings, sensitive_reads, command, commit, send, remote, memory, files } = effects
   return (
     <>
       {warnings?.map((warning) => (
@@ -33,7 +33,8 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
           <Fact label={t('content')} values={[send.content]} />
         </dl>
       )}
-      <Diffs files={files} />
+      {remote && <Remote remote={remote} />}
+      <Diffs files={memory ? [memory.file] : files} />
     </>
   )
 }
@@ -102,6 +103,21 @@ function Command({ command }: { command: Schemas['Command'] }) {
         <Fact label={t('stdin')} values={[command.stdin]} />
         <Fact label={t('dynamic')} values={[command.dynamic && serverPhrase(command.dynamic)]} />
       </dl>
+    </>
+  )
+}
+
+function Remote({ remote }: { remote: Schemas['Remote'] }) {
+  return (
+    <>
+      <dl className="facts">
+        <Fact label={t('server')} values={[remote.server]} />
+        <Fact label={t('tool')} values={[remote.tool]} />
+      </dl>
+      <pre className="verbatim arguments">
+        <Exact text={remote.arguments} />
+      </pre>
+      <p className="muted small">{t('remoteHint')}</p>
     </>
   )
 }

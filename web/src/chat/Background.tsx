@@ -27,7 +27,7 @@ export function Background({ conversation }: { conversation: string }) {
     </>
   )
   return (
-    <section className="background" aria-label={t('background', { count: background.length })}>
+    <section className="dock-panel background" aria-label={t('background', { count: background.length })}>
       <Fold id={`${conversation}.background`} line={line}>
         {background.map((command) => (
           <Command key={command.id} conversation={conversation} command={command} alone={background.length === 1} />

@@ -1,9 +1,7 @@
 import { useQuery } from '@tanstack/react-query'
-import { FileDiff, Folder, MessageSquareOff } from 'lucide-react'
+import { FileDiff, Folder, FoldVertical, MessageSquareOff, Undo2 } from 'lucide-react'
 import { useLayoutEffect } from 'react'
 import { Link, useSearchParams } from 'wouter'
-import { navigate } from 'wouter/use-browser-location'
-import { api, data } from '../api/client'
 import { hasCode } from '../api/error'
 import { openLog } from '../api/logs'
 import { conversationQuery } from '../api/resources'
@@ -12,17 +10,19 @@ import { routes } from '../app/routes'
 import { ApprovalDock } from '../approvals/ApprovalDock'
 import { Composer } from '../composer/Composer'
 import { Queue } from '../composer/Queue'
-import { sendMessage } from '../composer/send'
+import { answerOrSend, sendMessage } from '../composer/send'
 import { conversationCommands, ConversationMenu } from '../conversations/actions'
 import { listedConversation, titleOf, updateConversation } from '../conversations/queries'
 import { baseName } from '../i18n/format'
 import { useCommands } from '../palette/commands'
 import { Page } from '../ui/Page'
 import { EmptyState, ErrorState, Loading } from '../ui/States'
-import { toast, toastError } from '../ui/toast'
+import { toastError } from '../ui/toast'
 import { Background } from './Background'
 import { ChatFrame } from './ChatFrame'
 import { Notices } from './Notices'
+import { PlanDock } from './Plan'
+import { reviewLatest, undoLatest } from './restoration'
 import { t } from './strings'
 import { Transcript } from './Transcript'
 
@@ -51,14 +51,6 @@ export function ConversationPage({ id }: { id: string }) {
   return <Page title={t('transcript')}>{error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />}</Page>
 }
 
-async function reviewLatest({ id: conversation, workspace }: Conversation) {
-  const {
-    items: [run],
-  } = await data(api.GET('/api/v1/changes', { params: { query: { workspace, conversation, limit: 1 } } }))
-  if (run) navigate(routes.review({ workspace, run: run.id, conversation }))
-  else toast(t('noChanges'), { tone: 'warning' })
-}
-
 function Chat({ conversation }: { conversation: Conversation }) {
   const { id, workspace, settings } = conversation
   const [query] = useSearchParams()
@@ -69,6 +61,14 @@ function Chat({ conversation }: { conversation: Conversation }) {
         icon: FileDiff,
         slash: 'changes',
         run: () => reviewLatest(conversation),
+      },
+      Boolean(workspace) && { label: t('undoLatest'), icon: Undo2, slash: 'undo', run: () => undoLatest(conversation) },
+      {
+        label: t('compact'),
+        icon: FoldVertical,
+        slash: 'compact',
+        hint: t('compactHint'),
+        run: (keep = '') => sendMessage(id, { text: `/compact ${keep}`, attachments: [] }),
       },
       ...conversationCommands(conversation),
     ],
@@ -94,6 +94,7 @@ function Chat({ conversation }: { conversation: Conversation }) {
       <div className="dock">
         <Notices workspace={workspace} conversation={conversation} />
         <Background conversation={id} />
+        <PlanDock conversation={id} />
         <ApprovalDock conversation={conversation} />
         <Queue conversation={id} />
         <Composer
@@ -101,7 +102,7 @@ function Chat({ conversation }: { conversation: Conversation }) {
           workspace={workspace}
           settings={settings}
           onSettings={changeSettings}
-          onSend={(draft, delivery) => sendMessage(id, draft, delivery)}
+          onSend={(draft, delivery) => answerOrSend(id, draft, delivery)}
         />
       </div>
     </ChatFrame>

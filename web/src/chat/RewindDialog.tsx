@@ -4,14 +4,14 @@ import { hasCode } from '../api/error'
 import type { Schemas } from '../api/types'
 import { restoreDraft, type Draft } from '../composer/drafts'
 import { sendMessage } from '../composer/send'
-import { RestoreReport } from '../review/RestoreReport'
-import { ConfirmDialog, Dialog } from '../ui/Dialog'
+import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { Exact } from '../ui/Exact'
 import { Choices, TextArea } from '../ui/Field'
 import { isComposing, matches } from '../ui/keys'
 import { Callout } from '../ui/States'
-import { toast, toastError } from '../ui/toast'
+import { toastError } from '../ui/toast'
+import { report } from './restoration'
 import type { Asked } from './rows'
 import { t } from './strings'
 
@@ -33,23 +33,18 @@ async function resend(conversation: string, draft: Draft) {
   }
 }
 
-function report(restoration: Schemas['Restoration'], asked: boolean) {
-  if (restoration.conflicts.length + restoration.notes.length > 0 || (asked && restoration.restored.length === 0)) {
-    showDialog((close) => (
-      <Dialog title={t('rewound')} onClose={close}>
-        <RestoreReport direction="undo" report={restoration} onDismiss={close} />
-      </Dialog>
-    ))
-  } else if (restoration.restored.length > 0) {
-    toast(t('restored', { count: restoration.restored.length }))
-  }
-}
+/** What the user attached. A command brings its own attachments again: a skill's text, or a server's prompt. */
+const attachedTo = ({ attachments = [], command }: Schemas['UserMessage']) =>
+  attachments
+    .filter(({ name, outside }) => !(command && (outside || name.startsWith('skill '))))
+    .map(({ name, text, image }) => ({ name, text, ...image }))
 
 function RewindDialog({ conversation, workspace, asked: { seq, message }, onClose }: Target & { onClose: () => void }) {
-  const [text, setText] = useState(message.text)
+  const typed = message.command ?? message.text
+  const [text, setText] = useState(typed)
   const [what, setWhat] = useState<Schemas['Rewind']['what']>(workspace ? 'both' : 'conversation')
   const [doubtful, setDoubtful] = useState<string[]>()
-  const attachments = (message.attachments ?? []).map(({ name, text, image }) => ({ name, text, ...image }))
+  const attachments = attachedTo(message)
   const blank = !text.trim() && attachments.length === 0
   const confirming = doubtful && what !== 'conversation'
   const rewind = async () => {
@@ -81,7 +76,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
         disabled={what === 'files'}
         value={text}
         onChange={(event) => setText(event.target.value)}
-        onFocus={({ target }) => target.value === message.text && target.setSelectionRange(text.length, text.length)}
+        onFocus={({ target }) => target.value === typed && target.setSelectionRange(text.length, text.length)}
         onKeyDown={(event) => {
           if (matches(event, 'Mod+Enter') && !isComposing(event) && !blank) event.currentTarget.form?.requestSubmit()
         }}

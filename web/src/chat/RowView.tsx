@@ -4,11 +4,14 @@ import { shallow } from 'zustand/shallow'
 import { useLanguage } from '../i18n'
 import { Boundary } from '../ui/Boundary'
 import { Callout } from '../ui/States'
+import { Compaction } from './Compaction'
 import { Fold } from './Fold'
+import { Hook } from './Hook'
 import { Markdown } from './Markdown'
 import type { Row } from './rows'
 import { RunEnd } from './RunEnd'
 import { t } from './strings'
+import { Subagent } from './Subagent'
 import { ToolCall } from './ToolCall'
 import { UserMessage } from './UserMessage'
 
@@ -43,7 +46,12 @@ function Content({ row, last, conversation, workspace }: RowProps) {
         </Fold>
       )
     case 'tool':
+      if (row.call.name === 'delegate') return <Subagent id={row.key} row={row} conversation={conversation} />
       return <ToolCall id={row.key} row={row} {...place} />
+    case 'compacted':
+      return <Compaction id={row.key} compacted={row.compacted} />
+    case 'hook':
+      return <Hook id={row.key} hooked={row.hooked} />
     case 'end':
       return <RunEnd row={row} last={last} {...place} />
     case 'incomplete':
@@ -52,6 +60,9 @@ function Content({ row, last, conversation, workspace }: RowProps) {
       return <Callout tone="warning">{t('damaged')}</Callout>
   }
 }
+
+/** A subagent's steps are gathered anew each time, and only ever grow. */
+const comparable = (row: Row) => (row.kind === 'tool' ? { ...row, delegated: row.delegated?.length } : row)
 
 /** A finished row is drawn once: neither typing nor a streaming reply reaches it. */
 export const RowView = memo(
@@ -66,5 +77,5 @@ export const RowView = memo(
     )
   },
   ({ row: before, ...restBefore }, { row: after, ...restAfter }) =>
-    shallow(before, after) && shallow(restBefore, restAfter),
+    shallow(comparable(before), comparable(after)) && shallow(restBefore, restAfter),
 )

@@ -14,7 +14,7 @@ import { openRewind } from './RewindDialog'
 import type { EndRow } from './rows'
 import { t } from './strings'
 
-const tones = { failed: 'danger', limited: 'warning', interrupted: 'neutral' } as const
+const tones = { failed: 'danger', limited: 'warning', interrupted: 'neutral', parked: 'warning' } as const
 
 /** How a run ended, what it changed and cost, and what can be done about it. */
 export function RunEnd({
@@ -38,24 +38,30 @@ export function RunEnd({
     end.duration_ms >= 50 && formatDuration(end.duration_ms),
     tokens > 0 && t('tokens', { tokens: formatCompact(tokens) }),
   ]
-  const code = `end_${end.code}`
+  const editAsked =
+    asked && askedSeq
+      ? () => openRewind({ conversation, workspace, asked: { seq: askedSeq, message: asked } })
+      : undefined
+  // A message that a hook refused is gone for the model, and a parked run goes on from its approval.
+  const action =
+    end.code === 'hook' ? (
+      editAsked && (
+        <Button small onClick={editAsked}>
+          {t('editTitle')}
+        </Button>
+      )
+    ) : end.outcome === 'parked' ? null : (
+      <Button small busy={retry.isPending} onClick={() => retry.mutate()}>
+        {t(end.outcome === 'failed' ? 'retry' : 'carryOn')}
+      </Button>
+    )
+  const explained = end.outcome === 'interrupted' || end.outcome === 'parked' || end.code === 'hook'
   return (
     <div className="run-end">
       {end.outcome !== 'finished' && (
-        <Callout
-          tone={tones[end.outcome]}
-          action={
-            canAct && (
-              <Button small busy={retry.isPending} onClick={() => retry.mutate()}>
-                {t(end.outcome === 'failed' ? 'retry' : 'carryOn')}
-              </Button>
-            )
-          }
-        >
-          <p>{t(t.has(code) ? code : 'end_error')}</p>
-          {end.outcome !== 'interrupted' && end.reason && (
-            <p className="muted small as-written">{asSentence(end.reason)}</p>
-          )}
+        <Callout tone={tones[end.outcome]} action={canAct && action}>
+          <p>{t(`end_${end.code ?? 'error'}`)}</p>
+          {!explained && end.reason && <p className="muted small as-written">{asSentence(end.reason)}</p>}
         </Callout>
       )}
       {end.denied && (
@@ -80,13 +86,8 @@ export function RunEnd({
       )}
       <div className="run-figures row muted small">
         {end.answer && <CopyButton text={end.answer} label={t('copyAnswer')} />}
-        {canAct && asked && askedSeq && end.outcome === 'finished' && (
-          <IconButton
-            small
-            icon={RotateCcw}
-            label={t('askAgain')}
-            onClick={() => openRewind({ conversation, workspace, asked: { seq: askedSeq, message: asked } })}
-          />
+        {canAct && editAsked && end.outcome === 'finished' && end.steps > 0 && (
+          <IconButton small icon={RotateCcw} label={t('askAgain')} onClick={editAsked} />
         )}
         <span>{figures.filter(Boolean).join(' · ')}</span>
       </div>

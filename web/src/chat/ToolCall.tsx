@@ -1,5 +1,5 @@
 import { useActivity } from '../api/live'
-import type { FileChange } from '../api/types'
+import type { FileChange, Schemas } from '../api/types'
 import { Diffs, Effects } from '../approvals/Effects'
 import { LineCounts } from '../diff/FileHeading'
 import { Spinner } from '../ui/Button'
@@ -11,11 +11,13 @@ import { Fold } from './Fold'
 import { Grants } from './Grants'
 import { Output } from './Output'
 import { summaryPhrase } from './phraseStrings'
+import { Checklist } from './Plan'
 import type { ToolRow } from './rows'
 import { t } from './strings'
 
 /** The calls of one proposal share their changes. Each shows those that it names, if they can be told apart. */
 function ownChanges({ call, effects, result }: ToolRow): FileChange[] {
+  if (effects?.memory) return [effects.memory.file]
   const changes = effects?.files ?? result?.changes ?? []
   const { path, to } = argumentsOf(call)
   const named = String(path ?? to).replace(/^\.\//, '')
@@ -35,24 +37,25 @@ export function ToolCall({
   workspace: string
 }) {
   const { call, result } = row
-  const { icon: Icon, verb, subject } = describeCall(call)
+  const { icon: Icon, verb, subject } = describeCall(call, row.effects?.remote)
   const waiting = useActivity(
     conversation,
-    ({ status }) => !result && Boolean(status.question?.calls.includes(call.id)),
+    ({ status }) => !result && Boolean(status.question?.calls.includes(call.id) || (row.parked && !row.decision)),
   )
+  const asks = call.name === 'ask_user'
   const running = useActivity(conversation, ({ status }) => !result && Boolean(row.started) && status.state !== 'idle')
   const talking = useActivity(conversation, ({ output }) => !result && call.id in output)
   const line = (
     <>
-      {running ? <Spinner /> : <Icon />}
+      {running && !waiting ? <Spinner /> : <Icon />}
       <span className="tool-verb">{verb}</span>
       {subject && (
-        <span className="truncate mono">
+        <span className={asks ? 'truncate' : 'truncate mono'}>
           <Exact text={subject} />
         </span>
       )}
       <span className="tool-outcome row">
-        {waiting ? <Badge tone="warning">{t('needsApproval')}</Badge> : <Outcome row={row} />}
+        {waiting ? <Badge tone="warning">{t(asks ? 'needsAnswer' : 'needsApproval')}</Badge> : <Outcome row={row} />}
       </span>
     </>
   )
@@ -70,12 +73,16 @@ function LiveOutput({ conversation, call }: { conversation: string; call: string
   return <Output live text={useActivity(conversation, ({ output }) => output[call] ?? '')} />
 }
 
+const answerIn = ({ text = '' }: Schemas['ToolResult']) => text.replace(/^The user answers: /, '')
+
 function Outcome({ row }: { row: ToolRow }) {
   const { decision, result } = row
   if (decision?.allowed === false) return <Badge>{t('denied')}</Badge>
   if (!result) return null
   // It was asked about, and the run ended before an answer.
   if (row.effects && !row.started && !decision) return <Badge>{t('notRun')}</Badge>
+  if (row.call.name === 'ask_user')
+    return result.is_error ? <Badge>{t('notAnswered')}</Badge> : <span className="truncate">{answerIn(result)}</span>
   if (result.is_error)
     return <Badge tone="danger">{result.summary ? summaryPhrase(result.summary) : t('failed')}</Badge>
   // The list of background commands says how it is doing now.
@@ -92,15 +99,25 @@ function Outcome({ row }: { row: ToolRow }) {
 
 function Details({ row }: { row: ToolRow }) {
   const { call, effects, decision, result } = row
+  if (row.plan) return <Checklist steps={row.plan.steps} />
+  const { question } = argumentsOf(call)
+  if (call.name === 'ask_user' && typeof question === 'string' && !result?.is_error)
+    return (
+      <>
+        <p className="as-written muted">{question}</p>
+        {result && <p className="as-written">{answerIn(result)}</p>}
+      </>
+    )
   const denied = decision?.allowed === false
   const shown = effects && Object.keys(effects).length > 0
-  const onlyDiffs = effects?.files && !result?.is_error
+  const onlyDiffs = (effects?.files || effects?.memory) && !result?.is_error
   return (
     <>
       {denied && decision.by === 'mode' && <p className="muted">{t('deniedByMode')}</p>}
+      {denied && decision.by === 'hook' && <p className="muted">{t('deniedByHook')}</p>}
       {denied && decision.by === 'user' && decision.detail && <p>{t('yourReason', { reason: decision.detail })}</p>}
       {shown ? (
-        <Effects effects={{ ...effects, files: undefined }} />
+        <Effects effects={{ ...effects, files: undefined, memory: undefined }} />
       ) : (
         <pre className="verbatim output muted" role="group" aria-label={t('arguments')} tabIndex={0}>
           <Exact text={call.arguments} />

@@ -2,6 +2,7 @@ import { Pencil } from 'lucide-react'
 import { useActivity } from '../api/live'
 import { CopyButton, IconButton } from '../ui/Button'
 import { AttachmentChip } from './Attachments'
+import { Fold } from './Fold'
 import { openRewind } from './RewindDialog'
 import type { Asked } from './rows'
 import { t } from './strings'
@@ -16,11 +17,11 @@ export function UserMessage({
   workspace: string
 }) {
   const idle = useActivity(conversation, ({ status }) => status.state === 'idle')
-  const { text, attachments } = asked.message
+  const { text, attachments, command } = asked.message
   return (
     <article className="user-message" aria-label={t('you')}>
       <div className="user-actions">
-        <CopyButton text={text} />
+        <CopyButton text={command ?? text} />
         {idle && (
           <IconButton
             small
@@ -31,7 +32,12 @@ export function UserMessage({
         )}
       </div>
       <div className="user-bubble">
-        {text && <p className="as-written">{text}</p>}
+        {(command ?? text) && <p className="as-written">{command ?? text}</p>}
+        {command && (
+          <Fold id={`${asked.seq}.expansion`} line={t('expansion')}>
+            <p className="as-written">{text}</p>
+          </Fold>
+        )}
         {attachments && (
           <ul className="chips plain-list">
             {attachments.map((attachment, index) => (

@@ -1,4 +1,5 @@
 import {
+  BookOpen,
   FileDiff,
   FilePen,
   FilePlus,
@@ -9,6 +10,10 @@ import {
   GitBranch,
   GitCommitHorizontal,
   Globe,
+  ListTodo,
+  MessageCircleQuestion,
+  NotebookPen,
+  Plug,
   Search,
   SquareTerminal,
   Wrench,
@@ -35,6 +40,12 @@ const tools = new Map<string, [LucideIcon, ...string[]]>([
   ['git_commit', [GitCommitHorizontal, 'message']],
   ['web_fetch', [Globe, 'url']],
   ['web_search', [Globe, 'query']],
+  ['update_plan', [ListTodo]],
+  ['ask_user', [MessageCircleQuestion, 'question']],
+  ['find_tools', [Plug, 'query']],
+  ['call_tool', [Plug, 'name']],
+  ['skill', [BookOpen, 'name', 'path']],
+  ['memory', [NotebookPen]],
 ])
 
 export function toolName(name: string) {
@@ -54,7 +65,8 @@ export function argumentsOf(call: Schemas['Call']): Record<string, unknown> {
 const word = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value))
 
 /** A call in one line, in the user's language. */
-export function describeCall(call: Schemas['Call']) {
+export function describeCall(call: Schemas['Call'], remote?: Schemas['Remote']) {
+  if (remote) return { icon: Plug, verb: toolName('call_tool'), subject: `${remote.server} · ${remote.tool}` }
   const [icon, ...fields] = tools.get(call.name) ?? [Wrench]
   const input = argumentsOf(call)
   const values = fields
@@ -67,3 +79,10 @@ export function describeCall(call: Schemas['Call']) {
     .split('\n')
   return { icon, verb: toolName(call.name), subject: first.slice(0, 300) + (more.length > 0 ? ' …' : '') }
 }
+
+/** A subagent's call in one line. The log holds only its English title, which starts with the verb. */
+export const describeStep = (tool: string, title = '') => ({
+  icon: tools.get(tool)?.[0] ?? Wrench,
+  verb: toolName(tool),
+  subject: title.replace(/^(Search the web for|Git \w+|\w+) ?/, ''),
+})

@@ -16,6 +16,7 @@ export const summaryPhrase = definePhrases('summaries', {
   '{{n}} changes': '변경 {{n}}개',
   '1 change': '변경 1개',
   '{{n}} found': '{{n}}건',
+  '{{done}} of {{all}} done': '{{all}}개 중 {{done}}개 완료',
   'no matches': '결과 없음',
   empty: '비어 있음',
   binary: '바이너리',
@@ -45,6 +46,9 @@ export const serverPhrase = definePhrases('notices', {
   'Saving this conversation has stopped: {{why}}. What was saved before is intact, and Ambit keeps trying.':
     '대화 저장이 멈췄습니다({{why}}). 이전에 저장한 내용은 안전하며, 계속 다시 시도합니다.',
   'Saving has resumed, and nothing was lost.': '저장이 재개되었고, 잃은 내용은 없습니다.',
+  'There is nothing to compact yet.': '아직 압축할 내용이 없습니다.',
+  'A {{event}} hook has kept the work going {{n}} times, which is the limit, and still objects.':
+    '{{event}} 훅이 한도인 {{n}}번까지 작업을 이어 가게 했지만 여전히 종료를 막고 있습니다.',
   'The rule {{rule}} could not be saved: {{why}}': '{{rule}} 규칙을 저장하지 못했습니다: {{why}}',
   'without bash, its programs cannot be fixed in advance': 'bash가 없어 실행될 프로그램을 미리 확정할 수 없음',
   'it holds control or invisible characters': '제어 문자나 보이지 않는 문자가 있음',

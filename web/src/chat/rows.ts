@@ -11,6 +11,12 @@ export interface ToolRow {
   started?: boolean
   decision?: Schemas['Decision']
   result?: Schemas['ToolResult']
+  /** The run ended to wait for the answer to its question. */
+  parked?: boolean
+  /** The checklist that it set. */
+  plan?: Schemas['Plan']
+  /** What the subagent that it started has done. */
+  delegated?: Schemas['Delegated'][]
 }
 
 export interface Asked {
@@ -31,6 +37,8 @@ export type Row = { key: string; seq: number } & (
   | { kind: 'user'; message: Schemas['UserMessage'] }
   | { kind: 'text' | 'reasoning'; text: string }
   | { kind: 'incomplete' | 'damaged' }
+  | { kind: 'compacted'; compacted: Schemas['Compacted'] }
+  | { kind: 'hook'; hooked: Schemas['Hooked'] }
   | ToolRow
   | EndRow
 )
@@ -60,12 +68,15 @@ function replyRows(before: Row[], seq: number, { parts, incomplete }: Schemas['M
   return rows
 }
 
+const awaitsPlan = (row: Row) => row.kind === 'tool' && row.call.name === 'update_plan' && row.started && !row.result
+
 export function buildRows(events: Event[]): Row[] {
   const rows: Row[] = []
   // Some servers use a call's id again, so an id means the latest call that had it.
   const tools = new Map<string, ToolRow>()
   const amend = (calls: string[], change: Partial<ToolRow>) =>
     calls.forEach((id) => Object.assign(tools.get(id) ?? {}, change))
+  let lastAsked: string[] = []
   let asked: Pick<EndRow, 'asked' | 'askedSeq'> = {}
   for (const event of standing(events)) {
     const seq = seqOf(event)
@@ -82,7 +93,8 @@ export function buildRows(events: Event[]): Row[] {
         }
         break
       case 'question':
-        amend(event.data.calls, { effects: event.data.effects })
+        lastAsked = event.data.calls
+        amend(lastAsked, { effects: event.data.effects })
         break
       case 'decision':
         amend(event.data.calls, { decision: event.data })
@@ -93,7 +105,22 @@ export function buildRows(events: Event[]): Row[] {
       case 'tool_finished':
         amend([event.data.call], { result: event.data.result })
         break
+      case 'plan':
+        Object.assign(rows.findLast(awaitsPlan) ?? {}, { plan: event.data })
+        break
+      case 'delegated': {
+        const row = tools.get(event.data.call)
+        if (row) (row.delegated ??= []).push(event.data)
+        break
+      }
+      case 'compacted':
+        rows.push({ ...place, kind: 'compacted', compacted: event.data })
+        break
+      case 'hooked':
+        rows.push({ ...place, kind: 'hook', hooked: event.data })
+        break
       case 'run_finished':
+        if (event.data.outcome === 'parked') amend(lastAsked, { parked: true })
         rows.push({ ...place, kind: 'end', run: event.run ?? '', end: event.data, ...asked })
         break
       case 'damaged':

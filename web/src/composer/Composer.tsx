@@ -1,9 +1,9 @@
 import './composer.css'
 import { ArrowUp, ListEnd, Paperclip, Square, TextCursor, X } from 'lucide-react'
 import { useRef, useState } from 'react'
-import { isBusy, useActivity } from '../api/live'
+import { isAsking, isBusy, useActivity } from '../api/live'
 import { AttachmentChip } from '../chat/Attachments'
-import { useCommands } from '../palette/commands'
+import { runCommand, useCommands } from '../palette/commands'
 import { IconButton } from '../ui/Button'
 import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
@@ -13,6 +13,7 @@ import { MessageInput } from './MessageInput'
 import { ModelPicker } from './ModelPicker'
 import { Modes, type SettingsProps } from './Modes'
 import { stopRun, type Delivery } from './send'
+import { ownCommand } from './slash'
 import { t } from './strings'
 import { Usage } from './Usage'
 import { useDrop } from './useDrop'
@@ -27,6 +28,7 @@ interface ComposerProps extends SettingsProps {
 export function Composer({ conversation, workspace, onSend, ...settings }: ComposerProps) {
   const busy = useActivity(conversation, ({ status }) => isBusy(status))
   const elsewhere = useActivity(conversation, ({ status }) => status.state === 'elsewhere')
+  const asking = useActivity(conversation, isAsking)
   const empty = useDraft(conversation, isEmpty)
   const dragging = useDrop(conversation)
   const picker = useRef<HTMLInputElement>(null)
@@ -44,6 +46,11 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
     const draft = getDraft(conversation)
     // A second first message would start a second conversation.
     if (isEmpty(draft) || (sending && !conversation)) return
+    const own = ownCommand(draft.text)
+    if (own) {
+      setDraft(conversation, { text: '' })
+      return runCommand(own.command, own.words)
+    }
     clearDraft(conversation)
     focusComposer()
     setSending(true)
@@ -55,7 +62,8 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
   }
 
   if (elsewhere) return <Callout role="status">{t('elsewhere')}</Callout>
-  const placeholder = t(dragging ? 'drop' : busy ? 'placeholderBusy' : workspace ? 'placeholderFolder' : 'placeholder')
+  const atRest = workspace ? 'placeholderFolder' : 'placeholder'
+  const placeholder = t(dragging ? 'drop' : asking ? 'placeholderAnswer' : busy ? 'placeholderBusy' : atRest)
   return (
     <div className="composer" data-dragging={dragging || undefined}>
       <DraftAttachments conversation={conversation} />
@@ -100,7 +108,7 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
           <IconButton
             variant="primary"
             icon={ArrowUp}
-            label={t(busy ? 'steer' : 'send')}
+            label={t(asking ? 'sendAnswer' : busy ? 'steer' : 'send')}
             chord="Enter"
             busy={sending && empty}
             disabled={empty}

@@ -33,7 +33,11 @@ export function ModelPicker({ settings, onSettings }: SettingsProps) {
     settings.provider ? provider.name === settings.provider : provider.default,
   )
   const name = settings.model ?? current?.model ?? t('chooseModel')
-  useCommands([{ label: t('chooseModel'), icon: Box, slash: 'model', run: () => setOpen(true) }], 2)
+  const find = (words = '') => {
+    setQuery(words)
+    setOpen(true)
+  }
+  useCommands([{ label: t('chooseModel'), icon: Box, slash: 'model', hint: t('modelHint'), run: find }], 2)
   const choose = (provider: Schemas['Provider'], { id, context_window }: Schemas['Model']) => {
     onSettings({ ...settings, provider: provider.name, base_url: undefined, model: id, context_window })
     setOpen(false)

@@ -27,7 +27,7 @@ export function Modes({ workspace, settings, onSettings }: SettingsProps & { wor
       ...modes.map((other) => ({
         label: t('switchMode', { name: t(other) }),
         icon: icons[other],
-        slash: other,
+        slash: `mode-${other}`,
         keysOnly: other === mode,
         run: () => onSettings({ ...settings, mode: other }),
       })),

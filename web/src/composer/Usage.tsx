@@ -4,19 +4,23 @@ import { Link } from 'wouter'
 import { useShallow } from 'zustand/react/shallow'
 import { api, data, inConversation } from '../api/client'
 import { useLog, type Log } from '../api/logs'
+import type { Event } from '../api/types'
 import { routes } from '../app/routes'
 import { standing } from '../chat/rows'
 import { formatCompact, formatMoney, formatNumber } from '../i18n/format'
 import { Button } from '../ui/Button'
 import { t } from './strings'
 
-/** How much of the model's context the conversation took at its last reply. The size may be unknown. */
+function contextAfter({ type, data: payload }: Event) {
+  if (type === 'compacted') return payload.after
+  return type === 'reply' && payload.usage.input > 0 ? payload.usage.input + payload.usage.output : 0
+}
+
+/** How much of the model's context the conversation took at its last reply or compaction. The size may be unknown. */
 function contextOf({ events }: Log) {
   const kept = standing(events)
-  const usage = kept.filter((event) => event.type === 'reply').findLast((event) => event.data.usage.input > 0)
-    ?.data.usage
   return {
-    used: usage ? usage.input + usage.output : 0,
+    used: kept.map(contextAfter).findLast(Boolean) ?? 0,
     size: kept.findLast((event) => event.type === 'run_started')?.data.context_window,
   }
 }

@@ -3,6 +3,7 @@ import { isBusy, setNotices, useLive } from '../api/live'
 import { queryClient } from '../api/queries'
 import { conversationQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
+import { sendAnswer } from '../approvals/answer'
 import { withVault } from '../onboarding/withVault'
 import type { Draft } from './drafts'
 import { keepWaiting } from './waiting'
@@ -30,6 +31,15 @@ export async function sendMessage(id: string, draft: Draft, delivery?: Delivery)
   await withVault(() =>
     api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body: { ...messageOf(draft), delivery } }),
   )
+}
+
+/** While the model waits for the answer to a question, what the user sends is that answer. Attachments follow it. */
+export async function answerOrSend(id: string, draft: Draft, delivery: Delivery) {
+  const question = useLive.getState().activities[id]?.status.question
+  const text = draft.text.trim()
+  if (!question?.prompt || !text || delivery === 'queue') return sendMessage(id, draft, delivery)
+  if (draft.attachments.length > 0) await sendMessage(id, { ...draft, text: '' }, delivery)
+  await sendAnswer(id, question, 'yes', text)
 }
 
 export async function startConversation(

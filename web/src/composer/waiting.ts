@@ -29,7 +29,10 @@ const waitsIn = (activities: Activities, { conversation, draft }: Waiting) =>
 
 const delivered = ({ conversation, draft, after }: Waiting) =>
   getLog(conversation).events.some(
-    (event) => seqOf(event) > after && event.type === 'user_message' && event.data.text === draft.text.trim(),
+    (event) =>
+      seqOf(event) > after &&
+      event.type === 'user_message' &&
+      (event.data.command ?? event.data.text) === draft.text.trim(),
   )
 
 /** Makes drafts again of the waiting messages that a restart drops, until the returned function is called. */

@@ -5,7 +5,7 @@ import { useEffect, useRef, useState } from 'react'
 import { VList, type VListHandle } from 'virtua'
 import { Link, useRoute } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
-import { useActivity } from '../api/live'
+import { isAsking, useActivity } from '../api/live'
 import type { Conversation } from '../api/types'
 import { routes } from '../app/routes'
 import { baseName, formatAgo } from '../i18n/format'
@@ -79,6 +79,7 @@ function useMinute() {
 
 function Item({ conversation, current, now }: { conversation: Conversation; current: boolean; now: number }) {
   const state = useActivity(conversation.id, ({ status }) => status.state)
+  const asking = useActivity(conversation.id, isAsking)
   const folder = baseName(conversation.workspace)
   return (
     <div className="conversation-item">
@@ -99,7 +100,7 @@ function Item({ conversation, current, now }: { conversation: Conversation; curr
           )}
           <span className="conversation-state row" data-state={state}>
             {state === 'waiting' ? <span className="dot" /> : state !== 'idle' && <Spinner />}
-            {state === 'idle' ? formatAgo(conversation.updated, now) : t(state)}
+            {state === 'idle' ? formatAgo(conversation.updated, now) : t(asking ? 'asking' : state)}
           </span>
         </span>
       </Link>

@@ -38,6 +38,18 @@ const english = {
   invalid_rule: 'That rule cannot be used.',
   invalid_grant: 'That cannot be granted.',
   invalid_import: 'That file cannot be imported. Nothing was changed.',
+  invalid_extension: 'That cannot be used.',
+  invalid_command: 'That command cannot be run.',
+  stale: 'It has changed since you opened it. Look at it again first.',
+  exists: 'That name is already taken.',
+  invalid_server: 'Check the server’s details.',
+  server_failed: 'The server did not answer as expected.',
+  invalid_goal: 'Check the goal’s details.',
+  wrong_state: 'That cannot be done in its present state.',
+  conflicts: 'These changes conflict with others made since.',
+  invalid_automation: 'Check the automation’s details.',
+  invalid_schedule: 'That schedule cannot be used.',
+  too_frequent: 'That is too often. Wait, and try again.',
 } satisfies Record<ErrorCode, string>
 
 const t = defineStrings(
@@ -80,6 +92,18 @@ const t = defineStrings(
     invalid_rule: '사용할 수 없는 규칙입니다.',
     invalid_grant: '허용할 수 없는 항목입니다.',
     invalid_import: '가져올 수 없는 파일입니다. 아무것도 바뀌지 않았습니다.',
+    invalid_extension: '사용할 수 없는 내용입니다.',
+    invalid_command: '실행할 수 없는 명령입니다.',
+    stale: '연 뒤에 내용이 바뀌었습니다. 먼저 다시 확인하세요.',
+    exists: '이미 사용 중인 이름입니다.',
+    invalid_server: '서버 정보를 확인하세요.',
+    server_failed: '서버에서 올바른 응답을 받지 못했습니다.',
+    invalid_goal: '목표 정보를 확인하세요.',
+    wrong_state: '지금 상태에서는 할 수 없는 작업입니다.',
+    conflicts: '그 뒤의 다른 변경과 충돌합니다.',
+    invalid_automation: '자동화 정보를 확인하세요.',
+    invalid_schedule: '사용할 수 없는 일정입니다.',
+    too_frequent: '요청이 너무 잦습니다. 잠시 뒤에 다시 시도하세요.',
     overLimit: '{{limit}} MB 한도를 넘었습니다.',
   },
 )
@@ -100,6 +124,15 @@ const manyCauses: ErrorCode[] = [
   'invalid_rule',
   'invalid_grant',
   'invalid_import',
+  'invalid_extension',
+  'invalid_command',
+  'invalid_server',
+  'server_failed',
+  'invalid_goal',
+  'wrong_state',
+  'conflicts',
+  'invalid_automation',
+  'invalid_schedule',
 ]
 
 /** What to tell the user about a failure, in their language. */

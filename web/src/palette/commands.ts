@@ -7,10 +7,13 @@ import { toastError } from '../ui/toast'
 export interface Command {
   label: string
   icon: LucideIcon
-  run: () => unknown
+  /** It is given whatever was typed after its slash name. */
+  run: (words?: string) => unknown
   chord?: string
   /** Its name after a slash in the composer. */
   slash?: string
+  /** What may follow that name. Without a hint, it takes nothing. */
+  hint?: string
   /** Left out of the palette. */
   keysOnly?: boolean
 }
@@ -29,9 +32,9 @@ export function useCommands(commands: (Command | false | undefined)[], rank = 0)
 export const listCommands = () =>
   [...offered.values()].sort((a, b) => b.rank - a.rank).flatMap(({ commands }) => commands)
 
-export async function runCommand(command: Pick<Command, 'run'>) {
+export async function runCommand(command: Pick<Command, 'run'>, words?: string) {
   try {
-    await command.run()
+    await command.run(words)
   } catch (error) {
     toastError(error)
   }

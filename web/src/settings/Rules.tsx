@@ -82,6 +82,8 @@ const forms = [
   ['network:npm install', 'formNetwork'],
   ['commit', 'formCommit'],
   ['fetch:example.com', 'formFetch'],
+  ['mcp:github/get_issue', 'formMcp'],
+  ['memory', 'formMemory'],
 ] as const
 
 function RuleDialog({ folders, onClose }: { folders: Schemas['Workspace'][]; onClose: () => void }) {

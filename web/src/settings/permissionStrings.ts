@@ -70,6 +70,8 @@ export const t = defineStrings(
     formNetwork: 'Run it with the network',
     formCommit: 'Make Git commits',
     formFetch: 'Fetch pages from this host',
+    formMcp: 'Call this tool of this MCP server',
+    formMemory: 'Add to the memory, or edit part of it',
   },
   {
     folders: '신뢰하는 폴더',
@@ -140,6 +142,8 @@ export const t = defineStrings(
     formPrefix: '뒤에 인자가 더 붙어도 실행',
     formNetwork: '네트워크를 열고 실행',
     formCommit: 'Git 커밋 만들기',
+    formMcp: '이 MCP 서버의 이 도구 호출',
+    formMemory: '메모리에 추가하거나 일부 수정',
     formFetch: '이 호스트의 페이지 가져오기',
   },
 )
