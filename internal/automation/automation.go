@@ -1,10 +1,139 @@
-// Package automation works unattended.
+// Package automation does work when a trigger says so, with nobody there, and
+// within grants and budgets that the user set beforehand.
+//
+// It is a client of session and of goal. The store is the only state, and any
+// process may change it: a trigger claims an occurrence there, once, as a queued
+// run, and whoever holds the automation's OS lock works its queue off. A run is
+// done in stints, each of which lasts until it ends or parks on a question. What
+// a stint did and spent is read from its conversation's log, so it is as true
+// after a crash as without one. A run's id is also that of its conversation and
+// of its goal.
+//
+// Packages schedule, watch and webhook serve the triggers, notify tells the
+// user, and service starts Ambit at login. docs/automations.md is the manual.
 package automation
 
-import "context"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
 
-// Service holds them.
-type Service struct{}
+	"ambit/internal/automation/schedule"
+	"ambit/internal/automation/watch"
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/store"
+)
 
-// Serve works until ctx ends.
-func (s *Service) Serve(context.Context) {}
+// Errors of a Service.
+var (
+	ErrUntrusted   = errors.New("an automation works only in a trusted folder")
+	ErrBusy        = errors.New("a run of this automation is under way; wait for it, or stop it")
+	ErrPaused      = errors.New("the automation is paused")
+	ErrEnded       = errors.New("that run has ended")
+	ErrTooFrequent = fmt.Errorf("an automation takes %d occurrences a minute, and keeps %d waiting; try again later", maxPerMinute, maxWaiting)
+	ErrSecret      = errors.New("there is no such webhook, or that is not its secret")
+)
+
+// Invalid says what is wrong with a Draft or a request.
+type Invalid struct{ error }
+
+func (e Invalid) Unwrap() error { return e.error }
+
+func invalid(format string, args ...any) error { return Invalid{fmt.Errorf(format, args...)} }
+
+// The kinds of Trigger. With Trial, they are the causes of runs.
+const (
+	Manual   = "manual"
+	Schedule = "schedule"
+	Files    = "files"
+	Webhook  = "webhook"
+	Trial    = "trial"
+)
+
+// Trigger says when an automation runs. Any can also be run by hand.
+type Trigger struct {
+	Kind     string              `json:"kind" enum:"manual,schedule,files,webhook"`
+	Schedule *schedule.Timetable `json:"schedule,omitempty" doc:"With schedule."`
+	Files    *watch.WatchedFiles `json:"files,omitempty" doc:"With files."`
+	Auth     string              `json:"auth,omitempty" enum:"bearer,hmac" doc:"With webhook: the secret comes as a bearer token (the default), or signs the body as GitHub does."`
+}
+
+// RunBudget bounds one run.
+type RunBudget struct {
+	Tokens  int     `json:"tokens,omitempty" minimum:"0" doc:"Default, without a cost: 200,000."`
+	Cost    float64 `json:"cost,omitempty" minimum:"0" doc:"In US dollars. It needs the model's price."`
+	Seconds int     `json:"seconds,omitempty" minimum:"0" doc:"Time at work. Default: 1800."`
+}
+
+// DayBudget bounds the runs of one day together.
+type DayBudget struct {
+	Tokens int     `json:"tokens,omitempty" minimum:"0" doc:"Default, without a cost: five runs' worth."`
+	Cost   float64 `json:"cost,omitempty" minimum:"0" doc:"In US dollars. It needs the model's price."`
+}
+
+// ChosenModel names a model. It has no address, so that an imported automation cannot bring one.
+type ChosenModel struct {
+	Provider string     `json:"provider,omitempty" maxLength:"200" doc:"A saved provider or a preset. Default: the default one when it is saved."`
+	Model    string     `json:"model,omitempty" maxLength:"200" doc:"Default: the provider's when it is saved."`
+	Effort   llm.Effort `json:"effort,omitempty"`
+}
+
+func (m ChosenModel) choice() event.ModelChoice {
+	return event.ModelChoice{Provider: m.Provider, Model: m.Model, Effort: m.Effort}
+}
+
+// AsGoal makes each run a goal, whose objective is the instruction.
+type AsGoal struct {
+	Checks   []string `json:"checks,omitempty" maxItems:"20" doc:"Command lines, each split into words."`
+	Worktree bool     `json:"worktree,omitempty" doc:"Work in a Git worktree, and leave the result for review."`
+}
+
+// Definition is what an automation does, and when.
+type Definition struct {
+	Instruction    string      `json:"instruction"`
+	Goal           *AsGoal     `json:"goal,omitempty"`
+	Model          ChosenModel `json:"model,omitzero" required:"false"`
+	Workspace      string      `json:"workspace,omitempty" doc:"The absolute path of a trusted folder."`
+	Trigger        Trigger     `json:"trigger"`
+	PerRun         RunBudget   `json:"per_run,omitzero" required:"false"`
+	PerDay         DayBudget   `json:"per_day,omitzero" required:"false"`
+	NotifyFinished bool        `json:"notify_finished,omitempty" doc:"Also send a notice when a run goes well."`
+}
+
+// Draft is all that the user says of an automation.
+type Draft struct {
+	Name string `json:"name"`
+	Definition
+	Grants   []string        `json:"grants,omitempty" maxItems:"200" doc:"Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count."`
+	Approval policy.Approval `json:"approval,omitempty" doc:"A broad grant: edits for all file changes, auto for sandboxed commands too. Default: ask."`
+}
+
+// Automation is an automation as it stands.
+type Automation struct {
+	ID string `json:"id"`
+	Draft
+	Created    time.Time              `json:"created"`
+	Paused     *store.AutomationPause `json:"paused,omitempty" doc:"While this is set, it runs only by hand."`
+	Next       *schedule.DueTime      `json:"next,omitempty" doc:"When its schedule is next due."`
+	SpentToday llm.Charge             `json:"spent_today"`
+	LastRun    *store.AutomationRun   `json:"last_run,omitempty" doc:"The one that is queued, running or parked, or else the newest."`
+	Secret     string                 `json:"secret,omitempty" doc:"The webhook's secret, only in the response that made it."`
+}
+
+// record is a stored automation, understood.
+type record struct {
+	store.StoredAutomation
+	Definition
+}
+
+// understand reads a stored automation. A definition that cannot be read comes out empty, which no check passes.
+func understand(stored store.StoredAutomation) record {
+	r := record{StoredAutomation: stored}
+	if json.Unmarshal(stored.Definition, &r.Definition) != nil {
+		r.Definition = Definition{}
+	}
+	return r
+}

@@ -9,14 +9,15 @@ import (
 )
 
 // hub returns the workbench's conversations.
-func (a *app) hub() *session.Hub {
-	return session.NewHub(a.store, func(ctx context.Context, config session.Config) (session.Bench, error) {
-		b, err := a.newBench(ctx, config.Record.Workspace)
-		if err != nil {
-			return nil, err
-		}
-		return b, b.open(ctx, config)
-	})
+func (a *app) hub() *session.Hub { return session.NewHub(a.store, a.openBench) }
+
+// openBench is a session.Opener.
+func (a *app) openBench(ctx context.Context, config session.Config) (session.Bench, error) {
+	b, err := a.newBench(ctx, config.Record.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	return b, b.open(ctx, config)
 }
 
 // Conversation implements session.Bench.

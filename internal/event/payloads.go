@@ -269,6 +269,8 @@ type Restored struct {
 type Configured struct {
 	Workspace string `json:"workspace,omitempty"`
 	Change    string `json:"change"`
+	// Automation is the id of the one that was changed, or whose run has ended or parked.
+	Automation string `json:"automation,omitempty"`
 }
 
 // Damaged stands for a stored event that cannot be read. The record itself is kept.

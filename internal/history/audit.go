@@ -27,7 +27,7 @@ type Entry struct {
 	Time         time.Time `json:"time"`
 	Conversation string    `json:"conversation,omitempty"`
 	Run          string    `json:"run,omitempty"`
-	// Kind is allowed, denied, change, command, request, undo, redo, setting or damaged.
+	// Kind is allowed, denied, change, command, request, undo, redo, setting, automation or damaged.
 	Kind string `json:"kind"`
 	What string `json:"what"`
 }
@@ -76,7 +76,10 @@ func audited(data event.Payload) (kind string, lines []string) {
 	case *event.Restored:
 		return map[bool]string{false: "undo", true: "redo"}[data.Redo], []string{fmt.Sprintf("run %s in %s: %s", data.Of, data.Workspace, strings.Join(data.Files, ", "))}
 	case *event.Configured:
-		return "setting", []string{strings.TrimPrefix(data.Workspace+": "+data.Change, ": ")}
+		if kind = "setting"; data.Automation != "" {
+			kind = "automation"
+		}
+		return kind, []string{strings.TrimPrefix(data.Workspace+": "+data.Change, ": ")}
 	case *event.Damaged:
 		return "damaged", []string{"a record of type " + data.Was + " cannot be read"}
 	}

@@ -16,14 +16,15 @@ const exportFormat = 1
 // line is one line of an export, and has one of its fields. Format comes first
 // and End last, so that a file which was cut short is noticed. A conversation's events follow it.
 type line struct {
-	Format       int                   `json:"ambit_export,omitempty"`
-	Settings     *store.Settings       `json:"settings,omitempty"`
-	Provider     *store.Provider       `json:"provider,omitempty"`
-	Price        *store.Price          `json:"price,omitempty"`
-	Workspace    *exportedWorkspace    `json:"workspace,omitempty"`
-	Rule         *exportedRule         `json:"rule,omitempty"`
-	Conversation *exportedConversation `json:"conversation,omitempty"`
-	Event        *exportedEvent        `json:"event,omitempty"`
+	Format       int                     `json:"ambit_export,omitempty"`
+	Settings     *store.Settings         `json:"settings,omitempty"`
+	Provider     *store.Provider         `json:"provider,omitempty"`
+	Price        *store.Price            `json:"price,omitempty"`
+	Workspace    *exportedWorkspace      `json:"workspace,omitempty"`
+	Rule         *exportedRule           `json:"rule,omitempty"`
+	Automation   *store.AutomationRecord `json:"automation,omitempty"`
+	Conversation *exportedConversation   `json:"conversation,omitempty"`
+	Event        *exportedEvent          `json:"event,omitempty"`
 	// Audit is a line of the audit trail from outside any conversation.
 	Audit *Entry `json:"audit,omitempty"`
 	End   bool   `json:"end,omitempty"`
@@ -115,6 +116,13 @@ func configuration(ctx context.Context, records *store.Store) ([]line, error) {
 	}
 	for _, p := range prices {
 		lines = append(lines, line{Price: &p})
+	}
+	automations, err := records.AutomationRecords(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range automations {
+		lines = append(lines, line{Automation: &a})
 	}
 	consents, err := consents(ctx, records)
 	return append(lines, consents...), err

@@ -31,8 +31,8 @@ type ImportOptions struct {
 
 // Imported is what an import added, or would.
 type Imported struct {
-	Conversations, Existing, Prices int
-	Permissions                     []Permission
+	Conversations, Existing, Prices, Automations int
+	Permissions                                  []Permission
 }
 
 // Import takes in an export, all or nothing. It adds and never replaces, so
@@ -102,6 +102,8 @@ func (im *importer) take(l line) error {
 		return im.begin(*l.Conversation)
 	case l.Price != nil:
 		return im.price(*l.Price)
+	case l.Automation != nil:
+		return im.automation(*l.Automation)
 	case l.Settings != nil:
 		im.permits = append(im.permits, l)
 		return im.preferences(*l.Settings)

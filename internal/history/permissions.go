@@ -16,7 +16,7 @@ import (
 
 // Permission is something in an export that lets Ambit do more, or send data somewhere new.
 type Permission struct {
-	// Kind is provider, search, trust, grant or rule.
+	// Kind is provider, search, trust, grant, rule or automation.
 	Kind, Workspace, What string
 }
 
@@ -28,6 +28,8 @@ func (im *importer) permit() (err error) {
 			err = im.services(*l.Settings)
 		case l.Provider != nil:
 			err = im.provider(*l.Provider)
+		case l.Automation != nil:
+			err = im.automationGrants(*l.Automation)
 		case l.Workspace != nil:
 			err = im.workspace(*l.Workspace)
 		default:
@@ -120,9 +122,12 @@ func (im *importer) rule(theirs exportedRule) error {
 	if !absolute(theirs.Workspace) || rule.Encode() != theirs.Encoded {
 		return bad("a rule of %q cannot be read", theirs.Workspace)
 	}
-	what := rule.String()
+	return im.listing("rule", theirs.Workspace, describeRule(rule))(im.in.Rule(theirs.Workspace, theirs.Encoded))
+}
+
+func describeRule(rule policy.Rule) string {
 	if rule.Program.Executable != "" {
-		what += " (" + rule.Program.Executable + ")"
+		return rule.String() + " (" + rule.Program.Executable + ")"
 	}
-	return im.listing("rule", theirs.Workspace, what)(im.in.Rule(theirs.Workspace, theirs.Encoded))
+	return rule.String()
 }

@@ -44,7 +44,7 @@ func (s *Server) importData(ctx context.Context, in *upload) (none api.ImportRep
 	}
 	added, err := history.Import(ctx, s.Store, io.NewSectionReader(file, 0, size), history.ImportOptions(in.ImportOptions))
 	return api.ImportReport{
-		Conversations: added.Conversations, Existing: added.Existing, Prices: added.Prices,
+		Conversations: added.Conversations, Existing: added.Existing, Prices: added.Prices, Automations: added.Automations,
 		Permissions: each(added.Permissions, func(p history.Permission) api.Permission { return api.Permission(p) }),
 	}, err
 }

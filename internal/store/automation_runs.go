@@ -74,7 +74,7 @@ type AutomationRun struct {
 // RunWork is what it takes to start a run or to carry on with it.
 type RunWork struct {
 	Payload []event.Attachment `json:"payload,omitempty"`
-	// Attended says that a trial puts its questions to the user.
+	// Attended says that a trial parks on its questions, rather than refusing them.
 	Attended bool `json:"attended,omitempty"`
 	// Proposed holds the run's proposed grants in the policy package's JSON form.
 	Proposed []string `json:"proposed,omitempty"`
@@ -84,6 +84,9 @@ type RunWork struct {
 	// Question is the event that a parked run waits on. Reply is set once it is answered.
 	Question int64      `json:"question,omitempty"`
 	Reply    *RunAnswer `json:"reply,omitempty"`
+	// Changed lists the files that it changed. Blind says that it may have changed any.
+	Changed []string `json:"changed,omitempty"`
+	Blind   bool     `json:"blind,omitempty"`
 	// Stop asks whichever process has the run to stop it.
 	Stop bool `json:"stop,omitempty"`
 }
@@ -97,8 +100,8 @@ type RunAnswer struct {
 
 // RunFilter narrows AutomationRuns. Its zero value lets everything through.
 type RunFilter struct {
-	ID, Automation string
-	States         []RunState
+	Automation string
+	States     []RunState
 	// Before is a sequence number.
 	Before     int64
 	EndedSince time.Time
@@ -129,7 +132,6 @@ func (s *Store) AutomationRuns(ctx context.Context, f RunFilter) ([]AutomationRu
 	for _, state := range f.States {
 		states = append(states, string(state))
 	}
-	where(f.ID != "", "id = ?", f.ID)
 	where(f.Automation != "", "automation = ?", f.Automation)
 	where(f.Before > 0, "seq < ?", f.Before)
 	where(!f.EndedSince.IsZero(), "ended >= ?", f.EndedSince.UnixMicro())

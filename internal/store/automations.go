@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -18,7 +19,9 @@ type AutomationRecord struct {
 	// Definition is in the automation package's JSON form, and each grant in the policy package's.
 	Definition json.RawMessage `json:"definition"`
 	Grants     []string        `json:"grants,omitempty"`
-	Created    time.Time       `json:"created"`
+	// Approval is the approval mode, which is a broad grant unless it is ask or empty.
+	Approval string    `json:"approval,omitempty"`
+	Created  time.Time `json:"created"`
 }
 
 // StoredAutomation is an automation with where it stands on this machine.
@@ -110,22 +113,40 @@ func putAutomation(ctx context.Context, tx *sql.Tx, a StoredAutomation) error {
 	return err
 }
 
+// AutomationsDigest returns a text that changes whenever an automation, a run's state or a notice does.
+func (s *Store) AutomationsDigest(ctx context.Context) (string, error) {
+	return first(query(ctx, s, scanOne[string], `SELECT concat((SELECT group_concat(data) FROM automations), (SELECT max(seq) FROM automation_runs),
+		(SELECT group_concat(data) FROM automation_runs WHERE state IN ('queued', 'running', 'parked')), (SELECT max(id) FROM automation_notices))`))
+}
+
 // AutomationRecords lists the automations for an export.
 func (s *Store) AutomationRecords(ctx context.Context) ([]AutomationRecord, error) {
 	return query(ctx, s, scanAutomationJSON[AutomationRecord], "SELECT data FROM automations ORDER BY name")
 }
 
-// Automation adds an automation, paused and without a secret, unless its id or
-// name is here already. Its definition is checked when the user resumes or runs it.
+// Automation adds an automation, paused and without grants or a secret, unless its id
+// or name is here already. Its definition is checked when the user resumes or runs it.
 func (in Intake) Automation(record AutomationRecord) (bool, error) {
-	if !IsAutomationID(record.ID) || record.Name == "" {
-		return false, errors.New("an automation needs a name, and an id of small letters and digits")
-	}
+	record.Grants, record.Approval = nil, ""
 	data, err := json.Marshal(StoredAutomation{AutomationRecord: record, Paused: &AutomationPause{"imported", "it was imported; check it, then resume it"}})
 	if err != nil {
 		return false, err
 	}
 	return in.add("INSERT INTO automations VALUES (?, ?, ?)", record.ID, record.Name, string(data))
+}
+
+// AutomationGrants gives a record's grants to the automation with its id and definition, if that has never been
+// resumed or changed here, and has none.
+func (in Intake) AutomationGrants(record AutomationRecord) (bool, error) {
+	a, err := getAutomation(in.ctx, in.tx, record.ID)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	if err != nil || !a.Armed.IsZero() || len(a.Grants) > 0 || a.Approval != "" || !bytes.Equal(a.Definition, record.Definition) {
+		return false, err
+	}
+	a.Grants, a.Approval = record.Grants, record.Approval
+	return true, putAutomation(in.ctx, in.tx, a)
 }
 
 // IsAutomationID reports whether a text has the form of an id, and so is safe in a path or a URL.

@@ -13,7 +13,7 @@ func (c *Console) Approve(ctx context.Context, question *event.Question) (sessio
 	if question.Prompt != "" {
 		return c.inquire(ctx, question)
 	}
-	c.show(question)
+	c.Screen.Question(question)
 	prompt, words := "Allow? [y]es, [n]o, no with a [r]eason", []string{"yes", "no", "reason"}
 	if len(question.Rules) > 0 {
 		prompt, words = prompt+", this [c]onversation, [a]lways", append(words, "conversation", "always")
@@ -49,8 +49,8 @@ func (c *Console) inquire(ctx context.Context, question *event.Question) (sessio
 	return session.Answer{Hash: question.Hash, Choice: session.Yes, Reason: text}, err
 }
 
-func (c *Console) show(question *event.Question) {
-	s := c.Screen
+// Question shows an action that waits for approval, drawn from its effects alone.
+func (s *Screen) Question(question *event.Question) {
 	s.line(plain, "")
 	if plainRead(question.Effects) {
 		s.line(bold, Name(question.Title))

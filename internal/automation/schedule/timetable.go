@@ -40,8 +40,8 @@ type Schedule struct {
 	Zone *time.Location
 
 	// wall works on wall-clock times that are written as UTC, where no day is odd.
-	wall           *cron.SpecSchedule
-	hourly, skips  bool
+	wall          *cron.SpecSchedule
+	hourly, skips bool
 }
 
 // Parse checks a timetable.

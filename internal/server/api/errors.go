@@ -59,6 +59,7 @@ const (
 	InvalidAutomation    Code = "invalid_automation"
 	InvalidSchedule      Code = "invalid_schedule"
 	TooFrequent          Code = "too_frequent"
+	NoticeFailed         Code = "notice_failed"
 )
 
 func statuses() map[Code]int {
@@ -73,7 +74,7 @@ func statuses() map[Code]int {
 		http.StatusRequestEntityTooLarge: {TooLarge},
 		http.StatusLocked:                {VaultLocked, VaultNeedsPassphrase},
 		http.StatusInternalServerError:   {Internal, VaultDamaged},
-		http.StatusBadGateway:            {KeyRefused, ProviderFailed, ServerFailed},
+		http.StatusBadGateway:            {KeyRefused, ProviderFailed, NoticeFailed, ServerFailed},
 		http.StatusUnprocessableEntity: {
 			InvalidRequest, InvalidProvider, InvalidSearchService, EmptyMessage, InvalidAttachment,
 			InvalidFolder, UnreadableFile, InvalidRule, InvalidGrant, InvalidImport,

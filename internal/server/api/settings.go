@@ -181,7 +181,7 @@ type AuditEntry struct {
 	Time         time.Time `json:"time"`
 	Conversation string    `json:"conversation,omitempty"`
 	Run          string    `json:"run,omitempty"`
-	Kind         string    `json:"kind" enum:"allowed,denied,change,command,request,undo,redo,setting,damaged"`
+	Kind         string    `json:"kind" enum:"allowed,denied,change,command,request,undo,redo,setting,automation,damaged"`
 	What         string    `json:"what"`
 }
 
@@ -196,12 +196,13 @@ type ImportReport struct {
 	Conversations int          `json:"conversations"`
 	Existing      int          `json:"existing" doc:"Conversations that are here already, and were left alone."`
 	Prices        int          `json:"prices"`
+	Automations   int          `json:"automations" doc:"They come paused, and their grants are permissions."`
 	Permissions   []Permission `json:"permissions" doc:"What would let Ambit do more or send data somewhere new. Added only if asked for."`
 }
 
 // Permission is something in an export that needs the user's consent.
 type Permission struct {
-	Kind      string `json:"kind" enum:"provider,search,trust,grant,rule"`
+	Kind      string `json:"kind" enum:"provider,search,trust,grant,rule,automation"`
 	Workspace string `json:"workspace,omitempty"`
 	What      string `json:"what"`
 }

@@ -2,7 +2,8 @@
 //
 // Before any routing, a request must name one of the site's own hosts, which
 // defeats DNS rebinding, and must not come from a page of another origin. All
-// under /api then needs a bearer token, but for the exchange of a one-time code.
+// under /api then needs a bearer token, but for the exchange of a one-time code
+// and for webhooks, each of which checks a secret of its own.
 // There is no cookie, since other ports of localhost would be sent it, and no
 // response grants anything to another origin.
 package guard
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"ambit/internal/server/api"
+	"ambit/internal/store"
 )
 
 const (
@@ -78,8 +80,9 @@ func bearer(r *http.Request) string {
 }
 
 func needsToken(r *http.Request) bool {
-	signingIn := r.Method == http.MethodPost && r.URL.Path == api.Base+"/session"
-	return strings.HasPrefix(r.URL.Path, "/api") && !signingIn
+	id, hook := strings.CutPrefix(r.URL.Path, api.WebhookPath)
+	public := r.Method == http.MethodPost && (r.URL.Path == api.Base+"/session" || hook && store.IsAutomationID(id))
+	return strings.HasPrefix(r.URL.Path, "/api") && !public
 }
 
 func (s Site) admit(r *http.Request) error {

@@ -1,0 +1,75 @@
+package automation
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"ambit/internal/automation/notify"
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/oauth"
+	"ambit/internal/store"
+	"ambit/internal/vault"
+)
+
+// account is what a stint did, by its conversation's log.
+type account struct {
+	// first and last are the times of its events, and zero without any.
+	first, last time.Time
+	spent       llm.Charge
+	// end is that of its latest run of the model, if that has ended.
+	end *event.RunFinished
+	// question is the latest that was put, and questionSeq its event.
+	question    *event.Question
+	questionSeq int64
+	answer      string
+	changed     []string
+	// blind says that it may have changed files which changed does not list.
+	blind bool
+	// troubles are what made tools fail that only the user can mend.
+	troubles []notify.Kind
+}
+
+func (s *Service) account(ctx context.Context, run store.AutomationRun) (did account, _ error) {
+	for e, err := range s.Store.Walk(ctx, store.Filter{Conversation: run.ID, After: run.Work.After}) {
+		if err != nil {
+			return did, err
+		}
+		if did.first.IsZero() {
+			did.first = e.Time
+		}
+		// A crashed run is closed whenever Ambit next starts.
+		if end, ok := e.Data.(*event.RunFinished); !ok || end.Code != "crashed" {
+			did.last = e.Time
+		}
+		did.observe(e)
+	}
+	return did, nil
+}
+
+func (did *account) observe(e event.Event) {
+	did.spent = did.spent.Add(event.Charged(e.Data))
+	switch data := e.Data.(type) {
+	case *event.RunStarted:
+		did.end = nil
+	case *event.RunFinished:
+		did.end, did.changed = data, append(did.changed, data.Files...)
+	case *event.Reply:
+		if text := data.Message.Text(); text != "" {
+			did.answer = text
+		}
+	case *event.Question:
+		did.question, did.questionSeq = data, e.Seq
+	case *event.ToolStarted:
+		command := data.Effects.Command
+		did.blind = did.blind || command != nil && command.Background || data.Effects.Remote != nil || data.Effects.Commit != nil
+	case *event.ToolFinished:
+		for kind, cause := range map[notify.Kind]error{notify.SignedOut: oauth.ErrSignIn, notify.VaultLocked: vault.ErrLocked} {
+			if data.Result.IsError && strings.Contains(data.Result.Text, cause.Error()) && !slices.Contains(did.troubles, kind) {
+				did.troubles = append(did.troubles, kind)
+			}
+		}
+	}
+}

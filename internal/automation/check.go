@@ -1,0 +1,129 @@
+package automation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"ambit/internal/automation/schedule"
+	"ambit/internal/automation/webhook"
+	"ambit/internal/event"
+	"ambit/internal/goal"
+	"ambit/internal/policy"
+	"ambit/internal/store"
+	"ambit/internal/workspace"
+)
+
+const (
+	maxName        = 80
+	maxInstruction = 100 << 10
+)
+
+var errNoPrice = errors.New("a budget in money needs the model's price")
+
+// checkDraft says what is wrong with a draft, if anything, and fills in its defaults.
+func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
+	d.Name, d.Approval = strings.TrimSpace(d.Name), cmp.Or(d.Approval, policy.ApproveAsk)
+	if d.Name == "" || utf8.RuneCountInString(d.Name) > maxName || strings.ContainsFunc(d.Name, unicode.IsControl) {
+		return invalid("an automation needs a name of one line and at most %d characters", maxName)
+	}
+	if !slices.Contains(policy.Approvals(), d.Approval) {
+		return invalid("the approval mode is ask, edits or auto, not %q", d.Approval)
+	}
+	if err := s.check(ctx, &d.Definition); err != nil || d.Goal == nil {
+		return err
+	}
+	spec, err := d.spec()
+	if err == nil {
+		err = s.Goals.Check(ctx, &spec)
+	}
+	if errors.As(err, new(goal.Invalid)) {
+		return Invalid{err}
+	}
+	return err
+}
+
+// check is made again before each stint: trust, providers and prices change, and an imported definition is anybody's.
+func (s *Service) check(ctx context.Context, d *Definition) error {
+	if d.Instruction = strings.TrimSpace(d.Instruction); d.Instruction == "" || len(d.Instruction) > maxInstruction {
+		return invalid("an automation needs an instruction, of at most %d KB", maxInstruction>>10)
+	}
+	if d.Workspace == "" && (d.Goal != nil || d.Trigger.Kind == Files) {
+		return invalid("a goal, and a trigger on files, need a workspace")
+	}
+	if err := cmp.Or(d.Trigger.check(), d.checkBudgets(), s.checkWorkspace(ctx, d)); err != nil {
+		return err
+	}
+	choice := d.Model.choice()
+	if _, err := s.Providers.Choose(ctx, &choice, event.ModelChoice{}); err != nil {
+		return err
+	}
+	d.Model.Provider, d.Model.Model = choice.Provider, choice.Model
+	if d.PerRun.Cost == 0 && d.PerDay.Cost == 0 {
+		return nil
+	}
+	prices, err := s.Store.Prices(ctx)
+	if err == nil && !slices.ContainsFunc(prices, func(p store.Price) bool { return p.Provider == choice.Provider && p.Model == choice.Model }) {
+		return invalid("%w. Set it in the settings, or with: ambit price set %s %s --input DOLLARS --output DOLLARS", errNoPrice, choice.Provider, choice.Model)
+	}
+	return err
+}
+
+func (s *Service) checkWorkspace(ctx context.Context, d *Definition) error {
+	if d.Workspace == "" {
+		return nil
+	}
+	if !filepath.IsAbs(d.Workspace) {
+		return invalid("the workspace must be an absolute path, not %q", d.Workspace)
+	}
+	w, err := workspace.Open(d.Workspace)
+	if err != nil {
+		return Invalid{err}
+	}
+	defer w.Close()
+	d.Workspace = w.Dir()
+	if _, err = s.Store.Trust(ctx, d.Workspace); errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("%w, which %s is not. Trust it in the workbench, or with `ambit trust` there", ErrUntrusted, d.Workspace)
+	}
+	return err
+}
+
+func (t *Trigger) check() (err error) {
+	if (t.Schedule != nil) != (t.Kind == Schedule) || (t.Files != nil) != (t.Kind == Files) || t.Auth != "" && t.Kind != Webhook {
+		return invalid("a trigger of the kind %q needs its own settings, and takes no other kind's", t.Kind)
+	}
+	switch t.Kind {
+	case Manual:
+	case Schedule:
+		_, err = schedule.Parse(*t.Schedule)
+	case Files:
+		err = t.Files.Check()
+	case Webhook:
+		if t.Auth = cmp.Or(t.Auth, webhook.Bearer); t.Auth != webhook.Bearer && t.Auth != webhook.Signed {
+			err = fmt.Errorf("a webhook's auth is bearer or hmac, not %q", t.Auth)
+		}
+	default:
+		err = fmt.Errorf("a trigger is manual, schedule, files or webhook, not %q", t.Kind)
+	}
+	if err != nil {
+		return Invalid{err}
+	}
+	return nil
+}
+
+// String says the trigger in a few words.
+func (t Trigger) String() string {
+	switch {
+	case t.Schedule != nil:
+		return t.Schedule.String()
+	case t.Files != nil:
+		return "files " + strings.Join(t.Files.Patterns, " ")
+	}
+	return t.Kind
+}

@@ -1,0 +1,99 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ambit/internal/automation/watch"
+	"ambit/internal/event"
+	"ambit/internal/store"
+)
+
+const (
+	// maxNamed is how many changed files the model is told of.
+	maxNamed = 200
+	// eventLag is how long after a write the OS's word of it may be read.
+	eventLag = 2 * time.Second
+)
+
+// watchFiles is the source for changing files. Changes wait while a run is under
+// way in the workspace, and then those that any automation made are left out, so
+// that none triggers itself, not even by way of another.
+func (s *Service) watchFiles(ctx context.Context, a record) error {
+	if err := s.checkWorkspace(ctx, &a.Definition); err != nil {
+		return err
+	}
+	watcher, err := watch.Start(ctx, a.Workspace, s.Home, *a.Trigger.Files)
+	if err != nil {
+		return err
+	}
+	defer watcher.Close()
+	var changes []watch.Change
+	for watcher.Wait(ctx) == nil {
+		taken, err := watcher.Take(ctx)
+		if err == nil {
+			taken, err = s.foreign(ctx, a, taken)
+		}
+		if err != nil {
+			return err
+		}
+		changes = append(changes, taken...)
+		if len(changes) == 0 {
+			continue
+		}
+		if _, err := s.fire(ctx, a, occurrence{key: store.NewID(), payload: listChanges(changes)}); errors.Is(err, ErrTooFrequent) {
+			watcher.Postpone()
+		} else if changes = nil; err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// foreign returns the changes that no automation made. Only a run's end says what it wrote, so it waits for that.
+func (s *Service) foreign(ctx context.Context, a record, changes []watch.Change) ([]watch.Change, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	for {
+		if busy, err := s.busyIn(ctx, a); err != nil {
+			return nil, err
+		} else if !busy {
+			break
+		}
+		rest(ctx) // once that has ended, so has the next query
+	}
+	first := slices.MinFunc(changes, func(a, b watch.Change) int { return a.Seen.Compare(b.Seen) })
+	runs, err := s.Store.AutomationRuns(ctx, store.RunFilter{EndedSince: first.Seen.Add(-eventLag)})
+	return slices.DeleteFunc(changes, func(change watch.Change) bool {
+		return slices.ContainsFunc(runs, func(run store.AutomationRun) bool { return run.Workspace == a.Workspace && made(run, change) })
+	}), err
+}
+
+func (s *Service) busyIn(ctx context.Context, a record) (bool, error) {
+	runs, err := s.runs(ctx, "", store.RunQueued, store.RunRunning)
+	return slices.ContainsFunc(runs, func(run store.AutomationRun) bool {
+		return run.Automation == a.ID || run.State == store.RunRunning && run.Workspace == a.Workspace
+	}), err
+}
+
+// made reports whether a change is a run's own.
+func made(run store.AutomationRun, change watch.Change) bool {
+	during := change.Seen.After(run.Started) && change.Seen.Before(run.Ended.Add(eventLag)) && !change.Modified.After(run.Ended)
+	return during && (run.Work.Blind || slices.Contains(run.Work.Changed, change.Path))
+}
+
+func listChanges(changes []watch.Change) []event.Attachment {
+	var text strings.Builder
+	for _, change := range changes[:min(len(changes), maxNamed)] {
+		fmt.Fprintf(&text, "%s %q\n", change.Op, change.Path)
+	}
+	if len(changes) > maxNamed {
+		fmt.Fprintf(&text, "and %d more\n", len(changes)-maxNamed)
+	}
+	return []event.Attachment{{Name: "changed files", Text: text.String()}}
+}

@@ -1,0 +1,98 @@
+package automation
+
+import (
+	"context"
+	"errors"
+
+	"ambit/internal/goal"
+	"ambit/internal/session"
+	"ambit/internal/store"
+)
+
+func (d Definition) spec() (goal.Spec, error) {
+	checks, err := goal.ParseChecks(d.Goal.Checks)
+	return goal.Spec{
+		Workspace: d.Workspace, Objective: d.Instruction, Checks: checks, Model: d.Model.choice(), Worktree: d.Goal.Worktree,
+		Budget: goal.Amount{Tokens: d.PerRun.Tokens, Cost: d.PerRun.Cost, Seconds: float64(d.PerRun.Seconds)},
+	}, err
+}
+
+// pursue works on the run's goal, and returns how to judge the outcome. The goal's budget
+// is fixed at its start: nothing else of the automation spends while it can still go on.
+func (st *stint) pursue(ctx context.Context) func(account) verdict {
+	terms := goal.Terms{Approval: st.a.approval(), Allow: allowed(st.a, st.run), OnlyAllow: true}
+	g, err := st.Goals.Get(ctx, st.run.Goal)
+	if errors.Is(err, store.ErrNotFound) && st.run.Spent.Tokens == 0 { // else the user has deleted it
+		g, err = st.createGoal(ctx, terms)
+	}
+	if err == nil && !g.Adopted && (g.State == goal.Active || st.given != nil) {
+		g, err = st.Goals.Work(ctx, g.ID, goal.Shift{Approver: st, Given: st.given, Terms: &terms})
+	}
+	cause := context.Cause(ctx)
+	return func(did account) verdict {
+		switch {
+		case errors.Is(cause, session.ErrStopped) && g.State != goal.Completed:
+			return stoppedByUser()
+		case cause != nil && (err != nil || g.State == goal.Active):
+			return verdict{state: store.RunQueued} // the next server carries on
+		case g.Adopted || errors.Is(err, goal.ErrOwned):
+			return takenOver()
+		case err != nil:
+			return failure(err)
+		}
+		return st.judgeGoal(g, did)
+	}
+}
+
+func (st *stint) createGoal(ctx context.Context, terms goal.Terms) (goal.Goal, error) {
+	spec, err := st.a.spec()
+	if err != nil {
+		return goal.Goal{}, err
+	}
+	left := st.left.left()
+	spec.ID, spec.Automation, spec.Terms, spec.Attachments = st.run.Goal, st.a.ID, terms, st.attachments()
+	spec.Budget.Tokens, spec.Budget.Cost = left.Tokens, left.Cost
+	return st.Goals.Create(ctx, spec)
+}
+
+func (st *stint) judgeGoal(g goal.Goal, did account) verdict {
+	switch g.State {
+	case goal.Completed:
+		return verdict{state: store.RunFinished}
+	case goal.Paused:
+		return takenOver()
+	case goal.Abandoned:
+		return stoppedByUser()
+	}
+	switch g.Reason {
+	case goal.ReasonApproval:
+		return parked()
+	case goal.ReasonReview:
+		return verdict{store.RunFinished, "goal_review", g.Detail}
+	case goal.ReasonTime:
+		return st.left.outOfTime()
+	case goal.ReasonTokens, goal.ReasonCost:
+		if usedUp, is := st.left.usedUp(did.spent); is {
+			return usedUp
+		}
+		return verdict{store.RunLimited, "goal_blocked", g.Detail}
+	case goal.ReasonVaultLocked, goal.ReasonUnauthorized, goal.ReasonUntrusted:
+		return verdict{store.RunFailed, string(g.Reason), g.Detail}
+	}
+	return verdict{store.RunFailed, "goal_blocked", g.Detail}
+}
+
+// abandon gives up the goal of a run that was stopped or gave way, unless the user has made it theirs.
+func (s *Service) abandon(ctx context.Context, run store.AutomationRun) error {
+	if run.Goal == "" || run.Code == codeTakenOver || run.State != store.RunStopped && run.State != store.RunSuperseded {
+		return nil
+	}
+	g, err := s.Goals.Get(ctx, run.Goal)
+	if err == nil && !g.Adopted {
+		_, err = s.Goals.Abandon(ctx, run.Goal)
+	}
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, goal.ErrWrongState) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,198 @@
+package automation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"ambit/internal/event"
+	"ambit/internal/policy"
+	"ambit/internal/store"
+)
+
+func (s *Service) record(ctx context.Context, id string) (record, error) {
+	stored, err := s.Store.Automation(ctx, id)
+	return understand(stored), err
+}
+
+func (s *Service) runs(ctx context.Context, id string, states ...store.RunState) ([]store.AutomationRun, error) {
+	return s.Store.AutomationRuns(ctx, store.RunFilter{Automation: id, States: states})
+}
+
+// List lists the automations by name.
+func (s *Service) List(ctx context.Context) ([]Automation, error) {
+	stored, err := s.Store.Automations(ctx)
+	all := make([]Automation, len(stored))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = s.describe(ctx, understand(stored[i]))
+	}
+	return all, err
+}
+
+// Get finds an automation by its id.
+func (s *Service) Get(ctx context.Context, id string) (Automation, error) {
+	a, err := s.record(ctx, id)
+	if err != nil {
+		return Automation{}, err
+	}
+	return s.describe(ctx, a)
+}
+
+func (s *Service) describe(ctx context.Context, a record) (Automation, error) {
+	described := Automation{
+		ID: a.ID, Created: a.Created, Paused: a.Paused,
+		Draft: Draft{Name: a.Name, Definition: a.Definition, Grants: ruleTexts(a.Grants), Approval: a.approval()},
+	}
+	now := s.Now()
+	if timetable := a.schedule(); timetable != nil && a.Paused == nil {
+		if next := timetable.Next(later(now, a.scheduledUpTo())); !next.At.IsZero() {
+			described.Next = &next
+		}
+	}
+	runs, err := s.runs(ctx, a.ID, store.RunQueued, store.RunRunning, store.RunParked)
+	if err == nil && len(runs) == 0 {
+		runs, err = s.Store.AutomationRuns(ctx, store.RunFilter{Automation: a.ID, Limit: 1})
+	}
+	if err != nil {
+		return described, err
+	}
+	if len(runs) > 0 {
+		described.LastRun = &runs[len(runs)-1]
+	}
+	described.SpentToday, err = s.Store.SpentOn(ctx, a.ID, a.day(now))
+	return described, err
+}
+
+// Create adds an automation, whose trigger counts from now unless it is paused.
+func (s *Service) Create(ctx context.Context, d Draft, paused bool) (Automation, error) {
+	var a record
+	if a.ID, a.Created = store.NewID(), s.Now(); paused {
+		a.Paused = pausedByUser()
+	}
+	return s.save(ctx, a, d, "created", func(change func(*store.StoredAutomation) error) error {
+		return errors.Join(change(&a.StoredAutomation), s.Store.AddAutomation(ctx, a.StoredAutomation))
+	})
+}
+
+// Update replaces what the user said of an automation. A stint under way goes on as it began.
+func (s *Service) Update(ctx context.Context, id string, d Draft) (Automation, error) {
+	a, err := s.record(ctx, id)
+	if err != nil {
+		return Automation{}, err
+	}
+	return s.save(ctx, a, d, "changed", func(change func(*store.StoredAutomation) error) error {
+		return s.Store.UpdateAutomation(ctx, id, change)
+	})
+}
+
+func (s *Service) save(ctx context.Context, old record, d Draft, verb string, write func(func(*store.StoredAutomation) error) error) (none Automation, _ error) {
+	if err := s.checkDraft(ctx, &d); err != nil {
+		return none, err
+	}
+	grants, err := s.parseGrants(d, old)
+	if err != nil {
+		return none, err
+	}
+	secret := ""
+	if d.Trigger.Kind == Webhook && d.Trigger.Auth != old.Trigger.Auth {
+		if secret, err = s.newSecret(ctx, old.ID, d.Trigger); err != nil {
+			return none, err
+		}
+	}
+	definition, _ := json.Marshal(d.Definition) // checked numbers and strings always encode
+	err = write(func(a *store.StoredAutomation) error {
+		a.Name, a.Definition, a.Grants, a.Approval = d.Name, definition, grants, string(d.Approval)
+		if !reflect.DeepEqual(d.Trigger, old.Trigger) || d.Workspace != old.Workspace {
+			a.Armed, a.Cursor = s.Now(), ""
+		}
+		if secret != "" || d.Trigger.Kind != Webhook {
+			a.SecretHash = secretHash(secret)
+		}
+		return nil
+	})
+	if err != nil {
+		return none, errors.Join(err, s.dropSecret(ctx, old.ID, old.Trigger))
+	}
+	saved, err := s.changed(ctx, old.ID, s.dropSecret(ctx, old.ID, d.Trigger),
+		fmt.Sprintf("%s: %s, approval mode %s, grants [%s]", verb, d.Trigger, d.Approval, strings.Join(ruleTexts(grants), ", ")))
+	saved.Secret = secret
+	return saved, err
+}
+
+// changed notes a change in the audit trail and returns its result, unless making it gave an error.
+func (s *Service) changed(ctx context.Context, id string, err error, what string) (Automation, error) {
+	if err != nil {
+		return Automation{}, err
+	}
+	defer s.stir()
+	a, err := s.record(ctx, id)
+	if err != nil {
+		return Automation{}, err
+	}
+	described, err := s.describe(ctx, a)
+	return described, errors.Join(err, s.audit(ctx, a, what))
+}
+
+func (s *Service) audit(ctx context.Context, a record, what string) error {
+	return s.Store.Note(ctx, &event.Configured{Workspace: a.Workspace, Automation: a.ID, Change: fmt.Sprintf("“%s” %s", a.Name, what)})
+}
+
+func pausedByUser() *store.AutomationPause {
+	return &store.AutomationPause{Code: "user", Reason: "you paused it"}
+}
+
+// Pause makes an automation's trigger count for nothing. A run under way goes on.
+func (s *Service) Pause(ctx context.Context, id string) (Automation, error) {
+	return s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
+		a.Paused = pausedByUser()
+		return nil
+	}), "paused")
+}
+
+// Resume makes the trigger count again, from now: nothing is caught up.
+func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
+	a, err := s.record(ctx, id)
+	if err == nil {
+		err = s.check(ctx, &a.Definition)
+	}
+	if err != nil {
+		return Automation{}, err
+	}
+	return s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
+		if a.Paused != nil {
+			a.Paused, a.Failures, a.Armed, a.Cursor = nil, 0, s.Now(), ""
+		}
+		return nil
+	}), "resumed")
+}
+
+// Delete forgets an automation with its history, unless it is running. Its transcripts and goals stay.
+func (s *Service) Delete(ctx context.Context, id string) error {
+	a, err := s.record(ctx, id)
+	if err != nil {
+		return err
+	}
+	lock, err := s.take(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	defer s.stir()
+	if err := s.closeAll(ctx, id, stoppedByUser(), store.RunQueued, store.RunParked); err != nil {
+		return err
+	}
+	if err := s.Store.DeleteAutomation(ctx, id); err != nil {
+		return err
+	}
+	return errors.Join(s.dropSecret(ctx, id, Trigger{}), s.audit(ctx, a, "deleted"))
+}
+
+func (a record) approval() policy.Approval {
+	if a.Approval == "" {
+		return policy.ApproveAsk
+	}
+	return policy.Approval(a.Approval)
+}

@@ -1,0 +1,180 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/automation/notify"
+	"ambit/internal/endpoint"
+	"ambit/internal/goal"
+	"ambit/internal/redact"
+	"ambit/internal/store"
+	"ambit/internal/vault"
+)
+
+const (
+	// maxFailures in a row pause an automation.
+	maxFailures = 3
+	// keptAnswer is how many bytes of its last reply a run's record holds, and keptPaths how many changed files.
+	keptAnswer = 500
+	keptPaths  = 1000
+)
+
+// The codes of runs that are acted on.
+const (
+	codeDayBudget    = "day_budget"
+	codeVaultLocked  = "vault_locked"
+	codeUnauthorized = "unauthorized"
+	codeTakenOver    = "taken_over"
+)
+
+// verdict is a run's state, with the reason for it.
+type verdict struct {
+	state        store.RunState
+	code, reason string
+}
+
+func (v verdict) apply(run *store.AutomationRun) {
+	run.State, run.Code, run.Reason = v.state, v.code, v.reason
+}
+
+func parked() verdict {
+	return verdict{store.RunParked, "approval", "it needs something that it has no grant for"}
+}
+
+func stoppedByUser() verdict { return verdict{store.RunStopped, "stopped", "you stopped it"} }
+
+func takenOver() verdict {
+	return verdict{store.RunStopped, codeTakenOver, "you took it over, or deleted its conversation"}
+}
+
+func failure(err error) verdict {
+	code := "error"
+	switch {
+	case errors.Is(err, vault.ErrLocked):
+		code = codeVaultLocked
+	case errors.Is(err, ErrUntrusted) || errors.Is(err, goal.ErrUntrusted):
+		code = "untrusted"
+	case errors.Is(err, errNoPrice):
+		code = "no_price"
+	case errors.As(err, new(Invalid)) || errors.As(err, new(goal.Invalid)) || errors.As(err, new(endpoint.ChoiceError)):
+		code = "invalid"
+	}
+	return verdict{store.RunFailed, code, err.Error()}
+}
+
+// settle records the end of a stint, also when Ambit is shutting down.
+func (st *stint) settle(ctx context.Context, judge func(account) verdict) error {
+	ctx = context.WithoutCancel(ctx)
+	did, err := st.account(ctx, st.run)
+	if err != nil {
+		return err
+	}
+	v := judge(did)
+	if v.state == store.RunFinished && did.end != nil && len(did.end.Denied) > 0 && st.run.Cause != Trial {
+		v.reason = "it went on without: " + did.end.Denied[0].Subject // a subagent cannot park
+	}
+	if st.given != nil && v.state == store.RunFailed && did.first.IsZero() {
+		v.state = store.RunParked // it could not even start, so its question still stands
+	}
+	question, seq := did.question, did.questionSeq
+	if v.state == store.RunParked && question == nil {
+		if question, seq, err = st.lastQuestion(ctx, st.run.ID); err != nil {
+			v = failure(err)
+		}
+	}
+	if v.state == store.RunParked && did.question != nil && st.given != nil {
+		if before, err := st.question(ctx, st.run); err == nil && before.Calls[0] == question.Calls[0] {
+			v.code, v.reason = "stale", "what it would do has changed since you were asked, so nothing was done; look again"
+		}
+	}
+	_, missing := st.Store.ConversationByID(ctx, st.run.ID)
+	paused := false
+	run, err := st.Store.UpdateRun(ctx, st.run.ID, func(run *store.AutomationRun, a *store.StoredAutomation) error {
+		if run.Work.Stop && v.state.Open() {
+			v = stoppedByUser()
+		}
+		v.apply(run)
+		did.addTo(run)
+		if run.Ended, run.Work.Question = st.Now(), seq; missing != nil && !v.state.Open() {
+			run.Conversation, run.Goal = "", ""
+		}
+		paused = count(*run, a)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	defer st.stir()
+	err = st.concluded(ctx, run)
+	kinds := slices.Concat(notices(st.a, run), did.troubles)
+	if paused {
+		kinds, err = []notify.Kind{notify.Paused}, errors.Join(err, st.audit(ctx, st.a, fmt.Sprintf("paused after %d failures in a row", maxFailures)))
+	}
+	for _, kind := range kinds {
+		err = errors.Join(err, st.notify(ctx, kind, st.a, run.ID))
+	}
+	return err
+}
+
+func (did account) addTo(run *store.AutomationRun) {
+	run.Spent = run.Spent.Add(did.spent)
+	run.DurationMS += max(did.last.Sub(did.first).Milliseconds(), 0)
+	if answer := redact.New(nil).Mask(did.answer); answer != "" {
+		run.Answer = strings.ToValidUTF8(answer[:min(len(answer), keptAnswer)], "")
+	}
+	work := &run.Work
+	work.Changed = append(work.Changed, did.changed...)
+	// A goal's checks write unseen, and a crash leaves no list.
+	if work.Blind = work.Blind || did.blind || run.Goal != "" || did.end == nil && !did.first.IsZero() || len(work.Changed) > keptPaths; work.Blind {
+		work.Changed = nil
+	}
+}
+
+// count keeps the number of failures in a row, and reports whether that has paused the automation.
+// A locked vault and a spent day are no fault of the automation's, cost nothing, and pass.
+func count(run store.AutomationRun, a *store.StoredAutomation) (paused bool) {
+	failed := run.State == store.RunFailed || run.State == store.RunLimited
+	switch {
+	case run.Cause == Trial || run.Code == codeVaultLocked || run.Code == codeDayBudget:
+	case run.State == store.RunFinished:
+		a.Failures = 0
+	case failed:
+		if a.Failures++; a.Failures >= maxFailures && a.Paused == nil {
+			a.Paused = &store.AutomationPause{Code: "failures", Reason: fmt.Sprintf("%d runs in a row did not finish. The last: %s", a.Failures, run.Reason)}
+			return true
+		}
+	}
+	return false
+}
+
+// close ends a run that nobody is working on, or gives errOvertaken if its state has changed since it was read.
+func (s *Service) close(ctx context.Context, seen store.AutomationRun, v verdict) error {
+	run, err := s.Store.UpdateRun(ctx, seen.ID, func(run *store.AutomationRun, _ *store.StoredAutomation) error {
+		if run.State != seen.State {
+			return errOvertaken
+		}
+		v.apply(run)
+		return nil
+	})
+	if err != nil || run.Started.IsZero() {
+		return err
+	}
+	return s.concluded(ctx, run)
+}
+
+// concluded puts a run's new state into the audit trail, without its reason, which may be content.
+func (s *Service) concluded(ctx context.Context, run store.AutomationRun) error {
+	a, err := s.record(ctx, run.Automation)
+	if err != nil {
+		return err
+	}
+	what := fmt.Sprintf("run %s (%s) %s", run.ID, run.Cause, strings.TrimSuffix(string(run.State)+": "+run.Code, ": "))
+	if what += fmt.Sprintf(", %d tokens", run.Spent.Tokens); run.Spent.Cost > 0 {
+		what += fmt.Sprintf(", $%.4f", run.Spent.Cost)
+	}
+	return errors.Join(s.audit(ctx, a, what), s.abandon(ctx, run))
+}

@@ -1,0 +1,129 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"ambit/internal/store"
+)
+
+// take makes the caller the one who works on an automation, or gives ErrBusy.
+// A run that it finds running has died with its process, and is settled.
+func (s *Service) take(ctx context.Context, id string) (io.Closer, error) {
+	lock := lockIn(s.Home, id)
+	if free, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !free {
+		return nil, ErrBusy
+	}
+	dead, err := s.runs(ctx, id, store.RunRunning)
+	for _, run := range dead {
+		err = errors.Join(err, s.recover(ctx, run))
+	}
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+// dispatch starts a worker for each automation that has work and none.
+func (s *Service) dispatch(ctx context.Context) error {
+	open, err := s.runs(ctx, "", store.RunQueued, store.RunRunning)
+	seen := map[string]bool{}
+	for _, run := range slices.Backward(open) {
+		if seen[run.Automation] {
+			continue
+		}
+		seen[run.Automation] = true
+		lock, takeErr := s.take(ctx, run.Automation)
+		if takeErr != nil {
+			if !errors.Is(takeErr, ErrBusy) {
+				err = errors.Join(err, takeErr)
+			}
+			continue
+		}
+		if !s.workers.TryGo(func() error {
+			err := errors.Join(s.workOff(ctx, run.Automation), lock.Close())
+			if report(ctx, err); err == nil {
+				s.stir()
+			}
+			return nil
+		}) {
+			lock.Close()
+		}
+	}
+	return err
+}
+
+// workOff does an automation's queued runs, the oldest first. The caller has taken it.
+func (s *Service) workOff(ctx context.Context, id string) error {
+	for ctx.Err() == nil {
+		queued, err := s.runs(ctx, id, store.RunQueued)
+		if err != nil || len(queued) == 0 {
+			return err
+		}
+		if err := s.perform(ctx, queued[len(queued)-1]); err != nil && !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Await returns a run once it has ended or parked. If nothing serves the
+// automations, it does the work itself. If ctx ends first, the run is stopped.
+func (s *Service) Await(ctx context.Context, id string) (store.AutomationRun, error) {
+	defer s.wait()
+	lasting := context.WithoutCancel(ctx)
+	for {
+		run, err := s.Store.AutomationRun(lasting, id)
+		switch {
+		case err != nil || run.State != store.RunQueued && run.State != store.RunRunning:
+			return run, errors.Join(err, ctx.Err())
+		case ctx.Err() != nil:
+			return run, errors.Join(ctx.Err(), s.Stop(lasting, id))
+		case !Served(s.Home):
+			lock, err := s.take(ctx, run.Automation)
+			if err == nil {
+				err = errors.Join(s.workOff(ctx, run.Automation), lock.Close())
+			}
+			if err == nil {
+				continue
+			} else if !errors.Is(err, ErrBusy) && ctx.Err() == nil {
+				return run, err
+			}
+		}
+		rest(ctx)
+	}
+}
+
+// Stop ends a run. One that is running is asked to stop, in whichever process has it.
+func (s *Service) Stop(ctx context.Context, id string) error {
+	defer s.stir()
+	for {
+		run, err := s.Store.UpdateRun(ctx, id, func(run *store.AutomationRun, _ *store.StoredAutomation) error {
+			if run.Work.Stop = true; !run.State.Open() {
+				return ErrEnded
+			}
+			return nil
+		})
+		if err != nil || run.State == store.RunRunning {
+			return err
+		}
+		if err := s.close(ctx, run, stoppedByUser()); !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+}
+
+// closeAll ends an automation's runs that are in those states, which running is not among.
+func (s *Service) closeAll(ctx context.Context, id string, v verdict, states ...store.RunState) error {
+	runs, err := s.runs(ctx, id, states...)
+	for _, run := range runs {
+		if closeErr := s.close(ctx, run, v); !errors.Is(closeErr, errOvertaken) {
+			err = errors.Join(err, closeErr)
+		}
+	}
+	return err
+}

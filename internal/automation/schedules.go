@@ -1,0 +1,84 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"ambit/internal/automation/schedule"
+	"ambit/internal/store"
+)
+
+// schedule returns nil unless the trigger is a schedule that can be used.
+func (d Definition) schedule() *schedule.Schedule {
+	if d.Trigger.Schedule == nil {
+		return nil
+	}
+	timetable, _ := schedule.Parse(*d.Trigger.Schedule) // a bad one is refused when it is saved or resumed
+	return timetable
+}
+
+// scheduledUpTo is the time up to which the schedule has been dealt with. It never goes back with the clock.
+func (a record) scheduledUpTo() time.Time {
+	cursor, _ := time.Parse(time.RFC3339, a.Cursor) // zero before the first occurrence
+	return later(a.Armed, cursor)
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// keepSchedule claims what has become due: one entry for all the times that were missed, and one run.
+func (s *Service) keepSchedule(ctx context.Context, a record) (err error) {
+	timetable, now := a.schedule(), s.Now()
+	if timetable == nil || a.Paused != nil {
+		return nil
+	}
+	backlog := timetable.Due(a.scheduledUpTo(), now)
+	if backlog.Missed > 0 {
+		run, upTo := s.newRun(a, Schedule, fmt.Sprint("missed ", backlog.FirstMissed.Unix())), now
+		if !backlog.Run.At.IsZero() {
+			upTo = backlog.Run.At.Add(-time.Second)
+		}
+		run.Due, run.Missed = backlog.FirstMissed, backlog.Missed
+		verdict{store.RunMissed, "not_running", "Ambit was not running, or the machine was asleep"}.apply(&run)
+		err = s.claimDue(ctx, &a, run, upTo)
+	}
+	if due := backlog.Run; err == nil && !due.At.IsZero() {
+		run := s.newRun(a, Schedule, fmt.Sprint("due ", due.At.Unix()))
+		run.Due, run.Late, run.Shifted = due.At, backlog.Late, due.Shifted
+		err = s.claimDue(ctx, &a, run, due.At)
+	}
+	if errors.Is(err, errOvertaken) || errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+var errOvertaken = errors.New("somebody else has changed it meanwhile")
+
+// claimDue adds a run and moves the cursor in one transaction, if the automation is still as it was read.
+func (s *Service) claimDue(ctx context.Context, a *record, run store.AutomationRun, upTo time.Time) error {
+	advance := func(now *store.StoredAutomation) error {
+		if now.Cursor != a.Cursor || !now.Armed.Equal(a.Armed) || now.Paused != nil {
+			return errOvertaken
+		}
+		now.Cursor = upTo.UTC().Format(time.RFC3339)
+		a.Cursor = now.Cursor
+		return nil
+	}
+	err := s.Store.ClaimRun(ctx, &run, time.Time{}, func(now *store.StoredAutomation, load store.RunLoad) error {
+		if run.State == store.RunQueued && load.Waiting > 0 {
+			verdict{store.RunSkipped, "overlap", "the run before it was still under way"}.apply(&run)
+		}
+		return advance(now)
+	})
+	if errors.Is(err, store.ErrClaimed) { // by another process, or before the clock was set back
+		return s.Store.UpdateAutomation(ctx, a.ID, advance)
+	}
+	return err
+}

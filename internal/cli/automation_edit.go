@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ambit/internal/automation"
+	"ambit/internal/automation/schedule"
+	"ambit/internal/automation/watch"
+	"ambit/internal/automation/webhook"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+)
+
+func (a *app) automationEditCommands() []*cobra.Command {
+	grant := a.onAutomation("grant NAME RULE...", "Let it do something unasked", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
+		found.Grants = append(found.Grants, rules...)
+		return a.showSaved(s.Update(ctx, found.ID, found.Draft))
+	})
+	grant.Long = "Let an automation do something unasked. Quote each rule as one argument:\n\n" + policy.RuleForms
+	revoke := a.onAutomation("revoke NAME RULE...", "Take grants back", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
+		return a.showSaved(s.Revoke(ctx, found.ID, rules))
+	})
+	templates := a.command("templates", "List the drafts that add --template starts from", cobra.NoArgs, func(context.Context, []string) error {
+		var rows [][]string
+		for _, template := range automation.Templates() {
+			rows = append(rows, []string{template.ID, template.Description})
+		}
+		a.table("", []string{"TEMPLATE", "WHAT IT DOES"}, rows)
+		return nil
+	})
+	return []*cobra.Command{a.addAutomationCommand(), a.editAutomationCommand(), grant, revoke, templates}
+}
+
+func (a *app) addAutomationCommand() *cobra.Command {
+	var (
+		o        draftOptions
+		template string
+		paused   bool
+	)
+	command := a.command("add [flags] NAME [INSTRUCTION]", "Make an automation", cobra.MinimumNArgs(1), a.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+		draft := automation.Draft{Definition: automation.Definition{Trigger: automation.Trigger{Kind: automation.Manual}}}
+		if templates := automation.Templates(); template != "" {
+			i := slices.IndexFunc(templates, func(t automation.Template) bool { return t.ID == template })
+			if i < 0 {
+				return usageError("there is no template %q; `ambit automation templates` lists them", template)
+			}
+			if draft = templates[i].Draft; templates[i].NeedsWorkspace && o.Workspace == "" {
+				return usageError("that template needs --workspace")
+			}
+		}
+		draft.Name = args[0]
+		if err := o.apply(&draft, args[1:]); err != nil {
+			return err
+		}
+		return a.showSaved(s.Create(ctx, draft, paused))
+	}))
+	command.Example = `  ambit automation add news "Summarise https://go.dev/blog/" --every week --on mon --at 09:00
+  ambit automation add docs "Keep docs/api.md true to the code" --workspace . --watch 'api/**' --grant edit:docs/api.md
+  ambit automation add nightly --template mend-tests --workspace . --check 'go test ./...'`
+	o.addFlags(command)
+	command.Flags().StringVar(&template, "template", "", "start from this `template`; see ambit automation templates")
+	command.Flags().BoolVar(&paused, "paused", false, "let its trigger count only once it is resumed")
+	return command
+}
+
+func (a *app) editAutomationCommand() *cobra.Command {
+	var o draftOptions
+	command := a.onAutomation("edit [flags] NAME [INSTRUCTION]", "Change what the flags name, and leave the rest", cobra.MinimumNArgs(1),
+		func(ctx context.Context, s *automation.Service, found automation.Automation, words []string) error {
+			found.Name = cmp.Or(o.Name, found.Name)
+			if err := o.apply(&found.Draft, words); err != nil {
+				return err
+			}
+			return a.showSaved(s.Update(ctx, found.ID, found.Draft))
+		})
+	o.addFlags(command)
+	command.Flags().StringVar(&o.Name, "name", "", "a new `name`")
+	return command
+}
+
+// draftOptions are the flags of add and edit. Only those that are given count.
+type draftOptions struct {
+	automation.Draft
+	flags                        *pflag.FlagSet
+	timetable                    schedule.Timetable
+	files                        watch.WatchedFiles
+	goal                         automation.AsGoal
+	asGoal, hook, signed, manual bool
+	quiet, maxTime               time.Duration
+}
+
+func (o *draftOptions) addFlags(command *cobra.Command) {
+	flags := command.Flags()
+	o.flags, flags.SortFlags = flags, false
+	flags.StringVar(&o.Workspace, "workspace", "", "the trusted `folder` to work in (default: none)")
+	flags.StringVar(&o.Model.Provider, "provider", "", "a saved provider's `name`, or a preset")
+	flags.StringVar(&o.Model.Model, "model", "", "the model's `name`")
+	flags.Var(oneOf[llm.Effort]{&o.Model.Effort, []llm.Effort{llm.EffortNone, llm.EffortLow, llm.EffortMedium, llm.EffortHigh}}, "effort", "how hard the model reasons")
+
+	flags.StringVar(&o.timetable.Every, "every", "", "run each minute, hour, day, weekday, week or month")
+	flags.IntVar(&o.timetable.Interval, "interval", 0, "with minute or hour: every so `many`")
+	flags.StringVar(&o.timetable.At, "at", "", "the `time` of day, as 09:00")
+	flags.StringSliceVar(&o.timetable.Weekdays, "on", nil, "with week: the `days`, as mon,thu")
+	flags.IntVar(&o.timetable.Day, "day", 0, "with month: the `day`, from 1 to 28")
+	flags.StringVar(&o.timetable.Cron, "cron", "", "run by a cron `line`")
+	flags.StringVar(&o.timetable.Zone, "zone", "", "the schedule's time `zone`, as Europe/Berlin (default: the machine's)")
+	flags.Var(oneOf[string]{&o.timetable.CatchUp, []string{"once", "skip"}}, "catch-up", "what follows when runs were missed (default: once)")
+	flags.StringArrayVar(&o.files.Patterns, "watch", nil, "run when files that match this `pattern` change (repeatable)")
+	flags.DurationVar(&o.quiet, "quiet", 0, "how long those must be left alone first (default: 2s)")
+	flags.BoolVar(&o.hook, "webhook", false, "run when a webhook is posted to, with its secret as the bearer token")
+	flags.BoolVar(&o.signed, "signed-webhook", false, "the same, with the body signed as GitHub does")
+	flags.BoolVar(&o.manual, "manual", false, "run only by hand")
+	command.MarkFlagsMutuallyExclusive("every", "cron", "watch", "webhook", "signed-webhook", "manual")
+
+	flags.BoolVar(&o.asGoal, "goal", false, "make each run a goal, with the instruction as its objective")
+	flags.StringArrayVar(&o.goal.Checks, "check", nil, "a `command` that must pass; implies --goal (repeatable)")
+	flags.BoolVar(&o.goal.Worktree, "worktree", false, "work in a Git worktree; implies --goal")
+
+	flags.StringArrayVar(&o.Grants, "grant", nil, "a `rule` for what it may do unasked; see ambit automation grant --help (repeatable)")
+	flags.Var(oneOf[policy.Approval]{&o.Approval, policy.Approvals()}, "approve", "also grant all file changes, or sandboxed commands too")
+	flags.IntVar(&o.PerRun.Tokens, "max-tokens", 0, "the budget of a run in `tokens` (default: 200,000)")
+	flags.Float64Var(&o.PerRun.Cost, "max-cost", 0, "the budget of a run in US `dollars`; see ambit price")
+	flags.DurationVar(&o.maxTime, "max-time", 0, "how long a run may work (default: 30m)")
+	flags.IntVar(&o.PerDay.Tokens, "day-tokens", 0, "the budget of a day in `tokens` (default: five runs' worth)")
+	flags.Float64Var(&o.PerDay.Cost, "day-cost", 0, "the budget of a day in US `dollars`")
+	flags.BoolVar(&o.NotifyFinished, "notify-finished", false, "also send a notice when a run goes well")
+}
+
+func (o *draftOptions) given(names ...string) bool {
+	return slices.ContainsFunc(names, o.flags.Changed)
+}
+
+// setIfGiven copies a flag's value into a draft.
+func setIfGiven[T any](o *draftOptions, flag string, field *T, value T) {
+	if o.given(flag) {
+		*field = value
+	}
+}
+
+func (o *draftOptions) apply(d *automation.Draft, instruction []string) error {
+	workspace, err := optionalFolder(o.Workspace)
+	if err != nil {
+		return err
+	}
+	if o.maxTime != 0 && o.maxTime < time.Second {
+		return usageError("--max-time must be at least a second")
+	}
+	d.Instruction, d.Grants = cmp.Or(strings.Join(instruction, " "), d.Instruction), append(d.Grants, o.Grants...)
+	setIfGiven(o, "workspace", &d.Workspace, workspace)
+	setIfGiven(o, "provider", &d.Model, o.Model)
+	setIfGiven(o, "model", &d.Model.Model, o.Model.Model)
+	setIfGiven(o, "effort", &d.Model.Effort, o.Model.Effort)
+	setIfGiven(o, "approve", &d.Approval, o.Approval)
+	setIfGiven(o, "max-tokens", &d.PerRun.Tokens, o.PerRun.Tokens)
+	setIfGiven(o, "max-cost", &d.PerRun.Cost, o.PerRun.Cost)
+	setIfGiven(o, "max-time", &d.PerRun.Seconds, int(o.maxTime.Seconds()))
+	setIfGiven(o, "day-tokens", &d.PerDay.Tokens, o.PerDay.Tokens)
+	setIfGiven(o, "day-cost", &d.PerDay.Cost, o.PerDay.Cost)
+	setIfGiven(o, "notify-finished", &d.NotifyFinished, o.NotifyFinished)
+	if o.asGoal || o.goal.Worktree || o.given("check") {
+		d.Goal = cmp.Or(d.Goal, &automation.AsGoal{})
+	} else if o.given("goal") {
+		d.Goal = nil
+	}
+	if d.Goal != nil {
+		setIfGiven(o, "check", &d.Goal.Checks, o.goal.Checks)
+		setIfGiven(o, "worktree", &d.Goal.Worktree, o.goal.Worktree)
+	}
+	return o.applyTrigger(&d.Trigger)
+}
+
+func (o *draftOptions) applyTrigger(t *automation.Trigger) error {
+	switch {
+	case o.given("every", "cron"):
+		before := cmp.Or(t.Schedule, &schedule.Timetable{})
+		*t = automation.Trigger{Kind: automation.Schedule, Schedule: &schedule.Timetable{Every: o.timetable.Every, Cron: o.timetable.Cron, Zone: before.Zone, CatchUp: before.CatchUp}}
+	case o.given("watch"):
+		o.files.QuietMS = cmp.Or(t.Files, &o.files).QuietMS
+		*t = automation.Trigger{Kind: automation.Files, Files: &o.files}
+	case o.hook:
+		*t = automation.Trigger{Kind: automation.Webhook, Auth: webhook.Bearer}
+	case o.signed:
+		*t = automation.Trigger{Kind: automation.Webhook, Auth: webhook.Signed}
+	case o.manual:
+		*t = automation.Trigger{Kind: automation.Manual}
+	}
+	if t.Schedule == nil && o.given("interval", "at", "on", "day", "zone", "catch-up") {
+		return usageError("--interval, --at, --on, --day, --zone and --catch-up go with --every or --cron")
+	} else if t.Files == nil && o.given("quiet") {
+		return usageError("--quiet goes with --watch")
+	}
+	if timetable := t.Schedule; timetable != nil {
+		setIfGiven(o, "interval", &timetable.Interval, o.timetable.Interval)
+		setIfGiven(o, "at", &timetable.At, o.timetable.At)
+		setIfGiven(o, "on", &timetable.Weekdays, o.timetable.Weekdays)
+		setIfGiven(o, "day", &timetable.Day, o.timetable.Day)
+		setIfGiven(o, "zone", &timetable.Zone, o.timetable.Zone)
+		setIfGiven(o, "catch-up", &timetable.CatchUp, o.timetable.CatchUp)
+	}
+	if t.Files != nil {
+		setIfGiven(o, "quiet", &t.Files.QuietMS, int(o.quiet.Milliseconds()))
+	}
+	return nil
+}

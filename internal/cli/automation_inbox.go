@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/automation"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/terminal"
+)
+
+// ticket names a question together with its effects, so that an answer cannot pass to a later one.
+func ticket(item automation.InboxItem) string {
+	return fmt.Sprintf("%s-%.12s", item.Run.ID, item.Question.Hash)
+}
+
+func (a *app) automationInboxCommands() []*cobra.Command {
+	inbox := a.command("inbox", "Show the actions that wait for your approval", cobra.NoArgs, a.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
+		items, err := s.Inbox(ctx)
+		if err == nil && len(items) == 0 {
+			a.err.Line("Nothing waits for approval.")
+		}
+		for _, item := range items {
+			showInboxItem(a.out, item)
+			a.out.Line(fmt.Sprintf("\n  ambit automation approve %s\n  ambit automation deny %[1]s [REASON]\n", ticket(item)))
+		}
+		return err
+	}))
+	var always bool
+	approve := a.command("approve TICKET", "Allow an action of the inbox, if it is still what was shown", cobra.ExactArgs(1), a.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+		return a.answerTicket(ctx, s, args[0], session.Answer{Choice: map[bool]session.Choice{true: session.Always, false: session.Yes}[always]})
+	}))
+	approve.Flags().BoolVar(&always, "always", false, "also grant it to the automation")
+	deny := a.command("deny TICKET [REASON]", "Refuse an action of the inbox; the run goes on without it", cobra.MinimumNArgs(1), a.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+		return a.answerTicket(ctx, s, args[0], session.Answer{Choice: session.No, Reason: strings.Join(args[1:], " ")})
+	}))
+	return []*cobra.Command{inbox, approve, deny}
+}
+
+func showInboxItem(screen *terminal.Screen, item automation.InboxItem) {
+	screen.Line(terminal.Name(fmt.Sprintf("“%s” waits since %s: %s", item.Name, item.Run.Ended.Local().Format(time.DateTime), item.Run.Reason)))
+	screen.Question(item.Question)
+}
+
+func findInInbox(ctx context.Context, s *automation.Service, is func(automation.InboxItem) bool) (automation.InboxItem, error) {
+	items, err := s.Inbox(ctx)
+	if i := slices.IndexFunc(items, is); i >= 0 {
+		return items[i], nil
+	} else if err == nil {
+		err = fmt.Errorf("%w; `ambit automation inbox` shows what is", session.ErrNoQuestion)
+	}
+	return automation.InboxItem{}, err
+}
+
+func (a *app) answerTicket(ctx context.Context, s *automation.Service, given string, answer session.Answer) error {
+	item, err := findInInbox(ctx, s, func(item automation.InboxItem) bool { return ticket(item) == strings.TrimSpace(given) })
+	if err != nil {
+		return err
+	}
+	answer.Hash = item.Question.Hash
+	run, err := s.Answer(ctx, item.Run.ID, answer)
+	if err != nil {
+		return err
+	}
+	return a.seeThrough(ctx, s, run)
+}
+
+// askAboutRun puts a parked run's question to the person at the terminal, who may leave it in the inbox.
+func (a *app) askAboutRun(ctx context.Context, s *automation.Service, run store.AutomationRun) (store.AutomationRun, error) {
+	item, err := findInInbox(ctx, s, func(item automation.InboxItem) bool { return item.Run.ID == run.ID })
+	if err != nil {
+		return run, err
+	}
+	showInboxItem(a.console.Screen, item)
+	prompt, words := "Allow? [y]es, [n]o and any reason, [l]ater", []string{"yes", "no", "later"}
+	if len(item.Question.Rules) > 0 {
+		prompt, words = prompt+", [a]lways", append(words, "always")
+	}
+	for {
+		word, rest, err := a.console.Choose(ctx, prompt+":", "", words...)
+		if err != nil || word == "later" {
+			return run, err
+		}
+		if word == "no" || rest == "" { // "a moment" is not "always"
+			return s.Answer(ctx, run.ID, session.Answer{Hash: item.Question.Hash, Choice: session.Choice(word), Reason: rest})
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/automation"
+	"ambit/internal/automation/notify"
+)
+
+func (a *app) automationNoticeCommands() []*cobra.Command {
+	var all bool
+	notices := a.command("notices", "List the new notices, and mark them as read", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		found, err := a.store.Notices(ctx, !all)
+		if err != nil {
+			return err
+		}
+		var rows [][]string
+		for _, notice := range found {
+			rows = append(rows, []string{notice.Time.Local().Format(time.DateTime), notice.Text, notice.Problem})
+		}
+		if a.table("There are no new notices.", []string{"WHEN", "NOTICE", "NOT SENT ON"}, rows); len(found) == 0 {
+			return nil
+		}
+		return a.store.ReadNotices(ctx, found[0].ID)
+	})
+	notices.Flags().BoolVar(&all, "all", false, "also list those that were read")
+	return []*cobra.Command{notices, a.notifyCommand()}
+}
+
+func (a *app) notifyCommand() *cobra.Command {
+	var (
+		desktop, test bool
+		address       string
+		command       *cobra.Command
+	)
+	command = a.command("notify", "Show or choose where notices go besides the app", cobra.NoArgs, a.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
+		channels, err := a.store.NoticeChannels(ctx)
+		if command.Flags().Changed("webhook") {
+			channels, err = s.Notifier.Choose(ctx, nil, &address)
+		}
+		if err == nil && command.Flags().Changed("desktop") {
+			channels, err = s.Notifier.Choose(ctx, &desktop, nil)
+		}
+		if errors.Is(err, notify.ErrAddress) {
+			return exitError{exitUsage, err}
+		} else if err != nil {
+			return err
+		}
+		a.out.Line("Desktop  " + map[bool]string{true: "on", false: "off"}[channels.Desktop])
+		if a.out.Line("Webhook  " + cmp.Or(channels.WebhookHost, "none")); test {
+			return s.Notifier.Test(ctx)
+		}
+		return nil
+	}))
+	command.Flags().BoolVar(&desktop, "desktop", false, "send them to the desktop (--desktop=false stops that)")
+	command.Flags().StringVar(&address, "webhook", "", "post them to this `URL`, such as Slack's or ntfy's, which the vault keeps (an empty one stops that)")
+	command.Flags().BoolVar(&test, "test", false, "send a test")
+	return command
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"ambit/internal/automation"
+	"ambit/internal/automation/schedule"
+	"ambit/internal/automation/webhook"
+	"ambit/internal/server/api"
+	"ambit/internal/store"
+	"ambit/internal/terminal"
+)
+
+const dueFormat = "Mon 2006-01-02 15:04 MST"
+
+func (a *app) listAutomations(ctx context.Context, s *automation.Service, _ []string) error {
+	all, err := s.List(ctx)
+	var rows [][]string
+	for _, each := range all {
+		next, last := "", ""
+		if each.Paused != nil {
+			next = "paused"
+		} else if each.Next != nil {
+			next = each.Next.At.Format(dueFormat)
+		}
+		if each.LastRun != nil {
+			last = string(each.LastRun.State)
+		}
+		rows = append(rows, []string{each.Name, each.Trigger.String(), next, last, spending(each.SpentToday.Tokens, each.SpentToday.Cost)})
+	}
+	a.table("There are no automations. `ambit automation add --help` says how to make one.", []string{"NAME", "TRIGGER", "NEXT", "LAST RUN", "TODAY"}, rows)
+	a.warnIfUnserved(all...)
+	return err
+}
+
+func (a *app) warnIfUnserved(all ...automation.Automation) {
+	for _, each := range all {
+		if each.Paused == nil && each.Trigger.Kind != automation.Manual && !automation.Served(a.home) {
+			a.out.Flush()
+			a.err.Line("Triggers count only while the workbench runs, and it does not now. `ambit service install` starts it at each login.")
+			return
+		}
+	}
+}
+
+// spending says an amount, or a budget, in which zero is left out.
+func spending(tokens int, cost float64) string {
+	switch {
+	case cost == 0:
+		return terminal.Count(tokens, "token")
+	case tokens == 0:
+		return fmt.Sprintf("$%.4g", cost)
+	}
+	return fmt.Sprintf("%s, $%.4g", terminal.Count(tokens, "token"), cost)
+}
+
+// showSaved shows the outcome of a change.
+func (a *app) showSaved(saved automation.Automation, err error) error {
+	if err == nil {
+		a.showAutomation(saved)
+		a.warnIfUnserved(saved)
+	}
+	return err
+}
+
+func (a *app) showAutomation(shown automation.Automation) {
+	field := func(name string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				a.out.Line(fmt.Sprintf("%-12s %s", name, terminal.Name(value)))
+				name = ""
+			}
+		}
+	}
+	field("Name", shown.Name)
+	field("Instruction", strings.Split(strings.ReplaceAll(shown.Instruction, "\r\n", "\n"), "\n")...)
+	if goal := shown.Goal; goal != nil {
+		field("Goal", map[bool]string{true: "in a worktree", false: "in the folder itself"}[goal.Worktree])
+		field("Checks", goal.Checks...)
+	}
+	field("Model", shown.Model.Model+" of "+shown.Model.Provider)
+	field("Workspace", shown.Workspace)
+	field("Trigger", shown.Trigger.String())
+	if shown.Paused != nil {
+		field("Paused", shown.Paused.Reason)
+	} else if shown.Next != nil {
+		field("Next", nextTimes(*shown.Trigger.Schedule, *shown.Next)...)
+	}
+	if shown.Trigger.Kind == automation.Webhook {
+		field("POST to", api.WebhookPath+shown.ID+" at the workbench's address",
+			map[string]string{webhook.Bearer: "with the header Authorization: Bearer SECRET", webhook.Signed: "signed with the secret in X-Hub-Signature-256"}[shown.Trigger.Auth])
+	}
+	if shown.Secret != "" {
+		field("Secret", shown.Secret, "It is shown only this once.")
+	}
+	field("Each run", spending(shown.PerRun.Tokens, shown.PerRun.Cost)+", "+(time.Duration(shown.PerRun.Seconds)*time.Second).String())
+	field("Each day", spending(shown.PerDay.Tokens, shown.PerDay.Cost)+"; spent today: "+spending(shown.SpentToday.Tokens, shown.SpentToday.Cost))
+	broad := map[string]string{"edits": "all file changes", "auto": "all file changes and sandboxed commands"}[string(shown.Approval)]
+	if len(shown.Grants) == 0 {
+		broad = cmp.Or(broad, "none, so anything but reading waits in the inbox")
+	}
+	field("Grants", append([]string{broad}, shown.Grants...)...)
+	if run := shown.LastRun; run != nil {
+		field("Last run", run.ID+" "+runOutcome(*run))
+	}
+}
+
+func nextTimes(timetable schedule.Timetable, next schedule.DueTime) (times []string) {
+	parsed, err := schedule.Parse(timetable)
+	if err != nil {
+		return nil
+	}
+	for _, due := range append([]schedule.DueTime{next}, parsed.Preview(next.At, 2)...) {
+		times = append(times, due.At.Format(dueFormat)+map[bool]string{true: " (as the clocks jump)"}[due.Shifted])
+	}
+	return times
+}
+
+func runOutcome(run store.AutomationRun) string {
+	state := string(run.State)
+	if run.Missed > 1 {
+		state += fmt.Sprintf(" %d times", run.Missed)
+	}
+	return strings.TrimSuffix(state+": "+run.Reason, ": ")
+}
+
+func (a *app) listAutomationRuns(ctx context.Context, id string, limit int) error {
+	runs, err := a.store.AutomationRuns(ctx, store.RunFilter{Automation: id, Limit: limit})
+	var rows [][]string
+	for _, run := range runs {
+		cause := run.Cause + map[bool]string{true: ", late"}[run.Late] + map[bool]string{true: ", shifted"}[run.Shifted]
+		when := run.Created
+		if !run.Due.IsZero() {
+			when = run.Due
+		}
+		rows = append(rows, []string{run.ID, when.Local().Format(time.DateTime), cause, spending(run.Spent.Tokens, run.Spent.Cost), runOutcome(run)})
+	}
+	a.table("It has not run yet.", []string{"RUN", "WHEN", "CAUSE", "SPENT", "OUTCOME"}, rows)
+	return err
+}

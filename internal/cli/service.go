@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/automation"
+	"ambit/internal/automation/service"
+	"ambit/internal/proc"
+	"ambit/internal/provider"
+	"ambit/internal/terminal"
+	"ambit/internal/vault"
+)
+
+func (a *app) serviceCommand() *cobra.Command {
+	managed := func(use, short string, run func(context.Context, service.Manager) error) *cobra.Command {
+		return a.command(use, short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+			manager, err := service.For(runtime.GOOS, a.environ)
+			if err != nil {
+				return err
+			}
+			return run(ctx, manager)
+		})
+	}
+	var (
+		o      serveOptions
+		unlock string
+	)
+	install := managed("install", "Start the workbench now, and at each login", func(ctx context.Context, manager service.Manager) error {
+		return a.installService(ctx, manager, o, cmp.Or(unlock, a.getenv("AMBIT_PASSPHRASE_COMMAND")))
+	})
+	o.addFlags(install)
+	_ = install.Flags().MarkHidden("no-open") // the flag was just added
+	install.Flags().StringVar(&unlock, "passphrase-command", "", "a `command` that prints the vault's passphrase, where there is no OS keyring (default: AMBIT_PASSPHRASE_COMMAND)")
+	parent := managed("service", "Keep the workbench running from login on, so that automations fire", a.serviceStatus)
+	parent.AddCommand(install, managed("status", "Say whether it is installed and running; exits 3 if it is not running", a.serviceStatus),
+		managed("uninstall", "Stop the service and remove it", func(ctx context.Context, manager service.Manager) error {
+			found, err := manager.Uninstall(ctx)
+			if err == nil {
+				a.out.Line(map[bool]string{true: "The service is stopped and removed.", false: "No service is installed."}[found])
+			}
+			return err
+		}))
+	return parent
+}
+
+func (a *app) installService(ctx context.Context, manager service.Manager, o serveOptions, unlock string) error {
+	argv, err := a.serviceArgv(o)
+	if err != nil {
+		return err
+	}
+	program := service.Program{Argv: argv, Env: append(a.variables("PATH", "LANG", "TZ"), "AMBIT_HOME="+a.home), Log: filepath.Join(a.home, "service.log")}
+	if unlock != "" {
+		program.Env = append(program.Env, "AMBIT_PASSPHRASE_COMMAND="+unlock)
+	}
+	fromManager := a.variables("HOME", "USER", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
+	warning, err := a.checkUnlocking(ctx, unlock, slices.Concat(program.Env, fromManager))
+	if err != nil {
+		return err
+	}
+	other := automation.Served(a.home) && !manager.Running(ctx)
+	if err := manager.Install(ctx, program); err != nil {
+		return err
+	}
+	a.out.Line(terminal.Name("Installed " + manager.File))
+	a.out.Line("The workbench now starts at each login, and `ambit` opens it. Its messages: " + manager.Logs)
+	a.out.Flush()
+	if other {
+		a.err.Line("A workbench is running already. The service takes over when that ends.")
+	}
+	if warning != "" {
+		a.err.Line(warning)
+	}
+	keyed := func(preset provider.Preset) bool { return a.providers.KeyVariable(preset.BaseURL) != "" }
+	if a.getenv("AMBIT_API_KEY") != "" || slices.ContainsFunc(a.providers.Presets(), keyed) {
+		a.err.Line("The service does not get the keys in your environment. Save those that it needs with `ambit provider add`.")
+	}
+	return nil
+}
+
+// serviceArgv prefers Ambit's name on the PATH, which outlasts an upgrade that moves the file itself.
+func (a *app) serviceArgv(o serveOptions) ([]string, error) {
+	if _, _, err := o.check(""); err != nil {
+		return nil, exitError{exitUsage, err}
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if named, err := proc.LookPath("ambit", "", a.environ); err == nil && filepath.IsAbs(named) {
+		first, err := os.Stat(named)
+		if second, _ := os.Stat(self); err == nil && os.SameFile(first, second) {
+			self = named
+		}
+	}
+	argv := []string{self, "serve"}
+	for _, flag := range []struct {
+		name, value string
+		path        bool
+	}{{"listen", o.listen, false}, {"proxy", o.proxy, false}, {"tls-cert", o.certificate, true}, {"tls-key", o.key, true}} {
+		if flag.value == "" {
+			continue
+		}
+		if flag.path {
+			if flag.value, err = filepath.Abs(flag.value); err != nil {
+				return nil, err
+			}
+		}
+		argv = append(argv, "--"+flag.name, flag.value)
+	}
+	return argv, nil
+}
+
+// variables returns those of the named ones that are set, as NAME=value.
+func (a *app) variables(names ...string) (env []string) {
+	for _, name := range names {
+		if value := a.getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// checkUnlocking tries the passphrase command as the service will run it, or else warns of a vault that will stay locked.
+func (a *app) checkUnlocking(ctx context.Context, line string, environ []string) (warning string, _ error) {
+	status, err := a.vault.Status(ctx)
+	if line == "" {
+		if err == nil && status.Exists && status.Protection == vault.ByPassphrase {
+			warning = "The vault needs a passphrase, so after each login, runs that need a key fail until you unlock it in the workbench.\n" +
+				"To have it unlocked for you: ambit service install --passphrase-command 'pass show ambit'"
+		}
+		return warning, nil
+	}
+	passphrase, err := vault.PassphraseFromCommand(ctx, line, environ)
+	if err == nil && len(status.Names) > 0 {
+		trial := vault.Open(vault.Config{Dir: a.home, Keyring: vault.SystemKeyring(), Passphrase: func(context.Context, bool) (string, error) { return passphrase, nil }})
+		if _, err = trial.Get(ctx, status.Names[0], ""); !errors.Is(err, vault.ErrLocked) {
+			err = nil
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("nothing was installed, since the passphrase command does not unlock the vault: %w", err)
+	}
+	return "", nil
+}
+
+func (a *app) serviceStatus(ctx context.Context, manager service.Manager) error {
+	switch {
+	case !manager.Installed():
+		a.out.Line("No service is installed. `ambit service install` starts the workbench at each login.")
+	case manager.Running(ctx):
+		a.out.Line(terminal.Name("The service is running: " + manager.File))
+		return nil
+	default:
+		a.out.Line(terminal.Name("The service is installed, but not running. Its messages: " + manager.Logs))
+	}
+	if automation.Served(a.home) {
+		a.out.Line("A workbench that was started by hand is running, so automations fire until it ends.")
+	}
+	return exitError{status: exitLimit}
+}

@@ -1,0 +1,42 @@
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/policy"
+	"ambit/internal/store"
+)
+
+// automation adds an automation, which comes paused. What it may do unasked needs consent.
+func (im *importer) automation(theirs store.AutomationRecord) (err error) {
+	// Written anew, the definition is as the store will give it back.
+	theirs.Definition, err = json.Marshal(theirs.Definition)
+	theirs.Approval = cmp.Or(theirs.Approval, string(policy.ApproveAsk))
+	unreadable := func(encoded string) bool { return policy.DecodeRule(encoded).Encode() != encoded }
+	if err != nil || !store.IsAutomationID(theirs.ID) || theirs.Name == "" || slices.ContainsFunc(theirs.Grants, unreadable) ||
+		!slices.Contains(policy.Approvals(), policy.Approval(theirs.Approval)) {
+		return bad("the automation %q cannot be read", theirs.Name)
+	}
+	added, err := im.in.Automation(theirs)
+	if added {
+		im.Automations++
+	}
+	if len(theirs.Grants) > 0 || theirs.Approval != string(policy.ApproveAsk) {
+		im.permits = append(im.permits, line{Automation: &theirs})
+	}
+	return err
+}
+
+func (im *importer) automationGrants(theirs store.AutomationRecord) error {
+	var definition struct{ Workspace string }
+	_ = json.Unmarshal(theirs.Definition, &definition) // one that cannot be read never runs
+	grants := []string{"approval mode " + theirs.Approval}
+	for _, encoded := range theirs.Grants {
+		grants = append(grants, describeRule(policy.DecodeRule(encoded)))
+	}
+	return im.listing("automation", definition.Workspace, fmt.Sprintf("“%s”: %s", theirs.Name, strings.Join(grants, ", ")))(im.in.AutomationGrants(theirs))
+}
