@@ -47,6 +47,8 @@ type Config struct {
 	Masker    *redact.Masker
 	// Marked, if set, reports whether the conversation holds outside content.
 	Marked func() bool
+	// Readable, if set, lists further folders that commands may read, less their sensitive files.
+	Readable func() []string
 }
 
 // Runner runs one conversation's commands. It is safe for concurrent use.
@@ -61,7 +63,7 @@ type Runner struct {
 // New returns a Runner. It does not take over the Sandbox: close that after the Runner.
 func New(config Config) *Runner {
 	r := &Runner{config: config, secrets: secrets{masker: config.Masker}}
-	r.addedSensitive = sync.OnceValue(func() []string { return findSensitive(config.Workspace.Added()) })
+	r.addedSensitive = sync.OnceValue(func() []string { return SensitiveUnder(config.Workspace.Added()) })
 	return r
 }
 

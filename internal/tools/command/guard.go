@@ -24,7 +24,11 @@ import (
 func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error) {
 	tree := e.checkpoint.Tree()
 	hidden, readable := r.sortSensitive(ctx, tree, e.profile.Values(sandbox.GrantFile))
-	hidden = append(hidden, r.addedSensitive()...)
+	opened := e.readable
+	if r.config.Readable != nil {
+		opened = slices.Concat(opened, r.config.Readable())
+	}
+	hidden = slices.Concat(hidden, r.addedSensitive(), findSensitive(opened))
 	if e.level != tool.SandboxFull {
 		readable = append(readable, hidden...)
 	}
@@ -33,7 +37,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 		return sandbox.Guard{}, nil
 	}
 
-	guard := sandbox.Guard{Hidden: hidden, GitWritable: e.gitWritable, ReadOnly: []string{r.absolute(".assistant"), r.absolute(".mcp.json")}}
+	guard := sandbox.Guard{Hidden: hidden, Opened: opened, GitWritable: e.gitWritable, ReadOnly: []string{r.absolute(".assistant"), r.absolute(".mcp.json")}}
 	for _, entry := range tree.Git {
 		guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 	}
@@ -62,7 +66,7 @@ func (r *Runner) sortSensitive(ctx context.Context, tree change.Tree, granted []
 		case slices.ContainsFunc(granted, opens) || r.tracked(ctx, entry):
 			readable = append(readable, abs)
 		case isEnvironment(abs):
-			for _, inner := range findSensitive([]string{abs}) {
+			for _, inner := range SensitiveUnder([]string{abs}) {
 				rel, _ := r.relative(inner)
 				sort(change.TreeEntry{Path: rel})
 			}

@@ -73,8 +73,8 @@ func (s *secrets) addVariables(environ []string, profile sandbox.Profile, whole 
 	}
 }
 
-// findSensitive lists the sensitive paths of folders that no checkpoint scans.
-func findSensitive(dirs []string) []string {
+// SensitiveUnder lists the sensitive paths of folders that no checkpoint scans.
+func SensitiveUnder(dirs []string) []string {
 	var found []string
 	for _, dir := range dirs {
 		walk(dir, func(path string, entry fs.DirEntry) bool {
