@@ -41,6 +41,15 @@ type Doer interface {
 	Do(*http.Request) (*http.Response, error)
 }
 
+// Standard wraps a Doer for a library that takes an http.Client. Redirects stay the Doer's affair.
+func Standard(doer Doer) *http.Client {
+	return &http.Client{Transport: doerTransport{doer}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+type doerTransport struct{ Doer }
+
+func (d doerTransport) RoundTrip(request *http.Request) (*http.Response, error) { return d.Do(request) }
+
 // Config sets up a Client. Every field is optional.
 type Config struct {
 	// Audit is called once for each request, when its response's body is closed

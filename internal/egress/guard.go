@@ -24,6 +24,9 @@ var ErrTooLarge = errors.New("the response is over the size limit")
 type Guard struct {
 	// Typed is a URL that the user typed. Its origin, and no other, may be on a private address.
 	Typed string
+	// NamedBy is the URL of a service that the user set up, and that named the URLs to be requested.
+	// If it is on a private address, they may be on any.
+	NamedBy string
 	// MaxBytes bounds the body after decompression.
 	MaxBytes int64
 	// Timeout bounds everything from the lookup to the body's last byte.
@@ -42,6 +45,9 @@ func (c *Client) Guarded(purpose string, guard Guard) Doer {
 	hops := &guardedTransport{client: c, maxBytes: cmp.Or(guard.MaxBytes, DefaultMaxBytes)}
 	if typed, err := url.Parse(guard.Typed); err == nil {
 		hops.typed = *typed
+	}
+	if service, err := url.Parse(guard.NamedBy); err == nil {
+		hops.namedBy = service.Hostname()
 	}
 	client := &http.Client{Transport: &auditor{hops, purpose, c.config.Audit}, CheckRedirect: followWithinHost}
 	return timed{client, cmp.Or(guard.Timeout, DefaultTimeout)}
@@ -94,13 +100,14 @@ func followWithinHost(next *http.Request, via []*http.Request) error {
 type guardedTransport struct {
 	client   *Client
 	typed    url.URL
+	namedBy  string
 	maxBytes int64
 }
 
 func (g *guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	transport := g.client.transport()
 	transport.DisableKeepAlives = true
-	if !sameOrigin(request.URL, &g.typed) {
+	if !sameOrigin(request.URL, &g.typed) && !g.namedFromWithin(request.Context()) {
 		if err := g.confine(transport, request); err != nil {
 			if request.Body != nil {
 				request.Body.Close()
@@ -114,6 +121,14 @@ func (g *guardedTransport) RoundTrip(request *http.Request) (*http.Response, err
 	}
 	response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, g.maxBytes)}
 	return response, nil
+}
+
+func (g *guardedTransport) namedFromWithin(ctx context.Context) bool {
+	name, err := normalName(g.namedBy)
+	if err == nil {
+		_, err = g.client.publicAddresses(ctx, name)
+	}
+	return errors.Is(err, ErrPrivate)
 }
 
 // confine keeps transport, which will carry request alone, from private addresses.

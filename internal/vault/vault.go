@@ -101,6 +101,13 @@ func (v *Vault) Get(ctx context.Context, name, origin string) (string, error) {
 	return string(found.Secret), nil
 }
 
+// Has says whether a secret is saved. It needs no unlocking.
+func (v *Vault) Has(name string) bool {
+	stored, _ := v.read() // a vault that cannot be read gives nothing
+	_, ok := stored.Secrets[name]
+	return ok
+}
+
 // Set saves a secret for an origin, replacing any of that name. The first call creates the vault.
 func (v *Vault) Set(ctx context.Context, name, origin, secret string) error {
 	// Unlocking can wait on a person, so it is done before other writers are kept out.

@@ -1,0 +1,161 @@
+// Package oauth is the part of signing in that is the same for every service.
+//
+// A Redirect receives the browser at the end of a sign-in: on a loopback port
+// or, where the browser is on another machine, as a pasted URL. A Keeper holds
+// the resulting Grant in the vault and hands out its access token.
+//
+// Refresh tokens may be single-use. So one process at a time refreshes a grant,
+// a refresh that has begun is not cancelled, and a new token is saved before
+// anybody gets it.
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"ambit/internal/egress"
+	"ambit/internal/vault"
+)
+
+const (
+	refreshTimeout = 30 * time.Second
+	lockPoll       = 10 * time.Millisecond
+)
+
+// ErrSignIn says that there is no token to be had until the user signs in.
+var ErrSignIn = errors.New("a sign-in is needed")
+
+// Grant is what a sign-in yields: a token, and all that refreshing it takes.
+type Grant struct {
+	Client oauth2.Config `json:"client"`
+	// Resource, if set, is the service that the token is for (RFC 8707).
+	Resource string       `json:"resource,omitempty"`
+	Token    oauth2.Token `json:"token"`
+}
+
+// Secrets lists what must be masked.
+func (g Grant) Secrets() []string {
+	return []string{g.Token.AccessToken, g.Token.RefreshToken, g.Client.ClientSecret}
+}
+
+// Keeper holds one grant. Any number of them, in any process, may stand for the same.
+type Keeper struct {
+	Vault *vault.Vault
+	// Name is the grant's name in the vault, and Origin what it may be used for.
+	Name, Origin string
+	// Locks is a folder for lock files.
+	Locks string
+	HTTP  egress.Doer
+}
+
+// Load returns the grant as it is saved, or ErrSignIn.
+func (k Keeper) Load(ctx context.Context) (grant Grant, _ error) {
+	text, err := k.Vault.Get(ctx, k.Name, k.Origin)
+	if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
+		return grant, ErrSignIn
+	} else if err != nil {
+		return grant, err
+	}
+	return grant, json.Unmarshal([]byte(text), &grant)
+}
+
+// Save replaces the grant.
+func (k Keeper) Save(ctx context.Context, grant Grant) error {
+	return k.alone(ctx, func() error { return k.write(ctx, grant) })
+}
+
+// Forget deletes the grant. A refresh under way cannot bring it back.
+func (k Keeper) Forget(ctx context.Context) error {
+	if !k.Vault.Has(k.Name) {
+		return nil
+	}
+	return k.alone(ctx, func() error { return k.Vault.Delete(ctx, k.Name) })
+}
+
+// Fresh returns the grant with an access token that has not expired and is not
+// refused, which is one that the service has just turned down, or empty.
+func (k Keeper) Fresh(ctx context.Context, refused string) (Grant, error) {
+	grant, err := k.Load(ctx)
+	if err != nil || grant.Token.Valid() && grant.Token.AccessToken != refused {
+		return grant, err
+	}
+	stale := grant.Token.AccessToken
+	err = k.alone(ctx, func() error {
+		// Whoever had the lock before may have done it.
+		if grant, err = k.Load(ctx); err != nil || grant.Token.AccessToken != stale {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTimeout)
+		defer cancel()
+		return k.refresh(ctx, &grant)
+	})
+	if err != nil {
+		return Grant{}, err
+	}
+	return grant, nil
+}
+
+func (k Keeper) refresh(ctx context.Context, grant *Grant) error {
+	if grant.Token.RefreshToken == "" {
+		return ErrSignIn
+	}
+	// Only this of the library's requests can carry the resource.
+	request := clientcredentials.Config{
+		ClientID: grant.Client.ClientID, ClientSecret: grant.Client.ClientSecret,
+		TokenURL: grant.Client.Endpoint.TokenURL, AuthStyle: grant.Client.Endpoint.AuthStyle,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {grant.Token.RefreshToken}},
+	}
+	if grant.Resource != "" {
+		request.EndpointParams.Set("resource", grant.Resource)
+	}
+	if request.ClientSecret == "" {
+		request.AuthStyle = oauth2.AuthStyleInParams
+	}
+	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, egress.Standard(k.HTTP)))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		if status := refusal.Response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
+			return fmt.Errorf("the sign-in could not be renewed: the service answered %d", status)
+		}
+		return ErrSignIn
+	} else if err != nil {
+		return fmt.Errorf("the sign-in could not be renewed: %s", egress.Cause(err))
+	}
+	token.RefreshToken = cmp.Or(token.RefreshToken, grant.Token.RefreshToken)
+	grant.Token = *token
+	return k.write(ctx, *grant)
+}
+
+func (k Keeper) write(ctx context.Context, grant Grant) error {
+	encoded, err := json.Marshal(grant)
+	if err != nil {
+		return err
+	}
+	return k.Vault.Set(ctx, k.Name, k.Origin, string(encoded))
+}
+
+// alone runs work while no other Keeper of this grant does.
+func (k Keeper) alone(ctx context.Context, work func() error) error {
+	if err := os.MkdirAll(k.Locks, 0o700); err != nil {
+		return err
+	}
+	sum := sha256.Sum256([]byte(k.Name))
+	lock := flock.New(filepath.Join(k.Locks, fmt.Sprintf("grant-%x.lock", sum[:8])), flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return fmt.Errorf("waiting for another renewal of the sign-in: %w", err)
+	}
+	defer lock.Close()
+	return work()
+}

@@ -1,0 +1,109 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const callbackPath = "/callback"
+
+// ErrForeign says that a URL is not the answer to the sign-in under way, which goes on waiting.
+var ErrForeign = errors.New("that is not the address at which this sign-in ended. Copy the whole address from the browser, also if its page failed to load")
+
+// Answer is what the service sent back through the browser.
+type Answer struct{ Code, State, Issuer string }
+
+// Redirect is where the browser is sent at the end of one sign-in.
+type Redirect struct {
+	// URL is the redirect URL to give the service.
+	URL     string
+	server  *http.Server
+	state   atomic.Pointer[string]
+	answers chan url.Values
+}
+
+// Listen opens a loopback port: any that is free if port is zero. A fixed port
+// goes by the name localhost, which is how services have it registered.
+func Listen(port int) (*Redirect, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return nil, fmt.Errorf("cannot wait for the browser: %w", err)
+	}
+	host := listener.Addr().String()
+	if port != 0 {
+		host = "localhost:" + strconv.Itoa(port)
+	}
+	r := &Redirect{URL: "http://" + host + callbackPath, answers: make(chan url.Values, 1)}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+callbackPath, r.receive)
+	r.server = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go r.server.Serve(listener) //nolint:errcheck // it ends with Close, and a pasted URL works without it
+	return r, nil
+}
+
+func (r *Redirect) receive(w http.ResponseWriter, request *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("Cache-Control", "no-store")
+	if r.Paste(request.URL.String()) != nil {
+		http.Error(w, "This is not the sign-in that Ambit is waiting for.", http.StatusBadRequest)
+		return
+	}
+	fmt.Fprintln(w, "Ambit has the answer. You can close this tab.")
+}
+
+// Await calls show, which sends the user to link, and waits for the answer that has link's state.
+func (r *Redirect) Await(ctx context.Context, link string, show func()) (Answer, error) {
+	parsed, err := url.Parse(link)
+	// The link goes to whatever opens URLs, which would start a program for another scheme.
+	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" {
+		return Answer{}, errors.New("the service's sign-in page is not a web address")
+	}
+	r.state.Store(new(parsed.Query().Get("state")))
+	show()
+	select {
+	case <-ctx.Done():
+		return Answer{}, context.Cause(ctx)
+	case query := <-r.answers:
+		if query.Has("error") {
+			return Answer{}, fmt.Errorf("the service refused: %.200q", cmp.Or(query.Get("error_description"), query.Get("error")))
+		}
+		return Answer{Code: query.Get("code"), State: query.Get("state"), Issuer: query.Get("iss")}, nil
+	}
+}
+
+// Paste takes the address at which the browser ended. It fails only with ErrForeign.
+func (r *Redirect) Paste(address string) error {
+	parsed, err := url.Parse(strings.Trim(address, " \t\r\n\"'<>"))
+	state := r.state.Load()
+	if err != nil || state == nil || *state == "" {
+		return ErrForeign
+	}
+	query := parsed.Query()
+	if subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(*state)) != 1 || !query.Has("code") && !query.Has("error") {
+		return ErrForeign
+	}
+	select {
+	case r.answers <- query:
+	default: // the first answer counts
+	}
+	return nil
+}
+
+// Close frees the port, once the browser has its page.
+func (r *Redirect) Close() {
+	grace, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if r.server.Shutdown(grace) != nil {
+		r.server.Close()
+	}
+}

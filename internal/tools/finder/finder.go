@@ -1,0 +1,141 @@
+// Package finder lets a model use many tools at the cost of two. With
+// find_tools it gets the schemas of those that fit a few words, and with
+// call_tool it calls one, which is then judged and run as itself. So the
+// model's list stays small and never changes, whatever lies behind it.
+package finder
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/tool"
+)
+
+const (
+	// The most that is offered directly.
+	fewTools = 16
+	fewBytes = 8 << 10
+
+	// The most that one search gives: schemas, their size unless it is the first, and further names.
+	maxSchemas     = 5
+	maxSchemaBytes = 12 << 10
+	maxNames       = 60
+	maxAbout       = 400
+)
+
+// Config says which tools can be found.
+type Config struct {
+	// About tells the model what kind of tools there are, in a few words.
+	About string
+	// Connection is that of the two tools.
+	Connection string
+	// Tools returns those that are known now.
+	Tools func(context.Context) []*tool.Tool
+	// Discover, if set, is called before a search to learn of more. It returns a sentence for each source that it could not ask.
+	Discover func(context.Context) []string
+}
+
+// Few says whether tools are few and small enough to be offered directly.
+func Few(tools []*tool.Tool) bool {
+	size := 0
+	for _, t := range tools {
+		size += weight(t)
+	}
+	return len(tools) <= fewTools && size <= fewBytes
+}
+
+func weight(t *tool.Tool) int { return len(t.Name) + len(t.Description) + len(t.Schema) }
+
+type query struct {
+	Query string `json:"query" jsonschema:"a few keywords, or a tool's name; empty lists the names"`
+}
+
+// New returns find_tools and call_tool.
+func New(config Config) []*tool.Tool {
+	find := tool.New(tool.Spec{
+		Name:        "find_tools",
+		Description: fmt.Sprintf("Search further tools by keyword and get their schemas, to run them with call_tool. They are %.*s.", maxAbout, config.About),
+		Connection:  config.Connection,
+		Consent:     tool.PreApproved,
+	}, func(_ context.Context, in query) (*tool.Action, error) {
+		return &tool.Action{Title: fmt.Sprintf("Find tools for %.80q", in.Query), Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+			return config.find(ctx, in.Query), ctx.Err()
+		}}, nil
+	})
+	call := &tool.Tool{
+		Spec: tool.Spec{Name: "call_tool", Description: "Run a tool that find_tools gave.", Connection: config.Connection},
+		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},` +
+			`"arguments":{"type":"object","description":"as the tool's schema says","additionalProperties":true}},"required":["name","arguments"]}`),
+		Forward: config.forward,
+	}
+	return []*tool.Tool{find, call}
+}
+
+func (c Config) find(ctx context.Context, words string) tool.Result {
+	var gaps []string
+	if c.Discover != nil {
+		gaps = c.Discover(ctx)
+	}
+	all := c.Tools(ctx)
+	found := rank(all, words)
+	var lines []string
+	size := 0
+	for _, t := range found[:min(len(found), maxSchemas)] {
+		if size += weight(t); size > maxSchemaBytes && len(lines) > 0 {
+			break
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s\narguments: %s\n", t.Name, t.Description, t.Schema))
+	}
+	switch rest := found[len(lines):]; {
+	case len(all) == 0:
+		lines = append(lines, "There are no tools at present.")
+	case len(found) == 0:
+		lines = append(lines, "Search for a name to get its schema, or use words in the language of these names: "+names(all))
+	case len(rest) > 0:
+		lines = append(lines, "Weaker matches (search for a name to get its schema): "+names(rest))
+	}
+	return tool.Result{
+		Text: strings.Join(append(lines, gaps...), "\n"), Summary: fmt.Sprintf("%d of %d match", len(found), len(all)),
+		Waiting: len(gaps) > 0,
+	}
+}
+
+func names(tools []*tool.Tool) string {
+	var list []string
+	for _, t := range tools[:min(len(tools), maxNames)] {
+		list = append(list, t.Name)
+	}
+	if more := len(tools) - len(list); more > 0 {
+		list = append(list, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(list, ", ")
+}
+
+// forward passes the arguments on byte for byte, since nulls and long numbers may matter to the tool.
+func (c Config) forward(ctx context.Context, arguments string) (*tool.Tool, string, error) {
+	var in struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	}
+	if json.Unmarshal([]byte(arguments), &in) != nil || in.Name == "" {
+		return nil, "", errors.New("the arguments do not fit. Call call_tool again with: {name: string, arguments: object}")
+	}
+	// Models also put the object inside a string, or give null for none.
+	var inner string
+	if json.Unmarshal(in.Arguments, &inner) != nil {
+		inner = string(in.Arguments)
+	}
+	all := c.Tools(ctx)
+	if i := slices.IndexFunc(all, func(t *tool.Tool) bool { return t.Name == in.Name }); i >= 0 {
+		return all[i], cmp.Or(inner, "{}"), nil
+	}
+	if near := rank(all, in.Name); len(near) > 0 {
+		return nil, "", fmt.Errorf("there is no tool %.100q. The nearest are %s; find_tools gives their schemas", in.Name, names(near[:min(len(near), maxSchemas)]))
+	}
+	return nil, "", fmt.Errorf("there is no tool %.100q. Use find_tools first", in.Name)
+}
