@@ -35,7 +35,7 @@ func (a *app) start(ctx context.Context, p *plan) (*job, error) {
 	if err := a.settleExtensions(ctx, p.workspace, p.trustedHashes); err != nil {
 		return nil, err
 	}
-	b := &bench{app: a, added: p.added, secrets: a.providers.Secrets(), extra: p.extra}
+	b := &bench{app: a, added: p.added, secrets: a.providers.Secrets()}
 	if reach.Key != "" {
 		b.secrets = append(b.secrets, reach.Key)
 	}

@@ -30,8 +30,8 @@ type bench struct {
 	// added are further folders that may be read.
 	added   []string
 	secrets []string
-	// extra, if set, gives further tools, such as a goal's.
-	extra      func(*session.Conversation) []*tool.Tool
+	// fit, if set, changes the list of tools, as a goal does.
+	fit        func([]*tool.Tool) []*tool.Tool
 	extensions extensionState
 
 	// open sets the rest; the last three only in a trusted workspace.
@@ -101,17 +101,14 @@ func (b *bench) equip(ctx context.Context, c *session.Conversation) (session.Kit
 	b.http = client(c.Requested)
 	var kit session.Kit
 	if f := b.folder; f != nil {
-		config := b.app.sandboxConfig(ctx, f.Dir(), b.level)
-		config.Added, config.Secrets = f.Added(), b.secrets
-		b.sandbox = sandbox.New(config)
-		b.commands = command.New(command.Config{Workspace: f.Workspace, Sandbox: b.sandbox, Journal: f.journal, Git: f.git, Masker: c.Masker(), Marked: c.Marked})
+		b.sandbox, b.commands = b.newRunner(ctx, c, "")
 		kit.Tools, kit.Applied = slices.Concat(b.fileTools(c), b.commands.Tools(), b.gitTools(c)), f.journal.Applied
 		kit.Close = func() error { return errors.Join(b.commands.Close(), b.sandbox.Close()) }
 	}
 	extended := b.extensionTools(ctx, c)
 	kit.Tools = slices.Concat(kit.Tools, b.webTools(c), dialogue.New(c), extended, b.mcpTools(ctx, c))
-	if b.extra != nil {
-		kit.Tools = append(kit.Tools, b.extra(c)...)
+	if b.fit != nil {
+		kit.Tools = b.fit(kit.Tools)
 	}
 	if b.folder != nil {
 		// New ones, since the file tools remember what their own model has seen.
@@ -121,6 +118,15 @@ func (b *bench) equip(ctx context.Context, c *session.Conversation) (session.Kit
 		}
 	}
 	return kit, nil
+}
+
+// newRunner returns a runner of commands in a sandbox of its own. apart is as in sandbox.Config.
+func (b *bench) newRunner(ctx context.Context, c *session.Conversation, apart string) (*sandbox.Sandbox, *command.Runner) {
+	f := b.folder
+	config := b.app.sandboxConfig(ctx, f.Dir(), b.level)
+	config.Added, config.Secrets, config.Apart = f.Added(), b.secrets, apart
+	box := sandbox.New(config)
+	return box, command.New(command.Config{Workspace: f.Workspace, Sandbox: box, Journal: f.journal, Git: f.git, Masker: c.Masker(), Marked: c.Marked, Readable: b.skillFolders})
 }
 
 func (b *bench) fileTools(c *session.Conversation) []*tool.Tool {
@@ -169,9 +175,6 @@ func (b *bench) setup(ctx context.Context, reach provider.Endpoint, choice event
 	}
 	if b.folder != nil {
 		setup.Facts.Added = b.folder.Added()
-		if setup.Facts.Instructions, err = prompt.Instructions(b.folder.Workspace); err != nil {
-			b.conversation.Notify(err.Error())
-		}
 	}
 	b.extend(ctx, &setup)
 	return setup, nil

@@ -7,9 +7,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
-	"ambit/internal/session"
 	"ambit/internal/store"
-	"ambit/internal/tool"
 )
 
 // plan is what a run's flags come to, before anything is asked or started.
@@ -18,8 +16,6 @@ type plan struct {
 	record   store.Conversation
 	provider store.Provider
 	rules    []policy.Rule
-	// extra, if set, gives further tools.
-	extra func(*session.Conversation) []*tool.Tool
 	// previous is how a resumed conversation's latest run began, and unfinished that it stopped short.
 	previous   event.RunStarted
 	unfinished bool

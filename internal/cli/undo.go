@@ -83,16 +83,20 @@ func (a *app) restore(ctx context.Context, f *folder, selection change.Selection
 		}
 		a.out.Line("  " + terminal.Name(path))
 	}
+	a.showCaveats(report)
+	if err == nil && len(report.Conflicts) > 0 {
+		err = fmt.Errorf("%s could not be restored; `ambit changes %s` shows what the run did", terminal.Count(len(report.Conflicts), "file"), report.Run.ID)
+	}
+	return hintAtRuns(err)
+}
+
+func (a *app) showCaveats(report change.Report) {
 	for _, conflict := range report.Conflicts {
 		a.out.Line("Conflict, left alone: " + terminal.Name(conflict.Path+" ("+conflict.Reason+")"))
 	}
 	for _, note := range report.Notes {
 		a.out.Line(note)
 	}
-	if err == nil && len(report.Conflicts) > 0 {
-		err = fmt.Errorf("%s could not be restored; `ambit changes %s` shows what the run did", terminal.Count(len(report.Conflicts), "file"), report.Run.ID)
-	}
-	return hintAtRuns(err)
 }
 
 func (a *app) confirmUndo(ctx context.Context, doubt *change.NeedsConfirmation) error {

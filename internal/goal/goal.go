@@ -14,6 +14,7 @@ package goal
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"ambit/internal/event"
@@ -22,6 +23,8 @@ import (
 	"ambit/internal/session"
 	"ambit/internal/tool"
 )
+
+const maxTitle = 80
 
 // State is where a goal stands.
 type State string
@@ -87,17 +90,6 @@ func wrongState(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrWrongState, fmt.Sprintf(format, args...))
 }
 
-// Amount is a budget, in which zero means no limit, or what is spent of one.
-type Amount struct {
-	Tokens int `json:"tokens"`
-	// Cost is in US dollars.
-	Cost float64 `json:"cost"`
-	// Seconds counts the time at work, less that spent waiting for a person.
-	Seconds float64 `json:"seconds"`
-	// Steps counts the requests of the goal's own runs.
-	Steps int `json:"steps"`
-}
-
 // Terms say what a goal may do unasked. An empty one falls back on the workspace's.
 type Terms struct {
 	Approval policy.Approval `json:"approval,omitempty"`
@@ -128,6 +120,8 @@ type Spec struct {
 	Recipe *worktree.Recipe
 	// Automation is the id of the one that works on the goal, in place of Serve.
 	Automation string
+	// Paused keeps Serve from starting it.
+	Paused bool
 }
 
 // Goal is a goal as it stands. The fields without a JSON name have columns of their own.
@@ -174,9 +168,58 @@ type Progress struct {
 	// IdleRuns and FailedClaims count those in a row.
 	IdleRuns     int `json:"idle_runs,omitempty"`
 	FailedClaims int `json:"failed_claims,omitempty"`
-	// Proven is the revision on which the checks have just passed.
+	// SameClaims counts the last of those claims, which were all on the revision FailedOn.
+	SameClaims int    `json:"same_claims,omitempty"`
+	FailedOn   string `json:"failed_on,omitempty"`
+	// Proven is the revision on which the checks have just passed, and Stuck why the model or Ambit has just given up.
 	Proven string `json:"proven,omitempty"`
+	Stuck  *Halt  `json:"stuck,omitempty"`
+
+	// Plans and Checkpoints count those so far.
+	Plans       int `json:"plans,omitempty"`
+	Checkpoints int `json:"checkpoints,omitempty"`
+	// Note is the model's at its last checkpoint, Said how it ended its last run, and Failures what its last claim met with.
+	Note     string `json:"note,omitempty"`
+	Said     string `json:"said,omitempty"`
+	Failures string `json:"failures,omitempty"`
+	// Guidance is what the user has added to the objective, and Untold says that the model lacks the last of it.
+	Guidance []string `json:"guidance,omitempty"`
+	Untold   bool     `json:"untold,omitempty"`
+	// Returned says that the user went back to a checkpoint since the last run.
+	Returned bool `json:"returned,omitempty"`
 }
+
+// Halt is why a goal cannot go on. As an error, it blocks the goal.
+type Halt struct {
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail"`
+}
+
+func (h *Halt) Error() string { return h.Detail }
+
+func halt(reason Reason, format string, args ...any) *Halt {
+	return &Halt{reason, fmt.Sprintf(format, args...)}
+}
+
+// Title is the start of the objective.
+func (g Goal) Title() string {
+	line, _, _ := strings.Cut(g.Objective, "\n")
+	return clip(strings.TrimSpace(line), maxTitle)
+}
+
+// clip shortens a text to so many characters.
+func clip(text string, size int) string {
+	if runes := []rune(text); len(runes) > size {
+		return string(runes[:size-1]) + "…"
+	}
+	return text
+}
+
+// Over reports whether the goal is completed or abandoned.
+func (g Goal) Over() bool { return g.State == Completed || g.State == Abandoned }
+
+// HasWorktree reports whether the goal has a worktree that is yet to be applied, kept or discarded.
+func (g Goal) HasWorktree() bool { return g.Worktree != nil && g.Fate == "" }
 
 // Folder is where the goal works.
 func (g Goal) Folder() string {
@@ -192,7 +235,7 @@ type Shift struct {
 	Approver session.Approver
 	// Given answers the question on which the goal parked.
 	Given *session.Answer
-	// Terms, if set, replace the goal's.
+	// Terms, if set, replace the goal's from now on.
 	Terms *Terms
 	// Publish is given the conversation's events, if the Service has no hub.
 	Publish func(event.Event)

@@ -130,6 +130,9 @@ func (s *Server) nextSettings(ctx context.Context, id string, given api.Conversa
 }
 
 func (s *Server) deleteConversation(ctx context.Context, in *api.InConversation) (api.None, error) {
+	if _, err := s.Goals.Get(ctx, in.ID); err == nil {
+		return s.deleteGoal(ctx, &api.InGoal{ID: in.ID})
+	}
 	_, err := s.conversation(ctx, in.ID)
 	if err == nil {
 		err = s.Hub.Release(in.ID)

@@ -1,3 +1,176 @@
 package server
 
-func (s *Server) addGoalRoutes(*router) {}
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"ambit/internal/change"
+	"ambit/internal/event"
+	"ambit/internal/goal"
+	"ambit/internal/goal/proof"
+	"ambit/internal/goal/worktree"
+	"ambit/internal/proc"
+	"ambit/internal/server/api"
+	"ambit/internal/store"
+	"ambit/internal/workspace/git"
+)
+
+func (s *Server) addGoalRoutes(r *router) {
+	r.tag = "goals"
+	changed, listed := changes(api.TopicGoals), changes(api.TopicGoals, api.TopicConversations)
+	route(r, "GET /goals", "listGoals", s.listGoals, "List goals, newest first")
+	route(r, "POST /goals", "createGoal", s.createGoal, "Start a goal", large, listed)
+	route(r, "GET /goals/suggestions", "suggestGoal", s.suggestGoal, "Suggest checks and more for a goal in a folder")
+	route(r, "GET /goals/{id}", "getGoal", s.getGoal, "Get a goal with its plan and its latest receipt")
+	route(r, "DELETE /goals/{id}", "deleteGoal", s.deleteGoal, "Stop a goal, and delete it and its conversation for good", listed)
+	route(r, "GET /goals/{id}/timeline", "listGoalTimeline", s.listGoalTimeline, "List what a goal has been through, newest first")
+	route(r, "GET /goals/{id}/spending", "getGoalSpending", s.getGoalSpending, "Get a goal's spending over time, against its budget")
+	route(r, "GET /goals/{id}/diff", "getGoalDiff", s.getGoalDiff, "Get all that a goal has changed, as one diff")
+	route(r, "POST /goals/{id}/pause", "pauseGoal", s.goalAction((*goal.Service).Pause), "Stop working on a goal for now", changed)
+	route(r, "POST /goals/{id}/resume", "resumeGoal", s.resumeGoal, "Go on with a goal, after any top-up", changed)
+	route(r, "POST /goals/{id}/top-up", "topUpGoal", s.topUpGoal, "Give a goal so much more to spend", changed)
+	route(r, "POST /goals/{id}/accept", "acceptGoal", s.goalAction((*goal.Service).Accept), "Complete a goal that needs the user's review", changed)
+	route(r, "POST /goals/{id}/abandon", "abandonGoal", s.goalAction((*goal.Service).Abandon), "Give a goal up, and leave its files as they are", changed)
+	route(r, "POST /goals/{id}/back", "returnToCheckpoint", s.returnToCheckpoint, "Put a goal's files and plan back as they were at a checkpoint", changed)
+	route(r, "POST /goals/{id}/apply", "applyGoal", s.applyGoal, "Make a worktree's changes in the workspace, undoably, and remove it", changed)
+	route(r, "POST /goals/{id}/keep", "keepGoal", s.keepGoal, "Commit a worktree's changes to its branch, and remove it", changed)
+	route(r, "POST /goals/{id}/discard", "discardGoal", s.discardGoal, "Remove a worktree and its branch", changed)
+}
+
+// goalError gives the errors of goals their codes.
+func goalError(err error) error {
+	if conflicts, ok := errors.AsType[worktree.Conflicts](err); ok {
+		return api.Fail(api.Conflicts, "%v", err).With(api.Params{Paths: each(conflicts, func(c change.Conflict) string { return c.Path })})
+	}
+	switch {
+	case errors.As(err, new(goal.Invalid)):
+		return api.Fail(api.InvalidGoal, "%v", err)
+	case errors.Is(err, goal.ErrWrongState) || errors.Is(err, goal.ErrOwned):
+		return api.Fail(api.WrongState, "%v", err)
+	case errors.Is(err, goal.ErrUntrusted):
+		return api.Fail(api.Untrusted, "%v", err)
+	case errors.Is(err, goal.ErrStale) || errors.Is(err, change.ErrStale):
+		return api.Fail(api.Stale, "%v", err)
+	case errors.Is(err, change.ErrDropped):
+		return api.Fail(api.NothingToRestore, "%v", err)
+	}
+	return missing("goal", err)
+}
+
+func (s *Server) describeGoal(g goal.Goal) api.Goal { return api.DescribeGoal(s.Goals, g) }
+
+func (s *Server) detailGoal(ctx context.Context, g goal.Goal, err error) (api.GoalDetail, error) {
+	if err != nil {
+		return api.GoalDetail{}, goalError(err)
+	}
+	return api.DetailGoal(ctx, s.Goals, g)
+}
+
+func (s *Server) goalAction(do func(*goal.Service, context.Context, string) (goal.Goal, error)) func(context.Context, *api.InGoal) (api.GoalDetail, error) {
+	return func(ctx context.Context, in *api.InGoal) (api.GoalDetail, error) {
+		g, err := do(s.Goals, ctx, in.ID)
+		return s.detailGoal(ctx, g, err)
+	}
+}
+
+func (s *Server) getGoal(ctx context.Context, in *api.InGoal) (api.GoalDetail, error) {
+	return s.goalAction((*goal.Service).Get)(ctx, in)
+}
+
+func (s *Server) listGoals(ctx context.Context, in *api.GoalFilter) (none api.Page[api.Goal], _ error) {
+	offset, err := in.Position()
+	if err != nil {
+		return none, err
+	}
+	found, err := s.Goals.List(ctx, store.GoalListing{Workspace: listedFolder(in.Workspace), State: in.State, Offset: int(offset), Limit: in.Limit + 1})
+	if len(found) > in.Limit {
+		return api.NewPage(each(found[:in.Limit], s.describeGoal), offset+int64(in.Limit)), err
+	}
+	return api.NewPage(each(found, s.describeGoal), 0), err
+}
+
+func (s *Server) suggestGoal(ctx context.Context, in *api.InWorkspace) (none api.GoalSuggestions, _ error) {
+	w, err := openFolder(in.Workspace)
+	if err != nil {
+		return none, err
+	}
+	defer w.Close()
+	recipe, err := s.Goals.Recipe(ctx, w.Dir())
+	_, noCommit := git.New(w.Dir(), s.Environ).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	return api.GoalSuggestions{
+		Checks: each(proof.Suggest(w.Root()), func(c proof.Suggestion) api.SuggestedCheck {
+			return api.SuggestedCheck{Command: proc.Join(c.Argv), Source: c.Source}
+		}),
+		Recipe:        api.WorktreeRecipe{Setup: proc.Join(recipe.Setup), Copy: recipe.Copy},
+		DefaultBudget: api.GoalBudget{Tokens: goal.DefaultTokens}, Worktree: noCommit == nil,
+	}, err
+}
+
+func (s *Server) createGoal(ctx context.Context, in *api.Body[api.NewGoal]) (api.GoalDetail, error) {
+	var g goal.Goal
+	spec, err := s.goalSpec(ctx, in.Body)
+	if err == nil {
+		g, err = s.Goals.Create(ctx, spec)
+	}
+	return s.detailGoal(ctx, g, badChoice(api.NoModel, err))
+}
+
+func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spec, err error) {
+	spec = goal.Spec{Objective: given.Objective, Budget: goal.Amount(given.Budget), Worktree: given.Worktree}
+	if spec.Workspace, err = s.trustedFolder(ctx, given.Workspace); err != nil {
+		return spec, err
+	}
+	if spec.Checks, err = goal.ParseChecks(given.Checks); err != nil {
+		return spec, err
+	}
+	if spec.Model, spec.Terms, err = s.goalSettings(ctx, given.Settings, goal.Terms{}); err != nil {
+		return spec, err
+	}
+	if recipe := given.Recipe; recipe != nil {
+		if spec.Recipe = (&worktree.Recipe{Copy: recipe.Copy}); strings.TrimSpace(recipe.Setup) != "" {
+			spec.Recipe.Setup, err = goal.ParseCommand(recipe.Setup)
+		}
+	}
+	if err != nil || len(given.Attachments) == 0 {
+		return spec, err
+	}
+	conversation := store.NewConversation(spec.Workspace)
+	message, err := s.compose(ctx, conversation, api.NewMessage{Attachments: given.Attachments})
+	spec.Attachments = message.Attachments
+	return spec, err
+}
+
+func (s *Server) goalSettings(ctx context.Context, given api.ConversationSettings, terms goal.Terms) (event.ModelChoice, goal.Terms, error) {
+	settings, err := s.checkSettings(ctx, given)
+	terms.Mode, terms.Approval = given.Mode, given.Approval
+	return settings.ModelChoice, terms, err
+}
+
+func (s *Server) deleteGoal(ctx context.Context, in *api.InGoal) (api.None, error) {
+	return api.None{}, goalError(s.Goals.Delete(ctx, in.ID))
+}
+
+func (s *Server) resumeGoal(ctx context.Context, in *api.GoalBody[api.GoalResumption]) (api.GoalDetail, error) {
+	amendment := goal.Amendment{More: goal.Amount(in.Body.More), Guidance: in.Body.Message}
+	g, err := s.Goals.Get(ctx, in.ID)
+	if err == nil {
+		err = s.requireTrust(ctx, g.Workspace)
+	}
+	if err == nil && in.Body.Settings != nil {
+		amendment.Model, amendment.Terms = &g.Model, &g.Terms
+		g.Model, g.Terms, err = s.goalSettings(ctx, *in.Body.Settings, g.Terms)
+	}
+	if err == nil {
+		_, err = s.Goals.Amend(ctx, in.ID, amendment)
+	}
+	if err == nil {
+		g, err = s.Goals.Resume(ctx, in.ID)
+	}
+	return s.detailGoal(ctx, g, badChoice(api.NoModel, err))
+}
+
+func (s *Server) topUpGoal(ctx context.Context, in *api.GoalBody[api.GoalBudget]) (api.GoalDetail, error) {
+	g, err := s.Goals.TopUp(ctx, in.ID, goal.Amount(in.Body))
+	return s.detailGoal(ctx, g, err)
+}

@@ -64,7 +64,7 @@ func (s *Server) unlockVault(ctx context.Context, in *api.Body[api.Unlock]) (api
 		return api.Vault{}, err
 	}
 	s.vault.unlocked.Store(true)
-	return s.describeVault(ctx), secrets.Delete(ctx, probeSecret)
+	return s.describeVault(ctx), errors.Join(secrets.Delete(ctx, probeSecret), s.Goals.Unlocked(ctx))
 }
 
 // masker hides what looks like a secret, and Ambit's own credentials whatever they look like.

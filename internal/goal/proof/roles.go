@@ -60,7 +60,9 @@ func anyMatches(patterns, rel string) bool {
 }
 
 // Generated reports whether a path is, or is in, a tool's cache or a folder of installed packages.
-func Generated(rel string) bool { return anyMatches(cacheNames, rel) || anyMatches(dependencyFolders, rel) }
+func Generated(rel string) bool {
+	return anyMatches(cacheNames, rel) || anyMatches(dependencyFolders, rel)
+}
 
 func holdsDependencies(folder string) bool { return matches(dependencyFolders, path.Base(folder)) }
 

@@ -82,7 +82,10 @@ func (k Keeper) realRoot(checkout string) (string, error) {
 	if err := os.MkdirAll(k.Root, 0o700); err != nil {
 		return "", fmt.Errorf("cannot create the folder for worktrees (%s): %w", advice, err)
 	}
-	root, err := filepath.EvalSymlinks(k.Root)
+	root, err := filepath.Abs(k.Root)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
 	if rel, relErr := filepath.Rel(checkout, root); err == nil && relErr == nil && filepath.IsLocal(rel) {
 		_ = os.Remove(root) // only if it is empty
 		return "", fmt.Errorf("the folder for worktrees, %s, lies inside the repository; %s", root, advice)
@@ -119,8 +122,11 @@ func (k Keeper) Create(ctx context.Context, w *Worktree) error {
 	return w.Recipe.copyFiles(w.Origin, w.Folder())
 }
 
-// Remove deletes the worktree, and its branch unless that is to be kept.
-func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool) error {
+// Remove deletes the worktree with the folders that served it, and its branch unless that is to be kept.
+func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches ...string) error {
+	for _, cache := range caches {
+		_ = removeAll(cache) // what stays only takes room
+	}
 	err := k.inTurn(ctx, w, func(origin *git.Client, repo git.Repo) error {
 		if err := erase(w, repo); err != nil || keepBranch {
 			return err

@@ -1,0 +1,306 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/event"
+	"ambit/internal/goal"
+	"ambit/internal/goal/proof"
+	"ambit/internal/goal/worktree"
+	"ambit/internal/proc"
+	"ambit/internal/session"
+	"ambit/internal/terminal"
+)
+
+const goalStatuses = `Exit status: 0 completed, 1 failed, 2 wrong usage, 130 paused by Ctrl-C,
+3 stopped short: at a budget, without progress, blocked, or for your review.`
+
+// goalOptions are the flags that goal run and goal resume share.
+type goalOptions struct {
+	runOptions
+	maxTime time.Duration
+	detach  bool
+}
+
+func (o *goalOptions) addFlags(command *cobra.Command) {
+	o.runOptions.addFlags(command)
+	flags := command.Flags()
+	o.limits.MaxSteps, flags.Lookup("max-steps").DefValue = 0, "0"
+	flags.DurationVar(&o.maxTime, "max-time", 0, "stop after this much `time` at work, such as 90m")
+	flags.BoolVar(&o.detach, "detach", false, "leave the work to the workbench, now or when it next starts")
+}
+
+func (o goalOptions) budget() goal.Amount {
+	return goal.Amount{Tokens: o.limits.MaxTokens, Cost: o.limits.MaxCost, Seconds: o.maxTime.Seconds(), Steps: o.limits.MaxSteps}
+}
+
+// newGoalOptions are the flags of goal run.
+type newGoalOptions struct {
+	goalOptions
+	checks, copied []string
+	setup          string
+	worktree       bool
+	// recipeGiven says that --setup or --copy was, even if empty.
+	recipeGiven bool
+}
+
+func (a *app) goalRunCommand() *cobra.Command {
+	var (
+		o       newGoalOptions
+		command *cobra.Command
+	)
+	command = a.patientCommand("run [flags] --check CMD OBJECTIVE", "Work until the checks pass or a budget ends", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
+		o.recipeGiven = command.Flags().Changed("setup") || command.Flags().Changed("copy")
+		text := strings.TrimSpace(strings.Join(args, " "))
+		if o.resume == "" {
+			return goalUsage(a.runGoal(ctx, o, text))
+		} else if len(o.checks) > 0 || len(o.attach) > 0 || o.worktree || o.recipeGiven {
+			return usageError("a goal's checks, attachments and worktree cannot be changed; resume it without those flags")
+		}
+		return goalUsage(a.resumeGoal(ctx, o.goalOptions, o.resume, text))
+	})
+	command.Long = command.Short + fmt.Sprintf(`.
+
+The budgets count all of the goal's runs. With none, it gets %d tokens.
+The result and the receipt go to standard output, and all else to standard error.
+
+`, goal.DefaultTokens) + goalStatuses
+	o.addFlags(command)
+	flags := command.Flags()
+	flags.StringArrayVar(&o.checks, "check", nil, "a `command` that must end with status 0; it is split into words, with no shell (repeatable)")
+	flags.BoolVar(&o.worktree, "worktree", false, "work in a Git worktree and branch of its own, from the last commit")
+	flags.StringVar(&o.setup, "setup", "", "a `command` that prepares the worktree, with the network; remembered for the folder")
+	flags.StringArrayVar(&o.copied, "copy", nil, "a `path` or pattern to copy to the worktree; remembered for the folder (repeatable)")
+	flags.StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
+	flags.StringVar(&o.resume, "resume", "", "the same as ambit goal resume `ID`")
+	return command
+}
+
+func (a *app) goalResumeCommand() *cobra.Command {
+	var (
+		o       goalOptions
+		message string
+	)
+	command := a.patientCommand("resume [ID]", "Go on with a goal", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+		return goalUsage(a.resumeGoal(ctx, o, strings.Join(args, ""), message))
+	})
+	command.Long = command.Short + ".\n\nEach --max flag tops the goal up by that much. The other flags change it from now on.\n\n" + goalStatuses
+	o.addFlags(command)
+	command.Flags().StringVarP(&message, "message", "m", "", "`text` to add to the objective, such as the answer that the model needs")
+	return command
+}
+
+func (a *app) runGoal(life context.Context, o newGoalOptions, text string) error {
+	ctx, stop := interruptible(life)
+	defer stop()
+	spec, err := a.goalSpec(ctx, o, text)
+	if err != nil {
+		return err
+	}
+	goals := a.goalService(nil)
+	if err := a.settleGoal(ctx, o.goalOptions, spec.Workspace, &spec.Model); err != nil {
+		return err
+	}
+	if spec.Checks, err = a.offerChecks(ctx, spec); err != nil {
+		return err
+	}
+	g, err := goals.Create(ctx, spec)
+	if err != nil {
+		return err
+	}
+	if w := g.Worktree; w != nil && w.Dirty {
+		a.err.Line("The worktree starts from the last commit, without your uncommitted changes.")
+	}
+	return a.workOnGoal(life, ctx, goals, g, o.goalOptions)
+}
+
+func (a *app) goalSpec(ctx context.Context, o newGoalOptions, text string) (spec goal.Spec, err error) {
+	spec = goal.Spec{Budget: o.budget(), Model: o.choice, Worktree: o.worktree, Paused: !o.detach}
+	if spec.Workspace, err = realFolder(o.workspace); err != nil {
+		return spec, err
+	}
+	if spec.Checks, err = goal.ParseChecks(o.checks); err != nil {
+		return spec, err
+	}
+	if o.recipeGiven {
+		spec.Recipe = &worktree.Recipe{Copy: slices.DeleteFunc(o.copied, func(path string) bool { return path == "" })}
+	}
+	if o.setup != "" {
+		if spec.Recipe.Setup, err = goal.ParseCommand(o.setup); err != nil {
+			return spec, err
+		}
+	}
+	if spec.Terms, err = a.goalTerms(o.goalOptions, spec.Workspace, goal.Terms{}); err != nil {
+		return spec, err
+	}
+	message, err := a.compose(ctx, text, o.attach)
+	if spec.Objective, spec.Attachments = message.Text, message.Attachments; err == nil && spec.Objective == "" {
+		err = usageError(`there is no objective. Try: ambit goal run --check "make test" "mend the failing tests"`)
+	}
+	return spec, err
+}
+
+// goalTerms returns terms as the flags change them.
+func (a *app) goalTerms(o goalOptions, workspace string, terms goal.Terms) (goal.Terms, error) {
+	terms.Approval, terms.Mode, terms.Sandbox = cmp.Or(o.approval, terms.Approval), cmp.Or(o.mode, terms.Mode), cmp.Or(o.sandbox, terms.Sandbox)
+	for _, dir := range o.added {
+		dir, err := realFolder(dir)
+		if err != nil {
+			return terms, err
+		}
+		terms.Added = append(terms.Added, dir)
+	}
+	rules, err := a.parseRules(workspace, o.allow)
+	terms.Allow = append(terms.Allow, rules...)
+	return terms, err
+}
+
+// settleGoal asks for all that a person must give before the work starts: the vault's passphrase, and trust.
+func (a *app) settleGoal(ctx context.Context, o goalOptions, workspace string, choice *event.ModelChoice) error {
+	if choice.ContextWindow < 0 {
+		return usageError("--context-window cannot be negative")
+	}
+	provider, err := a.providers.Choose(ctx, choice, event.ModelChoice{})
+	if err == nil && !o.detach {
+		_, err = a.providers.Unlock(ctx, provider)
+	}
+	if err != nil {
+		return err
+	}
+	o.workspace = workspace
+	if _, trusted, err := a.settleTrust(ctx, &plan{runOptions: o.runOptions}); err != nil || !trusted {
+		return cmp.Or(err, usageError("%w", goal.ErrUntrusted))
+	}
+	a.warnOfWeakSandbox(o.sandbox)
+	return a.settleExtensions(ctx, workspace, o.trustedHashes)
+}
+
+// offerChecks lets a person who gave no check accept those that the project's files call for.
+func (a *app) offerChecks(ctx context.Context, spec goal.Spec) ([][]string, error) {
+	checks := spec.Checks
+	if len(checks) > 0 {
+		return checks, nil
+	}
+	root, err := os.OpenRoot(spec.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	for _, suggestion := range proof.Suggest(root) {
+		line := proc.Join(suggestion.Argv)
+		if a.console == nil {
+			a.err.Line(fmt.Sprintf("%s suggests: --check %q", terminal.Name(filepath.Base(suggestion.Source)), line))
+		} else if yes, err := a.console.Confirm(ctx, "Check the goal with `"+line+"`?"); err != nil {
+			return nil, err
+		} else if yes {
+			checks = append(checks, suggestion.Argv)
+		}
+	}
+	if len(checks) == 0 {
+		a.err.Line("Without a check, the goal will end as needing your review.")
+	}
+	return checks, nil
+}
+
+func (a *app) resumeGoal(life context.Context, o goalOptions, id, message string) error {
+	ctx, stop := interruptible(life)
+	defer stop()
+	goals := a.goalService(nil)
+	g, err := a.findGoal(ctx, goals, id)
+	if err != nil {
+		return err
+	}
+	if dir, err := optionalFolder(o.workspace); err != nil || dir != "" && dir != g.Workspace {
+		return cmp.Or(err, usageError("goal %s belongs to %s; resume it without --workspace", g.ID, g.Workspace))
+	}
+	amendment := goal.Amendment{More: o.budget(), Guidance: message}
+	if o.approval != "" || o.mode != "" || o.sandbox != "" || len(o.added)+len(o.allow) > 0 {
+		terms, err := a.goalTerms(o, g.Workspace, g.Terms)
+		if err != nil {
+			return err
+		}
+		amendment.Terms = &terms
+	}
+	if choice := o.choice; choice != (event.ModelChoice{}) {
+		if _, err := a.providers.Choose(ctx, &choice, g.Model); err != nil {
+			return err
+		}
+		amendment.Model = &choice
+	}
+	if err := a.settleGoal(ctx, o, g.Workspace, cmp.Or(amendment.Model, &g.Model)); err != nil {
+		return err
+	}
+	if g, err = goals.Amend(ctx, g.ID, amendment); err == nil {
+		err = g.CanResume()
+	}
+	if errors.As(err, new(*goal.Halt)) {
+		return exitError{exitLimit, fmt.Errorf("%w\n%s", err, goalNextStep(g))}
+	}
+	if err == nil && o.detach {
+		g, err = goals.Resume(ctx, g.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return a.workOnGoal(life, ctx, goals, g, o)
+}
+
+// workOnGoal pauses the goal at Ctrl-C, which ends ctx. If life ends, as at a shutdown, the goal stays active.
+func (a *app) workOnGoal(life, ctx context.Context, goals *goal.Service, g goal.Goal, o goalOptions) error {
+	if o.detach {
+		a.err.Line("The workbench works on it while it runs; `ambit serve` starts it. To look: ambit goal show " + g.ID)
+		a.out.Line(g.ID)
+		return nil
+	}
+	work, stop := context.WithCancelCause(life)
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() {
+		if life.Err() == nil {
+			stop(session.ErrStopped)
+		}
+	})()
+	shift := goal.Shift{Publish: a.goalPublisher(o.json)}
+	if a.console != nil {
+		shift.Approver = a.console
+	}
+	if !o.json {
+		a.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
+	}
+	after, err := goals.Work(work, g.ID, shift)
+	if errors.Is(err, goal.ErrOwned) {
+		return fmt.Errorf("%w by another Ambit process, within its budget as it now is; to look: ambit goal show %s", err, g.ID)
+	} else if err != nil {
+		return err
+	}
+	a.err.Flush()
+	if err := a.showGoalEnd(life, goals, after, o.json); err != nil {
+		return err
+	}
+	switch {
+	case after.State == goal.Completed:
+		return nil
+	case after.State == goal.Paused && ctx.Err() != nil:
+		return exitError{status: exitInterrupted}
+	case slices.Contains([]goal.Reason{goal.ReasonFailed, goal.ReasonSetup, goal.ReasonUnauthorized, goal.ReasonVaultLocked}, after.Reason):
+		return exitError{status: exitFailed}
+	}
+	return exitError{status: exitLimit}
+}
+
+// goalPublisher keeps the model's claims off standard output, which is for what Ambit has checked.
+func (a *app) goalPublisher(asJSON bool) func(event.Event) {
+	if asJSON {
+		return a.publisher(true)
+	}
+	return terminal.NewDisplay(a.err, a.err).Show
+}

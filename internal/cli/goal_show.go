@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/goal"
+	"ambit/internal/goal/proof"
+	"ambit/internal/proc"
+	"ambit/internal/redact"
+	"ambit/internal/server/api"
+	"ambit/internal/store"
+	"ambit/internal/terminal"
+)
+
+// failureLines is how much of a failed check's output is shown.
+const failureLines = 20
+
+func goalState(g goal.Goal) string {
+	switch {
+	case g.Reason == goal.ReasonReview:
+		return "needs your review"
+	case g.Reason != "":
+		return string(g.State) + " (" + strings.ReplaceAll(string(g.Reason), "_", " ") + ")"
+	}
+	return string(g.State)
+}
+
+func goalHeadline(g goal.Goal) string {
+	return strings.TrimSpace(fmt.Sprintf("Goal %s: %s. %s", g.ID, goalState(g), g.Detail))
+}
+
+// goalNextStep says what the user can do about a goal.
+func goalNextStep(g goal.Goal) string {
+	resume := "ambit goal resume " + g.ID
+	switch {
+	case g.State == goal.Active:
+		return ""
+	case g.HasWorktree() && (g.Over() || g.Reason == goal.ReasonReview):
+		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal apply|keep|discard %[1]s", g.ID)
+	case g.Over() || g.Fate != "":
+		return ""
+	case g.Reason == goal.ReasonReview:
+		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal accept %[1]s, or %s -m TEXT", g.ID, resume)
+	}
+	return strings.TrimSpace("To go on: " + resume + " " + map[goal.Reason]string{
+		goal.ReasonTokens: "--max-tokens MORE", goal.ReasonCost: "--max-cost MORE", goal.ReasonTime: "--max-time MORE", goal.ReasonSteps: "--max-steps MORE",
+		goal.ReasonModel: "-m ANSWER", goal.ReasonNoProgress: "-m ADVICE", goal.ReasonChecks: "-m ADVICE",
+	}[g.Reason])
+}
+
+func (a *app) listGoals(ctx context.Context, _ []string) error {
+	all, err := a.goalService(nil).List(ctx, store.GoalListing{})
+	var rows [][]string
+	for _, g := range all {
+		state := goalState(g)
+		if g.State == goal.Active && !a.store.GoalOwned(g.ID) {
+			state = "active (not running)"
+		} else if g.Worktree != nil {
+			state += ", " + cmp.Or(string(g.Fate), "in a worktree")
+		}
+		rows = append(rows, []string{g.ID, g.Created.Local().Format(time.DateTime), state, g.Workspace, g.Title()})
+	}
+	if err == nil {
+		a.table("There are no goals. `ambit goal run` starts one.", []string{"ID", "STARTED", "STATE", "FOLDER", "OBJECTIVE"}, rows)
+	}
+	return err
+}
+
+func (a *app) goalShowCommand() *cobra.Command {
+	var asJSON bool
+	command := a.goalCommand("show [ID]", "Show a goal's plan, checkpoints, spending and receipt", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+		if asJSON {
+			return a.printGoal(ctx, goals, g, func(detail api.GoalDetail) any { return detail })
+		}
+		if err := a.showGoalCourse(ctx, goals, g); err != nil {
+			return err
+		}
+		return a.showGoalEnd(ctx, goals, g, false)
+	})
+	command.Flags().BoolVar(&asJSON, "json", false, "print it as the API gives it")
+	return command
+}
+
+func (a *app) printGoal(ctx context.Context, goals *goal.Service, g goal.Goal, wrap func(api.GoalDetail) any) error {
+	detail, err := api.DetailGoal(ctx, goals, g)
+	if err != nil {
+		return err
+	}
+	line := json.NewEncoder(os.Stdout)
+	line.SetEscapeHTML(false)
+	return line.Encode(wrap(detail))
+}
+
+// indented keeps text of the user's or a model's from passing for Ambit's own lines.
+func (a *app) indented(margin, text string) {
+	for line := range strings.Lines(text) {
+		a.out.Line(margin + strings.TrimRight(line, "\r\n"))
+	}
+}
+
+func (a *app) showGoalCourse(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	plan, err := goals.Latest(ctx, g.ID, goal.KindPlan)
+	checkpoints, alsoErr := goals.Timeline(ctx, g.ID, 0, 0, goal.KindCheckpoint)
+	if err := cmp.Or(err, alsoErr); err != nil {
+		return err
+	}
+	a.out.Line("Objective:")
+	a.indented("  ", strings.Join(append([]string{g.Objective}, g.Progress.Guidance...), "\n"))
+	a.out.Line("Folder: " + terminal.Name(g.Workspace))
+	if g.HasWorktree() {
+		a.out.Line("Worktree: " + terminal.Name(g.Folder()+", on the branch "+g.Worktree.Branch))
+	} else if g.Worktree != nil {
+		a.out.Line("Worktree: " + terminal.Name(string(g.Fate)+map[goal.Fate]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.Fate]))
+	}
+	a.out.Line("Model: " + terminal.Name(g.Model.Model+" of "+g.Model.Provider))
+	for _, check := range g.Checks {
+		a.out.Line("Check: " + proc.Join(check))
+	}
+	if plan.Plan != nil {
+		a.out.Line(fmt.Sprintf("\nPlan, version %d:", plan.Plan.Version))
+		for _, step := range plan.Plan.Steps {
+			a.out.Line(fmt.Sprintf("  %-8s %s", step.Status, terminal.Name(step.Text)))
+		}
+	}
+	if len(checkpoints) > 0 {
+		a.out.Line("\nCheckpoints (ambit goal back " + g.ID + " --to NUMBER):")
+	}
+	for _, e := range slices.Backward(checkpoints) {
+		a.out.Line(fmt.Sprintf("  %d  %s  %s", e.Checkpoint.Number, e.Time.Local().Format(time.DateTime), checkpointCause(*e.Checkpoint)))
+		a.indented("       ", e.Checkpoint.Note)
+	}
+	return nil
+}
+
+func checkpointCause(c goal.Checkpoint) string {
+	switch {
+	case c.Number == 0:
+		return "before any work"
+	case c.From != nil:
+		return fmt.Sprintf("back at checkpoint %d", *c.From)
+	case c.Auto:
+		return "at the end of a run"
+	}
+	return "by the model"
+}
+
+// showGoalEnd shows the latest receipt, and where the goal stands.
+func (a *app) showGoalEnd(ctx context.Context, goals *goal.Service, g goal.Goal, asJSON bool) error {
+	if asJSON {
+		return a.printGoal(ctx, goals, g, func(detail api.GoalDetail) any {
+			return map[string]any{"conversation": g.ID, "time": g.Updated, "type": "goal", "data": detail}
+		})
+	}
+	receipt, err := goals.Latest(ctx, g.ID, goal.KindReceipt)
+	if err != nil {
+		return err
+	}
+	if g.Summary != "" {
+		a.out.Line("\nThe model's summary:")
+		a.indented("  ", g.Summary)
+	}
+	if receipt.Receipt != nil {
+		a.showReceipt(*receipt.Receipt, receipt.Time)
+	}
+	a.out.Line("")
+	first, rest, _ := strings.Cut(goalHeadline(g), "\n")
+	a.out.Line(first)
+	a.indented("  ", rest)
+	a.out.Line("Spent: " + g.Spending() + ".")
+	if next := goalNextStep(g); next != "" {
+		a.out.Line(next)
+	} else if g.State == goal.Active && !a.store.GoalOwned(g.ID) {
+		a.out.Line("Nothing is working on it. The workbench will when it starts, or: ambit goal resume " + g.ID)
+	}
+	return nil
+}
+
+func (a *app) showReceipt(r proof.Receipt, at time.Time) {
+	a.out.Line(fmt.Sprintf("\nReceipt of %s, for revision %.12s (%s), sandbox %s:", at.Local().Format(time.DateTime), r.Revision, terminal.Count(r.Files, "file"), r.Sandbox))
+	for _, check := range r.Checks {
+		if check.Exit == 0 {
+			a.out.Line("  passed  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
+			continue
+		}
+		a.out.Line("  FAILED  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
+		lines := strings.Split(check.Output, "\n")
+		a.indented("          ", strings.Join(lines[max(len(lines)-failureLines, 0):], "\n"))
+	}
+	if len(r.Altered) > 0 {
+		a.out.Line("  Void, since these changed meanwhile: " + terminal.Names(r.Altered))
+	}
+	for _, concern := range r.Concerns {
+		a.out.Line("  ! " + terminal.Name(concern.String()))
+	}
+	if len(r.Concerns) == 0 {
+		a.out.Line("  No test, build script or runner setting has changed.")
+	}
+	for _, note := range r.Notes {
+		a.out.Line("  " + terminal.Name(note))
+	}
+}
+
+func (a *app) showGoalDiff(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	masker := redact.New(nil)
+	masker.Add(a.providers.Secrets()...)
+	diff, err := goals.Diff(ctx, g, 0, math.MaxInt, masker.Mask)
+	if err != nil {
+		return err
+	}
+	for _, file := range diff.Files {
+		a.out.File(file, terminal.Whole)
+	}
+	if diff.Total == 0 {
+		a.err.Line("The goal has changed nothing.")
+	}
+	a.showOmitted(diff.Omitted)
+	return nil
+}
+
+func (a *app) showOmitted(omitted []string) {
+	for _, path := range omitted {
+		a.out.Line("Left out: " + terminal.Name(path))
+	}
+}

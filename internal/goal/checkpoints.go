@@ -1,0 +1,133 @@
+package goal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"ambit/internal/change"
+	"ambit/internal/event"
+	"ambit/internal/store"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+)
+
+func (d *draft) checkpoint(c Checkpoint) {
+	c.Number, c.Plan = d.Progress.Checkpoints, d.Progress.Plans
+	d.Progress.Checkpoints++
+	d.add(Entry{Kind: KindCheckpoint, Checkpoint: &c})
+}
+
+// atRest runs do with a goal that is not active, while nobody can work on it or in its conversation.
+func (s *Service) atRest(ctx context.Context, id string, do func(Goal) error) error {
+	if g, err := s.Get(ctx, id); err != nil {
+		return err
+	} else if g.State == Active {
+		return wrongState("the goal is active; pause it first")
+	}
+	lock, err := s.own(id)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	conversation, err := s.Store.Own(id)
+	if errors.Is(err, store.ErrBusy) {
+		return wrongState("the goal's conversation has a run or a background command; stop that first")
+	} else if err != nil {
+		return err
+	}
+	defer conversation.Close()
+	g, err := s.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	return do(g)
+}
+
+func (s *Service) inJournal(ctx context.Context, dir string, do func(*change.Journal) error) error {
+	w, err := workspace.Open(dir)
+	if err != nil {
+		return wrongState("%v", err)
+	}
+	defer w.Close()
+	journal, err := s.Machine.Journal(ctx, w, git.New(w.Dir(), s.Environ))
+	if err != nil {
+		return err
+	}
+	return do(journal)
+}
+
+// marks lists those of a goal's checkpoints, by which the journal tells whether it still has all of its changes.
+func marks(checkpoints []Entry) (all []change.Mark) {
+	for _, e := range checkpoints {
+		all = append(all, e.Checkpoint.Mark)
+	}
+	return all
+}
+
+// GoBack puts the files that a goal has changed, its plan and its note back as they were at a
+// checkpoint, by the rules of undo, and leaves the goal paused. That makes a checkpoint, so the later ones stay in reach.
+func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed bool) (report change.Report, err error) {
+	err = s.atRest(ctx, id, func(g Goal) error {
+		if g.Fate != "" {
+			return wrongState("the goal's worktree is not here")
+		}
+		checkpoints, err := s.Timeline(ctx, id, 0, 0, KindCheckpoint)
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(checkpoints, func(e Entry) bool { return e.Checkpoint.Number == number })
+		if at < 0 {
+			return invalid("the goal has no checkpoint %d", number)
+		}
+		target := checkpoints[at]
+		back := change.Return{
+			Origin: change.Origin{Conversation: id, Run: store.NewID(), Title: fmt.Sprintf("Go back to checkpoint %d: %s", number, g.Title())},
+			To:     target.Checkpoint.Mark, Later: marks(checkpoints[:at]), Confirmed: confirmed,
+		}
+		return s.inJournal(ctx, g.Folder(), func(journal *change.Journal) error {
+			if report, err = journal.GoBack(ctx, back); err != nil {
+				return err
+			}
+			ctx := context.WithoutCancel(ctx)
+			mark, err := journal.Mark(ctx, id)
+			if err != nil {
+				return err
+			}
+			return s.noteReturn(ctx, g, target, mark)
+		})
+	})
+	return report, err
+}
+
+func (s *Service) noteReturn(ctx context.Context, g Goal, target Entry, mark change.Mark) error {
+	plans, err := s.Timeline(ctx, g.ID, target.Seq, 1, KindPlan)
+	if err != nil {
+		return err
+	}
+	plan := &Plan{Steps: []event.PlanStep{}}
+	if len(plans) > 0 {
+		plan = plans[0].Plan
+	}
+	replanned := plan.Version != g.Progress.Plans
+	if replanned {
+		// The model is sent the conversation's latest plan.
+		if err := s.Store.Append(ctx, store.Conversation{}, []event.Event{{Conversation: g.ID, Time: time.Now(), Data: &event.Plan{Steps: plan.Steps}}}); err != nil {
+			return err
+		}
+	}
+	_, err = s.update(ctx, g.ID, func(d *draft) error {
+		if replanned {
+			d.plan(plan.Steps)
+		}
+		old, to := d.Progress, target.Checkpoint
+		d.Progress = Progress{Plans: old.Plans, Checkpoints: old.Checkpoints, Guidance: old.Guidance, StepsDone: plan.done(), Note: to.Note, Returned: true}
+		d.Summary, d.Accepted = "", false
+		d.checkpoint(Checkpoint{Note: to.Note, From: &to.Number, Mark: mark})
+		d.become(Paused, "", fmt.Sprintf("You went back to checkpoint %d.", to.Number))
+		return nil
+	})
+	return err
+}

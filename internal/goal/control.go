@@ -1,0 +1,206 @@
+package goal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"ambit/internal/event"
+)
+
+const (
+	maxGuidance = 8 << 10
+	// keptGuidance is how many of the user's latest additions each run is sent.
+	keptGuidance = 10
+	// stopPatience is how long whoever stops a goal waits for its work to end.
+	stopPatience = 20 * time.Second
+)
+
+// Resume makes a goal active, for Serve to work on.
+func (s *Service) Resume(ctx context.Context, id string) (Goal, error) {
+	return s.update(ctx, id, func(d *draft) error {
+		d.Adopted = d.Adopted || d.Automation != "" && d.State != Active
+		return d.activate()
+	})
+}
+
+// CanResume says why a goal cannot be made active, if it cannot.
+func (g Goal) CanResume() error {
+	switch spent := g.exhausted(); {
+	case g.Over():
+		return wrongState("the goal is %s", g.State)
+	case g.Fate != "":
+		return wrongState("the goal's worktree is not here")
+	case spent != nil && g.State != Active && g.Progress.Proven == "":
+		return fmt.Errorf("%w: %w Top the goal up first.", ErrWrongState, spent)
+	}
+	return checkCount(g.Checks)
+}
+
+func (d *draft) activate() error {
+	if err := d.CanResume(); err != nil || d.State == Active {
+		return err
+	}
+	d.Progress.IdleRuns, d.Progress.FailedClaims, d.Progress.Stuck = 0, 0, nil
+	d.become(Active, "", "")
+	return nil
+}
+
+// Pause stops the work on a goal, in whichever process, and waits for that.
+func (s *Service) Pause(ctx context.Context, id string) (Goal, error) {
+	return s.stop(ctx, id, func(d *draft) error {
+		if d.State == Active {
+			d.become(Paused, "", "")
+		} else if d.State != Paused {
+			return wrongState("the goal is %s", d.State)
+		}
+		return nil
+	})
+}
+
+// Abandon stops a goal for good. Its files and its worktree stay.
+func (s *Service) Abandon(ctx context.Context, id string) (Goal, error) {
+	return s.stop(ctx, id, func(d *draft) error {
+		if d.State == Completed {
+			return wrongState("the goal is completed")
+		} else if d.State != Abandoned {
+			d.become(Abandoned, "", "")
+		}
+		return nil
+	})
+}
+
+func (s *Service) stop(ctx context.Context, id string, change func(*draft) error) (Goal, error) {
+	g, err := s.update(ctx, id, change)
+	for end := time.Now().Add(stopPatience); err == nil && s.Store.GoalOwned(id) && g.State != Active && time.Now().Before(end); {
+		time.Sleep(watchPoll / 8)
+		g, err = s.Get(ctx, id)
+	}
+	if err != nil {
+		return g, err
+	}
+	return s.Get(ctx, id)
+}
+
+// Accept completes a goal without checks, on the user's review.
+func (s *Service) Accept(ctx context.Context, id string) (Goal, error) {
+	return s.update(ctx, id, func(d *draft) error {
+		if d.Reason != ReasonReview {
+			return wrongState("only a goal that needs your review can be accepted")
+		}
+		d.accept()
+		return nil
+	})
+}
+
+func (d *draft) accept() {
+	d.Accepted = true
+	d.become(Completed, "", "You accepted it. No check was run.")
+}
+
+// Amendment is what the user changes about a goal that is not over. The objective and the checks never change.
+type Amendment struct {
+	// More is added to what is left of the budget.
+	More Amount
+	// Guidance is added to the objective from the next run on.
+	Guidance string
+	// Model and Terms, if set, replace the goal's.
+	Model *event.ModelChoice
+	Terms *Terms
+}
+
+// TopUp gives a goal so much more to spend. It does not resume it.
+func (s *Service) TopUp(ctx context.Context, id string, more Amount) (Goal, error) {
+	return s.Amend(ctx, id, Amendment{More: more})
+}
+
+// Amend changes a goal. While it is worked on, only the limits that it has can be raised.
+func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, error) {
+	g, err := s.Get(ctx, id)
+	if a.Guidance = strings.TrimSpace(a.Guidance); len(a.Guidance) > maxGuidance {
+		return g, invalid("the message is over the limit of %d KB", maxGuidance>>10)
+	}
+	if err := cmp.Or(err, a.More.check()); err != nil || a == (Amendment{}) {
+		return g, err
+	}
+	if a.Model != nil || a.More.Cost > 0 {
+		if err := s.checkModel(ctx, cmp.Or(a.Model, &g.Model), g.toppedUp(a.More)); err != nil {
+			return g, err
+		}
+	}
+	conversation, err := s.Store.ConversationByID(ctx, id)
+	if err != nil {
+		return g, err
+	}
+	a.Guidance = s.withoutSecrets(a.Guidance, s.masker(conversation))
+	worked := s.Store.GoalOwned(id)
+	return s.update(ctx, id, func(d *draft) error { return d.amend(a, worked) })
+}
+
+func (d *draft) amend(a Amendment, worked bool) error {
+	budget := d.toppedUp(a.More)
+	switch {
+	case d.Over():
+		return wrongState("the goal is %s", d.State)
+	case worked && d.State == Active && (a != Amendment{More: a.More} || budget.bounds() != d.Budget.bounds()):
+		return wrongState("the goal is being worked on; pause it first")
+	}
+	if budget != d.Budget {
+		d.Budget = budget
+		d.add(Entry{Kind: KindBudget, Budget: &budget})
+		d.add(d.sample())
+	}
+	if p := &d.Progress; a.Guidance != "" {
+		p.Guidance, p.Untold, p.Proven = append(p.Guidance[max(len(p.Guidance)+1-keptGuidance, 0):], a.Guidance), true, ""
+		d.add(Entry{Kind: KindGuidance, Text: a.Guidance})
+	}
+	d.Model, d.Terms = *cmp.Or(a.Model, &d.Model), *cmp.Or(a.Terms, &d.Terms)
+	return nil
+}
+
+// Delete stops a goal and deletes it with its conversation. A worktree must be applied, kept or discarded first.
+func (s *Service) Delete(ctx context.Context, id string) error {
+	_, err := s.stop(ctx, id, func(d *draft) error {
+		if d.HasWorktree() {
+			return wrongState("the goal has a worktree; apply, keep or discard that first")
+		} else if d.State == Active {
+			d.become(Paused, "", "")
+		}
+		return nil
+	})
+	if err == nil && s.Hub != nil {
+		err = s.Hub.Release(id)
+	}
+	if err != nil {
+		return err
+	}
+	defer s.stir()
+	return s.Store.Delete(ctx, id)
+}
+
+// Actions names what the user can do about a goal now.
+func (g Goal) Actions() (actions []string) {
+	resting := g.State != Active
+	for _, action := range []struct {
+		name     string
+		possible bool
+	}{
+		{"pause", !resting},
+		{"resume", resting && g.CanResume() == nil},
+		{"top_up", !g.Over() && g.Fate == ""},
+		{"accept", g.Reason == ReasonReview},
+		{"go_back", resting && g.Fate == "" && g.Progress.Checkpoints > 0},
+		{"apply", resting && g.Worktree != nil && !g.unprepared() && g.Fate != Elsewhere},
+		{"keep", resting && g.HasWorktree() && !g.unprepared()},
+		{"discard", resting && g.HasWorktree()},
+		{"abandon", !g.Over()},
+		{"delete", !g.HasWorktree()},
+	} {
+		if action.possible {
+			actions = append(actions, action.name)
+		}
+	}
+	return actions
+}

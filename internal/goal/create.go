@@ -1,0 +1,208 @@
+package goal
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ambit/internal/event"
+	"ambit/internal/goal/worktree"
+	"ambit/internal/proc"
+	"ambit/internal/redact"
+	"ambit/internal/store"
+	"ambit/internal/tools/command"
+)
+
+const (
+	maxObjective = 64 << 10
+	maxChecks    = 20
+)
+
+// ParseCommand splits a line into words as a shell would, but runs no shell.
+func ParseCommand(line string) ([]string, error) {
+	argv, err := proc.Split(strings.TrimSpace(line))
+	if err != nil {
+		return nil, invalid("%v. For pipes, && and variables, write: sh -c '…'", err)
+	}
+	return argv, nil
+}
+
+// ParseChecks is ParseCommand for each line.
+func ParseChecks(lines []string) ([][]string, error) {
+	checks := [][]string{}
+	for _, line := range lines {
+		argv, err := ParseCommand(line)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, argv)
+	}
+	return checks, nil
+}
+
+// Check says what is wrong with a Spec, and fills in its model and its budget where they are left open.
+func (s *Service) Check(ctx context.Context, spec *Spec) error {
+	spec.Objective = strings.TrimSpace(spec.Objective)
+	if spec.Budget == (Amount{}) {
+		spec.Budget.Tokens = DefaultTokens
+	}
+	switch {
+	case spec.Objective == "":
+		return invalid("a goal needs an objective")
+	case len(spec.Objective) > maxObjective:
+		return invalid("the objective is over the limit of %d KB; put the details in a file", maxObjective>>10)
+	case spec.Recipe != nil && !spec.Worktree:
+		return invalid("a set-up command and files to copy are for a goal in a worktree")
+	}
+	if err := cmp.Or(spec.Budget.check(), checkCount(spec.Checks), s.requireTrust(ctx, spec.Workspace)); err != nil {
+		return err
+	}
+	commands := spec.Checks
+	if spec.Recipe != nil {
+		if err := spec.Recipe.Check(spec.Workspace); err != nil {
+			return Invalid(err.Error())
+		}
+		commands = append(slices.Clip(commands), spec.Recipe.Setup)
+	}
+	for _, argv := range commands {
+		if err := s.checkProgram(argv, spec.Workspace); err != nil {
+			return err
+		}
+	}
+	return s.checkModel(ctx, &spec.Model, spec.Budget)
+}
+
+func checkCount(checks [][]string) error {
+	if len(checks) > maxChecks || slices.ContainsFunc(checks, func(argv []string) bool { return len(argv) == 0 }) {
+		return invalid("a goal takes up to %d checks, none of them empty", maxChecks)
+	}
+	return nil
+}
+
+// checkProgram catches a mistyped name before a budget is spent on it. A path may be one that the goal is to create.
+func (s *Service) checkProgram(argv []string, dir string) error {
+	if len(argv) == 0 || strings.ContainsAny(argv[0], `/\`) && !strings.Contains(argv[0], "=") {
+		return nil
+	}
+	if _, err := command.Resolve(argv, dir, s.Environ); err == nil {
+		return nil
+	}
+	if strings.Contains(argv[0], "=") {
+		return invalid("%s is no program. To set a variable, write: env %s", proc.Join(argv[:1]), proc.Join(argv))
+	}
+	return invalid("there is no program %s on the PATH, so `%s` could never run", proc.Join(argv[:1]), proc.Join(argv))
+}
+
+func (s *Service) checkModel(ctx context.Context, model *event.ModelChoice, budget Amount) error {
+	priced, err := s.Machine.ChooseModel(ctx, model)
+	if err == nil && budget.Cost > 0 && !priced {
+		return unpriced(*model)
+	}
+	return err
+}
+
+func unpriced(model event.ModelChoice) error {
+	return invalid("a budget in money needs the model's price. Set it with: ambit price set %s %s --input DOLLARS --output DOLLARS", model.Provider, model.Model)
+}
+
+func (s *Service) requireTrust(ctx context.Context, dir string) error {
+	_, err := s.Store.Trust(ctx, dir)
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("%w, and %s is not one", ErrUntrusted, dir)
+	}
+	return err
+}
+
+// Create saves a goal. Serve starts on it, unless it is paused or an automation's.
+func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
+	if err := s.Check(ctx, &spec); err != nil {
+		return Goal{}, err
+	}
+	conversation, now := store.NewConversation(spec.Workspace), time.Now()
+	conversation.ID = cmp.Or(spec.ID, conversation.ID)
+	masker := s.masker(conversation)
+	d := draft{Goal: Goal{
+		ID: conversation.ID, Workspace: spec.Workspace, Terms: spec.Terms, Created: now, Updated: now,
+		Objective: s.withoutSecrets(spec.Objective, masker), Checks: spec.Checks, Model: spec.Model, Budget: spec.Budget, Automation: spec.Automation,
+	}}
+	attachments := slices.Clone(spec.Attachments)
+	for i := range attachments {
+		attachments[i].Text = masker.Mask(attachments[i].Text)
+	}
+	d.entries = []Entry{{Kind: kindAttachments, Attachments: attachments}, d.sample()}
+	if d.State = Paused; !spec.Paused {
+		d.become(Active, "", "")
+	}
+	if spec.Worktree {
+		if err := s.planWorktree(ctx, &d.Goal, spec.Recipe); err != nil {
+			return Goal{}, err
+		}
+	}
+	conversation.Workspace, conversation.Title = d.Folder(), title(d.Goal, masker)
+	record, entries, err := d.encode()
+	if err == nil {
+		err = s.Store.CreateGoal(ctx, record, conversation, d.runSettings(), entries)
+	}
+	s.stir()
+	return d.Goal, err
+}
+
+func title(g Goal, masker *redact.Masker) string {
+	g.Objective = masker.Mask(g.Objective)
+	return g.Title()
+}
+
+func (g Goal) runSettings() store.RunSettings {
+	return store.RunSettings{ModelChoice: g.Model, Mode: string(g.Terms.Mode), Approval: string(g.Terms.Approval)}
+}
+
+func (s *Service) masker(conversation store.Conversation) *redact.Masker {
+	masker := redact.New(conversation.MaskKey)
+	masker.Add(s.Secrets...)
+	return masker
+}
+
+// withoutSecrets leaves what the user typed as it is, but for credentials of Ambit's own.
+func (s *Service) withoutSecrets(text string, masker *redact.Masker) string {
+	for _, secret := range s.Secrets {
+		text = strings.ReplaceAll(text, secret, masker.Mask(secret))
+	}
+	return text
+}
+
+func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Recipe) (err error) {
+	if origin, err := s.Store.Origin(ctx, g.Workspace); err != nil || origin != g.Workspace {
+		return cmp.Or(err, invalid("%s is a goal's worktree already; start the goal in %s", g.Workspace, origin))
+	}
+	if g.Worktree, err = s.keeper.Plan(ctx, g.Workspace, g.ID, g.Title()); err != nil {
+		return Invalid(err.Error())
+	}
+	if given != nil {
+		g.Worktree.Recipe = *given
+		encoded, _ := json.Marshal(given) // strings always encode
+		return s.Store.SaveWorktreeRecipe(ctx, g.Workspace, encoded)
+	}
+	if g.Worktree.Recipe, err = s.Recipe(ctx, g.Workspace); err != nil {
+		return err
+	}
+	if err := g.Worktree.Recipe.Check(g.Workspace); err != nil {
+		return invalid("%v. That is remembered from an earlier goal; give the files to copy anew", err)
+	}
+	return nil
+}
+
+// Recipe returns how a workspace's worktrees are prepared: as the last goal that was given a Recipe said.
+func (s *Service) Recipe(ctx context.Context, workspace string) (recipe worktree.Recipe, _ error) {
+	encoded, err := s.Store.WorktreeRecipe(ctx, workspace)
+	if errors.Is(err, store.ErrNotFound) {
+		return recipe, nil
+	} else if err != nil {
+		return recipe, err
+	}
+	return recipe, json.Unmarshal(encoded, &recipe)
+}

@@ -1,0 +1,144 @@
+package goal
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"ambit/internal/event"
+	"ambit/internal/session"
+	"ambit/internal/store"
+)
+
+const (
+	// watchPoll is how soon a shift notices a pause, or that the folder is no longer trusted.
+	watchPoll = 200 * time.Millisecond
+	// unsavedTime is the most of a time budget that a crash can leave uncounted.
+	unsavedTime = 5 * time.Second
+)
+
+// clock counts the time at work. It stands still while a person is asked.
+type clock struct {
+	mutex   sync.Mutex
+	counted time.Duration
+	// since is zero while it stands still.
+	since time.Time
+}
+
+func (c *clock) start(at time.Duration) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.counted, c.since = at, time.Now()
+}
+
+func (c *clock) read() time.Duration {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.since.IsZero() {
+		return c.counted
+	}
+	return c.counted + time.Since(c.since)
+}
+
+func (c *clock) hold() (release func()) {
+	at := c.read()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.counted, c.since = at, time.Time{}
+	return func() { c.start(at) }
+}
+
+// Approve implements session.Approver.
+func (w *shift) Approve(ctx context.Context, question *event.Question) (session.Answer, error) {
+	defer w.clock.hold()()
+	return w.Approver.Approve(ctx, question)
+}
+
+// watch ends the shift when the goal is called off, the time is up or the folder's trust is revoked.
+func (w *shift) watch(ctx context.Context) {
+	for wait := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		g, err := w.Get(ctx, w.id)
+		left := g.Budget.duration() - w.clock.read()
+		switch wait = watchPoll; {
+		case errors.Is(err, store.ErrNotFound) || err == nil && g.State != Active:
+			w.cancel(errCalledOff)
+		case err != nil: // the next look may succeed
+		case g.Budget.Seconds > 0 && left <= 0:
+			w.cancel(g.outOfTime())
+		case w.clock.read()-g.Spent.duration() > unsavedTime:
+			_ = w.save(ctx, func(*draft) {}) // the next look tries again
+		case g.Budget.Seconds > 0:
+			wait = min(wait, left)
+		}
+		if err := w.requireTrust(ctx, w.goal().Workspace); errors.Is(err, ErrUntrusted) {
+			w.cancel(err)
+		}
+	}
+}
+
+// recount takes what is spent, and how the last run ended, from the conversation, which a crash leaves ahead of the record.
+func (w *shift) recount(ctx context.Context) error {
+	w.mutex.Lock()
+	w.spent = Amount{}
+	w.mutex.Unlock()
+	filter := store.Filter{Conversation: w.id, Types: []event.Payload{new(event.Reply), new(event.Compacted), new(event.Delegated), new(event.RunFinished)}}
+	for e, err := range w.Store.Events(ctx, filter) {
+		if err != nil {
+			return err
+		}
+		w.count(e.Data)
+	}
+	return nil
+}
+
+// count reports whether an event spent anything.
+func (w *shift) count(data event.Payload) bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	charge, before := event.Charged(data), w.spent
+	w.spent.Tokens, w.spent.Cost = w.spent.Tokens+charge.Tokens, w.spent.Cost+charge.Cost
+	switch data := data.(type) {
+	case *event.Reply:
+		w.spent.Steps++
+	case *event.RunFinished:
+		w.last = data
+	}
+	return w.spent != before
+}
+
+// observe notes in the record what an event of the conversation means for the goal, and passes it on.
+func (w *shift) observe(e event.Event) {
+	var note func(*draft)
+	if w.count(e.Data) {
+		note = func(d *draft) { d.add(d.sample()) }
+	}
+	switch data := e.Data.(type) {
+	case *event.Plan:
+		note = func(d *draft) { d.plan(data.Steps) }
+	case *event.RunFinished:
+		run := &Run{ID: e.Run, Outcome: data.Outcome, Code: data.Code, Steps: data.Steps, Tokens: data.Charge.Tokens, Files: len(data.Files)}
+		note = func(d *draft) { d.add(Entry{Kind: KindRun, Run: run, Text: data.Reason}) }
+	}
+	if note != nil {
+		// The run's own budget holds meanwhile, and no further run starts before a save has succeeded.
+		_ = w.save(context.Background(), note)
+	}
+	w.publish(e)
+}
+
+func (w *shift) publish(e event.Event) {
+	if w.Publish != nil {
+		w.Publish(e)
+	}
+}
+
+func (d *draft) plan(steps []event.PlanStep) {
+	d.Progress.Plans++
+	d.add(Entry{Kind: KindPlan, Plan: &Plan{Version: d.Progress.Plans, Steps: steps}})
+}

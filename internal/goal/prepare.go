@@ -1,0 +1,118 @@
+package goal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"ambit/internal/goal/proof"
+	"ambit/internal/proc"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+)
+
+// open makes the goal's worktree if that is not ready, and opens its conversation.
+func (w *shift) open(ctx context.Context, conversation store.Conversation) error {
+	g := w.goal()
+	if err := w.requireTrust(ctx, g.Workspace); err != nil {
+		return err
+	}
+	if g.unprepared() {
+		if err := w.keeper.Create(ctx, g.Worktree); err != nil {
+			return halt(ReasonSetup, "The worktree cannot be made: %v", err)
+		}
+	}
+	if _, err := os.Stat(g.Folder()); err != nil {
+		return fmt.Errorf("the goal's folder is gone: %w", err)
+	}
+	if err := w.recount(ctx); err != nil {
+		return err
+	}
+	config := session.Config{Store: w.Store, Record: conversation, Publish: w.observe, Resumed: g.Spent.Steps > 0}
+	if w.Approver != nil {
+		config.Approver = w
+	}
+	bench, err := w.Machine.OpenGoal(ctx, g, config, w.tools())
+	if err != nil {
+		return err
+	}
+	w.bench, w.site = bench, bench.Site()
+	w.surveyor = &proof.Surveyor{Workspace: w.site.Workspace, Git: w.site.Git, Home: w.Home, Checks: g.Checks}
+	return nil
+}
+
+func (g Goal) unprepared() bool { return g.Worktree != nil && g.Worktree.Prepared == "" }
+
+// requireSandbox refuses to run the model's code unasked under a weaker sandbox than the user has chosen.
+func (w *shift) requireSandbox(ctx context.Context, chosen tool.Sandbox) error {
+	if g := w.goal(); len(g.Checks) == 0 && (!g.unprepared() || len(g.Worktree.Recipe.Setup) == 0) {
+		return nil
+	}
+	level, err := w.site.Commands.Level(ctx)
+	if err == nil && level != tool.SandboxFull && level != chosen {
+		return fmt.Errorf("the checks run the model's code, and the full sandbox does not work here (`ambit doctor` says why). To accept that, choose --sandbox %s", level)
+	}
+	return err
+}
+
+// prepare does, once, what comes before the first run: it sets the worktree up, and notes how the files stand.
+func (w *shift) prepare(ctx context.Context) error {
+	g := w.goal()
+	if g.Progress.Checkpoints > 0 {
+		return nil
+	}
+	var (
+		tree string
+		err  error
+	)
+	if g.unprepared() {
+		if err := w.setUp(ctx, g.Worktree.Recipe.Setup); err != nil {
+			return err
+		}
+		if tree, _, err = w.keeper.Snapshot(ctx, g.Worktree); err != nil {
+			return err
+		}
+	}
+	baseline, files, err := w.surveyor.Baseline(ctx)
+	if err != nil {
+		return err
+	}
+	return w.save(ctx, func(d *draft) {
+		if d.unprepared() {
+			d.Worktree.Prepared = tree
+		}
+		d.Progress.Revisions = []string{files.Revision()}
+		d.add(Entry{Kind: kindBaseline, Baseline: &baseline})
+		d.checkpoint(Checkpoint{Auto: true})
+	})
+}
+
+// setUp runs the user's set-up command, with the network. What it changes and prints is not the model's.
+func (w *shift) setUp(ctx context.Context, argv []string) error {
+	if len(argv) == 0 {
+		return nil
+	}
+	notify, line := w.bench.Conversation().Notify, proc.Join(argv)
+	notify("Setting the worktree up: " + line)
+	in := tool.Invocation{Run: store.NewID(), RunTitle: "Set the worktree up", Notice: notify}
+	verdict, err := w.site.Commands.Verify(ctx, in, command.Given{Argv: argv, Network: true})
+	if err != nil {
+		return halt(ReasonSetup, "The set-up command `%s` did not run: %v", line, err)
+	}
+	err = w.save(ctx, func(d *draft) { d.add(Entry{Kind: KindSetup, Text: "$ " + line + "\n" + verdict.Text}) })
+	if verdict.IsError {
+		err = errors.Join(halt(ReasonSetup, "The set-up command `%s` failed:\n%s", line, tail(verdict.Text, maxNote)), err)
+	}
+	return err
+}
+
+// tail keeps so many of a text's last characters.
+func tail(text string, size int) string {
+	if runes := []rune(text); len(runes) > size {
+		return "…" + string(runes[len(runes)-size+1:])
+	}
+	return text
+}

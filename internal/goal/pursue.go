@@ -1,0 +1,208 @@
+package goal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"ambit/internal/event"
+	"ambit/internal/policy"
+	"ambit/internal/session"
+)
+
+const (
+	// maxIdleRuns in a row without progress block a goal.
+	maxIdleRuns = 3
+	// keptRevisions is how far back a return to earlier files is seen as no progress.
+	keptRevisions = 20
+)
+
+// pursue makes one run after another. It returns nil once the checks have passed on the files as they are.
+func (w *shift) pursue(ctx context.Context) error {
+	for {
+		if proven, err := w.proven(ctx); proven || err != nil {
+			return err
+		}
+		g := w.goal()
+		if stopped := cmp.Or(g.Progress.Stuck, g.exhausted()); stopped != nil {
+			return stopped
+		}
+		end, err := w.run(ctx)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(w.takeStock(ctx, end), ctx.Err()); err != nil {
+			return err
+		}
+	}
+}
+
+// proven reports whether the files are still those that the checks have passed on. It brings the record up to date.
+func (w *shift) proven(ctx context.Context) (bool, error) {
+	if revision := w.goal().Progress.Proven; revision != "" {
+		files, err := w.surveyor.Take(ctx)
+		if err != nil || files.Revision() == revision {
+			return err == nil, err
+		}
+	}
+	return false, w.save(ctx, func(d *draft) {
+		if p := &d.Progress; p.Proven != "" {
+			p.Proven, p.Failures = "", "Files changed after you called finish_goal, so it does not count. Call it again, last of all."
+		}
+	})
+}
+
+func (w *shift) run(ctx context.Context) (*event.RunFinished, error) {
+	setup, err := w.setup(ctx)
+	if err == nil {
+		err = w.requireSandbox(ctx, setup.Sandbox)
+	}
+	if err == nil {
+		err = w.prepare(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var message *event.UserMessage
+	progress := w.goal().Progress
+	if setup.Fresh = progress.Returned || !cutShort(w.last); setup.Fresh || progress.Untold {
+		if message, err = w.brief(ctx); err != nil {
+			return nil, err
+		}
+	}
+	conversation := w.bench.Conversation()
+	if setup.Fresh && w.last != nil {
+		conversation.Notify("The goal is not complete. The next run starts from the objective, the plan and the last checkpoint.")
+	}
+	setup.Given, w.Given = w.Given, nil
+	work := conversation.Start(ctx, message, setup)
+	err = w.save(ctx, func(d *draft) { d.Progress.Returned, d.Progress.Untold = false, false })
+	return work(ctx), err
+}
+
+// cutShort says that a run was stopped from outside. The next one then keeps its
+// context, which tells the model of any call that may have happened without a result.
+func cutShort(end *event.RunFinished) bool {
+	return end != nil && slices.Contains([]string{"stopped", "crashed", "parked", "max_tokens", "max_cost", "unauthorized", "error"}, end.Code)
+}
+
+func (w *shift) setup(ctx context.Context) (session.Setup, error) {
+	g := w.goal()
+	setup, err := w.bench.Setup(ctx, g.Model)
+	if err != nil {
+		return setup, err
+	}
+	if g.Budget.Cost > 0 && setup.Price == nil {
+		return setup, unpriced(g.Model)
+	}
+	setup.Facts.Mode, setup.Approval = cmp.Or(g.Terms.Mode, setup.Facts.Mode), cmp.Or(g.Terms.Approval, setup.Approval)
+	setup.Facts.Standing = append(slices.Clip(setup.Facts.Standing), g.news())
+	setup.Allow, setup.OnlyAllow, setup.Limits, setup.Pilot = g.rules(), g.Terms.OnlyAllow, g.limits(), w.pilot
+	return setup, nil
+}
+
+// rules makes one that names a program in the user's folder hold for that program in the worktree.
+func (g Goal) rules() []policy.Rule {
+	rules := slices.Clone(g.Terms.Allow)
+	for i, rule := range rules {
+		if rel, err := filepath.Rel(g.Workspace, rule.Program.Executable); err == nil && filepath.IsLocal(rel) {
+			rules[i].Program.Executable = filepath.Join(g.Folder(), rel)
+		}
+	}
+	return rules
+}
+
+// takeStock ends a run's background commands, makes a checkpoint, and judges whether another run is worth making.
+func (w *shift) takeStock(ctx context.Context, end *event.RunFinished) error {
+	ctx = context.WithoutCancel(ctx)
+	w.stopBackground()
+	mark, err := w.site.Journal.Mark(ctx, w.id)
+	previous, readErr := w.Latest(ctx, w.id, KindCheckpoint)
+	plan, planErr := w.Latest(ctx, w.id, KindPlan)
+	files, filesErr := w.surveyor.Take(ctx)
+	if err := cmp.Or(err, readErr, planErr, filesErr); err != nil {
+		return err
+	}
+	return w.save(ctx, func(d *draft) {
+		p := &d.Progress
+		if p.Said = clip(strings.TrimSpace(end.Answer), maxNote); previous.Checkpoint == nil || previous.Checkpoint.Mark != mark {
+			note := cmp.Or(p.Said, p.Note)
+			if p.Proven != "" {
+				note = d.Summary
+			}
+			d.checkpoint(Checkpoint{Note: note, Auto: true, Mark: mark})
+		}
+		if p.advance(files.Revision(), plan.Plan.done()) {
+			p.IdleRuns = 0
+		} else if !cutShort(end) || end.Outcome == event.Failed {
+			p.IdleRuns++
+		}
+		p.Stuck = cmp.Or(p.Stuck, d.verdict(end))
+	})
+}
+
+func (w *shift) stopBackground() {
+	for _, command := range w.site.Commands.Background() {
+		if command.Running {
+			_ = w.site.Commands.Stop(command.ID) // it fails only for an unknown id
+		}
+	}
+}
+
+func (p *Plan) done() (count int) {
+	if p == nil {
+		return 0
+	}
+	for _, step := range p.Steps {
+		if step.Status == "done" {
+			count++
+		}
+	}
+	return count
+}
+
+// advance reports progress: files that have not been so before, or more steps done than ever.
+func (p *Progress) advance(revision string, done int) bool {
+	further, novel := done > p.StepsDone, !slices.Contains(p.Revisions, revision)
+	if p.StepsDone = max(p.StepsDone, done); novel {
+		p.Revisions = append(p.Revisions[max(len(p.Revisions)+1-keptRevisions, 0):], revision)
+	}
+	return further || novel
+}
+
+// verdict returns why no run should follow this one, if none should. The budget is judged apart.
+func (g Goal) verdict(end *event.RunFinished) *Halt {
+	idle := g.Progress.IdleRuns
+	switch {
+	case end.Outcome == event.Parked:
+		return halt(ReasonApproval, "An action waits for your approval.")
+	case end.Code == "unauthorized":
+		return halt(ReasonUnauthorized, "%s", sentence(errors.New(end.Reason)))
+	case end.Outcome == event.Failed && (end.Steps == 0 || end.Code == "refusal" || idle >= maxIdleRuns):
+		// After some steps, it may be a connection that dropped or a context that a fresh run empties.
+		return halt(ReasonFailed, "%s", sentence(errors.New(end.Reason)))
+	case end.Outcome == event.Interrupted || g.exhausted() != nil:
+		return nil
+	case idle > 0 && len(end.Denied) > 0:
+		denial := end.Denied[0]
+		if denial.Flags == "" {
+			return halt(ReasonDenied, "Nobody was there to allow this, and only a person can: %s.", denial.Subject)
+		}
+		return halt(ReasonDenied, "Nobody was there to allow this: %s. Resume with %s.", denial.Subject, denial.Flags)
+	case idle >= maxIdleRuns:
+		return halt(ReasonNoProgress, "%d runs in a row changed no file and finished no step of the plan.", idle)
+	}
+	return nil
+}
+
+// sentence starts an error's text with a capital and ends it with a full stop.
+func sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".")
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:] + "."
+}

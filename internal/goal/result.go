@@ -1,0 +1,192 @@
+package goal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ambit/internal/change"
+	"ambit/internal/goal/worktree"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+)
+
+// ErrStale refuses to apply or keep another result than the one that was reviewed.
+var ErrStale = errors.New("the worktree has changed since you reviewed it; look at the diff again")
+
+// Diff is part of all that a goal has changed.
+type Diff struct {
+	Files []tool.FileChange
+	Total int
+	// Tree identifies a worktree's result.
+	Tree string
+	// Omitted names, each with the reason, what has changed and is no part of the result.
+	Omitted []string
+}
+
+// Diff describes up to limit of the changed files, from an offset, with text passed through mask.
+func (s *Service) Diff(ctx context.Context, g Goal, offset, limit int, mask func(string) string) (diff Diff, err error) {
+	if g.Worktree != nil {
+		diff, err = s.worktreeDiff(ctx, g, offset, limit, mask)
+	} else {
+		diff, err = s.folderDiff(ctx, g, mask)
+		diff.Files = window(diff.Files, offset, limit)
+	}
+	for i, file := range diff.Files {
+		if file.Sensitive {
+			diff.Files[i].Diff = ""
+		}
+	}
+	return diff, err
+}
+
+func window[T any](all []T, offset, limit int) []T {
+	all = all[min(offset, len(all)):]
+	return all[:min(limit, len(all))]
+}
+
+func (s *Service) folderDiff(ctx context.Context, g Goal, mask func(string) string) (diff Diff, _ error) {
+	checkpoints, err := s.Timeline(ctx, g.ID, 0, 0, KindCheckpoint)
+	if err != nil {
+		return diff, err
+	}
+	var total change.Detail
+	err = s.inJournal(ctx, g.Workspace, func(journal *change.Journal) (err error) {
+		total, err = journal.Total(ctx, g.ID, marks(checkpoints), mask)
+		return err
+	})
+	for _, file := range total.Files {
+		diff.Files = append(diff.Files, file.FileChange)
+	}
+	diff.Total, diff.Omitted = len(diff.Files), total.Uncovered
+	return diff, err
+}
+
+func (s *Service) worktreeDiff(ctx context.Context, g Goal, offset, limit int, mask func(string) string) (Diff, error) {
+	result, err := s.result(ctx, g, "")
+	if err != nil {
+		return Diff{}, err
+	}
+	diff := Diff{Total: len(result.Differences), Tree: result.Tree, Omitted: result.Omitted}
+	for _, difference := range window(result.Differences, offset, limit) {
+		file, err := result.Describe(ctx, difference, mask)
+		if err != nil {
+			return diff, err
+		}
+		diff.Files = append(diff.Files, file)
+	}
+	return diff, nil
+}
+
+// result reads a worktree's result, which must be the tree reviewed if one is given.
+func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktree.Result, error) {
+	switch {
+	case g.Worktree == nil:
+		return nil, wrongState("the goal has no worktree: its changes are in the folder itself")
+	case g.Fate == Elsewhere:
+		return nil, wrongState("the goal's worktree stayed where the goal was exported")
+	}
+	result, err := s.keeper.Result(ctx, g.Worktree)
+	switch {
+	case err != nil && ctx.Err() == nil:
+		return nil, wrongState("%v", err)
+	case err == nil && reviewed != "" && reviewed != result.Tree:
+		return nil, ErrStale
+	}
+	return result, err
+}
+
+// Settlement is what became of a worktree.
+type Settlement struct {
+	Goal Goal
+	worktree.Applied
+	// Omitted is as in Diff. It went with the worktree.
+	Omitted []string
+}
+
+// Apply makes a worktree's changes in the user's folder as one run that can be undone, and removes
+// the worktree. With worktree.Conflicts it changes nothing. A result can be applied again while Git keeps it.
+func (s *Service) Apply(ctx context.Context, id, reviewed string) (Settlement, error) {
+	return s.settle(ctx, id, Applied, func(g *Goal, out *Settlement) (*worktree.Result, error) {
+		result, err := s.result(ctx, *g, reviewed)
+		if err != nil {
+			return nil, err
+		}
+		origin := change.Origin{Conversation: id, Run: store.NewID(), Title: "Apply goal: " + g.Title()}
+		err = s.inJournal(ctx, g.Workspace, func(journal *change.Journal) (err error) {
+			out.Applied, err = result.Apply(ctx, journal, origin)
+			return err
+		})
+		if len(out.Files) > 0 {
+			g.AppliedAs = origin.Run
+		}
+		return result, err
+	})
+}
+
+// Keep commits a worktree's changes to its branch, and removes the worktree.
+func (s *Service) Keep(ctx context.Context, id, reviewed string) (Settlement, error) {
+	return s.settle(ctx, id, Kept, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
+		result, err := s.result(ctx, *g, reviewed)
+		if err != nil {
+			return nil, err
+		}
+		if len(result.Differences) == 0 {
+			return nil, wrongState("the goal has changed nothing, so there is nothing to keep; discard it")
+		}
+		return result, result.Commit(ctx, fmt.Sprintf("%s\n\n%s\n", g.Title(), g.Summary))
+	})
+}
+
+// Discard removes a worktree and its branch.
+func (s *Service) Discard(ctx context.Context, id string) (Settlement, error) {
+	return s.settle(ctx, id, Discarded, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
+		result, err := s.result(ctx, *g, "")
+		if err != nil && g.HasWorktree() { // one that is damaged or gone can be discarded too
+			return &worktree.Result{}, ctx.Err()
+		}
+		return result, err
+	})
+}
+
+// settle records a worktree's fate before it removes the worktree, so that a crash leaves a spare folder and never a lost result.
+func (s *Service) settle(ctx context.Context, id string, fate Fate, do func(*Goal, *Settlement) (*worktree.Result, error)) (out Settlement, err error) {
+	err = s.atRest(ctx, id, func(g Goal) error {
+		if g.Fate != "" && g.Fate != Elsewhere && g.Fate != fate && fate != Applied || g.Fate == Kept && fate == Kept {
+			return wrongState("the goal's worktree is %s already", g.Fate)
+		}
+		result, err := do(&g, &out)
+		if err != nil {
+			return err
+		}
+		out.Omitted = result.Omitted
+		out.Goal, err = s.update(ctx, id, func(d *draft) error {
+			d.AppliedAs, d.Worktree.Final = g.AppliedAs, result.Tree
+			d.meet(fate)
+			return nil
+		})
+		if err != nil || g.Fate == Kept {
+			return err
+		}
+		ctx := context.WithoutCancel(ctx)
+		if err := s.keeper.Remove(ctx, g.Worktree, fate == Kept, s.Machine.Caches(ctx, g.Folder())...); err != nil {
+			return fmt.Errorf("the result is %s, but the worktree %s could not be removed: %w", fate, g.Worktree.Top, err)
+		}
+		return nil
+	})
+	return out, err
+}
+
+// meet gives a worktree its fate. Without it the goal cannot go on.
+func (d *draft) meet(fate Fate) {
+	if d.Fate != Kept { // the branch stays, whatever else is done with the result
+		d.Fate = fate
+	}
+	d.add(Entry{Kind: KindFate, Fate: fate})
+	switch {
+	case d.Reason == ReasonReview && fate != Discarded:
+		d.accept()
+	case !d.Over():
+		d.become(Abandoned, "", fmt.Sprintf("Its worktree was %s before it was complete.", fate))
+	}
+}

@@ -1,0 +1,168 @@
+package goal
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"ambit/internal/event"
+	"ambit/internal/goal/proof"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/vault"
+)
+
+// shift is one spell of work on a goal, by whoever holds its lock.
+type shift struct {
+	*Service
+	Shift
+	id     string
+	pilot  session.Pilot
+	cancel context.CancelCauseFunc
+	clock  clock
+
+	bench Bench
+	site  Site
+	// examining is held by whoever uses the surveyor.
+	examining sync.Mutex
+	surveyor  *proof.Surveyor
+
+	mutex sync.Mutex
+	// record is the goal as last read or written, and spent all that is spent but for time.
+	record Goal
+	spent  Amount
+	// last is how the conversation's latest run ended, if there was one.
+	last *event.RunFinished
+}
+
+// Work makes a goal active and works on it until it no longer is, and returns it as it then stands.
+// If ctx ends, the goal stays active and the error is the context's, unless its cause is
+// session.ErrStopped, which pauses the goal.
+func (s *Service) Work(ctx context.Context, id string, how Shift) (Goal, error) {
+	return s.work(ctx, id, how, true)
+}
+
+func (s *Service) work(ctx context.Context, id string, how Shift, activate bool) (Goal, error) {
+	conversation, err := s.Store.ConversationByID(ctx, id)
+	if err != nil {
+		return Goal{}, err
+	}
+	lock, err := s.own(id)
+	if err != nil {
+		return Goal{}, err
+	}
+	defer lock.Close()
+	g, err := s.Get(ctx, id)
+	if err == nil && activate {
+		g, err = s.update(ctx, id, func(d *draft) error {
+			if how.Terms != nil {
+				d.Terms = *how.Terms
+			}
+			return d.activate()
+		})
+	}
+	if err != nil || g.State != Active {
+		return g, err
+	}
+	w := &shift{Service: s, Shift: how, id: id, record: g, spent: g.Spent}
+	if err := s.Store.Amend(ctx, id, store.Amendment{Settings: new(g.runSettings())}); err != nil {
+		return g, err
+	}
+	if s.Hub == nil {
+		err = w.lead(ctx, conversation)
+	} else {
+		s.Hub.Adjust(id, session.Settings{})
+		err = s.Hub.Lead(ctx, conversation, func(ctx context.Context, seat session.Seat) error {
+			if w.Publish, w.pilot = seat.Publish, seat.Pilot; w.Approver == nil {
+				w.Approver = seat.Approver
+			}
+			return w.lead(ctx, conversation)
+		})
+	}
+	return w.goal(), err
+}
+
+func (w *shift) goal() Goal {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.record
+}
+
+// lead does the work, and records what it came to.
+func (w *shift) lead(outer context.Context, conversation store.Conversation) error {
+	ctx, cancel := context.WithCancelCause(outer)
+	w.cancel = cancel
+	w.clock.start(w.record.Spent.duration())
+	var watching sync.WaitGroup
+	watching.Go(func() { w.watch(ctx) })
+	err := w.open(ctx, conversation)
+	if err == nil {
+		err = w.pursue(ctx)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	cancel(nil)
+	watching.Wait()
+	if w.bench != nil {
+		if closing := w.bench.Close(); closing != nil {
+			w.publish(event.Event{Conversation: w.id, Time: w.goal().Updated, Data: &event.Notice{Text: closing.Error()}})
+		}
+	}
+	left := isBusy(err) || err != nil && outer.Err() != nil && !errors.Is(err, session.ErrStopped)
+	saving := w.save(outer, func(d *draft) {
+		if d.add(d.sample()); d.State == Active && !left {
+			d.conclude(err)
+		}
+	})
+	if left {
+		return errors.Join(err, saving)
+	}
+	return saving
+}
+
+// errCalledOff ends a shift whose goal somebody else has paused or abandoned.
+var errCalledOff = errors.New("the goal is no longer active")
+
+// conclude puts the goal in the state that its work has ended in: completed if there is no error.
+func (d *draft) conclude(err error) {
+	stopped, _ := errors.AsType[*Halt](err)
+	switch {
+	case err == nil && len(d.Checks) == 0:
+		d.Progress.Proven = ""
+		d.become(Blocked, ReasonReview, "The model says that it is done. The goal has no checks, so it needs your review.")
+	case err == nil:
+		d.Progress.Proven = ""
+		d.become(Completed, "", "Ambit ran the checks, and they passed.")
+	case errors.Is(err, errCalledOff): // and resumed since, for the next shift
+	case errors.Is(err, session.ErrStopped):
+		d.become(Paused, "", "")
+	case stopped != nil:
+		d.become(Blocked, stopped.Reason, stopped.Detail)
+	case errors.Is(err, ErrUntrusted):
+		d.become(Blocked, ReasonUntrusted, sentence(err))
+	case errors.Is(err, vault.ErrLocked):
+		d.become(Blocked, ReasonVaultLocked, sentence(err))
+	default:
+		d.become(Blocked, ReasonFailed, sentence(err))
+	}
+}
+
+// save changes the record, brings its spending up to date, and ends the shift if the goal is no longer active.
+func (w *shift) save(ctx context.Context, change func(*draft)) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	g, err := w.update(ctx, w.id, func(d *draft) error {
+		d.Spent = w.spent
+		d.Spent.Seconds = w.clock.read().Seconds()
+		change(d)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if w.record = g; g.State != Active {
+		w.cancel(errCalledOff)
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package goal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ambit/internal/goal/proof"
+	"ambit/internal/tool"
+)
+
+const (
+	// maxNote is how many characters of a note or a summary are kept, and maxFailures of what failed.
+	maxNote     = 4000
+	maxFailures = 8000
+	// maxFailedClaims in a row block a goal, and so do maxSameClaims on the same files.
+	maxFailedClaims = 10
+	maxSameClaims   = 3
+)
+
+type (
+	checkpointInput struct {
+		Note string `json:"note" jsonschema:"What is done, what you learnt, what is next. It replaces the last note"`
+	}
+	finishInput struct {
+		Summary string `json:"summary"`
+	}
+	blockInput struct {
+		Reason string `json:"reason" jsonschema:"What you need from the user"`
+	}
+)
+
+// tools returns checkpoint, finish_goal and block_goal. They need no consent: the checks are the user's own commands.
+func (w *shift) tools() []*tool.Tool {
+	spec := func(name, description string) tool.Spec {
+		return tool.Spec{Name: name, Description: description, Consent: tool.PreApproved}
+	}
+	return []*tool.Tool{
+		tool.New(spec("checkpoint", "Save your progress and mark the files."),
+			func(_ context.Context, in checkpointInput) (*tool.Action, error) {
+				return w.action("Checkpoint", in.Note, w.checkpoint), nil
+			}),
+		tool.New(spec("finish_goal", "Ask Ambit to run the goal's checks, and to complete it if they pass."),
+			func(_ context.Context, in finishInput) (*tool.Action, error) {
+				return w.action("Check the goal", in.Summary, w.finish), nil
+			}),
+		tool.New(spec("block_goal", "Stop the goal until the user helps."),
+			func(_ context.Context, in blockInput) (*tool.Action, error) {
+				return w.action("Stop for your help", in.Reason, w.block), nil
+			}),
+	}
+}
+
+func (w *shift) action(title, text string, do func(context.Context, tool.Invocation, string) (tool.Result, error)) *tool.Action {
+	return &tool.Action{Title: title, Run: func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
+		w.examining.Lock()
+		defer w.examining.Unlock()
+		return do(ctx, in, clip(w.bench.Conversation().Masker().Mask(strings.TrimSpace(text)), maxNote))
+	}}
+}
+
+func (w *shift) checkpoint(ctx context.Context, _ tool.Invocation, note string) (tool.Result, error) {
+	if note == "" {
+		return tool.Result{}, errors.New("The note is empty. Say what is done and what is next.")
+	}
+	mark, err := w.site.Journal.Mark(ctx, w.id)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	err = w.save(ctx, func(d *draft) {
+		d.Progress.Note = note
+		d.checkpoint(Checkpoint{Note: note, Mark: mark})
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return tool.Result{Text: "The checkpoint is saved.", Summary: fmt.Sprintf("number %d", w.goal().Progress.Checkpoints-1)}, nil
+}
+
+func (w *shift) block(ctx context.Context, _ tool.Invocation, reason string) (tool.Result, error) {
+	if reason == "" {
+		return tool.Result{}, errors.New("The reason is empty. Say what you need from the user.")
+	}
+	if err := w.save(ctx, func(d *draft) { d.Progress.Stuck = halt(ReasonModel, "The model says: %s", reason) }); err != nil {
+		return tool.Result{}, err
+	}
+	return tool.Result{Text: "The goal stops here, and the user is told why.", EndsRun: true}, nil
+}
+
+// finish runs the checks. The goal is complete only if the files are the same when the run has ended.
+func (w *shift) finish(ctx context.Context, in tool.Invocation, summary string) (tool.Result, error) {
+	out, err := w.examine(ctx, in)
+	result := tool.Result{Changes: out.Changes}
+	if err != nil {
+		return result, err
+	}
+	if err := w.save(ctx, func(d *draft) { d.claim(out, summary) }); err != nil {
+		return result, err
+	}
+	for _, check := range out.Checks {
+		result.Grants = append(result.Grants, check.Grants...)
+	}
+	switch g := w.goal(); {
+	case len(g.Checks) == 0:
+		result.Text, result.Summary, result.EndsRun = "The goal has no checks, so the user will review your work.", "no checks", true
+	case out.Passed:
+		result.Text, result.Summary, result.EndsRun = "The checks passed.", "passed", true
+	default:
+		result.Text = "The goal is not complete: the checks failed. Mend the cause, not the checks, and call finish_goal again. Your background commands were stopped.\n\n" + out.Failures()
+		result.Summary, result.IsError, result.EndsRun = "failed", true, g.Progress.Stuck != nil
+	}
+	return result, nil
+}
+
+func (w *shift) examine(ctx context.Context, in tool.Invocation) (out proof.Outcome, err error) {
+	w.stopBackground()
+	base, err := w.Latest(ctx, w.id, kindBaseline)
+	if err != nil {
+		return out, err
+	} else if base.Baseline == nil {
+		return out, errors.New("Ambit has lost its record of the files at the goal's start, so it cannot write a receipt. Call block_goal.")
+	}
+	changed, err := w.changed(ctx)
+	if err != nil {
+		return out, err
+	}
+	examiner, done, err := w.site.Examiner()
+	if err != nil {
+		return out, err
+	}
+	defer func() { err = errors.Join(err, done()) }()
+	examiner.Surveyor = w.surveyor
+	return examiner.Examine(ctx, in, *base.Baseline, changed)
+}
+
+// claim records how a claim of success has turned out.
+func (d *draft) claim(out proof.Outcome, summary string) {
+	p := &d.Progress
+	d.add(Entry{Kind: KindReceipt, Receipt: &out.Receipt, Text: summary})
+	if out.Passed || len(d.Checks) == 0 {
+		d.Summary, p.Proven, p.Failures, p.FailedClaims = summary, out.Left, "", 0
+		return
+	}
+	if p.FailedClaims == 0 || p.FailedOn != out.Revision {
+		p.FailedOn, p.SameClaims = out.Revision, 0
+	}
+	d.Summary, p.Proven, p.Failures = "", "", tail(out.Failures(), maxFailures)
+	p.FailedClaims++
+	if p.SameClaims++; p.FailedClaims >= maxFailedClaims || p.SameClaims >= maxSameClaims {
+		p.Stuck = halt(ReasonChecks, "The model claimed success %d times in a row, and the checks failed each time.", p.FailedClaims)
+	}
+}
