@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/change"
-	"ambit/internal/redact"
 	"ambit/internal/terminal"
 )
 
@@ -48,9 +47,7 @@ func (a *app) listChanges(f *folder, runs []change.Run) {
 }
 
 func (a *app) showChanges(ctx context.Context, f *folder, run string) error {
-	masker := redact.New(nil)
-	masker.Add(a.providers.Secrets()...)
-	detail, err := f.journal.Show(ctx, run, masker.Mask)
+	detail, err := f.journal.Show(ctx, run, a.masker().Mask)
 	if err != nil {
 		return hintAtRuns(err)
 	}

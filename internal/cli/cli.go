@@ -39,6 +39,8 @@ func (e exitError) Error() string {
 	return e.cause.Error()
 }
 
+func (e exitError) Unwrap() error { return e.cause }
+
 func usageError(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
 }

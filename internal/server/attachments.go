@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ambit/internal/event"
+	"ambit/internal/prompt"
 	"ambit/internal/redact"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
@@ -24,6 +25,12 @@ func (s *Server) compose(ctx context.Context, c store.Conversation, draft api.Ne
 	}
 	if message.Text == "" && len(draft.Attachments) == 0 {
 		return message, api.Fail(api.EmptyMessage, "a message needs text or an attachment")
+	}
+	if _, compacts := prompt.CompactCommand(message.Text); !compacts {
+		var err error
+		if message, err = s.Machine.Expand(ctx, c.Workspace, message); err != nil {
+			return message, err
+		}
 	}
 	if len(draft.Attachments) == 0 {
 		return message, nil

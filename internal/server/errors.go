@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/endpoint"
+	"ambit/internal/extension"
 	"ambit/internal/history"
 	"ambit/internal/llm"
 	"ambit/internal/server/api"
@@ -59,6 +60,11 @@ func codeOf(err error) api.Code {
 		{change.ErrUnknownRun, api.NotFound},
 		{change.ErrNothingToDo, api.NothingToRestore},
 		{workspace.ErrOutside, api.OutsideWorkspace},
+		{change.ErrStale, api.Stale},
+		{extension.ErrUnknown, api.NotFound},
+		{extension.ErrExists, api.Exists},
+		{extension.ErrInvalid, api.InvalidExtension},
+		{extension.ErrCommand, api.InvalidCommand},
 		{git.ErrNoRepo, api.NoRepository},
 		{history.ErrBadExport, api.InvalidImport},
 		{vault.ErrDamaged, api.VaultDamaged},

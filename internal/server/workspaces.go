@@ -10,7 +10,6 @@ import (
 
 	"ambit/internal/policy"
 	"ambit/internal/proc/sandbox"
-	"ambit/internal/prompt"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -72,9 +71,8 @@ func (s *Server) reviewWorkspace(ctx context.Context, in *api.InWorkspace) (revi
 		return review, badFolder(w.Dir(), err)
 	}
 	review.Repository, review.Steering, review.Sensitive = isRepository(w.Dir()), named(entries, workspace.Steers), named(entries, workspace.Sensitive)
-	instructions, err := prompt.Instructions(w)
-	if review.Instructions = s.masker(ctx, nil).Mask(instructions); err != nil {
-		review.InstructionsProblem = err.Error()
+	if err := s.reviewInstructions(ctx, w, &review); err != nil {
+		return review, err
 	}
 	review.Recommended = policy.ApproveAsk
 	if review.BestSandbox, review.SandboxProblem, err = s.Machine.SandboxLevel(ctx, w.Dir()); review.BestSandbox == tool.SandboxFull {

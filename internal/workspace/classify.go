@@ -83,7 +83,9 @@ func namesTemplate(name string) bool {
 func Steers(rel string) bool {
 	parent := ""
 	for part := range strings.SplitSeq(rel, "/") {
-		part = canonical(part)
+		if part = canonical(part); strings.HasSuffix(part, ".command.md") {
+			return true
+		}
 		switch part {
 		case "agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "skill.md", ".cursorrules", ".windsurfrules", ".clinerules",
 			".assistant", ".ambit", ".agents", ".claude", ".codex", ".gemini", ".cursor", ".mcp.json",

@@ -19,6 +19,8 @@ type Guard struct {
 	Hidden []string
 	// Shown files outside the workspace can be read, unless they are links.
 	Shown []string
+	// Opened files and folders outside the workspace can be read, also through the user's links.
+	Opened []string
 	// GitDirs are the repository's Git folders, and the .git file that leads to
 	// them. They may lie outside the workspace.
 	GitDirs []string
@@ -60,7 +62,7 @@ func (l *layout) apply(guard Guard, home string) error {
 			l.open(path, ReadOnly)
 		}
 	}
-	for _, dir := range guard.GitDirs {
+	for _, dir := range slices.Concat(guard.Opened, guard.GitDirs) {
 		l.open(dir, ReadOnly)
 	}
 	l.protect(slices.Concat(readOnly, guard.GitDirs))

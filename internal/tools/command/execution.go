@@ -104,6 +104,9 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
 		Watching: func(list sandbox.Watchlist) error { return e.checkpoint.Confine(list, e.marked) },
 	}
+	if e.stderr != nil {
+		command.Stderr = e.stderr
+	}
 	if e.stdin != "" {
 		command.Stdin = strings.NewReader(e.stdin)
 	}

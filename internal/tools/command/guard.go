@@ -28,7 +28,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 	if r.config.Readable != nil {
 		opened = slices.Concat(opened, r.config.Readable())
 	}
-	hidden = slices.Concat(hidden, r.addedSensitive(), findSensitive(opened))
+	hidden = slices.Concat(hidden, r.addedSensitive(), SensitiveUnder(opened))
 	if e.level != tool.SandboxFull {
 		readable = append(readable, hidden...)
 	}

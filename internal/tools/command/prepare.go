@@ -39,6 +39,9 @@ type plan struct {
 	stdin string
 	// timeout is unlimited if zero.
 	timeout time.Duration
+	// stderr, if set, keeps that stream apart, and readable lists further paths outside the workspace.
+	stderr   *output
+	readable []string
 
 	background, network, unsandboxed, gitWritable bool
 }

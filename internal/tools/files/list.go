@@ -38,7 +38,7 @@ func (t *toolset) prepareList(ctx context.Context, in listInput) (*tool.Action, 
 		result.Text = t.Masker.Mask(realName(start) + result.Text + showProblems("listed", listing.Problems))
 		return result, nil
 	}
-	return &tool.Action{Title: "List " + scope(start.Name(), in.Glob), Run: run}, nil
+	return &tool.Action{Title: "List " + scope(start.Name(), in.Glob), Reads: start.Name(), Run: run}, nil
 }
 
 func scope(name, glob string) string {

@@ -34,7 +34,7 @@ func (t *toolset) prepareRead(ctx context.Context, in readInput) (*tool.Action, 
 	if err != nil {
 		return nil, err
 	}
-	action := &tool.Action{Title: "Read " + display(declared.Name())}
+	action := &tool.Action{Title: "Read " + display(declared.Name()), Reads: declared.Name()}
 	if declared.Is(workspace.Sensitive) {
 		action.Effects.SensitiveReads = []string{declared.Name()}
 	}

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/extension"
+	"ambit/internal/terminal"
+)
+
+type libraryAction func(ctx context.Context, l *extension.Library, args []string) error
+
+// extensionCommand builds a command about one kind of extension, and holds its --workspace.
+type extensionCommand struct {
+	app *app
+	dir string
+}
+
+func (e *extensionCommand) in(do libraryAction) func(context.Context, []string) error {
+	return func(ctx context.Context, args []string) error {
+		dir, err := realFolder(e.dir)
+		if err != nil {
+			return err
+		}
+		return asUsage(e.app.InLibrary(ctx, dir, func(l *extension.Library) error { return do(ctx, l, args) }))
+	}
+}
+
+func (e *extensionCommand) sub(use, short string, args cobra.PositionalArgs, do libraryAction) *cobra.Command {
+	return e.app.command(use, short, args, e.in(do))
+}
+
+// list makes the command itself, which prints what is in force and then what is not.
+func (e *extensionCommand) list(use, short string, show func(context.Context, *extension.Library) (extension.Problems, error), subcommands ...*cobra.Command) *cobra.Command {
+	a := e.app
+	command := a.withList(use, short, e.in(func(ctx context.Context, l *extension.Library, _ []string) error {
+		problems, err := show(ctx, l)
+		if a.tellLeftOut(problems); l.Workspace == nil {
+			a.err.Line("Nothing is loaded from this folder, which is not trusted. `ambit trust` changes that.")
+		}
+		return err
+	}), subcommands...)
+	workspaceFlag(command, &e.dir)
+	return command
+}
+
+func (a *app) tellLeftOut(problems extension.Problems) {
+	a.out.Flush()
+	for _, problem := range problems {
+		a.err.Line(terminal.Name(problem.String()))
+	}
+}
+
+func (a *app) extensionCommands() []*cobra.Command {
+	e := &extensionCommand{app: a}
+	return []*cobra.Command{
+		e.list("instructions", "List the instruction files in force", a.listInstructions,
+			e.sub("show", "Print them as a model gets them", cobra.NoArgs, a.showInstructions)),
+		a.skillsCommand(),
+		e.list("commands", "List the slash commands", a.listSlashCommands),
+		e.list("agents", "List the subagents", a.listSubagents),
+		a.hooksCommand(), a.memoryCommand(), a.rootsCommand(),
+	}
+}
+
+func source(file extension.File) string {
+	if file.Scope == extension.ScopeBuiltIn {
+		return "built in"
+	}
+	return file.Path
+}
+
+func (a *app) listInstructions(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+	all, problems := l.AllInstructions(ctx)
+	var rows [][]string
+	for _, each := range all {
+		holds := map[bool]string{true: "everywhere", false: "in this workspace"}[each.Scope == extension.ScopeHome]
+		if each.Folder != "" {
+			holds = "under " + each.Folder + "/"
+		}
+		rows = append(rows, []string{each.Path, holds, terminal.Count(strings.Count(each.Text, "\n")+1, "line")})
+	}
+	a.table("There are no instructions. /init writes an AGENTS.md.", []string{"FILE", "HOLDS", "SIZE"}, rows)
+	return problems, nil
+}
+
+func (a *app) showInstructions(ctx context.Context, l *extension.Library, _ []string) error {
+	all, problems := l.AllInstructions(ctx)
+	for _, each := range all {
+		a.out.Line(a.masker().Mask(each.String()) + "\n")
+	}
+	a.tellLeftOut(problems)
+	return nil
+}
+
+func (a *app) listSlashCommands(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+	all, problems := a.SlashCommands(ctx, l)
+	var rows [][]string
+	for _, c := range all {
+		rows = append(rows, []string{extension.Clip(strings.TrimSpace("/"+c.Name+" "+c.ArgumentHint), 80), source(c.File), brief(c.Description)})
+	}
+	a.table("", []string{"COMMAND", "FROM", "DESCRIPTION"}, rows)
+	return problems, nil
+}
+
+func (a *app) listSubagents(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+	skills, _ := l.Skills(ctx)
+	all, problems := l.Subagents(skills, "")
+	var rows [][]string
+	for _, each := range all {
+		tools := "all that read"
+		if each.Tools != nil {
+			tools = cmp.Or(strings.Join(each.Tools, ","), "none")
+		}
+		rows = append(rows, []string{each.Name, source(each.File), cmp.Or(each.Model, "inherit"), tools, brief(each.Description)})
+	}
+	a.table("", []string{"NAME", "FROM", "MODEL", "TOOLS", "DESCRIPTION"}, rows)
+	return problems, nil
+}
+
+func (a *app) rootsCommand() *cobra.Command {
+	e := &extensionCommand{app: a}
+	edit := func(add bool) libraryAction {
+		return func(ctx context.Context, l *extension.Library, args []string) error {
+			for _, entry := range args[1:] {
+				if rest, expanded := strings.CutPrefix(entry, l.Home+"/"); expanded && l.Home != "" {
+					entry = "~/" + rest // as it was before the shell saw it
+				}
+				if err := l.Roots.Edit(args[0], entry, add); err != nil {
+					return err
+				}
+			}
+			if err := l.SaveRoots(ctx, &l.Roots); err != nil {
+				return err
+			}
+			return a.listRoots(ctx, l, nil)
+		}
+	}
+	add := e.sub("add KIND ENTRY...", "Add places, or names for tools and models", cobra.MinimumNArgs(2), edit(true))
+	add.Example = "  ambit roots add skills .codex/skills ~/.codex/skills\n  ambit roots add tools Shell=run_command\n  ambit roots add models haiku=my-small-model"
+	return a.withList("roots", "List and change where other agents' files are looked for", e.in(a.listRoots), add,
+		e.sub("remove KIND ENTRY...", "Remove them", cobra.MinimumNArgs(2), edit(false)),
+		e.sub("reset", "Go back to the defaults", cobra.NoArgs, func(ctx context.Context, l *extension.Library, _ []string) error {
+			if err := l.SaveRoots(ctx, nil); err != nil {
+				return err
+			}
+			l.Roots = l.Defaults
+			return a.listRoots(ctx, l, nil)
+		}))
+}
+
+func (a *app) listRoots(_ context.Context, l *extension.Library, _ []string) error {
+	entries := map[string][]string{}
+	for kind, list := range l.Roots.Lists() {
+		entries[kind] = *list
+	}
+	for kind, names := range l.Roots.Names() {
+		entries[kind] = nil
+		for _, name := range slices.Sorted(maps.Keys(names)) {
+			entries[kind] = append(entries[kind], fmt.Sprintf("%s=%s", name, names[name]))
+		}
+	}
+	var rows [][]string
+	for _, kind := range slices.Sorted(maps.Keys(entries)) {
+		rows = append(rows, []string{kind, strings.Join(entries[kind], " ")})
+	}
+	a.table("", []string{"KIND", "ENTRIES"}, rows)
+	return nil
+}

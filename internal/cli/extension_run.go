@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/extension/hook"
+	"ambit/internal/extension/memory"
+	"ambit/internal/session"
+	"ambit/internal/terminal"
+	"ambit/internal/tool"
+	memorytool "ambit/internal/tools/memory"
+	"ambit/internal/tools/skills"
+)
+
+// extensionState is what a bench keeps of its extensions.
+type extensionState struct {
+	mutex sync.Mutex
+	// library and skills are those of the latest run.
+	library *extension.Library
+	skills  []extension.Skill
+	// told holds the notices that the user has had in this conversation.
+	told sync.Map
+}
+
+func (s *extensionState) current() (*extension.Library, []extension.Skill) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.library, s.skills
+}
+
+// extensionTools returns the tools for skills and memory.
+func (b *bench) extensionTools(_ context.Context, c *session.Conversation) []*tool.Tool {
+	return []*tool.Tool{
+		skills.New(func() []extension.Skill {
+			_, all := b.extensions.current()
+			return all
+		}, c.Masker()),
+		memorytool.New(func() memory.Memory {
+			l, _ := b.extensions.current()
+			return memory.Memory{Library: l, Masker: c.Masker()}
+		}),
+	}
+}
+
+// skillFolders lists what commands may read outside the workspace, so that they can run skills' scripts.
+func (b *bench) skillFolders() []string {
+	l, all := b.extensions.current()
+	if l == nil {
+		return nil
+	}
+	return l.SkillFolders(all)
+}
+
+// extend gives a run its instructions, memory, skills, subagents and hooks, as they are now.
+func (b *bench) extend(ctx context.Context, setup *session.Setup) {
+	f := b.folder
+	if f == nil {
+		f = &folder{}
+	}
+	l, err := b.app.library(ctx, f.Workspace, f.git)
+	if err != nil {
+		b.tellOnce("The default roots are used, because yours cannot be read: " + err.Error())
+	}
+	instructions, instructionProblems := l.Instructions()
+	remembered, memoryProblems := memory.Memory{Library: l}.Told()
+	all, skillProblems := l.Skills(ctx)
+	agents, agentProblems := l.Subagents(all, setup.Choice.Model)
+	b.tellProblems(slices.Concat(instructionProblems, memoryProblems, skillProblems, agentProblems))
+	b.extensions.mutex.Lock()
+	b.extensions.library, b.extensions.skills = l, all
+	b.extensions.mutex.Unlock()
+
+	var texts []string
+	for _, each := range instructions {
+		texts = append(texts, each.String())
+	}
+	setup.Facts.Instructions = strings.Join(texts, "\n\n")
+	if remembered != "" {
+		setup.Facts.Standing = append(setup.Facts.Standing, event.News{Topic: "memory", Text: "The user's memory.md:\n\n" + remembered})
+	}
+	if catalogue := extension.Catalogue(all, setup.Choice.ContextWindow); catalogue != "" {
+		setup.Facts.Standing = append(setup.Facts.Standing, event.News{Topic: "skills", Text: catalogue})
+	}
+	setup.Agents = extension.Delegates(agents, setup.Choice.ContextWindow)
+	setup.Nested = func(path string) (news []event.News) {
+		nested, problems := l.Nested(path)
+		b.tellProblems(problems)
+		for _, each := range nested {
+			news = append(news, event.News{Topic: each.Folder, Text: each.String()})
+		}
+		return news
+	}
+	if hooks := b.trustedHooks(ctx, l); len(hooks) > 0 && b.commands == nil {
+		b.tellOnce("Your hooks do not run here, because they need the sandbox of a trusted folder.")
+	} else if len(hooks) > 0 {
+		setup.Hooks = &hook.Runner{Library: l, Hooks: hooks, Exec: b.commands.Hook}
+	}
+}
+
+func (b *bench) trustedHooks(ctx context.Context, l *extension.Library) (trusted []hook.Hook) {
+	hooks, problems := hook.Load(l)
+	if b.tellProblems(problems); len(hooks) == 0 {
+		return nil
+	}
+	standing, err := l.Standings(ctx)
+	if err != nil {
+		b.tellOnce("No hook runs, because your answers about them cannot be read: " + err.Error())
+		return nil
+	}
+	var waiting []string
+	for _, h := range hooks {
+		if standing(h.Runnable) == extension.New {
+			waiting = append(waiting, fmt.Sprintf("%s (hash %s).", untrusted(h.Runnable), h.Hash))
+		} else if standing(h.Runnable) == extension.Trusted && !slices.ContainsFunc(trusted, func(other hook.Hook) bool { return other.Hash == h.Hash }) {
+			trusted = append(trusted, h)
+		}
+	}
+	b.tellFew(waiting, "hook", "`ambit hooks` or the workbench shows what they would run, and trusts them.")
+	return trusted
+}
+
+func (b *bench) tellProblems(problems extension.Problems) {
+	var sentences []string
+	for _, problem := range problems {
+		if !problem.Minor {
+			sentences = append(sentences, problem.String()+".")
+		}
+	}
+	b.tellFew(sentences, "file", "`ambit doctor` lists all that is not used.")
+}
+
+// tellFew gives the first few of some sentences as one notice.
+func (b *bench) tellFew(sentences []string, noun, advice string) {
+	const few = 3
+	if more := len(sentences) - few; more > 0 {
+		sentences = append(sentences[:few], "The same goes for "+terminal.Count(more, "more "+noun)+".")
+	}
+	if len(sentences) > 0 {
+		b.tellOnce(strings.Join(append(sentences, advice), " "))
+	}
+}
+
+func (b *bench) tellOnce(notice string) {
+	if _, known := b.extensions.told.LoadOrStore(notice, true); !known {
+		b.conversation.Notify(notice)
+	}
+}

@@ -1,0 +1,249 @@
+package extension
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"ambit/internal/edit"
+	"ambit/internal/workspace"
+)
+
+const (
+	// MaxFile bounds instructions, a command, a subagent and a file of hooks.
+	MaxFile = 64 << 10
+	// maxDepth is how many folders deep a root is searched, and maxEntries how many names are looked at in it.
+	maxDepth   = 3
+	maxEntries = 5000
+)
+
+//go:embed builtin
+var builtin embed.FS
+
+var errSensitive = errors.New("it is, or links to, a sensitive file")
+
+// File names a file or folder.
+type File struct {
+	Scope Scope
+	// Path has slashes. It is relative in the workspace, and absolute at home.
+	Path string
+	// Foreign says that it comes from a root in the settings, and so was written for another agent.
+	Foreign bool
+}
+
+func (f File) join(name string) File {
+	f.Path = path.Join(f.Path, name)
+	return f
+}
+
+// Places lists where to look: the workspace before the home folder, and in each Ambit's own place before the further roots.
+func (l *Library) Places(own string, further []string) []File {
+	var near, home []File
+	for i, root := range append([]string{own, "~/" + own}, further...) {
+		if rest, atHome := strings.CutPrefix(root, "~/"); atHome && l.Home != "" {
+			home = append(home, File{ScopeHome, path.Join(filepath.ToSlash(l.Home), rest), i > 1})
+		} else if !atHome && l.Workspace != nil {
+			near = append(near, File{ScopeWorkspace, root, i > 1})
+		}
+	}
+	return append(near, home...)
+}
+
+// Real returns the real path of a file, if it may be used. A link of the workspace must stay in it. One in
+// the home folder is the user's own, and may lead anywhere but to secrets.
+func (l *Library) Real(file File) (string, error) {
+	var real string
+	switch file.Scope {
+	case ScopeBuiltIn:
+		return file.Path, nil
+	case ScopeWorkspace:
+		place, err := l.Workspace.Resolve(file.Path)
+		switch {
+		case errors.Is(err, workspace.ErrOutside):
+			return "", errors.New("it is a link to a file outside the workspace; --add-dir with that file's folder allows it")
+		case err != nil:
+			return "", err
+		case place.Is(workspace.Sensitive):
+			return "", errSensitive
+		}
+		if _, err := place.Root.Lstat(place.Rel); err != nil {
+			return "", absent(filepath.Join(l.Workspace.Dir(), file.Path), err)
+		}
+		real = place.Abs
+	default:
+		var err error
+		if real, err = filepath.EvalSymlinks(file.Path); err != nil {
+			return "", absent(file.Path, err)
+		}
+		if workspace.Sensitive(filepath.ToSlash(real)) {
+			return "", errSensitive
+		}
+	}
+	if real != filepath.FromSlash(file.Path) && Within(real, l.Data) && filepath.Ext(real) != ".md" && (l.Workspace == nil || !Within(l.Workspace.Dir(), l.Data)) {
+		return "", errors.New("it links into Ambit's data folder")
+	}
+	return real, nil
+}
+
+// absent tells a file that is not there, which is no problem, from a broken link.
+func absent(name string, err error) error {
+	if errors.Is(err, syscall.ENOTDIR) {
+		return fs.ErrNotExist
+	}
+	if _, missing := os.Lstat(name); missing == nil && errors.Is(err, fs.ErrNotExist) {
+		return errors.New("it is a link to nothing")
+	}
+	return err
+}
+
+// Within reports whether an absolute path is dir or lies under it.
+func Within(name, dir string) bool {
+	rel, err := filepath.Rel(dir, name)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// Bytes returns the content of a regular file of at most limit bytes.
+func (l *Library) Bytes(file File, limit int) ([]byte, error) {
+	if file.Scope == ScopeBuiltIn {
+		return builtin.ReadFile(file.Path)
+	}
+	real, err := l.Real(file)
+	if err != nil {
+		return nil, err
+	}
+	within := l.Workspace
+	if file.Scope == ScopeHome {
+		if path.Ext(file.Path) == ".md" && !strings.EqualFold(filepath.Ext(real), ".md") {
+			return nil, errors.New("it links to a file that is not Markdown")
+		}
+		if within, err = workspace.Open(filepath.Dir(real)); err != nil {
+			return nil, err
+		}
+		defer within.Close()
+	}
+	place, err := within.Resolve(real)
+	if err != nil {
+		return nil, err
+	}
+	return readPlace(place, limit)
+}
+
+func readPlace(place workspace.Path, limit int) ([]byte, error) {
+	file, _, err := place.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readAtMost(file, limit)
+}
+
+func readAtMost(file io.Reader, limit int) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(content) > limit {
+		return nil, fmt.Errorf("it is over the limit of %d KB", limit>>10)
+	}
+	return content, err
+}
+
+// Read returns a file as Text does.
+func (l *Library) Read(file File, limit int) (string, error) {
+	content, err := l.Bytes(file, limit)
+	if err != nil {
+		return "", err
+	}
+	return Text(content)
+}
+
+// Text decodes a file as the file tools do, ends its lines with LF and drops the blank space at their ends.
+func Text(content []byte) (string, error) {
+	decoded, err := edit.NewReader(strings.NewReader(string(content)), "", make([]byte, min(len(content)+1, edit.HeadSize)))
+	if err != nil {
+		return "", fmt.Errorf("it is %w; save it as UTF-8", err)
+	}
+	text, err := io.ReadAll(decoded)
+	// Valid text is stored as it is, so the prompt is the same after a resume.
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(text), "\ufffd")), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t\u00a0")
+	}
+	return strings.Trim(strings.Join(lines, "\n"), "\n\ufeff"), err
+}
+
+// walk visits root and the folders beneath it, through links too, with the names of the files in each.
+// It enters the folders of one for which visit returns true.
+func (l *Library) walk(root File, problems *Problems, visit func(dir File, names []string) bool) {
+	left := maxEntries
+	var enter func(dir File, depth int)
+	enter = func(dir File, depth int) {
+		real, err := l.Real(dir)
+		if problems.Add(dir, err) {
+			return
+		}
+		entries, err := os.ReadDir(real)
+		if problems.Add(dir, err) {
+			return
+		}
+		if left -= len(entries); left < 0 {
+			problems.Add(dir, fmt.Errorf("it is past the limit of %d names under %s", maxEntries, root.Path))
+			return
+		}
+		var names, folders []string
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case strings.HasPrefix(name, ".") || name == "node_modules" || name == "__MACOSX":
+			case entry.IsDir() || entry.Type() == fs.ModeSymlink && !isMarkdown(name) && !isFile(filepath.Join(real, name)):
+				folders = append(folders, name)
+			default:
+				names = append(names, name)
+			}
+		}
+		if visit(dir, names) && depth < maxDepth {
+			for _, name := range folders {
+				if left >= 0 {
+					enter(dir.join(name), depth+1)
+				}
+			}
+		}
+	}
+	enter(root, 0)
+}
+
+// markdownUnder lists the Markdown files under a root, less those that only describe the folder.
+func (l *Library) markdownUnder(root File, problems *Problems) (files []File) {
+	l.walk(root, problems, func(dir File, names []string) bool {
+		for _, name := range names {
+			if isMarkdown(name) && !strings.EqualFold(name, "README.md") {
+				files = append(files, dir.join(name))
+			}
+		}
+		return true
+	})
+	return files
+}
+
+func builtins(kind string) (files []File) {
+	names, _ := fs.Glob(builtin, "builtin/*."+kind+".md") // the pattern is well formed
+	for _, name := range names {
+		files = append(files, File{Scope: ScopeBuiltIn, Path: name})
+	}
+	return files
+}
+
+func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.IsDir()
+}
+
+// stem is a path without .md, and without .kind before that.
+func stem(name, kind string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".md"), "."+kind)
+}

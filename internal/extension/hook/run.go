@@ -1,0 +1,164 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ambit/internal/extension"
+	"ambit/internal/proc"
+	"ambit/internal/tool"
+)
+
+const (
+	exitBlock = 2
+	// maxSaid bounds, in characters, a reason and the context of one event, and maxComplaint what a notice quotes.
+	maxSaid      = 8000
+	maxComplaint = 300
+)
+
+// Job is a hook's process, to be run at the workspace's root. Exactly one of Argv and Script is set.
+type Job struct {
+	Label   string
+	Argv    []string
+	Script  string
+	Env     []string
+	Stdin   string
+	Timeout time.Duration
+	// Readable lists paths outside the workspace that it needs.
+	Readable []string
+}
+
+// Output is how a Job ended. Its texts are masked and bounded.
+type Output struct {
+	Exit           proc.Exit
+	Stdout, Stderr string
+	Changes        []tool.FileChange
+	Warnings       []string
+}
+
+// Runner runs trusted hooks for one run. It is safe for concurrent use.
+type Runner struct {
+	Library *extension.Library
+	Hooks   []Hook
+	// Exec runs a job in the sandbox.
+	Exec func(context.Context, tool.Invocation, Job) (Output, error)
+
+	// told holds the failures that the user has heard of.
+	told sync.Map
+}
+
+// Fire runs the hooks that match a call, in order, until one blocks.
+func (r *Runner) Fire(ctx context.Context, call Call) (verdict Verdict) {
+	for _, h := range r.Hooks {
+		name, matches := h.match(call, &r.Library.Roots)
+		if !matches || verdict.Block || ctx.Err() != nil {
+			continue
+		}
+		failure := r.run(ctx, h, call, name, &verdict)
+		if failure == "" || ctx.Err() != nil {
+			continue
+		}
+		if _, known := r.told.LoadOrStore(h.Hash+failure, true); !known {
+			verdict.Notices = append(verdict.Notices, fmt.Sprintf("The hook %s of %s %s", h.Name, h.Path, failure))
+		}
+	}
+	verdict.Reason, verdict.Context = extension.Clip(verdict.Reason, maxSaid), extension.Clip(strings.TrimSpace(verdict.Context), maxSaid)
+	return verdict
+}
+
+// match also returns the name under which the hook knows the tool.
+func (h Hook) match(call Call, roots *extension.Roots) (string, bool) {
+	var names []string
+	switch {
+	case h.Event != call.Event:
+		return "", false
+	case call.Tool != "" && h.Foreign:
+		names = append(roots.Aliases(call.Tool), call.Tool)
+	case call.Tool != "":
+		names = append([]string{call.Tool}, roots.Aliases(call.Tool)...)
+	case h.Event == UserPromptSubmit || h.Event == Stop:
+		return "", true
+	default:
+		names = []string{cmp.Or(call.Source, call.Agent)}
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return h.pattern == nil || h.pattern.MatchString(name) }); i >= 0 {
+		return names[i], true
+	}
+	return "", false
+}
+
+// run adds one hook's answer to the verdict, or says how it failed.
+func (r *Runner) run(ctx context.Context, h Hook, call Call, toolName string, verdict *Verdict) (failure string) {
+	l := r.Library
+	if now, _ := h.identify(l); now != h.Hash {
+		return "was not run, because its script has changed since you trusted it. `ambit hooks` shows it."
+	}
+	out, err := r.Exec(ctx, call.In, Job{
+		Label: "hook " + h.Name, Argv: h.argv(l), Script: h.Script, Env: variables(l),
+		Stdin: input(call, toolName, l.Workspace.Dir()), Timeout: h.Timeout, Readable: h.needs(l),
+	})
+	verdict.Changes, verdict.Notices = append(verdict.Changes, out.Changes...), append(verdict.Notices, out.Warnings...)
+	stdout, stderr := strings.TrimSpace(out.Stdout), strings.TrimSpace(out.Stderr)
+	switch {
+	case err != nil:
+		return "could not be run: " + err.Error()
+	case out.Exit.TimedOut:
+		return fmt.Sprintf("was stopped at its timeout of %g s.", h.Timeout.Seconds())
+	case out.Exit.Code == exitBlock:
+		h.answer(stdout, verdict)
+		verdict.Block, verdict.Reason = true, cmp.Or(stderr, verdict.Reason, stdout)
+	case out.Exit.Code != 0:
+		how := cmp.Or(out.Exit.Signal, fmt.Sprint("exit ", out.Exit.Code))
+		return fmt.Sprintf("failed (%s). %s", how, extension.Clip(stderr[strings.LastIndexByte(stderr, '\n')+1:], maxComplaint))
+	default:
+		h.answer(stdout, verdict)
+	}
+	return ""
+}
+
+// reply is what a hook can print as JSON. Whatever would grant or rewrite something is not read.
+type reply struct {
+	Decision, Reason, StopReason, SystemMessage  string
+	PermissionDecision, PermissionDecisionReason string
+	AdditionalContext                            string
+	Continue                                     *bool
+	HookSpecificOutput                           json.RawMessage
+}
+
+func (h Hook) answer(stdout string, verdict *Verdict) {
+	var said reply
+	ending := h.Event == Stop || h.Event == SubagentStop
+	if !strings.HasPrefix(stdout, "{") || !json.Valid([]byte(stdout)) {
+		// Hooks for other agents print logs around a tool's call, which are not meant for the model.
+		if !h.Foreign || h.Event != PreToolUse && h.Event != PostToolUse {
+			said.AdditionalContext = stdout
+		}
+	} else {
+		// A field of the wrong type must not hide an objection in another.
+		_ = json.Unmarshal([]byte(stdout), &said)
+		_ = json.Unmarshal(slices.Clone(said.HookSpecificOutput), &said)
+	}
+	if said.SystemMessage != "" {
+		verdict.Notices = append(verdict.Notices, "A hook says: "+extension.Clip(said.SystemMessage, maxComplaint))
+	}
+	if said.AdditionalContext != "" && !ending {
+		verdict.Context += said.AdditionalContext + "\n"
+	}
+	objects := func(decision string) bool {
+		return slices.Contains([]string{"block", "deny", "ask"}, strings.ToLower(decision))
+	}
+	if said.Continue != nil && !*said.Continue {
+		verdict.Block = !ending
+	} else {
+		verdict.Block = objects(said.Decision) || objects(said.PermissionDecision)
+	}
+	if verdict.Block {
+		verdict.Reason = cmp.Or(said.PermissionDecisionReason, said.Reason, said.StopReason)
+	}
+}

@@ -1,0 +1,221 @@
+package extension
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ambit/internal/workspace"
+)
+
+// The limits of one import or export.
+const (
+	maxFiles = 2000
+	maxBytes = 64 << 20
+)
+
+var errTooMany = fmt.Errorf("the skills %w: the limit is %d files and %d MB at a time", ErrInvalid, maxFiles, maxBytes>>20)
+
+// parcel is a skill on its way in or out.
+type parcel struct {
+	name  string
+	files []parcelFile
+}
+
+type parcelFile struct {
+	name       string
+	content    []byte
+	executable bool
+}
+
+// packer reads skills' files within the limits.
+type packer struct {
+	tree         fs.FS
+	files, bytes int
+	left         Problems
+}
+
+func (p *packer) pack(dir string) ([]parcelFile, error) {
+	names, left, err := filesUnder(p.tree, dir)
+	if p.files += len(names); err == nil && p.files > maxFiles {
+		err = errTooMany
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range left {
+		p.left.Add(File{Path: name}, errors.New("it is a link or a sensitive file"))
+	}
+	var files []parcelFile
+	for _, name := range names {
+		info, err := fs.Stat(p.tree, name)
+		if err != nil {
+			return nil, err
+		}
+		// An archive cannot give more than the size that it states.
+		if info.Size() < 0 || info.Size() > int64(maxBytes-p.bytes) {
+			return nil, errTooMany
+		}
+		content, err := fs.ReadFile(p.tree, name)
+		if err != nil {
+			return nil, fmt.Errorf("%s %w: %w", name, ErrInvalid, workspace.Cause(err))
+		}
+		p.bytes += len(content)
+		files = append(files, parcelFile{strings.TrimPrefix(name, dir+"/"), content, info.Mode()&0o100 != 0})
+	}
+	return files, nil
+}
+
+// Import is a request to copy skills in: one, or a collection.
+type Import struct {
+	Scope Scope
+	// Path is a folder or a zip archive. If Archive is set, that is the archive and Path only its name.
+	Path    string
+	Archive []byte
+	// Replace allows overwriting the skills with the same names.
+	Replace bool
+}
+
+// ImportSkills returns the names of the skills that it copied, and what it left out.
+func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, left Problems, _ error) {
+	tree, done, err := in.open()
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s %w as a folder or a zip archive: %w", in.Path, ErrInvalid, workspace.Cause(err))
+	}
+	defer done()
+	var parcels []parcel
+	p := &packer{tree: tree}
+	err = fs.WalkDir(tree, ".", func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		if isLitter(entry.Name()) || strings.Count(dir, "/") > maxDepth+1 {
+			return fs.SkipDir
+		}
+		entries, err := fs.ReadDir(tree, dir)
+		if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Type().IsRegular() && isSkillFile(e.Name()) }) {
+			return err
+		}
+		files, err := p.pack(dir)
+		if err != nil {
+			return err
+		}
+		// At the top, a skill without a name takes that of its source.
+		folder := path.Base(path.Join(strings.TrimSuffix(filepath.Base(in.Path), filepath.Ext(in.Path)), dir))
+		name, err := nameParcel(files, folder)
+		if err == nil && slices.Contains(names, name) {
+			err = fmt.Errorf("another skill here is named %s", name)
+		}
+		if !p.left.Add(File{Path: dir}, err) {
+			names, parcels = append(names, name), append(parcels, parcel{name, files})
+		}
+		return fs.SkipDir
+	})
+	switch {
+	case err != nil && !errors.Is(err, ErrInvalid):
+		return nil, nil, fmt.Errorf("%s %w: %w", in.Path, ErrInvalid, err)
+	case err != nil:
+		return nil, nil, err
+	case len(parcels) == 0 && len(p.left) > 0:
+		return nil, nil, fmt.Errorf("%s %w: %s: %s", in.Path, ErrInvalid, p.left[len(p.left)-1].Path, p.left[len(p.left)-1].Reason)
+	case len(parcels) == 0:
+		return nil, nil, fmt.Errorf("%s %w: it holds no %s", in.Path, ErrInvalid, skillFile)
+	}
+	return names, p.left, l.install(ctx, in.Scope, "Import skills from "+filepath.Base(in.Path), in.Replace, parcels)
+}
+
+func nameParcel(files []parcelFile, folder string) (string, error) {
+	i := slices.IndexFunc(files, func(f parcelFile) bool { return isSkillFile(f.name) })
+	if i < 0 {
+		return "", errSensitive
+	}
+	return checkSkill(files[i].content, folder)
+}
+
+func (in Import) open() (fs.FS, func() error, error) {
+	if in.Archive != nil {
+		archive, err := zip.NewReader(bytes.NewReader(in.Archive), int64(len(in.Archive)))
+		return archive, func() error { return nil }, err
+	}
+	if isFile(in.Path) {
+		archive, err := zip.OpenReader(in.Path)
+		return archive, archive.Close, err
+	}
+	root, err := os.OpenRoot(in.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return root.FS(), root.Close, nil
+}
+
+func (l *Library) install(ctx context.Context, scope Scope, title string, replace bool, parcels []parcel) error {
+	dir, err := l.skillsFolder(scope)
+	if err != nil {
+		return err
+	}
+	return l.change(ctx, scope, dir, title, func(d *draft) error {
+		for _, p := range parcels {
+			folder := strings.ReplaceAll(p.name, ":", "-")
+			if entries, _ := fs.ReadDir(d.root.FS(), path.Join(d.dir, folder)); len(entries) > 0 {
+				if !replace {
+					return fmt.Errorf("a skill named %s %w in %s, so nothing was changed", p.name, ErrExists, dir)
+				}
+				if err := d.remove(folder); err != nil {
+					return err
+				}
+			}
+			for _, file := range p.files {
+				name := path.Join(d.dir, folder, file.name)
+				if err := d.Write(name, file.content); err != nil {
+					return err
+				}
+				if file.executable {
+					d.programs = append(d.programs, name)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// Export returns the skill as a zip archive of its folder, less links and sensitive files.
+func (l *Library) Export(skill Skill) ([]byte, error) {
+	folder, err := skill.open()
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	files, err := (&packer{tree: folder.Root().FS()}).pack(".")
+	if err != nil {
+		return nil, err
+	}
+	// The SKILL.md itself may be a link.
+	content, err := l.Bytes(skill.File, maxSkill)
+	if err != nil {
+		return nil, err
+	}
+	files = append(slices.DeleteFunc(files, func(f parcelFile) bool { return isSkillFile(f.name) }), parcelFile{name: skillFile, content: content})
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for _, file := range files {
+		header := &zip.FileHeader{Name: path.Join(skill.Name, file.name), Method: zip.Deflate}
+		header.SetMode(map[bool]fs.FileMode{false: 0o644, true: 0o755}[file.executable])
+		entry, err := archive.CreateHeader(header)
+		if err == nil {
+			_, err = entry.Write(file.content)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = archive.Close()
+	return packed.Bytes(), err
+}

@@ -1,0 +1,89 @@
+package extension
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ambit/internal/store"
+)
+
+// Standing is what the user has said of something that would run.
+type Standing string
+
+// The values of Standing. Whatever changes is New again.
+const (
+	New      Standing = "new"
+	Trusted  Standing = "trusted"
+	Declined Standing = "declined"
+)
+
+// The kinds of Runnable.
+const (
+	RunsHook   = "hook"
+	RunsServer = "server"
+)
+
+// Runnable is a hook, or an MCP server that a file declares. It runs only while the user trusts its Hash.
+type Runnable struct {
+	File
+	Kind, Name string
+	// Runs says exactly what would be started or reached.
+	Runs, Hash string
+	// Scripts are the files whose content counts towards Hash.
+	Scripts []string
+}
+
+// Standings reads the user's answers, and returns a way to look one up.
+func (l *Library) Standings(ctx context.Context) (func(Runnable) Standing, error) {
+	trusted, declined := map[Scope][]string{}, map[Scope][]string{}
+	for _, scope := range []Scope{ScopeHome, ScopeWorkspace} {
+		if scope == ScopeWorkspace && l.Workspace == nil {
+			continue
+		}
+		var err error
+		if trusted[scope], err = l.Store.TrustedHashes(ctx, l.Owner(scope)); err == nil {
+			declined[scope], err = l.Store.SwitchedOff(ctx, l.Owner(scope), store.DeclinedHash)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return func(r Runnable) Standing {
+		switch {
+		case slices.Contains(trusted[r.Scope], r.Hash):
+			return Trusted
+		case slices.Contains(declined[r.Scope], r.Hash):
+			return Declined
+		}
+		return New
+	}, nil
+}
+
+// TrustHash is Trust for those of all that have a hash. So the user cannot trust what changed after they read it.
+func (l *Library) TrustHash(ctx context.Context, all []Runnable, hash string, trusted bool) error {
+	err := fmt.Errorf("%w hook or MCP server with the hash %q here: it has changed, or its folder is not trusted. `ambit hooks` lists them", ErrUnknown, hash)
+	for _, r := range all {
+		if r.Hash == hash {
+			if err = l.Trust(ctx, r, trusted); err != nil {
+				break
+			}
+		}
+	}
+	return err
+}
+
+// Trust records the user's answer: for the workspace, or everywhere for what is in the home folder.
+func (l *Library) Trust(ctx context.Context, r Runnable, trusted bool) (err error) {
+	owner := l.Owner(r.Scope)
+	if trusted {
+		err = l.Store.TrustHash(ctx, owner, r.Hash, "the "+r.Kind+" "+r.Name)
+	} else {
+		err = l.Store.DistrustHash(ctx, owner, r.Hash)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return l.Store.SwitchOff(ctx, owner, store.DeclinedHash, r.Hash, !trusted)
+}

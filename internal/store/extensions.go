@@ -1,0 +1,44 @@
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+// Switch is a kind of thing that the user can switch off.
+type Switch string
+
+// The values of Switch.
+const (
+	// DisabledSkill goes with a skill's name.
+	DisabledSkill Switch = "skill"
+	// DeclinedHash goes with the hash of a hook or an MCP server about which the user need not be asked again.
+	DeclinedHash Switch = "hash"
+)
+
+// SwitchedOff lists what is off in a workspace, or with "" among the user's own.
+func (s *Store) SwitchedOff(ctx context.Context, workspace string, kind Switch) ([]string, error) {
+	return query(ctx, s, scanOne[string], "SELECT name FROM switched_off WHERE workspace = "+origin+" AND kind = ?2", workspace, kind)
+}
+
+// SwitchOff switches something off, or on again.
+func (s *Store) SwitchOff(ctx context.Context, workspace string, kind Switch, name string, off bool) error {
+	if off {
+		return s.exec(ctx, "INSERT OR IGNORE INTO switched_off VALUES ("+origin+", ?2, ?3)", workspace, kind, name)
+	}
+	return s.exec(ctx, "DELETE FROM switched_off WHERE workspace = "+origin+" AND kind = ?2 AND name = ?3", workspace, kind, name)
+}
+
+// Roots returns, as JSON, where the user has extensions looked for. It is empty for the defaults.
+func (s *Store) Roots(ctx context.Context) (string, error) {
+	encoded, err := first(query(ctx, s, scanOne[string], "SELECT value FROM settings WHERE name = 'roots'"))
+	if errors.Is(err, ErrNotFound) {
+		return "", nil
+	}
+	return encoded, err
+}
+
+// SaveRoots replaces them.
+func (s *Store) SaveRoots(ctx context.Context, encoded string) error {
+	return s.noteChange(ctx, s.exec(ctx, "REPLACE INTO settings VALUES ('roots', ?)", encoded), "", "extension roots changed")
+}
