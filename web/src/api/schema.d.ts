@@ -21,6 +21,197 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/automation-runs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a run */
+        get: operations["getAutomationRun"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automation-runs/{id}/answers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer a parked run's question */
+        post: operations["answerAutomationRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automation-runs/{id}/grants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Grant what a trial proposed */
+        post: operations["acceptGrants"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automation-runs/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a run that is queued, running or parked */
+        post: operations["stopAutomationRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automation-templates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List drafts to start from */
+        get: operations["listAutomationTemplates"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the automations by name */
+        get: operations["listAutomations"];
+        put?: never;
+        /** Create an automation */
+        post: operations["createAutomation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an automation */
+        get: operations["getAutomation"];
+        /** Replace an automation's settings and grants */
+        put: operations["updateAutomation"];
+        post?: never;
+        /** Delete an automation and its history, but not its transcripts */
+        delete: operations["deleteAutomation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automations/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pause an automation's trigger */
+        post: operations["pauseAutomation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automations/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume it, from now */
+        post: operations["resumeAutomation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automations/{id}/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an automation's runs, newest first */
+        get: operations["listAutomationRuns"];
+        put?: never;
+        /** Queue a run or a trial */
+        post: operations["runAutomation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/automations/{id}/secret": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Replace a webhook's secret */
+        post: operations["renewWebhookSecret"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/changes": {
         parameters: {
             query?: never;
@@ -83,6 +274,23 @@ export interface paths {
         put?: never;
         /** Take back a run's changes */
         post: operations["undoRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/commands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the slash commands */
+        get: operations["listSlashCommands"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -381,6 +589,110 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/extensions/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the subagents */
+        get: operations["listSubagents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/extensions/instructions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the instructions in force, the most general first */
+        get: operations["listInstructions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/extensions/problems": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the files that are not used, with the reasons */
+        get: operations["listExtensionProblems"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/extensions/roots": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the further places in which extensions are looked for */
+        get: operations["getRoots"];
+        /** Replace the roots */
+        put: operations["saveRoots"];
+        post?: never;
+        /** Go back to the default roots */
+        delete: operations["resetRoots"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/extensions/runnables": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the hooks and declared MCP servers, with their trust */
+        get: operations["listRunnables"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/extensions/runnables/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Trust or decline a hook or a declared MCP server */
+        put: operations["trustRunnable"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/files/find": {
         parameters: {
             query?: never;
@@ -500,6 +812,263 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/goals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List goals, newest first */
+        get: operations["listGoals"];
+        put?: never;
+        /** Start a goal */
+        post: operations["createGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/suggestions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Suggest checks and more for a goal in a folder */
+        get: operations["suggestGoal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a goal with its plan and its latest receipt */
+        get: operations["getGoal"];
+        put?: never;
+        post?: never;
+        /** Stop a goal, and delete it and its conversation for good */
+        delete: operations["deleteGoal"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/abandon": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a goal up, and leave its files as they are */
+        post: operations["abandonGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Complete a goal that needs the user's review */
+        post: operations["acceptGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/apply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a worktree's changes in the workspace, undoably, and remove it */
+        post: operations["applyGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/back": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put a goal's files and plan back as they were at a checkpoint */
+        post: operations["returnToCheckpoint"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get all that a goal has changed, as one diff */
+        get: operations["getGoalDiff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/discard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Remove a worktree and its branch */
+        post: operations["discardGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/keep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Commit a worktree's changes to its branch, and remove it */
+        post: operations["keepGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop working on a goal for now */
+        post: operations["pauseGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Go on with a goal, after any top-up */
+        post: operations["resumeGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/spending": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a goal's spending over time, against its budget */
+        get: operations["getGoalSpending"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what a goal has been through, newest first */
+        get: operations["listGoalTimeline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/{id}/top-up": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a goal so much more to spend */
+        post: operations["topUpGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/import": {
         parameters: {
             query?: never;
@@ -511,6 +1080,161 @@ export interface paths {
         put?: never;
         /** Take in an export, all or nothing */
         post: operations["importData"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the parked runs, oldest first */
+        get: operations["listInbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the memory */
+        get: operations["getMemory"];
+        /** Replace the memory's text */
+        put: operations["saveMemory"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/memory/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the latest changes to the memory, newest first */
+        get: operations["listMemoryEdits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/memory/redo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an undone change to the memory again */
+        post: operations["redoMemory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/memory/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take back the latest change to the memory */
+        post: operations["undoMemory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/notices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the notices about automations, newest first */
+        get: operations["listNotices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/notices/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say where notices go besides the app */
+        get: operations["getNoticeChannels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Choose where notices go */
+        patch: operations["updateNoticeChannels"];
+        trace?: never;
+    };
+    "/api/v1/notices/read": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark notices as read */
+        post: operations["readNotices"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/notices/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a test to each chosen place */
+        post: operations["testNotices"];
         delete?: never;
         options?: never;
         head?: never;
@@ -657,6 +1381,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/schedules/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check a schedule, and say when it is next due */
+        post: operations["previewSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/search": {
         parameters: {
             query?: never;
@@ -745,6 +1486,78 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/skills": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the skills, the disabled ones too */
+        get: operations["listSkills"];
+        put?: never;
+        /** Create a skill */
+        post: operations["createSkill"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/skills/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Copy skills in from a folder or a zip archive, all or nothing */
+        post: operations["importSkills"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/skills/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a skill with its SKILL.md */
+        get: operations["getSkill"];
+        /** Replace a skill's SKILL.md, which may rename it */
+        put: operations["saveSkill"];
+        post?: never;
+        /** Delete a skill's folder */
+        delete: operations["deleteSkill"];
+        options?: never;
+        head?: never;
+        /** Disable or enable a skill */
+        patch: operations["switchSkill"];
+        trace?: never;
+    };
+    "/api/v1/skills/{name}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export a skill */
+        get: operations["exportSkill"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/state": {
         parameters: {
             query?: never;
@@ -773,6 +1586,23 @@ export interface paths {
         put?: never;
         /** Unlock the vault, or create it with a passphrase */
         post: operations["unlockVault"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trigger an automation, with its own secret as the bearer token or as the key of X-Hub-Signature-256 */
+        post: operations["deliverWebhook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -853,6 +1683,9 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        AcceptedGrants: {
+            grants: string[];
+        };
         Answer: {
             /** @description The first of the question's calls. */
             call: string;
@@ -861,6 +1694,12 @@ export interface components {
             hash: string;
             /** @description Passed on to the model with a no. For a question with a prompt, it is the answer. */
             reason?: string;
+        };
+        AsGoal: {
+            /** @description Command lines, each split into words. */
+            checks?: string[];
+            /** @description Work in a Git worktree, and leave the result for review. */
+            worktree?: boolean;
         };
         Attachment: {
             image?: components["schemas"]["Image"];
@@ -871,7 +1710,7 @@ export interface components {
         AuditEntry: {
             conversation?: string;
             /** @enum {string} */
-            kind: "allowed" | "denied" | "change" | "command" | "request" | "undo" | "redo" | "setting" | "damaged";
+            kind: "allowed" | "denied" | "change" | "command" | "request" | "undo" | "redo" | "setting" | "automation" | "damaged";
             run?: string;
             /**
              * Format: int64
@@ -884,6 +1723,182 @@ export interface components {
         };
         AuditEntryPage: {
             items: components["schemas"]["AuditEntry"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        Automation: {
+            /**
+             * @description A broad grant: edits for all file changes, auto for sandboxed commands too. Default: ask.
+             * @enum {string}
+             */
+            approval?: "ask" | "edits" | "auto";
+            /** Format: date-time */
+            created: string;
+            goal?: components["schemas"]["AsGoal"];
+            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count. */
+            grants?: string[];
+            id: string;
+            instruction: string;
+            /** @description The one that is queued, running or parked, or else the newest. */
+            last_run?: components["schemas"]["AutomationRun"];
+            model?: components["schemas"]["ChosenModel"];
+            name: string;
+            /** @description When its schedule is next due. */
+            next?: components["schemas"]["DueTime"];
+            /** @description Also send a notice when a run goes well. */
+            notify_finished?: boolean;
+            /** @description While this is set, it runs only by hand. */
+            paused?: components["schemas"]["AutomationPause"];
+            per_day?: components["schemas"]["DayBudget"];
+            per_run?: components["schemas"]["RunBudget"];
+            /** @description The webhook's secret, only in the response that made it. */
+            secret?: string;
+            spent_today: components["schemas"]["Charge"];
+            trigger: components["schemas"]["Trigger"];
+            /** @description Where its deliveries are posted. */
+            webhook_url?: string;
+            /** @description The absolute path of a trusted folder. */
+            workspace?: string;
+        };
+        AutomationDraft: {
+            /**
+             * @description A broad grant: edits for all file changes, auto for sandboxed commands too. Default: ask.
+             * @enum {string}
+             */
+            approval?: "ask" | "edits" | "auto";
+            goal?: components["schemas"]["AsGoal"];
+            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count. */
+            grants?: string[];
+            instruction: string;
+            model?: components["schemas"]["ChosenModel"];
+            name: string;
+            /** @description Also send a notice when a run goes well. */
+            notify_finished?: boolean;
+            per_day?: components["schemas"]["DayBudget"];
+            per_run?: components["schemas"]["RunBudget"];
+            trigger: components["schemas"]["Trigger"];
+            /** @description The absolute path of a trusted folder. */
+            workspace?: string;
+        };
+        AutomationNotice: {
+            automation: string;
+            /** Format: int64 */
+            id: number;
+            /** @enum {string} */
+            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "finished";
+            /** @description The automation's name at the time. */
+            name: string;
+            /** @description Why it did not reach the desktop or the webhook. */
+            problem?: string;
+            read: boolean;
+            run?: string;
+            /** @description In English. */
+            text: string;
+            /** Format: date-time */
+            time: string;
+        };
+        AutomationNoticePage: {
+            items: components["schemas"]["AutomationNotice"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        AutomationPage: {
+            items: components["schemas"]["Automation"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        AutomationPause: {
+            /** @enum {string} */
+            code: "user" | "imported" | "failures" | "trigger_failed";
+            /** @description In English. */
+            reason: string;
+        };
+        AutomationRun: {
+            /** @description The start of the model's last reply. */
+            answer?: string;
+            automation: string;
+            /** @description manual, trial, or the kind of the trigger. */
+            cause: string;
+            /**
+             * @description Names the reason for the state.
+             * @enum {string}
+             */
+            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "error";
+            /** @description Its transcript, unless the user has deleted that. */
+            conversation?: string;
+            /** Format: date-time */
+            created: string;
+            /**
+             * Format: date-time
+             * @description The time that the schedule named; for missed ones, the first.
+             */
+            due?: string;
+            /**
+             * Format: int64
+             * @description Without the time that it was parked.
+             */
+            duration_ms: number;
+            /**
+             * Format: date-time
+             * @description When work on it last stopped.
+             */
+            ended?: string;
+            /** @description The goal that it made. */
+            goal?: string;
+            id: string;
+            /** @description It catches up on a time that was missed. */
+            late?: boolean;
+            /**
+             * Format: int64
+             * @description How many times this entry stands for.
+             */
+            missed?: number;
+            /** @description For a trial: the grants that it lacked. */
+            proposed?: string[];
+            /** @description In English. */
+            reason?: string;
+            /** @description The clocks jumped over the time that was named. */
+            shifted?: boolean;
+            spent: components["schemas"]["Charge"];
+            /** Format: date-time */
+            started?: string;
+            /** @enum {string} */
+            state: "queued" | "running" | "parked" | "finished" | "failed" | "limited" | "stopped" | "superseded" | "skipped" | "missed";
+            /** @description For a trial: the actions that no grant can allow, and that will park each run. */
+            ungrantable?: string[];
+            workspace?: string;
+        };
+        AutomationRunPage: {
+            items: components["schemas"]["AutomationRun"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        AutomationTemplate: {
+            /**
+             * @description A broad grant: edits for all file changes, auto for sandboxed commands too. Default: ask.
+             * @enum {string}
+             */
+            approval?: "ask" | "edits" | "auto";
+            /** @description In English. */
+            description: string;
+            goal?: components["schemas"]["AsGoal"];
+            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count. */
+            grants?: string[];
+            id: string;
+            instruction: string;
+            model?: components["schemas"]["ChosenModel"];
+            name: string;
+            needs_workspace: boolean;
+            /** @description Also send a notice when a run goes well. */
+            notify_finished?: boolean;
+            per_day?: components["schemas"]["DayBudget"];
+            per_run?: components["schemas"]["RunBudget"];
+            trigger: components["schemas"]["Trigger"];
+            /** @description The absolute path of a trusted folder. */
+            workspace?: string;
+        };
+        AutomationTemplatePage: {
+            items: components["schemas"]["AutomationTemplate"][];
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
@@ -975,6 +1990,33 @@ export interface components {
             /** Format: int64 */
             tokens: number;
         };
+        CheckResult: {
+            /** @description As it was run, with any argument that switches off cached results. */
+            argv: string[];
+            /** Format: int64 */
+            duration_ms: number;
+            /**
+             * Format: int64
+             * @description The exit status; -1 if it did not start, timed out or was ended by a signal.
+             */
+            exit: number;
+            /** @description Grants that might mend a failure which the sandbox caused. */
+            grants?: string[];
+            /** @description The start and the end of both streams, with secrets masked, and Ambit's notes in brackets. */
+            output: string;
+            /** @description The executable that ran. Absent if none could. */
+            program?: string;
+            /** @description Such as: exit 1 after 2.3 s. */
+            summary: string;
+        };
+        ChosenModel: {
+            /** @enum {string} */
+            effort?: "none" | "low" | "medium" | "high";
+            /** @description Default: the provider's when it is saved. */
+            model?: string;
+            /** @description A saved provider or a preset. Default: the default one when it is saved. */
+            provider?: string;
+        };
         Command: {
             argv?: string[];
             background?: boolean;
@@ -1034,7 +2076,23 @@ export interface components {
              */
             type: "compacted";
         };
+        Concern: {
+            /**
+             * @description rewritten (left with the same content) and created happened while the checks ran.
+             * @enum {string}
+             */
+            change: "deleted" | "changed" | "added" | "rewritten" | "created";
+            /** @description In English. */
+            note?: string;
+            path: string;
+            /**
+             * @description check is a file that a check names; dependency is installed packages.
+             * @enum {string}
+             */
+            role: "test" | "build_script" | "runner_setting" | "check" | "dependency" | "file";
+        };
         Configured: {
+            automation?: string;
             change: string;
             workspace?: string;
         };
@@ -1141,6 +2199,18 @@ export interface components {
              */
             type: "damaged";
         };
+        DayBudget: {
+            /**
+             * Format: double
+             * @description In US dollars. It needs the model's price.
+             */
+            cost?: number;
+            /**
+             * Format: int64
+             * @description Default, without a cost: five runs' worth.
+             */
+            tokens?: number;
+        };
         Decision: {
             allowed: boolean;
             by: string;
@@ -1194,6 +2264,16 @@ export interface components {
              */
             type: "delegated";
         };
+        DeletedSkill: {
+            /** @description The workspace among whose changes the deletion can be undone. */
+            undo_in: string;
+        };
+        Delivered: {
+            /** @description The same was delivered before, and run is that delivery's. */
+            repeat?: boolean;
+            /** @description Absent for GitHub's ping, which starts none. */
+            run?: string;
+        };
         Delta: {
             /** @enum {string} */
             kind: "text" | "reasoning" | "call" | "notice";
@@ -1220,6 +2300,15 @@ export interface components {
             flags?: string;
             subject: string;
         };
+        DueTime: {
+            /**
+             * Format: date-time
+             * @description With the offset of the schedule's zone.
+             */
+            at: string;
+            /** @description The clocks jump over the time that was named, so it is due as they do. */
+            shifted?: boolean;
+        };
         Effects: {
             command?: components["schemas"]["Command"];
             commit?: components["schemas"]["Commit"];
@@ -1232,7 +2321,7 @@ export interface components {
         };
         Error: {
             /** @enum {string} */
-            code: "conflicts" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_confirmation" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
+            code: "conflicts" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_confirmation" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
             /** @description The cause and what to do next, in English. */
             message: string;
             params?: components["schemas"]["Params"];
@@ -1240,6 +2329,19 @@ export interface components {
         Event: components["schemas"]["PrefixEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["UserMessageEvent"] | components["schemas"]["NewsEvent"] | components["schemas"]["ReplyEvent"] | components["schemas"]["QuestionEvent"] | components["schemas"]["DecisionEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["RunFinishedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RequestEvent"] | components["schemas"]["RestoredEvent"] | components["schemas"]["ConfiguredEvent"] | components["schemas"]["CompactedEvent"] | components["schemas"]["PlanEvent"] | components["schemas"]["DelegatedEvent"] | components["schemas"]["HookedEvent"] | components["schemas"]["DeltaEvent"] | components["schemas"]["OutputEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["StatusEvent"] | components["schemas"]["ChangedEvent"] | components["schemas"]["DamagedEvent"];
         EventPage: {
             items: components["schemas"]["Event"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        ExtensionProblem: {
+            /** @enum {string} */
+            kind: "instructions" | "memory" | "skills" | "commands" | "agents" | "hooks";
+            /** @description Nothing is broken: it is overridden, or meant for another agent. */
+            minor: boolean;
+            path: string;
+            reason: string;
+        };
+        ExtensionProblemPage: {
+            items: components["schemas"]["ExtensionProblem"][];
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
@@ -1332,6 +2434,296 @@ export interface components {
             operation?: "rebase" | "merge" | "cherry-pick" | "revert";
             upstream?: string;
         };
+        Goal: {
+            /** @description It was completed by the user's review, and not by checks. */
+            accepted?: boolean;
+            /** @description What is possible now. An exhausted goal lacks resume, but can be resumed with more. */
+            actions: ("pause" | "resume" | "top_up" | "accept" | "go_back" | "apply" | "keep" | "discard" | "abandon" | "delete")[];
+            /** @description The id of the automation that started it. */
+            automation?: string;
+            budget: components["schemas"]["GoalBudget"];
+            checks: string[];
+            /** Format: date-time */
+            created: string;
+            /** @description Why it is in its state, in English. It may have several lines. */
+            detail?: string;
+            /** @description Also that of its conversation, where its runs are watched, steered and answered. */
+            id: string;
+            /**
+             * @description Why it is blocked.
+             * @enum {string}
+             */
+            reason?: "budget_tokens" | "budget_cost" | "budget_time" | "budget_steps" | "no_progress" | "checks_failing" | "model_blocked" | "needs_review" | "approval" | "denied" | "setup_failed" | "untrusted" | "vault_locked" | "unauthorized" | "failed";
+            spent: components["schemas"]["GoalSpent"];
+            /** @enum {string} */
+            state: "active" | "paused" | "blocked" | "completed" | "abandoned";
+            title: string;
+            /** Format: date-time */
+            updated: string;
+            /** @description A question waits in its conversation. */
+            waiting: boolean;
+            /** @description Some process is working on it now. */
+            working: boolean;
+            /** @description The user's folder, also for a goal in a worktree. */
+            workspace: string;
+            worktree?: components["schemas"]["GoalWorktree"];
+        };
+        GoalBudget: {
+            /**
+             * Format: double
+             * @description US dollars. The model needs a price.
+             */
+            cost?: number;
+            /**
+             * Format: double
+             * @description Time at work, less that spent waiting for a person.
+             */
+            seconds?: number;
+            /**
+             * Format: int64
+             * @description Requests of the goal's own runs.
+             */
+            steps?: number;
+            /**
+             * Format: int64
+             * @description In and out, cached or not, with subagents and compaction.
+             */
+            tokens?: number;
+        };
+        GoalCheckpoint: {
+            /** @description Ambit made it, at the start or at the end of a run. */
+            auto?: boolean;
+            /**
+             * Format: int64
+             * @description It was made by going back to the checkpoint with this number.
+             */
+            from?: number;
+            /**
+             * Format: int64
+             * @description Its place in the history of changes.
+             */
+            mark: number;
+            /** @description The model's account of its progress. It may be empty. */
+            note: string;
+            /**
+             * Format: int64
+             * @description 0 is before any work.
+             */
+            number: number;
+            /**
+             * Format: int64
+             * @description The plan's version then, or 0.
+             */
+            plan: number;
+        };
+        GoalDetail: {
+            /** @description It was completed by the user's review, and not by checks. */
+            accepted?: boolean;
+            /** @description What is possible now. An exhausted goal lacks resume, but can be resumed with more. */
+            actions: ("pause" | "resume" | "top_up" | "accept" | "go_back" | "apply" | "keep" | "discard" | "abandon" | "delete")[];
+            /** @description The id of the automation that started it. */
+            automation?: string;
+            budget: components["schemas"]["GoalBudget"];
+            checks: string[];
+            /** Format: date-time */
+            created: string;
+            /** @description Why it is in its state, in English. It may have several lines. */
+            detail?: string;
+            /** @description What the user has added to the objective. */
+            guidance: string[];
+            /** @description Also that of its conversation, where its runs are watched, steered and answered. */
+            id: string;
+            /** @description The model's note at its last checkpoint. */
+            note?: string;
+            objective: string;
+            plan?: components["schemas"]["GoalPlan"];
+            /**
+             * @description Why it is blocked.
+             * @enum {string}
+             */
+            reason?: "budget_tokens" | "budget_cost" | "budget_time" | "budget_steps" | "no_progress" | "checks_failing" | "model_blocked" | "needs_review" | "approval" | "denied" | "setup_failed" | "untrusted" | "vault_locked" | "unauthorized" | "failed";
+            /** @description The latest. It proves the goal only while the state is completed. */
+            receipt?: components["schemas"]["GoalReceipt"];
+            settings: components["schemas"]["ConversationSettings"];
+            spent: components["schemas"]["GoalSpent"];
+            /** @enum {string} */
+            state: "active" | "paused" | "blocked" | "completed" | "abandoned";
+            /** @description The model's account of the finished work. */
+            summary?: string;
+            title: string;
+            /** Format: date-time */
+            updated: string;
+            /** @description A question waits in its conversation. */
+            waiting: boolean;
+            /** @description Some process is working on it now. */
+            working: boolean;
+            /** @description The user's folder, also for a goal in a worktree. */
+            workspace: string;
+            worktree?: components["schemas"]["GoalWorktree"];
+        };
+        GoalDiff: {
+            items: components["schemas"]["FileChange"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+            /** @description What has changed and is no part of the result, each with the reason. */
+            omitted: string[];
+            /**
+             * Format: int64
+             * @description How many files.
+             */
+            total: number;
+            /** @description Identifies a worktree's result. Give it to apply or keep. */
+            tree?: string;
+        };
+        GoalEntry: {
+            /** @description As it is after a top-up. */
+            budget?: components["schemas"]["GoalBudget"];
+            checkpoint?: components["schemas"]["GoalCheckpoint"];
+            /** @enum {string} */
+            fate?: "applied" | "kept" | "discarded";
+            /** @enum {string} */
+            kind: "state" | "run" | "plan" | "checkpoint" | "receipt" | "budget" | "guidance" | "setup" | "fate";
+            plan?: components["schemas"]["GoalPlan"];
+            /** @description With state, as in Goal. */
+            reason?: string;
+            receipt?: components["schemas"]["GoalReceipt"];
+            run?: components["schemas"]["GoalRun"];
+            /** Format: int64 */
+            seq: number;
+            /** @enum {string} */
+            state?: "active" | "paused" | "blocked" | "completed" | "abandoned";
+            /** @description A state's detail, why a run ended short, the summary that a receipt answers, the user's guidance, or the set-up command with its output. */
+            text?: string;
+            /** Format: date-time */
+            time: string;
+        };
+        GoalEntryPage: {
+            items: components["schemas"]["GoalEntry"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        GoalPage: {
+            items: components["schemas"]["Goal"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        GoalPlan: {
+            steps: components["schemas"]["PlanStep"][];
+            /**
+             * Format: int64
+             * @description From 1.
+             */
+            version: number;
+        };
+        GoalReceipt: {
+            /** @description Files that changed while the checks ran, which voids them. */
+            altered: string[];
+            checks: components["schemas"]["CheckResult"][];
+            /** @description Git's HEAD. The files may differ from it. */
+            commit?: string;
+            /** @description What has changed, since the goal began, of all that the checks rest on. The gravest come first. */
+            concerns: components["schemas"]["Concern"][];
+            /**
+             * Format: int64
+             * @description How many files the revision covers.
+             */
+            files: number;
+            /** @description Sentences in English. */
+            notes: string[];
+            /** @description There are checks, each ended with status 0, and no file changed meanwhile. */
+            passed: boolean;
+            /** @description SHA-256 over the names and contents of the files that were checked. */
+            revision: string;
+            /** @enum {string} */
+            sandbox: "full" | "reduced" | "off";
+            /** Format: date-time */
+            time: string;
+        };
+        GoalResumption: {
+            /** @description Added to the objective, such as the answer that the model needs. */
+            message?: string;
+            /** @description So much more to spend. */
+            more?: components["schemas"]["GoalBudget"];
+            /** @description They replace the goal's. */
+            settings?: components["schemas"]["ConversationSettings"];
+        };
+        GoalReturn: {
+            /** Format: int64 */
+            checkpoint: number;
+            /** @description Also take back changes that the user may have made. */
+            confirmed?: boolean;
+        };
+        GoalReview: {
+            /** @description That of the diff. If the worktree has changed since, the code is stale. */
+            tree?: string;
+        };
+        GoalRun: {
+            /** @description As in run_finished. */
+            code?: string;
+            /**
+             * Format: int64
+             * @description How many it changed.
+             */
+            files: number;
+            id: string;
+            /** @enum {string} */
+            outcome: "finished" | "failed" | "limited" | "interrupted" | "parked";
+            /** Format: int64 */
+            steps: number;
+            /** Format: int64 */
+            tokens: number;
+        };
+        GoalSample: {
+            budget: components["schemas"]["GoalBudget"];
+            spent: components["schemas"]["GoalSpent"];
+            /** Format: date-time */
+            time: string;
+        };
+        GoalSettlement: {
+            /** @description Those that were changed in the workspace. */
+            files: string[];
+            goal: components["schemas"]["Goal"];
+            /** @description Those of them that the user had changed too. The checks have not seen them so. */
+            merged: string[];
+            omitted: string[];
+        };
+        GoalSpending: {
+            /** @description Oldest first, from nothing spent to the present, thinned to about 300. */
+            samples: components["schemas"]["GoalSample"][];
+        };
+        GoalSpent: {
+            /** Format: double */
+            cost: number;
+            /** Format: double */
+            seconds: number;
+            /** Format: int64 */
+            steps: number;
+            /** Format: int64 */
+            tokens: number;
+        };
+        GoalSuggestions: {
+            checks: components["schemas"]["SuggestedCheck"][];
+            default_budget: components["schemas"]["GoalBudget"];
+            /** @description The one remembered for the workspace. */
+            recipe: components["schemas"]["WorktreeRecipe"];
+            /** @description Whether a worktree is possible: it is a repository with a commit. */
+            worktree: boolean;
+        };
+        GoalWorktree: {
+            /** @description The run of the workspace whose undo takes the result back. */
+            applied_as?: string;
+            /** @description The commit that it started from. */
+            base: string;
+            branch: string;
+            /** @description The checkout had uncommitted changes then, which the worktree lacks. */
+            dirty?: boolean;
+            /**
+             * @description Absent while the folder exists. elsewhere: the goal was imported.
+             * @enum {string}
+             */
+            fate?: "applied" | "kept" | "discarded" | "elsewhere";
+            folder: string;
+        };
         Hit: {
             archived: boolean;
             conversation: string;
@@ -1380,6 +2772,11 @@ export interface components {
             media_type: string;
         };
         ImportReport: {
+            /**
+             * Format: int64
+             * @description They come paused, and their grants are permissions.
+             */
+            automations: number;
             /** Format: int64 */
             conversations: number;
             /**
@@ -1391,6 +2788,48 @@ export interface components {
             permissions: components["schemas"]["Permission"][];
             /** Format: int64 */
             prices: number;
+        };
+        ImportedSkills: {
+            left_out: components["schemas"]["ExtensionProblem"][];
+            names: string[];
+        };
+        InboxAnswer: {
+            /**
+             * @description Always also adds the question's rules to the automation's grants.
+             * @enum {string}
+             */
+            choice: "yes" | "no" | "always";
+            /** @description That of the question which the user saw. */
+            hash: string;
+            /** @description Passed on to the model with a no. */
+            reason?: string;
+        };
+        InboxItem: {
+            /** @description The automation's. */
+            name: string;
+            /** @description Its rules are the grants that always would add. Without any, it can be allowed only once. */
+            question: components["schemas"]["Question"];
+            run: components["schemas"]["AutomationRun"];
+        };
+        InboxItemPage: {
+            items: components["schemas"]["InboxItem"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        InstructionFile: {
+            /** @description Set for nested instructions, which a model gets when its work reaches this folder. */
+            folder?: string;
+            /** @description Relative in the workspace, and absolute at home. */
+            path?: string;
+            /** @enum {string} */
+            scope: "builtin" | "home" | "workspace" | "server";
+            /** @description With secrets masked. */
+            text: string;
+        };
+        InstructionFilePage: {
+            items: components["schemas"]["InstructionFile"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
         };
         LocalServer: {
             base_url: string;
@@ -1404,9 +2843,36 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        Memory: {
+            /**
+             * Format: int64
+             * @description The largest size that is used, in bytes.
+             */
+            limit: number;
+            path: string;
+            /** @description Send it back as it came. If the file has changed since, saving fails as stale. */
+            revision: string;
+            /** @description With secrets masked. A placeholder that stays in its place keeps its secret. */
+            text: string;
+        };
         MemoryChange: {
             file: components["schemas"]["FileChange"];
             whole?: boolean;
+        };
+        MemoryEdit: {
+            /** @description Absent if the user made it. */
+            conversation?: string;
+            diff: string;
+            id: string;
+            /** Format: date-time */
+            time: string;
+            title: string;
+            undone: boolean;
+        };
+        MemoryEditPage: {
+            items: components["schemas"]["MemoryEdit"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
         };
         Message: {
             drops_replay?: boolean;
@@ -1462,6 +2928,21 @@ export interface components {
             /** Format: int64 */
             port: number;
         };
+        NewGoal: {
+            attachments?: components["schemas"]["NewAttachment"][];
+            /** @description Default: default_budget of the suggestions. */
+            budget?: components["schemas"]["GoalBudget"];
+            /** @description Commands, each split into words with no shell. Without any, it ends as needs_review. */
+            checks?: string[];
+            objective: string;
+            /** @description With worktree. It is remembered for the workspace. Default: the one remembered. */
+            recipe?: components["schemas"]["WorktreeRecipe"];
+            settings?: components["schemas"]["ConversationSettings"];
+            /** @description An absolute path. It must be trusted. */
+            workspace: string;
+            /** @description Work in a Git worktree and branch of its own, from the last commit. */
+            worktree?: boolean;
+        };
         NewGrant: {
             /** @description port:5432, socket:PATH, env:NAME, file:.env, folder:PATH or folder-rw:PATH. */
             grant: string;
@@ -1478,6 +2959,15 @@ export interface components {
         NewRule: {
             /** @description Such as edit:src/**, run-prefix:go test or fetch:example.com. */
             rule: string;
+        };
+        NewSkill: {
+            body: string;
+            /** @description What it does and when to use it. */
+            description: string;
+            /** @description Lower-case letters and digits, with single hyphens between them. */
+            name: string;
+            /** @enum {string} */
+            scope: "home" | "workspace";
         };
         News: {
             standing?: boolean;
@@ -1503,6 +2993,16 @@ export interface components {
         };
         Notice: {
             text: string;
+        };
+        NoticeChannels: {
+            desktop: boolean;
+            /** @description The host of the webhook URL, if one is set. The URL itself is in the vault. */
+            webhook_host?: string;
+        };
+        NoticeChoice: {
+            desktop?: boolean;
+            /** @description Such as Slack's or ntfy's. It is kept in the vault. Empty removes it. */
+            webhook_url?: string;
         };
         NoticeEvent: {
             conversation?: string;
@@ -1564,7 +3064,7 @@ export interface components {
         };
         Permission: {
             /** @enum {string} */
-            kind: "provider" | "search" | "trust" | "grant" | "rule";
+            kind: "provider" | "search" | "trust" | "grant" | "rule" | "automation";
             what: string;
             workspace?: string;
         };
@@ -1735,6 +3235,13 @@ export interface components {
             steers?: boolean;
             text: string;
         };
+        ReadNotices: {
+            /**
+             * Format: int64
+             * @description The id of the newest that was seen.
+             */
+            through: number;
+        };
         Remote: {
             arguments: string;
             identity: string;
@@ -1822,6 +3329,12 @@ export interface components {
              */
             type: "restored";
         };
+        Revised: {
+            /** @description Send it back as it came. If the file has changed since, saving fails as stale. */
+            revision: string;
+            /** @description With secrets masked. A placeholder that stays in its place keeps its secret. */
+            text: string;
+        };
         Rewind: {
             /** @description Also undo changes that the user may have made. */
             confirmed?: boolean;
@@ -1854,6 +3367,28 @@ export interface components {
              */
             type: "rewound";
         };
+        Roots: {
+            /** @description Folders of subagents. */
+            agents: string[];
+            /** @description Folders in which each .md file is a slash command. */
+            commands: string[];
+            /** @description JSON files with hooks. */
+            hooks: string[];
+            /** @description Files that serve where a folder has no AGENTS.md; with ~/, global ones. The first that exists counts. */
+            instructions: string[];
+            /** @description An alias of a model, and the model to use; empty for that of the conversation. */
+            models: {
+                [key: string]: string;
+            };
+            /** @description Folders of skills. */
+            skills: string[];
+            /** @description Another agent's name for a tool, and Ambit's. */
+            tools: {
+                [key: string]: string;
+            };
+            /** @description Variables in which a hook finds the workspace's path. */
+            variables: string[];
+        };
         Rule: {
             executable?: string;
             /** Format: int64 */
@@ -1865,6 +3400,23 @@ export interface components {
             items: components["schemas"]["Rule"][];
             /** @description Absent on the last page. */
             next_cursor?: string;
+        };
+        RunBudget: {
+            /**
+             * Format: double
+             * @description In US dollars. It needs the model's price.
+             */
+            cost?: number;
+            /**
+             * Format: int64
+             * @description Time at work. Default: 1800.
+             */
+            seconds?: number;
+            /**
+             * Format: int64
+             * @description Default, without a cost: 200,000.
+             */
+            tokens?: number;
         };
         RunChanges: {
             items: components["schemas"]["ChangedFile"][];
@@ -1908,6 +3460,15 @@ export interface components {
              */
             type: "run_finished";
         };
+        RunNow: {
+            /** @description A sample of what the trigger would bring. It is outside content. */
+            payload?: string;
+            /**
+             * @description Make it a trial, which is a real run that proposes grants. With ask, an action without a grant parks it, and is proposed if allowed. With refuse, each is refused and proposed.
+             * @enum {string}
+             */
+            trial?: "ask" | "refuse";
+        };
         RunStarted: {
             /** @enum {string} */
             approval: "ask" | "edits" | "auto";
@@ -1937,6 +3498,38 @@ export interface components {
              * @enum {string}
              */
             type: "run_started";
+        };
+        Runnable: {
+            hash: string;
+            /** @enum {string} */
+            kind: "hook" | "server";
+            /** @description For a hook, its event and matcher. */
+            name: string;
+            /** @description Relative in the workspace, and absolute at home. */
+            path?: string;
+            /** @description Exactly what would be started or reached. */
+            runs: string;
+            /** @enum {string} */
+            scope: "builtin" | "home" | "workspace" | "server";
+            /** @description The files whose content counts towards the hash. */
+            scripts: string[];
+            /**
+             * @description Whatever changes is new again.
+             * @enum {string}
+             */
+            standing: "new" | "trusted" | "declined";
+        };
+        RunnablePage: {
+            items: components["schemas"]["Runnable"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        SchedulePreview: {
+            cron: string;
+            /** @description The next five. */
+            next: components["schemas"]["DueTime"][];
+            /** @description Local stands for the machine's. */
+            zone: string;
         };
         SearchDraft: {
             base_url?: string;
@@ -1993,6 +3586,75 @@ export interface components {
         SignInLink: {
             url: string;
         };
+        Skill: {
+            description: string;
+            disabled: boolean;
+            /** @description A model may choose it. */
+            for_model: boolean;
+            /** @description /name forces it. */
+            for_user: boolean;
+            name: string;
+            /** @description Relative in the workspace, and absolute at home. */
+            path?: string;
+            /** @enum {string} */
+            scope: "builtin" | "home" | "workspace" | "server";
+        };
+        SkillDetail: {
+            description: string;
+            disabled: boolean;
+            /** @description What else its folder holds. */
+            files: string[];
+            /** @description A model may choose it. */
+            for_model: boolean;
+            /** @description /name forces it. */
+            for_user: boolean;
+            name: string;
+            /** @description Relative in the workspace, and absolute at home. */
+            path?: string;
+            /** @description Send it back as it came. If the file has changed since, saving fails as stale. */
+            revision: string;
+            /** @enum {string} */
+            scope: "builtin" | "home" | "workspace" | "server";
+            /** @description With secrets masked. A placeholder that stays in its place keeps its secret. */
+            text: string;
+        };
+        SkillImport: {
+            /** @description A zip archive. */
+            archive?: string;
+            /** @description The absolute path of a folder or a zip archive; with archive, only its file name. */
+            path: string;
+            /** @description Overwrite skills with the same names, instead of failing as exists. */
+            replace?: boolean;
+            /** @enum {string} */
+            scope: "home" | "workspace";
+        };
+        SkillPage: {
+            items: components["schemas"]["Skill"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        SkillSwitch: {
+            disabled: boolean;
+        };
+        SlashCommand: {
+            argument_hint?: string;
+            description: string;
+            /**
+             * @description The client carries out the actions new, model and undo. Every other command, compact too, is sent as a message's text.
+             * @enum {string}
+             */
+            kind: "action" | "prompt" | "skill";
+            name: string;
+            /** @description Relative in the workspace, and absolute at home. */
+            path?: string;
+            /** @enum {string} */
+            scope: "builtin" | "home" | "workspace" | "server";
+        };
+        SlashCommandPage: {
+            items: components["schemas"]["SlashCommand"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
         Span: {
             match?: boolean;
             text: string;
@@ -2036,6 +3698,60 @@ export interface components {
              * @enum {string}
              */
             type: "status";
+        };
+        Subagent: {
+            /** @description It has every reading tool, and tools is empty. */
+            all_tools: boolean;
+            description: string;
+            /** @description Absent for that of the conversation. */
+            model?: string;
+            name: string;
+            /** @description Relative in the workspace, and absolute at home. */
+            path?: string;
+            /** @enum {string} */
+            scope: "builtin" | "home" | "workspace" | "server";
+            skills: string[];
+            tools: string[];
+        };
+        SubagentPage: {
+            items: components["schemas"]["Subagent"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        SuggestedCheck: {
+            command: string;
+            /** @description The file that does. */
+            source: string;
+        };
+        Timetable: {
+            /** @description With day, weekday, week or month: the time, as 09:00. */
+            at?: string;
+            /**
+             * @description What follows when runs were missed. Default: once.
+             * @enum {string}
+             */
+            catch_up?: "once" | "skip";
+            /** @description Five fields, or a name such as @daily. */
+            cron?: string;
+            /**
+             * Format: int64
+             * @description With month: from 1 to 28. Default: 1.
+             */
+            day?: number;
+            /**
+             * @description A plain choice, in place of cron.
+             * @enum {string}
+             */
+            every?: "minute" | "hour" | "day" | "weekday" | "week" | "month";
+            /**
+             * Format: int64
+             * @description With minute or hour: how many, which must divide the hour or the day. Default: 1.
+             */
+            interval?: number;
+            /** @description With week. */
+            weekdays?: ("mon" | "tue" | "wed" | "thu" | "fri" | "sat" | "sun")[];
+            /** @description An IANA name such as Europe/Berlin. Default: the machine's. */
+            zone?: string;
         };
         ToolDefinition: {
             description: string;
@@ -2118,6 +3834,19 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        Trigger: {
+            /**
+             * @description With webhook: the secret comes as a bearer token (the default), or signs the body as GitHub does.
+             * @enum {string}
+             */
+            auth?: "bearer" | "hmac";
+            /** @description With files. */
+            files?: components["schemas"]["WatchedFiles"];
+            /** @enum {string} */
+            kind: "manual" | "schedule" | "files" | "webhook";
+            /** @description With schedule. */
+            schedule?: components["schemas"]["Timetable"];
+        };
         Trust: {
             /** @enum {string} */
             approval: "ask" | "edits" | "auto";
@@ -2175,6 +3904,18 @@ export interface components {
              */
             state: "ready" | "locked" | "needs_passphrase" | "damaged";
         };
+        Verdict: {
+            trusted: boolean;
+        };
+        WatchedFiles: {
+            /** @description Such as src/**\/*.go, inbox/ or *.md; one without a slash is for a name at any depth. A leading ! leaves files out. */
+            patterns: string[];
+            /**
+             * Format: int64
+             * @description How long the files must be left alone first. Default: 2000.
+             */
+            quiet_ms?: number;
+        };
         Workspace: {
             /** @enum {string} */
             approval?: "ask" | "edits" | "auto";
@@ -2228,6 +3969,12 @@ export interface components {
             steering: string[];
             trusted: boolean;
         };
+        WorktreeRecipe: {
+            /** @description Files, folders and patterns to bring from the workspace, such as .env. */
+            copy?: string[];
+            /** @description A command, split into words. It runs in the sandbox, with the network. */
+            setup?: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -2258,6 +4005,496 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AuditEntryPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getAutomationRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutomationRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    answerAutomationRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InboxAnswer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutomationRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    acceptGrants: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AcceptedGrants"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Automation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    stopAutomationRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listAutomationTemplates: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutomationTemplatePage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listAutomations: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutomationPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createAutomation: {
+        parameters: {
+            query?: {
+                /** @description Create it paused, so that a trial can come first. */
+                paused?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AutomationDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Automation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getAutomation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Automation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    updateAutomation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AutomationDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Automation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    deleteAutomation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    pauseAutomation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Automation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    resumeAutomation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Automation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listAutomationRuns: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutomationRunPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    runAutomation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RunNow"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutomationRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    renewWebhookSecret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Automation"];
                 };
             };
             /** @description Error */
@@ -2407,6 +4644,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Restoration"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listSlashCommands: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SlashCommandPage"];
                 };
             };
             /** @description Error */
@@ -3070,6 +5342,273 @@ export interface operations {
             };
         };
     };
+    listSubagents: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubagentPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listInstructions: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InstructionFilePage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listExtensionProblems: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtensionProblemPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getRoots: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Roots"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    saveRoots: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Roots"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Roots"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    resetRoots: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Roots"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listRunnables: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunnablePage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    trustRunnable: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                hash: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Verdict"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     findFiles: {
         parameters: {
             query: {
@@ -3319,6 +5858,566 @@ export interface operations {
             };
         };
     };
+    listGoals: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+                workspace?: string;
+                state?: "active" | "paused" | "blocked" | "completed" | "abandoned";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewGoal"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    suggestGoal: {
+        parameters: {
+            query: {
+                /** @description An absolute path. */
+                workspace: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalSuggestions"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    deleteGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    abandonGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    acceptGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    applyGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoalReview"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalSettlement"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    returnToCheckpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoalReturn"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Restoration"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getGoalDiff: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDiff"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    discardGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalSettlement"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    keepGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoalReview"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalSettlement"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    pauseGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    resumeGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoalResumption"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getGoalSpending: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalSpending"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listGoalTimeline: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalEntryPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    topUpGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoalBudget"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     importData: {
         parameters: {
             query?: {
@@ -3345,6 +6444,346 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["ImportReport"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listInbox: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxItemPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    saveMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Revised"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listMemoryEdits: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryEditPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    redoMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    undoMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listNotices: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+                unread?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutomationNoticePage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getNoticeChannels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NoticeChannels"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    updateNoticeChannels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NoticeChoice"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NoticeChannels"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    readNotices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReadNotices"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    testNotices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
@@ -3756,6 +7195,39 @@ export interface operations {
             };
         };
     };
+    previewSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Timetable"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SchedulePreview"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     searchHistory: {
         parameters: {
             query: {
@@ -4001,6 +7473,291 @@ export interface operations {
             };
         };
     };
+    listSkills: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createSkill: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSkill"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    importSkills: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SkillImport"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportedSkills"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getSkill: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    saveSkill: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Revised"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    deleteSkill: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeletedSkill"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    switchSkill: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SkillSwitch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Skill"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    exportSkill: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     getState: {
         parameters: {
             query?: never;
@@ -4050,6 +7807,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Vault"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    deliverWebhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "*/*": unknown;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivered"];
                 };
             };
             /** @description Error */
