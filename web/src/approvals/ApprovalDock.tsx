@@ -1,7 +1,7 @@
 import { ShieldQuestion } from 'lucide-react'
 import { useState, type KeyboardEvent } from 'react'
 import { useActivity } from '../api/live'
-import type { Conversation, Question, Schemas } from '../api/types'
+import type { Conversation, Question } from '../api/types'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
 import { isTyping, Keys, matches } from '../ui/keys'
@@ -52,9 +52,30 @@ export function ApprovalDetails({ question }: { question: Question }) {
 }
 
 function Approval({ conversation, question }: { conversation: Conversation; question: Question }) {
+  const answering = useAnswer(conversation.id, question)
+  const lasting: Lasting[] = conversation.workspace ? ['conversation', 'always'] : ['conversation']
+  return <ApprovalCard question={question} lasting={lasting} {...answering} />
+}
+
+type Lasting = 'conversation' | 'always'
+
+interface ApprovalCardProps<Offered extends Lasting> {
+  question: Question
+  /** The ways of allowing that outlast this one action. They are offered where the question has rules. */
+  lasting: Offered[]
+  closed: boolean
+  answer: (choice: 'yes' | 'no' | Offered, reason?: string) => void
+}
+
+export function ApprovalCard<Offered extends Lasting>({
+  question,
+  lasting,
+  closed,
+  answer,
+}: ApprovalCardProps<Offered>) {
   const [reason, setReason] = useState('')
-  const { closed, answer } = useAnswer(conversation.id, question)
-  const choose = (choice: Schemas['Answer']['choice']) => answer(choice, choice === 'no' ? reason.trim() : undefined)
+  const forGood = lasting.some((choice) => choice === 'always')
+  const choose = (choice: 'yes' | 'no' | Offered) => answer(choice, choice === 'no' ? reason.trim() : undefined)
   const onKeyDown = (event: KeyboardEvent) => {
     if (matches(event, 'Mod+Enter') || (matches(event, 'Enter') && isTyping(event.target))) {
       event.preventDefault()
@@ -66,7 +87,7 @@ function Approval({ conversation, question }: { conversation: Conversation; ques
     <>
       {rules && (
         <dl className="approval-rules small" tabIndex={rules.length > 2 ? 0 : undefined}>
-          <Fact label={t(conversation.workspace ? 'rules' : 'rulesHere', { count: rules.length })} values={rules} />
+          <Fact label={t(forGood ? 'rules' : 'rulesHere', { count: rules.length })} values={rules} />
         </dl>
       )}
       <div className="approval-choices">
@@ -76,16 +97,12 @@ function Approval({ conversation, question }: { conversation: Conversation; ques
             <Keys chord="Mod+Enter" />
           </span>
         </Button>
-        {rules && (
-          <Button disabled={closed} onClick={() => choose('conversation')}>
-            {t('conversation')}
-          </Button>
-        )}
-        {rules && conversation.workspace && (
-          <Button disabled={closed} onClick={() => choose('always')}>
-            {t('always')}
-          </Button>
-        )}
+        {rules &&
+          lasting.map((choice) => (
+            <Button key={choice} disabled={closed} onClick={() => choose(choice)}>
+              {t(choice)}
+            </Button>
+          ))}
         <div className="approval-deny row">
           <TextField
             label={t('reason')}

@@ -26,8 +26,10 @@ export function formatDuration(milliseconds: number) {
   if (milliseconds < 10_000) return part(milliseconds / 1000, 'second', 1)
   const seconds = Math.round(milliseconds / 1000)
   if (seconds < 60) return part(seconds, 'second')
-  const minutes = part(Math.floor(seconds / 60), 'minute')
-  return seconds % 60 === 0 ? minutes : `${minutes} ${part(seconds % 60, 'second')}`
+  const [count, unit, smaller] =
+    seconds < 3600 ? [seconds, 'minute', 'second'] : [Math.round(seconds / 60), 'hour', 'minute']
+  const whole = part(Math.floor(count / 60), unit)
+  return count % 60 === 0 ? whole : `${whole} ${part(count % 60, smaller)}`
 }
 
 export const formatDateTime = (time: string) =>

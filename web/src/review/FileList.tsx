@@ -1,20 +1,22 @@
 import { Undo2 } from 'lucide-react'
 import { useEffect, useId, useRef, useState, type KeyboardEvent } from 'react'
 import { VList, type VListHandle } from 'virtua'
+import type { FileChange } from '../api/types'
 import { LineCounts, OpIcon, ShortPath } from '../diff/FileHeading'
 import { formatAgo, formatDateTime } from '../i18n/format'
 import { SelectField, TextField } from '../ui/Field'
 import { isComposing } from '../ui/keys'
-import type { ChangedFile, ChangedRun } from './queries'
 import { t } from './strings'
 
+type ListedFile = FileChange & { undone?: boolean }
+
 interface Choosing {
-  files: ChangedFile[]
+  files: ListedFile[]
   path?: string
   onChoose: (path: string) => void
 }
 
-export function FileSummary({ file }: { file: ChangedFile }) {
+export function FileSummary({ file }: { file: ListedFile }) {
   return (
     <>
       <OpIcon op={file.op} />
@@ -24,11 +26,11 @@ export function FileSummary({ file }: { file: ChangedFile }) {
   )
 }
 
-const total = (files: ChangedFile[], count: 'added' | 'removed') =>
+const total = (files: ListedFile[], count: 'added' | 'removed') =>
   files.reduce((sum, file) => sum + (file[count] ?? 0), 0)
 
-/** The run's files beside the diff. The filter keeps the focus: arrows go through the files, and Enter into the diff. */
-export function FileList({ run, files, path, onChoose, onEnter }: Choosing & { run: ChangedRun; onEnter: () => void }) {
+/** The changed files beside the diff. The filter keeps the focus: arrows go through the files, and Enter into the diff. */
+export function FileList({ time, files, path, onChoose, onEnter }: Choosing & { time: string; onEnter: () => void }) {
   const id = useId()
   const list = useRef<VListHandle>(null)
   const [filter, setFilter] = useState('')
@@ -52,8 +54,8 @@ export function FileList({ run, files, path, onChoose, onEnter }: Choosing & { r
         <p className="row small muted">
           {t('files', { count: files.length })}
           <LineCounts added={total(files, 'added')} removed={total(files, 'removed')} />
-          <time dateTime={run.time} title={formatDateTime(run.time)}>
-            {formatAgo(run.time)}
+          <time dateTime={time} title={formatDateTime(time)}>
+            {formatAgo(time)}
           </time>
         </p>
         <TextField

@@ -11,6 +11,7 @@ import { Exact } from '../ui/Exact'
 import { SelectField, TextField } from '../ui/Field'
 import { toast } from '../ui/toast'
 import { t } from './permissionStrings'
+import { RuleForms } from './RuleForms'
 import { Card, EmptyCard, Loaded, Section, Setting } from './Section'
 import { changing, useChange } from './useChange'
 
@@ -75,17 +76,6 @@ function Rule({ rule: { id, rule, executable } }: { rule: Schemas['Rule'] }) {
   )
 }
 
-const forms = [
-  ['edit:src/**', 'formEdit'],
-  ['run:go test ./...', 'formRun'],
-  ['run-prefix:go test', 'formPrefix'],
-  ['network:npm install', 'formNetwork'],
-  ['commit', 'formCommit'],
-  ['fetch:example.com', 'formFetch'],
-  ['mcp:github/get_issue', 'formMcp'],
-  ['memory', 'formMemory'],
-] as const
-
 function RuleDialog({ folders, onClose }: { folders: Schemas['Workspace'][]; onClose: () => void }) {
   const [workspace, setWorkspace] = useState(folders[0]?.path ?? '')
   const [rule, setRule] = useState('')
@@ -107,16 +97,7 @@ function RuleDialog({ folders, onClose }: { folders: Schemas['Workspace'][]; onC
         value={rule}
         onChange={(event) => setRule(event.target.value)}
       />
-      <dl className="rule-forms">
-        {forms.map(([example, meaning]) => (
-          <div key={example}>
-            <dt>
-              <code>{example}</code>
-            </dt>
-            <dd>{t(meaning)}</dd>
-          </div>
-        ))}
-      </dl>
+      <RuleForms />
     </ConfirmDialog>
   )
 }

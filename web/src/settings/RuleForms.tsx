@@ -1,0 +1,28 @@
+import { t } from './permissionStrings'
+
+const forms = [
+  ['edit:src/**', 'formEdit'],
+  ['run:go test ./...', 'formRun'],
+  ['run-prefix:go test', 'formPrefix'],
+  ['network:npm install', 'formNetwork'],
+  ['commit', 'formCommit'],
+  ['fetch:example.com', 'formFetch'],
+  ['mcp:github/get_issue', 'formMcp'],
+  ['memory', 'formMemory'],
+] as const
+
+/** An example of each kind of rule, with its meaning. */
+export function RuleForms() {
+  return (
+    <dl className="rule-forms">
+      {forms.map(([example, meaning]) => (
+        <div key={example}>
+          <dt>
+            <code>{example}</code>
+          </dt>
+          <dd>{t(meaning)}</dd>
+        </div>
+      ))}
+    </dl>
+  )
+}
