@@ -37,6 +37,11 @@ func (st *stint) pursue(ctx context.Context) func(account) verdict {
 			return verdict{state: store.RunQueued} // the next server carries on
 		case g.Adopted || errors.Is(err, goal.ErrOwned):
 			return takenOver()
+		case errors.Is(err, goal.ErrWrongState): // it parked with nothing left, or the user has ended it since
+			if usedUp, is := st.left.usedUp(did.spent); is {
+				return usedUp
+			}
+			return verdict{store.RunStopped, "goal_blocked", err.Error()}
 		case err != nil:
 			return failure(err)
 		}
@@ -60,7 +65,7 @@ func (st *stint) judgeGoal(g goal.Goal, did account) verdict {
 	case goal.Completed:
 		return verdict{state: store.RunFinished}
 	case goal.Paused:
-		return takenOver()
+		return verdict{store.RunStopped, codeTakenOver, "you paused its goal"}
 	case goal.Abandoned:
 		return stoppedByUser()
 	}
@@ -82,14 +87,18 @@ func (st *stint) judgeGoal(g goal.Goal, did account) verdict {
 	return verdict{store.RunFailed, "goal_blocked", g.Detail}
 }
 
-// abandon gives up the goal of a run that was stopped or gave way, unless the user has made it theirs.
-func (s *Service) abandon(ctx context.Context, run store.AutomationRun) error {
-	if run.Goal == "" || run.Code == codeTakenOver || run.State != store.RunStopped && run.State != store.RunSuperseded {
+// releaseGoal leaves no goal of an ended run active or waiting for an answer, unless the user has made it theirs.
+func (s *Service) releaseGoal(ctx context.Context, run store.AutomationRun) error {
+	if run.Goal == "" || run.State.Open() {
 		return nil
 	}
 	g, err := s.Goals.Get(ctx, run.Goal)
-	if err == nil && !g.Adopted {
-		_, err = s.Goals.Abandon(ctx, run.Goal)
+	switch {
+	case err != nil || g.Adopted:
+	case run.State == store.RunSuperseded || run.State == store.RunStopped && run.Code != codeTakenOver:
+		_, err = s.Goals.Abandon(ctx, g.ID)
+	case g.State == goal.Active:
+		_, err = s.Goals.Pause(ctx, g.ID)
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, goal.ErrWrongState) {
 		return nil

@@ -176,5 +176,5 @@ func (s *Service) concluded(ctx context.Context, run store.AutomationRun) error 
 	if what += fmt.Sprintf(", %d tokens", run.Spent.Tokens); run.Spent.Cost > 0 {
 		what += fmt.Sprintf(", $%.4f", run.Spent.Cost)
 	}
-	return errors.Join(s.audit(ctx, a, what), s.abandon(ctx, run))
+	return errors.Join(s.audit(ctx, a, what), s.releaseGoal(ctx, run))
 }

@@ -1,0 +1,198 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"ambit/internal/agent"
+	"ambit/internal/automation/notify"
+	"ambit/internal/automation/schedule"
+	"ambit/internal/egress"
+	"ambit/internal/endpoint"
+	"ambit/internal/event"
+	"ambit/internal/modeltest"
+	"ambit/internal/policy"
+	"ambit/internal/prompt"
+	"ambit/internal/provider"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/testenv"
+	"ambit/internal/vault"
+)
+
+// machine is a data folder, a model service and a clock that the test sets.
+// What needs tools is tested with the whole workbench, in package cli.
+type machine struct {
+	*testing.T
+	home    string
+	model   *modeltest.Server
+	clock   atomic.Int64
+	servers []*Service
+}
+
+// newMachine starts some servers on one data folder, each with its own connections to the database and its own locks.
+func newMachine(t *testing.T, now string, servers int) *machine {
+	t.Helper()
+	t.Parallel()
+	m := &machine{T: t, home: testenv.Dir(t, nil), model: modeltest.New(t)}
+	m.clock.Store(instant(now).UnixNano())
+	for range servers {
+		m.servers = append(m.servers, m.server())
+	}
+	m.must(m.servers[0].Store.SaveProvider(t.Context(), store.Provider{Name: "fake", Protocol: "chat", BaseURL: m.model.URL("chat"), Model: modeltest.Model}))
+	return m
+}
+
+func instant(text string) time.Time {
+	at, _ := time.Parse(time.RFC3339, text)
+	return at
+}
+
+func (m *machine) must(errs ...error) {
+	m.Helper()
+	if err := errors.Join(errs...); err != nil {
+		m.Fatal(err)
+	}
+}
+
+func (m *machine) server() *Service {
+	records, err := store.Open(m.Context(), m.home)
+	m.must(err)
+	http := egress.New(egress.Config{}).For("model")
+	open := func(ctx context.Context, config session.Config) (session.Bench, error) {
+		config.Equip = func(context.Context, *session.Conversation) (session.Kit, error) { return session.Kit{}, nil }
+		conversation, err := session.Open(ctx, config)
+		return toolless{conversation: conversation, url: m.model.URL("chat"), http: http}, err
+	}
+	hub := session.NewHub(records, open)
+	s := New(Config{
+		Home: m.home, Store: records, Hub: hub, Open: open, Notifier: notify.Notifier{Store: records},
+		Providers: endpoint.Book{Store: records, Vault: vault.Open(vault.Config{Dir: m.home})},
+		Now:       func() time.Time { return time.Unix(0, m.clock.Load()) },
+	})
+	m.Cleanup(func() {
+		s.wait()
+		m.must(hub.Close(), records.Close())
+	})
+	return s
+}
+
+type toolless struct {
+	session.Bench
+	conversation *session.Conversation
+	url          string
+	http         egress.Doer
+}
+
+func (b toolless) Conversation() *session.Conversation { return b.conversation }
+
+func (b toolless) Close() error { return b.conversation.Close() }
+
+func (b toolless) Setup(_ context.Context, choice event.ModelChoice) (session.Setup, error) {
+	model, err := provider.Open(provider.Endpoint{Protocol: "chat", BaseURL: b.url}, provider.Options{HTTP: b.http, Model: choice.Model})
+	return session.Setup{Model: model, Choice: choice, Facts: prompt.Facts{Mode: policy.ModeAct}, Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps}}, err
+}
+
+func daily(at, zone string) Definition {
+	return Definition{Trigger: Trigger{Kind: Schedule, Schedule: &schedule.Timetable{Every: "day", At: at, Zone: zone}}}
+}
+
+func (m *machine) create(name string, d Definition) string {
+	m.Helper()
+	d.Instruction = name
+	a, err := m.servers[0].Create(m.Context(), Draft{Name: name, Definition: d}, false)
+	m.must(err)
+	return a.ID
+}
+
+func (m *machine) replies(count int, turn modeltest.Turn) {
+	m.model.Add(slices.Repeat([]modeltest.Turn{turn}, count)...)
+}
+
+// strike sets the clock, and has all servers look at it at once.
+func (m *machine) strike(now time.Time) {
+	m.clock.Store(now.UnixNano())
+	var passes sync.WaitGroup
+	for _, s := range m.servers {
+		passes.Go(func() {
+			if err := s.pass(m.Context()); err != nil {
+				m.Error(err)
+			}
+		})
+	}
+	passes.Wait()
+}
+
+// at is strike, and then waits until no run is left to do.
+func (m *machine) at(now time.Time) {
+	m.Helper()
+	for m.strike(now); ; m.must(m.servers[0].dispatch(m.Context())) {
+		for _, s := range m.servers {
+			s.wait()
+		}
+		open, err := m.servers[0].runs(m.Context(), "", store.RunQueued, store.RunRunning)
+		if m.must(err); len(open) == 0 {
+			return
+		}
+	}
+}
+
+// runs lists an automation's runs, oldest first.
+func (m *machine) runs(id string) []store.AutomationRun {
+	m.Helper()
+	runs, err := m.servers[0].runs(m.Context(), id)
+	m.must(err)
+	slices.Reverse(runs)
+	return runs
+}
+
+// history checks each run's due time in UTC, state and code.
+func (m *machine) history(id string, want ...string) {
+	m.Helper()
+	var got []string
+	for _, run := range m.runs(id) {
+		line := fmt.Sprint(run.Due.UTC().Format("01-02 15:04 "), run.State)
+		for _, more := range []string{run.Code, map[bool]string{true: "late"}[run.Late], map[bool]string{true: fmt.Sprint(run.Missed)}[run.Missed > 0]} {
+			if more != "" {
+				line += " " + more
+			}
+		}
+		got = append(got, line)
+	}
+	if !slices.Equal(got, want) {
+		m.Errorf("the history is\n%q, want\n%q", got, want)
+	}
+}
+
+func (m *machine) get(id string) Automation {
+	m.Helper()
+	a, err := m.servers[0].Get(m.Context(), id)
+	m.must(err)
+	return a
+}
+
+func (m *machine) asked(want int) {
+	m.Helper()
+	if got := len(m.model.Requests()); got != want {
+		m.Errorf("the model was asked %d times, want %d", got, want)
+	}
+}
+
+func (m *machine) noticed(want ...string) {
+	m.Helper()
+	notices, err := m.servers[0].Store.Notices(m.Context(), false)
+	m.must(err)
+	var got []string
+	for _, notice := range slices.Backward(notices) {
+		got = append(got, notice.Kind)
+	}
+	if !slices.Equal(got, want) {
+		m.Errorf("the notices are %q, want %q", got, want)
+	}
+}
