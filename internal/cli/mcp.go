@@ -2,33 +2,116 @@ package cli
 
 import (
 	"context"
-
-	"github.com/spf13/cobra"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
 
 	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/server/api"
 	"ambit/internal/session"
+	"ambit/internal/terminal"
 	"ambit/internal/tool"
 )
 
 // mcpState is what the app keeps of its MCP servers.
-type mcpState struct{}
+type mcpState struct {
+	once    sync.Once
+	manager *mcp.Manager
+	hub     atomic.Pointer[session.Hub]
+}
 
-func (a *app) mcpCommands() []*cobra.Command { return nil }
+func (a *app) servers() *mcp.Manager {
+	a.mcp.once.Do(func() {
+		a.mcp.manager = mcp.New(mcp.Config{
+			Store: a.store, Vault: a.vault, Home: a.home, Version: version(), Environ: a.environ, Secrets: a.providers.Secrets(),
+			// A connection serves several conversations, so its requests are recorded apart from them.
+			HTTP: client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) }),
+			Changed: func() {
+				if hub := a.mcp.hub.Load(); hub != nil {
+					hub.Announce("", &event.Changed{Topic: string(api.TopicServers)})
+				}
+			},
+		})
+	})
+	return a.mcp.manager
+}
 
-func (a *app) closeMCP() error { return nil }
+func (a *app) closeMCP() error {
+	a.servers().Close()
+	return nil
+}
 
 // watchedMCP returns the servers, whose changes of state the hub's watchers hear of.
-func (a *app) watchedMCP(*session.Hub) *mcp.Manager { return nil }
+func (a *app) watchedMCP(hub *session.Hub) *mcp.Manager {
+	a.mcp.hub.Store(hub)
+	return a.servers()
+}
 
-func (a *app) mcpFindings(context.Context, string) []sandbox.Finding { return nil }
+// mcpFindings starts no server.
+func (a *app) mcpFindings(ctx context.Context, workspace string) (findings []sandbox.Finding) {
+	servers, err := a.servers().Servers(ctx, workspace)
+	if err != nil {
+		return []sandbox.Finding{{Name: "MCP", Detail: err.Error()}}
+	}
+	for _, s := range servers {
+		finding := sandbox.Finding{Name: "MCP " + s.Name, OK: s.Error == "" && s.State != mcp.Untrusted, Detail: a.serverSummary(ctx, s)}
+		switch s.State {
+		case mcp.Untrusted:
+			finding.Fix = "ambit mcp trust " + s.Name
+		case mcp.Failed:
+			finding.Fix = "ambit mcp test " + s.Name
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// serverSummary says in a line where a server stands.
+func (a *app) serverSummary(ctx context.Context, s mcp.Server) string {
+	switch catalog := a.servers().Catalog(ctx, s); {
+	case s.State == mcp.Invalid:
+		return "not used: " + s.Error
+	case s.State == mcp.NeedsSignIn:
+		return s.Error
+	case s.Error != "":
+		return "failed: " + s.Error
+	case !s.Usable():
+		return string(s.State)
+	case catalog.Time.IsZero():
+		return "not started yet"
+	default:
+		return fmt.Sprintf("%s, %s", terminal.Count(len(catalog.Tools), "tool"), terminal.Count(len(catalog.Prompts), "prompt"))
+	}
+}
+
+// serversIn leaves a failure to list them to mcpTools and mcpFindings, which report it.
+func (a *app) serversIn(ctx context.Context, workspace string) []mcp.Server {
+	servers, _ := a.servers().Servers(ctx, workspace)
+	return servers
+}
 
 // mcpOutfit changes whenever a workspace's conversations would get other MCP tools.
-func (a *app) mcpOutfit(ctx context.Context, workspace string) string { return "" }
+func (a *app) mcpOutfit(ctx context.Context, workspace string) string {
+	var versions []string
+	for _, s := range a.serversIn(ctx, workspace) {
+		if s.Usable() {
+			versions = append(versions, s.Version())
+		}
+	}
+	return strings.Join(versions, " ")
+}
 
 // mcpTools returns the conversation's MCP tools, or the two through which they are found and called.
-func (b *bench) mcpTools(ctx context.Context, c *session.Conversation) []*tool.Tool { return nil }
+func (b *bench) mcpTools(ctx context.Context, c *session.Conversation) []*tool.Tool {
+	tools, err := b.app.servers().Tools(ctx, b.workspace, c.Masker())
+	if err != nil {
+		c.Notify("The MCP servers could not be listed: " + err.Error())
+	}
+	return tools
+}
 
 // declaredServer is an MCP server that a workspace's files declare. Runs says exactly what it would start or reach.
 type declaredServer struct {
@@ -36,7 +119,14 @@ type declaredServer struct {
 	Trusted          bool
 }
 
-func (a *app) declaredServers(ctx context.Context, workspace string) []declaredServer { return nil }
+func (a *app) declaredServers(ctx context.Context, workspace string) (declared []declaredServer) {
+	for _, s := range a.serversIn(ctx, workspace) {
+		if s.Owner != "" && (s.Usable() || s.State == mcp.Untrusted) {
+			declared = append(declared, declaredServer{s.Name, s.Hash, s.Definition.Runs(), s.Usable()})
+		}
+	}
+	return declared
+}
 
 // serverPrompt is an MCP server's prompt, which is run as /Name.
 type serverPrompt struct {
@@ -45,4 +135,13 @@ type serverPrompt struct {
 }
 
 // serverPrompts lists the known prompts without starting a server.
-func (a *app) serverPrompts(ctx context.Context, workspace string) []serverPrompt { return nil }
+func (a *app) serverPrompts(ctx context.Context, workspace string) (prompts []serverPrompt) {
+	for _, s := range a.serversIn(ctx, workspace) {
+		for _, p := range a.servers().Catalog(ctx, s).Prompts {
+			prompts = append(prompts, serverPrompt{p.Command(s), p.Description, p.Hint(), func(ctx context.Context, arguments string) (event.UserMessage, error) {
+				return a.servers().Expand(ctx, s, p, arguments)
+			}})
+		}
+	}
+	return prompts
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/endpoint"
-	"ambit/internal/event"
 	"ambit/internal/llm"
 	"ambit/internal/provider"
 	"ambit/internal/store"
@@ -103,14 +102,8 @@ func (a *app) keyToSave(ctx context.Context, p store.Provider, o addOptions) (st
 }
 
 // readKey takes a key from the terminal or from a pipe; never from an argument, which others can see.
-func (a *app) readKey(ctx context.Context, prompt string) (key string, err error) {
-	if terminal.IsTerminal(os.Stdin) && a.console != nil {
-		key, err = a.console.Secret(ctx, prompt)
-	} else {
-		var piped event.UserMessage
-		piped, err = a.compose(ctx, "", nil)
-		key = piped.Text
-	}
+func (a *app) readKey(ctx context.Context, prompt string) (string, error) {
+	key, err := a.readSecret(ctx, prompt)
 	if err != nil {
 		return "", err
 	}

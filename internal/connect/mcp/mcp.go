@@ -1,5 +1,277 @@
-// Package mcp connects to MCP servers.
+// Package mcp connects to MCP servers, through the official SDK.
+//
+// A Manager knows the user's own servers, which are in the store with their
+// secrets in the vault, and those that a trusted workspace declares in
+// .mcp.json, each of which is used only while the user trusts its hash.
+//
+// Listing starts nothing. What a server offers is remembered, so it starts
+// only when a tool or prompt of it is used, or when it has to be asked what it
+// has. Conversations share a running server. Every wait for one is bounded, and
+// a call that may have reached it is never repeated. docs/mcp.md is the user's manual.
 package mcp
 
-// Manager holds the servers.
-type Manager struct{}
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ambit/internal/egress"
+	"ambit/internal/extension"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+	"ambit/internal/vault"
+)
+
+// The causes of a refused request.
+var (
+	ErrUnknown   = errors.New("no such server")
+	ErrInvalid   = errors.New("invalid server")
+	ErrUntrusted = errors.New("untrusted server")
+	ErrChanged   = errors.New("changed server")
+	ErrFailed    = errors.New("failed server")
+)
+
+type refusal struct {
+	error
+	cause error
+}
+
+func (r refusal) Unwrap() []error { return []error{r.error, r.cause} }
+
+func refuse(cause error, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), cause}
+}
+
+// Config is what a Manager works with.
+type Config struct {
+	Store *store.Store
+	Vault *vault.Vault
+	HTTP  *egress.Client
+	// Home is the real path of Ambit's data folder.
+	Home    string
+	Version string
+	// Environ is the user's environment. No server gets one of Secrets from it, except by ${NAME}.
+	Environ, Secrets []string
+	// Changed, if set, is called when a server's state or offer has changed.
+	Changed func()
+	// StartTimeout bounds a server's start, and Patience how long a search or a probe waits. Zero means the default.
+	StartTimeout, Patience time.Duration
+}
+
+// Manager holds the servers. It is safe for concurrent use.
+type Manager struct {
+	config Config
+	life   context.Context
+	end    context.CancelFunc
+	work   sync.WaitGroup
+	best   atomic.Pointer[tool.Sandbox]
+
+	mu        sync.Mutex
+	instances map[site]*instance
+	signIns   map[string]*SignIn
+}
+
+// New returns a Manager. It reads and starts nothing.
+func New(config Config) *Manager {
+	config.StartTimeout, config.Patience = cmp.Or(config.StartTimeout, time.Minute), cmp.Or(config.Patience, 5*time.Second)
+	if config.Changed == nil {
+		config.Changed = func() {}
+	}
+	m := &Manager{config: config, instances: map[site]*instance{}, signIns: map[string]*SignIn{}}
+	m.life, m.end = context.WithCancel(context.Background())
+	return m
+}
+
+// Close ends the servers and any sign-in, and waits for that.
+func (m *Manager) Close() {
+	m.mu.Lock()
+	m.end()
+	m.mu.Unlock()
+	m.work.Wait()
+	m.config.HTTP.Close()
+}
+
+// Server is a server as it is now.
+type Server struct {
+	Name string
+	// Owner is the workspace that declares it, or empty for one of the user's own.
+	Owner string
+	// Definition holds no secret.
+	Definition Definition
+	Hash       string
+	Status
+
+	// workspace is the trusted workspace for which it was listed, if any.
+	workspace string
+	// whole is the definition with its secrets, unless that is sealed in the vault.
+	whole    Definition
+	sealed   bool
+	revision string
+}
+
+// Usable says that the server may be started.
+func (s Server) Usable() bool {
+	return s.State != Invalid && s.State != Disabled && s.State != Untrusted
+}
+
+// Version changes with the definition, its secrets included.
+func (s Server) Version() string { return s.Hash + s.revision }
+
+func (s Server) id() string { return s.Name + "-" + extension.Hash(s.Owner, s.Name)[:12] }
+
+// secret is the name in the vault of one of the server's secrets.
+func (s Server) secret(what string) string { return "mcp/" + s.id() + "/" + what }
+
+// Servers lists the user's servers and, if workspace is a trusted one, those that it declares.
+// What is running in it from an earlier definition, or without trust, is ended.
+func (m *Manager) Servers(ctx context.Context, workspace string) ([]Server, error) {
+	saved, err := m.config.Store.MCPServers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var servers []Server
+	for _, row := range saved {
+		s := Server{Name: row.Name, sealed: row.Sealed, revision: row.Revision}
+		if err := json.Unmarshal([]byte(row.Definition), &s.Definition); err != nil {
+			s.Status = Status{State: Invalid, Error: "its record is damaged; add it again"}
+		} else if s.Definition.Disabled {
+			s.State = Disabled
+		}
+		s.whole, s.Hash = s.Definition, extension.Hash("own mcp", s.Name, s.Definition)
+		servers = append(servers, s)
+	}
+	trusted := ""
+	if _, err := m.config.Store.Trust(ctx, workspace); err == nil {
+		declared, err := m.declared(ctx, workspace, servers)
+		if err != nil {
+			return nil, err
+		}
+		servers, trusted = append(servers, declared...), workspace
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	for i := range servers {
+		if servers[i].workspace = trusted; servers[i].Usable() {
+			servers[i].Status = m.status(ctx, servers[i])
+		}
+	}
+	m.retire(func(in *instance) bool {
+		at := in.server.site()
+		return (at.workspace == "" || at.workspace == workspace) && !slices.ContainsFunc(servers, func(s Server) bool {
+			return s.Usable() && s.Version() == in.server.Version() && (at.workspace == "" || trusted != "")
+		})
+	})
+	return servers, nil
+}
+
+// Server finds one of Servers by name.
+func (m *Manager) Server(ctx context.Context, workspace, name string) (Server, error) {
+	servers, err := m.Servers(ctx, workspace)
+	if i := slices.IndexFunc(servers, func(s Server) bool { return s.Name == name }); i >= 0 {
+		return servers[i], nil
+	}
+	return Server{}, cmp.Or(err, refuse(ErrUnknown, "there is no MCP server %.80q; `ambit mcp list` shows those of yours and of a trusted folder", name))
+}
+
+// Save adds a server of the user's own, or replaces the one of that name.
+func (m *Manager) Save(ctx context.Context, name string, d Definition) error {
+	if err := cmp.Or(checkName(name), d.check()); err != nil {
+		return refuse(ErrInvalid, "the server was not saved: %w", err)
+	}
+	own, err := m.Servers(ctx, "")
+	if err != nil {
+		return err
+	}
+	old := Server{Name: name}
+	if i := slices.IndexFunc(own, func(s Server) bool { return s.Name == name }); i >= 0 {
+		old = own[i]
+	} else if len(own) >= maxServers {
+		return refuse(ErrInvalid, "the server was not saved: the limit is %d servers", maxServers)
+	}
+	if _, hides := d.keeping(Definition{}, Definition{}); hides != nil {
+		whole, err := m.unseal(ctx, old)
+		if err != nil {
+			return err
+		}
+		if d, err = d.keeping(whole, old.Definition); err != nil {
+			return err
+		}
+	}
+	whole, _ := json.Marshal(d) // it holds only strings, numbers and booleans
+	shown, _ := json.Marshal(d.shown(func(string, string) bool { return true }))
+	sealed := !slices.Equal(whole, shown)
+	if sealed {
+		if err := m.config.Vault.Set(ctx, old.secret("definition"), "", string(whole)); err != nil {
+			return err
+		}
+	}
+	defer m.stop(old)
+	err = m.config.Store.SaveMCPServer(ctx, store.MCPServer{Name: name, Definition: string(shown), Sealed: sealed, Revision: rand.Text()})
+	if err == nil && !sealed {
+		err = m.config.Vault.Delete(ctx, old.secret("definition"))
+	}
+	return err
+}
+
+// Remove forgets a server of the user's own, with its secrets and its sign-in.
+func (m *Manager) Remove(ctx context.Context, s Server) error {
+	if s.Owner != "" {
+		return refuse(ErrInvalid, "%s is declared in this folder's %s. Remove it there, or stop trusting it", s.Name, File)
+	}
+	if err := m.config.Store.RemoveMCPServer(ctx, s.Name); err != nil {
+		return err
+	}
+	err := errors.Join(m.SignOut(ctx, s), m.config.Vault.Delete(ctx, s.secret("definition")))
+	for _, v := range s.Definition.uses() {
+		err = errors.Join(err, m.config.Vault.Delete(ctx, s.secret("variable/"+v.Name)))
+	}
+	return errors.Join(err, m.removeFolders(s))
+}
+
+// Trust lets a workspace's server be used for as long as it has the hash that the user was shown.
+func (m *Manager) Trust(ctx context.Context, s Server, hash string) error {
+	switch {
+	case s.Owner == "":
+		return refuse(ErrInvalid, "%s is one of your own servers, which need no trusting", s.Name)
+	case s.State == Invalid:
+		return s.unusable()
+	case hash != s.Hash:
+		return refuse(ErrChanged, "the MCP server %s has changed since it was shown; review it again", s.Name)
+	}
+	return m.config.Store.TrustHash(ctx, s.Owner, hash, "MCP server "+s.Name)
+}
+
+// Distrust takes that back, and ends the server.
+func (m *Manager) Distrust(ctx context.Context, s Server) error {
+	err := m.config.Store.DistrustHash(ctx, s.Owner, s.Hash)
+	if errors.Is(err, store.ErrNotFound) {
+		return refuse(ErrInvalid, "%s is not a trusted server of this folder", s.Name)
+	}
+	m.stop(s)
+	return err
+}
+
+// unusable says why a server must not be started, if it must not.
+func (s Server) unusable() error {
+	switch s.State {
+	case Invalid:
+		return refuse(ErrInvalid, "%s cannot be used: %s", s.Name, s.Error)
+	case Disabled:
+		return refuse(ErrInvalid, "the MCP server %s is disabled", s.Name)
+	case Untrusted:
+		return refuse(ErrUntrusted, "the MCP server %s is not trusted as %s now has it; `ambit mcp trust %[1]s` shows what it would run", s.Name, File)
+	}
+	return nil
+}
+
+// Refresh returns a server as it is now.
+func (m *Manager) Refresh(ctx context.Context, s Server) (Server, error) {
+	return m.Server(ctx, s.workspace, s.Name)
+}

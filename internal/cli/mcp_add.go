@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/connect/mcp"
+	"ambit/internal/terminal"
+)
+
+type serverOptions struct {
+	mcp.Definition
+	env, headers         []string
+	clientSecret, noTest bool
+}
+
+func (a *app) addServerCommand(dir *string) *cobra.Command {
+	var o serverOptions
+	add := a.command("add NAME (URL | -- COMMAND [ARGUMENT...])", "Add a server for all your folders, or replace the one of that name", cobra.MinimumNArgs(2),
+		func(ctx context.Context, args []string) error {
+			return serverExit(a.addServer(ctx, *dir, args[0], args[1:], o))
+		})
+	add.Example = `  ambit mcp add notes -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+  ambit mcp add tracker https://mcp.example.com/mcp
+  ambit mcp add search --env SEARCH_KEY -- uvx some-search-server`
+	flags := add.Flags()
+	flags.StringArrayVarP(&o.env, "env", "e", nil, "a variable, kept in the vault: `NAME[=VALUE]`; a missing value is asked for or piped in (repeatable)")
+	flags.StringArrayVarP(&o.headers, "header", "H", nil, "a header, kept in the vault: `NAME[: VALUE]`; a missing value is asked for or piped in (repeatable)")
+	flags.StringVar(&o.Dir, "cwd", "", "the `folder` to start the command in (default: the workspace)")
+	flags.StringArrayVar(&o.Grants, "grant", nil, "open more to the command, with a `grant` such as folder-rw:/data (repeatable)")
+	flags.BoolVar(&o.Unsandboxed, "unsandboxed", false, "run the command outside the sandbox")
+	flags.StringVar(&o.OAuth.ID, "client-id", "", "the `id` of an OAuth client that you registered")
+	flags.BoolVar(&o.clientSecret, "client-secret", false, "that client has a secret, which is asked for or piped in")
+	flags.IntVar(&o.OAuth.CallbackPort, "callback-port", 0, "that client's redirect URL is http://localhost:`PORT`/callback")
+	flags.IntVar(&o.TimeoutSeconds, "timeout", 0, "the `seconds` that one call may take (default 120)")
+	flags.BoolVar(&o.noTest, "no-test", false, "do not start it now")
+	return add
+}
+
+func (a *app) addServer(ctx context.Context, dir, name string, words []string, o serverOptions) (err error) {
+	d := o.Definition
+	if strings.Contains(words[0], "://") {
+		d.URL, d.Args = strings.TrimSpace(words[0]), words[1:]
+	} else {
+		// It will be started from other folders too.
+		for i, word := range words {
+			if info, err := os.Stat(word); err == nil && (word == "." || filepath.Base(word) != word || i > 0 && !info.IsDir()) && d.Dir == "" {
+				words[i], _ = filepath.Abs(word)
+			}
+		}
+		d.Command, d.Args = words[0], words[1:]
+	}
+	if d.Dir != "" {
+		if d.Dir, err = realFolder(d.Dir); err != nil {
+			return err
+		}
+	}
+	if d.Env, err = a.namedSecrets(ctx, o.env, "="); err != nil {
+		return err
+	}
+	if d.Headers, err = a.namedSecrets(ctx, o.headers, ":"); err != nil {
+		return err
+	}
+	if o.clientSecret {
+		if d.OAuth.Secret, err = a.readKey(ctx, "Client secret:"); err != nil {
+			return err
+		}
+	}
+	if err := a.saying(a.servers().Save(ctx, name, d), "Saved "+name+"."); err != nil || o.noTest {
+		return err
+	}
+	s, err := a.findServer(ctx, dir, name)
+	if err != nil {
+		return err
+	}
+	err = a.testServer(ctx, s, nil)
+	if s, _ = a.servers().Refresh(ctx, s); s.State == mcp.NeedsSignIn {
+		return nil
+	}
+	return err
+}
+
+// namedSecrets reads pairs of a name and a value, and asks for each value that is left out.
+func (a *app) namedSecrets(ctx context.Context, pairs []string, between string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		name, value, given := strings.Cut(pair, between)
+		if !given {
+			var err error
+			if value, err = a.readSecret(ctx, "Value of "+name+":"); err != nil {
+				return nil, err
+			} else if value == "" {
+				return nil, usageError("no value was given for %.40q. Type it when asked or pipe it in; only one can be piped", name)
+			}
+		}
+		values[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
+	return values, nil
+}
+
+// readSecret takes any text from the terminal, unseen, or from a pipe.
+func (a *app) readSecret(ctx context.Context, prompt string) (string, error) {
+	if terminal.IsTerminal(os.Stdin) && a.console != nil {
+		secret, err := a.console.Secret(ctx, prompt)
+		return strings.TrimSpace(secret), err
+	}
+	piped, err := a.compose(ctx, "", nil)
+	return strings.TrimSpace(piped.Text), err
+}

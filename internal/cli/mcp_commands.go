@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/connect/mcp"
+	"ambit/internal/redact"
+	"ambit/internal/terminal"
+)
+
+func (a *app) mcpCommands() []*cobra.Command {
+	var dir string
+	// about makes a command whose first argument names a server.
+	about := func(use, short string, args cobra.PositionalArgs, run func(context.Context, mcp.Server, []string) error) *cobra.Command {
+		return a.command(use, short, args, func(ctx context.Context, args []string) error {
+			s, err := a.findServer(ctx, dir, args[0])
+			if err == nil {
+				err = run(ctx, s, args[1:])
+			}
+			return serverExit(err)
+		})
+	}
+	one := cobra.ExactArgs(1)
+	command := a.withList("mcp", "Add, inspect and try MCP servers", func(ctx context.Context, _ []string) error { return a.listServers(ctx, dir) },
+		a.addServerCommand(&dir),
+		about("remove NAME", "Forget one of your servers, with its secrets", one, func(ctx context.Context, s mcp.Server, _ []string) error {
+			return a.saying(a.servers().Remove(ctx, s), "Removed "+s.Name+".")
+		}),
+		about("show NAME", "Show a server's state, errors, tools and prompts, without starting it", one, a.showServer),
+		about("test NAME", "Start a server, and show what it offers or why it fails", one, a.testServer),
+		about("call NAME TOOL [JSON]", "Call a tool yourself", cobra.RangeArgs(2, 3), a.callServer),
+		about("trust NAME [HASH]", "Review and trust a server of the folder's .mcp.json", cobra.RangeArgs(1, 2), a.trustServer),
+		about("distrust NAME", "Stop trusting a server of the folder's .mcp.json", one, func(ctx context.Context, s mcp.Server, _ []string) error {
+			return a.saying(a.servers().Distrust(ctx, s), s.Name+" is no longer trusted.")
+		}),
+		about("secret NAME VARIABLE", "Keep the value of a server's ${VARIABLE} in the vault; it is asked for or piped in", cobra.ExactArgs(2), a.setServerSecret),
+		about("login NAME", "Sign in to a server in the browser", one, a.loginServer),
+		about("logout NAME", "Forget a server's sign-in", one, func(ctx context.Context, s mcp.Server, _ []string) error {
+			return a.saying(a.servers().SignOut(ctx, s), "Signed out of "+s.Name+".")
+		}),
+	)
+	workspaceFlag(command, &dir)
+	return []*cobra.Command{command}
+}
+
+func serverExit(err error) error {
+	if errors.Is(err, mcp.ErrUnknown) || errors.Is(err, mcp.ErrInvalid) {
+		return exitError{exitUsage, err}
+	}
+	return err
+}
+
+// saying prints done unless there is an error, which it returns.
+func (a *app) saying(err error, done string) error {
+	if err == nil {
+		a.out.Line(done)
+	}
+	return err
+}
+
+func (a *app) findServer(ctx context.Context, dir, name string) (mcp.Server, error) {
+	dir, err := realFolder(dir)
+	if err != nil {
+		return mcp.Server{}, err
+	}
+	return a.servers().Server(ctx, dir, name)
+}
+
+func (a *app) listServers(ctx context.Context, dir string) error {
+	dir, err := realFolder(dir)
+	if err != nil {
+		return err
+	}
+	servers, err := a.servers().Servers(ctx, dir)
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, s := range servers {
+		from := "you"
+		if s.Owner != "" {
+			from = mcp.File
+		}
+		rows = append(rows, []string{s.Name, from, s.Hash, a.serverSummary(ctx, s)})
+	}
+	a.table("There are no MCP servers. `ambit mcp add` adds one, and the .mcp.json of a trusted folder counts too.", []string{"NAME", "FROM", "HASH", "STATE"}, rows)
+	return nil
+}
+
+func (a *app) showServer(ctx context.Context, s mcp.Server, _ []string) error {
+	catalog := a.servers().Catalog(ctx, s)
+	line := func(label, text string) { a.out.Line(fmt.Sprintf("  %-9s%s", label, terminal.Name(text))) }
+	a.out.Line(terminal.Name(s.Name + ": " + a.serverSummary(ctx, s)))
+	if s.State != mcp.Invalid {
+		line("runs", s.Definition.Runs())
+		line("hash", s.Hash)
+	}
+	for _, v := range a.servers().Variables(s) {
+		line("variable", v.Name+" ("+v.Source+")")
+	}
+	for _, warning := range append(a.servers().Warnings(ctx, s), catalog.Dropped...) {
+		line("warning", warning)
+	}
+	for printed := range strings.Lines(s.Stderr) {
+		line("stderr", strings.TrimRight(printed, "\r\n"))
+	}
+	if catalog.Revision != "" {
+		line("protocol", catalog.Revision)
+	}
+	for _, t := range catalog.Tools {
+		first, _, _ := strings.Cut(strings.TrimSpace(t.Description), "\n")
+		line("tool", strings.TrimSpace(fmt.Sprintf("%s  %.80s", t.Name, first)))
+	}
+	for _, p := range catalog.Prompts {
+		line("prompt", strings.TrimSpace("/"+p.Command(s)+" "+p.Hint()))
+	}
+	return nil
+}
+
+func (a *app) testServer(ctx context.Context, s mcp.Server, _ []string) error {
+	failure := a.servers().Test(ctx, s)
+	if failure != nil && !errors.Is(failure, mcp.ErrFailed) {
+		return failure
+	}
+	s, err := a.servers().Refresh(ctx, s)
+	if err == nil {
+		err = a.showServer(ctx, s, nil)
+	}
+	if err == nil && failure != nil {
+		return exitError{status: exitFailed}
+	}
+	return err
+}
+
+func (a *app) callServer(ctx context.Context, s mcp.Server, args []string) error {
+	arguments, err := mcp.Arguments(strings.Join(args[1:], ""))
+	if err != nil {
+		return exitError{exitUsage, err}
+	}
+	result, err := a.servers().Call(ctx, s, args[0], arguments, redact.New(nil))
+	if err == nil && result.IsError {
+		return errors.New(result.Text)
+	}
+	return a.saying(err, result.Text)
+}
+
+func (a *app) trustServer(ctx context.Context, s mcp.Server, args []string) error {
+	hash := strings.Join(args, "")
+	if hash == "" && s.State == mcp.Untrusted {
+		if err := a.showServer(ctx, s, nil); err != nil {
+			return err
+		}
+		if a.console == nil {
+			return usageError("nothing was trusted. To trust it as shown: ambit mcp trust %s %s", s.Name, s.Hash)
+		}
+		if yes, err := a.console.Confirm(ctx, "Trust it?"); err != nil || !yes {
+			return a.saying(err, "Nothing was changed.")
+		}
+	} else if hash == "" && s.State == mcp.Disabled {
+		return usageError("the MCP server %s is disabled", s.Name)
+	}
+	return a.saying(a.servers().Trust(ctx, s, cmp.Or(hash, s.Hash)), "Trusted "+s.Name+".")
+}
+
+func (a *app) setServerSecret(ctx context.Context, s mcp.Server, args []string) error {
+	value, err := a.readSecret(ctx, "Value of "+args[0]+" (empty forgets it):")
+	if err != nil {
+		return err
+	}
+	done := "Saved " + args[0] + " in the vault."
+	if value == "" {
+		done = "Forgot " + args[0] + "."
+	}
+	return a.saying(a.servers().SetVariable(ctx, s, args[0], value), done)
+}
+
+func (a *app) loginServer(ctx context.Context, s mcp.Server, _ []string) error {
+	signIn, err := a.servers().SignIn(ctx, s)
+	if err != nil {
+		return err
+	}
+	a.err.Line("Sign in at:")
+	a.out.Line(signIn.URL)
+	_ = a.openBrowser(signIn.URL) // the address is printed too
+	if a.console != nil {
+		waiting, ended := context.WithCancel(ctx)
+		go func() {
+			defer ended()
+			_ = signIn.Wait(waiting) // its outcome is read below
+		}()
+		for {
+			address, err := a.console.Ask(waiting, "If the browser is on another machine, paste the address at which it ends:")
+			if err != nil && waiting.Err() == nil {
+				return err
+			}
+			if err != nil || signIn.Paste(address) == nil {
+				break
+			}
+			a.err.Line("That is not the address at which this sign-in ended. Copy all of it, also if its page failed to load.")
+		}
+	}
+	if err := a.saying(signIn.Wait(ctx), "Signed in."); err != nil {
+		return err
+	}
+	return a.testServer(ctx, s, nil)
+}

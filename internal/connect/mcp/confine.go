@@ -1,0 +1,186 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+	"ambit/internal/workspace"
+)
+
+// folder is the server's own. It runs there when there is no workspace.
+func (m *Manager) folder(s Server) string { return filepath.Join(m.config.Home, "mcp", s.id()) }
+
+func (m *Manager) removeFolders(s Server) error {
+	var err error
+	for _, dir := range append(sandbox.New(sandbox.Config{Home: m.config.Home, Workspace: m.folder(s)}).Caches(), m.folder(s)) {
+		err = errors.Join(err, os.RemoveAll(dir))
+	}
+	return err
+}
+
+// reach is what a sandboxed server can get at, beyond the system, toolchains and the network.
+type reach struct {
+	dir            string
+	reads, changes []string
+}
+
+// reachOf opens the workspace for reading, and what a definition names: a
+// folder among its arguments for changing, a file with its project for reading.
+func (m *Manager) reachOf(s Server, d Definition) reach {
+	home := proc.Getenv(m.config.Environ, "HOME")
+	r := reach{dir: cmp.Or(s.workspace, m.folder(s))}
+	absolute := func(path string) string {
+		if rest, atHome := strings.CutPrefix(path, "~/"); atHome && home != "" {
+			return filepath.Join(home, rest)
+		} else if filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+		return filepath.Join(r.dir, path)
+	}
+	r.dir = absolute(d.Dir)
+	r.reads = []string{s.workspace, r.dir}
+	for i, word := range append([]string{d.Command}, d.Args...) {
+		if _, value, joined := strings.Cut(word, "="); joined {
+			word = value
+		}
+		// A bare word such as "run" or "test" is seldom meant as the folder of that name.
+		bare := word != "." && filepath.Base(word) == word
+		switch info, err := os.Stat(absolute(word)); {
+		case err != nil || word == "" || bare && (i == 0 || info.IsDir()):
+		case info.IsDir():
+			r.changes = append(r.changes, absolute(word))
+		default:
+			real, _ := filepath.EvalSymlinks(absolute(word))
+			r.reads = append(r.reads, project(absolute(word), home), project(real, home))
+		}
+	}
+	for _, text := range d.Grants {
+		switch grant, _ := sandbox.ParseGrant(text); grant.Kind {
+		case sandbox.GrantFolderRW:
+			r.changes = append(r.changes, grant.Value)
+		case sandbox.GrantFolder:
+			r.reads = append(r.reads, grant.Value)
+		}
+	}
+	tidy := func(paths []string) []string {
+		return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool {
+			return path == "" || path == filepath.Dir(path) || path == m.folder(s)
+		})
+	}
+	r.reads, r.changes = tidy(r.reads), tidy(r.changes)
+	return r
+}
+
+// project returns the folder that holds what a program's file needs, or else the file alone. It is never the home folder.
+func project(file, home string) string {
+	const modules = string(filepath.Separator) + "node_modules" + string(filepath.Separator)
+	if before, _, installed := strings.Cut(file, modules); installed {
+		return filepath.Clean(before + modules)
+	}
+	for dir := filepath.Dir(file); dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if slices.ContainsFunc([]string{"package.json", "pyproject.toml", "requirements.txt", "pyvenv.cfg", "deno.json", "go.mod"}, func(marker string) bool {
+			_, err := os.Stat(filepath.Join(dir, marker))
+			return err == nil
+		}) {
+			return dir
+		}
+	}
+	return file
+}
+
+func (m *Manager) sandboxConfig(s Server) (sandbox.Config, error) {
+	config := sandbox.Config{Workspace: m.folder(s), Home: m.config.Home, Environ: m.config.Environ, Secrets: m.config.Secrets}
+	if s.Definition.Unsandboxed {
+		config.Want = tool.SandboxOff
+	}
+	return config, os.MkdirAll(config.Workspace, 0o700)
+}
+
+// confine returns the sandbox for one start of the server, and its command less the program's path.
+func (in *instance) confine() (*sandbox.Sandbox, sandbox.Command, error) {
+	d := in.definition
+	r := in.reachOf(in.server, d)
+	start := sandbox.Command{
+		Cmd:     proc.Cmd{Argv: append([]string{d.Command}, d.Args...), Dir: r.dir, Env: pairs(d.Env, "=")},
+		Network: true, Unsandboxed: d.Unsandboxed,
+	}
+	config, err := in.sandboxConfig(in.server)
+	if err != nil {
+		return nil, start, err
+	}
+	if _, err := os.Stat(r.dir); err != nil {
+		return nil, start, fmt.Errorf("its folder %s cannot be used: %w", r.dir, workspace.Cause(err))
+	}
+	grants := slices.Clone(d.Grants)
+	for _, dir := range r.changes {
+		grants = append(grants, sandbox.Grant{Kind: sandbox.GrantFolderRW, Value: dir}.String())
+		entries, _ := os.ReadDir(dir) // what Ambit cannot list, the server cannot either
+		for _, entry := range entries {
+			if name := entry.Name(); workspace.InGit(name) || workspace.Steers(name) {
+				start.ReadOnly = append(start.ReadOnly, filepath.Join(dir, name))
+			}
+		}
+	}
+	profile, err := sandbox.NewProfile(grants)
+	if !d.Unsandboxed {
+		start.Hidden = slices.DeleteFunc(command.SensitiveUnder(slices.Concat(r.reads, r.changes)), func(path string) bool {
+			return slices.ContainsFunc(profile.Values(sandbox.GrantFile), func(rel string) bool { return path == filepath.Join(in.server.workspace, rel) }) ||
+				slices.Contains(profile.Values(sandbox.GrantFolder), path) || slices.Contains(profile.Values(sandbox.GrantFolderRW), path)
+		})
+	}
+	config.Added, config.Profile = r.reads, func() (sandbox.Profile, error) { return profile, nil }
+	return sandbox.New(config), start, err
+}
+
+// Warnings names the promises that Ambit cannot keep for a server. It does not start it.
+func (m *Manager) Warnings(ctx context.Context, s Server) []string {
+	if s.Definition.Command == "" || s.State == Invalid {
+		return nil
+	}
+	var warnings []string
+	switch m.level(ctx, s) {
+	case tool.SandboxOff:
+		return []string{"This server runs outside the sandbox: it can do all that you can, and undo does not cover what it changes."}
+	case tool.SandboxReduced:
+		warnings = append(warnings, "The sandbox is reduced here: this server can read the secrets in the folders that it reaches.")
+	}
+	shown := s.Definition.filled(func(name string) string {
+		if value := proc.Getenv(m.config.Environ, name); !isSecret(name, value) {
+			return value
+		}
+		return ""
+	})
+	if changes := m.reachOf(s, shown).changes; len(changes) > 0 {
+		warnings = append(warnings, "This server can change files in "+strings.Join(changes, ", ")+", and undo does not cover that.")
+	}
+	return warnings
+}
+
+// level is the sandbox that a server gets. The best that works is found once.
+func (m *Manager) level(ctx context.Context, s Server) tool.Sandbox {
+	if s.Definition.Unsandboxed {
+		return tool.SandboxOff
+	}
+	if known := m.best.Load(); known != nil {
+		return *known
+	}
+	config, err := m.sandboxConfig(s)
+	box := sandbox.New(config)
+	defer box.Close()
+	level, _, failed := box.Level(ctx)
+	if err != nil || failed != nil {
+		return tool.SandboxOff
+	}
+	m.best.Store(&level)
+	return level
+}

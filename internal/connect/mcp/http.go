@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"ambit/internal/egress"
+	"ambit/internal/oauth"
+)
+
+var errSessionLost = errors.New("it no longer knows the session")
+
+// exchange is what became of the HTTP requests of one piece of work, which the SDK's errors do not tell.
+type exchange struct {
+	mu sync.Mutex
+	// delivered says that the server may have acted on one, and doubted that it turned one down that named the session.
+	delivered, doubted bool
+	// failure is that of the latest.
+	failure error
+}
+
+type exchangeKey struct{}
+
+func watched(ctx context.Context) (context.Context, *exchange) {
+	e := &exchange{}
+	return context.WithValue(ctx, exchangeKey{}, e), e
+}
+
+func (e *exchange) record(request *http.Request, response *http.Response, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	inSession := request.Header.Get("Mcp-Session-Id") != ""
+	switch e.failure = err; {
+	case errors.Is(err, oauth.ErrSignIn):
+		return
+	case err != nil:
+	case response.StatusCode == http.StatusNotFound && inSession:
+		e.failure, e.doubted = errSessionLost, true
+		return
+	case response.StatusCode >= http.StatusMultipleChoices:
+		e.failure = statusError(response.StatusCode)
+		// Many servers answer so, rather than with 404, to a session that they have lost.
+		e.doubted = e.doubted || inSession && response.StatusCode == http.StatusBadRequest
+	}
+	e.delivered = true
+}
+
+func (e *exchange) outcome() (delivered, doubted bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.delivered, e.doubted
+}
+
+// explain prefers what the server said, then what became of the request, to the SDK's wording.
+func (e *exchange) explain(err error) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil || e.failure == nil || answered(err) {
+		return err
+	}
+	return e.failure
+}
+
+func statusError(status int) error {
+	hint := ""
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		hint = "; check its key"
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status < http.StatusBadRequest:
+		hint = "; check that the url is its streamable HTTP address, which often ends in /mcp"
+	}
+	return fmt.Errorf("it answered %d %s%s", status, http.StatusText(status), hint)
+}
+
+func (m *Manager) keeperOf(s Server, address string) oauth.Keeper {
+	return oauth.Keeper{
+		Vault: m.config.Vault, Name: s.secret("grant"), Origin: address, Locks: filepath.Join(m.config.Home, "mcp"),
+		HTTP: m.config.HTTP.Guarded("MCP sign-in", egress.Guard{Typed: address, NamedBy: address}),
+	}
+}
+
+func (in *instance) keeper() oauth.Keeper { return in.keeperOf(in.server, in.definition.URL) }
+
+// Do sends one of the SDK's requests, with the server's headers or its token.
+func (in *instance) Do(request *http.Request) (*http.Response, error) {
+	response, err := in.authorized(request)
+	if e, ok := request.Context().Value(exchangeKey{}).(*exchange); ok && request.Method == http.MethodPost && request.Header.Get("Mcp-Method") != "subscriptions/listen" {
+		e.record(request, response, err)
+	}
+	if err == nil && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
+	}
+	return response, err
+}
+
+// authorized renews a refused token once. It never begins a sign-in, which is the user's to do.
+func (in *instance) authorized(request *http.Request) (*http.Response, error) {
+	ctx, token := request.Context(), ""
+	request = request.Clone(ctx)
+	for name, value := range in.definition.Headers {
+		request.Header.Set(name, value)
+	}
+	if request.Header.Get("Authorization") != "" {
+		return in.send(request)
+	}
+	for renewed := false; ; renewed = true {
+		grant, err := in.keeper().Fresh(ctx, token)
+		if err != nil && (renewed || !errors.Is(err, oauth.ErrSignIn)) {
+			return nil, err
+		}
+		if token = grant.Token.AccessToken; token != "" {
+			in.addSecrets(grant.Secrets()...)
+			request.Header.Set("Authorization", "Bearer "+token)
+		}
+		response, err := in.send(request)
+		if err != nil {
+			return nil, err
+		}
+		challenge := response.Header.Values("WWW-Authenticate")
+		narrow := response.StatusCode == http.StatusForbidden && strings.Contains(strings.Join(challenge, ","), "insufficient_scope")
+		if !narrow && (response.StatusCode != http.StatusUnauthorized || len(challenge)+len(token) == 0 && len(in.definition.Headers) > 0) {
+			return response, nil
+		}
+		response.Body.Close()
+		in.remember(in.server, noteChallenge, challenge)
+		if narrow || renewed || token == "" {
+			return nil, oauth.ErrSignIn
+		}
+		if request = request.Clone(ctx); request.GetBody != nil {
+			if request.Body, err = request.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// send words a failure without the URL, which may hold a key.
+func (in *instance) send(request *http.Request) (*http.Response, error) {
+	response, err := in.config.HTTP.For("MCP server " + in.server.Name).Do(request)
+	if err != nil {
+		return nil, errors.New(egress.Cause(err))
+	}
+	return response, nil
+}

@@ -1,0 +1,274 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"ambit/internal/oauth"
+	"ambit/internal/redact"
+)
+
+const (
+	// idleLife is how long an unused server is kept.
+	idleLife = 30 * time.Minute
+	// maxMessage bounds one message from a server.
+	maxMessage = 16 << 20
+	maxError   = 600
+)
+
+// site is what one running server serves. A process serves one workspace, since it runs in it.
+type site struct{ workspace, name string }
+
+func (s Server) site() site {
+	if s.Owner == "" && s.Definition.URL != "" {
+		return site{"", s.Name}
+	}
+	return site{s.workspace, s.Name}
+}
+
+// instance is one start of a server, and its connection for as long as that lasts.
+type instance struct {
+	*Manager
+	server Server
+	// definition has its secrets and variables filled in.
+	definition Definition
+	// alive until lifetime ends.
+	lifetime context.Context
+	finish   context.CancelFunc
+	// ready is closed once session or failure is set, and gone once all is cleaned up.
+	ready, gone chan struct{}
+	session     *sdk.ClientSession
+	process     *process
+	failure     error
+	failedAt    time.Time
+	// stale tells of a change in what the server offers, and used of a call.
+	stale, used chan struct{}
+	calls       atomic.Int32
+	// spent says that the session is lost, so that it gets no more calls.
+	spent atomic.Bool
+
+	secretsMu sync.Mutex
+	secrets   []string
+	masker    *redact.Masker
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+func (in *instance) started() bool { return closed(in.ready) }
+
+func (in *instance) alive() bool { return in.lifetime.Err() == nil && !in.spent.Load() }
+
+func (in *instance) addSecrets(secrets ...string) {
+	in.masker.Add(secrets...)
+	in.secretsMu.Lock()
+	defer in.secretsMu.Unlock()
+	for _, secret := range secrets {
+		if !slices.Contains(in.secrets, secret) {
+			in.secrets = append(in.secrets, secret)
+		}
+	}
+}
+
+// shareSecrets teaches a conversation's masker the server's secrets.
+func (in *instance) shareSecrets(masker *redact.Masker) {
+	in.secretsMu.Lock()
+	defer in.secretsMu.Unlock()
+	masker.Add(in.secrets...)
+}
+
+// prepare returns an instance that is yet to be started. It may wait for the vault's passphrase.
+func (m *Manager) prepare(ctx context.Context, s Server) (*instance, error) {
+	if err := s.unusable(); err != nil {
+		return nil, err
+	}
+	in := &instance{
+		Manager: m, server: s, masker: redact.New(nil),
+		ready: make(chan struct{}), gone: make(chan struct{}), stale: make(chan struct{}, 1), used: make(chan struct{}, 1),
+	}
+	definition, secrets, err := m.resolve(ctx, s)
+	in.definition = definition
+	in.addSecrets(slices.Concat(secrets, m.config.Secrets)...)
+	if err == nil && definition.URL != "" {
+		if _, err = in.keeper().Load(ctx); errors.Is(err, oauth.ErrSignIn) {
+			err = nil
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		err = in.fail(err)
+	}
+	return in, err
+}
+
+// begin returns the server's instance, which it starts unless one is alive or failed less than pause ago.
+func (m *Manager) begin(ctx context.Context, s Server, pause time.Duration) (*instance, error) {
+	current := func() *instance {
+		in := m.instances[s.site()]
+		if in != nil && s.Usable() && in.server.Version() == s.Version() && (in.alive() || in.started() && time.Since(in.failedAt) < pause) {
+			return in
+		}
+		return nil
+	}
+	m.mu.Lock()
+	in := current()
+	m.mu.Unlock()
+	if in != nil {
+		return in, nil
+	}
+	in, err := m.prepare(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if other := current(); other != nil || m.life.Err() != nil {
+		return other, m.life.Err()
+	}
+	if old := m.instances[s.site()]; old != nil && !old.spent.Load() {
+		old.finish()
+	}
+	in.lifetime, in.finish = context.WithCancel(m.life)
+	m.instances[s.site()] = in
+	m.work.Go(in.live)
+	return in, nil
+}
+
+// connected is begin that waits for the start. If ctx ends first, the start goes on.
+func (m *Manager) connected(ctx context.Context, s Server) (*instance, error) {
+	in, err := m.begin(ctx, s, 0)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-in.ready:
+		return in, in.failure
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// retire ends the instances for which should holds, and returns them.
+func (m *Manager) retire(should func(*instance) bool) (ended []*instance) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for at, in := range m.instances {
+		if should(in) {
+			in.finish()
+			delete(m.instances, at)
+			ended = append(ended, in)
+		}
+	}
+	return ended
+}
+
+// stop ends a server wherever it runs, and waits for that.
+func (m *Manager) stop(s Server) {
+	for _, in := range m.retire(func(in *instance) bool { return in.server.id() == s.id() }) {
+		<-in.gone
+	}
+}
+
+// Test starts a server anew and learns what it offers.
+func (m *Manager) Test(ctx context.Context, s Server) error {
+	for _, in := range m.retire(func(in *instance) bool { return in.server.site() == s.site() && in.started() && in.calls.Load() == 0 }) {
+		<-in.gone
+	}
+	_, err := m.connected(ctx, s)
+	return err
+}
+
+func (in *instance) live() {
+	defer close(in.gone)
+	defer in.config.Changed()
+	defer in.disconnect()
+	in.config.Changed()
+	if err := in.start(); err != nil {
+		if in.failure = refuse(ErrFailed, "the MCP server %s was stopped while it started", in.server.Name); in.lifetime.Err() == nil {
+			in.failure, in.failedAt = in.fail(err), time.Now()
+		}
+		in.finish()
+		close(in.ready)
+		return
+	}
+	in.remember(in.server, noteFailure, Status{State: Idle})
+	close(in.ready)
+	in.config.Changed()
+	in.attend()
+}
+
+// attend keeps the catalog fresh until the server ends, is stopped or has long been unused.
+func (in *instance) attend() {
+	defer in.finish()
+	lost := make(chan error, 1)
+	go func() { lost <- in.session.Wait() }()
+	for {
+		select {
+		case <-in.stale:
+			ctx, cancel := context.WithTimeout(in.lifetime, in.config.StartTimeout)
+			if in.learn(ctx) == nil {
+				in.config.Changed()
+			}
+			cancel()
+		case <-in.used:
+			if in.spent.Load() && in.calls.Load() == 0 {
+				return
+			}
+		case <-time.After(idleLife):
+			if in.calls.Load() == 0 {
+				return
+			}
+		case err := <-lost:
+			if in.spent.Store(true); in.process != nil && in.lifetime.Err() == nil {
+				_ = in.fail(in.process.explain(err)) // there is only the status to tell
+			}
+			return
+		case <-in.lifetime.Done():
+			return
+		}
+	}
+}
+
+// fail puts a failure in the server's status, and returns it in a form fit for a user or a model.
+func (in *instance) fail(err error) error {
+	status := Status{State: Failed, Error: in.brief(err)}
+	if errors.Is(err, oauth.ErrSignIn) {
+		status = Status{State: NeedsSignIn, Error: fmt.Sprintf("it needs a sign-in, on the Connections page or with: ambit mcp login %s", in.server.Name)}
+	} else if in.process != nil {
+		status.Stderr = in.process.printed()
+	}
+	in.setStatus(in.server, status)
+	return refusal{fmt.Errorf("the MCP server %s failed: %s", in.server.Name, status.Error), errors.Join(ErrFailed, err)}
+}
+
+// brief is an error's text without secrets, on one short line.
+func (in *instance) brief(err error) string {
+	return cut(strings.Join(strings.Fields(in.masker.Mask(cut(err.Error(), 16*maxError))), " "), maxError)
+}
+
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

@@ -1,0 +1,222 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ambit/internal/proc"
+	"ambit/internal/redact"
+	"ambit/internal/vault"
+)
+
+// Hidden stands where a secret is not shown. Saved again, it keeps that secret.
+const Hidden = "••••"
+
+var (
+	variable   = regexp.MustCompile(`\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
+	secretName = regexp.MustCompile(`(?i)key|token|secret|pass|auth|credential|cookie`)
+	plainToken = regexp.MustCompile(`^(Bearer |Basic )?\w[\w.+~-]*=*$`)
+	secretFlag = regexp.MustCompile(`(?i)^(--?[\w-]*|\w*|https?://\S*\?\w*)(key|token|secret|password)$`)
+)
+
+// Variable is a ${NAME} that a definition uses.
+type Variable struct {
+	Name string
+	// Source is "vault", "environment", "default" or, if there is no value, "missing".
+	Source string
+}
+
+// uses lists the variables as they are without any value.
+func (d Definition) uses() (all []Variable) {
+	d.rewrite(func(_, text string) string {
+		for _, match := range variable.FindAllStringSubmatch(text, -1) {
+			i := slices.IndexFunc(all, func(v Variable) bool { return v.Name == match[1] })
+			if i < 0 {
+				i, all = len(all), append(all, Variable{match[1], "default"})
+			}
+			if match[2] == "" {
+				all[i].Source = "missing"
+			}
+		}
+		return text
+	})
+	return all
+}
+
+// Variables says where each of a server's variables would get its value.
+func (m *Manager) Variables(s Server) []Variable {
+	all := s.Definition.uses()
+	for i, v := range all {
+		if m.config.Vault.Has(s.secret("variable/" + v.Name)) {
+			all[i].Source = "vault"
+		} else if proc.Getenv(m.config.Environ, v.Name) != "" {
+			all[i].Source = "environment"
+		}
+	}
+	return all
+}
+
+// SetVariable keeps the value of one of a server's variables in the vault, or forgets it if that is empty.
+func (m *Manager) SetVariable(ctx context.Context, s Server, name, value string) error {
+	if !slices.ContainsFunc(s.Definition.uses(), func(v Variable) bool { return v.Name == name }) {
+		return refuse(ErrInvalid, "the MCP server %s does not use ${%s}", s.Name, name)
+	}
+	defer m.stop(s)
+	if value = strings.TrimSpace(value); value == "" {
+		return m.config.Vault.Delete(ctx, s.secret("variable/"+name))
+	}
+	return m.config.Vault.Set(ctx, s.secret("variable/"+name), origin(s.Definition.URL), value)
+}
+
+// isSecret tells a key from a setting such as LOG_LEVEL=debug, whose value must not be masked wherever it occurs.
+func isSecret(name, value string) bool {
+	if _, err := os.Stat(value); err == nil {
+		return false
+	}
+	if address, err := url.Parse(value); err == nil && address.Host != "" && address.User == nil && address.RawQuery == "" {
+		return secretName.MatchString(name)
+	}
+	return secretName.MatchString(name) || len(value) >= 16 && strings.ContainsAny(value, "0123456789") && !strings.Contains(value, " ")
+}
+
+// hideSecrets hides what looks like a credential, unless it is a variable.
+func hideSecrets(text string) string {
+	if text == "" {
+		return ""
+	}
+	for _, span := range slices.Backward(redact.New(nil).Find(text)) {
+		if !strings.ContainsAny(text[span.Start:span.End], "${}") {
+			text = text[:span.Start] + Hidden + text[span.End:]
+		}
+	}
+	return text
+}
+
+// shown returns the definition without secrets. Of the values that have a name, hides says which those are.
+func (d Definition) shown(hides func(name, value string) bool) Definition {
+	before := ""
+	return d.rewrite(func(place, text string) string {
+		flag, value, joined := strings.Cut(text, "=")
+		follows := before
+		before = text
+		switch {
+		case text == "" || variable.MatchString(text):
+		case place != inLine && hides(place, text):
+			return Hidden
+		case place == inLine && joined && secretFlag.MatchString(flag) && isSecret(flag, value):
+			return flag + "=" + Hidden
+		case place == inLine && secretFlag.MatchString(follows) && !strings.HasPrefix(text, "-") && isSecret(follows, text):
+			return Hidden
+		}
+		return hideSecrets(text)
+	})
+}
+
+// compare is rewrite that also gives each text as it is in shown, and the part of it that is hidden there.
+func (d Definition) compare(shown Definition, change func(text, shown, hidden string) string) Definition {
+	var texts []string
+	shown.rewrite(func(_, text string) string { texts = append(texts, text); return text })
+	return d.rewrite(func(_, text string) string {
+		masked, hidden := texts[0], ""
+		if texts = texts[1:]; masked != text {
+			start, end := masked[:strings.Index(masked, Hidden)], masked[strings.LastIndex(masked, Hidden)+len(Hidden):]
+			hidden = strings.TrimSuffix(strings.TrimPrefix(text, start), end)
+		}
+		return change(text, masked, hidden)
+	})
+}
+
+// reviewed is shown for somebody else's definition. It hides only plain tokens, so that no code can pass for a secret.
+func (d Definition) reviewed() Definition {
+	return d.compare(d.shown(isSecret), func(text, shown, hidden string) string {
+		if plainToken.MatchString(hidden) {
+			return shown
+		}
+		return text
+	})
+}
+
+// keeping puts back the secrets of old where d has them as they were shown. They do not go to another origin.
+func (d Definition) keeping(old, shown Definition) (Definition, error) {
+	var texts []string
+	old.rewrite(func(_, text string) string { texts = append(texts, text); return text })
+	kept := map[string][]string{}
+	shown.rewrite(func(place, text string) string {
+		kept[place+text], texts = append(kept[place+text], texts[0]), texts[1:]
+		return text
+	})
+	var err error
+	return d.rewrite(func(place, text string) string {
+		saved := kept[place+text]
+		switch {
+		case !strings.Contains(text, Hidden):
+			return text
+		case len(saved) == 0 || origin(d.URL) != origin(shown.URL):
+			err = refuse(ErrInvalid, "a hidden value is kept only at its own place and for the same host; type it again")
+			return text
+		}
+		kept[place+text] = saved[1:]
+		return saved[0]
+	}), err
+}
+
+// unseal returns a server's definition with its secrets.
+func (m *Manager) unseal(ctx context.Context, s Server) (whole Definition, _ error) {
+	if !s.sealed {
+		return s.whole, nil
+	}
+	text, err := m.config.Vault.Get(ctx, s.secret("definition"), "")
+	if err != nil {
+		return whole, fmt.Errorf("its secrets cannot be had: %w", err)
+	}
+	return whole, json.Unmarshal([]byte(text), &whole)
+}
+
+// resolve returns the definition as it is used, with its variables filled in, and the secrets in it.
+func (m *Manager) resolve(ctx context.Context, s Server) (d Definition, secrets []string, err error) {
+	if d, err = m.unseal(ctx, s); err != nil {
+		return d, nil, err
+	}
+	values := map[string]string{}
+	for _, v := range d.uses() {
+		value, err := m.config.Vault.Get(ctx, s.secret("variable/"+v.Name), origin(s.Definition.URL))
+		saved := err == nil
+		if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
+			value = proc.Getenv(m.config.Environ, v.Name)
+		} else if err != nil {
+			return d, nil, err
+		}
+		if value == "" && v.Source == "missing" {
+			return d, nil, fmt.Errorf("${%s} is not set. Set it, or keep its value in the vault: ambit mcp secret %s %[1]s", v.Name, s.Name)
+		}
+		if values[v.Name] = value; saved || isSecret(v.Name, value) {
+			secrets = append(secrets, value)
+		}
+	}
+	d.compare(d.shown(isSecret), func(text, _, hidden string) string {
+		if hidden != "" {
+			secrets = append(secrets, hidden, hidden[strings.LastIndex(hidden, " ")+1:]) // also without "Bearer"
+		}
+		return text
+	})
+	d = d.filled(func(name string) string { return values[name] })
+	return d, secrets, d.check()
+}
+
+// filled replaces each variable by its value or, if that is empty, by its default.
+func (d Definition) filled(value func(name string) string) Definition {
+	return d.rewrite(func(_, text string) string {
+		return variable.ReplaceAllStringFunc(text, func(use string) string {
+			match := variable.FindStringSubmatch(use)
+			return cmp.Or(value(match[1]), strings.TrimPrefix(match[2], ":-"))
+		})
+	})
+}

@@ -1,0 +1,201 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/oauth2"
+
+	"ambit/internal/egress"
+	"ambit/internal/oauth"
+)
+
+const signInTimeout = 10 * time.Minute
+
+// SignIn is a sign-in that waits for the user.
+type SignIn struct {
+	// URL is the page to open.
+	URL      string
+	redirect *oauth.Redirect
+	cancel   context.CancelFunc
+	done     chan struct{}
+	err      error
+}
+
+// Wait blocks until the sign-in has ended.
+func (s *SignIn) Wait(ctx context.Context) error {
+	select {
+	case <-s.done:
+		return s.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Paste takes the address at which the browser ended, for one that cannot reach this machine.
+func (s *SignIn) Paste(address string) error {
+	if err := s.redirect.Paste(address); err != nil {
+		return refuse(ErrInvalid, "%w", err)
+	}
+	return nil
+}
+
+// SigningIn returns the server's sign-in under way, or nil.
+func (m *Manager) SigningIn(s Server) *SignIn {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.signIns[s.id()]
+}
+
+// SignedIn says whether a sign-in is saved for the server.
+func (m *Manager) SignedIn(s Server) bool { return m.config.Vault.Has(s.secret("grant")) }
+
+func (m *Manager) cancelSignIn(s Server) {
+	if earlier := m.SigningIn(s); earlier != nil {
+		earlier.cancel()
+		<-earlier.done
+	}
+}
+
+// SignOut forgets the server's sign-in, and gives up one that is under way.
+func (m *Manager) SignOut(ctx context.Context, s Server) error {
+	m.cancelSignIn(s)
+	m.stop(s)
+	return m.keeperOf(s, "").Forget(ctx)
+}
+
+// SignIn begins a sign-in, in place of any under way. It returns once there is a page for the user to open.
+func (m *Manager) SignIn(ctx context.Context, s Server) (*SignIn, error) {
+	if s.Usable() && s.Definition.URL == "" {
+		return nil, refuse(ErrInvalid, "%s is a command; only a server with a url has a sign-in", s.Name)
+	}
+	m.cancelSignIn(s)
+	in, err := m.prepare(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	// The vault is opened first, so that the user does not sign in for nothing.
+	if err := m.config.Vault.Set(ctx, s.secret("probe"), "", ""); err != nil {
+		return nil, err
+	}
+	if err := m.config.Vault.Delete(ctx, s.secret("probe")); err != nil {
+		return nil, err
+	}
+	// A refusal says where to sign in, and for what.
+	var challenge []string
+	if !m.recall(ctx, s, noteChallenge, &challenge) {
+		if err := m.Test(ctx, s); err != nil && !errors.Is(err, oauth.ErrSignIn) {
+			return nil, err
+		}
+		m.recall(ctx, s, noteChallenge, &challenge)
+	}
+	redirect, err := oauth.Listen(in.definition.OAuth.CallbackPort)
+	if err != nil {
+		return nil, refuse(ErrFailed, "%w", err)
+	}
+	life, cancel := context.WithTimeoutCause(m.life, signInTimeout, errors.New("it was not completed within 10 minutes"))
+	signIn, shown := &SignIn{redirect: redirect, cancel: cancel, done: make(chan struct{})}, make(chan struct{})
+	m.mu.Lock()
+	if other := m.signIns[s.id()]; other != nil {
+		other.cancel()
+	}
+	m.signIns[s.id()] = signIn
+	m.work.Go(func() {
+		defer cancel()
+		in.conclude(signIn, in.authorize(life, challenge, redirect, func(link string) {
+			signIn.URL = link
+			close(shown)
+		}))
+	})
+	m.mu.Unlock()
+	select {
+	case <-shown:
+		return signIn, nil
+	case <-signIn.done:
+		return nil, signIn.err
+	case <-ctx.Done():
+		cancel()
+		return nil, ctx.Err()
+	}
+}
+
+func (in *instance) conclude(signIn *SignIn, err error) {
+	signIn.redirect.Close()
+	switch {
+	case err == nil:
+		in.stop(in.server)
+		in.remember(in.server, noteFailure, Status{State: Idle})
+	case !errors.Is(err, context.Canceled):
+		in.remember(in.server, noteFailure, Status{State: NeedsSignIn, Error: "the sign-in failed: " + in.brief(err)})
+		fallthrough
+	default:
+		signIn.err = refuse(ErrFailed, "the sign-in to %s failed: %s", in.server.Name, in.brief(err))
+	}
+	in.mu.Lock()
+	if in.signIns[in.server.id()] == signIn {
+		delete(in.signIns, in.server.id())
+	}
+	in.mu.Unlock()
+	close(signIn.done)
+	in.config.Changed()
+}
+
+// authorize has the SDK discover the service, register and exchange the code, and saves the grant.
+func (in *instance) authorize(ctx context.Context, challenge []string, redirect *oauth.Redirect, show func(link string)) error {
+	keeper, client := in.keeper(), in.definition.OAuth
+	earlier, _ := keeper.Load(ctx) // there may be none
+	var grant oauth.Grant
+	config := &auth.AuthorizationCodeHandlerConfig{
+		RedirectURL: redirect.URL, Client: egress.Standard(keeper.HTTP), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		// Signing in for more must not lose what was granted.
+		ScopeFilter: func(wanted []string) []string {
+			return slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Client.Scopes, wanted))))
+		},
+		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+			if before := origin(earlier.Client.Endpoint.AuthURL); client.Secret != "" && before != "" && before != origin(args.URL) {
+				return nil, fmt.Errorf("its sign-in service has moved from %s to %s, which would get the client secret. If that is right, sign out first", before, origin(args.URL))
+			}
+			if link, err := url.Parse(args.URL); err == nil {
+				grant.Resource = link.Query().Get("resource")
+			}
+			answer, err := redirect.Await(ctx, args.URL, func() { show(args.URL) })
+			return &auth.AuthorizationResult{Code: answer.Code, State: answer.State, Iss: answer.Issuer}, err
+		},
+		NewTokenSource: func(_ context.Context, registered *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+			grant.Client, grant.Token = *registered, *token
+			return oauth2.StaticTokenSource(token), nil
+		},
+	}
+	if client.ID == "" {
+		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+			ClientName: "Ambit", RedirectURIs: []string{redirect.URL}, TokenEndpointAuthMethod: "none",
+			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+		}}
+	} else if config.PreregisteredClient = (&oauthex.ClientCredentials{ClientID: client.ID}); client.Secret != "" {
+		config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: client.Secret}
+	} else if strings.HasPrefix(client.ID, "https://") {
+		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: client.ID}
+	}
+	handler, err := auth.NewAuthorizationCodeHandler(config)
+	request, invalid := http.NewRequestWithContext(ctx, http.MethodPost, in.definition.URL, nil)
+	if err = cmp.Or(err, invalid); err != nil {
+		return err
+	}
+	refused := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": challenge}, Body: http.NoBody}
+	if err := handler.Authorize(ctx, request, refused); err != nil {
+		if client.ID == "" && strings.Contains(err.Error(), "regist") {
+			return fmt.Errorf("the service did not let Ambit register itself, so give a client id that you registered with it (%w)", err)
+		}
+		return err
+	}
+	return keeper.Save(ctx, grant)
+}
