@@ -1,5 +1,6 @@
 // Photographs the first run and the chat, for a person to look at: npm run screenshots.
 import { expect, photograph, test } from '../harness'
+import { extensions, notesServer, trustRunnables } from '../harness/extensions'
 import { ask, delegate, plan } from '../harness/scenes'
 import { approval, button, composer, send, transcript } from '../harness/screen'
 
@@ -166,6 +167,25 @@ test('a long task', async ({ page, ambit, model, repo }) => {
   await button(page, /^Conversation compacted/).click()
   await composer(page).fill('/')
   await photograph(page, ambit, 'compacted')
+})
+
+test('extensions', async ({ page, ambit, model, repo }) => {
+  repo.commit({ ...project, ...extensions, ...notesServer })
+  await ambit.setUp(repo.path, 'edits')
+  await trustRunnables(ambit, repo)
+  model.reply(
+    { calls: [['skill', { name: 'changelog' }]] },
+    { calls: [['delete_file', { path: 'README.md' }]] },
+    { calls: [['memory', { new: 'Releases are tagged from main.' }]] },
+    { calls: [['mcp__notes__add_note', { text: 'Release 2.0 is ready', pinned: true }]] },
+  )
+  await ambit.open(page, `/c/${await ambit.converse('/ship 2.0', { workspace: repo.path })}`)
+  await expect(button(page, 'Allow')).toBeEnabled()
+  await photograph(page, ambit, 'approval-memory')
+  await button(page, 'Allow').click()
+  await expect(approval(page)).toContainText('add_note')
+  await button(page, 'What was sent').click()
+  await photograph(page, ambit, 'approval-mcp')
 })
 
 test('trouble', async ({ page, ambit, model, repo }) => {

@@ -147,6 +147,7 @@ test('conversations are renamed, pinned, archived and deleted from the keyboard'
   await expect(page.getByText('What shall we work on?')).toBeVisible()
   const { data } = await ambit.api.GET('/api/v1/conversations', { params: { query: { archived: true } } })
   expect(data?.items).toEqual([])
+  await expect(page.getByRole('dialog')).toBeHidden()
   await page.keyboard.press('ControlOrMeta+k')
   await expect(page.getByRole('option').first()).toBeVisible()
   await expectAccessible(page)

@@ -13,7 +13,7 @@ function scrollFrames(page: Page, pixels: number) {
   return page.getByRole('group', { name: 'Diff' }).evaluate(async (list, step) => {
     const frame = () => new Promise<number>((resolve) => requestAnimationFrame(resolve))
     const gaps: number[] = []
-    for (let last = await frame(); gaps.length < 600;) {
+    for (let last = await frame(); gaps.length < 300;) {
       list.scrollTop += step
       const now = await frame()
       gaps.push(now - last)
@@ -49,12 +49,14 @@ test('a 10,000-line diff scrolls smoothly', async ({ page, ambit, repo }) => {
     ((await devtools.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? NaN)
   for (const layout of ['Unified', 'Split']) {
     await page.getByRole('radio', { name: layout }).click()
-    const before = await busy()
-    const gaps = await scrollFrames(page, 100)
-    const work = ((await busy()) - before) / gaps.length
-    const rows = await page.locator('.diff-line').count()
-    console.log(
-      `${layout}, 100 px a frame: ${spread(gaps)} a frame; ${work.toFixed(1)} ms of the page's thread a frame; ${rows} lines in the page`,
-    )
+    for (const pixels of [30, 100]) {
+      const before = await busy()
+      const gaps = await scrollFrames(page, pixels)
+      const work = ((await busy()) - before) / gaps.length
+      const rows = await page.locator('.diff-line').count()
+      console.log(
+        `${layout}, ${pixels} px a frame: ${spread(gaps)} a frame; ${work.toFixed(1)} ms of the page's thread a frame; ${rows} lines in the page`,
+      )
+    }
   }
 })

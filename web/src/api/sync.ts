@@ -43,6 +43,7 @@ function staleAfter(event: Event): string[] {
     case 'hooked':
       return event.data.changes ? ['workspace'] : []
     case 'tool_finished':
+      if (event.data.tool === 'memory') return ['memory']
       return event.data.result.changes || event.data.tool === 'git_commit' ? ['workspace'] : []
     case 'run_finished':
       return ['conversations', 'workspace']

@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query'
-import { useEffect, useState } from 'react'
 import { api, inConversation } from '../api/client'
 import type { Question, Schemas } from '../api/types'
 import { focusComposer } from '../composer/drafts'
+import { useElapsed } from '../ui/useElapsed'
 
 type Choice = Schemas['Answer']['choice']
 
@@ -17,11 +17,7 @@ export const sendAnswer = (conversation: string, { calls, hash }: Question, choi
 
 /** Answers a question once. It is `closed` just after it appears, and once an answer is on its way. */
 export function useAnswer(conversation: string, question: Question) {
-  const [armed, setArmed] = useState(false)
-  useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), armingDelay)
-    return () => clearTimeout(timer)
-  }, [])
+  const armed = useElapsed(armingDelay)
   const mutation = useMutation({
     mutationFn: ({ choice, reason }: { choice: Choice; reason?: string }) =>
       sendAnswer(conversation, question, choice, reason),

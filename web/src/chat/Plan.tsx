@@ -29,7 +29,7 @@ export function Checklist({ steps }: Schemas['Plan']) {
 const latestPlan = (events: Event[]) => standing(events).findLast((event) => event.type === 'plan')
 
 /** The plan in force. In a long run it may lie before the events that are loaded. */
-function usePlan(id: string) {
+function usePlan(id: string, busy: boolean) {
   const events = useLog(id, (log) => log.events)
   const partial = useLog(id, (log) => Boolean(log.earlier))
   const loaded = latestPlan(events)
@@ -42,7 +42,8 @@ function usePlan(id: string) {
       const querySerializer = { array: { style: 'form', explode: false } } as const
       return (await data(api.GET('/api/v1/conversations/{id}/events', { params, querySerializer }))).items.toReversed()
     },
-    enabled: partial && !loaded,
+    // At rest, only a plan of the latest run is shown.
+    enabled: partial && !loaded && (busy || !events.some(({ type }) => type === 'run_started')),
     placeholderData: (before) => before,
   })
   const plan = loaded ?? latestPlan([...found.filter((event) => seqOf(event) < first), ...events])
@@ -51,10 +52,10 @@ function usePlan(id: string) {
 
 /** The model's checklist, for as long as there is something to watch. The transcript keeps each version. */
 export function PlanDock({ conversation }: { conversation: string }) {
-  const { steps, ofLatestRun } = usePlan(conversation)
   const state = useActivity(conversation, ({ status }) => status.state)
-  const next = steps.find(({ status }) => status === 'doing') ?? steps.find(({ status }) => status === 'pending')
   const busy = state !== 'idle'
+  const { steps, ofLatestRun } = usePlan(conversation, busy)
+  const next = steps.find(({ status }) => status === 'doing') ?? steps.find(({ status }) => status === 'pending')
   if (steps.length === 0 || !(next ? busy || ofLatestRun : busy && ofLatestRun)) return null
   const line = (
     <>

@@ -92,7 +92,7 @@ function Outcome({ row }: { row: ToolRow }) {
   return (
     <>
       {changes.length > 0 && <LineCounts added={total('added')} removed={total('removed')} />}
-      {result.summary && <span className="truncate">{summaryPhrase(result.summary)}</span>}
+      {result.summary && !row.effects?.memory && <span className="truncate">{summaryPhrase(result.summary)}</span>}
     </>
   )
 }

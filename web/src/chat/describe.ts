@@ -1,4 +1,5 @@
 import {
+  Bookmark,
   BookOpen,
   FileDiff,
   FilePen,
@@ -6,10 +7,12 @@ import {
   FileSymlink,
   FileText,
   FileX,
+  Flag,
   FolderTree,
   GitBranch,
   GitCommitHorizontal,
   Globe,
+  Hand,
   ListTodo,
   MessageCircleQuestion,
   NotebookPen,
@@ -44,8 +47,11 @@ const tools = new Map<string, [LucideIcon, ...string[]]>([
   ['ask_user', [MessageCircleQuestion, 'question']],
   ['find_tools', [Plug, 'query']],
   ['call_tool', [Plug, 'name']],
-  ['skill', [BookOpen, 'name', 'path']],
+  ['skill', [BookOpen, 'name', 'file']],
   ['memory', [NotebookPen]],
+  ['checkpoint', [Bookmark, 'note']],
+  ['finish_goal', [Flag, 'summary']],
+  ['block_goal', [Hand, 'reason']],
 ])
 
 export function toolName(name: string) {
@@ -84,5 +90,5 @@ export function describeCall(call: Schemas['Call'], remote?: Schemas['Remote']) 
 export const describeStep = (tool: string, title = '') => ({
   icon: tools.get(tool)?.[0] ?? Wrench,
   verb: toolName(tool),
-  subject: title.replace(/^(Search the web for|Git \w+|\w+) ?/, ''),
+  subject: title.replace(/^(Search the web for|Load the skill|Git \w+|\w+) ?/, ''),
 })

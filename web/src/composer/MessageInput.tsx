@@ -38,7 +38,8 @@ export function MessageInput({ conversation, workspace, placeholder, onSubmit }:
     const pressed = enter.classify(event)
     if (pressed && !event.shiftKey && !touchOnly()) {
       event.preventDefault()
-      if (pressed === 'enter' && !suggestions.accept()) onSubmit(event.altKey ? 'queue' : 'steer')
+      const send = () => onSubmit(event.altKey ? 'queue' : 'steer')
+      if (pressed === 'enter' && !suggestions.accept(send)) send()
     } else if (!isComposing(event) && suggestions.handleKey(event)) {
       event.preventDefault()
     }

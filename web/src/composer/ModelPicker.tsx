@@ -136,6 +136,8 @@ function Models({ provider, query, chosen, onChoose }: ModelsProps) {
       })}
       {query && !names.includes(query) && (
         <List.Item
+          // Made anew when the models arrive, so that the mark moves to the first of them.
+          key={String(isPending)}
           value={`${provider.name} typed`}
           className="menu-item muted"
           onSelect={() => onChoose({ id: query })}

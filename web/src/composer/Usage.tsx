@@ -9,6 +9,7 @@ import { routes } from '../app/routes'
 import { standing } from '../chat/rows'
 import { formatCompact, formatMoney, formatNumber } from '../i18n/format'
 import { Button } from '../ui/Button'
+import { useElapsed } from '../ui/useElapsed'
 import { t } from './strings'
 
 function contextAfter({ type, data: payload }: Event) {
@@ -27,10 +28,12 @@ function contextOf({ events }: Log) {
 
 export function Usage({ conversation }: { conversation: string }) {
   const { used, size } = useLog(conversation, useShallow(contextOf))
+  // The server reads the whole conversation for the total, which must not slow its opening.
+  const opened = useElapsed(500)
   const { data: total } = useQuery({
     queryKey: ['usage', conversation],
     queryFn: () => data(api.GET('/api/v1/conversations/{id}/usage', inConversation(conversation))),
-    enabled: used > 0,
+    enabled: opened && used > 0,
   })
   if (used === 0) return null
   const percent = size ? Math.min(100, Math.ceil((100 * used) / size)) : undefined

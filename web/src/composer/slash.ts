@@ -1,14 +1,55 @@
-import { listCommands } from '../palette/commands'
+// What a slash offers: the app's own commands, which run here, and the server's, which are sent as messages.
+import { queryOptions } from '@tanstack/react-query'
+import { BookOpen, Plug, SquareSlash, type LucideIcon } from 'lucide-react'
+import { all, api } from '../api/client'
+import type { Schemas } from '../api/types'
+import { hasWords, listCommands, type Command } from '../palette/commands'
+import { t } from './strings'
 
-/** Splits "/name words". */
-export function splitSlash(text: string) {
-  const [, name, words = ''] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(text.trim()) ?? []
-  return { name: name?.toLowerCase(), words }
+type Served = Schemas['SlashCommand']
+
+export interface Slash {
+  name: string
+  description: string
+  hint?: string
+  icon: LucideIcon
+  own?: Command
+}
+
+export const servedQuery = (workspace: string) =>
+  queryOptions({
+    queryKey: ['extensions', 'slash', workspace],
+    queryFn: () => all((page) => api.GET('/api/v1/commands', { params: { query: { workspace, ...page } } })),
+    // They are files, which an editor changes without a word to the server.
+    staleTime: 1000,
+  })
+
+function describe({ name, kind, scope, description, argument_hint: hint }: Served): Slash {
+  const icon = kind === 'skill' ? BookOpen : scope === 'server' ? Plug : SquareSlash
+  const [about, takes] = [`about_${name}`, `takes_${name}`]
+  return scope === 'builtin' && t.has(about) && t.has(takes)
+    ? { name, icon, description: t(about), hint: t(takes) }
+    : { name, icon, description, hint }
+}
+
+/** The best matches first. A command of the user's hides one of the app's that has its name. */
+export function findSlashes(served: Served[], query: string) {
+  const sent = served.filter(({ kind }) => kind !== 'action').map(describe)
+  const own = listCommands().flatMap((command): Slash[] => {
+    const { slash: name, label: description, hint, icon } = command
+    return name && !sent.some((other) => other.name === name) ? [{ name, description, hint, icon, own: command }] : []
+  })
+  const wanted = query.toLowerCase()
+  const rank = ({ name }: Slash) =>
+    Number(name.toLowerCase() === wanted) + Number(name.toLowerCase().startsWith(wanted))
+  return [...sent, ...own]
+    .filter(({ name, description }) => hasWords(`${name} ${description}`, query))
+    .sort((a, b) => rank(b) - rank(a))
 }
 
 /** The app's own command that a message calls with words after its name, as in "/model mini". */
 export function ownCommand(text: string) {
-  const { name, words } = splitSlash(text)
-  const command = listCommands().find(({ slash, hint }) => hint && slash === name)
+  const [, name, words] = /^\/(\S+)(?:\s+(.*))?$/s.exec(text.trim()) ?? []
+  const command = listCommands().find(({ slash, hint }) => hint && slash === name?.toLowerCase())
   return command && { command, words }
 }

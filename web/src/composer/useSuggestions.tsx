@@ -5,9 +5,10 @@ import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { errorText } from '../i18n/errors'
-import { hasWords, listCommands, runCommand } from '../palette/commands'
+import { runCommand } from '../palette/commands'
 import { Exact } from '../ui/Exact'
 import { addToDraft, getDraft, setDraft } from './drafts'
+import { findSlashes, servedQuery, type Slash } from './slash'
 import { t } from './strings'
 import type { Trigger } from './trigger'
 
@@ -15,7 +16,8 @@ interface Suggestion {
   key: string
   icon: LucideIcon
   content: ReactNode
-  accept: () => void
+  /** `send` is given with Enter, for a command whose name is whole. */
+  accept: (send?: () => void) => void
 }
 
 const findQuery = (workspace: string, q: string) =>
@@ -25,27 +27,6 @@ const findQuery = (workspace: string, q: string) =>
       data(api.GET('/api/v1/files/find', { params: { query: { workspace, q, limit: 8 } }, signal })),
     gcTime: 10_000,
   })
-
-function commandSuggestions(conversation: string | undefined, query: string): Suggestion[] {
-  const starts = ({ slash = '' }) => Number(slash.startsWith(query.toLowerCase()))
-  return listCommands()
-    .filter(({ slash, label }) => slash && hasWords(`${slash} ${label}`, query))
-    .sort((a, b) => starts(b) - starts(a))
-    .map((command) => ({
-      key: command.label,
-      icon: command.icon,
-      content: (
-        <>
-          <span className="suggestion-name">/{command.slash}</span>
-          <span className="truncate muted">{command.label}</span>
-        </>
-      ),
-      accept: () => {
-        setDraft(conversation, { text: '' })
-        void runCommand(command)
-      },
-    }))
-}
 
 /** The composer's list of files or commands. The focus stays in the text, which passes its keys on. */
 export function useSuggestions(
@@ -66,6 +47,28 @@ export function useSuggestions(
     placeholderData: keepPreviousData,
   })
 
+  const naming = trigger?.kind === 'command'
+  const served = useQuery({ ...servedQuery(workspace), enabled: Boolean(trigger) && !finding })
+  const slashes = trigger && !finding ? findSlashes(served.data ?? [], trigger.query) : []
+
+  const acceptSlash = ({ name, hint, own }: Slash, send?: () => void) => {
+    if (getDraft(conversation).text !== `/${trigger?.query}`) return
+    if (own && (send || !hint)) {
+      setDraft(conversation, { text: '' })
+      void runCommand(own)
+    } else if (send && name.toLowerCase() === trigger?.query.toLowerCase()) {
+      send()
+    } else {
+      setDraft(conversation, { text: `/${name} ` })
+      moveCaret(name.length + 2)
+    }
+  }
+  const commands = slashes.map((slash) => ({
+    key: slash.name,
+    icon: slash.icon,
+    content: <Signature slash={slash} />,
+    accept: (send?: () => void) => acceptSlash(slash, send),
+  }))
   const acceptFile = ({ path }: Schemas['FoundFile']) => {
     const { text } = getDraft(conversation)
     if (!trigger || text.slice(trigger.start, trigger.end) !== `@${trigger.query}`) return
@@ -80,11 +83,21 @@ export function useSuggestions(
     content: <Path file={file} />,
     accept: () => acceptFile(file),
   }))
-  const items: Suggestion[] = finding ? files : trigger ? commandSuggestions(conversation, trigger.query) : []
+  const items: Suggestion[] = finding ? files : naming ? commands : []
   const active = Math.min(cursor.index, items.length - 1)
 
   /** Takes the marked suggestion, and says whether there was one. A quick typist gets the answer to all that they typed. */
-  const accept = () => {
+  const accept = (send?: () => void) => {
+    if (naming && served.isFetching && cursor.index === 0) {
+      void queryClient
+        .fetchQuery(servedQuery(workspace))
+        .catch(() => [])
+        .then((fresh) => {
+          const [best] = findSlashes(fresh, trigger.query)
+          return best ? acceptSlash(best, send) : send?.()
+        })
+      return true
+    }
     if (finding && (found.isPlaceholderData || found.isPending)) {
       queryClient.fetchQuery(findQuery(workspace, trigger.query)).then(
         ({ items: [best] }) => best && acceptFile(best),
@@ -92,7 +105,7 @@ export function useSuggestions(
       )
       return true
     }
-    items[active]?.accept()
+    items[active]?.accept(send)
     return active >= 0
   }
   /** Handles a key other than Enter, and says whether it did. */
@@ -106,14 +119,18 @@ export function useSuggestions(
     return true
   }
 
-  const note =
+  const called = trigger?.kind === 'arguments' && slashes.find(({ name }) => name === trigger.query)
+  const note = called ? (
+    <Signature slash={called} />
+  ) : (
     finding && items.length === 0 && !found.isPending && (found.error ? errorText(found.error) : t('noFiles'))
+  )
   return {
     accept,
     handleKey,
     inputProps: items.length > 0 && { 'aria-controls': id, 'aria-activedescendant': `${id}-${active}` },
     list: note ? (
-      <p className="popover suggestions muted" role="status">
+      <p className="popover suggestions row muted" role="status">
         {note}
       </p>
     ) : (
@@ -146,6 +163,20 @@ function List({ id, label, items, active }: { id: string; label: string; items: 
         </div>
       ))}
     </div>
+  )
+}
+
+function Signature({ slash: { name, hint, description } }: { slash: Slash }) {
+  return (
+    <>
+      <span className="signature truncate">
+        <span className="suggestion-name">
+          <Exact text={`/${name}`} />
+        </span>{' '}
+        <span className="muted small">{hint}</span>
+      </span>{' '}
+      <span className="grow truncate muted">{description}</span>
+    </>
   )
 }
 

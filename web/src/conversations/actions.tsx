@@ -48,7 +48,7 @@ function DeleteDialog({ conversation, onClose }: DialogProps) {
     await api.DELETE('/api/v1/conversations/{id}', inConversation(id))
     clearDraft(id)
     if (location.pathname === routes.conversation(id)) navigate(routes.newConversation(), { replace: true })
-    await refresh('conversations')
+    void refresh('conversations')
   }
   return (
     <ConfirmDialog title={t('deleteTitle')} action={t('deleteAction')} danger onConfirm={remove} onClose={onClose}>

@@ -49,6 +49,7 @@ const english = {
   conflicts: 'These changes conflict with others made since.',
   invalid_automation: 'Check the automation’s details.',
   invalid_schedule: 'That schedule cannot be used.',
+  notice_failed: 'The notice could not be delivered.',
   too_frequent: 'That is too often. Wait, and try again.',
 } satisfies Record<ErrorCode, string>
 
@@ -103,6 +104,7 @@ const t = defineStrings(
     conflicts: '그 뒤의 다른 변경과 충돌합니다.',
     invalid_automation: '자동화 정보를 확인하세요.',
     invalid_schedule: '사용할 수 없는 일정입니다.',
+    notice_failed: '알림을 전달하지 못했습니다.',
     too_frequent: '요청이 너무 잦습니다. 잠시 뒤에 다시 시도하세요.',
     overLimit: '{{limit}} MB 한도를 넘었습니다.',
   },
@@ -133,6 +135,7 @@ const manyCauses: ErrorCode[] = [
   'conflicts',
   'invalid_automation',
   'invalid_schedule',
+  'notice_failed',
 ]
 
 /** What to tell the user about a failure, in their language. */

@@ -29,8 +29,8 @@ export function Machine() {
       <Loaded query={findings}>
         {(items) => (
           <Card>
-            {items.map((finding) => (
-              <Finding key={finding.name} finding={finding} />
+            {items.map((finding, index) => (
+              <Finding key={index} finding={finding} />
             ))}
           </Card>
         )}

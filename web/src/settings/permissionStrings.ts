@@ -71,7 +71,7 @@ export const t = defineStrings(
     formCommit: 'Make Git commits',
     formFetch: 'Fetch pages from this host',
     formMcp: 'Call this tool of this MCP server',
-    formMemory: 'Add to the memory, or edit part of it',
+    formMemory: 'Edit part of the memory',
   },
   {
     folders: '신뢰하는 폴더',
