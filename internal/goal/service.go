@@ -133,8 +133,12 @@ func (s *Service) Serve(ctx context.Context) {
 			shifts.Go(func() {
 				defer taken.Delete(g.ID)
 				_, err := s.work(ctx, g.ID, Shift{}, false)
-				report(err)
-				s.Hub.Announce("", &event.Changed{Topic: topic})
+				if report(err); err != nil {
+					select {
+					case <-ctx.Done():
+					case <-time.After(servePoll):
+					}
+				}
 			})
 		}
 		select {

@@ -109,7 +109,10 @@ func (w *shift) lead(outer context.Context, conversation store.Conversation) err
 			w.publish(event.Event{Conversation: w.id, Time: w.goal().Updated, Data: &event.Notice{Text: closing.Error()}})
 		}
 	}
-	left := isBusy(err) || err != nil && outer.Err() != nil && !errors.Is(err, session.ErrStopped)
+	if isBusy(err) {
+		return err
+	}
+	left := err != nil && outer.Err() != nil && !errors.Is(err, session.ErrStopped)
 	saving := w.save(outer, func(d *draft) {
 		if d.add(d.sample()); d.State == Active && !left {
 			d.conclude(err)

@@ -25,6 +25,8 @@ type line struct {
 	Automation   *store.AutomationRecord `json:"automation,omitempty"`
 	Conversation *exportedConversation   `json:"conversation,omitempty"`
 	Event        *exportedEvent          `json:"event,omitempty"`
+	// Goal follows all conversations.
+	Goal *store.GoalRecord `json:"goal,omitempty"`
 	// Audit is a line of the audit trail from outside any conversation.
 	Audit *Entry `json:"audit,omitempty"`
 	End   bool   `json:"end,omitempty"`
@@ -82,6 +84,9 @@ func Export(ctx context.Context, records *store.Store, w io.Writer) error {
 	conversations, err := records.Conversations(ctx, "", -1)
 	for i := len(conversations) - 1; i >= 0 && err == nil; i-- {
 		err = exportConversation(ctx, records, conversations[i], out)
+	}
+	if err == nil {
+		err = exportGoals(ctx, records, conversations, out)
 	}
 	if err != nil {
 		return err

@@ -104,6 +104,8 @@ func (im *importer) take(l line) error {
 		return im.price(*l.Price)
 	case l.Automation != nil:
 		return im.automation(*l.Automation)
+	case l.Goal != nil:
+		return im.goal(*l.Goal)
 	case l.Settings != nil:
 		im.permits = append(im.permits, l)
 		return im.preferences(*l.Settings)

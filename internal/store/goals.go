@@ -6,7 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"iter"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -165,31 +166,43 @@ type GoalRecord struct {
 	Entries []GoalEntry `json:"entries"`
 }
 
-// ExportGoals yields every goal, and ends with an error if reading fails.
-func (s *Store) ExportGoals(ctx context.Context) iter.Seq2[GoalRecord, error] {
-	return func(yield func(GoalRecord, error) bool) {
-		goals, err := s.Goals(ctx, GoalListing{})
-		if err != nil {
-			yield(GoalRecord{}, err)
-		}
-		for _, g := range goals {
-			entries, err := s.GoalEntries(ctx, g.ID, GoalEntryFilter{})
-			if !yield(GoalRecord{g, entries}, err) || err != nil {
-				return
-			}
-		}
+// GoalRecord returns a goal with all its entries, or ErrNotFound.
+func (s *Store) GoalRecord(ctx context.Context, id string) (GoalRecord, error) {
+	g, err := s.Goal(ctx, id)
+	if err != nil {
+		return GoalRecord{}, err
 	}
+	entries, err := s.GoalEntries(ctx, id, GoalEntryFilter{})
+	return GoalRecord{g, entries}, err
 }
 
-// Goal adds a goal whose conversation is here. One that was active comes in paused.
-func (in Intake) Goal(record GoalRecord) (bool, error) {
-	g := record.Goal
-	if g.Worktree, g.Terms = "", json.RawMessage("{}"); g.State == "active" {
-		g.State = "paused"
+// Goal adds a goal whose conversation is here, unless it is here too. Nothing of it can start
+// by itself, count as proven, name an address for requests or claim a folder as its worktree.
+func (in Intake) Goal(record GoalRecord) error {
+	g, entries := record.Goal, slices.Clone(record.Entries)
+	g.Worktree, g.Terms = "", json.RawMessage("{}")
+	slices.Reverse(entries)
+	var data map[string]any
+	if err := json.Unmarshal(g.Data, &data); err != nil {
+		return err
 	}
-	oldestFirst := make([]GoalEntry, len(record.Entries))
-	for i, e := range record.Entries {
-		oldestFirst[len(oldestFirst)-1-i] = e
+	kept := only(data, "objective", "checks", "model", "budget", "spent", "reason", "detail", "summary", "accepted", "worktree", "progress")
+	kept["model"] = only(kept["model"], "provider", "model", "context_window", "effort")
+	kept["progress"] = only(kept["progress"], "plans", "checkpoints", "note", "guidance")
+	if kept["worktree"] != nil {
+		kept["fate"] = "elsewhere"
 	}
-	return insertGoal(in.ctx, in.tx, g, oldestFirst)
+	if g.State == "active" || kept["reason"] == "vault_locked" {
+		g.State, kept["reason"], kept["detail"] = "paused", nil, nil
+	}
+	g.Data, _ = json.Marshal(kept) // it came from JSON
+	_, err := insertGoal(in.ctx, in.tx, g, entries)
+	return err
+}
+
+// only returns some fields of a JSON object.
+func only(object any, names ...string) map[string]any {
+	fields, _ := object.(map[string]any)
+	maps.DeleteFunc(fields, func(name string, _ any) bool { return !slices.Contains(names, name) })
+	return fields
 }

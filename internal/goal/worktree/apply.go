@@ -60,6 +60,9 @@ func (r *Result) stage(ctx context.Context, proposal *change.Proposal, d Differe
 	if err != nil {
 		return err
 	}
+	if info, err := os.Lstat(filepath.Join(r.worktree.Origin, d.Path)); err == nil && info.IsDir() && !goals.Exists {
+		return nil // the file is gone already
+	}
 	users, err := proposal.Version(d.Path)
 	if err != nil {
 		return err
