@@ -68,7 +68,7 @@ export function Fact({
   )
 }
 
-const SandboxBadge = ({ level }: { level: Schemas['Command']['sandbox'] }) => (
+export const SandboxBadge = ({ level }: { level: Schemas['Command']['sandbox'] }) => (
   <Badge tone={({ full: 'success', reduced: 'warning', off: 'danger' } as const)[level]}>{t(`sandbox_${level}`)}</Badge>
 )
 
