@@ -30,7 +30,12 @@ function staleAfter(event: Event): string[] {
   switch (event.type) {
     case 'changed': {
       const { topic } = event.data
-      const also = { vault: ['state'], providers: ['state'], prices: ['usage'], workspaces: ['workspace'] }
+      const also = {
+        vault: ['state', 'servers'],
+        providers: ['state'],
+        prices: ['usage'],
+        workspaces: ['workspace', 'extensions', 'servers'],
+      }
       return topic === 'live' ? everything : [topic, ...(also[topic as keyof typeof also] ?? [])]
     }
     case 'user_message':
@@ -46,7 +51,7 @@ function staleAfter(event: Event): string[] {
       if (event.data.tool === 'memory') return ['memory']
       return event.data.result.changes || event.data.tool === 'git_commit' ? ['workspace'] : []
     case 'run_finished':
-      return ['conversations', 'workspace']
+      return ['conversations', 'workspace', 'extensions', 'memory']
     case 'restored':
       return ['workspace']
     case 'configured':

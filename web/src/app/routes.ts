@@ -5,6 +5,10 @@ const withQuery = (path: string, values: Record<string, string | undefined>) => 
   return query.size > 0 ? `${path}?${query}` : path
 }
 
+/** An empty workspace is no folder. Without one, the page chooses. */
+const inFolder = (path: string, workspace?: string) =>
+  workspace === undefined ? path : `${path}?${new URLSearchParams({ workspace })}`
+
 /** Every address in the app. */
 export const routes = {
   newConversation: (workspace?: string) => withQuery('/', { workspace }),
@@ -13,5 +17,8 @@ export const routes = {
   review: (values: { workspace: string; run: string; conversation?: string; file?: string }) =>
     withQuery('/review', values),
   search: (q?: string) => withQuery('/search', { q }),
+  skills: (section?: string, workspace?: string) => inFolder(section ? `/skills/${section}` : '/skills', workspace),
+  skill: (name: string, workspace: string) => inFolder(`/skills/edit/${encodeURIComponent(name)}`, workspace),
+  connections: (workspace?: string) => inFolder('/connections', workspace),
   settings: (section?: string) => (section ? `/settings/${section}` : '/settings'),
 }

@@ -66,7 +66,7 @@ export function Notices({ workspace, conversation }: { workspace: string; conver
   )
 }
 
-function Trust({ workspace }: { workspace: string }) {
+export function Trust({ workspace }: { workspace: string }) {
   const { data: trusted } = useQuery(workspacesQuery)
   const known = trusted?.find(({ path }) => path === workspace)
   const { data: review, error } = useQuery({ ...workspaceReviewQuery(workspace), enabled: Boolean(trusted && !known) })

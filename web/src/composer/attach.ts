@@ -10,7 +10,7 @@ const maxTextBytes = 1 << 20
 
 const shownImages = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 
-function readBase64(file: File) {
+export function readBase64(file: File) {
   return new Promise<string>((resolve, reject) => {
     const reader = new FileReader()
     reader.addEventListener('load', () => resolve(String(reader.result).split(';base64,')[1] ?? ''))

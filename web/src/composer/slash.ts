@@ -24,7 +24,7 @@ export const servedQuery = (workspace: string) =>
     staleTime: 1000,
   })
 
-function describe({ name, kind, scope, description, argument_hint: hint }: Served): Slash {
+export function describeCommand({ name, kind, scope, description, argument_hint: hint }: Served): Slash {
   const icon = kind === 'skill' ? BookOpen : scope === 'server' ? Plug : SquareSlash
   const [about, takes] = [`about_${name}`, `takes_${name}`]
   return scope === 'builtin' && t.has(about) && t.has(takes)
@@ -34,7 +34,7 @@ function describe({ name, kind, scope, description, argument_hint: hint }: Serve
 
 /** The best matches first. A command of the user's hides one of the app's that has its name. */
 export function findSlashes(served: Served[], query: string) {
-  const sent = served.filter(({ kind }) => kind !== 'action').map(describe)
+  const sent = served.filter(({ kind }) => kind !== 'action').map(describeCommand)
   const own = listCommands().flatMap((command): Slash[] => {
     const { slash: name, label: description, hint, icon } = command
     return name && !sent.some((other) => other.name === name) ? [{ name, description, hint, icon, own: command }] : []

@@ -1,4 +1,3 @@
-import './settings.css'
 import {
   Cpu,
   Database,
@@ -9,10 +8,8 @@ import {
   ScrollText,
   SlidersHorizontal,
 } from 'lucide-react'
-import { useEffect, useRef } from 'react'
-import { Link, Redirect, useRoute } from 'wouter'
+import { Redirect, useRoute } from 'wouter'
 import { routes } from '../app/routes'
-import { Page } from '../ui/Page'
 import { Audit } from './Audit'
 import { Data } from './Data'
 import { Folders } from './Folders'
@@ -20,6 +17,7 @@ import { General } from './General'
 import { Machine } from './Machine'
 import { Providers } from './Providers'
 import { Rules } from './Rules'
+import { SectionedPage } from './SectionedPage'
 import { t } from './strings'
 import { Web } from './Web'
 
@@ -38,26 +36,15 @@ const sections = [
 export function SettingsPage() {
   const [, params] = useRoute('/settings/:section')
   const section = sections.find(({ name }) => name === (params?.section ?? 'general'))
-  const nav = useRef<HTMLElement>(null)
-  useEffect(() => {
-    if (section) nav.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' })
-  }, [section])
   if (!section) return <Redirect replace to={routes.settings()} />
   return (
-    <Page title={t('settings')}>
-      <div className="settings">
-        <nav ref={nav} className="settings-nav" aria-label={t('sections')}>
-          {sections.map(({ name, Icon }) => (
-            <Link key={name} href={routes.settings(name)} aria-current={name === section.name ? 'page' : undefined}>
-              <Icon />
-              {t(name)}
-            </Link>
-          ))}
-        </nav>
-        <div key={section.name} className="settings-content" role="region" aria-label={t(section.name)} tabIndex={0}>
-          <section.Content />
-        </div>
-      </div>
-    </Page>
+    <SectionedPage
+      title={t('settings')}
+      label={t('sections')}
+      current={section.name}
+      sections={sections.map(({ name, Icon }) => ({ name, label: t(name), icon: Icon, href: routes.settings(name) }))}
+    >
+      <section.Content />
+    </SectionedPage>
   )
 }

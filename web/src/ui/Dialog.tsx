@@ -63,6 +63,7 @@ interface ConfirmProps {
   action: string
   danger?: boolean
   disabled?: boolean
+  wide?: boolean
   /** The dialog closes when this succeeds, and shows the error when it fails. */
   onConfirm: () => Promise<unknown>
   onClose: () => void
@@ -70,10 +71,10 @@ interface ConfirmProps {
 }
 
 /** A question or a short form, with Cancel and one action. */
-export function ConfirmDialog({ title, action, danger, disabled, onConfirm, onClose, children }: ConfirmProps) {
+export function ConfirmDialog({ title, action, danger, disabled, wide, onConfirm, onClose, children }: ConfirmProps) {
   const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({})
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} wide={wide} onClose={onClose}>
       <form
         className="stack"
         onSubmit={(event) => {
