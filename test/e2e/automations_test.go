@@ -1,0 +1,185 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ambit/internal/testenv"
+)
+
+// withAutomation saves a provider, trusts the repository, and adds an automation named job there.
+func (u *user) withAutomation(flags ...string) outcome {
+	u.Helper()
+	u.ambit("provider", "add", "fake", "--protocol", "chat", "--base-url", u.model.URL("chat"), "--model", "test-model").want(0)
+	u.ambit("trust", "--approve", "auto").want(0)
+	return u.ambit(append([]string{"automation", "add", "job", "Do the job.", "--workspace", "."}, flags...)...).want(0)
+}
+
+// after returns the word that was printed after a text.
+func (o outcome) after(text string) string {
+	o.Helper()
+	found := regexp.MustCompile(regexp.QuoteMeta(text) + ` +(\S+)`).FindStringSubmatch(o.stdout + o.stderr)
+	if found == nil {
+		o.Fatalf("no %q in:\n%s%s", text, o.stdout, o.stderr)
+	}
+	return found[1]
+}
+
+func TestApprovalWaitsAcrossAKillAndALockedVault(t *testing.T) {
+	u := newUser(t, nil, calls(write("a.txt", "approved")), say("Written."))
+	u.withAutomation()
+	u.unset("AMBIT_API_KEY")
+	u.model.RequireKey(dummyKey)
+	w, link := u.startWorkbench("serve")
+	w.signIn(link)
+	w.call("POST /vault/unlock", `{"passphrase":"dummy phrase"}`)
+	w.call("PUT /providers/fake", `{"key":"`+dummyKey+`"}`)
+	u.ambit("automation", "run", "job").want(4, "parked") // the server does it: this process could not get the key
+	_ = w.end(syscall.SIGKILL)
+
+	w, link = u.startWorkbench("serve")
+	w.signIn(link)
+	ticket := u.ambit("automation", "inbox").want(0, "“job” waits", "+approved").after("automation approve")
+	u.ambit("automation", "approve", ticket).want(4, "the vault is locked")
+	u.has(files{"a.txt": ""})
+	w.call("POST /vault/unlock", `{"passphrase":"dummy phrase"}`)
+	u.ambit("automation", "approve", ticket).want(0, "Written.", "finished")
+	u.ambit("automation", "approve", ticket).want(1, "no longer waiting")
+	u.has(files{"a.txt": "approved"})
+	u.eachRequestExtendsTheLast()
+	u.ambit("automation", "notices").want(0, "waits for your approval", "while the vault is locked")
+	u.ambit("audit").want(0, "(manual) parked: approval", "(manual) finished")
+	u.ambit("undo").want(0)
+	u.has(files{"a.txt": ""})
+}
+
+func TestRunThatIsCutOffIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "failed: Ambit was ended", syscall.SIGTERM: "stopped: Ambit was shut down"} {
+		t.Run(signal.String(), func(t *testing.T) {
+			first := calls(write("sent.txt", "once"))
+			first.Usage = &usage{Input: 123}
+			u := newUser(t, nil, first, turn{Text: "half", Hang: true}, say("The next."))
+			added := u.withAutomation("--webhook", "--grant", "create:sent.txt")
+			deliver := func(w *workbench, body string) bool {
+				sender := *w
+				sender.token = added.after("Secret")
+				return sender.call("POST "+strings.TrimPrefix(added.after("POST to"), "/api/v1"), body).Get("repeat").Bool()
+			}
+			w, link := u.startWorkbench("serve")
+			w.signIn(link)
+			until := w.watch("")
+			deliver(w, "first")
+			until(`"half"`)
+			deliver(w, "second")
+			_ = w.end(signal)
+
+			w, link = u.startWorkbench("serve")
+			w.signIn(link)
+			until = w.watch("?after=0")
+			until("(webhook) finished")
+			if !deliver(w, "first") || len(u.model.Requests()) != 3 {
+				t.Errorf("the first was taken again, or the model was asked %d times", len(u.model.Requests()))
+			}
+			u.ambit("automation", "history", "job").want(0, want)
+			u.storedNowhere(added.after("Secret"))
+			if signal == syscall.SIGKILL {
+				u.ambit("automation", "history", "job").want(0, "123 tokens")
+			}
+		})
+	}
+}
+
+func TestAutomatedGoalCarriesOnAfterAKill(t *testing.T) {
+	u := newUser(t, files{"a": "a"}, calls(write("proof.txt", "1")), turn{Text: "half", Hang: true}, calls(call("finish_goal", args{"summary": "Made."})))
+	u.needSandbox()
+	u.withAutomation("--check", "test -f proof.txt", "--worktree", "--approve", "edits")
+	w, link := u.startWorkbench("serve")
+	w.signIn(link)
+	until := w.watch("")
+	w.call("POST /automations/"+w.call("GET /automations", "").Get("items.0.id").Str+"/runs", "{}")
+	until(`"half"`)
+	_ = w.end(syscall.SIGKILL)
+	w, link = u.startWorkbench("serve")
+	w.signIn(link)
+	w.watch("?after=0")("(manual) finished")
+	u.ambit("goal", "list").want(0, "completed")
+	u.has(files{"proof.txt": ""})
+}
+
+func TestAutomationFromTheTerminalAlone(t *testing.T) {
+	u := newUser(t, nil, calls(write("a.txt", "1")), say("Could not."), calls(write("a.txt", "1")), calls(write("b.txt", "2")), say("Done."))
+	u.withAutomation("--every", "weekday", "--at", "8:30", "--zone", "Asia/Seoul").want(0, "08:30 KST", "ambit service install", "200,000 tokens")
+	trial := u.ambit("automation", "trial", "JOB").want(0, "proposes these grants:\n  create:a.txt")
+	u.ambit("automation", "accept", trial.after("automation accept")).want(0, "create:a.txt")
+	u.terminal("automation", "trial", "job").answer("y").expect("create:b.txt", "Grant them?").keys("y\r").end(0, 1)
+	u.has(files{"a.txt": "1", "b.txt": "2"})
+	u.ambit("automation", "edit", "job", "--at", "17:00", "--name", "evening").want(0, "17:00 KST", "Do the job.", "create:b.txt")
+	lacks(t, u.ambit("automation", "revoke", "evening", "create:b.txt").want(0, "create:a.txt").stdout, "b.txt")
+	u.ambit("automation", "pause", "evening").want(0, "you paused it")
+	u.ambit("automation").want(0, "evening", "paused", "finished")
+	for message, arguments := range map[string][]string{
+		"there is no automation":     {"run", "job"},
+		"has that name":              {"add", "Evening", "Go."},
+		"go with --every":            {"add", "new", "Go.", "--at", "09:00"},
+		"none of the others can be":  {"add", "new", "Go.", "--webhook", "--cron", "@daily"},
+		"needs an instruction":       {"add", "new"},
+		"needs the model's price":    {"add", "new", "Go.", "--day-cost", "1"},
+		"there is no time zone":      {"edit", "evening", "--zone", "Seoul"},
+		"that template needs --work": {"add", "new", "--template", "changelog"},
+	} {
+		u.ambit(append([]string{"automation"}, arguments...)...).want(2, message)
+	}
+	u.ambit("automation", "remove", "evening").want(0)
+	u.ambit("automation", "list").want(0, "There are no automations")
+}
+
+// standIns makes scripts the only programs on the PATH.
+func (u *user) standIns(scripts files) (dir string) {
+	dir = testenv.Dir(u, nil)
+	for name, script := range scripts {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil {
+			u.Fatal(err)
+		}
+	}
+	u.unset("PATH")
+	u.unset("HOME")
+	u.env = append(u.env, "PATH="+dir, "HOME="+dir)
+	return dir
+}
+
+func TestServiceIsInstalledWithoutSecrets(t *testing.T) {
+	u := newUser(t, nil)
+	manager := `echo "$*" >> "$HOME/calls"; echo "ActiveState=active state = running"`
+	dir := u.standIns(files{"systemctl": manager, "launchctl": manager, "right": "echo dummy phrase", "wrong": "echo another"})
+	u.env = append(u.env, "AMBIT_PASSPHRASE=dummy phrase")
+	u.ambit("automation", "notify", "--webhook", u.model.URL("chat")).want(0)
+	u.ambit("service", "status").want(3, "No service is installed")
+	u.ambit("service", "install", "--passphrase-command", "wrong").want(1, "does not unlock the vault")
+	u.ambit("service", "install").want(0, "The vault needs a passphrase", "does not get the keys")
+	file := u.ambit("service", "install", "--passphrase-command", "right", "--listen", "127.0.0.1:7070").want(0).after("Installed")
+	content := testenv.Read(t, filepath.Dir(file), filepath.Base(file))
+	contains(t, content, filepath.Base(binary), "serve", "127.0.0.1:7070", u.home, "AMBIT_PASSPHRASE_COMMAND")
+	lacks(t, content, "dummy")
+	u.ambit("service", "status").want(0, "is running")
+	u.ambit("service", "uninstall").want(0, "stopped and removed")
+	u.ambit("service", "uninstall").want(0, "No service is installed")
+	contains(t, testenv.Read(t, dir, "calls"), "enable")
+}
+
+func TestDesktopNoticeGetsTheNameAsText(t *testing.T) {
+	u := newUser(t, nil, turn{Status: 401, Error: "expired"})
+	u.withAutomation()
+	log := `echo "$*" >> "$HOME/shown"`
+	dir := u.standIns(files{"notify-send": log, "osascript": log})
+	u.ambit("automation", "edit", "job", "--name", "$(job)", "--workspace", "").want(0)
+	u.ambit("automation", "notify", "--desktop", "--test").want(0, "Desktop  on")
+	u.ambit("automation", "run", "$(job)").want(1, "expired")
+	contains(t, testenv.Read(t, dir, "shown"), "This is a test", "“$(job)” was refused by a service")
+}
