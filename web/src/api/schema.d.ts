@@ -1103,6 +1103,162 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/mcp/servers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the MCP servers and their states, starting none */
+        get: operations["listMCPServers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Add or replace one of the user's servers */
+        put: operations["saveMCPServer"];
+        post?: never;
+        /** Forget one of the user's servers, with its secrets */
+        delete: operations["removeMCPServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}/prompts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the prompts that a server last offered */
+        get: operations["listMCPPrompts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}/secret": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Keep the value of a server's variable in the vault */
+        put: operations["setMCPSecret"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin a sign-in, and get the page to open */
+        post: operations["beginMCPSignIn"];
+        /** Forget a sign-in, or give up one under way */
+        delete: operations["signOutOfMCPServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}/sign-in/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish a sign-in with the address at which a browser on another machine ended */
+        post: operations["finishMCPSignIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a server anew; if that fails, its state says why */
+        post: operations["testMCPServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the tools that a server last offered */
+        get: operations["listMCPTools"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/servers/{name}/trust": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Trust a workspace's server as it was shown */
+        put: operations["trustMCPServer"];
+        post?: never;
+        /** Stop trusting a workspace's server, and end it */
+        delete: operations["distrustMCPServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/memory": {
         parameters: {
             query?: never;
@@ -2842,6 +2998,109 @@ export interface components {
             items: components["schemas"]["LocalServer"][];
             /** @description Absent on the last page. */
             next_cursor?: string;
+        };
+        MCPDefinition: {
+            args?: string[];
+            /**
+             * Format: int64
+             * @description Makes the redirect URL http://localhost:PORT/callback.
+             */
+            callback_port?: number;
+            /** @description For a sign-in service with which Ambit cannot register itself. */
+            client_id?: string;
+            client_secret?: string;
+            /** @description The program alone. */
+            command?: string;
+            cwd?: string;
+            disabled?: boolean;
+            /** @description The values are kept in the vault. */
+            env?: {
+                [key: string]: string;
+            };
+            /** @description What the sandbox opens further, such as folder-rw:/data. */
+            grants?: string[];
+            /** @description The values are kept in the vault. */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Format: int64
+             * @description For one call; 120 if absent.
+             */
+            timeout_s?: number;
+            unsandboxed?: boolean;
+            /** @description A streamable HTTP address. */
+            url?: string;
+        };
+        MCPPrompt: {
+            argument_hint?: string;
+            /** @description Its slash command, without the slash. */
+            command: string;
+            description: string;
+        };
+        MCPPromptPage: {
+            items: components["schemas"]["MCPPrompt"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        MCPSecret: {
+            name: string;
+            /** @description Empty forgets it. */
+            value: string;
+        };
+        MCPServer: {
+            definition: components["schemas"]["MCPDefinition"];
+            error?: string;
+            hash: string;
+            name: string;
+            /** Format: int64 */
+            prompt_count: number;
+            /** @description The protocol's revision. Absent until it has answered once, and then the counts mean nothing. */
+            revision?: string;
+            /** @description One line that says what it would start or reach. Show it before trust is given. */
+            runs: string;
+            signed_in: boolean;
+            /**
+             * @description One from the workspace's .mcp.json is trusted rather than edited.
+             * @enum {string}
+             */
+            source: "user" | "workspace";
+            /** @enum {string} */
+            state: "idle" | "starting" | "connected" | "failed" | "needs_sign_in" | "signing_in" | "untrusted" | "disabled" | "invalid";
+            /** @description The end of what a failed process printed. */
+            stderr?: string;
+            /** Format: int64 */
+            tool_count: number;
+            variables: components["schemas"]["MCPVariable"][];
+            /** @description Promises that Ambit cannot keep for it, and what was left out of its offer. */
+            warnings: string[];
+        };
+        MCPServerPage: {
+            items: components["schemas"]["MCPServer"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        MCPSignIn: {
+            url: string;
+        };
+        MCPTool: {
+            description: string;
+            name: string;
+            /** @description The standing rule that would let it run unasked. */
+            rule: string;
+        };
+        MCPToolPage: {
+            items: components["schemas"]["MCPTool"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        MCPTrust: {
+            hash: string;
+        };
+        MCPVariable: {
+            name: string;
+            /** @enum {string} */
+            source: "vault" | "environment" | "default" | "missing";
         };
         Memory: {
             /**
@@ -6476,6 +6735,435 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["InboxItemPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listMCPServers: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServerPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    saveMCPServer: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MCPDefinition"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeMCPServer: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listMCPPrompts: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPPromptPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    setMCPSecret: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MCPSecret"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    beginMCPSignIn: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPSignIn"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    signOutOfMCPServer: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    finishMCPSignIn: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MCPSignIn"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    testMCPServer: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listMCPTools: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPToolPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    trustMCPServer: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MCPTrust"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    distrustMCPServer: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
                 };
             };
             /** @description Error */
