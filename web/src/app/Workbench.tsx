@@ -18,6 +18,10 @@ import { t } from './strings'
 
 const ReviewPage = lazy(async () => ({ default: (await import('../review/ReviewPage')).ReviewPage }))
 const SearchPage = lazy(async () => ({ default: (await import('../search/SearchPage')).SearchPage }))
+const SkillsPage = lazy(async () => ({ default: (await import('../skills/SkillsPage')).SkillsPage }))
+const ConnectionsPage = lazy(async () => ({
+  default: (await import('../connections/ConnectionsPage')).ConnectionsPage,
+}))
 const SettingsPage = lazy(async () => ({ default: (await import('../settings/SettingsPage')).SettingsPage }))
 
 /** Conversations on the left and a page beside them. A conversation's page adds the right column. */
@@ -45,6 +49,12 @@ export function Workbench() {
           </Route>
           <Route path="/search">
             <SearchPage />
+          </Route>
+          <Route path="/connections">
+            <ConnectionsPage />
+          </Route>
+          <Route path="/skills/:section?/:name?">
+            <SkillsPage />
           </Route>
           <Route path="/settings/:section?">
             <SettingsPage />

@@ -1,6 +1,7 @@
 import {
   Bell,
   BellOff,
+  BookOpen,
   Command as CommandIcon,
   Keyboard,
   Languages,
@@ -8,6 +9,7 @@ import {
   Monitor,
   Moon,
   PanelLeft,
+  Plug,
   Search,
   Settings,
   SquarePen,
@@ -29,6 +31,8 @@ import { t } from './strings'
 export const places = () => [
   { href: routes.newConversation(), icon: SquarePen, label: t('newConversation'), chord: 'Mod+Shift+O', slash: 'new' },
   { href: routes.search(), icon: Search, label: t('search'), chord: 'Mod+Shift+F', slash: 'search' },
+  { href: routes.connections(), icon: Plug, label: t('connections'), slash: 'connections' },
+  { href: routes.skills(), icon: BookOpen, label: t('skills'), slash: 'skills' },
 ]
 
 async function enableNotifications() {

@@ -3,6 +3,7 @@ import { PanelRight } from 'lucide-react'
 import { lazy, type ReactNode } from 'react'
 import { Column } from '../app/Column'
 import { useCommands } from '../palette/commands'
+import { InForceButton } from '../skills/entrances'
 import { IconButton } from '../ui/Button'
 import { toggleColumn, useColumn } from '../ui/layout'
 import { Page } from '../ui/Page'
@@ -35,6 +36,7 @@ export function ChatFrame({ title, workspace, conversation, detail, actions, chi
         actions={
           <>
             {actions}
+            <InForceButton workspace={workspace} />
             {button}
           </>
         }

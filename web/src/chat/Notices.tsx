@@ -7,6 +7,7 @@ import type { Conversation } from '../api/types'
 import { routes } from '../app/routes'
 import { setArchived } from '../conversations/actions'
 import { FolderDialog } from '../onboarding/FolderDialog'
+import { AwaitingTrust } from '../skills/entrances'
 import { Button, IconButton } from '../ui/Button'
 import { showDialog } from '../ui/dialogs'
 import { Callout, ErrorNote } from '../ui/States'
@@ -34,6 +35,7 @@ export function Notices({ workspace, conversation }: { workspace: string; conver
         </Callout>
       )}
       {workspace && <Trust workspace={workspace} />}
+      <AwaitingTrust workspace={workspace} />
       {conversation?.archived && (
         <Callout
           action={

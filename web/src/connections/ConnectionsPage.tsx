@@ -1,0 +1,32 @@
+import '../settings/settings.css'
+import './connections.css'
+import { navigate } from 'wouter/use-browser-location'
+import { routes } from '../app/routes'
+import { FolderChoice, FolderNotice, useFolder } from '../skills/folder'
+import { Page } from '../ui/Page'
+import { Servers } from './Servers'
+import { t } from './strings'
+
+/** What Ambit is connected to, at routes.connections. Each kind of connection is a section. */
+export function ConnectionsPage() {
+  const workspace = useFolder()
+  return (
+    <Page
+      title={t('connections')}
+      actions={<FolderChoice onChange={(chosen) => navigate(routes.connections(chosen))} />}
+    >
+      <div className="settings">
+        <div
+          key={workspace}
+          className="settings-content connections"
+          role="region"
+          aria-label={t('connections')}
+          tabIndex={0}
+        >
+          <FolderNotice />
+          <Servers workspace={workspace} />
+        </div>
+      </div>
+    </Page>
+  )
+}

@@ -1,0 +1,89 @@
+import { FileArchive } from 'lucide-react'
+import { useRef, useState } from 'react'
+import { api, data } from '../api/client'
+import { ApiError } from '../api/error'
+import { refresh } from '../api/queries'
+import type { Schemas } from '../api/types'
+import { readBase64 } from '../composer/attach'
+import { Card } from '../settings/Section'
+import { Button } from '../ui/Button'
+import { ConfirmDialog, Dialog } from '../ui/Dialog'
+import { showDialog } from '../ui/dialogs'
+import { Checkbox, TextField } from '../ui/Field'
+import { toast } from '../ui/toast'
+import { Destination, type Place } from './Destination'
+import { Problem } from './Problems'
+import { t } from './strings'
+
+/** What fits in a request. A larger archive is given by its path. */
+const uploadLimitMB = 20
+
+export const openImport = (workspace: string) =>
+  showDialog((close) => <ImportDialog workspace={workspace} onClose={close} />)
+
+function report({ names, left_out: leftOut }: Schemas['ImportedSkills']) {
+  const title = t('imported', { count: names.length })
+  if (leftOut.length === 0) return toast(title, { tone: 'success' })
+  showDialog((close) => (
+    <Dialog title={title} onClose={close}>
+      <p className="muted">{t('leftOut')}</p>
+      <Card>
+        {leftOut.map((problem, index) => (
+          <Problem key={index} problem={problem} />
+        ))}
+      </Card>
+    </Dialog>
+  ))
+}
+
+function ImportDialog({ workspace, onClose }: { workspace: string; onClose: () => void }) {
+  const [source, setSource] = useState<File | string>('')
+  const [scope, setScope] = useState<Place>('home')
+  const [replace, setReplace] = useState(false)
+  const picker = useRef<HTMLInputElement>(null)
+  const file = source instanceof File ? source : undefined
+  const path = source instanceof File ? source.name : source
+  const run = async () => {
+    if (file && file.size > uploadLimitMB << 20)
+      throw new ApiError('too_large', '', 0, { name: path, limit_mb: uploadLimitMB })
+    const body = { scope, replace, path: path.trim(), archive: file && (await readBase64(file)) }
+    report(await data(api.POST('/api/v1/skills/import', { params: { query: { workspace } }, body })))
+    await refresh('extensions')
+  }
+  return (
+    <ConfirmDialog
+      title={t('importSkills')}
+      action={t('import')}
+      disabled={!path.trim()}
+      onConfirm={run}
+      onClose={onClose}
+    >
+      <p className="muted">{t('importLead')}</p>
+      <div className="field-with-button">
+        <TextField
+          autoFocus
+          className="mono"
+          label={t('importPath')}
+          placeholder={t('importPathHint')}
+          value={path}
+          onChange={({ target }) => setSource(target.value)}
+        />
+        <Button icon={FileArchive} onClick={() => picker.current?.click()}>
+          {t('chooseZip')}
+        </Button>
+      </div>
+      <input
+        ref={picker}
+        hidden
+        type="file"
+        accept=".zip,.skill"
+        onChange={({ target }) => {
+          if (target.files?.[0]) setSource(target.files[0])
+          target.value = ''
+        }}
+      />
+      <Destination workspace={workspace} value={scope} onChange={setScope} />
+      <Checkbox label={t('replace')} checked={replace} onChange={({ target }) => setReplace(target.checked)} />
+    </ConfirmDialog>
+  )
+}

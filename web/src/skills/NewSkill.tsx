@@ -1,0 +1,87 @@
+import { navigate } from 'wouter/use-browser-location'
+import { api } from '../api/client'
+import type { Schemas } from '../api/types'
+import { routes } from '../app/routes'
+import { Section } from '../settings/Section'
+import { useChange } from '../settings/useChange'
+import { Button } from '../ui/Button'
+import { DialogActions } from '../ui/Dialog'
+import { TextArea, TextField } from '../ui/Field'
+import { ErrorNote } from '../ui/States'
+import { Destination } from './Destination'
+import { useUnsaved } from './drafts'
+import { BackToSkills } from './SkillEditor'
+import { t } from './strings'
+
+type Draft = Schemas['NewSkill']
+
+const blank: Draft = { scope: 'home', name: '', description: '', body: '' }
+
+export function NewSkill({ workspace }: { workspace: string }) {
+  const [draft = blank, setDraft] = useUnsaved<Draft>('new skill')
+  const change = (part: Partial<Draft>) => setDraft({ ...draft, ...part })
+  const name = draft.name.trim().toLowerCase().replaceAll(/\s+/g, '-')
+  const leave = () => {
+    navigate(routes.skills(undefined, workspace))
+    setDraft(undefined)
+  }
+  const create = useChange(
+    () =>
+      api.POST('/api/v1/skills', {
+        params: { query: { workspace } },
+        body: { ...draft, name, scope: workspace ? draft.scope : 'home' },
+      }),
+    ['extensions'],
+    { inline: true },
+  )
+  return (
+    <>
+      <BackToSkills workspace={workspace} />
+      <Section title={t('newSkill')}>
+        <form
+          className="stack"
+          onSubmit={(event) => {
+            event.preventDefault()
+            create.mutate(undefined, { onSuccess: leave })
+          }}
+        >
+          <TextField
+            autoFocus
+            label={t('name')}
+            hint={name ? t('forceHint', { name }) : t('nameHint')}
+            value={draft.name}
+            onChange={({ target }) => change({ name: target.value })}
+          />
+          <TextArea
+            rows={2}
+            label={t('description')}
+            hint={t('descriptionHint')}
+            value={draft.description}
+            onChange={({ target }) => change({ description: target.value })}
+          />
+          <TextArea
+            rows={10}
+            className="mono"
+            label={t('body')}
+            hint={t('bodyHint')}
+            value={draft.body}
+            onChange={({ target }) => change({ body: target.value })}
+          />
+          <Destination workspace={workspace} value={draft.scope} onChange={(scope) => change({ scope })} />
+          <ErrorNote error={create.error} />
+          <DialogActions>
+            <Button onClick={leave}>{t('cancel')}</Button>
+            <Button
+              type="submit"
+              variant="primary"
+              busy={create.isPending}
+              disabled={!name || !draft.description.trim()}
+            >
+              {t('create')}
+            </Button>
+          </DialogActions>
+        </form>
+      </Section>
+    </>
+  )
+}

@@ -1,0 +1,59 @@
+import { useQuery } from '@tanstack/react-query'
+import { Info, TriangleAlert } from 'lucide-react'
+import type { Schemas } from '../api/types'
+import { asSentence } from '../i18n/errors'
+import { Card, Section } from '../settings/Section'
+import { Exact } from '../ui/Exact'
+import { Listed } from './parts'
+import { problemsQuery } from './queries'
+import { reasonPhrase } from './reasonStrings'
+import { t } from './strings'
+
+type Unused = Schemas['ExtensionProblem']
+
+export function Problem({ problem: { path, reason, minor } }: { problem: Unused }) {
+  return (
+    <li className="finding" data-tone={minor ? 'neutral' : 'warning'}>
+      {minor ? <Info /> : <TriangleAlert />}
+      <div className="grow">
+        <code>
+          <Exact text={path} />
+        </code>
+        <p className="small muted">{asSentence(reasonPhrase(reason))}</p>
+      </div>
+    </li>
+  )
+}
+
+const row = (problem: Unused, index: number) => <Problem key={index} problem={problem} />
+
+export function Problems({ workspace }: { workspace: string }) {
+  const problems = useQuery(problemsQuery(workspace))
+  const minor = problems.data?.filter((problem) => problem.minor) ?? []
+  return (
+    <>
+      <Section title={t('problems')} hint={t('problemsHint')}>
+        <Listed query={problems} only={(problem) => !problem.minor} empty={t('noProblems')}>
+          {row}
+        </Listed>
+      </Section>
+      {minor.length > 0 && (
+        <Section title={t('passedOver')} hint={t('passedOverHint')}>
+          <Card>{minor.map(row)}</Card>
+        </Section>
+      )}
+    </>
+  )
+}
+
+/** The broken files of one kind, beneath the list from which they are missing. */
+export function ProblemsOf({ kind, workspace }: { kind: Unused['kind']; workspace: string }) {
+  const broken = useQuery(problemsQuery(workspace)).data?.filter((problem) => problem.kind === kind && !problem.minor)
+  if (!broken?.length) return null
+  return (
+    <div>
+      <h3 className="settings-subheading">{t('notLoaded')}</h3>
+      <Card>{broken.map(row)}</Card>
+    </div>
+  )
+}

@@ -1,0 +1,12 @@
+import { create } from 'zustand'
+import { createJSONStorage, persist } from 'zustand/middleware'
+
+const useDrafts = create<Record<string, unknown>>()(
+  persist(() => ({}), { name: 'ambit.edits', storage: createJSONStorage(() => sessionStorage) }),
+)
+
+/** An unsaved edit, which outlasts a change of page and a reload. Setting undefined discards it. */
+export function useUnsaved<Draft>(key: string) {
+  const draft = useDrafts((drafts) => drafts[key] as Draft | undefined)
+  return [draft, (next: Draft | undefined) => useDrafts.setState({ [key]: next })] as const
+}
