@@ -10,7 +10,7 @@ scratch_env = env -i PATH="$$PATH" HOME="$$scratch" LANG=C.UTF-8 CI="$$CI" GOFLA
 	RUSTUP_HOME="$${RUSTUP_HOME:-$$HOME/.rustup}" PYENV_ROOT="$${PYENV_ROOT:-$$HOME/.pyenv}"
 in_scratch = scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(scratch_env)
 
-.PHONY: build run test test-go test-web test-live lint cross install clean modules
+.PHONY: build run test test-go test-mcp test-web test-live lint cross install clean modules
 
 BUNDLE := internal/server/bundle/dist/index.html
 PACKAGES := web/node_modules/.package-lock.json
@@ -33,11 +33,14 @@ modules:
 	$(GO) mod download
 	$(GO) -C test/sdk mod download
 
-test: test-go test-web
+test: test-go test-mcp test-web
 
 test-go: modules
 	@$(in_scratch) $(GO) test -race -timeout 15m ./...
 	@$(in_scratch) $(GO) -C test/sdk test ./...
+
+test-mcp: modules
+	test/mcp/run
 
 test-web: build
 	@cd web && $(in_scratch) npm test --silent

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/connect/mcp"
+	"ambit/internal/oauth"
 	"ambit/internal/redact"
 	"ambit/internal/terminal"
 )
@@ -156,7 +157,7 @@ func (a *app) trustServer(ctx context.Context, s mcp.Server, args []string) erro
 		if err := a.showServer(ctx, s, nil); err != nil {
 			return err
 		}
-		if a.console == nil {
+		if a.out.Flush(); a.console == nil {
 			return usageError("nothing was trusted. To trust it as shown: ambit mcp trust %s %s", s.Name, s.Hash)
 		}
 		if yes, err := a.console.Confirm(ctx, "Trust it?"); err != nil || !yes {
@@ -186,7 +187,9 @@ func (a *app) loginServer(ctx context.Context, s mcp.Server, _ []string) error {
 		return err
 	}
 	a.err.Line("Sign in at:")
+	a.err.Flush()
 	a.out.Line(signIn.URL)
+	a.out.Flush()
 	_ = a.openBrowser(signIn.URL) // the address is printed too
 	if a.console != nil {
 		waiting, ended := context.WithCancel(ctx)
@@ -202,7 +205,7 @@ func (a *app) loginServer(ctx context.Context, s mcp.Server, _ []string) error {
 			if err != nil || signIn.Paste(address) == nil {
 				break
 			}
-			a.err.Line("That is not the address at which this sign-in ended. Copy all of it, also if its page failed to load.")
+			a.err.Line("Not yet: " + oauth.ErrForeign.Error() + ".")
 		}
 	}
 	if err := a.saying(signIn.Wait(ctx), "Signed in."); err != nil {

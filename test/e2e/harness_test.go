@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"ambit/internal/connect/mcp/mcptest"
 	"ambit/internal/modeltest"
 	"ambit/internal/testenv"
 )
@@ -24,6 +25,7 @@ const dummyKey = "dummy-key-0123456789"
 var binary string
 
 func TestMain(m *testing.M) {
+	mcptest.Main()
 	dir, err := os.MkdirTemp("", "ambit-e2e")
 	if err != nil {
 		panic(err)

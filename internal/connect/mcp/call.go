@@ -86,14 +86,13 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	case strings.Contains(err.Error(), "multi-round-trip"):
 		return false, answer{fmt.Errorf("the MCP server %s asked for further input, which Ambit cannot give: %s", name, in.brief(err))}
 	}
-	in.spent.Store(true)
+	if lost := in.spent.Swap(true); !lost && in.lifetime.Err() != nil {
+		return false, refuse(ErrFailed, "the MCP server %s was stopped. %s", name, doubt)
+	}
 	if in.process != nil {
 		err = in.process.explain(err)
 	} else if !delivered {
 		return true, refuse(ErrFailed, "the MCP server %s did not take the call: %s", name, in.brief(err))
-	}
-	if in.lifetime.Err() != nil && in.process == nil {
-		return false, refuse(ErrFailed, "the MCP server %s was stopped. %s", name, doubt)
 	}
 	return false, fmt.Errorf("%w. %s", in.fail(err), doubt)
 }

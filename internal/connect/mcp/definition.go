@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -51,10 +52,10 @@ type Client struct {
 }
 
 // nameParts finds what a name is made of. With no two underscores in a row, a tool's full name is unambiguous.
-var nameParts = regexp.MustCompile(`[\pL\pM\pN]+(?:[._-][\pL\pM\pN]+)*`)
+var nameParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pM\pN]+(?:[._-][\pL\pM\pN]+)*`) })
 
 // usableName makes a name, such as "Brave Search", fit for rules and commands.
-func usableName(name string) string { return strings.Join(nameParts.FindAllString(name, -1), "-") }
+func usableName(name string) string { return strings.Join(nameParts().FindAllString(name, -1), "-") }
 
 func checkName(name string) error {
 	if name == "" || len(name) > maxName || name != usableName(name) {

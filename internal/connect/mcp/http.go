@@ -20,6 +20,8 @@ type exchange struct {
 	mu sync.Mutex
 	// delivered says that the server may have acted on one, and doubted that it turned one down that named the session.
 	delivered, doubted bool
+	// refused says that one needed a sign-in, which is the cause of whatever the SDK tried next and failed at.
+	refused bool
 	// failure is that of the latest.
 	failure error
 }
@@ -37,6 +39,7 @@ func (e *exchange) record(request *http.Request, response *http.Response, err er
 	inSession := request.Header.Get("Mcp-Session-Id") != ""
 	switch e.failure = err; {
 	case errors.Is(err, oauth.ErrSignIn):
+		e.refused = true
 		return
 	case err != nil:
 	case response.StatusCode == http.StatusNotFound && inSession:
@@ -60,6 +63,9 @@ func (e *exchange) outcome() (delivered, doubted bool) {
 func (e *exchange) explain(err error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if err != nil && e.refused {
+		return oauth.ErrSignIn
+	}
 	if err == nil || e.failure == nil || answered(err) {
 		return err
 	}

@@ -62,11 +62,11 @@ func (in *instance) spawn() (*process, error) {
 	}
 	go p.sift(printed, messages)
 	go func() {
-		defer close(p.ended)
 		p.exit, _ = p.running.Wait() // its context does not end
+		box.Close()
+		close(p.ended)
 		stdin.Close()
 		stdout.Close()
-		box.Close()
 	}()
 	return p, nil
 }
@@ -124,10 +124,11 @@ func (p *process) stop() {
 
 // explain stops the process, whose connection broke with err, and says what went wrong.
 func (p *process) explain(err error) error {
+	byItself := closed(p.ended)
 	p.stop()
 	if errors.Is(err, errTooLarge) {
 		return errTooLarge
-	} else if answered(err) {
+	} else if !byItself && err != nil {
 		return err
 	}
 	how := fmt.Sprintf("it ended with status %d", p.exit.Code)
