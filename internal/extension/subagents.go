@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-const maxAgents = 200
+const maxAgents = 500
 
 // Subagent is an Agent with where it comes from.
 type Subagent struct {

@@ -142,7 +142,7 @@ func (h Hook) answer(stdout string, verdict *Verdict) {
 	} else {
 		// A field of the wrong type must not hide an objection in another.
 		_ = json.Unmarshal([]byte(stdout), &said)
-		_ = json.Unmarshal(slices.Clone(said.HookSpecificOutput), &said)
+		_ = json.Unmarshal(said.HookSpecificOutput, &said)
 	}
 	if said.SystemMessage != "" {
 		verdict.Notices = append(verdict.Notices, "A hook says: "+extension.Clip(said.SystemMessage, maxComplaint))

@@ -84,17 +84,27 @@ func scriptOf(words []string) string {
 	return ""
 }
 
-// identify returns a hook's hash as its scripts are now, and their paths. A workspace's
-// hook has only scripts of the workspace, and one of the user's own only those at home.
+// locate finds a script in the workspace or, for one of the user's own hooks, in the home folder.
+func (h Hook) locate(l *extension.Library, script string) (extension.File, bool) {
+	if l.Workspace != nil && extension.Within(script, l.Workspace.Dir()) {
+		script, _ = filepath.Rel(l.Workspace.Dir(), script) // it lies within
+	}
+	file := extension.File{Scope: extension.ScopeWorkspace, Path: path.Clean(filepath.ToSlash(script))}
+	if !filepath.IsAbs(script) {
+		return file, script != "" && l.Workspace != nil
+	}
+	file.Scope = extension.ScopeHome
+	return file, h.Scope == extension.ScopeHome && extension.Within(script, l.Home)
+}
+
+// identify returns a hook's hash as its scripts are now, and their paths.
 func (h Hook) identify(l *extension.Library) (hash string, scripts []string) {
 	var contents []string
 	for _, words := range h.commands(l) {
-		file := extension.File{Scope: h.Scope, Path: filepath.ToSlash(scriptOf(words))}
-		if file.Path == "" || h.Scope == extension.ScopeHome && !extension.Within(file.Path, l.Home) {
-			continue
-		}
-		if content, err := l.Bytes(file, maxScript); err == nil {
-			scripts, contents = append(scripts, file.Path), append(contents, extension.Revision(content))
+		if file, found := h.locate(l, scriptOf(words)); found {
+			if content, err := l.Bytes(file, maxScript); err == nil {
+				scripts, contents = append(scripts, file.Path), append(contents, extension.Revision(content))
+			}
 		}
 	}
 	return extension.Hash(h.definition, contents), scripts
@@ -103,13 +113,13 @@ func (h Hook) identify(l *extension.Library) (hash string, scripts []string) {
 // needs lists what the sandbox must show of the home folder: the hook's scripts, with their folder if that is one for hooks.
 func (h Hook) needs(l *extension.Library) (paths []string) {
 	for _, script := range h.Scripts {
-		if h.Scope != extension.ScopeHome {
-			break
+		if script = filepath.FromSlash(script); !filepath.IsAbs(script) {
+			continue
 		}
-		if dir := path.Dir(script); path.Base(dir) == "hooks" && !extension.Within(l.Home, dir) {
-			paths = append(paths, filepath.FromSlash(dir))
+		if dir := filepath.Dir(script); filepath.Base(dir) == "hooks" && !extension.Within(l.Home, dir) {
+			paths = append(paths, dir)
 		}
-		paths = append(paths, filepath.FromSlash(script))
+		paths = append(paths, script)
 	}
 	return paths
 }
