@@ -2,14 +2,11 @@ package automation
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
-	"ambit/internal/automation/notify"
 	"ambit/internal/event"
 	"ambit/internal/llm"
-	"ambit/internal/oauth"
 	"ambit/internal/store"
 	"ambit/internal/vault"
 )
@@ -28,8 +25,9 @@ type account struct {
 	changed     []string
 	// blind says that it may have changed files which changed does not list.
 	blind bool
-	// troubles are what made tools fail that only the user can mend.
-	troubles []notify.Kind
+	// servers are the MCP servers that it called, and locked says that a tool found the vault locked.
+	servers []string
+	locked  bool
 }
 
 func (s *Service) account(ctx context.Context, run store.AutomationRun) (did account, _ error) {
@@ -65,11 +63,10 @@ func (did *account) observe(e event.Event) {
 	case *event.ToolStarted:
 		command := data.Effects.Command
 		did.blind = did.blind || command != nil && command.Background || data.Effects.Remote != nil || data.Effects.Commit != nil
-	case *event.ToolFinished:
-		for kind, cause := range map[notify.Kind]error{notify.SignedOut: oauth.ErrSignIn, notify.VaultLocked: vault.ErrLocked} {
-			if data.Result.IsError && strings.Contains(data.Result.Text, cause.Error()) && !slices.Contains(did.troubles, kind) {
-				did.troubles = append(did.troubles, kind)
-			}
+		if remote := data.Effects.Remote; remote != nil {
+			did.servers = append(did.servers, remote.Server)
 		}
+	case *event.ToolFinished:
+		did.locked = did.locked || data.Result.IsError && strings.Contains(data.Result.Text, vault.ErrLocked.Error())
 	}
 }

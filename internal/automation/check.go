@@ -33,6 +33,9 @@ func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 	if d.Name == "" || utf8.RuneCountInString(d.Name) > maxName || strings.ContainsFunc(d.Name, unicode.IsControl) {
 		return invalid("an automation needs a name of one line and at most %d characters", maxName)
 	}
+	if slices.ContainsFunc(s.Providers.Secrets(), func(secret string) bool { return secret != "" && strings.Contains(d.Instruction, secret) }) {
+		return invalid("the instruction holds one of Ambit's own credentials, which would be stored as plain text; leave that out")
+	}
 	if !slices.Contains(policy.Approvals(), d.Approval) {
 		return invalid("the approval mode is ask, edits or auto, not %q", d.Approval)
 	}

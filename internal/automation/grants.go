@@ -84,7 +84,13 @@ func grantsFor(question *event.Question) (grants []string) {
 // propose notes what it would take for a trial's action to run unasked.
 func propose(run *store.AutomationRun, question *event.Question) {
 	grants := grantsFor(question)
-	run.Work.Proposed = withGrants(run.Work.Proposed, grants...)
+	for _, encoded := range grants {
+		run.Work.Proposed = withGrants(run.Work.Proposed, encoded)
+		if rule := policy.DecodeRule(encoded); rule.Kind == policy.Kind(tool.Create) {
+			rule.Kind = policy.Kind(tool.Modify) // later runs find the file there
+			run.Work.Proposed = withGrants(run.Work.Proposed, rule.Encode())
+		}
+	}
 	run.Proposed = ruleTexts(run.Work.Proposed)
 	if subject := policy.Subject(question.Effects); len(grants) == 0 && !slices.Contains(run.Ungrantable, subject) {
 		run.Ungrantable = append(run.Ungrantable, subject)

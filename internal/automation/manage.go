@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -72,8 +73,9 @@ func (s *Service) Create(ctx context.Context, d Draft, paused bool) (Automation,
 	if a.ID, a.Created = store.NewID(), s.Now(); paused {
 		a.Paused = pausedByUser()
 	}
-	return s.save(ctx, a, d, "created", func(change func(*store.StoredAutomation) error) error {
-		return errors.Join(change(&a.StoredAutomation), s.Store.AddAutomation(ctx, a.StoredAutomation))
+	return s.save(ctx, a, d, "created", func(change func(*store.StoredAutomation)) error {
+		change(&a.StoredAutomation)
+		return s.Store.AddAutomation(ctx, a.StoredAutomation)
 	})
 }
 
@@ -83,12 +85,15 @@ func (s *Service) Update(ctx context.Context, id string, d Draft) (Automation, e
 	if err != nil {
 		return Automation{}, err
 	}
-	return s.save(ctx, a, d, "changed", func(change func(*store.StoredAutomation) error) error {
-		return s.Store.UpdateAutomation(ctx, id, change)
+	return s.save(ctx, a, d, "changed", func(change func(*store.StoredAutomation)) error {
+		return s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
+			change(a)
+			return nil
+		})
 	})
 }
 
-func (s *Service) save(ctx context.Context, old record, d Draft, verb string, write func(func(*store.StoredAutomation) error) error) (none Automation, _ error) {
+func (s *Service) save(ctx context.Context, old record, d Draft, verb string, write func(change func(*store.StoredAutomation)) error) (none Automation, _ error) {
 	if err := s.checkDraft(ctx, &d); err != nil {
 		return none, err
 	}
@@ -103,7 +108,7 @@ func (s *Service) save(ctx context.Context, old record, d Draft, verb string, wr
 		}
 	}
 	definition, _ := json.Marshal(d.Definition) // checked numbers and strings always encode
-	err = write(func(a *store.StoredAutomation) error {
+	err = write(func(a *store.StoredAutomation) {
 		a.Name, a.Definition, a.Grants, a.Approval = d.Name, definition, grants, string(d.Approval)
 		if !reflect.DeepEqual(d.Trigger, old.Trigger) || d.Workspace != old.Workspace {
 			a.Armed, a.Cursor = s.Now(), ""
@@ -111,12 +116,11 @@ func (s *Service) save(ctx context.Context, old record, d Draft, verb string, wr
 		if secret != "" || d.Trigger.Kind != Webhook {
 			a.SecretHash = secretHash(secret)
 		}
-		return nil
 	})
 	if err != nil {
-		return none, errors.Join(err, s.dropSecret(ctx, old.ID, old.Trigger))
+		return none, errors.Join(err, s.dropSecret(ctx, old.ID, d.Trigger, old.Trigger))
 	}
-	saved, err := s.changed(ctx, old.ID, s.dropSecret(ctx, old.ID, d.Trigger),
+	saved, err := s.changed(ctx, old.ID, s.dropSecret(ctx, old.ID, old.Trigger, d.Trigger),
 		fmt.Sprintf("%s: %s, approval mode %s, grants [%s]", verb, d.Trigger, d.Approval, strings.Join(ruleTexts(grants), ", ")))
 	saved.Secret = secret
 	return saved, err
@@ -152,21 +156,27 @@ func (s *Service) Pause(ctx context.Context, id string) (Automation, error) {
 	}), "paused")
 }
 
-// Resume makes the trigger count again, from now: nothing is caught up.
+// Resume makes the trigger count again, from now: nothing is caught up. An imported webhook gets its secret.
 func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	a, err := s.record(ctx, id)
 	if err == nil {
 		err = s.check(ctx, &a.Definition)
 	}
+	var renewed Automation
+	if err == nil && a.Trigger.Kind == Webhook && a.SecretHash == "" {
+		renewed, err = s.RenewSecret(ctx, id)
+	}
 	if err != nil {
 		return Automation{}, err
 	}
-	return s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
+	resumed, err := s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
 		if a.Paused != nil {
 			a.Paused, a.Failures, a.Armed, a.Cursor = nil, 0, s.Now(), ""
 		}
 		return nil
 	}), "resumed")
+	resumed.Secret = renewed.Secret
+	return resumed, err
 }
 
 // Delete forgets an automation with its history, unless it is running. Its transcripts and goals stay.
@@ -176,6 +186,12 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	lock, err := s.take(ctx, id)
+	for errors.Is(err, ErrBusy) && rest(ctx) { // a worker holds on for a moment after its last run
+		if running, err := s.runs(ctx, id, store.RunRunning); err != nil || len(running) > 0 {
+			return cmp.Or(err, ErrBusy)
+		}
+		lock, err = s.take(ctx, id)
+	}
 	if err != nil {
 		return err
 	}
@@ -187,12 +203,9 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 	if err := s.Store.DeleteAutomation(ctx, id); err != nil {
 		return err
 	}
-	return errors.Join(s.dropSecret(ctx, id, Trigger{}), s.audit(ctx, a, "deleted"))
+	return errors.Join(s.dropSecret(ctx, id, a.Trigger, Trigger{}), s.audit(ctx, a, "deleted"))
 }
 
 func (a record) approval() policy.Approval {
-	if a.Approval == "" {
-		return policy.ApproveAsk
-	}
-	return policy.Approval(a.Approval)
+	return cmp.Or(policy.Approval(a.Approval), policy.ApproveAsk)
 }

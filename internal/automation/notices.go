@@ -3,8 +3,11 @@ package automation
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"ambit/internal/automation/notify"
+	"ambit/internal/policy"
 	"ambit/internal/store"
 )
 
@@ -25,17 +28,47 @@ func notices(a record, run store.AutomationRun) []notify.Kind {
 	return nil
 }
 
-// notify tells the user. Of a trouble that lasts, they are told once a day.
+// troubles are what kept tools from working, and only the user can mend. The run itself may have ended well.
+func (st *stint) troubles(ctx context.Context, did account) (kinds []notify.Kind) {
+	needed := did.servers
+	for _, rule := range allowed(st.a, st.run) {
+		if server, _, _ := strings.Cut(rule.Pattern, "/"); rule.Kind == policy.KindMCP {
+			needed = append(needed, server)
+		}
+	}
+	if len(needed) > 0 && slices.ContainsFunc(st.SignedOut(ctx, st.a.Workspace), func(server string) bool { return slices.Contains(needed, server) }) {
+		kinds = append(kinds, notify.SignedOut)
+	}
+	if did.locked {
+		kinds = append(kinds, notify.VaultLocked)
+	}
+	return kinds
+}
+
+// known reports whether the user has been told as much already: today, of a trouble that
+// lasts, or within the hour, of a question that they left until its run gave way to this one.
+func (s *Service) known(ctx context.Context, kind notify.Kind, a record, now time.Time) (bool, error) {
+	earlier, err := s.Store.Notices(ctx, false)
+	i := slices.IndexFunc(earlier, func(n store.AutomationNotice) bool { return n.Automation == a.ID && n.Kind == string(kind) })
+	if i < 0 {
+		return false, err
+	}
+	switch last := earlier[i]; kind {
+	case notify.VaultLocked, notify.SignedOut, notify.DayBudget:
+		return a.day(last.Time) == a.day(now), nil
+	case notify.Parked:
+		latest, err := s.Store.AutomationRuns(ctx, store.RunFilter{Automation: a.ID, Limit: 2})
+		return now.Sub(last.Time) < time.Hour && len(latest) == 2 && latest[1].State == store.RunSuperseded, err
+	}
+	return false, nil
+}
+
+// notify tells the user, in the app at once and elsewhere in the background.
 func (s *Service) notify(ctx context.Context, kind notify.Kind, a record, run string) error {
 	defer s.stir()
 	now := s.Now()
-	if kind == notify.VaultLocked || kind == notify.SignedOut || kind == notify.DayBudget {
-		earlier, err := s.Store.Notices(ctx, false)
-		if err != nil || slices.ContainsFunc(earlier, func(n store.AutomationNotice) bool {
-			return n.Automation == a.ID && n.Kind == string(kind) && a.day(n.Time) == a.day(now)
-		}) {
-			return err
-		}
+	if known, err := s.known(ctx, kind, a, now); known || err != nil {
+		return err
 	}
 	send, err := s.Notifier.Record(ctx, kind, a.AutomationRecord, run, now)
 	if err == nil {

@@ -110,7 +110,7 @@ func (st *stint) settle(ctx context.Context, judge func(account) verdict) error 
 	}
 	defer st.stir()
 	err = st.concluded(ctx, run)
-	kinds := slices.Concat(notices(st.a, run), did.troubles)
+	kinds := slices.Concat(notices(st.a, run), st.troubles(ctx, did))
 	if paused {
 		kinds, err = []notify.Kind{notify.Paused}, errors.Join(err, st.audit(ctx, st.a, fmt.Sprintf("paused after %d failures in a row", maxFailures)))
 	}

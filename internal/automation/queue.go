@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"ambit/internal/session"
 	"ambit/internal/store"
 )
 
@@ -76,6 +77,9 @@ func (s *Service) workOff(ctx context.Context, id string) error {
 func (s *Service) Await(ctx context.Context, id string) (store.AutomationRun, error) {
 	defer s.wait()
 	lasting := context.WithoutCancel(ctx)
+	work, stop := context.WithCancelCause(lasting)
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(session.ErrStopped) })()
 	for {
 		run, err := s.Store.AutomationRun(lasting, id)
 		switch {
@@ -86,7 +90,7 @@ func (s *Service) Await(ctx context.Context, id string) (store.AutomationRun, er
 		case !Served(s.Home):
 			lock, err := s.take(ctx, run.Automation)
 			if err == nil {
-				err = errors.Join(s.workOff(ctx, run.Automation), lock.Close())
+				err = errors.Join(s.workOff(work, run.Automation), lock.Close())
 			}
 			if err == nil {
 				continue

@@ -41,6 +41,8 @@ type Config struct {
 	Open      session.Opener
 	Goals     *goal.Service
 	ParseRule func(workspace, text string) (policy.Rule, error)
+	// SignedOut names those of a workspace's MCP servers that wait for a sign-in.
+	SignedOut func(ctx context.Context, workspace string) []string
 	// Now tells the time by the wall clock.
 	Now func() time.Time
 }

@@ -226,6 +226,8 @@ func (st *stint) judge(did account) verdict {
 	case event.Limited:
 		if usedUp, is := st.left.usedUp(did.spent); is {
 			return usedUp
+		} else if end.Code == "max_steps" {
+			return limited(end.Code, "it had not finished after %d requests to the model; a goal suits longer work", end.Steps)
 		}
 		return verdict{store.RunLimited, end.Code, end.Reason}
 	}

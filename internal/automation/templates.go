@@ -19,9 +19,9 @@ func Templates() []Template {
 	at := func(timetable schedule.Timetable) Trigger { return Trigger{Kind: Schedule, Schedule: &timetable} }
 	return []Template{
 		{"standup", "Each weekday morning, says what changed in the repository. It changes nothing.", true, Draft{
-			Name: "Stand-up notes", Grants: []string{"run-prefix:git log"},
+			Name: "Stand-up notes", Grants: []string{"run:git log --stat --since=3.days"},
 			Definition: Definition{
-				Instruction: "Read the commits since the last working day with git log, and the uncommitted changes. In at most ten lines, say what was done, what is unfinished and what looks risky.",
+				Instruction: "Read the commits since the last working day, by running exactly `git log --stat --since=3.days`, and the uncommitted changes. In at most ten lines, say what was done, what is unfinished and what looks risky.",
 				Trigger:     at(schedule.Timetable{Every: "weekday", At: "08:30"}), NotifyFinished: true,
 			},
 		}},
@@ -34,9 +34,9 @@ func Templates() []Template {
 			},
 		}},
 		{"changelog", "Each Friday, brings CHANGELOG.md up to date. It can change no other file.", true, Draft{
-			Name: "Keep the changelog", Grants: []string{"run-prefix:git log", "edit:CHANGELOG.md"},
+			Name: "Keep the changelog", Grants: []string{"run:git log --stat --since=7.days", "edit:CHANGELOG.md"},
 			Definition: Definition{
-				Instruction: "Read the last week's commits with git log. Add what a user would notice, and CHANGELOG.md does not yet say, to its section for unreleased changes, in the style of that file.",
+				Instruction: "Read the last week's commits, by running exactly `git log --stat --since=7.days`. Add what a user would notice, and CHANGELOG.md does not yet say, to its section for unreleased changes, in the style of that file.",
 				Trigger:     at(schedule.Timetable{Every: "week", Weekdays: []string{"fri"}, At: "16:00"}),
 			},
 		}},

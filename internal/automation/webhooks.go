@@ -28,9 +28,9 @@ func (s *Service) newSecret(ctx context.Context, id string, trigger Trigger) (st
 	return secret, s.Providers.Vault.Set(ctx, secretName(id), "", secret)
 }
 
-// dropSecret takes an automation's secret out of the vault, unless the trigger needs it.
-func (s *Service) dropSecret(ctx context.Context, id string, trigger Trigger) error {
-	if trigger.Auth == webhook.Signed {
+// dropSecret takes out of the vault a secret that one trigger needed, and that the one in its place does not.
+func (s *Service) dropSecret(ctx context.Context, id string, was, is Trigger) error {
+	if was.Auth != webhook.Signed || is.Auth == webhook.Signed {
 		return nil
 	}
 	return s.Providers.Vault.Delete(ctx, secretName(id))

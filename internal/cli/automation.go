@@ -11,6 +11,7 @@ import (
 
 	"ambit/internal/automation"
 	"ambit/internal/automation/notify"
+	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/session"
@@ -45,9 +46,19 @@ func (a *app) automationService(hub *session.Hub, goals *goal.Service) *automati
 	})
 	return automation.New(automation.Config{
 		Home: a.home, Store: a.store, Providers: a.providers, Hub: hub, Open: a.openBench, Goals: goals, ParseRule: a.ParseRule,
-		Notifier: notify.Notifier{Store: a.store, Vault: a.vault, HTTP: audited.For("notice"), Environ: a.environ},
-		Now:      func() time.Time { return time.Now().Round(0) }, // with no monotonic reading, which stands still in sleep
+		Notifier:  notify.Notifier{Store: a.store, Vault: a.vault, HTTP: audited.For("notice"), Environ: a.environ},
+		SignedOut: a.signedOutServers,
+		Now:       func() time.Time { return time.Now().Round(0) }, // with no monotonic reading, which stands still in sleep
 	})
+}
+
+func (a *app) signedOutServers(ctx context.Context, workspace string) (names []string) {
+	for _, s := range a.serversIn(ctx, workspace) {
+		if s.State == mcp.NeedsSignIn {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 // withAutomations gives a command the automations' service, with a hub of its own.

@@ -126,10 +126,13 @@ func (a *app) followRun(ctx context.Context, s *automation.Service, id string, a
 		case <-time.After(followInterval):
 		}
 		for e, readErr := range a.store.Walk(context.WithoutCancel(ctx), store.Filter{Conversation: id, After: after}) {
-			if _, isEnd := e.Data.(*event.RunFinished); readErr == nil {
-				if after = e.Seq; !isEnd { // the run's own record says better how it ended
-					display.Replay(e)
-				}
+			if readErr != nil {
+				break // the next look tries again
+			}
+			switch after = e.Seq; e.Data.(type) {
+			case *event.RunStarted, *event.RunFinished: // they are only of a stint
+			default:
+				display.Replay(e)
 			}
 		}
 		a.flush()

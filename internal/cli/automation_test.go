@@ -149,6 +149,7 @@ func TestParkedRunGivesWayOrIsTakenOver(t *testing.T) {
 		row{"GET /automation-runs/$OLD", "", ends("superseded", "gave_way")},
 		row{"POST /automation-runs/$OLD/answers", `{"hash":"$SEEN","choice":"yes"}`, fails("no_question")},
 		row{"GET /inbox", "", texts{"items.#.run.id": `["$JOB"]`}},
+		row{"GET /notices", "", texts{"items.#.run": `["$OLD"]`}},
 	)
 	s = w.watch()
 	w.names["ID"] = w.names["JOB"]
@@ -170,20 +171,20 @@ func TestTrialProposesTheGrantsThatLetItRunAlone(t *testing.T) {
 	w.automate(object{})
 	s := w.watch()
 	s.launch(`{"trial":"refuse"}`)
-	s.settles(texts{"state": "finished", "proposed.#": "2", "proposed.1": "run:echo 'a b'", "ungrantable": `["create .env"]`})
+	s.settles(texts{"state": "finished", "proposed.#": "3", "proposed.2": "run:echo 'a b'", "ungrantable": `["create .env"]`})
 	w.has(texts{"a[1].txt": ""})
 	proposed := w.play(row{"GET /automation-runs/$JOB", "", nil}).Get("proposed").Raw
 	w.play(
 		row{"POST /automation-runs/$JOB/grants", `{"grants":["edit:**"]}`, fails("invalid_automation")},
-		row{"POST /automation-runs/$JOB/grants", `{"grants":` + proposed + `}`, texts{"grants.#": "2"}},
+		row{"POST /automation-runs/$JOB/grants", `{"grants":` + proposed + `}`, texts{"grants.#": "3"}},
 	)
-	w.model.Add(writing("a[1].txt", "1"), calling("run_command", object{"argv": []string{"echo", "a b"}}), turn{Text: "Done."})
+	w.model.Add(writing("a[1].txt", "0"), writing("a[1].txt", "1"), calling("run_command", object{"argv": []string{"echo", "a b"}}), turn{Text: "Done."})
 	s.runsTo(ends("finished", ""))
 	w.model.Add(writing("b.txt", "2"), writing("c.txt", "3"), turn{Text: "Done."})
 	s.launch(`{"trial":"ask"}`)
 	s.settles(ends("parked", "approval"))
 	s.answers("yes", ends("parked", "approval"))
-	s.answers("no", texts{"state": "finished", "proposed": `["create:b.txt"]`})
+	s.answers("no", texts{"state": "finished", "proposed": `["create:b.txt","modify:b.txt"]`})
 	w.play(row{"GET /notices", "", texts{"items.#": "0"}})
 	w.has(texts{"a[1].txt": "1", "b.txt": "2"})
 }
@@ -397,7 +398,7 @@ func TestImportedAutomationIsPausedAndHasGrantsOnlyIfAsked(t *testing.T) {
 		row{"POST /import", export, texts{"automations": "1", `permissions.#(kind=="automation").what`: "“job”: approval mode edits, commit"}},
 		row{"GET /automations/$AUTO", "", texts{"paused.code": "imported", "grants": "", "approval": "ask", "instruction": "a < b"}},
 		row{"POST /import?permissions=true", export, texts{"automations": "0"}},
-		row{"POST /automations/$AUTO/resume", "", texts{"paused": "", "grants": `["commit"]`, "approval": "edits"}},
+		row{"POST /automations/$AUTO/resume", "", texts{"paused": "", "[secret].#": "1", "grants": `["commit"]`, "approval": "edits"}},
 		row{"POST /import?permissions=true", export, texts{"permissions.#": "0"}},
 	)
 	ours.deliver("x", http.StatusUnauthorized, "Authorization", "Bearer "+secret)

@@ -20,7 +20,7 @@ type tokenIndex [0x80][]token
 func indexTokens() (index tokenIndex) {
 	upperOrDigit := func(c byte) bool { return isUpper(c) || isDigit(c) }
 	for _, kind := range []token{
-		{prefixes: "sk-ant-|sk-proj-|sk-or-|sk-svcacct-|sk-admin-|glpat-|glrt-|gldt-|GOCSPX-|pypi-AgE|dckr_pat_|github_pat_", body: isWord, minBody: 16},
+		{prefixes: "sk-ant-|sk-proj-|sk-or-|sk-svcacct-|sk-admin-|glpat-|glrt-|gldt-|GOCSPX-|pypi-AgE|dckr_pat_|github_pat_|ambit_wh_", body: isWord, minBody: 16},
 		{prefixes: "sk-", body: isWord, minBody: 20, plausible: generated},
 		{prefixes: "sk_live_|sk_test_|rk_live_|rk_test_|whsec_", body: isAlnum, minBody: 16},
 		{prefixes: "ghp_|gho_|ghu_|ghs_|ghr_", body: isAlnum, minBody: 20},

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"ambit/internal/connect/mcp/mcptest"
 	"ambit/internal/testenv"
 )
 
@@ -54,6 +55,7 @@ func TestApprovalWaitsAcrossAKillAndALockedVault(t *testing.T) {
 	u.has(files{"a.txt": "approved"})
 	u.eachRequestExtendsTheLast()
 	u.ambit("automation", "notices").want(0, "waits for your approval", "while the vault is locked")
+	w.watch("?after=0")("(manual) finished")
 	u.ambit("audit").want(0, "(manual) parked: approval", "(manual) finished")
 	u.ambit("undo").want(0)
 	u.has(files{"a.txt": ""})
@@ -121,7 +123,7 @@ func TestAutomationFromTheTerminalAlone(t *testing.T) {
 	u.terminal("automation", "trial", "job").answer("y").expect("create:b.txt", "Grant them?").keys("y\r").end(0, 1)
 	u.has(files{"a.txt": "1", "b.txt": "2"})
 	u.ambit("automation", "edit", "job", "--at", "17:00", "--name", "evening").want(0, "17:00 KST", "Do the job.", "create:b.txt")
-	lacks(t, u.ambit("automation", "revoke", "evening", "create:b.txt").want(0, "create:a.txt").stdout, "b.txt")
+	lacks(t, u.ambit("automation", "revoke", "evening", "create:b.txt", "modify:b.txt").want(0, "create:a.txt").stdout, "b.txt")
 	u.ambit("automation", "pause", "evening").want(0, "you paused it")
 	u.ambit("automation").want(0, "evening", "paused", "finished")
 	for message, arguments := range map[string][]string{
@@ -182,4 +184,28 @@ func TestDesktopNoticeGetsTheNameAsText(t *testing.T) {
 	u.ambit("automation", "notify", "--desktop", "--test").want(0, "Desktop  on")
 	u.ambit("automation", "run", "$(job)").want(1, "expired")
 	contains(t, testenv.Read(t, dir, "shown"), "This is a test", "“$(job)” was refused by a service")
+}
+
+func TestExpiredSignInOfAGrantedServerIsNoticed(t *testing.T) {
+	echo := calls(call("mcp__tracker__echo", args{"text": "hi"}))
+	u := newUser(t, nil, echo, say("Tried."), echo, say("It failed."))
+	u.withAutomation()
+	u.env = append(u.env, "AMBIT_PASSPHRASE=dummy phrase")
+	site := mcptest.NewSite(t, "plain", true)
+	site.Revoke(true)
+	u.ambit("mcp", "add", "tracker", site.URL).want(0)
+	login := u.terminal("mcp", "login", "tracker").expect("paste the address")
+	login.keys(mcptest.Approve(t, regexp.MustCompile(`http://\S+/authorize\S+`).FindString(login.shown))+"\r").end(0, 0)
+	u.ambit("automation", "accept", u.ambit("automation", "trial", "job").want(0).after("automation accept")).want(0, "mcp:tracker/echo")
+	u.ambit("automation", "notices").want(0, "no new notices")
+	site.Revoke(true)
+	u.ambit("automation", "run", "job").want(0)
+	u.ambit("automation", "notices").want(0, "a sign-in is no longer valid")
+}
+
+func TestInterruptingARunInTheTerminalStopsIt(t *testing.T) {
+	u := newUser(t, files{"a.txt": "a"}, calls(read("a.txt")), turn{Hang: true})
+	u.withAutomation()
+	u.terminal("automation", "run", "job").expect("a.txt").keys("\x03").end(130, 0)
+	u.ambit("automation", "history", "job").want(0, "stopped: you stopped it")
 }
