@@ -5,6 +5,7 @@ import { navigate } from 'wouter/use-browser-location'
 import { useShallow } from 'zustand/react/shallow'
 import { isAsking, useLive } from '../api/live'
 import { conversationQuery } from '../api/resources'
+import { useInboxCount } from '../automations/waiting'
 import { usePreferences } from './preferences'
 import { routes } from './routes'
 import { t } from './strings'
@@ -15,10 +16,12 @@ export function Attention() {
     useShallow(({ activities }) => Object.keys(activities).filter((id) => activities[id]?.status.state === 'waiting')),
   )
   const asking = useLive(({ activities }) => waiting.every((id) => isAsking(activities[id])))
+  const parked = useInboxCount()
+  const count = waiting.length + parked
   const [, params] = useRoute('/c/:id')
   const shown = useQuery({ ...conversationQuery(params?.id ?? ''), enabled: Boolean(params) }).data
   const title = [
-    waiting.length > 0 && t(asking ? 'askingTitle' : 'waitingTitle', { count: waiting.length }),
+    count > 0 && t(asking && parked === 0 ? 'askingTitle' : 'waitingTitle', { count }),
     shown?.title,
     'Ambit',
   ]

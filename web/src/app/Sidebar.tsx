@@ -1,11 +1,13 @@
 import { Command, PanelLeft, Settings, type LucideIcon } from 'lucide-react'
 import { Link, useLocation } from 'wouter'
+import { useInboxCount } from '../automations/waiting'
 import { ConversationList } from '../conversations/ConversationList'
 import { openPalette } from '../palette/Palette'
 import { Brand } from '../ui/Brand'
 import { IconButton } from '../ui/Button'
 import { Keys } from '../ui/keys'
 import { closeDrawer, toggleColumn } from '../ui/layout'
+import { Badge } from '../ui/States'
 import { places } from './appCommands'
 import { routes } from './routes'
 import { t } from './strings'
@@ -38,11 +40,24 @@ function Place({ href, icon: Icon, label, chord }: { href: string; icon: LucideI
     <Link href={href} className="nav-item grow" aria-current={current ? 'page' : undefined} onClick={closeDrawer}>
       <Icon />
       <span className="grow truncate">{label}</span>
+      {href === routes.automations() && <InboxCount />}
       {chord && (
         <span className="nav-chord" aria-hidden>
           <Keys chord={chord} />
         </span>
       )}
     </Link>
+  )
+}
+
+function InboxCount() {
+  const count = useInboxCount()
+  if (count === 0) return null
+  return (
+    <Badge tone="warning">
+      <span role="img" aria-label={t('inInbox', { count })}>
+        {count}
+      </span>
+    </Badge>
   )
 }

@@ -18,6 +18,10 @@ import { t } from './strings'
 
 const ReviewPage = lazy(async () => ({ default: (await import('../review/ReviewPage')).ReviewPage }))
 const SearchPage = lazy(async () => ({ default: (await import('../search/SearchPage')).SearchPage }))
+const GoalsPage = lazy(async () => ({ default: (await import('../goals/GoalsPage')).GoalsPage }))
+const AutomationsPage = lazy(async () => ({
+  default: (await import('../automations/AutomationsPage')).AutomationsPage,
+}))
 const SkillsPage = lazy(async () => ({ default: (await import('../skills/SkillsPage')).SkillsPage }))
 const ConnectionsPage = lazy(async () => ({
   default: (await import('../connections/ConnectionsPage')).ConnectionsPage,
@@ -49,6 +53,12 @@ export function Workbench() {
           </Route>
           <Route path="/search">
             <SearchPage />
+          </Route>
+          <Route path="/goals/:id?/:tab?">
+            <GoalsPage />
+          </Route>
+          <Route path="/automations/:id?/:page?">
+            <AutomationsPage />
           </Route>
           <Route path="/connections">
             <ConnectionsPage />

@@ -3,6 +3,7 @@ import {
   BellOff,
   BookOpen,
   Command as CommandIcon,
+  Inbox,
   Keyboard,
   Languages,
   LogOut,
@@ -14,6 +15,8 @@ import {
   Settings,
   SquarePen,
   Sun,
+  Target,
+  Workflow,
 } from 'lucide-react'
 import { navigate } from 'wouter/use-browser-location'
 import { currentLanguage } from '../i18n'
@@ -31,6 +34,8 @@ import { t } from './strings'
 export const places = () => [
   { href: routes.newConversation(), icon: SquarePen, label: t('newConversation'), chord: 'Mod+Shift+O', slash: 'new' },
   { href: routes.search(), icon: Search, label: t('search'), chord: 'Mod+Shift+F', slash: 'search' },
+  { href: routes.goals(), icon: Target, label: t('goals'), slash: 'goals' },
+  { href: routes.automations(), icon: Workflow, label: t('automations'), slash: 'automations' },
   { href: routes.connections(), icon: Plug, label: t('connections'), slash: 'connections' },
   { href: routes.skills(), icon: BookOpen, label: t('skills'), slash: 'skills' },
 ]
@@ -48,6 +53,9 @@ export function appCommands({ theme, notifications }: Preferences): Command[] {
   const otherThemes = (['light', 'dark', 'system'] as const).filter((other) => other !== theme)
   return [
     ...places().map(({ href, ...place }) => ({ ...place, run: () => navigate(href) })),
+    { label: t('newGoal'), icon: Target, run: () => navigate(routes.newGoal()) },
+    { label: t('newAutomation'), icon: Workflow, run: () => navigate(routes.newAutomation()) },
+    { label: t('inbox'), icon: Inbox, run: () => navigate(routes.automations('inbox')) },
     { label: t('settings'), icon: Settings, chord: 'Mod+,', slash: 'settings', run: () => navigate(routes.settings()) },
     { label: t('commands'), icon: CommandIcon, chord: 'Mod+K', keysOnly: true, run: openPalette },
     { label: t('shortcuts'), icon: Keyboard, chord: 'Mod+/', slash: 'help', run: openShortcuts },

@@ -17,6 +17,12 @@ export const routes = {
   review: (values: { workspace: string; run: string; conversation?: string; file?: string }) =>
     withQuery('/review', values),
   search: (q?: string) => withQuery('/search', { q }),
+  goals: () => '/goals',
+  newGoal: () => '/goals/new',
+  goal: (id: string, tab?: 'changes') => `/goals/${encodeURIComponent(id)}${tab ? `/${tab}` : ''}`,
+  automations: (tab?: 'inbox' | 'notices' | 'templates') => (tab ? `/automations/${tab}` : '/automations'),
+  newAutomation: (template?: string) => withQuery('/automations/new', { template }),
+  automation: (id: string, page?: 'edit') => `/automations/${encodeURIComponent(id)}${page ? `/${page}` : ''}`,
   skills: (section?: string, workspace?: string) => inFolder(section ? `/skills/${section}` : '/skills', workspace),
   skill: (name: string, workspace: string) => inFolder(`/skills/edit/${encodeURIComponent(name)}`, workspace),
   connections: (workspace?: string) => inFolder('/connections', workspace),

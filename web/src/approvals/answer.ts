@@ -7,7 +7,7 @@ import { useElapsed } from '../ui/useElapsed'
 type Choice = Schemas['Answer']['choice']
 
 /** A click that was meant for whatever stood here before must not land on a new question. */
-const armingDelay = 400
+export const armingDelay = 400
 
 export const sendAnswer = (conversation: string, { calls, hash }: Question, choice: Choice, reason?: string) =>
   api.POST('/api/v1/conversations/{id}/answers', {

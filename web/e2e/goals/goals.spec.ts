@@ -1,0 +1,118 @@
+import { routes } from '../../src/app/routes'
+import { expect, expectAccessible, test } from '../harness'
+import { cart, plan } from '../harness/scenes'
+import { approval, button, command } from '../harness/screen'
+import { checkedProject, checkpoint, finish, mend, mended, pursue, write } from './scenes'
+
+test.beforeEach(async ({ ambit, repo }) => {
+  repo.commit(checkedProject)
+  await ambit.setUp(repo.path, 'edits')
+})
+
+test('a goal in a worktree is proven, reviewed, applied and undone', async ({ page, ambit, model, repo }) => {
+  await ambit.open(page, routes.goals())
+  await expect(page.getByText('No goals yet')).toBeVisible()
+  await command(page, 'New goal')
+  await page.getByLabel('Objective').fill('Count <b>quantities</b> in the total')
+  await button(page, 'Add the check make test').click()
+  await expect(page.getByLabel('Checks', { exact: true })).toHaveValue('make test')
+  await page.getByLabel('Checks', { exact: true }).fill('sh check.sh')
+  await page.getByLabel('separate Git worktree').check()
+  await page.getByLabel('US dollars').fill('lots')
+  await expect(page.getByText('Type a number above 0.')).toBeVisible()
+  await page.getByLabel('US dollars').fill('$2')
+  await button(page, 'Start goal').click()
+  await expect(page.getByRole('alert')).toContainText('price')
+  await expectAccessible(page)
+
+  model.reply(plan({ 'Mend the total': 'doing' }), finish('All done.'))
+  const held = model.open()
+  model.reply(finish('The total counts quantities.'))
+  await page.getByLabel('US dollars').fill('')
+  await page.keyboard.press('ControlOrMeta+Enter')
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('Count <b>quantities</b> in the total')
+  await expect(page.getByRole('region', { name: 'Latest checks' })).toContainText('FAIL: the total ignores quantities')
+  await expect(page.getByRole('region', { name: 'Plan' })).toContainText('Mend the total')
+  await held.end({ calls: [...(mend.calls ?? []), ['delete_file', { path: 'src/cart.test.ts' }]] })
+  const receipt = page.getByRole('region', { name: 'Receipt' })
+  await expect(receipt.getByRole('img', { name: 'Passed' })).toBeVisible()
+  await expect(receipt).toContainText('src/cart.test.ts Test · deleted')
+  await expect(page.getByRole('img', { name: /^Tokens over time: .+ of 5M$/ })).toBeVisible()
+  await expectAccessible(page)
+
+  await page.getByRole('link', { name: 'Review changes' }).click()
+  await expect(page.getByRole('group', { name: 'Diff' })).toContainText('item.price * item.quantity')
+  expect(repo.read('src/cart.ts')).toBe(cart)
+  repo.write({ 'src/cart.ts': cart.replace('sum += item.price', 'sum += item.cents') })
+  await button(page, 'Apply').click()
+  await expect(page.getByRole('alert')).toContainText(/Nothing was applied.*src\/cart\.ts/)
+  repo.write({ 'src/cart.ts': cart })
+  await button(page, 'Apply').click()
+  await page.getByRole('link', { name: 'Review or undo' }).click()
+  expect(repo.read('src/cart.ts')).toBe(mended)
+  await button(page, 'Undo run').click()
+  await expect.poll(() => repo.read('src/cart.ts')).toBe(cart)
+})
+
+test('a goal is topped up, answered, paused, taken back and accepted', async ({ page, ambit, model, repo }) => {
+  const body = { workspace: repo.path, objective: 'Write notes', budget: { steps: 3 } }
+  const id = await pursue(
+    ambit,
+    body,
+    write('one.md', 'one\n'),
+    checkpoint('One is written.'),
+    write('two.md', 'two\n'),
+  )
+  await ambit.open(page, routes.goal(id))
+  await expect(page.getByRole('status').filter({ hasText: 'Its budget of requests is used up.' })).toBeVisible()
+
+  model.reply(write('three.md', 'three\n'))
+  await button(page, 'Top up and resume').click()
+  await expect(page.getByRole('dialog').getByLabel('Requests')).toHaveValue('3')
+  await page.getByLabel('Message for the model').fill('Keep them short.')
+  await page.getByRole('dialog').getByLabel('Approval').selectOption('ask')
+  await button(page, 'Resume').click()
+  await expect(approval(page)).toContainText('three.md')
+  expect(model.heard).toContain('Keep them short.')
+  await expect(page.getByRole('radio', { name: /Requests \d of 6/ })).toBeVisible()
+  await button(page, 'Pause').click()
+  await expect(approval(page)).toBeHidden()
+
+  await button(page, 'Go back to checkpoint 1').click()
+  await button(page, 'Go back').click()
+  await expect(page.getByText('As at checkpoint 1')).toBeVisible()
+  expect(['one.md', 'two.md', 'three.md'].map((name) => repo.read(name))).toEqual(['one\n', undefined, undefined])
+
+  model.reply(finish('The notes are written.'))
+  await button(page, 'Resume').click()
+  await button(page, 'Accept').click()
+  await ambit.api.PATCH('/api/v1/settings', { body: { language: 'ko', theme: 'dark' } })
+  await expect(page.getByRole('status').filter({ hasText: '검토 후 수락했습니다.' })).toBeVisible()
+  await page.setViewportSize({ width: 390, height: 800 })
+  await expectAccessible(page)
+  await button(page, '다른 작업').click()
+  await page.getByRole('menuitem', { name: '삭제' }).click()
+  await button(page, '삭제').click()
+  await expect(page.getByText('아직 목표가 없습니다')).toBeVisible()
+})
+
+test('worktrees are kept as a branch or discarded', async ({ page, ambit, repo }) => {
+  for (const objective of ['Discard me', 'Keep me'])
+    await pursue(ambit, { workspace: repo.path, objective, worktree: true }, mend, finish('Done.'))
+  const branches = () => repo.git('for-each-ref', '--format=%(subject)', 'refs/heads').trim().split('\n').sort()
+  await ambit.open(page, routes.goals())
+  await page.getByRole('link', { name: /Keep me.*Needs your review/ }).click()
+  await page.getByRole('tab', { name: 'Changes' }).click()
+  await button(page, 'Keep as a branch').click()
+  await expect(page.getByText('Kept as a branch')).toBeVisible()
+
+  await command(page, 'Goals')
+  await page.getByRole('link', { name: /Keep me.*Accepted/ }).press('ArrowDown')
+  await page.keyboard.press('Enter')
+  await page.getByRole('tab', { name: 'Changes' }).click()
+  await button(page, 'Discard').click()
+  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click()
+  await expect(page.getByText('Worktree discarded')).toBeVisible()
+  await expect.poll(branches).toEqual(['Add files', 'Keep me'])
+  expect(repo.read('src/cart.ts')).toBe(cart)
+})

@@ -1,0 +1,91 @@
+import { useQuery } from '@tanstack/react-query'
+import { Workflow } from 'lucide-react'
+import { Link } from 'wouter'
+import { routes } from '../app/routes'
+import { Part, Scroller } from '../goals/Frame'
+import { baseName } from '../i18n/format'
+import { Loaded } from '../settings/Section'
+import { Badge, EmptyState } from '../ui/States'
+import { RunBadge } from './History'
+import { automationsQuery, templatesQuery, type Automation } from './queries'
+import { t } from './strings'
+import { templatePhrase } from './templateStrings'
+import { describeTrigger, formatDue, triggerIcons } from './triggers'
+
+export function AutomationList() {
+  return (
+    <Scroller label={t('automations')}>
+      <Loaded query={useQuery(automationsQuery)}>
+        {(items) =>
+          items.length > 0 ? (
+            <ul className="plain-list">
+              {items.map((automation) => (
+                <Row key={automation.id} automation={automation} />
+              ))}
+            </ul>
+          ) : (
+            <div className="narrow">
+              <EmptyState icon={Workflow} title={t('none')}>
+                {t('noneLead')}
+              </EmptyState>
+              <Templates />
+            </div>
+          )
+        }
+      </Loaded>
+    </Scroller>
+  )
+}
+
+export const PausedBadge = ({ automation: { paused } }: { automation: Automation }) =>
+  paused && <Badge tone={paused.code === 'user' ? 'neutral' : 'warning'}>{t('paused')}</Badge>
+
+function Row({ automation }: { automation: Automation }) {
+  const { id, name, trigger, workspace, next, last_run: run } = automation
+  const Icon = triggerIcons[trigger.kind]
+  return (
+    <li>
+      <Link className="list-row automation-row" href={routes.automation(id)}>
+        <Icon className="muted" />
+        <div className="grow">
+          <div className="row">
+            <span className="list-title truncate">{name}</span>
+            <PausedBadge automation={automation} />
+          </div>
+          <div className="truncate muted small">
+            {[describeTrigger(trigger), workspace && baseName(workspace)].filter(Boolean).join(' · ')}
+          </div>
+        </div>
+        {next && <span className="list-figure wide-only">{t('nextAt', { time: formatDue(next.at) })}</span>}
+        <span className="list-figure last-run">{run ? <RunBadge run={run} /> : t('neverRun')}</span>
+      </Link>
+    </li>
+  )
+}
+
+export function Templates() {
+  return (
+    <Part title={t('fromTemplate')}>
+      <Loaded query={useQuery(templatesQuery)}>
+        {(templates) => (
+          <ul className="plain-list settings-card">
+            {templates.map(({ id, name, description, trigger }) => {
+              const Icon = triggerIcons[trigger.kind]
+              return (
+                <li key={id}>
+                  <Link className="list-row" href={routes.newAutomation(id)}>
+                    <Icon className="muted" />
+                    <div className="grow">
+                      <div className="list-title">{templatePhrase(name)}</div>
+                      <div className="muted small">{templatePhrase(description)}</div>
+                    </div>
+                  </Link>
+                </li>
+              )
+            })}
+          </ul>
+        )}
+      </Loaded>
+    </Part>
+  )
+}

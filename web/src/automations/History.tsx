@@ -1,0 +1,88 @@
+import { Link } from 'wouter'
+import { api } from '../api/client'
+import { routes } from '../app/routes'
+import { describeAmounts } from '../goals/budget'
+import { Ago, UnlockButton } from '../goals/Frame'
+import { goalPhrase } from '../goals/phraseStrings'
+import { asSentence } from '../i18n/errors'
+import { Setting } from '../settings/Section'
+import { useChange } from '../settings/useChange'
+import { Button } from '../ui/Button'
+import { Badge, type Tone } from '../ui/States'
+import { byId, type Run } from './queries'
+import { t } from './runStrings'
+
+const tones: Partial<Record<Run['state'], Tone>> = {
+  running: 'accent',
+  parked: 'warning',
+  finished: 'success',
+  failed: 'danger',
+  limited: 'warning',
+}
+
+/** The codes whose reason says more than their own text does. */
+const detailed: Run['code'][] = [undefined, 'invalid', 'hook', 'goal_blocked', 'error']
+
+export const isOpen = ({ state }: Run) => state === 'queued' || state === 'running' || state === 'parked'
+
+export const RunBadge = ({ run }: { run: Run }) => <Badge tone={tones[run.state]}>{t(`state_${run.state}`)}</Badge>
+
+export function reasonOf({ state, code, reason = '' }: Run) {
+  const key = code === 'stale' && state !== 'parked' ? 'code_redefined' : code && (`code_${code}` as const)
+  return [key && t(key), detailed.includes(code) && asSentence(goalPhrase(reason))].filter(Boolean).join(' ')
+}
+
+export function StopButton({ run }: { run: Run }) {
+  const stop = useChange(() => api.POST('/api/v1/automation-runs/{id}/stop', byId(run.id)), ['automations'])
+  return (
+    <Button small busy={stop.isPending} onClick={() => stop.mutate()}>
+      {t('stop')}
+    </Button>
+  )
+}
+
+export const TranscriptLink = ({ run }: { run: Run }) =>
+  run.conversation &&
+  run.started && (
+    <Link className="button ghost small" href={routes.conversation(run.conversation)}>
+      {t('transcript')}
+    </Link>
+  )
+
+export function HistoryItem({ run, latest }: { run: Run; latest: boolean }) {
+  const cause = `cause_${run.cause}`
+  const remarks = [
+    run.late && t('late'),
+    run.shifted && t('shifted'),
+    !!run.missed && t('missed', { count: run.missed }),
+  ]
+  const label = (
+    <>
+      <RunBadge run={run} />
+      {t.has(cause) ? t(cause) : run.cause}
+      <span className="muted small">
+        <Ago time={run.due ?? run.created} />
+      </span>
+      <span className="muted small">{remarks.filter(Boolean).join(' · ')}</span>
+    </>
+  )
+  const hint = (
+    <>
+      <p>{reasonOf(run)}</p>
+      {run.answer && <p className="run-answer">{run.answer}</p>}
+      <p>{describeAmounts({ ...run.spent, seconds: Math.round(run.duration_ms / 100) / 10 })}</p>
+    </>
+  )
+  return (
+    <Setting label={label} hint={hint}>
+      {run.goal && run.started && (
+        <Link className="button ghost small" href={routes.goal(run.goal)}>
+          {t('goal')}
+        </Link>
+      )}
+      <TranscriptLink run={run} />
+      {latest && run.code === 'vault_locked' && <UnlockButton />}
+      {isOpen(run) && <StopButton run={run} />}
+    </Setting>
+  )
+}

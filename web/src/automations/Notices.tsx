@@ -1,0 +1,134 @@
+import { useQuery } from '@tanstack/react-query'
+import { CheckCheck } from 'lucide-react'
+import { useState } from 'react'
+import { Link } from 'wouter'
+import { api } from '../api/client'
+import type { Schemas } from '../api/types'
+import { routes } from '../app/routes'
+import { Ago, Part, Scroller } from '../goals/Frame'
+import { withVault } from '../onboarding/withVault'
+import { Card, EmptyCard, Loaded, Setting } from '../settings/Section'
+import { Switch } from '../settings/Switch'
+import { changing, useChange } from '../settings/useChange'
+import { Button } from '../ui/Button'
+import { ConfirmDialog } from '../ui/Dialog'
+import { showDialog } from '../ui/dialogs'
+import { TextField } from '../ui/Field'
+import { ErrorNote } from '../ui/States'
+import { toast } from '../ui/toast'
+import { t } from './noticeStrings'
+import { channelsQuery, noticesQuery } from './queries'
+
+export function Notices() {
+  const notices = useQuery(noticesQuery)
+  const newest = notices.data?.find(({ read }) => !read)
+  const markRead = useChange(
+    (through: number) => api.POST('/api/v1/notices/read', { body: { through } }),
+    ['automations'],
+  )
+  const action = newest && (
+    <Button small icon={CheckCheck} busy={markRead.isPending} onClick={() => markRead.mutate(newest.id)}>
+      {t('markRead')}
+    </Button>
+  )
+  return (
+    <Scroller label={t('notices')}>
+      <div className="narrow">
+        <Loaded query={useQuery(channelsQuery)}>{(channels) => <Channels channels={channels} />}</Loaded>
+        <Part title={t('recent')} aside={action}>
+          <Loaded query={notices}>
+            {(items) =>
+              items.length === 0 ? (
+                <EmptyCard>{t('none')}</EmptyCard>
+              ) : (
+                <Card>
+                  {items.map((notice) => (
+                    <Notice key={notice.id} notice={notice} />
+                  ))}
+                </Card>
+              )
+            }
+          </Loaded>
+        </Part>
+      </div>
+    </Scroller>
+  )
+}
+
+function Notice({ notice: { kind, name, automation, time, problem, read } }: { notice: Schemas['AutomationNotice'] }) {
+  return (
+    <li>
+      <Link className="list-row" href={routes.automation(automation)}>
+        {read ? (
+          <span className="notice-dot" />
+        ) : (
+          <span className="notice-dot unread" role="img" aria-label={t('unread')} />
+        )}
+        <div className="grow prose">
+          <span className="list-title">{name}</span> <span className="muted">{t(`kind_${kind}`)}</span>
+          {problem && <p className="caution small">{t('undelivered', { problem })}</p>}
+        </div>
+        <span className="list-figure">
+          <Ago time={time} />
+        </span>
+      </Link>
+    </li>
+  )
+}
+
+const choose = (body: Schemas['NoticeChoice']) => withVault(() => api.PATCH('/api/v1/notices/channels', { body }))
+
+function Channels({ channels: { desktop, webhook_host: host } }: { channels: Schemas['NoticeChannels'] }) {
+  const change = useChange(choose, ['automations'])
+  const test = useChange(() => withVault(() => api.POST('/api/v1/notices/test')).then(() => toast(t('testSent'))), [], {
+    inline: true,
+  })
+  const action = (
+    <Button small disabled={!desktop && !host} busy={test.isPending} onClick={() => test.mutate()}>
+      {t('sendTest')}
+    </Button>
+  )
+  return (
+    <Part title={t('channels')} aside={action}>
+      <ErrorNote error={test.error} />
+      <Card>
+        <Setting label={t('desktop')} hint={t('desktopHint')}>
+          <Switch label={t('desktop')} on={desktop} onChange={(on) => change.mutate({ desktop: on })} />
+        </Setting>
+        <Setting label={t('webhook')} hint={host ?? t('webhookHint')}>
+          {host && (
+            <Button small variant="ghost" onClick={() => change.mutate({ webhook_url: '' })}>
+              {t('remove')}
+            </Button>
+          )}
+          <Button small onClick={() => showDialog((close) => <AddressDialog onClose={close} />)}>
+            {t(host ? 'change' : 'setUp')}
+          </Button>
+        </Setting>
+      </Card>
+    </Part>
+  )
+}
+
+function AddressDialog({ onClose }: { onClose: () => void }) {
+  const [url, setUrl] = useState('')
+  return (
+    <ConfirmDialog
+      title={t('webhook')}
+      action={t('save')}
+      disabled={!url.trim()}
+      onConfirm={() => changing(choose({ webhook_url: url.trim() }), 'automations')}
+      onClose={onClose}
+    >
+      <TextField
+        autoFocus
+        className="mono"
+        inputMode="url"
+        label={t('url')}
+        hint={t('urlHint')}
+        value={url}
+        onChange={(event) => setUrl(event.target.value)}
+      />
+    </ConfirmDialog>
+  )
+}

@@ -1,0 +1,72 @@
+import { Fact } from '../approvals/Effects'
+import { describeAmounts, formatAmount } from '../goals/budget'
+import { Meter, Part } from '../goals/Frame'
+import { baseName } from '../i18n/format'
+import { approvalModes } from '../onboarding/approvalModes'
+import { Exact } from '../ui/Exact'
+import type { Automation } from './queries'
+import { Copyable } from './Secret'
+import { t } from './strings'
+import { describeTrigger, formatDue } from './triggers'
+
+/** When an automation runs, what it may spend and what it may do. */
+export function Terms({ automation }: { automation: Automation }) {
+  const { trigger, next, webhook_url: url, workspace, model, goal, grants = [], approval } = automation
+  const broad = approvalModes().find(({ value }) => value === approval && value !== 'ask')
+  return (
+    <>
+      <Part title={t('trigger')}>
+        <div>
+          <p className="prose">{describeTrigger(trigger)}</p>
+          {next && <p className="muted">{t('nextAt', { time: formatDue(next.at) })}</p>}
+        </div>
+        {url && <Copyable label={t('address')} text={url} />}
+      </Part>
+      <Part title={t('budget')}>
+        {(['tokens', 'cost'] as const).map((unit) => {
+          const limit = automation.per_day?.[unit]
+          const spent = automation.spent_today[unit] ?? 0
+          return (
+            !!limit && (
+              <div key={unit} className="spent-today">
+                <span className="muted">{t(`today_${unit}`)}</span>
+                {t('spentOf', { spent: formatAmount(unit, spent), limit: formatAmount(unit, limit) })}
+                <Meter spent={spent} limit={limit} />
+              </div>
+            )
+          )
+        })}
+        <div className="spent-today">
+          <span className="muted">{t('eachRun')}</span>
+          {describeAmounts(automation.per_run ?? {})}
+        </div>
+      </Part>
+      <Part title={t('grants')}>
+        {broad && <p>{broad.hint}</p>}
+        {!broad && grants.length === 0 && <p className="muted">{t('noGrants')}</p>}
+        <ul className="plain-list granted">
+          {grants.map((grant) => (
+            <li key={grant} className="verbatim mono">
+              <Exact text={grant} />
+            </li>
+          ))}
+        </ul>
+      </Part>
+      <Part title={t('details')}>
+        <dl className="facts">
+          <dt>{t('folder')}</dt>
+          <dd title={workspace}>{workspace ? baseName(workspace) : t('noFolder')}</dd>
+          <dt>{t('model')}</dt>
+          <dd>{model?.model}</dd>
+          {goal && (
+            <>
+              <dt>{t('runsAs')}</dt>
+              <dd>{t(goal.worktree ? 'goalInWorktree' : 'goalInFolder')}</dd>
+              <Fact label={t('checks')} values={goal.checks} />
+            </>
+          )}
+        </dl>
+      </Part>
+    </>
+  )
+}

@@ -1,0 +1,39 @@
+import { CalendarClock, FolderSync, MousePointerClick, Webhook } from 'lucide-react'
+import type { Schemas } from '../api/types'
+import { currentLanguage } from '../i18n'
+import type { Timetable } from './queries'
+import { t } from './triggerStrings'
+
+export const triggerIcons = { schedule: CalendarClock, files: FolderSync, webhook: Webhook, manual: MousePointerClick }
+
+export const weekdays = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const
+
+export const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone
+
+/** A due time in the user's own zone, or with `asWritten` as the clocks of the schedule's zone show it. */
+export const formatDue = (time: string, asWritten = false) =>
+  new Date(asWritten ? `${time.slice(0, 19)}Z` : time).toLocaleString(currentLanguage(), {
+    weekday: 'short',
+    month: 'short',
+    day: 'numeric',
+    hour: '2-digit',
+    minute: '2-digit',
+    hourCycle: 'h23',
+    timeZone: asWritten ? 'UTC' : undefined,
+  })
+
+function describeTimetable({ every, interval = 1, at = '', weekdays: days = [], day = 1, cron = '', zone }: Timetable) {
+  const names = weekdays.filter((name) => days.includes(name)).map((name) => t(name))
+  const words = !every
+    ? t('byCron', { cron })
+    : (every === 'minute' || every === 'hour') && interval > 1
+      ? t(`each_${every}s`, { interval })
+      : t(`each_${every}`, { at, day, days: names.join(', ') })
+  return zone && zone !== browserZone() ? `${words} (${zone})` : words
+}
+
+export function describeTrigger({ kind, schedule, files }: Schemas['Trigger']) {
+  if (schedule) return describeTimetable(schedule)
+  if (files) return t('onFiles', { patterns: files.patterns.join(', ') })
+  return t(kind === 'webhook' ? 'onWebhook' : 'byHand')
+}

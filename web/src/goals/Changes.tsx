@@ -1,0 +1,142 @@
+import { useMutation, useQuery } from '@tanstack/react-query'
+import { FileDiff, GitBranch, GitMerge, Trash2 } from 'lucide-react'
+import { useRef } from 'react'
+import { Link } from 'wouter'
+import { api, data } from '../api/client'
+import { hasCode } from '../api/error'
+import { refresh } from '../api/queries'
+import { routes } from '../app/routes'
+import type { SheetHandle } from '../diff/DiffSheet'
+import { baseName } from '../i18n/format'
+import { useCommands } from '../palette/commands'
+import { DiffBrowser } from '../review/DiffBrowser'
+import { reportPhrase } from '../review/reportStrings'
+import { Loaded } from '../settings/Section'
+import { changing } from '../settings/useChange'
+import { Button } from '../ui/Button'
+import { Exact } from '../ui/Exact'
+import { Callout, EmptyState, ErrorNote } from '../ui/States'
+import { confirmLoss } from './Offers'
+import { diffQuery, inGoal, type GoalDetail } from './queries'
+import { t } from './strings'
+
+/** All that a goal has changed as one diff, and for a worktree what is to become of it. */
+export function Changes({ goal }: { goal: GoalDetail }) {
+  const sheet = useRef<SheetHandle>(null)
+  const diff = useQuery(diffQuery(goal.id))
+  const settle = useMutation({
+    meta: { inline: true },
+    mutationFn: (how: 'apply' | 'keep') =>
+      data(api.POST(`/api/v1/goals/{id}/${how}`, { ...inGoal(goal.id), body: { tree: diff.data?.tree } })),
+    onSettled: () => Promise.all([refresh('goals'), refresh('workspace')]),
+  })
+  return (
+    <div className="goal-changes">
+      <div className="review-notices">
+        {hasCode(settle.error, 'conflicts') ? (
+          <Paths alert lead={t('conflicts')} paths={settle.error.params.paths} />
+        ) : (
+          <ErrorNote error={settle.error} />
+        )}
+        <Paths lead={t('merged')} paths={settle.data?.merged} />
+        <Paths lead={t(goal.worktree ? 'omitted' : 'uncovered')} paths={diff.data?.omitted.map(reportPhrase)} />
+      </div>
+      <Loaded query={diff}>
+        {({ items }) =>
+          items.length > 0 ? (
+            <DiffBrowser sheet={sheet} files={items} time={goal.updated} />
+          ) : (
+            <EmptyState icon={FileDiff} title={t('noChanges')} />
+          )
+        }
+      </Loaded>
+      <Settlement
+        goal={goal}
+        reviewed={!!diff.data?.items.length}
+        doing={settle.isPending ? settle.variables : undefined}
+        onSettle={settle.mutate}
+      />
+    </div>
+  )
+}
+
+function Paths({ lead, paths = [], alert }: { lead: string; paths?: string[]; alert?: boolean }) {
+  if (paths.length === 0) return null
+  return (
+    <Callout tone={alert ? 'danger' : 'warning'} role={alert ? 'alert' : undefined}>
+      <p>{lead}</p>
+      <ul className="report-list mono" tabIndex={0}>
+        {paths.map((path) => (
+          <li key={path}>
+            <Exact text={path} />
+          </li>
+        ))}
+      </ul>
+    </Callout>
+  )
+}
+
+interface SettlementProps {
+  goal: GoalDetail
+  /** A diff with something in it is on the screen. */
+  reviewed: boolean
+  doing?: 'apply' | 'keep'
+  onSettle: (how: 'apply' | 'keep') => void
+}
+
+function Settlement({
+  goal: { id, state, reason, workspace, worktree, actions },
+  reviewed,
+  doing,
+  onSettle,
+}: SettlementProps) {
+  const discard = () =>
+    confirmLoss({ title: t('discardTitle'), text: t('discardText'), action: t('discard') }, () =>
+      changing(api.POST('/api/v1/goals/{id}/discard', inGoal(id)), 'goals'),
+    )
+  const offers = [
+    { name: 'discard', icon: Trash2, label: t('discard'), run: discard },
+    { name: 'keep', icon: GitBranch, label: t('keep'), run: () => onSettle('keep') },
+    {
+      name: 'apply',
+      icon: GitMerge,
+      label: t(worktree?.applied_as ? 'applyAgain' : 'apply'),
+      run: () => onSettle('apply'),
+    },
+  ] as const
+  const possible = offers.filter(({ name }) => actions.includes(name) && (reviewed || name === 'discard'))
+  useCommands(possible, 2)
+  if (!worktree) return null
+  const { fate, branch, applied_as: run } = worktree
+  const stage =
+    state === 'active'
+      ? 'settleLater'
+      : state === 'completed' || reason === 'needs_review'
+        ? 'settleNow'
+        : 'settleEarly'
+  return (
+    <footer className="settlement">
+      <p className="muted" role="status">
+        {fate ? t(`fate_${fate}`) : t(stage, { folder: baseName(workspace) })}{' '}
+        {fate === 'kept' && <code>{branch}</code>}
+      </p>
+      {run && (
+        <Link className="button secondary" href={routes.review({ workspace, run })}>
+          {t('undoThere')}
+        </Link>
+      )}
+      {possible.map(({ name, icon, label, run: act }) => (
+        <Button
+          key={name}
+          icon={icon}
+          variant={name === 'discard' || run ? 'ghost' : name === 'apply' && !fate ? 'primary' : 'secondary'}
+          busy={doing === name}
+          disabled={doing && doing !== name}
+          onClick={act}
+        >
+          {label}
+        </Button>
+      ))}
+    </footer>
+  )
+}

@@ -1,0 +1,144 @@
+import { useQuery } from '@tanstack/react-query'
+import { Link } from 'wouter'
+import { navigate } from 'wouter/use-browser-location'
+import { conversationQuery } from '../api/resources'
+import { routes } from '../app/routes'
+import { ApprovalDock } from '../approvals/ApprovalDock'
+import { Markdown } from '../chat/Markdown'
+import { Checklist } from '../chat/Plan'
+import { baseName } from '../i18n/format'
+import { approvalModes } from '../onboarding/approvalModes'
+import { LayoutChoice } from '../review/DiffBrowser'
+import { Exact } from '../ui/Exact'
+import { Page } from '../ui/Page'
+import { Tabs } from '../ui/Tabs'
+import { GoalActions } from './Actions'
+import { Changes } from './Changes'
+import { Ago, Columns, One, Part, Scroller } from './Frame'
+import { goalQuery, type GoalDetail } from './queries'
+import { Receipt } from './Receipt'
+import { Spending } from './Spending'
+import { StateBadge } from './standing'
+import { Status } from './Status'
+import { t } from './strings'
+import { Timeline } from './Timeline'
+
+export function GoalPage({ id, changes }: { id: string; changes: boolean }) {
+  return (
+    <One query={useQuery(goalQuery(id))} list={{ title: t('goals'), href: routes.goals() }}>
+      {(goal) => (
+        <Page title={goal.title} detail={<StateBadge goal={goal} />} actions={<GoalActions goal={goal} />}>
+          <Tabs
+            label={t('views')}
+            value={changes ? 'changes' : 'overview'}
+            onChange={(tab) => navigate(routes.goal(id, tab === 'changes' ? tab : undefined), { replace: true })}
+            actions={changes && <LayoutChoice />}
+            tabs={[
+              { value: 'overview', label: t('overview'), content: <Overview goal={goal} /> },
+              { value: 'changes', label: t('changes'), content: <Changes goal={goal} /> },
+            ]}
+          />
+        </Page>
+      )}
+    </One>
+  )
+}
+
+function Overview({ goal }: { goal: GoalDetail }) {
+  const conversation = useQuery(conversationQuery(goal.id)).data
+  const { plan, receipt, summary, note } = goal
+  const side = (
+    <>
+      <Spending goal={goal} />
+      <Details goal={goal} />
+    </>
+  )
+  return (
+    <Scroller label={t('overview')}>
+      <Columns side={side}>
+        {conversation && <ApprovalDock conversation={conversation} />}
+        <Status goal={goal} />
+        <Part title={t('objective')}>
+          <p className="prose">{goal.objective}</p>
+          {goal.guidance.map((text, index) => (
+            <p key={index} className="prose guidance">
+              {text}
+            </p>
+          ))}
+        </Part>
+        {(summary || note) && (
+          <Part title={t(summary ? 'summary' : 'note')}>
+            <Markdown text={summary || note || ''} />
+          </Part>
+        )}
+        {receipt && receipt.checks.length + receipt.concerns.length > 0 && (
+          <Part
+            title={t(goal.state === 'completed' ? 'receipt' : 'latestChecks')}
+            aside={
+              <span className="muted small">
+                <Ago time={receipt.time} />
+              </span>
+            }
+          >
+            <Receipt receipt={receipt} />
+          </Part>
+        )}
+        {!!plan?.steps.length && (
+          <Part
+            title={t('plan')}
+            aside={<span className="muted small">{t('version', { version: plan.version })}</span>}
+          >
+            <Checklist steps={plan.steps} />
+          </Part>
+        )}
+        <Part title={t('timeline')}>
+          <Timeline goal={goal} />
+        </Part>
+      </Columns>
+    </Scroller>
+  )
+}
+
+function Details({ goal }: { goal: GoalDetail }) {
+  const { workspace, worktree, checks, settings, automation } = goal
+  return (
+    <Part title={t('details')}>
+      <dl className="facts">
+        <dt>{t('checks')}</dt>
+        <dd>
+          {checks.length === 0 && t('noChecks')}
+          {checks.map((check, index) => (
+            <div key={index} className="mono">
+              <Exact text={check} />
+            </div>
+          ))}
+        </dd>
+        <dt>{t('folder')}</dt>
+        <dd title={workspace}>{baseName(workspace)}</dd>
+        {worktree && (
+          <>
+            <dt>{t('branch')}</dt>
+            <dd title={worktree.folder}>
+              <code>{worktree.branch}</code>
+              {worktree.fate && <div className="muted small">{t(`fate_${worktree.fate}`)}</div>}
+              {!worktree.fate && worktree.dirty && <div className="muted small">{t('dirty')}</div>}
+            </dd>
+          </>
+        )}
+        <dt>{t('model')}</dt>
+        <dd>{settings.model}</dd>
+        <dt>{t('approval')}</dt>
+        <dd>{approvalModes().find(({ value }) => value === settings.approval)?.label ?? t('asFolder')}</dd>
+        <dt>{t('started')}</dt>
+        <dd>
+          <Ago time={goal.created} />
+          {automation && (
+            <div>
+              <Link href={routes.automation(automation)}>{t('byAutomation')}</Link>
+            </div>
+          )}
+        </dd>
+      </dl>
+    </Part>
+  )
+}

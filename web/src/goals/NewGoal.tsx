@@ -1,0 +1,133 @@
+import { useMutation, useQuery } from '@tanstack/react-query'
+import { useState } from 'react'
+import { navigate } from 'wouter/use-browser-location'
+import { api, data } from '../api/client'
+import { queryClient } from '../api/queries'
+import { workspacesQuery } from '../api/resources'
+import type { Approval } from '../api/types'
+import { routes } from '../app/routes'
+import { useUpcoming } from '../conversations/upcoming'
+import { withVault } from '../onboarding/withVault'
+import { Section } from '../settings/Section'
+import { Checkbox, TextArea, TextField } from '../ui/Field'
+import { parseBudget, typeBudget, type TypedBudget } from './budget'
+import {
+  ApprovalField,
+  BudgetFields,
+  ChecksField,
+  FolderField,
+  LinesField,
+  ModelFields,
+  type ModelChoice,
+} from './Fields'
+import { FormPage } from './Frame'
+import { lines } from './lines'
+import { goalQuery, suggestionsQuery } from './queries'
+import { t } from './strings'
+
+/** What the user has typed or chosen. The rest follows the folder's suggestions. */
+interface Form {
+  objective: string
+  checks: string
+  model: ModelChoice
+  workspace?: string
+  approval?: Approval
+  budget?: TypedBudget
+  worktree?: boolean
+  setup?: string
+  copy?: string
+}
+
+export function NewGoal() {
+  const [form, setForm] = useState<Form>({ objective: '', checks: '', model: {} })
+  const set = (change: Partial<Form>) => setForm((before) => ({ ...before, ...change }))
+  const latest = useUpcoming((upcoming) => upcoming.workspace)
+  const trusted = useQuery(workspacesQuery).data?.find(({ missing }) => !missing)
+  const workspace = form.workspace ?? (latest || trusted?.path) ?? ''
+  const suggested = useQuery(suggestionsQuery(workspace)).data
+  const {
+    budget = typeBudget(suggested?.default_budget),
+    setup = suggested?.recipe.setup ?? '',
+    copy = suggested?.recipe.copy?.join('\n') ?? '',
+  } = form
+  const worktree = Boolean(form.worktree) && suggested?.worktree !== false
+
+  const start = useMutation({
+    meta: { inline: true },
+    mutationFn: () => {
+      const body = {
+        workspace,
+        objective: form.objective,
+        checks: lines(form.checks),
+        budget: parseBudget(budget),
+        settings: { ...form.model, approval: form.approval },
+        worktree,
+        recipe: worktree && suggested ? { setup, copy: lines(copy) } : undefined,
+      }
+      return withVault(() => data(api.POST('/api/v1/goals', { body })))
+    },
+  })
+  const submit = () =>
+    start.mutate(undefined, {
+      onSuccess: (goal) => {
+        queryClient.setQueryData(goalQuery(goal.id).queryKey, goal, { updatedAt: 0 })
+        navigate(routes.goal(goal.id), { replace: true })
+      },
+    })
+
+  return (
+    <FormPage title={t('newGoal')} back={routes.goals()} action={t('start')} saving={start} onSubmit={submit}>
+      <Section title={t('what')}>
+        <TextArea
+          autoFocus
+          required
+          label={t('objective')}
+          placeholder={t('objectiveExample')}
+          value={form.objective}
+          onChange={(event) => set({ objective: event.target.value })}
+        />
+        <FolderField
+          required
+          value={workspace}
+          onChange={(chosen) => set({ workspace: chosen, approval: undefined, setup: undefined, copy: undefined })}
+        />
+        <ChecksField workspace={workspace} value={form.checks} onChange={(checks) => set({ checks })} />
+      </Section>
+      <Section title={t('how')}>
+        <BudgetFields
+          legend={t('budget')}
+          hint={t('budgetHint')}
+          units={['tokens', 'cost', 'seconds']}
+          value={budget}
+          onChange={(typed) => set({ budget: typed })}
+        />
+        <ModelFields value={form.model} onChange={(model) => set({ model })} />
+        <ApprovalField workspace={workspace} value={form.approval} onChange={(approval) => set({ approval })} />
+        <Checkbox
+          label={t('inWorktree')}
+          hint={t(suggested?.worktree === false ? 'noWorktreeHint' : 'inWorktreeHint')}
+          disabled={suggested?.worktree === false}
+          checked={worktree}
+          onChange={(event) => set({ worktree: event.target.checked })}
+        />
+        {worktree && (
+          <>
+            <TextField
+              className="mono"
+              label={t('setup')}
+              hint={t('setupHint')}
+              value={setup}
+              onChange={(event) => set({ setup: event.target.value })}
+            />
+            <LinesField
+              label={t('copy')}
+              hint={t('copyHint')}
+              value={copy}
+              onChange={(typed) => set({ copy: typed })}
+            />
+          </>
+        )}
+      </Section>
+    </FormPage>
+  )
+}

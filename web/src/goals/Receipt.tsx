@@ -1,0 +1,81 @@
+import { ChevronRight, CircleCheck, CircleX } from 'lucide-react'
+import type { Schemas } from '../api/types'
+import { SandboxBadge } from '../approvals/Effects'
+import { joinArgv } from '../approvals/quote'
+import { Output } from '../chat/Output'
+import { summaryPhrase } from '../chat/phraseStrings'
+import { Exact } from '../ui/Exact'
+import { Callout } from '../ui/States'
+import { goalPhrase } from './phraseStrings'
+import { t } from './strings'
+
+/** What Ambit itself saw when it ran the checks, and what had changed beneath them. */
+export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
+  const { checks, concerns, altered, notes, revision, commit, files, sandbox } = receipt
+  const grave = concerns.some(({ change }) => change !== 'added')
+  return (
+    <div className="receipt">
+      {checks.map((check, index) => (
+        <Check key={index} check={check} />
+      ))}
+      {altered.length > 0 && (
+        <Callout tone="danger">
+          {t('altered')}{' '}
+          <code>
+            <Exact text={altered.join(', ')} />
+          </code>
+        </Callout>
+      )}
+      {concerns.length > 0 && (
+        <Callout tone={grave ? 'warning' : 'neutral'}>
+          <p>{t('concerns')}</p>
+          <ul className="plain-list concerns" tabIndex={concerns.length > 6 ? 0 : undefined}>
+            {concerns.map(({ path, role, change, note }) => (
+              <li key={`${change} ${path}`}>
+                <code>
+                  <Exact text={path} />
+                </code>{' '}
+                <span className="muted small">
+                  {[t(`role_${role}`), t(`change_${change}`), note && goalPhrase(note)].filter(Boolean).join(' · ')}
+                </span>
+              </li>
+            ))}
+          </ul>
+        </Callout>
+      )}
+      <div className="receipt-foot muted small">
+        {notes.map((note) => (
+          <p key={note}>{goalPhrase(note)}</p>
+        ))}
+        <p className="row">
+          <span title={revision}>{t('revision', { revision: revision.slice(0, 12), count: files })}</span>
+          {commit && <span title={commit}>{t('commit', { commit: commit.slice(0, 8) })}</span>}
+          <SandboxBadge level={sandbox} />
+        </p>
+      </div>
+    </div>
+  )
+}
+
+function Check({ check: { argv, exit, summary, output } }: { check: Schemas['CheckResult'] }) {
+  const passed = exit === 0
+  const Icon = passed ? CircleCheck : CircleX
+  return (
+    <details className="receipt-check" open={!passed}>
+      <summary className="row">
+        <Icon
+          className="toned"
+          data-tone={passed ? 'success' : 'danger'}
+          role="img"
+          aria-label={t(passed ? 'passed' : 'failed')}
+        />
+        <code className="grow">
+          <Exact text={joinArgv(argv)} />
+        </code>
+        <span className="muted small">{summaryPhrase(summary)}</span>
+        <ChevronRight className="opener" />
+      </summary>
+      <Output text={output} />
+    </details>
+  )
+}

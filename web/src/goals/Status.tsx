@@ -1,0 +1,69 @@
+import { Link } from 'wouter'
+import { routes } from '../app/routes'
+import { FolderDialog } from '../onboarding/FolderDialog'
+import { runCommand } from '../palette/commands'
+import { Button } from '../ui/Button'
+import { showDialog } from '../ui/dialogs'
+import { Callout } from '../ui/States'
+import { UnlockButton } from './Frame'
+import { goalPhrase } from './phraseStrings'
+import type { GoalDetail } from './queries'
+import { resume } from './Resume'
+import { t } from './strings'
+
+/** The reasons whose detail says more than their own text does. */
+const detailed = ['model_blocked', 'denied', 'setup_failed', 'unauthorized', 'failed']
+
+/** Why a goal is in its state, in the user's language as far as it is known. */
+export function Why({ reason, detail = '' }: { reason?: string; detail?: string }) {
+  const key = `reason_${reason}`
+  if (!t.has(key)) return <p className="prose">{goalPhrase(detail)}</p>
+  return (
+    <>
+      <p>{t(key)}</p>
+      {detailed.includes(reason ?? '') && <p className="prose muted">{goalPhrase(detail)}</p>}
+    </>
+  )
+}
+
+/** What has come of a goal that is at rest, and the next thing to do. */
+export function Status({ goal }: { goal: GoalDetail }) {
+  const { state, reason, detail, receipt } = goal
+  if (state === 'active' || !(reason || detail)) return null
+  const doubtful =
+    state === 'completed' && !goal.accepted && !!receipt?.concerns.some(({ change }) => change !== 'added')
+  const tone =
+    reason === 'needs_review'
+      ? 'accent'
+      : state === 'blocked' || doubtful
+        ? 'warning'
+        : state === 'completed'
+          ? 'success'
+          : 'neutral'
+  return (
+    <Callout role="status" tone={tone} action={<Remedy goal={goal} />}>
+      <Why reason={reason} detail={detail} />
+      {doubtful && <p>{t('doubtful')}</p>}
+    </Callout>
+  )
+}
+
+function Remedy({ goal }: { goal: GoalDetail }) {
+  const link = (href: string, label: string) => (
+    <Link className="button secondary small" href={href}>
+      {label}
+    </Link>
+  )
+  if (goal.reason === 'vault_locked')
+    return <UnlockButton onDone={() => void runCommand({ run: () => resume(goal.id) })} />
+  if (goal.reason === 'untrusted')
+    return (
+      <Button small onClick={() => showDialog((close) => <FolderDialog workspace={goal.workspace} onClose={close} />)}>
+        {t('reviewFolder')}
+      </Button>
+    )
+  if (goal.reason === 'approval' && goal.automation) return link(routes.automations('inbox'), t('openInbox'))
+  if (goal.reason === 'needs_review' || goal.state === 'completed')
+    return link(routes.goal(goal.id, 'changes'), t('reviewChanges'))
+  return null
+}

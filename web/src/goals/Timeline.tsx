@@ -1,0 +1,129 @@
+import { useInfiniteQuery } from '@tanstack/react-query'
+import {
+  Bookmark,
+  Bot,
+  ChevronRight,
+  CircleCheck,
+  CircleX,
+  Coins,
+  GitBranch,
+  ListTodo,
+  MessageSquare,
+  Wrench,
+  type LucideIcon,
+} from 'lucide-react'
+import { useState, type ReactNode } from 'react'
+import type { Schemas } from '../api/types'
+import { Output } from '../chat/Output'
+import { Checklist } from '../chat/Plan'
+import { PagedList } from '../search/PagedList'
+import { Button } from '../ui/Button'
+import { showDialog } from '../ui/dialogs'
+import type { Tone } from '../ui/States'
+import { describeAmounts } from './budget'
+import { Ago } from './Frame'
+import { GoBackDialog } from './GoBack'
+import { timelineQuery, type GoalDetail } from './queries'
+import { Receipt } from './Receipt'
+import { standingOf } from './standing'
+import { Why } from './Status'
+import { t } from './strings'
+
+type Entry = Schemas['GoalEntry']
+
+interface Telling {
+  Icon: LucideIcon
+  tone?: Tone
+  title: string
+  /** Stands under the title. */
+  text?: ReactNode
+  /** Shows when the entry is opened. */
+  more?: ReactNode
+}
+
+function tell({ kind, text = '', state, reason, run, plan, checkpoint, receipt, budget, fate }: Entry): Telling {
+  if (state) {
+    const { label, ...look } = standingOf({ state, reason })
+    return { ...look, title: label, text: (reason || text) && <Why reason={reason} detail={text} /> }
+  }
+  if (run) {
+    const figures = [describeAmounts({ tokens: run.tokens }), run.files > 0 && t('filesChanged', { count: run.files })]
+    return {
+      Icon: Bot,
+      title: [t(`run_${run.outcome}`), ...figures].filter(Boolean).join(' · '),
+      text: run.outcome === 'failed' && <p className="prose">{text}</p>,
+    }
+  }
+  if (plan)
+    return {
+      Icon: ListTodo,
+      title: t('planned', { version: plan.version }),
+      more: plan.steps.length > 0 && <Checklist steps={plan.steps} />,
+    }
+  if (checkpoint) {
+    const { number, from, note } = checkpoint
+    const said = from === undefined ? (number === 0 ? t('beforeWork') : note) : t('wentBack', { number: from })
+    return { Icon: Bookmark, title: t('checkpoint', { number }), text: said && <p className="prose">{said}</p> }
+  }
+  if (receipt) {
+    const more = <Receipt receipt={receipt} />
+    if (receipt.checks.length === 0) return { Icon: CircleCheck, title: t('claimed'), more }
+    return receipt.passed
+      ? { Icon: CircleCheck, tone: 'success', title: t('checksPassed'), more }
+      : { Icon: CircleX, tone: 'danger', title: t('checksFailed'), more }
+  }
+  if (budget) return { Icon: Coins, title: t('toppedUp', { budget: describeAmounts(budget) }) }
+  if (fate) return { Icon: GitBranch, title: t(`fate_${fate}`) }
+  if (kind === 'setup') return { Icon: Wrench, title: t('wasSetUp'), more: <Output text={text} /> }
+  return { Icon: MessageSquare, title: t('youAdded'), text: <p className="prose">{text}</p> }
+}
+
+export function Timeline({ goal }: { goal: GoalDetail }) {
+  return (
+    <PagedList
+      query={useInfiniteQuery(timelineQuery(goal.id))}
+      className="timeline"
+      empty={<p className="muted">{t('nothingYet')}</p>}
+    >
+      {(entry) => <Item key={entry.seq} goal={goal} entry={entry} />}
+    </PagedList>
+  )
+}
+
+function Item({ goal, entry }: { goal: GoalDetail; entry: Entry }) {
+  const [open, setOpen] = useState(false)
+  const { Icon, tone = 'neutral', title, text, more } = tell(entry)
+  const number = entry.checkpoint?.number
+  return (
+    <li>
+      <Icon className="toned" data-tone={tone} />
+      <div className="grow">
+        <div className="row timeline-line">
+          {more ? (
+            <button type="button" className="row" aria-expanded={open} onClick={() => setOpen(!open)}>
+              {title}
+              <ChevronRight className="opener" />
+            </button>
+          ) : (
+            <span>{title}</span>
+          )}
+          {number !== undefined && goal.actions.includes('go_back') && (
+            <Button
+              small
+              variant="ghost"
+              aria-label={t('goBackTo', { number })}
+              onClick={() => showDialog((close) => <GoBackDialog id={goal.id} checkpoint={number} onClose={close} />)}
+            >
+              {t('goBack')}
+            </Button>
+          )}
+          <span className="list-figure">
+            <Ago time={entry.time} />
+          </span>
+        </div>
+        {text && <div className="muted">{text}</div>}
+        {open && <div className="timeline-more">{more}</div>}
+      </div>
+    </li>
+  )
+}
