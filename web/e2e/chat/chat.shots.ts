@@ -1,6 +1,6 @@
 // Photographs the first run and the chat, for a person to look at: npm run screenshots.
 import { expect, photograph, test } from '../harness'
-import { extensions, notesServer, trustRunnables } from '../harness/extensions'
+import { addNote, extensions, notesServer, trustRunnables } from '../harness/extensions'
 import { ask, delegate, plan } from '../harness/scenes'
 import { approval, button, composer, send, transcript } from '../harness/screen'
 
@@ -165,8 +165,9 @@ test('a long task', async ({ page, ambit, model, repo }) => {
   await expect(button(page, 'Ask again')).toBeVisible()
   await send(page, '/compact')
   await button(page, /^Conversation compacted/).click()
-  await composer(page).fill('/')
   await photograph(page, ambit, 'compacted')
+  await composer(page).fill('/')
+  await photograph(page, ambit, 'commands')
 })
 
 test('extensions', async ({ page, ambit, model, repo }) => {
@@ -177,7 +178,7 @@ test('extensions', async ({ page, ambit, model, repo }) => {
     { calls: [['skill', { name: 'changelog' }]] },
     { calls: [['delete_file', { path: 'README.md' }]] },
     { calls: [['memory', { new: 'Releases are tagged from main.' }]] },
-    { calls: [['mcp__notes__add_note', { text: 'Release 2.0 is ready', pinned: true }]] },
+    ...addNote({ text: 'Release 2.0 is ready', pinned: true }),
   )
   await ambit.open(page, `/c/${await ambit.converse('/ship 2.0', { workspace: repo.path })}`)
   await expect(button(page, 'Allow')).toBeEnabled()

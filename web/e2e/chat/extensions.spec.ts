@@ -1,6 +1,6 @@
 // What the user's own files add to a chat: commands, skills, hooks, memory and MCP servers.
 import { expect, expectAccessible, test } from '../harness'
-import { extensions, notesServer, trustRunnables } from '../harness/extensions'
+import { addNote, extensions, notesServer, trustRunnables } from '../harness/extensions'
 import { project } from '../harness/scenes'
 import { approval, button, composer, send, transcript } from '../harness/screen'
 
@@ -71,14 +71,14 @@ test('a change to the memory and a call to an MCP server are shown whole before 
   await trustRunnables(ambit, repo)
   model.reply(
     { calls: [['memory', { new: 'Prices are whole cents.' }]] },
-    { calls: [['mcp__notes__add_note', { text: '<b>cents</b>' }]] },
+    ...addNote({ text: '<b>cents</b>' }),
     'Kept.',
   )
   await ambit.open(page, `/c/${await ambit.converse('Remember the cents', { workspace: repo.path })}`)
   await expect(approval(page)).toContainText(/Change the memory\?.*\+Prices are whole cents\./s)
   await button(page, 'Allow').click()
 
-  await expect(approval(page)).toContainText(/Call add_note on notes\?.*"text": "<b>cents<\/b>".*mcp:notes\/add_note/s)
+  await expect(approval(page)).toContainText(/Call add_note on notes\?.*"text": "<b>cents<\/b>"/s)
   await expect(button(page, 'Allow')).toBeEnabled()
   await expectAccessible(page)
   await button(page, 'Allow').click()

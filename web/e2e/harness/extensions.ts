@@ -1,6 +1,7 @@
 // A workspace's own command, skill and hooks, and an MCP server, for the specs and screenshots of the chat.
 import { readFileSync } from 'node:fs'
 import type { Ambit } from './ambit'
+import type { Reply } from './model'
 import type { Repository } from './repository'
 
 const hook = (command: string, matcher = '') => [{ matcher, hooks: [{ type: 'command', command }] }]
@@ -32,3 +33,9 @@ export const notesServer = {
   'notes-server.mjs': readFileSync(new URL('notes-server.js', import.meta.url)),
   '.mcp.json': JSON.stringify({ mcpServers: { notes: { command: 'node', args: ['notes-server.mjs'] } } }),
 }
+
+/** A server that has never been started is reached through the tool search. */
+export const addNote = (note: object): Reply[] => [
+  { calls: [['find_tools', { query: 'note' }]] },
+  { calls: [['call_tool', { name: 'mcp__notes__add_note', arguments: note }]] },
+]
