@@ -2,7 +2,7 @@
 PREFIX ?= $(HOME)/.local
 GO ?= go
 LINT_VERSION := v2.12.2
-LINT ?= $(shell command -v golangci-lint || echo '$(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)')
+LINTER ?= $(shell command -v golangci-lint || echo '$(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)')
 
 # Ambit reads vendors' key variables, so tests get none of the caller's, and a scratch home.
 scratch_env = env -i PATH="$$PATH" HOME="$$scratch" LANG=C.UTF-8 CI="$$CI" GOFLAGS=-buildvcs=false GOPROXY=off \
@@ -51,9 +51,9 @@ test-live: modules
 
 lint: modules $(PACKAGES)
 	cd web && npm run --silent check
-	$(GO) vet -tags live ./...
-	$(LINT) run --build-tags live ./...
-	cd test/sdk && $(GO) vet ./... && $(LINT) run ./...
+	$(GO) vet -tags live,npm ./...
+	$(LINTER) run --build-tags live,npm ./...
+	cd test/sdk && $(GO) vet ./... && $(LINTER) run ./...
 
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -o /dev/null ./cmd/ambit

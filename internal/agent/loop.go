@@ -55,7 +55,7 @@ type Limits struct {
 var (
 	// ErrRefused says that the model would not answer.
 	ErrRefused = errors.New("the model or its provider declined to go on")
-	// ErrParked, from Admit, ends the run at once. That step's calls, and those
+	// ErrParked ends the run at once, if Admit returns it. That step's calls, and those
 	// after it, get their results from a later run that has them as Pending.
 	ErrParked = errors.New("an action waits for approval")
 )

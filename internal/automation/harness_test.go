@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -99,8 +100,8 @@ func (b toolless) Setup(_ context.Context, choice event.ModelChoice) (session.Se
 	return session.Setup{Model: model, Choice: choice, Facts: prompt.Facts{Mode: policy.ModeAct}, Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps}}, err
 }
 
-func daily(at, zone string) Definition {
-	return Definition{Trigger: Trigger{Kind: Schedule, Schedule: &schedule.Timetable{Every: "day", At: at, Zone: zone}}}
+func dailyAtNine(zone string) Definition {
+	return Definition{Trigger: Trigger{Kind: Schedule, Schedule: &schedule.Timetable{Every: "day", At: "09:00", Zone: zone}}}
 }
 
 func (m *machine) create(name string, d Definition) string {
@@ -157,13 +158,17 @@ func (m *machine) history(id string, want ...string) {
 	m.Helper()
 	var got []string
 	for _, run := range m.runs(id) {
-		line := fmt.Sprint(run.Due.UTC().Format("01-02 15:04 "), run.State)
-		for _, more := range []string{run.Code, map[bool]string{true: "late"}[run.Late], map[bool]string{true: fmt.Sprint(run.Missed)}[run.Missed > 0]} {
-			if more != "" {
-				line += " " + more
-			}
+		words := []string{run.Due.UTC().Format("01-02 15:04"), string(run.State)}
+		if run.Code != "" {
+			words = append(words, run.Code)
 		}
-		got = append(got, line)
+		if run.Late {
+			words = append(words, "late")
+		}
+		if run.Missed > 0 {
+			words = append(words, fmt.Sprint(run.Missed))
+		}
+		got = append(got, strings.Join(words, " "))
 	}
 	if !slices.Equal(got, want) {
 		m.Errorf("the history is\n%q, want\n%q", got, want)

@@ -54,9 +54,9 @@ func TestAYearOnTwoServersFiresEachOccurrenceOnce(t *testing.T) {
 
 func TestSleepingThroughRunsCatchesUpOnceOrNotAtAll(t *testing.T) {
 	m := newMachine(t, "2027-05-01T00:00:00Z", 2)
-	skipping := daily("09:00", "UTC")
+	skipping := dailyAtNine("UTC")
 	skipping.Trigger.Schedule.CatchUp = "skip"
-	once, never := m.create("once", daily("09:00", "UTC")), m.create("never", skipping)
+	once, never := m.create("once", dailyAtNine("UTC")), m.create("never", skipping)
 	m.replies(3, done)
 	m.at(instant("2027-05-03T15:00:00Z"))
 	m.at(instant("2027-05-03T15:00:01Z"))
@@ -73,7 +73,7 @@ func TestSleepingThroughRunsCatchesUpOnceOrNotAtAll(t *testing.T) {
 
 func TestRunThatDiedAfterItsWorkIsNeverRepeated(t *testing.T) {
 	m := newMachine(t, "2027-05-01T00:30:00Z", 1)
-	id, seoul := m.create("early", daily("09:00", "UTC")), m.create("Seoul", daily("09:00", "Asia/Seoul"))
+	id, seoul := m.create("early", dailyAtNine("UTC")), m.create("Seoul", dailyAtNine("Asia/Seoul"))
 	m.replies(1, modeltest.Turn{Text: "Delivered.", Usage: &modeltest.Usage{Input: 70, Output: 7}})
 	m.at(instant("2027-05-01T09:00:00Z"))
 	// The record is put back as a kill would leave it between the run's end and its settling.
@@ -95,7 +95,7 @@ func TestRunThatDiedAfterItsWorkIsNeverRepeated(t *testing.T) {
 
 func TestClockThatIsSetBackRepeatsNothing(t *testing.T) {
 	m := newMachine(t, "2027-05-01T08:00:00Z", 1)
-	id := m.create("job", daily("09:00", "UTC"))
+	id := m.create("job", dailyAtNine("UTC"))
 	m.replies(2, done)
 	m.at(instant("2027-05-01T09:00:00Z"))
 	m.at(instant("2027-05-01T08:30:00Z"))
@@ -111,7 +111,7 @@ func TestClockThatIsSetBackRepeatsNothing(t *testing.T) {
 
 func TestRunsDoNotOverlap(t *testing.T) {
 	m := newMachine(t, "2027-05-01T00:00:00Z", 2)
-	id := m.create("slow", daily("09:00", "UTC"))
+	id := m.create("slow", dailyAtNine("UTC"))
 	began, goOn := make(chan struct{}), make(chan struct{})
 	m.replies(1, modeltest.Turn{Do: func(modeltest.Request) modeltest.Turn {
 		close(began)
@@ -150,7 +150,7 @@ func TestDayBudgetHoldsUntilMidnightInTheSchedulesZone(t *testing.T) {
 
 func TestRepeatedFailurePausesAndSaysWhy(t *testing.T) {
 	m := newMachine(t, "2027-05-01T00:00:00Z", 1)
-	id := m.create("job", daily("09:00", "UTC"))
+	id := m.create("job", dailyAtNine("UTC"))
 	bad := modeltest.Turn{Status: http.StatusBadRequest, Error: "no such model"}
 	expired := modeltest.Turn{Status: http.StatusUnauthorized, Error: "key expired"}
 	m.model.Add(bad, bad, done, expired, bad, bad, done)

@@ -30,12 +30,9 @@ func (w *workbench) automate(draft object) answer {
 }
 
 // awaits repeats a request at each change to the automations, until its answer passes.
-func (s watcher) awaits(route string, passes func(answer) bool) answer {
+func (s watcher) awaits(route string, passes func(answer) bool) {
 	s.Helper()
-	for {
-		if got := s.play(row{route, "", nil}); passes(got) {
-			return got
-		}
+	for !passes(s.play(row{route, "", nil})) {
 		s.until("changed")
 	}
 }

@@ -117,7 +117,9 @@ func (a *app) patientCommand(use, short string, args cobra.PositionalArgs, run f
 		if err := a.open(command.Context()); err != nil {
 			return err
 		}
-		return errors.Join(run(command.Context(), args), a.closeMCP(), a.store.Close())
+		failure := run(command.Context(), args)
+		a.servers().Close()
+		return errors.Join(failure, a.store.Close())
 	}}
 }
 

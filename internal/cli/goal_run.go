@@ -178,7 +178,7 @@ func (a *app) settleGoal(ctx context.Context, o goalOptions, workspace string, c
 		return err
 	}
 	o.workspace = workspace
-	if _, trusted, err := a.settleTrust(ctx, &plan{runOptions: o.runOptions}); err != nil || !trusted {
+	if trusted, err := a.settleTrust(ctx, &plan{runOptions: o.runOptions}); err != nil || !trusted {
 		return cmp.Or(err, usageError("%w", goal.ErrUntrusted))
 	}
 	a.warnOfWeakSandbox(o.sandbox)

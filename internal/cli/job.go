@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"ambit/internal/event"
@@ -29,7 +30,7 @@ func (a *app) start(ctx context.Context, p *plan) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, _, err := a.settleTrust(ctx, p); err != nil {
+	if _, err := a.settleTrust(ctx, p); err != nil {
 		return nil, err
 	}
 	if err := a.settleExtensions(ctx, p.workspace, p.trustedHashes); err != nil {
@@ -64,7 +65,7 @@ func (j *job) runSetup(ctx context.Context) (session.Setup, error) {
 		return setup, usageError("--max-cost needs the model's price. Set it with: ambit price set %s %s --input DOLLARS --output DOLLARS", j.plan.choice.Provider, j.plan.choice.Model)
 	}
 	setup.Facts.Mode, setup.Approval, setup.Allow, setup.Limits = j.plan.mode, j.plan.approval, j.plan.rules, j.plan.limits
-	setup.NeedsTrust = !j.trusted && j.app.console == nil && (j.plan.approval != policy.ApproveAsk || len(j.plan.rules) > 0)
+	setup.NeedsTrust = !j.trusted && j.app.console == nil && (j.plan.approval != policy.ApproveAsk || slices.ContainsFunc(j.plan.rules, policy.Rule.NeedsWorkspace))
 	return setup, nil
 }
 

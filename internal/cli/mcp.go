@@ -39,11 +39,6 @@ func (a *app) servers() *mcp.Manager {
 	return a.mcp.manager
 }
 
-func (a *app) closeMCP() error {
-	a.servers().Close()
-	return nil
-}
-
 // watchedMCP returns the servers, whose changes of state the hub's watchers hear of.
 func (a *app) watchedMCP(hub *session.Hub) *mcp.Manager {
 	a.mcp.hub.Store(hub)

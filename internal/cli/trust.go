@@ -35,24 +35,24 @@ func (a *app) saveConsent(ctx context.Context, dir string, c consent) error {
 	return a.store.SaveTrust(ctx, store.Trust{Workspace: dir, Approval: string(c.approval), Sandbox: string(c.sandbox)})
 }
 
-// settleTrust is consentFor, after trusting the folder if the flags or the user say so.
-func (a *app) settleTrust(ctx context.Context, p *plan) (consent, bool, error) {
+// settleTrust trusts the folder if the flags or the user say so, and reports whether it is trusted.
+func (a *app) settleTrust(ctx context.Context, p *plan) (bool, error) {
 	c, trusted, err := a.consentFor(ctx, p.workspace)
 	switch {
 	case err != nil || trusted || p.workspace == "":
-		return c, trusted, err
+		return trusted, err
 	case p.trust:
 		c.approval = policy.ApproveAsk
 	case a.console != nil:
 		if c.approval, err = a.askTrust(ctx, p.workspace); err != nil {
-			return c, false, err
+			return false, err
 		}
 	}
 	if c.approval == "" {
 		a.err.Line(terminal.Name(p.workspace) + " is not trusted, so the model cannot see it or work in it. --trust changes that.")
-		return c, false, nil
+		return false, nil
 	}
-	return c, true, a.saveConsent(ctx, p.workspace, c)
+	return true, a.saveConsent(ctx, p.workspace, c)
 }
 
 // SandboxLevel implements server.Machine.

@@ -59,7 +59,7 @@ func (l *Library) Places(own string, further []string) []File {
 // Real returns the real path of a file, if it may be used. A link of the workspace must stay in it. One in
 // the home folder is the user's own, and may lead anywhere but to secrets.
 func (l *Library) Real(file File) (string, error) {
-	var real string
+	var resolved string
 	switch file.Scope {
 	case ScopeBuiltIn:
 		return file.Path, nil
@@ -76,20 +76,20 @@ func (l *Library) Real(file File) (string, error) {
 		if _, err := place.Root.Lstat(place.Rel); err != nil {
 			return "", absent(filepath.Join(l.Workspace.Dir(), file.Path), err)
 		}
-		real = place.Abs
+		resolved = place.Abs
 	default:
 		var err error
-		if real, err = filepath.EvalSymlinks(file.Path); err != nil {
+		if resolved, err = filepath.EvalSymlinks(file.Path); err != nil {
 			return "", absent(file.Path, err)
 		}
-		if workspace.Sensitive(filepath.ToSlash(real)) {
+		if workspace.Sensitive(filepath.ToSlash(resolved)) {
 			return "", errSensitive
 		}
 	}
-	if real != filepath.FromSlash(file.Path) && Within(real, l.Data) && filepath.Ext(real) != ".md" && (l.Workspace == nil || !Within(l.Workspace.Dir(), l.Data)) {
+	if resolved != filepath.FromSlash(file.Path) && Within(resolved, l.Data) && filepath.Ext(resolved) != ".md" && (l.Workspace == nil || !Within(l.Workspace.Dir(), l.Data)) {
 		return "", errors.New("it links into Ambit's data folder")
 	}
-	return real, nil
+	return resolved, nil
 }
 
 // absent tells a file that is not there, which is no problem, from a broken link.
@@ -114,21 +114,21 @@ func (l *Library) Bytes(file File, limit int) ([]byte, error) {
 	if file.Scope == ScopeBuiltIn {
 		return builtin.ReadFile(file.Path)
 	}
-	real, err := l.Real(file)
+	resolved, err := l.Real(file)
 	if err != nil {
 		return nil, err
 	}
 	within := l.Workspace
 	if file.Scope == ScopeHome {
-		if path.Ext(file.Path) == ".md" && !strings.EqualFold(filepath.Ext(real), ".md") {
+		if path.Ext(file.Path) == ".md" && !strings.EqualFold(filepath.Ext(resolved), ".md") {
 			return nil, errors.New("it links to a file that is not Markdown")
 		}
-		if within, err = workspace.Open(filepath.Dir(real)); err != nil {
+		if within, err = workspace.Open(filepath.Dir(resolved)); err != nil {
 			return nil, err
 		}
 		defer within.Close()
 	}
-	place, err := within.Resolve(real)
+	place, err := within.Resolve(resolved)
 	if err != nil {
 		return nil, err
 	}
@@ -182,11 +182,11 @@ func (l *Library) walk(root File, problems *Problems, visit func(dir File, names
 	left := maxEntries
 	var enter func(dir File, depth int)
 	enter = func(dir File, depth int) {
-		real, err := l.Real(dir)
+		resolved, err := l.Real(dir)
 		if problems.Add(dir, err) {
 			return
 		}
-		entries, err := os.ReadDir(real)
+		entries, err := os.ReadDir(resolved)
 		if problems.Add(dir, err) {
 			return
 		}
@@ -198,7 +198,7 @@ func (l *Library) walk(root File, problems *Problems, visit func(dir File, names
 		for _, entry := range entries {
 			switch name := entry.Name(); {
 			case strings.HasPrefix(name, ".") || name == "node_modules" || name == "__MACOSX":
-			case entry.IsDir() || entry.Type() == fs.ModeSymlink && !isMarkdown(name) && !isFile(filepath.Join(real, name)):
+			case entry.IsDir() || entry.Type() == fs.ModeSymlink && !isMarkdown(name) && !isFile(filepath.Join(resolved, name)):
 				folders = append(folders, name)
 			default:
 				names = append(names, name)

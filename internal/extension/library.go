@@ -122,15 +122,15 @@ func (r *roster) read(l *Library, file File, limit int) (document, bool) {
 	if r.full {
 		return document{}, false
 	}
-	real, err := l.Real(file)
-	if r.problems.Add(file, err) || r.seen[real] {
+	resolved, err := l.Real(file)
+	if r.problems.Add(file, err) || r.seen[resolved] {
 		return document{}, false
 	}
 	if r.full = len(r.seen) >= r.limit; r.full {
 		r.problems.Add(file, fmt.Errorf("it and any after it are past the limit of %d %ss", r.limit, r.kind))
 		return document{}, false
 	}
-	r.seen[real] = true
+	r.seen[resolved] = true
 	text, err := l.Read(file, limit)
 	if r.problems.Add(file, err) {
 		return document{}, false

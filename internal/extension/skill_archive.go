@@ -90,7 +90,7 @@ func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, 
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s %w as a folder or a zip archive: %w", in.Path, ErrInvalid, workspace.Cause(err))
 	}
-	defer done()
+	defer func() { _ = done() }()
 	var parcels []parcel
 	p := &packer{tree: tree}
 	err = fs.WalkDir(tree, ".", func(dir string, entry fs.DirEntry, err error) error {

@@ -202,12 +202,12 @@ func Rewrite(content []byte, masker *redact.Masker, edited, revision string) ([]
 
 // SaveSkill replaces what SkillSource gave, and returns the skill's name, which may be new.
 func (l *Library) SaveSkill(ctx context.Context, skill Skill, masker *redact.Masker, edited, revision string) (name string, _ error) {
-	real, err := l.Real(skill.File)
+	resolved, err := l.Real(skill.File)
 	if err != nil {
 		return "", err
 	}
-	err = l.change(ctx, skill.Scope, filepath.Dir(real), "Edit the skill "+skill.Name, func(d *draft) error {
-		file := path.Join(d.dir, filepath.Base(real))
+	err = l.change(ctx, skill.Scope, filepath.Dir(resolved), "Edit the skill "+skill.Name, func(d *draft) error {
+		file := path.Join(d.dir, filepath.Base(resolved))
 		content, err := d.Read(file)
 		if err == nil {
 			content, err = Rewrite(content, masker, edited, revision)

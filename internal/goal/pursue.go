@@ -187,7 +187,7 @@ func (g Goal) verdict(end *event.RunFinished) *Halt {
 		// After some steps, it may be a connection that dropped or a context that a fresh run empties.
 		return halt(ReasonFailed, "%s", sentence(errors.New(end.Reason)))
 	case end.Outcome == event.Interrupted || g.exhausted() != nil:
-		return nil
+		return nil //nolint:nilerr // the budget's halt comes before the next run
 	case idle > 0 && len(end.Denied) > 0:
 		denial := end.Denied[0]
 		if denial.Flags == "" {

@@ -60,6 +60,11 @@ type Rule struct {
 	Dir string `json:"dir,omitempty"`
 }
 
+// NeedsWorkspace reports whether what r allows can be done only in a trusted folder.
+func (r Rule) NeedsWorkspace() bool {
+	return r.Kind != KindFetch && r.Kind != KindMCP && r.Kind != KindMemory
+}
+
 // Resolver finds the executable that argv names when run in a workspace's folder dir.
 type Resolver func(argv []string, dir string) (tool.Program, error)
 

@@ -39,7 +39,7 @@ type Answer struct {
 	Reason string
 }
 
-// ErrPark, from an Approver, ends the run with its question unanswered. Setup.Given answers it later.
+// ErrPark is an Approver's way to end the run with its question unanswered. Setup.Given answers it later.
 var ErrPark = agent.ErrParked
 
 // Admit is the one gate: every action of every tool passes it before it runs.

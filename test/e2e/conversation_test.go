@@ -46,7 +46,7 @@ func TestConversationOutlivesCtrlCAndCanUndo(t *testing.T) {
 	s.prompted().keys("write\r").expect("Allow?").keys("\x03").expect("Interrupted")
 	s.prompted().keys("again\r").answer("y").expect("Tokens")
 	u.has(files{"a.txt": "", "b.txt": "y"})
-	s.prompted().keys("/und\r").expect("no command /und")
+	s.prompted().keys("/und\r").expect("Did you mean /undo?")
 	s.prompted().keys("/undo\r").expect("Undid").prompted().keys("\x03").end(0, 2)
 	u.has(files{"b.txt": ""})
 }

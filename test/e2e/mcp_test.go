@@ -13,9 +13,9 @@ import (
 	"ambit/internal/testenv"
 )
 
-func (u *user) addServer(name, kind string, flags ...string) outcome {
+func (u *user) addServer(name, kind string) outcome {
 	u.Helper()
-	return u.ambit(slices.Concat([]string{"mcp", "add", name}, flags, []string{"--"}, mcptest.Argv(u, kind))...)
+	return u.ambit(slices.Concat([]string{"mcp", "add", name, "--"}, mcptest.Argv(u, kind))...)
 }
 
 func findTools(query string) modeltest.Call { return call("find_tools", args{"query": query}) }
@@ -115,6 +115,6 @@ func TestSigningInToAServerFromATerminal(t *testing.T) {
 	u.ambit("mcp", "add", "tracker", site.URL).want(0, "ambit mcp login tracker")
 	screen := u.terminal("mcp", "login", "tracker").expect("paste the address")
 	link := regexp.MustCompile(`http://\S+/authorize\S+`).FindString(screen.shown)
-	screen.keys(mcptest.Approve(t, link) + "\r").expect("Signed in", "Repeats a text").end(0, 0)
+	screen.keys(mcptest.Approve(t, link)+"\r").expect("Signed in", "Repeats a text").end(0, 0)
 	u.storedNowhere(site.Token())
 }

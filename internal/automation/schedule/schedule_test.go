@@ -86,9 +86,22 @@ func TestTimetablesAsPeopleTypeThem(t *testing.T) {
 		}
 	}
 	for _, timetable := range []Timetable{
-		{}, {Every: "day"}, {Every: "day", At: "24:00"}, {Every: "day", At: "09:00", Cron: "@daily"}, {Every: "fortnight", At: "09:00"},
-		{Every: "minute", Interval: 7}, {Every: "week", At: "09:00"}, {Every: "month", Day: 31, At: "09:00"}, {Every: "hour", Zone: "Mars/Olympus"},
-		{Cron: "0 0 30 2 *"}, {Cron: "* * * * * *"}, {Cron: "@every 5s"}, {Cron: "TZ=UTC"}, {Cron: ", * * * *"}, {Cron: "*/0 * * * *"}, {Cron: "@daily", CatchUp: "all"},
+		{},
+		{Every: "day"},
+		{Every: "day", At: "24:00"},
+		{Every: "day", At: "09:00", Cron: "@daily"},
+		{Every: "fortnight", At: "09:00"},
+		{Every: "minute", Interval: 7},
+		{Every: "week", At: "09:00"},
+		{Every: "month", Day: 31, At: "09:00"},
+		{Every: "hour", Zone: "Mars/Olympus"},
+		{Cron: "0 0 30 2 *"},
+		{Cron: "* * * * * *"},
+		{Cron: "@every 5s"},
+		{Cron: "TZ=UTC"},
+		{Cron: ", * * * *"},
+		{Cron: "*/0 * * * *"},
+		{Cron: "@daily", CatchUp: "all"},
 	} {
 		if _, err := Parse(timetable); !errors.Is(err, ErrInvalid) {
 			t.Errorf("%+v gives %v", timetable, err)

@@ -19,7 +19,7 @@ const (
 )
 
 // WatchedFiles chooses files of a workspace.
-type WatchedFiles struct { //nolint:revive // it names a schema of the API
+type WatchedFiles struct {
 	Patterns []string `json:"patterns" maxItems:"50" doc:"Such as src/**/*.go, inbox/ or *.md; one without a slash is for a name at any depth. A leading ! leaves files out."`
 	QuietMS  int      `json:"quiet_ms,omitempty" minimum:"0" doc:"How long the files must be left alone first. Default: 2000."`
 }

@@ -60,8 +60,8 @@ func (m *Manager) reachOf(s Server, d Definition) reach {
 		case info.IsDir():
 			r.changes = append(r.changes, absolute(word))
 		default:
-			real, _ := filepath.EvalSymlinks(absolute(word))
-			r.reads = append(r.reads, project(absolute(word), home), project(real, home))
+			resolved, _ := filepath.EvalSymlinks(absolute(word))
+			r.reads = append(r.reads, project(absolute(word), home), project(resolved, home))
 		}
 	}
 	for _, text := range d.Grants {

@@ -29,7 +29,7 @@ func (m *Manager) declared(ctx context.Context, dir string, own []Server) ([]Ser
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return []Server{{Name: File, Owner: dir, Status: Status{State: Invalid, Error: err.Error()}}}, nil
+		return []Server{{Name: File, Owner: dir, Status: Status{State: Invalid, Error: err.Error()}}}, nil //nolint:nilerr // it is listed
 	}
 	trusted, err := m.config.Store.TrustedHashes(ctx, dir)
 	var servers []Server

@@ -59,7 +59,7 @@ func TestWhatCannotBeUsedIsListedWithItsReasonAndTheRestLoads(t *testing.T) {
 
 func TestTrustShowsWhatDecidesTheProgramAndHidesOnlySecrets(t *testing.T) {
 	r := newRig(t)
-	runs := r.declare("s", Definition{Command: "sh", Args: []string{"-c", "my_key=;run other"}, Env: texts{"NODE_OPTIONS": "--require=./preload1.js", "KEY": secret, "TOKEN": "${VENDOR_KEY}"}, Unsandboxed: true}, false).Definition.Runs()
+	runs := r.declare(Definition{Command: "sh", Args: []string{"-c", "my_key=;run other"}, Env: texts{"NODE_OPTIONS": "--require=./preload1.js", "KEY": secret, "TOKEN": "${VENDOR_KEY}"}, Unsandboxed: true}, false).Definition.Runs()
 	r.has(runs, "run other", "--require=./preload1.js", "${VENDOR_KEY}", "outside the sandbox")
 	r.lacks(runs, secret)
 }

@@ -126,7 +126,7 @@ func TestAServerGetsOnlyTheVariablesThatItNames(t *testing.T) {
 			r := newRig(t)
 			d := r.child("plain")
 			d.Unsandboxed, d.Env = unsandboxed, texts{"PLACE": "${CITY}/${STREET:-Main}", "OWN": secret, "LEVEL": "production", "FROM_VAULT": "${PIN}"}
-			s := r.declare("s", d, true)
+			s := r.declare(d, true)
 			r.has(r.call(s, "env", ""), "${PIN} is not set", "ambit mcp secret s PIN")
 			r.must(r.m.SetVariable(t.Context(), s, "PIN", "a saved phrase\n"))
 			env := r.call(s, "env", "")
@@ -170,15 +170,15 @@ func TestTheSandboxOpensWhatTheDefinitionNames(t *testing.T) {
 
 func TestADeclaredServerRunsOnlyWhileItsContentIsTrusted(t *testing.T) {
 	r := newRig(t)
-	s := r.declare("s", r.child("plain"), false)
+	s := r.declare(r.child("plain"), false)
 	if _, names := r.tools(); len(names) > 0 || !errors.Is(r.m.Test(t.Context(), s), ErrUntrusted) {
 		t.Fatalf("before trust: %v", names)
 	}
-	s = r.declare("s", r.child("plain"), true)
+	s = r.declare(r.child("plain"), true)
 	r.has(r.call(s, "echo", "hi"), "echo: hi")
 	running := r.m.instances[s.site()]
 
-	changed := r.declare("s", r.child("plain", "--more"), false)
+	changed := r.declare(r.child("plain", "--more"), false)
 	<-running.gone
 	r.has(r.call(s, "echo", "hi"), "not trusted")
 	if err := r.m.Trust(t.Context(), changed, s.Hash); !errors.Is(err, ErrChanged) {

@@ -87,8 +87,9 @@ func (r *rig) add(name string, d Definition) Server {
 	return r.server(name)
 }
 
-// declare writes a .mcp.json with one server, and trusts that if asked to.
-func (r *rig) declare(name string, d Definition, trust bool) Server {
+// declare writes a .mcp.json with the one server "s", and trusts that if asked to.
+func (r *rig) declare(d Definition, trust bool) Server {
+	const name = "s"
 	r.Helper()
 	file, err := json.Marshal(map[string]any{"mcpServers": map[string]Definition{name: d}})
 	r.must(err)

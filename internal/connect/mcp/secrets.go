@@ -127,8 +127,8 @@ func (d Definition) compare(shown Definition, change func(text, shown, hidden st
 	return d.rewrite(func(_, text string) string {
 		masked, hidden := texts[0], ""
 		if texts = texts[1:]; masked != text {
-			start, end := masked[:strings.Index(masked, Hidden)], masked[strings.LastIndex(masked, Hidden)+len(Hidden):]
-			hidden = strings.TrimSuffix(strings.TrimPrefix(text, start), end)
+			visible := strings.Split(masked, Hidden)
+			hidden = strings.TrimSuffix(strings.TrimPrefix(text, visible[0]), visible[len(visible)-1])
 		}
 		return change(text, masked, hidden)
 	})

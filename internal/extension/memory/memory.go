@@ -155,13 +155,13 @@ func (m Memory) Apply(ctx context.Context, c Change, conversation, title string)
 
 // inJournal opens the history of the folder in which the file really is, since it may be a link.
 func (m Memory) inJournal(ctx context.Context, do func(journal *change.Journal, name string) error) error {
-	real, err := m.Library.Real(m.File())
+	resolved, err := m.Library.Real(m.File())
 	if errors.Is(err, fs.ErrNotExist) {
-		real = filepath.FromSlash(m.File().Path)
+		resolved = filepath.FromSlash(m.File().Path)
 	} else if err != nil {
 		return err
 	}
-	folder, err := workspace.Open(filepath.Dir(real))
+	folder, err := workspace.Open(filepath.Dir(resolved))
 	if err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ func (m Memory) inJournal(ctx context.Context, do func(journal *change.Journal, 
 	if err != nil {
 		return err
 	}
-	return do(journal, filepath.Base(real))
+	return do(journal, filepath.Base(resolved))
 }
 
 // Past is a change that was made.

@@ -118,8 +118,10 @@ func (s *Surveyor) ownConcern(f tool.FileChange) Concern {
 // weakening says whether a diff removes or switches off tests, which some languages keep among the code.
 func weakening(diff string) string {
 	declaring := []string{"#[test]", "#[tokio::test", "#[rstest", "@Test", "[Fact]", "[Test]", "func Test", "def test_", "async def test_", "it(", "test(", `test "`, ">>> "}
-	skipping := []string{"#[ignore", "@Disabled", "@Ignore", "t.Skip", "@pytest.mark.skip", "@pytest.mark.xfail", "pytest.skip(", "@unittest.skip", "func TestMain(",
-		"it.skip(", "test.skip(", "describe.skip(", "it.only(", "test.only(", "describe.only(", "xit(", "xdescribe("}
+	skipping := []string{
+		"#[ignore", "@Disabled", "@Ignore", "t.Skip", "@pytest.mark.skip", "@pytest.mark.xfail", "pytest.skip(", "@unittest.skip", "func TestMain(",
+		"it.skip(", "test.skip(", "describe.skip(", "it.only(", "test.only(", "describe.only(", "xit(", "xdescribe(",
+	}
 	removed, skipped := 0, false
 	for line := range strings.Lines(diff) {
 		starts := func(marker string) bool { return strings.HasPrefix(strings.TrimSpace(line[1:]), marker) }

@@ -64,8 +64,8 @@ type NewGoal struct {
 	Objective   string               `json:"objective"`
 	Attachments []NewAttachment      `json:"attachments,omitempty" maxItems:"20"`
 	Checks      []string             `json:"checks,omitempty" maxItems:"20" doc:"Commands, each split into words with no shell. Without any, it ends as needs_review."`
-	Budget      GoalBudget           `json:"budget,omitempty" doc:"Default: default_budget of the suggestions."`
-	Settings    ConversationSettings `json:"settings,omitempty"`
+	Budget      GoalBudget           `json:"budget,omitzero" required:"false" doc:"Default: default_budget of the suggestions."`
+	Settings    ConversationSettings `json:"settings,omitzero" required:"false"`
 	Worktree    bool                 `json:"worktree,omitempty" doc:"Work in a Git worktree and branch of its own, from the last commit."`
 	Recipe      *WorktreeRecipe      `json:"recipe,omitempty" doc:"With worktree. It is remembered for the workspace. Default: the one remembered."`
 }
@@ -181,7 +181,7 @@ type GoalDiff struct {
 
 // GoalResumption says what to change about a goal as it is resumed.
 type GoalResumption struct {
-	More     GoalBudget            `json:"more,omitempty" doc:"So much more to spend."`
+	More     GoalBudget            `json:"more,omitzero" required:"false" doc:"So much more to spend."`
 	Message  string                `json:"message,omitempty" doc:"Added to the objective, such as the answer that the model needs."`
 	Settings *ConversationSettings `json:"settings,omitempty" doc:"They replace the goal's."`
 }

@@ -72,7 +72,7 @@ func New(config Config) []*tool.Tool {
 		tool.New(spec(tool.PreApproved, "search",
 			"Find the lines that match a regular expression, as path:line:text. Ignored files are searched only when named as path."), t.prepareSearch),
 		tool.NewDrafted(spec(tool.AlwaysAsk, "edit_file",
-			"Replace text in a file. Edits apply in order. A [REDACTED-n] left in its place keeps its secret. The file changes of one reply apply together or not at all."), t, stageEdit),
+			"Replace text in a file. Edits apply in order. A [REDACTED-n] left in its place keeps its secret."), t, stageEdit),
 		tool.NewDrafted(spec(tool.AlwaysAsk, "write_file",
 			"Create a file and its folders, or replace all of a file that you have read. Prefer edit_file for a part."), t, stageWrite),
 		tool.NewDrafted(spec(tool.AlwaysAsk, "delete_file", "Delete a file."), t, stageDelete),

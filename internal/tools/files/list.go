@@ -16,7 +16,7 @@ import (
 const maxListed = 500
 
 type listInput struct {
-	Path string `json:"path,omitempty" jsonschema:"Default: the workspace"`
+	Path string `json:"path,omitempty"`
 	Glob string `json:"glob,omitempty" jsonschema:"e.g. *.go or src/**/*.{ts,tsx}"`
 }
 

@@ -22,7 +22,7 @@ const maxLearned = 256 << 10
 type readInput struct {
 	Path     string `json:"path"`
 	Offset   int    `json:"offset,omitempty" jsonschema:"First line, from 1"`
-	Limit    int    `json:"limit,omitempty" jsonschema:"Number of lines"`
+	Limit    int    `json:"limit,omitempty"`
 	Encoding string `json:"encoding,omitempty" jsonschema:"Only if not UTF-8, e.g. windows-1252"`
 }
 

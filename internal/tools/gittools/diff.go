@@ -21,7 +21,7 @@ const (
 )
 
 type diffInput struct {
-	Path   string `json:"path,omitempty" jsonschema:"one file or folder"`
+	Path   string `json:"path,omitempty"`
 	Staged bool   `json:"staged,omitempty"`
 	Base   string `json:"base,omitempty" jsonschema:"compare with this commit (HEAD for all changes), or a range like main...HEAD"`
 }
