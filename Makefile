@@ -10,6 +10,9 @@ scratch_env = env -i PATH="$$PATH" HOME="$$scratch" LANG=C.UTF-8 CI="$$CI" GOFLA
 	RUSTUP_HOME="$${RUSTUP_HOME:-$$HOME/.rustup}" PYENV_ROOT="$${PYENV_ROOT:-$$HOME/.pyenv}"
 in_scratch = scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(scratch_env)
 
+# With the binary's settings, other steps reuse the packages compiled for it.
+as_built = CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath"
+
 .PHONY: build run test test-go test-mcp test-web test-live lint cross install clean modules
 
 BUNDLE := internal/server/bundle/dist/index.html
@@ -37,7 +40,7 @@ test: test-go test-mcp test-web
 
 test-go: modules
 	@$(in_scratch) $(GO) test -race -timeout 15m ./...
-	@$(in_scratch) $(GO) -C test/sdk test ./...
+	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test -trimpath ./...
 
 test-mcp: modules
 	test/mcp/run
@@ -51,13 +54,13 @@ test-live: modules
 
 lint: modules $(PACKAGES)
 	cd web && npm run --silent check
-	$(GO) vet -tags live,npm ./...
-	$(LINTER) run --build-tags live,npm ./...
-	cd test/sdk && $(GO) vet ./... && $(LINTER) run ./...
+	$(as_built) $(LINTER) run --build-tags live,npm ./...
+	cd test/sdk && $(as_built) $(LINTER) run ./...
 
+# This only shows that they compile and link, so it does without optimising.
 cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -o /dev/null ./cmd/ambit
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build -o /dev/null ./cmd/ambit
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -gcflags='all=-N -l' -ldflags='-s -w' -o /dev/null ./cmd/ambit
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build -gcflags='all=-N -l' -ldflags='-s -w' -o /dev/null ./cmd/ambit
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
