@@ -50,7 +50,7 @@ func (s *Service) parseGrants(d Draft, old record) (grants []string, _ error) {
 		if err != nil {
 			return nil, Invalid{err}
 		}
-		if d.Workspace == "" && !slices.Contains([]policy.Kind{policy.KindFetch, policy.KindMCP, policy.KindMemory}, rule.Kind) {
+		if d.Workspace == "" && rule.NeedsWorkspace() {
 			return nil, invalid("the grant %s needs a workspace", rule)
 		}
 		grants = withGrants(grants, rule.Encode())
@@ -71,12 +71,17 @@ func allowed(a record, run store.AutomationRun) (rules []policy.Rule) {
 }
 
 // grantsFor returns the grants that a question offers in words. There are none for what no rule can allow.
+// One for writing a file is for any change to that file: what this run creates, the next finds there, or finds gone.
 func grantsFor(question *event.Question) (grants []string) {
 	strictest := policy.State{Mode: policy.ModeAct, Approval: policy.ApproveAsk, Exposure: policy.NewExposure()}
 	for _, rule := range policy.Judge(tool.AlwaysAsk, question.Effects, strictest).Rules {
-		if slices.Contains(question.Rules, rule.String()) {
-			grants = append(grants, rule.Encode())
+		if !slices.Contains(question.Rules, rule.String()) {
+			continue
 		}
+		if op := tool.Op(rule.Kind); op == tool.Create || op == tool.Modify {
+			rule.Kind = policy.KindEdit
+		}
+		grants = withGrants(grants, rule.Encode())
 	}
 	return grants
 }
@@ -84,13 +89,7 @@ func grantsFor(question *event.Question) (grants []string) {
 // propose notes what it would take for a trial's action to run unasked.
 func propose(run *store.AutomationRun, question *event.Question) {
 	grants := grantsFor(question)
-	for _, encoded := range grants {
-		run.Work.Proposed = withGrants(run.Work.Proposed, encoded)
-		if rule := policy.DecodeRule(encoded); rule.Kind == policy.Kind(tool.Create) {
-			rule.Kind = policy.Kind(tool.Modify) // later runs find the file there
-			run.Work.Proposed = withGrants(run.Work.Proposed, rule.Encode())
-		}
-	}
+	run.Work.Proposed = withGrants(run.Work.Proposed, grants...)
 	run.Proposed = ruleTexts(run.Work.Proposed)
 	if subject := policy.Subject(question.Effects); len(grants) == 0 && !slices.Contains(run.Ungrantable, subject) {
 		run.Ungrantable = append(run.Ungrantable, subject)

@@ -31,6 +31,7 @@ func (s *Service) Inbox(ctx context.Context) (items []InboxItem, _ error) {
 		a, err := s.record(ctx, run.Automation)
 		question, questionErr := s.question(ctx, run)
 		if err = errors.Join(err, questionErr); err == nil {
+			question.Rules = ruleTexts(grantsFor(question))
 			items = append(items, InboxItem{a.Name, run, question})
 		} else if !errors.Is(err, store.ErrNotFound) { // else it has just been deleted
 			return nil, err

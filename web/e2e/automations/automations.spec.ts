@@ -40,7 +40,7 @@ test('a template is scheduled, tried, granted what it needs and run', async ({ p
   expect(repo.read('NOTES.md')).toBeUndefined()
   await button(page, 'Add 1 grant').click()
   await expect(page.getByRole('region', { name: 'Grants' }).getByRole('listitem')).toHaveText([
-    'run-prefix:git log',
+    'run:git log --stat --since=3.days',
     'edit:NOTES.md',
   ])
   await expectAccessible(page)
