@@ -25,6 +25,8 @@ type account struct {
 	changed     []string
 	// blind says that it may have changed files which changed does not list.
 	blind bool
+	// unconfined says that they may lie outside the folder that it worked in.
+	unconfined bool
 	// servers are the MCP servers that it called, and locked says that a tool found the vault locked.
 	servers []string
 	locked  bool
@@ -63,6 +65,7 @@ func (did *account) observe(e event.Event) {
 	case *event.ToolStarted:
 		command := data.Effects.Command
 		did.blind = did.blind || command != nil && command.Background || data.Effects.Remote != nil || data.Effects.Commit != nil
+		did.unconfined = did.unconfined || command != nil && command.Unsandboxed || data.Effects.Remote != nil
 		if remote := data.Effects.Remote; remote != nil {
 			did.servers = append(did.servers, remote.Server)
 		}

@@ -25,8 +25,6 @@ const (
 	maxInstruction = 100 << 10
 )
 
-var errNoPrice = errors.New("a budget in money needs the model's price")
-
 // checkDraft says what is wrong with a draft, if anything, and fills in its defaults.
 func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 	d.Name, d.Approval = strings.TrimSpace(d.Name), cmp.Or(d.Approval, policy.ApproveAsk)
@@ -71,9 +69,9 @@ func (s *Service) check(ctx context.Context, d *Definition) error {
 	if d.PerRun.Cost == 0 && d.PerDay.Cost == 0 {
 		return nil
 	}
-	prices, err := s.Store.Prices(ctx)
-	if err == nil && !slices.ContainsFunc(prices, func(p store.Price) bool { return p.Provider == choice.Provider && p.Model == choice.Model }) {
-		return invalid("%w. Set it in the settings, or with: ambit price set %s %s --input DOLLARS --output DOLLARS", errNoPrice, choice.Provider, choice.Model)
+	err := goal.RequirePrice(ctx, s.Store, choice)
+	if errors.Is(err, goal.ErrNoPrice) {
+		return Invalid{err}
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -70,21 +71,35 @@ func (s *Service) foreign(ctx context.Context, a record, changes []watch.Change)
 	first := slices.MinFunc(changes, func(a, b watch.Change) int { return a.Seen.Compare(b.Seen) })
 	runs, err := s.Store.AutomationRuns(ctx, store.RunFilter{EndedSince: first.Seen.Add(-eventLag)})
 	return slices.DeleteFunc(changes, func(change watch.Change) bool {
-		return slices.ContainsFunc(runs, func(run store.AutomationRun) bool { return run.Workspace == a.Workspace && made(run, change) })
+		return slices.ContainsFunc(runs, func(run store.AutomationRun) bool { return made(run, a.Workspace, change) })
 	}), err
 }
 
 func (s *Service) busyIn(ctx context.Context, a record) (bool, error) {
 	runs, err := s.runs(ctx, "", store.RunQueued, store.RunRunning)
 	return slices.ContainsFunc(runs, func(run store.AutomationRun) bool {
-		return run.Automation == a.ID || run.State == store.RunRunning && run.Workspace == a.Workspace
+		return run.Automation == a.ID || run.State == store.RunRunning && overlap(run.Workspace, a.Workspace)
 	}), err
 }
 
-// made reports whether a change is a run's own.
-func made(run store.AutomationRun, change watch.Change) bool {
+// within returns the way from a folder to a path, if that is in it.
+func within(dir, path string) (rel string, is bool) {
+	rel, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// overlap reports whether one of two folders is, or is in, the other.
+func overlap(a, b string) bool {
+	_, inA := within(a, b)
+	_, inB := within(b, a)
+	return inA || inB
+}
+
+// made reports whether a change in the folder dir is a run's own.
+func made(run store.AutomationRun, dir string, change watch.Change) bool {
+	path, inReach := within(run.Workspace, filepath.Join(dir, change.Path))
 	during := change.Seen.After(run.Started) && change.Seen.Before(run.Ended.Add(eventLag)) && !change.Modified.After(run.Ended)
-	return during && (run.Work.Blind || slices.Contains(run.Work.Changed, change.Path))
+	return inReach && during && (run.Work.Blind || slices.Contains(run.Work.Changed, path))
 }
 
 func listChanges(changes []watch.Change) []event.Attachment {

@@ -28,9 +28,14 @@ func (st *stint) pursue(ctx context.Context) func(account) verdict {
 	if err == nil && !g.Adopted && (g.State == goal.Active || st.given != nil) {
 		g, err = st.Goals.Work(ctx, g.ID, goal.Shift{Approver: st, Given: st.given, Terms: &terms})
 	}
-	cause := context.Cause(ctx)
+	cause, completed := context.Cause(ctx), verdict{}
+	if err == nil && g.State == goal.Completed {
+		completed, err = st.judgeResult(context.WithoutCancel(ctx), g)
+	}
 	return func(did account) verdict {
 		switch {
+		case err == nil && g.State == goal.Completed && !g.Adopted:
+			return completed
 		case errors.Is(cause, session.ErrStopped) && g.State != goal.Completed:
 			return stoppedByUser()
 		case cause != nil && (err != nil || g.State == goal.Active):
@@ -60,10 +65,27 @@ func (st *stint) createGoal(ctx context.Context, terms goal.Terms) (goal.Goal, e
 	return st.Goals.Create(ctx, spec)
 }
 
+// judgeResult says what a completed goal leaves for the user to look at, since nobody has seen its receipt.
+func (st *stint) judgeResult(ctx context.Context, g goal.Goal) (verdict, error) {
+	entry, err := st.Goals.Latest(ctx, g.ID, goal.KindReceipt)
+	if err != nil {
+		return verdict{}, err
+	}
+	if entry.Receipt != nil && entry.Receipt.Doubtful() {
+		return verdict{store.RunFinished, "goal_doubtful", "its checks passed, but it changed files that they rest on; read the receipt"}, nil
+	}
+	if !g.HasWorktree() {
+		return verdict{state: store.RunFinished}, nil
+	}
+	diff, err := st.Goals.Diff(ctx, g, 0, 0, nil)
+	if diff.Total == 0 {
+		return verdict{state: store.RunFinished}, err
+	}
+	return verdict{store.RunFinished, "goal_result", "its checks passed, and its result waits in a worktree for your review"}, err
+}
+
 func (st *stint) judgeGoal(g goal.Goal, did account) verdict {
 	switch g.State {
-	case goal.Completed:
-		return verdict{state: store.RunFinished}
 	case goal.Paused:
 		return verdict{store.RunStopped, codeTakenOver, "you paused its goal"}
 	case goal.Abandoned:
@@ -88,6 +110,7 @@ func (st *stint) judgeGoal(g goal.Goal, did account) verdict {
 }
 
 // releaseGoal leaves no goal of an ended run active or waiting for an answer, unless the user has made it theirs.
+// The worktree of one that is over goes if it holds no work, or else each run would leave one behind.
 func (s *Service) releaseGoal(ctx context.Context, run store.AutomationRun) error {
 	if run.Goal == "" || run.State.Open() {
 		return nil
@@ -96,9 +119,15 @@ func (s *Service) releaseGoal(ctx context.Context, run store.AutomationRun) erro
 	switch {
 	case err != nil || g.Adopted:
 	case run.State == store.RunSuperseded || run.State == store.RunStopped && run.Code != codeTakenOver:
-		_, err = s.Goals.Abandon(ctx, g.ID)
+		g, err = s.Goals.Abandon(ctx, g.ID)
 	case g.State == goal.Active:
 		_, err = s.Goals.Pause(ctx, g.ID)
+	}
+	if err == nil && !g.Adopted && g.Over() && g.HasWorktree() {
+		var diff goal.Diff
+		if diff, err = s.Goals.Diff(ctx, g, 0, 0, nil); err == nil && diff.Total+len(diff.Omitted) == 0 {
+			_, err = s.Goals.Discard(ctx, g.ID)
+		}
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, goal.ErrWrongState) {
 		return nil

@@ -22,7 +22,9 @@ func notices(a record, run store.AutomationRun) []notify.Kind {
 		return []notify.Kind{notify.Parked}
 	case run.State == store.RunFailed || run.State == store.RunLimited:
 		return []notify.Kind{notify.Failed}
-	case run.State == store.RunFinished && (a.NotifyFinished || run.Code != ""):
+	case run.State == store.RunFinished && run.Code != "":
+		return []notify.Kind{notify.Review}
+	case run.State == store.RunFinished && a.NotifyFinished:
 		return []notify.Kind{notify.Finished}
 	}
 	return nil

@@ -58,7 +58,7 @@ func failure(err error) verdict {
 		code = codeVaultLocked
 	case errors.Is(err, ErrUntrusted) || errors.Is(err, goal.ErrUntrusted):
 		code = "untrusted"
-	case errors.Is(err, errNoPrice):
+	case errors.Is(err, goal.ErrNoPrice):
 		code = "no_price"
 	case errors.As(err, new(Invalid)) || errors.As(err, new(goal.Invalid)) || errors.As(err, new(endpoint.ChoiceError)):
 		code = "invalid"
@@ -99,6 +99,7 @@ func (st *stint) settle(ctx context.Context, judge func(account) verdict) error 
 		}
 		v.apply(run)
 		did.addTo(run)
+		did.addChanges(run, st.a.Goal != nil && st.a.Goal.Worktree)
 		if run.Ended, run.Work.Question = st.Now(), seq; missing != nil && !v.state.Open() {
 			run.Conversation, run.Goal = "", ""
 		}
@@ -126,7 +127,15 @@ func (did account) addTo(run *store.AutomationRun) {
 	if answer := redact.New(nil).Mask(did.answer); answer != "" {
 		run.Answer = strings.ToValidUTF8(answer[:min(len(answer), keptAnswer)], "")
 	}
+}
+
+// addChanges notes what a run may have written to the user's folder.
+func (did account) addChanges(run *store.AutomationRun, inWorktree bool) {
 	work := &run.Work
+	if inWorktree {
+		work.Blind = work.Blind || did.unconfined
+		return
+	}
 	work.Changed = append(work.Changed, did.changed...)
 	// A goal's checks write unseen, and a crash leaves no list.
 	if work.Blind = work.Blind || did.blind || run.Goal != "" || did.end == nil && !did.first.IsZero() || len(work.Changed) > keptPaths; work.Blind {

@@ -181,6 +181,9 @@ func (o *draftOptions) applyTrigger(t *automation.Trigger) error {
 	case o.given("every", "cron"):
 		before := cmp.Or(t.Schedule, &schedule.Timetable{})
 		*t = automation.Trigger{Kind: automation.Schedule, Schedule: &schedule.Timetable{Every: o.timetable.Every, Cron: o.timetable.Cron, Zone: before.Zone, CatchUp: before.CatchUp}}
+		if slices.Contains([]string{"day", "weekday", "week", "month"}, o.timetable.Every) {
+			t.Schedule.At = before.At
+		}
 	case o.given("watch"):
 		o.files.QuietMS = cmp.Or(t.Files, &o.files).QuietMS
 		*t = automation.Trigger{Kind: automation.Files, Files: &o.files}

@@ -99,6 +99,9 @@ func (a *app) seeThrough(ctx context.Context, s *automation.Service, run store.A
 		a.err.Line("To answer: ambit automation inbox")
 		return exitError{status: exitDenied}
 	}
+	if run.Goal != "" {
+		a.err.Line("To see its goal: ambit goal show " + run.Goal)
+	}
 	if err := a.offerGrants(ctx, s, run); err != nil {
 		return err
 	}

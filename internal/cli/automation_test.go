@@ -87,7 +87,7 @@ func TestAutomationHasOnlyItsGrantsAndParksOnTheRest(t *testing.T) {
 	s.runsTo(ends("parked", "approval"))
 	w.has(texts{"granted.txt": "1", "other.txt": ""})
 	w.play(
-		row{"GET /inbox", "", texts{"items.#": "1", "items.0.name": "job", "items.0.question.rules": `["create:other.txt"]`}},
+		row{"GET /inbox", "", texts{"items.#": "1", "items.0.name": "job", "items.0.question.rules": `["edit:other.txt"]`}},
 		row{"POST /automation-runs/$JOB/answers", `{"hash":"another","choice":"yes"}`, fails("no_question")},
 	)
 	s.answers("always", ends("parked", "approval"))
@@ -96,7 +96,7 @@ func TestAutomationHasOnlyItsGrantsAndParksOnTheRest(t *testing.T) {
 	s.awaits("GET /audit", func(trail answer) bool { return strings.Contains(trail.text, "(manual) finished, 100 tokens") })
 	w.play(
 		row{"POST /automation-runs/$JOB/stop", "", fails("wrong_state")},
-		row{"GET /automations/$AUTO", "", texts{"grants": `["edit:granted.txt","create:other.txt"]`, "spent_today.tokens": "100", "last_run.id": "$JOB"}},
+		row{"GET /automations/$AUTO", "", texts{"grants": `["edit:granted.txt","edit:other.txt"]`, "spent_today.tokens": "100", "last_run.id": "$JOB"}},
 		row{"GET /rules", "", texts{"items.#": "1"}},
 		row{"GET /conversations/$JOB/events?limit=1", "", texts{"items.0.data.answer": "All done."}},
 		row{"GET /conversations", "", texts{"items.#": "0"}},
@@ -104,6 +104,10 @@ func TestAutomationHasOnlyItsGrantsAndParksOnTheRest(t *testing.T) {
 		row{"POST /notices/read", `{"through":1}`, nil},
 		row{"GET /notices?unread=true", "", texts{"items.#": "1"}},
 	)
+	// What Always granted for a new file holds now that the file is there.
+	w.model.Add(calling("read_file", object{"path": "other.txt"}), writing("other.txt", "again"), turn{Text: "Done."})
+	s.runsTo(ends("finished", ""))
+	w.has(texts{"other.txt": "again"})
 }
 
 func TestApprovalOfWhatHasSinceChangedDoesNothing(t *testing.T) {
@@ -168,12 +172,12 @@ func TestTrialProposesTheGrantsThatLetItRunAlone(t *testing.T) {
 	w.automate(object{})
 	s := w.watch()
 	s.launch(`{"trial":"refuse"}`)
-	s.settles(texts{"state": "finished", "proposed.#": "3", "proposed.2": "run:echo 'a b'", "ungrantable": `["create .env"]`})
+	s.settles(texts{"state": "finished", "proposed.#": "2", "proposed.1": "run:echo 'a b'", "ungrantable": `["create .env"]`})
 	w.has(texts{"a[1].txt": ""})
 	proposed := w.play(row{"GET /automation-runs/$JOB", "", nil}).Get("proposed").Raw
 	w.play(
 		row{"POST /automation-runs/$JOB/grants", `{"grants":["edit:**"]}`, fails("invalid_automation")},
-		row{"POST /automation-runs/$JOB/grants", `{"grants":` + proposed + `}`, texts{"grants.#": "3"}},
+		row{"POST /automation-runs/$JOB/grants", `{"grants":` + proposed + `}`, texts{"grants.#": "2"}},
 	)
 	w.model.Add(writing("a[1].txt", "0"), writing("a[1].txt", "1"), calling("run_command", object{"argv": []string{"echo", "a b"}}), turn{Text: "Done."})
 	s.runsTo(ends("finished", ""))
@@ -181,7 +185,7 @@ func TestTrialProposesTheGrantsThatLetItRunAlone(t *testing.T) {
 	s.launch(`{"trial":"ask"}`)
 	s.settles(ends("parked", "approval"))
 	s.answers("yes", ends("parked", "approval"))
-	s.answers("no", texts{"state": "finished", "proposed": `["create:b.txt","modify:b.txt"]`})
+	s.answers("no", texts{"state": "finished", "proposed": `["edit:b.txt"]`})
 	w.play(row{"GET /notices", "", texts{"items.#": "0"}})
 	w.has(texts{"a[1].txt": "1", "b.txt": "2"})
 }
@@ -419,4 +423,19 @@ func TestAutomatedGoalParksAndIsProvedByItsChecks(t *testing.T) {
 	w.model.Add(costing(50_000, writing("late.txt", "1")))
 	s.runsTo(ends("parked", "approval"))
 	s.answers("yes", ends("limited", "max_tokens"))
+}
+
+func TestAutomatedGoalTellsOfWorkToReviewAndLeavesNoEmptyWorktree(t *testing.T) {
+	s := goalsReady(t, "ask", finishing(), writing("new.txt", "1"), finishing(), calling("delete_file", object{"path": "go.mod"}), finishing())
+	s.automate(object{"goal": object{"checks": []string{"true"}, "worktree": true}, "approval": "edits"})
+	s.runsTo(ends("finished", ""))
+	s.awaits("GET /goals/$JOB", func(g answer) bool { return g.Get("worktree.fate").Str == "discarded" })
+	for _, code := range []string{"goal_result", "goal_doubtful"} {
+		s.runsTo(ends("finished", code))
+		s.play(row{"GET /goals/$JOB", "", texts{"state": "completed", "worktree.fate": ""}})
+	}
+	s.awaits("GET /notices", func(notices answer) bool { return notices.Get("items.#.kind").Raw == `["review","review"]` })
+	if run, err := s.app.store.AutomationRun(t.Context(), s.names["JOB"]); err != nil || run.Work.Blind || len(run.Work.Changed) > 0 {
+		t.Errorf("the user's saves meanwhile would be taken for the run's: %+v, %v", run.Work, err)
+	}
 }

@@ -120,7 +120,7 @@ func (a *app) applyGoal(ctx context.Context, goals *goal.Service, g goal.Goal) e
 		}
 		a.out.Line("To take it back: ambit undo " + done.Goal.AppliedAs)
 	}
-	a.showOmitted(done.Omitted)
+	a.showResultCaveats(done.Omitted, done.Unchecked)
 	return err
 }
 
@@ -128,7 +128,7 @@ func (a *app) keepGoal(ctx context.Context, goals *goal.Service, g goal.Goal) er
 	done, err := goals.Keep(ctx, g.ID, "")
 	if done.Goal.ID != "" {
 		a.out.Line("The result is on the branch " + terminal.Name(g.Worktree.Branch) + ".")
-		a.showOmitted(done.Omitted)
+		a.showResultCaveats(done.Omitted, done.Unchecked)
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"ambit/internal/goal/proof"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/session"
-	"ambit/internal/store"
 	"ambit/internal/tool"
 )
 
@@ -61,12 +60,9 @@ func (a *app) OpenGoal(ctx context.Context, g goal.Goal, config session.Config, 
 }
 
 // ChooseModel implements goal.Machine.
-func (a *app) ChooseModel(ctx context.Context, choice *event.ModelChoice) (bool, error) {
-	if _, err := a.providers.Choose(ctx, choice, event.ModelChoice{}); err != nil {
-		return false, err
-	}
-	prices, err := a.store.Prices(ctx)
-	return slices.ContainsFunc(prices, func(p store.Price) bool { return p.Provider == choice.Provider && p.Model == choice.Model }), err
+func (a *app) ChooseModel(ctx context.Context, choice *event.ModelChoice) error {
+	_, err := a.providers.Choose(ctx, choice, event.ModelChoice{})
+	return err
 }
 
 // Caches implements goal.Machine.

@@ -223,12 +223,15 @@ func (a *app) showGoalDiff(ctx context.Context, goals *goal.Service, g goal.Goal
 	if diff.Total == 0 {
 		a.err.Line("The goal has changed nothing.")
 	}
-	a.showOmitted(diff.Omitted)
+	a.showResultCaveats(diff.Omitted, diff.Unchecked && diff.Total > 0)
 	return nil
 }
 
-func (a *app) showOmitted(omitted []string) {
+func (a *app) showResultCaveats(omitted []string, unchecked bool) {
 	for _, path := range omitted {
 		a.out.Line("Left out: " + terminal.Name(path))
+	}
+	if unchecked {
+		a.out.Line("The checks have not passed on these files.")
 	}
 }

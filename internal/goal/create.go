@@ -99,15 +99,23 @@ func (s *Service) checkProgram(argv []string, dir string) error {
 }
 
 func (s *Service) checkModel(ctx context.Context, model *event.ModelChoice, budget Amount) error {
-	priced, err := s.Machine.ChooseModel(ctx, model)
-	if err == nil && budget.Cost > 0 && !priced {
-		return unpriced(*model)
+	if err := s.Machine.ChooseModel(ctx, model); err != nil || budget.Cost == 0 {
+		return err
+	}
+	return RequirePrice(ctx, s.Store, *model)
+}
+
+// RequirePrice gives ErrNoPrice unless a model can be held to a budget in money.
+func RequirePrice(ctx context.Context, records *store.Store, model event.ModelChoice) error {
+	prices, err := records.Prices(ctx)
+	if err == nil && !slices.ContainsFunc(prices, func(p store.Price) bool { return p.Provider == model.Provider && p.Model == model.Model }) {
+		return unpriced(model)
 	}
 	return err
 }
 
 func unpriced(model event.ModelChoice) error {
-	return invalid("a budget in money needs the model's price. Set it with: ambit price set %s %s --input DOLLARS --output DOLLARS", model.Provider, model.Model)
+	return fmt.Errorf("%w. Set it in the settings, or with: ambit price set %s %s --input DOLLARS --output DOLLARS", ErrNoPrice, model.Provider, model.Model)
 }
 
 func (s *Service) requireTrust(ctx context.Context, dir string) error {

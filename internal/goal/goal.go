@@ -77,6 +77,7 @@ var (
 	ErrOwned      = errors.New("the goal is being worked on")
 	ErrWrongState = errors.New("that is not possible now")
 	ErrUntrusted  = errors.New("a goal needs a trusted folder")
+	ErrNoPrice    = Invalid("a budget in money needs the model's price")
 )
 
 // Invalid says what is wrong with a Spec or a top-up.

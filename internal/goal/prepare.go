@@ -64,15 +64,13 @@ func (w *shift) prepare(ctx context.Context) error {
 	if g.Progress.Checkpoints > 0 {
 		return nil
 	}
-	var (
-		tree string
-		err  error
-	)
+	prepared := g.Worktree
 	if g.unprepared() {
 		if err := w.setUp(ctx, g.Worktree.Recipe.Setup); err != nil {
 			return err
 		}
-		if tree, _, err = w.keeper.Snapshot(ctx, g.Worktree); err != nil {
+		var err error
+		if prepared, err = w.keeper.Prepare(ctx, *g.Worktree); err != nil {
 			return err
 		}
 	}
@@ -81,10 +79,7 @@ func (w *shift) prepare(ctx context.Context) error {
 		return err
 	}
 	return w.save(ctx, func(d *draft) {
-		if d.unprepared() {
-			d.Worktree.Prepared = tree
-		}
-		d.Progress.Revisions = []string{files.Revision()}
+		d.Worktree, d.Progress.Revisions = prepared, []string{files.Revision()}
 		d.add(Entry{Kind: kindBaseline, Baseline: &baseline})
 		d.checkpoint(Checkpoint{Auto: true})
 	})

@@ -22,7 +22,11 @@ type Diff struct {
 	Tree string
 	// Omitted names, each with the reason, what has changed and is no part of the result.
 	Omitted []string
+	// Unchecked says that the goal has checks, and that they have not passed on this result of its worktree.
+	Unchecked bool
 }
+
+func (g Goal) unchecked(tree string) bool { return len(g.Checks) > 0 && g.Worktree.Checked != tree }
 
 // Diff describes up to limit of the changed files, from an offset, with text passed through mask.
 func (s *Service) Diff(ctx context.Context, g Goal, offset, limit int, mask func(string) string) (diff Diff, err error) {
@@ -67,7 +71,7 @@ func (s *Service) worktreeDiff(ctx context.Context, g Goal, offset, limit int, m
 	if err != nil {
 		return Diff{}, err
 	}
-	diff := Diff{Total: len(result.Differences), Tree: result.Tree, Omitted: result.Omitted}
+	diff := Diff{Total: len(result.Differences), Tree: result.Tree, Omitted: result.Omitted, Unchecked: g.unchecked(result.Tree)}
 	for _, difference := range window(result.Differences, offset, limit) {
 		file, err := result.Describe(ctx, difference, mask)
 		if err != nil {
@@ -100,8 +104,9 @@ func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktre
 type Settlement struct {
 	Goal Goal
 	worktree.Applied
-	// Omitted is as in Diff. It went with the worktree.
-	Omitted []string
+	// Omitted, which went with the worktree, and Unchecked are as in Diff.
+	Omitted   []string
+	Unchecked bool
 }
 
 // Apply makes a worktree's changes in the user's folder as one run that can be undone, and removes
@@ -159,7 +164,7 @@ func (s *Service) settle(ctx context.Context, id string, fate Fate, do func(*Goa
 		if err != nil {
 			return err
 		}
-		out.Omitted = result.Omitted
+		out.Omitted, out.Unchecked = result.Omitted, g.unchecked(result.Tree)
 		out.Goal, err = s.update(ctx, id, func(d *draft) error {
 			d.AppliedAs, d.Worktree.Final = g.AppliedAs, result.Tree
 			d.meet(fate)

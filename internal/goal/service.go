@@ -31,8 +31,8 @@ const (
 type Machine interface {
 	// OpenGoal opens a goal's conversation in its folder, with further tools.
 	OpenGoal(ctx context.Context, g Goal, config session.Config, tools []*tool.Tool) (Bench, error)
-	// ChooseModel fills in what a choice leaves open, and reports whether that model has a price.
-	ChooseModel(context.Context, *event.ModelChoice) (priced bool, _ error)
+	// ChooseModel fills in what a choice leaves open.
+	ChooseModel(context.Context, *event.ModelChoice) error
 	Journal(context.Context, *workspace.Workspace, *git.Client) (*change.Journal, error)
 	// Caches lists the folders in which commands keep their caches for a workspace.
 	Caches(ctx context.Context, dir string) []string
@@ -80,7 +80,7 @@ type Service struct {
 
 // New returns a Service.
 func New(config Config) *Service {
-	keeper := worktree.Keeper{Root: config.Worktrees, Environ: config.Environ, Generated: proof.Generated}
+	keeper := worktree.Keeper{Root: config.Worktrees, Environ: config.Environ, Generated: proof.Generated, Report: proof.IsReport}
 	return &Service{Config: config, keeper: keeper, stirred: make(chan struct{}, 1)}
 }
 

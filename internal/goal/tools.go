@@ -17,6 +17,8 @@ const (
 	// maxFailedClaims in a row block a goal, and so do maxSameClaims on the same files.
 	maxFailedClaims = 10
 	maxSameClaims   = 3
+	// maxOmitted is how many of the files that a result leaves out a receipt names. The diff names all.
+	maxOmitted = 20
 )
 
 type (
@@ -95,7 +97,16 @@ func (w *shift) finish(ctx context.Context, in tool.Invocation, summary string) 
 	if err != nil {
 		return result, err
 	}
-	if err := w.save(ctx, func(d *draft) { d.claim(out, summary) }); err != nil {
+	checked, err := w.checkedTree(ctx, &out.Receipt)
+	if err != nil {
+		return result, err
+	}
+	err = w.save(ctx, func(d *draft) {
+		if d.claim(out, summary); d.Worktree != nil {
+			d.Worktree.Checked = checked
+		}
+	})
+	if err != nil {
 		return result, err
 	}
 	for _, check := range out.Checks {
@@ -132,6 +143,23 @@ func (w *shift) examine(ctx context.Context, in tool.Invocation) (out proof.Outc
 	defer func() { err = errors.Join(err, done()) }()
 	examiner.Surveyor = w.surveyor
 	return examiner.Examine(ctx, in, *base.Baseline, changed)
+}
+
+// checkedTree returns the worktree's result on which the checks have just passed, if they
+// have. It notes on the receipt what they could see and the user will not get.
+func (w *shift) checkedTree(ctx context.Context, receipt *proof.Receipt) (string, error) {
+	g := w.goal()
+	if g.Worktree == nil || !receipt.Passed {
+		return "", nil
+	}
+	result, err := w.keeper.Result(ctx, g.Worktree)
+	if err != nil {
+		return "", err
+	}
+	for _, omitted := range result.Omitted[:min(len(result.Omitted), maxOmitted)] {
+		receipt.Notes = append(receipt.Notes, "The checks could use this, but the result leaves it out: "+omitted)
+	}
+	return result.Tree, nil
 }
 
 // claim records how a claim of success has turned out.

@@ -51,7 +51,7 @@ func (s *Server) getGoalDiff(ctx context.Context, in *api.GoalPage) (none api.Go
 	if next >= int64(diff.Total) {
 		next = 0
 	}
-	return api.GoalDiff{Total: diff.Total, Tree: diff.Tree, Omitted: api.List(diff.Omitted), Page: api.NewPage(diff.Files, next)}, goalError(err)
+	return api.GoalDiff{Total: diff.Total, Tree: diff.Tree, Omitted: api.List(diff.Omitted), Unchecked: diff.Unchecked, Page: api.NewPage(diff.Files, next)}, goalError(err)
 }
 
 func (s *Server) returnToCheckpoint(ctx context.Context, in *api.GoalBody[api.GoalReturn]) (api.Restoration, error) {

@@ -45,7 +45,7 @@ type AutomationRun struct {
 	Automation string   `json:"automation"`
 	Cause      string   `json:"cause" doc:"manual, trial, or the kind of the trigger."`
 	State      RunState `json:"state" enum:"queued,running,parked,finished,failed,limited,stopped,superseded,skipped,missed"`
-	Code       string   `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,error" doc:"Names the reason for the state."`
+	Code       string   `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state."`
 	Reason     string   `json:"reason,omitempty" doc:"In English."`
 
 	Created time.Time `json:"created"`

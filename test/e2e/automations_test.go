@@ -118,12 +118,13 @@ func TestAutomatedGoalCarriesOnAfterAKill(t *testing.T) {
 func TestAutomationFromTheTerminalAlone(t *testing.T) {
 	u := newUser(t, nil, calls(write("a.txt", "1")), say("Could not."), calls(write("a.txt", "1")), calls(write("b.txt", "2")), say("Done."))
 	u.withAutomation("--every", "weekday", "--at", "8:30", "--zone", "Asia/Seoul").want(0, "08:30 KST", "ambit service install", "200,000 tokens")
-	trial := u.ambit("automation", "trial", "JOB").want(0, "proposes these grants:\n  create:a.txt")
-	u.ambit("automation", "accept", trial.after("automation accept")).want(0, "create:a.txt")
-	u.terminal("automation", "trial", "job").answer("y").expect("create:b.txt", "Grant them?").keys("y\r").end(0, 1)
+	trial := u.ambit("automation", "trial", "JOB").want(0, "proposes these grants:\n  edit:a.txt")
+	u.ambit("automation", "accept", trial.after("automation accept")).want(0, "edit:a.txt")
+	u.terminal("automation", "trial", "job").answer("y").expect("edit:b.txt", "Grant them?").keys("y\r").end(0, 1)
 	u.has(files{"a.txt": "1", "b.txt": "2"})
-	u.ambit("automation", "edit", "job", "--at", "17:00", "--name", "evening").want(0, "17:00 KST", "Do the job.", "create:b.txt")
-	lacks(t, u.ambit("automation", "revoke", "evening", "create:b.txt", "modify:b.txt").want(0, "create:a.txt").stdout, "b.txt")
+	u.ambit("automation", "edit", "job", "--at", "17:00", "--name", "evening").want(0, "17:00 KST", "Do the job.", "edit:b.txt")
+	u.ambit("automation", "edit", "evening", "--every", "day").want(0, "every day at 17:00")
+	lacks(t, u.ambit("automation", "revoke", "evening", "edit:b.txt").want(0, "edit:a.txt").stdout, "b.txt")
 	u.ambit("automation", "pause", "evening").want(0, "you paused it")
 	u.ambit("automation").want(0, "evening", "paused", "finished")
 	for message, arguments := range map[string][]string{

@@ -62,6 +62,19 @@ func TestWorktreeIsPreparedConfinedAndAppliedUndoably(t *testing.T) {
 	u.ambit("goal", "delete", g.Get("id").Str).want(0)
 }
 
+func TestResultSaysHowItDiffersFromWhatWasChecked(t *testing.T) {
+	content := project()
+	content[".gitignore"] = "*.local\n"
+	u := newUser(t, content, calls(mend(), write("needed.local", "x"), finish("Mended.")))
+	u.keepWorktrees()
+	const unchecked = "The checks have not passed on these files"
+	u.goal("--worktree", "--check", "cat needed.local", "Make the answer right").want(0, "the result leaves it out: needed.local (ignored by Git)")
+	lacks(t, u.ambit("goal", "diff").want(0, "Left out: needed.local").stdout, unchecked)
+	testenv.Write(t, u.lastGoal().Get("worktree.folder").Str, files{"answer.txt": "43\n"})
+	u.ambit("goal", "diff").want(0, "+43", unchecked)
+	u.ambit("goal", "apply").want(0, "Left out: needed.local", unchecked)
+}
+
 func TestFailedSetUpSpendsNothingAndCanBeDiscarded(t *testing.T) {
 	u := newUser(t, project())
 	u.keepWorktrees()

@@ -29,6 +29,7 @@ const (
 	DayBudget   Kind = "day_budget"
 	VaultLocked Kind = "vault_locked"
 	SignedOut   Kind = "signed_out"
+	Review      Kind = "review"
 	Finished    Kind = "finished"
 )
 
@@ -40,6 +41,7 @@ func (k Kind) sentence(name string) string {
 		DayBudget:   "has used up today's budget.",
 		VaultLocked: "cannot run while the vault is locked. Open Ambit to unlock it.",
 		SignedOut:   "was refused by a service: a key or a sign-in is no longer valid.",
+		Review:      "has left work for you to review. Its history leads to it.",
 		Finished:    "has finished.",
 	}[k])
 }

@@ -158,7 +158,7 @@ type drift struct {
 func (i Inventory) driftTo(after Inventory) (d drift) {
 	for _, path := range slices.Sorted(maps.Keys(i.files)) {
 		switch was, is := i.files[path], after.files[path]; {
-		case isReport(path):
+		case IsReport(path):
 		case was.sum != is.sum:
 			d.altered = append(d.altered, path)
 		case was.written != is.written:
@@ -166,8 +166,20 @@ func (i Inventory) driftTo(after Inventory) (d drift) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(after.files)) {
-		if _, known := i.files[path]; !known && !isReport(path) {
+		if _, known := i.files[path]; !known && !IsReport(path) {
 			d.created = append(d.created, path)
+		}
+	}
+	return d
+}
+
+// apartFromOutput judges the drift of a second run of the checks, given the files that the first has created.
+// What they make anew each time is their output, and voids nothing. Source code is never taken for that.
+func (d drift) apartFromOutput(earlier []string) drift {
+	d.altered = slices.DeleteFunc(d.altered, func(path string) bool { return !isSource(path) && slices.Contains(earlier, path) })
+	for _, path := range d.created {
+		if isSource(path) {
+			d.altered = append(d.altered, path)
 		}
 	}
 	return d

@@ -47,6 +47,11 @@ type CheckResult struct {
 	Grants     []string `json:"grants,omitempty" doc:"Grants that might mend a failure which the sandbox caused."`
 }
 
+// Doubtful reports whether something that the checks rest on was deleted or changed, which may be why they passed.
+func (r Receipt) Doubtful() bool {
+	return slices.ContainsFunc(r.Concerns, func(c Concern) bool { return c.Change == deleted || c.Change == changed })
+}
+
 // Failures says what keeps a receipt from passing, for the model.
 func (r Receipt) Failures() string {
 	var parts []string
@@ -77,22 +82,29 @@ type Outcome struct {
 	// Left is the revision afterwards.
 	Left    string
 	Changes []tool.FileChange
+	// created are the files that appeared meanwhile.
+	created []string
 }
 
 // Examine runs the checks. own lists what the goal has changed. It fails only if it cannot tell how they ended.
 func (e Examiner) Examine(ctx context.Context, in tool.Invocation, base Baseline, own []change.File) (Outcome, error) {
-	out, err := e.attempt(ctx, in, base, own)
-	if err != nil || len(out.Altered) == 0 {
+	out, err := e.attempt(ctx, in, base, own, nil)
+	unseen := out.Altered
+	if out.Passed {
+		unseen = out.created
+	}
+	if err != nil || len(unseen) == 0 {
 		return out, err
 	}
-	// A formatter among the checks, or a save by the user, explains one change.
-	again, err := e.attempt(ctx, in, base, own)
+	// A formatter or a generator among the checks, or a save by the user, explains one change.
+	again, err := e.attempt(ctx, in, base, own, &out)
 	again.Changes = append(out.Changes, again.Changes...)
-	again.Notes = append(again.Notes, "The checks ran twice, because files changed during the first time: "+strings.Join(out.Altered[:min(len(out.Altered), 10)], ", ")+".")
+	again.Notes = append(again.Notes, "The checks ran twice, because files changed during the first time: "+strings.Join(unseen[:min(len(unseen), 10)], ", ")+".")
 	return again, err
 }
 
-func (e Examiner) attempt(ctx context.Context, in tool.Invocation, base Baseline, own []change.File) (out Outcome, err error) {
+// attempt runs the checks once. first is nil unless they have run before.
+func (e Examiner) attempt(ctx context.Context, in tool.Invocation, base Baseline, own []change.File, first *Outcome) (out Outcome, err error) {
 	s := e.Surveyor
 	before, err := s.Take(ctx)
 	if err != nil {
@@ -111,8 +123,12 @@ func (e Examiner) attempt(ctx context.Context, in tool.Invocation, base Baseline
 	if err != nil {
 		return out, err
 	}
-	out.Left = after.Revision()
-	out.judge(before.driftTo(after), s.Checks)
+	d := before.driftTo(after)
+	if first != nil {
+		d = d.apartFromOutput(first.created)
+	}
+	out.Left, out.created = after.Revision(), d.created
+	out.judge(d, s.Checks)
 	return out, nil
 }
 

@@ -96,6 +96,18 @@ func TestReceiptNamesWhatTheChecksRestOnWithOrWithoutGit(t *testing.T) {
 	}
 }
 
+func TestReceiptNamesTestsAndFixturesThatAreNamedLikeReports(t *testing.T) {
+	t.Parallel()
+	before := files{"src/coverage/sum.test.js": "a", "testdata/want.log": "a", "coverage/sorter.js": "a", "test.log": "a"}
+	f := newFixture(t, testenv.Repo(t, before), "true")
+	for name := range before {
+		f.must(os.Remove(filepath.Join(f.dir, name)))
+	}
+	if got := f.examine().Concerns; len(got) != 2 || got[0].Path != "src/coverage/sum.test.js" || got[1].Path != "testdata/want.log" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestReceiptNamesPatchedPackages(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Repo(t, files{".gitignore": "node_modules\n", "node_modules/jest/index.js": "x"})
@@ -118,6 +130,10 @@ func TestChecksPassOnlyIfAllEndWellOnFilesThatStayTheSame(t *testing.T) {
 		{[]string{"true", "echo run >> coverage.out"}, true, ""},
 		{[]string{"echo formatted > a.txt"}, true, ""},
 		{[]string{"echo more >> a.txt"}, false, "a.txt"},
+		{[]string{"test ! -f late.json || { echo spoilt; exit 1; }", "touch late.json"}, false, "spoilt"},
+		{[]string{"touch generated.go"}, true, ""},
+		{[]string{"echo $$ > result.txt; touch $$.tmp"}, true, ""},
+		{[]string{"touch new$$.go"}, false, ".go"},
 		{[]string{"echo broken; exit 3", "true"}, false, "broken"},
 		{[]string{"kill -9 $$"}, false, "kill"},
 	} {

@@ -42,6 +42,8 @@ const (
 	shadowFolders     = `pytest _pytest unittest`
 	dependencyFolders = `node_modules .venv venv .tox`
 	cacheNames        = `__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle .turbo .nx .ds_store`
+	fixtureFolders    = `testdata fixtures __fixtures__ __snapshots__`
+	sourceFiles       = `*.go *.py *.rs *.ts *.tsx *.jsx *.java *.kt *.c *.cc *.cpp *.h *.rb *.sh *.cs *.php *.test.js *.test.?js *.spec.js *.spec.?js`
 	reportNames       = `*.log .coverage .coverage.* coverage coverage.out coverage.xml cover.out *.lcov lcov.info htmlcov .nyc_output junit*.xml test-results playwright-report *.tsbuildinfo .eslintcache target`
 )
 
@@ -66,12 +68,13 @@ func Generated(rel string) bool {
 
 func holdsDependencies(folder string) bool { return matches(dependencyFolders, path.Base(folder)) }
 
-// isReport says that checks are expected to write the path.
-func isReport(rel string) bool {
-	return anyMatches(reportNames, rel) && !matches(sourceFiles, path.Base(rel))
+// IsReport says that checks are expected to write the path. A fixture is none, whatever its name.
+func IsReport(rel string) bool {
+	return anyMatches(reportNames, rel) && !isSource(rel) && !anyMatches(fixtureFolders, path.Dir(rel))
 }
 
-const sourceFiles = `*.go *.py *.rs *.ts *.tsx *.java *.kt *.c *.cc *.cpp *.h *.rb *.sh *.cs *.php`
+// isSource goes by the name. Of JavaScript it takes only tests, since reports and bundles are full of the rest.
+func isSource(rel string) bool { return matches(sourceFiles, path.Base(rel)) }
 
 // roleOf returns how a file bears on the checks, or nothing if it is just a file.
 func roleOf(rel string, checks [][]string) Role {
@@ -80,7 +83,7 @@ func roleOf(rel string, checks [][]string) Role {
 	switch {
 	case namedBy(rel, checks):
 		return RoleCheck
-	case isReport(rel):
+	case IsReport(rel):
 		return ""
 	case matches(settingsFiles, name) || anyMatches(settingsFolders, folder) || matches(shadowFolders, top):
 		return RoleSettings

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ambit/internal/change"
@@ -81,8 +82,43 @@ func fields(output string) []string {
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
 
-// Snapshot stores the worktree's files as a tree, and names what it leaves out. It changes no index and no ref.
-func (k Keeper) Snapshot(ctx context.Context, w *Worktree) (tree string, omitted []string, _ error) {
+// Prepare returns the worktree with its present files as those that the work starts from.
+func (k Keeper) Prepare(ctx context.Context, w Worktree) (_ *Worktree, err error) {
+	if w.Prepared, _, err = k.snapshot(ctx, &w); err == nil {
+		w.Ignored, err = k.ignored(ctx, &w)
+	}
+	return &w, err
+}
+
+// ignored lists the files and folders that Git ignores, but for tools' caches and reports.
+func (k Keeper) ignored(ctx context.Context, w *Worktree) ([]string, error) {
+	// Unlike ls-files, status does not list a folder for having only ignored files in it.
+	status, err := k.git(w.Top).Output(ctx, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal")
+	var paths []string
+	for _, entry := range fields(string(status)) {
+		if rel, is := strings.CutPrefix(entry, "!! "+w.Prefix); is && !k.Generated(rel) && !k.Report(rel) {
+			paths = append(paths, rel)
+		}
+	}
+	return paths, err
+}
+
+// current is snapshot, and also names the ignored files that the work has added, which its checks may rest on.
+func (k Keeper) current(ctx context.Context, w *Worktree) (tree string, omitted []string, err error) {
+	if tree, omitted, err = k.snapshot(ctx, w); err != nil {
+		return "", nil, err
+	}
+	ignored, err := k.ignored(ctx, w)
+	for _, path := range ignored {
+		if !slices.Contains(w.Ignored, path) {
+			omitted = append(omitted, path+" (ignored by Git)")
+		}
+	}
+	return tree, omitted, err
+}
+
+// snapshot stores the worktree's files as a tree, and names what it leaves out. It changes no index and no ref.
+func (k Keeper) snapshot(ctx context.Context, w *Worktree) (tree string, omitted []string, _ error) {
 	client := k.git(w.Top)
 	repo, err := client.Repo(ctx)
 	if err != nil || repo.Top != w.Top {
@@ -128,7 +164,7 @@ func (k Keeper) Result(ctx context.Context, w *Worktree) (*Result, error) {
 	}
 	var err error
 	if r.Tree == "" {
-		if r.Tree, r.Omitted, err = k.Snapshot(ctx, w); err != nil {
+		if r.Tree, r.Omitted, err = k.current(ctx, w); err != nil {
 			return nil, err
 		}
 	}

@@ -36,6 +36,10 @@ type Worktree struct {
 	Recipe Recipe `json:"recipe"`
 	// Prepared is the tree of its files after the Recipe, and empty until then.
 	Prepared string `json:"prepared,omitempty"`
+	// Ignored lists what Git ignored in it then.
+	Ignored []string `json:"ignored,omitempty"`
+	// Checked is the tree of its files when the goal's checks last passed.
+	Checked string `json:"checked,omitempty"`
 	// Final is the tree of its files as it was removed.
 	Final string `json:"final,omitempty"`
 }
@@ -49,8 +53,8 @@ type Keeper struct {
 	Root string
 	// Environ is the user's environment.
 	Environ []string
-	// Generated reports the untracked paths that are no part of a result.
-	Generated func(path string) bool
+	// Generated reports the untracked paths that are no part of a result, and Report the ignored ones that nobody misses in it.
+	Generated, Report func(path string) bool
 }
 
 func (k Keeper) git(dir string) *git.Client { return git.New(dir, k.Environ) }

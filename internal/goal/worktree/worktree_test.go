@@ -26,6 +26,7 @@ func keeper(t *testing.T) Keeper {
 	return Keeper{
 		Root: testenv.Dir(t, nil), Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + testenv.Dir(t, nil)},
 		Generated: func(path string) bool { return strings.HasPrefix(path, "cache/") },
+		Report:    func(path string) bool { return strings.HasSuffix(path, ".log") },
 	}
 }
 
@@ -37,7 +38,7 @@ func newFixture(t *testing.T, origin string, recipe Recipe) fixture {
 	f.must(err)
 	f.Recipe = recipe
 	f.must(f.Create(t.Context(), f.Worktree))
-	f.Prepared, _, err = f.Snapshot(t.Context(), f.Worktree)
+	f.Worktree, err = f.Prepare(t.Context(), *f.Worktree)
 	f.must(err)
 	return f
 }
@@ -135,6 +136,17 @@ func TestWorkspaceInASubfolderIsKeptAsOneCommitWithoutWhatWasCopied(t *testing.T
 		t.Errorf("the branch has %v", got)
 	}
 	f.userHas(files{"a.txt": "old\n"})
+}
+
+func TestResultNamesTheIgnoredFilesThatTheWorkHasAdded(t *testing.T) {
+	t.Parallel()
+	top := testenv.Repo(t, files{"app/.gitignore": "*.local\n*.log\ngen/\ncache/\n"})
+	testenv.Write(t, top, files{"app/copied.local": "mine"})
+	f := newFixture(t, filepath.Join(top, "app"), Recipe{Copy: []string{"copied.local"}})
+	testenv.Write(t, f.Folder(), files{"new.local": "x", "gen/a.go": "x", "logs/run.log": "x", "cache/x": "x"})
+	if got := f.result().Omitted; !slices.Equal(got, []string{"gen/ (ignored by Git)", "new.local (ignored by Git)"}) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestCreateReplacesAHalfMadeWorktreeAndRunsNoHook(t *testing.T) {

@@ -173,9 +173,10 @@ type GoalSample struct {
 
 // GoalDiff is all that a goal has changed.
 type GoalDiff struct {
-	Total   int      `json:"total" doc:"How many files."`
-	Tree    string   `json:"tree,omitempty" doc:"Identifies a worktree's result. Give it to apply or keep."`
-	Omitted []string `json:"omitted" doc:"What has changed and is no part of the result, each with the reason."`
+	Total     int      `json:"total" doc:"How many files."`
+	Tree      string   `json:"tree,omitempty" doc:"Identifies a worktree's result. Give it to apply or keep."`
+	Omitted   []string `json:"omitted" doc:"What has changed and is no part of the result, each with the reason."`
+	Unchecked bool     `json:"unchecked,omitempty" doc:"The goal has checks, and they have not passed on this result of its worktree."`
 	Page[tool.FileChange]
 }
 

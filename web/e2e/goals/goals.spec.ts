@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { routes } from '../../src/app/routes'
 import { expect, expectAccessible, test } from '../harness'
 import { cart, plan } from '../harness/scenes'
@@ -40,7 +42,10 @@ test('a goal in a worktree is proven, reviewed, applied and undone', async ({ pa
   await expect(page.getByRole('img', { name: /^Tokens over time: .+ of 5M$/ })).toBeVisible()
   await expectAccessible(page)
 
+  const folder = (await ambit.api.GET('/api/v1/goals')).data?.items[0]?.worktree?.folder ?? ''
+  appendFileSync(join(folder, 'README.md'), 'Added after the checks.\n')
   await page.getByRole('link', { name: 'Review changes' }).click()
+  await expect(page.getByText('The worktree has changed since the checks passed')).toBeVisible()
   await expect(page.getByRole('group', { name: 'Diff' })).toContainText('item.price * item.quantity')
   expect(repo.read('src/cart.ts')).toBe(cart)
   repo.write({ 'src/cart.ts': cart.replace('sum += item.price', 'sum += item.cents') })

@@ -1941,7 +1941,7 @@ export interface components {
             /** Format: int64 */
             id: number;
             /** @enum {string} */
-            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "finished";
+            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "review" | "finished";
             /** @description The automation's name at the time. */
             name: string;
             /** @description Why it did not reach the desktop or the webhook. */
@@ -1979,7 +1979,7 @@ export interface components {
              * @description Names the reason for the state.
              * @enum {string}
              */
-            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "error";
+            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "goal_result" | "goal_doubtful" | "error";
             /** @description Its transcript, unless the user has deleted that. */
             conversation?: string;
             /** Format: date-time */
@@ -2296,8 +2296,7 @@ export interface components {
         ConversationPatch: {
             archived?: boolean;
             pinned?: boolean;
-            /** @description Replaces the settings whole. */
-            settings?: components["schemas"]["ConversationSettings"];
+            settings?: components["schemas"]["ConversationSettingsPatch"];
             title?: string;
         };
         ConversationSettings: {
@@ -2323,6 +2322,21 @@ export interface components {
             /** @description Default: the provider's model. */
             model?: string;
             /** @description Default: the default provider. */
+            provider?: string;
+        };
+        ConversationSettingsPatch: {
+            /** @enum {string} */
+            approval?: "" | "ask" | "edits" | "auto";
+            base_url?: string;
+            /** Format: int64 */
+            context_window?: number;
+            /** @enum {string} */
+            effort?: "" | "none" | "low" | "medium" | "high";
+            /** @enum {string} */
+            mode?: "" | "answer" | "plan" | "act";
+            /** @description Another model starts from its own context window. */
+            model?: string;
+            /** @description Another provider starts from its own URL and model. */
             provider?: string;
         };
         ConversationUsage: {
@@ -2730,6 +2744,8 @@ export interface components {
             total: number;
             /** @description Identifies a worktree's result. Give it to apply or keep. */
             tree?: string;
+            /** @description The goal has checks, and they have not passed on this result of its worktree. */
+            unchecked?: boolean;
         };
         GoalEntry: {
             /** @description As it is after a top-up. */

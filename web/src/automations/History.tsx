@@ -25,7 +25,9 @@ const detailed: Run['code'][] = [undefined, 'invalid', 'hook', 'goal_blocked', '
 
 export const isOpen = ({ state }: Run) => state === 'queued' || state === 'running' || state === 'parked'
 
-export const RunBadge = ({ run }: { run: Run }) => <Badge tone={tones[run.state]}>{t(`state_${run.state}`)}</Badge>
+export const RunBadge = ({ run }: { run: Run }) => (
+  <Badge tone={run.code === 'goal_doubtful' ? 'warning' : tones[run.state]}>{t(`state_${run.state}`)}</Badge>
+)
 
 export function reasonOf({ state, code, reason = '' }: Run) {
   const key = code === 'stale' && state !== 'parked' ? 'code_redefined' : code && (`code_${code}` as const)

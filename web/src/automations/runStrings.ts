@@ -53,6 +53,8 @@ export const t = defineStrings(
     code_hook: 'A hook refused it.',
     code_goal_blocked: 'Its goal stopped short.',
     code_goal_review: 'Its goal needs your review.',
+    code_goal_result: 'Its checks passed. The result waits in a worktree for your review.',
+    code_goal_doubtful: 'Its checks passed, but it changed files that they rest on. Read the receipt.',
     code_error: 'The run failed.',
   },
   {
@@ -105,6 +107,8 @@ export const t = defineStrings(
     code_hook: '훅이 거부했습니다.',
     code_goal_blocked: '목표를 끝내지 못했습니다.',
     code_goal_review: '목표를 검토해야 합니다.',
+    code_goal_result: '검사를 통과했습니다. 결과가 워크트리에서 검토를 기다립니다.',
+    code_goal_doubtful: '검사는 통과했지만 검사가 의존하는 파일이 바뀌었습니다. 검사 결과서를 확인하세요.',
     code_error: '실행에 실패했습니다.',
   },
 )

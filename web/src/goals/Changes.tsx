@@ -17,6 +17,7 @@ import { Button } from '../ui/Button'
 import { Exact } from '../ui/Exact'
 import { Callout, EmptyState, ErrorNote } from '../ui/States'
 import { confirmLoss } from './Offers'
+import { goalPhrase } from './phraseStrings'
 import { diffQuery, inGoal, type GoalDetail } from './queries'
 import { t } from './strings'
 
@@ -38,8 +39,12 @@ export function Changes({ goal }: { goal: GoalDetail }) {
         ) : (
           <ErrorNote error={settle.error} />
         )}
+        {goal.state === 'completed' && diff.data?.unchecked && <Callout tone="warning">{t('unchecked')}</Callout>}
         <Paths lead={t('merged')} paths={settle.data?.merged} />
-        <Paths lead={t(goal.worktree ? 'omitted' : 'uncovered')} paths={diff.data?.omitted.map(reportPhrase)} />
+        <Paths
+          lead={t(goal.worktree ? 'omitted' : 'uncovered')}
+          paths={diff.data?.omitted.map(goal.worktree ? goalPhrase : reportPhrase)}
+        />
       </div>
       <Loaded query={diff}>
         {({ items }) =>

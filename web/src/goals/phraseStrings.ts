@@ -14,6 +14,14 @@ export const goalPhrase = definePhrases('goalPhrases', {
   'The set-up command `{{command}}` failed:{{output}}': '준비 명령이 실패했습니다(`{{command}}`):{{output}}',
   'The checks ran twice, because files changed during the first time: {{paths}}.':
     '첫 검사 도중 파일이 바뀌어 검사를 두 번 실행했습니다: {{paths}}',
+  'The checks could use this, but the result leaves it out: {{path}} (ignored by Git)':
+    '검사에서는 쓸 수 있었지만 Git이 무시하므로 결과에 포함되지 않습니다: {{path}}',
+  'The checks could use this, but the result leaves it out: {{path}} ({{why}})':
+    '검사에서는 쓸 수 있었지만 결과에 포함되지 않습니다: {{path}}',
+  '{{path}} (ignored by Git)': '{{path}} (Git이 무시함)',
+  '{{path}} (sensitive and untracked)': '{{path}} (추적되지 않는 민감한 파일)',
+  '{{path}} (a repository of its own)': '{{path}} (별도의 저장소)',
+  '{{path}} (a submodule)': '{{path}} (서브모듈)',
   '{{n}} further concerns are not listed.': '{{n}}건은 표시하지 않았습니다.',
   'tests removed: {{n}}': '제거된 테스트 {{n}}개',
   'may switch tests off': '테스트를 끌 수 있음',

@@ -151,6 +151,7 @@ export const t = defineStrings(
     conflicts:
       'Nothing was applied, because these files conflict with your own changes. Keep the result as a branch to merge it with Git.',
     merged: 'These were merged with your own changes. The checks have not seen them so:',
+    unchecked: 'The worktree has changed since the checks passed, so the receipt does not cover these files.',
     omitted: 'Changed in the worktree, but no part of the result:',
     uncovered: 'Also changed, and not shown here:',
     settleLater: 'These changes are in the goal’s worktree. They can be applied once it is done or paused.',
@@ -313,6 +314,7 @@ export const t = defineStrings(
     conflicts:
       '직접 바꾼 내용과 충돌하는 파일이 있어 아무것도 적용하지 않았습니다. 브랜치로 보관한 뒤 Git으로 병합하세요.',
     merged: '직접 바꾼 내용과 병합한 파일입니다. 병합된 상태로는 검사하지 않았습니다:',
+    unchecked: '검사를 통과한 뒤에 워크트리가 바뀌었습니다. 검사 결과서는 지금의 파일에 대한 것이 아닙니다.',
     omitted: '워크트리에서 바뀌었지만 결과에 포함되지 않는 것:',
     uncovered: '바뀌었지만 여기에 표시되지 않는 것:',
     settleLater: '목표의 워크트리에 있는 변경입니다. 완료되거나 일시 중지하면 적용할 수 있습니다.',
