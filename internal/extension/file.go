@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tailscale/hujson"
+
 	"ambit/internal/edit"
 	"ambit/internal/workspace"
 )
@@ -159,6 +161,24 @@ func (l *Library) Read(file File, limit int) (string, error) {
 		return "", err
 	}
 	return Text(content)
+}
+
+// ReadJSON returns a file as standard JSON, which it may have been with comments and trailing commas. That is nil for an empty file.
+func (l *Library) ReadJSON(file File, limit int) ([]byte, error) {
+	text, err := l.Read(file, limit)
+	if err != nil || text == "" {
+		return nil, err
+	}
+	standard, err := hujson.Standardize([]byte(text + "\n"))
+	if err != nil {
+		// The parser quotes what it stumbled over, which may be a key without its quotes.
+		why, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), "invalid literal: ")
+		if strings.HasSuffix(why, ": ") {
+			why += "a value lacks its double quotes, or is misspelt"
+		}
+		return nil, errors.New("it is not JSON: " + why)
+	}
+	return standard, nil
 }
 
 // Text decodes a file as the file tools do, ends its lines with LF and drops the blank space at their ends.

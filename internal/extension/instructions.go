@@ -41,7 +41,7 @@ func (l *Library) Instructions() (all []Instructions, problems Problems) {
 	for _, name := range ownInstructions() {
 		data = append(data, File{Scope: ScopeHome, Path: path.Join(filepath.ToSlash(l.Data), name)})
 	}
-	for _, file := range l.Places(".agents/AGENTS.md", l.Roots.Instructions) {
+	for _, file := range append(l.Places(".agents/AGENTS.override.md", nil), l.Places(".agents/AGENTS.md", l.Roots.Instructions)...) {
 		if file.Scope == ScopeHome {
 			home = append(home, file)
 		}

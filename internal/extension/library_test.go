@@ -126,3 +126,29 @@ func TestRootsThatLeadAstrayAreRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAnOverrideWinsAtHomeToo(t *testing.T) {
+	l := extensiontest.Library(t, nil)
+	testenv.Write(t, l.Home, files{".agents/AGENTS.md": "usual", ".agents/AGENTS.override.md": "for now"})
+	if all, _ := l.Instructions(); len(all) != 1 || all[0].Text != "for now" {
+		t.Errorf("%+v", all)
+	}
+}
+
+func TestReadingASkillsFolderListsIt(t *testing.T) {
+	const dir = ".agents/skills/tidy/"
+	l := extensiontest.Library(t, files{dir + "SKILL.md": cleanSkill, dir + "go/a.md": "", dir + "go/deep/b.md": "", dir + "go/.env": "A=b", dir + "other.md": ""})
+	skill, _ := l.Skill(t.Context(), "tidy")
+	if listed, err := skill.Resource("go/"); string(listed) != "go/a.md\ngo/deep/b.md" {
+		t.Errorf("%q, %v", listed, err)
+	}
+}
+
+func TestAnImportOfSomethingElseSaysWhatToGive(t *testing.T) {
+	l := extensiontest.Library(t, nil)
+	for source, want := range (files{"tidy/SKILL.md": "the folder that it is in", "https://example.invalid/skills": "download or clone"}) {
+		if _, _, err := l.ImportSkills(t.Context(), extension.Import{Scope: extension.ScopeWorkspace, Path: source}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+}

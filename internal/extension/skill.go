@@ -177,7 +177,7 @@ func (s Skill) Resources() []string {
 	return slices.DeleteFunc(names, isSkillFile)
 }
 
-// Resource reads one of a skill's files.
+// Resource reads one of a skill's files. Of a folder, it gives the files' names, one a line.
 func (s Skill) Resource(name string) ([]byte, error) {
 	folder, err := s.open()
 	if err != nil {
@@ -193,6 +193,10 @@ func (s Skill) Resource(name string) ([]byte, error) {
 	case place.Is(workspace.Sensitive):
 		return nil, errSensitive
 	}
+	if info, err := place.Root.Stat(place.Rel); err == nil && info.IsDir() {
+		names, _, _ := filesUnder(place.Root.FS(), place.Rel) // what was found is still of use
+		return []byte(strings.Join(names, "\n")), nil
+	}
 	content, err := readPlace(place, maxResource)
 	return content, workspace.Cause(err)
 }
@@ -207,7 +211,7 @@ func (s Skill) Text() string {
 	if more := len(resources) - shown; more > 0 {
 		// The nearest are those that the body speaks of.
 		slices.SortStableFunc(resources, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-		resources = append(resources[:shown], fmt.Sprintf("and %d more", more))
+		resources = append(resources[:shown], fmt.Sprintf("and %d more, which reading a folder lists", more))
 	}
 	return fmt.Sprintf("[This skill's folder is %s, and its paths start there. Read its files with the skill tool; run its scripts by their full path. It holds: %s]\n\n%s",
 		filepath.ToSlash(s.Dir), strings.Join(resources, ", "), s.Body)

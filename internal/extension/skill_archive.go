@@ -86,6 +86,11 @@ type Import struct {
 
 // ImportSkills returns the names of the skills that it copied, and what it left out.
 func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, left Problems, _ error) {
+	if in.Archive == nil && isSkillFile(filepath.Base(in.Path)) {
+		return nil, nil, fmt.Errorf("%s %w by itself: give the folder that it is in", in.Path, ErrInvalid)
+	} else if strings.Contains(in.Path, "://") {
+		return nil, nil, fmt.Errorf("an address %w: download or clone the skills, then give their folder or zip archive", ErrInvalid)
+	}
 	tree, done, err := in.open()
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s %w as a folder or a zip archive: %w", in.Path, ErrInvalid, workspace.Cause(err))

@@ -126,8 +126,10 @@ func (l *Library) skillsFolder(scope Scope) (string, error) {
 		return filepath.Join(l.Home, skillsRoot), nil
 	case scope == ScopeWorkspace && l.Workspace != nil:
 		return filepath.Join(l.Workspace.Dir(), skillsRoot), nil
+	case scope == ScopeWorkspace:
+		return "", fmt.Errorf("a folder that is not trusted %w: trust it, or put the skill in your home folder", ErrInvalid)
 	}
-	return "", fmt.Errorf("the %s folder %w: there is none, or it is not trusted", scope, ErrInvalid)
+	return "", fmt.Errorf("the %s folder %w: there is none", scope, ErrInvalid)
 }
 
 // CreateSkill writes a new skill, which must keep to the specification.

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"ambit/internal/extension"
 	"ambit/internal/workspace"
 )
@@ -63,13 +61,9 @@ func (m *Manager) readEntries(dir string) (map[string]json.RawMessage, error) {
 	}
 	defer folder.Close()
 	library := extension.Library{Config: extension.Config{Workspace: folder, Data: m.config.Home}}
-	text, err := library.Read(extension.File{Scope: extension.ScopeWorkspace, Path: File}, extension.MaxFile)
-	if err != nil || text == "" {
+	plain, err := library.ReadJSON(extension.File{Scope: extension.ScopeWorkspace, Path: File}, extension.MaxFile)
+	if plain == nil {
 		return nil, err
-	}
-	plain, err := hujson.Standardize([]byte(text + "\n"))
-	if err != nil {
-		return nil, fmt.Errorf("it is not JSON: %s", hideSecrets(strings.TrimPrefix(err.Error(), "hujson: ")))
 	}
 	var file struct {
 		Servers map[string]json.RawMessage `json:"mcpServers"`

@@ -16,8 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tailscale/hujson"
-
 	"ambit/internal/extension"
 	"ambit/internal/proc"
 )
@@ -56,7 +54,7 @@ type entry struct {
 
 	Type, Command, If string
 	Argv, Args        []string
-	Timeout           json.Number
+	Timeout           json.RawMessage
 }
 
 // foreignError is the reason for leaving out what is meant for another agent.
@@ -89,13 +87,9 @@ func (ld *loader) note(file extension.File, part string, err error) {
 }
 
 func (ld *loader) file(file extension.File) error {
-	text, err := ld.library.Read(file, maxFile)
-	if err != nil || text == "" {
+	standard, err := ld.library.ReadJSON(file, maxFile)
+	if standard == nil {
 		return err
-	}
-	standard, err := hujson.Standardize([]byte(text + "\n"))
-	if err != nil {
-		return fmt.Errorf("it is not JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	var settings struct {
 		Hooks           map[string]json.RawMessage
@@ -167,7 +161,9 @@ func (ld *loader) add(file extension.File, event Event, matcher string, written 
 
 func (d *definition) define(e entry) error {
 	command := strings.TrimSpace(strings.ReplaceAll(e.Command, "\r\n", "\n"))
-	seconds, _ := e.Timeout.Float64() // it is a number, or absent
+	var timeout json.Number
+	unreadable := e.Timeout != nil && json.Unmarshal(e.Timeout, &timeout) != nil
+	seconds, _ := timeout.Float64() // it is a number, or absent
 	switch kind := strings.TrimSpace(e.Type); {
 	case kind != "" && !strings.EqualFold(kind, "command"):
 		return foreignError{fmt.Errorf("its type is %q, and only \"command\" is run", kind)}
@@ -175,8 +171,8 @@ func (d *definition) define(e entry) error {
 		return errors.New(`"if" is not supported; test the condition in the command`)
 	case (command == "") == (len(e.Argv) == 0):
 		return errors.New(`it needs either "argv" or "command"`)
-	case seconds < 0:
-		return errors.New("its timeout is negative")
+	case unreadable || seconds < 0:
+		return errors.New("its timeout must be a number of seconds, such as 30")
 	case e.Args != nil && command != "":
 		d.Argv = append([]string{command}, e.Args...)
 	default:

@@ -81,3 +81,19 @@ func TestAHookGetsItsCallsUntilItsScriptChanges(t *testing.T) {
 		t.Errorf("inputs %q, notices %s", inputs, notices)
 	}
 }
+
+func TestAScriptTooLargeToReadDoesNotPassForAnAbsentOne(t *testing.T) {
+	l := extensiontest.Library(t, files{ownFile: clean})
+	absent, _ := Load(l)
+	testenv.Write(t, l.Workspace.Dir(), files{"guard.sh": strings.Repeat("\n", maxScript+1)})
+	if large, _ := Load(l); large[0].Hash == absent[0].Hash {
+		t.Error("the hash is the same")
+	}
+}
+
+func TestATimeoutWithAUnitIsExplained(t *testing.T) {
+	_, problems := Load(extensiontest.Library(t, files{ownFile: strings.Replace(clean, "5}", `"30s"}`, 1)}))
+	if !strings.Contains(fmt.Sprint(problems), "a number of seconds") {
+		t.Error(problems)
+	}
+}

@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -104,6 +106,8 @@ func (h Hook) identify(l *extension.Library) (hash string, scripts []string) {
 		if file, found := h.locate(l, scriptOf(words)); found {
 			if content, err := l.Bytes(file, maxScript); err == nil {
 				scripts, contents = append(scripts, file.Path), append(contents, extension.Revision(content))
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				contents = append(contents, "unread") // so that it cannot take the place of one that was absent
 			}
 		}
 	}

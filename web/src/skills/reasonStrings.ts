@@ -37,7 +37,7 @@ export const reasonPhrase = definePhrases('reasons', {
   'its type is {{type}}, and only "command" is run': 'type이 {{type}}입니다. "command"만 실행합니다',
   '"if" is not supported; test the condition in the command': '"if"는 지원하지 않습니다. 명령 안에서 조건을 확인하세요',
   'it needs either "argv" or "command"': '"argv"와 "command" 중 하나가 필요합니다',
-  'its timeout is negative': 'timeout이 음수입니다',
+  'its timeout must be a number of seconds, such as 30': 'timeout은 30처럼 초 단위 숫자여야 합니다',
   'its matcher cannot be read: {{detail}}': 'matcher를 읽을 수 없습니다: {{detail}}',
   '{{field}} cannot be a JSON {{type}}': '{{field}}에는 JSON {{type}} 값을 쓸 수 없습니다',
 })
