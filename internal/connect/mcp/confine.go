@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/extension"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
@@ -40,15 +41,12 @@ func (m *Manager) reachOf(s Server, d Definition) reach {
 	home := proc.Getenv(m.config.Environ, "HOME")
 	r := reach{dir: cmp.Or(s.workspace, m.folder(s))}
 	absolute := func(path string) string {
-		if rest, atHome := strings.CutPrefix(path, "~/"); atHome && home != "" {
-			return filepath.Join(home, rest)
-		} else if filepath.IsAbs(path) {
+		if filepath.IsAbs(path) {
 			return filepath.Clean(path)
 		}
 		return filepath.Join(r.dir, path)
 	}
 	r.dir = absolute(d.Dir)
-	r.reads = []string{s.workspace, r.dir}
 	for i, word := range append([]string{d.Command}, d.Args...) {
 		if _, value, joined := strings.Cut(word, "="); joined {
 			word = value
@@ -70,6 +68,12 @@ func (m *Manager) reachOf(s Server, d Definition) reach {
 			r.changes = append(r.changes, grant.Value)
 		case sandbox.GrantFolder:
 			r.reads = append(r.reads, grant.Value)
+		}
+	}
+	for _, dir := range []string{s.workspace, r.dir} {
+		// Opening it for reading would take back a part of what may be changed.
+		if !slices.ContainsFunc(realPaths(r.changes), func(above string) bool { return extension.Within(dir, above) }) {
+			r.reads = append(r.reads, dir)
 		}
 	}
 	tidy := func(paths []string) []string {
@@ -124,22 +128,29 @@ func (in *instance) confine() (*sandbox.Sandbox, sandbox.Command, error) {
 	grants := slices.Clone(d.Grants)
 	for _, dir := range r.changes {
 		grants = append(grants, sandbox.Grant{Kind: sandbox.GrantFolderRW, Value: dir}.String())
-		entries, _ := os.ReadDir(dir) // what Ambit cannot list, the server cannot either
-		for _, entry := range entries {
-			if name := entry.Name(); workspace.InGit(name) || workspace.Steers(name) {
-				start.ReadOnly = append(start.ReadOnly, filepath.Join(dir, name))
-			}
-		}
 	}
 	profile, err := sandbox.NewProfile(grants)
 	if !d.Unsandboxed {
-		start.Hidden = slices.DeleteFunc(command.SensitiveUnder(slices.Concat(r.reads, r.changes)), func(path string) bool {
+		// A walk does not enter a link, so it starts where that leads.
+		changes, granted := realPaths(r.changes), realPaths(slices.Concat(profile.Values(sandbox.GrantFolder), profile.Values(sandbox.GrantFolderRW)))
+		start.ReadOnly = command.SteeringUnder(changes)
+		start.Hidden = slices.DeleteFunc(command.SensitiveUnder(slices.Concat(realPaths(r.reads), changes)), func(path string) bool {
 			return slices.ContainsFunc(profile.Values(sandbox.GrantFile), func(rel string) bool { return path == filepath.Join(in.server.workspace, rel) }) ||
-				slices.Contains(profile.Values(sandbox.GrantFolder), path) || slices.Contains(profile.Values(sandbox.GrantFolderRW), path)
+				slices.Contains(granted, path)
 		})
 	}
 	config.Added, config.Profile = r.reads, func() (sandbox.Profile, error) { return profile, nil }
 	return sandbox.New(config), start, err
+}
+
+// realPaths leaves out what does not exist.
+func realPaths(paths []string) (all []string) {
+	for _, path := range paths {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			all = append(all, resolved)
+		}
+	}
+	return all
 }
 
 // Warnings names the promises that Ambit cannot keep for a server. It does not start it.
@@ -154,8 +165,8 @@ func (m *Manager) Warnings(ctx context.Context, s Server) []string {
 	case tool.SandboxReduced:
 		warnings = append(warnings, "The sandbox is reduced here: this server can read the secrets in the folders that it reaches.")
 	}
-	shown := s.Definition.filled(func(name string) string {
-		if value := proc.Getenv(m.config.Environ, name); !isSecret(name, value) {
+	shown := m.filled(s.Definition, func(name string) string {
+		if value := m.getenv(s, name); !isSecret(name, value) {
 			return value
 		}
 		return ""

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,9 @@ func TestWhatCannotBeUsedIsListedWithItsReasonAndTheRestLoads(t *testing.T) {
 	for file, want := range (texts{"{\n\"mcpServers\" {}}": "line 2", `{"servers":{}}`: "mcpServers", "[]": "mcpServers", strings.Repeat("x", 70<<10): "64 KB"}) {
 		r.has(r.listed(file)[1].Error, want)
 	}
+	unquoted := r.listed(`{"mcpServers":{"a":{"env":{"KEY":` + secret + `}}}}`)[1].Error
+	r.has(unquoted, "line 1, column 34: a value lacks its double quotes")
+	r.lacks(unquoted, secret)
 	for entry, want := range (texts{
 		`"a":{}`: "either a command or a url", `"a":[]`: "must be an object", `"a":{"command":"x","args":"y"}`: "args cannot be a JSON string",
 		`"a":{"type":"sse","url":"http://localhost/sse"}`: "not supported", `"a":{"url":"ftp://localhost"}`: "https://", `"":{"command":"x"}`: "name",
@@ -68,6 +72,8 @@ func TestADefinitionSavedAsShownKeepsItsSecrets(t *testing.T) {
 	r := newRig(t)
 	for _, d := range []Definition{
 		{Command: "x", Args: []string{"--api-key", secret + "1", "--token=" + secret, "--password", secret + "2", "postgres://me:" + secret + "@localhost/db"}, Env: texts{"A": "1", "B": "${CITY}"}},
+		{Command: "x", Args: []string{"--pat", secret, "PGPASS=" + secret, "https://example.invalid/s/" + secret + "4567/mcp"}},
+		{URL: "https://me:" + secret + "@example.invalid/" + secret + "4567?profile=a&apiKey=" + secret + "&v=1"},
 		{URL: "https://example.invalid/mcp?key=" + secret, Headers: texts{"X-Key": secret}, OAuth: Client{ID: "id", Secret: secret}},
 	} {
 		shown := r.add("s", d).Definition
@@ -83,4 +89,16 @@ func TestADefinitionSavedAsShownKeepsItsSecrets(t *testing.T) {
 	if err := r.m.Save(t.Context(), "s", moved); !errors.Is(err, ErrInvalid) {
 		t.Errorf("secrets went to another host: %v", err)
 	}
+}
+
+func TestEachSecretOfAnAddressIsMaskedAndTheRestIsShown(t *testing.T) {
+	r := newRig(t)
+	s := r.declare(Definition{URL: "https://me:" + secret + "@example.invalid/issue-tracker-for-teams-v2/" + secret + "4567/mcp?apiKey=k3y&v=1"}, true)
+	r.has(s.Definition.URL, "https://me:••••@example.invalid/issue-tracker-for-teams-v2/••••/mcp?apiKey=••••&v=1")
+	_, secrets, err := r.m.resolve(t.Context(), s)
+	if want := []string{secret, secret + "4567", "k3y"}; err != nil || !slices.Equal(slices.Compact(secrets), want) {
+		t.Errorf("%q, %v", secrets, err)
+	}
+	script := "https://example.invalid/" + secret + "4567/server.ts"
+	r.has(r.declare(Definition{Command: "deno", Args: []string{script}}, false).Definition.Runs(), script)
 }

@@ -248,14 +248,14 @@ func (m *Manager) Trust(ctx context.Context, s Server, hash string) error {
 	return m.config.Store.TrustHash(ctx, s.Owner, hash, "MCP server "+s.Name)
 }
 
-// Distrust takes that back, and ends the server.
+// Distrust takes that back, and ends the server. The user is not asked about it again.
 func (m *Manager) Distrust(ctx context.Context, s Server) error {
 	err := m.config.Store.DistrustHash(ctx, s.Owner, s.Hash)
 	if errors.Is(err, store.ErrNotFound) {
 		return refuse(ErrInvalid, "%s is not a trusted server of this folder", s.Name)
 	}
 	m.stop(s)
-	return err
+	return cmp.Or(err, m.config.Store.SwitchOff(ctx, s.Owner, store.DeclinedHash, s.Hash, true))
 }
 
 // unusable says why a server must not be started, if it must not.

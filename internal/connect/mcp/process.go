@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -79,7 +80,7 @@ func (p *process) sift(printed *io.PipeReader, messages *io.PipeWriter) {
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
 		to := io.Writer(p)
-		if bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
+		if isMessage(line) {
 			to = messages
 		}
 		if _, err := fmt.Fprintf(to, "%s\n", line); err != nil {
@@ -90,6 +91,15 @@ func (p *process) sift(printed *io.PipeReader, messages *io.PipeWriter) {
 		messages.CloseWithError(errTooLarge)
 	}
 	messages.Close()
+}
+
+// isMessage tells a message, or a batch of them, from a line of a log that quotes one.
+func isMessage(line []byte) bool {
+	var batch []struct{ JSONRPC string }
+	if !bytes.HasPrefix(line, []byte("[")) {
+		line = slices.Concat([]byte("["), line, []byte("]"))
+	}
+	return json.Unmarshal(line, &batch) == nil && len(batch) > 0 && batch[0].JSONRPC != ""
 }
 
 var errTooLarge = fmt.Errorf("it sent a message over the limit of %d MB", maxMessage>>20)

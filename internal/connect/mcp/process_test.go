@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"ambit/internal/redact"
+	"ambit/internal/store"
 	"ambit/internal/testenv"
 	"ambit/internal/tool"
 )
@@ -166,6 +168,35 @@ func TestTheSandboxOpensWhatTheDefinitionNames(t *testing.T) {
 	s = r.add("s", d)
 	r.has(r.call(s, "read", filepath.Join(other, "a")), "private")
 	r.has(strings.Join(r.m.Warnings(t.Context(), s), ""), "outside the sandbox")
+}
+
+func TestAFolderOfProjectsCanBeChangedLessWhatGitOrARunWouldFollow(t *testing.T) {
+	r := newRig(t)
+	above := testenv.Dir(t, texts{"app/.git/hooks/pre-commit": "", "app/docs/AGENTS.md": "rules", "app/.env": "A=hidden", "lib/.git/config": "c"})
+	link := filepath.Join(testenv.Dir(t, nil), "projects")
+	r.must(os.Symlink(above, link))
+	r.dir = filepath.Join(above, "app")
+	r.must(r.m.config.Store.SaveTrust(t.Context(), store.Trust{Workspace: r.dir, Approval: "ask"}))
+	for _, named := range []string{above, link} {
+		s := r.add("s", r.child("plain", named))
+		if r.m.level(t.Context(), s) != tool.SandboxFull {
+			testenv.Missing(t, "the full sandbox")
+		}
+		r.has(r.call(s, "write", "docs/new.md"), "wrote: <nil>")
+		r.has(r.call(s, "read", ".env"), `read ""`)
+		for _, path := range []string{".git/hooks/pre-commit", "docs/AGENTS.md", "../lib/.git/config"} {
+			r.has(r.call(s, "write", path), "read-only")
+		}
+	}
+}
+
+func TestTheWorkspaceAndTheHomeFolderAreFilledIn(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.Environ = []string{"HOME=/home/me", "PWD=/elsewhere"} })
+	s := r.declare(Definition{Command: "~/bin/x", Args: []string{"${workspaceFolder}", "${PWD}/docs", "--root=~/notes", "a~/b"}}, true)
+	d, _, err := r.m.resolve(t.Context(), s)
+	if want := []string{r.dir, r.dir + "/docs", "--root=/home/me/notes", "a~/b"}; err != nil || d.Command != "/home/me/bin/x" || !slices.Equal(d.Args, want) {
+		t.Errorf("%+v, %v", d, err)
+	}
 }
 
 func TestADeclaredServerRunsOnlyWhileItsContentIsTrusted(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"ambit/internal/proc"
 	"ambit/internal/redact"
@@ -24,7 +25,11 @@ var (
 	variable   = regexp.MustCompile(`\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
 	secretName = regexp.MustCompile(`(?i)key|token|secret|pass|auth|credential|cookie`)
 	plainToken = regexp.MustCompile(`^(Bearer |Basic )?\w[\w.+~-]*=*$`)
-	secretFlag = regexp.MustCompile(`(?i)^(--?[\w-]*|\w*|https?://\S*\?\w*)(key|token|secret|password)$`)
+	secretFlag = regexp.MustCompile(`(?i)^(--?[\w-]*|\w*)(key|token|secret|password|passwd|pass|(\b|_)pat)$`)
+	// addressKey finds a parameter that is named like a key, and addressPart one step of a path or one value.
+	addressKey  = regexp.MustCompile(`(?i)[?&][\w.-]*(?:key|token|secret|password)=([^&#]+)`)
+	addressPart = regexp.MustCompile(`[/=][\w.%+~-]{24,}=*`)
+	homePath    = regexp.MustCompile(`^(--[\w-]+=)?~/`)
 )
 
 // Variable is a ${NAME} that a definition uses.
@@ -57,11 +62,19 @@ func (m *Manager) Variables(s Server) []Variable {
 	for i, v := range all {
 		if m.config.Vault.Has(s.secret("variable/" + v.Name)) {
 			all[i].Source = "vault"
-		} else if proc.Getenv(m.config.Environ, v.Name) != "" {
+		} else if m.getenv(s, v.Name) != "" {
 			all[i].Source = "environment"
 		}
 	}
 	return all
+}
+
+// getenv reads the user's environment, in which the current folder is the workspace, wherever Ambit was started.
+func (m *Manager) getenv(s Server, name string) string {
+	if name == "PWD" || name == "workspaceFolder" {
+		return s.workspace
+	}
+	return proc.Getenv(m.config.Environ, name)
 }
 
 // SetVariable keeps the value of one of a server's variables in the vault, or forgets it if that is empty.
@@ -100,6 +113,26 @@ func hideSecrets(text string) string {
 	return text
 }
 
+// hideInAddress also hides a key among the parameters of a web address. Many services put one in the path of a server's, too.
+func hideInAddress(address string, ofServer bool) string {
+	address = hideSecrets(address)
+	for _, at := range slices.Backward(addressKey.FindAllStringSubmatchIndex(address, -1)) {
+		address = address[:at[2]] + Hidden + address[at[3]:]
+	}
+	_, afterScheme, _ := strings.Cut(address, "://")
+	end := strings.IndexAny(afterScheme, "/?")
+	if end < 0 || !ofServer {
+		return address
+	}
+	end += len(address) - len(afterScheme)
+	return address[:end] + addressPart.ReplaceAllStringFunc(address[end:], func(part string) string {
+		if digits := len(strings.FieldsFunc(part, func(r rune) bool { return !unicode.IsDigit(r) })); digits < 3 {
+			return part // words, perhaps with a version
+		}
+		return part[:1] + Hidden
+	})
+}
+
 // shown returns the definition without secrets. Of the values that have a name, hides says which those are.
 func (d Definition) shown(hides func(name, value string) bool) Definition {
 	before := ""
@@ -111,6 +144,9 @@ func (d Definition) shown(hides func(name, value string) bool) Definition {
 		case text == "" || variable.MatchString(text):
 		case place != inLine && hides(place, text):
 			return Hidden
+		case place == inLine && (strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")):
+			path, _, _ := strings.Cut(text, "?")
+			return hideInAddress(text, text == d.URL || strings.HasSuffix(path, "/mcp") || strings.HasSuffix(path, "/sse"))
 		case place == inLine && joined && secretFlag.MatchString(flag) && isSecret(flag, value):
 			return flag + "=" + Hidden
 		case place == inLine && secretFlag.MatchString(follows) && !strings.HasPrefix(text, "-") && isSecret(follows, text):
@@ -120,15 +156,22 @@ func (d Definition) shown(hides func(name, value string) bool) Definition {
 	})
 }
 
-// compare is rewrite that also gives each text as it is in shown, and the part of it that is hidden there.
-func (d Definition) compare(shown Definition, change func(text, shown, hidden string) string) Definition {
+// compare is rewrite that also gives each text as it is in shown, and the parts of it that are hidden there.
+func (d Definition) compare(shown Definition, change func(text, shown string, hidden []string) string) Definition {
 	var texts []string
 	shown.rewrite(func(_, text string) string { texts = append(texts, text); return text })
 	return d.rewrite(func(_, text string) string {
-		masked, hidden := texts[0], ""
+		var hidden []string
+		masked := texts[0]
 		if texts = texts[1:]; masked != text {
 			visible := strings.Split(masked, Hidden)
-			hidden = strings.TrimSuffix(strings.TrimPrefix(text, visible[0]), visible[len(visible)-1])
+			rest := strings.TrimSuffix(strings.TrimPrefix(text, visible[0]), visible[len(visible)-1])
+			for _, between := range visible[1:max(1, len(visible)-1)] {
+				var part string
+				part, rest, _ = strings.Cut(rest, between)
+				hidden = append(hidden, part)
+			}
+			hidden = append(hidden, rest)
 		}
 		return change(text, masked, hidden)
 	})
@@ -136,11 +179,11 @@ func (d Definition) compare(shown Definition, change func(text, shown, hidden st
 
 // reviewed is shown for somebody else's definition. It hides only plain tokens, so that no code can pass for a secret.
 func (d Definition) reviewed() Definition {
-	return d.compare(d.shown(isSecret), func(text, shown, hidden string) string {
-		if plainToken.MatchString(hidden) {
-			return shown
+	return d.compare(d.shown(isSecret), func(text, shown string, hidden []string) string {
+		if slices.ContainsFunc(hidden, func(part string) bool { return !plainToken.MatchString(part) }) {
+			return text
 		}
-		return text
+		return shown
 	})
 }
 
@@ -190,7 +233,7 @@ func (m *Manager) resolve(ctx context.Context, s Server) (d Definition, secrets 
 		value, err := m.config.Vault.Get(ctx, s.secret("variable/"+v.Name), origin(s.Definition.URL))
 		saved := err == nil
 		if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
-			value = proc.Getenv(m.config.Environ, v.Name)
+			value = m.getenv(s, v.Name)
 		} else if err != nil {
 			return d, nil, err
 		}
@@ -201,22 +244,27 @@ func (m *Manager) resolve(ctx context.Context, s Server) (d Definition, secrets 
 			secrets = append(secrets, value)
 		}
 	}
-	d.compare(d.shown(isSecret), func(text, _, hidden string) string {
-		if hidden != "" {
-			secrets = append(secrets, hidden, hidden[strings.LastIndex(hidden, " ")+1:]) // also without "Bearer"
+	d.compare(d.shown(isSecret), func(text, _ string, hidden []string) string {
+		for _, part := range hidden {
+			secrets = append(secrets, part, part[strings.LastIndex(part, " ")+1:]) // also without "Bearer"
 		}
 		return text
 	})
-	d = d.filled(func(name string) string { return values[name] })
+	d = m.filled(d, func(name string) string { return values[name] })
 	return d, secrets, d.check()
 }
 
-// filled replaces each variable by its value or, if that is empty, by its default.
-func (d Definition) filled(value func(name string) string) Definition {
-	return d.rewrite(func(_, text string) string {
-		return variable.ReplaceAllStringFunc(text, func(use string) string {
+// filled replaces each variable by its value or, if that is empty, by its default. It also fills in a leading ~/, since no shell will.
+func (m *Manager) filled(d Definition, value func(name string) string) Definition {
+	home := proc.Getenv(m.config.Environ, "HOME")
+	return d.rewrite(func(place, text string) string {
+		text = variable.ReplaceAllStringFunc(text, func(use string) string {
 			match := variable.FindStringSubmatch(use)
 			return cmp.Or(value(match[1]), strings.TrimPrefix(match[2], ":-"))
 		})
+		if start := homePath.FindStringSubmatch(text); start != nil && home != "" && place == inLine {
+			return start[1] + home + text[len(start[0])-1:]
+		}
+		return text
 	})
 }

@@ -92,6 +92,21 @@ func SensitiveUnder(dirs []string) []string {
 	return found
 }
 
+// SteeringUnder lists the Git folders, and the files that steer runs, of folders that no checkpoint scans.
+func SteeringUnder(dirs []string) []string {
+	var found []string
+	for _, dir := range dirs {
+		walk(dir, func(path string, entry fs.DirEntry) bool {
+			if rel := filepath.ToSlash(path[len(dir):]); workspace.InGit(rel) || workspace.Steers(rel) {
+				found = append(found, path)
+				return false
+			}
+			return !change.Installed(entry.Name())
+		})
+	}
+	return found
+}
+
 // isEnvironment reports whether a folder is a Python environment, which people often name .env.
 func isEnvironment(dir string) bool {
 	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta"}, func(marker string) bool {

@@ -41,6 +41,7 @@ func Main() {
 	switch kind {
 	case "noisy":
 		fmt.Println("Listening on standard input {")
+		fmt.Println(`{"level":"debug","sent":{"jsonrpc":"2.0","id":1}}`)
 		fmt.Fprint(os.Stderr, strings.Repeat("noise noise noise\n", 60000))
 	case "broken":
 		fmt.Fprint(os.Stderr, strings.Repeat("noise noise noise\n", 60000), "fatal: bad key ", os.Getenv("SERVICE_KEY"), "\n")
