@@ -20,6 +20,7 @@ func (a *app) memoryCommand() *cobra.Command {
 		})
 	}
 	command := sub("memory", "Show and change what every conversation is told", cobra.NoArgs, a.showMemory)
+	command.SetFlagErrorFunc(dashHint("text that starts with a dash"))
 	command.AddCommand(
 		sub("add TEXT", "Add a line", cobra.MinimumNArgs(1), a.addToMemory),
 		sub("path", "Print the file's path, for your editor", cobra.NoArgs, func(_ context.Context, m memory.Memory, _ []string) error {

@@ -12,7 +12,6 @@ import (
 	"ambit/internal/extension/hook"
 	"ambit/internal/extension/memory"
 	"ambit/internal/session"
-	"ambit/internal/terminal"
 	"ambit/internal/tool"
 	memorytool "ambit/internal/tools/memory"
 	"ambit/internal/tools/skills"
@@ -71,7 +70,9 @@ func (b *bench) extend(ctx context.Context, setup *session.Setup) {
 	remembered, memoryProblems := memory.Memory{Library: l}.Told()
 	all, skillProblems := l.Skills(ctx)
 	agents, agentProblems := l.Subagents(all, setup.Choice.Model)
-	b.tellProblems(slices.Concat(instructionProblems, memoryProblems, skillProblems, agentProblems))
+	hooks, hookProblems := hook.Load(l)
+	servers, serverProblems := b.app.declaredServers(ctx, l)
+	b.tellProblems(slices.Concat(instructionProblems, memoryProblems, skillProblems, agentProblems, hookProblems, serverProblems))
 	b.extensions.mutex.Lock()
 	b.extensions.library, b.extensions.skills = l, all
 	b.extensions.mutex.Unlock()
@@ -96,16 +97,16 @@ func (b *bench) extend(ctx context.Context, setup *session.Setup) {
 		}
 		return news
 	}
-	if hooks := b.trustedHooks(ctx, l); len(hooks) > 0 && b.commands == nil {
+	if hooks := b.trustedHooks(ctx, l, hooks, servers); len(hooks) > 0 && b.commands == nil {
 		b.tellOnce("Your hooks do not run here, because they need the sandbox of a trusted folder.")
 	} else if len(hooks) > 0 {
 		setup.Hooks = &hook.Runner{Library: l, Hooks: hooks, Exec: b.commands.Hook}
 	}
 }
 
-func (b *bench) trustedHooks(ctx context.Context, l *extension.Library) (trusted []hook.Hook) {
-	hooks, problems := hook.Load(l)
-	if b.tellProblems(problems); len(hooks) == 0 {
+// trustedHooks also tells the user of the hooks and servers that wait for an answer.
+func (b *bench) trustedHooks(ctx context.Context, l *extension.Library, hooks []hook.Hook, servers []extension.Runnable) (trusted []hook.Hook) {
+	if len(hooks)+len(servers) == 0 {
 		return nil
 	}
 	standing, err := l.Standings(ctx)
@@ -113,36 +114,40 @@ func (b *bench) trustedHooks(ctx context.Context, l *extension.Library) (trusted
 		b.tellOnce("No hook runs, because your answers about them cannot be read: " + err.Error())
 		return nil
 	}
-	var waiting []string
+	var all []extension.Runnable
 	for _, h := range hooks {
-		if standing(h.Runnable) == extension.New {
-			waiting = append(waiting, fmt.Sprintf("%s (hash %s).", untrusted(h.Runnable), h.Hash))
-		} else if standing(h.Runnable) == extension.Trusted && !slices.ContainsFunc(trusted, func(other hook.Hook) bool { return other.Hash == h.Hash }) {
+		if all = append(all, h.Runnable); standing(h.Runnable) == extension.Trusted && !slices.ContainsFunc(trusted, func(other hook.Hook) bool { return other.Hash == h.Hash }) {
 			trusted = append(trusted, h)
 		}
 	}
-	b.tellFew(waiting, "hook", "`ambit hooks` or the workbench shows what they would run, and trusts them.")
+	var waiting []string
+	for _, r := range append(all, servers...) {
+		if standing(r) == extension.New {
+			waiting = append(waiting, fmt.Sprintf("%s (%s, %s)", r.Name, r.Path, r.Hash))
+		}
+	}
+	b.tellFew("These hooks or MCP servers do not run, because they are new or have changed: %s. Review them with `ambit hooks` or in the workbench.", waiting)
 	return trusted
 }
 
 func (b *bench) tellProblems(problems extension.Problems) {
-	var sentences []string
+	var unused []string
 	for _, problem := range problems {
 		if !problem.Minor {
-			sentences = append(sentences, problem.String()+".")
+			unused = append(unused, fmt.Sprintf("%s (%s)", problem.Path, problem.Reason))
 		}
 	}
-	b.tellFew(sentences, "file", "`ambit doctor` lists all that is not used.")
+	b.tellFew("Not used: %s. `ambit doctor` lists all that is not used.", unused)
 }
 
-// tellFew gives the first few of some sentences as one notice.
-func (b *bench) tellFew(sentences []string, noun, advice string) {
-	const few = 3
-	if more := len(sentences) - few; more > 0 {
-		sentences = append(sentences[:few], "The same goes for "+terminal.Count(more, "more "+noun)+".")
+// tellFew gives a notice with the first few of some items, if there are any.
+func (b *bench) tellFew(format string, items []string) {
+	const few = 4
+	if len(items) > few {
+		items = append(items[:few], "…")
 	}
-	if len(sentences) > 0 {
-		b.tellOnce(strings.Join(append(sentences, advice), " "))
+	if len(items) > 0 {
+		b.tellOnce(fmt.Sprintf(format, strings.Join(items, "; ")))
 	}
 }
 

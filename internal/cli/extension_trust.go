@@ -19,15 +19,8 @@ func (a *app) Runnables(ctx context.Context, l *extension.Library) (all []extens
 	for _, h := range hooks {
 		all = append(all, h.Runnable)
 	}
-	if l.Workspace == nil {
-		return all, problems
-	}
-	for _, server := range a.declaredServers(ctx, l.Workspace.Dir()) {
-		all = append(all, extension.Runnable{
-			File: extension.File{Scope: extension.ScopeWorkspace, Path: ".mcp.json"}, Kind: extension.RunsServer, Name: server.Name, Runs: server.Runs, Hash: server.Hash,
-		})
-	}
-	return all, problems
+	servers, serverProblems := a.declaredServers(ctx, l)
+	return append(all, servers...), append(problems, serverProblems...)
 }
 
 func untrusted(r extension.Runnable) string {
@@ -66,7 +59,7 @@ func (a *app) askRunnables(ctx context.Context, l *extension.Library, all []exte
 	screen := a.console.Screen
 	screen.Line("These are new or have changed, and do not run unless you trust them:\n")
 	for _, r := range waiting {
-		screen.Line(describeRunnable(r, "") + "\n")
+		screen.Line(a.describeRunnable(ctx, l, r, "") + "\n")
 	}
 	word, _, err := a.console.Choose(ctx, "Trust them? [yes/no/each/later]", "later", "yes", "no", "each", "later")
 	if err != nil || word == "later" {
@@ -75,7 +68,7 @@ func (a *app) askRunnables(ctx context.Context, l *extension.Library, all []exte
 	for _, r := range waiting {
 		trusted := word == "yes"
 		if word == "each" {
-			screen.Line(describeRunnable(r, ""))
+			screen.Line(a.describeRunnable(ctx, l, r, ""))
 			if trusted, err = a.console.Confirm(ctx, "Trust it?"); err != nil {
 				return err
 			}
@@ -88,7 +81,7 @@ func (a *app) askRunnables(ctx context.Context, l *extension.Library, all []exte
 }
 
 // describeRunnable shows all that would run. Its lines are marked, so that none can pass for Ambit's own.
-func describeRunnable(r extension.Runnable, note string) string {
+func (a *app) describeRunnable(ctx context.Context, l *extension.Library, r extension.Runnable, note string) string {
 	kind := map[string]string{extension.RunsHook: "Hook", extension.RunsServer: "MCP server"}[r.Kind]
 	lines := []string{terminal.Name(fmt.Sprintf("%s %s, from %s%s", kind, r.Name, r.Path, note))}
 	for line := range strings.SplitSeq(r.Runs, "\n") {
@@ -96,6 +89,13 @@ func describeRunnable(r extension.Runnable, note string) string {
 	}
 	for _, script := range r.Scripts {
 		lines = append(lines, "  with "+terminal.Name(script)+" as it is now")
+	}
+	if r.Kind == extension.RunsServer {
+		if s, err := a.servers().Server(ctx, l.Owner(r.Scope), r.Name); err == nil {
+			for _, warning := range a.servers().Warnings(ctx, s) {
+				lines = append(lines, "  "+terminal.Name(warning))
+			}
+		}
 	}
 	return strings.Join(append(lines, "  hash "+r.Hash), "\n")
 }
@@ -131,9 +131,9 @@ func (a *app) listRunnables(ctx context.Context, l *extension.Library) (extensio
 		return nil, err
 	}
 	for _, r := range all {
-		a.out.Line(describeRunnable(r, ": "+string(standing(r))))
+		a.out.Line(a.describeRunnable(ctx, l, r, ": "+string(standing(r))))
 	}
-	if len(all) == 0 {
+	if len(all)+len(problems) == 0 {
 		a.err.Line("There are no hooks. They go in .assistant/hooks.json.")
 	}
 	return problems, nil

@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
+	"ambit/internal/extension"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
 	"ambit/internal/session"
@@ -108,19 +109,24 @@ func (b *bench) mcpTools(ctx context.Context, c *session.Conversation) []*tool.T
 	return tools
 }
 
-// declaredServer is an MCP server that a workspace's files declare. Runs says exactly what it would start or reach.
-type declaredServer struct {
-	Name, Hash, Runs string
-	Trusted          bool
-}
-
-func (a *app) declaredServers(ctx context.Context, workspace string) (declared []declaredServer) {
-	for _, s := range a.serversIn(ctx, workspace) {
-		if s.Owner != "" && (s.Usable() || s.State == mcp.Untrusted) {
-			declared = append(declared, declaredServer{s.Name, s.Hash, s.Definition.Runs(), s.Usable()})
+// declaredServers lists those of the workspace's file that could be trusted, and those that cannot be used.
+func (a *app) declaredServers(ctx context.Context, l *extension.Library) (declared []extension.Runnable, problems extension.Problems) {
+	if l.Workspace == nil {
+		return nil, nil
+	}
+	file := extension.File{Scope: extension.ScopeWorkspace, Path: mcp.File}
+	for _, s := range a.serversIn(ctx, l.Workspace.Dir()) {
+		switch {
+		case s.Owner == "" || s.State == mcp.Disabled:
+		case s.Name == mcp.File:
+			problems = append(problems, extension.Problem{Path: mcp.File, Reason: s.Error})
+		case s.State == mcp.Invalid:
+			problems = append(problems, extension.Problem{Path: mcp.File + " (" + s.Name + ")", Reason: s.Error})
+		default:
+			declared = append(declared, extension.Runnable{File: file, Kind: extension.RunsServer, Name: s.Name, Runs: s.Definition.Runs(), Hash: s.Hash})
 		}
 	}
-	return declared
+	return declared, problems
 }
 
 // serverPrompt is an MCP server's prompt, which is run as /Name.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,6 +28,7 @@ func (a *app) addServerCommand(dir *string) *cobra.Command {
 	add.Example = `  ambit mcp add notes -- npx -y @modelcontextprotocol/server-filesystem ~/notes
   ambit mcp add tracker https://mcp.example.com/mcp
   ambit mcp add search --env SEARCH_KEY -- uvx some-search-server`
+	add.SetFlagErrorFunc(dashHint("a command that has flags of its own"))
 	flags := add.Flags()
 	flags.StringArrayVarP(&o.env, "env", "e", nil, "a variable, kept in the vault: `NAME[=VALUE]`; a missing value is asked for or piped in (repeatable)")
 	flags.StringArrayVarP(&o.headers, "header", "H", nil, "a header, kept in the vault: `NAME[: VALUE]`; a missing value is asked for or piped in (repeatable)")
@@ -39,6 +41,16 @@ func (a *app) addServerCommand(dir *string) *cobra.Command {
 	flags.IntVar(&o.TimeoutSeconds, "timeout", 0, "the `seconds` that one call may take (default 120)")
 	flags.BoolVar(&o.noTest, "no-test", false, "do not start it now")
 	return add
+}
+
+// dashHint adds to a complaint about an unknown flag how to give what was not meant as one.
+func dashHint(what string) func(*cobra.Command, error) error {
+	return func(_ *cobra.Command, err error) error {
+		if strings.HasPrefix(err.Error(), "unknown") {
+			return fmt.Errorf("%w. Put -- before %s", err, what)
+		}
+		return err
+	}
 }
 
 func (a *app) addServer(ctx context.Context, dir, name string, words []string, o serverOptions) (err error) {

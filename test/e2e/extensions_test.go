@@ -53,7 +53,7 @@ func TestASkillLoadsOnDemandAndItsScriptRunsFromTheHomeFolder(t *testing.T) {
 	load := func(file string) modeltest.Call { return call("skill", args{"name": "greet", "file": file}) }
 	u.model.Add(calls(load(""), load("notes.md"), load("../../../diary.txt"), load(".env"), argv("sh", dir+"/scripts/hi.sh"),
 		script("cat "+dir+"/.env ~/diary.txt; touch "+dir+"/new")), say("done"), say("forced"), calls(load("")), say("refused"))
-	u.run("--trust", "--approve", "auto", "greet me").want(0, "bad/SKILL.md is not used")
+	u.run("--trust", "--approve", "auto", "greet me").want(0, "Not used: .agents/skills/bad/SKILL.md (it needs front matter")
 	first := string(u.model.Requests()[0].Body)
 	contains(t, first, "greet: About greet.", "near: About near.")
 	lacks(t, first, "BODY")

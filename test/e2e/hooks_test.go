@@ -42,7 +42,7 @@ func TestAHookRunsOnlyWhileItsDefinitionAndItsScriptAreTrusted(t *testing.T) {
 	if lacks(t, sent(), "FIRST"); len(u.hookHashes()) > 0 {
 		t.Error("an untrusted folder's hooks were loaded")
 	}
-	u.run("--trust", "trusted folder").want(0, "does not run, because it is new or has changed")
+	u.run("--trust", "trusted folder").want(0, "do not run, because they are new or have changed")
 	lacks(t, sent(), "FIRST")
 	hash := u.hookHashes()[0]
 	u.run("--trust-extension", hash, "trusted hook").want(0)
@@ -50,7 +50,7 @@ func TestAHookRunsOnlyWhileItsDefinitionAndItsScriptAreTrusted(t *testing.T) {
 
 	testenv.Write(t, u.dir, files{"tools/start.sh": "echo SECOND"})
 	u.run("--trust-extension", hash, "old hash").want(2, "it has changed")
-	u.run("changed script").want(0, "does not run")
+	u.run("changed script").want(0, "do not run")
 	lacks(t, sent(), "SECOND")
 	u.terminal(u.runArgs("asked")...).expect("| sh tools/start.sh", "with tools/start.sh", "Trust them?").keys("y\r").end(0, 0)
 	contains(t, sent(), "SECOND")

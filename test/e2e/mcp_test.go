@@ -88,7 +88,7 @@ func TestADeclaredServerIsTrustedByHashAndADeadOneStopsNothing(t *testing.T) {
 		testenv.Write(t, u.dir, files{".mcp.json": string(file)})
 	}
 	alone := func() {
-		u.run("--trust", "go").want(0)
+		u.run("--trust", "go").want(0, "new or have changed: ours (.mcp.json", "Not used: .mcp.json (odd)")
 		if tools := u.lastRequest().Tools; slices.Contains(tools, "find_tools") || slices.Contains(tools, "mcp__ours__echo") {
 			t.Errorf("without trust: %v", tools)
 		}
@@ -103,8 +103,12 @@ func TestADeclaredServerIsTrustedByHashAndADeadOneStopsNothing(t *testing.T) {
 	u.run("/ours:trip Oslo by=train").want(0)
 	contains(t, string(u.lastRequest().Body), "Plan a trip to Oslo by train")
 	u.ambit("mcp", "remove", "dead").want(0)
-	declare("--other")
+	u.ambit("mcp", "distrust", "ours").want(0)
+	u.ambit("hooks").want(0, "ours, from .mcp.json: declined")
+	declare(".")
 	alone()
+	u.ambit("hooks").want(0, "ours, from .mcp.json: new", "undo does not cover")
+	u.ambit("mcp", "add", "other", "npx", "-y", "other").want(2, "Put -- before")
 }
 
 func TestSigningInToAServerFromATerminal(t *testing.T) {

@@ -51,6 +51,10 @@ export const serverPhrase = definePhrases('notices', {
   'Saving this conversation has stopped: {{why}}. What was saved before is intact, and Ambit keeps trying.':
     '대화 저장이 멈췄습니다({{why}}). 이전에 저장한 내용은 안전하며, 계속 다시 시도합니다.',
   'Saving has resumed, and nothing was lost.': '저장이 재개되었고, 잃은 내용은 없습니다.',
+  'These hooks or MCP servers do not run, because they are new or have changed: {{list}}. Review them with `ambit hooks` or in the workbench.':
+    '새로 생겼거나 바뀌어서 실행하지 않는 훅 또는 MCP 서버: {{list}}. `ambit hooks`나 워크벤치에서 검토하세요.',
+  'Not used: {{list}}. `ambit doctor` lists all that is not used.':
+    '사용하지 않는 파일: {{list}}. 전체 목록은 `ambit doctor`로 볼 수 있습니다.',
   'There is nothing to compact yet.': '아직 압축할 내용이 없습니다.',
   'A {{event}} hook has kept the work going {{n}} times, which is the limit, and still objects.':
     '{{event}} 훅이 한도인 {{n}}번까지 작업을 이어 가게 했지만 여전히 종료를 막고 있습니다.',
