@@ -57,7 +57,15 @@ test('a command fails, is mended, switched off and removed, and a folder’s ser
   await button(page, 'Remove').click()
   await expect(notes).toBeHidden()
 
-  declare('my notes.mjs')
+  // The file changes between the click and its arrival, so the click was for what no longer stands.
+  await page.route(
+    '**/extensions/runnables/*',
+    async (route) => {
+      declare('my notes.mjs')
+      await route.continue()
+    },
+    { times: 1 },
+  )
   await button(page, 'Trust and start').click()
   await expect(team).toContainText("'my notes.mjs'")
   await expect(team.getByRole('status')).toHaveText('Not trusted')
