@@ -74,6 +74,8 @@ func TestADefinitionSavedAsShownKeepsItsSecrets(t *testing.T) {
 		{Command: "x", Args: []string{"--api-key", secret + "1", "--token=" + secret, "--password", secret + "2", "postgres://me:" + secret + "@localhost/db"}, Env: texts{"A": "1", "B": "${CITY}"}},
 		{Command: "x", Args: []string{"--pat", secret, "PGPASS=" + secret, "https://example.invalid/s/" + secret + "4567/mcp"}},
 		{URL: "https://me:" + secret + "@example.invalid/" + secret + "4567?profile=a&apiKey=" + secret + "&v=1"},
+		{URL: "https://example.invalid/mcp?token=${CITY}&key=" + secret},
+		{Command: "x", Env: texts{"DB": "postgres://me:" + secret + "@localhost/${CITY}"}},
 		{URL: "https://example.invalid/mcp?key=" + secret, Headers: texts{"X-Key": secret}, OAuth: Client{ID: "id", Secret: secret}},
 	} {
 		shown := r.add("s", d).Definition

@@ -117,7 +117,9 @@ func hideSecrets(text string) string {
 func hideInAddress(address string, ofServer bool) string {
 	address = hideSecrets(address)
 	for _, at := range slices.Backward(addressKey.FindAllStringSubmatchIndex(address, -1)) {
-		address = address[:at[2]] + Hidden + address[at[3]:]
+		if !variable.MatchString(address[at[2]:at[3]]) {
+			address = address[:at[2]] + Hidden + address[at[3]:]
+		}
 	}
 	_, afterScheme, _ := strings.Cut(address, "://")
 	end := strings.IndexAny(afterScheme, "/?")
@@ -141,7 +143,13 @@ func (d Definition) shown(hides func(name, value string) bool) Definition {
 		follows := before
 		before = text
 		switch {
-		case text == "" || variable.MatchString(text):
+		case text == "":
+		case variable.MatchString(text):
+			// The variables stay readable, since they are listed and set from what is shown.
+			if hidden := hideInAddress(text, false); slices.Equal(variable.FindAllString(hidden, -1), variable.FindAllString(text, -1)) {
+				return hidden
+			}
+			return text
 		case place != inLine && hides(place, text):
 			return Hidden
 		case place == inLine && (strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")):
