@@ -89,6 +89,18 @@ func TestQueueStopAndRetry(t *testing.T) {
 	}
 }
 
+func TestChangingOneSettingOfAConversationLeavesTheOthers(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "auto", nil, turn{Text: "Hello."})
+	w.watch().say("hello")
+	w.play(
+		row{"PATCH /conversations/$ID", `{"settings":{"mode":"plan","effort":"low","model":"large","context_window":9000}}`, nil},
+		row{"PATCH /conversations/$ID", `{"settings":{"approval":"ask"}}`, texts{"settings.mode": "plan", "settings.context_window": "9000", "settings.approval": "ask"}},
+		row{"PATCH /conversations/$ID", `{"settings":{"model":"small","effort":""}}`, texts{"settings.mode": "plan", "settings.context_window": "", "settings.effort": ""}},
+		row{"PATCH /conversations/$ID", `{"settings":{"mode":"wild"}}`, fails("invalid_request")},
+	)
+}
+
 func TestBackgroundCommandIsListedReadAndStopped(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "sh")

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -22,11 +23,15 @@ func (s *Server) describeConversation(ctx context.Context, c store.Conversation)
 	return api.Conversation{
 		ID: c.ID, Workspace: c.Workspace, Title: c.Title, Created: c.Created, Updated: c.Updated,
 		Pinned: c.Pinned, Archived: c.Archived, Status: s.Hub.Status(c.ID),
-		Settings: api.ConversationSettings{
-			Provider: settings.Provider, BaseURL: settings.BaseURL, Model: settings.Model, ContextWindow: settings.ContextWindow,
-			Effort: settings.Effort, Mode: policy.Mode(settings.Mode), Approval: policy.Approval(settings.Approval),
-		},
+		Settings: describeSettings(settings),
 	}, err
+}
+
+func describeSettings(stored store.RunSettings) api.ConversationSettings {
+	return api.ConversationSettings{
+		Provider: stored.Provider, BaseURL: stored.BaseURL, Model: stored.Model, ContextWindow: stored.ContextWindow,
+		Effort: stored.Effort, Mode: policy.Mode(stored.Mode), Approval: policy.Approval(stored.Approval),
+	}
 }
 
 // checkSettings refuses a provider that does not exist.
@@ -97,6 +102,8 @@ func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBod
 		}
 	}
 	if patch.Settings != nil {
+		s.adjusting.Lock()
+		defer s.adjusting.Unlock()
 		if amendment.Settings, err = s.nextSettings(ctx, in.ID, *patch.Settings); err != nil {
 			return none, err
 		}
@@ -110,17 +117,24 @@ func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBod
 	return s.getConversation(ctx, &in.InConversation)
 }
 
-// nextSettings drops a URL or a context size that was merely carried over from another provider or model.
-func (s *Server) nextSettings(ctx context.Context, id string, given api.ConversationSettings) (*store.RunSettings, error) {
-	old, err := s.Store.RunSettings(ctx, id)
+// nextSettings applies a patch. What belonged to another provider or model is not carried over.
+func (s *Server) nextSettings(ctx context.Context, id string, patch api.ConversationSettingsPatch) (*store.RunSettings, error) {
+	stored, err := s.Store.RunSettings(ctx, id)
 	if err != nil {
 		return nil, missing("conversation", err)
 	}
-	if given.Provider != old.Provider && given.BaseURL == old.BaseURL {
-		given.BaseURL = ""
+	old := describeSettings(stored)
+	kept := old
+	if patch.Provider != nil && *patch.Provider != old.Provider {
+		kept.BaseURL, kept.Model, kept.ContextWindow = "", "", 0
 	}
-	if given.Model != old.Model && given.ContextWindow == old.ContextWindow {
-		given.ContextWindow = 0
+	if patch.Model != nil && *patch.Model != old.Model {
+		kept.ContextWindow = 0
+	}
+	given := api.ConversationSettings{
+		Provider: *cmp.Or(patch.Provider, &kept.Provider), BaseURL: *cmp.Or(patch.BaseURL, &kept.BaseURL),
+		Model: *cmp.Or(patch.Model, &kept.Model), ContextWindow: *cmp.Or(patch.ContextWindow, &kept.ContextWindow),
+		Effort: *cmp.Or(patch.Effort, &kept.Effort), Mode: *cmp.Or(patch.Mode, &kept.Mode), Approval: *cmp.Or(patch.Approval, &kept.Approval),
 	}
 	settings, err := s.checkSettings(ctx, given)
 	if given.Provider == old.Provider && given.BaseURL == old.BaseURL {

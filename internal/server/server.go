@@ -74,6 +74,8 @@ type Server struct {
 	Config
 	vault vaultState
 	files fuzzy.Cache
+	// adjusting keeps two changes to a conversation's settings from undoing each other.
+	adjusting sync.Mutex
 	// stirred tells the housekeeper of a request.
 	stirred chan struct{}
 }

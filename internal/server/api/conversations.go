@@ -60,10 +60,21 @@ type NewConversation struct {
 
 // ConversationPatch changes the fields that it has.
 type ConversationPatch struct {
-	Title    *string               `json:"title,omitempty" minLength:"1" maxLength:"200"`
-	Pinned   *bool                 `json:"pinned,omitempty"`
-	Archived *bool                 `json:"archived,omitempty"`
-	Settings *ConversationSettings `json:"settings,omitempty" doc:"Replaces the settings whole."`
+	Title    *string                    `json:"title,omitempty" minLength:"1" maxLength:"200"`
+	Pinned   *bool                      `json:"pinned,omitempty"`
+	Archived *bool                      `json:"archived,omitempty"`
+	Settings *ConversationSettingsPatch `json:"settings,omitempty"`
+}
+
+// ConversationSettingsPatch changes the settings that it has. An empty value stands for the default.
+type ConversationSettingsPatch struct {
+	Provider      *string          `json:"provider,omitempty" maxLength:"100" doc:"Another provider starts from its own URL and model."`
+	BaseURL       *string          `json:"base_url,omitempty" maxLength:"2000"`
+	Model         *string          `json:"model,omitempty" maxLength:"300" doc:"Another model starts from its own context window."`
+	ContextWindow *int             `json:"context_window,omitempty" minimum:"0"`
+	Effort        *llm.Effort      `json:"effort,omitempty"`
+	Mode          *policy.Mode     `json:"mode,omitempty"`
+	Approval      *policy.Approval `json:"approval,omitempty"`
 }
 
 // NewMessage is a message to send.

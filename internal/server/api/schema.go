@@ -122,6 +122,9 @@ func AddEnums(registry huma.Registry) {
 		for _, field := range reflect.VisibleFields(t) {
 			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			values := slices.Concat(known[field.Type.String()], known[name+"."+key])
+			if t == reflect.TypeFor[ConversationSettingsPatch]() && known[field.Type.Elem().String()] != nil {
+				values = append(words(""), known[field.Type.Elem().String()]...)
+			}
 			if property := schema.Properties[key]; property != nil && len(values) > 0 {
 				property.Enum = values
 				property.PrecomputeMessages()

@@ -2,7 +2,7 @@
 import { expect, expectAccessible, test } from '../harness'
 import type { Reply } from '../harness/model'
 import { command as script, project } from '../harness/scenes'
-import { approval, button, composer, send, transcript } from '../harness/screen'
+import { approval, button, composer, expectAnswer, message, send, transcript } from '../harness/screen'
 
 const run = (...argv: string[]): Reply => ({ calls: [['run_command', { argv }]] })
 const write = (path: string): Reply => ({ calls: [['write_file', { path, content: path }]] })
@@ -112,8 +112,7 @@ test('editing a message rewinds the conversation, the files or both', async ({ p
   const files = () => ['a.txt', 'b.txt', 'c.txt'].filter((name) => repo.read(name))
   const messages = transcript(page).getByRole('article')
   const settled = async (answer: string) => {
-    await expect(transcript(page)).toContainText(answer)
-    await expect(button(page, 'Ask again')).toBeVisible()
+    await expectAnswer(page, answer)
     await expect(page.getByRole('dialog')).toBeHidden()
   }
 
@@ -127,14 +126,14 @@ test('editing a message rewinds the conversation, the files or both', async ({ p
   expect(files()).toEqual(['a.txt', 'c.txt'])
   expect(model.heard).not.toContain('Made b.')
 
-  await button(page, 'Edit and rewind').last().click()
+  await message(page, 'Make c').getByRole('button', { name: 'Edit and rewind' }).click()
   await page.getByRole('radio', { name: /^Files only/ }).check()
   await button(page, 'Restore files').click()
   await expect(page.getByText('1 file restored.').first()).toBeVisible()
   await expect(messages).toHaveText(['Make a', 'Make c'])
   expect(files()).toEqual(['a.txt'])
 
-  await button(page, 'Edit and rewind').first().click()
+  await message(page, 'Make a').getByRole('button', { name: 'Edit and rewind' }).click()
   await page.getByRole('radio', { name: /^Conversation only/ }).check()
   await button(page, 'Rewind and send').click()
   await settled('Made nothing.')

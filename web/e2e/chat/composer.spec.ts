@@ -1,8 +1,8 @@
 import type { Page } from '@playwright/test'
 import { expect, expectAccessible, test } from '../harness'
 import type { Reply } from '../harness/model'
-import { image, project } from '../harness/scenes'
-import { button, command, composer, send, transcript } from '../harness/screen'
+import { image, mendCart, project, runSteps } from '../harness/scenes'
+import { button, command, composer, expectAnswer, holdRequests, painted, send, transcript } from '../harness/screen'
 
 /** Pastes or drops a file, as the system would. */
 function transfer(page: Page, how: 'paste' | 'drop', name: string, type: string, content: Buffer) {
@@ -167,7 +167,7 @@ test('the model and the modes are switched for one conversation, and usage shows
   const write = { calls: [['write_file', { path: 'a.txt', content: 'a' }]] } satisfies Reply
   model.reply(write, 'I may only read.', write, 'Written.')
   await send(page, 'Write a file')
-  await expect(transcript(page)).toContainText(/Denied.*I may only read\./s)
+  await expectAnswer(page, /Denied.*I may only read\./s)
   expect(model.requests.at(-1)?.model).toBe('swift-1-mini')
   await expect(button(page, /^Usage: \d+% · \$\d/)).toBeVisible()
 
@@ -180,4 +180,42 @@ test('the model and the modes are switched for one conversation, and usage shows
   await page.keyboard.press('ControlOrMeta+Shift+O')
   await expect(button(page, 'Approvals: Ask first')).toBeVisible()
   await expect(button(page, 'Model: swift-1')).toBeVisible()
+})
+
+test('a message never overtakes the switch of mode that came before it', async ({ page, ambit, model, repo }) => {
+  await ambit.setUp(repo.path, 'edits')
+  model.reply('Hello.', { calls: [['write_file', { path: 'a.txt', content: 'a' }]] }, 'I may only read.')
+  await ambit.open(page, `/c/${await ambit.converse('Hello', { workspace: repo.path })}`)
+  await expectAnswer(page, 'Hello.')
+  const slow = await holdRequests(page, 'PATCH')
+  await send(page, '/mode-plan')
+  await expect(button(page, 'Run mode: Plan')).toBeVisible()
+  await send(page, 'Write a file')
+  await expect(composer(page)).toHaveValue('')
+  await painted(page)
+  slow.release()
+  await expect(transcript(page)).toContainText(/Denied.*I may only read\./s)
+  expect(repo.read('a.txt')).toBeUndefined()
+})
+
+test('Tab completes a command without running it, and Enter sends an @ that finds no file', async ({
+  page,
+  ambit,
+  model,
+  repo,
+}) => {
+  repo.commit(project)
+  await ambit.open(page, (await runSteps(ambit, repo, mendCart)).conversation)
+  await expectAnswer(page, 'Done.')
+  await send(page, '/und', 'Tab')
+  await expect(composer(page)).toHaveValue('/undo ')
+  expect(repo.read('src/legacy.ts')).toBeUndefined()
+  await page.keyboard.press('Enter')
+  await expect.poll(() => repo.read('src/legacy.ts')).toBeDefined()
+
+  model.reply('I will.')
+  const slow = await holdRequests(page, 'GET')
+  await send(page, 'Ask @zzz')
+  slow.release()
+  await expectAnswer(page, 'I will.')
 })

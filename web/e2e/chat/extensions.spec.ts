@@ -2,7 +2,7 @@
 import { expect, expectAccessible, test } from '../harness'
 import { addNote, extensions, notesServer, trustRunnables } from '../harness/extensions'
 import { project } from '../harness/scenes'
-import { approval, button, composer, send, transcript } from '../harness/screen'
+import { approval, button, composer, expectAnswer, message, send, transcript } from '../harness/screen'
 
 test.beforeEach(async ({ ambit, repo }) => {
   repo.commit({ ...project, ...extensions })
@@ -18,7 +18,7 @@ test('a slash lists commands and skills with their arguments, and a message stay
   await ambit.open(page, `/?workspace=${encodeURIComponent(repo.path)}`)
   model.reply('Nothing to find.', 'Shipped.', 'Noted.', 'Noted again.')
   await send(page, '/review')
-  await expect(transcript(page)).toContainText('Nothing to find.')
+  await expectAnswer(page, 'Nothing to find.')
   expect(model.heard).toContain('Review code.')
 
   await composer(page).fill('/shi')
@@ -28,16 +28,16 @@ test('a slash lists commands and skills with their arguments, and a message stay
   await expect(composer(page)).toHaveValue('/ship ')
   await expect(page.getByRole('status').filter({ hasText: '<version>' })).toBeVisible()
   await page.keyboard.type('2.0\n')
-  await expect(transcript(page)).toContainText(/\/ship 2\.0.*Shipped\./s)
-  await button(page, 'What was sent').last().click()
+  await expectAnswer(page, /\/ship 2\.0.*Shipped\./s)
+  await message(page, '/ship 2.0').getByRole('button', { name: 'What was sent' }).click()
   await expect(transcript(page)).toContainText('Prepare release 2.0.')
 
   await send(page, '/changelog for May')
-  await expect(transcript(page)).toContainText('Noted.')
+  await expectAnswer(page, 'Noted.')
   await button(page, 'Ask again').click()
   await expect(page.getByRole('dialog').getByRole('textbox')).toHaveValue('/changelog for May')
   await button(page, 'Rewind and send').click()
-  await expect(transcript(page)).toContainText('Noted again.')
+  await expectAnswer(page, 'Noted again.')
   expect(model.heard.split('Newest entries first')).toHaveLength(2)
 
   await send(page, '/shipp now')

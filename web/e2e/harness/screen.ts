@@ -24,3 +24,23 @@ export async function command(page: Page, label: string) {
 /** Waits until the page has drawn what it has been given so far. */
 export const painted = (page: Page) =>
   page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))))
+
+/** Holds back the page's requests of one method, as a slow tunnel would, until they are released. */
+export async function holdRequests(page: Page, method: string) {
+  let release!: () => void
+  const released = new Promise<void>((resolve) => (release = resolve))
+  await page.route('**/api/v1/**', async (route) => {
+    if (route.request().method() === method) await released
+    await route.continue()
+  })
+  return { release }
+}
+
+/** Waits until a run has ended with this answer. Its text shows sooner, while a message would still steer the run. */
+export async function expectAnswer(page: Page, text: string | RegExp) {
+  await expect(transcript(page)).toContainText(text)
+  await expect(button(page, 'Ask again')).toBeVisible()
+}
+
+/** One of the user's messages. A new row is hidden until it is measured, so "the last" may be the one before. */
+export const message = (page: Page, text: string) => transcript(page).getByRole('article').filter({ hasText: text })

@@ -8,5 +8,6 @@ export type ConversationSettings = Schemas['ConversationSettings']
 export type FileChange = Schemas['FileChange']
 export type Question = Schemas['Question']
 export type Status = Schemas['Status']
+export type SettingsChange = Schemas['ConversationSettingsPatch']
 export type Mode = NonNullable<ConversationSettings['mode']>
 export type Approval = NonNullable<ConversationSettings['approval']>

@@ -1,6 +1,7 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 import { api } from '../api/client'
+import { inOrder } from '../api/order'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { i18n } from '../i18n'
@@ -19,7 +20,7 @@ export const usePreferences = create<Preferences>()(
 export function setPreferences(change: Partial<Preferences>) {
   const before = usePreferences.getState()
   usePreferences.setState(change)
-  api.PATCH('/api/v1/settings', { body: change }).then(
+  inOrder('settings', () => api.PATCH('/api/v1/settings', { body: change })).then(
     () => refresh('settings'),
     (error: unknown) => {
       usePreferences.setState(before)

@@ -5,7 +5,7 @@ import { Link, useSearchParams } from 'wouter'
 import { hasCode } from '../api/error'
 import { openLog } from '../api/logs'
 import { conversationQuery } from '../api/resources'
-import type { Conversation, ConversationSettings } from '../api/types'
+import type { Conversation, SettingsChange } from '../api/types'
 import { routes } from '../app/routes'
 import { ApprovalDock } from '../approvals/ApprovalDock'
 import { Composer } from '../composer/Composer'
@@ -74,8 +74,7 @@ function Chat({ conversation }: { conversation: Conversation }) {
     ],
     1,
   )
-  const changeSettings = (next: ConversationSettings) =>
-    void updateConversation(id, { settings: next }).catch(toastError)
+  const changeSettings = (change: SettingsChange) => void updateConversation(id, { settings: change }).catch(toastError)
   const folder = workspace && (
     <span className="chat-folder row muted" title={workspace}>
       <Folder />

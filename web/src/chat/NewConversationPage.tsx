@@ -6,7 +6,7 @@ import { routes } from '../app/routes'
 import { Composer } from '../composer/Composer'
 import { clearDraft, getDraft, setDraft, type Draft } from '../composer/drafts'
 import { startConversation } from '../composer/send'
-import { rememberWorkspace, useUpcoming } from '../conversations/upcoming'
+import { changeUpcoming, rememberWorkspace, useUpcoming } from '../conversations/upcoming'
 import { useCommands } from '../palette/commands'
 import { ChatFrame } from './ChatFrame'
 import { FolderMenu, openFolder } from './FolderMenu'
@@ -43,12 +43,7 @@ export function NewConversationPage() {
           <FolderMenu workspace={workspace} noneHint={t('noFolderHint')} onChange={rememberWorkspace} />
         </div>
         <Notices workspace={workspace} />
-        <Composer
-          workspace={workspace}
-          settings={settings}
-          onSettings={(next) => useUpcoming.setState({ settings: next })}
-          onSend={start}
-        />
+        <Composer workspace={workspace} settings={settings} onSettings={changeUpcoming} onSend={start} />
       </div>
     </ChatFrame>
   )

@@ -46,7 +46,7 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
     const draft = getDraft(conversation)
     // A second first message would start a second conversation.
     if (isEmpty(draft) || (sending && !conversation)) return
-    const own = ownCommand(draft.text)
+    const own = ownCommand(workspace, draft.text)
     if (own) {
       setDraft(conversation, { text: '' })
       return runCommand(own.command, own.words)

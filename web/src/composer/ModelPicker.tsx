@@ -39,7 +39,7 @@ export function ModelPicker({ settings, onSettings }: SettingsProps) {
   }
   useCommands([{ label: t('chooseModel'), icon: Box, slash: 'model', hint: t('modelHint'), run: find }], 2)
   const choose = (provider: Schemas['Provider'], { id, context_window }: Schemas['Model']) => {
-    onSettings({ ...settings, provider: provider.name, base_url: undefined, model: id, context_window })
+    onSettings({ provider: provider.name, base_url: '', model: id, context_window: context_window ?? 0 })
     setOpen(false)
   }
   return (
@@ -92,7 +92,7 @@ export function ModelPicker({ settings, onSettings }: SettingsProps) {
               label={t('effort')}
               value={settings.effort ?? 'default'}
               options={efforts.map((value) => ({ value, label: t(`effort_${value}`) }))}
-              onChange={(effort) => onSettings({ ...settings, effort: effort === 'default' ? undefined : effort })}
+              onChange={(effort) => onSettings({ effort: effort === 'default' ? '' : effort })}
             />
           </div>
         </Popover.Content>

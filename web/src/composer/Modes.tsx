@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query'
 import { ListChecks, MessageCircle, Shield, ShieldCheck, ShieldHalf, Zap } from 'lucide-react'
 import { workspacesQuery } from '../api/resources'
-import type { ConversationSettings } from '../api/types'
+import type { ConversationSettings, SettingsChange } from '../api/types'
 import { approvalModes } from '../onboarding/approvalModes'
 import { useCommands } from '../palette/commands'
 import { Button } from '../ui/Button'
@@ -10,7 +10,7 @@ import { t } from './strings'
 
 export interface SettingsProps {
   settings: ConversationSettings
-  onSettings: (settings: ConversationSettings) => void
+  onSettings: (change: SettingsChange) => void
 }
 
 const modes = ['act', 'plan', 'answer'] as const
@@ -29,7 +29,7 @@ export function Modes({ workspace, settings, onSettings }: SettingsProps & { wor
         icon: icons[other],
         slash: `mode-${other}`,
         keysOnly: other === mode,
-        run: () => onSettings({ ...settings, mode: other }),
+        run: () => onSettings({ mode: other }),
       })),
       ...approvalModes().map(
         ({ value, label }) =>
@@ -37,7 +37,7 @@ export function Modes({ workspace, settings, onSettings }: SettingsProps & { wor
           value !== approval && {
             label: t('approvalNamed', { name: label }),
             icon: icons[value],
-            run: () => onSettings({ ...settings, approval: value }),
+            run: () => onSettings({ approval: value }),
           },
       ),
     ],
@@ -57,7 +57,7 @@ export function Modes({ workspace, settings, onSettings }: SettingsProps & { wor
           label={t('mode')}
           value={mode}
           options={modes.map((value) => ({ value, label: t(value), hint: t(`${value}Hint`) }))}
-          onChange={(chosen) => onSettings({ ...settings, mode: chosen })}
+          onChange={(chosen) => onSettings({ mode: chosen })}
         />
       </Menu>
       {trust && mode === 'act' && (
@@ -73,7 +73,7 @@ export function Modes({ workspace, settings, onSettings }: SettingsProps & { wor
             label={t('approval')}
             value={approval}
             options={approvalModes()}
-            onChange={(chosen) => onSettings({ ...settings, approval: chosen })}
+            onChange={(chosen) => onSettings({ approval: chosen })}
           />
         </Menu>
       )}

@@ -1,5 +1,6 @@
 import { api, data, inConversation } from '../api/client'
 import { isBusy, setNotices, useLive } from '../api/live'
+import { inOrder } from '../api/order'
 import { queryClient } from '../api/queries'
 import { conversationQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
@@ -28,8 +29,9 @@ export async function sendMessage(id: string, draft: Draft, delivery?: Delivery)
   for (const listener of listeners) listener()
   const status = useLive.getState().activities[id]?.status
   if (status && isBusy(status)) keepWaiting(id, draft)
+  const body = { ...messageOf(draft), delivery }
   await withVault(() =>
-    api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body: { ...messageOf(draft), delivery } }),
+    inOrder(id, () => api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body })),
   )
 }
 
@@ -53,3 +55,6 @@ export async function startConversation(
 }
 
 export const stopRun = (id: string) => api.POST('/api/v1/conversations/{id}/stop', inConversation(id))
+
+export const retryRun = (id: string) =>
+  withVault(() => inOrder(id, () => api.POST('/api/v1/conversations/{id}/retry', inConversation(id))))

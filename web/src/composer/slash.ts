@@ -2,6 +2,7 @@
 import { queryOptions } from '@tanstack/react-query'
 import { BookOpen, Plug, SquareSlash, type LucideIcon } from 'lucide-react'
 import { all, api } from '../api/client'
+import { queryClient } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { hasWords, listCommands, type Command } from '../palette/commands'
 import { t } from './strings'
@@ -33,9 +34,9 @@ export function describeCommand({ name, kind, scope, description, argument_hint:
 }
 
 /** The best matches first. A command of the user's hides one of the app's that has its name. */
-export function findSlashes(served: Served[], query: string) {
+export function findSlashes(served: Served[], query: string, offered = listCommands()) {
   const sent = served.filter(({ kind }) => kind !== 'action').map(describeCommand)
-  const own = listCommands().flatMap((command): Slash[] => {
+  const own = offered.flatMap((command): Slash[] => {
     const { slash: name, label: description, hint, icon } = command
     return name && !sent.some((other) => other.name === name) ? [{ name, description, hint, icon, own: command }] : []
   })
@@ -47,9 +48,11 @@ export function findSlashes(served: Served[], query: string) {
     .sort((a, b) => rank(b) - rank(a))
 }
 
-/** The app's own command that a message calls with words after its name, as in "/model mini". */
-export function ownCommand(text: string) {
+/** The app's own command that a message calls: by its name alone or, if it takes any, with words, as in "/model mini". */
+export function ownCommand(workspace: string, text: string) {
   const [, name, words] = /^\/(\S+)(?:\s+(.*))?$/s.exec(text.trim()) ?? []
-  const command = listCommands().find(({ slash, hint }) => hint && slash === name?.toLowerCase())
-  return command && { command, words }
+  if (!name) return undefined
+  const served = queryClient.getQueryData(servedQuery(workspace).queryKey) ?? []
+  const { own, hint } = findSlashes(served, name).find((slash) => slash.name === name.toLowerCase()) ?? {}
+  return own && (hint || !words) ? { command: own, words } : undefined
 }

@@ -5,7 +5,7 @@ import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { errorText } from '../i18n/errors'
-import { runCommand } from '../palette/commands'
+import { runCommand, useCommandList } from '../palette/commands'
 import { Exact } from '../ui/Exact'
 import { addToDraft, getDraft, setDraft } from './drafts'
 import { findSlashes, servedQuery, type Slash } from './slash'
@@ -18,6 +18,7 @@ interface Suggestion {
   content: ReactNode
   /** `send` is given with Enter, for a command whose name is whole. */
   accept: (send?: () => void) => void
+  click?: () => void
 }
 
 const findQuery = (workspace: string, q: string) =>
@@ -49,11 +50,12 @@ export function useSuggestions(
 
   const naming = trigger?.kind === 'command'
   const served = useQuery({ ...servedQuery(workspace), enabled: Boolean(trigger) && !finding })
-  const slashes = trigger && !finding ? findSlashes(served.data ?? [], trigger.query) : []
+  const offered = useCommandList()
+  const slashes = trigger && !finding ? findSlashes(served.data ?? [], trigger.query, offered) : []
 
-  const acceptSlash = ({ name, hint, own }: Slash, send?: () => void) => {
+  const acceptSlash = ({ name, own }: Slash, send?: () => void) => {
     if (getDraft(conversation).text !== `/${trigger?.query}`) return
-    if (own && (send || !hint)) {
+    if (own && send) {
       setDraft(conversation, { text: '' })
       void runCommand(own)
     } else if (send && name.toLowerCase() === trigger?.query.toLowerCase()) {
@@ -68,6 +70,8 @@ export function useSuggestions(
     icon: slash.icon,
     content: <Signature slash={slash} />,
     accept: (send?: () => void) => acceptSlash(slash, send),
+    // A click runs one of the app's own that takes no words. Tab only ever completes.
+    click: slash.own && !slash.hint ? () => acceptSlash(slash, () => {}) : undefined,
   }))
   const acceptFile = ({ path }: Schemas['FoundFile']) => {
     const { text } = getDraft(conversation)
@@ -88,10 +92,12 @@ export function useSuggestions(
 
   /** Takes the marked suggestion, and says whether there was one. A quick typist gets the answer to all that they typed. */
   const accept = (send?: () => void) => {
-    if (naming && served.isFetching && cursor.index === 0) {
+    // A whole name that is known needs no fresher list, and waiting for one would lose it to the next key.
+    const whole = served.data && slashes[0]?.name === trigger?.query.toLowerCase()
+    if (naming && served.isFetching && cursor.index === 0 && !whole) {
       void queryClient
         .fetchQuery(servedQuery(workspace))
-        .catch(() => [])
+        .catch(() => served.data ?? [])
         .then((fresh) => {
           const [best] = findSlashes(fresh, trigger.query)
           return best ? acceptSlash(best, send) : send?.()
@@ -99,10 +105,10 @@ export function useSuggestions(
       return true
     }
     if (finding && (found.isPlaceholderData || found.isPending)) {
-      queryClient.fetchQuery(findQuery(workspace, trigger.query)).then(
-        ({ items: [best] }) => best && acceptFile(best),
-        () => {},
-      )
+      void queryClient
+        .fetchQuery(findQuery(workspace, trigger.query))
+        .catch(() => ({ items: [] }))
+        .then(({ items: [best] }) => (best ? acceptFile(best) : send?.()))
       return true
     }
     items[active]?.accept(send)
@@ -144,7 +150,7 @@ const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ b
 function List({ id, label, items, active }: { id: string; label: string; items: Suggestion[]; active: number }) {
   return (
     <div id={id} className="popover suggestions" role="listbox" aria-label={label} tabIndex={0}>
-      {items.map(({ key, icon: Icon, content, accept }, index) => (
+      {items.map(({ key, icon: Icon, content, accept, click = accept }, index) => (
         <div
           key={key}
           id={`${id}-${index}`}
@@ -155,7 +161,7 @@ function List({ id, label, items, active }: { id: string; label: string; items: 
           tabIndex={-1}
           onMouseDown={(event) => {
             event.preventDefault()
-            accept()
+            click()
           }}
         >
           <Icon />

@@ -1,8 +1,10 @@
 import { infiniteQueryOptions } from '@tanstack/react-query'
 import { api, data, inConversation, paged } from '../api/client'
+import { inOrder } from '../api/order'
 import { queryClient, refresh } from '../api/queries'
 import { conversationQuery } from '../api/resources'
 import type { Conversation, Schemas } from '../api/types'
+import { changedSettings } from './settings'
 import { t } from './strings'
 
 export const conversationsQuery = (archived: boolean) =>
@@ -26,9 +28,14 @@ export const titleOf = (conversation: Conversation) => conversation.title || t('
 export async function updateConversation(id: string, body: Schemas['ConversationPatch']) {
   const { queryKey } = conversationQuery(id)
   const before = queryClient.getQueryData(queryKey)
-  queryClient.setQueryData(queryKey, before && { ...before, ...body })
+  // A read that is under way would bring the old values back.
+  if (before) void queryClient.cancelQueries({ queryKey })
+  queryClient.setQueryData(
+    queryKey,
+    before && { ...before, ...body, settings: changedSettings(before.settings, body.settings) },
+  )
   try {
-    await api.PATCH('/api/v1/conversations/{id}', { ...inConversation(id), body })
+    await inOrder(id, () => api.PATCH('/api/v1/conversations/{id}', { ...inConversation(id), body }))
   } catch (error) {
     queryClient.setQueryData(queryKey, before)
     throw error

@@ -1,6 +1,7 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
-import type { ConversationSettings } from '../api/types'
+import type { ConversationSettings, SettingsChange } from '../api/types'
+import { changedSettings } from './settings'
 
 interface Upcoming {
   workspace: string
@@ -17,3 +18,6 @@ export const useUpcoming = create<Upcoming>()(
 
 export const rememberWorkspace = (workspace: string) =>
   useUpcoming.setState(({ settings }) => ({ workspace, settings: { ...settings, approval: undefined } }))
+
+export const changeUpcoming = (change: SettingsChange) =>
+  useUpcoming.setState(({ settings }) => ({ settings: changedSettings(settings, change) }))

@@ -11,7 +11,7 @@ import { Modal } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { Keys, matches } from '../ui/keys'
 import { closeDrawer } from '../ui/layout'
-import { hasWords, listCommands, runCommand, type Command } from './commands'
+import { hasWords, runCommand, useCommandList, type Command } from './commands'
 import { t } from './strings'
 
 export function openPalette() {
@@ -21,8 +21,7 @@ export function openPalette() {
 
 function Palette({ onClose }: { onClose: () => void }) {
   const [query, setQuery] = useState('')
-  const [offered] = useState(listCommands)
-  const commands = offered.filter(
+  const commands = useCommandList().filter(
     ({ label, slash = '', keysOnly }) => !keysOnly && hasWords(`${label} ${slash}`, query),
   )
   const known = useInfiniteQuery(conversationsQuery(false)).data?.pages.flatMap((page) => page.items) ?? []

@@ -1,6 +1,7 @@
 // One list of commands serves the palette, the composer's slash menu and the keyboard.
 import type { LucideIcon } from 'lucide-react'
 import { useEffect, useId } from 'react'
+import { create } from 'zustand'
 import { isComposing, matches } from '../ui/keys'
 import { toastError } from '../ui/toast'
 
@@ -18,19 +19,26 @@ export interface Command {
   keysOnly?: boolean
 }
 
-const offered = new Map<string, { commands: Command[]; rank: number }>()
+type Offers = Record<string, { commands: Command[]; rank: number }>
+
+const useOffers = create<Offers>(() => ({}))
 
 /** Offers commands for as long as the component is mounted. Those of a higher rank are listed first. */
 export function useCommands(commands: (Command | false | undefined)[], rank = 0) {
   const id = useId()
-  useEffect(() => {
-    offered.set(id, { commands: commands.filter((command) => !!command), rank })
-    return () => void offered.delete(id)
-  })
+  useEffect(() => useOffers.setState({ [id]: { commands: commands.filter((command) => !!command), rank } }))
+  useEffect(() => () => useOffers.setState(({ [id]: _gone, ...others }) => others, true), [id])
 }
 
-export const listCommands = () =>
-  [...offered.values()].sort((a, b) => b.rank - a.rank).flatMap(({ commands }) => commands)
+const ranked = (offers: Offers) =>
+  Object.values(offers)
+    .sort((a, b) => b.rank - a.rank)
+    .flatMap(({ commands }) => commands)
+
+export const listCommands = () => ranked(useOffers.getState())
+
+/** Follows the commands as they come and go. Its component must offer none, or it would redraw for ever. */
+export const useCommandList = () => ranked(useOffers())
 
 export async function runCommand(command: Pick<Command, 'run'>, words?: string) {
   try {
