@@ -183,6 +183,6 @@ func TestSettings(t *testing.T) {
 		row{"PUT /settings/search", `{"service":"brave","base_url":"$MODELS","key":"$KEY"}`, texts{"search.has_key": "true"}},
 		row{"DELETE /settings/search", "", nil},
 		row{"GET /audit?limit=1", "", texts{"items.#.what": `["search service set to none"]`}},
-		row{"GET /findings", "", texts{"items.#(name==vault).detail": "0 secrets, protected by passphrase"}},
+		row{"GET /findings", "", texts{"items.#(name==vault).detail": "0 secrets, protected by passphrase", `items.#(detail%"*ambit-findings*")`: ""}},
 	)
 }

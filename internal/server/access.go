@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"os"
+	"strings"
 
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
@@ -39,5 +40,8 @@ func (s *Server) listFindings(ctx context.Context, in *api.Paging) (api.Page[api
 	}
 	defer os.RemoveAll(dir)
 	resolved, err := realFolder(dir)
-	return paged(s.Machine.Findings(ctx, resolved), err, *in, func(f sandbox.Finding) api.Finding { return api.Finding(f) })
+	return paged(s.Machine.Findings(ctx, resolved), err, *in, func(f sandbox.Finding) api.Finding {
+		f.Detail, _, _ = strings.Cut(f.Detail, " (none from "+resolved) // that folder is not the user's
+		return api.Finding(f)
+	})
 }

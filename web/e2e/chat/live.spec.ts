@@ -139,3 +139,39 @@ test('a run of another process is shown as it goes, and only watched', async ({ 
     terminal.kill()
   }
 })
+
+test('a page that is asked for while Ambit is down opens when it is back', async ({ page, ambit }) => {
+  await ambit.setUp()
+  await ambit.open(page)
+  await composer(page).fill('A draft')
+  await ambit.stop()
+  await expect(page.getByText('Connection lost')).toBeVisible()
+  await page.keyboard.press('ControlOrMeta+,')
+  await expect(page.getByText('It will open as soon as Ambit answers again.')).toBeVisible()
+  await ambit.start()
+  await expect(page.getByRole('heading', { name: 'Settings' })).toBeFocused()
+  await expect(page).toHaveTitle('Settings · Ambit')
+  await page.keyboard.press('ControlOrMeta+Shift+O')
+  await expect(composer(page)).toHaveValue('A draft')
+})
+
+test('the causes of failures are given in Korean', async ({ page, ambit, model }) => {
+  await ambit.setUp()
+  await ambit.api.PATCH('/api/v1/settings', { body: { language: 'ko' } })
+  await ambit.open(page)
+  await send(page, '/nosuch thing')
+  await expect(page.getByText('/nosuch 명령은 없습니다').first()).toBeVisible()
+  for (const [status, cure] of [
+    [400, '다른 모델을 써 보세요'],
+    [401, '키를 저장하세요'],
+    [403, '쓸 수 있는지 확인하세요'],
+    [404, '버전으로 끝나는지'],
+  ] as const) {
+    model.reply({ status, text: 'No.' })
+    await (status === 400 ? send(page, '안녕') : button(page, '다시 시도').click())
+    await expect(page.getByText(cure)).toBeVisible()
+  }
+  model.stop()
+  await button(page, '다시 시도').click()
+  await expect(page.getByText('모델 서버를 시작하거나')).toBeVisible()
+})

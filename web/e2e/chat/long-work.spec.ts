@@ -2,7 +2,7 @@
 import { expect, expectAccessible, test } from '../harness'
 import type { Reply } from '../harness/model'
 import { ask, delegate, plan, project } from '../harness/scenes'
-import { approval, button, composer, conversations, question, send, transcript } from '../harness/screen'
+import { approval, button, composer, conversations, question, expectAnswer, send, transcript } from '../harness/screen'
 
 test('the plan is ticked off as the run goes, however far back it was made', async ({ page, ambit, model, repo }) => {
   const paths = Array.from({ length: 80 }, (_, index) => `file-${index}.txt`)
@@ -111,13 +111,13 @@ test('/undo takes back one run after another', async ({ page, ambit, model, repo
   for (const path of ['a.txt', 'b.txt']) {
     model.reply({ calls: [['write_file', { path, content: path }]] }, `Wrote ${path}`)
     await send(page, `Write ${path}`)
-    await expect(transcript(page)).toContainText(`Wrote ${path}`)
-    await expect(button(page, 'Stop')).toBeHidden()
+    await expectAnswer(page, `Wrote ${path}`)
   }
   for (const left of ['?? a.txt\n', '']) {
     await send(page, '/undo')
     await expect.poll(() => repo.git('status', '--porcelain')).toBe(left)
   }
+  await expect(transcript(page).getByText('Undone')).toHaveCount(2)
   await send(page, '/undo')
   await expect(page.getByText('no changes left to undo').first()).toBeVisible()
 })

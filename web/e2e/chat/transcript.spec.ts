@@ -145,6 +145,8 @@ test('conversations are renamed, pinned, archived and deleted from the keyboard'
   await command(page, 'Delete')
   await button(page, 'Delete for good').press('Enter')
   await expect(page.getByText('What shall we work on?')).toBeVisible()
+  await expect(page.getByRole('main').locator(':focus')).toBeVisible()
+  await expect(page).toHaveTitle('New conversation · Ambit')
   const { data } = await ambit.api.GET('/api/v1/conversations', { params: { query: { archived: true } } })
   expect(data?.items).toEqual([])
   await expect(page.getByRole('dialog')).toBeHidden()

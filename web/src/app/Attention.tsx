@@ -6,6 +6,7 @@ import { useShallow } from 'zustand/react/shallow'
 import { isAsking, useLive } from '../api/live'
 import { conversationQuery } from '../api/resources'
 import { useInboxCount } from '../automations/waiting'
+import { usePageTitle } from '../ui/Page'
 import { usePreferences } from './preferences'
 import { routes } from './routes'
 import { t } from './strings'
@@ -19,10 +20,11 @@ export function Attention() {
   const parked = useInboxCount()
   const count = waiting.length + parked
   const [, params] = useRoute('/c/:id')
-  const shown = useQuery({ ...conversationQuery(params?.id ?? ''), enabled: Boolean(params) }).data
+  const page = usePageTitle()
   const title = [
     count > 0 && t(asking && parked === 0 ? 'askingTitle' : 'waitingTitle', { count }),
-    shown?.title,
+    // Only a conversation can be what waits.
+    (params || count === 0) && page,
     'Ambit',
   ]
     .filter(Boolean)

@@ -134,7 +134,7 @@ function Table({ token: { header, rows, align } }: { token: Tokens.Table }) {
   const cells = (Cell: 'th' | 'td', row: Tokens.TableCell[]) =>
     row.map((cell, index) => (
       <Cell key={index} style={{ textAlign: align[index] ?? 'start' }}>
-        {draw(cell.tokens)}
+        <div>{draw(cell.tokens)}</div>
       </Cell>
     ))
   return (

@@ -1,12 +1,13 @@
-import { useMutation } from '@tanstack/react-query'
+import { useInfiniteQuery, useMutation } from '@tanstack/react-query'
 import { FileDiff, RotateCcw } from 'lucide-react'
 import { Link } from 'wouter'
-import { api, inConversation } from '../api/client'
 import { useActivity } from '../api/live'
 import { routes } from '../app/routes'
-import { asSentence } from '../i18n/errors'
+import { retryRun } from '../composer/send'
+import { causeText } from '../i18n/errors'
 import { formatCompact, formatDuration } from '../i18n/format'
-import { withVault } from '../onboarding/withVault'
+import { changedRunsQuery } from '../review/queries'
+import { UndoneBadge } from '../review/RunControls'
 import { Button, CopyButton, IconButton } from '../ui/Button'
 import { Exact } from '../ui/Exact'
 import { Callout } from '../ui/States'
@@ -30,9 +31,7 @@ export function RunEnd({
 }) {
   const { end, run, asked, askedSeq } = row
   const canAct = useActivity(conversation, ({ status }) => last && status.state === 'idle')
-  const retry = useMutation({
-    mutationFn: () => withVault(() => api.POST('/api/v1/conversations/{id}/retry', inConversation(conversation))),
-  })
+  const retry = useMutation({ mutationFn: () => retryRun(conversation) })
   const tokens = end.usage.input + end.usage.output
   const figures = [
     end.duration_ms >= 50 && formatDuration(end.duration_ms),
@@ -61,7 +60,7 @@ export function RunEnd({
       {end.outcome !== 'finished' && (
         <Callout tone={tones[end.outcome]} action={canAct && action}>
           <p>{t(`end_${end.code ?? 'error'}`)}</p>
-          {!explained && end.reason && <p className="muted small as-written">{asSentence(end.reason)}</p>}
+          {!explained && end.reason && <p className="muted small as-written">{causeText(end.reason)}</p>}
         </Callout>
       )}
       {end.denied && (
@@ -76,6 +75,7 @@ export function RunEnd({
         <div className="run-changes row">
           <FileDiff />
           <strong>{t('changedFiles', { count: end.files.length })}</strong>
+          <Undone workspace={workspace} conversation={conversation} run={run} />
           <span className="grow truncate muted small">
             <Exact text={end.files.slice(0, 40).join(', ')} />
           </span>
@@ -93,4 +93,10 @@ export function RunEnd({
       </div>
     </div>
   )
+}
+
+function Undone({ workspace, conversation, run }: { workspace: string; conversation: string; run: string }) {
+  const { data } = useInfiniteQuery(changedRunsQuery(workspace, conversation))
+  const changed = data?.pages.flatMap((page) => page.items).find(({ id }) => id === run)
+  return changed && <UndoneBadge run={changed} />
 }

@@ -23,3 +23,8 @@ test('only absolute web and mail addresses become links', () => {
   ]
   expect(given.flatMap((address) => safeAddress(address) ?? [])).toEqual(given.slice(0, 2))
 })
+
+test('a single tilde stays text', () => {
+  const [paragraph] = parseBlocks('3~4개, 5~6개, ~~7개~~')
+  expect(paragraph).toMatchObject({ tokens: [{ text: '3~4개, 5~6개, ' }, { type: 'del', text: '7개' }] })
+})

@@ -90,5 +90,7 @@ export function describeCall(call: Schemas['Call'], remote?: Schemas['Remote']) 
 export const describeStep = (tool: string, title = '') => ({
   icon: tools.get(tool)?.[0] ?? Wrench,
   verb: toolName(tool),
-  subject: title.replace(/^(Search the web for|Load the skill|Git \w+|\w+) ?/, ''),
+  subject: title
+    .replace(/^Search (?!the web )(.+?) for (.+)$/s, 'Search $2 · $1')
+    .replace(/^(Search the web for|Load the skill|Git \w+|\w+) ?/, ''),
 })

@@ -1,5 +1,6 @@
 import { defineStrings } from '.'
 import { ApiError, type ErrorCode } from '../api/error'
+import { failurePhrase } from './failureStrings'
 
 const english = {
   offline: 'Ambit is not answering. Check that it is still running.',
@@ -142,10 +143,13 @@ const manyCauses: ErrorCode[] = [
 export function errorText(error: unknown): string {
   if (!(error instanceof ApiError) || !t.has(error.code)) return error instanceof Error ? error.message : String(error)
   const { name, limit_mb: limit } = error.params
-  if (!limit && manyCauses.includes(error.code)) return `${t(error.code)} ${asSentence(error.message)}`.trim()
+  if (!limit && manyCauses.includes(error.code)) return `${t(error.code)} ${causeText(error.message)}`.trim()
   const text = limit ? t('overLimit', { limit }) : t(error.code)
   return name ? `${name}: ${text}` : text
 }
+
+/** The server's own words for a cause, translated as far as they are known. */
+export const causeText = (message: string) => asSentence(failurePhrase(message))
 
 /** Capitalises a first word of plain letters, which cannot be a path or a host. */
 export const asSentence = (message: string) => message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())

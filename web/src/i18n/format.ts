@@ -4,7 +4,11 @@ const number = (value: number, options?: Intl.NumberFormatOptions) => value.toLo
 
 export const formatNumber = (value: number) => number(value)
 
-export const formatCompact = (value: number) => number(value, { notation: 'compact', maximumFractionDigits: 1 })
+/** Korean counts in ten thousands, and writes smaller numbers out. */
+export const formatCompact = (value: number) =>
+  currentLanguage() === 'ko' && value < 10_000
+    ? number(value)
+    : number(value, { notation: 'compact', maximumFractionDigits: 1 })
 
 export const formatMoney = (dollars: number) =>
   number(dollars, {

@@ -37,6 +37,8 @@ export const findingPhrase = definePhrases('findings', {
   '1 secret, protected by keyring': '비밀 정보 1개, 시스템 키링으로 보호',
   '{{number}} secrets, protected by passphrase': '비밀 정보 {{number}}개, 암호로 보호',
   '{{number}} secrets, protected by keyring': '비밀 정보 {{number}}개, 시스템 키링으로 보호',
+  'instructions {{instructions}}, memory {{memory}}, skills {{skills}}, commands {{commands}}, agents {{agents}}, hooks {{hooks}}':
+    '지침 {{instructions}}개, 메모리 {{memory}}개, 스킬 {{skills}}개, 명령 {{commands}}개, 에이전트 {{agents}}개, 훅 {{hooks}}개',
   'none is chosen for {{provider}}': '{{provider}}에서 쓸 모델을 고르지 않았습니다',
   '{{model}} at http{{rest}}': '{{model}}, 주소: http{{rest}}',
 })

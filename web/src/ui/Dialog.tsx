@@ -4,6 +4,7 @@ import { Dialog as Primitive } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
 import { Button } from './Button'
 import { isComposing } from './keys'
+import { rescueFocus } from './Page'
 import { ErrorNote } from './States'
 import { t } from './strings'
 
@@ -32,9 +33,10 @@ export function Modal({ title, onClose, className, children }: ModalProps) {
           className={className}
           aria-describedby={undefined}
           onEscapeKeyDown={(event) => isComposing(event) && event.preventDefault()}
-          onCloseAutoFocus={() =>
-            document.activeElement === document.body && opener instanceof HTMLElement && opener.focus()
-          }
+          onCloseAutoFocus={() => {
+            if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus()
+            rescueFocus()
+          }}
         >
           <Primitive.Title hidden>{title}</Primitive.Title>
           {children}

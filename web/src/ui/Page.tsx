@@ -1,5 +1,6 @@
 import { PanelLeft } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { useEffect, type ReactNode } from 'react'
+import { create } from 'zustand'
 import { IconButton } from './Button'
 import { toggleColumn, useColumn } from './layout'
 import { t } from './strings'
@@ -12,16 +13,28 @@ interface PageProps {
   children: ReactNode
 }
 
+/** The title of the page that is open, for the tab. */
+export const usePageTitle = create(() => '')
+
+/** Gives a focus that was lost with its element to the page's title, from where Tab goes on. */
+export function rescueFocus() {
+  if (document.activeElement === document.body) document.querySelector<HTMLElement>('.page-header h1')?.focus()
+}
+
 /** A route's frame: a title bar over a column that fills the rest. The content does its own scrolling. */
 export function Page({ title, detail, actions, children }: PageProps) {
   const sidebar = useColumn('sidebar')
+  useEffect(() => usePageTitle.setState(title, true), [title])
+  useEffect(rescueFocus, [])
   return (
     <main className="page">
       <header className="page-header">
         {(sidebar.drawer || !sidebar.open) && (
           <IconButton icon={PanelLeft} label={t('showSidebar')} chord="Mod+B" onClick={() => toggleColumn('sidebar')} />
         )}
-        <h1 className="truncate">{title}</h1>
+        <h1 className="truncate" tabIndex={-1}>
+          {title}
+        </h1>
         {detail}
         <div className="page-actions">{actions}</div>
       </header>
