@@ -84,7 +84,15 @@ func fields(output string) []string {
 
 // Prepare returns the worktree with its present files as those that the work starts from.
 func (k Keeper) Prepare(ctx context.Context, w Worktree) (_ *Worktree, err error) {
-	if w.Prepared, _, err = k.snapshot(ctx, &w); err == nil {
+	if w.Prepared, _, err = k.snapshot(ctx, &w); err != nil {
+		return nil, err
+	}
+	origin := k.git(w.Origin)
+	committed, err := line(origin.Output(ctx, "rev-parse", w.Base+"^{tree}"))
+	if err == nil && committed != w.Prepared {
+		_, err = origin.Output(ctx, "update-ref", w.anchor(), w.Prepared)
+	}
+	if err == nil {
 		w.Ignored, err = k.ignored(ctx, &w)
 	}
 	return &w, err

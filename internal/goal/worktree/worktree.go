@@ -1,11 +1,12 @@
 // Package worktree gives a goal a Git worktree and a branch of its own, and brings the result back.
 //
 // All Git runs through the safe client, so no hook or filter does. Of the user's
-// repository, only objects, the branch and the worktree's own entry are written.
+// repository, only objects, the branch, its anchor and the worktree's own entry are written.
 // The checkout changes in Apply alone, through the journal.
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,9 @@ type Worktree struct {
 // Folder is the worktree's counterpart of Origin.
 func (w *Worktree) Folder() string { return filepath.Join(w.Top, filepath.FromSlash(w.Prefix)) }
 
+// anchor is the ref that keeps Git from pruning Prepared, which no commit may hold.
+func (w *Worktree) anchor() string { return "refs/ambit-prepared/" + filepath.Base(w.Top) }
+
 // Keeper makes and removes worktrees.
 type Keeper struct {
 	// Root is the folder that holds them.
@@ -77,7 +81,7 @@ func (k Keeper) Plan(ctx context.Context, origin, id, title string) (*Worktree, 
 		return nil, err
 	}
 	root, err := k.realRoot(repo.Top)
-	w.Top, w.Dirty = filepath.Join(root, "ambit-"+id), len(status) > 0
+	w.Top, w.Dirty = filepath.Join(root, cmp.Or(slug(filepath.Base(repo.Top)), "ambit")+"-"+id), len(status) > 0
 	return w, err
 }
 
@@ -132,7 +136,10 @@ func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches
 		_ = removeAll(cache) // what stays only takes room
 	}
 	err := k.inTurn(ctx, w, func(origin *git.Client, repo git.Repo) error {
-		if err := erase(w, repo); err != nil || keepBranch {
+		if err := erase(w, repo); err != nil {
+			return err
+		}
+		if _, err := origin.Output(ctx, "update-ref", "-d", w.anchor()); err != nil || keepBranch {
 			return err
 		}
 		_, err := origin.Output(ctx, "update-ref", "-d", "refs/heads/"+w.Branch)
@@ -167,13 +174,14 @@ func erase(w *Worktree, repo git.Repo) error {
 	return errors.Join(
 		removeAll(w.Top),
 		os.RemoveAll(filepath.Join(repo.CommonDir, "worktrees", filepath.Base(w.Top))),
-		dropStaleLock(w, repo),
+		dropStaleLock(repo, "refs/heads/"+w.Branch),
+		dropStaleLock(repo, w.anchor()),
 	)
 }
 
-// dropStaleLock removes what a Git that was killed while it moved the branch has left.
-func dropStaleLock(w *Worktree, repo git.Repo) error {
-	lock := filepath.Join(repo.CommonDir, "refs", "heads", filepath.FromSlash(w.Branch)+".lock")
+// dropStaleLock removes what a Git that was killed while it moved a ref has left.
+func dropStaleLock(repo git.Repo, ref string) error {
+	lock := filepath.Join(repo.CommonDir, filepath.FromSlash(ref)+".lock")
 	if _, err := os.Lstat(lock); err != nil {
 		return nil //nolint:nilerr // there is none
 	}

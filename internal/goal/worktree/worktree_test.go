@@ -128,12 +128,16 @@ func TestWorkspaceInASubfolderIsKeptAsOneCommitWithoutWhatWasCopied(t *testing.T
 		t.Errorf("copied %q into %+v", got, f.Worktree)
 	}
 	testenv.Write(t, f.Folder(), files{"a.txt": "new\n"})
-	for range 2 { // as after a crash
+	testenv.Git(t, top, "gc", "--quiet", "--prune=now") // as Git does by itself within weeks
+	for range 2 {                                       // as after a crash
 		f.must(f.result().Commit(t.Context(), "Mend"))
 	}
 	f.must(f.Remove(t.Context(), f.Worktree, true))
 	if got := strings.Fields(testenv.Git(t, top, "log", "--format=%s", "--name-only", "HEAD.."+f.Branch)); !slices.Equal(got, []string{"Mend", "app/a.txt"}) {
 		t.Errorf("the branch has %v", got)
+	}
+	if left := testenv.Git(t, top, "for-each-ref", f.anchor()); left != "" {
+		t.Errorf("left behind: %s", left)
 	}
 	f.userHas(files{"a.txt": "old\n"})
 }
