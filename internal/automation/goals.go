@@ -67,11 +67,7 @@ func (st *stint) createGoal(ctx context.Context, terms goal.Terms) (goal.Goal, e
 
 // judgeResult says what a completed goal leaves for the user to look at, since nobody has seen its receipt.
 func (st *stint) judgeResult(ctx context.Context, g goal.Goal) (verdict, error) {
-	entry, err := st.Goals.Latest(ctx, g.ID, goal.KindReceipt)
-	if err != nil {
-		return verdict{}, err
-	}
-	if entry.Receipt != nil && entry.Receipt.Doubtful() {
+	if g.Doubtful() {
 		return verdict{store.RunFinished, "goal_doubtful", "its checks passed, but it changed files that they rest on; read the receipt"}, nil
 	}
 	if !g.HasWorktree() {

@@ -29,6 +29,8 @@ func goalState(g goal.Goal) string {
 	switch {
 	case g.Reason == goal.ReasonReview:
 		return "needs your review"
+	case g.Doubtful():
+		return "completed (read the receipt)"
 	case g.Reason != "":
 		return string(g.State) + " (" + strings.ReplaceAll(string(g.Reason), "_", " ") + ")"
 	}

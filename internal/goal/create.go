@@ -151,7 +151,8 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 			return Goal{}, err
 		}
 	}
-	conversation.Workspace, conversation.Title = d.Folder(), title(d.Goal, masker)
+	// An automation's is archived, so that its runs do not crowd out the user's own conversations.
+	conversation.Workspace, conversation.Title, conversation.Archived = d.Folder(), title(d.Goal, masker), spec.Automation != ""
 	record, entries, err := d.encode()
 	if err == nil {
 		err = s.Store.CreateGoal(ctx, record, conversation, d.runSettings(), entries)

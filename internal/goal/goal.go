@@ -175,6 +175,8 @@ type Progress struct {
 	// Proven is the revision on which the checks have just passed, and Stuck why the model or Ambit has just given up.
 	Proven string `json:"proven,omitempty"`
 	Stuck  *Halt  `json:"stuck,omitempty"`
+	// Doubtful is that of the last claim's receipt.
+	Doubtful bool `json:"doubtful,omitempty"`
 
 	// Plans and Checkpoints count those so far.
 	Plans       int `json:"plans,omitempty"`
@@ -218,6 +220,9 @@ func clip(text string, size int) string {
 
 // Over reports whether the goal is completed or abandoned.
 func (g Goal) Over() bool { return g.State == Completed || g.State == Abandoned }
+
+// Doubtful reports whether checks have completed the goal after it deleted or changed something that they rest on.
+func (g Goal) Doubtful() bool { return g.State == Completed && !g.Accepted && g.Progress.Doubtful }
 
 // HasWorktree reports whether the goal has a worktree that is yet to be applied, kept or discarded.
 func (g Goal) HasWorktree() bool { return g.Worktree != nil && g.Fate == "" }

@@ -166,7 +166,7 @@ func (w *shift) checkedTree(ctx context.Context, receipt *proof.Receipt) (string
 func (d *draft) claim(out proof.Outcome, summary string) {
 	p := &d.Progress
 	d.add(Entry{Kind: KindReceipt, Receipt: &out.Receipt, Text: summary})
-	if out.Passed || len(d.Checks) == 0 {
+	if p.Doubtful = out.Doubtful(); out.Passed || len(d.Checks) == 0 {
 		d.Summary, p.Proven, p.Failures, p.FailedClaims = summary, out.Left, "", 0
 		return
 	}

@@ -81,6 +81,7 @@ func TestDeletedTestIsNamedOnTheReceipt(t *testing.T) {
 			u := newUser(t, project(), calls(cheat, script("echo true >> run.sh"), finish("Mended.")))
 			out := u.goal("--check", "sh run.sh", "Make the answer right").want(0)
 			contains(t, out.stdout, "test deleted: tests/answer_test.sh", "file named by a check changed: run.sh")
+			u.ambit("goal", "list").want(0, "completed (read the receipt)")
 		})
 	}
 }

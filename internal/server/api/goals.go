@@ -95,6 +95,7 @@ type Goal struct {
 	Reason    string    `json:"reason,omitempty" enum:"budget_tokens,budget_cost,budget_time,budget_steps,no_progress,checks_failing,model_blocked,needs_review,approval,denied,setup_failed,untrusted,vault_locked,unauthorized,failed" doc:"Why it is blocked."`
 	Detail    string    `json:"detail,omitempty" doc:"Why it is in its state, in English. It may have several lines."`
 	Accepted  bool      `json:"accepted,omitempty" doc:"It was completed by the user's review, and not by checks."`
+	Doubtful  bool      `json:"doubtful,omitempty" doc:"Checks completed it, but it has deleted or changed something that they rest on."`
 	Working   bool      `json:"working" doc:"Some process is working on it now."`
 	Waiting   bool      `json:"waiting" doc:"A question waits in its conversation."`
 
@@ -210,7 +211,7 @@ type GoalSettlement struct {
 func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
-		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, Accepted: g.Accepted,
+		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, Accepted: g.Accepted, Doubtful: g.Doubtful(),
 		Working: g.State == goal.Active && goals.Store.GoalOwned(g.ID), Waiting: goals.Hub != nil && goals.Hub.Status(g.ID).State == event.Waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}

@@ -39,6 +39,7 @@ test('a goal in a worktree is proven, reviewed, applied and undone', async ({ pa
   const receipt = page.getByRole('region', { name: 'Receipt' })
   await expect(receipt.getByRole('img', { name: 'Passed' })).toBeVisible()
   await expect(receipt).toContainText('src/cart.test.ts Test · deleted')
+  await expect(page.getByText('Read the receipt')).toBeVisible()
   await expect(page.getByRole('img', { name: /^Tokens over time: .+ of 5M$/ })).toBeVisible()
   await expectAccessible(page)
 

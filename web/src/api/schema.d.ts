@@ -2617,6 +2617,8 @@ export interface components {
             created: string;
             /** @description Why it is in its state, in English. It may have several lines. */
             detail?: string;
+            /** @description Checks completed it, but it has deleted or changed something that they rest on. */
+            doubtful?: boolean;
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
             id: string;
             /**
@@ -2699,6 +2701,8 @@ export interface components {
             created: string;
             /** @description Why it is in its state, in English. It may have several lines. */
             detail?: string;
+            /** @description Checks completed it, but it has deleted or changed something that they rest on. */
+            doubtful?: boolean;
             /** @description What the user has added to the objective. */
             guidance: string[];
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */

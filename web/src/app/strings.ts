@@ -49,7 +49,7 @@ export const t = defineStrings(
     newGoal: '새 목표',
     automations: '자동화',
     newAutomation: '새 자동화',
-    inbox: '승인함 열기',
+    inbox: '승인 대기함 열기',
     inInbox: '승인 대기 {{count}}건',
     settings: '설정',
     commands: '명령',

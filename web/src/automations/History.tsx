@@ -21,7 +21,7 @@ const tones: Partial<Record<Run['state'], Tone>> = {
 }
 
 /** The codes whose reason says more than their own text does. */
-const detailed: Run['code'][] = [undefined, 'invalid', 'hook', 'goal_blocked', 'error']
+const detailed: Run['code'][] = [undefined, 'invalid', 'hook', 'goal_blocked']
 
 export const isOpen = ({ state }: Run) => state === 'queued' || state === 'running' || state === 'parked'
 
@@ -31,6 +31,7 @@ export const RunBadge = ({ run }: { run: Run }) => (
 
 export function reasonOf({ state, code, reason = '' }: Run) {
   const key = code === 'stale' && state !== 'parked' ? 'code_redefined' : code && (`code_${code}` as const)
+  if (code === 'error' && reason) return asSentence(goalPhrase(reason))
   return [key && t(key), detailed.includes(code) && asSentence(goalPhrase(reason))].filter(Boolean).join(' ')
 }
 

@@ -55,7 +55,7 @@ export const t = defineStrings(
     perDay: '하루',
     perDayHint: '비워 두면 실행 다섯 번 분량입니다.',
     permissions: '묻지 않고 할 수 있는 일',
-    permissionsHint: '그 밖의 작업은 승인함에서 기다립니다. 폴더의 상시 규칙은 적용되지 않습니다.',
+    permissionsHint: '그 밖의 작업은 승인 대기함에서 기다립니다. 폴더의 상시 규칙은 적용되지 않습니다.',
     grants: '권한',
     grantsHint: '아래 형식으로 한 줄에 하나씩 적으세요.',
     noGrantsHint: '시험 실행으로 제안받거나, 아래 형식으로 한 줄에 하나씩 적으세요.',

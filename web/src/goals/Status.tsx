@@ -28,10 +28,8 @@ export function Why({ reason, detail = '' }: { reason?: string; detail?: string 
 
 /** What has come of a goal that is at rest, and the next thing to do. */
 export function Status({ goal }: { goal: GoalDetail }) {
-  const { state, reason, detail, receipt } = goal
+  const { state, reason, detail, doubtful } = goal
   if (state === 'active' || !(reason || detail)) return null
-  const doubtful =
-    state === 'completed' && !goal.accepted && !!receipt?.concerns.some(({ change }) => change !== 'added')
   const tone =
     reason === 'needs_review'
       ? 'accent'

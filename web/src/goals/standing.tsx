@@ -20,15 +20,17 @@ const looks = {
   blocked: [CircleAlert, 'warning'],
   review: [Eye, 'accent'],
   completed: [CircleCheck, 'success'],
+  doubtful: [CircleAlert, 'warning'],
   accepted: [CircleCheck, 'success'],
   abandoned: [CircleSlash, 'neutral'],
 } satisfies Record<string, [LucideIcon, Tone]>
 
 export function standingOf(
-  { state, reason, accepted }: { state: Goal['state']; reason?: string; accepted?: boolean },
+  { state, reason, accepted, doubtful }: Pick<Goal, 'state' | 'accepted' | 'doubtful'> & { reason?: string },
   waiting = false,
 ) {
-  const name = waiting ? 'waiting' : reason === 'needs_review' ? 'review' : accepted ? 'accepted' : state
+  const resting = accepted ? 'accepted' : doubtful ? 'doubtful' : state
+  const name = waiting ? 'waiting' : reason === 'needs_review' ? 'review' : resting
   const [Icon, tone] = looks[name]
   return { Icon, tone, label: t(`state_${name}`) }
 }
