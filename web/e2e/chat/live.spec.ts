@@ -1,7 +1,7 @@
 // Runs live in the server: what becomes of them when a page, a stream or the server goes away.
 import { expect, test } from '../harness'
 import { mendCart, project } from '../harness/scenes'
-import { approval, button, composer, conversations, send, transcript } from '../harness/screen'
+import { approval, button, composer, conversations, expectAnswer, painted, send, transcript } from '../harness/screen'
 
 test('a reply outlasts a reload, and a run can be carried on after a stop or a crash', async ({
   page,
@@ -174,4 +174,24 @@ test('the causes of failures are given in Korean', async ({ page, ambit, model }
   model.stop()
   await button(page, '다시 시도').click()
   await expect(page.getByText('모델 서버를 시작하거나')).toBeVisible()
+})
+
+test('a tab follows the server without waiting for its lock, and after a late word from another tab', async ({
+  page,
+  ambit,
+  model,
+}) => {
+  await ambit.setUp()
+  await page.addInitScript(() => (navigator.locks.request = () => new Promise<never>(() => {})))
+  const reply = model.open()
+  await ambit.open(page, `/c/${await ambit.converse('Tell a story')}`)
+  await reply.write('Once upon')
+  await expect(transcript(page)).toContainText('Once upon')
+  // What a tab says that connected just as it lost the lock.
+  await page.evaluate(() =>
+    new BroadcastChannel('ambit.events').postMessage({ kind: 'opened', connection: Date.now() + 1, after: 0 }),
+  )
+  await painted(page)
+  await reply.end({ text: ' a time' })
+  await expectAnswer(page, 'Once upon a time')
 })

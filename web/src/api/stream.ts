@@ -27,6 +27,8 @@ const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(reso
 export class Stream {
   #connection = 0
   #turn = new AbortController()
+  /** This tab's own connection, and the way to drop it. */
+  #own?: { connection: number; drop: () => void }
   readonly #channel = new BroadcastChannel(name)
 
   constructor(
@@ -51,9 +53,13 @@ export class Stream {
     const turn = (this.#turn = new AbortController())
     // Plain HTTP beyond loopback has no locks. There each tab keeps its own stream.
     if (!isSecureContext) return this.#keepReading(turn.signal)
+    // A browser can take seconds over its first lock, and a stolen one is sure to come.
+    const reading = steal && this.#keepReading(turn.signal)
     try {
-      await navigator.locks.request(name, steal ? { steal } : { signal: turn.signal }, () =>
-        this.#keepReading(turn.signal),
+      await navigator.locks.request(
+        name,
+        steal ? { steal } : { signal: turn.signal },
+        () => reading || this.#keepReading(turn.signal),
       )
     } catch {
       // Another tab took it: wait in line, in case that one closes.
@@ -76,6 +82,7 @@ export class Stream {
 
   async #read(connection: number, turn: AbortSignal) {
     const silent = new AbortController()
+    this.#own = { connection, drop: () => silent.abort() }
     const watch = () => setTimeout(() => silent.abort(), silenceLimit)
     let watchdog = watch()
     try {
@@ -111,6 +118,8 @@ export class Stream {
     if (message.kind === 'lost') return this.listener.lost()
     if (message.kind === 'opened') {
       this.#connection = message.connection
+      // Nobody heeds an older connection. If the lock stays with this tab, it makes a newer one.
+      if (this.#own && this.#own.connection < message.connection) this.#own.drop()
       this.listener.opened(message.after > this.after)
       this.after = Math.max(this.after, message.after)
     } else if (message.connection === this.#connection) {
