@@ -16,7 +16,7 @@ export const goalPhrase = definePhrases('goalPhrases', {
     '첫 검사 도중 파일이 바뀌어 검사를 두 번 실행했습니다: {{paths}}',
   'The checks could use this, but the result leaves it out: {{path}} (ignored by Git)':
     '검사에서는 쓸 수 있었지만 Git이 무시하므로 결과에 포함되지 않습니다: {{path}}',
-  'The checks could use this, but the result leaves it out: {{path}} ({{why}})':
+  'The checks could use this, but the result leaves it out: {{path}}':
     '검사에서는 쓸 수 있었지만 결과에 포함되지 않습니다: {{path}}',
   '{{path}} (ignored by Git)': '{{path}} (Git이 무시함)',
   '{{path}} (sensitive and untracked)': '{{path}} (추적되지 않는 민감한 파일)',
