@@ -84,7 +84,12 @@ type Server struct {
 // that they were interrupted, and lets the requests under way finish.
 func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	s := &Server{Config: config, stirred: make(chan struct{}, 1)}
-	web := guard.Server(s.Site, s.Passes, s.handler())
+	// Describing the routes takes time and memory that a server left to its automations need not spend.
+	routes := sync.OnceValue(s.handler)
+	web := guard.Server(s.Site, s.Passes, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		defer s.stir()
+		routes().ServeHTTP(w, request)
+	}))
 	web.ErrorLog = slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn)
 	ctx, stop := context.WithCancel(ctx)
 	var (
@@ -123,10 +128,7 @@ func (s *Server) handler() http.Handler {
 		guard.Refuse(w, api.Fail(api.NotFound, "there is no such route; %s/openapi.json lists them", api.Base))
 	})
 	r.mux.Handle("/", bundle.Handler())
-	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		defer s.stir()
-		r.mux.ServeHTTP(w, request)
-	})
+	return r.mux
 }
 
 // announce tells every tab to read something again.

@@ -60,6 +60,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if s.reader, err = sql.Open("sqlite", source(path, "_pragma=query_only(1)")); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
+	s.reader.SetConnMaxIdleTime(30 * time.Second) // each connection holds a page cache
 	if err := s.upgrade(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), s.Close())
 	}
