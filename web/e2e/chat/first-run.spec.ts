@@ -28,6 +28,7 @@ test('a first run leads to a task that is approved, reviewed and undone', async 
 
   await page.getByRole('button', { name: /^storefront/ }).click()
   await button(page, 'Use this folder').click()
+  await expect(page.getByRole('heading', { name: 'Review and trust' })).toBeFocused()
   await page.getByRole('radio', { name: /^Ask first/ }).check()
   await expectAccessible(page)
   await button(page, 'Trust this folder').click()
@@ -61,6 +62,10 @@ test('a first run leads to a task that is approved, reviewed and undone', async 
   await page.goBack()
   model.reply('You are welcome.')
   await send(page, 'Thanks')
+  await expect(page.getByLabel('Passphrase')).toBeVisible()
+  await page.reload()
+  await expect(composer(page)).toHaveValue('Thanks')
+  await composer(page).press('Enter')
   await page.getByLabel('Passphrase').fill('a long passphrase')
   await page.keyboard.press('Enter')
   await expect(transcript(page)).toContainText('You are welcome.')

@@ -42,6 +42,13 @@ test('what a model writes stays text, and its images are never loaded', async ({
   expect(model.paths.filter((path) => path.includes('pixel'))).toEqual([])
 })
 
+test('one long word does not squeeze the other columns of a table', async ({ page, ambit, model }) => {
+  await ambit.setUp()
+  model.reply(`| Notes | Hash |\n|-|-|\n| ${'a word '.repeat(20)} | ${'f'.repeat(128)} |`)
+  await ambit.open(page, `/c/${await ambit.converse('Show a table')}`)
+  expect((await page.getByRole('cell', { name: /^a word/ }).boundingBox())?.width).toBeGreaterThan(200)
+})
+
 test('scrolling up holds the place while a reply streams, until the end is reached again', async ({
   page,
   ambit,

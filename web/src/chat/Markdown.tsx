@@ -133,8 +133,12 @@ function Link({ token }: { token: Tokens.Link }) {
 function Table({ token: { header, rows, align } }: { token: Tokens.Table }) {
   const cells = (Cell: 'th' | 'td', row: Tokens.TableCell[]) =>
     row.map((cell, index) => (
-      <Cell key={index} style={{ textAlign: align[index] ?? 'start' }}>
-        <div>{draw(cell.tokens)}</div>
+      <Cell
+        key={index}
+        className={/\S{32}/.test(cell.text) ? 'long-word' : undefined}
+        style={{ textAlign: align[index] ?? 'start' }}
+      >
+        {draw(cell.tokens)}
       </Cell>
     ))
   return (

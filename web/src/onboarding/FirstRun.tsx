@@ -1,10 +1,11 @@
 import { Check } from 'lucide-react'
-import { useState } from 'react'
+import { useEffect, useState } from 'react'
 import { useSearchParams } from 'wouter'
 import { setPreferences } from '../app/preferences'
 import { languages, useLanguage } from '../i18n'
 import { Brand } from '../ui/Brand'
 import { Button } from '../ui/Button'
+import { rescueFocus } from '../ui/Page'
 import { FolderPicker } from './FolderPicker'
 import { ProviderForm } from './ProviderForm'
 import { t } from './strings'
@@ -18,6 +19,9 @@ export function FirstRun({ onDone }: { onDone: (workspace: string) => void }) {
   const [workspace, setWorkspace] = useState(query.get('workspace') ?? '')
   const [connected, setConnected] = useState(false)
   const step = !connected ? 'model' : workspace ? 'trust' : 'folder'
+  useEffect(() => {
+    if (step) rescueFocus()
+  }, [step])
   return (
     <main className="first-run">
       <header className="row">
@@ -34,7 +38,7 @@ export function FirstRun({ onDone }: { onDone: (workspace: string) => void }) {
           ))}
         </ol>
         <hgroup>
-          <h1>{t(`${step}Title`)}</h1>
+          <h1 tabIndex={-1}>{t(`${step}Title`)}</h1>
           <p className="muted">{t(`${step}Lead`)}</p>
         </hgroup>
         {step === 'model' && <ProviderForm makeDefault submitLabel={t('continue')} onDone={() => setConnected(true)} />}

@@ -10,12 +10,16 @@ export async function withVault<Result>(call: () => Promise<Result>): Promise<Re
   } catch (error) {
     if (!hasCode(error, 'vault_locked', 'vault_needs_passphrase')) throw error
     await refresh('state')
-    const unlocked = await new Promise<boolean>((resolve) =>
+    const asking = new AbortController()
+    const unlocked = await new Promise<boolean>((resolve) => {
+      // Leaving the page is a refusal too, so that a waiting message becomes a draft again.
+      addEventListener('pagehide', () => resolve(false), { signal: asking.signal })
       showDialog(
         (close) => <VaultDialog onClose={close} onDone={() => resolve(true)} />,
         () => resolve(false),
-      ),
-    )
+      )
+    })
+    asking.abort()
     if (!unlocked) throw error
     return call()
   }

@@ -18,7 +18,7 @@ export const usePageTitle = create(() => '')
 
 /** Gives a focus that was lost with its element to the page's title, from where Tab goes on. */
 export function rescueFocus() {
-  if (document.activeElement === document.body) document.querySelector<HTMLElement>('.page-header h1')?.focus()
+  if (document.activeElement === document.body) document.querySelector<HTMLElement>('main h1[tabindex]')?.focus()
 }
 
 /** A route's frame: a title bar over a column that fills the rest. The content does its own scrolling. */
