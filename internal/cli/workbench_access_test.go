@@ -84,8 +84,8 @@ func TestBadRequestsAreNamed(t *testing.T) {
 		row{"GET /conversations/" + w.names["ID"][:6], "", fails("not_found")},
 		row{"GET /conversations?limit=0", "", fails("invalid_request")},
 		row{"GET /conversations?cursor=x", "", fails("invalid_request")},
-		row{"GET /presets?cursor=-1", "", fails("invalid_request")},
-		row{"GET /presets?cursor=9999", "", texts{"items": "[]"}},
+		row{"GET /provider-presets?cursor=-1", "", fails("invalid_request")},
+		row{"GET /provider-presets?cursor=9999", "", texts{"items": "[]"}},
 		row{"POST /conversations", `{`, fails("invalid_request")},
 		row{"POST /conversations", `{"workspace":"relative"}`, fails("invalid_folder")},
 		row{"POST /conversations", `{"settings":{"mode":"wild"}}`, fails("invalid_request")},
@@ -116,7 +116,7 @@ func TestFirstRunFromKeyToAnswer(t *testing.T) {
 		row{"GET /state", "", texts{"set_up": "false", "vault.state": "needs_passphrase"}},
 		row{"POST /conversations", `{"message":{"text":"hi"}}`, fails("no_model")},
 		row{"GET /conversations", "", texts{"items": "[]"}},
-		row{"GET /presets", "", texts{`items.#(name=="openai").needs_key`: "true", `items.#(name=="ollama").needs_key`: "false"}},
+		row{"GET /provider-presets", "", texts{`items.#(name=="openai").needs_key`: "true", `items.#(name=="ollama").needs_key`: "false"}},
 		row{"POST /providers/work/test", `{"protocol":"chat","base_url":"$MODELS","key":"wrong-$KEY"}`, fails("key_refused")},
 		row{"POST /providers/work/test", `{"protocol":"chat","base_url":"$MODELS","key":"two words"}`, fails("invalid_provider")},
 		row{"POST /providers/work/test", draft, texts{"items.#(id==test-model).id": "test-model"}},
@@ -183,6 +183,6 @@ func TestSettings(t *testing.T) {
 		row{"PUT /settings/search", `{"service":"brave","base_url":"$MODELS","key":"$KEY"}`, texts{"search.has_key": "true"}},
 		row{"DELETE /settings/search", "", nil},
 		row{"GET /audit?limit=1", "", texts{"items.#.what": `["search service set to none"]`}},
-		row{"GET /findings", "", texts{"items.#(name==vault).detail": "0 secrets, protected by passphrase", `items.#(detail%"*ambit-findings*")`: ""}},
+		row{"GET /doctor/findings", "", texts{"items.#(name==vault).detail": "0 secrets, protected by passphrase", `items.#(detail%"*ambit-findings*")`: ""}},
 	)
 }

@@ -21,7 +21,7 @@ func (s *Server) addAutomationRoutes(r *router) {
 	route(r, "POST /automations", "createAutomation", s.createAutomation, "Create an automation", changed)
 	route(r, "GET /automations/{id}", "getAutomation", s.onAutomation((*automation.Service).Get), "Get an automation")
 	route(r, "PUT /automations/{id}", "updateAutomation", s.updateAutomation, "Replace an automation's settings and grants", changed)
-	route(r, "DELETE /automations/{id}", "deleteAutomation", s.deleteAutomation, "Delete an automation and its history, but not its transcripts", changed)
+	routeAction(r, "DELETE /automations/{id}", "deleteAutomation", s.deleteAutomation, "Delete an automation and its history, but not its transcripts", changed)
 	route(r, "POST /automations/{id}/pause", "pauseAutomation", s.onAutomation((*automation.Service).Pause), "Pause an automation's trigger", changed)
 	route(r, "POST /automations/{id}/resume", "resumeAutomation", s.onAutomation((*automation.Service).Resume), "Resume it, from now", changed)
 	route(r, "POST /automations/{id}/secret", "renewWebhookSecret", s.onAutomation((*automation.Service).RenewSecret), "Replace a webhook's secret", changed)
@@ -31,17 +31,17 @@ func (s *Server) addAutomationRoutes(r *router) {
 	route(r, "GET /automations/{id}/runs", "listAutomationRuns", s.listAutomationRuns, "List an automation's runs, newest first")
 	route(r, "POST /automations/{id}/runs", "runAutomation", s.runAutomation, "Queue a run or a trial", changed)
 	route(r, "GET /automation-runs/{id}", "getAutomationRun", s.getAutomationRun, "Get a run")
-	route(r, "POST /automation-runs/{id}/stop", "stopAutomationRun", s.stopAutomationRun, "Stop a run that is queued, running or parked", changed)
+	routeAction(r, "POST /automation-runs/{id}/stop", "stopAutomationRun", s.stopAutomationRun, "Stop a run that is queued, running or parked", changed)
 	route(r, "POST /automation-runs/{id}/answers", "answerAutomationRun", s.answerAutomationRun, "Answer a parked run's question", changed)
 	route(r, "POST /automation-runs/{id}/grants", "acceptGrants", s.acceptGrants, "Grant what a trial proposed", changed)
 	route(r, "GET /inbox", "listInbox", s.listInbox, "List the parked runs, oldest first")
 	route(r, "POST /webhooks/{id}", "deliverWebhook", s.deliverWebhook, "Trigger an automation, with its own secret as the bearer token or as the key of X-Hub-Signature-256", public, anyBody)
 
 	route(r, "GET /notices", "listNotices", s.listNotices, "List the notices about automations, newest first")
-	route(r, "POST /notices/read", "readNotices", s.readNotices, "Mark notices as read", changed)
+	routeAction(r, "POST /notices/read", "readNotices", s.readNotices, "Mark notices as read", changed)
 	route(r, "GET /notices/channels", "getNoticeChannels", s.getNoticeChannels, "Say where notices go besides the app")
 	route(r, "PATCH /notices/channels", "updateNoticeChannels", s.updateNoticeChannels, "Choose where notices go", changed)
-	route(r, "POST /notices/test", "testNotices", s.testNotices, "Send a test to each chosen place")
+	routeAction(r, "POST /notices/test", "testNotices", s.testNotices, "Send a test to each chosen place")
 }
 
 // automationError gives the automation package's errors their codes. what names the thing asked for.

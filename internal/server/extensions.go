@@ -28,7 +28,7 @@ func (s *Server) addExtensionRoutes(r *router) {
 	route(r, "GET /extensions/agents", "listSubagents", s.listSubagents, "List the subagents")
 	route(r, "GET /extensions/problems", "listExtensionProblems", s.listExtensionProblems, "List the files that are not used, with the reasons")
 	route(r, "GET /extensions/runnables", "listRunnables", s.listRunnables, "List the hooks and declared MCP servers, with their trust")
-	route(r, "PUT /extensions/runnables/{hash}", "trustRunnable", s.trustRunnable, "Trust or decline a hook or a declared MCP server", changes(api.TopicExtensions, api.TopicServers))
+	routeAction(r, "PUT /extensions/runnables/{hash}", "trustRunnable", s.trustRunnable, "Trust or decline a hook or a declared MCP server", changes(api.TopicExtensions, api.TopicServers))
 	route(r, "GET /extensions/roots", "getRoots", s.getRoots, "Get the further places in which extensions are looked for")
 	route(r, "PUT /extensions/roots", "saveRoots", s.saveRoots, "Replace the roots", extensions)
 	route(r, "DELETE /extensions/roots", "resetRoots", s.resetRoots, "Go back to the default roots", extensions)
@@ -41,7 +41,7 @@ func (s *Server) addExtensionRoutes(r *router) {
 	route(r, "PUT /skills/{name}", "saveSkill", s.saveSkill, "Replace a skill's SKILL.md, which may rename it", extensions)
 	route(r, "PATCH /skills/{name}", "switchSkill", s.switchSkill, "Disable or enable a skill", extensions)
 	route(r, "DELETE /skills/{name}", "deleteSkill", s.deleteSkill, "Delete a skill's folder", extensions)
-	route(r, "GET /skills/{name}/export", "exportSkill", s.exportSkill, "Export a skill", streams(zipArchive))
+	routeDownload(r, "GET /skills/{name}/export", "exportSkill", s.exportSkill, "Export a skill", streams(zipArchive))
 
 	r.tag = "memory"
 	route(r, "GET /memory", "getMemory", s.getMemory, "Read the memory")

@@ -23,7 +23,7 @@ func (s *Server) addGoalRoutes(r *router) {
 	route(r, "POST /goals", "createGoal", s.createGoal, "Start a goal", large, listed)
 	route(r, "GET /goals/suggestions", "suggestGoal", s.suggestGoal, "Suggest checks and more for a goal in a folder")
 	route(r, "GET /goals/{id}", "getGoal", s.getGoal, "Get a goal with its plan and its latest receipt")
-	route(r, "DELETE /goals/{id}", "deleteGoal", s.deleteGoal, "Stop a goal, and delete it and its conversation for good", listed)
+	routeAction(r, "DELETE /goals/{id}", "deleteGoal", s.deleteGoal, "Stop a goal, and delete it and its conversation for good", listed)
 	route(r, "GET /goals/{id}/timeline", "listGoalTimeline", s.listGoalTimeline, "List what a goal has been through, newest first")
 	route(r, "GET /goals/{id}/spending", "getGoalSpending", s.getGoalSpending, "Get a goal's spending over time, against its budget")
 	route(r, "GET /goals/{id}/diff", "getGoalDiff", s.getGoalDiff, "Get all that a goal has changed, as one diff")

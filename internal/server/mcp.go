@@ -14,7 +14,7 @@ func (s *Server) addMCPRoutes(r *router) {
 	changed := changes(api.TopicServers, api.TopicExtensions)
 	route(r, "GET /mcp/servers", "listMCPServers", s.listMCPServers, "List the MCP servers and their states, starting none")
 	route(r, "PUT /mcp/servers/{name}", "saveMCPServer", s.saveMCPServer, "Add or replace one of the user's servers", changed)
-	route(r, "DELETE /mcp/servers/{name}", "removeMCPServer", s.removeMCPServer, "Forget one of the user's servers, with its secrets", changed)
+	routeAction(r, "DELETE /mcp/servers/{name}", "removeMCPServer", s.removeMCPServer, "Forget one of the user's servers, with its secrets", changed)
 	route(r, "POST /mcp/servers/{name}/test", "testMCPServer", s.testMCPServer, "Start a server anew; if that fails, its state says why", changed)
 	route(r, "GET /mcp/servers/{name}/tools", "listMCPTools", s.listMCPTools, "List the tools that a server last offered")
 	route(r, "GET /mcp/servers/{name}/prompts", "listMCPPrompts", s.listMCPPrompts, "List the prompts that a server last offered")

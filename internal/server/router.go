@@ -158,8 +158,23 @@ func (d download) send(ctx huma.Context) {
 	}
 }
 
-// route adds a route, given as "METHOD /path". Its handler returns the response's body, api.None or a download.
+// route adds a route, given as "METHOD /path", whose handler returns the response's body.
+// Each kind of response has its own function, since one for all would be compiled for every kind at every route.
 func route[I, O any](r *router, pattern, id string, handle func(context.Context, *I) (O, error), summary string, options ...func(*operation)) {
+	register(r, r.describe(pattern, id, summary, options), handle, func(out O) *api.Body[O] { return &api.Body[O]{Body: out} })
+}
+
+// routeAction adds a route whose response has no body.
+func routeAction[I any](r *router, pattern, id string, handle func(context.Context, *I) (api.None, error), summary string, options ...func(*operation)) {
+	register(r, r.describe(pattern, id, summary, options), handle, func(api.None) *api.None { return nil })
+}
+
+// routeDownload adds a route whose response is written as it is made.
+func routeDownload[I any](r *router, pattern, id string, handle func(context.Context, *I) (download, error), summary string, options ...func(*operation)) {
+	register(r, r.describe(pattern, id, summary, options), handle, func(d download) *huma.StreamResponse { return &huma.StreamResponse{Body: d.send} })
+}
+
+func (r *router) describe(pattern, id, summary string, options []func(*operation)) *operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	o := operation{Operation: huma.Operation{
 		Method: method, Path: api.Base + path, OperationID: id, Summary: summary, Tags: []string{r.tag},
@@ -168,34 +183,32 @@ func route[I, O any](r *router, pattern, id string, handle func(context.Context,
 	for _, option := range options {
 		option(&o)
 	}
-	run := func(ctx context.Context, in *I) (O, error) {
-		if !o.unhurried {
-			var cancel func()
-			ctx, cancel = context.WithTimeout(ctx, workTimeout)
-			defer cancel()
-		}
-		out, err := handle(ctx, in)
-		if err != nil {
-			return out, r.server.explain(ctx, err)
-		}
-		for _, topic := range o.topics {
-			r.server.announce(topic)
-		}
-		return out, nil
-	}
-	switch any(*new(O)).(type) {
-	case api.None:
-		register(r, o, run, func(O) *api.None { return nil })
-	case download:
-		register(r, o, run, func(out O) *huma.StreamResponse { return &huma.StreamResponse{Body: any(out).(download).send} })
-	default:
-		register(r, o, run, func(out O) *api.Body[O] { return &api.Body[O]{Body: out} })
-	}
+	return &o
 }
 
-func register[I, O, R any](r *router, o operation, run func(context.Context, *I) (O, error), wrap func(O) *R) {
+func register[I, O, R any](r *router, o *operation, handle func(context.Context, *I) (O, error), wrap func(O) *R) {
 	huma.Register(r.api, o.Operation, func(ctx context.Context, in *I) (*R, error) {
-		out, err := run(ctx, in)
+		var out O
+		err := r.carryOut(ctx, o, func(ctx context.Context) (err error) {
+			out, err = handle(ctx, in)
+			return err
+		})
 		return wrap(out), err
 	})
+}
+
+// carryOut bounds a handler's time, words its failure and announces its success.
+func (r *router) carryOut(ctx context.Context, o *operation, handle func(context.Context) error) error {
+	if !o.unhurried {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, workTimeout)
+		defer cancel()
+	}
+	if err := handle(ctx); err != nil {
+		return r.server.explain(ctx, err)
+	}
+	for _, topic := range o.topics {
+		r.server.announce(topic)
+	}
+	return nil
 }

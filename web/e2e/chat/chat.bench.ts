@@ -74,7 +74,9 @@ test('the first load is small, and so is the server at rest', async ({ page, amb
   await ambit.start()
   const resident = async () => {
     await pause(5000)
-    return (Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${ambit.pid}/status`, 'utf8'))?.[1]) / 1024).toFixed(1)
+    const status = readFileSync(`/proc/${ambit.pid}/status`, 'utf8')
+    const size = (field: string) => (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) / 1024).toFixed(1)
+    return `${size('VmRSS')} MB (${size('RssAnon')} its own)`
   }
   const alone = process.platform === 'linux' && (await resident())
   await ambit.open(page)
@@ -88,7 +90,5 @@ test('the first load is small, and so is the server at rest', async ({ page, amb
   if (!alone) return
   const loaded = await resident()
   await pause(60_000)
-  console.log(
-    `The server: ${alone} MB at rest, ${loaded} MB just after a page loads, ${await resident()} MB a minute on`,
-  )
+  console.log(`The server: ${alone} at rest, ${loaded} just after a page loads, ${await resident()} a minute on`)
 })

@@ -34,7 +34,7 @@ export function ProviderForm({ provider, ...rest }: ProviderFormProps) {
 function ServicePicker({ chosen, onChoose }: { chosen?: Service; onChoose: (service: Service) => void }) {
   const presets = useQuery({
     queryKey: ['presets'],
-    queryFn: () => all((query) => api.GET('/api/v1/presets', { params: { query } })),
+    queryFn: () => all((query) => api.GET('/api/v1/provider-presets', { params: { query } })),
   })
   const { data: found = [] } = useQuery({
     queryKey: ['discovery'],

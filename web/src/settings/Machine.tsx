@@ -14,7 +14,7 @@ const terminalAdvice = / \(`ambit .*\)$/
 export function Machine() {
   const findings = useQuery({
     queryKey: ['findings'],
-    queryFn: () => all((query) => api.GET('/api/v1/findings', { params: { query } })),
+    queryFn: () => all((query) => api.GET('/api/v1/doctor/findings', { params: { query } })),
     refetchOnWindowFocus: false,
     staleTime: 0,
   })
