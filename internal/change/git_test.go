@@ -126,8 +126,8 @@ func TestAWorkspaceThatItsRepositoryIgnoresIsCovered(t *testing.T) {
 
 func TestBytesThatGitLostDuringTheCommandAreNamed(t *testing.T) {
 	t.Parallel()
-	f := repo(t, map[string]string{"a": "1", "b": "1"})
-	outcome := f.command("r", "rm -rf .git; echo 2 > a")
+	f := repo(t, map[string]string{"a": "1", "b": "1", "touched": "1"})
+	outcome := f.command("r", "rm -rf .git; echo 2 > a; touch touched")
 	equal(t, "uncovered", outcome.Uncovered, []string{"a (could not be copied from Git)", ".git/ (Git's own data)"})
 	f.nothingToUndo()
 	equal(t, "files", f.read("a")+f.read("b"), "2\n1")

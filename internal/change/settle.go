@@ -85,6 +85,8 @@ func (t *turn) compare(ctx context.Context, round *durable.Round, st *step, befo
 		e := entry{d.Path, fetched.state(d.Old), fetched.state(d.New)}
 		if state, ok := written[d.Path]; ok {
 			e.Before = state
+		} else if e.Before.Unknown() && t.keptItsBytes(d) {
+			e.Before.Sum = e.After.Sum
 		}
 		if e.Before.Unknown() || d.New != nil && d.New.Source.InGit() && e.After.Unknown() {
 			gaps = append(gaps, scan.Gap{Path: d.Path, Why: scan.GitSHA1})
@@ -97,6 +99,19 @@ func (t *turn) compare(ctx context.Context, round *durable.Round, st *step, befo
 		st.Gaps = t.nameGaps(gaps)
 	}
 	return nil
+}
+
+// keptItsBytes says whether a file's new copy is the object that Git held for it. That needs no repository.
+func (t *turn) keptItsBytes(d scan.Difference) bool {
+	if d.New == nil || d.New.Source != scan.Saved || d.New.Size != d.Old.Size {
+		return false
+	}
+	content, err := t.shelf.blobs.Read(d.New.Sum)
+	if err != nil {
+		return false
+	}
+	same, err := holdsGuess(d.Old, bytes.NewReader(content))
+	return err == nil && same
 }
 
 // fetchedObjects maps Git objects to their copies in the blob store.
