@@ -36,9 +36,19 @@ modules:
 	$(GO) mod download
 	$(GO) -C test/sdk mod download
 
+# What the fakes of outside services are checked against, and the VM in which Solana transfers run.
+SPECS := .cache/specs/fetched
+SVM := test/svm/node_modules/.package-lock.json
+
+$(SPECS): test/specs/fetch
+	test/specs/fetch
+
+$(SVM): test/svm/package-lock.json
+	cd test/svm && npm ci --ignore-scripts --no-audit --no-fund
+
 test: test-go test-mcp test-web
 
-test-go: modules
+test-go: modules $(SPECS) $(SVM)
 	@$(in_scratch) $(GO) test -race -timeout 15m ./...
 	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test -trimpath ./...
 

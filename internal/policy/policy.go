@@ -89,7 +89,8 @@ type Judgement struct {
 
 // Judge decides on an action of a tool that needs the given consent.
 func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
-	writes := len(effects.Files) > 0 || effects.Command != nil || effects.Commit != nil || effects.Remote != nil || effects.Memory != nil
+	writes := len(effects.Files) > 0 || effects.Command != nil || effects.Commit != nil ||
+		effects.Post != nil || effects.Remote != nil || effects.Memory != nil
 	if state.Mode != ModeAct && (writes || consent == tool.AlwaysAsk || consent == tool.NoException) {
 		return Judgement{Verdict: Deny, By: ByMode, Detail: string(state.Mode)}
 	}
@@ -111,6 +112,9 @@ func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
 	}
 	if effects.Send != nil {
 		parts = append(parts, state.send(effects.Send))
+	}
+	if effects.Post != nil {
+		parts = append(parts, state.post(effects.Post))
 	}
 	if effects.Remote != nil {
 		parts = append(parts, state.remote(effects.Remote))
@@ -204,6 +208,22 @@ func (s State) send(send *tool.Send) Judgement {
 		judgement.Why = whyLinkLimit
 	case x.Marked():
 		judgement.Why = whyComposedURL
+	}
+	return judgement
+}
+
+// post needs a rule for each recipient. Those are exact, so they hold in a marked conversation.
+func (s State) post(post *tool.Post) Judgement {
+	if post.Kind == tool.PostPayment {
+		return Judgement{Verdict: Ask, Why: whyAlways}
+	}
+	var needs []need
+	for _, recipient := range post.Recipients {
+		needs = append(needs, need{Rule: Rule{Kind: KindPost, Pattern: post.Tool + "/" + recipient, Identity: post.Identity}})
+	}
+	judgement := byRules(s.Rules, needs)
+	if s.Exposure.Marked() {
+		judgement.Why = whyMarkedPost
 	}
 	return judgement
 }

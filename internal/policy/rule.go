@@ -26,6 +26,7 @@ const (
 	KindUnsandboxed Kind = "unsandboxed"
 	KindCommit      Kind = "commit"
 	KindFetch       Kind = "fetch"
+	KindPost        Kind = "post"
 	KindMCP         Kind = "mcp"
 	KindMemory      Kind = "memory"
 )
@@ -42,15 +43,16 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   unsandboxed:git push     run it outside the sandbox (also unsandboxed-prefix:)
   commit                   make Git commits
   fetch:example.com        fetch pages from exactly this host
+  post:slack_post/#dev     use this tool of a connection on exactly this channel, address or repository
   mcp:github/get_issue     call this tool of this MCP server (mcp:github/* for all of its tools)
   memory                   add to the memory, or edit a part of it`
 
 // Rule is a standing permission. Its JSON form is stored.
 type Rule struct {
 	Kind Kind `json:"kind"`
-	// Pattern is a path pattern, a host, or SERVER/TOOL.
+	// Pattern is a path pattern, a host, TOOL/RECIPIENT or SERVER/TOOL.
 	Pattern string `json:"pattern,omitempty"`
-	// Identity, if set, binds the rule to one definition of an MCP server.
+	// Identity, if set, binds the rule to one account of a connection, or to one definition of an MCP server.
 	Identity string `json:"identity,omitempty"`
 	// Program is the command, with all the variables that it is given.
 	Program tool.Program `json:"program,omitzero"`
@@ -62,7 +64,7 @@ type Rule struct {
 
 // NeedsWorkspace reports whether what r allows can be done only in a trusted folder.
 func (r Rule) NeedsWorkspace() bool {
-	return r.Kind != KindFetch && r.Kind != KindMCP && r.Kind != KindMemory
+	return !slices.Contains([]Kind{KindFetch, KindPost, KindMCP, KindMemory}, r.Kind)
 }
 
 // Resolver finds the executable that argv names when run in a workspace's folder dir.
@@ -85,6 +87,8 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 		rule.Pattern, err = parsePattern(body)
 	case plain && rule.Kind == KindFetch:
 		rule.Pattern, err = parseHost(body)
+	case plain && rule.Kind == KindPost:
+		rule.Pattern, err = parseRecipient(body)
 	case plain && rule.Kind == KindMCP:
 		rule.Pattern, rule.Prefix, err = parseRemote(body)
 	case plain && rule.bare() && body == "":
@@ -133,6 +137,14 @@ func parseHost(host string) (string, error) {
 		return "", errors.New("it needs one whole host and no path, such as docs.example.com")
 	}
 	return normal, nil
+}
+
+func parseRecipient(text string) (string, error) {
+	if name, recipient, _ := strings.Cut(text, "/"); name == "" || recipient == "" || strings.Contains(text, "*") {
+		return "", errors.New("it needs TOOL/RECIPIENT with one exact recipient, such as gmail_send/ana@example.com")
+	}
+	// Connections give recipients in lower case.
+	return strings.ToLower(text), nil
 }
 
 func parseRemote(text string) (pattern string, all bool, _ error) {
@@ -214,7 +226,7 @@ func (r Rule) covers(n need) bool {
 		same := r.Program.Executable == n.Program.Executable || strings.HasPrefix(n.Program.Executable, "builtin:")
 		return same && r.reach() >= n.reach() && r.Dir == n.Dir &&
 			slices.Equal(r.Program.Argv, argv) && slices.Equal(r.Program.Env, n.Program.Env)
-	case n.Kind == KindMCP:
+	case n.Kind == KindMCP, n.Kind == KindPost:
 		named := r.Pattern == n.Pattern || r.Prefix && strings.HasPrefix(n.Pattern, r.Pattern)
 		return r.Kind == n.Kind && named && (r.Identity == "" || r.Identity == n.Identity)
 	}

@@ -30,6 +30,9 @@ func Subject(effects tool.Effects) string {
 	} else if send != nil {
 		parts = append(parts, "send to "+send.Host)
 	}
+	if post := effects.Post; post != nil {
+		parts = append(parts, post.Tool+" to "+cmp.Or(strings.Join(post.Recipients, " + "), post.Service))
+	}
 	if remote := effects.Remote; remote != nil {
 		parts = append(parts, "call "+remote.Tool+" on "+remote.Server)
 	}

@@ -16,6 +16,7 @@ const (
 	whyMarkedMemory  Why = "marked_memory"
 	whyWholeMemory   Why = "whole_memory"
 	whyMarkedRemote  Why = "marked_remote"
+	whyMarkedPost    Why = "marked_post"
 )
 
 // Sentence explains the reason to the user.
@@ -34,5 +35,6 @@ func (w Why) Sentence() string {
 		whyMarkedMemory:  exposed + ", and every later conversation will be told what the memory holds.",
 		whyWholeMemory:   "This replaces the whole memory, which asks every time.",
 		whyMarkedRemote:  exposed + ". Check that the arguments carry nothing that this server should not have.",
+		whyMarkedPost:    exposed + ". Check who gets this, and that it holds nothing that they should not have.",
 	}[w]
 }

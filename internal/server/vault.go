@@ -11,9 +11,6 @@ import (
 	"ambit/internal/vault"
 )
 
-// probeSecret is saved and deleted at once, which unlocks a vault or creates it.
-const probeSecret = "workbench/probe"
-
 type passphraseKey struct{}
 
 // Passphrase returns the passphrase that a request to unlock the vault brought, or nothing. It is kept no longer than that request.
@@ -56,15 +53,14 @@ func (s *Server) vaultRefused(ctx context.Context, err error) error {
 }
 
 func (s *Server) unlockVault(ctx context.Context, in *api.Body[api.Unlock]) (api.Vault, error) {
-	secrets := s.Providers.Vault
-	err := secrets.Set(context.WithValue(ctx, passphraseKey{}, in.Body.Passphrase), probeSecret, "", "")
+	err := s.Providers.Vault.Probe(context.WithValue(ctx, passphraseKey{}, in.Body.Passphrase))
 	if errors.Is(err, vault.ErrLocked) && s.describeVault(ctx).Protection == string(vault.ByPassphrase) {
 		return api.Vault{}, api.Fail(api.WrongPassphrase, "%v", err)
 	} else if err != nil {
 		return api.Vault{}, err
 	}
 	s.vault.unlocked.Store(true)
-	return s.describeVault(ctx), errors.Join(secrets.Delete(ctx, probeSecret), s.Goals.Unlocked(ctx))
+	return s.describeVault(ctx), s.Goals.Unlocked(ctx)
 }
 
 // masker hides what looks like a secret, and Ambit's own credentials whatever they look like.

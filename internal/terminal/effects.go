@@ -27,6 +27,9 @@ func (s *Screen) effects(effects tool.Effects, diffLines int) {
 		s.block(plain, "  ", send.URL)
 		s.block(plain, "  │ ", send.Content)
 	}
+	if effects.Post != nil {
+		s.post(effects.Post)
+	}
 	if remote := effects.Remote; remote != nil {
 		s.line(bold, "Call "+Name(remote.Tool)+" on the MCP server "+Name(remote.Server))
 		s.block(plain, "  │ ", remote.Arguments)
@@ -92,6 +95,19 @@ func (s *Screen) command(command *tool.Command) {
 	} else if command.Network {
 		s.line(yellow, "  With the network.")
 	}
+}
+
+func (s *Screen) post(post *tool.Post) {
+	s.line(bold, post.Action+" · "+post.Service+", as "+Name(post.Account))
+	for _, detail := range post.Details {
+		text := Name(detail.Value)
+		if detail.Was != "" {
+			text += " (was: " + Name(detail.Was) + ")"
+		}
+		s.line(plain, "  "+detail.Label+": "+text)
+	}
+	s.block(bold, "  │ ", post.Title)
+	s.block(plain, "  │ ", post.Body)
 }
 
 func (s *Screen) commit(commit *tool.Commit, diffLines int) {

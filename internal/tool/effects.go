@@ -17,6 +17,7 @@ type Effects struct {
 	Command        *Command      `json:"command,omitempty"`
 	Commit         *Commit       `json:"commit,omitempty"`
 	Send           *Send         `json:"send,omitempty"`
+	Post           *Post         `json:"post,omitempty"`
 	Remote         *Remote       `json:"remote,omitempty"`
 	Memory         *MemoryChange `json:"memory,omitempty"`
 	// Warnings name the promises that cannot be kept for this action, such as

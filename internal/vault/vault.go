@@ -101,6 +101,15 @@ func (v *Vault) Get(ctx context.Context, name, origin string) (string, error) {
 	return string(found.Secret), nil
 }
 
+// Probe makes sure that a secret could be saved: it unlocks the vault, or creates it.
+func (v *Vault) Probe(ctx context.Context) error {
+	const name = "probe"
+	if err := v.Set(ctx, name, "", ""); err != nil {
+		return err
+	}
+	return v.Delete(ctx, name)
+}
+
 // Has says whether a secret is saved. It needs no unlocking.
 func (v *Vault) Has(name string) bool {
 	stored, _ := v.read() // a vault that cannot be read gives nothing

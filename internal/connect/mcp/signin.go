@@ -84,10 +84,7 @@ func (m *Manager) SignIn(ctx context.Context, s Server) (*SignIn, error) {
 		return nil, err
 	}
 	// The vault is opened first, so that the user does not sign in for nothing.
-	if err := m.config.Vault.Set(ctx, s.secret("probe"), "", ""); err != nil {
-		return nil, err
-	}
-	if err := m.config.Vault.Delete(ctx, s.secret("probe")); err != nil {
+	if err := m.config.Vault.Probe(ctx); err != nil {
 		return nil, err
 	}
 	// A refusal says where to sign in, and for what.

@@ -56,6 +56,7 @@ const (
 	TopicExtensions    Topic = "extensions"
 	TopicMemory        Topic = "memory"
 	TopicServers       Topic = "servers"
+	TopicConnections   Topic = "connections"
 	TopicGoals         Topic = "goals"
 	TopicAutomations   Topic = "automations"
 )
@@ -107,7 +108,7 @@ func enums() map[string][]any {
 		"RunStarted.approval": words(policy.Approvals()...),
 		"RunStarted.mode":     words(policy.Modes()...),
 		"Changed.topic": words(TopicLive, TopicConversations, TopicProviders, TopicPrices, TopicSettings, TopicVault, TopicWorkspaces, TopicRules,
-			TopicExtensions, TopicMemory, TopicServers, TopicGoals, TopicAutomations),
+			TopicExtensions, TopicMemory, TopicServers, TopicConnections, TopicGoals, TopicAutomations),
 	}
 }
 

@@ -30,7 +30,7 @@ func (d *document) result(page int) tool.Result {
 		return tool.Result{Outside: true, IsError: true, Text: fmt.Sprintf("There is no page %d: the last is %d.", page, last)}
 	}
 	body := d.pages[page-1]
-	result := tool.Result{Outside: true, Links: linksIn(body), Summary: fmt.Sprintf("%.1f KB", float64(len(body))/1024)}
+	result := tool.Result{Outside: true, Links: LinksIn(body), Summary: fmt.Sprintf("%.1f KB", float64(len(body))/1024)}
 	if last == 1 && strings.TrimSpace(body) == "" {
 		body = "[There is no text. The page may need JavaScript; try another source.]"
 	}
@@ -52,15 +52,15 @@ func (d *document) size() int { return len(d.pages) * pageBytes }
 func paginate(text string) []string {
 	var pages []string
 	for {
-		page, rest := cut(text, pageBytes)
+		page, rest := Cut(text, pageBytes)
 		if pages, text = append(pages, page), rest; rest == "" {
 			return pages
 		}
 	}
 }
 
-// cut splits off at most limit bytes, at the best break near that point.
-func cut(text string, limit int) (head, rest string) {
+// Cut splits off at most limit bytes, at the best break near that point.
+func Cut(text string, limit int) (head, rest string) {
 	if len(text) <= limit {
 		return text, ""
 	}

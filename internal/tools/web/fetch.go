@@ -127,11 +127,11 @@ func (f *fetcher) rejected(code int, body string) tool.Result {
 		advice = "Try again later, or try another source."
 	}
 	text := status(code) + ". " + advice
-	body, _ = cut(f.Masker.Mask(body), errorPageBytes)
+	body, _ = Cut(f.Masker.Mask(body), errorPageBytes)
 	if body != "" {
 		text += "\n\n" + body
 	}
-	return tool.Result{IsError: true, Summary: status(code), Text: text, Links: linksIn(body)}
+	return tool.Result{IsError: true, Summary: status(code), Text: text, Links: LinksIn(body)}
 }
 
 // fetchFailure words err without anything that the server chose.

@@ -7,9 +7,9 @@ import (
 	"ambit/internal/egress"
 )
 
-// linksIn returns the URLs that stand in masked text, as Markdown links or bare.
+// LinksIn returns the URLs that stand in masked text, as Markdown links or bare.
 // Going by the text means that they are the ones which the model sees.
-func linksIn(text string) []string {
+func LinksIn(text string) []string {
 	var found []string
 	for {
 		start := strings.Index(text, "http")

@@ -2084,7 +2084,7 @@ export interface components {
         };
         Changed: {
             /** @enum {string} */
-            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules" | "extensions" | "memory" | "servers" | "goals" | "automations";
+            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules" | "extensions" | "memory" | "servers" | "connections" | "goals" | "automations";
         };
         ChangedEvent: {
             conversation?: string;
@@ -2470,6 +2470,11 @@ export interface components {
             flags?: string;
             subject: string;
         };
+        Detail: {
+            label: string;
+            value: string;
+            was?: string;
+        };
         DueTime: {
             /**
              * Format: date-time
@@ -2484,6 +2489,7 @@ export interface components {
             commit?: components["schemas"]["Commit"];
             files?: components["schemas"]["FileChange"][];
             memory?: components["schemas"]["MemoryChange"];
+            post?: components["schemas"]["Post"];
             remote?: components["schemas"]["Remote"];
             send?: components["schemas"]["Send"];
             sensitive_reads?: string[];
@@ -3371,6 +3377,19 @@ export interface components {
             /** @enum {string} */
             status: "pending" | "doing" | "done";
             text: string;
+        };
+        Post: {
+            account: string;
+            action: string;
+            body?: string;
+            details?: components["schemas"]["Detail"][];
+            identity: string;
+            /** @enum {string} */
+            kind: "mail" | "message" | "event" | "issue" | "page" | "payment";
+            recipients?: string[];
+            service: string;
+            title?: string;
+            tool: string;
         };
         Prefix: {
             instructions?: string;

@@ -1,0 +1,111 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"ambit/internal/store"
+)
+
+// maxValueBytes bounds a field's value.
+const maxValueBytes = 16 << 10
+
+// Methods returns the ways in which a service can be signed in to now, the best first.
+func (m *Manager) Methods(ctx context.Context, service Service) []Method {
+	if service.OAuth == nil || m.config.Relay(ctx) == nil {
+		return service.Methods
+	}
+	return slices.Concat([]Method{relayMethod()}, service.Methods)
+}
+
+func relayMethod() Method {
+	return Method{
+		Name: string(Relayed), Flow: Relayed, Title: Words{"Sign in with your team's app", "팀의 앱으로 로그인"},
+		Steps: func(Values, bool) []SetupStep { return nil },
+	}
+}
+
+// MethodOf returns the way in which a connection was made.
+func (s Service) MethodOf(c store.Connection) Method {
+	if i := slices.IndexFunc(s.Methods, func(method Method) bool { return method.Name == c.Method }); i >= 0 {
+		return s.Methods[i]
+	}
+	return relayMethod()
+}
+
+// FieldsOf returns all that is asked for with a method.
+func (s Service) FieldsOf(method Method) []Field { return slices.Concat(method.Fields, s.Fields) }
+
+// tidy drops what comes along when a value is copied from a page or a .env file.
+func tidy(value string) string {
+	value = strings.TrimFunc(value, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+	if len(value) > 1 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], "\"'`") {
+		return strings.TrimSpace(value[1 : len(value)-1])
+	}
+	return value
+}
+
+// settle lays what the user gave over the values so far, and checks the outcome. An empty value clears an optional field.
+func (s Service) settle(method Method, values, given Values, fresh bool) error {
+	fields := s.FieldsOf(method)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		i := slices.IndexFunc(fields, func(field Field) bool { return field.Name == name })
+		switch value := tidy(given[name]); {
+		case i < 0:
+			return refuse(ErrInvalid, "%s has no setting %.40q with the method %s; it has %s", s.Title, name, method.Name, fieldNames(fields))
+		case !fresh && !fields[i].Adjustable:
+			return refuse(ErrInvalid, "to change %s, connect %s again", name, s.Title)
+		case len(value) > maxValueBytes:
+			return refuse(ErrInvalid, "%s is over the limit of %d KB", name, maxValueBytes>>10)
+		case value != "" || fields[i].Optional || fields[i].Default != "":
+			values[name] = value
+		}
+	}
+	for _, field := range fields {
+		value := cmp.Or(values[field.Name], field.Default)
+		switch values[field.Name] = value; {
+		case value == "" && !field.Optional && fresh:
+			return refuse(ErrInvalid, "%s is missing (%s)", field.Label.En, field.Name)
+		case value != "" && field.Choices != nil && !slices.Contains(field.Choices, value):
+			return refuse(ErrInvalid, "%s must be %s", field.Name, strings.Join(field.Choices, " or "))
+		case field.Name == FieldToken && strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }):
+			return refuse(ErrInvalid, "the token holds a space or a character that no token has. Copy it again, alone")
+		}
+	}
+	if s.Check != nil {
+		if err := s.Check(method.Name, values, fresh); err != nil {
+			return refuse(ErrInvalid, "%w", err)
+		}
+	}
+	return nil
+}
+
+func fieldNames(fields []Field) string {
+	var names []string
+	for _, field := range fields {
+		names = append(names, field.Name)
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}
+
+// split puts the plain values into c, with a new revision, and returns the secret ones. The token is the grant's.
+func (s Service) split(method Method, values Values, c *store.Connection) (secrets Values) {
+	fields := s.FieldsOf(method)
+	secrets, c.Settings = Values{}, Values{}
+	for name, value := range values {
+		secret := name == method.Makes || slices.ContainsFunc(fields, func(field Field) bool { return field.Name == name && field.Secret })
+		switch {
+		case value == "" || name == FieldToken:
+		case secret:
+			secrets[name] = value
+		default:
+			c.Settings[name] = value
+		}
+	}
+	c.Secrets, c.Revision = slices.Sorted(maps.Keys(secrets)), store.NewID()
+	return secrets
+}

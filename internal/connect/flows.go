@@ -1,0 +1,137 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/oauth2"
+
+	"ambit/internal/egress"
+	"ambit/internal/oauth"
+)
+
+// Relay signs in with a team's app, whose secret it alone has.
+type Relay interface {
+	// SignIn returns the page to open, and a function that opens the answer which that page
+	// ends with. The answer is sealed, so the browser that carries it learns no token.
+	SignIn(ctx context.Context, service string, readOnly bool, opener string) (page string, open func(sealed string) (oauth.Grant, error), _ error)
+}
+
+// authorize gets a grant. If that needs the user, it fills in signIn and then calls show.
+func (a *attempt) authorize(ctx context.Context, signIn *SignIn, show func()) (oauth.Grant, error) {
+	switch a.method.Flow {
+	case Given:
+		return oauth.Grant{Token: oauth2.Token{AccessToken: a.values[FieldToken]}}, nil
+	case Relayed:
+		return a.throughRelay(ctx, signIn, show)
+	}
+	dialect := a.service.OAuth(a.values)
+	client, options := dialect.Client(a.values[FieldClientID], a.values[FieldClientSecret], a.choice.ReadOnly)
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, egress.Standard(dialect.Through(a.config.HTTP.For(a.service.Title+" sign-in"))))
+	var (
+		token *oauth2.Token
+		err   error
+	)
+	if a.method.Flow == Device {
+		token, err = byDevice(ctx, &client, options, signIn, show)
+	} else {
+		token, err = byBrowser(ctx, dialect, &client, options, signIn, show)
+	}
+	if err != nil {
+		return oauth.Grant{}, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, cmp.Or(context.Cause(ctx), Explain(err)))
+	}
+	return oauth.Grant{Client: client, Token: *token}, nil
+}
+
+// Client returns an app's configuration, and the further parameters of its sign-in page.
+func (o OAuth) Client(id, secret string, readOnly bool) (client oauth2.Config, options []oauth2.AuthCodeOption) {
+	scopes, more := o.Ask(readOnly)
+	for name := range more {
+		options = append(options, oauth2.SetAuthURLParam(name, more.Get(name)))
+	}
+	return oauth2.Config{ClientID: id, ClientSecret: secret, Endpoint: o.Endpoint, Scopes: scopes}, options
+}
+
+func byBrowser(ctx context.Context, dialect OAuth, client *oauth2.Config, options []oauth2.AuthCodeOption, signIn *SignIn, show func()) (*oauth2.Token, error) {
+	redirect, err := oauth.Listen(dialect.Port)
+	if err != nil {
+		return nil, err
+	}
+	defer redirect.Close()
+	var proof []oauth2.AuthCodeOption
+	if verifier := oauth2.GenerateVerifier(); !dialect.NoPKCE {
+		options, proof = append(options, oauth2.S256ChallengeOption(verifier)), append(proof, oauth2.VerifierOption(verifier))
+	}
+	client.RedirectURL = redirect.URL
+	signIn.URL, signIn.paste = client.AuthCodeURL(oauth2.GenerateVerifier(), options...), redirect.Paste
+	answer, err := redirect.Await(ctx, signIn.URL, show)
+	if err != nil {
+		return nil, err
+	}
+	return client.Exchange(ctx, answer.Code, proof...)
+}
+
+func byDevice(ctx context.Context, client *oauth2.Config, options []oauth2.AuthCodeOption, signIn *SignIn, show func()) (*oauth2.Token, error) {
+	device, err := client.DeviceAuth(ctx, options...)
+	if err != nil {
+		return nil, err
+	} else if device.UserCode == "" || !strings.HasPrefix(device.VerificationURI, "https://") {
+		return nil, errors.New("the service gave no code. Check the client id, and that the app has the device flow switched on")
+	}
+	signIn.URL, signIn.Code = device.VerificationURI, device.UserCode
+	show()
+	token, err := client.DeviceAccessToken(ctx, device)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the code expired before it was entered")
+	}
+	return token, err
+}
+
+func (a *attempt) throughRelay(ctx context.Context, signIn *SignIn, show func()) (none oauth.Grant, _ error) {
+	relay := a.config.Relay(ctx)
+	if relay == nil || origin(a.service, a.values) != origin(a.service, nil) {
+		return none, refuse(ErrInvalid, "a relay signs in only to %s; use another method", origin(a.service, nil))
+	}
+	page, open, err := relay.SignIn(ctx, a.service.Name, a.choice.ReadOnly, a.choice.Opener)
+	if err != nil {
+		return none, err
+	}
+	grants := make(chan oauth.Grant, 1)
+	signIn.URL, signIn.paste = page, func(sealed string) error {
+		grant, err := open(sealed)
+		if err == nil {
+			select {
+			case grants <- grant:
+			default: // the first answer counts
+			}
+		}
+		return err
+	}
+	show()
+	select {
+	case grant := <-grants:
+		return grant, nil
+	case <-ctx.Done():
+		return none, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, context.Cause(ctx))
+	}
+}
+
+// Explain words an error of a token endpoint without its reply, which may hold a token.
+func Explain(err error) error {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return err
+	}
+	cure := map[string]string{
+		"invalid_client":               ". Check the client id and secret",
+		"incorrect_client_credentials": ". Check the client id and secret",
+		"redirect_uri_mismatch":        ". Register the redirect URL that the set-up steps give",
+		"device_flow_disabled":         ". Switch the device flow on in the app's settings",
+		"expired_token":                ". Begin again, and enter the code sooner",
+	}[refusal.ErrorCode]
+	said := cmp.Or(strings.Trim(refusal.ErrorCode+": "+refusal.ErrorDescription, ": "), fmt.Sprint("HTTP ", refusal.Response.StatusCode))
+	return fmt.Errorf("the service answered %s%s", Quote(said), cure)
+}

@@ -1,0 +1,48 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// limits remembers until when each rate limit is spent, so that no call of this process presses on it.
+type limits struct {
+	mu    sync.Mutex
+	until map[[2]string]time.Time
+}
+
+func (l *limits) hold(service, limit string, until time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.until == nil {
+		l.until = map[[2]string]time.Time{}
+	}
+	if key := [2]string{service, limit}; until.After(l.until[key]) {
+		l.until[key] = until
+	}
+}
+
+func (l *limits) held(service, limit string) time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.until[[2]string{service, limit}]
+}
+
+// awaitTurn waits for a rate limit and adds that to waited, unless the sum would pass maxWait.
+func (c *Client) awaitTurn(ctx context.Context, limit string, waited *time.Duration) error {
+	wait := c.manager.limits.held(c.Name, limit).Sub(c.Now())
+	if wait <= 0 {
+		return nil
+	}
+	rounded := max(wait.Round(time.Second), time.Second)
+	if *waited += wait; *waited > maxWait {
+		text := fmt.Sprintf("its rate limit is reached, so nothing was done. Try again in %s", rounded)
+		return fmt.Errorf("%s: %w", c.service.Title, &Failure{Text: text, Wait: wait})
+	}
+	if c.notice != nil && wait > 3*time.Second {
+		c.notice(fmt.Sprintf("Waiting %s for the rate limit of %s.", rounded, c.service.Title))
+	}
+	return c.Sleep(ctx, wait)
+}

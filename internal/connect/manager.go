@@ -1,0 +1,210 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ambit/internal/egress"
+	"ambit/internal/redact"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+	"ambit/internal/vault"
+)
+
+// The kinds of a Manager's errors.
+var (
+	ErrUnknown      = errors.New("there is no such connection")
+	ErrNotConnected = errors.New("it is not connected")
+	ErrInvalid      = errors.New("the connection's settings are not valid")
+	// ErrOnlyCopy refuses to lose a key that has no backup.
+	ErrOnlyCopy = errors.New("the key has no backup")
+)
+
+// refusal is an error of one of those kinds, in words of its own.
+type refusal struct {
+	error
+	kind error
+}
+
+func (r refusal) Unwrap() []error { return []error{r.error, r.kind} }
+
+func refuse(kind error, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), kind}
+}
+
+// Config is what a Manager works with.
+type Config struct {
+	Services []Service
+	Store    *store.Store
+	Vault    *vault.Vault
+	// Home is Ambit's data folder.
+	Home string
+	// HTTP makes the requests that belong to no conversation.
+	HTTP *egress.Client
+	// Relay, if set, returns the relay that the user has chosen, or nil.
+	Relay func(context.Context) Relay
+	// Changed, if set, is called when a connection's state changes by itself.
+	Changed func()
+	// Now and Sleep are the real clock's if nil.
+	Now   func() time.Time
+	Sleep func(context.Context, time.Duration) error
+}
+
+// Manager keeps the user's connections. Several, in any processes, may share a data folder.
+type Manager struct {
+	config Config
+	limits limits
+	caches sync.Map
+
+	mu sync.Mutex
+	// signIns holds each service's latest sign-in, under way or ended.
+	signIns map[string]*SignIn
+}
+
+// New returns a Manager. It reads nothing.
+func New(config Config) *Manager {
+	if config.Relay == nil {
+		config.Relay = func(context.Context) Relay { return nil }
+	}
+	if config.Changed == nil {
+		config.Changed = func() {}
+	}
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	if config.Sleep == nil {
+		config.Sleep = sleep
+	}
+	return &Manager{config: config, signIns: map[string]*SignIn{}}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Close gives up the sign-ins under way.
+func (m *Manager) Close() {
+	for _, service := range m.config.Services {
+		m.CancelSignIn(service.Name)
+	}
+}
+
+// Services lists the services that can be connected.
+func (m *Manager) Services() []Service { return m.config.Services }
+
+// Service returns the one of that name, or ErrUnknown.
+func (m *Manager) Service(name string) (Service, error) {
+	var names []string
+	for _, service := range m.config.Services {
+		if strings.EqualFold(service.Name, name) {
+			return service, nil
+		}
+		names = append(names, service.Name)
+	}
+	return Service{}, refuse(ErrUnknown, "there is no connection %.40q; there are %s", name, strings.Join(names, ", "))
+}
+
+// Saved returns a service's connection, or ErrNotConnected.
+func (m *Manager) Saved(ctx context.Context, service Service) (store.Connection, error) {
+	saved, err := m.config.Store.Connection(ctx, service.Name)
+	if errors.Is(err, store.ErrNotFound) {
+		err = refuse(ErrNotConnected, "%s is not connected. The Connections page or `ambit connect %s` connects it", service.Title, service.Name)
+	}
+	return saved, err
+}
+
+// enabled returns a Client for a connection that is switched on.
+func (m *Manager) enabled(ctx context.Context, service Service, http *egress.Client, masker *redact.Masker) (*Client, error) {
+	saved, err := m.Saved(ctx, service)
+	if err != nil {
+		return nil, err
+	} else if saved.Disabled {
+		return nil, refuse(ErrNotConnected, "the connection to %s is switched off. The Connections page or `ambit connect on %s` switches it on", service.Title, service.Name)
+	}
+	return m.client(service, saved, http, masker), nil
+}
+
+// Offer is what the enabled connections give a conversation.
+type Offer struct {
+	Tools []*tool.Tool
+	// Titles are those of their services.
+	Titles []string
+}
+
+// Offer returns a conversation's tools. It opens neither the vault nor a connection.
+func (m *Manager) Offer(ctx context.Context, http *egress.Client, masker *redact.Masker) (offer Offer, _ error) {
+	all, err := m.config.Store.Connections(ctx)
+	for _, service := range m.config.Services {
+		i := slices.IndexFunc(all, func(c store.Connection) bool { return c.Name == service.Name && !c.Disabled })
+		if i < 0 {
+			continue
+		}
+		offer.Titles = append(offer.Titles, service.Title)
+		open := func(ctx context.Context) (*Client, error) { return m.enabled(ctx, service, http, masker) }
+		for _, t := range service.Tools() {
+			if t.Connection = service.Name; !t.Writes() || !all[i].ReadOnly {
+				offer.Tools = append(offer.Tools, t.bind(t.Spec, open))
+			}
+		}
+	}
+	return offer, err
+}
+
+// Version changes whenever Offer would give other tools.
+func (m *Manager) Version(ctx context.Context) (version string) {
+	all, _ := m.config.Store.Connections(ctx) // Offer reports a failure
+	for _, c := range all {
+		if !c.Disabled {
+			version += fmt.Sprint(c.Name, c.ReadOnly)
+		}
+	}
+	return version
+}
+
+// Trigger returns the trigger of that name and its service, or ErrUnknown.
+func (m *Manager) Trigger(name string) (Service, Trigger, error) {
+	var names []string
+	for _, service := range m.config.Services {
+		for _, trigger := range service.Triggers {
+			if trigger.Name == name {
+				return service, trigger, nil
+			}
+			names = append(names, trigger.Name)
+		}
+	}
+	return Service{}, Trigger{}, refuse(ErrUnknown, "no connection has the trigger %.40q; there are %s", name, strings.Join(names, ", "))
+}
+
+// Poll asks for what a trigger has seen since a time. The items' texts are masked, and cut to a page.
+func (m *Manager) Poll(ctx context.Context, name, query string, since time.Time) ([]Item, error) {
+	service, trigger, err := m.Trigger(name)
+	if err != nil {
+		return nil, err
+	}
+	c, err := m.enabled(ctx, service, m.config.HTTP, redact.New(nil))
+	if err != nil {
+		return nil, err
+	}
+	items, err := trigger.Poll(ctx, c, query, since)
+	for i, item := range items {
+		items[i].Load = func(ctx context.Context) (string, error) {
+			text, err := item.Load(ctx)
+			if err != nil {
+				return "", err
+			}
+			result, err := page(c.masker.Mask(strings.ToValidUTF8(text, "\uFFFD")), nil)
+			return result.Text, err
+		}
+	}
+	return items, err
+}

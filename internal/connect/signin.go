@@ -1,0 +1,202 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"ambit/internal/oauth"
+	"ambit/internal/store"
+)
+
+const signInTimeout = 15 * time.Minute
+
+// Choice is what the user says to connect a service.
+type Choice struct {
+	// Method is the service's best if empty.
+	Method string
+	// Values that are left out stay as they were, so that signing in again needs none.
+	Values   Values
+	ReadOnly bool
+	// Opener is the origin of the page that opens a relay's sign-in, if a page does.
+	Opener string
+	// Discard agrees to lose a key that has no backup.
+	Discard bool
+}
+
+// SignIn is an attempt to connect.
+type SignIn struct {
+	Flow Flow
+	// URL is the page to open, if any, and Code what to type there.
+	URL, Code string
+
+	// paste takes what the browser ended with, where it may not reach this process.
+	paste  func(string) error
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
+}
+
+// Outcome says whether the sign-in has ended, and how.
+func (s *SignIn) Outcome() (ended bool, _ error) {
+	select {
+	case <-s.done:
+		return true, s.err
+	default:
+		return false, nil
+	}
+}
+
+// Wait blocks until the sign-in has ended, and the connection is saved.
+func (s *SignIn) Wait(ctx context.Context) error {
+	select {
+	case <-s.done:
+		return s.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Paste takes the address at which the browser ended, or a relay's sealed answer.
+// If that is not this sign-in's, it goes on waiting.
+func (s *SignIn) Paste(text string) error {
+	if s.paste == nil {
+		return refuse(ErrInvalid, "this sign-in takes nothing pasted")
+	} else if err := s.paste(text); err != nil {
+		return refuse(ErrInvalid, "%w", err)
+	}
+	return nil
+}
+
+// SigningIn returns the service's latest sign-in, or nil.
+func (m *Manager) SigningIn(name string) *SignIn {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.signIns[name]
+}
+
+// CancelSignIn gives up the service's sign-in, and forgets how it ended.
+func (m *Manager) CancelSignIn(name string) { m.replaceSignIn(name, nil) }
+
+func (m *Manager) replaceSignIn(name string, next *SignIn) {
+	m.mu.Lock()
+	earlier := m.signIns[name]
+	m.signIns[name] = next
+	m.mu.Unlock()
+	if earlier != nil {
+		earlier.cancel()
+		<-earlier.done
+	}
+}
+
+// attempt is a connection in the making.
+type attempt struct {
+	*Manager
+	service Service
+	method  Method
+	choice  Choice
+	values  Values
+}
+
+// Connect begins a sign-in, in place of any under way. It returns once there is a page
+// for the user to open or, if the method needs none, once the connection is saved.
+// An earlier connection stays as it is until the new one has been tested.
+func (m *Manager) Connect(ctx context.Context, service Service, choice Choice) (*SignIn, error) {
+	a, err := m.prepare(ctx, service, choice)
+	if err != nil {
+		return nil, err
+	}
+	m.CancelSignIn(service.Name) // it may hold a fixed port
+	life, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), signInTimeout, errors.New("it was not completed within 15 minutes"))
+	signIn, shown := &SignIn{Flow: a.method.Flow, cancel: cancel, done: make(chan struct{})}, make(chan struct{})
+	go func() {
+		defer m.config.Changed()
+		defer close(signIn.done)
+		defer cancel()
+		grant, err := a.authorize(life, signIn, func() { close(shown) })
+		if err == nil {
+			err = a.save(life, grant)
+		}
+		signIn.err = err
+	}()
+	select {
+	case <-shown:
+		m.replaceSignIn(service.Name, signIn)
+		return signIn, nil
+	case <-ctx.Done():
+		cancel()
+	case <-signIn.done:
+	}
+	<-signIn.done
+	return signIn, signIn.err
+}
+
+func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (*attempt, error) {
+	earlier, err := m.Saved(ctx, service)
+	if err != nil && !errors.Is(err, ErrNotConnected) {
+		return nil, err
+	}
+	if earlier.OnlyCopy && !choice.Discard {
+		return nil, onlyCopy(service)
+	}
+	a := &attempt{Manager: m, service: service, choice: choice, values: Values{}}
+	if a.method, err = m.Method(ctx, service, choice.Method); err != nil {
+		return nil, err
+	}
+	before, _ := m.secrets(ctx, service, earlier) // what cannot be read is asked for again
+	for _, field := range service.FieldsOf(a.method) {
+		a.values[field.Name] = cmp.Or(before[field.Name], earlier.Settings[field.Name])
+	}
+	if err := service.settle(a.method, a.values, choice.Values, true); err != nil {
+		return nil, err
+	}
+	if secret := a.values[FieldClientSecret]; secret != "" && tidy(choice.Values[FieldClientSecret]) == "" && origin(service, a.values) != origin(service, earlier.Settings) {
+		return nil, refuse(ErrInvalid, "the saved client secret is for another host, so give the one for this host")
+	}
+	if a.method.Flow == Given {
+		return a, nil
+	}
+	// So that the user does not sign in for nothing.
+	return a, m.config.Vault.Probe(ctx)
+}
+
+// Method returns the service's method of that name, or its best if the name is empty.
+func (m *Manager) Method(ctx context.Context, service Service, name string) (Method, error) {
+	var names []string
+	for _, method := range m.Methods(ctx, service) {
+		if name == "" || method.Name == name {
+			return method, nil
+		}
+		names = append(names, method.Name)
+	}
+	return Method{}, refuse(ErrInvalid, "%s has no method %.40q; it has %s", service.Title, name, strings.Join(names, ", "))
+}
+
+// save tests the credentials, and keeps them if they work.
+func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
+	c := store.Connection{Name: a.service.Name, Method: a.method.Name, ReadOnly: a.choice.ReadOnly || a.method.ReadOnly, OnlyCopy: a.method.Makes != ""}
+	secrets := a.service.split(a.method, a.values, &c)
+	if c.Account, err = a.service.Account(ctx, a.candidate(a.service, c, secrets, &grant)); errors.Is(err, oauth.ErrSignIn) {
+		return refuse(ErrInvalid, "%s does not accept the token. Check that it was copied whole, and has not expired or been revoked", a.service.Title)
+	} else if err != nil {
+		return err
+	}
+	if scope, _ := grant.Token.Extra("scope").(string); c.Account.Scopes == nil && scope != "" {
+		c.Account.Scopes = strings.Fields(strings.ReplaceAll(scope, ",", " "))
+	}
+	ctx = context.WithoutCancel(ctx)
+	if keeper := a.keeper(a.service, c, a.config.HTTP); grant.Token.AccessToken == "" {
+		err = keeper.Forget(ctx)
+	} else {
+		err = keeper.Save(ctx, grant)
+	}
+	if err == nil {
+		err = a.saveSecrets(ctx, a.service, secrets)
+	}
+	if err != nil {
+		return err
+	}
+	return a.config.Store.SaveConnection(ctx, c, "connected as "+c.Account.Name)
+}

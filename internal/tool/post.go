@@ -1,0 +1,43 @@
+package tool
+
+// PostKind says what a Post looks like to the user.
+type PostKind string
+
+// The values of PostKind.
+const (
+	PostMail    PostKind = "mail"
+	PostMessage PostKind = "message"
+	PostEvent   PostKind = "event"
+	PostIssue   PostKind = "issue"
+	PostPage    PostKind = "page"
+	// PostPayment asks every time.
+	PostPayment PostKind = "payment"
+)
+
+// Post is something done in the user's name at a connected service. It holds all that leaves.
+type Post struct {
+	Kind PostKind `json:"kind" enum:"mail,message,event,issue,page,payment"`
+	// Service is the connection's title, and Tool the tool's name.
+	Service string `json:"service"`
+	Tool    string `json:"tool"`
+	// Account is who acts. Identity tells it from any other account, so that a rule does not pass to another.
+	Account  string `json:"account"`
+	Identity string `json:"identity"`
+	// Action says what happens in a few fixed words, such as "Send a mail".
+	Action string `json:"action"`
+	// Recipients names everyone and every place that gets it, in lower case as a rule does: ana@example.com,
+	// #releases, acme/shop. No rule allows a Post without any.
+	Recipients []string `json:"recipients,omitempty"`
+	Details    []Detail `json:"details,omitempty"`
+	Title      string   `json:"title,omitempty"`
+	Body       string   `json:"body,omitempty"`
+}
+
+// Detail is one line of a Post's heading.
+type Detail struct {
+	// Label is a fixed English word or two, such as "Bcc". It never comes from outside.
+	Label string `json:"label"`
+	Value string `json:"value"`
+	// Was is the value that this one replaces.
+	Was string `json:"was,omitempty"`
+}
