@@ -9,13 +9,19 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"text/tabwriter"
 
+	"ambit/internal/connect"
+	"ambit/internal/connect/mcp"
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
 	"ambit/internal/proc"
 	"ambit/internal/server"
+	"ambit/internal/server/api"
+	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 	"ambit/internal/vault"
@@ -34,7 +40,11 @@ type app struct {
 	store     *store.Store
 	vault     *vault.Vault
 	providers endpoint.Book
-	mcp       mcpState
+	// servers and connections make their managers at first use.
+	servers     func() *mcp.Manager
+	connections func() *connect.Manager
+	// watchers is the workbench's hub, if one runs here.
+	watchers atomic.Pointer[session.Hub]
 }
 
 func newApp() *app {
@@ -57,7 +67,15 @@ func (a *app) open(ctx context.Context) error {
 	}
 	a.vault = vault.Open(vault.Config{Dir: a.home, Passphrase: a.passphrase, Keyring: vault.SystemKeyring()})
 	a.providers = endpoint.Book{Store: a.store, Vault: a.vault, Environ: a.environ}
+	a.servers, a.connections = sync.OnceValue(a.newServers), sync.OnceValue(a.newConnections)
 	return nil
+}
+
+// announce tells the workbench's tabs to read something again.
+func (a *app) announce(topic api.Topic) {
+	if hub := a.watchers.Load(); hub != nil {
+		hub.Announce("", &event.Changed{Topic: string(topic)})
+	}
 }
 
 func (a *app) flush() {

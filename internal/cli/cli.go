@@ -88,7 +88,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.serveCommand(), a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
 		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(), a.priceCommand(),
-		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.doctorCommand(),
+		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.connectCommand(), a.doctorCommand(),
 	)
 	root.AddCommand(slices.Concat(a.extensionCommands(), a.mcpCommands(), a.goalCommands(), a.automationCommands())...)
 	return root
@@ -119,6 +119,7 @@ func (a *app) patientCommand(use, short string, args cobra.PositionalArgs, run f
 		}
 		failure := run(command.Context(), args)
 		a.servers().Close()
+		a.connections().Close()
 		return errors.Join(failure, a.store.Close())
 	}}
 }

@@ -50,7 +50,8 @@ type outfit struct {
 	level  tool.Sandbox
 	webOff bool
 	search store.Search
-	mcp    string
+	// mcp and connected are the versions of the servers and of the connections.
+	mcp, connected string
 }
 
 // outfitFor returns what the user's settings give a workspace, and its approval mode.
@@ -60,7 +61,7 @@ func (a *app) outfitFor(ctx context.Context, workspace string) (outfit, policy.A
 		return outfit{}, "", err
 	}
 	settings, err := a.store.Settings(ctx)
-	return outfit{trusted, c.sandbox, settings.WebOff, settings.Search, a.mcpOutfit(ctx, workspace)}, c.approval, err
+	return outfit{trusted, c.sandbox, settings.WebOff, settings.Search, a.mcpOutfit(ctx, workspace), a.connections().Version(ctx)}, c.approval, err
 }
 
 // newBench returns a bench for a workspace as the user's settings have it. It is yet to be opened.
@@ -106,15 +107,15 @@ func (b *bench) equip(ctx context.Context, c *session.Conversation) (session.Kit
 		kit.Close = func() error { return errors.Join(b.commands.Close(), b.sandbox.Close()) }
 	}
 	extended := b.extensionTools(ctx, c)
-	kit.Tools = slices.Concat(kit.Tools, b.webTools(c), dialogue.New(c), extended, b.mcpTools(ctx, c))
+	kit.Tools = slices.Concat(kit.Tools, b.webTools(c), dialogue.New(c), extended, b.outsideTools(ctx, c, false))
 	if b.fit != nil {
 		kit.Tools = b.fit(kit.Tools)
 	}
 	if b.folder != nil {
 		// New ones, since the file tools remember what their own model has seen.
 		kit.Readers = func() []*tool.Tool {
-			acts := func(t *tool.Tool) bool { return t.Consent != tool.PreApproved }
-			return append(slices.DeleteFunc(slices.Concat(b.fileTools(c), b.gitTools(c), extended), acts), b.webTools(c)...)
+			local := slices.DeleteFunc(slices.Concat(b.fileTools(c), b.gitTools(c), extended), acts)
+			return slices.Concat(local, b.webTools(c), b.outsideTools(context.WithoutCancel(ctx), c, true))
 		}
 	}
 	return kit, nil

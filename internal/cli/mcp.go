@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
@@ -15,35 +13,16 @@ import (
 	"ambit/internal/session"
 	"ambit/internal/terminal"
 	"ambit/internal/tool"
+	"ambit/internal/tools/finder"
 )
 
-// mcpState is what the app keeps of its MCP servers.
-type mcpState struct {
-	once    sync.Once
-	manager *mcp.Manager
-	hub     atomic.Pointer[session.Hub]
-}
-
-func (a *app) servers() *mcp.Manager {
-	a.mcp.once.Do(func() {
-		a.mcp.manager = mcp.New(mcp.Config{
-			Store: a.store, Vault: a.vault, Home: a.home, Version: version(), Environ: a.environ, Secrets: a.providers.Secrets(),
-			// A connection serves several conversations, so its requests are recorded apart from them.
-			HTTP: client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) }),
-			Changed: func() {
-				if hub := a.mcp.hub.Load(); hub != nil {
-					hub.Announce("", &event.Changed{Topic: string(api.TopicServers)})
-				}
-			},
-		})
+func (a *app) newServers() *mcp.Manager {
+	return mcp.New(mcp.Config{
+		Store: a.store, Vault: a.vault, Home: a.home, Version: version(), Environ: a.environ, Secrets: a.providers.Secrets(),
+		// A connection serves several conversations, so its requests are recorded apart from them.
+		HTTP:    client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) }),
+		Changed: func() { a.announce(api.TopicServers) },
 	})
-	return a.mcp.manager
-}
-
-// watchedMCP returns the servers, whose changes of state the hub's watchers hear of.
-func (a *app) watchedMCP(hub *session.Hub) *mcp.Manager {
-	a.mcp.hub.Store(hub)
-	return a.servers()
 }
 
 // mcpFindings starts no server.
@@ -100,13 +79,13 @@ func (a *app) mcpOutfit(ctx context.Context, workspace string) string {
 	return strings.Join(versions, " ")
 }
 
-// mcpTools returns the conversation's MCP tools, or the two through which they are found and called.
-func (b *bench) mcpTools(ctx context.Context, c *session.Conversation) []*tool.Tool {
-	tools, err := b.app.servers().Tools(ctx, b.workspace, c.Masker())
+// mcpTools returns the conversation's MCP tools, and where further ones can be found.
+func (b *bench) mcpTools(ctx context.Context, c *session.Conversation) ([]*tool.Tool, []finder.Source) {
+	tools, further, err := b.app.servers().Tools(ctx, b.workspace, c.Masker())
 	if err != nil {
 		c.Notify("The MCP servers could not be listed: " + err.Error())
 	}
-	return tools
+	return tools, further
 }
 
 // declaredServers lists those of the workspace's file that could be trusted, and those that cannot be used.

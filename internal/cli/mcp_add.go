@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/connect/mcp"
-	"ambit/internal/terminal"
 )
 
 type serverOptions struct {
@@ -116,7 +115,7 @@ func (a *app) namedSecrets(ctx context.Context, pairs []string, between string) 
 
 // readSecret takes any text from the terminal, unseen, or from a pipe.
 func (a *app) readSecret(ctx context.Context, prompt string) (string, error) {
-	if terminal.IsTerminal(os.Stdin) && a.console != nil {
+	if a.typing() {
 		secret, err := a.console.Secret(ctx, prompt)
 		return strings.TrimSpace(secret), err
 	}

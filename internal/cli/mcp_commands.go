@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/connect/mcp"
-	"ambit/internal/oauth"
 	"ambit/internal/redact"
 	"ambit/internal/terminal"
 )
@@ -186,29 +185,7 @@ func (a *app) loginServer(ctx context.Context, s mcp.Server, _ []string) error {
 	if err != nil {
 		return err
 	}
-	a.err.Line("Sign in at:")
-	a.err.Flush()
-	a.out.Line(signIn.URL)
-	a.out.Flush()
-	_ = a.openBrowser(signIn.URL) // the address is printed too
-	if a.console != nil {
-		waiting, ended := context.WithCancel(ctx)
-		go func() {
-			defer ended()
-			_ = signIn.Wait(waiting) // its outcome is read below
-		}()
-		for {
-			address, err := a.console.Ask(waiting, "If the browser is on another machine, paste the address at which it ends:")
-			if err != nil && waiting.Err() == nil {
-				return err
-			}
-			if err != nil || signIn.Paste(address) == nil {
-				break
-			}
-			a.err.Line("Not yet: " + oauth.ErrForeign.Error() + ".")
-		}
-	}
-	if err := a.saying(signIn.Wait(ctx), "Signed in."); err != nil {
+	if err := a.saying(a.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn), "Signed in."); err != nil {
 		return err
 	}
 	return a.testServer(ctx, s, nil)

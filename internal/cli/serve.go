@@ -116,10 +116,11 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	a.err.Line("The workbench is running. Ctrl-C stops it, and `ambit` gives a new sign-in link.")
 	a.flush()
 	hub := a.hub()
+	a.watchers.Store(hub)
 	goals := a.goalService(hub)
 	return server.Serve(ctx, listener, server.Config{
 		Version: version(), Home: a.home, Environ: a.environ, Store: a.store, Providers: a.providers,
-		Hub: hub, MCP: a.watchedMCP(hub), Goals: goals, Automations: a.automationService(hub, goals), Machine: a, Site: site, Passes: passes,
+		Hub: hub, MCP: a.servers(), Connections: a.connections(), Goals: goals, Automations: a.automationService(hub, goals), Machine: a, Site: site, Passes: passes,
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -15,21 +16,28 @@ import (
 	"filippo.io/age/armor"
 
 	"ambit/internal/redact"
+	"ambit/internal/store"
 )
 
 const minPassphrase = 12
 
-func onlyCopy(service Service) error {
-	return refuse(ErrOnlyCopy, "Ambit has the only copy of this %s key, and all that it holds would be lost with it. Back it up first", service.Title)
+// CanBackUp says whether a connection holds a key to back up.
+func (s Service) CanBackUp(c store.Connection) bool {
+	return s.Backup != nil && !s.MethodOf(c).ReadOnly
 }
 
-// Backup gives keep the connection's key as an armoured age file under a passphrase, and notes that it has a copy now.
-func (m *Manager) Backup(ctx context.Context, service Service, passphrase string, keep func([]byte) error) error {
+// OnlyCopyError refuses to lose a key that has no backup.
+func (s Service) OnlyCopyError() error {
+	return refuse(ErrOnlyCopy, "Ambit has the only copy of this %s key, and all that it holds would be lost with it. Back it up first", s.Title)
+}
+
+// Backup writes the connection's key to a new file, as armoured age under a passphrase, and notes that it has a copy now.
+func (m *Manager) Backup(ctx context.Context, service Service, passphrase, path string) error {
 	saved, err := m.Saved(ctx, service)
 	switch {
 	case err != nil:
 		return err
-	case service.Backup == nil || service.MethodOf(saved).ReadOnly:
+	case !service.CanBackUp(saved):
 		return refuse(ErrInvalid, "the connection to %s holds no key to back up", service.Title)
 	case utf8.RuneCountInString(tidy(passphrase)) < minPassphrase:
 		return refuse(ErrInvalid, "the backup's passphrase needs at least %d characters", minPassphrase)
@@ -39,7 +47,7 @@ func (m *Manager) Backup(ctx context.Context, service Service, passphrase string
 		key, err = seal(key, tidy(passphrase))
 	}
 	if err == nil {
-		err = keep(key)
+		err = writeNew(path, key)
 	}
 	if err != nil {
 		return err
@@ -49,6 +57,18 @@ func (m *Manager) Backup(ctx context.Context, service Service, passphrase string
 	}
 	saved.OnlyCopy = false
 	return m.config.Store.SaveConnection(ctx, saved, "its key was backed up")
+}
+
+func writeNew(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return refuse(ErrInvalid, "cannot write the backup to a new file: %w", err)
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		os.Remove(path)
+	}
+	return err
 }
 
 func seal(plain []byte, passphrase string) ([]byte, error) {

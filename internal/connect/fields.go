@@ -23,10 +23,7 @@ func (m *Manager) Methods(ctx context.Context, service Service) []Method {
 }
 
 func relayMethod() Method {
-	return Method{
-		Name: string(Relayed), Flow: Relayed, Title: Words{"Sign in with your team's app", "팀의 앱으로 로그인"},
-		Steps: func(Values, bool) []SetupStep { return nil },
-	}
+	return Method{Name: string(Relayed), Flow: Relayed, Title: Words{"Sign in with your team's app", "팀의 앱으로 로그인"}}
 }
 
 // MethodOf returns the way in which a connection was made.
@@ -39,6 +36,20 @@ func (s Service) MethodOf(c store.Connection) Method {
 
 // FieldsOf returns all that is asked for with a method.
 func (s Service) FieldsOf(method Method) []Field { return slices.Concat(method.Fields, s.Fields) }
+
+// Guide returns a method's set-up steps, fitted to the values given so far.
+func (s Service) Guide(method Method, given Values, readOnly bool) []SetupStep {
+	if method.Steps == nil {
+		return nil
+	}
+	values := Values{}
+	for _, field := range s.FieldsOf(method) {
+		if !field.Secret {
+			values[field.Name] = cmp.Or(tidy(given[field.Name]), field.Default)
+		}
+	}
+	return method.Steps(values, readOnly)
+}
 
 // tidy drops what comes along when a value is copied from a page or a .env file.
 func tidy(value string) string {
@@ -56,7 +67,7 @@ func (s Service) settle(method Method, values, given Values, fresh bool) error {
 		i := slices.IndexFunc(fields, func(field Field) bool { return field.Name == name })
 		switch value := tidy(given[name]); {
 		case i < 0:
-			return refuse(ErrInvalid, "%s has no setting %.40q with the method %s; it has %s", s.Title, name, method.Name, fieldNames(fields))
+			return refuse(ErrInvalid, "%s has no setting %.40q with the method %s; it has %s", s.Title, name, method.Name, FieldNames(fields))
 		case !fresh && !fields[i].Adjustable:
 			return refuse(ErrInvalid, "to change %s, connect %s again", name, s.Title)
 		case len(value) > maxValueBytes:
@@ -84,7 +95,8 @@ func (s Service) settle(method Method, values, given Values, fresh bool) error {
 	return nil
 }
 
-func fieldNames(fields []Field) string {
+// FieldNames lists fields for a message.
+func FieldNames(fields []Field) string {
 	var names []string
 	for _, field := range fields {
 		names = append(names, field.Name)

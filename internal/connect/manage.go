@@ -102,7 +102,7 @@ func (m *Manager) Disconnect(ctx context.Context, service Service, how Parting) 
 	if err != nil {
 		return "", err
 	} else if saved.OnlyCopy && !how.Discard {
-		return "", onlyCopy(service)
+		return "", service.OnlyCopyError()
 	}
 	keeper := m.keeper(service, saved, m.config.HTTP)
 	if !how.Keep && m.config.Vault.Has(keeper.Name) {

@@ -21,6 +21,7 @@ var (
 	ErrUnknown      = errors.New("there is no such connection")
 	ErrNotConnected = errors.New("it is not connected")
 	ErrInvalid      = errors.New("the connection's settings are not valid")
+	ErrNoSignIn     = refuse(ErrNotConnected, "no sign-in is under way; begin one again")
 	// ErrOnlyCopy refuses to lose a key that has no backup.
 	ErrOnlyCopy = errors.New("the key has no backup")
 )
@@ -123,6 +124,17 @@ func (m *Manager) Saved(ctx context.Context, service Service) (store.Connection,
 	return saved, err
 }
 
+// State says how a saved connection stands.
+func State(c store.Connection) string {
+	switch {
+	case c.Disabled:
+		return "off"
+	case c.Lapsed:
+		return "needs_sign_in"
+	}
+	return "connected"
+}
+
 // enabled returns a Client for a connection that is switched on.
 func (m *Manager) enabled(ctx context.Context, service Service, http *egress.Client, masker *redact.Masker) (*Client, error) {
 	saved, err := m.Saved(ctx, service)
@@ -134,35 +146,27 @@ func (m *Manager) enabled(ctx context.Context, service Service, http *egress.Cli
 	return m.client(service, saved, http, masker), nil
 }
 
-// Offer is what the enabled connections give a conversation.
-type Offer struct {
-	Tools []*tool.Tool
-	// Titles are those of their services.
-	Titles []string
-}
-
-// Offer returns a conversation's tools. It opens neither the vault nor a connection.
-func (m *Manager) Offer(ctx context.Context, http *egress.Client, masker *redact.Masker) (offer Offer, _ error) {
+// Tools returns what the enabled connections give a conversation. It opens neither the vault nor a connection.
+func (m *Manager) Tools(ctx context.Context, http *egress.Client, masker *redact.Masker) (tools []*tool.Tool, _ error) {
 	all, err := m.config.Store.Connections(ctx)
 	for _, service := range m.config.Services {
 		i := slices.IndexFunc(all, func(c store.Connection) bool { return c.Name == service.Name && !c.Disabled })
 		if i < 0 {
 			continue
 		}
-		offer.Titles = append(offer.Titles, service.Title)
 		open := func(ctx context.Context) (*Client, error) { return m.enabled(ctx, service, http, masker) }
 		for _, t := range service.Tools() {
 			if t.Connection = service.Name; !t.Writes() || !all[i].ReadOnly {
-				offer.Tools = append(offer.Tools, t.bind(t.Spec, open))
+				tools = append(tools, t.bind(t.Spec, open))
 			}
 		}
 	}
-	return offer, err
+	return tools, err
 }
 
-// Version changes whenever Offer would give other tools.
+// Version changes whenever Tools would give other tools.
 func (m *Manager) Version(ctx context.Context) (version string) {
-	all, _ := m.config.Store.Connections(ctx) // Offer reports a failure
+	all, _ := m.config.Store.Connections(ctx) // Tools reports a failure
 	for _, c := range all {
 		if !c.Disabled {
 			version += fmt.Sprint(c.Name, c.ReadOnly)

@@ -139,7 +139,7 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 		return nil, err
 	}
 	if earlier.OnlyCopy && !choice.Discard {
-		return nil, onlyCopy(service)
+		return nil, service.OnlyCopyError()
 	}
 	a := &attempt{Manager: m, service: service, choice: choice, values: Values{}}
 	if a.method, err = m.Method(ctx, service, choice.Method); err != nil {

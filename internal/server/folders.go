@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -65,11 +66,17 @@ func compareNames(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-func (s *Server) listFolders(_ context.Context, in *api.Browse) (listing api.FolderListing, err error) {
-	dir := strings.Trim(strings.TrimSpace(in.Path), `"`)
-	if rest, ok := strings.CutPrefix(dir, "~"); dir == "" || ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		dir = s.userHome() + rest
+// typedPath reads a path as people type or paste it. An empty one is usual.
+func (s *Server) typedPath(typed, usual string) string {
+	path := cmp.Or(strings.Trim(strings.TrimSpace(typed), `"`), usual)
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return s.userHome() + rest
 	}
+	return path
+}
+
+func (s *Server) listFolders(_ context.Context, in *api.Browse) (listing api.FolderListing, err error) {
+	dir := s.typedPath(in.Path, "~")
 	if listing.Path, err = realFolder(dir); err != nil {
 		return listing, err
 	}

@@ -18,6 +18,7 @@ import (
 
 	"ambit/internal/automation"
 	"ambit/internal/change"
+	"ambit/internal/connect"
 	"ambit/internal/connect/mcp"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
@@ -62,6 +63,7 @@ type Config struct {
 	Providers   endpoint.Book
 	Hub         *session.Hub
 	MCP         *mcp.Manager
+	Connections *connect.Manager
 	Goals       *goal.Service
 	Automations *automation.Service
 	Machine     Machine

@@ -110,11 +110,11 @@ func (r *Rig) SignIn(method string, values connect.Values) {
 // Tools returns what a conversation would be offered.
 func (r *Rig) Tools() []*tool.Tool {
 	r.t.Helper()
-	offer, err := r.Offer(r.t.Context(), r.Config.HTTP, redact.New(nil))
+	tools, err := r.Manager.Tools(r.t.Context(), r.Config.HTTP, redact.New(nil))
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	return offer.Tools
+	return tools
 }
 
 // Args are the arguments of a call.

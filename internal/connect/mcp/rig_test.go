@@ -15,6 +15,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/testenv"
 	"ambit/internal/tool"
+	"ambit/internal/tools/finder"
 	"ambit/internal/vault"
 )
 
@@ -116,8 +117,9 @@ func (r *rig) call(s Server, name, text string) string {
 
 func (r *rig) tools() (all []*tool.Tool, names []string) {
 	r.Helper()
-	all, err := r.m.Tools(r.Context(), r.dir, redact.New(nil))
+	all, further, err := r.m.Tools(r.Context(), r.dir, redact.New(nil))
 	r.must(err)
+	all = append(all, finder.New(further...)...)
 	for _, t := range all {
 		names = append(names, t.Name)
 	}

@@ -25,29 +25,29 @@ const (
 )
 
 // Tools returns a conversation's tools: the servers' own if those are few, and
-// the finder's two if they are many or not all known yet. It starts nothing.
-func (m *Manager) Tools(ctx context.Context, workspace string, masker *redact.Masker) ([]*tool.Tool, error) {
+// a source for the finder if they are many or not all known yet. It starts nothing.
+func (m *Manager) Tools(ctx context.Context, workspace string, masker *redact.Masker) ([]*tool.Tool, []finder.Source, error) {
 	servers, err := m.usable(ctx, workspace)
 	tools, complete := m.known(ctx, servers, masker)
 	if !finder.Few(tools) {
 		tools, complete = nil, false
 	}
 	if complete {
-		return tools, err
+		return tools, nil, err
 	}
 	var names []string
 	for _, s := range servers {
 		names = append(names, s.Name)
 	}
-	return append(tools, finder.New(finder.Config{
-		About: "those of the MCP servers " + strings.Join(names, ", "), Connection: Connection,
+	return tools, []finder.Source{{
+		About: "those of the MCP servers " + strings.Join(names, ", "),
 		Tools: func(ctx context.Context) []*tool.Tool {
 			servers, _ := m.usable(ctx, workspace) // Discover tells of a failure
 			tools, _ := m.known(ctx, servers, masker)
 			return tools
 		},
 		Discover: func(ctx context.Context) []string { return m.discover(ctx, workspace) },
-	})...), err
+	}}, err
 }
 
 func (m *Manager) usable(ctx context.Context, workspace string) ([]Server, error) {

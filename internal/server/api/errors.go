@@ -53,6 +53,10 @@ const (
 	Exists               Code = "exists"
 	InvalidServer        Code = "invalid_server"
 	ServerFailed         Code = "server_failed"
+	InvalidConnection    Code = "invalid_connection"
+	ConnectionFailed     Code = "connection_failed"
+	NeedsSignIn          Code = "needs_sign_in"
+	NeedsBackup          Code = "needs_backup"
 	InvalidGoal          Code = "invalid_goal"
 	WrongState           Code = "wrong_state"
 	Conflicts            Code = "conflicts"
@@ -69,16 +73,16 @@ func statuses() map[Code]int {
 		http.StatusForbidden:             {ForbiddenHost, ForbiddenOrigin, Untrusted, OutsideWorkspace, SensitiveFile, WrongPassphrase},
 		http.StatusNotFound:              {NotFound},
 		http.StatusRequestTimeout:        {Timeout},
-		http.StatusConflict:              {NoModel, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation, Stale, Exists, WrongState, Conflicts},
+		http.StatusConflict:              {NoModel, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation, Stale, Exists, WrongState, Conflicts, NeedsSignIn, NeedsBackup},
 		http.StatusTooManyRequests:       {TooFrequent},
 		http.StatusRequestEntityTooLarge: {TooLarge},
 		http.StatusLocked:                {VaultLocked, VaultNeedsPassphrase},
 		http.StatusInternalServerError:   {Internal, VaultDamaged},
-		http.StatusBadGateway:            {KeyRefused, ProviderFailed, NoticeFailed, ServerFailed},
+		http.StatusBadGateway:            {KeyRefused, ProviderFailed, NoticeFailed, ServerFailed, ConnectionFailed},
 		http.StatusUnprocessableEntity: {
 			InvalidRequest, InvalidProvider, InvalidSearchService, EmptyMessage, InvalidAttachment,
 			InvalidFolder, UnreadableFile, InvalidRule, InvalidGrant, InvalidImport,
-			InvalidExtension, InvalidCommand, InvalidServer, InvalidGoal, InvalidAutomation, InvalidSchedule,
+			InvalidExtension, InvalidCommand, InvalidServer, InvalidConnection, InvalidGoal, InvalidAutomation, InvalidSchedule,
 		},
 	} {
 		for _, code := range codes {

@@ -28,12 +28,10 @@ const (
 	maxAbout       = 400
 )
 
-// Config says which tools can be found.
-type Config struct {
+// Source says which tools can be found.
+type Source struct {
 	// About tells the model what kind of tools there are, in a few words.
 	About string
-	// Connection is that of the two tools.
-	Connection string
 	// Tools returns those that are known now.
 	Tools func(context.Context) []*tool.Tool
 	// Discover, if set, is called before a search to learn of more. It returns a sentence for each source that it could not ask.
@@ -55,33 +53,50 @@ type query struct {
 	Query string `json:"query" jsonschema:"a few keywords, or a tool's name; empty lists the names"`
 }
 
-// New returns find_tools and call_tool.
-func New(config Config) []*tool.Tool {
+type sources []Source
+
+func (s sources) tools(ctx context.Context) (all []*tool.Tool) {
+	for _, source := range s {
+		all = append(all, source.Tools(ctx)...)
+	}
+	return all
+}
+
+// New returns find_tools and call_tool, or nothing if there is no source.
+func New(all ...Source) []*tool.Tool {
+	if len(all) == 0 {
+		return nil
+	}
+	var about []string
+	for _, source := range all {
+		about = append(about, source.About)
+	}
 	find := tool.New(tool.Spec{
 		Name:        "find_tools",
-		Description: fmt.Sprintf("Search further tools by keyword and get their schemas, to run them with call_tool. They are %.*s.", maxAbout, config.About),
-		Connection:  config.Connection,
+		Description: fmt.Sprintf("Search further tools by keyword and get their schemas, to run them with call_tool. They are %.*s.", maxAbout, strings.Join(about, "; and ")),
 		Consent:     tool.PreApproved,
 	}, func(_ context.Context, in query) (*tool.Action, error) {
 		return &tool.Action{Title: fmt.Sprintf("Find tools for %.80q", in.Query), Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
-			return config.find(ctx, in.Query), ctx.Err()
+			return sources(all).find(ctx, in.Query), ctx.Err()
 		}}, nil
 	})
 	call := &tool.Tool{
-		Spec: tool.Spec{Name: "call_tool", Description: "Run a tool that find_tools gave.", Connection: config.Connection},
+		Spec: tool.Spec{Name: "call_tool", Description: "Run a tool that find_tools gave."},
 		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},` +
 			`"arguments":{"type":"object","description":"as the tool's schema says","additionalProperties":true}},"required":["name","arguments"]}`),
-		Forward: config.forward,
+		Forward: sources(all).forward,
 	}
 	return []*tool.Tool{find, call}
 }
 
-func (c Config) find(ctx context.Context, words string) tool.Result {
+func (s sources) find(ctx context.Context, words string) tool.Result {
 	var gaps []string
-	if c.Discover != nil {
-		gaps = c.Discover(ctx)
+	for _, source := range s {
+		if source.Discover != nil {
+			gaps = append(gaps, source.Discover(ctx)...)
+		}
 	}
-	all := c.Tools(ctx)
+	all := s.tools(ctx)
 	found := rank(all, words)
 	var lines []string
 	size := 0
@@ -117,7 +132,7 @@ func names(tools []*tool.Tool) string {
 }
 
 // forward passes the arguments on byte for byte, since nulls and long numbers may matter to the tool.
-func (c Config) forward(ctx context.Context, arguments string) (*tool.Tool, string, error) {
+func (s sources) forward(ctx context.Context, arguments string) (*tool.Tool, string, error) {
 	var in struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments"`
@@ -130,7 +145,7 @@ func (c Config) forward(ctx context.Context, arguments string) (*tool.Tool, stri
 	if json.Unmarshal(in.Arguments, &inner) != nil {
 		inner = string(in.Arguments)
 	}
-	all := c.Tools(ctx)
+	all := s.tools(ctx)
 	if i := slices.IndexFunc(all, func(t *tool.Tool) bool { return t.Name == in.Name }); i >= 0 {
 		return all[i], cmp.Or(inner, "{}"), nil
 	}

@@ -8,7 +8,7 @@ import (
 	"ambit/internal/tool"
 )
 
-func catalog() Config {
+func catalog() sources {
 	var tools []*tool.Tool
 	for _, pair := range [][2]string{
 		{"list_issues", "Lists a project's open issues."},
@@ -19,7 +19,10 @@ func catalog() Config {
 	} {
 		tools = append(tools, &tool.Tool{Spec: tool.Spec{Name: pair[0], Description: pair[1]}, Schema: []byte(`{}`)})
 	}
-	return Config{Tools: func(context.Context) []*tool.Tool { return tools }}
+	return sources{
+		{Tools: func(context.Context) []*tool.Tool { return tools[:2] }},
+		{Tools: func(context.Context) []*tool.Tool { return tools[2:] }},
+	}
 }
 
 func TestTheBestMatchComesFirst(t *testing.T) {

@@ -297,6 +297,127 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the services that can be connected, and how each stands */
+        get: operations["listConnections"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Connect a service, or begin its sign-in */
+        put: operations["connect"];
+        post?: never;
+        /** Revoke a connection's token and delete its secrets */
+        delete: operations["disconnect"];
+        options?: never;
+        head?: never;
+        /** Switch a connection on or off, make it read-only, or change its settings */
+        patch: operations["adjustConnection"];
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Write a connection's key to a file, encrypted with a passphrase */
+        post: operations["backUpConnection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/guide": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get the set-up steps for a choice; nothing is saved */
+        post: operations["getConnectionGuide"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Give up a sign-in, or dismiss its failure */
+        delete: operations["cancelConnectionSignIn"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/sign-in/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish a sign-in with what the browser ended with */
+        post: operations["finishConnectionSignIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask the service who is signed in */
+        post: operations["testConnection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations": {
         parameters: {
             query?: never;
@@ -2070,6 +2191,16 @@ export interface components {
         BackgroundOutput: {
             text: string;
         };
+        Backup: {
+            /** @description An armoured age file, on the machine where Ambit runs. */
+            path: string;
+        };
+        BackupRequest: {
+            /** @description At least 12 characters. */
+            passphrase: string;
+            /** @description A new file, by its absolute path or under ~. Default: one in the home folder. */
+            path?: string;
+        };
         Call: {
             arguments: string;
             cut?: boolean;
@@ -2273,6 +2404,83 @@ export interface components {
             path: string;
             reason: string;
         };
+        Connection: {
+            about: components["schemas"]["Words"];
+            /** @description The ways to sign in, the best first. */
+            methods: components["schemas"]["ConnectionMethod"][];
+            name: string;
+            /** @description Absent if it is not connected. */
+            saved?: components["schemas"]["SavedConnection"];
+            /** @description One that is under way, or that failed. */
+            sign_in?: components["schemas"]["ConnectionSignIn"];
+            /** @enum {string} */
+            state: "not_connected" | "connected" | "off" | "needs_sign_in";
+            title: string;
+            tools: components["schemas"]["ConnectionTool"][];
+            triggers: components["schemas"]["ConnectionTrigger"][];
+        };
+        ConnectionAnswer: {
+            /** @description The address at which the browser ended, or a relay's sealed answer. */
+            text: string;
+        };
+        ConnectionChoice: {
+            /** @description Agrees to lose a key that has no backup. */
+            discard?: boolean;
+            /** @description Default: the first. */
+            method?: string;
+            /** @description With relay: the origin of the page that will open the sign-in, and be sent its answer. */
+            opener?: string;
+            read_only?: boolean;
+            /** @description By field. One that is left out keeps its saved value. */
+            values?: {
+                [key: string]: string;
+            };
+        };
+        ConnectionGuide: {
+            steps: components["schemas"]["SetupStep"][];
+        };
+        ConnectionMethod: {
+            fields: components["schemas"]["Field"][];
+            /** @enum {string} */
+            flow: "given" | "browser" | "device" | "relay";
+            name: string;
+            /** @description It can only read. */
+            read_only?: boolean;
+            title: components["schemas"]["Words"];
+        };
+        ConnectionPage: {
+            items: components["schemas"]["Connection"][];
+            /** @description Absent on the last page. */
+            next_cursor?: string;
+        };
+        ConnectionPatch: {
+            enabled?: boolean;
+            read_only?: boolean;
+            /** @description Of adjustable fields. An empty one is cleared. */
+            values?: {
+                [key: string]: string;
+            };
+        };
+        ConnectionSignIn: {
+            /** @description What to type there. */
+            code?: string;
+            /** @description Why it has ended without a connection. */
+            error?: string;
+            /** @enum {string} */
+            flow: "browser" | "device" | "relay";
+            /** @description The page to open. */
+            url: string;
+        };
+        ConnectionTool: {
+            description: string;
+            name: string;
+            writes?: boolean;
+        };
+        ConnectionTrigger: {
+            name: string;
+            query?: components["schemas"]["Field"];
+            title: components["schemas"]["Words"];
+        };
         Conversation: {
             archived: boolean;
             /** Format: date-time */
@@ -2475,6 +2683,10 @@ export interface components {
             value: string;
             was?: string;
         };
+        Disconnection: {
+            /** @description Why the token could not be revoked. */
+            unrevoked?: string;
+        };
         DueTime: {
             /**
              * Format: date-time
@@ -2497,7 +2709,7 @@ export interface components {
         };
         Error: {
             /** @enum {string} */
-            code: "conflicts" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_confirmation" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
+            code: "conflicts" | "connection_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
             /** @description The cause and what to do next, in English. */
             message: string;
             params?: components["schemas"]["Params"];
@@ -2520,6 +2732,16 @@ export interface components {
             items: components["schemas"]["ExtensionProblem"][];
             /** @description Absent on the last page. */
             next_cursor?: string;
+        };
+        Field: {
+            adjustable?: boolean;
+            choices?: string[];
+            default?: string;
+            hint?: components["schemas"]["Words"];
+            label: components["schemas"]["Words"];
+            name: string;
+            optional?: boolean;
+            secret?: boolean;
         };
         FileChange: {
             /** Format: int64 */
@@ -3822,6 +4044,23 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        SavedConnection: {
+            account: string;
+            can_back_up?: boolean;
+            method: string;
+            /** @description Ambit made its key, and there is no backup yet. */
+            only_copy?: boolean;
+            read_only: boolean;
+            /** @description The page on which its token can be revoked by hand. */
+            revoke_at?: string;
+            scopes: string[];
+            /** @description The secret fields that have a value. */
+            secrets: string[];
+            /** @description The values of the fields that are not secret. */
+            settings: {
+                [key: string]: string;
+            };
+        };
         SchedulePreview: {
             cron: string;
             /** @description The next five. */
@@ -3877,6 +4116,11 @@ export interface components {
             /** @enum {string} */
             theme?: "system" | "light" | "dark";
             web?: boolean;
+        };
+        SetupStep: {
+            copy?: string;
+            link?: string;
+            text: components["schemas"]["Words"];
         };
         SignIn: {
             code: string;
@@ -4213,6 +4457,10 @@ export interface components {
              * @description How long the files must be left alone first. Default: 2000.
              */
             quiet_ms?: number;
+        };
+        Words: {
+            en: string;
+            ko: string;
         };
         Workspace: {
             /** @enum {string} */
@@ -4977,6 +5225,312 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SlashCommandPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listConnections: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    connect: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConnectionChoice"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    disconnect: {
+        parameters: {
+            query?: {
+                /** @description Leave the token valid at the service. */
+                keep_token?: boolean;
+                /** @description Agrees to lose a key that has no backup. */
+                discard?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Disconnection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    adjustConnection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConnectionPatch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    backUpConnection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BackupRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backup"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getConnectionGuide: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConnectionChoice"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionGuide"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    cancelConnectionSignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    finishConnectionSignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConnectionAnswer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    testConnection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connection"];
                 };
             };
             /** @description Error */

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/connect"
+	"ambit/internal/store"
+	"ambit/internal/terminal"
+)
+
+type connectOptions struct {
+	method                   string
+	pairs                    []string
+	readOnly, discard, guide bool
+}
+
+func (o *connectOptions) addFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&o.method, "method", "", "the way to sign in, by `name`; \"ambit connect show SERVICE\" lists them")
+	flags.StringArrayVar(&o.pairs, "set", nil, "a setting, as `FIELD=VALUE`; a secret is named alone, and asked for or piped in")
+	flags.BoolVar(&o.readOnly, "read-only", false, "ask for no more than reading, and offer no tool that writes")
+	flags.BoolVar(&o.guide, "guide", false, "only print the set-up steps")
+	flags.BoolVar(&o.discard, "discard", false, discardHelp)
+}
+
+// typing says whether standard input is a person.
+func (a *app) typing() bool { return terminal.IsTerminal(os.Stdin) && a.console != nil }
+
+// connect walks the user through a service's set-up and sign-in.
+func (a *app) connect(ctx context.Context, service connect.Service, o connectOptions) error {
+	earlier, _ := a.connections().Saved(ctx, service) // there may be none
+	if earlier.OnlyCopy && !o.discard && !o.guide {
+		return service.OnlyCopyError()
+	}
+	method, err := a.chooseMethod(ctx, service, cmp.Or(o.method, earlier.Method))
+	if err != nil {
+		return err
+	}
+	fields := service.FieldsOf(method)
+	values, err := a.givenValues(ctx, fields, o.pairs)
+	if err != nil {
+		return err
+	}
+	// Signing in again must not widen what was chosen.
+	readOnly := o.readOnly || earlier.ReadOnly && !service.MethodOf(earlier).ReadOnly
+	if o.guide {
+		printGuide(a.out, service.Guide(method, values, readOnly))
+		return nil
+	} else if a.typing() && earlier.Method != method.Name {
+		printGuide(a.err, service.Guide(method, values, readOnly))
+	}
+	if err := a.askValues(ctx, fields, values, earlier); err != nil {
+		return err
+	}
+	signIn, err := a.connections().Connect(ctx, service, connect.Choice{Method: method.Name, Values: values, ReadOnly: readOnly, Discard: o.discard})
+	if err != nil {
+		return err
+	}
+	switch signIn.Flow {
+	case connect.Device:
+		a.err.Line("Your code is " + terminal.Name(signIn.Code))
+		err = a.awaitSignIn(ctx, signIn.URL, "", signIn)
+	case connect.Browser:
+		err = a.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn)
+	case connect.Relayed:
+		err = a.awaitSignIn(ctx, signIn.URL, "Paste the text that the page shows at the end:", signIn)
+	}
+	return a.thenShow(ctx, service, err)
+}
+
+func (a *app) chooseMethod(ctx context.Context, service connect.Service, name string) (connect.Method, error) {
+	if methods := a.connections().Methods(ctx, service); name == "" && len(methods) > 1 && a.typing() {
+		var titles []string
+		for _, method := range methods {
+			titles = append(titles, method.Name+": "+method.Title.En)
+		}
+		picked, err := a.console.Pick(ctx, "How to connect "+service.Title+" (Enter for 1):", titles)
+		if err != nil {
+			return connect.Method{}, err
+		}
+		name, _, _ = strings.Cut(picked, ":")
+	}
+	return a.connections().Method(ctx, service, name)
+}
+
+func printGuide(screen *terminal.Screen, steps []connect.SetupStep) {
+	for i, step := range steps {
+		screen.Line(strconv.Itoa(i+1) + ". " + step.Text.En)
+		for line := range strings.Lines(strings.TrimSpace(step.Link + "\n" + step.Copy)) {
+			screen.Line("   " + strings.TrimRight(line, "\n"))
+		}
+	}
+}
+
+// givenValues reads FIELD=VALUE pairs. A secret would stay in the shell's history, so it is named alone and read here.
+func (a *app) givenValues(ctx context.Context, fields []connect.Field, pairs []string) (connect.Values, error) {
+	values := connect.Values{}
+	for _, pair := range pairs {
+		name, value, assigned := strings.Cut(pair, "=")
+		name = strings.ReplaceAll(strings.TrimSpace(name), "-", "_")
+		i := slices.IndexFunc(fields, func(field connect.Field) bool { return field.Name == name })
+		var err error
+		switch {
+		case i < 0:
+			err = usageError("a setting is FIELD=VALUE, and the fields are: %s", connect.FieldNames(fields))
+		case fields[i].Secret && value != "":
+			err = usageError("%s is a secret, which a command line would give away. Name it alone, and type it or pipe it in", name)
+		case fields[i].Secret && !assigned:
+			value, err = a.readValue(ctx, fields[i], "")
+		case !assigned:
+			err = usageError("give %s=VALUE", name)
+		}
+		if values[name] = value; err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// askValues asks a person for each field that has no value yet. From a pipe it takes the first secret that is needed.
+func (a *app) askValues(ctx context.Context, fields []connect.Field, values connect.Values, earlier store.Connection) error {
+	for _, field := range fields {
+		if _, given := values[field.Name]; given {
+			continue
+		}
+		usual := cmp.Or(earlier.Settings[field.Name], field.Default)
+		if slices.Contains(earlier.Secrets, field.Name) {
+			usual = "the saved one"
+		}
+		if !a.typing() && (!field.Secret || field.Optional || usual != "") {
+			continue
+		}
+		value, err := a.readValue(ctx, field, usual)
+		if err != nil {
+			return err
+		} else if value != "" {
+			values[field.Name] = value
+		}
+	}
+	return nil
+}
+
+func (a *app) readValue(ctx context.Context, field connect.Field, usual string) (string, error) {
+	prompt := field.Label.En
+	if field.Choices != nil {
+		prompt += ", " + strings.Join(field.Choices, " or ")
+	}
+	if usual != "" {
+		prompt += fmt.Sprintf(" (Enter for %s)", usual)
+	} else if field.Optional {
+		prompt += " (Enter for none)"
+	}
+	if a.typing() && field.Hint.En != "" {
+		a.console.Screen.Line(field.Hint.En)
+	}
+	if field.Secret {
+		return a.readSecret(ctx, prompt+":")
+	}
+	return a.console.Ask(ctx, prompt+":")
+}

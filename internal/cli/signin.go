@@ -1,0 +1,41 @@
+package cli
+
+import "context"
+
+const pasteAddress = "If the browser is on another machine, paste the address at which it ends:"
+
+// pendingSignIn waits for the user to finish in a browser.
+type pendingSignIn interface {
+	Wait(context.Context) error
+	Paste(string) error
+}
+
+// awaitSignIn sends the user to a page, and waits. With a prompt, it meanwhile takes what they paste.
+func (a *app) awaitSignIn(ctx context.Context, page, prompt string, signIn pendingSignIn) error {
+	a.err.Line("Sign in at:")
+	a.err.Flush()
+	a.out.Line(page)
+	a.out.Flush()
+	_ = a.openBrowser(page) // the address is printed too
+	if a.console == nil || prompt == "" {
+		return signIn.Wait(ctx)
+	}
+	waiting, ended := context.WithCancel(ctx)
+	go func() {
+		defer ended()
+		_ = signIn.Wait(waiting) // its outcome is read below
+	}()
+	for {
+		pasted, err := a.console.Ask(waiting, prompt)
+		if err != nil && waiting.Err() == nil {
+			return err
+		} else if err != nil {
+			break
+		}
+		if err = signIn.Paste(pasted); err == nil {
+			break
+		}
+		a.err.Line("Not yet: " + err.Error() + ".")
+	}
+	return signIn.Wait(ctx)
+}
