@@ -30,6 +30,7 @@ type Record struct {
 
 // Cause says in a few fixed words why a request failed. Unlike the error's own
 // text, they hold nothing from the URL and nothing that the server chose.
+// A failure of the user's relay is told in its own words.
 func Cause(err error) string {
 	for _, own := range []error{ErrPrivate, ErrTooLarge, ErrRedirects} {
 		if errors.Is(err, own) {
@@ -38,6 +39,9 @@ func Cause(err error) string {
 	}
 	if errors.Is(err, context.Canceled) {
 		return "cancelled"
+	}
+	if failure, ok := errors.AsType[*RelayError](err); ok {
+		return failure.Message
 	}
 	operation, _ := errors.AsType[*net.OpError](err)
 	if operation != nil && operation.Op == "proxyconnect" {

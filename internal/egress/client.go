@@ -6,6 +6,9 @@
 // HTTP_PROXY and NO_PROXY, never send loopback traffic to a proxy, keep no
 // cookies, and report every request, each redirect being one, to Config.Audit.
 //
+// With a Relay, both send it all that is not for this machine or a private
+// network, and fail rather than go round it. The audit names the real host.
+//
 // NormalURL gives the one form in which URLs and hosts are compared.
 package egress
 
@@ -64,6 +67,8 @@ type Config struct {
 	Proxy func(*url.URL) (*url.URL, error)
 	// Roots replaces the system's certificate authorities.
 	Roots *x509.CertPool
+	// Relay returns the relay in use, or nil. It is asked at each request that is not plainly private.
+	Relay func(context.Context) (*Relay, error)
 }
 
 // Client makes outbound requests. It is safe for concurrent use.
@@ -104,8 +109,13 @@ func New(config Config) *Client {
 // Redirects within the origin are followed. One to another origin is followed,
 // without the request's own headers, only if the request had no body; otherwise
 // the caller gets the redirect itself.
-func (c *Client) For(purpose string) Doer {
-	return &http.Client{Transport: &auditor{c.pooled, purpose, c.config.Audit}, CheckRedirect: followWithoutCredentials}
+func (c *Client) For(purpose string) Doer { return c.doer(purpose, RouteProxy) }
+
+// ForMCP is For for an MCP server, which a relay reaches at any public address.
+func (c *Client) ForMCP(purpose string) Doer { return c.doer(purpose, RouteMCP) }
+
+func (c *Client) doer(purpose, route string) Doer {
+	return &http.Client{Transport: &auditor{c.routed(route), purpose, c.config.Audit}, CheckRedirect: followWithoutCredentials}
 }
 
 // Close drops the connections that are being kept.
@@ -129,6 +139,9 @@ func (c *Client) transport() *http.Transport {
 }
 
 func (c *Client) proxy(request *http.Request) (*url.URL, error) {
+	if isRepeat(request) {
+		return nil, errRepeated
+	}
 	if name, err := normalName(request.URL.Hostname()); err == nil && isLoopback(name) {
 		return nil, nil
 	}

@@ -42,14 +42,15 @@ type Guard struct {
 // A proxy resolves names itself. Through one, a request is refused if its host
 // is private by its form or by this machine's resolver; the rest is up to the proxy.
 func (c *Client) Guarded(purpose string, guard Guard) Doer {
-	hops := &guardedTransport{client: c, maxBytes: cmp.Or(guard.MaxBytes, DefaultMaxBytes)}
+	hops := &guardedTransport{client: c}
 	if typed, err := url.Parse(guard.Typed); err == nil {
 		hops.typed = *typed
 	}
 	if service, err := url.Parse(guard.NamedBy); err == nil {
 		hops.namedBy = service.Hostname()
 	}
-	client := &http.Client{Transport: &auditor{hops, purpose, c.config.Audit}, CheckRedirect: followWithinHost}
+	bounded := boundedTransport{relayed{c, hops, RouteFetch, hops.mayBePrivate}, cmp.Or(guard.MaxBytes, DefaultMaxBytes)}
+	client := &http.Client{Transport: &auditor{bounded, purpose, c.config.Audit}, CheckRedirect: followWithinHost}
 	return timed{client, cmp.Or(guard.Timeout, DefaultTimeout)}
 }
 
@@ -98,16 +99,15 @@ func followWithinHost(next *http.Request, via []*http.Request) error {
 
 // guardedTransport gives each hop a connection of its own.
 type guardedTransport struct {
-	client   *Client
-	typed    url.URL
-	namedBy  string
-	maxBytes int64
+	client  *Client
+	typed   url.URL
+	namedBy string
 }
 
 func (g *guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	transport := g.client.transport()
 	transport.DisableKeepAlives = true
-	if !sameOrigin(request.URL, &g.typed) && !g.namedFromWithin(request.Context()) {
+	if !g.mayBePrivate(request) {
 		if err := g.confine(transport, request); err != nil {
 			if request.Body != nil {
 				request.Body.Close()
@@ -115,12 +115,11 @@ func (g *guardedTransport) RoundTrip(request *http.Request) (*http.Response, err
 			return nil, err
 		}
 	}
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, g.maxBytes)}
-	return response, nil
+	return transport.RoundTrip(request)
+}
+
+func (g *guardedTransport) mayBePrivate(request *http.Request) bool {
+	return sameOrigin(request.URL, &g.typed) || g.namedFromWithin(request.Context())
 }
 
 func (g *guardedTransport) namedFromWithin(ctx context.Context) bool {
@@ -159,6 +158,21 @@ func (g *guardedTransport) confine(transport *http.Transport, request *http.Requ
 		return g.client.dialPublic(ctx, name, port)
 	}
 	return nil
+}
+
+// boundedTransport bounds the body of each response.
+type boundedTransport struct {
+	next     http.RoundTripper
+	maxBytes int64
+}
+
+func (b boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, b.maxBytes)}
+	return response, nil
 }
 
 // boundedBody words the error of a size limit for a response rather than a request.

@@ -30,6 +30,8 @@ type Book struct {
 	Store   *store.Store
 	Vault   *vault.Vault
 	Environ []string
+	// PublicHosts, if set, lists hosts that always go through a relay, whatever they resolve to.
+	PublicHosts func() []string
 }
 
 // Find returns the provider that name means: a saved one, a preset or a
@@ -119,7 +121,10 @@ func (b Book) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, 
 			err = BadChoice("%s needs a key. Save one with `ambit provider add %[1]s`, or set %s", preset.Name, preset.KeyVariables[0])
 		}
 	}
-	return endpoint, err
+	if err != nil {
+		return endpoint, err
+	}
+	return endpoint, b.unlockRelay(ctx, p.BaseURL)
 }
 
 func (b Book) getenv(name string) string { return strings.TrimSpace(proc.Getenv(b.Environ, name)) }

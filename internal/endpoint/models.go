@@ -43,11 +43,11 @@ func (b Book) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInf
 		mutex    sync.Mutex
 		auditErr error
 	)
-	client := egress.New(egress.Config{Audit: func(ctx context.Context, r egress.Record) {
+	client := b.Client(func(ctx context.Context, r egress.Record) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		auditErr = errors.Join(auditErr, b.Store.Note(ctx, (*event.Request)(&r)))
-	}})
+	})
 	defer client.Close()
 	models, err := provider.ListModels(ctx, reach, client.For("model list"))
 	if err != nil {

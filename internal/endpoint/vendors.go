@@ -65,7 +65,7 @@ func (b Book) KeyVariable(baseURL string) string {
 
 // Secrets returns the credentials of Ambit's that the environment holds.
 func (b Book) Secrets() []string {
-	names := []string{"AMBIT_API_KEY", "AMBIT_PASSPHRASE", "AMBIT_TOKEN"}
+	names := []string{"AMBIT_API_KEY", "AMBIT_PASSPHRASE", "AMBIT_TOKEN", RelayVariable}
 	for _, preset := range provider.Presets() {
 		names = append(names, preset.KeyVariables...)
 	}
@@ -90,8 +90,10 @@ func (b Book) AllSecrets(ctx context.Context) []string {
 	for _, p := range saved {
 		add(secretName(p.Name), origin(p.BaseURL))
 	}
-	if settings, _ := b.Store.Settings(ctx); settings.Search.HasKey {
+	settings, _ := b.Store.Settings(ctx)
+	if settings.Search.HasKey {
 		add(SearchSecret, settings.Search.BaseURL)
 	}
+	add(relaySecret, settings.Relay)
 	return secrets
 }

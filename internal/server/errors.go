@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"ambit/internal/change"
+	"ambit/internal/egress"
 	"ambit/internal/endpoint"
 	"ambit/internal/extension"
 	"ambit/internal/history"
@@ -79,6 +80,8 @@ func codeOf(err error) api.Code {
 	switch {
 	case errors.As(err, new(endpoint.ChoiceError)):
 		return api.InvalidProvider
+	case errors.As(err, new(*egress.RelayError)):
+		return api.RelayFailed
 	case errors.As(err, new(endpoint.ListingError)):
 		return api.ProviderFailed
 	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded):

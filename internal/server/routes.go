@@ -81,6 +81,8 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "PATCH /settings", "updateSettings", s.updateSettings, "Change settings", changes(api.TopicSettings, api.TopicProviders))
 	route(r, "PUT /settings/search", "setSearchService", s.setSearchService, "Choose the web search service", changes(api.TopicSettings))
 	routeAction(r, "DELETE /settings/search", "removeSearchService", s.removeSearchService, "Forget the web search service and its key", changes(api.TopicSettings))
+	route(r, "PUT /settings/relay", "setRelay", s.setRelay, "Test a relay, and use it if it answers", changes(api.TopicSettings, api.TopicConnections))
+	routeAction(r, "DELETE /settings/relay", "removeRelay", s.removeRelay, "Stop using the relay, and delete its token", changes(api.TopicSettings, api.TopicConnections))
 	route(r, "GET /audit", "listAudit", s.listAudit, "List the audit trail, newest first")
 	routeDownload(r, "GET /export", "exportData", s.exportData, "Export all data but secrets", streams(jsonLines))
 	route(r, "POST /import", "importData", s.importData, "Take in an export, all or nothing", uploads, changes(api.TopicConversations, api.TopicProviders, api.TopicPrices, api.TopicSettings, api.TopicWorkspaces, api.TopicRules))

@@ -49,6 +49,8 @@ type Machine interface {
 	ParseRule(workspace, text string) (policy.Rule, error)
 	// SetSearch chooses a search service, or "none". Key is called if it needs one.
 	SetSearch(ctx context.Context, service, baseURL string, key func() (string, error)) error
+	// SetRelay tests a relay, and saves it if it answers.
+	SetRelay(ctx context.Context, address, token string) error
 	Journal(context.Context, *workspace.Workspace, *git.Client) (*change.Journal, error)
 }
 

@@ -23,6 +23,9 @@ func (s *Server) getSettings(ctx context.Context, _ *api.None) (api.Settings, er
 	if stored.Search.Service != "" {
 		settings.Search = new(api.SearchService(stored.Search))
 	}
+	if stored.Relay != "" {
+		settings.Relay = &api.Relay{URL: stored.Relay}
+	}
 	return settings, err
 }
 
@@ -59,4 +62,15 @@ func (s *Server) setSearchService(ctx context.Context, in *api.Body[api.SearchDr
 
 func (s *Server) removeSearchService(ctx context.Context, _ *api.None) (api.None, error) {
 	return api.None{}, s.Machine.SetSearch(ctx, "none", "", nil)
+}
+
+func (s *Server) setRelay(ctx context.Context, in *api.Body[api.RelayDraft]) (api.Settings, error) {
+	if err := s.Machine.SetRelay(ctx, in.Body.URL, in.Body.Token); err != nil {
+		return api.Settings{}, badChoice(api.InvalidRelay, err)
+	}
+	return s.getSettings(ctx, nil)
+}
+
+func (s *Server) removeRelay(ctx context.Context, _ *api.None) (api.None, error) {
+	return api.None{}, s.Providers.SetRelay(ctx, "", "")
 }

@@ -13,6 +13,8 @@ type Settings struct {
 	DefaultProvider string `json:"default_provider,omitempty"`
 	WebOff          bool   `json:"web_off,omitempty"`
 	Search          Search `json:"search,omitzero"`
+	// Relay is the origin of the team's relay, if one is used. Its token is in the vault.
+	Relay string `json:"relay,omitempty"`
 	// Theme and Language are empty to follow the system.
 	Theme         string `json:"theme,omitempty"`
 	Language      string `json:"language,omitempty"`

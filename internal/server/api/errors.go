@@ -30,6 +30,8 @@ const (
 	KeyRefused           Code = "key_refused"
 	ProviderFailed       Code = "provider_failed"
 	InvalidSearchService Code = "invalid_search_service"
+	InvalidRelay         Code = "invalid_relay"
+	RelayFailed          Code = "relay_failed"
 	OpenElsewhere        Code = "open_elsewhere"
 	Running              Code = "running"
 	NoQuestion           Code = "no_question"
@@ -78,9 +80,9 @@ func statuses() map[Code]int {
 		http.StatusRequestEntityTooLarge: {TooLarge},
 		http.StatusLocked:                {VaultLocked, VaultNeedsPassphrase},
 		http.StatusInternalServerError:   {Internal, VaultDamaged},
-		http.StatusBadGateway:            {KeyRefused, ProviderFailed, NoticeFailed, ServerFailed, ConnectionFailed},
+		http.StatusBadGateway:            {KeyRefused, ProviderFailed, RelayFailed, NoticeFailed, ServerFailed, ConnectionFailed},
 		http.StatusUnprocessableEntity: {
-			InvalidRequest, InvalidProvider, InvalidSearchService, EmptyMessage, InvalidAttachment,
+			InvalidRequest, InvalidProvider, InvalidSearchService, InvalidRelay, EmptyMessage, InvalidAttachment,
 			InvalidFolder, UnreadableFile, InvalidRule, InvalidGrant, InvalidImport,
 			InvalidExtension, InvalidCommand, InvalidServer, InvalidConnection, InvalidGoal, InvalidAutomation, InvalidSchedule,
 		},

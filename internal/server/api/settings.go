@@ -144,6 +144,18 @@ type Settings struct {
 	DefaultProvider string         `json:"default_provider,omitempty"`
 	Web             bool           `json:"web" doc:"The model may fetch and search."`
 	Search          *SearchService `json:"search,omitempty"`
+	Relay           *Relay         `json:"relay,omitempty"`
+}
+
+// Relay is the team's relay, through which all requests to public hosts go. Its token can be written, but never read.
+type Relay struct {
+	URL string `json:"url"`
+}
+
+// RelayDraft chooses a relay.
+type RelayDraft struct {
+	URL   string `json:"url" maxLength:"2000"`
+	Token string `json:"token,omitempty" maxLength:"10000" doc:"Without one, the server's AMBIT_RELAY_TOKEN is used, or else the token saved for the same URL."`
 }
 
 // SettingsPatch changes the fields that it has.

@@ -1745,6 +1745,24 @@ export interface paths {
         patch: operations["updateSettings"];
         trace?: never;
     };
+    "/api/v1/settings/relay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Test a relay, and use it if it answers */
+        put: operations["setRelay"];
+        post?: never;
+        /** Stop using the relay, and delete its token */
+        delete: operations["removeRelay"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/settings/search": {
         parameters: {
             query?: never;
@@ -2709,7 +2727,7 @@ export interface components {
         };
         Error: {
             /** @enum {string} */
-            code: "conflicts" | "connection_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
+            code: "conflicts" | "connection_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_relay" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "relay_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
             /** @description The cause and what to do next, in English. */
             message: string;
             params?: components["schemas"]["Params"];
@@ -3762,6 +3780,14 @@ export interface components {
              */
             through: number;
         };
+        Relay: {
+            url: string;
+        };
+        RelayDraft: {
+            /** @description Without one, the server's AMBIT_RELAY_TOKEN is used, or else the token saved for the same URL. */
+            token?: string;
+            url: string;
+        };
         Remote: {
             arguments: string;
             identity: string;
@@ -4102,6 +4128,7 @@ export interface components {
             /** @enum {string} */
             language: "system" | "en" | "ko";
             notifications: boolean;
+            relay?: components["schemas"]["Relay"];
             search?: components["schemas"]["SearchService"];
             /** @enum {string} */
             theme: "system" | "light" | "dark";
@@ -8682,6 +8709,66 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Settings"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    setRelay: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RelayDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Settings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeRelay: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {

@@ -1,0 +1,103 @@
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"ambit/internal/egress"
+	"ambit/internal/event"
+	"ambit/internal/provider/wire"
+	"ambit/internal/store"
+	"ambit/internal/vault"
+)
+
+const (
+	// RelayVariable holds a relay's token, for the relay itself or for one process that uses it.
+	RelayVariable = "AMBIT_RELAY_TOKEN"
+	relaySecret   = "relay/token"
+)
+
+// RelayOrigin returns the address of a relay in normal form. Without a scheme, it is HTTPS.
+func RelayOrigin(address string) (string, error) {
+	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	normal, _, err := egress.NormalURL(address)
+	if err != nil {
+		return "", BadChoice("a relay's address looks like https://relay.example.com: %w", err)
+	}
+	switch parsed, err := url.Parse(normal); {
+	case err != nil || parsed.RequestURI() != "/":
+		return "", BadChoice("a relay's address has no path or query, as in https://relay.example.com")
+	case parsed.Scheme != "https" && !wire.Loopback(parsed.Hostname()):
+		return "", BadChoice("a relay's address must use https unless it is on this machine, since keys and tokens go there")
+	}
+	return strings.TrimSuffix(normal, "/"), nil
+}
+
+// Client returns an outbound HTTP client that follows the relay setting, as it is at each request.
+func (b Book) Client(audit func(context.Context, egress.Record)) *egress.Client {
+	return egress.New(egress.Config{Audit: audit, Relay: b.Relay})
+}
+
+// Relay returns the relay in use, or nil. It does not open the vault.
+func (b Book) Relay(ctx context.Context) (*egress.Relay, error) {
+	settings, err := b.Store.Settings(ctx)
+	if err != nil || settings.Relay == "" {
+		return nil, err
+	}
+	relay := &egress.Relay{Origin: settings.Relay, Token: func(ctx context.Context) (string, error) { return b.RelayToken(ctx, settings.Relay) }}
+	if b.PublicHosts != nil {
+		relay.Public = b.PublicHosts()
+	}
+	return relay, nil
+}
+
+// RelayToken returns this process's token, or else the one that was saved for that origin.
+func (b Book) RelayToken(ctx context.Context, origin string) (string, error) {
+	if token := b.getenv(RelayVariable); token != "" {
+		return CleanKey(token)
+	}
+	token, err := b.Vault.Get(ctx, relaySecret, origin)
+	if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
+		err = BadChoice("no token is saved for the relay at %s. Give one with `ambit relay use %[1]s`, or set %s", origin, RelayVariable)
+	}
+	return token, err
+}
+
+// unlockRelay asks for the vault before a run rather than in the midst of it, if the run's model will need the relay's token.
+func (b Book) unlockRelay(ctx context.Context, baseURL string) error {
+	settings, err := b.Store.Settings(ctx)
+	if parsed, invalid := url.Parse(baseURL); err != nil || settings.Relay == "" || invalid != nil || wire.Loopback(parsed.Hostname()) {
+		return err
+	}
+	if _, err = b.RelayToken(ctx, settings.Relay); err != nil {
+		return fmt.Errorf("cannot get the relay's token: %w", err)
+	}
+	return nil
+}
+
+// SetRelay chooses a relay, or none if origin is empty. Without a new token, a saved one stays only for the same origin.
+func (b Book) SetRelay(ctx context.Context, origin, token string) error {
+	before, err := b.Store.Settings(ctx)
+	switch {
+	case err != nil:
+	case token != "":
+		err = b.Vault.Set(ctx, relaySecret, origin, token)
+	case origin != before.Relay:
+		err = b.Vault.Delete(ctx, relaySecret)
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was saved: %w", err)
+	}
+	if err := b.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Relay = origin }); err != nil {
+		return err
+	}
+	if origin == "" {
+		return b.Store.Note(ctx, &event.Configured{Change: "relay switched off"})
+	}
+	return b.Store.Note(ctx, &event.Configured{Change: "relay set to " + origin})
+}
