@@ -1,0 +1,71 @@
+package slack
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"ambit/internal/connect"
+)
+
+// judge reads the body too, since Slack says no with HTTP 200.
+func judge(reply *connect.Reply) *connect.Failure {
+	body := reply.JSON()
+	code := body.Get("error").Str
+	if failure := reply.Failure(code); failure != nil {
+		return failure
+	} else if body.Get("ok").Bool() {
+		return nil
+	}
+	failure := &connect.Failure{Text: "it answered " + connect.Quote(code), Status: reply.Status, Code: code}
+	switch code {
+	case "":
+		failure.Text, failure.Passing = "its reply is not Slack's; a proxy or a captive portal may be in the way", true
+	case "invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive":
+		failure.Refused = true
+	case "ratelimited", "rate_limited":
+		failure.Wait = reply.RetryAfter(5 * time.Second)
+	case "internal_error", "fatal_error", "service_unavailable", "request_timeout":
+		failure.Passing = true
+	case "missing_scope":
+		failure.Text = "the token lacks the scope " + connect.Quote(body.Get("needed").Str) +
+			". The user can add it to the app's user token scopes, and connect Slack again"
+	default:
+		if cure := cure(code); cure != "" {
+			failure.Text = cure + " (" + code + ")"
+		}
+	}
+	return failure
+}
+
+func cure(code string) string {
+	switch code {
+	case "channel_not_found":
+		return "there is no such channel, or it is private and the user is not in it. slack_channels lists them"
+	case "thread_not_found", "message_not_found":
+		return "that channel has no such message. It may have been deleted"
+	case "user_not_found", "user_not_visible":
+		return "there is no such person, or the user may not see them"
+	case "not_in_channel":
+		return "the user is not in that channel, and must join it in Slack first"
+	case "is_archived":
+		return "that channel is archived"
+	case "invalid_cursor":
+		return "the cursor is not valid, or has expired. Begin again without one"
+	case "not_allowed_token_type":
+		return "this needs a user token (xoxp-). Connect Slack again with one"
+	case "restricted_action_thread_only_channel":
+		return "that channel takes only replies in threads"
+	case "restricted_action_non_threadable_channel", "restricted_action_thread_locked", "cannot_reply_to_message":
+		return "that message takes no replies"
+	case "restricted_action", "restricted_action_read_only_channel", "ekm_access_denied", "access_denied", "no_permission", "team_access_not_granted", "accesslimited":
+		return "the workspace's settings do not let the user do that. Its administrators can change them"
+	}
+	return ""
+}
+
+// said reports whether Slack answered with one of these codes.
+func said(err error, codes ...string) bool {
+	failure, ok := errors.AsType[*connect.Failure](err)
+	return ok && slices.Contains(codes, failure.Code)
+}
