@@ -20,6 +20,11 @@ export const modelsQuery = (name: string) =>
     refetchOnWindowFocus: false,
   })
 
+export const connectionsQuery = queryOptions({
+  queryKey: ['connections'],
+  queryFn: () => all((query) => api.GET('/api/v1/connections', { params: { query } })),
+})
+
 export const workspacesQuery = queryOptions({
   queryKey: ['workspaces'],
   queryFn: () => all((query) => api.GET('/api/v1/workspaces', { params: { query } })),

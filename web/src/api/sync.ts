@@ -21,6 +21,7 @@ const everything = [
   'extensions',
   'memory',
   'servers',
+  'connections',
   'goals',
   'automations',
 ]
@@ -33,6 +34,7 @@ function staleAfter(event: Event): string[] {
       const also = {
         vault: ['state', 'servers'],
         providers: ['state'],
+        settings: ['connections'],
         prices: ['usage'],
         workspaces: ['workspace', 'extensions', 'servers'],
       }
@@ -55,7 +57,7 @@ function staleAfter(event: Event): string[] {
     case 'restored':
       return ['workspace']
     case 'configured':
-      return ['workspaces', 'rules', 'providers', 'state']
+      return ['workspaces', 'rules', 'providers', 'state', 'connections']
     default:
       return []
   }

@@ -71,6 +71,8 @@ export const t = defineStrings(
     why_whole_memory: 'Replacing the whole memory asks every time.',
     why_marked_remote:
       'This conversation has read outside content. Check that the arguments carry nothing that this server should not have.',
+    why_marked_post:
+      'This conversation has read outside content. Check who gets this, and that it holds nothing that they should not have.',
     why_sends: 'This sends data away.',
     why_link_limit: 'This conversation has read outside content, and has followed as many links as it may unasked.',
     why_composed_url:
@@ -141,6 +143,7 @@ export const t = defineStrings(
     why_marked_memory: '이 대화는 외부 콘텐츠를 읽었고, 메모리의 내용은 이후 모든 대화에 전달됩니다.',
     why_whole_memory: '메모리 전체를 바꿀 때는 매번 확인을 받습니다.',
     why_marked_remote: '이 대화는 외부 콘텐츠를 읽었습니다. 이 서버에 보내면 안 되는 내용이 인수에 없는지 확인하세요.',
+    why_marked_post: '이 대화는 외부 콘텐츠를 읽었습니다. 받는 곳이 맞는지, 보내면 안 되는 내용은 없는지 확인하세요.',
     why_sends: '데이터를 외부로 보냅니다.',
     why_link_limit: '이 대화는 외부 콘텐츠를 읽었고, 확인 없이 열 수 있는 링크 수를 모두 썼습니다.',
     why_composed_url:

@@ -52,6 +52,9 @@ export function defineStrings<English extends Record<string, string>>(
 
 export const currentLanguage = () => i18n.language as Language
 
+/** Picks from a text that the server gives in every language. */
+export const inLanguage = (words: Record<Language, string>) => words[currentLanguage()] || words.en
+
 function onLanguageChange(listener: () => void) {
   i18n.on('languageChanged', listener)
   return () => i18n.off('languageChanged', listener)

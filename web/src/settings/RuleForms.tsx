@@ -7,6 +7,7 @@ const forms = [
   ['network:npm install', 'formNetwork'],
   ['commit', 'formCommit'],
   ['fetch:example.com', 'formFetch'],
+  ['post:slack_post/#dev', 'formPost'],
   ['mcp:github/get_issue', 'formMcp'],
   ['memory', 'formMemory'],
 ] as const

@@ -12,6 +12,8 @@ interface ModalProps {
   title: string
   onClose: () => void
   className: string
+  /** A click outside does not close it, for a form that is filled in from other windows. */
+  sticky?: boolean
   children: ReactNode
 }
 
@@ -19,7 +21,7 @@ interface ModalProps {
  * A bare modal layer, open for as long as it is mounted. It draws its own scrim,
  * since the library's injects a style element, which the page's policy forbids.
  */
-export function Modal({ title, onClose, className, children }: ModalProps) {
+export function Modal({ title, onClose, className, sticky, children }: ModalProps) {
   const [opener] = useState(() => {
     const active = document.activeElement
     const menuTrigger = active?.closest('[role=menu]')?.getAttribute('aria-labelledby')
@@ -33,6 +35,7 @@ export function Modal({ title, onClose, className, children }: ModalProps) {
           className={className}
           aria-describedby={undefined}
           onEscapeKeyDown={(event) => isComposing(event) && event.preventDefault()}
+          onInteractOutside={(event) => sticky && event.preventDefault()}
           onCloseAutoFocus={() => {
             if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus()
             rescueFocus()
@@ -47,9 +50,9 @@ export function Modal({ title, onClose, className, children }: ModalProps) {
 }
 
 /** A dialog, open for as long as it is mounted. */
-export function Dialog({ title, onClose, wide, children }: Omit<ModalProps, 'className'> & { wide?: boolean }) {
+export function Dialog({ title, onClose, wide, sticky, children }: Omit<ModalProps, 'className'> & { wide?: boolean }) {
   return (
-    <Modal title={title} onClose={onClose} className={clsx('dialog', { wide })}>
+    <Modal title={title} onClose={onClose} sticky={sticky} className={clsx('dialog', { wide })}>
       <h2 className="dialog-title">{title}</h2>
       <div className="dialog-body stack">{children}</div>
       <Button variant="ghost" className="icon dialog-close" icon={X} aria-label={t('close')} onClick={onClose} />
