@@ -156,7 +156,7 @@ func (c *Client) exchange(ctx context.Context, request Request, token string) (*
 	}
 	response, err := c.http.Do(built)
 	if err != nil {
-		return nil, &Failure{Text: "it did not answer (" + egress.Cause(err) + ")", Passing: true, unsent: !connected.Load()}
+		return nil, unanswered(err, connected.Load())
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplyBytes))
@@ -220,7 +220,7 @@ func (c *Client) signedOut(ctx context.Context, err error) error {
 
 // noteLapsed keeps the state that the user is shown true. A failure to is no reason to fail a call.
 func (c *Client) noteLapsed(ctx context.Context, lapsed bool) {
-	if lapsed != c.Lapsed && c.manager.config.Store.SetLapsed(context.WithoutCancel(ctx), c.Connection, lapsed) == nil {
+	if saved := c.manager.config.Store; saved != nil && lapsed != c.Lapsed && saved.SetLapsed(context.WithoutCancel(ctx), c.Connection, lapsed) == nil {
 		c.manager.config.Changed()
 	}
 }

@@ -13,13 +13,6 @@ import (
 	"ambit/internal/oauth"
 )
 
-// Relay signs in with a team's app, whose secret it alone has.
-type Relay interface {
-	// SignIn returns the page to open, and a function that opens the answer which that page
-	// ends with. The answer is sealed, so the browser that carries it learns no token.
-	SignIn(ctx context.Context, service string, readOnly bool, opener string) (page string, open func(sealed string) (oauth.Grant, error), _ error)
-}
-
 // authorize gets a grant. If that needs the user, it fills in signIn and then calls show.
 func (a *attempt) authorize(ctx context.Context, signIn *SignIn, show func()) (oauth.Grant, error) {
 	switch a.method.Flow {
@@ -88,35 +81,6 @@ func byDevice(ctx context.Context, client *oauth2.Config, options []oauth2.AuthC
 		err = errors.New("the code expired before it was entered")
 	}
 	return token, err
-}
-
-func (a *attempt) throughRelay(ctx context.Context, signIn *SignIn, show func()) (none oauth.Grant, _ error) {
-	relay := a.config.Relay(ctx)
-	if relay == nil || origin(a.service, a.values) != origin(a.service, nil) {
-		return none, refuse(ErrInvalid, "a relay signs in only to %s; use another method", origin(a.service, nil))
-	}
-	page, open, err := relay.SignIn(ctx, a.service.Name, a.choice.ReadOnly, a.choice.Opener)
-	if err != nil {
-		return none, err
-	}
-	grants := make(chan oauth.Grant, 1)
-	signIn.URL, signIn.paste = page, func(sealed string) error {
-		grant, err := open(sealed)
-		if err == nil {
-			select {
-			case grants <- grant:
-			default: // the first answer counts
-			}
-		}
-		return err
-	}
-	show()
-	select {
-	case grant := <-grants:
-		return grant, nil
-	case <-ctx.Done():
-		return none, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, context.Cause(ctx))
-	}
 }
 
 // Explain words an error of a token endpoint without its reply, which may hold a token.

@@ -112,7 +112,7 @@ func (m *Manager) Disconnect(ctx context.Context, service Service, how Parting) 
 		}
 		if service.Revoke == nil {
 			unrevoked = service.Title + " offers no way to do that from here"
-		} else if err := service.Revoke(ctx, m.client(service, saved, m.config.HTTP, redact.New(nil)), grant); err != nil && !errors.Is(err, oauth.ErrSignIn) {
+		} else if err := m.revoke(ctx, service, saved, grant); err != nil && !errors.Is(err, oauth.ErrSignIn) {
 			unrevoked = err.Error()
 		}
 	}

@@ -28,8 +28,9 @@ func (m *Manager) keeper(service Service, saved store.Connection, http *egress.C
 		Vault: m.config.Vault, Name: "connection/" + service.Name + "/grant", Origin: origin(service, saved.Settings),
 		Locks: filepath.Join(m.config.Home, "locks"), HTTP: http.For(service.Title + " sign-in"),
 	}
-	// A relay speaks the standard.
-	if service.OAuth != nil && saved.Method != string(Relayed) {
+	if saved.Method == string(Relayed) {
+		keeper.HTTP = onlyToRelay{m, keeper.HTTP} // which speaks the standard
+	} else if service.OAuth != nil {
 		keeper.HTTP = service.OAuth(saved.Settings).Through(keeper.HTTP)
 	}
 	return keeper

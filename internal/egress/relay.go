@@ -202,7 +202,8 @@ func relayFailure(relay *Relay, response *http.Response) *RelayError {
 	failure := &RelayError{}
 	if response.Header.Get(HeaderOutcome) != Failed || json.NewDecoder(io.LimitReader(response.Body, 1<<10)).Decode(failure) != nil {
 		text := fmt.Sprintf("what answers at %s is not an Ambit relay (HTTP %d). Check the address, and any load balancer in front of it", relay.Origin, response.StatusCode)
-		return &RelayError{Message: text, Passing: response.StatusCode >= http.StatusInternalServerError}
+		refused := response.StatusCode/100 == 4
+		return &RelayError{Message: text, Passing: !refused, Unsent: refused}
 	}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
 		failure.Wait = time.Duration(seconds) * time.Second

@@ -130,6 +130,8 @@ func (k Keeper) refresh(ctx context.Context, grant *Grant) error {
 			return fmt.Errorf("the sign-in could not be renewed: the service answered %d", status)
 		}
 		return ErrSignIn
+	} else if errors.Is(err, ErrSignIn) {
+		return ErrSignIn
 	} else if err != nil {
 		return fmt.Errorf("the sign-in could not be renewed: %s", egress.Cause(err))
 	}

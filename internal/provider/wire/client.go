@@ -149,6 +149,12 @@ func setBody(request *http.Request, content [][]byte) {
 // unreachable describes a request that got no response. Waiting does not start
 // a local server, correct a name or mend a certificate.
 func (c *Client) unreachable(err error) error {
+	if relay, ok := errors.AsType[*egress.RelayError](err); ok {
+		if relay.Passing {
+			return &Failure{Message: relay.Message, Transient: true, wait: relay.Wait, hinted: relay.Wait > 0}
+		}
+		return fmt.Errorf("cannot reach %s: %w", c.BaseURL, relay)
+	}
 	var operation *net.OpError
 	var lookup *net.DNSError
 	network := errors.As(err, &operation)

@@ -1,0 +1,116 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"ambit/internal/egress"
+	"ambit/internal/oauth"
+	"ambit/internal/redact"
+	"ambit/internal/store"
+)
+
+// Relay signs in with a team's app, whose secret it alone has.
+type Relay interface {
+	// Origin is its address, at which its grants are refreshed.
+	Origin() string
+	// SignIn returns the page to open, and a function that opens the answer which that page
+	// ends with. The answer is sealed, so the browser that carries it learns no token.
+	// An error from open leaves the sign-in waiting, unless it is Denied.
+	SignIn(ctx context.Context, service string, readOnly bool, opener string) (page string, open func(sealed string) (oauth.Grant, error), _ error)
+	// Revoke ends a grant that it gave.
+	Revoke(ctx context.Context, service string, grant oauth.Grant) error
+}
+
+// Denied is a relay's answer that there is no grant, and why.
+type Denied string
+
+func (d Denied) Error() string { return string(d) }
+
+func (a *attempt) throughRelay(ctx context.Context, signIn *SignIn, show func()) (none oauth.Grant, _ error) {
+	relay := a.config.Relay(ctx)
+	if relay == nil || origin(a.service, a.values) != origin(a.service, nil) {
+		return none, refuse(ErrInvalid, "a relay signs in only to %s; use another method", origin(a.service, nil))
+	}
+	page, open, err := relay.SignIn(ctx, a.service.Name, a.choice.ReadOnly, a.choice.Opener)
+	if err != nil {
+		return none, err
+	}
+	ctx, deny := context.WithCancelCause(ctx)
+	defer deny(nil)
+	grants := make(chan oauth.Grant, 1)
+	signIn.URL, signIn.paste = page, func(sealed string) error {
+		grant, err := open(sealed)
+		if errors.As(err, new(Denied)) {
+			deny(err)
+			return nil
+		} else if err == nil {
+			select {
+			case grants <- grant:
+			default: // the first answer counts
+			}
+		}
+		return err
+	}
+	show()
+	select {
+	case grant := <-grants:
+		return grant, nil
+	case <-ctx.Done():
+		return none, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, context.Cause(ctx))
+	}
+}
+
+// issuer returns the relay in use if that is where tokenURL leads, and else nil.
+func (m *Manager) issuer(ctx context.Context, tokenURL string) Relay {
+	if relay := m.config.Relay(ctx); relay != nil && strings.HasPrefix(tokenURL, relay.Origin()+"/") {
+		return relay
+	}
+	return nil
+}
+
+// onlyToRelay keeps a refresh token from a relay that the user has stopped using.
+type onlyToRelay struct {
+	manager *Manager
+	next    egress.Doer
+}
+
+func (o onlyToRelay) Do(request *http.Request) (*http.Response, error) {
+	if o.manager.issuer(request.Context(), request.URL.String()) == nil {
+		return nil, oauth.ErrSignIn
+	}
+	return o.next.Do(request)
+}
+
+// revoke leaves a relay's grant to that relay, since the service may want the app's secret.
+func (m *Manager) revoke(ctx context.Context, service Service, saved store.Connection, grant oauth.Grant) error {
+	relay := m.issuer(ctx, grant.Client.Endpoint.TokenURL)
+	if relay == nil {
+		return service.Revoke(ctx, m.client(service, saved, m.config.HTTP, redact.New(nil)), grant)
+	}
+	grant, err := m.keeper(service, saved, m.config.HTTP).Fresh(ctx, "") // an expired token may end nothing
+	if err != nil {
+		return err
+	}
+	return relay.Revoke(ctx, service.Name, grant)
+}
+
+// RevokeAlone ends a grant that is saved nowhere, as a relay does. It needs neither a store nor a vault.
+func (s Service) RevokeAlone(ctx context.Context, http *egress.Client, grant oauth.Grant) error {
+	alone := store.Connection{Name: s.Name, Method: string(Relayed)}
+	if err := s.Revoke(ctx, New(Config{HTTP: http}).candidate(s, alone, nil, &grant), grant); !errors.Is(err, oauth.ErrSignIn) {
+		return err
+	}
+	return nil
+}
+
+// unanswered words a request that got no reply from the service.
+func unanswered(err error, connected bool) *Failure {
+	if relay, ok := errors.AsType[*egress.RelayError](err); ok {
+		return &Failure{Text: relay.Message, Wait: relay.Wait, Passing: relay.Passing, unsent: relay.Unsent}
+	}
+	return &Failure{Text: "it did not answer (" + egress.Cause(err) + ")", Passing: true, unsent: !connected}
+}
