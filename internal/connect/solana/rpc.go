@@ -1,0 +1,173 @@
+package solana
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"ambit/internal/connect"
+)
+
+// Methods returns the JSON-RPC methods that the connection calls. A relay allows only these.
+func Methods() []string {
+	return []string{
+		"getBalance", "getEpochInfo", "getFeeForMessage", "getGenesisHash", "getLatestBlockhash",
+		"getMinimumBalanceForRentExemption", "getMultipleAccounts", "getSignatureStatuses", "getSignaturesForAddress",
+		"getTokenAccountsByOwner", "getTransaction", "sendTransaction", "simulateTransaction",
+	}
+}
+
+const confirmed = "confirmed"
+
+// options is the last parameter of a call.
+type options map[string]any
+
+// node is an RPC server that has shown that it serves the connection's network.
+type node struct {
+	*connect.Client
+	// endpoint is a secret.
+	endpoint string
+	network  string
+	wallet   address
+}
+
+func dial(ctx context.Context, c *connect.Client) (*node, error) {
+	n := &node{Client: c, network: c.Settings[fieldNetwork]}
+	var err error
+	if n.wallet, err = parseAddress(fieldAddress, c.Settings[fieldAddress]); err != nil {
+		return nil, err
+	}
+	if n.endpoint, err = c.Secret(ctx, fieldRPC); err != nil {
+		return nil, err
+	} else if n.endpoint == "" && n.network == mainnet {
+		n.endpoint = "https://" + MainnetHost
+	} else if n.endpoint == "" {
+		n.endpoint = "https://" + DevnetHost
+	}
+	return n, n.checkNetwork(ctx)
+}
+
+// checkNetwork is never cached: a provider or a relay can change what an endpoint serves.
+func (n *node) checkNetwork(ctx context.Context) error {
+	genesis, err := n.call(ctx, "getGenesisHash")
+	if err != nil {
+		return err
+	}
+	served := "another network"
+	switch genesis.Str {
+	case "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG":
+		served = devnet
+	case "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d":
+		served = mainnet
+	}
+	if served != n.network {
+		return fmt.Errorf("the RPC server serves %s, but the connection is set to %s. Change network, or rpc_url (or the relay's RPC URL), so that they agree", served, n.network)
+	}
+	return nil
+}
+
+// call returns a method's result.
+func (n *node) call(ctx context.Context, method string, params ...any) (gjson.Result, error) {
+	reply, err := n.JSON(ctx, connect.Request{
+		Method: http.MethodPost, URL: n.endpoint, Anonymous: true, Reads: method != "sendTransaction",
+		JSON: map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": append([]any{}, params...)},
+	})
+	return reply.Get("result"), err
+}
+
+// whole reads an integer that must be there, never through a float.
+func whole(value gjson.Result, err error) (uint64, error) {
+	if err != nil {
+		return 0, err
+	}
+	number, parseErr := strconv.ParseUint(strings.Trim(value.Raw, `"`), 10, 64)
+	if parseErr != nil {
+		return 0, malformed()
+	}
+	return number, nil
+}
+
+func malformed() error {
+	return errors.New("the RPC server's reply lacks something that it must have. Try again, or set another rpc_url")
+}
+
+func (n *node) lamports(ctx context.Context, of address) (uint64, error) {
+	balance, err := n.call(ctx, "getBalance", of.String(), options{"commitment": confirmed})
+	return whole(balance.Get("value"), err)
+}
+
+// rent returns the least that an account of that size must hold.
+func (n *node) rent(ctx context.Context, size int) (uint64, error) {
+	return whole(n.call(ctx, "getMinimumBalanceForRentExemption", size, options{"commitment": confirmed}))
+}
+
+// link returns the explorer's page of a "tx" or an "address".
+func (n *node) link(kind, id string) string {
+	link := "https://explorer.solana.com/" + kind + "/" + id
+	if n.network == devnet {
+		return link + "?cluster=devnet"
+	}
+	return link
+}
+
+// judge never quotes the server, whose messages may hold a part of the RPC URL.
+// Only a failure that is not Passing shows that a transaction was not passed on.
+func judge(reply *connect.Reply) *connect.Failure {
+	if failure := reply.Failure(""); failure != nil {
+		if reply.Status/100 < 5 && !failure.Passing && failure.Wait == 0 {
+			failure.Text += ". The RPC server turned the request away: check rpc_url, and its key and plan at your provider"
+		}
+		return failure
+	}
+	body := reply.JSON()
+	problem := body.Get("error")
+	if !problem.IsObject() {
+		if body.Get("result").Exists() {
+			return nil
+		}
+		return &connect.Failure{Text: "its reply is not JSON-RPC. Check rpc_url; a proxy or a captive portal may be in the way", Passing: true}
+	}
+	failure := &connect.Failure{Status: reply.Status, Code: strconv.FormatInt(problem.Get("code").Int(), 10)}
+	switch failure.Code {
+	case "429":
+		failure.Text, failure.Wait = "its rate limit is reached", reply.RetryAfter(5*time.Second)
+	case "-32002":
+		cause := problem.Get("data.err")
+		failure.Text = "the transaction would fail with " + describe(cause)
+		// The first means that it has arrived before, and the second may be a server that lags.
+		failure.Passing = cause.Str == "AlreadyProcessed" || cause.Str == "BlockhashNotFound" || cause.Type == gjson.Null
+	case "-32003":
+		failure.Text = "the transaction's signature was refused"
+	case "-32600", "-32602":
+		failure.Text = "the RPC server found the request invalid"
+	case "-32601", "-32010":
+		failure.Text = "the RPC server does not offer this query. Set an rpc_url that does"
+	case "-32011":
+		failure.Text = "the RPC server keeps no history. Set an rpc_url that does"
+	case "-32015":
+		failure.Text = "the transaction is of a version that Ambit cannot read yet"
+	case "-32020":
+		failure.Text = "the RPC server does not know the transaction at which to go on. Begin again without before"
+	case "-32005", "-32016":
+		failure.Text, failure.Passing = "the RPC server lags behind the network. Try again shortly", true
+	default:
+		failure.Text, failure.Passing = "the RPC server failed with the code "+failure.Code+". Try again, or set another rpc_url", true
+	}
+	return failure
+}
+
+// describe names a transaction's error, such as "InstructionError 0 Custom 1", in its own identifiers alone.
+func describe(cause gjson.Result) string {
+	words := strings.FieldsFunc(cause.Raw, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return connect.Line(strings.Join(words[:min(len(words), 4)], " "), 80)
+}
+
+// failed says whether a transaction's err is one.
+func failed(cause gjson.Result) bool { return cause.Type != gjson.Null }
