@@ -13,6 +13,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/json"
 	"encoding/pem"
 	"io"
 	"log"
@@ -49,6 +50,11 @@ func Answer(status int, body string, header ...string) Fault {
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, body)
 	}
+}
+
+// JSON writes a fake's reply.
+func JSON(w http.ResponseWriter, status int, body any) {
+	Answer(status, string(must(json.Marshal(body))))(w, nil, nil)
 }
 
 // Cut is a Fault that lets the fake do the work, and then breaks the connection without a reply.
