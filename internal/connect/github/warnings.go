@@ -1,0 +1,55 @@
+package github
+
+import (
+	"html"
+	"regexp"
+	"strings"
+
+	"ambit/internal/connect"
+)
+
+// warnings says what a text does at GitHub beyond being read.
+func warnings(markdown string) (found []string) {
+	text := html.UnescapeString(withoutCode(markdown))
+	var mentions []string
+	for _, match := range regexp.MustCompile(`(?:^|[^A-Za-z0-9])(@[A-Za-z0-9][\w-]*(?:/[\w-]+)?)`).FindAllStringSubmatch(text, -1) {
+		mentions = append(mentions, strings.TrimRight(match[1], "_"))
+	}
+	if mentions != nil {
+		found = append(found, "GitHub notifies those who are mentioned: "+connect.Line(strings.Join(tidied(mentions), ", "), 500))
+	}
+	if regexp.MustCompile(`(?i)!\[|<(img|source|video)\b`).MatchString(text) {
+		found = append(found, "The text embeds an image. Its host learns the image's whole address when the page is shown.")
+	}
+	return found
+}
+
+// withoutCode drops what is plainly code, in which nothing is a mention or an image. What may be text stays.
+func withoutCode(markdown string) string {
+	var (
+		out   strings.Builder
+		fence string
+	)
+	opening, span := regexp.MustCompile("^ {0,3}(?:(```+)[^`]*|(~~~+).*)$"), regexp.MustCompile("(^| |\\()`[^`|]+`")
+	// A fence may be none inside HTML, and an indented one may end with the list that it is in.
+	doubtful := regexp.MustCompile("(?m)^ {0,3}<|^ {1,3}(```|~~~)").MatchString(markdown)
+	// After a backtick that opens no plain span, the spans of its paragraph may pair up otherwise.
+	unpaired := false
+	for line := range strings.Lines(strings.ReplaceAll(markdown, "\r", "\n")) {
+		bare := strings.TrimSpace(line)
+		if fence != "" {
+			if strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "" {
+				fence = ""
+			}
+		} else if match := opening.FindStringSubmatch(strings.TrimRight(line, "\n")); match != nil && !doubtful {
+			fence = match[1] + match[2]
+		} else {
+			text := span.ReplaceAllString(line, "$1 ")
+			if unpaired = bare != "" && (unpaired || strings.Contains(text, "`")); unpaired || doubtful {
+				text = line
+			}
+			out.WriteString(text)
+		}
+	}
+	return out.String()
+}
