@@ -23,7 +23,7 @@ func (u unreadable) Error() string { return string(u) }
 // readText returns a response as text: HTML as Markdown, and other text as it is.
 func readText(ctx context.Context, response *http.Response) (title, text string, err error) {
 	kind, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // the type survives a bad parameter
-	if !isText(kind) {
+	if !IsText(kind) {
 		return "", "", unreadable(fmt.Sprintf("Only HTML, text and JSON can be read, so look for another format. The content's type is %q.", kind))
 	}
 	if response.ContentLength > egress.DefaultMaxBytes {
@@ -55,8 +55,8 @@ func readText(ctx context.Context, response *http.Response) (title, text string,
 	return "", text, nil
 }
 
-// isText takes content of no stated type for text.
-func isText(kind string) bool {
+// IsText says whether a media type is one of text. It takes content of no stated type for text.
+func IsText(kind string) bool {
 	major, minor, _ := strings.Cut(kind, "/")
 	format := strings.TrimPrefix(minor[strings.LastIndexByte(minor, '+')+1:], "x-")
 	formats := []string{"json", "ndjson", "jsonl", "xml", "yaml", "toml", "javascript", "typescript", "sh", "sql"}

@@ -36,12 +36,23 @@ func toMarkdown(ctx context.Context, source string, address *url.URL) (title, te
 			address = declared
 		}
 	}
+	text, err = convert(ctx, root, address, mainContent)
+	return title, text, err
+}
+
+// Markdown returns all the readable content of a document, which it changes. Links are relative to address.
+func Markdown(ctx context.Context, root *html.Node, address *url.URL) (string, error) {
+	return convert(ctx, root, address, func(whole *html.Node, _ extent) *html.Node { return whole })
+}
+
+// convert returns the part of a document that pick chooses.
+func convert(ctx context.Context, root *html.Node, address *url.URL, pick func(*html.Node, extent) *html.Node) (string, error) {
 	size := simplify(root)
 	if size.elements > maxElements {
-		return "", "", unreadable(fmt.Sprintf("The page is over the limit of %d HTML elements. Look for a smaller one.", maxElements))
+		return "", unreadable(fmt.Sprintf("The page is over the limit of %d HTML elements. Look for a smaller one.", maxElements))
 	}
-	markdown, err := newConverter(address).ConvertNode(mainContent(root, size), converter.WithContext(ctx))
-	return title, string(markdown), err
+	markdown, err := newConverter(address).ConvertNode(pick(root, size), converter.WithContext(ctx))
+	return string(markdown), err
 }
 
 func firstElement(root *html.Node, name string) *html.Node {
