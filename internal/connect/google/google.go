@@ -1,0 +1,115 @@
+// Package google connects Gmail, Google Calendar and Google Drive under one sign-in.
+// docs/connections/google.md is the manual.
+package google
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/oauth2"
+
+	"ambit/internal/connect"
+	"ambit/internal/oauth"
+	"ambit/internal/store"
+)
+
+const (
+	gmailAPI    = "https://gmail.googleapis.com/gmail/v1/users/me/"
+	calendarAPI = "https://www.googleapis.com/calendar/v3/"
+	driveAPI    = "https://www.googleapis.com/drive/v3/"
+	userinfoURL = "https://www.googleapis.com/oauth2/v2/userinfo"
+	revokeURL   = "https://oauth2.googleapis.com/revoke"
+)
+
+const (
+	scopePrefix   = "https://www.googleapis.com/auth/"
+	scopeEmail    = scopePrefix + "userinfo.email"
+	scopeMail     = scopePrefix + "gmail.readonly"
+	scopeCompose  = scopePrefix + "gmail.compose"
+	scopeCalendar = scopePrefix + "calendar.readonly"
+	scopeEvents   = scopePrefix + "calendar.events"
+	scopeDrive    = scopePrefix + "drive.readonly"
+)
+
+// Service declares the connection.
+func Service() connect.Service {
+	return connect.Service{
+		Name: "google", Title: "Google",
+		About: connect.Words{
+			En: "Search, read and send mail, manage your calendar, and read files in Drive.",
+			Ko: "메일을 검색하고 읽고 보내며, 캘린더 일정을 관리하고, 드라이브의 파일을 읽습니다.",
+		},
+		Hosts: func(connect.Values) []string {
+			return []string{"gmail.googleapis.com", "www.googleapis.com", "oauth2.googleapis.com"}
+		},
+		Methods: []connect.Method{ownClient()},
+		OAuth:   dialect, Check: check, Account: account, Judge: judge, Revoke: revoke,
+		RevokeAt: func(connect.Values) string { return "https://myaccount.google.com/connections" },
+		Tools:    tools,
+		Triggers: []connect.Trigger{newMail()},
+	}
+}
+
+func tools() []connect.Tool {
+	return []connect.Tool{
+		connect.Read("gmail_search", "Search the user's Gmail, newest first.", searchMail),
+		connect.Read("gmail_read", "Read a mail, or its whole thread, as text.", readMail),
+		connect.Write("gmail_draft", "Save a plain-text mail or reply as a Gmail draft, for the user to send.", draftMail),
+		connect.Write("gmail_send", "Send a plain-text mail or reply from the user's Gmail.", sendMail),
+	}
+}
+
+func scopes(readOnly bool) []string {
+	reads := []string{"openid", scopeEmail, scopeMail, scopeCalendar, scopeDrive}
+	if readOnly {
+		return reads
+	}
+	return append(reads, scopeCompose, scopeEvents)
+}
+
+func dialect(connect.Values) connect.OAuth {
+	return connect.OAuth{
+		Endpoint: oauth2.Endpoint{
+			AuthURL: "https://accounts.google.com/o/oauth2/v2/auth", TokenURL: "https://oauth2.googleapis.com/token",
+			AuthStyle: oauth2.AuthStyleInParams,
+		},
+		Ask: func(readOnly bool) ([]string, url.Values) {
+			// Without the prompt, only an account's first sign-in gives a refresh token.
+			return scopes(readOnly), url.Values{"access_type": {"offline"}, "prompt": {"consent"}}
+		},
+	}
+}
+
+// check keeps a secret out of the client id, which is stored in the clear.
+func check(_ string, values connect.Values, _ bool) error {
+	if strings.Contains(values[connect.FieldClientID], "GOCSPX-") {
+		return errors.New("the client ID holds the client secret. The ID is the one that ends in .apps.googleusercontent.com")
+	}
+	return nil
+}
+
+// account needs only the sign-in scopes, so it works whichever of the others the user declined.
+func account(ctx context.Context, c *connect.Client) (store.Account, error) {
+	user, err := c.JSON(ctx, connect.Request{URL: userinfoURL})
+	if err != nil {
+		return store.Account{}, err
+	}
+	found := store.Account{ID: user.Get("id").String(), Name: user.Get("email").String()}
+	if found.ID == "" || found.Name == "" {
+		return store.Account{}, errors.New("Google did not say whose account it is. Connect again, and allow the scope " + scopeEmail)
+	}
+	return found, nil
+}
+
+func revoke(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
+	form := url.Values{"token": {cmp.Or(grant.Token.RefreshToken, grant.Token.AccessToken)}}
+	_, err := c.Do(ctx, connect.Request{Method: http.MethodPost, URL: revokeURL, Form: form, Anonymous: true, Reads: true})
+	if failure, ok := errors.AsType[*connect.Failure](err); ok && failure.Code == "invalid_token" {
+		return nil // it has ended already
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package google
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"ambit/internal/connect"
+)
+
+// product is one of the APIs, each of which is enabled and rate-limited by itself.
+type product struct {
+	base, title, service  string
+	readScope, writeScope string
+}
+
+func productAt(address string) product {
+	for _, p := range []product{
+		{gmailAPI, "Gmail API", "gmail.googleapis.com", scopeMail, scopeCompose},
+		{calendarAPI, "Google Calendar API", "calendar-json.googleapis.com", scopeCalendar, scopeEvents},
+		{driveAPI, "Google Drive API", "drive.googleapis.com", scopeDrive, scopeDrive},
+	} {
+		if strings.HasPrefix(address, p.base) {
+			return p
+		}
+	}
+	return product{title: "API", readScope: scopeEmail}
+}
+
+func writes(request connect.Request) bool { return request.Method != "" && !request.Reads }
+
+// limited names a request's rate limit. Writes have their own: a spent quota for sending lasts for hours, and stops no read.
+func limited(request connect.Request) connect.Request {
+	if request.Limit = productAt(request.URL).service; writes(request) {
+		request.Limit += " writes"
+	}
+	return request
+}
+
+func judge(reply *connect.Reply) *connect.Failure {
+	if reply.Status/100 == 2 {
+		return nil
+	}
+	refusal := reply.JSON().Get("error")
+	message := refusal.Get("message").String()
+	failure := reply.Failure(message)
+	// The cause is in the older list, the newer one or both. OAuth's endpoints give a bare word.
+	failure.Code = cmp.Or(refusal.Get("errors.0.reason").String(), refusal.Get("details.#.reason|0").String(), refusal.Str)
+	is := func(codes ...string) bool { return slices.Contains(codes, failure.Code) }
+	api := productAt(reply.Request.URL)
+	switch {
+	case failure.Passing:
+	case is("insufficientPermissions", "ACCESS_TOKEN_SCOPE_INSUFFICIENT"):
+		scope := api.readScope
+		if writes(reply.Request) {
+			scope = api.writeScope
+		}
+		failure.Text = "the sign-in lacks the scope " + scope + ", which was declined or not asked for. " +
+			"The user can connect again and tick it: on the Connections page, or with `ambit connect google`"
+	case is("accessNotConfigured", "SERVICE_DISABLED"):
+		failure.Text = "the " + api.title + " is not enabled in the client's Google Cloud project. The user can enable it at " +
+			console + "apis/library/" + api.service + " and try again a minute later"
+	case is("dailyLimitExceeded", "quotaExceeded"):
+		failure.Text, failure.Wait = "a usage limit of the "+api.title+" is reached, so nothing was done. Try again in some hours", 0
+	case failure.Wait > 0, is("rateLimitExceeded", "userRateLimitExceeded", "RATE_LIMIT_EXCEEDED"):
+		failure.Wait = reply.RetryAfter(waitIn(message, reply.Received))
+	case is("domainPolicy"):
+		failure.Text = "the account's Google Workspace administrator has blocked the " + api.title + " for this app. Ask them to allow it"
+	case is("failedPrecondition") && api.base == gmailAPI:
+		failure.Text += ". Check that the account has Gmail"
+	case is("requiredAccessLevel", "forbiddenForNonOrganizer"):
+		failure.Text = "the account may not change that calendar or event. Ask its owner for access"
+	case is("exportSizeLimitExceeded"):
+		failure.Text = "the document is over Drive's limit of 10 MB for exports. Copy the part that is needed into a smaller one"
+	case is("cannotExportFile", "cannotDownloadFile"):
+		failure.Text = "the file's owner does not allow it to be downloaded. Ask them to"
+	case reply.Status == http.StatusPreconditionFailed:
+		failure.Text = "nothing was done, since the event was changed meanwhile. Read it again first"
+	case reply.Status == http.StatusGone:
+		failure.Text = "the event has been deleted"
+	case reply.Status == http.StatusNotFound:
+		failure.Text = "nothing has that id, or it is not shared with this account. Take the id from a search or a listing"
+	}
+	return failure
+}
+
+// waitIn returns the wait that Gmail gives at the end of a message, or else a usual one.
+func waitIn(message string, now time.Time) time.Duration {
+	_, rest, _ := strings.Cut(message, "Retry after ")
+	stamp, _, _ := strings.Cut(rest, " ")
+	if at, err := time.Parse(time.RFC3339, stamp); err == nil {
+		return max(at.Sub(now), time.Second)
+	}
+	// The quotas are per minute, and a request's attempts should span one.
+	return 20 * time.Second
+}
+
+func hasStatus(err error, status int) bool {
+	failure, ok := errors.AsType[*connect.Failure](err)
+	return ok && failure.Status == status
+}

@@ -1,0 +1,107 @@
+package google
+
+import (
+	"bytes"
+	"encoding/base64"
+	"io"
+	"mime/quotedprintable"
+	"slices"
+	"strings"
+
+	"ambit/internal/tool"
+)
+
+const (
+	// foldAt is the length at which a header goes on in the next line. No line may pass 998.
+	foldAt = 76
+	// wordBytes is the text of an encoded word that fits on a line beside its header's name.
+	wordBytes = 39
+)
+
+// letter is an outgoing mail. Both what the user is shown and what leaves are made from it.
+type letter struct {
+	from, to, cc, bcc people
+	subject, body     string
+	// A reply has its thread, the ids of the mails before it, and the sender of the last of those.
+	thread, parent, sender string
+	ancestors              []string
+}
+
+func (l letter) recipients() []string { return slices.Concat(l.to, l.cc, l.bcc).addresses() }
+
+func (l letter) post() tool.Post {
+	return tool.Post{Kind: tool.PostMail, Recipients: l.recipients(), Title: l.subject, Body: l.body, Details: filled([]tool.Detail{
+		{Label: "From", Value: l.from.shown()},
+		{Label: "To", Value: l.to.shown()},
+		{Label: "Cc", Value: l.cc.shown()},
+		{Label: "Bcc", Value: l.bcc.shown()},
+		{Label: "In reply to", Value: l.sender},
+	})}
+}
+
+func filled(details []tool.Detail) []tool.Detail {
+	return slices.DeleteFunc(details, func(detail tool.Detail) bool { return detail.Value == "" })
+}
+
+// message returns it as Gmail takes it. Gmail adds the date and the id, and removes Bcc.
+func (l letter) message() map[string]string {
+	var raw bytes.Buffer
+	for _, h := range [][2]string{
+		{"From", l.from.encoded()},
+		{"To", l.to.encoded()},
+		{"Cc", l.cc.encoded()},
+		{"Bcc", l.bcc.encoded()},
+		{"Subject", encodeSubject(l.subject)},
+		{"In-Reply-To", l.parent},
+		{"References", strings.Join(l.ancestors, " ") + " " + l.parent},
+		{"MIME-Version", "1.0"},
+		{"Content-Type", "text/plain; charset=UTF-8"},
+		{"Content-Transfer-Encoding", "quoted-printable"},
+	} {
+		raw.WriteString(fold(h[0], h[1]))
+	}
+	raw.WriteString("\r\n")
+	body := quotedprintable.NewWriter(&raw)
+	_, _ = io.WriteString(body, l.body) // a buffer takes all
+	body.Close()
+	message := map[string]string{"raw": base64.URLEncoding.EncodeToString(raw.Bytes())}
+	if l.thread != "" {
+		message["threadId"] = l.thread
+	}
+	return message
+}
+
+// fold writes a header word by word, so that no value can end it. An empty one is left out.
+func fold(name, value string) string {
+	var lines string
+	line := name + ":"
+	words := strings.Fields(value)
+	if len(words) == 0 {
+		return ""
+	}
+	for i, word := range words {
+		if i > 0 && len(line)+1+len(word) > foldAt {
+			lines, line = lines+line+"\r\n", ""
+		}
+		line += " " + word
+	}
+	return lines + line + "\r\n"
+}
+
+// encodeSubject also encodes what package mime would not: ASCII that looks encoded, or that may be too long to fold.
+func encodeSubject(subject string) string {
+	if len(subject) < 900 && !strings.Contains(subject, "=?") && !strings.ContainsFunc(subject, func(r rune) bool { return r > '~' }) {
+		return subject
+	}
+	chunks := []string{""}
+	for _, r := range subject {
+		if len(chunks[len(chunks)-1])+len(string(r)) > wordBytes {
+			chunks = append(chunks, "")
+		}
+		chunks[len(chunks)-1] += string(r)
+	}
+	for i, chunk := range chunks {
+		chunks[i] = "=?UTF-8?B?" + base64.StdEncoding.EncodeToString([]byte(chunk)) + "?="
+	}
+	return strings.Join(chunks, " ")
+}

@@ -1,0 +1,99 @@
+package google
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"ambit/internal/connect"
+)
+
+func newMail() connect.Trigger {
+	return connect.Trigger{
+		Name: "gmail_mail", Title: connect.Words{En: "New mail in Gmail", Ko: "Gmail에 새 메일이 올 때"},
+		Query: connect.Field{
+			Name: "query", Optional: true, Label: connect.Words{En: "Search", Ko: "검색어"},
+			Hint: connect.Words{
+				En: "As in Gmail's search box, such as from:example.com subject:bug. Empty means the whole inbox.",
+				Ko: "Gmail 검색창과 같이 입력합니다. 예: from:example.com subject:bug. 비워 두면 받은편지함 전체가 대상입니다.",
+			},
+		},
+		Poll: pollMail,
+	}
+}
+
+func pollMail(ctx context.Context, c *connect.Client, search string, since time.Time) (items []connect.Item, _ error) {
+	search = cmp.Or(oneLine(search), "in:inbox")
+	if !enclosable(search) {
+		return nil, errors.New("the search has a bracket or a quotation mark without its partner. Close it, or leave it out")
+	}
+	// The brackets keep an OR from reaching the bounds. The user's own mail is left
+	// out, or an automation that answers would start itself. after: counts whole seconds.
+	bounded := fmt.Sprintf("after:%d -in:sent -in:drafts (%s)", max(since.Unix()-1, 0), search)
+	query := url.Values{"q": {bounded}, "maxResults": {strconv.Itoa(connect.MaxItems)}}
+	for token := ""; len(items) < connect.MaxItems; {
+		page, err := list(ctx, c, gmailAPI+"messages", query, "messages", token)
+		if err != nil {
+			return nil, err
+		}
+		ids := page.Get("messages.#.id").Array()
+		for _, id := range ids {
+			items = append(items, mailItem(c, id.String()))
+		}
+		if token = nextPage(page); token == "" {
+			break
+		} else if len(ids) == 0 {
+			return nil, errors.New("Gmail did not finish the search. Make it narrower")
+		}
+	}
+	return items, nil
+}
+
+func mailItem(c *connect.Client, id string) connect.Item {
+	return connect.Item{Key: id, Load: func(ctx context.Context) (string, error) {
+		text, err := readMail(ctx, c, mailReading{ID: id})
+		if hasStatus(err, http.StatusNotFound) {
+			return "A mail came, and was deleted before it could be read.", nil
+		}
+		return text, err
+	}}
+}
+
+// enclosable says whether a search stays inside brackets put around it. Gmail publishes
+// no grammar, so its brackets must pair up both inside each quotation and outside them all.
+func enclosable(search string) bool {
+	pieces := strings.Split(search, `"`)
+	var outside string
+	for i, piece := range pieces {
+		if i%2 == 0 {
+			outside += piece
+		} else if !paired(piece) {
+			return false
+		}
+	}
+	return len(pieces)%2 == 1 && paired(outside)
+}
+
+func paired(text string) bool {
+	var awaited []rune
+	for _, r := range text {
+		switch r {
+		case '(':
+			awaited = append(awaited, ')')
+		case '{':
+			awaited = append(awaited, '}')
+		case ')', '}':
+			if len(awaited) == 0 || awaited[len(awaited)-1] != r {
+				return false
+			}
+			awaited = awaited[:len(awaited)-1]
+		}
+	}
+	return len(awaited) == 0
+}
