@@ -150,7 +150,10 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 	post.Service, post.Tool, post.Account, post.Identity = c.service.Title, name, c.Account.Name, c.Account.ID
 	post.Recipients = nil
 	for _, recipient := range plan.Post.Recipients {
-		if recipient = strings.ToLower(recipient); !slices.Contains(post.Recipients, recipient) {
+		if post.Kind != tool.PostPayment { // in lower case a wallet's address is another, and no rule names one
+			recipient = strings.ToLower(recipient)
+		}
+		if !slices.Contains(post.Recipients, recipient) {
 			post.Recipients = append(post.Recipients, recipient)
 		}
 	}
