@@ -66,7 +66,7 @@ func (a *app) open(ctx context.Context) error {
 		return errors.Join(err, a.store.Close())
 	}
 	a.vault = vault.Open(vault.Config{Dir: a.home, Passphrase: a.passphrase, Keyring: vault.SystemKeyring()})
-	a.providers = endpoint.Book{Store: a.store, Vault: a.vault, Environ: a.environ}
+	a.providers = endpoint.Book{Store: a.store, Vault: a.vault, Environ: a.environ, PublicHosts: sync.OnceValue(publicHosts)}
 	a.servers, a.connections = sync.OnceValue(a.newServers), sync.OnceValue(a.newConnections)
 	return nil
 }
@@ -130,10 +130,8 @@ func (a *app) passphrase(ctx context.Context, creating bool) (string, error) {
 }
 
 // client returns the outbound HTTP client, which tells record of each request.
-func client(record func(*event.Request)) *egress.Client {
-	return egress.New(egress.Config{Audit: func(_ context.Context, r egress.Record) {
-		record((*event.Request)(&r))
-	}})
+func (a *app) client(record func(*event.Request)) *egress.Client {
+	return a.providers.Client(func(_ context.Context, r egress.Record) { record((*event.Request)(&r)) })
 }
 
 // table prints rows in columns under a heading, or the sentence empty if there are none.

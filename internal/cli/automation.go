@@ -20,7 +20,7 @@ import (
 
 func (a *app) automationCommands() []*cobra.Command {
 	all := slices.Concat(a.automationEditCommands(), a.automationRunCommands(), a.automationInboxCommands(), a.automationNoticeCommands())
-	parent := a.withList("automation", "Have work done on a schedule, when files change or by webhook", a.withAutomations(a.listAutomations), append(all,
+	parent := a.withList("automation", "Have work done on a schedule, when files change, by webhook or on news from a connection", a.withAutomations(a.listAutomations), append(all,
 		a.onAutomation("show NAME", "Show an automation", cobra.ExactArgs(1), func(_ context.Context, _ *automation.Service, found automation.Automation, _ []string) error {
 			a.showAutomation(found)
 			return nil
@@ -41,14 +41,15 @@ func (a *app) automationCommands() []*cobra.Command {
 }
 
 func (a *app) automationService(hub *session.Hub, goals *goal.Service) *automation.Service {
-	audited := client(func(request *event.Request) {
+	audited := a.client(func(request *event.Request) {
 		_ = a.store.Note(context.Background(), request) // the notice matters more than its line in the audit trail
 	})
 	return automation.New(automation.Config{
 		Home: a.home, Store: a.store, Providers: a.providers, Hub: hub, Open: a.openBench, Goals: goals, ParseRule: a.ParseRule,
-		Notifier:  notify.Notifier{Store: a.store, Vault: a.vault, HTTP: audited.For("notice"), Environ: a.environ},
-		SignedOut: a.signedOutServers,
-		Now:       func() time.Time { return time.Now().Round(0) }, // with no monotonic reading, which stands still in sleep
+		Connections: a.connections(),
+		Notifier:    notify.Notifier{Store: a.store, Vault: a.vault, HTTP: audited.For("notice"), Environ: a.environ},
+		SignedOut:   a.signedOutServers,
+		Now:         func() time.Time { return time.Now().Round(0) }, // with no monotonic reading, which stands still in sleep
 	})
 }
 

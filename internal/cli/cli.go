@@ -88,7 +88,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.serveCommand(), a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
 		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(), a.priceCommand(),
-		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.connectCommand(), a.doctorCommand(),
+		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.connectCommand(), a.relayCommand(), a.doctorCommand(),
 	)
 	root.AddCommand(slices.Concat(a.extensionCommands(), a.mcpCommands(), a.goalCommands(), a.automationCommands())...)
 	return root

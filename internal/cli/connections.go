@@ -7,6 +7,11 @@ import (
 	"strings"
 
 	"ambit/internal/connect"
+	"ambit/internal/connect/github"
+	"ambit/internal/connect/google"
+	"ambit/internal/connect/notion"
+	"ambit/internal/connect/slack"
+	"ambit/internal/connect/solana"
 	"ambit/internal/event"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
@@ -18,13 +23,13 @@ import (
 
 // services lists what can be connected. A new connection is one more entry.
 func services() []connect.Service {
-	return []connect.Service{}
+	return []connect.Service{google.Service(), slack.Service(), github.Service(), notion.Service(), solana.Service()}
 }
 
 func (a *app) newConnections() *connect.Manager {
 	return connect.New(connect.Config{
-		Services: services(), Store: a.store, Vault: a.vault, Home: a.home,
-		HTTP:    client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) }),
+		Services: services(), Store: a.store, Vault: a.vault, Home: a.home, Relay: a.relayInUse,
+		HTTP:    a.client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) }),
 		Changed: func() { a.announce(api.TopicConnections) },
 	})
 }

@@ -36,7 +36,7 @@ func (a *app) Findings(ctx context.Context, dir string) []sandbox.Finding {
 	findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
 		a.findProgram("git", "the Git tools do not work"), a.findProgram("rg", "search is slower"),
 		a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: "data", OK: true, Detail: a.home})
-	return slices.Concat(findings, a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
+	return slices.Concat(findings, a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
 }
 
 func (a *app) findProgram(name, without string) sandbox.Finding {

@@ -99,7 +99,7 @@ func (b *bench) Close() error {
 }
 
 func (b *bench) equip(ctx context.Context, c *session.Conversation) (session.Kit, error) {
-	b.http = client(c.Requested)
+	b.http = b.app.client(c.Requested)
 	var kit session.Kit
 	if f := b.folder; f != nil {
 		b.sandbox, b.commands = b.newRunner(ctx, c, "")

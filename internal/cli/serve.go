@@ -29,12 +29,16 @@ type serveOptions struct {
 }
 
 func (o *serveOptions) addFlags(command *cobra.Command) {
+	o.addListenFlags(command, "the workbench", "127.0.0.1, on the same port as last time")
+	command.Flags().BoolVar(&o.noOpen, "no-open", false, "do not open a browser")
+}
+
+func (o *serveOptions) addListenFlags(command *cobra.Command, what, usual string) {
 	flags := command.Flags()
-	flags.StringVar(&o.listen, "listen", "", "the `address` to listen on (default: 127.0.0.1, on the same port as last time)")
+	flags.StringVar(&o.listen, "listen", "", "the `address` to listen on (default: "+usual+")")
 	flags.StringVar(&o.certificate, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
 	flags.StringVar(&o.key, "tls-key", "", "the certificate's key `file`")
-	flags.StringVar(&o.proxy, "proxy", "", "the `URL` at which a proxy or tunnel that encrypts offers the workbench")
-	flags.BoolVar(&o.noOpen, "no-open", false, "do not open a browser")
+	flags.StringVar(&o.proxy, "proxy", "", "the `URL` at which a proxy or tunnel that encrypts offers "+what)
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 }
 
@@ -107,9 +111,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 		return a.join(ctx, o, address, passes, record)
 	}
 	defer release() //nolint:errcheck // the lock ends with the process in any case
-	if exposure.Certificate != nil {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*exposure.Certificate}, MinVersion: tls.VersionTLS12})
-	}
+	listener = secured(listener, exposure)
 	if err := a.invite(ctx, o, passes, record); err != nil {
 		return err
 	}
@@ -162,6 +164,14 @@ func (o serveOptions) check(token string) (address netip.AddrPort, exposure guar
 		err = fmt.Errorf("beyond loopback, AMBIT_TOKEN needs at least %d characters", minExposedToken)
 	}
 	return address, exposure, err
+}
+
+// secured adds TLS, if there is a certificate.
+func secured(listener net.Listener, exposure guard.Exposure) net.Listener {
+	if exposure.Certificate == nil {
+		return listener
+	}
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*exposure.Certificate}, MinVersion: tls.VersionTLS12})
 }
 
 func loopback() netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, 1}) }

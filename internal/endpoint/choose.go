@@ -24,6 +24,7 @@ func (b Book) Choose(ctx context.Context, choice *event.ModelChoice, previous ev
 	choice.Provider, choice.BaseURL = found.Name, found.BaseURL
 	if choice.Provider == previous.Provider && cmp.Or(choice.Model, previous.Model) == previous.Model {
 		choice.Model, choice.ContextWindow, choice.Effort = previous.Model, cmp.Or(choice.ContextWindow, previous.ContextWindow), cmp.Or(choice.Effort, previous.Effort)
+		choice.SmallModel = cmp.Or(choice.SmallModel, previous.SmallModel)
 	}
 	if choice.Model = cmp.Or(choice.Model, found.Model); choice.Model == "" {
 		return found, BadChoice(`no model is chosen for %s. Type:

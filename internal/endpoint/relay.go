@@ -68,6 +68,9 @@ func (b Book) RelayToken(ctx context.Context, origin string) (string, error) {
 	return token, err
 }
 
+// HasRelayToken says whether there is a token to try. It does not open the vault.
+func (b Book) HasRelayToken() bool { return b.getenv(RelayVariable) != "" || b.Vault.Has(relaySecret) }
+
 // unlockRelay asks for the vault before a run rather than in the midst of it, if the run's model will need the relay's token.
 func (b Book) unlockRelay(ctx context.Context, baseURL string) error {
 	settings, err := b.Store.Settings(ctx)

@@ -7,16 +7,23 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
+	"filippo.io/age"
+	"golang.org/x/oauth2"
+
+	"ambit/internal/connect"
 	"ambit/internal/egress"
+	"ambit/internal/oauth"
 )
 
 const askTimeout = 45 * time.Second
 
-// Caller is the app's side of the relay's own routes.
+// Caller is the app's side of the relay's own routes. It implements connect.Relay.
 type Caller struct {
-	Origin string
+	// URL is the relay's origin.
+	URL string
 	// HTTP adds the token, as an egress.Client with that relay does.
 	HTTP egress.Doer
 }
@@ -32,15 +39,57 @@ type Offer struct {
 }
 
 // Check tries the address and the token.
-func (c Caller) Check(ctx context.Context) (offer Offer, _ error) {
-	return offer, c.ask(ctx, egress.RouteCheck, struct{}{}, &offer)
+func (c Caller) Check(ctx context.Context) (offer Offer, err error) {
+	err = c.ask(ctx, egress.RouteCheck, struct{}{}, &offer)
+	return offer, err
+}
+
+// Origin returns the relay's address.
+func (c Caller) Origin() string { return c.URL }
+
+// SignIn begins a sign-in, with a key that is made for it and stays in this process.
+func (c Caller) SignIn(ctx context.Context, service string, readOnly bool, opener string) (string, func(string) (oauth.Grant, error), error) {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		return "", nil, err
+	}
+	var page started
+	if err := c.ask(ctx, routeStart, start{service, identity.Recipient().String(), readOnly, opener}, &page); err != nil {
+		return "", nil, err
+	} else if !strings.HasPrefix(page.URL, c.URL+routeStart+"?") {
+		return "", nil, &egress.RelayError{Message: "the relay does not know itself as " + c.URL + ". Its operator should give that as --proxy, and have the proxy keep the Host header"}
+	}
+	return page.URL, func(sealed string) (none oauth.Grant, _ error) {
+		ended, err := openResult(sealed, identity)
+		if err != nil {
+			return none, errors.New("that is not the text that this sign-in ended with. Copy all of it from the relay's last page")
+		} else if ended.Denied != "" {
+			return none, connect.Denied(ended.Denied)
+		}
+		return c.grant(service, ended.Token), nil
+	}, nil
+}
+
+// grant has no client id or secret: the relay adds them when it is asked to refresh.
+func (c Caller) grant(service string, reply tokenReply) oauth.Grant {
+	token := oauth2.Token{AccessToken: reply.AccessToken, TokenType: reply.TokenType, RefreshToken: reply.RefreshToken}
+	if reply.ExpiresIn > 0 {
+		token.Expiry = time.Now().Add(time.Duration(reply.ExpiresIn) * time.Second)
+	}
+	at := oauth2.Endpoint{TokenURL: c.URL + routeRefresh + "?provider=" + service, AuthStyle: oauth2.AuthStyleInParams}
+	return oauth.Grant{Client: oauth2.Config{Endpoint: at}, Token: *token.WithExtra(map[string]any{"scope": reply.Scope})}
+}
+
+// Revoke has the relay end a grant, with its app's secret if the service wants that.
+func (c Caller) Revoke(ctx context.Context, service string, grant oauth.Grant) error {
+	return c.ask(ctx, routeRevoke, revocation{service, grant.Token.AccessToken, grant.Token.RefreshToken}, &struct{}{})
 }
 
 func (c Caller) ask(ctx context.Context, route string, in, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	body, _ := json.Marshal(in) // strings and booleans always encode
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Origin+route, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+route, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

@@ -86,13 +86,9 @@ func needsToken(r *http.Request) bool {
 }
 
 func (s Site) admit(r *http.Request) error {
-	host := strings.ToLower(r.Host)
-	if !slices.Contains(s.hosts, host) {
+	own, ok := s.Origin(r.Host)
+	if !ok {
 		return api.Fail(api.ForbiddenHost, "Ambit does not answer to this host name and port. A tunnel must keep the port; for any other address, start Ambit with --proxy URL")
-	}
-	own := s.scheme + "://" + host
-	if strings.HasSuffix(s.URL, "//"+host) {
-		own = s.URL // a proxy's scheme may differ from the listener's
 	}
 	if slices.ContainsFunc(r.Header.Values("Origin"), func(origin string) bool { return origin != s.URL && origin != own }) {
 		return api.Fail(api.ForbiddenOrigin, "pages of other origins cannot use Ambit")

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -81,6 +82,14 @@ func NewSite(listening netip.AddrPort, exposure Exposure) (Site, error) {
 		site.URL, site.hosts = proxy.String(), append(site.hosts, proxy.Host)
 	}
 	return site, nil
+}
+
+// Origin returns the origin that a request's Host names, and whether the site answers to it.
+func (s Site) Origin(host string) (string, bool) {
+	if host = strings.ToLower(host); strings.HasSuffix(s.URL, "//"+host) {
+		return s.URL, true // a proxy's scheme may differ from the listener's
+	}
+	return s.scheme + "://" + host, slices.Contains(s.hosts, host)
 }
 
 func certifiedNames(certificate *x509.Certificate) (names []string) {

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"log"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ambit/internal/connect/solana"
+	"ambit/internal/egress"
+	"ambit/internal/endpoint"
+	"ambit/internal/relay"
+	"ambit/internal/server/guard"
+)
+
+// relayAddress is fixed, since OAuth apps have their redirect URLs registered.
+const relayAddress = "127.0.0.1:7071"
+
+// relayCommand alone among the commands opens no data folder. Its subcommands are the app's side.
+func (a *app) relayCommand() *cobra.Command {
+	var o serveOptions
+	command := &cobra.Command{
+		Use: "relay", Short: "Run a team's relay, or choose one to use", Args: cobra.NoArgs,
+		Long: `Run a team's relay: one way out, one OAuth app for each service, and one Solana RPC key.
+It keeps nothing, so any number of copies can run behind a load balancer. It reads:
+
+  AMBIT_RELAY_TOKEN              what callers must have (required)
+  GOOGLE_CLIENT_ID, GOOGLE_CLIENT_SECRET
+                                 an OAuth app; likewise SLACK_, GITHUB_ and NOTION_
+  AMBIT_RELAY_PROD_ORIGIN        its address at which the same names ending in _PROD are used
+  SOLANA_RPC_URL                 the RPC service, with its key
+  AMBIT_RELAY_ALLOWED_HOSTS      hosts to forward to, besides those of the connections
+  AMBIT_RELAY_ALLOWED_ORIGINS    workbenches that may sign in, besides those on loopback
+  AMBIT_RELAY_RATE               requests a minute from one address (1200)`,
+		Example: `  ambit relay --listen :8080 --proxy https://relay.example.com
+  ambit relay use https://relay.example.com`,
+		RunE: func(command *cobra.Command, _ []string) error {
+			a.parsed = true
+			ctx, stop := interruptible(command.Context())
+			defer stop()
+			return a.serveRelay(ctx, o)
+		},
+	}
+	o.addListenFlags(command, "the relay", relayAddress)
+	command.AddCommand(a.relaySettingCommands()...)
+	return command
+}
+
+func (a *app) serveRelay(ctx context.Context, o serveOptions) error {
+	address, exposure, err := o.check("")
+	if err != nil {
+		return exitError{exitUsage, err}
+	} else if !address.IsValid() {
+		address = netip.MustParseAddrPort(relayAddress)
+	}
+	config := relay.Config{
+		Services: services(), SolanaMethods: solana.Methods(), Proxied: o.proxy != "",
+		HTTP: egress.New(egress.Config{}), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Now: time.Now,
+	}
+	if config.Settings, err = relay.ReadSettings(a.getenv, config.Services); err != nil {
+		return exitError{exitUsage, err}
+	}
+	if exposed := !address.Addr().IsLoopback() || o.proxy != "" || len(config.ProdOrigins) > 0; exposed && len(config.Token) < minExposedToken {
+		return usageError("beyond loopback, %s needs at least %d characters", endpoint.RelayVariable, minExposedToken)
+	}
+	listener, err := a.listen(ctx, address, netip.AddrPort{})
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if config.Site, err = guard.NewSite(listener.Addr().(*net.TCPAddr).AddrPort(), exposure); err != nil {
+		return exitError{exitUsage, err}
+	}
+	log.SetOutput(io.Discard) // net/http quotes there what a host sends out of turn
+	a.out.Line(config.Site.URL)
+	a.err.Line("The relay is running. `ambit relay use " + config.Site.URL + "` points an Ambit at it.")
+	a.flush()
+	return relay.Serve(ctx, secured(listener, exposure), config)
+}

@@ -1,0 +1,154 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"filippo.io/age"
+	"golang.org/x/oauth2"
+
+	"ambit/internal/connect"
+	"ambit/internal/egress"
+	"ambit/internal/endpoint"
+	"ambit/internal/provider/wire"
+)
+
+const (
+	routeStart    = egress.RouteOAuth + "start"
+	routeCallback = egress.RouteOAuth + "callback/"
+	routeRefresh  = egress.RouteOAuth + "refresh"
+	routeRevoke   = egress.RouteOAuth + "revoke"
+
+	ticketLife = 5 * time.Minute
+	cookieLife = 15 * time.Minute
+)
+
+// start is the app's request for a sign-in.
+type start struct {
+	Provider string `json:"provider"`
+	// Key is the age recipient that the result is sealed for.
+	Key      string `json:"key"`
+	ReadOnly bool   `json:"read_only,omitempty"`
+	// Opener is the origin to post the result to. Without one, the page shows it.
+	Opener string `json:"opener,omitempty"`
+}
+
+// started is the reply: the page to open.
+type started struct {
+	URL string `json:"url"`
+}
+
+// issueTicket is the first leg, and the only one with the token.
+func (s *server) issueTicket(w http.ResponseWriter, r *http.Request, origin string) *failure {
+	var asked start
+	if failed := readJSON(r, &asked); failed != nil {
+		return failed
+	}
+	if _, failed := s.vet(asked, origin); failed != nil {
+		return failed
+	}
+	ticket := s.seal(journey{start: asked, Expires: s.Now().Add(ticketLife)}, asTicket, origin)
+	return answer(w, http.StatusOK, started{origin + routeStart + "?ticket=" + ticket})
+}
+
+// vet is run on every leg, since a caller knows the token and so could seal a journey of its own.
+func (s *server) vet(asked start, origin string) (app, *failure) {
+	if _, err := age.ParseX25519Recipient(asked.Key); err != nil {
+		return app{}, malformed("its key is not an age recipient")
+	}
+	if asked.Opener != "" && !s.mayOpen(asked.Opener) {
+		return app{}, refuse(http.StatusForbidden, "origin_not_allowed", "the relay does not hand sign-ins to a workbench at this address. Its operator can add it to %s; `ambit connect` works without", openersVariable)
+	}
+	return s.appFor(asked.Provider, origin)
+}
+
+func (s *server) mayOpen(opener string) bool {
+	normal, err := endpoint.RelayOrigin(opener)
+	parsed, _ := url.Parse(normal) // it was made from a parsed one
+	return err == nil && normal == opener && (wire.Loopback(parsed.Hostname()) || slices.Contains(s.Openers, opener))
+}
+
+// sendToVendor is the browser's first leg.
+func (s *server) sendToVendor(w http.ResponseWriter, r *http.Request, origin string) *failure {
+	j, ok := s.unseal(r.URL.Query().Get("ticket"), asTicket, origin)
+	if !ok {
+		return refuse(http.StatusForbidden, "bad_ticket", "This sign-in link is not valid, or is over 5 minutes old. Begin again in Ambit.")
+	}
+	app, failed := s.vet(j.start, origin)
+	if failed != nil {
+		return failed
+	}
+	client, options := app.client(j.ReadOnly)
+	if j.State, j.Expires = rand.Text(), s.Now().Add(cookieLife); !app.dialect.NoPKCE {
+		j.Verifier = oauth2.GenerateVerifier()
+		options = append(options, oauth2.S256ChallengeOption(j.Verifier))
+	}
+	cookie := stateCookie(j.Provider, origin)
+	cookie.Value, cookie.MaxAge = s.seal(j, asCookie, origin), int(cookieLife.Seconds())
+	http.SetCookie(w, cookie)
+	markPage(w.Header())
+	http.Redirect(w, r, client.AuthCodeURL(j.State, options...), http.StatusFound)
+	return nil
+}
+
+// stateCookie is Lax, so that it comes along when the vendor sends the browser back. Its prefix keeps sibling hosts from setting it.
+func stateCookie(provider, origin string) *http.Cookie {
+	cookie := &http.Cookie{Name: "ambit-relay-" + provider, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	if cookie.Secure = strings.HasPrefix(origin, "https:"); cookie.Secure {
+		cookie.Name = "__Host-" + cookie.Name
+	}
+	return cookie
+}
+
+// takeCode is the browser's second leg.
+func (s *server) takeCode(w http.ResponseWriter, r *http.Request, origin string) *failure {
+	query, cookie := r.URL.Query(), stateCookie(r.PathValue("provider"), origin)
+	if sent, err := r.Cookie(cookie.Name); err == nil {
+		cookie.Value = sent.Value
+	}
+	j, ok := s.unseal(cookie.Value, asCookie, origin)
+	if !ok || j.Provider != r.PathValue("provider") || subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(j.State)) != 1 {
+		return refuse(http.StatusForbidden, "bad_state", "This sign-in was not begun in this browser, has ended, or is over 15 minutes old. Begin again in Ambit.")
+	}
+	app, failed := s.vet(j.start, origin)
+	if failed != nil {
+		return failed
+	}
+	ended := s.exchange(r.Context(), app, j, query)
+	sealed, err := ended.sealFor(j.Key)
+	if err != nil {
+		return malformed("its key cannot be sealed for")
+	}
+	cookie.Value, cookie.MaxAge = "", -1
+	http.SetCookie(w, cookie)
+	showPage(w, http.StatusOK, page{Sealed: sealed, Opener: j.Opener, Denied: ended.Denied != ""})
+	return nil
+}
+
+func (s *server) exchange(ctx context.Context, app app, j journey, query url.Values) result {
+	if query.Has("error") || query.Get("code") == "" {
+		return result{Denied: "the service refused: " + connect.Quote(cmp.Or(query.Get("error_description"), query.Get("error"), "it gave no code"))}
+	}
+	var proof []oauth2.AuthCodeOption
+	if j.Verifier != "" {
+		proof = append(proof, oauth2.VerifierOption(j.Verifier))
+	}
+	ctx, cancel := s.towards(ctx, app)
+	defer cancel()
+	client, _ := app.client(j.ReadOnly)
+	token, err := client.Exchange(ctx, query.Get("code"), proof...)
+	if errors.As(err, new(*oauth2.RetrieveError)) {
+		return result{Denied: "at the relay, " + app.hide(connect.Explain(err).Error())}
+	} else if err != nil {
+		return result{Denied: unreached(err, true).Message}
+	}
+	return result{Token: replyOf(token)}
+}
