@@ -7,6 +7,8 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/oauth"
+	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/vault"
 )
@@ -27,9 +29,10 @@ type account struct {
 	blind bool
 	// unconfined says that they may lie outside the folder that it worked in.
 	unconfined bool
-	// servers are the MCP servers that it called, and locked says that a tool found the vault locked.
-	servers []string
-	locked  bool
+	// servers are the MCP servers that it called, and posts what it did or tried at connected services.
+	servers, posts []string
+	// locked says that a tool found the vault locked, and signedOut that one needed a sign-in.
+	locked, signedOut bool
 }
 
 func (s *Service) account(ctx context.Context, run store.AutomationRun) (did account, _ error) {
@@ -69,7 +72,11 @@ func (did *account) observe(e event.Event) {
 		if remote := data.Effects.Remote; remote != nil {
 			did.servers = append(did.servers, remote.Server)
 		}
+		if data.Effects.Post != nil { // which writes no file
+			did.posts = append(did.posts, policy.Subject(data.Effects))
+		}
 	case *event.ToolFinished:
 		did.locked = did.locked || data.Result.IsError && strings.Contains(data.Result.Text, vault.ErrLocked.Error())
+		did.signedOut = did.signedOut || data.Result.IsError && !data.Result.Outside && strings.Contains(data.Result.Text, oauth.ErrSignIn.Error())
 	}
 }

@@ -9,8 +9,8 @@
 // after a crash as without one. A run's id is also that of its conversation and
 // of its goal.
 //
-// Packages schedule, watch and webhook serve the triggers, notify tells the
-// user, and service starts Ambit at login. docs/automations.md is the manual.
+// Packages schedule, watch, webhook and connect serve the triggers, notify tells
+// the user, and service starts Ambit at login. docs/automations.md is the manual.
 package automation
 
 import (
@@ -46,19 +46,21 @@ func invalid(format string, args ...any) error { return Invalid{fmt.Errorf(forma
 
 // The kinds of Trigger. With Trial, they are the causes of runs.
 const (
-	Manual   = "manual"
-	Schedule = "schedule"
-	Files    = "files"
-	Webhook  = "webhook"
-	Trial    = "trial"
+	Manual     = "manual"
+	Schedule   = "schedule"
+	Files      = "files"
+	Webhook    = "webhook"
+	Connection = "connection"
+	Trial      = "trial"
 )
 
 // Trigger says when an automation runs. Any can also be run by hand.
 type Trigger struct {
-	Kind     string              `json:"kind" enum:"manual,schedule,files,webhook"`
-	Schedule *schedule.Timetable `json:"schedule,omitempty" doc:"With schedule."`
-	Files    *watch.WatchedFiles `json:"files,omitempty" doc:"With files."`
-	Auth     string              `json:"auth,omitempty" enum:"bearer,hmac" doc:"With webhook: the secret comes as a bearer token (the default), or signs the body as GitHub does."`
+	Kind       string              `json:"kind" enum:"manual,schedule,files,webhook,connection"`
+	Schedule   *schedule.Timetable `json:"schedule,omitempty" doc:"With schedule."`
+	Files      *watch.WatchedFiles `json:"files,omitempty" doc:"With files."`
+	Connection *WatchedConnection  `json:"connection,omitempty" doc:"With connection."`
+	Auth       string              `json:"auth,omitempty" enum:"bearer,hmac" doc:"With webhook: the secret comes as a bearer token (the default), or signs the body as GitHub does."`
 }
 
 // RunBudget bounds one run.
@@ -118,6 +120,7 @@ type Automation struct {
 	Created    time.Time              `json:"created"`
 	Paused     *store.AutomationPause `json:"paused,omitempty" doc:"While this is set, it runs only by hand."`
 	Next       *schedule.DueTime      `json:"next,omitempty" doc:"When its schedule is next due."`
+	Polling    *Polling               `json:"polling,omitempty" doc:"With a trigger from a connection, unless it is paused."`
 	SpentToday llm.Charge             `json:"spent_today"`
 	LastRun    *store.AutomationRun   `json:"last_run,omitempty" doc:"The one that is queued, running or parked, or else the newest."`
 	Secret     string                 `json:"secret,omitempty" doc:"The webhook's secret, only in the response that made it."`

@@ -96,7 +96,8 @@ func (s *Service) checkWorkspace(ctx context.Context, d *Definition) error {
 }
 
 func (t *Trigger) check() (err error) {
-	if (t.Schedule != nil) != (t.Kind == Schedule) || (t.Files != nil) != (t.Kind == Files) || t.Auth != "" && t.Kind != Webhook {
+	if (t.Schedule != nil) != (t.Kind == Schedule) || (t.Files != nil) != (t.Kind == Files) || (t.Connection != nil) != (t.Kind == Connection) ||
+		t.Auth != "" && t.Kind != Webhook {
 		return invalid("a trigger of the kind %q needs its own settings, and takes no other kind's", t.Kind)
 	}
 	switch t.Kind {
@@ -105,12 +106,14 @@ func (t *Trigger) check() (err error) {
 		_, err = schedule.Parse(*t.Schedule)
 	case Files:
 		err = t.Files.Check()
+	case Connection:
+		err = t.Connection.check()
 	case Webhook:
 		if t.Auth = cmp.Or(t.Auth, webhook.Bearer); t.Auth != webhook.Bearer && t.Auth != webhook.Signed {
 			err = fmt.Errorf("a webhook's auth is bearer or hmac, not %q", t.Auth)
 		}
 	default:
-		err = fmt.Errorf("a trigger is manual, schedule, files or webhook, not %q", t.Kind)
+		err = fmt.Errorf("a trigger is manual, schedule, files, webhook or connection, not %q", t.Kind)
 	}
 	if err != nil {
 		return Invalid{err}
@@ -125,6 +128,8 @@ func (t Trigger) String() string {
 		return t.Schedule.String()
 	case t.Files != nil:
 		return "files " + strings.Join(t.Files.Patterns, " ")
+	case t.Connection != nil:
+		return t.Connection.String()
 	}
 	return t.Kind
 }

@@ -18,7 +18,7 @@ func (d Definition) spec() (goal.Spec, error) {
 }
 
 // pursue works on the run's goal, and returns how to judge the outcome. The goal's budget
-// is fixed at its start: nothing else of the automation spends while it can still go on.
+// is fixed at its start: while it can still go on, only the runs for a connection's other items spend beside it.
 func (st *stint) pursue(ctx context.Context) func(account) verdict {
 	terms := goal.Terms{Approval: st.a.approval(), Allow: allowed(st.a, st.run), OnlyAllow: true}
 	g, err := st.Goals.Get(ctx, st.run.Goal)

@@ -53,6 +53,9 @@ func (s *Service) parseGrants(d Draft, old record) (grants []string, _ error) {
 		if d.Workspace == "" && rule.NeedsWorkspace() {
 			return nil, invalid("the grant %s needs a workspace", rule)
 		}
+		if err := s.checkPostGrant(rule); err != nil {
+			return nil, err
+		}
 		grants = withGrants(grants, rule.Encode())
 	}
 	return grants, nil

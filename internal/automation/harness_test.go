@@ -14,6 +14,7 @@ import (
 	"ambit/internal/agent"
 	"ambit/internal/automation/notify"
 	"ambit/internal/automation/schedule"
+	"ambit/internal/connect"
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
@@ -35,6 +36,8 @@ type machine struct {
 	model   *modeltest.Server
 	clock   atomic.Int64
 	servers []*Service
+	// desk is the service that can be connected.
+	desk *desk
 }
 
 // newMachine starts some servers on one data folder, each with its own connections to the database and its own locks.
@@ -43,6 +46,7 @@ func newMachine(t *testing.T, now string, servers int) *machine {
 	t.Parallel()
 	m := &machine{T: t, home: testenv.Dir(t, nil), model: modeltest.New(t)}
 	m.clock.Store(instant(now).UnixNano())
+	m.desk = &desk{now: m.now}
 	for range servers {
 		m.servers = append(m.servers, m.server())
 	}
@@ -54,6 +58,8 @@ func instant(text string) time.Time {
 	at, _ := time.Parse(time.RFC3339, text)
 	return at
 }
+
+func (m *machine) now() time.Time { return time.Unix(0, m.clock.Load()) }
 
 func (m *machine) must(errs ...error) {
 	m.Helper()
@@ -74,8 +80,9 @@ func (m *machine) server() *Service {
 	hub := session.NewHub(records, open)
 	s := New(Config{
 		Home: m.home, Store: records, Hub: hub, Open: open, Notifier: notify.Notifier{Store: records},
-		Providers: endpoint.Book{Store: records, Vault: vault.Open(vault.Config{Dir: m.home})},
-		Now:       func() time.Time { return time.Unix(0, m.clock.Load()) },
+		Providers:   endpoint.Book{Store: records, Vault: vault.Open(vault.Config{Dir: m.home})},
+		Connections: connect.New(connect.Config{Services: []connect.Service{m.desk.service()}, Store: records, Home: m.home, HTTP: egress.New(egress.Config{})}),
+		Now:         m.now,
 	})
 	m.Cleanup(func() {
 		s.wait()
@@ -133,7 +140,14 @@ func (m *machine) strike(now time.Time) {
 // at is strike, and then waits until no run is left to do.
 func (m *machine) at(now time.Time) {
 	m.Helper()
-	for m.strike(now); ; m.must(m.servers[0].dispatch(m.Context())) {
+	m.strike(now)
+	m.drain()
+}
+
+// drain does the queued runs.
+func (m *machine) drain() {
+	m.Helper()
+	for ; ; m.must(m.servers[0].dispatch(m.Context())) {
 		for _, s := range m.servers {
 			s.wait()
 		}

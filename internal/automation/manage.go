@@ -53,6 +53,9 @@ func (s *Service) describe(ctx context.Context, a record) (Automation, error) {
 			described.Next = &next
 		}
 	}
+	if a.Trigger.Connection != nil && a.Paused == nil {
+		described.Polling = new(readCursor(a.StoredAutomation).Polling)
+	}
 	runs, err := s.runs(ctx, a.ID, store.RunQueued, store.RunRunning, store.RunParked)
 	if err == nil && len(runs) == 0 {
 		runs, err = s.Store.AutomationRuns(ctx, store.RunFilter{Automation: a.ID, Limit: 1})
@@ -97,6 +100,13 @@ func (s *Service) save(ctx context.Context, old record, d Draft, verb string, wr
 	if err := s.checkDraft(ctx, &d); err != nil {
 		return none, err
 	}
+	// A connection's items are the same in any folder, and arming anew would lose those since the last poll.
+	rearm := !d.Trigger.Connection.sameItems(old.Trigger.Connection) && (!reflect.DeepEqual(d.Trigger, old.Trigger) || d.Workspace != old.Workspace)
+	if rearm {
+		if err := s.checkConnection(ctx, d.Trigger.Connection); err != nil {
+			return none, err
+		}
+	}
 	grants, err := s.parseGrants(d, old)
 	if err != nil {
 		return none, err
@@ -110,7 +120,7 @@ func (s *Service) save(ctx context.Context, old record, d Draft, verb string, wr
 	definition, _ := json.Marshal(d.Definition) // checked numbers and strings always encode
 	err = write(func(a *store.StoredAutomation) {
 		a.Name, a.Definition, a.Grants, a.Approval = d.Name, definition, grants, string(d.Approval)
-		if !reflect.DeepEqual(d.Trigger, old.Trigger) || d.Workspace != old.Workspace {
+		if rearm {
 			a.Armed, a.Cursor = s.Now(), ""
 		}
 		if secret != "" || d.Trigger.Kind != Webhook {
@@ -161,6 +171,9 @@ func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	a, err := s.record(ctx, id)
 	if err == nil {
 		err = s.check(ctx, &a.Definition)
+	}
+	if err == nil {
+		err = s.checkConnection(ctx, a.Trigger.Connection)
 	}
 	var renewed Automation
 	if err == nil && a.Trigger.Kind == Webhook && a.SecretHash == "" {

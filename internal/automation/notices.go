@@ -36,9 +36,11 @@ func (st *stint) troubles(ctx context.Context, did account) (kinds []notify.Kind
 	for _, rule := range allowed(st.a, st.run) {
 		if server, _, _ := strings.Cut(rule.Pattern, "/"); rule.Kind == policy.KindMCP {
 			needed = append(needed, server)
+		} else if st.cannotPost(ctx, rule) {
+			kinds = []notify.Kind{notify.Disconnected}
 		}
 	}
-	if len(needed) > 0 && slices.ContainsFunc(st.SignedOut(ctx, st.a.Workspace), func(server string) bool { return slices.Contains(needed, server) }) {
+	if did.signedOut || len(needed) > 0 && slices.ContainsFunc(st.SignedOut(ctx, st.a.Workspace), func(server string) bool { return slices.Contains(needed, server) }) {
 		kinds = append(kinds, notify.SignedOut)
 	}
 	if did.locked {
@@ -48,7 +50,8 @@ func (st *stint) troubles(ctx context.Context, did account) (kinds []notify.Kind
 }
 
 // known reports whether the user has been told as much already: today, of a trouble that
-// lasts, or within the hour, of a question that they left until its run gave way to this one.
+// lasts, or within the hour, of items that were passed over or of a question that they
+// left until its run gave way to this one.
 func (s *Service) known(ctx context.Context, kind notify.Kind, a record, now time.Time) (bool, error) {
 	earlier, err := s.Store.Notices(ctx, false)
 	i := slices.IndexFunc(earlier, func(n store.AutomationNotice) bool { return n.Automation == a.ID && n.Kind == string(kind) })
@@ -56,8 +59,10 @@ func (s *Service) known(ctx context.Context, kind notify.Kind, a record, now tim
 		return false, err
 	}
 	switch last := earlier[i]; kind {
-	case notify.VaultLocked, notify.SignedOut, notify.DayBudget:
+	case notify.VaultLocked, notify.SignedOut, notify.DayBudget, notify.Disconnected, notify.Unchecked:
 		return a.day(last.Time) == a.day(now), nil
+	case notify.PassedOver:
+		return now.Sub(last.Time) < time.Hour, nil
 	case notify.Parked:
 		latest, err := s.Store.AutomationRuns(ctx, store.RunFilter{Automation: a.ID, Limit: 2})
 		return now.Sub(last.Time) < time.Hour && len(latest) == 2 && latest[1].State == store.RunSuperseded, err

@@ -18,9 +18,10 @@ import (
 const (
 	// maxFailures in a row pause an automation.
 	maxFailures = 3
-	// keptAnswer is how many bytes of its last reply a run's record holds, and keptPaths how many changed files.
+	// keptAnswer is how many bytes of its last reply a run's record holds, keptPaths how many changed files, and keptPosts how many posts.
 	keptAnswer = 500
 	keptPaths  = 1000
+	keptPosts  = 100
 )
 
 // The codes of runs that are acted on.
@@ -28,6 +29,8 @@ const (
 	codeDayBudget    = "day_budget"
 	codeVaultLocked  = "vault_locked"
 	codeUnauthorized = "unauthorized"
+	codeBacklog      = "backlog"
+	codeUnreadable   = "unreadable"
 	codeTakenOver    = "taken_over"
 )
 
@@ -124,6 +127,8 @@ func (st *stint) settle(ctx context.Context, judge func(account) verdict) error 
 func (did account) addTo(run *store.AutomationRun) {
 	run.Spent = run.Spent.Add(did.spent)
 	run.DurationMS += max(did.last.Sub(did.first).Milliseconds(), 0)
+	run.Posted = append(run.Posted, did.posts...)
+	run.Posted = run.Posted[:min(len(run.Posted), keptPosts)]
 	if answer := redact.New(nil).Mask(did.answer); answer != "" {
 		run.Answer = strings.ToValidUTF8(answer[:min(len(answer), keptAnswer)], "")
 	}

@@ -124,6 +124,17 @@ func (s *Service) Stop(ctx context.Context, id string) error {
 // closeAll ends an automation's runs that are in those states, which running is not among.
 func (s *Service) closeAll(ctx context.Context, id string, v verdict, states ...store.RunState) error {
 	runs, err := s.runs(ctx, id, states...)
+	return errors.Join(err, s.closeEach(ctx, runs, v))
+}
+
+// makeWay ends the parked runs that a new one replaces. No later run does the work of one for a connection's item, so that stays.
+func (s *Service) makeWay(ctx context.Context, id string) error {
+	runs, err := s.runs(ctx, id, store.RunParked)
+	runs = slices.DeleteFunc(runs, func(run store.AutomationRun) bool { return run.Cause == Connection })
+	return errors.Join(err, s.closeEach(ctx, runs, verdict{store.RunSuperseded, "gave_way", "it still waited for approval when the next run began"}))
+}
+
+func (s *Service) closeEach(ctx context.Context, runs []store.AutomationRun, v verdict) (err error) {
 	for _, run := range runs {
 		if closeErr := s.close(ctx, run, v); !errors.Is(closeErr, errOvertaken) {
 			err = errors.Join(err, closeErr)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ambit/internal/automation/notify"
+	"ambit/internal/connect"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
 	"ambit/internal/goal"
@@ -33,14 +34,15 @@ const (
 // Config is what a Service works with.
 type Config struct {
 	// Home is Ambit's data folder.
-	Home      string
-	Store     *store.Store
-	Providers endpoint.Book
-	Notifier  notify.Notifier
-	Hub       *session.Hub
-	Open      session.Opener
-	Goals     *goal.Service
-	ParseRule func(workspace, text string) (policy.Rule, error)
+	Home        string
+	Store       *store.Store
+	Providers   endpoint.Book
+	Notifier    notify.Notifier
+	Hub         *session.Hub
+	Open        session.Opener
+	Goals       *goal.Service
+	Connections *connect.Manager
+	ParseRule   func(workspace, text string) (policy.Rule, error)
 	// SignedOut names those of a workspace's MCP servers that wait for a sign-in.
 	SignedOut func(ctx context.Context, workspace string) []string
 	// Now tells the time by the wall clock.
@@ -65,7 +67,7 @@ type Service struct {
 // New returns a Service, whose triggers count while Serve runs.
 func New(config Config) *Service {
 	s := &Service{Config: config, stirred: make(chan struct{}, 1)}
-	s.sources = map[string]source{Files: s.watchFiles}
+	s.sources = map[string]source{Files: s.watchFiles, Connection: s.follow}
 	s.workers.SetLimit(maxAtOnce)
 	return s
 }

@@ -46,7 +46,7 @@ func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 		usedUp.state = store.RunSkipped
 		return errors.Join(s.close(ctx, run, usedUp), s.notify(ctx, notify.DayBudget, a, run.ID))
 	case fresh:
-		err = s.closeAll(ctx, a.ID, verdict{store.RunSuperseded, "gave_way", "it still waited for approval when the next run began"}, store.RunParked)
+		err = s.makeWay(ctx, a.ID)
 	case run.Workspace != a.Workspace || (run.Goal != "") != (a.Goal != nil):
 		return s.close(ctx, run, verdict{store.RunStopped, "stale", "the automation has been given another folder or another kind of work"})
 	case run.Work.Reply != nil:

@@ -54,5 +54,19 @@ func Templates() []Template {
 				Trigger:     Trigger{Kind: Webhook}, NotifyFinished: true,
 			},
 		}},
+		{"answer-mentions", "Drafts a reply when somebody mentions you in Slack. Each waits in the inbox for your approval.", false, Draft{
+			Name: "Answer mentions",
+			Definition: Definition{
+				Instruction: "Read the thread in which I was mentioned. If it asks something of me that you can answer, reply briefly in that thread. Otherwise say in one line what it is about.",
+				Trigger:     Trigger{Kind: Connection, Connection: &WatchedConnection{Trigger: "slack_mention", Minutes: 2}},
+			},
+		}},
+		{"assigned-issues", "Looks into each GitHub issue that is assigned to you, and says where to start. It changes nothing.", true, Draft{
+			Name: "Look into assigned issues",
+			Definition: Definition{
+				Instruction: "Read the issue that was assigned to me, and find the code that it is about. Say what is wanted, which files would change, and what is unclear.",
+				Trigger:     Trigger{Kind: Connection, Connection: &WatchedConnection{Trigger: "github_assigned"}}, NotifyFinished: true,
+			},
+		}},
 	}
 }

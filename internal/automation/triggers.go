@@ -27,8 +27,7 @@ type occurrence struct {
 }
 
 // source listens for one automation's occurrences until ctx ends, in one process
-// at a time, and fires each. Its failure pauses the automation. A trigger from a
-// connection is one more of these, with its settings in Trigger.
+// at a time, and fires each. Its failure pauses the automation.
 type source func(ctx context.Context, a record) error
 
 func (s *Service) newRun(a record, cause, key string) store.AutomationRun {

@@ -35,7 +35,17 @@ func (a *app) automationEditCommands() []*cobra.Command {
 		a.table("", []string{"TEMPLATE", "WHAT IT DOES"}, rows)
 		return nil
 	})
-	return []*cobra.Command{a.addAutomationCommand(), a.editAutomationCommand(), grant, revoke, templates}
+	triggers := a.command("triggers", "List the connections' triggers that add --when takes", cobra.NoArgs, func(context.Context, []string) error {
+		var rows [][]string
+		for _, service := range a.connections().Services() {
+			for _, trigger := range service.Triggers {
+				rows = append(rows, []string{trigger.Name, trigger.Title.En, trigger.Query.Hint.En})
+			}
+		}
+		a.table("No connection has a trigger.", []string{"TRIGGER", "WHEN", "QUERY"}, rows)
+		return nil
+	})
+	return []*cobra.Command{a.addAutomationCommand(), a.editAutomationCommand(), grant, revoke, templates, triggers}
 }
 
 func (a *app) addAutomationCommand() *cobra.Command {
@@ -63,6 +73,7 @@ func (a *app) addAutomationCommand() *cobra.Command {
 	}))
 	command.Example = `  ambit automation add news "Summarise https://go.dev/blog/" --every week --on mon --at 09:00
   ambit automation add docs "Keep docs/api.md true to the code" --workspace . --watch 'api/**' --grant edit:docs/api.md
+  ambit automation add bugs "Say how urgent this report is" --when gmail_mail --query 'subject:bug'
   ambit automation add nightly --template mend-tests --workspace . --check 'go test ./...'`
 	o.addFlags(command)
 	command.Flags().StringVar(&template, "template", "", "start from this `template`; see ambit automation templates")
@@ -91,9 +102,10 @@ type draftOptions struct {
 	flags                        *pflag.FlagSet
 	timetable                    schedule.Timetable
 	files                        watch.WatchedFiles
+	connection                   automation.WatchedConnection
 	goal                         automation.AsGoal
 	asGoal, hook, signed, manual bool
-	quiet, maxTime               time.Duration
+	quiet, poll, maxTime         time.Duration
 }
 
 func (o *draftOptions) addFlags(command *cobra.Command) {
@@ -116,8 +128,11 @@ func (o *draftOptions) addFlags(command *cobra.Command) {
 	flags.DurationVar(&o.quiet, "quiet", 0, "how long those must be left alone first (default: 2s)")
 	flags.BoolVar(&o.hook, "webhook", false, "run when a webhook is posted to, with its secret as the bearer token")
 	flags.BoolVar(&o.signed, "signed-webhook", false, "the same, with the body signed as GitHub does")
+	flags.StringVar(&o.connection.Trigger, "when", "", "run for each new item of a connection's `trigger`; see ambit automation triggers")
+	flags.StringVar(&o.connection.Query, "query", "", "the `text` that narrows those items")
+	flags.DurationVar(&o.poll, "poll", 0, "how often the service is asked for them (default: 5m)")
 	flags.BoolVar(&o.manual, "manual", false, "run only by hand")
-	command.MarkFlagsMutuallyExclusive("every", "cron", "watch", "webhook", "signed-webhook", "manual")
+	command.MarkFlagsMutuallyExclusive("every", "cron", "watch", "webhook", "signed-webhook", "when", "manual")
 
 	flags.BoolVar(&o.asGoal, "goal", false, "make each run a goal, with the instruction as its objective")
 	flags.StringArrayVar(&o.goal.Checks, "check", nil, "a `command` that must pass; implies --goal (repeatable)")
@@ -191,6 +206,12 @@ func (o *draftOptions) applyTrigger(t *automation.Trigger) error {
 		*t = automation.Trigger{Kind: automation.Webhook, Auth: webhook.Bearer}
 	case o.signed:
 		*t = automation.Trigger{Kind: automation.Webhook, Auth: webhook.Signed}
+	case o.given("when"):
+		watched := *cmp.Or(t.Connection, &automation.WatchedConnection{})
+		if !strings.EqualFold(watched.Trigger, strings.TrimSpace(o.connection.Trigger)) {
+			watched.Trigger, watched.Query = o.connection.Trigger, ""
+		}
+		*t = automation.Trigger{Kind: automation.Connection, Connection: &watched}
 	case o.manual:
 		*t = automation.Trigger{Kind: automation.Manual}
 	}
@@ -198,6 +219,14 @@ func (o *draftOptions) applyTrigger(t *automation.Trigger) error {
 		return usageError("--interval, --at, --on, --day, --zone and --catch-up go with --every or --cron")
 	} else if t.Files == nil && o.given("quiet") {
 		return usageError("--quiet goes with --watch")
+	} else if t.Connection == nil && o.given("query", "poll") {
+		return usageError("--query and --poll go with --when")
+	} else if o.given("poll") && (o.poll <= 0 || o.poll%time.Minute != 0) {
+		return usageError("--poll takes whole minutes, as 1m or 2h")
+	}
+	if t.Connection != nil {
+		setIfGiven(o, "query", &t.Connection.Query, o.connection.Query)
+		setIfGiven(o, "poll", &t.Connection.Minutes, int(o.poll.Minutes()))
 	}
 	if timetable := t.Schedule; timetable != nil {
 		setIfGiven(o, "interval", &timetable.Interval, o.timetable.Interval)

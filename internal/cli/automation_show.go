@@ -26,6 +26,8 @@ func (a *app) listAutomations(ctx context.Context, s *automation.Service, _ []st
 			next = "paused"
 		} else if each.Next != nil {
 			next = each.Next.At.Format(dueFormat)
+		} else if each.Polling != nil && each.Polling.Trouble != nil {
+			next = "cannot poll: " + strings.ReplaceAll(each.Polling.Trouble.Code, "_", " ")
 		}
 		if each.LastRun != nil {
 			last = string(each.LastRun.State)
@@ -90,6 +92,14 @@ func (a *app) showAutomation(shown automation.Automation) {
 	} else if shown.Next != nil {
 		field("Next", nextTimes(*shown.Trigger.Schedule, *shown.Next)...)
 	}
+	if polling := shown.Polling; polling != nil {
+		if !polling.Checked.IsZero() {
+			field("Last asked", polling.Checked.Local().Format(dueFormat))
+		}
+		if trouble := polling.Trouble; trouble != nil {
+			field("Trouble", trouble.Reason, "It tries again at "+trouble.Retry.Local().Format(dueFormat)+".")
+		}
+	}
 	if shown.Trigger.Kind == automation.Webhook {
 		field("POST to", api.WebhookPath+shown.ID+" at the workbench's address",
 			map[string]string{webhook.Bearer: "with the header Authorization: Bearer SECRET", webhook.Signed: "signed with the secret in X-Hub-Signature-256"}[shown.Trigger.Auth])
@@ -122,10 +132,13 @@ func nextTimes(timetable schedule.Timetable, next schedule.DueTime) (times []str
 
 func runOutcome(run store.AutomationRun) string {
 	state := string(run.State)
-	if run.Missed > 1 {
+	if run.Missed > 1 && run.Cause != automation.Connection {
 		state += fmt.Sprintf(" %d times", run.Missed)
 	}
-	return strings.TrimSuffix(state+": "+run.Reason, ": ")
+	if state = strings.TrimSuffix(state+": "+run.Reason, ": "); len(run.Posted) > 0 {
+		state += "; sent or tried, beyond undo: " + strings.Join(run.Posted, ", ")
+	}
+	return state
 }
 
 func (a *app) listAutomationRuns(ctx context.Context, id string, limit int) error {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ambit/internal/modeltest"
+	"ambit/internal/store"
 	"ambit/internal/testenv"
 )
 
@@ -375,7 +376,10 @@ func TestEveryTemplateMakesAnAutomation(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "make")
 	w := ready(t, "ask", texts{"a": "a"})
-	for _, template := range w.play(row{"GET /automation-templates", "", texts{"items.#": "5"}}).Get("items").Array() {
+	for _, service := range []string{"slack", "github"} {
+		w.must(w.app.store.SaveConnection(t.Context(), store.Connection{Name: service}, "connected"))
+	}
+	for _, template := range w.play(row{"GET /automation-templates", "", texts{"items.#": "7"}}).Get("items").Array() {
 		draft := template.Value().(object)
 		if template.Get("needs_workspace").Bool() {
 			draft["workspace"] = w.dir

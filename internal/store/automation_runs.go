@@ -45,14 +45,14 @@ type AutomationRun struct {
 	Automation string   `json:"automation"`
 	Cause      string   `json:"cause" doc:"manual, trial, or the kind of the trigger."`
 	State      RunState `json:"state" enum:"queued,running,parked,finished,failed,limited,stopped,superseded,skipped,missed"`
-	Code       string   `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state."`
+	Code       string   `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,backlog,unreadable,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state."`
 	Reason     string   `json:"reason,omitempty" doc:"In English."`
 
 	Created time.Time `json:"created"`
 	Due     time.Time `json:"due,omitzero" required:"false" doc:"The time that the schedule named; for missed ones, the first."`
 	Late    bool      `json:"late,omitempty" doc:"It catches up on a time that was missed."`
 	Shifted bool      `json:"shifted,omitempty" doc:"The clocks jumped over the time that was named."`
-	Missed  int       `json:"missed,omitempty" doc:"How many times this entry stands for."`
+	Missed  int       `json:"missed,omitempty" doc:"How many times, or items of a connection, this entry stands for."`
 	Started time.Time `json:"started,omitzero" required:"false"`
 	Ended   time.Time `json:"ended,omitzero" required:"false" doc:"When work on it last stopped."`
 
@@ -62,6 +62,7 @@ type AutomationRun struct {
 	Spent        llm.Charge `json:"spent"`
 	DurationMS   int64      `json:"duration_ms" doc:"Without the time that it was parked."`
 	Answer       string     `json:"answer,omitempty" doc:"The start of the model's last reply."`
+	Posted       []string   `json:"posted,omitempty" doc:"What it did or tried at connected services: the first 100. Undo takes none of that back."`
 	Proposed     []string   `json:"proposed,omitempty" doc:"For a trial: the grants that it lacked."`
 	Ungrantable  []string   `json:"ungrantable,omitempty" doc:"For a trial: the actions that no grant can allow, and that will park each run."`
 

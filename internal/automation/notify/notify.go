@@ -23,26 +23,32 @@ type Kind string
 
 // The values of Kind.
 const (
-	Parked      Kind = "parked"
-	Failed      Kind = "failed"
-	Paused      Kind = "paused"
-	DayBudget   Kind = "day_budget"
-	VaultLocked Kind = "vault_locked"
-	SignedOut   Kind = "signed_out"
-	Review      Kind = "review"
-	Finished    Kind = "finished"
+	Parked       Kind = "parked"
+	Failed       Kind = "failed"
+	Paused       Kind = "paused"
+	DayBudget    Kind = "day_budget"
+	VaultLocked  Kind = "vault_locked"
+	SignedOut    Kind = "signed_out"
+	Review       Kind = "review"
+	Finished     Kind = "finished"
+	Disconnected Kind = "disconnected"
+	Unchecked    Kind = "unchecked"
+	PassedOver   Kind = "passed_over"
 )
 
 func (k Kind) sentence(name string) string {
 	return fmt.Sprintf("“%s” %s", name, map[Kind]string{
-		Parked:      "waits for your approval in the inbox.",
-		Failed:      "did not finish. Its history says why.",
-		Paused:      "has been paused, since it cannot do its work. Its page says why.",
-		DayBudget:   "has used up today's budget.",
-		VaultLocked: "cannot run while the vault is locked. Open Ambit to unlock it.",
-		SignedOut:   "was refused by a service: a key or a sign-in is no longer valid.",
-		Review:      "has left work for you to review. Its history leads to it.",
-		Finished:    "has finished.",
+		Parked:       "waits for your approval in the inbox.",
+		Failed:       "did not finish. Its history says why.",
+		Paused:       "has been paused, since it cannot do its work. Its page says why.",
+		DayBudget:    "has used up today's budget.",
+		VaultLocked:  "cannot run while the vault is locked. Open Ambit to unlock it.",
+		SignedOut:    "was refused by a service: a key or a sign-in is no longer valid.",
+		Review:       "has left work for you to review. Its history leads to it.",
+		Finished:     "has finished.",
+		Disconnected: "needs a connection that has been removed, switched off or made read-only.",
+		Unchecked:    "cannot ask the service of its trigger for news. Its page says why.",
+		PassedOver:   "has passed over some of what its trigger found. Its history says why.",
 	}[k])
 }
 
