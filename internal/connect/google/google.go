@@ -60,6 +60,13 @@ func tools() []connect.Tool {
 		connect.Read("gmail_read", "Read a mail, or its whole thread, as text.", readMail),
 		connect.Write("gmail_draft", "Save a plain-text mail or reply as a Gmail draft, for the user to send.", draftMail),
 		connect.Write("gmail_send", "Send a plain-text mail or reply from the user's Gmail.", sendMail),
+		connect.Read("calendar_events", "List or search events in Google Calendar, or read one.", listEvents),
+		connect.Read("calendar_free_busy", "See when the user and others are busy.", freeBusy),
+		connect.Write("calendar_create_event", "Create an event in Google Calendar.", createEvent),
+		connect.Write("calendar_update_event", "Change an event; give only what changes. Its guests are mailed.", updateEvent),
+		connect.Write("calendar_delete_event", "Delete an event and mail its guests, or decline someone else's.", deleteEvent),
+		connect.Read("drive_search", "Search the user's Google Drive, with shared drives.", searchFiles),
+		connect.Read("drive_read", "Read a Google Doc, Sheet, Slides deck or text file from Drive.", readFile),
 	}
 }
 

@@ -119,14 +119,14 @@ func (f *Fake) route(api, pattern, scopes string, handle func(*http.Request) (in
 }
 
 func reply(w http.ResponseWriter, status int, body any) {
-	if content, ok := body.(media); ok {
+	switch body := body.(type) {
+	case nil:
+		w.WriteHeader(status)
+	case media:
 		w.Header().Set("Content-Type", "application/octet-stream")
-		fmt.Fprint(w, content)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
-	if w.WriteHeader(status); body != nil {
-		_ = json.NewEncoder(w).Encode(body)
+		fmt.Fprint(w, body)
+	default:
+		connecttest.JSON(w, status, body)
 	}
 }
 

@@ -1,0 +1,103 @@
+package google
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"ambit/internal/connect"
+)
+
+type eventCreation struct {
+	Title       string   `json:"title"`
+	Start       string   `json:"start" jsonschema:"2026-03-09T14:30 in the calendar's time zone, or 2026-03-09 for all day"`
+	End         string   `json:"end,omitempty" jsonschema:"a time, or the last day; default one hour or day"`
+	Location    string   `json:"location,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Guests      []string `json:"guests,omitempty" jsonschema:"addresses; each is mailed an invitation"`
+	Repeat      string   `json:"repeat,omitempty" jsonschema:"an RRULE: FREQ=WEEKLY;COUNT=4"`
+	inCalendar
+}
+
+// tellGuests has Google mail them. Without that they would get the event all the same, only less reliably.
+func tellGuests() url.Values { return url.Values{"sendUpdates": {"all"}} }
+
+func createEvent(ctx context.Context, c *connect.Client, in eventCreation) (connect.Plan, error) {
+	guests, err := parsePeople("guests", in.Guests)
+	if err != nil {
+		return connect.Plan{}, err
+	}
+	shown := card{
+		title: oneLine(in.Title), location: oneLine(in.Location), description: unixLines(in.Description), guests: distinct(guests.addresses()),
+		repeats: strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(in.Repeat)), "RRULE:"),
+	}
+	if shown.repeats != "" && (!strings.Contains(shown.repeats, "FREQ=") || !madeOf(shown.repeats, "=;,+-") || len(shown.repeats) > 500) {
+		return connect.Plan{}, errors.New("repeat must be one RRULE, such as FREQ=WEEKLY;BYDAY=MO;COUNT=4")
+	} else if err := fits(shown.title, shown.location, shown.description); err != nil {
+		return connect.Plan{}, err
+	}
+	cal, err := in.openToWrite(ctx, c)
+	if err != nil {
+		return connect.Plan{}, err
+	}
+	if shown.when, err = (period{}).moved(in.Start, in.End, cal.zone); err != nil {
+		return connect.Plan{}, err
+	}
+	event := object{"summary": shown.title, "location": shown.location, "description": asDescription(shown.description)}
+	maps.DeleteFunc(event, func(_ string, value any) bool { return value == "" })
+	event["start"], event["end"] = shown.when.fields(cal.zone)
+	if len(shown.guests) > 0 {
+		event["attendees"] = invitees(shown.guests)
+	}
+	post := cal.post(shown, shown, shown.guests)
+	if post.Action = "Create an event"; shown.repeats != "" {
+		post.Action, event["recurrence"] = "Create a series of events", []string{"RRULE:" + shown.repeats}
+	}
+	return connect.Plan{Post: post, Send: func(ctx context.Context) (string, error) {
+		created, err := cal.insert(ctx, event)
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("Created, as event %s: %s", field(created, "id", 100), field(created, "htmlLink", 2000)), nil
+	}}, nil
+}
+
+func invitees(addresses []string) (attendees []any) {
+	for _, address := range addresses {
+		attendees = append(attendees, object{"email": address})
+	}
+	return attendees
+}
+
+// insert chooses the event's id, so that it can find out what became of a request that got no
+// answer. If the event is not there it tries once more: should the first be late, the id is taken.
+func (cal calendar) insert(ctx context.Context, event object) (gjson.Result, error) {
+	var random [16]byte
+	rand.Read(random[:])
+	id := hex.EncodeToString(random[:])
+	event["id"] = id
+	request := connect.Request{Method: http.MethodPost, URL: cal.events(), Query: tellGuests(), JSON: event}
+	created, unsure := call(ctx, cal.client, request)
+	if !errors.Is(unsure, connect.ErrUnsure) && !hasStatus(unsure, http.StatusConflict) {
+		return created, unsure
+	}
+	created, err := get(ctx, cal.client, cal.eventURL(id), nil)
+	if hasStatus(err, http.StatusNotFound) {
+		created, err = call(ctx, cal.client, request)
+	}
+	if hasStatus(err, http.StatusConflict) {
+		created, err = get(ctx, cal.client, cal.eventURL(id), nil)
+	}
+	if err != nil {
+		return created, unsure
+	}
+	return created, nil
+}
