@@ -34,7 +34,6 @@ function staleAfter(event: Event): string[] {
       const also = {
         vault: ['state', 'servers'],
         providers: ['state'],
-        settings: ['connections'],
         prices: ['usage'],
         workspaces: ['workspace', 'extensions', 'servers'],
       }

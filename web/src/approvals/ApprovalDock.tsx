@@ -10,6 +10,7 @@ import { useAnswer } from './answer'
 import { Docked } from './Docked'
 import { Effects, Fact } from './Effects'
 import { Inquiry } from './Inquiry'
+import { postAction } from './postStrings'
 import { t } from './strings'
 
 export function ApprovalDock({ conversation }: { conversation: Conversation }) {
@@ -28,6 +29,7 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 export function headline({ effects, tool }: Question) {
   if (effects.command) return t('askCommand')
   if (effects.commit) return t('askCommit')
+  if (effects.post) return postAction(`${effects.post.action}?`)
   if (effects.remote) return t('askRemote', { tool: effects.remote.tool, server: effects.remote.server })
   if (effects.memory) return t(effects.memory.whole ? 'askWholeMemory' : 'askMemory')
   if (effects.send) return t('askSend', { host: effects.send.host })
@@ -37,7 +39,8 @@ export function headline({ effects, tool }: Question) {
 
 /** Why a question is asked, and all that a yes would do. */
 export function ApprovalDetails({ question }: { question: Question }) {
-  const why = question.why_code ? t(`why_${question.why_code}`) : question.why
+  const code = question.why_code
+  const why = code ? t(question.effects.post?.kind === 'payment' ? 'whyPayment' : `why_${code}`) : question.why
   return (
     <>
       {why && <Callout tone="warning">{why}</Callout>}
@@ -88,6 +91,7 @@ export function ApprovalCard<Offered extends Lasting>({
       {rules && (
         <dl className="approval-rules small" tabIndex={rules.length > 2 ? 0 : undefined}>
           <Fact label={t(forGood ? 'rules' : 'rulesHere', { count: rules.length })} values={rules} />
+          {question.effects.post && <dd className="muted">{t('postRules', { count: rules.length })}</dd>}
         </dl>
       )}
       <div className="approval-choices">

@@ -6,17 +6,19 @@ import { FileDiff } from '../diff/FileDiff'
 import { formatDuration } from '../i18n/format'
 import { Exact } from '../ui/Exact'
 import { Badge, Callout } from '../ui/States'
+import { Post } from './Post'
+import { postWarning } from './postStrings'
 import { joinArgv } from './quote'
 import { t } from './strings'
 
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
-  const { warnings, sensitive_reads, command, commit, send, remote, memory, files } = effects
+  const { warnings, sensitive_reads, command, commit, send, post, remote, memory, files } = effects
   return (
     <>
       {warnings?.map((warning) => (
         <Callout key={warning} tone="warning">
-          <Exact text={serverPhrase(warning)} />
+          <Exact text={post ? postWarning(warning) : serverPhrase(warning)} />
         </Callout>
       ))}
       {sensitive_reads && (
@@ -33,6 +35,7 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
           <Fact label={t('content')} values={[send.content]} />
         </dl>
       )}
+      {post && <Post post={post} />}
       {remote && <Remote remote={remote} />}
       <Diffs files={memory ? [memory.file] : files} />
     </>

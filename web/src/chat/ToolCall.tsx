@@ -37,7 +37,7 @@ export function ToolCall({
   workspace: string
 }) {
   const { call, result } = row
-  const { icon: Icon, verb, subject } = describeCall(call, row.effects?.remote)
+  const { icon: Icon, verb, subject } = describeCall(call, row.effects, row.title)
   const waiting = useActivity(
     conversation,
     ({ status }) => !result && Boolean(status.question?.calls.includes(call.id) || (row.parked && !row.decision)),

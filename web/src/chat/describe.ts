@@ -23,7 +23,11 @@ import {
   type LucideIcon,
 } from 'lucide-react'
 import type { Schemas } from '../api/types'
+import { arrange } from '../approvals/arrange'
+import { postIcons } from '../approvals/Post'
+import { postAction } from '../approvals/postStrings'
 import { joinArgv } from '../approvals/quote'
+import { describeRead } from './readStrings'
 import { t } from './strings'
 
 /** Each tool's icon, and the arguments that say what it works on. */
@@ -70,9 +74,19 @@ export function argumentsOf(call: Schemas['Call']): Record<string, unknown> {
 
 const word = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value))
 
+function describePost(post: Schemas['Post']) {
+  const { kind, action, recipients = [], title } = post
+  // An address of a wallet is not the same in lower case, as recipients are.
+  const parts = kind === 'payment' ? [arrange(post).amount?.value] : [recipients.join(', '), title]
+  return { icon: postIcons[kind], verb: postAction(action), subject: parts.filter(Boolean).join(' · ').slice(0, 300) }
+}
+
 /** A call in one line, in the user's language. */
-export function describeCall(call: Schemas['Call'], remote?: Schemas['Remote']) {
+export function describeCall(call: Schemas['Call'], { remote, post }: Schemas['Effects'] = {}, title = '') {
+  if (post) return describePost(post)
   if (remote) return { icon: Plug, verb: toolName('call_tool'), subject: `${remote.server} · ${remote.tool}` }
+  const read = (call.name === 'call_tool' || !tools.has(call.name)) && title
+  if (read) return { icon: Plug, ...(describeRead(read) ?? { verb: toolName(call.name), subject: read }) }
   const [icon, ...fields] = tools.get(call.name) ?? [Wrench]
   const input = argumentsOf(call)
   const values = fields
@@ -93,4 +107,5 @@ export const describeStep = (tool: string, title = '') => ({
   subject: title
     .replace(/^Search (?!the web )(.+?) for (.+)$/s, 'Search $2 · $1')
     .replace(/^(Search the web for|Load the skill|Git \w+|\w+) ?/, ''),
+  ...(!tools.has(tool) && describeRead(title)),
 })

@@ -20,6 +20,7 @@ export const summaryPhrase = definePhrases('summaries', {
   '{{n}} of {{all}} match': '{{all}}개 중 {{n}}개 일치',
   'number {{n}}': '{{n}}번',
   'no checks': '검사 없음',
+  done: '완료',
   passed: '통과',
   failed: '실패',
   'no matches': '결과 없음',

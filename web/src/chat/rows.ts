@@ -9,6 +9,8 @@ export interface ToolRow {
   /** The effects that were asked about or carried out. The file calls of one proposal share them. */
   effects?: Schemas['Effects']
   started?: boolean
+  /** The server's English line for it, once it has started. */
+  title?: string
   decision?: Schemas['Decision']
   result?: Schemas['ToolResult']
   /** The run ended to wait for the answer to its question. */
@@ -100,7 +102,7 @@ export function buildRows(events: Event[]): Row[] {
         amend(event.data.calls, { decision: event.data })
         break
       case 'tool_started':
-        amend(event.data.calls, { started: true, effects: event.data.effects })
+        amend(event.data.calls, { started: true, title: event.data.title, effects: event.data.effects })
         break
       case 'tool_finished':
         amend([event.data.call], { result: event.data.result })

@@ -5,6 +5,8 @@ import { routes } from '../app/routes'
 import { FolderChoice, FolderNotice, useFolder } from '../skills/folder'
 import { Page } from '../ui/Page'
 import { Servers } from './Servers'
+import { Relay } from './services/Relay'
+import { Services } from './services/Services'
 import { t } from './strings'
 
 /** What Ambit is connected to, at routes.connections. Each kind of connection is a section. */
@@ -24,7 +26,9 @@ export function ConnectionsPage() {
           tabIndex={0}
         >
           <FolderNotice />
+          <Services />
           <Servers workspace={workspace} />
+          <Relay />
         </div>
       </div>
     </Page>

@@ -17,7 +17,8 @@ export function definePhrases(area: string, korean: Record<string, string>) {
   }
 }
 
-function patternOf(wording: string) {
+/** Matches the sentences of a wording, with a named group for each `{{name}}`. */
+export function patternOf(wording: string) {
   const source = wording
     .split(/{{(\w+)}}/)
     .map((piece, index) => (index % 2 ? `(?<${piece}>.+)` : piece.replaceAll(/[$()*+.?[\\\]^{|}]/g, '\\$&')))

@@ -7,6 +7,7 @@ import { isComposing } from './keys'
 import { rescueFocus } from './Page'
 import { ErrorNote } from './States'
 import { t } from './strings'
+import { useAttempt } from './useAttempt'
 
 interface ModalProps {
   title: string
@@ -77,7 +78,7 @@ interface ConfirmProps {
 
 /** A question or a short form, with Cancel and one action. */
 export function ConfirmDialog({ title, action, danger, disabled, wide, onConfirm, onClose, children }: ConfirmProps) {
-  const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({})
+  const { busy, error, attempt } = useAttempt()
   return (
     <Dialog title={title} wide={wide} onClose={onClose}>
       <form
@@ -85,9 +86,7 @@ export function ConfirmDialog({ title, action, danger, disabled, wide, onConfirm
         onSubmit={(event) => {
           event.preventDefault()
           event.stopPropagation()
-          if (busy) return
-          setState({ busy: true })
-          onConfirm().then(onClose, (failure: unknown) => setState({ error: failure }))
+          attempt(() => onConfirm().then(onClose))
         }}
       >
         {children}

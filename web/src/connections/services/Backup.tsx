@@ -1,0 +1,102 @@
+import { useState } from 'react'
+import { api, data } from '../../api/client'
+import { refresh } from '../../api/queries'
+import { withVault } from '../../onboarding/withVault'
+import { Button, CopyButton } from '../../ui/Button'
+import { ConfirmDialog, Dialog, DialogActions } from '../../ui/Dialog'
+import { showDialog } from '../../ui/dialogs'
+import { Checkbox, TextField } from '../../ui/Field'
+import { Callout } from '../../ui/States'
+import { at, type Service } from './queries'
+import { t } from './strings'
+
+export const openBackupDialog = (service: Service) =>
+  showDialog((close) => <BackupDialog service={service} onClose={close} />)
+
+interface OnlyCopyProps {
+  service: Service
+  /** Given where the user is about to lose the key, and has to agree to that. */
+  discard?: boolean
+  onDiscard?: (discard: boolean) => void
+}
+
+/** The warning that a key has no backup. */
+export function OnlyCopy({ service, discard, onDiscard }: OnlyCopyProps) {
+  const action = (
+    <Button small variant="primary" onClick={() => openBackupDialog(service)}>
+      {t('backUp')}
+    </Button>
+  )
+  return (
+    <>
+      <Callout tone="danger" action={action}>
+        {t('onlyCopy')}
+      </Callout>
+      {onDiscard && (
+        <Checkbox label={t('discard')} checked={discard} onChange={({ target }) => onDiscard(target.checked)} />
+      )}
+    </>
+  )
+}
+
+function BackupDialog({ service: { name, title }, onClose }: { service: Service; onClose: () => void }) {
+  const [passphrase, setPassphrase] = useState('')
+  const [repeated, setRepeated] = useState('')
+  const [path, setPath] = useState('')
+  const save = async () => {
+    const body = { passphrase, path: path.trim() }
+    const backup = await withVault(() => data(api.POST('/api/v1/connections/{name}/backup', { ...at(name), body })))
+    await refresh('connections')
+    showDialog((close) => <BackedUp path={backup.path} onClose={close} />)
+  }
+  return (
+    <ConfirmDialog
+      title={t('backUpTitle', { title })}
+      action={t('writeBackup')}
+      disabled={!passphrase || passphrase !== repeated}
+      onConfirm={save}
+      onClose={onClose}
+    >
+      <p className="muted">{t('backUpText')}</p>
+      <TextField
+        autoFocus
+        type="password"
+        label={t('passphrase')}
+        hint={t('passphraseHint')}
+        value={passphrase}
+        onChange={({ target }) => setPassphrase(target.value)}
+      />
+      <TextField
+        type="password"
+        label={t('repeat')}
+        error={passphrase.startsWith(repeated) ? undefined : t('mismatch')}
+        value={repeated}
+        onChange={({ target }) => setRepeated(target.value)}
+      />
+      <TextField
+        className="mono"
+        label={t('optional', { label: t('file') })}
+        hint={t('fileHint')}
+        value={path}
+        onChange={({ target }) => setPath(target.value)}
+      />
+    </ConfirmDialog>
+  )
+}
+
+function BackedUp({ path, onClose }: { path: string; onClose: () => void }) {
+  return (
+    <Dialog title={t('backedUp')} onClose={onClose}>
+      <div className="setup-copy">
+        <pre className="grow">{path}</pre>
+        <CopyButton text={path} />
+      </div>
+      <p className="muted">{t('backedUpText')}</p>
+      <DialogActions>
+        <Button autoFocus variant="primary" onClick={onClose}>
+          {t('done')}
+        </Button>
+      </DialogActions>
+    </Dialog>
+  )
+}

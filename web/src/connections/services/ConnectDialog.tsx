@@ -1,0 +1,110 @@
+import { useQuery } from '@tanstack/react-query'
+import { useEffect, useState, type FormEvent } from 'react'
+import { api } from '../../api/client'
+import { connectionsQuery } from '../../api/resources'
+import { inLanguage } from '../../i18n'
+import { Button } from '../../ui/Button'
+import { Dialog, DialogActions } from '../../ui/Dialog'
+import { showDialog } from '../../ui/dialogs'
+import { Checkbox, Choices } from '../../ui/Field'
+import { ErrorNote } from '../../ui/States'
+import { toastError } from '../../ui/toast'
+import { useAttempt } from '../../ui/useAttempt'
+import { OnlyCopy } from './Backup'
+import { Fields } from './Fields'
+import { Guide } from './Guide'
+import { at, cancelSignIn, changeService, savedMethod, type Service } from './queries'
+import { t } from './strings'
+import { changedValues, standing, type Typed } from './values'
+import { SignInFailure, Waiting } from './Waiting'
+
+/** Connects a service or signs in again, or takes up the sign-in that is under way. */
+export const openConnectDialog = (name: string) => showDialog((close) => <ConnectDialog name={name} onClose={close} />)
+
+function ConnectDialog({ name, onClose }: { name: string; onClose: () => void }) {
+  const service = useQuery(connectionsQuery).data?.find((one) => one.name === name)
+  return service && <SetUp service={service} onClose={onClose} />
+}
+
+function SetUp({ service, onClose }: { service: Service; onClose: () => void }) {
+  const { name, title, methods, saved, sign_in: signIn } = service
+  const [chosen, setChosen] = useState(savedMethod(service)?.name)
+  const [readOnly, setReadOnly] = useState(Boolean(saved?.read_only && !savedMethod(service)?.read_only))
+  const [typed, setTyped] = useState<Typed>({})
+  const [discard, setDiscard] = useState(false)
+  const [begun, setBegun] = useState(Boolean(signIn && !signIn.error))
+  const { busy, error, attempt } = useAttempt()
+  const ended = begun && !signIn
+  useEffect(() => {
+    if (ended) onClose()
+  }, [ended, onClose])
+
+  const method = methods.find((one) => one.name === chosen) ?? methods[0]
+  if (!method || ended) return null
+  const plain = method.fields.filter(({ secret }) => !secret)
+  const plainValues = Object.fromEntries(
+    plain.map((field) => [field.name, typed[field.name] ?? standing(field, saved)]),
+  )
+  const choice = { method: method.name, read_only: readOnly }
+  const choose = (next: string) => {
+    setChosen(next)
+    setTyped(changedValues(plain, typed, saved)) // a secret is for one method, and must not follow to another
+  }
+  const connect = (event: FormEvent) => {
+    event.preventDefault()
+    const values = changedValues(method.fields, typed, saved)
+    const body = { ...choice, values, discard, opener: method.flow === 'relay' ? location.origin : undefined }
+    attempt(async () => {
+      setBegun(false)
+      await changeService(() => api.PUT('/api/v1/connections/{name}', { ...at(name), body }))
+      setBegun(true)
+    })
+  }
+  const giveUp = () => {
+    if (signIn) cancelSignIn(name).catch(toastError)
+    onClose()
+  }
+  return (
+    <Dialog wide sticky title={t('connectNamed', { title })} onClose={giveUp}>
+      {begun && signIn && !signIn.error ? (
+        <Waiting service={service} signIn={signIn} onCancel={giveUp} />
+      ) : (
+        <form className="stack" onSubmit={connect}>
+          {methods.length > 1 && (
+            <Choices
+              label={t('method')}
+              value={method.name}
+              options={methods.map((one) => ({ value: one.name, label: inLanguage(one.title) }))}
+              onChange={choose}
+            />
+          )}
+          {!method.read_only && (
+            <Checkbox
+              label={t('readOnly')}
+              hint={t('readOnlyHint')}
+              checked={readOnly}
+              onChange={({ target }) => setReadOnly(target.checked)}
+            />
+          )}
+          {method.flow === 'relay' && <p className="muted">{t('relayMethodHint')}</p>}
+          <Guide name={name} choice={{ ...choice, values: plainValues }} />
+          <Fields key={method.name} fields={method.fields} saved={saved} typed={typed} onChange={setTyped} />
+          {method.fields.some(({ secret }) => secret) && <p className="small muted">{t('secretsHint')}</p>}
+          {saved?.only_copy && <OnlyCopy service={service} discard={discard} onDiscard={setDiscard} />}
+          <div className="setup-failure" key={String(busy)} ref={error || signIn?.error ? reveal : undefined}>
+            {error ? <ErrorNote error={error} /> : !busy && signIn?.error && <SignInFailure error={signIn.error} />}
+          </div>
+          <DialogActions>
+            <Button onClick={giveUp}>{t('cancel')}</Button>
+            <Button type="submit" variant="primary" busy={busy} disabled={saved?.only_copy && !discard}>
+              {t(method.flow === 'given' ? 'connect' : 'continue')}
+            </Button>
+          </DialogActions>
+        </form>
+      )}
+    </Dialog>
+  )
+}
+
+/** The form is long, and a failure stands at its end. */
+const reveal = (note: HTMLElement | null) => note?.nextElementSibling?.scrollIntoView({ block: 'nearest' })

@@ -1,0 +1,81 @@
+import { useQuery } from '@tanstack/react-query'
+import { useState } from 'react'
+import { api, data } from '../../api/client'
+import { refresh } from '../../api/queries'
+import { connectionsQuery } from '../../api/resources'
+import { causeText } from '../../i18n/errors'
+import { withVault } from '../../onboarding/withVault'
+import { Button } from '../../ui/Button'
+import { ConfirmDialog, Dialog, DialogActions } from '../../ui/Dialog'
+import { showDialog } from '../../ui/dialogs'
+import { Checkbox } from '../../ui/Field'
+import { Callout } from '../../ui/States'
+import { OutsideLink } from '../OutsideLink'
+import { OnlyCopy } from './Backup'
+import { savedMethod, type Service } from './queries'
+import { t } from './strings'
+
+export const openDisconnectDialog = (service: Service) =>
+  showDialog((close) => <DisconnectDialog service={service} onClose={close} />)
+
+function DisconnectDialog({ service, onClose }: { service: Service; onClose: () => void }) {
+  const { name, title, saved } = service
+  // The key can be backed up from within this dialog.
+  const onlyCopy = useQuery(connectionsQuery).data?.find((one) => one.name === name)?.saved?.only_copy
+  const [keep, setKeep] = useState(false)
+  const [discard, setDiscard] = useState(false)
+  const method = savedMethod(service)
+  const pasted = method?.fields.some((field) => field.name === 'token')
+  const disconnect = async () => {
+    const params = { path: { name }, query: { keep_token: keep, discard } }
+    const { unrevoked } = await withVault(() => data(api.DELETE('/api/v1/connections/{name}', { params })))
+    await refresh('connections')
+    if (unrevoked) showDialog((close) => <Unrevoked service={service} why={unrevoked} onClose={close} />)
+  }
+  const deletes = saved?.can_back_up ? 'deletesKey' : 'deletesSettings'
+  return (
+    <ConfirmDialog
+      danger
+      title={t('disconnectTitle', { title })}
+      action={t('disconnect')}
+      disabled={onlyCopy && !discard}
+      onConfirm={disconnect}
+      onClose={onClose}
+    >
+      <p className="muted">
+        {t(pasted || method?.flow !== 'given' ? 'revokes' : deletes, { title })} {t('orSwitchOff')}
+      </p>
+      {pasted && (
+        <Checkbox
+          label={t('keepToken')}
+          hint={t('keepTokenHint')}
+          checked={keep}
+          onChange={({ target }) => setKeep(target.checked)}
+        />
+      )}
+      {onlyCopy && <OnlyCopy service={service} discard={discard} onDiscard={setDiscard} />}
+    </ConfirmDialog>
+  )
+}
+
+function Unrevoked({
+  service: { title, saved },
+  why,
+  onClose,
+}: {
+  service: Service
+  why: string
+  onClose: () => void
+}) {
+  return (
+    <Dialog title={t('unrevokedTitle')} onClose={onClose}>
+      <p>
+        {t('unrevokedText', { title })} {saved?.revoke_at && <OutsideLink url={saved.revoke_at} />}
+      </p>
+      <Callout tone="warning">{causeText(why)}</Callout>
+      <DialogActions>
+        <Button onClick={onClose}>{t('done')}</Button>
+      </DialogActions>
+    </Dialog>
+  )
+}
