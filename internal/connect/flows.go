@@ -92,6 +92,7 @@ func Explain(err error) error {
 	cure := map[string]string{
 		"invalid_client":               ". Check the client id and secret",
 		"incorrect_client_credentials": ". Check the client id and secret",
+		"Not Found":                    ". Check the client id", // GitHub's word for an unknown app
 		"redirect_uri_mismatch":        ". Register the redirect URL that the set-up steps give",
 		"device_flow_disabled":         ". Switch the device flow on in the app's settings",
 		"expired_token":                ". Begin again, and enter the code sooner",
