@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -103,6 +104,9 @@ func asMeant(schema *jsonschema.Schema, value any) any {
 	}
 	switch value := value.(type) {
 	case map[string]any:
+		if open := schema.AdditionalProperties; open != nil && reflect.ValueOf(*open).IsZero() {
+			break // its members may be anything, so null is one of their values
+		}
 		for name, member := range value {
 			if value[name] = asMeant(schema.Properties[name], member); member == nil {
 				delete(value, name)

@@ -40,6 +40,21 @@ func TestNullsAndWholeFloatsAreAccepted(t *testing.T) {
 	}
 }
 
+func TestNullStaysWhereAnyValueCanGo(t *testing.T) {
+	type input struct {
+		Values map[string]any    `json:"values"`
+		Texts  map[string]string `json:"texts"`
+	}
+	var got input
+	set := tool.New(tool.Spec{}, func(_ context.Context, in input) (*tool.Action, error) {
+		got = in
+		return &tool.Action{}, nil
+	})
+	if _, err := set.Prepare(t.Context(), `{"values":{"a":null},"texts":{"a":null}}`); err != nil || len(got.Values) != 1 || len(got.Texts) != 0 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestJSONInAStringIsAcceptedOnlyWhereNoStringCanGo(t *testing.T) {
 	var got sample
 	if _, err := sampleTool(&got).Prepare(t.Context(), `{"path":"[1]","limit":"10","tags":"[\"true\"]"}`); err != nil {
