@@ -36,6 +36,7 @@ require (
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/mr-tron/base58 v1.3.1 // indirect
+	github.com/yuin/goldmark v1.8.2
 )
 
 require (
