@@ -23,15 +23,11 @@ var (
 
 // dispatcher carries out the calls of a reply.
 type dispatcher struct {
-	tools []*tool.Tool
-	host  Host
-	guard *guard
+	tools, unlisted []*tool.Tool
+	host            Host
+	guard           *guard
 	// parked says that the gate has put a step off, and ended that a result ends the run.
 	parked, ended bool
-}
-
-func newDispatcher(tools []*tool.Tool, host Host) *dispatcher {
-	return &dispatcher{tools: tools, host: host, guard: newGuard()}
 }
 
 // task is a call with the tool that it is for, or else with why it has none.
@@ -78,14 +74,15 @@ func (d *dispatcher) dispatch(ctx context.Context, calls []llm.Call) {
 
 // resolve finds a call's tool. A forwarded call becomes one of the tool that it names.
 func (d *dispatcher) resolve(ctx context.Context, call llm.Call) task {
-	i := slices.IndexFunc(d.tools, func(t *tool.Tool) bool { return t.Name == call.Name })
+	tools := slices.Concat(d.tools, d.unlisted)
+	i := slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == call.Name })
 	if i < 0 {
 		return task{Call: call, err: d.unknown(call.Name)}
 	}
-	if d.tools[i].Forward == nil || call.Cut {
-		return task{Call: call, tool: d.tools[i]}
+	if tools[i].Forward == nil || call.Cut {
+		return task{Call: call, tool: tools[i]}
 	}
-	named, arguments, err := d.tools[i].Forward(ctx, call.Arguments)
+	named, arguments, err := tools[i].Forward(ctx, call.Arguments)
 	if err == nil {
 		call.Name, call.Arguments = named.Name, arguments
 	}

@@ -76,6 +76,8 @@ type Loop struct {
 	Budget   *Budget
 	MaxSteps int
 	Tools    []*tool.Tool
+	// Unlisted are tools that the model was not told of, and that it may have found.
+	Unlisted []*tool.Tool
 	Host     Host
 	// Pending are the calls of the last reply that have no result yet.
 	Pending []llm.Call
@@ -83,7 +85,7 @@ type Loop struct {
 
 // Run goes on until the model ends a reply without calls, or a tool ends the run.
 func (l *Loop) Run(ctx context.Context) error {
-	calls := newDispatcher(l.Tools, l.Host)
+	calls := &dispatcher{tools: l.Tools, unlisted: l.Unlisted, host: l.Host, guard: newGuard()}
 	asked := l.Pending
 	for steps, cut := 0, 0; ; steps++ {
 		if calls.dispatch(ctx, asked); calls.parked {

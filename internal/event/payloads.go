@@ -13,7 +13,19 @@ type Prefix struct {
 	// Instructions is the user's and the workspace's own text, which follows System.
 	Instructions string     `json:"instructions,omitempty"`
 	Tools        []llm.Tool `json:"tools,omitempty"`
+	// Room is set in small-model mode: the bytes of one result that the model is sent.
+	Room int `json:"room,omitempty"`
 }
+
+// SmallModel says whether small-model mode is used. Empty is SmallAuto.
+type SmallModel string
+
+// The settings of SmallModel.
+const (
+	SmallAuto SmallModel = "auto"
+	SmallOn   SmallModel = "on"
+	SmallOff  SmallModel = "off"
+)
 
 // ModelChoice says which model a run uses, and how to reach it again.
 type ModelChoice struct {
@@ -23,6 +35,7 @@ type ModelChoice struct {
 	Model         string     `json:"model"`
 	ContextWindow int        `json:"context_window,omitempty"`
 	Effort        llm.Effort `json:"effort,omitempty"`
+	SmallModel    SmallModel `json:"small_model,omitempty" enum:"auto,on,off"`
 }
 
 // RunStarted opens a run: one request of the user's and all the work on it.

@@ -45,6 +45,8 @@ type Facts struct {
 	Standing []event.News
 	// Role, if set, makes the model a subagent with these instructions.
 	Role string
+	// Room is set in small-model mode: the bytes of one result that the model is sent.
+	Room int
 }
 
 // Update returns the events that bring the model up to date: a new prefix if
@@ -58,10 +60,12 @@ func (t *Transcript) Update(facts Facts, tools []*tool.Tool) []event.Payload {
 		definitions = append(definitions, each.Definition())
 	}
 	news := append([]event.News{{Topic: topicSituation, Text: situation(facts)}}, facts.Standing...)
-	if t.prefix == nil || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
-		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions}
+	if t.prefix == nil || t.prefix.Room != facts.Room || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
+		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions, Room: facts.Room}
 		if facts.Role != "" {
 			prefix.System = subagentSystem + "\n" + facts.Role + "\n"
+		} else if facts.Room > 0 {
+			prefix.System = smallSystem
 		}
 		updates = append(updates, prefix)
 	} else {

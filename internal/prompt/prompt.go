@@ -24,6 +24,8 @@ type Transcript struct {
 	digests int
 	kept    keepsakes
 	size    gauge
+	// withheld holds, in parts, what a small model was not sent of long results.
+	withheld []string
 }
 
 // NewTranscript returns the transcript of an empty conversation.
@@ -55,7 +57,7 @@ func (t *Transcript) Observe(data event.Payload) {
 		t.add(data.Message)
 	case *event.ToolFinished:
 		result := data.Result
-		t.user(llm.Part{Kind: llm.KindResult, Result: &llm.Result{CallID: data.Call, Text: result.Text, Images: result.Images, IsError: result.IsError}})
+		t.user(llm.Part{Kind: llm.KindResult, Result: &llm.Result{CallID: data.Call, Text: t.fitted(result.Text), Images: result.Images, IsError: result.IsError}})
 	case *event.Hooked:
 		t.hooked(data)
 	case *event.Compacted:

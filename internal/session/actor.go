@@ -21,6 +21,9 @@ type actor struct {
 	model         llm.Model
 	choice        event.ModelChoice
 	tools         []*tool.Tool
+	// unlisted and room are set in small-model mode: the tools beside those offered, and the bytes of a result.
+	unlisted []*tool.Tool
+	room     int
 
 	// running holds the actions whose calls have not all had their results.
 	running []*event.ToolStarted
@@ -44,7 +47,7 @@ func (n mainNotebook) read(look func(*prompt.Transcript)) {
 }
 
 func (a *actor) loop(ctx context.Context, maxSteps int, pending []llm.Call) error {
-	loop := agent.Loop{Model: a.model, Budget: a.budget, MaxSteps: maxSteps, Tools: a.tools, Host: a, Pending: pending}
+	loop := agent.Loop{Model: a.model, Budget: a.budget, MaxSteps: maxSteps, Tools: a.tools, Unlisted: a.unlisted, Host: a, Pending: pending}
 	return loop.Run(ctx)
 }
 

@@ -84,7 +84,9 @@ func (a *actor) Admit(ctx context.Context, step agent.Step) (tool.Invocation, er
 func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) tool.Invocation {
 	a.record(append(decision, started)...)
 	a.running = append(a.running, started)
-	return a.invocation(started.Calls[0])
+	in := a.invocation(started.Calls[0])
+	in.Room = a.room
+	return in
 }
 
 func (a *actor) judge(ctx context.Context, step agent.Step) (policy.Judgement, error) {

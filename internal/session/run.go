@@ -87,6 +87,13 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 		last, r.asked = []event.Payload{r.masked(*message)}, policy.Mode(message.Mode)
 		r.title = title(c.masker.Mask(cmp.Or(message.Command, message.Text)))
 	}
+	if r.setup.Small {
+		request := ""
+		if last != nil {
+			request = message.Text
+		}
+		last = append(r.main.shrink(ctx, &r.setup.Facts, request), last...)
+	}
 	first := r.unpark(message == nil)
 	if message == nil && r.pending == nil {
 		last = view(c.log, func(s *state) []event.Payload { return s.transcript.Nudge() })
@@ -194,7 +201,7 @@ func (r *run) modes() (mode policy.Mode, approval policy.Approval) {
 func (r *run) news(mode policy.Mode) []event.Payload {
 	facts := r.setup.Facts
 	facts.Mode, r.told = mode, mode
-	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(facts, r.conversation.kit.Tools) })
+	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(facts, r.main.tools) })
 }
 
 // catchUp tells the model of whatever the user has done since, and reports whether they sent a message.

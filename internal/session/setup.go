@@ -17,6 +17,8 @@ import (
 type Setup struct {
 	Model  llm.Model
 	Choice event.ModelChoice
+	// Small chooses small-model mode.
+	Small bool
 	// Price is nil if the user has set none for the model.
 	Price func(llm.Usage) float64
 	// Facts holds the run mode, among other things.
@@ -41,6 +43,8 @@ type Setup struct {
 	// Agents are the subagents, and Delegate opens a model for one. Its name is empty for the run's own.
 	Agents   []extension.Agent
 	Delegate func(ctx context.Context, model string) (Delegate, error)
+	// Skills are those of the catalogue among the Facts. A small model is told only of those that match a request.
+	Skills []extension.Skill
 	// Hooks may be nil.
 	Hooks Hooks
 
@@ -54,6 +58,7 @@ type Setup struct {
 type Delegate struct {
 	Model  llm.Model
 	Choice event.ModelChoice
+	Small  bool
 	Price  func(llm.Usage) float64
 }
 

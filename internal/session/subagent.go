@@ -68,7 +68,11 @@ func (r *run) delegate(ctx context.Context, definition extension.Agent, call, ta
 	facts := r.setup.Facts
 	facts.Mode, facts.Role = policy.ModeAnswer, c.masker.Mask(cmp.Or(definition.Prompt, definition.Description, definition.Name))
 	facts.Standing = slices.DeleteFunc(slices.Clone(facts.Standing), func(news event.News) bool { return news.Topic == prompt.AgentsNews(nil).Topic })
-	a.record(append(notes.transcript.Update(facts, a.tools), &event.UserMessage{Text: task})...)
+	var hints []event.Payload
+	if facts.Room = 0; model.Small {
+		hints = a.shrink(ctx, &facts, task)
+	}
+	a.record(append(append(notes.transcript.Update(facts, a.tools), hints...), &event.UserMessage{Text: task})...)
 	if verdict := a.fire(ctx, hook.Call{Event: hook.SubagentStart, In: tool.Invocation{Call: call}, Text: task}); verdict.Block {
 		return tool.Result{}, errors.New("Denied by a hook of the user's: " + verdict.Reason)
 	}

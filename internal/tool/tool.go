@@ -41,6 +41,8 @@ type Spec struct {
 	Description string
 	Connection  string
 	Consent     Consent
+	// Keywords are further words by which a search finds the tool. No model is sent them.
+	Keywords string
 }
 
 // Tool is something that a model can call. New and NewDrafted build one.
@@ -59,10 +61,22 @@ type Tool struct {
 	// are not in the model's list are called. It returns the tool that the call
 	// names, and that tool's arguments. The call is then treated as one of that tool.
 	Forward func(ctx context.Context, arguments string) (*Tool, string, error)
+	// Sources says where such a tool finds the others.
+	Sources []Source
 
 	// Recall, if set, is given each successful Result of this tool, in order,
 	// when a conversation is resumed in a new process.
 	Recall func(Result)
+}
+
+// Source says which tools can be found by a search.
+type Source struct {
+	// About tells the model what kind of tools there are, in a few words.
+	About string
+	// Tools returns those that are known now.
+	Tools func(context.Context) []*Tool
+	// Discover, if set, is called before a search to learn of more. It returns a sentence for each source that it could not ask.
+	Discover func(context.Context) []string
 }
 
 // Definition is the tool as a model is told of it.
@@ -102,6 +116,9 @@ type Invocation struct {
 	RunTitle string
 	// Call is the call's id; for a Draft, that of its first call.
 	Call string
+	// Room, if not zero, is how many bytes of a result the model is sent. A tool
+	// that can page stops there; any other result is cut for it.
+	Room int
 	// Output, if set, shows the user live output: masked, and free of escape sequences.
 	Output func(text string)
 	// Notice, if set, tells the user one sentence, such as progress.

@@ -20,9 +20,9 @@ func order() []string {
 		redact llm tool event edit proc egress
 		store vault oauth workspace provider endpoint
 		policy change history extension prompt agent
-		tools connect ondevice
+		tools connect ondevice small
 		session
-		goal automation
+		goal automation eval
 		terminal server acp relay
 		cli`)
 }

@@ -15,6 +15,7 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,6 +36,9 @@ import (
 
 // maxOutput is the most that a result holds, less room for the notes at its end.
 const maxOutput = 64<<10 - 2<<10
+
+// room returns the most that a call's result holds.
+func room(call tool.Invocation) int { return min(cmp.Or(call.Room, maxOutput), maxOutput) }
 
 // Config is what the tools of one conversation work with.
 type Config struct {

@@ -13,7 +13,11 @@ import (
 	"ambit/internal/workspace/search"
 )
 
-const maxListed = 500
+const (
+	maxListed = 500
+	// usualName is the length of a line in a listing, in bytes.
+	usualName = 32
+)
 
 type listInput struct {
 	Path string `json:"path,omitempty"`
@@ -29,12 +33,12 @@ func (t *toolset) prepareList(ctx context.Context, in listInput) (*tool.Action, 
 	if err != nil {
 		return nil, err
 	}
-	run := func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+	run := func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 		listing, err := t.finder().List(ctx, start, glob)
 		if err != nil {
 			return tool.Result{}, t.explain(ctx, start, err)
 		}
-		result := showListing(listing, in.Glob != "")
+		result := showListing(listing, in.Glob != "", room(call))
 		result.Text = t.Masker.Mask(realName(start) + result.Text + showProblems("listed", listing.Problems))
 		return result, nil
 	}
@@ -48,7 +52,7 @@ func scope(name, glob string) string {
 	return display(name) + " (" + display(glob) + ")"
 }
 
-func showListing(listing search.Listing, globbed bool) tool.Result {
+func showListing(listing search.Listing, globbed bool, room int) tool.Result {
 	ignored := ignoredNote(listing)
 	all := slices.DeleteFunc(listing.Entries, func(entry search.Entry) bool { return entry.Ignored || globbed && entry.Mode.IsDir() })
 	// inside counts the entries under each folder that are not folders themselves.
@@ -63,12 +67,12 @@ func showListing(listing search.Listing, globbed bool) tool.Result {
 	}
 	entries, depth := all, 0
 	if !globbed {
-		entries, depth = overview(all, inside)
+		entries, depth = overview(all, inside, min(room/usualName, maxListed))
 	}
 	var text strings.Builder
 	for i, entry := range entries {
 		line := display(path.Join(listing.Dir.Name(), entry.Rel)) + label(entry, inside[entry.Rel]) + "\n"
-		if i == maxListed || text.Len()+len(line) > maxOutput {
+		if i == maxListed || text.Len()+len(line) > room {
 			fmt.Fprintf(&text, "[%d more are not shown. Narrow the list with path or glob.]\n", len(entries)-i)
 			break
 		}
@@ -87,7 +91,7 @@ func showListing(listing search.Listing, globbed bool) tool.Result {
 
 // overview returns the entries down to the deepest level that fits, and that
 // level if there are deeper ones. A folder is left out where its files are shown.
-func overview(all []search.Entry, inside map[string]int) (entries []search.Entry, cutAt int) {
+func overview(all []search.Entry, inside map[string]int, most int) (entries []search.Entry, cutAt int) {
 	for depth := 1; ; depth++ {
 		var these []search.Entry
 		deeper := false
@@ -98,7 +102,7 @@ func overview(all []search.Entry, inside map[string]int) (entries []search.Entry
 				these = append(these, entry)
 			}
 		}
-		if len(these) > maxListed && depth > 1 {
+		if len(these) > most && depth > 1 {
 			return entries, depth - 1
 		}
 		if entries = these; !deeper {

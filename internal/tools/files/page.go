@@ -25,10 +25,12 @@ const (
 // page gathers the numbered lines that one read shows.
 type page struct {
 	first, limit int
-	text         strings.Builder
-	hashes       []uint32
-	shown        int
-	full         bool
+	// room bounds the page, and width a line, in bytes.
+	room, width int
+	text        strings.Builder
+	hashes      []uint32
+	shown       int
+	full        bool
 	// lines counts the lines passed, which are all of them if counted is set.
 	lines   int
 	counted bool
@@ -36,11 +38,11 @@ type page struct {
 	cutLines, invalid, crlf bool
 }
 
-func newPage(offset, limit int) *page {
+func newPage(offset, limit, room int) *page {
 	if limit == 0 {
 		limit = maxPageLines
 	}
-	return &page{first: max(offset, 1), limit: min(limit, maxPageLines)}
+	return &page{first: max(offset, 1), limit: min(limit, maxPageLines), room: room, width: min(room*3/4, maxLineWidth)}
 }
 
 // read fills the page, and with countAll goes on to the end of text.
@@ -80,12 +82,12 @@ func (p *page) add(lines string, cut bool) {
 			continue
 		}
 		whole := edit.TrimLineEnd(line)
-		shown := edit.Cut(whole, 0, maxLineWidth)
+		shown := edit.Cut(whole, 0, p.width)
 		if cut && shown == whole {
 			shown += edit.CutMark
 		}
 		prefix := strconv.Itoa(number) + "\t"
-		if p.full = p.shown == p.limit || p.text.Len()+len(prefix)+len(shown) >= maxOutput; p.full {
+		if p.full = p.shown == p.limit || p.text.Len()+len(prefix)+len(shown) >= p.room; p.full {
 			return
 		}
 		p.text.WriteString(prefix + shown + "\n")
@@ -116,7 +118,7 @@ func (p *page) result() (tool.Result, error) {
 		fmt.Fprintf(&p.text, "[Showing %s. Continue with offset=%d.]\n", summary, last+1)
 	}
 	if p.cutLines {
-		p.text.WriteString("[A line longer than 16 KB was cut. search shows the text around a match anywhere in it.]\n")
+		fmt.Fprintf(&p.text, "[A line longer than %d KB was cut. search shows the text around a match anywhere in it.]\n", p.width>>10)
 	}
 	if p.invalid {
 		p.text.WriteString("[The file has bytes that are not UTF-8, shown as \uFFFD. Edits leave them alone. To see them, set encoding (such as windows-1252, gbk or euc-kr).]\n")

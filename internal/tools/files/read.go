@@ -38,7 +38,7 @@ func (t *toolset) prepareRead(ctx context.Context, in readInput) (*tool.Action, 
 	if declared.Is(workspace.Sensitive) {
 		action.Effects.SensitiveReads = []string{declared.Name()}
 	}
-	action.Run = func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+	action.Run = func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 		path, err := t.resolve(in.Path)
 		if err != nil {
 			return tool.Result{}, err
@@ -46,13 +46,13 @@ func (t *toolset) prepareRead(ctx context.Context, in readInput) (*tool.Action, 
 		if path.Abs != declared.Abs || path.Is(workspace.Sensitive) != declared.Is(workspace.Sensitive) {
 			return tool.Result{}, fmt.Errorf("%s now leads to another file than when the call was made. Call read_file again", display(in.Path))
 		}
-		result, err := t.read(ctx, path, in)
+		result, err := t.read(ctx, path, in, room(call))
 		return result, t.explain(ctx, path, err)
 	}
 	return action, nil
 }
 
-func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput) (tool.Result, error) {
+func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput, room int) (tool.Result, error) {
 	file, info, err := path.Open()
 	if err != nil {
 		return tool.Result{}, err
@@ -68,7 +68,7 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput) (
 		source = io.TeeReader(file, hash)
 	}
 	content := bufio.NewReaderSize(source, 512)
-	result, lines, err := t.present(ctx, content, info.Size(), in)
+	result, lines, err := t.present(ctx, content, info.Size(), in, room)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -89,7 +89,7 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput) (
 }
 
 // present shows content as an image, a page of text or a word on what else it is.
-func (t *toolset) present(ctx context.Context, content *bufio.Reader, size int64, in readInput) (tool.Result, lineSet, error) {
+func (t *toolset) present(ctx context.Context, content *bufio.Reader, size int64, in readInput, room int) (tool.Result, lineSet, error) {
 	head, _ := content.Peek(content.Size()) // an error comes again at the next read
 	kind := http.DetectContentType(head)
 	if isImage(kind, head) {
@@ -103,7 +103,7 @@ func (t *toolset) present(ctx context.Context, content *bufio.Reader, size int64
 	} else if err != nil {
 		return tool.Result{}, nil, err
 	}
-	page := newPage(in.Offset, in.Limit)
+	page := newPage(in.Offset, in.Limit, room)
 	if err := page.read(ctx, text, t.Masker.Stream(), size <= edit.MaxSize); err != nil {
 		return tool.Result{}, nil, err
 	}

@@ -33,7 +33,7 @@ func (t *toolset) prepareSearch(ctx context.Context, in searchInput) (*tool.Acti
 	if err != nil {
 		return nil, err
 	}
-	run := func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+	run := func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 		// Again, in case a link to something sensitive has taken the place of a folder on the way.
 		start, err := t.resolve(in.Path)
 		if err != nil {
@@ -46,19 +46,19 @@ func (t *toolset) prepareSearch(ctx context.Context, in searchInput) (*tool.Acti
 		if err != nil {
 			return tool.Result{}, t.explain(ctx, start, err)
 		}
-		return t.showHits(start, found), nil
+		return t.showHits(start, found, room(call)), nil
 	}
 	title := "Search " + scope(start.Name(), in.Glob) + " for " + display(edit.Cut(in.Pattern, 0, 120))
 	return &tool.Action{Title: title, Run: run}, nil
 }
 
-func (t *toolset) showHits(start workspace.Path, found search.Result) tool.Result {
+func (t *toolset) showHits(start workspace.Path, found search.Result, room int) tool.Result {
 	var text strings.Builder
 	text.WriteString(t.Masker.Mask(realName(start)))
 	shown := 0
 	for _, hit := range found.Hits {
 		line := fmt.Sprintf("%s:%d:%s\n", t.Masker.Mask(display(hit.Name)), hit.Line, hit.Text)
-		if text.Len()+len(line) > maxOutput {
+		if text.Len()+len(line) > room && shown > 0 {
 			found.More = true
 			break
 		}

@@ -23,31 +23,26 @@ const (
 
 	// The most that one search gives: schemas, their size unless it is the first, and further names.
 	maxSchemas     = 5
+	fewSchemas     = 2
 	maxSchemaBytes = 12 << 10
 	maxNames       = 60
 	maxAbout       = 400
 )
 
 // Source says which tools can be found.
-type Source struct {
-	// About tells the model what kind of tools there are, in a few words.
-	About string
-	// Tools returns those that are known now.
-	Tools func(context.Context) []*tool.Tool
-	// Discover, if set, is called before a search to learn of more. It returns a sentence for each source that it could not ask.
-	Discover func(context.Context) []string
-}
+type Source = tool.Source
 
 // Few says whether tools are few and small enough to be offered directly.
 func Few(tools []*tool.Tool) bool {
 	size := 0
 	for _, t := range tools {
-		size += weight(t)
+		size += Weight(t)
 	}
 	return len(tools) <= fewTools && size <= fewBytes
 }
 
-func weight(t *tool.Tool) int { return len(t.Name) + len(t.Description) + len(t.Schema) }
+// Weight is the size in bytes of what a model is told of a tool.
+func Weight(t *tool.Tool) int { return len(t.Name) + len(t.Description) + len(t.Schema) }
 
 type query struct {
 	Query string `json:"query" jsonschema:"a few keywords, or a tool's name; empty lists the names"`
@@ -63,7 +58,12 @@ func (s sources) tools(ctx context.Context) (all []*tool.Tool) {
 }
 
 // New returns find_tools and call_tool, or nothing if there is no source.
-func New(all ...Source) []*tool.Tool {
+func New(all ...Source) []*tool.Tool { return pair(all, maxSchemas) }
+
+// NewBrief is New for a small model: a search gives fewer schemas.
+func NewBrief(all ...Source) []*tool.Tool { return pair(all, fewSchemas) }
+
+func pair(all []Source, schemas int) []*tool.Tool {
 	if len(all) == 0 {
 		return nil
 	}
@@ -77,19 +77,19 @@ func New(all ...Source) []*tool.Tool {
 		Consent:     tool.PreApproved,
 	}, func(_ context.Context, in query) (*tool.Action, error) {
 		return &tool.Action{Title: fmt.Sprintf("Find tools for %.80q", in.Query), Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
-			return sources(all).find(ctx, in.Query), ctx.Err()
+			return sources(all).find(ctx, in.Query, schemas), ctx.Err()
 		}}, nil
 	})
 	call := &tool.Tool{
 		Spec: tool.Spec{Name: "call_tool", Description: "Run a tool that find_tools gave."},
 		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},` +
 			`"arguments":{"type":"object","description":"as the tool's schema says","additionalProperties":true}},"required":["name","arguments"]}`),
-		Forward: sources(all).forward,
+		Forward: sources(all).forward, Sources: all,
 	}
 	return []*tool.Tool{find, call}
 }
 
-func (s sources) find(ctx context.Context, words string) tool.Result {
+func (s sources) find(ctx context.Context, words string, schemas int) tool.Result {
 	var gaps []string
 	for _, source := range s {
 		if source.Discover != nil {
@@ -100,8 +100,8 @@ func (s sources) find(ctx context.Context, words string) tool.Result {
 	found := rank(all, words)
 	var lines []string
 	size := 0
-	for _, t := range found[:min(len(found), maxSchemas)] {
-		if size += weight(t); size > maxSchemaBytes && len(lines) > 0 {
+	for _, t := range found[:min(len(found), schemas)] {
+		if size += Weight(t); size > maxSchemaBytes && len(lines) > 0 {
 			break
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s\narguments: %s\n", t.Name, t.Description, t.Schema))

@@ -26,20 +26,23 @@ func rank(tools []*tool.Tool, query string) []*tool.Tool {
 		return tools[i : i+1]
 	}
 	wanted := terms(query)
-	wanted = wanted[:min(len(wanted), maxQueryTerms)]
+	found, _ := score(tools, wanted[:min(len(wanted), maxQueryTerms)])
+	return found
+}
+
+func score(tools []*tool.Tool, wanted []string) (found []*tool.Tool, scores map[*tool.Tool]float64) {
 	strengths, holders := make([][]float64, len(tools)), make([]float64, len(wanted))
 	for i, t := range tools {
-		name, description, schema := terms(t.Name), terms(t.Description), terms(string(t.Schema))
+		name, keywords, description, schema := terms(t.Name), keyTerms(t.Keywords), terms(t.Description), terms(string(t.Schema))
 		for j, term := range wanted {
 			// Of two names that match, the shorter says less else.
-			strength := (3+1/float64(1+len(name)))*match(name, term) + match(description, term) + 0.3*match(schema, term)
+			strength := max((3+1/float64(1+len(name)))*match(name, term), 3*match(keywords, term)) + match(description, term) + 0.3*match(schema, term)
 			if strengths[i] = append(strengths[i], strength); strength > 0 {
 				holders[j]++
 			}
 		}
 	}
-	scores := map[*tool.Tool]float64{}
-	var found []*tool.Tool
+	scores = map[*tool.Tool]float64{}
 	for i, t := range tools {
 		for j, strength := range strengths[i] {
 			scores[t] += strength * math.Log(1+float64(len(tools))/max(holders[j], 1))
@@ -49,7 +52,7 @@ func rank(tools []*tool.Tool, query string) []*tool.Tool {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *tool.Tool) int { return cmp.Compare(scores[b], scores[a]) })
-	return found
+	return found, scores
 }
 
 // match is 1 if words has term, and less if it has another form of it.

@@ -1,0 +1,53 @@
+package eval
+
+import "fmt"
+
+// enough is the fewest tasks from which a verdict is drawn.
+const enough = 10
+
+// Report is the outcome of an evaluation.
+type Report struct {
+	Provider   string `json:"provider"`
+	Model      string `json:"model"`
+	SmallModel bool   `json:"small_model"`
+
+	Solved int `json:"solved"`
+	// Tried does not count the Skipped.
+	Tried      int   `json:"tried"`
+	Skipped    int   `json:"skipped"`
+	Steps      int   `json:"steps"`
+	Tokens     int   `json:"tokens"`
+	DurationMS int64 `json:"duration_ms"`
+	// Verdict says in a line what the figures mean.
+	Verdict string   `json:"verdict"`
+	Results []Result `json:"results"`
+}
+
+// Add counts a result.
+func (r *Report) Add(result Result) {
+	switch result.Status {
+	case Solved:
+		r.Solved++
+		r.Tried++
+	case Failed:
+		r.Tried++
+	case Skipped:
+		r.Skipped++
+	}
+	r.Steps, r.Tokens, r.DurationMS = r.Steps+result.Steps, r.Tokens+result.Tokens, r.DurationMS+result.DurationMS
+	r.Results, r.Verdict = append(r.Results, result), verdict(r.Solved, r.Tried)
+}
+
+func verdict(solved, tried int) string {
+	switch share := 100 * solved / max(tried, 1); {
+	case tried < enough:
+		return fmt.Sprintf("Fewer than %d tasks were tried, which is too few to judge the model by.", enough)
+	case share >= 85:
+		return "Good enough for small, clear tasks. These say nothing of large ones."
+	case share >= 55:
+		return "Usable for small tasks if you check each result."
+	case share >= 25:
+		return "It fails too many easy tasks to be left alone. Keep to single steps, or choose a larger model."
+	}
+	return "Not good enough for work on files. Choose a larger model."
+}

@@ -1,0 +1,74 @@
+package prompt
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+//go:embed small.md
+var smallSystem string
+
+// resultNotes is how far a result may exceed the room, so that one which its tool has fitted keeps its closing notes.
+const resultNotes = 600
+
+// Picked returns the names of the tools that small-model mode has offered, or nil outside that mode.
+func (t *Transcript) Picked() (names []string) {
+	if t.prefix == nil || t.prefix.Room == 0 {
+		return nil
+	}
+	for _, each := range t.prefix.Tools {
+		names = append(names, each.Name)
+	}
+	return names
+}
+
+// fitted returns a result as a small model gets it: the start, the end, and how to read what is between.
+func (t *Transcript) fitted(text string) string {
+	if t.prefix == nil || t.prefix.Room == 0 || len(text) <= t.prefix.Room+resultNotes {
+		return text
+	}
+	room := t.prefix.Room
+	head, tail := breakBefore(text, room*2/3), breakBefore(text, len(text)-room/3)
+	var parts []string
+	for rest := text[head:tail]; rest != ""; {
+		end := breakBefore(rest, room)
+		parts, rest = append(parts, rest[:end]), rest[end:]
+	}
+	first := len(t.withheld) + 1
+	for i, part := range parts {
+		if i < len(parts)-1 {
+			part = strings.TrimSuffix(part, "\n") + fmt.Sprintf("\n[%s]", readOn(first+i+1))
+		}
+		t.withheld = append(t.withheld, part)
+	}
+	return fmt.Sprintf("%s\n[%d bytes are left out here. %s]\n%s", strings.TrimSuffix(text[:head], "\n"), tail-head, readOn(first), text[tail:])
+}
+
+func readOn(part int) string {
+	return fmt.Sprintf(`To read on, use call_tool with name "read_more" and arguments {"part": %d}.`, part)
+}
+
+// Withheld returns a part, counted from 1, of what was left out of the results.
+func (t *Transcript) Withheld(part int) (string, bool) {
+	if part < 1 || part > len(t.withheld) {
+		return "", false
+	}
+	return t.withheld[part-1], true
+}
+
+// breakBefore returns the start of a line shortly before limit, or else that of a character.
+func breakBefore(text string, limit int) int {
+	const near = 200
+	if limit >= len(text) {
+		return len(text)
+	}
+	if at := strings.LastIndexByte(text[:limit], '\n'); at >= max(limit-near, 0) {
+		return at + 1
+	}
+	for back := 1; back < utf8.UTFMax && !utf8.RuneStart(text[limit]); back++ {
+		limit--
+	}
+	return limit
+}

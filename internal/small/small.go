@@ -1,0 +1,110 @@
+// Package small fits the tools to a model with few parameters or a small window.
+//
+// Such a model is offered a handful of tools, in few words, picked by the words
+// of the first request. The list then stays as it is, so that each request
+// extends the last; the other tools lie behind find_tools and call_tool.
+package small
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ambit/internal/event"
+	"ambit/internal/tool"
+	"ambit/internal/tools/finder"
+)
+
+const (
+	// A model is small with fewer parameters than this, or with a window of at most so many tokens.
+	fewParameters = 10_000_000_000
+	narrowWindow  = 8192
+
+	// The bounds on a result, in bytes.
+	leastRoom, usualRoom, mostRoom = 2000, 4000, 8000
+)
+
+// Chosen reports whether a run is in small-model mode. A size of zero is unknown.
+func Chosen(setting event.SmallModel, window int, parameters int64) bool {
+	if setting == event.SmallOn || setting == event.SmallOff {
+		return setting == event.SmallOn
+	}
+	return 0 < window && window <= narrowWindow || 0 < parameters && parameters < fewParameters
+}
+
+// Room returns the bytes that one result may take: about an eighth of the window.
+func Room(window int) int {
+	if window == 0 {
+		return usualRoom
+	}
+	return min(max(window/2, leastRoom), mostRoom)
+}
+
+// Need is what the tools are fitted to.
+type Need struct {
+	// Request is what the user asks for.
+	Request string
+	// Picked names the tools offered so far in the conversation, if any.
+	Picked []string
+	// Wanted names tools to prefer, whatever the request says.
+	Wanted []string
+	// Withheld returns a part of what was left out of long results.
+	Withheld func(part int) (string, bool)
+}
+
+// Fit is the tools as a small model has them.
+type Fit struct {
+	// Offered is the model's list. Unlisted are the others, which also answer to their own names.
+	Offered, Unlisted []*tool.Tool
+	// Hint, if not empty, tells the model of unlisted tools that match the request.
+	Hint string
+}
+
+// Tools fits a conversation's tools to a need.
+func Tools(ctx context.Context, all []*tool.Tool, need Need) Fit {
+	// There is one finder, which takes over the sources of any other.
+	var sources []finder.Source
+	own := slices.DeleteFunc(slices.Clone(all), func(t *tool.Tool) bool {
+		sources = append(sources, t.Sources...)
+		return isFinder(t.Name)
+	})
+	own = append(own, readMore(need.Withheld))
+	sources = slices.Insert(sources, 0, finder.Source{Tools: func(context.Context) []*tool.Tool { return own }})
+	var known []*tool.Tool
+	for i, source := range sources {
+		sources[i].Tools = func(ctx context.Context) []*tool.Tool { return withKeywords(source.Tools(ctx)) }
+		known = append(known, sources[i].Tools(ctx)...)
+	}
+	matches := matching(known, need.Request)
+	picked := kept(known, need.Picked)
+	if picked == nil {
+		picked = pick(known, matches, need)
+	}
+	fit := Fit{Unlisted: slices.DeleteFunc(known, func(t *tool.Tool) bool { return slices.Contains(picked, t) })}
+	for _, t := range slices.Concat(picked, finder.NewBrief(sources...)) {
+		fit.Offered = append(fit.Offered, shortened(t))
+	}
+	if need.Picked != nil {
+		fit.Hint = hint(slices.DeleteFunc(matches, func(t *tool.Tool) bool { return slices.Contains(picked, t) }))
+	}
+	return fit
+}
+
+func isFinder(name string) bool { return name == "find_tools" || name == "call_tool" }
+
+type moreInput struct {
+	Part int `json:"part"`
+}
+
+func readMore(withheld func(int) (string, bool)) *tool.Tool {
+	spec := tool.Spec{Name: "read_more", Description: "Read on where a long result was cut.", Consent: tool.PreApproved}
+	return tool.New(spec, func(_ context.Context, in moreInput) (*tool.Action, error) {
+		text, found := withheld(in.Part)
+		if !found {
+			return nil, fmt.Errorf("there is no part %d. Give the number that the cut result names", in.Part)
+		}
+		return &tool.Action{Title: "Read on in a long result", Run: func(context.Context, tool.Invocation) (tool.Result, error) {
+			return tool.Result{Text: text}, nil
+		}}, nil
+	})
+}
