@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"ambit/internal/event"
+	"ambit/internal/provider"
 	"ambit/internal/store"
 )
 
@@ -26,7 +27,13 @@ func (b Book) Choose(ctx context.Context, choice *event.ModelChoice, previous ev
 		choice.Model, choice.ContextWindow, choice.Effort = previous.Model, cmp.Or(choice.ContextWindow, previous.ContextWindow), cmp.Or(choice.Effort, previous.Effort)
 		choice.SmallModel = cmp.Or(choice.SmallModel, previous.SmallModel)
 	}
-	if choice.Model = cmp.Or(choice.Model, found.Model); choice.Model == "" {
+	choice.Model = cmp.Or(choice.Model, found.Model)
+	if runtime := provider.Protocol(found.Protocol); runtime.OnDevice() {
+		if choice.Model, err = b.onDevice(runtime, choice.Model); err != nil {
+			return found, err
+		}
+	}
+	if choice.Model == "" {
 		return found, BadChoice(`no model is chosen for %s. Type:
   ambit models %s    to see its models, then
   ambit run %[2]s --model NAME "your task"

@@ -51,12 +51,16 @@ func (b Book) Draft(ctx context.Context, given store.Provider) (store.Provider, 
 
 // Save adds or replaces a provider from Draft. Without a new key, the saved one stays only if p.HasKey.
 func (b Book) Save(ctx context.Context, p store.Provider, key string) error {
-	var err error
-	if p.ContextWindow == 0 {
-		if p.ContextWindow, err = b.Store.ContextWindow(ctx, p.BaseURL, p.Model); err != nil {
-			return err
-		}
+	listed, err := b.Store.Model(ctx, p.BaseURL, p.Model)
+	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() && key != "" {
+		err = BadChoice("%s runs a model on this device, and takes no key", p.Name)
+	} else if runtime.OnDevice() && p.Model != "" {
+		p.Model, err = b.onDevice(runtime, p.Model)
 	}
+	if err != nil {
+		return err
+	}
+	p.ContextWindow = cmp.Or(p.ContextWindow, listed.ContextWindow)
 	if key != "" {
 		p.HasKey, err = true, b.Vault.Set(ctx, secretName(p.Name), origin(p.BaseURL), key)
 	} else if !p.HasKey {
@@ -68,7 +72,7 @@ func (b Book) Save(ctx context.Context, p store.Provider, key string) error {
 	if err := b.Store.SaveProvider(ctx, p); err != nil {
 		return err
 	}
-	return b.Store.Note(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + p.BaseURL})
+	return b.Store.Note(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + cmp.Or(p.BaseURL, "this device")})
 }
 
 func (b Book) requireSaved(ctx context.Context, name string) error {

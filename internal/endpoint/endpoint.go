@@ -30,6 +30,7 @@ type Book struct {
 	Store   *store.Store
 	Vault   *vault.Vault
 	Environ []string
+	Device  Device
 	// PublicHosts, if set, lists hosts that always go through a relay, whatever they resolve to.
 	PublicHosts func() []string
 }
@@ -39,6 +40,12 @@ type Book struct {
 func (b Book) Find(ctx context.Context, name, baseURL string) (store.Provider, error) {
 	found, err := b.named(ctx, name, baseURL)
 	if err != nil {
+		return found, err
+	}
+	if provider.Protocol(found.Protocol).OnDevice() {
+		if baseURL != "" {
+			err = BadChoice("%s runs a model on this device, so it takes no base URL. For a server that is running already, the protocol is chat", found.Name)
+		}
 		return found, err
 	}
 	own := found.BaseURL
@@ -72,8 +79,9 @@ func (b Book) named(ctx context.Context, name, baseURL string) (store.Provider, 
 		}
 	}
 	switch {
+	case provider.Protocol(name).OnDevice():
 	case name != string(provider.Chat):
-		return store.Provider{}, BadChoice("there is no provider %q. Use a saved one (`ambit provider list`), a protocol (%s) or a preset (%s)", name, protocolNames(), PresetNames())
+		return store.Provider{}, BadChoice("there is no provider %q. Use a saved one (`ambit provider list`), local, a protocol (%s) or a preset (%s)", name, protocolNames(), PresetNames())
 	case baseURL == "":
 		return store.Provider{}, BadChoice("--provider chat needs --base-url, such as http://127.0.0.1:11434/v1")
 	}
@@ -102,12 +110,16 @@ func (b Book) DefaultName(ctx context.Context) (string, error) {
 	}
 	return "", BadChoice(`no model is set up yet. Type one of:
   ambit provider add anthropic    save a key and pick a model (or openai, gemini, openrouter, deepseek)
-  ambit provider add ollama       use a model on this machine (or llamacpp, lmstudio, vllm)
+  ambit models pull               download a model that fits this machine: no key, and it works offline
+  ambit provider add ollama       use a model server that runs here (or llamacpp, lmstudio, vllm)
 Or, saving nothing, set a key variable such as OPENAI_API_KEY and add --model NAME`)
 }
 
 // Unlock returns a provider's endpoint with its key, which may need the vault.
 func (b Book) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, error) {
+	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() {
+		return provider.Endpoint{Protocol: runtime}, nil
+	}
 	endpoint := provider.Endpoint{Protocol: provider.Protocol(p.Protocol), BaseURL: p.BaseURL, Key: b.getenv("AMBIT_API_KEY")}
 	var err error
 	switch preset, hosted := b.vendorAt(p.BaseURL); {

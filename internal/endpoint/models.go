@@ -1,7 +1,6 @@
 package endpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -29,6 +28,9 @@ func (e ListingError) Unwrap() error { return e.error }
 // Models asks a provider for its models, and keeps their context sizes. A key that is not empty is tried in place of its own.
 func (b Book) Models(ctx context.Context, p store.Provider, key string) ([]llm.ModelInfo, error) {
 	reach := provider.Endpoint{Protocol: provider.Protocol(p.Protocol), BaseURL: p.BaseURL, Key: key}
+	if reach.Protocol.OnDevice() {
+		return b.Device.Offered(reach.Protocol)
+	}
 	if key == "" {
 		var err error
 		if reach, err = b.Unlock(ctx, p); err != nil {
@@ -54,20 +56,6 @@ func (b Book) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInf
 		return nil, ListingError{err}
 	}
 	return models, errors.Join(auditErr, b.Store.LearnModels(ctx, reach.BaseURL, models))
-}
-
-// ContextWindow returns the context size of a chosen model: its provider's, or else what a listing gave, or else zero.
-func (b Book) ContextWindow(ctx context.Context, choice event.ModelChoice) int {
-	p, err := b.Find(ctx, choice.Provider, choice.BaseURL)
-	if err != nil {
-		return 0
-	}
-	model := cmp.Or(choice.Model, p.Model)
-	if model == p.Model && p.ContextWindow > 0 {
-		return p.ContextWindow
-	}
-	tokens, _ := b.Store.ContextWindow(ctx, p.BaseURL, model) // a run can do without
-	return tokens
 }
 
 // Local is a model service on this machine.

@@ -65,7 +65,7 @@ func (b Book) KeyVariable(baseURL string) string {
 
 // Secrets returns the credentials of Ambit's that the environment holds.
 func (b Book) Secrets() []string {
-	names := []string{"AMBIT_API_KEY", "AMBIT_PASSPHRASE", "AMBIT_TOKEN", RelayVariable}
+	names := []string{"AMBIT_API_KEY", "AMBIT_PASSPHRASE", "AMBIT_TOKEN", "HF_TOKEN", RelayVariable}
 	for _, preset := range provider.Presets() {
 		names = append(names, preset.KeyVariables...)
 	}

@@ -81,14 +81,17 @@ func (im *importer) services(theirs store.Settings) error {
 
 func (im *importer) provider(p store.Provider) error {
 	var err error
-	p.BaseURL, _, err = provider.CheckURL(p.BaseURL)
+	onDevice := provider.Protocol(p.Protocol).OnDevice() && p.BaseURL == ""
+	if !onDevice {
+		p.BaseURL, _, err = provider.CheckURL(p.BaseURL)
+	}
 	if err = cmp.Or(endpoint.CheckName(p.Name), err); err != nil {
 		return bad("provider %q: %v", p.Name, err)
 	}
-	if !slices.Contains(provider.Protocols(), provider.Protocol(p.Protocol)) {
+	if !onDevice && !slices.Contains(provider.Protocols(), provider.Protocol(p.Protocol)) {
 		return bad("provider %q has an unknown protocol", p.Name)
 	}
-	return im.listing("provider", "", p.Name+" at "+p.BaseURL)(im.in.Provider(p))
+	return im.listing("provider", "", p.Name+" at "+cmp.Or(p.BaseURL, "this device"))(im.in.Provider(p))
 }
 
 // absolute takes another system's paths too, which then simply name no folder.

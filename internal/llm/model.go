@@ -129,6 +129,11 @@ type ModelInfo struct {
 	ID            string `json:"id"`
 	ContextWindow int    `json:"context_window,omitempty"`
 	MaxOutput     int    `json:"max_output,omitempty"`
+	Parameters    int64  `json:"parameters,omitempty"`
+	// NoTools says that the model's chat template is known not to take tools.
+	NoTools bool `json:"no_tools,omitempty"`
+	// Server names the local program that serves the model, such as "ollama".
+	Server string `json:"server,omitempty"`
 }
 
 // Failures that callers handle. A driver's error wraps one where it applies.

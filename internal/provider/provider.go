@@ -31,7 +31,16 @@ const (
 	Gemini    Protocol = "gemini"
 )
 
-// Protocols lists every protocol.
+// The runtimes of models on this device stand where a protocol does. They have no URL and no key, and package ondevice opens them.
+const (
+	Local   Protocol = "local"
+	Browser Protocol = "browser"
+)
+
+// OnDevice reports whether p is such a runtime.
+func (p Protocol) OnDevice() bool { return p == Local || p == Browser }
+
+// Protocols lists every protocol that a service may speak.
 func Protocols() []Protocol { return []Protocol{Responses, Chat, Anthropic, Gemini} }
 
 // Endpoint is a model service.

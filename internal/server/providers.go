@@ -50,7 +50,7 @@ func (s *Server) removeProvider(ctx context.Context, in *api.OneProvider) (api.N
 }
 
 func describeModel(model llm.ModelInfo) api.Model {
-	return api.Model{ID: model.ID, ContextWindow: model.ContextWindow}
+	return api.Model{ID: model.ID, ContextWindow: model.ContextWindow, Parameters: model.Parameters, NoTools: model.NoTools, Server: model.Server}
 }
 
 func (s *Server) testProvider(ctx context.Context, in *api.ProviderTest) (api.Page[api.Model], error) {

@@ -2,7 +2,7 @@ package server
 
 import "ambit/internal/server/api"
 
-// addRoutes is the table of the API. Extensions, connections, MCP servers, goals and automations have theirs beside their handlers.
+// addRoutes is the table of the API. The device's models, extensions, connections, MCP servers, goals and automations have theirs beside their handlers.
 func (s *Server) addRoutes(r *router) {
 	r.tag = "access"
 	route(r, "POST /session", "signIn", s.signIn, "Exchange a sign-in link's one-time code for a token", public)
@@ -70,6 +70,7 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "POST /changes/{run}/undo", "undoRun", s.undoRun, "Take back a run's changes")
 	route(r, "POST /changes/{run}/redo", "redoRun", s.redoRun, "Make undone changes again")
 
+	s.addDeviceRoutes(r)
 	s.addExtensionRoutes(r)
 	s.addConnectionRoutes(r)
 	s.addMCPRoutes(r)

@@ -23,6 +23,7 @@ import (
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
 	"ambit/internal/goal"
+	"ambit/internal/ondevice"
 	"ambit/internal/policy"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
@@ -63,6 +64,7 @@ type Config struct {
 	Store   *store.Store
 	// The vault of Providers must try Passphrase first, and never ask a person.
 	Providers   endpoint.Book
+	Library     *ondevice.Library
 	Hub         *session.Hub
 	MCP         *mcp.Manager
 	Connections *connect.Manager

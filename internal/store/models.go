@@ -11,14 +11,22 @@ import (
 	"ambit/internal/llm"
 )
 
-// LearnModels keeps the context sizes that a listing of an endpoint's models gave.
+// LearnModels keeps what a listing told of an endpoint's models. A size that it leaves out stays as it was.
+// A provider that was saved with the size of an earlier listing follows the new one.
 func (s *Store) LearnModels(ctx context.Context, baseURL string, models []llm.ModelInfo) error {
+	const follow = `UPDATE providers SET context_window = ?3 WHERE base_url = ?1 AND model = ?2 AND ?3 > 0 AND context_window > 0
+		AND context_window = (SELECT tokens FROM context_windows WHERE base_url = ?1 AND model = ?2)`
+	const keep = `INSERT INTO context_windows VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT
+		DO UPDATE SET tokens = iif(?3 > 0, ?3, tokens), parameters = ?4, no_tools = ?5, server = ?6`
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		for _, model := range models {
-			if model.ContextWindow <= 0 {
+		for _, m := range models {
+			if m.ContextWindow <= 0 && m.Server == "" {
 				continue
 			}
-			if _, err := tx.ExecContext(ctx, "REPLACE INTO context_windows VALUES (?, ?, ?)", baseURL, model.ID, model.ContextWindow); err != nil {
+			if _, err := tx.ExecContext(ctx, follow, baseURL, m.ID, m.ContextWindow); err != nil {
+				return err
+			}
+			if _, err := tx.ExecContext(ctx, keep, baseURL, m.ID, max(m.ContextWindow, 0), m.Parameters, m.NoTools, m.Server); err != nil {
 				return err
 			}
 		}
@@ -26,13 +34,15 @@ func (s *Store) LearnModels(ctx context.Context, baseURL string, models []llm.Mo
 	})
 }
 
-// ContextWindow returns what LearnModels kept of a model, or zero.
-func (s *Store) ContextWindow(ctx context.Context, baseURL, model string) (int, error) {
-	tokens, err := first(query(ctx, s, scanOne[int], "SELECT tokens FROM context_windows WHERE base_url = ? AND model = ?", baseURL, model))
+// Model returns what LearnModels kept of a model, which may be nothing.
+func (s *Store) Model(ctx context.Context, baseURL, model string) (llm.ModelInfo, error) {
+	info, err := first(query(ctx, s, func(rows *sql.Rows, m *llm.ModelInfo) error {
+		return rows.Scan(&m.ID, &m.ContextWindow, &m.Parameters, &m.NoTools, &m.Server)
+	}, "SELECT model, tokens, parameters, no_tools, server FROM context_windows WHERE base_url = ? AND model = ?", baseURL, model))
 	if errors.Is(err, ErrNotFound) {
-		return 0, nil
+		err = nil
 	}
-	return tokens, err
+	return info, err
 }
 
 // Price is what a model costs, in US dollars for a million tokens. Where Cached or CacheWrite is nil, Input holds.

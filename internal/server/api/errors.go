@@ -29,6 +29,9 @@ const (
 	InvalidProvider      Code = "invalid_provider"
 	KeyRefused           Code = "key_refused"
 	ProviderFailed       Code = "provider_failed"
+	InvalidModel         Code = "invalid_model"
+	DownloadFailed       Code = "download_failed"
+	NoSpace              Code = "no_space"
 	InvalidSearchService Code = "invalid_search_service"
 	InvalidRelay         Code = "invalid_relay"
 	RelayFailed          Code = "relay_failed"
@@ -75,14 +78,14 @@ func statuses() map[Code]int {
 		http.StatusForbidden:             {ForbiddenHost, ForbiddenOrigin, Untrusted, OutsideWorkspace, SensitiveFile, WrongPassphrase},
 		http.StatusNotFound:              {NotFound},
 		http.StatusRequestTimeout:        {Timeout},
-		http.StatusConflict:              {NoModel, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation, Stale, Exists, WrongState, Conflicts, NeedsSignIn, NeedsBackup},
+		http.StatusConflict:              {NoModel, NoSpace, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation, Stale, Exists, WrongState, Conflicts, NeedsSignIn, NeedsBackup},
 		http.StatusTooManyRequests:       {TooFrequent},
 		http.StatusRequestEntityTooLarge: {TooLarge},
 		http.StatusLocked:                {VaultLocked, VaultNeedsPassphrase},
 		http.StatusInternalServerError:   {Internal, VaultDamaged},
-		http.StatusBadGateway:            {KeyRefused, ProviderFailed, RelayFailed, NoticeFailed, ServerFailed, ConnectionFailed},
+		http.StatusBadGateway:            {KeyRefused, ProviderFailed, DownloadFailed, RelayFailed, NoticeFailed, ServerFailed, ConnectionFailed},
 		http.StatusUnprocessableEntity: {
-			InvalidRequest, InvalidProvider, InvalidSearchService, InvalidRelay, EmptyMessage, InvalidAttachment,
+			InvalidRequest, InvalidProvider, InvalidModel, InvalidSearchService, InvalidRelay, EmptyMessage, InvalidAttachment,
 			InvalidFolder, UnreadableFile, InvalidRule, InvalidGrant, InvalidImport,
 			InvalidExtension, InvalidCommand, InvalidServer, InvalidConnection, InvalidGoal, InvalidAutomation, InvalidSchedule,
 		},

@@ -48,6 +48,7 @@ const (
 	TopicLive          Topic = "live"
 	TopicConversations Topic = "conversations"
 	TopicProviders     Topic = "providers"
+	TopicDevice        Topic = "device"
 	TopicPrices        Topic = "prices"
 	TopicSettings      Topic = "settings"
 	TopicVault         Topic = "vault"
@@ -102,13 +103,13 @@ func enums() map[string][]any {
 		"llm.Stop":            words(llm.StopEnd, llm.StopLength, llm.StopRefusal),
 		"policy.Approval":     words(policy.Approvals()...),
 		"policy.Mode":         words(policy.Modes()...),
-		"provider.Protocol":   words(provider.Protocols()...),
+		"provider.Protocol":   words(append(provider.Protocols(), provider.Local, provider.Browser)...),
 		"tool.Op":             words(tool.Create, tool.Modify, tool.Delete, tool.Move),
 		"tool.Sandbox":        words(tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff),
 		"RunStarted.approval": words(policy.Approvals()...),
 		"RunStarted.mode":     words(policy.Modes()...),
 		"Changed.topic": words(TopicLive, TopicConversations, TopicProviders, TopicPrices, TopicSettings, TopicVault, TopicWorkspaces, TopicRules,
-			TopicExtensions, TopicMemory, TopicServers, TopicConnections, TopicGoals, TopicAutomations),
+			TopicExtensions, TopicMemory, TopicServers, TopicConnections, TopicGoals, TopicAutomations, TopicDevice),
 	}
 }
 

@@ -110,6 +110,9 @@ type Preset struct {
 type Model struct {
 	ID            string `json:"id"`
 	ContextWindow int    `json:"context_window,omitempty"`
+	Parameters    int64  `json:"parameters,omitempty"`
+	NoTools       bool   `json:"no_tools,omitempty" doc:"Its chat template is known not to take tools."`
+	Server        string `json:"server,omitempty" doc:"The local program that serves it: ollama, lmstudio or llamacpp."`
 }
 
 // LocalServer is a model service that answered on this machine.

@@ -57,6 +57,9 @@ const english = {
   invalid_automation: 'Check the automation’s details.',
   invalid_schedule: 'That schedule cannot be used.',
   notice_failed: 'The notice could not be delivered.',
+  invalid_model: 'That model cannot be used.',
+  download_failed: 'The download failed.',
+  no_space: 'There is not enough disk space.',
   too_frequent: 'That is too often. Wait, and try again.',
 } satisfies Record<ErrorCode, string>
 
@@ -118,6 +121,9 @@ const t = defineStrings(
     invalid_automation: '자동화 정보를 확인하세요.',
     invalid_schedule: '사용할 수 없는 일정입니다.',
     notice_failed: '알림을 전달하지 못했습니다.',
+    invalid_model: '이 모델은 사용할 수 없습니다.',
+    download_failed: '다운로드하지 못했습니다.',
+    no_space: '디스크 공간이 부족합니다.',
     too_frequent: '요청이 너무 잦습니다. 잠시 뒤에 다시 시도하세요.',
     overLimit: '{{limit}} MB 한도를 넘었습니다.',
   },

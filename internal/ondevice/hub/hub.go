@@ -1,0 +1,180 @@
+// Package hub finds and fetches GGUF files on Hugging Face. A file is pinned
+// to a commit and a SHA-256 before any of it is fetched. The token goes to the
+// hub's own origin alone, never to where it redirects.
+package hub
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"ambit/internal/egress"
+	"ambit/internal/provider"
+)
+
+const (
+	usualHub = "https://huggingface.co"
+	// patience bounds a question to the hub, and each silence in a download.
+	patience = time.Minute
+)
+
+// Refusal is an error that naming another model would mend.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Client talks to one hub.
+type Client struct {
+	HTTP egress.Doer
+	// Endpoint and Token are the values of HF_ENDPOINT and HF_TOKEN, which may be empty.
+	Endpoint, Token string
+}
+
+// File is one version of a file.
+type File struct {
+	Repo   string `json:"repo"`
+	Commit string `json:"commit"`
+	Path   string `json:"path"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}
+
+func (c Client) base() string { return strings.TrimRight(cmp.Or(c.Endpoint, usualHub), "/") }
+
+func (c Client) address(repo, revision, file string) string {
+	return c.base() + (&url.URL{Path: "/" + repo + "/resolve/" + revision + "/" + file}).EscapedPath()
+}
+
+// Resolve returns the file that a reference means now.
+func (c Client) Resolve(ctx context.Context, ref Reference) (File, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ref.Revision = cmp.Or(ref.Revision, "main")
+	paths, err := c.tree(ctx, ref)
+	if err != nil {
+		return File{}, err
+	}
+	file := File{Repo: ref.Repo}
+	if file.Path, err = ref.pick(paths); err != nil {
+		return file, err
+	}
+	response, err := c.send(ctx, http.MethodHead, c.address(ref.Repo, ref.Revision, file.Path), nil)
+	if err != nil {
+		return file, err
+	}
+	defer response.Body.Close()
+	// The facts are in the hub's last answer. The storage that it redirects to has an ETag of another kind.
+	own := response
+	for own.Request.Response != nil && !c.isOwn(own.Request.URL) {
+		own = own.Request.Response
+	}
+	if own.StatusCode >= http.StatusBadRequest {
+		return file, c.explain(own, ref.Repo)
+	}
+	file.Commit = own.Header.Get("X-Repo-Commit")
+	file.SHA256 = strings.ToLower(strings.Trim(strings.TrimPrefix(cmp.Or(own.Header.Get("X-Linked-Etag"), own.Header.Get("ETag")), "W/"), `"`))
+	file.Size, _ = strconv.ParseInt(cmp.Or(own.Header.Get("X-Linked-Size"), response.Header.Get("Content-Length")), 10, 64)
+	if !isHex(file.Commit, 40) || !isHex(file.SHA256, 64) || file.Size <= 0 {
+		return file, fmt.Errorf("the hub gives no commit, size or SHA-256 for %s, so it cannot be checked and was not downloaded", file.Path)
+	}
+	return file, nil
+}
+
+func isHex(text string, length int) bool {
+	return len(text) == length && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+func (c Client) isOwn(address *url.URL) bool {
+	base, err := url.Parse(c.base())
+	return err == nil && base.Scheme == address.Scheme && strings.EqualFold(base.Host, address.Host)
+}
+
+// tree lists a repository's files.
+func (c Client) tree(ctx context.Context, ref Reference) (paths []string, _ error) {
+	const maxPages, maxPage = 20, 16 << 20
+	query := "recursive=true"
+	for range maxPages {
+		response, err := c.send(ctx, http.MethodGet, c.base()+"/api/models/"+ref.Repo+"/tree/"+ref.Revision+"?"+query, nil)
+		if err != nil {
+			return nil, err
+		}
+		var entries []struct{ Path string }
+		err = json.NewDecoder(io.LimitReader(response.Body, maxPage)).Decode(&entries)
+		response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return nil, c.explain(response, ref.Repo)
+		} else if err != nil {
+			return nil, fmt.Errorf("%s did not answer with a list of files. Check the network and HF_ENDPOINT", c.base())
+		}
+		for _, entry := range entries {
+			paths = append(paths, entry.Path)
+		}
+		link, _, more := strings.Cut(response.Header.Get("Link"), `>; rel="next"`)
+		if !more {
+			return paths, nil
+		}
+		// Only the cursor is taken, since a mirror passes on links to the hub itself.
+		_, query, _ = strings.Cut(link, "?")
+	}
+	return nil, Refusal(ref.Repo + " has too many files to be a model's repository")
+}
+
+func (c Client) send(ctx context.Context, method, address string, header http.Header) (*http.Response, error) {
+	if _, _, err := provider.CheckURL(c.base()); err != nil {
+		return nil, errors.New("HF_ENDPOINT must be an address such as https://example.com, with http only on this machine")
+	}
+	if strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errors.New("HF_TOKEN holds a character that no token has: copy it again")
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	if header != nil {
+		request.Header = header
+	}
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	response, err := c.HTTP.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach %s: %s. Check the network, and try again", c.base(), egress.Cause(err))
+	}
+	return response, nil
+}
+
+// explain words a response that is not the one wanted.
+func (c Client) explain(response *http.Response, repo string) error {
+	token := "set HF_TOKEN to a token of your account"
+	if c.Token != "" {
+		token = "check that HF_TOKEN is valid and may read it"
+	}
+	switch code, status := response.Header.Get("X-Error-Code"), response.StatusCode; {
+	case !c.isOwn(response.Request.URL):
+		return fmt.Errorf("the hub's storage answered HTTP %d. Try again", status)
+	case code == "GatedRepo":
+		return Refusal(fmt.Sprintf("%s is gated. Accept its terms at %s/%[1]s, and %[3]s", repo, usualHub, token))
+	case code == "RevisionNotFound", code == "EntryNotFound":
+		return Refusal(fmt.Sprintf("%s does not have that revision or file. Name only the repository to get its current one", repo))
+	case code == "RepoNotFound", status == http.StatusUnauthorized, status == http.StatusNotFound:
+		return Refusal(fmt.Sprintf("there is no repository %s. Check its spelling; if it is private, %s", repo, token))
+	case status == http.StatusForbidden:
+		return Refusal(fmt.Sprintf("%s refuses access to %s (HTTP 403). If it is private or gated, %s", c.base(), repo, token))
+	case status == http.StatusTooManyRequests:
+		_, wait, _ := strings.Cut(response.Header.Get("RateLimit"), ";t=")
+		if seconds, err := strconv.Atoi(wait); err == nil {
+			return fmt.Errorf("the hub has had too many requests. Try again in %d seconds", seconds)
+		}
+		return errors.New("the hub has had too many requests. Try again in a few minutes")
+	default:
+		return fmt.Errorf("the hub answered HTTP %d. Try again later", status)
+	}
+}
