@@ -86,9 +86,11 @@ func NewWorld() *World {
 	w.authority = w.issue(&x509.Certificate{Subject: pkix.Name{CommonName: "Test authority"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign})
 	w.secure = httptest.NewUnstartedServer(http.HandlerFunc(w.route))
 	w.secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+	var leaves sync.Map // a browser that lets a certificate pass expects the same one again
 	w.secure.TLS = &tls.Config{GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 		leaf := w.issue(&x509.Certificate{Subject: pkix.Name{CommonName: hello.ServerName}, DNSNames: []string{hello.ServerName}})
-		return &tls.Certificate{Certificate: [][]byte{leaf.Raw}, PrivateKey: w.key}, nil
+		first, _ := leaves.LoadOrStore(hello.ServerName, leaf.Raw)
+		return &tls.Certificate{Certificate: [][]byte{first.([]byte)}, PrivateKey: w.key}, nil
 	}}
 	w.secure.StartTLS()
 	w.proxy = httptest.NewServer(http.HandlerFunc(w.tunnel))
