@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query'
-import type { ReactNode } from 'react'
+import { useState, type ReactNode } from 'react'
 import { hasCode } from '../api/error'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
@@ -11,15 +11,25 @@ import { Path } from './parts'
 import { setTrust } from './queries'
 import { t } from './strings'
 
-/** Answers for the version with this hash. If that is gone, the user is told, and shown the new one. */
-export const useTrust = (workspace: string, hash: string) =>
-  useMutation({
-    mutationFn: (trusted: boolean) => setTrust(workspace, hash, trusted),
-    onError: (error) =>
-      hasCode(error, 'not_found') ? toast(t('changedMeanwhile'), { tone: 'warning' }) : toastError(error),
+/**
+ * Answers for the version that was shown first, since a refresh may put another in its place just before the click.
+ * If that one is gone, the user is told, and their next answer is for the new one.
+ */
+export function useTrust(workspace: string, hash: string) {
+  const [read, setRead] = useState<string | undefined>(hash)
+  const trust = useMutation({
+    mutationFn: (trusted: boolean) => setTrust(workspace, read ?? hash, trusted),
+    onError: (error) => {
+      if (!hasCode(error, 'not_found')) return toastError(error)
+      setRead(undefined)
+      toast(t('changedMeanwhile'), { tone: 'warning' })
+    },
     onSettled: () => Promise.all([refresh('extensions', 'runnables'), refresh('servers')]),
     meta: { inline: true },
   })
+  if (read === undefined && !trust.isPending) setRead(hash)
+  return trust
+}
 
 /** What would run, whole: nothing is cut off, scrolled away or invisible. */
 export const Runs = ({ text }: { text: string }) => (

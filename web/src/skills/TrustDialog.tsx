@@ -25,8 +25,8 @@ function TrustDialog({ workspace, onClose }: { workspace: string; onClose: () =>
         {t('trustLead')}
       </p>
       <Listed query={runnables} only={({ hash }) => !settled?.includes(hash)} empty={t('nothingWaits')}>
-        {(runnable) => (
-          <Runnable key={runnable.path + runnable.hash} workspace={workspace} runnable={runnable}>
+        {(runnable, place) => (
+          <Runnable key={[runnable.path, runnable.name, place].join()} workspace={workspace} runnable={runnable}>
             <Warnings server={servers?.find(({ hash }) => hash === runnable.hash)} />
           </Runnable>
         )}
