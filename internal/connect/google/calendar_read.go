@@ -82,19 +82,19 @@ func otherCalendars(ctx context.Context, c *connect.Client) string {
 	if err != nil {
 		return "\n\nOther calendars could not be listed. " + err.Error()
 	}
-	var text string
+	var lines []string
 	for _, entry := range page.Get("items").Array() {
 		if !entry.Get("primary").Bool() {
-			text += labelled("Other calendar, not searched", field(entry, "summary", 60)+" | id "+field(entry, "id", 200))
+			lines = append(lines, "Other calendar, not searched: "+field(entry, "summary", 60)+" | id "+field(entry, "id", 200))
 		}
 	}
 	if nextPage(page) != "" {
-		text += "\nThe user has more calendars."
+		lines = append(lines, "The user has more calendars.")
 	}
-	if text == "" {
+	if lines == nil {
 		return ""
 	}
-	return "\n" + text
+	return "\n\n" + strings.Join(lines, "\n")
 }
 
 func (cal calendar) entry(event gjson.Result, maxGuests int) string {
@@ -199,12 +199,12 @@ func (cal calendar) busyTimes(state gjson.Result) string {
 	} else if reason != "" {
 		return ": unknown (" + reason + ")."
 	}
-	var lines string
+	var lines []string
 	for _, busy := range state.Get("busy").Array() {
-		lines += "\n" + period{start: busy.Get("start").Time(), end: busy.Get("end").Time()}.in(cal.zone)
+		lines = append(lines, period{start: busy.Get("start").Time(), end: busy.Get("end").Time()}.in(cal.zone))
 	}
-	if lines == "" {
+	if lines == nil {
 		return " is free throughout."
 	}
-	return " is busy:" + lines
+	return " is busy:\n" + strings.Join(lines, "\n")
 }

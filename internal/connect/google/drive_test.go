@@ -47,12 +47,12 @@ func TestDocumentsAndTextFilesAreRead(t *testing.T) {
 	r := signedIn(t)
 	target := r.AddFile(file{Type: "application/json", Content: `{"a":1}`, Shared: true})
 	for want, f := range map[string]file{
-		"\n\n# Plan\n![][image1]\n":          {Type: googletest.Doc, Content: "# Plan\n![][image1]\n[image1]: <data:image/png;base64,AAAA>\n"},
+		"\n\n# Plan\n![][image1]\n":           {Type: googletest.Doc, Content: "# Plan\n![][image1]\n[image1]: <data:image/png;base64,AAAA>\n"},
 		"Drive exports no other.\n\na,b\n1,2": {Type: googletest.Sheet, Content: "a,b\r\n1,2"},
-		"\n\nSlide one\nSlide two":           {Type: googletest.Slides, Content: "Slide one\nSlide two"},
-		"\n\n한글":                             {Type: "text/plain", Content: "\xff\xfe\x5c\xd5\x00\xae"},
-		"\n\n{\"a\":1}":                      {Type: googletest.Shortcut, Content: target},
-		"in the trash.\n\n[It has no text.]": {Type: "text/markdown", Trashed: true},
+		"\n\nSlide one\nSlide two":            {Type: googletest.Slides, Content: "Slide one\nSlide two"},
+		"\n\n한글":                              {Type: "text/plain", Content: "\xff\xfe\x5c\xd5\x00\xae"},
+		"\n\n{\"a\":1}":                       {Type: googletest.Shortcut, Content: target},
+		"in the trash.\n\n[It has no text.]":  {Type: "text/markdown", Trashed: true},
 	} {
 		if text := r.Text("drive_read", args{"id": r.AddFile(f)}); !strings.HasSuffix(text, want) {
 			t.Errorf("%s does not end in %q: %q", f.Type, want, text)

@@ -73,7 +73,9 @@ func (t target) either(single, occurrence, series string) string {
 	return single
 }
 
-func (t target) extent() string { return t.either("the event", "this one occurrence", "the whole series") }
+func (t target) extent() string {
+	return t.either("the event", "this one occurrence", "the whole series")
+}
 
 // plan sends the request only if the event is still the one that the user was shown.
 func (t target) plan(post tool.Post, request connect.Request, done func(gjson.Result) string) connect.Plan {
@@ -181,10 +183,11 @@ func (e *edit) move(in eventUpdate) error {
 		return err
 	}
 	start, end := when.fields(zone)
-	if when.allDay != e.now.when.allDay { // a patch keeps what it does not clear
-		for _, name := range []string{"date", "dateTime", "timeZone"} {
-			start[name], end[name] = start[name], end[name]
-		}
+	// A patch keeps what it does not clear.
+	if when.allDay && !e.now.when.allDay {
+		start["dateTime"], start["timeZone"], end["dateTime"], end["timeZone"] = nil, nil, nil, nil
+	} else if e.now.when.allDay && !when.allDay {
+		start["date"], end["date"] = nil, nil
 	}
 	e.now.when, e.patch["start"], e.patch["end"] = when, start, end
 	return nil

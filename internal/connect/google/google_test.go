@@ -33,7 +33,9 @@ func TestSigningInAsksForTheScopesThatTheStepsName(t *testing.T) {
 		same(t, []string{saved.Account.ID, saved.Account.Name}, []string{googletest.AccountID, googletest.Email})
 		same(t, saved.Account.Scopes, named)
 		same(t, len(r.Tools()), tools)
-		same(t, slices.ContainsFunc(named, func(scope string) bool { return strings.HasSuffix(scope, ".compose") || strings.HasSuffix(scope, ".events") }), !readOnly)
+		same(t, slices.ContainsFunc(named, func(scope string) bool {
+			return strings.HasSuffix(scope, ".compose") || strings.HasSuffix(scope, ".events")
+		}), !readOnly)
 		r.Text("gmail_search", nil, "No mail")
 		r.Text("calendar_free_busy", nil, "free")
 		r.Text("drive_search", nil, "No file")

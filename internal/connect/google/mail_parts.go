@@ -117,4 +117,6 @@ func decodeData(data, label string) (string, error) {
 	return string(text), err
 }
 
-func unixLines(text string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) }
+func unixLines(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+}

@@ -154,14 +154,15 @@ func readMail(ctx context.Context, c *connect.Client, in mailReading) (string, e
 }
 
 func mailText(ctx context.Context, c *connect.Client, message gjson.Result) (string, error) {
-	text := mailLine(c, message)
+	var heading strings.Builder
+	heading.WriteString(mailLine(c, message))
 	for _, name := range []string{"From", "Reply-To", "To", "Cc", "Bcc", "Subject"} {
-		text += headerLine(message, name, 2000)
+		heading.WriteString(headerLine(message, name, 2000))
 	}
 	payload := message.Get("payload")
 	for _, attachment := range attachments(payload) {
-		text += labelled("Attachment", attachment)
+		heading.WriteString(labelled("Attachment", attachment))
 	}
 	body, err := mailBody{c, message.Get("id").String()}.text(ctx, payload)
-	return text + "\n\n" + cmp.Or(body, "[It has no text.]"), err
+	return heading.String() + "\n\n" + cmp.Or(body, "[It has no text.]"), err
 }

@@ -60,11 +60,11 @@ func (r rig) approve(name string, in args, wanted ...string) tool.Post {
 	action := r.prepared(name, in)
 	same(r.t, r.prepared(name, in).Effects, action.Effects)
 	post := *action.Effects.Post
-	shown := fmt.Sprintf("%s\nrecipients %v\n", post.Action, post.Recipients)
+	shown := []string{post.Action, fmt.Sprint("recipients ", post.Recipients)}
 	for _, detail := range post.Details {
-		shown += strings.TrimSuffix(detail.Label+": "+detail.Value+" was "+detail.Was, " was ") + "\n"
+		shown = append(shown, strings.TrimSuffix(detail.Label+": "+detail.Value+" was "+detail.Was, " was "))
 	}
-	holds(r.t, shown+post.Title+"\n"+post.Body, wanted...)
+	holds(r.t, strings.Join(append(shown, post.Title, post.Body), "\n"), wanted...)
 	if _, err := action.Run(r.t.Context(), tool.Invocation{}); err != nil {
 		r.t.Fatal(err)
 	}

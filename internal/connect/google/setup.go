@@ -44,8 +44,8 @@ func steps(_ connect.Values, readOnly bool) []connect.SetupStep {
 			Ko: "'데이터 액세스'에서 '범위 추가 또는 삭제'를 누르고, 직접 추가하는 칸에 이 범위들을 붙여 넣은 뒤 저장하세요.",
 		}},
 		{Link: console + "auth/audience", Text: connect.Words{
-			En: "If you chose External, press Publish app under Audience; for your own use it needs no review. While the app is in Testing, only its listed test users can sign in, and Google ends each sign-in after seven days. Internal apps have no such limit.",
-			Ko: "'외부'를 선택했다면 '대상'에서 '앱 게시'를 누르세요. 혼자 쓰는 앱은 심사를 받지 않아도 됩니다. 앱이 '테스트 중' 상태이면 테스트 사용자로 등록된 계정만 로그인할 수 있고, 로그인이 7일마다 만료됩니다. 내부 앱에는 이런 제한이 없습니다.",
+			En: "If you chose External, press Publish app under Audience; for your own use, do not submit it for verification. While the app is in Testing, you must add yourself there as a test user, and Google ends each sign-in after seven days. Internal apps have no such limit.",
+			Ko: "'외부'를 선택했다면 '대상'에서 '앱 게시'를 누르세요. 혼자 쓰는 앱은 인증 심사를 신청하지 않아도 됩니다. 앱이 '테스트 중' 상태이면 같은 화면에서 내 계정을 테스트 사용자로 추가해야 하고, 로그인이 7일마다 만료됩니다. 내부 앱에는 이런 제한이 없습니다.",
 		}},
 		{Link: console + "auth/clients/create", Text: connect.Words{
 			En: "Create a client of the type Desktop app, and copy its ID and secret here.",

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -56,28 +55,22 @@ func pollMail(ctx context.Context, c *connect.Client, search string, since time.
 }
 
 func mailItem(c *connect.Client, id string) connect.Item {
-	return connect.Item{Key: id, Load: func(ctx context.Context) (string, error) {
-		text, err := readMail(ctx, c, mailReading{ID: id})
-		if hasStatus(err, http.StatusNotFound) {
-			return "A mail came, and was deleted before it could be read.", nil
-		}
-		return text, err
-	}}
+	return connect.Item{Key: id, Load: func(ctx context.Context) (string, error) { return readMail(ctx, c, mailReading{ID: id}) }}
 }
 
 // enclosable says whether a search stays inside brackets put around it. Gmail publishes
 // no grammar, so its brackets must pair up both inside each quotation and outside them all.
 func enclosable(search string) bool {
 	pieces := strings.Split(search, `"`)
-	var outside string
+	var outside strings.Builder
 	for i, piece := range pieces {
 		if i%2 == 0 {
-			outside += piece
+			outside.WriteString(piece)
 		} else if !paired(piece) {
 			return false
 		}
 	}
-	return len(pieces)%2 == 1 && paired(outside)
+	return len(pieces)%2 == 1 && paired(outside.String())
 }
 
 func paired(text string) bool {

@@ -1,6 +1,7 @@
 package google_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -55,8 +56,10 @@ func TestABacklogCostsOnlyItsListUntilAnItemFires(t *testing.T) {
 	text, _ := items[0].Load(t.Context())
 	holds(t, text, "id "+newest, "From: ana@example.com", "Subject: Bug 119", "It crashes.")
 	r.DeleteMail(newest)
-	text, _ = items[0].Load(t.Context())
-	holds(t, text, "was deleted")
+	_, err = items[0].Load(t.Context())
+	if failure, ok := errors.AsType[*connect.Failure](err); !ok || failure.Passing {
+		t.Errorf("a deleted mail would be tried for ever: %v", err)
+	}
 }
 
 func TestAPollFollowsShortPages(t *testing.T) {

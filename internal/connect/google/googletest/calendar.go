@@ -78,11 +78,12 @@ func (c *calendar) between(events []Event, from, to time.Time) []Event {
 func listEvents(request *http.Request, c *calendar) (int, any) {
 	from, to, ok := span(request.FormValue("timeMin"), request.FormValue("timeMax"))
 	events := c.events
-	if !ok {
+	switch {
+	case !ok:
 		return refusal(http.StatusBadRequest, "timeRangeEmpty", "The specified time range is empty.")
-	} else if request.FormValue("singleEvents") == "true" {
+	case request.FormValue("singleEvents") == "true":
 		events = c.singles()
-	} else if request.FormValue("orderBy") == "startTime" {
+	case request.FormValue("orderBy") == "startTime":
 		return refusal(http.StatusBadRequest, "badRequest", "The requested ordering is not available for the particular query.")
 	}
 	var items []object
