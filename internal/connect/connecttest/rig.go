@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -54,12 +55,27 @@ func LiveRig(t testing.TB, service connect.Service, variables ...string) *Rig {
 	return (&Rig{Service: service, t: t}).open(egress.Config{})
 }
 
+const databaseFile = "ambit.db"
+
+// emptyDatabase is made once: under the race detector, migrating takes longer than most tests.
+var emptyDatabase = sync.OnceValue(func() []byte {
+	dir := must(os.MkdirTemp("", "ambit-rig"))
+	defer os.RemoveAll(dir)
+	if err := must(store.Open(context.Background(), dir)).Close(); err != nil {
+		panic(err)
+	}
+	return must(os.ReadFile(filepath.Join(dir, databaseFile)))
+})
+
 func (r *Rig) open(reach egress.Config) *Rig {
 	r.t.Helper()
 	c := &r.Config
 	c.Services, c.Home, c.HTTP = []connect.Service{r.Service}, r.t.TempDir(), egress.New(reach)
 	c.Vault = vault.Open(vault.Config{Dir: c.Home, WorkFactor: 2, Passphrase: func(context.Context, bool) (string, error) { return "test passphrase", nil }})
-	var err error
+	err := os.WriteFile(filepath.Join(c.Home, databaseFile), emptyDatabase(), 0o600)
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	if c.Store, err = store.Open(r.t.Context(), c.Home); err != nil {
 		r.t.Fatal(err)
 	}
