@@ -49,7 +49,8 @@ func assigned(ctx context.Context, c *connect.Client, repo string, since time.Ti
 			continue // it was deleted meanwhile
 		} else if err != nil {
 			return nil, err
-		} else if !event.Exists() {
+		}
+		if !event.Exists() {
 			continue
 		}
 		text := "Assigned to the user by " + cmp.Or(field(event, "assigner.login"), "ghost") + ":\n" + headline(issue) + quoted(issue.Get("body"))

@@ -34,7 +34,7 @@ func Service() connect.Service {
 		Account:  account,
 		Judge:    judge,
 		Revoke:   revoke,
-		RevokeAt: func(values connect.Values) string { return siteOf(values).page("/settings/applications") },
+		RevokeAt: revokeAt,
 		Tools:    tools,
 		Triggers: []connect.Trigger{assignedTrigger()},
 	}
@@ -81,8 +81,23 @@ func account(ctx context.Context, c *connect.Client) (store.Account, error) {
 	return found, nil
 }
 
-// revoke uses the route that needs no client secret, which the device flow and a relay's users lack. It refuses a caller with a token.
+func revokeAt(values connect.Values) string {
+	if values[connect.FieldClientID] != "" {
+		return siteOf(values).page("/settings/applications")
+	}
+	return siteOf(values).page("/settings/tokens")
+}
+
+// revoke acts as the app where there is its secret, as at a relay. Otherwise it reports
+// the tokens as exposed, by a route that is open to anybody and refuses a caller with a token.
 func revoke(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
+	if app := grant.Client; app.ClientSecret != "" {
+		request := post(c, "/applications/"+url.PathEscape(app.ClientID)+"/token", map[string]string{"access_token": grant.Token.AccessToken})
+		request.Method, request.Anonymous, request.Reads = http.MethodDelete, true, true
+		(&http.Request{Header: request.Header}).SetBasicAuth(app.ClientID, app.ClientSecret)
+		_, err := c.Do(ctx, request)
+		return err
+	}
 	if !slices.ContainsFunc([]string{"ghp_", "github_pat_", "gho_", "ghu_"}, func(prefix string) bool { return strings.HasPrefix(grant.Token.AccessToken, prefix) }) {
 		return errors.New("GitHub cannot revoke a token of this kind from here")
 	}

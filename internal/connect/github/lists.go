@@ -85,11 +85,12 @@ func ofKind(query, qualifier string) string {
 }
 
 func codeHit(hit gjson.Result) string {
-	text := joined(field(hit, "repository.full_name"), field(hit, "path"), field(hit, "html_url")) + "\n"
+	var text strings.Builder
+	text.WriteString(joined(field(hit, "repository.full_name"), field(hit, "path"), field(hit, "html_url")) + "\n")
 	for _, fragment := range hit.Get("text_matches.#.fragment").Array() {
-		text += quoted(fragment)
+		text.WriteString(quoted(fragment))
 	}
-	return text
+	return text.String()
 }
 
 func repositoryHit(repo gjson.Result) string {

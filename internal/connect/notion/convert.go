@@ -35,7 +35,9 @@ type change struct {
 	warnings []string
 }
 
-func (ch change) line(value string) string { return connect.Line(ch.name, 100) + ": " + cmp.Or(value, "—") }
+func (ch change) line(value string) string {
+	return connect.Line(ch.name, 100) + ": " + cmp.Or(value, "—")
+}
 
 // convert turns plain values into those that the columns take, in the order of their names.
 func convert(ctx context.Context, c *connect.Client, columns []property, given map[string]any) (changes []change, _ error) {

@@ -24,10 +24,11 @@ const (
 // parseID takes an id, with or without dashes, or a link, and returns the id as Notion writes it.
 func parseID(text string) (string, error) {
 	text = strings.ToLower(strings.Trim(text, " \t\r\n<>{}\"'`"))
-	if link, err := url.Parse(text); err == nil {
-		// p is a row that is open over its database. v is only a view, and the fragment a block.
-		text = cmp.Or(link.Query().Get("p"), link.Host+link.Path)
-	}
+	// p is a row that is open over its database. v is only a view, and the fragment a block.
+	text, _, _ = strings.Cut(text, "#")
+	path, rest, _ := strings.Cut(text, "?")
+	query, _ := url.ParseQuery(rest) // what it can read is enough
+	text = cmp.Or(query.Get("p"), path)
 	parts := regexp.MustCompile(`(?:^|[/-])([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})/?$`).FindStringSubmatch(text)
 	if parts == nil {
 		return "", errors.New("that is neither a Notion id nor a link that ends in one. notion_search finds pages and databases by title")

@@ -56,8 +56,8 @@ func newEscaper() escaper {
 	return escaper{
 		language: regexp.MustCompile(`^[\w+#.-]+`),
 		marker:   regexp.MustCompile(`^[ \t>]*(?:[-*+] \[[ xX]\] )?`),
-		// In turn: an escape, a code span, a link or image, and what has a meaning by itself.
-		token: regexp.MustCompile("\\\\[[:punct:]]|`[^`]+`|!?\\[[^][`\\\\]*\\]\\((?:https?://|mailto:)[^][\\s()<>{}`$\\\\]+\\)|~~~+|[][<>{}$`\\\\]"),
+		// In turn: an escape, a code span, a link or image (labelled with text, or with a name as code), and what has a meaning by itself.
+		token: regexp.MustCompile("\\\\[[:punct:]]|`[^`]+`|!?\\[(?:[^][`\\\\]*|`[\\w ./()-]+`)\\]\\((?:https?://|mailto:)[^][\\s()<>{}`$\\\\]+\\)|~~~+|[][<>{}$`\\\\]"),
 		// Types such as List<T>, and comparisons. A tag that points somewhere has an attribute.
 		harmless: regexp.MustCompile(`<[\w ,.*?\[\]]*>|<[\s=\d-]`),
 	}
@@ -75,7 +75,9 @@ func (e escaper) line(line string) string {
 		case len(token) > 1 && token[0] == '`' && !strings.HasSuffix(before, "`") && e.plain(token):
 		case len(token) > 1 && token[0] == '[' && !strings.HasSuffix(before, "!"):
 			label, target, _ := strings.Cut(token[1:], "]")
-			token = "[" + escape(label) + "]" + target
+			if !strings.HasPrefix(label, "`") {
+				token = "[" + escape(label) + "]" + target
+			}
 		default:
 			token = escape(token)
 		}

@@ -18,7 +18,7 @@ import (
 )
 
 // redirectPort is fixed, since Notion matches a redirect URL whole.
-const redirectPort = 47823
+const redirectPort = 18738
 
 func dialect(connect.Values) connect.OAuth {
 	return connect.OAuth{

@@ -85,11 +85,12 @@ func create(ctx context.Context, c *connect.Client, in createInput) (none connec
 		return none, err
 	}
 	parent, err := find(ctx, c, in.Parent, kindPage, kindSource, kindDatabase)
-	if err != nil {
+	switch {
+	case err != nil:
 		return none, err
-	} else if kindOf(parent) == kindDatabase {
+	case kindOf(parent) == kindDatabase:
 		return none, chooseSource(parent)
-	} else if kindOf(parent) == kindPage && len(in.Properties) > 0 {
+	case kindOf(parent) == kindPage && len(in.Properties) > 0:
 		return none, errors.New("a page under a page has no properties but its title. Leave them out, or give a database as parent")
 	}
 	changes, err := convert(ctx, c, propertiesOf(parent), in.Properties)

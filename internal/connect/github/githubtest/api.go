@@ -2,19 +2,17 @@ package githubtest
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"ambit/internal/connect/connecttest"
 )
 
 func (f *Fake) routeAPI() {
 	const repo, ok = "/repos/{owner}/{repo}", http.StatusOK
 	f.api.HandleFunc("POST /credentials/revoke", f.revoke)
+	f.api.HandleFunc("DELETE /applications/{app}/token", f.revokeAsApp)
 	f.route("GET /user", "", func(c *call) (int, any) { return ok, c.self() })
 	f.route("GET /issues", "", func(c *call) (int, any) { return c.listIssues(f.visible(c), Login) })
 	f.route("GET /notifications", "", f.notifications)
@@ -39,24 +37,6 @@ func (f *Fake) routeAPI() {
 	f.route("GET "+repo+"/pulls/{number}/comments", "pull_requests=read", func(c *call) (int, any) { return ok, paged(c, c.issue.LineComments, c.lineComment) })
 	f.route("GET "+repo+"/commits/{ref}/check-runs", "checks=read", atCommit((*call).checkRuns))
 	f.route("GET "+repo+"/commits/{ref}/status", "statuses=read", atCommit((*call).statuses))
-}
-
-func (f *Fake) revoke(w http.ResponseWriter, request *http.Request) {
-	var (
-		in           struct{ Credentials []string }
-		status, body = http.StatusAccepted, any(object{})
-	)
-	if !strings.HasPrefix(request.Host, "api.") {
-		status, body = notFound()
-	} else if request.Header.Get("Authorization") != "" {
-		status, body = refuse(http.StatusForbidden, "This endpoint takes no authentication")
-	} else if json.NewDecoder(request.Body).Decode(&in) != nil || len(in.Credentials) == 0 {
-		status, body = refuse(http.StatusUnprocessableEntity, "Invalid request")
-	}
-	for _, token := range in.Credentials {
-		f.Issuer.Revoke(token)
-	}
-	connecttest.JSON(w, status, body)
 }
 
 // repositories returns those that a list across repositories draws on.
@@ -171,7 +151,8 @@ func (f *Fake) createIssue(c *call) (int, any) {
 		return status, body
 	} else if c.repo.NoIssues {
 		return refuse(http.StatusGone, "Issues has been disabled in this repository.")
-	} else if c.repo.Visitor {
+	}
+	if c.repo.Visitor {
 		issue.Labels, issue.Assignees = nil, nil
 	}
 	return http.StatusCreated, c.issueObject(0, f.add(c.repo, issue))

@@ -55,6 +55,7 @@ type Issue struct {
 	Head, Base    string
 	Draft, Merged bool
 	Files         []File
+	Reviewers     []string
 	Reviews       []Review
 	LineComments  []LineComment
 	CheckRuns     []Check

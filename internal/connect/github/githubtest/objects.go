@@ -47,6 +47,14 @@ func (c *call) user(login string) object {
 	}, c.api("/users/"+login), "avatar events followers following gists organizations received_events repos starred subscriptions")
 }
 
+func (c *call) users(logins []string) []object {
+	users := []object{}
+	for _, login := range logins {
+		users = append(users, c.user(login))
+	}
+	return users
+}
+
 func (c *call) self() object {
 	user := filled(c.user(Login), nil, "bio blog company email hireable location name")
 	return filled(filled(user, 0, "followers following public_gists public_repos"), longAgo, "created_at updated_at")
@@ -81,16 +89,13 @@ func (i *Issue) mergedAt() any {
 }
 
 func (c *call) issueObject(_ int, issue *Issue) object {
-	labels, assignees := []object{}, []object{}
+	labels := []object{}
 	for i, name := range issue.Labels {
 		labels = append(labels, linked(object{"id": i + 1, "name": name, "description": "", "color": "ededed", "default": false, "archived_by": nil}, c.api("/labels"), ""))
 	}
-	for _, login := range issue.Assignees {
-		assignees = append(assignees, c.user(login))
-	}
 	o := linked(object{
 		"id": issue.id, "number": issue.Number, "title": issue.Title, "body": issue.Body, "state": issue.state(), "locked": false,
-		"user": c.user(issue.Author), "author_association": "MEMBER", "labels": labels, "assignees": assignees, "comments": len(issue.Comments),
+		"user": c.user(issue.Author), "author_association": "MEMBER", "labels": labels, "assignees": c.users(issue.Assignees), "comments": len(issue.Comments),
 		"created_at": longAgo, "updated_at": stamp(issue.Updated), "html_url": c.issuePage(issue), "repository_url": c.api("/repos/" + issue.repo.Name),
 	}, c.issueRoute(issue, "issues"), "comments events labels")
 	if issue.Head != "" {
@@ -113,7 +118,7 @@ func (c *call) pull(_ int, pull *Issue) object {
 	maps.Copy(o, object{
 		"head": side(pull.Head), "base": side(pull.Base), "merged": pull.Merged, "merged_at": pull.mergedAt(), "mergeable": true, "mergeable_state": "clean",
 		"maintainer_can_modify": false, "commits": 1, "changed_files": len(pull.Files), "additions": additions, "deletions": deletions,
-		"review_comments": len(pull.LineComments), "_links": links(self, "comments commits statuses html issue review_comments review_comment self"),
+		"requested_reviewers": c.users(pull.Reviewers), "review_comments": len(pull.LineComments), "_links": links(self, "comments commits statuses html issue review_comments review_comment self"),
 	})
 	return filled(linked(o, self, "commits diff issue patch review_comment review_comments statuses"), nil, "auto_merge merge_commit_sha merged_by")
 }

@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -102,7 +103,8 @@ func (f *Fake) grant(request *http.Request) (grant connecttest.Issued, refusal s
 			return grant, "incorrect_device_code"
 		} else if f.devices[byCode].denied {
 			return grant, "access_denied"
-		} else if !f.devices[byCode].allowed {
+		}
+		if !f.devices[byCode].allowed {
 			return grant, "authorization_pending"
 		}
 		grant, ok = f.Issuer.Issue(f.devices[byCode].scopes...), true
@@ -121,4 +123,35 @@ func (f *Fake) grant(request *http.Request) (grant connecttest.Issued, refusal s
 		f.devices[byCode] = &device{code: grant.Refresh}
 	}
 	return grant, ""
+}
+
+func (f *Fake) revoke(w http.ResponseWriter, request *http.Request) {
+	var (
+		in           struct{ Credentials []string }
+		status, body = http.StatusAccepted, any(object{})
+	)
+	switch {
+	case !strings.HasPrefix(request.Host, "api."):
+		status, body = notFound()
+	case request.Header.Get("Authorization") != "":
+		status, body = refuse(http.StatusForbidden, "This endpoint takes no authentication")
+	case json.NewDecoder(request.Body).Decode(&in) != nil || len(in.Credentials) == 0:
+		status, body = refuse(http.StatusUnprocessableEntity, "Invalid request")
+	}
+	for _, token := range in.Credentials {
+		f.Issuer.Revoke(token)
+	}
+	connecttest.JSON(w, status, body)
+}
+
+func (f *Fake) revokeAsApp(w http.ResponseWriter, request *http.Request) {
+	var in map[string]string
+	id, secret, _ := request.BasicAuth()
+	if id != connecttest.ClientID || id != request.PathValue("app") || secret != connecttest.ClientSecret ||
+		json.NewDecoder(request.Body).Decode(&in) != nil || !f.Issuer.Revoke(in["access_token"]) {
+		status, body := notFound()
+		connecttest.JSON(w, status, body)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
 }

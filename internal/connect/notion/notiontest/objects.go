@@ -52,7 +52,9 @@ func described(kind, id, title string, more object) object {
 	return o
 }
 
-func option(name string) object { return object{"id": "option-" + name, "name": name, "color": "default"} }
+func option(name string) object {
+	return object{"id": "option-" + name, "name": name, "color": "default"}
+}
 
 func listOf(names []string, render func(string) object) []object {
 	list := []object{}

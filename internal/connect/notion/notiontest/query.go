@@ -81,11 +81,15 @@ func (s *Source) condition(filter gjson.Result) (func(*Page) bool, object) {
 	above := func(value any) bool { return value != nil && compare(value, operand.Value()) > 0 }
 	below := func(value any) bool { return value != nil && compare(value, operand.Value()) < 0 }
 	test := map[string]func(any) bool{
-		"equals":         func(value any) bool { return compare(value, operand.Value()) == 0 || value == nil && operand.Type == gjson.False },
+		"equals": func(value any) bool {
+			return compare(value, operand.Value()) == 0 || value == nil && operand.Type == gjson.False
+		},
 		"does_not_equal": func(value any) bool { return compare(value, operand.Value()) != 0 },
-		"contains":       func(value any) bool { return strings.Contains(strings.ToLower(fmt.Sprint(value)), strings.ToLower(operand.Str)) },
-		"is_empty":       func(value any) bool { return value == nil || value == "" },
-		"greater_than":   above, "after": above, "less_than": below, "before": below,
+		"contains": func(value any) bool {
+			return strings.Contains(strings.ToLower(fmt.Sprint(value)), strings.ToLower(operand.Str))
+		},
+		"is_empty":     func(value any) bool { return value == nil || value == "" },
+		"greater_than": above, "after": above, "less_than": below, "before": below,
 	}[operator]
 	if test == nil {
 		return nil, invalid("body failed validation. Fix one: body.filter.%s.equals should be defined.", column.Type)
