@@ -77,7 +77,9 @@ func Tasks(words ...string) ([]Task, error) {
 	return slices.DeleteFunc(all, func(t Task) bool { return len(words) > 0 && !slices.ContainsFunc(words, t.goesBy) }), nil
 }
 
-func (t Task) goesBy(word string) bool { return word == t.Name || word == t.Kind() || word == t.Language() }
+func (t Task) goesBy(word string) bool {
+	return word == t.Name || word == t.Kind() || word == t.Language()
+}
 
 // lay writes the task's files into dir.
 func (t Task) lay(dir string) error {
