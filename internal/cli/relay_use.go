@@ -13,8 +13,10 @@ import (
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/provider"
 	"ambit/internal/relay"
 	"ambit/internal/terminal"
+	"ambit/internal/tools/web"
 )
 
 const noRelay = "No relay is in use: requests go straight to their hosts."
@@ -103,7 +105,22 @@ func (a *app) relayInUse(ctx context.Context) connect.Relay {
 	return relay.Caller{URL: settings.Relay, HTTP: a.providers.Client(a.noteRequest).For("relay")}
 }
 
-func publicHosts() []string { return relay.ServiceHosts(services()) }
+// publicHosts lists those of the connections, the model vendors and the search services.
+func publicHosts() []string {
+	hosts := relay.ServiceHosts(services())
+	add := func(address string, hosted bool) {
+		if _, host, err := egress.NormalURL(address); hosted && err == nil {
+			hosts = append(hosts, host)
+		}
+	}
+	for _, preset := range provider.Presets() {
+		add(preset.BaseURL, len(preset.KeyVariables) > 0)
+	}
+	for _, search := range web.Services() {
+		add(search.BaseURL, search.NeedsKey)
+	}
+	return hosts
+}
 
 // noteRequest audits a request that belongs to no conversation. The answer matters more than its line in the trail.
 func (a *app) noteRequest(ctx context.Context, r egress.Record) {
