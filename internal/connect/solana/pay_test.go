@@ -80,7 +80,7 @@ func TestAmountsBeyondAFloatStayExact(t *testing.T) {
 	r.chain.MintTo(mint, r.wallet, math.MaxUint64)
 	r.must(r.set(connect.Values{"token_caps": mint + "=99999999999999/18446744073.709551614"}))
 	r.Text(send, r.tokens(mint, "18446744073.709551613"))
-	r.Fails(send, r.tokens(mint, "0.000000002"), "per day", "18446744073.709551613 tokens paid")
+	r.refuses(send, r.tokens(mint, "0.000000002"), "per day", "18446744073.709551613 tokens paid")
 	equal(t, "the payee's tokens", r.chain.Tokens(mint, r.payee), math.MaxUint64-2)
 	r.chain.Fund(r.payee, 1<<53+1-oneSOL, "")
 	r.Text("solana_balances", args{"address": r.payee}, "9007199.254740993 SOL", "18446744073.709551613 tokens")
@@ -144,11 +144,11 @@ func TestAWalletShortOfSOLIsToldWhatItNeeds(t *testing.T) {
 	r := newRig(t)
 	mint := r.token(solanatest.Mint{})
 	r.chain.Drain(r.wallet)
-	r.Fails(send, r.sol("1"), "holds 0 SOL")
+	r.refuses(send, r.sol("1"), "holds 0 SOL")
 	r.chain.Fund(r.wallet, 1_000_000, "")
-	r.Fails(send, r.sol("1"), "holds 0.001 SOL", "the amount and the fee")
-	r.Fails(send, r.sol("0.0009"), "either nothing or at least 0.00065024 SOL")
-	r.Fails(send, r.tokens(mint, "1"), "the rent of the recipient's new token account")
+	r.refuses(send, r.sol("1"), "holds 0.001 SOL", "the amount and the fee")
+	r.refuses(send, r.sol("0.0009"), "either nothing or at least 0.00065024 SOL")
+	r.refuses(send, r.tokens(mint, "1"), "the rent of the recipient's new token account")
 	r.Text(send, r.sol("0.000995"))
 	equal(t, "the emptied wallet", r.chain.Lamports(r.wallet), 0)
 }
@@ -181,7 +181,7 @@ func TestTokensThatWouldNotArriveAsShownAreRefused(t *testing.T) {
 			r.chain.MintTo(mint, test.whose, 1)
 			r.chain.Change(test.change, mint, test.whose)
 		}
-		r.Fails(send, r.tokens(mint, "1"), test.want)
+		r.refuses(send, r.tokens(mint, "1"), test.want)
 	}
 	mint := r.token(solanatest.Mint{Token2022: true, Extensions: []string{"delegate"}})
 	holds(t, warnings(r.plan(r.tokens(mint, "1"))), "can take it out of any account")
@@ -199,7 +199,7 @@ func TestAnIssuersFeeIsShownAndCannotGrowUnseen(t *testing.T) {
 		_, err := r.approve(action)
 		r.must(err)
 	}
-	// The fee rises after the payment was last worked out, and before it is approved.
+	// The fee rises once the one is signed, and before the other is approved.
 	late, early := r.plan(r.tokens(mint, "10")), r.plan(r.tokens(mint, "10"))
 	r.once("sendTransaction", after(func() { r.chain.PassEpochs(2) }))
 	_, err := r.approve(late)

@@ -24,7 +24,7 @@ func TestBalancesListSOLAndTheTokensOfBothPrograms(t *testing.T) {
 		"mint "+scaled+" · 1000 tokens · account "+r.chain.TokenAccount(scaled, r.wallet)+" · Token-2022 · scaled, so wallets show 2000")
 	equal(t, "another's balances", r.Text("solana_balances", args{"address": "https://solscan.io/account/" + r.payee + "#portfolio"}),
 		"On devnet, that address (which is not the wallet's) holds 1 SOL.\nNo tokens.")
-	r.Fails("solana_balances", args{"address": "0x52908400098527886E0F7030069857D2E4169EE7"}, "not a Solana address")
+	r.refuses("solana_balances", args{"address": "0x52908400098527886E0F7030069857D2E4169EE7"}, "not a Solana address")
 }
 
 func TestHistoryIsPagedAndMemosStayOnTheirLine(t *testing.T) {
@@ -50,8 +50,8 @@ func TestHistoryIsPagedAndMemosStayOnTheirLine(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("the pages list %v, want %v", got, want)
 	}
-	r.Fails("solana_history", args{"limit": 51}, "from 1 to 50")
-	r.Fails("solana_history", args{"before": strings.Repeat("2", 88)}, "Begin again without before")
+	r.refuses("solana_history", args{"limit": 51}, "from 1 to 50")
+	r.refuses("solana_history", args{"before": strings.Repeat("2", 88)}, "Begin again without before")
 }
 
 func TestATransactionShowsWhoGainedAndLostWhat(t *testing.T) {
@@ -59,7 +59,7 @@ func TestATransactionShowsWhoGainedAndLostWhat(t *testing.T) {
 	r := newRig(t)
 	mint := r.token(solanatest.Mint{Decimals: 6})
 	receipt := r.Text(send, r.tokens(mint, "0.25"))
-	link := receipt[strings.Index(receipt, "https://"):]
+	_, link, _ := strings.Cut(receipt, "It is confirmed. ")
 	r.Text("solana_transaction", args{"signature": link}, "It succeeded on devnet", link,
 		"Fee 0.000005 SOL, paid by "+r.wallet+" (the wallet)",
 		r.wallet+" (the wallet) -0.00149344 SOL",
@@ -68,8 +68,8 @@ func TestATransactionShowsWhoGainedAndLostWhat(t *testing.T) {
 		"Programs: Associated Token Account, Token")
 	r.Text("solana_transaction", args{"signature": r.chain.Fund(r.wallet, 1, "rent\nfor May")}, "+0.000000001 SOL", `Memo "rent for May"`)
 	r.Text("solana_transaction", args{"signature": strings.Repeat("2", 88)}, "No such transaction")
-	r.Fails("solana_transaction", args{"signature": r.wallet}, "not a transaction's signature")
-	r.Fails("solana_transaction", args{"signature": r.key}, "a private key")
+	r.refuses("solana_transaction", args{"signature": r.wallet}, "not a transaction's signature")
+	r.refuses("solana_transaction", args{"signature": r.key}, "a private key")
 
 	r.once("getTransaction", result(`{"slot":7,"blockTime":null,"transaction":{"signatures":["S"],"message":{"accountKeys":["A"],"instructions":[]}},
 		"meta":{"err":{"InstructionError":[0,"InvalidArgument"]},"fee":1,"preBalances":[3,0,5],"postBalances":[0,2,5],"loadedAddresses":{"readonly":["R"],"writable":["W"]}}}`))
@@ -86,10 +86,10 @@ func TestReadsWaitOutThrottlingAndNeverGuessABalance(t *testing.T) {
 	}
 	for _, value := range []string{"null", "1e9", "-1"} {
 		r.once("getBalance", result(`{"value":`+value+`}`))
-		r.Fails("solana_balances", nil, "reply lacks")
+		r.refuses("solana_balances", nil, "reply lacks")
 	}
 	r.always("getBalance", connecttest.Answer(200, "<html>"))
-	r.Fails("solana_balances", nil, "not JSON-RPC")
+	r.refuses("solana_balances", nil, "not JSON-RPC")
 }
 
 func TestOnlyTheKeyAndTheRPCURLAreMasked(t *testing.T) {

@@ -166,6 +166,11 @@ func (r *rig) must(err error) {
 	}
 }
 
+func (r *rig) refuses(name string, call args, wanted ...string) {
+	r.t.Helper()
+	_ = r.Fails(name, call, wanted...)
+}
+
 func (r *rig) sol(amount string) args { return args{"to": r.payee, "amount": amount} }
 
 func (r *rig) tokens(mint, amount string) args {

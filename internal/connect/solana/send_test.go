@@ -166,6 +166,6 @@ func TestNothingIsSignedForAnotherNetwork(t *testing.T) {
 	r.always("getGenesisHash", result(`"5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d"`))
 	_, err := r.approve(action)
 	fails(t, err, "nothing was sent: the RPC server serves mainnet, but the connection is set to devnet")
-	r.Fails("solana_balances", nil, "serves mainnet")
+	r.refuses("solana_balances", nil, "serves mainnet")
 	equal(t, "the number of sends", len(r.submitted()), 0)
 }

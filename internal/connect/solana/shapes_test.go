@@ -21,14 +21,15 @@ func TestRequestsAndRepliesHaveThePublishedShapes(t *testing.T) {
 	r := newRig(t)
 	r.chain.Drop(1)
 	receipt := r.Text(send, r.tokens(r.token(solanatest.Mint{Token2022: true, Extensions: []string{"fee"}}), "1"))
-	r.Fails(send, args{"to": newAddress(), "amount": "0.0001"})
+	r.refuses(send, args{"to": newAddress(), "amount": "0.0001"})
 	r.Text("solana_balances", nil)
 	r.Text("solana_history", args{"before": signatureIn(receipt)})
 	r.Text("solana_transaction", args{"signature": signatureIn(receipt)})
 
 	dir, err := solanatest.Dir()
 	r.must(err)
-	source := fmt.Sprintf("import { fits, rpc } from %q;\n", filepath.ToSlash(filepath.Join(dir, "shapes.js")))
+	var source strings.Builder
+	fmt.Fprintf(&source, "import { fits, rpc } from %q;\n", filepath.ToSlash(filepath.Join(dir, "shapes.js")))
 	// Addresses and the like are branded strings, and some numbers are bigints.
 	branded, big := regexp.MustCompile(`"[\w+/=]{32,}"`), regexp.MustCompile(`("minContextSlot":|^)\d+`)
 	methods := map[string]bool{}
@@ -37,7 +38,7 @@ func TestRequestsAndRepliesHaveThePublishedShapes(t *testing.T) {
 	for _, call := range r.calls {
 		method, params := call.request.Get("method").Str, call.request.Get("params").Raw
 		params = big.ReplaceAllString(branded.ReplaceAllString(params[1:len(params)-1], "$0 as never"), "${0}n")
-		source += fmt.Sprintf("fits(rpc.%s(%s))(%s);\n", method, params, call.reply.Get("result").Raw)
+		fmt.Fprintf(&source, "fits(rpc.%s(%s))(%s);\n", method, params, call.reply.Get("result").Raw)
 		methods[method] = true
 	}
 	if used := slices.Sorted(maps.Keys(methods)); !slices.Equal(used, solana.Methods()) {
@@ -52,12 +53,12 @@ func TestRequestsAndRepliesHaveThePublishedShapes(t *testing.T) {
 		`rpc.getSignaturesForAddress("" as never, {"commitment":"processed"})`,
 		`rpc.getLatestBlockhash({"comitment":"confirmed"})`,
 	} {
-		source += "// @ts-expect-error\n" + wrong + ";\n"
+		fmt.Fprintf(&source, "// @ts-expect-error\n%s;\n", wrong)
 	}
-	file := filepath.Join(testenv.Dir(t, map[string]string{"session.ts": source}), "session.ts")
+	file := filepath.Join(testenv.Dir(t, map[string]string{"session.ts": source.String()}), "session.ts")
 	compile := exec.CommandContext(t.Context(), "node", filepath.Join(dir, "node_modules", "typescript", "bin", "tsc"), file,
 		"--noEmit", "--strict", "--skipLibCheck", "--target", "es2020", "--lib", "es2020", "--module", "preserve", "--typeRoots", filepath.Dir(file))
 	if output, err := compile.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s\n%s", err, output, strings.TrimSpace(source))
+		t.Errorf("%v\n%s\n%s", err, output, &source)
 	}
 }
