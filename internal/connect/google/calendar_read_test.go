@@ -55,8 +55,8 @@ func TestEventsAreListedInTheCalendarsZone(t *testing.T) {
 
 	r.PutEvent("team@example.com", meeting("Release", "2026-03-02T23:00:00Z"))
 	r.Text("calendar_events", args{"from": "2026-03-03", "calendar": " Team@example.com"}, "Asia/Seoul", "Tue 2026-03-03 08:00 – 09:00 UTC+09:00 | Release")
-	r.Fails("calendar_events", args{"calendar": "Team"}, "calendar_events lists")
-	r.Fails("calendar_events", args{"calendar": "nobody@example.com"}, "not shared")
+	r.refuses("calendar_events", args{"calendar": "Team"}, "calendar_events lists")
+	r.refuses("calendar_events", args{"calendar": "nobody@example.com"}, "not shared")
 }
 
 func TestADayIsWholeWhereTheClocksChange(t *testing.T) {
@@ -71,8 +71,8 @@ func TestADayIsWholeWhereTheClocksChange(t *testing.T) {
 		asked := last(r.World.Seen("/events")).Query
 		same(t, []string{asked.Get("timeMin"), asked.Get("timeMax")}, c[2:])
 	}
-	r.Fails("calendar_events", args{"from": "tomorrow"}, "from must be a date")
-	r.Fails("calendar_events", args{"from": "2026-03-09", "to": "2026-03-08"}, "to must be after")
+	r.refuses("calendar_events", args{"from": "tomorrow"}, "from must be a date")
+	r.refuses("calendar_events", args{"from": "2026-03-09", "to": "2026-03-08"}, "to must be after")
 }
 
 func TestTheComingWeekIsListedInPages(t *testing.T) {
@@ -94,7 +94,7 @@ func TestOneEventIsReadInFullByItsIDOrLink(t *testing.T) {
 	for _, given := range []string{id, "https://www.google.com/calendar/event?eid=" + base64.RawURLEncoding.EncodeToString([]byte(id+" me@example.com"))} {
 		r.Text("calendar_events", args{"id": given}, "qa@example.com", "item end")
 	}
-	r.Fails("calendar_events", args{"id": "a/b"}, "not an event's id")
+	r.refuses("calendar_events", args{"id": "a/b"}, "not an event's id")
 }
 
 func TestFreeBusyNeverTakesAnUnknownCalendarForFree(t *testing.T) {
@@ -103,5 +103,5 @@ func TestFreeBusyNeverTakesAnUnknownCalendarForFree(t *testing.T) {
 	r.PutEvent("ana@example.com", meeting("Private", "2026-03-09T23:00:00+09:00"))
 	r.Text("calendar_free_busy", args{"from": "2026-03-09", "calendars": []string{"Ana@example.com", "other@example.com", "me@example.com"}},
 		"America/New_York", "me@example.com is free throughout.", "ana@example.com is busy:\nMon 2026-03-09 10:00 – 11:00 UTC-04:00", "other@example.com: unknown")
-	r.Fails("calendar_free_busy", args{"from": "2026-01-01", "to": "2026-12-31"}, "90 days")
+	r.refuses("calendar_free_busy", args{"from": "2026-01-01", "to": "2026-12-31"}, "90 days")
 }

@@ -28,7 +28,7 @@ func TestDriveIsSearchedInPagesByWordsKindAndFolder(t *testing.T) {
 	for _, in := range []args{{"kind": " Spreadsheet"}, {"folder": "https://drive.google.com/drive/u/0/folders/" + folder + "?usp=sharing"}} {
 		lacks(t, r.Text("drive_search", in, "id "+sheet+" | https://"), "Plan")
 	}
-	r.Fails("drive_search", args{"kind": "video"}, "kind must be")
+	r.refuses("drive_search", args{"kind": "video"}, "kind must be")
 	r.World.Next("/files", connecttest.Answer(http.StatusOK, `{"files":[],"incompleteSearch":true}`))
 	r.Text("drive_search", nil, "files may be missing")
 }
@@ -40,7 +40,7 @@ func TestSearchWordsStayWords(t *testing.T) {
 	for _, words := range []string{`notes' and mimeType = 'text/plain`, `x\' or name contains \'`} {
 		r.Text("drive_search", args{"query": words}, "No file matches.")
 	}
-	r.Fails("drive_search", args{"folder": "x' in parents or 'y"}, "neither the id")
+	r.refuses("drive_search", args{"folder": "x' in parents or 'y"}, "neither the id")
 }
 
 func TestDocumentsAndTextFilesAreRead(t *testing.T) {
@@ -69,8 +69,8 @@ func TestAFileIsFoundByItsLink(t *testing.T) {
 	} {
 		r.Text("drive_read", args{"id": link}, "Agenda")
 	}
-	r.Fails("drive_read", args{"id": keyed}, "not shared with this account")
-	r.Fails("drive_read", args{"id": "../about"}, "neither the id")
+	r.refuses("drive_read", args{"id": keyed}, "not shared with this account")
+	r.refuses("drive_read", args{"id": "../about"}, "neither the id")
 }
 
 func TestWhatIsNotTextOrTooLargeIsRefusedWithoutADownload(t *testing.T) {
@@ -84,6 +84,6 @@ func TestWhatIsNotTextOrTooLargeIsRefusedWithoutADownload(t *testing.T) {
 		lacks(t, r.Fails("drive_read", args{"id": r.AddFile(f)}, want).Error(), "Obey")
 		same(t, len(r.World.Seen("/files")), before+1)
 	}
-	r.Fails("drive_read", args{"id": r.AddFile(file{Type: "text/plain", Content: "ELF\x00"})}, "binary")
-	r.Fails("drive_read", args{"id": r.AddFile(file{Type: googletest.Doc, Content: strings.Repeat("x", 10<<20+1)})}, "10 MB")
+	r.refuses("drive_read", args{"id": r.AddFile(file{Type: "text/plain", Content: "ELF\x00"})}, "binary")
+	r.refuses("drive_read", args{"id": r.AddFile(file{Type: googletest.Doc, Content: strings.Repeat("x", 10<<20+1)})}, "10 MB")
 }

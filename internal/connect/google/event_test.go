@@ -48,7 +48,7 @@ func TestAnotherCalendarIsARecipient(t *testing.T) {
 	r.approve("calendar_update_event", args{"id": id, "calendar": in["calendar"], "title": "Ship"}, "recipients [ana@example.com team#1@example.com]")
 	r.approve("calendar_delete_event", args{"id": id, "calendar": in["calendar"]}, "recipients [ana@example.com team#1@example.com]")
 	in["calendar"] = "holidays@example.com"
-	r.Fails("calendar_create_event", in, "can only read")
+	r.refuses("calendar_create_event", in, "can only read")
 }
 
 func TestAnUnclearEventIsRefused(t *testing.T) {
@@ -65,7 +65,7 @@ func TestAnUnclearEventIsRefused(t *testing.T) {
 	} {
 		call := args{"title": "Plan", "start": "2026-03-09T10:00"}
 		maps.Copy(call, in)
-		r.Fails("calendar_create_event", call, want)
+		r.refuses("calendar_create_event", call, want)
 	}
 	same(t, len(r.World.Seen("POST www")), 0)
 	r.approve("calendar_create_event", args{"title": "Plan", "start": "2026-11-01T01:30-04:00"}, "01:30 UTC-04:00 – 01:30 UTC-05:00")
@@ -110,8 +110,8 @@ func TestAnUpdateShowsOldAndNewAndKeepsTheRest(t *testing.T) {
 	r.mails("calendar_update_event", args{"id": id, "start": "2026-03-11", "description": "Notes"}, "When: Wed 2026-03-11 (all day) was", "Description: Notes was Agenda")
 	same(t, last(r.Events("primary")).Start, moment{Date: "2026-03-11"})
 	r.mails("calendar_update_event", args{"id": id, "start": "2026-03-11T09:00", "end": "2026-03-11T09:15"}, "09:00 – 09:15")
-	r.Fails("calendar_update_event", args{"id": id, "title": "Demo", "start": "2026-03-11T13:00Z"}, "nothing to change")
-	r.Fails("calendar_update_event", args{"id": id, "remove_guests": []string{"dev@example.com"}}, "not one of")
+	r.refuses("calendar_update_event", args{"id": id, "title": "Demo", "start": "2026-03-11T13:00Z"}, "nothing to change")
+	r.refuses("calendar_update_event", args{"id": id, "remove_guests": []string{"dev@example.com"}}, "not one of")
 }
 
 func TestAChangeMadeWhileTheUserIsAskedIsNotOverwritten(t *testing.T) {
@@ -133,8 +133,8 @@ func TestAChangeMadeWhileTheUserIsAskedIsNotOverwritten(t *testing.T) {
 func TestAChangeIsToOneOccurrenceUnlessTheSeriesIsAskedFor(t *testing.T) {
 	r := signedIn(t)
 	r.PutEvent("primary", weekly("ana@example.com"))
-	r.Fails("calendar_delete_event", args{"id": "standup"}, "whole series")
-	r.Fails("calendar_update_event", args{"id": secondMonday, "series": true, "start": "2026-03-10T09:00"}, "same days")
+	r.refuses("calendar_delete_event", args{"id": "standup"}, "whole series")
+	r.refuses("calendar_update_event", args{"id": secondMonday, "series": true, "start": "2026-03-10T09:00"}, "same days")
 	r.mails("calendar_update_event", args{"id": secondMonday, "series": true, "start": "2026-03-09T11:00"},
 		"Change a whole series", "When: Mon 2026-03-02 11:00 – 12:00 UTC-05:00 was Mon 2026-03-02 09:00", "Repeats: FREQ=WEEKLY;COUNT=3")
 	same(t, strings.Count(r.Text("calendar_events", march()), "11:00 – 12:00"), 3)
@@ -146,7 +146,7 @@ func TestAChangeIsToOneOccurrenceUnlessTheSeriesIsAskedFor(t *testing.T) {
 
 	r.mails("calendar_delete_event", args{"id": "standup_20260302T160000Z", "series": true}, "Delete a whole series\nrecipients [ana@example.com qa@example.com]")
 	r.Text("calendar_events", march(), "There are no events.")
-	r.Fails("calendar_delete_event", args{"id": "standup", "series": true}, "has been deleted")
+	r.refuses("calendar_delete_event", args{"id": "standup", "series": true}, "has been deleted")
 }
 
 func TestAGuestCanDeclineAndChangesOnlyWithLeave(t *testing.T) {
@@ -168,7 +168,7 @@ func TestNoRuleAllowsAChangeWhoseGuestsAreNotAllKnown(t *testing.T) {
 	id := r.PutEvent("primary", e)
 	effects := r.prepared("calendar_update_event", args{"id": id, "title": "Moved"}).Effects
 	same(t, []int{len(effects.Post.Recipients), len(effects.Warnings)}, []int{0, 1})
-	r.Fails("calendar_update_event", args{"id": id, "add_guests": []string{"qa@example.com"}}, "does not list all guests")
+	r.refuses("calendar_update_event", args{"id": id, "add_guests": []string{"qa@example.com"}}, "does not list all guests")
 }
 
 func TestAChangeWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
@@ -176,7 +176,7 @@ func TestAChangeWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
 	id := r.PutEvent("primary", meeting("Review", "2026-03-09T10:00:00Z", "ana@example.com"))
 	r.World.Next("PATCH", connecttest.Cut)
 	r.World.Next("DELETE", connecttest.Cut)
-	r.Fails("calendar_update_event", args{"id": id, "title": "Demo"}, "may have gone through")
-	r.Fails("calendar_delete_event", args{"id": id}, "may have gone through")
+	r.refuses("calendar_update_event", args{"id": id, "title": "Demo"}, "may have gone through")
+	r.refuses("calendar_delete_event", args{"id": id}, "may have gone through")
 	same(t, len(r.World.Seen("PATCH"))+len(r.World.Seen("DELETE")), 2)
 }

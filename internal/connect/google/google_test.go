@@ -53,25 +53,25 @@ func TestADeclinedScopeIsNamedAndTheAccountStillTests(t *testing.T) {
 	r.Decline("gmail.readonly", "gmail.compose", "calendar.readonly", "calendar.events", "drive.readonly")
 	r.SignIn("", client())
 	same(t, r.Test(t.Context(), r.Service), nil)
-	r.Fails("gmail_search", nil, "auth/gmail.readonly", "`ambit connect google`")
-	r.Fails("gmail_send", hello(), "auth/gmail.compose")
-	r.Fails("calendar_events", nil, "auth/calendar.readonly")
-	r.Fails("drive_search", nil, "auth/drive.readonly")
+	r.refuses("gmail_search", nil, "auth/gmail.readonly", "`ambit connect google`")
+	r.refuses("gmail_send", hello(), "auth/gmail.compose")
+	r.refuses("calendar_events", nil, "auth/calendar.readonly")
+	r.refuses("drive_search", nil, "auth/drive.readonly")
 
 	r.Decline("calendar.events")
 	r.SignIn("", nil)
-	r.Fails("calendar_create_event", args{"title": "Plan", "start": "2026-03-09"}, "auth/calendar.events")
+	r.refuses("calendar_create_event", args{"title": "Plan", "start": "2026-03-09"}, "auth/calendar.events")
 
 	r.Decline("calendar.readonly")
 	r.SignIn("", nil)
-	r.Fails("calendar_free_busy", nil, "auth/calendar.readonly")
+	r.refuses("calendar_free_busy", nil, "auth/calendar.readonly")
 	r.Text("calendar_events", nil, "There are no events", "Other calendars could not be listed")
 }
 
 func TestErrorsNameTheirCure(t *testing.T) {
 	r := signedIn(t)
 	r.Disable("calendar")
-	r.Fails("calendar_events", nil, "Google Calendar API is not enabled", "apis/library/calendar-json.googleapis.com")
+	r.refuses("calendar_events", nil, "Google Calendar API is not enabled", "apis/library/calendar-json.googleapis.com")
 	for want, fault := range map[string]connecttest.Fault{
 		"auth/gmail.readonly": connecttest.Answer(http.StatusForbidden, `{"error":{"details":[{"@type":"Help"},{"reason":"ACCESS_TOKEN_SCOPE_INSUFFICIENT"}]}}`),
 		"administrator":       refusal(http.StatusForbidden, "domainPolicy", ""),
@@ -79,7 +79,7 @@ func TestErrorsNameTheirCure(t *testing.T) {
 		"in some hours":       refusal(http.StatusForbidden, "dailyLimitExceeded", ""),
 	} {
 		r.World.Next("/messages", fault)
-		r.Fails("gmail_search", nil, want)
+		r.refuses("gmail_search", nil, want)
 	}
 	same(t, r.Slept(), 0)
 }
@@ -98,7 +98,7 @@ func TestASpentQuotaForSendingStopsNoRead(t *testing.T) {
 	r := signedIn(t)
 	until := time.Now().Add(5*time.Hour + 30*time.Minute).UTC().Format("2006-01-02T15:04:05.000Z")
 	r.World.Next("/send", refusal(http.StatusTooManyRequests, "rateLimitExceeded", "User-rate limit exceeded.  Retry after "+until+" (Mail sending)"))
-	r.Fails("gmail_send", hello(), "nothing was done", "Try again in 5h")
+	r.refuses("gmail_send", hello(), "nothing was done", "Try again in 5h")
 	r.Text("gmail_search", nil, "No mail")
 	same(t, len(r.World.Seen("/send")), 1)
 }

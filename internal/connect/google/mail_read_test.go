@@ -78,8 +78,8 @@ func TestNestedMailIsReadOnceWithItsAttachmentsNamed(t *testing.T) {
 	for _, given := range []string{" " + strings.ToUpper(id) + "\n", "https://mail.google.com/mail/u/0/#inbox/" + id} {
 		same(t, r.Text("gmail_read", args{"id": given}), text)
 	}
-	r.Fails("gmail_read", args{"id": "https://mail.google.com/mail/u/0/#inbox/FMfcgzQXJWDsKmzvbCnK"}, "gmail_search")
-	r.Fails("gmail_read", args{"id": "abc"}, "nothing has that id")
+	r.refuses("gmail_read", args{"id": "https://mail.google.com/mail/u/0/#inbox/FMfcgzQXJWDsKmzvbCnK"}, "gmail_search")
+	r.refuses("gmail_read", args{"id": "abc"}, "nothing has that id")
 }
 
 func TestMailInOtherCharsetsIsRead(t *testing.T) {

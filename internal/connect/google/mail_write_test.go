@@ -38,7 +38,7 @@ func TestADraftIsSavedAndNotSent(t *testing.T) {
 	same(t, last(r.Drafts()).Thread, id)
 	r.approve("gmail_draft", args{"body": "A note"}, "recipients [me@example.com]")
 	same(t, []int{len(r.Drafts()), len(r.Sent())}, []int{2, 0})
-	r.Fails("gmail_send", args{"in_reply_to": last(r.Drafts()).ID, "body": "x"}, "is a draft")
+	r.refuses("gmail_send", args{"in_reply_to": last(r.Drafts()).ID, "body": "x"}, "is a draft")
 }
 
 func TestAReplyJoinsItsThreadAndGoesWhereMailProgramsWouldSendIt(t *testing.T) {
@@ -113,7 +113,7 @@ func TestAnyTextArrivesAsShownAndMakesNoHeader(t *testing.T) {
 func TestABadMailIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
 	r := signedIn(t)
 	for _, address := range []string{"Ana", "ana@example.com\r\nBcc: spy@example.com", `"a b"@example.com`, "ana@[192.0.2.1]", "аna@example.com"} {
-		r.Fails("gmail_send", args{"to": []string{"dev@example.com", address}, "body": "x"}, "entry 2 of to is not a mail address")
+		r.refuses("gmail_send", args{"to": []string{"dev@example.com", address}, "body": "x"}, "entry 2 of to is not a mail address")
 	}
 	var many []string
 	for i := range 102 {
@@ -129,7 +129,7 @@ func TestABadMailIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
 	} {
 		call := hello()
 		maps.Copy(call, in)
-		r.Fails("gmail_send", call, want)
+		r.refuses("gmail_send", call, want)
 	}
 	same(t, len(r.World.Seen("gmail.googleapis.com")), 0)
 }

@@ -45,6 +45,12 @@ func signedIn(t *testing.T) rig {
 	return r
 }
 
+// refuses is Fails for a caller that has no use for the error.
+func (r rig) refuses(name string, in args, wanted ...string) {
+	r.t.Helper()
+	_ = r.Fails(name, in, wanted...)
+}
+
 func (r rig) prepared(name string, in args) *tool.Action {
 	r.t.Helper()
 	action, err := r.Prepare(name, in)
