@@ -659,6 +659,91 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/device": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the models on this device, the catalogue and the downloads */
+        get: operations["getDevice"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/device/downloads": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start or resume the download of a model */
+        post: operations["startDownload"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/device/downloads/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Stop a download and keep what has come, or dismiss its failure */
+        delete: operations["cancelDownload"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/device/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put a GGUF file on the list, without copying it */
+        post: operations["addModelFile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/device/models/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a download, whole or not, or take a file off the list */
+        delete: operations["removeModel"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/discovery": {
         parameters: {
             query?: never;
@@ -2046,6 +2131,8 @@ export interface components {
             paused?: components["schemas"]["AutomationPause"];
             per_day?: components["schemas"]["DayBudget"];
             per_run?: components["schemas"]["RunBudget"];
+            /** @description With a trigger from a connection, unless it is paused. */
+            polling?: components["schemas"]["Polling"];
             /** @description The webhook's secret, only in the response that made it. */
             secret?: string;
             spent_today: components["schemas"]["Charge"];
@@ -2080,7 +2167,7 @@ export interface components {
             /** Format: int64 */
             id: number;
             /** @enum {string} */
-            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "review" | "finished";
+            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "review" | "finished" | "disconnected" | "unchecked" | "passed_over";
             /** @description The automation's name at the time. */
             name: string;
             /** @description Why it did not reach the desktop or the webhook. */
@@ -2118,7 +2205,7 @@ export interface components {
              * @description Names the reason for the state.
              * @enum {string}
              */
-            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "goal_result" | "goal_doubtful" | "error";
+            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "backlog" | "unreadable" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "goal_result" | "goal_doubtful" | "error";
             /** @description Its transcript, unless the user has deleted that. */
             conversation?: string;
             /** Format: date-time */
@@ -2145,9 +2232,11 @@ export interface components {
             late?: boolean;
             /**
              * Format: int64
-             * @description How many times this entry stands for.
+             * @description How many times, or items of a connection, this entry stands for.
              */
             missed?: number;
+            /** @description What it did or tried at connected services: the first 100. Undo takes none of that back. */
+            posted?: string[];
             /** @description For a trial: the grants that it lacked. */
             proposed?: string[];
             /** @description In English. */
@@ -2231,9 +2320,22 @@ export interface components {
             is_error?: boolean;
             text: string;
         };
+        CatalogueEntry: {
+            /** @description The runtime can run it in this machine's memory. */
+            fits: boolean;
+            installed: boolean;
+            licence: string;
+            name: string;
+            /** @description True of at most one. */
+            recommended: boolean;
+            repo: string;
+            /** Format: int64 */
+            size: number;
+            title: string;
+        };
         Changed: {
             /** @enum {string} */
-            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules" | "extensions" | "memory" | "servers" | "connections" | "goals" | "automations";
+            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules" | "extensions" | "memory" | "servers" | "connections" | "goals" | "automations" | "device";
         };
         ChangedEvent: {
             conversation?: string;
@@ -2549,6 +2651,11 @@ export interface components {
             model?: string;
             /** @description Default: the default provider. */
             provider?: string;
+            /**
+             * @description Default: auto, by the model's size and context window.
+             * @enum {string}
+             */
+            small_model?: "auto" | "on" | "off";
         };
         ConversationSettingsPatch: {
             /** @enum {string} */
@@ -2564,6 +2671,8 @@ export interface components {
             model?: string;
             /** @description Another provider starts from its own URL and model. */
             provider?: string;
+            /** @enum {string} */
+            small_model?: "auto" | "on" | "off";
         };
         ConversationUsage: {
             /**
@@ -2701,9 +2810,53 @@ export interface components {
             value: string;
             was?: string;
         };
+        Device: {
+            /** @description Smallest first. */
+            catalogue: components["schemas"]["CatalogueEntry"][];
+            /** @description Those that are not done. */
+            downloads: components["schemas"]["ModelDownload"][];
+            /**
+             * Format: int64
+             * @description On the disk that downloads go to.
+             */
+            free_space: number;
+            llama_server: components["schemas"]["LlamaServer"];
+            /**
+             * Format: int64
+             * @description In bytes, like every size here.
+             */
+            memory: number;
+            models: components["schemas"]["DeviceModel"][];
+        };
+        DeviceModel: {
+            /**
+             * Format: int64
+             * @description What the runtime would run it with.
+             */
+            context_window: number;
+            fits: boolean;
+            licence?: string;
+            /** @description What to give as a provider's model. */
+            name: string;
+            /** Format: int64 */
+            parameters: number;
+            path: string;
+            /** @description Why it cannot be used, as when its file has moved. */
+            problem?: string;
+            /** @description Absent for a file of the user's. */
+            repo?: string;
+            /** Format: int64 */
+            size: number;
+            /** @description Its chat template takes tools. */
+            tools: boolean;
+        };
         Disconnection: {
             /** @description Why the token could not be revoked. */
             unrevoked?: string;
+        };
+        DownloadRequest: {
+            /** @description The name of a catalogue entry or an unfinished download; OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE on Hugging Face; or an address there. */
+            model: string;
         };
         DueTime: {
             /**
@@ -2727,7 +2880,7 @@ export interface components {
         };
         Error: {
             /** @enum {string} */
-            code: "conflicts" | "connection_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_provider" | "invalid_relay" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "relay_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
+            code: "conflicts" | "connection_failed" | "download_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_model" | "invalid_provider" | "invalid_relay" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "no_space" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "relay_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
             /** @description The cause and what to do next, in English. */
             message: string;
             params?: components["schemas"]["Params"];
@@ -3253,12 +3406,18 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        LlamaServer: {
+            found: boolean;
+            /** @description The command that installs it on this system. */
+            install: string;
+            path?: string;
+        };
         LocalServer: {
             base_url: string;
             models: components["schemas"]["Model"][];
             name: string;
             /** @enum {string} */
-            protocol: "responses" | "chat" | "anthropic" | "gemini";
+            protocol: "responses" | "chat" | "anthropic" | "gemini" | "local" | "browser";
         };
         LocalServerPage: {
             items: components["schemas"]["LocalServer"][];
@@ -3411,6 +3570,28 @@ export interface components {
             /** Format: int64 */
             context_window?: number;
             id: string;
+            /** @description Its chat template is known not to take tools. */
+            no_tools?: boolean;
+            /** Format: int64 */
+            parameters?: number;
+            /** @description The local program that serves it: ollama, lmstudio or llamacpp. */
+            server?: string;
+        };
+        ModelDownload: {
+            /** @description With failed. */
+            error?: components["schemas"]["Error"];
+            name: string;
+            /** Format: int64 */
+            received: number;
+            repo: string;
+            /** Format: int64 */
+            size: number;
+            /** @enum {string} */
+            state: "downloading" | "verifying" | "paused" | "failed" | "done";
+        };
+        ModelFile: {
+            /** @description Absolute, or starting with ~/. */
+            path: string;
         };
         ModelPage: {
             items: components["schemas"]["Model"][];
@@ -3618,6 +3799,31 @@ export interface components {
             status: "pending" | "doing" | "done";
             text: string;
         };
+        PollTrouble: {
+            /** @enum {string} */
+            code: "unreachable" | "rate_limit" | "vault_locked" | "signed_out" | "disconnected" | "error";
+            /**
+             * Format: int64
+             * @description How many polls in a row have failed.
+             */
+            count: number;
+            /** @description In English. */
+            reason: string;
+            /**
+             * Format: date-time
+             * @description When the next is due.
+             */
+            retry: string;
+        };
+        Polling: {
+            /**
+             * Format: date-time
+             * @description When the service was last asked with success.
+             */
+            checked?: string;
+            /** @description Why it could not be asked since. That is tried again, and pauses nothing. */
+            trouble?: components["schemas"]["PollTrouble"];
+        };
         Post: {
             account: string;
             action: string;
@@ -3633,6 +3839,8 @@ export interface components {
         };
         Prefix: {
             instructions?: string;
+            /** Format: int64 */
+            room?: number;
             system: string;
             tools?: components["schemas"]["ToolDefinition"][];
         };
@@ -3660,7 +3868,7 @@ export interface components {
             name: string;
             needs_key: boolean;
             /** @enum {string} */
-            protocol: "responses" | "chat" | "anthropic" | "gemini";
+            protocol: "responses" | "chat" | "anthropic" | "gemini" | "local" | "browser";
         };
         PresetPage: {
             items: components["schemas"]["Preset"][];
@@ -3719,7 +3927,7 @@ export interface components {
             model: string;
             name: string;
             /** @enum {string} */
-            protocol: "responses" | "chat" | "anthropic" | "gemini";
+            protocol: "responses" | "chat" | "anthropic" | "gemini" | "local" | "browser";
         };
         ProviderDraft: {
             base_url?: string;
@@ -3729,7 +3937,7 @@ export interface components {
             key?: string;
             model?: string;
             /** @enum {string} */
-            protocol?: "responses" | "chat" | "anthropic" | "gemini";
+            protocol?: "responses" | "chat" | "anthropic" | "gemini" | "local" | "browser";
             remove_key?: boolean;
         };
         ProviderPage: {
@@ -4027,6 +4235,8 @@ export interface components {
             mode: "answer" | "plan" | "act";
             model: string;
             provider: string;
+            /** @enum {string} */
+            small_model?: "auto" | "on" | "off";
         };
         RunStartedEvent: {
             conversation?: string;
@@ -4409,10 +4619,12 @@ export interface components {
              * @enum {string}
              */
             auth?: "bearer" | "hmac";
+            /** @description With connection. */
+            connection?: components["schemas"]["WatchedConnection"];
             /** @description With files. */
             files?: components["schemas"]["WatchedFiles"];
             /** @enum {string} */
-            kind: "manual" | "schedule" | "files" | "webhook";
+            kind: "manual" | "schedule" | "files" | "webhook" | "connection";
             /** @description With schedule. */
             schedule?: components["schemas"]["Timetable"];
         };
@@ -4475,6 +4687,17 @@ export interface components {
         };
         Verdict: {
             trusted: boolean;
+        };
+        WatchedConnection: {
+            /**
+             * Format: int64
+             * @description How often the service is asked. Default: 5.
+             */
+            minutes?: number;
+            /** @description Narrows it, as that trigger says. */
+            query?: string;
+            /** @description The name of one of a connection's triggers, such as slack_mention. */
+            trigger: string;
         };
         WatchedFiles: {
             /** @description Such as src/**\/*.go, inbox/ or *.md; one without a slash is for a name at any depth. A leading ! leaves files out. */
@@ -6112,6 +6335,162 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["ConversationUsage"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getDevice: {
+        parameters: {
+            query?: {
+                /** @description Also the name and the protocol of the provider that runs them. */
+                runtime?: "local" | "browser";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Device"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    startDownload: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DownloadRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelDownload"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    cancelDownload: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    addModelFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ModelFile"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeviceModel"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeModel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {

@@ -10,7 +10,7 @@ import { RunBadge } from './History'
 import { automationsQuery, templatesQuery, type Automation } from './queries'
 import { t } from './strings'
 import { templatePhrase } from './templateStrings'
-import { describeTrigger, formatDue, triggerIcons } from './triggers'
+import { formatDue, triggerIcons, useTriggerText } from './triggers'
 
 export function AutomationList() {
   return (
@@ -43,6 +43,7 @@ export const PausedBadge = ({ automation: { paused } }: { automation: Automation
 function Row({ automation }: { automation: Automation }) {
   const { id, name, trigger, workspace, next, last_run: run } = automation
   const Icon = triggerIcons[trigger.kind]
+  const when = useTriggerText(trigger)
   return (
     <li>
       <Link className="list-row automation-row" href={routes.automation(id)}>
@@ -51,9 +52,10 @@ function Row({ automation }: { automation: Automation }) {
           <div className="row">
             <span className="list-title truncate">{name}</span>
             <PausedBadge automation={automation} />
+            {automation.polling?.trouble && <Badge tone="warning">{t('cannotAsk')}</Badge>}
           </div>
           <div className="truncate muted small">
-            {[describeTrigger(trigger), workspace && baseName(workspace)].filter(Boolean).join(' · ')}
+            {[when, workspace && baseName(workspace)].filter(Boolean).join(' · ')}
           </div>
         </div>
         {next && <span className="list-figure wide-only">{t('nextAt', { time: formatDue(next.at) })}</span>}

@@ -17,6 +17,7 @@ import { Callout } from '../ui/States'
 import { PausedBadge } from './AutomationList'
 import { HistoryItem, isOpen } from './History'
 import { Parked } from './Inbox'
+import { PollTrouble } from './Polling'
 import { automationQuery, byId, runsQuery, type Automation } from './queries'
 import { showSecret } from './Secret'
 import { t } from './strings'
@@ -42,6 +43,7 @@ export function AutomationPage({ id }: { id: string }) {
           <Scroller label={automation.name}>
             <Columns side={<Terms automation={automation} />}>
               <Paused automation={automation} />
+              <PollTrouble automation={automation} />
               {parked && (
                 <div className="part">
                   <Parked item={parked} />

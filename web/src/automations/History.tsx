@@ -8,6 +8,7 @@ import { asSentence } from '../i18n/errors'
 import { Setting } from '../settings/Section'
 import { useChange } from '../settings/useChange'
 import { Button } from '../ui/Button'
+import { Exact } from '../ui/Exact'
 import { Badge, type Tone } from '../ui/States'
 import { byId, type Run } from './queries'
 import { t } from './runStrings'
@@ -21,7 +22,7 @@ const tones: Partial<Record<Run['state'], Tone>> = {
 }
 
 /** The codes whose reason says more than their own text does. */
-const detailed: Run['code'][] = [undefined, 'invalid', 'hook', 'goal_blocked']
+const detailed: Run['code'][] = [undefined, 'invalid', 'hook', 'goal_blocked', 'unreadable']
 
 export const isOpen = ({ state }: Run) => state === 'queued' || state === 'running' || state === 'parked'
 
@@ -57,7 +58,7 @@ export function HistoryItem({ run, latest }: { run: Run; latest: boolean }) {
   const remarks = [
     run.late && t('late'),
     run.shifted && t('shifted'),
-    !!run.missed && t('missed', { count: run.missed }),
+    !!run.missed && t(run.cause === 'connection' ? 'passedOver' : 'missed', { count: run.missed }),
   ]
   const label = (
     <>
@@ -73,6 +74,11 @@ export function HistoryItem({ run, latest }: { run: Run; latest: boolean }) {
     <>
       <p>{reasonOf(run)}</p>
       {run.answer && <p className="run-answer">{run.answer}</p>}
+      {run.posted && (
+        <p>
+          <Exact text={t('posted', { posts: run.posted.join(', ') })} />
+        </p>
+      )}
       <p>{describeAmounts({ ...run.spent, seconds: Math.round(run.duration_ms / 100) / 10 })}</p>
     </>
   )

@@ -7,18 +7,21 @@ import { Exact } from '../ui/Exact'
 import type { Automation } from './queries'
 import { Copyable } from './Secret'
 import { t } from './strings'
-import { describeTrigger, formatDue } from './triggers'
+import { describeInterval, formatDue, useTriggerText } from './triggers'
 
 /** When an automation runs, what it may spend and what it may do. */
 export function Terms({ automation }: { automation: Automation }) {
-  const { trigger, next, webhook_url: url, workspace, model, goal, grants = [], approval } = automation
+  const { trigger, next, polling, webhook_url: url, workspace, model, goal, grants = [], approval } = automation
+  const when = useTriggerText(trigger)
   const broad = approvalModes().find(({ value }) => value === approval && value !== 'ask')
   return (
     <>
       <Part title={t('trigger')}>
         <div>
-          <p className="prose">{describeTrigger(trigger)}</p>
+          <p className="prose">{when}</p>
           {next && <p className="muted">{t('nextAt', { time: formatDue(next.at) })}</p>}
+          {trigger.connection?.minutes && <p className="muted">{describeInterval(trigger.connection.minutes)}</p>}
+          {polling?.checked && <p className="muted">{t('askedAt', { time: formatDue(polling.checked) })}</p>}
         </div>
         {url && <Copyable label={t('address')} text={url} />}
       </Part>

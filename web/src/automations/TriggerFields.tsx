@@ -5,6 +5,7 @@ import { LinesField, type Bound } from '../goals/Fields'
 import { errorText } from '../i18n/errors'
 import { Checkbox, Choices, Segmented, SelectField, TextField } from '../ui/Field'
 import { Callout } from '../ui/States'
+import { ConnectionFields } from './ConnectionFields'
 import { toTimetable, type Form, type ScheduleForm } from './form'
 import { previewQuery, type Timetable } from './queries'
 import { formatDue, weekdays } from './triggers'
@@ -16,7 +17,10 @@ export function TriggerFields({ form, set }: { form: Form; set: (change: Partial
       <Segmented
         label={t('trigger')}
         value={form.kind}
-        options={(['schedule', 'files', 'webhook', 'manual'] as const).map((value) => ({ value, label: t(value) }))}
+        options={(['schedule', 'files', 'connection', 'webhook', 'manual'] as const).map((value) => ({
+          value,
+          label: t(value),
+        }))}
         onChange={(kind) => set({ kind })}
       />
       {form.kind === 'schedule' && <ScheduleFields value={form.schedule} onChange={(schedule) => set({ schedule })} />}
@@ -28,6 +32,9 @@ export function TriggerFields({ form, set }: { form: Form; set: (change: Partial
           value={form.patterns}
           onChange={(patterns) => set({ patterns })}
         />
+      )}
+      {form.kind === 'connection' && (
+        <ConnectionFields value={form.connection} onChange={(connection) => set({ connection })} />
       )}
       {form.kind === 'webhook' && (
         <>

@@ -5,6 +5,7 @@ import { toDraft, toForm, toTimetable } from './form'
 const triggers: Schemas['Trigger'][] = [
   { kind: 'manual' },
   { kind: 'webhook', auth: 'hmac' },
+  { kind: 'connection', connection: { trigger: 'slack_mention', query: 'in:#support', minutes: 7 } },
   { kind: 'files', files: { patterns: ['inbox/', '!*.tmp'], quiet_ms: 500 } },
   { kind: 'schedule', schedule: { cron: '5 4 * * sun', zone: 'Asia/Seoul', catch_up: 'skip' } },
   { kind: 'schedule', schedule: { every: 'minute', interval: 15 } },

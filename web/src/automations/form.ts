@@ -9,6 +9,8 @@ type Trigger = Schemas['Trigger']
 
 export type ScheduleForm = Required<Omit<Timetable, 'every'>> & { every: NonNullable<Timetable['every']> | 'cron' }
 
+export type ConnectionForm = Required<Schemas['WatchedConnection']>
+
 export interface Form {
   name: string
   instruction: string
@@ -22,6 +24,7 @@ export interface Form {
   patterns: string
   quietMs?: number
   auth: NonNullable<Trigger['auth']>
+  connection: ConnectionForm
   perRun: TypedBudget
   perDay: TypedBudget
   approval: Approval
@@ -37,7 +40,7 @@ export const blankDraft = (): Draft => ({
 
 /** The zone stands in for a schedule's own where that has none. */
 export function toForm(draft: Draft, zone: string): Form {
-  const { kind, schedule, files, auth = 'bearer' } = draft.trigger
+  const { kind, schedule, files, connection, auth = 'bearer' } = draft.trigger
   return {
     name: draft.name,
     instruction: draft.instruction,
@@ -62,6 +65,7 @@ export function toForm(draft: Draft, zone: string): Form {
     patterns: files?.patterns.join('\n') ?? '',
     quietMs: files?.quiet_ms,
     auth,
+    connection: { trigger: '', query: '', minutes: 5, ...connection },
     perRun: typeBudget(draft.per_run),
     perDay: typeBudget(draft.per_day),
     approval: draft.approval ?? 'ask',
@@ -90,6 +94,7 @@ export function toDraft(form: Form): Draft {
       ...(kind === 'schedule' && { schedule: toTimetable(form.schedule) }),
       ...(kind === 'files' && { files: { patterns: lines(form.patterns), quiet_ms: form.quietMs } }),
       ...(kind === 'webhook' && { auth: form.auth }),
+      ...(kind === 'connection' && { connection: form.connection }),
     },
     per_run: parseBudget(form.perRun),
     per_day: parseBudget(form.perDay),

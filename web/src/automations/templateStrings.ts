@@ -27,4 +27,14 @@ export const templatePhrase = definePhrases('automationTemplates', {
     '웹훅으로 들어온 경보나 보고가 무슨 내용이고 얼마나 급한지 알려 줍니다.',
   'The payload is an alert or a bug report. Say what it is about, how urgent it is and what to try first. If you have a workspace, name the code that is most likely at fault.':
     '페이로드는 경보나 버그 보고야. 무슨 내용인지, 얼마나 급한지, 무엇부터 해 볼지 알려 줘. 작업 폴더가 있으면 원인일 가능성이 가장 큰 코드도 짚어 줘.',
+  'Answer mentions': '멘션에 답하기',
+  'Drafts a reply when somebody mentions you in Slack. Each waits in the inbox for your approval.':
+    'Slack에서 누군가 나를 멘션하면 답글 초안을 씁니다. 답글은 승인 대기함에서 승인을 기다립니다.',
+  'Read the thread in which I was mentioned. If it asks something of me that you can answer, reply briefly in that thread. Otherwise say in one line what it is about.':
+    '내가 멘션된 스레드를 읽어. 네가 답할 수 있는 질문이면 그 스레드에 짧게 답글을 달고, 아니면 무슨 내용인지 한 줄로 알려 줘.',
+  'Look into assigned issues': '할당된 이슈 살펴보기',
+  'Looks into each GitHub issue that is assigned to you, and says where to start. It changes nothing.':
+    '나에게 할당된 GitHub 이슈를 살펴보고 어디서부터 시작할지 알려 줍니다. 아무것도 바꾸지 않습니다.',
+  'Read the issue that was assigned to me, and find the code that it is about. Say what is wanted, which files would change, and what is unclear.':
+    '나에게 할당된 이슈를 읽고 관련된 코드를 찾아봐. 무엇을 원하는지, 어떤 파일이 바뀔지, 무엇이 불분명한지 알려 줘.',
 })

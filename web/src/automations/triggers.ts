@@ -1,10 +1,18 @@
-import { CalendarClock, FolderSync, MousePointerClick, Webhook } from 'lucide-react'
+import { useQuery } from '@tanstack/react-query'
+import { CalendarClock, FolderSync, MousePointerClick, Plug, Webhook } from 'lucide-react'
+import { connectionsQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
-import { currentLanguage } from '../i18n'
+import { currentLanguage, inLanguage } from '../i18n'
 import type { Timetable } from './queries'
 import { t } from './triggerStrings'
 
-export const triggerIcons = { schedule: CalendarClock, files: FolderSync, webhook: Webhook, manual: MousePointerClick }
+export const triggerIcons = {
+  schedule: CalendarClock,
+  files: FolderSync,
+  webhook: Webhook,
+  connection: Plug,
+  manual: MousePointerClick,
+}
 
 export const weekdays = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const
 
@@ -32,7 +40,20 @@ function describeTimetable({ every, interval = 1, at = '', weekdays: days = [], 
   return zone && zone !== browserZone() ? `${words} (${zone})` : words
 }
 
-export function describeTrigger({ kind, schedule, files }: Schemas['Trigger']) {
+export const describeInterval = (minutes: number) =>
+  describeTimetable(minutes % 60 ? { every: 'minute', interval: minutes } : { every: 'hour', interval: minutes / 60 })
+
+export const findTrigger = (services: Schemas['Connection'][], wanted: string) =>
+  services
+    .flatMap((service) => service.triggers.map((trigger) => ({ ...trigger, service })))
+    .find(({ name }) => name === wanted)
+
+export function useTriggerText({ kind, schedule, files, connection }: Schemas['Trigger']) {
+  const services = useQuery({ ...connectionsQuery, enabled: Boolean(connection) }).data ?? []
+  if (connection) {
+    const title = findTrigger(services, connection.trigger)?.title
+    return [title ? inLanguage(title) : connection.trigger, connection.query].filter(Boolean).join(': ')
+  }
   if (schedule) return describeTimetable(schedule)
   if (files) return t('onFiles', { patterns: files.patterns.join(', ') })
   return t(kind === 'webhook' ? 'onWebhook' : 'byHand')

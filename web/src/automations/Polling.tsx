@@ -1,0 +1,27 @@
+import { UnlockButton } from '../goals/Frame'
+import { asSentence } from '../i18n/errors'
+import { Callout } from '../ui/States'
+import { ConnectionsLink } from './ConnectionFields'
+import type { Automation } from './queries'
+import { formatDue } from './triggers'
+import { t } from './triggerStrings'
+
+/** Why an automation cannot ask the service of its trigger, and what the user can do about it. */
+export function PollTrouble({ automation: { polling } }: { automation: Automation }) {
+  if (!polling?.trouble) return null
+  const { code, reason, retry } = polling.trouble
+  const action =
+    code === 'vault_locked' ? (
+      <UnlockButton />
+    ) : (
+      (code === 'signed_out' || code === 'disconnected') && <ConnectionsLink />
+    )
+  return (
+    <Callout tone="warning" role="status" action={action}>
+      <p>
+        {t(`trouble_${code}`)} {t('retryAt', { time: formatDue(retry) })}
+      </p>
+      {!action && <p className="muted">{asSentence(reason)}</p>}
+    </Callout>
+  )
+}
