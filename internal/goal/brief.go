@@ -2,6 +2,7 @@ package goal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -44,8 +45,9 @@ func (w *shift) brief(ctx context.Context) (*event.UserMessage, error) {
 		return message, nil
 	}
 	changed, err := w.changed(ctx)
-	message.Attachments = append(message.Attachments, event.Attachment{Name: "progress so far", Text: g.recap(changed)})
-	return message, err
+	posts, postsErr := w.posts(ctx)
+	message.Attachments = append(message.Attachments, event.Attachment{Name: "progress so far", Text: g.recap(changed, posts)})
+	return message, errors.Join(err, postsErr)
 }
 
 // changed lists what the goal has changed, as far as the journal still knows.
@@ -54,7 +56,7 @@ func (w *shift) changed(ctx context.Context) ([]change.File, error) {
 	return total.Files, err
 }
 
-func (g Goal) recap(changed []change.File) string {
+func (g Goal) recap(changed []change.File, posts string) string {
 	p := g.Progress
 	parts := []string{"The goal is not complete, and only finish_goal completes it. Spent: " + g.Spending() + "."}
 	if p.Returned {
@@ -71,6 +73,7 @@ func (g Goal) recap(changed []change.File) string {
 		{"Your last checkpoint", p.Note},
 		{"You ended your last run with", p.Said},
 		{"Files that you have changed", strings.Join(paths, ", ")},
+		{"What you have done at connected services, which nothing takes back and which you must not repeat", posts},
 		{"Your last finish_goal failed", p.Failures},
 	} {
 		if part[1] != "" {
