@@ -15,6 +15,9 @@ linters:
     - unparam
     - usetesting
   settings:
+    errcheck:
+      # It has checked the error that it returns.
+      exclude-functions: ["(*ambit/internal/connect/connecttest.Rig).Fails"]
     nolintlint:
       require-explanation: true
       require-specific: true
