@@ -78,9 +78,9 @@ func (m *machine) open(keys ...string) {
 	}
 }
 
-func numbered(prefix string, count int) (keys []string) {
+func numbered(count int) (keys []string) {
 	for i := range count {
-		keys = append(keys, fmt.Sprint(prefix, i+1))
+		keys = append(keys, fmt.Sprint("t", i+1))
 	}
 	return keys
 }

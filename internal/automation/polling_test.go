@@ -106,7 +106,7 @@ func TestAnItemWhoseRunHasLeftTheHistoryDoesNotFireAgain(t *testing.T) {
 func TestABacklogStartsAFewRunsAndTellsOfTheRest(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	id := m.atDesk()
-	m.open(numbered("t", 150)...)
+	m.open(numbered(150)...)
 	m.after(time.Hour, id)
 	m.after(5*time.Minute, id)
 	m.claimed(id, "backlog 95", "t146", "t147", "t148", "t149", "t150")
@@ -119,21 +119,21 @@ func TestABacklogStartsAFewRunsAndTellsOfTheRest(t *testing.T) {
 func TestABurstFillsTheQueueAndNoMore(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	id := m.atDesk()
-	m.open(numbered("t", 19)...)
+	m.open(numbered(19)...)
 	m.after(5*time.Minute, id)
 	m.noticed()
 	m.open("x", "y", "z")
 	m.after(5*time.Minute, id)
 	m.open("last")
 	m.after(5*time.Minute, id)
-	m.claimed(id, append(numbered("t", 19), "backlog 2", "z", "backlog 1")...)
+	m.claimed(id, append(numbered(19), "backlog 2", "z", "backlog 1")...)
 	m.noticed("passed_over")
 }
 
 func TestAPollThatDiesHalfWayIsFinishedByTheNext(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	id := m.atDesk()
-	m.open(numbered("t", 8)...)
+	m.open(numbered(8)...)
 	m.clock.Add(int64(time.Hour))
 	life, kill := context.WithCancel(t.Context())
 	defer kill()
