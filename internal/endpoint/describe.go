@@ -3,11 +3,24 @@ package endpoint
 import (
 	"cmp"
 	"context"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
 
+	"ambit/internal/egress"
 	"ambit/internal/event"
 	"ambit/internal/llm"
 	"ambit/internal/provider"
+	"ambit/internal/provider/wire"
 	"ambit/internal/store"
+)
+
+const (
+	// describeTimeout is how long a run waits to hear about its model.
+	describeTimeout = 5 * time.Second
+	// otherServer is kept as the Server of a model that is on none of the known ones.
+	otherServer = "other"
 )
 
 // Device is the models on this device. Runtime is a protocol that is OnDevice.
@@ -26,13 +39,51 @@ func (b Book) ContextWindow(ctx context.Context, choice event.ModelChoice) int {
 	return b.known(ctx, p, choice).ContextWindow
 }
 
-// Describe returns what is known of a chosen model. A size that the choice gives stands.
+// Describe returns what is known of a chosen model. A model server on this machine is asked each time, since
+// it may have been started anew with other settings. A size in the choice stands, unless it is only what was learnt before.
 func (b Book) Describe(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) llm.ModelInfo {
 	p, err := b.Find(ctx, choice.Provider, choice.BaseURL)
 	if err != nil {
 		return llm.ModelInfo{ID: choice.Model, ContextWindow: choice.ContextWindow}
 	}
+	before, _ := b.Store.Model(ctx, p.BaseURL, choice.Model) // a run can do without
+	if !b.worthAsking(ctx, p, before) {
+		return b.known(ctx, p, choice)
+	}
+	limited, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	// If the server is down, the run's own request will say so.
+	_, _ = b.learn(ctx, p.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) {
+		info, err := provider.Describe(limited, reach, client, choice.Model)
+		switch {
+		case info.Server != "":
+		case before.Server == "" || before.Server == otherServer:
+			info = llm.ModelInfo{ID: choice.Model, Server: otherServer}
+		default: // it may have been replaced, or only have missed an answer: it is asked once more
+			info = llm.ModelInfo{ID: choice.Model, ContextWindow: before.ContextWindow}
+		}
+		return []llm.ModelInfo{info}, err
+	})
+	if choice.ContextWindow == before.ContextWindow {
+		choice.ContextWindow = 0
+	}
+	p, _ = b.Find(ctx, choice.Provider, choice.BaseURL) // its size may have followed
 	return b.known(ctx, p, choice)
+}
+
+// worthAsking reports whether p may be Ollama, LM Studio or llama.cpp: it was before, or has the name or the
+// port of one. Another saved provider on this machine is asked once.
+func (b Book) worthAsking(ctx context.Context, p store.Provider, known llm.ModelInfo) bool {
+	address, err := url.Parse(p.BaseURL)
+	if protocol := provider.Protocol(p.Protocol); err != nil || !wire.Loopback(address.Hostname()) || protocol != provider.Chat && protocol != provider.Responses {
+		return false
+	}
+	if known.Server != "" && known.Server != otherServer {
+		return true
+	}
+	return slices.ContainsFunc(slices.Concat(usualServers(), b.candidates()), func(usual provider.Preset) bool {
+		return usual.Name == p.Name || strings.Contains(usual.BaseURL, ":"+address.Port()+"/v1")
+	}) || known.Server == "" && b.requireSaved(ctx, p.Name) == nil
 }
 
 // known is what a model's file says or a listing gave, with the size that the choice or its provider sets.

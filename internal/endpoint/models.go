@@ -25,7 +25,7 @@ type ListingError struct{ error }
 
 func (e ListingError) Unwrap() error { return e.error }
 
-// Models asks a provider for its models, and keeps their context sizes. A key that is not empty is tried in place of its own.
+// Models asks a provider for its models, and keeps what it tells of them. A key that is not empty is tried in place of its own.
 func (b Book) Models(ctx context.Context, p store.Provider, key string) ([]llm.ModelInfo, error) {
 	reach := provider.Endpoint{Protocol: provider.Protocol(p.Protocol), BaseURL: p.BaseURL, Key: key}
 	if reach.Protocol.OnDevice() {
@@ -41,6 +41,11 @@ func (b Book) Models(ctx context.Context, p store.Provider, key string) ([]llm.M
 }
 
 func (b Book) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInfo, error) {
+	return b.learn(ctx, reach.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) { return provider.ListModels(ctx, reach, client) })
+}
+
+// learn keeps what ask finds out about an endpoint's models, also if its time has run out by then.
+func (b Book) learn(ctx context.Context, baseURL string, ask func(egress.Doer) ([]llm.ModelInfo, error)) ([]llm.ModelInfo, error) {
 	var (
 		mutex    sync.Mutex
 		auditErr error
@@ -51,11 +56,11 @@ func (b Book) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInf
 		auditErr = errors.Join(auditErr, b.Store.Note(ctx, (*event.Request)(&r)))
 	})
 	defer client.Close()
-	models, err := provider.ListModels(ctx, reach, client.For("model list"))
+	models, err := ask(client.For("model list"))
 	if err != nil {
 		return nil, ListingError{err}
 	}
-	return models, errors.Join(auditErr, b.Store.LearnModels(ctx, reach.BaseURL, models))
+	return models, errors.Join(auditErr, b.Store.LearnModels(context.WithoutCancel(ctx), baseURL, models))
 }
 
 // Local is a model service on this machine.
@@ -90,6 +95,10 @@ func (b Book) candidates() []provider.Preset {
 			return listed(list)
 		}
 	}
+	return usualServers()
+}
+
+func usualServers() []provider.Preset {
 	return slices.DeleteFunc(provider.Presets(), func(preset provider.Preset) bool {
 		return !slices.Contains([]string{"ollama", "lmstudio", "llamacpp"}, preset.Name)
 	})

@@ -16,6 +16,7 @@ import (
 	"ambit/internal/provider/anthropic"
 	"ambit/internal/provider/chat"
 	"ambit/internal/provider/gemini"
+	"ambit/internal/provider/ollama"
 	"ambit/internal/provider/responses"
 	"ambit/internal/provider/wire"
 )
@@ -30,6 +31,9 @@ const (
 	Anthropic Protocol = "anthropic"
 	Gemini    Protocol = "gemini"
 )
+
+// Ollama is Ollama's own API. Nobody chooses it: it takes the place of Chat where Describe finds that server.
+const Ollama Protocol = chat.Ollama
 
 // The runtimes of models on this device stand where a protocol does. They have no URL and no key, and package ondevice opens them.
 const (
@@ -66,6 +70,8 @@ func driverFor(protocol Protocol) (driver, error) {
 		return driver{responses.Open, chat.Models}, nil
 	case Chat:
 		return driver{chat.Open, chat.Models}, nil
+	case Ollama:
+		return driver{ollama.Open, chat.Models}, nil
 	case Anthropic:
 		return driver{anthropic.Open, anthropic.Models}, nil
 	case Gemini:
@@ -96,6 +102,27 @@ func ListModels(ctx context.Context, endpoint Endpoint, client egress.Doer) ([]l
 	models, err := driver.models(ctx, config)
 	slices.SortFunc(models, func(a, b llm.ModelInfo) int { return strings.Compare(a.ID, b.ID) })
 	return models, err
+}
+
+// Describe asks a server of either OpenAI protocol about one model.
+func Describe(ctx context.Context, endpoint Endpoint, client egress.Doer, model string) (llm.ModelInfo, error) {
+	_, config, err := configure(endpoint, Options{HTTP: client, Model: model})
+	if err != nil {
+		return llm.ModelInfo{}, err
+	}
+	models, err := chat.Models(ctx, config)
+	if len(models) == 0 {
+		return llm.ModelInfo{}, err
+	}
+	return models[0], err
+}
+
+// For returns the best way to reach a model at the endpoint.
+func (e Endpoint) For(model llm.ModelInfo) Endpoint {
+	if e.Protocol == Chat && model.Server == chat.Ollama {
+		e.Protocol = Ollama
+	}
+	return e
 }
 
 func configure(endpoint Endpoint, options Options) (driver, wire.Config, error) {

@@ -3,13 +3,14 @@ package chat
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"ambit/internal/llm"
 	"ambit/internal/provider/wire"
 )
 
-// Models lists the models of an endpoint of either OpenAI protocol.
+// Models lists the models of an endpoint of either OpenAI protocol, or only config.Model if that is set.
 func Models(ctx context.Context, config wire.Config) ([]llm.ModelInfo, error) {
 	var list struct {
 		Data []struct {
@@ -19,6 +20,9 @@ func Models(ctx context.Context, config wire.Config) ([]llm.ModelInfo, error) {
 			ContextWindow int    `json:"context_window"`
 			MaxContext    int    `json:"max_context_length"`
 			MaxModelLen   int    `json:"max_model_len"`
+			Meta          struct {
+				Parameters int64 `json:"n_params"`
+			}
 			TopProvider   struct {
 				MaxOutput int `json:"max_completion_tokens"`
 			} `json:"top_provider"`
@@ -29,53 +33,31 @@ func Models(ctx context.Context, config wire.Config) ([]llm.ModelInfo, error) {
 		return nil, err
 	}
 	models := make([]llm.ModelInfo, len(list.Data))
-	owners := map[string]bool{}
+	// Ollama's owners may be any users, but all its names have a tag.
+	owners, tagged := map[string]bool{}, len(models) > 0
 	for i, entry := range list.Data {
 		window := cmp.Or(entry.ContextLength, entry.ContextWindow, entry.MaxContext, entry.MaxModelLen)
-		models[i] = llm.ModelInfo{ID: entry.ID, ContextWindow: window, MaxOutput: entry.TopProvider.MaxOutput}
-		owners[entry.Owner] = true
+		models[i] = llm.ModelInfo{ID: entry.ID, ContextWindow: window, MaxOutput: entry.TopProvider.MaxOutput, Parameters: entry.Meta.Parameters}
+		owners[entry.Owner], tagged = true, tagged && strings.Contains(entry.ID, ":")
 	}
-	// Local servers tell elsewhere the size that they run with, which is often
-	// far below the model's own. If they do not, it stays unknown.
-	root := strings.TrimSuffix(config.BaseURL, "/v1")
+	if config.Model != "" {
+		// A local server answers to more names than it lists.
+		chosen := llm.ModelInfo{ID: config.Model}
+		if i := slices.IndexFunc(models, func(m llm.ModelInfo) bool { return m.ID == config.Model }); i >= 0 || len(models) == 1 && owners["llamacpp"] {
+			chosen = models[max(i, 0)]
+		}
+		chosen.ID = config.Model
+		models = []llm.ModelInfo{chosen}
+	}
+	// Local servers tell elsewhere the size that they run with, which is often far below the model's own.
+	server := local{client, strings.TrimSuffix(config.BaseURL, "/v1")}
 	switch {
 	case owners["llamacpp"]:
-		addLlamaSize(ctx, client, root, models)
-	case owners["library"] || strings.HasSuffix(root, ":11434"):
-		addOllamaSizes(ctx, client, root, models)
+		server.llamaCpp(ctx, models)
+	case owners["library"] || strings.HasSuffix(server.root, ":11434") || tagged && wire.Loopback(client.Host):
+		server.ollama(ctx, models)
+	case owners["organization_owner"] || strings.HasSuffix(server.root, ":1234"):
+		server.lmStudio(ctx, models)
 	}
 	return models, nil
-}
-
-func addLlamaSize(ctx context.Context, client *wire.Client, root string, models []llm.ModelInfo) {
-	var props struct {
-		Settings struct {
-			Size int `json:"n_ctx"`
-		} `json:"default_generation_settings"`
-	}
-	if client.Get(ctx, root+"/props", &props) != nil {
-		return
-	}
-	for i := range models {
-		models[i].ContextWindow = cmp.Or(props.Settings.Size, models[i].ContextWindow)
-	}
-}
-
-func addOllamaSizes(ctx context.Context, client *wire.Client, root string, models []llm.ModelInfo) {
-	var loaded struct {
-		Models []struct {
-			Name string
-			Size int `json:"context_length"`
-		}
-	}
-	if client.Get(ctx, root+"/api/ps", &loaded) != nil {
-		return
-	}
-	for _, running := range loaded.Models {
-		for i := range models {
-			if models[i].ID == running.Name {
-				models[i].ContextWindow = running.Size
-			}
-		}
-	}
 }

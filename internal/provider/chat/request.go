@@ -30,7 +30,7 @@ type dialect struct{ model, host string }
 func (d dialect) Head(prompt wire.Prompt) wire.Head {
 	fields := wire.Object{"model": d.model, "stream": true}
 	if len(prompt.Tools) > 0 {
-		fields["tools"] = declare(prompt.Tools)
+		fields["tools"] = wire.Functions(prompt.Tools)
 	}
 	if prompt.ForceTool != "" {
 		fields["tool_choice"] = wire.ToolChoice(prompt, wire.Object{"type": "function", "function": wire.Object{"name": prompt.ForceTool}})
@@ -53,14 +53,6 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 		head.First = message{Role: "system", Content: prompt.System}
 	}
 	return head
-}
-
-func declare(tools []llm.Tool) (declared []wire.Object) {
-	for _, tool := range tools {
-		function := wire.Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}
-		declared = append(declared, wire.Object{"type": "function", "function": function})
-	}
-	return declared
 }
 
 // setCaching serves the services that have to be asked; the others cache any repeated prefix.

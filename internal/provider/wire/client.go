@@ -92,10 +92,23 @@ func Loopback(host string) bool {
 
 // Get decodes the JSON at a URL of the endpoint. It makes one attempt.
 func (c *Client) Get(ctx context.Context, url string, into any) error {
+	return c.fetch(ctx, http.MethodGet, url, nil, into)
+}
+
+// Ask is Get for a question that has to be posted.
+func (c *Client) Ask(ctx context.Context, url string, question, into any) error {
+	content, err := marshal(question)
+	if err != nil {
+		return err
+	}
+	return c.fetch(ctx, http.MethodPost, url, [][]byte{content}, into)
+}
+
+func (c *Client) fetch(ctx context.Context, method, url string, content [][]byte, into any) error {
 	const limit = 30 * time.Second
 	quick := *c
 	quick.FirstByte, quick.Idle = min(c.FirstByte, limit), min(c.Idle, limit)
-	return c.explain(ctx, quick.exchange(ctx, http.MethodGet, url, nil, func(body *watchedBody) error {
+	return c.explain(ctx, quick.exchange(ctx, method, url, content, func(body *watchedBody) error {
 		data, err := io.ReadAll(io.LimitReader(body, maxEvent))
 		if err != nil {
 			return err

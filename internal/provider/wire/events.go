@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,6 +76,22 @@ func readEvents(body *watchedBody, reply *Reply, decode func([]byte) error) erro
 		return nil
 	}
 	return earlyEnd(bytes.TrimSpace(lines.start))
+}
+
+// readLines is readEvents for a stream of one JSON object a line.
+func readLines(body *watchedBody, reply *Reply, decode func([]byte) error) error {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxEvent)
+	for lines.Scan() {
+		if err := apply(bytes.TrimSpace(lines.Bytes()), "", reply, decode); err != nil {
+			return err
+		}
+		if reply.closed {
+			body.drain(closeGrace)
+			return nil
+		}
+	}
+	return cmp.Or(lines.Err(), earlyEnd(nil))
 }
 
 func apply(data []byte, name string, reply *Reply, decode func([]byte) error) error {

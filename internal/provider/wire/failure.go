@@ -113,7 +113,7 @@ func (f *Failure) overflows() bool {
 		"context_length_exceeded", "exceed_context_size_error", "prompt is too long", "maximum context length",
 		"exceeds the maximum number of tokens", "exceeds the context window", "exceed context limit",
 		"exceeds the available context size", "context size has been exceeded", "maximum prompt length",
-		"greater than the context length", "reduce the length of the messages")
+		"greater than the context length", "exceeds the context length", "reduce the length of the messages")
 }
 
 func (f *Failure) unauthorized() bool {

@@ -54,6 +54,8 @@ type Head struct {
 	HistoryKey string
 	// First is an entry that precedes the history, if not nil.
 	First any
+	// Lines says that the reply is one JSON object a line, not server-sent events.
+	Lines bool
 }
 
 // Model is an llm.Model that speaks a Dialect.
@@ -136,6 +138,9 @@ func (m *Model) attempt(ctx context.Context, request llm.Request, reply *Reply) 
 		return err
 	}
 	return m.client.exchange(ctx, http.MethodPost, m.client.BaseURL+head.Path, body, func(stream *watchedBody) error {
+		if head.Lines {
+			return readLines(stream, reply, m.dialect.Decoder(reply))
+		}
 		return readEvents(stream, reply, m.dialect.Decoder(reply))
 	})
 }

@@ -1,5 +1,16 @@
 package wire
 
+import "ambit/internal/llm"
+
+// Functions declares tools as Chat Completions and Ollama take them.
+func Functions(tools []llm.Tool) (declared []Object) {
+	for _, tool := range tools {
+		function := Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}
+		declared = append(declared, Object{"type": "function", "function": function})
+	}
+	return declared
+}
+
 // ToolChoice is the tool_choice, on both OpenAI protocols, that forces a
 // prompt's ForceTool. It avoids the named form where it can, which llama.cpp ignores.
 func ToolChoice(prompt Prompt, named Object) any {
