@@ -3,7 +3,11 @@ package llama
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"slices"
+	"strconv"
+	"strings"
 
 	"ambit/internal/proc"
 )
@@ -17,7 +21,7 @@ var ErrMissing = errors.New(program + " is not on PATH")
 func Find(environ []string) (string, error) {
 	path, err := proc.LookPath(program, "", environ)
 	if err != nil {
-		return "", fmt.Errorf("%w, and Ambit needs it to run a model here. Install it with:\n  %s\nOr run `ambit` and choose a model in the browser, which needs nothing installed", ErrMissing, InstallCommand(environ))
+		return "", fmt.Errorf("%w, and Ambit needs it to run a model here. Install it with:\n  %s\nor take a build from https://github.com/ggml-org/llama.cpp/releases. Or run `ambit` and choose a model in the browser, which needs nothing installed", ErrMissing, InstallCommand(environ))
 	}
 	return path, nil
 }
@@ -26,8 +30,18 @@ func Find(environ []string) (string, error) {
 func InstallCommand(environ []string) string {
 	return installCommand(runtime.GOOS, func(name string) bool {
 		_, err := proc.LookPath(name, "", environ)
-		return err == nil
+		return err == nil && (name != "apt" || aptHasIt())
 	})
+}
+
+// aptHasIt reports whether this system descends from Debian 14 or later. Earlier ones have no such package.
+func aptHasIt() bool {
+	text, _ := os.ReadFile("/etc/debian_version") // a number, or a name as in "trixie/sid"
+	release, _, _ := strings.Cut(strings.TrimSpace(string(text)), "/")
+	if version, err := strconv.ParseFloat(release, 64); err == nil {
+		return version >= 14
+	}
+	return !slices.Contains([]string{"", "buster", "bullseye", "bookworm", "trixie"}, release)
 }
 
 // installCommand picks among the package managers that are there. Homebrew is what can be had on any Mac or Linux.
