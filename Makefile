@@ -55,11 +55,13 @@ test-go: modules $(SPECS) $(SVM)
 test-mcp: modules
 	test/mcp/run
 
-test-web: build
+test-web: build $(SVM)
+	$(as_built) $(GO) build -o bin/test-services ./test/services
 	@cd web && $(in_scratch) npm test --silent
 	@cd web && $(in_scratch) npm run --silent e2e
 
 test-live: modules
+	test/live/connections
 	test/live/run
 
 lint: modules $(PACKAGES)

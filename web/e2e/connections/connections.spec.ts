@@ -1,16 +1,9 @@
-import type { Page } from '@playwright/test'
 import { readFileSync } from 'node:fs'
 import { routes } from '../../src/app/routes'
 import { expect, expectAccessible } from '../harness'
 import { button, command } from '../harness/screen'
+import { choose, row } from './outside'
 import { key, test } from './service'
-
-const row = (page: Page, name: string) => page.getByRole('listitem', { name, exact: true })
-
-async function choose(page: Page, name: string, item: string) {
-  await button(page, `More for ${name}`).click()
-  await page.getByRole('menuitem', { name: item }).click()
-}
 
 test('a command fails, is mended, switched off and removed, and a folder’s server waits for trust', async ({
   page,

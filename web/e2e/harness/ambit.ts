@@ -1,5 +1,5 @@
 import { expect, type Page } from '@playwright/test'
-import { spawn, type ChildProcess } from 'node:child_process'
+import { spawn, type ChildProcess, type ChildProcessWithoutNullStreams } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -15,6 +15,17 @@ async function strictFetch(request: Request) {
   const response = await fetch(request)
   if (!response.ok) throw new Error(`${request.method} ${request.url}: ${await response.text()}`)
   return response
+}
+
+/** The line with which a server says that it is ready. */
+export function firstLine(server: ChildProcessWithoutNullStreams) {
+  let errors = ''
+  server.stderr.on('data', (text: Buffer) => (errors += text.toString()))
+  return new Promise<string>((resolve, reject) => {
+    createInterface(server.stdout).once('line', resolve)
+    server.once('error', reject)
+    server.once('close', () => reject(new Error(`${server.spawnargs.join(' ')} ended: ${errors}`)))
+  })
 }
 
 /** The built binary, serving from a scratch home with a cleared environment. */
@@ -54,13 +65,7 @@ export class Ambit {
   async start() {
     const server = this.spawn('serve', '--no-open', '--listen', this.origin ? new URL(this.origin).host : '127.0.0.1:0')
     this.#server = server
-    let errors = ''
-    server.stderr.on('data', (text: Buffer) => (errors += text.toString()))
-    const link = await new Promise<string>((resolve, reject) => {
-      createInterface(server.stdout).once('line', resolve)
-      server.once('close', () => reject(new Error(`ambit serve ended: ${errors}`)))
-    })
-    this.origin = new URL(link).origin
+    this.origin = new URL(await firstLine(server)).origin
     this.api = createClient<paths>({
       baseUrl: this.origin,
       fetch: strictFetch,

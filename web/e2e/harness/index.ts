@@ -15,6 +15,8 @@ interface Fixtures {
   passphrase: string
   /** Option: whether discovery finds the fake model. It never probes anything else. */
   discoverable: boolean
+  /** Further variables for the binary. */
+  variables: Record<string, string>
   home: string
   model: FakeModel
   repo: Repository
@@ -26,6 +28,7 @@ interface Fixtures {
 export const test = base.extend<Fixtures>({
   passphrase: ['a passphrase for tests', { option: true }],
   discoverable: [false, { option: true }],
+  variables: {},
   // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
   home: async ({}, provide) => {
     const home = realpathSync(mkdtempSync(join(tmpdir(), 'ambit-')))
@@ -40,10 +43,11 @@ export const test = base.extend<Fixtures>({
     model.stop()
   },
   repo: async ({ home }, provide) => provide(new Repository(join(home, 'storefront'))),
-  ambit: async ({ home, model, passphrase, discoverable }, provide) => {
+  ambit: async ({ home, model, passphrase, discoverable, variables }, provide) => {
     const ambit = new Ambit(home, model, {
       ...(passphrase && { AMBIT_PASSPHRASE: passphrase }),
       ...(discoverable && { AMBIT_DISCOVER: model.url }),
+      ...variables,
     })
     await ambit.start()
     await provide(ambit)

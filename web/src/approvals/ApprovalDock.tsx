@@ -39,12 +39,13 @@ export function headline({ effects, tool }: Question) {
 
 /** Why a question is asked, and all that a yes would do. */
 export function ApprovalDetails({ question }: { question: Question }) {
-  const code = question.why_code
-  const why = code ? t(question.effects.post?.kind === 'payment' ? 'whyPayment' : `why_${code}`) : question.why
+  const why = question.why_code ? t(`why_${question.why_code}`) : question.why
+  const pays = question.effects.post?.kind === 'payment'
   return (
     <>
-      {why && <Callout tone="warning">{why}</Callout>}
+      {why && !pays && <Callout tone="warning">{why}</Callout>}
       <Effects effects={question.effects} />
+      {pays && <p className="muted small">{t('whyPayment')}</p>}
       {question.changed && (
         <dl className="facts small">
           <Fact label={t('changed')} values={question.changed} />

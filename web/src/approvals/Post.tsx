@@ -20,6 +20,8 @@ export const postIcons: Record<Effect['kind'], LucideIcon> = {
 export function Post({ post }: { post: Effect }) {
   const { kind, service, account, title, body } = post
   const { place, standing, amount, rest, unnamed } = arrange(post)
+  // Above the amount, the payer's address could be taken for the recipient's.
+  if (kind === 'payment') rest.push({ label: 'From', value: account })
   const Icon = postIcons[kind]
   const heading = title && (
     <p className="post-title">
@@ -51,11 +53,7 @@ export function Post({ post }: { post: Effect }) {
       <Exact text={body} />
     </p>
   )
-  const layouts: Partial<Record<Effect['kind'], ReactNode[]>> = {
-    mail: [details, heading, text],
-    message: [details, <Said key="said" account={account} heading={heading} text={text} />],
-  }
-  const [first, second, third] = layouts[kind] ?? [heading, details, text]
+  const by = [place && service, kind !== 'message' && kind !== 'payment' && t('actsAs', { account })]
   return (
     <div className="post" data-kind={kind}>
       <div className="post-bar">
@@ -71,7 +69,7 @@ export function Post({ post }: { post: Effect }) {
           </Badge>
         )}
         <span className="post-account small muted">
-          <Exact text={kind === 'message' ? service : t('actsAs', { account })} />
+          <Exact text={by.filter(Boolean).join(' · ')} />
         </span>
       </div>
       <div className="post-content">
@@ -81,15 +79,16 @@ export function Post({ post }: { post: Effect }) {
             <Value detail={amount} />
           </p>
         )}
-        {first}
-        {second}
-        {third}
+        {kind !== 'mail' && heading}
+        {details}
+        {kind === 'mail' && heading}
+        {kind === 'message' ? <Said account={account}>{text}</Said> : text}
       </div>
     </div>
   )
 }
 
-function Said({ account, heading, text }: { account: string; heading: ReactNode; text: ReactNode }) {
+function Said({ account, children }: { account: string; children: ReactNode }) {
   return (
     <div className="post-said">
       <span className="post-avatar" aria-hidden>
@@ -99,8 +98,7 @@ function Said({ account, heading, text }: { account: string; heading: ReactNode;
         <strong>
           <Exact text={account} />
         </strong>
-        {heading}
-        {text}
+        {children}
       </div>
     </div>
   )

@@ -13,7 +13,7 @@ const post = (rest: Partial<Post>): Post => ({
 
 test('a recipient that only looks named is listed', () => {
   const details = [{ label: 'To', value: 'Sales <Presales@example.com>, help@example.com' }]
-  const recipients = ['presales@example.com', 'sales@example.com', 'help@example.com']
+  const recipients = ['PreSales@example.com', 'sales@example.com', 'help@example.com']
   expect(arrange(post({ details, recipients })).unnamed).toEqual(['sales@example.com'])
 })
 

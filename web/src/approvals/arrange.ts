@@ -22,6 +22,6 @@ export function arrange({ kind, details = [], recipients = [] }: Post) {
     standing,
     amount,
     rest: details.filter((detail) => detail !== place && detail !== standing && detail !== amount),
-    unnamed: recipients.filter((recipient) => !named.has(recipient)),
+    unnamed: recipients.filter((recipient) => !named.has(recipient.toLowerCase())),
   }
 }

@@ -131,6 +131,7 @@ const t = defineStrings(
   'post details',
   {
     'issue/From': 'From',
+    'payment/From': 'From',
     'payment/To': 'To',
     'Visibility=PUBLIC': 'Public',
     'Visibility=private': 'Private',
@@ -138,6 +139,7 @@ const t = defineStrings(
   },
   {
     'issue/From': '원본 브랜치',
+    'payment/From': '보내는 주소',
     'payment/To': '받는 주소',
     'Visibility=PUBLIC': '공개',
     'Visibility=private': '비공개',

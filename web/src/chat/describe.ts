@@ -76,8 +76,8 @@ const word = (value: unknown) => (typeof value === 'string' ? value : JSON.strin
 
 function describePost(post: Schemas['Post']) {
   const { kind, action, recipients = [], title } = post
-  // An address of a wallet is not the same in lower case, as recipients are.
-  const parts = kind === 'payment' ? [arrange(post).amount?.value] : [recipients.join(', '), title]
+  const { amount, place } = arrange(post)
+  const parts = [amount?.value, place?.value ?? recipients.join(', '), title]
   return { icon: postIcons[kind], verb: postAction(action), subject: parts.filter(Boolean).join(' · ').slice(0, 300) }
 }
 

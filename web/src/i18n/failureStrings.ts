@@ -22,6 +22,21 @@ export const failurePhrase = definePhrases('failures', {
   [`${failed} {{advice}}`]: `${failedKorean} {{advice}}`,
   'the provider did not answer with JSON. Check its base URL and protocol':
     '응답이 JSON이 아닙니다. 기본 URL과 프로토콜을 확인하세요.',
+  '{{service}} does not accept the token. Check that it was copied whole, and has not expired or been revoked':
+    '{{service}}에서 토큰을 거부했습니다. 빠진 글자가 없는지, 만료되거나 폐기되지 않았는지 확인하세요.',
+  'the token holds a space or a character that no token has. Copy it again, alone':
+    '토큰에 공백이나 쓸 수 없는 문자가 있습니다. 토큰만 다시 복사하세요.',
+  'the sign-in to {{service}} failed: the service refused: "access_denied"':
+    '{{service}} 로그인에서 접근이 거부되었습니다.',
+  'the sign-in to {{service}} failed: it was not completed within 15 minutes':
+    '{{service}} 로그인이 15분 안에 끝나지 않았습니다.',
+  'the sign-in to {{service}} failed: {{why}}': '{{service}} 로그인에 실패했습니다: {{why}}',
+  'that is not the address at which this sign-in ended. Copy the whole address from the browser, also if its page failed to load':
+    '이 로그인이 끝난 주소가 아닙니다. 페이지가 열리지 않았더라도 브라우저의 주소 전체를 복사하세요.',
+  "the backup's passphrase needs at least {{n}} characters": '백업 암호는 {{n}}자 이상이어야 합니다.',
+  "that is not the backup's passphrase": '백업 암호가 맞지 않습니다.',
+  '{{service}} offers no way to revoke a pasted token from here':
+    '붙여 넣은 {{service}} 토큰은 여기서 폐기할 수 없습니다.',
   'cannot run /{{name}}: there is no such command. Did you mean {{near}}?':
     '/{{name}} 명령은 없습니다. 비슷한 명령: {{near}}',
   'cannot run /{{name}}: there is no such command. `ambit commands` lists them; to send this as text, put a word before it':

@@ -1,7 +1,5 @@
-import { useQuery } from '@tanstack/react-query'
 import { useEffect, useState, type FormEvent } from 'react'
 import { api } from '../../api/client'
-import { connectionsQuery } from '../../api/resources'
 import { inLanguage } from '../../i18n'
 import { Button } from '../../ui/Button'
 import { Dialog, DialogActions } from '../../ui/Dialog'
@@ -13,20 +11,18 @@ import { useAttempt } from '../../ui/useAttempt'
 import { OnlyCopy } from './Backup'
 import { Fields } from './Fields'
 import { Guide } from './Guide'
-import { at, cancelSignIn, changeService, savedMethod, type Service } from './queries'
+import { at, cancelSignIn, changeService, savedMethod, useLatest, type Service } from './queries'
 import { t } from './strings'
 import { changedValues, standing, type Typed } from './values'
 import { SignInFailure, Waiting } from './Waiting'
 
 /** Connects a service or signs in again, or takes up the sign-in that is under way. */
-export const openConnectDialog = (name: string) => showDialog((close) => <ConnectDialog name={name} onClose={close} />)
+export const openConnectDialog = (service: Service) =>
+  showDialog((close) => <ConnectDialog opened={service} onClose={close} />)
 
-function ConnectDialog({ name, onClose }: { name: string; onClose: () => void }) {
-  const service = useQuery(connectionsQuery).data?.find((one) => one.name === name)
-  return service && <SetUp service={service} onClose={onClose} />
-}
-
-function SetUp({ service, onClose }: { service: Service; onClose: () => void }) {
+function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => void }) {
+  // Read here, beside `begun`: a parent's copy could still lack the sign-in, which would then seem to have ended.
+  const service = useLatest(opened)
   const { name, title, methods, saved, sign_in: signIn } = service
   const [chosen, setChosen] = useState(savedMethod(service)?.name)
   const [readOnly, setReadOnly] = useState(Boolean(saved?.read_only && !savedMethod(service)?.read_only))

@@ -1,8 +1,6 @@
-import { useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { api, data } from '../../api/client'
 import { refresh } from '../../api/queries'
-import { connectionsQuery } from '../../api/resources'
 import { causeText } from '../../i18n/errors'
 import { withVault } from '../../onboarding/withVault'
 import { Button } from '../../ui/Button'
@@ -12,7 +10,7 @@ import { Checkbox } from '../../ui/Field'
 import { Callout } from '../../ui/States'
 import { OutsideLink } from '../OutsideLink'
 import { OnlyCopy } from './Backup'
-import { savedMethod, type Service } from './queries'
+import { savedMethod, useLatest, type Service } from './queries'
 import { t } from './strings'
 
 export const openDisconnectDialog = (service: Service) =>
@@ -21,7 +19,7 @@ export const openDisconnectDialog = (service: Service) =>
 function DisconnectDialog({ service, onClose }: { service: Service; onClose: () => void }) {
   const { name, title, saved } = service
   // The key can be backed up from within this dialog.
-  const onlyCopy = useQuery(connectionsQuery).data?.find((one) => one.name === name)?.saved?.only_copy
+  const onlyCopy = useLatest(service).saved?.only_copy
   const [keep, setKeep] = useState(false)
   const [discard, setDiscard] = useState(false)
   const method = savedMethod(service)

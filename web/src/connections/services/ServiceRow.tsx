@@ -27,7 +27,7 @@ const tones: Record<Service['state'], Tone> = {
 }
 
 export function ServiceRow({ service }: { service: Service }) {
-  const { name, title, about, state, saved } = service
+  const { title, about, state, saved } = service
   return (
     <li className="server" aria-label={title}>
       <Plug />
@@ -46,7 +46,7 @@ export function ServiceRow({ service }: { service: Service }) {
           {saved ? (
             <Controls service={service} />
           ) : (
-            <Button small aria-label={t('connectNamed', { title })} onClick={() => openConnectDialog(name)}>
+            <Button small aria-label={t('connectNamed', { title })} onClick={() => openConnectDialog(service)}>
               {t('connect')}
             </Button>
           )}
@@ -102,7 +102,7 @@ function Controls({ service }: { service: Service }) {
         <MenuItem icon={Settings2} onSelect={() => openAdjustDialog(service)}>
           {t('settings')}
         </MenuItem>
-        <MenuItem icon={LogIn} onSelect={() => openConnectDialog(name)}>
+        <MenuItem icon={LogIn} onSelect={() => openConnectDialog(service)}>
           {t('connectAgain')}
         </MenuItem>
         {saved?.can_back_up && (
@@ -120,7 +120,8 @@ function Controls({ service }: { service: Service }) {
 }
 
 /** A sign-in that is under way, that failed, or that is due. */
-function SignInNote({ service: { name, title, state, sign_in: signIn } }: { service: Service }) {
+function SignInNote({ service }: { service: Service }) {
+  const { name, title, state, sign_in: signIn } = service
   if (signIn?.error) {
     const dismiss = (
       <Button small onClick={() => void cancelSignIn(name).catch(toastError)}>
@@ -131,7 +132,7 @@ function SignInNote({ service: { name, title, state, sign_in: signIn } }: { serv
   }
   if (!signIn && state !== 'needs_sign_in') return null
   const goOn = (
-    <Button small variant="primary" onClick={() => openConnectDialog(name)}>
+    <Button small variant="primary" onClick={() => openConnectDialog(service)}>
       {t(signIn ? 'continue' : 'signInAgain')}
     </Button>
   )

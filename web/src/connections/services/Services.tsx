@@ -13,10 +13,10 @@ export function Services() {
   const services = useQuery(connectionsQuery)
   const unconnected = services.data?.filter(({ saved }) => !saved) ?? []
   useCommands(
-    unconnected.map(({ name, title }) => ({
-      label: t('connectNamed', { title }),
+    unconnected.map((service) => ({
+      label: t('connectNamed', { title: service.title }),
       icon: Plug,
-      run: () => openConnectDialog(name),
+      run: () => openConnectDialog(service),
     })),
     1,
   )

@@ -1,4 +1,4 @@
-import { keepPreviousData, queryOptions } from '@tanstack/react-query'
+import { keepPreviousData, queryOptions, useQuery } from '@tanstack/react-query'
 import { api, data } from '../../api/client'
 import { queryClient, refresh } from '../../api/queries'
 import { connectionsQuery } from '../../api/resources'
@@ -9,6 +9,10 @@ export type Service = Schemas['Connection']
 export type Saved = Schemas['SavedConnection']
 
 export const at = (name: string) => ({ params: { path: { name } } })
+
+/** A service as it stands now, for a dialog that outlasts changes to it. */
+export const useLatest = (service: Service) =>
+  useQuery(connectionsQuery).data?.find(({ name }) => name === service.name) ?? service
 
 export const guideQuery = (name: string, body: Schemas['ConnectionChoice']) =>
   queryOptions({
