@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/provider"
 	"ambit/internal/terminal"
 )
 
@@ -36,7 +37,7 @@ func (a *app) Findings(ctx context.Context, dir string) []sandbox.Finding {
 	findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
 		a.findProgram("git", "the Git tools do not work"), a.findProgram("rg", "search is slower"),
 		a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: "data", OK: true, Detail: a.home})
-	return slices.Concat(findings, a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
+	return slices.Concat(findings, a.deviceFindings(), a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
 }
 
 func (a *app) findProgram(name, without string) sandbox.Finding {
@@ -63,6 +64,8 @@ func (a *app) checkModel(ctx context.Context) sandbox.Finding {
 	switch found, err := a.providers.Find(ctx, "", ""); {
 	case err != nil:
 		return sandbox.Finding{Name: "model", Detail: err.Error()}
+	case provider.Protocol(found.Protocol).OnDevice():
+		return a.checkDeviceModel(ctx, found)
 	case found.Model == "":
 		return sandbox.Finding{Name: "model", Detail: "none is chosen for " + found.Name, Fix: "ambit provider add " + found.Name}
 	default:

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +13,8 @@ import (
 
 func (a *app) modelsCommand() *cobra.Command {
 	var choice event.ModelChoice
-	command := a.command("models", "List a provider's models with their context sizes", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		found, err := a.providers.Find(ctx, choice.Provider, choice.BaseURL)
+	command := a.command("models [PROVIDER]", "List a provider's models, or download one to this device", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+		found, err := a.providers.Find(ctx, cmp.Or(strings.Join(args, ""), choice.Provider), choice.BaseURL)
 		if err != nil {
 			return err
 		}
@@ -32,5 +34,6 @@ func (a *app) modelsCommand() *cobra.Command {
 		return nil
 	})
 	endpointFlags(command, &choice)
+	command.AddCommand(a.deviceCommands()...)
 	return command
 }

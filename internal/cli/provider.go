@@ -29,7 +29,7 @@ func (a *app) providerCommand() *cobra.Command {
 		o.Name = args[0]
 		return a.addProvider(ctx, o)
 	})
-	add.Long = "Save a provider. The key is asked for, or read from standard input, and kept in the vault.\n\nPresets: " + endpoint.PresetNames()
+	add.Long = "Save a provider. The key is asked for, or read from standard input, and kept in the vault.\n\nPresets: " + endpoint.PresetNames() + "\nThe name local means a model on this device; see `ambit models list`."
 	add.Example = "  ambit provider add anthropic\n  ambit provider add work --protocol chat --base-url https://llm.example.com/v1 --model NAME"
 	add.Flags().Var(oneOf[provider.Protocol]{&o.protocol, provider.Protocols()}, "protocol", "what it speaks, unless NAME is a preset")
 	add.Flags().StringVar(&o.BaseURL, "base-url", "", "its `URL`, with the version segment")
@@ -82,7 +82,7 @@ func (a *app) keyToSave(ctx context.Context, p store.Provider, o addOptions) (st
 	presets := a.providers.Presets()
 	i := slices.IndexFunc(presets, func(preset provider.Preset) bool { return preset.Name == p.Name })
 	hosted := i >= 0 && len(presets[i].KeyVariables) > 0
-	if o.noKey || i >= 0 && !hosted && !o.withKey {
+	if o.noKey || provider.Protocol(p.Protocol).OnDevice() || i >= 0 && !hosted && !o.withKey {
 		return "", nil
 	}
 	var without string

@@ -121,7 +121,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	a.watchers.Store(hub)
 	goals := a.goalService(hub)
 	return server.Serve(ctx, listener, server.Config{
-		Version: version(), Home: a.home, Environ: a.environ, Store: a.store, Providers: a.providers,
+		Version: version(), Home: a.home, Environ: a.environ, Store: a.store, Providers: a.providers, Library: a.models, Tabs: a.tabs,
 		Hub: hub, MCP: a.servers(), Connections: a.connections(), Goals: goals, Automations: a.automationService(hub, goals), Machine: a, Site: site, Passes: passes,
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/modeltest"
+	"ambit/internal/ondevice/devicetest"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/terminal"
 	"ambit/internal/testenv"
@@ -29,6 +30,7 @@ const (
 
 func TestMain(m *testing.M) {
 	sandbox.Main()
+	devicetest.Main()
 	os.Exit(m.Run())
 }
 

@@ -20,7 +20,7 @@ func (s *Server) addDeviceRoutes(r *router) {
 	route(r, "POST /device/downloads", "startDownload", s.startDownload, "Start or resume the download of a model")
 	routeAction(r, "DELETE /device/downloads/{name}", "cancelDownload", s.cancelDownload, "Stop a download and keep what has come, or dismiss its failure")
 	route(r, "POST /device/models", "addModelFile", s.addModelFile, "Put a GGUF file on the list, without copying it")
-	routeAction(r, "DELETE /device/models/{name}", "removeModel", s.removeModel, "Delete a download, whole or not, or take a file off the list")
+	routeAction(r, "DELETE /device/models/{name}", "removeModel", s.removeModel, "Delete a download, whole or not, or take a file off the list", changes(api.TopicProviders))
 }
 
 func (s *Server) getDevice(_ context.Context, in *api.DeviceQuery) (api.Device, error) {
@@ -103,7 +103,7 @@ func (s *Server) addModelFile(_ context.Context, in *api.Body[api.ModelFile]) (a
 	return s.describeDeviceModel(provider.Local, model), deviceError(api.Internal, err)
 }
 
-func (s *Server) removeModel(_ context.Context, in *api.OneDeviceModel) (api.None, error) {
-	_, err := s.Library.Remove(in.Name)
+func (s *Server) removeModel(ctx context.Context, in *api.OneDeviceModel) (api.None, error) {
+	_, err := s.Machine.RemoveModel(ctx, in.Name)
 	return api.None{}, deviceError(api.Internal, err)
 }

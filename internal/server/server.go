@@ -24,6 +24,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/ondevice"
+	"ambit/internal/ondevice/browser"
 	"ambit/internal/policy"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
@@ -52,6 +53,8 @@ type Machine interface {
 	SetSearch(ctx context.Context, service, baseURL string, key func() (string, error)) error
 	// SetRelay tests a relay, and saves it if it answers.
 	SetRelay(ctx context.Context, address, token string) error
+	// RemoveModel removes a model from the library and from the providers that use it.
+	RemoveModel(ctx context.Context, name string) (string, error)
 	Journal(context.Context, *workspace.Workspace, *git.Client) (*change.Journal, error)
 }
 
@@ -65,6 +68,7 @@ type Config struct {
 	// The vault of Providers must try Passphrase first, and never ask a person.
 	Providers   endpoint.Book
 	Library     *ondevice.Library
+	Tabs        *browser.Bridge
 	Hub         *session.Hub
 	MCP         *mcp.Manager
 	Connections *connect.Manager
@@ -115,6 +119,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	<-ctx.Done()
 	unattended.Wait()
 	err := s.Hub.Close()
+	s.Tabs.Dismiss()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if web.Shutdown(grace) != nil {

@@ -188,9 +188,11 @@ func reportsWrongKey(t *testing.T, endpoint provider.Endpoint) {
 
 func listsModel(t *testing.T, endpoint provider.Endpoint) {
 	models, err := provider.ListModels(t.Context(), endpoint, egress.New(egress.Config{}).For("model"))
-	want := llm.ModelInfo{ID: localModel, ContextWindow: localWindow}
+	want := llm.ModelInfo{ID: localModel, ContextWindow: localWindow, Server: "llamacpp"}
 	if endpoint.Protocol == provider.Anthropic {
-		want.ContextWindow = 0 // llama.cpp lists its models in OpenAI's form only.
+		want = llm.ModelInfo{ID: localModel} // llama.cpp lists its models in OpenAI's form only.
+	} else if len(models) == 1 {
+		want.Parameters = max(models[0].Parameters, 100e6)
 	}
 	if !slices.Contains(models, want) {
 		t.Errorf("got %+v, %v; want %+v", models, err, want)

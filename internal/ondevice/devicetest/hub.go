@@ -39,7 +39,9 @@ type Fault struct {
 // redirects a download to storage at another origin, whose ETag is not the
 // file's hash. A token that reaches the storage fails the test.
 type Hub struct {
-	URL     string
+	URL string
+	// Hanging is told when a download has begun to hang.
+	Hanging chan struct{}
 	t       testing.TB
 	storage string
 
@@ -53,7 +55,7 @@ type Hub struct {
 
 // NewHub starts a hub that stops with the test.
 func NewHub(t testing.TB) *Hub {
-	h := &Hub{t: t, commits: map[string]Repo{}, heads: map[string]string{}, blobs: map[string][]byte{}}
+	h := &Hub{t: t, Hanging: make(chan struct{}, 16), commits: map[string]Repo{}, heads: map[string]string{}, blobs: map[string][]byte{}}
 	own, storage := httptest.NewServer(http.HandlerFunc(h.serve)), httptest.NewServer(http.HandlerFunc(h.store))
 	h.URL, h.storage = own.URL, storage.URL
 	t.Cleanup(func() {
@@ -171,7 +173,7 @@ func (h *Hub) store(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("ETag", strconv.Quote(strings.Repeat("e", 64)))
 	if fault.Cut || fault.Hang {
-		w = &breaking{w, r, fault}
+		w = &breaking{w, r, h.Hanging, fault}
 	}
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
 }
@@ -179,6 +181,7 @@ func (h *Hub) store(w http.ResponseWriter, r *http.Request) {
 type breaking struct {
 	http.ResponseWriter
 	request *http.Request
+	hanging chan<- struct{}
 	Fault
 }
 
@@ -189,6 +192,7 @@ func (b *breaking) Write(data []byte) (int, error) {
 	}
 	_ = http.NewResponseController(b.ResponseWriter).Flush()
 	if b.Hang {
+		b.hanging <- struct{}{}
 		<-b.request.Context().Done()
 	}
 	panic(http.ErrAbortHandler)
