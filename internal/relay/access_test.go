@@ -84,7 +84,7 @@ func TestAConnectionWaitsOutTheRelaysRateLimit(t *testing.T) {
 
 func TestTheLogHoldsOnlyRoutesAndOutcomes(t *testing.T) {
 	m, issuer := newNotesTeam(t, variables{"SOLANA_RPC_URL": solanaURL})
-	m.check(m.signIn(connect.Choice{}))
+	m.check(m.signIn())
 	issuer.Expire()
 	m.Text("notes_read", nil, "the first note")
 	m.World.Next("api.openai.com", connecttest.Answer(200, "private reply"))

@@ -36,7 +36,7 @@ func (s *server) forwardToListed(w http.ResponseWriter, r *http.Request, _ strin
 	if failed != nil {
 		return failed
 	} else if target.Scheme != "https" || !s.Hosts[target.Host] {
-		return refuse(http.StatusForbidden, "host_not_allowed", "the relay does not forward to this host, and nothing goes round it. Its operator can add an HTTPS host to %s", hostsVariable)
+		return refuse(http.StatusForbidden, "host_not_allowed", "the relay does not forward to this host, which `ambit audit` names, and nothing goes round it. Its operator can add an HTTPS host to %s", hostsVariable)
 	}
 	return forward(w, r, target, s.HTTP.Once(), maxLargeBytes, longestExchange)
 }

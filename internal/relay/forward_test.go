@@ -241,8 +241,7 @@ func TestAWriteIsInDoubtOnlyIfItMayHaveLeft(t *testing.T) {
 	m.kept.Store(new(http.Handler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGatewayTimeout) }))))
 	inDoubt(true, "HTTP 504", "load balancer")
 
-	m.front.Close()
-	m.app.Close()
+	m.takeDown(m.front.Listener.Addr().String())
 	inDoubt(false, "the relay at "+m.front.URL+" did not answer (could not connect)", "ambit relay off")
 	m.wantSeen("POST", 1)
 	m.wantDirect()
@@ -251,8 +250,7 @@ func TestAWriteIsInDoubtOnlyIfItMayHaveLeft(t *testing.T) {
 func TestAWriteIsNotInDoubtIfTheRelayCouldNotConnect(t *testing.T) {
 	m, issuer := newNotesTeam(t, nil)
 	m.SignIn("token", connect.Values{connect.FieldToken: issuer.Issue().Access})
-	m.World.Close()
-	m.config.HTTP.Close()
+	m.takeDown(notesHost + ":443")
 	if err := m.Fails("notes_add", nil, "the relay got no answer from the host (could not connect)"); errors.Is(err, connect.ErrUnsure) {
 		t.Error(err)
 	}

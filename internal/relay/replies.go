@@ -43,7 +43,7 @@ func (f *failure) write(w http.ResponseWriter) {
 }
 
 // answer returns nil, so that a handler can end with it.
-func answer(w http.ResponseWriter, status int, body any) *failure { //nolint:unparam // see above
+func answer(w http.ResponseWriter, status int, body any) *failure {
 	writeJSON(w, egress.Answered, status, body)
 	return nil
 }

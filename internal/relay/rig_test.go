@@ -46,6 +46,8 @@ type team struct {
 	// using is the app's setting, and kept the one copy.
 	using atomic.Pointer[egress.Relay]
 	kept  atomic.Pointer[http.Handler]
+	// down is an address to which no connection can be made.
+	down  atomic.Value
 	ahead atomic.Int64
 	began time.Time
 
@@ -79,7 +81,13 @@ func newTeam(t *testing.T, service connect.Service, environment variables) *team
 	all := variables{"AMBIT_RELAY_TOKEN": token, name + "_CLIENT_ID": connecttest.ClientID, name + "_CLIENT_SECRET": connecttest.ClientSecret}
 	maps.Copy(all, environment)
 	reach := m.World.Egress()
-	reach.Resolve = resolve
+	dial := reach.Dial
+	reach.Resolve, reach.Dial = resolve, func(ctx context.Context, network, address string) (net.Conn, error) {
+		if m.down.Load() == address {
+			return nil, &net.OpError{Op: "dial", Err: errors.New("refused")}
+		}
+		return dial(ctx, network, address)
+	}
 	m.config = relay.Config{
 		Services: []connect.Service{service}, SolanaMethods: solana.Methods(), HTTP: egress.New(reach),
 		Log: slog.New(slog.NewTextHandler(m, nil)), Now: func() time.Time { return m.began.Add(time.Duration(m.ahead.Load())) },
@@ -135,6 +143,13 @@ func (m *team) balance(w http.ResponseWriter, r *http.Request) {
 
 // keep sends all further requests to one copy.
 func (m *team) keep() { m.kept.Store(new(relay.Handler(m.config))) }
+
+// takeDown has connections to an address fail from now on.
+func (m *team) takeDown(address string) {
+	m.down.Store(address)
+	m.app.Close()
+	m.config.HTTP.Close()
+}
 
 func (m *team) use(origin, token string) {
 	m.using.Store(&egress.Relay{Origin: origin, Token: func(context.Context) (string, error) { return token, nil }, Public: relay.ServiceHosts(m.config.Services)})

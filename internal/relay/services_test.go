@@ -43,7 +43,7 @@ func TestEachServiceSignsInRefreshesAndRevokesThroughTheRelay(t *testing.T) {
 		t.Run(c.service.Name, func(t *testing.T) {
 			m := newTeam(t, c.service, nil)
 			m.World.Serve(c.fake, c.hosts...)
-			m.check(m.signIn(connect.Choice{}))
+			m.check(m.signIn())
 			for range 2 {
 				before := c.issuer.Live()[0].Access
 				c.issuer.Expire()

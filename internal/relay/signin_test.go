@@ -59,9 +59,9 @@ func (m *team) finish(signIn *connect.SignIn, page reply) error {
 	return signIn.Wait(m.t.Context())
 }
 
-func (m *team) signIn(choice connect.Choice) error {
+func (m *team) signIn() error {
 	m.t.Helper()
-	signIn := m.begin(choice)
+	signIn := m.begin(connect.Choice{})
 	return m.finish(signIn, m.ask(m.browser(), "GET "+signIn.URL, ""))
 }
 
@@ -92,7 +92,7 @@ func TestEachLegOfASignInMayGoToAnotherCopyAndTheBrowserLearnsNoToken(t *testing
 
 func TestTwoCallsWithAnExpiredTokenRefreshOnceThroughTheRelay(t *testing.T) {
 	m, issuer := newNotesTeam(t, nil)
-	m.check(m.signIn(connect.Choice{}))
+	m.check(m.signIn())
 	for round := range 2 {
 		issuer.Expire()
 		var calls sync.WaitGroup
@@ -111,7 +111,7 @@ func TestTwoCallsWithAnExpiredTokenRefreshOnceThroughTheRelay(t *testing.T) {
 
 func TestOnlyTheServicesRefusalOfAGrantSignsTheUserOut(t *testing.T) {
 	m, issuer := newNotesTeam(t, nil)
-	m.check(m.signIn(connect.Choice{}))
+	m.check(m.signIn())
 	issuer.Expire()
 	for want, fault := range map[string]connecttest.Fault{
 		"the service answered 503":         connecttest.Answer(503, "{}"),
@@ -130,7 +130,7 @@ func TestOnlyTheServicesRefusalOfAGrantSignsTheUserOut(t *testing.T) {
 
 func TestARefreshTokenDoesNotGoToARelayThatIsNoLongerUsed(t *testing.T) {
 	m, issuer := newNotesTeam(t, nil)
-	m.check(m.signIn(connect.Choice{}))
+	m.check(m.signIn())
 	m.using.Store(nil)
 	m.kept.Store(new(http.Handler(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the relay was asked") }))))
 	m.Text("notes_read", nil, "the first note")
@@ -141,7 +141,7 @@ func TestARefreshTokenDoesNotGoToARelayThatIsNoLongerUsed(t *testing.T) {
 func TestDisconnectingRevokesWithTheRelaysSecret(t *testing.T) {
 	m, issuer := newNotesTeam(t, nil)
 	for _, fails := range []bool{false, true} {
-		if m.check(m.signIn(connect.Choice{})); fails {
+		if m.check(m.signIn()); fails {
 			m.World.Next("/revoke", connecttest.Answer(403, "{}"))
 		}
 		unrevoked, err := m.Disconnect(t.Context(), m.Service, connect.Parting{})
@@ -153,7 +153,7 @@ func TestDisconnectingRevokesWithTheRelaysSecret(t *testing.T) {
 
 func TestARefusalEndsTheSignInWithItsCause(t *testing.T) {
 	m, _ := newNotesTeam(t, variables{"NOTES_CLIENT_SECRET": "a-stale-secret"})
-	err := m.signIn(connect.Choice{})
+	err := m.signIn()
 	holds(t, fmt.Sprint(err), "the sign-in to Notes failed", "invalid_client", "Check the client id and secret")
 	lacks(t, fmt.Sprint(err), "a-stale-secret")
 
@@ -234,7 +234,7 @@ func TestTheOriginThatIsCalledChoosesTheApp(t *testing.T) {
 	first, vendor := m.follow(m.browser(), m.begin(connect.Choice{}).URL)
 	holds(t, vendor, "client_id="+connecttest.ClientID, url.QueryEscape(prodOrigin+"/api/oauth/callback/notes"))
 	holds(t, first.header.Get("Set-Cookie"), "__Host-", "Secure")
-	m.check(m.signIn(connect.Choice{}))
+	m.check(m.signIn())
 	issuer.Expire()
 	m.Text("notes_read", nil, "the first note")
 }

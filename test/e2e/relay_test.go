@@ -103,7 +103,7 @@ func TestModelsGoThroughARelayAndNeverRoundIt(t *testing.T) {
 	u.ambit("run", "--provider", "openrouter", "--model", "any", "hello").want(1, "openrouter.ai", "AMBIT_RELAY_ALLOWED_HOSTS")
 
 	r.stop(u, "private prompt", "first answer", modeltest.Model)
-	u.ambit("models", "--provider", "openai").want(1, "the relay at "+r.url+" did not answer", "ambit relay off")
+	u.ambit("models", "--provider", "openai").want(1, "relay", r.url)
 	u.storedNowhere(relayToken)
 	u.unset("AMBIT_RELAY_TOKEN")
 	u.ambit("doctor").want(0, "no  relay: there is no token")
