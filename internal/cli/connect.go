@@ -147,9 +147,14 @@ func (a *app) setConnection(ctx context.Context, service connect.Service, pairs 
 	if err != nil {
 		return err
 	}
-	values, err := a.givenValues(ctx, service.FieldsOf(service.MethodOf(saved)), pairs)
+	values, named, err := givenValues(service.FieldsOf(service.MethodOf(saved)), pairs)
+	if err == nil {
+		err = a.readValues(ctx, named, values, saved)
+	}
 	if err != nil {
 		return err
+	} else if len(values) == 0 {
+		return usageError("no value was given, so nothing was changed. FIELD= clears one")
 	}
 	return a.thenShow(ctx, service, a.connections().Adjust(ctx, service, connect.Change{Values: values}))
 }

@@ -45,7 +45,7 @@ func (a *app) connect(ctx context.Context, service connect.Service, o connectOpt
 		return err
 	}
 	fields := service.FieldsOf(method)
-	values, err := a.givenValues(ctx, fields, o.pairs)
+	values, named, err := givenValues(fields, o.pairs)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,14 @@ func (a *app) connect(ctx context.Context, service connect.Service, o connectOpt
 	} else if a.typing() && earlier.Method != method.Name {
 		printGuide(a.err, service.Guide(method, values, readOnly))
 	}
-	if err := a.askValues(ctx, fields, values, earlier); err != nil {
+	// A person is asked for every field, and a pipe gives the secrets.
+	for _, field := range fields {
+		_, given := values[field.Name]
+		if !given && !slices.ContainsFunc(named, called(field.Name)) && (a.typing() || field.Secret && !field.Optional) {
+			named = append(named, field)
+		}
+	}
+	if err := a.readValues(ctx, named, values, earlier); err != nil {
 		return err
 	}
 	signIn, err := a.connections().Connect(ctx, service, connect.Choice{Method: method.Name, Values: values, ReadOnly: readOnly, Discard: o.discard})
@@ -100,45 +107,43 @@ func printGuide(screen *terminal.Screen, steps []connect.SetupStep) {
 	}
 }
 
-// givenValues reads FIELD=VALUE pairs. A secret would stay in the shell's history, so it is named alone and read here.
-func (a *app) givenValues(ctx context.Context, fields []connect.Field, pairs []string) (connect.Values, error) {
-	values := connect.Values{}
+func called(name string) func(connect.Field) bool {
+	return func(field connect.Field) bool { return field.Name == name }
+}
+
+// givenValues reads FIELD=VALUE pairs. A secret would stay in the shell's history, so it is only named.
+func givenValues(fields []connect.Field, pairs []string) (values connect.Values, named []connect.Field, _ error) {
+	values = connect.Values{}
 	for _, pair := range pairs {
 		name, value, assigned := strings.Cut(pair, "=")
 		name = strings.ReplaceAll(strings.TrimSpace(name), "-", "_")
-		i := slices.IndexFunc(fields, func(field connect.Field) bool { return field.Name == name })
-		var err error
-		switch {
+		switch i := slices.IndexFunc(fields, called(name)); {
 		case i < 0:
-			err = usageError("a setting is FIELD=VALUE, and the fields are: %s", connect.FieldNames(fields))
+			return nil, nil, usageError("a setting is FIELD=VALUE, and the fields are: %s", connect.FieldNames(fields))
 		case fields[i].Secret && value != "":
-			err = usageError("%s is a secret, which a command line would give away. Name it alone, and type it or pipe it in", name)
-		case fields[i].Secret && !assigned:
-			value, err = a.readValue(ctx, fields[i], "")
-		case !assigned:
-			err = usageError("give %s=VALUE", name)
-		}
-		if values[name] = value; err != nil {
-			return nil, err
+			return nil, nil, usageError("%s is a secret, which a command line would give away. Name it alone, and type it or pipe it in", name)
+		case assigned:
+			values[name] = value
+		case fields[i].Secret:
+			named = append(named, fields[i])
+		default:
+			return nil, nil, usageError("give %s=VALUE", name)
 		}
 	}
-	return values, nil
+	return values, named, nil
 }
 
-// askValues asks a person for each field that has no value yet. From a pipe it takes the first secret that is needed.
-func (a *app) askValues(ctx context.Context, fields []connect.Field, values connect.Values, earlier store.Connection) error {
+// readValues gets the values of fields from a person, or else from a pipe. One that is left empty stays as it was.
+func (a *app) readValues(ctx context.Context, fields []connect.Field, values connect.Values, earlier store.Connection) error {
+	if !a.typing() {
+		return a.pipedValues(ctx, fields, values)
+	}
 	for _, field := range fields {
-		if _, given := values[field.Name]; given {
-			continue
-		}
 		usual := cmp.Or(earlier.Settings[field.Name], field.Default)
 		if slices.Contains(earlier.Secrets, field.Name) {
 			usual = "the saved one"
 		}
-		if !a.typing() && (!field.Secret || field.Optional || usual != "") {
-			continue
-		}
-		value, err := a.readValue(ctx, field, usual)
+		value, err := a.askValue(ctx, field, usual)
 		if err != nil {
 			return err
 		} else if value != "" {
@@ -148,7 +153,26 @@ func (a *app) askValues(ctx context.Context, fields []connect.Field, values conn
 	return nil
 }
 
-func (a *app) readValue(ctx context.Context, field connect.Field, usual string) (string, error) {
+// pipedValues gives each field a line, and the last one all the rest.
+func (a *app) pipedValues(ctx context.Context, fields []connect.Field, values connect.Values) error {
+	if len(fields) == 0 {
+		return nil
+	}
+	text, err := a.readSecret(ctx, "")
+	if err != nil || text == "" {
+		return err
+	}
+	parts := strings.SplitN(text, "\n", len(fields))
+	if len(parts) < len(fields) {
+		return usageError("the piped input needs a line for each of %s, in that order", connect.FieldNames(fields))
+	}
+	for i, field := range fields {
+		values[field.Name] = parts[i]
+	}
+	return nil
+}
+
+func (a *app) askValue(ctx context.Context, field connect.Field, usual string) (string, error) {
 	prompt := field.Label.En
 	if field.Choices != nil {
 		prompt += ", " + strings.Join(field.Choices, " or ")
@@ -158,7 +182,7 @@ func (a *app) readValue(ctx context.Context, field connect.Field, usual string) 
 	} else if field.Optional {
 		prompt += " (Enter for none)"
 	}
-	if a.typing() && field.Hint.En != "" {
+	if field.Hint.En != "" {
 		a.console.Screen.Line(field.Hint.En)
 	}
 	if field.Secret {

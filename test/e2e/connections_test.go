@@ -12,6 +12,7 @@ import (
 	"ambit/internal/connect/connecttest"
 	"ambit/internal/connect/google/googletest"
 	"ambit/internal/connect/slack/slacktest"
+	"ambit/internal/connect/solana/solanatest"
 	"ambit/internal/testenv"
 )
 
@@ -118,4 +119,20 @@ func TestAConnectionIsManagedFromATerminal(t *testing.T) {
 	if vault, _ := os.ReadFile(filepath.Join(o.home, "vault.json")); len(vault) == 0 || strings.Contains(string(vault), "slack") {
 		t.Errorf("the vault is %q", vault)
 	}
+}
+
+func TestAWalletIsBackedUpReplacedAndRestoredThroughPipes(t *testing.T) {
+	solanatest.Need(t)
+	o := newUser(t, nil).office()
+	o.world.Serve(solanatest.New(), solanatest.Hosts()...)
+	made := o.ambit("connect", "solana", "--method", "create").want(0, "only copy").stdout
+	account := regexp.MustCompile(`account .*`).FindString(made)
+	o.ambit("connect", "remove", "solana").want(2, "ambit connect backup solana")
+	o.pipe("a long passphrase\n", "connect", "backup", "solana", "key.age").want(0)
+
+	address, key := solanatest.NewKey()
+	o.pipe(key+"\n", "connect", "solana", "--method", "import").want(0, address)
+	o.storedNowhere(key)
+	o.pipe(key, "connect", "solana", "--set", "passphrase").want(2, "a line for each of passphrase, key")
+	o.pipe("a long passphrase\r\n"+testenv.Read(t, o.dir, "key.age"), "connect", "solana", "--set", "passphrase").want(0, "account", account)
 }
