@@ -84,14 +84,15 @@ func (m *meter) show(d ondevice.Download) {
 		m.screen.Line("Checking its SHA-256.")
 		return
 	}
-	step := d.Received * 10 / d.Source.Size
+	percent := d.Received * 100 / max(d.Source.Size, 1)
+	step := percent / 10
 	if m.inPlace {
 		step = time.Now().UnixMilli() / 200
 	}
 	if step == m.step {
 		return
 	}
-	text := fmt.Sprintf("%3d%%  %s of %s", d.Received*100/d.Source.Size, ondevice.Size(d.Received), ondevice.Size(d.Source.Size))
+	text := fmt.Sprintf("%3d%%  %s of %s", percent, ondevice.Size(d.Received), ondevice.Size(d.Source.Size))
 	if m.step, m.open = step, m.inPlace; m.inPlace {
 		fmt.Fprintf(os.Stderr, "\r%-30s", text) // a Screen would show the return as text
 	} else {

@@ -174,10 +174,10 @@ func (l *Library) Find(text string) (Model, error) {
 		err := model.read()
 		return model, err
 	}
-	_, notHub := l.Hub.Parse(text)
+	ref, notHub := l.Hub.Parse(text)
 	_, listed := listing(text)
 	switch {
-	case !listed && exists(text), filepath.IsAbs(text), notHub != nil && strings.EqualFold(filepath.Ext(text), modelExt):
+	case !listed && exists(text), filepath.IsAbs(text), !known && ref.Path == "" && strings.EqualFold(filepath.Ext(text), modelExt), notHub != nil && strings.ContainsAny(text, `/\`):
 		return open(text)
 	case known || listed || notHub == nil:
 		return Model{}, fmt.Errorf("%w: %s. To download it: ambit models pull %[2]s", ErrUnknown, text)

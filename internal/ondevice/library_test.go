@@ -101,7 +101,8 @@ func TestAModelIsFoundByAnyOfItsNames(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		repo + ":Q8_0": "ambit models pull " + repo + ":Q8_0", "QWEN3.5-4B": "ambit models pull", "other": "ambit models list", "absent.gguf": "there is no file",
+		repo + ":Q8_0": "ambit models pull " + repo + ":Q8_0", "QWEN3.5-4B": "ambit models pull", "other": "ambit models list",
+		"absent.gguf": "there is no file", "models/absent.gguf": "there is no file", "./absent": "there is no file",
 	} {
 		_, err := r.Find(text)
 		r.fails(err, want)

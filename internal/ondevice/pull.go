@@ -202,7 +202,7 @@ func (p *pull) fetch(ctx context.Context, part *os.File) error {
 	if err := part.Truncate(start); err != nil {
 		return err
 	}
-	const checkEvery = 64 << 20 // others may be filling the disk too
+	checkEvery := min(64<<20, p.Source.Size/4+1) // others may be filling the disk too
 	_, err = io.Copy(writerFunc(func(data []byte) (int, error) {
 		n, err := part.WriteAt(data, p.Received)
 		p.Received += int64(n)

@@ -126,6 +126,19 @@ func TestADownloadNeedsRoom(t *testing.T) {
 		t.Errorf("error %v after %q", err, r.fake.Ranges())
 	}
 	r.unusable()
+
+	free := int64(gb)
+	r.FreeSpace = func(string) (int64, error) { // something else fills the disk once it has begun
+		defer func() { free = 0 }()
+		return free, nil
+	}
+	_, err := r.pull(repo)
+	r.fails(err, "not enough disk space")
+	r.unusable()
+	r.FreeSpace = ondevice.FreeSpace
+	if r.whole(repo); r.fake.Ranges()[1] == "bytes=0-" {
+		t.Error("what had come was not kept")
+	}
 }
 
 func TestOnlyOneProcessHasADownloadAtATime(t *testing.T) {
