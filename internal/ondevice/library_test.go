@@ -142,11 +142,11 @@ func TestTheRecommendationFitsTheMemoryAndTheRuntime(t *testing.T) {
 	} {
 		library := ondevice.New(ondevice.Config{Memory: func() int64 { return memory * gb }})
 		for i, runtime := range []provider.Protocol{provider.Local, provider.Browser} {
-			var got string
+			var got []string
 			for _, entry := range slices.DeleteFunc(library.Catalogue(runtime), func(e ondevice.Entry) bool { return !e.Recommended }) {
-				got += entry.Name
+				got = append(got, entry.Name)
 			}
-			if got != want[i] {
+			if strings.Join(got, ", ") != want[i] {
 				t.Errorf("%s with %d GB: %q, want %q", runtime, memory, got, want[i])
 			}
 		}

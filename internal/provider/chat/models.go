@@ -23,7 +23,7 @@ func Models(ctx context.Context, config wire.Config) ([]llm.ModelInfo, error) {
 			Meta          struct {
 				Parameters int64 `json:"n_params"`
 			}
-			TopProvider   struct {
+			TopProvider struct {
 				MaxOutput int `json:"max_completion_tokens"`
 			} `json:"top_provider"`
 		}
