@@ -1,3 +1,6 @@
+// Only on Linux does SSL_CERT_FILE make the program trust the fakes.
+//go:build linux
+
 package e2e
 
 import (
@@ -40,7 +43,7 @@ func (u *user) office() office {
 func (o office) connectGoogle() {
 	o.Helper()
 	screen := o.terminal("connect", "google").expect("console.cloud.google.com", "Testing", "Client ID")
-	screen.expect(":").keys(connecttest.ClientID+"\r").expect("Client secret", ":").keys(connecttest.ClientSecret+"\r").expect("paste the address")
+	screen.expect(":").keys(connecttest.ClientID+"\r").expect("Client secret", ":").keys(connecttest.ClientSecret + "\r").expect("paste the address")
 	browser := o.world.Browser()
 	browser.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := browser.Get(regexp.MustCompile(`https://accounts.google.com/o/\S+`).FindString(screen.shown))
