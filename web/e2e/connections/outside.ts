@@ -69,7 +69,7 @@ export const test = base.extend<{ outside: Outside; relay: string }>({
     const env = { HOME: home, AMBIT_RELAY_TOKEN: relayToken, ...apps, ...variables }
     const relay = spawn(process.env.AMBIT_BIN ?? '', ['relay', '--listen', '127.0.0.1:0'], { env })
     await provide(await firstLine(relay))
-    if (relay.kill()) await once(relay, 'exit')
+    if (relay.kill('SIGKILL')) await once(relay, 'exit')
   },
 })
 

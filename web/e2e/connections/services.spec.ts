@@ -8,10 +8,15 @@ import { choose, connect, relayToken, row, test } from './outside'
 const dialogOf = (page: Page, name: string) => page.getByRole('dialog', { name, exact: true })
 const state = (page: Page, name: string) => row(page, name).getByRole('status')
 
-async function opened(page: Page, opener: Locator) {
+/** Does something in the window that a click opens. Then it comes back, since a page behind another is slow. */
+async function visit<Result>(page: Page, opener: Locator, act: (tab: Page) => Promise<Result>) {
   const [tab] = await Promise.all([page.context().waitForEvent('page'), opener.click()])
-  return tab
+  const result = await act(tab)
+  await page.bringToFront()
+  return result
 }
+
+const link = (page: Page, name: string) => page.getByRole('link', { name })
 
 /** Collects all that Ambit and the relay send to any window, the event stream included, but for the app's own files. */
 async function overhear(context: BrowserContext, page: Page) {
@@ -63,13 +68,13 @@ test.describe('with no vault yet', () => {
     await page.getByLabel('Repeat').fill('a passphrase for tests')
     await page.keyboard.press('Enter')
 
-    const signInPage = () => opened(page, dialog.getByRole('link', { name: 'Open accounts.google.com' }))
-    await (await signInPage()).getByRole('link', { name: 'Deny' }).click()
+    const signInPage = link(page, 'Open accounts.google.com')
+    await visit(page, signInPage, (tab) => link(tab, 'Deny').click())
     await expect(dialog.getByRole('alert')).toContainText('access_denied')
 
     // On another machine, the browser would end at an address that does not load.
     await dialog.getByRole('button', { name: 'Continue' }).click()
-    const address = await (await signInPage()).getByRole('link', { name: 'Allow' }).getAttribute('href')
+    const address = await visit(page, signInPage, (tab) => link(tab, 'Allow').getAttribute('href'))
     await dialog.getByText('another machine').click()
     await dialog.getByLabel('Paste the address').fill(`${address}of-another-sign-in`)
     await page.keyboard.press('Enter')
@@ -89,7 +94,7 @@ test.describe('with no vault yet', () => {
     await button(page, 'Sign in again').click()
     await expect(dialog.getByLabel('Client secret')).toHaveValue('')
     await dialog.getByRole('button', { name: 'Continue' }).click()
-    await (await signInPage()).getByRole('link', { name: 'Allow' }).click()
+    await visit(page, signInPage, (tab) => link(tab, 'Allow').click())
     await expect(dialog).toBeHidden()
     await expect(state(page, 'Google')).toHaveText('Connected')
     expect(await outside.grants('google')).toHaveLength(1)
@@ -119,9 +124,10 @@ test('a device code, a pasted token and a relay connect, and no token reaches th
   const code = await dialog.getByRole('code').innerText()
   await page.reload()
   await row(page, 'GitHub').getByRole('button', { name: 'Continue' }).click()
-  const device = await opened(page, dialog.getByRole('link', { name: 'Open github.com' }))
-  await device.getByLabel('Code').fill(code)
-  await button(device, 'Allow').click()
+  await visit(page, link(page, 'Open github.com'), async (tab) => {
+    await tab.getByLabel('Code').fill(code)
+    await button(tab, 'Allow').click()
+  })
   await expect(dialog).toBeHidden()
   await expect(row(page, 'GitHub')).toContainText('developer')
 
@@ -154,8 +160,7 @@ test('a device code, a pasted token and a relay connect, and no token reaches th
   await button(page, 'Connect Google').click()
   await expect(dialog.getByLabel('Sign in with your team')).toBeChecked()
   await button(page, 'Continue').click()
-  const popup = await opened(page, button(page, /^Sign in through 127/))
-  await popup.getByRole('link', { name: 'Allow' }).click({ noWaitAfter: true })
+  await visit(page, button(page, /^Sign in through 127/), (popup) => link(popup, 'Allow').click({ noWaitAfter: true }))
   await expect(dialog).toBeHidden()
   await button(page, 'Test Google').click()
   await expect(page.getByText('Google works: me@example.com').first()).toBeVisible()

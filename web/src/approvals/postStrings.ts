@@ -91,7 +91,7 @@ const label = definePhrases('post labels', {
   To: '받는 사람',
   Cc: '참조',
   Bcc: '숨은 참조',
-  'In reply to': '원문',
+  'In reply to': '답장 대상',
   Thread: '스레드',
   'Public channel': '공개 채널',
   'Private channel': '비공개 채널',
