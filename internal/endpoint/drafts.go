@@ -38,7 +38,12 @@ func (b Book) Draft(ctx context.Context, given store.Provider) (store.Provider, 
 		return given, err
 	}
 	p, err := b.Find(ctx, given.Name, given.BaseURL)
-	if given.Protocol != "" && (err != nil || p.Protocol != given.Protocol) {
+	switch {
+	case given.Protocol == "" || err == nil && p.Protocol == given.Protocol:
+	case provider.Protocol(given.Protocol).OnDevice() && given.BaseURL == "":
+		// A saved server may be called local too, and its URL is not meant.
+		p, err = store.Provider{Name: given.Name, Protocol: given.Protocol}, nil
+	default:
 		p, err = b.Find(ctx, given.Protocol, given.BaseURL)
 		p = store.Provider{Name: given.Name, Protocol: given.Protocol, BaseURL: p.BaseURL}
 	}

@@ -71,6 +71,7 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "POST /changes/{run}/redo", "redoRun", s.redoRun, "Make undone changes again")
 
 	s.addDeviceRoutes(r)
+	s.addBrowserRoutes(r)
 	s.addExtensionRoutes(r)
 	s.addConnectionRoutes(r)
 	s.addMCPRoutes(r)

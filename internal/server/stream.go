@@ -28,6 +28,28 @@ func (s *Server) streamEvents(_ context.Context, in *api.Stream) (download, erro
 
 // stream ends without an error when its subscription does: the reader then resumes from its last number.
 func (s *Server) stream(ctx context.Context, w io.Writer, after int64) error {
+	return s.withHeartbeat(ctx, w, func(ctx context.Context, send func([]byte) error) error {
+		for e, ended := range s.Hub.Subscribe(ctx, after) {
+			if ended != nil {
+				break
+			}
+			if _, over := e.Data.(*event.RunFinished); over {
+				s.stir()
+			}
+			frame, err := frameOf(e)
+			if err == nil {
+				err = send(frame)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// withHeartbeat lets write send frames, with a context that ends when the reader or its token has gone.
+func (s *Server) withHeartbeat(ctx context.Context, w io.Writer, write func(ctx context.Context, send func([]byte) error) error) error {
 	var (
 		mutex   sync.Mutex
 		beating sync.WaitGroup
@@ -45,22 +67,7 @@ func (s *Server) stream(ctx context.Context, w io.Writer, after int64) error {
 		defer cancel()
 		s.beat(ctx, send)
 	})
-	for e, ended := range s.Hub.Subscribe(ctx, after) {
-		if ended != nil {
-			break
-		}
-		if _, over := e.Data.(*event.RunFinished); over {
-			s.stir()
-		}
-		frame, err := frameOf(e)
-		if err == nil {
-			err = send(frame)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return write(ctx, send)
 }
 
 func (s *Server) beat(ctx context.Context, send func([]byte) error) {

@@ -43,12 +43,13 @@ func (Event) Schema(registry huma.Registry) *huma.Schema {
 // Topic names what a changed event asks to be read again.
 type Topic string
 
-// The values of Topic. Live marks the end of a stream's opening snapshot.
+// The values of Topic. Live marks the end of a stream's opening snapshot, and Host calls for a tab to run a model.
 const (
 	TopicLive          Topic = "live"
 	TopicConversations Topic = "conversations"
 	TopicProviders     Topic = "providers"
 	TopicDevice        Topic = "device"
+	TopicHost          Topic = "host"
 	TopicPrices        Topic = "prices"
 	TopicSettings      Topic = "settings"
 	TopicVault         Topic = "vault"
@@ -109,7 +110,7 @@ func enums() map[string][]any {
 		"RunStarted.approval": words(policy.Approvals()...),
 		"RunStarted.mode":     words(policy.Modes()...),
 		"Changed.topic": words(TopicLive, TopicConversations, TopicProviders, TopicPrices, TopicSettings, TopicVault, TopicWorkspaces, TopicRules,
-			TopicExtensions, TopicMemory, TopicServers, TopicConnections, TopicGoals, TopicAutomations, TopicDevice),
+			TopicExtensions, TopicMemory, TopicServers, TopicConnections, TopicGoals, TopicAutomations, TopicDevice, TopicHost),
 	}
 }
 

@@ -710,6 +710,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/device/host": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take the provider browser's turns, as server-sent events. It ends at once unless a host is wanted */
+        post: operations["hostModel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/device/models": {
         parameters: {
             query?: never;
@@ -739,6 +756,40 @@ export interface paths {
         post?: never;
         /** Delete a download, whole or not, or take a file off the list */
         delete: operations["removeModel"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/device/turns/{id}/model": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the model file of a turn under way */
+        get: operations["getTurnModel"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/device/turns/{id}/reports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Report on a turn under way */
+        post: operations["reportTurn"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2308,6 +2359,45 @@ export interface components {
             /** @description A new file, by its absolute path or under ~. Default: one in the home folder. */
             path?: string;
         };
+        BrowserModel: {
+            /** Format: int64 */
+            context_window: number;
+            name: string;
+            /** Format: int64 */
+            size: number;
+            /** @description Tells a file from another of the same name. */
+            version: string;
+        };
+        BrowserOrder: {
+            /** @description What to work on, in place of any turn before it. Absent for nothing. */
+            turn?: components["schemas"]["BrowserTurn"];
+        };
+        BrowserReport: {
+            /** @description The next events of the reply, each in JSON. */
+            chunks?: string[];
+            done?: boolean;
+            /** @description Ends the turn too. */
+            error?: string;
+            /** @description With threads: the model is on WebGPU. */
+            gpu?: boolean;
+            /**
+             * Format: int64
+             * @description How much of the model is loaded, in per cent.
+             */
+            loading?: number;
+            /**
+             * Format: int64
+             * @description Says that the model is ready.
+             */
+            threads?: number;
+        };
+        BrowserTurn: {
+            id: string;
+            /** @description While it stays equal, the loaded model will do. */
+            model: components["schemas"]["BrowserModel"];
+            /** @description A body of Chat Completions, in JSON. */
+            request: string;
+        };
         Call: {
             arguments: string;
             cut?: boolean;
@@ -2335,7 +2425,7 @@ export interface components {
         };
         Changed: {
             /** @enum {string} */
-            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules" | "extensions" | "memory" | "servers" | "connections" | "goals" | "automations" | "device";
+            topic: "live" | "conversations" | "providers" | "prices" | "settings" | "vault" | "workspaces" | "rules" | "extensions" | "memory" | "servers" | "connections" | "goals" | "automations" | "device" | "host";
         };
         ChangedEvent: {
             conversation?: string;
@@ -6441,6 +6531,35 @@ export interface operations {
             };
         };
     };
+    hostModel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["BrowserOrder"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     addModelFile: {
         parameters: {
             query?: never;
@@ -6484,6 +6603,70 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getTurnModel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    reportTurn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrowserReport"];
+            };
+        };
         responses: {
             /** @description No Content */
             204: {

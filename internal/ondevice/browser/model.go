@@ -1,0 +1,111 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"ambit/internal/llm"
+	"ambit/internal/ondevice"
+	"ambit/internal/provider"
+	"ambit/internal/provider/fit"
+)
+
+const (
+	// addressable is all the memory that the WebAssembly build can have.
+	addressable = 4 << 30
+	// grace is how long an open tab may take to answer the call for a host.
+	grace = 3 * time.Second
+	// maxHosts bounds the tabs that one request may lose, since a model that is too large can crash each.
+	maxHosts = 3
+
+	noTab = "Waiting for a tab of the workbench, in which this model runs. `ambit` opens one."
+)
+
+var errLeft = errors.New("the tab that ran the model was closed, reloaded or stopped answering. Keep a tab of the workbench open, and try again")
+
+// ErrNoWorkbench is the answer in a process that has no tabs.
+var ErrNoWorkbench = errors.New("the provider browser runs its model in a tab of the workbench, so it cannot serve a terminal or an editor. " +
+	"Run `ambit` and ask there, or use the same model with --provider local")
+
+// Open returns a model for one conversation, with a context of window tokens. Its first request loads it.
+func (b *Bridge) Open(file ondevice.Model, window int) (llm.Model, error) {
+	name := filepath.Base(file.Name)
+	if file.Trained > 0 && window > file.Trained {
+		return nil, fmt.Errorf("%s was made for a context of at most %d tokens, not %d. Choose a smaller context", name, file.Trained, window)
+	}
+	if needed := file.Weights + file.TokenBytes*int64(window) + fit.Overhead; needed > addressable {
+		return nil, fmt.Errorf("%s needs about %s with a context of %d tokens, and a browser gives a model 4 GB. Choose a smaller model or context, or the provider local",
+			name, ondevice.Size(needed), window)
+	}
+	info, err := os.Stat(file.Path)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{bridge: b, path: file.Path, load: Load{Name: name, Size: info.Size(), Window: window, Version: info.ModTime().UTC().Format(time.RFC3339Nano)}}
+	m.chat, err = provider.Open(provider.Endpoint{Protocol: provider.Chat, BaseURL: "http://localhost/v1"}, provider.Options{HTTP: m, Model: name, ContextWindow: window})
+	return m, err
+}
+
+type model struct {
+	bridge *Bridge
+	path   string
+	load   Load
+	chat   llm.Model
+
+	// These are for Do, during the model's turn. Fail ends the request without the driver's retries.
+	host   *tab
+	notify func(string)
+	fail   func(error)
+}
+
+// Stream implements llm.Model. A request that loses its tab before any of the reply has shown goes to the next.
+func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
+	shown := false
+	show := func(delta llm.Delta) {
+		if shown = shown || delta.Kind != llm.DeltaNotice; emit != nil {
+			emit(delta)
+		}
+	}
+	notify := func(text string) { show(llm.Delta{Kind: llm.DeltaNotice, Text: text}) }
+	if err := m.bridge.line(ctx, notify); err != nil {
+		return llm.Reply{}, err
+	}
+	defer func() { <-m.bridge.queue }()
+	for hosts := 1; ; hosts++ {
+		host, err := m.bridge.await(ctx, notify)
+		if err != nil {
+			return llm.Reply{}, err
+		}
+		attempt, fail := context.WithCancelCause(ctx)
+		m.host, m.notify, m.fail = host, notify, fail
+		reply, err := m.chat.Stream(attempt, request, show)
+		if err != nil && ctx.Err() == nil && attempt.Err() != nil {
+			err = context.Cause(attempt)
+		}
+		if fail(nil); !errors.Is(err, errLeft) || shown || hosts == maxHosts {
+			return reply, err
+		}
+	}
+}
+
+// line waits for the turn.
+func (b *Bridge) line(ctx context.Context, notify func(string)) error {
+	for late := time.After(grace); ; {
+		select {
+		case b.queue <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-late:
+			if b.present() == nil {
+				notify(noTab)
+			} else {
+				notify("The model on this device is busy; waiting for it.")
+			}
+		}
+	}
+}
