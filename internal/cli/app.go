@@ -18,6 +18,9 @@ import (
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
+	"ambit/internal/ondevice"
+	"ambit/internal/ondevice/browser"
+	"ambit/internal/ondevice/llama"
 	"ambit/internal/proc"
 	"ambit/internal/server"
 	"ambit/internal/server/api"
@@ -36,10 +39,15 @@ type app struct {
 	// parsed says that the command line was understood.
 	parsed bool
 
-	home      string
+	home string
+	// userHome, if set, is where the user's own extensions are looked for, in place of $HOME.
+	userHome  string
 	store     *store.Store
 	vault     *vault.Vault
 	providers endpoint.Book
+	models    *ondevice.Library
+	runner    *llama.Runner
+	tabs      *browser.Bridge
 	// servers and connections make their managers at first use.
 	servers     func() *mcp.Manager
 	connections func() *connect.Manager
@@ -67,8 +75,16 @@ func (a *app) open(ctx context.Context) error {
 	}
 	a.vault = vault.Open(vault.Config{Dir: a.home, Passphrase: a.passphrase, Keyring: vault.SystemKeyring()})
 	a.providers = endpoint.Book{Store: a.store, Vault: a.vault, Environ: a.environ, PublicHosts: sync.OnceValue(publicHosts)}
+	a.openDevice()
 	a.servers, a.connections = sync.OnceValue(a.newServers), sync.OnceValue(a.newConnections)
 	return nil
+}
+
+func (a *app) close() error {
+	a.servers().Close()
+	a.connections().Close()
+	a.closeDevice()
+	return a.store.Close()
 }
 
 // announce tells the workbench's tabs to read something again.
@@ -86,7 +102,7 @@ func (a *app) flush() {
 func (a *app) getenv(name string) string { return proc.Getenv(a.environ, name) }
 
 func (a *app) dataFolder() (string, error) {
-	if home := a.getenv("AMBIT_HOME"); home != "" {
+	if home := cmp.Or(a.home, a.getenv("AMBIT_HOME")); home != "" {
 		return filepath.Abs(home)
 	}
 	base, err := a.getenv("XDG_DATA_HOME"), error(nil)

@@ -87,7 +87,7 @@ func (a *app) root() *cobra.Command {
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.AddCommand(
 		a.serveCommand(), a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
-		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(), a.priceCommand(),
+		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(), a.evalCommand(), a.priceCommand(),
 		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.connectCommand(), a.relayCommand(), a.doctorCommand(),
 	)
 	root.AddCommand(slices.Concat(a.extensionCommands(), a.mcpCommands(), a.goalCommands(), a.automationCommands())...)
@@ -118,9 +118,7 @@ func (a *app) patientCommand(use, short string, args cobra.PositionalArgs, run f
 			return err
 		}
 		failure := run(command.Context(), args)
-		a.servers().Close()
-		a.connections().Close()
-		return errors.Join(failure, a.store.Close())
+		return errors.Join(failure, a.close())
 	}}
 }
 

@@ -88,6 +88,7 @@ func (b *bench) extend(ctx context.Context, setup *session.Setup) {
 	if catalogue := extension.Catalogue(all, setup.Choice.ContextWindow); catalogue != "" {
 		setup.Facts.Standing = append(setup.Facts.Standing, event.News{Topic: "skills", Text: catalogue})
 	}
+	setup.Skills = all
 	setup.Agents = extension.Delegates(agents, setup.Choice.ContextWindow)
 	setup.Nested = func(path string) (news []event.News) {
 		nested, problems := l.Nested(path)

@@ -40,7 +40,7 @@ func defaultRoots() extension.Roots {
 
 // library opens the user's extensions, and those of a trusted workspace if one is given.
 func (a *app) library(ctx context.Context, w *workspace.Workspace, client *git.Client) (*extension.Library, error) {
-	home := a.getenv("HOME")
+	home := cmp.Or(a.userHome, a.getenv("HOME"))
 	if home == "" {
 		home, _ = os.UserHomeDir() // without one, there is nothing of the user's own
 	}

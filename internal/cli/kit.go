@@ -33,6 +33,8 @@ type bench struct {
 	// fit, if set, changes the list of tools, as a goal does.
 	fit        func([]*tool.Tool) []*tool.Tool
 	extensions extensionState
+	// host, if set, opens the models in this bench's stead.
+	host *bench
 
 	// open sets the rest; the last three only in a trusted workspace.
 	workspace    string
@@ -161,7 +163,7 @@ func (b *bench) setup(ctx context.Context, reach provider.Endpoint, choice event
 		return session.Setup{}, err
 	}
 	setup := session.Setup{
-		Model: own.Model, Choice: own.Choice, Price: own.Price,
+		Model: own.Model, Choice: own.Choice, Small: own.Small, Price: own.Price,
 		Facts:    prompt.Facts{Now: time.Now(), Workspace: b.workspace, Trusted: b.trusted, Mode: policy.ModeAct},
 		Approval: policy.ApproveAsk,
 		Sandbox:  b.level,
@@ -183,9 +185,11 @@ func (b *bench) setup(ctx context.Context, reach provider.Endpoint, choice event
 
 // openModel opens a model, with its context size and price as far as they are known.
 func (b *bench) openModel(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) (session.Delegate, error) {
-	if choice.ContextWindow == 0 {
-		choice.ContextWindow = b.app.providers.ContextWindow(ctx, choice)
+	if b.host != nil {
+		return b.host.openModel(ctx, reach, choice)
 	}
+	info := b.app.providers.Describe(ctx, reach, choice)
+	choice.ContextWindow = info.ContextWindow
 	opened := session.Delegate{Choice: choice}
 	prices, err := b.app.store.Prices(ctx)
 	if err != nil {
@@ -194,8 +198,8 @@ func (b *bench) openModel(ctx context.Context, reach provider.Endpoint, choice e
 	if i := slices.IndexFunc(prices, func(p store.Price) bool { return p.Provider == choice.Provider && p.Model == choice.Model }); i >= 0 {
 		opened.Price = prices[i].Cost
 	}
-	opened.Model, err = provider.Open(reach, provider.Options{HTTP: b.http.For("model"), Model: choice.Model, ContextWindow: choice.ContextWindow})
-	return opened, err
+	opened.Model, err = b.drive(reach, info)
+	return suit(opened, info), err
 }
 
 func (a *app) sandboxConfig(ctx context.Context, dir string, level tool.Sandbox) sandbox.Config {

@@ -10,7 +10,6 @@ import (
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
-	"ambit/internal/llm"
 	"ambit/internal/policy"
 	"ambit/internal/terminal"
 	"ambit/internal/tool"
@@ -50,13 +49,10 @@ Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,
 func (o *runOptions) addFlags(command *cobra.Command) {
 	workspaceFlag(command, &o.workspace)
 	consentFlags(command, &o.approval, &o.sandbox)
-	endpointFlags(command, &o.choice)
+	modelFlags(command, &o.choice)
 	flags := command.Flags()
 	flags.BoolVar(&o.trust, "trust", false, "trust the folder without asking, and remember that")
 	flags.Var(oneOf[policy.Mode]{&o.mode, policy.Modes()}, "mode", "answer and plan permit only reading (default: act)")
-	flags.StringVar(&o.choice.Model, "model", "", "the model's `name`")
-	flags.Var(oneOf[llm.Effort]{&o.choice.Effort, []llm.Effort{llm.EffortNone, llm.EffortLow, llm.EffortMedium, llm.EffortHigh}}, "effort", "how hard the model reasons")
-	flags.IntVar(&o.choice.ContextWindow, "context-window", 0, "the model's context size in `tokens`")
 	flags.IntVar(&o.limits.MaxSteps, "max-steps", agent.DefaultMaxSteps, "stop after this many `requests` to the model")
 	flags.IntVar(&o.limits.MaxTokens, "max-tokens", 0, "stop once this many `tokens` are used, in and out")
 	flags.Float64Var(&o.limits.MaxCost, "max-cost", 0, "stop once this many US `dollars` are spent; see ambit price")
@@ -72,7 +68,7 @@ func consentFlags(command *cobra.Command, approval *policy.Approval, level *tool
 }
 
 func endpointFlags(command *cobra.Command, choice *event.ModelChoice) {
-	command.Flags().StringVar(&choice.Provider, "provider", "", "a saved provider's `name`, a preset, or a protocol: responses, chat, anthropic, gemini")
+	command.Flags().StringVar(&choice.Provider, "provider", "", "a saved provider's `name`, a preset, local for this device, or a protocol: responses, chat, anthropic, gemini")
 	command.Flags().StringVar(&choice.BaseURL, "base-url", "", "the provider's `URL`, with its version segment")
 }
 

@@ -124,7 +124,9 @@ func situation(facts Facts) string {
 	case !facts.Trusted:
 		lines = append(lines, "The user has not trusted the current folder, so you have no file or command tools. If the task needs them, say so: `ambit trust` trusts it.")
 	default:
-		lines = append(lines, "The workspace is "+facts.Workspace)
+		if facts.Room == 0 { // a small model would copy the path into its calls, and get it wrong
+			lines = append(lines, "The workspace is "+facts.Workspace)
+		}
 		if len(facts.Added) > 0 {
 			lines = append(lines, "You can also read, by absolute path: "+strings.Join(facts.Added, ", "))
 		}

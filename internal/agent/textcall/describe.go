@@ -89,6 +89,9 @@ func asText(message *llm.Message) *llm.Message {
 		switch {
 		case part.Call != nil:
 			text := `<tool_call>{"name": ` + encode(part.Call.Name) + `, "arguments": ` + part.Call.Arguments + "}</tool_call>"
+			if !gjson.Valid(part.Call.Arguments) {
+				text = "<tool_call>" + part.Call.Arguments + "</tool_call>"
+			}
 			if len(written.Parts) > 0 {
 				text = "\n" + text
 			}

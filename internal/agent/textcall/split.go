@@ -49,6 +49,8 @@ func split(text string, request llm.Request, cut bool) (words string, calls []ll
 	}
 	if calls == nil && cut {
 		calls = unfinished(written)
+	} else if calls == nil {
+		calls = garbled(written)
 	}
 	unknown := func(call llm.Call) bool { return !offered(request.Tools, call.Name) }
 	if calls == nil || slices.ContainsFunc(calls, unknown) || introducesExample(words) || quotes(written, request) {
@@ -145,4 +147,17 @@ func unfinished(text string) []llm.Call {
 		return []llm.Call{{Name: name.Str, Arguments: "{}"}}
 	}
 	return nil
+}
+
+// garbled returns the call between a pair of markers whose JSON is broken. That
+// text stands as its arguments, so it cannot run, and the model is told why.
+func garbled(text string) []llm.Call {
+	m, _ := markerAt(text)
+	inner, rest, closed := strings.Cut(text[len(m.open):], m.close)
+	calls := unfinished(inner)
+	if m.close == "" || !closed || rest != "" || calls == nil || gjson.Valid(inner) {
+		return nil
+	}
+	calls[0].Arguments = strings.TrimSpace(inner)
+	return calls
 }

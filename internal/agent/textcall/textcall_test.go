@@ -116,7 +116,7 @@ func TestWhatOnlyShowsACallStaysText(t *testing.T) {
 		tagged + " is how a call is written.", "For example:\n" + tagged, "예를 들면 이렇습니다.\n" + tagged, `It is "` + tagged + `"`, "Code:\n\n    " + tagged,
 		"```python\nread_file(path='a.txt')\n```", `read_file(path="a.txt") reads it.`, `read_file("a.txt")`,
 		`<tool_call>{"name": "rm_rf", "arguments": {}}</tool_call>`, `[` + readA + `, {"name": "rm_rf", "arguments": {}}]`,
-		`<tool_call>{"name": "read_file", "arguments": {"path": "a.txt"}</tool_call>`, `<tool_call>[]</tool_call>`,
+		readA[:len(readA)-1], `<tool_call>[]</tool_call>`,
 		`{"name": "read_file"}`, `{"name": "read_file", "description": "Reads.", "parameters": {"type": "object"}}`, `{"port": 80}`, "42", "",
 		"read_file(path=" + strings.Repeat("[", 5000),
 	} {
@@ -149,6 +149,16 @@ func TestAnUnfinishedReplyMakesNoCallThatCanRun(t *testing.T) {
 	for _, model := range []*scripted{{text: readA, err: errors.New("reset")}, {text: readA, stop: llm.StopRefusal}} {
 		if _, calls := hear(t, model, offering()); calls != "" {
 			t.Errorf("%+v calls %s", model, calls)
+		}
+	}
+}
+
+func TestBrokenJSONBetweenMarkersIsNeitherRepairedNorShown(t *testing.T) {
+	t.Parallel()
+	for _, inner := range []string{readA[:len(readA)-1], strings.Replace(readA, "a.txt", "a\tb", 1)} {
+		reply, _ := Recognise(&scripted{text: "<tool_call>" + inner + "</tool_call>"}).Stream(t.Context(), offering(), nil)
+		if calls := reply.Message.Calls(); len(calls) != 1 || json.Valid([]byte(calls[0].Arguments)) || reply.Message.Text() != "" {
+			t.Errorf("%s gives %q and %+v", inner, reply.Message.Text(), calls)
 		}
 	}
 }

@@ -34,13 +34,14 @@ type Conversation struct {
 
 // ConversationSettings say how a conversation's runs work. An absent field means the default.
 type ConversationSettings struct {
-	Provider      string          `json:"provider,omitempty" maxLength:"100" doc:"Default: the default provider."`
-	BaseURL       string          `json:"base_url,omitempty" maxLength:"2000" doc:"Default: the provider's own."`
-	Model         string          `json:"model,omitempty" maxLength:"300" doc:"Default: the provider's model."`
-	ContextWindow int             `json:"context_window,omitempty" minimum:"0" doc:"Default: the model's, where known."`
-	Effort        llm.Effort      `json:"effort,omitempty"`
-	Mode          policy.Mode     `json:"mode,omitempty" doc:"Default: act."`
-	Approval      policy.Approval `json:"approval,omitempty" doc:"Default: the workspace's approval mode."`
+	Provider      string           `json:"provider,omitempty" maxLength:"100" doc:"Default: the default provider."`
+	BaseURL       string           `json:"base_url,omitempty" maxLength:"2000" doc:"Default: the provider's own."`
+	Model         string           `json:"model,omitempty" maxLength:"300" doc:"Default: the provider's model."`
+	ContextWindow int              `json:"context_window,omitempty" minimum:"0" doc:"Default: the model's, where known."`
+	Effort        llm.Effort       `json:"effort,omitempty"`
+	SmallModel    event.SmallModel `json:"small_model,omitempty" enum:"auto,on,off" doc:"Default: auto, by the model's size and context window."`
+	Mode          policy.Mode      `json:"mode,omitempty" doc:"Default: act."`
+	Approval      policy.Approval  `json:"approval,omitempty" doc:"Default: the workspace's approval mode."`
 }
 
 // ConversationFilter narrows the list of conversations.
@@ -68,13 +69,14 @@ type ConversationPatch struct {
 
 // ConversationSettingsPatch changes the settings that it has. An empty value stands for the default.
 type ConversationSettingsPatch struct {
-	Provider      *string          `json:"provider,omitempty" maxLength:"100" doc:"Another provider starts from its own URL and model."`
-	BaseURL       *string          `json:"base_url,omitempty" maxLength:"2000"`
-	Model         *string          `json:"model,omitempty" maxLength:"300" doc:"Another model starts from its own context window."`
-	ContextWindow *int             `json:"context_window,omitempty" minimum:"0"`
-	Effort        *llm.Effort      `json:"effort,omitempty"`
-	Mode          *policy.Mode     `json:"mode,omitempty"`
-	Approval      *policy.Approval `json:"approval,omitempty"`
+	Provider      *string           `json:"provider,omitempty" maxLength:"100" doc:"Another provider starts from its own URL and model."`
+	BaseURL       *string           `json:"base_url,omitempty" maxLength:"2000"`
+	Model         *string           `json:"model,omitempty" maxLength:"300" doc:"Another model starts from its own context window."`
+	ContextWindow *int              `json:"context_window,omitempty" minimum:"0"`
+	Effort        *llm.Effort       `json:"effort,omitempty"`
+	SmallModel    *event.SmallModel `json:"small_model,omitempty" enum:"auto,on,off"`
+	Mode          *policy.Mode      `json:"mode,omitempty"`
+	Approval      *policy.Approval  `json:"approval,omitempty"`
 }
 
 // NewMessage is a message to send.

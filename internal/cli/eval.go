@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"ambit/internal/eval"
+	"ambit/internal/event"
+	"ambit/internal/terminal"
+	"ambit/internal/tool"
+)
+
+type evalOptions struct {
+	choice              event.ModelChoice
+	sandbox             tool.Sandbox
+	maxSteps, maxOutput int
+	json, list, verbose bool
+}
+
+func (a *app) evalCommand() *cobra.Command {
+	var o evalOptions
+	command := a.command("eval [flags] [TASK|KIND|LANGUAGE]...", "Find out whether a model is good enough", cobra.ArbitraryArgs,
+		func(ctx context.Context, words []string) error { return a.evaluate(ctx, o, words) })
+	command.Long = `Find out whether a model is good enough, with twenty small tasks that programs judge.
+
+They run in scratch folders, with commands in the sandbox. They use none of your connections,
+MCP servers, hooks, instructions or memory, nor the web, and leave nothing in your history.
+The kinds are find, explain, edit, fix and several; the languages en and ko.
+
+Exit status: 0 whatever the score, 1 if the model could not be asked, 2 wrong usage, 130 interrupted.`
+	command.Example = "  ambit eval --provider ollama --model qwen3:4b\n  ambit eval --verbose fix-operator"
+	modelFlags(command, &o.choice)
+	flags := command.Flags()
+	flags.Var(oneOf[tool.Sandbox]{&o.sandbox, []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced}}, "sandbox", "how commands are confined (default: full)")
+	flags.IntVar(&o.maxSteps, "max-steps", 12, "give a task up after this many `requests` to the model")
+	flags.IntVar(&o.maxOutput, "max-output", 4096, "cut a reply after this many `tokens`")
+	flags.BoolVar(&o.json, "json", false, "print the report as JSON")
+	flags.BoolVar(&o.list, "list", false, "list the tasks, and run none")
+	flags.BoolVar(&o.verbose, "verbose", false, "show the model at work")
+	return command
+}
+
+func (a *app) evaluate(ctx context.Context, o evalOptions, words []string) error {
+	tasks, err := eval.Tasks(words...)
+	switch {
+	case err != nil:
+		return exitError{exitUsage, err}
+	case o.maxSteps < 1 || o.maxOutput < 16 || o.choice.ContextWindow < 0:
+		return usageError("--max-steps must be at least 1, --max-output at least 16, and --context-window cannot be negative")
+	case o.list:
+		return a.listTasks(tasks, o.json)
+	}
+	examiner, err := a.newExaminer(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer examiner.host.http.Close()
+	report, progress := eval.Report{Provider: examiner.choice.Provider, Model: examiner.choice.Model}, a.out
+	if o.json {
+		progress = a.err
+	}
+	for _, task := range tasks {
+		result, err := task.Run(ctx, examiner.open)
+		if err != nil {
+			return fmt.Errorf("the evaluation stopped at %s: %w", task.Name, err)
+		}
+		report.Add(result)
+		progress.Line(resultLine(result))
+		a.flush()
+	}
+	if report.SmallModel = examiner.small; o.json {
+		return json.NewEncoder(os.Stdout).Encode(report)
+	}
+	a.out.Line("\n" + reportLine(report) + "\n" + report.Verdict)
+	return nil
+}
+
+func (a *app) listTasks(tasks []eval.Task, asJSON bool) error {
+	var (
+		rows    [][]string
+		entries []map[string]string
+	)
+	for _, task := range tasks {
+		rows = append(rows, []string{task.Name, task.Prompt})
+		entries = append(entries, map[string]string{"task": task.Name, "kind": task.Kind(), "language": task.Language(), "prompt": task.Prompt})
+	}
+	if asJSON {
+		return json.NewEncoder(os.Stdout).Encode(entries)
+	}
+	a.table("", []string{"TASK", "REQUEST"}, rows)
+	return nil
+}
+
+func resultLine(r eval.Result) string {
+	line := fmt.Sprintf("%-7s %-19s", r.Status, r.Task)
+	if r.Status != eval.Skipped {
+		line += " " + effort(r.Steps, r.Tokens, r.DurationMS)
+	}
+	if r.Reason != "" {
+		line += " (" + terminal.Name(r.Reason) + ")"
+	}
+	return line
+}
+
+func reportLine(r eval.Report) string {
+	mode := event.SmallOff
+	if r.SmallModel {
+		mode = event.SmallOn
+	}
+	line := fmt.Sprintf("%s solved %d of %s with small-model mode %s: %s.",
+		terminal.Name(r.Model), r.Solved, terminal.Count(r.Tried, "task"), mode, effort(r.Steps, r.Tokens, r.DurationMS))
+	if r.Skipped > 0 {
+		line += fmt.Sprintf(" Skipped: %d.", r.Skipped)
+	}
+	return line
+}
+
+func effort(steps, tokens int, milliseconds int64) string {
+	took := (time.Duration(milliseconds) * time.Millisecond).Round(100 * time.Millisecond)
+	return fmt.Sprintf("%s, %s tokens, %s", terminal.Count(steps, "step"), humanize.Comma(int64(tokens)), took)
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ambit/internal/eval"
+	"ambit/internal/event"
+	"ambit/internal/llm"
+	"ambit/internal/policy"
+	"ambit/internal/provider"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/terminal"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+)
+
+// examiner opens the conversations of an evaluation. Of the user's own Ambit they have only the model.
+type examiner struct {
+	evalOptions
+	host  *bench
+	reach provider.Endpoint
+	// small says that the runs were in small-model mode.
+	small bool
+}
+
+func (a *app) newExaminer(ctx context.Context, o evalOptions) (*examiner, error) {
+	found, err := a.providers.Choose(ctx, &o.choice, event.ModelChoice{})
+	if err != nil {
+		return nil, err
+	}
+	reach, err := a.providers.Unlock(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	// What leaves the machine belongs in the audit trail, whatever it is for.
+	http := a.client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) })
+	return &examiner{evalOptions: o, host: &bench{app: a, http: http}, reach: reach}, nil
+}
+
+// open is an eval.Opener.
+func (e *examiner) open(ctx context.Context, workspace, data string) (eval.Site, error) {
+	own := e.host.app
+	scratch := &app{environ: own.environ, out: own.out, err: own.err, home: data, userHome: data}
+	if err := scratch.open(ctx); err != nil {
+		return nil, err
+	}
+	b := &bench{app: scratch, host: e.host, outfit: outfit{trusted: true, level: e.sandbox, webOff: true}, secrets: own.providers.Secrets()}
+	if e.reach.Key != "" {
+		b.secrets = append(b.secrets, e.reach.Key)
+	}
+	publish := func(happened event.Event) {
+		if notice, ok := happened.Data.(*event.Notice); ok && notice.Text != session.SmallNotice {
+			own.err.Line(notice.Text)
+		}
+	}
+	if e.verbose {
+		publish = terminal.NewDisplay(own.err, own.err).Show
+	}
+	if err := b.open(ctx, session.Config{Store: scratch.store, Record: store.NewConversation(workspace), Publish: publish}); err != nil {
+		return nil, errors.Join(err, scratch.close())
+	}
+	return evalSite{b, e}, nil
+}
+
+type evalSite struct {
+	*bench
+	examiner *examiner
+}
+
+// Lacks implements eval.Site.
+func (s evalSite) Lacks(ctx context.Context, programs []string) string {
+	switch level, err := s.commands.Level(ctx); {
+	case err != nil:
+		return err.Error()
+	case level == tool.SandboxOff:
+		return "no sandbox works here; see `ambit doctor`"
+	case level != tool.SandboxFull && level != s.level:
+		return "the full sandbox does not work here; see `ambit doctor`, or pass --sandbox reduced"
+	}
+	for _, program := range programs {
+		// A version manager's stand-in is on PATH even where its program is not installed.
+		if verdict, err := s.verify(ctx, program, "-c", ""); err != nil || verdict.IsError {
+			return fmt.Sprintf("%s is missing", program)
+		}
+	}
+	return ""
+}
+
+// Ask implements eval.Site.
+func (s evalSite) Ask(ctx context.Context, prompt string) (*event.RunFinished, error) {
+	e := s.examiner
+	setup, err := s.setup(ctx, e.reach, e.choice)
+	if err != nil {
+		return nil, err
+	}
+	setup.Model, setup.Approval, setup.Limits.MaxSteps, e.small = bounded{setup.Model, e.maxOutput}, policy.ApproveAuto, e.maxSteps, setup.Small
+	return s.conversation.Start(ctx, &event.UserMessage{Text: prompt}, setup)(ctx), nil
+}
+
+// Check implements eval.Site.
+func (s evalSite) Check(ctx context.Context, script string) (bool, error) {
+	verdict, err := s.verify(ctx, "sh", "-c", script)
+	return !verdict.IsError, err
+}
+
+func (s evalSite) verify(ctx context.Context, argv ...string) (command.Verdict, error) {
+	return s.commands.Verify(ctx, tool.Invocation{Conversation: s.conversation.ID(), Run: store.NewID(), Call: "check"}, command.Given{Argv: argv})
+}
+
+// Close implements eval.Site.
+func (s evalSite) Close() error { return errors.Join(s.bench.Close(), s.app.close()) }
+
+// bounded cuts the replies of a model that may never end one.
+type bounded struct {
+	llm.Model
+	tokens int
+}
+
+func (b bounded) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
+	request.MaxOutputTokens = b.tokens
+	return b.Model.Stream(ctx, request, emit)
+}
