@@ -162,13 +162,14 @@ func (b *bench) setup(ctx context.Context, reach provider.Endpoint, choice event
 	if err != nil {
 		return session.Setup{}, err
 	}
+	relayToken, _ := b.app.providers.RelayTokenFor(ctx, reach.BaseURL) // unlocking the endpoint has reported a failure
 	setup := session.Setup{
 		Model: own.Model, Choice: own.Choice, Small: own.Small, Price: own.Price,
 		Facts:    prompt.Facts{Now: time.Now(), Workspace: b.workspace, Trusted: b.trusted, Mode: policy.ModeAct},
 		Approval: policy.ApproveAsk,
 		Sandbox:  b.level,
 		Limits:   agent.Limits{MaxSteps: agent.DefaultMaxSteps},
-		Secrets:  append(slices.Clip(b.secrets), reach.Key),
+		Secrets:  append(slices.Clip(b.secrets), reach.Key, relayToken),
 		Delegate: func(ctx context.Context, model string) (session.Delegate, error) {
 			if model == "" || model == choice.Model {
 				return b.openModel(ctx, reach, choice)

@@ -133,10 +133,10 @@ func (b Book) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, 
 			err = BadChoice("%s needs a key. Save one with `ambit provider add %[1]s`, or set %s", preset.Name, preset.KeyVariables[0])
 		}
 	}
-	if err != nil {
-		return endpoint, err
+	if err == nil {
+		_, err = b.RelayTokenFor(ctx, p.BaseURL)
 	}
-	return endpoint, b.unlockRelay(ctx, p.BaseURL)
+	return endpoint, err
 }
 
 func (b Book) getenv(name string) string { return strings.TrimSpace(proc.Getenv(b.Environ, name)) }

@@ -71,16 +71,17 @@ func (b Book) RelayToken(ctx context.Context, origin string) (string, error) {
 // HasRelayToken says whether there is a token to try. It does not open the vault.
 func (b Book) HasRelayToken() bool { return b.getenv(RelayVariable) != "" || b.Vault.Has(relaySecret) }
 
-// unlockRelay asks for the vault before a run rather than in the midst of it, if the run's model will need the relay's token.
-func (b Book) unlockRelay(ctx context.Context, baseURL string) error {
+// RelayTokenFor returns the token that a model at baseURL will need, if any. Asked before a run, it keeps the vault's prompt out of the midst of it.
+func (b Book) RelayTokenFor(ctx context.Context, baseURL string) (string, error) {
 	settings, err := b.Store.Settings(ctx)
-	if parsed, invalid := url.Parse(baseURL); err != nil || settings.Relay == "" || invalid != nil || wire.Loopback(parsed.Hostname()) {
-		return err
+	if parsed, invalid := url.Parse(baseURL); err != nil || settings.Relay == "" || invalid != nil || parsed.Host == "" || wire.Loopback(parsed.Hostname()) {
+		return "", err
 	}
-	if _, err = b.RelayToken(ctx, settings.Relay); err != nil {
-		return fmt.Errorf("cannot get the relay's token: %w", err)
+	token, err := b.RelayToken(ctx, settings.Relay)
+	if err != nil {
+		return "", fmt.Errorf("cannot get the relay's token: %w", err)
 	}
-	return nil
+	return token, nil
 }
 
 // SetRelay chooses a relay, or none if origin is empty. Without a new token, a saved one stays only for the same origin.

@@ -118,7 +118,7 @@ func TestModelsGoThroughARelayAndNeverRoundIt(t *testing.T) {
 
 func TestSigningInThroughARelayFromATerminal(t *testing.T) {
 	needOwnAuthority(t)
-	u := newUser(t, nil)
+	u := newUser(t, files{"notes.txt": "noted " + relayToken}, calls(read("notes.txt")), say("Read."))
 	u.env = append(u.env, "AMBIT_PASSPHRASE=open sesame")
 	r, github := u.startRelay(), githubtest.New()
 	r.Serve(github, githubtest.Hosts()...)
@@ -141,6 +141,9 @@ func TestSigningInThroughARelayFromATerminal(t *testing.T) {
 	first := github.Issuer.Live()[0]
 	github.Issuer.Expire()
 	u.ambit("connect", "test", "github").want(0, "connected")
+	u.ambit("run", "--provider", "openai", "--model", modeltest.Model, "--trust", "go").want(0, "Read.")
+	u.results("noted ")
+	lacks(t, u.lastRequest().Results[0].Text, relayToken)
 	u.storedNowhere(relayToken)
 	lacks(t, string(page)+s.shown, first.Access, first.Refresh)
 	r.stop(u, first.Access, first.Refresh, connecttest.ClientSecret)
