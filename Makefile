@@ -60,7 +60,7 @@ test-web: build $(SVM)
 	@cd web && $(in_scratch) npm test --silent
 	@cd web && $(in_scratch) npm run --silent e2e
 
-test-live: modules
+test-live: modules build
 	test/live/connections
 	test/live/run
 

@@ -19,6 +19,7 @@ export default defineConfig({
   },
   projects: [
     { name: 'specs', testMatch: '*.spec.ts' },
+    { name: 'live', testMatch: '*.live.ts' },
     { name: 'benchmarks', testMatch: '*.bench.ts', workers: 1, timeout: 600_000 },
     { name: 'screenshots', testMatch: '*.shots.ts', timeout: 600_000 },
   ],

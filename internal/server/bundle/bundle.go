@@ -1,5 +1,8 @@
 // Package bundle serves the web app, which `make` builds into dist. A build
 // without it serves a page that says so.
+//
+// To keep the binary small, the build compresses the assets: NAME is stored as
+// NAME.gz, and WebAssembly as NAME.br, which every browser that can run it takes.
 package bundle
 
 import (
@@ -17,6 +20,10 @@ import (
 //go:embed all:dist*
 var embedded embed.FS
 
+// enginePolicy is for the worker that runs a model, in place of the page's policy. It alone may compile
+// WebAssembly, and start workers from code that it holds. It has no token, and no way to another origin.
+const enginePolicy = "default-src 'none'; script-src 'wasm-unsafe-eval'; worker-src blob:; connect-src 'self'"
+
 // Handler serves the embedded app.
 func Handler() http.Handler { return serve(embedded) }
 
@@ -31,7 +38,7 @@ func serve(files fs.FS) http.HandlerFunc {
 		asset := strings.HasPrefix(r.URL.Path, "/assets/")
 		names := []string{"dist" + path.Clean("/"+r.URL.Path), "dist/index.html", "dist-missing.html"}
 		if asset {
-			names = names[:1]
+			names = []string{names[0], names[0] + ".gz", names[0] + ".br"}
 		}
 		for _, name := range names {
 			if info, err := fs.Stat(files, name); err != nil || info.IsDir() {
@@ -39,6 +46,9 @@ func serve(files fs.FS) http.HandlerFunc {
 			}
 			if asset {
 				w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+			}
+			if strings.HasPrefix(name, "dist/assets/engine.worker-") {
+				w.Header().Set("Content-Security-Policy", enginePolicy)
 			}
 			send(w, r, files, name)
 			return
@@ -54,21 +64,27 @@ func send(w http.ResponseWriter, r *http.Request, files fs.FS, name string) {
 		return
 	}
 	defer file.Close()
-	// The system's table of types is not asked: on Windows it may call scripts plain text.
-	mediaType, text := map[string]string{
-		".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml",
-		".json": "application/json", ".webmanifest": "application/manifest+json",
-	}[path.Ext(name)]
-	var body io.Writer = w
-	if text {
-		w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
-		w.Header().Set("Vary", "Accept-Encoding")
-	}
-	if text && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+	var body io.Reader = file
+	switch ext := path.Ext(name); {
+	case ext == ".br":
+		w.Header().Set("Content-Encoding", "br")
+	case ext != ".gz":
+	case strings.Contains(r.Header.Get("Accept-Encoding"), "gzip"):
 		w.Header().Set("Content-Encoding", "gzip")
-		compressed := gzip.NewWriter(w)
-		defer compressed.Close()
-		body = compressed
+	default:
+		if body, err = gzip.NewReader(file); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
 	}
-	_, _ = io.Copy(body, file) // it fails only for a client that has left
+	// The system's table of types is not asked: on Windows it may call scripts plain text.
+	const text = "; charset=utf-8"
+	if mediaType, ok := map[string]string{
+		".html": "text/html" + text, ".js": "text/javascript" + text, ".css": "text/css" + text, ".svg": "image/svg+xml" + text,
+		".json": "application/json" + text, ".webmanifest": "application/manifest+json" + text, ".wasm": "application/wasm",
+	}[path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".br"))]; ok {
+		w.Header().Set("Content-Type", mediaType)
+	}
+	w.Header().Set("Vary", "Accept-Encoding")
+	_, _ = io.Copy(w, body) // it fails only for a client that has left
 }

@@ -1,6 +1,8 @@
 package bundle
 
 import (
+	"bytes"
+	"compress/gzip"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -33,6 +35,30 @@ func TestPathsLeadToFilesOrToTheApp(t *testing.T) {
 		header := response.Header()
 		if !strings.Contains(response.Body.String(), c.body) || !strings.HasPrefix(header.Get("Content-Type"), c.mediaType) || strings.Contains(header.Get("Cache-Control"), "immutable") != c.kept {
 			t.Errorf("%s: %v %s", c.path, header, response.Body)
+		}
+	}
+}
+
+func TestCompressedAssetsReachEveryClientAndOnlyTheEngineRunsWebAssembly(t *testing.T) {
+	t.Parallel()
+	var script bytes.Buffer
+	packer := gzip.NewWriter(&script)
+	if _, err := packer.Write([]byte("script")); err != nil || packer.Close() != nil {
+		t.Fatal(err)
+	}
+	built := fstest.MapFS{"dist/assets/a.js.gz": {Data: script.Bytes()}, "dist/assets/engine.worker-a.js.gz": {Data: script.Bytes()}, "dist/assets/a.wasm.br": {Data: []byte("packed")}}
+	for _, c := range []struct{ name, accepted, body, encoding, mediaType, policy string }{
+		{"a.js", "gzip, br", script.String(), "gzip", "text/javascript; charset=utf-8", ""},
+		{"a.js", "", "script", "", "text/javascript; charset=utf-8", ""},
+		{"a.wasm", "gzip, br", "packed", "br", "application/wasm", ""},
+		{"engine.worker-a.js", "", "script", "", "text/javascript; charset=utf-8", enginePolicy},
+	} {
+		request, response := httptest.NewRequest(http.MethodGet, "/assets/"+c.name, nil), httptest.NewRecorder()
+		request.Header.Set("Accept-Encoding", c.accepted)
+		serve(built)(response, request)
+		header := response.Header()
+		if response.Body.String() != c.body || header.Get("Content-Encoding") != c.encoding || header.Get("Content-Type") != c.mediaType || header.Get("Content-Security-Policy") != c.policy {
+			t.Errorf("%s for %q: %v %q", c.name, c.accepted, header, response.Body)
 		}
 	}
 }

@@ -65,6 +65,8 @@ func Server(site Site, passes *Passes, next http.Handler) *http.Server {
 func setHeaders(header http.Header) {
 	header.Set("Content-Security-Policy", contentPolicy)
 	header.Set("Cross-Origin-Opener-Policy", "same-origin-allow-popups") // a relay's sign-in answers its opener
+	// This gives WebAssembly its threads, as the stricter opener policy would, and leaves popups their opener.
+	header.Set("Document-Isolation-Policy", "isolate-and-require-corp")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Referrer-Policy", "same-origin") // with no-referrer, some browsers send our own pages' Origin as null
 	header.Set("X-Content-Type-Options", "nosniff")

@@ -1,5 +1,6 @@
 // What is going on now and is not stored: statuses, replies in progress, and running commands' output.
 import { create } from 'zustand'
+import { isStage } from '../device/stageStrings'
 import type { Event, Status } from './types'
 
 export interface Activity {
@@ -8,6 +9,8 @@ export interface Activity {
   reasoning: string
   /** The tool whose call the model is writing. */
   calling: string
+  /** What a model on this device is doing before its reply starts. */
+  stage: string
   /** Running calls' output, by call. */
   output: Record<string, string>
 }
@@ -15,17 +18,19 @@ export interface Activity {
 export type Activities = Record<string, Activity>
 
 const keptOutput = 64_000
-const noReply = { text: '', reasoning: '', calling: '' }
+const noReply = { text: '', reasoning: '', calling: '', stage: '' }
 export const idle: Activity = { status: { state: 'idle' }, ...noReply, output: {} }
 
 export function advance(activity: Activity, event: Event): Activity {
   switch (event.type) {
     case 'status':
       return { ...activity, status: event.data }
+    case 'notice':
+      return isStage(event.data.text) ? { ...activity, stage: event.data.text } : activity
     case 'delta': {
       const { kind, text } = event.data
       if (kind === 'call') return { ...activity, calling: text }
-      return kind === 'notice' ? activity : { ...activity, [kind]: activity[kind] + text }
+      return kind === 'notice' ? activity : { ...activity, stage: '', [kind]: activity[kind] + text }
     }
     case 'output': {
       const { call, text } = event.data

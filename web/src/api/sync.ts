@@ -1,4 +1,6 @@
 // Applies the event stream to the live state, the logs and the query cache.
+import { isStage } from '../device/stageStrings'
+import { offerTab } from '../device/tab/offer'
 import { advance, idle, setNotices, useLive, type Activities } from './live'
 import { appendToLogs, catchUpLogs } from './logs'
 import { queryClient } from './queries'
@@ -11,6 +13,7 @@ const refreshDelay = 60
 const everything = [
   'conversations',
   'providers',
+  'device',
   'prices',
   'settings',
   'state',
@@ -65,6 +68,7 @@ function staleAfter(event: Event): string[] {
 /** Word of a retry is stale once anything comes of it. Other notices stay until they are dismissed. */
 function updateNotices(id: string, event: Event) {
   if (event.type !== 'notice' && event.type !== 'reply' && event.type !== 'run_finished') return
+  if (event.type === 'notice' && isStage(event.data.text)) return
   const added = event.type === 'notice' ? [event.data.text] : []
   const lasts = (text: string) => !added.includes(text) && !text.startsWith('The request failed')
   setNotices(id, (notices) => [...notices.filter(lasts), ...added].slice(-3))
@@ -100,6 +104,8 @@ class Sync implements Listener {
     if (id) this.#activities[id] = advance(this.#activities[id] ?? idle, event)
     if (id) updateNotices(id, event)
     if (event.type === 'changed' && event.data.topic === 'live') this.#whole = true
+    // A call for a host may have gone out before this tab was listening.
+    if (event.type === 'changed' && ['host', 'live'].includes(event.data.topic)) void offerTab()
     for (const topic of staleAfter(event)) this.#refreshSoon(topic)
   }
 

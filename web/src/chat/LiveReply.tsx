@@ -1,6 +1,7 @@
 // The reply in progress. Only these rows are redrawn as it streams.
 import { Brain } from 'lucide-react'
 import { useActivity, type Activity } from '../api/live'
+import { stagePhrase } from '../device/stageStrings'
 import { Spinner } from '../ui/Button'
 import { toolName } from './describe'
 import { Fold } from './Fold'
@@ -39,6 +40,7 @@ export function LiveText({ conversation }: { conversation: string }) {
 /** `toolActive` says that a tool's row shows the progress. */
 export function Progress({ conversation, toolActive }: { conversation: string; toolActive: boolean }) {
   const calling = useActivity(conversation, (activity) => activity.calling)
+  const stage = useActivity(conversation, (activity) => activity.stage)
   const working = useActivity(conversation, ({ status }) => status.state === 'running' || status.state === 'elsewhere')
   const thinking = useActivity(conversation, isThinking)
   return (
@@ -46,7 +48,7 @@ export function Progress({ conversation, toolActive }: { conversation: string; t
       {working && !thinking && !toolActive && (
         <p className="progress row muted">
           <Spinner />
-          {calling ? t('preparing', { tool: toolName(calling) }) : t('working')}
+          {calling ? t('preparing', { tool: toolName(calling) }) : stagePhrase(stage) || t('working')}
         </p>
       )}
     </div>

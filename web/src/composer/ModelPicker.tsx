@@ -1,7 +1,7 @@
 import '../palette/palette.css'
 import { useQuery } from '@tanstack/react-query'
 import { Command as List } from 'cmdk'
-import { Box, Check, ChevronDown, KeyRound, Settings } from 'lucide-react'
+import { Box, Check, ChevronDown, KeyRound, Laptop, Settings } from 'lucide-react'
 import { Popover } from 'radix-ui'
 import { useState } from 'react'
 import { navigate } from 'wouter/use-browser-location'
@@ -10,9 +10,11 @@ import { refresh } from '../api/queries'
 import { modelsQuery, providersQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
 import { routes } from '../app/routes'
+import { deviceQuery, isReady, isRuntime, runtimes } from '../device/queries'
+import { t as deviceText } from '../device/strings'
 import { errorText } from '../i18n/errors'
 import { formatCompact } from '../i18n/format'
-import { serviceName } from '../onboarding/names'
+import { providerTitle } from '../onboarding/names'
 import { VaultDialog } from '../onboarding/VaultForm'
 import { hasWords, useCommands } from '../palette/commands'
 import { Button, Spinner } from '../ui/Button'
@@ -25,10 +27,21 @@ import { t } from './strings'
 const efforts = ['default', 'none', 'low', 'medium', 'high'] as const
 const mostListed = 50
 
+/** The saved providers and, once this device has a model, each runtime that can run here, which needs no saving. */
+function useProviders(wanted: boolean): Schemas['Provider'][] {
+  const { data: saved = [] } = useQuery(providersQuery)
+  const { data: device } = useQuery({ ...deviceQuery('local'), enabled: wanted })
+  const unsaved = runtimes
+    .filter((runtime) => device?.models.length && isReady(runtime, device.llama_server))
+    .filter((runtime) => !saved.some(({ name, protocol }) => name === runtime || protocol === runtime))
+  const blank = { base_url: '', model: '', context_window: 0, has_key: false, default: false }
+  return [...saved, ...unsaved.map((runtime) => ({ ...blank, name: runtime, protocol: runtime }))]
+}
+
 export function ModelPicker({ settings, onSettings }: SettingsProps) {
   const [open, setOpen] = useState(false)
   const [query, setQuery] = useState('')
-  const { data: providers = [] } = useQuery(providersQuery)
+  const providers = useProviders(open)
   const current = providers.find((provider) =>
     settings.provider ? provider.name === settings.provider : provider.default,
   )
@@ -77,10 +90,16 @@ export function ModelPicker({ settings, onSettings }: SettingsProps) {
                 />
               ))}
               {!query && (
-                <List.Item className="menu-item" onSelect={() => navigate(routes.settings('providers'))}>
-                  <Settings />
-                  {t('manage')}
-                </List.Item>
+                <>
+                  <List.Item className="menu-item" onSelect={() => navigate(routes.settings('device'))}>
+                    <Laptop />
+                    {deviceText('title')}
+                  </List.Item>
+                  <List.Item className="menu-item" onSelect={() => navigate(routes.settings('providers'))}>
+                    <Settings />
+                    {t('manage')}
+                  </List.Item>
+                </>
               )}
             </List.List>
           </List>
@@ -109,7 +128,10 @@ interface ModelsProps {
 }
 
 function Models({ provider, query, chosen, onChoose }: ModelsProps) {
-  const { data: listed = [], error, isPending } = useQuery(modelsQuery(provider.name))
+  const onDevice = isRuntime(provider.protocol)
+  // The list of a runtime follows the downloads.
+  const queryKey = onDevice ? ['device', 'offered', provider.name] : ['models', provider.name]
+  const { data: listed = [], error, isPending } = useQuery({ ...modelsQuery(provider.name), queryKey })
   const names = [...new Set([chosen ?? '', provider.model, ...listed.map(({ id }) => id)])].filter(
     (id) => id && hasWords(id, query),
   )
@@ -119,7 +141,7 @@ function Models({ provider, query, chosen, onChoose }: ModelsProps) {
     <List.Group
       heading={
         <span className="row">
-          {serviceName(provider.name)}
+          {providerTitle(provider)}
           {isPending && <Spinner />}
         </span>
       }
@@ -134,7 +156,7 @@ function Models({ provider, query, chosen, onChoose }: ModelsProps) {
           </List.Item>
         )
       })}
-      {query && !names.includes(query) && (
+      {query && !onDevice && !names.includes(query) && (
         <List.Item
           // Made anew when the models arrive, so that the mark moves to the first of them.
           key={String(isPending)}

@@ -37,6 +37,32 @@ export const failurePhrase = definePhrases('failures', {
   "that is not the backup's passphrase": '백업 암호가 맞지 않습니다.',
   '{{service}} offers no way to revoke a pasted token from here':
     '붙여 넣은 {{service}} 토큰은 여기서 폐기할 수 없습니다.',
+  'the tab that ran the model was closed, reloaded or stopped answering. Keep a tab of the workbench open, and try again':
+    '모델을 실행하던 탭이 닫혔거나, 새로 고쳐졌거나, 응답하지 않습니다. 워크벤치 탭을 열어 둔 채 다시 시도하세요.',
+  'the browser could not load {{name}} ({{why}}). Try a smaller model, another browser or the provider local':
+    '브라우저에서 {{name}} 모델을 불러오지 못했습니다({{why}}). 더 작은 모델이나 다른 브라우저, llama.cpp를 사용해 보세요.',
+  '{{name}} is too large for a browser, which takes files under 2 GB. Choose a smaller model, or the provider local':
+    '{{name}} 모델은 너무 큽니다. 브라우저에서는 2 GB 미만만 실행할 수 있으니 더 작은 모델이나 llama.cpp를 사용하세요.',
+  '{{name}} needs about {{size}} with a context of {{tokens}} tokens, and a browser gives a model 4 GB. Choose a smaller model or context, or the provider local':
+    '{{name}} 모델은 컨텍스트 {{tokens}}토큰에 약 {{size}}가 필요하지만 브라우저에서는 4 GB까지만 쓸 수 있습니다. 더 작은 모델이나 컨텍스트, 또는 llama.cpp를 사용하세요.',
+  '{{why}}. {{received}} of {{size}} is kept, and downloading {{name}} again goes on from there':
+    '{{name}}: {{size}} 중 {{received}}는 남아 있어 이어받을 수 있습니다({{why}}).',
+  'cannot reach {{url}}: {{why}}. Check the network, and try again':
+    '{{url}}에 연결할 수 없습니다({{why}}). 네트워크를 확인하고 다시 시도하세요.',
+  "what arrived of {{name}} does not have the hub's SHA-256, so it was deleted. Download it again":
+    '내려받은 {{name}} 파일의 SHA-256이 원본과 달라 삭제했습니다. 다시 내려받으세요.',
+  'there is not enough disk space for {{name}}: it needs {{size}} more and {{spare}} to spare, and {{folder}} has {{free}} free. Make room, or choose a smaller model':
+    '{{name}} 모델에는 {{size}}와 여유분 {{spare}}가 더 필요한데 {{folder}}에는 {{free}}만 남아 있습니다. 공간을 확보하거나 더 작은 모델을 고르세요.',
+  'there is no repository {{repo}}. Check its spelling; if it is private, set HF_TOKEN to a token of your account':
+    '{{repo}} 저장소가 없습니다. 철자를 확인하고, 비공개 저장소라면 HF_TOKEN에 내 계정의 토큰을 설정하세요.',
+  '{{repo}} is gated. Accept its terms at {{url}}, and set HF_TOKEN to a token of your account':
+    '{{repo}} 저장소는 승인이 필요합니다. {{url}}에서 약관에 동의하고 HF_TOKEN에 내 계정의 토큰을 설정하세요.',
+  '{{repo}} holds no GGUF model. Look for a conversion of it, whose name usually ends in -GGUF':
+    '{{repo}} 저장소에는 GGUF 모델이 없습니다. 이름이 -GGUF로 끝나는 변환본을 찾아보세요.',
+  '{{text}} names no model. Give a name from `ambit models list`, or one on Hugging Face as OWNER/REPO, OWNER/REPO:QUANT, OWNER/REPO/FILE.gguf or its address':
+    '{{text}}에 해당하는 모델이 없습니다. OWNER/REPO, OWNER/REPO:QUANT, OWNER/REPO/FILE.gguf 형식이나 Hugging Face 주소를 입력하세요.',
+  'there is no file {{path}}': '파일이 없습니다: {{path}}',
+  'cannot use {{path}}: it is not a GGUF file': 'GGUF 파일이 아닙니다: {{path}}',
   'cannot run /{{name}}: there is no such command. Did you mean {{near}}?':
     '/{{name}} 명령은 없습니다. 비슷한 명령: {{near}}',
   'cannot run /{{name}}: there is no such command. `ambit commands` lists them; to send this as text, put a word before it':

@@ -24,6 +24,12 @@ export function formatBytes(bytes: number) {
   return `${number(size, { maximumFractionDigits: 1 })} ${unit}`
 }
 
+/** A size in the decimal units of downloads and disks, as `ambit models` gives it. */
+export function formatSize(bytes: number) {
+  const [size, unit] = bytes >= 1e9 ? [bytes / 1e9, 'GB'] : bytes >= 1e6 ? [bytes / 1e6, 'MB'] : [bytes / 1e3, 'kB']
+  return `${number(size, { maximumFractionDigits: size < 10 ? 1 : 0 })} ${unit}`
+}
+
 export function formatDuration(milliseconds: number) {
   const part = (value: number, unit: string, maximumFractionDigits = 0) =>
     number(value, { style: 'unit', unit, unitDisplay: 'narrow', maximumFractionDigits })

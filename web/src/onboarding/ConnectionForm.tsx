@@ -2,7 +2,6 @@ import { useMutation, useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { all, api } from '../api/client'
 import { hasCode } from '../api/error'
-import { refresh } from '../api/queries'
 import { providersQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
 import { Button } from '../ui/Button'
@@ -10,6 +9,7 @@ import { DialogActions } from '../ui/Dialog'
 import { SelectField, TextField } from '../ui/Field'
 import { Callout, ErrorNote } from '../ui/States'
 import { protocols } from './names'
+import { saveProvider } from './saveProvider'
 import { t } from './strings'
 import { withVault } from './withVault'
 
@@ -62,14 +62,7 @@ export function ConnectionForm({
     mutationFn: async () => {
       const { path, body } = request(draft)
       const context_window = models.find(({ id }) => id === model)?.context_window
-      await withVault(() =>
-        api.PUT('/api/v1/providers/{name}', {
-          params: { path },
-          body: { ...body, model: model.trim(), context_window },
-        }),
-      )
-      if (makeDefault) await api.PATCH('/api/v1/settings', { body: { default_provider: path.name } })
-      await Promise.all([refresh('providers'), refresh('state'), refresh('models', path.name)])
+      await withVault(() => saveProvider(path.name, { ...body, model: model.trim(), context_window }, makeDefault))
     },
     onSuccess: () => onDone(),
     meta: { inline: true },

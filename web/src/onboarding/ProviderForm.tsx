@@ -1,13 +1,22 @@
 import './onboarding.css'
-import { useQuery } from '@tanstack/react-query'
+import { useMutation, useQuery } from '@tanstack/react-query'
 import { Server } from 'lucide-react'
-import { useState } from 'react'
+import { lazy, Suspense, useState } from 'react'
 import { all, api } from '../api/client'
 import type { Schemas } from '../api/types'
-import { ErrorNote } from '../ui/States'
+import { runtimes, type Runtime } from '../device/queries'
+import { t as deviceText } from '../device/strings'
+import { Button } from '../ui/Button'
+import { ErrorNote, Loading } from '../ui/States'
 import { ConnectionForm, type Service } from './ConnectionForm'
 import { serviceName } from './names'
+import { saveProvider } from './saveProvider'
 import { t } from './strings'
+
+const Library = lazy(async () => ({ default: (await import('../device/Library')).Library }))
+
+/** How many of a running server's models have a button of their own. */
+const mostOffered = 4
 
 interface ProviderFormProps {
   /** The saved provider to change. Without one, the user picks a service first. */
@@ -18,20 +27,44 @@ interface ProviderFormProps {
   onCancel?: () => void
 }
 
+type Choice = Service | Runtime
+
 /** Adds or changes a provider: its key is tested at once, and its models are listed. */
 export function ProviderForm({ provider, ...rest }: ProviderFormProps) {
-  const [service, setService] = useState<Service>()
+  const [choice, setChoice] = useState<Choice>()
+  const { makeDefault, onDone } = rest
+  const adopt = useMutation({
+    mutationFn: ([{ name, protocol, base_url }, model]: [Schemas['LocalServer'], Schemas['Model']]) =>
+      saveProvider(name, { protocol, base_url, model: model.id, context_window: model.context_window }, makeDefault),
+    onSuccess: () => onDone(),
+    meta: { inline: true },
+  })
   if (provider) return <ConnectionForm service={{ ...provider, kind: 'saved' }} {...rest} />
   return (
     <div className="stack">
-      <ServicePicker chosen={service} onChoose={setService} />
-      {service && <ConnectionForm key={service.kind + service.base_url} service={service} {...rest} />}
+      <ServicePicker chosen={choice} onChoose={setChoice} onAdopt={(...pair) => adopt.mutate(pair)} />
+      <ErrorNote error={adopt.error} />
+      {typeof choice === 'object' && <ConnectionForm key={idOf(choice)} service={choice} {...rest} />}
+      {typeof choice === 'string' && (
+        <Suspense fallback={<Loading />}>
+          <Library runtime={choice} makeDefault={makeDefault} chooseLabel={deviceText('use')} onChosen={onDone} />
+        </Suspense>
+      )}
     </div>
   )
 }
 
+const idOf = (choice?: Choice) => (typeof choice === 'object' ? choice.kind + choice.base_url : choice)
+
+interface PickerProps {
+  chosen?: Choice
+  onChoose: (choice: Choice) => void
+  /** Takes a model of a running server, with no further question. */
+  onAdopt: (server: Schemas['LocalServer'], model: Schemas['Model']) => void
+}
+
 // No service is chosen in advance, so that a pasted key cannot go to a vendor that it was not meant for.
-function ServicePicker({ chosen, onChoose }: { chosen?: Service; onChoose: (service: Service) => void }) {
+function ServicePicker({ chosen, onChoose, onAdopt }: PickerProps) {
   const presets = useQuery({
     queryKey: ['presets'],
     queryFn: () => all((query) => api.GET('/api/v1/provider-presets', { params: { query } })),
@@ -40,9 +73,9 @@ function ServicePicker({ chosen, onChoose }: { chosen?: Service; onChoose: (serv
     queryKey: ['discovery'],
     queryFn: () => all((query) => api.POST('/api/v1/discovery', { params: { query } })),
   })
-  const choose = (service: Service) => ({
-    'aria-pressed': chosen?.kind === service.kind && chosen.base_url === service.base_url,
-    onClick: () => onChoose(service),
+  const choose = (choice: Choice) => ({
+    'aria-pressed': idOf(chosen) === idOf(choice),
+    onClick: () => onChoose(choice),
   })
   return (
     <>
@@ -50,17 +83,21 @@ function ServicePicker({ chosen, onChoose }: { chosen?: Service; onChoose: (serv
         <fieldset className="choices">
           <legend>{t('found')}</legend>
           {found.map((server) => (
-            <button
-              key={server.base_url}
-              type="button"
-              className="service row"
-              {...choose({ ...server, kind: 'found' })}
-            >
-              <Server />
-              {serviceName(server.name)}
-              <span className="grow truncate muted small">{server.base_url}</span>
-              <span className="muted small">{t('models', { count: server.models.length })}</span>
-            </button>
+            <div key={server.base_url} className="choices">
+              <button type="button" className="service row" {...choose({ ...server, kind: 'found' })}>
+                <Server />
+                {serviceName(server.name)}
+                <span className="grow truncate muted small">{server.base_url}</span>
+                <span className="muted small">{t('models', { count: server.models.length })}</span>
+              </button>
+              <div className="found-models">
+                {server.models.slice(0, mostOffered).map((model) => (
+                  <Button key={model.id} small onClick={() => onAdopt(server, model)}>
+                    <span className="truncate">{t('useModel', { name: model.id })}</span>
+                  </Button>
+                ))}
+              </div>
+            </div>
           ))}
         </fieldset>
       )}
@@ -84,6 +121,17 @@ function ServicePicker({ chosen, onChoose }: { chosen?: Service; onChoose: (serv
         </div>
       </fieldset>
       <ErrorNote error={presets.error} />
+      <fieldset className="choices">
+        <legend>{t('onDevice')}</legend>
+        <div className="services runtimes">
+          {runtimes.map((runtime) => (
+            <button key={runtime} type="button" className="service" {...choose(runtime)}>
+              {deviceText(`name_${runtime}`)}
+              <span className="check-hint muted">{deviceText(`hint_${runtime}`)}</span>
+            </button>
+          ))}
+        </div>
+      </fieldset>
     </>
   )
 }

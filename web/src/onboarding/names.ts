@@ -1,3 +1,6 @@
+import { isRuntime } from '../device/queries'
+import { t } from '../device/strings'
+
 const services: Record<string, string> = {
   openai: 'OpenAI',
   anthropic: 'Anthropic',
@@ -15,6 +18,10 @@ const services: Record<string, string> = {
 
 /** A provider's name as its maker writes it. */
 export const serviceName = (name: string) => (Object.hasOwn(services, name) && services[name]) || name
+
+/** What to call a provider. One that runs its model on this device goes by its runtime. */
+export const providerTitle = ({ name, protocol }: { name: string; protocol: string }) =>
+  isRuntime(protocol) && name.startsWith(protocol) ? t(`name_${protocol}`) : serviceName(name)
 
 export const protocols = {
   chat: 'OpenAI Chat Completions',

@@ -1,11 +1,14 @@
 import { useQuery } from '@tanstack/react-query'
 import { Ellipsis, Pencil, Plus, Star, Trash2 } from 'lucide-react'
 import { useState } from 'react'
+import { navigate } from 'wouter/use-browser-location'
 import { api } from '../api/client'
 import { providersQuery, stateQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
+import { routes } from '../app/routes'
+import { isRuntime } from '../device/queries'
 import { formatCompact } from '../i18n/format'
-import { serviceName } from '../onboarding/names'
+import { providerTitle } from '../onboarding/names'
 import { ProviderForm } from '../onboarding/ProviderForm'
 import { VaultDialog } from '../onboarding/VaultForm'
 import { Button, IconButton } from '../ui/Button'
@@ -72,7 +75,7 @@ export function Providers() {
 
 function Provider({ provider }: { provider: Schemas['Provider'] }) {
   const { model, base_url, context_window, has_key, key_variable } = provider
-  const name = serviceName(provider.name)
+  const name = providerTitle(provider)
   const [dialog, setDialog] = useState<'edit' | 'remove'>()
   const close = () => setDialog(undefined)
   const makeDefault = useChange(
@@ -85,6 +88,7 @@ function Provider({ provider }: { provider: Schemas['Provider'] }) {
       'providers',
       'state',
     )
+  const edit = () => (isRuntime(provider.protocol) ? navigate(routes.settings('device')) : setDialog('edit'))
   const key = has_key ? t('keySaved') : key_variable ? t('keyVariable', { variable: key_variable }) : t('noKey')
   const facts = [model, context_window && t('context', { size: formatCompact(context_window) }), base_url, key]
   return (
@@ -97,7 +101,7 @@ function Provider({ provider }: { provider: Schemas['Provider'] }) {
       }
       hint={facts.filter(Boolean).join(' · ')}
     >
-      <IconButton icon={Pencil} label={t('editProvider', { name })} onClick={() => setDialog('edit')} />
+      <IconButton icon={Pencil} label={t('editProvider', { name })} onClick={edit} />
       <Menu trigger={<Button variant="ghost" className="icon" icon={Ellipsis} aria-label={t('moreFor', { name })} />}>
         <MenuItem icon={Star} disabled={provider.default} onSelect={() => makeDefault.mutate()}>
           {t('makeDefault')}

@@ -3,6 +3,7 @@ import {
   Database,
   FolderCheck,
   Globe,
+  Laptop,
   ListChecks,
   MonitorCheck,
   ScrollText,
@@ -12,6 +13,7 @@ import { Redirect, useRoute } from 'wouter'
 import { routes } from '../app/routes'
 import { Audit } from './Audit'
 import { Data } from './Data'
+import { Device } from './Device'
 import { Folders } from './Folders'
 import { General } from './General'
 import { Machine } from './Machine'
@@ -24,6 +26,7 @@ import { Web } from './Web'
 const sections = [
   { name: 'general', Icon: SlidersHorizontal, Content: General },
   { name: 'providers', Icon: Cpu, Content: Providers },
+  { name: 'device', Icon: Laptop, Content: Device },
   { name: 'folders', Icon: FolderCheck, Content: Folders },
   { name: 'rules', Icon: ListChecks, Content: Rules },
   { name: 'web', Icon: Globe, Content: Web },

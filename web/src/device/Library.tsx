@@ -1,0 +1,98 @@
+import '../settings/settings.css'
+import './device.css'
+import { useMutation, useQuery } from '@tanstack/react-query'
+import { useState } from 'react'
+import { api } from '../api/client'
+import { refresh } from '../api/queries'
+import { providersQuery } from '../api/resources'
+import { formatSize } from '../i18n/format'
+import { saveProvider } from '../onboarding/saveProvider'
+import { Card, Loaded } from '../settings/Section'
+import { Button } from '../ui/Button'
+import { TextField } from '../ui/Field'
+import { failureText, ModelRow } from './ModelRow'
+import { deviceQuery, isReady, providerName, type Runtime } from './queries'
+import { RuntimeNote } from './RuntimeNote'
+import { isPath, shelve } from './shelf'
+import { t } from './strings'
+
+interface LibraryProps {
+  runtime: Runtime
+  /** Choosing a model also makes its provider the default. */
+  makeDefault?: boolean
+  chooseLabel: string
+  onChosen?: () => void
+}
+
+/** The models on this device and those to download, as one runtime would run them. */
+export function Library({ runtime, makeDefault, chooseLabel, onChosen }: LibraryProps) {
+  const query = useQuery(deviceQuery(runtime))
+  const { data: providers } = useQuery(providersQuery)
+  const current = providers?.find((provider) => provider.default && provider.protocol === runtime)?.model
+  const choose = async (model: string) => {
+    await saveProvider(providerName(runtime, providers ?? []), { protocol: runtime, model }, makeDefault)
+    onChosen?.()
+  }
+  return (
+    <Loaded query={query}>
+      {(device) => (
+        <div className="stack library">
+          <RuntimeNote runtime={runtime} server={device.llama_server} />
+          <Card>
+            {shelve(device).map((item) => (
+              <ModelRow
+                key={item.name}
+                item={item}
+                runtime={runtime}
+                isDefault={item.name === current}
+                chooseLabel={chooseLabel}
+                onChoose={providers && isReady(runtime, device.llama_server) ? () => choose(item.name) : undefined}
+              />
+            ))}
+          </Card>
+          <p className="muted small">
+            {t('room', { memory: formatSize(device.memory), free: formatSize(device.free_space) })}
+          </p>
+          <AddModel />
+        </div>
+      )}
+    </Loaded>
+  )
+}
+
+function AddModel() {
+  const [text, setText] = useState('')
+  const add = useMutation({
+    mutationFn: async () => {
+      if (isPath(text)) await api.POST('/api/v1/device/models', { body: { path: text } })
+      else await api.POST('/api/v1/device/downloads', { body: { model: text } })
+      await refresh('device')
+    },
+    onSuccess: () => setText(''),
+    meta: { inline: true },
+  })
+  return (
+    <form
+      className="add-model"
+      onSubmit={(event) => {
+        event.preventDefault()
+        if (!add.isPending) add.mutate()
+      }}
+    >
+      <TextField
+        required
+        label={t('other')}
+        hint={t('otherHint')}
+        error={add.error ? failureText(add.error) : undefined}
+        value={text}
+        onChange={(event) => {
+          setText(event.target.value)
+          if (add.error) add.reset()
+        }}
+      />
+      <Button type="submit" busy={add.isPending}>
+        {t('add')}
+      </Button>
+    </form>
+  )
+}

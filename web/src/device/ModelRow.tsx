@@ -1,0 +1,141 @@
+import { useMutation } from '@tanstack/react-query'
+import { Trash2 } from 'lucide-react'
+import { useState } from 'react'
+import { api } from '../api/client'
+import { ApiError, hasCode } from '../api/error'
+import type { Schemas } from '../api/types'
+import { causeText, errorText } from '../i18n/errors'
+import { formatCompact, formatSize } from '../i18n/format'
+import { Setting } from '../settings/Section'
+import { changing } from '../settings/useChange'
+import { Button, IconButton } from '../ui/Button'
+import { ConfirmDialog } from '../ui/Dialog'
+import { Badge } from '../ui/States'
+import type { Runtime } from './queries'
+import type { Item } from './shelf'
+import { t } from './strings'
+
+export const failureText = (error: unknown) => (hasCode(error, 'open_elsewhere') ? t('elsewhere') : errorText(error))
+
+interface RowProps {
+  item: Item
+  runtime: Runtime
+  isDefault: boolean
+  chooseLabel: string
+  /** Absent while the runtime cannot run anything. */
+  onChoose?: () => Promise<unknown>
+}
+
+interface Step {
+  label: string
+  take?: () => Promise<unknown>
+  primary?: boolean
+}
+
+/** The one thing to do next. It is always the same button, which so keeps the focus from download to use. */
+function nextStep({
+  item: { name, entry, download, model },
+  runtime,
+  isDefault,
+  chooseLabel,
+  onChoose,
+}: RowProps): Step {
+  if (model) {
+    // llama.cpp can page a model that is too large, slowly. A browser cannot.
+    const usable = !model.problem && !isDefault && (model.fits || runtime === 'local')
+    return { label: chooseLabel, take: usable ? onChoose : undefined, primary: usable }
+  }
+  if (download?.state === 'downloading' || download?.state === 'verifying') {
+    const params = { path: { name } }
+    return {
+      label: t('pause'),
+      take: () => changing(api.DELETE('/api/v1/device/downloads/{name}', { params }), 'device'),
+    }
+  }
+  const take = () => changing(api.POST('/api/v1/device/downloads', { body: { model: name } }), 'device')
+  if (download) return { label: t(download.received > 0 ? 'resume' : 'retry'), take }
+  return { label: t('download'), take: entry?.fits ? take : undefined, primary: entry?.recommended }
+}
+
+export function ModelRow(props: RowProps) {
+  const { item, runtime, isDefault } = props
+  const { entry, download, model } = item
+  const name = entry?.title ?? item.name
+  const [removing, setRemoving] = useState(false)
+  const { label, take, primary } = nextStep(props)
+  const step = useMutation({ mutationFn: async () => take?.(), meta: { inline: true } })
+  const failure = step.error ?? (download?.error && new ApiError(download.error.code, download.error.message))
+  const size = model?.size ?? download?.size ?? entry?.size
+  const facts = [
+    size && formatSize(size),
+    entry?.licence ?? model?.licence,
+    model?.context_window && t('context', { size: formatCompact(model.context_window) }),
+    !entry && (model?.repo ?? download?.repo ?? model?.path),
+  ]
+  const ownFile = model && !model.repo
+  const remove = () =>
+    changing(
+      api.DELETE('/api/v1/device/models/{name}', { params: { path: { name: item.name } } }),
+      'device',
+      'providers',
+    )
+  return (
+    <Setting
+      label={
+        <>
+          {name}
+          {isDefault && <Badge tone="accent">{t('default')}</Badge>}
+          {entry?.recommended && !isDefault && <Badge tone="success">{t('recommended')}</Badge>}
+          {(model ?? entry)?.fits === false && !model?.problem && <Badge>{t(`tooLarge_${runtime}`)}</Badge>}
+        </>
+      }
+      hint={
+        <>
+          {facts.filter(Boolean).join(' · ')}
+          {download && <Progress name={name} download={download} />}
+          {model?.problem && <p className="field-error">{causeText(model.problem)}</p>}
+          {failure && (
+            <p className="field-error" role="alert">
+              {failureText(failure)}
+            </p>
+          )}
+        </>
+      }
+    >
+      {(model || download) && (
+        <IconButton icon={Trash2} label={t('removeNamed', { name })} onClick={() => setRemoving(true)} />
+      )}
+      <Button
+        variant={primary && take ? 'primary' : 'secondary'}
+        aria-label={`${label}: ${name}`}
+        aria-disabled={!take}
+        busy={step.isPending}
+        onClick={() => take && step.mutate()}
+      >
+        {label}
+      </Button>
+      {removing && (
+        <ConfirmDialog
+          danger
+          title={t('removeTitle', { name })}
+          action={t('remove')}
+          onConfirm={remove}
+          onClose={() => setRemoving(false)}
+        >
+          <p className="muted">{t(ownFile ? 'removeFile' : 'removeDownload')}</p>
+        </ConfirmDialog>
+      )}
+    </Setting>
+  )
+}
+
+function Progress({ name, download: { state, received, size } }: { name: string; download: Schemas['ModelDownload'] }) {
+  if (state === 'failed' && received === 0) return null
+  const amounts = { received: formatSize(received), size: formatSize(size) }
+  return (
+    <div className="download-progress" data-state={state}>
+      <progress aria-label={t('progress', { name })} value={received} max={size} />
+      {state === 'verifying' ? t('verifying') : t(state === 'downloading' ? 'downloading' : 'paused', amounts)}
+    </div>
+  )
+}
