@@ -2,7 +2,6 @@ package connect
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -52,11 +51,10 @@ func (m *Manager) Backup(ctx context.Context, service Service, passphrase, path 
 	if err != nil {
 		return err
 	}
-	if now, err := m.Saved(ctx, service); err != nil || now.Revision != saved.Revision {
-		return cmp.Or(err, errors.New("the connection was changed meanwhile; back it up again"))
-	}
-	saved.OnlyCopy = false
-	return m.config.Store.SaveConnection(ctx, saved, "its key was backed up")
+	return m.ifStill(ctx, service, saved, func(ctx context.Context, now store.Connection) error {
+		now.OnlyCopy = false
+		return m.config.Store.SaveConnection(ctx, now, "its key was backed up")
+	})
 }
 
 func writeNew(path string, content []byte) error {

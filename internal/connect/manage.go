@@ -13,6 +13,29 @@ import (
 	"ambit/internal/store"
 )
 
+// alone gives write the connection as it is now, which is empty if there is none. Its record and its
+// secrets are written only in here, so that they stay of one sign-in. Once begun, write is not cancelled.
+func (m *Manager) alone(ctx context.Context, service Service, write func(context.Context, store.Connection) error) error {
+	ctx = context.WithoutCancel(ctx)
+	return oauth.Alone(ctx, m.locks(), "connection/"+service.Name, func() error {
+		now, err := m.Saved(ctx, service)
+		if err != nil && !errors.Is(err, ErrNotConnected) {
+			return err
+		}
+		return write(ctx, now)
+	})
+}
+
+// ifStill is alone for what was worked out from seen, which may have taken long. It fails with ErrChanged if that is out of date.
+func (m *Manager) ifStill(ctx context.Context, service Service, seen store.Connection, write func(context.Context, store.Connection) error) error {
+	return m.alone(ctx, service, func(ctx context.Context, now store.Connection) error {
+		if now.Revision != seen.Revision {
+			return ErrChanged
+		}
+		return write(ctx, now)
+	})
+}
+
 // Test asks the service who is signed in, and brings the account's name and scopes up to date.
 func (m *Manager) Test(ctx context.Context, service Service) error {
 	saved, err := m.Saved(ctx, service)
@@ -26,11 +49,10 @@ func (m *Manager) Test(ctx context.Context, service Service) error {
 	if err != nil || encoded(account) == encoded(saved.Account) {
 		return err
 	}
-	if now, err := m.Saved(ctx, service); err != nil || now.Revision != saved.Revision {
-		return err
-	}
-	saved.Account, saved.Lapsed = account, false
-	return m.config.Store.SaveConnection(ctx, saved, "the account is now "+account.Name)
+	return m.ifStill(ctx, service, saved, func(ctx context.Context, now store.Connection) error {
+		now.Account = account
+		return m.config.Store.SaveConnection(ctx, now, "the account is now "+account.Name)
+	})
 }
 
 // Change is what can be changed without signing in again. What is nil stays.
@@ -41,11 +63,15 @@ type Change struct {
 
 // Adjust changes a connection. New values are tested first.
 func (m *Manager) Adjust(ctx context.Context, service Service, change Change) error {
-	c, err := m.Saved(ctx, service)
+	seen, err := m.Saved(ctx, service)
 	if err != nil {
 		return err
 	}
-	var what []string
+	var (
+		c       = seen
+		what    []string
+		secrets Values
+	)
 	if change.Enabled != nil {
 		c.Disabled = !*change.Enabled
 		what = append(what, map[bool]string{true: "switched off", false: "switched on"}[c.Disabled])
@@ -57,7 +83,7 @@ func (m *Manager) Adjust(ctx context.Context, service Service, change Change) er
 		what = append(what, map[bool]string{true: "made read-only", false: "allowed to write"}[c.ReadOnly])
 	}
 	if len(change.Values) > 0 {
-		if err := m.revalue(ctx, service, &c, change.Values); err != nil {
+		if secrets, err = m.revalue(ctx, service, &c, change.Values); err != nil {
 			return err
 		}
 		what = append(what, "set "+strings.Join(slices.Sorted(maps.Keys(change.Values)), ", "))
@@ -65,25 +91,33 @@ func (m *Manager) Adjust(ctx context.Context, service Service, change Change) er
 	if len(what) == 0 {
 		return nil
 	}
-	c.Revision = store.NewID()
-	return m.config.Store.SaveConnection(ctx, c, strings.Join(what, ", "))
+	return m.ifStill(ctx, service, seen, func(ctx context.Context, now store.Connection) error {
+		if secrets != nil {
+			if err := m.saveSecrets(ctx, service, secrets); err != nil {
+				return err
+			}
+		}
+		c.Revision, c.OnlyCopy, c.Lapsed = store.NewID(), now.OnlyCopy, now.Lapsed
+		return m.config.Store.SaveConnection(ctx, c, strings.Join(what, ", "))
+	})
 }
 
-func (m *Manager) revalue(ctx context.Context, service Service, c *store.Connection, given Values) error {
+// revalue tests new values, puts the plain ones into c, and returns the secret ones.
+func (m *Manager) revalue(ctx context.Context, service Service, c *store.Connection, given Values) (Values, error) {
 	values, err := m.secrets(ctx, service, *c)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	maps.Copy(values, c.Settings)
-	method := service.MethodOf(*c)
+	method, scopes := service.MethodOf(*c), c.Account.Scopes
 	if err := service.settle(method, values, given, false); err != nil {
-		return err
+		return nil, err
 	}
 	secrets := service.split(method, values, c)
-	if c.Account, err = service.Account(ctx, m.candidate(service, *c, secrets, nil)); err != nil {
-		return err
+	if c.Account, err = service.Account(ctx, m.candidate(service, *c, secrets, nil)); c.Account.Scopes == nil {
+		c.Account.Scopes = scopes
 	}
-	return m.saveSecrets(ctx, service, secrets)
+	return secrets, err
 }
 
 // Parting says how to disconnect.
@@ -116,9 +150,10 @@ func (m *Manager) Disconnect(ctx context.Context, service Service, how Parting) 
 			unrevoked = err.Error()
 		}
 	}
-	ctx = context.WithoutCancel(ctx)
-	if err := cmp.Or(keeper.Forget(ctx), m.saveSecrets(ctx, service, nil)); err != nil {
-		return "", err
-	}
-	return unrevoked, m.config.Store.RemoveConnection(ctx, service.Name)
+	return unrevoked, m.ifStill(ctx, service, saved, func(ctx context.Context, _ store.Connection) error {
+		if err := cmp.Or(keeper.Forget(ctx), m.saveSecrets(ctx, service, nil)); err != nil {
+			return err
+		}
+		return m.config.Store.RemoveConnection(ctx, service.Name)
+	})
 }

@@ -22,6 +22,8 @@ var (
 	ErrNotConnected = errors.New("it is not connected")
 	ErrInvalid      = errors.New("the connection's settings are not valid")
 	ErrNoSignIn     = refuse(ErrNotConnected, "no sign-in is under way; begin one again")
+	// ErrChanged says that another tab or process got in between.
+	ErrChanged = errors.New("the connection was changed meanwhile. Look at how it stands, and try again")
 	// ErrOnlyCopy refuses to lose a key that has no backup.
 	ErrOnlyCopy = errors.New("the key has no backup")
 )

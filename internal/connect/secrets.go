@@ -23,10 +23,12 @@ func origin(service Service, settings Values) string {
 	return strings.Join(service.Hosts(settings), " ")
 }
 
+func (m *Manager) locks() string { return filepath.Join(m.config.Home, "locks") }
+
 func (m *Manager) keeper(service Service, saved store.Connection, http *egress.Client) oauth.Keeper {
 	keeper := oauth.Keeper{
 		Vault: m.config.Vault, Name: "connection/" + service.Name + "/grant", Origin: origin(service, saved.Settings),
-		Locks: filepath.Join(m.config.Home, "locks"), HTTP: http.For(service.Title + " sign-in"),
+		Locks: m.locks(), HTTP: http.For(service.Title + " sign-in"),
 	}
 	if saved.Method == string(Relayed) {
 		keeper.HTTP = onlyToRelay{m, keeper.HTTP} // which speaks the standard

@@ -98,6 +98,8 @@ type attempt struct {
 	method  Method
 	choice  Choice
 	values  Values
+	// earlier is the revision of the connection that it set out to replace.
+	earlier string
 }
 
 // Connect begins a sign-in, in place of any under way. It returns once there is a page
@@ -141,7 +143,7 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 	if earlier.OnlyCopy && !choice.Discard {
 		return nil, service.OnlyCopyError()
 	}
-	a := &attempt{Manager: m, service: service, choice: choice, values: Values{}}
+	a := &attempt{Manager: m, service: service, choice: choice, values: Values{}, earlier: earlier.Revision}
 	if a.method, err = m.Method(ctx, service, choice.Method); err != nil {
 		return nil, err
 	}
@@ -186,7 +188,15 @@ func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
 	if scope, _ := grant.Token.Extra("scope").(string); c.Account.Scopes == nil && scope != "" {
 		c.Account.Scopes = strings.Fields(strings.ReplaceAll(scope, ",", " "))
 	}
-	ctx = context.WithoutCancel(ctx)
+	return a.alone(ctx, a.service, func(ctx context.Context, now store.Connection) error {
+		if now.OnlyCopy && now.Revision != a.earlier { // nobody has agreed to lose this one
+			return a.service.OnlyCopyError()
+		}
+		return a.keep(ctx, c, secrets, grant)
+	})
+}
+
+func (a *attempt) keep(ctx context.Context, c store.Connection, secrets Values, grant oauth.Grant) (err error) {
 	if keeper := a.keeper(a.service, c, a.config.HTTP); grant.Token.AccessToken == "" {
 		err = keeper.Forget(ctx)
 	} else {

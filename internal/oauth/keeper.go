@@ -150,13 +150,18 @@ func (k Keeper) write(ctx context.Context, grant Grant) error {
 
 // alone runs work while no other Keeper of this grant does.
 func (k Keeper) alone(ctx context.Context, work func() error) error {
-	if err := os.MkdirAll(k.Locks, 0o700); err != nil {
+	return Alone(ctx, k.Locks, k.Name, work)
+}
+
+// Alone runs work while nobody else, in any process, does so under that name. locks is a folder for lock files.
+func Alone(ctx context.Context, locks, name string, work func() error) error {
+	if err := os.MkdirAll(locks, 0o700); err != nil {
 		return err
 	}
-	sum := sha256.Sum256([]byte(k.Name))
-	lock := flock.New(filepath.Join(k.Locks, fmt.Sprintf("grant-%x.lock", sum[:8])), flock.SetPermissions(0o600))
+	sum := sha256.Sum256([]byte(name))
+	lock := flock.New(filepath.Join(locks, fmt.Sprintf("grant-%x.lock", sum[:8])), flock.SetPermissions(0o600))
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return fmt.Errorf("waiting for another renewal of the sign-in: %w", err)
+		return fmt.Errorf("waiting for another change of the sign-in: %w", err)
 	}
 	defer lock.Close()
 	return work()

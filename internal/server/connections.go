@@ -35,7 +35,7 @@ func connectionRefusal(err error) error {
 	}
 	for cause, code := range map[error]api.Code{
 		connect.ErrUnknown: api.NotFound, connect.ErrNotConnected: api.WrongState, connect.ErrInvalid: api.InvalidConnection,
-		connect.ErrOnlyCopy: api.NeedsBackup, oauth.ErrSignIn: api.NeedsSignIn,
+		connect.ErrOnlyCopy: api.NeedsBackup, connect.ErrChanged: api.WrongState, oauth.ErrSignIn: api.NeedsSignIn,
 	} {
 		if errors.Is(err, cause) {
 			return api.Fail(code, "%v", err)
