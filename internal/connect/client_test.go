@@ -131,6 +131,22 @@ func TestAWriteThatMayHaveGoneThroughIsNotRepeatedUnasked(t *testing.T) {
 	}
 }
 
+func TestAWriteIsNotSentIfTheSameFellIntoDoubtAfterItWasAllowed(t *testing.T) {
+	r := signedIn(t)
+	allowed, err := r.Prepare("note", hello())
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.World.Next("/notes", connecttest.Cut)
+	_ = r.Fails("note", hello(), "may have gone through")
+	_, err = allowed.Run(t.Context(), tool.Invocation{})
+	says(t, err, "nothing was sent")
+	r.saw(t, "/notes", 1)
+	if again, _ := r.Prepare("note", hello()); again.Effects.Warnings == nil {
+		t.Error("the doubt is gone")
+	}
+}
+
 func TestAWriteThatWasRefusedLeavesNoDoubt(t *testing.T) {
 	r := signedIn(t)
 	r.World.Next("/notes", connecttest.Answer(http.StatusForbidden, `{"message":"no\nway"}`))

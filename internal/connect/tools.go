@@ -111,6 +111,8 @@ type Plan struct {
 	// call must give the same Post later, or an approval given meanwhile would not fit.
 	Post     tool.Post
 	Warnings []string
+	// NoRule says that it may reach others than its Recipients, so that no rule allows it. A warning says why.
+	NoRule bool
 	// Send does it, and returns a sentence with a link. That holds nothing that others wrote.
 	Send func(context.Context) (string, error)
 }
@@ -163,8 +165,10 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 	if err := c.doubts(ctx, func(doubts doubts) { _, doubted = doubts[hash] }); err != nil {
 		return nil, err
 	}
+	if doubted || plan.NoRule {
+		post.Recipients = nil // which no rule allows
+	}
 	if doubted {
-		post.Recipients = nil // so that no rule repeats it
 		effects.Warnings = append(effects.Warnings, "The same was tried before, and may have gone through. Allowing this may send it twice.")
 	}
 	return &tool.Action{Title: title, Effects: effects, Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
@@ -179,8 +183,17 @@ func (c *Client) send(ctx context.Context, hash string, doubted bool, plan Plan)
 	if now, err := c.manager.config.Store.Connection(ctx, c.Name); err != nil || now.Revision != c.Revision {
 		return "", fmt.Errorf("nothing was sent, since the connection to %s was changed meanwhile. Call the tool again", c.service.Title)
 	}
-	if err := c.doubts(ctx, func(doubts doubts) { doubts[hash] = c.Now() }); err != nil {
+	overtaken := false
+	if err := c.doubts(ctx, func(doubts doubts) {
+		_, tried := doubts[hash]
+		// A person allows each payment by itself, so two like ones are meant.
+		if overtaken = tried && !doubted && plan.Post.Kind != tool.PostPayment; !overtaken {
+			doubts[hash] = c.Now()
+		}
+	}); err != nil {
 		return "", fmt.Errorf("nothing was sent: %w", err)
+	} else if overtaken {
+		return "", errors.New("nothing was sent, since another run has tried the same meanwhile, and that may have gone through. Look whether it did before you repeat it")
 	}
 	text, err := plan.Send(ctx)
 	if err == nil || !doubted && !errors.Is(err, ErrUnsure) {

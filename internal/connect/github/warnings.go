@@ -8,23 +8,33 @@ import (
 	"ambit/internal/connect"
 )
 
-// warnings says what a text does at GitHub beyond being read.
-func warnings(markdown string) (found []string) {
+// mentionsIn lists those whom GitHub notifies of a text.
+func mentionsIn(markdown string) (mentions []string) {
 	text := html.UnescapeString(withoutCode(markdown))
-	var mentions []string
 	for _, match := range regexp.MustCompile(`(?:^|[^A-Za-z0-9])(@[A-Za-z0-9][\w-]*(?:/[\w-]+)?)`).FindAllStringSubmatch(text, -1) {
 		mentions = append(mentions, strings.TrimRight(match[1], "_"))
 	}
-	if mentions != nil {
-		found = append(found, "GitHub notifies those who are mentioned: "+connect.Line(strings.Join(tidied(mentions), ", "), 500))
+	return mentions
+}
+
+// mayEmbed counts code too, since a text that only seems to be code would get its data to the image's host.
+// An image in Markdown needs an address: after it, or in a definition anywhere.
+func mayEmbed(markdown string) bool {
+	return regexp.MustCompile(`(?is)!\[.*\][(:]|\]:.*!\[|<(img|image|source|video)\b`).MatchString(markdown)
+}
+
+// warnings says what a post does at GitHub beyond being read.
+func warnings(title, body string) (found []string) {
+	if mentions := tidied(append(mentionsIn(title), mentionsIn(body)...)); mentions != nil {
+		found = append(found, "GitHub notifies those who are mentioned: "+connect.Line(strings.Join(mentions, ", "), 500))
 	}
-	if regexp.MustCompile(`(?i)!\[|<(img|source|video)\b`).MatchString(text) {
-		found = append(found, "The text embeds an image. Its host learns the image's whole address when the page is shown.")
+	if mayEmbed(body) {
+		found = append(found, "The text may embed an image. Its host learns the image's whole address when the page is shown.")
 	}
 	return found
 }
 
-// withoutCode drops what is plainly code, in which nothing is a mention or an image. What may be text stays.
+// withoutCode drops what is plainly code, in which nothing is a mention. What may be text stays.
 func withoutCode(markdown string) string {
 	var (
 		out   strings.Builder

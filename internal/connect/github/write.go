@@ -46,7 +46,7 @@ func planFor(repo gjson.Result, post tool.Post) connect.Plan {
 	name := repo.Get("full_name").String()
 	post.Kind, post.Recipients = tool.PostIssue, []string{name}
 	post.Details = append([]tool.Detail{{Label: "Repository", Value: name}, {Label: "Visibility", Value: visibility(repo)}}, post.Details...)
-	return connect.Plan{Post: post, Warnings: warnings(post.Title + "\n\n" + post.Body)}
+	return connect.Plan{Post: post, Warnings: warnings(post.Title, post.Body), NoRule: mayEmbed(post.Body)}
 }
 
 // checkText returns the title on one line, or what is wrong with the title or the body.

@@ -59,7 +59,7 @@ func TestACommentIsShownWhereItWillLand(t *testing.T) {
 	r.asks(t, "github_comment", args{"issue": "acme/shop#2", "body": "Good"}, "Comment on a pull request [acme/shop] [{Repository acme/shop } {Visibility private } {Pull request #2 Round }] |Good")
 }
 
-func TestMentionsAndImagesAreWarnedOfUnlessTheyAreCode(t *testing.T) {
+func TestMentionsAreWarnedOfAndNoRuleAllowsAnImage(t *testing.T) {
 	r := connected(t)
 	for body, want := range map[string]string{
 		"Thanks @one, (@acme/core) and _@One_": "mentioned: @one, @acme/core",
@@ -68,14 +68,20 @@ func TestMentionsAndImagesAreWarnedOfUnlessTheyAreCode(t *testing.T) {
 		"`a\nb `@one `c`":                      "mentioned: @one",
 		"- a\n  ```\n@one":                     "mentioned: @one",
 		"<div>\n```\n@one\n```":                "mentioned: @one",
-		"![a](https://example.com/a.png)":      "embeds an image",
-		"<IMG src=https://example.com/a.png>":  "embeds an image",
+		"![a](https://example.com/a.png)":      "embed an image",
+		"<IMG src=https://example.com/a.png>":  "embed an image",
+		"<image src=//example.com/a.png>":      "embed an image",
 		"user@example.com, `@one`, a @ b":      "",
-		"~~~~\n~~~\n@one ![a](b)\n~~~~":        "",
+		"~~~~\n~~~\n@one vec![1]\n~~~~":        "",
+		"```\n    ```\n```\n![a](b)":           "embed an image",
+		"[a]: //example.com/a.png\n\n![a]":     "embed an image",
 	} {
-		action, err := r.Prepare("github_create_issue", args{"repo": shop, "title": "a", "body": body})
+		action, err := r.Prepare("github_create_issue", args{"repo": shop, "title": "~~~ a", "body": body})
 		if err != nil {
 			t.Fatal(err)
+		}
+		if ruled := action.Effects.Post.Recipients != nil; ruled == (want == "embed an image") {
+			t.Errorf("%q: that a rule can allow it is %v", body, ruled)
 		}
 		if got := strings.Join(action.Effects.Warnings, "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%q: %q", body, got)

@@ -89,7 +89,7 @@ func (t target) plan(post tool.Post, request connect.Request, done func(gjson.Re
 		return done(event), nil
 	}}
 	if t.hidden {
-		plan.Post.Recipients = nil // so that no rule allows it
+		plan.NoRule = true
 		plan.Warnings = []string{"Google does not list all guests of this event, so more people may be mailed than are shown."}
 	}
 	return plan

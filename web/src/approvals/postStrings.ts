@@ -64,8 +64,8 @@ export const postWarning = definePhrases('post warnings', {
   'This conversation is shared with other organisations, whose people can read the message.':
     '다른 조직과 공유된 대화여서 그 조직 사람들도 메시지를 읽을 수 있습니다.',
   'GitHub notifies those who are mentioned: {{who}}': '멘션된 사람에게 GitHub 알림이 갑니다: {{who}}',
-  "The text embeds an image. Its host learns the image's whole address when the page is shown.":
-    '본문에 이미지가 들어 있습니다. 페이지가 표시될 때 이미지의 전체 주소가 해당 호스트에 전달됩니다.',
+  "The text may embed an image. Its host learns the image's whole address when the page is shown.":
+    '본문에 이미지가 들어 있을 수 있습니다. 페이지가 표시될 때 이미지의 전체 주소가 해당 호스트에 전달됩니다.',
   "No private key exists for this address. Unless it is a program's vault, such as a multisig's, the payment is lost.":
     '개인 키가 존재하지 않는 주소입니다. 멀티시그 같은 프로그램의 금고가 아니라면 보낸 금액을 잃게 됩니다.',
   'This address holds no SOL and may never have been used. Check every character: a mistyped address can still be valid.':
