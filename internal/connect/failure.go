@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,18 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Text }
+
+// HasStatus says whether a service answered with one of these statuses.
+func HasStatus(err error, statuses ...int) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && slices.Contains(statuses, failure.Status)
+}
+
+// HasCode says whether it gave one of these codes.
+func HasCode(err error, codes ...string) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && slices.Contains(codes, failure.Code)
+}
 
 // Failure judges a reply by its status alone, and returns nil for a success.
 // A service's Judge adds what it knows. message is the service's own.

@@ -83,6 +83,9 @@ func byDevice(ctx context.Context, client *oauth2.Config, options []oauth2.AuthC
 	return token, err
 }
 
+// Scopes reads a list of them, which commas or spaces divide.
+func Scopes(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+
 // Explain words an error of a token endpoint without its reply, which may hold a token.
 func Explain(err error) error {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)

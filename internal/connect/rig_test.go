@@ -74,7 +74,9 @@ func notes() connect.Service {
 			key, err := c.Secret(ctx, "key")
 			return []byte(key), err
 		},
-		Tools: func() []connect.Tool { return []connect.Tool{connect.Read("get", "", get), connect.Write("note", "", note)} },
+		Tools: func() []connect.Tool {
+			return []connect.Tool{connect.Read("get", "", get), connect.Write("note", "", note)}
+		},
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"ambit/internal/connect/solana"
 	"ambit/internal/egress"
 )
 
@@ -107,7 +108,7 @@ func (s *server) ownNetwork(ctx context.Context) (string, *failure) {
 		return "", failed
 	}
 	genesis := gjson.GetBytes(reply.body, "result").Str
-	name := map[string]string{"EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG": "devnet", "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d": "mainnet"}[genesis]
+	name := solana.NetworkOf(genesis)
 	if name == "" {
 		failed = refuse(http.StatusBadGateway, "solana_failed", "the relay's Solana service does not say that it is on devnet or mainnet. Its operator should check %s", solanaVariable)
 		failed.Passing = genesis == ""

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -84,13 +83,6 @@ func all(ctx context.Context, c *connect.Client, request connect.Request, within
 	return items, true, nil
 }
 
-func hasStatus(err error, statuses ...int) bool {
-	failure, ok := errors.AsType[*connect.Failure](err)
-	return ok && slices.Contains(statuses, failure.Status)
-}
-
-func scopes(header string) []string { return strings.Fields(strings.ReplaceAll(header, ",", " ")) }
-
 func judge(reply *connect.Reply) *connect.Failure {
 	body := reply.JSON()
 	message, code := body.Get("message").String(), ""
@@ -141,7 +133,7 @@ func cure(reply *connect.Reply, message string) string {
 	header, forbidden := reply.Header, reply.Status == http.StatusForbidden
 	// Only classic and OAuth tokens have scopes, and for them the header is there even if empty.
 	classic := header.Values("X-OAuth-Scopes") != nil
-	lacksRepo := classic && !slices.Contains(scopes(header.Get("X-OAuth-Scopes")), "repo")
+	lacksRepo := classic && !slices.Contains(connect.Scopes(header.Get("X-OAuth-Scopes")), "repo")
 	switch needed := header.Get("X-Accepted-GitHub-Permissions"); {
 	case strings.HasPrefix(header.Get("X-GitHub-SSO"), "required"):
 		return ". The organisation requires single sign-on. The user can authorise the token for it with “Configure SSO” in GitHub's token settings, or sign in to the organisation and connect again"

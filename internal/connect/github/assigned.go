@@ -45,7 +45,7 @@ func assigned(ctx context.Context, c *connect.Client, repo string, since time.Ti
 	var items []connect.Item
 	for _, issue := range slices.DeleteFunc(issues, isPull) {
 		event, err := assignment(ctx, c, refOf(issue), since)
-		if hasStatus(err, http.StatusNotFound, http.StatusGone) {
+		if connect.HasStatus(err, http.StatusNotFound, http.StatusGone) {
 			continue // it was deleted meanwhile
 		} else if err != nil {
 			return nil, err

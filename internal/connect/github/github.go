@@ -67,14 +67,14 @@ func dialect(values connect.Values) connect.OAuth {
 
 func account(ctx context.Context, c *connect.Client) (store.Account, error) {
 	reply, err := c.Do(ctx, get(c, "/user", nil))
-	if err != nil && !hasStatus(err, http.StatusNotFound) {
+	if err != nil && !connect.HasStatus(err, http.StatusNotFound) {
 		return store.Account{}, err
 	}
 	if err != nil || !reply.JSON().Get("login").Exists() {
 		return store.Account{}, errors.New("that host does not answer as GitHub does. Check the host, and that you are on its network")
 	}
 	user, at := reply.JSON(), siteOf(c.Settings)
-	found := store.Account{ID: string(at) + "/" + user.Get("id").String(), Name: user.Get("login").String(), Scopes: scopes(reply.Header.Get("X-OAuth-Scopes"))}
+	found := store.Account{ID: string(at) + "/" + user.Get("id").String(), Name: user.Get("login").String(), Scopes: connect.Scopes(reply.Header.Get("X-OAuth-Scopes"))}
 	if at != publicSite {
 		found.Name += "@" + string(at)
 	}
@@ -105,7 +105,7 @@ func revoke(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
 	request := post(c, "/credentials/revoke", map[string]any{"credentials": tokens})
 	request.Anonymous, request.Reads, request.Limit = true, true, "revoke"
 	_, err := c.Do(ctx, request)
-	if hasStatus(err, http.StatusNotFound, http.StatusUnauthorized) {
+	if connect.HasStatus(err, http.StatusNotFound, http.StatusUnauthorized) {
 		return errors.New("this GitHub server offers no way to do that from here")
 	}
 	return err

@@ -73,9 +73,9 @@ func createPull(ctx context.Context, c *connect.Client, in pullInput) (connect.P
 		// Left to its default, this would let a repository's maintainers push to the user's fork.
 		body := map[string]any{"title": title, "body": in.Body, "head": p.head(), "base": p.base, "draft": in.Draft, "maintainer_can_modify": false}
 		pull, err := c.JSON(ctx, post(c, "/repos/"+p.repo+"/pulls", body))
-		if failure, ok := errors.AsType[*connect.Failure](err); ok && failure.Code == "head invalid" {
+		if connect.HasCode(err, "head invalid") {
 			return "", errors.New(notPushed)
-		} else if hasStatus(err, http.StatusUnprocessableEntity) {
+		} else if connect.HasStatus(err, http.StatusUnprocessableEntity) {
 			return "", cmp.Or(p.existing(ctx, c), err)
 		} else if err != nil {
 			return "", err
@@ -104,7 +104,7 @@ func (p proposal) check(ctx context.Context, c *connect.Client) error {
 // lacks says whether a branch is known to be missing. A token may open pull requests without seeing branches.
 func (p proposal) lacks(ctx context.Context, c *connect.Client, branch string) bool {
 	_, err := c.Do(ctx, get(c, "/repos/"+p.repo+"/git/ref/"+url.PathEscape("heads/"+branch), nil))
-	return hasStatus(err, http.StatusNotFound, http.StatusConflict) // the latter for a repository without commits
+	return connect.HasStatus(err, http.StatusNotFound, http.StatusConflict) // the latter for a repository without commits
 }
 
 // existing returns an error that names the open pull request between these branches, if there is one.

@@ -74,7 +74,7 @@ type section struct {
 
 func (s section) read(ctx context.Context, c *connect.Client) (string, error) {
 	items, cut, err := all(ctx, c, get(c, s.path, nil), cmp.Or(s.within, "@this"))
-	if s.optional && hasStatus(err, http.StatusForbidden, http.StatusNotFound) {
+	if s.optional && connect.HasStatus(err, http.StatusForbidden, http.StatusNotFound) {
 		return fmt.Sprintf("\n%s: unknown. %v\n", s.title, err), nil
 	} else if err != nil {
 		return "", err
@@ -183,7 +183,7 @@ func diff(ctx context.Context, c *connect.Client, in diffInput) (string, error) 
 		return "", err
 	}
 	files, err := list(ctx, c, get(c, item.path("pulls")+"/files", nil), fullPage, in.Page)
-	if hasStatus(err, http.StatusNotFound) {
+	if connect.HasStatus(err, http.StatusNotFound) {
 		return "", fmt.Errorf("%w. Only a pull request has a diff", err)
 	} else if err != nil {
 		return "", err

@@ -86,14 +86,14 @@ func (cal calendar) insert(ctx context.Context, event object) (gjson.Result, err
 	event["id"] = id
 	request := connect.Request{Method: http.MethodPost, URL: cal.events(), Query: tellGuests(), JSON: event}
 	created, unsure := call(ctx, cal.client, request)
-	if !errors.Is(unsure, connect.ErrUnsure) && !hasStatus(unsure, http.StatusConflict) {
+	if !errors.Is(unsure, connect.ErrUnsure) && !connect.HasStatus(unsure, http.StatusConflict) {
 		return created, unsure
 	}
 	created, err := get(ctx, cal.client, cal.eventURL(id), nil)
-	if hasStatus(err, http.StatusNotFound) {
+	if connect.HasStatus(err, http.StatusNotFound) {
 		created, err = call(ctx, cal.client, request)
 	}
-	if hasStatus(err, http.StatusConflict) {
+	if connect.HasStatus(err, http.StatusConflict) {
 		created, err = get(ctx, cal.client, cal.eventURL(id), nil)
 	}
 	if err != nil {

@@ -115,7 +115,7 @@ func account(ctx context.Context, c *connect.Client) (store.Account, error) {
 func revoke(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
 	form := url.Values{"token": {cmp.Or(grant.Token.RefreshToken, grant.Token.AccessToken)}}
 	_, err := c.Do(ctx, connect.Request{Method: http.MethodPost, URL: revokeURL, Form: form, Anonymous: true, Reads: true})
-	if failure, ok := errors.AsType[*connect.Failure](err); ok && failure.Code == "invalid_token" {
+	if connect.HasCode(err, "invalid_token") {
 		return nil // it has ended already
 	}
 	return err

@@ -2,7 +2,6 @@ package google
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -96,9 +95,4 @@ func waitIn(message string, now time.Time) time.Duration {
 	}
 	// The quotas are per minute, and a request's attempts should span one.
 	return 20 * time.Second
-}
-
-func hasStatus(err error, status int) bool {
-	failure, ok := errors.AsType[*connect.Failure](err)
-	return ok && failure.Status == status
 }

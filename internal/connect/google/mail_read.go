@@ -48,7 +48,7 @@ func searchMail(ctx context.Context, c *connect.Client, in mailSearch) (string, 
 			message, err := fetchHeaders(ctx, c, id.String(), "From", "To", "Subject")
 			if err == nil {
 				entries[i] = mailEntry(c, message)
-			} else if !hasStatus(err, http.StatusNotFound) { // it may have been deleted since
+			} else if !connect.HasStatus(err, http.StatusNotFound) { // it may have been deleted since
 				return err
 			}
 			return nil

@@ -44,7 +44,7 @@ func find(ctx context.Context, c *connect.Client, name string, kinds ...string) 
 		return found, err
 	}
 	for _, kind := range kinds {
-		if found, err = c.JSON(ctx, get(kind+"s/"+id)); !hasCode(err, "object_not_found", "validation_error") {
+		if found, err = c.JSON(ctx, get(kind+"s/"+id)); !connect.HasCode(err, "object_not_found", "validation_error") {
 			break
 		}
 	}

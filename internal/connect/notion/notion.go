@@ -6,9 +6,7 @@ package notion
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -109,9 +107,4 @@ func capability(request connect.Request) string {
 		return "“Insert content”"
 	}
 	return "“Update content”"
-}
-
-func hasCode(err error, codes ...string) bool {
-	failure, ok := errors.AsType[*connect.Failure](err)
-	return ok && slices.Contains(codes, failure.Code)
 }

@@ -47,7 +47,7 @@ func query(ctx context.Context, c *connect.Client, in queryInput) (string, error
 	rows, err := list(ctx, c, "data_sources/"+idOf(source)+"/query", body, in.Cursor, "There are no such rows.", func(row gjson.Result) string {
 		return heading(row) + values(row, 200)
 	})
-	if hasCode(err, "validation_error") {
+	if connect.HasCode(err, "validation_error") {
 		return "", fmt.Errorf("%w. Without a filter, this tool shows each property's type and options", err)
 	} else if in.Cursor == "" {
 		rows = schema(source) + "\nRows:\n" + rows

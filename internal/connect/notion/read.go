@@ -73,7 +73,7 @@ func (in readInput) Title() string { return "Read " + in.Page + " in Notion" }
 
 func read(ctx context.Context, c *connect.Client, in readInput) (string, error) {
 	page, err := find(ctx, c, in.Page, kindPage, kindDatabase, kindSource)
-	if hasCode(err, "object_not_found", "validation_error") {
+	if connect.HasCode(err, "object_not_found", "validation_error") {
 		id, _ := parseID(in.Page) // it was parsed above, and may be that of a block which a long page left out
 		if text, failed := markdown(ctx, c, id); failed == nil {
 			return text, nil

@@ -154,7 +154,7 @@ func update(ctx context.Context, c *connect.Client, in updateInput) (none connec
 	if parent := page.Get("parent.data_source_id"); parent.Exists() {
 		if source, err := find(ctx, c, parent.String(), kindSource); err == nil {
 			columns = propertiesOf(source)
-		} else if !hasCode(err, "object_not_found") {
+		} else if !connect.HasCode(err, "object_not_found") {
 			return none, err
 		}
 	}

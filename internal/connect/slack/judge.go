@@ -1,8 +1,6 @@
 package slack
 
 import (
-	"errors"
-	"slices"
 	"time"
 
 	"ambit/internal/connect"
@@ -62,10 +60,4 @@ func cure(code string) string {
 		return "the workspace's settings do not let the user do that. Its administrators can change them"
 	}
 	return ""
-}
-
-// said reports whether Slack answered with one of these codes.
-func said(err error, codes ...string) bool {
-	failure, ok := errors.AsType[*connect.Failure](err)
-	return ok && slices.Contains(codes, failure.Code)
 }

@@ -32,7 +32,7 @@ func newReader(ctx context.Context, c *connect.Client) (reader, error) {
 		lookups++
 		reply, err := call(ctx, c, method, args)
 		failed[method+args.Encode()] = err != nil
-		failed[method] = err != nil && !said(err, "user_not_found", "user_not_visible", "channel_not_found")
+		failed[method] = err != nil && !connect.HasCode(err, "user_not_found", "user_not_visible", "channel_not_found")
 		return reply
 	}}, err
 }

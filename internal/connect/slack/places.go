@@ -29,7 +29,7 @@ func find(ctx context.Context, c *connect.Client, text string) (place, error) {
 		byName = personNamed
 	}
 	if isID(name, "CGDUW") {
-		if found, err := placeWithID(ctx, c, name); !said(err, "channel_not_found", "user_not_found") {
+		if found, err := placeWithID(ctx, c, name); !connect.HasCode(err, "channel_not_found", "user_not_found") {
 			return found, err
 		}
 	}

@@ -132,7 +132,7 @@ func account(ctx context.Context, c *connect.Client) (none store.Account, _ erro
 		Name: connect.Line("@"+who.Get("user").Str+" · "+who.Get("team").Str, 120),
 	}
 	if scopes := reply.Header.Get("X-OAuth-Scopes"); scopes != "" {
-		account.Scopes = strings.Fields(strings.ReplaceAll(scopes, ",", " "))
+		account.Scopes = connect.Scopes(scopes)
 	}
 	return account, nil
 }

@@ -1,6 +1,7 @@
 package solana
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,20 +55,18 @@ func dial(ctx context.Context, c *connect.Client) (*node, error) {
 	return n, n.checkNetwork(ctx)
 }
 
+// NetworkOf returns devnet or mainnet for its genesis hash, and nothing for any other.
+func NetworkOf(genesis string) string {
+	return map[string]string{"EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG": devnet, "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d": mainnet}[genesis]
+}
+
 // checkNetwork is never cached: a provider or a relay can change what an endpoint serves.
 func (n *node) checkNetwork(ctx context.Context) error {
 	genesis, err := n.call(ctx, "getGenesisHash")
 	if err != nil {
 		return err
 	}
-	served := "another network"
-	switch genesis.Str {
-	case "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG":
-		served = devnet
-	case "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d":
-		served = mainnet
-	}
-	if served != n.network {
+	if served := cmp.Or(NetworkOf(genesis.Str), "another network"); served != n.network {
 		return fmt.Errorf("the RPC server serves %s, but the connection is set to %s. Change network, or rpc_url (or the relay's RPC URL), so that they agree", served, n.network)
 	}
 	return nil
