@@ -119,7 +119,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 			refused = token
 			continue
 		case failure.Wait > 0:
-			c.manager.limits.hold(c.Name, request.Limit, c.Now().Add(failure.Wait))
+			c.manager.limits.hold(c.Revision, request.Limit, c.Now().Add(failure.Wait))
 		case !failure.Passing, request.writes() && !failure.unsent:
 			return nil, c.gaveUp(request, failure)
 		}

@@ -98,6 +98,14 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 	r.Text("get", page(), "owner")
 }
 
+func TestASpentRateLimitDoesNotHoldUpAnotherAccount(t *testing.T) {
+	r := signedIn(t)
+	r.World.Next("/page", connecttest.Answer(http.StatusTooManyRequests, "", "Retry-After", "3600"))
+	_ = r.Fails("get", page(), "rate limit")
+	r.SignIn("token", connect.Values{"token": r.issuer.Issue().Access})
+	r.Text("get", page(), "owner")
+}
+
 func TestAReadIsTriedAgainButNotForever(t *testing.T) {
 	r := signedIn(t)
 	busy := connecttest.Answer(http.StatusServiceUnavailable, "")

@@ -8,31 +8,32 @@ import (
 )
 
 // limits remembers until when each rate limit is spent, so that no call of this process presses on it.
+// They go by a connection's revision: another account, or another RPC service, has limits of its own.
 type limits struct {
 	mu    sync.Mutex
 	until map[[2]string]time.Time
 }
 
-func (l *limits) hold(service, limit string, until time.Time) {
+func (l *limits) hold(revision, limit string, until time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.until == nil {
 		l.until = map[[2]string]time.Time{}
 	}
-	if key := [2]string{service, limit}; until.After(l.until[key]) {
+	if key := [2]string{revision, limit}; until.After(l.until[key]) {
 		l.until[key] = until
 	}
 }
 
-func (l *limits) held(service, limit string) time.Time {
+func (l *limits) held(revision, limit string) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.until[[2]string{service, limit}]
+	return l.until[[2]string{revision, limit}]
 }
 
 // awaitTurn waits for a rate limit and adds that to waited, unless the sum would pass maxWait.
 func (c *Client) awaitTurn(ctx context.Context, limit string, waited *time.Duration) error {
-	wait := c.manager.limits.held(c.Name, limit).Sub(c.Now())
+	wait := c.manager.limits.held(c.Revision, limit).Sub(c.Now())
 	if wait <= 0 {
 		return nil
 	}

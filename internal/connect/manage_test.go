@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ambit/internal/connect"
+	"ambit/internal/vault"
 )
 
 // meanwhile does something in the midst of the next request that matches, as another process could.
@@ -75,6 +76,15 @@ func TestASlowChangeDoesNotUndoALaterOne(t *testing.T) {
 				t.Errorf("got %v, and %d tools", err, len(r.Tools()))
 			}
 		})
+	}
+}
+
+func TestALockedVaultStopsASignInBeforeItDropsASecret(t *testing.T) {
+	r := signedIn(t)
+	locked := r.Config
+	locked.Vault = vault.Open(vault.Config{Dir: locked.Home})
+	if _, err := connect.New(locked).Connect(t.Context(), r.Service, connect.Choice{}); !errors.Is(err, vault.ErrLocked) {
+		t.Errorf("got %v", err)
 	}
 }
 

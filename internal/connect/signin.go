@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/oauth"
 	"ambit/internal/store"
+	"ambit/internal/vault"
 )
 
 const signInTimeout = 15 * time.Minute
@@ -147,7 +148,10 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 	if a.method, err = m.Method(ctx, service, choice.Method); err != nil {
 		return nil, err
 	}
-	before, _ := m.secrets(ctx, service, earlier) // what cannot be read is asked for again
+	before, err := m.secrets(ctx, service, earlier)
+	if err != nil && !errors.Is(err, vault.ErrNotFound) { // going on would drop the optional ones
+		return nil, err
+	}
 	for _, field := range service.FieldsOf(a.method) {
 		a.values[field.Name] = cmp.Or(before[field.Name], earlier.Settings[field.Name])
 	}
@@ -186,7 +190,7 @@ func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
 		return err
 	}
 	if scope, _ := grant.Token.Extra("scope").(string); c.Account.Scopes == nil && scope != "" {
-		c.Account.Scopes = strings.Fields(strings.ReplaceAll(scope, ",", " "))
+		c.Account.Scopes = Scopes(scope)
 	}
 	return a.alone(ctx, a.service, func(ctx context.Context, now store.Connection) error {
 		if now.OnlyCopy && now.Revision != a.earlier { // nobody has agreed to lose this one
