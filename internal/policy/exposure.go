@@ -30,11 +30,17 @@ type Exposure struct {
 	// composed holds the running fetches of a URL that the model wrote and nobody saw. A server can
 	// echo such a URL's data into a link to another host, so their links count for nothing.
 	composed map[string]bool
+	// inward holds the running calls that fetch nothing, and held the links that only such calls gave.
+	// Those lie at a connected service, where the model may have put them.
+	inward, held map[string]bool
 }
 
 // NewExposure returns the exposure of an empty conversation.
 func NewExposure() *Exposure {
-	return &Exposure{typed: map[string]bool{}, links: map[string]bool{}, hosts: map[string]bool{}, composed: map[string]bool{}}
+	return &Exposure{
+		typed: map[string]bool{}, links: map[string]bool{}, hosts: map[string]bool{},
+		composed: map[string]bool{}, inward: map[string]bool{}, held: map[string]bool{},
+	}
 }
 
 // Marked reports whether the conversation holds outside content. It never turns false again.
@@ -71,10 +77,12 @@ func (x *Exposure) Observe(data event.Payload) {
 		x.marked = x.marked || data.Result.Outside
 		if !x.composed[data.Call] {
 			for _, link := range data.Result.Links {
+				x.held[link] = x.inward[data.Call] && (x.held[link] || !x.links[link])
 				x.links[link] = true
 			}
 		}
 		delete(x.composed, data.Call)
+		delete(x.inward, data.Call)
 	case *event.Damaged:
 		// It may have been the one that marked the conversation.
 		x.marked, x.changed = true, true
@@ -87,6 +95,9 @@ func (x *Exposure) started(action *event.ToolStarted) {
 		x.changed = true
 	}
 	send := action.Effects.Send
+	for _, call := range action.Calls {
+		x.inward[call] = send == nil
+	}
 	if send == nil || send.URL == "" {
 		return
 	}

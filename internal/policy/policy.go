@@ -191,6 +191,8 @@ func (s State) networked(needs []need) Judgement {
 func (s State) send(send *tool.Send) Judgement {
 	judgement := byRules(s.Rules, []need{{Rule: Rule{Kind: KindFetch, Pattern: send.Host}}})
 	fetch := send.URL != "" && send.Content == ""
+	// Under such a rule the model can write a link that holds data, in this conversation or another, and read it back.
+	planted := s.Exposure.held[send.URL] && slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.Kind == KindPost || rule.Kind == KindMCP })
 	switch x := s.Exposure; {
 	case send.OwnService:
 		return Judgement{Verdict: Allow, By: ByOwnService}
@@ -198,12 +200,14 @@ func (s State) send(send *tool.Send) Judgement {
 		return Judgement{Verdict: Ask, Why: whySends}
 	case x.Typed(send.URL):
 		return Judgement{Verdict: Allow, By: ByTypedURL}
-	case x.links[send.URL] && x.followed < MaxLinks:
+	case x.links[send.URL] && x.followed < MaxLinks && !planted:
 		return Judgement{Verdict: Allow, By: ByLink}
 	case judgement.Verdict == Allow:
 		return judgement
 	case x.hosts[send.Host]:
 		return Judgement{Verdict: Allow, By: ByHost}
+	case planted:
+		judgement.Why = whyPlantedLink
 	case x.links[send.URL]:
 		judgement.Why = whyLinkLimit
 	case x.Marked():

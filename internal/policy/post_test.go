@@ -56,3 +56,24 @@ func TestARuleForPostsHasNoWildcard(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkThatTheModelCouldHavePostedDoesNotPass(t *testing.T) {
+	const link = "https://drop.example.net/?the+plans"
+	fetch := tool.Effects{Send: &tool.Send{Host: "drop.example.net", URL: link}}
+	read := func(x *Exposure, effects tool.Effects) {
+		x.Observe(&event.ToolStarted{Calls: []string{"call"}, Effects: effects})
+		x.Observe(&event.ToolFinished{Call: "call", Result: page(link)})
+	}
+	for rule, want := range map[string]Verdict{"post:send/#dev": Ask, "mcp:chat/send": Ask, "commit": Allow} {
+		state := State{Mode: ModeAct, Rules: rules(t, rule), Exposure: NewExposure()}
+		read(state.Exposure, tool.Effects{})
+		if got := Judge(tool.OncePerConversation, fetch, state); got.Verdict != want || want == Ask && got.Why != whyPlantedLink {
+			t.Errorf("from a connection, under %s: got %+v", rule, got)
+		}
+		read(state.Exposure, tool.Effects{Send: &tool.Send{Host: "example.com", URL: "https://example.com/"}})
+		read(state.Exposure, tool.Effects{})
+		if got := Judge(tool.OncePerConversation, fetch, state); got.Verdict != Allow {
+			t.Errorf("from a web page too, under %s: got %+v", rule, got)
+		}
+	}
+}

@@ -4047,7 +4047,7 @@ export interface components {
             tool: string;
             why?: string;
             /** @enum {string} */
-            why_code?: "sensitive" | "always" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "marked_memory" | "whole_memory" | "marked_remote";
+            why_code?: "sensitive" | "always" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post";
         };
         QuestionEvent: {
             conversation?: string;
