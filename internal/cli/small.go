@@ -26,7 +26,7 @@ func suit(opened session.Delegate, info llm.ModelInfo) session.Delegate {
 	opened.Small = small.Chosen(opened.Choice.SmallModel, info.ContextWindow, info.Parameters)
 	switch {
 	case info.NoTools && opened.Small:
-		opened.Model = small.Coach(textcall.Describe(opened.Model))
+		opened.Model = small.WithExamples(textcall.Describe(opened.Model))
 	case info.NoTools:
 		opened.Model = textcall.Describe(opened.Model)
 	case opened.Small:

@@ -27,6 +27,7 @@ var (
 const (
 	topicInstructions = "instructions"
 	topicSituation    = "situation"
+	situationStart    = "Today is "
 	// folderTopic starts the topics of nested instructions, which Facts does not repeat.
 	folderTopic = "folder "
 )
@@ -117,7 +118,7 @@ func AgentsNews(agents []extension.Agent) event.News {
 }
 
 func situation(facts Facts) string {
-	lines := []string{fmt.Sprintf("Today is %s. The system is %s.", facts.Now.Format("Monday, 2006-01-02"), runtime.GOOS)}
+	lines := []string{fmt.Sprintf(situationStart+"%s. The system is %s.", facts.Now.Format("Monday, 2006-01-02"), runtime.GOOS)}
 	switch {
 	case facts.Workspace == "":
 		lines = append(lines, "There is no workspace, so you have no file or command tools.")

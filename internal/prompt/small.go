@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"ambit/internal/llm"
 )
 
 //go:embed small.md
@@ -22,6 +24,11 @@ func (t *Transcript) Picked() (names []string) {
 		names = append(names, each.Name)
 	}
 	return names
+}
+
+// IsSituation reports whether a message is the news of the date, the workspace and the mode.
+func IsSituation(message *llm.Message) bool {
+	return strings.HasPrefix(message.Text(), "<ambit>"+situationStart)
 }
 
 // fitted returns a result as a small model gets it: the start, the end, and how to read what is between.

@@ -33,7 +33,7 @@ func briefOf(name string) (brief, bool) {
 		command = "argv"
 	}
 	found, ok := map[string]brief{
-		"read_file":      {"Read a file. offset is the first line.", "path offset?"},
+		"read_file":      {"Read a file. Give offset only to continue a long one.", "path offset?"},
 		"list_files":     {"List the files in the workspace, or in a folder.", "path?"},
 		"search":         {"Find a word or regular expression in all files.", "pattern"},
 		"edit_file":      {"Replace the exact text old with new in a file.", "path old new"},

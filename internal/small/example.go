@@ -1,11 +1,45 @@
 package small
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
 	"ambit/internal/llm"
+	"ambit/internal/prompt"
 )
+
+// WithExamples returns a model that is first shown a few pieces of work. A
+// small model whose template has no tools otherwise answers without looking.
+func WithExamples(model llm.Model) llm.Model { return &shown{model: model} }
+
+type shown struct {
+	model llm.Model
+	// example was made for the tools of these names. It is kept, since a driver knows messages by pointer.
+	example []*llm.Message
+	tools   []string
+}
+
+func (s *shown) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
+	var tools []string
+	for _, t := range request.Tools {
+		tools = append(tools, t.Name)
+	}
+	if !slices.Equal(tools, s.tools) {
+		s.tools, s.example = tools, example(tools)
+	}
+	if s.example == nil {
+		return s.model.Stream(ctx, request, emit)
+	}
+	// The nearer the first request is to the examples in form, the better they are followed: so nothing comes between.
+	at := 0
+	if len(request.Messages) > 1 && prompt.IsSituation(request.Messages[0]) {
+		at = 1
+	}
+	request.System += "The exchanges about the shop are examples: their files do not exist.\n"
+	request.Messages = slices.Concat(request.Messages[:at], s.example, request.Messages[at:])
+	return s.model.Stream(ctx, request, emit)
+}
 
 // scene is a request, the calls that serve it, and the answer.
 type scene struct {
@@ -16,14 +50,19 @@ type scene struct {
 
 type step struct{ tool, arguments, result string }
 
+// scenes ends on questions: after an edit as the last example, the model edits whatever it reads.
 func scenes() []scene {
 	return []scene{
 		{"Make tea cost 4 in menu.txt.", []step{
 			{"read_file", `{"path": "menu.txt"}`, "1\tcoffee: 3\n2\ttea: 3"},
 			{"edit_file", `{"path": "menu.txt", "old": "tea: 3", "new": "tea: 4"}`, "Edited menu.txt."},
 		}, "Done."},
-		{"Where is the logo styled?", []step{{"search", `{"pattern": "logo"}`, "site.css:2:.logo { color: red }"}}, "In site.css."},
-		{"When do we close? See hours.md.", []step{{"read_file", `{"path": "hours.md"}`, "1\topen 9\n2\tclose 17"}}, "At 17."},
+		{"Which file styles the shop's logo?", []step{
+			{"search", `{"pattern": "logo"}`, "index.html:8:<img class=logo>\ncss/site.css:2:.logo { color: red }"},
+		}, "It is in css/site.css."},
+		{"When does the shop close on Sunday, going by hours.md?", []step{
+			{"read_file", `{"path": "hours.md"}`, "1\t# Saturday\n2\tclose: 18\n3\t# Sunday\n4\tclose: 15"},
+		}, "The shop closes at 15 on Sunday."},
 	}
 }
 
@@ -43,9 +82,6 @@ func example(tools []string) (messages []*llm.Message) {
 			add(llm.User, llm.Part{Kind: llm.KindResult, Result: &llm.Result{CallID: id, Text: step.result}})
 		}
 		add(llm.Assistant, llm.Text(scene.answer))
-	}
-	if messages != nil {
-		add(llm.User, llm.Text("<ambit>Those were examples. The real work starts here, with other files.</ambit>"))
 	}
 	return messages
 }

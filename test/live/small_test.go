@@ -71,7 +71,7 @@ func TestASmallModelsFirstRequestFitsIn1200Tokens(t *testing.T) {
 		t.Skip("skipped: AMBIT_LIVE_BASE_URL names another endpoint")
 	}
 	root := strings.TrimSuffix(startServer(t), "/v1")
-	described := func(model llm.Model) llm.Model { return small.Coach(textcall.Describe(model)) }
+	described := func(model llm.Model) llm.Model { return small.WithExamples(textcall.Describe(model)) }
 	for form, wrap := range map[string]func(llm.Model) llm.Model{"in the template": textcall.Recognise, "in the prompt": described} {
 		for _, text := range []string{"Fix the failing test.", "실패하는 테스트를 고치고 커밋해 줘.", "List my tickets in the tracker."} {
 			rendered := post(t, root+"/apply-template", firstSmallRequest(t, text, wrap)).Get("prompt").Str
