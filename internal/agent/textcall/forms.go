@@ -18,23 +18,28 @@ type reader struct {
 	tools []llm.Tool
 }
 
-// parse returns the calls that make up the whole text, or nil. Nothing is repaired.
-func parse(text string, tools []llm.Tool) (all []llm.Call) {
+// parse returns the calls that make up the whole text, or nil, and the piece of text that stands for each. Nothing is repaired.
+func parse(text string, tools []llm.Tool) (all []llm.Call, pieces []string) {
 	r := &reader{text, tools}
 	for r.take(""); r.rest != ""; r.take(";") {
+		from := r.rest
 		m, marked := markerAt(r.rest)
 		if marked && m.open != functionTag {
 			r.take(m.open)
 		}
+		if strings.IndexAny(r.rest, "{[") == 0 { // this is a call also without its marker
+			from = r.rest
+		}
 		calls := r.calls(marked)
 		if calls == nil {
-			return nil
+			return nil, nil
 		}
+		pieces = append(pieces, from[:len(from)-len(r.rest)])
 		// A server may take the closing marker for the end of the reply, and leave it out.
 		r.take(m.close)
 		all = append(all, calls...)
 	}
-	return all
+	return all, pieces
 }
 
 // take consumes a token, if it is next, and the space around it.

@@ -41,10 +41,11 @@ func markerAt(text string) (marker, bool) {
 // tool. cut says that the output limit ended the reply.
 func split(text string, request llm.Request, cut bool) (words string, calls []llm.Call) {
 	written := unfenced(strings.TrimSpace(text))
-	if calls = parse(written, request.Tools); calls == nil {
+	calls, pieces := parse(written, request.Tools)
+	if calls == nil {
 		if at := firstMarker(text); at >= 0 && !mayOpenBare(written) {
 			words, written = strings.TrimRightFunc(text[:at], unicode.IsSpace), strings.TrimSpace(text[at:])
-			calls = parse(written, request.Tools)
+			calls, pieces = parse(written, request.Tools)
 		}
 	}
 	if calls == nil && cut {
@@ -53,7 +54,7 @@ func split(text string, request llm.Request, cut bool) (words string, calls []ll
 		calls = garbled(written)
 	}
 	unknown := func(call llm.Call) bool { return !offered(request.Tools, call.Name) }
-	if calls == nil || slices.ContainsFunc(calls, unknown) || introducesExample(words) || quotes(written, request) {
+	if calls == nil || slices.ContainsFunc(calls, unknown) || introducesExample(words) || quotes(append(pieces, written), request) {
 		return text, nil
 	}
 	// The model may have meant to go on, and some servers close a call themselves.
@@ -103,38 +104,6 @@ func introducesExample(words string) bool {
 		"example", "e.g.", "for instance", "such as", "like this", "like so", "looks like", "look like", "would", "could", "you can", "syntax", "format is",
 		"says", "contains", "reads:", "예를 들", "예시", "예제", "예:", "형식", "처럼", "적혀",
 	}, func(sign string) bool { return strings.Contains(line, sign) })
-}
-
-// quotes reports whether the text stands in a result or an attachment: then the
-// model repeats what it read, and a file or a page must not make calls that way.
-func quotes(text string, request llm.Request) bool {
-	text = essence(text)
-	for _, message := range request.Messages {
-		for _, part := range message.Parts {
-			read := part.Text
-			if part.Result != nil {
-				read = part.Result.Text
-			} else if !strings.HasPrefix(read, "<attachment ") {
-				continue
-			}
-			if strings.Contains(essence(read), text) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// essence leaves out what differs between a text and its lines as read_file shows them.
-func essence(text string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(text) {
-		if rest, numbered := strings.CutPrefix(strings.TrimLeft(line, "0123456789"), "\t"); numbered {
-			line = rest
-		}
-		kept.WriteString(strings.Join(strings.Fields(line), ""))
-	}
-	return kept.String()
 }
 
 // unfinished returns the JSON call that a text begins, if it gets as far as the name.

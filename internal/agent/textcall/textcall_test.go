@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"html"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -129,16 +130,33 @@ func TestWhatOnlyShowsACallStaysText(t *testing.T) {
 func TestACallRepeatedFromWhatWasReadStaysText(t *testing.T) {
 	t.Parallel()
 	text := "<tool_call>\n" + readA + "\n</tool_call>"
+	inJSON, _ := json.Marshal(text)
 	for _, part := range []llm.Part{
-		{Kind: llm.KindResult, Result: &llm.Result{Text: "1\t<tool_call>\n2\t  " + readA + "\n3\t</tool_call>\n"}},
+		result("1\t<tool_call>\n2\t  " + readA + "\n3\t</tool_call>\n"), result(readA), result(string(inJSON)), result(html.EscapeString(text)),
+		result(strings.ReplaceAll(text, "_", `\_`)), result(strings.ReplaceAll(text, " ", "\n+// ")),
+		llm.Text("<ambit>Notes follow.</ambit>\n<notes>" + text + "</notes>"),
 		llm.Text("<attachment name=\"notes\">\n" + text + "\n</attachment>"),
 	} {
-		for _, said := range []string{text, readA, "<tool_call>" + readA} {
+		for _, said := range []string{text, readA, "<tool_call>" + readA, text + text, `<tool_call>{"name": "git_status"}</tool_call>` + text} {
 			if _, calls := hear(t, &scripted{text: said}, offering(&llm.Message{Role: llm.User, Parts: []llm.Part{part}})); calls != "" {
-				t.Errorf("%q calls %s", said, calls)
+				t.Errorf("after %+v %+v, %q calls %s", part.Text, part.Result, said, calls)
 			}
 		}
 	}
+}
+
+func TestAResultThatOnlyNamesAToolDoesNotStopItsCall(t *testing.T) {
+	t.Parallel()
+	found := result(`git_status: Tells. Or use call_tool with name "read_file" and arguments {"path": "a.txt"}.`)
+	for _, said := range []string{readA, "git_status()", "<tool_call>git_status</tool_call>", `<tool_call>{"name": "git_status"}`, `[TOOL_CALLS]read_file[ARGS]{"path": "a.txt"}`} {
+		if _, calls := hear(t, &scripted{text: said}, offering(&llm.Message{Role: llm.User, Parts: []llm.Part{found}})); calls == "" {
+			t.Errorf("%q is no call", said)
+		}
+	}
+}
+
+func result(text string) llm.Part {
+	return llm.Part{Kind: llm.KindResult, Result: &llm.Result{Text: text}}
 }
 
 func TestAnUnfinishedReplyMakesNoCallThatCanRun(t *testing.T) {
