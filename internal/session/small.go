@@ -35,7 +35,7 @@ func (a *actor) shrink(ctx context.Context, facts *prompt.Facts, request string)
 	fit := small.Tools(ctx, a.tools, need)
 	a.tools, a.unlisted, a.room = fit.Offered, fit.Unlisted, small.Room(a.choice.ContextWindow)
 	if fit.Hint != "" {
-		hints = append(hints, &event.News{Topic: "matching tools", Text: fit.Hint})
+		hints = append(hints, &event.News{Topic: "matching tools", Text: a.conversation.masker.Mask(fit.Hint)})
 	}
 	delegates := slices.ContainsFunc(a.tools, func(t *tool.Tool) bool { return t.Name == "delegate" })
 	facts.Room, facts.Standing = a.room, slices.DeleteFunc(slices.Clone(facts.Standing), func(news event.News) bool {

@@ -18,6 +18,9 @@ const (
 	// maxNote bounds what is said of one argument, and maxOptional how many are named beside the required ones.
 	maxNote     = 50
 	maxOptional = 3
+
+	// editFile is the one tool whose short form has other arguments.
+	editFile = "edit_file"
 )
 
 // brief is a built-in tool in few words. Its other arguments still work, and find_tools shows them.
@@ -76,7 +79,15 @@ func shortened(t *tool.Tool) *tool.Tool {
 			short.Schema = object(schema.Get("properties"), usual(schema), true)
 		}
 		return &short
-	case t.Name == "edit_file":
+	case t.Name == "call_tool":
+		short.Forward = func(ctx context.Context, arguments string) (*tool.Tool, string, error) {
+			named, arguments, err := t.Forward(ctx, arguments)
+			if err == nil && named.Name == editFile {
+				arguments = oneEdit(arguments)
+			}
+			return named, arguments, err
+		}
+	case t.Name == editFile:
 		schema = gjson.Parse(`{"properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"}}}`)
 		short = tool.Tool{Spec: t.Spec, Forward: func(_ context.Context, arguments string) (*tool.Tool, string, error) {
 			return t, oneEdit(arguments), nil
@@ -89,7 +100,7 @@ func shortened(t *tool.Tool) *tool.Tool {
 // oneEdit turns {path, old, new} into the arguments of edit_file. Small models lose their way in a list of objects.
 func oneEdit(arguments string) string {
 	var given map[string]json.RawMessage
-	if json.Unmarshal([]byte(arguments), &given) != nil || given["edits"] != nil {
+	if json.Unmarshal([]byte(arguments), &given) != nil || given == nil || given["edits"] != nil {
 		return arguments
 	}
 	edit := map[string]json.RawMessage{}

@@ -16,7 +16,8 @@ const (
 	maxMatched = 3
 	// maxBytes bounds the definitions of those picked, and so the first request.
 	maxBytes = 1650
-	maxHints = 2
+	// A hint names maxHints tools, with their arguments if those fit in maxOutline bytes.
+	maxHints, maxOutline = 2, 400
 )
 
 // essentials are offered wherever they exist.
@@ -88,8 +89,11 @@ func hint(tools []*tool.Tool) string {
 	}
 	lines := []string{"These tools may help. Run one with call_tool:"}
 	for _, t := range tools[:min(len(tools), maxHints)] {
-		t = shortened(t)
-		lines = append(lines, "- "+t.Name+" "+textcall.Outline(t.Schema))
+		outline := textcall.Outline(shortened(t).Schema)
+		if len(outline) > maxOutline {
+			outline = "(find_tools gives its arguments)"
+		}
+		lines = append(lines, "- "+t.Name+" "+outline)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -81,6 +81,9 @@ func Tools(ctx context.Context, all []*tool.Tool, need Need) Fit {
 		picked = pick(known, matches, need)
 	}
 	fit := Fit{Unlisted: slices.DeleteFunc(known, func(t *tool.Tool) bool { return slices.Contains(picked, t) })}
+	if i := slices.IndexFunc(fit.Unlisted, func(t *tool.Tool) bool { return t.Name == editFile }); i >= 0 {
+		fit.Unlisted[i] = shortened(fit.Unlisted[i]) // a hint gives its short form
+	}
 	for _, t := range slices.Concat(picked, finder.NewBrief(sources...)) {
 		fit.Offered = append(fit.Offered, shortened(t))
 	}

@@ -122,6 +122,26 @@ func TestNoToolMakesTheListLargeOrShowsItsKeywords(t *testing.T) {
 	if size > maxBytes+400 {
 		t.Errorf("the list takes %d bytes", size)
 	}
+	if hint := Tools(t.Context(), everything(heavy[:2]...), Need{Request: "crm invoice", Picked: []string{"read_file"}}).Hint; !strings.Contains(hint, "invoice_0") || len(hint) > 2*maxOutline {
+		t.Errorf("the hint is %s", hint)
+	}
+}
+
+func TestTheShortFormOfAnEditWorksHoweverItIsCalled(t *testing.T) {
+	t.Parallel()
+	const short, whole = `{"path":"a","old":"x","new":"y"}`, `{"edits":[{"new":"y","old":"x"}],"path":"a"}`
+	for _, picked := range [][]string{{"read_file"}, {"read_file", editFile}} {
+		fit := Tools(t.Context(), everything(), Need{Picked: picked})
+		ways := named(slices.Concat(fit.Offered, fit.Unlisted), editFile, "call_tool")
+		for given, want := range map[string]string{short: whole, whole: whole, "null": "null"} {
+			if _, got, err := ways[0].Forward(t.Context(), given); err != nil || got != want {
+				t.Errorf("with %v, %s becomes %s: %v", picked, given, got, err)
+			}
+		}
+		if edit, got, err := ways[1].Forward(t.Context(), `{"name":"edit_file","arguments":`+short+`}`); err != nil || got != whole || edit.Stage == nil {
+			t.Errorf("with %v, call_tool passes on %s: %v", picked, got, err)
+		}
+	}
 }
 
 func TestEachShortSchemaIsPartOfTheWholeOneAndAsksForAllThatItRequires(t *testing.T) {
