@@ -13,7 +13,7 @@ import (
 // What a browser can hold: a file has to fit in one buffer, and all of it in WebAssembly's 4 GB.
 const (
 	browserFile   = 2 << 30
-	browserMemory = 4 << 30
+	BrowserMemory = 4 << 30
 	browserWindow = 8192
 )
 
@@ -82,7 +82,7 @@ func (l *Library) Catalogue(runtime provider.Protocol) []Entry {
 func (l *Library) Info(runtime provider.Protocol, model Model) llm.ModelInfo {
 	window := model.Window(l.Memory())
 	if runtime == provider.Browser {
-		window = min(model.Window(min(l.Memory(), browserMemory)), browserWindow)
+		window = min(model.Window(min(l.Memory(), BrowserMemory)), browserWindow)
 	}
 	return llm.ModelInfo{ID: model.Name, ContextWindow: window, Parameters: model.Parameters, NoTools: !model.Tools}
 }

@@ -126,6 +126,14 @@ func (l *Library) names() (names []string, _ error) {
 	return slices.Compact(names), err
 }
 
+// CheckWindow refuses a context that is longer than the model was made for.
+func (m *Model) CheckWindow(window int) error {
+	if m.Trained > 0 && window > m.Trained {
+		return fmt.Errorf("%s was made for a context of at most %d tokens, not %d. Lower the context size (--context-window), or leave it out", filepath.Base(m.Name), m.Trained, window)
+	}
+	return nil
+}
+
 func (m *Model) read() (err error) {
 	if m.Facts, err = gguf.Read(m.Path); errors.Is(err, fs.ErrNotExist) {
 		return refuse("there is no file %s", m.Path)
@@ -147,16 +155,18 @@ func (l *Library) Models() (models []Model, _ error) {
 	return models, err
 }
 
-// lookUp returns the name that text means: its own in any case, or that of the only download which it refers to.
+// lookUp returns the name that text means: its own in any case, or that of the only model whose source or file it is.
 func (l *Library) lookUp(text string) (string, bool) {
 	names, _ := l.names() // what cannot be listed is not found
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, text) }); i >= 0 {
 		return names[i], true
 	}
 	ref, err := l.Hub.Parse(text)
+	path, _ := filepath.Abs(text) // without a working folder it matches none
 	names = slices.DeleteFunc(names, func(name string) bool {
 		r := l.record(name)
 		byFile := strings.EqualFold(text, name+modelExt) || r.Source.Path != "" && strings.EqualFold(text, filepath.Base(r.Source.Path))
+		byFile = byFile || path == cmp.Or(r.Path, l.file(name, modelExt))
 		return !byFile && (err != nil || !ref.Matches(r.Source))
 	})
 	if len(names) != 1 {
@@ -229,6 +239,9 @@ func (l *Library) nameFor(file string, same func(name string) bool) string {
 	})
 	stem := []rune(cmp.Or(strings.Trim(strings.Join(words, "-"), "."), "model"))
 	base := string(stem[:min(len(stem), longest)])
+	if !filepath.IsLocal(base) { // on Windows, a device such as CON
+		base = "model-" + base
+	}
 	for name, n := base, 2; ; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
 		if _, listed := listing(name); !listed && !slices.ContainsFunc(names, func(taken string) bool { return strings.EqualFold(taken, name) }) {
 			return name
@@ -263,6 +276,9 @@ func (l *Library) Remove(text string) (string, error) {
 		return name, err
 	}
 	defer lock.Close()
+	if own := l.file(name, modelExt); exists(own) && l.record(name).Source.Repo == "" {
+		return name, refuse("Ambit did not download %s, so it does not delete it. Move or delete that file yourself", own)
+	}
 	defer l.Changed()
 	return name, l.erase(name, modelExt, partExt, recordExt)
 }

@@ -123,9 +123,14 @@ func TestTheUsersFileIsNeverCopiedOrDeleted(t *testing.T) {
 	r.fails(err, "not a GGUF file")
 	_, err = r.Remove("../" + filepath.Base(r.Dir) + "/my-모델")
 	r.fails(err, "no such model")
-	_, err = r.Remove("my-모델")
+	_, err = r.Remove(filepath.Join(dir, "a", "My 모델.gguf"))
 	r.must(err)
 	testenv.Read(t, dir, "a/My 모델.gguf")
+
+	testenv.Write(t, r.Dir, map[string]string{"dropped.gguf": string(r.content)})
+	_, err = r.Remove("dropped")
+	r.fails(err, "did not download")
+	r.must(os.Remove(filepath.Join(r.Dir, "dropped.gguf")))
 
 	r.must(os.RemoveAll(filepath.Join(dir, "b")))
 	models, _ := r.Models()

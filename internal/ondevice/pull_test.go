@@ -3,9 +3,13 @@ package ondevice_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"ambit/internal/ondevice"
@@ -45,6 +49,23 @@ func TestEachWayToNameAFileOnTheHubFindsIt(t *testing.T) {
 	} {
 		_, err := r.Plan(t.Context(), text)
 		r.fails(err, want)
+	}
+}
+
+func TestAnEndlessListingIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
+	var pages atomic.Int32
+	endless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		pages.Add(1)
+		w.Header().Set("Link", `<?cursor=1>; rel="next"`)
+		_, _ = io.WriteString(w, "["+strings.Repeat("{},", 30_000)+"{}]")
+	}))
+	t.Cleanup(endless.Close)
+	r := newRig(t)
+	r.Hub.Endpoint = endless.URL
+	_, err := r.Plan(t.Context(), repo)
+	if r.fails(err, "too many files"); pages.Load() != 1 {
+		t.Errorf("%d pages were read", pages.Load())
 	}
 }
 

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// addressable is all the memory that the WebAssembly build can have.
-	addressable = 4 << 30
 	// grace is how long an open tab may take to answer the call for a host.
 	grace = 3 * time.Second
 	// maxHosts bounds the tabs that one request may lose, since a model that is too large can crash each.
@@ -34,10 +32,10 @@ var ErrNoWorkbench = errors.New("the provider browser runs its model in a tab of
 // Open returns a model for one conversation, with a context of window tokens. Its first request loads it.
 func (b *Bridge) Open(file ondevice.Model, window int) (llm.Model, error) {
 	name := filepath.Base(file.Name)
-	if file.Trained > 0 && window > file.Trained {
-		return nil, fmt.Errorf("%s was made for a context of at most %d tokens, not %d. Choose a smaller context", name, file.Trained, window)
+	if err := file.CheckWindow(window); err != nil {
+		return nil, err
 	}
-	if needed := file.Weights + file.TokenBytes*int64(window) + fit.Overhead; needed > addressable {
+	if needed := file.Weights + file.TokenBytes*int64(window) + fit.Overhead; needed > ondevice.BrowserMemory {
 		return nil, fmt.Errorf("%s needs about %s with a context of %d tokens, and a browser gives a model 4 GB. Choose a smaller model or context, or the provider local",
 			name, ondevice.Size(needed), window)
 	}

@@ -97,9 +97,9 @@ func (c Client) isOwn(address *url.URL) bool {
 	return err == nil && base.Scheme == address.Scheme && strings.EqualFold(base.Host, address.Host)
 }
 
-// tree lists a repository's files.
+// tree lists a repository's files, within bounds that keep a hostile answer from filling the memory.
 func (c Client) tree(ctx context.Context, ref Reference) (paths []string, _ error) {
-	const maxPages, maxPage = 20, 16 << 20
+	const maxPages, maxPage, maxFiles, maxPath = 20, 4 << 20, 20_000, 1024
 	query := "recursive=true"
 	for range maxPages {
 		response, err := c.send(ctx, http.MethodGet, c.base()+"/api/models/"+ref.Repo+"/tree/"+ref.Revision+"?"+query, nil)
@@ -114,8 +114,13 @@ func (c Client) tree(ctx context.Context, ref Reference) (paths []string, _ erro
 		} else if err != nil {
 			return nil, fmt.Errorf("%s did not answer with a list of files. Check the network and HF_ENDPOINT", c.base())
 		}
+		if len(paths)+len(entries) > maxFiles {
+			break
+		}
 		for _, entry := range entries {
-			paths = append(paths, entry.Path)
+			if len(entry.Path) <= maxPath {
+				paths = append(paths, entry.Path)
+			}
 		}
 		link, _, more := strings.Cut(response.Header.Get("Link"), `>; rel="next"`)
 		if !more {

@@ -89,8 +89,8 @@ func (r *Runner) Open(file ondevice.Model, window int) (llm.Model, error) {
 	if _, err := Find(r.config.Environ); err != nil {
 		return nil, err
 	}
-	if file.Trained > 0 && window > file.Trained {
-		return nil, fmt.Errorf("%s was made for a context of at most %d tokens, not %d. Lower --context-window, or leave it out", file.Name, file.Trained, window)
+	if err := file.CheckWindow(window); err != nil {
+		return nil, err
 	}
 	m := &model{runner: r, load: load{name: filepath.Base(file.Name), path: file.Path, sum: file.Source.SHA256, size: file.Weights, window: window}}
 	var err error
