@@ -11,6 +11,7 @@ test('a first run downloads a model, and the tab loads the engine only to run it
   await ambit.open(page)
   await page.getByRole('button', { name: /^In the browser/ }).click()
   const row = (name: string) => page.getByRole('listitem').filter({ hasText: name })
+  await expect(row('Recommended')).toContainText('Qwen3.5 0.8B')
   await expect(row('Qwen3.5 9B')).toContainText(/Too large for a browser.*5\.7 GB · Apache-2\.0/)
   await expect(button(page, 'Download: Qwen3.5 9B')).toBeDisabled()
 

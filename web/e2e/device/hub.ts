@@ -14,11 +14,13 @@ const text = (value: string) => Buffer.concat([u64(Buffer.byteLength(value)), Bu
 /** A well-formed file of 2 MB, whose one tensor makes no model. */
 export function gguf() {
   const values = 500_000
-  const header = Buffer.concat([
-    ...[Buffer.from('GGUF'), u32(3), u64(1), u64(1)],
-    ...[text('general.architecture'), u32(8), text('llama')],
-    ...[text('token_embd.weight'), u32(1), u64(values), u32(0), u64(0)],
-  ])
+  const header = Buffer.concat(
+    [
+      [Buffer.from('GGUF'), u32(3), u64(1), u64(1)],
+      [text('general.architecture'), u32(8), text('llama')],
+      [text('token_embd.weight'), u32(1), u64(values), u32(0), u64(0)],
+    ].flat(),
+  )
   return Buffer.concat([header, Buffer.alloc(-header.length & 31), Buffer.alloc(values * 4, 1)])
 }
 

@@ -11,7 +11,7 @@ import { Card, Loaded } from '../settings/Section'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
 import { failureText, ModelRow } from './ModelRow'
-import { deviceQuery, isReady, providerName, type Runtime } from './queries'
+import { deviceQuery, gpuQuery, isReady, providerName, type Runtime } from './queries'
 import { RuntimeNote } from './RuntimeNote'
 import { isPath, shelve } from './shelf'
 import { t } from './strings'
@@ -28,6 +28,7 @@ interface LibraryProps {
 export function Library({ runtime, makeDefault, chooseLabel, onChosen }: LibraryProps) {
   const query = useQuery(deviceQuery(runtime))
   const { data: providers } = useQuery(providersQuery)
+  const { data: gpu } = useQuery({ ...gpuQuery, enabled: runtime === 'browser' })
   const current = providers?.find((provider) => provider.default && provider.protocol === runtime)?.model
   const choose = async (model: string) => {
     await saveProvider(providerName(runtime, providers ?? []), { protocol: runtime, model }, makeDefault)
@@ -39,7 +40,7 @@ export function Library({ runtime, makeDefault, chooseLabel, onChosen }: Library
         <div className="stack library">
           <RuntimeNote runtime={runtime} server={device.llama_server} />
           <Card>
-            {shelve(device).map((item) => (
+            {shelve(device, runtime === 'browser' && !gpu).map((item) => (
               <ModelRow
                 key={item.name}
                 item={item}

@@ -3,9 +3,9 @@ import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { Button, CopyButton } from '../ui/Button'
 import { Callout } from '../ui/States'
-import type { Runtime } from './queries'
+import { gpuQuery, type Runtime } from './queries'
 import { t } from './strings'
-import { canRunModels, hasGPU, threadCount } from './tab/abilities'
+import { canRunModels, threadCount } from './tab/abilities'
 
 /** How a runtime would run a model here, or what it lacks. */
 export function RuntimeNote({ runtime, server }: { runtime: Runtime; server: Schemas['LlamaServer'] }) {
@@ -26,7 +26,7 @@ export function RuntimeNote({ runtime, server }: { runtime: Runtime; server: Sch
 }
 
 function InBrowser() {
-  const { data: gpu } = useQuery({ queryKey: ['gpu'], queryFn: hasGPU, staleTime: Infinity })
+  const { data: gpu } = useQuery(gpuQuery)
   return (
     <p className="muted runtime-note">
       {t('inTab')} {gpu !== undefined && (gpu ? t('onGPU') : t('onCPU', { count: threadCount() }))}

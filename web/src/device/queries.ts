@@ -1,7 +1,7 @@
 import { queryOptions } from '@tanstack/react-query'
 import { api, data } from '../api/client'
 import type { Schemas } from '../api/types'
-import { canRunModels } from './tab/abilities'
+import { canRunModels, hasGPU } from './tab/abilities'
 
 /** The two ways in which Ambit runs a model itself. Each is also a provider's protocol. */
 export const runtimes = ['local', 'browser'] as const
@@ -18,6 +18,8 @@ export const deviceQuery = (runtime: Runtime) =>
     queryKey: ['device', runtime],
     queryFn: () => data(api.GET('/api/v1/device', { params: { query: { runtime } } })),
   })
+
+export const gpuQuery = queryOptions({ queryKey: ['gpu'], queryFn: hasGPU, staleTime: Infinity })
 
 /** The name of a runtime's provider, saved or not. The user may have given its usual one to some server. */
 export function providerName(runtime: Runtime, saved: Schemas['Provider'][]) {

@@ -9,7 +9,11 @@ export interface Item {
 }
 
 /** The user's own by name, then the recommended one and the rest of the catalogue. An item keeps its place as it is downloaded. */
-export function shelve({ catalogue, downloads, models }: Schemas['Device']): Item[] {
+export function shelve({ catalogue: entries, downloads, models }: Schemas['Device'], slow: boolean): Item[] {
+  // Ambit goes by memory. In a browser without a GPU, speed runs out long before that.
+  const catalogue = slow
+    ? entries.map((entry, index) => ({ ...entry, recommended: index === 0 && entry.fits }))
+    : entries
   const listed = catalogue.toSorted((a, b) => Number(b.recommended) - Number(a.recommended)).map(({ name }) => name)
   const own = [...downloads, ...models].map(({ name }) => name).filter((name) => !listed.includes(name))
   return [...new Set([...own.sort(), ...listed])].map((name) => {

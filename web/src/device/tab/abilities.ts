@@ -11,14 +11,14 @@ export function canRunModels() {
 }
 
 interface WithGPU {
-  gpu?: { requestAdapter(): Promise<{ info?: { isFallbackAdapter?: boolean } } | null> }
+  gpu?: { requestAdapter(): Promise<{ features: ReadonlySet<string>; info?: { isFallbackAdapter?: boolean } } | null> }
 }
 
-/** An adapter that is only software would be slower than WebAssembly. The build waits for a GPU through JSPI. */
+/** An adapter that is only software would be slower than WebAssembly. The build needs JSPI and half floats. */
 export async function hasGPU() {
   if (!('Suspending' in WebAssembly)) return false
   const adapter = await (navigator as WithGPU).gpu?.requestAdapter().catch(() => null)
-  return Boolean(adapter && !adapter.info?.isFallbackAdapter)
+  return Boolean(adapter?.features.has('shader-f16') && !adapter.info?.isFallbackAdapter)
 }
 
 /** About one for each real core. Threads share memory, which only an isolated page may. */

@@ -8,12 +8,13 @@ type Tell = (report: Report) => void
 
 /** What llama.cpp logs says more than what the library throws. */
 let complaints: string[] = []
+const noCause = /^\s*$|^Stack trace|^Model returned|Failed to get an adapter/
 let onGPU = false
 
 function note(line: unknown) {
   // The library only logs that its own worker has failed, and would wait for it for ever.
   if (line instanceof Event) reportError(new Error((line as ErrorEvent).message || 'WebAssembly did not start'))
-  else if (typeof line === 'string' && line.trim() && !/^(Stack trace|Model returned)/.test(line)) complaints.push(line)
+  else if (typeof line === 'string' && !noCause.test(line)) complaints.push(line)
 }
 
 function watch(line: unknown) {
@@ -44,7 +45,7 @@ async function load(file: Blob, window: number, gpu: boolean, tell: Tell) {
     jinja: true,
     warmup: false,
     // A stop and the progress both wait for the end of a batch.
-    ...(gpu ? { n_batch: 512 } : { n_batch: 64, n_gpu_layers: 0 }),
+    ...(gpu ? { n_batch: 512 } : { n_batch: 32, n_gpu_layers: 0 }),
   })
   if (!llama.getLoadedContextInfo().n_vocab) throw new Error('llama.cpp refused the file')
   tell({ threads: llama.getNumThreads(), gpu: onGPU })
