@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ambit/internal/ondevice/hub"
 )
 
 // progressEvery is how often Changed is told of the bytes that have come.
@@ -62,6 +64,16 @@ func (l *Library) work(ctx context.Context, j *job, p *pull) {
 	if j.State, j.Received, j.Err = Failed, p.Received, err; err == nil || ctx.Err() != nil {
 		delete(l.jobs, j.Name)
 	}
+}
+
+// attempted returns the source of a download of Start's. One that failed may have left nothing else.
+func (l *Library) attempted(name string) (hub.File, bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if j := l.jobs[name]; j != nil {
+		return j.Source, true
+	}
+	return hub.File{}, false
 }
 
 // Downloads lists by name those under way, those that failed, and those of which a part is here.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -53,8 +54,15 @@ func (l *Library) Plan(ctx context.Context, text string) (Download, error) {
 			return l.standing(name, l.record(name).Source), nil
 		}
 	}
+	if source, ok := l.attempted(text); ok {
+		return l.standing(text, source), nil
+	}
 	if entry, ok := listing(text); ok {
 		return l.standing(entry.Name, entry.File), nil
+	}
+	// A path looks like OWNER/REPO/FILE, and is none of the hub's business.
+	if strings.EqualFold(filepath.Ext(text), modelExt) && (filepath.IsAbs(text) || exists(text)) {
+		return Download{}, refuse("%s is a path on this device, so there is nothing to download. Add it as a file: `ambit models add FILE`", text)
 	}
 	ref, err := l.Hub.Parse(text)
 	if err != nil {
@@ -232,7 +240,11 @@ func (p *pull) verify(ctx context.Context, part *os.File) error {
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != p.Source.SHA256 {
 		p.Received = 0
-		return fmt.Errorf("what arrived of %s does not have the hub's SHA-256, so it was deleted. Download it again", p.Name)
+		again := p.Name
+		if _, listed := listing(p.Name); !listed { // its name goes with it
+			again = p.Source.Repo + "/" + p.Source.Path
+		}
+		return fmt.Errorf("what arrived of %s does not have the hub's SHA-256, so it was deleted. Download %s again", p.Name, again)
 	}
 	if _, err := gguf.Read(part.Name()); err != nil {
 		p.Received = 0

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -46,6 +47,7 @@ func TestEachWayToNameAFileOnTheHubFindsIt(t *testing.T) {
 		"example/Many:Q6_K": "split model", "example/Many:Q2": "It has: m-BF16.gguf", "example/odd": "a.gguf, b.gguf", "example/weights": "no GGUF model",
 		"example/absent": "no repository example/absent", "example/Many/blob/v2/m-F16.gguf": "that revision", "llama": "names no model",
 		"../etc": "names no model", "example/Many/../../x.gguf": "names no model", "https://example.com/a/b.gguf": "only from Hugging Face",
+		filepath.Join(r.Dir, "m.gguf"): "ambit models add",
 	} {
 		_, err := r.Plan(t.Context(), text)
 		r.fails(err, want)
@@ -117,7 +119,7 @@ func TestWhatIsNotTheModelIsDeleted(t *testing.T) {
 	r := newRig(t)
 	r.fake.Publish("example/text", devicetest.Repo{Files: map[string][]byte{"text.gguf": []byte("plain text")}})
 	r.fake.Spoil(fault{Corrupt: true})
-	for _, step := range [][2]string{{repo, "does not have the hub's SHA-256"}, {"example/text", "not a GGUF file"}} {
+	for _, step := range [][2]string{{repo, "SHA-256, so it was deleted. Download " + repo + "/Tiny-Q4_K_M.gguf again"}, {"example/text", "not a GGUF file"}} {
 		_, err := r.pull(step[0])
 		r.fails(err, step[1])
 		r.unusable()
@@ -125,7 +127,7 @@ func TestWhatIsNotTheModelIsDeleted(t *testing.T) {
 			t.Errorf("left: %+v", left)
 		}
 	}
-	r.whole(repo)
+	r.whole(repo + "/Tiny-Q4_K_M.gguf")
 }
 
 func TestAPartThatWasDamagedOnDiskIsCaught(t *testing.T) {
@@ -232,4 +234,18 @@ func TestADownloadInTheBackgroundCanBeFollowed(t *testing.T) {
 	r.must(err)
 	r.until(ondevice.Done)
 	r.unusable()
+}
+
+func TestADownloadThatFailedAndLeftNothingCanBeRetriedByItsName(t *testing.T) {
+	t.Parallel()
+	for _, spoilt := range []fault{{Corrupt: true}, {Status: http.StatusServiceUnavailable}} {
+		r := newRig(t)
+		r.fake.Spoil(spoilt)
+		_, err := r.Start(t.Context(), repo)
+		r.must(err)
+		_, err = r.Start(t.Context(), r.until(ondevice.Failed).Name)
+		r.must(err)
+		r.until(ondevice.Done)
+		r.whole(name)
+	}
 }

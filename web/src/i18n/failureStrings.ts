@@ -49,8 +49,8 @@ export const failurePhrase = definePhrases('failures', {
     '{{name}}: {{size}} 중 {{received}}는 남아 있어 이어받을 수 있습니다({{why}}).',
   'cannot reach {{url}}: {{why}}. Check the network, and try again':
     '{{url}}에 연결할 수 없습니다({{why}}). 네트워크를 확인하고 다시 시도하세요.',
-  "what arrived of {{name}} does not have the hub's SHA-256, so it was deleted. Download it again":
-    '내려받은 {{name}} 파일의 SHA-256이 원본과 달라 삭제했습니다. 다시 내려받으세요.',
+  "what arrived of {{name}} does not have the hub's SHA-256, so it was deleted. Download {{source}} again":
+    '내려받은 {{name}} 파일의 SHA-256이 원본과 달라 삭제했습니다. {{source}} 모델을 다시 내려받으세요.',
   'there is not enough disk space for {{name}}: it needs {{size}} more and {{spare}} to spare, and {{folder}} has {{free}} free. Make room, or choose a smaller model':
     '{{name}} 모델에는 {{size}}와 여유분 {{spare}}가 더 필요한데 {{folder}}에는 {{free}}만 남아 있습니다. 공간을 확보하거나 더 작은 모델을 고르세요.',
   'there is no repository {{repo}}. Check its spelling; if it is private, set HF_TOKEN to a token of your account':
