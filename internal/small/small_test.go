@@ -56,8 +56,13 @@ func TestTheModeGoesBySizeAndWindowUnlessItIsSet(t *testing.T) {
 		parameters int64
 		want       bool
 	}{
-		{"", 0, 0, false}, {"", 200_000, 0, false}, {"", 16_384, 14e9, false}, {"", 8192, 70e9, true}, {event.SmallAuto, 32_768, 4e9, true},
-		{event.SmallOff, 2048, 1e8, false}, {event.SmallOn, 200_000, 0, true},
+		{"", 0, 0, false},
+		{"", 200_000, 0, false},
+		{"", 16_384, 14e9, false},
+		{"", 8192, 70e9, true},
+		{event.SmallAuto, 32_768, 4e9, true},
+		{event.SmallOff, 2048, 1e8, false},
+		{event.SmallOn, 200_000, 0, true},
 	} {
 		if Chosen(c.setting, c.window, c.parameters) != c.want {
 			t.Errorf("%+v", c)

@@ -26,7 +26,7 @@ func TestASmallModelKeepsItsFewToolsAcrossAResumeAndReachesTheRest(t *testing.T)
 	u.addServer("big", "many").want(0)
 	u.run("--trust", "--small-model", "on", "커밋해 줘").want(0, "Small-model mode is on")
 	first := u.lastRequest()
-	// The live tests count tokens. No tokenizer seen there takes under three bytes for one.
+	// test/live counts the tokens, of about three bytes each.
 	if t.Logf("%d bytes", len(first.Body)); len(first.Tools) != 8 || !slices.Contains(first.Tools, "git_commit") || len(first.Body) > 3*1200 {
 		t.Errorf("the first request has %d bytes and the tools %v", len(first.Body), first.Tools)
 	}
@@ -55,11 +55,11 @@ func TestASmallModelsResultsAreShortAndSayHowToGetTheRest(t *testing.T) {
 	more := func(part int) turn {
 		return calls(call("call_tool", args{"name": "read_more", "arguments": args{"part": part}}))
 	}
-	long := ""
+	var long strings.Builder
 	for i := range 2000 {
-		long += fmt.Sprintln("줄", i)
+		fmt.Fprintln(&long, "줄", i)
 	}
-	u := newUser(t, files{"long.txt": long},
+	u := newUser(t, files{"long.txt": long.String()},
 		calls(read("long.txt")), calls(write("long.txt", "short")), calls(script("seq 1200")), say("Cut."), more(1), more(9), say("Read."))
 	u.needSandbox()
 	u.run("--trust", "--approve", "auto", "--small-model", "on", "go").want(0)
@@ -128,6 +128,16 @@ func TestEvalJudgesRealRunsAndKeepsApartFromTheUsersOwn(t *testing.T) {
 	}
 	u.storedNowhere("area.sh")
 	u.storedNowhere("planted")
+}
+
+func TestEvalHidesTheUsersDataAlsoInsideAFolderThatCommandsCanRead(t *testing.T) {
+	programs := testenv.Dir(t, files{"data/memory.md": "own memory", "open.txt": "plain to see"})
+	u := newUser(t, nil, calls(script("cd "+programs+"; cat open.txt data/memory.md")), say("7315"))
+	u.needSandbox()
+	u.env = append(u.env, "AMBIT_HOME="+filepath.Join(programs, "data"), "PATH="+os.Getenv("PATH")+":"+programs)
+	u.eval("find-setting").want(0)
+	u.results("plain to see")
+	lacks(t, string(u.lastRequest().Body), "own memory")
 }
 
 func TestEvalSaysWhatItSkipsAndStopsWithoutAModel(t *testing.T) {

@@ -21,9 +21,15 @@ type marker struct{ open, close string }
 
 func markers() []marker {
 	return []marker{
-		{"<tool_call>", "</tool_call>"}, {"<tool_calls>", "</tool_calls>"}, {"<function_call>", "</function_call>"},
-		{"<|tool_call|>", "<|/tool_call|>"}, {"<|tool_call_start|>", "<|tool_call_end|>"}, {"<|python_tag|>", "<|eom_id|>"},
-		{"[TOOL_REQUEST]", "[END_TOOL_REQUEST]"}, {"[TOOL_CALLS]", ""}, {functionTag, ""},
+		{"<tool_call>", "</tool_call>"},
+		{"<tool_calls>", "</tool_calls>"},
+		{"<function_call>", "</function_call>"},
+		{"<|tool_call|>", "<|/tool_call|>"},
+		{"<|tool_call_start|>", "<|tool_call_end|>"},
+		{"<|python_tag|>", "<|eom_id|>"},
+		{"[TOOL_REQUEST]", "[END_TOOL_REQUEST]"},
+		{"[TOOL_CALLS]", ""},
+		{functionTag, ""},
 	}
 }
 

@@ -199,11 +199,11 @@ func TestWhatIsShownIsWhatIsStoredForAnyText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{readA, readA, "<tool_call>", "</tool_call>", "[TOOL_CALLS]", "<function=", "git_status", "functools", "(", ")", "[", "]", ">", "`", "```", "json", "\n", " ", "    ", "글", "{", ";"}
 	for range 5000 {
-		text := ""
+		var text strings.Builder
 		for range 1 + random.IntN(6) {
-			text += pieces[random.IntN(len(pieces))]
+			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		hear(t, &scripted{text: text, piece: 1 + random.IntN(9), stop: []llm.Stop{llm.StopEnd, llm.StopLength}[random.IntN(2)]}, offering())
+		hear(t, &scripted{text: text.String(), piece: 1 + random.IntN(9), stop: []llm.Stop{llm.StopEnd, llm.StopLength}[random.IntN(2)]}, offering())
 	}
 }
 
