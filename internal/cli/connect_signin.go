@@ -40,7 +40,10 @@ func (a *app) connect(ctx context.Context, service connect.Service, o connectOpt
 	if earlier.OnlyCopy && !o.discard && !o.guide {
 		return service.OnlyCopyError()
 	}
-	method, err := a.chooseMethod(ctx, service, cmp.Or(o.method, earlier.Method))
+	if o.method == "" && !o.guide && service.MethodOf(earlier).Makes != "" {
+		return usageError("connecting again would replace the key of %s. `ambit connect set %s FIELD=VALUE` changes a setting; to replace the key, name a --method", earlier.Account.Name, service.Name)
+	}
+	method, err := a.chooseMethod(ctx, service, o.method, earlier.Method)
 	if err != nil {
 		return err
 	}
@@ -83,7 +86,11 @@ func (a *app) connect(ctx context.Context, service connect.Service, o connectOpt
 	return a.thenShow(ctx, service, err)
 }
 
-func (a *app) chooseMethod(ctx context.Context, service connect.Service, name string) (connect.Method, error) {
+// chooseMethod returns the one that is named, or else the earlier one, unless that is of a relay which is no longer used.
+func (a *app) chooseMethod(ctx context.Context, service connect.Service, name, earlier string) (connect.Method, error) {
+	if method, err := a.connections().Method(ctx, service, earlier); name == "" && earlier != "" && err == nil {
+		return method, nil
+	}
 	if methods := a.connections().Methods(ctx, service); name == "" && len(methods) > 1 && a.typing() {
 		var titles []string
 		for _, method := range methods {
@@ -116,7 +123,7 @@ func givenValues(fields []connect.Field, pairs []string) (values connect.Values,
 	values = connect.Values{}
 	for _, pair := range pairs {
 		name, value, assigned := strings.Cut(pair, "=")
-		name = strings.ReplaceAll(strings.TrimSpace(name), "-", "_")
+		name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")
 		switch i := slices.IndexFunc(fields, called(name)); {
 		case i < 0:
 			return nil, nil, usageError("a setting is FIELD=VALUE, and the fields are: %s", connect.FieldNames(fields))

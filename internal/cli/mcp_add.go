@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/connect/mcp"
+	"ambit/internal/workspace/attachment"
 )
 
 type serverOptions struct {
@@ -120,5 +122,8 @@ func (a *app) readSecret(ctx context.Context, prompt string) (string, error) {
 		return strings.TrimSpace(secret), err
 	}
 	piped, err := a.compose(ctx, "", nil)
+	if errors.As(err, new(attachment.TooLarge)) {
+		return "", usageError("standard input is over the limit of %d MB. Pipe in the secret alone", attachment.MaxText>>20)
+	}
 	return strings.TrimSpace(piped.Text), err
 }

@@ -78,6 +78,9 @@ func (s Service) settle(method Method, values, given Values, fresh bool) error {
 	}
 	for _, field := range fields {
 		value := cmp.Or(values[field.Name], field.Default)
+		if field.Choices != nil {
+			value = strings.ToLower(value)
+		}
 		switch values[field.Name] = value; {
 		case value == "" && !field.Optional && fresh:
 			return refuse(ErrInvalid, "%s is missing (%s)", field.Label.En, field.Name)

@@ -108,10 +108,11 @@ type SetupStep struct {
 
 // Field is one thing that the user types or chooses.
 type Field struct {
-	Name    string   `json:"name"`
-	Label   Words    `json:"label"`
-	Hint    Words    `json:"hint,omitzero" required:"false"`
-	Default string   `json:"default,omitempty"`
+	Name    string `json:"name"`
+	Label   Words  `json:"label"`
+	Hint    Words  `json:"hint,omitzero" required:"false"`
+	Default string `json:"default,omitempty"`
+	// Choices are in lower case.
 	Choices []string `json:"choices,omitempty"`
 	// Secret values are kept in the vault, and never given back.
 	Secret   bool `json:"secret,omitempty"`

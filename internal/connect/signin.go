@@ -172,7 +172,7 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 func (m *Manager) Method(ctx context.Context, service Service, name string) (Method, error) {
 	var names []string
 	for _, method := range m.Methods(ctx, service) {
-		if name == "" || method.Name == name {
+		if name == "" || strings.EqualFold(method.Name, strings.TrimSpace(name)) {
 			return method, nil
 		}
 		names = append(names, method.Name)

@@ -70,6 +70,9 @@ func TestValuesAreTakenAsPeoplePasteThem(t *testing.T) {
 	for _, pasted := range []string{token + "\r\n", `"` + token + `"`, "\ufeff" + token + "\u200b", "\u00a0'" + token + "' "} {
 		r.SignIn("token", connect.Values{"token": pasted})
 	}
+	if r.SignIn("Token", connect.Values{"token": token, "colour": " Blue"}); r.saved(t).Settings["colour"] != "blue" {
+		t.Errorf("saved %+v", r.saved(t))
+	}
 	for want, choice := range map[string]connect.Choice{
 		"is missing":        {Method: "browser"},
 		"holds a space":     {Method: "token", Values: connect.Values{"token": "a\r\nX: b"}},

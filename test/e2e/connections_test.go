@@ -98,6 +98,7 @@ func TestAConnectionIsManagedFromATerminal(t *testing.T) {
 	o.ambit("connect", "teams").want(2, "there are google, slack")
 	o.ambit("connect", "slack", "--guide").want(0, "search:read", "chat:write")
 	lacks(t, o.ambit("connect", "slack", "--method", "token", "--set", "token="+token).want(2, "is a secret").stderr, token)
+	o.pipe(strings.Repeat("a", 2<<20), "connect", "slack", "--method", "token").want(2, "the secret alone")
 	o.pipe("xoxp-wrong", "connect", "slack", "--method", "token").want(2, "does not accept")
 	o.pipe("\ufeff"+token+"\r\n", "connect", "slack", "--method", "token").want(0, "slack_post")
 
@@ -132,6 +133,7 @@ func TestAWalletIsBackedUpReplacedAndRestoredThroughPipes(t *testing.T) {
 	account := regexp.MustCompile(`account .*`).FindString(made)
 	o.ambit("connect", "remove", "solana").want(2, "ambit connect backup solana")
 	o.pipe("a long passphrase\n", "connect", "backup", "solana", "key.age").want(0)
+	o.ambit("connect", "solana", "--set", "sol_per_day=1").want(2, "would replace the key")
 
 	address, key := solanatest.NewKey()
 	o.pipe(key+"\n", "connect", "solana", "--method", "import").want(0, address)

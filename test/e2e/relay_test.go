@@ -147,6 +147,8 @@ func TestSigningInThroughARelayFromATerminal(t *testing.T) {
 	u.storedNowhere(relayToken)
 	lacks(t, string(page)+s.shown, first.Access, first.Refresh)
 	r.stop(u, first.Access, first.Refresh, connecttest.ClientSecret)
+	u.ambit("relay", "off").want(0)
+	u.ambit("connect", "github", "--guide").want(0, "personal-access-tokens")
 }
 
 func TestARelayRefusesToStartUnprotected(t *testing.T) {
