@@ -112,6 +112,6 @@ func TestAGoalsNextRunKnowsWhatWasPosted(t *testing.T) {
 	u := newUser(t, nil, calls(call("slack_post", args{"channel": "#help", "text": "Work has begun"})), say("Enough for now."), calls(finish("Told them.")))
 	c := u.inSlack()
 	u.goal("--allow", "post:slack_post/#help", "--check", "true", "Tell the channel").want(0)
-	contains(t, told(u.lastRequest()), `slack_post to #help, "Work has begun", with the result "Posted: `)
+	contains(t, told(u.lastRequest()), `slack_post {"channel":"#help","text":"Work has begun"}, with the result "Posted: `)
 	c.posted(t, "Work has begun")
 }
