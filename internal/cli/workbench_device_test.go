@@ -97,3 +97,24 @@ func TestAProviderSavedWithOllamasSmallContextGetsALargerOne(t *testing.T) {
 		t.Errorf("with a size of the user's, asked for %d", asked.Load())
 	}
 }
+
+func TestALocalProxyWithoutAListOfModelsIsAskedOnlyOnce(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Int64
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/chat/completions" {
+			asked.Add(1)
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"Hello."},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+	}))
+	t.Cleanup(proxy.Close)
+	w := newWorkbench(t, nil)
+	w.play(row{"PUT /providers/mine", `{"protocol":"chat","base_url":"` + proxy.URL + `/v1","model":"m"}`, nil})
+	stream := w.watch()
+	stream.say("hello")
+	if stream.say("hello"); asked.Load() != 1 {
+		t.Errorf("it was asked %d times", asked.Load())
+	}
+}

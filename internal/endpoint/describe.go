@@ -3,9 +3,11 @@ package endpoint
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"ambit/internal/egress"
@@ -54,7 +56,11 @@ func (b Book) Describe(ctx context.Context, reach provider.Endpoint, choice even
 	defer cancel()
 	// If the server is down, the run's own request will say so.
 	_, _ = b.learn(ctx, p.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) {
-		info, err := provider.Describe(limited, reach, client, choice.Model)
+		watched := &listingWatch{Doer: client}
+		info, err := provider.Describe(limited, reach, watched, choice.Model)
+		if watched.absent.Load() {
+			err = nil
+		}
 		switch {
 		case info.Server != "":
 		case before.Server == "" || before.Server == otherServer:
@@ -69,6 +75,20 @@ func (b Book) Describe(ctx context.Context, reach provider.Endpoint, choice even
 	}
 	p, _ = b.Find(ctx, choice.Provider, choice.BaseURL) // its size may have followed
 	return b.known(ctx, p, choice)
+}
+
+// listingWatch notes a server that is up but has no list of models, and so is none of the known ones.
+type listingWatch struct {
+	egress.Doer
+	absent atomic.Bool
+}
+
+func (w *listingWatch) Do(request *http.Request) (*http.Response, error) {
+	response, err := w.Doer.Do(request)
+	if err == nil && slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, response.StatusCode) {
+		w.absent.Store(true)
+	}
+	return response, err
 }
 
 // worthAsking reports whether p may be Ollama, LM Studio or llama.cpp: it was before, or has the name or the
