@@ -33,7 +33,7 @@ type bench struct {
 	// fit, if set, changes the list of tools, as a goal does.
 	fit        func([]*tool.Tool) []*tool.Tool
 	extensions extensionState
-	// host, if set, opens the models in this bench's stead.
+	// host, if set, opens the models in this bench's stead. Commands cannot see its data either.
 	host *bench
 
 	// open sets the rest; the last three only in a trusted workspace.
@@ -128,6 +128,9 @@ func (b *bench) newRunner(ctx context.Context, c *session.Conversation, apart st
 	f := b.folder
 	config := b.app.sandboxConfig(ctx, f.Dir(), b.level)
 	config.Added, config.Secrets, config.Apart = f.Added(), b.secrets, apart
+	if b.host != nil {
+		config.Hidden = []string{b.host.app.home}
+	}
 	box := sandbox.New(config)
 	return box, command.New(command.Config{Workspace: f.Workspace, Sandbox: box, Journal: f.journal, Git: f.git, Masker: c.Masker(), Marked: c.Marked, Readable: b.skillFolders})
 }

@@ -74,6 +74,10 @@ func (s *Sandbox) survey() (*ground, error) {
 	}
 	g.openToolchains()
 	g.openCaches()
+	for _, dir := range s.config.Hidden {
+		target, _ := resolve(filepath.Clean(dir))
+		g.base.hide(target)
+	}
 	return g, g.copySettings()
 }
 

@@ -39,6 +39,8 @@ type Config struct {
 	Added []string
 	// Home is Ambit's data folder. Commands see only the workspace's cache in it.
 	Home string
+	// Hidden lists further folders that commands must not see, wherever they lie.
+	Hidden []string
 	// Environ is the user's environment.
 	Environ []string
 	// Secrets are values that no command's environment may hold.
