@@ -87,6 +87,7 @@ func (b *Bridge) Host(ctx context.Context, send func(*Turn) error) error {
 	if !b.admit(t) {
 		return nil
 	}
+	var sent *Turn
 	for idle := time.After(idleLimit); ; {
 		select {
 		case <-t.life.Done():
@@ -101,6 +102,10 @@ func (b *Bridge) Host(ctx context.Context, send func(*Turn) error) error {
 		} else {
 			idle = time.After(idleLimit)
 		}
+		if turn == sent { // the change was seen early, along with the one before it
+			continue
+		}
+		sent = turn
 		if err := send(turn); err != nil {
 			return err
 		}
