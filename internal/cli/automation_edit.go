@@ -215,13 +215,14 @@ func (o *draftOptions) applyTrigger(t *automation.Trigger) error {
 	case o.manual:
 		*t = automation.Trigger{Kind: automation.Manual}
 	}
-	if t.Schedule == nil && o.given("interval", "at", "on", "day", "zone", "catch-up") {
+	switch {
+	case t.Schedule == nil && o.given("interval", "at", "on", "day", "zone", "catch-up"):
 		return usageError("--interval, --at, --on, --day, --zone and --catch-up go with --every or --cron")
-	} else if t.Files == nil && o.given("quiet") {
+	case t.Files == nil && o.given("quiet"):
 		return usageError("--quiet goes with --watch")
-	} else if t.Connection == nil && o.given("query", "poll") {
+	case t.Connection == nil && o.given("query", "poll"):
 		return usageError("--query and --poll go with --when")
-	} else if o.given("poll") && (o.poll <= 0 || o.poll%time.Minute != 0) {
+	case o.given("poll") && (o.poll <= 0 || o.poll%time.Minute != 0):
 		return usageError("--poll takes whole minutes, as 1m or 2h")
 	}
 	if t.Connection != nil {

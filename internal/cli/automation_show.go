@@ -22,11 +22,12 @@ func (a *app) listAutomations(ctx context.Context, s *automation.Service, _ []st
 	var rows [][]string
 	for _, each := range all {
 		next, last := "", ""
-		if each.Paused != nil {
+		switch {
+		case each.Paused != nil:
 			next = "paused"
-		} else if each.Next != nil {
+		case each.Next != nil:
 			next = each.Next.At.Format(dueFormat)
-		} else if each.Polling != nil && each.Polling.Trouble != nil {
+		case each.Polling != nil && each.Polling.Trouble != nil:
 			next = "cannot poll: " + strings.ReplaceAll(each.Polling.Trouble.Code, "_", " ")
 		}
 		if each.LastRun != nil {

@@ -73,11 +73,12 @@ func createPull(ctx context.Context, c *connect.Client, in pullInput) (connect.P
 		// Left to its default, this would let a repository's maintainers push to the user's fork.
 		body := map[string]any{"title": title, "body": in.Body, "head": p.head(), "base": p.base, "draft": in.Draft, "maintainer_can_modify": false}
 		pull, err := c.JSON(ctx, post(c, "/repos/"+p.repo+"/pulls", body))
-		if connect.HasCode(err, "head invalid") {
+		switch {
+		case connect.HasCode(err, "head invalid"):
 			return "", errors.New(notPushed)
-		} else if connect.HasStatus(err, http.StatusUnprocessableEntity) {
+		case connect.HasStatus(err, http.StatusUnprocessableEntity):
 			return "", cmp.Or(p.existing(ctx, c), err)
-		} else if err != nil {
+		case err != nil:
 			return "", err
 		}
 		return fmt.Sprintf("Opened %s: %s", ref{p.repo, int(pull.Get("number").Int())}, field(pull, "html_url")), nil

@@ -234,7 +234,7 @@ func DetailGoal(ctx context.Context, goals *goal.Service, g goal.Goal) (GoalDeta
 		Settings: ConversationSettings{
 			Provider: g.Model.Provider, BaseURL: g.Model.BaseURL, Model: g.Model.Model, ContextWindow: g.Model.ContextWindow, Effort: g.Model.Effort,
 			SmallModel: g.Model.SmallModel,
-			Mode: g.Terms.Mode, Approval: g.Terms.Approval,
+			Mode:       g.Terms.Mode, Approval: g.Terms.Approval,
 		},
 	}, cmp.Or(err, alsoErr)
 }
