@@ -84,7 +84,10 @@ func pair(all []Source, schemas int) []*tool.Tool {
 		Spec: tool.Spec{Name: "call_tool", Description: "Run a tool that find_tools gave."},
 		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},` +
 			`"arguments":{"type":"object","description":"as the tool's schema says","additionalProperties":true}},"required":["name","arguments"]}`),
-		Forward: sources(all).forward, Sources: all,
+		Sources: all,
+		Forward: func(ctx context.Context, arguments string) (*tool.Tool, string, error) {
+			return sources(all).forward(ctx, arguments, find)
+		},
 	}
 	return []*tool.Tool{find, call}
 }
@@ -132,7 +135,8 @@ func names(tools []*tool.Tool) string {
 }
 
 // forward passes the arguments on byte for byte, since nulls and long numbers may matter to the tool.
-func (s sources) forward(ctx context.Context, arguments string) (*tool.Tool, string, error) {
+// A small model also calls find that way.
+func (s sources) forward(ctx context.Context, arguments string, find *tool.Tool) (*tool.Tool, string, error) {
 	var in struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments"`
@@ -145,11 +149,11 @@ func (s sources) forward(ctx context.Context, arguments string) (*tool.Tool, str
 	if json.Unmarshal(in.Arguments, &inner) != nil {
 		inner = string(in.Arguments)
 	}
-	all := s.tools(ctx)
+	all := append(s.tools(ctx), find)
 	if i := slices.IndexFunc(all, func(t *tool.Tool) bool { return t.Name == in.Name }); i >= 0 {
 		return all[i], cmp.Or(inner, "{}"), nil
 	}
-	if near := rank(all, in.Name); len(near) > 0 {
+	if near := rank(all[:len(all)-1], in.Name); len(near) > 0 {
 		return nil, "", fmt.Errorf("there is no tool %.100q. The nearest are %s; find_tools gives their schemas", in.Name, names(near[:min(len(near), maxSchemas)]))
 	}
 	return nil, "", fmt.Errorf("there is no tool %.100q. Use find_tools first", in.Name)

@@ -41,10 +41,11 @@ func TestACallGoesToItsToolWithItsArgumentsUnchanged(t *testing.T) {
 		`{"name":"agenda","arguments":{"n":12345678901234567890,"x":null}}`: `agenda {"n":12345678901234567890,"x":null}`,
 		`{"name":"agenda","arguments":"{\"n\":1}"}`:                         `agenda {"n":1}`,
 		`{"name":"agenda","arguments":null}`:                                "agenda {}",
+		`{"name":"find_tools","arguments":{"query":"x"}}`:                   `find_tools {"query":"x"}`,
 		`{"name":"make_issue"}`:                                             "The nearest are create_issue",
 		`{"arguments":{}}`:                                                  "do not fit",
 	} {
-		named, got, err := catalog().forward(t.Context(), call)
+		named, got, err := New(catalog()...)[1].Forward(t.Context(), call)
 		if err != nil {
 			got = err.Error()
 		} else {
