@@ -41,7 +41,7 @@ func (f pendingFile) settle(source scan.Source, sum blob.Sum) {
 func (j *Journal) baselineQuota() int64 { return j.quota / 4 * 3 }
 
 func savedCost(s *scan.Snapshot) (cost int64) {
-	s.Walk(func(_ string, n *scan.Node) bool {
+	s.WalkNotable(func(_ string, n *scan.Node) bool {
 		if n.Source == scan.Saved {
 			cost += blob.Cost(n.Size)
 		}
@@ -51,7 +51,7 @@ func savedCost(s *scan.Snapshot) (cost int64) {
 }
 
 func pendingFiles(s *scan.Snapshot, wanted func(*scan.Node) bool) (files []pendingFile) {
-	s.Walk(func(folder string, n *scan.Node) bool {
+	s.WalkNotable(func(folder string, n *scan.Node) bool {
 		if n.Is(scan.Pending) && wanted(n) {
 			files = append(files, pendingFile{folder, n})
 		}

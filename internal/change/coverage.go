@@ -61,7 +61,7 @@ func treeOf(s *scan.Snapshot) (tree Tree) {
 			*list = append(*list, TreeEntry{path, n.Mode.Type(), s.Tracked.Has(path)})
 		}
 	}
-	s.Walk(func(folder string, n *scan.Node) bool {
+	s.WalkNotable(func(folder string, n *scan.Node) bool {
 		if n.Source == scan.Repository {
 			add(&tree.Git, folder, n)
 			return false
@@ -136,7 +136,7 @@ func (j *Journal) state(uncovered []string) (fresh []string) {
 
 func (j *Journal) uncovered(s *scan.Snapshot) []string {
 	var gaps []scan.Gap
-	s.Walk(func(folder string, n *scan.Node) bool {
+	s.WalkNotable(func(folder string, n *scan.Node) bool {
 		why := n.Source
 		if n.Is(scan.Ignored) {
 			why = scan.Unwatched

@@ -4,13 +4,15 @@ import (
 	"os"
 	"path"
 	"sync"
+
+	"ambit/internal/workspace/dirfd"
 )
 
 // movedIn returns a test for what is new at its path, yet older than the command
 // and unknown to the scan before it: it came from deep in an ignored folder, or
 // from outside the workspace, and may exist nowhere else.
 func movedIn(before *Snapshot, root *os.Root, since int64) func(Difference) bool {
-	since -= int64(coarseClock)
+	since -= int64(dirfd.CoarseClock)
 	known := sync.OnceValue(func() map[uint64]bool {
 		inodes := map[uint64]bool{}
 		before.Walk(func(_ string, n *Node) bool {
@@ -31,12 +33,12 @@ func movedIn(before *Snapshot, root *os.Root, since int64) func(Difference) bool
 			return false
 		}
 		defer folder.Close()
-		h, err := openRoot(folder)
+		h, err := dirfd.Open(folder)
 		if err != nil {
 			return false
 		}
-		defer h.close()
-		born, links := h.birth(d.New.Name)
+		defer h.Close()
+		born, links := h.Birth(d.New.Name)
 		return born > 0 && born < since && (links == 1 || d.New.IsDir()) && !known()[d.New.Inode]
 	}
 }

@@ -2,18 +2,16 @@ package scan
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
+
+	"ambit/internal/workspace/dirfd"
 )
 
-var errCrowded = errors.New("the folder has too many entries to scan")
-
 // list scans what an open folder holds. It returns old.Dir if nothing differs.
-func (s *scanner) list(f handle, old *Node, stat Stat, at place, limit int) (*Dir, error) {
+func (s *scanner) list(f dirfd.Handle, old *Node, stat Stat, at place, limit int) (*Dir, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -57,7 +55,7 @@ func (c *contents) set(i int, n Node) {
 }
 
 // names gives each name in the folder its Node from the previous scan.
-func (s *scanner) names(f handle, old *Node, stat Stat, at place, limit int) (*contents, error) {
+func (s *scanner) names(f dirfd.Handle, old *Node, stat Stat, at place, limit int) (*contents, error) {
 	c := &contents{before: old.children()}
 	if s.renew {
 		c.own()
@@ -65,7 +63,7 @@ func (s *scanner) names(f handle, old *Node, stat Stat, at place, limit int) (*c
 	if old.Dir != nil && s.datedFolders && old.Stat == stat && !old.Is(Racy) && len(c.before) <= limit {
 		return c, nil
 	}
-	names, err := readNames(f.file(), limit)
+	names, err := f.Names(limit)
 	if err != nil {
 		return nil, err
 	}
@@ -92,25 +90,11 @@ func split(path string) (folder, name string) {
 	return path[:max(cut, 0)], path[cut+1:]
 }
 
-func readNames(f *os.File, limit int) (names []string, err error) {
-	for len(names) <= limit {
-		more, err := f.Readdirnames(limit + 1 - len(names))
-		if errors.Is(err, io.EOF) {
-			return names, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, more...)
-	}
-	return nil, errCrowded
-}
-
 // readRules adds a folder's ignore rules to those of its place, and returns their text.
-func (s *scanner) readRules(f handle, old *Node, children []Node, at *place) string {
+func (s *scanner) readRules(f dirfd.Handle, old *Node, children []Node, at *place) string {
 	text, before := "", ""
 	if find(children, ".gitignore") != nil {
-		text = f.read(".gitignore", maxRules)
+		text = f.Read(".gitignore", maxRules)
 	}
 	if old.Dir != nil {
 		before = old.Dir.Rules
@@ -128,7 +112,7 @@ func (s *scanner) readRules(f handle, old *Node, children []Node, at *place) str
 	return text
 }
 
-func (s *scanner) children(f handle, c *contents, at place) {
+func (s *scanner) children(f dirfd.Handle, c *contents, at place) {
 	type subfolder struct {
 		index int
 		stat  Stat
@@ -136,7 +120,7 @@ func (s *scanner) children(f handle, c *contents, at place) {
 	var subfolders []subfolder
 	for i := range c.before {
 		old := &c.before[i]
-		stat, err := f.stat(old.Name)
+		stat, err := f.Stat(old.Name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			c.set(i, Node{})

@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/change/blob"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/dirfd"
 )
 
 const (
@@ -20,8 +21,6 @@ const (
 	// ignoredEntries is how many untracked entries of an ignored folder are watched.
 	ignoredEntries = 256
 	maxRules       = 1 << 20
-	// coarseClock is how far the kernel's stamps on files may lag behind the time.
-	coarseClock = 50 * time.Millisecond
 )
 
 // Options says how to scan.
@@ -76,13 +75,13 @@ func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error)
 		s.stale.Store(rejudge)
 		s.Prefix, s.Outer = previous.Prefix, previous.Outer
 	}
-	top, err := openRoot(o.Root)
+	top, err := dirfd.Open(o.Root)
 	if err != nil {
 		return nil, err
 	}
-	defer top.close()
-	s.datedFolders = top.datesFolders()
-	stat, err := top.stat(".")
+	defer top.Close()
+	s.datedFolders = top.Dated()
+	stat, err := top.Stat(".")
 	if err != nil {
 		return nil, err
 	}
@@ -94,17 +93,8 @@ func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error)
 	return &Snapshot{Setting: s.Setting, Root: root, Stale: s.stale.Load(), entries: s.entries.Load()}, nil
 }
 
-// raciness allows for the kernel's coarse clock, and for file systems that
-// count in whole or even seconds.
 func (s *scanner) raciness(stat Stat) Flags {
-	changed, margin := stat.Ctime, coarseClock
-	if changed == 0 {
-		changed = stat.Mtime
-	}
-	if changed%int64(time.Second) == 0 {
-		margin += 2 * time.Second
-	}
-	if changed >= s.start-int64(margin) {
+	if stat.Racy(s.start) {
 		return Racy
 	}
 	return 0
@@ -166,7 +156,7 @@ func (s *scanner) settled(n *Node) bool {
 }
 
 // folder scans a folder inside the one that is open.
-func (s *scanner) folder(parent handle, old *Node, stat Stat, at place) Node {
+func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at place) Node {
 	n := visit(old, stat, at.path)
 	n.Flags |= s.raciness(stat)
 	at = s.enter(old, at)
@@ -181,12 +171,12 @@ func (s *scanner) folder(parent handle, old *Node, stat Stat, at place) Node {
 		n.Source = past
 		return n
 	}
-	f, err := parent.open(n.Name)
+	f, err := parent.Enter(n.Name)
 	if err == nil {
-		defer f.close()
+		defer f.Close()
 		n.Dir, err = s.list(f, old, stat, at, limit)
 	}
-	if errors.Is(err, errCrowded) {
+	if errors.Is(err, dirfd.ErrCrowded) {
 		n.Source = past
 	} else if err != nil {
 		n.Source = Unreadable

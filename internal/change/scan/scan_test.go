@@ -115,3 +115,40 @@ func TestASnapshotSurvivesEncoding(t *testing.T) {
 		t.Error("the tracked paths are wrong")
 	}
 }
+
+func TestWalkNotableSkipsOnlyWhatIsPlain(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Dir(t, map[string]string{"plain/deep/a": "", "secret/deep/.env": "", "bare/HEAD": ""})
+	first := settled(scanOf(t, dir, nil), 0)
+	first.Walk(func(_ string, n *Node) bool {
+		if n.Source == Saved {
+			n.Source = GitSHA1
+		}
+		return true
+	})
+	notable := func(s *Snapshot) (paths []string) {
+		for range 2 { // the first walk learns what is plain
+			paths = nil
+			s.WalkNotable(func(folder string, n *Node) bool { paths = append(paths, Join(folder, n.Name)); return true })
+		}
+		return paths
+	}
+	want := []string{"bare", "bare/HEAD", "secret", "secret/deep", "secret/deep/.env"}
+	if got := notable(first); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	testenv.Write(t, dir, map[string]string{"plain/deep/a": "changed"})
+	if got := notable(scanOf(t, dir, first)); !slices.Contains(got, "plain/deep/a") {
+		t.Errorf("a changed file in a plain folder is not among %v", got)
+	}
+}
+
+func TestASnapshotNeedNotBeStoredAgainForBeingLessRacy(t *testing.T) {
+	t.Parallel()
+	with := func(flags Flags, sum byte) *Snapshot {
+		return &Snapshot{Root: Node{Dir: &Dir{Children: []Node{{Name: "a", Source: Saved, Sum: [32]byte{sum}, Flags: flags}}}}}
+	}
+	if !with(0, 1).Equal(with(Racy, 1)) || with(Racy, 1).Equal(with(0, 1)) || with(0, 2).Equal(with(Racy, 1)) {
+		t.Error("only a cleared Racy flag may go unstored")
+	}
+}

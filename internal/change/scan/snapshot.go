@@ -14,19 +14,15 @@ package scan
 
 import (
 	"hash/fnv"
-	"io/fs"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"ambit/internal/workspace/dirfd"
 )
 
-// Stat is what shows that a file has changed. Where the system has no change
-// time or inode, they are zero.
-type Stat struct {
-	Size, Mtime, Ctime int64
-	Inode              uint64
-	Mode               fs.FileMode
-	UID, GID           uint32
-}
+// Stat is what shows that a file has changed.
+type Stat = dirfd.Stat
 
 // Source says where a Node's content is, or why it is nowhere.
 type Source uint8
@@ -93,6 +89,8 @@ type Dir struct {
 	Rules string
 	// Children is sorted by name.
 	Children []Node
+	// plain says that WalkNotable has found nothing beneath it.
+	plain atomic.Bool
 }
 
 // Is says whether any of the flags is set.
@@ -143,7 +141,16 @@ type Snapshot struct {
 
 // Equal says that nothing in s would need to be stored again after t.
 func (s *Snapshot) Equal(t *Snapshot) bool {
-	return t != nil && s.Root == t.Root && s.Index == t.Index && s.sameRules(t.Setting)
+	return t != nil && s.Root.storedAs(t.Root) && s.Index == t.Index && s.sameRules(t.Setting)
+}
+
+// storedAs lets the stored Node stay Racy, which only costs its next reader a second look.
+func (n Node) storedAs(stored Node) bool {
+	if a, b := n.Dir, stored.Dir; a != b && (a == nil || b == nil || a.Rules != b.Rules || !slices.EqualFunc(a.Children, b.Children, Node.storedAs)) {
+		return false
+	}
+	n.Dir, n.Flags = stored.Dir, n.Flags|stored.Flags&Racy
+	return n == stored
 }
 
 func (s Setting) sameRules(t Setting) bool {
@@ -161,6 +168,31 @@ func walk(path string, folder *Node, visit func(string, *Node) bool) {
 			walk(Join(path, n.Name), n, visit)
 		}
 	}
+}
+
+// WalkNotable is Walk, but may pass over what is plain: listed folders, and files
+// that are known to be in Git, with no flag but Racy. HEAD is never plain, since it may make
+// its folder a repository. Most of a large workspace is plain, and is shared between Snapshots.
+func (s *Snapshot) WalkNotable(visit func(folder string, n *Node) bool) {
+	if s.Root.Dir != nil {
+		s.Root.Dir.walkNotable("", visit)
+	}
+}
+
+func (d *Dir) walkNotable(path string, visit func(string, *Node) bool) {
+	plain := true
+	for i := range d.Children {
+		n := &d.Children[i]
+		if !n.plain() && visit(path, n) && n.Dir != nil {
+			n.Dir.walkNotable(Join(path, n.Name), visit)
+		}
+		plain = plain && n.plain()
+	}
+	d.plain.Store(plain)
+}
+
+func (n *Node) plain() bool {
+	return n.Flags&^Racy == 0 && n.Name != "HEAD" && (n.Source.InGit() || n.Dir != nil && n.Dir.plain.Load())
 }
 
 // Join makes a path from a folder's, which is empty for the root, and a name.

@@ -20,6 +20,8 @@ type setup struct {
 	env     []string
 	repo    Repo
 	watched []string
+	// excludes is the user's own ignore file, which may not exist.
+	excludes string
 	// before was taken before Git read anything, so no change is missed. A file
 	// that only that reading brought to light is not in it, which costs one more load.
 	before snapshot
@@ -81,6 +83,7 @@ func (c *Client) load(ctx context.Context, known []string) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.excludes = excludesFile(listing.String(), s.repo.Top, c.environ)
 	s.env = slices.Concat(env, asVariables(slices.Concat(explicit, fixedOverrides(), overrides)))
 	s.watched = slices.Concat(watched, files, repositoryFiles(s.repo.GitDir, s.repo.CommonDir))
 	slices.Sort(s.watched)
@@ -127,6 +130,16 @@ func readListing(listing, top, home string) (overrides []setting, files []string
 		return nil, nil, fmt.Errorf("%w that Ambit can read safely: install Git 2.31 or later", ErrNoRepo)
 	}
 	return overrides, files, nil
+}
+
+func excludesFile(listing, top string, environ []string) string {
+	file := filepath.Join(configFolder(environ), "ignore")
+	for setting := range strings.SplitSeq(listing, "\x00") {
+		if path, is := strings.CutPrefix(setting, "core.excludesfile\n"); is {
+			file = includedFile(top+string(filepath.Separator), path, proc.Getenv(environ, "HOME"))
+		}
+	}
+	return file
 }
 
 func includedFile(origin, path, home string) string {

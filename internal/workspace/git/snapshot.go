@@ -47,7 +47,7 @@ func stateOf(path string) string {
 	}
 	defer file.Close()
 	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
+	if _, err := io.Copy(sum, io.LimitReader(file, info.Size()+1)); err != nil { // the limit sizes the buffer
 		return "unreadable"
 	}
 	return string(sum.Sum(nil))
@@ -86,10 +86,17 @@ func repositoryFiles(gitDir, commonDir string) []string {
 
 // userFiles returns the usual places of the user's and the system's configuration.
 func userFiles(environ []string) []string {
-	home := cmp.Or(proc.Getenv(environ, "HOME"), proc.Getenv(environ, "USERPROFILE"))
 	return []string{
 		cmp.Or(proc.Getenv(environ, "GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
-		cmp.Or(proc.Getenv(environ, "GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
-		filepath.Join(cmp.Or(proc.Getenv(environ, "XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "config"),
+		cmp.Or(proc.Getenv(environ, "GIT_CONFIG_GLOBAL"), filepath.Join(homeFolder(environ), ".gitconfig")),
+		filepath.Join(configFolder(environ), "config"),
 	}
+}
+
+func homeFolder(environ []string) string {
+	return cmp.Or(proc.Getenv(environ, "HOME"), proc.Getenv(environ, "USERPROFILE"))
+}
+
+func configFolder(environ []string) string {
+	return filepath.Join(cmp.Or(proc.Getenv(environ, "XDG_CONFIG_HOME"), filepath.Join(homeFolder(environ), ".config")), "git")
 }

@@ -62,7 +62,12 @@ func (f *Finder) ignoredByGit(ctx context.Context) map[string]bool {
 		if name == "./" || strings.HasPrefix(name, "../") {
 			return nil
 		}
-		ignored[workspace.Appearance(strings.TrimSuffix(name, "/"))] = true
+		name = workspace.Appearance(strings.TrimSuffix(name, "/"))
+		ignored[name] = true
+		// A folder whose content is listed too, after it, is not ignored by a rule of its own.
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			delete(ignored, dir)
+		}
 	}
 	return ignored
 }

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/dirfd"
 )
 
 // maxEntries is how many entries a listing may hold before it goes no deeper.
@@ -27,6 +25,8 @@ type Entry struct {
 	Size int64
 	// A folder that is ignored or sensitive is listed, but not what is in it.
 	Ignored, Sensitive bool
+	// stamp changes whenever the file does. It is zero where that is not sure.
+	stamp uint64
 }
 
 // Listing is what lies under a path.
@@ -50,79 +50,48 @@ func (f *Finder) List(ctx context.Context, start workspace.Path, glob Glob) (Lis
 		entry := Entry{Rel: path.Base(start.Rel), Mode: info.Mode(), Size: info.Size(), Sensitive: start.Is(workspace.Sensitive)}
 		return Listing{Dir: start.Join(".."), Entries: []Entry{entry}}, nil
 	}
-	listing := Listing{Dir: start, Folder: true}
-	for level := []*folder{{rel: ".", rules: f.rulesFor(ctx, start)}}; len(level) > 0; {
-		if len(listing.Entries) > maxEntries {
+	if start.Rel == "." && !start.ReadOnly && f.Git != nil {
+		return f.listWorkspace(ctx, start, glob)
+	}
+	return f.walk(ctx, start, glob, f.rulesFor(ctx, start), func(*folder) error { return nil })
+}
+
+// walk reads a level of folders at a time. It shows each to visit, whose error ends the walk.
+func (f *Finder) walk(ctx context.Context, start workspace.Path, glob Glob, rules ignoreRules, visit func(*folder) error) (Listing, error) {
+	root, err := dirfd.Open(start.Root)
+	if err != nil {
+		return Listing{}, err
+	}
+	defer root.Close()
+	w := walker{root: root, start: start, glob: glob, closed: f.Closes, began: time.Now().UnixNano()}
+	listing, count := Listing{Dir: start, Folder: true}, 0
+	var parts [][]Entry
+	for level := []*folder{{rel: ".", rules: rules}}; len(level) > 0; level = listing.gather(level) {
+		if count > maxEntries {
 			listing.Problems = append(listing.Problems, fmt.Sprintf("%d deeper folders (past the limit of %d entries)", len(level), maxEntries))
 			break
 		}
-		if err := f.readFolders(ctx, start, glob, level); err != nil {
+		if err := w.readAll(ctx, level); err != nil {
 			return Listing{}, err
 		}
-		level = listing.gather(level)
+		for _, read := range level {
+			if err := visit(read); err != nil {
+				return Listing{}, err
+			}
+			parts, count = append(parts, read.entries), count+len(read.entries)
+		}
 	}
+	listing.Entries = slices.Concat(parts...)
 	slices.SortFunc(listing.Entries, func(a, b Entry) int { return strings.Compare(a.Rel, b.Rel) })
 	return listing, nil
 }
 
-// folder is one folder to read, and then what it holds.
-type folder struct {
-	rel     string
-	rules   ignoreRules
-	entries []Entry
-	err     error
-}
-
-func (f *Finder) readFolders(ctx context.Context, start workspace.Path, glob Glob, folders []*folder) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for some := range slices.Chunk(folders, 8) {
-		group.Go(func() error {
-			for _, folder := range some {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				folder.read(start, glob, f.Closes)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-func (f *folder) read(start workspace.Path, glob Glob, closed func(abs string) bool) {
-	dir := start.Join(f.rel)
-	var found []fs.DirEntry
-	found, f.err = dir.ReadDir()
-	f.rules = f.rules.enter(dir, func(name string) bool {
-		return slices.ContainsFunc(found, func(entry fs.DirEntry) bool { return entry.Name() == name })
-	})
-	for _, item := range found {
-		entry := Entry{Rel: path.Join(f.rel, item.Name()), Mode: item.Type()}
-		if workspace.InGit(item.Name()) || !item.IsDir() && !glob.matches(start, entry.Rel) {
-			continue
-		}
-		if info, err := item.Info(); err == nil {
-			entry.Size = info.Size()
-		}
-		name := item.Name()
-		entry.Ignored = f.rules.ignores(path.Join(dir.Rel, name), item.IsDir())
-		if item.IsDir() {
-			name += "/any" // a folder called .env is no secret, but one called .ssh is
-		}
-		entry.Sensitive = dir.Is(func(dir string) bool { return workspace.Sensitive(dir + "/" + name) }) ||
-			item.IsDir() && closed(filepath.Join(dir.Abs, item.Name()))
-		f.entries = append(f.entries, entry)
-	}
-}
-
-// gather takes in one level of folders and returns the next.
+// gather notes the problems of one level of folders and returns the next.
 func (l *Listing) gather(level []*folder) (next []*folder) {
 	for _, read := range level {
 		if read.err != nil && !errors.Is(read.err, fs.ErrNotExist) {
 			l.Problems = append(l.Problems, problem(path.Join(l.Dir.Name(), read.rel), read.err))
 		}
-		l.Entries = append(l.Entries, read.entries...)
 		for _, entry := range read.entries {
 			if entry.Mode.IsDir() && !entry.Ignored && !entry.Sensitive {
 				next = append(next, &folder{rel: entry.Rel, rules: read.rules})

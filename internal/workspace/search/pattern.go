@@ -61,6 +61,19 @@ func Compile(pattern string, ignoreCase bool) (*Pattern, error) {
 	return p, nil
 }
 
+// ownLiterals is literals without those that are foldedIntoASCII.
+func (p *Pattern) ownLiterals() [][]byte {
+	if p.folded {
+		return p.literals[:len(p.literals)-len(foldedIntoASCII())]
+	}
+	return p.literals
+}
+
+// indexable says that signatures can rule files out.
+func (p *Pattern) indexable() bool {
+	return len(p.literals) > 0 && !slices.ContainsFunc(p.ownLiterals(), func(literal []byte) bool { return len(literal) <= gramLength })
+}
+
 // foldedIntoASCII returns the only characters outside ASCII whose other case is inside it.
 func foldedIntoASCII() []string { return []string{"\u017F", "\u212A"} }
 

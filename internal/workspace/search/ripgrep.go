@@ -84,14 +84,14 @@ func (f *Finder) runRipgrep(ctx context.Context, dir workspace.Path, options, na
 func (p *Pattern) ripgrepOptions() []string {
 	// Ripgrep sees bytes, so any file that may have a UTF-16 or UTF-32 byte-order mark is left for a closer look.
 	options := []string{"--encoding=none", `--regexp=(?-u:\xFF\xFE|\xFE\xFF)`}
-	literals := p.literals
+	literals := p.ownLiterals()
 	if len(literals) == 0 {
 		var translated strings.Builder
 		translate(&translated, p.tree)
 		return append(options, "--regexp="+translated.String())
 	}
 	if p.folded {
-		options, literals = append(options, "--ignore-case"), literals[:len(literals)-len(foldedIntoASCII())]
+		options = append(options, "--ignore-case")
 	}
 	for _, literal := range literals {
 		options = append(options, "--regexp", regexp.QuoteMeta(string(literal)))

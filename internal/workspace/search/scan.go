@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path"
 	"strings"
 
 	"ambit/internal/edit"
 	"ambit/internal/redact"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/dirfd"
 )
 
 // hitWidth is how many bytes of a matching line are shown.
@@ -28,50 +28,91 @@ type scanned struct {
 
 // scanner searches one file after another, reusing its buffers.
 type scanner struct {
+	root    dirfd.Handle
+	index   *index
 	dir     workspace.Path
 	masker  *redact.Masker
 	pattern *Pattern
 
 	// folder is the last file's folder, kept open because resolving it costs more than reading a small file.
-	folder     *os.Root
+	folder     dirfd.Handle
 	folderName string
 	head       [edit.HeadSize]byte
 	blocks     edit.Blocks
 	lowered    []byte
+	signature  signature
 }
 
-func (s *scanner) scan(ctx context.Context, file candidate, limit int) scanned {
-	found := scanned{name: path.Join(s.dir.Name(), file.Rel)}
-	opened, err := s.open(path.Join(s.dir.Rel, file.Rel))
-	if found.err = err; err != nil {
-		return found
+func (s *scanner) scan(ctx context.Context, file candidate, limit int) (found scanned) {
+	opened, err := s.open(join(s.dir.Rel, file.Rel))
+	if err == nil {
+		defer opened.Close()
+		if len(s.pattern.literals) > 0 {
+			if s.lacksLiterals(ctx, opened, file) {
+				return found
+			}
+			_, err = opened.Seek(0, io.SeekStart)
+		}
 	}
-	defer opened.Close()
-	text, err := edit.NewReader(opened, "", s.head[:])
+	if found.name = path.Join(s.dir.Name(), file.Rel); err == nil {
+		err = s.begin(opened)
+	}
 	if found.err = err; err == nil {
-		s.blocks.Reset(text, edit.MaxSize)
 		found.err = s.search(ctx, &found, file.onlyMasked, limit)
 	}
 	return found
 }
 
-func (s *scanner) open(rel string) (*os.File, error) {
-	if name := path.Dir(rel); s.folder == nil || name != s.folderName {
+func (s *scanner) begin(file io.Reader) error {
+	text, err := edit.NewReader(file, "", s.head[:])
+	s.blocks.Reset(text, edit.MaxSize)
+	return err
+}
+
+// lacksLiterals is a first pass, which masks nothing and takes the file's signature. What goes wrong in it is left to the second.
+func (s *scanner) lacksLiterals(ctx context.Context, opened io.Reader, file candidate) bool {
+	signs := file.unsigned && s.index.hasRoom()
+	if err := s.begin(opened); err != nil {
+		if signs && errors.Is(err, edit.ErrBinary) {
+			s.index.put(file.stamp, nil)
+		}
+		return false
+	}
+	if signs {
+		s.signature = s.signature.reset(file.Size)
+	}
+	for holds, exotic := false, false; (signs || !holds) && ctx.Err() == nil; {
+		block, cut, err := s.blocks.Next()
+		if errors.Is(err, io.EOF) {
+			if signs {
+				s.index.put(file.stamp, s.signature.compact(exotic))
+			}
+			return !holds
+		} else if err != nil || cut {
+			break
+		}
+		holds = holds || s.mayMatch(block)
+		exotic = signs && s.signature.add(block) || exotic
+	}
+	return false
+}
+
+func (s *scanner) open(rel string) (io.ReadSeekCloser, error) {
+	if name := path.Dir(rel); name != s.folderName {
 		s.leaveFolder()
-		folder, err := s.dir.Root.OpenRoot(name)
+		folder, err := s.root.Enter(name)
 		if err != nil {
 			return nil, err
 		}
 		s.folder, s.folderName = folder, name
 	}
-	file, _, err := workspace.Path{Root: s.folder, Rel: path.Base(rel)}.Open()
-	return file, err
+	return s.folder.File(path.Base(rel))
 }
 
 func (s *scanner) leaveFolder() {
-	if s.folder != nil {
+	if s.folderName != "" {
 		s.folder.Close()
-		s.folder = nil
+		s.folderName = ""
 	}
 }
 

@@ -7,9 +7,10 @@
 //
 // A pattern is matched against each line as a model is shown it, with secrets
 // masked, and always by Go's regexp. Prefilters only rule out text that cannot
-// match: the literals that every match must hold, and ripgrep where it is
-// installed. So results are the same with and without ripgrep, and whether a
-// line is found never depends on what a placeholder hides.
+// match: the literals that every match must hold, signatures of the files that
+// earlier searches have read, and ripgrep where it is installed. So results are
+// the same without them, and whether a line is found never depends on what a
+// placeholder hides.
 package search
 
 import (
@@ -24,6 +25,7 @@ import (
 	"ambit/internal/edit"
 	"ambit/internal/redact"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/dirfd"
 	"ambit/internal/workspace/git"
 )
 
@@ -39,6 +41,9 @@ type Finder struct {
 	Ripgrep string
 	// Closed, if set, is the real path, with slashes, of one more folder to treat as sensitive.
 	Closed string
+
+	index  index
+	answer atomic.Pointer[answer]
 }
 
 // Closes reports whether an absolute path is in the Closed folder.
@@ -73,8 +78,9 @@ func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pa
 		return Result{}, err
 	}
 	result := Result{Problems: listing.Problems}
-	var files []candidate
-	for _, entry := range listing.Entries {
+	files := make([]candidate, 0, len(listing.Entries))
+	for i := range listing.Entries {
+		entry := &listing.Entries[i]
 		switch {
 		case entry.Ignored:
 			result.Ignored++
@@ -85,10 +91,20 @@ func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pa
 		}
 	}
 	result.Files = len(files)
-	if listing.Folder {
+	if start.Rel == "." && glob == (Glob{}) {
+		f.index.keepOnly(files)
+	}
+	if pattern.indexable() && slices.ContainsFunc(files, func(file candidate) bool { return file.stamp != 0 }) {
+		files = f.index.sift(files, pattern)
+	} else if listing.Folder {
 		files = f.prefilter(ctx, listing.Dir, files, pattern)
 	}
-	for _, found := range f.scanAll(ctx, listing.Dir, files, pattern, limit) {
+	root, err := dirfd.Open(start.Root)
+	if err != nil {
+		return Result{}, err
+	}
+	defer root.Close()
+	for _, found := range scanAll(ctx, scanner{root: root, dir: listing.Dir, masker: f.Masker, pattern: pattern, index: &f.index}, files, limit) {
 		result.Hits = append(result.Hits, found.hits...)
 		if result.More = len(result.Hits) > limit; result.More {
 			result.Hits = result.Hits[:limit]
@@ -103,21 +119,23 @@ func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pa
 
 // candidate is a file to scan.
 type candidate struct {
-	Entry
+	*Entry
+	// unsigned says that the index would take its signature.
+	unsigned bool
 	// onlyMasked says that the file's own text has no match, though masking might make one.
 	onlyMasked bool
 }
 
 // scanAll scans files in order until more than limit lines have matched. Since
 // every batch that was begun is finished, the first limit are always the same.
-func (f *Finder) scanAll(ctx context.Context, dir workspace.Path, files []candidate, pattern *Pattern, limit int) []scanned {
+func scanAll(ctx context.Context, blank scanner, files []candidate, limit int) []scanned {
 	batches := slices.Collect(slices.Chunk(files, batchSize))
 	results := make([][]scanned, len(batches))
 	var next, hits atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(batches)) {
 		workers.Go(func() {
-			worker := scanner{dir: dir, masker: f.Masker, pattern: pattern}
+			worker := blank
 			defer worker.leaveFolder()
 			for hits.Load() <= int64(limit) && ctx.Err() == nil {
 				i := int(next.Add(1)) - 1

@@ -1,7 +1,10 @@
 package search
 
 import (
+	"bytes"
 	"fmt"
+	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -9,10 +12,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ambit/internal/edit"
 	"ambit/internal/testenv"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/dirfd"
 )
 
 func mustSearch(t testing.TB, finder *Finder, start workspace.Path, text string, limit int) Result {
@@ -56,12 +61,13 @@ func TestPrefiltersNeverChangeWhatIsFound(t *testing.T) {
 		"padding": strings.Repeat("\x00", minRipgrepBytes),
 	}
 	plain, start := openFinder(t, testenv.Dir(t, files), ".")
-	fast := *plain
-	fast.Ripgrep = testenv.Program(t, "rg")
+	fast := Finder{Masker: plain.Masker, Ripgrep: testenv.Program(t, "rg")}
+	settle(t, plain, start)
 	for _, pattern := range []string{
 		`one`, `two$`, `^$`, `;\z`, `\Astart`, `^s.a`, `wide`, `w.d.é$`, `f. n`, `f[^a] n`, "caf\uFFFD noir", `\bword`, `\B\W\s\W\w+`, `^\D `, `a{,2}`, `\Q[[:x\E`, `[a&&b]{2}`,
 		`\<b\>`, `(?i)KELVIN`, `(?i)k.l`, `(?i)START`, `(?i)É`, `--flag`, `(?U)o.+e|wide`, `\p{Arabic}`, `\101|\x{e9}`, `(?s)e.{3,}o`, `[^\x00-\x{10FFFF}]|z?one`,
 		`REDACTED`, `\d{8}\]`, `= "\[`, `\]" #`, `"(hunter|\[)`, `"(wrong|\[)`, `password = ".{19}"`, `late`,
+		`(?i)kelvin`, `(?i)\wtart|one T`, `late one`, `wideé`, `ne two|-flag`,
 	} {
 		got := mustSearch(t, plain, start, pattern, 100)
 		if withRipgrep := mustSearch(t, &fast, start, pattern, 100); !reflect.DeepEqual(got, withRipgrep) {
@@ -83,6 +89,84 @@ func TestPrefiltersNeverChangeWhatIsFound(t *testing.T) {
 	for _, guess := range []string{`hunter`, `"h`, `[h][u]\w+22`} {
 		if got := mustSearch(t, &fast, start, guess, 100); len(got.Hits) > 0 {
 			t.Errorf("%s finds %v", guess, got.Hits)
+		}
+	}
+}
+
+// settle waits until the files are old enough for their stamps to be trusted.
+func settle(t *testing.T, finder *Finder, start workspace.Path) {
+	t.Helper()
+	root, err := dirfd.Open(start.Root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer root.Close()
+	for ; root.Dated(); time.Sleep(dirfd.CoarseClock / 4) {
+		if listing, _ := finder.List(t.Context(), start, Glob{}); !slices.ContainsFunc(listing.Entries, func(e Entry) bool { return e.stamp == 0 }) {
+			return
+		}
+	}
+}
+
+func TestASignatureNeverRulesOutWhatItsTextHolds(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	ruledOut := 0
+	for range 300 {
+		text := make([]byte, 20+random.IntN(1<<random.IntN(15)))
+		for i := range text {
+			text[i] = byte('!' + random.IntN(90))
+		}
+		s := signature(nil).reset(int64(len(text)))
+		s = s.compact(s.add(text))
+		for at := range len(text) - gramLength {
+			if literal := text[at:min(at+5+random.IntN(9), len(text))]; !s.mayHold(literal) || !s.mayHold(bytes.ToLower(literal)) {
+				t.Fatalf("%q is ruled out", literal)
+			}
+		}
+		if !s.mayHold([]byte("a literal with spaces")) {
+			ruledOut++
+		}
+	}
+	if ruledOut < 280 {
+		t.Errorf("only %d of 300 texts were ruled out", ruledOut)
+	}
+}
+
+func TestASearchSeesEveryChangeSinceTheLast(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Repo(t, map[string]string{"a": "one haystack\n", "sub/b": "a needle\n", ".gitignore": "*.log\nbuild/\n"})
+	testenv.Write(t, dir, map[string]string{"logs/deep/x.log": "needle", "build/out": "needle", "loose": "needle", ".git/mine": ""})
+	testenv.Git(t, dir, "config", "core.excludesFile", ".git/mine")
+	finder, start := openFinder(t, dir, ".")
+	write := func(name, text string) func() { return func() { testenv.Write(t, dir, map[string]string{name: text}) } }
+	for i, step := range []struct {
+		change func()
+		want   string
+	}{
+		{func() {}, "loose sub/b"},
+		{func() {
+			before, _ := os.Stat(filepath.Join(dir, "a"))
+			write("a", "one needle..\n")()
+			_ = os.Chtimes(filepath.Join(dir, "a"), time.Time{}, before.ModTime())
+		}, "a loose sub/b"},
+		{write("sub/new.log", "needle"), "a loose sub/b"},
+		{write("logs/deep/notes", "needle"), "a logs/deep/notes loose sub/b"},
+		{write(".gitignore", "*.log\nlogs/\n"), "a build/out loose sub/b"},
+		{func() { testenv.Git(t, dir, "add", "--force", "sub/new.log") }, "a build/out loose sub/b sub/new.log"},
+		{write(".git/info/exclude", "loose"), "a build/out sub/b sub/new.log"},
+		{write(".git/mine", "out"), "a sub/b sub/new.log"},
+	} {
+		step.change()
+		for range 3 {
+			var names []string
+			for _, hit := range mustSearch(t, finder, start, "needle", 10).Hits {
+				names = append(names, hit.Name)
+			}
+			if got := strings.Join(names, " "); got != step.want {
+				t.Fatalf("step %d: got %s, want %s", i, got, step.want)
+			}
+			settle(t, finder, start)
 		}
 	}
 }
@@ -135,6 +219,13 @@ func BenchmarkSearch(b *testing.B) {
 			if _, err := finder.List(b.Context(), start, Glob{}); err != nil {
 				b.Fatal(err)
 			}
+		}
+	})
+	b.Run("first", func(b *testing.B) {
+		for b.Loop() {
+			fresh := &Finder{Masker: finder.Masker}
+			mustSearch(b, fresh, start, "no_such_name", 200)
+			b.ReportMetric(float64(fresh.index.bytes), "index-bytes")
 		}
 	})
 	for _, engine := range [][2]string{{"go", ""}, {"rg", testenv.Program(b, "rg")}} {

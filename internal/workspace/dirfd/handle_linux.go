@@ -1,10 +1,10 @@
-package scan
+package dirfd
 
 import "golang.org/x/sys/unix"
 
-// datesFolders says that the file system is known to stamp a folder whenever
+// Dated says that the file system is known to stamp a file whenever it is written, and a folder whenever
 // its names change. Shared and FAT file systems may not.
-func (h handle) datesFolders() bool {
+func (h Handle) Dated() bool {
 	var info unix.Statfs_t
 	if unix.Fstatfs(h.fd, &info) != nil {
 		return false
@@ -18,11 +18,17 @@ func (h handle) datesFolders() bool {
 	return false
 }
 
-// birth returns when a file was made, or 0, and how many names it has.
-func (h handle) birth(name string) (born int64, links int) {
+// Birth returns when a file was made, or 0, and how many names it has.
+func (h Handle) Birth(name string) (born int64, links int) {
 	var st unix.Statx_t
 	if unix.Statx(h.fd, name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_NLINK, &st) != nil || st.Mask&unix.STATX_BTIME == 0 {
 		return 0, 0
 	}
 	return st.Btime.Sec*1e9 + int64(st.Btime.Nsec), int(st.Nlink)
+}
+
+// leap is Enter in one call, which an old kernel or a container may refuse.
+func (h Handle) leap(rel string) (Handle, bool) {
+	fd, err := unix.Openat2(h.fd, rel, &unix.OpenHow{Flags: reading | unix.O_DIRECTORY, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS})
+	return Handle{fd}, err == nil
 }

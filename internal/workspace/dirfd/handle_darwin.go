@@ -1,0 +1,15 @@
+package dirfd
+
+import "golang.org/x/sys/unix"
+
+// Dated says that the file system is known to stamp a file whenever it is written, and a folder whenever
+// its names change.
+func (h Handle) Dated() bool {
+	var info unix.Statfs_t
+	return unix.Fstatfs(h.fd, &info) == nil && unix.ByteSliceToString(info.Fstypename[:]) == "apfs"
+}
+
+// Birth does not know: giving a new file an old time, as tar does, backdates its birth here too.
+func (h Handle) Birth(string) (born int64, links int) { return 0, 0 }
+
+func (h Handle) leap(string) (Handle, bool) { return Handle{}, false }

@@ -1,0 +1,65 @@
+package dirfd
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+)
+
+// Handle is an open folder.
+type Handle struct{ root *os.Root }
+
+// Open returns a Handle on a root's own folder.
+func Open(root *os.Root) (Handle, error) { return Handle{root}.Enter(".") }
+
+// Enter opens a folder beneath this one, by a path with slashes.
+func (h Handle) Enter(rel string) (Handle, error) {
+	root, err := h.root.OpenRoot(rel)
+	return Handle{root}, err
+}
+
+// Close must be called once.
+func (h Handle) Close() { _ = h.root.Close() }
+
+// Dated is never so, for want of a change time.
+func (h Handle) Dated() bool { return false }
+
+// Birth does not know: a new file inherits the time of one that just had its name.
+func (h Handle) Birth(string) (born int64, links int) { return 0, 0 }
+
+// Names lists the folder, in no order, or gives ErrCrowded.
+func (h Handle) Names(limit int) (names []string, _ error) {
+	folder, err := h.root.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	for len(names) <= limit {
+		more, err := folder.Readdirnames(1024)
+		if errors.Is(err, io.EOF) {
+			return names, nil
+		} else if err != nil {
+			return nil, err
+		}
+		names = append(names, more...)
+	}
+	return nil, ErrCrowded
+}
+
+// File opens a regular file by its name.
+func (h Handle) File(name string) (io.ReadSeekCloser, error) {
+	if stat, err := h.Stat(name); err != nil || !stat.Mode.IsRegular() {
+		return nil, cmp.Or(err, errNotFile)
+	}
+	return h.root.Open(name)
+}
+
+// Stat describes what has this name, and not what it links to.
+func (h Handle) Stat(name string) (Stat, error) {
+	info, err := h.root.Lstat(name)
+	if err != nil {
+		return Stat{}, err
+	}
+	return Stat{Size: info.Size(), Mtime: info.ModTime().UnixNano(), Mode: info.Mode()}, nil
+}

@@ -1,0 +1,138 @@
+package search
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+const (
+	// maxIndexBytes bounds a Finder's signatures. Files beyond it are read by every search.
+	maxIndexBytes = 48 << 20
+	entryBytes    = 48
+	// gramLength bytes are hashed at every other offset, so a literal needs one more to be sure of holding a gram.
+	gramLength = 4
+	maxWords   = 1 << 12
+)
+
+// signature is a set of the hashes of a text's grams, whatever their case. It can show that a literal is absent.
+// Its length is a power of two. The first bit says that the text has a character that is foldedIntoASCII.
+type signature []uint64
+
+func hashGram(text []byte) uint32 {
+	return (binary.LittleEndian.Uint32(text) | 0x20202020) * 0x9E3779B1 >> 14
+}
+
+// reset makes an empty signature for a text of this size.
+func (s signature) reset(size int64) signature {
+	words := min(1<<bits.Len64(uint64(size/64)), maxWords)
+	s = slices.Grow(s[:0], words)[:words]
+	clear(s)
+	return s
+}
+
+// add takes whole lines.
+func (s signature) add(text []byte) (exotic bool) {
+	exotic = slices.ContainsFunc(foldedIntoASCII(), func(character string) bool { return bytes.Contains(text, []byte(character)) })
+	for last := uint32(len(s) - 1); len(text) >= gramLength; text = text[2:] {
+		h := hashGram(text)
+		s[h>>6&last] |= 1 << (h & 63)
+	}
+	return exotic
+}
+
+// compact returns a copy, folded in half for as long as most of its bits stay clear.
+func (s signature) compact(exotic bool) signature {
+	for ; len(s) > 1; s = s[:len(s)/2] {
+		low, high, set := s[:len(s)/2], s[len(s)/2:], 0
+		for i := range low {
+			set += bits.OnesCount64(low[i] | high[i])
+		}
+		if set > len(low)*32 {
+			break
+		}
+		for i := range low {
+			low[i] |= high[i]
+		}
+	}
+	if s[0] &^= 1; exotic {
+		s[0] |= 1
+	}
+	return slices.Clone(s)
+}
+
+func (s signature) mayHold(literal []byte) bool {
+	last := uint32(len(s) - 1)
+	from := func(text []byte) bool {
+		for ; len(text) >= gramLength; text = text[2:] {
+			h := hashGram(text)
+			if word, bit := h>>6&last, h&63; word+bit > 0 && s[word]>>bit&1 == 0 {
+				return false
+			}
+		}
+		return true
+	}
+	return from(literal) || from(literal[1:])
+}
+
+// rulesOut says that no line of the text can match. An empty signature stands for a binary file.
+func (s signature) rulesOut(p *Pattern) bool {
+	return len(s) == 0 || !(p.folded && s[0]&1 == 1) && !slices.ContainsFunc(p.ownLiterals(), s.mayHold)
+}
+
+// index holds the signatures of the files that have been searched, by their stamps.
+// A file that changes has another stamp, so nothing has to be watched or invalidated.
+type index struct {
+	mutex      sync.Mutex
+	signatures map[uint64]signature
+	bytes      int
+}
+
+func (x *index) put(stamp uint64, s signature) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.signatures == nil {
+		x.signatures = map[uint64]signature{}
+	}
+	x.signatures[stamp] = s
+	x.bytes += entryBytes + 8*len(s)
+}
+
+func (x *index) hasRoom() bool {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	return x.bytes < maxIndexBytes
+}
+
+// sift drops the files that cannot match, and marks those that have no signature yet.
+func (x *index) sift(files []candidate, p *Pattern) []candidate {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	kept := files[:0]
+	for _, file := range files {
+		s, known := x.signatures[file.stamp]
+		if file.unsigned = !known && file.stamp != 0; !known || !s.rulesOut(p) {
+			kept = append(kept, file)
+		}
+	}
+	return kept
+}
+
+// keepOnly forgets other files, once they are a good part of what is held.
+func (x *index) keepOnly(files []candidate) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if len(x.signatures) <= len(files)+len(files)/4 {
+		return
+	}
+	old := x.signatures
+	x.signatures, x.bytes = map[uint64]signature{}, 0
+	for _, file := range files {
+		if s, known := old[file.stamp]; known {
+			x.signatures[file.stamp] = s
+			x.bytes += entryBytes + 8*len(s)
+		}
+	}
+}
