@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +87,7 @@ func (a *app) root() *cobra.Command {
   ambit undo`
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.AddCommand(
-		a.serveCommand(), a.runCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
+		a.serveCommand(), a.runCommand(), a.acpCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
 		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(), a.evalCommand(), a.priceCommand(),
 		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.connectCommand(), a.relayCommand(), a.doctorCommand(),
 	)
@@ -94,11 +95,14 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// stamp is the version and the commit, which the Makefile sets.
+var stamp string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(stamp, info.Main.Version, "(devel)")
 	}
-	return "(devel)"
+	return cmp.Or(stamp, "(devel)")
 }
 
 // command makes a command that runs with the store open, and that Ctrl-C stops.

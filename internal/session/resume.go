@@ -14,7 +14,7 @@ import (
 
 // load replays the stored events, then closes a run that its process did not.
 func (c *Conversation) load(ctx context.Context) error {
-	rewound, err := c.rewound(ctx)
+	rewound, err := Rewinds(ctx, c.config.Store, c.ID())
 	if err != nil {
 		return err
 	}
@@ -51,10 +51,10 @@ func (c *Conversation) load(ctx context.Context) error {
 	return nil
 }
 
-// rewound returns the test of whether an event has been taken out of the conversation.
-func (c *Conversation) rewound(ctx context.Context) (func(seq int64) bool, error) {
+// Rewinds returns the test of whether an event has been taken out of a conversation.
+func Rewinds(ctx context.Context, records *store.Store, id string) (func(seq int64) bool, error) {
 	var spans [][2]int64
-	for e, err := range c.config.Store.Events(ctx, store.Filter{Conversation: c.ID(), Types: []event.Payload{new(event.Rewound)}}) {
+	for e, err := range records.Events(ctx, store.Filter{Conversation: id, Types: []event.Payload{new(event.Rewound)}}) {
 		if err != nil {
 			return nil, err
 		}

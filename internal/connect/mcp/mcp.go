@@ -76,6 +76,7 @@ type Manager struct {
 	mu        sync.Mutex
 	instances map[site]*instance
 	signIns   map[string]*SignIn
+	loans     map[string]map[string]Definition
 }
 
 // New returns a Manager. It reads and starts nothing.
@@ -84,7 +85,7 @@ func New(config Config) *Manager {
 	if config.Changed == nil {
 		config.Changed = func() {}
 	}
-	m := &Manager{config: config, instances: map[site]*instance{}, signIns: map[string]*SignIn{}}
+	m := &Manager{config: config, instances: map[site]*instance{}, signIns: map[string]*SignIn{}, loans: map[string]map[string]Definition{}}
 	m.life, m.end = context.WithCancel(context.Background())
 	return m
 }
@@ -103,6 +104,8 @@ type Server struct {
 	Name string
 	// Owner is the workspace that declares it, or empty for one of the user's own.
 	Owner string
+	// Lent says that it is an editor's.
+	Lent bool
 	// Definition holds no secret.
 	Definition Definition
 	Hash       string
@@ -157,6 +160,7 @@ func (m *Manager) Servers(ctx context.Context, workspace string) ([]Server, erro
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
+	servers = append(servers, m.lent(trusted, servers)...)
 	for i := range servers {
 		if servers[i].workspace = trusted; servers[i].Usable() {
 			servers[i].Status = m.status(ctx, servers[i])

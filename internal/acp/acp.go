@@ -1,0 +1,289 @@
+// Package acp is the door for editors: version 1 of the Agent Client Protocol.
+//
+// A session is a conversation, and a prompt is one run of it. The editor only
+// shows and answers. Files and commands go through Ambit's own tools, never
+// through the editor's, so the gate, the sandbox and undo are the same as
+// anywhere. docs/editors.md is the user's manual.
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"ambit/internal/connect/mcp"
+	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/policy"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/workspace"
+)
+
+const (
+	sessionPage = 50
+	// The codes of JSON-RPC and the protocol.
+	codeInvalid  = -32602
+	codeFailed   = -32603
+	codeNotFound = -32002
+)
+
+// Machine is what the wiring supplies.
+type Machine interface {
+	// Approval returns the mode with which a folder is trusted, or nothing.
+	Approval(ctx context.Context, dir string) (policy.Approval, error)
+	Trust(ctx context.Context, dir string, approval policy.Approval) error
+	// Commands lists the slash commands that Expand knows.
+	Commands(ctx context.Context, dir string) ([]extension.Command, error)
+	Expand(ctx context.Context, dir string, message event.UserMessage) (event.UserMessage, error)
+}
+
+// Config is what Serve works with.
+type Config struct {
+	Version string
+	Store   *store.Store
+	Open    session.Opener
+	MCP     *mcp.Manager
+	Machine Machine
+	// Choice is the model that the flags name. Without one, a loaded session keeps its own.
+	Choice event.ModelChoice
+	// Log gets what is wrong with the editor's messages.
+	Log io.Writer
+}
+
+// agent answers one editor.
+type agent struct {
+	Config
+	out *outlet
+	// editor waits until the connection exists, which begins to read before it is returned.
+	editor func() *sdk.AgentSideConnection
+
+	mutex    sync.Mutex
+	sessions map[sdk.SessionId]*chat
+}
+
+// Serve speaks to an editor until that closes in or ctx ends. Then it stops all runs.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, config Config) error {
+	connected := make(chan *sdk.AgentSideConnection, 1)
+	a := &agent{Config: config, out: &outlet{to: out}, sessions: map[sdk.SessionId]*chat{}}
+	a.editor = sync.OnceValue(func() *sdk.AgentSideConnection { return <-connected })
+	connected <- sdk.NewAgentSideConnection(a, a.out, in)
+	a.editor().SetLogger(slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	select {
+	case <-a.editor().Done():
+	case <-ctx.Done():
+	}
+	a.mutex.Lock()
+	all := a.sessions
+	a.sessions = nil
+	a.mutex.Unlock()
+	var err error
+	for _, c := range all {
+		err = errors.Join(err, c.end())
+	}
+	return err
+}
+
+// refusal puts the cause in the message, which is the part that editors show.
+func refusal(code int, format string, args ...any) error {
+	return sdk.NewRequestError(code, fmt.Sprintf(format, args...), nil)
+}
+
+func failure(err error) error {
+	if _, worded := errors.AsType[*sdk.RequestError](err); err == nil || worded {
+		return err
+	}
+	return refusal(codeFailed, "%v", err)
+}
+
+func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	return sdk.InitializeResponse{
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		AgentInfo:       &sdk.Implementation{Name: "ambit", Title: new("Ambit"), Version: a.Version},
+		AuthMethods:     []sdk.AuthMethod{},
+		AgentCapabilities: sdk.AgentCapabilities{
+			LoadSession:        true,
+			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
+			McpCapabilities:    sdk.McpCapabilities{Http: true},
+			SessionCapabilities: sdk.SessionCapabilities{
+				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{}, Close: &sdk.SessionCloseCapabilities{},
+			},
+		},
+	}, nil
+}
+
+func realFolder(dir string) (string, error) {
+	if !filepath.IsAbs(dir) {
+		return "", refusal(codeInvalid, "cwd must be an absolute path, and %q is not", dir)
+	}
+	w, err := workspace.Open(dir)
+	if err != nil {
+		return "", refusal(codeInvalid, "%v", err)
+	}
+	return w.Dir(), w.Close()
+}
+
+func (a *agent) NewSession(ctx context.Context, in sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
+	dir, err := realFolder(in.Cwd)
+	if err != nil {
+		return sdk.NewSessionResponse{}, err
+	}
+	c, err := a.seat(ctx, store.NewConversation(dir), in.Cwd, in.McpServers, store.RunSettings{})
+	if err != nil {
+		return sdk.NewSessionResponse{}, failure(err)
+	}
+	a.out.after(string(c.id), func() { c.listCommands(context.WithoutCancel(ctx)) })
+	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modeState()}, nil
+}
+
+func (a *agent) LoadSession(ctx context.Context, in sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	c, err := a.reopen(ctx, in.SessionId, in.Cwd, in.McpServers)
+	if err == nil {
+		err = c.replay(ctx)
+	}
+	if err != nil {
+		return sdk.LoadSessionResponse{}, failure(err)
+	}
+	return sdk.LoadSessionResponse{Modes: c.modeState()}, nil
+}
+
+func (a *agent) ResumeSession(ctx context.Context, in sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+	c, err := a.reopen(ctx, in.SessionId, in.Cwd, in.McpServers)
+	if err != nil {
+		return sdk.ResumeSessionResponse{}, failure(err)
+	}
+	return sdk.ResumeSessionResponse{Modes: c.modeState()}, nil
+}
+
+func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string, servers []sdk.McpServer) (*chat, error) {
+	dir, err := realFolder(cwd)
+	if err != nil {
+		return nil, err
+	}
+	record, err := a.Store.ConversationByID(ctx, string(id))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, refusal(codeNotFound, "there is no conversation %.80q; `ambit history` lists them", id)
+	} else if err != nil {
+		return nil, err
+	}
+	if record.Workspace != dir {
+		return nil, refusal(codeInvalid, "conversation %s belongs to %q, not to %q", id, record.Workspace, dir)
+	}
+	settings, err := a.Store.RunSettings(ctx, record.ID)
+	if err != nil {
+		return nil, err
+	}
+	c, err := a.seat(ctx, record, cwd, servers, settings)
+	if err == nil {
+		c.listCommands(ctx)
+	}
+	return c, err
+}
+
+// seat returns a conversation's chat, which is new unless the editor has it open already.
+func (a *agent) seat(ctx context.Context, record store.Conversation, cwd string, servers []sdk.McpServer, last store.RunSettings) (*chat, error) {
+	approval, err := a.Machine.Approval(ctx, record.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	c := newChat(a, record, cwd, last, approval)
+	a.lend(record.Workspace, servers)
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.sessions == nil {
+		return nil, session.ErrClosed
+	}
+	if a.sessions[c.id] == nil {
+		a.sessions[c.id] = c
+	}
+	return a.sessions[c.id], nil
+}
+
+func (a *agent) chat(id sdk.SessionId) (*chat, error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if c := a.sessions[id]; c != nil {
+		return c, nil
+	}
+	return nil, refusal(codeNotFound, "the session %.80q is not open; make or load it first", id)
+}
+
+func (a *agent) ListSessions(ctx context.Context, in sdk.ListSessionsRequest) (out sdk.ListSessionsResponse, err error) {
+	listing := store.Listing{Limit: sessionPage}
+	if in.Cursor != nil {
+		listing.Cursor = *in.Cursor
+	}
+	if in.Cwd != nil {
+		if listing.Workspace, err = realFolder(*in.Cwd); err != nil {
+			return out, err
+		}
+	}
+	page, next, err := a.Store.List(ctx, listing)
+	if next != "" {
+		out.NextCursor = &next
+	}
+	out.Sessions = []sdk.SessionInfo{}
+	for _, c := range page {
+		if c.Workspace != "" {
+			out.Sessions = append(out.Sessions, sdk.SessionInfo{SessionId: sdk.SessionId(c.ID), Cwd: c.Workspace, Title: &c.Title, UpdatedAt: new(c.Updated.Format(time.RFC3339))})
+		}
+	}
+	return out, failure(err)
+}
+
+func (a *agent) CloseSession(_ context.Context, in sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
+	c, err := a.chat(in.SessionId)
+	if err != nil {
+		return sdk.CloseSessionResponse{}, err
+	}
+	err = c.end()
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	delete(a.sessions, c.id)
+	return sdk.CloseSessionResponse{}, failure(err)
+}
+
+func (a *agent) SetSessionMode(_ context.Context, in sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+	c, err := a.chat(in.SessionId)
+	if err == nil {
+		err = c.setMode(in.ModeId)
+	}
+	return sdk.SetSessionModeResponse{}, err
+}
+
+func (a *agent) Prompt(ctx context.Context, in sdk.PromptRequest) (sdk.PromptResponse, error) {
+	c, err := a.chat(in.SessionId)
+	if err != nil {
+		return sdk.PromptResponse{}, err
+	}
+	reason, err := c.prompt(ctx, in.Prompt)
+	return sdk.PromptResponse{StopReason: reason}, failure(err)
+}
+
+// Cancel has nothing to add: the connection has ended the prompt's context.
+func (a *agent) Cancel(context.Context, sdk.CancelNotification) error { return nil }
+
+// The rest is not offered in Initialize.
+
+func (a *agent) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
+	return sdk.AuthenticateResponse{}, refusal(codeInvalid, "Ambit has no account; `ambit provider add` saves a model's key")
+}
+
+func (a *agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
+	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
+}
+
+func (a *agent) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
+	return sdk.DeleteSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionDelete)
+}
+
+func (a *agent) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+	return sdk.SetSessionConfigOptionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
+}
