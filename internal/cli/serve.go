@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -23,7 +24,7 @@ const minExposedToken = 16
 
 type serveOptions struct {
 	listen, certificate, key, proxy string
-	noOpen                          bool
+	noOpen, endWithStdin            bool
 	// workspace is the real path of the folder to open, if any.
 	workspace string
 }
@@ -31,6 +32,7 @@ type serveOptions struct {
 func (o *serveOptions) addFlags(command *cobra.Command) {
 	o.addListenFlags(command, "the workbench", "127.0.0.1, on the same port as last time")
 	command.Flags().BoolVar(&o.noOpen, "no-open", false, "do not open a browser")
+	command.Flags().BoolVar(&o.endWithStdin, "end-with-stdin", false, "stop when standard input closes, as when the program that started this one ends")
 }
 
 func (o *serveOptions) addListenFlags(command *cobra.Command, what, usual string) {
@@ -117,6 +119,14 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	}
 	a.err.Line("The workbench is running. Ctrl-C stops it, and `ambit` gives a new sign-in link.")
 	a.flush()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if o.endWithStdin {
+		go func() {
+			_, _ = io.Copy(io.Discard, os.Stdin)
+			stop()
+		}()
+	}
 	hub := a.hub()
 	a.watchers.Store(hub)
 	goals := a.goalService(hub)

@@ -6,10 +6,12 @@ import (
 	"bufio"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -232,4 +234,25 @@ func TestRunOfAnotherProcessIsWatchedAndThenContinued(t *testing.T) {
 	w.call("POST "+conversation+"/messages", `{"text":"more"}`)
 	contains(t, until(`"run_started"`).Raw, `"mode":"plan"`, `"provider":"responses"`)
 	contains(t, until(`"run_finished"`).Raw, "From the browser.")
+}
+
+func TestAnInstalledAmbitServesItsAppUntilItsInputEnds(t *testing.T) {
+	u := newUser(t, nil)
+	server := u.command("serve", "--end-with-stdin")
+	input, inErr := server.StdinPipe()
+	output, outErr := server.StdoutPipe()
+	w := &workbench{user: u}
+	w.check(errors.Join(inErr, outErr, server.Start()))
+	link, err := bufio.NewReader(output).ReadString('\n')
+	w.check(err)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, strings.TrimSpace(link), nil)
+	w.check(err)
+	response, err := http.DefaultClient.Do(request)
+	w.check(err)
+	page, err := io.ReadAll(response.Body)
+	w.check(errors.Join(err, response.Body.Close()))
+	if os.Getenv("AMBIT_BIN") != "" { // a plain go build may lack the app
+		contains(t, string(page), `<script type="module" crossorigin src="/assets/`)
+	}
+	w.check(errors.Join(input.Close(), server.Wait()))
 }

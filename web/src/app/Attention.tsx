@@ -7,6 +7,7 @@ import { isAsking, useLive } from '../api/live'
 import { conversationQuery } from '../api/resources'
 import { useInboxCount } from '../automations/waiting'
 import { usePageTitle } from '../ui/Page'
+import { notificationPermission, notify } from './notifications'
 import { usePreferences } from './preferences'
 import { routes } from './routes'
 import { t } from './strings'
@@ -41,22 +42,11 @@ function DesktopNotice({ id, inView }: { id: string; inView: boolean }) {
   const asking = useLive(({ activities }) => isAsking(activities[id]))
   const body = useQuery({ ...conversationQuery(id), enabled: wanted }).data?.title
   useEffect(() => {
-    const allowed = 'Notification' in window && Notification.permission === 'granted'
-    if (!wanted || !allowed || body === undefined || (inView && document.hasFocus())) return
-    try {
-      // The tag makes one notification of those that several tabs raise.
-      const notification = new Notification(t(asking ? 'askingNotice' : 'waitingNotice'), {
-        body,
-        tag: `${id} ${call}`,
-      })
-      notification.addEventListener('click', () => {
-        focus()
-        navigate(routes.conversation(id))
-      })
-      return () => notification.close()
-    } catch {
-      // Phones allow notifications only from a service worker. The title still tells.
-    }
+    if (!wanted || notificationPermission() !== 'granted' || body === undefined) return
+    if (inView && document.hasFocus()) return
+    return notify(t(asking ? 'askingNotice' : 'waitingNotice'), { body, tag: `${id} ${call}` }, () =>
+      navigate(routes.conversation(id)),
+    )
   }, [id, call, asking, body, wanted, inView])
   return null
 }

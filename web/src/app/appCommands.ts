@@ -4,6 +4,7 @@ import {
   BookOpen,
   Command as CommandIcon,
   Inbox,
+  FolderOpen,
   Keyboard,
   Languages,
   LogOut,
@@ -19,12 +20,15 @@ import {
   Workflow,
 } from 'lucide-react'
 import { navigate } from 'wouter/use-browser-location'
+import { api, data } from '../api/client'
 import { currentLanguage } from '../i18n'
 import type { Command } from '../palette/commands'
 import { openPalette } from '../palette/Palette'
 import { openShortcuts } from '../palette/Shortcuts'
 import { toggleColumn } from '../ui/layout'
-import { toast } from '../ui/toast'
+import { toast, toastError } from '../ui/toast'
+import { onDesktop, pickFolder } from './desktop'
+import { askToNotify } from './notifications'
 import { setPreferences, type Preferences } from './preferences'
 import { routes } from './routes'
 import { signOut } from './signIn'
@@ -41,9 +45,15 @@ export const places = () => [
 ]
 
 async function enableNotifications() {
-  const permission = 'Notification' in window ? await Notification.requestPermission() : 'denied'
-  if (permission === 'granted') setPreferences({ notifications: true })
+  if ((await askToNotify()) === 'granted') setPreferences({ notifications: true })
   else toast(t('notifyBlocked'), { tone: 'warning' })
+}
+
+async function openFolder() {
+  const path = await pickFolder(t('openFolder'))
+  if (!path) return
+  const real = await data(api.GET('/api/v1/folders', { params: { query: { path, limit: 1 } } }))
+  navigate(routes.newConversation(real.path))
 }
 
 const themeIcons = { light: Sun, dark: Moon, system: Monitor }
@@ -58,6 +68,9 @@ export function appCommands({ theme, notifications }: Preferences): Command[] {
     { label: t('inbox'), icon: Inbox, run: () => navigate(routes.automations('inbox')) },
     { label: t('settings'), icon: Settings, chord: 'Mod+,', slash: 'settings', run: () => navigate(routes.settings()) },
     { label: t('commands'), icon: CommandIcon, chord: 'Mod+K', keysOnly: true, run: openPalette },
+    ...(onDesktop
+      ? [{ label: t('openFolder'), icon: FolderOpen, chord: 'Mod+O', run: () => void openFolder().catch(toastError) }]
+      : []),
     { label: t('shortcuts'), icon: Keyboard, chord: 'Mod+/', slash: 'help', run: openShortcuts },
     { label: t('toggleSidebar'), icon: PanelLeft, chord: 'Mod+B', run: () => toggleColumn('sidebar') },
     ...otherThemes.map((other) => ({

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query'
 import { useEffect } from 'react'
 import { api } from '../api/client'
 import { named } from '../skills/queries'
+import { openOutside } from '../app/desktop'
 import { Button } from '../ui/Button'
 import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
@@ -14,7 +15,7 @@ import { t } from './strings'
 export function useSignIn(workspace: string, { name, state, signed_in: signedIn }: Server, onSignedIn: () => void) {
   const signIn = useMutation({
     mutationFn: () => changeServer(() => api.POST('/api/v1/mcp/servers/{name}/sign-in', named(workspace, name))),
-    onSuccess: ({ url }) => void open(url, '_blank', 'noopener,noreferrer'),
+    onSuccess: ({ url }) => openOutside(url),
   })
   const { isSuccess, reset } = signIn
   useEffect(() => {

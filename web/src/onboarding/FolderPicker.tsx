@@ -5,6 +5,7 @@ import { useRef, useState, type ReactNode } from 'react'
 import { VList } from 'virtua'
 import { api, data, paged } from '../api/client'
 import { queryClient } from '../api/queries'
+import { onDesktop, pickFolder } from '../app/desktop'
 import { Button, IconButton } from '../ui/Button'
 import { DialogActions } from '../ui/Dialog'
 import { Exact } from '../ui/Exact'
@@ -33,10 +34,10 @@ export function FolderPicker({ onPick, children }: { onPick: (path: string) => v
     setPath(to.trim())
     setTyped(undefined)
   }
-  const pick = () => {
-    go(shown)
+  const pick = (chosen: string) => {
+    go(chosen)
     // The list shows the failure, since it makes the same query.
-    queryClient.fetchInfiniteQuery(listing(shown.trim(), hidden)).then(
+    queryClient.fetchInfiniteQuery(listing(chosen.trim(), hidden)).then(
       ({ pages: [first] }) => first && onPick(first.path),
       () => {},
     )
@@ -65,6 +66,11 @@ export function FolderPicker({ onPick, children }: { onPick: (path: string) => v
           value={shown}
           onChange={(event) => setTyped(event.target.value)}
         />
+        {onDesktop && (
+          <Button onClick={() => void pickFolder(t('folderTitle')).then((chosen) => chosen && pick(chosen))}>
+            {t('browse')}
+          </Button>
+        )}
       </form>
       <div ref={box} className="folder-list" role="group" aria-label={t('folders')} tabIndex={-1}>
         {folders.isPending && <Loading />}
@@ -101,7 +107,7 @@ export function FolderPicker({ onPick, children }: { onPick: (path: string) => v
       />
       <DialogActions>
         {children}
-        <Button variant="primary" onClick={pick}>
+        <Button variant="primary" onClick={() => pick(shown)}>
           {t('useFolder')}
         </Button>
       </DialogActions>

@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { askToNotify, notificationPermission } from '../app/notifications'
 import { setPreferences, usePreferences } from '../app/preferences'
 import { Segmented } from '../ui/Field'
 import { Card, Section, Setting } from './Section'
@@ -35,9 +36,9 @@ export function General() {
 /** On only if the user wants them and this browser allows them. */
 function Notifications() {
   const { notifications } = usePreferences()
-  const [permission, setPermission] = useState(() => ('Notification' in window ? Notification.permission : undefined))
+  const [permission, setPermission] = useState(notificationPermission)
   const turn = async (on: boolean) => {
-    const answer = on ? await Notification.requestPermission() : permission
+    const answer = on ? await askToNotify() : permission
     setPermission(answer)
     if (!on || answer === 'granted') setPreferences({ notifications: on })
   }

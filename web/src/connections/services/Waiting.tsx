@@ -2,6 +2,7 @@ import { ExternalLink } from 'lucide-react'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import type { Schemas } from '../../api/types'
 import { causeText } from '../../i18n/errors'
+import { onDesktop } from '../../app/desktop'
 import { Button, CopyButton, Spinner } from '../../ui/Button'
 import { DialogActions } from '../../ui/Dialog'
 import { Callout, ErrorNote } from '../../ui/States'
@@ -39,7 +40,7 @@ export function Waiting({ service: { name, title }, signIn: { flow, url, code },
             <CopyButton text={code} label={t('copyCode')} />
           </div>
         )}
-        {flow === 'relay' ? (
+        {flow === 'relay' && !onDesktop ? (
           <RelayWindow url={url} onAnswer={answer} />
         ) : (
           <OutsideLink url={url} className="button primary" />

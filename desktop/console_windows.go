@@ -1,0 +1,5 @@
+package main
+
+import "syscall"
+
+func withoutConsole() *syscall.SysProcAttr { return &syscall.SysProcAttr{HideWindow: true} }
