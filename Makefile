@@ -3,6 +3,20 @@ PREFIX ?= $(HOME)/.local
 GO ?= go
 LINT_VERSION := v2.12.2
 LINTER ?= $(shell command -v golangci-lint || echo '$(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)')
+NFPM ?= $(shell command -v nfpm || echo '$(GO) run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.1')
+
+VERSION ?= 0.1.0
+COMMIT := $(shell git describe --always --abbrev=12 --exclude='*' --dirty=.modified 2>/dev/null || echo unknown)
+LINK := -s -w -funcalign=16 -X ambit/internal/cli.stamp=$(VERSION)+$(COMMIT)
+# Inlining adds most of a megabyte to these packages, and no hot loop is in them.
+COLD := $(addprefix ambit/internal/,acp automation cli connect/... goal relay server) \
+	$(addprefix github.com/,coder/acp-go-sdk danielgtaylor/huma/... modelcontextprotocol/...)
+RELEASE := -trimpath $(foreach package,$(COLD),-gcflags=$(package)=-l)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+SYSTEM ?= $(shell $(GO) env GOOS)
+# GTK 3 with WebKitGTK 4.1 is on more systems than Wails' default.
+DESKTOP_TAGS := production,gtk3
+packaging = VERSION='$(VERSION)' RELEASE='$(RELEASE)' LINK='$(LINK)' NFPM='$(NFPM)' DESKTOP_TAGS=$(DESKTOP_TAGS)
 
 # Ambit reads vendors' key variables, so tests get none of the caller's, and a scratch home.
 scratch_env = env -i PATH="$$PATH" HOME="$$scratch" LANG=C.UTF-8 CI="$$CI" GOFLAGS=-buildvcs=false GOPROXY=off \
@@ -13,7 +27,7 @@ in_scratch = scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(scratc
 # With the binary's settings, other steps reuse the packages compiled for it.
 as_built = CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath"
 
-.PHONY: build run test test-go test-mcp test-web test-live lint cross install clean modules
+.PHONY: build run test test-go test-mcp test-web test-desktop test-live lint cross package desktop install clean modules
 
 BUNDLE := internal/server/bundle/dist/index.html
 PACKAGES := web/node_modules/.package-lock.json
@@ -26,7 +40,7 @@ $(BUNDLE): $(PACKAGES) $(shell find web/src web/index.html web/vite.config.ts)
 	cd web && npm run --silent build
 
 build: $(BUNDLE)
-	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/ambit ./cmd/ambit
+	CGO_ENABLED=0 $(GO) build $(RELEASE) -ldflags='$(LINK)' -o bin/ambit ./cmd/ambit
 
 # make run ARGS='run "explain this project"'
 run: build
@@ -35,6 +49,7 @@ run: build
 modules:
 	$(GO) mod download
 	$(GO) -C test/sdk mod download
+	$(GO) -C desktop mod download
 
 # What the fakes of outside services are checked against, and the VM in which Solana transfers run.
 SPECS := .cache/specs/fetched
@@ -46,7 +61,7 @@ $(SPECS): test/specs/fetch
 $(SVM): test/svm/package-lock.json
 	cd test/svm && npm ci --ignore-scripts --no-audit --no-fund
 
-test: test-go test-mcp test-web
+test: test-go test-mcp test-web test-desktop
 
 test-go: modules $(SPECS) $(SVM)
 	@$(in_scratch) $(GO) test -race -timeout 15m ./...
@@ -60,6 +75,13 @@ test-web: build $(SVM)
 	@cd web && $(in_scratch) npm test --silent
 	@cd web && $(in_scratch) npm run --silent e2e
 
+# Runs a command where the window can be built; elsewhere it is skipped, or fails in CI.
+with_webkit = if pkg-config --exists webkit2gtk-4.1 2>/dev/null; then $(1); else echo 'desktop skipped: it needs WebKitGTK 4.1' >&2; [ "$$CI" != true ]; fi
+
+test-desktop: modules build
+	@$(call with_webkit,$(GO) -C desktop build -trimpath -tags $(DESKTOP_TAGS) -o ../bin/ambit-desktop . && \
+		$(in_scratch) PATH="$(CURDIR)/bin:$$PATH" AMBIT_SCREENSHOT="$$AMBIT_SCREENSHOT" $(GO) -C desktop test -count=1 -trimpath -tags $(DESKTOP_TAGS) .)
+
 test-live: modules build
 	test/live/connections
 	test/live/run
@@ -68,15 +90,26 @@ lint: modules $(PACKAGES)
 	cd web && npm run --silent check
 	$(as_built) $(LINTER) run --build-tags live,npm ./...
 	cd test/sdk && $(as_built) $(LINTER) run ./...
+	@$(call with_webkit,cd desktop && GOFLAGS="$$GOFLAGS -trimpath" $(LINTER) run --build-tags $(DESKTOP_TAGS) ./...)
+	$(as_built) $(GO) run ./packaging/notices -npm web cmd/ambit >/dev/null
+	$(as_built) $(GO) run ./packaging/notices desktop >/dev/null
 
 # This only shows that they compile and link, so it does without optimising.
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -gcflags='all=-N -l' -ldflags='-s -w' -o /dev/null ./cmd/ambit
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build -gcflags='all=-N -l' -ldflags='-s -w' -o /dev/null ./cmd/ambit
 
+# make package PLATFORMS=linux/amd64
+package: build
+	$(packaging) packaging/package $(PLATFORMS)
+
+# make desktop SYSTEM=windows
+desktop: build
+	$(packaging) packaging/desktop $(SYSTEM)
+
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/ambit "$(DESTDIR)$(PREFIX)/bin/ambit"
 
 clean:
-	rm -rf bin internal/server/bundle/dist
+	rm -rf bin dist internal/server/bundle/dist

@@ -26,6 +26,9 @@ var binary string
 
 func TestMain(m *testing.M) {
 	mcptest.Main()
+	if binary = os.Getenv("AMBIT_BIN"); binary != "" { // an installed one
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "ambit-e2e")
 	if err != nil {
 		panic(err)

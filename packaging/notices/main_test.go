@@ -1,0 +1,37 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"ambit/internal/testenv"
+)
+
+func TestOnlyADependencyWithARecognisedLicencePasses(t *testing.T) {
+	mit, err := os.ReadFile("../../LICENSE")
+	if err != nil {
+		t.Fatal(err)
+	}
+	all, err := npmPackages(testenv.Dir(t, map[string]string{
+		"package-lock.json": `{"packages": {"": {}, "node_modules/tool": {"dev": true}, "node_modules/by-text": {}, "node_modules/bare": {},
+			"node_modules/either": {"license": "(GPL-3.0 OR MIT)"}, "node_modules/both": {"license": "MIT AND GPL-3.0"}}}`,
+		"node_modules/by-text/LICENSE.md": string(mit),
+		"node_modules/bare/LICENSE":       "All rights reserved.",
+		"node_modules/either/NOTICE":      "Keep this line.",
+		"node_modules/both/index.js":      "",
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var notices strings.Builder
+	want := "bare : it has no recognised licence\nboth : its licence, MIT AND GPL-3.0, is not among the permitted ones"
+	if err := write(&notices, all); err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+	for _, kept := range []string{"by-text  (MIT)", "Permission is hereby granted", "Keep this line."} {
+		if !strings.Contains(notices.String(), kept) {
+			t.Errorf("%q is missing from:\n%s", kept, &notices)
+		}
+	}
+}
