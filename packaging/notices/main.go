@@ -44,7 +44,7 @@ func main() {
 
 // permitted says whether a binary under the MIT licence may ship with code under this one, given its notice.
 func permitted(id string) bool {
-	return slices.Contains(strings.Fields("0BSD Apache-2.0 BSD-2-Clause BSD-3-Clause BlueOak-1.0.0 CC0-1.0 ISC MIT MIT-0 Unlicense Zlib blessing"), id)
+	return slices.Contains(strings.Fields("0BSD Apache-2.0 BSD-2-Clause BSD-3-Clause BlueOak-1.0.0 CC-BY-4.0 CC0-1.0 ISC MIT MIT-0 Unlicense Zlib blessing"), id)
 }
 
 func write(out io.Writer, all []dependency) (err error) {
@@ -62,7 +62,19 @@ func write(out io.Writer, all []dependency) (err error) {
 var (
 	licenceFile = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying)([.-](md|txt|mit|apache))?$`)
 	noticeFile  = regexp.MustCompile(`(?i)licen[cs]e|^copying|^notice|^patents`)
+	identifier  = regexp.MustCompile(`\A\W*SPDX-License-Identifier: (\w[\w .-]*\w)`)
 )
+
+// licencesIn prefers the expression that opens a file, which alone can tell a choice of licences from a sum.
+func licencesIn(text []byte) (found []string) {
+	if stated := identifier.FindSubmatch(text); stated != nil {
+		return []string{string(stated[1])}
+	}
+	for _, match := range licensecheck.Scan(text).Match {
+		found = append(found, match.ID)
+	}
+	return found
+}
 
 // licence goes by the manifest, or else by the text of the main licence file. It returns all the notices.
 func (d dependency) licence() (licence, text string, _ error) {
@@ -81,9 +93,7 @@ func (d dependency) licence() (licence, text string, _ error) {
 		}
 		text += "\n" + strings.TrimSpace(string(content)) + "\n"
 		if d.declared == "" && licenceFile.MatchString(entry.Name()) {
-			for _, match := range licensecheck.Scan(content).Match {
-				found = append(found, match.ID)
-			}
+			found = append(found, licencesIn(content)...)
 		}
 	}
 	slices.Sort(found)

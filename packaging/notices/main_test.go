@@ -14,9 +14,10 @@ func TestOnlyADependencyWithARecognisedLicencePasses(t *testing.T) {
 		t.Fatal(err)
 	}
 	all, err := npmPackages(testenv.Dir(t, map[string]string{
-		"package-lock.json": `{"packages": {"": {}, "node_modules/tool": {"dev": true}, "node_modules/by-text": {}, "node_modules/bare": {},
+		"package-lock.json": `{"packages": {"": {}, "node_modules/tool": {"dev": true}, "node_modules/by-text": {}, "node_modules/bare": {}, "node_modules/stated": {},
 			"node_modules/either": {"license": "(GPL-3.0 OR MIT)"}, "node_modules/both": {"license": "MIT AND GPL-3.0"}}}`,
 		"node_modules/by-text/LICENSE.md": string(mit),
+		"node_modules/stated/License":     "/* SPDX-License-Identifier: ISC OR GPL-2.0-only */",
 		"node_modules/bare/LICENSE":       "All rights reserved.",
 		"node_modules/either/NOTICE":      "Keep this line.",
 		"node_modules/both/index.js":      "",
