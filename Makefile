@@ -3,7 +3,7 @@ PREFIX ?= $(HOME)/.local
 GO ?= go
 LINT_VERSION := v2.12.2
 LINTER ?= $(shell command -v golangci-lint || echo '$(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)')
-NFPM ?= $(shell command -v nfpm || echo '$(GO) run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.1')
+NFPM ?= $(shell command -v nfpm || echo '$(GO) run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0')
 
 VERSION ?= 0.1.0
 COMMIT := $(shell git describe --always --abbrev=12 --exclude='*' --dirty=.modified 2>/dev/null || echo unknown)
@@ -63,8 +63,11 @@ $(SVM): test/svm/package-lock.json
 
 test: test-go test-mcp test-web test-desktop
 
+# SQLite guards itself, and is many times slower under the race detector.
+UNCHECKED := -gcflags='modernc.org/...=-race=false'
+
 test-go: modules $(SPECS) $(SVM)
-	@$(in_scratch) $(GO) test -race -timeout 15m ./...
+	@$(in_scratch) $(GO) test -race $(UNCHECKED) -timeout 15m ./...
 	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test -trimpath ./...
 
 test-mcp: modules
