@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,6 +26,7 @@ type folder struct {
 	rel     string
 	rules   ignoreRules
 	entries []Entry
+	inner   []*folder
 	err     error
 	// outline changes with all in the folder that bears on what is ignored, if it is dated. newest is the last of that to have changed.
 	outline uint64
@@ -66,6 +68,7 @@ func (w walker) read(f *folder) error {
 	}
 	defer open.Close()
 	names, err := open.Names(math.MaxInt)
+	slices.Sort(names)
 	f.newest, _ = open.Stat(".") // after the names, so that it is no older than they
 	f.dated, f.entries = open.Dated(), make([]Entry, 0, len(names))
 	f.rules = f.rules.enter(dir, func(name string) bool { return slices.Contains(names, name) })
@@ -94,6 +97,17 @@ func (w walker) read(f *folder) error {
 		f.entries = append(f.entries, entry)
 	}
 	return err
+}
+
+// appendTo adds all that the folder holds in the order of the paths, in which a.go comes between a and a/b.
+func (f *folder) appendTo(all []Entry) []Entry {
+	slices.SortFunc(f.inner, func(a, b *folder) int { return strings.Compare(a.rel+"/", b.rel+"/") })
+	rest := f.entries
+	for _, inner := range f.inner {
+		before, _ := slices.BinarySearchFunc(rest, inner.rel+"/", func(e Entry, rel string) int { return strings.Compare(e.Rel, rel) })
+		all, rest = inner.appendTo(append(all, rest[:before]...)), rest[before:]
+	}
+	return append(all, rest...)
 }
 
 type named struct {

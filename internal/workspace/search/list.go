@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
-	"strings"
 	"time"
 
 	"ambit/internal/workspace"
@@ -65,8 +63,8 @@ func (f *Finder) walk(ctx context.Context, start workspace.Path, glob Glob, rule
 	defer root.Close()
 	w := walker{root: root, start: start, glob: glob, closed: f.Closes, began: time.Now().UnixNano()}
 	listing, count := Listing{Dir: start, Folder: true}, 0
-	var parts [][]Entry
-	for level := []*folder{{rel: ".", rules: rules}}; len(level) > 0; level = listing.gather(level) {
+	top := &folder{rel: ".", rules: rules}
+	for level := []*folder{top}; len(level) > 0; level = listing.gather(level) {
 		if count > maxEntries {
 			listing.Problems = append(listing.Problems, fmt.Sprintf("%d deeper folders (past the limit of %d entries)", len(level), maxEntries))
 			break
@@ -78,11 +76,10 @@ func (f *Finder) walk(ctx context.Context, start workspace.Path, glob Glob, rule
 			if err := visit(read); err != nil {
 				return Listing{}, err
 			}
-			parts, count = append(parts, read.entries), count+len(read.entries)
+			count += len(read.entries)
 		}
 	}
-	listing.Entries = slices.Concat(parts...)
-	slices.SortFunc(listing.Entries, func(a, b Entry) int { return strings.Compare(a.Rel, b.Rel) })
+	listing.Entries = top.appendTo(make([]Entry, 0, count))
 	return listing, nil
 }
 
@@ -94,9 +91,10 @@ func (l *Listing) gather(level []*folder) (next []*folder) {
 		}
 		for _, entry := range read.entries {
 			if entry.Mode.IsDir() && !entry.Ignored && !entry.Sensitive {
-				next = append(next, &folder{rel: entry.Rel, rules: read.rules})
+				read.inner = append(read.inner, &folder{rel: entry.Rel, rules: read.rules})
 			}
 		}
+		next = append(next, read.inner...)
 	}
 	return next
 }

@@ -98,3 +98,13 @@ func TestGlobs(t *testing.T) {
 		t.Error("an unclosed class is accepted")
 	}
 }
+
+func TestEntriesComeInTheOrderOfTheirPaths(t *testing.T) {
+	t.Parallel()
+	const want = "a-b/x a.go a/b.c/x a/b/x a/c a0 b/x"
+	files := map[string]string{}
+	for name := range strings.FieldsSeq(want) {
+		files[name] = ""
+	}
+	checkListed(t, testenv.Dir(t, files), ".", "", want)
+}
