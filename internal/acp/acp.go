@@ -40,6 +40,8 @@ type Machine interface {
 	// Approval returns the mode with which a folder is trusted, or nothing.
 	Approval(ctx context.Context, dir string) (policy.Approval, error)
 	Trust(ctx context.Context, dir string, approval policy.Approval) error
+	// AutoMeans says what the mode auto does with the sandbox that works in a folder.
+	AutoMeans(ctx context.Context, dir string) (string, error)
 	// Commands lists the slash commands that Expand knows.
 	Commands(ctx context.Context, dir string) ([]extension.Command, error)
 	Expand(ctx context.Context, dir string, message event.UserMessage) (event.UserMessage, error)
@@ -67,6 +69,7 @@ type agent struct {
 
 	mutex    sync.Mutex
 	sessions map[sdk.SessionId]*chat
+	loans    []loan
 }
 
 // Serve speaks to an editor until that closes in or ctx ends. Then it stops all runs.
@@ -99,6 +102,9 @@ func refusal(code int, format string, args ...any) error {
 func failure(err error) error {
 	if _, worded := errors.AsType[*sdk.RequestError](err); err == nil || worded {
 		return err
+	}
+	if errors.Is(err, store.ErrCursor) || errors.Is(err, extension.ErrCommand) {
+		return refusal(codeInvalid, "%v", err)
 	}
 	return refusal(codeFailed, "%v", err)
 }
@@ -194,12 +200,12 @@ func (a *agent) seat(ctx context.Context, record store.Conversation, cwd string,
 		return nil, err
 	}
 	c := newChat(a, record, cwd, last, approval)
-	a.lend(record.Workspace, servers)
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.sessions == nil {
 		return nil, session.ErrClosed
 	}
+	a.lend(loan{c.id, record.Workspace, servers})
 	if a.sessions[c.id] == nil {
 		a.sessions[c.id] = c
 	}
@@ -247,6 +253,7 @@ func (a *agent) CloseSession(_ context.Context, in sdk.CloseSessionRequest) (sdk
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	delete(a.sessions, c.id)
+	a.withdraw(c.id)
 	return sdk.CloseSessionResponse{}, failure(err)
 }
 

@@ -84,6 +84,10 @@ func (c *chat) settleTrust(ctx context.Context) error {
 	if approval, err := c.agent.Machine.Approval(ctx, dir); err != nil || approval != "" || c.declined {
 		return err
 	}
+	auto, err := c.agent.Machine.AutoMeans(ctx, dir)
+	if err != nil {
+		return err
+	}
 	call, title := sdk.ToolCallId("trust-"+store.NewID()), "Do you trust "+terminal.Name(dir)+"?"
 	content := verbatim("Ambit will follow its AGENTS.md, send the model what it reads there, and work in it.\nWhat it changes can be undone.")
 	c.send(sdk.StartToolCall(call, title, sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartContent(content)))
@@ -91,7 +95,7 @@ func (c *chat) settleTrust(ctx context.Context) error {
 	picked, err := c.choose(ctx, request(string(call), title, content), []sdk.PermissionOption{
 		option(policy.ApproveAsk, sdk.PermissionOptionKindAllowAlways, "Trust, and ask before each change and command"),
 		option(policy.ApproveEdits, sdk.PermissionOptionKindAllowAlways, "Trust, and change files unasked"),
-		option(policy.ApproveAuto, sdk.PermissionOptionKindAllowAlways, "Trust, and run sandboxed commands unasked too"),
+		option(policy.ApproveAuto, sdk.PermissionOptionKindAllowAlways, "Trust, in auto mode: "+auto),
 		option(session.No, sdk.PermissionOptionKindRejectOnce, "Go on without this folder"),
 	})
 	if c.declined = picked == string(session.No); err == nil && !c.declined {

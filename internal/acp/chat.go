@@ -43,7 +43,11 @@ type chat struct {
 func newChat(a *agent, record store.Conversation, cwd string, last store.RunSettings, trusted policy.Approval) *chat {
 	c := &chat{
 		agent: a, id: sdk.SessionId(record.ID), cwd: cwd, record: record, choice: cmp.Or(a.Choice, last.ModelChoice),
-		mode: cmp.Or(policy.Mode(last.Mode), policy.ModeAct), approval: cmp.Or(policy.Approval(last.Approval), trusted, policy.ApproveAsk),
+		mode: cmp.Or(policy.Mode(last.Mode), policy.ModeAct), approval: cmp.Or(trusted, policy.ApproveAsk),
+	}
+	// The last run's mode holds only if it is narrower: the folder may be trusted less by now.
+	if all := policy.Approvals(); slices.Contains(all[:slices.Index(all, c.approval)+1], policy.Approval(last.Approval)) {
+		c.approval = policy.Approval(last.Approval)
 	}
 	c.life, c.stop = context.WithCancel(context.Background())
 	return c

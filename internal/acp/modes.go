@@ -19,7 +19,7 @@ func modes() []sdk.SessionMode {
 		mode(string(policy.ModePlan), "Plan", "Only read, and propose a plan"),
 		mode(string(policy.ApproveAsk), "Ask", "Ask before each change and each command"),
 		mode(string(policy.ApproveEdits), "Edits", "Change files unasked; ask before each command"),
-		mode(string(policy.ApproveAuto), "Auto", "Change files and run sandboxed commands unasked"),
+		mode(string(policy.ApproveAuto), "Auto", "Change files unasked, and run commands where the full sandbox works"),
 	}
 }
 

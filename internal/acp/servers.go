@@ -2,14 +2,44 @@ package acp
 
 import (
 	"context"
+	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"ambit/internal/connect/mcp"
 )
 
-// lend makes the editor's MCP servers available in a workspace. Those of other transports, which Initialize does not offer, are passed over.
-func (a *agent) lend(dir string, servers []sdk.McpServer) {
+// loan is the MCP servers that the editor gave for one session.
+type loan struct {
+	session sdk.SessionId
+	dir     string
+	servers []sdk.McpServer
+}
+
+// withdraw ends a session's loan. It and lend need the mutex.
+func (a *agent) withdraw(id sdk.SessionId) {
+	if i := slices.IndexFunc(a.loans, func(l loan) bool { return l.session == id }); i >= 0 {
+		dir := a.loans[i].dir
+		a.loans = slices.Delete(a.loans, i, i+1)
+		a.offer(dir)
+	}
+}
+
+// lend replaces a session's loan.
+func (a *agent) lend(given loan) {
+	a.loans = append(slices.DeleteFunc(a.loans, func(l loan) bool { return l.session == given.session }), given)
+	a.offer(given.dir)
+}
+
+// offer gives a workspace the servers of all its sessions; of two with one name, the later.
+// Those of other transports, which Initialize does not offer, are passed over.
+func (a *agent) offer(dir string) {
+	var servers []sdk.McpServer
+	for _, l := range a.loans {
+		if l.dir == dir {
+			servers = append(servers, l.servers...)
+		}
+	}
 	definitions := map[string]mcp.Definition{}
 	for _, server := range servers {
 		switch {

@@ -37,6 +37,10 @@ func (m editorMachine) Trust(ctx context.Context, dir string, approval policy.Ap
 	return m.app.saveConsent(ctx, dir, consent{approval: approval})
 }
 
+func (m editorMachine) AutoMeans(ctx context.Context, dir string) (string, error) {
+	return m.app.autoMeans(ctx, dir)
+}
+
 func (m editorMachine) Commands(ctx context.Context, dir string) (commands []extension.Command, err error) {
 	err = m.app.InLibrary(ctx, dir, func(l *extension.Library) error {
 		commands, _ = m.app.SlashCommands(ctx, l)

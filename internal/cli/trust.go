@@ -62,15 +62,20 @@ func (a *app) SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, strin
 	return level, why, errors.Join(err, box.Close())
 }
 
+// autoMeans says what the mode auto does with the sandbox that works in dir.
+func (a *app) autoMeans(ctx context.Context, dir string) (string, error) {
+	level, why, err := a.SandboxLevel(ctx, dir)
+	if level != tool.SandboxFull {
+		return "the same as edits here, since the full sandbox does not work: " + why, err
+	}
+	return "change files and run sandboxed commands unasked (recommended)", err
+}
+
 // askTrust returns the approval mode that the user trusts dir with, or nothing if they do not.
 func (a *app) askTrust(ctx context.Context, dir string) (policy.Approval, error) {
-	level, why, err := a.SandboxLevel(ctx, dir)
+	auto, err := a.autoMeans(ctx, dir)
 	if err != nil {
 		return "", err
-	}
-	auto := "change files and run sandboxed commands unasked (recommended)"
-	if level != tool.SandboxFull {
-		auto = "the same as edits here, since the full sandbox does not work: " + why
 	}
 	a.console.Screen.Line(fmt.Sprintf(`Do you trust %s?
 Ambit will follow its AGENTS.md, send the model what it reads there, and work in it.

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrCursor says that a cursor is not one that a list gave.
-var ErrCursor = errors.New("cursor must be the next_cursor of an earlier page")
+var ErrCursor = errors.New("cursor must be one that an earlier page gave")
 
 // RunSettings say how a conversation's runs work. An empty field means the default.
 type RunSettings = event.RunStarted

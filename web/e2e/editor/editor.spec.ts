@@ -91,6 +91,14 @@ test('modes, denials and answers that were not offered decide what runs', async 
   await editor.say('Mend it')
   expect([editor.asked.length, repo.git('status', '--short')]).toEqual([2, ' M sum.js\n'])
   await expect(editor.setMode('yolo')).rejects.toThrow('there is no mode')
+
+  const later = await start()
+  const loaded = await later.agent.request('session/load', {
+    sessionId: editor.sessionId,
+    cwd: repo.path,
+    mcpServers: [],
+  })
+  expect(loaded?.modes?.currentModeId).toBe('ask')
 })
 
 test('a reply streams, and cancel stops it, a question or a command', async ({ start, ambit, model, repo }) => {
@@ -159,6 +167,8 @@ test('the editor’s MCP server is used through the gate', async ({ start, ambit
     { name: 'notes', command: 'node', args: ['notes.mjs'], env: [] },
     { name: 'broken', command: '', args: [], env: [] },
   ])
+  // Another session, without servers, does not take them away.
+  await editor.agent.request('session/new', { cwd: repo.path, mcpServers: [] })
   model.reply(
     call('find_tools', { query: 'add a note' }),
     call('call_tool', { name: 'mcp__notes__add_note', arguments: { text: 'milk' } }),
