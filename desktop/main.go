@@ -23,6 +23,10 @@ var icon []byte
 const usage = "Usage: ambit-desktop [DIR]\n\nShows Ambit's workbench in a window, or brings the open one to the front."
 
 func main() {
+	if len(os.Args) == 2 && (os.Args[1] == "--help" || os.Args[1] == "-h") {
+		fmt.Println(usage)
+		return
+	}
 	if len(os.Args) > 2 || len(os.Args) == 2 && strings.HasPrefix(os.Args[1], "-") {
 		fmt.Fprintln(os.Stderr, usage)
 		os.Exit(2)
@@ -36,7 +40,7 @@ func main() {
 		OnShutdown:        w.workbench.stop,
 		SingleInstance: &application.SingleInstanceOptions{
 			// A data folder has one workbench, and so one window.
-			UniqueID: fmt.Sprintf("app.ambit.desktop.home%.8x", sha256.Sum256([]byte(os.Getenv("AMBIT_HOME")))),
+			UniqueID: fmt.Sprintf("app.ambit.desktop.home%.8x", sha256.Sum256([]byte(filepath.Clean(os.Getenv("AMBIT_HOME"))))),
 			OnSecondInstanceLaunch: func(second application.SecondInstanceData) {
 				w.raise()
 				w.load(folderOf(second.Args, second.WorkingDir))

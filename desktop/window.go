@@ -26,8 +26,10 @@ type window struct {
 	// picking is held while the folder dialog is open, so that a double click opens one.
 	picking sync.Mutex
 
-	start    sync.Once
-	notifier *notifications.NotificationService
+	// lastNotice holds the channel that closes when the last request about a notification has been served.
+	lastNotice atomic.Value
+	start      sync.Once
+	notifier   *notifications.NotificationService
 }
 
 // request is a message from the page. An answer repeats its ID.
@@ -61,7 +63,17 @@ func (w *window) hear(_ application.Window, message string, from *application.Or
 	if from == nil || !sameOrigin(w.site.Load(), from.Origin) || json.Unmarshal([]byte(message), &r) != nil {
 		return
 	}
+	// A withdrawal must not overtake its notification, and neither should wait for a dialog or a browser.
+	var previous chan struct{}
+	done := make(chan struct{})
+	if r.Kind == "notify" || r.Kind == "withdraw" {
+		previous, _ = w.lastNotice.Swap(done).(chan struct{})
+	}
 	go func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
 		if err := w.serve(r); err != nil {
 			log.Printf("%s: %v", r.Kind, err)
 		}
