@@ -24,7 +24,7 @@ func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	t, err := j.takeTurn(ctx, origin.Run, nil)
+	t, err := j.takeTurn(ctx, origin.Run, p.Progress)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,9 @@ import (
 // a link itself can be deleted or moved. A failed call changes nothing. A
 // Proposal is not safe for concurrent use.
 type Proposal struct {
+	// Progress, if set, is told when Apply has to wait for its turn.
+	Progress func(string)
+
 	journal *Journal
 	files   map[string]*staged
 	// order is that in which the paths were first touched.

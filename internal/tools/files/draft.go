@@ -83,6 +83,7 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 			return tool.Result{}, d.withheld
 		}
 		origin := change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call}
+		d.proposal.Progress = in.Notice
 		if err := d.Journal.Apply(ctx, origin, d.proposal); err != nil {
 			return tool.Result{}, err
 		}
