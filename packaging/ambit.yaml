@@ -17,6 +17,7 @@ contents:
   - { src: completions/_ambit, dst: /usr/share/zsh/vendor-completions/_ambit, packager: deb }
   - { src: completions/_ambit, dst: /usr/share/zsh/site-functions/_ambit, packager: rpm }
   - { src: LICENSE, dst: /usr/share/doc/ambit/copyright }
+  - { src: LICENSE, dst: /usr/share/doc/ambit/LICENSE }
   - { src: NOTICES.txt, dst: /usr/share/doc/ambit/NOTICES.txt }
   - { src: "*.md", dst: /usr/share/doc/ambit/ }
   - { src: docs, dst: /usr/share/doc/ambit/docs, type: tree }

@@ -54,6 +54,9 @@ func Main(args []string) int {
 	defer a.flush()
 	root := a.root()
 	root.SetArgs(args)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		completeChoices(root)
+	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -138,28 +141,4 @@ func interruptible(ctx context.Context) (context.Context, func()) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
-}
-
-// oneOf is a flag that takes one of a few words.
-type oneOf[T ~string] struct {
-	value   *T
-	choices []T
-}
-
-func (o oneOf[T]) String() string { return string(*o.value) }
-
-func (o oneOf[T]) Set(text string) error {
-	if !slices.Contains(o.choices, T(text)) {
-		return fmt.Errorf("use %s", o.Type())
-	}
-	*o.value = T(text)
-	return nil
-}
-
-func (o oneOf[T]) Type() string {
-	var words []string
-	for _, choice := range o.choices {
-		words = append(words, string(choice))
-	}
-	return strings.Join(words, "|")
 }

@@ -81,7 +81,7 @@ func (a *app) RemoveModel(ctx context.Context, text string) (string, error) {
 
 // deviceFindings makes no request and starts nothing.
 func (a *app) deviceFindings() []sandbox.Finding {
-	program := sandbox.Finding{Name: "llama-server", Detail: "not on PATH, so the provider local does not work", Fix: llama.InstallCommand(a.environ)}
+	program := sandbox.Finding{Name: "llama-server", Detail: "not on PATH, so the provider local does not work; no other needs it", Fix: llama.InstallCommand(a.environ)}
 	if path, err := llama.Find(a.environ); err == nil {
 		program = sandbox.Finding{Name: program.Name, OK: true, Detail: path}
 	}

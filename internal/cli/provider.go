@@ -25,10 +25,19 @@ type addOptions struct {
 
 func (a *app) providerCommand() *cobra.Command {
 	var o addOptions
-	add := a.command("add NAME", "Save a provider and its key, or change a saved one", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+	add := a.command("add NAME", "Save a provider and its key, or change a saved one", nil, func(ctx context.Context, args []string) error {
 		o.Name = args[0]
 		return a.addProvider(ctx, o)
 	})
+	add.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give one name: of your own choosing, or one of the presets %s", endpoint.PresetNames())
+		}
+		return nil
+	}
+	for _, preset := range provider.Presets() {
+		add.ValidArgs = append(add.ValidArgs, preset.Name)
+	}
 	add.Long = "Save a provider. The key is asked for, or read from standard input, and kept in the vault.\n\nPresets: " + endpoint.PresetNames() + "\nThe name local means a model on this device; see `ambit models list`."
 	add.Example = "  ambit provider add anthropic\n  ambit provider add work --protocol chat --base-url https://llm.example.com/v1 --model NAME"
 	add.Flags().Var(oneOf[provider.Protocol]{&o.protocol, provider.Protocols()}, "protocol", "what it speaks, unless NAME is a preset")

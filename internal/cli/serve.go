@@ -76,6 +76,9 @@ func folderOrTypo(command *cobra.Command, args []string) error {
 	if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
 		return nil
 	}
+	if args[0] == "version" {
+		return errors.New("there is no such command; use `ambit --version`")
+	}
 	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
 		return fmt.Errorf("unknown command %q, and no folder has that name. Did you mean `ambit %s`?", args[0], near[0])
 	}

@@ -161,10 +161,10 @@ func Expand(ctx context.Context, commands []Command, problems Problems, message 
 		return message, fmt.Errorf("%w /%s: %s", ErrCommand, name, whyUnknown(commands, problems, foldName(name)))
 	}
 	if command.Kind == KindAction {
-		return message, fmt.Errorf("%w /%s as a message: it works by itself in an open conversation. %s", ErrCommand, name, map[string]string{
+		return message, fmt.Errorf("%w /%s as a message: it is a command of the workbench and the terminal's chat. %s", ErrCommand, name, map[string]string{
 			"new":     "Elsewhere, start a conversation as usual",
 			"model":   "Elsewhere, use --model or the conversation's settings",
-			"undo":    "Elsewhere, use `ambit undo`",
+			"undo":    "Elsewhere, run `ambit undo` in the folder",
 			"compact": "Write it in lower case",
 		}[command.Name])
 	}

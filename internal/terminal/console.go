@@ -68,6 +68,7 @@ func (c *Console) Choose(ctx context.Context, prompt, fallback string, words ...
 		if i := slices.IndexFunc(words, func(word string) bool { return typed == word || typed == word[:1] }); i >= 0 {
 			return words[i], strings.TrimSpace(rest), nil
 		}
+		c.Screen.Line("Type one of: " + strings.Join(words, ", ") + ".")
 	}
 }
 

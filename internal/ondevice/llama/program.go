@@ -63,5 +63,5 @@ func installCommand(system string, has func(program string) bool) string {
 			return manager.command
 		}
 	}
-	return "brew install llama.cpp"
+	return "brew install llama.cpp  # after installing Homebrew, from https://brew.sh"
 }
