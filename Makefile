@@ -63,11 +63,8 @@ $(SVM): test/svm/package-lock.json
 
 test: test-go test-mcp test-web test-desktop
 
-# SQLite guards itself, and is many times slower under the race detector.
-UNCHECKED := -gcflags='modernc.org/...=-race=false'
-
 test-go: modules $(SPECS) $(SVM)
-	@$(in_scratch) $(GO) test -race $(UNCHECKED) -timeout 15m ./...
+	@$(in_scratch) $(GO) test -race -timeout 15m ./...
 	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test -trimpath ./...
 
 test-mcp: modules
