@@ -85,11 +85,11 @@ func (v *view) show(e event.Event) {
 // replay is show for a stored event, which the editor may never have seen.
 func (v *view) replay(e event.Event) {
 	if message, is := e.Data.(*event.UserMessage); is {
-		text := cmp.Or(message.Command, message.Text)
+		lines := []string{cmp.Or(message.Command, message.Text)}
 		for _, attached := range message.Attachments {
-			text += "\n(attached: " + terminal.Name(attached.Name) + ")"
+			lines = append(lines, "(attached: "+terminal.Name(attached.Name)+")")
 		}
-		v.send(sdk.UpdateUserMessageText(text))
+		v.send(sdk.UpdateUserMessageText(strings.Join(lines, "\n")))
 	}
 	v.show(e)
 }

@@ -79,7 +79,7 @@ func (s signature) mayHold(literal []byte) bool {
 
 // rulesOut says that no line of the text can match. An empty signature stands for a binary file.
 func (s signature) rulesOut(p *Pattern) bool {
-	return len(s) == 0 || !(p.folded && s[0]&1 == 1) && !slices.ContainsFunc(p.ownLiterals(), s.mayHold)
+	return len(s) == 0 || (!p.folded || s[0]&1 == 0) && !slices.ContainsFunc(p.ownLiterals(), s.mayHold)
 }
 
 // index holds the signatures of the files that have been searched, by their stamps.
