@@ -90,21 +90,21 @@ func (s *screen) daemon(program string, args ...string) string {
 	return strings.TrimSpace(line)
 }
 
-// run returns what a program prints, whether or not it succeeds.
-func (s *screen) run(program string, args ...string) string {
-	output, _ := s.command(program, args...).Output()
+// xdotool returns what that program prints, whether or not it succeeds.
+func (s *screen) xdotool(args ...string) string {
+	output, _ := s.command("xdotool", args...).Output()
 	return string(output)
 }
 
 func (s *screen) windows(title string) []string {
-	return strings.Fields(s.run("xdotool", "search", "--onlyvisible", "--name", title))
+	return strings.Fields(s.xdotool("search", "--onlyvisible", "--name", title))
 }
 
 // press sends keys to a window, and says whether that was there.
 func (s *screen) press(title string, keys ...string) bool {
 	found := s.windows(title)
 	if len(found) > 0 {
-		s.run("xdotool", append([]string{"windowfocus", found[0], "key", "--delay", "200"}, keys...)...)
+		s.xdotool(append([]string{"windowfocus", found[0], "key", "--delay", "200"}, keys...)...)
 	}
 	return len(found) > 0
 }

@@ -88,7 +88,7 @@ func TestTheWindowPicksAFolderNotifiesOpensLinksAndTakesItsServerAlong(t *testin
 		s.pickDesktopFolder()
 		s.turnOnNotifications()
 		s.press("^Ambit$", "ctrl+a")
-		s.run("xdotool", "type", "--", message)
+		s.xdotool("type", "--", message)
 		s.press("^Ambit$", "Return")
 		return soon(10*time.Second, heard.Load)
 	})
@@ -102,7 +102,7 @@ func TestTheWindowPicksAFolderNotifiesOpensLinksAndTakesItsServerAlong(t *testin
 	}
 	s.until("the notification to lead to the link, and that to open", func() bool {
 		s.must(s.bus.Emit(noticePath, noticeService+".ActionInvoked", uint32(1), "default"))
-		s.run("xdotool", "mousemove", "700", "200", "click", "1")
+		s.xdotool("mousemove", "700", "200", "click", "1")
 		opened, _ := os.ReadFile(filepath.Join(s.home, "opened"))
 		return strings.HasPrefix(string(opened), link+"\n")
 	})
