@@ -63,9 +63,12 @@ $(SVM): test/svm/package-lock.json
 
 test: test-go test-mcp test-web test-desktop
 
+# The vendors' SDKs are huge, and optimising them takes far longer than the tests that use them.
+SDK_FLAGS := -trimpath $(foreach vendor,anthropics openai,'-gcflags=github.com/$(vendor)/...=-N -l -dwarf=false')
+
 test-go: modules $(SPECS) $(SVM)
 	@$(in_scratch) $(GO) test -race -timeout 15m ./...
-	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test -trimpath ./...
+	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test $(SDK_FLAGS) ./...
 
 test-mcp: modules
 	test/mcp/run
@@ -89,15 +92,15 @@ test-live: modules build
 lint: modules $(PACKAGES)
 	cd web && npm run --silent check
 	$(as_built) $(LINTER) run --build-tags live,npm ./...
-	cd test/sdk && $(as_built) $(LINTER) run ./...
+	cd test/sdk && CGO_ENABLED=0 GOFLAGS="$$GOFLAGS $(SDK_FLAGS)" $(LINTER) run ./...
 	@$(call with_webkit,cd desktop && GOFLAGS="$$GOFLAGS -trimpath" $(LINTER) run --build-tags $(DESKTOP_TAGS) ./...)
 	$(as_built) $(GO) run ./packaging/notices -npm web cmd/ambit >/dev/null
 	$(as_built) $(GO) run ./packaging/notices desktop >/dev/null
 
 # This only shows that they compile and link, so it does without optimising.
 cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -gcflags='all=-N -l' -ldflags='-s -w' -o /dev/null ./cmd/ambit
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build -gcflags='all=-N -l' -ldflags='-s -w' -o /dev/null ./cmd/ambit
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o /dev/null ./cmd/ambit
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o /dev/null ./cmd/ambit
 
 # make package PLATFORMS=linux/amd64
 package: build
