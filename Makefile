@@ -7,16 +7,12 @@ NFPM ?= $(shell command -v nfpm || echo '$(GO) run github.com/goreleaser/nfpm/v2
 
 VERSION ?= 0.1.0
 COMMIT := $(shell git describe --always --abbrev=12 --exclude='*' --dirty=.modified 2>/dev/null || echo unknown)
-LINK := -s -w -funcalign=16 -X ambit/internal/cli.stamp=$(VERSION)+$(COMMIT)
-# Inlining adds most of a megabyte to these packages, and no hot loop is in them.
-COLD := $(addprefix ambit/internal/,acp automation cli connect/... goal relay server) \
-	$(addprefix github.com/,coder/acp-go-sdk danielgtaylor/huma/... modelcontextprotocol/...)
-RELEASE := -trimpath $(foreach package,$(COLD),-gcflags=$(package)=-l)
+LINK := -s -w -X ambit/internal/cli.stamp=$(VERSION)+$(COMMIT)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 SYSTEM ?= $(shell $(GO) env GOOS)
 # GTK 3 with WebKitGTK 4.1 is on more systems than Wails' default.
 DESKTOP_TAGS := production,gtk3
-packaging = VERSION='$(VERSION)' RELEASE='$(RELEASE)' LINK='$(LINK)' NFPM='$(NFPM)' DESKTOP_TAGS=$(DESKTOP_TAGS)
+packaging = VERSION='$(VERSION)' LINK='$(LINK)' NFPM='$(NFPM)' DESKTOP_TAGS=$(DESKTOP_TAGS)
 
 # Ambit reads vendors' key variables, so tests get none of the caller's, and a scratch home.
 scratch_env = env -i PATH="$$PATH" HOME="$$scratch" LANG=C.UTF-8 CI="$$CI" GOFLAGS=-buildvcs=false GOPROXY=off \
@@ -40,7 +36,7 @@ $(BUNDLE): $(PACKAGES) $(shell find web/src web/index.html web/vite.config.ts)
 	cd web && npm run --silent build
 
 build: $(BUNDLE)
-	CGO_ENABLED=0 $(GO) build $(RELEASE) -ldflags='$(LINK)' -o bin/ambit ./cmd/ambit
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='$(LINK)' -o bin/ambit ./cmd/ambit
 
 # make run ARGS='run "explain this project"'
 run: build

@@ -2,12 +2,11 @@ module ambit/desktop
 
 go 1.26.0
 
-require github.com/wailsapp/wails/v3 v3.1.0
-
 require (
 	ambit v0.0.0
 	github.com/godbus/dbus/v5 v5.2.2
 	github.com/gofrs/flock v0.13.2
+	github.com/wailsapp/wails/v3 v3.1.0
 )
 
 require (

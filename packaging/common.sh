@@ -1,4 +1,4 @@
-# What the scripts that build packages share. The Makefile sets VERSION, RELEASE, LINK and NFPM.
+# What the scripts that build packages share. The Makefile sets VERSION, LINK and NFPM.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 umask 022
@@ -10,7 +10,7 @@ SOURCE_DATE_EPOCH=$(git log -1 --format=%ct 2>/dev/null || date +%s)
 export SOURCE_DATE_EPOCH
 
 # program SYSTEM ARCH FILE builds ambit.
-program() { CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build $RELEASE -ldflags="$LINK" -o "$3" ./cmd/ambit; }
+program() { CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -trimpath -ldflags="$LINK" -o "$3" ./cmd/ambit; }
 
 # linux_packages NAME ARCH FOLDER builds the .deb and .rpm that packaging/NAME.yaml describes from the files in FOLDER.
 linux_packages() {
