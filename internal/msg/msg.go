@@ -1,0 +1,173 @@
+// Package msg gives each sentence that a person reads a stable code and named
+// parameters, so that a program can act on it and the workbench can translate it.
+//
+//	return msg.New("vault.unreadable", "cannot read {path}: {cause}", path, err)
+//
+// Each {name} takes the next argument. {name:q} formats it with that verb of package fmt.
+// The code and the text are constants: test/messages reads them from the source, and
+// fails unless web/src/i18n/messages.ko.json has the code with the same parameters.
+//
+// In JSON, a message stands beside its English text: "summary" and "summary_msg".
+// Text that only a model reads needs no code.
+package msg
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// Message is a sentence, or a part of one. It is also an error.
+type Message struct {
+	Code   string         `json:"code,omitempty" doc:"Absent from text that is not Ambit's own, such as a service's answer."`
+	Params map[string]any `json:"params,omitempty" doc:"Each is a string, a number, a message or a list of messages."`
+	Text   string         `json:"text" doc:"In English."`
+
+	causes []error
+}
+
+// New makes a message. It wraps each argument that is an error, and joins a list with commas.
+func New(code, text string, args ...any) *Message {
+	m := &Message{Code: code, Text: text}
+	if len(args) == 0 {
+		return m
+	}
+	m.Params = make(map[string]any, len(args))
+	var filled strings.Builder
+	end := 0
+	for place := range Placeholders(text) {
+		if len(args) == 0 {
+			break
+		}
+		filled.WriteString(text[end:place.start])
+		filled.WriteString(m.set(place, args[0]))
+		end, args = place.end, args[1:]
+	}
+	m.Text = filled.String() + text[end:]
+	return m
+}
+
+// Plain is text without a code, such as a path or a service's own words. It is nil for "".
+func Plain(text string) *Message {
+	if text == "" {
+		return nil
+	}
+	return &Message{Text: text}
+}
+
+// set records one parameter, and returns it as the text shows it.
+func (m *Message) set(place Placeholder, arg any) string {
+	switch arg := arg.(type) {
+	case error:
+		cause := Of(arg)
+		if cause == nil {
+			m.Params[place.Name] = ""
+			return ""
+		}
+		m.causes = append(m.causes, arg)
+		m.Params[place.Name] = cause
+		return cause.Text
+	case []*Message:
+		m.Params[place.Name] = arg
+		return strings.Join(Texts(arg), ", ")
+	case []string:
+		return m.set(place, strings.Join(arg, ", "))
+	case int, int64:
+		m.Params[place.Name] = arg
+		return fmt.Sprintf("%"+place.verb, arg)
+	}
+	shown := fmt.Sprintf("%"+place.verb, arg)
+	m.Params[place.Name] = shown
+	return shown
+}
+
+// Error returns the English text, which is empty for nil.
+func (m *Message) Error() string {
+	if m == nil {
+		return ""
+	}
+	return m.Text
+}
+
+// Unwrap returns the errors among the arguments, and those given to Wrapping.
+func (m *Message) Unwrap() []error { return m.causes }
+
+// Wrapping returns a copy in which errors.Is and errors.As also find cause, though the text leaves it out.
+func (m *Message) Wrapping(cause error) *Message {
+	wrapped := *m
+	wrapped.causes = []error{m, cause}
+	return &wrapped
+}
+
+// Map returns a copy with the text and every parameter passed through change, as when secrets are masked.
+func (m *Message) Map(change func(string) string) *Message {
+	if m == nil {
+		return nil
+	}
+	changed := &Message{Code: m.Code, Text: change(m.Text), causes: []error{m}}
+	if m.Params != nil {
+		changed.Params, _ = mapped(m.Params, change).(map[string]any)
+	}
+	return changed
+}
+
+// mapped also takes the maps and lists that nested messages are once they have been read from JSON.
+func mapped(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case *Message:
+		return value.Map(change)
+	case []*Message:
+		return each(value, func(m *Message) *Message { return m.Map(change) })
+	case []any:
+		return each(value, func(item any) any { return mapped(item, change) })
+	case map[string]any:
+		params := make(map[string]any, len(value))
+		for name, param := range value {
+			params[name] = mapped(param, change)
+		}
+		return params
+	}
+	return value
+}
+
+// Texts returns the English text of each message.
+func Texts(messages []*Message) []string { return each(messages, (*Message).Error) }
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	var converted []To
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+// Placeholder is a {name} or a {name:verb} in a text.
+type Placeholder struct {
+	Name       string
+	verb       string
+	start, end int
+}
+
+// Placeholders yields those of a text, in order. Other braces, as in a JSON example, are plain text.
+func Placeholders(text string) iter.Seq[Placeholder] {
+	return func(yield func(Placeholder) bool) {
+		for start, r := range text {
+			if r != '{' {
+				continue
+			}
+			inside, _, closed := strings.Cut(text[start+1:], "}")
+			name, verb, hasVerb := strings.Cut(inside, ":")
+			if !closed || name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") != "" {
+				continue
+			}
+			if !hasVerb {
+				verb = "v"
+			}
+			if !yield(Placeholder{name, verb, start, start + len(inside) + 2}) {
+				return
+			}
+		}
+	}
+}
