@@ -16,7 +16,7 @@ import (
 	"github.com/wailsapp/wails/v3/pkg/services/notifications"
 )
 
-// window does for the page what a page cannot do. web/src/app/desktop.ts is the other end.
+// window does for the page what a page cannot do. web/src/platform/desktop.ts is the other end.
 type window struct {
 	app       *application.App
 	view      *application.WebviewWindow

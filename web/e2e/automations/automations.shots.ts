@@ -1,4 +1,4 @@
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { write } from '../goals/scenes'
 import { expect, photograph, test } from '../harness'
 import { project } from '../harness/scenes'

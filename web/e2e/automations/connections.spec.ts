@@ -1,4 +1,4 @@
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { connect, test } from '../connections/outside'
 import { expect, expectAccessible } from '../harness'
 import { button } from '../harness/screen'

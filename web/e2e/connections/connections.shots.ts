@@ -1,5 +1,5 @@
 import type { Schemas } from '../../src/api/types'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, photograph } from '../harness'
 import { button } from '../harness/screen'
 import { key, test } from './service'

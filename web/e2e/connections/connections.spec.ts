@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible } from '../harness'
 import { button, command } from '../harness/screen'
 import { choose, row } from './outside'

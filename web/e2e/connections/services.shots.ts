@@ -1,4 +1,4 @@
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, photograph } from '../harness'
 import { approval, button, expectAnswer, transcript } from '../harness/screen'
 import { calling, choose, connect, connectAll, row, test } from './outside'

@@ -1,6 +1,6 @@
 import type { BrowserContext, Locator, Page } from '@playwright/test'
 import { readFileSync } from 'node:fs'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible } from '../harness'
 import { approval, button, command, expectAnswer } from '../harness/screen'
 import { choose, connect, relayToken, row, test } from './outside'

@@ -1,7 +1,7 @@
 import type { Page } from '@playwright/test'
 import { expect, expectAccessible } from '../harness'
 import { approval, button, expectAnswer, send, transcript } from '../harness/screen'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { calling, connectAll, test } from './outside'
 
 async function expectQuestion(page: Page, headline: string, ...shown: string[]) {

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, photograph } from '../harness'
 import { button } from '../harness/screen'
 import { gguf, repository, test } from './hub'

@@ -1,6 +1,6 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible } from '../harness'
 import { button, expectAnswer, send } from '../harness/screen'
 import { gguf, repository, test } from './hub'

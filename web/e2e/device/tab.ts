@@ -1,7 +1,7 @@
 // A real model in the tab, for the live test and the benchmark.
 import type { Page } from '@playwright/test'
 import type { Schemas } from '../../src/api/types'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import type { Ambit } from '../harness/ambit'
 import type { Repository } from '../harness/repository'
 

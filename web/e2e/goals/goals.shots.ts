@@ -1,4 +1,4 @@
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, photograph, test } from '../harness'
 import { plan } from '../harness/scenes'
 import { button } from '../harness/screen'

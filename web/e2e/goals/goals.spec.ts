@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible, test } from '../harness'
 import { cart, plan } from '../harness/scenes'
 import { approval, button, command } from '../harness/screen'

@@ -1,6 +1,6 @@
 // A small project, and runs that change it, for the specs, screenshots and benchmarks of the panels.
 import { expect, type Page } from '@playwright/test'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import type { Ambit } from './ambit'
 import type { Reply } from './model'
 import type { Repository } from './repository'

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible, test } from '../harness'
 import { image, mendCart, numbered, panelTab, project } from '../harness/scenes'
 

@@ -1,4 +1,4 @@
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, photograph, test } from '../harness'
 import { command, image, mendCart, numbered, panelTab, project, runSteps } from '../harness/scenes'
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible, test } from '../harness'
 
 test('theme, language and notifications apply at once and last', async ({ page, ambit, context }) => {

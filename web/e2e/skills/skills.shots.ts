@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, photograph, test } from '../harness'
 import { button } from '../harness/screen'
 import { furnished } from './files'

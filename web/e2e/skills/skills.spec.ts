@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { routes } from '../../src/app/routes'
+import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible, test } from '../harness'
 import { button, command } from '../harness/screen'
 import { furnished, skill } from './files'

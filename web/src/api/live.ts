@@ -1,7 +1,6 @@
 // What is going on now and is not stored: statuses, replies in progress, and running commands' output.
 import { create } from 'zustand'
-import { isStage } from '../device/stageStrings'
-import type { Event, Status } from './types'
+import type { Status } from './types'
 
 export interface Activity {
   status: Status
@@ -17,41 +16,8 @@ export interface Activity {
 
 export type Activities = Record<string, Activity>
 
-const keptOutput = 64_000
-const noReply = { text: '', reasoning: '', calling: '', stage: '' }
+export const noReply = { text: '', reasoning: '', calling: '', stage: '' }
 export const idle: Activity = { status: { state: 'idle' }, ...noReply, output: {} }
-
-export function advance(activity: Activity, event: Event): Activity {
-  switch (event.type) {
-    case 'status':
-      return { ...activity, status: event.data }
-    case 'notice':
-      return isStage(event.data.text) ? { ...activity, stage: event.data.text } : activity
-    case 'delta': {
-      const { kind, text } = event.data
-      if (kind === 'call') return { ...activity, calling: text }
-      return kind === 'notice' ? activity : { ...activity, stage: '', [kind]: activity[kind] + text }
-    }
-    case 'output': {
-      const { call, text } = event.data
-      return {
-        ...activity,
-        output: { ...activity.output, [call]: ((activity.output[call] ?? '') + text).slice(-keptOutput) },
-      }
-    }
-    case 'tool_finished': {
-      const { [event.data.call]: _finished, ...output } = activity.output
-      return { ...activity, output }
-    }
-    case 'reply':
-    case 'retry':
-      return { ...activity, ...noReply }
-    case 'run_finished':
-      return { ...idle, status: activity.status }
-    default:
-      return activity
-  }
-}
 
 interface Live {
   connection: 'connecting' | 'live' | 'lost'

@@ -16,11 +16,11 @@ export interface Log {
 }
 
 const keptLogs = 8
-const unopened: Log = { events: [], loaded: false }
+const emptyLog: Log = { events: [], loaded: false }
 const useLogs = create<Record<string, Log>>(() => ({}))
 
-export const getLog = (id: string) => useLogs.getState()[id] ?? unopened
-export const useLog = <Part>(id: string, select: (log: Log) => Part) => useLogs((logs) => select(logs[id] ?? unopened))
+export const getLog = (id: string) => useLogs.getState()[id] ?? emptyLog
+export const useLog = <Part>(id: string, select: (log: Log) => Part) => useLogs((logs) => select(logs[id] ?? emptyLog))
 
 export const seqOf = (event: Event | undefined) => event?.seq ?? 0
 
@@ -61,7 +61,7 @@ async function readLatest(id: string) {
 
 export function openLog(id: string) {
   const { [id]: log, ...others } = useLogs.getState()
-  useLogs.setState({ ...Object.fromEntries(Object.entries(others).slice(1 - keptLogs)), [id]: log ?? unopened }, true)
+  useLogs.setState({ ...Object.fromEntries(Object.entries(others).slice(1 - keptLogs)), [id]: log ?? emptyLog }, true)
   if (!log || (log.error && !log.loaded)) void readLatest(id)
 }
 
@@ -96,4 +96,14 @@ export function appendToLogs(events: Event[]) {
 /** After a reconnection, reads again the logs that failed, or after a gap all of them. */
 export function catchUpLogs(gap: boolean) {
   for (const [id, log] of Object.entries(useLogs.getState())) if (gap || log.error) void readLatest(id)
+}
+
+/** Leaves out what has been rewound. */
+export function withoutRewound(events: Event[]) {
+  const kept: Event[] = []
+  for (const event of events) {
+    if (event.type !== 'rewound') kept.push(event)
+    else while (kept.length > 0 && seqOf(kept.at(-1)) >= event.data.to) kept.pop()
+  }
+  return kept
 }

@@ -1,5 +1,4 @@
-import { MutationCache, QueryClient } from '@tanstack/react-query'
-import { toastError } from '../ui/toast'
+import { QueryClient } from '@tanstack/react-query'
 
 /**
  * A query key starts with the topic by which the server's `changed` events name its data, and the event stream
@@ -12,11 +11,6 @@ export const queryClient = new QueryClient({
     queries: { networkMode: 'always', retry: false, staleTime: 10_000 },
     mutations: { networkMode: 'always' },
   },
-  mutationCache: new MutationCache({
-    onError: (error, _variables, _context, mutation) => {
-      if (!mutation.meta?.inline) toastError(error)
-    },
-  }),
 })
 
 export const refresh = (...queryKey: unknown[]) => queryClient.invalidateQueries({ queryKey })

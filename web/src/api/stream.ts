@@ -20,7 +20,7 @@ const name = 'ambit.events'
 /** The server sends a comment every 20 seconds, so a longer silence is a dead tunnel. */
 const silenceLimit = 50_000
 /** The time between reads, in which a fast reply's many small pieces gather into one. */
-const gathering = 15
+const batchInterval = 15
 
 const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds))
 
@@ -100,7 +100,7 @@ export class Stream {
         parser.feed(decoder.decode(chunk.value, { stream: true }))
         if (events.length > 0) this.#publish({ kind: 'events', connection, events: events.splice(0) })
         // A hidden tab's timers are slow, and it may have an approval to announce.
-        if (!document.hidden) await pause(gathering)
+        if (!document.hidden) await pause(batchInterval)
       }
     } finally {
       clearTimeout(watchdog)

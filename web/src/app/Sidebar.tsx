@@ -1,15 +1,15 @@
 import { Command, PanelLeft, Settings, type LucideIcon } from 'lucide-react'
 import { Link, useLocation } from 'wouter'
-import { useInboxCount } from '../automations/waiting'
+import { useInboxCount } from '../automations/inboxQuery'
 import { ConversationList } from '../conversations/ConversationList'
 import { openPalette } from '../palette/Palette'
+import { routes } from '../platform/routes'
 import { Brand } from '../ui/Brand'
 import { IconButton } from '../ui/Button'
 import { Keys } from '../ui/keys'
 import { closeDrawer, toggleColumn } from '../ui/layout'
 import { Badge } from '../ui/States'
 import { places } from './appCommands'
-import { routes } from './routes'
 import { t } from './strings'
 
 export function Sidebar() {

@@ -3,18 +3,18 @@ import { lazy, useEffect } from 'react'
 import { Link, Route, Switch, useLocation, useSearch } from 'wouter'
 import { ConversationPage } from '../chat/ConversationPage'
 import { NewConversationPage } from '../chat/NewConversationPage'
-import { useCommands, useShortcuts } from '../palette/commands'
+import { usePreferences } from '../platform/preferences'
+import { routes } from '../platform/routes'
 import { Boundary } from '../ui/Boundary'
+import { Column } from '../ui/Column'
+import { useCommands, useShortcuts } from '../ui/commands'
 import { closeDrawer } from '../ui/layout'
 import { Page } from '../ui/Page'
 import { EmptyState } from '../ui/States'
 import { appCommands } from './appCommands'
-import { Attention } from './Attention'
-import { Column } from './Column'
-import { usePreferences } from './preferences'
-import { routes } from './routes'
 import { Sidebar } from './Sidebar'
 import { t } from './strings'
+import { WaitingAlerts } from './WaitingAlerts'
 
 const ReviewPage = lazy(async () => ({ default: (await import('../review/ReviewPage')).ReviewPage }))
 const SearchPage = lazy(async () => ({ default: (await import('../search/SearchPage')).SearchPage }))
@@ -84,7 +84,7 @@ export function Workbench() {
           </Route>
         </Switch>
       </Boundary>
-      <Attention />
+      <WaitingAlerts />
     </div>
   )
 }

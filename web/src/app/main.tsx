@@ -2,17 +2,25 @@ import '../ui/tokens.css'
 import '../ui/base.css'
 import '../ui/controls.css'
 import '../ui/overlays.css'
+import '../ui/sections.css'
+import '../ui/frame.css'
+import '../ui/lists.css'
 import './app.css'
 import { StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
+import { queryClient } from '../api/queries'
 import { followOtherTabs } from '../api/token'
+import { joinDesktop, onDesktop } from '../platform/desktop'
+import { applyPreferences, usePreferences } from '../platform/preferences'
+import { toastError } from '../ui/toast'
 import { App } from './App'
-import { joinDesktop, onDesktop } from './desktop'
-import { applyPreferences, usePreferences } from './preferences'
 import { followLaunchLink } from './signIn'
 
 applyPreferences(usePreferences.getState())
 usePreferences.subscribe(applyPreferences)
+queryClient.getMutationCache().config.onError = (error, _variables, _context, { meta }) => {
+  if (!meta?.inline) toastError(error)
+}
 followOtherTabs()
 if (onDesktop) joinDesktop()
 void followLaunchLink()

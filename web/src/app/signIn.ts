@@ -3,7 +3,7 @@ import { create } from 'zustand'
 import { api, data } from '../api/client'
 import { hasCode } from '../api/error'
 import { setToken } from '../api/token'
-import { routes } from './routes'
+import { routes } from '../platform/routes'
 
 export const useSignIn = create<{ pending: boolean; refused: boolean }>(() => ({ pending: false, refused: false }))
 

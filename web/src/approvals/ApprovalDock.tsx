@@ -7,10 +7,10 @@ import { TextField } from '../ui/Field'
 import { isTyping, Keys, matches } from '../ui/keys'
 import { Callout } from '../ui/States'
 import { useAnswer } from './answer'
-import { Docked } from './Docked'
+import { DockedCard } from './DockedCard'
 import { Effects, Fact } from './Effects'
-import { Inquiry } from './Inquiry'
 import { postAction } from './postStrings'
+import { QuestionCard } from './QuestionCard'
 import { t } from './strings'
 
 export function ApprovalDock({ conversation }: { conversation: Conversation }) {
@@ -20,7 +20,7 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
   if (!question) return null
   const key = `${question.calls[0]} ${question.hash} ${question.prompt}`
   return question.prompt ? (
-    <Inquiry key={key} conversation={conversation.id} question={question} />
+    <QuestionCard key={key} conversation={conversation.id} question={question} />
   ) : (
     <Approval key={key} conversation={conversation} question={question} />
   )
@@ -57,13 +57,13 @@ export function ApprovalDetails({ question }: { question: Question }) {
 
 function Approval({ conversation, question }: { conversation: Conversation; question: Question }) {
   const answering = useAnswer(conversation.id, question)
-  const lasting: Lasting[] = conversation.workspace ? ['conversation', 'always'] : ['conversation']
+  const lasting: RuleScope[] = conversation.workspace ? ['conversation', 'always'] : ['conversation']
   return <ApprovalCard question={question} lasting={lasting} {...answering} />
 }
 
-type Lasting = 'conversation' | 'always'
+type RuleScope = 'conversation' | 'always'
 
-interface ApprovalCardProps<Offered extends Lasting> {
+interface ApprovalCardProps<Offered extends RuleScope> {
   question: Question
   /** The ways of allowing that outlast this one action. They are offered where the question has rules. */
   lasting: Offered[]
@@ -71,7 +71,7 @@ interface ApprovalCardProps<Offered extends Lasting> {
   answer: (choice: 'yes' | 'no' | Offered, reason?: string) => void
 }
 
-export function ApprovalCard<Offered extends Lasting>({
+export function ApprovalCard<Offered extends RuleScope>({
   question,
   lasting,
   closed,
@@ -124,8 +124,14 @@ export function ApprovalCard<Offered extends Lasting>({
     </>
   )
   return (
-    <Docked kind="approval" icon={ShieldQuestion} headline={headline(question)} footer={footer} onKeyDown={onKeyDown}>
+    <DockedCard
+      kind="approval"
+      icon={ShieldQuestion}
+      headline={headline(question)}
+      footer={footer}
+      onKeyDown={onKeyDown}
+    >
       <ApprovalDetails question={question} />
-    </Docked>
+    </DockedCard>
   )
 }

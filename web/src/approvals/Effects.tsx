@@ -1,11 +1,11 @@
 import './approvals.css'
 import type { ReactNode } from 'react'
 import type { FileChange, Schemas } from '../api/types'
-import { serverPhrase } from '../chat/phraseStrings'
 import { FileDiff } from '../diff/FileDiff'
 import { formatDuration } from '../i18n/format'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Badge, Callout } from '../ui/States'
+import { serverPhrase } from './phraseStrings'
 import { Post } from './Post'
 import { postWarning } from './postStrings'
 import { joinArgv } from './quote'
@@ -18,7 +18,7 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
     <>
       {warnings?.map((warning) => (
         <Callout key={warning} tone="warning">
-          <Exact text={post ? postWarning(warning) : serverPhrase(warning)} />
+          <ExactText text={post ? postWarning(warning) : serverPhrase(warning)} />
         </Callout>
       ))}
       {sensitive_reads && (
@@ -63,7 +63,7 @@ export function Fact({
       <dd className="fact-values mono">
         {present.map((value) => (
           <div key={value}>
-            <Exact text={value} /> {children}
+            <ExactText text={value} /> {children}
           </div>
         ))}
       </dd>
@@ -83,7 +83,7 @@ function Command({ command }: { command: Schemas['Command'] }) {
   return (
     <>
       <pre className="verbatim command-line">
-        <Exact text={command.script ?? joinArgv(command.argv ?? [])} />
+        <ExactText text={command.script ?? joinArgv(command.argv ?? [])} />
       </pre>
       <p className="badges">
         <SandboxBadge level={level} />
@@ -118,7 +118,7 @@ function Remote({ remote }: { remote: Schemas['Remote'] }) {
         <Fact label={t('tool')} values={[remote.tool]} />
       </dl>
       <pre className="verbatim arguments">
-        <Exact text={remote.arguments} />
+        <ExactText text={remote.arguments} />
       </pre>
       <p className="muted small">{t('remoteHint')}</p>
     </>
@@ -129,7 +129,7 @@ function Commit({ commit }: { commit: Schemas['Commit'] }) {
   return (
     <>
       <pre className="verbatim">
-        <Exact text={commit.message} />
+        <ExactText text={commit.message} />
       </pre>
       <dl className="facts small">
         <Fact label={t('branch')} values={[commit.branch]}>

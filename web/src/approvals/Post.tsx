@@ -1,7 +1,7 @@
 import './post.css'
 import { CalendarDays, CircleDot, FileText, Mail, MessageSquare, Wallet, type LucideIcon } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
 import { arrange, type Detail, type Post as Effect } from './arrange'
 import { detailLabel, detailValue } from './postStrings'
@@ -19,13 +19,13 @@ export const postIcons: Record<Effect['kind'], LucideIcon> = {
 /** Something that would be done in the user's name, drawn like the thing itself. Nothing of it is left out. */
 export function Post({ post }: { post: Effect }) {
   const { kind, service, account, title, body } = post
-  const { place, standing, amount, rest, unnamed } = arrange(post)
+  const { place, badge, amount, rest, unnamed } = arrange(post)
   // Above the amount, the payer's address could be taken for the recipient's.
   if (kind === 'payment') rest.push({ label: 'From', value: account })
   const Icon = postIcons[kind]
   const heading = title && (
     <p className="post-title">
-      <Exact text={title} />
+      <ExactText text={title} />
     </p>
   )
   const details = (rest.length > 0 || unnamed.length > 0) && (
@@ -42,7 +42,7 @@ export function Post({ post }: { post: Effect }) {
         <>
           <dt>{t('reaches')}</dt>
           <dd>
-            <Exact text={unnamed.join(', ')} />
+            <ExactText text={unnamed.join(', ')} />
           </dd>
         </>
       )}
@@ -50,7 +50,7 @@ export function Post({ post }: { post: Effect }) {
   )
   const text = body && (
     <p className="post-body">
-      <Exact text={body} />
+      <ExactText text={body} />
     </p>
   )
   const by = [place && service, kind !== 'message' && kind !== 'payment' && t('actsAs', { account })]
@@ -59,17 +59,17 @@ export function Post({ post }: { post: Effect }) {
       <div className="post-bar">
         <Icon />
         <strong>
-          <Exact text={place?.value ?? service} />
+          <ExactText text={place?.value ?? service} />
         </strong>
         {place && kind !== 'issue' && <Badge>{detailLabel(place.label, kind)}</Badge>}
-        {standing && (
-          <Badge tone={/^(public|mainnet)/i.test(standing.value) ? 'warning' : 'neutral'}>
-            <span className="visually-hidden">{detailLabel(standing.label, kind)}: </span>
-            <Value detail={standing} />
+        {badge && (
+          <Badge tone={/^(public|mainnet)/i.test(badge.value) ? 'warning' : 'neutral'}>
+            <span className="visually-hidden">{detailLabel(badge.label, kind)}: </span>
+            <Value detail={badge} />
           </Badge>
         )}
         <span className="post-account small muted">
-          <Exact text={by.filter(Boolean).join(' · ')} />
+          <ExactText text={by.filter(Boolean).join(' · ')} />
         </span>
       </div>
       <div className="post-content">
@@ -82,13 +82,13 @@ export function Post({ post }: { post: Effect }) {
         {kind !== 'mail' && heading}
         {details}
         {kind === 'mail' && heading}
-        {kind === 'message' ? <Said account={account}>{text}</Said> : text}
+        {kind === 'message' ? <AuthoredText account={account}>{text}</AuthoredText> : text}
       </div>
     </div>
   )
 }
 
-function Said({ account, children }: { account: string; children: ReactNode }) {
+function AuthoredText({ account, children }: { account: string; children: ReactNode }) {
   return (
     <div className="post-said">
       <span className="post-avatar" aria-hidden>
@@ -96,7 +96,7 @@ function Said({ account, children }: { account: string; children: ReactNode }) {
       </span>
       <div className="grow">
         <strong>
-          <Exact text={account} />
+          <ExactText text={account} />
         </strong>
         {children}
       </div>
@@ -105,13 +105,13 @@ function Said({ account, children }: { account: string; children: ReactNode }) {
 }
 
 function Value({ detail: { label, value, was } }: { detail: Detail }) {
-  const now = value ? <Exact text={detailValue(label, value)} /> : <span className="muted">{t('nothing')}</span>
+  const now = value ? <ExactText text={detailValue(label, value)} /> : <span className="muted">{t('nothing')}</span>
   if (!was) return now
   return (
     <>
       <del>
         <span className="visually-hidden">{t('before')}: </span>
-        <Exact text={detailValue(label, was)} />
+        <ExactText text={detailValue(label, was)} />
       </del>
       <ins>
         <span className="visually-hidden">{t('after')}: </span>

@@ -19,6 +19,6 @@ test('a recipient that only looks named is listed', () => {
 
 test('no detail is lost, be it repeated or unknown', () => {
   const details = ['Amount', 'Network', 'Amount', 'Memo'].map((label, index) => ({ label, value: String(index) }))
-  const { amount, standing, rest } = arrange(post({ kind: 'payment', details }))
-  expect([amount, standing, ...rest]).toEqual(details)
+  const { amount, badge, rest } = arrange(post({ kind: 'payment', details }))
+  expect([amount, badge, ...rest]).toEqual(details)
 })

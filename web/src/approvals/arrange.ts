@@ -4,24 +4,24 @@ export type Post = Schemas['Post']
 export type Detail = Schemas['Detail']
 
 /** The labels of the details that have a place of their own in each kind of post. */
-const slots: Partial<Record<Post['kind'], Partial<Record<'place' | 'standing' | 'amount', string[]>>>> = {
+const slots: Partial<Record<Post['kind'], Partial<Record<'place' | 'badge' | 'amount', string[]>>>> = {
   message: { place: ['Public channel', 'Private channel'] },
-  issue: { place: ['Repository'], standing: ['Visibility'] },
-  page: { place: ['Page', 'Database'], standing: ['Visibility'] },
-  payment: { standing: ['Network'], amount: ['Amount'] },
+  issue: { place: ['Repository'], badge: ['Visibility'] },
+  page: { place: ['Page', 'Database'], badge: ['Visibility'] },
+  payment: { badge: ['Network'], amount: ['Amount'] },
 }
 
 /** Puts each of a post's details in exactly one place, and finds the recipients that none of them names. */
 export function arrange({ kind, details = [], recipients = [] }: Post) {
   const find = (labels: string[] = []) => details.find(({ label, was }) => labels.includes(label) && !was)
-  const [place, standing, amount] = [find(slots[kind]?.place), find(slots[kind]?.standing), find(slots[kind]?.amount)]
+  const [place, badge, amount] = [find(slots[kind]?.place), find(slots[kind]?.badge), find(slots[kind]?.amount)]
   const texts = details.flatMap(({ value, was = '' }) => [value.toLowerCase(), was.toLowerCase()])
   const named = new Set([...texts, ...texts.flatMap((text) => text.split(/[\s,<>()]+/))])
   return {
     place,
-    standing,
+    badge,
     amount,
-    rest: details.filter((detail) => detail !== place && detail !== standing && detail !== amount),
+    rest: details.filter((detail) => detail !== place && detail !== badge && detail !== amount),
     unnamed: recipients.filter((recipient) => !named.has(recipient.toLowerCase())),
   }
 }

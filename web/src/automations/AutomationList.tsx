@@ -1,10 +1,10 @@
 import { useQuery } from '@tanstack/react-query'
 import { Workflow } from 'lucide-react'
 import { Link } from 'wouter'
-import { routes } from '../app/routes'
-import { Part, Scroller } from '../goals/Frame'
 import { baseName } from '../i18n/format'
-import { Loaded } from '../settings/Section'
+import { routes } from '../platform/routes'
+import { Subsection, Scroller } from '../ui/Frame'
+import { Loaded } from '../ui/Section'
 import { Badge, EmptyState } from '../ui/States'
 import { RunBadge } from './History'
 import { automationsQuery, templatesQuery, type Automation } from './queries'
@@ -67,7 +67,7 @@ function Row({ automation }: { automation: Automation }) {
 
 export function Templates() {
   return (
-    <Part title={t('fromTemplate')}>
+    <Subsection title={t('fromTemplate')}>
       <Loaded query={useQuery(templatesQuery)}>
         {(templates) => (
           <ul className="plain-list settings-card">
@@ -88,6 +88,6 @@ export function Templates() {
           </ul>
         )}
       </Loaded>
-    </Part>
+    </Subsection>
   )
 }

@@ -2,38 +2,38 @@ import { useInfiniteQuery, useQuery } from '@tanstack/react-query'
 import { FlaskConical, KeyRound, Pause, Pencil, Play, Power, Trash2 } from 'lucide-react'
 import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
-import { routes } from '../app/routes'
-import { Columns, One, Part, Scroller } from '../goals/Frame'
-import { confirmLoss, Offers } from '../goals/Offers'
+import { applyChange } from '../api/useChange'
 import { asSentence } from '../i18n/errors'
-import { withVault } from '../onboarding/withVault'
-import { runCommand } from '../palette/commands'
-import { PagedList } from '../search/PagedList'
-import { EmptyCard } from '../settings/Section'
-import { changing } from '../settings/useChange'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
+import { runCommand } from '../ui/commands'
+import { Columns, DetailPage, Subsection, Scroller } from '../ui/Frame'
 import { Page } from '../ui/Page'
+import { confirmLoss, PageActions } from '../ui/PageActions'
+import { PagedList } from '../ui/PagedList'
+import { EmptyCard } from '../ui/Section'
 import { Callout } from '../ui/States'
+import { withVault } from '../vault/withVault'
 import { PausedBadge } from './AutomationList'
 import { HistoryItem, isOpen } from './History'
-import { Parked } from './Inbox'
-import { PollTrouble } from './Polling'
+import { ParkedQuestion } from './Inbox'
+import { inboxQuery } from './inboxQuery'
+import { PollError } from './Polling'
 import { automationQuery, byId, runsQuery, type Automation } from './queries'
 import { showSecret } from './Secret'
 import { t } from './strings'
-import { Terms } from './Terms'
-import { openTrial, Proposal, runNow } from './Trial'
-import { inboxQuery } from './waiting'
+import { Summary } from './Summary'
+import { openTrial, SuggestedRules, runNow } from './Trial'
 
 const turn = (id: string, how: 'pause' | 'resume') =>
-  changing(api.POST(`/api/v1/automations/{id}/${how}`, byId(id)), 'automations')
+  applyChange(api.POST(`/api/v1/automations/{id}/${how}`, byId(id)), 'automations')
 
 export function AutomationPage({ id }: { id: string }) {
   const runs = useInfiniteQuery(runsQuery(id))
   const parked = useQuery(inboxQuery).data?.find(({ run }) => run.automation === id)
   const latest = runs.data?.pages[0]?.items[0]
   return (
-    <One query={useQuery(automationQuery(id))} list={{ title: t('automations'), href: routes.automations() }}>
+    <DetailPage query={useQuery(automationQuery(id))} list={{ title: t('automations'), href: routes.automations() }}>
       {(automation) => (
         <Page
           title={automation.name}
@@ -41,28 +41,28 @@ export function AutomationPage({ id }: { id: string }) {
           actions={<Actions automation={automation} />}
         >
           <Scroller label={automation.name}>
-            <Columns side={<Terms automation={automation} />}>
+            <Columns side={<Summary automation={automation} />}>
               <Paused automation={automation} />
-              <PollTrouble automation={automation} />
+              <PollError automation={automation} />
               {parked && (
                 <div className="part">
-                  <Parked item={parked} />
+                  <ParkedQuestion item={parked} />
                 </div>
               )}
-              {latest && !isOpen(latest) && <Proposal key={latest.id} automation={automation} run={latest} />}
-              <Part title={t(automation.goal ? 'objective' : 'instruction')}>
+              {latest && !isOpen(latest) && <SuggestedRules key={latest.id} automation={automation} run={latest} />}
+              <Subsection title={t(automation.goal ? 'objective' : 'instruction')}>
                 <p className="prose">{automation.instruction}</p>
-              </Part>
-              <Part title={t('history')}>
+              </Subsection>
+              <Subsection title={t('history')}>
                 <PagedList query={runs} className="settings-card" empty={<EmptyCard>{t('noRuns')}</EmptyCard>}>
                   {(run) => <HistoryItem key={run.id} run={run} latest={run === latest} />}
                 </PagedList>
-              </Part>
+              </Subsection>
             </Columns>
           </Scroller>
         </Page>
       )}
-    </One>
+    </DetailPage>
   )
 }
 
@@ -92,8 +92,8 @@ function Actions({ automation }: { automation: Automation }) {
     navigate(routes.automations(), { replace: true })
   }
   return (
-    <Offers
-      offers={[
+    <PageActions
+      actions={[
         { label: t('edit'), icon: Pencil, button: 'ghost', run: () => navigate(routes.automation(id, 'edit')) },
         { label: t('trial'), icon: FlaskConical, button: 'secondary', run: () => openTrial(automation) },
         { label: t('runNow'), icon: Play, button: 'primary', run: () => runNow(id) },

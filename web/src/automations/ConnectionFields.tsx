@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query'
 import { Link } from 'wouter'
 import { connectionsQuery } from '../api/resources'
-import { routes } from '../app/routes'
-import type { Bound } from '../goals/Fields'
+import type { ValueProps } from '../goals/Fields'
 import { inLanguage } from '../i18n'
-import { Loaded } from '../settings/Section'
+import { routes } from '../platform/routes'
 import { SelectField, TextField } from '../ui/Field'
+import { Loaded } from '../ui/Section'
 import { Callout } from '../ui/States'
 import type { ConnectionForm } from './form'
 import { describeInterval, findTrigger } from './triggers'
@@ -19,7 +19,7 @@ export const ConnectionsLink = () => (
   </Link>
 )
 
-export function ConnectionFields({ value, onChange }: Bound<ConnectionForm>) {
+export function ConnectionFields({ value, onChange }: ValueProps<ConnectionForm>) {
   const set = (change: Partial<ConnectionForm>) => onChange({ ...value, ...change })
   return (
     <Loaded query={useQuery(connectionsQuery)}>

@@ -4,15 +4,15 @@ import { useSearchParams } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
-import { routes } from '../app/routes'
-import { useUpcoming } from '../conversations/upcoming'
+import { useNextConversation } from '../conversations/nextConversation'
 import { ApprovalField, BudgetFields, ChecksField, FolderField, LinesField, ModelFields } from '../goals/Fields'
-import { FormPage, One } from '../goals/Frame'
 import { lines } from '../goals/lines'
-import { withVault } from '../onboarding/withVault'
+import { routes } from '../platform/routes'
 import { RuleForms } from '../settings/RuleForms'
-import { Section } from '../settings/Section'
 import { Checkbox, TextArea, TextField } from '../ui/Field'
+import { FormPage, DetailPage } from '../ui/Frame'
+import { Section } from '../ui/Section'
+import { withVault } from '../vault/withVault'
 import { t } from './editorStrings'
 import { blankDraft, toDraft, toForm, type Form } from './form'
 import { automationQuery, byId, templatesQuery, type Automation } from './queries'
@@ -26,9 +26,9 @@ const list = () => ({ title: t('automations'), href: routes.automations() })
 
 export function NewAutomation() {
   const wanted = useSearchParams()[0].get('template')
-  const latest = useUpcoming((upcoming) => upcoming.workspace)
+  const latest = useNextConversation((upcoming) => upcoming.workspace)
   return (
-    <One query={useQuery(templatesQuery)} list={list()}>
+    <DetailPage query={useQuery(templatesQuery)} list={list()}>
       {(templates) => {
         const template = templates.find(({ id }) => id === wanted)
         const draft = template
@@ -42,15 +42,15 @@ export function NewAutomation() {
           />
         )
       }}
-    </One>
+    </DetailPage>
   )
 }
 
 export function EditAutomation({ id }: { id: string }) {
   return (
-    <One query={useQuery(automationQuery(id))} list={list()}>
+    <DetailPage query={useQuery(automationQuery(id))} list={list()}>
       {(saved) => <Editor saved={saved} initial={toForm(saved, saved.trigger.schedule ? '' : browserZone())} />}
-    </One>
+    </DetailPage>
   )
 }
 

@@ -1,15 +1,16 @@
 import { Link } from 'wouter'
 import { api } from '../api/client'
-import { routes } from '../app/routes'
+import { useChange } from '../api/useChange'
 import { describeAmounts } from '../goals/budget'
-import { Ago, UnlockButton } from '../goals/Frame'
 import { goalPhrase } from '../goals/phraseStrings'
 import { asSentence } from '../i18n/errors'
-import { Setting } from '../settings/Section'
-import { useChange } from '../settings/useChange'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
+import { TimeAgo } from '../ui/Frame'
+import { Setting } from '../ui/Section'
 import { Badge, type Tone } from '../ui/States'
+import { UnlockButton } from '../vault/VaultForm'
 import { byId, type Run } from './queries'
 import { t } from './runStrings'
 
@@ -65,7 +66,7 @@ export function HistoryItem({ run, latest }: { run: Run; latest: boolean }) {
       <RunBadge run={run} />
       {t.has(cause) ? t(cause) : run.cause}
       <span className="muted small">
-        <Ago time={run.due ?? run.created} />
+        <TimeAgo time={run.due ?? run.created} />
       </span>
       <span className="muted small">{remarks.filter(Boolean).join(' · ')}</span>
     </>
@@ -76,7 +77,7 @@ export function HistoryItem({ run, latest }: { run: Run; latest: boolean }) {
       {run.answer && <p className="run-answer">{run.answer}</p>}
       {run.posted && (
         <p>
-          <Exact text={t('posted', { posts: run.posted.join(', ') })} />
+          <ExactText text={t('posted', { posts: run.posted.join(', ') })} />
         </p>
       )}
       <p>{describeAmounts({ ...run.spent, seconds: Math.round(run.duration_ms / 100) / 10 })}</p>

@@ -5,18 +5,19 @@ import { Link } from 'wouter'
 import { api } from '../api/client'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
 import { armingDelay } from '../approvals/answer'
 import { ApprovalCard, headline } from '../approvals/ApprovalDock'
-import { Ago, Scroller, UnlockButton } from '../goals/Frame'
-import { Loaded } from '../settings/Section'
-import { Exact } from '../ui/Exact'
+import { routes } from '../platform/routes'
+import { ExactText } from '../ui/ExactText'
+import { TimeAgo, Scroller } from '../ui/Frame'
+import { Loaded } from '../ui/Section'
 import { Callout, EmptyState } from '../ui/States'
 import { useElapsed } from '../ui/useElapsed'
+import { UnlockButton } from '../vault/VaultForm'
 import { reasonOf, StopButton, TranscriptLink } from './History'
+import { inboxQuery } from './inboxQuery'
 import { byId } from './queries'
 import { t } from './strings'
-import { inboxQuery } from './waiting'
 
 type Item = Schemas['InboxItem']
 
@@ -42,12 +43,12 @@ export function Inbox() {
                     <Link href={routes.automation(open.run.automation)}>{open.name}</Link>
                   </h2>
                   <span className="grow truncate muted small">
-                    <Ago time={open.run.ended ?? open.run.created} />
+                    <TimeAgo time={open.run.ended ?? open.run.created} />
                   </span>
                   <TranscriptLink run={open.run} />
                   <StopButton key={open.run.id} run={open.run} />
                 </div>
-                <Parked item={open} />
+                <ParkedQuestion item={open} />
               </div>
               {items.length > 1 && (
                 <ul className="plain-list settings-card" aria-label={t('alsoWaiting')}>
@@ -72,10 +73,10 @@ function Waiting({ item: { name, run, question }, onOpen }: { item: Item; onOpen
         <ShieldQuestion className="toned" data-tone="warning" />
         <span className="list-title truncate">{name}</span>
         <span className="grow truncate muted">
-          <Exact text={headline(question)} />
+          <ExactText text={headline(question)} />
         </span>
         <span className="list-figure">
-          <Ago time={run.ended ?? run.created} />
+          <TimeAgo time={run.ended ?? run.created} />
         </span>
       </button>
     </li>
@@ -83,7 +84,7 @@ function Waiting({ item: { name, run, question }, onOpen }: { item: Item; onOpen
 }
 
 /** A parked run's question. A run that parks again, even on the same one, gets a fresh card. */
-export function Parked({ item }: { item: Item }) {
+export function ParkedQuestion({ item }: { item: Item }) {
   const { run, question } = item
   return (
     <>

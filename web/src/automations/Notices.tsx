@@ -4,18 +4,18 @@ import { useState } from 'react'
 import { Link } from 'wouter'
 import { api } from '../api/client'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
-import { Ago, Part, Scroller } from '../goals/Frame'
-import { withVault } from '../onboarding/withVault'
-import { Card, EmptyCard, Loaded, Setting } from '../settings/Section'
-import { Switch } from '../settings/Switch'
-import { changing, useChange } from '../settings/useChange'
+import { applyChange, useChange } from '../api/useChange'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { TextField } from '../ui/Field'
+import { TimeAgo, Subsection, Scroller } from '../ui/Frame'
+import { Card, EmptyCard, Loaded, Setting } from '../ui/Section'
 import { ErrorNote } from '../ui/States'
+import { Switch } from '../ui/Switch'
 import { toast } from '../ui/toast'
+import { withVault } from '../vault/withVault'
 import { t } from './noticeStrings'
 import { channelsQuery, noticesQuery } from './queries'
 
@@ -35,7 +35,7 @@ export function Notices() {
     <Scroller label={t('notices')}>
       <div className="narrow">
         <Loaded query={useQuery(channelsQuery)}>{(channels) => <Channels channels={channels} />}</Loaded>
-        <Part title={t('recent')} aside={action}>
+        <Subsection title={t('recent')} aside={action}>
           <Loaded query={notices}>
             {(items) =>
               items.length === 0 ? (
@@ -49,7 +49,7 @@ export function Notices() {
               )
             }
           </Loaded>
-        </Part>
+        </Subsection>
       </div>
     </Scroller>
   )
@@ -69,7 +69,7 @@ function Notice({ notice: { kind, name, automation, time, problem, read } }: { n
           {problem && <p className="caution small">{t('undelivered', { problem })}</p>}
         </div>
         <span className="list-figure">
-          <Ago time={time} />
+          <TimeAgo time={time} />
         </span>
       </Link>
     </li>
@@ -89,7 +89,7 @@ function Channels({ channels: { desktop, webhook_host: host } }: { channels: Sch
     </Button>
   )
   return (
-    <Part title={t('channels')} aside={action}>
+    <Subsection title={t('channels')} aside={action}>
       <ErrorNote error={test.error} />
       <Card>
         <Setting label={t('desktop')} hint={t('desktopHint')}>
@@ -106,7 +106,7 @@ function Channels({ channels: { desktop, webhook_host: host } }: { channels: Sch
           </Button>
         </Setting>
       </Card>
-    </Part>
+    </Subsection>
   )
 }
 
@@ -117,7 +117,7 @@ function AddressDialog({ onClose }: { onClose: () => void }) {
       title={t('webhook')}
       action={t('save')}
       disabled={!url.trim()}
-      onConfirm={() => changing(choose({ webhook_url: url.trim() }), 'automations')}
+      onConfirm={() => applyChange(choose({ webhook_url: url.trim() }), 'automations')}
       onClose={onClose}
     >
       <TextField

@@ -1,13 +1,13 @@
-import { UnlockButton } from '../goals/Frame'
 import { asSentence } from '../i18n/errors'
 import { Callout } from '../ui/States'
+import { UnlockButton } from '../vault/VaultForm'
 import { ConnectionsLink } from './ConnectionFields'
 import type { Automation } from './queries'
 import { formatDue } from './triggers'
 import { t } from './triggerStrings'
 
 /** Why an automation cannot ask the service of its trigger, and what the user can do about it. */
-export function PollTrouble({ automation: { polling } }: { automation: Automation }) {
+export function PollError({ automation: { polling } }: { automation: Automation }) {
   if (!polling?.trouble) return null
   const { code, reason, retry } = polling.trouble
   const action =

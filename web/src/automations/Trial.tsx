@@ -1,19 +1,19 @@
 import { useState } from 'react'
 import { api } from '../api/client'
-import { Part } from '../goals/Frame'
-import { withVault } from '../onboarding/withVault'
-import { changing, useChange } from '../settings/useChange'
+import { applyChange, useChange } from '../api/useChange'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Checkbox, Choices, TextArea } from '../ui/Field'
+import { Subsection } from '../ui/Frame'
 import { Callout } from '../ui/States'
+import { withVault } from '../vault/withVault'
 import { byId, type Automation, type Run } from './queries'
 import { t } from './strings'
 
 export const runNow = (id: string, body: { trial?: 'ask' | 'refuse'; payload?: string } = {}) =>
-  changing(
+  applyChange(
     withVault(() => api.POST('/api/v1/automations/{id}/runs', { ...byId(id), body })),
     'automations',
   )
@@ -56,7 +56,7 @@ function TrialDialog({ automation: { id, trigger }, onClose }: { automation: Aut
 }
 
 /** What a trial needed and the automation still lacks. */
-export function Proposal({ automation, run }: { automation: Automation; run: Run }) {
+export function SuggestedRules({ automation, run }: { automation: Automation; run: Run }) {
   const [declined, setDeclined] = useState<string[]>([])
   const lacking = run.proposed?.filter((grant) => !automation.grants?.includes(grant)) ?? []
   const grants = lacking.filter((grant) => !declined.includes(grant))
@@ -66,7 +66,7 @@ export function Proposal({ automation, run }: { automation: Automation; run: Run
   )
   if (lacking.length === 0 && !run.ungrantable) return null
   return (
-    <Part title={t('proposal')}>
+    <Subsection title={t('proposal')}>
       {lacking.length > 0 && (
         <div className="settings-card proposal stack">
           <p className="muted">{t('proposalText')}</p>
@@ -75,7 +75,7 @@ export function Proposal({ automation, run }: { automation: Automation; run: Run
               key={grant}
               label={
                 <code>
-                  <Exact text={grant} />
+                  <ExactText text={grant} />
                 </code>
               }
               checked={grants.includes(grant)}
@@ -98,10 +98,10 @@ export function Proposal({ automation, run }: { automation: Automation; run: Run
         <Callout tone="warning">
           <p>{t('ungrantable')}</p>
           <pre className="prose">
-            <Exact text={run.ungrantable.join('\n')} />
+            <ExactText text={run.ungrantable.join('\n')} />
           </pre>
         </Callout>
       )}
-    </Part>
+    </Subsection>
   )
 }

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query'
 import { ToggleGroup } from 'radix-ui'
 import { useId } from 'react'
-import { LinesField, type Bound } from '../goals/Fields'
+import { LinesField, type ValueProps } from '../goals/Fields'
 import { errorText } from '../i18n/errors'
 import { Checkbox, Choices, Segmented, SelectField, TextField } from '../ui/Field'
 import { Callout } from '../ui/States'
@@ -60,7 +60,7 @@ const repeats = ['minute', 'hour', 'day', 'weekday', 'week', 'month', 'cron'] as
 const upTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1)
 const divisors = (whole: number) => upTo(whole - 1).filter((number) => whole % number === 0)
 
-function NumberChoice({ label, among, value, onChange }: Bound<number> & { label: string; among: number[] }) {
+function NumberChoice({ label, among, value, onChange }: ValueProps<number> & { label: string; among: number[] }) {
   return (
     <SelectField label={label} value={value} onChange={(event) => onChange(Number(event.target.value))}>
       {among.map((number) => (
@@ -70,7 +70,7 @@ function NumberChoice({ label, among, value, onChange }: Bound<number> & { label
   )
 }
 
-function ScheduleFields({ value, onChange }: Bound<ScheduleForm>) {
+function ScheduleFields({ value, onChange }: ValueProps<ScheduleForm>) {
   const zones = useId()
   const set = (change: Partial<ScheduleForm>) => onChange({ ...value, ...change })
   const timetable = toTimetable(value)

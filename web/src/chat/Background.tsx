@@ -4,14 +4,14 @@ import { useState } from 'react'
 import { api, data, inConversation } from '../api/client'
 import { useStatus } from '../api/live'
 import type { Schemas } from '../api/types'
+import { summaryPhrase } from '../approvals/phraseStrings'
 import { Button, IconButton, Spinner } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { TextField } from '../ui/Field'
 import { Badge, ErrorNote } from '../ui/States'
 import { safeAddress } from './blocks'
 import { Fold } from './Fold'
 import { Output, plainOutput } from './Output'
-import { summaryPhrase } from './phraseStrings'
 import { t } from './strings'
 
 /** A conversation's background commands: their output, a way to stop them, and links to their ports. */
@@ -70,7 +70,7 @@ function Command({ conversation, command, alone }: CommandProps & { alone: boole
     <>
       {command.running ? <Spinner /> : <SquareTerminal />}
       <span className="truncate mono">
-        <Exact text={command.command} />
+        <ExactText text={command.command} />
       </span>
       <span className="tool-outcome">{command.summary && summaryPhrase(command.summary)}</span>
     </>

@@ -1,10 +1,10 @@
 import './chat.css'
 import { PanelRight } from 'lucide-react'
 import { lazy, type ReactNode } from 'react'
-import { Column } from '../app/Column'
-import { useCommands } from '../palette/commands'
-import { InForceButton } from '../skills/entrances'
+import { ActiveExtensionsButton } from '../skills/ExtensionNotices'
 import { IconButton } from '../ui/Button'
+import { Column } from '../ui/Column'
+import { useCommands } from '../ui/commands'
 import { toggleColumn, useColumn } from '../ui/layout'
 import { Page } from '../ui/Page'
 import { t } from './strings'
@@ -36,7 +36,7 @@ export function ChatFrame({ title, workspace, conversation, detail, actions, chi
         actions={
           <>
             {actions}
-            <InForceButton workspace={workspace} />
+            <ActiveExtensionsButton workspace={workspace} />
             {button}
           </>
         }

@@ -4,7 +4,7 @@ import { api } from '../api/client'
 import { refresh } from '../api/queries'
 import { workspacesQuery } from '../api/resources'
 import { Button } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import { t } from './strings'
 
@@ -31,7 +31,7 @@ export function Grants({ grants, workspace }: { grants: string[]; workspace: str
               onClick={() => give.mutate(grant)}
             >
               <span>
-                <Exact text={t(done ? 'granted' : 'grant', { grant })} />
+                <ExactText text={t(done ? 'granted' : 'grant', { grant })} />
               </span>
             </Button>
           )

@@ -1,7 +1,7 @@
 import { Webhook } from 'lucide-react'
 import type { Schemas } from '../api/types'
 import { Diffs } from '../approvals/Effects'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
 import { Fold } from './Fold'
 import { Output } from './Output'
@@ -16,7 +16,7 @@ export function Hook({ id, hooked }: { id: string; hooked: Schemas['Hooked'] }) 
       <Webhook />
       <span className="tool-verb">{t('hook')}</span>
       <span className="truncate mono">
-        <Exact text={agent ? `${event} · ${agent}` : event} />
+        <ExactText text={agent ? `${event} · ${agent}` : event} />
       </span>
       <span className="tool-outcome row">
         <span className="truncate">{did.filter(Boolean).join(' · ')}</span>

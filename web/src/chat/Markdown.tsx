@@ -11,7 +11,7 @@ import { growingParser, parseBlocks, safeAddress } from './blocks'
 import { t } from './strings'
 
 /** Longer code is coloured only once it has stopped growing. */
-const mostGrowingCode = 4000
+const maxGrowingCode = 4000
 /** Settled blocks are passed over this many at a time, so that a long reply costs no more to extend than a short one. */
 const groupSize = 32
 
@@ -48,7 +48,7 @@ const Block = memo(
     useLanguage()
     const token = block as MarkedToken
     return token.type === 'code' ? (
-      <Code token={token} plain={last && token.text.length > mostGrowingCode} />
+      <Code token={token} plain={last && token.text.length > maxGrowingCode} />
     ) : (
       element(token)
     )

@@ -2,20 +2,20 @@ import { FolderOpen } from 'lucide-react'
 import { useLayoutEffect } from 'react'
 import { useSearchParams } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
-import { routes } from '../app/routes'
 import { Composer } from '../composer/Composer'
 import { clearDraft, getDraft, setDraft, type Draft } from '../composer/drafts'
 import { startConversation } from '../composer/send'
-import { changeUpcoming, rememberWorkspace, useUpcoming } from '../conversations/upcoming'
-import { useCommands } from '../palette/commands'
+import { changeNextConversation, rememberWorkspace, useNextConversation } from '../conversations/nextConversation'
+import { routes } from '../platform/routes'
+import { useCommands } from '../ui/commands'
+import { FolderMenu, openFolder } from '../workspaces/FolderMenu'
 import { ChatFrame } from './ChatFrame'
-import { FolderMenu, openFolder } from './FolderMenu'
 import { Notices } from './Notices'
 import { t } from './strings'
 
 async function start(draft: Draft) {
-  const { id } = await startConversation(draft, useUpcoming.getState())
-  useUpcoming.setState({ settings: {} })
+  const { id } = await startConversation(draft, useNextConversation.getState())
+  useNextConversation.setState({ settings: {} })
   if (location.pathname !== routes.newConversation()) return
   // What was typed while the conversation was being made goes along into it.
   setDraft(id, getDraft(undefined))
@@ -24,7 +24,7 @@ async function start(draft: Draft) {
 }
 
 export function NewConversationPage() {
-  const { workspace, settings } = useUpcoming()
+  const { workspace, settings } = useNextConversation()
   const named = useSearchParams()[0].get('workspace')
   useLayoutEffect(() => {
     if (!named) return
@@ -43,7 +43,7 @@ export function NewConversationPage() {
           <FolderMenu workspace={workspace} noneHint={t('noFolderHint')} onChange={rememberWorkspace} />
         </div>
         <Notices workspace={workspace} />
-        <Composer workspace={workspace} settings={settings} onSettings={changeUpcoming} onSend={start} />
+        <Composer workspace={workspace} settings={settings} onSettings={changeNextConversation} onSend={start} />
       </div>
     </ChatFrame>
   )

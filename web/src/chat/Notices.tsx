@@ -2,17 +2,16 @@ import { useQuery } from '@tanstack/react-query'
 import { X } from 'lucide-react'
 import { Link } from 'wouter'
 import { setNotices, useLive } from '../api/live'
-import { stateQuery, workspaceReviewQuery, workspacesQuery } from '../api/resources'
+import { stateQuery } from '../api/resources'
 import type { Conversation } from '../api/types'
-import { routes } from '../app/routes'
+import { serverPhrase } from '../approvals/phraseStrings'
 import { setArchived } from '../conversations/actions'
-import { FolderDialog } from '../onboarding/FolderDialog'
-import { AwaitingTrust } from '../skills/entrances'
+import { routes } from '../platform/routes'
+import { UntrustedExtensionsNotice } from '../skills/ExtensionNotices'
 import { Button, IconButton } from '../ui/Button'
-import { showDialog } from '../ui/dialogs'
-import { Callout, ErrorNote } from '../ui/States'
+import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
-import { serverPhrase } from './phraseStrings'
+import { TrustNotice } from '../workspaces/TrustNotice'
 import { t } from './strings'
 
 /** What stands in the way of the next message, and what the server had to say of the last. */
@@ -34,8 +33,8 @@ export function Notices({ workspace, conversation }: { workspace: string; conver
           {t('noModel')}
         </Callout>
       )}
-      {workspace && <Trust workspace={workspace} />}
-      <AwaitingTrust workspace={workspace} />
+      {workspace && <TrustNotice workspace={workspace} />}
+      <UntrustedExtensionsNotice workspace={workspace} />
       {conversation?.archived && (
         <Callout
           action={
@@ -65,26 +64,5 @@ export function Notices({ workspace, conversation }: { workspace: string; conver
         </Callout>
       ))}
     </>
-  )
-}
-
-export function Trust({ workspace }: { workspace: string }) {
-  const { data: trusted } = useQuery(workspacesQuery)
-  const known = trusted?.find(({ path }) => path === workspace)
-  const { data: review, error } = useQuery({ ...workspaceReviewQuery(workspace), enabled: Boolean(trusted && !known) })
-  if (known) return known.missing && <Callout tone="danger">{t('missingFolder')}</Callout>
-  if (!review || review.trusted) return <ErrorNote error={error} />
-  const open = () => showDialog((close) => <FolderDialog workspace={workspace} onClose={close} />)
-  return (
-    <Callout
-      tone="warning"
-      action={
-        <Button small onClick={open}>
-          {t('reviewTrust')}
-        </Button>
-      }
-    >
-      {t('untrusted')}
-    </Callout>
   )
 }

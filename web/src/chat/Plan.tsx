@@ -2,10 +2,9 @@ import { useQuery } from '@tanstack/react-query'
 import { Circle, CircleCheck, CircleDot, ListTodo } from 'lucide-react'
 import { api, data } from '../api/client'
 import { useActivity } from '../api/live'
-import { seqOf, useLog } from '../api/logs'
+import { seqOf, withoutRewound, useLog } from '../api/logs'
 import type { Event, Schemas } from '../api/types'
 import { Fold } from './Fold'
-import { standing } from './rows'
 import { t } from './strings'
 
 const icons = { pending: Circle, doing: CircleDot, done: CircleCheck }
@@ -26,7 +25,7 @@ export function Checklist({ steps }: Schemas['Plan']) {
   )
 }
 
-const latestPlan = (events: Event[]) => standing(events).findLast((event) => event.type === 'plan')
+const latestPlan = (events: Event[]) => withoutRewound(events).findLast((event) => event.type === 'plan')
 
 /** The plan in force. In a long run it may lie before the events that are loaded. */
 function usePlan(id: string, busy: boolean) {

@@ -6,12 +6,12 @@ import { restoreDraft, type Draft } from '../composer/drafts'
 import { sendMessage } from '../composer/send'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Choices, TextArea } from '../ui/Field'
 import { isComposing, matches } from '../ui/keys'
 import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
-import { report } from './restoration'
+import { reportRestoration } from './restoration'
 import type { Asked } from './rows'
 import { t } from './strings'
 
@@ -53,7 +53,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
       const restoration = await data(
         api.POST('/api/v1/conversations/{id}/rewind', { ...inConversation(conversation), body }),
       )
-      report(restoration, what === 'files')
+      reportRestoration(restoration, what === 'files')
     } catch (error) {
       if (hasCode(error, 'needs_confirmation')) setDoubtful(error.params.paths ?? [])
       throw error
@@ -99,7 +99,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
         <Callout tone="warning">
           {t('mayBeYours')}{' '}
           <code>
-            <Exact text={doubtful.join(', ')} />
+            <ExactText text={doubtful.join(', ')} />
           </code>
         </Callout>
       )}

@@ -2,14 +2,14 @@ import { useInfiniteQuery, useMutation } from '@tanstack/react-query'
 import { FileDiff, RotateCcw } from 'lucide-react'
 import { Link } from 'wouter'
 import { useActivity } from '../api/live'
-import { routes } from '../app/routes'
 import { retryRun } from '../composer/send'
 import { causeText } from '../i18n/errors'
 import { formatCompact, formatDuration } from '../i18n/format'
+import { routes } from '../platform/routes'
 import { changedRunsQuery } from '../review/queries'
 import { UndoneBadge } from '../review/RunControls'
 import { Button, CopyButton, IconButton } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import { openRewind } from './RewindDialog'
 import type { EndRow } from './rows'
@@ -67,7 +67,7 @@ export function RunEnd({
         <Callout tone="warning">
           {t('nobodyToAsk')}{' '}
           <code>
-            <Exact text={end.denied.map(({ subject }) => subject).join(', ')} />
+            <ExactText text={end.denied.map(({ subject }) => subject).join(', ')} />
           </code>
         </Callout>
       )}
@@ -77,7 +77,7 @@ export function RunEnd({
           <strong>{t('changedFiles', { count: end.files.length })}</strong>
           <Undone workspace={workspace} conversation={conversation} run={run} />
           <span className="grow truncate muted small">
-            <Exact text={end.files.slice(0, 40).join(', ')} />
+            <ExactText text={end.files.slice(0, 40).join(', ')} />
           </span>
           <Link className="button secondary small" href={routes.review({ workspace, run, conversation })}>
             {t('review')}

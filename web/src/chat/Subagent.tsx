@@ -1,14 +1,14 @@
 import { Bot } from 'lucide-react'
 import { useActivity } from '../api/live'
 import type { Schemas } from '../api/types'
+import { summaryPhrase } from '../approvals/phraseStrings'
 import { Spinner } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
 import { argumentsOf, describeStep } from './describe'
 import { Fold } from './Fold'
 import { Markdown } from './Markdown'
 import { Output } from './Output'
-import { summaryPhrase } from './phraseStrings'
 import type { ToolRow } from './rows'
 import { t } from './strings'
 
@@ -48,7 +48,7 @@ export function Subagent({ id, row, conversation }: { id: string; row: ToolRow; 
       {running && !waiting ? <Spinner /> : <Bot />}
       <span className="tool-verb">{t('tool_delegate')}</span>
       <Badge>
-        <Exact text={String(agent ?? '').slice(0, 64)} />
+        <ExactText text={String(agent ?? '').slice(0, 64)} />
       </Badge>
       <span className="truncate">{String(task ?? '').slice(0, 300)}</span>
       <span className="tool-outcome row">
@@ -94,7 +94,7 @@ function StepLine({ step: { tool, title, result }, running }: { step: Step; runn
       {running && !result ? <Spinner /> : <Icon />}
       <span className="tool-verb">{verb}</span>
       <span className="truncate mono">
-        <Exact text={subject} />
+        <ExactText text={subject} />
       </span>
       <span className="tool-outcome row">
         {result?.is_error ? <Badge tone="danger">{t('failed')}</Badge> : summaryPhrase(result?.summary ?? '')}

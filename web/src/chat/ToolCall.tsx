@@ -1,16 +1,16 @@
 import { useActivity } from '../api/live'
 import type { FileChange, Schemas } from '../api/types'
 import { Diffs, Effects } from '../approvals/Effects'
+import { summaryPhrase } from '../approvals/phraseStrings'
+import { imageAddress } from '../composer/Attachments'
 import { LineCounts } from '../diff/FileHeading'
 import { Spinner } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
-import { imageAddress } from './Attachments'
 import { argumentsOf, describeCall } from './describe'
 import { Fold } from './Fold'
 import { Grants } from './Grants'
 import { Output } from './Output'
-import { summaryPhrase } from './phraseStrings'
 import { Checklist } from './Plan'
 import type { ToolRow } from './rows'
 import { t } from './strings'
@@ -51,7 +51,7 @@ export function ToolCall({
       <span className="tool-verb">{verb}</span>
       {subject && (
         <span className={asks ? 'truncate' : 'truncate mono'}>
-          <Exact text={subject} />
+          <ExactText text={subject} />
         </span>
       )}
       <span className="tool-outcome row">
@@ -120,7 +120,7 @@ function Details({ row }: { row: ToolRow }) {
         <Effects effects={{ ...effects, files: undefined, memory: undefined }} />
       ) : (
         <pre className="verbatim output muted" role="group" aria-label={t('arguments')} tabIndex={0}>
-          <Exact text={call.arguments} />
+          <ExactText text={call.arguments} />
         </pre>
       )}
       {result?.text && !denied && !onlyDiffs && <Output text={result.text} />}

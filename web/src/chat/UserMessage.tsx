@@ -1,7 +1,7 @@
 import { Pencil } from 'lucide-react'
 import { useActivity } from '../api/live'
+import { AttachmentChip } from '../composer/Attachments'
 import { CopyButton, IconButton } from '../ui/Button'
-import { AttachmentChip } from './Attachments'
 import { Fold } from './Fold'
 import { openRewind } from './RewindDialog'
 import type { Asked } from './rows'

@@ -2,7 +2,7 @@ import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
 import { hasCode } from '../api/error'
 import type { Conversation, Schemas } from '../api/types'
-import { routes } from '../app/routes'
+import { routes } from '../platform/routes'
 import { restore } from '../review/queries'
 import { RestoreReport } from '../review/RestoreReport'
 import { Dialog } from '../ui/Dialog'
@@ -11,7 +11,7 @@ import { toast } from '../ui/toast'
 import { t } from './strings'
 
 /** Says what an undo did. `asked` says that files were what the user wanted back, so even nothing is worth a word. */
-export function report(restoration: Schemas['Restoration'], asked: boolean) {
+export function reportRestoration(restoration: Schemas['Restoration'], asked: boolean) {
   if (restoration.conflicts.length + restoration.notes.length > 0 || (asked && restoration.restored.length === 0)) {
     showDialog((close) => (
       <Dialog title={t('rewound')} onClose={close}>
@@ -40,7 +40,7 @@ export async function undoLatest(conversation: Conversation) {
   const run = (await changedRuns(conversation)).find(({ undone }) => undone !== 'wholly')
   if (!run) return toast(t('nothingToUndo'), { tone: 'warning' })
   try {
-    report(await restore(conversation.workspace, run.id, 'undo', {}), true)
+    reportRestoration(await restore(conversation.workspace, run.id, 'undo', {}), true)
   } catch (error) {
     if (hasCode(error, 'needs_confirmation')) review(conversation, run.id)
     throw error

@@ -1,6 +1,6 @@
 // Turns a conversation's events into the rows of its transcript. A row holds the events' own objects,
 // so an unchanged row is shallowly equal to its former self and is not drawn again.
-import { seqOf } from '../api/logs'
+import { seqOf, withoutRewound } from '../api/logs'
 import type { Event, Schemas } from '../api/types'
 
 export interface ToolRow {
@@ -46,16 +46,6 @@ export type Row = { key: string; seq: number } & (
   | EndRow
 )
 
-/** Leaves out what has been rewound. */
-export function standing(events: Event[]) {
-  const kept: Event[] = []
-  for (const event of events) {
-    if (event.type !== 'rewound') kept.push(event)
-    else while (kept.length > 0 && seqOf(kept.at(-1)) >= event.data.to) kept.pop()
-  }
-  return kept
-}
-
 /** Reasoning is named for the row before it, which is known while it still streams. */
 export const reasoningKey = (before: Row[], seq: number) => `${before.at(-1)?.key ?? seq}.reasoning`
 
@@ -81,7 +71,7 @@ export function buildRows(events: Event[]): Row[] {
     calls.forEach((id) => Object.assign(tools.get(id) ?? {}, change))
   let lastAsked: string[] = []
   let asked: Pick<EndRow, 'asked' | 'askedSeq'> = {}
-  for (const event of standing(events)) {
+  for (const event of withoutRewound(events)) {
     const seq = seqOf(event)
     const place = { key: String(seq), seq }
     switch (event.type) {

@@ -1,7 +1,7 @@
 import { useCallback, useLayoutEffect, useRef, useState, type RefObject } from 'react'
 
 /** A scroll this soon after a wheel, a touch or a key is the user's, and not the list correcting its estimates. */
-const gestureLasts = 1000
+const gestureWindow = 1000
 
 /** Keeps a scroller at its end as its content grows, until the user scrolls up; then again once they return. */
 export function useFollow(scroller: RefObject<HTMLElement | null>, atFirst: boolean) {
@@ -29,7 +29,7 @@ export function useFollow(scroller: RefObject<HTMLElement | null>, atFirst: bool
       listener: (event: HTMLElementEventMap[Type]) => void,
     ) => box.addEventListener(type, listener, { passive: true, signal: listening.signal })
 
-    const gesture = () => (gestureEnds = performance.now() + gestureLasts)
+    const gesture = () => (gestureEnds = performance.now() + gestureWindow)
     for (const type of ['wheel', 'touchmove', 'keydown', 'pointerdown', 'focusin'] as const) on(type, gesture)
     on('scroll', () => {
       const moved = box.scrollTop - top

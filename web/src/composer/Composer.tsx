@@ -2,18 +2,18 @@ import './composer.css'
 import { ArrowUp, ListEnd, Paperclip, Square, TextCursor, X } from 'lucide-react'
 import { useRef, useState } from 'react'
 import { isAsking, isBusy, useActivity } from '../api/live'
-import { AttachmentChip } from '../chat/Attachments'
-import { runCommand, useCommands } from '../palette/commands'
 import { IconButton } from '../ui/Button'
+import { runCommand, useCommands } from '../ui/commands'
 import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
 import { attachFiles, attachmentName } from './attach'
+import { AttachmentChip } from './Attachments'
 import { clearDraft, focusComposer, getDraft, isEmpty, restoreDraft, setDraft, useDraft, type Draft } from './drafts'
 import { MessageInput } from './MessageInput'
 import { ModelPicker } from './ModelPicker'
 import { Modes, type SettingsProps } from './Modes'
 import { stopRun, type Delivery } from './send'
-import { ownCommand } from './slash'
+import { localCommand } from './slash'
 import { t } from './strings'
 import { Usage } from './Usage'
 import { useDrop } from './useDrop'
@@ -46,7 +46,7 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
     const draft = getDraft(conversation)
     // A second first message would start a second conversation.
     if (isEmpty(draft) || (sending && !conversation)) return
-    const own = ownCommand(workspace, draft.text)
+    const own = localCommand(workspace, draft.text)
     if (own) {
       setDraft(conversation, { text: '' })
       return runCommand(own.command, own.words)

@@ -1,4 +1,3 @@
-import '../palette/palette.css'
 import { useQuery } from '@tanstack/react-query'
 import { Command as List } from 'cmdk'
 import { Box, Check, ChevronDown, KeyRound, Laptop, Settings } from 'lucide-react'
@@ -9,24 +8,24 @@ import { hasCode } from '../api/error'
 import { refresh } from '../api/queries'
 import { modelsQuery, providersQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
 import { deviceQuery, isReady, isRuntime, runtimes } from '../device/queries'
 import { t as deviceText } from '../device/strings'
 import { errorText } from '../i18n/errors'
 import { formatCompact } from '../i18n/format'
-import { providerTitle } from '../onboarding/names'
-import { VaultDialog } from '../onboarding/VaultForm'
-import { hasWords, useCommands } from '../palette/commands'
+import { routes } from '../platform/routes'
+import { providerTitle } from '../providers/names'
 import { Button, Spinner } from '../ui/Button'
+import { hasWords, useCommands } from '../ui/commands'
 import { showDialog } from '../ui/dialogs'
 import { Segmented } from '../ui/Field'
+import { VaultDialog } from '../vault/VaultForm'
 import { focusComposer } from './drafts'
 import type { SettingsProps } from './Modes'
 import { t } from './strings'
 
 const efforts = ['default', 'none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const
 const rareEfforts: string[] = ['minimal', 'xhigh', 'max']
-const mostListed = 50
+const maxListed = 50
 
 /** The saved providers and, once this device has a model, each runtime that can run here, which needs no saving. */
 function useProviders(wanted: boolean): Schemas['Provider'][] {
@@ -153,7 +152,7 @@ function Models({ provider, query, chosen, onChoose }: ModelsProps) {
         </span>
       }
     >
-      {names.slice(0, mostListed).map((id) => {
+      {names.slice(0, maxListed).map((id) => {
         const model = listed.find((other) => other.id === id) ?? { id }
         return (
           <List.Item key={id} value={`${provider.name} ${id}`} className="menu-item" onSelect={() => onChoose(model)}>

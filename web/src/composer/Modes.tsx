@@ -2,10 +2,10 @@ import { useQuery } from '@tanstack/react-query'
 import { ListChecks, MessageCircle, Shield, ShieldCheck, ShieldHalf, Zap } from 'lucide-react'
 import { workspacesQuery } from '../api/resources'
 import type { ConversationSettings, SettingsChange } from '../api/types'
-import { approvalModes } from '../onboarding/approvalModes'
-import { useCommands } from '../palette/commands'
 import { Button } from '../ui/Button'
+import { useCommands } from '../ui/commands'
 import { Menu, MenuChoices } from '../ui/Menu'
+import { approvalModes } from '../workspaces/approvalModes'
 import { t } from './strings'
 
 export interface SettingsProps {

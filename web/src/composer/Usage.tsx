@@ -3,11 +3,10 @@ import { Popover } from 'radix-ui'
 import { Link } from 'wouter'
 import { useShallow } from 'zustand/react/shallow'
 import { api, data, inConversation } from '../api/client'
-import { useLog, type Log } from '../api/logs'
+import { withoutRewound, useLog, type Log } from '../api/logs'
 import type { Event } from '../api/types'
-import { routes } from '../app/routes'
-import { standing } from '../chat/rows'
 import { formatCompact, formatMoney, formatNumber } from '../i18n/format'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { useElapsed } from '../ui/useElapsed'
 import { t } from './strings'
@@ -19,7 +18,7 @@ function contextAfter({ type, data: payload }: Event) {
 
 /** How much of the model's context the conversation took at its last reply or compaction. The size may be unknown. */
 function contextOf({ events }: Log) {
-  const kept = standing(events)
+  const kept = withoutRewound(events)
   return {
     used: kept.map(contextAfter).findLast(Boolean) ?? 0,
     size: kept.findLast((event) => event.type === 'run_started')?.data.context_window,

@@ -3,13 +3,14 @@ import { isBusy, setNotices, useLive } from '../api/live'
 import { inOrder } from '../api/order'
 import { queryClient } from '../api/queries'
 import { conversationQuery } from '../api/resources'
-import type { Schemas } from '../api/types'
-import { sendAnswer } from '../approvals/answer'
-import { withVault } from '../onboarding/withVault'
+import type { Question, Schemas } from '../api/types'
+import { withVault } from '../vault/withVault'
 import type { Draft } from './drafts'
 import { keepWaiting } from './waiting'
 
 export type Delivery = Schemas['NewMessage']['delivery']
+
+export type Choice = Schemas['Answer']['choice']
 
 const listeners = new Set<() => void>()
 
@@ -34,6 +35,12 @@ export async function sendMessage(id: string, draft: Draft, delivery?: Delivery)
     inOrder(id, () => api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body })),
   )
 }
+
+export const sendAnswer = (conversation: string, { calls, hash }: Question, choice: Choice, reason?: string) =>
+  api.POST('/api/v1/conversations/{id}/answers', {
+    ...inConversation(conversation),
+    body: { call: calls[0] ?? '', hash, choice, reason },
+  })
 
 /** While the model waits for the answer to a question, what the user sends is that answer. Attachments follow it. */
 export async function answerOrSend(id: string, draft: Draft, delivery: Delivery) {

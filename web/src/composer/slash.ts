@@ -4,12 +4,12 @@ import { BookOpen, Plug, SquareSlash, type LucideIcon } from 'lucide-react'
 import { all, api } from '../api/client'
 import { queryClient } from '../api/queries'
 import type { Schemas } from '../api/types'
-import { hasWords, listCommands, type Command } from '../palette/commands'
+import { hasWords, listCommands, type Command } from '../ui/commands'
 import { t } from './strings'
 
-type Served = Schemas['SlashCommand']
+type ServerCommand = Schemas['SlashCommand']
 
-export interface Slash {
+export interface SlashCommand {
   name: string
   description: string
   hint?: string
@@ -17,7 +17,7 @@ export interface Slash {
   own?: Command
 }
 
-export const servedQuery = (workspace: string) =>
+export const serverCommandsQuery = (workspace: string) =>
   queryOptions({
     queryKey: ['extensions', 'slash', workspace],
     queryFn: () => all((page) => api.GET('/api/v1/commands', { params: { query: { workspace, ...page } } })),
@@ -25,7 +25,7 @@ export const servedQuery = (workspace: string) =>
     staleTime: 1000,
   })
 
-export function describeCommand({ name, kind, scope, description, argument_hint: hint }: Served): Slash {
+export function describeCommand({ name, kind, scope, description, argument_hint: hint }: ServerCommand): SlashCommand {
   const icon = kind === 'skill' ? BookOpen : scope === 'server' ? Plug : SquareSlash
   const [about, takes] = [`about_${name}`, `takes_${name}`]
   return scope === 'builtin' && t.has(about) && t.has(takes)
@@ -34,14 +34,14 @@ export function describeCommand({ name, kind, scope, description, argument_hint:
 }
 
 /** The best matches first. A command of the user's hides one of the app's that has its name. */
-export function findSlashes(served: Served[], query: string, offered = listCommands()) {
+export function findCommands(served: ServerCommand[], query: string, offered = listCommands()) {
   const sent = served.filter(({ kind }) => kind !== 'action').map(describeCommand)
-  const own = offered.flatMap((command): Slash[] => {
+  const own = offered.flatMap((command): SlashCommand[] => {
     const { slash: name, label: description, hint, icon } = command
     return name && !sent.some((other) => other.name === name) ? [{ name, description, hint, icon, own: command }] : []
   })
   const wanted = query.toLowerCase()
-  const rank = ({ name }: Slash) =>
+  const rank = ({ name }: SlashCommand) =>
     Number(name.toLowerCase() === wanted) + Number(name.toLowerCase().startsWith(wanted))
   return [...sent, ...own]
     .filter(({ name, description }) => hasWords(`${name} ${description}`, query))
@@ -49,10 +49,10 @@ export function findSlashes(served: Served[], query: string, offered = listComma
 }
 
 /** The app's own command that a message calls: by its name alone or, if it takes any, with words, as in "/model mini". */
-export function ownCommand(workspace: string, text: string) {
+export function localCommand(workspace: string, text: string) {
   const [, name, words] = /^\/(\S+)(?:\s+(.*))?$/s.exec(text.trim()) ?? []
   if (!name) return undefined
-  const served = queryClient.getQueryData(servedQuery(workspace).queryKey) ?? []
-  const { own, hint } = findSlashes(served, name).find((slash) => slash.name === name.toLowerCase()) ?? {}
+  const served = queryClient.getQueryData(serverCommandsQuery(workspace).queryKey) ?? []
+  const { own, hint } = findCommands(served, name).find((slash) => slash.name === name.toLowerCase()) ?? {}
   return own && (hint || !words) ? { command: own, words } : undefined
 }

@@ -1,6 +1,6 @@
 import { useRef, type CompositionEvent, type KeyboardEvent } from 'react'
 
-const echoLasts = 100
+const echoWindow = 100
 
 /**
  * Tells an Enter that is meant for the app from one that belongs to an input method.
@@ -18,7 +18,7 @@ export function useEnter() {
     /** "echo" is a second report of an Enter that was acted on already. */
     classify({ key, keyCode, timeStamp, nativeEvent }: KeyboardEvent): 'enter' | 'echo' | undefined {
       if (key !== 'Enter' || nativeEvent.isComposing) return undefined
-      if (keyCode !== 229) return timeStamp - last.current.taken < echoLasts ? 'echo' : 'enter'
+      if (keyCode !== 229) return timeStamp - last.current.taken < echoWindow ? 'echo' : 'enter'
       if (!last.current.hangul) return undefined
       last.current = { hangul: false, taken: timeStamp }
       return 'enter'

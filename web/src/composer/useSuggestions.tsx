@@ -5,10 +5,10 @@ import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { errorText } from '../i18n/errors'
-import { runCommand, useCommandList } from '../palette/commands'
-import { Exact } from '../ui/Exact'
+import { runCommand, useCommandList } from '../ui/commands'
+import { ExactText } from '../ui/ExactText'
 import { addToDraft, getDraft, setDraft } from './drafts'
-import { findSlashes, servedQuery, type Slash } from './slash'
+import { findCommands, serverCommandsQuery, type SlashCommand } from './slash'
 import { t } from './strings'
 import type { Trigger } from './trigger'
 
@@ -49,11 +49,11 @@ export function useSuggestions(
   })
 
   const naming = trigger?.kind === 'command'
-  const served = useQuery({ ...servedQuery(workspace), enabled: Boolean(trigger) && !finding })
+  const served = useQuery({ ...serverCommandsQuery(workspace), enabled: Boolean(trigger) && !finding })
   const offered = useCommandList()
-  const slashes = trigger && !finding ? findSlashes(served.data ?? [], trigger.query, offered) : []
+  const slashes = trigger && !finding ? findCommands(served.data ?? [], trigger.query, offered) : []
 
-  const acceptSlash = ({ name, own }: Slash, send?: () => void) => {
+  const acceptSlash = ({ name, own }: SlashCommand, send?: () => void) => {
     if (getDraft(conversation).text !== `/${trigger?.query}`) return
     if (own && send) {
       setDraft(conversation, { text: '' })
@@ -96,10 +96,10 @@ export function useSuggestions(
     const whole = served.data && slashes[0]?.name === trigger?.query.toLowerCase()
     if (naming && served.isFetching && cursor.index === 0 && !whole) {
       void queryClient
-        .fetchQuery(servedQuery(workspace))
+        .fetchQuery(serverCommandsQuery(workspace))
         .catch(() => served.data ?? [])
         .then((fresh) => {
-          const [best] = findSlashes(fresh, trigger.query)
+          const [best] = findCommands(fresh, trigger.query)
           return best ? acceptSlash(best, send) : send?.()
         })
       return true
@@ -172,12 +172,12 @@ function List({ id, label, items, active }: { id: string; label: string; items: 
   )
 }
 
-function Signature({ slash: { name, hint, description } }: { slash: Slash }) {
+function Signature({ slash: { name, hint, description } }: { slash: SlashCommand }) {
   return (
     <>
       <span className="signature truncate">
         <span className="suggestion-name">
-          <Exact text={`/${name}`} />
+          <ExactText text={`/${name}`} />
         </span>{' '}
         <span className="muted small">{hint}</span>
       </span>{' '}
@@ -192,10 +192,10 @@ function Path({ file }: { file: Schemas['FoundFile'] }) {
       {file.spans.map(({ text, match }, index) =>
         match ? (
           <b key={index}>
-            <Exact text={text} />
+            <ExactText text={text} />
           </b>
         ) : (
-          <Exact key={index} text={text} />
+          <ExactText key={index} text={text} />
         ),
       )}
     </span>

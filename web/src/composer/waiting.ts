@@ -10,11 +10,11 @@ interface Waiting {
   after: number
 }
 
-const mostWaiting = 20
+const maxWaiting = 20
 let kept: Waiting[] = []
 
 export function keepWaiting(conversation: string, draft: Draft) {
-  kept = [...kept, { conversation, draft, after: seqOf(getLog(conversation).events.at(-1)) }].slice(-mostWaiting)
+  kept = [...kept, { conversation, draft, after: seqOf(getLog(conversation).events.at(-1)) }].slice(-maxWaiting)
 }
 
 /** The draft from which a waiting message was made; only its text, if another tab or an earlier page sent it. */

@@ -1,19 +1,19 @@
 import { useMutation } from '@tanstack/react-query'
 import { Ellipsis, Globe, LogIn, LogOut, Pencil, ShieldOff, SquareTerminal, Trash2 } from 'lucide-react'
 import { api } from '../api/client'
+import { Verbatim } from '../extensions/parts'
+import { byName } from '../extensions/queries'
+import { CommandText, useTrust } from '../extensions/Runnable'
 import { asSentence } from '../i18n/errors'
-import { Switch } from '../settings/Switch'
-import { Verbatim } from '../skills/parts'
-import { named } from '../skills/queries'
-import { Runs, useTrust } from '../skills/Runnable'
 import { Button, Spinner } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { Menu, MenuItem, MenuSeparator } from '../ui/Menu'
 import { Badge, Callout, type Tone } from '../ui/States'
+import { Switch } from '../ui/Switch'
 import { toastError } from '../ui/toast'
+import { Capabilities } from './Capabilities'
 import { addressOf } from './form'
-import { Offer } from './Offer'
 import { serverPhrase } from './phraseStrings'
 import { changeServer, isUsable, saveServer, signOut, testServer, type Server, type ServerProps } from './queries'
 import { openServerDialog } from './ServerDialog'
@@ -106,7 +106,7 @@ export function ServerRow({ workspace, server }: ServerProps) {
             )}
           </div>
         </div>
-        {state === 'untrusted' && <Runs text={runs} />}
+        {state === 'untrusted' && <CommandText text={runs} />}
         {error && !onlyNeedsSignIn && (
           <Callout tone={state === 'needs_sign_in' ? 'warning' : 'danger'}>{asSentence(serverPhrase(error))}</Callout>
         )}
@@ -114,7 +114,7 @@ export function ServerRow({ workspace, server }: ServerProps) {
         {state === 'signing_in' && <SigningIn workspace={workspace} server={server} url={signIn.data?.url} />}
         {state !== 'disabled' && <Warnings server={server} />}
         <Variables workspace={workspace} server={server} />
-        {server.revision && isUsable(server) && <Offer workspace={workspace} server={server} />}
+        {server.revision && isUsable(server) && <Capabilities workspace={workspace} server={server} />}
       </div>
     </li>
   )
@@ -127,7 +127,7 @@ function ServerMenu({
   onDistrust,
 }: ServerProps & { onSignIn: () => void; onDistrust: () => void }) {
   const { name, source, definition } = server
-  const remove = () => changeServer(() => api.DELETE('/api/v1/mcp/servers/{name}', named(workspace, name)))
+  const remove = () => changeServer(() => api.DELETE('/api/v1/mcp/servers/{name}', byName(workspace, name)))
   const confirm = () =>
     showDialog((close) => (
       <ConfirmDialog danger title={t('removeTitle', { name })} action={t('remove')} onConfirm={remove} onClose={close}>

@@ -1,10 +1,10 @@
 import { useQuery } from '@tanstack/react-query'
 import { Plus } from 'lucide-react'
+import { QueryCard, Path } from '../extensions/parts'
 import { baseName } from '../i18n/format'
-import { useCommands } from '../palette/commands'
-import { Card, Section } from '../settings/Section'
-import { Listed, Path } from '../skills/parts'
 import { Button } from '../ui/Button'
+import { useCommands } from '../ui/commands'
+import { Card, Section } from '../ui/Section'
 import { serversQuery, type Server } from './queries'
 import { openServerDialog } from './ServerDialog'
 import { ServerRow } from './ServerRow'
@@ -26,13 +26,13 @@ export function Servers({ workspace }: { workspace: string }) {
         </Button>
       }
     >
-      <Listed
+      <QueryCard
         query={servers}
         only={({ source }) => source === 'user'}
         empty={t(declared.length > 0 ? 'noOwnServers' : 'noServers')}
       >
         {row}
-      </Listed>
+      </QueryCard>
       {declared.length > 0 && (
         <div>
           <h3 className="settings-subheading">

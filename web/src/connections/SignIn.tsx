@@ -1,20 +1,20 @@
 import { useMutation } from '@tanstack/react-query'
 import { useEffect } from 'react'
 import { api } from '../api/client'
-import { named } from '../skills/queries'
-import { openOutside } from '../app/desktop'
+import { byName } from '../extensions/queries'
+import { openOutside } from '../platform/desktop'
 import { Button } from '../ui/Button'
+import { OutsideLink } from '../ui/OutsideLink'
+import { PasteAnswer } from '../ui/PasteAnswer'
 import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
-import { OutsideLink } from './OutsideLink'
-import { PasteAnswer } from './PasteAnswer'
 import { changeServer, signOut, type Server, type ServerProps } from './queries'
 import { t } from './strings'
 
 /** Begins a sign-in and opens its page. `onSignedIn` is called once that has succeeded. */
 export function useSignIn(workspace: string, { name, state, signed_in: signedIn }: Server, onSignedIn: () => void) {
   const signIn = useMutation({
-    mutationFn: () => changeServer(() => api.POST('/api/v1/mcp/servers/{name}/sign-in', named(workspace, name))),
+    mutationFn: () => changeServer(() => api.POST('/api/v1/mcp/servers/{name}/sign-in', byName(workspace, name))),
     onSuccess: ({ url }) => openOutside(url),
   })
   const { isSuccess, reset } = signIn
@@ -30,7 +30,7 @@ export function useSignIn(workspace: string, { name, state, signed_in: signedIn 
 export function SigningIn({ workspace, server: { name }, url }: ServerProps & { url?: string }) {
   const answer = (address: string) =>
     changeServer(() =>
-      api.POST('/api/v1/mcp/servers/{name}/sign-in/answer', { ...named(workspace, name), body: { url: address } }),
+      api.POST('/api/v1/mcp/servers/{name}/sign-in/answer', { ...byName(workspace, name), body: { url: address } }),
     )
   return (
     <Callout

@@ -1,7 +1,7 @@
 import { KeyRound } from 'lucide-react'
 import { useState } from 'react'
 import { api } from '../api/client'
-import { named } from '../skills/queries'
+import { byName } from '../extensions/queries'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
@@ -52,7 +52,7 @@ function ValueDialog({
   const empty = !value.trim()
   const save = () =>
     changeServer(() =>
-      api.PUT('/api/v1/mcp/servers/{name}/secret', { ...named(workspace, server.name), body: { name, value } }),
+      api.PUT('/api/v1/mcp/servers/{name}/secret', { ...byName(workspace, server.name), body: { name, value } }),
     )
   return (
     <ConfirmDialog

@@ -2,8 +2,8 @@ import { queryOptions } from '@tanstack/react-query'
 import { all, api, data } from '../api/client'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
-import { withVault } from '../onboarding/withVault'
-import { named, staleTime } from '../skills/queries'
+import { byName, staleTime } from '../extensions/queries'
+import { withVault } from '../vault/withVault'
 
 export type Server = Schemas['MCPServer']
 export type Definition = Schemas['MCPDefinition']
@@ -20,7 +20,7 @@ export const serversQuery = (workspace: string) =>
     staleTime,
   })
 
-export const offerQuery = (workspace: string, name: string) =>
+export const capabilitiesQuery = (workspace: string, name: string) =>
   queryOptions({
     queryKey: ['servers', 'offer', workspace, name],
     queryFn: async () => {
@@ -38,14 +38,14 @@ export const changeServer = <Body>(call: () => Promise<{ data?: Body }>) =>
   withVault(() => data(call())).finally(() => refresh('servers'))
 
 export const saveServer = (workspace: string, name: string, body: Definition) =>
-  changeServer(() => api.PUT('/api/v1/mcp/servers/{name}', { ...named(workspace, name), body }))
+  changeServer(() => api.PUT('/api/v1/mcp/servers/{name}', { ...byName(workspace, name), body }))
 
 /** Starts a server anew, which is how its tools and prompts become known. A failure is in its state. */
 export const testServer = (workspace: string, name: string) =>
-  changeServer(() => api.POST('/api/v1/mcp/servers/{name}/test', named(workspace, name)))
+  changeServer(() => api.POST('/api/v1/mcp/servers/{name}/test', byName(workspace, name)))
 
 export const signOut = (workspace: string, name: string) =>
-  changeServer(() => api.DELETE('/api/v1/mcp/servers/{name}/sign-in', named(workspace, name)))
+  changeServer(() => api.DELETE('/api/v1/mcp/servers/{name}/sign-in', byName(workspace, name)))
 
 /** Says whether Ambit would start it when it is needed. */
 export const isUsable = ({ state }: Server) => state !== 'untrusted' && state !== 'disabled' && state !== 'invalid'

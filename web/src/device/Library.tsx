@@ -1,19 +1,18 @@
-import '../settings/settings.css'
 import './device.css'
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { api } from '../api/client'
 import { refresh } from '../api/queries'
 import { providersQuery } from '../api/resources'
+import { saveProvider } from '../api/saveProvider'
 import { formatSize } from '../i18n/format'
-import { saveProvider } from '../onboarding/saveProvider'
-import { Card, Loaded } from '../settings/Section'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
+import { Card, Loaded } from '../ui/Section'
 import { failureText, ModelRow } from './ModelRow'
+import { isPath, listModels } from './models'
 import { deviceQuery, gpuQuery, isReady, providerName, type Runtime } from './queries'
 import { RuntimeNote } from './RuntimeNote'
-import { isPath, shelve } from './shelf'
 import { t } from './strings'
 
 interface LibraryProps {
@@ -40,7 +39,7 @@ export function Library({ runtime, makeDefault, chooseLabel, onChosen }: Library
         <div className="stack library">
           <RuntimeNote runtime={runtime} server={device.llama_server} />
           <Card>
-            {shelve(device, runtime === 'browser' && !gpu).map((item) => (
+            {listModels(device, runtime === 'browser' && !gpu).map((item) => (
               <ModelRow
                 key={item.name}
                 item={item}

@@ -4,21 +4,21 @@ import { useState } from 'react'
 import { api } from '../api/client'
 import { ApiError, hasCode } from '../api/error'
 import type { Schemas } from '../api/types'
+import { applyChange } from '../api/useChange'
 import { causeText, errorText } from '../i18n/errors'
 import { formatCompact, formatSize } from '../i18n/format'
-import { Setting } from '../settings/Section'
-import { changing } from '../settings/useChange'
 import { Button, IconButton } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
+import { Setting } from '../ui/Section'
 import { Badge } from '../ui/States'
+import type { ListedModel } from './models'
 import type { Runtime } from './queries'
-import type { Item } from './shelf'
 import { t } from './strings'
 
 export const failureText = (error: unknown) => (hasCode(error, 'open_elsewhere') ? t('elsewhere') : errorText(error))
 
 interface RowProps {
-  item: Item
+  item: ListedModel
   runtime: Runtime
   isDefault: boolean
   chooseLabel: string
@@ -49,10 +49,10 @@ function nextStep({
     const params = { path: { name } }
     return {
       label: t('pause'),
-      take: () => changing(api.DELETE('/api/v1/device/downloads/{name}', { params }), 'device'),
+      take: () => applyChange(api.DELETE('/api/v1/device/downloads/{name}', { params }), 'device'),
     }
   }
-  const take = () => changing(api.POST('/api/v1/device/downloads', { body: { model: name } }), 'device')
+  const take = () => applyChange(api.POST('/api/v1/device/downloads', { body: { model: name } }), 'device')
   if (download) return { label: t(download.received > 0 ? 'resume' : 'retry'), take }
   return { label: t('download'), take: entry?.fits ? take : undefined, primary: entry?.recommended }
 }
@@ -74,7 +74,7 @@ export function ModelRow(props: RowProps) {
   ]
   const ownFile = model && !model.repo
   const remove = () =>
-    changing(
+    applyChange(
       api.DELETE('/api/v1/device/models/{name}', { params: { path: { name: item.name } } }),
       'device',
       'providers',

@@ -1,23 +1,23 @@
 import { useMemo } from 'react'
 import { VList } from 'virtua'
-import { useHighlighter } from '../ui/useHighlighter'
 import type { FileChange } from '../api/types'
+import { useHighlighter } from '../ui/useHighlighter'
+import { FileHeading, FileNotes, notesOn } from './FileHeading'
 import { gutterFor, lastLineOf } from './gutter'
-import { FileHeading, Remarks, remarksOn } from './FileHeading'
 import { parseDiff } from './hunks'
 import { PlainRow } from './Line'
 import { diffRows } from './rows'
 import { t } from './strings'
 
 /** A longer diff scrolls in a box of its own, which draws only the rows in view. */
-const mostPlainRows = 200
+const maxPlainRows = 200
 
 /** A compact unified diff. Approvals show it, so it folds nothing, cuts nothing off and leaves no character unseen. */
 export function FileDiff({ file }: { file: FileChange }) {
   const colour = useHighlighter()
   const { hunks, crlf } = useMemo(() => parseDiff(file.diff ?? ''), [file.diff])
   const rows = useMemo(() => diffRows(hunks, 'unified', file.path, colour), [hunks, file.path, colour])
-  const long = rows.length > mostPlainRows
+  const long = rows.length > maxPlainRows
   return (
     <div
       className="file-diff"
@@ -28,7 +28,7 @@ export function FileDiff({ file }: { file: FileChange }) {
       <div className="diff-heading">
         <FileHeading file={file} crlf={crlf} />
       </div>
-      <Remarks remarks={[...remarksOn(file), ...(long ? [t('long', { count: rows.length - hunks.length })] : [])]} />
+      <FileNotes remarks={[...notesOn(file), ...(long ? [t('long', { count: rows.length - hunks.length })] : [])]} />
       {long ? (
         <VList
           className="file-diff-scroll"

@@ -1,9 +1,9 @@
 import './diff.css'
 import { SquareArrowRight, SquareDot, SquareMinus, SquarePlus } from 'lucide-react'
-import { formatNumber } from '../i18n/format'
-import { Exact } from '../ui/Exact'
-import { Badge } from '../ui/States'
 import type { FileChange } from '../api/types'
+import { formatNumber } from '../i18n/format'
+import { ExactText } from '../ui/ExactText'
+import { Badge } from '../ui/States'
 import { notePhrase } from './noteStrings'
 import { t } from './strings'
 
@@ -33,11 +33,11 @@ export function ShortPath({ path }: { path: string }) {
   const cut = path.replace(/\/$/, '').lastIndexOf('/')
   return (
     <span className="grow truncate" title={path}>
-      <Exact text={path.slice(cut + 1)} />
+      <ExactText text={path.slice(cut + 1)} />
       {cut > 0 && (
         <span className="short-path-folder">
           {' '}
-          <Exact text={path.slice(0, cut)} />
+          <ExactText text={path.slice(0, cut)} />
         </span>
       )}
     </span>
@@ -52,10 +52,10 @@ export function FileHeading({ file, crlf }: { file: FileChange; crlf: boolean })
       <span className="diff-path">
         {file.from && (
           <>
-            <Exact text={file.from} /> →{' '}
+            <ExactText text={file.from} /> →{' '}
           </>
         )}
-        <Exact text={file.path} />
+        <ExactText text={file.path} />
       </span>
       <LineCounts {...file} />
       {file.op === 'delete' && <Badge tone="danger">{t('delete')}</Badge>}
@@ -67,22 +67,22 @@ export function FileHeading({ file, crlf }: { file: FileChange; crlf: boolean })
 }
 
 /** What the lines cannot say, and why there are none. */
-export function remarksOn(file: FileChange): string[] {
+export function notesOn(file: FileChange): string[] {
   const remarks = file.note ? file.note.split(/[,;] (?!(?:content )?not shown)/).map(notePhrase) : []
   if (!file.diff && file.sensitive && !file.note?.includes('sensitive')) remarks.push(t('withheld'))
-  if (!file.diff && remarks.length === 0) remarks.push(t(silence(file)))
+  if (!file.diff && remarks.length === 0) remarks.push(t(noDiffReason(file)))
   return file.via ? [t('via', { path: file.via }), ...remarks] : remarks
 }
 
-function silence({ op, before, after, added, removed }: FileChange) {
+function noDiffReason({ op, before, after, added, removed }: FileChange) {
   if (added || removed) return 'notShown'
   if (op === 'create' || op === 'delete') return 'empty'
   return before === after ? 'sameContent' : 'noVisibleChange'
 }
 
-export const Remarks = ({ remarks }: { remarks: string[] }) =>
+export const FileNotes = ({ remarks }: { remarks: string[] }) =>
   remarks.length > 0 && (
     <p className="diff-remarks">
-      <Exact text={remarks.join(' · ')} />
+      <ExactText text={remarks.join(' · ')} />
     </p>
   )

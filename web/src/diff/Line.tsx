@@ -1,16 +1,16 @@
 import { memo, type ReactNode } from 'react'
 import { useLanguage } from '../i18n'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Code } from './Code'
 import type { DiffLine } from './hunks'
-import type { DiffRow, Look } from './rows'
+import type { DiffRow, LineStyle } from './rows'
 import { t } from './strings'
 
 const signs = { added: '+', removed: '−', context: '' }
 
 interface LineProps {
   line: DiffLine
-  look: (line: DiffLine) => Look
+  look: (line: DiffLine) => LineStyle
   /** In a split diff, the file whose number is shown. */
   side?: 'before' | 'after'
   current?: boolean
@@ -43,7 +43,7 @@ export function Line({ line, look, side, current, action }: LineProps) {
 
 export const HunkHeader = ({ header }: { header: string }) => (
   <div className="diff-hunk">
-    <Exact text={header} />
+    <ExactText text={header} />
   </div>
 )
 

@@ -1,8 +1,8 @@
 import { ChevronDown, ChevronRight } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
-import { Button } from '../ui/Button'
 import type { FileChange } from '../api/types'
-import { FileHeading, Remarks, remarksOn } from './FileHeading'
+import { Button } from '../ui/Button'
+import { FileHeading, FileNotes, notesOn } from './FileHeading'
 import type { DiffLine } from './hunks'
 import { HunkHeader, Line } from './Line'
 import type { SheetRow } from './sheet'
@@ -38,7 +38,7 @@ function Row<File extends FileChange>(props: SheetItemProps<File>) {
   return (
     <div className="sheet-row" data-current={current !== undefined || undefined}>
       {row.kind === 'hunk' && <HunkHeader header={row.header} />}
-      {row.kind === 'remarks' && <Remarks remarks={remarksOn(row.file)} />}
+      {row.kind === 'remarks' && <FileNotes remarks={notesOn(row.file)} />}
       {row.kind === 'file' && (
         <div className="sheet-heading">
           <Button

@@ -3,8 +3,8 @@ import type { highlight, Token } from '../ui/highlight'
 export type Highlight = typeof highlight
 
 /** Lines are coloured a stretch at a time, when first drawn, so that no frame pays for a whole file. */
-const usualStretch = 40
-const longestStretch = 100
+const usualChunk = 40
+const maxChunk = 100
 const longestLine = 2000
 
 /** The name by which the highlighter knows a file's language. */
@@ -14,20 +14,20 @@ export function languageOf(path: string) {
 }
 
 /** Where each stretch starts: if possible at an unindented line after a blank one, which is seldom inside a string or comment. */
-export function stretchStarts(lines: string[]) {
+export function chunkStarts(lines: string[]) {
   const starts = [0]
   let start = 0
   lines.forEach((line, index) => {
     const length = index - start
-    const seam = length >= usualStretch && lines[index - 1]?.trim() === '' && /^\S/.test(line)
-    if (seam || length >= longestStretch) starts.push((start = index))
+    const seam = length >= usualChunk && lines[index - 1]?.trim() === '' && /^\S/.test(line)
+    if (seam || length >= maxChunk) starts.push((start = index))
   })
   return starts
 }
 
 /** Returns a function that gives a line's tokens, or undefined for a line that stays plain. */
 export function colourLines(lines: string[], path: string, colour: Highlight | undefined) {
-  const starts = colour ? stretchStarts(lines) : []
+  const starts = colour ? chunkStarts(lines) : []
   const stretches = new Map<number, Token[][] | undefined>()
   return (index: number): Token[] | undefined => {
     const at = starts.findLastIndex((start) => start <= index)

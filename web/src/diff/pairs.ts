@@ -8,7 +8,7 @@ export interface LinePair {
 
 /** How many added lines are tried as the new form of a removed one. It keeps pairing linear. */
 const lookAhead = 8
-const leastLikeness = 0.5
+const minSimilarity = 0.5
 
 /** Puts each removed line beside the added line that it became, and the rest beside each other in order. */
 export function pairLines(lines: DiffLine[]): LinePair[] {
@@ -34,9 +34,9 @@ function pairBlock(removed: DiffLine[], added: DiffLine[]): LinePair[] {
   let right = 0
   removed.forEach((line, index) => {
     const words = wordsOf(line)
-    const scores = candidates.slice(right, right + lookAhead).map((other) => likeness(words, other))
+    const scores = candidates.slice(right, right + lookAhead).map((other) => similarity(words, other))
     const best = Math.max(...scores)
-    if (best < leastLikeness) return
+    if (best < minSimilarity) return
     const match = right + scores.indexOf(best)
     parts.push(zip(removed.slice(left, index), added.slice(right, match)), [{ left: line, right: added[match] }])
     ;[left, right] = [index + 1, match + 1]
@@ -55,7 +55,7 @@ function wordsOf(line: DiffLine): Set<string> {
   return new Set(line.text.match(/[\p{L}\p{N}_]+/gu))
 }
 
-function likeness(a: Set<string>, b: Set<string>): number {
+function similarity(a: Set<string>, b: Set<string>): number {
   let shared = 0
   for (const word of a) if (b.has(word)) shared++
   return shared === 0 ? 0 : (2 * shared) / (a.size + b.size)

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest'
 import { highlight } from '../ui/highlight'
-import { colourLines, stretchStarts } from './colour'
+import { colourLines, chunkStarts } from './colour'
 import { parseDiff } from './hunks'
 import { cutAtSpans } from './pieces'
 import { diffRows } from './rows'
@@ -20,7 +20,7 @@ describe('colourLines', () => {
 
   it('starts a stretch between declarations', () => {
     const body = Array.from({ length: 50 }, () => '  work()')
-    expect(stretchStarts(['func a() {', ...body, '}', '', 'func b() {}'])).toEqual([0, 53])
+    expect(chunkStarts(['func a() {', ...body, '}', '', 'func b() {}'])).toEqual([0, 53])
   })
 
   it('leaves a line plain rather than alter it', () => {

@@ -12,14 +12,14 @@ export interface WordChanges {
 }
 
 const tokenPattern = /[\p{L}\p{M}\p{N}_]+|\s+|./gsu
-const mostEdits = 80
-const leastShared = 0.3
+const maxEdits = 80
+const minShared = 0.3
 
 /** Finds the words in which two lines differ. Lines with little in common get none: marking all of a line says nothing. */
 export function changedWords(before: string, after: string): WordChanges {
   const none: WordChanges = { removed: [], added: [] }
   const parts = diffArrays(before.match(tokenPattern) ?? [], after.match(tokenPattern) ?? [], {
-    maxEditLength: mostEdits,
+    maxEditLength: maxEdits,
   })
   if (!parts) return none
   const changes: WordChanges = { removed: [], added: [] }
@@ -34,7 +34,7 @@ export function changedWords(before: string, after: string): WordChanges {
     if (!part.added) left += text.length
     if (!part.removed) right += text.length
   }
-  return shared >= leastShared * Math.min(before.trim().length, after.trim().length) ? changes : none
+  return shared >= minShared * Math.min(before.trim().length, after.trim().length) ? changes : none
 }
 
 /** Changes with only a space between them read better as one. */

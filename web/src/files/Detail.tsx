@@ -7,7 +7,7 @@ import { useColumn } from '../ui/layout'
 import { t } from './strings'
 
 /** A list that a detail covers. It keeps its place meanwhile, and gets the focus back afterwards. */
-export function Overlaid({ detail, children }: { detail: ReactNode; children: ReactNode }) {
+export function ListWithDetail({ detail, children }: { detail: ReactNode; children: ReactNode }) {
   const focused = useRef<HTMLElement>(null)
   const covered = Boolean(detail)
   useEffect(() => {

@@ -2,7 +2,7 @@ import { useRef, useState } from 'react'
 import { TextField } from '../ui/Field'
 import { isComposing } from '../ui/keys'
 import { addToContext, type AddToContext } from './context'
-import { Overlaid } from './Detail'
+import { ListWithDetail } from './Detail'
 import { FileTree } from './FileTree'
 import { changePanel, usePanelState } from './panelState'
 import { Preview } from './Preview'
@@ -18,7 +18,7 @@ export function FilesTab({ workspace, conversation }: { workspace: string; conve
   const show = (path?: string) => changePanel(workspace, () => ({ file: path }))
   const add: AddToContext = (path, lines) => addToContext(conversation, path, lines)
   return (
-    <Overlaid
+    <ListWithDetail
       detail={file && <Preview key={file} workspace={workspace} path={file} onAdd={add} onBack={() => show()} />}
     >
       <div className="files-find">
@@ -41,6 +41,6 @@ export function FilesTab({ workspace, conversation }: { workspace: string; conve
       <div ref={frame} className="panel-fill">
         <FileTree key={sought} workspace={workspace} rows={rows} found={sought !== ''} onOpen={show} onAdd={add} />
       </div>
-    </Overlaid>
+    </ListWithDetail>
   )
 }

@@ -5,9 +5,9 @@ import { hasCode } from '../api/error'
 import { OpIcon, ShortPath } from '../diff/FileHeading'
 import { errorText } from '../i18n/errors'
 import { Button } from '../ui/Button'
-import { MoreButton } from '../search/PagedList'
+import { MoreButton } from '../ui/PagedList'
 import { Badge, EmptyState, ErrorState, Loading } from '../ui/States'
-import { Overlaid } from './Detail'
+import { ListWithDetail } from './Detail'
 import { GitDiff } from './GitDiff'
 import { gitStatusQuery, type GitFile, type GitScope, type GitStatus } from './queries'
 import { t } from './strings'
@@ -42,7 +42,7 @@ export function GitTab({ workspace }: { workspace: string }) {
   if (!data?.pages[0]) return error ? <ErrorState error={error} onRetry={status.refetch} /> : <Loading />
   const files = data.pages.flatMap((page) => page.items)
   return (
-    <Overlaid detail={shown && <GitDiff workspace={workspace} {...shown} onBack={() => setShown(undefined)} />}>
+    <ListWithDetail detail={shown && <GitDiff workspace={workspace} {...shown} onBack={() => setShown(undefined)} />}>
       <div className="git-bar">
         <Branch status={data.pages[0]} />
         {files.length > 0 && (
@@ -81,7 +81,7 @@ export function GitTab({ workspace }: { workspace: string }) {
         })}
         <MoreButton query={status} />
       </div>
-    </Overlaid>
+    </ListWithDetail>
   )
 }
 

@@ -1,10 +1,10 @@
 import { Check, CircleSlash, Coins, MessageSquare, MessageSquarePlus, Pause, Play, Trash2 } from 'lucide-react'
 import { navigate } from 'wouter/use-browser-location'
 import { api } from '../api/client'
-import { routes } from '../app/routes'
-import { changing } from '../settings/useChange'
+import { applyChange } from '../api/useChange'
+import { routes } from '../platform/routes'
 import { showDialog } from '../ui/dialogs'
-import { confirmLoss, Offers } from './Offers'
+import { confirmLoss, PageActions } from '../ui/PageActions'
 import { inGoal, type GoalDetail } from './queries'
 import { resume, ResumeDialog, TopUpDialog } from './Resume'
 import { t } from './strings'
@@ -13,7 +13,7 @@ export function GoalActions({ goal }: { goal: GoalDetail }) {
   const { id, state } = goal
   const can = (action: GoalDetail['actions'][number]) => goal.actions.includes(action)
   const post = (action: 'pause' | 'accept' | 'abandon') =>
-    changing(api.POST(`/api/v1/goals/{id}/${action}`, inGoal(id)), 'goals')
+    applyChange(api.POST(`/api/v1/goals/{id}/${action}`, inGoal(id)), 'goals')
   const remove = async () => {
     await api.DELETE('/api/v1/goals/{id}', inGoal(id))
     navigate(routes.goals(), { replace: true })
@@ -22,8 +22,8 @@ export function GoalActions({ goal }: { goal: GoalDetail }) {
   const resumable = state !== 'active' && can('top_up')
   const ready = state === 'paused' && can('resume')
   return (
-    <Offers
-      offers={[
+    <PageActions
+      actions={[
         { label: t('transcript'), icon: MessageSquare, button: 'ghost', run: () => navigate(routes.conversation(id)) },
         can('pause') && { label: t('pause'), icon: Pause, button: 'secondary', run: () => post('pause') },
         resumable && {

@@ -5,18 +5,18 @@ import { Link } from 'wouter'
 import { api, data } from '../api/client'
 import { hasCode } from '../api/error'
 import { refresh } from '../api/queries'
-import { routes } from '../app/routes'
+import { applyChange } from '../api/useChange'
 import type { SheetHandle } from '../diff/DiffSheet'
 import { baseName } from '../i18n/format'
-import { useCommands } from '../palette/commands'
+import { routes } from '../platform/routes'
 import { DiffBrowser } from '../review/DiffBrowser'
 import { reportPhrase } from '../review/reportStrings'
-import { Loaded } from '../settings/Section'
-import { changing } from '../settings/useChange'
 import { Button } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { useCommands } from '../ui/commands'
+import { ExactText } from '../ui/ExactText'
+import { confirmLoss } from '../ui/PageActions'
+import { Loaded } from '../ui/Section'
 import { Callout, EmptyState, ErrorNote } from '../ui/States'
-import { confirmLoss } from './Offers'
 import { goalPhrase } from './phraseStrings'
 import { diffQuery, inGoal, type GoalDetail } from './queries'
 import { t } from './strings'
@@ -55,7 +55,7 @@ export function Changes({ goal }: { goal: GoalDetail }) {
           )
         }
       </Loaded>
-      <Settlement
+      <WorktreeAction
         goal={goal}
         reviewed={!!diff.data?.items.length}
         doing={settle.isPending ? settle.variables : undefined}
@@ -73,7 +73,7 @@ function Paths({ lead, paths = [], alert }: { lead: string; paths?: string[]; al
       <ul className="report-list mono" tabIndex={0}>
         {paths.map((path) => (
           <li key={path}>
-            <Exact text={path} />
+            <ExactText text={path} />
           </li>
         ))}
       </ul>
@@ -81,7 +81,7 @@ function Paths({ lead, paths = [], alert }: { lead: string; paths?: string[]; al
   )
 }
 
-interface SettlementProps {
+interface WorktreeActionProps {
   goal: GoalDetail
   /** A diff with something in it is on the screen. */
   reviewed: boolean
@@ -89,15 +89,15 @@ interface SettlementProps {
   onSettle: (how: 'apply' | 'keep') => void
 }
 
-function Settlement({
+function WorktreeAction({
   goal: { id, state, reason, workspace, worktree, actions },
   reviewed,
   doing,
   onSettle,
-}: SettlementProps) {
+}: WorktreeActionProps) {
   const discard = () =>
     confirmLoss({ title: t('discardTitle'), text: t('discardText'), action: t('discard') }, () =>
-      changing(api.POST('/api/v1/goals/{id}/discard', inGoal(id)), 'goals'),
+      applyChange(api.POST('/api/v1/goals/{id}/discard', inGoal(id)), 'goals'),
     )
   const offers = [
     { name: 'discard', icon: Trash2, label: t('discard'), run: discard },

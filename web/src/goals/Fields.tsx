@@ -3,19 +3,19 @@ import { useQuery } from '@tanstack/react-query'
 import { FolderOpen, Plus } from 'lucide-react'
 import { providersQuery, workspacesQuery } from '../api/resources'
 import type { Approval } from '../api/types'
-import { approvalModes } from '../onboarding/approvalModes'
-import { FolderDialog } from '../onboarding/FolderDialog'
-import { serviceName } from '../onboarding/names'
+import { serviceName } from '../providers/names'
 import { ModelField } from '../settings/ModelField'
 import { Button } from '../ui/Button'
 import { showDialog } from '../ui/dialogs'
 import { SelectField, TextArea, TextField } from '../ui/Field'
+import { approvalModes } from '../workspaces/approvalModes'
+import { FolderDialog } from '../workspaces/FolderDialog'
 import { parseLimit, type TypedBudget, type Unit } from './budget'
 import { t } from './fieldStrings'
 import { lines } from './lines'
 import { suggestionsQuery } from './queries'
 
-export interface Bound<Value> {
+export interface ValueProps<Value> {
   value: Value
   onChange: (value: Value) => void
 }
@@ -24,7 +24,7 @@ export function LinesField({
   value,
   onChange,
   ...rest
-}: Bound<string> & { label: string; hint: string; placeholder?: string; required?: boolean }) {
+}: ValueProps<string> & { label: string; hint: string; placeholder?: string; required?: boolean }) {
   return (
     <TextArea
       className="mono lines-field"
@@ -38,7 +38,7 @@ export function LinesField({
   )
 }
 
-export function FolderField({ value, onChange, required }: Bound<string> & { required: boolean }) {
+export function FolderField({ value, onChange, required }: ValueProps<string> & { required: boolean }) {
   const { data: known } = useQuery(workspacesQuery)
   const trusted = known?.filter(({ missing }) => !missing).map(({ path }) => path) ?? []
   const untrusted = known && value && !trusted.includes(value)
@@ -73,7 +73,7 @@ export interface ModelChoice {
 }
 
 /** Until the user chooses, it shows the default provider and its model, and leaves the choice empty. */
-export function ModelFields({ value, onChange }: Bound<ModelChoice>) {
+export function ModelFields({ value, onChange }: ValueProps<ModelChoice>) {
   const { data: providers = [] } = useQuery(providersQuery)
   const saved = providers.find((provider) => (value.provider ? provider.name === value.provider : provider.default))
   const provider = value.provider ?? saved?.name ?? ''
@@ -102,7 +102,11 @@ export function ModelFields({ value, onChange }: Bound<ModelChoice>) {
 }
 
 /** Until the user chooses, it shows the folder's mode. */
-export function ApprovalField({ workspace, value, onChange }: Bound<Approval | undefined> & { workspace: string }) {
+export function ApprovalField({
+  workspace,
+  value,
+  onChange,
+}: ValueProps<Approval | undefined> & { workspace: string }) {
   const trust = useQuery(workspacesQuery).data?.find(({ path }) => path === workspace)
   const shown = value ?? trust?.approval ?? 'ask'
   return (
@@ -121,7 +125,7 @@ export function ApprovalField({ workspace, value, onChange }: Bound<Approval | u
   )
 }
 
-export function ChecksField({ workspace, value, onChange }: Bound<string> & { workspace: string }) {
+export function ChecksField({ workspace, value, onChange }: ValueProps<string> & { workspace: string }) {
   const given = lines(value)
   const suggested = useQuery(suggestionsQuery(workspace)).data?.checks.filter(({ command }) => !given.includes(command))
   return (
@@ -153,7 +157,7 @@ export function ChecksField({ workspace, value, onChange }: Bound<string> & { wo
   )
 }
 
-interface BudgetFieldsProps extends Bound<TypedBudget> {
+interface BudgetFieldsProps extends ValueProps<TypedBudget> {
   legend: string
   hint?: string
   units: readonly Unit[]

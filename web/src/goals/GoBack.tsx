@@ -1,10 +1,10 @@
 import { api, data } from '../api/client'
 import { hasCode } from '../api/error'
 import { refresh } from '../api/queries'
-import { report } from '../chat/restoration'
+import { reportRestoration } from '../chat/restoration'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { inGoal } from './queries'
 import { t } from './strings'
 
@@ -20,7 +20,7 @@ export function GoBackDialog({ id, checkpoint, doubtful, onClose }: GoBackProps)
   const goBack = async () => {
     try {
       const body = { checkpoint, confirmed: Boolean(doubtful) }
-      report(await data(api.POST('/api/v1/goals/{id}/back', { ...inGoal(id), body })), false)
+      reportRestoration(await data(api.POST('/api/v1/goals/{id}/back', { ...inGoal(id), body })), false)
       await refresh('goals')
     } catch (error) {
       if (doubtful || !hasCode(error, 'needs_confirmation')) throw error
@@ -39,7 +39,7 @@ export function GoBackDialog({ id, checkpoint, doubtful, onClose }: GoBackProps)
       <p className="muted">{t(doubtful ? 'goBackDoubt' : 'goBackText')}</p>
       {doubtful && (
         <pre className="verbatim">
-          <Exact text={doubtful.join('\n')} />
+          <ExactText text={doubtful.join('\n')} />
         </pre>
       )}
     </ConfirmDialog>

@@ -2,16 +2,16 @@ import { useInfiniteQuery } from '@tanstack/react-query'
 import { GitBranch, Plus, Target } from 'lucide-react'
 import { useState } from 'react'
 import { Link } from 'wouter'
-import { routes } from '../app/routes'
 import { baseName } from '../i18n/format'
-import { PagedList } from '../search/PagedList'
+import { routes } from '../platform/routes'
 import { SelectField } from '../ui/Field'
+import { TimeAgo, Scroller } from '../ui/Frame'
 import { Page } from '../ui/Page'
+import { PagedList } from '../ui/PagedList'
 import { Badge, EmptyState } from '../ui/States'
 import { describeAmounts } from './budget'
-import { Ago, Scroller } from './Frame'
 import { goalsQuery, type Goal } from './queries'
-import { useStanding } from './standing'
+import { useGoalState } from './StateBadge'
 import { t } from './strings'
 
 const states = ['active', 'paused', 'blocked', 'completed', 'abandoned'] as const
@@ -64,7 +64,7 @@ export function GoalList() {
 }
 
 function Row({ goal }: { goal: Goal }) {
-  const { Icon, tone, label } = useStanding(goal)
+  const { Icon, tone, label } = useGoalState(goal)
   const { tokens, cost } = goal.spent
   return (
     <li>
@@ -78,7 +78,7 @@ function Row({ goal }: { goal: Goal }) {
         <Badge tone={tone}>{label}</Badge>
         <span className="list-figure wide-only">{describeAmounts(cost ? { cost } : { tokens })}</span>
         <span className="list-figure wide-only">
-          <Ago time={goal.updated} />
+          <TimeAgo time={goal.updated} />
         </span>
       </Link>
     </li>

@@ -2,30 +2,30 @@ import { useQuery } from '@tanstack/react-query'
 import { Link } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
 import { conversationQuery } from '../api/resources'
-import { routes } from '../app/routes'
 import { ApprovalDock } from '../approvals/ApprovalDock'
 import { Markdown } from '../chat/Markdown'
 import { Checklist } from '../chat/Plan'
 import { baseName } from '../i18n/format'
-import { approvalModes } from '../onboarding/approvalModes'
+import { routes } from '../platform/routes'
 import { LayoutChoice } from '../review/DiffBrowser'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
+import { TimeAgo, Columns, DetailPage, Subsection, Scroller } from '../ui/Frame'
 import { Page } from '../ui/Page'
 import { Tabs } from '../ui/Tabs'
+import { approvalModes } from '../workspaces/approvalModes'
 import { GoalActions } from './Actions'
 import { Changes } from './Changes'
-import { Ago, Columns, One, Part, Scroller } from './Frame'
 import { goalQuery, type GoalDetail } from './queries'
 import { Receipt } from './Receipt'
 import { Spending } from './Spending'
-import { StateBadge } from './standing'
+import { StateBadge } from './StateBadge'
 import { Status } from './Status'
 import { t } from './strings'
 import { Timeline } from './Timeline'
 
 export function GoalPage({ id, changes }: { id: string; changes: boolean }) {
   return (
-    <One query={useQuery(goalQuery(id))} list={{ title: t('goals'), href: routes.goals() }}>
+    <DetailPage query={useQuery(goalQuery(id))} list={{ title: t('goals'), href: routes.goals() }}>
       {(goal) => (
         <Page title={goal.title} detail={<StateBadge goal={goal} />} actions={<GoalActions goal={goal} />}>
           <Tabs
@@ -40,7 +40,7 @@ export function GoalPage({ id, changes }: { id: string; changes: boolean }) {
           />
         </Page>
       )}
-    </One>
+    </DetailPage>
   )
 }
 
@@ -58,42 +58,42 @@ function Overview({ goal }: { goal: GoalDetail }) {
       <Columns side={side}>
         {conversation && <ApprovalDock conversation={conversation} />}
         <Status goal={goal} />
-        <Part title={t('objective')}>
+        <Subsection title={t('objective')}>
           <p className="prose">{goal.objective}</p>
           {goal.guidance.map((text, index) => (
             <p key={index} className="prose guidance">
               {text}
             </p>
           ))}
-        </Part>
+        </Subsection>
         {(summary || note) && (
-          <Part title={t(summary ? 'summary' : 'note')}>
+          <Subsection title={t(summary ? 'summary' : 'note')}>
             <Markdown text={summary || note || ''} />
-          </Part>
+          </Subsection>
         )}
         {receipt && receipt.checks.length + receipt.concerns.length > 0 && (
-          <Part
+          <Subsection
             title={t(goal.state === 'completed' ? 'receipt' : 'latestChecks')}
             aside={
               <span className="muted small">
-                <Ago time={receipt.time} />
+                <TimeAgo time={receipt.time} />
               </span>
             }
           >
             <Receipt receipt={receipt} />
-          </Part>
+          </Subsection>
         )}
         {!!plan?.steps.length && (
-          <Part
+          <Subsection
             title={t('plan')}
             aside={<span className="muted small">{t('version', { version: plan.version })}</span>}
           >
             <Checklist steps={plan.steps} />
-          </Part>
+          </Subsection>
         )}
-        <Part title={t('timeline')}>
+        <Subsection title={t('timeline')}>
           <Timeline goal={goal} />
-        </Part>
+        </Subsection>
       </Columns>
     </Scroller>
   )
@@ -102,14 +102,14 @@ function Overview({ goal }: { goal: GoalDetail }) {
 function Details({ goal }: { goal: GoalDetail }) {
   const { workspace, worktree, checks, settings, automation } = goal
   return (
-    <Part title={t('details')}>
+    <Subsection title={t('details')}>
       <dl className="facts">
         <dt>{t('checks')}</dt>
         <dd>
           {checks.length === 0 && t('noChecks')}
           {checks.map((check, index) => (
             <div key={index} className="mono">
-              <Exact text={check} />
+              <ExactText text={check} />
             </div>
           ))}
         </dd>
@@ -131,7 +131,7 @@ function Details({ goal }: { goal: GoalDetail }) {
         <dd>{approvalModes().find(({ value }) => value === settings.approval)?.label ?? t('asFolder')}</dd>
         <dt>{t('started')}</dt>
         <dd>
-          <Ago time={goal.created} />
+          <TimeAgo time={goal.created} />
           {automation && (
             <div>
               <Link href={routes.automation(automation)}>{t('byAutomation')}</Link>
@@ -139,6 +139,6 @@ function Details({ goal }: { goal: GoalDetail }) {
           )}
         </dd>
       </dl>
-    </Part>
+    </Subsection>
   )
 }

@@ -5,11 +5,12 @@ import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
 import { workspacesQuery } from '../api/resources'
 import type { Approval } from '../api/types'
-import { routes } from '../app/routes'
-import { useUpcoming } from '../conversations/upcoming'
-import { withVault } from '../onboarding/withVault'
-import { Section } from '../settings/Section'
+import { useNextConversation } from '../conversations/nextConversation'
+import { routes } from '../platform/routes'
 import { Checkbox, TextArea, TextField } from '../ui/Field'
+import { FormPage } from '../ui/Frame'
+import { Section } from '../ui/Section'
+import { withVault } from '../vault/withVault'
 import { parseBudget, typeBudget, type TypedBudget } from './budget'
 import {
   ApprovalField,
@@ -20,7 +21,6 @@ import {
   ModelFields,
   type ModelChoice,
 } from './Fields'
-import { FormPage } from './Frame'
 import { lines } from './lines'
 import { goalQuery, suggestionsQuery } from './queries'
 import { t } from './strings'
@@ -41,7 +41,7 @@ interface Form {
 export function NewGoal() {
   const [form, setForm] = useState<Form>({ objective: '', checks: '', model: {} })
   const set = (change: Partial<Form>) => setForm((before) => ({ ...before, ...change }))
-  const latest = useUpcoming((upcoming) => upcoming.workspace)
+  const latest = useNextConversation((upcoming) => upcoming.workspace)
   const trusted = useQuery(workspacesQuery).data?.find(({ missing }) => !missing)
   const workspace = form.workspace ?? (latest || trusted?.path) ?? ''
   const suggested = useQuery(suggestionsQuery(workspace)).data

@@ -1,10 +1,10 @@
 import { ChevronRight, CircleCheck, CircleX } from 'lucide-react'
 import type { Schemas } from '../api/types'
 import { SandboxBadge } from '../approvals/Effects'
+import { summaryPhrase } from '../approvals/phraseStrings'
 import { joinArgv } from '../approvals/quote'
 import { Output } from '../chat/Output'
-import { summaryPhrase } from '../chat/phraseStrings'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import { goalPhrase } from './phraseStrings'
 import { t } from './strings'
@@ -22,7 +22,7 @@ export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
         <Callout tone="danger">
           {t('altered')}{' '}
           <code>
-            <Exact text={altered.join(', ')} />
+            <ExactText text={altered.join(', ')} />
           </code>
         </Callout>
       )}
@@ -33,7 +33,7 @@ export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
             {concerns.map(({ path, role, change, note }) => (
               <li key={`${change} ${path}`}>
                 <code>
-                  <Exact text={path} />
+                  <ExactText text={path} />
                 </code>{' '}
                 <span className="muted small">
                   {[t(`role_${role}`), t(`change_${change}`), note && goalPhrase(note)].filter(Boolean).join(' · ')}
@@ -70,7 +70,7 @@ function Check({ check: { argv, exit, summary, output } }: { check: Schemas['Che
           aria-label={t(passed ? 'passed' : 'failed')}
         />
         <code className="grow">
-          <Exact text={joinArgv(argv)} />
+          <ExactText text={joinArgv(argv)} />
         </code>
         <span className="muted small">{summaryPhrase(summary)}</span>
         <ChevronRight className="opener" />

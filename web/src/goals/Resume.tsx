@@ -1,17 +1,17 @@
 import { useState } from 'react'
 import { api } from '../api/client'
 import type { Schemas } from '../api/types'
-import { withVault } from '../onboarding/withVault'
-import { changing } from '../settings/useChange'
+import { applyChange } from '../api/useChange'
 import { ConfirmDialog } from '../ui/Dialog'
 import { TextArea } from '../ui/Field'
+import { withVault } from '../vault/withVault'
 import { describeAmounts, parseBudget, typeBudget, units, type TypedBudget } from './budget'
-import { ApprovalField, BudgetFields, ModelFields, type Bound } from './Fields'
+import { ApprovalField, BudgetFields, ModelFields, type ValueProps } from './Fields'
 import { inGoal, type GoalDetail } from './queries'
 import { t } from './strings'
 
 export const resume = (id: string, body: Schemas['GoalResumption'] = {}) =>
-  changing(
+  applyChange(
     withVault(() => api.POST('/api/v1/goals/{id}/resume', { ...inGoal(id), body })),
     'goals',
   )
@@ -22,13 +22,13 @@ interface DialogProps {
 }
 
 /** As much again, of each budget that has stopped the goal or would. */
-const asMuchAgain = ({ budget, spent, reason }: GoalDetail) => {
+const suggestedTopUp = ({ budget, spent, reason }: GoalDetail) => {
   const stoppedBy = reason?.replace('budget_', '').replace('time', 'seconds')
   const usedUp = units.filter((unit) => unit === stoppedBy || spent[unit] >= (budget[unit] ?? Infinity))
   return typeBudget(Object.fromEntries(usedUp.map((unit) => [unit, budget[unit]])))
 }
 
-function MoreFields({ goal, ...bound }: Bound<TypedBudget> & { goal: GoalDetail }) {
+function MoreFields({ goal, ...bound }: ValueProps<TypedBudget> & { goal: GoalDetail }) {
   return (
     <BudgetFields
       legend={t('more')}
@@ -41,9 +41,9 @@ function MoreFields({ goal, ...bound }: Bound<TypedBudget> & { goal: GoalDetail 
 }
 
 export function TopUpDialog({ goal, onClose }: DialogProps) {
-  const [more, setMore] = useState(() => asMuchAgain(goal))
+  const [more, setMore] = useState(() => suggestedTopUp(goal))
   const body = parseBudget(more)
-  const topUp = () => changing(api.POST('/api/v1/goals/{id}/top-up', { ...inGoal(goal.id), body }), 'goals')
+  const topUp = () => applyChange(api.POST('/api/v1/goals/{id}/top-up', { ...inGoal(goal.id), body }), 'goals')
   return (
     <ConfirmDialog
       title={t('topUp')}
@@ -59,7 +59,7 @@ export function TopUpDialog({ goal, onClose }: DialogProps) {
 
 /** Whatever has stopped a goal can be mended here: its budget, what it knows, its model or what it may do. */
 export function ResumeDialog({ goal, onClose }: DialogProps) {
-  const [more, setMore] = useState(() => asMuchAgain(goal))
+  const [more, setMore] = useState(() => suggestedTopUp(goal))
   const [message, setMessage] = useState('')
   const [changed, setChanged] = useState<Schemas['ConversationSettings']>()
   const settings = changed ?? goal.settings

@@ -2,10 +2,10 @@ import { useQuery } from '@tanstack/react-query'
 import { RadioGroup } from 'radix-ui'
 import { useState } from 'react'
 import { formatDuration } from '../i18n/format'
+import { Meter, Subsection } from '../ui/Frame'
 import { ErrorNote } from '../ui/States'
 import { formatAmount, units, type Unit } from './budget'
 import { plot } from './chart'
-import { Meter, Part } from './Frame'
 import { spendingQuery, type Goal } from './queries'
 import { t } from './strings'
 
@@ -23,7 +23,7 @@ export function Spending({ goal }: { goal: Goal }) {
   const shown = units.filter((unit) => budget[unit] || (unit === 'cost' ? spent.cost > 0 : unit !== 'steps'))
   const unit = chosen ?? shown.toSorted((a, b) => share(b) - share(a))[0] ?? 'tokens'
   return (
-    <Part title={t('spending')}>
+    <Subsection title={t('spending')}>
       <Chart goal={goal} unit={unit} />
       <RadioGroup.Root
         className="spent"
@@ -38,7 +38,7 @@ export function Spending({ goal }: { goal: Goal }) {
           </RadioGroup.Item>
         ))}
       </RadioGroup.Root>
-    </Part>
+    </Subsection>
   )
 }
 

@@ -1,11 +1,11 @@
 import { Link } from 'wouter'
-import { routes } from '../app/routes'
-import { FolderDialog } from '../onboarding/FolderDialog'
-import { runCommand } from '../palette/commands'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
+import { runCommand } from '../ui/commands'
 import { showDialog } from '../ui/dialogs'
 import { Callout } from '../ui/States'
-import { UnlockButton } from './Frame'
+import { UnlockButton } from '../vault/VaultForm'
+import { FolderDialog } from '../workspaces/FolderDialog'
 import { goalPhrase } from './phraseStrings'
 import type { GoalDetail } from './queries'
 import { resume } from './Resume'
@@ -15,7 +15,7 @@ import { t } from './strings'
 const detailed = ['model_blocked', 'denied', 'setup_failed', 'unauthorized', 'failed']
 
 /** Why a goal is in its state, in the user's language as far as it is known. */
-export function Why({ reason, detail = '' }: { reason?: string; detail?: string }) {
+export function StateReason({ reason, detail = '' }: { reason?: string; detail?: string }) {
   const key = `reason_${reason}`
   if (!t.has(key)) return <p className="prose">{goalPhrase(detail)}</p>
   return (
@@ -39,14 +39,14 @@ export function Status({ goal }: { goal: GoalDetail }) {
           ? 'success'
           : 'neutral'
   return (
-    <Callout role="status" tone={tone} action={<Remedy goal={goal} />}>
-      <Why reason={reason} detail={detail} />
+    <Callout role="status" tone={tone} action={<NextAction goal={goal} />}>
+      <StateReason reason={reason} detail={detail} />
       {doubtful && <p>{t('doubtful')}</p>}
     </Callout>
   )
 }
 
-function Remedy({ goal }: { goal: GoalDetail }) {
+function NextAction({ goal }: { goal: GoalDetail }) {
   const link = (href: string, label: string) => (
     <Link className="button secondary small" href={href}>
       {label}

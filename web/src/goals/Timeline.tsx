@@ -16,22 +16,22 @@ import { useState, type ReactNode } from 'react'
 import type { Schemas } from '../api/types'
 import { Output } from '../chat/Output'
 import { Checklist } from '../chat/Plan'
-import { PagedList } from '../search/PagedList'
 import { Button } from '../ui/Button'
 import { showDialog } from '../ui/dialogs'
+import { TimeAgo } from '../ui/Frame'
+import { PagedList } from '../ui/PagedList'
 import type { Tone } from '../ui/States'
 import { describeAmounts } from './budget'
-import { Ago } from './Frame'
 import { GoBackDialog } from './GoBack'
 import { timelineQuery, type GoalDetail } from './queries'
 import { Receipt } from './Receipt'
-import { standingOf } from './standing'
-import { Why } from './Status'
+import { describeState } from './StateBadge'
+import { StateReason } from './Status'
 import { t } from './strings'
 
 type Entry = Schemas['GoalEntry']
 
-interface Telling {
+interface EntryView {
   Icon: LucideIcon
   tone?: Tone
   title: string
@@ -41,10 +41,21 @@ interface Telling {
   more?: ReactNode
 }
 
-function tell({ kind, text = '', state, reason, run, plan, checkpoint, receipt, budget, fate }: Entry): Telling {
+function describeEntry({
+  kind,
+  text = '',
+  state,
+  reason,
+  run,
+  plan,
+  checkpoint,
+  receipt,
+  budget,
+  fate,
+}: Entry): EntryView {
   if (state) {
-    const { label, ...look } = standingOf({ state, reason })
-    return { ...look, title: label, text: (reason || text) && <Why reason={reason} detail={text} /> }
+    const { label, ...look } = describeState({ state, reason })
+    return { ...look, title: label, text: (reason || text) && <StateReason reason={reason} detail={text} /> }
   }
   if (run) {
     const figures = [describeAmounts({ tokens: run.tokens }), run.files > 0 && t('filesChanged', { count: run.files })]
@@ -92,7 +103,7 @@ export function Timeline({ goal }: { goal: GoalDetail }) {
 
 function Item({ goal, entry }: { goal: GoalDetail; entry: Entry }) {
   const [open, setOpen] = useState(false)
-  const { Icon, tone = 'neutral', title, text, more } = tell(entry)
+  const { Icon, tone = 'neutral', title, text, more } = describeEntry(entry)
   const number = entry.checkpoint?.number
   return (
     <li>
@@ -118,7 +129,7 @@ function Item({ goal, entry }: { goal: GoalDetail; entry: Entry }) {
             </Button>
           )}
           <span className="list-figure">
-            <Ago time={entry.time} />
+            <TimeAgo time={entry.time} />
           </span>
         </div>
         {text && <div className="muted">{text}</div>}

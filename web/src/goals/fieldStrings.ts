@@ -3,10 +3,6 @@ import { defineStrings } from '../i18n'
 export const t = defineStrings(
   'workFields',
   {
-    cancel: 'Cancel',
-    moreActions: 'More actions',
-    gone: 'It is not there any more',
-    unlock: 'Unlock the vault',
     folder: 'Folder',
     chooseFolder: 'Choose a folder',
     noFolder: 'No folder',
@@ -34,10 +30,6 @@ export const t = defineStrings(
     amount_steps: '{{amount}} requests',
   },
   {
-    cancel: '취소',
-    moreActions: '다른 작업',
-    gone: '삭제되었거나 없는 항목입니다',
-    unlock: '키 저장소 잠금 해제',
     folder: '폴더',
     chooseFolder: '폴더를 고르세요',
     noFolder: '폴더 없음',

@@ -1,7 +1,7 @@
+import { listCommands } from '../ui/commands'
 import { Dialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { Keys } from '../ui/keys'
-import { listCommands } from './commands'
 import { t } from './strings'
 
 function Table({ heading, rows }: { heading: string; rows: { label: string; chord?: string }[] }) {

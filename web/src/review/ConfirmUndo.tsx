@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { ConfirmDialog } from '../ui/Dialog'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Checkbox } from '../ui/Field'
 import type { ChangedFile } from './queries'
 import { t } from './strings'
@@ -33,7 +33,7 @@ export function ConfirmUndo({ files, onConfirm, onClose }: ConfirmUndoProps) {
                 key={file.path}
                 label={
                   <code>
-                    <Exact text={file.path} />
+                    <ExactText text={file.path} />
                   </code>
                 }
                 hint={t(file.how)}

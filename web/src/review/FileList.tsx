@@ -10,7 +10,7 @@ import { t } from './strings'
 
 type ListedFile = FileChange & { undone?: boolean }
 
-interface Choosing {
+interface SelectionProps {
   files: ListedFile[]
   path?: string
   onChoose: (path: string) => void
@@ -30,7 +30,13 @@ const total = (files: ListedFile[], count: 'added' | 'removed') =>
   files.reduce((sum, file) => sum + (file[count] ?? 0), 0)
 
 /** The changed files beside the diff. The filter keeps the focus: arrows go through the files, and Enter into the diff. */
-export function FileList({ time, files, path, onChoose, onEnter }: Choosing & { time: string; onEnter: () => void }) {
+export function FileList({
+  time,
+  files,
+  path,
+  onChoose,
+  onEnter,
+}: SelectionProps & { time: string; onEnter: () => void }) {
   const id = useId()
   const list = useRef<VListHandle>(null)
   const [filter, setFilter] = useState('')
@@ -104,7 +110,7 @@ export function FileList({ time, files, path, onChoose, onEnter }: Choosing & { 
 }
 
 /** Takes the list's place where there is no room for it. */
-export function FilePicker({ files, path, onChoose }: Choosing) {
+export function FilePicker({ files, path, onChoose }: SelectionProps) {
   if (files.length < 2) return null
   return (
     <div className="review-picker">

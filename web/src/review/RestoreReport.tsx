@@ -1,7 +1,6 @@
-import './report.css'
 import { X } from 'lucide-react'
 import { IconButton } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import type { Direction, Restoration } from './queries'
 import { reportPhrase } from './reportStrings'
@@ -35,7 +34,7 @@ export function RestoreReport({
           {conflicts.map(({ path, reason }) => (
             <li key={path}>
               <code>
-                <Exact text={path} />
+                <ExactText text={path} />
               </code>
               : {reportPhrase(reason)}
             </li>
@@ -55,7 +54,7 @@ export function Uncovered({ items }: { items: string[] }) {
       <ul className="report-list" tabIndex={0}>
         {items.map((item) => (
           <li key={item}>
-            <Exact text={reportPhrase(item)} />
+            <ExactText text={reportPhrase(item)} />
           </li>
         ))}
       </ul>

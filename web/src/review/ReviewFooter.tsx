@@ -1,6 +1,6 @@
 import { useLocation } from 'wouter'
-import { routes } from '../app/routes'
 import { addToDraft } from '../composer/drafts'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { Keys } from '../ui/keys'
 import { toast } from '../ui/toast'

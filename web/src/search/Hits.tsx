@@ -3,10 +3,10 @@ import { SearchX } from 'lucide-react'
 import { Link } from 'wouter'
 import { api, data, paged } from '../api/client'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
 import { baseName, formatAgo, formatDateTime } from '../i18n/format'
+import { routes } from '../platform/routes'
+import { PagedList } from '../ui/PagedList'
 import { Badge, EmptyState } from '../ui/States'
-import { PagedList } from './PagedList'
 import { t } from './strings'
 
 export function Hits({ query }: { query: string }) {

@@ -5,7 +5,6 @@ export const t = defineStrings(
   {
     history: 'History',
     archived: 'Archived',
-    more: 'Show more',
     field: 'Search all messages',
     untitled: 'Untitled',
     you: 'You',
@@ -21,7 +20,6 @@ export const t = defineStrings(
   {
     history: '대화 기록',
     archived: '보관됨',
-    more: '더 보기',
     field: '모든 메시지 검색',
     untitled: '제목 없음',
     you: '나',

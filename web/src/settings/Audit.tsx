@@ -3,13 +3,13 @@ import { MessageSquare, RefreshCw } from 'lucide-react'
 import { Link } from 'wouter'
 import { api, data, paged } from '../api/client'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
 import { currentLanguage } from '../i18n'
-import { PagedList } from '../search/PagedList'
+import { routes } from '../platform/routes'
 import { Button, Tip } from '../ui/Button'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
+import { PagedList } from '../ui/PagedList'
+import { EmptyCard, Section } from '../ui/Section'
 import { Badge, type Tone } from '../ui/States'
-import { EmptyCard, Section } from './Section'
 import { t } from './strings'
 
 type Entry = Schemas['AuditEntry']
@@ -66,7 +66,7 @@ function AuditLine({ entry: { time, kind, what, conversation, seq } }: { entry: 
         <Badge tone={tones[kind]}>{t(`kind.${kind}`)}</Badge>
       </span>
       <code lang="en">
-        <Exact text={what} />
+        <ExactText text={what} />
       </code>
       {conversation && (
         <Tip text={t('openConversation')}>

@@ -6,11 +6,11 @@ import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Checkbox } from '../ui/Field'
+import { Card, Section, Setting } from '../ui/Section'
 import { Badge, ErrorNote } from '../ui/States'
 import { toast } from '../ui/toast'
-import { Card, Section, Setting } from './Section'
 import { t } from './strings'
 
 async function exportAll() {
@@ -97,11 +97,11 @@ function ImportDialog({ file, report, onClose }: { file: File; report: Schemas['
                 </span>
                 <span>
                   <code>
-                    <Exact text={what} />
+                    <ExactText text={what} />
                   </code>
                   {workspace && (
                     <span className="check-hint">
-                      <Exact text={workspace} />
+                      <ExactText text={workspace} />
                     </span>
                   )}
                 </span>

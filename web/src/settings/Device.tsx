@@ -5,7 +5,7 @@ import { Library } from '../device/Library'
 import { deviceQuery, isRuntime, runtimes, type Runtime } from '../device/queries'
 import { t } from '../device/strings'
 import { Segmented } from '../ui/Field'
-import { Loaded, Section } from './Section'
+import { Loaded, Section } from '../ui/Section'
 
 export function Device() {
   const { data: providers, isPending } = useQuery(providersQuery)

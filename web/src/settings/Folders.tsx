@@ -2,10 +2,10 @@ import { useQuery } from '@tanstack/react-query'
 import { Plus } from 'lucide-react'
 import { useState } from 'react'
 import { workspacesQuery } from '../api/resources'
-import { FolderDialog } from '../onboarding/FolderDialog'
 import { Button } from '../ui/Button'
+import { EmptyCard, Loaded, Section } from '../ui/Section'
+import { FolderDialog } from '../workspaces/FolderDialog'
 import { t } from './permissionStrings'
-import { EmptyCard, Loaded, Section } from './Section'
 import { TrustedFolder } from './TrustedFolder'
 
 export function Folders() {

@@ -1,10 +1,10 @@
 import { useState } from 'react'
-import { askToNotify, notificationPermission } from '../app/notifications'
-import { setPreferences, usePreferences } from '../app/preferences'
+import { askToNotify, notificationPermission } from '../platform/notifications'
+import { setPreferences, usePreferences } from '../platform/preferences'
 import { Segmented } from '../ui/Field'
-import { Card, Section, Setting } from './Section'
+import { Card, Section, Setting } from '../ui/Section'
+import { Switch } from '../ui/Switch'
 import { t } from './strings'
-import { Switch } from './Switch'
 
 export function General() {
   const { theme, language } = usePreferences()

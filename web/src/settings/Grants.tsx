@@ -1,14 +1,14 @@
 import { Plus, X } from 'lucide-react'
 import { useState } from 'react'
 import { api } from '../api/client'
+import { applyChange, useChange } from '../api/useChange'
 import { Button, IconButton } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { SelectField, TextField } from '../ui/Field'
+import { Setting } from '../ui/Section'
 import { Callout } from '../ui/States'
 import { t } from './permissionStrings'
-import { Setting } from './Section'
-import { changing, useChange } from './useChange'
 
 const examples = {
   port: '5432',
@@ -32,7 +32,7 @@ export function Grants({ workspace, grants }: { workspace: string; grants: strin
       {grants.map((grant) => (
         <li key={grant}>
           <code>
-            <Exact text={grant} />
+            <ExactText text={grant} />
           </code>
           <IconButton small icon={X} label={t('revokeNamed', { name: grant })} onClick={() => remove.mutate(grant)} />
         </li>
@@ -67,7 +67,7 @@ function GrantDialog({ workspace, onClose }: { workspace: string; onClose: () =>
     setValue(pasted ? text.slice(text.indexOf(':') + 1) : text)
   }
   const save = () =>
-    changing(
+    applyChange(
       api.POST('/api/v1/workspaces/grants', {
         params: { query: { workspace } },
         body: { grant: `${kind}:${value.trim()}` },

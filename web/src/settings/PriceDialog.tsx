@@ -1,12 +1,12 @@
 import { useState } from 'react'
 import { api } from '../api/client'
 import type { Schemas } from '../api/types'
+import { applyChange } from '../api/useChange'
 import { ConfirmDialog } from '../ui/Dialog'
 import { SelectField, TextField } from '../ui/Field'
 import { amountText, parseAmount } from './amounts'
 import { ModelField } from './ModelField'
 import { t } from './providerStrings'
-import { changing } from './useChange'
 
 interface PriceDialogProps {
   providers: Schemas['Provider'][]
@@ -54,7 +54,7 @@ export function PriceDialog({ providers, price, onClose }: PriceDialogProps) {
       title={price ? t('editPrice', { model }) : t('addPrice')}
       action={t('save')}
       disabled={Object.values(body).some(Number.isNaN)}
-      onConfirm={() => changing(api.PUT('/api/v1/prices', { body }), 'prices')}
+      onConfirm={() => applyChange(api.PUT('/api/v1/prices', { body }), 'prices')}
       onClose={onClose}
     >
       {!price && (

@@ -3,12 +3,12 @@ import { Pencil, Plus, Trash2 } from 'lucide-react'
 import { useState } from 'react'
 import { all, api } from '../api/client'
 import type { Schemas } from '../api/types'
+import { useChange } from '../api/useChange'
 import { currentLanguage } from '../i18n'
 import { Button, IconButton } from '../ui/Button'
+import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
 import { PriceDialog } from './PriceDialog'
 import { t } from './providerStrings'
-import { Card, EmptyCard, Loaded, Section, Setting } from './Section'
-import { useChange } from './useChange'
 
 type Price = Schemas['Price']
 

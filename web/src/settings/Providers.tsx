@@ -5,20 +5,20 @@ import { navigate } from 'wouter/use-browser-location'
 import { api } from '../api/client'
 import { providersQuery, stateQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
+import { applyChange, useChange } from '../api/useChange'
 import { isRuntime } from '../device/queries'
 import { formatCompact } from '../i18n/format'
-import { providerTitle } from '../onboarding/names'
-import { ProviderForm } from '../onboarding/ProviderForm'
-import { VaultDialog } from '../onboarding/VaultForm'
+import { routes } from '../platform/routes'
+import { providerTitle } from '../providers/names'
+import { ProviderForm } from '../providers/ProviderForm'
 import { Button, IconButton } from '../ui/Button'
 import { ConfirmDialog, Dialog } from '../ui/Dialog'
 import { Menu, MenuItem, MenuSeparator } from '../ui/Menu'
+import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
 import { Badge, Callout } from '../ui/States'
+import { VaultDialog } from '../vault/VaultForm'
 import { Prices } from './Prices'
 import { t } from './providerStrings'
-import { Card, EmptyCard, Loaded, Section, Setting } from './Section'
-import { changing, useChange } from './useChange'
 
 export function Providers() {
   const providers = useQuery(providersQuery)
@@ -90,7 +90,7 @@ function Provider({ provider }: { provider: Schemas['Provider'] }) {
     ['providers', 'state'],
   )
   const remove = () =>
-    changing(
+    applyChange(
       api.DELETE('/api/v1/providers/{name}', { params: { path: { name: provider.name } } }),
       'providers',
       'state',

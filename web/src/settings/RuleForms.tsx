@@ -1,3 +1,4 @@
+import './settings.css'
 import { t } from './permissionStrings'
 
 const forms = [

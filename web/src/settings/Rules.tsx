@@ -4,16 +4,16 @@ import { useState } from 'react'
 import { all, api } from '../api/client'
 import { workspacesQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
+import { applyChange, useChange } from '../api/useChange'
 import { baseName } from '../i18n/format'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { SelectField, TextField } from '../ui/Field'
+import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
 import { toast } from '../ui/toast'
 import { t } from './permissionStrings'
 import { RuleForms } from './RuleForms'
-import { Card, EmptyCard, Loaded, Section, Setting } from './Section'
-import { changing, useChange } from './useChange'
 
 export function Rules() {
   const rules = useQuery({
@@ -59,10 +59,10 @@ function Rule({ rule: { id, rule, executable } }: { rule: Schemas['Rule'] }) {
     <Setting
       label={
         <code>
-          <Exact text={rule} />
+          <ExactText text={rule} />
         </code>
       }
-      hint={executable && <Exact text={t('executable', { executable })} />}
+      hint={executable && <ExactText text={t('executable', { executable })} />}
     >
       <Button
         small
@@ -80,7 +80,7 @@ function RuleDialog({ folders, onClose }: { folders: Schemas['Workspace'][]; onC
   const [workspace, setWorkspace] = useState(folders[0]?.path ?? '')
   const [rule, setRule] = useState('')
   const save = () =>
-    changing(api.POST('/api/v1/rules', { params: { query: { workspace } }, body: { rule: rule.trim() } }), 'rules')
+    applyChange(api.POST('/api/v1/rules', { params: { query: { workspace } }, body: { rule: rule.trim() } }), 'rules')
   return (
     <ConfirmDialog title={t('addRule')} action={t('add')} disabled={!rule.trim()} onConfirm={save} onClose={onClose}>
       <SelectField label={t('folder')} value={workspace} onChange={(event) => setWorkspace(event.target.value)}>

@@ -1,3 +1,4 @@
+import './settings.css'
 import {
   Cpu,
   Database,
@@ -10,16 +11,16 @@ import {
   SlidersHorizontal,
 } from 'lucide-react'
 import { Redirect, useRoute } from 'wouter'
-import { routes } from '../app/routes'
+import { routes } from '../platform/routes'
+import { SectionedPage } from '../ui/SectionedPage'
 import { Audit } from './Audit'
 import { Data } from './Data'
 import { Device } from './Device'
+import { Diagnostics } from './Diagnostics'
 import { Folders } from './Folders'
 import { General } from './General'
-import { Machine } from './Machine'
 import { Providers } from './Providers'
 import { Rules } from './Rules'
-import { SectionedPage } from './SectionedPage'
 import { t } from './strings'
 import { Web } from './Web'
 
@@ -32,7 +33,7 @@ const sections = [
   { name: 'web', Icon: Globe, Content: Web },
   { name: 'audit', Icon: ScrollText, Content: Audit },
   { name: 'data', Icon: Database, Content: Data },
-  { name: 'machine', Icon: MonitorCheck, Content: Machine },
+  { name: 'machine', Icon: MonitorCheck, Content: Diagnostics },
 ] as const
 
 /** Settings, at routes.settings. */

@@ -3,16 +3,16 @@ import { useState } from 'react'
 import { api } from '../api/client'
 import { workspaceReviewQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
-import { approvalModes } from '../onboarding/approvalModes'
+import { applyChange, useChange } from '../api/useChange'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
-import { Exact } from '../ui/Exact'
+import { ExactText } from '../ui/ExactText'
 import { Segmented, SelectField } from '../ui/Field'
+import { Card, Setting } from '../ui/Section'
 import { Badge, Callout } from '../ui/States'
+import { approvalModes } from '../workspaces/approvalModes'
 import { Grants } from './Grants'
 import { t } from './permissionStrings'
-import { Card, Setting } from './Section'
-import { changing, useChange } from './useChange'
 
 type Folder = Schemas['Workspace']
 type Level = NonNullable<Folder['sandbox']>
@@ -27,18 +27,22 @@ export function TrustedFolder({ folder }: { folder: Folder }) {
   const [revoking, setRevoking] = useState(false)
   const change = useChange(saveTrust, ['workspaces'])
   const revoke = () =>
-    changing(api.DELETE('/api/v1/workspaces/trust', { params: { query: { workspace: path } } }), 'workspaces', 'rules')
+    applyChange(
+      api.DELETE('/api/v1/workspaces/trust', { params: { query: { workspace: path } } }),
+      'workspaces',
+      'rules',
+    )
   return (
     <div className="trusted-folder" role="group" aria-label={name}>
       <Card>
         <Setting
           label={
             <>
-              <Exact text={name} />
+              <ExactText text={name} />
               {missing && <Badge tone="warning">{t('missing')}</Badge>}
             </>
           }
-          hint={<Exact text={path} />}
+          hint={<ExactText text={path} />}
         >
           <Button onClick={() => setRevoking(true)}>{t('revokeTrust')}</Button>
         </Setting>
@@ -109,7 +113,7 @@ function Sandbox({ folder }: { folder: Folder }) {
           danger
           title={t('weakerTitle')}
           action={t('weakerAction')}
-          onConfirm={() => changing(saveTrust({ ...folder, sandbox: weaker.chosen }), 'workspaces')}
+          onConfirm={() => applyChange(saveTrust({ ...folder, sandbox: weaker.chosen }), 'workspaces')}
           onClose={() => setWeaker(undefined)}
         >
           <Callout tone="warning">{t(`${weaker.level}Hint`)}</Callout>

@@ -3,14 +3,14 @@ import { useState } from 'react'
 import { api } from '../api/client'
 import { settingsQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
-import { withVault } from '../onboarding/withVault'
+import { applyChange, useChange } from '../api/useChange'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { SelectField, TextField } from '../ui/Field'
-import { Card, Loaded, Section, Setting } from './Section'
+import { Card, Loaded, Section, Setting } from '../ui/Section'
+import { Switch } from '../ui/Switch'
+import { withVault } from '../vault/withVault'
 import { t } from './strings'
-import { Switch } from './Switch'
-import { changing, useChange } from './useChange'
 
 type Search = Schemas['SearchService']
 
@@ -59,7 +59,7 @@ function SearchService({ search }: { search?: Search }) {
           danger
           title={t('removeSearchTitle')}
           action={t('remove')}
-          onConfirm={() => changing(api.DELETE('/api/v1/settings/search'), 'settings')}
+          onConfirm={() => applyChange(api.DELETE('/api/v1/settings/search'), 'settings')}
           onClose={close}
         >
           <p className="muted">{t('removeSearchText')}</p>
@@ -75,7 +75,7 @@ function SearchDialog({ search, onClose }: { search?: Search; onClose: () => voi
   const [key, setKey] = useState('')
   const body = service === 'searxng' ? { service, base_url: address.trim() } : { service, key: key.trim() }
   const save = () =>
-    changing(
+    applyChange(
       withVault(() => api.PUT('/api/v1/settings/search', { body })),
       'settings',
     )

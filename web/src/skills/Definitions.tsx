@@ -1,17 +1,18 @@
 // The extensions that the app shows and the user edits as files.
 import { useQuery } from '@tanstack/react-query'
-import { describeCommand, servedQuery } from '../composer/slash'
-import { Section, Setting } from '../settings/Section'
+import { describeCommand, serverCommandsQuery } from '../composer/slash'
+import { QueryCard, Path, ScopeBadge, Verbatim } from '../extensions/parts'
+import { agentsQuery, instructionsQuery } from '../extensions/queries'
+import { Disclosure } from '../ui/Disclosure'
+import { Section, Setting } from '../ui/Section'
 import { Badge } from '../ui/States'
-import { Disclosure, Listed, Path, ScopeBadge, Verbatim } from './parts'
 import { ProblemsOf } from './Problems'
-import { agentsQuery, instructionsQuery } from './queries'
 import { t } from './strings'
 
 export function Instructions({ workspace }: { workspace: string }) {
   return (
     <Section title={t('instructions')} hint={t('instructionsHint')}>
-      <Listed query={useQuery(instructionsQuery(workspace))} empty={t('noInstructions')}>
+      <QueryCard query={useQuery(instructionsQuery(workspace))} empty={t('noInstructions')}>
         {({ scope, path = '', folder, text }) => (
           <li key={scope + path} className="extension-item">
             <Disclosure
@@ -28,7 +29,7 @@ export function Instructions({ workspace }: { workspace: string }) {
             </Disclosure>
           </li>
         )}
-      </Listed>
+      </QueryCard>
       <ProblemsOf kind="instructions" workspace={workspace} />
     </Section>
   )
@@ -37,7 +38,11 @@ export function Instructions({ workspace }: { workspace: string }) {
 export function Commands({ workspace }: { workspace: string }) {
   return (
     <Section title={t('commands')} hint={t('commandsHint')}>
-      <Listed query={useQuery(servedQuery(workspace))} only={({ kind }) => kind === 'prompt'} empty={t('noCommands')}>
+      <QueryCard
+        query={useQuery(serverCommandsQuery(workspace))}
+        only={({ kind }) => kind === 'prompt'}
+        empty={t('noCommands')}
+      >
         {(command) => {
           const { name, hint, description } = describeCommand(command)
           return (
@@ -59,7 +64,7 @@ export function Commands({ workspace }: { workspace: string }) {
             />
           )
         }}
-      </Listed>
+      </QueryCard>
       <ProblemsOf kind="commands" workspace={workspace} />
     </Section>
   )
@@ -68,7 +73,7 @@ export function Commands({ workspace }: { workspace: string }) {
 export function Agents({ workspace }: { workspace: string }) {
   return (
     <Section title={t('agents')} hint={t('agentsHint')}>
-      <Listed query={useQuery(agentsQuery(workspace))} empty={t('noAgents')}>
+      <QueryCard query={useQuery(agentsQuery(workspace))} empty={t('noAgents')}>
         {({ name, scope, path, description, model, all_tools: allTools, tools, skills }) => {
           const about = `about_${name}`
           const facts = [
@@ -97,7 +102,7 @@ export function Agents({ workspace }: { workspace: string }) {
             />
           )
         }}
-      </Listed>
+      </QueryCard>
       <ProblemsOf kind="agents" workspace={workspace} />
     </Section>
   )

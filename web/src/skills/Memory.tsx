@@ -4,17 +4,18 @@ import { Link } from 'wouter'
 import { all, api } from '../api/client'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
+import { useChange } from '../api/useChange'
 import { FileDiff } from '../diff/FileDiff'
+import { QueryCard, Path } from '../extensions/parts'
+import { memoryQuery, staleTime } from '../extensions/queries'
 import { formatAgo, formatBytes, formatDateTime } from '../i18n/format'
-import { Loaded, Section } from '../settings/Section'
-import { useChange } from '../settings/useChange'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
+import { Disclosure } from '../ui/Disclosure'
+import { Loaded, Section } from '../ui/Section'
 import { Badge } from '../ui/States'
 import { FileEditor } from './FileEditor'
-import { Disclosure, Listed, Path } from './parts'
 import { ProblemsOf } from './Problems'
-import { memoryQuery, staleTime } from './queries'
 import { t } from './strings'
 
 const save = (body: Schemas['Revised']) => api.PUT('/api/v1/memory', { body }).finally(() => refresh('memory'))
@@ -73,7 +74,7 @@ function History() {
   )
   return (
     <Section title={t('memoryChanges')} action={actions}>
-      <Listed query={edits} empty={t('noMemoryChanges')}>
+      <QueryCard query={edits} empty={t('noMemoryChanges')}>
         {({ id, conversation, time, diff, undone }, index) => (
           <li key={id} className="extension-item">
             <Disclosure
@@ -95,7 +96,7 @@ function History() {
             </Disclosure>
           </li>
         )}
-      </Listed>
+      </QueryCard>
     </Section>
   )
 }

@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query'
 import { Info, TriangleAlert } from 'lucide-react'
 import type { Schemas } from '../api/types'
+import { QueryCard } from '../extensions/parts'
+import { problemsQuery } from '../extensions/queries'
 import { asSentence } from '../i18n/errors'
-import { Card, Section } from '../settings/Section'
-import { Exact } from '../ui/Exact'
-import { Listed } from './parts'
-import { problemsQuery } from './queries'
+import { ExactText } from '../ui/ExactText'
+import { Card, Section } from '../ui/Section'
 import { reasonPhrase } from './reasonStrings'
 import { t } from './strings'
 
@@ -17,7 +17,7 @@ export function Problem({ problem: { path, reason, minor } }: { problem: Unused 
       {minor ? <Info /> : <TriangleAlert />}
       <div className="grow">
         <code>
-          <Exact text={path} />
+          <ExactText text={path} />
         </code>
         <p className="small muted">{asSentence(reasonPhrase(reason))}</p>
       </div>
@@ -33,9 +33,9 @@ export function Problems({ workspace }: { workspace: string }) {
   return (
     <>
       <Section title={t('problems')} hint={t('problemsHint')}>
-        <Listed query={problems} only={(problem) => !problem.minor} empty={t('noProblems')}>
+        <QueryCard query={problems} only={(problem) => !problem.minor} empty={t('noProblems')}>
           {row}
-        </Listed>
+        </QueryCard>
       </Section>
       {minor.length > 0 && (
         <Section title={t('passedOver')} hint={t('passedOverHint')}>

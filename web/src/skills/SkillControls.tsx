@@ -3,17 +3,17 @@ import { navigate } from 'wouter/use-browser-location'
 import { api, data, download } from '../api/client'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
-import { Switch } from '../settings/Switch'
-import { useChange } from '../settings/useChange'
+import { useChange } from '../api/useChange'
+import { Path, ScopeBadge } from '../extensions/parts'
+import { byName } from '../extensions/queries'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { Menu, MenuItem, MenuSeparator } from '../ui/Menu'
 import { Badge } from '../ui/States'
+import { Switch } from '../ui/Switch'
 import { toast, toastError } from '../ui/toast'
-import { Path, ScopeBadge } from './parts'
-import { named } from './queries'
 import { t } from './strings'
 
 type Skill = Schemas['Skill']
@@ -31,7 +31,7 @@ export function SkillBadges({ skill }: { skill: Skill }) {
 /** A skill's switch and menu, in its row or, when it is `open`, over its editor. */
 export function SkillControls({ workspace, skill, open }: { workspace: string; skill: Skill; open?: boolean }) {
   const { name } = skill
-  const which = named(workspace, name)
+  const which = byName(workspace, name)
   const enable = useChange(
     (on: boolean) => api.PATCH('/api/v1/skills/{name}', { ...which, body: { disabled: !on } }),
     ['extensions'],

@@ -5,11 +5,12 @@ import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
-import { Loaded, Section } from '../settings/Section'
+import { Path } from '../extensions/parts'
+import { byName, staleTime } from '../extensions/queries'
+import { routes } from '../platform/routes'
+import { Disclosure } from '../ui/Disclosure'
+import { Loaded, Section } from '../ui/Section'
 import { FileEditor } from './FileEditor'
-import { Disclosure, Path } from './parts'
-import { named, staleTime } from './queries'
 import { SkillBadges, SkillControls } from './SkillControls'
 import { t } from './strings'
 
@@ -23,7 +24,7 @@ export function BackToSkills({ workspace }: { workspace: string }) {
 }
 
 export function SkillEditor({ workspace, name }: { workspace: string; name: string }) {
-  const which = named(workspace, name)
+  const which = byName(workspace, name)
   const query = useQuery({
     queryKey: ['extensions', 'skill', workspace, name],
     queryFn: () => data(api.GET('/api/v1/skills/{name}', which)),

@@ -3,15 +3,15 @@ import { Plus, Upload } from 'lucide-react'
 import { useState } from 'react'
 import { Link } from 'wouter'
 import type { Schemas } from '../api/types'
-import { routes } from '../app/routes'
-import { hasWords } from '../palette/commands'
-import { Section, Setting } from '../settings/Section'
+import { QueryCard } from '../extensions/parts'
+import { skillsQuery } from '../extensions/queries'
+import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
+import { hasWords } from '../ui/commands'
 import { TextField } from '../ui/Field'
+import { Section, Setting } from '../ui/Section'
 import { openImport } from './ImportDialog'
-import { Listed } from './parts'
 import { ProblemsOf } from './Problems'
-import { skillsQuery } from './queries'
 import { SkillBadges, SkillControls } from './SkillControls'
 import { t } from './strings'
 
@@ -44,13 +44,13 @@ export function SkillList({ workspace }: { workspace: string }) {
           onChange={(event) => setFilter(event.target.value)}
         />
       )}
-      <Listed
+      <QueryCard
         query={skills}
         only={({ name, description }) => hasWords(`${name} ${description}`, filter)}
         empty={t(filter ? 'noMatch' : 'noSkills')}
       >
         {(skill) => <SkillRow key={skill.name} workspace={workspace} skill={skill} />}
-      </Listed>
+      </QueryCard>
       <ProblemsOf kind="skills" workspace={workspace} />
     </Section>
   )

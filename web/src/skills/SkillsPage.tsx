@@ -1,22 +1,23 @@
+import './skills.css'
 import { useQuery } from '@tanstack/react-query'
 import { Plus, Upload } from 'lucide-react'
 import { Redirect, useParams } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
-import { routes } from '../app/routes'
-import { useCommands } from '../palette/commands'
-import { SectionedPage } from '../settings/SectionedPage'
+import { FolderChoice, FolderNotice, useFolder } from '../extensions/folder'
+import { problemsQuery, runnablesQuery } from '../extensions/queries'
+import { routes } from '../platform/routes'
+import { useCommands } from '../ui/commands'
+import { SectionedPage } from '../ui/SectionedPage'
 import { Badge } from '../ui/States'
 import { Agents, Commands, Instructions } from './Definitions'
-import { FolderChoice, FolderNotice, useFolder } from './folder'
 import { Hooks } from './Hooks'
 import { openImport } from './ImportDialog'
 import { kindIcons, type Kind } from './kinds'
 import { Memory } from './Memory'
 import { NewSkill } from './NewSkill'
 import { Problems } from './Problems'
-import { problemsQuery, runnablesQuery } from './queries'
-import { Roots } from './Roots'
 import { SkillEditor } from './SkillEditor'
+import { SkillFolders } from './SkillFolders'
 import { SkillList } from './SkillList'
 import { t } from './strings'
 
@@ -28,7 +29,7 @@ const contents = {
   hooks: Hooks,
   memory: Memory,
   problems: Problems,
-  roots: Roots,
+  roots: SkillFolders,
 }
 const kinds = Object.keys(contents) as Kind[]
 

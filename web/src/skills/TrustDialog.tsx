@@ -1,14 +1,14 @@
-import '../settings/settings.css'
+import './skills.css'
 import { useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { serversQuery } from '../connections/queries'
 import { Warnings } from '../connections/Warnings'
+import { QueryCard } from '../extensions/parts'
+import { runnablesQuery } from '../extensions/queries'
+import { Runnable } from '../extensions/Runnable'
 import { Button } from '../ui/Button'
 import { Dialog, DialogActions } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { Listed } from './parts'
-import { runnablesQuery } from './queries'
-import { Runnable } from './Runnable'
 import { t } from './strings'
 
 export const openTrust = (workspace: string) =>
@@ -24,13 +24,13 @@ function TrustDialog({ workspace, onClose }: { workspace: string; onClose: () =>
       <p className="muted dialog-lead" tabIndex={-1} ref={holdFocus}>
         {t('trustLead')}
       </p>
-      <Listed query={runnables} only={({ hash }) => !settled?.includes(hash)} empty={t('nothingWaits')}>
+      <QueryCard query={runnables} only={({ hash }) => !settled?.includes(hash)} empty={t('nothingWaits')}>
         {(runnable, place) => (
           <Runnable key={[runnable.path, runnable.name, place].join()} workspace={workspace} runnable={runnable}>
             <Warnings server={servers?.find(({ hash }) => hash === runnable.hash)} />
           </Runnable>
         )}
-      </Listed>
+      </QueryCard>
       <DialogActions>
         <Button onClick={onClose}>{t('done')}</Button>
       </DialogActions>

@@ -6,8 +6,8 @@ import { EmptyState, ErrorState, Loading } from './States'
 import { t } from './strings'
 
 /** The errors with which parts of the app failed to arrive. Only a reload asks for such a part again. */
-const undelivered = new WeakSet<object>()
-addEventListener('vite:preloadError', ({ payload }) => undelivered.add(payload))
+const loadFailures = new WeakSet<object>()
+addEventListener('vite:preloadError', ({ payload }) => loadFailures.add(payload))
 
 const reload = () => location.reload()
 
@@ -19,14 +19,14 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: unkno
 
   override render() {
     const { error } = this.state
-    if (error instanceof Error && undelivered.has(error)) return <Undelivered />
+    if (error instanceof Error && loadFailures.has(error)) return <LoadFailed />
     if (error) return <ErrorState error={error} onRetry={reload} />
     return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>
   }
 }
 
 /** Ambit is down or was when the part was asked for, or it is a newer build whose parts have other names. */
-function Undelivered() {
+function LoadFailed() {
   const lost = useLive((live) => live.connection === 'lost')
   useEffect(
     () => useLive.subscribe((now, before) => before.connection === 'lost' && now.connection === 'live' && reload()),

@@ -4,7 +4,7 @@ import { Dialog as Primitive } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
 import { Button } from './Button'
 import { isComposing } from './keys'
-import { rescueFocus } from './Page'
+import { restoreFocus } from './Page'
 import { ErrorNote } from './States'
 import { t } from './strings'
 import { useAttempt } from './useAttempt'
@@ -39,7 +39,7 @@ export function Modal({ title, onClose, className, sticky, children }: ModalProp
           onInteractOutside={(event) => sticky && event.preventDefault()}
           onCloseAutoFocus={() => {
             if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus()
-            rescueFocus()
+            restoreFocus()
           }}
         >
           <Primitive.Title hidden>{title}</Primitive.Title>

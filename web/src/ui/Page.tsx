@@ -17,7 +17,7 @@ interface PageProps {
 export const usePageTitle = create(() => '')
 
 /** Gives a focus that was lost with its element to the page's title, from where Tab goes on. */
-export function rescueFocus() {
+export function restoreFocus() {
   if (document.activeElement === document.body) document.querySelector<HTMLElement>('main h1[tabindex]')?.focus()
 }
 
@@ -25,7 +25,7 @@ export function rescueFocus() {
 export function Page({ title, detail, actions, children }: PageProps) {
   const sidebar = useColumn('sidebar')
   useEffect(() => usePageTitle.setState(title, true), [title])
-  useEffect(rescueFocus, [])
+  useEffect(restoreFocus, [])
   return (
     <main className="page">
       <header className="page-header">

@@ -1,13 +1,13 @@
 import { useState } from 'react'
 import { api, data } from '../../api/client'
 import { refresh } from '../../api/queries'
-import { withVault } from '../../onboarding/withVault'
 import { Button, CopyButton } from '../../ui/Button'
 import { ConfirmDialog, Dialog, DialogActions } from '../../ui/Dialog'
 import { showDialog } from '../../ui/dialogs'
 import { Checkbox, TextField } from '../../ui/Field'
 import { Callout } from '../../ui/States'
-import { at, type Service } from './queries'
+import { withVault } from '../../vault/withVault'
+import { inService, type Service } from './queries'
 import { t } from './strings'
 
 export const openBackupDialog = (service: Service) =>
@@ -21,7 +21,7 @@ interface OnlyCopyProps {
 }
 
 /** The warning that a key has no backup. */
-export function OnlyCopy({ service, discard, onDiscard }: OnlyCopyProps) {
+export function OnlyCopyWarning({ service, discard, onDiscard }: OnlyCopyProps) {
   const action = (
     <Button small variant="primary" onClick={() => openBackupDialog(service)}>
       {t('backUp')}
@@ -45,7 +45,9 @@ function BackupDialog({ service: { name, title }, onClose }: { service: Service;
   const [path, setPath] = useState('')
   const save = async () => {
     const body = { passphrase, path: path.trim() }
-    const backup = await withVault(() => data(api.POST('/api/v1/connections/{name}/backup', { ...at(name), body })))
+    const backup = await withVault(() =>
+      data(api.POST('/api/v1/connections/{name}/backup', { ...inService(name), body })),
+    )
     await refresh('connections')
     showDialog((close) => <BackedUp path={backup.path} onClose={close} />)
   }

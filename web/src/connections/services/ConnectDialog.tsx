@@ -8,13 +8,13 @@ import { Checkbox, Choices } from '../../ui/Field'
 import { ErrorNote } from '../../ui/States'
 import { toastError } from '../../ui/toast'
 import { useAttempt } from '../../ui/useAttempt'
-import { OnlyCopy } from './Backup'
+import { OnlyCopyWarning } from './Backup'
 import { Fields } from './Fields'
 import { Guide } from './Guide'
-import { at, cancelSignIn, changeService, savedMethod, useLatest, type Service } from './queries'
+import { SignInFailure, PendingSignIn } from './PendingSignIn'
+import { inService, cancelSignIn, changeService, savedMethod, useLatestService, type Service } from './queries'
 import { t } from './strings'
-import { changedValues, standing, type Typed } from './values'
-import { SignInFailure, Waiting } from './Waiting'
+import { changedValues, initialValue, type TypedValues } from './values'
 
 /** Connects a service or signs in again, or takes up the sign-in that is under way. */
 export const openConnectDialog = (service: Service) =>
@@ -22,11 +22,11 @@ export const openConnectDialog = (service: Service) =>
 
 function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => void }) {
   // Read here, beside `begun`: a parent's copy could still lack the sign-in, which would then seem to have ended.
-  const service = useLatest(opened)
+  const service = useLatestService(opened)
   const { name, title, methods, saved, sign_in: signIn } = service
   const [chosen, setChosen] = useState(savedMethod(service)?.name)
   const [readOnly, setReadOnly] = useState(Boolean(saved?.read_only && !savedMethod(service)?.read_only))
-  const [typed, setTyped] = useState<Typed>({})
+  const [typed, setTyped] = useState<TypedValues>({})
   const [discard, setDiscard] = useState(false)
   const [begun, setBegun] = useState(Boolean(signIn && !signIn.error))
   const { busy, error, attempt } = useAttempt()
@@ -39,7 +39,7 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
   if (!method || ended) return null
   const plain = method.fields.filter(({ secret }) => !secret)
   const plainValues = Object.fromEntries(
-    plain.map((field) => [field.name, typed[field.name] ?? standing(field, saved)]),
+    plain.map((field) => [field.name, typed[field.name] ?? initialValue(field, saved)]),
   )
   const choice = { method: method.name, read_only: readOnly }
   const choose = (next: string) => {
@@ -52,7 +52,7 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
     const body = { ...choice, values, discard, opener: method.flow === 'relay' ? location.origin : undefined }
     attempt(async () => {
       setBegun(false)
-      await changeService(() => api.PUT('/api/v1/connections/{name}', { ...at(name), body }))
+      await changeService(() => api.PUT('/api/v1/connections/{name}', { ...inService(name), body }))
       setBegun(true)
     })
   }
@@ -63,7 +63,7 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
   return (
     <Dialog wide sticky title={t('connectNamed', { title })} onClose={giveUp}>
       {begun && signIn && !signIn.error ? (
-        <Waiting service={service} signIn={signIn} onCancel={giveUp} />
+        <PendingSignIn service={service} signIn={signIn} onCancel={giveUp} />
       ) : (
         <form className="stack" onSubmit={connect}>
           {methods.length > 1 && (
@@ -86,7 +86,7 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
           <Guide name={name} choice={{ ...choice, values: plainValues }} />
           <Fields key={method.name} fields={method.fields} saved={saved} typed={typed} onChange={setTyped} />
           {method.fields.some(({ secret }) => secret) && <p className="small muted">{t('secretsHint')}</p>}
-          {saved?.only_copy && <OnlyCopy service={service} discard={discard} onDiscard={setDiscard} />}
+          {saved?.only_copy && <OnlyCopyWarning service={service} discard={discard} onDiscard={setDiscard} />}
           <div className="setup-failure" key={String(busy)} ref={error || signIn?.error ? reveal : undefined}>
             {error ? <ErrorNote error={error} /> : !busy && signIn?.error && <SignInFailure error={signIn.error} />}
           </div>

@@ -2,15 +2,15 @@ import { useState } from 'react'
 import { api, data } from '../../api/client'
 import { refresh } from '../../api/queries'
 import { causeText } from '../../i18n/errors'
-import { withVault } from '../../onboarding/withVault'
 import { Button } from '../../ui/Button'
 import { ConfirmDialog, Dialog, DialogActions } from '../../ui/Dialog'
 import { showDialog } from '../../ui/dialogs'
 import { Checkbox } from '../../ui/Field'
+import { OutsideLink } from '../../ui/OutsideLink'
 import { Callout } from '../../ui/States'
-import { OutsideLink } from '../OutsideLink'
-import { OnlyCopy } from './Backup'
-import { savedMethod, useLatest, type Service } from './queries'
+import { withVault } from '../../vault/withVault'
+import { OnlyCopyWarning } from './Backup'
+import { savedMethod, useLatestService, type Service } from './queries'
 import { t } from './strings'
 
 export const openDisconnectDialog = (service: Service) =>
@@ -19,7 +19,7 @@ export const openDisconnectDialog = (service: Service) =>
 function DisconnectDialog({ service, onClose }: { service: Service; onClose: () => void }) {
   const { name, title, saved } = service
   // The key can be backed up from within this dialog.
-  const onlyCopy = useLatest(service).saved?.only_copy
+  const onlyCopy = useLatestService(service).saved?.only_copy
   const [keep, setKeep] = useState(false)
   const [discard, setDiscard] = useState(false)
   const method = savedMethod(service)
@@ -51,7 +51,7 @@ function DisconnectDialog({ service, onClose }: { service: Service; onClose: () 
           onChange={({ target }) => setKeep(target.checked)}
         />
       )}
-      {onlyCopy && <OnlyCopy service={service} discard={discard} onDiscard={setDiscard} />}
+      {onlyCopy && <OnlyCopyWarning service={service} discard={discard} onDiscard={setDiscard} />}
     </ConfirmDialog>
   )
 }

@@ -4,13 +4,13 @@ import { Checkbox, SelectField, TextField } from '../../ui/Field'
 import { Callout } from '../../ui/States'
 import type { Saved } from './queries'
 import { t } from './strings'
-import { isUnusual, standing, type Field, type Typed } from './values'
+import { isUnusual, initialValue, type Field, type TypedValues } from './values'
 
 interface FieldsProps {
   fields: Field[]
   saved?: Saved
-  typed: Typed
-  onChange: (typed: Typed) => void
+  typed: TypedValues
+  onChange: (typed: TypedValues) => void
 }
 
 /** A service's fields, as the server declares them. */
@@ -41,7 +41,7 @@ interface InputProps {
   onChange: (value: string | undefined) => void
 }
 
-function Plain({ field, saved, value = standing(field, saved), onChange, ...words }: InputProps) {
+function Plain({ field, saved, value = initialValue(field, saved), onChange, ...words }: InputProps) {
   return (
     <TextField
       {...words}
@@ -54,8 +54,8 @@ function Plain({ field, saved, value = standing(field, saved), onChange, ...word
   )
 }
 
-function Choice({ field, saved, value = standing(field, saved), onChange, ...words }: InputProps) {
-  const departs = isUnusual(field, value) && value !== standing(field, saved)
+function Choice({ field, saved, value = initialValue(field, saved), onChange, ...words }: InputProps) {
+  const departs = isUnusual(field, value) && value !== initialValue(field, saved)
   return (
     <>
       <SelectField

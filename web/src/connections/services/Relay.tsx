@@ -2,18 +2,18 @@ import { useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { api } from '../../api/client'
 import { settingsQuery } from '../../api/resources'
-import { withVault } from '../../onboarding/withVault'
-import { Card, Loaded, Section, Setting } from '../../settings/Section'
-import { changing } from '../../settings/useChange'
+import { applyChange } from '../../api/useChange'
 import { Button } from '../../ui/Button'
 import { ConfirmDialog } from '../../ui/Dialog'
 import { showDialog } from '../../ui/dialogs'
 import { TextField } from '../../ui/Field'
+import { Card, Loaded, Section, Setting } from '../../ui/Section'
+import { withVault } from '../../vault/withVault'
 import { t } from './relayStrings'
 
 const example = 'https://relay.example.com'
 
-const change = (call: () => Promise<unknown>) => changing(withVault(call), 'settings', 'connections')
+const change = (call: () => Promise<unknown>) => applyChange(withVault(call), 'settings', 'connections')
 
 const confirmLeaving = () =>
   showDialog((close) => (

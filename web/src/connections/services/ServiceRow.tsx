@@ -3,21 +3,21 @@ import { Ellipsis, KeyRound, LogIn, Plug, Settings2, Unplug } from 'lucide-react
 import { api } from '../../api/client'
 import { hasCode } from '../../api/error'
 import { inLanguage } from '../../i18n'
-import { Switch } from '../../settings/Switch'
 import { Button } from '../../ui/Button'
-import { Exact } from '../../ui/Exact'
+import { ExactText } from '../../ui/ExactText'
 import { Menu, MenuItem, MenuSeparator } from '../../ui/Menu'
 import { Badge, Callout, type Tone } from '../../ui/States'
+import { Switch } from '../../ui/Switch'
 import { toast, toastError } from '../../ui/toast'
-import { openAdjustDialog } from './Adjust'
-import { OnlyCopy, openBackupDialog } from './Backup'
+import { OnlyCopyWarning, openBackupDialog } from './Backup'
 import { openConnectDialog } from './ConnectDialog'
 import { openDisconnectDialog } from './Disconnect'
-import { Particulars } from './Particulars'
-import { adjust, adjustableFields, at, cancelSignIn, changeService, type Service } from './queries'
+import { SignInFailure } from './PendingSignIn'
+import { updateService, adjustableFields, inService, cancelSignIn, changeService, type Service } from './queries'
+import { ServiceDetails } from './ServiceDetails'
+import { openSettingsDialog } from './SettingsDialog'
 import { t } from './strings'
-import { isUnusual, standing } from './values'
-import { SignInFailure } from './Waiting'
+import { isUnusual, initialValue } from './values'
 
 const tones: Record<Service['state'], Tone> = {
   not_connected: 'neutral',
@@ -41,7 +41,7 @@ export function ServiceRow({ service }: { service: Service }) {
               </span>
               {saved && <SettingBadges service={service} />}
             </div>
-            <p className="small muted">{saved ? <Exact text={saved.account} /> : inLanguage(about)}</p>
+            <p className="small muted">{saved ? <ExactText text={saved.account} /> : inLanguage(about)}</p>
           </div>
           {saved ? (
             <Controls service={service} />
@@ -52,8 +52,8 @@ export function ServiceRow({ service }: { service: Service }) {
           )}
         </div>
         <SignInNote service={service} />
-        {saved?.only_copy && <OnlyCopy service={service} />}
-        {saved && <Particulars service={service} saved={saved} />}
+        {saved?.only_copy && <OnlyCopyWarning service={service} />}
+        {saved && <ServiceDetails service={service} saved={saved} />}
       </div>
     </li>
   )
@@ -65,7 +65,7 @@ function SettingBadges({ service }: { service: Service }) {
     <>
       {saved?.read_only && <Badge>{t('readOnly')}</Badge>}
       {adjustableFields(service).map((field) => {
-        const value = field.choices && standing(field, saved)
+        const value = field.choices && initialValue(field, saved)
         return (
           value && (
             <Badge key={field.name} tone={isUnusual(field, value) ? 'warning' : 'neutral'}>
@@ -81,13 +81,13 @@ function SettingBadges({ service }: { service: Service }) {
 function Controls({ service }: { service: Service }) {
   const { name, title, state, saved } = service
   const test = useMutation({
-    mutationFn: () => changeService(() => api.POST('/api/v1/connections/{name}/test', at(name))),
+    mutationFn: () => changeService(() => api.POST('/api/v1/connections/{name}/test', inService(name))),
     onSuccess: (tested) => toast(t('tested', { title, account: tested.saved?.account ?? '' }), { tone: 'success' }),
     // The row itself says when a sign-in has lapsed.
     onError: (error) => (state === 'off' || !hasCode(error, 'needs_sign_in')) && toastError(error),
     meta: { inline: true },
   })
-  const enable = useMutation({ mutationFn: (enabled: boolean) => adjust(name, { enabled }) })
+  const enable = useMutation({ mutationFn: (enabled: boolean) => updateService(name, { enabled }) })
   return (
     <div className="row">
       <Button small aria-label={t('testNamed', { title })} busy={test.isPending} onClick={() => test.mutate()}>
@@ -99,7 +99,7 @@ function Controls({ service }: { service: Service }) {
         onChange={enable.mutate}
       />
       <Menu trigger={<Button variant="ghost" className="icon" icon={Ellipsis} aria-label={t('moreFor', { title })} />}>
-        <MenuItem icon={Settings2} onSelect={() => openAdjustDialog(service)}>
+        <MenuItem icon={Settings2} onSelect={() => openSettingsDialog(service)}>
           {t('settings')}
         </MenuItem>
         <MenuItem icon={LogIn} onSelect={() => openConnectDialog(service)}>

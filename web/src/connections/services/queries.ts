@@ -3,21 +3,21 @@ import { api, data } from '../../api/client'
 import { queryClient, refresh } from '../../api/queries'
 import { connectionsQuery } from '../../api/resources'
 import type { Schemas } from '../../api/types'
-import { withVault } from '../../onboarding/withVault'
+import { withVault } from '../../vault/withVault'
 
 export type Service = Schemas['Connection']
 export type Saved = Schemas['SavedConnection']
 
-export const at = (name: string) => ({ params: { path: { name } } })
+export const inService = (name: string) => ({ params: { path: { name } } })
 
 /** A service as it stands now, for a dialog that outlasts changes to it. */
-export const useLatest = (service: Service) =>
+export const useLatestService = (service: Service) =>
   useQuery(connectionsQuery).data?.find(({ name }) => name === service.name) ?? service
 
 export const guideQuery = (name: string, body: Schemas['ConnectionChoice']) =>
   queryOptions({
     queryKey: ['guide', name, body],
-    queryFn: () => data(api.POST('/api/v1/connections/{name}/guide', { ...at(name), body })),
+    queryFn: () => data(api.POST('/api/v1/connections/{name}/guide', { ...inService(name), body })),
     placeholderData: keepPreviousData,
     gcTime: 0,
   })
@@ -35,14 +35,14 @@ export async function changeService(call: () => Promise<{ data?: Service }>) {
   }
 }
 
-export const adjust = (name: string, body: Schemas['ConnectionPatch']) =>
-  changeService(() => api.PATCH('/api/v1/connections/{name}', { ...at(name), body }))
+export const updateService = (name: string, body: Schemas['ConnectionPatch']) =>
+  changeService(() => api.PATCH('/api/v1/connections/{name}', { ...inService(name), body }))
 
 export const answerSignIn = (name: string, text: string) =>
-  changeService(() => api.POST('/api/v1/connections/{name}/sign-in/answer', { ...at(name), body: { text } }))
+  changeService(() => api.POST('/api/v1/connections/{name}/sign-in/answer', { ...inService(name), body: { text } }))
 
 export const cancelSignIn = (name: string) =>
-  changeService(() => api.DELETE('/api/v1/connections/{name}/sign-in', at(name)))
+  changeService(() => api.DELETE('/api/v1/connections/{name}/sign-in', inService(name)))
 
 /** The way in which it was connected, if that is still offered. */
 export const savedMethod = ({ methods, saved }: Service) => methods.find(({ name }) => name === saved?.method)

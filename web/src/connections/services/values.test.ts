@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { changedValues, type Field, type Typed } from './values'
+import { changedValues, type Field, type TypedValues } from './values'
 
 const label = { en: '', ko: '' }
 const fields: Field[] = [
@@ -8,7 +8,7 @@ const fields: Field[] = [
   { name: 'url', label, secret: true, optional: true },
 ]
 
-test.each<[string, Typed, Typed]>([
+test.each<[string, TypedValues, TypedValues]>([
   ['nothing that was not touched', {}, {}],
   ['nothing that was put back', { network: 'devnet', cap: '1' }, {}],
   ['no field of another method', { token: 'a secret' }, {}],

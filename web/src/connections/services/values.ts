@@ -3,19 +3,19 @@ import type { Schemas } from '../../api/types'
 
 export type Field = Schemas['Field']
 /** What the user has typed or chosen, by field. An empty secret asks for the saved one to be forgotten. */
-export type Typed = Record<string, string | undefined>
+export type TypedValues = Record<string, string | undefined>
 type Settings = Pick<Schemas['SavedConnection'], 'settings'> | undefined
 
 /** What a field stands at before the user touches it. A secret is never given back. */
-export const standing = (field: Field, saved: Settings) =>
+export const initialValue = (field: Field, saved: Settings) =>
   field.secret ? '' : (saved?.settings[field.name] ?? field.default ?? '')
 
 /** The values to send. Those that are left out stay as they are. */
-export const changedValues = (fields: Field[], typed: Typed, saved: Settings) =>
+export const changedValues = (fields: Field[], typed: TypedValues, saved: Settings) =>
   Object.fromEntries(
     fields.flatMap((field) => {
       const value = typed[field.name]
-      return value === undefined || (!field.secret && value === standing(field, saved)) ? [] : [[field.name, value]]
+      return value === undefined || (!field.secret && value === initialValue(field, saved)) ? [] : [[field.name, value]]
     }),
   )
 

@@ -4,7 +4,7 @@ import wasm from '@wllama/wllama/esm/wasm/wllama.wasm?url'
 import { threadCount } from './abilities'
 import type { FromWorker, Report, Task, ToWorker } from './engine'
 
-type Tell = (report: Report) => void
+type SendReport = (report: Report) => void
 
 /** What llama.cpp logs says more than what the library throws. */
 let complaints: string[] = []
@@ -37,7 +37,7 @@ function watched(content: Blob, onRead: (share: number) => void) {
   return file
 }
 
-async function load(file: Blob, window: number, gpu: boolean, tell: Tell) {
+async function load(file: Blob, window: number, gpu: boolean, tell: SendReport) {
   await llama.loadModel([watched(file, (share) => tell({ loading: share * 100 }))], {
     n_ctx: window,
     n_parallel: 1,
@@ -51,7 +51,7 @@ async function load(file: Blob, window: number, gpu: boolean, tell: Tell) {
   tell({ threads: llama.getNumThreads(), gpu: onGPU })
 }
 
-async function answer(request: string, abortSignal: AbortSignal, tell: Tell) {
+async function answer(request: string, abortSignal: AbortSignal, tell: SendReport) {
   const fields = { ...(JSON.parse(request) as ChatCompletionParams), return_progress: true }
   await llama.createChatCompletion({
     ...fields,
@@ -61,9 +61,9 @@ async function answer(request: string, abortSignal: AbortSignal, tell: Tell) {
   })
 }
 
-async function carryOut(id: number, task: Task, signal: AbortSignal) {
+async function runTask(id: number, task: Task, signal: AbortSignal) {
   const post = (message: Partial<FromWorker>) => postMessage({ id, report: {}, ...message } satisfies FromWorker)
-  const tell: Tell = (report) => post({ report })
+  const tell: SendReport = (report) => post({ report })
   complaints = []
   try {
     signal.throwIfAborted()
@@ -82,5 +82,5 @@ addEventListener('message', ({ data }: MessageEvent<ToWorker>) => {
   latest.abort()
   if ('stop' in data) return
   const { signal } = (latest = new AbortController())
-  queue = queue.then(() => carryOut(data.id, data, signal))
+  queue = queue.then(() => runTask(data.id, data, signal))
 })

@@ -1,0 +1,72 @@
+import { Check } from 'lucide-react'
+import { useEffect, useState } from 'react'
+import { useSearchParams } from 'wouter'
+import { languages, useLanguage } from '../i18n'
+import { setPreferences } from '../platform/preferences'
+import { ProviderForm } from '../providers/ProviderForm'
+import { Brand } from '../ui/Brand'
+import { Button } from '../ui/Button'
+import { restoreFocus } from '../ui/Page'
+import { FolderPicker } from '../workspaces/FolderPicker'
+import { TrustReview } from '../workspaces/TrustReview'
+import { t } from './firstRunStrings'
+
+const steps = ['model', 'folder', 'trust'] as const
+
+/** Three steps to a first answer. It ends with the folder to work in, or "" for none. */
+export function FirstRun({ onDone }: { onDone: (workspace: string) => void }) {
+  const [query] = useSearchParams()
+  const [workspace, setWorkspace] = useState(query.get('workspace') ?? '')
+  const [connected, setConnected] = useState(false)
+  const step = !connected ? 'model' : workspace ? 'trust' : 'folder'
+  useEffect(() => {
+    if (step) restoreFocus()
+  }, [step])
+  return (
+    <main className="first-run">
+      <header className="row">
+        <Brand />
+        <OtherLanguage />
+      </header>
+      <div className="first-run-body stack">
+        <ol className="steps plain-list" aria-label={t('steps')}>
+          {[t('stepModel'), t('stepFolder'), t('stepTrust')].map((name, index) => (
+            <li key={name} aria-current={steps[index] === step ? 'step' : undefined}>
+              <span className="step-number">{index < steps.indexOf(step) ? <Check /> : index + 1}</span>
+              {name}
+            </li>
+          ))}
+        </ol>
+        <hgroup>
+          <h1 tabIndex={-1}>{t(`${step}Title`)}</h1>
+          <p className="muted">{t(`${step}Lead`)}</p>
+        </hgroup>
+        {step === 'model' && <ProviderForm makeDefault submitLabel={t('continue')} onDone={() => setConnected(true)} />}
+        {step === 'folder' && (
+          <FolderPicker onPick={setWorkspace}>
+            <Button onClick={() => onDone('')}>{t('noFolder')}</Button>
+          </FolderPicker>
+        )}
+        {step === 'trust' && (
+          <TrustReview workspace={workspace} onDone={onDone}>
+            <Button variant="ghost" className="step-back" onClick={() => setWorkspace('')}>
+              {t('back')}
+            </Button>
+            <Button onClick={() => onDone(workspace)}>{t('notNow')}</Button>
+          </TrustReview>
+        )}
+      </div>
+    </main>
+  )
+}
+
+function OtherLanguage() {
+  const current = useLanguage()
+  return languages
+    .filter((language) => language !== current)
+    .map((language) => (
+      <Button key={language} variant="ghost" lang={language} onClick={() => setPreferences({ language })}>
+        {new Intl.DisplayNames(language, { type: 'language' }).of(language)}
+      </Button>
+    ))
+}

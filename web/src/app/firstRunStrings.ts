@@ -1,0 +1,37 @@
+import { defineStrings } from '../i18n'
+
+export const t = defineStrings(
+  'firstRun',
+  {
+    steps: 'Steps',
+    stepModel: 'Model',
+    stepFolder: 'Folder',
+    stepTrust: 'Trust',
+    modelTitle: 'Connect a model',
+    modelLead: 'Bring a key for a service, or run a model on this device and work offline.',
+    folderTitle: 'Choose a folder',
+    folderLead: 'The project to work in. You can add others later.',
+    trustTitle: 'Review and trust',
+    trustLead: 'Until you trust a folder, the model cannot read it or run anything in it.',
+    continue: 'Continue',
+    back: 'Back',
+    noFolder: 'Continue without a folder',
+    notNow: 'Not now',
+  },
+  {
+    steps: '단계',
+    stepModel: '모델',
+    stepFolder: '폴더',
+    stepTrust: '신뢰',
+    modelTitle: '모델 연결',
+    modelLead: '서비스의 API 키를 쓰거나, 이 기기에서 모델을 실행해 오프라인으로 작업하세요.',
+    folderTitle: '폴더 선택',
+    folderLead: '작업할 프로젝트를 고르세요. 다른 폴더는 나중에 추가할 수 있습니다.',
+    trustTitle: '확인 후 신뢰',
+    trustLead: '폴더를 신뢰하기 전에는 모델이 그 안의 파일을 읽거나 명령을 실행할 수 없습니다.',
+    continue: '계속',
+    back: '뒤로',
+    noFolder: '폴더 없이 계속',
+    notNow: '나중에',
+  },
+)

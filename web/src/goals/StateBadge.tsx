@@ -1,0 +1,47 @@
+import {
+  CircleAlert,
+  CircleCheck,
+  CirclePause,
+  CirclePlay,
+  CircleSlash,
+  Eye,
+  ShieldQuestion,
+  type LucideIcon,
+} from 'lucide-react'
+import { useActivity } from '../api/live'
+import { Badge, type Tone } from '../ui/States'
+import type { Goal } from './queries'
+import { t } from './strings'
+
+const looks = {
+  active: [CirclePlay, 'accent'],
+  waiting: [ShieldQuestion, 'warning'],
+  paused: [CirclePause, 'neutral'],
+  blocked: [CircleAlert, 'warning'],
+  review: [Eye, 'accent'],
+  completed: [CircleCheck, 'success'],
+  doubtful: [CircleAlert, 'warning'],
+  accepted: [CircleCheck, 'success'],
+  abandoned: [CircleSlash, 'neutral'],
+} satisfies Record<string, [LucideIcon, Tone]>
+
+export function describeState(
+  { state, reason, accepted, doubtful }: Pick<Goal, 'state' | 'accepted' | 'doubtful'> & { reason?: string },
+  waiting = false,
+) {
+  const resting = accepted ? 'accepted' : doubtful ? 'doubtful' : state
+  const name = waiting ? 'waiting' : reason === 'needs_review' ? 'review' : resting
+  const [Icon, tone] = looks[name]
+  return { Icon, tone, label: t(`state_${name}`) }
+}
+
+/** Where a goal stands now, which includes a question that waits in its conversation. */
+export function useGoalState(goal: Goal) {
+  const waiting = useActivity(goal.id, ({ status }) => status.state === 'waiting')
+  return describeState(goal, waiting && goal.state === 'active')
+}
+
+export function StateBadge({ goal }: { goal: Goal }) {
+  const { tone, label } = useGoalState(goal)
+  return <Badge tone={tone}>{label}</Badge>
+}
