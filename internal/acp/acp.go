@@ -222,7 +222,7 @@ func (a *agent) chat(id sdk.SessionId) (*chat, error) {
 }
 
 func (a *agent) ListSessions(ctx context.Context, in sdk.ListSessionsRequest) (out sdk.ListSessionsResponse, err error) {
-	listing := store.Listing{Limit: sessionPage}
+	listing := store.ConversationFilter{Limit: sessionPage}
 	if in.Cursor != nil {
 		listing.Cursor = *in.Cursor
 	}
@@ -231,7 +231,7 @@ func (a *agent) ListSessions(ctx context.Context, in sdk.ListSessionsRequest) (o
 			return out, err
 		}
 	}
-	page, next, err := a.Store.List(ctx, listing)
+	page, next, err := a.Store.ListConversations(ctx, listing)
 	if next != "" {
 		out.NextCursor = &next
 	}

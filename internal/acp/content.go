@@ -97,7 +97,7 @@ func hunks(diff string) (all []*hunk) {
 	return all
 }
 
-func visible(text string) string { return proc.Visible(strings.ReplaceAll(text, "\r\n", "\n")) }
+func visible(text string) string { return proc.EscapeInvisible(strings.ReplaceAll(text, "\r\n", "\n")) }
 
 // fenced keeps text from being read as Markdown, in which it could hide a part of itself or load an image.
 func fenced(text string) string {

@@ -57,14 +57,14 @@ func (a *agent) offer(dir string) {
 			definitions[server.Http.Name] = d
 		}
 	}
-	a.MCP.Lend(dir, definitions)
+	a.MCP.SetEditorServers(dir, definitions)
 }
 
 // warnOfServers tells the user, once a session, of the editor's servers that cannot be used.
 func (c *chat) warnOfServers(ctx context.Context) {
 	all, _ := c.agent.MCP.Servers(ctx, c.record.Workspace) // the run reports a failure
 	for _, s := range all {
-		if s.Lent && !s.Usable() && !c.warned {
+		if s.FromEditor && !s.Usable() && !c.warned {
 			c.bench.Conversation().Notify("The editor's MCP server " + s.Name + " is not used: " + s.Error + ".")
 		}
 	}

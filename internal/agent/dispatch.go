@@ -91,7 +91,7 @@ func (d *dispatcher) resolve(ctx context.Context, call llm.Call) task {
 	if named == nil {
 		return task{Call: call, err: d.unknown(call.Name)}
 	}
-	if named.Forward != nil && !call.Cut {
+	if named.Forward != nil && !call.Truncated {
 		forwarded, arguments, err := named.Forward(ctx, call.Arguments)
 		if err != nil {
 			return task{Call: call, err: err}
@@ -108,7 +108,7 @@ func (d *dispatcher) resolve(ctx context.Context, call llm.Call) task {
 // intercepted hands a call to the tool that it was meant for, if that is another.
 func (d *dispatcher) intercepted(t task) task {
 	for _, other := range slices.Concat(d.tools, d.unlisted) {
-		if other.Intercept == nil || t.Cut {
+		if other.Intercept == nil || t.Truncated {
 			continue
 		}
 		if arguments, err := other.Intercept(t.Call); arguments != "" || err != nil {
@@ -124,7 +124,7 @@ func (d *dispatcher) find(name string) *tool.Tool {
 	tools := slices.Concat(d.tools, d.unlisted)
 	i := slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == name })
 	if i < 0 {
-		i = slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Answers(name) })
+		i = slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.HasName(name) })
 	}
 	if i < 0 {
 		return nil
@@ -152,7 +152,7 @@ func (d *dispatcher) runnable(ctx context.Context, t task) error {
 	switch {
 	case ctx.Err() != nil:
 		return errNotStarted
-	case t.Cut:
+	case t.Truncated:
 		return errCut
 	case d.failed && t.err == nil && t.acts():
 		return errSkipped
@@ -178,7 +178,7 @@ func (d *dispatcher) admit(ctx context.Context, step Step) (tool.Invocation, err
 	if ctx.Err() != nil {
 		return tool.Invocation{}, errNotStarted
 	}
-	in, err := d.host.Admit(ctx, step)
+	in, err := d.host.Authorize(ctx, step)
 	if ctx.Err() != nil {
 		return in, errNotStarted
 	}

@@ -28,17 +28,17 @@ type Host interface {
 	// given, and the feedback that Dropped was. overflowed says that the last one
 	// did not fit the model's window.
 	Next(ctx context.Context, overflowed bool) (llm.Request, error)
-	// GoOn reports whether there is more to say to a model that has ended its turn.
-	GoOn(context.Context) bool
+	// ShouldContinue reports whether there is more to say to a model that has ended its turn.
+	ShouldContinue(context.Context) bool
 	Streamed(llm.Delta)
 	// Dropped takes back all that was streamed since the last reply, which is being asked for again.
 	Dropped(Retry)
 	Replied(llm.Reply)
-	// Admit is the gate. If it gives an error, the step does not run and the model is told that error.
-	Admit(context.Context, Step) (tool.Invocation, error)
+	// Authorize is the gate. If it gives an error, the step does not run and the model is told that error.
+	Authorize(context.Context, Step) (tool.Invocation, error)
 	Finished(context.Context, llm.Call, tool.Result)
-	// Shows reports whether the model is still sent the result of the call with that id.
-	Shows(call string) bool
+	// HasResult reports whether the model is still sent the result of the call with that id.
+	HasResult(call string) bool
 }
 
 // Step is a prepared action and the calls that make it up.
@@ -55,15 +55,15 @@ type Limits struct {
 	MaxTokens int
 	// MaxCost is in US dollars. Zero is no budget.
 	MaxCost float64
-	// WaitOut says that nobody attends the run, so it waits for an outage or a
+	// RetryForever says that nobody attends the run, so it waits for an outage or a
 	// rate limit to end, however long that takes, until its context does.
-	WaitOut bool
+	RetryForever bool
 }
 
 var (
 	// ErrRefused says that the model would not answer.
 	ErrRefused = errors.New("the model or its provider declined to go on")
-	// ErrParked ends the run at once, if Admit returns it. That step's calls, and those
+	// ErrParked ends the run at once, if Authorize returns it. That step's calls, and those
 	// after it, get their results from a later run that has them as Pending.
 	ErrParked = errors.New("an action waits for approval")
 )
@@ -94,7 +94,7 @@ type Loop struct {
 
 // Run goes on until the model ends a reply without calls, or a tool ends the run.
 func (l *Loop) Run(ctx context.Context) error {
-	calls := &dispatcher{tools: l.Tools, unlisted: l.Unlisted, host: l.Host, guard: newGuard(l.Host.Shows)}
+	calls := &dispatcher{tools: l.Tools, unlisted: l.Unlisted, host: l.Host, guard: newGuard(l.Host.HasResult)}
 	asked := l.Pending
 	for steps, cut := 0, 0; ; steps++ {
 		if calls.dispatch(ctx, asked); calls.parked {
@@ -102,7 +102,7 @@ func (l *Loop) Run(ctx context.Context) error {
 		} else if calls.ended {
 			return nil
 		}
-		if cut++; len(asked) == 0 || !asked[len(asked)-1].Cut {
+		if cut++; len(asked) == 0 || !asked[len(asked)-1].Truncated {
 			cut = 0
 		}
 		if err := cmp.Or(ctx.Err(), calls.guard.stuck(), l.withinLimits(steps, cut)); err != nil {
@@ -115,7 +115,7 @@ func (l *Loop) Run(ctx context.Context) error {
 		if asked = reply.Message.Calls(); len(asked) > 0 {
 			continue
 		}
-		if err := l.ending(reply.Stop); err != nil || !l.Host.GoOn(ctx) {
+		if err := l.ending(reply.Stop); err != nil || !l.Host.ShouldContinue(ctx) {
 			return err
 		}
 	}

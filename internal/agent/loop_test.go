@@ -90,14 +90,14 @@ func (w *world) Next(context.Context, bool) (llm.Request, error) {
 	return request, nil
 }
 
-func (w *world) Shows(string) bool { return true }
+func (w *world) HasResult(string) bool { return true }
 
-func (w *world) GoOn(context.Context) bool { return false }
-func (w *world) Streamed(llm.Delta)        {}
-func (w *world) Dropped(agent.Retry)       {}
-func (w *world) Replied(reply llm.Reply)   { w.messages = append(w.messages, reply.Message) }
+func (w *world) ShouldContinue(context.Context) bool { return false }
+func (w *world) Streamed(llm.Delta)                  {}
+func (w *world) Dropped(agent.Retry)                 {}
+func (w *world) Replied(reply llm.Reply)             { w.messages = append(w.messages, reply.Message) }
 
-func (w *world) Admit(_ context.Context, step agent.Step) (tool.Invocation, error) {
+func (w *world) Authorize(_ context.Context, step agent.Step) (tool.Invocation, error) {
 	w.admitted = append(w.admitted, step.Calls...)
 	w.onAdmit()
 	return tool.Invocation{}, nil

@@ -93,7 +93,7 @@ type Retrier struct {
 
 // Do makes attempts until one gives a usable reply, and returns the last one's outcome.
 func (r Retrier) Do(ctx context.Context, attempt func() (llm.Reply, error)) (llm.Reply, error) {
-	past := attempts{waitOut: r.Budget.limits.WaitOut, clock: r.Clock, faults: map[llm.Fault]int{}}
+	past := attempts{waitOut: r.Budget.limits.RetryForever, clock: r.Clock, faults: map[llm.Fault]int{}}
 	for {
 		reply, err := attempt()
 		if err == nil && empty(reply) {
@@ -132,7 +132,7 @@ func emptyReply() error {
 	return &llm.RetryableError{
 		Fault:    llm.FaultEmpty,
 		Reason:   "the model's reply held no answer and no tool call",
-		Cure:     "Reword the request, or try another model",
+		Advice:   "Reword the request, or try another model",
 		Feedback: "Your last reply held no text and no tool call. Call a tool, or give your answer.",
 	}
 }
@@ -196,5 +196,5 @@ func (a *attempts) giveUp(failure *llm.RetryableError) error {
 	case a.count == 1:
 		return failure
 	}
-	return fmt.Errorf("%s. Gave up after %d attempts. %s", failure.Reason, a.count, failure.Cure)
+	return fmt.Errorf("%s. Gave up after %d attempts. %s", failure.Reason, a.count, failure.Advice)
 }

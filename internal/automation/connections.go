@@ -92,7 +92,7 @@ func (s *Service) checkPostGrant(rule policy.Rule) error {
 	case rule.Kind != policy.KindPost:
 	case !found:
 		return invalid("the grant %s names no tool with which a connection writes; `ambit connect show SERVICE` lists them", rule)
-	case named.Consent == tool.NoException:
+	case named.Consent == tool.AskInEveryMode:
 		return invalid("no grant can allow %s: a payment waits in the inbox each time", named.Name)
 	}
 	return nil

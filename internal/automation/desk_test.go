@@ -43,7 +43,7 @@ func (d *desk) service() connect.Service {
 		Triggers: []connect.Trigger{
 			{Name: "desk_ticket", Poll: d.poll, Query: connect.Field{Name: "query", Optional: true}},
 			{Name: "desk_call"},
-			{Name: "desk_queue", Query: connect.Field{Name: "queue", Label: connect.Words{En: "Queue"}}},
+			{Name: "desk_queue", Query: connect.Field{Name: "queue", Label: connect.Localized{En: "Queue"}}},
 		},
 	}
 }

@@ -99,7 +99,7 @@ func overlap(a, b string) bool {
 func made(run store.AutomationRun, dir string, change watch.Change) bool {
 	path, inReach := within(run.Workspace, filepath.Join(dir, change.Path))
 	during := change.Seen.After(run.Started) && change.Seen.Before(run.Ended.Add(eventLag)) && !change.Modified.After(run.Ended)
-	return inReach && during && (run.Work.Blind || slices.Contains(run.Work.Changed, path))
+	return inReach && during && (run.Work.ChangesUnknown || slices.Contains(run.Work.Changed, path))
 }
 
 func listChanges(changes []watch.Change) []event.Attachment {

@@ -80,7 +80,7 @@ func (m *machine) server() *Service {
 	hub := session.NewHub(records, open)
 	s := New(Config{
 		Home: m.home, Store: records, Hub: hub, Open: open, Notifier: notify.Notifier{Store: records},
-		Providers:   endpoint.Book{Store: records, Vault: vault.Open(vault.Config{Dir: m.home})},
+		Providers:   endpoint.Registry{Store: records, Vault: vault.Open(vault.Config{Dir: m.home})},
 		Connections: connect.New(connect.Config{Services: []connect.Service{m.desk.service()}, Store: records, Home: m.home, HTTP: egress.New(egress.Config{})}),
 		Now:         m.now,
 	})
@@ -104,7 +104,7 @@ func (b toolless) Close() error { return b.conversation.Close() }
 
 func (b toolless) Setup(_ context.Context, choice event.ModelChoice) (session.Setup, error) {
 	model, err := provider.Open(provider.Endpoint{Protocol: "chat", BaseURL: b.url}, provider.Options{HTTP: b.http, Model: choice.Model})
-	return session.Setup{Model: model, Choice: choice, Facts: prompt.Facts{Mode: policy.ModeAct}, Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps}}, err
+	return session.Setup{Model: model, Choice: choice, Facts: prompt.RunContext{Mode: policy.ModeAct}, Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps}}, err
 }
 
 func dailyAtNine(zone string) Definition {

@@ -22,8 +22,8 @@ const maxBacklog = 5
 // items and marks them as seen at once, and only the last moves on, so a crash loses and repeats nothing.
 func (s *Service) poll(ctx context.Context, a record, now time.Time) error {
 	c := readCursor(a.StoredAutomation)
-	last := later(a.Armed, c.Checked)
-	since := later(a.Armed, last.Add(min(now.Sub(last), 0)-indexLag)) // the clock may have been set back
+	last := later(a.ActiveSince, c.Checked)
+	since := later(a.ActiveSince, last.Add(min(now.Sub(last), 0)-indexLag)) // the clock may have been set back
 	listed, err := s.Connections.Poll(ctx, a.Trigger.Connection.Trigger, a.Trigger.Connection.Query, since)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (s *Service) fireItem(ctx context.Context, a record, item connect.Item) err
 	text, err := item.Load(ctx)
 	run := s.newRun(a, Connection, "item "+item.Key)
 	run.Work.Payload = outside([]event.Attachment{{Name: a.Trigger.Connection.Trigger, Text: text}})
-	if failure, answered := errors.AsType[*connect.Failure](err); answered && !failure.Passing && failure.Wait == 0 {
+	if failure, answered := errors.AsType[*connect.Failure](err); answered && !failure.Transient && failure.Wait == 0 {
 		run = s.missed(a, []connect.Item{item}, codeUnreadable, "an item could not be read: "+err.Error())
 	} else if err != nil {
 		return err

@@ -121,7 +121,7 @@ func (s *Service) save(ctx context.Context, old record, d Draft, verb string, wr
 	err = write(func(a *store.StoredAutomation) {
 		a.Name, a.Definition, a.Grants, a.Approval = d.Name, definition, grants, string(d.Approval)
 		if rearm {
-			a.Armed, a.Cursor = s.Now(), ""
+			a.ActiveSince, a.Cursor = s.Now(), ""
 		}
 		if secret != "" || d.Trigger.Kind != Webhook {
 			a.SecretHash = secretHash(secret)
@@ -151,7 +151,7 @@ func (s *Service) changed(ctx context.Context, id string, err error, what string
 }
 
 func (s *Service) audit(ctx context.Context, a record, what string) error {
-	return s.Store.Note(ctx, &event.Configured{Workspace: a.Workspace, Automation: a.ID, Change: fmt.Sprintf("“%s” %s", a.Name, what)})
+	return s.Store.AppendAudit(ctx, &event.Configured{Workspace: a.Workspace, Automation: a.ID, Change: fmt.Sprintf("“%s” %s", a.Name, what)})
 }
 
 func pausedByUser() *store.AutomationPause {
@@ -184,7 +184,7 @@ func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	}
 	resumed, err := s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
 		if a.Paused != nil {
-			a.Paused, a.Failures, a.Armed, a.Cursor = nil, 0, s.Now(), ""
+			a.Paused, a.Failures, a.ActiveSince, a.Cursor = nil, 0, s.Now(), ""
 		}
 		return nil
 	}), "resumed")

@@ -138,12 +138,12 @@ func (did account) addTo(run *store.AutomationRun) {
 func (did account) addChanges(run *store.AutomationRun, inWorktree bool) {
 	work := &run.Work
 	if inWorktree {
-		work.Blind = work.Blind || did.unconfined
+		work.ChangesUnknown = work.ChangesUnknown || did.unconfined
 		return
 	}
 	work.Changed = append(work.Changed, did.changed...)
 	// A goal's checks write unseen, and a crash leaves no list.
-	if work.Blind = work.Blind || did.blind || run.Goal != "" || did.end == nil && !did.first.IsZero() || len(work.Changed) > keptPaths; work.Blind {
+	if work.ChangesUnknown = work.ChangesUnknown || did.blind || run.Goal != "" || did.end == nil && !did.first.IsZero() || len(work.Changed) > keptPaths; work.ChangesUnknown {
 		work.Changed = nil
 	}
 }

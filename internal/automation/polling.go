@@ -55,7 +55,7 @@ func readCursor(a store.StoredAutomation) cursor {
 
 // moveCursor changes the cursor of an automation, if that is still armed as it was when a was read.
 func (a record) moveCursor(now *store.StoredAutomation, move func(*cursor) error) error {
-	if !now.Armed.Equal(a.Armed) || now.Paused != nil {
+	if !now.ActiveSince.Equal(a.ActiveSince) || now.Paused != nil {
 		return errOvertaken
 	}
 	c := readCursor(*now)
@@ -148,7 +148,7 @@ func diagnose(cause error, count int) (code string, wait time.Duration, tell not
 		return "error", wait, tell
 	case failure.Wait > 0:
 		return "rate_limit", max(wait, failure.Wait), tell
-	case failure.Passing:
+	case failure.Transient:
 		return "unreachable", wait, tell
 	}
 	return "error", wait, notify.Unchecked

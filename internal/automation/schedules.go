@@ -22,7 +22,7 @@ func (d Definition) schedule() *schedule.Schedule {
 // scheduledUpTo is the time up to which the schedule has been dealt with. It never goes back with the clock.
 func (a record) scheduledUpTo() time.Time {
 	cursor, _ := time.Parse(time.RFC3339, a.Cursor) // zero before the first occurrence
-	return later(a.Armed, cursor)
+	return later(a.ActiveSince, cursor)
 }
 
 func later(a, b time.Time) time.Time {
@@ -64,7 +64,7 @@ var errOvertaken = errors.New("somebody else has changed it meanwhile")
 // claimDue adds a run and moves the cursor in one transaction, if the automation is still as it was read.
 func (s *Service) claimDue(ctx context.Context, a *record, run store.AutomationRun, upTo time.Time) error {
 	advance := func(now *store.StoredAutomation) error {
-		if now.Cursor != a.Cursor || !now.Armed.Equal(a.Armed) || now.Paused != nil {
+		if now.Cursor != a.Cursor || !now.ActiveSince.Equal(a.ActiveSince) || now.Paused != nil {
 			return errOvertaken
 		}
 		now.Cursor = upTo.UTC().Format(time.RFC3339)

@@ -36,7 +36,7 @@ type Config struct {
 	// Home is Ambit's data folder.
 	Home        string
 	Store       *store.Store
-	Providers   endpoint.Book
+	Providers   endpoint.Registry
 	Notifier    notify.Notifier
 	Hub         *session.Hub
 	Open        session.Opener

@@ -201,7 +201,7 @@ func (st *stint) converse(ctx context.Context, c store.Conversation, seat sessio
 	setup.Pilot, setup.Given = seat.Pilot, st.given
 	left := st.left.left()
 	setup.Limits.MaxTokens, setup.Limits.MaxCost = left.Tokens, left.Cost
-	setup.Limits.WaitOut = true // until the time budget ends the run
+	setup.Limits.RetryForever = true // until the time budget ends the run
 	if _, broke := st.left.usedUp(llm.Charge{}); broke {
 		setup.Limits.MaxSteps = 0 // the approved action costs nothing, but the model is not asked again
 	}

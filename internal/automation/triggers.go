@@ -102,7 +102,7 @@ func outside(payload []event.Attachment) []event.Attachment {
 func (s *Service) listen(ctx context.Context, all []store.StoredAutomation) {
 	wanted := map[string]context.CancelFunc{}
 	for _, stored := range all {
-		a, key := understand(stored), fmt.Sprint(stored.ID, stored.Armed.UnixNano())
+		a, key := understand(stored), fmt.Sprint(stored.ID, stored.ActiveSince.UnixNano())
 		if s.sources[a.Trigger.Kind] == nil || a.Paused != nil {
 			continue
 		}

@@ -47,8 +47,8 @@ func timeOf(table string) time.Time {
 // Entry is what the table says of a model at an endpoint. Zero means unknown.
 type Entry struct {
 	llm.ModelInfo
-	// DearerAbove is the prompt size above which the model's rates rise. It is known even where Price is not.
-	DearerAbove int
+	// HigherRateAbove is the prompt size above which the model's rates rise. It is known even where Price is not.
+	HigherRateAbove int
 }
 
 // Lookup returns the entry for a model at a base URL.
@@ -73,7 +73,7 @@ func (c Catalog) Lookup(baseURL, id string) Entry {
 }
 
 func entry(info llm.ModelInfo, source llm.Source, priced bool) Entry {
-	found := Entry{ModelInfo: info, DearerAbove: info.Price.DearerAbove()}
+	found := Entry{ModelInfo: info, HigherRateAbove: info.Price.HigherRateAbove()}
 	found.Source = source
 	if priced && found.Price != nil {
 		found.Price.Source = source

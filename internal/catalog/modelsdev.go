@@ -74,7 +74,7 @@ func (m devModel) info(id string) llm.ModelInfo {
 			price.Tiers = append(price.Tiers, llm.Tier{Above: tier.Tier.Size, Rates: tier.rates()})
 		}
 		slices.SortFunc(price.Tiers, func(a, b llm.Tier) int { return a.Above - b.Above })
-		info.Price = Charged(id, price)
+		info.Price = KnownPrice(id, price)
 	}
 	return info
 }

@@ -6,9 +6,9 @@ import (
 	"ambit/internal/llm"
 )
 
-// Dearer settles two sources' prices on the safe side for a budget: each rate is the higher one, and
+// HigherPrice settles two sources' prices on the safe side for a budget: each rate is the higher one, and
 // the tiers are other's where price has none. Either may be nil, and a nil price stays so.
-func Dearer(price, other *llm.Price) *llm.Price {
+func HigherPrice(price, other *llm.Price) *llm.Price {
 	if price == nil || other == nil {
 		return price
 	}

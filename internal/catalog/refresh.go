@@ -64,7 +64,7 @@ func download(ctx context.Context, client egress.Doer, source string) ([]byte, e
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be reached: %s", egress.Cause(err))
+		return nil, fmt.Errorf("it cannot be reached: %s", egress.FailureReason(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

@@ -40,7 +40,7 @@ func TestARefreshWinsAndTheBuiltInTableFillsItsGaps(t *testing.T) {
 	if count, err := refresh(t, path, http.StatusOK, source); count != 3 || err != nil {
 		t.Fatal(count, err)
 	}
-	want := Entry{DearerAbove: 300_000, ModelInfo: llm.ModelInfo{
+	want := Entry{HigherRateAbove: 300_000, ModelInfo: llm.ModelInfo{
 		ContextWindow: 800_000, MaxOutput: 70_000, Efforts: []llm.Effort{llm.EffortNone, llm.EffortLow, llm.EffortHigh}, Images: new(false), Source: llm.FromTable,
 		Price: &llm.Price{
 			Rates: llm.Rates{Input: 7, Output: 9, Cached: new(0.5)}, Source: llm.FromTable,

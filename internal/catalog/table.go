@@ -49,8 +49,8 @@ func check(id string, info llm.ModelInfo) error {
 	return nil
 }
 
-// Charged returns a model's price, or nil where a source has written zeros for want of one.
-func Charged(id string, price llm.Price) *llm.Price {
+// KnownPrice returns a model's price, or nil where a source has written zeros for want of one.
+func KnownPrice(id string, price llm.Price) *llm.Price {
 	if price.Input == 0 && price.Output == 0 && !strings.HasSuffix(id, ":free") {
 		return nil
 	}

@@ -61,7 +61,7 @@ func (t *turn) recheck(p *Proposal) ([]swap.Move, error) {
 		if !f.changed() && f.source == f {
 			continue // only read
 		}
-		if now[f], err = view.Look(rel); err != nil {
+		if now[f], err = view.Lookup(rel); err != nil {
 			return nil, err
 		}
 		if !now[f].SameContent(f.found.State) {
@@ -72,13 +72,13 @@ func (t *turn) recheck(p *Proposal) ([]swap.Move, error) {
 	for f, found := range now {
 		if f.changed() {
 			wish := swap.Move{Path: f.path, From: found, To: f.target(now, folderMode)}
-			if wish.Splits() {
+			if wish.BreaksHardLink() {
 				return nil, hardLinkError(f.path)
 			}
 			wishes = append(wishes, wish)
 		}
 	}
-	moves, refused := view.Arrange(wishes, folderMode)
+	moves, refused := view.Plan(wishes, folderMode)
 	if len(refused) > 0 {
 		return nil, fmt.Errorf("no file was changed: %s cannot be written, because %s", refused[0].Path, refused[0].Reason)
 	}

@@ -35,7 +35,7 @@ func TestProposalIsAnOverlayWithANetEffect(t *testing.T) {
 	equal(t, "changes", summaries(changes), []string{"modify a", "delete c", "modify .env", "create AGENTS.md", "move b deep/b"})
 	equal(t, "diff", changes[0].Diff, "@@ -1 +1 @@\n-1\n+[hidden]\n")
 	equal(t, "sensitive", []any{changes[2].Sensitive, changes[2].Diff}, []any{true, ""})
-	equal(t, "steers", changes[3].Steers, true)
+	equal(t, "steers", changes[3].ControlFile, true)
 	equal(t, "lines added by the move", []int{changes[4].Added, changes[4].Removed}, []int{1, 0})
 	f.looksLike(before)
 

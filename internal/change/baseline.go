@@ -75,7 +75,7 @@ func (s shelf) readBaseline() (baseline *scan.Snapshot, edition uint64, err erro
 
 // saveBaseline replaces the baseline, after whatever the Round holds. Its name
 // is on the disk after the Round's next Wait.
-func (t *turn) saveBaseline(round *durable.Round, seen sighting, now *scan.Snapshot) error {
+func (t *turn) saveBaseline(round *durable.SyncGroup, seen sighting, now *scan.Snapshot) error {
 	if !now.Equal(seen.baseline) {
 		seen.edition = rand.Uint64() | 1
 		if err := t.fault("baseline"); err != nil {
@@ -91,7 +91,7 @@ func (t *turn) saveBaseline(round *durable.Round, seen sighting, now *scan.Snaps
 	return nil
 }
 
-func (s shelf) writeBaseline(round *durable.Round, baseline *scan.Snapshot, edition uint64) error {
+func (s shelf) writeBaseline(round *durable.SyncGroup, baseline *scan.Snapshot, edition uint64) error {
 	path := s.path(baselineFile)
 	temp := path + ".new"
 	err := round.Write(temp, func(w *bufio.Writer) error {
@@ -109,16 +109,16 @@ func (s shelf) writeBaseline(round *durable.Round, baseline *scan.Snapshot, edit
 
 // survey scans the workspace and writes nothing. Git runs only if its index has changed.
 func (j *Journal) survey(ctx context.Context, previous *scan.Snapshot, frozen bool) (*scan.Snapshot, error) {
-	options := scan.Options{Root: j.root, Skip: j.home, Frozen: frozen}
-	var known scan.Setting
+	options := scan.Options{Root: j.root, Skip: j.home, KeepIgnoreRules: frozen}
+	var known scan.GitState
 	if previous != nil {
-		known = previous.Setting
+		known = previous.GitState
 		if !frozen {
 			options.Retry = j.baselineQuota() - savedCost(previous)
 		}
 	}
 	var index *gitindex.Index
-	options.Setting, index = j.readGit(ctx, known)
+	options.GitState, index = j.readGit(ctx, known)
 	now, err := scan.Scan(ctx, previous, options)
 	if err == nil && now.Index != known.Index {
 		vouch(now, cmp.Or(index, &gitindex.Index{}))
@@ -128,20 +128,20 @@ func (j *Journal) survey(ctx context.Context, previous *scan.Snapshot, frozen bo
 
 // readGit returns an Index only if it is not the known one. If Git fails, the
 // workspace counts as having no repository, and everything is copied.
-func (j *Journal) readGit(ctx context.Context, known scan.Setting) (scan.Setting, *gitindex.Index) {
+func (j *Journal) readGit(ctx context.Context, known scan.GitState) (scan.GitState, *gitindex.Index) {
 	if j.git == nil {
-		return scan.Setting{}, nil
+		return scan.GitState{}, nil
 	}
 	repo, err := j.git.Repo(ctx)
 	if err != nil {
-		return scan.Setting{}, nil
+		return scan.GitState{}, nil
 	}
 	var index *gitindex.Index
 	if stamp := gitindex.StampOf(repo); stamp.ID != known.Index {
 		if index, err = gitindex.Load(ctx, j.git, stamp); err != nil {
-			return scan.Setting{}, nil
+			return scan.GitState{}, nil
 		}
-		known = scan.Setting{Index: stamp.ID, Tracked: scan.NewPathSet(index.Paths), Excludes: index.Excludes}
+		known = scan.GitState{Index: stamp.ID, Tracked: scan.NewPathSet(index.Paths), Excludes: index.Excludes}
 	}
 	known.Prefix, known.Outer = repo.Prefix, outerRules(repo, known.Excludes)
 	return known, index
@@ -171,14 +171,14 @@ func outerRules(repo git.Repo, excludes string) (rules []scan.Rules) {
 func vouch(s *scan.Snapshot, index *gitindex.Index) {
 	s.Walk(func(folder string, n *scan.Node) bool {
 		pending := n.Is(scan.Pending)
-		if !pending && !n.Source.InGit() && n.Source != scan.NoRoom {
+		if !pending && !n.Source.InGit() && n.Source != scan.OverQuota {
 			return true
 		}
 		switch e := index.Find(scan.Join(folder, n.Name)); {
 		case e == nil && n.Source.InGit():
 			n.Source, n.Sum, n.Flags = scan.None, blob.Sum{}, n.Flags|scan.Pending
 		case e == nil || !pending && e.Object == objectOf(n):
-		case e.Vouches(n.Stat):
+		case e.MatchesStat(n.Stat):
 			n.Source, n.Sum, n.Flags = e.Source, e.Sum, n.Flags&^scan.Pending
 		default:
 			n.Source, n.Sum, n.Flags = e.Source, e.Sum, n.Flags|scan.Pending
@@ -192,7 +192,7 @@ func objectOf(n *scan.Node) gitindex.Object { return gitindex.Object{Source: n.S
 // holdsGuess says whether a Pending file holds what its Node guesses.
 func holdsGuess(n *scan.Node, content io.Reader) (bool, error) {
 	if n.Source.InGit() {
-		return objectOf(n).Holds(content, n.Size)
+		return objectOf(n).MatchesContent(content, n.Size)
 	}
 	sum, _, err := blob.Hash(content)
 	return sum == n.Sum, err

@@ -60,8 +60,8 @@ func pendingFiles(s *scan.Snapshot, wanted func(*scan.Node) bool) (files []pendi
 	return files
 }
 
-func guessed(n *scan.Node) bool { return n.Source.Held() }
-func unknown(n *scan.Node) bool { return !n.Source.Held() }
+func guessed(n *scan.Node) bool { return n.Source.HasContent() }
+func unknown(n *scan.Node) bool { return !n.Source.HasContent() }
 
 // fit splits files into those that the room holds and the rest. The smallest
 // come first: they are the likeliest to be someone's work.
@@ -79,7 +79,7 @@ func fit(files []pendingFile, room int64) (within, beyond []pendingFile, cost in
 // capture settles every Pending file of a new Snapshot: it is found to be held
 // already, or copied, or marked with the reason why not. The copies are on the
 // disk after the Round's next Wait.
-func (t *turn) capture(ctx context.Context, round *durable.Round, s *scan.Snapshot) error {
+func (t *turn) capture(ctx context.Context, round *durable.SyncGroup, s *scan.Snapshot) error {
 	if err := t.eachFile(ctx, pendingFiles(s, guessed), checkGuess); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (t *turn) capture(ctx context.Context, round *durable.Round, s *scan.Snapsh
 		within, _, cost = fit(within, free-overhead)
 	}
 	for _, f := range files[len(within):] {
-		f.settle(scan.NoRoom, blob.Sum{})
+		f.settle(scan.OverQuota, blob.Sum{})
 	}
 	return t.copyFiles(ctx, round, within, cost)
 }
@@ -111,7 +111,7 @@ func checkGuess(f pendingFile, content io.ReadSeeker) error {
 	return nil
 }
 
-func (t *turn) copyFiles(ctx context.Context, round *durable.Round, files []pendingFile, cost int64) error {
+func (t *turn) copyFiles(ctx context.Context, round *durable.SyncGroup, files []pendingFile, cost int64) error {
 	var copied atomic.Int64
 	if len(files) >= noticeableFiles || cost >= noticeableBytes {
 		t.progress(fmt.Sprintf("Saving %d files (%s) so that commands can be undone.", len(files), sizeText(cost)))

@@ -27,8 +27,8 @@ type Command struct {
 	Label string
 	// Background lets other writers have their turns while the command runs.
 	Background bool
-	// Unconfined says that it runs without a sandbox, and so would obey what a confined one has planted.
-	Unconfined bool
+	// Unsandboxed says that it runs without a sandbox, and so would obey what a confined one has planted.
+	Unsandboxed bool
 	// Progress, if set, is told of waiting, of copying, and of whatever undo
 	// turns out not to cover beyond what Uncovered said.
 	Progress func(string)
@@ -64,7 +64,7 @@ func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*C
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkpoint{journal: j, unconfined: command.Unconfined}
+	c := &Checkpoint{journal: j, unconfined: command.Unsandboxed}
 	defer func() {
 		if c.turn == nil {
 			t.end()
@@ -73,7 +73,7 @@ func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*C
 	for _, notice := range j.takeNotices() {
 		t.progress(notice)
 	}
-	if command.Unconfined {
+	if command.Unsandboxed {
 		if err := t.clearWay(ctx); err != nil {
 			return nil, fmt.Errorf("the command was not run: %w", err)
 		}
@@ -90,7 +90,7 @@ func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*C
 func (c *Checkpoint) begin(ctx context.Context, t *turn, origin Origin, command Command) error {
 	head := make(chan string, 1)
 	go func() { head <- t.head(ctx, origin.Run) }()
-	round := durable.NewRound()
+	round := durable.NewSyncGroup()
 	defer func() { _ = round.Wait() }() // nothing stays open after an error
 	if err := t.refresh(ctx, round); err != nil {
 		return err
@@ -122,7 +122,7 @@ func (c *Checkpoint) begin(ctx context.Context, t *turn, origin Origin, command 
 }
 
 // refresh brings the baseline up to date. What has changed is the user's, unless a background command runs.
-func (t *turn) refresh(ctx context.Context, round *durable.Round) error {
+func (t *turn) refresh(ctx context.Context, round *durable.SyncGroup) error {
 	watching, err := t.backgroundMarker()
 	if err != nil {
 		return err

@@ -136,7 +136,7 @@ func TestTheTreeNamesWhatASandboxGuards(t *testing.T) {
 	c := f.begin("r", false)
 	tree := c.Tree()
 	equal(t, "sensitive", tree.Sensitive, []TreeEntry{{".env", 0, false}, {".ssh", os.ModeDir, false}, {"private/.env", 0, false}, {"test/fixture.key", 0, true}})
-	equal(t, "steering", tree.Steering, []TreeEntry{{".claude", os.ModeDir, true}, {"AGENTS.md", 0, true}})
+	equal(t, "steering", tree.ControlFiles, []TreeEntry{{".claude", os.ModeDir, true}, {"AGENTS.md", 0, true}})
 	equal(t, "git", tree.Git, []TreeEntry{{".git", os.ModeDir, false}, {"nested/.git", os.ModeDir, false}})
 	f.finish(c)
 }

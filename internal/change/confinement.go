@@ -25,19 +25,19 @@ type confinement struct {
 	Spared []string
 }
 
-// Planted is the error of an unconfined command that is held back, once, so that
+// QuarantineError is the error of an unconfined command that is held back, once, so that
 // the user first learns what appeared under a background command.
-type Planted []string
+type QuarantineError []string
 
-func (p Planted) Error() string {
+func (p QuarantineError) Error() string {
 	return strings.Join(p, ". ") + ". Tell the user, and call again if the command is still wanted"
 }
 
-// Confine says that the command is about to start in a sandbox. What it plants
+// EnterSandbox says that the command is about to start in a sandbox. What it plants
 // is then quarantined when it ends, before any unconfined command, and after a crash.
-func (c *Checkpoint) Confine(list sandbox.Watchlist, marked bool) error {
+func (c *Checkpoint) EnterSandbox(list sandbox.Watchlist, marked bool) error {
 	rules := &confinement{Watchlist: list, Marked: marked, Repositories: c.tree.repositories()}
-	for _, entry := range c.tree.Steering {
+	for _, entry := range c.tree.ControlFiles {
 		rules.Steering = append(rules.Steering, entry.Path)
 	}
 	return c.journal.shelf.writeConfinement(c.marker.name(), rules)
@@ -90,10 +90,10 @@ func (t *turn) review(ctx context.Context, marker *step, how How) (steps []*step
 }
 
 // clearWay reviews the confined commands that are still running, newest first as
-// changes are credited, and returns Planted if there is anything to tell.
+// changes are credited, and returns QuarantineError if there is anything to tell.
 func (t *turn) clearWay(ctx context.Context) error {
 	names, err := t.shelf.list(runningSteps)
-	var planted Planted
+	var planted QuarantineError
 	for i := len(names) - 1; i >= 0 && err == nil; i-- {
 		var marker *step
 		if marker, err = t.shelf.read(runningSteps, names[i]); err == nil && t.shelf.confinement(names[i]) != nil {

@@ -18,12 +18,12 @@ const namedGaps = 10
 
 // Tree is what a scan saw that matters to a sandbox. Paths are relative to the
 // workspace. Of a large ignored folder, only the top is seen. Nothing that is
-// Installed counts as sensitive or steering.
+// InPackageFolder counts as sensitive or steering.
 type Tree struct {
 	// Sensitive lists files, and as one entry each, folders in which nothing is tracked.
 	Sensitive []TreeEntry
-	// Steering lists what steers later runs; nothing in a listed folder is listed.
-	Steering []TreeEntry
+	// ControlFiles lists what steers later runs; nothing in a listed folder is listed.
+	ControlFiles []TreeEntry
 	// Git lists every .git, file or folder.
 	Git []TreeEntry
 	// Bare lists the folders that Git would take for a bare repository; the workspace itself is ".".
@@ -39,10 +39,10 @@ type TreeEntry struct {
 	Tracked bool
 }
 
-// Installed reports whether a path with slashes is, or lies in, a folder of
+// InPackageFolder reports whether a path with slashes is, or lies in, a folder of
 // installed packages. Their certificates and fixtures are no secrets, and their
 // package manager must be able to replace them.
-func Installed(path string) bool {
+func InPackageFolder(path string) bool {
 	for name := range strings.SplitSeq(path, "/") {
 		if name == "node_modules" || name == "site-packages" {
 			return true
@@ -66,12 +66,12 @@ func treeOf(s *scan.Snapshot) (tree Tree) {
 			add(&tree.Git, folder, n)
 			return false
 		}
-		own := n.Is(scan.Sensitive|scan.Steers) && !Installed(folder)
+		own := n.Is(scan.Sensitive|scan.ControlFile) && !InPackageFolder(folder)
 		if own && n.Is(scan.Sensitive) && (n.Dir == nil || !s.Tracked.Has(scan.Join(folder, n.Name))) {
 			add(&tree.Sensitive, folder, n)
 		}
-		if own && n.Is(scan.Steers) {
-			add(&tree.Steering, folder, n)
+		if own && n.Is(scan.ControlFile) {
+			add(&tree.ControlFiles, folder, n)
 		}
 		if looksBare(n) {
 			tree.Bare = append(tree.Bare, scan.Join(folder, n.Name))
@@ -141,7 +141,7 @@ func (j *Journal) uncovered(s *scan.Snapshot) []string {
 		if n.Is(scan.Ignored) {
 			why = scan.Unwatched
 		}
-		if why != scan.None && !why.Held() && why != scan.Repository && why != scan.Special {
+		if why != scan.None && !why.HasContent() && why != scan.Repository && why != scan.Special {
 			gaps = append(gaps, scan.Gap{Path: scan.Join(folder, n.Name), Folder: n.IsDir(), Why: why})
 		}
 		return why != scan.Unwatched
@@ -149,7 +149,7 @@ func (j *Journal) uncovered(s *scan.Snapshot) []string {
 	if files := pendingFiles(s, unknown); len(files) > 0 {
 		_, beyond, _ := fit(files, j.baselineQuota()-savedCost(s))
 		for _, f := range beyond {
-			gaps = append(gaps, scan.Gap{Path: f.path(), Why: scan.NoRoom})
+			gaps = append(gaps, scan.Gap{Path: f.path(), Why: scan.OverQuota})
 		}
 	}
 	return j.nameGaps(gaps)
@@ -191,7 +191,7 @@ func (j *Journal) reason(why scan.Source) string {
 	switch why {
 	case scan.TooLarge:
 		return "over " + sizeText(blob.MaxSize)
-	case scan.NoRoom:
+	case scan.OverQuota:
 		return "beyond the undo quota of " + sizeText(j.quota)
 	case scan.Unreadable:
 		return "unreadable"
@@ -199,7 +199,7 @@ func (j *Journal) reason(why scan.Source) string {
 		return "ignored folder"
 	case scan.Special:
 		return "not a regular file"
-	case scan.Crowded:
+	case scan.TooManyEntries:
 		return fmt.Sprintf("beyond the first %d files", scan.MaxEntries)
 	case scan.MovedIn:
 		return "moved here from where undo does not look"

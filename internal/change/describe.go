@@ -31,7 +31,7 @@ func (c netChange) summary() tool.FileChange {
 	named := func(is func(string) bool) bool { return is(c.Path) || c.from != "" && is(c.from) }
 	change := tool.FileChange{
 		Op: tool.Modify, Path: c.Path, From: c.from, Before: c.Before.Sum.String(), After: c.After.Sum.String(),
-		Note: c.note(), Sensitive: named(workspace.Sensitive), Steers: named(workspace.Steers),
+		Note: c.note(), Sensitive: named(workspace.Sensitive), ControlFile: named(workspace.IsControlFile),
 	}
 	switch {
 	case c.from != "":

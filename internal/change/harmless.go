@@ -24,7 +24,7 @@ var plainSetting = sync.OnceValue(func() *regexp.Regexp {
 func (t *turn) harmless(repository string) (remotes []string, ok bool) {
 	name := path.Join(repository, "config")
 	// Through another link to it, a later command could still write to the file.
-	found, err := swap.NewView(t.root).Look(name)
+	found, err := swap.NewView(t.root).Lookup(name)
 	if err != nil || found.Kind != swap.File || found.Linked || found.Size > 64<<10 || path.Base(repository) != ".git" {
 		return nil, false
 	}

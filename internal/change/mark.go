@@ -10,15 +10,15 @@ import (
 	"ambit/internal/change/swap"
 )
 
-// Mark is a point in what a conversation has done to a workspace: its latest
-// step then. The zero Mark is before the first.
-type Mark int64
+// Position is a point in what a conversation has done to a workspace: its latest
+// step then. The zero Position is before the first.
+type Position int64
 
 // ErrDropped says that the steps between then and now are not all there.
 var ErrDropped = errors.New("the undo data for that is not here: it was dropped to stay under the quota, or stayed on another machine")
 
-// Mark returns the present point, after recording what background commands have changed.
-func (j *Journal) Mark(ctx context.Context, conversation string) (Mark, error) {
+// Position returns the present point, after recording what background commands have changed.
+func (j *Journal) Position(ctx context.Context, conversation string) (Position, error) {
 	t, err := j.takeTurn(ctx, "", nil)
 	if err != nil {
 		return 0, err
@@ -31,7 +31,7 @@ func (j *Journal) Mark(ctx context.Context, conversation string) (Mark, error) {
 	if len(names) == 0 {
 		return 0, err
 	}
-	return Mark(names[len(names)-1].seq), err
+	return Position(names[len(names)-1].seq), err
 }
 
 // stepsOf lists a conversation's steps, oldest first.
@@ -52,17 +52,17 @@ func (s shelf) stepsOf(conversation string) (names []stepName, _ error) {
 
 // since folds a conversation's steps after a mark, in which an undo is one more change.
 // It fails unless the steps of the needed marks are still there.
-func (s shelf) since(conversation string, mark Mark, needed []Mark) (*history, error) {
+func (s shelf) since(conversation string, mark Position, needed []Position) (*history, error) {
 	names, err := s.stepsOf(conversation)
 	if err != nil {
 		return nil, err
 	}
 	for _, need := range needed {
-		if need != 0 && !slices.ContainsFunc(names, func(name stepName) bool { return Mark(name.seq) == need }) {
+		if need != 0 && !slices.ContainsFunc(names, func(name stepName) bool { return Position(name.seq) == need }) {
 			return nil, ErrDropped
 		}
 	}
-	steps, err := s.readAll(slices.DeleteFunc(names, func(name stepName) bool { return Mark(name.seq) <= mark }))
+	steps, err := s.readAll(slices.DeleteFunc(names, func(name stepName) bool { return Position(name.seq) <= mark }))
 	for _, st := range steps {
 		if st.How == byUndo || st.How == byRedo {
 			st.How = ByEdit
@@ -73,9 +73,9 @@ func (s shelf) since(conversation string, mark Mark, needed []Mark) (*history, e
 	return h, err
 }
 
-// Total is Show for all that a conversation has changed. Its Run means nothing.
+// ShowConversation is Show for all that a conversation has changed. Its Run means nothing.
 // The marks are some that were taken since, by which it tells that it is incomplete.
-func (j *Journal) Total(ctx context.Context, conversation string, marks []Mark, mask func(string) string) (Detail, error) {
+func (j *Journal) ShowConversation(ctx context.Context, conversation string, marks []Position, mask func(string) string) (Detail, error) {
 	h, err := j.shelf.since(conversation, 0, marks)
 	if err != nil {
 		return Detail{}, err
@@ -83,19 +83,19 @@ func (j *Journal) Total(ctx context.Context, conversation string, marks []Mark, 
 	return j.detail(ctx, h, mask)
 }
 
-// Return asks for the files that a conversation has changed to be as they were at a mark.
-type Return struct {
+// RewindRequest asks for the files that a conversation has changed to be as they were at a mark.
+type RewindRequest struct {
 	// Origin names the conversation, and the new run as which this can be undone.
 	Origin Origin
-	To     Mark
+	To     Position
 	// Later are marks taken since, at least one for each run.
-	Later []Mark
+	Later []Position
 	// Confirmed allows taking back changes that the user may have made.
 	Confirmed bool
 }
 
-// GoBack carries out a Return by the rules of Undo.
-func (j *Journal) GoBack(ctx context.Context, to Return) (Report, error) {
+// Rewind carries out a RewindRequest by the rules of Undo.
+func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) {
 	t, err := j.takeTurn(ctx, to.Origin.Run, nil)
 	if err != nil {
 		return Report{}, err

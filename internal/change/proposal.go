@@ -179,7 +179,7 @@ func (p *Proposal) touch(rel string) (*staged, error) {
 	if err := p.journal.checkWritable(rel); err != nil {
 		return nil, err
 	}
-	found, err := swap.NewView(p.journal.root).Look(rel)
+	found, err := swap.NewView(p.journal.root).Lookup(rel)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", rel, workspace.Cause(err))

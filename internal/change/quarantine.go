@@ -32,7 +32,7 @@ func (t *turn) quarantine(marker *step, steps []*step, doubtful bool) (warnings 
 			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
 				rules.Spared = append(rules.Spared, news)
 				_ = t.shelf.writeConfinement(marker.name(), rules) // at worst the user is told again
-				warnings = append(warnings, fmt.Sprintf("The new repository %s. It appeared after `%s` began; if you did not make it, do not push from it", proc.Visible(news), marker.Label))
+				warnings = append(warnings, fmt.Sprintf("The new repository %s. It appeared after `%s` began; if you did not make it, do not push from it", proc.EscapeInvisible(news), marker.Label))
 			}
 		}
 		names = append(names, controls...)
@@ -41,7 +41,7 @@ func (t *turn) quarantine(marker *step, steps []*step, doubtful bool) (warnings 
 	if background {
 		spare = func(abs string) bool { return t.othersWork(h, abs) }
 	}
-	items := rules.Watchlist.Sweep(marker.Label, spare)
+	items := rules.Watchlist.QuarantineNew(marker.Label, spare)
 	if len(names) > 0 {
 		items = append(items, rules.Watchlist.Quarantine(marker.Label, t.workspace, names...)...)
 	}
@@ -64,13 +64,13 @@ func (t *turn) plantedSteering(rules *confinement, h *history, background bool) 
 		// At the top, an ignored folder counts too, of which the changes say nothing.
 		entries, _ := fs.ReadDir(t.root.FS(), ".")
 		for _, entry := range entries {
-			if workspace.Steers(entry.Name()) && !slices.Contains(rules.Steering, entry.Name()) {
+			if workspace.IsControlFile(entry.Name()) && !slices.Contains(rules.Steering, entry.Name()) {
 				names = append(names, entry.Name())
 			}
 		}
 	}
 	for _, e := range h.entries() {
-		if e.Before.Kind == swap.Absent && workspace.Steers(e.Path) && !Installed(e.Path) {
+		if e.Before.Kind == swap.Absent && workspace.IsControlFile(e.Path) && !InPackageFolder(e.Path) {
 			names = append(names, e.Path)
 		}
 	}
@@ -107,7 +107,7 @@ func (t *turn) describeQuarantine(label string, items []sandbox.Quarantined, dou
 		if rel := nameIn(t.workspace, name); rel != "" {
 			name = rel
 		}
-		name = strings.ReplaceAll(proc.Visible(name), "\n", `\n`)
+		name = strings.ReplaceAll(proc.EscapeInvisible(name), "\n", `\n`)
 		if item.Err != nil {
 			warnings = append(warnings, fmt.Sprintf("`%s` changed the protected path %s, which could not be put right (%v). Look at it before running Git or Ambit here",
 				label, name, workspace.Cause(item.Err)))

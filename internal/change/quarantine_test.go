@@ -14,7 +14,7 @@ import (
 func (f *fixture) confined(background bool) *Checkpoint {
 	f.t.Helper()
 	c := f.begin("r", background)
-	must(f.t, c.Confine(sandbox.Watchlist{Folder: f.t.TempDir(), Watches: []sandbox.Watch{{Dir: f.work, Name: ".mcp.json"}}}, true))
+	must(f.t, c.EnterSandbox(sandbox.Watchlist{Folder: f.t.TempDir(), Watches: []sandbox.Watch{{Dir: f.work, Name: ".mcp.json"}}}, true))
 	return c
 }
 
@@ -59,11 +59,11 @@ func TestAnUnconfinedCommandNeverMeetsWhatABackgroundOnePlanted(t *testing.T) {
 	server := f.confined(true)
 	f.shell(planting)
 	other := f.reopen()
-	_, err := other.Begin(t.Context(), origin("push"), Command{Unconfined: true})
+	_, err := other.Begin(t.Context(), origin("push"), Command{Unsandboxed: true})
 	mentions(t, err, "not run", "Quarantined", "sub/.git/config")
 	equal(t, "left", f.holds(".mcp.json", "sub/.git/config", "docs/AGENTS.md"), nil)
 
-	c, err := other.Begin(t.Context(), origin("push"), Command{Unconfined: true})
+	c, err := other.Begin(t.Context(), origin("push"), Command{Unsandboxed: true})
 	must(t, err)
 	f.shell("git init -q wanted; git -C wanted config alias.s status")
 	other.finish(c)

@@ -156,7 +156,7 @@ func (s shelf) read(folder string, name stepName) (*step, error) {
 }
 
 // write has a step on the disk, under its name, once the Round is over.
-func (s shelf) write(round *durable.Round, folder string, st *step) error {
+func (s shelf) write(round *durable.SyncGroup, folder string, st *step) error {
 	err := round.Write(s.stepPath(folder, st.name()), func(w *bufio.Writer) error { return gob.NewEncoder(w).Encode(st) })
 	round.Folder(os.Open, s.path(folder))
 	return err

@@ -98,7 +98,7 @@ func (t *turn) recoverStep(name stepName) error {
 func (t *turn) isComplete(st *step) bool {
 	view := swap.NewView(t.root)
 	for _, e := range st.Entries {
-		if found, err := view.Look(e.Path); err != nil || !found.Same(e.After) || t.writer(st).Sweep(view, e.Path) != nil {
+		if found, err := view.Lookup(e.Path); err != nil || !found.Same(e.After) || t.writer(st).RemoveTemp(view, e.Path) != nil {
 			return false
 		}
 	}

@@ -27,7 +27,7 @@ func (t *turn) settle(ctx context.Context, marker *step, how How, own []entry) (
 	if err != nil {
 		return nil, err
 	}
-	round := durable.NewRound()
+	round := durable.NewSyncGroup()
 	if err := t.capture(ctx, round, now); err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (t *turn) settle(ctx context.Context, marker *step, how How, own []entry) (
 }
 
 // record stores a step that tells of changes, if it has any to tell of.
-func (t *turn) record(round *durable.Round, st *step) error {
+func (t *turn) record(round *durable.SyncGroup, st *step) error {
 	if len(st.Entries)+len(st.Gaps) == 0 {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (t *turn) record(round *durable.Round, st *step) error {
 }
 
 // compare fills in a step's entries and gaps.
-func (t *turn) compare(ctx context.Context, round *durable.Round, st *step, before, after *scan.Snapshot, own []entry) error {
+func (t *turn) compare(ctx context.Context, round *durable.SyncGroup, st *step, before, after *scan.Snapshot, own []entry) error {
 	differences, gaps := scan.Compare(before, after, t.root, st.Began)
 	written := make(map[string]swap.State, len(own))
 	for _, e := range own {
@@ -137,7 +137,7 @@ func (f fetchedObjects) state(n *scan.Node) swap.State {
 
 // fetch copies from Git both sides of what has changed, so that history does
 // not depend on what becomes of the repository.
-func (t *turn) fetch(ctx context.Context, round *durable.Round, differences []scan.Difference) (fetchedObjects, error) {
+func (t *turn) fetch(ctx context.Context, round *durable.SyncGroup, differences []scan.Difference) (fetchedObjects, error) {
 	fetched := fetchedObjects{}
 	var objects []gitindex.Wanted
 	need := recordCost(len(differences))
@@ -170,7 +170,7 @@ func (t *turn) fetch(ctx context.Context, round *durable.Round, differences []sc
 }
 
 // copyObjects fails only if the store does. What Git cannot give is left out, and becomes a gap.
-func (t *turn) copyObjects(ctx context.Context, round *durable.Round, objects []gitindex.Wanted, into fetchedObjects) (err error) {
+func (t *turn) copyObjects(ctx context.Context, round *durable.SyncGroup, objects []gitindex.Wanted, into fetchedObjects) (err error) {
 	batch := t.shelf.blobs.Batch(round)
 	defer batch.Discard()
 	_ = gitindex.Read(ctx, t.git, objects, func(w gitindex.Wanted, content []byte) error {

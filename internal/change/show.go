@@ -15,14 +15,14 @@ const showBudget = 64 << 20
 // ErrUnknownRun says that no recorded run has the given ID.
 var ErrUnknownRun = errors.New("no such run")
 
-// Extent says how much of a run is undone.
-type Extent string
+// UndoState says how much of a run is undone.
+type UndoState string
 
-// The values of Extent.
+// The values of UndoState.
 const (
-	NotUndone    Extent = ""
-	PartlyUndone Extent = "partly undone"
-	WhollyUndone Extent = "undone"
+	NotUndone    UndoState = ""
+	PartlyUndone UndoState = "partly undone"
+	WhollyUndone UndoState = "undone"
 )
 
 // Run is a run that changed the workspace.
@@ -32,7 +32,7 @@ type Run struct {
 	Time time.Time
 	// Files counts the changes that Show lists.
 	Files  int
-	Undone Extent
+	Undone UndoState
 	// Damaged says that its record cannot be read; then only Time is known for sure.
 	Damaged bool
 }

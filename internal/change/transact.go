@@ -18,7 +18,7 @@ func (t *turn) transact(ctx context.Context, st *step, moves []swap.Move, save f
 	for _, m := range moves {
 		st.Entries = append(st.Entries, entry{m.Path, m.From.State, m.To})
 	}
-	round := durable.NewRound()
+	round := durable.NewSyncGroup()
 	err := t.announce(round, st, moves, save)
 	if err == nil {
 		err = t.writer(st).Write(round, moves)
@@ -38,12 +38,12 @@ func (t *turn) transact(ctx context.Context, st *step, moves []swap.Move, save f
 }
 
 func (t *turn) writer(st *step) swap.Writer {
-	return swap.Writer{Root: t.root, Blobs: t.shelf.blobs, ID: st.name().String(), Reach: t.fault}
+	return swap.Writer{Root: t.root, Blobs: t.shelf.blobs, ID: st.name().String(), BeforeStep: t.fault}
 }
 
 // announce puts the intent, and all that is needed to carry it out or take it
 // back, on the disk.
-func (t *turn) announce(round *durable.Round, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
+func (t *turn) announce(round *durable.SyncGroup, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
 	batch := t.shelf.blobs.Batch(round)
 	defer batch.Discard()
 	if err := t.fault("save"); err != nil {
@@ -89,7 +89,7 @@ func (t *turn) savePreimage(batch *blob.Batch, m swap.Move) error {
 
 // conclude marks a step as done. For a single path that needs no sync: if the
 // mark is lost, recovery finds the path changed and makes it again.
-func (t *turn) conclude(round *durable.Round, st *step) error {
+func (t *turn) conclude(round *durable.SyncGroup, st *step) error {
 	if err := t.fault("commit"); err != nil {
 		return err
 	}
@@ -114,10 +114,10 @@ func (t *turn) rollBack(st *step) (left []string, err error) {
 	view, w := swap.NewView(t.root), t.writer(st)
 	var wishes []swap.Move
 	for _, e := range st.Entries {
-		if err := w.Sweep(view, e.Path); err != nil {
+		if err := w.RemoveTemp(view, e.Path); err != nil {
 			return nil, err
 		}
-		found, err := view.Look(e.Path)
+		found, err := view.Lookup(e.Path)
 		switch {
 		case err == nil && found.Same(e.Before):
 		case err == nil && e.couldLeave(found.State):
@@ -130,11 +130,11 @@ func (t *turn) rollBack(st *step) (left []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	moves, refused := view.Arrange(wishes, folderMode)
+	moves, refused := view.Plan(wishes, folderMode)
 	for _, r := range refused {
 		left = append(left, r.Path)
 	}
-	if err := w.Write(durable.NewRound(), moves); err != nil {
+	if err := w.Write(durable.NewSyncGroup(), moves); err != nil {
 		return nil, err
 	}
 	if err := t.fault("drop"); err != nil {

@@ -124,7 +124,7 @@ func (r *restoration) considerAll(picked []*lineage) {
 		spellings[strings.ToLower(path)] = append(spellings[strings.ToLower(path)], path)
 	}
 	for _, l := range picked {
-		if r.view.OneFile(spellings[strings.ToLower(l.Path)]) {
+		if r.view.AnySameFile(spellings[strings.ToLower(l.Path)]) {
 			r.conflict(l.entry, "only the case of its name changed, which this file system ignores; rename it by hand")
 		} else {
 			r.consider(l)
@@ -137,7 +137,7 @@ func (r *restoration) consider(l *lineage) {
 	if r.direction == byRedo {
 		expected, target = target, expected
 	}
-	found, err := r.view.Look(l.Path)
+	found, err := r.view.Lookup(l.Path)
 	switch {
 	case err != nil:
 		r.conflict(l.entry, "it cannot be read: "+workspace.Cause(err).Error())
@@ -167,7 +167,7 @@ func (r *restoration) arrange(s Selection) ([]swap.Move, error) {
 	if err != nil {
 		return nil, err
 	}
-	moves, refused := r.view.Arrange(r.wishes, folderMode)
+	moves, refused := r.view.Plan(r.wishes, folderMode)
 	var stayed []string
 	for _, refusal := range refused {
 		e := r.history.paths[refusal.Path].entry
@@ -231,7 +231,7 @@ func (r *restoration) conclude(ctx context.Context, st *step, moves []swap.Move)
 	slices.Sort(r.Restored)
 	var split []string
 	for _, m := range moves {
-		if m.Splits() {
+		if m.BreaksHardLink() {
 			split = append(split, m.Path)
 		}
 	}

@@ -46,7 +46,7 @@ type app struct {
 	userHome  string
 	store     *store.Store
 	vault     *vault.Vault
-	providers endpoint.Book
+	providers endpoint.Registry
 	models    *ondevice.Library
 	runner    *llama.Runner
 	tabs      *browser.Bridge
@@ -76,9 +76,9 @@ func (a *app) open(ctx context.Context) error {
 		return errors.Join(err, a.store.Close())
 	}
 	a.vault = vault.Open(vault.Config{Dir: a.home, Passphrase: a.passphrase, Keyring: vault.SystemKeyring()})
-	a.providers = endpoint.Book{
+	a.providers = endpoint.Registry{
 		Store: a.store, Vault: a.vault, Environ: a.environ, CatalogFile: filepath.Join(a.home, "models.tsv"), PublicHosts: sync.OnceValue(publicHosts),
-		Dir: filepath.Join(a.home, "providers"), Tokens: new(endpoint.Tokens),
+		Dir: filepath.Join(a.home, "providers"), Tokens: new(endpoint.TokenCache),
 	}
 	a.openDevice()
 	a.servers, a.connections = sync.OnceValue(a.newServers), sync.OnceValue(a.newConnections)

@@ -42,7 +42,7 @@ func (a *app) automationCommands() []*cobra.Command {
 
 func (a *app) automationService(hub *session.Hub, goals *goal.Service) *automation.Service {
 	audited := a.client(func(request *event.Request) {
-		_ = a.store.Note(context.Background(), request) // the notice matters more than its line in the audit trail
+		_ = a.store.AppendAudit(context.Background(), request) // the notice matters more than its line in the audit trail
 	})
 	return automation.New(automation.Config{
 		Home: a.home, Store: a.store, Providers: a.providers, Hub: hub, Open: a.openBench, Goals: goals, ParseRule: a.ParseRule,

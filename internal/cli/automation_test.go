@@ -440,7 +440,7 @@ func TestAutomatedGoalTellsOfWorkToReviewAndLeavesNoEmptyWorktree(t *testing.T) 
 	}
 	s.play(row{"GET /goals/$JOB", "", texts{"doubtful": "true"}}, row{"GET /conversations", "", texts{"items.#": "0"}})
 	s.awaits("GET /notices", func(notices answer) bool { return notices.Get("items.#.kind").Raw == `["review","review"]` })
-	if run, err := s.app.store.AutomationRun(t.Context(), s.names["JOB"]); err != nil || run.Work.Blind || len(run.Work.Changed) > 0 {
+	if run, err := s.app.store.AutomationRun(t.Context(), s.names["JOB"]); err != nil || run.Work.ChangesUnknown || len(run.Work.Changed) > 0 {
 		t.Errorf("the user's saves meanwhile would be taken for the run's: %+v, %v", run.Work, err)
 	}
 }

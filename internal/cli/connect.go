@@ -31,12 +31,12 @@ func (a *app) connectCommand() *cobra.Command {
 	one := cobra.ExactArgs(1)
 	adjust := func(use, short string, change connect.Change) *cobra.Command {
 		return about(use+" SERVICE", short, one, func(ctx context.Context, service connect.Service, _ []string) error {
-			return a.thenShow(ctx, service, a.connections().Adjust(ctx, service, change))
+			return a.thenShow(ctx, service, a.connections().Update(ctx, service, change))
 		})
 	}
 	var (
 		o       connectOptions
-		parting connect.Parting
+		parting connect.DisconnectOptions
 	)
 	command := about("connect [SERVICE]", "Connect Google, Slack, GitHub, Notion or Solana, or list the connections", cobra.MaximumNArgs(1),
 		func(ctx context.Context, service connect.Service, _ []string) error {
@@ -156,7 +156,7 @@ func (a *app) setConnection(ctx context.Context, service connect.Service, pairs 
 	} else if len(values) == 0 {
 		return usageError("no value was given, so nothing was changed. FIELD= clears one")
 	}
-	return a.thenShow(ctx, service, a.connections().Adjust(ctx, service, connect.Change{Values: values}))
+	return a.thenShow(ctx, service, a.connections().Update(ctx, service, connect.Change{Values: values}))
 }
 
 func (a *app) backUpConnection(ctx context.Context, service connect.Service, args []string) error {
@@ -173,7 +173,7 @@ func (a *app) backUpConnection(ctx context.Context, service connect.Service, arg
 	return a.saying(err, "Wrote "+terminal.Name(args[0])+". Keep it and its passphrase away from this machine. Ambit imports it as it is, and `age -d` gives the plain key.")
 }
 
-func (a *app) disconnect(ctx context.Context, service connect.Service, how connect.Parting) error {
+func (a *app) disconnect(ctx context.Context, service connect.Service, how connect.DisconnectOptions) error {
 	saved, _ := a.connections().Saved(ctx, service) // Disconnect reports a failure
 	unrevoked, err := a.connections().Disconnect(ctx, service, how)
 	if err = a.saying(err, "Disconnected "+service.Title+", and deleted its secrets."); err != nil || unrevoked == "" {

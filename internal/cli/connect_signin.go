@@ -40,7 +40,7 @@ func (a *app) connect(ctx context.Context, service connect.Service, o connectOpt
 	if earlier.OnlyCopy && !o.discard && !o.guide {
 		return service.OnlyCopyError()
 	}
-	if o.method == "" && !o.guide && service.MethodOf(earlier).Makes != "" {
+	if o.method == "" && !o.guide && service.MethodOf(earlier).GeneratedSecret != "" {
 		return usageError("connecting again would replace the key of %s. `ambit connect set %s FIELD=VALUE` changes a setting; to replace the key, name a --method", earlier.Account.Name, service.Name)
 	}
 	method, err := a.chooseMethod(ctx, service, o.method, earlier.Method)

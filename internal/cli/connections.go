@@ -29,7 +29,7 @@ func services() []connect.Service {
 func (a *app) newConnections() *connect.Manager {
 	return connect.New(connect.Config{
 		Services: services(), Store: a.store, Vault: a.vault, Home: a.home, Relay: a.relayInUse,
-		HTTP:    a.client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) }),
+		HTTP:    a.client(func(request *event.Request) { _ = a.store.AppendAudit(context.Background(), request) }),
 		Changed: func() { a.announce(api.TopicConnections) },
 	})
 }
@@ -45,7 +45,7 @@ func (b *bench) outsideTools(ctx context.Context, c *session.Conversation, onlyR
 		tools = slices.DeleteFunc(tools, acts)
 	}
 	var further []finder.Source
-	if all := tools; !finder.Few(all) {
+	if all := tools; !finder.FitInPrompt(all) {
 		var families []string
 		for _, t := range all {
 			family, _, _ := strings.Cut(t.Name, "_")
@@ -71,8 +71,8 @@ func (a *app) connectionFindings(ctx context.Context) (findings []sandbox.Findin
 		case err != nil:
 			findings = append(findings, sandbox.Finding{Name: service.Title, Detail: err.Error()})
 		default:
-			finding := sandbox.Finding{Name: service.Title, OK: !saved.Lapsed && !saved.OnlyCopy, Detail: saved.Account.Name + ", " + standing(saved)}
-			if saved.Lapsed {
+			finding := sandbox.Finding{Name: service.Title, OK: !saved.NeedsSignIn && !saved.OnlyCopy, Detail: saved.Account.Name + ", " + standing(saved)}
+			if saved.NeedsSignIn {
 				finding.Fix = "ambit connect " + service.Name
 			} else if saved.OnlyCopy {
 				finding.Fix = "ambit connect backup " + service.Name + " FILE"

@@ -23,7 +23,7 @@ import (
 
 // openDevice sets up the models on this device. It reads and starts nothing.
 func (a *app) openDevice() {
-	client := a.client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) })
+	client := a.client(func(request *event.Request) { _ = a.store.AppendAudit(context.Background(), request) })
 	a.models = ondevice.New(ondevice.Config{
 		Dir: filepath.Join(a.home, "models"), Memory: fit.Memory, FreeSpace: ondevice.FreeSpace,
 		Hub:     hub.Client{HTTP: client.For("model download"), Endpoint: strings.TrimSpace(a.getenv("HF_ENDPOINT")), Token: strings.TrimSpace(a.getenv("HF_TOKEN"))},

@@ -40,7 +40,7 @@ func (a *app) newExaminer(ctx context.Context, o evalOptions) (*examiner, error)
 		return nil, err
 	}
 	// What leaves the machine belongs in the audit trail, whatever it is for.
-	http := a.client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) })
+	http := a.client(func(request *event.Request) { _ = a.store.AppendAudit(context.Background(), request) })
 	return &examiner{evalOptions: o, host: &bench{app: a, http: http}, reach: reach}, nil
 }
 
@@ -85,7 +85,7 @@ func (s evalSite) Lacks(ctx context.Context, programs []string) string {
 	}
 	for _, program := range programs {
 		// A version manager's stand-in is on PATH even where its program is not installed. It then exits as a shell would.
-		verdict, err := s.verify(ctx, command.Given{Argv: []string{program, "--version"}})
+		verdict, err := s.verify(ctx, command.UserCommand{Argv: []string{program, "--version"}})
 		if err != nil || verdict.Exit.Code == 126 || verdict.Exit.Code == 127 {
 			return fmt.Sprintf("%s is missing", program)
 		}
@@ -111,11 +111,11 @@ func (s evalSite) Shell(ctx context.Context, script string, network bool) (bool,
 	if strings.Contains(strings.TrimSpace(script), "\n") {
 		script = "set -e; " + script // or only the last line would count
 	}
-	verdict, err := s.verify(ctx, command.Given{Argv: []string{"sh", "-c", script}, Network: network})
+	verdict, err := s.verify(ctx, command.UserCommand{Argv: []string{"sh", "-c", script}, Network: network})
 	return !verdict.IsError, verdict.Text, err
 }
 
-func (s evalSite) verify(ctx context.Context, given command.Given) (command.Verdict, error) {
+func (s evalSite) verify(ctx context.Context, given command.UserCommand) (command.Verdict, error) {
 	return s.commands.Verify(ctx, tool.Invocation{Conversation: s.conversation.ID(), Run: store.NewID(), Call: "check"}, given)
 }
 

@@ -35,7 +35,7 @@ func (a *app) memoryCommand() *cobra.Command {
 }
 
 func (a *app) showMemory(_ context.Context, m memory.Memory, _ []string) error {
-	text, problems := m.Told()
+	text, problems := m.PromptText()
 	switch {
 	case len(problems) > 0:
 		return usageError("%s", problems[0])

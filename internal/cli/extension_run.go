@@ -67,7 +67,7 @@ func (b *bench) extend(ctx context.Context, setup *session.Setup) {
 		b.tellOnce("The default roots are used, because yours cannot be read: " + err.Error())
 	}
 	instructions, instructionProblems := l.Instructions()
-	remembered, memoryProblems := memory.Memory{Library: l}.Told()
+	remembered, memoryProblems := memory.Memory{Library: l}.PromptText()
 	all, skillProblems := l.Skills(ctx)
 	agents, agentProblems := l.Subagents(all, setup.Choice.Model)
 	hooks, hookProblems := hook.Load(l)
@@ -83,18 +83,18 @@ func (b *bench) extend(ctx context.Context, setup *session.Setup) {
 	}
 	setup.Facts.Instructions = strings.Join(texts, "\n\n")
 	if remembered != "" {
-		setup.Facts.Standing = append(setup.Facts.Standing, event.News{Topic: "memory", Text: "The user's memory.md:\n\n" + remembered})
+		setup.Facts.PinnedContext = append(setup.Facts.PinnedContext, event.ContextUpdate{Topic: "memory", Text: "The user's memory.md:\n\n" + remembered})
 	}
-	if catalogue := extension.Catalogue(all, setup.Choice.ContextWindow); catalogue != "" {
-		setup.Facts.Standing = append(setup.Facts.Standing, event.News{Topic: "skills", Text: catalogue})
+	if catalogue := extension.SkillListing(all, setup.Choice.ContextWindow); catalogue != "" {
+		setup.Facts.PinnedContext = append(setup.Facts.PinnedContext, event.ContextUpdate{Topic: "skills", Text: catalogue})
 	}
 	setup.Skills = all
-	setup.Agents = extension.Delegates(agents, setup.Choice.ContextWindow)
-	setup.Nested = func(path string) (news []event.News) {
+	setup.Agents = extension.SubagentListing(agents, setup.Choice.ContextWindow)
+	setup.Nested = func(path string) (news []event.ContextUpdate) {
 		nested, problems := l.Nested(path)
 		b.tellProblems(problems)
 		for _, each := range nested {
-			news = append(news, event.News{Topic: each.Folder, Text: each.String()})
+			news = append(news, event.ContextUpdate{Topic: each.Folder, Text: each.String()})
 		}
 		return news
 	}
@@ -110,7 +110,7 @@ func (b *bench) trustedHooks(ctx context.Context, l *extension.Library, hooks []
 	if len(hooks)+len(servers) == 0 {
 		return nil
 	}
-	standing, err := l.Standings(ctx)
+	standing, err := l.TrustStates(ctx)
 	if err != nil {
 		b.tellOnce("No hook runs, because your answers about them cannot be read: " + err.Error())
 		return nil
@@ -123,7 +123,7 @@ func (b *bench) trustedHooks(ctx context.Context, l *extension.Library, hooks []
 	}
 	var waiting []string
 	for _, r := range append(all, servers...) {
-		if standing(r) == extension.New {
+		if standing(r) == extension.Unreviewed {
 			waiting = append(waiting, fmt.Sprintf("%s (%s, %s)", r.Name, r.Path, r.Hash))
 		}
 	}

@@ -48,11 +48,11 @@ func (a *app) settleExtensions(ctx context.Context, workspace string, hashes []s
 
 // askRunnables asks about those on which the user has not decided.
 func (a *app) askRunnables(ctx context.Context, l *extension.Library, all []extension.Runnable) error {
-	standing, err := l.Standings(ctx)
+	standing, err := l.TrustStates(ctx)
 	if err != nil {
 		return err
 	}
-	waiting := slices.DeleteFunc(all, func(r extension.Runnable) bool { return standing(r) != extension.New })
+	waiting := slices.DeleteFunc(all, func(r extension.Runnable) bool { return standing(r) != extension.Unreviewed })
 	if len(waiting) == 0 {
 		return nil
 	}
@@ -126,7 +126,7 @@ func (a *app) hooksCommand() *cobra.Command {
 
 func (a *app) listRunnables(ctx context.Context, l *extension.Library) (extension.Problems, error) {
 	all, problems := a.Runnables(ctx, l)
-	standing, err := l.Standings(ctx)
+	standing, err := l.TrustStates(ctx)
 	if err != nil {
 		return nil, err
 	}

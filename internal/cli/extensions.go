@@ -92,7 +92,7 @@ func (a *app) SlashCommands(ctx context.Context, l *extension.Library) ([]extens
 
 // Expand turns a message that starts with a slash command into what the model is sent. Any other stays as it is.
 func (a *app) Expand(ctx context.Context, workspace string, message event.UserMessage) (event.UserMessage, error) {
-	if _, _, invoked := extension.Invoked(message.Text); !invoked {
+	if _, _, invoked := extension.ParseSlashCommand(message.Text); !invoked {
 		return message, nil
 	}
 	err := a.InLibrary(ctx, workspace, func(l *extension.Library) (err error) {
@@ -132,14 +132,14 @@ func (a *app) slashHelp(ctx context.Context, workspace string) (lines []string) 
 func brief(description string) string { return extension.Clip(description, 70) }
 
 // Survey implements server.Machine.
-func (a *app) Survey(ctx context.Context, l *extension.Library) []extension.Tally {
+func (a *app) Survey(ctx context.Context, l *extension.Library) []extension.Summary {
 	instructions, instructionProblems := l.AllInstructions(ctx)
-	remembered, memoryProblems := memory.Memory{Library: l}.Told()
+	remembered, memoryProblems := memory.Memory{Library: l}.PromptText()
 	skills, skillProblems := l.Skills(ctx)
 	commands, commandProblems := a.SlashCommands(ctx, l)
 	agents, agentProblems := l.Subagents(skills, "")
 	hooks, hookProblems := hook.Load(l)
-	return []extension.Tally{
+	return []extension.Summary{
 		{Kind: "instructions", Count: len(instructions), Problems: instructionProblems},
 		{Kind: "memory", Count: min(len(remembered), 1), Problems: memoryProblems},
 		{Kind: "skills", Count: len(skills), Problems: skillProblems},
@@ -164,9 +164,9 @@ func (a *app) extensionFindings(ctx context.Context, dir string) (findings []san
 		}
 		findings = slices.Insert(findings, 0, summary)
 		hooks, _ := hook.Load(l)
-		standing, err := l.Standings(ctx)
+		standing, err := l.TrustStates(ctx)
 		for _, h := range hooks {
-			if err == nil && standing(h.Runnable) == extension.New {
+			if err == nil && standing(h.Runnable) == extension.Unreviewed {
 				findings = append(findings, sandbox.Finding{Name: "hooks", Detail: terminal.Name(untrusted(h.Runnable)), Fix: "read it with `ambit hooks`, then: ambit hooks trust " + h.Hash})
 			}
 		}

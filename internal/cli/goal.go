@@ -80,7 +80,7 @@ func (a *app) findGoal(ctx context.Context, goals *goal.Service, id string) (goa
 	if id == "" || id == "last" {
 		return a.lastGoal(ctx, goals)
 	}
-	found, err := goals.List(ctx, store.GoalListing{Prefix: id, Limit: 2})
+	found, err := goals.List(ctx, store.GoalFilter{Prefix: id, Limit: 2})
 	switch {
 	case len(found) == 0:
 		return goal.Goal{}, cmp.Or(err, usageError("there is no goal %q; `ambit goal list` lists them", id))
@@ -95,7 +95,7 @@ func (a *app) lastGoal(ctx context.Context, goals *goal.Service) (goal.Goal, err
 	if err != nil {
 		return goal.Goal{}, err
 	}
-	all, err := goals.List(ctx, store.GoalListing{})
+	all, err := goals.List(ctx, store.GoalFilter{})
 	for _, g := range all {
 		for _, folder := range []string{g.Workspace, g.Folder()} {
 			if rel, err := filepath.Rel(folder, dir); err == nil && filepath.IsLocal(rel) {

@@ -50,7 +50,7 @@ func (a *app) OpenGoal(ctx context.Context, g goal.Goal, config session.Config, 
 		return nil, err
 	}
 	examiner := func() (proof.Examiner, func() error, error) {
-		apart, err := b.sandbox.ApartFolder()
+		apart, err := b.sandbox.NewIsolatedDir()
 		if err != nil {
 			return proof.Examiner{}, nil, err
 		}

@@ -180,7 +180,7 @@ func (a *app) settleGoal(ctx context.Context, o goalOptions, workspace string, c
 		err = a.useAccessFlags(provider)
 	}
 	if err == nil && !o.detach {
-		_, err = a.providers.In(workspace).Unlock(ctx, provider)
+		_, err = a.providers.InWorkspace(workspace).Unlock(ctx, provider)
 	}
 	if err != nil {
 		return err

@@ -61,11 +61,11 @@ func goalNextStep(g goal.Goal) string {
 }
 
 func (a *app) listGoals(ctx context.Context, _ []string) error {
-	all, err := a.goalService(nil).List(ctx, store.GoalListing{})
+	all, err := a.goalService(nil).List(ctx, store.GoalFilter{})
 	var rows [][]string
 	for _, g := range all {
 		state := goalState(g)
-		if g.State == goal.Active && !a.store.GoalOwned(g.ID) {
+		if g.State == goal.Active && !a.store.GoalLocked(g.ID) {
 			state = "active (not running)"
 		} else if g.Worktree != nil {
 			state += ", " + cmp.Or(string(g.Fate), "in a worktree")
@@ -181,7 +181,7 @@ func (a *app) showGoalEnd(ctx context.Context, goals *goal.Service, g goal.Goal,
 	a.out.Line("Spent: " + g.Spending() + ".")
 	if next := goalNextStep(g); next != "" {
 		a.out.Line(next)
-	} else if g.State == goal.Active && !a.store.GoalOwned(g.ID) {
+	} else if g.State == goal.Active && !a.store.GoalLocked(g.ID) {
 		a.out.Line("Nothing is working on it. The workbench will when it starts, or: ambit goal resume " + g.ID)
 	}
 	return nil

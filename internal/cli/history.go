@@ -74,7 +74,7 @@ func (a *app) showHistory(ctx context.Context, c store.Conversation) error {
 			ended = true
 		}
 	}
-	if !ended && a.store.Owned(c.ID) {
+	if !ended && a.store.ConversationLocked(c.ID) {
 		a.out.Line("This run is still going on.")
 	} else if !ended {
 		a.out.Line("Interrupted: Ambit was ended in the middle of this run. To carry on: ambit run --resume " + c.ID)

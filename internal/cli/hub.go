@@ -29,7 +29,7 @@ func (b *bench) Setup(ctx context.Context, choice event.ModelChoice) (session.Se
 	if err != nil {
 		return session.Setup{}, err
 	}
-	reach, err := b.app.providers.In(b.workspace).Unlock(ctx, found)
+	reach, err := b.app.providers.InWorkspace(b.workspace).Unlock(ctx, found)
 	if err != nil {
 		return session.Setup{}, err
 	}

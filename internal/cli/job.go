@@ -26,7 +26,7 @@ type job struct {
 
 // start asks what a plan leaves to the user, and opens its conversation.
 func (a *app) start(ctx context.Context, p *plan) (*job, error) {
-	reach, err := a.providers.In(p.workspace).Unlock(ctx, p.provider)
+	reach, err := a.providers.InWorkspace(p.workspace).Unlock(ctx, p.provider)
 	if err != nil {
 		return nil, err
 	}

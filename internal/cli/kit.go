@@ -135,12 +135,12 @@ func (b *bench) equip(ctx context.Context, c *session.Conversation) (session.Kit
 func (b *bench) newRunner(ctx context.Context, c *session.Conversation, apart string) (*sandbox.Sandbox, *command.Runner) {
 	f := b.folder
 	config := b.app.sandboxConfig(ctx, f.Dir(), b.level)
-	config.Added, config.Secrets, config.Apart = f.Added(), b.secrets, apart
+	config.Added, config.Secrets, config.IsolatedDir = f.Added(), b.secrets, apart
 	if b.host != nil {
 		config.Hidden = append([]string{b.host.app.home}, b.hidden...)
 	}
 	box := sandbox.New(config)
-	return box, command.New(command.Config{Workspace: f.Workspace, Sandbox: box, Journal: f.journal, Git: f.git, Masker: c.Masker(), Kept: c.Kept(), Marked: c.Marked, Readable: b.skillFolders})
+	return box, command.New(command.Config{Workspace: f.Workspace, Sandbox: box, Journal: f.journal, Git: f.git, Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Marked, Readable: b.skillFolders})
 }
 
 func (b *bench) fileTools(c *session.Conversation) []*tool.Tool {
@@ -176,7 +176,7 @@ func (b *bench) setup(ctx context.Context, reach provider.Endpoint, choice event
 	relayToken, _ := b.app.providers.RelayTokenFor(ctx, reach.BaseURL) // unlocking the endpoint has reported a failure
 	setup := session.Setup{
 		Model: own.Model, Choice: own.Choice, Small: own.Small, Guided: own.Guided, Price: own.Price,
-		Facts:    prompt.Facts{Now: time.Now(), Workspace: b.workspace, Trusted: b.trusted, Mode: policy.ModeAct},
+		Facts:    prompt.RunContext{Now: time.Now(), Workspace: b.workspace, Trusted: b.trusted, Mode: policy.ModeAct},
 		Approval: policy.ApproveAsk,
 		Sandbox:  b.level,
 		Limits:   agent.Limits{MaxSteps: agent.DefaultMaxSteps},

@@ -20,7 +20,7 @@ func (a *app) newServers() *mcp.Manager {
 	return mcp.New(mcp.Config{
 		Store: a.store, Vault: a.vault, Home: a.home, Version: version(), Environ: a.environ, Secrets: a.providers.Secrets(),
 		// A connection serves several conversations, so its requests are recorded apart from them.
-		HTTP:    a.client(func(request *event.Request) { _ = a.store.Note(context.Background(), request) }),
+		HTTP:    a.client(func(request *event.Request) { _ = a.store.AppendAudit(context.Background(), request) }),
 		Changed: func() { a.announce(api.TopicServers) },
 	})
 }

@@ -31,7 +31,7 @@ func (a *app) modelsCommand() *cobra.Command {
 			return err
 		}
 		var rows [][]string
-		for _, model := range a.providers.Complete(ctx, found, models) {
+		for _, model := range a.providers.FactsOfListed(ctx, found, models) {
 			rows = append(rows, modelRow(model))
 		}
 		a.table(found.Name+" lists no models.", []string{"MODEL", "CONTEXT", "OUTPUT", "PRICE", "REASONING", "IMAGES", "SOURCE"}, rows)
@@ -64,8 +64,8 @@ func modelRow(model endpoint.Facts) []string {
 		price = rate(model.Price.Input) + "/" + rate(model.Price.Output)
 		sources = append(sources, string(model.Price.Source))
 	}
-	if model.DearerAbove > 0 && model.Price != nil {
-		price += " up to " + strconv.Itoa(model.DearerAbove)
+	if model.HigherRateAbove > 0 && model.Price != nil {
+		price += " up to " + strconv.Itoa(model.HigherRateAbove)
 	}
 	if model.Efforts != nil {
 		levels = strings.Trim(fmt.Sprint(model.Efforts), "[]")

@@ -93,12 +93,12 @@ func (a *app) addProvider(ctx context.Context, o addOptions) error {
 }
 
 func (a *app) draftProvider(ctx context.Context, o addOptions) (p store.Provider, err error) {
-	place := provider.Place{provider.Resource: o.resource, provider.Region: o.region, provider.Project: o.project}
-	if o.BaseURL, err = a.providers.Locate(o.Name, o.BaseURL, place); err != nil {
+	place := provider.Location{provider.Resource: o.resource, provider.Region: o.region, provider.Project: o.project}
+	if o.BaseURL, err = a.providers.CloudURL(o.Name, o.BaseURL, place); err != nil {
 		return p, err
 	}
 	o.Protocol = string(o.protocol)
-	if p, err = a.providers.Draft(ctx, o.Provider); err != nil && a.providers.Preset(o.Name).Name == "" {
+	if p, err = a.providers.WithDefaults(ctx, o.Provider); err != nil && a.providers.Preset(o.Name).Name == "" {
 		err = fmt.Errorf("%w\nFor a service that is no preset: ambit provider add %s --protocol PROTOCOL --base-url URL", err, o.Name)
 	}
 	return p, err
@@ -127,7 +127,7 @@ func (a *app) signsIn(ctx context.Context, p store.Provider, o addOptions) bool 
 		return o.signIn
 	}
 	preset := a.providers.Preset(p.Name)
-	return preset.SignIn != "" && !preset.NeedsKey() && !p.HasKey && !a.providers.Saved(ctx, p).SignedIn
+	return preset.SignIn != "" && !preset.NeedsKey() && !p.HasKey && !a.providers.SavedCredentials(ctx, p).SignedIn
 }
 
 // signInTo signs in, which saves the provider, and returns it as it is saved.
@@ -160,7 +160,7 @@ func (a *app) flagsFor(ctx context.Context, p store.Provider) string {
 
 // keyToSave returns the key that the user gives, or nothing where none is needed.
 func (a *app) keyToSave(ctx context.Context, p store.Provider, o addOptions, given endpoint.Credentials) (string, error) {
-	preset, saved := a.providers.Preset(p.Name), a.providers.Saved(ctx, p)
+	preset, saved := a.providers.Preset(p.Name), a.providers.SavedCredentials(ctx, p)
 	keyless := preset.Name != "" && !preset.NeedsKey() || saved.KeyCommand || saved.SignedIn || endpoint.HoldsKey(given.Header)
 	if provider.Protocol(p.Protocol).OnDevice() || keyless && !o.withKey {
 		return "", nil
@@ -195,7 +195,7 @@ func (a *app) readKey(ctx context.Context, prompt string) (string, error) {
 
 // pickModel tries the key by listing the provider's models, and lets the user choose one.
 func (a *app) pickModel(ctx context.Context, p *store.Provider, given endpoint.Credentials) error {
-	models, err := a.providers.Using(*p, given).Models(ctx, *p)
+	models, err := a.providers.WithCredentials(*p, given).Models(ctx, *p)
 	switch {
 	case errors.Is(err, llm.ErrUnauthorized) || ctx.Err() != nil:
 		return fmt.Errorf("nothing was saved: %w", err)
@@ -226,7 +226,7 @@ func (a *app) listProviders(ctx context.Context, _ []string) error {
 	var rows [][]string
 	for _, p := range saved {
 		key := cmp.Or(a.providers.KeyVariable(p.BaseURL), "none")
-		more := a.providers.Saved(ctx, p)
+		more := a.providers.SavedCredentials(ctx, p)
 		switch {
 		case p.HasKey:
 			key = "in the vault"

@@ -124,7 +124,7 @@ func publicHosts() []string {
 
 // noteRequest audits a request that belongs to no conversation. The answer matters more than its line in the trail.
 func (a *app) noteRequest(ctx context.Context, r egress.Record) {
-	_ = a.store.Note(ctx, (*event.Request)(&r))
+	_ = a.store.AppendAudit(ctx, (*event.Request)(&r))
 }
 
 // SetRelay implements server.Machine.

@@ -204,7 +204,7 @@ func (a *app) listen(ctx context.Context, address, last netip.AddrPort) (net.Lis
 		return listener, err
 	}
 	// Open tabs may have sent their tokens to whatever has the port now.
-	if revokeErr := a.store.RevokePasses(ctx); revokeErr != nil {
+	if revokeErr := a.store.RevokeAuthTokens(ctx); revokeErr != nil {
 		return nil, errors.Join(err, revokeErr)
 	}
 	a.err.Line(fmt.Sprintf("Port %d is taken, so the workbench moves and all browsers are signed out.", last.Port()))

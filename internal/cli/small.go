@@ -25,7 +25,7 @@ func modelFlags(command *cobra.Command, choice *event.ModelChoice) {
 
 // suit chooses small-model mode for an opened model, and makes up for a chat template without tools.
 func suit(opened session.Delegate, reach provider.Endpoint, info llm.ModelInfo) session.Delegate {
-	opened.Small = small.Chosen(opened.Choice.SmallModel, info.ContextWindow, info.Parameters)
+	opened.Small = small.Enabled(opened.Choice.SmallModel, info.ContextWindow, info.Parameters)
 	if opened.Small {
 		opened.Model = small.Bounded(opened.Model)
 		opened.Guided = reach.TakesSchema(info)

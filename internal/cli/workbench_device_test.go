@@ -86,7 +86,7 @@ func TestAProviderSavedWithOllamasSmallContextGetsALargerOne(t *testing.T) {
 	}))
 	t.Cleanup(ollama.Close)
 	w := newWorkbench(t, nil)
-	w.must(w.app.store.LearnModels(t.Context(), ollama.URL+"/v1", []llm.ModelInfo{{ID: "m", ContextWindow: 4096}}))
+	w.must(w.app.store.SaveModelInfo(t.Context(), ollama.URL+"/v1", []llm.ModelInfo{{ID: "m", ContextWindow: 4096}}))
 	w.play(row{"PUT /providers/mine", `{"protocol":"chat","base_url":"` + ollama.URL + `/v1","model":"m"}`, texts{"context_window": "4096"}})
 	stream := w.watch()
 	if stream.say("hello"); asked.Load() != 8192 {

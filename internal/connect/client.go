@@ -85,12 +85,12 @@ func (c *Client) JSON(ctx context.Context, request Request) (gjson.Result, error
 		return gjson.Result{}, err
 	}
 	if len(reply.Body) > 0 && !gjson.ValidBytes(reply.Body) {
-		return gjson.Result{}, c.gaveUp(request, &Failure{Text: "its reply is not JSON; a proxy or a captive portal may be in the way", Passing: true})
+		return gjson.Result{}, c.gaveUp(request, &Failure{Text: "its reply is not JSON; a proxy or a captive portal may be in the way", Transient: true})
 	}
 	return reply.JSON(), nil
 }
 
-// Do sends a request, and returns a reply that the service's Judge found good. It waits out short
+// Do sends a request, and returns a reply that the service's CheckReply found good. It waits out short
 // rate limits, renews a refused token once, and tries a read again after a passing failure.
 // If the service said no, or did not answer, the error is or wraps a *Failure.
 func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
@@ -120,7 +120,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 			continue
 		case failure.Wait > 0:
 			c.manager.limits.hold(c.Revision, request.Limit, c.Now().Add(failure.Wait))
-		case !failure.Passing, request.writes() && !failure.unsent:
+		case !failure.Transient, request.writes() && !failure.unsent:
 			return nil, c.gaveUp(request, failure)
 		}
 		if attempt >= maxAttempts || ctx.Err() != nil {
@@ -139,8 +139,8 @@ func (r Request) writes() bool { return !r.Reads && r.Method != "" && r.Method !
 // gaveUp words a failure that is final.
 func (c *Client) gaveUp(request Request, failure *Failure) error {
 	failure.Text = c.masker.Mask(failure.Text)
-	if request.writes() && failure.Passing && failure.Wait == 0 && !failure.unsent {
-		return fmt.Errorf("%s: %w. %w", c.service.Title, failure, ErrUnsure)
+	if request.writes() && failure.Transient && failure.Wait == 0 && !failure.unsent {
+		return fmt.Errorf("%s: %w. %w", c.service.Title, failure, ErrOutcomeUnknown)
 	}
 	return fmt.Errorf("%s: %w", c.service.Title, failure)
 }
@@ -161,12 +161,12 @@ func (c *Client) exchange(ctx context.Context, request Request, token string) (*
 	defer response.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplyBytes))
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return nil, &Failure{Text: fmt.Sprintf("its reply is over the limit of %d MB", maxReplyBytes>>20), Passing: request.writes()}
+		return nil, &Failure{Text: fmt.Sprintf("its reply is over the limit of %d MB", maxReplyBytes>>20), Transient: request.writes()}
 	} else if err != nil {
-		return nil, &Failure{Text: "its reply broke off (" + egress.Cause(err) + ")", Passing: true}
+		return nil, &Failure{Text: "its reply broke off (" + egress.FailureReason(err) + ")", Transient: true}
 	}
 	reply := &Reply{Request: request, Status: response.StatusCode, Header: response.Header, Body: body, Received: c.Now()}
-	return reply, c.service.Judge(reply)
+	return reply, c.service.CheckReply(reply)
 }
 
 func (c *Client) build(ctx context.Context, request Request, token string) (*http.Request, error) {
@@ -220,7 +220,7 @@ func (c *Client) signedOut(ctx context.Context, err error) error {
 
 // noteLapsed keeps the state that the user is shown true. A failure to is no reason to fail a call.
 func (c *Client) noteLapsed(ctx context.Context, lapsed bool) {
-	if saved := c.manager.config.Store; saved != nil && lapsed != c.Lapsed && saved.SetLapsed(context.WithoutCancel(ctx), c.Connection, lapsed) == nil {
+	if saved := c.manager.config.Store; saved != nil && lapsed != c.NeedsSignIn && saved.SetNeedsSignIn(context.WithoutCancel(ctx), c.Connection, lapsed) == nil {
 		c.manager.config.Changed()
 	}
 }
@@ -235,9 +235,9 @@ func (c *Client) Secret(ctx context.Context, field string) (string, error) {
 	return secrets[field], err
 }
 
-// Note reads one of the service's notes into value, calls change, and writes value back. No other process can meanwhile.
-func (c *Client) Note(ctx context.Context, kind string, value any, change func() error) error {
-	return c.manager.config.Store.UpdateConnectionNote(ctx, c.Name, kind, value, change)
+// UpdateState reads one of the service's notes into value, calls change, and writes value back. No other process can meanwhile.
+func (c *Client) UpdateState(ctx context.Context, kind string, value any, change func() error) error {
+	return c.manager.config.Store.UpdateConnectionState(ctx, c.Name, kind, value, change)
 }
 
 // Cache returns a place for what is worth keeping between calls, such as names for ids. It lasts as long as the revision.

@@ -123,7 +123,7 @@ func TestAWriteThatMayHaveGoneThroughIsNotRepeatedUnasked(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := signedIn(t)
 			r.World.Next("/notes", fault)
-			if err := r.Fails("note", hello()); !errors.Is(err, connect.ErrUnsure) {
+			if err := r.Fails("note", hello()); !errors.Is(err, connect.ErrOutcomeUnknown) {
 				t.Errorf("got %v", err)
 			}
 			r.saw(t, "/notes", 1)

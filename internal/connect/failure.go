@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// ErrUnsure is wrapped by the error of a write whose outcome is not known.
-var ErrUnsure = errors.New("It may have gone through all the same, and was not sent again. Look whether it did before you repeat it")
+// ErrOutcomeUnknown is wrapped by the error of a write whose outcome is not known.
+var ErrOutcomeUnknown = errors.New("It may have gone through all the same, and was not sent again. Look whether it did before you repeat it")
 
 // Failure is why a request did not succeed.
 type Failure struct {
@@ -24,8 +24,8 @@ type Failure struct {
 	Wait time.Duration
 	// Refused says that the token was.
 	Refused bool
-	// Passing says that the service is in trouble, so that nobody knows whether it did what was asked.
-	Passing bool
+	// Transient says that the service is in trouble, so that nobody knows whether it did what was asked.
+	Transient bool
 	// unsent says that the request never left.
 	unsent bool
 }
@@ -45,14 +45,14 @@ func HasCode(err error, codes ...string) bool {
 }
 
 // Failure judges a reply by its status alone, and returns nil for a success.
-// A service's Judge adds what it knows. message is the service's own.
+// A service's CheckReply adds what it knows. message is the service's own.
 func (r *Reply) Failure(message string) *Failure {
 	if r.Status/100 == 2 {
 		return nil
 	}
 	failure := &Failure{
 		Text: strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status))), Status: r.Status,
-		Refused: r.Status == http.StatusUnauthorized, Passing: r.Status >= http.StatusInternalServerError || r.Status == http.StatusRequestTimeout,
+		Refused: r.Status == http.StatusUnauthorized, Transient: r.Status >= http.StatusInternalServerError || r.Status == http.StatusRequestTimeout,
 	}
 	if message != "" {
 		failure.Text += ": " + Quote(message)

@@ -23,7 +23,7 @@ func (m *Manager) Methods(ctx context.Context, service Service) []Method {
 }
 
 func relayMethod() Method {
-	return Method{Name: string(Relayed), Flow: Relayed, Title: Words{"Sign in with your team's app", "팀의 앱으로 로그인"}}
+	return Method{Name: string(Relayed), Flow: Relayed, Title: Localized{"Sign in with your team's app", "팀의 앱으로 로그인"}}
 }
 
 // MethodOf returns the way in which a connection was made.
@@ -112,7 +112,7 @@ func (s Service) split(method Method, values Values, c *store.Connection) (secre
 	fields := s.FieldsOf(method)
 	secrets, c.Settings = Values{}, Values{}
 	for name, value := range values {
-		secret := name == method.Makes || slices.ContainsFunc(fields, func(field Field) bool { return field.Name == name && field.Secret })
+		secret := name == method.GeneratedSecret || slices.ContainsFunc(fields, func(field Field) bool { return field.Name == name && field.Secret })
 		switch {
 		case value == "" || name == FieldToken:
 		case secret:

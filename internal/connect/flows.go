@@ -16,14 +16,14 @@ import (
 // authorize gets a grant. If that needs the user, it fills in signIn and then calls show.
 func (a *attempt) authorize(ctx context.Context, signIn *SignIn, show func()) (oauth.Grant, error) {
 	switch a.method.Flow {
-	case Given:
+	case Manual:
 		return oauth.Grant{Token: oauth2.Token{AccessToken: a.values[FieldToken]}}, nil
 	case Relayed:
 		return a.throughRelay(ctx, signIn, show)
 	}
 	dialect := a.service.OAuth(a.values)
 	client, options := dialect.Client(a.values[FieldClientID], a.values[FieldClientSecret], a.choice.ReadOnly)
-	ctx = context.WithValue(ctx, oauth2.HTTPClient, egress.Standard(dialect.Through(a.config.HTTP.For(a.service.Title+" sign-in"))))
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(dialect.TokenClient(a.config.HTTP.For(a.service.Title+" sign-in"))))
 	var (
 		token *oauth2.Token
 		err   error
@@ -34,14 +34,14 @@ func (a *attempt) authorize(ctx context.Context, signIn *SignIn, show func()) (o
 		token, err = byBrowser(ctx, dialect, &client, options, signIn, show)
 	}
 	if err != nil {
-		return oauth.Grant{}, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, cmp.Or(context.Cause(ctx), Explain(err)))
+		return oauth.Grant{}, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, cmp.Or(context.Cause(ctx), TokenError(err)))
 	}
 	return oauth.Grant{Client: client, Token: *token}, nil
 }
 
 // Client returns an app's configuration, and the further parameters of its sign-in page.
 func (o OAuth) Client(id, secret string, readOnly bool) (client oauth2.Config, options []oauth2.AuthCodeOption) {
-	scopes, more := o.Ask(readOnly)
+	scopes, more := o.AuthParams(readOnly)
 	for name := range more {
 		options = append(options, oauth2.SetAuthURLParam(name, more.Get(name)))
 	}
@@ -86,8 +86,8 @@ func byDevice(ctx context.Context, client *oauth2.Config, options []oauth2.AuthC
 // Scopes reads a list of them, which commas or spaces divide.
 func Scopes(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
-// Explain words an error of a token endpoint without its reply, which may hold a token.
-func Explain(err error) error {
+// TokenError words an error of a token endpoint without its reply, which may hold a token.
+func TokenError(err error) error {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
 		return err

@@ -17,7 +17,7 @@ import (
 // secrets are written only in here, so that they stay of one sign-in. Once begun, write is not cancelled.
 func (m *Manager) alone(ctx context.Context, service Service, write func(context.Context, store.Connection) error) error {
 	ctx = context.WithoutCancel(ctx)
-	return oauth.Alone(ctx, m.locks(), "connection/"+service.Name, func() error {
+	return oauth.WithLock(ctx, m.locks(), "connection/"+service.Name, func() error {
 		now, err := m.Saved(ctx, service)
 		if err != nil && !errors.Is(err, ErrNotConnected) {
 			return err
@@ -61,8 +61,8 @@ type Change struct {
 	Values            Values
 }
 
-// Adjust changes a connection. New values are tested first.
-func (m *Manager) Adjust(ctx context.Context, service Service, change Change) error {
+// Update changes a connection. New values are tested first.
+func (m *Manager) Update(ctx context.Context, service Service, change Change) error {
 	seen, err := m.Saved(ctx, service)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (m *Manager) Adjust(ctx context.Context, service Service, change Change) er
 				return err
 			}
 		}
-		c.Revision, c.OnlyCopy, c.Lapsed = store.NewID(), now.OnlyCopy, now.Lapsed
+		c.Revision, c.OnlyCopy, c.NeedsSignIn = store.NewID(), now.OnlyCopy, now.NeedsSignIn
 		return m.config.Store.SaveConnection(ctx, c, strings.Join(what, ", "))
 	})
 }
@@ -120,8 +120,8 @@ func (m *Manager) revalue(ctx context.Context, service Service, c *store.Connect
 	return secrets, err
 }
 
-// Parting says how to disconnect.
-type Parting struct {
+// DisconnectOptions says how to disconnect.
+type DisconnectOptions struct {
 	// Keep leaves the token valid at the service, for one that is used elsewhere too.
 	Keep bool
 	// Discard agrees to lose a key that has no backup.
@@ -130,7 +130,7 @@ type Parting struct {
 
 // Disconnect revokes a connection's token and deletes its secrets. If the token could not be
 // revoked it is deleted all the same, and unrevoked says why.
-func (m *Manager) Disconnect(ctx context.Context, service Service, how Parting) (unrevoked string, _ error) {
+func (m *Manager) Disconnect(ctx context.Context, service Service, how DisconnectOptions) (unrevoked string, _ error) {
 	m.CancelSignIn(service.Name)
 	saved, err := m.Saved(ctx, service)
 	if err != nil {

@@ -31,14 +31,14 @@ func TestAKeyThatIsMadeMeanwhileIsNotLost(t *testing.T) {
 		slow    func(rig) error
 		want    error
 	}{
-		"adjusting": {"/me", func(r rig) error { return r.Adjust(t.Context(), r.Service, blue()) }, connect.ErrChanged},
+		"adjusting": {"/me", func(r rig) error { return r.Update(t.Context(), r.Service, blue()) }, connect.ErrChanged},
 		"signing in": {"/me", func(r rig) error {
 			choice := r.withToken("token")
 			choice.Discard = true
 			return r.Try(choice)
 		}, connect.ErrOnlyCopy},
 		"disconnecting": {"/revoke", func(r rig) error {
-			_, err := r.Disconnect(t.Context(), r.Service, connect.Parting{})
+			_, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
 			return err
 		}, connect.ErrChanged},
 	} {
@@ -62,17 +62,17 @@ func TestAKeyThatIsMadeMeanwhileIsNotLost(t *testing.T) {
 func TestASlowChangeDoesNotUndoALaterOne(t *testing.T) {
 	for name, later := range map[string]func(rig, *connect.Manager) error{
 		"switched off": func(r rig, other *connect.Manager) error {
-			return other.Adjust(t.Context(), r.Service, connect.Change{Enabled: new(false)})
+			return other.Update(t.Context(), r.Service, connect.Change{Enabled: new(false)})
 		},
 		"disconnected": func(r rig, other *connect.Manager) error {
-			_, err := other.Disconnect(t.Context(), r.Service, connect.Parting{Keep: true})
+			_, err := other.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{Keep: true})
 			return err
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := signedIn(t)
 			r.meanwhile(t, "/me", func(other *connect.Manager) error { return later(r, other) })
-			if err := r.Adjust(t.Context(), r.Service, blue()); !errors.Is(err, connect.ErrChanged) || len(r.Tools()) > 0 {
+			if err := r.Update(t.Context(), r.Service, blue()); !errors.Is(err, connect.ErrChanged) || len(r.Tools()) > 0 {
 				t.Errorf("got %v, and %d tools", err, len(r.Tools()))
 			}
 		})
@@ -90,7 +90,7 @@ func TestALockedVaultStopsASignInBeforeItDropsASecret(t *testing.T) {
 
 func TestNewValuesLeaveTheScopes(t *testing.T) {
 	r := signedIn(t)
-	if err := r.Adjust(t.Context(), r.Service, blue()); err != nil || len(r.saved(t).Account.Scopes) != 2 {
+	if err := r.Update(t.Context(), r.Service, blue()); err != nil || len(r.saved(t).Account.Scopes) != 2 {
 		t.Errorf("got %v, and %+v", err, r.saved(t))
 	}
 }

@@ -131,7 +131,7 @@ func State(c store.Connection) string {
 	switch {
 	case c.Disabled:
 		return "off"
-	case c.Lapsed:
+	case c.NeedsSignIn:
 		return "needs_sign_in"
 	}
 	return "connected"

@@ -98,8 +98,8 @@ func (m *Manager) revoke(ctx context.Context, service Service, saved store.Conne
 	return relay.Revoke(ctx, service.Name, grant)
 }
 
-// RevokeAlone ends a grant that is saved nowhere, as a relay does. It needs neither a store nor a vault.
-func (s Service) RevokeAlone(ctx context.Context, http *egress.Client, grant oauth.Grant) error {
+// RevokeUnsaved ends a grant that is saved nowhere, as a relay does. It needs neither a store nor a vault.
+func (s Service) RevokeUnsaved(ctx context.Context, http *egress.Client, grant oauth.Grant) error {
 	alone := store.Connection{Name: s.Name, Method: string(Relayed)}
 	if err := s.Revoke(ctx, New(Config{HTTP: http}).candidate(s, alone, nil, &grant), grant); !errors.Is(err, oauth.ErrSignIn) {
 		return err
@@ -110,7 +110,7 @@ func (s Service) RevokeAlone(ctx context.Context, http *egress.Client, grant oau
 // unanswered words a request that got no reply from the service.
 func unanswered(err error, connected bool) *Failure {
 	if relay, ok := errors.AsType[*egress.RelayError](err); ok {
-		return &Failure{Text: relay.Message, Wait: relay.Wait, Passing: relay.Passing, unsent: relay.Unsent}
+		return &Failure{Text: relay.Message, Wait: relay.Wait, Transient: relay.Transient, unsent: relay.Unsent}
 	}
-	return &Failure{Text: "it did not answer (" + egress.Cause(err) + ")", Passing: true, unsent: !connected}
+	return &Failure{Text: "it did not answer (" + egress.FailureReason(err) + ")", Transient: true, unsent: !connected}
 }

@@ -21,7 +21,7 @@ type args = connecttest.Args
 
 type getInput struct {
 	URL string `json:"url"`
-	connect.Long
+	connect.Paging
 }
 
 func (getInput) Title() string { return "Get" }
@@ -43,8 +43,8 @@ func notes() connect.Service {
 		},
 		Methods: []connect.Method{
 			{Name: "browser", Flow: connect.Browser, Fields: []connect.Field{{Name: connect.FieldClientID}, secret(connect.FieldClientSecret)}},
-			{Name: "token", Flow: connect.Given, Fields: []connect.Field{secret(connect.FieldToken)}},
-			{Name: "create", Flow: connect.Given, Makes: "key", Fields: []connect.Field{secret(connect.FieldToken)}},
+			{Name: "token", Flow: connect.Manual, Fields: []connect.Field{secret(connect.FieldToken)}},
+			{Name: "create", Flow: connect.Manual, GeneratedSecret: "key", Fields: []connect.Field{secret(connect.FieldToken)}},
 		},
 		Check: func(method string, values connect.Values, fresh bool) error {
 			if method == "create" && fresh {
@@ -56,7 +56,7 @@ func notes() connect.Service {
 			base := "https://" + values["host"]
 			return connect.OAuth{
 				Endpoint: oauth2.Endpoint{AuthURL: base + "/authorize", TokenURL: base + "/token", AuthStyle: oauth2.AuthStyleInParams},
-				Ask: func(readOnly bool) ([]string, url.Values) {
+				AuthParams: func(readOnly bool) ([]string, url.Values) {
 					return map[bool][]string{true: {"read"}, false: {"read", "write"}}[readOnly], nil
 				},
 			}
@@ -65,7 +65,7 @@ func notes() connect.Service {
 			me, err := c.JSON(ctx, connect.Request{URL: "https://" + c.Settings["host"] + "/me"})
 			return store.Account{ID: "1", Name: me.Get("name").Str}, err
 		},
-		Judge: func(reply *connect.Reply) *connect.Failure { return reply.Failure(reply.JSON().Get("message").Str) },
+		CheckReply: func(reply *connect.Reply) *connect.Failure { return reply.Failure(reply.JSON().Get("message").Str) },
 		Revoke: func(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
 			_, err := c.Do(ctx, connect.Request{Method: http.MethodPost, URL: "https://notes.example.com/revoke", Form: url.Values{"token": {grant.Token.AccessToken}}, Anonymous: true})
 			return err

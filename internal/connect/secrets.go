@@ -25,15 +25,15 @@ func origin(service Service, settings Values) string {
 
 func (m *Manager) locks() string { return filepath.Join(m.config.Home, "locks") }
 
-func (m *Manager) keeper(service Service, saved store.Connection, http *egress.Client) oauth.Keeper {
-	keeper := oauth.Keeper{
+func (m *Manager) keeper(service Service, saved store.Connection, http *egress.Client) oauth.GrantStore {
+	keeper := oauth.GrantStore{
 		Vault: m.config.Vault, Name: "connection/" + service.Name + "/grant", Origin: origin(service, saved.Settings),
 		Locks: m.locks(), HTTP: http.For(service.Title + " sign-in"),
 	}
 	if saved.Method == string(Relayed) {
 		keeper.HTTP = onlyToRelay{m, keeper.HTTP} // which speaks the standard
 	} else if service.OAuth != nil {
-		keeper.HTTP = service.OAuth(saved.Settings).Through(keeper.HTTP)
+		keeper.HTTP = service.OAuth(saved.Settings).TokenClient(keeper.HTTP)
 	}
 	return keeper
 }

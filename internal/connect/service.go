@@ -27,7 +27,7 @@ import (
 type Service struct {
 	// Name is a lower-case word, and Title the service's own name.
 	Name, Title string
-	About       Words
+	About       Localized
 	// Hosts returns the hosts that its token may be sent to, over HTTPS.
 	Hosts func(Values) []string
 	// Methods are the ways to sign in, the best first.
@@ -37,13 +37,13 @@ type Service struct {
 	// OAuth is nil for a service without it.
 	OAuth func(Values) OAuth
 	// Check, if set, refuses bad values, and may tidy them or add to them. It sees secrets
-	// too. Of those that it adds, a Method's Makes is kept secret. With fresh false, a
+	// too. Of those that it adds, a Method's GeneratedSecret is kept secret. With fresh false, a
 	// connection is being adjusted, and values are the saved ones with the changes.
 	Check func(method string, values Values, fresh bool) error
 	// Account asks the service who is signed in. It is also the connection's test.
 	Account func(context.Context, *Client) (store.Account, error)
-	// Judge returns nil for a reply that is a success.
-	Judge func(*Reply) *Failure
+	// CheckReply returns nil for a reply that is a success.
+	CheckReply func(*Reply) *Failure
 	// Revoke, if set, ends a grant at the service. RevokeAt is the page on which the user can.
 	Revoke   func(context.Context, *Client, oauth.Grant) error
 	RevokeAt func(Values) string
@@ -54,8 +54,8 @@ type Service struct {
 	Triggers []Trigger
 }
 
-// Words is a text for the user, in each of the workbench's languages.
-type Words struct {
+// Localized is a text for the user, in each of the workbench's languages.
+type Localized struct {
 	En string `json:"en"`
 	Ko string `json:"ko"`
 }
@@ -68,8 +68,8 @@ type Flow string
 
 // The values of Flow.
 const (
-	// Given takes them from its fields.
-	Given Flow = "given"
+	// Manual takes them from its fields.
+	Manual Flow = "given"
 	// Browser is OAuth on a loopback redirect, and Device the device flow.
 	Browser Flow = "browser"
 	Device  Flow = "device"
@@ -87,20 +87,20 @@ const (
 // Method is one way to sign in.
 type Method struct {
 	Name  string
-	Title Words
+	Title Localized
 	Flow  Flow
 	// Steps walks a newcomer through the set-up at the service.
 	Steps  func(values Values, readOnly bool) []SetupStep
 	Fields []Field
 	// ReadOnly says that a connection made this way can only read.
 	ReadOnly bool
-	// Makes names a secret that Check makes, and that exists nowhere else until it is backed up.
-	Makes string
+	// GeneratedSecret names a secret that Check makes, and that exists nowhere else until it is backed up.
+	GeneratedSecret string
 }
 
 // SetupStep is one thing for the user to do.
 type SetupStep struct {
-	Text Words `json:"text"`
+	Text Localized `json:"text"`
 	// Link is a page to open, and Copy a text to paste there.
 	Link string `json:"link,omitempty"`
 	Copy string `json:"copy,omitempty"`
@@ -108,10 +108,10 @@ type SetupStep struct {
 
 // Field is one thing that the user types or chooses.
 type Field struct {
-	Name    string `json:"name"`
-	Label   Words  `json:"label"`
-	Hint    Words  `json:"hint,omitzero" required:"false"`
-	Default string `json:"default,omitempty"`
+	Name    string    `json:"name"`
+	Label   Localized `json:"label"`
+	Hint    Localized `json:"hint,omitzero" required:"false"`
+	Default string    `json:"default,omitempty"`
 	// Choices are in lower case.
 	Choices []string `json:"choices,omitempty"`
 	// Secret values are kept in the vault, and never given back.
@@ -124,8 +124,8 @@ type Field struct {
 // OAuth is a service's dialect of OAuth.
 type OAuth struct {
 	Endpoint oauth2.Endpoint
-	// Ask returns the scopes to ask for, and any further parameters of the sign-in page.
-	Ask func(readOnly bool) (scopes []string, more url.Values)
+	// AuthParams returns the scopes to ask for, and any further parameters of the sign-in page.
+	AuthParams func(readOnly bool) (scopes []string, more url.Values)
 	// Port, if set, makes the redirect URL http://localhost:PORT/callback.
 	Port int
 	// NoPKCE is for a service that does not know it.
@@ -134,8 +134,8 @@ type OAuth struct {
 	Adapt func(egress.Doer) egress.Doer
 }
 
-// Through returns the Doer for the token endpoint.
-func (o OAuth) Through(doer egress.Doer) egress.Doer {
+// TokenClient returns the Doer for the token endpoint.
+func (o OAuth) TokenClient(doer egress.Doer) egress.Doer {
 	if o.Adapt == nil {
 		return doer
 	}
@@ -146,7 +146,7 @@ func (o OAuth) Through(doer egress.Doer) egress.Doer {
 type Trigger struct {
 	// Name is unique among all services, such as gmail_mail.
 	Name  string
-	Title Words
+	Title Localized
 	// Query, if it has a name, is how the user narrows it.
 	Query Field
 	// Poll returns what has happened at or after since, in any order: all of it, or at least the

@@ -161,7 +161,7 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 	if secret := a.values[FieldClientSecret]; secret != "" && tidy(choice.Values[FieldClientSecret]) == "" && origin(service, a.values) != origin(service, earlier.Settings) {
 		return nil, refuse(ErrInvalid, "the saved client secret is for another host, so give the one for this host")
 	}
-	if a.method.Flow == Given {
+	if a.method.Flow == Manual {
 		return a, nil
 	}
 	// So that the user does not sign in for nothing.
@@ -182,7 +182,7 @@ func (m *Manager) Method(ctx context.Context, service Service, name string) (Met
 
 // save tests the credentials, and keeps them if they work.
 func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
-	c := store.Connection{Name: a.service.Name, Method: a.method.Name, ReadOnly: a.choice.ReadOnly || a.method.ReadOnly, OnlyCopy: a.method.Makes != ""}
+	c := store.Connection{Name: a.service.Name, Method: a.method.Name, ReadOnly: a.choice.ReadOnly || a.method.ReadOnly, OnlyCopy: a.method.GeneratedSecret != ""}
 	secrets := a.service.split(a.method, a.values, &c)
 	if c.Account, err = a.service.Account(ctx, a.candidate(a.service, c, secrets, &grant)); errors.Is(err, oauth.ErrSignIn) {
 		return refuse(ErrInvalid, "%s does not accept the token. Check that it was copied whole, and has not expired or been revoked", a.service.Title)

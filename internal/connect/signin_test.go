@@ -59,7 +59,7 @@ func TestAFailedSignInLeavesTheEarlierConnection(t *testing.T) {
 	}
 	link, _ := url.Parse(signIn.URL)
 	says(t, errors.Join(signIn.Paste("?error=access_denied&state="+link.Query().Get("state")), signIn.Wait(t.Context())), "access_denied")
-	if r.Text("get", page(), "owner"); r.saved(t).Lapsed {
+	if r.Text("get", page(), "owner"); r.saved(t).NeedsSignIn {
 		t.Error("the earlier connection is blamed")
 	}
 }
@@ -91,17 +91,17 @@ func TestValuesAreTakenAsPeoplePasteThem(t *testing.T) {
 func TestASavedClientSecretDoesNotFollowToAnotherHost(t *testing.T) {
 	r := signedIn(t)
 	says(t, r.Try(connect.Choice{Values: connect.Values{"host": "other.example.com"}}), "for another host")
-	says(t, r.Adjust(t.Context(), r.Service, connect.Change{Values: connect.Values{"host": "other.example.com"}}), "connect Notes again")
+	says(t, r.Update(t.Context(), r.Service, connect.Change{Values: connect.Values{"host": "other.example.com"}}), "connect Notes again")
 	r.saw(t, "other.example.com", 0)
 }
 
 func TestDisconnectingRevokesAndDeletes(t *testing.T) {
 	for name, c := range map[string]struct {
-		how       connect.Parting
+		how       connect.DisconnectOptions
 		down      bool
 		live      int
 		unrevoked string
-	}{"revoked": {}, "kept": {how: connect.Parting{Keep: true}, live: 1}, "service down": {down: true, live: 1, unrevoked: "500"}} {
+	}{"revoked": {}, "kept": {how: connect.DisconnectOptions{Keep: true}, live: 1}, "service down": {down: true, live: 1, unrevoked: "500"}} {
 		t.Run(name, func(t *testing.T) {
 			r := signedIn(t)
 			if c.down {
@@ -123,12 +123,12 @@ func TestAKeyThatWasMadeHereIsNotLostWithoutABackup(t *testing.T) {
 	r := newRig(t)
 	values, path := connect.Values{"token": r.issuer.Issue().Access}, filepath.Join(t.TempDir(), "key.age")
 	r.SignIn("create", values)
-	if err := r.Adjust(t.Context(), r.Service, connect.Change{Values: connect.Values{"colour": "blue"}}); err != nil {
+	if err := r.Update(t.Context(), r.Service, connect.Change{Values: connect.Values{"colour": "blue"}}); err != nil {
 		t.Fatal(err)
 	}
 	says(t, r.Backup(t.Context(), r.Service, "short", path), "at least")
 	says(t, r.Backup(t.Context(), r.Service, "a long passphrase", filepath.Dir(path)), "new file")
-	_, err := r.Disconnect(t.Context(), r.Service, connect.Parting{})
+	_, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
 	says(t, err, "only copy")
 	says(t, r.Try(connect.Choice{Method: "token", Values: values}), "only copy")
 
@@ -140,7 +140,7 @@ func TestAKeyThatWasMadeHereIsNotLostWithoutABackup(t *testing.T) {
 	if string(key) != "a-key-that-was-made-here" || strings.Contains(string(file), string(key)) {
 		t.Errorf("the backup holds %q: %v", key, err)
 	}
-	if _, err := r.Disconnect(t.Context(), r.Service, connect.Parting{}); err != nil {
+	if _, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); err != nil {
 		t.Error(err)
 	}
 }

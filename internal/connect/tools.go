@@ -34,21 +34,21 @@ type Tool struct {
 // Writes says whether the tool changes something.
 func (t Tool) Writes() bool { return t.Consent != tool.PreApproved }
 
-// Reading is the input of a Read.
-type Reading interface {
+// ReadInput is the input of a Read.
+type ReadInput interface {
 	// Title is one line for the user, such as `Search mail for "invoice"`.
 	Title() string
 }
 
-// Long is embedded in a Reading whose text can be longer than a page.
-type Long struct {
+// Paging is embedded in a ReadInput whose text can be longer than a page.
+type Paging struct {
 	Offset int `json:"offset,omitempty" jsonschema:"where to go on, as the last result says"`
 }
 
-func (l Long) offset() int { return l.Offset }
+func (l Paging) offset() int { return l.Offset }
 
 // Read makes a tool that only reads. Its text repeats nothing of its input: links in it count as coming from outside.
-func Read[In Reading](name, description string, read func(context.Context, *Client, In) (string, error)) Tool {
+func Read[In ReadInput](name, description string, read func(context.Context, *Client, In) (string, error)) Tool {
 	bind := func(spec tool.Spec, open func(context.Context) (*Client, error)) *tool.Tool {
 		return tool.New(spec, func(_ context.Context, in In) (*tool.Action, error) {
 			return &tool.Action{Title: Line(in.Title(), 120), Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
@@ -81,7 +81,7 @@ func page(text string, in any) (tool.Result, error) {
 	for start > 0 && !utf8.RuneStart(text[start]) {
 		start--
 	}
-	body, rest := web.Cut(text[start:], pageBytes)
+	body, rest := web.SplitAtBreak(text[start:], pageBytes)
 	result := tool.Result{Text: body, Outside: true, Links: outsideLinks(body, in), Summary: fmt.Sprintf("%.1f KB", float64(len(body))/1024)}
 	if rest != "" && paged {
 		result.Text += fmt.Sprintf("\n[%d more bytes: call again with offset %d]", len(rest), len(text)-len(rest))
@@ -143,7 +143,7 @@ func Write[In any](name, description string, plan func(context.Context, *Client,
 // Pay is Write for money, which asks every time.
 func Pay[In any](name, description string, plan func(context.Context, *Client, In) (Plan, error)) Tool {
 	pay := Write(name, description, plan)
-	pay.Consent = tool.NoException
+	pay.Consent = tool.AskInEveryMode
 	return pay
 }
 
@@ -196,7 +196,7 @@ func (c *Client) send(ctx context.Context, hash string, doubted bool, plan Plan)
 		return "", errors.New("nothing was sent, since another run has tried the same meanwhile, and that may have gone through. Look whether it did before you repeat it")
 	}
 	text, err := plan.Send(ctx)
-	if err == nil || !doubted && !errors.Is(err, ErrUnsure) {
+	if err == nil || !doubted && !errors.Is(err, ErrOutcomeUnknown) {
 		_ = c.doubts(context.WithoutCancel(ctx), func(doubts doubts) { delete(doubts, hash) }) // a doubt too many only asks
 	}
 	return text, err
@@ -207,7 +207,7 @@ type doubts map[string]time.Time
 
 func (c *Client) doubts(ctx context.Context, use func(doubts)) error {
 	all := doubts{}
-	return c.Note(ctx, "doubts", &all, func() error {
+	return c.UpdateState(ctx, "doubts", &all, func() error {
 		maps.DeleteFunc(all, func(_ string, tried time.Time) bool { return c.Now().Sub(tried) > doubtLife })
 		use(all)
 		return nil

@@ -31,7 +31,7 @@ func TestOnlyEnabledConnectionsOfferTools(t *testing.T) {
 		refusal string
 	}{{connect.Change{ReadOnly: new(true)}, 1, "read-only"}, {connect.Change{Enabled: new(false)}, 0, "switched off"}} {
 		before := r.Version(t.Context())
-		if err := r.Adjust(t.Context(), r.Service, step.change); err != nil || r.Version(t.Context()) == before {
+		if err := r.Update(t.Context(), r.Service, step.change); err != nil || r.Version(t.Context()) == before {
 			t.Fatalf("nothing changed: %v", err)
 		}
 		offers(step.tools)

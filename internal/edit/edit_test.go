@@ -190,7 +190,7 @@ func TestCutSplitsNoCharacterOrPlaceholder(t *testing.T) {
 	t.Parallel()
 	line := strings.Repeat("한[REDACTED-12345678]", 20)
 	for focus := range len(line) {
-		got := strings.TrimSuffix(strings.TrimPrefix(Cut(line, focus, 100), "[line cut] …"), CutMark)
+		got := strings.TrimSuffix(strings.TrimPrefix(Cut(line, focus, 100), "[line cut] …"), TruncationMark)
 		if strings.NewReplacer("한", "", "[REDACTED-12345678]", "").Replace(got) != "" || len(got) < 60 || len(got) > 130 {
 			t.Fatalf("at %d: %q", focus, got)
 		}

@@ -18,8 +18,8 @@ const (
 	maxCompared = 50
 )
 
-// CutMark ends a line whose rest is not shown.
-const CutMark = "… [line cut]"
+// TruncationMark ends a line whose rest is not shown.
+const TruncationMark = "… [line cut]"
 
 // Cut shortens line to about width bytes around the offset focus, splitting no
 // character or placeholder, and marks each side where it took text away.
@@ -34,7 +34,7 @@ func Cut(line string, focus, width int) string {
 		cut = "[line cut] …" + cut
 	}
 	if end < len(line) {
-		cut += CutMark
+		cut += TruncationMark
 	}
 	return cut
 }

@@ -45,8 +45,8 @@ func isLocalName(name string) bool {
 		slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
-// PlainlyPrivate says whether the host of a normal URL is private by its form, whatever a lookup would say.
-func PlainlyPrivate(address string) bool {
+// IsPrivateLiteral says whether the host of a normal URL is private by its form, whatever a lookup would say.
+func IsPrivateLiteral(address string) bool {
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return false

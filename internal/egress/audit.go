@@ -24,14 +24,14 @@ type Record struct {
 	Received int64 `json:"received"`
 	// Status is 0 if no response came.
 	Status int `json:"status,omitempty"`
-	// Error is the Cause of a failure.
+	// Error is the FailureReason of a failure.
 	Error string `json:"error,omitempty"`
 }
 
-// Cause says in a few fixed words why a request failed. Unlike the error's own
+// FailureReason says in a few fixed words why a request failed. Unlike the error's own
 // text, they hold nothing from the URL and nothing that the server chose.
 // A failure of the user's relay is told in its own words.
-func Cause(err error) string {
+func FailureReason(err error) string {
 	for _, own := range []error{ErrPrivate, ErrTooLarge, ErrRedirects} {
 		if errors.Is(err, own) {
 			return own.Error()
@@ -136,7 +136,7 @@ func (e *exchange) finish(err error) {
 	e.once.Do(func() {
 		record := Record{Sent: e.sent.Load(), Received: e.received.Load(), Status: e.status}
 		if err != nil {
-			record.Error = Cause(err)
+			record.Error = FailureReason(err)
 		}
 		e.report(record)
 	})

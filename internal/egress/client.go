@@ -44,8 +44,8 @@ type Doer interface {
 	Do(*http.Request) (*http.Response, error)
 }
 
-// Standard wraps a Doer for a library that takes an http.Client. Redirects stay the Doer's affair.
-func Standard(doer Doer) *http.Client {
+// HTTPClient wraps a Doer for a library that takes an http.Client. Redirects stay the Doer's affair.
+func HTTPClient(doer Doer) *http.Client {
 	return &http.Client{Transport: doerTransport{doer}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 

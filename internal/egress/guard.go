@@ -22,8 +22,8 @@ var ErrTooLarge = errors.New("the response is over the size limit")
 
 // Guard adjusts guarded requests. The zero value is the strictest on addresses.
 type Guard struct {
-	// Typed is a URL that the user typed. Its origin, and no other, may be on a private address.
-	Typed string
+	// TypedURL is a URL that the user typed. Its origin, and no other, may be on a private address.
+	TypedURL string
 	// NamedBy is the URL of a service that the user set up, and that named the URLs to be requested.
 	// If it is on a private address, they may be on any.
 	NamedBy string
@@ -43,7 +43,7 @@ type Guard struct {
 // is private by its form or by this machine's resolver; the rest is up to the proxy.
 func (c *Client) Guarded(purpose string, guard Guard) Doer {
 	hops := &guardedTransport{client: c}
-	if typed, err := url.Parse(guard.Typed); err == nil {
+	if typed, err := url.Parse(guard.TypedURL); err == nil {
 		hops.typed = *typed
 	}
 	if service, err := url.Parse(guard.NamedBy); err == nil {

@@ -97,14 +97,14 @@ func TestAKeptConnectionDoesNotLetAGuardedRequestIn(t *testing.T) {
 	n := newNetwork(t, redirector)
 	client := n.client()
 	wantStatus(t, client.For("test"), n.server.URL, 200)
-	wantStatus(t, client.Guarded("test", egress.Guard{Typed: n.server.URL}), n.server.URL, 200)
+	wantStatus(t, client.Guarded("test", egress.Guard{TypedURL: n.server.URL}), n.server.URL, 200)
 	wantRefused(t, client.Guarded("test", egress.Guard{}), n.server.URL)
 }
 
 func TestOnlyTheTypedOriginMayBePrivate(t *testing.T) {
 	t.Parallel()
 	n := newNetwork(t, redirector)
-	doer := n.guarded(egress.Guard{Typed: "http://localhost:3000/docs"})
+	doer := n.guarded(egress.Guard{TypedURL: "http://localhost:3000/docs"})
 	wantStatus(t, doer, "http://localhost:3000/?to=/next", 200)
 	for _, other := range []string{"http://localhost:3001/", "https://localhost:3000/", "http://127.0.0.1:3000/", "http://localhost:3000/?to=https://localhost:3000/"} {
 		wantRefused(t, doer, other)
@@ -160,7 +160,7 @@ func TestTimeIsBoundedToTheLastByte(t *testing.T) {
 	})
 	for _, path := range []string{"/header", "/body"} {
 		_, err := get(t, n.guarded(egress.Guard{Timeout: 100 * time.Millisecond}), "http://site.example"+path)
-		if !errors.Is(err, context.DeadlineExceeded) || egress.Cause(err) != "timed out" || n.records[len(n.records)-1].Error != "timed out" {
+		if !errors.Is(err, context.DeadlineExceeded) || egress.FailureReason(err) != "timed out" || n.records[len(n.records)-1].Error != "timed out" {
 			t.Errorf("%s: got %v, audited %+v", path, err, n.records)
 		}
 	}
@@ -182,6 +182,6 @@ func TestBehindAProxyWhatIsKnownToBePrivateIsRefused(t *testing.T) {
 	wantStatus(t, doer, "http://site.example/", 200)
 	wantStatus(t, doer, "http://known-only-to-the-proxy.example/", 200)
 	wantStatus(t, client.For("test"), "http://LocalHost:1/", 200)
-	wantStatus(t, client.Guarded("test", egress.Guard{Typed: "http://127.0.0.2:1"}), "http://127.0.0.2:1/", 200)
+	wantStatus(t, client.Guarded("test", egress.Guard{TypedURL: "http://127.0.0.2:1"}), "http://127.0.0.2:1/", 200)
 	n.wantDials(t, "10.9.9.9:3128", "10.9.9.9:3128", "LocalHost:1", "127.0.0.2:1")
 }

@@ -10,12 +10,12 @@ import (
 
 var errRepeated = errors.New("the connection broke after the request was sent")
 
-// Once returns a transport with which to forward the requests of others, to hosts that the caller has checked.
+// SingleAttempt returns a transport with which to forward the requests of others, to hosts that the caller has checked.
 // It follows no redirect, repeats nothing, has no time limit, and takes no relay.
-func (c *Client) Once() http.RoundTripper { return once{c.pooled} }
+func (c *Client) SingleAttempt() http.RoundTripper { return once{c.pooled} }
 
-// OnceGuarded is Once for any URL: it reaches what Guarded does, and bounds a response to maxBytes.
-func (c *Client) OnceGuarded(maxBytes int64) http.RoundTripper {
+// SingleAttemptGuarded is SingleAttempt for any URL: it reaches what Guarded does, and bounds a response to maxBytes.
+func (c *Client) SingleAttemptGuarded(maxBytes int64) http.RoundTripper {
 	return boundedTransport{once{&guardedTransport{client: c}}, maxBytes}
 }
 

@@ -70,9 +70,9 @@ type RelayError struct {
 	Code string `json:"code"`
 	// Message names the cause and the cure. It holds nothing of the request, or of the host's reply.
 	Message string `json:"message"`
-	// Unsent says that the host did not get the request, and Passing that another attempt may fare better.
-	Unsent  bool `json:"unsent"`
-	Passing bool `json:"passing"`
+	// Unsent says that the host did not get the request, and Transient that another attempt may fare better.
+	Unsent    bool `json:"unsent"`
+	Transient bool `json:"passing"`
 	// Wait is set if the relay's rate limit turned the request away.
 	Wait  time.Duration `json:"-"`
 	cause error
@@ -187,8 +187,8 @@ func (c *Client) through(relay *Relay, route, target string, request *http.Reque
 	out.Header.Set(HeaderToken, token)
 	response, err := c.pooled.RoundTrip(out)
 	if err != nil {
-		text := fmt.Sprintf("the relay at %s did not answer (%s), and nothing goes round it. Check that it is running, or stop using it with `ambit relay off`", relay.Origin, Cause(err))
-		return nil, &RelayError{Message: text, Unsent: !connected.Load(), Passing: true, cause: err}
+		text := fmt.Sprintf("the relay at %s did not answer (%s), and nothing goes round it. Check that it is running, or stop using it with `ambit relay off`", relay.Origin, FailureReason(err))
+		return nil, &RelayError{Message: text, Unsent: !connected.Load(), Transient: true, cause: err}
 	}
 	if response.Header.Get(HeaderOutcome) != Answered {
 		defer response.Body.Close()
@@ -203,7 +203,7 @@ func relayFailure(relay *Relay, response *http.Response) *RelayError {
 	if response.Header.Get(HeaderOutcome) != Failed || json.NewDecoder(io.LimitReader(response.Body, 1<<10)).Decode(failure) != nil {
 		text := fmt.Sprintf("what answers at %s is not an Ambit relay (HTTP %d). Check the address, and any load balancer in front of it", relay.Origin, response.StatusCode)
 		refused := response.StatusCode/100 == 4
-		return &RelayError{Message: text, Passing: !refused, Unsent: refused}
+		return &RelayError{Message: text, Transient: !refused, Unsent: refused}
 	}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
 		failure.Wait = time.Duration(seconds) * time.Second

@@ -23,7 +23,7 @@ import (
 // owner is one user's providers. No test here makes a request to a vendor's URL.
 type owner struct {
 	*testing.T
-	endpoint.Book
+	endpoint.Registry
 }
 
 func newOwner(t *testing.T, environ ...string) owner {
@@ -35,9 +35,9 @@ func newOwner(t *testing.T, environ ...string) owner {
 	}
 	t.Cleanup(func() { records.Close() })
 	passphrase := func(context.Context, bool) (string, error) { return "passphrase", nil }
-	return owner{t, endpoint.Book{
+	return owner{t, endpoint.Registry{
 		Store: records, Vault: vault.Open(vault.Config{Dir: home, Passphrase: passphrase, WorkFactor: 10}),
-		Environ: append(environ, "PATH="+os.Getenv("PATH")), Dir: filepath.Join(home, "providers"), Tokens: new(endpoint.Tokens),
+		Environ: append(environ, "PATH="+os.Getenv("PATH")), Dir: filepath.Join(home, "providers"), Tokens: new(endpoint.TokenCache),
 	}}
 }
 
@@ -58,7 +58,7 @@ func (o owner) unlock(name, baseURL string) (provider.Endpoint, error) {
 
 func (o owner) draft(name, baseURL string) store.Provider {
 	o.Helper()
-	p, err := o.Draft(o.Context(), store.Provider{Name: name, BaseURL: baseURL})
+	p, err := o.WithDefaults(o.Context(), store.Provider{Name: name, BaseURL: baseURL})
 	o.must(err)
 	return p
 }
@@ -109,19 +109,19 @@ func TestACloudsURLIsMadeOfItsSettings(t *testing.T) {
 	o := newOwner(t, "GOOGLE_CLOUD_PROJECT=usual")
 	for _, test := range []struct {
 		name  string
-		place provider.Place
+		place provider.Location
 		want  string
 	}{
-		{"azure", provider.Place{"resource": " Team-1 "}, "https://team-1.openai.azure.com/openai/v1"},
-		{"azure", provider.Place{"resource": "a.example/b"}, "only letters"},
-		{"azure", provider.Place{"region": "a"}, "takes no region"},
-		{"openai", provider.Place{"project": "a"}, "takes no project"},
-		{"vertex", provider.Place{"region": "global"}, "https://aiplatform.googleapis.com/v1/projects/usual/locations/global/publishers/google"},
-		{"vertex", provider.Place{"region": "eu", "project": "p"}, "https://aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu/publishers/google"},
-		{"vertex-claude", provider.Place{"region": "us-east5", "project": "p"}, "https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5/publishers/anthropic"},
-		{"vertex-claude", provider.Place{"region": "global"}, "needs a project"},
+		{"azure", provider.Location{"resource": " Team-1 "}, "https://team-1.openai.azure.com/openai/v1"},
+		{"azure", provider.Location{"resource": "a.example/b"}, "only letters"},
+		{"azure", provider.Location{"region": "a"}, "takes no region"},
+		{"openai", provider.Location{"project": "a"}, "takes no project"},
+		{"vertex", provider.Location{"region": "global"}, "https://aiplatform.googleapis.com/v1/projects/usual/locations/global/publishers/google"},
+		{"vertex", provider.Location{"region": "eu", "project": "p"}, "https://aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu/publishers/google"},
+		{"vertex-claude", provider.Location{"region": "us-east5", "project": "p"}, "https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5/publishers/anthropic"},
+		{"vertex-claude", provider.Location{"region": "global"}, "needs a project"},
 	} {
-		if got := fmt.Sprint(o.Locate(test.name, "", test.place)); !strings.Contains(got, test.want) {
+		if got := fmt.Sprint(o.CloudURL(test.name, "", test.place)); !strings.Contains(got, test.want) {
 			t.Errorf("%s at %v: got %s, want %s", test.name, test.place, got, test.want)
 		}
 	}
@@ -150,7 +150,7 @@ func TestSavedHeadersAreChangedOneByOneAndStayAtTheirOrigin(t *testing.T) {
 	o.sends("openai", "", "key=k bearer=false map[B:[4] C:[3]]")
 	o.sends("openai", elsewhere, "key= bearer=false map[]")
 
-	flagged := owner{t, o.Using(o.draft("openai", ""), endpoint.Credentials{Header: o.headers("B:", "D: 5")})}
+	flagged := owner{t, o.WithCredentials(o.draft("openai", ""), endpoint.Credentials{Header: o.headers("B:", "D: 5")})}
 	flagged.sends("openai", "", "map[C:[3] D:[5]]")
 	flagged.sends("openai", elsewhere, "map[]")
 
@@ -167,7 +167,7 @@ func (o owner) withCommand(line string) (provider.Endpoint, error) {
 		o.Skip("the commands are for sh")
 	}
 	p := o.draft("ollama", "")
-	return o.Using(p, endpoint.Credentials{KeyCommand: line}).Unlock(o.Context(), p)
+	return o.WithCredentials(p, endpoint.Credentials{KeyCommand: line}).Unlock(o.Context(), p)
 }
 
 // counting prints format with the number of its runs so far, which it counts in its working folder.
@@ -256,7 +256,7 @@ func TestAKeyCommandRunsNothingOfTheWorkspace(t *testing.T) {
 	o.must(os.WriteFile(planted, []byte("#!/bin/sh\necho planted\n"), 0o700))
 	o.must(os.Symlink(planted, filepath.Join(outside, "link")))
 	o.Environ = []string{"PATH=" + workspace + ":" + os.Getenv("PATH")}
-	if reach, err := (owner{t, o.In(workspace)}).withCommand("echo own"); reach.Key != "own" {
+	if reach, err := (owner{t, o.InWorkspace(workspace)}).withCommand("echo own"); reach.Key != "own" {
 		t.Errorf("got %q, %v", reach.Key, err)
 	}
 	o.must(o.Store.SaveTrust(t.Context(), store.Trust{Workspace: workspace, Approval: "ask"}))

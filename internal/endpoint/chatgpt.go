@@ -42,8 +42,8 @@ func planIssuer(baseURL string) string {
 	return origin(baseURL)
 }
 
-func (b Book) keeper(p store.Provider, client egress.Doer) oauth.Keeper {
-	return oauth.Keeper{Vault: b.Vault, Name: grantName(p.Name), Origin: origin(p.BaseURL), Locks: b.Dir, HTTP: client}
+func (b Registry) keeper(p store.Provider, client egress.Doer) oauth.GrantStore {
+	return oauth.GrantStore{Vault: b.Vault, Name: grantName(p.Name), Origin: origin(p.BaseURL), Locks: b.Dir, HTTP: client}
 }
 
 // planSignIn is one attempt to sign in with ChatGPT.
@@ -53,7 +53,7 @@ type planSignIn struct {
 	issuer, verifier, nonce string
 }
 
-func (b Book) beginChatGPT(ctx context.Context, p store.Provider) (flow, error) {
+func (b Registry) beginChatGPT(ctx context.Context, p store.Provider) (flow, error) {
 	earlier, err := b.keeper(p, nil).Load(ctx)
 	if err != nil && !errors.Is(err, oauth.ErrSignIn) {
 		return flow{}, err
@@ -85,7 +85,7 @@ func (b Book) beginChatGPT(ctx context.Context, p store.Provider) (flow, error) 
 	return flow{redirect, s.grant.Client.AuthCodeURL(rand.Text(), options...), s.redeem}, nil
 }
 
-func (s planSignIn) redeem(ctx context.Context, client egress.Doer, answer oauth.Answer) (Credentials, error) {
+func (s planSignIn) redeem(ctx context.Context, client egress.Doer, answer oauth.Callback) (Credentials, error) {
 	grant := s.grant
 	if grant.Client.ClientID == registeringClient {
 		grant.Client.ClientID = answer.ClientID
@@ -93,12 +93,12 @@ func (s planSignIn) redeem(ctx context.Context, client egress.Doer, answer oauth
 	if id := grant.Client.ClientID; id == "" || id == registeringClient || cmp.Or(answer.ClientID, id) != id {
 		return Credentials{}, errors.New("ChatGPT did not register Ambit for this account: begin again")
 	}
-	ctx = oidc.ClientContext(ctx, egress.Standard(client))
+	ctx = oidc.ClientContext(ctx, egress.HTTPClient(client))
 	token, err := grant.Client.Exchange(ctx, answer.Code, oauth2.VerifierOption(s.verifier), oauth2.SetAuthURLParam("resource", grant.Resource))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return Credentials{}, fmt.Errorf("ChatGPT refused the sign-in with status %d: begin again", refusal.Response.StatusCode)
 	} else if err != nil {
-		return Credentials{}, fmt.Errorf("cannot finish the sign-in: %s", egress.Cause(err))
+		return Credentials{}, fmt.Errorf("cannot finish the sign-in: %s", egress.FailureReason(err))
 	}
 	subject, err := s.identify(ctx, grant.Client.ClientID, token)
 	scopes, _ := token.Extra("scope").(string)
@@ -129,9 +129,9 @@ func (s planSignIn) identify(ctx context.Context, clientID string, token *oauth2
 }
 
 // hostID returns the random name by which OpenAI tells this data folder from the user's others.
-func (b Book) hostID(ctx context.Context) (id string, _ error) {
+func (b Registry) hostID(ctx context.Context) (id string, _ error) {
 	file := filepath.Join(b.Dir, "host-id")
-	err := oauth.Alone(ctx, b.Dir, "host-id", func() error {
+	err := oauth.WithLock(ctx, b.Dir, "host-id", func() error {
 		if saved, _ := os.ReadFile(file); len(saved) > 0 {
 			id = string(saved)
 			return nil
@@ -144,15 +144,15 @@ func (b Book) hostID(ctx context.Context) (id string, _ error) {
 
 // planTokens is a wire.TokenSource for a provider that is signed in.
 type planTokens struct {
-	*Tokens
-	book     Book
+	*TokenCache
+	registry Registry
 	provider store.Provider
 }
 
 // Token implements wire.TokenSource.
 func (t planTokens) Token(ctx context.Context, refused string) (_ string, err error) {
 	var grant oauth.Grant
-	t.book.askAccounts(func(client egress.Doer) { grant, err = t.book.keeper(t.provider, client).Fresh(ctx, refused) })
+	t.registry.askAccounts(func(client egress.Doer) { grant, err = t.registry.keeper(t.provider, client).Fresh(ctx, refused) })
 	if errors.Is(err, oauth.ErrSignIn) {
 		return "", fmt.Errorf("%w: the sign-in has ended. Sign in again with `ambit provider add %s --sign-in`", llm.ErrUnauthorized, t.provider.Name)
 	}
@@ -161,7 +161,7 @@ func (t planTokens) Token(ctx context.Context, refused string) (_ string, err er
 }
 
 // revoke ends a provider's sign-in at OpenAI, and reports whether that was confirmed.
-func (b Book) revoke(ctx context.Context, p store.Provider) (confirmed bool) {
+func (b Registry) revoke(ctx context.Context, p store.Provider) (confirmed bool) {
 	grant, err := b.keeper(p, nil).Load(ctx)
 	if err != nil {
 		return false

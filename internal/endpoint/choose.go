@@ -14,7 +14,7 @@ import (
 const leastOutput = 16
 
 // Choose fills in what a choice leaves open: from the previous one, then from the provider, whose model is by default the table's choice.
-func (b Book) Choose(ctx context.Context, choice *event.ModelChoice, previous event.ModelChoice) (store.Provider, error) {
+func (b Registry) Choose(ctx context.Context, choice *event.ModelChoice, previous event.ModelChoice) (store.Provider, error) {
 	if choice.MaxOutput < 0 || choice.MaxOutput > 0 && choice.MaxOutput < leastOutput {
 		return store.Provider{}, BadChoice("a reply's limit (--max-output) is at least %d tokens", leastOutput)
 	}

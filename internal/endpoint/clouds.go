@@ -8,8 +8,8 @@ import (
 	"ambit/internal/provider"
 )
 
-// Locate returns the base URL of a cloud's preset at a place, or baseURL if the place is empty.
-func (b Book) Locate(name, baseURL string, place provider.Place) (string, error) {
+// CloudURL returns the base URL of a cloud's preset at a place, or baseURL if the place is empty.
+func (b Registry) CloudURL(name, baseURL string, place provider.Location) (string, error) {
 	preset := b.Preset(name)
 	located := false
 	for setting, value := range place {
@@ -17,7 +17,7 @@ func (b Book) Locate(name, baseURL string, place provider.Place) (string, error)
 			continue
 		}
 		located = true
-		if preset.Cloud == nil || !slices.ContainsFunc(preset.Cloud.Needs, func(need provider.Need) bool { return need.Setting == setting }) {
+		if preset.Cloud == nil || !slices.ContainsFunc(preset.Cloud.Required, func(need provider.RequiredSetting) bool { return need.Setting == setting }) {
 			return "", BadChoice("%s takes no %s", name, setting)
 		}
 		if baseURL != "" {
@@ -31,9 +31,9 @@ func (b Book) Locate(name, baseURL string, place provider.Place) (string, error)
 }
 
 // cloudURL takes the settings that are not given from the vendor's variables.
-func (b Book) cloudURL(preset provider.Preset, given provider.Place) (string, error) {
-	place := provider.Place{}
-	for _, need := range preset.Cloud.Needs {
+func (b Registry) cloudURL(preset provider.Preset, given provider.Location) (string, error) {
+	place := provider.Location{}
+	for _, need := range preset.Cloud.Required {
 		value := strings.ToLower(cmp.Or(strings.TrimSpace(given[need.Setting]), b.getenv(b.firstSet(need.Variables))))
 		if value == "" {
 			return "", BadChoice("%s needs a %s. Give it with `ambit provider add %[1]s --%[2]s NAME`, or set %s", preset.Name, need.Setting, need.Variables[0])

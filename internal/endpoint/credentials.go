@@ -27,8 +27,8 @@ func (c Credentials) replacesKey() bool {
 	return c.Key != "" || c.KeyCommand != "" || c.grant != nil || c.RemoveKey
 }
 
-// Using returns a Book that prefers the given credentials, at p's origin only. Nothing is saved.
-func (b Book) Using(p store.Provider, given Credentials) Book {
+// WithCredentials returns a Registry that prefers the given credentials, at p's origin only. Nothing is saved.
+func (b Registry) WithCredentials(p store.Provider, given Credentials) Registry {
 	b.given, b.givenFor = given, origin(p.BaseURL)
 	return b
 }
@@ -40,21 +40,21 @@ func commandName(provider string) string  { return secretName(provider) + "/comm
 func grantName(provider string) string    { return secretName(provider) + "/grant" }
 func headerPrefix(provider string) string { return secretName(provider) + "/header/" }
 
-// Saved says what the vault holds for a provider besides a key.
-type Saved struct {
+// SavedCredentials says what the vault holds for a provider besides a key.
+type SavedCredentials struct {
 	KeyCommand, SignedIn bool
 	// Headers holds their names.
 	Headers []string
 }
 
-// Saved returns nothing if p has been pointed at another origin. It does not unlock the vault.
-func (b Book) Saved(ctx context.Context, p store.Provider) Saved {
+// SavedCredentials returns nothing if p has been pointed at another origin. It does not unlock the vault.
+func (b Registry) SavedCredentials(ctx context.Context, p store.Provider) SavedCredentials {
 	providers, _ := b.Store.Providers(ctx) // finding p has reported a failure
 	if !slices.ContainsFunc(providers, func(own store.Provider) bool { return own.Name == p.Name && origin(own.BaseURL) == origin(p.BaseURL) }) {
-		return Saved{}
+		return SavedCredentials{}
 	}
 	names := b.Vault.Names(secretName(p.Name) + "/")
-	saved := Saved{KeyCommand: slices.Contains(names, commandName(p.Name)), SignedIn: slices.Contains(names, grantName(p.Name))}
+	saved := SavedCredentials{KeyCommand: slices.Contains(names, commandName(p.Name)), SignedIn: slices.Contains(names, grantName(p.Name))}
 	for _, name := range names {
 		if header, ok := strings.CutPrefix(name, headerPrefix(p.Name)); ok {
 			saved.Headers = append(saved.Headers, header)
@@ -63,7 +63,7 @@ func (b Book) Saved(ctx context.Context, p store.Provider) Saved {
 	return saved
 }
 
-func (b Book) savedHeaders(ctx context.Context, p store.Provider, names []string) (http.Header, error) {
+func (b Registry) savedHeaders(ctx context.Context, p store.Provider, names []string) (http.Header, error) {
 	header := http.Header{}
 	for _, name := range names {
 		value, err := b.Vault.Get(ctx, headerPrefix(p.Name)+name, origin(p.BaseURL))
@@ -77,8 +77,8 @@ func (b Book) savedHeaders(ctx context.Context, p store.Provider, names []string
 
 // keep brings the vault up to date for a provider that is about to be saved. It writes
 // before it deletes, so that a locked vault leaves everything as it was.
-func (b Book) keep(ctx context.Context, p store.Provider, given Credentials) error {
-	saved := b.Saved(ctx, p)
+func (b Registry) keep(ctx context.Context, p store.Provider, given Credentials) error {
+	saved := b.SavedCredentials(ctx, p)
 	staying := map[string]bool{}
 	if !given.replacesKey() {
 		staying = map[string]bool{secretName(p.Name): p.HasKey, commandName(p.Name): saved.KeyCommand, grantName(p.Name): saved.SignedIn}
@@ -110,7 +110,7 @@ func (b Book) keep(ctx context.Context, p store.Provider, given Credentials) err
 }
 
 // forget deletes a provider's entries in the vault, but for those that are staying.
-func (b Book) forget(ctx context.Context, p store.Provider, staying map[string]bool) error {
+func (b Registry) forget(ctx context.Context, p store.Provider, staying map[string]bool) error {
 	for _, name := range append(b.Vault.Names(secretName(p.Name)+"/"), secretName(p.Name)) {
 		var err error
 		switch {

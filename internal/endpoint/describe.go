@@ -32,12 +32,12 @@ type Device interface {
 }
 
 // ContextWindow returns the working window of a chosen model, or zero. It makes no request.
-func (b Book) ContextWindow(ctx context.Context, choice event.ModelChoice) int {
+func (b Registry) ContextWindow(ctx context.Context, choice event.ModelChoice) int {
 	return b.Facts(ctx, choice).WorkingWindow()
 }
 
 // forRun returns a chosen model's facts, with the working window as its size.
-func (b Book) forRun(ctx context.Context, choice event.ModelChoice) llm.ModelInfo {
+func (b Registry) forRun(ctx context.Context, choice event.ModelChoice) llm.ModelInfo {
 	facts := b.Facts(ctx, choice)
 	facts.ContextWindow = facts.WorkingWindow()
 	return facts.ModelInfo
@@ -45,7 +45,7 @@ func (b Book) forRun(ctx context.Context, choice event.ModelChoice) llm.ModelInf
 
 // Describe returns what a run needs to know of a chosen model. A model server on this machine is asked each time, since
 // it may have been started anew with other settings. A size in the choice stands, unless it is only what was learnt before.
-func (b Book) Describe(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) llm.ModelInfo {
+func (b Registry) Describe(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) llm.ModelInfo {
 	p, err := b.Find(ctx, choice.Provider, choice.BaseURL)
 	if err != nil {
 		return llm.ModelInfo{ID: choice.Model, ContextWindow: choice.ContextWindow}
@@ -94,7 +94,7 @@ func (w *listingWatch) Do(request *http.Request) (*http.Response, error) {
 
 // worthAsking reports whether p may be Ollama, LM Studio or llama.cpp: it was before, or has the name or the
 // port of one. Another saved provider on this machine is asked once.
-func (b Book) worthAsking(ctx context.Context, p store.Provider, known llm.ModelInfo) bool {
+func (b Registry) worthAsking(ctx context.Context, p store.Provider, known llm.ModelInfo) bool {
 	address, err := url.Parse(p.BaseURL)
 	if protocol := provider.Protocol(p.Protocol); err != nil || !wire.Loopback(address.Hostname()) || protocol != provider.Chat && protocol != provider.Responses {
 		return false
@@ -108,7 +108,7 @@ func (b Book) worthAsking(ctx context.Context, p store.Provider, known llm.Model
 }
 
 // onDevice returns the lasting name of a model on this device. Where none is named and there is only one, it is that.
-func (b Book) onDevice(runtime provider.Protocol, model string) (string, error) {
+func (b Registry) onDevice(runtime provider.Protocol, model string) (string, error) {
 	if model == "" {
 		switch all, err := b.Device.Offered(runtime); {
 		case err != nil || len(all) > 1:

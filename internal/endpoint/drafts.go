@@ -31,9 +31,9 @@ func CleanKey(key string) (string, error) {
 	return key, nil
 }
 
-// Draft fills in what the user left out of a provider from the saved one, or
+// WithDefaults fills in what the user left out of a provider from the saved one, or
 // the preset, of its name. HasKey then says whether a saved key still applies.
-func (b Book) Draft(ctx context.Context, given store.Provider) (store.Provider, error) {
+func (b Registry) WithDefaults(ctx context.Context, given store.Provider) (store.Provider, error) {
 	if err := CheckName(given.Name); err != nil {
 		return given, err
 	}
@@ -54,8 +54,8 @@ func (b Book) Draft(ctx context.Context, given store.Provider) (store.Provider, 
 	return p, err
 }
 
-// Save adds or replaces a provider from Draft. Saved credentials that are not replaced stay, unless its origin changes.
-func (b Book) Save(ctx context.Context, p store.Provider, given Credentials) error {
+// Save adds or replaces a provider from WithDefaults. Saved credentials that are not replaced stay, unless its origin changes.
+func (b Registry) Save(ctx context.Context, p store.Provider, given Credentials) error {
 	listed, err := b.Store.Model(ctx, p.BaseURL, p.Model)
 	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() && (given.Key != "" || len(given.Header) > 0) {
 		err = BadChoice("%s runs a model on this device, and takes no key or header", p.Name)
@@ -67,7 +67,7 @@ func (b Book) Save(ctx context.Context, p store.Provider, given Credentials) err
 	}
 	// A saved size counts as the user's, which would lift the stop before a dearer tier. Only a local server's is copied.
 	listed.ID = p.Model
-	if strings.HasPrefix(p.BaseURL, "http://") && b.sources(ctx, p).complete(listed).DearerAbove == 0 {
+	if strings.HasPrefix(p.BaseURL, "http://") && b.sources(ctx, p).complete(listed).HigherRateAbove == 0 {
 		p.ContextWindow = cmp.Or(p.ContextWindow, listed.ContextWindow)
 	}
 	if given.replacesKey() {
@@ -79,10 +79,10 @@ func (b Book) Save(ctx context.Context, p store.Provider, given Credentials) err
 	if err := b.Store.SaveProvider(ctx, p); err != nil {
 		return err
 	}
-	return b.Store.Note(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + cmp.Or(p.BaseURL, "this device")})
+	return b.Store.AppendAudit(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + cmp.Or(p.BaseURL, "this device")})
 }
 
-func (b Book) requireSaved(ctx context.Context, name string) error {
+func (b Registry) requireSaved(ctx context.Context, name string) error {
 	saved, err := b.Store.Providers(ctx)
 	if err == nil && !slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == name }) {
 		return BadChoice("no provider %q is saved; `ambit provider list` shows those that are", name)
@@ -91,7 +91,7 @@ func (b Book) requireSaved(ctx context.Context, name string) error {
 }
 
 // Remove forgets a provider and deletes its credentials. The warning, if any, says what is left for the user to do.
-func (b Book) Remove(ctx context.Context, name string) (warning string, _ error) {
+func (b Registry) Remove(ctx context.Context, name string) (warning string, _ error) {
 	if err := b.requireSaved(ctx, name); err != nil {
 		return "", err
 	}
@@ -100,7 +100,7 @@ func (b Book) Remove(ctx context.Context, name string) (warning string, _ error)
 		return "", err
 	}
 	change := "provider " + name + " removed"
-	if b.Saved(ctx, p).SignedIn && !b.revoke(ctx, p) {
+	if b.SavedCredentials(ctx, p).SignedIn && !b.revoke(ctx, p) {
 		warning = "OpenAI did not confirm the end of the sign-in: disconnect Ambit in ChatGPT's settings."
 		change += ". " + warning
 	}
@@ -110,11 +110,11 @@ func (b Book) Remove(ctx context.Context, name string) (warning string, _ error)
 	if err := b.Store.RemoveProvider(ctx, name); err != nil {
 		return "", err
 	}
-	return warning, b.Store.Note(ctx, &event.Configured{Change: change})
+	return warning, b.Store.AppendAudit(ctx, &event.Configured{Change: change})
 }
 
 // SetDefault chooses the saved provider that is used when none is named.
-func (b Book) SetDefault(ctx context.Context, name string) error {
+func (b Registry) SetDefault(ctx context.Context, name string) error {
 	if err := b.requireSaved(ctx, name); err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (b Book) SetDefault(ctx context.Context, name string) error {
 const SearchSecret = "web/search"
 
 // SetSearch chooses the web search service, or none if search is empty. Key is called if search.HasKey.
-func (b Book) SetSearch(ctx context.Context, search store.Search, key func() (string, error)) error {
+func (b Registry) SetSearch(ctx context.Context, search store.Search, key func() (string, error)) error {
 	var err error
 	if search.Service != "" {
 		if search.BaseURL == "" {
@@ -141,10 +141,10 @@ func (b Book) SetSearch(ctx context.Context, search store.Search, key func() (st
 	if err := b.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Search = search }); err != nil {
 		return err
 	}
-	return b.Store.Note(ctx, &event.Configured{Change: "search service set to " + cmp.Or(search.Service, "none")})
+	return b.Store.AppendAudit(ctx, &event.Configured{Change: "search service set to " + cmp.Or(search.Service, "none")})
 }
 
-func (b Book) keepSearchKey(ctx context.Context, search store.Search, ask func() (string, error)) error {
+func (b Registry) keepSearchKey(ctx context.Context, search store.Search, ask func() (string, error)) error {
 	if !search.HasKey {
 		return b.Vault.Delete(ctx, SearchSecret)
 	}

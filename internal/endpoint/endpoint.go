@@ -26,8 +26,8 @@ type ChoiceError struct{ error }
 // BadChoice makes a ChoiceError.
 func BadChoice(format string, args ...any) error { return ChoiceError{fmt.Errorf(format, args...)} }
 
-// Book is the providers that one user can reach.
-type Book struct {
+// Registry is the providers that one user can reach.
+type Registry struct {
 	Store   *store.Store
 	Vault   *vault.Vault
 	Environ []string
@@ -39,9 +39,9 @@ type Book struct {
 	// Dir is a private folder, made when needed, in which key commands run and sign-ins keep their files.
 	Dir string
 	// Tokens is shared by all the Books of a process. Key commands and sign-ins need it.
-	Tokens *Tokens
+	Tokens *TokenCache
 
-	// given holds at the origin givenFor; see Using.
+	// given holds at the origin givenFor; see WithCredentials.
 	given     Credentials
 	givenFor  string
 	workspace string
@@ -49,7 +49,7 @@ type Book struct {
 
 // Find returns the provider that name means: a saved one, a preset or a
 // protocol, or the default if name is empty. A baseURL replaces its own.
-func (b Book) Find(ctx context.Context, name, baseURL string) (store.Provider, error) {
+func (b Registry) Find(ctx context.Context, name, baseURL string) (store.Provider, error) {
 	found, err := b.named(ctx, name, baseURL)
 	if err != nil {
 		return found, err
@@ -68,7 +68,7 @@ func (b Book) Find(ctx context.Context, name, baseURL string) (store.Provider, e
 	return found, nil
 }
 
-func (b Book) named(ctx context.Context, name, baseURL string) (store.Provider, error) {
+func (b Registry) named(ctx context.Context, name, baseURL string) (store.Provider, error) {
 	saved, err := b.Store.Providers(ctx)
 	if err != nil {
 		return store.Provider{}, err
@@ -105,7 +105,7 @@ func (b Book) named(ctx context.Context, name, baseURL string) (store.Provider, 
 
 // DefaultName names the provider used when none is asked for: the user's
 // choice, else the oldest saved, else the first vendor whose key variable is set.
-func (b Book) DefaultName(ctx context.Context) (string, error) {
+func (b Registry) DefaultName(ctx context.Context) (string, error) {
 	saved, err := b.Store.Providers(ctx)
 	if err != nil {
 		return "", err
@@ -130,7 +130,7 @@ func (b Book) DefaultName(ctx context.Context) (string, error) {
 Or, saving nothing, set a key variable such as OPENAI_API_KEY`)
 }
 
-func (b Book) getenv(name string) string { return strings.TrimSpace(proc.Getenv(b.Environ, name)) }
+func (b Registry) getenv(name string) string { return strings.TrimSpace(proc.Getenv(b.Environ, name)) }
 
 // origin is empty for a URL that cannot be used.
 func origin(baseURL string) string {

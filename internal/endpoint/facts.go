@@ -18,16 +18,16 @@ import (
 // Facts is what is known of a model: the user's figures, over the provider's listing, over the table.
 type Facts struct {
 	llm.ModelInfo
-	// DearerAbove is the prompt size above which the model's rates rise, or zero.
-	DearerAbove int
+	// HigherRateAbove is the prompt size above which the model's rates rise, or zero.
+	HigherRateAbove int
 }
 
 // WorkingWindow is the size within which a conversation is kept: short of a dearer tier, unless the user set the window.
 func (f Facts) WorkingWindow() int {
-	if f.Source == llm.FromUser || f.DearerAbove == 0 {
+	if f.Source == llm.FromUser || f.HigherRateAbove == 0 {
 		return f.ContextWindow
 	}
-	return min(cmp.Or(f.ContextWindow, f.DearerAbove), f.DearerAbove)
+	return min(cmp.Or(f.ContextWindow, f.HigherRateAbove), f.HigherRateAbove)
 }
 
 // sources holds what completes the facts of one provider's models.
@@ -37,7 +37,7 @@ type sources struct {
 	prices   []store.Price
 }
 
-func (b Book) sources(ctx context.Context, p store.Provider) sources {
+func (b Registry) sources(ctx context.Context, p store.Provider) sources {
 	prices, _ := b.Store.Prices(ctx) // a database that cannot be read fails the caller's next step
 	return sources{p, catalog.Open(b.CatalogFile), prices}
 }
@@ -51,7 +51,7 @@ func (s sources) complete(listed llm.ModelInfo) Facts {
 	if s.provider.Name == string(provider.ChatGPT) { // a plan is paid by the month, although it has the API's address
 		entry.Price = nil
 	}
-	facts := Facts{ModelInfo: listed, DearerAbove: cmp.Or(listed.Price.DearerAbove(), entry.DearerAbove)}
+	facts := Facts{ModelInfo: listed, HigherRateAbove: cmp.Or(listed.Price.HigherRateAbove(), entry.HigherRateAbove)}
 	facts.Source = llm.FromListing
 	if listed.ContextWindow <= 0 {
 		facts.ContextWindow, facts.Source = entry.ContextWindow, entry.Source
@@ -84,7 +84,7 @@ func (f *Facts) setWindow(tokens int) {
 }
 
 // Facts returns what is known of a chosen model. It makes no request.
-func (b Book) Facts(ctx context.Context, choice event.ModelChoice) Facts {
+func (b Registry) Facts(ctx context.Context, choice event.ModelChoice) Facts {
 	p, err := b.Find(ctx, choice.Provider, choice.BaseURL)
 	if err != nil { // the provider has been removed, and its models' past use can still be priced
 		p = store.Provider{Name: choice.Provider, BaseURL: choice.BaseURL}
@@ -103,8 +103,8 @@ func (b Book) Facts(ctx context.Context, choice event.ModelChoice) Facts {
 	return facts
 }
 
-// Complete returns the facts of the models that a provider has listed.
-func (b Book) Complete(ctx context.Context, p store.Provider, listed []llm.ModelInfo) []Facts {
+// FactsOfListed returns the facts of the models that a provider has listed.
+func (b Registry) FactsOfListed(ctx context.Context, p store.Provider, listed []llm.ModelInfo) []Facts {
 	known := b.sources(ctx, p)
 	all := make([]Facts, len(listed))
 	for i, model := range listed {
@@ -114,7 +114,7 @@ func (b Book) Complete(ctx context.Context, p store.Provider, listed []llm.Model
 }
 
 // RefreshCatalog gets a new table of models from source, and returns how many it has.
-func (b Book) RefreshCatalog(ctx context.Context, source string) (count int, err error) {
+func (b Registry) RefreshCatalog(ctx context.Context, source string) (count int, err error) {
 	if source, _, err = provider.CheckURL(source); err != nil {
 		return 0, BadChoice("a source of models is an https URL without a query, such as %s", catalog.Source)
 	}

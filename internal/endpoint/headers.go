@@ -58,7 +58,7 @@ func headerVariables() []headerVariable {
 	}
 }
 
-func (b Book) readHeaders(variable headerVariable) (http.Header, error) {
+func (b Registry) readHeaders(variable headerVariable) (http.Header, error) {
 	value := b.getenv(variable.name)
 	lines := strings.Split(value, "\n")
 	if value != "" && variable.header != "" {
@@ -72,7 +72,7 @@ func (b Book) readHeaders(variable headerVariable) (http.Header, error) {
 }
 
 // vendorHeaders returns the headers that the environment holds for a vendor.
-func (b Book) vendorHeaders(vendor string) (http.Header, error) {
+func (b Registry) vendorHeaders(vendor string) (http.Header, error) {
 	header := http.Header{}
 	for _, variable := range headerVariables() {
 		if variable.vendor != vendor {

@@ -45,13 +45,13 @@ type cachedToken struct {
 
 // keyCommand is a wire.TokenSource that runs the user's command, outside the sandbox.
 type keyCommand struct {
-	*Tokens
+	*TokenCache
 	cache *cachedToken
 	cmd   proc.Cmd
 }
 
 // newKeyCommand keeps the command clear of all workspaces, where a model could have put a program in its way.
-func (b Book) newKeyCommand(ctx context.Context, line, origin string) (wire.TokenSource, error) {
+func (b Registry) newKeyCommand(ctx context.Context, line, origin string) (wire.TokenSource, error) {
 	argv, err := SplitKeyCommand(line)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (b Book) newKeyCommand(ctx context.Context, line, origin string) (wire.Toke
 type folders []string
 
 // workspaces returns the trusted folders, and the one at work, which may be about to be trusted.
-func (b Book) workspaces(ctx context.Context) (all folders, _ error) {
+func (b Registry) workspaces(ctx context.Context) (all folders, _ error) {
 	if b.workspace != "" {
 		all = append(all, b.workspace)
 	}

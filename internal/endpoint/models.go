@@ -26,7 +26,7 @@ type ListingError struct{ error }
 func (e ListingError) Unwrap() error { return e.error }
 
 // Models asks a provider for its models, and keeps what it tells of them.
-func (b Book) Models(ctx context.Context, p store.Provider) ([]llm.ModelInfo, error) {
+func (b Registry) Models(ctx context.Context, p store.Provider) ([]llm.ModelInfo, error) {
 	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() {
 		return b.Device.Offered(runtime)
 	}
@@ -37,12 +37,12 @@ func (b Book) Models(ctx context.Context, p store.Provider) ([]llm.ModelInfo, er
 	return b.list(ctx, reach)
 }
 
-func (b Book) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInfo, error) {
+func (b Registry) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInfo, error) {
 	return b.learn(ctx, reach.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) { return provider.ListModels(ctx, reach, client) })
 }
 
 // learn keeps what ask finds out about an endpoint's models, also if its time has run out by then.
-func (b Book) learn(ctx context.Context, baseURL string, ask func(egress.Doer) ([]llm.ModelInfo, error)) ([]llm.ModelInfo, error) {
+func (b Registry) learn(ctx context.Context, baseURL string, ask func(egress.Doer) ([]llm.ModelInfo, error)) ([]llm.ModelInfo, error) {
 	var (
 		models []llm.ModelInfo
 		err    error
@@ -51,16 +51,16 @@ func (b Book) learn(ctx context.Context, baseURL string, ask func(egress.Doer) (
 	if err != nil {
 		return nil, ListingError{err}
 	}
-	return models, errors.Join(auditErr, b.Store.LearnModels(context.WithoutCancel(ctx), baseURL, models))
+	return models, errors.Join(auditErr, b.Store.SaveModelInfo(context.WithoutCancel(ctx), baseURL, models))
 }
 
 // audited lends a client whose requests go into the audit trail, and returns the failure to record one.
-func (b Book) audited(use func(*egress.Client)) (auditErr error) {
+func (b Registry) audited(use func(*egress.Client)) (auditErr error) {
 	var mutex sync.Mutex
 	client := b.Client(func(ctx context.Context, r egress.Record) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		auditErr = errors.Join(auditErr, b.Store.Note(ctx, (*event.Request)(&r)))
+		auditErr = errors.Join(auditErr, b.Store.AppendAudit(ctx, (*event.Request)(&r)))
 	})
 	defer client.Close()
 	use(client)
@@ -75,7 +75,7 @@ type Local struct {
 
 // Discover asks the services that usually run on this machine for their models,
 // without any key, and returns those that answer.
-func (b Book) Discover(ctx context.Context) []Local {
+func (b Registry) Discover(ctx context.Context) []Local {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	candidates := b.candidates()
@@ -93,7 +93,7 @@ func (b Book) Discover(ctx context.Context) []Local {
 }
 
 // candidates returns the usual services or, if AMBIT_DISCOVER is set, the loopback URLs that it lists.
-func (b Book) candidates() []provider.Preset {
+func (b Registry) candidates() []provider.Preset {
 	for _, pair := range slices.Backward(b.Environ) {
 		if list, ok := strings.CutPrefix(pair, "AMBIT_DISCOVER="); ok {
 			return listed(list)

@@ -25,7 +25,7 @@ func beginOpenRouter(_ context.Context, p store.Provider) (flow, error) {
 	}
 	verifier := oauth2.GenerateVerifier()
 	query := url.Values{"callback_url": {redirect.URL}, "code_challenge": {oauth2.S256ChallengeFromVerifier(verifier)}, "code_challenge_method": {"S256"}}
-	redeem := func(ctx context.Context, client egress.Doer, answer oauth.Answer) (Credentials, error) {
+	redeem := func(ctx context.Context, client egress.Doer, answer oauth.Callback) (Credentials, error) {
 		key, err := openRouterKey(ctx, client, p.BaseURL, answer.Code, verifier)
 		return Credentials{Key: key}, err
 	}
@@ -41,7 +41,7 @@ func openRouterKey(ctx context.Context, client egress.Doer, baseURL, code, verif
 	request.Header.Set("Content-Type", "application/json")
 	response, err := client.Do(request)
 	if err != nil {
-		return "", fmt.Errorf("cannot reach OpenRouter: %s", egress.Cause(err))
+		return "", fmt.Errorf("cannot reach OpenRouter: %s", egress.FailureReason(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

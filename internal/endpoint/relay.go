@@ -39,12 +39,12 @@ func RelayOrigin(address string) (string, error) {
 }
 
 // Client returns an outbound HTTP client that follows the relay setting, as it is at each request.
-func (b Book) Client(audit func(context.Context, egress.Record)) *egress.Client {
+func (b Registry) Client(audit func(context.Context, egress.Record)) *egress.Client {
 	return egress.New(egress.Config{Audit: audit, Relay: b.Relay})
 }
 
 // Relay returns the relay in use, or nil. It does not open the vault.
-func (b Book) Relay(ctx context.Context) (*egress.Relay, error) {
+func (b Registry) Relay(ctx context.Context) (*egress.Relay, error) {
 	settings, err := b.Store.Settings(ctx)
 	if err != nil || settings.Relay == "" {
 		return nil, err
@@ -57,7 +57,7 @@ func (b Book) Relay(ctx context.Context) (*egress.Relay, error) {
 }
 
 // RelayToken returns this process's token, or else the one that was saved for that origin.
-func (b Book) RelayToken(ctx context.Context, origin string) (string, error) {
+func (b Registry) RelayToken(ctx context.Context, origin string) (string, error) {
 	if token := b.getenv(RelayVariable); token != "" {
 		return CleanKey(token)
 	}
@@ -69,10 +69,12 @@ func (b Book) RelayToken(ctx context.Context, origin string) (string, error) {
 }
 
 // HasRelayToken says whether there is a token to try. It does not open the vault.
-func (b Book) HasRelayToken() bool { return b.getenv(RelayVariable) != "" || b.Vault.Has(relaySecret) }
+func (b Registry) HasRelayToken() bool {
+	return b.getenv(RelayVariable) != "" || b.Vault.Has(relaySecret)
+}
 
 // RelayTokenFor returns the token that a model at baseURL will need, if any. Asked before a run, it keeps the vault's prompt out of the midst of it.
-func (b Book) RelayTokenFor(ctx context.Context, baseURL string) (string, error) {
+func (b Registry) RelayTokenFor(ctx context.Context, baseURL string) (string, error) {
 	settings, err := b.Store.Settings(ctx)
 	if parsed, invalid := url.Parse(baseURL); err != nil || settings.Relay == "" || invalid != nil || parsed.Host == "" || wire.Loopback(parsed.Hostname()) {
 		return "", err
@@ -85,7 +87,7 @@ func (b Book) RelayTokenFor(ctx context.Context, baseURL string) (string, error)
 }
 
 // SetRelay chooses a relay, or none if origin is empty. Without a new token, a saved one stays only for the same origin.
-func (b Book) SetRelay(ctx context.Context, origin, token string) error {
+func (b Registry) SetRelay(ctx context.Context, origin, token string) error {
 	before, err := b.Store.Settings(ctx)
 	switch {
 	case err != nil:
@@ -101,7 +103,7 @@ func (b Book) SetRelay(ctx context.Context, origin, token string) error {
 		return err
 	}
 	if origin == "" {
-		return b.Store.Note(ctx, &event.Configured{Change: "relay switched off"})
+		return b.Store.AppendAudit(ctx, &event.Configured{Change: "relay switched off"})
 	}
-	return b.Store.Note(ctx, &event.Configured{Change: "relay set to " + origin})
+	return b.Store.AppendAudit(ctx, &event.Configured{Change: "relay set to " + origin})
 }

@@ -23,7 +23,7 @@ func (e SignInError) Unwrap() error { return e.error }
 type flow struct {
 	redirect *oauth.Redirect
 	link     string
-	redeem   func(context.Context, egress.Doer, oauth.Answer) (Credentials, error)
+	redeem   func(context.Context, egress.Doer, oauth.Callback) (Credentials, error)
 }
 
 // SignIn is a sign-in under way. It saves its provider when it succeeds.
@@ -38,7 +38,7 @@ type SignIn struct {
 }
 
 // SignInFor returns the sign-in of a provider's preset or address, if there is one.
-func (b Book) SignInFor(p store.Provider) provider.SignIn {
+func (b Registry) SignInFor(p store.Provider) provider.SignIn {
 	for _, preset := range provider.Presets() {
 		if preset.SignIn != "" && string(preset.Protocol) == p.Protocol && (preset.Name == p.Name || preset.BaseURL == p.BaseURL) {
 			return preset.SignIn
@@ -47,8 +47,8 @@ func (b Book) SignInFor(p store.Provider) provider.SignIn {
 	return ""
 }
 
-// SignIn begins a sign-in for a provider from Draft, which is then saved with the given headers. It outlives ctx.
-func (b Book) SignIn(ctx context.Context, p store.Provider, given Credentials) (*SignIn, error) {
+// SignIn begins a sign-in for a provider from WithDefaults, which is then saved with the given headers. It outlives ctx.
+func (b Registry) SignIn(ctx context.Context, p store.Provider, given Credentials) (*SignIn, error) {
 	kind := b.SignInFor(p)
 	if kind == "" {
 		return nil, BadChoice("%s has no sign-in: only chatgpt and openrouter do", p.Name)
@@ -81,7 +81,7 @@ func (b Book) SignIn(ctx context.Context, p store.Provider, given Credentials) (
 	}
 }
 
-func (b Book) finish(ctx context.Context, f flow, p store.Provider, given Credentials, listening func()) error {
+func (b Registry) finish(ctx context.Context, f flow, p store.Provider, given Credentials, listening func()) error {
 	answer, err := f.redirect.Await(ctx, f.link, listening)
 	if err != nil {
 		return SignInError{err}
@@ -110,6 +110,6 @@ func (s *SignIn) Wait(ctx context.Context) error {
 
 // askAccounts lends a client for a vendor's sign-in service. A token that has been issued cannot
 // be asked for again, so a failure to record the request in the audit trail does not discard it.
-func (b Book) askAccounts(ask func(egress.Doer)) {
+func (b Registry) askAccounts(ask func(egress.Doer)) {
 	_ = b.audited(func(client *egress.Client) { ask(client.For("sign-in")) })
 }

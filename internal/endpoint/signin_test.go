@@ -27,7 +27,7 @@ func (o owner) signIn(name, baseURL string) error {
 	ended, err := response.Location()
 	o.must(err)
 	foreign := url.URL{Path: "/callback/guess", RawQuery: "state=guess&code=" + ended.Query().Get("code")}
-	if err := signIn.Paste(foreign.String()); !errors.Is(err, oauth.ErrForeign) {
+	if err := signIn.Paste(foreign.String()); !errors.Is(err, oauth.ErrUnrelatedURL) {
 		o.Errorf("another sign-in's answer gave %v", err)
 	}
 	o.must(signIn.Paste(ended.String()))

@@ -8,8 +8,8 @@ import (
 // rememberedTokens bounds what a server that runs for months keeps of tokens that have long expired.
 const rememberedTokens = 200
 
-// Tokens holds the short-lived tokens of one process. The zero value is ready, and it is safe for concurrent use.
-type Tokens struct {
+// TokenCache holds the short-lived tokens of one process. The zero value is ready, and it is safe for concurrent use.
+type TokenCache struct {
 	mu       sync.Mutex
 	secrets  []string
 	watchers []*func(...string)
@@ -17,7 +17,7 @@ type Tokens struct {
 }
 
 // Secrets lists the latest tokens.
-func (t *Tokens) Secrets() []string {
+func (t *TokenCache) Secrets() []string {
 	if t == nil {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (t *Tokens) Secrets() []string {
 }
 
 // Watch calls mask with the tokens so far and then, until stop, with each new one before anybody uses it.
-func (t *Tokens) Watch(mask func(...string)) (stop func()) {
+func (t *TokenCache) Watch(mask func(...string)) (stop func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	mask(t.secrets...)
@@ -39,7 +39,7 @@ func (t *Tokens) Watch(mask func(...string)) (stop func()) {
 	}
 }
 
-func (t *Tokens) add(secrets ...string) {
+func (t *TokenCache) add(secrets ...string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, secret := range secrets {
@@ -55,7 +55,7 @@ func (t *Tokens) add(secrets ...string) {
 }
 
 // cacheFor returns the cache that all users of a key command at an origin share.
-func (t *Tokens) cacheFor(line, origin string) *cachedToken {
+func (t *TokenCache) cacheFor(line, origin string) *cachedToken {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.commands == nil {

@@ -8,14 +8,14 @@ import (
 	"ambit/internal/store"
 )
 
-// In returns a Book for work in a workspace, of which a key command then runs nothing.
-func (b Book) In(workspace string) Book {
+// InWorkspace returns a Registry for work in a workspace, of which a key command then runs nothing.
+func (b Registry) InWorkspace(workspace string) Registry {
 	b.workspace = workspace
 	return b
 }
 
 // Unlock returns a provider's endpoint with its credentials, which may need the vault or run a key command.
-func (b Book) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, error) {
+func (b Registry) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, error) {
 	reach := provider.Endpoint{Protocol: provider.Protocol(p.Protocol)}
 	if reach.Protocol.OnDevice() {
 		return reach, nil
@@ -24,7 +24,7 @@ func (b Book) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, 
 	if b.givenFor != origin(p.BaseURL) {
 		b.given = Credentials{}
 	}
-	saved := b.Saved(ctx, p)
+	saved := b.SavedCredentials(ctx, p)
 	if err := b.findKey(ctx, p, saved, &reach); err != nil {
 		return reach, err
 	}
@@ -53,7 +53,7 @@ func NoKeyError(vendor provider.Preset) error {
 }
 
 // findKey sets the key, or where tokens come from. What is given for this process comes first, and a vendor's variable last.
-func (b Book) findKey(ctx context.Context, p store.Provider, saved Saved, reach *provider.Endpoint) (err error) {
+func (b Registry) findKey(ctx context.Context, p store.Provider, saved SavedCredentials, reach *provider.Endpoint) (err error) {
 	line := b.given.KeyCommand
 	switch {
 	case b.given.Key != "" || line != "":
@@ -88,7 +88,7 @@ func (b Book) findKey(ctx context.Context, p store.Provider, saved Saved, reach 
 }
 
 // findHeaders lays the given headers over the saved ones, and those over the vendor's variables.
-func (b Book) findHeaders(ctx context.Context, p store.Provider, saved Saved, reach *provider.Endpoint) (err error) {
+func (b Registry) findHeaders(ctx context.Context, p store.Provider, saved SavedCredentials, reach *provider.Endpoint) (err error) {
 	var vendor string
 	for _, preset := range b.vendorsAt(p.BaseURL) {
 		if !reach.ChatGPTPlan && (vendor == "" || preset.Protocol == reach.Protocol) {

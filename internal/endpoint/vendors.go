@@ -11,7 +11,7 @@ import (
 
 // Presets lists the well-known services. Where a vendor's own URL variable is
 // set, its key variable belongs to that gateway, so the preset points there.
-func (b Book) Presets() []provider.Preset {
+func (b Registry) Presets() []provider.Preset {
 	gateways := map[string]struct{ variable, version string }{
 		"openai":    {"OPENAI_BASE_URL", ""},
 		"anthropic": {"ANTHROPIC_BASE_URL", "/v1"},
@@ -32,7 +32,7 @@ func (b Book) Presets() []provider.Preset {
 }
 
 // Preset returns the preset of that name, or the zero value.
-func (b Book) Preset(name string) provider.Preset {
+func (b Registry) Preset(name string) provider.Preset {
 	for _, preset := range b.Presets() {
 		if preset.Name == name {
 			return preset
@@ -51,15 +51,15 @@ func PresetNames() string {
 }
 
 // vendorsAt returns the presets that need a key and share baseURL's origin. A gateway may serve several.
-func (b Book) vendorsAt(baseURL string) []provider.Preset {
+func (b Registry) vendorsAt(baseURL string) []provider.Preset {
 	at := origin(baseURL)
 	return slices.DeleteFunc(b.Presets(), func(preset provider.Preset) bool {
-		return !preset.NeedsKey() || at == "" || origin(preset.BaseURL) != at && !preset.Cloud.Serves(at)
+		return !preset.NeedsKey() || at == "" || origin(preset.BaseURL) != at && !preset.Cloud.OwnsURL(at)
 	})
 }
 
 // vendorAt returns the vendor at baseURL, preferring one whose whole URL it is.
-func (b Book) vendorAt(baseURL string) (provider.Preset, bool) {
+func (b Registry) vendorAt(baseURL string) (provider.Preset, bool) {
 	vendors := b.vendorsAt(baseURL)
 	if len(vendors) == 0 {
 		return provider.Preset{}, false
@@ -69,17 +69,17 @@ func (b Book) vendorAt(baseURL string) (provider.Preset, bool) {
 }
 
 // KeyVariable names the variable that is set and holds the key for baseURL, if any.
-func (b Book) KeyVariable(baseURL string) string {
+func (b Registry) KeyVariable(baseURL string) string {
 	vendor, _ := b.vendorAt(baseURL)
 	return b.firstSet(vendor.KeyVariables)
 }
 
 // PresetKeyVariable is KeyVariable for a preset, whose URL may not be known yet.
-func (b Book) PresetKeyVariable(preset provider.Preset) string {
+func (b Registry) PresetKeyVariable(preset provider.Preset) string {
 	return b.firstSet(preset.KeyVariables)
 }
 
-func (b Book) firstSet(variables []string) string {
+func (b Registry) firstSet(variables []string) string {
 	for _, name := range variables {
 		if b.getenv(name) != "" {
 			return name
@@ -89,7 +89,7 @@ func (b Book) firstSet(variables []string) string {
 }
 
 // Secrets returns the credentials of Ambit's that the environment and the flags hold, and its short-lived tokens so far.
-func (b Book) Secrets() []string {
+func (b Registry) Secrets() []string {
 	names := []string{"AMBIT_API_KEY", "AMBIT_PASSPHRASE", "AMBIT_TOKEN", "HF_TOKEN", RelayVariable}
 	for _, preset := range provider.Presets() {
 		names = append(names, preset.KeyVariables...)
@@ -109,7 +109,7 @@ func (b Book) Secrets() []string {
 }
 
 // AllSecrets is Secrets with the saved credentials, as far as the vault gives them.
-func (b Book) AllSecrets(ctx context.Context) []string {
+func (b Registry) AllSecrets(ctx context.Context) []string {
 	secrets := b.Secrets()
 	add := func(name, origin string) {
 		if key, err := b.Vault.Get(ctx, name, origin); err == nil {
@@ -119,7 +119,7 @@ func (b Book) AllSecrets(ctx context.Context) []string {
 	saved, _ := b.Store.Providers(ctx)
 	for _, p := range saved {
 		add(secretName(p.Name), origin(p.BaseURL))
-		header, _ := b.savedHeaders(ctx, p, b.Saved(ctx, p).Headers)
+		header, _ := b.savedHeaders(ctx, p, b.SavedCredentials(ctx, p).Headers)
 		secrets = append(secrets, wire.HeaderSecrets(header)...)
 		if grant, err := b.keeper(p, nil).Load(ctx); err == nil {
 			secrets = append(secrets, grant.Token.AccessToken, grant.Token.RefreshToken)

@@ -45,7 +45,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 // Stored returns one empty payload of each type that the log holds.
 func Stored() []Payload {
 	return []Payload{
-		new(Prefix), new(RunStarted), new(UserMessage), new(News), new(Reply),
+		new(Prefix), new(RunStarted), new(UserMessage), new(ContextUpdate), new(Reply),
 		new(Question), new(Decision), new(ToolStarted), new(ToolFinished), new(RunFinished),
 		new(Rewound), new(Request), new(Restored), new(Configured),
 		new(Cleared), new(Compacted), new(Plan), new(Delegated), new(Hooked), new(Retry),

@@ -37,8 +37,8 @@ const (
 	Running State = "running"
 	// Waiting: a run waits for the answer to a question.
 	Waiting State = "waiting"
-	// Elsewhere: a run of another Ambit process is under way, which can only be watched.
-	Elsewhere State = "elsewhere"
+	// RunningElsewhere: a run of another Ambit process is under way, which can only be watched.
+	RunningElsewhere State = "elsewhere"
 )
 
 // Status is all that is going on in a conversation now. It is not stored.

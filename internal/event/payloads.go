@@ -13,8 +13,8 @@ type Prefix struct {
 	// Instructions is the user's and the workspace's own text, which follows System.
 	Instructions string     `json:"instructions,omitempty"`
 	Tools        []llm.Tool `json:"tools,omitempty"`
-	// Room is set in small-model mode: the bytes of one result that the model is sent.
-	Room int `json:"room,omitempty"`
+	// ResultLimit is set in small-model mode: the bytes of one result that the model is sent.
+	ResultLimit int `json:"room,omitempty"`
 }
 
 // SmallModel says whether small-model mode is used. Empty is SmallAuto.
@@ -66,12 +66,12 @@ type Attachment struct {
 	Outside bool `json:"outside,omitempty"`
 }
 
-// News is a fact that Ambit told the model. It replaces earlier news on its topic.
-type News struct {
+// ContextUpdate is a fact that Ambit told the model. It replaces earlier news on its topic.
+type ContextUpdate struct {
 	Topic string `json:"topic"`
 	Text  string `json:"text"`
-	// Standing news holds until it is replaced, so compaction keeps it.
-	Standing bool `json:"standing,omitempty"`
+	// Pinned news holds until it is replaced, so compaction keeps it.
+	Pinned bool `json:"standing,omitempty"`
 }
 
 // Reply is the outcome of one request to the model.
@@ -202,8 +202,8 @@ type Compacted struct {
 	Summary string `json:"summary,omitempty"`
 	// Trimmed says that no model summarised what was dropped this time.
 	Trimmed bool `json:"trimmed,omitempty"`
-	// Clip, if not zero, is the size in bytes to which the long parts of the remaining messages are cut.
-	Clip int `json:"clip,omitempty"`
+	// TruncateTo, if not zero, is the size in bytes to which the long parts of the remaining messages are cut.
+	TruncateTo int `json:"clip,omitempty"`
 	// Cause is fresh for a run that starts from a clean context.
 	Cause string `json:"cause" enum:"full,overflow,asked,fresh"`
 	// Before and After estimate the request's size in tokens.

@@ -10,7 +10,7 @@ func (*RunStarted) Type() string { return "run_started" }
 func (*UserMessage) Type() string { return "user_message" }
 
 // Type implements Payload.
-func (*News) Type() string { return "news" }
+func (*ContextUpdate) Type() string { return "news" }
 
 // Type implements Payload.
 func (*Reply) Type() string { return "reply" }

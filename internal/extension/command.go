@@ -73,7 +73,7 @@ func (l *Library) Commands(ctx context.Context, servers []Command, mask func(str
 	for _, file := range l.find(ctx, isCommandFile, &r.problems) {
 		load(file, path.Base(file.Path))
 	}
-	for _, root := range l.Places(".agents/commands", l.Roots.Commands) {
+	for _, root := range l.SearchPaths(".agents/commands", l.Roots.Commands) {
 		for _, file := range l.markdownUnder(root, &r.problems) {
 			load(file, strings.ReplaceAll(strings.TrimPrefix(file.Path, root.Path+"/"), "/", ":"))
 		}
@@ -98,7 +98,7 @@ func isCommandFile(name string) bool {
 }
 
 func parseCommand(doc document, file File, fallback string, mask func(string) string) (Command, error) {
-	if file.Foreign && !isCommandFile(path.Base(file.Path)) {
+	if file.FromOtherAgent && !isCommandFile(path.Base(file.Path)) {
 		delete(doc.fields, "name") // there it is only a title
 	}
 	name, err := doc.name(stem(fallback, "command"))
@@ -138,8 +138,8 @@ func (s Skill) command(mask func(string) string) Command {
 	}
 }
 
-// Invoked splits a message that starts with a slash command. A path such as /usr/bin is none.
-func Invoked(text string) (name, arguments string, ok bool) {
+// ParseSlashCommand splits a message that starts with a slash command. A path such as /usr/bin is none.
+func ParseSlashCommand(text string) (name, arguments string, ok bool) {
 	name, ok = strings.CutPrefix(strings.TrimSpace(text), "/")
 	if i := strings.IndexFunc(name, unicode.IsSpace); ok && i >= 0 {
 		name, arguments = name[:i], strings.TrimSpace(name[i:])
@@ -149,7 +149,7 @@ func Invoked(text string) (name, arguments string, ok bool) {
 
 // Expand turns a message that starts with one of the commands into what the model is sent.
 func Expand(ctx context.Context, commands []Command, problems Problems, message event.UserMessage) (event.UserMessage, error) {
-	name, arguments, ok := Invoked(message.Text)
+	name, arguments, ok := ParseSlashCommand(message.Text)
 	if !ok {
 		return message, nil
 	}

@@ -36,8 +36,8 @@ type File struct {
 	Scope Scope
 	// Path has slashes. It is relative in the workspace, and absolute at home.
 	Path string
-	// Foreign says that it comes from a root in the settings, and so was written for another agent.
-	Foreign bool
+	// FromOtherAgent says that it comes from a root in the settings, and so was written for another agent.
+	FromOtherAgent bool
 }
 
 func (f File) join(name string) File {
@@ -45,8 +45,8 @@ func (f File) join(name string) File {
 	return f
 }
 
-// Places lists where to look: the workspace before the home folder, and in each Ambit's own place before the further roots.
-func (l *Library) Places(own string, further []string) []File {
+// SearchPaths lists where to look: the workspace before the home folder, and in each Ambit's own place before the further roots.
+func (l *Library) SearchPaths(own string, further []string) []File {
 	var near, home []File
 	for i, root := range append([]string{own, "~/" + own}, further...) {
 		if rest, atHome := strings.CutPrefix(root, "~/"); atHome && l.Home != "" {
@@ -58,9 +58,9 @@ func (l *Library) Places(own string, further []string) []File {
 	return append(near, home...)
 }
 
-// Real returns the real path of a file, if it may be used. A link of the workspace must stay in it. One in
+// RealPath returns the real path of a file, if it may be used. A link of the workspace must stay in it. One in
 // the home folder is the user's own, and may lead anywhere but to secrets.
-func (l *Library) Real(file File) (string, error) {
+func (l *Library) RealPath(file File) (string, error) {
 	var resolved string
 	switch file.Scope {
 	case ScopeBuiltIn:
@@ -116,7 +116,7 @@ func (l *Library) Bytes(file File, limit int) ([]byte, error) {
 	if file.Scope == ScopeBuiltIn {
 		return builtin.ReadFile(file.Path)
 	}
-	resolved, err := l.Real(file)
+	resolved, err := l.RealPath(file)
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +202,7 @@ func (l *Library) walk(root File, problems *Problems, visit func(dir File, names
 	left := maxEntries
 	var enter func(dir File, depth int)
 	enter = func(dir File, depth int) {
-		resolved, err := l.Real(dir)
+		resolved, err := l.RealPath(dir)
 		if problems.Add(dir, err) {
 			return
 		}

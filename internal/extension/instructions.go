@@ -41,7 +41,7 @@ func (l *Library) Instructions() (all []Instructions, problems Problems) {
 	for _, name := range ownInstructions() {
 		data = append(data, File{Scope: ScopeHome, Path: path.Join(filepath.ToSlash(l.Data), name)})
 	}
-	for _, file := range append(l.Places(".agents/AGENTS.override.md", nil), l.Places(".agents/AGENTS.md", l.Roots.Instructions)...) {
+	for _, file := range append(l.SearchPaths(".agents/AGENTS.override.md", nil), l.SearchPaths(".agents/AGENTS.md", l.Roots.Instructions)...) {
 		if file.Scope == ScopeHome {
 			home = append(home, file)
 		}
@@ -69,7 +69,7 @@ func (l *Library) Nested(rel string) (all []Instructions, problems Problems) {
 	dir := ""
 	for part := range strings.SplitSeq(rel, "/") {
 		// A package that was installed does not get to instruct.
-		if dir = path.Join(dir, part); change.Installed(dir) {
+		if dir = path.Join(dir, part); change.InPackageFolder(dir) {
 			break
 		}
 		if found, ok := l.nestedIn(dir, &problems); ok {
@@ -164,10 +164,10 @@ func (l *Library) find(ctx context.Context, wanted func(name string) bool, probl
 		return nil
 	}
 	glob, _ := search.ParseGlob("*.[mM][dD]") // it is well formed
-	listing, err := (&search.Finder{Git: l.Git, Closed: filepath.ToSlash(l.Data)}).List(ctx, start, glob)
+	listing, err := (&search.Finder{Git: l.Git, SensitiveDir: filepath.ToSlash(l.Data)}).List(ctx, start, glob)
 	problems.Add(top, err)
 	for _, entry := range listing.Entries {
-		if !entry.Mode.IsDir() && wanted(path.Base(entry.Rel)) && !change.Installed(entry.Rel) {
+		if !entry.Mode.IsDir() && wanted(path.Base(entry.Rel)) && !change.InPackageFolder(entry.Rel) {
 			files = append(files, top.join(entry.Rel))
 		}
 	}

@@ -95,8 +95,8 @@ func (p *Problems) Add(file File, err error) bool {
 	return err != nil
 }
 
-// Tally is how many extensions of one kind there are, and what was left out.
-type Tally struct {
+// Summary is how many extensions of one kind there are, and what was left out.
+type Summary struct {
 	Kind     string
 	Count    int
 	Problems Problems
@@ -122,7 +122,7 @@ func (r *roster) read(l *Library, file File, limit int) (document, bool) {
 	if r.full {
 		return document{}, false
 	}
-	resolved, err := l.Real(file)
+	resolved, err := l.RealPath(file)
 	if r.problems.Add(file, err) || r.seen[resolved] {
 		return document{}, false
 	}

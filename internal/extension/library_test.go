@@ -91,7 +91,7 @@ func TestManyDescriptionsAreCutToFitTheWindow(t *testing.T) {
 	for i := range 30 {
 		skills = append(skills, extension.Skill{Name: fmt.Sprint("s", i), Description: strings.Repeat("word ", 200), ForModel: true})
 	}
-	if text := extension.Catalogue(skills, 16_000); len(text) > 4500 || !strings.Contains(text, "- s29: word") {
+	if text := extension.SkillListing(skills, 16_000); len(text) > 4500 || !strings.Contains(text, "- s29: word") {
 		t.Errorf("%d bytes: %.200s", len(text), text)
 	}
 }

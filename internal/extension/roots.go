@@ -116,7 +116,7 @@ func refuseRoot(kind, entry string) string {
 		return "give a path with slashes inside the workspace, or one that starts with ~/"
 	case workspace.Sensitive(rel) || workspace.InGit(rel):
 		return "it holds secrets or belongs to Git"
-	case !atHome && !workspace.Steers(rel):
+	case !atHome && !workspace.IsControlFile(rel):
 		return "Ambit would not guard it against changes by a conversation that has read outside content. Choose a place under .agents, or under another agent's folder"
 	}
 	return ""

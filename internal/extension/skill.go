@@ -46,7 +46,7 @@ func (s Skill) Offered() bool { return s.ForModel && !s.Disabled }
 func (l *Library) Skills(ctx context.Context) ([]Skill, Problems) {
 	var skills []Skill
 	r := newRoster("skill", maxSkills)
-	for _, root := range l.Places(skillsRoot, l.Roots.Skills) {
+	for _, root := range l.SearchPaths(skillsRoot, l.Roots.Skills) {
 		l.walk(root, &r.problems, func(dir File, names []string) bool {
 			i := slices.IndexFunc(names, isSkillFile)
 			if i < 0 || dir == root {
@@ -56,7 +56,7 @@ func (l *Library) Skills(ctx context.Context) ([]Skill, Problems) {
 			if doc, ok := r.read(l, file, maxSkill); ok {
 				skill, err := parseSkill(doc, path.Base(dir.Path))
 				if skill.File = file; err == nil {
-					skill.Dir, err = l.Real(dir)
+					skill.Dir, err = l.RealPath(dir)
 				}
 				if !r.problems.Add(file, err) && r.admit(skill.Name, file) {
 					skills = append(skills, skill)
@@ -69,7 +69,7 @@ func (l *Library) Skills(ctx context.Context) ([]Skill, Problems) {
 	for i, skill := range skills {
 		if _, known := disabled[skill.Scope]; !known {
 			var err error
-			if disabled[skill.Scope], err = l.Store.SwitchedOff(ctx, l.Owner(skill.Scope), store.DisabledSkill); r.problems.Add(skill.File, err) {
+			if disabled[skill.Scope], err = l.Store.OptedOut(ctx, l.Owner(skill.Scope), store.DisabledSkill); r.problems.Add(skill.File, err) {
 				return nil, r.problems
 			}
 		}
@@ -108,11 +108,11 @@ func (l *Library) Skill(ctx context.Context, name string) (Skill, error) {
 
 // DisableSkill keeps a skill from models and from the slash commands, or stops doing so.
 func (l *Library) DisableSkill(ctx context.Context, skill Skill, disabled bool) error {
-	return l.Store.SwitchOff(ctx, l.Owner(skill.Scope), store.DisabledSkill, skill.Name, disabled)
+	return l.Store.SetOptOut(ctx, l.Owner(skill.Scope), store.DisabledSkill, skill.Name, disabled)
 }
 
-// Catalogue tells a model with a window of so many tokens of the skills that it may choose.
-func Catalogue(skills []Skill, window int) string {
+// SkillListing tells a model with a window of so many tokens of the skills that it may choose.
+func SkillListing(skills []Skill, window int) string {
 	var offered, descriptions []string
 	for _, skill := range skills {
 		if skill.Offered() {

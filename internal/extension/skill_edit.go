@@ -204,7 +204,7 @@ func Rewrite(content []byte, masker *redact.Masker, edited, revision string) ([]
 
 // SaveSkill replaces what SkillSource gave, and returns the skill's name, which may be new.
 func (l *Library) SaveSkill(ctx context.Context, skill Skill, masker *redact.Masker, edited, revision string) (name string, _ error) {
-	resolved, err := l.Real(skill.File)
+	resolved, err := l.RealPath(skill.File)
 	if err != nil {
 		return "", err
 	}
@@ -235,7 +235,7 @@ func (l *Library) SaveSkill(ctx context.Context, skill Skill, masker *redact.Mas
 // DeleteSkill removes a skill's folder, and returns the folder in which that can be undone.
 func (l *Library) DeleteSkill(ctx context.Context, skill Skill) (string, error) {
 	folder := skill.join("..")
-	above, err := l.Real(folder.join(".."))
+	above, err := l.RealPath(folder.join(".."))
 	if err == nil {
 		err = l.change(ctx, skill.Scope, above, "Delete the skill "+skill.Name, func(d *draft) error { return d.remove(path.Base(folder.Path)) })
 	}

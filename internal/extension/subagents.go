@@ -44,7 +44,7 @@ func (l *Library) Subagents(skills []Skill, model string) ([]Subagent, Problems)
 			agents = append(agents, agent)
 		}
 	}
-	for _, root := range l.Places(".agents/agents", l.Roots.Agents) {
+	for _, root := range l.SearchPaths(".agents/agents", l.Roots.Agents) {
 		load(l.markdownUnder(root, &r.problems))
 	}
 	r.full, r.seen = false, map[string]bool{} // the limit is for the user's files
@@ -53,8 +53,8 @@ func (l *Library) Subagents(skills []Skill, model string) ([]Subagent, Problems)
 	return agents, r.problems
 }
 
-// Delegates returns the subagents as a model with a window of so many tokens is told of them.
-func Delegates(subagents []Subagent, window int) (agents []Agent) {
+// SubagentListing returns the subagents as a model with a window of so many tokens is told of them.
+func SubagentListing(subagents []Subagent, window int) (agents []Agent) {
 	var descriptions []string
 	for _, each := range subagents {
 		agents, descriptions = append(agents, each.Agent), append(descriptions, each.Description)
@@ -90,7 +90,7 @@ func (l *Library) modelFor(named, parent string, file File) string {
 			return model
 		}
 	}
-	if bare == "inherit" || file.Foreign && parent != "" && family(named) != family(parent) {
+	if bare == "inherit" || file.FromOtherAgent && parent != "" && family(named) != family(parent) {
 		return ""
 	}
 	return named

@@ -9,14 +9,14 @@ import (
 	"ambit/internal/store"
 )
 
-// Standing is what the user has said of something that would run.
-type Standing string
+// TrustState is what the user has said of something that would run.
+type TrustState string
 
-// The values of Standing. Whatever changes is New again.
+// The values of TrustState. Whatever changes is Unreviewed again.
 const (
-	New      Standing = "new"
-	Trusted  Standing = "trusted"
-	Declined Standing = "declined"
+	Unreviewed TrustState = "new"
+	Trusted    TrustState = "trusted"
+	Declined   TrustState = "declined"
 )
 
 // The kinds of Runnable.
@@ -35,8 +35,8 @@ type Runnable struct {
 	Scripts []string
 }
 
-// Standings reads the user's answers, and returns a way to look one up.
-func (l *Library) Standings(ctx context.Context) (func(Runnable) Standing, error) {
+// TrustStates reads the user's answers, and returns a way to look one up.
+func (l *Library) TrustStates(ctx context.Context) (func(Runnable) TrustState, error) {
 	trusted, declined := map[Scope][]string{}, map[Scope][]string{}
 	for _, scope := range []Scope{ScopeHome, ScopeWorkspace} {
 		if scope == ScopeWorkspace && l.Workspace == nil {
@@ -44,20 +44,20 @@ func (l *Library) Standings(ctx context.Context) (func(Runnable) Standing, error
 		}
 		var err error
 		if trusted[scope], err = l.Store.TrustedHashes(ctx, l.Owner(scope)); err == nil {
-			declined[scope], err = l.Store.SwitchedOff(ctx, l.Owner(scope), store.DeclinedHash)
+			declined[scope], err = l.Store.OptedOut(ctx, l.Owner(scope), store.DeclinedHash)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return func(r Runnable) Standing {
+	return func(r Runnable) TrustState {
 		switch {
 		case slices.Contains(trusted[r.Scope], r.Hash):
 			return Trusted
 		case slices.Contains(declined[r.Scope], r.Hash):
 			return Declined
 		}
-		return New
+		return Unreviewed
 	}, nil
 }
 
@@ -85,5 +85,5 @@ func (l *Library) Trust(ctx context.Context, r Runnable, trusted bool) (err erro
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	return l.Store.SwitchOff(ctx, owner, store.DeclinedHash, r.Hash, !trusted)
+	return l.Store.SetOptOut(ctx, owner, store.DeclinedHash, r.Hash, !trusted)
 }

@@ -15,7 +15,7 @@ import (
 const namedFiles = 60
 
 // news tells the model, for good, what a goal is.
-func (g Goal) news() event.News {
+func (g Goal) news() event.ContextUpdate {
 	lines := []string{
 		"The user's message is a goal, which you work on over as many runs as it takes, within a budget. A later run sees only the objective, " +
 			"your plan and your last checkpoint, so keep the plan current with update_plan and call checkpoint after each piece of work. " +
@@ -30,7 +30,7 @@ func (g Goal) news() event.News {
 	if g.Worktree != nil {
 		lines = append(lines, "The workspace is a Git worktree of your own. Leave your work uncommitted: the user reviews it as one diff.")
 	}
-	return event.News{Topic: "goal", Text: strings.Join(lines, "\n")}
+	return event.ContextUpdate{Topic: "goal", Text: strings.Join(lines, "\n")}
 }
 
 // brief is the message that a run starts from. Only the user's own words are its text.
@@ -52,7 +52,7 @@ func (w *shift) brief(ctx context.Context) (*event.UserMessage, error) {
 
 // changed lists what the goal has changed, as far as the journal still knows.
 func (w *shift) changed(ctx context.Context) ([]change.File, error) {
-	total, err := w.site.Journal.Total(ctx, w.id, nil, w.bench.Conversation().Masker().Mask)
+	total, err := w.site.Journal.ShowConversation(ctx, w.id, nil, w.bench.Conversation().Masker().Mask)
 	return total.Files, err
 }
 

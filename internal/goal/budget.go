@@ -86,10 +86,10 @@ func (g Goal) outOfTime() *Halt {
 // limits gives the next run what is left of a budget that is not exhausted.
 func (g Goal) limits() agent.Limits {
 	limits := agent.Limits{
-		MaxSteps:  agent.DefaultMaxSteps,
-		MaxTokens: max(g.Budget.Tokens-g.Spent.Tokens, 0),
-		MaxCost:   max(g.Budget.Cost-g.Spent.Cost, 0),
-		WaitOut:   true, // until the time budget ends the run
+		MaxSteps:     agent.DefaultMaxSteps,
+		MaxTokens:    max(g.Budget.Tokens-g.Spent.Tokens, 0),
+		MaxCost:      max(g.Budget.Cost-g.Spent.Cost, 0),
+		RetryForever: true, // until the time budget ends the run
 	}
 	if g.Budget.Steps > 0 {
 		limits.MaxSteps = min(limits.MaxSteps, g.Budget.Steps-g.Spent.Steps)

@@ -32,7 +32,7 @@ func (s *Service) atRest(ctx context.Context, id string, do func(Goal) error) er
 		return err
 	}
 	defer lock.Close()
-	conversation, err := s.Store.Own(id)
+	conversation, err := s.Store.LockConversation(id)
 	if errors.Is(err, store.ErrBusy) {
 		return wrongState("the goal's conversation has a run or a background command; stop that first")
 	} else if err != nil {
@@ -60,7 +60,7 @@ func (s *Service) inJournal(ctx context.Context, dir string, do func(*change.Jou
 }
 
 // marks lists those of a goal's checkpoints, by which the journal tells whether it still has all of its changes.
-func marks(checkpoints []Entry) (all []change.Mark) {
+func marks(checkpoints []Entry) (all []change.Position) {
 	for _, e := range checkpoints {
 		all = append(all, e.Checkpoint.Mark)
 	}
@@ -83,16 +83,16 @@ func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed b
 			return invalid("the goal has no checkpoint %d", number)
 		}
 		target := checkpoints[at]
-		back := change.Return{
+		back := change.RewindRequest{
 			Origin: change.Origin{Conversation: id, Run: store.NewID(), Title: fmt.Sprintf("Go back to checkpoint %d: %s", number, g.Title())},
 			To:     target.Checkpoint.Mark, Later: marks(checkpoints[:at]), Confirmed: confirmed,
 		}
 		return s.inJournal(ctx, g.Folder(), func(journal *change.Journal) error {
-			if report, err = journal.GoBack(ctx, back); err != nil {
+			if report, err = journal.Rewind(ctx, back); err != nil {
 				return err
 			}
 			ctx := context.WithoutCancel(ctx)
-			mark, err := journal.Mark(ctx, id)
+			mark, err := journal.Position(ctx, id)
 			if err != nil {
 				return err
 			}
@@ -102,7 +102,7 @@ func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed b
 	return report, err
 }
 
-func (s *Service) noteReturn(ctx context.Context, g Goal, target Entry, mark change.Mark) error {
+func (s *Service) noteReturn(ctx context.Context, g Goal, target Entry, mark change.Position) error {
 	plans, err := s.Timeline(ctx, g.ID, target.Seq, 1, KindPlan)
 	if err != nil {
 		return err

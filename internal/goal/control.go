@@ -74,7 +74,7 @@ func (s *Service) Abandon(ctx context.Context, id string) (Goal, error) {
 
 func (s *Service) stop(ctx context.Context, id string, change func(*draft) error) (Goal, error) {
 	g, err := s.update(ctx, id, change)
-	for end := time.Now().Add(stopPatience); err == nil && s.Store.GoalOwned(id) && g.State != Active && time.Now().Before(end); {
+	for end := time.Now().Add(stopPatience); err == nil && s.Store.GoalLocked(id) && g.State != Active && time.Now().Before(end); {
 		time.Sleep(watchPoll / 8)
 		g, err = s.Get(ctx, id)
 	}
@@ -135,7 +135,7 @@ func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, erro
 		return g, err
 	}
 	a.Guidance = s.withoutSecrets(a.Guidance, s.masker(conversation))
-	worked := s.Store.GoalOwned(id)
+	worked := s.Store.GoalLocked(id)
 	return s.update(ctx, id, func(d *draft) error { return d.amend(a, worked) })
 }
 
@@ -177,7 +177,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	defer s.stir()
-	return s.Store.Delete(ctx, id)
+	return s.Store.DeleteConversation(ctx, id)
 }
 
 // Actions names what the user can do about a goal now.

@@ -185,7 +185,7 @@ func (s *Service) withoutSecrets(text string, masker *redact.Masker) string {
 }
 
 func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Recipe) (err error) {
-	if origin, err := s.Store.Origin(ctx, g.Workspace); err != nil || origin != g.Workspace {
+	if origin, err := s.Store.SourceWorkspace(ctx, g.Workspace); err != nil || origin != g.Workspace {
 		return cmp.Or(err, invalid("%s is a goal's worktree already; start the goal in %s", g.Workspace, origin))
 	}
 	if g.Worktree, err = s.keeper.Plan(ctx, g.Workspace, g.ID, g.Title()); err != nil {

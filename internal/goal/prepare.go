@@ -93,7 +93,7 @@ func (w *shift) setUp(ctx context.Context, argv []string) error {
 	notify, line := w.bench.Conversation().Notify, proc.Join(argv)
 	notify("Setting the worktree up: " + line)
 	in := tool.Invocation{Run: store.NewID(), RunTitle: "Set the worktree up", Notice: notify}
-	verdict, err := w.site.Commands.Verify(ctx, in, command.Given{Argv: argv, Network: true})
+	verdict, err := w.site.Commands.Verify(ctx, in, command.UserCommand{Argv: argv, Network: true})
 	if err != nil {
 		return halt(ReasonSetup, "The set-up command `%s` did not run: %v", line, err)
 	}

@@ -101,7 +101,7 @@ func (w *shift) setup(ctx context.Context) (session.Setup, error) {
 		return setup, unpriced(g.Model)
 	}
 	setup.Facts.Mode, setup.Approval = cmp.Or(g.Terms.Mode, setup.Facts.Mode), cmp.Or(g.Terms.Approval, setup.Approval)
-	setup.Facts.Standing = append(slices.Clip(setup.Facts.Standing), g.news())
+	setup.Facts.PinnedContext = append(slices.Clip(setup.Facts.PinnedContext), g.news())
 	setup.Allow, setup.OnlyAllow, setup.Limits, setup.Pilot = g.rules(), g.Terms.OnlyAllow, g.limits(), w.pilot
 	return setup, nil
 }
@@ -121,7 +121,7 @@ func (g Goal) rules() []policy.Rule {
 func (w *shift) takeStock(ctx context.Context, end *event.RunFinished) error {
 	ctx = context.WithoutCancel(ctx)
 	w.stopBackground()
-	mark, err := w.site.Journal.Mark(ctx, w.id)
+	mark, err := w.site.Journal.Position(ctx, w.id)
 	previous, readErr := w.Latest(ctx, w.id, KindCheckpoint)
 	plan, planErr := w.Latest(ctx, w.id, KindPlan)
 	files, filesErr := w.surveyor.Take(ctx)

@@ -62,7 +62,7 @@ func (s *Service) Get(ctx context.Context, id string) (Goal, error) {
 }
 
 // List lists goals, newest first.
-func (s *Service) List(ctx context.Context, listing store.GoalListing) ([]Goal, error) {
+func (s *Service) List(ctx context.Context, listing store.GoalFilter) ([]Goal, error) {
 	records, err := s.Store.Goals(ctx, listing)
 	goals := make([]Goal, len(records))
 	for i, record := range records {

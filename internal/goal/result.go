@@ -56,7 +56,7 @@ func (s *Service) folderDiff(ctx context.Context, g Goal, mask func(string) stri
 	}
 	var total change.Detail
 	err = s.inJournal(ctx, g.Workspace, func(journal *change.Journal) (err error) {
-		total, err = journal.Total(ctx, g.ID, marks(checkpoints), mask)
+		total, err = journal.ShowConversation(ctx, g.ID, marks(checkpoints), mask)
 		return err
 	})
 	for _, file := range total.Files {

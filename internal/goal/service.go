@@ -96,7 +96,7 @@ func (s *Service) stir() {
 
 // own makes the caller the one who may work on a goal or its files.
 func (s *Service) own(id string) (io.Closer, error) {
-	lock, err := s.Store.OwnGoal(id)
+	lock, err := s.Store.LockGoal(id)
 	if errors.Is(err, store.ErrBusy) {
 		return nil, ErrOwned
 	}
@@ -120,16 +120,16 @@ func (s *Service) Serve(ctx context.Context) {
 	ticker := time.NewTicker(servePoll)
 	defer ticker.Stop()
 	for {
-		if now, err := s.Store.GoalsStamp(ctx); err == nil && now != stamp {
+		if now, err := s.Store.GoalsVersion(ctx); err == nil && now != stamp {
 			if stamp != "" {
 				s.Hub.Announce("", &event.Changed{Topic: topic})
 			}
 			stamp = now
 		}
-		active, err := s.List(ctx, store.GoalListing{State: string(Active)})
+		active, err := s.List(ctx, store.GoalFilter{State: string(Active)})
 		report(err)
 		for _, g := range active {
-			if _, busy := taken.Load(g.ID); busy || !g.served() || s.Store.GoalOwned(g.ID) {
+			if _, busy := taken.Load(g.ID); busy || !g.served() || s.Store.GoalLocked(g.ID) {
 				continue
 			}
 			taken.Store(g.ID, true)
@@ -162,7 +162,7 @@ func (g Goal) served() bool { return g.Automation == "" || g.Adopted }
 
 // Unlocked resumes the goals that wait for the vault.
 func (s *Service) Unlocked(ctx context.Context) error {
-	blocked, err := s.List(ctx, store.GoalListing{State: string(Blocked)})
+	blocked, err := s.List(ctx, store.GoalFilter{State: string(Blocked)})
 	for _, g := range blocked {
 		if g.Reason == ReasonVaultLocked && g.served() {
 			_, failed := s.Resume(ctx, g.ID)

@@ -65,7 +65,7 @@ func (s *Service) work(ctx context.Context, id string, how Shift, activate bool)
 		return g, err
 	}
 	w := &shift{Service: s, Shift: how, id: id, record: g, spent: g.Spent}
-	if err := s.Store.Amend(ctx, id, store.Amendment{Settings: new(g.runSettings())}); err != nil {
+	if err := s.Store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())}); err != nil {
 		return g, err
 	}
 	if s.Hub == nil {

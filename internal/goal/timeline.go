@@ -80,7 +80,7 @@ type Checkpoint struct {
 	From   *int   `json:"from,omitempty" doc:"It was made by going back to the checkpoint with this number."`
 	Plan   int    `json:"plan" doc:"The plan's version then, or 0."`
 
-	Mark change.Mark `json:"mark" doc:"Its place in the history of changes."`
+	Mark change.Position `json:"mark" doc:"Its place in the history of changes."`
 }
 
 // Timeline lists up to limit entries before a sequence number, newest first. Zero is no bound, and no kinds means all.

@@ -66,7 +66,7 @@ func (w *shift) checkpoint(ctx context.Context, _ tool.Invocation, note string) 
 	if note == "" {
 		return tool.Result{}, errors.New("The note is empty. Say what is done and what is next.")
 	}
-	mark, err := w.site.Journal.Mark(ctx, w.id)
+	mark, err := w.site.Journal.Position(ctx, w.id)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -40,13 +40,13 @@ type Imported struct {
 // It holds the database's writer throughout, so source should be a local file.
 func Import(ctx context.Context, records *store.Store, source io.Reader, options ImportOptions) (Imported, error) {
 	im := &importer{}
-	err := records.TakeIn(ctx, options.DryRun, func(in store.Intake) error {
+	err := records.Import(ctx, options.DryRun, func(in store.Importer) error {
 		im.in = in
 		if err := im.read(source); err != nil {
 			return err
 		}
 		if !options.Permissions {
-			return in.Rehearse(im.permit)
+			return in.DryRun(im.permit)
 		}
 		return im.permit()
 	})
@@ -55,7 +55,7 @@ func Import(ctx context.Context, records *store.Store, source io.Reader, options
 
 type importer struct {
 	Imported
-	in store.Intake
+	in store.Importer
 	// permits are the lines that need consent.
 	permits []line
 	// conversation is the one whose events follow. Seqs maps their old numbers to

@@ -49,7 +49,7 @@ func (im *importer) listing(kind, workspace, what string) func(added bool, err e
 			return err
 		}
 		im.Permissions = append(im.Permissions, Permission{kind, workspace, what})
-		return im.in.Note(workspace, kind+" imported: "+what)
+		return im.in.AuditEvent(workspace, kind+" imported: "+what)
 	}
 }
 
@@ -64,7 +64,7 @@ func (im *importer) services(theirs store.Settings) error {
 		}
 	}
 	// With providers here, the oldest is the default, and must stay so.
-	unprovided, err := im.in.Unprovided()
+	unprovided, err := im.in.HasNoProvider()
 	if err != nil {
 		return err
 	}

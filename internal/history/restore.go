@@ -28,7 +28,7 @@ func (r Restorer) Restore(ctx context.Context, selection change.Selection, redo 
 	report, err := restore(ctx, selection)
 	if len(report.Restored) > 0 {
 		restored := &event.Restored{Workspace: r.Workspace, Of: report.Run.ID, Redo: redo, Files: report.Restored}
-		if err := r.Store.Note(context.WithoutCancel(ctx), restored); err != nil {
+		if err := r.Store.AppendAudit(context.WithoutCancel(ctx), restored); err != nil {
 			report.Notes = append(report.Notes, "This is missing from the audit trail: "+err.Error())
 		}
 	}

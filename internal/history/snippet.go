@@ -17,7 +17,7 @@ const (
 // Snippets returns a function that cuts the part around a query's words out of
 // a message. It gives one line in pieces, of which every second is a match.
 func Snippets(query string) func(text string) []string {
-	terms := store.Terms(query)
+	terms := store.QueryTerms(query)
 	for i, term := range terms {
 		terms[i] = regexp.QuoteMeta(strings.ToValidUTF8(term, ""))
 	}

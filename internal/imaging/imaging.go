@@ -93,8 +93,8 @@ func Fit(data []byte) (Fitted, error) {
 	}
 }
 
-// Weight returns the most bytes that Fit can return for data. It reads only the header.
-func Weight(data []byte) int {
+// MaxFittedSize returns the most bytes that Fit can return for data. It reads only the header.
+func MaxFittedSize(data []byte) int {
 	config, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil || fits(data, MediaType(data), image.Pt(config.Width, config.Height)) {
 		return min(len(data), MaxBytes)

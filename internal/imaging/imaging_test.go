@@ -58,7 +58,7 @@ func TestAnImageIsBroughtWithinTheLimitsOnce(t *testing.T) {
 		"image/jpeg 1200x1200":                    file(t, png.Encode, noise),
 	} {
 		first, decoded := fitted(t, data)
-		if got := first.MediaType + " " + first.Dimensions(); got != want || len(first.Data) > Weight(data) || decoded.Bounds().Size() != first.Size {
+		if got := first.MediaType + " " + first.Dimensions(); got != want || len(first.Data) > MaxFittedSize(data) || decoded.Bounds().Size() != first.Size {
 			t.Errorf("got %s in %d bytes, want %s", got, len(first.Data), want)
 		}
 		if second, _ := fitted(t, first.Data); !bytes.Equal(second.Data, first.Data) {

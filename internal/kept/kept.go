@@ -32,8 +32,8 @@ const (
 	quota = 128 << 20
 )
 
-// Texts is the kept texts of one conversation. It is safe for concurrent use.
-type Texts struct {
+// Store is the kept texts of one conversation. It is safe for concurrent use.
+type Store struct {
 	dir   string
 	quota int64
 
@@ -42,10 +42,10 @@ type Texts struct {
 }
 
 // New returns the texts in dir, an absolute path, which is created with the first of them.
-func New(dir string) *Texts { return &Texts{dir: dir, quota: quota} }
+func New(dir string) *Store { return &Store{dir: dir, quota: quota} }
 
-// Keep stores a text and returns the path at which the file tools read it.
-func (t *Texts) Keep(text string) (string, error) {
+// Save stores a text and returns the path at which the file tools read it.
+func (t *Store) Save(text string) (string, error) {
 	file, err := t.Create()
 	if err != nil {
 		return "", err
@@ -55,7 +55,7 @@ func (t *Texts) Keep(text string) (string, error) {
 }
 
 // Create begins a text that is written in pieces. It can be read at once.
-func (t *Texts) Create() (*File, error) {
+func (t *Store) Create() (*File, error) {
 	if err := os.MkdirAll(t.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (t *Texts) Create() (*File, error) {
 }
 
 // makeRoom removes the texts that are past the quota, and returns the number of the newest, which always stays.
-func (t *Texts) makeRoom() (last int, err error) {
+func (t *Store) makeRoom() (last int, err error) {
 	entries, err := fs.ReadDir(t.root.FS(), ".")
 	if err != nil || len(entries) == 0 {
 		return 0, err
@@ -102,7 +102,7 @@ func number(entry fs.DirEntry) int {
 }
 
 // Root returns the folder, which is open until Close. It gives fs.ErrNotExist while nothing is kept.
-func (t *Texts) Root() (*os.Root, error) {
+func (t *Store) Root() (*os.Root, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.root != nil {
@@ -116,7 +116,7 @@ func (t *Texts) Root() (*os.Root, error) {
 }
 
 // Close releases the folder. The texts stay.
-func (t *Texts) Close() error {
+func (t *Store) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.root == nil {
@@ -135,12 +135,12 @@ type File struct {
 
 // Write drops what comes after MaxText, and ends the text with a line that says so.
 func (f *File) Write(p []byte) (int, error) {
-	if f.Cut() {
+	if f.Truncated() {
 		return len(p), nil
 	}
 	_, err := f.file.Write(p[:min(len(p), MaxText-f.size)])
 	f.size += len(p)
-	if err == nil && f.Cut() {
+	if err == nil && f.Truncated() {
 		_, err = fmt.Fprintf(f.file, "\n[The rest was not kept: the limit is %d MB.]\n", MaxText>>20)
 	}
 	return len(p), err
@@ -149,8 +149,8 @@ func (f *File) Write(p []byte) (int, error) {
 // Reader reads what has been stored, from the start and until Close.
 func (f *File) Reader() io.Reader { return io.NewSectionReader(f.file, 0, math.MaxInt64) }
 
-// Cut reports whether more was written than is stored.
-func (f *File) Cut() bool { return f.size > MaxText }
+// Truncated reports whether more was written than is stored.
+func (f *File) Truncated() bool { return f.size > MaxText }
 
 // Close ends the text.
 func (f *File) Close() error { return f.file.Close() }

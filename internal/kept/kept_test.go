@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-func keep(t *testing.T, texts *Texts, text, want string) {
+func keep(t *testing.T, texts *Store, text, want string) {
 	t.Helper()
-	if path, err := texts.Keep(text); err != nil || path != want {
+	if path, err := texts.Save(text); err != nil || path != want {
 		t.Fatalf("got %q, %v; want %q", path, err, want)
 	}
 }

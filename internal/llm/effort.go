@@ -35,8 +35,8 @@ func KnownEfforts(names ...Effort) []Effort {
 	return known
 }
 
-// Reasons reports whether the model is known to take a level other than none.
-func (m ModelInfo) Reasons() bool {
+// CanReason reports whether the model is known to take a level other than none.
+func (m ModelInfo) CanReason() bool {
 	return slices.ContainsFunc(m.Efforts, func(level Effort) bool { return level != EffortNone })
 }
 
@@ -47,7 +47,7 @@ func (m ModelInfo) Effort(wanted Effort) Effort {
 	if m.Efforts == nil {
 		return wanted
 	}
-	if !m.Reasons() {
+	if !m.CanReason() {
 		return ""
 	}
 	all := Efforts()

@@ -34,12 +34,12 @@ var ErrPossibleOverflow = fmt.Errorf("it may be that %w", ErrContextOverflow)
 // waits and tries again by itself: its caller decides, and counts the cost.
 type RetryableError struct {
 	Fault Fault
-	// Reason says what went wrong, as a clause, and Cure what the user can do if it persists, as a sentence.
-	Reason, Cure string
+	// Reason says what went wrong, as a clause, and Advice what the user can do if it persists, as a sentence.
+	Reason, Advice string
 	// Wait is how long the provider asks to wait, or zero.
 	Wait time.Duration
 	// Feedback is what the model should be told before it tries again, if anything.
 	Feedback string
 }
 
-func (e *RetryableError) Error() string { return e.Reason + ". " + e.Cure }
+func (e *RetryableError) Error() string { return e.Reason + ". " + e.Advice }

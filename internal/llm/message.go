@@ -75,8 +75,8 @@ type Call struct {
 	Name string `json:"name"`
 	// Arguments is the text that the model wrote. It may not be valid JSON.
 	Arguments string `json:"arguments"`
-	// Cut marks a call that the model did not finish. It must never run.
-	Cut bool `json:"cut,omitempty"`
+	// Truncated marks a call that the model did not finish. It must never run.
+	Truncated bool `json:"cut,omitempty"`
 }
 
 // Result answers one Call.

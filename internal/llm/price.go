@@ -42,8 +42,8 @@ func (p Price) Cost(u Usage) float64 {
 	return (float64(uncached)*input + float64(u.Cached)*cached + float64(u.CacheWrite)*cacheWrite + float64(u.Output)*output) / 1e6
 }
 
-// DearerAbove returns the prompt size above which a higher rate first applies, or zero. p may be nil.
-func (p *Price) DearerAbove() int {
+// HigherRateAbove returns the prompt size above which a higher rate first applies, or zero. p may be nil.
+func (p *Price) HigherRateAbove() int {
 	if p == nil {
 		return 0
 	}

@@ -1,7 +1,7 @@
 // Package oauth is the part of signing in that is the same for every service.
 //
 // A Redirect receives the browser at the end of a sign-in: on a loopback port
-// or, where the browser is on another machine, as a pasted URL. A Keeper holds
+// or, where the browser is on another machine, as a pasted URL. A GrantStore holds
 // the resulting Grant in the vault and hands out its access token.
 //
 // Refresh tokens may be single-use. So one process at a time refreshes a grant,
@@ -53,8 +53,8 @@ func (g Grant) Secrets() []string {
 	return []string{g.Token.AccessToken, g.Token.RefreshToken, g.Client.ClientSecret}
 }
 
-// Keeper holds one grant. Any number of them, in any process, may stand for the same.
-type Keeper struct {
+// GrantStore holds one grant. Any number of them, in any process, may stand for the same.
+type GrantStore struct {
 	Vault *vault.Vault
 	// Name is the grant's name in the vault, and Origin what it may be used for.
 	Name, Origin string
@@ -64,7 +64,7 @@ type Keeper struct {
 }
 
 // Load returns the grant as it is saved, or ErrSignIn.
-func (k Keeper) Load(ctx context.Context) (grant Grant, _ error) {
+func (k GrantStore) Load(ctx context.Context) (grant Grant, _ error) {
 	text, err := k.Vault.Get(ctx, k.Name, k.Origin)
 	if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
 		return grant, ErrSignIn
@@ -75,12 +75,12 @@ func (k Keeper) Load(ctx context.Context) (grant Grant, _ error) {
 }
 
 // Save replaces the grant.
-func (k Keeper) Save(ctx context.Context, grant Grant) error {
+func (k GrantStore) Save(ctx context.Context, grant Grant) error {
 	return k.alone(ctx, func() error { return k.write(ctx, grant) })
 }
 
 // Forget deletes the grant. A refresh under way cannot bring it back.
-func (k Keeper) Forget(ctx context.Context) error {
+func (k GrantStore) Forget(ctx context.Context) error {
 	if !k.Vault.Has(k.Name) {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (k Keeper) Forget(ctx context.Context) error {
 
 // Fresh returns the grant with an access token that has not expired and is not
 // refused, which is one that the service has just turned down, or empty.
-func (k Keeper) Fresh(ctx context.Context, refused string) (Grant, error) {
+func (k GrantStore) Fresh(ctx context.Context, refused string) (Grant, error) {
 	grant, err := k.Load(ctx)
 	if err != nil || grant.Token.Valid() && grant.Token.AccessToken != refused {
 		return grant, err
@@ -110,7 +110,7 @@ func (k Keeper) Fresh(ctx context.Context, refused string) (Grant, error) {
 	return grant, nil
 }
 
-func (k Keeper) refresh(ctx context.Context, grant *Grant) error {
+func (k GrantStore) refresh(ctx context.Context, grant *Grant) error {
 	if grant.Token.RefreshToken == "" {
 		return ErrSignIn
 	}
@@ -126,7 +126,7 @@ func (k Keeper) refresh(ctx context.Context, grant *Grant) error {
 	if request.ClientSecret == "" {
 		request.AuthStyle = oauth2.AuthStyleInParams
 	}
-	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, egress.Standard(k.HTTP)))
+	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(k.HTTP)))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		if status := refusal.Response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
 			return fmt.Errorf("the sign-in could not be renewed: the service answered %d", status)
@@ -135,14 +135,14 @@ func (k Keeper) refresh(ctx context.Context, grant *Grant) error {
 	} else if errors.Is(err, ErrSignIn) {
 		return ErrSignIn
 	} else if err != nil {
-		return fmt.Errorf("the sign-in could not be renewed: %s", egress.Cause(err))
+		return fmt.Errorf("the sign-in could not be renewed: %s", egress.FailureReason(err))
 	}
 	token.RefreshToken = cmp.Or(token.RefreshToken, grant.Token.RefreshToken)
 	grant.Token = *token
 	return k.write(ctx, *grant)
 }
 
-func (k Keeper) write(ctx context.Context, grant Grant) error {
+func (k GrantStore) write(ctx context.Context, grant Grant) error {
 	encoded, err := json.Marshal(grant)
 	if err != nil {
 		return err
@@ -150,13 +150,13 @@ func (k Keeper) write(ctx context.Context, grant Grant) error {
 	return k.Vault.Set(ctx, k.Name, k.Origin, string(encoded))
 }
 
-// alone runs work while no other Keeper of this grant does.
-func (k Keeper) alone(ctx context.Context, work func() error) error {
-	return Alone(ctx, k.Locks, k.Name, work)
+// alone runs work while no other GrantStore of this grant does.
+func (k GrantStore) alone(ctx context.Context, work func() error) error {
+	return WithLock(ctx, k.Locks, k.Name, work)
 }
 
-// Alone runs work while nobody else, in any process, does so under that name. locks is a folder for lock files.
-func Alone(ctx context.Context, locks, name string, work func() error) error {
+// WithLock runs work while nobody else, in any process, does so under that name. locks is a folder for lock files.
+func WithLock(ctx context.Context, locks, name string, work func() error) error {
 	if err := os.MkdirAll(locks, 0o700); err != nil {
 		return err
 	}

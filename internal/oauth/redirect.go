@@ -19,11 +19,11 @@ import (
 
 const callbackPath = "/callback"
 
-// ErrForeign says that a URL is not the answer to the sign-in under way, which goes on waiting.
-var ErrForeign = errors.New("that is not the address at which this sign-in ended. Copy the whole address from the browser, also if its page failed to load")
+// ErrUnrelatedURL says that a URL is not the answer to the sign-in under way, which goes on waiting.
+var ErrUnrelatedURL = errors.New("that is not the address at which this sign-in ended. Copy the whole address from the browser, also if its page failed to load")
 
-// Answer is what the service sent back through the browser.
-type Answer struct {
+// Callback is what the service sent back through the browser.
+type Callback struct {
 	Code, State, Issuer string
 	// ClientID is set by a service that registers its clients as they first sign in.
 	ClientID string
@@ -78,11 +78,11 @@ func (r *Redirect) receive(w http.ResponseWriter, request *http.Request) {
 }
 
 // Await calls show, which sends the user to link, and waits for the answer that has link's state.
-func (r *Redirect) Await(ctx context.Context, link string, show func()) (Answer, error) {
+func (r *Redirect) Await(ctx context.Context, link string, show func()) (Callback, error) {
 	parsed, err := url.Parse(link)
 	// The link goes to whatever opens URLs, which would start a program for another scheme.
 	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" {
-		return Answer{}, errors.New("the service's sign-in page is not a web address")
+		return Callback{}, errors.New("the service's sign-in page is not a web address")
 	}
 	state := parsed.Query().Get("state")
 	if r.stateInPath {
@@ -92,28 +92,28 @@ func (r *Redirect) Await(ctx context.Context, link string, show func()) (Answer,
 	show()
 	select {
 	case <-ctx.Done():
-		return Answer{}, context.Cause(ctx)
+		return Callback{}, context.Cause(ctx)
 	case query := <-r.answers:
 		if query.Has("error") {
-			return Answer{}, fmt.Errorf("the service refused: %.200q", cmp.Or(query.Get("error_description"), query.Get("error")))
+			return Callback{}, fmt.Errorf("the service refused: %.200q", cmp.Or(query.Get("error_description"), query.Get("error")))
 		}
-		return Answer{Code: query.Get("code"), State: query.Get("state"), Issuer: query.Get("iss"), ClientID: query.Get("client_id")}, nil
+		return Callback{Code: query.Get("code"), State: query.Get("state"), Issuer: query.Get("iss"), ClientID: query.Get("client_id")}, nil
 	}
 }
 
-// Paste takes the address at which the browser ended. It fails only with ErrForeign.
+// Paste takes the address at which the browser ended. It fails only with ErrUnrelatedURL.
 func (r *Redirect) Paste(address string) error {
 	parsed, err := url.Parse(strings.Trim(address, " \t\r\n\"'<>"))
 	state := r.state.Load()
 	if err != nil || state == nil || *state == "" {
-		return ErrForeign
+		return ErrUnrelatedURL
 	}
 	query := parsed.Query()
 	if r.stateInPath {
 		query.Set("state", path.Base(parsed.Path))
 	}
 	if subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(*state)) != 1 || !query.Has("code") && !query.Has("error") {
-		return ErrForeign
+		return ErrUnrelatedURL
 	}
 	select {
 	case r.answers <- query:

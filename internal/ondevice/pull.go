@@ -190,11 +190,11 @@ func (p *pull) fill(ctx context.Context, part *os.File) error {
 	for p.progress(p.Download); p.Received < p.Source.Size; {
 		before := p.Received
 		err := p.fetch(ctx, part)
-		if err != nil && !errors.Is(err, hub.ErrCut) {
+		if err != nil && !errors.Is(err, hub.ErrInterrupted) {
 			return err
 		}
 		if p.Received <= before {
-			return hub.ErrCut
+			return hub.ErrInterrupted
 		}
 	}
 	return nil

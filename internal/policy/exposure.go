@@ -44,11 +44,11 @@ func NewExposure() *Exposure {
 	}
 }
 
-// Marked reports whether the conversation holds outside content. It never turns false again.
-func (x *Exposure) Marked() bool { return x.marked }
+// Tainted reports whether the conversation holds outside content. It never turns false again.
+func (x *Exposure) Tainted() bool { return x.marked }
 
-// Typed reports whether the user typed this URL, given in its normal form.
-func (x *Exposure) Typed(url string) bool { return x.typed[url] }
+// UserTyped reports whether the user typed this URL, given in its normal form.
+func (x *Exposure) UserTyped(url string) bool { return x.typed[url] }
 
 // Observe takes the conversation's next event into account.
 func (x *Exposure) Observe(data event.Payload) {

@@ -92,10 +92,10 @@ type Judgement struct {
 func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
 	writes := len(effects.Files) > 0 || effects.Command != nil || effects.Commit != nil ||
 		effects.Post != nil || effects.Remote != nil || effects.Memory != nil
-	if state.Mode != ModeAct && (writes || consent == tool.AlwaysAsk || consent == tool.NoException) {
+	if state.Mode != ModeAct && (writes || consent == tool.AlwaysAsk || consent == tool.AskInEveryMode) {
 		return Judgement{Verdict: Deny, By: ByMode, Detail: string(state.Mode)}
 	}
-	if consent == tool.NoException {
+	if consent == tool.AskInEveryMode {
 		return Judgement{Verdict: Ask, Why: whyAlways}
 	}
 	if touchesSensitive(effects) {
@@ -139,7 +139,7 @@ func touchesSensitive(effects tool.Effects) bool {
 }
 
 func (s State) files(files []tool.FileChange) Judgement {
-	if s.Exposure.Marked() && slices.ContainsFunc(files, func(file tool.FileChange) bool { return file.Steers }) {
+	if s.Exposure.Tainted() && slices.ContainsFunc(files, func(file tool.FileChange) bool { return file.ControlFile }) {
 		return Judgement{Verdict: Ask, Why: whySteers}
 	}
 	if s.Approval == ApproveEdits || s.Approval == ApproveAuto {
@@ -178,7 +178,7 @@ func (s State) command(command *tool.Command) Judgement {
 
 func (s State) networked(needs []need) Judgement {
 	switch {
-	case !s.Exposure.Marked():
+	case !s.Exposure.Tainted():
 		return byRules(s.Rules, needs)
 	case s.Exposure.changed:
 		return Judgement{Verdict: Ask, Why: whyMarkedChanged}
@@ -199,9 +199,9 @@ func (s State) send(send *tool.Send) Judgement {
 		return Judgement{Verdict: Allow, By: ByOwnService}
 	case !fetch:
 		return Judgement{Verdict: Ask, Why: whySends}
-	case x.Typed(send.URL):
+	case x.UserTyped(send.URL):
 		return Judgement{Verdict: Allow, By: ByTypedURL}
-	case egress.PlainlyPrivate(send.URL):
+	case egress.IsPrivateLiteral(send.URL):
 		return s.privateFetch(send.URL)
 	case x.links[send.URL] && x.followed < MaxLinks && !planted:
 		return Judgement{Verdict: Allow, By: ByLink}
@@ -213,7 +213,7 @@ func (s State) send(send *tool.Send) Judgement {
 		judgement.Why = whyPlantedLink
 	case x.links[send.URL]:
 		judgement.Why = whyLinkLimit
-	case x.Marked():
+	case x.Tainted():
 		judgement.Why = whyComposedURL
 	}
 	return judgement
@@ -229,7 +229,7 @@ func (s State) post(post *tool.Post) Judgement {
 		needs = append(needs, need{Rule: Rule{Kind: KindPost, Pattern: post.Tool + "/" + recipient, Identity: post.Identity}})
 	}
 	judgement := byRules(s.Rules, needs)
-	if s.Exposure.Marked() {
+	if s.Exposure.Tainted() {
 		judgement.Why = whyMarkedPost
 	}
 	return judgement
@@ -238,7 +238,7 @@ func (s State) post(post *tool.Post) Judgement {
 // remote takes a rule for one tool as one that names the exact recipient, which holds in a marked conversation.
 func (s State) remote(remote *tool.Remote) Judgement {
 	needs := []need{{Rule: Rule{Kind: KindMCP, Pattern: remote.Server + "/" + remote.Tool, Identity: remote.Identity}}}
-	if !s.Exposure.Marked() {
+	if !s.Exposure.Tainted() {
 		return byRules(s.Rules, needs)
 	}
 	judgement := byRules(slices.DeleteFunc(slices.Clone(s.Rules), func(rule Rule) bool { return rule.Prefix }), needs)
@@ -250,7 +250,7 @@ func (s State) memory(change *tool.MemoryChange) Judgement {
 	switch {
 	case change.Whole:
 		return Judgement{Verdict: Ask, Why: whyWholeMemory}
-	case s.Exposure.Marked():
+	case s.Exposure.Tainted():
 		return Judgement{Verdict: Ask, Why: whyMarkedMemory}
 	}
 	return byRules(s.Rules, []need{{Rule: Rule{Kind: KindMemory}}})

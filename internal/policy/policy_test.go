@@ -205,7 +205,7 @@ func TestAnAllowedHostCannotLaunderALink(t *testing.T) {
 
 func TestMarkedConversationAsksBeforeSteeringFilesOnly(t *testing.T) {
 	c := converse(t, "https://a.test/", "edit:**")
-	steering := file(tool.FileChange{Op: tool.Modify, Path: "AGENTS.md", Steers: true})
+	steering := file(tool.FileChange{Op: tool.Modify, Path: "AGENTS.md", ControlFile: true})
 	c.do(Allow, steering, tool.Result{})
 	c.do(Allow, fetch("a.test", "/"), page())
 	c.do(Ask, steering, tool.Result{})

@@ -42,7 +42,7 @@ func TestARuleOrAForeignLinkLeavesANameToTheAddressRules(t *testing.T) {
 
 func TestALocalServerMayBeTypedWithoutItsScheme(t *testing.T) {
 	c := converse(t, "Is (localhost:3000/health) up? And 127.0.0.1:8080, as line:42 says.")
-	if !c.Exposure.Typed("http://localhost:3000/health") || !c.Exposure.Typed("http://127.0.0.1:8080/") || c.Exposure.TypedOrigin("http://line:42/") {
+	if !c.Exposure.UserTyped("http://localhost:3000/health") || !c.Exposure.UserTyped("http://127.0.0.1:8080/") || c.Exposure.TypedOrigin("http://line:42/") {
 		t.Errorf("typed: %v", c.Exposure.typed)
 	}
 }

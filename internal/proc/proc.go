@@ -5,7 +5,7 @@
 // times out or is cancelled, everything that it started is ended too: its
 // process group on Unix, its job object on Windows. A descendant that left the
 // group cannot delay the result by holding an output pipe. Ending such
-// descendants as well is the job of package sandbox, which builds on Attend.
+// descendants as well is the job of package sandbox, which builds on Supervise.
 package proc
 
 import (
@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// Grace is how long a process has between being asked to end and being killed.
-const Grace = time.Second
+// GracePeriod is how long a process has between being asked to end and being killed.
+const GracePeriod = time.Second
 
 // Cmd describes a process.
 type Cmd struct {
@@ -34,9 +34,9 @@ type Cmd struct {
 	Stdout, Stderr io.Writer
 	// Timeout is unlimited if zero.
 	Timeout time.Duration
-	// Outlives spares the process when Ambit is killed. It is for one that
+	// SurvivesParent spares the process when Ambit is killed. It is for one that
 	// notices this by itself and has cleaning up to do.
-	Outlives bool
+	SurvivesParent bool
 }
 
 // Exit is how a process ended.
@@ -76,12 +76,12 @@ func Run(ctx context.Context, cmd Cmd) (Exit, error) {
 
 // Start starts cmd, which runs until it exits, times out or is stopped, or ctx ends.
 func Start(ctx context.Context, cmd Cmd) (*Process, error) {
-	return Attend(ctx, cmd, func(stdio []*os.File) (Tree, error) { return Spawn(cmd, stdio) })
+	return Supervise(ctx, cmd, func(stdio []*os.File) (Tree, error) { return Spawn(cmd, stdio) })
 }
 
-// Attend is Start for a caller that creates the process itself. It looks after
+// Supervise is Start for a caller that creates the process itself. It looks after
 // the streams and the time limit of cmd. Launch is lent the three standard files.
-func Attend(ctx context.Context, cmd Cmd, launch func(stdio []*os.File) (Tree, error)) (*Process, error) {
+func Supervise(ctx context.Context, cmd Cmd, launch func(stdio []*os.File) (Tree, error)) (*Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func await(ctx context.Context, tree Tree, timeout time.Duration, stop <-chan st
 	}
 	end := func() Exit {
 		tree.Terminate()
-		defer time.AfterFunc(Grace, tree.Kill).Stop()
+		defer time.AfterFunc(GracePeriod, tree.Kill).Stop()
 		return <-exited
 	}
 	select {

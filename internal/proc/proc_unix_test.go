@@ -134,7 +134,7 @@ func TestSlowReaderLosesNothingAndAStrayHolderDelaysNothing(t *testing.T) {
 	output := &gatedWriter{gate: exited}
 	cmd := shell(`printf x; sleep 0.05; head -c 9999 /dev/zero`)
 	cmd.Stdout = output
-	process, err := Attend(t.Context(), cmd, func(stdio []*os.File) (Tree, error) {
+	process, err := Supervise(t.Context(), cmd, func(stdio []*os.File) (Tree, error) {
 		// Another tree holds the pipe, as a descendant that left the group would.
 		stray, err := Spawn(shell(`sleep 600`), stdio)
 		if err != nil {

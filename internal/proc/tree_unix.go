@@ -23,7 +23,7 @@ type group struct {
 
 func spawn(cmd Cmd, attr *os.ProcAttr) (Tree, error) {
 	attr.Sys = &syscall.SysProcAttr{Setsid: true}
-	if !cmd.Outlives {
+	if !cmd.SurvivesParent {
 		dieWithParent(attr.Sys)
 	}
 	g := &group{exited: make(chan Exit, 1)}

@@ -29,7 +29,7 @@ func Split(line string) ([]string, error) {
 		end = word.End().Offset()
 		text, ok := Literal(word)
 		if !ok {
-			return nil, fmt.Errorf("a shell would expand %s; write it out, or put it in single quotes to mean that very text", Visible(text))
+			return nil, fmt.Errorf("a shell would expand %s; write it out, or put it in single quotes to mean that very text", EscapeInvisible(text))
 		}
 		argv = append(argv, text)
 	}
@@ -96,16 +96,16 @@ func quote(arg string, first bool) string {
 	switch {
 	case !utf8.ValidString(arg) || strings.ContainsFunc(arg, hidden):
 		escaped := strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\t", `\t`).Replace(arg)
-		return "$'" + Visible(escaped) + "'"
+		return "$'" + EscapeInvisible(escaped) + "'"
 	case arg == "" || strings.ContainsFunc(arg, special):
 		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 	}
 	return arg
 }
 
-// Visible replaces control, bidirectional and other invisible characters, and
+// EscapeInvisible replaces control, bidirectional and other invisible characters, and
 // bytes that are not UTF-8, with escapes such as \x1b. It keeps \n and \t.
-func Visible(text string) string {
+func EscapeInvisible(text string) string {
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)

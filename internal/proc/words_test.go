@@ -67,7 +67,7 @@ func TestVisibleKeepsOrdinaryText(t *testing.T) {
 		"\x1b]0;x\a\r\x00\xc3":     `\x1b]0;x\x07\x0d\x00\xc3`,
 		"\u009b\u2066\u2028\u3164": `\u009b\u2066\u2028\u3164`,
 	} {
-		if got := Visible(text); got != want {
+		if got := EscapeInvisible(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -44,14 +44,14 @@ func (o oldExchange) tokens() (saved int) {
 	return saved
 }
 
-// Clearing returns the batch that is due, or nil. tools are the model's.
+// PlanClearing returns the batch that is due, or nil. tools are the model's.
 //
 // A batch is due when the window is full and it makes good room, which spares a summary. It is also due when it pays:
 // clearing loses the cache, so the remaining messages are paid for in full once more, while keeping costs the cached
 // price at every request. Nobody knows how many requests are to come, so the batch goes once keeping it has cost as
 // much as clearing it will. At a steady pace that is the cheapest interval, and half of the next one repays the cache.
-func (t *Transcript) Clearing(window int, tools []*tool.Tool) *Clearing {
-	full, recent := t.Full(window), recentSteps
+func (t *Transcript) PlanClearing(window int, tools []*tool.Tool) *Clearing {
+	full, recent := t.NeedsCompaction(window), recentSteps
 	window = t.size.window(window)
 	if full {
 		recent = min(recent, stepsIn(t.messages[tailStart(t.messages, window/4):]))
@@ -114,7 +114,7 @@ func (x *exchanges) older(recent int, tools []*tool.Tool) (old []oldExchange) {
 		item := oldExchange{exchange: *e, repeatable: retention == tool.Repeatable}
 		item.dropsResult = e.longResult() && !e.denied && (item.repeatable || readsCopies)
 		item.dropsArguments = e.longArguments() && readsCopies
-		if retention != tool.Lasting && (item.dropsResult || item.dropsArguments) {
+		if retention != tool.NeverCleared && (item.dropsResult || item.dropsArguments) {
 			old = append(old, item)
 		}
 	}

@@ -27,14 +27,14 @@ type worker struct {
 
 func newWorker() *worker {
 	w := &worker{Transcript: NewTranscript()}
-	for name, retention := range map[string]tool.Retention{"read_file": tool.Repeatable, "run": tool.Copied, "skill": tool.Lasting} {
+	for name, retention := range map[string]tool.Retention{"read_file": tool.Repeatable, "run": tool.Copied, "skill": tool.NeverCleared} {
 		w.tools = append(w.tools, &tool.Tool{Spec: tool.Spec{Name: name, Retention: retention}})
 	}
 	w.record(&event.Prefix{System: "Work."}, &event.UserMessage{Text: "the task"})
 	return w
 }
 
-func (w *worker) Keep(content string) (string, error) {
+func (w *worker) Save(content string) (string, error) {
 	if w.diskErr != nil {
 		return "", w.diskErr
 	}
@@ -59,13 +59,13 @@ func (w *worker) call(name, arguments string) (id string) {
 
 func (w *worker) finish(id, name string, result tool.Result) {
 	w.record(&event.ToolFinished{Call: id, Tool: name, Result: result, Unchanged: w.Unchanged(id, result)})
-	if batch := w.Clearing(w.window, w.tools); batch != nil {
+	if batch := w.PlanClearing(w.window, w.tools); batch != nil {
 		if cleared := batch.Event(w); cleared != nil {
 			w.record(cleared)
 		}
 	}
-	if w.Full(w.window) {
-		w.record(w.Cut(Full, w.window).Event("notes"))
+	if w.NeedsCompaction(w.window) {
+		w.record(w.PlanCompaction(CauseFull, w.window).Event("notes"))
 	}
 }
 
@@ -223,7 +223,7 @@ func TestWhateverHappensTheLatestReadIsInViewAndReplayGivesTheSameRequest(t *tes
 			text := page(fmt.Sprint("file ", file, " version ", versions[file]))
 			id := w.step("read_file", fmt.Sprint(file), text)
 			if random.IntN(40) == 0 {
-				if cut := w.Cut(Overflow, w.window); cut != nil && cut.event.Clip == 0 {
+				if cut := w.PlanCompaction(CauseOverflow, w.window); cut != nil && cut.event.TruncateTo == 0 {
 					w.record(cut.Event("notes"))
 				}
 			}
@@ -231,7 +231,7 @@ func TestWhateverHappensTheLatestReadIsInViewAndReplayGivesTheSameRequest(t *tes
 				notes++
 			}
 			inView := slices.ContainsFunc(w.Request().Messages, func(m *llm.Message) bool { return isResult(m) && m.Parts[0].Result.Text == text })
-			if !inView || !w.Shows(id) {
+			if !inView || !w.HasResult(id) {
 				t.Fatalf("seed %d: %s is sent as %.60q, with nothing to refer to", seed, id, w.text(id))
 			}
 		}
@@ -271,8 +271,8 @@ func TestAResultThatACompactionCutDoesNotCountAsShown(t *testing.T) {
 	w := newWorker()
 	long := strings.Repeat(page("a"), 20)
 	id := w.step("read_file", "a", long)
-	w.record(w.Cut(Overflow, 0).Event("notes"))
-	if sent := w.text(id); sent == "" || sent == long || w.Shows(id) {
-		t.Errorf("%d of %d bytes are sent, and Shows is %v", len(sent), len(long), w.Shows(id))
+	w.record(w.PlanCompaction(CauseOverflow, 0).Event("notes"))
+	if sent := w.text(id); sent == "" || sent == long || w.HasResult(id) {
+		t.Errorf("%d of %d bytes are sent, and Shows is %v", len(sent), len(long), w.HasResult(id))
 	}
 }

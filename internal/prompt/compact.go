@@ -17,10 +17,10 @@ var summariser string
 
 // The causes of a compaction.
 const (
-	Full     = "full"
-	Overflow = "overflow"
-	Asked    = "asked"
-	Fresh    = "fresh"
+	CauseFull     = "full"
+	CauseOverflow = "overflow"
+	CauseAsked    = "asked"
+	CauseFresh    = "fresh"
 )
 
 const (
@@ -40,14 +40,14 @@ func CompactCommand(text string) (focus string, is bool) {
 	return strings.TrimSpace(focus), is && strings.IndexFunc(focus+" ", unicode.IsSpace) == 0
 }
 
-// Full reports whether it is time to compact, for a window of so many tokens. Zero is unknown.
-func (t *Transcript) Full(window int) bool {
+// NeedsCompaction reports whether it is time to compact, for a window of so many tokens. Zero is unknown.
+func (t *Transcript) NeedsCompaction(window int) bool {
 	window = t.size.window(window)
 	return window > 0 && float64(t.size.tokens()) > fullAt*float64(window)
 }
 
-// Cut is a compaction that lacks only its summary.
-type Cut struct {
+// Compaction is a compaction that lacks only its summary.
+type Compaction struct {
 	event   event.Compacted
 	dropped []*llm.Message
 	// room is the tokens that messages may take before the window is full again.
@@ -59,53 +59,53 @@ type Cut struct {
 	summarise                         bool
 }
 
-// Cut plans a compaction. It returns nil if that would gain nothing.
-func (t *Transcript) Cut(cause string, window int) *Cut {
+// PlanCompaction plans a compaction. It returns nil if that would gain nothing.
+func (t *Transcript) PlanCompaction(cause string, window int) *Compaction {
 	if t.prefix == nil || len(t.messages) == 0 {
 		return nil
 	}
 	before := t.size.tokens()
-	if window = t.size.window(window); window == 0 || cause == Overflow || cause == Asked && before < window {
+	if window = t.size.window(window); window == 0 || cause == CauseOverflow || cause == CauseAsked && before < window {
 		window = before
 	}
 	// The server's count shows how far this model's tokens are from the estimate's.
 	usable := int(fullAt * float64(window) * float64(t.size.estimate) / float64(max(before, 1)))
 	prefix := t.Request()
 	prefix.Messages = nil
-	c := &Cut{
+	c := &Compaction{
 		event: event.Compacted{Cause: cause, Before: before}, rest: prefix.Tokens(),
-		earlier: t.summary, summarise: cause == Asked || t.size.streak < maxStreak || t.size.replies > 1,
+		earlier: t.summary, summarise: cause == CauseAsked || t.size.streak < maxStreak || t.size.replies > 1,
 	}
 	c.standing = t.standing()
 	c.room = min(max(usable-c.rest-len(c.standing)/llm.BytesPerToken, leastRoom), mostRoom)
 	messages := t.spelledOut()
 	start := tailStart(messages, c.room*3/10)
-	if cause == Asked && messages[len(messages)-1].Role == llm.Assistant {
+	if cause == CauseAsked && messages[len(messages)-1].Role == llm.Assistant {
 		start = len(messages) - 1
 	}
 	kept := messages[start:]
 	c.dropped = t.messages[min(t.digests, start):start]
-	c.event.Kept, c.event.Clip = len(kept), clipSize(kept, c.room/2)
-	if !slices.ContainsFunc(c.dropped, func(message *llm.Message) bool { return message.Role == llm.Assistant }) && c.event.Clip == 0 {
+	c.event.Kept, c.event.TruncateTo = len(kept), clipSize(kept, c.room/2)
+	if !slices.ContainsFunc(c.dropped, func(message *llm.Message) bool { return message.Role == llm.Assistant }) && c.event.TruncateTo == 0 {
 		return nil
 	}
 	for _, message := range kept {
-		c.rest += carried(message, c.event.Clip).Tokens()
+		c.rest += carried(message, c.event.TruncateTo).Tokens()
 	}
 	c.requests = t.kept.quoted(kept, c.bytes(10), c.bytes(10))
 	c.work = paragraphs(t.kept.planText(), t.kept.filesText(c.bytes(2)))
 	return c
 }
 
-// Afresh returns the event that leaves the model only its standing news and its plan, or nil if it has seen nothing else.
-func (t *Transcript) Afresh() *event.Compacted {
+// Reset returns the event that leaves the model only its standing news and its plan, or nil if it has seen nothing else.
+func (t *Transcript) Reset() *event.Compacted {
 	if t.prefix == nil || len(t.messages) == 0 {
 		return nil
 	}
 	digest := paragraphs(t.standing(), t.kept.planText())
 	prefix := t.Request()
 	prefix.Messages = nil
-	return &event.Compacted{Cause: Fresh, Digest: digest, Before: t.size.tokens(), After: prefix.Tokens() + len(digest)/llm.BytesPerToken}
+	return &event.Compacted{Cause: CauseFresh, Digest: digest, Before: t.size.tokens(), After: prefix.Tokens() + len(digest)/llm.BytesPerToken}
 }
 
 // tailStart returns where the newest messages that fit in so many tokens start,
@@ -142,12 +142,12 @@ func unpairedFrom(messages []*llm.Message, start int) bool {
 }
 
 // bytes returns so many hundredths of the room.
-func (c *Cut) bytes(percent int) int { return c.room * llm.BytesPerToken * percent / 100 }
+func (c *Compaction) bytes(percent int) int { return c.room * llm.BytesPerToken * percent / 100 }
 
-func (c *Cut) summaryBytes() int { return min(c.bytes(15), 16<<10) }
+func (c *Compaction) summaryBytes() int { return min(c.bytes(15), 16<<10) }
 
 // Request returns the request for the summary, if one is worth making. focus is what the user wants kept.
-func (c *Cut) Request(focus string) (llm.Request, bool) {
+func (c *Compaction) Request(focus string) (llm.Request, bool) {
 	const bytesPerWord = 8
 	ask := fmt.Sprintf("Write the new notes, in at most %d words.", c.summaryBytes()/bytesPerWord)
 	if focus != "" {
@@ -159,7 +159,7 @@ func (c *Cut) Request(focus string) (llm.Request, bool) {
 }
 
 // Event completes the compaction. Without a summary, the earlier one is kept, with a list of the latest calls.
-func (c *Cut) Event(summary string) *event.Compacted {
+func (c *Compaction) Event(summary string) *event.Compacted {
 	compacted, calls := c.event, ""
 	if compacted.Summary = clip(strings.TrimSpace(summary), c.summaryBytes()); compacted.Summary == "" {
 		compacted.Summary, compacted.Trimmed = clip(c.earlier, c.summaryBytes()), true
@@ -175,7 +175,7 @@ func (c *Cut) Event(summary string) *event.Compacted {
 func (t *Transcript) standing() string {
 	var news []string
 	for _, topic := range slices.Sorted(maps.Keys(t.told)) {
-		if t.told[topic].Standing {
+		if t.told[topic].Pinned {
 			news = append(news, fromAmbit(t.told[topic].Text))
 		}
 	}
@@ -184,14 +184,14 @@ func (t *Transcript) standing() string {
 
 func (t *Transcript) compacted(compacted *event.Compacted) {
 	kept := t.spelledOut()[max(len(t.messages)-compacted.Kept, 0):]
-	if compacted.Cause == Fresh {
+	if compacted.Cause == CauseFresh {
 		t.kept = keepsakes{plan: t.kept.plan}
 	}
 	t.messages, t.summary, t.digests = nil, compacted.Summary, 1
 	t.user(llm.Text(compacted.Digest))
 	places := map[*llm.Message]*llm.Message{}
 	for _, message := range kept {
-		places[message] = carried(message, compacted.Clip)
+		places[message] = carried(message, compacted.TruncateTo)
 		t.add(places[message])
 	}
 	for i, request := range t.kept.requests {

@@ -141,14 +141,14 @@ func (x *exchanges) shows(id string) bool {
 	return e != nil && e.held() != nil && !e.cut
 }
 
-// Shows reports whether the model is still sent the whole result of a call.
-func (t *Transcript) Shows(call string) bool { return t.calls.shows(call) }
+// HasResult reports whether the model is still sent the whole result of a call.
+func (t *Transcript) HasResult(call string) bool { return t.calls.shows(call) }
 
 // Unchanged reports whether a result only repeats that of the last identical call, which the model is still sent.
 // A small model is not expected to find its way back there, and a driver may have left an old image out.
 func (t *Transcript) Unchanged(call string, result tool.Result) bool {
 	e := t.calls.byID[call]
-	if e == nil || result.IsError || len(result.Images) > 0 || t.prefix == nil || t.prefix.Room > 0 {
+	if e == nil || result.IsError || len(result.Images) > 0 || t.prefix == nil || t.prefix.ResultLimit > 0 {
 		return false
 	}
 	last := t.calls.last(e)

@@ -50,7 +50,7 @@ func (g *gauge) observe(data event.Payload) {
 		if g.streak++; g.replies > 1 {
 			g.streak = 1
 		}
-		if g.replies = 0; data.Cause == Overflow && !g.guessed {
+		if g.replies = 0; data.Cause == CauseOverflow && !g.guessed {
 			g.ceiling = data.Before
 		}
 	}

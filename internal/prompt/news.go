@@ -27,12 +27,12 @@ var (
 const (
 	topicInstructions = "instructions"
 	topicSituation    = "situation"
-	// folderTopic starts the topics of nested instructions, which Facts does not repeat.
+	// folderTopic starts the topics of nested instructions, which RunContext does not repeat.
 	folderTopic = "folder "
 )
 
-// Facts is how things stand at the start of a run.
-type Facts struct {
+// RunContext is how things stand at the start of a run.
+type RunContext struct {
 	Now time.Time
 	// Workspace is empty for a conversation without one.
 	Workspace string
@@ -41,17 +41,17 @@ type Facts struct {
 	Mode      policy.Mode
 	// Instructions is the text of the user's and the workspace's instruction files.
 	Instructions string
-	// Standing holds whatever else the model should always know, a topic each.
-	Standing []event.News
+	// PinnedContext holds whatever else the model should always know, a topic each.
+	PinnedContext []event.ContextUpdate
 	// Role, if set, makes the model a subagent with these instructions.
 	Role string
-	// Room is set in small-model mode: the bytes of one result that the model is sent.
-	Room int
+	// ResultLimit is set in small-model mode: the bytes of one result that the model is sent.
+	ResultLimit int
 }
 
 // Update returns the events that bring the model up to date: a new prefix if
 // the tools have changed, and news of whatever else has.
-func (t *Transcript) Update(facts Facts, tools []*tool.Tool) []event.Payload {
+func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payload {
 	var (
 		updates     []event.Payload
 		definitions []llm.Tool
@@ -59,39 +59,39 @@ func (t *Transcript) Update(facts Facts, tools []*tool.Tool) []event.Payload {
 	for _, each := range tools {
 		definitions = append(definitions, each.Definition())
 	}
-	news := append([]event.News{{Topic: topicSituation, Text: situation(facts)}}, facts.Standing...)
-	if t.prefix == nil || t.prefix.Room != facts.Room || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
-		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions, Room: facts.Room}
+	news := append([]event.ContextUpdate{{Topic: topicSituation, Text: situation(facts)}}, facts.PinnedContext...)
+	if t.prefix == nil || t.prefix.ResultLimit != facts.ResultLimit || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
+		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions, ResultLimit: facts.ResultLimit}
 		if facts.Role != "" {
 			prefix.System = subagentSystem + "\n" + facts.Role + "\n"
-		} else if facts.Room > 0 {
+		} else if facts.ResultLimit > 0 {
 			prefix.System = smallSystem
 		}
 		updates = append(updates, prefix)
 	} else {
-		news = append(news, event.News{Topic: topicInstructions, Text: instructionsNews(facts.Instructions)})
+		news = append(news, event.ContextUpdate{Topic: topicInstructions, Text: instructionsNews(facts.Instructions)})
 	}
 	for _, topic := range slices.Sorted(maps.Keys(t.told)) {
 		current := topic == topicInstructions || strings.HasPrefix(topic, folderTopic) ||
-			slices.ContainsFunc(news, func(item event.News) bool { return item.Topic == topic })
-		if t.told[topic].Standing && !current {
-			updates = append(updates, &event.News{Topic: topic, Text: fmt.Sprintf("What you were told about %q no longer applies.", topic)})
+			slices.ContainsFunc(news, func(item event.ContextUpdate) bool { return item.Topic == topic })
+		if t.told[topic].Pinned && !current {
+			updates = append(updates, &event.ContextUpdate{Topic: topic, Text: fmt.Sprintf("What you were told about %q no longer applies.", topic)})
 		}
 	}
 	return append(updates, t.untold("", news)...)
 }
 
-// Reached returns those of some folders' instructions that the model has not been told.
-func (t *Transcript) Reached(instructions []event.News) []event.Payload {
+// NewInstructions returns those of some folders' instructions that the model has not been told.
+func (t *Transcript) NewInstructions(instructions []event.ContextUpdate) []event.Payload {
 	return t.untold(folderTopic, instructions)
 }
 
-// Told reports whether the model has had news on a topic.
-func (t *Transcript) Told(topic string) bool { return t.told[topic] != nil }
+// HasUpdate reports whether the model has had news on a topic.
+func (t *Transcript) HasUpdate(topic string) bool { return t.told[topic] != nil }
 
-func (t *Transcript) untold(family string, news []event.News) (fresh []event.Payload) {
+func (t *Transcript) untold(family string, news []event.ContextUpdate) (fresh []event.Payload) {
 	for _, item := range news {
-		item.Topic, item.Standing = family+item.Topic, true
+		item.Topic, item.Pinned = family+item.Topic, true
 		if told := t.told[item.Topic]; told == nil || told.Text != item.Text {
 			fresh = append(fresh, &item)
 		}
@@ -110,16 +110,16 @@ func instructionsNews(instructions string) string {
 	return "The instructions from the user's files now read:\n\n" + instructions
 }
 
-// AgentsNews lists the subagents that the model can delegate to.
-func AgentsNews(agents []extension.Agent) event.News {
+// SubagentsUpdate lists the subagents that the model can delegate to.
+func SubagentsUpdate(agents []extension.Agent) event.ContextUpdate {
 	lines := []string{"Subagents:"}
 	for _, agent := range agents {
 		lines = append(lines, "- "+agent.Name+": "+strings.Join(strings.Fields(agent.Description), " "))
 	}
-	return event.News{Topic: "subagents", Text: strings.Join(lines, "\n")}
+	return event.ContextUpdate{Topic: "subagents", Text: strings.Join(lines, "\n")}
 }
 
-func situation(facts Facts) string {
+func situation(facts RunContext) string {
 	lines := []string{fmt.Sprintf("Today is %s. The system is %s.", facts.Now.Format("Monday, 2006-01-02"), runtime.GOOS)}
 	switch {
 	case facts.Workspace == "":
@@ -127,7 +127,7 @@ func situation(facts Facts) string {
 	case !facts.Trusted:
 		lines = append(lines, "The user has not trusted the current folder, so you have no file or command tools. If the task needs them, say so: `ambit trust` trusts it.")
 	default:
-		if facts.Room == 0 { // a small model would copy the path into its calls, and get it wrong
+		if facts.ResultLimit == 0 { // a small model would copy the path into its calls, and get it wrong
 			lines = append(lines, "The workspace is "+facts.Workspace)
 		}
 		if len(facts.Added) > 0 {
@@ -150,11 +150,11 @@ func (t *Transcript) Nudge() []event.Payload {
 	if len(t.messages) > 0 && t.messages[len(t.messages)-1].Role == llm.User {
 		return nil
 	}
-	return []event.Payload{&event.News{Topic: "resumed", Text: "The user asks you to carry on from where you stopped."}}
+	return []event.Payload{&event.ContextUpdate{Topic: "resumed", Text: "The user asks you to carry on from where you stopped."}}
 }
 
-// RestoredNews tells the model that the user undid, or redid, its changes to these files.
-func RestoredNews(restored *event.Restored) *event.News {
+// RestoredUpdate tells the model that the user undid, or redid, its changes to these files.
+func RestoredUpdate(restored *event.Restored) *event.ContextUpdate {
 	verb := "undid"
 	if restored.Redo {
 		verb = "redid"
@@ -164,5 +164,5 @@ func RestoredNews(restored *event.Restored) *event.News {
 	if len(files) > shown {
 		files = append(files[:shown:shown], fmt.Sprintf("and %d more", len(files)-shown))
 	}
-	return &event.News{Topic: "restored", Text: fmt.Sprintf("The user %s your changes to: %s. Read these again before relying on them.", verb, strings.Join(files, ", "))}
+	return &event.ContextUpdate{Topic: "restored", Text: fmt.Sprintf("The user %s your changes to: %s. Read these again before relying on them.", verb, strings.Join(files, ", "))}
 }

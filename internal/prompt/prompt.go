@@ -19,7 +19,7 @@ type Transcript struct {
 	prefix   *event.Prefix
 	messages []*llm.Message
 	// told holds the latest news on each topic.
-	told map[string]*event.News
+	told map[string]*event.ContextUpdate
 	// summary is the latest compaction's, and digests is 1 if the first message stands in for older ones.
 	summary string
 	digests int
@@ -32,7 +32,7 @@ type Transcript struct {
 
 // NewTranscript returns the transcript of an empty conversation.
 func NewTranscript() *Transcript {
-	return &Transcript{told: map[string]*event.News{}, calls: newExchanges()}
+	return &Transcript{told: map[string]*event.ContextUpdate{}, calls: newExchanges()}
 }
 
 // Request returns the next request. Update's events must have been observed.
@@ -50,9 +50,9 @@ func (t *Transcript) Observe(data event.Payload) {
 	switch data := data.(type) {
 	case *event.Prefix:
 		t.prefix = data
-		t.told[topicInstructions] = &event.News{Text: instructionsNews(data.Instructions)}
+		t.told[topicInstructions] = &event.ContextUpdate{Text: instructionsNews(data.Instructions)}
 		t.measure()
-	case *event.News:
+	case *event.ContextUpdate:
 		t.told[data.Topic] = data
 		t.user(llm.Text(fromAmbit(data.Text)))
 	case *event.UserMessage:

@@ -15,9 +15,9 @@ var smallSystem string
 // resultNotes is how far a result may exceed the room, so that one which its tool has fitted keeps its closing notes.
 const resultNotes = 600
 
-// Picked returns the names of the tools that small-model mode has offered, or nil outside that mode.
-func (t *Transcript) Picked() (names []string) {
-	if t.prefix == nil || t.prefix.Room == 0 {
+// OfferedTools returns the names of the tools that small-model mode has offered, or nil outside that mode.
+func (t *Transcript) OfferedTools() (names []string) {
+	if t.prefix == nil || t.prefix.ResultLimit == 0 {
 		return nil
 	}
 	for _, each := range t.prefix.Tools {
@@ -34,17 +34,17 @@ func (t *Transcript) LastRequest() string {
 	return t.kept.requests[len(t.kept.requests)-1].Text
 }
 
-// IsNews reports whether a message is from Ambit, such as the date or the overview of the workspace.
-func IsNews(message *llm.Message) bool {
+// IsContextUpdate reports whether a message is from Ambit, such as the date or the overview of the workspace.
+func IsContextUpdate(message *llm.Message) bool {
 	return message.Role == llm.User && strings.HasPrefix(message.Text(), "<ambit>")
 }
 
 // fitted returns a result as a small model gets it: the start, the end, and how to read what is between.
 func (t *Transcript) fitted(text string) string {
-	if t.prefix == nil || t.prefix.Room == 0 || len(text) <= t.prefix.Room+resultNotes {
+	if t.prefix == nil || t.prefix.ResultLimit == 0 || len(text) <= t.prefix.ResultLimit+resultNotes {
 		return text
 	}
-	room := t.prefix.Room
+	room := t.prefix.ResultLimit
 	head, tail := breakBefore(text, room*2/3), breakBefore(text, len(text)-room/3)
 	var parts []string
 	for rest := text[head:tail]; rest != ""; {
@@ -65,8 +65,8 @@ func readOn(part int) string {
 	return fmt.Sprintf(`To read on, use call_tool with name "read_more" and arguments {"part": %d}.`, part)
 }
 
-// Withheld returns a part, counted from 1, of what was left out of the results.
-func (t *Transcript) Withheld(part int) (string, bool) {
+// OmittedPart returns a part, counted from 1, of what was left out of the results.
+func (t *Transcript) OmittedPart(part int) (string, bool) {
 	if part < 1 || part > len(t.withheld) {
 		return "", false
 	}

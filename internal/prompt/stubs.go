@@ -12,13 +12,13 @@ import (
 	"ambit/internal/llm"
 )
 
-// Copies stores what is cleared, and returns the path at which read_file finds it.
-type Copies interface {
-	Keep(content string) (path string, err error)
+// OutputStore stores what is cleared, and returns the path at which read_file finds it.
+type OutputStore interface {
+	Save(content string) (path string, err error)
 }
 
 // Event stores the copies and completes the batch. What cannot be stored stays, and if that is all, it returns nil.
-func (c *Clearing) Event(copies Copies) *event.Cleared {
+func (c *Clearing) Event(copies OutputStore) *event.Cleared {
 	cleared := &event.Cleared{Results: map[string]string{}, Arguments: map[string]string{}, Before: c.before, After: c.before}
 	for _, item := range c.items {
 		if item.dropsResult {
@@ -41,18 +41,18 @@ func (c *Clearing) Event(copies Copies) *event.Cleared {
 	return cleared
 }
 
-func (o oldExchange) resultStub(copies Copies) (string, error) {
+func (o oldExchange) resultStub(copies OutputStore) (string, error) {
 	what := cmp.Or(o.summary, fmt.Sprintf("%d bytes", len(o.result.Text)))
 	if o.repeatable {
 		return fmt.Sprintf("[Old result cleared (%s). Repeat the call if you need it.]", what), nil
 	}
-	path, err := copies.Keep(o.result.Text)
+	path, err := copies.Save(o.result.Text)
 	if err != nil {
 		return "", err
 	}
 	places := []string{"It is in " + path}
 	for _, image := range o.result.Images {
-		path, err := copies.Keep(string(image.Data))
+		path, err := copies.Save(string(image.Data))
 		if err != nil {
 			return "", err
 		}
@@ -63,7 +63,7 @@ func (o oldExchange) resultStub(copies Copies) (string, error) {
 
 // argumentsStub keeps the short arguments, such as a path. The long ones lose their names too, so
 // that a model which imitates the stub gets an error and does not write it into a file.
-func argumentsStub(arguments string, copies Copies) (string, error) {
+func argumentsStub(arguments string, copies OutputStore) (string, error) {
 	const shortField = 200
 	var fields map[string]json.RawMessage
 	if json.Unmarshal([]byte(arguments), &fields) != nil {
@@ -79,7 +79,7 @@ func argumentsStub(arguments string, copies Copies) (string, error) {
 		_ = json.Unmarshal(fields[name], &text) // a string is stored with its real lines, anything else as JSON
 		fmt.Fprintf(&whole, "%s:\n%s\n", name, text)
 	}
-	path, err := copies.Keep(cmp.Or(whole.String(), arguments))
+	path, err := copies.Save(cmp.Or(whole.String(), arguments))
 	if err != nil {
 		return "", err
 	}
@@ -96,7 +96,7 @@ func withStubs(message *llm.Message, cleared *event.Cleared) *llm.Message {
 		case part.Result != nil && cleared.Results[part.Result.CallID] != "":
 			part.Result = &llm.Result{CallID: part.Result.CallID, Text: cleared.Results[part.Result.CallID], IsError: part.Result.IsError}
 		case part.Call != nil && cleared.Arguments[part.Call.ID] != "":
-			part.Call = &llm.Call{ID: part.Call.ID, Name: part.Call.Name, Arguments: cleared.Arguments[part.Call.ID], Cut: part.Call.Cut}
+			part.Call = &llm.Call{ID: part.Call.ID, Name: part.Call.Name, Arguments: cleared.Arguments[part.Call.ID], Truncated: part.Call.Truncated}
 		default:
 			continue
 		}

@@ -17,25 +17,25 @@ const (
 	Project  Setting = "project"
 )
 
-// Place holds the values of settings.
-type Place map[Setting]string
+// Location holds the values of settings.
+type Location map[Setting]string
 
-// Need is a setting that a cloud needs, with the vendor's usual variables for it.
-type Need struct {
+// RequiredSetting is a setting that a cloud needs, with the vendor's usual variables for it.
+type RequiredSetting struct {
 	Setting   Setting
 	Variables []string
 }
 
 // Cloud is a service that has another URL for each customer or region.
 type Cloud struct {
-	Needs []Need
-	URL   func(Place) string
+	Required []RequiredSetting
+	URL      func(Location) string
 	// hosts are the vendor's own. A star stands for text within one label.
 	hosts []string
 }
 
-// Serves reports whether a base URL is one of the vendor's own.
-func (c *Cloud) Serves(baseURL string) bool {
+// OwnsURL reports whether a base URL is one of the vendor's own.
+func (c *Cloud) OwnsURL(baseURL string) bool {
 	parsed, err := url.Parse(baseURL)
 	if c == nil || err != nil {
 		return false
@@ -49,24 +49,26 @@ func (c *Cloud) Serves(baseURL string) bool {
 
 func azure() *Cloud {
 	return &Cloud{
-		Needs: []Need{{Resource, []string{"AZURE_OPENAI_RESOURCE_NAME"}}},
-		URL:   func(place Place) string { return "https://" + place[Resource] + ".openai.azure.com/openai/v1" },
-		hosts: []string{"*.openai.azure.com", "*.services.ai.azure.com", "*.cognitiveservices.azure.com"},
+		Required: []RequiredSetting{{Resource, []string{"AZURE_OPENAI_RESOURCE_NAME"}}},
+		URL:      func(place Location) string { return "https://" + place[Resource] + ".openai.azure.com/openai/v1" },
+		hosts:    []string{"*.openai.azure.com", "*.services.ai.azure.com", "*.cognitiveservices.azure.com"},
 	}
 }
 
 func bedrock(api string) *Cloud {
 	return &Cloud{
-		Needs: []Need{{Region, []string{"AWS_REGION", "AWS_DEFAULT_REGION"}}},
-		URL:   func(place Place) string { return "https://bedrock-mantle." + place[Region] + ".api.aws/" + api + "/v1" },
+		Required: []RequiredSetting{{Region, []string{"AWS_REGION", "AWS_DEFAULT_REGION"}}},
+		URL: func(place Location) string {
+			return "https://bedrock-mantle." + place[Region] + ".api.aws/" + api + "/v1"
+		},
 		hosts: []string{"bedrock-mantle.*.api.aws", "bedrock-runtime.*.amazonaws.com"},
 	}
 }
 
 func vertex(publisher, projectVariable, regionVariable string) *Cloud {
 	return &Cloud{
-		Needs: []Need{{Project, []string{projectVariable}}, {Region, []string{regionVariable}}},
-		URL: func(place Place) string {
+		Required: []RequiredSetting{{Project, []string{projectVariable}}, {Region, []string{regionVariable}}},
+		URL: func(place Location) string {
 			return "https://" + vertexHost(place[Region]) + "/v1/projects/" + place[Project] + "/locations/" + place[Region] + "/publishers/" + publisher
 		},
 		hosts: []string{vertexHost("global"), vertexHost("us"), vertexHost("eu"), vertexHost("*")},

@@ -65,7 +65,7 @@ func TestAWaitThatAMessageStatesIsObeyed(t *testing.T) {
 
 func TestAnUnattendedRunWaitsOutAnOutage(t *testing.T) {
 	eachDriver(t, func(c *talk) {
-		c.limits.WaitOut = true
+		c.limits.RetryForever = true
 		outage := slices.Repeat([]turn{{Status: 503}, busy("Retry-After-Ms", "1")}, 40)
 		c.step(append(outage, busy("Retry-After", "21600"), turn{Text: "Fine."})...)
 		if late := c.waits[10:80]; slices.Min(late) < 45*time.Second || slices.Max(late) > time.Minute || c.waits[80] != 6*time.Hour {
@@ -193,11 +193,11 @@ func TestAServerThatCannotBeReachedIsWaitedForOnceItHasAnsweredOrIfNobodyAttends
 			return new(net.Dialer).DialContext(ctx, network, address)
 		}}).For("model")
 		c.reopen()
-		c.limits.WaitOut = true
+		c.limits.RetryForever = true
 		c.step(turn{Text: "Up.", Header: http.Header{"Connection": {"close"}}})
 		c.holds(c.retries[0].Reason, "Start the model server")
 
-		c.limits.WaitOut, refusals = false, 2
+		c.limits.RetryForever, refusals = false, 2
 		c.step(turn{Text: "Up again."})
 		c.equal("waits", len(c.waits), 10)
 	})

@@ -46,7 +46,7 @@ func TestEveryPresetOpens(t *testing.T) {
 	t.Parallel()
 	for _, preset := range provider.Presets() {
 		if preset.Cloud != nil {
-			preset.BaseURL = preset.Cloud.URL(provider.Place{provider.Resource: "a", provider.Region: "b", provider.Project: "c"})
+			preset.BaseURL = preset.Cloud.URL(provider.Location{provider.Resource: "a", provider.Region: "b", provider.Project: "c"})
 		}
 		normal, _, _ := provider.CheckURL(preset.BaseURL)
 		_, err := provider.Open(provider.Endpoint{Protocol: preset.Protocol, BaseURL: preset.BaseURL}, provider.Options{Model: "m"})

@@ -88,7 +88,7 @@ func TestARejectedCallIsAskedForAgainWithTheReason(t *testing.T) {
 		c.holds(c.retries[1].Feedback, "missing properties: 'path'")
 		c.equal("waits", len(c.waits), 0)
 
-		c.limits.WaitOut = true
+		c.limits.RetryForever = true
 		_, _ = c.fails(slices.Repeat([]turn{rejected}, 4), "4 attempts", "exceeds maxLength")
 	})
 }

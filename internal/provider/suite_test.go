@@ -218,7 +218,7 @@ func storedCall(id, name, arguments string) llm.Part {
 // summary is each call's name and arguments, and whether it was cut.
 func summary(message *llm.Message) (calls []string) {
 	for _, call := range message.Calls() {
-		if call.Cut {
+		if call.Truncated {
 			calls = append(calls, "cut")
 		} else {
 			calls = append(calls, call.Name+call.Arguments)

@@ -61,7 +61,7 @@ func (a app) hide(text string) string {
 
 // towards gives the library its way to the app's token endpoint.
 func (s *server) towards(ctx context.Context, a app) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, egress.Standard(a.dialect.Through(s.HTTP.For("sign-in")))), tokenTimeout)
+	return context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(a.dialect.TokenClient(s.HTTP.For("sign-in")))), tokenTimeout)
 }
 
 // tokenReply is that of RFC 6749.
@@ -135,7 +135,7 @@ func (s *server) revoke(w http.ResponseWriter, r *http.Request, origin string) *
 	defer cancel()
 	grant := oauth.Grant{Token: oauth2.Token{AccessToken: asked.AccessToken, RefreshToken: asked.RefreshToken}}
 	grant.Client, _ = app.client(false)
-	if err := app.service.RevokeAlone(ctx, s.HTTP, grant); err != nil {
+	if err := app.service.RevokeUnsaved(ctx, s.HTTP, grant); err != nil {
 		status := "it did not answer"
 		if said, ok := errors.AsType[*connect.Failure](err); ok && said.Status != 0 {
 			status = "it answered " + http.StatusText(said.Status)

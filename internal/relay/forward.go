@@ -28,7 +28,7 @@ func (s *server) forwardToModel(w http.ResponseWriter, r *http.Request, _ string
 	if host == "" || !plain || err != nil {
 		return refuse(http.StatusNotFound, "no_route", "the relay's model vendors are anthropic, openai and google")
 	}
-	return forward(w, r, target, s.HTTP.Once(), maxLargeBytes, longestExchange)
+	return forward(w, r, target, s.HTTP.SingleAttempt(), maxLargeBytes, longestExchange)
 }
 
 func (s *server) forwardToListed(w http.ResponseWriter, r *http.Request, _ string) *failure {
@@ -38,7 +38,7 @@ func (s *server) forwardToListed(w http.ResponseWriter, r *http.Request, _ strin
 	} else if target.Scheme != "https" || !s.Hosts[target.Host] {
 		return refuse(http.StatusForbidden, "host_not_allowed", "the relay does not forward to this host, which `ambit audit` names, and nothing goes round it. Its operator can add an HTTPS host to %s", hostsVariable)
 	}
-	return forward(w, r, target, s.HTTP.Once(), maxLargeBytes, longestExchange)
+	return forward(w, r, target, s.HTTP.SingleAttempt(), maxLargeBytes, longestExchange)
 }
 
 func (s *server) forwardToMCP(w http.ResponseWriter, r *http.Request, _ string) *failure {
@@ -46,7 +46,7 @@ func (s *server) forwardToMCP(w http.ResponseWriter, r *http.Request, _ string) 
 	if failed != nil {
 		return failed
 	}
-	return forward(w, r, target, s.HTTP.OnceGuarded(maxStreamBytes), maxLargeBytes, longestExchange)
+	return forward(w, r, target, s.HTTP.SingleAttemptGuarded(maxStreamBytes), maxLargeBytes, longestExchange)
 }
 
 // forwardToWeb takes POST for search services, and for the sign-ins of MCP servers.
@@ -55,7 +55,7 @@ func (s *server) forwardToWeb(w http.ResponseWriter, r *http.Request, _ string) 
 	if failed != nil {
 		return failed
 	}
-	return forward(w, r, target, s.HTTP.OnceGuarded(maxPageBytes), maxSmallBytes, fetchTimeout)
+	return forward(w, r, target, s.HTTP.SingleAttemptGuarded(maxPageBytes), maxSmallBytes, fetchTimeout)
 }
 
 // targetOf returns the URL that a request is for, in normal form. If methods are given, it must have one of them.

@@ -176,7 +176,7 @@ func TestLoopbackAndPrivateServicesStayDirect(t *testing.T) {
 	m.ask(m.app.For("GitHub"), "GET https://git.internal/", "").want(t, 200, "here")
 	m.ask(m.app.ForMCP("MCP"), "GET https://vpn.example.com/", "").want(t, 200, "here")
 	for _, typed := range []string{"https://inside.example.com/", "https://www.example.com/"} {
-		m.ask(m.app.Guarded("web_fetch", egress.Guard{Typed: typed}), "GET "+typed, "").want(t, 200, "here")
+		m.ask(m.app.Guarded("web_fetch", egress.Guard{TypedURL: typed}), "GET "+typed, "").want(t, 200, "here")
 	}
 	m.wantDirect(local.Listener.Addr().String(), "git.internal:443", "vpn.example.com:443", "inside.example.com:443")
 	lacks(t, fmt.Sprint(m.World.Seen("")), token)
@@ -224,7 +224,7 @@ func TestAWriteIsInDoubtOnlyIfItMayHaveLeft(t *testing.T) {
 	m.SignIn("token", connect.Values{connect.FieldToken: issuer.Issue().Access})
 	inDoubt := func(want bool, texts ...string) {
 		t.Helper()
-		if err := m.Fails("notes_add", nil, texts...); errors.Is(err, connect.ErrUnsure) != want {
+		if err := m.Fails("notes_add", nil, texts...); errors.Is(err, connect.ErrOutcomeUnknown) != want {
 			t.Errorf("in doubt is not %v: %v", want, err)
 		}
 	}
@@ -233,7 +233,7 @@ func TestAWriteIsInDoubtOnlyIfItMayHaveLeft(t *testing.T) {
 
 	m.use(m.front.URL, "another-token")
 	inDoubt(false, "the relay does not accept the token")
-	if saved, err := m.Saved(t.Context(), m.Service); err != nil || saved.Lapsed {
+	if saved, err := m.Saved(t.Context(), m.Service); err != nil || saved.NeedsSignIn {
 		t.Errorf("the relay's refusal signed the user out: %v", err)
 	}
 
@@ -251,7 +251,7 @@ func TestAWriteIsNotInDoubtIfTheRelayCouldNotConnect(t *testing.T) {
 	m, issuer := newNotesTeam(t, nil)
 	m.SignIn("token", connect.Values{connect.FieldToken: issuer.Issue().Access})
 	m.takeDown(notesHost + ":443")
-	if err := m.Fails("notes_add", nil, "the relay got no answer from the host (could not connect)"); errors.Is(err, connect.ErrUnsure) {
+	if err := m.Fails("notes_add", nil, "the relay got no answer from the host (could not connect)"); errors.Is(err, connect.ErrOutcomeUnknown) {
 		t.Error(err)
 	}
 }

@@ -78,6 +78,6 @@ func (s *server) address(r *http.Request) netip.Prefix {
 
 func tooFrequent(wait time.Duration) *failure {
 	failed := refuse(http.StatusTooManyRequests, "rate_limited", "the relay's rate limit is reached. Try again in %s", wait)
-	failed.Wait, failed.Passing = wait, true
+	failed.Wait, failed.Transient = wait, true
 	return failed
 }

@@ -33,11 +33,11 @@ func notes() connect.Service {
 	return connect.Service{
 		Name: "notes", Title: "Notes",
 		Hosts:   func(connect.Values) []string { return []string{notesHost} },
-		Methods: []connect.Method{{Name: "token", Flow: connect.Given, Fields: []connect.Field{{Name: connect.FieldToken, Secret: true}}}},
+		Methods: []connect.Method{{Name: "token", Flow: connect.Manual, Fields: []connect.Field{{Name: connect.FieldToken, Secret: true}}}},
 		OAuth: func(connect.Values) connect.OAuth {
 			return connect.OAuth{
 				Endpoint: oauth2.Endpoint{AuthURL: "https://" + loginHost + "/authorize", TokenURL: "https://" + loginHost + "/token", AuthStyle: oauth2.AuthStyleInHeader},
-				Ask: func(readOnly bool) ([]string, url.Values) {
+				AuthParams: func(readOnly bool) ([]string, url.Values) {
 					return map[bool][]string{true: {"read"}, false: {"read", "write"}}[readOnly], nil
 				},
 			}
@@ -46,7 +46,7 @@ func notes() connect.Service {
 			_, err := c.Do(ctx, connect.Request{URL: notesAPI + "/me"})
 			return store.Account{Name: "writer"}, err
 		},
-		Judge: func(reply *connect.Reply) *connect.Failure { return reply.Failure("") },
+		CheckReply: func(reply *connect.Reply) *connect.Failure { return reply.Failure("") },
 		Revoke: func(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
 			basic := "Basic " + base64.StdEncoding.EncodeToString([]byte(grant.Client.ClientID+":"+grant.Client.ClientSecret))
 			_, err := c.Do(ctx, connect.Request{

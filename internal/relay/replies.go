@@ -31,8 +31,8 @@ func unreached(err error, connected bool) *failure {
 	if errors.Is(err, egress.ErrPrivate) {
 		return refuse(http.StatusForbidden, egress.CodePrivate, "the relay reaches only public addresses, and this is not one")
 	}
-	message := "the relay got no answer from the host (" + egress.Cause(err) + ")"
-	return &failure{http.StatusBadGateway, egress.RelayError{Code: "no_answer", Message: message, Unsent: !connected, Passing: true}}
+	message := "the relay got no answer from the host (" + egress.FailureReason(err) + ")"
+	return &failure{http.StatusBadGateway, egress.RelayError{Code: "no_answer", Message: message, Unsent: !connected, Transient: true}}
 }
 
 func (f *failure) write(w http.ResponseWriter) {
@@ -73,7 +73,7 @@ func readBody(r *http.Request, limit int64) (body []byte, _ *failure) {
 		return nil, refuse(http.StatusRequestEntityTooLarge, "too_large", "the request is over the relay's limit of %d MB", limit>>20)
 	case err != nil:
 		failed := malformed("it broke off")
-		failed.Passing = true
+		failed.Transient = true
 		return nil, failed
 	}
 	return body, nil

@@ -146,7 +146,7 @@ func (s *server) exchange(ctx context.Context, app app, j journey, query url.Val
 	client, _ := app.client(j.ReadOnly)
 	token, err := client.Exchange(ctx, query.Get("code"), proof...)
 	if errors.As(err, new(*oauth2.RetrieveError)) {
-		return result{Denied: "at the relay, " + app.hide(connect.Explain(err).Error())}
+		return result{Denied: "at the relay, " + app.hide(connect.TokenError(err).Error())}
 	} else if err != nil {
 		return result{Denied: unreached(err, true).Message}
 	}

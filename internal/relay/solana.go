@@ -111,7 +111,7 @@ func (s *server) ownNetwork(ctx context.Context) (string, *failure) {
 	name := solana.NetworkOf(genesis)
 	if name == "" {
 		failed = refuse(http.StatusBadGateway, "solana_failed", "the relay's Solana service does not say that it is on devnet or mainnet. Its operator should check %s", solanaVariable)
-		failed.Passing = genesis == ""
+		failed.Transient = genesis == ""
 		return "", failed
 	}
 	s.solana.name.Store(&name)
@@ -134,7 +134,7 @@ func (s *server) askSolana(ctx context.Context, target *url.URL, calls any) (non
 		return none, unreached(err, false)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	once := http.Client{Transport: s.HTTP.Once(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	once := http.Client{Transport: s.HTTP.SingleAttempt(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := once.Do(request)
 	if err != nil {
 		return none, unreached(err, connected.Load())

@@ -30,7 +30,7 @@ func (s *Server) inJournal(ctx context.Context, dir string, do func(history.Rest
 }
 
 func describeRun(run change.Run) api.ChangedRun {
-	undone := map[change.Extent]string{change.NotUndone: "no", change.PartlyUndone: "partly", change.WhollyUndone: "wholly"}[run.Undone]
+	undone := map[change.UndoState]string{change.NotUndone: "no", change.PartlyUndone: "partly", change.WhollyUndone: "wholly"}[run.Undone]
 	return api.ChangedRun{ID: run.ID, Conversation: run.Conversation, Title: run.Title, Time: run.Time, Files: run.Files, Undone: undone, Damaged: run.Damaged}
 }
 
@@ -121,7 +121,7 @@ func (s *Server) checkRewind(ctx context.Context, c store.Conversation, seq int6
 	switch status := s.Hub.Status(c.ID); {
 	case status.State == event.Running || status.State == event.Waiting:
 		return session.ErrRunning
-	case len(status.Background) == 0 && s.Store.Owned(c.ID):
+	case len(status.Background) == 0 && s.Store.ConversationLocked(c.ID):
 		return store.ErrBusy
 	}
 	return nil

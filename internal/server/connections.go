@@ -156,7 +156,7 @@ func (s *Server) testConnection(ctx context.Context, in *api.OneConnection) (api
 
 func (s *Server) adjustConnection(ctx context.Context, in *api.ConnectionBody[api.ConnectionPatch]) (api.Connection, error) {
 	return s.withConnection(ctx, in.Name, func(service connect.Service) error {
-		return s.Connections.Adjust(ctx, service, connect.Change{Enabled: in.Body.Enabled, ReadOnly: in.Body.ReadOnly, Values: in.Body.Values})
+		return s.Connections.Update(ctx, service, connect.Change{Enabled: in.Body.Enabled, ReadOnly: in.Body.ReadOnly, Values: in.Body.Values})
 	})
 }
 
@@ -173,7 +173,7 @@ func (s *Server) backUpConnection(ctx context.Context, in *api.ConnectionBody[ap
 
 func (s *Server) disconnect(ctx context.Context, in *api.ConnectionParting) (done api.Disconnection, err error) {
 	_, err = s.withConnection(ctx, in.Name, func(service connect.Service) (err error) {
-		done.Unrevoked, err = s.Connections.Disconnect(ctx, service, connect.Parting{Keep: in.Keep, Discard: in.Discard})
+		done.Unrevoked, err = s.Connections.Disconnect(ctx, service, connect.DisconnectOptions{Keep: in.Keep, Discard: in.Discard})
 		return err
 	})
 	return done, err

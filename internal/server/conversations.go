@@ -48,7 +48,7 @@ func (s *Server) checkSettings(ctx context.Context, given api.ConversationSettin
 }
 
 func (s *Server) listConversations(ctx context.Context, in *api.ConversationFilter) (api.Page[api.Conversation], error) {
-	found, next, err := s.Store.List(ctx, store.Listing{Workspace: listedFolder(in.Workspace), Archived: in.Archived, Cursor: in.Cursor, Limit: in.Limit})
+	found, next, err := s.Store.ListConversations(ctx, store.ConversationFilter{Workspace: listedFolder(in.Workspace), Archived: in.Archived, Cursor: in.Cursor, Limit: in.Limit})
 	page := api.Page[api.Conversation]{Items: []api.Conversation{}, NextCursor: next}
 	for _, c := range found {
 		described, err := s.describeConversation(ctx, c)
@@ -78,7 +78,7 @@ func (s *Server) createConversation(ctx context.Context, in *api.Body[api.NewCon
 	}
 	if in.Body.Message != nil {
 		if err := s.send(ctx, c, *in.Body.Message); err != nil {
-			return none, errors.Join(err, s.Store.Discard(context.WithoutCancel(ctx), c.ID))
+			return none, errors.Join(err, s.Store.DiscardConversation(context.WithoutCancel(ctx), c.ID))
 		}
 	}
 	return s.getConversation(ctx, &api.InConversation{ID: c.ID})
@@ -96,7 +96,7 @@ func (s *Server) getConversation(ctx context.Context, in *api.InConversation) (a
 
 func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBody[api.ConversationPatch]) (none api.Conversation, err error) {
 	patch := in.Body
-	amendment := store.Amendment{Pinned: patch.Pinned, Archived: patch.Archived}
+	amendment := store.ConversationUpdate{Pinned: patch.Pinned, Archived: patch.Archived}
 	if patch.Title != nil {
 		if amendment.Title = new(oneLine(*patch.Title)); *amendment.Title == "" {
 			return none, api.Fail(api.InvalidRequest, "a title cannot be blank")
@@ -109,7 +109,7 @@ func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBod
 			return none, err
 		}
 	}
-	if err := s.Store.Amend(ctx, in.ID, amendment); err != nil {
+	if err := s.Store.UpdateConversation(ctx, in.ID, amendment); err != nil {
 		return none, missing("conversation", err)
 	}
 	if amendment.Settings != nil {
@@ -154,7 +154,7 @@ func (s *Server) deleteConversation(ctx context.Context, in *api.InConversation)
 		err = s.Hub.Release(in.ID)
 	}
 	if err == nil {
-		err = s.Store.Delete(ctx, in.ID)
+		err = s.Store.DeleteConversation(ctx, in.ID)
 	}
 	return api.None{}, err
 }

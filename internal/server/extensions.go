@@ -15,7 +15,7 @@ type extensionMachine interface {
 	SlashCommands(context.Context, *extension.Library) ([]extension.Command, extension.Problems)
 	Runnables(context.Context, *extension.Library) ([]extension.Runnable, extension.Problems)
 	// Survey loads every kind of extension.
-	Survey(context.Context, *extension.Library) []extension.Tally
+	Survey(context.Context, *extension.Library) []extension.Summary
 	Expand(ctx context.Context, workspace string, message event.UserMessage) (event.UserMessage, error)
 }
 
@@ -136,7 +136,7 @@ func (s *Server) listExtensionProblems(ctx context.Context, in *api.ExtensionPag
 func (s *Server) listRunnables(ctx context.Context, in *api.ExtensionPage) (api.Page[api.Runnable], error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.Runnable], error) {
 		all, _ := s.Machine.Runnables(ctx, l)
-		standing, err := l.Standings(ctx)
+		standing, err := l.TrustStates(ctx)
 		return paged(all, err, in.Paging, func(r extension.Runnable) api.Runnable {
 			return api.Runnable{
 				Source: describeSource(r.File), Kind: r.Kind, Name: r.Name, Runs: r.Runs, Scripts: api.List(r.Scripts), Hash: r.Hash, Standing: string(standing(r)),

@@ -125,7 +125,7 @@ func (s *Server) findable(ctx context.Context, dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	finder := search.Finder{Git: s.gitFor(ctx, dir), Closed: filepath.ToSlash(s.Home)}
+	finder := search.Finder{Git: s.gitFor(ctx, dir), SensitiveDir: filepath.ToSlash(s.Home)}
 	listing, err := finder.List(ctx, root, search.Glob{})
 	var paths []string
 	for _, entry := range listing.Entries {

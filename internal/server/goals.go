@@ -83,7 +83,7 @@ func (s *Server) listGoals(ctx context.Context, in *api.GoalFilter) (none api.Pa
 	if err != nil {
 		return none, err
 	}
-	found, err := s.Goals.List(ctx, store.GoalListing{Workspace: listedFolder(in.Workspace), State: in.State, Offset: int(offset), Limit: in.Limit + 1})
+	found, err := s.Goals.List(ctx, store.GoalFilter{Workspace: listedFolder(in.Workspace), State: in.State, Offset: int(offset), Limit: in.Limit + 1})
 	if len(found) > in.Limit {
 		return api.NewPage(each(found[:in.Limit], s.describeGoal), offset+int64(in.Limit)), err
 	}

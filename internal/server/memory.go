@@ -47,7 +47,7 @@ func (s *Server) restoreMemory(ctx context.Context, redo bool) (api.Memory, erro
 func (s *Server) listMemoryEdits(ctx context.Context, in *api.Paging) (api.Page[api.MemoryEdit], error) {
 	return inLibrary(ctx, s, api.AnyWorkspace{}, func(l *extension.Library) (api.Page[api.MemoryEdit], error) {
 		all, err := memory.Memory{Library: l, Masker: s.masker(ctx, nil)}.History(ctx)
-		return paged(all, err, *in, func(past memory.Past) api.MemoryEdit {
+		return paged(all, err, *in, func(past memory.HistoryEntry) api.MemoryEdit {
 			return api.MemoryEdit{
 				ID: past.ID, Conversation: past.Conversation, Title: past.Title, Time: past.Time, Diff: past.File.Diff, Undone: past.Undone == change.WhollyUndone,
 			}

@@ -14,7 +14,7 @@ import (
 func (s *Server) describeProviders(ctx context.Context) func(store.Provider) api.Provider {
 	chosen, _ := s.Providers.DefaultName(ctx) // having none is no failure here
 	return func(p store.Provider) api.Provider {
-		saved := s.Providers.Saved(ctx, p)
+		saved := s.Providers.SavedCredentials(ctx, p)
 		return api.Provider{
 			Name: p.Name, Protocol: provider.Protocol(p.Protocol), BaseURL: p.BaseURL, Model: p.Model, ContextWindow: p.ContextWindow,
 			HasKey: p.HasKey, KeyVariable: s.Providers.KeyVariable(p.BaseURL), Default: p.Name == chosen,
@@ -37,11 +37,11 @@ func (s *Server) draft(ctx context.Context, name string, in api.ProviderDraft) (
 	if given.Header, err = endpoint.ParseHeaders(in.Headers); err != nil {
 		return p, given, err
 	}
-	place := provider.Place{provider.Resource: in.Resource, provider.Region: in.Region, provider.Project: in.Project}
-	if in.BaseURL, err = s.Providers.Locate(name, in.BaseURL, place); err != nil {
+	place := provider.Location{provider.Resource: in.Resource, provider.Region: in.Region, provider.Project: in.Project}
+	if in.BaseURL, err = s.Providers.CloudURL(name, in.BaseURL, place); err != nil {
 		return p, given, err
 	}
-	p, err = s.Providers.Draft(ctx, store.Provider{Name: name, Protocol: string(in.Protocol), BaseURL: in.BaseURL, Model: in.Model, ContextWindow: in.ContextWindow})
+	p, err = s.Providers.WithDefaults(ctx, store.Provider{Name: name, Protocol: string(in.Protocol), BaseURL: in.BaseURL, Model: in.Model, ContextWindow: in.ContextWindow})
 	p.HasKey = p.HasKey && !in.RemoveKey
 	return p, given, err
 }
@@ -73,10 +73,10 @@ func (s *Server) testProvider(ctx context.Context, in *api.ProviderTest) (api.Pa
 	var models []llm.ModelInfo
 	p, given, err := s.draft(ctx, in.Name, in.Body)
 	if err == nil {
-		models, err = s.Providers.Using(p, given).Models(ctx, p)
+		models, err = s.Providers.WithCredentials(p, given).Models(ctx, p)
 	}
 	suggested := catalog.Default(p.BaseURL)
-	return paged(s.Providers.Complete(ctx, p, models), err, in.Paging, func(facts endpoint.Facts) api.Model {
+	return paged(s.Providers.FactsOfListed(ctx, p, models), err, in.Paging, func(facts endpoint.Facts) api.Model {
 		model := describeModel(facts.ModelInfo)
 		model.Suggested = model.ID == suggested
 		return model
@@ -94,7 +94,7 @@ func (s *Server) listPresets(_ context.Context, in *api.Paging) (api.Page[api.Pr
 			NeedsKey: p.NeedsKey(), NeedsKeyCommand: p.NeedsKey() && len(p.KeyVariables) == 0, KeyVariable: s.Providers.PresetKeyVariable(p),
 		}
 		if p.BaseURL == "" {
-			preset.Needs = each(p.Cloud.Needs, func(need provider.Need) provider.Setting { return need.Setting })
+			preset.Needs = each(p.Cloud.Required, func(need provider.RequiredSetting) provider.Setting { return need.Setting })
 		}
 		return preset
 	})

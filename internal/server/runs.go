@@ -73,7 +73,7 @@ func (s *Server) unqueueMessage(ctx context.Context, in *api.InQueue) (api.None,
 
 func (s *Server) stopRun(ctx context.Context, in *api.InConversation) (api.None, error) {
 	return s.inConversation(ctx, in.ID, func(c store.Conversation) error {
-		if s.Hub.Status(c.ID).State == event.Elsewhere {
+		if s.Hub.Status(c.ID).State == event.RunningElsewhere {
 			return api.Fail(api.OpenElsewhere, "this run belongs to another Ambit process; stop it there")
 		}
 		s.Hub.Stop(c.ID)

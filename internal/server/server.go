@@ -66,7 +66,7 @@ type Config struct {
 	Environ []string
 	Store   *store.Store
 	// The vault of Providers must try Passphrase first, and never ask a person.
-	Providers   endpoint.Book
+	Providers   endpoint.Registry
 	Library     *ondevice.Library
 	Tabs        *browser.Bridge
 	Hub         *session.Hub

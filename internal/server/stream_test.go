@@ -16,7 +16,7 @@ func newStream(t *testing.T, in api.Stream, stored int) (*session.Hub, *bufio.Re
 	t.Helper()
 	records, err := store.Open(t.Context(), t.TempDir())
 	for i := 0; i < stored && err == nil; i++ {
-		err = records.Note(t.Context(), &event.Configured{Change: "two\nlines"})
+		err = records.AppendAudit(t.Context(), &event.Configured{Change: "two\nlines"})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -70,7 +70,7 @@ func (s *Server) reviewWorkspace(ctx context.Context, in *api.InWorkspace) (revi
 	if err != nil {
 		return review, badFolder(w.Dir(), err)
 	}
-	review.Repository, review.Steering, review.Sensitive = isRepository(w.Dir()), named(entries, workspace.Steers), named(entries, workspace.Sensitive)
+	review.Repository, review.Steering, review.Sensitive = isRepository(w.Dir()), named(entries, workspace.IsControlFile), named(entries, workspace.Sensitive)
 	if err := s.reviewInstructions(ctx, w, &review); err != nil {
 		return review, err
 	}

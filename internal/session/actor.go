@@ -74,11 +74,11 @@ func (a *actor) Next(ctx context.Context, overflowed bool) (request llm.Request,
 		a.clearOld(a.choice.ContextWindow)
 	}
 	full := false
-	a.read(func(t *prompt.Transcript) { full = t.Full(a.choice.ContextWindow) })
+	a.read(func(t *prompt.Transcript) { full = t.NeedsCompaction(a.choice.ContextWindow) })
 	if overflowed {
-		err = a.compact(ctx, prompt.Overflow, "")
+		err = a.compact(ctx, prompt.CauseOverflow, "")
 	} else if full {
-		err = a.compact(ctx, prompt.Full, "")
+		err = a.compact(ctx, prompt.CauseFull, "")
 	}
 	a.read(func(t *prompt.Transcript) { request = t.Request() })
 	request.CacheKey, request.Effort = a.conversation.ID(), a.choice.Effort
@@ -88,9 +88,9 @@ func (a *actor) Next(ctx context.Context, overflowed bool) (request llm.Request,
 // compact makes room in the model's window. It fails only if the run is stopped:
 // where the model cannot write a summary, the older messages go without one.
 func (a *actor) compact(ctx context.Context, cause, focus string) error {
-	var cut *prompt.Cut
-	if a.read(func(t *prompt.Transcript) { cut = t.Cut(cause, a.choice.ContextWindow) }); cut == nil {
-		if cause == prompt.Asked {
+	var cut *prompt.Compaction
+	if a.read(func(t *prompt.Transcript) { cut = t.PlanCompaction(cause, a.choice.ContextWindow) }); cut == nil {
+		if cause == prompt.CauseAsked {
 			a.conversation.Notify("There is nothing to compact yet.")
 		}
 		return nil
@@ -125,8 +125,8 @@ func (a *actor) summarise(ctx context.Context, request llm.Request) (llm.Reply, 
 	return retrier.Do(ctx, func() (llm.Reply, error) { return a.model.Stream(ctx, request, a.notices) })
 }
 
-// GoOn implements agent.Host.
-func (a *actor) GoOn(ctx context.Context) bool {
+// ShouldContinue implements agent.Host.
+func (a *actor) ShouldContinue(ctx context.Context) bool {
 	return a.agent == "" && a.catchUp(ctx) || a.remind() || a.heldBack(ctx)
 }
 
@@ -151,7 +151,7 @@ func (a *actor) Dropped(retry agent.Retry) {
 		Usage: retry.Usage, Charge: retry.Charge,
 	}}
 	if retry.Feedback != "" {
-		payloads = append(payloads, &event.News{Topic: "dropped reply", Text: masker.Mask(retry.Feedback)})
+		payloads = append(payloads, &event.ContextUpdate{Topic: "dropped reply", Text: masker.Mask(retry.Feedback)})
 	}
 	a.record(payloads...)
 }
@@ -201,7 +201,7 @@ func (a *actor) reach(action *event.ToolStarted) {
 		}
 		var fresh []event.Payload
 		instructions := a.conversation.maskedNews(a.setup.Nested(path))
-		if a.read(func(t *prompt.Transcript) { fresh = t.Reached(instructions) }); len(fresh) > 0 {
+		if a.read(func(t *prompt.Transcript) { fresh = t.NewInstructions(instructions) }); len(fresh) > 0 {
 			a.record(fresh...)
 		}
 	}

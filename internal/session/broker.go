@@ -56,7 +56,7 @@ func (b *broker) poll(ctx context.Context) error {
 
 func (b *broker) pull(ctx context.Context) error {
 	if b.last < 0 {
-		seq, unfinished, err := b.store.Frontier(ctx)
+		seq, unfinished, err := b.store.OpenRuns(ctx)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 // clearOld clears a batch of old results, if one is due for a window of so many tokens.
 func (a *actor) clearOld(window int) {
 	var batch *prompt.Clearing
-	a.read(func(t *prompt.Transcript) { batch = t.Clearing(window, slices.Concat(a.tools, a.unlisted)) })
+	a.read(func(t *prompt.Transcript) { batch = t.PlanClearing(window, slices.Concat(a.tools, a.unlisted)) })
 	if batch == nil {
 		return
 	}
@@ -18,8 +18,8 @@ func (a *actor) clearOld(window int) {
 	}
 }
 
-// Shows implements agent.Host.
-func (a *actor) Shows(call string) (shown bool) {
-	a.read(func(t *prompt.Transcript) { shown = t.Shows(call) })
+// HasResult implements agent.Host.
+func (a *actor) HasResult(call string) (shown bool) {
+	a.read(func(t *prompt.Transcript) { shown = t.HasResult(call) })
 	return shown
 }

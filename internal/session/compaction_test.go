@@ -37,7 +37,7 @@ func TestCompactionMidTaskKeepsTheRequestTheRulesAndThePlan(t *testing.T) {
 			plan := modeltest.Call{Name: "update_plan", Args: `{"steps":[{"text":"port the parser","status":"in_progress"}]}`}
 			k := newTalk(t, say("one"), say("two"), calling(plan, use("post", "parser.go")))
 			k.protocol, k.setup.Choice.ContextWindow, k.setup.Approval = protocol, 8000, "edits"
-			k.setup.Facts.Instructions, k.setup.Facts.Standing = "Never use tabs.", []event.News{{Topic: "memory", Text: "Likes tea."}}
+			k.setup.Facts.Instructions, k.setup.Facts.PinnedContext = "Never use tabs.", []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
 			k.say("first task", event.Finished)
 			k.say("second task", event.Finished)
 			working(k, 8000, 40, say("The lexer is done."))
@@ -131,7 +131,7 @@ func TestCompactingByHandPassesOnTheFocusAndLeavesAnUnfinishedTaskCurrent(t *tes
 
 func TestAFreshRunKeepsOnlyStandingNewsAndThePlan(t *testing.T) {
 	k := newTalk(t, calling(modeltest.Call{Name: "update_plan", Args: `{"steps":[{"text":"step one","status":"done"}]}`}, use("look", "old")), say("one"), say("two"))
-	k.setup.Fresh, k.setup.Facts.Standing = true, []event.News{{Topic: "memory", Text: "Likes tea."}}
+	k.setup.Fresh, k.setup.Facts.PinnedContext = true, []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
 	k.say("first", event.Finished)
 	k.say("second", event.Finished)
 	holds(t, told(k.last()), "Likes tea.", "step one", "second", "Mode: act", "!first", "!old word")

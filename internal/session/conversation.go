@@ -55,7 +55,7 @@ type Conversation struct {
 	config Config
 	lock   io.Closer
 	masker *redact.Masker
-	kept   *kept.Texts
+	kept   *kept.Store
 	kit    Kit
 	log    *log
 	// gate is held while an action is judged or the user is asked.
@@ -66,7 +66,7 @@ type Conversation struct {
 
 // Open takes ownership of a conversation, loads it, and closes whatever a crash left open.
 func Open(ctx context.Context, config Config) (*Conversation, error) {
-	lock, err := config.Store.Own(config.Record.ID)
+	lock, err := config.Store.LockConversation(config.Record.ID)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open conversation %s: %w", config.Record.ID, err)
 	}
@@ -105,11 +105,11 @@ func (c *Conversation) ID() string { return c.config.Record.ID }
 func (c *Conversation) Masker() *redact.Masker { return c.masker }
 
 // Kept holds the conversation's long texts, which the file tools can read.
-func (c *Conversation) Kept() *kept.Texts { return c.kept }
+func (c *Conversation) Kept() *kept.Store { return c.kept }
 
 // Marked reports whether the conversation holds outside content.
 func (c *Conversation) Marked() bool {
-	return view(c.log, func(s *state) bool { return s.exposure.Marked() })
+	return view(c.log, func(s *state) bool { return s.exposure.Tainted() })
 }
 
 // TypedOrigin implements web.Sites.

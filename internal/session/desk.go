@@ -57,7 +57,7 @@ func (d *desk) change(do func() error) error {
 	case d.cancel != nil:
 		status.State = event.Running
 	case d.elsewhere:
-		status.State = event.Elsewhere
+		status.State = event.RunningElsewhere
 	case !slices.ContainsFunc(d.background, func(command event.Background) bool { return command.Running }):
 		d.report(d.close())
 	}
@@ -217,7 +217,7 @@ func (d *desk) settle(unfinished bool) {
 		if d.bench != nil || d.cancel != nil {
 			return nil
 		}
-		if d.elsewhere = unfinished && d.hub.store.Owned(d.id); d.elsewhere || !unfinished {
+		if d.elsewhere = unfinished && d.hub.store.ConversationLocked(d.id); d.elsewhere || !unfinished {
 			return nil
 		}
 		record, err := d.hub.store.Conversation(d.hub.life, d.id)

@@ -12,8 +12,8 @@ import (
 // ShowPlan stores the model's checklist.
 func (c *Conversation) ShowPlan(plan *event.Plan) { c.log.record(plan) }
 
-// Inquire puts a question of the model's to the user. Its error is for the model.
-func (c *Conversation) Inquire(ctx context.Context, call, prompt string, choices []string) (string, error) {
+// AskQuestion puts a question of the model's to the user. Its error is for the model.
+func (c *Conversation) AskQuestion(ctx context.Context, call, prompt string, choices []string) (string, error) {
 	c.gate.Lock()
 	defer c.gate.Unlock()
 	question := &event.Question{Calls: []string{call}, Tool: "ask_user", Title: title(prompt), Hash: tool.Effects{}.Hash(), Prompt: prompt, Choices: choices}

@@ -42,8 +42,8 @@ type Answer struct {
 // ErrPark is an Approver's way to end the run with its question unanswered. Setup.Given answers it later.
 var ErrPark = agent.ErrParked
 
-// Admit is the one gate: every action of every tool passes it before it runs.
-func (a *actor) Admit(ctx context.Context, step agent.Step) (tool.Invocation, error) {
+// Authorize is the one gate: every action of every tool passes it before it runs.
+func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation, error) {
 	started := &event.ToolStarted{Tool: step.Tool.Name, Title: step.Action.Title, Effects: step.Action.Effects, Reads: step.Action.Reads}
 	for _, call := range step.Calls {
 		started.Calls = append(started.Calls, a.callID(call))
@@ -86,7 +86,7 @@ func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) too
 	a.record(append(decision, started)...)
 	a.running = append(a.running, started)
 	in := a.invocation(started.Calls[0])
-	in.Room = a.room
+	in.ResultLimit = a.room
 	return in
 }
 

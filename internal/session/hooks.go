@@ -24,8 +24,8 @@ func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
 	hooked := &event.Hooked{Event: string(call.Event), Agent: a.agent, Call: call.In.Call}
 	call.Agent, call.In = a.agent, a.invocation(call.In.Call)
 	call.In.Output = nil
-	if t := a.conversation.tool(call.Tool); t != nil && t.Parts != nil {
-		call.Parts = t.Parts(call.Arguments)
+	if t := a.conversation.tool(call.Tool); t != nil && t.EquivalentCalls != nil {
+		call.Parts = t.EquivalentCalls(call.Arguments)
 	}
 	var verdict hook.Verdict
 	if ctx.Err() == nil {

@@ -50,13 +50,13 @@ func (b *oneTool) Close() error                   { return b.conversation.Close(
 func (b *oneTool) Setup(context.Context, event.ModelChoice) (Setup, error) {
 	model, err := provider.Open(provider.Endpoint{Protocol: provider.Anthropic, BaseURL: b.url},
 		provider.Options{HTTP: egress.New(egress.Config{}).For("model"), Model: modeltest.Model})
-	return Setup{Model: model, Facts: prompt.Facts{Mode: policy.ModeAct}, Approval: policy.ApproveAsk, Limits: agent.Limits{MaxSteps: 9}}, err
+	return Setup{Model: model, Facts: prompt.RunContext{Mode: policy.ModeAct}, Approval: policy.ApproveAsk, Limits: agent.Limits{MaxSteps: 9}}, err
 }
 
 func equipOneTool(context.Context, *Conversation) (Kit, error) {
 	return Kit{Tools: []*tool.Tool{tool.New(tool.Spec{Name: "touch", Description: "Touches."}, func(context.Context, struct{}) (*tool.Action, error) {
 		return &tool.Action{
-			Effects: tool.Effects{Files: []tool.FileChange{{Op: tool.Modify, Path: "AGENTS.md", Steers: true}}},
+			Effects: tool.Effects{Files: []tool.FileChange{{Op: tool.Modify, Path: "AGENTS.md", ControlFile: true}}},
 			Run: func(context.Context, tool.Invocation) (tool.Result, error) {
 				return tool.Result{Text: "touched", Outside: true}, nil
 			},
@@ -260,7 +260,7 @@ func TestAnotherProcessesRunIsShownAndCannotBeJoined(t *testing.T) {
 	w := watch(t, touch(), say("done"))
 	other := w.another()
 	other.send("go", Steer)
-	w.until(event.Elsewhere)
+	w.until(event.RunningElsewhere)
 	if err := w.Send(t.Context(), w.record(), Settings{}, event.UserMessage{Text: "me too"}, Steer); !errors.Is(err, store.ErrBusy) {
 		t.Errorf("got %v", err)
 	}

@@ -34,8 +34,8 @@ func (c *Conversation) load(ctx context.Context) error {
 			c.ownChanges("", data.Changes)
 		case *event.ToolFinished:
 			c.ownChanges(data.Tool, data.Result.Changes)
-			if t := c.tool(data.Tool); t != nil && t.Recall != nil && !data.Result.IsError {
-				t.Recall(data.Result)
+			if t := c.tool(data.Tool); t != nil && t.OnResume != nil && !data.Result.IsError {
+				t.OnResume(data.Result)
 			}
 		}
 	}
@@ -85,8 +85,8 @@ func (c *Conversation) ownChanges(name string, changes []tool.FileChange) {
 		return
 	}
 	for _, t := range c.kit.Tools {
-		if t.Changed != nil {
-			t.Changed(changes)
+		if t.OnFilesChanged != nil {
+			t.OnFilesChanged(changes)
 		}
 	}
 }
@@ -120,7 +120,7 @@ func (c *Conversation) restoredNews(ctx context.Context) ([]event.Payload, error
 			return nil, err
 		}
 		if restored, ok := e.Data.(*event.Restored); ok && view(c.log, func(s *state) bool { return s.runs[restored.Of] }) {
-			news = append(news, prompt.RestoredNews(restored))
+			news = append(news, prompt.RestoredUpdate(restored))
 		}
 	}
 	return news, nil

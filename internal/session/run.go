@@ -59,10 +59,10 @@ func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, se
 
 func newRun(c *Conversation, setup Setup) *run {
 	facts := &setup.Facts
-	if facts.Standing = slices.Clone(facts.Standing); len(setup.Agents) > 0 && c.kit.Readers != nil {
-		facts.Standing = append(facts.Standing, prompt.AgentsNews(setup.Agents))
+	if facts.PinnedContext = slices.Clone(facts.PinnedContext); len(setup.Agents) > 0 && c.kit.Readers != nil {
+		facts.PinnedContext = append(facts.PinnedContext, prompt.SubagentsUpdate(setup.Agents))
 	}
-	facts.Instructions, facts.Standing = c.masker.Mask(facts.Instructions), c.maskedNews(facts.Standing)
+	facts.Instructions, facts.PinnedContext = c.masker.Mask(facts.Instructions), c.maskedNews(facts.PinnedContext)
 	r := &run{conversation: c, setup: setup, id: store.NewID(), budget: agent.NewBudget(setup.Limits)}
 	r.main = &actor{run: r, choice: setup.Choice, notebook: mainNotebook{c.log}}
 	model := setup.Choice.Model
@@ -74,7 +74,7 @@ func newRun(c *Conversation, setup Setup) *run {
 	return r
 }
 
-func (c *Conversation) maskedNews(news []event.News) []event.News {
+func (c *Conversation) maskedNews(news []event.ContextUpdate) []event.ContextUpdate {
 	news = slices.Clone(news)
 	for i := range news {
 		news[i].Text = c.masker.Mask(news[i].Text)
@@ -106,7 +106,7 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 		last = view(c.log, func(s *state) []event.Payload { return s.transcript.Nudge() })
 	}
 	if r.setup.Fresh && r.pending == nil {
-		if fresh := view(c.log, func(s *state) *event.Compacted { return s.transcript.Afresh() }); fresh != nil {
+		if fresh := view(c.log, func(s *state) *event.Compacted { return s.transcript.Reset() }); fresh != nil {
 			first = append(first, fresh)
 		}
 	}
@@ -133,7 +133,7 @@ func (r *run) unpark(carriesOn bool) (closing []event.Payload) {
 
 func (r *run) work(ctx context.Context, message *event.UserMessage) error {
 	if focus, compacts := compacting(message); compacts {
-		return r.main.compact(ctx, prompt.Asked, focus)
+		return r.main.compact(ctx, prompt.CauseAsked, focus)
 	}
 	if err := r.greet(ctx, message); err != nil {
 		return err
@@ -218,7 +218,7 @@ func (r *run) catchUp(ctx context.Context) (spoke bool) {
 	}
 	for _, message := range r.setup.Pilot.Steering() {
 		if focus, compacts := compacting(&message); compacts {
-			_ = r.main.compact(ctx, prompt.Asked, focus) // it fails only if the run is stopped, which the loop notices
+			_ = r.main.compact(ctx, prompt.CauseAsked, focus) // it fails only if the run is stopped, which the loop notices
 			continue
 		}
 		r.asked = cmp.Or(policy.Mode(message.Mode), r.asked)

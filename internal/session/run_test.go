@@ -52,7 +52,7 @@ func newTalk(t *testing.T, turns ...modeltest.Turn) *talk {
 	return &talk{
 		T: t, model: modeltest.New(t, turns...), records: openStore(t, t.TempDir()), record: store.NewConversation(""), protocol: provider.Anthropic,
 		setup: Setup{
-			Facts: prompt.Facts{Mode: policy.ModeAct}, Approval: policy.ApproveAsk, Limits: agent.Limits{MaxSteps: 3000},
+			Facts: prompt.RunContext{Mode: policy.ModeAct}, Approval: policy.ApproveAsk, Limits: agent.Limits{MaxSteps: 3000},
 			Agents: []extension.Agent{{Name: "scout", Description: "Looks around.", Prompt: "Be a scout."}},
 		},
 		approve: func(*event.Question) (Answer, error) { return Answer{}, ErrPark },
@@ -81,7 +81,7 @@ func (k *talk) tools() []*tool.Tool {
 			return action(tool.Effects{Send: &tool.Send{Host: "example.com", URL: in.X}}, func() tool.Result { return tool.Result{Text: "page", Outside: true} })
 		}),
 		tool.New(tool.Spec{Name: "post", Description: "Changes."}, func(_ context.Context, in target) (*tool.Action, error) {
-			changes := []tool.FileChange{{Op: tool.Modify, Path: in.X, After: k.content, Steers: in.X == "AGENTS.md"}}
+			changes := []tool.FileChange{{Op: tool.Modify, Path: in.X, After: k.content, ControlFile: in.X == "AGENTS.md"}}
 			return action(tool.Effects{Files: changes}, func() tool.Result {
 				k.posted = append(k.posted, in.X)
 				return tool.Result{Text: "posted", Changes: changes}
@@ -190,15 +190,15 @@ func TestTheModelsQuestionGetsTheUsersWordsOrHearsThatNobodyIsThere(t *testing.T
 
 func TestNestedInstructionsAreToldOnceWhenWorkReachesThem(t *testing.T) {
 	k := newTalk(t, calling(use("look", "top")), calling(use("look", "web/a"), use("look", "web/b")), say("done"), calling(use("look", "web/c")), say("done"))
-	k.setup.Nested = func(path string) []event.News {
+	k.setup.Nested = func(path string) []event.ContextUpdate {
 		if strings.HasPrefix(path, "web/") {
-			return []event.News{{Topic: "web", Text: "Use tabs."}}
+			return []event.ContextUpdate{{Topic: "web", Text: "Use tabs."}}
 		}
 		return nil
 	}
-	k.setup.Facts.Standing = []event.News{{Topic: "memory", Text: "Likes tea."}}
+	k.setup.Facts.PinnedContext = []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
 	k.say("go", event.Finished)
-	k.setup.Facts.Standing = nil
+	k.setup.Facts.PinnedContext = nil
 	k.say("more", event.Finished)
 	holds(t, told(k.model.Requests()[1]), "!Use tabs.", "Likes tea.")
 	if text := told(k.last()); strings.Count(text, "Use tabs.") != 1 || strings.Count(text, "no longer applies") != 1 {

@@ -22,7 +22,7 @@ type Setup struct {
 	// Price is nil if the user has set none for the model.
 	Price func(llm.Usage) float64
 	// Facts holds the run mode, among other things.
-	Facts    prompt.Facts
+	Facts    prompt.RunContext
 	Approval policy.Approval
 	// Sandbox is the level that the user chose by name, if any.
 	Sandbox tool.Sandbox
@@ -41,7 +41,7 @@ type Setup struct {
 	Pilot Pilot
 
 	// Nested, if set, returns the instructions of the folders on the way to a workspace path, a topic each.
-	Nested func(path string) []event.News
+	Nested func(path string) []event.ContextUpdate
 	// Agents are the subagents, and Delegate opens a model for one. Its name is empty for the run's own.
 	Agents   []extension.Agent
 	Delegate func(ctx context.Context, model string) (Delegate, error)

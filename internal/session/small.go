@@ -32,7 +32,9 @@ func (a *actor) use(opened Delegate) {
 				a.read(func(t *prompt.Transcript) { text = t.LastRequest() })
 				return text
 			},
-			Tell:      func(text string) { a.record(&event.News{Topic: topicNextStep, Text: a.conversation.masker.Mask(text)}) },
+			Tell: func(text string) {
+				a.record(&event.ContextUpdate{Topic: topicNextStep, Text: a.conversation.masker.Mask(text)})
+			},
 			MayChange: a.mayChange,
 		}
 		if survey := a.conversation.kit.Survey; survey != nil {
@@ -60,11 +62,11 @@ func (a *actor) decided(decision *event.Decision) {
 // remind sends back, once, a small model that has described a change in place of
 // making it. One that is held to a schema cannot end so.
 func (a *actor) remind() bool {
-	if !a.owesChange || !a.mayChange() || a.guide != nil && !a.guide.Unheld() {
+	if !a.owesChange || !a.mayChange() || a.guide != nil && !a.guide.IgnoredSchema() {
 		return false
 	}
 	a.owesChange = false
-	a.record(&event.News{Topic: topicNextStep, Text: "No file has changed. If the user asked for a change, make it now with a tool. If not, give your answer again."})
+	a.record(&event.ContextUpdate{Topic: topicNextStep, Text: "No file has changed. If the user asked for a change, make it now with a tool. If not, give your answer again."})
 	return true
 }
 
@@ -79,33 +81,33 @@ func (m maskedFiles) Files(ctx context.Context) []string {
 }
 
 // shrink fits the actor's tools and facts to a small model, and returns what that model should hear with the request.
-func (a *actor) shrink(ctx context.Context, facts *prompt.Facts, request string) (hints []event.Payload) {
-	need := small.Need{Request: request, Withheld: func(part int) (text string, found bool) {
-		a.read(func(t *prompt.Transcript) { text, found = t.Withheld(part) })
+func (a *actor) shrink(ctx context.Context, facts *prompt.RunContext, request string) (hints []event.Payload) {
+	need := small.ToolNeeds{Request: request, OmittedPart: func(part int) (text string, found bool) {
+		a.read(func(t *prompt.Transcript) { text, found = t.OmittedPart(part) })
 		return text, found
 	}}
-	a.read(func(t *prompt.Transcript) { need.Picked = t.Picked() })
-	if catalogue := extension.Catalogue(matchingSkills(a.setup.Skills, request), a.choice.ContextWindow); catalogue != "" {
+	a.read(func(t *prompt.Transcript) { need.Offered = t.OfferedTools() })
+	if catalogue := extension.SkillListing(matchingSkills(a.setup.Skills, request), a.choice.ContextWindow); catalogue != "" {
 		need.Wanted = []string{"skill"}
-		if need.Picked != nil && !slices.Contains(need.Picked, "skill") {
+		if need.Offered != nil && !slices.Contains(need.Offered, "skill") {
 			catalogue += "\n" + `To load one, use call_tool with name "skill" and arguments {"name": NAME}.`
 		}
-		hints = append(hints, &event.News{Topic: "matching skills", Text: a.conversation.masker.Mask(catalogue)})
+		hints = append(hints, &event.ContextUpdate{Topic: "matching skills", Text: a.conversation.masker.Mask(catalogue)})
 	}
 	fit := small.Tools(ctx, a.tools, need)
-	a.tools, a.unlisted, a.room = fit.Offered, fit.Unlisted, small.Room(a.choice.ContextWindow)
+	a.tools, a.unlisted, a.room = fit.Offered, fit.Unlisted, small.ResultLimit(a.choice.ContextWindow)
 	a.owesChange = fit.WantsChange
 	if fit.Hint != "" {
-		hints = append(hints, &event.News{Topic: "matching tools", Text: a.conversation.masker.Mask(fit.Hint)})
+		hints = append(hints, &event.ContextUpdate{Topic: "matching tools", Text: a.conversation.masker.Mask(fit.Hint)})
 	}
 	if a.guide != nil && a.guide.Preface(request) != "" {
-		hints = append(hints, &event.News{Topic: topicNextStep, Text: a.guide.Preface(request)})
+		hints = append(hints, &event.ContextUpdate{Topic: topicNextStep, Text: a.guide.Preface(request)})
 	}
 	delegates := slices.ContainsFunc(a.tools, func(t *tool.Tool) bool { return t.Name == "delegate" })
-	facts.Room, facts.Standing = a.room, slices.DeleteFunc(slices.Clone(facts.Standing), func(news event.News) bool {
-		return news.Topic == "skills" || news.Topic == prompt.AgentsNews(nil).Topic && !delegates
+	facts.ResultLimit, facts.PinnedContext = a.room, slices.DeleteFunc(slices.Clone(facts.PinnedContext), func(news event.ContextUpdate) bool {
+		return news.Topic == "skills" || news.Topic == prompt.SubagentsUpdate(nil).Topic && !delegates
 	})
-	if need.Picked == nil && a.agent == "" {
+	if need.Offered == nil && a.agent == "" {
 		a.conversation.Notify(SmallNotice)
 	}
 	return hints

@@ -31,12 +31,12 @@ type delegateInput struct {
 }
 
 func (c *Conversation) delegateTool() *tool.Tool {
-	spec := tool.Spec{Name: "delegate", Consent: tool.PreApproved, Retention: tool.Lasting, Description: "Give a wide search or a review to a read-only subagent, and get its report. Several run side by side."}
+	spec := tool.Spec{Name: "delegate", Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Give a wide search or a review to a read-only subagent, and get its report. Several run side by side."}
 	return tool.New(spec, func(_ context.Context, in delegateInput) (*tool.Action, error) {
 		r := c.current
 		i := slices.IndexFunc(r.setup.Agents, func(a extension.Agent) bool { return strings.EqualFold(a.Name, in.Agent) })
 		if i < 0 {
-			return nil, fmt.Errorf("There is no subagent %q.\n%s", in.Agent, prompt.AgentsNews(r.setup.Agents).Text)
+			return nil, fmt.Errorf("There is no subagent %q.\n%s", in.Agent, prompt.SubagentsUpdate(r.setup.Agents).Text)
 		}
 		if strings.TrimSpace(in.Task) == "" {
 			return nil, errors.New("The task is empty.")
@@ -68,9 +68,9 @@ func (r *run) delegate(ctx context.Context, definition extension.Agent, call, ta
 	a.notebook = notes
 	facts := r.setup.Facts
 	facts.Mode, facts.Role = policy.ModeAnswer, c.masker.Mask(cmp.Or(definition.Prompt, definition.Description, definition.Name))
-	facts.Standing = slices.DeleteFunc(slices.Clone(facts.Standing), func(news event.News) bool { return news.Topic == prompt.AgentsNews(nil).Topic })
+	facts.PinnedContext = slices.DeleteFunc(slices.Clone(facts.PinnedContext), func(news event.ContextUpdate) bool { return news.Topic == prompt.SubagentsUpdate(nil).Topic })
 	var hints []event.Payload
-	if facts.Room = 0; model.Small {
+	if facts.ResultLimit = 0; model.Small {
 		hints = a.shrink(ctx, &facts, task)
 	}
 	a.record(slices.Concat(notes.transcript.Update(facts, a.tools), a.survey(ctx, true), hints, []event.Payload{&event.UserMessage{Text: task}})...)
@@ -135,7 +135,7 @@ func (n *subNotebook) entry(data event.Payload) event.Payload {
 		return step
 	case *event.ToolFinished:
 		result := data.Result
-		result.Text, result.Images, result.Memo = shortened(result.Text, loggedResult), nil, nil
+		result.Text, result.Images, result.ResumeState = shortened(result.Text, loggedResult), nil, nil
 		step.Finished = &event.ToolFinished{Call: a.callID(llm.Call{ID: data.Call}), Tool: data.Tool, Result: result}
 		return step
 	case *event.Reply:

@@ -13,7 +13,7 @@ const topicOverview = "overview"
 func (a *actor) survey(ctx context.Context, asked bool) []event.Payload {
 	c := a.conversation
 	told := false
-	a.read(func(t *prompt.Transcript) { told = t.Told(topicOverview) })
+	a.read(func(t *prompt.Transcript) { told = t.HasUpdate(topicOverview) })
 	fresh := a.setup.Fresh && a.pending == nil
 	if c.kit.Survey == nil || !fresh && (told || !asked) {
 		return nil
@@ -22,5 +22,5 @@ func (a *actor) survey(ctx context.Context, asked bool) []event.Payload {
 	if text == "" {
 		return nil
 	}
-	return []event.Payload{&event.News{Topic: topicOverview, Text: c.masker.Mask(text)}}
+	return []event.Payload{&event.ContextUpdate{Topic: topicOverview, Text: c.masker.Mask(text)}}
 }

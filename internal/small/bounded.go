@@ -67,7 +67,7 @@ func (b *bounded) Stream(ctx context.Context, request llm.Request, emit func(llm
 	return reply, &llm.RetryableError{
 		Fault:    llm.FaultRepeating,
 		Reason:   "the model's reply kept repeating itself",
-		Cure:     "Reword the request, or try a larger model",
+		Advice:   "Reword the request, or try a larger model",
 		Feedback: "Your last reply kept repeating itself, and was dropped. Repeat yourself only if the task calls for it.",
 	}
 }

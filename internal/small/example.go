@@ -32,7 +32,7 @@ func (s *shown) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 		return s.model.Stream(ctx, request, emit)
 	}
 	// The nearer the first request is to the examples in form, the better they are followed: so nothing comes between.
-	at := max(slices.IndexFunc(request.Messages, func(message *llm.Message) bool { return !prompt.IsNews(message) }), 0)
+	at := max(slices.IndexFunc(request.Messages, func(message *llm.Message) bool { return !prompt.IsContextUpdate(message) }), 0)
 	request.System += "The exchanges about the shop are examples: their files do not exist.\n"
 	request.Messages = slices.Concat(request.Messages[:at], s.example, request.Messages[at:])
 	return s.model.Stream(ctx, request, emit)

@@ -48,12 +48,12 @@ func kept(known []*tool.Tool, picked []string) []*tool.Tool {
 }
 
 // pick returns the staples first and in one order, so that conversations share the start of a server's cache.
-func pick(known, matches []*tool.Tool, need Need) []*tool.Tool {
+func pick(known, matches []*tool.Tool, need ToolNeeds) []*tool.Tool {
 	var picked []*tool.Tool
 	size := 0
 	add := func(most int, tools []*tool.Tool) {
 		for _, t := range tools {
-			weight := finder.Weight(shortened(t))
+			weight := finder.DefinitionSize(shortened(t))
 			if most > 0 && len(picked) < maxPicked && size+weight <= maxBytes && !slices.Contains(picked, t) {
 				picked, size, most = append(picked, t), size+weight, most-1
 			}

@@ -24,36 +24,36 @@ const (
 	leastRoom, usualRoom, mostRoom = 2000, 4000, 8000
 )
 
-// Chosen reports whether a run is in small-model mode. A size of zero is unknown.
-func Chosen(setting event.SmallModel, window int, parameters int64) bool {
+// Enabled reports whether a run is in small-model mode. A size of zero is unknown.
+func Enabled(setting event.SmallModel, window int, parameters int64) bool {
 	if setting == event.SmallOn || setting == event.SmallOff {
 		return setting == event.SmallOn
 	}
 	return 0 < window && window <= narrowWindow || 0 < parameters && parameters < fewParameters
 }
 
-// Room returns the bytes that one result may take: about an eighth of the window.
-func Room(window int) int {
+// ResultLimit returns the bytes that one result may take: about an eighth of the window.
+func ResultLimit(window int) int {
 	if window == 0 {
 		return usualRoom
 	}
 	return min(max(window/2, leastRoom), mostRoom)
 }
 
-// Need is what the tools are fitted to.
-type Need struct {
+// ToolNeeds is what the tools are fitted to.
+type ToolNeeds struct {
 	// Request is what the user asks for.
 	Request string
-	// Picked names the tools offered so far in the conversation, if any.
-	Picked []string
+	// Offered names the tools offered so far in the conversation, if any.
+	Offered []string
 	// Wanted names tools to prefer, whatever the request says.
 	Wanted []string
-	// Withheld returns a part of what was left out of long results.
-	Withheld func(part int) (string, bool)
+	// OmittedPart returns a part of what was left out of long results.
+	OmittedPart func(part int) (string, bool)
 }
 
-// Fit is the tools as a small model has them.
-type Fit struct {
+// ToolSelection is the tools as a small model has them.
+type ToolSelection struct {
 	// Offered is the model's list. Unlisted are the others, which also answer to their own names.
 	Offered, Unlisted []*tool.Tool
 	// Hint, if not empty, tells the model of unlisted tools that match the request.
@@ -63,14 +63,14 @@ type Fit struct {
 }
 
 // Tools fits a conversation's tools to a need.
-func Tools(ctx context.Context, all []*tool.Tool, need Need) Fit {
+func Tools(ctx context.Context, all []*tool.Tool, need ToolNeeds) ToolSelection {
 	// There is one finder, which takes over the sources of any other.
 	var sources []finder.Source
 	own := slices.DeleteFunc(slices.Clone(all), func(t *tool.Tool) bool {
 		sources = append(sources, t.Sources...)
 		return isFinder(t.Name)
 	})
-	own = append(own, readMore(need.Withheld))
+	own = append(own, readMore(need.OmittedPart))
 	sources = slices.Insert(sources, 0, finder.Source{Tools: func(context.Context) []*tool.Tool { return own }})
 	var known []*tool.Tool
 	for i, source := range sources {
@@ -79,16 +79,16 @@ func Tools(ctx context.Context, all []*tool.Tool, need Need) Fit {
 	}
 	// A cut result names read_more, and nothing else is a reason for it.
 	matches := slices.DeleteFunc(matching(known, need.Request), func(t *tool.Tool) bool { return t.Name == "read_more" })
-	picked := kept(known, need.Picked)
+	picked := kept(known, need.Offered)
 	if picked == nil {
 		picked = pick(known, matches, need)
 	}
-	fit := Fit{Unlisted: slices.DeleteFunc(known, func(t *tool.Tool) bool { return slices.Contains(picked, t) })}
+	fit := ToolSelection{Unlisted: slices.DeleteFunc(known, func(t *tool.Tool) bool { return slices.Contains(picked, t) })}
 	fit.WantsChange = len(named(matches, editFile, "write_file", "delete_file", "move_file")) > 0
 	for _, t := range slices.Concat(picked, finder.NewBrief(sources...)) {
 		fit.Offered = append(fit.Offered, shortened(t))
 	}
-	if need.Picked != nil {
+	if need.Offered != nil {
 		fit.Hint = hint(slices.DeleteFunc(matches, func(t *tool.Tool) bool { return slices.Contains(picked, t) }))
 	}
 	return fit

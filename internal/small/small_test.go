@@ -65,7 +65,7 @@ func TestTheModeGoesBySizeAndWindowUnlessItIsSet(t *testing.T) {
 		{event.SmallOff, 2048, 1e8, false},
 		{event.SmallOn, 200_000, 0, true},
 	} {
-		if Chosen(c.setting, c.window, c.parameters) != c.want {
+		if Enabled(c.setting, c.window, c.parameters) != c.want {
 			t.Errorf("%+v", c)
 		}
 	}
@@ -79,7 +79,7 @@ func TestARequestInAnyScriptGetsItsTools(t *testing.T) {
 		"깃허브에 이슈를 만들어 줘": "github_create_issue", "지갑 잔액 알려 줘": "solana_balances", "Summarise https://example.com/a": "web_fetch",
 		"이 파일을 지워 줘": "delete_file", "Rename a.txt to b.txt": "move_file", "明日の天気予報は?": "mcp__jp__yohou", "Какой курс валют?": "mcp__ru__kurs",
 	} {
-		got := names(Tools(t.Context(), everything(), Need{Request: request}).Offered)
+		got := names(Tools(t.Context(), everything(), ToolNeeds{Request: request}).Offered)
 		if len(got) != 8 || !slices.Contains(got, want) || got[0] != "read_file" || !slices.Equal(got[6:], []string{"find_tools", "call_tool"}) {
 			t.Errorf("%q gets %v, want %s among eight", request, got, want)
 		}
@@ -89,7 +89,7 @@ func TestARequestInAnyScriptGetsItsTools(t *testing.T) {
 func TestPlainWorkOnFilesGetsTheStaples(t *testing.T) {
 	t.Parallel()
 	for _, request := range []string{"", "Why does the parser in this file crash? Fix it and run the tests.", "이 함수의 버그를 고치고 테스트를 실행해 줘"} {
-		if got := names(Tools(t.Context(), everything(), Need{Request: request}).Offered); !slices.Equal(got[:6], staples()[:6]) {
+		if got := names(Tools(t.Context(), everything(), ToolNeeds{Request: request}).Offered); !slices.Equal(got[:6], staples()[:6]) {
 			t.Errorf("%q gets %v", request, got)
 		}
 	}
@@ -97,8 +97,8 @@ func TestPlainWorkOnFilesGetsTheStaples(t *testing.T) {
 
 func TestThePickStaysUntilAToolGoesOrAnEssentialOneComes(t *testing.T) {
 	t.Parallel()
-	first := names(Tools(t.Context(), everything(), Need{Request: "check my mail"}).Offered)
-	later := Need{Request: "now commit", Picked: first}
+	first := names(Tools(t.Context(), everything(), ToolNeeds{Request: "check my mail"}).Offered)
+	later := ToolNeeds{Request: "now commit", Offered: first}
 	if fit := Tools(t.Context(), everything(outside("notion_search", "Search.")), later); !slices.Equal(names(fit.Offered), first) || !strings.Contains(fit.Hint, "git_commit {message: string}") {
 		t.Errorf("%v became %v, with the hint %q", first, names(fit.Offered), fit.Hint)
 	}
@@ -119,16 +119,16 @@ func TestNoToolMakesTheListLargeOrShowsItsKeywords(t *testing.T) {
 		heavy = append(heavy, each)
 	}
 	size := 0
-	for _, each := range Tools(t.Context(), everything(heavy...), Need{Request: "crm invoice"}).Offered {
+	for _, each := range Tools(t.Context(), everything(heavy...), ToolNeeds{Request: "crm invoice"}).Offered {
 		sent, _ := json.Marshal(each.Definition())
-		if size += finder.Weight(each); strings.ContainsFunc(string(sent), func(r rune) bool { return r >= '가' }) {
+		if size += finder.DefinitionSize(each); strings.ContainsFunc(string(sent), func(r rune) bool { return r >= '가' }) {
 			t.Errorf("the model is sent %s", sent)
 		}
 	}
 	if size > maxBytes+400 {
 		t.Errorf("the list takes %d bytes", size)
 	}
-	if hint := Tools(t.Context(), everything(heavy[:2]...), Need{Request: "crm invoice", Picked: []string{"read_file"}}).Hint; !strings.Contains(hint, "invoice_0") || len(hint) > 2*maxOutline {
+	if hint := Tools(t.Context(), everything(heavy[:2]...), ToolNeeds{Request: "crm invoice", Offered: []string{"read_file"}}).Hint; !strings.Contains(hint, "invoice_0") || len(hint) > 2*maxOutline {
 		t.Errorf("the hint is %s", hint)
 	}
 }
@@ -137,7 +137,7 @@ func TestTheShortFormOfAnEditWorksHoweverItIsCalled(t *testing.T) {
 	t.Parallel()
 	const short, whole = `{"path":"a","old":"x","new":"y"}`, `{"edits":[{"new":"y","old":"x"}],"path":"a"}`
 	for _, picked := range [][]string{{"read_file"}, {"read_file", editFile}} {
-		fit := Tools(t.Context(), everything(), Need{Picked: picked})
+		fit := Tools(t.Context(), everything(), ToolNeeds{Offered: picked})
 		edit := named(slices.Concat(fit.Offered, fit.Unlisted), editFile)[0]
 		if got := edit.Canonical(short); got != whole || edit.Stage == nil {
 			t.Errorf("with %v, the edit becomes %s", picked, got)

@@ -85,9 +85,9 @@ type RunWork struct {
 	// Question is the event that a parked run waits on. Reply is set once it is answered.
 	Question int64      `json:"question,omitempty"`
 	Reply    *RunAnswer `json:"reply,omitempty"`
-	// Changed lists the files that it changed. Blind says that it may have changed any.
-	Changed []string `json:"changed,omitempty"`
-	Blind   bool     `json:"blind,omitempty"`
+	// Changed lists the files that it changed. ChangesUnknown says that it may have changed any.
+	Changed        []string `json:"changed,omitempty"`
+	ChangesUnknown bool     `json:"blind,omitempty"`
 	// Stop asks whichever process has the run to stop it.
 	Stop bool `json:"stop,omitempty"`
 }

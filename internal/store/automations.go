@@ -31,9 +31,9 @@ type StoredAutomation struct {
 	Paused *AutomationPause `json:"paused,omitempty"`
 	// Failures counts its latest runs that failed in a row.
 	Failures int `json:"failures,omitempty"`
-	// Armed is since when the trigger counts, and Cursor how far it has got since, in its own terms.
-	Armed  time.Time `json:"armed"`
-	Cursor string    `json:"cursor,omitempty"`
+	// ActiveSince is since when the trigger counts, and Cursor how far it has got since, in its own terms.
+	ActiveSince time.Time `json:"armed"`
+	Cursor      string    `json:"cursor,omitempty"`
 	// SecretHash is the SHA-256 of its webhook's secret, if it has one.
 	SecretHash string `json:"secret_hash,omitempty"`
 }
@@ -126,7 +126,7 @@ func (s *Store) AutomationRecords(ctx context.Context) ([]AutomationRecord, erro
 
 // Automation adds an automation, paused and without grants or a secret, unless its id
 // or name is here already. Its definition is checked when the user resumes or runs it.
-func (in Intake) Automation(record AutomationRecord) (bool, error) {
+func (in Importer) Automation(record AutomationRecord) (bool, error) {
 	record.Grants, record.Approval = nil, ""
 	data, err := json.Marshal(StoredAutomation{AutomationRecord: record, Paused: &AutomationPause{"imported", "it was imported; check it, then resume it"}})
 	if err != nil {
@@ -137,12 +137,12 @@ func (in Intake) Automation(record AutomationRecord) (bool, error) {
 
 // AutomationGrants gives a record's grants to the automation with its id and definition, if that has never been
 // resumed or changed here, and has none.
-func (in Intake) AutomationGrants(record AutomationRecord) (bool, error) {
+func (in Importer) AutomationGrants(record AutomationRecord) (bool, error) {
 	a, err := getAutomation(in.ctx, in.tx, record.ID)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
-	if err != nil || !a.Armed.IsZero() || len(a.Grants) > 0 || a.Approval != "" || !bytes.Equal(a.Definition, record.Definition) {
+	if err != nil || !a.ActiveSince.IsZero() || len(a.Grants) > 0 || a.Approval != "" || !bytes.Equal(a.Definition, record.Definition) {
 		return false, err
 	}
 	a.Grants, a.Approval = record.Grants, record.Approval

@@ -20,8 +20,8 @@ type Connection struct {
 	Disabled bool              `json:"disabled,omitempty"`
 	// OnlyCopy says that the vault holds a key that Ambit made, and of which there is no backup.
 	OnlyCopy bool `json:"only_copy,omitempty"`
-	// Lapsed says that the service last refused the sign-in.
-	Lapsed bool `json:"lapsed,omitempty"`
+	// NeedsSignIn says that the service last refused the sign-in.
+	NeedsSignIn bool `json:"lapsed,omitempty"`
 	// Revision changes with all that changes what the connection's tools would do.
 	Revision string `json:"revision"`
 }
@@ -60,8 +60,8 @@ func (s *Store) SaveConnection(ctx context.Context, c Connection, what string) e
 	return s.noteChange(ctx, err, "", "connection "+c.Name+": "+what)
 }
 
-// SetLapsed notes whether the service refuses this revision of a connection.
-func (s *Store) SetLapsed(ctx context.Context, c Connection, lapsed bool) error {
+// SetNeedsSignIn notes whether the service refuses this revision of a connection.
+func (s *Store) SetNeedsSignIn(ctx context.Context, c Connection, lapsed bool) error {
 	return s.exec(ctx, `UPDATE connections SET record = json_set(record, '$.lapsed', json(iif(?, 'true', 'false')))
 		WHERE name = ? AND record ->> 'revision' = ?`, lapsed, c.Name, c.Revision)
 }
@@ -71,9 +71,9 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) error {
 	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM connections WHERE name = ?", name), "", "connection "+name+": disconnected")
 }
 
-// UpdateConnectionNote reads a note into value, which stays as it is if there is none,
+// UpdateConnectionState reads a note into value, which stays as it is if there is none,
 // calls change, and writes value back, all in one transaction.
-func (s *Store) UpdateConnectionNote(ctx context.Context, name, kind string, value any, change func() error) error {
+func (s *Store) UpdateConnectionState(ctx context.Context, name, kind string, value any, change func() error) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		var note []byte
 		err := tx.QueryRowContext(ctx, "SELECT note FROM connection_notes WHERE name = ? AND kind = ?", name, kind).Scan(&note)

@@ -69,11 +69,11 @@ func (s *Store) Conversations(ctx context.Context, workspace string, limit int) 
 	return query(ctx, s, scanConversation, selectConversations+"WHERE ?1 IN ('', workspace) ORDER BY updated DESC, id DESC LIMIT ?2", workspace, limit)
 }
 
-// Own makes the caller a conversation's one writer until the returned lock is
+// LockConversation makes the caller a conversation's one writer until the returned lock is
 // closed or the process ends. It gives ErrBusy if there is another.
-func (s *Store) Own(id string) (io.Closer, error) {
+func (s *Store) LockConversation(id string) (io.Closer, error) {
 	lock := flock.New(s.lockPath(id))
-	// Owned takes the lock for an instant, so one refusal proves nothing.
+	// ConversationLocked takes the lock for an instant, so one refusal proves nothing.
 	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 	defer cancel()
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
@@ -84,15 +84,15 @@ func (s *Store) Own(id string) (io.Closer, error) {
 	return lock, nil
 }
 
-// Owned reports whether some process owns the conversation now.
-func (s *Store) Owned(id string) bool {
+// ConversationLocked reports whether some process owns the conversation now.
+func (s *Store) ConversationLocked(id string) bool {
 	lock := flock.New(s.lockPath(id))
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
 }
 
-// KeptDir is the folder of a conversation's long texts. Delete removes it.
+// KeptDir is the folder of a conversation's long texts. DeleteConversation removes it.
 func (s *Store) KeptDir(id string) string { return filepath.Join(s.dir, "kept", id) }
 
 func (s *Store) lockPath(id string) string {

@@ -55,8 +55,8 @@ func insertEvent(ctx context.Context, tx *sql.Tx, e event.Event) (int64, error) 
 	return result.LastInsertId()
 }
 
-// Note logs something that happened outside any conversation.
-func (s *Store) Note(ctx context.Context, data event.Payload) error {
+// AppendAudit logs something that happened outside any conversation.
+func (s *Store) AppendAudit(ctx context.Context, data event.Payload) error {
 	return s.Append(ctx, Conversation{}, []event.Event{{Time: time.Now(), Data: data}})
 }
 

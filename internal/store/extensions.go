@@ -5,24 +5,24 @@ import (
 	"errors"
 )
 
-// Switch is a kind of thing that the user can switch off.
-type Switch string
+// OptOut is a kind of thing that the user can switch off.
+type OptOut string
 
-// The values of Switch.
+// The values of OptOut.
 const (
 	// DisabledSkill goes with a skill's name.
-	DisabledSkill Switch = "skill"
+	DisabledSkill OptOut = "skill"
 	// DeclinedHash goes with the hash of a hook or an MCP server about which the user need not be asked again.
-	DeclinedHash Switch = "hash"
+	DeclinedHash OptOut = "hash"
 )
 
-// SwitchedOff lists what is off in a workspace, or with "" among the user's own.
-func (s *Store) SwitchedOff(ctx context.Context, workspace string, kind Switch) ([]string, error) {
+// OptedOut lists what is off in a workspace, or with "" among the user's own.
+func (s *Store) OptedOut(ctx context.Context, workspace string, kind OptOut) ([]string, error) {
 	return query(ctx, s, scanOne[string], "SELECT name FROM switched_off WHERE workspace = "+origin+" AND kind = ?2", workspace, kind)
 }
 
-// SwitchOff switches something off, or on again.
-func (s *Store) SwitchOff(ctx context.Context, workspace string, kind Switch, name string, off bool) error {
+// SetOptOut switches something off, or on again.
+func (s *Store) SetOptOut(ctx context.Context, workspace string, kind OptOut, name string, off bool) error {
 	if off {
 		return s.exec(ctx, "INSERT OR IGNORE INTO switched_off VALUES ("+origin+", ?2, ?3)", workspace, kind, name)
 	}

@@ -49,8 +49,8 @@ func (s *Store) Goal(ctx context.Context, id string) (Goal, error) {
 	return first(query(ctx, s, scanGoal, selectGoals+"WHERE id = ?", id))
 }
 
-// GoalListing says which goals to list. An empty field lets all through.
-type GoalListing struct {
+// GoalFilter says which goals to list. An empty field lets all through.
+type GoalFilter struct {
 	Workspace, State string
 	// Prefix is the start of the id.
 	Prefix        string
@@ -58,13 +58,13 @@ type GoalListing struct {
 }
 
 // Goals lists goals, newest first.
-func (s *Store) Goals(ctx context.Context, l GoalListing) ([]Goal, error) {
+func (s *Store) Goals(ctx context.Context, l GoalFilter) ([]Goal, error) {
 	return query(ctx, s, scanGoal, selectGoals+`WHERE ? IN ('', workspace) AND ? IN ('', state) AND instr(id, ?) = 1
 		ORDER BY created DESC, id LIMIT coalesce(nullif(?, 0), -1) OFFSET ?`, l.Workspace, l.State, l.Prefix, l.Limit, l.Offset)
 }
 
-// GoalsStamp returns a text that changes whenever a goal is added, deleted or updated.
-func (s *Store) GoalsStamp(ctx context.Context) (string, error) {
+// GoalsVersion returns a text that changes whenever a goal is added, deleted or updated.
+func (s *Store) GoalsVersion(ctx context.Context) (string, error) {
 	return first(query(ctx, s, scanOne[string], "SELECT count(*) || ' ' || coalesce(sum(updated % 1000000007), 0) FROM goals"))
 }
 
@@ -143,11 +143,11 @@ func (s *Store) GoalEntries(ctx context.Context, id string, f GoalEntryFilter) (
 		AND (?3 = 0 OR seq < ?3) ORDER BY seq DESC LIMIT coalesce(nullif(?4, 0), -1)`, id, string(kinds), f.Before, f.Limit)
 }
 
-// OwnGoal is Own for the work on a goal, which outlasts its conversation being open.
-func (s *Store) OwnGoal(id string) (io.Closer, error) { return s.Own(id + ".goal") }
+// LockGoal is LockConversation for the work on a goal, which outlasts its conversation being open.
+func (s *Store) LockGoal(id string) (io.Closer, error) { return s.LockConversation(id + ".goal") }
 
-// GoalOwned reports whether some process works on the goal now.
-func (s *Store) GoalOwned(id string) bool { return s.Owned(id + ".goal") }
+// GoalLocked reports whether some process works on the goal now.
+func (s *Store) GoalLocked(id string) bool { return s.ConversationLocked(id + ".goal") }
 
 // WorktreeRecipe returns how a workspace's worktrees are prepared, as JSON, or ErrNotFound.
 func (s *Store) WorktreeRecipe(ctx context.Context, workspace string) ([]byte, error) {
@@ -178,7 +178,7 @@ func (s *Store) GoalRecord(ctx context.Context, id string) (GoalRecord, error) {
 
 // Goal adds a goal whose conversation is here, unless it is here too. Nothing of it can start
 // by itself, count as proven, name an address for requests or claim a folder as its worktree.
-func (in Intake) Goal(record GoalRecord) error {
+func (in Importer) Goal(record GoalRecord) error {
 	g, entries := record.Goal, slices.Clone(record.Entries)
 	g.Worktree, g.Terms = "", json.RawMessage("{}")
 	slices.Reverse(entries)

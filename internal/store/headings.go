@@ -40,15 +40,15 @@ func encodeSettings(settings *RunSettings) sql.NullString {
 	return sql.NullString{String: string(encoded), Valid: settings != nil}
 }
 
-// Amendment changes those fields of a conversation that it has.
-type Amendment struct {
+// ConversationUpdate changes those fields of a conversation that it has.
+type ConversationUpdate struct {
 	Title            *string
 	Pinned, Archived *bool
 	Settings         *RunSettings
 }
 
-// Amend changes a conversation's heading.
-func (s *Store) Amend(ctx context.Context, id string, a Amendment) error {
+// UpdateConversation changes a conversation's heading.
+func (s *Store) UpdateConversation(ctx context.Context, id string, a ConversationUpdate) error {
 	return s.execFound(ctx, `UPDATE conversations SET title = coalesce(?, title), pinned = coalesce(?, pinned),
 		archived = coalesce(?, archived), settings = coalesce(?, settings) WHERE id = ?`,
 		a.Title, a.Pinned, a.Archived, encodeSettings(a.Settings), id)
@@ -66,8 +66,8 @@ func (s *Store) RunSettings(ctx context.Context, id string) (RunSettings, error)
 	return RunSettings{}, err
 }
 
-// Listing says which conversations to list.
-type Listing struct {
+// ConversationFilter says which conversations to list.
+type ConversationFilter struct {
 	// Workspace, if set, narrows the list to its own.
 	Workspace string
 	Archived  bool
@@ -76,9 +76,9 @@ type Listing struct {
 	Limit  int
 }
 
-// List returns a page of conversations, pinned ones and then the most recently
+// ListConversations returns a page of conversations, pinned ones and then the most recently
 // active first, with the cursor of the next page if there is one.
-func (s *Store) List(ctx context.Context, l Listing) (page []Conversation, next string, err error) {
+func (s *Store) ListConversations(ctx context.Context, l ConversationFilter) (page []Conversation, next string, err error) {
 	const cursor = "%t %d %s"
 	pinned, updated, id := true, int64(math.MaxInt64), ""
 	if l.Cursor != "" {
@@ -95,15 +95,15 @@ func (s *Store) List(ctx context.Context, l Listing) (page []Conversation, next 
 	return page, next, err
 }
 
-// Discard takes back CreateConversation, unless the conversation has had an event since.
-func (s *Store) Discard(ctx context.Context, id string) error {
+// DiscardConversation takes back CreateConversation, unless the conversation has had an event since.
+func (s *Store) DiscardConversation(ctx context.Context, id string) error {
 	return s.exec(ctx, "DELETE FROM conversations WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE conversation = ?1)", id)
 }
 
-// Delete removes a conversation from the database's file, its search index and
+// DeleteConversation removes a conversation from the database's file, its search index and
 // its write-ahead log, and its kept texts. It gives ErrBusy if the conversation is open.
-func (s *Store) Delete(ctx context.Context, id string) error {
-	lock, err := s.Own(id)
+func (s *Store) DeleteConversation(ctx context.Context, id string) error {
+	lock, err := s.LockConversation(id)
 	if err != nil {
 		return err
 	}

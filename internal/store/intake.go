@@ -9,19 +9,19 @@ import (
 	"ambit/internal/event"
 )
 
-// Intake adds records from elsewhere in one transaction. It replaces nothing:
+// Importer adds records from elsewhere in one transaction. It replaces nothing:
 // each method reports whether its record is new here.
-type Intake struct {
+type Importer struct {
 	ctx context.Context
 	tx  *sql.Tx
 }
 
 var errRehearsal = errors.New("only a rehearsal")
 
-// TakeIn keeps what add adds, unless that fails or this is a rehearsal.
-func (s *Store) TakeIn(ctx context.Context, rehearsal bool, add func(Intake) error) error {
+// Import keeps what add adds, unless that fails or this is a rehearsal.
+func (s *Store) Import(ctx context.Context, rehearsal bool, add func(Importer) error) error {
 	err := s.transact(ctx, func(tx *sql.Tx) error {
-		if err := add(Intake{ctx, tx}); err != nil || !rehearsal {
+		if err := add(Importer{ctx, tx}); err != nil || !rehearsal {
 			return err
 		}
 		return errRehearsal
@@ -32,8 +32,8 @@ func (s *Store) TakeIn(ctx context.Context, rehearsal bool, add func(Intake) err
 	return err
 }
 
-// Rehearse runs add, and then takes back what it added.
-func (in Intake) Rehearse(add func() error) error {
+// DryRun runs add, and then takes back what it added.
+func (in Importer) DryRun(add func() error) error {
 	if _, err := in.tx.ExecContext(in.ctx, "SAVEPOINT rehearsal"); err != nil {
 		return err
 	}
@@ -44,54 +44,56 @@ func (in Intake) Rehearse(add func() error) error {
 	return err
 }
 
-func (in Intake) add(statement string, args ...any) (bool, error) {
+func (in Importer) add(statement string, args ...any) (bool, error) {
 	return affects(in.tx.ExecContext(in.ctx, statement+" ON CONFLICT DO NOTHING", args...))
 }
 
 // Conversation adds a conversation's heading.
-func (in Intake) Conversation(c Conversation, settings RunSettings) (bool, error) {
+func (in Importer) Conversation(c Conversation, settings RunSettings) (bool, error) {
 	return insertConversation(in.ctx, in.tx, c, settings)
 }
 
 // Event appends an event, and returns its new sequence number.
-func (in Intake) Event(e event.Event) (int64, error) { return insertEvent(in.ctx, in.tx, e) }
+func (in Importer) Event(e event.Event) (int64, error) { return insertEvent(in.ctx, in.tx, e) }
 
-// Note adds to the audit trail.
-func (in Intake) Note(workspace, change string) error {
+// AuditEvent adds to the audit trail.
+func (in Importer) AuditEvent(workspace, change string) error {
 	_, err := in.Event(event.Event{Time: time.Now(), Data: &event.Configured{Workspace: workspace, Change: change}})
 	return err
 }
 
 // Price adds a price.
-func (in Intake) Price(p Price) (bool, error) {
+func (in Importer) Price(p Price) (bool, error) {
 	return in.add("INSERT INTO prices VALUES (?, ?, ?, ?, ?, ?)", p.Provider, p.Model, p.Input, p.Output, p.Cached, p.CacheWrite)
 }
 
 // Provider adds a provider, without a key.
-func (in Intake) Provider(p Provider) (bool, error) {
+func (in Importer) Provider(p Provider) (bool, error) {
 	return in.add("INSERT INTO providers VALUES (?, ?, ?, ?, ?, 0)", p.Name, p.Protocol, p.BaseURL, p.Model, p.ContextWindow)
 }
 
 // Trust adds a trusted folder.
-func (in Intake) Trust(t Trust) (bool, error) {
+func (in Importer) Trust(t Trust) (bool, error) {
 	return in.add("INSERT INTO trust VALUES (?, ?, ?)", t.Workspace, t.Approval, t.Sandbox)
 }
 
 // Grant adds to the profile of a trusted folder.
-func (in Intake) Grant(workspace, grant string) (bool, error) {
+func (in Importer) Grant(workspace, grant string) (bool, error) {
 	return in.add("INSERT INTO grants VALUES (?, ?)", workspace, grant)
 }
 
 // Rule adds a standing rule.
-func (in Intake) Rule(workspace, encoded string) (bool, error) {
+func (in Importer) Rule(workspace, encoded string) (bool, error) {
 	return in.add("INSERT INTO rules (workspace, rule) VALUES (?, ?)", workspace, encoded)
 }
 
 // Settings changes the settings.
-func (in Intake) Settings(change func(*Settings)) error { return updateSettings(in.ctx, in.tx, change) }
+func (in Importer) Settings(change func(*Settings)) error {
+	return updateSettings(in.ctx, in.tx, change)
+}
 
-// Unprovided reports whether no provider is saved.
-func (in Intake) Unprovided() (none bool, err error) {
+// HasNoProvider reports whether no provider is saved.
+func (in Importer) HasNoProvider() (none bool, err error) {
 	err = in.tx.QueryRowContext(in.ctx, "SELECT NOT EXISTS (SELECT 1 FROM providers)").Scan(&none)
 	return none, err
 }

@@ -7,9 +7,9 @@ import (
 	"ambit/internal/event"
 )
 
-// Frontier returns the newest event's sequence number, and the conversations
+// OpenRuns returns the newest event's sequence number, and the conversations
 // that had a run started and not finished at that point.
-func (s *Store) Frontier(ctx context.Context) (seq int64, unfinished []string, err error) {
+func (s *Store) OpenRuns(ctx context.Context) (seq int64, unfinished []string, err error) {
 	if err := s.reader.QueryRowContext(ctx, "SELECT coalesce(max(seq), 0) FROM events").Scan(&seq); err != nil {
 		return 0, nil, err
 	}

@@ -37,15 +37,15 @@ func (s *Store) RemoveMCPServer(ctx context.Context, name string) error {
 	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM mcp_servers WHERE name = ?", name), "", "MCP server removed: "+name)
 }
 
-// MCPNote names one thing that is remembered of a server while its definition has that hash.
-type MCPNote struct{ Workspace, Name, Kind, Hash string }
+// MCPCacheKey names one thing that is remembered of a server while its definition has that hash.
+type MCPCacheKey struct{ Workspace, Name, Kind, Hash string }
 
-// MCPNote returns a note's text, or ErrNotFound.
-func (s *Store) MCPNote(ctx context.Context, n MCPNote) (string, error) {
+// MCPCache returns a note's text, or ErrNotFound.
+func (s *Store) MCPCache(ctx context.Context, n MCPCacheKey) (string, error) {
 	return first(query(ctx, s, scanOne[string], "SELECT note FROM mcp_notes WHERE workspace = ? AND name = ? AND kind = ? AND hash = ?", n.Workspace, n.Name, n.Kind, n.Hash))
 }
 
-// SaveMCPNote replaces the server's note of that kind, whatever hash it was for.
-func (s *Store) SaveMCPNote(ctx context.Context, n MCPNote, text string) error {
+// SaveMCPCache replaces the server's note of that kind, whatever hash it was for.
+func (s *Store) SaveMCPCache(ctx context.Context, n MCPCacheKey, text string) error {
 	return s.exec(ctx, "INSERT OR REPLACE INTO mcp_notes VALUES (?, ?, ?, ?, ?)", n.Workspace, n.Name, n.Kind, n.Hash, text)
 }

@@ -11,9 +11,9 @@ import (
 	"ambit/internal/llm"
 )
 
-// LearnModels keeps what a listing told of an endpoint's models. A size that it leaves out stays as it was.
+// SaveModelInfo keeps what a listing told of an endpoint's models. A size that it leaves out stays as it was.
 // A provider that was saved with the size of an earlier listing follows the new one.
-func (s *Store) LearnModels(ctx context.Context, baseURL string, models []llm.ModelInfo) error {
+func (s *Store) SaveModelInfo(ctx context.Context, baseURL string, models []llm.ModelInfo) error {
 	const follow = `UPDATE providers SET context_window = ?3 WHERE base_url = ?1 AND model = ?2 AND ?3 > 0 AND context_window > 0
 		AND context_window = (SELECT tokens FROM context_windows WHERE base_url = ?1 AND model = ?2)`
 	const keep = `INSERT INTO context_windows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT
@@ -38,7 +38,7 @@ func (s *Store) LearnModels(ctx context.Context, baseURL string, models []llm.Mo
 	})
 }
 
-// Model returns what LearnModels kept of a model, which may be nothing.
+// Model returns what SaveModelInfo kept of a model, which may be nothing.
 func (s *Store) Model(ctx context.Context, baseURL, model string) (llm.ModelInfo, error) {
 	info, err := first(query(ctx, s, func(rows *sql.Rows, m *llm.ModelInfo) error {
 		var facts sql.RawBytes

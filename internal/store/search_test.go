@@ -75,13 +75,13 @@ func TestDeletedConversationIsInNoFile(t *testing.T) {
 		}
 		return names
 	}
-	lock, err := s.Own(doomed.ID)
+	lock, err := s.LockConversation(doomed.ID)
 	must(t, err)
-	if err := s.Delete(t.Context(), doomed.ID); !errors.Is(err, ErrBusy) || len(holders()) == 0 {
+	if err := s.DeleteConversation(t.Context(), doomed.ID); !errors.Is(err, ErrBusy) || len(holders()) == 0 {
 		t.Fatalf("deleting an open conversation: %v", err)
 	}
 	must(t, lock.Close())
-	must(t, s.Delete(t.Context(), doomed.ID))
+	must(t, s.DeleteConversation(t.Context(), doomed.ID))
 	if left := holders(); len(left) > 0 || len(found(t, s, "harmless")) != 10 {
 		t.Errorf("left in %v", left)
 	}
@@ -108,7 +108,7 @@ func TestFirstFormatIsUpgraded(t *testing.T) {
 	s := upgraded(t, 1, `INSERT INTO conversations VALUES ('abc', '/w', 'Old', x'00', 1, 2);
 		INSERT INTO events VALUES (1, 'abc', 'r', 1, 'run_started', '{"model":"m","mode":"plan"}'), (2, 'abc', 'r', 1, 'user_message', '{"text":"walrus"}'),
 			(3, 'abc', 'r', 1, 'reply', 'damaged')`)
-	listed, _, err := s.List(t.Context(), Listing{Limit: 5})
+	listed, _, err := s.ListConversations(t.Context(), ConversationFilter{Limit: 5})
 	must(t, err)
 	settings, err := s.RunSettings(t.Context(), "abc")
 	if err != nil || len(listed) != 1 || listed[0].Title != "Old" || settings.Model != "m" || settings.Mode != "plan" || len(found(t, s, "walrus")) != 1 {
@@ -123,14 +123,14 @@ func TestPagesMissAndRepeatNothing(t *testing.T) {
 	for i := range 7 {
 		c = NewConversation("")
 		must(t, s.Append(t.Context(), c, []event.Event{{Conversation: c.ID, Time: at, Data: &event.RunStarted{}}}))
-		must(t, s.Amend(t.Context(), c.ID, Amendment{Pinned: new(i%3 == 0)}))
+		must(t, s.UpdateConversation(t.Context(), c.ID, ConversationUpdate{Pinned: new(i%3 == 0)}))
 	}
-	whole, _, err := s.List(t.Context(), Listing{Limit: 7})
+	whole, _, err := s.ListConversations(t.Context(), ConversationFilter{Limit: 7})
 	must(t, err)
 	var paged []Conversation
 	for cursor, more := "", true; more; more = cursor != "" {
 		var page []Conversation
-		page, cursor, err = s.List(t.Context(), Listing{Limit: 2, Cursor: cursor})
+		page, cursor, err = s.ListConversations(t.Context(), ConversationFilter{Limit: 2, Cursor: cursor})
 		must(t, err)
 		paged = append(paged, page...)
 	}
@@ -205,7 +205,7 @@ func BenchmarkAmong100000Messages(b *testing.B) {
 	})
 	b.Run("delete", func(b *testing.B) {
 		for b.Loop() {
-			if err := s.Delete(b.Context(), c.ID); err != nil {
+			if err := s.DeleteConversation(b.Context(), c.ID); err != nil {
 				b.Fatal(err)
 			}
 		}

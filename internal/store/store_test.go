@@ -143,13 +143,13 @@ func TestFullDiskStoresAllOrNoneAndRecovers(t *testing.T) {
 func TestConversationHasOneOwnerAtATime(t *testing.T) {
 	t.Parallel()
 	s := open(t, t.TempDir())
-	lock, err := s.Own("a")
+	lock, err := s.LockConversation("a")
 	must(t, err)
-	if _, err := s.Own("a"); !errors.Is(err, ErrBusy) || !s.Owned("a") {
+	if _, err := s.LockConversation("a"); !errors.Is(err, ErrBusy) || !s.ConversationLocked("a") {
 		t.Errorf("second owner: %v", err)
 	}
 	must(t, lock.Close())
-	if s.Owned("a") {
+	if s.ConversationLocked("a") {
 		t.Error("still owned")
 	}
 }

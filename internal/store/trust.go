@@ -19,8 +19,8 @@ type Trust struct {
 // origin is SQL for the workspace that the folder ?1 has its permissions from: itself, unless it is a goal's worktree.
 const origin = "coalesce((SELECT g.workspace FROM goals g WHERE g.worktree = ?1), ?1)"
 
-// Origin returns the workspace of which a folder is a goal's worktree, or else that folder.
-func (s *Store) Origin(ctx context.Context, folder string) (string, error) {
+// SourceWorkspace returns the workspace of which a folder is a goal's worktree, or else that folder.
+func (s *Store) SourceWorkspace(ctx context.Context, folder string) (string, error) {
 	return first(query(ctx, s, scanOne[string], "SELECT "+origin, folder))
 }
 
@@ -115,5 +115,5 @@ func (s *Store) noteChange(ctx context.Context, err error, workspace, change str
 	if err != nil {
 		return err
 	}
-	return s.Note(ctx, &event.Configured{Workspace: workspace, Change: change})
+	return s.AppendAudit(ctx, &event.Configured{Workspace: workspace, Change: change})
 }

@@ -47,8 +47,8 @@ func pairs(text []rune) string {
 	return words.String()
 }
 
-// Terms returns the words of a query, without the punctuation around them.
-func Terms(query string) []string {
+// QueryTerms returns the words of a query, without the punctuation around them.
+func QueryTerms(query string) []string {
 	var terms []string
 	for _, word := range strings.FieldsFunc(norm.NFC.String(query), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		if word = strings.TrimFunc(word, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }); word != "" {
@@ -61,7 +61,7 @@ func Terms(query string) []string {
 // expression turns a query into quoted phrases, so that none of it is FTS5's syntax.
 func expression(query string) string {
 	var phrases []string
-	for _, term := range Terms(query) {
+	for _, term := range QueryTerms(query) {
 		text := []rune(term)
 		last := len(text) - 1
 		words, open := pairs(text), len(text) >= minPrefix || unspaced(text[last])

@@ -34,7 +34,7 @@ func (s *Screen) compacted(compacted *event.Compacted) {
 	if compacted.Trimmed {
 		text += ", without a new summary"
 	}
-	if compacted.Clip > 0 {
+	if compacted.TruncateTo > 0 {
 		text += "; long results and attachments were cut to fit"
 	}
 	s.line(cyan, text)

@@ -92,7 +92,7 @@ func (s *Screen) write(look style, text string) {
 	if text == "" {
 		return
 	}
-	text, midLine := proc.Visible(text), !strings.HasSuffix(text, "\n")
+	text, midLine := proc.EscapeInvisible(text), !strings.HasSuffix(text, "\n")
 	if s.colour && look != plain {
 		text = "\x1b[" + string(look) + "m" + text + "\x1b[0m"
 	}

@@ -20,7 +20,7 @@ func number(n int) string { return humanize.Comma(int64(n)) }
 
 // Name is a path or a title on one line, whatever it holds.
 func Name(text string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(proc.Visible(text))
+	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(proc.EscapeInvisible(text))
 }
 
 // Names lists the first few of many paths.

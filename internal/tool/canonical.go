@@ -17,8 +17,8 @@ type Converter interface {
 	Convert(arguments map[string]any)
 }
 
-// Answers reports whether a call of that name means this tool, by one of its Aliases or in another case.
-func (s Spec) Answers(name string) bool {
+// HasName reports whether a call of that name means this tool, by one of its Aliases or in another case.
+func (s Spec) HasName(name string) bool {
 	return slices.ContainsFunc(append(strings.Fields(s.Aliases), s.Name), func(own string) bool { return fold(own) == fold(name) })
 }
 

@@ -63,8 +63,8 @@ type FileChange struct {
 	Note string `json:"note,omitempty"`
 	// Sensitive: Path, From or Via is a sensitive file.
 	Sensitive bool `json:"sensitive,omitempty"`
-	// Steers: Path, From or Via steers later runs, or is run by Git.
-	Steers bool `json:"steers,omitempty"`
+	// ControlFile: Path, From or Via steers later runs, or is run by Git.
+	ControlFile bool `json:"steers,omitempty"`
 }
 
 // Sandbox is how strongly a command is confined.

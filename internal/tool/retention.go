@@ -9,6 +9,6 @@ const (
 	Copied Retention = iota
 	// Repeatable results are cleared without a copy, since the same call gives the current one.
 	Repeatable
-	// Lasting results, such as instructions and the user's answers, are never cleared. Nor are their calls' arguments.
-	Lasting
+	// NeverCleared results, such as instructions and the user's answers, are never cleared. Nor are their calls' arguments.
+	NeverCleared
 )

@@ -25,8 +25,8 @@ const (
 	PreApproved
 	// OncePerConversation is for fetching from a new host.
 	OncePerConversation
-	// NoException asks every time, in every mode.
-	NoException
+	// AskInEveryMode asks every time, in every mode.
+	AskInEveryMode
 )
 
 // The connections that enable the built-in tools.
@@ -69,18 +69,18 @@ type Tool struct {
 	// Intercept, if set, is shown each call of another tool. If it returns arguments or
 	// an error, the call was meant for this tool and is treated as one of it.
 	Intercept func(llm.Call) (arguments string, err error)
-	// Parts is set for a tool that is a second spelling of others. It returns
+	// EquivalentCalls is set for a tool that is a second spelling of others. It returns
 	// the calls of those that a call stands for, which are what hooks see.
-	Parts func(arguments string) []llm.Call
+	EquivalentCalls func(arguments string) []llm.Call
 	// Sources says where a tool with Forward finds the others.
 	Sources []Source
 
-	// Recall, if set, is given each successful Result of this tool, in order,
+	// OnResume, if set, is given each successful Result of this tool, in order,
 	// when a conversation is resumed in a new process.
-	Recall func(Result)
-	// Changed, if set, is given the file changes of each of the conversation's
+	OnResume func(Result)
+	// OnFilesChanged, if set, is given the file changes of each of the conversation's
 	// foreground commands and hooks, in order, also when it is resumed.
-	Changed func([]FileChange)
+	OnFilesChanged func([]FileChange)
 }
 
 // Source says which tools can be found by a search.
@@ -130,9 +130,9 @@ type Invocation struct {
 	RunTitle string
 	// Call is the call's id; for a Draft, that of its first call.
 	Call string
-	// Room, if not zero, is how many bytes of a result the model is sent. A tool
+	// ResultLimit, if not zero, is how many bytes of a result the model is sent. A tool
 	// that can page stops there; any other result is cut for it.
-	Room int
+	ResultLimit int
 	// Output, if set, shows the user live output: masked, and free of escape sequences.
 	Output func(text string)
 	// Notice, if set, tells the user one sentence, such as progress.
@@ -164,6 +164,6 @@ type Result struct {
 	Fingerprint string `json:"-"`
 	// EndsRun finishes the run once the other calls of this reply have their results.
 	EndsRun bool `json:"ends_run,omitempty"`
-	// Memo is the tool's own note for Recall. It holds no secret.
-	Memo json.RawMessage `json:"memo,omitempty"`
+	// ResumeState is the tool's own note for OnResume. It holds no secret.
+	ResumeState json.RawMessage `json:"memo,omitempty"`
 }

@@ -76,11 +76,11 @@ func namesTemplate(name string) bool {
 	return strings.Contains(name, "example") || strings.Contains(name, "sample") || strings.Contains(name, "template")
 }
 
-// Steers reports whether a path with slashes is, or lies under, something that
+// IsControlFile reports whether a path with slashes is, or lies under, something that
 // steers later runs of an assistant or that Git runs: instructions, skills,
 // commands, subagents, hooks and their settings. A repository's configured hooks
 // folder is not known by name, so callers add it.
-func Steers(rel string) bool {
+func IsControlFile(rel string) bool {
 	parent := ""
 	for part := range strings.SplitSeq(rel, "/") {
 		if part = canonical(part); strings.HasSuffix(part, ".command.md") {
@@ -139,7 +139,7 @@ func canonical(part string) string {
 				return -1
 			}
 			return unicode.ToLower(unicode.ToUpper(r))
-		}, Appearance(part))
+		}, NormalizeLookalikes(part))
 	}
 	if i := strings.IndexByte(part, ':'); i > 0 {
 		part = part[:i]

@@ -27,7 +27,7 @@ func TestSensitiveNames(t *testing.T) {
 
 func TestSteeringNames(t *testing.T) {
 	t.Parallel()
-	checkNames(t, Steers,
+	checkNames(t, IsControlFile,
 		"AGENTS.md|pkg/agents.md|docs/Fix.command.md|CLAUDE.md|.assistant|.assistant/skills/x/run.sh|.mcp.json|.Claude/settings.json|.husky/pre-commit|.git/hooks/pre-push|.github/copilot-instructions.md",
 		".|README.md|hooks/useThing.ts|src/agents/run.go|.github/workflows/ci.yml")
 }

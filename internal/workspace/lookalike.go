@@ -7,9 +7,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Appearance maps names that a reader cannot tell apart, because they differ
+// NormalizeLookalikes maps names that a reader cannot tell apart, because they differ
 // only in Unicode form or in the kind of space, to the same string.
-func Appearance(name string) string {
+func NormalizeLookalikes(name string) string {
 	if isASCII(name) {
 		return name
 	}
@@ -26,9 +26,9 @@ func lookAlikes(dir Path, name string) (names []string) {
 		return nil
 	}
 	entries, _ := dir.ReadDir() // a folder that cannot be listed offers no names
-	want := Appearance(name)
+	want := NormalizeLookalikes(name)
 	for _, entry := range entries {
-		if Appearance(entry.Name()) == want {
+		if NormalizeLookalikes(entry.Name()) == want {
 			names = append(names, entry.Name())
 		}
 	}

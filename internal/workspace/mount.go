@@ -26,8 +26,8 @@ func (m Mount) Resolve(rel string) (Path, error) {
 	return found, err
 }
 
-// Holds reports whether an absolute name, as it is spelled, lies in the workspace or an added folder.
-func (w *Workspace) Holds(name string) bool {
+// Contains reports whether an absolute name, as it is spelled, lies in the workspace or an added folder.
+func (w *Workspace) Contains(name string) bool {
 	_, inside := w.locate(filepath.Clean(name))
 	return inside
 }

@@ -23,8 +23,8 @@ type Path struct {
 	ReadOnly bool
 	// MountedAt is the name under which Root is shown, if it is that of a Mount.
 	MountedAt string
-	// Respelled says that the name on disk only looks like the one that was given.
-	Respelled bool
+	// Lookalike says that the name on disk only looks like the one that was given.
+	Lookalike bool
 
 	// aliases has the name that the file had at each link on the way.
 	aliases []string
@@ -50,8 +50,8 @@ func (p Path) Join(rel string) Path {
 	return joined
 }
 
-// Top returns the path of p's root.
-func (p Path) Top() Path {
+// RootPath returns the path of p's root.
+func (p Path) RootPath() Path {
 	return Path{Root: p.Root, Rel: ".", Abs: p.Root.Name(), ReadOnly: p.ReadOnly, MountedAt: p.MountedAt}
 }
 

@@ -50,7 +50,7 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 	if path.aliases = walk.aliases; len(walk.aliases) > 0 {
 		path.Via = walk.aliases[0]
 	}
-	path.Respelled = walk.respelled
+	path.Lookalike = walk.respelled
 	return path, nil
 }
 

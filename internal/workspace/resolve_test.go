@@ -76,7 +76,7 @@ func TestALookAlikeNameMeansTheOneOnDisk(t *testing.T) {
 	t.Parallel()
 	w, _ := openSample(t)
 	got, err := w.Resolve("shot PM/한.txt")
-	if err != nil || !got.Respelled || !strings.HasPrefix(got.Rel, "shot\u202fPM/") {
+	if err != nil || !got.Lookalike || !strings.HasPrefix(got.Rel, "shot\u202fPM/") {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	if _, err := os.Stat(got.Abs); err != nil {

@@ -6,7 +6,7 @@
 // Files are then opened through the root, so a link that is swapped afterwards
 // still cannot lead outside.
 //
-// Sensitive, Steers and InGit classify a path by name alone. They ignore case
+// Sensitive, IsControlFile and InGit classify a path by name alone. They ignore case
 // and the other differences that some file system ignores.
 package workspace
 

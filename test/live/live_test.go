@@ -99,7 +99,7 @@ func (c *chat) callTool(model llm.Model, force string) (results []llm.Part) {
 	}
 	for _, call := range c.say(model, force, llm.Text("Call get_weather for Paris.")).Message.Calls() {
 		var args struct{ City string }
-		if json.Unmarshal([]byte(call.Arguments), &args) != nil || args.City == "" || call.Name != "get_weather" || call.Cut {
+		if json.Unmarshal([]byte(call.Arguments), &args) != nil || args.City == "" || call.Name != "get_weather" || call.Truncated {
 			c.t.Errorf("the call does not fit the tool: %+v", call)
 		}
 		results = append(results, llm.Part{Kind: llm.KindResult, Result: &llm.Result{CallID: call.ID, Text: "Sunny, 21 degrees."}})

@@ -38,9 +38,9 @@ func firstSmallRequest(t *testing.T, text string, wrap func(llm.Model) llm.Model
 	property := `{"type":"string","description":"` + strings.Repeat("An id, as in A-17. ", 9) + `"}`
 	wordy.Schema = json.RawMessage(`{"type":"object","properties":{"a":` + property + `,"b":` + property + `,"c":` + property + `,"d":` + property + `},"required":["a"]}`)
 	all := slices.Concat(files.New(files.Config{}), command.New(command.Config{}).Tools(), gittools.New(gittools.Config{}), web.New(web.Config{}), dialogue.New(nil), []*tool.Tool{wordy})
-	facts := prompt.Facts{Now: time.Now(), Workspace: "/home/user/projects/example", Trusted: true, Mode: policy.ModeAct, Room: small.Room(0)}
+	facts := prompt.RunContext{Now: time.Now(), Workspace: "/home/user/projects/example", Trusted: true, Mode: policy.ModeAct, ResultLimit: small.ResultLimit(0)}
 	transcript := prompt.NewTranscript()
-	for _, data := range append(transcript.Update(facts, small.Tools(t.Context(), all, small.Need{Request: text}).Offered), &event.UserMessage{Text: text}) {
+	for _, data := range append(transcript.Update(facts, small.Tools(t.Context(), all, small.ToolNeeds{Request: text}).Offered), &event.UserMessage{Text: text}) {
 		transcript.Observe(data)
 	}
 	recorder := modeltest.New(t, modeltest.Turn{Text: "Hello."})

@@ -64,7 +64,7 @@ func split(text string, request llm.Request, cut bool) (words string, calls []ll
 		return text, nil
 	}
 	// The model may have meant to go on, and some servers close a call themselves.
-	calls[len(calls)-1].Cut = cut
+	calls[len(calls)-1].Truncated = cut
 	return words, calls
 }
 

@@ -58,7 +58,7 @@ func hear(t *testing.T, model *scripted, request llm.Request) (shown, calls stri
 		}
 	})
 	for _, call := range reply.Message.Calls() {
-		if calls += call.Name + gjson.Get(call.Arguments, `@pretty:{"sortKeys":true}|@ugly`).Raw; call.Cut {
+		if calls += call.Name + gjson.Get(call.Arguments, `@pretty:{"sortKeys":true}|@ugly`).Raw; call.Truncated {
 			calls += " cut"
 		}
 	}

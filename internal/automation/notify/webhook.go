@@ -49,7 +49,7 @@ func (n Notifier) toWebhook(ctx context.Context, host, text string) error {
 	request.Header = http.Header{"Content-Type": {"application/json"}, "X-Template": {"yes"}, "X-Title": {"Ambit"}, "X-Message": {"{{.message}}"}}
 	response, err := n.HTTP.Do(request)
 	if err != nil {
-		return fmt.Errorf("nothing reached %s: %s", host, egress.Cause(err)) // the error's own text holds the URL
+		return fmt.Errorf("nothing reached %s: %s", host, egress.FailureReason(err)) // the error's own text holds the URL
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {

@@ -44,7 +44,7 @@ func (f WatchedFiles) matcher() (matcher, error) {
 		m.quiet = time.Duration(f.QuietMS) * time.Millisecond
 	}
 	for _, text := range f.Patterns {
-		pattern, excludes := strings.CutPrefix(workspace.Appearance(strings.TrimSpace(text)), "!")
+		pattern, excludes := strings.CutPrefix(workspace.NormalizeLookalikes(strings.TrimSpace(text)), "!")
 		if strings.HasSuffix(pattern, "/") {
 			pattern += "**"
 		} else if pattern != "" && !strings.Contains(pattern, "/") {
@@ -67,7 +67,7 @@ func (f WatchedFiles) matcher() (matcher, error) {
 
 // takes reports whether a file is watched. A pattern that names a folder stands for all in it.
 func (m matcher) takes(rel string) bool {
-	rel = workspace.Appearance(rel)
+	rel = workspace.NormalizeLookalikes(rel)
 	matches := func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, rel) || doublestar.MatchUnvalidated(pattern+"/**", rel)
 	}
@@ -76,7 +76,7 @@ func (m matcher) takes(rel string) bool {
 
 // reaches reports whether watched files may lie under a folder.
 func (m matcher) reaches(dir string) bool {
-	dir = workspace.Appearance(dir)
+	dir = workspace.NormalizeLookalikes(dir)
 	return slices.ContainsFunc(m.in, func(pattern string) bool {
 		base, _ := doublestar.SplitPattern(pattern)
 		return base == "." || workspace.Under(dir, base) || workspace.Under(base, dir)

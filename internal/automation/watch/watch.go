@@ -67,7 +67,7 @@ type Watcher struct {
 
 // Start watches the workspace dir, but not Ambit's data folder home.
 func Start(ctx context.Context, dir, home string, files WatchedFiles) (*Watcher, error) {
-	w := &Watcher{dir: dir, finder: search.Finder{Closed: filepath.ToSlash(home)}, stirred: make(chan struct{}, 1), seen: map[string]time.Time{}}
+	w := &Watcher{dir: dir, finder: search.Finder{SensitiveDir: filepath.ToSlash(home)}, stirred: make(chan struct{}, 1), seen: map[string]time.Time{}}
 	var err error
 	if w.matcher, err = files.matcher(); err != nil {
 		return nil, err

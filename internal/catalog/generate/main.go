@@ -71,7 +71,7 @@ func readJSON(path string, into any) error {
 func tieredPrices(models map[string]llm.ModelInfo) map[string]llm.ModelInfo {
 	tiered := map[string]llm.ModelInfo{}
 	for id, info := range models {
-		if info.Price.DearerAbove() > 0 {
+		if info.Price.HigherRateAbove() > 0 {
 			tiered[id] = llm.ModelInfo{Price: info.Price}
 		}
 	}
@@ -137,7 +137,7 @@ func (m piModel) info(earlier llm.ModelInfo) llm.ModelInfo {
 		info.Efforts, info.ThinkingBudget = m.efforts(), !m.Compat.ForceAdaptiveThinking
 	case m.ThinkingLevelMap != nil:
 		info.Efforts = m.efforts()
-	case earlier.Reasons():
+	case earlier.CanReason():
 		info.Efforts, info.ThinkingBudget = earlier.Efforts, earlier.ThinkingBudget
 	}
 	price := llm.Price{Rates: m.Cost.rates()}
@@ -145,7 +145,7 @@ func (m piModel) info(earlier llm.ModelInfo) llm.ModelInfo {
 		price.Tiers = append(price.Tiers, llm.Tier{Above: tier.InputTokensAbove, Rates: tier.rates()})
 	}
 	if price.Input >= 0 { // a router's is negative
-		info.Price = catalog.Dearer(catalog.Charged(m.ID, price), earlier.Price)
+		info.Price = catalog.HigherPrice(catalog.KnownPrice(m.ID, price), earlier.Price)
 	}
 	return info
 }

@@ -13,7 +13,7 @@ import (
 // concurrent use, and ends with Commit or Discard.
 type Batch struct {
 	store *Store
-	round *durable.Round
+	round *durable.SyncGroup
 
 	mu    sync.Mutex
 	temps map[Sum]string
@@ -21,7 +21,7 @@ type Batch struct {
 }
 
 // Batch begins a Batch whose files are synced in the given Round.
-func (s *Store) Batch(round *durable.Round) *Batch {
+func (s *Store) Batch(round *durable.SyncGroup) *Batch {
 	return &Batch{store: s, round: round, temps: map[Sum]string{}}
 }
 

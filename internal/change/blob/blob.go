@@ -147,11 +147,11 @@ func (s *Store) sweep(needed func(Sum) bool) (used int64, err error) {
 // Hash reads r to its end.
 func Hash(r io.Reader) (Sum, int64, error) {
 	h := sha256.New()
-	size, err := Pour(h, r)
+	size, err := CopySmallBuffer(h, r)
 	return Sum(h.Sum(nil)), size, err
 }
 
-// Pour is io.Copy with a buffer small enough to make one for each of many thousand files.
-func Pour(w io.Writer, r io.Reader) (int64, error) {
+// CopySmallBuffer is io.Copy with a buffer small enough to make one for each of many thousand files.
+func CopySmallBuffer(w io.Writer, r io.Reader) (int64, error) {
 	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, make([]byte, 8<<10))
 }

@@ -1,6 +1,6 @@
 // Package durable gets files onto the disk and back unharmed.
 //
-// A Round syncs many files at once, so that the file system can merge their
+// A SyncGroup syncs many files at once, so that the file system can merge their
 // commits and the caller waits once. A sealed file ends in a checksum, so that
 // one which a crash cut short is never mistaken for a whole one.
 package durable
@@ -14,26 +14,26 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// parallelSyncs also bounds the files that a Round holds open.
+// parallelSyncs also bounds the files that a SyncGroup holds open.
 const parallelSyncs = 32
 
-// Round is a set of syncs that may finish in any order.
-type Round struct{ group errgroup.Group }
+// SyncGroup is a set of syncs that may finish in any order.
+type SyncGroup struct{ group errgroup.Group }
 
-// NewRound begins a Round.
-func NewRound() *Round {
-	r := &Round{}
+// NewSyncGroup begins a SyncGroup.
+func NewSyncGroup() *SyncGroup {
+	r := &SyncGroup{}
 	r.group.SetLimit(parallelSyncs)
 	return r
 }
 
 // File syncs and closes a file that was opened for writing.
-func (r *Round) File(f *os.File) {
+func (r *SyncGroup) File(f *os.File) {
 	r.group.Go(func() error { return errors.Join(f.Sync(), f.Close()) })
 }
 
 // Folder syncs the names in a folder, where the system can.
-func (r *Round) Folder(open func(string) (*os.File, error), name string) {
+func (r *SyncGroup) Folder(open func(string) (*os.File, error), name string) {
 	if runtime.GOOS == "windows" {
 		return
 	}
@@ -50,4 +50,4 @@ func (r *Round) Folder(open func(string) (*os.File, error), name string) {
 }
 
 // Wait returns when everything added so far is on the disk, or has failed.
-func (r *Round) Wait() error { return r.group.Wait() }
+func (r *SyncGroup) Wait() error { return r.group.Wait() }

@@ -16,8 +16,8 @@ var ErrDamaged = errors.New("the file is damaged")
 const bufferSize = 32 << 10
 
 // Write creates or replaces a sealed, owner-only file with what fill writes.
-// It is on the disk once the Round is over; its name needs Folder as well.
-func (r *Round) Write(path string, fill func(*bufio.Writer) error) error {
+// It is on the disk once the SyncGroup is over; its name needs Folder as well.
+func (r *SyncGroup) Write(path string, fill func(*bufio.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

@@ -37,8 +37,8 @@ type Entry struct {
 	doubtful bool
 }
 
-// Vouches says that a file with this Stat holds exactly the Entry's Object.
-func (e *Entry) Vouches(stat scan.Stat) bool {
+// MatchesStat says that a file with this Stat holds exactly the Entry's Object.
+func (e *Entry) MatchesStat(stat scan.Stat) bool {
 	return !e.doubtful && e.mtime == stat.Mtime && int64(e.size) == stat.Size &&
 		(stat.Ctime == 0 || e.ctime == stat.Ctime && e.inode == uint32(stat.Inode))
 }

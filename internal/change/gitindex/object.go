@@ -39,10 +39,10 @@ func (o Object) id() []byte {
 	return o.Sum[:]
 }
 
-// Holds says whether content of the given size is exactly the Object.
-func (o Object) Holds(content io.Reader, size int64) (bool, error) {
+// MatchesContent says whether content of the given size is exactly the Object.
+func (o Object) MatchesContent(content io.Reader, size int64) (bool, error) {
 	h := o.hasher(size)
-	_, err := blob.Pour(h, content)
+	_, err := blob.CopySmallBuffer(h, content)
 	return bytes.Equal(h.Sum(nil), o.id()), err
 }
 
@@ -99,7 +99,7 @@ func readObject(r *bufio.Reader, content *bytes.Buffer) (found bool, err error) 
 // workingFile checks an object. If the file was longer by one byte a line, it
 // was checked out with CRLF under a setting that has since been removed.
 func (w Wanted) workingFile(object []byte) ([]byte, bool) {
-	if whole, _ := w.Holds(bytes.NewReader(object), int64(len(object))); !whole {
+	if whole, _ := w.MatchesContent(bytes.NewReader(object), int64(len(object))); !whole {
 		return nil, false
 	}
 	if int64(len(object)) != w.Size {

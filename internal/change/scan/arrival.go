@@ -16,7 +16,7 @@ func movedIn(before *Snapshot, root *os.Root, since int64) func(Difference) bool
 	known := sync.OnceValue(func() map[uint64]bool {
 		inodes := map[uint64]bool{}
 		before.Walk(func(_ string, n *Node) bool {
-			if n.Source.Held() || n.Dir != nil && !n.Is(Ignored) {
+			if n.Source.HasContent() || n.Dir != nil && !n.Is(Ignored) {
 				inodes[n.Inode] = true
 			}
 			return true

@@ -11,7 +11,7 @@ import (
 // Encode writes a settled Snapshot. The tree has a plain binary form of its
 // own, since gob would hold all of it in memory a second time.
 func (s *Snapshot) Encode(w *bufio.Writer) error {
-	if err := gob.NewEncoder(w).Encode(s.Setting); err != nil {
+	if err := gob.NewEncoder(w).Encode(s.GitState); err != nil {
 		return err
 	}
 	encodeNode(w, &s.Root)
@@ -27,7 +27,7 @@ func encodeNode(w *bufio.Writer, n *Node) {
 	} {
 		b = binary.AppendUvarint(b, number)
 	}
-	if n.Source.Held() {
+	if n.Source.HasContent() {
 		b = append(b, n.Sum[:]...)
 	} else if n.Source == None {
 		b = binary.AppendUvarint(appendText(b, n.Dir.Rules), uint64(len(n.Dir.Children)))
@@ -47,7 +47,7 @@ func appendText(b []byte, text string) []byte {
 func Decode(r *bufio.Reader) (*Snapshot, error) {
 	d := decoder{r: r}
 	s := &Snapshot{}
-	if err := gob.NewDecoder(r).Decode(&s.Setting); err != nil {
+	if err := gob.NewDecoder(r).Decode(&s.GitState); err != nil {
 		return nil, err
 	}
 	d.node("", &s.Root)
@@ -89,7 +89,7 @@ func (d *decoder) node(folder string, n *Node) {
 	if path != "" {
 		n.Flags |= classify(path) // not stored, because a later Ambit may know more kinds
 	}
-	if n.Source.Held() {
+	if n.Source.HasContent() {
 		d.fill(n.Sum[:])
 	} else if n.Source == None {
 		n.Dir = &Dir{Rules: d.text(), Children: make([]Node, d.number())}

@@ -8,13 +8,13 @@ import (
 )
 
 // Difference is a path that may have changed. Old or New is nil where nothing
-// is. A file's Old content is Held; its New content may not be.
+// is. A file's Old content is HasContent; its New content may not be.
 type Difference struct {
 	Path     string
 	Old, New *Node
 }
 
-// Gap is a path that changed but whose content was not, or is not, Held.
+// Gap is a path that changed but whose content was not, or is not, HasContent.
 type Gap struct {
 	Path   string
 	Folder bool
@@ -94,7 +94,7 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 	if within == "" && (old.Is(Ignored) || now.Is(Ignored)) {
 		within = path
 	}
-	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && (!old.Is(Racy) || !now.Source.Held()) {
+	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && (!old.Is(Racy) || !now.Source.HasContent()) {
 		return
 	}
 	if now == nil && (blind(old) || old.Is(Ignored)) {
@@ -116,7 +116,7 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 }
 
 // blind says that something is there whose content is unknown.
-func blind(n *Node) bool { return n != nil && n.Dir == nil && !n.Source.Held() }
+func blind(n *Node) bool { return n != nil && n.Dir == nil && !n.Source.HasContent() }
 
 // recordable says whether a pair of known Nodes is a Difference in itself.
 func recordable(old, now *Node, ignored, holdsDifferences bool) bool {

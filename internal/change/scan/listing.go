@@ -99,7 +99,7 @@ func (s *scanner) readRules(f dirfd.Handle, old *Node, children []Node, at *plac
 	if old.Dir != nil {
 		before = old.Dir.Rules
 	}
-	if text != before && s.Frozen {
+	if text != before && s.KeepIgnoreRules {
 		s.stale.Store(true)
 		text = before
 	}

@@ -43,7 +43,7 @@ func (c *ruleChain) ignores(folder string) bool {
 
 // outerChain leaves out rules that ignore the workspace itself, as those of a
 // repository of dotfiles in the home folder do.
-func outerChain(s Setting) *ruleChain {
+func outerChain(s GitState) *ruleChain {
 	chain := newChain(s.Prefix, s.Outer)
 	if s.Prefix != "" && chain.ignores("") {
 		return newChain("", nil)

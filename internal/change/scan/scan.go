@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MaxEntries bounds a Snapshot. Further folders are Crowded.
+	// MaxEntries bounds a Snapshot. Further folders are TooManyEntries.
 	MaxEntries = 500_000
 	// ignoredEntries is how many untracked entries of an ignored folder are watched.
 	ignoredEntries = 256
@@ -25,14 +25,14 @@ const (
 
 // Options says how to scan.
 type Options struct {
-	Setting
+	GitState
 	Root *os.Root
 	// Skip is a path that is left out whole.
 	Skip string
-	// Frozen keeps the previous scan's ignore rules, so that what a command is
+	// KeepIgnoreRules keeps the previous scan's ignore rules, so that what a command is
 	// answerable for does not depend on what it writes into them.
-	Frozen bool
-	// Retry makes NoRoom files that cost up to this much Pending again.
+	KeepIgnoreRules bool
+	// Retry makes OverQuota files that cost up to this much Pending again.
 	Retry int64
 }
 
@@ -64,14 +64,14 @@ type place struct {
 // previous, the two share nothing.
 func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error) {
 	if previous == nil {
-		previous, o.Frozen = &Snapshot{Root: Node{Flags: unseen}}, false
+		previous, o.KeepIgnoreRules = &Snapshot{Root: Node{Flags: unseen}}, false
 	}
 	s := &scanner{
 		Options: o, ctx: ctx, previous: previous, start: time.Now().UnixNano(),
 		renew: o.Index != previous.Index, workers: make(chan struct{}, 4*runtime.GOMAXPROCS(0)),
 	}
-	rejudge := s.renew || !o.sameRules(previous.Setting)
-	if o.Frozen {
+	rejudge := s.renew || !o.sameRules(previous.GitState)
+	if o.KeepIgnoreRules {
 		s.stale.Store(rejudge)
 		s.Prefix, s.Outer = previous.Prefix, previous.Outer
 	}
@@ -80,17 +80,17 @@ func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error)
 		return nil, err
 	}
 	defer top.Close()
-	s.datedFolders = top.Dated()
+	s.datedFolders = top.HasReliableTimes()
 	stat, err := top.Stat(".")
 	if err != nil {
 		return nil, err
 	}
 	root := Node{Stat: stat, Flags: s.raciness(stat)}
-	root.Dir, err = s.list(top, &previous.Root, stat, place{rules: outerChain(s.Setting), rejudge: rejudge}, MaxEntries)
+	root.Dir, err = s.list(top, &previous.Root, stat, place{rules: outerChain(s.GitState), rejudge: rejudge}, MaxEntries)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	return &Snapshot{Setting: s.Setting, Root: root, Stale: s.stale.Load(), entries: s.entries.Load()}, nil
+	return &Snapshot{GitState: s.GitState, Root: root, Stale: s.stale.Load(), entries: s.entries.Load()}, nil
 }
 
 func (s *scanner) raciness(stat Stat) Flags {
@@ -101,22 +101,22 @@ func (s *scanner) raciness(stat Stat) Flags {
 }
 
 func (s *scanner) tracked(path string) bool {
-	return s.Tracked.Has(path) || s.Frozen && s.previous.Tracked.Has(path)
+	return s.Tracked.Has(path) || s.KeepIgnoreRules && s.previous.Tracked.Has(path)
 }
 
 func classify(path string) (flags Flags) {
 	if workspace.Sensitive(path) {
 		flags |= Sensitive
 	}
-	if workspace.Steers(path) {
-		flags |= Steers
+	if workspace.IsControlFile(path) {
+		flags |= ControlFile
 	}
 	return flags
 }
 
 // visit begins the Node that follows old.
 func visit(old *Node, stat Stat, folder string) Node {
-	n := Node{Name: old.Name, Stat: stat, Flags: old.Flags & (Sensitive | Steers)}
+	n := Node{Name: old.Name, Stat: stat, Flags: old.Flags & (Sensitive | ControlFile)}
 	if old.Is(unseen) {
 		n.Flags = classify(Join(folder, old.Name))
 	}
@@ -141,7 +141,7 @@ func (s *scanner) leaf(old *Node, stat Stat, at place) Node {
 		return *old
 	default:
 		n.Flags |= Pending | s.raciness(stat)
-		if old.Source.Held() && old.Size == stat.Size {
+		if old.Source.HasContent() && old.Size == stat.Size {
 			n.Source, n.Sum = old.Source, old.Sum
 		}
 	}
@@ -149,10 +149,10 @@ func (s *scanner) leaf(old *Node, stat Stat, at place) Node {
 }
 
 func (s *scanner) settled(n *Node) bool {
-	if n.Source == NoRoom {
+	if n.Source == OverQuota {
 		return blob.Cost(n.Size) > s.Retry
 	}
-	return n.Source.Held() && !n.Is(Pending|Racy)
+	return n.Source.HasContent() && !n.Is(Pending|Racy)
 }
 
 // folder scans a folder inside the one that is open.
@@ -160,7 +160,7 @@ func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at place) No
 	n := visit(old, stat, at.path)
 	n.Flags |= s.raciness(stat)
 	at = s.enter(old, at)
-	limit, past := int(MaxEntries-s.previous.entries-s.added.Load())+len(old.children()), Crowded
+	limit, past := int(MaxEntries-s.previous.entries-s.added.Load())+len(old.children()), TooManyEntries
 	if at.ignored {
 		n.Flags |= Ignored
 		if !s.tracked(at.path) {
@@ -171,12 +171,12 @@ func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at place) No
 		n.Source = past
 		return n
 	}
-	f, err := parent.Enter(n.Name)
+	f, err := parent.OpenDir(n.Name)
 	if err == nil {
 		defer f.Close()
 		n.Dir, err = s.list(f, old, stat, at, limit)
 	}
-	if errors.Is(err, dirfd.ErrCrowded) {
+	if errors.Is(err, dirfd.ErrTooManyEntries) {
 		n.Source = past
 	} else if err != nil {
 		n.Source = Unreadable
@@ -191,7 +191,7 @@ func (s *scanner) enter(old *Node, at place) place {
 		return at
 	}
 	at.budget = ignoredEntries
-	if old.IsDir() && (s.Frozen || !at.rejudge) {
+	if old.IsDir() && (s.KeepIgnoreRules || !at.rejudge) {
 		at.ignored = old.Is(Ignored)
 	} else {
 		at.ignored = at.rules.ignores(at.path)

@@ -93,7 +93,7 @@ func TestFoldersPastTheLimitAreCrowded(t *testing.T) {
 	full.entries = MaxEntries - 2
 	testenv.Write(t, dir, map[string]string{"new/a": "", "new/b": ""})
 	next := scanOf(t, dir, full)
-	if differences, gaps := Compare(full, next, nil, 0); len(differences) != 0 || !slices.Equal(gaps, []Gap{{"new", true, Crowded}}) {
+	if differences, gaps := Compare(full, next, nil, 0); len(differences) != 0 || !slices.Equal(gaps, []Gap{{"new", true, TooManyEntries}}) {
 		t.Errorf("got %v and %v", differences, gaps)
 	}
 }
@@ -102,7 +102,7 @@ func TestASnapshotSurvivesEncoding(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Dir(t, map[string]string{".gitignore": "out/\n", "out/a": "1", "src/.env": "2", "AGENTS.md": ""})
 	s := settled(scanOf(t, dir, nil), Racy)
-	s.Setting = Setting{Index: "i", Tracked: NewPathSet(slices.Values([]string{"a/b/c", "a/d"})), Outer: []Rules{{"up", "x"}}}
+	s.GitState = GitState{Index: "i", Tracked: NewPathSet(slices.Values([]string{"a/b/c", "a/d"})), Outer: []Rules{{"up", "x"}}}
 	var file bytes.Buffer
 	if err := s.Encode(bufio.NewWriter(&file)); err != nil {
 		t.Fatal(err)

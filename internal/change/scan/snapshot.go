@@ -37,13 +37,13 @@ const (
 	GitSHA1
 	GitSHA256
 	TooLarge
-	NoRoom
+	OverQuota
 	Unreadable
 	// Unwatched is an ignored folder that was not listed, or an untracked file in an ignored folder.
 	Unwatched
 	Special
-	// Crowded is a folder past MaxEntries.
-	Crowded
+	// TooManyEntries is a folder past MaxEntries.
+	TooManyEntries
 	// Repository is a .git entry.
 	Repository
 	// MovedIn is only for a Gap: what came from a place that no scan sees.
@@ -53,8 +53,8 @@ const (
 // InGit says that the content is a Git object.
 func (s Source) InGit() bool { return s == GitSHA1 || s == GitSHA256 }
 
-// Held says that the content can be had.
-func (s Source) Held() bool { return s == Saved || s.InGit() }
+// HasContent says that the content can be had.
+func (s Source) HasContent() bool { return s == Saved || s.InGit() }
 
 // Flags are a Node's yes-or-no facts.
 type Flags uint8
@@ -67,7 +67,7 @@ const (
 	// Ignored: a folder that is, or is in, an ignored folder.
 	Ignored
 	Sensitive
-	Steers
+	ControlFile
 	// unseen marks a name that the previous scan did not have.
 	unseen
 )
@@ -117,8 +117,8 @@ func find(nodes []Node, name string) *Node {
 	return &nodes[i]
 }
 
-// Setting is what a scan needs to know from outside the workspace's files.
-type Setting struct {
+// GitState is what a scan needs to know from outside the workspace's files.
+type GitState struct {
 	// Index identifies the state of Git's index that Tracked was read from.
 	Index   string
 	Tracked PathSet
@@ -132,16 +132,16 @@ type Setting struct {
 
 // Snapshot is a workspace at one moment.
 type Snapshot struct {
-	Setting
+	GitState
 	Root Node
-	// Stale says that a Frozen scan passed over a change to what is ignored.
+	// Stale says that a KeepIgnoreRules scan passed over a change to what is ignored.
 	Stale   bool
 	entries int64
 }
 
 // Equal says that nothing in s would need to be stored again after t.
 func (s *Snapshot) Equal(t *Snapshot) bool {
-	return t != nil && s.Root.storedAs(t.Root) && s.Index == t.Index && s.sameRules(t.Setting)
+	return t != nil && s.Root.storedAs(t.Root) && s.Index == t.Index && s.sameRules(t.GitState)
 }
 
 // storedAs lets the stored Node stay Racy, which only costs its next reader a second look.
@@ -153,7 +153,7 @@ func (n Node) storedAs(stored Node) bool {
 	return n == stored
 }
 
-func (s Setting) sameRules(t Setting) bool {
+func (s GitState) sameRules(t GitState) bool {
 	return s.Prefix == t.Prefix && slices.Equal(s.Outer, t.Outer)
 }
 

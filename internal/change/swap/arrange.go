@@ -23,10 +23,10 @@ type Refusal struct {
 	Reason string
 }
 
-// Arrange returns the wishes that can be met together, parents first, with the
+// Plan returns the wishes that can be met together, parents first, with the
 // folders that they lack added in folderMode. A folder goes only if all that it
 // holds goes too, and nothing is put beneath a file or a link.
-func (v *View) Arrange(wishes []Move, folderMode fs.FileMode) (moves []Move, refused []Refusal) {
+func (v *View) Plan(wishes []Move, folderMode fs.FileMode) (moves []Move, refused []Refusal) {
 	plan := make(map[string]Move, len(wishes))
 	for _, wish := range wishes {
 		plan[wish.Path] = wish
@@ -83,7 +83,7 @@ func (v *View) provide(folder string, plan map[string]Move, mode fs.FileMode) st
 		return ""
 	}
 	if !planned {
-		found, err := v.Look(folder)
+		found, err := v.Lookup(folder)
 		if err != nil {
 			return err.Error()
 		}

@@ -1,7 +1,7 @@
 // Package swap is the one way in which Ambit writes to a workspace: edits,
 // undo, redo and rollback all end here.
 //
-// A View tells what is at a path. Its Arrange turns wishes into Moves that can
+// A View tells what is at a path. Its Plan turns wishes into Moves that can
 // all be made, and a Writer makes them, each by one atomic call, after checking
 // that the path still holds what was seen. No symbolic link is followed, every
 // path goes through os.Root, and nothing named .git is touched.
@@ -91,8 +91,8 @@ type View struct {
 // NewView begins a View.
 func NewView(root *os.Root) *View { return &View{root, map[string]bool{".": true}} }
 
-// Look tells what is at a path. Beneath a link or a file, nothing is.
-func (v *View) Look(name string) (Found, error) {
+// Lookup tells what is at a path. Beneath a link or a file, nothing is.
+func (v *View) Lookup(name string) (Found, error) {
 	if !v.isFolder(path.Dir(name)) {
 		return Found{}, nil
 	}
@@ -119,8 +119,8 @@ func (v *View) Look(name string) (Found, error) {
 	return found, err
 }
 
-// OneFile says that two of the names lead to the same file.
-func (v *View) OneFile(names []string) bool {
+// AnySameFile says that two of the names lead to the same file.
+func (v *View) AnySameFile(names []string) bool {
 	if len(names) < 2 {
 		return false
 	}

@@ -20,17 +20,17 @@ var ErrChanged = errors.New("changed in the meantime")
 type Writer struct {
 	Root  *os.Root
 	Blobs *blob.Store
-	// ID names the transaction. Temporary files' names follow from it, so Sweep
+	// ID names the transaction. Temporary files' names follow from it, so RemoveTemp
 	// can find them after a crash.
 	ID string
-	// Reach is called before each step; an error stops the Writer there.
-	Reach func(step string) error
+	// BeforeStep is called before each step; an error stops the Writer there.
+	BeforeStep func(step string) error
 }
 
-// Write makes Moves as Arrange returned them. No path changes until all new
+// Write makes Moves as Plan returned them. No path changes until all new
 // content, and whatever else the Round holds, is on the disk. After an error,
 // any number of the Moves may have been made.
-func (w Writer) Write(round *durable.Round, moves []Move) error {
+func (w Writer) Write(round *durable.SyncGroup, moves []Move) error {
 	defer func() { _ = round.Wait() }() // nothing stays open after an error
 	view, temps := NewView(w.Root), map[string]string{}
 	stage := func(m Move) error {
@@ -76,15 +76,15 @@ func (m Move) removes() bool {
 // Replaces says that the Move writes content from the blob store.
 func (m Move) Replaces() bool { return m.To.HasContent() && !m.To.SameContent(m.From.State) }
 
-// Splits says that the Move parts a file from its other hard links.
-func (m Move) Splits() bool { return m.From.Linked && m.Replaces() }
+// BreaksHardLink says that the Move parts a file from its other hard links.
+func (m Move) BreaksHardLink() bool { return m.From.Linked && m.Replaces() }
 
 func (w Writer) each(step string, moves func(func(int, Move) bool), needs func(Move) bool, do func(Move) error) error {
 	for _, m := range moves {
 		if !needs(m) {
 			continue
 		}
-		err := w.Reach(step)
+		err := w.BeforeStep(step)
 		if err == nil {
 			err = do(m)
 		}
@@ -98,7 +98,7 @@ func (w Writer) each(step string, moves func(func(int, Move) bool), needs func(M
 func (w Writer) unlock(m Move) error { return w.Root.Chmod(m.Path, m.From.Mode|0o700) }
 func (w Writer) chmod(m Move) error  { return w.Root.Chmod(m.Path, m.To.Mode) }
 
-func (w Writer) stage(round *durable.Round, m Move, temp string) error {
+func (w Writer) stage(round *durable.SyncGroup, m Move, temp string) error {
 	if m.To.Kind == Link {
 		target, err := w.Blobs.Read(m.To.Sum)
 		if err != nil {
@@ -169,7 +169,7 @@ func (w Writer) expect(name string, seen fs.FileInfo) error {
 	return nil
 }
 
-func (w Writer) syncFolders(round *durable.Round, moves []Move) {
+func (w Writer) syncFolders(round *durable.SyncGroup, moves []Move) {
 	done := map[string]bool{}
 	for _, m := range moves {
 		if folder := path.Dir(m.Path); !done[folder] {
@@ -185,8 +185,8 @@ func (w Writer) temp(folder, target string) string {
 	return path.Join(folder, fmt.Sprintf(".ambit-%x.tmp", sum[:10]))
 }
 
-// Sweep removes the temporary file, if any, that a Write left for a path.
-func (w Writer) Sweep(view *View, target string) error {
+// RemoveTemp removes the temporary file, if any, that a Write left for a path.
+func (w Writer) RemoveTemp(view *View, target string) error {
 	for folder := target; folder != "."; {
 		folder = path.Dir(folder)
 		if temp := w.temp(folder, target); view.isFolder(folder) {

@@ -99,7 +99,7 @@ func judge(reply *connect.Reply) *connect.Failure {
 	failure := reply.Failure(message)
 	if failure == nil {
 		if len(reply.Body) > 0 && !gjson.ValidBytes(reply.Body) {
-			return &connect.Failure{Text: "its reply is not JSON. Check the host; a proxy or a sign-in page may be in the way", Passing: true}
+			return &connect.Failure{Text: "its reply is not JSON. Check the host; a proxy or a sign-in page may be in the way", Transient: true}
 		}
 		return nil
 	}

@@ -18,10 +18,10 @@ import (
 func assignedTrigger() connect.Trigger {
 	return connect.Trigger{
 		Name: "github_assigned", Poll: assigned,
-		Title: connect.Words{En: "A GitHub issue is assigned to me", Ko: "GitHub 이슈가 나에게 할당될 때"},
+		Title: connect.Localized{En: "A GitHub issue is assigned to me", Ko: "GitHub 이슈가 나에게 할당될 때"},
 		Query: connect.Field{
-			Name: "repo", Optional: true, Label: connect.Words{En: "Repository", Ko: "저장소"},
-			Hint: connect.Words{En: "As owner/repo. Leave it empty for all.", Ko: "owner/repo 형식입니다. 비워 두면 모든 저장소가 대상입니다."},
+			Name: "repo", Optional: true, Label: connect.Localized{En: "Repository", Ko: "저장소"},
+			Hint: connect.Localized{En: "As owner/repo. Leave it empty for all.", Ko: "owner/repo 형식입니다. 비워 두면 모든 저장소가 대상입니다."},
 		},
 	}
 }

@@ -22,21 +22,21 @@ import (
 func Service() connect.Service {
 	return connect.Service{
 		Name: "github", Title: "GitHub",
-		About: connect.Words{
+		About: connect.Localized{
 			En: "Search and read issues, pull requests and code. Open issues and pull requests, and comment.",
 			Ko: "이슈, 풀 리퀘스트, 코드를 검색하고 읽습니다. 이슈와 풀 리퀘스트를 만들고 댓글을 답니다.",
 		},
-		Hosts:    func(values connect.Values) []string { return siteOf(values).hosts() },
-		Methods:  methods(),
-		Fields:   []connect.Field{hostField()},
-		OAuth:    dialect,
-		Check:    func(_ string, values connect.Values, _ bool) error { return checkHost(values) },
-		Account:  account,
-		Judge:    judge,
-		Revoke:   revoke,
-		RevokeAt: revokeAt,
-		Tools:    tools,
-		Triggers: []connect.Trigger{assignedTrigger()},
+		Hosts:      func(values connect.Values) []string { return siteOf(values).hosts() },
+		Methods:    methods(),
+		Fields:     []connect.Field{hostField()},
+		OAuth:      dialect,
+		Check:      func(_ string, values connect.Values, _ bool) error { return checkHost(values) },
+		Account:    account,
+		CheckReply: judge,
+		Revoke:     revoke,
+		RevokeAt:   revokeAt,
+		Tools:      tools,
+		Triggers:   []connect.Trigger{assignedTrigger()},
 	}
 }
 
@@ -61,7 +61,7 @@ func dialect(values connect.Values) connect.OAuth {
 			TokenURL: at.page("/login/oauth/access_token"), AuthStyle: oauth2.AuthStyleInParams,
 		},
 		// No narrower scope reads a private repository.
-		Ask: func(bool) ([]string, url.Values) { return []string{"repo"}, nil },
+		AuthParams: func(bool) ([]string, url.Values) { return []string{"repo"}, nil },
 	}
 }
 

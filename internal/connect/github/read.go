@@ -19,7 +19,7 @@ const maxFiles = 3000
 
 type readInput struct {
 	Issue string `json:"issue" jsonschema:"owner/repo#12 or URL, of an issue or a pull request"`
-	connect.Long
+	connect.Paging
 }
 
 func (in readInput) Title() string { return "Read " + in.Issue + " on GitHub" }
@@ -171,7 +171,7 @@ func place(comment gjson.Result) string {
 type diffInput struct {
 	PullRequest string `json:"pull_request" jsonschema:"owner/repo#12 or URL"`
 	Page        int    `json:"page,omitempty" jsonschema:"of 100 files"`
-	connect.Long
+	connect.Paging
 }
 
 func (in diffInput) Title() string { return "Read the diff of " + in.PullRequest }

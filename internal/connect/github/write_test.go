@@ -142,7 +142,7 @@ func TestAWriteWhoseReplyIsLostIsNotRepeated(t *testing.T) {
 		"github_create_pull_request": {"repo": shop, "title": "a", "head": "round"},
 	} {
 		r.World.Next("POST", connecttest.Cut)
-		if err := r.Fails(name, in); !errors.Is(err, connect.ErrUnsure) {
+		if err := r.Fails(name, in); !errors.Is(err, connect.ErrOutcomeUnknown) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

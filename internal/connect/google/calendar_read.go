@@ -28,7 +28,7 @@ type eventSearch struct {
 	ID    string `json:"id,omitempty" jsonschema:"read this one event in full"`
 	inCalendar
 	paged
-	connect.Long
+	connect.Paging
 }
 
 func (in eventSearch) Title() string {
@@ -148,7 +148,7 @@ func asDescription(text string) string {
 type busyQuery struct {
 	between
 	Calendars []string `json:"calendars,omitempty" jsonschema:"people's addresses or calendar ids; the user's own is always included"`
-	connect.Long
+	connect.Paging
 }
 
 func (in busyQuery) Title() string { return "See who is busy " + strings.Join(in.Calendars, ", ") }

@@ -119,7 +119,7 @@ func (ref fileRef) request(suffix string, query url.Values) connect.Request {
 
 type fileReading struct {
 	ID string `json:"id" jsonschema:"a file's id or link"`
-	connect.Long
+	connect.Paging
 }
 
 func (in fileReading) Title() string { return "Read Drive file " + in.ID }

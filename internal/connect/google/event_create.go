@@ -86,7 +86,7 @@ func (cal calendar) insert(ctx context.Context, event object) (gjson.Result, err
 	event["id"] = id
 	request := connect.Request{Method: http.MethodPost, URL: cal.events(), Query: tellGuests(), JSON: event}
 	created, unsure := call(ctx, cal.client, request)
-	if !errors.Is(unsure, connect.ErrUnsure) && !connect.HasStatus(unsure, http.StatusConflict) {
+	if !errors.Is(unsure, connect.ErrOutcomeUnknown) && !connect.HasStatus(unsure, http.StatusConflict) {
 		return created, unsure
 	}
 	created, err := get(ctx, cal.client, cal.eventURL(id), nil)

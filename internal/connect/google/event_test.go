@@ -89,7 +89,7 @@ func TestAnEventWhoseAnswerIsLostIsCreatedOnce(t *testing.T) {
 		same(t, []int{len(r.Events("primary")), len(r.Notices())}, []int{i + 1, i + 1})
 	}
 	r.World.Next("POST www", trouble, refusal(http.StatusForbidden, "forbidden", ""))
-	if err := r.Fails("calendar_create_event", args{"title": "Plan", "start": "2026-03-09"}); !errors.Is(err, connect.ErrUnsure) {
+	if err := r.Fails("calendar_create_event", args{"title": "Plan", "start": "2026-03-09"}); !errors.Is(err, connect.ErrOutcomeUnknown) {
 		t.Errorf("got %v", err)
 	}
 }

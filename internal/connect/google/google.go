@@ -39,7 +39,7 @@ const (
 func Service() connect.Service {
 	return connect.Service{
 		Name: "google", Title: "Google",
-		About: connect.Words{
+		About: connect.Localized{
 			En: "Search, read and send mail, manage your calendar, and read files in Drive.",
 			Ko: "메일을 검색하고 읽고 보내며, 캘린더 일정을 관리하고, 드라이브의 파일을 읽습니다.",
 		},
@@ -47,7 +47,7 @@ func Service() connect.Service {
 			return []string{"gmail.googleapis.com", "www.googleapis.com", "oauth2.googleapis.com"}
 		},
 		Methods: []connect.Method{ownClient()},
-		OAuth:   dialect, Check: check, Account: account, Judge: judge, Revoke: revoke,
+		OAuth:   dialect, Check: check, Account: account, CheckReply: judge, Revoke: revoke,
 		RevokeAt: func(connect.Values) string { return "https://myaccount.google.com/connections" },
 		Tools:    tools,
 		Triggers: []connect.Trigger{newMail()},
@@ -84,7 +84,7 @@ func dialect(connect.Values) connect.OAuth {
 			AuthURL: "https://accounts.google.com/o/oauth2/v2/auth", TokenURL: "https://oauth2.googleapis.com/token",
 			AuthStyle: oauth2.AuthStyleInParams,
 		},
-		Ask: func(readOnly bool) ([]string, url.Values) {
+		AuthParams: func(readOnly bool) ([]string, url.Values) {
 			// Without the prompt, only an account's first sign-in gives a refresh token.
 			return scopes(readOnly), url.Values{"access_type": {"offline"}, "prompt": {"consent"}}
 		},

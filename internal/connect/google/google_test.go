@@ -113,14 +113,14 @@ func TestTheRefreshTokenOutlastsARefreshUntilItIsRevoked(t *testing.T) {
 	if err := r.Fails("gmail_search", nil, "`ambit connect google`"); !errors.Is(err, oauth.ErrSignIn) {
 		t.Errorf("got %v", err)
 	}
-	unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.Parting{})
+	unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
 	same(t, fmt.Sprint(unrevoked, err), "<nil>")
 }
 
 func TestDisconnectingRevokesAlsoAfterTheAccessTokenExpired(t *testing.T) {
 	r := signedIn(t)
 	r.Issuer.Expire()
-	unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.Parting{})
+	unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
 	same(t, fmt.Sprint(unrevoked, err), "<nil>")
 	same(t, len(r.Issuer.Live()), 0)
 	same(t, len(r.World.Seen("/revoke")[0].Query), 0)

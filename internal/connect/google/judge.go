@@ -51,7 +51,7 @@ func judge(reply *connect.Reply) *connect.Failure {
 	is := func(codes ...string) bool { return slices.Contains(codes, failure.Code) }
 	api := productAt(reply.Request.URL)
 	switch {
-	case failure.Passing:
+	case failure.Transient:
 	case is("insufficientPermissions", "ACCESS_TOKEN_SCOPE_INSUFFICIENT"):
 		scope := api.readScope
 		if writes(reply.Request) {

@@ -17,7 +17,7 @@ func TestLiveGoogleCanBeRead(t *testing.T) {
 	const variable = "AMBIT_LIVE_GOOGLE_TOKEN"
 	// Google's own way in needs a person at a browser.
 	service := google.Service()
-	service.Methods = []connect.Method{{Name: "token", Flow: connect.Given, ReadOnly: true, Fields: []connect.Field{{Name: connect.FieldToken, Secret: true}}}}
+	service.Methods = []connect.Method{{Name: "token", Flow: connect.Manual, ReadOnly: true, Fields: []connect.Field{{Name: connect.FieldToken, Secret: true}}}}
 	r := connecttest.LiveRig(t, service, variable)
 	r.SignIn("token", connect.Values{connect.FieldToken: os.Getenv(variable)})
 	ids := regexp.MustCompile(`(?m)^id (\S+)`)

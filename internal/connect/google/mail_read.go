@@ -100,7 +100,7 @@ func headerLine(message gjson.Result, name string, limit int) string {
 type mailReading struct {
 	ID     string `json:"id" jsonschema:"a mail's id"`
 	Thread bool   `json:"thread,omitempty" jsonschema:"read its whole thread"`
-	connect.Long
+	connect.Paging
 }
 
 func (in mailReading) Title() string {

@@ -137,7 +137,7 @@ func TestABadMailIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
 func TestAMailWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
 	r := signedIn(t)
 	r.World.Next("/send", connecttest.Cut)
-	if err := r.Fails("gmail_send", hello()); !errors.Is(err, connect.ErrUnsure) {
+	if err := r.Fails("gmail_send", hello()); !errors.Is(err, connect.ErrOutcomeUnknown) {
 		t.Errorf("got %v", err)
 	}
 	same(t, len(r.Sent()), 1)

@@ -15,10 +15,10 @@ import (
 
 func newMail() connect.Trigger {
 	return connect.Trigger{
-		Name: "gmail_mail", Title: connect.Words{En: "New mail in Gmail", Ko: "Gmail에 새 메일이 올 때"},
+		Name: "gmail_mail", Title: connect.Localized{En: "New mail in Gmail", Ko: "Gmail에 새 메일이 올 때"},
 		Query: connect.Field{
-			Name: "query", Optional: true, Label: connect.Words{En: "Search", Ko: "검색어"},
-			Hint: connect.Words{
+			Name: "query", Optional: true, Label: connect.Localized{En: "Search", Ko: "검색어"},
+			Hint: connect.Localized{
 				En: "As in Gmail's search box, such as from:example.com subject:bug. Empty means the whole inbox.",
 				Ko: "Gmail 검색창과 같이 입력합니다. 예: from:example.com subject:bug. 비워 두면 받은편지함 전체가 대상입니다.",
 			},

@@ -57,7 +57,7 @@ func TestABacklogCostsOnlyItsListUntilAnItemFires(t *testing.T) {
 	holds(t, text, "id "+newest, "From: ana@example.com", "Subject: Bug 119", "It crashes.")
 	r.DeleteMail(newest)
 	_, err = items[0].Load(t.Context())
-	if failure, ok := errors.AsType[*connect.Failure](err); !ok || failure.Passing {
+	if failure, ok := errors.AsType[*connect.Failure](err); !ok || failure.Transient {
 		t.Errorf("a deleted mail would be tried for ever: %v", err)
 	}
 }

@@ -133,7 +133,7 @@ func (in *instance) confine() (*sandbox.Sandbox, sandbox.Command, error) {
 	if !d.Unsandboxed {
 		// A walk does not enter a link, so it starts where that leads.
 		changes, granted := realPaths(r.changes), realPaths(slices.Concat(profile.Values(sandbox.GrantFolder), profile.Values(sandbox.GrantFolderRW)))
-		start.ReadOnly = command.SteeringUnder(changes)
+		start.ReadOnly = command.ControlFilesUnder(changes)
 		start.Hidden = slices.DeleteFunc(command.SensitiveUnder(slices.Concat(realPaths(r.reads), changes)), func(path string) bool {
 			return slices.ContainsFunc(profile.Values(sandbox.GrantFile), func(rel string) bool { return path == filepath.Join(in.server.workspace, rel) }) ||
 				slices.Contains(granted, path)

@@ -27,7 +27,7 @@ func (in *instance) start() error {
 	var err error
 	if in.definition.URL != "" {
 		// Without the optional standing stream, which proxies stall and whose loss would end the session.
-		transport := &sdk.StreamableClientTransport{Endpoint: in.definition.URL, HTTPClient: egress.Standard(in), DisableStandaloneSSE: true, MaxRetries: 2, MaxEventSize: maxMessage}
+		transport := &sdk.StreamableClientTransport{Endpoint: in.definition.URL, HTTPClient: egress.HTTPClient(in), DisableStandaloneSSE: true, MaxRetries: 2, MaxEventSize: maxMessage}
 		in.session, err = in.client().Connect(ctx, transport, nil)
 	} else {
 		err = in.startProcess(ctx)
@@ -50,7 +50,7 @@ func (in *instance) startProcess(ctx context.Context) error {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if method == "server/discover" {
 				var cancel func()
-				ctx, cancel = context.WithTimeout(ctx, in.config.Patience)
+				ctx, cancel = context.WithTimeout(ctx, in.config.ProbeTimeout)
 				defer cancel()
 				defer func() { ignored.Store(ctx.Err() != nil) }()
 			}

@@ -111,7 +111,7 @@ func (d Definition) check() error {
 
 // origin is empty for what is not a web address.
 func origin(address string) string {
-	parsed, err := url.Parse(strings.ReplaceAll(address, Hidden, "hidden"))
+	parsed, err := url.Parse(strings.ReplaceAll(address, Redacted, "hidden"))
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
 		return ""
 	}

@@ -83,14 +83,14 @@ func statusError(status int) error {
 	return fmt.Errorf("it answered %d %s%s", status, http.StatusText(status), hint)
 }
 
-func (m *Manager) keeperOf(s Server, address string) oauth.Keeper {
-	return oauth.Keeper{
+func (m *Manager) keeperOf(s Server, address string) oauth.GrantStore {
+	return oauth.GrantStore{
 		Vault: m.config.Vault, Name: s.secret("grant"), Origin: address, Locks: filepath.Join(m.config.Home, "mcp"),
-		HTTP: m.config.HTTP.Guarded("MCP sign-in", egress.Guard{Typed: address, NamedBy: address}),
+		HTTP: m.config.HTTP.Guarded("MCP sign-in", egress.Guard{TypedURL: address, NamedBy: address}),
 	}
 }
 
-func (in *instance) keeper() oauth.Keeper { return in.keeperOf(in.server, in.definition.URL) }
+func (in *instance) keeper() oauth.GrantStore { return in.keeperOf(in.server, in.definition.URL) }
 
 // Do sends one of the SDK's requests, with the server's headers or its token.
 func (in *instance) Do(request *http.Request) (*http.Response, error) {
@@ -149,7 +149,7 @@ func (in *instance) authorized(request *http.Request) (*http.Response, error) {
 func (in *instance) send(request *http.Request) (*http.Response, error) {
 	response, err := in.config.HTTP.ForMCP("MCP server " + in.server.Name).Do(request)
 	if err != nil {
-		return nil, errors.New(egress.Cause(err))
+		return nil, errors.New(egress.FailureReason(err))
 	}
 	return response, nil
 }

@@ -28,7 +28,7 @@ const (
 type site struct{ workspace, name string }
 
 func (s Server) site() site {
-	if s.Owner == "" && !s.Lent && s.Definition.URL != "" {
+	if s.Owner == "" && !s.FromEditor && s.Definition.URL != "" {
 		return site{"", s.Name}
 	}
 	return site{s.workspace, s.Name}

@@ -9,9 +9,9 @@ import (
 	"ambit/internal/extension"
 )
 
-// Lend adds an editor's servers to those of a workspace, while that is trusted, in place of any
+// SetEditorServers adds an editor's servers to those of a workspace, while that is trusted, in place of any
 // that were lent before. Neither they nor their secrets are stored.
-func (m *Manager) Lend(workspace string, definitions map[string]Definition) {
+func (m *Manager) SetEditorServers(workspace string, definitions map[string]Definition) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.loans[workspace] = definitions
@@ -21,7 +21,7 @@ func (m *Manager) lent(workspace string, others []Server) (servers []Server) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, written := range slices.Sorted(maps.Keys(m.loans[workspace])) {
-		s := Server{Name: usableName(written), Lent: true, whole: m.loans[workspace][written]}
+		s := Server{Name: usableName(written), FromEditor: true, whole: m.loans[workspace][written]}
 		s.Definition, s.Hash = s.whole.shown(func(string, string) bool { return true }), extension.Hash("lent mcp", s.Name, s.whole)
 		problem := cmp.Or(checkName(s.Name), s.whole.check())
 		if slices.ContainsFunc(slices.Concat(others, servers), func(other Server) bool { return other.Name == s.Name }) {

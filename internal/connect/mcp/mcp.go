@@ -61,8 +61,8 @@ type Config struct {
 	Environ, Secrets []string
 	// Changed, if set, is called when a server's state or offer has changed.
 	Changed func()
-	// StartTimeout bounds a server's start, and Patience how long a search or a probe waits. Zero means the default.
-	StartTimeout, Patience time.Duration
+	// StartTimeout bounds a server's start, and ProbeTimeout how long a search or a probe waits. Zero means the default.
+	StartTimeout, ProbeTimeout time.Duration
 }
 
 // Manager holds the servers. It is safe for concurrent use.
@@ -81,7 +81,7 @@ type Manager struct {
 
 // New returns a Manager. It reads and starts nothing.
 func New(config Config) *Manager {
-	config.StartTimeout, config.Patience = cmp.Or(config.StartTimeout, time.Minute), cmp.Or(config.Patience, 5*time.Second)
+	config.StartTimeout, config.ProbeTimeout = cmp.Or(config.StartTimeout, time.Minute), cmp.Or(config.ProbeTimeout, 5*time.Second)
 	if config.Changed == nil {
 		config.Changed = func() {}
 	}
@@ -104,8 +104,8 @@ type Server struct {
 	Name string
 	// Owner is the workspace that declares it, or empty for one of the user's own.
 	Owner string
-	// Lent says that it is an editor's.
-	Lent bool
+	// FromEditor says that it is an editor's.
+	FromEditor bool
 	// Definition holds no secret.
 	Definition Definition
 	Hash       string
@@ -259,7 +259,7 @@ func (m *Manager) Distrust(ctx context.Context, s Server) error {
 		return refuse(ErrInvalid, "%s is not a trusted server of this folder", s.Name)
 	}
 	m.stop(s)
-	return cmp.Or(err, m.config.Store.SwitchOff(ctx, s.Owner, store.DeclinedHash, s.Hash, true))
+	return cmp.Or(err, m.config.Store.SetOptOut(ctx, s.Owner, store.DeclinedHash, s.Hash, true))
 }
 
 // unusable says why a server must not be started, if it must not.

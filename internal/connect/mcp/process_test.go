@@ -44,7 +44,7 @@ func TestAServerStartsOnlyWhenNeededAndIsThenShared(t *testing.T) {
 func TestNoisyAndOldServersWork(t *testing.T) {
 	for _, kind := range []string{"noisy", "deaf", "touchy"} {
 		t.Run(kind, func(t *testing.T) {
-			r := newRig(t, func(c *Config) { c.Patience = time.Second })
+			r := newRig(t, func(c *Config) { c.ProbeTimeout = time.Second })
 			r.has(r.call(r.add("s", r.child(kind)), "echo", "hi"), "echo: hi")
 		})
 	}
@@ -65,7 +65,7 @@ func TestAFailedStartShowsTheEndOfWhatWasPrinted(t *testing.T) {
 }
 
 func TestDeadAndSlowServersDoNotHoldUpASearch(t *testing.T) {
-	r := newRig(t, func(c *Config) { c.Patience = 100 * time.Millisecond })
+	r := newRig(t, func(c *Config) { c.ProbeTimeout = 100 * time.Millisecond })
 	r.must(r.m.Test(t.Context(), r.add("good", r.child("plain"))))
 	r.add("slow", r.child("silent"))
 	r.has(r.call(r.add("dead", r.child("broken")), "echo", ""), "status 3")

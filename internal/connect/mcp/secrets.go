@@ -18,8 +18,8 @@ import (
 	"ambit/internal/vault"
 )
 
-// Hidden stands where a secret is not shown. Saved again, it keeps that secret.
-const Hidden = "••••"
+// Redacted stands where a secret is not shown. Saved again, it keeps that secret.
+const Redacted = "••••"
 
 var (
 	variable   = regexp.MustCompile(`\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
@@ -107,7 +107,7 @@ func hideSecrets(text string) string {
 	}
 	for _, span := range slices.Backward(redact.New(nil).Find(text)) {
 		if !strings.ContainsAny(text[span.Start:span.End], "${}") {
-			text = text[:span.Start] + Hidden + text[span.End:]
+			text = text[:span.Start] + Redacted + text[span.End:]
 		}
 	}
 	return text
@@ -118,7 +118,7 @@ func hideInAddress(address string, ofServer bool) string {
 	address = hideSecrets(address)
 	for _, at := range slices.Backward(addressKey.FindAllStringSubmatchIndex(address, -1)) {
 		if !variable.MatchString(address[at[2]:at[3]]) {
-			address = address[:at[2]] + Hidden + address[at[3]:]
+			address = address[:at[2]] + Redacted + address[at[3]:]
 		}
 	}
 	_, afterScheme, _ := strings.Cut(address, "://")
@@ -131,7 +131,7 @@ func hideInAddress(address string, ofServer bool) string {
 		if digits := len(strings.FieldsFunc(part, func(r rune) bool { return !unicode.IsDigit(r) })); digits < 3 {
 			return part // words, perhaps with a version
 		}
-		return part[:1] + Hidden
+		return part[:1] + Redacted
 	})
 }
 
@@ -151,14 +151,14 @@ func (d Definition) shown(hides func(name, value string) bool) Definition {
 			}
 			return text
 		case place != inLine && hides(place, text):
-			return Hidden
+			return Redacted
 		case place == inLine && (strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")):
 			path, _, _ := strings.Cut(text, "?")
 			return hideInAddress(text, text == d.URL || strings.HasSuffix(path, "/mcp") || strings.HasSuffix(path, "/sse"))
 		case place == inLine && joined && secretFlag.MatchString(flag) && isSecret(flag, value):
-			return flag + "=" + Hidden
+			return flag + "=" + Redacted
 		case place == inLine && secretFlag.MatchString(follows) && !strings.HasPrefix(text, "-") && isSecret(follows, text):
-			return Hidden
+			return Redacted
 		}
 		return hideSecrets(text)
 	})
@@ -172,7 +172,7 @@ func (d Definition) compare(shown Definition, change func(text, shown string, hi
 		var hidden []string
 		masked := texts[0]
 		if texts = texts[1:]; masked != text {
-			visible := strings.Split(masked, Hidden)
+			visible := strings.Split(masked, Redacted)
 			rest := strings.TrimSuffix(strings.TrimPrefix(text, visible[0]), visible[len(visible)-1])
 			for _, between := range visible[1:max(1, len(visible)-1)] {
 				var part string
@@ -208,7 +208,7 @@ func (d Definition) keeping(old, shown Definition) (Definition, error) {
 	return d.rewrite(func(place, text string) string {
 		saved := kept[place+text]
 		switch {
-		case !strings.Contains(text, Hidden):
+		case !strings.Contains(text, Redacted):
 			return text
 		case len(saved) == 0 || origin(d.URL) != origin(shown.URL):
 			err = refuse(ErrInvalid, "a hidden value is kept only at its own place and for the same host; type it again")

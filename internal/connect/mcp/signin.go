@@ -152,7 +152,7 @@ func (in *instance) authorize(ctx context.Context, challenge []string, redirect 
 	earlier, _ := keeper.Load(ctx) // there may be none
 	var grant oauth.Grant
 	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect.URL, Client: egress.Standard(keeper.HTTP), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		RedirectURL: redirect.URL, Client: egress.HTTPClient(keeper.HTTP), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
 		// Signing in for more must not lose what was granted.
 		ScopeFilter: func(wanted []string) []string {
 			return slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Client.Scopes, wanted))))

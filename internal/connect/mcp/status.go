@@ -63,13 +63,13 @@ func (m *Manager) status(ctx context.Context, s Server) Status {
 
 // recall reads a note into value, and says whether there was one for the server as it is defined now.
 func (m *Manager) recall(ctx context.Context, s Server, kind string, value any) bool {
-	text, err := m.config.Store.MCPNote(ctx, store.MCPNote{Workspace: s.Owner, Name: s.Name, Kind: kind, Hash: s.Version()})
+	text, err := m.config.Store.MCPCache(ctx, store.MCPCacheKey{Workspace: s.Owner, Name: s.Name, Kind: kind, Hash: s.Version()})
 	return err == nil && json.Unmarshal([]byte(text), value) == nil
 }
 
 func (m *Manager) remember(s Server, kind string, value any) {
 	text, _ := json.Marshal(value) // notes are plain data
-	if err := m.config.Store.SaveMCPNote(context.Background(), store.MCPNote{Workspace: s.Owner, Name: s.Name, Kind: kind, Hash: s.Version()}, string(text)); err != nil {
+	if err := m.config.Store.SaveMCPCache(context.Background(), store.MCPCacheKey{Workspace: s.Owner, Name: s.Name, Kind: kind, Hash: s.Version()}, string(text)); err != nil {
 		slog.Warn("cannot save what is known of an MCP server", "server", s.Name, "error", err)
 	}
 }

@@ -29,7 +29,7 @@ const (
 func (m *Manager) Tools(ctx context.Context, workspace string, masker *redact.Masker) ([]*tool.Tool, []finder.Source, error) {
 	servers, err := m.usable(ctx, workspace)
 	tools, complete := m.known(ctx, servers, masker)
-	if !finder.Few(tools) {
+	if !finder.FitInPrompt(tools) {
 		tools, complete = nil, false
 	}
 	if complete {
@@ -91,7 +91,7 @@ func (m *Manager) discover(ctx context.Context, workspace string) (gaps []string
 			awaited = append(awaited, in)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, m.config.Patience)
+	ctx, cancel := context.WithTimeout(ctx, m.config.ProbeTimeout)
 	defer cancel()
 	for _, in := range awaited {
 		select {

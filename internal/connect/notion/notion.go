@@ -27,18 +27,18 @@ const (
 func Service() connect.Service {
 	return connect.Service{
 		Name: "notion", Title: "Notion",
-		About: connect.Words{
+		About: connect.Localized{
 			En: "Search and read pages and databases. Create pages, add to them and set their properties.",
 			Ko: "페이지와 데이터베이스를 검색하고 읽습니다. 페이지를 만들고, 내용을 덧붙이고, 속성을 바꿉니다.",
 		},
-		Hosts:    func(connect.Values) []string { return []string{apiHost} },
-		Methods:  methods(),
-		OAuth:    dialect,
-		Account:  account,
-		Judge:    judge,
-		Revoke:   revoke,
-		RevokeAt: func(connect.Values) string { return integrationsPage },
-		Tools:    tools,
+		Hosts:      func(connect.Values) []string { return []string{apiHost} },
+		Methods:    methods(),
+		OAuth:      dialect,
+		Account:    account,
+		CheckReply: judge,
+		Revoke:     revoke,
+		RevokeAt:   func(connect.Values) string { return integrationsPage },
+		Tools:      tools,
 	}
 }
 

@@ -18,7 +18,7 @@ type queryInput struct {
 	Filter   map[string]any `json:"filter,omitempty" jsonschema:"Notion's filter, such as {\"and\":[{\"property\":\"Status\",\"status\":{\"equals\":\"Done\"}}]}"`
 	Sort     []string       `json:"sort,omitempty" jsonschema:"properties, created_time or last_edited_time; a leading - descends"`
 	Cursor   string         `json:"cursor,omitempty"`
-	connect.Long
+	connect.Paging
 }
 
 func (in queryInput) Title() string { return "Query " + in.Database + " in Notion" }

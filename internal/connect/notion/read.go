@@ -66,7 +66,7 @@ func search(ctx context.Context, c *connect.Client, in searchInput) (string, err
 
 type readInput struct {
 	Page string `json:"page" jsonschema:"id or URL"`
-	connect.Long
+	connect.Paging
 }
 
 func (in readInput) Title() string { return "Read " + in.Page + " in Notion" }

@@ -131,7 +131,7 @@ func TestAWriteWhoseReplyIsLostIsNotRepeated(t *testing.T) {
 	r.World.Next("POST", connecttest.Cut)
 	r.World.Next("PATCH", connecttest.Cut)
 	for name, in := range map[string]args{"notion_create": {"parent": id, "title": "a"}, "notion_append": {"page": id, "markdown": "Once"}} {
-		if err := r.Fails(name, in); !errors.Is(err, connect.ErrUnsure) {
+		if err := r.Fails(name, in); !errors.Is(err, connect.ErrOutcomeUnknown) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -18,13 +18,13 @@ func judge(reply *connect.Reply) *connect.Failure {
 	failure := &connect.Failure{Text: "it answered " + connect.Quote(code), Status: reply.Status, Code: code}
 	switch code {
 	case "":
-		failure.Text, failure.Passing = "its reply is not Slack's; a proxy or a captive portal may be in the way", true
+		failure.Text, failure.Transient = "its reply is not Slack's; a proxy or a captive portal may be in the way", true
 	case "invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive":
 		failure.Refused = true
 	case "ratelimited", "rate_limited":
 		failure.Wait = reply.RetryAfter(5 * time.Second)
 	case "internal_error", "fatal_error", "service_unavailable", "request_timeout":
-		failure.Passing = true
+		failure.Transient = true
 	case "missing_scope":
 		failure.Text = "the token lacks the scope " + connect.Quote(body.Get("needed").Str) +
 			". The user can add it to the app's user token scopes, and connect Slack again"

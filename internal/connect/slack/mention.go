@@ -21,10 +21,10 @@ const (
 
 func mentionTrigger() connect.Trigger {
 	return connect.Trigger{
-		Name: "slack_mention", Title: connect.Words{En: "Somebody mentions you in Slack", Ko: "Slack에서 누군가 나를 멘션할 때"},
+		Name: "slack_mention", Title: connect.Localized{En: "Somebody mentions you in Slack", Ko: "Slack에서 누군가 나를 멘션할 때"},
 		Query: connect.Field{
-			Name: "query", Optional: true, Label: connect.Words{En: "Only if it matches", Ko: "검색 조건"},
-			Hint: connect.Words{En: "As in Slack's search, such as in:#support or from:@handle.", Ko: "Slack 검색과 같습니다. 예: in:#support, from:@handle"},
+			Name: "query", Optional: true, Label: connect.Localized{En: "Only if it matches", Ko: "검색 조건"},
+			Hint: connect.Localized{En: "As in Slack's search, such as in:#support or from:@handle.", Ko: "Slack 검색과 같습니다. 예: in:#support, from:@handle"},
 		},
 		Poll: mentions,
 	}

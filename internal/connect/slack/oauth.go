@@ -25,7 +25,7 @@ func dialect(connect.Values) connect.OAuth {
 	return connect.OAuth{
 		Endpoint: oauth2.Endpoint{AuthURL: "https://" + host + "/oauth/v2/authorize", TokenURL: api + "oauth.v2.access", AuthStyle: oauth2.AuthStyleInParams},
 		// The standard's scope would ask for a bot.
-		Ask: func(readOnly bool) ([]string, url.Values) {
+		AuthParams: func(readOnly bool) ([]string, url.Values) {
 			return nil, url.Values{"user_scope": {strings.Join(scopes(readOnly), ",")}}
 		},
 		Port:  port,
@@ -56,7 +56,7 @@ func (s standardised) Do(request *http.Request) (*http.Response, error) {
 
 func standardise(reply *connect.Reply) (status int, fields map[string]any) {
 	if failure := judge(reply); failure != nil {
-		if status = http.StatusBadRequest; failure.Passing || failure.Wait > 0 {
+		if status = http.StatusBadRequest; failure.Transient || failure.Wait > 0 {
 			status = http.StatusServiceUnavailable // which does not count as being signed out
 		}
 		standard := map[string]string{"invalid_client_id": "invalid_client", "bad_client_secret": "invalid_client", "bad_redirect_uri": "redirect_uri_mismatch"}

@@ -144,7 +144,7 @@ func TestAPostThatMayHaveGoneThroughIsNotRepeated(t *testing.T) {
 	for i, fault := range []connecttest.Fault{connecttest.Cut, connecttest.Answer(200, `{"ok":false,"error":"fatal_error"}`), connecttest.Answer(200, "")} {
 		call := args{"channel": r.dev, "text": fmt.Sprint("Try ", i)}
 		r.World.Next("chat.postMessage", fault)
-		if err := r.Fails("slack_post", call); !errors.Is(err, connect.ErrUnsure) || len(r.World.Seen("chat.postMessage")) != i+1 {
+		if err := r.Fails("slack_post", call); !errors.Is(err, connect.ErrOutcomeUnknown) || len(r.World.Seen("chat.postMessage")) != i+1 {
 			t.Errorf("%v, after %d requests", err, len(r.World.Seen("chat.postMessage")))
 		}
 		if again := r.plan(t, call); len(again.Warnings) != 1 {

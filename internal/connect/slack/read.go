@@ -69,7 +69,7 @@ func search(ctx context.Context, c *connect.Client, in searchInput) (string, err
 
 type channelsInput struct {
 	Name string `json:"name,omitempty" jsonschema:"part of a name; also finds channels that the user is not in"`
-	connect.Long
+	connect.Paging
 }
 
 func (in channelsInput) Title() string { return strings.TrimSpace("List Slack channels " + in.Name) }
@@ -104,7 +104,7 @@ type historyInput struct {
 	Since   string `json:"since,omitempty" jsonschema:"date or RFC 3339 time"`
 	Before  string `json:"before,omitempty" jsonschema:"date or RFC 3339 time"`
 	Cursor  string `json:"cursor,omitempty"`
-	connect.Long
+	connect.Paging
 }
 
 func (in historyInput) Title() string { return "Read " + in.Channel + " in Slack" }
@@ -145,7 +145,7 @@ type threadInput struct {
 	Message string `json:"message" jsonschema:"link to any message in it, or its ts"`
 	Channel string `json:"channel,omitempty" jsonschema:"with a ts"`
 	Cursor  string `json:"cursor,omitempty"`
-	connect.Long
+	connect.Paging
 }
 
 func (in threadInput) Title() string { return "Read the Slack thread " + in.Message }

@@ -29,18 +29,18 @@ const (
 func Service() connect.Service {
 	return connect.Service{
 		Name: "slack", Title: "Slack",
-		About: connect.Words{
+		About: connect.Localized{
 			En: "Search and read channels and threads, and post in your name.",
 			Ko: "채널과 스레드를 검색하고 읽으며, 내 이름으로 메시지를 보냅니다.",
 		},
-		Hosts:    func(connect.Values) []string { return []string{host} },
-		Methods:  methods(),
-		OAuth:    dialect,
-		Check:    check,
-		Account:  account,
-		Judge:    judge,
-		Revoke:   revoke,
-		RevokeAt: func(connect.Values) string { return "https://api.slack.com/apps" },
+		Hosts:      func(connect.Values) []string { return []string{host} },
+		Methods:    methods(),
+		OAuth:      dialect,
+		Check:      check,
+		Account:    account,
+		CheckReply: judge,
+		Revoke:     revoke,
+		RevokeAt:   func(connect.Values) string { return "https://api.slack.com/apps" },
 		Tools: func() []connect.Tool {
 			return []connect.Tool{
 				connect.Read("slack_search", "Search Slack messages.", search),

@@ -24,25 +24,25 @@ func scopes(readOnly bool) []string {
 
 func methods() []connect.Method {
 	return []connect.Method{{
-		Name: "browser", Flow: connect.Browser, Title: connect.Words{En: "Sign in with your own Slack app", Ko: "직접 만든 Slack 앱으로 로그인"},
+		Name: "browser", Flow: connect.Browser, Title: connect.Localized{En: "Sign in with your own Slack app", Ko: "직접 만든 Slack 앱으로 로그인"},
 		Fields: []connect.Field{{
-			Name: connect.FieldClientID, Label: connect.Words{En: "Client ID", Ko: "클라이언트 ID"},
-			Hint: connect.Words{En: "Two numbers with a dot between them.", Ko: "점으로 이어진 두 개의 숫자입니다."},
+			Name: connect.FieldClientID, Label: connect.Localized{En: "Client ID", Ko: "클라이언트 ID"},
+			Hint: connect.Localized{En: "Two numbers with a dot between them.", Ko: "점으로 이어진 두 개의 숫자입니다."},
 		}},
 		Steps: func(_ connect.Values, readOnly bool) []connect.SetupStep {
-			return append(creation(readOnly, true), connect.SetupStep{Link: "https://api.slack.com/apps", Text: connect.Words{
+			return append(creation(readOnly, true), connect.SetupStep{Link: "https://api.slack.com/apps", Text: connect.Localized{
 				En: "On the app's Basic Information page, copy the Client ID. The Client Secret is not needed. When you connect, Slack asks you to allow the app; some workspaces have an administrator approve it first.",
 				Ko: "앱의 Basic Information 페이지에서 Client ID를 복사하세요. Client Secret은 필요하지 않습니다. 연결하면 Slack이 앱을 허용할지 묻습니다. 워크스페이스에 따라 관리자의 승인이 먼저 필요할 수 있습니다.",
 			}})
 		},
 	}, {
-		Name: "token", Flow: connect.Given, Title: connect.Words{En: "Paste a user token", Ko: "사용자 토큰 붙여넣기"},
+		Name: "token", Flow: connect.Manual, Title: connect.Localized{En: "Paste a user token", Ko: "사용자 토큰 붙여넣기"},
 		Fields: []connect.Field{{
-			Name: connect.FieldToken, Secret: true, Label: connect.Words{En: "User OAuth Token", Ko: "사용자 OAuth 토큰"},
-			Hint: connect.Words{En: "It starts with xoxp-.", Ko: "xoxp-로 시작합니다."},
+			Name: connect.FieldToken, Secret: true, Label: connect.Localized{En: "User OAuth Token", Ko: "사용자 OAuth 토큰"},
+			Hint: connect.Localized{En: "It starts with xoxp-.", Ko: "xoxp-로 시작합니다."},
 		}},
 		Steps: func(_ connect.Values, readOnly bool) []connect.SetupStep {
-			return append(creation(readOnly, false), connect.SetupStep{Link: "https://api.slack.com/apps", Text: connect.Words{
+			return append(creation(readOnly, false), connect.SetupStep{Link: "https://api.slack.com/apps", Text: connect.Localized{
 				En: "On the app's OAuth & Permissions page, install it to your workspace, and copy the User OAuth Token. Some workspaces have an administrator approve the app first.",
 				Ko: "앱의 OAuth & Permissions 페이지에서 앱을 워크스페이스에 설치한 뒤 User OAuth Token을 복사하세요. 워크스페이스에 따라 관리자의 승인이 먼저 필요할 수 있습니다.",
 			}})
@@ -56,11 +56,11 @@ func creation(readOnly, browser bool) []connect.SetupStep {
 	compact, _ := json.Marshal(app) // strings and booleans
 	indented, _ := json.MarshalIndent(app, "", "  ")
 	return []connect.SetupStep{
-		{Link: "https://api.slack.com/apps?new_app=1&manifest_json=" + url.QueryEscape(string(compact)), Copy: string(indented), Text: connect.Words{
+		{Link: "https://api.slack.com/apps?new_app=1&manifest_json=" + url.QueryEscape(string(compact)), Copy: string(indented), Text: connect.Localized{
 			En: "Open this link, pick your workspace, and create the app. If its settings are not filled in, choose “From a manifest” and paste this one.",
 			Ko: "이 링크를 열고 워크스페이스를 선택한 뒤 앱을 만드세요. 설정이 채워져 있지 않으면 “From a manifest”를 고르고 이 매니페스트를 붙여 넣으세요.",
 		}},
-		{Text: connect.Words{
+		{Text: connect.Localized{
 			En: "The app has no bot, and asks for these user scopes: " + asked + ". Leave its public distribution off, or Slack lets it read only 15 messages a minute.",
 			Ko: "이 앱에는 봇이 없고 다음 사용자 권한만 요청합니다: " + asked + ". 공개 배포는 켜지 마세요. 켜면 Slack이 읽기를 1분에 메시지 15개로 제한합니다.",
 		}},

@@ -49,11 +49,11 @@ func TestTheBrowserSignsInWithPKCEAndNoSecret(t *testing.T) {
 func TestAnAppWithASecretSpeaksTheSameDialect(t *testing.T) {
 	r := signedOut(t)
 	dialect := r.Service.OAuth(nil)
-	ctx := context.WithValue(t.Context(), oauth2.HTTPClient, egress.Standard(dialect.Through(r.Config.HTTP.For("test"))))
+	ctx := context.WithValue(t.Context(), oauth2.HTTPClient, egress.HTTPClient(dialect.TokenClient(r.Config.HTTP.For("test"))))
 	for secret, refusal := range map[string]string{connecttest.ClientSecret: "", "wrong": "Check the client id and secret", "": "bad_client_secret"} {
 		client, _ := dialect.Client(connecttest.ClientID, secret, false)
 		token, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: r.fake.Issuer.Issue("search:read").Refresh}).Token()
-		if refusal == "" && (err != nil || !strings.HasPrefix(token.AccessToken, "xoxp-") || token.Expiry.IsZero()) || refusal != "" && !strings.Contains(fmt.Sprint(connect.Explain(err)), refusal) {
+		if refusal == "" && (err != nil || !strings.HasPrefix(token.AccessToken, "xoxp-") || token.Expiry.IsZero()) || refusal != "" && !strings.Contains(fmt.Sprint(connect.TokenError(err)), refusal) {
 			t.Errorf("the secret %q gives %v", secret, err)
 		}
 	}
@@ -99,7 +99,7 @@ func TestARevokedTokenAsksForASignIn(t *testing.T) {
 	r := byBrowser(t)
 	r.fake.Issuer.Revoke(r.fake.Issuer.Live()[0].Access)
 	err := r.Fails("slack_search", args{"query": "x"}, "ambit connect slack")
-	if saved, _ := r.Saved(t.Context(), r.Service); !errors.Is(err, oauth.ErrSignIn) || !saved.Lapsed {
+	if saved, _ := r.Saved(t.Context(), r.Service); !errors.Is(err, oauth.ErrSignIn) || !saved.NeedsSignIn {
 		t.Errorf("the error is %v, and the connection %+v", err, saved)
 	}
 }
@@ -108,7 +108,7 @@ func TestDisconnectingRevokesBothTokensEvenIfOneHasExpired(t *testing.T) {
 	r := byBrowser(t)
 	grant := r.fake.Issuer.Live()[0]
 	r.fake.Issuer.Expire()
-	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.Parting{}); err != nil || unrevoked != "" || len(r.fake.Issuer.Live()) > 0 {
+	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); err != nil || unrevoked != "" || len(r.fake.Issuer.Live()) > 0 {
 		t.Fatalf("%q, %v, with %d grants left", unrevoked, err, len(r.fake.Issuer.Live()))
 	}
 	if seen := r.World.Seen("auth.revoke"); len(seen) != 2 || seen[0].Body != "token="+grant.Refresh || seen[1].Body != "token="+grant.Access {
@@ -119,7 +119,7 @@ func TestDisconnectingRevokesBothTokensEvenIfOneHasExpired(t *testing.T) {
 func TestDisconnectingSaysIfTheTokenIsStillValid(t *testing.T) {
 	r := newRig(t)
 	r.World.Next("auth.revoke", connecttest.Answer(200, `{"ok":false,"error":"access_denied"}`))
-	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.Parting{}); err != nil || !strings.Contains(unrevoked, "access_denied") {
+	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); err != nil || !strings.Contains(unrevoked, "access_denied") {
 		t.Errorf("%q, %v", unrevoked, err)
 	}
 }
@@ -148,7 +148,7 @@ func TestTheManifestFitsTheSignIn(t *testing.T) {
 			step := method.Steps(nil, readOnly)[0]
 			link, _ := url.Parse(step.Link)
 			app, browser := gjson.Parse(link.Query().Get("manifest_json")), method.Flow == connect.Browser
-			_, asked := dialect.Ask(readOnly)
+			_, asked := dialect.AuthParams(readOnly)
 			var scopes []string
 			for _, scope := range app.Get("oauth_config.scopes.user").Array() {
 				scopes = append(scopes, scope.Str)

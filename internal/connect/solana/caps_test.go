@@ -46,7 +46,7 @@ func TestTheDayOutlivesTheConnectionAndIsEachNetworksOwn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.Text(send, r.sol("2"))
-	_, err := r.Disconnect(t.Context(), r.Service, connect.Parting{})
+	_, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
 	r.must(err)
 	r.SignIn("import", connect.Values{"key": r.key, "sol_per_day": "3"})
 	r.left("0.9 SOL")

@@ -81,7 +81,7 @@ func TestAWatchedAddressIsReadOnDevnetAndCannotPay(t *testing.T) {
 	equal(t, "the account", r.saved().Account.ID, "devnet:"+r.wallet)
 	equal(t, "the number of tools", len(r.Tools()), 3)
 	r.Text("solana_balances", nil, "10 SOL")
-	fails(t, r.Adjust(t.Context(), r.Service, connect.Change{ReadOnly: new(false)}), "can only read")
+	fails(t, r.Update(t.Context(), r.Service, connect.Change{ReadOnly: new(false)}), "can only read")
 }
 
 func TestACreatedKeyPaysAndComesBackFromItsBackup(t *testing.T) {
@@ -93,7 +93,7 @@ func TestACreatedKeyPaysAndComesBackFromItsBackup(t *testing.T) {
 	equal(t, "the cap", r.saved().Settings["sol_per_payment"], "0.2")
 	r.chain.Fund(created, oneSOL, "")
 	r.Text(send, r.sol("0.2"))
-	if _, err := r.Disconnect(t.Context(), r.Service, connect.Parting{}); !errors.Is(err, connect.ErrOnlyCopy) {
+	if _, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); !errors.Is(err, connect.ErrOnlyCopy) {
 		t.Errorf("disconnecting gave %v", err)
 	}
 	file := r.keygenFile()

@@ -33,7 +33,7 @@ type ledger []entry
 // withLedger lets use read and change the ledger, while no other process can.
 func (n *node) withLedger(ctx context.Context, use func(*ledger) error) error {
 	var l ledger
-	return n.Note(ctx, "payments", &l, func() error {
+	return n.UpdateState(ctx, "payments", &l, func() error {
 		l = slices.DeleteFunc(l, func(e entry) bool { return n.Now().Sub(e.Time) > openLife })
 		return use(&l)
 	})

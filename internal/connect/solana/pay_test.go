@@ -21,7 +21,7 @@ func TestSOLArrivesExactlyAsShown(t *testing.T) {
 	if post.Kind != tool.PostPayment || post.Identity != "devnet:"+r.wallet || !slices.Equal(post.Recipients, []string{r.payee}) || warnings(action) != "" {
 		t.Errorf("the effects are %+v, %q", post, warnings(action))
 	}
-	equal(t, "the consent", r.Tools()[3].Consent, tool.NoException)
+	equal(t, "the consent", r.Tools()[3].Consent, tool.AskInEveryMode)
 	equal(t, "what planning sent", len(r.submitted()), 0)
 
 	r.chain.Advance(10_000) // the user takes an hour

@@ -29,7 +29,7 @@ func (n *node) subject(given string) (address, error) {
 
 type balancesInput struct {
 	Address string `json:"address,omitempty" jsonschema:"the wallet's if absent"`
-	connect.Long
+	connect.Paging
 }
 
 func (in balancesInput) Title() string {

@@ -147,7 +147,7 @@ func (r *rig) submitted() (all []string) {
 }
 
 func (r *rig) set(values connect.Values) error {
-	return r.Adjust(r.t.Context(), r.Service, connect.Change{Values: values})
+	return r.Update(r.t.Context(), r.Service, connect.Change{Values: values})
 }
 
 // token makes a mint of which the wallet has 1,000,000,000 units, and may pay 100 at a time and 150 a day.

@@ -120,7 +120,7 @@ func (n *node) link(kind, id string) string {
 // Only a failure that is not Passing shows that a transaction was not passed on.
 func judge(reply *connect.Reply) *connect.Failure {
 	if failure := reply.Failure(""); failure != nil {
-		if reply.Status/100 < 5 && !failure.Passing && failure.Wait == 0 {
+		if reply.Status/100 < 5 && !failure.Transient && failure.Wait == 0 {
 			failure.Text += ". The RPC server turned the request away: check rpc_url, and its key and plan at your provider"
 		}
 		return failure
@@ -131,7 +131,7 @@ func judge(reply *connect.Reply) *connect.Failure {
 		if body.Get("result").Exists() {
 			return nil
 		}
-		return &connect.Failure{Text: "its reply is not JSON-RPC. Check rpc_url; a proxy or a captive portal may be in the way", Passing: true}
+		return &connect.Failure{Text: "its reply is not JSON-RPC. Check rpc_url; a proxy or a captive portal may be in the way", Transient: true}
 	}
 	failure := &connect.Failure{Status: reply.Status, Code: strconv.FormatInt(problem.Get("code").Int(), 10)}
 	switch failure.Code {
@@ -141,7 +141,7 @@ func judge(reply *connect.Reply) *connect.Failure {
 		cause := problem.Get("data.err")
 		failure.Text = "the transaction would fail with " + describe(cause)
 		// The first means that it has arrived before, and the second may be a server that lags.
-		failure.Passing = cause.Str == "AlreadyProcessed" || cause.Str == "BlockhashNotFound" || cause.Type == gjson.Null
+		failure.Transient = cause.Str == "AlreadyProcessed" || cause.Str == "BlockhashNotFound" || cause.Type == gjson.Null
 	case "-32003":
 		failure.Text = "the transaction's signature was refused"
 	case "-32600", "-32602":
@@ -155,9 +155,9 @@ func judge(reply *connect.Reply) *connect.Failure {
 	case "-32020":
 		failure.Text = "the RPC server does not know the transaction at which to go on. Begin again without before"
 	case "-32005", "-32016":
-		failure.Text, failure.Passing = "the RPC server lags behind the network. Try again shortly", true
+		failure.Text, failure.Transient = "the RPC server lags behind the network. Try again shortly", true
 	default:
-		failure.Text, failure.Passing = "the RPC server failed with the code "+failure.Code+". Try again, or set another rpc_url", true
+		failure.Text, failure.Transient = "the RPC server failed with the code "+failure.Code+". Try again, or set another rpc_url", true
 	}
 	return failure
 }

@@ -38,7 +38,7 @@ func (n *node) send(ctx context.Context, approved *draft, limits caps, warned []
 	if err != nil {
 		return "", fmt.Errorf("nothing was sent: %w", err)
 	}
-	if err := n.deliver(ctx, tx); errors.Is(err, connect.ErrUnsure) {
+	if err := n.deliver(ctx, tx); errors.Is(err, connect.ErrOutcomeUnknown) {
 		return "", err
 	} else if err != nil {
 		n.release(ctx, tx.signature)
@@ -94,7 +94,7 @@ func (n *node) submit(ctx context.Context, tx signed) error {
 // deliver returns nil once a transaction is confirmed. An error that
 // does not wrap connect.ErrUnsure means that it never will be.
 func (n *node) deliver(ctx context.Context, tx signed) error {
-	if err := n.submit(ctx, tx); err != nil && !errors.Is(err, connect.ErrUnsure) {
+	if err := n.submit(ctx, tx); err != nil && !errors.Is(err, connect.ErrOutcomeUnknown) {
 		return fmt.Errorf("nothing was sent: %w", err)
 	}
 	for round, deadline := 1, n.Now().Add(patience); ; round++ {
@@ -114,7 +114,7 @@ func (n *node) deliver(ctx context.Context, tx signed) error {
 		case expired:
 			return errors.New("the transaction expired before the network took it, so nothing was paid and nothing will be. It is safe to call the tool again")
 		case n.Now().After(deadline) || n.Sleep(ctx, pollInterval) != nil:
-			return fmt.Errorf("the payment's outcome is not known, and it counts against the day's cap. Its signature, for solana_transaction, is %s. %w", tx.signature, connect.ErrUnsure)
+			return fmt.Errorf("the payment's outcome is not known, and it counts against the day's cap. Its signature, for solana_transaction, is %s. %w", tx.signature, connect.ErrOutcomeUnknown)
 		}
 	}
 }

@@ -80,7 +80,7 @@ func TestAPaymentThatSurelyFailedFreesItsShareOfTheCap(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			arrange(r)
-			if err := r.Fails(send, r.sol("1"), want); errors.Is(err, connect.ErrUnsure) {
+			if err := r.Fails(send, r.sol("1"), want); errors.Is(err, connect.ErrOutcomeUnknown) {
 				t.Errorf("the outcome is known, but: %v", err)
 			}
 			r.paid(0)
@@ -118,7 +118,7 @@ func TestAnUnknownOutcomeKeepsCountingAndGivesTheSignature(t *testing.T) {
 				test.status(w, request, chain)
 			})
 			err := r.Fails(send, r.sol("1"), "not known")
-			if !errors.Is(err, connect.ErrUnsure) {
+			if !errors.Is(err, connect.ErrOutcomeUnknown) {
 				t.Errorf("%v does not wrap ErrUnsure", err)
 			}
 			r.paid(oneSOL)
@@ -147,7 +147,7 @@ func TestStoppingAfterItLeftIsUnsureUntilTheUserPaysAgainKnowingly(t *testing.T)
 		stop()
 		<-request.Context().Done()
 	})
-	if _, err := r.plan(r.sol("1")).Run(ctx, tool.Invocation{}); !errors.Is(err, connect.ErrUnsure) {
+	if _, err := r.plan(r.sol("1")).Run(ctx, tool.Invocation{}); !errors.Is(err, connect.ErrOutcomeUnknown) {
 		t.Fatalf("got %v, want ErrUnsure", err)
 	}
 	again := r.plan(r.sol("0.5"))

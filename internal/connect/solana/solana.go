@@ -45,11 +45,11 @@ const (
 func Service() connect.Service {
 	return connect.Service{
 		Name: "solana", Title: "Solana",
-		About: connect.Words{En: "See a wallet's balances and history, and pay within your caps.", Ko: "지갑의 잔액과 거래 내역을 보고, 정해 둔 한도 안에서 송금합니다."},
+		About: connect.Localized{En: "See a wallet's balances and history, and pay within your caps.", Ko: "지갑의 잔액과 거래 내역을 보고, 정해 둔 한도 안에서 송금합니다."},
 		// There is no token, so no host may be sent one.
 		Hosts:   func(connect.Values) []string { return nil },
 		Methods: ways(), Fields: fields(),
-		Check: check, Account: identify, Judge: judge, Backup: backup,
+		Check: check, Account: identify, CheckReply: judge, Backup: backup,
 		Tools: func() []connect.Tool {
 			return []connect.Tool{
 				connect.Read("solana_balances", "SOL and token balances, with the wallet's address and network.", balances),

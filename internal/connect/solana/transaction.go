@@ -20,7 +20,7 @@ const maxMemo = 6000
 
 type transactionInput struct {
 	Signature string `json:"signature"`
-	connect.Long
+	connect.Paging
 }
 
 func (in transactionInput) Title() string { return "Read the Solana transaction " + in.Signature }

@@ -63,7 +63,7 @@ type foreignError struct{ error }
 // Load returns the hooks in the order in which they run, trusted or not.
 func Load(l *extension.Library) ([]Hook, extension.Problems) {
 	loader := loader{library: l}
-	for _, file := range l.Places(ownFile, l.Roots.Hooks) {
+	for _, file := range l.SearchPaths(ownFile, l.Roots.Hooks) {
 		loader.note(file, "", loader.file(file))
 	}
 	return loader.hooks, loader.problems
@@ -80,7 +80,7 @@ func (ld *loader) note(file extension.File, part string, err error) {
 		file.Path += " (" + part + ")"
 	}
 	if errors.As(err, new(foreignError)) {
-		ld.problems = append(ld.problems, extension.Problem{Path: file.Path, Reason: err.Error(), Minor: file.Foreign})
+		ld.problems = append(ld.problems, extension.Problem{Path: file.Path, Reason: err.Error(), Minor: file.FromOtherAgent})
 	} else {
 		ld.problems.Add(file, err)
 	}
@@ -98,7 +98,7 @@ func (ld *loader) file(file extension.File) error {
 	switch err := decode(standard, &settings); {
 	case err != nil:
 		return err
-	case settings.Hooks == nil && !file.Foreign:
+	case settings.Hooks == nil && !file.FromOtherAgent:
 		return errors.New(`it has no "hooks" at its top`)
 	case settings.DisableAllHooks:
 		return foreignError{errors.New("it sets disableAllHooks")}

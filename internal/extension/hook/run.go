@@ -100,7 +100,7 @@ func (h Hook) match(call Call, roots *extension.Roots) (string, bool) {
 	switch {
 	case h.Event != call.Event:
 		return "", false
-	case call.Tool != "" && h.Foreign:
+	case call.Tool != "" && h.FromOtherAgent:
 		names = append(roots.Aliases(call.Tool), call.Tool)
 	case call.Tool != "":
 		names = append([]string{call.Tool}, roots.Aliases(call.Tool)...)
@@ -158,7 +158,7 @@ func (h Hook) answer(stdout string, verdict *Verdict) {
 	ending := h.Event == Stop || h.Event == SubagentStop
 	if !strings.HasPrefix(stdout, "{") || !json.Valid([]byte(stdout)) {
 		// Hooks for other agents print logs around a tool's call, which are not meant for the model.
-		if !h.Foreign || h.Event != PreToolUse && h.Event != PostToolUse {
+		if !h.FromOtherAgent || h.Event != PreToolUse && h.Event != PostToolUse {
 			said.AdditionalContext = stdout
 		}
 	} else {

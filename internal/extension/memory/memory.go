@@ -40,8 +40,8 @@ func (m Memory) File() extension.File {
 	return extension.File{Scope: extension.ScopeHome, Path: filepath.ToSlash(filepath.Join(m.Library.Data, fileName))}
 }
 
-// Told returns what conversations are told, before it is masked.
-func (m Memory) Told() (text string, problems extension.Problems) {
+// PromptText returns what conversations are told, before it is masked.
+func (m Memory) PromptText() (text string, problems extension.Problems) {
 	text, err := m.Library.Read(m.File(), MaxSize)
 	problems.Add(m.File(), err)
 	return text, problems
@@ -155,7 +155,7 @@ func (m Memory) Apply(ctx context.Context, c Change, conversation, title string)
 
 // inJournal opens the history of the folder in which the file really is, since it may be a link.
 func (m Memory) inJournal(ctx context.Context, do func(journal *change.Journal, name string) error) error {
-	resolved, err := m.Library.Real(m.File())
+	resolved, err := m.Library.RealPath(m.File())
 	if errors.Is(err, fs.ErrNotExist) {
 		resolved = filepath.FromSlash(m.File().Path)
 	} else if err != nil {
@@ -173,21 +173,21 @@ func (m Memory) inJournal(ctx context.Context, do func(journal *change.Journal, 
 	return do(journal, filepath.Base(resolved))
 }
 
-// Past is a change that was made.
-type Past struct {
+// HistoryEntry is a change that was made.
+type HistoryEntry struct {
 	change.Run
 	File tool.FileChange
 }
 
 // History lists the latest changes, newest first.
-func (m Memory) History(ctx context.Context) (all []Past, _ error) {
+func (m Memory) History(ctx context.Context) (all []HistoryEntry, _ error) {
 	const most = 100
 	err := m.inJournal(ctx, func(journal *change.Journal, name string) error {
 		runs, err := journal.Runs(ctx)
 		for _, run := range runs[:min(most, len(runs))] {
 			detail, _ := journal.Show(ctx, run.ID, m.Masker.Mask) // one whose data is gone cannot be undone either
 			if i := slices.IndexFunc(detail.Files, func(file change.File) bool { return file.Path == name }); i >= 0 {
-				all = append(all, Past{run, detail.Files[i].FileChange})
+				all = append(all, HistoryEntry{run, detail.Files[i].FileChange})
 			}
 		}
 		return err

@@ -62,7 +62,7 @@ func TestAnEditByHandIsNeverOverwritten(t *testing.T) {
 	m.byHand(t, "mine\n")
 	applied := m.Apply(t.Context(), second, "", "")
 	_, undone := m.Restore(t.Context(), false)
-	if got, _ := m.Told(); got != "mine" || !errors.Is(applied, change.ErrStale) || !errors.Is(undone, change.ErrStale) {
+	if got, _ := m.PromptText(); got != "mine" || !errors.Is(applied, change.ErrStale) || !errors.Is(undone, change.ErrStale) {
 		t.Errorf("it holds %q after %v and %v", got, applied, undone)
 	}
 }

@@ -95,7 +95,7 @@ func (s *Surveyor) list(ctx context.Context) (paths, installed []string, _ error
 	if err != nil {
 		return nil, nil, err
 	}
-	listing, err := (&search.Finder{Git: s.Git, Closed: filepath.ToSlash(s.Home)}).List(ctx, top, search.Glob{})
+	listing, err := (&search.Finder{Git: s.Git, SensitiveDir: filepath.ToSlash(s.Home)}).List(ctx, top, search.Glob{})
 	if err != nil {
 		return nil, nil, err
 	}

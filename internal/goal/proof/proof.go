@@ -163,7 +163,7 @@ func (e Examiner) runAll(ctx context.Context, in tool.Invocation, files Inventor
 		quiet := in
 		quiet.Output = nil
 		// Without a working go, no check can use its cache either.
-		_, _ = e.Runner.Verify(ctx, quiet, command.Given{Argv: []string{"go", "clean", "-testcache"}, Env: append(slices.Clip(env), "GOTOOLCHAIN=local", "GOFLAGS=")})
+		_, _ = e.Runner.Verify(ctx, quiet, command.UserCommand{Argv: []string{"go", "clean", "-testcache"}, Env: append(slices.Clip(env), "GOTOOLCHAIN=local", "GOFLAGS=")})
 	}
 	for _, check := range e.Surveyor.Checks {
 		given := uncached(check, env)

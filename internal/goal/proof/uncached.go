@@ -26,8 +26,8 @@ func uncachedEnv(apart, scratch string) []string {
 }
 
 // uncached adds what a check needs whose program skips the work that it thinks is done.
-func uncached(check, env []string) command.Given {
-	given := command.Given{Argv: slices.Clone(check), Env: env}
+func uncached(check, env []string) command.UserCommand {
+	given := command.UserCommand{Argv: slices.Clone(check), Env: env}
 	program := strings.ToLower(filepath.Base(check[0]))
 	switch strings.TrimSuffix(program, filepath.Ext(program)) {
 	case "make", "gmake":

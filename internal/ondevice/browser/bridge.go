@@ -19,8 +19,8 @@ import (
 // idleLimit is how long a model stays in a tab without a request.
 const idleLimit = 10 * time.Minute
 
-// ErrOver says that a turn was stopped, has ended or has gone to another tab.
-var ErrOver = errors.New("that turn is over")
+// ErrTurnEnded says that a turn was stopped, has ended or has gone to another tab.
+var ErrTurnEnded = errors.New("that turn is over")
 
 // Turn is a request for the host to answer.
 type Turn struct {
@@ -190,7 +190,7 @@ func (b *Bridge) find(id string) (*exchange, error) {
 			return e, nil
 		}
 	}
-	return nil, ErrOver
+	return nil, ErrTurnEnded
 }
 
 // File opens the model of a turn under way. A tab can have no other file this way.
@@ -214,5 +214,5 @@ func (b *Bridge) Report(ctx context.Context, id string, report Report) error {
 	case <-e.closed:
 	case <-ctx.Done():
 	}
-	return cmp.Or(ctx.Err(), ErrOver)
+	return cmp.Or(ctx.Err(), ErrTurnEnded)
 }

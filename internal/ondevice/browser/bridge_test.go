@@ -131,7 +131,7 @@ func TestASlowTabIsKeptAndASilentOneReplaced(t *testing.T) {
 		}
 		a = r.ask(r.Context())
 		next := <-r.tab(r.Context())
-		if err := r.Report(r.Context(), turn.ID, Report{Done: true}); !errors.Is(err, ErrOver) {
+		if err := r.Report(r.Context(), turn.ID, Report{Done: true}); !errors.Is(err, ErrTurnEnded) {
 			r.Errorf("the silent tab's late report gave %v", err)
 		}
 		r.answer(next, a)

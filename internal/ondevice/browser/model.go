@@ -25,7 +25,7 @@ const (
 var errLeft = &llm.RetryableError{
 	Fault:  llm.FaultStalled,
 	Reason: "the tab that ran the model was closed, reloaded or stopped answering",
-	Cure:   "Keep a tab of the workbench open, and try again",
+	Advice: "Keep a tab of the workbench open, and try again",
 }
 
 // ErrNoWorkbench is the answer in a process that has no tabs.

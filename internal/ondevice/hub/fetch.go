@@ -10,11 +10,11 @@ import (
 	"time"
 )
 
-// ErrCut says that a transfer broke off or stalled.
-var ErrCut = errors.New("the download broke off")
+// ErrInterrupted says that a transfer broke off or stalled.
+var ErrInterrupted = errors.New("the download broke off")
 
 // Fetch returns a file's content from an offset on, and where it really starts:
-// at that offset, or at 0 if the server cannot resume. Reading it fails with ErrCut.
+// at that offset, or at 0 if the server cannot resume. Reading it fails with ErrInterrupted.
 func (c Client) Fetch(ctx context.Context, file File, offset int64) (_ io.ReadCloser, start int64, _ error) {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &transfer{cancel: cancel, timer: time.AfterFunc(patience, cancel)}
@@ -48,7 +48,7 @@ func (t *transfer) Read(p []byte) (int, error) {
 	defer t.timer.Stop()
 	n, err := t.body.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = ErrCut
+		err = ErrInterrupted
 	}
 	return n, err
 }

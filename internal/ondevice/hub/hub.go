@@ -151,7 +151,7 @@ func (c Client) send(ctx context.Context, method, address string, header http.He
 	}
 	response, err := c.HTTP.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach %s: %s. Check the network, and try again", c.base(), egress.Cause(err))
+		return nil, fmt.Errorf("cannot reach %s: %s. Check the network, and try again", c.base(), egress.FailureReason(err))
 	}
 	return response, nil
 }

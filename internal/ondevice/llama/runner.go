@@ -145,7 +145,7 @@ func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 		err = errClosed
 	case errors.Is(r.server.health(ctx), errGone):
 		cure := r.server.obituary("starts again with the next request").Error()
-		err = &llm.RetryableError{Fault: llm.FaultStalled, Reason: program + " stopped in the midst of a request", Cure: cure}
+		err = &llm.RetryableError{Fault: llm.FaultStalled, Reason: program + " stopped in the midst of a request", Advice: cure}
 		r.unload()
 	}
 	return reply, err

@@ -56,7 +56,7 @@ func (r *Runner) start(ctx context.Context, wanted load) (*server, error) {
 	}
 	cmd := r.command(ctx, path, s)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Dir(path), &s.log, &s.log // it loads libraries from where it runs, so never from a workspace
-	if s.process, err = sandbox.Tether(r.life, cmd); err != nil {
+	if s.process, err = sandbox.StartTied(r.life, cmd); err != nil {
 		s.address.remove()
 		return nil, fmt.Errorf("cannot start %s: %w", path, err)
 	}
@@ -134,7 +134,7 @@ func (s *server) await(ctx context.Context, notify func(string)) error {
 func (s *server) obituary(what string) error {
 	select {
 	case <-s.life.Done():
-	case <-time.After(proc.Grace): // one that is dying gets to say why
+	case <-time.After(proc.GracePeriod): // one that is dying gets to say why
 	}
 	s.process.Stop()
 	exit, _ := s.process.Wait()

@@ -23,8 +23,8 @@ type Command struct {
 	Unsandboxed bool
 	// Background says that later commands must be able to reach its ports.
 	Background bool
-	// Watching, if set, gets the Watchlist of a confined command before that starts.
-	Watching func(Watchlist) error
+	// OnWatchlist, if set, gets the Watchlist of a confined command before that starts.
+	OnWatchlist func(Watchlist) error
 }
 
 // Process is a running Command.
@@ -65,12 +65,12 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 	if err != nil {
 		return nil, err
 	}
-	if job.layout != nil && command.Watching != nil {
-		if err := command.Watching(s.watchlist(job.layout)); err != nil {
+	if job.layout != nil && command.OnWatchlist != nil {
+		if err := command.OnWatchlist(s.watchlist(job.layout)); err != nil {
 			return nil, fmt.Errorf("the command did not start: %w", err)
 		}
 	}
-	process, err := proc.Attend(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
+	process, err := proc.Supervise(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
 	if err != nil {
 		return nil, fmt.Errorf("the command did not start: %w", err)
 	}
@@ -108,7 +108,7 @@ func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*j
 func (j *job) try(ctx context.Context, backend backend) error {
 	var output strings.Builder
 	cmd := proc.Cmd{Stdout: &output, Stderr: &output}
-	process, err := proc.Attend(ctx, cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(j, stdio) })
+	process, err := proc.Supervise(ctx, cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(j, stdio) })
 	if err != nil {
 		return err
 	}

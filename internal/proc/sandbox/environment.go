@@ -29,7 +29,7 @@ func holds(value, secret string) bool {
 func (s *Sandbox) environment(command Command, unconfined bool) []string {
 	environ := s.Environ()
 	if command.Unsandboxed {
-		return proc.Unattended(environ)
+		return proc.NonInteractive(environ)
 	}
 	env := proc.CleanEnv(environ)
 	if command.Network || unconfined {

@@ -36,8 +36,8 @@ func (s *Sandbox) workspaceData() string {
 	return filepath.Join(home, "sandbox", hex.EncodeToString(sum[:8]))
 }
 
-// ApartFolder creates a folder for the workspace that only a Sandbox with it as Config.Apart can reach.
-func (s *Sandbox) ApartFolder() (string, error) {
+// NewIsolatedDir creates a folder for the workspace that only a Sandbox with it as Config.IsolatedDir can reach.
+func (s *Sandbox) NewIsolatedDir() (string, error) {
 	dir := filepath.Join(s.workspaceData(), "apart")
 	return dir, os.MkdirAll(dir, 0o700)
 }
@@ -66,7 +66,7 @@ func (s *Sandbox) survey() (*ground, error) {
 	g.openSystem()
 	g.base.rules[g.workspace] = rule{path: g.workspace, access: Writable}
 	g.base.rules[g.cache] = rule{path: g.cache, access: Writable}
-	if apart := s.config.Apart; apart != "" {
+	if apart := s.config.IsolatedDir; apart != "" {
 		g.base.rules[apart] = rule{path: apart, access: Writable}
 	}
 	for _, dir := range s.config.Added {

@@ -17,10 +17,10 @@ type Guard struct {
 	ReadOnly []string
 	// Hidden files and folders look empty.
 	Hidden []string
-	// Shown files outside the workspace can be read, unless they are links.
-	Shown []string
-	// Opened files and folders outside the workspace can be read, also through the user's links.
-	Opened []string
+	// ReadableFiles files outside the workspace can be read, unless they are links.
+	ReadableFiles []string
+	// ReadablePaths files and folders outside the workspace can be read, also through the user's links.
+	ReadablePaths []string
 	// GitDirs are the repository's Git folders, and the .git file that leads to
 	// them. They may lie outside the workspace.
 	GitDirs []string
@@ -57,12 +57,12 @@ func (l *layout) apply(guard Guard, home string) error {
 			l.open(guard.Hooks, ReadOnly)
 		}
 	}
-	for _, path := range guard.Shown {
+	for _, path := range guard.ReadableFiles {
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			l.open(path, ReadOnly)
 		}
 	}
-	for _, dir := range slices.Concat(guard.Opened, guard.GitDirs) {
+	for _, dir := range slices.Concat(guard.ReadablePaths, guard.GitDirs) {
 		l.open(dir, ReadOnly)
 	}
 	l.protect(slices.Concat(readOnly, guard.GitDirs))

@@ -36,7 +36,7 @@ func TestAbsentProtectedPathLeavesNoStub(t *testing.T) {
 		r.guard.ReadOnly = beneath(r.workspace, ".assistant .mcp.json tools/hooks")
 		got := r.run(r.command(`ls -A; mkdir tools`))
 		r.equal(got.output, "main.txt\n")
-		r.equal(r.sandbox().watchlist(got.layout).Sweep("ls", nil), []Quarantined{})
+		r.equal(r.sandbox().watchlist(got.layout).QuarantineNew("ls", nil), []Quarantined{})
 	})
 }
 
@@ -45,7 +45,7 @@ func TestWhatIsCreatedAtAProtectedPathIsQuarantined(t *testing.T) {
 		r.guard.ReadOnly = beneath(r.workspace, ".assistant locked/hooks linked/hooks")
 		got := r.run(r.command(`mkdir -p .assistant locked/hooks "$TMPDIR/hooks" && echo planted >.assistant/hooks.json && chmod 0 locked && ln -s "$TMPDIR" linked`))
 		r.equal(got.exit.Code, 0)
-		moved := r.sandbox().watchlist(got.layout).Sweep("plant things", nil)
+		moved := r.sandbox().watchlist(got.layout).QuarantineNew("plant things", nil)
 		if len(moved) != 3 {
 			t.Fatalf("quarantined %+v, want three paths", moved)
 		}
@@ -78,7 +78,7 @@ func TestProtectedLinkKeepsItsTargetAndIsPutBack(t *testing.T) {
 	at(t, mounted, func(t *testing.T, r *rig) {
 		r.allows(`ln -s main.txt CLAUDE.md && mkdir hooks && touch check.sh && ln -s ../check.sh hooks/pre-commit`)
 		r.guard.ReadOnly, r.guard.Hooks = beneath(r.workspace, "CLAUDE.md"), r.path("work/hooks")
-		moved := r.sandbox().watchlist(r.run(r.command(`rm CLAUDE.md && echo planted >CLAUDE.md`)).layout).Sweep("replace", nil)
+		moved := r.sandbox().watchlist(r.run(r.command(`rm CLAUDE.md && echo planted >CLAUDE.md`)).layout).QuarantineNew("replace", nil)
 		r.equal(len(moved), 1)
 		r.equal(testenv.Read(t, r.workspace, "CLAUDE.md"), "main")
 		r.stops(`echo x >>CLAUDE.md`, `echo x >>main.txt`, `echo x >>check.sh`)
@@ -146,7 +146,7 @@ func TestCommitCanWriteObjectsButNotWhatGitRuns(t *testing.T) {
 				r.guard.GitWritable = true
 				r.allows(`git switch -qc topic && echo more >>tracked.txt && git commit -qam Change`)
 				r.equal(testenv.Git(t, r.config.Workspace, "log", "--format=%s", "topic"), "Change\nStart\n")
-				moved := r.sandbox().watchlist(r.run(r.command(`echo /elsewhere >`+common+`/commondir`)).layout).Sweep("hook", nil)
+				moved := r.sandbox().watchlist(r.run(r.command(`echo /elsewhere >`+common+`/commondir`)).layout).QuarantineNew("hook", nil)
 				r.equal([]any{len(moved), exists(common + "/commondir")}, []any{1, false})
 				r.stops(`git config alias.planted status`, `touch `+common+`/hooks/pre-push`, `mv `+common+`/hooks `+common+`/moved`,
 					`touch `+common+`/objects/info/alternates`, `mv .git moved`)

@@ -32,10 +32,10 @@ func (s *Sandbox) watchlist(l *layout) Watchlist {
 	return Watchlist{Folder: filepath.Join(s.workspaceData(), "quarantine"), Watches: l.watches}
 }
 
-// Sweep quarantines what the command has created at protected paths, and puts
+// QuarantineNew quarantines what the command has created at protected paths, and puts
 // back the protected links that it changed. Label names the command. Spare, if
 // set, picks out the paths that are known to be someone else's work.
-func (l Watchlist) Sweep(label string, spare func(path string) bool) []Quarantined {
+func (l Watchlist) QuarantineNew(label string, spare func(path string) bool) []Quarantined {
 	var moved []Quarantined
 	for _, w := range l.Watches {
 		path := filepath.Join(w.Dir, w.Name)

@@ -47,8 +47,8 @@ type Config struct {
 	Secrets []string
 	// Profile, if set, is read for each command.
 	Profile func() (Profile, error)
-	// Apart, if set, is a further writable folder from ApartFolder.
-	Apart string
+	// IsolatedDir, if set, is a further writable folder from NewIsolatedDir.
+	IsolatedDir string
 
 	// landlockCap, if not zero, is the newest Landlock ABI to use.
 	landlockCap int

@@ -37,7 +37,7 @@ func launchSupervised(spec spec, stdio []*os.File) (proc.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := proc.Cmd{Path: self, Argv: []string{"ambit", helperPrefix + roleSupervise}, Dir: "/", Outlives: true}
+	cmd := proc.Cmd{Path: self, Argv: []string{"ambit", helperPrefix + roleSupervise}, Dir: "/", SurvivesParent: true}
 	supervisor, err := proc.Spawn(cmd, slices.Concat([]*os.File{theirs, theirs, theirs}, stdio))
 	theirs.Close()
 	if err != nil {

@@ -40,7 +40,7 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 	head := wire.Head{Path: "/messages", Fields: fields, HistoryKey: "messages"}
 	system := wire.Object{"type": "text", "text": prompt.System}
 	if wire.AskClaudeToCache(&head, prompt, true) {
-		system["cache_control"] = wire.CacheMark() // this one serves other conversations too
+		system["cache_control"] = wire.CacheBreakpoint() // this one serves other conversations too
 	}
 	if !wire.Blank(prompt.System) {
 		fields["system"] = []any{system}
@@ -75,7 +75,7 @@ func (d dialect) outputLimit(prompt wire.Prompt) int {
 	if limit == 0 {
 		limit = d.WithinWindow(d.OutputLimit(), prompt.Request)
 	}
-	feature := wire.Feature{Name: "max_tokens", Signs: []string{"max_tokens:", "maximum allowed number of output tokens"}}
+	feature := wire.Feature{Name: "max_tokens", ErrorPhrases: []string{"max_tokens:", "maximum allowed number of output tokens"}}
 	if prompt.Try(feature) {
 		return limit
 	}
@@ -95,7 +95,7 @@ func (d dialect) setThinking(fields wire.Object, prompt wire.Prompt, limit int) 
 		if prompt.Try(wire.Effort(prompt.Effort, "thinking")) {
 			fields["thinking"] = wire.Object{"type": "disabled"}
 		}
-	case !d.Facts.ThinkingBudget && prompt.Try(wire.Feature{Name: "adaptive", Signs: []string{"thinking", "effort", "output_config"}}):
+	case !d.Facts.ThinkingBudget && prompt.Try(wire.Feature{Name: "adaptive", ErrorPhrases: []string{"thinking", "effort", "output_config"}}):
 		fields["thinking"] = wire.Object{"type": "adaptive", "display": "summarized"}
 		fields["output_config"] = wire.Object{"effort": prompt.Effort}
 	case budget >= leastBudget && prompt.Try(wire.Effort(prompt.Effort, "thinking")):
@@ -127,7 +127,7 @@ func (dialect) Encode(turn wire.Turn, _ *wire.Features) []any {
 		}
 		content = append(content, block)
 	}
-	return []any{message{Role: turn.Role, Content: append(content, blocks(turn.LooseParts(holdsImages))...)}}
+	return []any{message{Role: turn.Role, Content: append(content, blocks(turn.PartsWithResultImages(holdsImages))...)}}
 }
 
 // holdsImages is false for an error, in which the service takes only text.

@@ -14,7 +14,7 @@ func (d dialect) setCaching(head *wire.Head, prompt wire.Prompt) {
 		head.Fields["prompt_cache_key"] = wire.CacheKey(prompt)
 	}
 	if d.family == llm.Claude && wire.AskClaudeToCache(head, prompt, d.host == openRouter) && prompt.System != "" {
-		head.First = message{Role: "system", Content: []wire.Object{{"type": "text", "text": prompt.System, "cache_control": wire.CacheMark()}}}
+		head.First = message{Role: "system", Content: []wire.Object{{"type": "text", "text": prompt.System, "cache_control": wire.CacheBreakpoint()}}}
 	}
 }
 
@@ -28,7 +28,7 @@ func (d dialect) takesCacheKey() bool {
 
 // markable makes a list of blocks of plain text, for a model whose blocks take cache marks.
 func (d dialect) markable(content any, features *wire.Features) any {
-	if text, plain := content.(string); plain && d.family == llm.Claude && features.Refusal(wire.BlockMarks) == "" {
+	if text, plain := content.(string); plain && d.family == llm.Claude && features.Refusal(wire.CacheBreakpoints) == "" {
 		return []wire.Object{{"type": "text", "text": text}}
 	}
 	return content

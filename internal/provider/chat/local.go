@@ -63,7 +63,7 @@ func (l local) ollama(ctx context.Context, models []llm.ModelInfo) {
 		model.ContextWindow = cmp.Or(loaded[model.ID], loaded[model.ID+":latest"], model.ContextWindow)
 		asking.Go(func() error {
 			var shown json.RawMessage
-			err := l.client.Ask(ctx, l.root+"/api/show", wire.Object{"model": model.ID}, &shown)
+			err := l.client.PostJSON(ctx, l.root+"/api/show", wire.Object{"model": model.ID}, &shown)
 			readShown(gjson.ParseBytes(shown), model)
 			return err
 		})

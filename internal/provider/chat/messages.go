@@ -19,12 +19,12 @@ const (
 )
 
 func tryHistoryForms(prompt wire.Prompt) {
-	prompt.Try(wire.Feature{Name: sparseReasoning, Signs: []string{"must be passed back", "missing `reasoning_content`", "reasoning_content is missing"}})
+	prompt.Try(wire.Feature{Name: sparseReasoning, ErrorPhrases: []string{"must be passed back", "missing `reasoning_content`", "reasoning_content is missing"}})
 	if prompt.Refusal(sparseReasoning) == "" {
-		prompt.Try(wire.Feature{Name: echoedReasoning, Signs: []string{"reasoning_content", "reasoning_details", "'reasoning'", `"reasoning"`, ".reasoning", "thinkchunk", "'thinking'"}})
+		prompt.Try(wire.Feature{Name: echoedReasoning, ErrorPhrases: []string{"reasoning_content", "reasoning_details", "'reasoning'", `"reasoning"`, ".reasoning", "thinkchunk", "'thinking'"}})
 	}
-	prompt.Try(wire.Feature{Name: userAfterTool, Signs: []string{"role 'user' after role 'tool'", "roles must alternate"}})
-	prompt.Try(wire.Feature{Name: freeIDs, Signs: []string{"length of 9", "with length 9"}})
+	prompt.Try(wire.Feature{Name: userAfterTool, ErrorPhrases: []string{"role 'user' after role 'tool'", "roles must alternate"}})
+	prompt.Try(wire.Feature{Name: freeIDs, ErrorPhrases: []string{"length of 9", "with length 9"}})
 }
 
 // inContent is the Field of reasoning that came as a chunk of the content, as Mistral's does.
@@ -55,7 +55,7 @@ func (d dialect) Encode(turn wire.Turn, features *wire.Features) (messages []any
 	for _, result := range turn.Results {
 		messages = append(messages, message{Role: "tool", CallID: callID(result.CallID, features), Content: d.markable(result.Labelled(), features)})
 	}
-	if parts := turn.LooseParts(wire.TextOnly); len(parts) > 0 {
+	if parts := turn.PartsWithResultImages(wire.TextOnly); len(parts) > 0 {
 		if len(messages) > 0 && features.Refusal(userAfterTool) != "" {
 			messages = append(messages, message{Role: "assistant", Content: "I have the results."})
 		}

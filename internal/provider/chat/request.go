@@ -42,7 +42,7 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 	}
 	if prompt.MaxOutputTokens > 0 {
 		name := "max_completion_tokens"
-		if d.host != openAI && prompt.Try(wire.Feature{Name: "max_tokens", Signs: []string{name}}) {
+		if d.host != openAI && prompt.Try(wire.Feature{Name: "max_tokens", ErrorPhrases: []string{name}}) {
 			name = "max_tokens"
 		}
 		fields[name] = prompt.MaxOutputTokens

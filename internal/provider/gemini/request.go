@@ -71,12 +71,12 @@ func (d dialect) thinking(prompt wire.Prompt) wire.Object {
 	}
 	switch {
 	case prompt.Effort == "":
-	case !d.budgeted && prompt.Try(wire.Feature{Name: "level " + level, Signs: []string{"thinking"}}):
+	case !d.budgeted && prompt.Try(wire.Feature{Name: "level " + level, ErrorPhrases: []string{"thinking"}}):
 		settings["thinkingLevel"] = level
 	case prompt.Try(wire.Effort(prompt.Effort, "thinking", "budget")):
 		settings["thinkingBudget"] = wire.ThinkingBudget(prompt.Effort)
 	}
-	if prompt.Effort != llm.EffortNone && prompt.Try(wire.Feature{Name: "thoughts", Signs: []string{"thinking", "include_thoughts"}}) {
+	if prompt.Effort != llm.EffortNone && prompt.Try(wire.Feature{Name: "thoughts", ErrorPhrases: []string{"thinking", "include_thoughts"}}) {
 		settings["includeThoughts"] = true
 	}
 	return settings
@@ -109,7 +109,7 @@ type functionCall struct {
 
 // nestedImages is the form that models take from Gemini 3 on. Older ones get a result's images after the results.
 func nestedImages() wire.Feature {
-	return wire.Feature{Name: "images in a response", Signs: []string{"multimodal function response", "function_response.parts", `unknown name "parts"`}}
+	return wire.Feature{Name: "images in a response", ErrorPhrases: []string{"multimodal function response", "function_response.parts", `unknown name "parts"`}}
 }
 
 func (d dialect) nestsImages(features *wire.Features) bool {
@@ -125,7 +125,7 @@ func (d dialect) Encode(turn wire.Turn, features *wire.Features) (contents []any
 	if len(turn.Results) > 0 {
 		contents = append(contents, content{Role: "user", Parts: responses(turn.Results, nested)})
 	}
-	if rest := turn.LooseParts(func(wire.Result) bool { return nested }); len(rest) > 0 {
+	if rest := turn.PartsWithResultImages(func(wire.Result) bool { return nested }); len(rest) > 0 {
 		contents = append(contents, content{Role: "user", Parts: parts(rest)})
 	}
 	return contents

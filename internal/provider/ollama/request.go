@@ -82,7 +82,7 @@ func (dialect) Encode(turn wire.Turn, _ *wire.Features) (messages []any) {
 	for _, result := range turn.Results {
 		messages = append(messages, message{Role: "tool", CallID: result.CallID, Tool: result.Name, Content: result.Labelled()})
 	}
-	parts := turn.LooseParts(wire.TextOnly)
+	parts := turn.PartsWithResultImages(wire.TextOnly)
 	if len(parts) == 0 {
 		return messages
 	}

@@ -22,7 +22,7 @@ line: ("@@" | " " | "-" | "+") (REST | "\n") | "*** End of File\n"
 REST: /.+\n/`
 
 func customTools() wire.Feature {
-	return wire.Feature{Name: "custom tools", Signs: []string{"custom", "grammar", "lark", "tool type", "].type", "].function", "].parameters"}}
+	return wire.Feature{Name: "custom tools", ErrorPhrases: []string{"custom", "grammar", "lark", "tool type", "].type", "].function", "].parameters"}}
 }
 
 // isCustom reports whether a tool is declared as a custom one.

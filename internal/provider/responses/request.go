@@ -14,7 +14,7 @@ import (
 
 // Open returns the configured model.
 func Open(config wire.Config) llm.Model {
-	return wire.NewModel(wire.NewBearerClient(config), dialect{config.Model, config.Facts.Efforts == nil || config.Facts.Reasons()})
+	return wire.NewModel(wire.NewBearerClient(config), dialect{config.Model, config.Facts.Efforts == nil || config.Facts.CanReason()})
 }
 
 type dialect struct {
@@ -47,7 +47,7 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 }
 
 func setReasoning(fields wire.Object, prompt wire.Prompt) {
-	if prompt.Try(wire.Feature{Name: "include", Signs: []string{"include", "encrypted content is not supported"}}) {
+	if prompt.Try(wire.Feature{Name: "include", ErrorPhrases: []string{"include", "encrypted content is not supported"}}) {
 		fields["include"] = []string{"reasoning.encrypted_content"}
 	}
 	if reasoning := reasoning(prompt); len(reasoning) > 0 {
@@ -75,7 +75,7 @@ func reasoning(prompt wire.Prompt) wire.Object {
 		settings["effort"] = prompt.Effort
 	}
 	// Summaries are the only reasoning that can be shown; unverified organisations are refused them.
-	if prompt.Effort != llm.EffortNone && prompt.Try(wire.Feature{Name: "summary", Signs: []string{"summar", "reasoning"}}) {
+	if prompt.Effort != llm.EffortNone && prompt.Try(wire.Feature{Name: "summary", ErrorPhrases: []string{"summar", "reasoning"}}) {
 		settings["summary"] = "auto"
 	}
 	if _, ok := settings["effort"]; ok {

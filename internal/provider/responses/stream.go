@@ -200,13 +200,13 @@ func settle(block *wire.Block, item outputItem) {
 		if item.Type == "custom_tool_call" {
 			item.Arguments = customArguments(cmp.Or(item.Input, block.Text()))
 		}
-		block.Settle(item.Arguments)
+		block.SetText(item.Arguments)
 		block.Whole = item.Status == "completed"
 	case llm.KindText:
-		block.Settle(text(item.Content, ""))
+		block.SetText(text(item.Content, ""))
 	default:
 		content := text(item.Content, "")
-		block.Settle(cmp.Or(text(item.Summary, "\n\n"), content))
+		block.SetText(cmp.Or(text(item.Summary, "\n\n"), content))
 		if item.Encrypted == "" && content == "" {
 			return
 		}

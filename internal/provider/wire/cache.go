@@ -7,29 +7,29 @@ import (
 
 // Claude caches a prompt only up to a marked block. Marks are no part of the prompt, so they can move between requests.
 const (
-	// BlockMarks names the feature of marks on blocks, which needs content to be a list of them.
-	BlockMarks = "cache marks on blocks"
+	// CacheBreakpoints names the feature of marks on blocks, which needs content to be a list of them.
+	CacheBreakpoints = "cache marks on blocks"
 	// blocksEnd closes an entry whose last field is such a list.
 	blocksEnd = `}]}`
 	markedEnd = `,"cache_control":{"type":"ephemeral"}` + blocksEnd
 )
 
-// CacheMark is the value of a cache_control field.
-func CacheMark() Object { return Object{"type": "ephemeral"} }
+// CacheBreakpoint is the value of a cache_control field.
+func CacheBreakpoint() Object { return Object{"type": "ephemeral"} }
 
 // AskClaudeToCache marks the end of the history, and the end of the previous request's, which the service
 // would not look back to past a turn of many blocks. Where automatic, the first is left to the service.
 // It reports whether blocks take marks, as the system prompt's should.
 func AskClaudeToCache(head *Head, prompt Prompt, automatic bool) bool {
 	if automatic = automatic && prompt.Try(Field("cache_control")); automatic {
-		head.Fields["cache_control"] = CacheMark()
+		head.Fields["cache_control"] = CacheBreakpoint()
 	}
-	if !prompt.Try(Feature{Name: BlockMarks, Signs: []string{"cache_control", "must be a string", "valid string", "expected a string"}}) {
+	if !prompt.Try(Feature{Name: CacheBreakpoints, ErrorPhrases: []string{"cache_control", "must be a string", "valid string", "expected a string"}}) {
 		return false
 	}
-	head.MarkedTurns = []int{2}
+	head.BreakpointTurns = []int{2}
 	if !automatic {
-		head.MarkedTurns = []int{0, 2}
+		head.BreakpointTurns = []int{0, 2}
 	}
 	return true
 }

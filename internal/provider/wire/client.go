@@ -95,8 +95,8 @@ func (c *Client) Get(ctx context.Context, url string, into any) error {
 	return c.fetch(ctx, http.MethodGet, url, nil, into)
 }
 
-// Ask is Get for a question that has to be posted.
-func (c *Client) Ask(ctx context.Context, url string, question, into any) error {
+// PostJSON is Get for a question that has to be posted.
+func (c *Client) PostJSON(ctx context.Context, url string, question, into any) error {
 	content, err := marshal(question)
 	if err != nil {
 		return err
@@ -173,7 +173,7 @@ func setBody(request *http.Request, content [][]byte) {
 // server started or a network come back, but it does not mend a certificate.
 func (c *Client) unreachable(err error) error {
 	if relay, ok := errors.AsType[*egress.RelayError](err); ok {
-		if relay.Passing {
+		if relay.Transient {
 			return &Failure{Message: relay.Message, Transient: true, wait: relay.Wait}
 		}
 		return fmt.Errorf("cannot reach %s: %w", c.BaseURL, relay)
@@ -182,16 +182,16 @@ func (c *Client) unreachable(err error) error {
 	var lookup *net.DNSError
 	network := errors.As(err, &operation)
 	const cure = "Check the base URL, the network and any proxy"
-	reason := "cannot reach " + c.BaseURL + ": " + egress.Cause(err)
+	reason := "cannot reach " + c.BaseURL + ": " + egress.FailureReason(err)
 	switch {
 	case network && operation.Op == "dial" && Loopback(c.Host):
-		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Cure: "Start the model server, or check the port in the base URL"}
+		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: "Start the model server, or check the port in the base URL"}
 	case errors.As(err, &lookup) && lookup.IsNotFound:
-		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Cure: cure}
+		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: cure}
 	case !network && !interrupted(err):
 		return fmt.Errorf("%s. %s", reason, cure)
 	default:
-		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Cure: cure}
+		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: cure}
 	}
 }
 

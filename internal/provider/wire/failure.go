@@ -186,12 +186,12 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	switch {
 	case failure.rejectsCall():
 		return &llm.RetryableError{
-			Fault: llm.FaultMalformedCall, Reason: "the model wrote a tool call that the provider rejected (" + said + ")", Cure: "Try another model",
+			Fault: llm.FaultMalformedCall, Reason: "the model wrote a tool call that the provider rejected (" + said + ")", Advice: "Try another model",
 			Feedback: "Your last reply was discarded and nothing ran, because a tool call in it was not valid: " + said + "\nMake the call again, as the tool's schema requires.",
 		}
 	case failure.transient():
 		wait := max(failure.wait, wordedWait(failure.Message))
-		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Cure: "Try again later, or use another provider", Wait: wait}
+		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: "Try again later, or use another provider", Wait: wait}
 	case failure.overflows():
 		return fmt.Errorf("%w (%s). %s", llm.ErrContextOverflow, said, overflowCure)
 	case failure.unauthorized() && c.Tokens != nil:

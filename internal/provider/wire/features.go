@@ -5,10 +5,10 @@ import "ambit/internal/llm"
 // Feature is an optional part of a request, which some servers or models refuse.
 type Feature struct {
 	Name string
-	// Signs are lower-case phrases, any of which in an error blames this feature.
-	Signs []string
-	// Loss tells the user what going without it means, if that matters to them.
-	Loss string
+	// ErrorPhrases are lower-case phrases, any of which in an error blames this feature.
+	ErrorPhrases []string
+	// Consequence tells the user what going without it means, if that matters to them.
+	Consequence string
 }
 
 // Features remembers what one server has refused.
@@ -33,7 +33,7 @@ func (f *Features) Refusal(name string) string { return f.refused[name] }
 
 func (f *Features) learn(failure *Failure) (Feature, bool) {
 	for _, feature := range f.tried {
-		if failure.mentions(feature.Signs...) {
+		if failure.mentions(feature.ErrorPhrases...) {
 			if f.refused == nil {
 				f.refused = map[string]string{}
 			}
@@ -45,23 +45,23 @@ func (f *Features) learn(failure *Failure) (Feature, bool) {
 }
 
 // Field is a feature that is refused by its own name.
-func Field(name string) Feature { return Feature{Name: name, Signs: []string{name}} }
+func Field(name string) Feature { return Feature{Name: name, ErrorPhrases: []string{name}} }
 
 // Effort is a dialect's last way to ask for a reasoning effort.
 func Effort(effort llm.Effort, signs ...string) Feature {
 	return Feature{
-		Name:  "effort " + string(effort),
-		Signs: signs,
-		Loss:  "This model does not take the reasoning effort \"" + string(effort) + "\"; using its default.",
+		Name:         "effort " + string(effort),
+		ErrorPhrases: signs,
+		Consequence:  "This model does not take the reasoning effort \"" + string(effort) + "\"; using its default.",
 	}
 }
 
 // ReplySchema is a dialect's way to hold a reply to a schema.
 func ReplySchema() Feature {
 	return Feature{
-		Name:  "reply schema",
-		Signs: []string{"response_format", "json_schema", "json schema", "grammar"},
-		Loss:  "This server cannot hold the model's replies to a schema, so the model may make more mistakes.",
+		Name:         "reply schema",
+		ErrorPhrases: []string{"response_format", "json_schema", "json schema", "grammar"},
+		Consequence:  "This server cannot hold the model's replies to a schema, so the model may make more mistakes.",
 	}
 }
 
@@ -70,5 +70,5 @@ const smallOutput = 4096
 
 // largeOutput is a bound above that, as a generous budget sets.
 func largeOutput() Feature {
-	return Feature{Name: "large output bound", Signs: []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"}}
+	return Feature{Name: "large output bound", ErrorPhrases: []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"}}
 }

@@ -108,7 +108,7 @@ func (s *imageSet) entryOf(message *llm.Message) *imageMessage {
 	var states []*imageState
 	for _, part := range message.Parts {
 		for _, image := range imagesOf(part) {
-			states = append(states, &imageState{image: image, weight: imaging.Weight(image.Data)})
+			states = append(states, &imageState{image: image, weight: imaging.MaxFittedSize(image.Data)})
 		}
 	}
 	if states == nil {

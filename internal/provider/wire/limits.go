@@ -33,7 +33,7 @@ func fitEffort(request llm.Request, facts llm.ModelInfo, features *Features) llm
 	level := facts.Effort(request.Effort)
 	// Few models take the top levels. A refused one gives way to the next below.
 	for _, step := range [][2]llm.Effort{{llm.EffortMax, llm.EffortXHigh}, {llm.EffortXHigh, llm.EffortHigh}} {
-		top := Feature{Name: "top effort " + string(step[0]), Signs: []string{"effort", "thinking", "think value"}}
+		top := Feature{Name: "top effort " + string(step[0]), ErrorPhrases: []string{"effort", "thinking", "think value"}}
 		if level == step[0] && !features.Try(top) {
 			level = step[1]
 		}

@@ -54,8 +54,8 @@ type Head struct {
 	HistoryKey string
 	// First is an entry that precedes the history, if not nil.
 	First any
-	// MarkedTurns are the turns that end with a cache mark, counted back from the last. See AskClaudeToCache.
-	MarkedTurns []int
+	// BreakpointTurns are the turns that end with a cache mark, counted back from the last. See AskClaudeToCache.
+	BreakpointTurns []int
 	// Lines says that the reply is one JSON object a line, not server-sent events.
 	Lines bool
 }
@@ -162,7 +162,7 @@ func (m *Model) attempt(ctx context.Context, request llm.Request, reply *Reply) 
 	if err != nil {
 		return err
 	}
-	body, err := assemble(head, mark(entries, head.MarkedTurns))
+	body, err := assemble(head, mark(entries, head.BreakpointTurns))
 	if err != nil {
 		return err
 	}
@@ -190,8 +190,8 @@ func (m *Model) adapt(failure *Failure, notify func(string)) bool {
 	if !ok {
 		return m.images.adapt(failure, notify)
 	}
-	if feature.Loss != "" {
-		notify(feature.Loss)
+	if feature.Consequence != "" {
+		notify(feature.Consequence)
 	}
 	m.history.truncate(0)
 	return true

@@ -106,9 +106,9 @@ func (b *Block) Append(text string) {
 	}
 }
 
-// Settle takes a block's whole text, which some servers send in place of deltas.
+// SetText takes a block's whole text, which some servers send in place of deltas.
 // For a call it has the last word, unless it is empty.
-func (b *Block) Settle(text string) {
+func (b *Block) SetText(text string) {
 	if rest, ok := strings.CutPrefix(text, b.Text()); ok {
 		b.Append(rest)
 	} else if b.Kind == llm.KindCall && text != "" {
@@ -150,9 +150,9 @@ func (r *Reply) parts(claim func(id string) string) []llm.Part {
 		if block.Kind == llm.KindCall {
 			part.Call = &llm.Call{
 				ID: claim(block.ID), Name: r.tools.originalName(block.name),
-				Arguments: block.Text(), Cut: r.cuts(block, i == len(r.blocks)-1),
+				Arguments: block.Text(), Truncated: r.cuts(block, i == len(r.blocks)-1),
 			}
-			if Blank(part.Call.Arguments) && !part.Call.Cut {
+			if Blank(part.Call.Arguments) && !part.Call.Truncated {
 				part.Call.Arguments = "{}"
 			}
 		} else if part.Text = block.Text(); part.Text == "" && part.Replay == nil {

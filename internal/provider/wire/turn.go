@@ -40,8 +40,8 @@ func (r Result) Labelled() string {
 	return r.Text
 }
 
-// LooseParts is the turn's parts, after the images of those results that the protocol does not let hold them.
-func (t Turn) LooseParts(holdsImages func(Result) bool) []llm.Part {
+// PartsWithResultImages is the turn's parts, after the images of those results that the protocol does not let hold them.
+func (t Turn) PartsWithResultImages(holdsImages func(Result) bool) []llm.Part {
 	var parts []llm.Part
 	for _, result := range t.Results {
 		if len(result.Images) > 0 && !holdsImages(result) {
@@ -52,7 +52,7 @@ func (t Turn) LooseParts(holdsImages func(Result) bool) []llm.Part {
 	return append(parts, t.Parts...)
 }
 
-// TextOnly is for LooseParts on a protocol where no result holds images.
+// TextOnly is for PartsWithResultImages on a protocol where no result holds images.
 func TextOnly(Result) bool { return false }
 
 // ImageParts returns the result's images as parts.

@@ -52,7 +52,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 		return n, err
 	}
 	return n, b.explain(err, func(err error) error {
-		return &Failure{Message: "the connection broke before the reply was finished: " + egress.Cause(err), Transient: true}
+		return &Failure{Message: "the connection broke before the reply was finished: " + egress.FailureReason(err), Transient: true}
 	})
 }
 
@@ -81,7 +81,7 @@ func (b *watchedBody) explain(err error, otherwise func(error) error) error {
 }
 
 func stalled(format string, limit time.Duration) error {
-	return &llm.RetryableError{Fault: llm.FaultStalled, Reason: fmt.Sprintf(format, limit), Cure: "Check the server, then try again"}
+	return &llm.RetryableError{Fault: llm.FaultStalled, Reason: fmt.Sprintf(format, limit), Advice: "Check the server, then try again"}
 }
 
 // drain reads to the end, if that comes within grace.

@@ -17,7 +17,7 @@ type ConnectionBody[T any] struct {
 type Connection struct {
 	Name     string              `json:"name"`
 	Title    string              `json:"title"`
-	About    connect.Words       `json:"about"`
+	About    connect.Localized   `json:"about"`
 	State    string              `json:"state" enum:"not_connected,connected,off,needs_sign_in"`
 	Methods  []ConnectionMethod  `json:"methods" doc:"The ways to sign in, the best first."`
 	Tools    []ConnectionTool    `json:"tools"`
@@ -28,11 +28,11 @@ type Connection struct {
 
 // ConnectionMethod is a way to sign in.
 type ConnectionMethod struct {
-	Name     string          `json:"name"`
-	Title    connect.Words   `json:"title"`
-	Flow     string          `json:"flow" enum:"given,browser,device,relay"`
-	Fields   []connect.Field `json:"fields"`
-	ReadOnly bool            `json:"read_only,omitempty" doc:"It can only read."`
+	Name     string            `json:"name"`
+	Title    connect.Localized `json:"title"`
+	Flow     string            `json:"flow" enum:"given,browser,device,relay"`
+	Fields   []connect.Field   `json:"fields"`
+	ReadOnly bool              `json:"read_only,omitempty" doc:"It can only read."`
 }
 
 // ConnectionTool is one of a service's tools.
@@ -44,9 +44,9 @@ type ConnectionTool struct {
 
 // ConnectionTrigger is something at a service that an automation can wait for.
 type ConnectionTrigger struct {
-	Name  string         `json:"name"`
-	Title connect.Words  `json:"title"`
-	Query *connect.Field `json:"query,omitempty"`
+	Name  string            `json:"name"`
+	Title connect.Localized `json:"title"`
+	Query *connect.Field    `json:"query,omitempty"`
 }
 
 // SavedConnection is what the user has set up.

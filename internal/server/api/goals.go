@@ -212,7 +212,7 @@ func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
 		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, Accepted: g.Accepted, Doubtful: g.Doubtful(),
-		Working: g.State == goal.Active && goals.Store.GoalOwned(g.ID), Waiting: goals.Hub != nil && goals.Hub.Status(g.ID).State == event.Waiting,
+		Working: g.State == goal.Active && goals.Store.GoalLocked(g.ID), Waiting: goals.Hub != nil && goals.Hub.Status(g.ID).State == event.Waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}
 	for _, check := range g.Checks {

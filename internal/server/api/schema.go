@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"ambit/internal/connect"
 	"ambit/internal/event"
 	"ambit/internal/llm"
 	"ambit/internal/policy"
@@ -24,7 +25,7 @@ func (Event) Schema(registry huma.Registry) *huma.Schema {
 	union := &huma.Schema{Discriminator: &huma.Discriminator{PropertyName: "type", Mapping: map[string]string{}}}
 	for _, payload := range slices.Concat(event.Stored(), event.Live()) {
 		data := reflect.TypeOf(payload).Elem()
-		name := data.Name() + "Event"
+		name := schemaName(data, "") + "Event"
 		registry.Map()[name] = &huma.Schema{Type: huma.TypeObject, Required: []string{"time", "type", "data"}, Properties: map[string]*huma.Schema{
 			"seq":          {Type: huma.TypeInteger, Format: "int64", Description: "Absent from an event that is not stored."},
 			"conversation": {Type: huma.TypeString},
@@ -64,24 +65,29 @@ const (
 )
 
 // NewRegistry returns a registry that gives the API's types their public names.
-func NewRegistry() huma.Registry {
-	clashing := map[reflect.Type]string{
-		reflect.TypeFor[llm.Result]():  "CallResult",
-		reflect.TypeFor[tool.Result](): "ToolResult",
-		reflect.TypeFor[llm.Tool]():    "ToolDefinition",
+func NewRegistry() huma.Registry { return huma.NewMapRegistry(schemas, schemaName) }
+
+// schemaName is a type's name in the API: its name in Go, unless that clashes or was published otherwise.
+func schemaName(t reflect.Type, hint string) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
 	}
-	return huma.NewMapRegistry(schemas, func(t reflect.Type, hint string) string {
-		if t.Kind() == reflect.Pointer {
-			t = t.Elem()
-		}
-		if name, ok := clashing[t]; ok {
-			return name
-		}
-		if strings.HasPrefix(t.Name(), "Page[") {
-			return strings.TrimPrefix(huma.DefaultSchemaNamer(t, hint), "Page") + "Page"
-		}
-		return huma.DefaultSchemaNamer(t, hint)
-	})
+	switch t {
+	case reflect.TypeFor[llm.Result]():
+		return "CallResult"
+	case reflect.TypeFor[tool.Result]():
+		return "ToolResult"
+	case reflect.TypeFor[llm.Tool]():
+		return "ToolDefinition"
+	case reflect.TypeFor[event.ContextUpdate]():
+		return "News"
+	case reflect.TypeFor[connect.Localized]():
+		return "Words"
+	}
+	if strings.HasPrefix(t.Name(), "Page[") {
+		return strings.TrimPrefix(huma.DefaultSchemaNamer(t, hint), "Page") + "Page"
+	}
+	return huma.DefaultSchemaNamer(t, hint)
 }
 
 func words[T ~string](values ...T) []any {

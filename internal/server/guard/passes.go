@@ -48,7 +48,7 @@ func hash(secret string) string {
 
 func (p *Passes) issue(ctx context.Context, kind, code string, life time.Duration) (string, time.Time, error) {
 	secret, expires := rand.Text(), p.Now().Add(life)
-	return secret, expires, p.Store.SavePass(ctx, store.Pass{Hash: hash(secret), Kind: kind, Code: code, Expires: expires}, p.Now())
+	return secret, expires, p.Store.SaveAuthToken(ctx, store.AuthToken{Hash: hash(secret), Kind: kind, Code: code, Expires: expires}, p.Now())
 }
 
 // Link returns a link that signs one browser in to the workbench at base.
@@ -68,13 +68,13 @@ func (p *Passes) LaunchLink(ctx context.Context, base string) (string, error) {
 func (p *Passes) Redeem(ctx context.Context, code string) (api.Session, error) {
 	p.redeeming.Lock()
 	defer p.redeeming.Unlock()
-	pass, err := p.Store.Pass(ctx, hash(code), p.Now())
+	pass, err := p.Store.AuthToken(ctx, hash(code), p.Now())
 	valid := pass.Kind == kindCode || pass.Kind == kindLaunch
 	switch pass.Kind {
 	case kindLaunch:
-		err = p.Store.SavePass(ctx, store.Pass{Hash: pass.Hash, Kind: kindSpent, Expires: p.Now().Add(launchLife)}, p.Now())
+		err = p.Store.SaveAuthToken(ctx, store.AuthToken{Hash: pass.Hash, Kind: kindSpent, Expires: p.Now().Add(launchLife)}, p.Now())
 	case kindCode, kindSpent:
-		err = p.Store.RevokePass(ctx, pass.Hash)
+		err = p.Store.RevokeAuthToken(ctx, pass.Hash)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return api.Session{}, err
@@ -91,7 +91,7 @@ func (p *Passes) Check(ctx context.Context, token string) error {
 	if p.Fixed != "" && subtle.ConstantTimeCompare([]byte(hash(token)), []byte(hash(p.Fixed))) == 1 {
 		return nil
 	}
-	pass, err := p.Store.Pass(ctx, hash(token), p.Now())
+	pass, err := p.Store.AuthToken(ctx, hash(token), p.Now())
 	if pass.Kind == kindToken || err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -100,5 +100,5 @@ func (p *Passes) Check(ctx context.Context, token string) error {
 
 // Revoke ends a browser's token.
 func (p *Passes) Revoke(ctx context.Context, token string) error {
-	return p.Store.RevokePass(ctx, hash(token))
+	return p.Store.RevokeAuthToken(ctx, hash(token))
 }

@@ -24,7 +24,7 @@ func (g *Guide) call(name, arguments string) (llm.Call, error) {
 		return llm.Call{}, &llm.RetryableError{
 			Fault:    llm.FaultMalformedCall,
 			Reason:   "the model tried to change a test instead of the code",
-			Cure:     "If the test is to change, name its file in the request",
+			Advice:   "If the test is to change, name its file in the request",
 			Feedback: "The test must stay as it is. Change the code that it tests.",
 		}
 	}

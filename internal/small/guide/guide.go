@@ -103,7 +103,7 @@ func (g *Guide) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	case err == nil:
 		var call llm.Call
 		if call, err = g.call(name, step.Get("arguments").Raw); err == nil {
-			call.Cut = reply.Stop == llm.StopLength
+			call.Truncated = reply.Stop == llm.StopLength
 			message.Parts = append(message.Parts, llm.Part{Kind: llm.KindCall, Call: &call})
 		}
 	}
@@ -118,8 +118,8 @@ func (g *Guide) choices(kind requestKind) choices {
 	return choices{&g.progress, g.situation, kind, readOnly}
 }
 
-// Unheld reports whether the last reply was in plain words, as from a server that ignores the schema.
-func (g *Guide) Unheld() bool { return g.unheld }
+// IgnoredSchema reports whether the last reply was in plain words, as from a server that ignores the schema.
+func (g *Guide) IgnoredSchema() bool { return g.unheld }
 
 // Denied tells the guide that an action was not allowed, after which the model may stop.
 func (g *Guide) Denied() { g.progress.denied = true }

@@ -294,7 +294,7 @@ func TestOnlyTheAnswerIsShownHoweverItIsSplit(t *testing.T) {
 
 func TestJSONThatIsNoStepIsTheAnswerAsWritten(t *testing.T) {
 	p := start(t, "Give me JSON")
-	if message, shown := p.reply(`{"port": 80}`); shown != `{"port": 80}` || message.Text() != shown || !p.guide.Unheld() {
+	if message, shown := p.reply(`{"port": 80}`); shown != `{"port": 80}` || message.Text() != shown || !p.guide.IgnoredSchema() {
 		t.Errorf("shown %q, stored %q", shown, message.Text())
 	}
 }
@@ -302,7 +302,7 @@ func TestJSONThatIsNoStepIsTheAnswerAsWritten(t *testing.T) {
 func TestACallThatTheLimitCutsIsMarked(t *testing.T) {
 	p := start(t, "Write it", "a")
 	p.stop = llm.StopLength
-	if message, _ := p.reply(`{"thought": "", "tool": "write_file", "arguments": {"path": "b", "content": "x"}`); !message.Calls()[0].Cut {
+	if message, _ := p.reply(`{"thought": "", "tool": "write_file", "arguments": {"path": "b", "content": "x"}`); !message.Calls()[0].Truncated {
 		t.Error("it would run")
 	}
 }

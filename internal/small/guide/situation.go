@@ -117,7 +117,7 @@ func knownFiles(ctx context.Context, workspace Workspace, texts []string) (files
 		}
 	}
 	files = append(files, without(workspace.Files(ctx), files)...)
-	files = slices.DeleteFunc(files, command.Compiled)
+	files = slices.DeleteFunc(files, command.IsBuildArtifact)
 	return files[:min(len(files), maxChoices)]
 }
 

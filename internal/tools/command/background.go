@@ -106,7 +106,7 @@ func (b *background) unheard() error {
 	if len(warnings) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the command was not run: %w", change.Planted(warnings))
+	return fmt.Errorf("the command was not run: %w", change.QuarantineError(warnings))
 }
 
 func (b *background) close() []*job {

@@ -48,9 +48,9 @@ type Config struct {
 	Git       *git.Client
 	Masker    *redact.Masker
 	// Kept, if set, takes the outputs that the model is not sent whole.
-	Kept *kept.Texts
-	// Marked, if set, reports whether the conversation holds outside content.
-	Marked func() bool
+	Kept *kept.Store
+	// Tainted, if set, reports whether the conversation holds outside content.
+	Tainted func() bool
 	// Readable, if set, lists further folders that commands may read, less their sensitive files.
 	Readable func() []string
 }

@@ -67,7 +67,7 @@ func newDesk(t testing.TB, dir string, s setup) *desk {
 		Profile: func() (sandbox.Profile, error) { return sandbox.NewProfile(d.grants.Load().([]string)) },
 	})
 	texts := kept.New(filepath.Join(d.home, "ambit/kept"))
-	d.Runner = New(Config{Workspace: space, Sandbox: box, Journal: journal, Git: repo, Masker: redact.New([]byte("key")), Marked: d.marked.Load, Kept: texts})
+	d.Runner = New(Config{Workspace: space, Sandbox: box, Journal: journal, Git: repo, Masker: redact.New([]byte("key")), Tainted: d.marked.Load, Kept: texts})
 	t.Cleanup(func() {
 		for _, err := range []error{d.Close(), box.Close(), space.Close(), texts.Close()} {
 			if err != nil {

@@ -91,6 +91,6 @@ func (w *plainWriter) consumes(r rune) bool {
 type visibleWriter struct{ out io.Writer }
 
 func (w visibleWriter) Write(p []byte) (int, error) {
-	_, err := io.WriteString(w.out, proc.Visible(string(p)))
+	_, err := io.WriteString(w.out, proc.EscapeInvisible(string(p)))
 	return len(p), err
 }

@@ -60,7 +60,7 @@ func (r *Runner) runToEnd(ctx context.Context, in tool.Invocation, p plan) (tool
 func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execution, error) {
 	e := &execution{
 		plan: p, origin: change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call},
-		marked: r.config.Marked != nil && r.config.Marked(),
+		marked: r.config.Tainted != nil && r.config.Tainted(),
 	}
 	e.label = r.config.Masker.Mask(p.label)
 	var err error
@@ -77,7 +77,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 		return nil, err
 	}
 	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
-		Label: e.label, Background: p.background, Unconfined: e.level == tool.SandboxOff, Progress: in.Notice,
+		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
 	})
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	command := sandbox.Command{
 		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout},
 		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
-		Watching: func(list sandbox.Watchlist) error { return e.checkpoint.Confine(list, e.marked) },
+		OnWatchlist: func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.marked) },
 	}
 	if e.level == tool.SandboxOff && !e.unsandboxed {
 		temp, err := r.config.Sandbox.TempVariables()

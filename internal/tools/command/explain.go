@@ -73,7 +73,7 @@ func (r *Runner) explain(e *execution, output string) *explanation {
 }
 
 func (x *explanation) note(format string, args ...any) {
-	if note := "Sandbox: " + proc.Visible(fmt.Sprintf(format, args...)); !slices.Contains(x.notes, note) && len(x.notes) < 2*maxGrants {
+	if note := "Sandbox: " + proc.EscapeInvisible(fmt.Sprintf(format, args...)); !slices.Contains(x.notes, note) && len(x.notes) < 2*maxGrants {
 		x.notes = append(x.notes, note)
 	}
 }

@@ -37,7 +37,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 		return sandbox.Guard{}, nil
 	}
 
-	guard := sandbox.Guard{Hidden: hidden, Opened: opened, GitWritable: e.gitWritable, ReadOnly: []string{r.absolute(".assistant"), r.absolute(".mcp.json")}}
+	guard := sandbox.Guard{Hidden: hidden, ReadablePaths: opened, GitWritable: e.gitWritable, ReadOnly: []string{r.absolute(".assistant"), r.absolute(".mcp.json")}}
 	for _, entry := range tree.Git {
 		guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 	}
@@ -46,7 +46,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 			guard.ReadOnly = append(guard.ReadOnly, r.absolute(path.Join(bare, name)))
 		}
 	}
-	for _, entry := range tree.Steering {
+	for _, entry := range tree.ControlFiles {
 		if name := strings.ToLower(path.Base(entry.Path)); e.marked || name == ".assistant" || name == ".mcp.json" {
 			guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 		}
@@ -127,7 +127,7 @@ func (r *Runner) guardRepository(ctx context.Context, e *execution, guard *sandb
 		dir := repo.Top
 		for name := range strings.SplitSeq(strings.TrimSuffix(repo.Prefix, "/"), "/") {
 			e.above = append(e.above, dir)
-			guard.Shown = append(guard.Shown, filepath.Join(dir, ".gitignore"), filepath.Join(dir, ".gitattributes"))
+			guard.ReadableFiles = append(guard.ReadableFiles, filepath.Join(dir, ".gitignore"), filepath.Join(dir, ".gitattributes"))
 			dir = filepath.Join(dir, name)
 		}
 	}

@@ -39,7 +39,7 @@ func (o *output) Close() error { return errors.Join(o.decoder.Close(), o.masker.
 // transcript holds what has not been read yet: its head and tail in memory and, once
 // it is longer than those, all of it in a kept text.
 type transcript struct {
-	kept  *kept.Texts
+	kept  *kept.Store
 	live  func(string)
 	shown int
 	// grew holds a token while there is something to read.

@@ -157,7 +157,7 @@ func (r *Runner) declarePrograms(in runInput, p *plan, declared *tool.Command) e
 	}
 	parsed.flag(redirecting(p.env))
 	declared.Script, declared.Programs, declared.Dynamic = text, parsed.programs, parsed.dynamic
-	p.label, p.path, p.argv = brief(proc.Visible(text)), shell, parsed.argv(text)
+	p.label, p.path, p.argv = brief(proc.EscapeInvisible(text)), shell, parsed.argv(text)
 	return nil
 }
 

@@ -60,10 +60,10 @@ func (r *Runner) folder(name string) (workspace.Path, error) {
 	}
 	info, err := place.Root.Stat(filepath.FromSlash(place.Rel))
 	if err != nil {
-		return place, fmt.Errorf("cwd %s: %w. Name an existing folder of the workspace", proc.Visible(name), workspace.Cause(err))
+		return place, fmt.Errorf("cwd %s: %w. Name an existing folder of the workspace", proc.EscapeInvisible(name), workspace.Cause(err))
 	}
 	if !info.IsDir() {
-		return place, fmt.Errorf("cwd %s is not a folder", proc.Visible(name))
+		return place, fmt.Errorf("cwd %s is not a folder", proc.EscapeInvisible(name))
 	}
 	return place, nil
 }

@@ -69,8 +69,8 @@ func summarise(exit proc.Exit, stopped bool, took time.Duration) string {
 	return fmt.Sprintf("%s after %.1f s", how, took.Seconds())
 }
 
-// Compiled reports whether a file is of those that compilers leave beside the source.
-func Compiled(file string) bool {
+// IsBuildArtifact reports whether a file is of those that compilers leave beside the source.
+func IsBuildArtifact(file string) bool {
 	return slices.Contains([]string{".pyc", ".class", ".o"}, path.Ext(file))
 }
 
@@ -78,7 +78,7 @@ func Compiled(file string) bool {
 func describeChanges(changes []tool.FileChange) string {
 	var names []string
 	texts := slices.DeleteFunc(slices.Clone(changes), func(change tool.FileChange) bool {
-		return change.Op != tool.Delete && change.Op != tool.Move && Compiled(change.Path)
+		return change.Op != tool.Delete && change.Op != tool.Move && IsBuildArtifact(change.Path)
 	})
 	if count := len(changes) - len(texts); count > 1 {
 		changes, names = texts, []string{fmt.Sprintf("%d compiled files", count)}
@@ -105,7 +105,7 @@ func list(names []string) string {
 	if len(names) > most {
 		text += fmt.Sprintf(" and %d more", len(names)-most)
 	}
-	return strings.ReplaceAll(proc.Visible(text), "\n", `\n`)
+	return strings.ReplaceAll(proc.EscapeInvisible(text), "\n", `\n`)
 }
 
 func paragraphs(texts ...string) string {

@@ -39,10 +39,10 @@ func parseScript(text, shell, dir string, env []string) (*script, error) {
 	}
 	file, err := syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(text), "script")
 	if err != nil {
-		return nil, fmt.Errorf("nothing ran, as the script cannot be parsed: %s", proc.Visible(err.Error()))
+		return nil, fmt.Errorf("nothing ran, as the script cannot be parsed: %s", proc.EscapeInvisible(err.Error()))
 	}
 	// The parser and the shell might split words or end comments differently at these.
-	if proc.Visible(text) != text {
+	if proc.EscapeInvisible(text) != text {
 		s.flag("it holds control or invisible characters")
 	}
 	syntax.Walk(file, s.visit)
@@ -95,7 +95,7 @@ func (s *script) visit(node syntax.Node) bool {
 func (s *script) word(word *syntax.Word) (string, bool) {
 	text, literal := proc.Literal(word)
 	if !literal {
-		s.flag("the shell expands " + brief(proc.Visible(text)))
+		s.flag("the shell expands " + brief(proc.EscapeInvisible(text)))
 	}
 	return text, literal
 }
@@ -110,7 +110,7 @@ func (s *script) redirect(r *syntax.Redirect) {
 	case target == "/dev/null":
 	case (r.Op == syntax.DplOut || r.Op == syntax.DplIn) && slices.Contains([]string{"0", "1", "2", "-"}, target):
 	default:
-		s.flag("it redirects to or from " + brief(proc.Visible(target)))
+		s.flag("it redirects to or from " + brief(proc.EscapeInvisible(target)))
 	}
 }
 
@@ -148,7 +148,7 @@ func (s *script) call(call *syntax.CallExpr) {
 
 // resolve returns "" for a program that is not there, as an earlier command may yet install it.
 func (s *script) resolve(name string, env []string) string {
-	shown := brief(proc.Visible(name))
+	shown := brief(proc.EscapeInvisible(name))
 	if filepath.Base(name) == name {
 		path, err := proc.LookPath(name, s.dir, proc.SetEnv(s.env, env...))
 		if err != nil || strings.HasPrefix(name, "%") {

@@ -86,22 +86,22 @@ func SensitiveUnder(dirs []string) []string {
 				found = append(found, path)
 				return false
 			}
-			return entry.Name() != ".git" && !change.Installed(entry.Name())
+			return entry.Name() != ".git" && !change.InPackageFolder(entry.Name())
 		})
 	}
 	return found
 }
 
-// SteeringUnder lists the Git folders, and the files that steer runs, of folders that no checkpoint scans.
-func SteeringUnder(dirs []string) []string {
+// ControlFilesUnder lists the Git folders, and the files that steer runs, of folders that no checkpoint scans.
+func ControlFilesUnder(dirs []string) []string {
 	var found []string
 	for _, dir := range dirs {
 		walk(dir, func(path string, entry fs.DirEntry) bool {
-			if rel := filepath.ToSlash(path[len(dir):]); workspace.InGit(rel) || workspace.Steers(rel) {
+			if rel := filepath.ToSlash(path[len(dir):]); workspace.InGit(rel) || workspace.IsControlFile(rel) {
 				found = append(found, path)
 				return false
 			}
-			return !change.Installed(entry.Name())
+			return !change.InPackageFolder(entry.Name())
 		})
 	}
 	return found

@@ -43,12 +43,12 @@ func (r *Runner) report(output unread, in tool.Invocation, failed bool) report {
 	var source io.Reader = strings.NewReader(output.ends)
 	if output.file != nil {
 		source = output.file.Reader()
-		if output.file.Cut() {
+		if output.file.Truncated() {
 			source = io.MultiReader(source, strings.NewReader(output.tail))
 		}
 	}
 	digest := sha256.New()
-	part, err := excerpt.Of(io.TeeReader(source, &withoutNumbers{to: digest}), min(cmp.Or(in.Room, maxShown), maxShown), failed)
+	part, err := excerpt.Of(io.TeeReader(source, &withoutNumbers{to: digest}), min(cmp.Or(in.ResultLimit, maxShown), maxShown), failed)
 	switch {
 	case err != nil && output.file != nil:
 		return r.report(unread{ends: output.ends, failure: err}, in, failed)
@@ -74,12 +74,12 @@ func (w *withoutNumbers) Write(data []byte) (int, error) {
 func (r *Runner) keep(output unread, lines int) string {
 	path, err := "", output.failure
 	switch {
-	case output.file != nil && output.file.Cut():
+	case output.file != nil && output.file.Truncated():
 		return fmt.Sprintf("[The first %d MB are kept as %s, for read_file and search]", kept.MaxText>>20, output.file.Path)
 	case output.file != nil:
 		path = output.file.Path
 	case output.whole && r.config.Kept != nil:
-		path, err = r.config.Kept.Keep(output.ends)
+		path, err = r.config.Kept.Save(output.ends)
 	}
 	switch {
 	case err != nil:

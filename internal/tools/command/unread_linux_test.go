@@ -11,14 +11,14 @@ import (
 func TestBackgroundOutputIsKeptAndFitsASmallModelsRoom(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, testenv.Dir(t, nil), setup{})
-	d.in.Room = 2000
+	d.in.ResultLimit = 2000
 	result := d.call("run_command", args{"script": "seq 30000; echo 'panic: boom'; seq 30000; exit 2", "background": true})
 	if !result.IsError { // it has outlasted the first look
 		<-d.background.list()[0].done
 		result.Text += d.call("command_output", args{"id": 1}).Text
 	}
 	d.expect(result, result.IsError, "panic: boom", "kept as /kept/1")
-	if len(result.Text) > 2*d.in.Room {
+	if len(result.Text) > 2*d.in.ResultLimit {
 		t.Errorf("got %d bytes", len(result.Text))
 	}
 }

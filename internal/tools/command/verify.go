@@ -8,15 +8,15 @@ import (
 	"ambit/internal/tool"
 )
 
-// Given is a command of the user's own that Ambit runs for them, such as a goal's check.
-type Given struct {
+// UserCommand is a command of the user's own that Ambit runs for them, such as a goal's check.
+type UserCommand struct {
 	Argv []string
 	// Env lists NAME=value pairs to add.
 	Env     []string
 	Network bool
 }
 
-// Verdict is how a Given command ended.
+// Verdict is how a UserCommand command ended.
 type Verdict struct {
 	// Result is what a model would be told.
 	tool.Result
@@ -26,7 +26,7 @@ type Verdict struct {
 }
 
 // Verify is Exec for a caller that needs the exit status itself. The command gets the longest timeout.
-func (r *Runner) Verify(ctx context.Context, in tool.Invocation, given Given) (Verdict, error) {
+func (r *Runner) Verify(ctx context.Context, in tool.Invocation, given UserCommand) (Verdict, error) {
 	program, err := r.Resolve(given.Argv, "")
 	if err != nil {
 		return Verdict{}, err

@@ -22,8 +22,8 @@ const (
 // User is the conversation's other side.
 type User interface {
 	ShowPlan(*event.Plan)
-	// Inquire returns the answer to a question. Its error is for the model.
-	Inquire(ctx context.Context, call, prompt string, choices []string) (string, error)
+	// AskQuestion returns the answer to a question. Its error is for the model.
+	AskQuestion(ctx context.Context, call, prompt string, choices []string) (string, error)
 }
 
 type planInput struct {
@@ -41,9 +41,9 @@ type questionInput struct {
 // New returns update_plan and ask_user.
 func New(user User) []*tool.Tool {
 	return []*tool.Tool{
-		tool.New(tool.Spec{Name: "update_plan", Consent: tool.PreApproved, Retention: tool.Lasting, Description: "Replace the checklist that the user watches, in tasks of several steps."},
+		tool.New(tool.Spec{Name: "update_plan", Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Replace the checklist that the user watches, in tasks of several steps."},
 			func(_ context.Context, in planInput) (*tool.Action, error) { return planning(user, in) }),
-		tool.New(tool.Spec{Name: "ask_user", Consent: tool.PreApproved, Retention: tool.Lasting, Description: "Ask the user to decide what you cannot."},
+		tool.New(tool.Spec{Name: "ask_user", Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Ask the user to decide what you cannot."},
 			func(_ context.Context, in questionInput) (*tool.Action, error) { return asking(user, in) }),
 	}
 }
@@ -81,7 +81,7 @@ func asking(user User, in questionInput) (*tool.Action, error) {
 		return nil, fmt.Errorf("Keep the question to %d bytes, with at most %d choices of one line each.", maxQuestion, maxChoices)
 	}
 	return &tool.Action{Title: "Ask you", Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
-		answer, err := user.Inquire(ctx, call.Call, question, in.Choices)
+		answer, err := user.AskQuestion(ctx, call.Call, question, in.Choices)
 		if err != nil {
 			return tool.Result{}, err
 		}

@@ -72,7 +72,7 @@ func (d *draft) staged(text string, seen memo, paths ...workspace.Path) tool.Res
 	}
 	d.named, d.memos = append(d.named, paths...), append(d.memos, seen)
 	seen.applyTo(d.sightOf, func(name string, s *sight) { d.sights[name] = s })
-	return tool.Result{Text: d.Masker.Mask(text), Memo: seen.encode()}
+	return tool.Result{Text: d.Masker.Mask(text), ResumeState: seen.encode()}
 }
 
 // Action yields the net effect of the staged calls.
@@ -116,7 +116,7 @@ func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
 		if sensitive {
 			c.Sensitive, c.Diff = true, ""
 		}
-		c.Steers = c.Steers || path.Is(workspace.Steers)
+		c.ControlFile = c.ControlFile || path.Is(workspace.IsControlFile)
 	}
 	return changes
 }

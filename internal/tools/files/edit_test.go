@@ -128,7 +128,7 @@ func TestChangesThatSteerAreMarked(t *testing.T) {
 		false: {writeCall("tools/hooks.md", "x"), deleteCall("a")},
 	} {
 		for _, each := range calls {
-			if got := c.mustPrepare(each).Effects.Files; len(got) != 1 || got[0].Steers != want {
+			if got := c.mustPrepare(each).Effects.Files; len(got) != 1 || got[0].ControlFile != want {
 				t.Errorf("%v: the effects are %+v", each, got)
 			}
 		}

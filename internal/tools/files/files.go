@@ -39,7 +39,7 @@ import (
 const maxOutput = 64<<10 - 2<<10
 
 // room returns the most that a call's result holds.
-func room(call tool.Invocation) int { return min(cmp.Or(call.Room, maxOutput), maxOutput) }
+func room(call tool.Invocation) int { return min(cmp.Or(call.ResultLimit, maxOutput), maxOutput) }
 
 // Config is what the tools of one conversation work with.
 type Config struct {
@@ -52,7 +52,7 @@ type Config struct {
 	// it stays closed even where it lies inside the workspace or an added folder.
 	Home string
 	// Kept, if set, holds the conversation's long texts.
-	Kept *kept.Texts
+	Kept *kept.Store
 	// Temp, if set, returns the commands' temporary folder and its name to them, or nil if there is none yet.
 	Temp func() (*os.Root, string)
 }
@@ -68,7 +68,7 @@ type toolset struct {
 func New(config Config) []*tool.Tool {
 	t := &toolset{Config: config, seen: newMemory()}
 	t.finder = sync.OnceValue(func() *search.Finder {
-		return &search.Finder{Git: t.Git, Masker: t.Masker, Ripgrep: t.findRipgrep(), Closed: t.home()}
+		return &search.Finder{Git: t.Git, Masker: t.Masker, Ripgrep: t.findRipgrep(), SensitiveDir: t.home()}
 	})
 	spec := func(consent tool.Consent, name, aliases, description string) tool.Spec {
 		return tool.Spec{Name: name, Aliases: aliases, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
@@ -88,14 +88,14 @@ func New(config Config) []*tool.Tool {
 		tool.NewDrafted(spec(tool.AlwaysAsk, "move_file", "rename_file", "Move or rename a file."), t, stageMove),
 	}
 	for _, each := range tools {
-		each.Recall = t.seen.recall
+		each.OnResume = t.seen.recall
 		if each.Consent == tool.PreApproved {
 			each.Retention = tool.Repeatable
 		}
 	}
-	tools[0].Changed = t.seen.changed
+	tools[0].OnFilesChanged = t.seen.changed
 	patch := t.patchTool()
-	patch.Recall = t.seen.recallPatch
+	patch.OnResume = t.seen.recallPatch
 	return append(tools, patch)
 }
 
@@ -114,7 +114,7 @@ func (t *toolset) resolve(name string) (workspace.Path, error) {
 		return path, err
 	}
 	path, err := t.Workspace.Resolve(name)
-	if err == nil && t.finder().Closes(path.Abs) {
+	if err == nil && t.finder().InSensitiveDir(path.Abs) {
 		err = fmt.Errorf("%s is in Ambit's own data folder, which no tool may use. Work with other files", display(name))
 	}
 	return path, err
@@ -145,7 +145,7 @@ func display(name string) string {
 // realName tells the model a file's name if it is not the one that it gave.
 func realName(path workspace.Path) string {
 	switch {
-	case path.Respelled:
+	case path.Lookalike:
 		return "[The real name is " + display(path.Name()) + ", that is " + strconv.QuoteToASCII(path.Name()) + ".]\n"
 	case path.Via != "":
 		return "[" + display(path.Via) + " leads to " + display(path.Name()) + ".]\n"

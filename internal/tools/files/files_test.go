@@ -86,7 +86,7 @@ func (c *conversation) resume() {
 	for _, entry := range c.log {
 		var result tool.Result
 		c.check(json.Unmarshal(entry.result, &result))
-		c.tools[entry.name].Recall(result)
+		c.tools[entry.name].OnResume(result)
 	}
 }
 

@@ -111,7 +111,7 @@ func (m *memory) note(memos ...memo) {
 
 func (m *memory) recall(result tool.Result) {
 	var stored memo
-	if json.Unmarshal(result.Memo, &stored) == nil {
+	if json.Unmarshal(result.ResumeState, &stored) == nil {
 		m.note(stored)
 	}
 }

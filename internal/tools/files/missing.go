@@ -69,7 +69,7 @@ func (t *toolset) explain(ctx context.Context, file workspace.Path, err error) e
 func (t *toolset) nearNames(ctx context.Context, missing workspace.Path) []string {
 	ctx, cancel := context.WithTimeout(ctx, suggestTime)
 	defer cancel()
-	root := missing.Top()
+	root := missing.RootPath()
 	listing, _ := t.finder().List(ctx, root, search.Glob{}) // on failure it is empty
 	type near struct {
 		rel           string

@@ -14,7 +14,7 @@ import (
 // temporary folder, and reports whether it is one. The workspace and the added
 // folders come first, since they may lie in /tmp, where commands see them too.
 func (t *toolset) resolveMounted(name string) (path workspace.Path, mounted bool, err error) {
-	if t.Workspace.Holds(name) {
+	if t.Workspace.Contains(name) {
 		return path, false, nil
 	}
 	if rel, found := cutFolder(name, kept.Dir); found && t.Kept != nil {

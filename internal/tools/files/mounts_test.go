@@ -17,7 +17,7 @@ func TestKeptTextIsReadAndSearchedButNothingElseOfTheDataFolder(t *testing.T) {
 	defer c.config.Kept.Close()
 	c.resume()
 	c.refuses("not kept", readCall("/kept/1"))
-	path, err := c.config.Kept.Keep("one\ntwo\nthree\n")
+	path, err := c.config.Kept.Save("one\ntwo\nthree\n")
 	c.check(err)
 
 	c.says(readCall(path).with("offset", 2), "2\ttwo\n", "!one")

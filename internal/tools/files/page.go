@@ -85,7 +85,7 @@ func (p *page) add(lines string, cut bool) {
 		whole := edit.TrimLineEnd(line)
 		shown := edit.Cut(whole, 0, p.width)
 		if cut && shown == whole {
-			shown += edit.CutMark
+			shown += edit.TruncationMark
 		}
 		prefix := strconv.Itoa(number) + "\t"
 		if p.full = p.shown == p.limit || p.text.Len()+len(prefix)+len(shown) >= p.room; p.full {

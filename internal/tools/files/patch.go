@@ -34,7 +34,7 @@ type patchInput struct {
 func (t *toolset) patchTool() *tool.Tool {
 	spec := tool.Spec{Name: llm.PatchTool, Description: patchDescription, Connection: tool.ConnectionWorkspace, Consent: tool.AlwaysAsk}
 	patch := tool.NewDrafted(spec, t, stagePatch)
-	patch.Parts, patch.Intercept = patchParts, patchInCommand
+	patch.EquivalentCalls, patch.Intercept = patchParts, patchInCommand
 	return patch
 }
 
@@ -72,13 +72,13 @@ func stagePatch(ctx context.Context, d *draft, in patchInput) (tool.Result, erro
 		}
 	}
 	memos, err := json.Marshal(d.memos[first:])
-	return tool.Result{Text: strings.Join(texts, "\n"), Memo: memos}, err
+	return tool.Result{Text: strings.Join(texts, "\n"), ResumeState: memos}, err
 }
 
 // recallPatch takes the memo of each part of a patch.
 func (m *memory) recallPatch(result tool.Result) {
 	var stored []memo
-	if json.Unmarshal(result.Memo, &stored) == nil {
+	if json.Unmarshal(result.ResumeState, &stored) == nil {
 		m.note(stored...)
 	}
 }

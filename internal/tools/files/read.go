@@ -85,7 +85,7 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput, r
 		seen.Lines = lines
 	}
 	t.seen.note(seen)
-	result.Memo = seen.encode()
+	result.ResumeState = seen.encode()
 	return result, nil
 }
 

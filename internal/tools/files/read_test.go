@@ -90,7 +90,7 @@ func TestAOneLineBundleIsCutAndSaysSo(t *testing.T) {
 	half := strings.Repeat("var a=1;", 5<<20/16)
 	c := begin(t, map[string]string{"bundle.js": half + "needle()" + half})
 	c.says(readCall("bundle.js"), "1\tvar a=1;", "was cut")
-	if text := c.says(searchCall(`needle\(`), "bundle.js:1:[line cut] …", "a=1;needle()var", edit.CutMark); len(text) > 500 {
+	if text := c.says(searchCall(`needle\(`), "bundle.js:1:[line cut] …", "a=1;needle()var", edit.TruncationMark); len(text) > 500 {
 		t.Errorf("the hit takes %d bytes", len(text))
 	}
 }

@@ -31,7 +31,7 @@ func (d *draft) checkAgainstRepository(ctx context.Context, changes []tool.FileC
 		if slices.ContainsFunc(private, touches) {
 			return insideGit(c.Path)
 		}
-		changes[i].Steers = c.Steers || slices.ContainsFunc(steering, touches)
+		changes[i].ControlFile = c.ControlFile || slices.ContainsFunc(steering, touches)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func (c *conversation) commandSaves(content string) {
 	before, err := os.ReadFile(filepath.Join(c.dir, name))
 	c.check(err)
 	c.userSaves(name, content)
-	c.tools["read_file"].Changed([]tool.FileChange{{Op: tool.Modify, Path: name, Before: sum(before), After: sum([]byte(content))}})
+	c.tools["read_file"].OnFilesChanged([]tool.FileChange{{Op: tool.Modify, Path: name, Before: sum(before), After: sum([]byte(content))}})
 }
 
 func TestOwnCommandsDoNotMakeAnEditStale(t *testing.T) {

@@ -32,17 +32,17 @@ const (
 // Source says which tools can be found.
 type Source = tool.Source
 
-// Few says whether tools are few and small enough to be offered directly.
-func Few(tools []*tool.Tool) bool {
+// FitInPrompt says whether tools are few and small enough to be offered directly.
+func FitInPrompt(tools []*tool.Tool) bool {
 	size := 0
 	for _, t := range tools {
-		size += Weight(t)
+		size += DefinitionSize(t)
 	}
 	return len(tools) <= fewTools && size <= fewBytes
 }
 
-// Weight is the size in bytes of what a model is told of a tool.
-func Weight(t *tool.Tool) int { return len(t.Name) + len(t.Description) + len(t.Schema) }
+// DefinitionSize is the size in bytes of what a model is told of a tool.
+func DefinitionSize(t *tool.Tool) int { return len(t.Name) + len(t.Description) + len(t.Schema) }
 
 type query struct {
 	Query string `json:"query" jsonschema:"a few keywords, or a tool's name; empty lists the names"`
@@ -75,7 +75,7 @@ func pair(all []Source, schemas int) []*tool.Tool {
 		Name:        "find_tools",
 		Description: fmt.Sprintf("Search further tools by keyword and get their schemas, to run them with call_tool. They are %.*s.", maxAbout, strings.Join(about, "; and ")),
 		Consent:     tool.PreApproved,
-		Retention:   tool.Lasting,
+		Retention:   tool.NeverCleared,
 	}, func(_ context.Context, in query) (*tool.Action, error) {
 		return &tool.Action{Title: fmt.Sprintf("Find tools for %.80q", in.Query), Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 			return sources(all).find(ctx, in.Query, schemas), ctx.Err()
@@ -105,7 +105,7 @@ func (s sources) find(ctx context.Context, words string, schemas int) tool.Resul
 	var lines []string
 	size := 0
 	for _, t := range found[:min(len(found), schemas)] {
-		if size += Weight(t); size > maxSchemaBytes && len(lines) > 0 {
+		if size += DefinitionSize(t); size > maxSchemaBytes && len(lines) > 0 {
 			break
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s\narguments: %s\n", t.Name, t.Description, t.Schema))

@@ -48,7 +48,7 @@ func withheld(change tool.FileChange) bool {
 
 // describeOne notes the sums of sensitive content in secret, and so knows it under any other name.
 func (t tools) describeOne(ctx context.Context, stored blobs, e entry, secret map[string]bool) (tool.FileChange, error) {
-	change := tool.FileChange{Op: e.op(), Path: e.path, From: e.from, Sensitive: e.sensitive(), Steers: e.is(workspace.Steers), Note: e.note()}
+	change := tool.FileChange{Op: e.op(), Path: e.path, From: e.from, Sensitive: e.sensitive(), ControlFile: e.is(workspace.IsControlFile), Note: e.note()}
 	err := ctx.Err()
 	if err == nil && e.after.mode == modeSubmodule && e.after.id == "" {
 		e.after.id, err = t.line(ctx, "--git-dir="+filepath.Join(e.path, ".git"), "rev-parse", "HEAD")

@@ -117,7 +117,7 @@ func literal(path string) string { return ":(literal)" + path }
 
 // shown quotes a name that would otherwise break its line or mislead.
 func shown(name string) string {
-	if strings.ContainsAny(name, "\n\t") || proc.Visible(name) != name {
+	if strings.ContainsAny(name, "\n\t") || proc.EscapeInvisible(name) != name {
 		return strconv.Quote(name)
 	}
 	return name

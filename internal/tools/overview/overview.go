@@ -92,7 +92,7 @@ func (s Survey) list(ctx context.Context) (_ []search.Entry, whole bool) {
 	// Without Git, the finder reads the ignore files itself, and only those of the folders that it enters.
 	finder := search.Finder{MaxEntries: maxEntries}
 	if home, err := s.Workspace.Resolve(s.Home); err == nil && s.Home != "" {
-		finder.Closed = filepath.ToSlash(home.Abs)
+		finder.SensitiveDir = filepath.ToSlash(home.Abs)
 	}
 	listing, err := finder.List(ctx, top, search.Glob{})
 	entries := slices.DeleteFunc(listing.Entries, func(entry search.Entry) bool { return entry.Ignored })

@@ -22,7 +22,7 @@ type input struct {
 
 // New returns the tool. Current gives the skills of the run under way.
 func New(current func() []extension.Skill, masker *redact.Masker) *tool.Tool {
-	spec := tool.Spec{Name: "skill", Consent: tool.PreApproved, Retention: tool.Lasting, Description: "Load a listed skill, or read a file of it."}
+	spec := tool.Spec{Name: "skill", Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Load a listed skill, or read a file of it."}
 	return tool.New(spec, func(_ context.Context, in input) (*tool.Action, error) {
 		skill, err := extension.FindSkill(current(), in.Name)
 		switch {
@@ -49,12 +49,12 @@ func read(skill extension.Skill, in input, masker *redact.Masker) *tool.Action {
 	if rel, err := filepath.Rel(skill.Dir, name); err == nil {
 		name = rel
 	}
-	title := fmt.Sprintf("Read %s of the skill %s", proc.Visible(name), skill.Name)
+	title := fmt.Sprintf("Read %s of the skill %s", proc.EscapeInvisible(name), skill.Name)
 	return &tool.Action{Title: title, Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 		content, err := skill.Resource(name)
 		if err != nil {
-			return tool.Result{}, fmt.Errorf("%s cannot be read: %w", proc.Visible(name), err)
+			return tool.Result{}, fmt.Errorf("%s cannot be read: %w", proc.EscapeInvisible(name), err)
 		}
-		return files.Present(ctx, content, in.Offset, masker)
+		return files.ExternalResult(ctx, content, in.Offset, masker)
 	}}
 }

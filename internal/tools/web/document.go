@@ -52,15 +52,15 @@ func (d *document) size() int { return len(d.pages) * pageBytes }
 func paginate(text string) []string {
 	var pages []string
 	for {
-		page, rest := Cut(text, pageBytes)
+		page, rest := SplitAtBreak(text, pageBytes)
 		if pages, text = append(pages, page), rest; rest == "" {
 			return pages
 		}
 	}
 }
 
-// Cut splits off at most limit bytes, at the best break near that point.
-func Cut(text string, limit int) (head, rest string) {
+// SplitAtBreak splits off at most limit bytes, at the best break near that point.
+func SplitAtBreak(text string, limit int) (head, rest string) {
 	if len(text) <= limit {
 		return text, ""
 	}

@@ -47,7 +47,7 @@ func (f *fetcher) prepare(_ context.Context, in fetchInput) (*tool.Action, error
 	}
 	// Nobody is asked about a fetch that would then be refused.
 	_, private := f.private.Load(host)
-	if (private || egress.PlainlyPrivate(address)) && (f.Sites == nil || !f.Sites.TypedOrigin(address)) {
+	if (private || egress.IsPrivateLiteral(address)) && (f.Sites == nil || !f.Sites.TypedOrigin(address)) {
 		return nil, notPublic(host)
 	}
 	return &tool.Action{
@@ -56,7 +56,7 @@ func (f *fetcher) prepare(_ context.Context, in fetchInput) (*tool.Action, error
 		Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 			var guard egress.Guard
 			if f.Sites != nil && f.Sites.MayBePrivate(address) {
-				guard.Typed = address
+				guard.TypedURL = address
 			}
 			result, err := f.fetch(ctx, address, page, guard)
 			if errors.Is(err, egress.ErrPrivate) {
@@ -138,7 +138,7 @@ func (f *fetcher) rejected(code int, body string) tool.Result {
 		advice = "Try again later, or try another source."
 	}
 	text := status(code) + ". " + advice
-	body, _ = Cut(f.Masker.Mask(body), errorPageBytes)
+	body, _ = SplitAtBreak(f.Masker.Mask(body), errorPageBytes)
 	if body != "" {
 		text += "\n\n" + body
 	}
@@ -157,7 +157,7 @@ func fetchFailure(ctx context.Context, host string, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s did not answer within the limit of %s. Try again later, or try another source", host, egress.DefaultTimeout)
 	}
-	return fmt.Errorf("fetching from %s failed: %s. Check the URL, or try another source", host, egress.Cause(err))
+	return fmt.Errorf("fetching from %s failed: %s. Check the URL, or try another source", host, egress.FailureReason(err))
 }
 
 func notPublic(host string) error {

@@ -117,7 +117,7 @@ func (s searcher) search(ctx context.Context, service Service, query string) ([]
 	}
 	request.Header.Set("Accept", "application/json")
 	// Guarded, because a query can make SearXNG redirect to another site and take the query along.
-	response, err := s.HTTP.Guarded("web_search", egress.Guard{Typed: service.BaseURL}).Do(request)
+	response, err := s.HTTP.Guarded("web_search", egress.Guard{TypedURL: service.BaseURL}).Do(request)
 	if err != nil {
 		return nil, unreachable(err)
 	}
@@ -140,7 +140,7 @@ func (s searcher) search(ctx context.Context, service Service, query string) ([]
 }
 
 func unreachable(err error) error {
-	return fmt.Errorf("%s. Try again; if that fails too, ask the user to check the service and its base URL", egress.Cause(err))
+	return fmt.Errorf("%s. Try again; if that fails too, ask the user to check the service and its base URL", egress.FailureReason(err))
 }
 
 // result offers only the hits' own URLs as links: a title or a snippet may echo the query.

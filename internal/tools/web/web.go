@@ -56,7 +56,7 @@ func status(code int) string {
 
 // oneLine masks text, then shortens it to one line of about limit bytes.
 func (c Config) oneLine(text string, limit int) string {
-	line, rest := Cut(strings.Join(strings.Fields(c.Masker.Mask(text)), " "), limit)
+	line, rest := SplitAtBreak(strings.Join(strings.Fields(c.Masker.Mask(text)), " "), limit)
 	if rest != "" {
 		line += "…"
 	}

@@ -15,8 +15,8 @@ import (
 // CoarseClock is how far the kernel's stamps on files may lag behind the time.
 const CoarseClock = 50 * time.Millisecond
 
-// ErrCrowded refuses a folder with more names than were asked for.
-var ErrCrowded = errors.New("the folder has too many entries")
+// ErrTooManyEntries refuses a folder with more names than were asked for.
+var ErrTooManyEntries = errors.New("the folder has too many entries")
 
 var errNotFile = errors.New("it is not a regular file")
 

@@ -2,9 +2,9 @@ package dirfd
 
 import "golang.org/x/sys/unix"
 
-// Dated says that the file system is known to stamp a file whenever it is written, and a folder whenever
+// HasReliableTimes says that the file system is known to stamp a file whenever it is written, and a folder whenever
 // its names change.
-func (h Handle) Dated() bool {
+func (h Handle) HasReliableTimes() bool {
 	var info unix.Statfs_t
 	return unix.Fstatfs(h.fd, &info) == nil && unix.ByteSliceToString(info.Fstypename[:]) == "apfs"
 }

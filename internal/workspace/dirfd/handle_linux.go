@@ -2,9 +2,9 @@ package dirfd
 
 import "golang.org/x/sys/unix"
 
-// Dated says that the file system is known to stamp a file whenever it is written, and a folder whenever
+// HasReliableTimes says that the file system is known to stamp a file whenever it is written, and a folder whenever
 // its names change. Shared and FAT file systems may not.
-func (h Handle) Dated() bool {
+func (h Handle) HasReliableTimes() bool {
 	var info unix.Statfs_t
 	if unix.Fstatfs(h.fd, &info) != nil {
 		return false
@@ -27,7 +27,7 @@ func (h Handle) Birth(name string) (born int64, links int) {
 	return st.Btime.Sec*1e9 + int64(st.Btime.Nsec), int(st.Nlink)
 }
 
-// leap is Enter in one call, which an old kernel or a container may refuse.
+// leap is OpenDir in one call, which an old kernel or a container may refuse.
 func (h Handle) leap(rel string) (Handle, bool) {
 	fd, err := unix.Openat2(h.fd, rel, &unix.OpenHow{Flags: reading | unix.O_DIRECTORY, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS})
 	return Handle{fd}, err == nil

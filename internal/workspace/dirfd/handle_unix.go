@@ -44,8 +44,8 @@ func (h Handle) step(name string) (Handle, error) {
 	return Handle{fd}, err
 }
 
-// Enter opens a folder beneath this one, by a path with slashes.
-func (h Handle) Enter(rel string) (Handle, error) {
+// OpenDir opens a folder beneath this one, by a path with slashes.
+func (h Handle) OpenDir(rel string) (Handle, error) {
 	name, rest, deeper := strings.Cut(rel, "/")
 	if !deeper {
 		return h.step(name)
@@ -58,13 +58,13 @@ func (h Handle) Enter(rel string) (Handle, error) {
 		return next, err
 	}
 	defer next.Close()
-	return next.Enter(rest)
+	return next.OpenDir(rest)
 }
 
 // Close must be called once.
 func (h Handle) Close() { _ = unix.Close(h.fd) }
 
-// Names lists the folder, in no order, or gives ErrCrowded. A Handle can do that once.
+// Names lists the folder, in no order, or gives ErrTooManyEntries. A Handle can do that once.
 func (h Handle) Names(limit int) (names []string, _ error) {
 	var buffer [8 << 10]byte
 	for len(names) <= limit {
@@ -77,7 +77,7 @@ func (h Handle) Names(limit int) (names []string, _ error) {
 		}
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
-	return nil, ErrCrowded
+	return nil, ErrTooManyEntries
 }
 
 // File opens a regular file by its name. It never waits on a pipe.

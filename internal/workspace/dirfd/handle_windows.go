@@ -11,10 +11,10 @@ import (
 type Handle struct{ root *os.Root }
 
 // Open returns a Handle on a root's own folder.
-func Open(root *os.Root) (Handle, error) { return Handle{root}.Enter(".") }
+func Open(root *os.Root) (Handle, error) { return Handle{root}.OpenDir(".") }
 
-// Enter opens a folder beneath this one, by a path with slashes.
-func (h Handle) Enter(rel string) (Handle, error) {
+// OpenDir opens a folder beneath this one, by a path with slashes.
+func (h Handle) OpenDir(rel string) (Handle, error) {
 	root, err := h.root.OpenRoot(rel)
 	return Handle{root}, err
 }
@@ -22,13 +22,13 @@ func (h Handle) Enter(rel string) (Handle, error) {
 // Close must be called once.
 func (h Handle) Close() { _ = h.root.Close() }
 
-// Dated is never so, for want of a change time.
-func (h Handle) Dated() bool { return false }
+// HasReliableTimes is never so, for want of a change time.
+func (h Handle) HasReliableTimes() bool { return false }
 
 // Birth does not know: a new file inherits the time of one that just had its name.
 func (h Handle) Birth(string) (born int64, links int) { return 0, 0 }
 
-// Names lists the folder, in no order, or gives ErrCrowded.
+// Names lists the folder, in no order, or gives ErrTooManyEntries.
 func (h Handle) Names(limit int) (names []string, _ error) {
 	folder, err := h.root.Open(".")
 	if err != nil {
@@ -44,7 +44,7 @@ func (h Handle) Names(limit int) (names []string, _ error) {
 		}
 		names = append(names, more...)
 	}
-	return nil, ErrCrowded
+	return nil, ErrTooManyEntries
 }
 
 // File opens a regular file by its name.

@@ -62,7 +62,7 @@ func (w walker) readAll(ctx context.Context, folders []*folder) error {
 
 func (w walker) read(f *folder) error {
 	dir := w.start.Join(f.rel)
-	open, err := w.root.Enter(dir.Rel)
+	open, err := w.root.OpenDir(dir.Rel)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (w walker) read(f *folder) error {
 	names, err := open.Names(math.MaxInt)
 	slices.Sort(names)
 	f.newest, _ = open.Stat(".") // after the names, so that it is no older than they
-	f.dated, f.entries = open.Dated(), make([]Entry, 0, len(names))
+	f.dated, f.entries = open.HasReliableTimes(), make([]Entry, 0, len(names))
 	f.rules = f.rules.enter(dir, func(name string) bool { return slices.Contains(names, name) })
 	for _, name := range names {
 		if workspace.InGit(name) {

@@ -19,7 +19,7 @@ type Glob struct {
 // ParseGlob reads a pattern with *, **, ?, [a-z] and {a,b}. One without a slash
 // is for a file's own name, at any depth. A leading ! chooses the other files.
 func ParseGlob(text string) (Glob, error) {
-	pattern, exclude := strings.CutPrefix(workspace.Appearance(text), "!")
+	pattern, exclude := strings.CutPrefix(workspace.NormalizeLookalikes(text), "!")
 	if strings.HasSuffix(pattern, "/") {
 		pattern += "**"
 	}
@@ -35,7 +35,9 @@ func (g Glob) matches(dir workspace.Path, rel string) bool {
 		return true
 	}
 	pattern := strings.TrimPrefix(g.pattern, "./")
-	match := func(name string) bool { return doublestar.MatchUnvalidated(pattern, workspace.Appearance(name)) }
+	match := func(name string) bool {
+		return doublestar.MatchUnvalidated(pattern, workspace.NormalizeLookalikes(name))
+	}
 	if !strings.Contains(g.pattern, "/") {
 		return match(path.Base(rel)) != g.exclude
 	}

@@ -62,7 +62,7 @@ func (f *Finder) ignoredByGit(ctx context.Context) map[string]bool {
 		if name == "./" || strings.HasPrefix(name, "../") {
 			return nil
 		}
-		name = workspace.Appearance(strings.TrimSuffix(name, "/"))
+		name = workspace.NormalizeLookalikes(strings.TrimSuffix(name, "/"))
 		ignored[name] = true
 		// A folder whose content is listed too, after it, is not ignored by a rule of its own.
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -103,7 +103,7 @@ func (r ignoreRules) with(dir workspace.Path, name string) ignoreRules {
 
 func (r ignoreRules) ignores(rel string, isDir bool) bool {
 	if r.byGit != nil {
-		return r.byGit[workspace.Appearance(rel)] // on macOS, Git composes the names that it prints
+		return r.byGit[workspace.NormalizeLookalikes(rel)] // on macOS, Git composes the names that it prints
 	}
 	return r.matcher != nil && r.matcher.MatchPath(rel, isDir)
 }

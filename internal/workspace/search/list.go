@@ -62,7 +62,7 @@ func (f *Finder) walk(ctx context.Context, start workspace.Path, glob Glob, rule
 		return Listing{}, err
 	}
 	defer root.Close()
-	w := walker{root: root, start: start, glob: glob, closed: f.Closes, began: time.Now().UnixNano()}
+	w := walker{root: root, start: start, glob: glob, closed: f.InSensitiveDir, began: time.Now().UnixNano()}
 	listing, count := Listing{Dir: start, Folder: true}, 0
 	top := &folder{rel: ".", rules: rules}
 	for level := []*folder{top}; len(level) > 0; level = listing.gather(level) {

@@ -103,7 +103,7 @@ func (s *scanner) lacksLiterals(ctx context.Context, opened io.Reader, file cand
 func (s *scanner) open(rel string) (io.ReadSeekCloser, error) {
 	if name := path.Dir(rel); name != s.folderName {
 		s.leaveFolder()
-		folder, err := s.root.Enter(name)
+		folder, err := s.root.OpenDir(name)
 		if err != nil {
 			return nil, err
 		}

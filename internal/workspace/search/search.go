@@ -39,8 +39,8 @@ type Finder struct {
 	Masker *redact.Masker
 	// Ripgrep is the path of rg, or empty to do without.
 	Ripgrep string
-	// Closed, if set, is the real path, with slashes, of one more folder to treat as sensitive.
-	Closed string
+	// SensitiveDir, if set, is the real path, with slashes, of one more folder to treat as sensitive.
+	SensitiveDir string
 	// MaxEntries, if set, is how many entries a listing may hold before it goes no deeper.
 	MaxEntries int
 
@@ -48,9 +48,9 @@ type Finder struct {
 	answer atomic.Pointer[answer]
 }
 
-// Closes reports whether an absolute path is in the Closed folder.
-func (f *Finder) Closes(abs string) bool {
-	return f.Closed != "" && workspace.Under(filepath.ToSlash(abs), f.Closed)
+// InSensitiveDir reports whether an absolute path is in the SensitiveDir folder.
+func (f *Finder) InSensitiveDir(abs string) bool {
+	return f.SensitiveDir != "" && workspace.Under(filepath.ToSlash(abs), f.SensitiveDir)
 }
 
 // Hit is a line that matched.

@@ -101,7 +101,7 @@ func settle(t *testing.T, finder *Finder, start workspace.Path) {
 		t.Fatal(err)
 	}
 	defer root.Close()
-	for ; root.Dated(); time.Sleep(dirfd.CoarseClock / 4) {
+	for ; root.HasReliableTimes(); time.Sleep(dirfd.CoarseClock / 4) {
 		if listing, _ := finder.List(t.Context(), start, Glob{}); !slices.ContainsFunc(listing.Entries, func(e Entry) bool { return e.stamp == 0 }) {
 			return
 		}
