@@ -17,17 +17,17 @@ import (
 const parallelReads = 8
 
 var (
-	errNotStarted = errors.New("Interrupted: the run was stopped before this call started, so it did nothing.")
-	errCut        = errors.New("Not run: your reply reached the output limit in the middle of this call. Send less at once, such as a short file that you then extend with edits.")
-	errSibling    = errors.New("Not applied: the file changes of one reply take effect together, and another of them failed. Mend that one and send them all again.")
-	errSkipped    = errors.New("Skipped: an earlier action of this reply failed, and this call may depend on it. Deal with that failure, then send this call again if you still want it.")
+	errNotStarted    = errors.New("Interrupted: the run was stopped before this call started, so it did nothing.")
+	errTruncatedCall = errors.New("Not run: your reply reached the output limit in the middle of this call. Send less at once, such as a short file that you then extend with edits.")
+	errSibling       = errors.New("Not applied: the file changes of one reply take effect together, and another of them failed. Mend that one and send them all again.")
+	errSkipped       = errors.New("Skipped: an earlier action of this reply failed, and this call may depend on it. Deal with that failure, then send this call again if you still want it.")
 )
 
 // dispatcher carries out the calls of a reply.
 type dispatcher struct {
 	tools, unlisted []*tool.Tool
 	host            Host
-	guard           *guard
+	loops           *loopDetector
 	// parked says that the gate has put a step off, and ended that a result ends the run.
 	parked, ended bool
 	// failed says that an action of this reply has failed, so that its later ones are skipped.
@@ -79,7 +79,7 @@ func (d *dispatcher) dispatch(ctx context.Context, calls []llm.Call) {
 		for tasks[0].reads() && count < len(tasks) && tasks[count].reads() {
 			count++
 		}
-		d.together(ctx, tasks[:count])
+		d.runParallel(ctx, tasks[:count])
 		tasks = tasks[count:]
 	}
 }
@@ -153,11 +153,11 @@ func (d *dispatcher) runnable(ctx context.Context, t task) error {
 	case ctx.Err() != nil:
 		return errNotStarted
 	case t.Truncated:
-		return errCut
+		return errTruncatedCall
 	case d.failed && t.err == nil && t.acts():
 		return errSkipped
 	case !t.reads():
-		return d.guard.before(t.Call)
+		return d.loops.before(t.Call)
 	}
 	return t.err
 }
@@ -173,8 +173,8 @@ func (d *dispatcher) unknown(name string) error {
 	return fmt.Errorf("There is no tool %q. Use one of: %s.", name, strings.Join(names, ", "))
 }
 
-// admit passes a step through the gate. Nothing starts once the run is stopped.
-func (d *dispatcher) admit(ctx context.Context, step Step) (tool.Invocation, error) {
+// authorize passes a step through the gate. Nothing starts once the run is stopped.
+func (d *dispatcher) authorize(ctx context.Context, step Step) (tool.Invocation, error) {
 	if ctx.Err() != nil {
 		return tool.Invocation{}, errNotStarted
 	}
@@ -186,8 +186,8 @@ func (d *dispatcher) admit(ctx context.Context, step Step) (tool.Invocation, err
 	return in, err
 }
 
-// together admits the calls one by one, runs them side by side, and reports their results in order.
-func (d *dispatcher) together(ctx context.Context, tasks []task) {
+// runParallel admits the calls one by one, runs them side by side, and reports their results in order.
+func (d *dispatcher) runParallel(ctx context.Context, tasks []task) {
 	results := make([]tool.Result, len(tasks))
 	var running errgroup.Group
 	running.SetLimit(parallelReads)
@@ -214,9 +214,9 @@ func (d *dispatcher) together(ctx context.Context, tasks []task) {
 
 func (d *dispatcher) finish(ctx context.Context, t task, result tool.Result) {
 	if t.reads() {
-		result = d.guard.afterRead(t.Call, result)
+		result = d.loops.afterRead(t.Call, result)
 	} else {
-		d.guard.after(t.Call, result)
+		d.loops.after(t.Call, result)
 	}
 	d.failed = d.failed || result.IsError && t.acts()
 	d.ended = d.ended || result.EndsRun
@@ -231,7 +231,7 @@ func (d *dispatcher) prepare(ctx context.Context, t task) (*tool.Action, tool.In
 	if err != nil {
 		return nil, tool.Invocation{}, err
 	}
-	in, err := d.admit(ctx, Step{Tool: t.tool, Calls: []llm.Call{t.Call}, Action: action})
+	in, err := d.authorize(ctx, Step{Tool: t.tool, Calls: []llm.Call{t.Call}, Action: action})
 	return action, in, err
 }
 
@@ -270,7 +270,7 @@ func (d *dispatcher) apply(ctx context.Context, draft tool.Draft, step Step) too
 	if step.Action, err = draft.Action(ctx); err != nil {
 		return failure(err)
 	}
-	in, err := d.admit(ctx, step)
+	in, err := d.authorize(ctx, step)
 	if err != nil {
 		return failure(err)
 	}

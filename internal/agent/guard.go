@@ -24,11 +24,11 @@ var errKeepsFailing = errors.New("Refused: this identical call keeps failing, an
 
 type fingerprint [sha256.Size]byte
 
-// guard stops a model that goes round in circles. Something has changed when a
+// loopDetector stops a model that goes round in circles. Something has changed when a
 // file has, when an action gives another result than last time, or when one
 // succeeds that had not before: starting a server changes no file, yet makes a
 // test worth another try.
-type guard struct {
+type loopDetector struct {
 	counts    map[fingerprint]int
 	succeeded map[fingerprint]bool
 	// results holds what each action gave when it last ran.
@@ -38,83 +38,83 @@ type guard struct {
 	refusals int
 	refused  string
 	// latest holds the id of the call that was last counted. A repeat is fair once its result no longer shows.
-	latest map[fingerprint]string
-	shows  func(call string) bool
+	latest    map[fingerprint]string
+	hasResult func(call string) bool
 }
 
-func newGuard(shows func(call string) bool) *guard {
-	return &guard{
+func newLoopDetector(shows func(call string) bool) *loopDetector {
+	return &loopDetector{
 		counts: map[fingerprint]int{}, succeeded: map[fingerprint]bool{}, results: map[fingerprint]string{},
-		failures: map[fingerprint]int{}, latest: map[fingerprint]string{}, shows: shows,
+		failures: map[fingerprint]int{}, latest: map[fingerprint]string{}, hasResult: shows,
 	}
 }
 
 // before judges a call that may change something.
-func (g *guard) before(call llm.Call) error {
+func (d *loopDetector) before(call llm.Call) error {
 	key := identify(call, "")
-	if g.failures[key] >= allowedFailures {
-		return g.refuse(call, errKeepsFailing)
+	if d.failures[key] >= allowedFailures {
+		return d.refuse(call, errKeepsFailing)
 	}
-	return g.count(call, key)
+	return d.count(call, key)
 }
 
 // after notes what such a call did.
-func (g *guard) after(call llm.Call, result tool.Result) {
+func (d *loopDetector) after(call llm.Call, result tool.Result) {
 	key := identify(call, "")
-	differs, failures := false, g.failures[key]
+	differs, failures := false, d.failures[key]
 	if result.Fingerprint != "" {
-		last, ran := g.results[key]
-		g.results[key] = result.Fingerprint
+		last, ran := d.results[key]
+		d.results[key] = result.Fingerprint
 		differs = ran && !sameResult(last, result.Fingerprint)
 		failures++
 	}
-	changed := len(result.Changes) > 0 || !result.IsError && !g.succeeded[key]
+	changed := len(result.Changes) > 0 || !result.IsError && !d.succeeded[key]
 	if changed {
-		clear(g.failures)
+		clear(d.failures)
 	}
-	delete(g.failures, key)
+	delete(d.failures, key)
 	if result.IsError {
-		g.failures[key] = failures // a report that it writes itself is no reason to try again
+		d.failures[key] = failures // a report that it writes itself is no reason to try again
 	}
 	if differs || changed {
-		clear(g.counts)
-		g.counts[key], g.refusals = 1, 0
+		clear(d.counts)
+		d.counts[key], d.refusals = 1, 0
 	}
-	g.succeeded[key] = g.succeeded[key] || !result.IsError
+	d.succeeded[key] = d.succeeded[key] || !result.IsError
 }
 
 // afterRead judges a read by its result too, since the user may have changed what it reads.
-func (g *guard) afterRead(call llm.Call, result tool.Result) tool.Result {
+func (d *loopDetector) afterRead(call llm.Call, result tool.Result) tool.Result {
 	if result.Waiting || result.EndsRun {
 		return result
 	}
-	if err := g.count(call, identify(call, result.Text)); err != nil {
+	if err := d.count(call, identify(call, result.Text)); err != nil {
 		return failure(err)
 	}
 	return result
 }
 
-func (g *guard) count(call llm.Call, key fingerprint) error {
-	if g.counts[key] >= allowedRepeats && g.shows(g.latest[key]) {
-		return g.refuse(call, errRepeated)
+func (d *loopDetector) count(call llm.Call, key fingerprint) error {
+	if d.counts[key] >= allowedRepeats && d.hasResult(d.latest[key]) {
+		return d.refuse(call, errRepeated)
 	}
-	g.counts[key]++
-	g.latest[key] = call.ID
+	d.counts[key]++
+	d.latest[key] = call.ID
 	return nil
 }
 
-func (g *guard) refuse(call llm.Call, reason error) error {
-	g.refusals++
-	g.refused = call.Name
+func (d *loopDetector) refuse(call llm.Call, reason error) error {
+	d.refusals++
+	d.refused = call.Name
 	return reason
 }
 
 // stuck returns a LimitError if the model persists in a call that is refused.
-func (g *guard) stuck() error {
-	if g.refusals < maxRefusals {
+func (d *loopDetector) stuck() error {
+	if d.refusals < maxRefusals {
 		return nil
 	}
-	return &LimitError{"repeating", "the model kept repeating the same " + g.refused + " call with nothing changed in between"}
+	return &LimitError{"repeating", "the model kept repeating the same " + d.refused + " call with nothing changed in between"}
 }
 
 // identify ignores spacing and the order of keys in the arguments.

@@ -9,8 +9,8 @@ import (
 )
 
 // runsAllowed repeats a call until the guard ends the run, or 30 times. Its output is format with a rising number.
-func runsAllowed(format string, result tool.Result, between func(g *guard, turn int)) (runs int) {
-	g, call := newGuard(func(string) bool { return true }), llm.Call{Name: "run"}
+func runsAllowed(format string, result tool.Result, between func(g *loopDetector, turn int)) (runs int) {
+	g, call := newLoopDetector(func(string) bool { return true }), llm.Call{Name: "run"}
 	for turn := 0; turn < 30 && g.stuck() == nil; turn++ {
 		if err := g.before(call); err != nil {
 			g.after(call, failure(err))
@@ -54,7 +54,7 @@ func TestACallThatKeepsFailingIsStoppedUnlessAnotherChangesAFile(t *testing.T) {
 			t.Errorf("%+v ran %d times", result, runs)
 		}
 	}
-	edit := func(g *guard, turn int) {
+	edit := func(g *loopDetector, turn int) {
 		if turn%5 == 0 {
 			g.after(llm.Call{Name: "edit"}, tool.Result{Changes: changes})
 		}

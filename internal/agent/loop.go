@@ -94,7 +94,7 @@ type Loop struct {
 
 // Run goes on until the model ends a reply without calls, or a tool ends the run.
 func (l *Loop) Run(ctx context.Context) error {
-	calls := &dispatcher{tools: l.Tools, unlisted: l.Unlisted, host: l.Host, guard: newGuard(l.Host.HasResult)}
+	calls := &dispatcher{tools: l.Tools, unlisted: l.Unlisted, host: l.Host, loops: newLoopDetector(l.Host.HasResult)}
 	asked := l.Pending
 	for steps, cut := 0, 0; ; steps++ {
 		if calls.dispatch(ctx, asked); calls.parked {
@@ -105,7 +105,7 @@ func (l *Loop) Run(ctx context.Context) error {
 		if cut++; len(asked) == 0 || !asked[len(asked)-1].Truncated {
 			cut = 0
 		}
-		if err := cmp.Or(ctx.Err(), calls.guard.stuck(), l.withinLimits(steps, cut)); err != nil {
+		if err := cmp.Or(ctx.Err(), calls.loops.stuck(), l.withinLimits(steps, cut)); err != nil {
 			return err
 		}
 		reply, err := l.ask(ctx)

@@ -93,7 +93,7 @@ type Retrier struct {
 
 // Do makes attempts until one gives a usable reply, and returns the last one's outcome.
 func (r Retrier) Do(ctx context.Context, attempt func() (llm.Reply, error)) (llm.Reply, error) {
-	past := attempts{waitOut: r.Budget.limits.RetryForever, clock: r.Clock, faults: map[llm.Fault]int{}}
+	past := attempts{retryForever: r.Budget.limits.RetryForever, clock: r.Clock, faults: map[llm.Fault]int{}}
 	for {
 		reply, err := attempt()
 		if err == nil && empty(reply) {
@@ -139,8 +139,8 @@ func emptyReply() error {
 
 // attempts is the record of the failed attempts at one reply.
 type attempts struct {
-	waitOut bool
-	clock   Clock
+	retryForever bool
+	clock        Clock
 
 	faults               map[llm.Fault]int
 	count, outages, paid int
@@ -162,7 +162,7 @@ func (a *attempts) next(failure *llm.RetryableError, reply llm.Reply) (Retry, er
 	if failure.Feedback != "" && failure.Feedback != a.feedback {
 		retry.Feedback, a.feedback = failure.Feedback, failure.Feedback
 	}
-	if a.waitOut && outage(failure.Fault) && (reply.Message == nil || a.paid < maxPaidAttempts) {
+	if a.retryForever && outage(failure.Fault) && (reply.Message == nil || a.paid < maxPaidAttempts) {
 		if failure.Fault == llm.FaultUnreachable {
 			retry.Reason = failure.Error() // the address may be wrong, and no error will ever say so
 		}
@@ -186,7 +186,7 @@ func (a *attempts) pause(stated time.Duration) time.Duration {
 
 // giveUp returns an error once a bound is reached.
 func (a *attempts) giveUp(failure *llm.RetryableError) error {
-	tooLong := !a.waitOut && a.waited > maxTotalWait
+	tooLong := !a.retryForever && a.waited > maxTotalWait
 	switch {
 	case failure.Wait > maxWait:
 		reset := a.clock.now().Add(failure.Wait).Format("15:04 MST on 2 January")

@@ -24,25 +24,25 @@ func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	t, err := j.takeTurn(ctx, origin.Run, p.Progress)
+	w, err := j.acquireLock(ctx, origin.Run, p.Progress)
 	if err != nil {
 		return err
 	}
-	defer t.end()
-	if err := t.watchBackground(ctx, nil); err != nil {
+	defer w.release()
+	if err := w.watchBackground(ctx, nil); err != nil {
 		return err
 	}
 	head := j.head(ctx, origin.Run)
-	moves, err := t.recheck(p)
+	moves, err := w.recheck(p)
 	if err != nil || len(moves) == 0 {
 		return err
 	}
-	if err := t.reserve(moves); err != nil {
+	if err := w.reserve(moves); err != nil {
 		return err
 	}
-	st := t.newStep(ByEdit, origin)
+	st := w.newStep(ByEdit, origin)
 	st.Head = head
-	err = t.transact(ctx, st, moves, p.save)
+	err = w.transact(ctx, st, moves, p.save)
 	if errors.Is(err, ErrStale) {
 		return fmt.Errorf("%w; read it again and redo the change", err)
 	}
@@ -50,12 +50,12 @@ func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 }
 
 // recheck turns a Proposal into moves, if every path is still as it was.
-func (t *turn) recheck(p *Proposal) ([]swap.Move, error) {
-	folderMode, err := t.newFolderMode()
+func (w *writeLock) recheck(p *Proposal) ([]swap.Move, error) {
+	folderMode, err := w.newFolderMode()
 	if err != nil {
 		return nil, err
 	}
-	view, now := swap.NewView(t.root), map[*staged]swap.Found{}
+	view, now := swap.NewView(w.root), map[*staged]swap.Found{}
 	for _, rel := range p.order {
 		f := p.files[rel]
 		if !f.changed() && f.source == f {
@@ -93,7 +93,7 @@ func (f *staged) target(now map[*staged]swap.Found, folderMode fs.FileMode) swap
 	} else if to.Kind == swap.File {
 		to.Mode = folderMode &^ 0o111
 	}
-	if f.flipped {
+	if f.togglesExecutable {
 		to.Mode = flipExecutable(to.Mode)
 	}
 	return to
@@ -111,16 +111,16 @@ func (p *Proposal) save(batch *blob.Batch) error {
 }
 
 // reserve makes room for both sides of the moves, or refuses.
-func (t *turn) reserve(moves []swap.Move) error {
+func (w *writeLock) reserve(moves []swap.Move) error {
 	need := recordCost(len(moves))
 	for _, m := range moves {
 		need += blob.Cost(m.From.Size) + blob.Cost(m.To.Size)
 	}
-	if need <= t.quota {
-		if free, err := t.makeRoom(need); err != nil || free >= need {
+	if need <= w.quota {
+		if free, err := w.makeRoom(need); err != nil || free >= need {
 			return err
 		}
 	}
 	return fmt.Errorf("no file was changed: undo needs %s for this change, and this run has used up its quota of %s; go on in a new run, with smaller changes",
-		sizeText(need), sizeText(t.quota))
+		sizeText(need), sizeText(w.quota))
 }

@@ -174,12 +174,12 @@ func TestDataOfANewerAmbitIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	f := plain(t, nil)
 	f.edit("r", "a", "1")
-	testenv.Write(t, f.data, map[string]string{"format": "2\n"})
-	before := pictureOf(t, f.data)
+	testenv.Write(t, f.folder, map[string]string{"format": "2\n"})
+	before := pictureOf(t, f.folder)
 	mentions(t, f.Apply(t.Context(), origin("r"), f.propose("a", "2")), "newer Ambit")
-	_, err := Open(Config{Dir: f.data, Workspace: openWorkspace(t, f.work)})
+	_, err := Open(Config{Dir: f.folder, Workspace: openWorkspace(t, f.work)})
 	mentions(t, err, "newer Ambit")
-	equal(t, "data", pictureOf(t, f.data), before)
+	equal(t, "data", pictureOf(t, f.folder), before)
 }
 
 func TestOpeningAndReadingWriteNothing(t *testing.T) {
@@ -189,7 +189,7 @@ func TestOpeningAndReadingWriteNothing(t *testing.T) {
 	equal(t, "runs", f.runs(), nil)
 	_, err := f.Uncovered(t.Context())
 	must(t, err)
-	if _, err := os.Stat(f.data); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(f.folder); !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("the data folder: %v", err)
 	}
 }

@@ -26,89 +26,89 @@ const baselineFile = "baseline"
 
 var errNoBaseline = errors.New("the record of the workspace before it is missing or damaged")
 
-// sighting is what a Journal remembers of the workspace between turns.
-type sighting struct {
-	// edition is the random number at the start of the baseline's file; 0 if there is none.
-	edition  uint64
-	baseline *scan.Snapshot
+// cachedScan is what a Journal remembers of the workspace between turns.
+type cachedScan struct {
+	// generation is the random number at the start of the baseline's file; 0 if there is none.
+	generation uint64
+	baseline   *scan.Snapshot
 	// preview, if set, follows baseline but has Pending files.
 	preview *scan.Snapshot
 	// stated is what the user has been told is not covered.
 	stated []string
 }
 
-// sighting reads the baseline again only if another Journal has replaced it.
-func (j *Journal) sighting() (sighting, error) {
+// cachedScan reads the baseline again only if another Journal has replaced it.
+func (j *Journal) cachedScan() (cachedScan, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if edition := j.shelf.edition(); edition != j.seen.edition {
-		baseline, edition, err := j.shelf.readBaseline()
+	if generation := j.data.generation(); generation != j.cached.generation {
+		baseline, generation, err := j.data.readBaseline()
 		if err != nil {
-			return sighting{}, err
+			return cachedScan{}, err
 		}
-		j.seen = sighting{edition: edition, baseline: baseline, stated: j.seen.stated}
+		j.cached = cachedScan{generation: generation, baseline: baseline, stated: j.cached.stated}
 	}
-	return j.seen, nil
+	return j.cached, nil
 }
 
-func (s shelf) edition() (edition uint64) {
-	if f, err := os.Open(s.path(baselineFile)); err == nil {
+func (d dataDir) generation() (generation uint64) {
+	if f, err := os.Open(d.path(baselineFile)); err == nil {
 		defer f.Close()
-		_ = binary.Read(f, binary.BigEndian, &edition)
+		_ = binary.Read(f, binary.BigEndian, &generation)
 	}
-	return edition
+	return generation
 }
 
 // readBaseline returns nil if there is none, or none that is whole.
-func (s shelf) readBaseline() (baseline *scan.Snapshot, edition uint64, err error) {
-	err = durable.Read(s.path(baselineFile), func(r *bufio.Reader) (err error) {
-		if err = binary.Read(r, binary.BigEndian, &edition); err == nil {
+func (d dataDir) readBaseline() (baseline *scan.Snapshot, generation uint64, err error) {
+	err = durable.Read(d.path(baselineFile), func(r *bufio.Reader) (err error) {
+		if err = binary.Read(r, binary.BigEndian, &generation); err == nil {
 			baseline, err = scan.Decode(r)
 		}
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, durable.ErrDamaged) {
-		return nil, s.edition(), nil
+		return nil, d.generation(), nil
 	}
-	return baseline, edition, err
+	return baseline, generation, err
 }
 
 // saveBaseline replaces the baseline, after whatever the Round holds. Its name
 // is on the disk after the Round's next Wait.
-func (t *turn) saveBaseline(round *durable.SyncGroup, seen sighting, now *scan.Snapshot) error {
+func (w *writeLock) saveBaseline(round *durable.SyncGroup, seen cachedScan, now *scan.Snapshot) error {
 	if !now.Equal(seen.baseline) {
-		seen.edition = rand.Uint64() | 1
-		if err := t.fault("baseline"); err != nil {
+		seen.generation = rand.Uint64() | 1
+		if err := w.fault("baseline"); err != nil {
 			return err
 		}
-		if err := t.shelf.writeBaseline(round, now, seen.edition); err != nil {
+		if err := w.data.writeBaseline(round, now, seen.generation); err != nil {
 			return err
 		}
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.seen = sighting{edition: seen.edition, baseline: now, stated: t.seen.stated}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.cached = cachedScan{generation: seen.generation, baseline: now, stated: w.cached.stated}
 	return nil
 }
 
-func (s shelf) writeBaseline(round *durable.SyncGroup, baseline *scan.Snapshot, edition uint64) error {
-	path := s.path(baselineFile)
+func (d dataDir) writeBaseline(round *durable.SyncGroup, baseline *scan.Snapshot, generation uint64) error {
+	path := d.path(baselineFile)
 	temp := path + ".new"
 	err := round.Write(temp, func(w *bufio.Writer) error {
-		return errors.Join(binary.Write(w, binary.BigEndian, edition), baseline.Encode(w))
+		return errors.Join(binary.Write(w, binary.BigEndian, generation), baseline.Encode(w))
 	})
 	if err = errors.Join(err, round.Wait()); err != nil {
 		return err
 	}
-	if err := errors.Join(s.blobs.Charge(fileCost(temp)-fileCost(path)), os.Rename(temp, path)); err != nil {
+	if err := errors.Join(d.blobs.Charge(fileCost(temp)-fileCost(path)), os.Rename(temp, path)); err != nil {
 		return err
 	}
-	round.Folder(os.Open, s.dir)
+	round.Folder(os.Open, d.dir)
 	return nil
 }
 
-// survey scans the workspace and writes nothing. Git runs only if its index has changed.
-func (j *Journal) survey(ctx context.Context, previous *scan.Snapshot, frozen bool) (*scan.Snapshot, error) {
+// scanWorkspace scans the workspace and writes nothing. Git runs only if its index has changed.
+func (j *Journal) scanWorkspace(ctx context.Context, previous *scan.Snapshot, frozen bool) (*scan.Snapshot, error) {
 	options := scan.Options{Root: j.root, Skip: j.home, KeepIgnoreRules: frozen}
 	var known scan.GitState
 	if previous != nil {
@@ -121,7 +121,7 @@ func (j *Journal) survey(ctx context.Context, previous *scan.Snapshot, frozen bo
 	options.GitState, index = j.readGit(ctx, known)
 	now, err := scan.Scan(ctx, previous, options)
 	if err == nil && now.Index != known.Index {
-		vouch(now, cmp.Or(index, &gitindex.Index{}))
+		adoptIndex(now, cmp.Or(index, &gitindex.Index{}))
 	}
 	return now, err
 }
@@ -166,9 +166,9 @@ func outerRules(repo git.Repo, excludes string) (rules []scan.Rules) {
 	return rules
 }
 
-// vouch points files at the objects of a newly read index. A file whose object
+// adoptIndex points files at the objects of a newly read index. A file whose object
 // has left the index is copied now, since Git may drop that object.
-func vouch(s *scan.Snapshot, index *gitindex.Index) {
+func adoptIndex(s *scan.Snapshot, index *gitindex.Index) {
 	s.Walk(func(folder string, n *scan.Node) bool {
 		pending := n.Is(scan.Pending)
 		if !pending && !n.Source.InGit() && n.Source != scan.OverQuota {
@@ -189,8 +189,8 @@ func vouch(s *scan.Snapshot, index *gitindex.Index) {
 
 func objectOf(n *scan.Node) gitindex.Object { return gitindex.Object{Source: n.Source, Sum: n.Sum} }
 
-// holdsGuess says whether a Pending file holds what its Node guesses.
-func holdsGuess(n *scan.Node, content io.Reader) (bool, error) {
+// matchesGuess says whether a Pending file holds what its Node guesses.
+func matchesGuess(n *scan.Node, content io.Reader) (bool, error) {
 	if n.Source.InGit() {
 		return objectOf(n).MatchesContent(content, n.Size)
 	}

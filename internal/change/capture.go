@@ -79,18 +79,18 @@ func fit(files []pendingFile, room int64) (within, beyond []pendingFile, cost in
 // capture settles every Pending file of a new Snapshot: it is found to be held
 // already, or copied, or marked with the reason why not. The copies are on the
 // disk after the Round's next Wait.
-func (t *turn) capture(ctx context.Context, round *durable.SyncGroup, s *scan.Snapshot) error {
-	if err := t.eachFile(ctx, pendingFiles(s, guessed), checkGuess); err != nil {
+func (w *writeLock) capture(ctx context.Context, round *durable.SyncGroup, s *scan.Snapshot) error {
+	if err := w.eachFile(ctx, pendingFiles(s, guessed), checkGuess); err != nil {
 		return err
 	}
 	files := pendingFiles(s, unknown)
 	if len(files) == 0 {
 		return nil
 	}
-	within, _, cost := fit(files, t.baselineQuota()-savedCost(s))
+	within, _, cost := fit(files, w.baselineQuota()-savedCost(s))
 	if len(within) > 0 {
 		overhead := recordCost(len(files))
-		free, err := t.makeRoom(cost + overhead)
+		free, err := w.makeRoom(cost + overhead)
 		if err != nil {
 			return err
 		}
@@ -99,11 +99,11 @@ func (t *turn) capture(ctx context.Context, round *durable.SyncGroup, s *scan.Sn
 	for _, f := range files[len(within):] {
 		f.settle(scan.OverQuota, blob.Sum{})
 	}
-	return t.copyFiles(ctx, round, within, cost)
+	return w.copyFiles(ctx, round, within, cost)
 }
 
 func checkGuess(f pendingFile, content io.ReadSeeker) error {
-	if right, err := holdsGuess(f.node, content); err == nil && right {
+	if right, err := matchesGuess(f.node, content); err == nil && right {
 		f.settle(f.node.Source, f.node.Sum)
 	} else {
 		f.node.Source = scan.None
@@ -111,15 +111,15 @@ func checkGuess(f pendingFile, content io.ReadSeeker) error {
 	return nil
 }
 
-func (t *turn) copyFiles(ctx context.Context, round *durable.SyncGroup, files []pendingFile, cost int64) error {
+func (w *writeLock) copyFiles(ctx context.Context, round *durable.SyncGroup, files []pendingFile, cost int64) error {
 	var copied atomic.Int64
 	if len(files) >= noticeableFiles || cost >= noticeableBytes {
-		t.progress(fmt.Sprintf("Saving %d files (%s) so that commands can be undone.", len(files), sizeText(cost)))
-		defer t.reportEverySecond(func() string { return fmt.Sprintf("Saved %d of %d files.", copied.Load(), len(files)) })()
+		w.progress(fmt.Sprintf("Saving %d files (%s) so that commands can be undone.", len(files), sizeText(cost)))
+		defer w.reportEverySecond(func() string { return fmt.Sprintf("Saved %d of %d files.", copied.Load(), len(files)) })()
 	}
-	batch := t.shelf.blobs.Batch(round)
+	batch := w.data.blobs.Batch(round)
 	defer batch.Discard()
-	err := t.eachFile(ctx, files, func(f pendingFile, content io.ReadSeeker) error {
+	err := w.eachFile(ctx, files, func(f pendingFile, content io.ReadSeeker) error {
 		source := &watchedReader{ReadSeeker: content, limit: f.node.Size}
 		sum, size, err := batch.Put(source)
 		if source.failed {
@@ -132,7 +132,7 @@ func (t *turn) copyFiles(ctx context.Context, round *durable.SyncGroup, files []
 		return err
 	})
 	if err == nil {
-		err = t.fault("name copies")
+		err = w.fault("name copies")
 	}
 	if err != nil {
 		return err
@@ -164,7 +164,7 @@ func (w *watchedReader) Seek(offset int64, whence int) (at int64, err error) {
 	return w.read, err
 }
 
-func (t *turn) reportEverySecond(report func() string) (stop func()) {
+func (w *writeLock) reportEverySecond(report func() string) (stop func()) {
 	done, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -173,7 +173,7 @@ func (t *turn) reportEverySecond(report func() string) (stop func()) {
 			case <-done:
 				return
 			case <-ticks:
-				t.progress(report())
+				w.progress(report())
 			}
 		}
 	}()
@@ -181,14 +181,14 @@ func (t *turn) reportEverySecond(report func() string) (stop func()) {
 }
 
 // eachFile opens files in parallel. One that cannot be opened is settled as Unreadable.
-func (t *turn) eachFile(ctx context.Context, files []pendingFile, do func(pendingFile, io.ReadSeeker) error) error {
+func (w *writeLock) eachFile(ctx context.Context, files []pendingFile, do func(pendingFile, io.ReadSeeker) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range min(len(files), 2*runtime.GOMAXPROCS(0)) {
 		group.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
 				f := files[i]
-				content, err := swap.Open(t.root, f.path(), swap.Describe(f.node.Mode, 0).Kind)
+				content, err := swap.Open(w.root, f.path(), swap.Describe(f.node.Mode, 0).Kind)
 				if err != nil {
 					f.settle(scan.Unreadable, blob.Sum{})
 					continue

@@ -39,12 +39,12 @@ type Command struct {
 type Checkpoint struct {
 	journal *Journal
 	marker  *step
-	// unconfined commands vouch for the repositories that they make.
-	unconfined bool
-	tree       Tree
-	finished   atomic.Bool
+	// unsandboxed commands vouch for the repositories that they make.
+	unsandboxed bool
+	tree        Tree
+	finished    atomic.Bool
 	// Exactly one of turn and alive is set.
-	turn  *turn
+	lock  *writeLock
 	alive *flock.Flock
 }
 
@@ -60,90 +60,90 @@ type Outcome struct {
 // Begin sees to it that every covered file could be restored, even if this
 // process is killed before Finish.
 func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*Checkpoint, error) {
-	t, err := j.takeTurn(ctx, origin.Run, command.Progress)
+	w, err := j.acquireLock(ctx, origin.Run, command.Progress)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkpoint{journal: j, unconfined: command.Unsandboxed}
+	c := &Checkpoint{journal: j, unsandboxed: command.Unsandboxed}
 	defer func() {
-		if c.turn == nil {
-			t.end()
+		if c.lock == nil {
+			w.release()
 		}
 	}()
 	for _, notice := range j.takeNotices() {
-		t.progress(notice)
+		w.progress(notice)
 	}
 	if command.Unsandboxed {
-		if err := t.clearWay(ctx); err != nil {
+		if err := w.quarantineRunning(ctx); err != nil {
 			return nil, fmt.Errorf("the command was not run: %w", err)
 		}
 	}
-	if err := c.begin(ctx, t, origin, command); err != nil {
+	if err := c.begin(ctx, w, origin, command); err != nil {
 		return nil, fmt.Errorf("the command was not run, because the workspace could not be saved for undo: %w", err)
 	}
 	if !command.Background {
-		c.turn = t
+		c.lock = w
 	}
 	return c, nil
 }
 
-func (c *Checkpoint) begin(ctx context.Context, t *turn, origin Origin, command Command) error {
+func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, command Command) error {
 	head := make(chan string, 1)
-	go func() { head <- t.head(ctx, origin.Run) }()
+	go func() { head <- w.head(ctx, origin.Run) }()
 	round := durable.NewSyncGroup()
 	defer func() { _ = round.Wait() }() // nothing stays open after an error
-	if err := t.refresh(ctx, round); err != nil {
+	if err := w.refresh(ctx, round); err != nil {
 		return err
 	}
-	seen, err := t.sighting()
+	seen, err := w.cachedScan()
 	if err != nil {
 		return err
 	}
 	c.tree = treeOf(seen.baseline)
-	if fresh := t.state(t.uncovered(seen.baseline)); len(fresh) > 0 {
-		t.progress("Undo does not cover " + strings.Join(fresh, ", ") + ".")
+	if fresh := w.state(w.uncovered(seen.baseline)); len(fresh) > 0 {
+		w.progress("Undo does not cover " + strings.Join(fresh, ", ") + ".")
 	}
-	c.marker = t.newStep(DuringCommand, origin)
+	c.marker = w.newStep(DuringCommand, origin)
 	c.marker.Label, c.marker.Head = command.Label, <-head
 	if command.Background {
 		c.marker.How = DuringBackground
-		if c.alive, err = tryLock(t.shelf.alivePath(c.marker.name())); err != nil {
+		if c.alive, err = tryLock(w.data.alivePath(c.marker.name())); err != nil {
 			return err
 		}
 	}
-	if err = t.fault("mark"); err == nil {
-		err = errors.Join(t.shelf.write(round, runningSteps, c.marker), round.Wait(), ctx.Err())
+	if err = w.fault("mark"); err == nil {
+		err = errors.Join(w.data.write(round, runningSteps, c.marker), round.Wait(), ctx.Err())
 	}
 	if err != nil {
 		c.release()
-		return errors.Join(err, t.shelf.dropMarker(c.marker.name()))
+		return errors.Join(err, w.data.dropMarker(c.marker.name()))
 	}
 	return nil
 }
 
 // refresh brings the baseline up to date. What has changed is the user's, unless a background command runs.
-func (t *turn) refresh(ctx context.Context, round *durable.SyncGroup) error {
-	watching, err := t.backgroundMarker()
+func (w *writeLock) refresh(ctx context.Context, round *durable.SyncGroup) error {
+	watching, err := w.backgroundMarker()
 	if err != nil {
 		return err
 	}
 	if watching != nil {
-		if _, err := t.settle(ctx, watching, DuringBackground, nil); err != nil && !errors.Is(err, errNoBaseline) {
+		if _, err := w.recordDifferences(ctx, watching, DuringBackground, nil); err != nil && !errors.Is(err, errNoBaseline) {
 			return err
 		}
 	}
-	seen, err := t.sighting()
+	seen, err := w.cachedScan()
 	if err != nil || watching != nil && seen.baseline != nil && !seen.baseline.Stale {
 		return err
 	}
-	now, err := t.survey(ctx, cmp.Or(seen.preview, seen.baseline), false)
+	now, err := w.scanWorkspace(ctx, cmp.Or(seen.preview, seen.baseline), false)
 	if err != nil {
 		return err
 	}
-	if err := t.capture(ctx, round, now); err != nil {
+	if err := w.capture(ctx, round, now); err != nil {
 		return err
 	}
-	return t.saveBaseline(round, seen, now)
+	return w.saveBaseline(round, seen, now)
 }
 
 // Tree is what the scan before the command saw.
@@ -157,14 +157,14 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (Outc
 		return Outcome{}, errors.New("the checkpoint is finished already")
 	}
 	defer c.release()
-	t := c.turn
+	t := c.lock
 	if t == nil {
 		var err error
-		if t, err = c.journal.takeTurn(ctx, c.marker.Origin.Run, nil); err != nil {
+		if t, err = c.journal.acquireLock(ctx, c.marker.Origin.Run, nil); err != nil {
 			return Outcome{}, err
 		}
 	}
-	defer t.end()
+	defer t.release()
 	outcome, err := c.finish(context.WithoutCancel(ctx), t, mask)
 	if err != nil {
 		return outcome, fmt.Errorf("what the command changed could not be recorded yet, and will be looked for before the next change: %w", err)
@@ -172,24 +172,24 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (Outc
 	return outcome, nil
 }
 
-func (c *Checkpoint) finish(ctx context.Context, t *turn, mask func(string) string) (outcome Outcome, err error) {
+func (c *Checkpoint) finish(ctx context.Context, w *writeLock, mask func(string) string) (outcome Outcome, err error) {
 	var steps []*step
-	if steps, outcome.Warnings, err = t.review(ctx, c.marker, c.marker.How); err != nil {
+	if steps, outcome.Warnings, err = w.review(ctx, c.marker, c.marker.How); err != nil {
 		return outcome, err
 	}
-	if c.unconfined {
-		err = t.vouchSince(c.tree)
+	if c.unsandboxed {
+		err = w.acceptRepositoriesSince(c.tree)
 	}
-	if err = errors.Join(err, t.fault("unmark")); err != nil {
+	if err = errors.Join(err, w.fault("unmark")); err != nil {
 		return outcome, err
 	}
 	c.release()
-	if err := t.shelf.dropMarker(c.marker.name()); err != nil {
+	if err := w.data.dropMarker(c.marker.name()); err != nil {
 		return outcome, err
 	}
 	h := fold(steps)
 	outcome.Uncovered = h.gaps
-	d := describer{t.shelf.blobs, mask, outcomeBudget}
+	d := describer{w.data.blobs, mask, outcomeBudget}
 	for _, change := range condense(h.entries()) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))
 	}
@@ -203,25 +203,25 @@ func (c *Checkpoint) release() {
 }
 
 // alivePath is the file that a background command's process keeps locked.
-func (s shelf) alivePath(marker stepName) string {
-	return filepath.Join(s.path(runningSteps), fmt.Sprint("alive.", marker.seq))
+func (d dataDir) alivePath(marker stepName) string {
+	return filepath.Join(d.path(runningSteps), fmt.Sprint("alive.", marker.seq))
 }
 
 // isLive says whether a command's process is still there. A foreground
 // command's would have the turn.
-func (t *turn) isLive(marker stepName) bool {
+func (w *writeLock) isLive(marker stepName) bool {
 	if marker.how != DuringBackground {
 		return false
 	}
-	lock, err := tryLock(t.shelf.alivePath(marker))
+	lock, err := tryLock(w.data.alivePath(marker))
 	if lock != nil {
 		_ = lock.Close()
 	}
 	return lock == nil && err == nil
 }
 
-func (s shelf) dropMarker(marker stepName) error {
-	for _, path := range []string{s.alivePath(marker), s.confinementPath(marker), s.stepPath(runningSteps, marker)} {
+func (d dataDir) dropMarker(marker stepName) error {
+	for _, path := range []string{d.alivePath(marker), d.confinementPath(marker), d.stepPath(runningSteps, marker)} {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -230,32 +230,32 @@ func (s shelf) dropMarker(marker stepName) error {
 }
 
 // backgroundMarker is that of the newest background command, or nil.
-func (t *turn) backgroundMarker() (*step, error) {
-	names, err := t.shelf.list(runningSteps)
+func (w *writeLock) backgroundMarker() (*step, error) {
+	names, err := w.data.list(runningSteps)
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	return t.shelf.read(runningSteps, names[len(names)-1])
+	return w.data.read(runningSteps, names[len(names)-1])
 }
 
 // watchBackground is called before and after Ambit itself writes, so that a
 // background command is credited with neither more nor less than it may have done.
-func (t *turn) watchBackground(ctx context.Context, own []entry) error {
-	marker, err := t.backgroundMarker()
+func (w *writeLock) watchBackground(ctx context.Context, own []entry) error {
+	marker, err := w.backgroundMarker()
 	if err != nil || marker == nil {
 		return err
 	}
-	if _, err := t.settle(ctx, marker, DuringBackground, own); !errors.Is(err, errNoBaseline) {
+	if _, err := w.recordDifferences(ctx, marker, DuringBackground, own); !errors.Is(err, errNoBaseline) {
 		return err
 	}
 	return nil
 }
 
 // commandSteps reads the steps of the command that began at a Seq.
-func (s shelf) commandSteps(began int64) ([]*step, error) {
-	names, err := s.list(doneSteps)
+func (d dataDir) commandSteps(began int64) ([]*step, error) {
+	names, err := d.list(doneSteps)
 	if err != nil {
 		return nil, err
 	}
-	return s.readAll(slices.DeleteFunc(names, func(n stepName) bool { return n.began != began }))
+	return d.readAll(slices.DeleteFunc(names, func(n stepName) bool { return n.began != began }))
 }

@@ -40,20 +40,20 @@ func (c *Checkpoint) EnterSandbox(list sandbox.Watchlist, marked bool) error {
 	for _, entry := range c.tree.ControlFiles {
 		rules.Steering = append(rules.Steering, entry.Path)
 	}
-	return c.journal.shelf.writeConfinement(c.marker.name(), rules)
+	return c.journal.data.writeConfinement(c.marker.name(), rules)
 }
 
-func (s shelf) confinementPath(marker stepName) string {
-	return filepath.Join(s.path(runningSteps), fmt.Sprint("confined.", marker.seq))
+func (d dataDir) confinementPath(marker stepName) string {
+	return filepath.Join(d.path(runningSteps), fmt.Sprint("confined.", marker.seq))
 }
 
 // writeConfinement does not wait for the disk, which every command would pay for.
-func (s shelf) writeConfinement(marker stepName, rules *confinement) error {
+func (d dataDir) writeConfinement(marker stepName, rules *confinement) error {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(rules); err != nil {
 		return err
 	}
-	path := s.confinementPath(marker)
+	path := d.confinementPath(marker)
 	if err := os.WriteFile(path+".new", encoded.Bytes(), 0o600); err != nil {
 		return errors.Join(err, os.Remove(path+".new"))
 	}
@@ -61,9 +61,9 @@ func (s shelf) writeConfinement(marker stepName, rules *confinement) error {
 }
 
 // confinement returns nil for a command that was not confined.
-func (s shelf) confinement(marker stepName) *confinement {
+func (d dataDir) confinement(marker stepName) *confinement {
 	var rules confinement
-	if encoded, err := os.ReadFile(s.confinementPath(marker)); err != nil || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&rules) != nil {
+	if encoded, err := os.ReadFile(d.confinementPath(marker)); err != nil || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&rules) != nil {
 		return nil
 	}
 	return &rules
@@ -71,39 +71,39 @@ func (s shelf) confinement(marker stepName) *confinement {
 
 // review records what has changed under a command, quarantines what it planted,
 // and records that too. It returns all the command's steps, and warnings even with an error.
-func (t *turn) review(ctx context.Context, marker *step, how How) (steps []*step, warnings []string, err error) {
-	last, err := t.settle(ctx, marker, how, nil)
+func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []*step, warnings []string, err error) {
+	last, err := w.recordDifferences(ctx, marker, how, nil)
 	if err == nil && marker.How == DuringBackground {
-		steps, err = t.shelf.commandSteps(marker.Began)
+		steps, err = w.data.commandSteps(marker.Began)
 	} else if err == nil {
 		steps = []*step{last}
 	}
-	warnings, moved := t.quarantine(marker, steps, how.doubtful())
+	warnings, moved := w.quarantine(marker, steps, how.mayBeUsers())
 	if err != nil || !moved {
 		return steps, warnings, err
 	}
-	removal, err := t.settle(ctx, marker, how, nil)
+	removal, err := w.recordDifferences(ctx, marker, how, nil)
 	if err != nil {
 		return steps, warnings, err
 	}
 	return append(steps, removal), warnings, nil
 }
 
-// clearWay reviews the confined commands that are still running, newest first as
+// quarantineRunning reviews the confined commands that are still running, newest first as
 // changes are credited, and returns QuarantineError if there is anything to tell.
-func (t *turn) clearWay(ctx context.Context) error {
-	names, err := t.shelf.list(runningSteps)
+func (w *writeLock) quarantineRunning(ctx context.Context) error {
+	names, err := w.data.list(runningSteps)
 	var planted QuarantineError
 	for i := len(names) - 1; i >= 0 && err == nil; i-- {
 		var marker *step
-		if marker, err = t.shelf.read(runningSteps, names[i]); err == nil && t.shelf.confinement(names[i]) != nil {
+		if marker, err = w.data.read(runningSteps, names[i]); err == nil && w.data.confinement(names[i]) != nil {
 			var warnings []string
-			_, warnings, err = t.review(ctx, marker, DuringBackground)
+			_, warnings, err = w.review(ctx, marker, DuringBackground)
 			planted = append(planted, warnings...)
 		}
 	}
 	for _, warning := range planted {
-		t.progress(warning)
+		w.progress(warning)
 	}
 	if len(planted) > 0 {
 		return errors.Join(planted, err)
@@ -111,21 +111,21 @@ func (t *turn) clearWay(ctx context.Context) error {
 	return err
 }
 
-// vouchSince keeps background commands from being blamed for the repositories that an unconfined command made.
-func (t *turn) vouchSince(before Tree) error {
-	names, err := t.shelf.list(runningSteps)
+// acceptRepositoriesSince keeps background commands from being blamed for the repositories that an unconfined command made.
+func (w *writeLock) acceptRepositoriesSince(before Tree) error {
+	names, err := w.data.list(runningSteps)
 	for _, name := range names {
-		if rules := t.shelf.confinement(name); rules != nil {
-			rules.Repositories = append(rules.Repositories, without(t.repositories(), before.repositories())...)
-			err = errors.Join(err, t.shelf.writeConfinement(name, rules))
+		if rules := w.data.confinement(name); rules != nil {
+			rules.Repositories = append(rules.Repositories, without(w.repositories(), before.repositories())...)
+			err = errors.Join(err, w.data.writeConfinement(name, rules))
 		}
 	}
 	return err
 }
 
 // repositories lists those that the last scan saw.
-func (t *turn) repositories() []string {
-	if seen, _ := t.sighting(); seen.baseline != nil {
+func (w *writeLock) repositories() []string {
+	if seen, _ := w.cachedScan(); seen.baseline != nil {
 		return treeOf(seen.baseline).repositories()
 	}
 	return nil

@@ -103,20 +103,20 @@ func without(items, others []string) []string {
 // up since the last scan, Begin tells before the command starts.
 func (j *Journal) Uncovered(ctx context.Context) ([]string, error) {
 	j.mu.Lock()
-	scanned := j.seen.stated != nil
+	scanned := j.cached.stated != nil
 	j.mu.Unlock()
-	seen, err := j.sighting()
+	seen, err := j.cachedScan()
 	if err != nil {
 		return nil, err
 	}
 	latest := cmp.Or(seen.preview, seen.baseline)
 	if !scanned || latest == nil || latest.Stale {
-		if latest, err = j.survey(ctx, latest, false); err != nil {
+		if latest, err = j.scanWorkspace(ctx, latest, false); err != nil {
 			return nil, fmt.Errorf("cannot scan the workspace: %w", err)
 		}
 		j.mu.Lock()
-		if j.seen.baseline == seen.baseline {
-			j.seen.preview = latest
+		if j.cached.baseline == seen.baseline {
+			j.cached.preview = latest
 		}
 		j.mu.Unlock()
 	}
@@ -129,8 +129,8 @@ func (j *Journal) Uncovered(ctx context.Context) ([]string, error) {
 func (j *Journal) state(uncovered []string) (fresh []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	fresh = without(uncovered, j.seen.stated)
-	j.seen.stated = append([]string{}, uncovered...)
+	fresh = without(uncovered, j.cached.stated)
+	j.cached.stated = append([]string{}, uncovered...)
 	return fresh
 }
 

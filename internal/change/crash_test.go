@@ -69,7 +69,7 @@ func (f *fixture) crashAt(n int, work func(*fixture) error) (crashed bool) {
 // child is a process that plays a scenario and is killed at the nth step.
 func (f *fixture) child(n int, name string) *exec.Cmd {
 	child := exec.CommandContext(f.t.Context(), os.Args[0], "-test.run=^TestChildProcess$")
-	child.Env = append(gitEnviron(), "CHILD_WORK="+f.work, "CHILD_DATA="+f.data, "CHILD_SCENARIO="+name,
+	child.Env = append(gitEnviron(), "CHILD_WORK="+f.work, "CHILD_DATA="+f.folder, "CHILD_SCENARIO="+name,
 		"CHILD_STEP="+strconv.Itoa(n), "GORACE=atexit_sleep_ms=0")
 	return child
 }
@@ -239,7 +239,7 @@ func TestAnIntentCutShortIsDropped(t *testing.T) {
 	f := plain(t, nil)
 	f.edit("r", "a", "1")
 	name := stepName{1, 1, runKey("torn"), ByEdit}
-	testenv.Write(t, f.shelf.path(openSteps), map[string]string{name.String(): "ha"})
+	testenv.Write(t, f.data.path(openSteps), map[string]string{name.String(): "ha"})
 	equal(t, "notices", f.recovered(), nil)
 	equal(t, "restored", f.undo(Selection{}).Restored, []string{"a"})
 }

@@ -20,9 +20,9 @@ import (
 // fixture is a real workspace with its own data folder.
 type fixture struct {
 	*Journal
-	t    testing.TB
-	work string
-	data string
+	t      testing.TB
+	work   string
+	folder string
 }
 
 func plain(t testing.TB, files map[string]string) *fixture {
@@ -60,9 +60,9 @@ func attach(t testing.TB, work, data string, quota int64) *fixture {
 }
 
 // reopen is the same workspace as another process sees it.
-func (f *fixture) reopen() *fixture { return attach(f.t, f.work, f.data, f.quota) }
+func (f *fixture) reopen() *fixture { return attach(f.t, f.work, f.folder, f.quota) }
 
-func (f *fixture) withSmallQuota() *fixture { return attach(f.t, f.work, f.data, testQuota) }
+func (f *fixture) withSmallQuota() *fixture { return attach(f.t, f.work, f.folder, testQuota) }
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -236,7 +236,7 @@ func (f *fixture) undoes(before picture) {
 }
 
 func (f *fixture) copies() []string {
-	names, err := filepath.Glob(f.shelf.path(filepath.Join("copies", "*")))
+	names, err := filepath.Glob(f.data.path(filepath.Join("copies", "*")))
 	must(f.t, err)
 	return names
 }

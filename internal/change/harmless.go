@@ -20,15 +20,15 @@ var plainSetting = sync.OnceValue(func() *regexp.Regexp {
 		`|url = ((?:https?|ssh|git)://\w[\w.:@/~%+-]*|\w[\w.-]*@\w[\w.-]*:[\w./~+-]+))$`)
 })
 
-// harmless says that a .git folder has only plain settings, and returns its remotes.
-func (t *turn) harmless(repository string) (remotes []string, ok bool) {
+// isPlainRepository says that a .git folder has only plain settings, and returns its remotes.
+func (w *writeLock) isPlainRepository(repository string) (remotes []string, ok bool) {
 	name := path.Join(repository, "config")
 	// Through another link to it, a later command could still write to the file.
-	found, err := swap.NewView(t.root).Lookup(name)
+	found, err := swap.NewView(w.root).Lookup(name)
 	if err != nil || found.Kind != swap.File || found.Linked || found.Size > 64<<10 || path.Base(repository) != ".git" {
 		return nil, false
 	}
-	file, err := swap.Open(t.root, name, swap.File)
+	file, err := swap.Open(w.root, name, swap.File)
 	if err != nil {
 		return nil, false
 	}

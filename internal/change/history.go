@@ -16,14 +16,14 @@ import (
 type history struct {
 	// first is the run's earliest step.
 	first *step
-	paths map[string]*lineage
+	paths map[string]*pathHistory
 	gaps  []string
 	// closed is byUndo or byRedo if the last thing done to the run was that, to the whole of it.
 	closed How
 }
 
-// lineage is what a run did to one path.
-type lineage struct {
+// pathHistory is what a run did to one path.
+type pathHistory struct {
 	entry
 	// how is the least certain of the ways in which it was changed.
 	how    How
@@ -33,7 +33,7 @@ type lineage struct {
 }
 
 func fold(steps []*step) *history {
-	h := &history{paths: map[string]*lineage{}}
+	h := &history{paths: map[string]*pathHistory{}}
 	for _, st := range steps {
 		if h.first == nil || st.Began < h.first.Began {
 			h.first = st
@@ -48,7 +48,7 @@ func fold(steps []*step) *history {
 		}
 		h.gaps = append(h.gaps, without(st.Gaps, h.gaps)...)
 	}
-	maps.DeleteFunc(h.paths, func(_ string, l *lineage) bool { return l.Before.Same(l.After) && !l.broken })
+	maps.DeleteFunc(h.paths, func(_ string, l *pathHistory) bool { return l.Before.Same(l.After) && !l.broken })
 	return h
 }
 
@@ -77,26 +77,26 @@ func (h *history) extend(e entry, how How) {
 	l := h.paths[e.Path]
 	switch {
 	case l == nil || l.undone || l.Before.Same(l.After) && !l.broken:
-		h.paths[e.Path] = &lineage{entry: e, how: how}
+		h.paths[e.Path] = &pathHistory{entry: e, how: how}
 		return
-	case l.After.Same(e.After) && how.doubtful():
+	case l.After.Same(e.After) && how.mayBeUsers():
 		return // the same change, found again after a crash
 	case !l.After.Same(e.Before) && (l.After.Kind != swap.Folder || e.Before.Kind != swap.Folder):
 		l.broken = true
 	}
 	l.After = e.After
-	if l.how == ByEdit || how.doubtful() {
+	if l.how == ByEdit || how.mayBeUsers() {
 		l.how = how
 	}
 }
 
-// lineages is sorted by path.
-func (h *history) lineages() []*lineage {
-	return slices.SortedFunc(maps.Values(h.paths), func(a, b *lineage) int { return strings.Compare(a.Path, b.Path) })
+// pathHistories is sorted by path.
+func (h *history) pathHistories() []*pathHistory {
+	return slices.SortedFunc(maps.Values(h.paths), func(a, b *pathHistory) int { return strings.Compare(a.Path, b.Path) })
 }
 
 func (h *history) entries() (entries []entry) {
-	for _, l := range h.lineages() {
+	for _, l := range h.pathHistories() {
 		entries = append(entries, l.entry)
 	}
 	return entries
@@ -120,8 +120,8 @@ func (r runNames) lastUndo() int64 {
 }
 
 // runs groups the steps by run, the one that began last first, without reading them.
-func (s shelf) runs() ([]runNames, error) {
-	names, err := s.list(doneSteps)
+func (d dataDir) runs() ([]runNames, error) {
+	names, err := d.list(doneSteps)
 	byKey := map[string]runNames{}
 	for _, name := range names {
 		byKey[name.run] = append(byKey[name.run], name)
@@ -129,19 +129,19 @@ func (s shelf) runs() ([]runNames, error) {
 	return slices.SortedFunc(maps.Values(byKey), func(a, b runNames) int { return cmp.Compare(b.began(), a.began()) }), err
 }
 
-func (s shelf) readAll(names []stepName) ([]*step, error) {
+func (d dataDir) readAll(names []stepName) ([]*step, error) {
 	steps := make([]*step, len(names))
 	for i, name := range names {
 		var err error
-		if steps[i], err = s.read(doneSteps, name); err != nil {
+		if steps[i], err = d.read(doneSteps, name); err != nil {
 			return nil, err
 		}
 	}
 	return steps, nil
 }
 
-func (s shelf) history(run runNames) (*history, error) {
-	steps, err := s.readAll(run)
+func (d dataDir) history(run runNames) (*history, error) {
+	steps, err := d.readAll(run)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the record of a run: %w", err)
 	}
@@ -151,24 +151,24 @@ func (s shelf) history(run runNames) (*history, error) {
 func isDamage(err error) bool { return errors.Is(err, durable.ErrDamaged) }
 
 // find takes a run's ID, or the start of one.
-func (s shelf) find(id string) (*history, error) {
-	runs, err := s.runs()
+func (d dataDir) find(id string) (*history, error) {
+	runs, err := d.runs()
 	if err != nil {
 		return nil, err
 	}
 	key := runKey(id)
 	if i := slices.IndexFunc(runs, func(r runNames) bool { return r[0].run == key }); i >= 0 {
-		return s.history(runs[i])
+		return d.history(runs[i])
 	}
 	runs = slices.DeleteFunc(runs, func(r runNames) bool {
-		st, err := s.read(doneSteps, r[0])
+		st, err := d.read(doneSteps, r[0])
 		return err != nil || !strings.HasPrefix(st.Origin.Run, id)
 	})
 	switch len(runs) {
 	case 0:
 		return nil, fmt.Errorf("%w: %q changed nothing in this workspace, or its data was dropped to stay under the quota; `ambit changes` lists the runs", ErrUnknownRun, id)
 	case 1:
-		return s.history(runs[0])
+		return d.history(runs[0])
 	}
 	return nil, fmt.Errorf("%d runs start with %q; give more of the ID", len(runs), id)
 }

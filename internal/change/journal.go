@@ -59,7 +59,7 @@ type Journal struct {
 	root      *os.Root
 	git       *git.Client
 	quota     int64
-	shelf     shelf
+	data      dataDir
 	// home is Ambit's data folder as a path in the workspace, if it lies there.
 	home string
 	// fault is called before each step that writes. Tests fail or crash in it.
@@ -68,7 +68,7 @@ type Journal struct {
 	mu sync.Mutex
 	// notices are from recoveries that nobody has been told of yet.
 	notices  []string
-	seen     sighting
+	cached   cachedScan
 	lastSeq  int64
 	lastHead struct{ run, commit string }
 	// folderMode is what the umask leaves of 0777, once known.
@@ -84,7 +84,7 @@ func Open(c Config) (*Journal, error) {
 	key := sha256.Sum256([]byte(c.Workspace.Dir()))
 	j := &Journal{
 		dir: dir, workspace: c.Workspace.Dir(), root: c.Workspace.Root(), git: c.Git, quota: cmp.Or(c.Quota, DefaultQuota),
-		shelf: openShelf(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
+		data:  openDataDir(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
 		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
 		fault: func(string) error { return nil },
 	}
@@ -137,7 +137,7 @@ func (j *Journal) prepare() error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(j.shelf.dir, 0o700); err != nil || stated {
+	if err := os.MkdirAll(j.data.dir, 0o700); err != nil || stated {
 		return err
 	}
 	return os.WriteFile(filepath.Join(j.dir, "format"), fmt.Appendln(nil, format), 0o600)

@@ -19,15 +19,15 @@ var ErrDropped = errors.New("the undo data for that is not here: it was dropped 
 
 // Position returns the present point, after recording what background commands have changed.
 func (j *Journal) Position(ctx context.Context, conversation string) (Position, error) {
-	t, err := j.takeTurn(ctx, "", nil)
+	w, err := j.acquireLock(ctx, "", nil)
 	if err != nil {
 		return 0, err
 	}
-	defer t.end()
-	if err := t.watchBackground(ctx, nil); err != nil {
+	defer w.release()
+	if err := w.watchBackground(ctx, nil); err != nil {
 		return 0, err
 	}
-	names, err := j.shelf.stepsOf(conversation)
+	names, err := j.data.stepsOf(conversation)
 	if len(names) == 0 {
 		return 0, err
 	}
@@ -35,10 +35,10 @@ func (j *Journal) Position(ctx context.Context, conversation string) (Position, 
 }
 
 // stepsOf lists a conversation's steps, oldest first.
-func (s shelf) stepsOf(conversation string) (names []stepName, _ error) {
-	runs, err := s.runs()
+func (d dataDir) stepsOf(conversation string) (names []stepName, _ error) {
+	runs, err := d.runs()
 	for _, run := range runs {
-		switch first, err := s.read(doneSteps, run[0]); {
+		switch first, err := d.read(doneSteps, run[0]); {
 		case isDamage(err) || errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return nil, err
@@ -52,8 +52,8 @@ func (s shelf) stepsOf(conversation string) (names []stepName, _ error) {
 
 // since folds a conversation's steps after a mark, in which an undo is one more change.
 // It fails unless the steps of the needed marks are still there.
-func (s shelf) since(conversation string, mark Position, needed []Position) (*history, error) {
-	names, err := s.stepsOf(conversation)
+func (d dataDir) since(conversation string, mark Position, needed []Position) (*history, error) {
+	names, err := d.stepsOf(conversation)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (s shelf) since(conversation string, mark Position, needed []Position) (*hi
 			return nil, ErrDropped
 		}
 	}
-	steps, err := s.readAll(slices.DeleteFunc(names, func(name stepName) bool { return Position(name.seq) <= mark }))
+	steps, err := d.readAll(slices.DeleteFunc(names, func(name stepName) bool { return Position(name.seq) <= mark }))
 	for _, st := range steps {
 		if st.How == byUndo || st.How == byRedo {
 			st.How = ByEdit
@@ -76,7 +76,7 @@ func (s shelf) since(conversation string, mark Position, needed []Position) (*hi
 // ShowConversation is Show for all that a conversation has changed. Its Run means nothing.
 // The marks are some that were taken since, by which it tells that it is incomplete.
 func (j *Journal) ShowConversation(ctx context.Context, conversation string, marks []Position, mask func(string) string) (Detail, error) {
-	h, err := j.shelf.since(conversation, 0, marks)
+	h, err := j.data.since(conversation, 0, marks)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -96,23 +96,23 @@ type RewindRequest struct {
 
 // Rewind carries out a RewindRequest by the rules of Undo.
 func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) {
-	t, err := j.takeTurn(ctx, to.Origin.Run, nil)
+	w, err := j.acquireLock(ctx, to.Origin.Run, nil)
 	if err != nil {
 		return Report{}, err
 	}
-	defer t.end()
-	if err := t.watchBackground(ctx, nil); err != nil {
+	defer w.release()
+	if err := w.watchBackground(ctx, nil); err != nil {
 		return Report{}, err
 	}
-	h, err := j.shelf.since(to.Origin.Conversation, to.To, to.Later)
+	h, err := j.data.since(to.Origin.Conversation, to.To, to.Later)
 	if err != nil {
 		return Report{}, err
 	}
-	r := restoration{turn: t, history: h, direction: byUndo, view: swap.NewView(j.root)}
-	r.considerAll(h.lineages())
+	r := restoration{lock: w, history: h, direction: byUndo, view: swap.NewView(j.root)}
+	r.considerAll(h.pathHistories())
 	moves, err := r.ready(ctx, Selection{Confirmed: to.Confirmed})
 	if err == nil && len(moves) > 0 {
-		err = t.transact(ctx, t.newStep(ByEdit, to.Origin), moves, nil)
+		err = w.transact(ctx, w.newStep(ByEdit, to.Origin), moves, nil)
 	}
 	if err != nil {
 		return Report{}, err

@@ -127,7 +127,7 @@ func TestSavedDataIsOwnerOnlyAndKeptOnce(t *testing.T) {
 	f.command("r", "cp b d; rm c")
 	defer f.finish(f.begin("r", true))
 	equal(t, "copies", len(f.copies()), 2)
-	for path, what := range pictureOf(t, f.data) {
+	for path, what := range pictureOf(t, f.folder) {
 		if mode, _, _ := strings.Cut(what, " "); !strings.HasSuffix(mode, "------") {
 			t.Errorf("%s has mode %s", path, mode)
 		}

@@ -40,8 +40,8 @@ type staged struct {
 	content  []byte
 	// source is the path whose file has become this one, perhaps with edits.
 	source *staged
-	// flipped says that it stops being executable, or starts.
-	flipped bool
+	// togglesExecutable says that it stops being executable, or starts.
+	togglesExecutable bool
 }
 
 // NewProposal begins an empty Proposal.
@@ -113,16 +113,18 @@ func (p *Proposal) Move(from, to string) error {
 	if err := p.checkPlace(to, from); err != nil {
 		return err
 	}
-	target.state, target.content, target.source, target.flipped = source.state, source.content, source.source, source.flipped
+	target.state, target.content, target.source, target.togglesExecutable = source.state, source.content, source.source, source.togglesExecutable
 	source.clear()
 	return nil
 }
 
-func (f *staged) clear() { f.state, f.content, f.source, f.flipped = swap.State{}, nil, nil, false }
+func (f *staged) clear() {
+	f.state, f.content, f.source, f.togglesExecutable = swap.State{}, nil, nil, false
+}
 
 // changed says that applying would do something at this path.
 func (f *staged) changed() bool {
-	return f.flipped || !f.state.SameContent(f.found.State) || f.source != nil && f.source.found.Mode != f.found.Mode
+	return f.togglesExecutable || !f.state.SameContent(f.found.State) || f.source != nil && f.source.found.Mode != f.found.Mode
 }
 
 // Changes is the Proposal's net effect, with text passed through mask.

@@ -15,23 +15,23 @@ import (
 
 // quarantine moves away what a confined command created where it may not. If
 // doubtful, the user may have made a new repository, so a harmless one stays.
-func (t *turn) quarantine(marker *step, steps []*step, doubtful bool) (warnings []string, moved bool) {
-	rules := t.shelf.confinement(marker.name())
+func (w *writeLock) quarantine(marker *step, steps []*step, doubtful bool) (warnings []string, moved bool) {
+	rules := w.data.confinement(marker.name())
 	if rules == nil {
 		return nil, false
 	}
 	h, background := fold(steps), marker.How == DuringBackground
 	var names []string
 	if rules.Marked {
-		names = t.plantedSteering(rules, h, background)
+		names = w.newControlFiles(rules, h, background)
 	}
-	for _, repository := range without(t.repositories(), rules.Repositories) {
-		controls := t.repositoryControls(repository)
-		if remotes, harmless := t.harmless(repository); harmless && doubtful {
+	for _, repository := range without(w.repositories(), rules.Repositories) {
+		controls := w.repositoryControls(repository)
+		if remotes, harmless := w.isPlainRepository(repository); harmless && doubtful {
 			controls = without(controls, []string{repository + "/config"})
 			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
 				rules.Spared = append(rules.Spared, news)
-				_ = t.shelf.writeConfinement(marker.name(), rules) // at worst the user is told again
+				_ = w.data.writeConfinement(marker.name(), rules) // at worst the user is told again
 				warnings = append(warnings, fmt.Sprintf("The new repository %s. It appeared after `%s` began; if you did not make it, do not push from it", proc.EscapeInvisible(news), marker.Label))
 			}
 		}
@@ -39,30 +39,30 @@ func (t *turn) quarantine(marker *step, steps []*step, doubtful bool) (warnings 
 	}
 	var spare func(string) bool
 	if background {
-		spare = func(abs string) bool { return t.othersWork(h, abs) }
+		spare = func(abs string) bool { return w.creditedElsewhere(h, abs) }
 	}
 	items := rules.Watchlist.QuarantineNew(marker.Label, spare)
 	if len(names) > 0 {
-		items = append(items, rules.Watchlist.Quarantine(marker.Label, t.workspace, names...)...)
+		items = append(items, rules.Watchlist.Quarantine(marker.Label, w.workspace, names...)...)
 	}
-	return append(warnings, t.describeQuarantine(marker.Label, items, doubtful)...), len(items) > 0
+	return append(warnings, w.describeQuarantine(marker.Label, items, doubtful)...), len(items) > 0
 }
 
-// othersWork says that the record credits a protected path to an edit or to
+// creditedElsewhere says that the record credits a protected path to an edit or to
 // another command, and not to the background command whose history this is.
-func (t *turn) othersWork(h *history, abs string) bool {
-	rel := nameIn(t.workspace, abs)
+func (w *writeLock) creditedElsewhere(h *history, abs string) bool {
+	rel := nameIn(w.workspace, abs)
 	top, _, _ := strings.Cut(rel, "/")
 	return rel != "" && !workspace.InGit(rel) &&
 		!slices.ContainsFunc(h.entries(), func(e entry) bool { return workspace.Under(e.Path, rel) || workspace.Under(rel, e.Path) }) &&
 		!slices.ContainsFunc(h.gaps, func(gap string) bool { return strings.HasPrefix(gap, top) })
 }
 
-// plantedSteering lists the new files that would steer later runs.
-func (t *turn) plantedSteering(rules *confinement, h *history, background bool) (names []string) {
+// newControlFiles lists the new files that would steer later runs.
+func (w *writeLock) newControlFiles(rules *confinement, h *history, background bool) (names []string) {
 	if !background {
 		// At the top, an ignored folder counts too, of which the changes say nothing.
-		entries, _ := fs.ReadDir(t.root.FS(), ".")
+		entries, _ := fs.ReadDir(w.root.FS(), ".")
 		for _, entry := range entries {
 			if workspace.IsControlFile(entry.Name()) && !slices.Contains(rules.Steering, entry.Name()) {
 				names = append(names, entry.Name())
@@ -78,17 +78,17 @@ func (t *turn) plantedSteering(rules *confinement, h *history, background bool) 
 }
 
 // repositoryControls lists what must go from a new repository so that Git runs nothing there.
-func (t *turn) repositoryControls(rel string) []string {
+func (w *writeLock) repositoryControls(rel string) []string {
 	if !workspace.InGit(path.Base(rel)) {
 		// Its config or hooks may be a project's own folders; without HEAD it is no repository.
 		return []string{path.Join(rel, "HEAD")}
 	}
-	if info, err := t.root.Lstat(rel); err == nil && !info.IsDir() {
+	if info, err := w.root.Lstat(rel); err == nil && !info.IsDir() {
 		return []string{rel}
 	}
 	names := []string{rel + "/config", rel + "/config.worktree", rel + "/commondir", rel + "/modules", rel + "/rebase-merge"}
-	hooks, err := fs.ReadDir(t.root.FS(), rel+"/hooks")
-	info, _ := t.root.Lstat(rel + "/hooks")
+	hooks, err := fs.ReadDir(w.root.FS(), rel+"/hooks")
+	info, _ := w.root.Lstat(rel + "/hooks")
 	if err != nil || info == nil || !info.IsDir() {
 		return append(names, rel+"/hooks")
 	}
@@ -100,11 +100,11 @@ func (t *turn) repositoryControls(rel string) []string {
 	return names
 }
 
-func (t *turn) describeQuarantine(label string, items []sandbox.Quarantined, doubtful bool) (warnings []string) {
+func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined, doubtful bool) (warnings []string) {
 	var names, places []string
 	for _, item := range items {
 		name := item.From
-		if rel := nameIn(t.workspace, name); rel != "" {
+		if rel := nameIn(w.workspace, name); rel != "" {
 			name = rel
 		}
 		name = strings.ReplaceAll(proc.EscapeInvisible(name), "\n", `\n`)

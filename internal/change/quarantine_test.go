@@ -44,7 +44,7 @@ func TestWhatAKilledCommandPlantedIsQuarantinedAtTheNextStart(t *testing.T) {
 		c := f.confined(background)
 		f.shell(planting)
 		if c.release(); !background {
-			c.turn.end()
+			c.lock.release()
 		}
 		mentions(t, f.recovered(), "Quarantined .mcp.json", "sub/.git/config", "docs/AGENTS.md", "kept")
 		equal(t, "left", f.holds(".mcp.json", "sub/.git/config", "docs/AGENTS.md", "kept"), []string{"kept"})

@@ -21,7 +21,7 @@ func bulk(seed any, kilobytes int) string {
 func (f *fixture) staysUnderQuota() {
 	f.t.Helper()
 	var used int64
-	must(f.t, filepath.Walk(f.data, func(_ string, info fs.FileInfo, err error) error {
+	must(f.t, filepath.Walk(f.folder, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() {
 			used += info.Size()
 		}
@@ -43,7 +43,7 @@ func TestTheOldestRunsOfAnyWorkspaceMakeRoom(t *testing.T) {
 	t.Parallel()
 	idle := plain(t, nil).withSmallQuota()
 	idle.edit("oldest", "a", bulk("idle", 200))
-	f := attach(t, testenv.Dir(t, map[string]string{"a": "start"}), idle.data, testQuota)
+	f := attach(t, testenv.Dir(t, map[string]string{"a": "start"}), idle.folder, testQuota)
 	for i := range 8 {
 		f.edit(fmt.Sprint("run", i), "a", bulk(i, 200))
 		f.staysUnderQuota()
@@ -67,7 +67,7 @@ func TestEvictionSparesACommandRunningElsewhere(t *testing.T) {
 		before := busy.picture()
 		c := busy.begin("r", background)
 		busy.shell("rm a")
-		f := attach(t, testenv.Dir(t, nil), busy.data, testQuota)
+		f := attach(t, testenv.Dir(t, nil), busy.folder, testQuota)
 		for i := range 6 {
 			f.edit(fmt.Sprint("run", i), "a", bulk(i, 150))
 		}
@@ -82,7 +82,7 @@ func TestAnEvictedBaselineIsCopiedAgain(t *testing.T) {
 	first := plain(t, map[string]string{"a": bulk("first", 600)}).withSmallQuota()
 	before := first.picture()
 	first.command("idle", "true")
-	attach(t, testenv.Dir(t, map[string]string{"b": bulk("second", 600)}), first.data, testQuota).command("idle", "true")
+	attach(t, testenv.Dir(t, map[string]string{"b": bulk("second", 600)}), first.folder, testQuota).command("idle", "true")
 	equal(t, "copies", len(first.copies()), 0)
 	first.command("r", "rm a")
 	first.staysUnderQuota()
@@ -146,7 +146,7 @@ func TestAKillWhileSavingLeavesRepositoriesAndNoStrayCopies(t *testing.T) {
 
 	equal(t, "stated", f.stated(), []string{"huge (over 64 MB)"})
 	f.command("r", "rm huge")
-	equal(t, "unfinished copies", len(pictureOf(t, f.shelf.path("incoming"))), 1)
+	equal(t, "unfinished copies", len(pictureOf(t, f.data.path("incoming"))), 1)
 	f.withSmallQuota().staysUnderQuota()
 	f.looksLike(before)
 }

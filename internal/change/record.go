@@ -43,8 +43,8 @@ func (h How) Label() string {
 	return "edited"
 }
 
-// doubtful says that the user is as likely as the command to have made the change.
-func (h How) doubtful() bool { return h == DuringBackground || h == FoundAfterCrash }
+// mayBeUsers says that the user is as likely as the command to have made the change.
+func (h How) mayBeUsers() bool { return h == DuringBackground || h == FoundAfterCrash }
 
 // step is one record of the journal. It is stored with gob, which, unlike
 // JSON, keeps file names that are not UTF-8.
@@ -111,32 +111,32 @@ const (
 	runningSteps = "running"
 )
 
-// shelf is the folder that holds one workspace's data.
-type shelf struct {
+// dataDir is the folder that holds one workspace's data.
+type dataDir struct {
 	dir   string
 	blobs *blob.Store
 }
 
-func openShelf(dir string) shelf { return shelf{dir, blob.Open(dir)} }
+func openDataDir(dir string) dataDir { return dataDir{dir, blob.Open(dir)} }
 
-func (s shelf) path(name string) string { return filepath.Join(s.dir, name) }
+func (d dataDir) path(name string) string { return filepath.Join(d.dir, name) }
 
-func (s shelf) stepPath(folder string, name stepName) string {
-	return filepath.Join(s.dir, folder, name.String())
+func (d dataDir) stepPath(folder string, name stepName) string {
+	return filepath.Join(d.dir, folder, name.String())
 }
 
-func (s shelf) prepare() error {
+func (d dataDir) prepare() error {
 	for _, folder := range []string{doneSteps, openSteps, runningSteps} {
-		if err := os.MkdirAll(s.path(folder), 0o700); err != nil {
+		if err := os.MkdirAll(d.path(folder), 0o700); err != nil {
 			return err
 		}
 	}
-	return s.blobs.Prepare()
+	return d.blobs.Prepare()
 }
 
 // list returns a folder's steps, oldest first.
-func (s shelf) list(folder string) ([]stepName, error) {
-	files, err := os.ReadDir(s.path(folder))
+func (d dataDir) list(folder string) ([]stepName, error) {
+	files, err := os.ReadDir(d.path(folder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -149,25 +149,25 @@ func (s shelf) list(folder string) ([]stepName, error) {
 	return names, nil
 }
 
-func (s shelf) read(folder string, name stepName) (*step, error) {
+func (d dataDir) read(folder string, name stepName) (*step, error) {
 	var loaded step
-	err := durable.Read(s.stepPath(folder, name), func(r *bufio.Reader) error { return gob.NewDecoder(r).Decode(&loaded) })
+	err := durable.Read(d.stepPath(folder, name), func(r *bufio.Reader) error { return gob.NewDecoder(r).Decode(&loaded) })
 	return &loaded, err
 }
 
 // write has a step on the disk, under its name, once the Round is over.
-func (s shelf) write(round *durable.SyncGroup, folder string, st *step) error {
-	err := round.Write(s.stepPath(folder, st.name()), func(w *bufio.Writer) error { return gob.NewEncoder(w).Encode(st) })
-	round.Folder(os.Open, s.path(folder))
+func (d dataDir) write(round *durable.SyncGroup, folder string, st *step) error {
+	err := round.Write(d.stepPath(folder, st.name()), func(w *bufio.Writer) error { return gob.NewEncoder(w).Encode(st) })
+	round.Folder(os.Open, d.path(folder))
 	return err
 }
 
 // commit moves an open step among the done ones.
-func (s shelf) commit(name stepName) error {
-	if err := s.blobs.Charge(fileCost(s.stepPath(openSteps, name))); err != nil {
+func (d dataDir) commit(name stepName) error {
+	if err := d.blobs.Charge(fileCost(d.stepPath(openSteps, name))); err != nil {
 		return err
 	}
-	return os.Rename(s.stepPath(openSteps, name), s.stepPath(doneSteps, name))
+	return os.Rename(d.stepPath(openSteps, name), d.stepPath(doneSteps, name))
 }
 
 func fileCost(path string) int64 {

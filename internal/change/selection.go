@@ -43,8 +43,8 @@ func named(paths []string, candidate string) bool {
 
 // pick returns the lineages that the direction, byUndo or byRedo, has work for.
 // Along with named files go the folders that came or went around them.
-func (s Selection) pick(h *history, direction How) (picked []*lineage) {
-	for _, l := range h.lineages() {
+func (s Selection) pick(h *history, direction How) (picked []*pathHistory) {
+	for _, l := range h.pathHistories() {
 		around := l.folderOnly() && slices.ContainsFunc(s.Paths, func(p string) bool { return beneath(p, l.Path) })
 		if l.undone == (direction == byRedo) && !named(s.Keep, l.Path) && (len(s.Paths) == 0 || around || named(s.Paths, l.Path)) {
 			picked = append(picked, l)
@@ -54,12 +54,12 @@ func (s Selection) pick(h *history, direction How) (picked []*lineage) {
 }
 
 // choose finds the run, and notes on newer ones that had nothing to restore.
-func (s Selection) choose(shelf shelf, direction How) (h *history, notes []string, err error) {
+func (s Selection) choose(data dataDir, direction How) (h *history, notes []string, err error) {
 	if s.Run != "" {
-		h, err = shelf.find(s.Run)
+		h, err = data.find(s.Run)
 		return h, nil, err
 	}
-	runs, err := shelf.runs()
+	runs, err := data.runs()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -68,7 +68,7 @@ func (s Selection) choose(shelf shelf, direction How) (h *history, notes []strin
 		slices.SortFunc(runs, func(a, b runNames) int { return cmp.Compare(b.lastUndo(), a.lastUndo()) })
 	}
 	for _, run := range runs {
-		if h, err = shelf.history(run); err != nil {
+		if h, err = data.history(run); err != nil {
 			return nil, nil, fmt.Errorf("%w; name an earlier run from `ambit changes`", err)
 		}
 		if s.suits(h, direction) {
@@ -88,16 +88,16 @@ func (s Selection) suits(h *history, direction How) bool {
 	if len(s.Paths) == 0 && h.closed == direction {
 		return false
 	}
-	return slices.ContainsFunc(h.lineages(), func(l *lineage) bool {
+	return slices.ContainsFunc(h.pathHistories(), func(l *pathHistory) bool {
 		return l.undone == (direction == byRedo) && (len(s.Paths) == 0 || named(s.Paths, l.Path))
 	})
 }
 
 // check refuses a mistyped path, above all one to keep.
 func (s Selection) check(h *history) error {
-	lineages := h.lineages()
+	lineages := h.pathHistories()
 	for _, p := range slices.Concat(s.Paths, s.Keep) {
-		if !slices.ContainsFunc(lineages, func(l *lineage) bool { return named([]string{p}, l.Path) }) {
+		if !slices.ContainsFunc(lineages, func(l *pathHistory) bool { return named([]string{p}, l.Path) }) {
 			return fmt.Errorf("no file was changed: run %[1]s has no change to %[2]s; `ambit changes %[1]s` lists its files", h.first.Origin.Run, p)
 		}
 	}

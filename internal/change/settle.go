@@ -12,72 +12,72 @@ import (
 	"ambit/internal/change/swap"
 )
 
-// settle records what differs from the baseline as a step of the command that
+// recordDifferences records what differs from the baseline as a step of the command that
 // marker stands for, and moves the baseline on. own is what Ambit itself has
 // just written, which is no part of that.
-func (t *turn) settle(ctx context.Context, marker *step, how How, own []entry) (*step, error) {
-	seen, err := t.sighting()
+func (w *writeLock) recordDifferences(ctx context.Context, marker *step, how How, own []entry) (*step, error) {
+	seen, err := w.cachedScan()
 	if err != nil {
 		return nil, err
 	}
 	if seen.baseline == nil {
 		return nil, errNoBaseline
 	}
-	now, err := t.survey(ctx, seen.baseline, true)
+	now, err := w.scanWorkspace(ctx, seen.baseline, true)
 	if err != nil {
 		return nil, err
 	}
 	round := durable.NewSyncGroup()
-	if err := t.capture(ctx, round, now); err != nil {
+	if err := w.capture(ctx, round, now); err != nil {
 		return nil, err
 	}
-	t.unsaved = now
-	defer func() { t.unsaved = nil }()
+	w.unsaved = now
+	defer func() { w.unsaved = nil }()
 	st := *marker
-	st.Seq, st.How = t.nextSeq(), how
-	if err := t.compare(ctx, round, &st, seen.baseline, now, own); err != nil {
+	st.Seq, st.How = w.nextSeq(), how
+	if err := w.compare(ctx, round, &st, seen.baseline, now, own); err != nil {
 		return nil, err
 	}
-	if err := t.record(round, &st); err != nil {
+	if err := w.record(round, &st); err != nil {
 		return nil, err
 	}
-	if err := t.saveBaseline(round, seen, now); err != nil {
+	if err := w.saveBaseline(round, seen, now); err != nil {
 		return nil, err
 	}
 	return &st, round.Wait()
 }
 
 // record stores a step that tells of changes, if it has any to tell of.
-func (t *turn) record(round *durable.SyncGroup, st *step) error {
+func (w *writeLock) record(round *durable.SyncGroup, st *step) error {
 	if len(st.Entries)+len(st.Gaps) == 0 {
 		return nil
 	}
-	if err := t.fault("record"); err != nil {
+	if err := w.fault("record"); err != nil {
 		return err
 	}
 	if err := round.Wait(); err != nil {
 		return err
 	}
-	if err := t.shelf.write(round, openSteps, st); err != nil {
+	if err := w.data.write(round, openSteps, st); err != nil {
 		return err
 	}
 	if err := round.Wait(); err != nil {
 		return err
 	}
-	if err := t.fault("commit"); err != nil {
+	if err := w.fault("commit"); err != nil {
 		return err
 	}
-	return t.shelf.commit(st.name())
+	return w.data.commit(st.name())
 }
 
 // compare fills in a step's entries and gaps.
-func (t *turn) compare(ctx context.Context, round *durable.SyncGroup, st *step, before, after *scan.Snapshot, own []entry) error {
-	differences, gaps := scan.Compare(before, after, t.root, st.Began)
+func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *step, before, after *scan.Snapshot, own []entry) error {
+	differences, gaps := scan.Compare(before, after, w.root, st.Began)
 	written := make(map[string]swap.State, len(own))
 	for _, e := range own {
 		written[e.Path] = e.After
 	}
-	fetched, err := t.fetch(ctx, round, differences)
+	fetched, err := w.fetch(ctx, round, differences)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (t *turn) compare(ctx context.Context, round *durable.SyncGroup, st *step, 
 		e := entry{d.Path, fetched.state(d.Old), fetched.state(d.New)}
 		if state, ok := written[d.Path]; ok {
 			e.Before = state
-		} else if e.Before.Unknown() && t.keptItsBytes(d) {
+		} else if e.Before.Unknown() && w.keptItsBytes(d) {
 			e.Before.Sum = e.After.Sum
 		}
 		if e.Before.Unknown() || d.New != nil && d.New.Source.InGit() && e.After.Unknown() {
@@ -96,21 +96,21 @@ func (t *turn) compare(ctx context.Context, round *durable.SyncGroup, st *step, 
 		}
 	}
 	if own == nil { // otherwise the gaps are Ambit's own writes to ignored folders, which have their step
-		st.Gaps = t.nameGaps(gaps)
+		st.Gaps = w.nameGaps(gaps)
 	}
 	return nil
 }
 
 // keptItsBytes says whether a file's new copy is the object that Git held for it. That needs no repository.
-func (t *turn) keptItsBytes(d scan.Difference) bool {
+func (w *writeLock) keptItsBytes(d scan.Difference) bool {
 	if d.New == nil || d.New.Source != scan.Saved || d.New.Size != d.Old.Size {
 		return false
 	}
-	content, err := t.shelf.blobs.Read(d.New.Sum)
+	content, err := w.data.blobs.Read(d.New.Sum)
 	if err != nil {
 		return false
 	}
-	same, err := holdsGuess(d.Old, bytes.NewReader(content))
+	same, err := matchesGuess(d.Old, bytes.NewReader(content))
 	return err == nil && same
 }
 
@@ -137,7 +137,7 @@ func (f fetchedObjects) state(n *scan.Node) swap.State {
 
 // fetch copies from Git both sides of what has changed, so that history does
 // not depend on what becomes of the repository.
-func (t *turn) fetch(ctx context.Context, round *durable.SyncGroup, differences []scan.Difference) (fetchedObjects, error) {
+func (w *writeLock) fetch(ctx context.Context, round *durable.SyncGroup, differences []scan.Difference) (fetchedObjects, error) {
 	fetched := fetchedObjects{}
 	var objects []gitindex.Wanted
 	need := recordCost(len(differences))
@@ -151,10 +151,10 @@ func (t *turn) fetch(ctx context.Context, round *durable.SyncGroup, differences 
 			}
 		}
 	}
-	if len(objects) == 0 || t.git == nil {
+	if len(objects) == 0 || w.git == nil {
 		return fetched, nil
 	}
-	free, err := t.makeRoom(need)
+	free, err := w.makeRoom(need)
 	if err != nil {
 		return nil, err
 	}
@@ -166,14 +166,14 @@ func (t *turn) fetch(ctx context.Context, round *durable.SyncGroup, differences 
 		free -= blob.Cost(w.Size)
 		return false
 	})
-	return fetched, t.copyObjects(ctx, round, objects, fetched)
+	return fetched, w.copyObjects(ctx, round, objects, fetched)
 }
 
 // copyObjects fails only if the store does. What Git cannot give is left out, and becomes a gap.
-func (t *turn) copyObjects(ctx context.Context, round *durable.SyncGroup, objects []gitindex.Wanted, into fetchedObjects) (err error) {
-	batch := t.shelf.blobs.Batch(round)
+func (w *writeLock) copyObjects(ctx context.Context, round *durable.SyncGroup, objects []gitindex.Wanted, into fetchedObjects) (err error) {
+	batch := w.data.blobs.Batch(round)
 	defer batch.Discard()
-	_ = gitindex.Read(ctx, t.git, objects, func(w gitindex.Wanted, content []byte) error {
+	_ = gitindex.Read(ctx, w.git, objects, func(w gitindex.Wanted, content []byte) error {
 		into[w], _, err = batch.Put(bytes.NewReader(content))
 		return err
 	})

@@ -54,10 +54,10 @@ type Detail struct {
 
 // Runs lists the runs that changed something, newest first.
 func (j *Journal) Runs(ctx context.Context) ([]Run, error) {
-	all, err := j.shelf.runs()
+	all, err := j.data.runs()
 	var runs []Run
 	for _, names := range all {
-		h, err := j.shelf.history(names)
+		h, err := j.data.history(names)
 		switch {
 		case isDamage(err):
 			runs = append(runs, Run{Title: "(its record is damaged)", Time: time.Unix(0, names.began()), Damaged: true})
@@ -93,7 +93,7 @@ func (h *history) run() Run {
 // Show gives a run's net changes, with text passed through mask. run is an ID
 // or the start of one. If it changed nothing, the error is ErrUnknownRun.
 func (j *Journal) Show(ctx context.Context, run string, mask func(string) string) (Detail, error) {
-	h, err := j.shelf.find(run)
+	h, err := j.data.find(run)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -102,7 +102,7 @@ func (j *Journal) Show(ctx context.Context, run string, mask func(string) string
 
 func (j *Journal) detail(ctx context.Context, h *history, mask func(string) string) (Detail, error) {
 	detail := Detail{Run: h.run(), Uncovered: h.gaps}
-	d := describer{j.shelf.blobs, mask, showBudget}
+	d := describer{j.data.blobs, mask, showBudget}
 	for _, c := range condense(h.entries()) {
 		if err := ctx.Err(); err != nil {
 			return Detail{}, err

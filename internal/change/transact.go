@@ -14,39 +14,39 @@ import (
 // transact makes the moves and records them as st, or does neither. st may
 // have entries already, for paths that need no move. save adds the content that
 // is neither in the workspace nor in the store.
-func (t *turn) transact(ctx context.Context, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
+func (w *writeLock) transact(ctx context.Context, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
 	for _, m := range moves {
 		st.Entries = append(st.Entries, entry{m.Path, m.From.State, m.To})
 	}
 	round := durable.NewSyncGroup()
-	err := t.announce(round, st, moves, save)
+	err := w.writeIntent(round, st, moves, save)
 	if err == nil {
-		err = t.writer(st).Write(round, moves)
+		err = w.writer(st).Write(round, moves)
 	}
 	if err == nil {
-		err = t.conclude(round, st)
+		err = w.markDone(round, st)
 	}
 	if err == nil {
 		// The step stands. If this fails, the next scan repeats its entries, which history allows for.
-		_ = t.watchBackground(context.WithoutCancel(ctx), st.Entries)
+		_ = w.watchBackground(context.WithoutCancel(ctx), st.Entries)
 		return nil
 	}
-	if _, failed := t.rollBack(st); failed != nil {
+	if _, failed := w.rollBack(st); failed != nil {
 		return fmt.Errorf("%w; rolling back failed too, and will be tried again before the next change: %w", err, failed)
 	}
 	return fmt.Errorf("no file was changed: %w", err)
 }
 
-func (t *turn) writer(st *step) swap.Writer {
-	return swap.Writer{Root: t.root, Blobs: t.shelf.blobs, ID: st.name().String(), BeforeStep: t.fault}
+func (w *writeLock) writer(st *step) swap.Writer {
+	return swap.Writer{Root: w.root, Blobs: w.data.blobs, ID: st.name().String(), BeforeStep: w.fault}
 }
 
-// announce puts the intent, and all that is needed to carry it out or take it
+// writeIntent puts the intent, and all that is needed to carry it out or take it
 // back, on the disk.
-func (t *turn) announce(round *durable.SyncGroup, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
-	batch := t.shelf.blobs.Batch(round)
+func (w *writeLock) writeIntent(round *durable.SyncGroup, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
+	batch := w.data.blobs.Batch(round)
 	defer batch.Discard()
-	if err := t.fault("save"); err != nil {
+	if err := w.fault("save"); err != nil {
 		return err
 	}
 	if save != nil {
@@ -55,27 +55,27 @@ func (t *turn) announce(round *durable.SyncGroup, st *step, moves []swap.Move, s
 		}
 	}
 	for _, m := range moves {
-		if err := t.savePreimage(batch, m); err != nil {
+		if err := w.savePreimage(batch, m); err != nil {
 			return fmt.Errorf("%s: %w", m.Path, err)
 		}
 	}
-	if err := t.fault("intend"); err != nil {
+	if err := w.fault("intend"); err != nil {
 		return err
 	}
-	if err := t.shelf.write(round, openSteps, st); err != nil {
+	if err := w.data.write(round, openSteps, st); err != nil {
 		return err
 	}
-	if err := t.fault("name copies"); err != nil {
+	if err := w.fault("name copies"); err != nil {
 		return err
 	}
 	return batch.Commit()
 }
 
-func (t *turn) savePreimage(batch *blob.Batch, m swap.Move) error {
+func (w *writeLock) savePreimage(batch *blob.Batch, m swap.Move) error {
 	if !m.From.HasContent() || batch.Has(m.From.Sum) {
 		return nil
 	}
-	content, err := swap.Open(t.root, m.Path, m.From.Kind)
+	content, err := swap.Open(w.root, m.Path, m.From.Kind)
 	if err != nil {
 		return err
 	}
@@ -87,22 +87,22 @@ func (t *turn) savePreimage(batch *blob.Batch, m swap.Move) error {
 	return err
 }
 
-// conclude marks a step as done. For a single path that needs no sync: if the
+// markDone marks a step as done. For a single path that needs no sync: if the
 // mark is lost, recovery finds the path changed and makes it again.
-func (t *turn) conclude(round *durable.SyncGroup, st *step) error {
-	if err := t.fault("commit"); err != nil {
+func (w *writeLock) markDone(round *durable.SyncGroup, st *step) error {
+	if err := w.fault("commit"); err != nil {
 		return err
 	}
-	if err := t.shelf.commit(st.name()); err != nil || len(st.Entries) == 1 {
+	if err := w.data.commit(st.name()); err != nil || len(st.Entries) == 1 {
 		return err
 	}
-	err := t.fault("sync commit")
+	err := w.fault("sync commit")
 	if err == nil {
-		round.Folder(os.Open, t.shelf.path(doneSteps))
+		round.Folder(os.Open, w.data.path(doneSteps))
 		err = round.Wait()
 	}
 	if err != nil {
-		return errors.Join(err, os.Rename(t.shelf.stepPath(doneSteps, st.name()), t.shelf.stepPath(openSteps, st.name())))
+		return errors.Join(err, os.Rename(w.data.stepPath(doneSteps, st.name()), w.data.stepPath(openSteps, st.name())))
 	}
 	return nil
 }
@@ -110,11 +110,11 @@ func (t *turn) conclude(round *durable.SyncGroup, st *step) error {
 // rollBack takes back whatever part of an open step was carried out, and drops
 // the step. It returns the paths that it left because someone else has written
 // to them. It can be cut short and repeated.
-func (t *turn) rollBack(st *step) (left []string, err error) {
-	view, w := swap.NewView(t.root), t.writer(st)
+func (w *writeLock) rollBack(st *step) (left []string, err error) {
+	view, writer := swap.NewView(w.root), w.writer(st)
 	var wishes []swap.Move
 	for _, e := range st.Entries {
-		if err := w.RemoveTemp(view, e.Path); err != nil {
+		if err := writer.RemoveTemp(view, e.Path); err != nil {
 			return nil, err
 		}
 		found, err := view.Lookup(e.Path)
@@ -126,7 +126,7 @@ func (t *turn) rollBack(st *step) (left []string, err error) {
 			left = append(left, e.Path)
 		}
 	}
-	folderMode, err := t.newFolderMode()
+	folderMode, err := w.newFolderMode()
 	if err != nil {
 		return nil, err
 	}
@@ -134,13 +134,13 @@ func (t *turn) rollBack(st *step) (left []string, err error) {
 	for _, r := range refused {
 		left = append(left, r.Path)
 	}
-	if err := w.Write(durable.NewSyncGroup(), moves); err != nil {
+	if err := writer.Write(durable.NewSyncGroup(), moves); err != nil {
 		return nil, err
 	}
-	if err := t.fault("drop"); err != nil {
+	if err := w.fault("drop"); err != nil {
 		return nil, err
 	}
-	if err := os.Remove(t.shelf.stepPath(openSteps, st.name())); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := os.Remove(w.data.stepPath(openSteps, st.name())); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
 	return left, nil

@@ -15,10 +15,10 @@ import (
 
 const lockPoll = 10 * time.Millisecond
 
-// turn is the right to write to a workspace and its shelf.
-type turn struct {
+// writeLock is the right to write to a workspace and its shelf.
+type writeLock struct {
 	*Journal
-	lock *flock.Flock
+	file *flock.Flock
 	// run is the run at work, which the quota does not evict.
 	run string
 	// progress is never nil.
@@ -36,13 +36,13 @@ func tryLock(path string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func (s shelf) tryLock() (*flock.Flock, error) { return tryLock(s.path("lock")) }
+func (d dataDir) tryLock() (*flock.Flock, error) { return tryLock(d.path("lock")) }
 
-// takeTurn waits for the turn. If it is free, it is taken even after ctx has ended.
-func (j *Journal) takeTurn(ctx context.Context, run string, progress func(string)) (*turn, error) {
+// acquireLock waits for the turn. If it is free, it is taken even after ctx has ended.
+func (j *Journal) acquireLock(ctx context.Context, run string, progress func(string)) (*writeLock, error) {
 	for waited := time.Duration(0); ; waited += lockPoll {
-		if t, err := j.tryTurn(ctx, run, progress); t != nil || err != nil {
-			return t, err
+		if w, err := j.tryAcquireLock(ctx, run, progress); w != nil || err != nil {
+			return w, err
 		}
 		if waited == time.Second && progress != nil {
 			progress("Waiting for another run that is changing this workspace.")
@@ -55,25 +55,25 @@ func (j *Journal) takeTurn(ctx context.Context, run string, progress func(string
 	}
 }
 
-// tryTurn returns nil if the turn is taken.
-func (j *Journal) tryTurn(ctx context.Context, run string, progress func(string)) (taken *turn, err error) {
+// tryAcquireLock returns nil if the turn is taken.
+func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(string)) (taken *writeLock, err error) {
 	if err := j.prepare(); err != nil {
 		return nil, err
 	}
-	lock, err := j.shelf.tryLock()
+	lock, err := j.data.tryLock()
 	if lock == nil {
 		return nil, err
 	}
 	if progress == nil {
 		progress = func(string) {}
 	}
-	t := &turn{Journal: j, lock: lock, run: run, progress: progress}
+	t := &writeLock{Journal: j, file: lock, run: run, progress: progress}
 	defer func() {
 		if taken == nil {
-			t.end()
+			t.release()
 		}
 	}()
-	if err := j.shelf.prepare(); err != nil {
+	if err := j.data.prepare(); err != nil {
 		return nil, err
 	}
 	if err := t.recover(context.WithoutCancel(ctx)); err != nil {
@@ -82,34 +82,34 @@ func (j *Journal) tryTurn(ctx context.Context, run string, progress func(string)
 	return t, nil
 }
 
-func (t *turn) end() { _ = t.lock.Close() }
+func (w *writeLock) release() { _ = w.file.Close() }
 
 // nextSeq is later than that of every step so far.
-func (t *turn) nextSeq() int64 {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.lastSeq == 0 {
-		if names, _ := t.shelf.list(doneSteps); len(names) > 0 {
-			t.lastSeq = names[len(names)-1].seq
+func (w *writeLock) nextSeq() int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.lastSeq == 0 {
+		if names, _ := w.data.list(doneSteps); len(names) > 0 {
+			w.lastSeq = names[len(names)-1].seq
 		}
 	}
-	t.lastSeq = max(time.Now().UnixNano(), t.lastSeq+1)
-	return t.lastSeq
+	w.lastSeq = max(time.Now().UnixNano(), w.lastSeq+1)
+	return w.lastSeq
 }
 
 // newStep begins a record.
-func (t *turn) newStep(how How, origin Origin) *step {
-	seq := t.nextSeq()
+func (w *writeLock) newStep(how How, origin Origin) *step {
+	seq := w.nextSeq()
 	return &step{Seq: seq, Began: seq, How: how, Origin: origin}
 }
 
 // newFolderMode finds what the umask leaves by making a folder, since reading
 // the umask means changing it for all threads.
-func (t *turn) newFolderMode() (fs.FileMode, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.folderMode == 0 {
-		probe := t.shelf.path("umask")
+func (w *writeLock) newFolderMode() (fs.FileMode, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.folderMode == 0 {
+		probe := w.data.path("umask")
 		_ = os.Remove(probe)
 		if err := os.Mkdir(probe, fs.ModePerm); err != nil {
 			return 0, err
@@ -118,7 +118,7 @@ func (t *turn) newFolderMode() (fs.FileMode, error) {
 		if err = errors.Join(err, os.Remove(probe)); err != nil {
 			return 0, err
 		}
-		t.folderMode = info.Mode().Perm()
+		w.folderMode = info.Mode().Perm()
 	}
-	return t.folderMode, nil
+	return w.folderMode, nil
 }

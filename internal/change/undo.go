@@ -49,20 +49,20 @@ func (j *Journal) Redo(ctx context.Context, s Selection) (Report, error) {
 
 func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Report, error) {
 	s.Paths, s.Keep = cleanPaths(s.Paths), cleanPaths(s.Keep)
-	t, err := j.takeTurn(ctx, "", s.Progress)
+	w, err := j.acquireLock(ctx, "", s.Progress)
 	if err != nil {
 		return Report{}, err
 	}
-	defer t.end()
-	if err := t.watchBackground(ctx, nil); err != nil {
+	defer w.release()
+	if err := w.watchBackground(ctx, nil); err != nil {
 		return Report{}, err
 	}
-	h, notes, err := s.choose(j.shelf, direction)
-	r := restoration{turn: t, history: h, direction: direction, view: swap.NewView(j.root)}
+	h, notes, err := s.choose(j.data, direction)
+	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root)}
 	r.Notes = append(j.takeNotices(), notes...)
 	if err == nil {
-		t.run = h.first.Origin.Run
-		err = r.carryOut(ctx, s)
+		w.run = h.first.Origin.Run
+		err = r.run(ctx, s)
 	}
 	if err != nil {
 		return Report{Notes: r.Notes}, err
@@ -73,16 +73,16 @@ func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Repo
 // restoration is one Undo or Redo.
 type restoration struct {
 	Report
-	turn      *turn
+	lock      *writeLock
 	history   *history
 	direction How
 	view      *swap.View
-	wishes    []swap.Move
-	// there holds the paths that need no move.
-	there []entry
+	wanted    []swap.Move
+	// inPlace holds the paths that need no move.
+	inPlace []entry
 }
 
-func (r *restoration) carryOut(ctx context.Context, s Selection) error {
+func (r *restoration) run(ctx context.Context, s Selection) error {
 	origin := r.history.first.Origin
 	if err := s.check(r.history); err != nil {
 		return err
@@ -97,12 +97,12 @@ func (r *restoration) carryOut(ctx context.Context, s Selection) error {
 		return err
 	}
 	origin.Call = ""
-	st := r.turn.newStep(r.direction, origin)
-	st.Partial, st.Entries = len(s.Paths) > 0, r.there
-	if err := r.turn.transact(ctx, st, moves, nil); err != nil {
+	st := r.lock.newStep(r.direction, origin)
+	st.Partial, st.Entries = len(s.Paths) > 0, r.inPlace
+	if err := r.lock.transact(ctx, st, moves, nil); err != nil {
 		return err
 	}
-	r.conclude(ctx, st, moves)
+	r.finishReport(ctx, st, moves)
 	return nil
 }
 
@@ -112,13 +112,13 @@ func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, erro
 	if err != nil {
 		return nil, err
 	}
-	if doubtful := r.doubtful(moves); len(doubtful) > 0 && !s.Confirmed {
+	if doubtful := r.needsConfirmation(moves); len(doubtful) > 0 && !s.Confirmed {
 		return nil, &NeedsConfirmation{r.history.run(), doubtful}
 	}
 	return moves, r.checkCopies(ctx, moves)
 }
 
-func (r *restoration) considerAll(picked []*lineage) {
+func (r *restoration) considerAll(picked []*pathHistory) {
 	spellings := map[string][]string{}
 	for path := range r.history.paths {
 		spellings[strings.ToLower(path)] = append(spellings[strings.ToLower(path)], path)
@@ -132,7 +132,7 @@ func (r *restoration) considerAll(picked []*lineage) {
 	}
 }
 
-func (r *restoration) consider(l *lineage) {
+func (r *restoration) consider(l *pathHistory) {
 	expected, target := l.After, l.Before
 	if r.direction == byRedo {
 		expected, target = target, expected
@@ -142,7 +142,7 @@ func (r *restoration) consider(l *lineage) {
 	case err != nil:
 		r.conflict(l.entry, "it cannot be read: "+workspace.Cause(err).Error())
 	case matches(found.State, target, expected):
-		r.there = append(r.there, entry{l.Path, found.State, found.State})
+		r.inPlace = append(r.inPlace, entry{l.Path, found.State, found.State})
 	case l.broken && r.direction == byUndo:
 		r.conflict(l.entry, "someone else changed it between two steps of the run")
 	case target.Unknown():
@@ -150,7 +150,7 @@ func (r *restoration) consider(l *lineage) {
 	case expected.Unknown() && found.Kind != swap.Absent:
 		r.conflict(l.entry, "what it holds now could not be saved; move it away and undo again")
 	case matches(found.State, expected, target) || expected.Unknown():
-		r.wishes = append(r.wishes, swap.Move{Path: l.Path, From: found, To: target})
+		r.wanted = append(r.wanted, swap.Move{Path: l.Path, From: found, To: target})
 	case found.Kind == swap.Absent:
 		r.conflict(l.entry, "it has been deleted since")
 	default:
@@ -163,11 +163,11 @@ func (r *restoration) conflict(e entry, reason string) {
 }
 
 func (r *restoration) arrange(s Selection) ([]swap.Move, error) {
-	folderMode, err := r.turn.newFolderMode()
+	folderMode, err := r.lock.newFolderMode()
 	if err != nil {
 		return nil, err
 	}
-	moves, refused := r.view.Plan(r.wishes, folderMode)
+	moves, refused := r.view.Plan(r.wanted, folderMode)
 	var stayed []string
 	for _, refusal := range refused {
 		e := r.history.paths[refusal.Path].entry
@@ -184,9 +184,9 @@ func (r *restoration) arrange(s Selection) ([]swap.Move, error) {
 	return moves, nil
 }
 
-func (r *restoration) doubtful(moves []swap.Move) (paths []string) {
+func (r *restoration) needsConfirmation(moves []swap.Move) (paths []string) {
 	for _, m := range moves {
-		if l := r.history.paths[m.Path]; l != nil && l.how.doubtful() && r.direction == byUndo {
+		if l := r.history.paths[m.Path]; l != nil && l.how.mayBeUsers() && r.direction == byUndo {
 			paths = append(paths, l.shownPath())
 		}
 	}
@@ -202,7 +202,7 @@ func (r *restoration) checkCopies(ctx context.Context, moves []swap.Move) error 
 			return err
 		}
 		if m.Replaces() {
-			if err := r.turn.shelf.blobs.Check(m.To.Sum); err != nil {
+			if err := r.lock.data.blobs.Check(m.To.Sum); err != nil {
 				lost, cause = append(lost, m.Path), err
 			}
 		}
@@ -213,8 +213,8 @@ func (r *restoration) checkCopies(ctx context.Context, moves []swap.Move) error 
 	return nil
 }
 
-// conclude completes the Report once the step is done.
-func (r *restoration) conclude(ctx context.Context, st *step, moves []swap.Move) {
+// finishReport completes the Report once the step is done.
+func (r *restoration) finishReport(ctx context.Context, st *step, moves []swap.Move) {
 	r.history.mark(st)
 	r.Run = r.history.run()
 	var restored []entry
@@ -243,7 +243,7 @@ func (r *restoration) conclude(ctx context.Context, st *step, moves []swap.Move)
 	}
 	if r.direction == byUndo {
 		r.noteGaps()
-		r.Notes = append(r.Notes, r.turn.commitNote(ctx, r.history.first.Head, r.Restored)...)
+		r.Notes = append(r.Notes, r.lock.commitNote(ctx, r.history.first.Head, r.Restored)...)
 	}
 }
 

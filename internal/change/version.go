@@ -77,12 +77,12 @@ func (p *Proposal) Put(rel string, v Version) error {
 	if err := p.Write(rel, v.Content); err != nil {
 		return err
 	}
-	f.flipped = f.flipped != (f.executable() != v.Executable)
+	f.togglesExecutable = f.togglesExecutable != (f.executable() != v.Executable)
 	return nil
 }
 
 func (f *staged) executable() bool {
-	return f.flipped != (f.source != nil && f.source.found.Mode&0o100 != 0)
+	return f.togglesExecutable != (f.source != nil && f.source.found.Mode&0o100 != 0)
 }
 
 // flipExecutable lets those run a file who may read it, or nobody.

@@ -51,7 +51,7 @@ func (m *Manager) Backup(ctx context.Context, service Service, passphrase, path 
 	if err != nil {
 		return err
 	}
-	return m.ifStill(ctx, service, saved, func(ctx context.Context, now store.Connection) error {
+	return m.withLockIfUnchanged(ctx, service, saved, func(ctx context.Context, now store.Connection) error {
 		now.OnlyCopy = false
 		return m.config.Store.SaveConnection(ctx, now, "its key was backed up")
 	})

@@ -85,7 +85,7 @@ func (c *Client) JSON(ctx context.Context, request Request) (gjson.Result, error
 		return gjson.Result{}, err
 	}
 	if len(reply.Body) > 0 && !gjson.ValidBytes(reply.Body) {
-		return gjson.Result{}, c.gaveUp(request, &Failure{Text: "its reply is not JSON; a proxy or a captive portal may be in the way", Transient: true})
+		return gjson.Result{}, c.finalError(request, &Failure{Text: "its reply is not JSON; a proxy or a captive portal may be in the way", Transient: true})
 	}
 	return reply.JSON(), nil
 }
@@ -100,7 +100,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 		err            error
 	)
 	for attempt := 1; ; attempt++ {
-		if err := c.awaitTurn(ctx, request.Limit, &waited); err != nil {
+		if err := c.waitForRateLimit(ctx, request.Limit, &waited); err != nil {
 			return nil, err
 		}
 		if !request.Anonymous {
@@ -111,7 +111,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 		reply, failure := c.exchange(ctx, request, token)
 		switch {
 		case failure == nil:
-			c.noteLapsed(ctx, false)
+			c.setNeedsSignIn(ctx, false)
 			return reply, nil
 		case failure.Refused && !request.Anonymous && refused != "":
 			return nil, c.signedOut(ctx, oauth.ErrSignIn)
@@ -119,12 +119,12 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 			refused = token
 			continue
 		case failure.Wait > 0:
-			c.manager.limits.hold(c.Revision, request.Limit, c.Now().Add(failure.Wait))
+			c.manager.limits.block(c.Revision, request.Limit, c.Now().Add(failure.Wait))
 		case !failure.Transient, request.writes() && !failure.unsent:
-			return nil, c.gaveUp(request, failure)
+			return nil, c.finalError(request, failure)
 		}
 		if attempt >= maxAttempts || ctx.Err() != nil {
-			return nil, c.gaveUp(request, failure)
+			return nil, c.finalError(request, failure)
 		}
 		if failure.Wait == 0 {
 			if err := c.Sleep(ctx, time.Duration(attempt)*time.Second); err != nil {
@@ -136,8 +136,8 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 
 func (r Request) writes() bool { return !r.Reads && r.Method != "" && r.Method != http.MethodGet }
 
-// gaveUp words a failure that is final.
-func (c *Client) gaveUp(request Request, failure *Failure) error {
+// finalError words a failure that is final.
+func (c *Client) finalError(request Request, failure *Failure) error {
 	failure.Text = c.masker.Mask(failure.Text)
 	if request.writes() && failure.Transient && failure.Wait == 0 && !failure.unsent {
 		return fmt.Errorf("%s: %w. %w", c.service.Title, failure, ErrOutcomeUnknown)
@@ -214,12 +214,12 @@ func (c *Client) signedOut(ctx context.Context, err error) error {
 	if !errors.Is(err, oauth.ErrSignIn) {
 		return fmt.Errorf("%s: %w", c.service.Title, err)
 	}
-	c.noteLapsed(ctx, true)
+	c.setNeedsSignIn(ctx, true)
 	return fmt.Errorf("%s does not accept the token, which is wrong, has expired or was revoked, so %w: on the Connections page, or with `ambit connect %s`", c.service.Title, err, c.Name)
 }
 
-// noteLapsed keeps the state that the user is shown true. A failure to is no reason to fail a call.
-func (c *Client) noteLapsed(ctx context.Context, lapsed bool) {
+// setNeedsSignIn keeps the state that the user is shown true. A failure to is no reason to fail a call.
+func (c *Client) setNeedsSignIn(ctx context.Context, lapsed bool) {
 	if saved := c.manager.config.Store; saved != nil && lapsed != c.NeedsSignIn && saved.SetNeedsSignIn(context.WithoutCancel(ctx), c.Connection, lapsed) == nil {
 		c.manager.config.Changed()
 	}

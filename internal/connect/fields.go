@@ -60,8 +60,8 @@ func tidy(value string) string {
 	return value
 }
 
-// settle lays what the user gave over the values so far, and checks the outcome. An empty value clears an optional field.
-func (s Service) settle(method Method, values, given Values, fresh bool) error {
+// mergeValues lays what the user gave over the values so far, and checks the outcome. An empty value clears an optional field.
+func (s Service) mergeValues(method Method, values, given Values, fresh bool) error {
 	fields := s.FieldsOf(method)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		i := slices.IndexFunc(fields, func(field Field) bool { return field.Name == name })

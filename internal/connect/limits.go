@@ -14,7 +14,7 @@ type limits struct {
 	until map[[2]string]time.Time
 }
 
-func (l *limits) hold(revision, limit string, until time.Time) {
+func (l *limits) block(revision, limit string, until time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.until == nil {
@@ -25,15 +25,15 @@ func (l *limits) hold(revision, limit string, until time.Time) {
 	}
 }
 
-func (l *limits) held(revision, limit string) time.Time {
+func (l *limits) blockedFor(revision, limit string) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.until[[2]string{revision, limit}]
 }
 
-// awaitTurn waits for a rate limit and adds that to waited, unless the sum would pass maxWait.
-func (c *Client) awaitTurn(ctx context.Context, limit string, waited *time.Duration) error {
-	wait := c.manager.limits.held(c.Revision, limit).Sub(c.Now())
+// waitForRateLimit waits for a rate limit and adds that to waited, unless the sum would pass maxWait.
+func (c *Client) waitForRateLimit(ctx context.Context, limit string, waited *time.Duration) error {
+	wait := c.manager.limits.blockedFor(c.Revision, limit).Sub(c.Now())
 	if wait <= 0 {
 		return nil
 	}

@@ -13,9 +13,9 @@ import (
 	"ambit/internal/store"
 )
 
-// alone gives write the connection as it is now, which is empty if there is none. Its record and its
+// withLock gives write the connection as it is now, which is empty if there is none. Its record and its
 // secrets are written only in here, so that they stay of one sign-in. Once begun, write is not cancelled.
-func (m *Manager) alone(ctx context.Context, service Service, write func(context.Context, store.Connection) error) error {
+func (m *Manager) withLock(ctx context.Context, service Service, write func(context.Context, store.Connection) error) error {
 	ctx = context.WithoutCancel(ctx)
 	return oauth.WithLock(ctx, m.locks(), "connection/"+service.Name, func() error {
 		now, err := m.Saved(ctx, service)
@@ -26,9 +26,9 @@ func (m *Manager) alone(ctx context.Context, service Service, write func(context
 	})
 }
 
-// ifStill is alone for what was worked out from seen, which may have taken long. It fails with ErrChanged if that is out of date.
-func (m *Manager) ifStill(ctx context.Context, service Service, seen store.Connection, write func(context.Context, store.Connection) error) error {
-	return m.alone(ctx, service, func(ctx context.Context, now store.Connection) error {
+// withLockIfUnchanged is alone for what was worked out from seen, which may have taken long. It fails with ErrChanged if that is out of date.
+func (m *Manager) withLockIfUnchanged(ctx context.Context, service Service, seen store.Connection, write func(context.Context, store.Connection) error) error {
+	return m.withLock(ctx, service, func(ctx context.Context, now store.Connection) error {
 		if now.Revision != seen.Revision {
 			return ErrChanged
 		}
@@ -49,7 +49,7 @@ func (m *Manager) Test(ctx context.Context, service Service) error {
 	if err != nil || encoded(account) == encoded(saved.Account) {
 		return err
 	}
-	return m.ifStill(ctx, service, saved, func(ctx context.Context, now store.Connection) error {
+	return m.withLockIfUnchanged(ctx, service, saved, func(ctx context.Context, now store.Connection) error {
 		now.Account = account
 		return m.config.Store.SaveConnection(ctx, now, "the account is now "+account.Name)
 	})
@@ -83,7 +83,7 @@ func (m *Manager) Update(ctx context.Context, service Service, change Change) er
 		what = append(what, map[bool]string{true: "made read-only", false: "allowed to write"}[c.ReadOnly])
 	}
 	if len(change.Values) > 0 {
-		if secrets, err = m.revalue(ctx, service, &c, change.Values); err != nil {
+		if secrets, err = m.testValues(ctx, service, &c, change.Values); err != nil {
 			return err
 		}
 		what = append(what, "set "+strings.Join(slices.Sorted(maps.Keys(change.Values)), ", "))
@@ -91,7 +91,7 @@ func (m *Manager) Update(ctx context.Context, service Service, change Change) er
 	if len(what) == 0 {
 		return nil
 	}
-	return m.ifStill(ctx, service, seen, func(ctx context.Context, now store.Connection) error {
+	return m.withLockIfUnchanged(ctx, service, seen, func(ctx context.Context, now store.Connection) error {
 		if secrets != nil {
 			if err := m.saveSecrets(ctx, service, secrets); err != nil {
 				return err
@@ -102,15 +102,15 @@ func (m *Manager) Update(ctx context.Context, service Service, change Change) er
 	})
 }
 
-// revalue tests new values, puts the plain ones into c, and returns the secret ones.
-func (m *Manager) revalue(ctx context.Context, service Service, c *store.Connection, given Values) (Values, error) {
+// testValues tests new values, puts the plain ones into c, and returns the secret ones.
+func (m *Manager) testValues(ctx context.Context, service Service, c *store.Connection, given Values) (Values, error) {
 	values, err := m.secrets(ctx, service, *c)
 	if err != nil {
 		return nil, err
 	}
 	maps.Copy(values, c.Settings)
 	method, scopes := service.MethodOf(*c), c.Account.Scopes
-	if err := service.settle(method, values, given, false); err != nil {
+	if err := service.mergeValues(method, values, given, false); err != nil {
 		return nil, err
 	}
 	secrets := service.split(method, values, c)
@@ -138,9 +138,9 @@ func (m *Manager) Disconnect(ctx context.Context, service Service, how Disconnec
 	} else if saved.OnlyCopy && !how.Discard {
 		return "", service.OnlyCopyError()
 	}
-	keeper := m.keeper(service, saved, m.config.HTTP)
-	if !how.Keep && m.config.Vault.Has(keeper.Name) {
-		grant, err := keeper.Load(ctx)
+	grants := m.grantStore(service, saved, m.config.HTTP)
+	if !how.Keep && m.config.Vault.Has(grants.Name) {
+		grant, err := grants.Load(ctx)
 		if err != nil && !errors.Is(err, oauth.ErrSignIn) {
 			return "", err // the vault is locked, and the user may want to unlock it
 		}
@@ -150,8 +150,8 @@ func (m *Manager) Disconnect(ctx context.Context, service Service, how Disconnec
 			unrevoked = err.Error()
 		}
 	}
-	return unrevoked, m.ifStill(ctx, service, saved, func(ctx context.Context, _ store.Connection) error {
-		if err := cmp.Or(keeper.Forget(ctx), m.saveSecrets(ctx, service, nil)); err != nil {
+	return unrevoked, m.withLockIfUnchanged(ctx, service, saved, func(ctx context.Context, _ store.Connection) error {
+		if err := cmp.Or(grants.Forget(ctx), m.saveSecrets(ctx, service, nil)); err != nil {
 			return err
 		}
 		return m.config.Store.RemoveConnection(ctx, service.Name)

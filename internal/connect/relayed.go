@@ -91,7 +91,7 @@ func (m *Manager) revoke(ctx context.Context, service Service, saved store.Conne
 	if relay == nil {
 		return service.Revoke(ctx, m.client(service, saved, m.config.HTTP, redact.New(nil)), grant)
 	}
-	grant, err := m.keeper(service, saved, m.config.HTTP).Fresh(ctx, "") // an expired token may end nothing
+	grant, err := m.grantStore(service, saved, m.config.HTTP).Fresh(ctx, "") // an expired token may end nothing
 	if err != nil {
 		return err
 	}

@@ -25,17 +25,17 @@ func origin(service Service, settings Values) string {
 
 func (m *Manager) locks() string { return filepath.Join(m.config.Home, "locks") }
 
-func (m *Manager) keeper(service Service, saved store.Connection, http *egress.Client) oauth.GrantStore {
-	keeper := oauth.GrantStore{
+func (m *Manager) grantStore(service Service, saved store.Connection, http *egress.Client) oauth.GrantStore {
+	grants := oauth.GrantStore{
 		Vault: m.config.Vault, Name: "connection/" + service.Name + "/grant", Origin: origin(service, saved.Settings),
 		Locks: m.locks(), HTTP: http.For(service.Title + " sign-in"),
 	}
 	if saved.Method == string(Relayed) {
-		keeper.HTTP = onlyToRelay{m, keeper.HTTP} // which speaks the standard
+		grants.HTTP = onlyToRelay{m, grants.HTTP} // which speaks the standard
 	} else if service.OAuth != nil {
-		keeper.HTTP = service.OAuth(saved.Settings).TokenClient(keeper.HTTP)
+		grants.HTTP = service.OAuth(saved.Settings).TokenClient(grants.HTTP)
 	}
-	return keeper
+	return grants
 }
 
 func (m *Manager) secrets(ctx context.Context, service Service, saved store.Connection) (Values, error) {
@@ -64,7 +64,7 @@ func (m *Manager) client(service Service, saved store.Connection, http *egress.C
 	return &Client{
 		Connection: saved, service: service, manager: m, http: http.For(service.Title), masker: masker,
 		token: func(ctx context.Context, refused string) (string, error) {
-			grant, err := m.keeper(service, saved, http).Fresh(ctx, refused)
+			grant, err := m.grantStore(service, saved, http).Fresh(ctx, refused)
 			masker.Add(grant.Secrets()...)
 			return grant.Token.AccessToken, err
 		},

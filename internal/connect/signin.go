@@ -155,7 +155,7 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 	for _, field := range service.FieldsOf(a.method) {
 		a.values[field.Name] = cmp.Or(before[field.Name], earlier.Settings[field.Name])
 	}
-	if err := service.settle(a.method, a.values, choice.Values, true); err != nil {
+	if err := service.mergeValues(a.method, a.values, choice.Values, true); err != nil {
 		return nil, err
 	}
 	if secret := a.values[FieldClientSecret]; secret != "" && tidy(choice.Values[FieldClientSecret]) == "" && origin(service, a.values) != origin(service, earlier.Settings) {
@@ -192,7 +192,7 @@ func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
 	if scope, _ := grant.Token.Extra("scope").(string); c.Account.Scopes == nil && scope != "" {
 		c.Account.Scopes = Scopes(scope)
 	}
-	return a.alone(ctx, a.service, func(ctx context.Context, now store.Connection) error {
+	return a.withLock(ctx, a.service, func(ctx context.Context, now store.Connection) error {
 		if now.OnlyCopy && now.Revision != a.earlier { // nobody has agreed to lose this one
 			return a.service.OnlyCopyError()
 		}
@@ -201,10 +201,10 @@ func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
 }
 
 func (a *attempt) keep(ctx context.Context, c store.Connection, secrets Values, grant oauth.Grant) (err error) {
-	if keeper := a.keeper(a.service, c, a.config.HTTP); grant.Token.AccessToken == "" {
-		err = keeper.Forget(ctx)
+	if grants := a.grantStore(a.service, c, a.config.HTTP); grant.Token.AccessToken == "" {
+		err = grants.Forget(ctx)
 	} else {
-		err = keeper.Save(ctx, grant)
+		err = grants.Save(ctx, grant)
 	}
 	if err == nil {
 		err = a.saveSecrets(ctx, a.service, secrets)

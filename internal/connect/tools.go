@@ -20,8 +20,8 @@ import (
 const (
 	// pageBytes is the most text that one result holds.
 	pageBytes = 20 << 10
-	// doubtLife is how long a write of unknown outcome is remembered.
-	doubtLife = 7 * 24 * time.Hour
+	// unconfirmedLifetime is how long a write of unknown outcome is remembered.
+	unconfirmedLifetime = 7 * 24 * time.Hour
 )
 
 // Tool is one of a service's tools. Read, Write and Pay make one.
@@ -162,7 +162,7 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 	title := Line(strings.TrimSuffix(post.Action+": "+strings.Join(plan.Post.Recipients, ", "), ": "), 120)
 	effects, doubted := tool.Effects{Post: &post, Warnings: plan.Warnings}, false
 	hash := tool.Effects{Post: &post}.Hash()
-	if err := c.doubts(ctx, func(doubts doubts) { _, doubted = doubts[hash] }); err != nil {
+	if err := c.updateUnconfirmed(ctx, func(doubts unconfirmedWrites) { _, doubted = doubts[hash] }); err != nil {
 		return nil, err
 	}
 	if doubted || plan.NoRule {
@@ -184,7 +184,7 @@ func (c *Client) send(ctx context.Context, hash string, doubted bool, plan Plan)
 		return "", fmt.Errorf("nothing was sent, since the connection to %s was changed meanwhile. Call the tool again", c.service.Title)
 	}
 	overtaken := false
-	if err := c.doubts(ctx, func(doubts doubts) {
+	if err := c.updateUnconfirmed(ctx, func(doubts unconfirmedWrites) {
 		_, tried := doubts[hash]
 		// A person allows each payment by itself, so two like ones are meant.
 		if overtaken = tried && !doubted && plan.Post.Kind != tool.PostPayment; !overtaken {
@@ -197,18 +197,18 @@ func (c *Client) send(ctx context.Context, hash string, doubted bool, plan Plan)
 	}
 	text, err := plan.Send(ctx)
 	if err == nil || !doubted && !errors.Is(err, ErrOutcomeUnknown) {
-		_ = c.doubts(context.WithoutCancel(ctx), func(doubts doubts) { delete(doubts, hash) }) // a doubt too many only asks
+		_ = c.updateUnconfirmed(context.WithoutCancel(ctx), func(doubts unconfirmedWrites) { delete(doubts, hash) }) // a doubt too many only asks
 	}
 	return text, err
 }
 
-// doubts holds the writes of unknown outcome: when each was tried, by the hash of its Post.
-type doubts map[string]time.Time
+// unconfirmedWrites holds the writes of unknown outcome: when each was tried, by the hash of its Post.
+type unconfirmedWrites map[string]time.Time
 
-func (c *Client) doubts(ctx context.Context, use func(doubts)) error {
-	all := doubts{}
+func (c *Client) updateUnconfirmed(ctx context.Context, use func(unconfirmedWrites)) error {
+	all := unconfirmedWrites{}
 	return c.UpdateState(ctx, "doubts", &all, func() error {
-		maps.DeleteFunc(all, func(_ string, tried time.Time) bool { return c.Now().Sub(tried) > doubtLife })
+		maps.DeleteFunc(all, func(_ string, tried time.Time) bool { return c.Now().Sub(tried) > unconfirmedLifetime })
 		use(all)
 		return nil
 	})

@@ -91,8 +91,8 @@ func newLineTable(text string) lineTable {
 type place struct {
 	start, end int
 	level      tolerance
-	// rivals are the starts of further matches, unless an anchor or the file's end has settled it.
-	rivals []int
+	// otherStarts are the starts of further matches, unless an anchor or the file's end has settled it.
+	otherStarts []int
 }
 
 func (f lineTable) place(hunk Hunk, from int) (place, error) {
@@ -126,7 +126,7 @@ func (f lineTable) place(hunk Hunk, from int) (place, error) {
 			}
 			at := place{start: found[0], end: found[0] + len(old), level: level}
 			if !anchored {
-				at.rivals = found[1:]
+				at.otherStarts = found[1:]
 			}
 			return at, nil
 		}
@@ -192,10 +192,10 @@ func alike(a, b string, level tolerance) bool {
 }
 
 func (f lineTable) checkUnique(at place, later []place) error {
-	if len(at.rivals) == 0 || len(later) > 0 && later[0].start >= at.start && later[0].start <= at.rivals[0] {
+	if len(at.otherStarts) == 0 || len(later) > 0 && later[0].start >= at.start && later[0].start <= at.otherStarts[0] {
 		return nil
 	}
-	return fmt.Errorf("these lines are at line %d and also at line %d. Give more lines around the change, or name the function after @@", at.start+1, at.rivals[0]+1)
+	return fmt.Errorf("these lines are at line %d and also at line %d. Give more lines around the change, or name the function after @@", at.start+1, at.otherStarts[0]+1)
 }
 
 // appendChanges adds a change for each run of removed and added lines. Kept lines stay as the file has them.

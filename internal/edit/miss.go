@@ -28,7 +28,7 @@ func Cut(line string, focus, width int) string {
 		return line
 	}
 	start := min(max(focus-width/4, 0), len(line)-width)
-	start, end := wholeAt(line, start), wholeAt(line, start+width)
+	start, end := boundaryAt(line, start), boundaryAt(line, start+width)
 	cut := line[start:end]
 	if start > 0 {
 		cut = "[line cut] …" + cut
@@ -39,8 +39,8 @@ func Cut(line string, focus, width int) string {
 	return cut
 }
 
-// wholeAt moves an offset back to where a character or placeholder starts.
-func wholeAt(text string, offset int) int {
+// boundaryAt moves an offset back to where a character or placeholder starts.
+func boundaryAt(text string, offset int) int {
 	const reach = 32 // more than a placeholder's length
 	from := max(offset-reach, 0)
 	for _, found := range redact.Placeholders(text[from:min(offset+reach, len(text))]) {

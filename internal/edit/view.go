@@ -46,7 +46,7 @@ func (v *view) appendSplices(splices []splice, place span, replacement string) (
 	secrets := v.masked.swaps[v.masked.before(place.start):v.masked.before(place.end)]
 	from, done := place.start, 0
 	for _, found := range redact.Placeholders(replacement) {
-		i := v.ownPlace(secrets, place, replacement, found)
+		i := v.secretAtSamePlace(secrets, place, replacement, found)
 		if i < 0 {
 			if !strings.Contains(v.valid.text, found.Placeholder) {
 				return nil, misplaced(found.Placeholder)
@@ -59,10 +59,10 @@ func (v *view) appendSplices(splices []splice, place span, replacement string) (
 	return v.appendAroundUndecodable(splices, span{from, place.end}, replacement[done:]), nil
 }
 
-// ownPlace returns the index of the secret whose place a placeholder in the
+// secretAtSamePlace returns the index of the secret whose place a placeholder in the
 // replacement has, or -1. It has it if the same text precedes it on its line, or
 // if it is on the same line of a replacement that adds and removes no lines.
-func (v *view) ownPlace(secrets []swap, place span, replacement string, found redact.Span) int {
+func (v *view) secretAtSamePlace(secrets []swap, place span, replacement string, found redact.Span) int {
 	lead := func(text string) string { return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:]) }
 	lines := func(text string) int { return strings.Count(text, "\n") }
 	for i, secret := range secrets {

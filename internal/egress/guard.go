@@ -108,7 +108,7 @@ func (g *guardedTransport) RoundTrip(request *http.Request) (*http.Response, err
 	transport := g.client.transport()
 	transport.DisableKeepAlives = true
 	if !g.mayBePrivate(request) {
-		if err := g.confine(transport, request); err != nil {
+		if err := g.blockPrivate(transport, request); err != nil {
 			if request.Body != nil {
 				request.Body.Close()
 			}
@@ -119,10 +119,10 @@ func (g *guardedTransport) RoundTrip(request *http.Request) (*http.Response, err
 }
 
 func (g *guardedTransport) mayBePrivate(request *http.Request) bool {
-	return sameOrigin(request.URL, &g.typed) || g.namedFromWithin(request.Context())
+	return sameOrigin(request.URL, &g.typed) || g.namedByPrivateService(request.Context())
 }
 
-func (g *guardedTransport) namedFromWithin(ctx context.Context) bool {
+func (g *guardedTransport) namedByPrivateService(ctx context.Context) bool {
 	name, err := normalName(g.namedBy)
 	if err == nil {
 		_, err = g.client.publicAddresses(ctx, name)
@@ -130,8 +130,8 @@ func (g *guardedTransport) namedFromWithin(ctx context.Context) bool {
 	return errors.Is(err, ErrPrivate)
 }
 
-// confine keeps transport, which will carry request alone, from private addresses.
-func (g *guardedTransport) confine(transport *http.Transport, request *http.Request) error {
+// blockPrivate keeps transport, which will carry request alone, from private addresses.
+func (g *guardedTransport) blockPrivate(transport *http.Transport, request *http.Request) error {
 	name, err := normalName(request.URL.Hostname())
 	if err != nil {
 		return ErrPrivate

@@ -121,7 +121,7 @@ func (r relayed) RoundTrip(request *http.Request) (*http.Response, error) {
 	case target != "" && !slices.Contains(relay.Public, host) && r.mayBePrivate(request) && r.client.isPrivate(ctx, name):
 		return r.direct.RoundTrip(request)
 	}
-	return r.client.through(relay, route, target, request)
+	return r.client.sendViaRelay(relay, route, target, request)
 }
 
 // routeFor returns the relay's route for a URL, and the target if the route does not imply it.
@@ -170,8 +170,8 @@ func notSent(request *http.Request, why string, cause error) error {
 	return &RelayError{Message: why + ": " + cause.Error(), Unsent: true, cause: cause}
 }
 
-// through sends a request to one of the relay's routes. Its response seems to be the host's own.
-func (c *Client) through(relay *Relay, route, target string, request *http.Request) (*http.Response, error) {
+// sendViaRelay sends a request to one of the relay's routes. Its response seems to be the host's own.
+func (c *Client) sendViaRelay(relay *Relay, route, target string, request *http.Request) (*http.Response, error) {
 	token, err := relay.Token(request.Context())
 	if err != nil {
 		return nil, notSent(request, "the relay's token is not at hand", err)

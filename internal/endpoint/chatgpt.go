@@ -42,8 +42,8 @@ func planIssuer(baseURL string) string {
 	return origin(baseURL)
 }
 
-func (b Registry) keeper(p store.Provider, client egress.Doer) oauth.GrantStore {
-	return oauth.GrantStore{Vault: b.Vault, Name: grantName(p.Name), Origin: origin(p.BaseURL), Locks: b.Dir, HTTP: client}
+func (r Registry) grantStore(p store.Provider, client egress.Doer) oauth.GrantStore {
+	return oauth.GrantStore{Vault: r.Vault, Name: grantName(p.Name), Origin: origin(p.BaseURL), Locks: r.Dir, HTTP: client}
 }
 
 // planSignIn is one attempt to sign in with ChatGPT.
@@ -53,12 +53,12 @@ type planSignIn struct {
 	issuer, verifier, nonce string
 }
 
-func (b Registry) beginChatGPT(ctx context.Context, p store.Provider) (flow, error) {
-	earlier, err := b.keeper(p, nil).Load(ctx)
+func (r Registry) beginChatGPT(ctx context.Context, p store.Provider) (flow, error) {
+	earlier, err := r.grantStore(p, nil).Load(ctx)
 	if err != nil && !errors.Is(err, oauth.ErrSignIn) {
 		return flow{}, err
 	}
-	host, err := b.hostID(ctx)
+	host, err := r.hostID(ctx)
 	if err != nil {
 		return flow{}, err
 	}
@@ -129,9 +129,9 @@ func (s planSignIn) identify(ctx context.Context, clientID string, token *oauth2
 }
 
 // hostID returns the random name by which OpenAI tells this data folder from the user's others.
-func (b Registry) hostID(ctx context.Context) (id string, _ error) {
-	file := filepath.Join(b.Dir, "host-id")
-	err := oauth.WithLock(ctx, b.Dir, "host-id", func() error {
+func (r Registry) hostID(ctx context.Context) (id string, _ error) {
+	file := filepath.Join(r.Dir, "host-id")
+	err := oauth.WithLock(ctx, r.Dir, "host-id", func() error {
 		if saved, _ := os.ReadFile(file); len(saved) > 0 {
 			id = string(saved)
 			return nil
@@ -152,7 +152,7 @@ type planTokens struct {
 // Token implements wire.TokenSource.
 func (t planTokens) Token(ctx context.Context, refused string) (_ string, err error) {
 	var grant oauth.Grant
-	t.registry.askAccounts(func(client egress.Doer) { grant, err = t.registry.keeper(t.provider, client).Fresh(ctx, refused) })
+	t.registry.withSignInClient(func(client egress.Doer) { grant, err = t.registry.grantStore(t.provider, client).Fresh(ctx, refused) })
 	if errors.Is(err, oauth.ErrSignIn) {
 		return "", fmt.Errorf("%w: the sign-in has ended. Sign in again with `ambit provider add %s --sign-in`", llm.ErrUnauthorized, t.provider.Name)
 	}
@@ -161,8 +161,8 @@ func (t planTokens) Token(ctx context.Context, refused string) (_ string, err er
 }
 
 // revoke ends a provider's sign-in at OpenAI, and reports whether that was confirmed.
-func (b Registry) revoke(ctx context.Context, p store.Provider) (confirmed bool) {
-	grant, err := b.keeper(p, nil).Load(ctx)
+func (r Registry) revoke(ctx context.Context, p store.Provider) (confirmed bool) {
+	grant, err := r.grantStore(p, nil).Load(ctx)
 	if err != nil {
 		return false
 	}
@@ -174,7 +174,7 @@ func (b Registry) revoke(ctx context.Context, p store.Provider) (confirmed bool)
 		return false
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	b.askAccounts(func(client egress.Doer) {
+	r.withSignInClient(func(client egress.Doer) {
 		if response, err := client.Do(request); err == nil {
 			response.Body.Close()
 			confirmed = response.StatusCode == http.StatusOK

@@ -14,14 +14,14 @@ import (
 const leastOutput = 16
 
 // Choose fills in what a choice leaves open: from the previous one, then from the provider, whose model is by default the table's choice.
-func (b Registry) Choose(ctx context.Context, choice *event.ModelChoice, previous event.ModelChoice) (store.Provider, error) {
+func (r Registry) Choose(ctx context.Context, choice *event.ModelChoice, previous event.ModelChoice) (store.Provider, error) {
 	if choice.MaxOutput < 0 || choice.MaxOutput > 0 && choice.MaxOutput < leastOutput {
 		return store.Provider{}, BadChoice("a reply's limit (--max-output) is at least %d tokens", leastOutput)
 	}
 	if choice.Provider == "" && previous.Provider != "" {
 		choice.Provider, choice.BaseURL = previous.Provider, cmp.Or(choice.BaseURL, previous.BaseURL)
 	}
-	found, err := b.Find(ctx, choice.Provider, choice.BaseURL)
+	found, err := r.Find(ctx, choice.Provider, choice.BaseURL)
 	if err != nil {
 		return found, err
 	}
@@ -36,7 +36,7 @@ func (b Registry) Choose(ctx context.Context, choice *event.ModelChoice, previou
 	}
 	choice.Model = cmp.Or(choice.Model, found.Model, catalog.Default(found.BaseURL))
 	if runtime := provider.Protocol(found.Protocol); runtime.OnDevice() {
-		if choice.Model, err = b.onDevice(runtime, choice.Model); err != nil {
+		if choice.Model, err = r.onDevice(runtime, choice.Model); err != nil {
 			return found, err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 )
 
 // CloudURL returns the base URL of a cloud's preset at a place, or baseURL if the place is empty.
-func (b Registry) CloudURL(name, baseURL string, place provider.Location) (string, error) {
-	preset := b.Preset(name)
+func (r Registry) CloudURL(name, baseURL string, place provider.Location) (string, error) {
+	preset := r.Preset(name)
 	located := false
 	for setting, value := range place {
 		if value == "" {
@@ -27,14 +27,14 @@ func (b Registry) CloudURL(name, baseURL string, place provider.Location) (strin
 	if !located {
 		return baseURL, nil
 	}
-	return b.cloudURL(preset, place)
+	return r.cloudURL(preset, place)
 }
 
 // cloudURL takes the settings that are not given from the vendor's variables.
-func (b Registry) cloudURL(preset provider.Preset, given provider.Location) (string, error) {
+func (r Registry) cloudURL(preset provider.Preset, given provider.Location) (string, error) {
 	place := provider.Location{}
 	for _, need := range preset.Cloud.Required {
-		value := strings.ToLower(cmp.Or(strings.TrimSpace(given[need.Setting]), b.getenv(b.firstSet(need.Variables))))
+		value := strings.ToLower(cmp.Or(strings.TrimSpace(given[need.Setting]), r.getenv(r.firstSet(need.Variables))))
 		if value == "" {
 			return "", BadChoice("%s needs a %s. Give it with `ambit provider add %[1]s --%[2]s NAME`, or set %s", preset.Name, need.Setting, need.Variables[0])
 		}

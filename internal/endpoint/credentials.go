@@ -28,9 +28,9 @@ func (c Credentials) replacesKey() bool {
 }
 
 // WithCredentials returns a Registry that prefers the given credentials, at p's origin only. Nothing is saved.
-func (b Registry) WithCredentials(p store.Provider, given Credentials) Registry {
-	b.given, b.givenFor = given, origin(p.BaseURL)
-	return b
+func (r Registry) WithCredentials(p store.Provider, given Credentials) Registry {
+	r.given, r.givenFor = given, origin(p.BaseURL)
+	return r
 }
 
 // The names in the vault. Each entry is bound to the provider's origin. A key command is kept
@@ -48,12 +48,12 @@ type SavedCredentials struct {
 }
 
 // SavedCredentials returns nothing if p has been pointed at another origin. It does not unlock the vault.
-func (b Registry) SavedCredentials(ctx context.Context, p store.Provider) SavedCredentials {
-	providers, _ := b.Store.Providers(ctx) // finding p has reported a failure
+func (r Registry) SavedCredentials(ctx context.Context, p store.Provider) SavedCredentials {
+	providers, _ := r.Store.Providers(ctx) // finding p has reported a failure
 	if !slices.ContainsFunc(providers, func(own store.Provider) bool { return own.Name == p.Name && origin(own.BaseURL) == origin(p.BaseURL) }) {
 		return SavedCredentials{}
 	}
-	names := b.Vault.Names(secretName(p.Name) + "/")
+	names := r.Vault.Names(secretName(p.Name) + "/")
 	saved := SavedCredentials{KeyCommand: slices.Contains(names, commandName(p.Name)), SignedIn: slices.Contains(names, grantName(p.Name))}
 	for _, name := range names {
 		if header, ok := strings.CutPrefix(name, headerPrefix(p.Name)); ok {
@@ -63,10 +63,10 @@ func (b Registry) SavedCredentials(ctx context.Context, p store.Provider) SavedC
 	return saved
 }
 
-func (b Registry) savedHeaders(ctx context.Context, p store.Provider, names []string) (http.Header, error) {
+func (r Registry) savedHeaders(ctx context.Context, p store.Provider, names []string) (http.Header, error) {
 	header := http.Header{}
 	for _, name := range names {
-		value, err := b.Vault.Get(ctx, headerPrefix(p.Name)+name, origin(p.BaseURL))
+		value, err := r.Vault.Get(ctx, headerPrefix(p.Name)+name, origin(p.BaseURL))
 		if err != nil {
 			return nil, fmt.Errorf("cannot get the header %s of %s: %w", name, p.Name, err)
 		}
@@ -75,10 +75,10 @@ func (b Registry) savedHeaders(ctx context.Context, p store.Provider, names []st
 	return header, nil
 }
 
-// keep brings the vault up to date for a provider that is about to be saved. It writes
+// saveCredentials brings the vault up to date for a provider that is about to be saved. It writes
 // before it deletes, so that a locked vault leaves everything as it was.
-func (b Registry) keep(ctx context.Context, p store.Provider, given Credentials) error {
-	saved := b.SavedCredentials(ctx, p)
+func (r Registry) saveCredentials(ctx context.Context, p store.Provider, given Credentials) error {
+	saved := r.SavedCredentials(ctx, p)
 	staying := map[string]bool{}
 	if !given.replacesKey() {
 		staying = map[string]bool{secretName(p.Name): p.HasKey, commandName(p.Name): saved.KeyCommand, grantName(p.Name): saved.SignedIn}
@@ -95,30 +95,30 @@ func (b Registry) keep(ctx context.Context, p store.Provider, given Credentials)
 		if value == "" {
 			continue
 		}
-		if err := b.Vault.Set(ctx, name, origin(p.BaseURL), value); err != nil {
+		if err := r.Vault.Set(ctx, name, origin(p.BaseURL), value); err != nil {
 			return err
 		}
 		staying[name] = true
 	}
 	if given.grant != nil {
-		if err := b.keeper(p, nil).Save(ctx, *given.grant); err != nil {
+		if err := r.grantStore(p, nil).Save(ctx, *given.grant); err != nil {
 			return err
 		}
 		staying[grantName(p.Name)] = true
 	}
-	return b.forget(ctx, p, staying)
+	return r.deleteCredentials(ctx, p, staying)
 }
 
-// forget deletes a provider's entries in the vault, but for those that are staying.
-func (b Registry) forget(ctx context.Context, p store.Provider, staying map[string]bool) error {
-	for _, name := range append(b.Vault.Names(secretName(p.Name)+"/"), secretName(p.Name)) {
+// deleteCredentials deletes a provider's entries in the vault, but for those that are staying.
+func (r Registry) deleteCredentials(ctx context.Context, p store.Provider, staying map[string]bool) error {
+	for _, name := range append(r.Vault.Names(secretName(p.Name)+"/"), secretName(p.Name)) {
 		var err error
 		switch {
 		case staying[name]:
 		case name == grantName(p.Name):
-			err = b.keeper(p, nil).Forget(ctx)
+			err = r.grantStore(p, nil).Forget(ctx)
 		default:
-			err = b.Vault.Delete(ctx, name)
+			err = r.Vault.Delete(ctx, name)
 		}
 		if err != nil {
 			return err

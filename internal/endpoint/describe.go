@@ -32,32 +32,32 @@ type Device interface {
 }
 
 // ContextWindow returns the working window of a chosen model, or zero. It makes no request.
-func (b Registry) ContextWindow(ctx context.Context, choice event.ModelChoice) int {
-	return b.Facts(ctx, choice).WorkingWindow()
+func (r Registry) ContextWindow(ctx context.Context, choice event.ModelChoice) int {
+	return r.Facts(ctx, choice).WorkingWindow()
 }
 
 // forRun returns a chosen model's facts, with the working window as its size.
-func (b Registry) forRun(ctx context.Context, choice event.ModelChoice) llm.ModelInfo {
-	facts := b.Facts(ctx, choice)
+func (r Registry) forRun(ctx context.Context, choice event.ModelChoice) llm.ModelInfo {
+	facts := r.Facts(ctx, choice)
 	facts.ContextWindow = facts.WorkingWindow()
 	return facts.ModelInfo
 }
 
 // Describe returns what a run needs to know of a chosen model. A model server on this machine is asked each time, since
 // it may have been started anew with other settings. A size in the choice stands, unless it is only what was learnt before.
-func (b Registry) Describe(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) llm.ModelInfo {
-	p, err := b.Find(ctx, choice.Provider, choice.BaseURL)
+func (r Registry) Describe(ctx context.Context, reach provider.Endpoint, choice event.ModelChoice) llm.ModelInfo {
+	p, err := r.Find(ctx, choice.Provider, choice.BaseURL)
 	if err != nil {
 		return llm.ModelInfo{ID: choice.Model, ContextWindow: choice.ContextWindow}
 	}
-	before, _ := b.Store.Model(ctx, p.BaseURL, choice.Model) // a run can do without
-	if !b.worthAsking(ctx, p, before) {
-		return b.forRun(ctx, choice)
+	before, _ := r.Store.Model(ctx, p.BaseURL, choice.Model) // a run can do without
+	if !r.mayBeLocalServer(ctx, p, before) {
+		return r.forRun(ctx, choice)
 	}
 	limited, cancel := context.WithTimeout(ctx, describeTimeout)
 	defer cancel()
 	// If the server is down, the run's own request will say so.
-	_, _ = b.learn(ctx, p.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) {
+	_, _ = r.learn(ctx, p.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) {
 		watched := &listingWatch{Doer: client}
 		info, err := provider.Describe(limited, reach, watched, choice.Model)
 		if watched.absent.Load() {
@@ -75,7 +75,7 @@ func (b Registry) Describe(ctx context.Context, reach provider.Endpoint, choice 
 	if choice.ContextWindow == before.ContextWindow {
 		choice.ContextWindow = 0
 	}
-	return b.forRun(ctx, choice)
+	return r.forRun(ctx, choice)
 }
 
 // listingWatch notes a server that is up but has no list of models, and so is none of the known ones.
@@ -92,9 +92,9 @@ func (w *listingWatch) Do(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// worthAsking reports whether p may be Ollama, LM Studio or llama.cpp: it was before, or has the name or the
+// mayBeLocalServer reports whether p may be Ollama, LM Studio or llama.cpp: it was before, or has the name or the
 // port of one. Another saved provider on this machine is asked once.
-func (b Registry) worthAsking(ctx context.Context, p store.Provider, known llm.ModelInfo) bool {
+func (r Registry) mayBeLocalServer(ctx context.Context, p store.Provider, known llm.ModelInfo) bool {
 	address, err := url.Parse(p.BaseURL)
 	if protocol := provider.Protocol(p.Protocol); err != nil || !wire.Loopback(address.Hostname()) || protocol != provider.Chat && protocol != provider.Responses {
 		return false
@@ -102,15 +102,15 @@ func (b Registry) worthAsking(ctx context.Context, p store.Provider, known llm.M
 	if known.Server != "" && known.Server != otherServer {
 		return true
 	}
-	return slices.ContainsFunc(slices.Concat(usualServers(), b.candidates()), func(usual provider.Preset) bool {
+	return slices.ContainsFunc(slices.Concat(usualServers(), r.candidates()), func(usual provider.Preset) bool {
 		return usual.Name == p.Name || strings.Contains(usual.BaseURL, ":"+address.Port()+"/v1")
-	}) || known.Server == "" && b.requireSaved(ctx, p.Name) == nil
+	}) || known.Server == "" && r.requireSaved(ctx, p.Name) == nil
 }
 
 // onDevice returns the lasting name of a model on this device. Where none is named and there is only one, it is that.
-func (b Registry) onDevice(runtime provider.Protocol, model string) (string, error) {
+func (r Registry) onDevice(runtime provider.Protocol, model string) (string, error) {
 	if model == "" {
-		switch all, err := b.Device.Offered(runtime); {
+		switch all, err := r.Device.Offered(runtime); {
 		case err != nil || len(all) > 1:
 			return "", err
 		case len(all) == 0:
@@ -119,7 +119,7 @@ func (b Registry) onDevice(runtime provider.Protocol, model string) (string, err
 			return all[0].ID, nil
 		}
 	}
-	info, err := b.Device.Describe(runtime, model)
+	info, err := r.Device.Describe(runtime, model)
 	if err != nil {
 		return model, ChoiceError{err}
 	}

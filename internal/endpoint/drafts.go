@@ -33,18 +33,18 @@ func CleanKey(key string) (string, error) {
 
 // WithDefaults fills in what the user left out of a provider from the saved one, or
 // the preset, of its name. HasKey then says whether a saved key still applies.
-func (b Registry) WithDefaults(ctx context.Context, given store.Provider) (store.Provider, error) {
+func (r Registry) WithDefaults(ctx context.Context, given store.Provider) (store.Provider, error) {
 	if err := CheckName(given.Name); err != nil {
 		return given, err
 	}
-	p, err := b.Find(ctx, given.Name, given.BaseURL)
+	p, err := r.Find(ctx, given.Name, given.BaseURL)
 	switch {
 	case given.Protocol == "" || err == nil && p.Protocol == given.Protocol:
 	case provider.Protocol(given.Protocol).OnDevice() && given.BaseURL == "":
 		// A saved server may be called local too, and its URL is not meant.
 		p, err = store.Provider{Name: given.Name, Protocol: given.Protocol}, nil
 	default:
-		p, err = b.Find(ctx, given.Protocol, given.BaseURL)
+		p, err = r.Find(ctx, given.Protocol, given.BaseURL)
 		p = store.Provider{Name: given.Name, Protocol: given.Protocol, BaseURL: p.BaseURL}
 	}
 	if model := strings.TrimSpace(given.Model); model != "" && model != p.Model {
@@ -55,35 +55,35 @@ func (b Registry) WithDefaults(ctx context.Context, given store.Provider) (store
 }
 
 // Save adds or replaces a provider from WithDefaults. Saved credentials that are not replaced stay, unless its origin changes.
-func (b Registry) Save(ctx context.Context, p store.Provider, given Credentials) error {
-	listed, err := b.Store.Model(ctx, p.BaseURL, p.Model)
+func (r Registry) Save(ctx context.Context, p store.Provider, given Credentials) error {
+	listed, err := r.Store.Model(ctx, p.BaseURL, p.Model)
 	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() && (given.Key != "" || len(given.Header) > 0) {
 		err = BadChoice("%s runs a model on this device, and takes no key or header", p.Name)
 	} else if runtime.OnDevice() && p.Model != "" {
-		p.Model, err = b.onDevice(runtime, p.Model)
+		p.Model, err = r.onDevice(runtime, p.Model)
 	}
 	if err != nil {
 		return err
 	}
 	// A saved size counts as the user's, which would lift the stop before a dearer tier. Only a local server's is copied.
 	listed.ID = p.Model
-	if strings.HasPrefix(p.BaseURL, "http://") && b.sources(ctx, p).complete(listed).HigherRateAbove == 0 {
+	if strings.HasPrefix(p.BaseURL, "http://") && r.sources(ctx, p).complete(listed).HigherRateAbove == 0 {
 		p.ContextWindow = cmp.Or(p.ContextWindow, listed.ContextWindow)
 	}
 	if given.replacesKey() {
 		p.HasKey = given.Key != ""
 	}
-	if err := b.keep(ctx, p, given); err != nil {
+	if err := r.saveCredentials(ctx, p, given); err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
 	}
-	if err := b.Store.SaveProvider(ctx, p); err != nil {
+	if err := r.Store.SaveProvider(ctx, p); err != nil {
 		return err
 	}
-	return b.Store.AppendAudit(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + cmp.Or(p.BaseURL, "this device")})
+	return r.Store.AppendAudit(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + cmp.Or(p.BaseURL, "this device")})
 }
 
-func (b Registry) requireSaved(ctx context.Context, name string) error {
-	saved, err := b.Store.Providers(ctx)
+func (r Registry) requireSaved(ctx context.Context, name string) error {
+	saved, err := r.Store.Providers(ctx)
 	if err == nil && !slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == name }) {
 		return BadChoice("no provider %q is saved; `ambit provider list` shows those that are", name)
 	}
@@ -91,41 +91,41 @@ func (b Registry) requireSaved(ctx context.Context, name string) error {
 }
 
 // Remove forgets a provider and deletes its credentials. The warning, if any, says what is left for the user to do.
-func (b Registry) Remove(ctx context.Context, name string) (warning string, _ error) {
-	if err := b.requireSaved(ctx, name); err != nil {
+func (r Registry) Remove(ctx context.Context, name string) (warning string, _ error) {
+	if err := r.requireSaved(ctx, name); err != nil {
 		return "", err
 	}
-	p, err := b.named(ctx, name, "")
+	p, err := r.named(ctx, name, "")
 	if err != nil {
 		return "", err
 	}
 	change := "provider " + name + " removed"
-	if b.SavedCredentials(ctx, p).SignedIn && !b.revoke(ctx, p) {
+	if r.SavedCredentials(ctx, p).SignedIn && !r.revoke(ctx, p) {
 		warning = "OpenAI did not confirm the end of the sign-in: disconnect Ambit in ChatGPT's settings."
 		change += ". " + warning
 	}
-	if err := b.forget(ctx, p, nil); err != nil {
+	if err := r.deleteCredentials(ctx, p, nil); err != nil {
 		return "", err
 	}
-	if err := b.Store.RemoveProvider(ctx, name); err != nil {
+	if err := r.Store.RemoveProvider(ctx, name); err != nil {
 		return "", err
 	}
-	return warning, b.Store.AppendAudit(ctx, &event.Configured{Change: change})
+	return warning, r.Store.AppendAudit(ctx, &event.Configured{Change: change})
 }
 
 // SetDefault chooses the saved provider that is used when none is named.
-func (b Registry) SetDefault(ctx context.Context, name string) error {
-	if err := b.requireSaved(ctx, name); err != nil {
+func (r Registry) SetDefault(ctx context.Context, name string) error {
+	if err := r.requireSaved(ctx, name); err != nil {
 		return err
 	}
-	return b.Store.UpdateSettings(ctx, func(s *store.Settings) { s.DefaultProvider = name })
+	return r.Store.UpdateSettings(ctx, func(s *store.Settings) { s.DefaultProvider = name })
 }
 
 // SearchSecret names the search service's key in the vault.
 const SearchSecret = "web/search"
 
 // SetSearch chooses the web search service, or none if search is empty. Key is called if search.HasKey.
-func (b Registry) SetSearch(ctx context.Context, search store.Search, key func() (string, error)) error {
+func (r Registry) SetSearch(ctx context.Context, search store.Search, key func() (string, error)) error {
 	var err error
 	if search.Service != "" {
 		if search.BaseURL == "" {
@@ -135,22 +135,22 @@ func (b Registry) SetSearch(ctx context.Context, search store.Search, key func()
 			return ChoiceError{err}
 		}
 	}
-	if err := b.keepSearchKey(ctx, search, key); err != nil {
+	if err := r.keepSearchKey(ctx, search, key); err != nil {
 		return err
 	}
-	if err := b.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Search = search }); err != nil {
+	if err := r.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Search = search }); err != nil {
 		return err
 	}
-	return b.Store.AppendAudit(ctx, &event.Configured{Change: "search service set to " + cmp.Or(search.Service, "none")})
+	return r.Store.AppendAudit(ctx, &event.Configured{Change: "search service set to " + cmp.Or(search.Service, "none")})
 }
 
-func (b Registry) keepSearchKey(ctx context.Context, search store.Search, ask func() (string, error)) error {
+func (r Registry) keepSearchKey(ctx context.Context, search store.Search, ask func() (string, error)) error {
 	if !search.HasKey {
-		return b.Vault.Delete(ctx, SearchSecret)
+		return r.Vault.Delete(ctx, SearchSecret)
 	}
 	key, err := ask()
 	if err != nil || key == "" {
 		return cmp.Or(err, BadChoice("%s needs a key", search.Service))
 	}
-	return b.Vault.Set(ctx, SearchSecret, search.BaseURL, key)
+	return r.Vault.Set(ctx, SearchSecret, search.BaseURL, key)
 }

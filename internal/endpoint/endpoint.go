@@ -49,8 +49,8 @@ type Registry struct {
 
 // Find returns the provider that name means: a saved one, a preset or a
 // protocol, or the default if name is empty. A baseURL replaces its own.
-func (b Registry) Find(ctx context.Context, name, baseURL string) (store.Provider, error) {
-	found, err := b.named(ctx, name, baseURL)
+func (r Registry) Find(ctx context.Context, name, baseURL string) (store.Provider, error) {
+	found, err := r.named(ctx, name, baseURL)
 	if err != nil {
 		return found, err
 	}
@@ -68,8 +68,8 @@ func (b Registry) Find(ctx context.Context, name, baseURL string) (store.Provide
 	return found, nil
 }
 
-func (b Registry) named(ctx context.Context, name, baseURL string) (store.Provider, error) {
-	saved, err := b.Store.Providers(ctx)
+func (r Registry) named(ctx context.Context, name, baseURL string) (store.Provider, error) {
+	saved, err := r.Store.Providers(ctx)
 	if err != nil {
 		return store.Provider{}, err
 	}
@@ -77,18 +77,18 @@ func (b Registry) named(ctx context.Context, name, baseURL string) (store.Provid
 		return store.Provider{}, BadChoice("--base-url needs --provider to say what it speaks: %s", protocolNames())
 	}
 	if name == "" {
-		if name, err = b.DefaultName(ctx); err != nil {
+		if name, err = r.DefaultName(ctx); err != nil {
 			return store.Provider{}, err
 		}
 	}
 	if i := slices.IndexFunc(saved, func(p store.Provider) bool { return p.Name == name }); i >= 0 {
 		return saved[i], nil
 	}
-	for _, preset := range b.Presets() {
+	for _, preset := range r.Presets() {
 		// A protocol's name means its vendor. Chat Completions has none.
 		if preset.Name == name || string(preset.Protocol) == name && preset.Protocol != provider.Chat {
 			if preset.BaseURL == "" && baseURL == "" {
-				_, err = b.cloudURL(preset, nil) // it names what is missing
+				_, err = r.cloudURL(preset, nil) // it names what is missing
 			}
 			return store.Provider{Name: name, Protocol: string(preset.Protocol), BaseURL: preset.BaseURL}, err
 		}
@@ -105,12 +105,12 @@ func (b Registry) named(ctx context.Context, name, baseURL string) (store.Provid
 
 // DefaultName names the provider used when none is asked for: the user's
 // choice, else the oldest saved, else the first vendor whose key variable is set.
-func (b Registry) DefaultName(ctx context.Context) (string, error) {
-	saved, err := b.Store.Providers(ctx)
+func (r Registry) DefaultName(ctx context.Context) (string, error) {
+	saved, err := r.Store.Providers(ctx)
 	if err != nil {
 		return "", err
 	}
-	settings, err := b.Store.Settings(ctx)
+	settings, err := r.Store.Settings(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -118,8 +118,8 @@ func (b Registry) DefaultName(ctx context.Context) (string, error) {
 		chosen := slices.IndexFunc(saved, func(p store.Provider) bool { return p.Name == settings.DefaultProvider })
 		return saved[max(chosen, 0)].Name, nil
 	}
-	for _, preset := range b.Presets() {
-		if preset.BaseURL != "" && b.PresetKeyVariable(preset) != "" {
+	for _, preset := range r.Presets() {
+		if preset.BaseURL != "" && r.PresetKeyVariable(preset) != "" {
 			return preset.Name, nil
 		}
 	}
@@ -130,7 +130,7 @@ func (b Registry) DefaultName(ctx context.Context) (string, error) {
 Or, saving nothing, set a key variable such as OPENAI_API_KEY`)
 }
 
-func (b Registry) getenv(name string) string { return strings.TrimSpace(proc.Getenv(b.Environ, name)) }
+func (r Registry) getenv(name string) string { return strings.TrimSpace(proc.Getenv(r.Environ, name)) }
 
 // origin is empty for a URL that cannot be used.
 func origin(baseURL string) string {

@@ -37,9 +37,9 @@ type sources struct {
 	prices   []store.Price
 }
 
-func (b Registry) sources(ctx context.Context, p store.Provider) sources {
-	prices, _ := b.Store.Prices(ctx) // a database that cannot be read fails the caller's next step
-	return sources{p, catalog.Open(b.CatalogFile), prices}
+func (r Registry) sources(ctx context.Context, p store.Provider) sources {
+	prices, _ := r.Store.Prices(ctx) // a database that cannot be read fails the caller's next step
+	return sources{p, catalog.Open(r.CatalogFile), prices}
 }
 
 // complete adds the table's facts and the user's to what a listing or a model's file gave.
@@ -84,28 +84,28 @@ func (f *Facts) setWindow(tokens int) {
 }
 
 // Facts returns what is known of a chosen model. It makes no request.
-func (b Registry) Facts(ctx context.Context, choice event.ModelChoice) Facts {
-	p, err := b.Find(ctx, choice.Provider, choice.BaseURL)
+func (r Registry) Facts(ctx context.Context, choice event.ModelChoice) Facts {
+	p, err := r.Find(ctx, choice.Provider, choice.BaseURL)
 	if err != nil { // the provider has been removed, and its models' past use can still be priced
 		p = store.Provider{Name: choice.Provider, BaseURL: choice.BaseURL}
 	}
 	var listed llm.ModelInfo
 	model := cmp.Or(choice.Model, p.Model, catalog.Default(p.BaseURL))
 	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() {
-		listed, _ = b.Device.Describe(runtime, model) // opening it will say what is wrong
+		listed, _ = r.Device.Describe(runtime, model) // opening it will say what is wrong
 	} else {
-		listed, _ = b.Store.Model(ctx, p.BaseURL, model) // a run can do without
+		listed, _ = r.Store.Model(ctx, p.BaseURL, model) // a run can do without
 	}
 	listed.ID = model
-	facts := b.sources(ctx, p).complete(listed)
+	facts := r.sources(ctx, p).complete(listed)
 	facts.setWindow(choice.ContextWindow)
 	facts.MaxOutput = cmp.Or(choice.MaxOutput, facts.MaxOutput)
 	return facts
 }
 
 // FactsOfListed returns the facts of the models that a provider has listed.
-func (b Registry) FactsOfListed(ctx context.Context, p store.Provider, listed []llm.ModelInfo) []Facts {
-	known := b.sources(ctx, p)
+func (r Registry) FactsOfListed(ctx context.Context, p store.Provider, listed []llm.ModelInfo) []Facts {
+	known := r.sources(ctx, p)
 	all := make([]Facts, len(listed))
 	for i, model := range listed {
 		all[i] = known.complete(model)
@@ -114,12 +114,12 @@ func (b Registry) FactsOfListed(ctx context.Context, p store.Provider, listed []
 }
 
 // RefreshCatalog gets a new table of models from source, and returns how many it has.
-func (b Registry) RefreshCatalog(ctx context.Context, source string) (count int, err error) {
+func (r Registry) RefreshCatalog(ctx context.Context, source string) (count int, err error) {
 	if source, _, err = provider.CheckURL(source); err != nil {
 		return 0, BadChoice("a source of models is an https URL without a query, such as %s", catalog.Source)
 	}
-	auditErr := b.audited(func(client *egress.Client) {
-		count, err = catalog.Refresh(ctx, client.For("model table"), source, b.CatalogFile, time.Now())
+	auditErr := r.audited(func(client *egress.Client) {
+		count, err = catalog.Refresh(ctx, client.For("model table"), source, r.CatalogFile, time.Now())
 	})
 	if err != nil {
 		return 0, fmt.Errorf("the table of models is unchanged, since %s cannot be used: %w", source, err)

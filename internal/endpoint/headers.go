@@ -58,8 +58,8 @@ func headerVariables() []headerVariable {
 	}
 }
 
-func (b Registry) readHeaders(variable headerVariable) (http.Header, error) {
-	value := b.getenv(variable.name)
+func (r Registry) readHeaders(variable headerVariable) (http.Header, error) {
+	value := r.getenv(variable.name)
 	lines := strings.Split(value, "\n")
 	if value != "" && variable.header != "" {
 		lines = []string{variable.header + ": " + value}
@@ -72,13 +72,13 @@ func (b Registry) readHeaders(variable headerVariable) (http.Header, error) {
 }
 
 // vendorHeaders returns the headers that the environment holds for a vendor.
-func (b Registry) vendorHeaders(vendor string) (http.Header, error) {
+func (r Registry) vendorHeaders(vendor string) (http.Header, error) {
 	header := http.Header{}
 	for _, variable := range headerVariables() {
 		if variable.vendor != vendor {
 			continue
 		}
-		more, err := b.readHeaders(variable)
+		more, err := r.readHeaders(variable)
 		if err != nil {
 			return nil, err
 		}

@@ -38,8 +38,8 @@ func SplitKeyCommand(line string) ([]string, error) {
 
 // cachedToken is the latest token of a key command.
 type cachedToken struct {
-	// turn guards the rest. It is a channel so that waiting for another run's command can be cancelled.
-	turn  chan struct{}
+	// mutex guards the rest. It is a channel so that waiting for another run's command can be cancelled.
+	mutex chan struct{}
 	token shortLived
 }
 
@@ -51,46 +51,46 @@ type keyCommand struct {
 }
 
 // newKeyCommand keeps the command clear of all workspaces, where a model could have put a program in its way.
-func (b Registry) newKeyCommand(ctx context.Context, line, origin string) (wire.TokenSource, error) {
+func (r Registry) newKeyCommand(ctx context.Context, line, origin string) (wire.TokenSource, error) {
 	argv, err := SplitKeyCommand(line)
 	if err != nil {
 		return nil, err
 	}
-	writable, err := b.workspaces(ctx)
+	writable, err := r.workspaces(ctx)
 	if err != nil {
 		return nil, err
 	}
-	env := slices.DeleteFunc(slices.Clone(b.Environ), func(pair string) bool { return strings.HasPrefix(strings.ToUpper(pair), "AMBIT_") })
-	search := slices.DeleteFunc(filepath.SplitList(proc.Getenv(env, "PATH")), writable.hold)
-	env = proc.SetEnv(env, "PATH="+strings.Join(search, string(os.PathListSeparator)), "PWD="+b.Dir)
-	program, err := proc.LookPath(argv[0], b.Dir, env)
+	env := slices.DeleteFunc(slices.Clone(r.Environ), func(pair string) bool { return strings.HasPrefix(strings.ToUpper(pair), "AMBIT_") })
+	search := slices.DeleteFunc(filepath.SplitList(proc.Getenv(env, "PATH")), writable.contain)
+	env = proc.SetEnv(env, "PATH="+strings.Join(search, string(os.PathListSeparator)), "PWD="+r.Dir)
+	program, err := proc.LookPath(argv[0], r.Dir, env)
 	if err != nil {
 		return nil, BadChoice("cannot run the key command (trusted folders are left out of its PATH): %w", err)
 	}
-	if writable.hold(program) || slices.ContainsFunc(argv[1:], writable.namedIn) {
+	if writable.contain(program) || slices.ContainsFunc(argv[1:], writable.namedIn) {
 		return nil, BadChoice("the key command uses a file in the workspace or a trusted folder, which a model can change, and it runs outside the sandbox. Keep that file elsewhere")
 	}
-	cmd := proc.Cmd{Path: program, Argv: argv, Dir: b.Dir, Env: env, Timeout: keyCommandTimeout}
-	return keyCommand{b.Tokens, b.Tokens.cacheFor(line, origin), cmd}, nil
+	cmd := proc.Cmd{Path: program, Argv: argv, Dir: r.Dir, Env: env, Timeout: keyCommandTimeout}
+	return keyCommand{r.Tokens, r.Tokens.cacheFor(line, origin), cmd}, nil
 }
 
 // folders are real paths.
 type folders []string
 
 // workspaces returns the trusted folders, and the one at work, which may be about to be trusted.
-func (b Registry) workspaces(ctx context.Context) (all folders, _ error) {
-	if b.workspace != "" {
-		all = append(all, b.workspace)
+func (r Registry) workspaces(ctx context.Context) (all folders, _ error) {
+	if r.workspace != "" {
+		all = append(all, r.workspace)
 	}
-	trusted, err := b.Store.Trusted(ctx)
+	trusted, err := r.Store.Trusted(ctx)
 	for _, trust := range trusted {
 		all = append(all, trust.Workspace)
 	}
 	return all, err
 }
 
-// hold reports whether an absolute path, or a link on the way to it, lies in one of the folders.
-func (f folders) hold(path string) bool {
+// contain reports whether an absolute path, or a link on the way to it, lies in one of the folders.
+func (f folders) contain(path string) bool {
 	for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
 		target, _ := filepath.EvalSymlinks(path)
 		for _, dir := range f {
@@ -103,14 +103,14 @@ func (f folders) hold(path string) bool {
 }
 
 func (f folders) namedIn(argument string) bool {
-	return f.hold(argument) || slices.ContainsFunc(f, func(dir string) bool { return strings.Contains(argument, dir+string(filepath.Separator)) })
+	return f.contain(argument) || slices.ContainsFunc(f, func(dir string) bool { return strings.Contains(argument, dir+string(filepath.Separator)) })
 }
 
 // Token implements wire.TokenSource.
 func (k keyCommand) Token(ctx context.Context, refused string) (string, error) {
 	select {
-	case k.cache.turn <- struct{}{}:
-		defer func() { <-k.cache.turn }()
+	case k.cache.mutex <- struct{}{}:
+		defer func() { <-k.cache.mutex }()
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

@@ -26,41 +26,41 @@ type ListingError struct{ error }
 func (e ListingError) Unwrap() error { return e.error }
 
 // Models asks a provider for its models, and keeps what it tells of them.
-func (b Registry) Models(ctx context.Context, p store.Provider) ([]llm.ModelInfo, error) {
+func (r Registry) Models(ctx context.Context, p store.Provider) ([]llm.ModelInfo, error) {
 	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() {
-		return b.Device.Offered(runtime)
+		return r.Device.Offered(runtime)
 	}
-	reach, err := b.Unlock(ctx, p)
+	reach, err := r.Unlock(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	return b.list(ctx, reach)
+	return r.list(ctx, reach)
 }
 
-func (b Registry) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInfo, error) {
-	return b.learn(ctx, reach.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) { return provider.ListModels(ctx, reach, client) })
+func (r Registry) list(ctx context.Context, reach provider.Endpoint) ([]llm.ModelInfo, error) {
+	return r.learn(ctx, reach.BaseURL, func(client egress.Doer) ([]llm.ModelInfo, error) { return provider.ListModels(ctx, reach, client) })
 }
 
 // learn keeps what ask finds out about an endpoint's models, also if its time has run out by then.
-func (b Registry) learn(ctx context.Context, baseURL string, ask func(egress.Doer) ([]llm.ModelInfo, error)) ([]llm.ModelInfo, error) {
+func (r Registry) learn(ctx context.Context, baseURL string, ask func(egress.Doer) ([]llm.ModelInfo, error)) ([]llm.ModelInfo, error) {
 	var (
 		models []llm.ModelInfo
 		err    error
 	)
-	auditErr := b.audited(func(client *egress.Client) { models, err = ask(client.For("model list")) })
+	auditErr := r.audited(func(client *egress.Client) { models, err = ask(client.For("model list")) })
 	if err != nil {
 		return nil, ListingError{err}
 	}
-	return models, errors.Join(auditErr, b.Store.SaveModelInfo(context.WithoutCancel(ctx), baseURL, models))
+	return models, errors.Join(auditErr, r.Store.SaveModelInfo(context.WithoutCancel(ctx), baseURL, models))
 }
 
 // audited lends a client whose requests go into the audit trail, and returns the failure to record one.
-func (b Registry) audited(use func(*egress.Client)) (auditErr error) {
+func (r Registry) audited(use func(*egress.Client)) (auditErr error) {
 	var mutex sync.Mutex
-	client := b.Client(func(ctx context.Context, r egress.Record) {
+	client := r.Client(func(ctx context.Context, record egress.Record) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		auditErr = errors.Join(auditErr, b.Store.AppendAudit(ctx, (*event.Request)(&r)))
+		auditErr = errors.Join(auditErr, r.Store.AppendAudit(ctx, (*event.Request)(&record)))
 	})
 	defer client.Close()
 	use(client)
@@ -75,15 +75,15 @@ type Local struct {
 
 // Discover asks the services that usually run on this machine for their models,
 // without any key, and returns those that answer.
-func (b Registry) Discover(ctx context.Context) []Local {
+func (r Registry) Discover(ctx context.Context) []Local {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	candidates := b.candidates()
+	candidates := r.candidates()
 	found := make([]Local, len(candidates))
 	var probes sync.WaitGroup
 	for i, preset := range candidates {
 		probes.Go(func() {
-			if models, err := b.list(ctx, provider.Endpoint{Protocol: preset.Protocol, BaseURL: preset.BaseURL}); err == nil {
+			if models, err := r.list(ctx, provider.Endpoint{Protocol: preset.Protocol, BaseURL: preset.BaseURL}); err == nil {
 				found[i] = Local{preset, models}
 			}
 		})
@@ -93,8 +93,8 @@ func (b Registry) Discover(ctx context.Context) []Local {
 }
 
 // candidates returns the usual services or, if AMBIT_DISCOVER is set, the loopback URLs that it lists.
-func (b Registry) candidates() []provider.Preset {
-	for _, pair := range slices.Backward(b.Environ) {
+func (r Registry) candidates() []provider.Preset {
+	for _, pair := range slices.Backward(r.Environ) {
 		if list, ok := strings.CutPrefix(pair, "AMBIT_DISCOVER="); ok {
 			return listed(list)
 		}

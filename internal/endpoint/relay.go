@@ -39,29 +39,29 @@ func RelayOrigin(address string) (string, error) {
 }
 
 // Client returns an outbound HTTP client that follows the relay setting, as it is at each request.
-func (b Registry) Client(audit func(context.Context, egress.Record)) *egress.Client {
-	return egress.New(egress.Config{Audit: audit, Relay: b.Relay})
+func (r Registry) Client(audit func(context.Context, egress.Record)) *egress.Client {
+	return egress.New(egress.Config{Audit: audit, Relay: r.Relay})
 }
 
 // Relay returns the relay in use, or nil. It does not open the vault.
-func (b Registry) Relay(ctx context.Context) (*egress.Relay, error) {
-	settings, err := b.Store.Settings(ctx)
+func (r Registry) Relay(ctx context.Context) (*egress.Relay, error) {
+	settings, err := r.Store.Settings(ctx)
 	if err != nil || settings.Relay == "" {
 		return nil, err
 	}
-	relay := &egress.Relay{Origin: settings.Relay, Token: func(ctx context.Context) (string, error) { return b.RelayToken(ctx, settings.Relay) }}
-	if b.PublicHosts != nil {
-		relay.Public = b.PublicHosts()
+	relay := &egress.Relay{Origin: settings.Relay, Token: func(ctx context.Context) (string, error) { return r.RelayToken(ctx, settings.Relay) }}
+	if r.PublicHosts != nil {
+		relay.Public = r.PublicHosts()
 	}
 	return relay, nil
 }
 
 // RelayToken returns this process's token, or else the one that was saved for that origin.
-func (b Registry) RelayToken(ctx context.Context, origin string) (string, error) {
-	if token := b.getenv(RelayVariable); token != "" {
+func (r Registry) RelayToken(ctx context.Context, origin string) (string, error) {
+	if token := r.getenv(RelayVariable); token != "" {
 		return CleanKey(token)
 	}
-	token, err := b.Vault.Get(ctx, relaySecret, origin)
+	token, err := r.Vault.Get(ctx, relaySecret, origin)
 	if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
 		err = BadChoice("no token is saved for the relay at %s. Give one with `ambit relay use %[1]s`, or set %s", origin, RelayVariable)
 	}
@@ -69,17 +69,17 @@ func (b Registry) RelayToken(ctx context.Context, origin string) (string, error)
 }
 
 // HasRelayToken says whether there is a token to try. It does not open the vault.
-func (b Registry) HasRelayToken() bool {
-	return b.getenv(RelayVariable) != "" || b.Vault.Has(relaySecret)
+func (r Registry) HasRelayToken() bool {
+	return r.getenv(RelayVariable) != "" || r.Vault.Has(relaySecret)
 }
 
 // RelayTokenFor returns the token that a model at baseURL will need, if any. Asked before a run, it keeps the vault's prompt out of the midst of it.
-func (b Registry) RelayTokenFor(ctx context.Context, baseURL string) (string, error) {
-	settings, err := b.Store.Settings(ctx)
+func (r Registry) RelayTokenFor(ctx context.Context, baseURL string) (string, error) {
+	settings, err := r.Store.Settings(ctx)
 	if parsed, invalid := url.Parse(baseURL); err != nil || settings.Relay == "" || invalid != nil || parsed.Host == "" || wire.Loopback(parsed.Hostname()) {
 		return "", err
 	}
-	token, err := b.RelayToken(ctx, settings.Relay)
+	token, err := r.RelayToken(ctx, settings.Relay)
 	if err != nil {
 		return "", fmt.Errorf("cannot get the relay's token: %w", err)
 	}
@@ -87,23 +87,23 @@ func (b Registry) RelayTokenFor(ctx context.Context, baseURL string) (string, er
 }
 
 // SetRelay chooses a relay, or none if origin is empty. Without a new token, a saved one stays only for the same origin.
-func (b Registry) SetRelay(ctx context.Context, origin, token string) error {
-	before, err := b.Store.Settings(ctx)
+func (r Registry) SetRelay(ctx context.Context, origin, token string) error {
+	before, err := r.Store.Settings(ctx)
 	switch {
 	case err != nil:
 	case token != "":
-		err = b.Vault.Set(ctx, relaySecret, origin, token)
+		err = r.Vault.Set(ctx, relaySecret, origin, token)
 	case origin != before.Relay:
-		err = b.Vault.Delete(ctx, relaySecret)
+		err = r.Vault.Delete(ctx, relaySecret)
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
 	}
-	if err := b.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Relay = origin }); err != nil {
+	if err := r.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Relay = origin }); err != nil {
 		return err
 	}
 	if origin == "" {
-		return b.Store.AppendAudit(ctx, &event.Configured{Change: "relay switched off"})
+		return r.Store.AppendAudit(ctx, &event.Configured{Change: "relay switched off"})
 	}
-	return b.Store.AppendAudit(ctx, &event.Configured{Change: "relay set to " + origin})
+	return r.Store.AppendAudit(ctx, &event.Configured{Change: "relay set to " + origin})
 }

@@ -38,7 +38,7 @@ type SignIn struct {
 }
 
 // SignInFor returns the sign-in of a provider's preset or address, if there is one.
-func (b Registry) SignInFor(p store.Provider) provider.SignIn {
+func (r Registry) SignInFor(p store.Provider) provider.SignIn {
 	for _, preset := range provider.Presets() {
 		if preset.SignIn != "" && string(preset.Protocol) == p.Protocol && (preset.Name == p.Name || preset.BaseURL == p.BaseURL) {
 			return preset.SignIn
@@ -48,15 +48,15 @@ func (b Registry) SignInFor(p store.Provider) provider.SignIn {
 }
 
 // SignIn begins a sign-in for a provider from WithDefaults, which is then saved with the given headers. It outlives ctx.
-func (b Registry) SignIn(ctx context.Context, p store.Provider, given Credentials) (*SignIn, error) {
-	kind := b.SignInFor(p)
+func (r Registry) SignIn(ctx context.Context, p store.Provider, given Credentials) (*SignIn, error) {
+	kind := r.SignInFor(p)
 	if kind == "" {
 		return nil, BadChoice("%s has no sign-in: only chatgpt and openrouter do", p.Name)
 	}
-	if err := b.Vault.Probe(ctx); err != nil {
+	if err := r.Vault.Probe(ctx); err != nil {
 		return nil, err
 	}
-	begin := b.beginChatGPT
+	begin := r.beginChatGPT
 	if kind == provider.OpenRouter {
 		begin = beginOpenRouter
 	}
@@ -71,7 +71,7 @@ func (b Registry) SignIn(ctx context.Context, p store.Provider, given Credential
 		defer close(s.done)
 		defer cancel()
 		defer f.redirect.Close()
-		s.err = b.finish(ctx, f, p, given, func() { close(listening) })
+		s.err = r.finish(ctx, f, p, given, func() { close(listening) })
 	}()
 	select {
 	case <-listening:
@@ -81,18 +81,18 @@ func (b Registry) SignIn(ctx context.Context, p store.Provider, given Credential
 	}
 }
 
-func (b Registry) finish(ctx context.Context, f flow, p store.Provider, given Credentials, listening func()) error {
+func (r Registry) finish(ctx context.Context, f flow, p store.Provider, given Credentials, listening func()) error {
 	answer, err := f.redirect.Await(ctx, f.link, listening)
 	if err != nil {
 		return SignInError{err}
 	}
 	var got Credentials
-	b.askAccounts(func(client egress.Doer) { got, err = f.redeem(ctx, client, answer) })
+	r.withSignInClient(func(client egress.Doer) { got, err = f.redeem(ctx, client, answer) })
 	if err != nil {
 		return SignInError{err}
 	}
 	got.Header = given.Header
-	return b.Save(context.WithoutCancel(ctx), p, got)
+	return r.Save(context.WithoutCancel(ctx), p, got)
 }
 
 // Paste takes the address at which a browser on another machine ended.
@@ -108,8 +108,8 @@ func (s *SignIn) Wait(ctx context.Context) error {
 	}
 }
 
-// askAccounts lends a client for a vendor's sign-in service. A token that has been issued cannot
+// withSignInClient lends a client for a vendor's sign-in service. A token that has been issued cannot
 // be asked for again, so a failure to record the request in the audit trail does not discard it.
-func (b Registry) askAccounts(ask func(egress.Doer)) {
-	_ = b.audited(func(client *egress.Client) { ask(client.For("sign-in")) })
+func (r Registry) withSignInClient(ask func(egress.Doer)) {
+	_ = r.audited(func(client *egress.Client) { ask(client.For("sign-in")) })
 }

@@ -63,7 +63,7 @@ func (t *TokenCache) cacheFor(line, origin string) *cachedToken {
 	}
 	name := origin + " " + line
 	if t.commands[name] == nil {
-		t.commands[name] = &cachedToken{turn: make(chan struct{}, 1)}
+		t.commands[name] = &cachedToken{mutex: make(chan struct{}, 1)}
 	}
 	return t.commands[name]
 }

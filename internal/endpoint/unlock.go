@@ -9,33 +9,33 @@ import (
 )
 
 // InWorkspace returns a Registry for work in a workspace, of which a key command then runs nothing.
-func (b Registry) InWorkspace(workspace string) Registry {
-	b.workspace = workspace
-	return b
+func (r Registry) InWorkspace(workspace string) Registry {
+	r.workspace = workspace
+	return r
 }
 
 // Unlock returns a provider's endpoint with its credentials, which may need the vault or run a key command.
-func (b Registry) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, error) {
+func (r Registry) Unlock(ctx context.Context, p store.Provider) (provider.Endpoint, error) {
 	reach := provider.Endpoint{Protocol: provider.Protocol(p.Protocol)}
 	if reach.Protocol.OnDevice() {
 		return reach, nil
 	}
 	reach.BaseURL = p.BaseURL
-	if b.givenFor != origin(p.BaseURL) {
-		b.given = Credentials{}
+	if r.givenFor != origin(p.BaseURL) {
+		r.given = Credentials{}
 	}
-	saved := b.SavedCredentials(ctx, p)
-	if err := b.findKey(ctx, p, saved, &reach); err != nil {
+	saved := r.SavedCredentials(ctx, p)
+	if err := r.findKey(ctx, p, saved, &reach); err != nil {
 		return reach, err
 	}
-	if err := b.findHeaders(ctx, p, saved, &reach); err != nil {
+	if err := r.findHeaders(ctx, p, saved, &reach); err != nil {
 		return reach, err
 	}
-	if _, err := b.RelayTokenFor(ctx, p.BaseURL); err != nil {
+	if _, err := r.RelayTokenFor(ctx, p.BaseURL); err != nil {
 		return reach, err
 	}
 	var err error
-	switch vendor, hosted := b.vendorAt(p.BaseURL); {
+	switch vendor, hosted := r.vendorAt(p.BaseURL); {
 	case reach.Tokens != nil:
 		reach.Key, err = reach.Tokens.Token(ctx, "")
 	case hosted && reach.Key == "" && !HoldsKey(reach.Header):
@@ -53,53 +53,53 @@ func NoKeyError(vendor provider.Preset) error {
 }
 
 // findKey sets the key, or where tokens come from. What is given for this process comes first, and a vendor's variable last.
-func (b Registry) findKey(ctx context.Context, p store.Provider, saved SavedCredentials, reach *provider.Endpoint) (err error) {
-	line := b.given.KeyCommand
+func (r Registry) findKey(ctx context.Context, p store.Provider, saved SavedCredentials, reach *provider.Endpoint) (err error) {
+	line := r.given.KeyCommand
 	switch {
-	case b.given.Key != "" || line != "":
-		reach.Key = b.given.Key
-	case b.getenv("AMBIT_API_KEY") != "":
-		reach.Key = b.getenv("AMBIT_API_KEY")
+	case r.given.Key != "" || line != "":
+		reach.Key = r.given.Key
+	case r.getenv("AMBIT_API_KEY") != "":
+		reach.Key = r.getenv("AMBIT_API_KEY")
 	case p.HasKey:
-		reach.Key, err = b.Vault.Get(ctx, secretName(p.Name), origin(p.BaseURL))
+		reach.Key, err = r.Vault.Get(ctx, secretName(p.Name), origin(p.BaseURL))
 	case saved.KeyCommand:
-		line, err = b.Vault.Get(ctx, commandName(p.Name), origin(p.BaseURL))
+		line, err = r.Vault.Get(ctx, commandName(p.Name), origin(p.BaseURL))
 	case saved.SignedIn:
-		reach.Tokens, reach.ChatGPTPlan = planTokens{b.Tokens, b, p}, true
+		reach.Tokens, reach.ChatGPTPlan = planTokens{r.Tokens, r, p}, true
 	case p.Name == string(provider.ChatGPT) && origin(p.BaseURL) == origin(provider.OpenAIURL):
 		// OPENAI_API_KEY would be billed in place of the plan.
 		return BadChoice("sign in first, with `ambit provider add %s`", p.Name)
 	default:
-		variable := b.KeyVariable(p.BaseURL)
-		reach.Key, reach.Bearer = b.getenv(variable), variable == "ANTHROPIC_AUTH_TOKEN"
+		variable := r.KeyVariable(p.BaseURL)
+		reach.Key, reach.Bearer = r.getenv(variable), variable == "ANTHROPIC_AUTH_TOKEN"
 	}
 	if err != nil {
 		return fmt.Errorf("cannot get the key of %s: %w", p.Name, err)
 	}
-	if vendor, _ := b.vendorAt(p.BaseURL); vendor.Cloud != nil {
+	if vendor, _ := r.vendorAt(p.BaseURL); vendor.Cloud != nil {
 		reach.Bearer = true
 	}
 	if line != "" {
 		// Anthropic takes keys and tokens alike as a bearer; Gemini's own API does not.
 		reach.Bearer = reach.Bearer || reach.Protocol == provider.Anthropic
-		reach.Tokens, err = b.newKeyCommand(ctx, line, origin(p.BaseURL))
+		reach.Tokens, err = r.newKeyCommand(ctx, line, origin(p.BaseURL))
 	}
 	return err
 }
 
 // findHeaders lays the given headers over the saved ones, and those over the vendor's variables.
-func (b Registry) findHeaders(ctx context.Context, p store.Provider, saved SavedCredentials, reach *provider.Endpoint) (err error) {
+func (r Registry) findHeaders(ctx context.Context, p store.Provider, saved SavedCredentials, reach *provider.Endpoint) (err error) {
 	var vendor string
-	for _, preset := range b.vendorsAt(p.BaseURL) {
+	for _, preset := range r.vendorsAt(p.BaseURL) {
 		if !reach.ChatGPTPlan && (vendor == "" || preset.Protocol == reach.Protocol) {
 			vendor = preset.Name
 		}
 	}
-	if reach.Header, err = b.vendorHeaders(vendor); err != nil {
+	if reach.Header, err = r.vendorHeaders(vendor); err != nil {
 		return err
 	}
-	own, err := b.savedHeaders(ctx, p, saved.Headers)
+	own, err := r.savedHeaders(ctx, p, saved.Headers)
 	overlay(reach.Header, own)
-	overlay(reach.Header, b.given.Header)
+	overlay(reach.Header, r.given.Header)
 	return err
 }

@@ -11,7 +11,7 @@ import (
 
 // Presets lists the well-known services. Where a vendor's own URL variable is
 // set, its key variable belongs to that gateway, so the preset points there.
-func (b Registry) Presets() []provider.Preset {
+func (r Registry) Presets() []provider.Preset {
 	gateways := map[string]struct{ variable, version string }{
 		"openai":    {"OPENAI_BASE_URL", ""},
 		"anthropic": {"ANTHROPIC_BASE_URL", "/v1"},
@@ -21,10 +21,10 @@ func (b Registry) Presets() []provider.Preset {
 	presets := provider.Presets()
 	for i, preset := range presets {
 		if preset.Cloud != nil {
-			presets[i].BaseURL, _ = b.cloudURL(preset, nil) // empty while the variables do not say where
+			presets[i].BaseURL, _ = r.cloudURL(preset, nil) // empty while the variables do not say where
 		}
-		if gateway, ok := gateways[preset.Name]; ok && b.getenv(gateway.variable) != "" {
-			base := strings.TrimRight(b.getenv(gateway.variable), "/")
+		if gateway, ok := gateways[preset.Name]; ok && r.getenv(gateway.variable) != "" {
+			base := strings.TrimRight(r.getenv(gateway.variable), "/")
 			presets[i].BaseURL = strings.TrimSuffix(base, gateway.version) + gateway.version
 		}
 	}
@@ -32,8 +32,8 @@ func (b Registry) Presets() []provider.Preset {
 }
 
 // Preset returns the preset of that name, or the zero value.
-func (b Registry) Preset(name string) provider.Preset {
-	for _, preset := range b.Presets() {
+func (r Registry) Preset(name string) provider.Preset {
+	for _, preset := range r.Presets() {
 		if preset.Name == name {
 			return preset
 		}
@@ -51,16 +51,16 @@ func PresetNames() string {
 }
 
 // vendorsAt returns the presets that need a key and share baseURL's origin. A gateway may serve several.
-func (b Registry) vendorsAt(baseURL string) []provider.Preset {
+func (r Registry) vendorsAt(baseURL string) []provider.Preset {
 	at := origin(baseURL)
-	return slices.DeleteFunc(b.Presets(), func(preset provider.Preset) bool {
+	return slices.DeleteFunc(r.Presets(), func(preset provider.Preset) bool {
 		return !preset.NeedsKey() || at == "" || origin(preset.BaseURL) != at && !preset.Cloud.OwnsURL(at)
 	})
 }
 
 // vendorAt returns the vendor at baseURL, preferring one whose whole URL it is.
-func (b Registry) vendorAt(baseURL string) (provider.Preset, bool) {
-	vendors := b.vendorsAt(baseURL)
+func (r Registry) vendorAt(baseURL string) (provider.Preset, bool) {
+	vendors := r.vendorsAt(baseURL)
 	if len(vendors) == 0 {
 		return provider.Preset{}, false
 	}
@@ -69,19 +69,19 @@ func (b Registry) vendorAt(baseURL string) (provider.Preset, bool) {
 }
 
 // KeyVariable names the variable that is set and holds the key for baseURL, if any.
-func (b Registry) KeyVariable(baseURL string) string {
-	vendor, _ := b.vendorAt(baseURL)
-	return b.firstSet(vendor.KeyVariables)
+func (r Registry) KeyVariable(baseURL string) string {
+	vendor, _ := r.vendorAt(baseURL)
+	return r.firstSet(vendor.KeyVariables)
 }
 
 // PresetKeyVariable is KeyVariable for a preset, whose URL may not be known yet.
-func (b Registry) PresetKeyVariable(preset provider.Preset) string {
-	return b.firstSet(preset.KeyVariables)
+func (r Registry) PresetKeyVariable(preset provider.Preset) string {
+	return r.firstSet(preset.KeyVariables)
 }
 
-func (b Registry) firstSet(variables []string) string {
+func (r Registry) firstSet(variables []string) string {
 	for _, name := range variables {
-		if b.getenv(name) != "" {
+		if r.getenv(name) != "" {
 			return name
 		}
 	}
@@ -89,19 +89,19 @@ func (b Registry) firstSet(variables []string) string {
 }
 
 // Secrets returns the credentials of Ambit's that the environment and the flags hold, and its short-lived tokens so far.
-func (b Registry) Secrets() []string {
+func (r Registry) Secrets() []string {
 	names := []string{"AMBIT_API_KEY", "AMBIT_PASSPHRASE", "AMBIT_TOKEN", "HF_TOKEN", RelayVariable}
 	for _, preset := range provider.Presets() {
 		names = append(names, preset.KeyVariables...)
 	}
-	secrets := append(wire.HeaderSecrets(b.given.Header), b.Tokens.Secrets()...)
+	secrets := append(wire.HeaderSecrets(r.given.Header), r.Tokens.Secrets()...)
 	for _, variable := range headerVariables() {
-		header, _ := b.readHeaders(variable) // a run that would send it says what is wrong
+		header, _ := r.readHeaders(variable) // a run that would send it says what is wrong
 		secrets = append(secrets, wire.HeaderSecrets(header)...)
 		names = append(names, variable.name)
 	}
 	for _, name := range names {
-		if value := b.getenv(name); value != "" {
+		if value := r.getenv(name); value != "" {
 			secrets = append(secrets, value)
 		}
 	}
@@ -109,23 +109,23 @@ func (b Registry) Secrets() []string {
 }
 
 // AllSecrets is Secrets with the saved credentials, as far as the vault gives them.
-func (b Registry) AllSecrets(ctx context.Context) []string {
-	secrets := b.Secrets()
+func (r Registry) AllSecrets(ctx context.Context) []string {
+	secrets := r.Secrets()
 	add := func(name, origin string) {
-		if key, err := b.Vault.Get(ctx, name, origin); err == nil {
+		if key, err := r.Vault.Get(ctx, name, origin); err == nil {
 			secrets = append(secrets, key)
 		}
 	}
-	saved, _ := b.Store.Providers(ctx)
+	saved, _ := r.Store.Providers(ctx)
 	for _, p := range saved {
 		add(secretName(p.Name), origin(p.BaseURL))
-		header, _ := b.savedHeaders(ctx, p, b.SavedCredentials(ctx, p).Headers)
+		header, _ := r.savedHeaders(ctx, p, r.SavedCredentials(ctx, p).Headers)
 		secrets = append(secrets, wire.HeaderSecrets(header)...)
-		if grant, err := b.keeper(p, nil).Load(ctx); err == nil {
+		if grant, err := r.grantStore(p, nil).Load(ctx); err == nil {
 			secrets = append(secrets, grant.Token.AccessToken, grant.Token.RefreshToken)
 		}
 	}
-	settings, _ := b.Store.Settings(ctx)
+	settings, _ := r.Store.Settings(ctx)
 	if settings.Search.HasKey {
 		add(SearchSecret, settings.Search.BaseURL)
 	}

@@ -54,7 +54,7 @@ func actions() []Command {
 // counts: actions, the workspace's, the user's, skills, the prompts of servers, built-in prompts. Files' text goes through mask.
 func (l *Library) Commands(ctx context.Context, servers []Command, mask func(string) string) ([]Command, Problems) {
 	var commands []Command
-	r := newRoster("command", maxCommands)
+	r := newNameSet("command", maxCommands)
 	add := func(all ...Command) {
 		for _, command := range all {
 			if r.admit(command.Name, command.File) {

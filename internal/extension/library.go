@@ -102,8 +102,8 @@ type Summary struct {
 	Problems Problems
 }
 
-// roster admits things of one kind, the first of each name, up to a limit.
-type roster struct {
+// nameSet admits things of one kind, the first of each name, up to a limit.
+type nameSet struct {
 	kind     string
 	limit    int
 	problems Problems
@@ -113,12 +113,12 @@ type roster struct {
 	full bool
 }
 
-func newRoster(kind string, limit int) *roster {
-	return &roster{kind: kind, limit: limit, names: map[string]File{}, seen: map[string]bool{}}
+func newNameSet(kind string, limit int) *nameSet {
+	return &nameSet{kind: kind, limit: limit, names: map[string]File{}, seen: map[string]bool{}}
 }
 
 // read returns a file's parts, unless it is unusable, known already or past the limit.
-func (r *roster) read(l *Library, file File, limit int) (document, bool) {
+func (r *nameSet) read(l *Library, file File, limit int) (document, bool) {
 	if r.full {
 		return document{}, false
 	}
@@ -139,7 +139,7 @@ func (r *roster) read(l *Library, file File, limit int) (document, bool) {
 	return doc, !r.problems.Add(file, err)
 }
 
-func (r *roster) admit(name string, file File) bool {
+func (r *nameSet) admit(name string, file File) bool {
 	first, taken := r.names[name]
 	if !taken {
 		r.names[name] = file

@@ -45,7 +45,7 @@ func (s Skill) Offered() bool { return s.ForModel && !s.Disabled }
 // Skills returns the skills by name, the disabled ones too.
 func (l *Library) Skills(ctx context.Context) ([]Skill, Problems) {
 	var skills []Skill
-	r := newRoster("skill", maxSkills)
+	r := newNameSet("skill", maxSkills)
 	for _, root := range l.SearchPaths(skillsRoot, l.Roots.Skills) {
 		l.walk(root, &r.problems, func(dir File, names []string) bool {
 			i := slices.IndexFunc(names, isSkillFile)
@@ -223,7 +223,7 @@ func filesUnder(tree fs.FS, dir string) (names, left []string, _ error) {
 		switch {
 		case err != nil:
 			return err
-		case name != dir && isLitter(entry.Name()):
+		case name != dir && isJunkFile(entry.Name()):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -240,6 +240,6 @@ func filesUnder(tree fs.FS, dir string) (names, left []string, _ error) {
 	return names, left, err
 }
 
-func isLitter(name string) bool {
+func isJunkFile(name string) bool {
 	return workspace.InGit(name) || strings.HasPrefix(name, "._") || slices.Contains([]string{"__MACOSX", ".DS_Store", "__pycache__", "node_modules", ".venv"}, name)
 }

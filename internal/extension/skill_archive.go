@@ -24,13 +24,13 @@ const (
 
 var errTooMany = fmt.Errorf("the skills %w: the limit is %d files and %d MB at a time", ErrInvalid, maxFiles, maxBytes>>20)
 
-// parcel is a skill on its way in or out.
-type parcel struct {
+// bundle is a skill on its way in or out.
+type bundle struct {
 	name  string
-	files []parcelFile
+	files []bundleFile
 }
 
-type parcelFile struct {
+type bundleFile struct {
 	name       string
 	content    []byte
 	executable bool
@@ -43,7 +43,7 @@ type packer struct {
 	left         Problems
 }
 
-func (p *packer) pack(dir string) ([]parcelFile, error) {
+func (p *packer) pack(dir string) ([]bundleFile, error) {
 	names, left, err := filesUnder(p.tree, dir)
 	if p.files += len(names); err == nil && p.files > maxFiles {
 		err = errTooMany
@@ -54,7 +54,7 @@ func (p *packer) pack(dir string) ([]parcelFile, error) {
 	for _, name := range left {
 		p.left.Add(File{Path: name}, errors.New("it is a link or a sensitive file"))
 	}
-	var files []parcelFile
+	var files []bundleFile
 	for _, name := range names {
 		info, err := fs.Stat(p.tree, name)
 		if err != nil {
@@ -69,7 +69,7 @@ func (p *packer) pack(dir string) ([]parcelFile, error) {
 			return nil, fmt.Errorf("%s %w: %w", name, ErrInvalid, workspace.Cause(err))
 		}
 		p.bytes += len(content)
-		files = append(files, parcelFile{strings.TrimPrefix(name, dir+"/"), content, info.Mode()&0o100 != 0})
+		files = append(files, bundleFile{strings.TrimPrefix(name, dir+"/"), content, info.Mode()&0o100 != 0})
 	}
 	return files, nil
 }
@@ -96,13 +96,13 @@ func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, 
 		return nil, nil, fmt.Errorf("%s %w as a folder or a zip archive: %w", in.Path, ErrInvalid, workspace.Cause(err))
 	}
 	defer func() { _ = done() }()
-	var parcels []parcel
+	var bundles []bundle
 	p := &packer{tree: tree}
 	err = fs.WalkDir(tree, ".", func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		if isLitter(entry.Name()) || strings.Count(dir, "/") > maxDepth+1 {
+		if isJunkFile(entry.Name()) || strings.Count(dir, "/") > maxDepth+1 {
 			return fs.SkipDir
 		}
 		entries, err := fs.ReadDir(tree, dir)
@@ -115,12 +115,12 @@ func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, 
 		}
 		// At the top, a skill without a name takes that of its source.
 		folder := path.Base(path.Join(strings.TrimSuffix(filepath.Base(in.Path), filepath.Ext(in.Path)), dir))
-		name, err := nameParcel(files, folder)
+		name, err := nameBundle(files, folder)
 		if err == nil && slices.Contains(names, name) {
 			err = fmt.Errorf("another skill here is named %s", name)
 		}
 		if !p.left.Add(File{Path: dir}, err) {
-			names, parcels = append(names, name), append(parcels, parcel{name, files})
+			names, bundles = append(names, name), append(bundles, bundle{name, files})
 		}
 		return fs.SkipDir
 	})
@@ -129,16 +129,16 @@ func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, 
 		return nil, nil, fmt.Errorf("%s %w: %w", in.Path, ErrInvalid, err)
 	case err != nil:
 		return nil, nil, err
-	case len(parcels) == 0 && len(p.left) > 0:
+	case len(bundles) == 0 && len(p.left) > 0:
 		return nil, nil, fmt.Errorf("%s %w: %s: %s", in.Path, ErrInvalid, p.left[len(p.left)-1].Path, p.left[len(p.left)-1].Reason)
-	case len(parcels) == 0:
+	case len(bundles) == 0:
 		return nil, nil, fmt.Errorf("%s %w: it holds no %s", in.Path, ErrInvalid, skillFile)
 	}
-	return names, p.left, l.install(ctx, in.Scope, "Import skills from "+filepath.Base(in.Path), in.Replace, parcels)
+	return names, p.left, l.install(ctx, in.Scope, "Import skills from "+filepath.Base(in.Path), in.Replace, bundles)
 }
 
-func nameParcel(files []parcelFile, folder string) (string, error) {
-	i := slices.IndexFunc(files, func(f parcelFile) bool { return isSkillFile(f.name) })
+func nameBundle(files []bundleFile, folder string) (string, error) {
+	i := slices.IndexFunc(files, func(f bundleFile) bool { return isSkillFile(f.name) })
 	if i < 0 {
 		return "", errSensitive
 	}
@@ -161,13 +161,13 @@ func (in Import) open() (fs.FS, func() error, error) {
 	return root.FS(), root.Close, nil
 }
 
-func (l *Library) install(ctx context.Context, scope Scope, title string, replace bool, parcels []parcel) error {
+func (l *Library) install(ctx context.Context, scope Scope, title string, replace bool, bundles []bundle) error {
 	dir, err := l.skillsFolder(scope)
 	if err != nil {
 		return err
 	}
 	return l.change(ctx, scope, dir, title, func(d *draft) error {
-		for _, p := range parcels {
+		for _, p := range bundles {
 			folder := strings.ReplaceAll(p.name, ":", "-")
 			if entries, _ := fs.ReadDir(d.root.FS(), path.Join(d.dir, folder)); len(entries) > 0 {
 				if !replace {
@@ -207,7 +207,7 @@ func (l *Library) Export(skill Skill) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files = append(slices.DeleteFunc(files, func(f parcelFile) bool { return isSkillFile(f.name) }), parcelFile{name: skillFile, content: content})
+	files = append(slices.DeleteFunc(files, func(f bundleFile) bool { return isSkillFile(f.name) }), bundleFile{name: skillFile, content: content})
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for _, file := range files {

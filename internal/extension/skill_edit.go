@@ -149,7 +149,7 @@ func (l *Library) CreateSkill(ctx context.Context, scope Scope, name, descriptio
 	if other, err := l.Skill(ctx, name); err == nil {
 		return fmt.Errorf("a skill named %s %w in %s", name, ErrExists, other.Path)
 	}
-	return l.install(ctx, scope, "Create the skill "+name, false, []parcel{{name, []parcelFile{{name: skillFile, content: content}}}})
+	return l.install(ctx, scope, "Create the skill "+name, false, []bundle{{name, []bundleFile{{name: skillFile, content: content}}}})
 }
 
 // checkSkill returns the name under which a SKILL.md would load.

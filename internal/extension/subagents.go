@@ -22,7 +22,7 @@ type Subagent struct {
 // Subagents returns them by name, for a conversation with the given model, if any.
 func (l *Library) Subagents(skills []Skill, model string) ([]Subagent, Problems) {
 	var agents []Subagent
-	r := newRoster("subagent", maxAgents)
+	r := newNameSet("subagent", maxAgents)
 	load := func(files []File) {
 		for _, file := range files {
 			doc, ok := r.read(l, file, MaxFile)

@@ -41,7 +41,7 @@ func (r Restorer) Rewind(ctx context.Context, conversation string, seq int64, co
 	var total change.Report
 	runs, err := r.runsSince(ctx, conversation, seq)
 	if err == nil && !confirmed {
-		err = r.doubts(ctx, runs)
+		err = r.checkConfirmation(ctx, runs)
 	}
 	if err != nil {
 		return total, err
@@ -75,7 +75,7 @@ func (r Restorer) runsSince(ctx context.Context, conversation string, seq int64)
 	return slices.DeleteFunc(runs, func(run change.Run) bool { return !since[run.ID] || run.Undone == change.WhollyUndone }), err
 }
 
-func (r Restorer) doubts(ctx context.Context, runs []change.Run) error {
+func (r Restorer) checkConfirmation(ctx context.Context, runs []change.Run) error {
 	var doubt change.NeedsConfirmation
 	for _, run := range runs {
 		detail, err := r.Journal.Show(ctx, run.ID, func(string) string { return "" })

@@ -45,8 +45,8 @@ type Store struct {
 func New(dir string) *Store { return &Store{dir: dir, quota: quota} }
 
 // Save stores a text and returns the path at which the file tools read it.
-func (t *Store) Save(text string) (string, error) {
-	file, err := t.Create()
+func (s *Store) Save(text string) (string, error) {
+	file, err := s.Create()
 	if err != nil {
 		return "", err
 	}
@@ -55,17 +55,17 @@ func (t *Store) Save(text string) (string, error) {
 }
 
 // Create begins a text that is written in pieces. It can be read at once.
-func (t *Store) Create() (*File, error) {
-	if err := os.MkdirAll(t.dir, 0o700); err != nil {
+func (s *Store) Create() (*File, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
-	root, err := t.Root()
+	root, err := s.Root()
 	if err != nil {
 		return nil, err
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	last, err := t.makeRoom()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last, err := s.makeRoom()
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +78,8 @@ func (t *Store) Create() (*File, error) {
 }
 
 // makeRoom removes the texts that are past the quota, and returns the number of the newest, which always stays.
-func (t *Store) makeRoom() (last int, err error) {
-	entries, err := fs.ReadDir(t.root.FS(), ".")
+func (s *Store) makeRoom() (last int, err error) {
+	entries, err := fs.ReadDir(s.root.FS(), ".")
 	if err != nil || len(entries) == 0 {
 		return 0, err
 	}
@@ -89,8 +89,8 @@ func (t *Store) makeRoom() (last int, err error) {
 		if info, err := entry.Info(); err == nil {
 			total += info.Size()
 		}
-		if total > t.quota && i > 0 {
-			_ = t.root.Remove(entry.Name()) // the next text tries again
+		if total > s.quota && i > 0 {
+			_ = s.root.Remove(entry.Name()) // the next text tries again
 		}
 	}
 	return number(entries[0]), nil
@@ -102,27 +102,27 @@ func number(entry fs.DirEntry) int {
 }
 
 // Root returns the folder, which is open until Close. It gives fs.ErrNotExist while nothing is kept.
-func (t *Store) Root() (*os.Root, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.root != nil {
-		return t.root, nil
+func (s *Store) Root() (*os.Root, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.root != nil {
+		return s.root, nil
 	}
-	dir, err := filepath.EvalSymlinks(t.dir)
+	dir, err := filepath.EvalSymlinks(s.dir)
 	if err == nil {
-		t.root, err = os.OpenRoot(dir)
+		s.root, err = os.OpenRoot(dir)
 	}
-	return t.root, err
+	return s.root, err
 }
 
 // Close releases the folder. The texts stay.
-func (t *Store) Close() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.root == nil {
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.root == nil {
 		return nil
 	}
-	return t.root.Close()
+	return s.root.Close()
 }
 
 // File is a text that is being written.

@@ -64,8 +64,8 @@ type GrantStore struct {
 }
 
 // Load returns the grant as it is saved, or ErrSignIn.
-func (k GrantStore) Load(ctx context.Context) (grant Grant, _ error) {
-	text, err := k.Vault.Get(ctx, k.Name, k.Origin)
+func (s GrantStore) Load(ctx context.Context) (grant Grant, _ error) {
+	text, err := s.Vault.Get(ctx, s.Name, s.Origin)
 	if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
 		return grant, ErrSignIn
 	} else if err != nil {
@@ -75,34 +75,34 @@ func (k GrantStore) Load(ctx context.Context) (grant Grant, _ error) {
 }
 
 // Save replaces the grant.
-func (k GrantStore) Save(ctx context.Context, grant Grant) error {
-	return k.alone(ctx, func() error { return k.write(ctx, grant) })
+func (s GrantStore) Save(ctx context.Context, grant Grant) error {
+	return s.withLock(ctx, func() error { return s.write(ctx, grant) })
 }
 
 // Forget deletes the grant. A refresh under way cannot bring it back.
-func (k GrantStore) Forget(ctx context.Context) error {
-	if !k.Vault.Has(k.Name) {
+func (s GrantStore) Forget(ctx context.Context) error {
+	if !s.Vault.Has(s.Name) {
 		return nil
 	}
-	return k.alone(ctx, func() error { return k.Vault.Delete(ctx, k.Name) })
+	return s.withLock(ctx, func() error { return s.Vault.Delete(ctx, s.Name) })
 }
 
 // Fresh returns the grant with an access token that has not expired and is not
 // refused, which is one that the service has just turned down, or empty.
-func (k GrantStore) Fresh(ctx context.Context, refused string) (Grant, error) {
-	grant, err := k.Load(ctx)
+func (s GrantStore) Fresh(ctx context.Context, refused string) (Grant, error) {
+	grant, err := s.Load(ctx)
 	if err != nil || grant.Token.Valid() && grant.Token.AccessToken != refused {
 		return grant, err
 	}
 	stale := grant.Token.AccessToken
-	err = k.alone(ctx, func() error {
+	err = s.withLock(ctx, func() error {
 		// Whoever had the lock before may have done it.
-		if grant, err = k.Load(ctx); err != nil || grant.Token.AccessToken != stale {
+		if grant, err = s.Load(ctx); err != nil || grant.Token.AccessToken != stale {
 			return err
 		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTimeout)
 		defer cancel()
-		return k.refresh(ctx, &grant)
+		return s.refresh(ctx, &grant)
 	})
 	if err != nil {
 		return Grant{}, err
@@ -110,7 +110,7 @@ func (k GrantStore) Fresh(ctx context.Context, refused string) (Grant, error) {
 	return grant, nil
 }
 
-func (k GrantStore) refresh(ctx context.Context, grant *Grant) error {
+func (s GrantStore) refresh(ctx context.Context, grant *Grant) error {
 	if grant.Token.RefreshToken == "" {
 		return ErrSignIn
 	}
@@ -126,7 +126,7 @@ func (k GrantStore) refresh(ctx context.Context, grant *Grant) error {
 	if request.ClientSecret == "" {
 		request.AuthStyle = oauth2.AuthStyleInParams
 	}
-	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(k.HTTP)))
+	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(s.HTTP)))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		if status := refusal.Response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
 			return fmt.Errorf("the sign-in could not be renewed: the service answered %d", status)
@@ -139,20 +139,20 @@ func (k GrantStore) refresh(ctx context.Context, grant *Grant) error {
 	}
 	token.RefreshToken = cmp.Or(token.RefreshToken, grant.Token.RefreshToken)
 	grant.Token = *token
-	return k.write(ctx, *grant)
+	return s.write(ctx, *grant)
 }
 
-func (k GrantStore) write(ctx context.Context, grant Grant) error {
+func (s GrantStore) write(ctx context.Context, grant Grant) error {
 	encoded, err := json.Marshal(grant)
 	if err != nil {
 		return err
 	}
-	return k.Vault.Set(ctx, k.Name, k.Origin, string(encoded))
+	return s.Vault.Set(ctx, s.Name, s.Origin, string(encoded))
 }
 
-// alone runs work while no other GrantStore of this grant does.
-func (k GrantStore) alone(ctx context.Context, work func() error) error {
-	return WithLock(ctx, k.Locks, k.Name, work)
+// withLock runs work while no other GrantStore of this grant does.
+func (s GrantStore) withLock(ctx context.Context, work func() error) error {
+	return WithLock(ctx, s.Locks, s.Name, work)
 }
 
 // WithLock runs work while nobody else, in any process, does so under that name. locks is a folder for lock files.

@@ -54,12 +54,12 @@ func listing(name string) (Entry, bool) {
 	return Entry{}, false
 }
 
-// needs is about the memory that weights of a size take, with a modest context.
-func needs(size int64) int64 { return size + 2*fit.Overhead }
+// memoryNeeded is about the memory that weights of a size take, with a modest context.
+func memoryNeeded(size int64) int64 { return size + 2*fit.Overhead }
 
 // Fits reports whether a runtime can run weights of a size on this machine.
 func (l *Library) Fits(runtime provider.Protocol, size int64) bool {
-	return needs(size) <= l.Memory()/5*4 && (runtime != provider.Browser || size < browserFile)
+	return memoryNeeded(size) <= l.Memory()/5*4 && (runtime != provider.Browser || size < browserFile)
 }
 
 // Catalogue lists the models that can be downloaded by a short name, smallest first. At most one is recommended.
@@ -70,7 +70,7 @@ func (l *Library) Catalogue(runtime provider.Protocol) []Entry {
 	}
 	all, best := entries(), 0
 	for i, entry := range all {
-		if all[i].Fits = l.Fits(runtime, entry.Size); all[i].Fits && needs(entry.Size) <= share {
+		if all[i].Fits = l.Fits(runtime, entry.Size); all[i].Fits && memoryNeeded(entry.Size) <= share {
 			best = i
 		}
 	}

@@ -82,7 +82,7 @@ func (l *Library) Downloads() (all []Download, _ error) {
 	defer l.mutex.Unlock()
 	names, err := l.names()
 	for _, name := range names {
-		if d := l.standing(name, l.record(name).Source); d.State != Done && l.jobs[name] == nil {
+		if d := l.stateOnDisk(name, l.record(name).Source); d.State != Done && l.jobs[name] == nil {
 			all = append(all, d)
 		}
 	}

@@ -51,14 +51,14 @@ func (l *Library) Plan(ctx context.Context, text string) (Download, error) {
 	text = strings.TrimSpace(text)
 	if name, ok := l.lookUp(text); ok && strings.EqualFold(name, text) {
 		if _, there := l.installed(name); there || l.record(name).Source.Repo != "" {
-			return l.standing(name, l.record(name).Source), nil
+			return l.stateOnDisk(name, l.record(name).Source), nil
 		}
 	}
 	if source, ok := l.attempted(text); ok {
-		return l.standing(text, source), nil
+		return l.stateOnDisk(text, source), nil
 	}
 	if entry, ok := listing(text); ok {
-		return l.standing(entry.Name, entry.File), nil
+		return l.stateOnDisk(entry.Name, entry.File), nil
 	}
 	// A path looks like OWNER/REPO/FILE, and is none of the hub's business.
 	if strings.EqualFold(filepath.Ext(text), modelExt) && (filepath.IsAbs(text) || exists(text)) {
@@ -74,14 +74,14 @@ func (l *Library) Plan(ctx context.Context, text string) (Download, error) {
 	}
 	for _, entry := range entries() {
 		if entry.SHA256 == file.SHA256 {
-			return l.standing(entry.Name, file), nil
+			return l.stateOnDisk(entry.Name, file), nil
 		}
 	}
-	return l.standing(l.nameFor(path.Base(file.Path), func(name string) bool { return l.record(name).Source.SHA256 == file.SHA256 }), file), nil
+	return l.stateOnDisk(l.nameFor(path.Base(file.Path), func(name string) bool { return l.record(name).Source.SHA256 == file.SHA256 }), file), nil
 }
 
-// standing says what the disk holds of a download.
-func (l *Library) standing(name string, source hub.File) Download {
+// stateOnDisk says what the disk holds of a download.
+func (l *Library) stateOnDisk(name string, source hub.File) Download {
 	d := Download{Name: name, Source: source, State: Paused}
 	if _, ok := l.installed(name); ok {
 		d.State, d.Received = Done, source.Size
@@ -119,7 +119,7 @@ func (l *Library) begin(plan Download) (*pull, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pull{Download: l.standing(plan.Name, plan.Source), library: l, unlock: lock.Close}
+	p := &pull{Download: l.stateOnDisk(plan.Name, plan.Source), library: l, unlock: lock.Close}
 	if err := p.prepare(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}

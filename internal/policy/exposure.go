@@ -15,37 +15,37 @@ const MaxLinks = 20
 // Exposure is what a conversation has seen of the outside, derived from its
 // events alone, so that it is the same after a resume.
 type Exposure struct {
-	marked bool
-	// read: the model has replied since the mark, so its calls may follow outside orders.
-	read bool
-	// changed: since the mark, the model may have put data where a networked command would find it.
-	changed bool
+	tainted bool
+	// repliedSinceTaint: the model has replied since the mark, so its calls may follow outside orders.
+	repliedSinceTaint bool
+	// changedSinceTaint: since the mark, the model may have put data where a networked command would find it.
+	changedSinceTaint bool
 	// hosts holds those approved for calls that the model made before it read outside content.
 	typed, links, hosts map[string]bool
 	followed            int
-	// by is what allowed the latest action. Actions that need a decision run one at a time.
-	by string
+	// lastAllowedBy is what allowed the latest action. Actions that need a decision run one at a time.
+	lastAllowedBy string
 	// exact says that this was a rule which left the model no argument to choose.
 	exact bool
 	// composed holds the running fetches of a URL that the model wrote and nobody saw. A server can
 	// echo such a URL's data into a link to another host, so their links count for nothing.
 	composed map[string]bool
-	// inward holds the running calls that fetch nothing, and held the links that only such calls gave.
+	// serviceCalls holds the running calls that fetch nothing, and held the links that only such calls gave.
 	// Those lie at a connected service, where the model may have put them.
-	inward, held map[string]bool
-	sites        typedSites
+	serviceCalls, serviceLinks map[string]bool
+	sites                      typedSites
 }
 
 // NewExposure returns the exposure of an empty conversation.
 func NewExposure() *Exposure {
 	return &Exposure{
 		typed: map[string]bool{}, links: map[string]bool{}, hosts: map[string]bool{},
-		composed: map[string]bool{}, inward: map[string]bool{}, held: map[string]bool{}, sites: newTypedSites(),
+		composed: map[string]bool{}, serviceCalls: map[string]bool{}, serviceLinks: map[string]bool{}, sites: newTypedSites(),
 	}
 }
 
 // Tainted reports whether the conversation holds outside content. It never turns false again.
-func (x *Exposure) Tainted() bool { return x.marked }
+func (x *Exposure) Tainted() bool { return x.tainted }
 
 // UserTyped reports whether the user typed this URL, given in its normal form.
 func (x *Exposure) UserTyped(url string) bool { return x.typed[url] }
@@ -56,58 +56,58 @@ func (x *Exposure) Observe(data event.Payload) {
 	case *event.UserMessage:
 		x.followed = 0
 		x.noteTyped(data.Text)
-		x.marked = x.marked || slices.ContainsFunc(data.Attachments, func(a event.Attachment) bool { return a.Outside })
+		x.tainted = x.tainted || slices.ContainsFunc(data.Attachments, func(a event.Attachment) bool { return a.Outside })
 	case *event.Delegated:
 		x.Observe(data.Step())
 	case *event.Hooked:
-		x.changed = x.changed || x.marked && len(data.Changes) > 0
+		x.changedSinceTaint = x.changedSinceTaint || x.tainted && len(data.Changes) > 0
 	case *event.Reply:
-		if x.marked {
-			x.read = true
+		if x.tainted {
+			x.repliedSinceTaint = true
 			clear(x.hosts)
 		}
 	case *event.Decision:
-		x.by, x.exact = data.By, data.By == ByRule && !strings.Contains(data.Detail, prefixMark)
+		x.lastAllowedBy, x.exact = data.By, data.By == ByRule && !strings.Contains(data.Detail, prefixMark)
 		if data.By == ByLink {
 			x.followed++
 		}
 	case *event.ToolStarted:
 		x.started(data)
 	case *event.ToolFinished:
-		x.changed = x.changed || x.marked && len(data.Result.Changes) > 0
-		x.marked = x.marked || data.Result.Outside
+		x.changedSinceTaint = x.changedSinceTaint || x.tainted && len(data.Result.Changes) > 0
+		x.tainted = x.tainted || data.Result.Outside
 		if !x.composed[data.Call] {
 			for _, link := range data.Result.Links {
-				x.held[link] = x.inward[data.Call] && (x.held[link] || !x.links[link])
+				x.serviceLinks[link] = x.serviceCalls[data.Call] && (x.serviceLinks[link] || !x.links[link])
 				x.links[link] = true
 			}
 		}
 		x.sites.finished(data)
 		delete(x.composed, data.Call)
-		delete(x.inward, data.Call)
+		delete(x.serviceCalls, data.Call)
 	case *event.Damaged:
 		// It may have been the one that marked the conversation.
-		x.marked, x.changed = true, true
+		x.tainted, x.changedSinceTaint = true, true
 	}
 }
 
 func (x *Exposure) started(action *event.ToolStarted) {
 	// A command can write where no scan looks, such as an ignored folder or a cache.
-	if action.Effects.Command != nil && x.marked && !x.exact {
-		x.changed = true
+	if action.Effects.Command != nil && x.tainted && !x.exact {
+		x.changedSinceTaint = true
 	}
 	send := action.Effects.Send
 	for _, call := range action.Calls {
-		x.inward[call] = send == nil
+		x.serviceCalls[call] = send == nil
 	}
 	if send == nil || send.URL == "" {
 		return
 	}
 	x.startedFetch(action.Calls[0], send.URL)
-	if x.by == ByUser && !x.read {
+	if x.lastAllowedBy == ByUser && !x.repliedSinceTaint {
 		x.hosts[send.Host] = true
 	}
-	if x.by == ByRule && x.read {
+	if x.lastAllowedBy == ByRule && x.repliedSinceTaint {
 		x.composed[action.Calls[0]] = true
 	}
 }

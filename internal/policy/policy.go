@@ -140,7 +140,7 @@ func touchesSensitive(effects tool.Effects) bool {
 
 func (s State) files(files []tool.FileChange) Judgement {
 	if s.Exposure.Tainted() && slices.ContainsFunc(files, func(file tool.FileChange) bool { return file.ControlFile }) {
-		return Judgement{Verdict: Ask, Why: whySteers}
+		return Judgement{Verdict: Ask, Why: whyControlFile}
 	}
 	if s.Approval == ApproveEdits || s.Approval == ApproveAuto {
 		return Judgement{Verdict: Allow, By: ByMode, Detail: string(s.Approval)}
@@ -180,12 +180,12 @@ func (s State) networked(needs []need) Judgement {
 	switch {
 	case !s.Exposure.Tainted():
 		return byRules(s.Rules, needs)
-	case s.Exposure.changed:
-		return Judgement{Verdict: Ask, Why: whyMarkedChanged}
+	case s.Exposure.changedSinceTaint:
+		return Judgement{Verdict: Ask, Why: whyTaintedChanged}
 	}
 	// Further arguments could carry data, so a prefix is too broad now.
 	judgement := byRules(slices.DeleteFunc(slices.Clone(s.Rules), func(rule Rule) bool { return rule.Prefix }), needs)
-	judgement.Why = whyMarkedNetwork
+	judgement.Why = whyTaintedNetwork
 	return judgement
 }
 
@@ -193,7 +193,7 @@ func (s State) send(send *tool.Send) Judgement {
 	judgement := byRules(s.Rules, []need{{Rule: Rule{Kind: KindFetch, Pattern: send.Host}}})
 	fetch := send.URL != "" && send.Content == ""
 	// Under such a rule the model can write a link that holds data, in this conversation or another, and read it back.
-	planted := s.Exposure.held[send.URL] && slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.Kind == KindPost || rule.Kind == KindMCP })
+	planted := s.Exposure.serviceLinks[send.URL] && slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.Kind == KindPost || rule.Kind == KindMCP })
 	switch x := s.Exposure; {
 	case send.OwnService:
 		return Judgement{Verdict: Allow, By: ByOwnService}
@@ -230,7 +230,7 @@ func (s State) post(post *tool.Post) Judgement {
 	}
 	judgement := byRules(s.Rules, needs)
 	if s.Exposure.Tainted() {
-		judgement.Why = whyMarkedPost
+		judgement.Why = whyTaintedPost
 	}
 	return judgement
 }
@@ -242,7 +242,7 @@ func (s State) remote(remote *tool.Remote) Judgement {
 		return byRules(s.Rules, needs)
 	}
 	judgement := byRules(slices.DeleteFunc(slices.Clone(s.Rules), func(rule Rule) bool { return rule.Prefix }), needs)
-	judgement.Why = whyMarkedRemote
+	judgement.Why = whyTaintedRemote
 	return judgement
 }
 
@@ -251,7 +251,7 @@ func (s State) memory(change *tool.MemoryChange) Judgement {
 	case change.Whole:
 		return Judgement{Verdict: Ask, Why: whyWholeMemory}
 	case s.Exposure.Tainted():
-		return Judgement{Verdict: Ask, Why: whyMarkedMemory}
+		return Judgement{Verdict: Ask, Why: whyTaintedMemory}
 	}
 	return byRules(s.Rules, []need{{Rule: Rule{Kind: KindMemory}}})
 }

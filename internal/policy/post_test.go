@@ -12,8 +12,8 @@ func post(kind tool.PostKind, identity string, recipients ...string) tool.Effect
 }
 
 func TestAPostNeedsARuleForEachRecipient(t *testing.T) {
-	marked := NewExposure()
-	marked.Observe(&event.ToolFinished{Result: tool.Result{Outside: true}})
+	tainted := NewExposure()
+	tainted.Observe(&event.ToolFinished{Result: tool.Result{Outside: true}})
 	allowed := rules(t, "post:send/A@example.com", "post:send/#dev", "post:draft/c@example.com")
 	for name, c := range map[string]struct {
 		effects tool.Effects
@@ -26,7 +26,7 @@ func TestAPostNeedsARuleForEachRecipient(t *testing.T) {
 		"nobody":         {post(tool.PostMail, "me"), Ask},
 		"money":          {post(tool.PostPayment, "me", "a@example.com"), Ask},
 	} {
-		for _, exposure := range []*Exposure{NewExposure(), marked} {
+		for _, exposure := range []*Exposure{NewExposure(), tainted} {
 			state := State{Mode: ModeAct, Approval: ApproveAuto, Rules: allowed, Exposure: exposure}
 			got := Judge(tool.AlwaysAsk, c.effects, state)
 			if got.Verdict != c.want || name == "money" && got.Rules != nil {

@@ -38,7 +38,7 @@ func (x *Exposure) TypedOrigin(url string) bool { return x.sites.origins[originO
 func (x *Exposure) MayBePrivate(url string) bool { return x.sites.opened[url] }
 
 func (x *Exposure) startedFetch(call, url string) {
-	opened := x.typed[url] || x.by == ByUser && x.TypedOrigin(url) || x.by == ByLink && x.sites.ownLinks[url]
+	opened := x.typed[url] || x.lastAllowedBy == ByUser && x.TypedOrigin(url) || x.lastAllowedBy == ByLink && x.sites.ownLinks[url]
 	x.sites.opened[url] = opened
 	if opened {
 		x.sites.running[call] = originOf(url)

@@ -78,7 +78,7 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 	rule, body := Rule{Kind: Kind(head), Prefix: prefix}, strings.TrimSpace(body)
 	var err error
 	switch plain := !prefix && dir == ""; {
-	case rule.reach() > 0:
+	case rule.rank() > 0:
 		if rule.Dir = path.Clean(dir); rule.Dir == "." {
 			rule.Dir = ""
 		}
@@ -165,7 +165,7 @@ func (r Rule) String() string {
 		return string(r.Kind)
 	case r.Kind == KindMCP && r.Prefix:
 		return string(r.Kind) + ":" + r.Pattern + "*"
-	case r.reach() == 0:
+	case r.rank() == 0:
 		return string(r.Kind) + ":" + r.Pattern
 	}
 	head := string(r.Kind)
@@ -193,8 +193,8 @@ func DecodeRule(encoded string) Rule {
 	return rule
 }
 
-// reach ranks the command kinds from 1; any other kind has 0.
-func (r Rule) reach() int {
+// rank ranks the command kinds from 1; any other kind has 0.
+func (r Rule) rank() int {
 	return slices.Index([]Kind{KindRun, KindNetwork, KindUnsandboxed}, r.Kind) + 1
 }
 
@@ -217,14 +217,14 @@ func (r Rule) covers(n need) bool {
 	switch {
 	case n.forFiles():
 		return (r.Kind == KindEdit || r.Kind == n.Kind) && doublestar.MatchUnvalidated(r.Pattern, n.path)
-	case n.reach() > 0:
+	case n.rank() > 0:
 		argv := n.Program.Argv
 		if r.Prefix {
 			argv = argv[:min(len(argv), len(r.Program.Argv))]
 		}
 		// A script's echo is the shell's own, which nobody can have replaced.
 		same := r.Program.Executable == n.Program.Executable || strings.HasPrefix(n.Program.Executable, "builtin:")
-		return same && r.reach() >= n.reach() && r.Dir == n.Dir &&
+		return same && r.rank() >= n.rank() && r.Dir == n.Dir &&
 			slices.Equal(r.Program.Argv, argv) && slices.Equal(r.Program.Env, n.Program.Env)
 	case n.Kind == KindMCP, n.Kind == KindPost:
 		named := r.Pattern == n.Pattern || r.Prefix && strings.HasPrefix(n.Pattern, r.Pattern)

@@ -4,41 +4,41 @@ package policy
 type Why string
 
 const (
-	whyAlways        Why = "always"
-	whySensitive     Why = "sensitive"
-	whySteers        Why = "steers"
-	whyWeakSandbox   Why = "weak_sandbox"
-	whyMarkedChanged Why = "marked_changed"
-	whyMarkedNetwork Why = "marked_network"
-	whySends         Why = "sends"
-	whyLinkLimit     Why = "link_limit"
-	whyComposedURL   Why = "composed_url"
-	whyPlantedLink   Why = "planted_link"
-	whyPrivate       Why = "private_address"
-	whyMarkedMemory  Why = "marked_memory"
-	whyWholeMemory   Why = "whole_memory"
-	whyMarkedRemote  Why = "marked_remote"
-	whyMarkedPost    Why = "marked_post"
+	whyAlways         Why = "always"
+	whySensitive      Why = "sensitive"
+	whyControlFile    Why = "steers"
+	whyWeakSandbox    Why = "weak_sandbox"
+	whyTaintedChanged Why = "marked_changed"
+	whyTaintedNetwork Why = "marked_network"
+	whySends          Why = "sends"
+	whyLinkLimit      Why = "link_limit"
+	whyComposedURL    Why = "composed_url"
+	whyPlantedLink    Why = "planted_link"
+	whyPrivate        Why = "private_address"
+	whyTaintedMemory  Why = "marked_memory"
+	whyWholeMemory    Why = "whole_memory"
+	whyTaintedRemote  Why = "marked_remote"
+	whyTaintedPost    Why = "marked_post"
 )
 
 // Sentence explains the reason to the user.
 func (w Why) Sentence() string {
 	const exposed = "This conversation has read outside content, which may be steering the model"
 	return map[Why]string{
-		whyAlways:        "This tool asks every time.",
-		whySensitive:     "A sensitive file asks every time.",
-		whySteers:        exposed + ", and this changes a file that steers later runs or that Git runs.",
-		whyWeakSandbox:   "The full sandbox does not work here, so commands ask. `ambit doctor` says how to mend it.",
-		whyMarkedChanged: exposed + ", and it has changed files or run commands since. This command can send anything in the workspace away.",
-		whyMarkedNetwork: exposed + ". This command can send anything in the workspace away.",
-		whySends:         "This sends data away.",
-		whyLinkLimit:     exposed + ", and has followed as many links as it may unasked.",
-		whyComposedURL:   exposed + ". The model wrote this URL itself, so check that it carries none of your data.",
-		whyPlantedLink:   exposed + ". This link is from a connected service, and a rule lets the model write unasked, so check that it carries none of your data.",
-		whyPrivate:       "This address is on your machine or private network, and you did not type this URL. Check that opening it changes nothing there.",
-		whyMarkedMemory:  exposed + ", and every later conversation will be told what the memory holds.",
-		whyWholeMemory:   "This replaces the whole memory, which asks every time.",
-		whyMarkedRemote:  exposed + ". Check that the arguments carry nothing that this server should not have.",
-		whyMarkedPost:    exposed + ". Check who gets this, and that it holds nothing that they should not have.",
+		whyAlways:         "This tool asks every time.",
+		whySensitive:      "A sensitive file asks every time.",
+		whyControlFile:    exposed + ", and this changes a file that steers later runs or that Git runs.",
+		whyWeakSandbox:    "The full sandbox does not work here, so commands ask. `ambit doctor` says how to mend it.",
+		whyTaintedChanged: exposed + ", and it has changed files or run commands since. This command can send anything in the workspace away.",
+		whyTaintedNetwork: exposed + ". This command can send anything in the workspace away.",
+		whySends:          "This sends data away.",
+		whyLinkLimit:      exposed + ", and has followed as many links as it may unasked.",
+		whyComposedURL:    exposed + ". The model wrote this URL itself, so check that it carries none of your data.",
+		whyPlantedLink:    exposed + ". This link is from a connected service, and a rule lets the model write unasked, so check that it carries none of your data.",
+		whyPrivate:        "This address is on your machine or private network, and you did not type this URL. Check that opening it changes nothing there.",
+		whyTaintedMemory:  exposed + ", and every later conversation will be told what the memory holds.",
+		whyWholeMemory:    "This replaces the whole memory, which asks every time.",
+		whyTaintedRemote:  exposed + ". Check that the arguments carry nothing that this server should not have.",
+		whyTaintedPost:    exposed + ". Check who gets this, and that it holds nothing that they should not have.",
 	}[w]
 }

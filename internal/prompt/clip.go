@@ -19,10 +19,10 @@ func clip(text string, size int) string {
 	return strings.ToValidUTF8(text[:room*2/3], "") + note + strings.ToValidUTF8(text[len(text)-room/3:], "")
 }
 
-// carried returns a message as it is sent after a compaction. Its reasoning was
+// afterCompaction returns a message as it is sent after a compaction. Its reasoning was
 // signed for another history, so it goes as if from another model. With a size,
 // its long parts are cut, but for what the user typed.
-func carried(message *llm.Message, size int) *llm.Message {
+func afterCompaction(message *llm.Message, size int) *llm.Message {
 	copied := &llm.Message{Role: message.Role, Incomplete: message.Incomplete}
 	for _, part := range message.Parts {
 		if part.Replay = nil; part.Kind == llm.KindReasoning {
@@ -60,7 +60,7 @@ func clipSize(messages []*llm.Message, tokens int) int {
 	const least = 200
 	at := func(size int) (total int) {
 		for _, message := range messages {
-			total += carried(message, size).Tokens()
+			total += afterCompaction(message, size).Tokens()
 		}
 		return total
 	}
@@ -93,8 +93,8 @@ func record(messages []*llm.Message, size int) string {
 	return clip(strings.Join(lines, "\n"), size)
 }
 
-// trace lists the latest calls among messages, in about size bytes, for when no model can summarise them.
-func trace(messages []*llm.Message, size int) string {
+// recentCalls lists the latest calls among messages, in about size bytes, for when no model can summarise them.
+func recentCalls(messages []*llm.Message, size int) string {
 	const longestCall = 160
 	var lines []string
 	for _, message := range slices.Backward(messages) {

@@ -115,7 +115,7 @@ func (x *exchanges) last(e *exchange) *exchange {
 	return nil
 }
 
-// within returns the index for what a compaction has left: messages that spelledOut gave, perhaps cut.
+// within returns the index for what a compaction has left: messages that withFullResults gave, perhaps cut.
 func (x *exchanges) within(messages []*llm.Message) exchanges {
 	left := newExchanges()
 	left.steps = x.steps
@@ -155,8 +155,8 @@ func (t *Transcript) Unchanged(call string, result tool.Result) bool {
 	return last != nil && len(result.Text) > shortResult && last.result.Text == result.Text && !last.result.IsError && len(last.result.Images) == 0
 }
 
-// spelledOut returns the messages with each unchanged result in full, for a compaction, which may drop what it refers to.
-func (t *Transcript) spelledOut() []*llm.Message {
+// withFullResults returns the messages with each unchanged result in full, for a compaction, which may drop what it refers to.
+func (t *Transcript) withFullResults() []*llm.Message {
 	messages := slices.Clone(t.messages)
 	for i, message := range messages {
 		if !isResult(message) {

@@ -13,8 +13,8 @@ import (
 // keptPaths is how many of the files last read, and last changed, a digest names.
 const keptPaths = 40
 
-// keepsakes are what compaction passes on exactly, without a model.
-type keepsakes struct {
+// preserved are what compaction passes on exactly, without a model.
+type preserved struct {
 	requests      []request
 	plan          *event.Plan
 	read, changed []string
@@ -36,54 +36,54 @@ const (
 	statusUnfinished = "left unfinished"
 )
 
-func (k *keepsakes) asked(message *event.UserMessage, sent *llm.Message) {
-	if k.stopped {
-		k.settle(statusUnfinished)
+func (p *preserved) asked(message *event.UserMessage, sent *llm.Message) {
+	if p.stopped {
+		p.setStatus(statusUnfinished)
 	}
-	k.requests, k.stopped = append(k.requests, request{*message, sent, statusCurrent}), false
+	p.requests, p.stopped = append(p.requests, request{*message, sent, statusCurrent}), false
 }
 
-// takeBack forgets the latest request, and returns its message.
-func (k *keepsakes) takeBack() *llm.Message {
-	if len(k.requests) == 0 {
+// dropLastRequest forgets the latest request, and returns its message.
+func (p *preserved) dropLastRequest() *llm.Message {
+	if len(p.requests) == 0 {
 		return nil
 	}
-	last := k.requests[len(k.requests)-1]
-	k.requests = k.requests[:len(k.requests)-1]
+	last := p.requests[len(p.requests)-1]
+	p.requests = p.requests[:len(p.requests)-1]
 	return last.sent
 }
 
-func (k *keepsakes) settle(status string) {
-	for i := len(k.requests) - 1; i >= 0 && k.requests[i].status == statusCurrent; i-- {
-		k.requests[i].status = status
+func (p *preserved) setStatus(status string) {
+	for i := len(p.requests) - 1; i >= 0 && p.requests[i].status == statusCurrent; i-- {
+		p.requests[i].status = status
 		if status == statusDone {
-			k.requests[i].Attachments = nil
+			p.requests[i].Attachments = nil
 		}
 	}
 }
 
-func (k *keepsakes) observe(data event.Payload) {
+func (p *preserved) observe(data event.Payload) {
 	switch data := data.(type) {
 	case *event.RunStarted:
-		k.replied = false
+		p.replied = false
 	case *event.Reply:
-		k.replied, k.stopped = true, false
+		p.replied, p.stopped = true, false
 	case *event.RunFinished:
-		if k.stopped = true; k.replied && data.Outcome == event.Finished {
-			k.settle(statusDone)
+		if p.stopped = true; p.replied && data.Outcome == event.Finished {
+			p.setStatus(statusDone)
 		}
 	case *event.Plan:
-		k.plan = data
+		p.plan = data
 	case *event.ToolStarted:
-		k.read = latest(k.read, data.Reads)
+		p.read = latest(p.read, data.Reads)
 	case *event.ToolFinished:
-		k.noteChanges(data.Result.Changes)
+		p.noteChanges(data.Result.Changes)
 	}
 }
 
-func (k *keepsakes) noteChanges(changes []tool.FileChange) {
+func (p *preserved) noteChanges(changes []tool.FileChange) {
 	for _, change := range changes[max(len(changes)-keptPaths, 0):] {
-		k.changed = latest(k.changed, change.Path)
+		p.changed = latest(p.changed, change.Path)
 	}
 }
 
@@ -98,9 +98,9 @@ func latest(paths []string, path string) []string {
 
 // quoted returns the user's messages that are not among those kept: the current
 // ones whole, their attachments within attached bytes, and as many of the latest others as fit in earlier bytes.
-func (k *keepsakes) quoted(kept []*llm.Message, attached, earlier int) string {
+func (p *preserved) quoted(kept []*llm.Message, attached, earlier int) string {
 	var quotes []string
-	for i, r := range slices.Backward(k.requests) {
+	for i, r := range slices.Backward(p.requests) {
 		if slices.Contains(kept, r.sent) {
 			continue
 		}
@@ -124,24 +124,24 @@ func (k *keepsakes) quoted(kept []*llm.Message, attached, earlier int) string {
 	return strings.Join(quotes, "\n")
 }
 
-func (k *keepsakes) planText() string {
-	if k.plan == nil || len(k.plan.Steps) == 0 {
+func (p *preserved) planText() string {
+	if p.plan == nil || len(p.plan.Steps) == 0 {
 		return ""
 	}
 	lines := []string{"<plan>"}
-	for _, step := range k.plan.Steps {
+	for _, step := range p.plan.Steps {
 		lines = append(lines, "- ("+step.Status+") "+step.Text)
 	}
 	return strings.Join(append(lines, "</plan>"), "\n")
 }
 
-func (k *keepsakes) filesText(size int) string {
+func (p *preserved) filesText(size int) string {
 	var lines []string
-	if len(k.changed) > 0 {
-		lines = append(lines, "Files that you changed: "+clip(strings.Join(k.changed, ", "), size))
+	if len(p.changed) > 0 {
+		lines = append(lines, "Files that you changed: "+clip(strings.Join(p.changed, ", "), size))
 	}
-	if len(k.read) > 0 {
-		lines = append(lines, "Files that you read, and must read again to know: "+clip(strings.Join(k.read, ", "), size))
+	if len(p.read) > 0 {
+		lines = append(lines, "Files that you read, and must read again to know: "+clip(strings.Join(p.read, ", "), size))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -59,7 +59,7 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 	for _, each := range tools {
 		definitions = append(definitions, each.Definition())
 	}
-	news := append([]event.ContextUpdate{{Topic: topicSituation, Text: situation(facts)}}, facts.PinnedContext...)
+	update := append([]event.ContextUpdate{{Topic: topicSituation, Text: situation(facts)}}, facts.PinnedContext...)
 	if t.prefix == nil || t.prefix.ResultLimit != facts.ResultLimit || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
 		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions, ResultLimit: facts.ResultLimit}
 		if facts.Role != "" {
@@ -69,30 +69,30 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 		}
 		updates = append(updates, prefix)
 	} else {
-		news = append(news, event.ContextUpdate{Topic: topicInstructions, Text: instructionsNews(facts.Instructions)})
+		update = append(update, event.ContextUpdate{Topic: topicInstructions, Text: instructionsUpdate(facts.Instructions)})
 	}
-	for _, topic := range slices.Sorted(maps.Keys(t.told)) {
+	for _, topic := range slices.Sorted(maps.Keys(t.updates)) {
 		current := topic == topicInstructions || strings.HasPrefix(topic, folderTopic) ||
-			slices.ContainsFunc(news, func(item event.ContextUpdate) bool { return item.Topic == topic })
-		if t.told[topic].Pinned && !current {
+			slices.ContainsFunc(update, func(item event.ContextUpdate) bool { return item.Topic == topic })
+		if t.updates[topic].Pinned && !current {
 			updates = append(updates, &event.ContextUpdate{Topic: topic, Text: fmt.Sprintf("What you were told about %q no longer applies.", topic)})
 		}
 	}
-	return append(updates, t.untold("", news)...)
+	return append(updates, t.pendingUpdates("", update)...)
 }
 
 // NewInstructions returns those of some folders' instructions that the model has not been told.
 func (t *Transcript) NewInstructions(instructions []event.ContextUpdate) []event.Payload {
-	return t.untold(folderTopic, instructions)
+	return t.pendingUpdates(folderTopic, instructions)
 }
 
 // HasUpdate reports whether the model has had news on a topic.
-func (t *Transcript) HasUpdate(topic string) bool { return t.told[topic] != nil }
+func (t *Transcript) HasUpdate(topic string) bool { return t.updates[topic] != nil }
 
-func (t *Transcript) untold(family string, news []event.ContextUpdate) (fresh []event.Payload) {
-	for _, item := range news {
+func (t *Transcript) pendingUpdates(family string, update []event.ContextUpdate) (fresh []event.Payload) {
+	for _, item := range update {
 		item.Topic, item.Pinned = family+item.Topic, true
-		if told := t.told[item.Topic]; told == nil || told.Text != item.Text {
+		if told := t.updates[item.Topic]; told == nil || told.Text != item.Text {
 			fresh = append(fresh, &item)
 		}
 	}
@@ -103,7 +103,7 @@ func sameTool(a, b llm.Tool) bool {
 	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 }
 
-func instructionsNews(instructions string) string {
+func instructionsUpdate(instructions string) string {
 	if instructions == "" {
 		return "The instructions from the user's files no longer apply."
 	}

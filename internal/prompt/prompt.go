@@ -18,21 +18,21 @@ import (
 type Transcript struct {
 	prefix   *event.Prefix
 	messages []*llm.Message
-	// told holds the latest news on each topic.
-	told map[string]*event.ContextUpdate
+	// updates holds the latest news on each topic.
+	updates map[string]*event.ContextUpdate
 	// summary is the latest compaction's, and digests is 1 if the first message stands in for older ones.
 	summary string
 	digests int
-	kept    keepsakes
+	kept    preserved
 	calls   exchanges
-	size    gauge
+	size    windowUsage
 	// withheld holds, in parts, what a small model was not sent of long results.
 	withheld []string
 }
 
 // NewTranscript returns the transcript of an empty conversation.
 func NewTranscript() *Transcript {
-	return &Transcript{told: map[string]*event.ContextUpdate{}, calls: newExchanges()}
+	return &Transcript{updates: map[string]*event.ContextUpdate{}, calls: newExchanges()}
 }
 
 // Request returns the next request. Update's events must have been observed.
@@ -50,10 +50,10 @@ func (t *Transcript) Observe(data event.Payload) {
 	switch data := data.(type) {
 	case *event.Prefix:
 		t.prefix = data
-		t.told[topicInstructions] = &event.ContextUpdate{Text: instructionsNews(data.Instructions)}
+		t.updates[topicInstructions] = &event.ContextUpdate{Text: instructionsUpdate(data.Instructions)}
 		t.measure()
 	case *event.ContextUpdate:
-		t.told[data.Topic] = data
+		t.updates[data.Topic] = data
 		t.user(llm.Text(fromAmbit(data.Text)))
 	case *event.UserMessage:
 		t.kept.asked(data, t.user(messageParts(data)...))
@@ -98,7 +98,7 @@ func (t *Transcript) hooked(hooked *event.Hooked) {
 	switch {
 	case hooked.Agent != "":
 	case hooked.Blocked && hooked.Event == "UserPromptSubmit":
-		refused := t.kept.takeBack()
+		refused := t.kept.dropLastRequest()
 		t.messages = slices.DeleteFunc(slices.Clone(t.messages), func(message *llm.Message) bool { return message == refused })
 		t.measure()
 	case hooked.Blocked && hooked.Event == "PreToolUse": // the call's result says so

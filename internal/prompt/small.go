@@ -54,14 +54,14 @@ func (t *Transcript) fitted(text string) string {
 	first := len(t.withheld) + 1
 	for i, part := range parts {
 		if i < len(parts)-1 {
-			part = strings.TrimSuffix(part, "\n") + fmt.Sprintf("\n[%s]", readOn(first+i+1))
+			part = strings.TrimSuffix(part, "\n") + fmt.Sprintf("\n[%s]", readMoreHint(first+i+1))
 		}
 		t.withheld = append(t.withheld, part)
 	}
-	return fmt.Sprintf("%s\n[%d bytes are left out here. %s]\n%s", strings.TrimSuffix(text[:head], "\n"), tail-head, readOn(first), text[tail:])
+	return fmt.Sprintf("%s\n[%d bytes are left out here. %s]\n%s", strings.TrimSuffix(text[:head], "\n"), tail-head, readMoreHint(first), text[tail:])
 }
 
-func readOn(part int) string {
+func readMoreHint(part int) string {
 	return fmt.Sprintf(`To read on, use call_tool with name "read_more" and arguments {"part": %d}.`, part)
 }
 

@@ -132,7 +132,7 @@ func quotedValue(text string, start int) (span Span, quoted bool) {
 
 // secretLiteral judges a string that is given to a name of the given rank.
 func secretLiteral(value string, rank strength) bool {
-	if len(value) < 6 || standsIn(value) || !all(value, func(c byte) bool { return ' ' < c && c < 0x7f }) {
+	if len(value) < 6 || isReference(value) || !all(value, func(c byte) bool { return ' ' < c && c < 0x7f }) {
 		return false
 	}
 	digits := count(value, isDigit)
@@ -160,7 +160,7 @@ func bareSecret(text string, start int, rank strength, variable, tight bool) Spa
 	secret := secretLiteral(value, rank)
 	switch rest := text[forward(text, end, isBlank):]; {
 	case variable:
-		secret = secret || len(value) >= 8 && !standsIn(value) && !all(value, isDigit) && rankName(value) == ordinary
+		secret = secret || len(value) >= 8 && !isReference(value) && !all(value, isDigit) && rankName(value) == ordinary
 	case !secret || len(value) >= 20 && looksRandom(value):
 	case all(value, isDigit) || count(value, isDigit) == 0 || all(value, isDotted) && strings.Contains(value, "."):
 		secret = false
@@ -175,8 +175,8 @@ func bareSecret(text string, start int, rank strength, variable, tight bool) Spa
 	return Span{Start: start, End: end}
 }
 
-// standsIn reports whether a value refers to a secret, or marks where one goes.
-func standsIn(value string) bool {
+// isReference reports whether a value refers to a secret, or marks where one goes.
+func isReference(value string) bool {
 	if strings.ContainsRune("<[{(", rune(value[0])) || strings.Count(value, value[:1]) == len(value) {
 		return true
 	}

@@ -58,13 +58,13 @@ func settingSecrets(line string) (values []string) {
 			value, _, _ = strings.Cut(value, " #")
 		}
 		named := hintsAtSecret(nameBefore(line[:i])) && (len(value) >= 12 || !all(value, isLower) && !all(value, isDigit))
-		if value != "" && !standsIn(value) && (named || looksLikePassword(value)) {
+		if value != "" && !isReference(value) && (named || looksLikePassword(value)) {
 			values = append(values, value)
 		}
 	}
 	words := strings.FieldsFunc(line, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`=:,;", r) })
 	for i, word := range words {
-		if len(word) >= 16 && looksRandom(word) || i > 0 && words[i-1] == "password" && !all(word, isLower) && !standsIn(word) {
+		if len(word) >= 16 && looksRandom(word) || i > 0 && words[i-1] == "password" && !all(word, isLower) && !isReference(word) {
 			values = append(values, word)
 		}
 	}

@@ -21,17 +21,17 @@ func indexTokens() (index tokenIndex) {
 	upperOrDigit := func(c byte) bool { return isUpper(c) || isDigit(c) }
 	for _, kind := range []token{
 		{prefixes: "sk-ant-|sk-proj-|sk-or-|sk-svcacct-|sk-admin-|glpat-|glrt-|gldt-|GOCSPX-|pypi-AgE|dckr_pat_|github_pat_|ambit_wh_", body: isWord, minBody: 16},
-		{prefixes: "sk-", body: isWord, minBody: 20, plausible: generated},
+		{prefixes: "sk-", body: isWord, minBody: 20, plausible: looksGenerated},
 		{prefixes: "sk_live_|sk_test_|rk_live_|rk_test_|whsec_", body: isAlnum, minBody: 16},
 		{prefixes: "ghp_|gho_|ghu_|ghs_|ghr_", body: isAlnum, minBody: 20},
-		{prefixes: "hf_|gsk_|npm_|ntn_|secret_|xai-|pplx-|r8_|dop_v1_|shpat_|shpss_|lin_api_|sbp_|dapi", body: isAlnum, minBody: 30, plausible: generated},
-		{prefixes: "xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xoxe-|xapp-|tvly-|nvapi-|hvs.|ya29.", body: isWord, minBody: 16, plausible: generated},
+		{prefixes: "hf_|gsk_|npm_|ntn_|secret_|xai-|pplx-|r8_|dop_v1_|shpat_|shpss_|lin_api_|sbp_|dapi", body: isAlnum, minBody: 30, plausible: looksGenerated},
+		{prefixes: "xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xoxe-|xapp-|tvly-|nvapi-|hvs.|ya29.", body: isWord, minBody: 16, plausible: looksGenerated},
 		{prefixes: "AKIA|ASIA", body: upperOrDigit, minBody: 16, plausible: func(body string) bool { return len(body) == 16 }},
 		{prefixes: "AIza", body: isWord, minBody: 30},
-		{prefixes: "SG.", body: isDotted, minBody: 60, plausible: generated},
+		{prefixes: "SG.", body: isDotted, minBody: 60, plausible: looksGenerated},
 		{prefixes: "AGE-SECRET-KEY-1", body: upperOrDigit, minBody: 50},
 		{prefixes: "eyJ", body: isDotted, minBody: 30, plausible: func(body string) bool { return strings.Count(body, ".") >= 2 }},
-		{prefixes: "Bearer |bearer |Authorization: token ", body: isOpaque, minBody: 16, plausible: generated, public: true},
+		{prefixes: "Bearer |bearer |Authorization: token ", body: isOpaque, minBody: 16, plausible: looksGenerated, public: true},
 		{prefixes: "Basic ", body: isBase64, minBody: 16, plausible: looksRandom, public: true},
 		{prefixes: "hooks.slack.com/services/|discord.com/api/webhooks/", body: isOpaque, minBody: 30, public: true},
 	} {
@@ -44,8 +44,8 @@ func indexTokens() (index tokenIndex) {
 	return index
 }
 
-// generated turns away names such as sk-ssh-ed25519-cert-v01 and YOUR_TOKEN_GOES_HERE.
-func generated(body string) bool {
+// looksGenerated turns away names such as sk-ssh-ed25519-cert-v01 and YOUR_TOKEN_GOES_HERE.
+func looksGenerated(body string) bool {
 	longest := 0
 	for i := 0; i < len(body); i++ {
 		end := forward(body, i, isAlnum)
@@ -85,7 +85,7 @@ func urlPassword(text string, start int) Span {
 		return Span{}
 	}
 	password := authority[colon+1 : at]
-	if len(password) < 4 || standsIn(password) || strings.EqualFold(password, "pass") {
+	if len(password) < 4 || isReference(password) || strings.EqualFold(password, "pass") {
 		return Span{}
 	}
 	return Span{Start: start + colon + 1, End: start + at}

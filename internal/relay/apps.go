@@ -24,7 +24,7 @@ const tokenTimeout = 25 * time.Second
 type app struct {
 	credentials
 	service connect.Service
-	dialect connect.OAuth
+	oauth   connect.OAuth
 	origin  string
 }
 
@@ -46,7 +46,7 @@ func (s *server) appFor(provider, origin string) (app, *failure) {
 }
 
 func (a app) client(readOnly bool) (oauth2.Config, []oauth2.AuthCodeOption) {
-	client, options := a.dialect.Client(a.id, a.secret, readOnly)
+	client, options := a.oauth.Client(a.id, a.secret, readOnly)
 	client.RedirectURL = a.origin + routeCallback + a.service.Name
 	return client, options
 }
@@ -59,9 +59,9 @@ func (a app) hide(text string) string {
 	return strings.ReplaceAll(text, a.secret, "[hidden]")
 }
 
-// towards gives the library its way to the app's token endpoint.
-func (s *server) towards(ctx context.Context, a app) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(a.dialect.TokenClient(s.HTTP.For("sign-in")))), tokenTimeout)
+// tokenContext gives the library its way to the app's token endpoint.
+func (s *server) tokenContext(ctx context.Context, a app) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(a.oauth.TokenClient(s.HTTP.For("sign-in")))), tokenTimeout)
 }
 
 // tokenReply is that of RFC 6749.
@@ -95,7 +95,7 @@ func (s *server) refresh(w http.ResponseWriter, r *http.Request, origin string) 
 	if failed != nil {
 		return failed
 	}
-	ctx, cancel := s.towards(r.Context(), app)
+	ctx, cancel := s.tokenContext(r.Context(), app)
 	defer cancel()
 	client, _ := app.client(false)
 	token, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: form.Get("refresh_token")}).Token()

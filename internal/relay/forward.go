@@ -92,7 +92,7 @@ func forward(w http.ResponseWriter, r *http.Request, target *url.URL, transport 
 		ModifyResponse: func(response *http.Response) error {
 			// These would speak for the relay's origin, or to a proxy in front of it.
 			drop(response.Header, egress.HeaderPrefix, "Set-Cookie", "Alt-Svc", "Strict-Transport-Security", "Access-Control-", "X-Accel-")
-			mark(response.Header, egress.Answered)
+			setCommonHeaders(response.Header, egress.Answered)
 			response.Header.Set("X-Accel-Buffering", "no")
 			return nil
 		},

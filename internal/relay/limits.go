@@ -20,8 +20,8 @@ const (
 	maxStreamBytes = 256 << 20
 	maxPageBytes   = 16 << 20
 
-	// strangerRate is for requests without the token, a browser's among them, which so cannot use up the callers' share.
-	strangerRate = 60
+	// anonymousRate is for requests without the token, a browser's among them, which so cannot use up the callers' share.
+	anonymousRate = 60
 	// maxAddresses bounds a limiter's memory. Further addresses share one allowance.
 	maxAddresses = 10_000
 )

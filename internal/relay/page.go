@@ -36,9 +36,9 @@ if (box.dataset.opener && window.opener) {
 </script>`
 )
 
-// markPage sets no opener policy, which would cut the page off from the workbench.
-func markPage(header http.Header) {
-	mark(header, egress.Answered)
+// setPageHeaders sets no opener policy, which would cut the page off from the workbench.
+func setPageHeaders(header http.Header) {
+	setCommonHeaders(header, egress.Answered)
 	header.Set("Referrer-Policy", "no-referrer")
 }
 
@@ -50,7 +50,7 @@ func showPage(w http.ResponseWriter, status int, p page) {
 	} else if p.Denied {
 		title = "The sign-in was refused"
 	}
-	markPage(w.Header())
+	setPageHeaders(w.Header())
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf("default-src 'none'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'", nonce))
 	w.WriteHeader(status)

@@ -53,7 +53,7 @@ type Config struct {
 
 type server struct {
 	Config
-	callers, strangers *limiter
+	callers, anonymous *limiter
 	solana             solanaNetwork
 }
 
@@ -62,7 +62,7 @@ type handler func(w http.ResponseWriter, r *http.Request, origin string) *failur
 
 // Handler returns the relay's routes.
 func Handler(config Config) http.Handler {
-	s := &server{Config: config, callers: newLimiter(config.Rate), strangers: newLimiter(strangerRate)}
+	s := &server{Config: config, callers: newLimiter(config.Rate), anonymous: newLimiter(anonymousRate)}
 	mux := http.NewServeMux()
 	for pattern, serve := range map[string]handler{
 		egress.RouteLLM + "{vendor}/": s.forwardToModel,
@@ -112,7 +112,7 @@ func silent() *log.Logger { return log.New(io.Discard, "", 0) }
 // admitted puts the checks and the log around a route. A browser has no token: its routes check a ticket or a cookie.
 func (s *server) admitted(serve handler, browser bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, noted, outcome := s.Now(), &statusNoter{ResponseWriter: w}, "broken_off"
+		began, noted, outcome := s.Now(), &statusRecorder{ResponseWriter: w}, "broken_off"
 		defer func() {
 			s.Log.Info("request", "route", r.Pattern, "status", noted.status, "outcome", outcome, "ms", s.Now().Sub(began).Milliseconds())
 		}()
@@ -135,7 +135,7 @@ func (s *server) admitted(serve handler, browser bool) http.Handler {
 
 func (s *server) admit(r *http.Request, browser bool) (origin string, _ *failure) {
 	given, wanted := sha256.Sum256([]byte(r.Header.Get(egress.HeaderToken))), sha256.Sum256([]byte(s.Token))
-	known, limit := subtle.ConstantTimeCompare(given[:], wanted[:]) == 1, s.strangers
+	known, limit := subtle.ConstantTimeCompare(given[:], wanted[:]) == 1, s.anonymous
 	if known {
 		limit = s.callers
 	}
@@ -170,15 +170,15 @@ func (s *server) check(w http.ResponseWriter, _ *http.Request, origin string) *f
 	return answer(w, http.StatusOK, offer)
 }
 
-// statusNoter remembers a reply's status.
-type statusNoter struct {
+// statusRecorder remembers a reply's status.
+type statusRecorder struct {
 	http.ResponseWriter
 	status int
 }
 
-func (s *statusNoter) WriteHeader(status int) {
+func (s *statusRecorder) WriteHeader(status int) {
 	s.status = status
 	s.ResponseWriter.WriteHeader(status)
 }
 
-func (s *statusNoter) Unwrap() http.ResponseWriter { return s.ResponseWriter }
+func (s *statusRecorder) Unwrap() http.ResponseWriter { return s.ResponseWriter }

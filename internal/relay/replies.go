@@ -49,14 +49,14 @@ func answer(w http.ResponseWriter, status int, body any) *failure {
 }
 
 func writeJSON(w http.ResponseWriter, outcome string, status int, body any) {
-	mark(w.Header(), outcome)
+	setCommonHeaders(w.Header(), outcome)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // a caller that has left needs no answer
 }
 
-// mark sets the headers of every reply. Replies at one URL differ by target and caller, so none may be cached.
-func mark(header http.Header, outcome string) {
+// setCommonHeaders sets the headers of every reply. Replies at one URL differ by target and caller, so none may be cached.
+func setCommonHeaders(header http.Header, outcome string) {
 	header.Set(egress.HeaderOutcome, outcome)
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")

@@ -15,8 +15,8 @@ import (
 	"filippo.io/age"
 )
 
-// journey is what the legs of one sign-in hand on: as a ticket in the first URL, and then in the state cookie.
-type journey struct {
+// signInState is what the legs of one sign-in hand on: as a ticket in the first URL, and then in the state cookie.
+type signInState struct {
 	start
 	Expires time.Time `json:"expires"`
 	// State and Verifier are set in the cookie only.
@@ -39,13 +39,13 @@ func (s *server) cipherFor(use, origin string) cipher.AEAD {
 	return sealer
 }
 
-func (s *server) seal(j journey, use, origin string) string {
+func (s *server) seal(j signInState, use, origin string) string {
 	plain, _ := json.Marshal(j) // it always encodes
 	return base64.RawURLEncoding.EncodeToString(s.cipherFor(use, origin).Seal(nil, nil, plain, nil))
 }
 
 // unseal reports false for a journey that is not this relay's, or has expired.
-func (s *server) unseal(text, use, origin string) (j journey, ok bool) {
+func (s *server) unseal(text, use, origin string) (j signInState, ok bool) {
 	sealed, _ := base64.RawURLEncoding.DecodeString(text) // what is damaged does not open
 	plain, err := s.cipherFor(use, origin).Open(nil, nil, sealed, nil)
 	ok = err == nil && json.Unmarshal(plain, &j) == nil && s.Now().Before(j.Expires)

@@ -52,15 +52,15 @@ func (s *server) issueTicket(w http.ResponseWriter, r *http.Request, origin stri
 	if failed := readJSON(r, &asked); failed != nil {
 		return failed
 	}
-	if _, failed := s.vet(asked, origin); failed != nil {
+	if _, failed := s.validate(asked, origin); failed != nil {
 		return failed
 	}
-	ticket := s.seal(journey{start: asked, Expires: s.Now().Add(ticketLife)}, asTicket, origin)
+	ticket := s.seal(signInState{start: asked, Expires: s.Now().Add(ticketLife)}, asTicket, origin)
 	return answer(w, http.StatusOK, started{origin + routeStart + "?ticket=" + ticket})
 }
 
-// vet is run on every leg, since a caller knows the token and so could seal a journey of its own.
-func (s *server) vet(asked start, origin string) (app, *failure) {
+// validate is run on every leg, since a caller knows the token and so could seal a journey of its own.
+func (s *server) validate(asked start, origin string) (app, *failure) {
 	if _, err := age.ParseX25519Recipient(asked.Key); err != nil {
 		return app{}, malformed("its key is not an age recipient")
 	}
@@ -82,19 +82,19 @@ func (s *server) sendToVendor(w http.ResponseWriter, r *http.Request, origin str
 	if !ok {
 		return refuse(http.StatusForbidden, "bad_ticket", "This sign-in link is not valid, or is over 5 minutes old. Begin again in Ambit.")
 	}
-	app, failed := s.vet(j.start, origin)
+	app, failed := s.validate(j.start, origin)
 	if failed != nil {
 		return failed
 	}
 	client, options := app.client(j.ReadOnly)
-	if j.State, j.Expires = rand.Text(), s.Now().Add(cookieLife); !app.dialect.NoPKCE {
+	if j.State, j.Expires = rand.Text(), s.Now().Add(cookieLife); !app.oauth.NoPKCE {
 		j.Verifier = oauth2.GenerateVerifier()
 		options = append(options, oauth2.S256ChallengeOption(j.Verifier))
 	}
 	cookie := stateCookie(j.Provider, origin)
 	cookie.Value, cookie.MaxAge = s.seal(j, asCookie, origin), int(cookieLife.Seconds())
 	http.SetCookie(w, cookie)
-	markPage(w.Header())
+	setPageHeaders(w.Header())
 	http.Redirect(w, r, client.AuthCodeURL(j.State, options...), http.StatusFound)
 	return nil
 }
@@ -118,7 +118,7 @@ func (s *server) takeCode(w http.ResponseWriter, r *http.Request, origin string)
 	if !ok || j.Provider != r.PathValue("provider") || subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(j.State)) != 1 {
 		return refuse(http.StatusForbidden, "bad_state", "This sign-in was not begun in this browser, has ended, or is over 15 minutes old. Begin again in Ambit.")
 	}
-	app, failed := s.vet(j.start, origin)
+	app, failed := s.validate(j.start, origin)
 	if failed != nil {
 		return failed
 	}
@@ -133,7 +133,7 @@ func (s *server) takeCode(w http.ResponseWriter, r *http.Request, origin string)
 	return nil
 }
 
-func (s *server) exchange(ctx context.Context, app app, j journey, query url.Values) result {
+func (s *server) exchange(ctx context.Context, app app, j signInState, query url.Values) result {
 	if query.Has("error") || query.Get("code") == "" {
 		return result{Denied: "the service refused: " + connect.Quote(cmp.Or(query.Get("error_description"), query.Get("error"), "it gave no code"))}
 	}
@@ -141,7 +141,7 @@ func (s *server) exchange(ctx context.Context, app app, j journey, query url.Val
 	if j.Verifier != "" {
 		proof = append(proof, oauth2.VerifierOption(j.Verifier))
 	}
-	ctx, cancel := s.towards(ctx, app)
+	ctx, cancel := s.tokenContext(ctx, app)
 	defer cancel()
 	client, _ := app.client(j.ReadOnly)
 	token, err := client.Exchange(ctx, query.Get("code"), proof...)

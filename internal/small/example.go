@@ -38,8 +38,8 @@ func (s *shown) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	return s.model.Stream(ctx, request, emit)
 }
 
-// scene is a request, the calls that serve it, and the answer.
-type scene struct {
+// exampleTurn is a request, the calls that serve it, and the answer.
+type exampleTurn struct {
 	request string
 	steps   []step
 	answer  string
@@ -47,9 +47,9 @@ type scene struct {
 
 type step struct{ tool, arguments, result string }
 
-// scenes ends on questions: after an edit as the last example, the model edits whatever it reads.
-func scenes() []scene {
-	return []scene{
+// exampleTurns ends on questions: after an edit as the last example, the model edits whatever it reads.
+func exampleTurns() []exampleTurn {
+	return []exampleTurn{
 		{"Make tea cost 4 in menu.txt.", []step{
 			{"read_file", `{"path": "menu.txt"}`, "1\tcoffee: 3\n2\ttea: 3"},
 			{"edit_file", `{"path": "menu.txt", "old": "tea: 3", "new": "tea: 4"}`, "Edited menu.txt."},
@@ -68,7 +68,7 @@ func example(tools []string) (messages []*llm.Message) {
 	add := func(role llm.Role, part llm.Part) {
 		messages = append(messages, &llm.Message{Role: role, Parts: []llm.Part{part}})
 	}
-	for _, scene := range scenes() {
+	for _, scene := range exampleTurns() {
 		if slices.ContainsFunc(scene.steps, func(s step) bool { return !slices.Contains(tools, s.tool) }) {
 			continue
 		}

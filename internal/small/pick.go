@@ -23,8 +23,8 @@ const (
 // essentials are offered wherever they exist.
 func essentials() []string { return []string{"read_file", "finish_goal"} }
 
-// staples fill the places that are left, the most useful first.
-func staples() []string {
+// commonTools fill the places that are left, the most useful first.
+func commonTools() []string {
 	return []string{"read_file", "edit_file", "search", "run_command", "write_file", "list_files", "web_search", "web_fetch"}
 }
 
@@ -61,9 +61,9 @@ func pick(known, matches []*tool.Tool, need ToolNeeds) []*tool.Tool {
 	}
 	add(maxPicked, named(known, append(essentials(), need.Wanted...)...))
 	add(maxMatched, matches)
-	add(maxPicked, named(known, staples()...))
+	add(maxPicked, named(known, commonTools()...))
 	add(maxPicked, matches)
-	first := named(picked, staples()...)
+	first := named(picked, commonTools()...)
 	return append(first, slices.DeleteFunc(picked, func(t *tool.Tool) bool { return slices.Contains(first, t) })...)
 }
 

@@ -21,7 +21,7 @@ const (
 	narrowWindow  = 8192
 
 	// The bounds on a result, in bytes.
-	leastRoom, usualRoom, mostRoom = 2000, 4000, 8000
+	minResultLimit, defaultResultLimit, maxResultLimit = 2000, 4000, 8000
 )
 
 // Enabled reports whether a run is in small-model mode. A size of zero is unknown.
@@ -35,9 +35,9 @@ func Enabled(setting event.SmallModel, window int, parameters int64) bool {
 // ResultLimit returns the bytes that one result may take: about an eighth of the window.
 func ResultLimit(window int) int {
 	if window == 0 {
-		return usualRoom
+		return defaultResultLimit
 	}
-	return min(max(window/2, leastRoom), mostRoom)
+	return min(max(window/2, minResultLimit), maxResultLimit)
 }
 
 // ToolNeeds is what the tools are fitted to.

@@ -89,7 +89,7 @@ func TestARequestInAnyScriptGetsItsTools(t *testing.T) {
 func TestPlainWorkOnFilesGetsTheStaples(t *testing.T) {
 	t.Parallel()
 	for _, request := range []string{"", "Why does the parser in this file crash? Fix it and run the tests.", "이 함수의 버그를 고치고 테스트를 실행해 줘"} {
-		if got := names(Tools(t.Context(), everything(), ToolNeeds{Request: request}).Offered); !slices.Equal(got[:6], staples()[:6]) {
+		if got := names(Tools(t.Context(), everything(), ToolNeeds{Request: request}).Offered); !slices.Equal(got[:6], commonTools()[:6]) {
 			t.Errorf("%q gets %v", request, got)
 		}
 	}

@@ -69,5 +69,5 @@ func (s *Store) NoticeChannels(ctx context.Context) (NoticeChannels, error) {
 // SetNoticeChannels saves the user's choice, and notes it in the audit trail.
 func (s *Store) SetNoticeChannels(ctx context.Context, channels NoticeChannels) error {
 	value, _ := json.Marshal(channels) // a string and a boolean always encode
-	return s.noteChange(ctx, s.exec(ctx, "REPLACE INTO settings VALUES ('notices', ?)", string(value)), "", "notifications set to "+string(value))
+	return s.auditChange(ctx, s.exec(ctx, "REPLACE INTO settings VALUES ('notices', ?)", string(value)), "", "notifications set to "+string(value))
 }

@@ -57,7 +57,7 @@ func (s *Store) Connection(ctx context.Context, name string) (Connection, error)
 func (s *Store) SaveConnection(ctx context.Context, c Connection, what string) error {
 	record, _ := json.Marshal(c) // it holds only strings and booleans
 	err := s.exec(ctx, "REPLACE INTO connections VALUES (?, ?)", c.Name, string(record))
-	return s.noteChange(ctx, err, "", "connection "+c.Name+": "+what)
+	return s.auditChange(ctx, err, "", "connection "+c.Name+": "+what)
 }
 
 // SetNeedsSignIn notes whether the service refuses this revision of a connection.
@@ -68,7 +68,7 @@ func (s *Store) SetNeedsSignIn(ctx context.Context, c Connection, lapsed bool) e
 
 // RemoveConnection forgets a connection.
 func (s *Store) RemoveConnection(ctx context.Context, name string) error {
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM connections WHERE name = ?", name), "", "connection "+name+": disconnected")
+	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM connections WHERE name = ?", name), "", "connection "+name+": disconnected")
 }
 
 // UpdateConnectionState reads a note into value, which stays as it is if there is none,

@@ -40,5 +40,5 @@ func (s *Store) Roots(ctx context.Context) (string, error) {
 
 // SaveRoots replaces them.
 func (s *Store) SaveRoots(ctx context.Context, encoded string) error {
-	return s.noteChange(ctx, s.exec(ctx, "REPLACE INTO settings VALUES ('roots', ?)", encoded), "", "extension roots changed")
+	return s.auditChange(ctx, s.exec(ctx, "REPLACE INTO settings VALUES ('roots', ?)", encoded), "", "extension roots changed")
 }

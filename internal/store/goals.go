@@ -156,7 +156,7 @@ func (s *Store) WorktreeRecipe(ctx context.Context, workspace string) ([]byte, e
 
 // SaveWorktreeRecipe sets that for a trusted workspace.
 func (s *Store) SaveWorktreeRecipe(ctx context.Context, workspace string, recipe []byte) error {
-	return s.noteChange(ctx, s.exec(ctx, "REPLACE INTO worktree_recipes VALUES (?, ?)", workspace, string(recipe)), workspace, "worktrees are prepared by "+string(recipe))
+	return s.auditChange(ctx, s.exec(ctx, "REPLACE INTO worktree_recipes VALUES (?, ?)", workspace, string(recipe)), workspace, "worktrees are prepared by "+string(recipe))
 }
 
 // GoalRecord is a goal as it is exported: without its permissions or its claim to a worktree.

@@ -123,17 +123,17 @@ func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 			INSERT INTO words (words) VALUES ('optimize')`, id)
 		return err
 	})
-	if err := s.noteChange(ctx, err, "", "conversation "+id+" deleted"); err != nil {
+	if err := s.auditChange(ctx, err, "", "conversation "+id+" deleted"); err != nil {
 		return err
 	}
-	if err := s.scrub(context.WithoutCancel(ctx)); err != nil {
+	if err := s.vacuum(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("the conversation is deleted, but traces of it stay in the database's files until the next is: %w", err)
 	}
 	return nil
 }
 
-// scrub rewrites the database. Overwriting freed pages would miss the copies that moving rows between pages leaves.
-func (s *Store) scrub(ctx context.Context) error {
+// vacuum rewrites the database. Overwriting freed pages would miss the copies that moving rows between pages leaves.
+func (s *Store) vacuum(ctx context.Context) error {
 	if err := s.exec(ctx, "VACUUM"); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ type Importer struct {
 	tx  *sql.Tx
 }
 
-var errRehearsal = errors.New("only a rehearsal")
+var errDryRun = errors.New("only a rehearsal")
 
 // Import keeps what add adds, unless that fails or this is a rehearsal.
 func (s *Store) Import(ctx context.Context, rehearsal bool, add func(Importer) error) error {
@@ -24,9 +24,9 @@ func (s *Store) Import(ctx context.Context, rehearsal bool, add func(Importer) e
 		if err := add(Importer{ctx, tx}); err != nil || !rehearsal {
 			return err
 		}
-		return errRehearsal
+		return errDryRun
 	})
-	if errors.Is(err, errRehearsal) {
+	if errors.Is(err, errDryRun) {
 		return nil
 	}
 	return err

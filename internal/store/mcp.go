@@ -26,7 +26,7 @@ func (s *Store) MCPServers(ctx context.Context) ([]MCPServer, error) {
 // SaveMCPServer adds a server, or replaces the one of its name.
 func (s *Store) SaveMCPServer(ctx context.Context, m MCPServer) error {
 	err := s.exec(ctx, "INSERT OR REPLACE INTO mcp_servers VALUES (?, ?, ?, ?)", m.Name, m.Definition, m.Sealed, m.Revision)
-	return s.noteChange(ctx, err, "", "MCP server saved: "+m.Name)
+	return s.auditChange(ctx, err, "", "MCP server saved: "+m.Name)
 }
 
 // RemoveMCPServer forgets a server and its notes.
@@ -34,7 +34,7 @@ func (s *Store) RemoveMCPServer(ctx context.Context, name string) error {
 	if err := s.exec(ctx, "DELETE FROM mcp_notes WHERE workspace = '' AND name = ?", name); err != nil {
 		return err
 	}
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM mcp_servers WHERE name = ?", name), "", "MCP server removed: "+name)
+	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM mcp_servers WHERE name = ?", name), "", "MCP server removed: "+name)
 }
 
 // MCPCacheKey names one thing that is remembered of a server while its definition has that hash.

@@ -71,5 +71,5 @@ func updateSettings(ctx context.Context, tx *sql.Tx, change func(*Settings)) err
 // SetWeb lets models use the web, or stops them, and notes that in the audit trail.
 func (s *Store) SetWeb(ctx context.Context, on bool) error {
 	err := s.UpdateSettings(ctx, func(settings *Settings) { settings.WebOff = !on })
-	return s.noteChange(ctx, err, "", "web switched "+map[bool]string{true: "on", false: "off"}[on])
+	return s.auditChange(ctx, err, "", "web switched "+map[bool]string{true: "on", false: "off"}[on])
 }

@@ -45,7 +45,7 @@ func (s *Store) SaveTrust(ctx context.Context, t Trust) error {
 	if t.Sandbox != "" {
 		change += ", sandbox " + t.Sandbox
 	}
-	return s.noteChange(ctx, err, t.Workspace, change)
+	return s.auditChange(ctx, err, t.Workspace, change)
 }
 
 // RevokeTrust forgets a workspace's trust, and its grants, rules and trusted hashes with it.
@@ -53,7 +53,7 @@ func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
 	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = "+origin+"; DELETE FROM trusted_hashes WHERE workspace = "+origin, workspace); err != nil {
 		return err
 	}
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trust WHERE workspace = "+origin, workspace), workspace, "trust revoked")
+	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM trust WHERE workspace = "+origin, workspace), workspace, "trust revoked")
 }
 
 // Grants lists what a workspace's sandbox profile grants.
@@ -63,12 +63,12 @@ func (s *Store) Grants(ctx context.Context, workspace string) ([]string, error) 
 
 // AddGrant adds to the profile of a trusted workspace.
 func (s *Store) AddGrant(ctx context.Context, workspace, grant string) error {
-	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO grants VALUES ("+origin+", ?2)", workspace, grant), workspace, "granted "+grant)
+	return s.auditChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO grants VALUES ("+origin+", ?2)", workspace, grant), workspace, "granted "+grant)
 }
 
 // RemoveGrant takes a grant back.
 func (s *Store) RemoveGrant(ctx context.Context, workspace, grant string) error {
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM grants WHERE workspace = "+origin+" AND text = ?2", workspace, grant), workspace, "grant removed: "+grant)
+	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM grants WHERE workspace = "+origin+" AND text = ?2", workspace, grant), workspace, "grant removed: "+grant)
 }
 
 // TrustedHashes lists the hooks and MCP servers that the user trusts in a workspace, by the hashes of their content.
@@ -78,12 +78,12 @@ func (s *Store) TrustedHashes(ctx context.Context, workspace string) ([]string, 
 
 // TrustHash trusts a hook or an MCP server in a workspace. The audit trail calls it name.
 func (s *Store) TrustHash(ctx context.Context, workspace, hash, name string) error {
-	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO trusted_hashes VALUES ("+origin+", ?2)", workspace, hash), workspace, "trusted "+name+" ("+hash+")")
+	return s.auditChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO trusted_hashes VALUES ("+origin+", ?2)", workspace, hash), workspace, "trusted "+name+" ("+hash+")")
 }
 
 // DistrustHash takes that back.
 func (s *Store) DistrustHash(ctx context.Context, workspace, hash string) error {
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM trusted_hashes WHERE workspace = "+origin+" AND hash = ?2", workspace, hash), workspace, "trust revoked from "+hash)
+	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM trusted_hashes WHERE workspace = "+origin+" AND hash = ?2", workspace, hash), workspace, "trust revoked from "+hash)
 }
 
 // Rule is a standing rule of a workspace.
@@ -102,16 +102,16 @@ func (s *Store) Rules(ctx context.Context, workspace string) ([]Rule, error) {
 
 // AddRule adds a standing rule unless it is there already. The audit trail shows it as text.
 func (s *Store) AddRule(ctx context.Context, workspace, encoded, text string) error {
-	return s.noteChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO rules (workspace, rule) VALUES ("+origin+", ?2)", workspace, encoded), workspace, "rule added: "+text)
+	return s.auditChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO rules (workspace, rule) VALUES ("+origin+", ?2)", workspace, encoded), workspace, "rule added: "+text)
 }
 
 // RemoveRule revokes a standing rule. The audit trail shows it as text.
 func (s *Store) RemoveRule(ctx context.Context, rule Rule, text string) error {
-	return s.noteChange(ctx, s.execFound(ctx, "DELETE FROM rules WHERE id = ?", rule.ID), rule.Workspace, "rule removed: "+text)
+	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM rules WHERE id = ?", rule.ID), rule.Workspace, "rule removed: "+text)
 }
 
-// noteChange logs a change unless making it gave an error, which it then returns.
-func (s *Store) noteChange(ctx context.Context, err error, workspace, change string) error {
+// auditChange logs a change unless making it gave an error, which it then returns.
+func (s *Store) auditChange(ctx context.Context, err error, workspace, change string) error {
 	if err != nil {
 		return err
 	}

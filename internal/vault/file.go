@@ -48,7 +48,7 @@ func (v *Vault) read() (contents, error) {
 		return contents{}, fmt.Errorf("%s was written by a newer Ambit. Upgrade to use it", v.path())
 	}
 	if err != nil || !stored.exists() || stored.Secrets == nil || crc32.ChecksumIEEE(stored.Key.Sealed) != stored.Key.Checksum {
-		return contents{}, fmt.Errorf("%w and was left as it is. Restore it from a backup if you have one. %s", ErrDamaged, v.startAgain())
+		return contents{}, fmt.Errorf("%w and was left as it is. Restore it from a backup if you have one. %s", ErrDamaged, v.resetAdvice())
 	}
 	return stored, nil
 }

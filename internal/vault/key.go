@@ -33,23 +33,23 @@ func idOf(identity *age.X25519Identity) string {
 	return "vault-" + hex.EncodeToString(sum[:12])
 }
 
-func (v *Vault) takeTurn(ctx context.Context) error {
+func (v *Vault) lock(ctx context.Context) error {
 	select {
-	case v.turn <- struct{}{}:
+	case v.mutex <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (v *Vault) endTurn() { <-v.turn }
+func (v *Vault) release() { <-v.mutex }
 
 // unlock returns the identity that k stands for. Only success is remembered.
 func (v *Vault) unlock(ctx context.Context, k key) (*age.X25519Identity, error) {
-	if err := v.takeTurn(ctx); err != nil {
+	if err := v.lock(ctx); err != nil {
 		return nil, err
 	}
-	defer v.endTurn()
+	defer v.release()
 	if v.identity != nil && idOf(v.identity) == k.ID {
 		return v.identity, nil
 	}
@@ -63,7 +63,7 @@ func (v *Vault) unlock(ctx context.Context, k key) (*age.X25519Identity, error) 
 	}
 	identity, err := age.ParseX25519Identity(text)
 	if err != nil || idOf(identity) != k.ID {
-		return nil, fmt.Errorf("%w: the key found for %s is not its own. %s", ErrLocked, k.ID, v.startAgain())
+		return nil, fmt.Errorf("%w: the key found for %s is not its own. %s", ErrLocked, k.ID, v.resetAdvice())
 	}
 	v.identity = identity
 	return identity, nil
@@ -71,10 +71,10 @@ func (v *Vault) unlock(ctx context.Context, k key) (*age.X25519Identity, error) 
 
 // create makes the identity of a new vault and puts it somewhere safe.
 func (v *Vault) create(ctx context.Context) (key, error) {
-	if err := v.takeTurn(ctx); err != nil {
+	if err := v.lock(ctx); err != nil {
 		return key{}, err
 	}
-	defer v.endTurn()
+	defer v.release()
 	identity, err := age.GenerateX25519Identity()
 	if err != nil {
 		return key{}, err
@@ -120,7 +120,7 @@ func (v *Vault) unseal(ctx context.Context, k key) (string, error) {
 	defer debug.FreeOSMemory()
 	identity, err := decrypt(k.Sealed, opener)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
-		return "", fmt.Errorf("the passphrase is wrong. Try again. %s", v.startAgain())
+		return "", fmt.Errorf("the passphrase is wrong. Try again. %s", v.resetAdvice())
 	}
 	return string(identity), err
 }
@@ -140,6 +140,6 @@ func (v *Vault) passphrase(ctx context.Context, creating bool) (string, error) {
 	return norm.NFC.String(passphrase), nil
 }
 
-func (v *Vault) startAgain() string {
+func (v *Vault) resetAdvice() string {
 	return fmt.Sprintf("To start an empty vault, move %s away and save your keys again", v.path())
 }

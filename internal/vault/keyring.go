@@ -64,7 +64,7 @@ func (v *Vault) fromKeyring(ctx context.Context, k key) (string, error) {
 	switch {
 	case errors.Is(err, ErrNotFound):
 		// Not wrapped: a caller must not take a lost key for a secret that was never saved.
-		return "", fmt.Errorf("the OS keyring no longer has the entry %s of the service %s. Restore it if you can. %s", k.ID, keyringService, v.startAgain())
+		return "", fmt.Errorf("the OS keyring no longer has the entry %s of the service %s. Restore it if you can. %s", k.ID, keyringService, v.resetAdvice())
 	case err != nil:
 		return "", fmt.Errorf("its key is in the OS keyring, but %w. Unlock the keyring, or run Ambit from the desktop session where the vault was made", err)
 	}

@@ -57,9 +57,9 @@ type Config struct {
 // Vault is a set of named secrets. It is safe for concurrent use.
 type Vault struct {
 	config Config
-	// turn guards identity. It is a channel so that waiting for another
+	// mutex guards identity. It is a channel so that waiting for another
 	// caller's prompt can be cancelled.
-	turn     chan struct{}
+	mutex    chan struct{}
 	identity *age.X25519Identity
 }
 
@@ -74,7 +74,7 @@ type entry struct {
 func Open(config Config) *Vault {
 	config.KeyringTimeout = cmp.Or(config.KeyringTimeout, time.Minute)
 	config.WorkFactor = cmp.Or(config.WorkFactor, 18)
-	return &Vault{config: config, turn: make(chan struct{}, 1)}
+	return &Vault{config: config, mutex: make(chan struct{}, 1)}
 }
 
 // Get returns a secret, provided that it was saved for exactly this origin.

@@ -50,7 +50,7 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 	if path.aliases = walk.aliases; len(walk.aliases) > 0 {
 		path.Via = walk.aliases[0]
 	}
-	path.Lookalike = walk.respelled
+	path.Lookalike = walk.lookalike
 	return path, nil
 }
 
@@ -71,7 +71,7 @@ type resolution struct {
 	todo      []string
 	links     int
 	aliases   []string
-	respelled bool
+	lookalike bool
 }
 
 // push puts a name before the parts that are left.
@@ -92,7 +92,7 @@ func (r *resolution) step(followLast bool) error {
 	r.todo, r.at = r.todo[1:], filepath.Join(parent, part)
 	info, err := os.Lstat(r.at)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err := r.respell(parent, part); err != nil {
+		if err := r.matchLookalike(parent, part); err != nil {
 			return err
 		}
 		info, err = os.Lstat(r.at)
@@ -128,7 +128,7 @@ func (r *resolution) follow(parent string) error {
 	return nil
 }
 
-func (r *resolution) respell(parent, part string) error {
+func (r *resolution) matchLookalike(parent, part string) error {
 	dir, inside := r.workspace.locate(parent)
 	if !inside {
 		return nil
@@ -137,7 +137,7 @@ func (r *resolution) respell(parent, part string) error {
 	case 0:
 		return nil
 	case 1:
-		r.at, r.respelled = filepath.Join(parent, names[0]), true
+		r.at, r.lookalike = filepath.Join(parent, names[0]), true
 		return nil
 	default:
 		return fmt.Errorf("several names look like that: %+q. Use one of them exactly", names)

@@ -9,11 +9,11 @@ import (
 	"ambit/internal/llm"
 )
 
-// quotes reports whether any of the pieces stands in what the model was given to
+// repeatsInput reports whether any of the pieces stands in what the model was given to
 // read: then it repeats that, and a file or a page must not make calls that way.
-func quotes(pieces []string, request llm.Request) bool {
+func repeatsInput(pieces []string, request llm.Request) bool {
 	for i, piece := range pieces {
-		pieces[i] = essence(piece)
+		pieces[i] = normalize(piece)
 	}
 	for _, message := range request.Messages {
 		for _, part := range message.Parts {
@@ -23,7 +23,7 @@ func quotes(pieces []string, request llm.Request) bool {
 			} else if message.Role != llm.User || !strings.HasPrefix(read, "<") {
 				continue // attachments, hooks' output and the notes of a compaction all come in tags
 			}
-			if read = essence(read); slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(read, piece) }) {
+			if read = normalize(read); slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(read, piece) }) {
 				return true
 			}
 		}
@@ -31,9 +31,9 @@ func quotes(pieces []string, request llm.Request) bool {
 	return false
 }
 
-// essence keeps a text's letters, digits and brackets. So it is the same in a JSON
+// normalize keeps a text's letters, digits and brackets. So it is the same in a JSON
 // string, in HTML or Markdown, in a diff or a comment, and with line numbers.
-func essence(text string) string {
+func normalize(text string) string {
 	var kept strings.Builder
 	unescape := strings.NewReplacer(`\n`, "", `\r`, "", `\t`, "", `\u003c`, "<", `\u003e`, "", `\u0026`, "")
 	for line := range strings.Lines(text) {

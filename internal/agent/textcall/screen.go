@@ -8,8 +8,8 @@ import (
 	"ambit/internal/llm"
 )
 
-// screen passes a reply's text on as it comes, up to where a call may begin.
-type screen struct {
+// streamFilter passes a reply's text on as it comes, up to where a call may begin.
+type streamFilter struct {
 	tools []llm.Tool
 	emit  func(llm.Delta)
 	text  strings.Builder
@@ -18,7 +18,7 @@ type screen struct {
 	holding bool
 }
 
-func (s *screen) pass(delta llm.Delta) {
+func (s *streamFilter) pass(delta llm.Delta) {
 	if delta.Kind != llm.DeltaText {
 		s.emit(delta)
 		return
@@ -46,9 +46,9 @@ func (s *screen) pass(delta llm.Delta) {
 }
 
 // finish shows what is left of the text that turned out to be for the user.
-func (s *screen) finish(text string) { s.show(text) }
+func (s *streamFilter) finish(text string) { s.show(text) }
 
-func (s *screen) show(text string) {
+func (s *streamFilter) show(text string) {
 	if len(text) > s.shown {
 		s.emit(llm.Delta{Kind: llm.DeltaText, Text: text[s.shown:]})
 		s.shown = len(text)

@@ -60,7 +60,7 @@ func split(text string, request llm.Request, cut bool) (words string, calls []ll
 		calls = garbled(written)
 	}
 	unknown := func(call llm.Call) bool { return !offered(request.Tools, call.Name) }
-	if calls == nil || slices.ContainsFunc(calls, unknown) || introducesExample(words) || quotes(append(pieces, written), request) {
+	if calls == nil || slices.ContainsFunc(calls, unknown) || introducesExample(words) || repeatsInput(append(pieces, written), request) {
 		return text, nil
 	}
 	// The model may have meant to go on, and some servers close a call themselves.
@@ -68,8 +68,8 @@ func split(text string, request llm.Request, cut bool) (words string, calls []ll
 	return words, calls
 }
 
-// ranOn returns a text up to the end of its calls, if a new line of something else follows them.
-func ranOn(text string, request llm.Request) string {
+// cutAfterCalls returns a text up to the end of its calls, if a new line of something else follows them.
+func cutAfterCalls(text string, request llm.Request) string {
 	for _, m := range markers() {
 		at := strings.LastIndex(text, m.close)
 		if m.close == "" || at < 0 {

@@ -25,14 +25,14 @@ func (r recogniser) Stream(ctx context.Context, request llm.Request, emit func(l
 	if emit == nil {
 		emit = func(llm.Delta) {}
 	}
-	screen := &screen{tools: request.Tools, emit: emit}
+	screen := &streamFilter{tools: request.Tools, emit: emit}
 	attempt, stop := context.WithCancel(ctx)
 	defer stop()
 	// upToCall is set once the model runs on past its call, to make up the result or to echo its prompt.
 	upToCall := ""
 	reply, err := r.model.Stream(attempt, request, func(delta llm.Delta) {
 		if screen.pass(delta); screen.holding && upToCall == "" {
-			upToCall = ranOn(screen.text.String(), request)
+			upToCall = cutAfterCalls(screen.text.String(), request)
 		}
 		if upToCall != "" {
 			stop()

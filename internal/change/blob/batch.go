@@ -13,7 +13,7 @@ import (
 // concurrent use, and ends with Commit or Discard.
 type Batch struct {
 	store *Store
-	round *durable.SyncGroup
+	syncs *durable.SyncGroup
 
 	mu    sync.Mutex
 	temps map[Sum]string
@@ -21,8 +21,8 @@ type Batch struct {
 }
 
 // Batch begins a Batch whose files are synced in the given Round.
-func (s *Store) Batch(round *durable.SyncGroup) *Batch {
-	return &Batch{store: s, round: round, temps: map[Sum]string{}}
+func (s *Store) Batch(syncs *durable.SyncGroup) *Batch {
+	return &Batch{store: s, syncs: syncs, temps: map[Sum]string{}}
 }
 
 // Put saves content unless the Store has a whole copy of it already.
@@ -55,7 +55,7 @@ func (b *Batch) Stream(content io.Reader) (Sum, int64, error) {
 	if err != nil || b.Has(sum) || !b.claim(sum, size, f.Name()) {
 		return sum, size, errors.Join(err, f.Close(), os.Remove(f.Name()))
 	}
-	b.round.File(f)
+	b.syncs.File(f)
 	return sum, size, nil
 }
 
@@ -73,7 +73,7 @@ func (b *Batch) claim(sum Sum, size int64, temp string) bool {
 // Commit waits for the Round and names the copies. The names are on the disk
 // after the Round's next Wait.
 func (b *Batch) Commit() error {
-	if err := b.round.Wait(); err != nil || len(b.temps) == 0 {
+	if err := b.syncs.Wait(); err != nil || len(b.temps) == 0 {
 		return err
 	}
 	if err := b.store.Charge(b.cost); err != nil {
@@ -85,14 +85,14 @@ func (b *Batch) Commit() error {
 		}
 		delete(b.temps, sum)
 	}
-	b.round.Folder(os.Open, b.store.copies())
+	b.syncs.Folder(os.Open, b.store.copies())
 	return nil
 }
 
 // Discard drops the copies that Commit has not named. What it cannot remove,
 // the next Prepare does.
 func (b *Batch) Discard() {
-	_ = b.round.Wait()
+	_ = b.syncs.Wait()
 	for _, temp := range b.temps {
 		_ = os.Remove(temp)
 	}

@@ -28,16 +28,16 @@ func NewSyncGroup() *SyncGroup {
 }
 
 // File syncs and closes a file that was opened for writing.
-func (r *SyncGroup) File(f *os.File) {
-	r.group.Go(func() error { return errors.Join(f.Sync(), f.Close()) })
+func (g *SyncGroup) File(f *os.File) {
+	g.group.Go(func() error { return errors.Join(f.Sync(), f.Close()) })
 }
 
 // Folder syncs the names in a folder, where the system can.
-func (r *SyncGroup) Folder(open func(string) (*os.File, error), name string) {
+func (g *SyncGroup) Folder(open func(string) (*os.File, error), name string) {
 	if runtime.GOOS == "windows" {
 		return
 	}
-	r.group.Go(func() error {
+	g.group.Go(func() error {
 		f, err := open(name)
 		if err == nil {
 			err = errors.Join(f.Sync(), f.Close())
@@ -50,4 +50,4 @@ func (r *SyncGroup) Folder(open func(string) (*os.File, error), name string) {
 }
 
 // Wait returns when everything added so far is on the disk, or has failed.
-func (r *SyncGroup) Wait() error { return r.group.Wait() }
+func (g *SyncGroup) Wait() error { return g.group.Wait() }

@@ -17,7 +17,7 @@ const bufferSize = 32 << 10
 
 // Write creates or replaces a sealed, owner-only file with what fill writes.
 // It is on the disk once the SyncGroup is over; its name needs Folder as well.
-func (r *SyncGroup) Write(path string, fill func(*bufio.Writer) error) error {
+func (g *SyncGroup) Write(path string, fill func(*bufio.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func (r *SyncGroup) Write(path string, fill func(*bufio.Writer) error) error {
 	if err != nil {
 		return errors.Join(err, f.Close(), os.Remove(path))
 	}
-	r.File(f)
+	g.File(f)
 	return nil
 }
 

@@ -33,13 +33,13 @@ type Entry struct {
 	Object
 	mtime, ctime int64
 	inode, size  uint32
-	// doubtful says that the time stamps prove nothing about the bytes.
-	doubtful bool
+	// racy says that the time stamps prove nothing about the bytes.
+	racy bool
 }
 
 // MatchesStat says that a file with this Stat holds exactly the Entry's Object.
 func (e *Entry) MatchesStat(stat scan.Stat) bool {
-	return !e.doubtful && e.mtime == stat.Mtime && int64(e.size) == stat.Size &&
+	return !e.racy && e.mtime == stat.Mtime && int64(e.size) == stat.Size &&
 		(stat.Ctime == 0 || e.ctime == stat.Ctime && e.inode == uint32(stat.Inode))
 }
 
@@ -113,7 +113,7 @@ func Load(ctx context.Context, client *git.Client, stamp Stamp) (*Index, error) 
 	converts := !strings.EqualFold(strings.TrimSpace(string(autoCRLF)), "false")
 	for i := range x.entries {
 		e := &x.entries[i]
-		e.doubtful = e.doubtful || converts || max(e.mtime, e.ctime) >= stamp.written
+		e.racy = e.racy || converts || max(e.mtime, e.ctime) >= stamp.written
 	}
 	return x, nil
 }
@@ -153,7 +153,7 @@ func parseHead(head []byte) (Entry, error) {
 	fields, path, _ := bytes.Cut(head, []byte("\t"))
 	mode, fields, _ := bytes.Cut(fields, []byte(" "))
 	id, stage, _ := bytes.Cut(fields, []byte(" "))
-	e := Entry{Path: string(path), doubtful: string(stage) != "0" || string(mode) == "160000"}
+	e := Entry{Path: string(path), racy: string(stage) != "0" || string(mode) == "160000"}
 	switch len(id) {
 	case 40:
 		e.Source = scan.GitSHA1
@@ -214,7 +214,7 @@ func (x *Index) markConverted(ctx context.Context, client *git.Client) error {
 			switch strings.TrimSuffix(name, "\x00") {
 			case "text", "eol", "crlf", "filter", "ident", "working-tree-encoding":
 				if e := x.Find(path[:len(path)-1]); e != nil && value != "unset\x00" {
-					e.doubtful = true
+					e.racy = true
 				}
 			}
 		}

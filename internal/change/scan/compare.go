@@ -27,7 +27,7 @@ type Gap struct {
 func Compare(before, after *Snapshot, root *os.Root, since int64) ([]Difference, []Gap) {
 	c := comparison{departed: map[identity]Source{}}
 	c.children("", &before.Root, &after.Root, "")
-	c.spareArrivals(movedIn(before, root, since))
+	c.keepMovedIn(movedIn(before, root, since))
 	return c.differences, c.gaps
 }
 
@@ -46,9 +46,9 @@ type identity struct {
 
 func (n *Node) identity() identity { return identity{n.Inode, n.Size, n.Mtime} }
 
-// spareArrivals keeps what was merely moved from counting as created, for undo
+// keepMovedIn keeps what was merely moved from counting as created, for undo
 // would then remove the only copy.
-func (c *comparison) spareArrivals(movedIn func(Difference) bool) {
+func (c *comparison) keepMovedIn(movedIn func(Difference) bool) {
 	spared := ""
 	c.differences = slices.DeleteFunc(c.differences, func(d Difference) bool {
 		if d.Old != nil {
@@ -97,11 +97,11 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && (!old.Is(Racy) || !now.Source.HasContent()) {
 		return
 	}
-	if now == nil && (blind(old) || old.Is(Ignored)) {
+	if now == nil && (contentUnknown(old) || old.Is(Ignored)) {
 		c.departed[old.identity()] = cmp.Or(old.Source, Unwatched)
 	}
-	if blind(old) || blind(now) {
-		c.blind(path, old, now, within)
+	if contentUnknown(old) || contentUnknown(now) {
+		c.compareUnknown(path, old, now, within)
 		return
 	}
 	mark := len(c.differences)
@@ -115,8 +115,8 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 	}
 }
 
-// blind says that something is there whose content is unknown.
-func blind(n *Node) bool { return n != nil && n.Dir == nil && !n.Source.HasContent() }
+// contentUnknown says that something is there whose content is unknown.
+func contentUnknown(n *Node) bool { return n != nil && n.Dir == nil && !n.Source.HasContent() }
 
 // recordable says whether a pair of known Nodes is a Difference in itself.
 func recordable(old, now *Node, ignored, holdsDifferences bool) bool {
@@ -131,13 +131,13 @@ func recordable(old, now *Node, ignored, holdsDifferences bool) bool {
 	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum
 }
 
-// blind compares Nodes of which one at least is blind.
-func (c *comparison) blind(path string, old, now *Node, within string) {
+// compareUnknown compares Nodes of which one at least is blind.
+func (c *comparison) compareUnknown(path string, old, now *Node, within string) {
 	if old != nil && now != nil && old.Stat == now.Stat {
 		return
 	}
 	cause := now
-	if blind(old) {
+	if contentUnknown(old) {
 		cause = old
 	}
 	if within != "" && cause.Source == Unwatched {
@@ -146,7 +146,7 @@ func (c *comparison) blind(path string, old, now *Node, within string) {
 		c.gap(Gap{path, cause.IsDir(), cause.Source})
 	}
 	// What was known can be brought back, once whatever took its place is gone.
-	if old != nil && !blind(old) && (!old.Is(Ignored) && old.Mode != now.Mode || !old.IsDir()) {
+	if old != nil && !contentUnknown(old) && (!old.Is(Ignored) && old.Mode != now.Mode || !old.IsDir()) {
 		c.differences = append(c.differences, Difference{path, old, now})
 	}
 	if old.IsDir() && !now.IsDir() {

@@ -11,7 +11,7 @@ import (
 )
 
 // list scans what an open folder holds. It returns old.Dir if nothing differs.
-func (s *scanner) list(f dirfd.Handle, old *Node, stat Stat, at place, limit int) (*Dir, error) {
+func (s *scanner) list(f dirfd.Handle, old *Node, stat Stat, at inherited, limit int) (*Dir, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -55,9 +55,9 @@ func (c *contents) set(i int, n Node) {
 }
 
 // names gives each name in the folder its Node from the previous scan.
-func (s *scanner) names(f dirfd.Handle, old *Node, stat Stat, at place, limit int) (*contents, error) {
+func (s *scanner) names(f dirfd.Handle, old *Node, stat Stat, at inherited, limit int) (*contents, error) {
 	c := &contents{before: old.children()}
-	if s.renew {
+	if s.copyAll {
 		c.own()
 	}
 	if old.Dir != nil && s.datedFolders && old.Stat == stat && !old.Is(Racy) && len(c.before) <= limit {
@@ -91,7 +91,7 @@ func split(path string) (folder, name string) {
 }
 
 // readRules adds a folder's ignore rules to those of its place, and returns their text.
-func (s *scanner) readRules(f dirfd.Handle, old *Node, children []Node, at *place) string {
+func (s *scanner) readRules(f dirfd.Handle, old *Node, children []Node, at *inherited) string {
 	text, before := "", ""
 	if find(children, ".gitignore") != nil {
 		text = f.Read(".gitignore", maxRules)
@@ -108,11 +108,11 @@ func (s *scanner) readRules(f dirfd.Handle, old *Node, children []Node, at *plac
 		at.rules = newChain("", nil)
 	}
 	at.rules = at.rules.with(at.path, text)
-	at.rejudge = at.rejudge || text != before || nested
+	at.recheckIgnored = at.recheckIgnored || text != before || nested
 	return text
 }
 
-func (s *scanner) children(f dirfd.Handle, c *contents, at place) {
+func (s *scanner) children(f dirfd.Handle, c *contents, at inherited) {
 	type subfolder struct {
 		index int
 		stat  Stat

@@ -41,8 +41,8 @@ type scanner struct {
 	ctx      context.Context
 	previous *Snapshot
 	start    int64
-	// renew copies every folder, so that the caller may alter any Node.
-	renew bool
+	// copyAll copies every folder, so that the caller may alter any Node.
+	copyAll bool
 	// datedFolders says that an unchanged folder has unchanged names.
 	datedFolders bool
 	workers      chan struct{}
@@ -51,13 +51,13 @@ type scanner struct {
 	stale        atomic.Bool
 }
 
-// place is what a folder inherits from those above it.
-type place struct {
-	path    string
-	rules   *ruleChain
-	rejudge bool
-	ignored bool
-	budget  int
+// inherited is what a folder inherits from those above it.
+type inherited struct {
+	path           string
+	rules          *ruleChain
+	recheckIgnored bool
+	ignored        bool
+	budget         int
 }
 
 // Scan takes a Snapshot. previous may be nil. If o.Index differs from that of
@@ -68,9 +68,9 @@ func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error)
 	}
 	s := &scanner{
 		Options: o, ctx: ctx, previous: previous, start: time.Now().UnixNano(),
-		renew: o.Index != previous.Index, workers: make(chan struct{}, 4*runtime.GOMAXPROCS(0)),
+		copyAll: o.Index != previous.Index, workers: make(chan struct{}, 4*runtime.GOMAXPROCS(0)),
 	}
-	rejudge := s.renew || !o.sameRules(previous.GitState)
+	rejudge := s.copyAll || !o.sameRules(previous.GitState)
 	if o.KeepIgnoreRules {
 		s.stale.Store(rejudge)
 		s.Prefix, s.Outer = previous.Prefix, previous.Outer
@@ -86,7 +86,7 @@ func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error)
 		return nil, err
 	}
 	root := Node{Stat: stat, Flags: s.raciness(stat)}
-	root.Dir, err = s.list(top, &previous.Root, stat, place{rules: outerChain(s.GitState), rejudge: rejudge}, MaxEntries)
+	root.Dir, err = s.list(top, &previous.Root, stat, inherited{rules: outerChain(s.GitState), recheckIgnored: rejudge}, MaxEntries)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func visit(old *Node, stat Stat, folder string) Node {
 func isRepository(name string) bool { return strings.EqualFold(name, ".git") }
 
 // leaf scans anything but a folder that may be entered.
-func (s *scanner) leaf(old *Node, stat Stat, at place) Node {
+func (s *scanner) leaf(old *Node, stat Stat, at inherited) Node {
 	n := visit(old, stat, at.path)
 	switch {
 	case isRepository(n.Name):
@@ -156,7 +156,7 @@ func (s *scanner) settled(n *Node) bool {
 }
 
 // folder scans a folder inside the one that is open.
-func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at place) Node {
+func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at inherited) Node {
 	n := visit(old, stat, at.path)
 	n.Flags |= s.raciness(stat)
 	at = s.enter(old, at)
@@ -167,7 +167,7 @@ func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at place) No
 			limit, past = at.budget, Unwatched
 		}
 	}
-	if limit < 0 || old.Source == past && old.Stat == stat && !at.rejudge {
+	if limit < 0 || old.Source == past && old.Stat == stat && !at.recheckIgnored {
 		n.Source = past
 		return n
 	}
@@ -185,13 +185,13 @@ func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at place) No
 }
 
 // enter decides whether a folder is ignored.
-func (s *scanner) enter(old *Node, at place) place {
+func (s *scanner) enter(old *Node, at inherited) inherited {
 	at.path = Join(at.path, old.Name)
 	if at.ignored {
 		return at
 	}
 	at.budget = ignoredEntries
-	if old.IsDir() && (s.KeepIgnoreRules || !at.rejudge) {
+	if old.IsDir() && (s.KeepIgnoreRules || !at.recheckIgnored) {
 		at.ignored = old.Is(Ignored)
 	} else {
 		at.ignored = at.rules.ignores(at.path)

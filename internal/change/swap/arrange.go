@@ -26,9 +26,9 @@ type Refusal struct {
 // Plan returns the wishes that can be met together, parents first, with the
 // folders that they lack added in folderMode. A folder goes only if all that it
 // holds goes too, and nothing is put beneath a file or a link.
-func (v *View) Plan(wishes []Move, folderMode fs.FileMode) (moves []Move, refused []Refusal) {
-	plan := make(map[string]Move, len(wishes))
-	for _, wish := range wishes {
+func (v *View) Plan(wanted []Move, folderMode fs.FileMode) (moves []Move, refused []Refusal) {
+	plan := make(map[string]Move, len(wanted))
+	for _, wish := range wanted {
 		plan[wish.Path] = wish
 	}
 	names := slices.Sorted(maps.Keys(plan))
@@ -42,12 +42,12 @@ func (v *View) Plan(wishes []Move, folderMode fs.FileMode) (moves []Move, refuse
 		if workspace.InGit(name) {
 			refuse(name, "it belongs to Git")
 		} else if move := plan[name]; move.From.Kind == Folder && move.To.Kind != Folder {
-			refuse(name, v.holdsMore(name, plan))
+			refuse(name, v.whyNotEmpty(name, plan))
 		}
 	}
 	for _, name := range names {
 		if plan[name].To.Kind != Absent {
-			refuse(name, v.provide(path.Dir(name), plan, folderMode))
+			refuse(name, v.ensureFolder(path.Dir(name), plan, folderMode))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(plan)) {
@@ -56,8 +56,8 @@ func (v *View) Plan(wishes []Move, folderMode fs.FileMode) (moves []Move, refuse
 	return moves, refused
 }
 
-// holdsMore says why a folder will not be empty, if it will not.
-func (v *View) holdsMore(folder string, plan map[string]Move) string {
+// whyNotEmpty says why a folder will not be empty, if it will not.
+func (v *View) whyNotEmpty(folder string, plan map[string]Move) string {
 	f, err := v.root.Open(folder)
 	if err != nil {
 		return err.Error()
@@ -76,8 +76,8 @@ func (v *View) holdsMore(folder string, plan map[string]Move) string {
 	return ""
 }
 
-// provide sees to it that a folder will exist, or says why it cannot.
-func (v *View) provide(folder string, plan map[string]Move, mode fs.FileMode) string {
+// ensureFolder sees to it that a folder will exist, or says why it cannot.
+func (v *View) ensureFolder(folder string, plan map[string]Move, mode fs.FileMode) string {
 	move, planned := plan[folder]
 	if move.To.Kind == Folder || !planned && v.isFolder(folder) {
 		return ""
@@ -92,7 +92,7 @@ func (v *View) provide(folder string, plan map[string]Move, mode fs.FileMode) st
 	if move.To.Kind != Absent {
 		return fmt.Sprintf("%s is not a folder", folder)
 	}
-	if reason := v.provide(path.Dir(folder), plan, mode); reason != "" {
+	if reason := v.ensureFolder(path.Dir(folder), plan, mode); reason != "" {
 		return reason
 	}
 	move.To = State{Kind: Folder, Mode: mode}

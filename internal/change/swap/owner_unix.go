@@ -51,8 +51,8 @@ func fetch(get func([]byte) (int, error)) []byte {
 	return buffer[:size]
 }
 
-// give makes a new file belong to o.
-func (o *Owner) give(f *os.File) error {
+// apply makes a new file belong to o.
+func (o *Owner) apply(f *os.File) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err

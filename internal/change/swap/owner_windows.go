@@ -14,5 +14,5 @@ func inspect(f *os.File, _ fs.FileInfo) (owner *Owner, linked bool) {
 	return nil, err == nil && info.NumberOfLinks > 1
 }
 
-// give leaves a new file with the access rules of its folder.
-func (*Owner) give(*os.File) error { return nil }
+// apply leaves a new file with the access rules of its folder.
+func (*Owner) apply(*os.File) error { return nil }

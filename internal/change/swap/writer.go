@@ -122,11 +122,11 @@ func (w Writer) fill(f *os.File, m Move) error {
 		return err
 	}
 	if m.From.Owner != nil {
-		if err := m.From.Owner.give(f); err != nil {
+		if err := m.From.Owner.apply(f); err != nil {
 			return err
 		}
 	} else if m.To.Owner != nil {
-		_ = m.To.Owner.give(f) // a file that is gone is better back under another group than not at all
+		_ = m.To.Owner.apply(f) // a file that is gone is better back under another group than not at all
 	}
 	return f.Chmod(m.To.Mode)
 }

@@ -83,7 +83,7 @@ func all(ctx context.Context, c *connect.Client, request connect.Request, within
 	return items, true, nil
 }
 
-func judge(reply *connect.Reply) *connect.Failure {
+func checkReply(reply *connect.Reply) *connect.Failure {
 	body := reply.JSON()
 	message, code := body.Get("message").String(), ""
 	for _, cause := range body.Get("errors").Array() {
@@ -105,7 +105,7 @@ func judge(reply *connect.Reply) *connect.Failure {
 	}
 	failure.Code = code
 	if failure.Wait = throttled(reply, message); failure.Wait == 0 {
-		failure.Text += cure(reply, message)
+		failure.Text += advice(reply, message)
 	}
 	return failure
 }
@@ -129,7 +129,7 @@ func throttled(reply *connect.Reply, message string) time.Duration {
 	return 0
 }
 
-func cure(reply *connect.Reply, message string) string {
+func advice(reply *connect.Reply, message string) string {
 	header, forbidden := reply.Header, reply.Status == http.StatusForbidden
 	// Only classic and OAuth tokens have scopes, and for them the header is there even if empty.
 	classic := header.Values("X-OAuth-Scopes") != nil

@@ -29,10 +29,10 @@ func Service() connect.Service {
 		Hosts:      func(values connect.Values) []string { return siteOf(values).hosts() },
 		Methods:    methods(),
 		Fields:     []connect.Field{hostField()},
-		OAuth:      dialect,
+		OAuth:      oauthConfig,
 		Check:      func(_ string, values connect.Values, _ bool) error { return checkHost(values) },
 		Account:    account,
-		CheckReply: judge,
+		CheckReply: checkReply,
 		Revoke:     revoke,
 		RevokeAt:   revokeAt,
 		Tools:      tools,
@@ -53,7 +53,7 @@ func tools() []connect.Tool {
 	}
 }
 
-func dialect(values connect.Values) connect.OAuth {
+func oauthConfig(values connect.Values) connect.OAuth {
 	at := siteOf(values)
 	return connect.OAuth{
 		Endpoint: oauth2.Endpoint{

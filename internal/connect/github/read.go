@@ -54,7 +54,7 @@ func read(ctx context.Context, c *connect.Client, in readInput) (string, error) 
 			{title: "Line comments", path: item.path("pulls") + "/comments", describe: lineComments},
 		}
 	}
-	for _, part := range append(sections, section{title: "Comments", path: item.path("issues") + "/comments", describe: each(remark)}) {
+	for _, part := range append(sections, section{title: "Comments", path: item.path("issues") + "/comments", describe: each(formatComment)}) {
 		more, err := part.read(ctx, c)
 		if err != nil {
 			return "", err
@@ -134,7 +134,7 @@ func review(review gjson.Result) string {
 	return joined(author(review), state, field(review, "submitted_at")) + "\n" + quoted(review.Get("body"))
 }
 
-func remark(comment gjson.Result) string {
+func formatComment(comment gjson.Result) string {
 	return joined(author(comment), field(comment, "created_at")) + "\n" + quoted(comment.Get("body"))
 }
 
@@ -147,7 +147,7 @@ func lineComments(comments []gjson.Result) string {
 		if threads[id] == "" {
 			order, threads[id] = append(order, id), "At "+place(comment)+"\n"
 		}
-		threads[id] += remark(comment)
+		threads[id] += formatComment(comment)
 	}
 	var out strings.Builder
 	for _, id := range order {

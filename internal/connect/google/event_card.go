@@ -21,15 +21,15 @@ const (
 	maxDescription = 8192
 )
 
-// card is an event as the user is shown it.
-type card struct {
+// eventSummary is an event as the user is shown it.
+type eventSummary struct {
 	title, location, description, repeats, organizer, call string
 	when                                                   period
 	guests                                                 []string
 }
 
-func cardOf(ctx context.Context, event gjson.Result) card {
-	return card{
+func summaryOf(ctx context.Context, event gjson.Result) eventSummary {
+	return eventSummary{
 		title: oneLine(event.Get("summary").Str), location: oneLine(event.Get("location").Str), description: description(ctx, event),
 		repeats: recurrence(event), organizer: organizer(event), call: field(event, "hangoutLink", 200), when: periodOf(event), guests: guestsOf(event),
 	}
@@ -72,7 +72,7 @@ func (in inCalendar) openToWrite(ctx context.Context, c *connect.Client) (calend
 }
 
 // post shows an event, with what it was where that differs. mailed are those whom Google tells.
-func (cal calendar) post(now, was card, mailed []string) tool.Post {
+func (cal calendar) post(now, was eventSummary, mailed []string) tool.Post {
 	changing := func(detail tool.Detail, before string) tool.Detail {
 		if before != detail.Value {
 			detail.Value, detail.Was = cmp.Or(detail.Value, "—"), cmp.Or(before, "—")

@@ -79,7 +79,7 @@ func (t target) extent() string {
 
 // plan sends the request only if the event is still the one that the user was shown.
 func (t target) plan(post tool.Post, request connect.Request, done func(gjson.Result) string) connect.Plan {
-	request.URL, request.Query = t.eventURL(t.event.Get("id").Str), tellGuests()
+	request.URL, request.Query = t.eventURL(t.event.Get("id").Str), notifyGuests()
 	request.Header = http.Header{"If-Match": {t.event.Get("etag").Str}}
 	plan := connect.Plan{Post: post, Send: func(ctx context.Context) (string, error) {
 		event, err := call(ctx, t.client, request)
@@ -100,7 +100,7 @@ func deleteEvent(ctx context.Context, c *connect.Client, in eventChoice) (connec
 	if err != nil {
 		return connect.Plan{}, err
 	}
-	shown := cardOf(ctx, t.event)
+	shown := summaryOf(ctx, t.event)
 	mailed, done := distinct(shown.guests, t.others), "Deleted "+t.extent()+"."
 	action := t.either("Delete an event", "Delete one occurrence", "Delete a whole series")
 	if shown.organizer != "" { // a guest removes only their own copy
@@ -128,7 +128,7 @@ func updateEvent(ctx context.Context, c *connect.Client, in eventUpdate) (connec
 	if err != nil {
 		return connect.Plan{}, err
 	}
-	was := cardOf(ctx, t.event)
+	was := summaryOf(ctx, t.event)
 	if was.organizer != "" && !t.event.Get("guestsCanModify").Bool() {
 		return connect.Plan{}, errors.New("only its organizer can change that event. Ask them, or decline it with calendar_delete_event")
 	}
@@ -148,7 +148,7 @@ func updateEvent(ctx context.Context, c *connect.Client, in eventUpdate) (connec
 // edit keeps what the user is shown in step with what is sent.
 type edit struct {
 	target
-	now   card
+	now   eventSummary
 	patch object
 }
 

@@ -27,15 +27,15 @@ type eventCreation struct {
 	inCalendar
 }
 
-// tellGuests has Google mail them. Without that they would get the event all the same, only less reliably.
-func tellGuests() url.Values { return url.Values{"sendUpdates": {"all"}} }
+// notifyGuests has Google mail them. Without that they would get the event all the same, only less reliably.
+func notifyGuests() url.Values { return url.Values{"sendUpdates": {"all"}} }
 
 func createEvent(ctx context.Context, c *connect.Client, in eventCreation) (connect.Plan, error) {
 	guests, err := parsePeople("guests", in.Guests)
 	if err != nil {
 		return connect.Plan{}, err
 	}
-	shown := card{
+	shown := eventSummary{
 		title: oneLine(in.Title), location: oneLine(in.Location), description: unixLines(in.Description), guests: distinct(guests.addresses()),
 		repeats: strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(in.Repeat)), "RRULE:"),
 	}
@@ -84,7 +84,7 @@ func (cal calendar) insert(ctx context.Context, event object) (gjson.Result, err
 	rand.Read(random[:])
 	id := hex.EncodeToString(random[:])
 	event["id"] = id
-	request := connect.Request{Method: http.MethodPost, URL: cal.events(), Query: tellGuests(), JSON: event}
+	request := connect.Request{Method: http.MethodPost, URL: cal.events(), Query: notifyGuests(), JSON: event}
 	created, unsure := call(ctx, cal.client, request)
 	if !errors.Is(unsure, connect.ErrOutcomeUnknown) && !connect.HasStatus(unsure, http.StatusConflict) {
 		return created, unsure

@@ -47,7 +47,7 @@ func Service() connect.Service {
 			return []string{"gmail.googleapis.com", "www.googleapis.com", "oauth2.googleapis.com"}
 		},
 		Methods: []connect.Method{ownClient()},
-		OAuth:   dialect, Check: check, Account: account, CheckReply: judge, Revoke: revoke,
+		OAuth:   oauthConfig, Check: check, Account: account, CheckReply: checkReply, Revoke: revoke,
 		RevokeAt: func(connect.Values) string { return "https://myaccount.google.com/connections" },
 		Tools:    tools,
 		Triggers: []connect.Trigger{newMail()},
@@ -78,7 +78,7 @@ func scopes(readOnly bool) []string {
 	return append(reads, scopeCompose, scopeEvents)
 }
 
-func dialect(connect.Values) connect.OAuth {
+func oauthConfig(connect.Values) connect.OAuth {
 	return connect.OAuth{
 		Endpoint: oauth2.Endpoint{
 			AuthURL: "https://accounts.google.com/o/oauth2/v2/auth", TokenURL: "https://oauth2.googleapis.com/token",

@@ -39,7 +39,7 @@ func limited(request connect.Request) connect.Request {
 	return request
 }
 
-func judge(reply *connect.Reply) *connect.Failure {
+func checkReply(reply *connect.Reply) *connect.Failure {
 	if reply.Status/100 == 2 {
 		return nil
 	}

@@ -18,8 +18,8 @@ const (
 	wordBytes = 39
 )
 
-// letter is an outgoing mail. Both what the user is shown and what leaves are made from it.
-type letter struct {
+// outgoingMail is an outgoing mail. Both what the user is shown and what leaves are made from it.
+type outgoingMail struct {
 	from, to, cc, bcc people
 	subject, body     string
 	// A reply has its thread, the ids of the mails before it, and the sender of the last of those.
@@ -27,15 +27,15 @@ type letter struct {
 	ancestors              []string
 }
 
-func (l letter) recipients() []string { return slices.Concat(l.to, l.cc, l.bcc).addresses() }
+func (m outgoingMail) recipients() []string { return slices.Concat(m.to, m.cc, m.bcc).addresses() }
 
-func (l letter) post() tool.Post {
-	return tool.Post{Kind: tool.PostMail, Recipients: l.recipients(), Title: l.subject, Body: l.body, Details: filled([]tool.Detail{
-		{Label: "From", Value: l.from.shown()},
-		{Label: "To", Value: l.to.shown()},
-		{Label: "Cc", Value: l.cc.shown()},
-		{Label: "Bcc", Value: l.bcc.shown()},
-		{Label: "In reply to", Value: l.sender},
+func (m outgoingMail) post() tool.Post {
+	return tool.Post{Kind: tool.PostMail, Recipients: m.recipients(), Title: m.subject, Body: m.body, Details: filled([]tool.Detail{
+		{Label: "From", Value: m.from.shown()},
+		{Label: "To", Value: m.to.shown()},
+		{Label: "Cc", Value: m.cc.shown()},
+		{Label: "Bcc", Value: m.bcc.shown()},
+		{Label: "In reply to", Value: m.sender},
 	})}
 }
 
@@ -44,16 +44,16 @@ func filled(details []tool.Detail) []tool.Detail {
 }
 
 // message returns it as Gmail takes it. Gmail adds the date and the id, and removes Bcc.
-func (l letter) message() map[string]string {
+func (m outgoingMail) message() map[string]string {
 	var raw bytes.Buffer
 	for _, h := range [][2]string{
-		{"From", l.from.encoded()},
-		{"To", l.to.encoded()},
-		{"Cc", l.cc.encoded()},
-		{"Bcc", l.bcc.encoded()},
-		{"Subject", encodeSubject(l.subject)},
-		{"In-Reply-To", l.parent},
-		{"References", strings.Join(l.ancestors, " ") + " " + l.parent},
+		{"From", m.from.encoded()},
+		{"To", m.to.encoded()},
+		{"Cc", m.cc.encoded()},
+		{"Bcc", m.bcc.encoded()},
+		{"Subject", encodeSubject(m.subject)},
+		{"In-Reply-To", m.parent},
+		{"References", strings.Join(m.ancestors, " ") + " " + m.parent},
 		{"MIME-Version", "1.0"},
 		{"Content-Type", "text/plain; charset=UTF-8"},
 		{"Content-Transfer-Encoding", "quoted-printable"},
@@ -62,11 +62,11 @@ func (l letter) message() map[string]string {
 	}
 	raw.WriteString("\r\n")
 	body := quotedprintable.NewWriter(&raw)
-	_, _ = io.WriteString(body, l.body) // a buffer takes all
+	_, _ = io.WriteString(body, m.body) // a buffer takes all
 	body.Close()
 	message := map[string]string{"raw": base64.URLEncoding.EncodeToString(raw.Bytes())}
-	if l.thread != "" {
-		message["threadId"] = l.thread
+	if m.thread != "" {
+		message["threadId"] = m.thread
 	}
 	return message
 }

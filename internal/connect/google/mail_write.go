@@ -74,11 +74,11 @@ func orSelf(c *connect.Client, recipients []string) []string {
 	return recipients
 }
 
-func compose(ctx context.Context, c *connect.Client, in mailWriting) (letter, error) {
+func compose(ctx context.Context, c *connect.Client, in mailWriting) (outgoingMail, error) {
 	to, toErr := parsePeople("to", in.To)
 	cc, ccErr := parsePeople("cc", in.Cc)
 	bcc, bccErr := parsePeople("bcc", in.Bcc)
-	l := letter{from: people{{Address: c.Account.Name}}, to: to, cc: cc, bcc: bcc, subject: oneLine(in.Subject), body: unixLines(in.Body)}
+	l := outgoingMail{from: people{{Address: c.Account.Name}}, to: to, cc: cc, bcc: bcc, subject: oneLine(in.Subject), body: unixLines(in.Body)}
 	err := cmp.Or(toErr, ccErr, bccErr)
 	switch {
 	case err != nil:
@@ -92,18 +92,18 @@ func compose(ctx context.Context, c *connect.Client, in mailWriting) (letter, er
 		err = errors.New("reply_all needs in_reply_to, the id of the mail to answer")
 	}
 	if err != nil {
-		return letter{}, err
+		return outgoingMail{}, err
 	}
 	l.cc = l.cc.without(l.to)
 	l.bcc = l.bcc.without(slices.Concat(l.to, l.cc))
 	if len(l.recipients()) > maxRecipients {
-		return letter{}, fmt.Errorf("the mail is over the limit of %d recipients. Name fewer", maxRecipients)
+		return outgoingMail{}, fmt.Errorf("the mail is over the limit of %d recipients. Name fewer", maxRecipients)
 	}
 	return l, nil
 }
 
 // answer makes the letter a reply. All that it takes from the other mail is parsed, never copied.
-func (l *letter) answer(ctx context.Context, c *connect.Client, in mailWriting) error {
+func (m *outgoingMail) answer(ctx context.Context, c *connect.Client, in mailWriting) error {
 	id, err := mailID(in.InReplyTo)
 	if err != nil {
 		return err
@@ -116,38 +116,38 @@ func (l *letter) answer(ctx context.Context, c *connect.Client, in mailWriting) 
 	}
 	payload := original.Get("payload")
 	subject := connect.Line(oneLine(decodeWords(header(payload, "Subject"))), maxSubject)
-	if l.subject != "" && !strings.EqualFold(topic(l.subject), topic(subject)) {
+	if m.subject != "" && !strings.EqualFold(topic(m.subject), topic(subject)) {
 		return errors.New("a reply must keep the subject to stay in its thread. Leave subject out, or in_reply_to for a new mail")
 	}
-	if l.subject = subject; topic(subject) == subject {
-		l.subject = strings.TrimSpace("Re: " + subject)
+	if m.subject = subject; topic(subject) == subject {
+		m.subject = strings.TrimSpace("Re: " + subject)
 	}
 	sender, _ := peopleIn(header(payload, "From"))
-	l.thread, l.sender = original.Get("threadId").String(), cmp.Or(sender.shown(), "?")
+	m.thread, m.sender = original.Get("threadId").String(), cmp.Or(sender.shown(), "?")
 	if own := messageIDs(header(payload, "Message-ID")); len(own) > 0 {
-		l.parent = own[0]
+		m.parent = own[0]
 	}
-	l.ancestors = messageIDs(cmp.Or(header(payload, "References"), header(payload, "In-Reply-To")))
-	if extra := len(l.ancestors) - maxAncestors; extra > 0 {
-		l.ancestors = slices.Delete(l.ancestors, 1, 1+extra) // the first names the thread
+	m.ancestors = messageIDs(cmp.Or(header(payload, "References"), header(payload, "In-Reply-To")))
+	if extra := len(m.ancestors) - maxAncestors; extra > 0 {
+		m.ancestors = slices.Delete(m.ancestors, 1, 1+extra) // the first names the thread
 	}
 
 	target := cmp.Or(header(payload, "Reply-To"), header(payload, "From"))
 	if hasLabel(original, "SENT") { // the label, since anyone can write the user's address into From
 		target = header(payload, "To")
 	}
-	return l.address(target, []string{header(payload, "To"), header(payload, "Cc")}, in.ReplyAll)
+	return m.address(target, []string{header(payload, "To"), header(payload, "Cc")}, in.ReplyAll)
 }
 
 // address adds a reply's recipients: the target unless the call named its own, and with all set, everyone.
-func (l *letter) address(target string, others []string, all bool) error {
+func (m *outgoingMail) address(target string, others []string, all bool) error {
 	unreadable := errors.New("the addresses of the mail to answer cannot be read. Name the recipients in to and cc, without reply_all")
-	if len(l.to) == 0 || all {
+	if len(m.to) == 0 || all {
 		first, ok := peopleIn(target)
 		if !ok {
 			return unreadable
 		}
-		l.to = slices.Concat(first.without(l.bcc), l.to).without(nil)
+		m.to = slices.Concat(first.without(m.bcc), m.to).without(nil)
 	}
 	if !all {
 		return nil
@@ -157,7 +157,7 @@ func (l *letter) address(target string, others []string, all bool) error {
 		if !ok {
 			return unreadable
 		}
-		l.cc = append(l.cc, rest.without(slices.Concat(l.from, l.bcc))...)
+		m.cc = append(m.cc, rest.without(slices.Concat(m.from, m.bcc))...)
 	}
 	return nil
 }

@@ -44,8 +44,8 @@ func parseMoment(argument, text string, zone *time.Location) (moment, error) {
 	return moment{}, fmt.Errorf("%s must be a date such as 2026-03-09, or a time such as 2026-03-09T14:30", argument)
 }
 
-// showings returns the instants at which the clocks of a zone show what wall's does: none, one or two.
-func showings(wall time.Time, zone *time.Location) (instants []time.Time) {
+// instantsAt returns the instants at which the clocks of a zone show what wall's does: none, one or two.
+func instantsAt(wall time.Time, zone *time.Location) (instants []time.Time) {
 	for _, near := range []time.Time{wall.Add(-day), wall.Add(day)} {
 		_, offset := near.In(zone).Zone()
 		at := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, time.FixedZone("", offset)).In(zone)
@@ -58,7 +58,7 @@ func showings(wall time.Time, zone *time.Location) (instants []time.Time) {
 
 // onClock does not guess at a time that a change of the clocks skips or repeats.
 func onClock(wall time.Time, zone *time.Location) (time.Time, error) {
-	switch instants := showings(wall, zone); len(instants) {
+	switch instants := instantsAt(wall, zone); len(instants) {
 	case 0:
 		return time.Time{}, fmt.Errorf("%s does not exist in %s, where the clocks go forward then. Choose another time", wall.Format(wallLayout), zone)
 	case 1:
@@ -76,7 +76,7 @@ func (m moment) instant(zone *time.Location) time.Time {
 	}
 	// In some zones the clocks skip midnight.
 	for wall := m.Time; ; wall = wall.Add(30 * time.Minute) {
-		if instants := showings(wall, zone); instants != nil {
+		if instants := instantsAt(wall, zone); instants != nil {
 			return instants[0]
 		}
 	}

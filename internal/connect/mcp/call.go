@@ -73,7 +73,7 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	delivered, doubted := exchange.outcome()
 	switch err = exchange.explain(err); {
 	case err == nil:
-		in.mended(parent)
+		in.clearFailure(parent)
 		return false, nil
 	case parent.Err() != nil:
 		return false, parent.Err()
@@ -86,7 +86,7 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	case strings.Contains(err.Error(), "multi-round-trip"):
 		return false, answer{fmt.Errorf("the MCP server %s asked for further input, which Ambit cannot give: %s", name, in.brief(err))}
 	}
-	if lost := in.spent.Swap(true); !lost && in.lifetime.Err() != nil {
+	if lost := in.sessionLost.Swap(true); !lost && in.lifetime.Err() != nil {
 		return false, refuse(ErrFailed, "the MCP server %s was stopped. %s", name, doubt)
 	}
 	if in.process != nil {
@@ -97,9 +97,9 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	return false, fmt.Errorf("%w. %s", in.fail(err), doubt)
 }
 
-// mended clears a failure, such as a want of scope, that a call has since got past.
-func (in *instance) mended(ctx context.Context) {
-	if status := (Status{}); in.recall(ctx, in.server, noteFailure, &status) && status.State != Idle {
+// clearFailure clears a failure, such as a want of scope, that a call has since got past.
+func (in *instance) clearFailure(ctx context.Context) {
+	if status := (Status{}); in.readCache(ctx, in.server, cachedFailure, &status) && status.State != Idle {
 		in.setStatus(in.server, Status{State: Idle})
 	}
 }

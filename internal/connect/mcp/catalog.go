@@ -39,7 +39,7 @@ type Tool struct {
 // Catalog returns what is remembered of a server's offer. It does not start it.
 func (m *Manager) Catalog(ctx context.Context, s Server) (catalog Catalog) {
 	if s.Usable() {
-		m.recall(ctx, s, noteCatalog, &catalog)
+		m.readCache(ctx, s, cachedCatalog, &catalog)
 	}
 	return catalog
 }
@@ -57,7 +57,7 @@ func (in *instance) learn(ctx context.Context) error {
 			catalog.Dropped = append(catalog.Dropped, "its prompts could not be listed: "+in.brief(err))
 		}
 	}
-	in.remember(in.server, noteCatalog, catalog)
+	in.writeCache(in.server, cachedCatalog, catalog)
 	return nil
 }
 

@@ -15,8 +15,8 @@ import (
 const (
 	// lastWithHandshake is the newest revision that begins with initialize.
 	lastWithHandshake = "2025-11-25"
-	// farewell is how long a server gets to take note of the end of its session.
-	farewell = 500 * time.Millisecond
+	// closeTimeout is how long a server gets to take note of the end of its session.
+	closeTimeout = 500 * time.Millisecond
 )
 
 // start connects, and learns what the server offers.
@@ -100,7 +100,7 @@ func (in *instance) disconnect() {
 		}()
 		select {
 		case <-done:
-		case <-time.After(farewell):
+		case <-time.After(closeTimeout):
 		}
 	}
 }

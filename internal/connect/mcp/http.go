@@ -19,7 +19,7 @@ var errSessionLost = errors.New("it no longer knows the session")
 type exchange struct {
 	mu sync.Mutex
 	// delivered says that the server may have acted on one, and doubted that it turned one down that named the session.
-	delivered, doubted bool
+	delivered, sessionRejected bool
 	// refused says that one needed a sign-in, which is the cause of whatever the SDK tried next and failed at.
 	refused bool
 	// failure is that of the latest.
@@ -43,12 +43,12 @@ func (e *exchange) record(request *http.Request, response *http.Response, err er
 		return
 	case err != nil:
 	case response.StatusCode == http.StatusNotFound && inSession:
-		e.failure, e.doubted = errSessionLost, true
+		e.failure, e.sessionRejected = errSessionLost, true
 		return
 	case response.StatusCode >= http.StatusMultipleChoices:
 		e.failure = statusError(response.StatusCode)
 		// Many servers answer so, rather than with 404, to a session that they have lost.
-		e.doubted = e.doubted || inSession && response.StatusCode == http.StatusBadRequest
+		e.sessionRejected = e.sessionRejected || inSession && response.StatusCode == http.StatusBadRequest
 	}
 	e.delivered = true
 }
@@ -56,7 +56,7 @@ func (e *exchange) record(request *http.Request, response *http.Response, err er
 func (e *exchange) outcome() (delivered, doubted bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.delivered, e.doubted
+	return e.delivered, e.sessionRejected
 }
 
 // explain prefers what the server said, then what became of the request, to the SDK's wording.
@@ -83,14 +83,16 @@ func statusError(status int) error {
 	return fmt.Errorf("it answered %d %s%s", status, http.StatusText(status), hint)
 }
 
-func (m *Manager) keeperOf(s Server, address string) oauth.GrantStore {
+func (m *Manager) grantStoreOf(s Server, address string) oauth.GrantStore {
 	return oauth.GrantStore{
 		Vault: m.config.Vault, Name: s.secret("grant"), Origin: address, Locks: filepath.Join(m.config.Home, "mcp"),
 		HTTP: m.config.HTTP.Guarded("MCP sign-in", egress.Guard{TypedURL: address, NamedBy: address}),
 	}
 }
 
-func (in *instance) keeper() oauth.GrantStore { return in.keeperOf(in.server, in.definition.URL) }
+func (in *instance) grantStore() oauth.GrantStore {
+	return in.grantStoreOf(in.server, in.definition.URL)
+}
 
 // Do sends one of the SDK's requests, with the server's headers or its token.
 func (in *instance) Do(request *http.Request) (*http.Response, error) {
@@ -115,7 +117,7 @@ func (in *instance) authorized(request *http.Request) (*http.Response, error) {
 		return in.send(request)
 	}
 	for renewed := false; ; renewed = true {
-		grant, err := in.keeper().Fresh(ctx, token)
+		grant, err := in.grantStore().Fresh(ctx, token)
 		if err != nil && (renewed || !errors.Is(err, oauth.ErrSignIn)) {
 			return nil, err
 		}
@@ -133,7 +135,7 @@ func (in *instance) authorized(request *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		response.Body.Close()
-		in.remember(in.server, noteChallenge, challenge)
+		in.writeCache(in.server, cachedChallenge, challenge)
 		if narrow || renewed || token == "" {
 			return nil, oauth.ErrSignIn
 		}

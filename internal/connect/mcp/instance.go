@@ -24,14 +24,14 @@ const (
 	maxError   = 600
 )
 
-// site is what one running server serves. A process serves one workspace, since it runs in it.
-type site struct{ workspace, name string }
+// instanceKey is what one running server serves. A process serves one workspace, since it runs in it.
+type instanceKey struct{ workspace, name string }
 
-func (s Server) site() site {
+func (s Server) instanceKey() instanceKey {
 	if s.Owner == "" && !s.FromEditor && s.Definition.URL != "" {
-		return site{"", s.Name}
+		return instanceKey{"", s.Name}
 	}
-	return site{s.workspace, s.Name}
+	return instanceKey{s.workspace, s.Name}
 }
 
 // instance is one start of a server, and its connection for as long as that lasts.
@@ -52,8 +52,8 @@ type instance struct {
 	// stale tells of a change in what the server offers, and used of a call.
 	stale, used chan struct{}
 	calls       atomic.Int32
-	// spent says that the session is lost, so that it gets no more calls.
-	spent atomic.Bool
+	// sessionLost says that the session is lost, so that it gets no more calls.
+	sessionLost atomic.Bool
 
 	secretsMu sync.Mutex
 	secrets   []string
@@ -78,7 +78,7 @@ func nudge(signal chan<- struct{}) {
 
 func (in *instance) started() bool { return closed(in.ready) }
 
-func (in *instance) alive() bool { return in.lifetime.Err() == nil && !in.spent.Load() }
+func (in *instance) alive() bool { return in.lifetime.Err() == nil && !in.sessionLost.Load() }
 
 func (in *instance) addSecrets(secrets ...string) {
 	in.masker.Add(secrets...)
@@ -111,7 +111,7 @@ func (m *Manager) prepare(ctx context.Context, s Server) (*instance, error) {
 	in.definition = definition
 	in.addSecrets(slices.Concat(secrets, m.config.Secrets)...)
 	if err == nil && definition.URL != "" {
-		if _, err = in.keeper().Load(ctx); errors.Is(err, oauth.ErrSignIn) {
+		if _, err = in.grantStore().Load(ctx); errors.Is(err, oauth.ErrSignIn) {
 			err = nil
 		}
 	}
@@ -124,7 +124,7 @@ func (m *Manager) prepare(ctx context.Context, s Server) (*instance, error) {
 // begin returns the server's instance, which it starts unless one is alive or failed less than pause ago.
 func (m *Manager) begin(ctx context.Context, s Server, pause time.Duration) (*instance, error) {
 	current := func() *instance {
-		in := m.instances[s.site()]
+		in := m.instances[s.instanceKey()]
 		if in != nil && s.Usable() && in.server.Version() == s.Version() && (in.alive() || in.started() && time.Since(in.failedAt) < pause) {
 			return in
 		}
@@ -145,11 +145,11 @@ func (m *Manager) begin(ctx context.Context, s Server, pause time.Duration) (*in
 	if other := current(); other != nil || m.life.Err() != nil {
 		return other, m.life.Err()
 	}
-	if old := m.instances[s.site()]; old != nil && !old.spent.Load() {
+	if old := m.instances[s.instanceKey()]; old != nil && !old.sessionLost.Load() {
 		old.finish()
 	}
 	in.lifetime, in.finish = context.WithCancel(m.life)
-	m.instances[s.site()] = in
+	m.instances[s.instanceKey()] = in
 	m.work.Go(in.live)
 	return in, nil
 }
@@ -168,8 +168,8 @@ func (m *Manager) connected(ctx context.Context, s Server) (*instance, error) {
 	}
 }
 
-// retire ends the instances for which should holds, and returns them.
-func (m *Manager) retire(should func(*instance) bool) (ended []*instance) {
+// stopWhere ends the instances for which should holds, and returns them.
+func (m *Manager) stopWhere(should func(*instance) bool) (ended []*instance) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for at, in := range m.instances {
@@ -184,14 +184,16 @@ func (m *Manager) retire(should func(*instance) bool) (ended []*instance) {
 
 // stop ends a server wherever it runs, and waits for that.
 func (m *Manager) stop(s Server) {
-	for _, in := range m.retire(func(in *instance) bool { return in.server.id() == s.id() }) {
+	for _, in := range m.stopWhere(func(in *instance) bool { return in.server.id() == s.id() }) {
 		<-in.gone
 	}
 }
 
 // Test starts a server anew and learns what it offers.
 func (m *Manager) Test(ctx context.Context, s Server) error {
-	for _, in := range m.retire(func(in *instance) bool { return in.server.site() == s.site() && in.started() && in.calls.Load() == 0 }) {
+	for _, in := range m.stopWhere(func(in *instance) bool {
+		return in.server.instanceKey() == s.instanceKey() && in.started() && in.calls.Load() == 0
+	}) {
 		<-in.gone
 	}
 	_, err := m.connected(ctx, s)
@@ -211,14 +213,14 @@ func (in *instance) live() {
 		close(in.ready)
 		return
 	}
-	in.remember(in.server, noteFailure, Status{State: Idle})
+	in.writeCache(in.server, cachedFailure, Status{State: Idle})
 	close(in.ready)
 	in.config.Changed()
-	in.attend()
+	in.keepRefreshed()
 }
 
-// attend keeps the catalog fresh until the server ends, is stopped or has long been unused.
-func (in *instance) attend() {
+// keepRefreshed keeps the catalog fresh until the server ends, is stopped or has long been unused.
+func (in *instance) keepRefreshed() {
 	defer in.finish()
 	lost := make(chan error, 1)
 	go func() { lost <- in.session.Wait() }()
@@ -231,7 +233,7 @@ func (in *instance) attend() {
 			}
 			cancel()
 		case <-in.used:
-			if in.spent.Load() && in.calls.Load() == 0 {
+			if in.sessionLost.Load() && in.calls.Load() == 0 {
 				return
 			}
 		case <-time.After(idleLife):
@@ -239,7 +241,7 @@ func (in *instance) attend() {
 				return
 			}
 		case err := <-lost:
-			if in.spent.Store(true); in.process != nil && in.lifetime.Err() == nil {
+			if in.sessionLost.Store(true); in.process != nil && in.lifetime.Err() == nil {
 				_ = in.fail(in.process.explain(err)) // there is only the status to tell
 			}
 			return

@@ -14,14 +14,14 @@ import (
 func (m *Manager) SetEditorServers(workspace string, definitions map[string]Definition) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.loans[workspace] = definitions
+	m.editorServers[workspace] = definitions
 }
 
-func (m *Manager) lent(workspace string, others []Server) (servers []Server) {
+func (m *Manager) editorServersOf(workspace string, others []Server) (servers []Server) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, written := range slices.Sorted(maps.Keys(m.loans[workspace])) {
-		s := Server{Name: usableName(written), FromEditor: true, whole: m.loans[workspace][written]}
+	for _, written := range slices.Sorted(maps.Keys(m.editorServers[workspace])) {
+		s := Server{Name: usableName(written), FromEditor: true, whole: m.editorServers[workspace][written]}
 		s.Definition, s.Hash = s.whole.shown(func(string, string) bool { return true }), extension.Hash("lent mcp", s.Name, s.whole)
 		problem := cmp.Or(checkName(s.Name), s.whole.check())
 		if slices.ContainsFunc(slices.Concat(others, servers), func(other Server) bool { return other.Name == s.Name }) {

@@ -73,10 +73,10 @@ type Manager struct {
 	work   sync.WaitGroup
 	best   atomic.Pointer[tool.Sandbox]
 
-	mu        sync.Mutex
-	instances map[site]*instance
-	signIns   map[string]*SignIn
-	loans     map[string]map[string]Definition
+	mu            sync.Mutex
+	instances     map[instanceKey]*instance
+	signIns       map[string]*SignIn
+	editorServers map[string]map[string]Definition
 }
 
 // New returns a Manager. It reads and starts nothing.
@@ -85,7 +85,7 @@ func New(config Config) *Manager {
 	if config.Changed == nil {
 		config.Changed = func() {}
 	}
-	m := &Manager{config: config, instances: map[site]*instance{}, signIns: map[string]*SignIn{}, loans: map[string]map[string]Definition{}}
+	m := &Manager{config: config, instances: map[instanceKey]*instance{}, signIns: map[string]*SignIn{}, editorServers: map[string]map[string]Definition{}}
 	m.life, m.end = context.WithCancel(context.Background())
 	return m
 }
@@ -160,14 +160,14 @@ func (m *Manager) Servers(ctx context.Context, workspace string) ([]Server, erro
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	servers = append(servers, m.lent(trusted, servers)...)
+	servers = append(servers, m.editorServersOf(trusted, servers)...)
 	for i := range servers {
 		if servers[i].workspace = trusted; servers[i].Usable() {
 			servers[i].Status = m.status(ctx, servers[i])
 		}
 	}
-	m.retire(func(in *instance) bool {
-		at := in.server.site()
+	m.stopWhere(func(in *instance) bool {
+		at := in.server.instanceKey()
 		return (at.workspace == "" || at.workspace == workspace) && !slices.ContainsFunc(servers, func(s Server) bool {
 			return s.Usable() && s.Version() == in.server.Version() && (at.workspace == "" || trusted != "")
 		})
@@ -199,12 +199,12 @@ func (m *Manager) Save(ctx context.Context, name string, d Definition) error {
 	} else if len(own) >= maxServers {
 		return refuse(ErrInvalid, "the server was not saved: the limit is %d servers", maxServers)
 	}
-	if _, hides := d.keeping(Definition{}, Definition{}); hides != nil {
+	if _, hides := d.withSavedSecrets(Definition{}, Definition{}); hides != nil {
 		whole, err := m.unseal(ctx, old)
 		if err != nil {
 			return err
 		}
-		if d, err = d.keeping(whole, old.Definition); err != nil {
+		if d, err = d.withSavedSecrets(whole, old.Definition); err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,7 @@ func (in *instance) spawn() (*process, error) {
 	if p.running, err = box.Start(context.WithoutCancel(in.lifetime), command); err != nil {
 		return nil, errors.Join(err, stdin.Close(), box.Close())
 	}
-	go p.sift(printed, messages)
+	go p.forwardMessages(printed, messages)
 	go func() {
 		p.exit, _ = p.running.Wait() // its context does not end
 		box.Close()
@@ -72,8 +72,8 @@ func (in *instance) spawn() (*process, error) {
 	return p, nil
 }
 
-// sift passes messages on. Other lines, such as a banner, count as errors printed.
-func (p *process) sift(printed *io.PipeReader, messages *io.PipeWriter) {
+// forwardMessages passes messages on. Other lines, such as a banner, count as errors printed.
+func (p *process) forwardMessages(printed *io.PipeReader, messages *io.PipeWriter) {
 	defer printed.Close()
 	lines := bufio.NewScanner(printed)
 	lines.Buffer(nil, maxMessage)
@@ -126,7 +126,7 @@ func (p *process) stop() {
 	p.transport.Reader.Close()
 	select {
 	case <-p.ended:
-	case <-time.After(farewell):
+	case <-time.After(closeTimeout):
 		p.running.Stop()
 		<-p.ended
 	}

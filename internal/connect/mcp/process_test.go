@@ -207,7 +207,7 @@ func TestADeclaredServerRunsOnlyWhileItsContentIsTrusted(t *testing.T) {
 	}
 	s = r.declare(r.child("plain"), true)
 	r.has(r.call(s, "echo", "hi"), "echo: hi")
-	running := r.m.instances[s.site()]
+	running := r.m.instances[s.instanceKey()]
 
 	changed := r.declare(r.child("plain", "--more"), false)
 	<-running.gone

@@ -195,8 +195,8 @@ func (d Definition) reviewed() Definition {
 	})
 }
 
-// keeping puts back the secrets of old where d has them as they were shown. They do not go to another origin.
-func (d Definition) keeping(old, shown Definition) (Definition, error) {
+// withSavedSecrets puts back the secrets of old where d has them as they were shown. They do not go to another origin.
+func (d Definition) withSavedSecrets(old, shown Definition) (Definition, error) {
 	var texts []string
 	old.rewrite(func(_, text string) string { texts = append(texts, text); return text })
 	kept := map[string][]string{}

@@ -70,7 +70,7 @@ func (m *Manager) cancelSignIn(s Server) {
 func (m *Manager) SignOut(ctx context.Context, s Server) error {
 	m.cancelSignIn(s)
 	m.stop(s)
-	return m.keeperOf(s, "").Forget(ctx)
+	return m.grantStoreOf(s, "").Forget(ctx)
 }
 
 // SignIn begins a sign-in, in place of any under way. It returns once there is a page for the user to open.
@@ -89,11 +89,11 @@ func (m *Manager) SignIn(ctx context.Context, s Server) (*SignIn, error) {
 	}
 	// A refusal says where to sign in, and for what.
 	var challenge []string
-	if !m.recall(ctx, s, noteChallenge, &challenge) {
+	if !m.readCache(ctx, s, cachedChallenge, &challenge) {
 		if err := m.Test(ctx, s); err != nil && !errors.Is(err, oauth.ErrSignIn) {
 			return nil, err
 		}
-		m.recall(ctx, s, noteChallenge, &challenge)
+		m.readCache(ctx, s, cachedChallenge, &challenge)
 	}
 	redirect, err := oauth.Listen(in.definition.OAuth.CallbackPort)
 	if err != nil {
@@ -130,9 +130,9 @@ func (in *instance) conclude(signIn *SignIn, err error) {
 	switch {
 	case err == nil:
 		in.stop(in.server)
-		in.remember(in.server, noteFailure, Status{State: Idle})
+		in.writeCache(in.server, cachedFailure, Status{State: Idle})
 	case !errors.Is(err, context.Canceled):
-		in.remember(in.server, noteFailure, Status{State: NeedsSignIn, Error: "the sign-in failed: " + in.brief(err)})
+		in.writeCache(in.server, cachedFailure, Status{State: NeedsSignIn, Error: "the sign-in failed: " + in.brief(err)})
 		fallthrough
 	default:
 		signIn.err = refuse(ErrFailed, "the sign-in to %s failed: %s", in.server.Name, in.brief(err))
@@ -148,11 +148,11 @@ func (in *instance) conclude(signIn *SignIn, err error) {
 
 // authorize has the SDK discover the service, register and exchange the code, and saves the grant.
 func (in *instance) authorize(ctx context.Context, challenge []string, redirect *oauth.Redirect, show func(link string)) error {
-	keeper, client := in.keeper(), in.definition.OAuth
-	earlier, _ := keeper.Load(ctx) // there may be none
+	grants, client := in.grantStore(), in.definition.OAuth
+	earlier, _ := grants.Load(ctx) // there may be none
 	var grant oauth.Grant
 	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect.URL, Client: egress.HTTPClient(keeper.HTTP), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		RedirectURL: redirect.URL, Client: egress.HTTPClient(grants.HTTP), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
 		// Signing in for more must not lose what was granted.
 		ScopeFilter: func(wanted []string) []string {
 			return slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Client.Scopes, wanted))))
@@ -194,5 +194,5 @@ func (in *instance) authorize(ctx context.Context, challenge []string, redirect 
 		}
 		return err
 	}
-	return keeper.Save(ctx, grant)
+	return grants.Save(ctx, grant)
 }

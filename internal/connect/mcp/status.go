@@ -36,14 +36,14 @@ type Status struct {
 
 // The kinds of note, which other processes see too.
 const (
-	noteFailure   = "failure"
-	noteCatalog   = "catalog"
-	noteChallenge = "challenge"
+	cachedFailure   = "failure"
+	cachedCatalog   = "catalog"
+	cachedChallenge = "challenge"
 )
 
 func (m *Manager) status(ctx context.Context, s Server) Status {
 	status := Status{State: Idle}
-	m.recall(ctx, s, noteFailure, &status)
+	m.readCache(ctx, s, cachedFailure, &status)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.signIns[s.id()] != nil {
@@ -61,13 +61,13 @@ func (m *Manager) status(ctx context.Context, s Server) Status {
 	return status
 }
 
-// recall reads a note into value, and says whether there was one for the server as it is defined now.
-func (m *Manager) recall(ctx context.Context, s Server, kind string, value any) bool {
+// readCache reads a note into value, and says whether there was one for the server as it is defined now.
+func (m *Manager) readCache(ctx context.Context, s Server, kind string, value any) bool {
 	text, err := m.config.Store.MCPCache(ctx, store.MCPCacheKey{Workspace: s.Owner, Name: s.Name, Kind: kind, Hash: s.Version()})
 	return err == nil && json.Unmarshal([]byte(text), value) == nil
 }
 
-func (m *Manager) remember(s Server, kind string, value any) {
+func (m *Manager) writeCache(s Server, kind string, value any) {
 	text, _ := json.Marshal(value) // notes are plain data
 	if err := m.config.Store.SaveMCPCache(context.Background(), store.MCPCacheKey{Workspace: s.Owner, Name: s.Name, Kind: kind, Hash: s.Version()}, string(text)); err != nil {
 		slog.Warn("cannot save what is known of an MCP server", "server", s.Name, "error", err)
@@ -75,6 +75,6 @@ func (m *Manager) remember(s Server, kind string, value any) {
 }
 
 func (m *Manager) setStatus(s Server, status Status) {
-	m.remember(s, noteFailure, status)
+	m.writeCache(s, cachedFailure, status)
 	m.config.Changed()
 }

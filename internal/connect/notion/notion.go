@@ -33,9 +33,9 @@ func Service() connect.Service {
 		},
 		Hosts:      func(connect.Values) []string { return []string{apiHost} },
 		Methods:    methods(),
-		OAuth:      dialect,
+		OAuth:      oauthConfig,
 		Account:    account,
-		CheckReply: judge,
+		CheckReply: checkReply,
 		Revoke:     revoke,
 		RevokeAt:   func(connect.Values) string { return integrationsPage },
 		Tools:      tools,
@@ -71,7 +71,7 @@ func account(ctx context.Context, c *connect.Client) (store.Account, error) {
 	return store.Account{ID: me.Get("id").String(), Name: connect.Line(name, 120)}, nil
 }
 
-func judge(reply *connect.Reply) *connect.Failure {
+func checkReply(reply *connect.Reply) *connect.Failure {
 	code, message, cure := reply.JSON().Get("code").String(), reply.JSON().Get("message").String(), ""
 	switch code {
 	case "object_not_found":

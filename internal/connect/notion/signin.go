@@ -20,7 +20,7 @@ import (
 // redirectPort is fixed, since Notion matches a redirect URL whole.
 const redirectPort = 18738
 
-func dialect(connect.Values) connect.OAuth {
+func oauthConfig(connect.Values) connect.OAuth {
 	return connect.OAuth{
 		Endpoint: oauth2.Endpoint{
 			AuthURL: "https://" + apiHost + "/v1/oauth/authorize", TokenURL: "https://" + apiHost + "/v1/oauth/token", AuthStyle: oauth2.AuthStyleInHeader,

@@ -6,8 +6,8 @@ import (
 	"ambit/internal/connect"
 )
 
-// judge reads the body too, since Slack says no with HTTP 200.
-func judge(reply *connect.Reply) *connect.Failure {
+// checkReply reads the body too, since Slack says no with HTTP 200.
+func checkReply(reply *connect.Reply) *connect.Failure {
 	body := reply.JSON()
 	code := body.Get("error").Str
 	if failure := reply.Failure(code); failure != nil {
@@ -29,14 +29,14 @@ func judge(reply *connect.Reply) *connect.Failure {
 		failure.Text = "the token lacks the scope " + connect.Quote(body.Get("needed").Str) +
 			". The user can add it to the app's user token scopes, and connect Slack again"
 	default:
-		if cure := cure(code); cure != "" {
+		if cure := advice(code); cure != "" {
 			failure.Text = cure + " (" + code + ")"
 		}
 	}
 	return failure
 }
 
-func cure(code string) string {
+func advice(code string) string {
 	switch code {
 	case "channel_not_found":
 		return "there is no such channel, or it is private and the user is not in it. slack_channels lists them"

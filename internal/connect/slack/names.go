@@ -37,8 +37,8 @@ func newReader(ctx context.Context, c *connect.Client) (reader, error) {
 	}}, err
 }
 
-// remembered returns what look gives for an id, which is asked for until it gives something.
-func remembered[T comparable](r reader, id string, look func() T) (value T) {
+// cached returns what look gives for an id, which is asked for until it gives something.
+func cached[T comparable](r reader, id string, look func() T) (value T) {
 	if known, ok := r.c.Cache().Load(id); ok {
 		value, _ = known.(T)
 		return value
@@ -68,7 +68,7 @@ func (p person) String() string {
 func (r reader) person(id, label string) person {
 	var known person
 	if isID(id, "UW") {
-		known = remembered(r, id, func() person { return personOf(r.ask("users.info", url.Values{"user": {id}}).Get("user")) })
+		known = cached(r, id, func() person { return personOf(r.ask("users.info", url.Values{"user": {id}}).Get("user")) })
 	}
 	return cmp.Or(known, person{handle: connect.Line(cmp.Or(label, id), 80)})
 }
@@ -76,7 +76,7 @@ func (r reader) person(id, label string) person {
 func (r reader) channel(id, label string) string {
 	name := ""
 	if isID(id, "CG") {
-		name = remembered(r, id, func() string { return r.ask("conversations.info", url.Values{"channel": {id}}).Get("channel.name").Str })
+		name = cached(r, id, func() string { return r.ask("conversations.info", url.Values{"channel": {id}}).Get("channel.name").Str })
 	}
 	return "#" + connect.Line(cmp.Or(name, label, id), 80)
 }
@@ -84,7 +84,7 @@ func (r reader) channel(id, label string) string {
 func (r reader) group(id, label string) string {
 	handle := ""
 	if isID(id, "S") {
-		handle = remembered(r, id, func() (handle string) {
+		handle = cached(r, id, func() (handle string) {
 			for _, group := range r.ask("usergroups.list", url.Values{"include_disabled": {"true"}}).Get("usergroups").Array() {
 				if r.c.Cache().Store(group.Get("id").Str, group.Get("handle").Str); group.Get("id").Str == id {
 					handle = group.Get("handle").Str

@@ -21,7 +21,7 @@ import (
 // port is that of the redirect URL, which Slack wants registered exactly. It is below those that systems hand out.
 const port = 18737
 
-func dialect(connect.Values) connect.OAuth {
+func oauthConfig(connect.Values) connect.OAuth {
 	return connect.OAuth{
 		Endpoint: oauth2.Endpoint{AuthURL: "https://" + host + "/oauth/v2/authorize", TokenURL: api + "oauth.v2.access", AuthStyle: oauth2.AuthStyleInParams},
 		// The standard's scope would ask for a bot.
@@ -55,7 +55,7 @@ func (s standardised) Do(request *http.Request) (*http.Response, error) {
 }
 
 func standardise(reply *connect.Reply) (status int, fields map[string]any) {
-	if failure := judge(reply); failure != nil {
+	if failure := checkReply(reply); failure != nil {
 		if status = http.StatusBadRequest; failure.Transient || failure.Wait > 0 {
 			status = http.StatusServiceUnavailable // which does not count as being signed out
 		}

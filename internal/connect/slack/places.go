@@ -53,8 +53,8 @@ func placeWithID(ctx context.Context, c *connect.Client, id string) (found place
 	return found, err
 }
 
-// recall returns the place that had a name when it was last looked for, if it still has.
-func recall(ctx context.Context, c *connect.Client, key string) (_ place, ok bool) {
+// cachedPlace returns the place that had a name when it was last looked for, if it still has.
+func cachedPlace(ctx context.Context, c *connect.Client, key string) (_ place, ok bool) {
 	id, known := c.Cache().Load(key)
 	if !known {
 		return place{}, false
@@ -65,7 +65,7 @@ func recall(ctx context.Context, c *connect.Client, key string) (_ place, ok boo
 
 // channelNamed looks among the user's own channels first, which are few.
 func channelNamed(ctx context.Context, c *connect.Client, name string) (place, error) {
-	if found, ok := recall(ctx, c, "#"+name); ok {
+	if found, ok := cachedPlace(ctx, c, "#"+name); ok {
 		return found, nil
 	}
 	for _, list := range [][2]string{{"users.conversations", "public_channel,private_channel,mpim"}, {"conversations.list", "public_channel"}} {
@@ -88,7 +88,7 @@ func channelNamed(ctx context.Context, c *connect.Client, name string) (place, e
 
 // personNamed takes a handle, or else a name that only one person has. Anybody can choose any name, but not a handle that is taken.
 func personNamed(ctx context.Context, c *connect.Client, name string) (place, error) {
-	if found, ok := recall(ctx, c, "@"+name); ok {
+	if found, ok := cachedPlace(ctx, c, "@"+name); ok {
 		return found, nil
 	}
 	var ids []string

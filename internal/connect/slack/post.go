@@ -75,11 +75,11 @@ func showAudience(ctx context.Context, r reader, to place, plan *connect.Plan) e
 	post, outside := &plan.Post, shared(to.channel)
 	switch member := to.channel.Get("is_member"); {
 	case to.channel.Get("is_archived").Bool():
-		return errors.New(cure("is_archived"))
+		return errors.New(advice("is_archived"))
 	case to.who.Get("deleted").Bool():
 		return errors.New("that person's account is deactivated")
 	case member.Exists() && !member.Bool() && !to.who.Exists():
-		return errors.New(cure("not_in_channel"))
+		return errors.New(advice("not_in_channel"))
 	case to.who.Exists() || to.channel.Get("is_mpim").Bool():
 		people, err := to.people(ctx, r)
 		if err != nil {

@@ -35,10 +35,10 @@ func Service() connect.Service {
 		},
 		Hosts:      func(connect.Values) []string { return []string{host} },
 		Methods:    methods(),
-		OAuth:      dialect,
+		OAuth:      oauthConfig,
 		Check:      check,
 		Account:    account,
-		CheckReply: judge,
+		CheckReply: checkReply,
 		Revoke:     revoke,
 		RevokeAt:   func(connect.Values) string { return "https://api.slack.com/apps" },
 		Tools: func() []connect.Tool {

@@ -13,8 +13,8 @@ import (
 	"ambit/internal/connect"
 )
 
-// settleKey makes or reads the key, and leaves it in values in base58, with its address and without a passphrase.
-func settleKey(method string, values connect.Values) (err error) {
+// prepareKey makes or reads the key, and leaves it in values in base58, with its address and without a passphrase.
+func prepareKey(method string, values connect.Values) (err error) {
 	var key ed25519.PrivateKey
 	if method == methodCreate {
 		_, key, err = ed25519.GenerateKey(nil)

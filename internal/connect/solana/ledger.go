@@ -9,8 +9,8 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// openLife is how long a payment of unknown outcome is warned of.
-	openLife = 7 * day
+	// unconfirmedLifetime is how long a payment of unknown outcome is warned of.
+	unconfirmedLifetime = 7 * day
 )
 
 // entry is a payment that counts against the day's cap. It is written before the payment leaves.
@@ -34,7 +34,7 @@ type ledger []entry
 func (n *node) withLedger(ctx context.Context, use func(*ledger) error) error {
 	var l ledger
 	return n.UpdateState(ctx, "payments", &l, func() error {
-		l = slices.DeleteFunc(l, func(e entry) bool { return n.Now().Sub(e.Time) > openLife })
+		l = slices.DeleteFunc(l, func(e entry) bool { return n.Now().Sub(e.Time) > unconfirmedLifetime })
 		return use(&l)
 	})
 }

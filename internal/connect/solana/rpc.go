@@ -116,9 +116,9 @@ func (n *node) link(kind, id string) string {
 	return link
 }
 
-// judge never quotes the server, whose messages may hold a part of the RPC URL.
+// checkReply never quotes the server, whose messages may hold a part of the RPC URL.
 // Only a failure that is not Passing shows that a transaction was not passed on.
-func judge(reply *connect.Reply) *connect.Failure {
+func checkReply(reply *connect.Reply) *connect.Failure {
 	if failure := reply.Failure(""); failure != nil {
 		if reply.Status/100 < 5 && !failure.Transient && failure.Wait == 0 {
 			failure.Text += ". The RPC server turned the request away: check rpc_url, and its key and plan at your provider"

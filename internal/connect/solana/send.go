@@ -16,8 +16,8 @@ import (
 
 const (
 	pollInterval = 2 * time.Second
-	// patience is about twice what a blockhash takes to expire for good.
-	patience = 3 * time.Minute
+	// confirmTimeout is about twice what a blockhash takes to expire for good.
+	confirmTimeout = 3 * time.Minute
 	// recentBlocks is how far past a transaction's last block every server still has the history to deny it.
 	recentBlocks = 1000
 )
@@ -97,7 +97,7 @@ func (n *node) deliver(ctx context.Context, tx signed) error {
 	if err := n.submit(ctx, tx); err != nil && !errors.Is(err, connect.ErrOutcomeUnknown) {
 		return fmt.Errorf("nothing was sent: %w", err)
 	}
-	for round, deadline := 1, n.Now().Add(patience); ; round++ {
+	for round, deadline := 1, n.Now().Add(confirmTimeout); ; round++ {
 		status, err := n.status(ctx, tx.signature, false)
 		expired := false
 		if err == nil && !status.seen && round%2 == 0 {

@@ -2,7 +2,7 @@ package solana
 
 import "ambit/internal/connect"
 
-func ways() []connect.Method {
+func methods() []connect.Method {
 	return []connect.Method{
 		{
 			Name: methodWatch, Flow: connect.Manual, ReadOnly: true,

@@ -48,8 +48,8 @@ func Service() connect.Service {
 		About: connect.Localized{En: "See a wallet's balances and history, and pay within your caps.", Ko: "지갑의 잔액과 거래 내역을 보고, 정해 둔 한도 안에서 송금합니다."},
 		// There is no token, so no host may be sent one.
 		Hosts:   func(connect.Values) []string { return nil },
-		Methods: ways(), Fields: fields(),
-		Check: check, Account: identify, CheckReply: judge, Backup: backup,
+		Methods: methods(), Fields: fields(),
+		Check: check, Account: identify, CheckReply: checkReply, Backup: backup,
 		Tools: func() []connect.Tool {
 			return []connect.Tool{
 				connect.Read("solana_balances", "SOL and token balances, with the wallet's address and network.", balances),
@@ -73,7 +73,7 @@ func check(method string, values connect.Values, fresh bool) error {
 		values[fieldAddress] = watched.String()
 		return err
 	}
-	return settleKey(method, values)
+	return prepareKey(method, values)
 }
 
 func checkEndpoint(text string) error {

@@ -49,18 +49,18 @@ func toolInput(call Call, dir string) object {
 			arguments[name] = value
 		}
 	}
-	if file := cmp.Or(meant[string](arguments["path"]), meant[string](arguments["to"])); filepath.IsAbs(file) {
+	if file := cmp.Or(decodeArgument[string](arguments["path"]), decodeArgument[string](arguments["to"])); filepath.IsAbs(file) {
 		add("file_path", filepath.Clean(file))
 	} else if file != "" {
 		add("file_path", filepath.Join(dir, file))
 	}
-	if argv := meant[[]string](arguments["argv"]); len(argv) > 0 {
+	if argv := decodeArgument[[]string](arguments["argv"]); len(argv) > 0 {
 		add("command", proc.Join(argv))
-	} else if script := meant[string](arguments["script"]); script != "" {
+	} else if script := decodeArgument[string](arguments["script"]); script != "" {
 		add("command", script)
 	}
 	var before, after []string
-	for _, edit := range meant[[]struct{ Old, New string }](arguments["edits"]) {
+	for _, edit := range decodeArgument[[]struct{ Old, New string }](arguments["edits"]) {
 		before, after = append(before, edit.Old), append(after, edit.New)
 	}
 	if before != nil {
@@ -70,8 +70,8 @@ func toolInput(call Call, dir string) object {
 	return arguments
 }
 
-// meant reads an argument as the tool does, which also takes a list that is written inside a string.
-func meant[T any](value any) (typed T) {
+// decodeArgument reads an argument as the tool does, which also takes a list that is written inside a string.
+func decodeArgument[T any](value any) (typed T) {
 	encoded, _ := json.Marshal(value) // it came from JSON
 	if text, quoted := value.(string); json.Unmarshal(encoded, &typed) != nil && quoted {
 		_ = json.Unmarshal([]byte(text), &typed) // what does not fit is left out

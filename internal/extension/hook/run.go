@@ -17,9 +17,9 @@ import (
 
 const (
 	exitBlock = 2
-	// maxSaid bounds, in characters, a reason and the context of one event, and maxComplaint what a notice quotes.
-	maxSaid      = 8000
-	maxComplaint = 300
+	// maxReason bounds, in characters, a reason and the context of one event, and maxQuoted what a notice quotes.
+	maxReason = 8000
+	maxQuoted = 300
 )
 
 // Job is a hook's process, to be run at the workspace's root. Exactly one of Argv and Script is set.
@@ -49,8 +49,8 @@ type Runner struct {
 	// Exec runs a job in the sandbox.
 	Exec func(context.Context, tool.Invocation, Job) (Output, error)
 
-	// told holds the failures that the user has heard of.
-	told sync.Map
+	// reported holds the failures that the user has heard of.
+	reported sync.Map
 }
 
 // Fire runs the hooks that match a call, in order, until one blocks.
@@ -64,12 +64,12 @@ func (r *Runner) Fire(ctx context.Context, call Call) (verdict Verdict) {
 			if failure == "" || ctx.Err() != nil {
 				continue
 			}
-			if _, known := r.told.LoadOrStore(h.Hash+failure, true); !known {
+			if _, known := r.reported.LoadOrStore(h.Hash+failure, true); !known {
 				verdict.Notices = append(verdict.Notices, fmt.Sprintf("The hook %s of %s %s", h.Name, h.Path, failure))
 			}
 		}
 	}
-	verdict.Reason, verdict.Context = extension.Clip(verdict.Reason, maxSaid), extension.Clip(strings.TrimSpace(verdict.Context), maxSaid)
+	verdict.Reason, verdict.Context = extension.Clip(verdict.Reason, maxReason), extension.Clip(strings.TrimSpace(verdict.Context), maxReason)
 	return verdict
 }
 
@@ -137,7 +137,7 @@ func (r *Runner) run(ctx context.Context, h Hook, call Call, toolName string, ve
 		verdict.Block, verdict.Reason = true, cmp.Or(stderr, verdict.Reason, stdout)
 	case out.Exit.Code != 0:
 		how := cmp.Or(out.Exit.Signal, fmt.Sprint("exit ", out.Exit.Code))
-		return fmt.Sprintf("failed (%s). %s", how, extension.Clip(stderr[strings.LastIndexByte(stderr, '\n')+1:], maxComplaint))
+		return fmt.Sprintf("failed (%s). %s", how, extension.Clip(stderr[strings.LastIndexByte(stderr, '\n')+1:], maxQuoted))
 	default:
 		h.answer(stdout, verdict)
 	}
@@ -167,7 +167,7 @@ func (h Hook) answer(stdout string, verdict *Verdict) {
 		_ = json.Unmarshal(said.HookSpecificOutput, &said)
 	}
 	if said.SystemMessage != "" {
-		verdict.Notices = append(verdict.Notices, "A hook says: "+extension.Clip(said.SystemMessage, maxComplaint))
+		verdict.Notices = append(verdict.Notices, "A hook says: "+extension.Clip(said.SystemMessage, maxQuoted))
 	}
 	if said.AdditionalContext != "" && !ending {
 		verdict.Context += said.AdditionalContext + "\n"

@@ -17,7 +17,7 @@ var ErrInterrupted = errors.New("the download broke off")
 // at that offset, or at 0 if the server cannot resume. Reading it fails with ErrInterrupted.
 func (c Client) Fetch(ctx context.Context, file File, offset int64) (_ io.ReadCloser, start int64, _ error) {
 	ctx, cancel := context.WithCancel(ctx)
-	t := &transfer{cancel: cancel, timer: time.AfterFunc(patience, cancel)}
+	t := &transfer{cancel: cancel, timer: time.AfterFunc(idleTimeout, cancel)}
 	// A range also keeps the content from being compressed, and it survives a redirect.
 	header := http.Header{"Range": {fmt.Sprintf("bytes=%d-", offset)}}
 	response, err := c.send(ctx, http.MethodGet, c.address(file.Repo, file.Commit, file.Path), header) //nolint:bodyclose // the transfer closes it
@@ -44,7 +44,7 @@ type transfer struct {
 }
 
 func (t *transfer) Read(p []byte) (int, error) {
-	t.timer.Reset(patience)
+	t.timer.Reset(idleTimeout)
 	defer t.timer.Stop()
 	n, err := t.body.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {

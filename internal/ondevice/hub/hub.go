@@ -22,8 +22,8 @@ import (
 
 const (
 	usualHub = "https://huggingface.co"
-	// patience bounds a question to the hub, and each silence in a download.
-	patience = time.Minute
+	// idleTimeout bounds a question to the hub, and each silence in a download.
+	idleTimeout = time.Minute
 )
 
 // Refusal is an error that naming another model would mend.
@@ -55,7 +55,7 @@ func (c Client) address(repo, revision, file string) string {
 
 // Resolve returns the file that a reference means now.
 func (c Client) Resolve(ctx context.Context, ref Reference) (File, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, idleTimeout)
 	defer cancel()
 	ref.Revision = cmp.Or(ref.Revision, "main")
 	paths, err := c.tree(ctx, ref)

@@ -29,7 +29,7 @@ func newAddress(dir string) (address, error) {
 	}
 	file := strings.ToLower(rand.Text()[:8]) + socketExt
 	if path := filepath.Join(dir, file); len(path) <= longest {
-		sweep(dir)
+		removeStaleSockets(dir)
 		return address{"unix", path, func() { os.Remove(path) }}, os.MkdirAll(dir, 0o700)
 	}
 	if dir, err := os.MkdirTemp("", "ambit-"); err == nil {
@@ -49,8 +49,8 @@ func loopback() (address, error) {
 	return address{"tcp", listener.Addr().String(), func() {}}, listener.Close()
 }
 
-// sweep removes the sockets of servers that were killed with their Ambit.
-func sweep(dir string) {
+// removeStaleSockets removes the sockets of servers that were killed with their Ambit.
+func removeStaleSockets(dir string) {
 	entries, _ := os.ReadDir(dir) // what stays takes no room
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())

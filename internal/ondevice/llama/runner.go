@@ -43,16 +43,16 @@ type Runner struct {
 	life context.Context
 	end  func()
 
-	// turn has room for one holder, who alone may touch the rest.
-	turn   chan struct{}
+	// mutex has room for one holder, who alone may touch the rest.
+	mutex  chan struct{}
 	server *server
-	// spare ends the wait for the server to have been idle long enough.
-	spare func()
+	// cancelIdle ends the wait for the server to have been idle long enough.
+	cancelIdle func()
 }
 
 // New returns a Runner. It starts nothing.
 func New(config Config) *Runner {
-	r := &Runner{config: config, turn: make(chan struct{}, 1), spare: func() {}}
+	r := &Runner{config: config, mutex: make(chan struct{}, 1), cancelIdle: func() {}}
 	r.life, r.end = context.WithCancel(context.Background())
 	return r
 }
@@ -60,19 +60,19 @@ func New(config Config) *Runner {
 // Close ends the server and waits for that. Requests under way fail.
 func (r *Runner) Close() {
 	r.end()
-	r.turn <- struct{}{}
+	r.mutex <- struct{}{}
 	r.unload()
-	<-r.turn
+	<-r.mutex
 }
 
 // Release unloads the model at a path, unless a request is under way.
 func (r *Runner) Release(path string) {
 	select {
-	case r.turn <- struct{}{}:
+	case r.mutex <- struct{}{}:
 		if r.server != nil && r.server.load.path == path {
 			r.unload()
 		}
-		<-r.turn
+		<-r.mutex
 	default:
 	}
 }
@@ -144,7 +144,7 @@ func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	case r.life.Err() != nil:
 		err = errClosed
 	case errors.Is(r.server.health(ctx), errGone):
-		cure := r.server.obituary("starts again with the next request").Error()
+		cure := r.server.exitError("starts again with the next request").Error()
 		err = &llm.RetryableError{Fault: llm.FaultStalled, Reason: program + " stopped in the midst of a request", Advice: cure}
 		r.unload()
 	}
@@ -154,34 +154,34 @@ func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 // take waits for the turn.
 func (r *Runner) take(ctx context.Context, notify func(string)) error {
 	select {
-	case r.turn <- struct{}{}:
+	case r.mutex <- struct{}{}:
 	default:
 		notify("The model on this device is busy; waiting for it.")
 		select {
-		case r.turn <- struct{}{}:
+		case r.mutex <- struct{}{}:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	r.spare()
+	r.cancelIdle()
 	return nil
 }
 
 // release gives up the turn, and unloads the model unless another request comes in time.
 func (r *Runner) release() {
-	defer func() { <-r.turn }()
+	defer func() { <-r.mutex }()
 	idle, spare := context.WithCancel(r.life)
 	timer := time.AfterFunc(cmp.Or(r.config.Idle, usualIdle), func() {
 		select {
-		case r.turn <- struct{}{}:
+		case r.mutex <- struct{}{}:
 			if idle.Err() == nil {
 				r.unload()
 			}
-			<-r.turn
+			<-r.mutex
 		case <-idle.Done():
 		}
 	})
-	r.spare = func() {
+	r.cancelIdle = func() {
 		timer.Stop()
 		spare()
 	}

@@ -117,10 +117,10 @@ func (s *server) await(ctx context.Context, notify func(string)) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-s.life.Done():
-			return s.obituary("could not load " + s.load.name + ". If memory ran out, lower --context-window or choose a smaller model; if the model is new, update llama.cpp")
+			return s.exitError("could not load " + s.load.name + ". If memory ran out, lower --context-window or choose a smaller model; if the model is new, update llama.cpp")
 		case <-report:
 			if time.Since(began) > loadLimit {
-				return s.obituary(fmt.Sprintf("did not load %s within %s. Choose a smaller model", s.load.name, loadLimit))
+				return s.exitError(fmt.Sprintf("did not load %s within %s. Choose a smaller model", s.load.name, loadLimit))
 			}
 			notify(fmt.Sprintf("Still loading %s, after %s.", s.load.name, time.Since(began).Round(time.Second)))
 		case <-poll:
@@ -130,8 +130,8 @@ func (s *server) await(ctx context.Context, notify func(string)) error {
 	return nil
 }
 
-// obituary ends the process if it has not ended, and says what happened with the end of its log.
-func (s *server) obituary(what string) error {
+// exitError ends the process if it has not ended, and says what happened with the end of its log.
+func (s *server) exitError(what string) error {
 	select {
 	case <-s.life.Done():
 	case <-time.After(proc.GracePeriod): // one that is dying gets to say why

@@ -80,7 +80,7 @@ func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
 	if !found {
 		return nil, errNoBubblewrap
 	}
-	var holder *holder
+	var holder *netnsOwner
 	var err error
 	if !job.network {
 		if holder, err = s.loopback.join(bwrap, job.shared, job.ports); err != nil {
@@ -168,7 +168,7 @@ func blankParents(l *layout) {
 }
 
 // startBubblewrap starts the helper in a sandbox, as a child of the holder if there is one.
-func startBubblewrap(bwrap string, args []string, stdio []*os.File, holder *holder) (*channel, error) {
+func startBubblewrap(bwrap string, args []string, stdio []*os.File, holder *netnsOwner) (*channel, error) {
 	self, err := os.Open("/proc/self/exe")
 	if err != nil {
 		return nil, err

@@ -89,7 +89,7 @@ func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*j
 	job.shared = command.Background || len(job.ports) > 0
 	env := s.environment(command, backend.level == tool.SandboxOff)
 	if backend.level != tool.SandboxOff {
-		ground, err := s.ground()
+		ground, err := s.base()
 		if err != nil {
 			return nil, err
 		}

@@ -19,8 +19,8 @@ func serve(role string) error {
 		return confine()
 	case roleSupervise:
 		return supervise()
-	case roleHold:
-		return hold()
+	case roleNetns:
+		return serveNetns()
 	}
 	return fmt.Errorf("the sandbox's helper has no role %q", role)
 }

@@ -11,14 +11,14 @@ import (
 func (s *Sandbox) Environ() []string {
 	return slices.DeleteFunc(slices.Clone(s.config.Environ), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		return ambitsOwn(name) || slices.ContainsFunc(s.config.Secrets, func(secret string) bool { return holds(value, secret) })
+		return isAmbitVariable(name) || slices.ContainsFunc(s.config.Secrets, func(secret string) bool { return containsSecret(value, secret) })
 	})
 }
 
-func ambitsOwn(name string) bool { return strings.HasPrefix(strings.ToUpper(name), "AMBIT_") }
+func isAmbitVariable(name string) bool { return strings.HasPrefix(strings.ToUpper(name), "AMBIT_") }
 
-// holds matches a short secret only as a whole, or a stand-in key such as "x" would take PATH with it.
-func holds(value, secret string) bool {
+// containsSecret matches a short secret only as a whole, or a stand-in key such as "x" would take PATH with it.
+func containsSecret(value, secret string) bool {
 	const distinctive = 12
 	secret = strings.TrimSpace(secret)
 	return secret != "" && strings.TrimSpace(value) == secret || len(secret) >= distinctive && strings.Contains(value, secret)

@@ -52,10 +52,10 @@ func TestWhatOnlyRootMayReadIsHidden(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	g := &ground{base: &layout{rules: map[string]rule{dir: {path: dir, access: ReadOnly}}}}
+	g := &baseConfig{layoutBase: &layout{rules: map[string]rule{dir: {path: dir, access: ReadOnly}}}}
 	g.hideRestricted(dir, 2)
 	for name, want := range map[string]Access{"open": ReadOnly, "closed": Hidden, "keys/key": Hidden} {
-		if got := g.base.at(filepath.Join(dir, name)).access; got != want {
+		if got := g.layoutBase.at(filepath.Join(dir, name)).access; got != want {
 			t.Errorf("%s has access %d, want %d", name, got, want)
 		}
 	}

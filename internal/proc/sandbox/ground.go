@@ -15,16 +15,16 @@ import (
 	"ambit/internal/proc"
 )
 
-// ground is what stays the same for all of a conversation's commands.
-type ground struct {
+// baseConfig is what stays the same for all of a conversation's commands.
+type baseConfig struct {
 	// env is the user's environment, cleaned.
 	env       []string
 	home      string
 	workspace string
 	// cache is the workspace's writable folder for tools' caches.
-	cache   string
-	private *privateDir
-	base    *layout
+	cache      string
+	private    *privateDir
+	layoutBase *layout
 	// settings holds the variables that point tools to their copied settings.
 	settings []string
 }
@@ -45,11 +45,11 @@ func (s *Sandbox) NewIsolatedDir() (string, error) {
 // Caches returns the folders that a workspace which is gone needs no more. What was quarantined is not in them.
 func (s *Sandbox) Caches() []string { return beneath(s.workspaceData(), "cache apart") }
 
-func (s *Sandbox) survey() (*ground, error) {
+func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	if !filepath.IsAbs(s.config.Home) || !filepath.IsAbs(s.config.Workspace) {
 		return nil, errors.New("the sandbox needs absolute paths for the workspace and for Ambit's data folder")
 	}
-	g := &ground{env: proc.CleanEnv(s.Environ()), cache: filepath.Join(s.workspaceData(), "cache")}
+	g := &baseConfig{env: proc.CleanEnv(s.Environ()), cache: filepath.Join(s.workspaceData(), "cache")}
 	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
 	dataHome, _ := resolve(filepath.Clean(s.config.Home))
 	if g.workspace == dataHome || g.workspace == separator {
@@ -62,27 +62,27 @@ func (s *Sandbox) survey() (*ground, error) {
 	if g.private, err = s.openPrivate(); err != nil {
 		return nil, err
 	}
-	g.base = &layout{rules: map[string]rule{}, links: map[string]string{}, dataHome: dataHome}
+	g.layoutBase = &layout{rules: map[string]rule{}, links: map[string]string{}, dataHome: dataHome}
 	g.openSystem()
-	g.base.rules[g.workspace] = rule{path: g.workspace, access: Writable}
-	g.base.rules[g.cache] = rule{path: g.cache, access: Writable}
+	g.layoutBase.rules[g.workspace] = rule{path: g.workspace, access: Writable}
+	g.layoutBase.rules[g.cache] = rule{path: g.cache, access: Writable}
 	if apart := s.config.IsolatedDir; apart != "" {
-		g.base.rules[apart] = rule{path: apart, access: Writable}
+		g.layoutBase.rules[apart] = rule{path: apart, access: Writable}
 	}
 	for _, dir := range s.config.Added {
-		g.base.open(dir, ReadOnly)
+		g.layoutBase.open(dir, ReadOnly)
 	}
 	g.openToolchains()
 	g.openCaches()
 	for _, dir := range s.config.Hidden {
 		target, _ := resolve(filepath.Clean(dir))
-		g.base.hide(target)
+		g.layoutBase.hide(target)
 	}
 	return g, g.copySettings()
 }
 
 // openSystem opens the system's folders, and leaves the home folder empty.
-func (g *ground) openSystem() {
+func (b *baseConfig) openSystem() {
 	folders := `usr bin sbin lib lib32 lib64 libx32 etc opt nix/store gnu/store snap run/current-system
 		etc/resolv.conf etc/hosts etc/localtime sys/devices/system/cpu sys/fs/cgroup`
 	if runtime.GOOS == "darwin" {
@@ -91,26 +91,26 @@ func (g *ground) openSystem() {
 			var/db/dyld var/db/timezone var/db/xcode_select_link var/select var/run/resolv.conf`
 	}
 	for _, path := range beneath("/", folders) {
-		g.base.open(path, ReadOnly)
+		b.layoutBase.open(path, ReadOnly)
 	}
 	if os.Geteuid() == 0 {
 		etc, _ := resolve("/etc")
-		g.hideRestricted(etc, 3)
+		b.hideRestricted(etc, 3)
 	}
-	if home := filepath.Clean(g.getenv("HOME")); filepath.IsAbs(home) && home != separator {
+	if home := filepath.Clean(b.getenv("HOME")); filepath.IsAbs(home) && home != separator {
 		var links []link
-		g.home, links = resolve(home)
+		b.home, links = resolve(home)
 		for _, via := range links {
-			g.base.links[via.path] = via.target
+			b.layoutBase.links[via.path] = via.target
 		}
-		if _, system := g.base.rules[g.home]; !system && !within(g.home, g.workspace) && isDir(g.home) {
-			g.base.rules[g.home] = rule{path: g.home, access: Writable, source: blankFolder}
+		if _, system := b.layoutBase.rules[b.home]; !system && !within(b.home, b.workspace) && isDir(b.home) {
+			b.layoutBase.rules[b.home] = rule{path: b.home, access: Writable, source: blankFolder}
 		}
 	}
 }
 
 // hideRestricted hides what only root may read. Root owns it, so dropping capabilities is not enough.
-func (g *ground) hideRestricted(dir string, depth int) {
+func (b *baseConfig) hideRestricted(dir string, depth int) {
 	entries, _ := os.ReadDir(dir) // what Ambit cannot list, a command cannot either
 	for _, entry := range entries {
 		if entry.Type()&fs.ModeSymlink != 0 {
@@ -120,18 +120,18 @@ func (g *ground) hideRestricted(dir string, depth int) {
 		switch info, err := entry.Info(); {
 		case err != nil:
 		case info.Mode()&0o004 == 0 && info.Size() > 0:
-			g.base.hide(path)
+			b.layoutBase.hide(path)
 		case entry.IsDir() && depth > 1:
-			g.hideRestricted(path, depth-1)
+			b.hideRestricted(path, depth-1)
 		}
 	}
 }
 
-func (g *ground) getenv(name string) string { return proc.Getenv(g.env, name) }
+func (b *baseConfig) getenv(name string) string { return proc.Getenv(b.env, name) }
 
 // layout draws up one command's layout. With mounts, the private temporary folder appears as /tmp.
-func (g *ground) layout(guard Guard, profile Profile, mounts bool) (*layout, error) {
-	l := g.base.clone()
+func (b *baseConfig) layout(guard Guard, profile Profile, mounts bool) (*layout, error) {
+	l := b.layoutBase.clone()
 	for _, path := range profile.Values(GrantFolderRW) {
 		l.open(path, Writable)
 	}
@@ -143,17 +143,17 @@ func (g *ground) layout(guard Guard, profile Profile, mounts bool) (*layout, err
 			l.rules[target] = rule{path: target, access: ReadOnly, sockets: true, guarded: l.at(target).writes()}
 		}
 	}
-	if l.rules[g.home].source == blankFolder && slices.ContainsFunc(profile.grants, func(grant Grant) bool {
-		return strings.HasPrefix(string(grant.Kind), string(GrantFolder)) && within(g.home, grant.Value)
+	if l.rules[b.home].source == blankFolder && slices.ContainsFunc(profile.grants, func(grant Grant) bool {
+		return strings.HasPrefix(string(grant.Kind), string(GrantFolder)) && within(b.home, grant.Value)
 	}) {
-		delete(l.rules, g.home)
+		delete(l.rules, b.home)
 	}
 	l.hide(l.dataHome)
-	l.hide(g.private.path)
-	if err := l.apply(guard, g.home); err != nil {
+	l.hide(b.private.path)
+	if err := l.apply(guard, b.home); err != nil {
 		return nil, err
 	}
-	if temp := g.private.temp(); g.ownsTmp(mounts) {
+	if temp := b.private.temp(); b.ownsTmp(mounts) {
 		l.rules["/tmp"] = rule{path: "/tmp", access: Writable, source: temp, sockets: true}
 	} else {
 		l.rules[temp] = rule{path: temp, access: Writable, sockets: true}
@@ -161,14 +161,14 @@ func (g *ground) layout(guard Guard, profile Profile, mounts bool) (*layout, err
 	return l, nil
 }
 
-func (g *ground) ownsTmp(mounts bool) bool { return mounts && !g.base.at("/tmp").shows() }
+func (b *baseConfig) ownsTmp(mounts bool) bool { return mounts && !b.layoutBase.at("/tmp").shows() }
 
 // environment holds the variables that lead tools to the places where they may
 // write, and Git past the mounts between the workspace and its repository.
-func (g *ground) environment(network, mounts bool) []string {
-	temp := g.private.temp()
-	if g.ownsTmp(mounts) {
+func (b *baseConfig) environment(network, mounts bool) []string {
+	temp := b.private.temp()
+	if b.ownsTmp(mounts) {
 		temp = "/tmp"
 	}
-	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, g.settings, g.cacheVariables(network))
+	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, b.settings, b.cacheVariables(network))
 }

@@ -12,7 +12,7 @@ const (
 	helperPrefix  = "--sandbox-helper="
 	roleConfine   = "confine"
 	roleSupervise = "supervise"
-	roleHold      = "hold"
+	roleNetns     = "hold"
 )
 
 // spec tells a helper what to run. It is sent as one line of JSON.

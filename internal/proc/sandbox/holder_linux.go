@@ -18,10 +18,10 @@ import (
 	"ambit/internal/proc"
 )
 
-// holder is the process that owns a conversation's network namespace, which
+// netnsOwner is the process that owns a conversation's network namespace, which
 // neither bubblewrap nor a Go program can join from outside. It starts programs
 // there, and makes sockets there for Ambit to use.
-type holder struct {
+type netnsOwner struct {
 	mu   sync.Mutex
 	conn *net.UnixConn
 	tree proc.Tree
@@ -38,7 +38,7 @@ type request struct {
 // answerOK is the answer to a request that was met. Any other is the reason why not.
 const answerOK = "ok"
 
-func startHolder(bwrap string) (*holder, error) {
+func startNetnsOwner(bwrap string) (*netnsOwner, error) {
 	self, err := os.Open("/proc/self/exe")
 	if err != nil {
 		return nil, err
@@ -52,14 +52,14 @@ func startHolder(bwrap string) (*holder, error) {
 	if os.Geteuid() != 0 {
 		argv = append(argv, "--cap-add", "CAP_NET_BIND_SERVICE") // for a granted port below 1024
 	}
-	argv = append(argv, "/proc/self/fd/"+strconv.Itoa(commandStdio), helperPrefix+roleHold)
+	argv = append(argv, "/proc/self/fd/"+strconv.Itoa(commandStdio), helperPrefix+roleNetns)
 	tree, err := proc.Spawn(proc.Cmd{Path: bwrap, Argv: argv, Dir: "/"}, []*os.File{theirs, theirs, theirs, self})
 	theirs.Close()
 	if err != nil {
 		channel.conn.Close()
 		return nil, err
 	}
-	h := &holder{conn: channel.conn, tree: tree}
+	h := &netnsOwner{conn: channel.conn, tree: tree}
 	if err := channel.begin(spec{}); err != nil {
 		h.close()
 		return nil, err
@@ -68,17 +68,17 @@ func startHolder(bwrap string) (*holder, error) {
 }
 
 // ask makes a request, and returns the socket that came with the answer, if any.
-func (h *holder) ask(req request, files []*os.File) (*os.File, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (o *netnsOwner) ask(req request, files []*os.File) (*os.File, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	message, _ := json.Marshal(req) // it holds only strings and a boolean
-	if err := sendMessage(h.conn, message, files); err != nil {
-		return nil, fmt.Errorf("%w: %w", errHolderGone, err)
+	if err := sendMessage(o.conn, message, files); err != nil {
+		return nil, fmt.Errorf("%w: %w", errNetnsOwnerGone, err)
 	}
-	answer, attached, err := receiveMessage(h.conn)
+	answer, attached, err := receiveMessage(o.conn)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%w: %w", errHolderGone, err)
+		return nil, fmt.Errorf("%w: %w", errNetnsOwnerGone, err)
 	case string(answer) != answerOK:
 		return nil, errors.New(string(answer))
 	case len(attached) == 0:
@@ -87,22 +87,22 @@ func (h *holder) ask(req request, files []*os.File) (*os.File, error) {
 	return attached[0], nil
 }
 
-var errHolderGone = errors.New("the process that holds the commands' loopback has ended")
+var errNetnsOwnerGone = errors.New("the process that holds the commands' loopback has ended")
 
 // alive reports whether the holder still answers.
-func (h *holder) alive() bool {
-	_, err := h.ask(request{}, nil)
-	return !errors.Is(err, errHolderGone)
+func (o *netnsOwner) alive() bool {
+	_, err := o.ask(request{}, nil)
+	return !errors.Is(err, errNetnsOwnerGone)
 }
 
-func (h *holder) close() {
-	h.conn.Close()
-	h.tree.Kill()
-	h.tree.Wait()
+func (o *netnsOwner) close() {
+	o.conn.Close()
+	o.tree.Kill()
+	o.tree.Wait()
 }
 
-// hold serves requests until Ambit closes the channel or dies.
-func hold() error {
+// serveNetns serves requests until Ambit closes the channel or dies.
+func serveNetns() error {
 	unix.CloseOnExec(commandStdio)
 	// Bubblewrap refuses to start with capabilities that it did not expect.
 	if err := ll.AllThreadsPrctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
@@ -123,7 +123,7 @@ func hold() error {
 		if err != nil {
 			return err
 		}
-		sockets, err := meet(message, files)
+		sockets, err := handleRequest(message, files)
 		answer := answerOK
 		if err != nil {
 			answer = err.Error()
@@ -138,7 +138,7 @@ func hold() error {
 	}
 }
 
-func meet(message []byte, files []*os.File) ([]*os.File, error) {
+func handleRequest(message []byte, files []*os.File) ([]*os.File, error) {
 	var req request
 	if err := json.Unmarshal(message, &req); err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 		if r.writes() {
 			rules.Write = append(rules.Write, r.path)
 		} else if r.shows() && !r.guarded {
-			rules.readAround(r.path, holes)
+			rules.allowReadExcept(r.path, holes)
 		}
 	}
 	if rules.LimitTCP {
@@ -80,8 +80,8 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 	return launchSupervised(spec, stdio)
 }
 
-// readAround allows reading all beneath path but the holes, by allowing their neighbours.
-func (r *landlockRules) readAround(path string, holes []string) {
+// allowReadExcept allows reading all beneath path but the holes, by allowing their neighbours.
+func (r *landlockRules) allowReadExcept(path string, holes []string) {
 	if !slices.ContainsFunc(holes, func(hole string) bool { return within(hole, path) }) {
 		r.Read = append(r.Read, path)
 		return
@@ -93,7 +93,7 @@ func (r *landlockRules) readAround(path string, holes []string) {
 	entries, _ := os.ReadDir(path) // what Ambit cannot list stays closed
 	for _, entry := range entries {
 		if entry.Type()&os.ModeSymlink == 0 {
-			r.readAround(filepath.Join(path, entry.Name()), holes)
+			r.allowReadExcept(filepath.Join(path, entry.Name()), holes)
 		}
 	}
 }

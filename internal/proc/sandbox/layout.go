@@ -75,7 +75,7 @@ func (l *layout) sorted() []rule {
 // through a link which a command could have made.
 func (l *layout) open(path string, access Access) (string, bool) {
 	target, links := resolve(filepath.Clean(path))
-	if l.planted(links) || !filepath.IsAbs(target) || !exists(target) || within(target, l.dataHome) && !l.at(target).shows() {
+	if l.hasWritableLink(links) || !filepath.IsAbs(target) || !exists(target) || within(target, l.dataHome) && !l.at(target).shows() {
 		return "", false
 	}
 	for _, via := range links {
@@ -87,8 +87,8 @@ func (l *layout) open(path string, access Access) (string, bool) {
 	return target, true
 }
 
-// planted reports whether a command could have made any of the links.
-func (l *layout) planted(links []link) bool {
+// hasWritableLink reports whether a command could have made any of the links.
+func (l *layout) hasWritableLink(links []link) bool {
 	return slices.ContainsFunc(links, func(via link) bool { return l.above(via.path).writes() })
 }
 
@@ -96,7 +96,7 @@ func (l *layout) planted(links []link) bool {
 func (l *layout) program(name string, environ []string) (string, bool) {
 	for _, dir := range filepath.SplitList(proc.Getenv(environ, "PATH")) {
 		if path, err := proc.LookPath(name, "", []string{"PATH=" + dir}); err == nil {
-			if target, links := resolve(path); !l.at(target).writes() && !l.planted(links) {
+			if target, links := resolve(path); !l.at(target).writes() && !l.hasWritableLink(links) {
 				return path, true
 			}
 		}

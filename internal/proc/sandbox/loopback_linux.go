@@ -15,7 +15,7 @@ import (
 // bridges between it and the host's loopback.
 type loopback struct {
 	mu     sync.Mutex
-	holder *holder
+	owner  *netnsOwner
 	closed bool
 	// granted bridges from a port inside to the same one outside, and forwarded the other way.
 	granted, forwarded map[int]*bridge
@@ -23,24 +23,24 @@ type loopback struct {
 
 // join returns the holder to start a command from, with exactly these host ports
 // in reach. It is nil if no loopback is shared yet and none is needed.
-func (l *loopback) join(bwrap string, needed bool, ports []int) (*holder, error) {
+func (l *loopback) join(bwrap string, needed bool, ports []int) (*netnsOwner, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
 		return nil, errClosed
 	}
-	if l.holder != nil && !l.holder.alive() {
+	if l.owner != nil && !l.owner.alive() {
 		l.reset()
 	}
-	if l.holder == nil {
+	if l.owner == nil {
 		if !needed {
 			return nil, nil
 		}
-		holder, err := startHolder(bwrap)
+		holder, err := startNetnsOwner(bwrap)
 		if err != nil {
 			return nil, err
 		}
-		l.holder, l.granted, l.forwarded = holder, map[int]*bridge{}, map[int]*bridge{}
+		l.owner, l.granted, l.forwarded = holder, map[int]*bridge{}, map[int]*bridge{}
 	}
 	for port, bridge := range l.granted {
 		if !slices.Contains(ports, port) {
@@ -53,7 +53,7 @@ func (l *loopback) join(bwrap string, needed bool, ports []int) (*holder, error)
 			return nil, fmt.Errorf("the granted port %d cannot be opened to commands (stop the background command that uses it, if one does): %w", port, err)
 		}
 	}
-	return l.holder, nil
+	return l.owner, nil
 }
 
 func loopbackAddresses(port int) []string {
@@ -66,7 +66,7 @@ func (l *loopback) grant(port int) error {
 	}
 	var listeners []net.Listener
 	for _, address := range loopbackAddresses(port) {
-		listener, err := l.holder.listen(address)
+		listener, err := l.owner.listen(address)
 		if err == nil {
 			listeners = append(listeners, listener)
 		} else if listeners == nil { // IPv6 may be switched off
@@ -82,7 +82,7 @@ func (l *loopback) forward(port int) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case l.holder == nil:
+	case l.owner == nil:
 		return 0, errors.New("no background command has been started in the sandbox, so there is no port to forward")
 	case l.granted[port] != nil:
 		return port, nil
@@ -93,7 +93,7 @@ func (l *loopback) forward(port int) (int, error) {
 				return 0, fmt.Errorf("open a port for the browser: %w", err)
 			}
 		}
-		l.forwarded[port] = newBridge([]net.Listener{listener}, port, l.holder.dial)
+		l.forwarded[port] = newBridge([]net.Listener{listener}, port, l.owner.dial)
 	}
 	return l.forwarded[port].listeners[0].Addr().(*net.TCPAddr).Port, nil
 }
@@ -102,7 +102,7 @@ func (l *loopback) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed = true
-	if l.holder != nil {
+	if l.owner != nil {
 		l.reset()
 	}
 }
@@ -113,12 +113,12 @@ func (l *loopback) reset() {
 			bridge.close()
 		}
 	}
-	l.holder.close()
-	l.holder = nil
+	l.owner.close()
+	l.owner = nil
 }
 
-func (h *holder) listen(address string) (net.Listener, error) {
-	socket, err := h.ask(request{Address: address, Listen: true}, nil)
+func (o *netnsOwner) listen(address string) (net.Listener, error) {
+	socket, err := o.ask(request{Address: address, Listen: true}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -126,8 +126,8 @@ func (h *holder) listen(address string) (net.Listener, error) {
 	return net.FileListener(socket)
 }
 
-func (h *holder) dial(address string) (net.Conn, error) {
-	socket, err := h.ask(request{Address: address}, nil)
+func (o *netnsOwner) dial(address string) (net.Conn, error) {
+	socket, err := o.ask(request{Address: address}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +160,7 @@ func newBridge(listeners []net.Listener, port int, dial func(address string) (ne
 					defer near.Close()
 					for _, address := range loopbackAddresses(port) {
 						if far, err := dial(address); err == nil {
-							carry(ctx, near, far)
+							copyBothWays(ctx, near, far)
 							return
 						}
 					}
@@ -171,8 +171,8 @@ func newBridge(listeners []net.Listener, port int, dial func(address string) (ne
 	return &bridge{listeners: listeners, cancel: cancel}
 }
 
-// carry copies both ways until both have ended, or ctx has.
-func carry(ctx context.Context, near, far net.Conn) {
+// copyBothWays copies both ways until both have ended, or ctx has.
+func copyBothWays(ctx context.Context, near, far net.Conn) {
 	hangUp := func() {
 		near.Close()
 		far.Close()

@@ -81,7 +81,7 @@ func TestNewerLandlockAlsoShutsOutSocketsInPlainSight(t *testing.T) {
 func TestConversationsCommandsShareALoopbackThatCanBeForwarded(t *testing.T) {
 	at(t, mounted, func(t *testing.T, r *rig) {
 		r.allows(`true`)
-		if _, err := r.sandbox().Forward(t.Context(), 8080); err == nil || r.sandbox().loopback.holder != nil {
+		if _, err := r.sandbox().Forward(t.Context(), 8080); err == nil || r.sandbox().loopback.owner != nil {
 			t.Fatal("a holder runs although no command needs one")
 		}
 		// The host's port of the same number is the test's own, so forwarding must pick another.
@@ -127,7 +127,7 @@ func TestLostHolderIsReplaced(t *testing.T) {
 	address, port := listenLow(t)
 	r.grants = []string{"port:" + port}
 	r.allows(dial("tcp", address))
-	holder := r.sandbox().loopback.holder
+	holder := r.sandbox().loopback.owner
 	holder.conn.Close()
 	r.allows(dial("tcp", address))
 }

@@ -82,7 +82,7 @@ func (s *Sandbox) Temp() (*os.Root, string) {
 		return nil, ""
 	}
 	if mounts {
-		if ground, err := s.ground(); err == nil && ground.ownsTmp(mounts) {
+		if ground, err := s.base(); err == nil && ground.ownsTmp(mounts) {
 			return private.tempRoot, "/tmp"
 		}
 	}

@@ -63,7 +63,7 @@ func (g *Grant) normalise() (problem string) {
 		if !syntax.ValidName(g.Value) {
 			return "give a variable's name without its value, as in env:DATABASE_URL"
 		}
-		if ambitsOwn(g.Value) {
+		if isAmbitVariable(g.Value) {
 			return "Ambit's own variables never reach a command"
 		}
 	case GrantSocket, GrantFolder, GrantFolderRW:

@@ -69,19 +69,19 @@ func (l Watchlist) Quarantine(label, dir string, names ...string) []Quarantined 
 	folder := filepath.Join(l.Folder, time.Now().UTC().Format("20060102-150405-")+rand.Text()[:6])
 	var moved []Quarantined
 	for _, name := range names {
-		if name = planted(root, filepath.FromSlash(name)); name == "" {
+		if name = firstLinkOrName(root, filepath.FromSlash(name)); name == "" {
 			continue
 		}
 		item := Quarantined{From: filepath.Join(dir, name)}
-		item.Folder, item.Err = evict(root, name, folder)
+		item.Folder, item.Err = moveOut(root, name, folder)
 		_ = os.WriteFile(filepath.Join(folder, "command.txt"), []byte(label+"\n"), 0o600) // the result names the command too
 		moved = append(moved, item)
 	}
 	return moved
 }
 
-// planted returns the name, or the first link on the way to it, or "" if there is nothing.
-func planted(root *os.Root, name string) string {
+// firstLinkOrName returns the name, or the first link on the way to it, or "" if there is nothing.
+func firstLinkOrName(root *os.Root, name string) string {
 	here := "."
 	for part := range strings.SplitSeq(name, separator) {
 		parent := here
@@ -106,9 +106,9 @@ func unlock(root *os.Root, dir string) bool {
 	return err == nil && info.IsDir() && root.Chmod(dir, info.Mode().Perm()|0o700) == nil
 }
 
-// evict moves name from root to folder, and returns where it went. It first takes a
+// moveOut moves name from root to folder, and returns where it went. It first takes a
 // harmless name at the top, where it stays if it cannot be moved further.
-func evict(root *os.Root, name, folder string) (string, error) {
+func moveOut(root *os.Root, name, folder string) (string, error) {
 	aside := "quarantined-" + rand.Text()[:8]
 	if root.Rename(name, aside) != nil {
 		for _, dir := range []string{".", filepath.Dir(name), name} {

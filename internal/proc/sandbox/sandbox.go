@@ -57,7 +57,7 @@ type Config struct {
 // Sandbox runs a conversation's commands. It is safe for concurrent use.
 type Sandbox struct {
 	config   Config
-	ground   func() (*ground, error)
+	base     func() (*baseConfig, error)
 	loopback loopback
 
 	choosing sync.Mutex
@@ -91,7 +91,7 @@ type choice struct {
 // New returns a Sandbox, which starts and creates nothing until it is used.
 func New(config Config) *Sandbox {
 	s := &Sandbox{config: config, tcpRulesets: map[string]*os.File{}}
-	s.ground = sync.OnceValues(s.survey)
+	s.base = sync.OnceValues(s.newBaseConfig)
 	return s
 }
 

@@ -24,33 +24,33 @@ var credentialLine = sync.OnceValue(func() *regexp.Regexp {
 
 // copySettings gives commands the user's settings for Git and package managers
 // (identity, mirrors, flags) without the lines that hold credentials.
-func (g *ground) copySettings() error {
+func (b *baseConfig) copySettings() error {
 	copies := map[string]string{
-		"GIT_CONFIG_GLOBAL":     g.gitSettings(),
-		"NPM_CONFIG_USERCONFIG": readSettings(filepath.Join(g.home, ".npmrc")),
-		"PIP_CONFIG_FILE":       cmp.Or(readSettings(filepath.Join(g.configHome(), "pip/pip.conf")), readSettings(filepath.Join(g.home, ".pip/pip.conf"))),
-		"GOENV":                 readSettings(g.goSettingsFile()),
+		"GIT_CONFIG_GLOBAL":     b.gitSettings(),
+		"NPM_CONFIG_USERCONFIG": readSettings(filepath.Join(b.home, ".npmrc")),
+		"PIP_CONFIG_FILE":       cmp.Or(readSettings(filepath.Join(b.configHome(), "pip/pip.conf")), readSettings(filepath.Join(b.home, ".pip/pip.conf"))),
+		"GOENV":                 readSettings(b.goSettingsFile()),
 	}
-	dir := g.private.settings()
+	dir := b.private.settings()
 	for variable, content := range copies {
 		path := filepath.Join(dir, strings.ToLower(variable))
 		if content == "" {
 			if variable == "GIT_CONFIG_GLOBAL" {
-				g.settings = append(g.settings, variable+"="+os.DevNull) // Git stops at one that it may not read
+				b.settings = append(b.settings, variable+"="+os.DevNull) // Git stops at one that it may not read
 			}
 			continue
 		}
 		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(withoutCredentials(content)), 0o600)); err != nil {
 			return fmt.Errorf("copy settings for the sandbox: %w", err)
 		}
-		g.base.rules[dir] = rule{path: dir, access: ReadOnly}
-		g.settings = append(g.settings, variable+"="+path)
+		b.layoutBase.rules[dir] = rule{path: dir, access: ReadOnly}
+		b.settings = append(b.settings, variable+"="+path)
 	}
-	slices.Sort(g.settings)
+	slices.Sort(b.settings)
 	// Leaving lines out of TOML could break it, so Cargo's settings go whole or not at all.
-	cargo := filepath.Join(g.cargoHome(), "config.toml")
-	if content := readSettings(cargo); content != "" && withoutCredentials(content) == content && g.openToolchain(cargo) {
-		return g.linkCargoSettings(cargo)
+	cargo := filepath.Join(b.cargoHome(), "config.toml")
+	if content := readSettings(cargo); content != "" && withoutCredentials(content) == content && b.openToolchain(cargo) {
+		return b.linkCargoSettings(cargo)
 	}
 	return nil
 }
@@ -73,33 +73,33 @@ func withoutCredentials(content string) string {
 	return kept.String()
 }
 
-func (g *ground) configHome() string {
-	return cmp.Or(g.getenv("XDG_CONFIG_HOME"), filepath.Join(g.home, ".config"))
+func (b *baseConfig) configHome() string {
+	return cmp.Or(b.getenv("XDG_CONFIG_HOME"), filepath.Join(b.home, ".config"))
 }
 
-func (g *ground) goSettingsFile() string {
+func (b *baseConfig) goSettingsFile() string {
 	if runtime.GOOS == "darwin" {
-		return cmp.Or(g.getenv("GOENV"), filepath.Join(g.home, "Library/Application Support/go/env"))
+		return cmp.Or(b.getenv("GOENV"), filepath.Join(b.home, "Library/Application Support/go/env"))
 	}
-	return cmp.Or(g.getenv("GOENV"), filepath.Join(g.configHome(), "go/env"))
+	return cmp.Or(b.getenv("GOENV"), filepath.Join(b.configHome(), "go/env"))
 }
 
 // goSetting returns what `go env -w` stored under a name.
-func (g *ground) goSetting(name string) string {
-	return proc.Getenv(strings.Split(readSettings(g.goSettingsFile()), "\n"), name)
+func (b *baseConfig) goSetting(name string) string {
+	return proc.Getenv(strings.Split(readSettings(b.goSettingsFile()), "\n"), name)
 }
 
 // gitSettings returns the user's global Git settings as they apply in the
 // workspace, includes resolved, one to a line. Only the sections that shape
 // local work are kept.
-func (g *ground) gitSettings() string {
+func (b *baseConfig) gitSettings() string {
 	const sections = `user author committer core init alias safe commit tag gpg diff merge rebase log status branch apply
 		blame grep format pretty filter lfs i18n index feature submodule mailmap`
-	files := []string{g.getenv("GIT_CONFIG_GLOBAL"), filepath.Join(g.home, ".gitconfig"), filepath.Join(g.configHome(), "git/config")}
+	files := []string{b.getenv("GIT_CONFIG_GLOBAL"), filepath.Join(b.home, ".gitconfig"), filepath.Join(b.configHome(), "git/config")}
 	if !slices.ContainsFunc(files, func(file string) bool { return readSettings(file) != "" }) {
 		return ""
 	}
-	git, found := g.base.program("git", g.env)
+	git, found := b.layoutBase.program("git", b.env)
 	if !found {
 		return ""
 	}
@@ -107,7 +107,7 @@ func (g *ground) gitSettings() string {
 	// If Git rejects the settings, the listing stays empty.
 	_, _ = proc.Run(context.Background(), proc.Cmd{
 		Argv: []string{git, "config", "--list", "--show-scope", "--null"},
-		Dir:  g.workspace, Env: g.env, Stdout: &listing, Timeout: 10 * time.Second,
+		Dir:  b.workspace, Env: b.env, Stdout: &listing, Timeout: 10 * time.Second,
 	})
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	for fields := strings.Split(listing.String(), "\x00"); len(fields) >= 2; fields = fields[2:] {
@@ -120,7 +120,7 @@ func (g *ground) gitSettings() string {
 			value = "true"
 		}
 		if key == "core.excludesfile" || key == "core.attributesfile" || key == "commit.template" {
-			g.openToolchain(strings.Replace(value, "~/", g.home+"/", 1))
+			b.openToolchain(strings.Replace(value, "~/", b.home+"/", 1))
 		}
 		if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
 			section, rest = section+` "`+quoted(rest[:dot])+`"`, rest[dot+1:]

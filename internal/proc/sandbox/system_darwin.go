@@ -37,7 +37,7 @@ func restrict(spec) error { return nil }
 func adoptOrphans(*syscall.SysProcAttr) error { return nil }
 func descendants() []int                      { return nil }
 
-func hold() error { return errors.New("macOS has no network namespaces") }
+func serveNetns() error { return errors.New("macOS has no network namespaces") }
 
 func (s *Sandbox) remedy(error) string {
 	return "Run Ambit outside any other sandbox: Seatbelt profiles do not nest."

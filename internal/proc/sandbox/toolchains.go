@@ -27,27 +27,27 @@ const (
 )
 
 // openToolchains opens, to be read, the programs on the user's PATH and what they need.
-func (g *ground) openToolchains() {
-	for _, dir := range filepath.SplitList(g.getenv("PATH")) {
-		g.openPrograms(filepath.Clean(dir))
+func (b *baseConfig) openToolchains() {
+	for _, dir := range filepath.SplitList(b.getenv("PATH")) {
+		b.openPrograms(filepath.Clean(dir))
 	}
 	for name := range strings.FieldsSeq(locations) {
-		for _, path := range filepath.SplitList(g.getenv(name)) {
-			g.openToolchain(path)
+		for _, path := range filepath.SplitList(b.getenv(name)) {
+			b.openToolchain(path)
 		}
 	}
-	for _, path := range beneath(g.home, atHome) {
-		g.openToolchain(path)
+	for _, path := range beneath(b.home, atHome) {
+		b.openToolchain(path)
 	}
 }
 
 // openPrograms opens an entry of PATH, and the toolchains that its links lead to.
-func (g *ground) openPrograms(dir string) {
-	if target, _ := resolve(dir); g.base.at(target).shows() {
-		g.base.open(dir, ReadOnly) // for the links on the way
+func (b *baseConfig) openPrograms(dir string) {
+	if target, _ := resolve(dir); b.layoutBase.at(target).shows() {
+		b.layoutBase.open(dir, ReadOnly) // for the links on the way
 		return
 	}
-	if !g.openAround(dir) {
+	if !b.openWithToolchain(dir) {
 		return
 	}
 	entries, _ := os.ReadDir(dir) // an entry of PATH need not be readable
@@ -61,23 +61,23 @@ func (g *ground) openPrograms(dir string) {
 			continue
 		}
 		if root := toolchainRoot(filepath.Dir(target)); root != "" {
-			g.openToolchain(root)
+			b.openToolchain(root)
 		}
-		g.openToolchain(path)
+		b.openToolchain(path)
 	}
 }
 
-// openAround opens a folder of programs with the rest of its toolchain, if it
+// openWithToolchain opens a folder of programs with the rest of its toolchain, if it
 // has one, or else with the libraries beside it.
-func (g *ground) openAround(dir string) bool {
+func (b *baseConfig) openWithToolchain(dir string) bool {
 	if root := toolchainRoot(dir); root != "" {
-		g.openToolchain(root)
-	} else if filepath.Base(dir) == "bin" && filepath.Dir(dir) != g.home {
+		b.openToolchain(root)
+	} else if filepath.Base(dir) == "bin" && filepath.Dir(dir) != b.home {
 		for _, path := range beneath(filepath.Dir(dir), "lib lib64 libexec include") {
-			g.openToolchain(path)
+			b.openToolchain(path)
 		}
 	}
-	return g.openToolchain(dir)
+	return b.openToolchain(dir)
 }
 
 // toolchainRoot returns the installation that a folder of programs belongs to, or "".
@@ -95,25 +95,25 @@ func toolchainRoot(dir string) string {
 
 // openToolchain opens a path without its credentials, unless it holds the home
 // folder, the workspace's neighbours or the system's temporary files.
-func (g *ground) openToolchain(path string) bool {
+func (b *baseConfig) openToolchain(path string) bool {
 	target, _ := resolve(filepath.Clean(path))
-	if within(g.home, target) || within(g.workspace, target) || within(g.private.path, target) {
+	if within(b.home, target) || within(b.workspace, target) || within(b.private.path, target) {
 		return false
 	}
-	seen := g.base.at(target).shows()
-	if _, ok := g.base.open(path, ReadOnly); !ok || seen {
+	seen := b.layoutBase.at(target).shows()
+	if _, ok := b.layoutBase.open(path, ReadOnly); !ok || seen {
 		return ok
 	}
 	for _, file := range beneath(target, credentials) {
 		if actual, _ := resolve(file); within(actual, target) {
-			g.base.hide(actual)
+			b.layoutBase.hide(actual)
 		}
 	}
 	// A virtual environment needs the Python that it was made from.
 	settings, _ := os.ReadFile(filepath.Join(target, "pyvenv.cfg"))
 	for line := range strings.Lines(string(settings)) {
 		if dir, found := strings.CutPrefix(line, "home = "); found {
-			g.openAround(strings.TrimSpace(dir))
+			b.openWithToolchain(strings.TrimSpace(dir))
 		}
 	}
 	return true

@@ -26,8 +26,8 @@ func (d dialect) takesCacheKey() bool {
 	return d.host == openAI || d.host == openRouter || d.host == mistral || d.family == llm.GPT || byMistral
 }
 
-// markable makes a list of blocks of plain text, for a model whose blocks take cache marks.
-func (d dialect) markable(content any, features *wire.Features) any {
+// asBlocks makes a list of blocks of plain text, for a model whose blocks take cache marks.
+func (d dialect) asBlocks(content any, features *wire.Features) any {
 	if text, plain := content.(string); plain && d.family == llm.Claude && features.Refusal(wire.CacheBreakpoints) == "" {
 		return []wire.Object{{"type": "text", "text": text}}
 	}

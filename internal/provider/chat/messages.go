@@ -53,13 +53,13 @@ func (d dialect) Encode(turn wire.Turn, features *wire.Features) (messages []any
 		return []any{d.assistant(turn.Parts, features)}
 	}
 	for _, result := range turn.Results {
-		messages = append(messages, message{Role: "tool", CallID: callID(result.CallID, features), Content: d.markable(result.Labelled(), features)})
+		messages = append(messages, message{Role: "tool", CallID: callID(result.CallID, features), Content: d.asBlocks(result.Labelled(), features)})
 	}
 	if parts := turn.PartsWithResultImages(wire.TextOnly); len(parts) > 0 {
 		if len(messages) > 0 && features.Refusal(userAfterTool) != "" {
 			messages = append(messages, message{Role: "assistant", Content: "I have the results."})
 		}
-		messages = append(messages, message{Role: "user", Content: d.markable(content(parts), features)})
+		messages = append(messages, message{Role: "user", Content: d.asBlocks(content(parts), features)})
 	}
 	return messages
 }

@@ -192,7 +192,7 @@ func (d *decoder) addFragment(piece fragment) {
 	if wire.Present(piece.Function.Arguments) && json.Unmarshal(piece.Function.Arguments, &arguments) != nil {
 		arguments = string(piece.Function.Arguments)
 	}
-	call := d.owner(piece, arguments)
+	call := d.callFor(piece, arguments)
 	if call == nil {
 		if piece.ID+piece.Function.Name+arguments == "" {
 			return
@@ -208,9 +208,9 @@ func (d *decoder) addFragment(piece fragment) {
 	}
 }
 
-// owner returns the call that a fragment continues, or nil if it starts one.
+// callFor returns the call that a fragment continues, or nil if it starts one.
 // Servers repeat, omit and change both ids and indexes, so neither decides alone.
-func (d *decoder) owner(piece fragment, arguments string) *wire.Block {
+func (d *decoder) callFor(piece fragment, arguments string) *wire.Block {
 	var atIndex, withID *wire.Block
 	for _, call := range d.calls {
 		if call.index == piece.Index {

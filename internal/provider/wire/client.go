@@ -181,17 +181,17 @@ func (c *Client) unreachable(err error) error {
 	var operation *net.OpError
 	var lookup *net.DNSError
 	network := errors.As(err, &operation)
-	const cure = "Check the base URL, the network and any proxy"
+	const advice = "Check the base URL, the network and any proxy"
 	reason := "cannot reach " + c.BaseURL + ": " + egress.FailureReason(err)
 	switch {
 	case network && operation.Op == "dial" && Loopback(c.Host):
 		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: "Start the model server, or check the port in the base URL"}
 	case errors.As(err, &lookup) && lookup.IsNotFound:
-		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: cure}
+		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: advice}
 	case !network && !interrupted(err):
-		return fmt.Errorf("%s. %s", reason, cure)
+		return fmt.Errorf("%s. %s", reason, advice)
 	default:
-		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: cure}
+		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: advice}
 	}
 }
 

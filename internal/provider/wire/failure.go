@@ -126,7 +126,7 @@ func (f *Failure) unauthorized() bool {
 		f.mentions("api key not valid", "api_key_invalid", "api key expired", "invalid_api_key", "authentication_error", "unregistered callers")
 }
 
-func (f *Failure) unpaid() bool {
+func (f *Failure) outOfCredit() bool {
 	return f.Status == http.StatusPaymentRequired || f.exceedsPlan() ||
 		f.mentions("insufficient_quota", "credit_balance_exhausted", "credit balance is too low", "spend_limit_")
 }
@@ -140,7 +140,7 @@ func (f *Failure) refusesReplay() bool {
 // blamesRequest reports whether a different request might pass. llama.cpp
 // answers 500 to what it does not support, and OpenRouter 404.
 func (f *Failure) blamesRequest() bool {
-	if f.overflows() || f.unauthorized() || f.unpaid() || f.lacksWorkspace() || f.rejectsCall() {
+	if f.overflows() || f.unauthorized() || f.outOfCredit() || f.lacksWorkspace() || f.rejectsCall() {
 		return false
 	}
 	switch f.Status {
@@ -155,7 +155,7 @@ func (f *Failure) blamesRequest() bool {
 
 func (f *Failure) transient() bool {
 	switch {
-	case f.final || f.overflows() || f.unauthorized() || f.unpaid():
+	case f.final || f.overflows() || f.unauthorized() || f.outOfCredit():
 		return false
 	case f.Transient:
 		return true
@@ -193,30 +193,30 @@ func (c *Client) explain(ctx context.Context, err error) error {
 		wait := max(failure.wait, wordedWait(failure.Message))
 		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: "Try again later, or use another provider", Wait: wait}
 	case failure.overflows():
-		return fmt.Errorf("%w (%s). %s", llm.ErrContextOverflow, said, overflowCure)
+		return fmt.Errorf("%w (%s). %s", llm.ErrContextOverflow, said, overflowAdvice)
 	case failure.unauthorized() && c.Tokens != nil:
 		return fmt.Errorf("%w, also after renewing it (%s). Check the key command or the sign-in for %s", llm.ErrUnauthorized, said, c.Host)
 	case failure.unauthorized() && c.Key == "" && len(c.Header) == 0:
 		return fmt.Errorf("%w: none was sent to %s (%s). Save one with `ambit provider add`, or set AMBIT_API_KEY", llm.ErrUnauthorized, c.Host, said)
 	case failure.unauthorized():
 		return fmt.Errorf("%w (%s). Check the key for %s; `ambit provider add` saves a new one", llm.ErrUnauthorized, said, c.Host)
-	case failure.mayOverflow() && !failure.unpaid() && !failure.lacksWorkspace():
-		return fmt.Errorf("%w (%s). %s", llm.ErrPossibleOverflow, said, overflowCure)
+	case failure.mayOverflow() && !failure.outOfCredit() && !failure.lacksWorkspace():
+		return fmt.Errorf("%w (%s). %s", llm.ErrPossibleOverflow, said, overflowAdvice)
 	default:
-		return fmt.Errorf("%s. %s", reason, failure.cure())
+		return fmt.Errorf("%s. %s", reason, failure.advice())
 	}
 }
 
-const overflowCure = "Start a new conversation, or use a model or server with a larger context"
+const overflowAdvice = "Start a new conversation, or use a model or server with a larger context"
 
-func (f *Failure) cure() string {
+func (f *Failure) advice() string {
 	switch {
 	case f.lacksWorkspace():
 		return "This key needs the ID of a workspace, from Settings > Workspaces in the Claude Console. Set ANTHROPIC_WORKSPACE_ID, " +
 			"or add --header 'anthropic-workspace-id: ID' to `ambit provider add` or `ambit run`"
 	case f.exceedsPlan():
 		return "The ChatGPT plan's allowance is used up. See https://chatgpt.com/settings/usage, or use another provider"
-	case f.unpaid():
+	case f.outOfCredit():
 		return "Add credit or raise the spending limit of the account"
 	case f.Status == http.StatusForbidden:
 		return "Check that the key may use this model"

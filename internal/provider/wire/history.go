@@ -72,7 +72,7 @@ func (h *history) align(messages []*llm.Message, dropping bool) {
 	}
 	// A user turn stands only if no further message joins it.
 	if keep%2 == 1 {
-		if end := h.turns[keep-1].end; end < len(messages) && !speaks(messages[end]) {
+		if end := h.turns[keep-1].end; end < len(messages) && !isAssistantTurn(messages[end]) {
 			keep--
 		}
 	}
@@ -107,7 +107,7 @@ func (h *history) extend(m *Model) error {
 		turn, encoded.calls = assistantTurn(message, m.replays(message) && start >= h.replayFrom, h.wireID)
 		encoded.end++
 	} else {
-		for encoded.end < len(h.messages) && !speaks(h.messages[encoded.end]) {
+		for encoded.end < len(h.messages) && !isAssistantTurn(h.messages[encoded.end]) {
 			encoded.end++
 		}
 		var calls []pendingCall

@@ -34,8 +34,8 @@ type imageSet struct {
 	maxCount int
 	// lowered says that maxCount has changed since the latest request, which may affect any reply.
 	lowered bool
-	// blind says that the model takes no images.
-	blind bool
+	// textOnly says that the model takes no images.
+	textOnly bool
 	// trial is those of the suspects that the request leaves out, to see whether it then passes. trials counts such tries.
 	trial, suspects []*imageState
 	trials          int
@@ -158,7 +158,7 @@ func (s *imageSet) tooOld(order []*imageMessage) (old int, cause *imageMessage) 
 
 func (s *imageSet) noteFor(state *imageState, old bool) string {
 	switch {
-	case s.blind:
+	case s.textOnly:
 		return unseenImage
 	case old:
 		return oldImage
@@ -221,7 +221,7 @@ func (s *imageSet) adapt(failure *Failure, notify func(string)) bool {
 	case !failure.mentions("not support image", "that support image", "image input", "multimodal", "multi-modal", "vision ") && s.nextTrial():
 		return true
 	}
-	s.blind, s.trial = true, nil
+	s.textOnly, s.trial = true, nil
 	notify("The provider refused an image, so this model is told of images but not shown them.")
 	return true
 }

@@ -62,14 +62,14 @@ type Head struct {
 
 // Model is an llm.Model that speaks a Dialect.
 type Model struct {
-	client   *Client
-	dialect  Dialect
-	origin   string
-	features Features
-	tools    toolbox
-	history  history
-	images   imageSet
-	monitor  monitor
+	client     *Client
+	dialect    Dialect
+	origin     string
+	features   Features
+	tools      toolCache
+	history    history
+	images     imageSet
+	truncation truncationDetector
 	// dropping is set from a refusal of replay data until a message records it.
 	dropping bool
 	// reached says that the endpoint has answered, so its address is right.
@@ -79,7 +79,7 @@ type Model struct {
 // NewModel returns the model that client's configuration names.
 func NewModel(client *Client, dialect Dialect) *Model {
 	origin := client.Protocol + " " + client.BaseURL + " " + client.Model
-	return &Model{client: client, dialect: dialect, origin: origin, images: imageSet{blind: client.Facts.NoImages()}}
+	return &Model{client: client, dialect: dialect, origin: origin, images: imageSet{textOnly: client.Facts.NoImages()}}
 }
 
 // Stream implements llm.Model.
@@ -93,16 +93,16 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	if request.ForceTool != "" {
 		request.ForceTool = legalName(request.ForceTool)
 	}
-	request.MaxOutputTokens = m.affordable(request)
+	request.MaxOutputTokens = m.capToAllowance(request)
 	for {
 		m.features.tried = nil
 		request.MaxOutputTokens = m.outputBound(request)
 		reply := &Reply{emit: emit, tools: &m.tools}
-		err := m.noteReach(m.attempt(ctx, request, reply))
+		err := m.classifyUnreachable(m.attempt(ctx, request, reply))
 		if err == nil {
 			m.images.accept(notify)
 			reply.checkLimits(request.MaxOutputTokens, m.client.ContextWindow)
-			if warning := m.monitor.check(m.history.size(request), reply.Usage.Input); warning != "" {
+			if warning := m.truncation.check(m.history.size(request), reply.Usage.Input); warning != "" {
 				notify(warning)
 			}
 			return m.conclude(reply, true), nil
@@ -117,8 +117,8 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	}
 }
 
-// noteReach takes an endpoint that has answered before, and now cannot be reached, to be out of service.
-func (m *Model) noteReach(err error) error {
+// classifyUnreachable takes an endpoint that has answered before, and now cannot be reached, to be out of service.
+func (m *Model) classifyUnreachable(err error) error {
 	failure, ok := errors.AsType[*llm.RetryableError](err)
 	switch {
 	case !ok || failure.Fault != llm.FaultUnreachable:
@@ -129,8 +129,8 @@ func (m *Model) noteReach(err error) error {
 	return err
 }
 
-// affordable returns a request's bound on the reply, lowered if its allowance demands that.
-func (m *Model) affordable(request llm.Request) int {
+// capToAllowance returns a request's bound on the reply, lowered if its allowance demands that.
+func (m *Model) capToAllowance(request llm.Request) int {
 	if allowance := request.OutputAllowance; allowance > 0 && allowance < cmp.Or(request.MaxOutputTokens, m.client.OutputLimit()) {
 		return allowance
 	}
@@ -209,7 +209,7 @@ func (m *Model) conclude(reply *Reply, whole bool) llm.Reply {
 		message.Parts = reply.partial()
 		result.Usage.Output = max(result.Usage.Output, reply.written/llm.BytesPerToken)
 	}
-	if whole && speaks(message) { // any other may be dropped
+	if whole && isAssistantTurn(message) { // any other may be dropped
 		m.dropping = false
 	}
 	result.Message = message

@@ -23,8 +23,8 @@ func countWords(text string) (words int) {
 	return words
 }
 
-// monitor notices a server that silently drops part of a prompt, as Ollama does.
-type monitor struct {
+// truncationDetector notices a server that silently drops part of a prompt, as Ollama does.
+type truncationDetector struct {
 	last     promptSize
 	lastRead int
 	warned   bool
@@ -32,15 +32,15 @@ type monitor struct {
 
 // check returns a warning, once, if the server read far fewer tokens than were
 // sent, or read no more although much was added.
-func (m *monitor) check(sent promptSize, read int) string {
+func (d *truncationDetector) check(sent promptSize, read int) string {
 	const significant = 500 // words
 	short := sent.words-read > significant && read < sent.words*3/4
-	stalled := sent.midTask && sent.turns == m.last.turns+2 && sent.words-m.last.words > significant && read <= m.lastRead
-	m.last, m.lastRead = sent, read
-	if m.warned || read == 0 || !short && !stalled {
+	stalled := sent.midTask && sent.turns == d.last.turns+2 && sent.words-d.last.words > significant && read <= d.lastRead
+	d.last, d.lastRead = sent, read
+	if d.warned || read == 0 || !short && !stalled {
 		return ""
 	}
-	m.warned = true
+	d.warned = true
 	return fmt.Sprintf("The server read only %d tokens of a longer prompt, so its context is too small and the model "+
 		"is missing part of the conversation. Raise it (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; "+
 		"LM Studio: Context Length) and give Ambit the same number with --context-window.", read)

@@ -14,12 +14,12 @@ type Reply struct {
 	EndsWithDone bool
 
 	emit   func(llm.Delta)
-	tools  *toolbox
+	tools  *toolCache
 	blocks []*Block
 	stop   llm.Stop
-	// doubtful says that the stream ended without saying why.
-	doubtful bool
-	closed   bool
+	// noStopReason says that the stream ended without saying why.
+	noStopReason bool
+	closed       bool
 	// written counts the bytes that the model wrote, and size those that the reply takes up.
 	written, size int
 }
@@ -75,7 +75,7 @@ func (r *Reply) Finish(stop llm.Stop) {
 
 // Close marks the stream's terminal event.
 func (r *Reply) Close() {
-	r.closed, r.doubtful = true, r.stop == ""
+	r.closed, r.noStopReason = true, r.stop == ""
 	r.Finish(llm.StopEnd)
 }
 
@@ -172,7 +172,7 @@ func (r *Reply) cuts(call *Block, last bool) bool {
 	case llm.StopLength:
 		return !call.HasArguments() || last && !call.Whole
 	default:
-		return r.doubtful && !call.HasArguments()
+		return r.noStopReason && !call.HasArguments()
 	}
 }
 

@@ -13,40 +13,40 @@ import (
 	"ambit/internal/llm"
 )
 
-// toolbox keeps the tools last offered, as they are sent.
-type toolbox struct {
+// toolCache keeps the tools last offered, as they are sent.
+type toolCache struct {
 	given, sent []llm.Tool
 	// original maps a name as sent to the tool's own.
 	original map[string]string
 }
 
 // prepare returns the tools that can be sent, and names any other, once.
-func (b *toolbox) prepare(tools []llm.Tool, notify func(string)) []llm.Tool {
-	if slices.EqualFunc(tools, b.given, sameTool) {
-		return b.sent
+func (c *toolCache) prepare(tools []llm.Tool, notify func(string)) []llm.Tool {
+	if slices.EqualFunc(tools, c.given, sameTool) {
+		return c.sent
 	}
-	*b = toolbox{given: slices.Clone(tools), original: map[string]string{}}
+	*c = toolCache{given: slices.Clone(tools), original: map[string]string{}}
 	for _, tool := range tools {
 		name := legalName(tool.Name)
 		schema, err := portableSchema(tool.Schema)
-		if _, taken := b.original[name]; taken {
+		if _, taken := c.original[name]; taken {
 			err = errors.New("another tool has its name")
 		}
 		if err != nil {
 			notify(fmt.Sprintf("The tool %q is not offered to the model: %v.", tool.Name, err))
 			continue
 		}
-		b.original[name] = tool.Name
-		b.sent = append(b.sent, llm.Tool{Name: name, Description: tool.Description, Schema: schema})
+		c.original[name] = tool.Name
+		c.sent = append(c.sent, llm.Tool{Name: name, Description: tool.Description, Schema: schema})
 	}
-	return b.sent
+	return c.sent
 }
 
 func sameTool(a, b llm.Tool) bool {
 	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 }
 
-func (b *toolbox) originalName(sent string) string { return cmp.Or(b.original[sent], sent) }
+func (c *toolCache) originalName(sent string) string { return cmp.Or(c.original[sent], sent) }
 
 // legalName returns a name that matches ^[A-Za-z_][A-Za-z0-9_-]{0,63}$. One that
 // had to change ends in a digest of the original, which keeps it unique and

@@ -100,8 +100,8 @@ func substantial(part llm.Part) bool {
 	return part.Kind == llm.KindCall && part.Call != nil || part.Kind == llm.KindText && !Blank(part.Text)
 }
 
-// speaks reports whether a message makes an assistant turn.
-func speaks(message *llm.Message) bool {
+// isAssistantTurn reports whether a message makes an assistant turn.
+func isAssistantTurn(message *llm.Message) bool {
 	return message.Role == llm.Assistant && slices.ContainsFunc(message.Parts, substantial)
 }
 

@@ -49,9 +49,9 @@ type Guide struct {
 	history  textcall.History
 	progress progress
 	// kind is empty until the model has named it, and situation is as of the last step.
-	kind      requestKind
-	situation situation
-	unheld    bool
+	kind          requestKind
+	situation     situation
+	ignoredSchema bool
 }
 
 // New returns a guided model. It must be told of each result.
@@ -74,7 +74,7 @@ func (g *Guide) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	request.System += manual(request.Tools)
 	request.Messages = g.history.Write(request.Messages)
 	request.Tools, request.ForceTool = nil, ""
-	screen := &screen{emit: emit}
+	screen := &streamFilter{emit: emit}
 	reply, err := g.model.Stream(ctx, request, screen.pass)
 	if reply.Message == nil {
 		return reply, err
@@ -83,7 +83,7 @@ func (g *Guide) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	reply.Message = &message
 	text := strings.TrimSpace(message.Text())
 	step := gjson.Parse(text)
-	if g.unheld = screen.plain || step.Get("[tool,answer,give_up]").Raw == "[]" && json.Valid([]byte(text)); g.unheld {
+	if g.ignoredSchema = screen.plain || step.Get("[tool,answer,give_up]").Raw == "[]" && json.Valid([]byte(text)); g.ignoredSchema {
 		screen.showAll()
 		return reply, err
 	}
@@ -119,7 +119,7 @@ func (g *Guide) choices(kind requestKind) choices {
 }
 
 // IgnoredSchema reports whether the last reply was in plain words, as from a server that ignores the schema.
-func (g *Guide) IgnoredSchema() bool { return g.unheld }
+func (g *Guide) IgnoredSchema() bool { return g.ignoredSchema }
 
 // Denied tells the guide that an action was not allowed, after which the model may stop.
 func (g *Guide) Denied() { g.progress.denied = true }

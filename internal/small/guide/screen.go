@@ -9,8 +9,8 @@ import (
 	"ambit/internal/llm"
 )
 
-// screen shows a step as it comes: its thought as reasoning, and an answer as text.
-type screen struct {
+// streamFilter shows a step as it comes: its thought as reasoning, and an answer as text.
+type streamFilter struct {
 	emit func(llm.Delta)
 	// written is the reply so far, and said the part of it that was shown as text.
 	written, said strings.Builder
@@ -20,7 +20,7 @@ type screen struct {
 	tool                    string
 }
 
-func (s *screen) pass(delta llm.Delta) {
+func (s *streamFilter) pass(delta llm.Delta) {
 	if delta.Kind != llm.DeltaText || s.plain {
 		s.show(delta.Kind, delta.Text)
 		return
@@ -46,14 +46,14 @@ func (s *screen) pass(delta llm.Delta) {
 }
 
 // showAll shows a reply that turns out to be no step, as it is.
-func (s *screen) showAll() {
+func (s *streamFilter) showAll() {
 	if !s.plain {
 		s.plain = true
 		s.show(llm.DeltaText, s.written.String())
 	}
 }
 
-func (s *screen) show(kind llm.DeltaKind, text string) {
+func (s *streamFilter) show(kind llm.DeltaKind, text string) {
 	if text != "" && s.emit != nil {
 		s.emit(llm.Delta{Kind: kind, Text: text})
 	}

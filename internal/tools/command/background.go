@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// firstLook is how long a new background command is watched, so that one which fails at once says so.
-	firstLook = 500 * time.Millisecond
-	// settle is how long a read goes on collecting after output has begun.
-	settle  = 200 * time.Millisecond
-	maxWait = 10 * time.Minute
+	// startupWatch is how long a new background command is watched, so that one which fails at once says so.
+	startupWatch = 500 * time.Millisecond
+	// outputDelay is how long a read goes on collecting after output has begun.
+	outputDelay = 200 * time.Millisecond
+	maxWait     = 10 * time.Minute
 )
 
 // Status describes a background command to the user.
@@ -37,11 +37,11 @@ type job struct {
 	*execution
 	// done is closed once ending is set.
 	done   chan struct{}
-	ending ending
+	ending exitResult
 
 	mu sync.Mutex
-	// told says that the ending has been reported.
-	told bool
+	// reported says that the ending has been reported.
+	reported bool
 	// warned says that its warnings have held back an unsandboxed command.
 	warned bool
 }
@@ -92,13 +92,13 @@ func (b *background) find(id int) (*job, error) {
 	return nil, fmt.Errorf("there is no background command %d; there are %s", id, list(known))
 }
 
-// unheard returns, once, the warnings of jobs whose end has not been reported.
+// unreportedWarnings returns, once, the warnings of jobs whose end has not been reported.
 // They bear on whether a command should run unconfined.
-func (b *background) unheard() error {
+func (b *background) unreportedWarnings() error {
 	var warnings []string
 	for _, j := range b.list() {
 		j.mu.Lock()
-		if !j.running() && !j.told && !j.warned {
+		if !j.running() && !j.reported && !j.warned {
 			warnings, j.warned = append(warnings, j.ending.warnings...), true
 		}
 		j.mu.Unlock()
@@ -131,17 +131,17 @@ func (j *job) stop() {
 	<-j.done
 }
 
-// tell reports whether the ending is news, which it is only once.
-func (j *job) tell() bool {
+// markReported reports whether the ending is news, which it is only once.
+func (j *job) markReported() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	news := !j.told
-	j.told = true
+	news := !j.reported
+	j.reported = true
 	return news
 }
 
-func (j *job) untoldWarnings() []string {
-	if !j.tell() {
+func (j *job) newWarnings() []string {
+	if !j.markReported() {
 		return nil
 	}
 	return j.ending.warnings
@@ -196,7 +196,7 @@ func (r *Runner) runInBackground(ctx context.Context, in tool.Invocation, p plan
 		j.stop()
 		return tool.Result{}, errors.New("the conversation has ended, so the command was stopped")
 	}
-	j.pause(ctx, firstLook, nil)
+	j.pause(ctx, startupWatch, nil)
 	result := r.read(j, in)
 	result.Waiting = false
 	return result, nil
@@ -225,7 +225,7 @@ func (r *Runner) read(j *job, in tool.Invocation) tool.Result {
 		}
 		return tool.Result{Text: paragraphs(text, status), Summary: "running", Waiting: true, Outside: j.outside()}
 	}
-	if !j.tell() {
+	if !j.markReported() {
 		return tool.Result{Text: fmt.Sprintf("[%s has ended: %s. There is no more output]", name, j.ending.summary), Summary: j.ending.summary}
 	}
 	result := r.result(j.execution, j.ending, in)
@@ -248,7 +248,7 @@ func (r *Runner) prepareOutput(_ context.Context, in outputInput) (*tool.Action,
 	}
 	return &tool.Action{Title: "Read the output of " + j.label, Run: func(ctx context.Context, invocation tool.Invocation) (tool.Result, error) {
 		if in.WaitS > 0 && j.pause(ctx, time.Duration(in.WaitS)*time.Second, j.output.grew) {
-			j.pause(ctx, settle, nil)
+			j.pause(ctx, outputDelay, nil)
 		}
 		if err := ctx.Err(); err != nil {
 			return tool.Result{}, err

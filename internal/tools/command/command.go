@@ -136,7 +136,7 @@ func (r *Runner) Close() error {
 			job.output.take().close()
 			mu.Lock()
 			defer mu.Unlock()
-			for _, warning := range job.untoldWarnings() {
+			for _, warning := range job.newWarnings() {
 				errs = append(errs, fmt.Errorf("background command %d: %s", job.id, warning))
 			}
 		})

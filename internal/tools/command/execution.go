@@ -24,16 +24,16 @@ type execution struct {
 	guard   sandbox.Guard
 	// above lists the repository's folders that hold the workspace, from its top down.
 	above []string
-	// marked says that the conversation held outside content when it started.
-	marked  bool
+	// tainted says that the conversation held outside content when it started.
+	tainted bool
 	process *sandbox.Process
 	output  *output
 	started time.Time
 	stopped atomic.Bool
 }
 
-// ending is what is known once a command has ended.
-type ending struct {
+// exitResult is what is known once a command has ended.
+type exitResult struct {
 	exit proc.Exit
 	// err is the context's, if that ended the command.
 	err       error
@@ -60,7 +60,7 @@ func (r *Runner) runToEnd(ctx context.Context, in tool.Invocation, p plan) (tool
 func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execution, error) {
 	e := &execution{
 		plan: p, origin: change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call},
-		marked: r.config.Tainted != nil && r.config.Tainted(),
+		tainted: r.config.Tainted != nil && r.config.Tainted(),
 	}
 	e.label = r.config.Masker.Mask(p.label)
 	var err error
@@ -69,7 +69,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	}
 	if p.unsandboxed {
 		e.level = tool.SandboxOff
-		if err := r.background.unheard(); err != nil {
+		if err := r.background.unreportedWarnings(); err != nil {
 			return nil, err
 		}
 	}
@@ -105,7 +105,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	command := sandbox.Command{
 		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout},
 		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
-		OnWatchlist: func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.marked) },
+		OnWatchlist: func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
 	}
 	if e.level == tool.SandboxOff && !e.unsandboxed {
 		temp, err := r.config.Sandbox.TempVariables()
@@ -126,8 +126,8 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 }
 
 // finish waits for the command and ends its checkpoint.
-func (r *Runner) finish(ctx context.Context, e *execution) ending {
-	var end ending
+func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
+	var end exitResult
 	end.exit, end.err = e.process.Wait()
 	_ = e.output.Close() // nothing behind it can fail
 	stopped := e.stopped.Load() || end.err != nil

@@ -47,7 +47,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 		}
 	}
 	for _, entry := range tree.ControlFiles {
-		if name := strings.ToLower(path.Base(entry.Path)); e.marked || name == ".assistant" || name == ".mcp.json" {
+		if name := strings.ToLower(path.Base(entry.Path)); e.tainted || name == ".assistant" || name == ".mcp.json" {
 			guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // result tells the model of a command that has ended, and the user of its warnings.
-func (r *Runner) result(e *execution, end ending, in tool.Invocation) tool.Result {
+func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.Result {
 	output := e.output.take()
 	shown := r.report(output, in, end.failed)
 	// The sandbox may have caused what the excerpt leaves out, or what lies between the ends.
@@ -41,7 +41,7 @@ func (r *Runner) result(e *execution, end ending, in tool.Invocation) tool.Resul
 			in.Notice(r.config.Masker.Mask(warning))
 		}
 	}
-	if note := e.outOfView(text, end.failed); note != "" {
+	if note := e.explainSubfolder(text, end.failed); note != "" {
 		notes = append(notes, note)
 	}
 	if end.failed && strings.Contains(" "+strings.Join(e.argv, " "), " "+kept.Dir+"/") {

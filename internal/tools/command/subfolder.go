@@ -17,9 +17,9 @@ var listsDeleted = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^(?:.D|\s+deleted:)\s+"?\.\./|^deleted file mode |^ \d+ files? changed.* deletions?\(-\)`)
 })
 
-// outOfView explains output that comes of the workspace being only a part of its
+// explainSubfolder explains output that comes of the workspace being only a part of its
 // repository, or returns "".
-func (e *execution) outOfView(output string, failed bool) string {
+func (e *execution) explainSubfolder(output string, failed bool) string {
 	if len(e.above) == 0 || e.process.Access(e.above[0]) != sandbox.Absent {
 		return ""
 	}

@@ -20,7 +20,7 @@ func (d *draft) load(path workspace.Path) ([]byte, error) {
 
 // checkKind quickly refuses what is on disk at path, unless it is a link or a file within the limit.
 func (d *draft) checkKind(path workspace.Path) error {
-	_, touched := d.sights[path.Rel]
+	_, touched := d.seenFiles[path.Rel]
 	info, _ := path.Root.Lstat(path.Rel)
 	switch {
 	case touched || info == nil: // the proposal knows better

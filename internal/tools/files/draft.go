@@ -17,18 +17,18 @@ type draft struct {
 	proposal *change.Proposal
 	// named has each path as the calls named it, which the proposal cannot know.
 	named []workspace.Path
-	// sights overlays the toolset's memory with memos, which join it once the changes are made.
-	sights map[string]*sight
-	memos  []memo
-	// sealed has the files that would get a sensitive file's content by a move.
-	sealed map[string]bool
-	// withheld is a failure that would tell of a sensitive file's content, so it waits for approval.
-	withheld error
+	// seenFiles overlays the toolset's memory with memos, which join it once the changes are made.
+	seenFiles map[string]*seenFile
+	updates   []seenUpdate
+	// getsSensitive has the files that would get a sensitive file's content by a move.
+	getsSensitive map[string]bool
+	// deferredError is a failure that would tell of a sensitive file's content, so it waits for approval.
+	deferredError error
 }
 
 // Begin starts the draft of one reply.
 func (t *toolset) Begin() tool.Draft {
-	return &draft{toolset: t, proposal: change.NewProposal(t.Journal), sights: map[string]*sight{}, sealed: map[string]bool{}}
+	return &draft{toolset: t, proposal: change.NewProposal(t.Journal), seenFiles: map[string]*seenFile{}, getsSensitive: map[string]bool{}}
 }
 
 // target resolves a name with one of the workspace's methods, and checks that a file tool may change it.
@@ -46,7 +46,7 @@ func (d *draft) target(name string, resolve func(string) (workspace.Path, error)
 		err = fmt.Errorf("%s is in a folder that was added for reading only. Make changes under %s", display(path.Name()), d.Workspace.Dir())
 	case path.Is(workspace.InGit):
 		err = insideGit(name)
-	case d.sealed[path.Rel]:
+	case d.getsSensitive[path.Rel]:
 		err = fmt.Errorf("%s is being moved from a sensitive file. Change it in a later reply", display(path.Rel))
 	}
 	return path, err
@@ -56,22 +56,22 @@ func insideGit(name string) error {
 	return fmt.Errorf("%s is part of Git's own data, which file tools never change. Use the Git tools, or ask the user", display(name))
 }
 
-func (d *draft) sightOf(name string) *sight {
-	if s, ok := d.sights[name]; ok {
+func (d *draft) seenFileAt(name string) *seenFile {
+	if s, ok := d.seenFiles[name]; ok {
 		return s
 	}
 	return d.seen.lookUp(name)
 }
 
 // staged records a call that has joined the proposal, and returns its result.
-func (d *draft) staged(text string, seen memo, paths ...workspace.Path) tool.Result {
+func (d *draft) staged(text string, seen seenUpdate, paths ...workspace.Path) tool.Result {
 	for _, path := range paths {
 		if text = realName(path) + text; path.Is(workspace.Sensitive) {
 			seen.Lines, seen.Drop = nil, nil
 		}
 	}
-	d.named, d.memos = append(d.named, paths...), append(d.memos, seen)
-	seen.applyTo(d.sightOf, func(name string, s *sight) { d.sights[name] = s })
+	d.named, d.updates = append(d.named, paths...), append(d.updates, seen)
+	seen.applyTo(d.seenFileAt, func(name string, s *seenFile) { d.seenFiles[name] = s })
 	return tool.Result{Text: d.Masker.Mask(text), ResumeState: seen.encode()}
 }
 
@@ -82,15 +82,15 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 		return nil, err
 	}
 	run := func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
-		if d.withheld != nil {
-			return tool.Result{}, d.withheld
+		if d.deferredError != nil {
+			return tool.Result{}, d.deferredError
 		}
 		origin := change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call}
 		d.proposal.Progress = in.Notice
 		if err := d.Journal.Apply(ctx, origin, d.proposal); err != nil {
 			return tool.Result{}, err
 		}
-		d.seen.note(d.memos...)
+		d.seen.note(d.updates...)
 		made := slices.DeleteFunc(slices.Clone(changes), func(c tool.FileChange) bool { return c.Op == tool.Modify && c.After == "" })
 		return tool.Result{Changes: made}, nil
 	}
@@ -101,7 +101,7 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
 	for _, path := range d.named {
 		i := slices.IndexFunc(changes, func(c tool.FileChange) bool { return c.Path == path.Rel || c.From == path.Rel })
-		sensitive := path.Is(workspace.Sensitive) || d.sealed[path.Rel]
+		sensitive := path.Is(workspace.Sensitive) || d.getsSensitive[path.Rel]
 		if i < 0 && sensitive {
 			// That a call comes to nothing would itself tell of the content, so it is approved like any other.
 			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Rel, Note: "left as it is"})

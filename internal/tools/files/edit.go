@@ -53,13 +53,13 @@ func (d *draft) edit(ctx context.Context, name, encoding string, steps []editSte
 	if err != nil {
 		return tool.Result{}, d.explain(ctx, path, err)
 	}
-	e := editing{draft: d, path: path, content: content, revision: revisionOf(content), before: d.sightOf(path.Rel)}
+	e := editing{draft: d, path: path, content: content, revision: revisionOf(content), before: d.seenFileAt(path.Rel)}
 	edited := "Edited " + display(path.Rel)
 	seen, err := e.apply(ctx, encoding, steps)
 	if path.Is(workspace.Sensitive) && !e.read() {
 		if err != nil {
-			d.withheld = fmt.Errorf("the edit does not fit %s, so no file was changed. Read it with read_file, which asks the user, and try again", display(path.Rel))
-			seen = memo{Path: path.Rel, Extends: true, sight: *cmp.Or(e.before, &sight{Revision: e.revision})}
+			d.deferredError = fmt.Errorf("the edit does not fit %s, so no file was changed. Read it with read_file, which asks the user, and try again", display(path.Rel))
+			seen = seenUpdate{Path: path.Rel, Extends: true, seenFile: *cmp.Or(e.before, &seenFile{Revision: e.revision})}
 		}
 		return d.staged(edited+".", seen, path), nil
 	}
@@ -73,7 +73,7 @@ func (d *draft) edit(ctx context.Context, name, encoding string, steps []editSte
 // noteShown counts the lines that an error shows as seen.
 func (d *draft) noteShown(path workspace.Path, err error) {
 	if listing, shows := errors.AsType[*edit.LinesError](err); shows && !path.Is(workspace.Sensitive) {
-		d.seen.glimpse(path.Rel, listing.Shown())
+		d.seen.noteShownLines(path.Rel, listing.Shown())
 	}
 }
 
@@ -84,7 +84,7 @@ type editing struct {
 	content  []byte
 	revision string
 	// before is nil for a file that the model has not seen, where its old text proves enough.
-	before *sight
+	before *seenFile
 
 	places    int
 	tolerated []string
@@ -95,28 +95,28 @@ type editing struct {
 func (e *editing) changed() bool { return e.before != nil && e.before.Revision != e.revision }
 func (e *editing) read() bool    { return e.before != nil && e.before.Read && !e.changed() }
 
-func (e *editing) apply(ctx context.Context, encoding string, steps []editStep) (memo, error) {
-	known := *cmp.Or(e.before, &sight{})
+func (e *editing) apply(ctx context.Context, encoding string, steps []editStep) (seenUpdate, error) {
+	known := *cmp.Or(e.before, &seenFile{})
 	encoding = cmp.Or(encoding, known.Encoding)
 	text, err := e.decode(e.path, e.content, encoding, e.read())
 	if err != nil {
-		return memo{}, err
+		return seenUpdate{}, err
 	}
 	original := text.Shown(e.Masker)
 	for i, one := range steps {
 		if text, err = e.applyOne(text, one, original); err != nil && len(steps) > 1 {
-			return memo{}, fmt.Errorf("edit %d of %d: %w", i+1, len(steps), err)
+			return seenUpdate{}, fmt.Errorf("edit %d of %d: %w", i+1, len(steps), err)
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return memo{}, err
+			return seenUpdate{}, err
 		}
 	}
 	content, now := text.Bytes(), text.Shown(e.Masker)
-	seen := memo{Path: e.path.Rel, Extends: true, Drop: known.Lines.absentFrom(now)}
-	seen.sight = sight{Read: known.Read, Encoding: encoding, Lines: linesOf(edit.Changed(original, now)).absentFrom(original).capped()}
+	seen := seenUpdate{Path: e.path.Rel, Extends: true, Drop: known.Lines.absentFrom(now)}
+	seen.seenFile = seenFile{Read: known.Read, Encoding: encoding, Lines: linesOf(edit.Changed(original, now)).absentFrom(original).capped()}
 	if !e.changed() {
 		seen.Revision = revisionOf(content)
-	} else if known.accounts(e.revision) {
+	} else if known.explains(e.revision) {
 		seen.Own = revisionOf(content)
 	}
 	return seen, e.proposal.Write(e.path.Rel, content)
@@ -125,7 +125,7 @@ func (e *editing) apply(ctx context.Context, encoding string, steps []editStep) 
 // applyOne is told the file as it was shown before this call; any line not in that is the model's own.
 func (e *editing) applyOne(text *edit.Text, one editStep, original string) (*edit.Text, error) {
 	after, outcome, err := one.apply(text)
-	if err != nil && e.changed() && !e.before.accounts(e.revision) {
+	if err != nil && e.changed() && !e.before.explains(e.revision) {
 		return nil, fmt.Errorf("it has changed since you last read it, and %w", err)
 	} else if err != nil {
 		return nil, err
@@ -152,8 +152,8 @@ func (e *editing) checkFresh(outcome edit.Outcome, one editStep, original string
 		case e.before.Lines.has(hash) || !theirs.has(hash):
 		case outcome.SplitsWord:
 			stale = append(stale, line)
-		case e.before.glimpsed.has(hash):
-		case e.before.accounts(e.revision):
+		case e.before.shownLines.has(hash):
+		case e.before.explains(e.revision):
 			e.unseen = append(e.unseen, line)
 		default:
 			stale = append(stale, line)
@@ -163,7 +163,7 @@ func (e *editing) checkFresh(outcome edit.Outcome, one editStep, original string
 		return nil
 	}
 	cause := "it has changed since you last read it"
-	if e.before.accounts(e.revision) {
+	if e.before.explains(e.revision) {
 		cause = "it has changed during your commands"
 	}
 	return &edit.LinesError{Lines: stale, Focus: one.focus, Message: cause + ", so this edit is stale. " +
@@ -180,7 +180,7 @@ func (e *editing) remarks() (text string) {
 	switch {
 	case len(e.unseen) > 0:
 		return text + ". Your commands had changed these lines, shown as before this edit:" + edit.List(e.unseen, "")
-	case e.changed() && !e.before.accounts(e.revision):
+	case e.changed() && !e.before.explains(e.revision):
 		return text + ". It has also changed elsewhere since you last read it."
 	}
 	return text + "."

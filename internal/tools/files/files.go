@@ -38,8 +38,10 @@ import (
 // maxOutput is the most that a result holds, less room for the notes at its end.
 const maxOutput = 64<<10 - 2<<10
 
-// room returns the most that a call's result holds.
-func room(call tool.Invocation) int { return min(cmp.Or(call.ResultLimit, maxOutput), maxOutput) }
+// resultLimit returns the most that a call's result holds.
+func resultLimit(call tool.Invocation) int {
+	return min(cmp.Or(call.ResultLimit, maxOutput), maxOutput)
+}
 
 // Config is what the tools of one conversation work with.
 type Config struct {
@@ -60,13 +62,13 @@ type Config struct {
 // toolset is the state that the tools of one conversation share.
 type toolset struct {
 	Config
-	seen   *memory
+	seen   *tracker
 	finder func() *search.Finder
 }
 
 // New returns read_file, list_files, search, edit_file, write_file, delete_file, move_file and apply_patch.
 func New(config Config) []*tool.Tool {
-	t := &toolset{Config: config, seen: newMemory()}
+	t := &toolset{Config: config, seen: newTracker()}
 	t.finder = sync.OnceValue(func() *search.Finder {
 		return &search.Finder{Git: t.Git, Masker: t.Masker, Ripgrep: t.findRipgrep(), SensitiveDir: t.home()}
 	})
@@ -88,7 +90,7 @@ func New(config Config) []*tool.Tool {
 		tool.NewDrafted(spec(tool.AlwaysAsk, "move_file", "rename_file", "Move or rename a file."), t, stageMove),
 	}
 	for _, each := range tools {
-		each.OnResume = t.seen.recall
+		each.OnResume = t.seen.restore
 		if each.Consent == tool.PreApproved {
 			each.Retention = tool.Repeatable
 		}

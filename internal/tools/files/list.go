@@ -42,7 +42,7 @@ func (t *toolset) prepareList(ctx context.Context, in listInput) (*tool.Action, 
 		if err != nil {
 			return tool.Result{}, t.explain(ctx, start, err)
 		}
-		result := showListing(listing, in, room(call))
+		result := showListing(listing, in, resultLimit(call))
 		result.Text = t.Masker.Mask(realName(start) + result.Text + showProblems("listed", listing.Problems))
 		return result, nil
 	}

@@ -19,15 +19,15 @@ import (
 )
 
 const (
-	// maxRemembered is how many line hashes are kept for all files together. A
+	// maxTracked is how many line hashes are kept for all files together. A
 	// file whose hashes were dropped must be read again once it has changed.
-	maxRemembered = 500_000
+	maxTracked = 500_000
 	// maxNoted is how many line hashes one call adds.
 	maxNoted = 4000
 )
 
-// sight is what the model knows of one file. It is immutable.
-type sight struct {
+// seenFile is what the model knows of one file. It is immutable.
+type seenFile struct {
 	// Revision is the content that it last saw or made; empty if it has missed a change.
 	Revision string `json:"rev,omitempty"`
 	// Read says that it read or wrote the file, rather than only edited it.
@@ -37,17 +37,17 @@ type sight struct {
 	Lines lineSet `json:"lines,omitempty"`
 	// Own is the revision that the conversation's own commands have since made of Revision.
 	Own string `json:"own,omitempty"`
-	// glimpsed holds the lines that a search or an error has shown since the last read.
-	glimpsed lineSet
+	// shownLines holds the lines that a search or an error has shown since the last read.
+	shownLines lineSet
 }
 
-// accounts reports whether nobody but the model and its commands has led to a revision.
-func (s *sight) accounts(revision string) bool { return revision == s.Revision || revision == s.Own }
+// explains reports whether nobody but the model and its commands has led to a revision.
+func (s *seenFile) explains(revision string) bool { return revision == s.Revision || revision == s.Own }
 
-// memo is one call's change to the sight of a file, and the form in which that is stored.
-type memo struct {
+// seenUpdate is one call's change to the sight of a file, and the form in which that is stored.
+type seenUpdate struct {
 	Path string `json:"path"`
-	sight
+	seenFile
 	// Extends adds Lines to those already seen, less Drop. A read of the same revision does so too.
 	Extends bool    `json:"extends,omitempty"`
 	Drop    lineSet `json:"drop,omitempty"`
@@ -56,112 +56,112 @@ type memo struct {
 	To   string `json:"to,omitempty"`
 }
 
-func (m memo) encode() json.RawMessage {
-	encoded, _ := json.Marshal(m) // it holds only strings and booleans
+func (u seenUpdate) encode() json.RawMessage {
+	encoded, _ := json.Marshal(u) // it holds only strings and booleans
 	return encoded
 }
 
 // applyTo changes sights, where nil stands for a file that the model knows nothing of.
-func (m memo) applyTo(get func(name string) *sight, set func(name string, s *sight)) {
-	before, after := get(m.Path), m.sight
-	if m.Gone {
-		if set(m.Path, nil); m.To != "" {
-			set(m.To, before)
+func (u seenUpdate) applyTo(get func(name string) *seenFile, set func(name string, s *seenFile)) {
+	before, after := get(u.Path), u.seenFile
+	if u.Gone {
+		if set(u.Path, nil); u.To != "" {
+			set(u.To, before)
 		}
 		return
 	}
-	if before != nil && (m.Extends || before.Revision == m.Revision) {
-		after.Lines = newLineSet(slices.Concat(before.Lines.without(m.Drop), m.Lines))
-		after.glimpsed = before.glimpsed
+	if before != nil && (u.Extends || before.Revision == u.Revision) {
+		after.Lines = newLineSet(slices.Concat(before.Lines.without(u.Drop), u.Lines))
+		after.shownLines = before.shownLines
 	}
-	set(m.Path, &after)
+	set(u.Path, &after)
 }
 
-// memory holds the sights of a conversation. It is safe for concurrent use.
-type memory struct {
+// tracker holds the sights of a conversation. It is safe for concurrent use.
+type tracker struct {
 	mu     sync.Mutex
-	files  map[string]remembered
+	files  map[string]trackedFile
 	clock  int
 	hashes int
 }
 
-type remembered struct {
-	*sight
+type trackedFile struct {
+	*seenFile
 	at int
 }
 
-func newMemory() *memory { return &memory{files: map[string]remembered{}} }
+func newTracker() *tracker { return &tracker{files: map[string]trackedFile{}} }
 
-func (m *memory) lookUp(name string) *sight {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.files[name].sight
+func (t *tracker) lookUp(name string) *seenFile {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.files[name].seenFile
 }
 
-func (m *memory) note(memos ...memo) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, memo := range memos {
-		memo.applyTo(func(name string) *sight { return m.files[name].sight }, m.set)
+func (t *tracker) note(updates ...seenUpdate) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, update := range updates {
+		update.applyTo(func(name string) *seenFile { return t.files[name].seenFile }, t.set)
 	}
-	if m.hashes > maxRemembered {
-		m.dropOldestLines()
+	if t.hashes > maxTracked {
+		t.dropOldestLines()
 	}
 }
 
-func (m *memory) recall(result tool.Result) {
-	var stored memo
+func (t *tracker) restore(result tool.Result) {
+	var stored seenUpdate
 	if json.Unmarshal(result.ResumeState, &stored) == nil {
-		m.note(stored)
+		t.note(stored)
 	}
 }
 
-// glimpse notes lines that were shown of a file which the model knows.
-func (m *memory) glimpse(name string, lines []string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if known := m.files[name].sight; known != nil {
+// noteShownLines notes lines that were shown of a file which the model knows.
+func (t *tracker) noteShownLines(name string, lines []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if known := t.files[name].seenFile; known != nil {
 		after := *known
-		after.glimpsed = newLineSet(slices.Concat(known.glimpsed, linesOf(strings.Join(lines, "\n")+"\n"))).capped()
-		m.set(name, &after)
+		after.shownLines = newLineSet(slices.Concat(known.shownLines, linesOf(strings.Join(lines, "\n")+"\n"))).capped()
+		t.set(name, &after)
 	}
 }
 
 // changed follows the changes of the conversation's commands, unless someone else's came first.
-func (m *memory) changed(changes []tool.FileChange) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (t *tracker) changed(changes []tool.FileChange) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for _, change := range changes {
-		known := m.files[change.Path].sight
+		known := t.files[change.Path].seenFile
 		before, now := revisionOfSum(change.Before), revisionOfSum(change.After)
 		// What a command has created holds nobody else's work.
-		if known != nil && (change.Op == tool.Create || before != "" && known.accounts(before)) {
+		if known != nil && (change.Op == tool.Create || before != "" && known.explains(before)) {
 			after := *known
 			after.Own = now
-			m.set(change.Path, &after)
+			t.set(change.Path, &after)
 		}
 	}
 }
 
-func (m *memory) set(name string, s *sight) {
-	if old, ok := m.files[name]; ok {
-		m.hashes -= len(old.Lines)
-		delete(m.files, name)
+func (t *tracker) set(name string, s *seenFile) {
+	if old, ok := t.files[name]; ok {
+		t.hashes -= len(old.Lines)
+		delete(t.files, name)
 	}
 	if s != nil {
-		m.clock++
-		m.files[name], m.hashes = remembered{s, m.clock}, m.hashes+len(s.Lines)
+		t.clock++
+		t.files[name], t.hashes = trackedFile{s, t.clock}, t.hashes+len(s.Lines)
 	}
 }
 
-func (m *memory) dropOldestLines() {
-	for _, name := range slices.SortedFunc(maps.Keys(m.files), func(a, b string) int { return cmp.Compare(m.files[a].at, m.files[b].at) }) {
-		if m.hashes <= maxRemembered/2 {
+func (t *tracker) dropOldestLines() {
+	for _, name := range slices.SortedFunc(maps.Keys(t.files), func(a, b string) int { return cmp.Compare(t.files[a].at, t.files[b].at) }) {
+		if t.hashes <= maxTracked/2 {
 			return
 		}
-		bare := *m.files[name].sight
-		m.hashes, bare.Lines, bare.glimpsed = m.hashes-len(bare.Lines), nil, nil
-		m.files[name] = remembered{&bare, m.files[name].at}
+		bare := *t.files[name].seenFile
+		t.hashes, bare.Lines, bare.shownLines = t.hashes-len(bare.Lines), nil, nil
+		t.files[name] = trackedFile{&bare, t.files[name].at}
 	}
 }
 

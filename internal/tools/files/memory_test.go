@@ -124,18 +124,18 @@ func TestADraftThatDidNotRunTeachesNothing(t *testing.T) {
 
 func TestMemoryIsBoundedAndKeepsEveryRevision(t *testing.T) {
 	t.Parallel()
-	m, lines := newMemory(), linesOf(numbered(maxPageLines, "%d\n"))
+	m, lines := newTracker(), linesOf(numbered(maxPageLines, "%d\n"))
 	for i := range 3000 {
-		m.note(memo{Path: strconv.Itoa(i), sight: sight{Revision: "r", Lines: lines}})
+		m.note(seenUpdate{Path: strconv.Itoa(i), seenFile: seenFile{Revision: "r", Lines: lines}})
 	}
 	held := 0
 	for _, file := range m.files {
 		held += len(file.Lines)
 	}
-	if held > maxRemembered || held != m.hashes || m.lookUp("0").Revision != "r" || len(m.lookUp("2999").Lines) != maxPageLines {
+	if held > maxTracked || held != m.hashes || m.lookUp("0").Revision != "r" || len(m.lookUp("2999").Lines) != maxPageLines {
 		t.Errorf("%d hashes are held, and %d counted", held, m.hashes)
 	}
-	if size := len(memo{Path: "a", sight: sight{Lines: lines}}.encode()); size > 6*maxPageLines {
+	if size := len(seenUpdate{Path: "a", seenFile: seenFile{Lines: lines}}.encode()); size > 6*maxPageLines {
 		t.Errorf("a page's memo takes %d bytes", size)
 	}
 }

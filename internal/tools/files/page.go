@@ -25,12 +25,12 @@ const (
 // page gathers the numbered lines that one read shows.
 type page struct {
 	first, limit int
-	// room bounds the page, and width a line, in bytes.
-	room, width int
-	text        strings.Builder
-	hashes      []uint32
-	shown       int
-	full        bool
+	// maxBytes bounds the page, and width a line, in bytes.
+	maxBytes, width int
+	text            strings.Builder
+	hashes          []uint32
+	shown           int
+	full            bool
 	// lines counts the lines passed, which are all of them if counted is set.
 	lines   int
 	counted bool
@@ -42,7 +42,7 @@ func newPage(offset, limit, room int) *page {
 	if limit == 0 {
 		limit = maxPageLines
 	}
-	return &page{first: max(offset, 1), limit: min(limit, maxPageLines), room: room, width: min(room*3/4, maxLineWidth)}
+	return &page{first: max(offset, 1), limit: min(limit, maxPageLines), maxBytes: room, width: min(room*3/4, maxLineWidth)}
 }
 
 // read fills the page, and with countAll goes on to the end of text.
@@ -88,7 +88,7 @@ func (p *page) add(lines string, cut bool) {
 			shown += edit.TruncationMark
 		}
 		prefix := strconv.Itoa(number) + "\t"
-		if p.full = p.shown == p.limit || p.text.Len()+len(prefix)+len(shown) >= p.room; p.full {
+		if p.full = p.shown == p.limit || p.text.Len()+len(prefix)+len(shown) >= p.maxBytes; p.full {
 			return
 		}
 		p.text.WriteString(prefix + shown + "\n")

@@ -60,7 +60,7 @@ func stagePatch(ctx context.Context, d *draft, in patchInput) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	first := len(d.memos)
+	first := len(d.updates)
 	var texts []string
 	for _, patch := range patches {
 		for _, part := range partsOf(patch) {
@@ -71,15 +71,15 @@ func stagePatch(ctx context.Context, d *draft, in patchInput) (tool.Result, erro
 			texts = append(texts, result.Text)
 		}
 	}
-	memos, err := json.Marshal(d.memos[first:])
-	return tool.Result{Text: strings.Join(texts, "\n"), ResumeState: memos}, err
+	updates, err := json.Marshal(d.updates[first:])
+	return tool.Result{Text: strings.Join(texts, "\n"), ResumeState: updates}, err
 }
 
 // recallPatch takes the memo of each part of a patch.
-func (m *memory) recallPatch(result tool.Result) {
-	var stored []memo
+func (t *tracker) recallPatch(result tool.Result) {
+	var stored []seenUpdate
 	if json.Unmarshal(result.ResumeState, &stored) == nil {
-		m.note(stored...)
+		t.note(stored...)
 	}
 }
 

@@ -47,7 +47,7 @@ func (t *toolset) prepareRead(ctx context.Context, in readInput) (*tool.Action, 
 		if path.Abs != declared.Abs || path.Is(workspace.Sensitive) != declared.Is(workspace.Sensitive) {
 			return tool.Result{}, fmt.Errorf("%s now leads to another file than when the call was made. Call read_file again", display(in.Path))
 		}
-		result, err := t.read(ctx, path, in, room(call))
+		result, err := t.read(ctx, path, in, resultLimit(call))
 		return result, t.explain(ctx, path, err)
 	}
 	return action, nil
@@ -80,7 +80,7 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput, r
 	if _, err := io.CopyN(io.Discard, content, edit.MaxSize+1); !errors.Is(err, io.EOF) {
 		return result, err // no error means that it has grown past the limit
 	}
-	seen := memo{Path: path.Rel, sight: sight{Revision: revisionFrom(hash.Sum(nil)), Read: true, Encoding: in.Encoding}}
+	seen := seenUpdate{Path: path.Rel, seenFile: seenFile{Revision: revisionFrom(hash.Sum(nil)), Read: true, Encoding: in.Encoding}}
 	if !path.Is(workspace.Sensitive) {
 		seen.Lines = lines
 	}

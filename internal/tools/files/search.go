@@ -59,7 +59,7 @@ func (t *toolset) prepareSearch(ctx context.Context, in searchInput) (*tool.Acti
 		if err != nil {
 			return tool.Result{}, t.explain(ctx, start, err)
 		}
-		return t.showHits(start, found, options, room(call)), nil
+		return t.showHits(start, found, options, resultLimit(call)), nil
 	}
 	title := "Search " + scope(start.Name(), in.Glob) + " for " + display(edit.Cut(in.Pattern, 0, 120))
 	return &tool.Action{Title: title, Run: run}, nil
@@ -105,7 +105,7 @@ func (t *toolset) showHits(start workspace.Path, found search.Result, options se
 		}
 		text.WriteString(lines)
 		if !options.FirstOfFile {
-			t.seen.glimpse(hit.Name, hit.Lines())
+			t.seen.noteShownLines(hit.Name, hit.Lines())
 		}
 		last = hit
 		shown++

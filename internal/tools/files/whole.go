@@ -26,7 +26,7 @@ func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	verb, content, seen := "Replaced", []byte(in.Content), memo{Path: path.Rel, sight: sight{Read: true}}
+	verb, content, seen := "Replaced", []byte(in.Content), seenUpdate{Path: path.Rel, seenFile: seenFile{Read: true}}
 	old, err := d.load(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		verb, err = "Created", edit.CheckNewFile(in.Content)
@@ -51,11 +51,11 @@ func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, erro
 
 // replacement returns the bytes that stand for content in an existing file, and the encoding that it was read in.
 func (d *draft) replacement(path workspace.Path, old []byte, content string) ([]byte, string, error) {
-	known, revision := d.sightOf(path.Rel), revisionOf(old)
+	known, revision := d.seenFileAt(path.Rel), revisionOf(old)
 	switch {
 	case known == nil || !known.Read:
 		return nil, "", errors.New("it exists, and you have not read it. Read it before replacing it, or edit a part of it")
-	case !known.accounts(revision), known.Revision != revision && len(known.Lines) == 0:
+	case !known.explains(revision), known.Revision != revision && len(known.Lines) == 0:
 		return nil, "", errStale
 	}
 	text, err := d.decode(path, old, known.Encoding, true)
@@ -78,7 +78,7 @@ func (d *draft) replacement(path workspace.Path, old []byte, content string) ([]
 
 // checkSeenWhole refuses content that drops lines which the model has not been
 // shown, as after reading one page of several. A sight without lines cannot tell.
-func checkSeenWhole(known *sight, shown, content string) error {
+func checkSeenWhole(known *seenFile, shown, content string) error {
 	if len(known.Lines) == 0 || len(linesOf(shown).without(known.Lines).absentFrom(content)) == 0 {
 		return nil
 	}
@@ -87,8 +87,8 @@ func checkSeenWhole(known *sight, shown, content string) error {
 }
 
 // checkSeenChanges refuses content that drops lines which a command has written and the model has not seen.
-func checkSeenChanges(known *sight, shown, content string) error {
-	dropped := linesOf(shown).without(known.Lines).without(known.glimpsed).absentFrom(content)
+func checkSeenChanges(known *seenFile, shown, content string) error {
+	dropped := linesOf(shown).without(known.Lines).without(known.shownLines).absentFrom(content)
 	if len(dropped) == 0 {
 		return nil
 	}
@@ -115,8 +115,8 @@ func stageDelete(ctx context.Context, d *draft, in deleteInput) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if known := d.sightOf(path.Rel); known != nil {
-		if content, err := d.load(path); err == nil && !known.accounts(revisionOf(content)) {
+	if known := d.seenFileAt(path.Rel); known != nil {
+		if content, err := d.load(path); err == nil && !known.explains(revisionOf(content)) {
 			return tool.Result{}, d.explain(ctx, path, errStale)
 		}
 	}
@@ -126,7 +126,7 @@ func stageDelete(ctx context.Context, d *draft, in deleteInput) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, d.explain(ctx, path, err)
 	}
-	return d.staged("Deleted "+display(path.Rel)+".", memo{Path: path.Rel, Gone: true}, path), nil
+	return d.staged("Deleted "+display(path.Rel)+".", seenUpdate{Path: path.Rel, Gone: true}, path), nil
 }
 
 type moveInput struct {
@@ -151,7 +151,7 @@ func stageMove(ctx context.Context, d *draft, in moveInput) (tool.Result, error)
 	} else if err != nil {
 		return tool.Result{}, err
 	}
-	d.sealed[to.Rel] = from.Is(workspace.Sensitive)
+	d.getsSensitive[to.Rel] = from.Is(workspace.Sensitive)
 	text := "Moved " + display(from.Rel) + " to " + display(to.Rel) + "."
-	return d.staged(text, memo{Path: from.Rel, Gone: true, To: to.Rel}, from, to), nil
+	return d.staged(text, seenUpdate{Path: from.Rel, Gone: true, To: to.Rel}, from, to), nil
 }

@@ -82,7 +82,7 @@ type committer struct {
 	call tool.Invocation
 	// result gathers what the steps changed, and the words of those that matter.
 	result tool.Result
-	said   []string
+	output []string
 }
 
 func (c *committer) commit(ctx context.Context) (tool.Result, error) {
@@ -97,12 +97,12 @@ func (c *committer) commit(ctx context.Context) (tool.Result, error) {
 		output, ok := c.run(ctx, onPaths(c.plan.paths, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 			"commit", "--quiet", "--only", "--cleanup=whitespace", "--message="+c.plan.Message))
 		if ok && len(c.plan.Hooks) > 0 {
-			c.said = append(c.said, "The hooks said:\n"+output)
+			c.output = append(c.output, "The hooks said:\n"+output)
 		}
 	}
 	ctx = context.WithoutCancel(ctx)
 	if err := c.keepEditsVisible(ctx, edited); err != nil {
-		c.said = append(c.said, "The files outside the workspace could not be checked afterwards: "+err.Error())
+		c.output = append(c.output, "The files outside the workspace could not be checked afterwards: "+err.Error())
 	}
 	// HEAD tells the outcome: a commit stands even if its last hook was cut short.
 	head, err := c.commitID(ctx, "HEAD")
@@ -110,7 +110,7 @@ func (c *committer) commit(ctx context.Context) (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	if head == c.plan.head {
-		return c.takeBack(ctx, reversals), nil
+		return c.rollBack(ctx, reversals), nil
 	}
 	return c.conclude(ctx, head, stagedBefore, reversals)
 }
@@ -172,12 +172,12 @@ func (c *committer) run(ctx context.Context, s step) (output string, ok bool) {
 		result.Text, result.IsError = err.Error(), true
 	}
 	if result.IsError {
-		c.said = append(c.said, result.Text)
+		c.output = append(c.output, result.Text)
 	}
 	return result.Text, !result.IsError
 }
 
-func (c *committer) takeBack(ctx context.Context, reversals []step) tool.Result {
+func (c *committer) rollBack(ctx context.Context, reversals []step) tool.Result {
 	verdict := "Nothing was committed; the index and the branch are as they were. Mend what is reported, then call git_commit again."
 	for _, reversal := range slices.Backward(reversals) {
 		if _, ok := c.run(ctx, reversal); !ok {
@@ -186,7 +186,7 @@ func (c *committer) takeBack(ctx context.Context, reversals []step) tool.Result 
 		}
 	}
 	c.result.IsError = true
-	return c.finish("not committed", append(c.said, verdict))
+	return c.finish("not committed", append(c.output, verdict))
 }
 
 // conclude reports the commit as it was made, which a hook may have added to.
@@ -201,7 +201,7 @@ func (c *committer) conclude(ctx context.Context, head string, stagedBefore []st
 		return tool.Result{}, fmt.Errorf("commit %.10s was made, but could not be read back: %w", head, err)
 	}
 	if beyond := slices.DeleteFunc(slices.Clone(committed), filepath.IsLocal); len(beyond) > 0 {
-		return c.withdraw(ctx, head, beyond, reversals), nil
+		return c.revertCommit(ctx, head, beyond, reversals), nil
 	}
 	var added, outdated []string
 	for _, path := range committed {
@@ -224,19 +224,19 @@ func (c *committer) conclude(ctx context.Context, head string, stagedBefore []st
 	if note := c.plan.leftOutNote(); note != "" {
 		lines = append(lines, note)
 	}
-	return c.finish(fmt.Sprintf("%.10s on %s", head, shown(c.plan.Branch)), append(lines, c.said...)), nil
+	return c.finish(fmt.Sprintf("%.10s on %s", head, shown(c.plan.Branch)), append(lines, c.output...)), nil
 }
 
-// withdraw takes back a commit to which a hook added paths beyond the workspace.
+// revertCommit takes back a commit to which a hook added paths beyond the workspace.
 // To a sandboxed hook those look deleted, so `git add -u` would commit their removal.
-func (c *committer) withdraw(ctx context.Context, head string, beyond []string, reversals []step) tool.Result {
+func (c *committer) revertCommit(ctx context.Context, head string, beyond []string, reversals []step) tool.Result {
 	back := step{args: []string{"update-ref", "-m", "commit withdrawn", "HEAD", c.plan.head, head}}
 	if c.plan.head == "" {
 		back.args = []string{"update-ref", "-d", "HEAD", head}
 	}
-	c.said = append(c.said, "A hook staged files outside the workspace, which it cannot see: "+some(beyond)+
+	c.output = append(c.output, "A hook staged files outside the workspace, which it cannot see: "+some(beyond)+
 		". The user can show them to it with --add-dir and the repository's top folder, or work from there.")
-	return c.takeBack(ctx, append(reversals, onPaths(c.plan.paths, "reset", "--quiet"), back))
+	return c.rollBack(ctx, append(reversals, onPaths(c.plan.paths, "reset", "--quiet"), back))
 }
 
 // differing lists the paths of a diff, also those beyond the workspace, which a hook could stage.

@@ -135,7 +135,7 @@ func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
 	}
 	var entries []entry
 	for _, e := range candidates {
-		if reason := t.obstacle(e); reason != "" {
+		if reason := t.whyNotCommitted(e); reason != "" {
 			p.leftOut = append(p.leftOut, e.path+" ("+reason+")")
 		} else {
 			entries = append(entries, e)
@@ -235,8 +235,8 @@ func (t tools) named(entries []entry, names []string) ([]entry, error) {
 	return kept, nil
 }
 
-// obstacle says why a change is not committed, if so.
-func (t tools) obstacle(e entry) string {
+// whyNotCommitted says why a change is not committed, if so.
+func (t tools) whyNotCommitted(e entry) string {
 	gone := e.from
 	if e.op() == tool.Delete {
 		gone = e.path

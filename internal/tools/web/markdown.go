@@ -42,11 +42,11 @@ func toMarkdown(ctx context.Context, source string, address *url.URL) (title, te
 
 // Markdown returns all the readable content of a document, which it changes. Links are relative to address.
 func Markdown(ctx context.Context, root *html.Node, address *url.URL) (string, error) {
-	return convert(ctx, root, address, func(whole *html.Node, _ extent) *html.Node { return whole })
+	return convert(ctx, root, address, func(whole *html.Node, _ pageSize) *html.Node { return whole })
 }
 
 // convert returns the part of a document that pick chooses.
-func convert(ctx context.Context, root *html.Node, address *url.URL, pick func(*html.Node, extent) *html.Node) (string, error) {
+func convert(ctx context.Context, root *html.Node, address *url.URL, pick func(*html.Node, pageSize) *html.Node) (string, error) {
 	size := simplify(root)
 	if size.elements > maxElements {
 		return "", unreadable(fmt.Sprintf("The page is over the limit of %d HTML elements. Look for a smaller one.", maxElements))
@@ -61,7 +61,7 @@ func firstElement(root *html.Node, name string) *html.Node {
 
 // mainContent returns a page's article without the menus around it. An index
 // or a reference page, of which that would lose most, is returned whole.
-func mainContent(root *html.Node, size extent) *html.Node {
+func mainContent(root *html.Node, size pageSize) *html.Node {
 	if size.weight > maxArticleWeight || !readability.CheckDocument(root) {
 		return root
 	}

@@ -123,7 +123,7 @@ func (s searcher) search(ctx context.Context, service Service, query string) ([]
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s. %s", status(response.StatusCode), service.cure(response.StatusCode))
+		return nil, fmt.Errorf("%s. %s", status(response.StatusCode), service.advice(response.StatusCode))
 	}
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
@@ -131,7 +131,7 @@ func (s searcher) search(ctx context.Context, service Service, query string) ([]
 	}
 	var got reply
 	if json.Unmarshal(body, &got) != nil || got.Results == nil && got.Type != "search" {
-		return nil, fmt.Errorf("the reply is not a list of results. %s", service.cure(http.StatusNotFound))
+		return nil, fmt.Errorf("the reply is not a list of results. %s", service.advice(http.StatusNotFound))
 	}
 	if len(got.Results) == 0 && len(got.Unresponsive) > 0 {
 		return nil, fmt.Errorf("it found nothing, and %d of its engines did not answer. Try other words, or again later", len(got.Unresponsive))

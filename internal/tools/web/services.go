@@ -79,8 +79,8 @@ const (
 	statusSpendingLimit = 433
 )
 
-// cure says what a status other than 200 means, and what to do about it.
-func (s Service) cure(code int) string {
+// advice says what a status other than 200 means, and what to do about it.
+func (s Service) advice(code int) string {
 	setUp := "`ambit web search " + s.Name + "`"
 	switch {
 	case code == http.StatusForbidden && s.Name == "searxng":

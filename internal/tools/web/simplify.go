@@ -20,8 +20,8 @@ const (
 	maxSpanned = 500
 )
 
-// extent is how big a page is.
-type extent struct {
+// pageSize is how big a page is.
+type pageSize struct {
 	elements int
 	// weight counts each byte of text once for each element around it, and an
 	// element as some text. The cost of finding an article follows it.
@@ -30,8 +30,8 @@ type extent struct {
 
 // simplify removes what a reader would not see, and flattens the structures
 // whose Markdown could be many times the size of their HTML.
-func simplify(root *html.Node) extent {
-	var size extent
+func simplify(root *html.Node) pageSize {
+	var size pageSize
 	size.visit(root, position{})
 	return size
 }
@@ -44,7 +44,7 @@ type position struct {
 	inCode  bool
 }
 
-func (e *extent) visit(node *html.Node, at position) {
+func (e *pageSize) visit(node *html.Node, at position) {
 	if node.Type == html.TextNode {
 		e.weight += at.depth * len(node.Data)
 		if at.inCode { // each line is indented once for each level, as an element would be

@@ -12,4 +12,4 @@ func (h Handle) HasReliableTimes() bool {
 // Birth does not know: giving a new file an old time, as tar does, backdates its birth here too.
 func (h Handle) Birth(string) (born int64, links int) { return 0, 0 }
 
-func (h Handle) leap(string) (Handle, bool) { return Handle{}, false }
+func (h Handle) openBeneath(string) (Handle, bool) { return Handle{}, false }

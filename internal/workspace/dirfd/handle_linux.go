@@ -27,8 +27,8 @@ func (h Handle) Birth(name string) (born int64, links int) {
 	return st.Btime.Sec*1e9 + int64(st.Btime.Nsec), int(st.Nlink)
 }
 
-// leap is OpenDir in one call, which an old kernel or a container may refuse.
-func (h Handle) leap(rel string) (Handle, bool) {
-	fd, err := unix.Openat2(h.fd, rel, &unix.OpenHow{Flags: reading | unix.O_DIRECTORY, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS})
+// openBeneath is OpenDir in one call, which an old kernel or a container may refuse.
+func (h Handle) openBeneath(rel string) (Handle, bool) {
+	fd, err := unix.Openat2(h.fd, rel, &unix.OpenHow{Flags: readFlags | unix.O_DIRECTORY, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS})
 	return Handle{fd}, err == nil
 }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const reading = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+const readFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC
 
 // Handle is an open folder. It is safe for concurrent use, except for Names.
 type Handle struct{ fd int }
@@ -25,7 +25,7 @@ func Open(root *os.Root) (Handle, error) {
 		return Handle{}, err
 	}
 	defer f.Close()
-	return Handle{int(f.Fd())}.step(".")
+	return Handle{int(f.Fd())}.openChild(".")
 }
 
 func retry[T any](call func() (T, error)) (T, error) {
@@ -36,11 +36,11 @@ func retry[T any](call func() (T, error)) (T, error) {
 	}
 }
 
-func (h Handle) step(name string) (Handle, error) {
+func (h Handle) openChild(name string) (Handle, error) {
 	if name == ".." {
 		return Handle{}, fs.ErrInvalid
 	}
-	fd, err := retry(func() (int, error) { return unix.Openat(h.fd, name, reading|unix.O_DIRECTORY, 0) })
+	fd, err := retry(func() (int, error) { return unix.Openat(h.fd, name, readFlags|unix.O_DIRECTORY, 0) })
 	return Handle{fd}, err
 }
 
@@ -48,12 +48,12 @@ func (h Handle) step(name string) (Handle, error) {
 func (h Handle) OpenDir(rel string) (Handle, error) {
 	name, rest, deeper := strings.Cut(rel, "/")
 	if !deeper {
-		return h.step(name)
+		return h.openChild(name)
 	}
-	if inner, ok := h.leap(rel); ok {
+	if inner, ok := h.openBeneath(rel); ok {
 		return inner, nil
 	}
-	next, err := h.step(name)
+	next, err := h.openChild(name)
 	if err != nil {
 		return next, err
 	}
@@ -82,7 +82,7 @@ func (h Handle) Names(limit int) (names []string, _ error) {
 
 // File opens a regular file by its name. It never waits on a pipe.
 func (h Handle) File(name string) (io.ReadSeekCloser, error) {
-	fd, err := retry(func() (int, error) { return unix.Openat(h.fd, name, reading|unix.O_NONBLOCK, 0) })
+	fd, err := retry(func() (int, error) { return unix.Openat(h.fd, name, readFlags|unix.O_NONBLOCK, 0) })
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,9 @@ import (
 
 const (
 	// A folder that can be listed within quick is listed anew for each query, which waits for it.
-	quick = 40 * time.Millisecond
+	quickListing = 40 * time.Millisecond
 	// A larger one is listed again beside the queries, taking at most one part in rest of the time.
-	rest = 4
+	idleRatio = 4
 	// listTimeout bounds a listing, which outlives the query that began it.
 	listTimeout = time.Minute
 )
@@ -33,7 +33,7 @@ type folder struct {
 
 // Index returns the index of the folder called key, whose paths list gives.
 func (c *Cache) Index(ctx context.Context, key string, list func(context.Context) ([]string, error)) (*Index, error) {
-	f, listing := c.freshen(ctx, key, list)
+	f, listing := c.refresh(ctx, key, list)
 	if listing != nil {
 		select {
 		case <-listing:
@@ -46,8 +46,8 @@ func (c *Cache) Index(ctx context.Context, key string, list func(context.Context
 	return f.index, f.err
 }
 
-// freshen starts a listing if one is due, and returns the one to wait for, if any.
-func (c *Cache) freshen(ctx context.Context, key string, list func(context.Context) ([]string, error)) (*folder, <-chan struct{}) {
+// refresh starts a listing if one is due, and returns the one to wait for, if any.
+func (c *Cache) refresh(ctx context.Context, key string, list func(context.Context) ([]string, error)) (*folder, <-chan struct{}) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.folders == nil {
@@ -58,8 +58,8 @@ func (c *Cache) freshen(ctx context.Context, key string, list func(context.Conte
 	}
 	f := c.folders[key]
 	f.used = time.Now()
-	wait := f.index == nil || f.took < quick
-	if f.listing == nil && (wait || time.Since(f.listed) > rest*f.took) {
+	wait := f.index == nil || f.took < quickListing
+	if f.listing == nil && (wait || time.Since(f.listed) > idleRatio*f.took) {
 		f.listing = make(chan struct{})
 		go c.relist(context.WithoutCancel(ctx), f, list)
 	}

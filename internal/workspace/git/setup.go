@@ -33,7 +33,7 @@ func (c *Client) current(ctx context.Context) (*setup, error) {
 	defer c.mu.Unlock()
 	var known []string
 	if c.setup != nil {
-		if c.setup.before.holds(c.setup.watched) {
+		if c.setup.before.unchanged(c.setup.watched) {
 			return c.setup, nil
 		}
 		known = c.setup.watched

@@ -22,8 +22,8 @@ func takeSnapshot(paths []string) snapshot {
 	return taken
 }
 
-// holds says whether each of paths is in the snapshot, and unchanged.
-func (s snapshot) holds(paths []string) bool {
+// unchanged says whether each of paths is in the snapshot, and unchanged.
+func (s snapshot) unchanged(paths []string) bool {
 	for _, path := range paths {
 		if s[path] != stateOf(path) {
 			return false

@@ -28,10 +28,10 @@ type folder struct {
 	entries []Entry
 	inner   []*folder
 	err     error
-	// outline changes with all in the folder that bears on what is ignored, if it is dated. newest is the last of that to have changed.
-	outline uint64
-	dated   bool
-	newest  dirfd.Stat
+	// ignoreHash changes with all in the folder that bears on what is ignored, if it is dated. newest is the last of that to have changed.
+	ignoreHash    uint64
+	reliableTimes bool
+	newest        dirfd.Stat
 }
 
 // walker reads the folders of one listing.
@@ -70,11 +70,11 @@ func (w walker) read(f *folder) error {
 	names, err := open.Names(math.MaxInt)
 	slices.Sort(names)
 	f.newest, _ = open.Stat(".") // after the names, so that it is no older than they
-	f.dated, f.entries = open.HasReliableTimes(), make([]Entry, 0, len(names))
+	f.reliableTimes, f.entries = open.HasReliableTimes(), make([]Entry, 0, len(names))
 	f.rules = f.rules.enter(dir, func(name string) bool { return slices.Contains(names, name) })
 	for _, name := range names {
 		if workspace.InGit(name) {
-			f.outline += maphash.String(seed, name)
+			f.ignoreHash += maphash.String(seed, name)
 			continue
 		}
 		stat, statErr := open.Stat(name)
@@ -86,11 +86,11 @@ func (w walker) read(f *folder) error {
 		entry := Entry{Rel: join(f.rel, name), Mode: stat.Mode.Type(), Size: stat.Size}
 		entry.Ignored = f.rules.ignores(join(w.start.Rel, entry.Rel), entry.Mode.IsDir())
 		// Git calls a folder ignored that holds only what is, and so only until something else is put there.
-		f.note(name, stat, name == ".gitignore" || entry.Ignored && entry.Mode.IsDir())
+		f.addToHash(name, stat, name == ".gitignore" || entry.Ignored && entry.Mode.IsDir())
 		if !entry.Mode.IsDir() && !w.glob.matches(w.start, entry.Rel) {
 			continue
 		}
-		if f.dated && !stat.Racy(w.began) {
+		if f.reliableTimes && !stat.Racy(w.began) {
 			entry.stamp = maphash.Comparable(seed, named{entry.Rel, stat}) | 1
 		}
 		w.classify(&entry, dir, name)
@@ -115,14 +115,14 @@ type named struct {
 	stat dirfd.Stat
 }
 
-// note adds a name to the outline, with its type or with its whole Stat.
-func (f *folder) note(name string, stat dirfd.Stat, whole bool) {
+// addToHash adds a name to the outline, with its type or with its whole Stat.
+func (f *folder) addToHash(name string, stat dirfd.Stat, whole bool) {
 	if !whole {
 		stat = dirfd.Stat{Mode: stat.Mode.Type()}
 	} else if stat.Ctime > f.newest.Ctime {
 		f.newest = stat
 	}
-	f.outline += maphash.Comparable(seed, named{name, stat})
+	f.ignoreHash += maphash.Comparable(seed, named{name, stat})
 }
 
 func (w walker) classify(entry *Entry, dir workspace.Path, name string) {

@@ -10,25 +10,25 @@ import (
 
 var errOutdated = errors.New("the workspace has changed since Git was asked what it ignores")
 
-// answer is what Git ignored at one time, with all that decided it. Asking
+// ignoreCache is what Git ignored at one time, with all that decided it. Asking
 // costs as much as the walk, and most changes to a workspace are no news to it.
-type answer struct {
+type ignoreCache struct {
 	ignored map[string]bool
 	// state is that of the Client's IgnoreState.
 	state string
-	// outlines holds those that the folders surely had when Git was asked.
-	outlines map[string]uint64
+	// ignoreHashes holds those that the folders surely had when Git was asked.
+	ignoreHashes map[string]uint64
 }
 
 // listWorkspace lists it with Git's last answer if that still holds, and else with a new one.
 func (f *Finder) listWorkspace(ctx context.Context, top workspace.Path, glob Glob) (Listing, error) {
-	state, known := f.Git.IgnoreState(ctx), f.answer.Load()
+	state, known := f.Git.IgnoreState(ctx), f.ignoreCache.Load()
 	if known == nil {
-		known = &answer{}
+		known = &ignoreCache{}
 	}
 	if known.ignored != nil && known.state == state {
 		listing, err := f.walk(ctx, top, glob, ignoreRules{byGit: known.ignored}, func(read *folder) error {
-			if outline, ok := known.outlines[read.rel]; !ok || outline != read.outline {
+			if outline, ok := known.ignoreHashes[read.rel]; !ok || outline != read.ignoreHash {
 				return errOutdated
 			}
 			return nil
@@ -38,15 +38,15 @@ func (f *Finder) listWorkspace(ctx context.Context, top workspace.Path, glob Glo
 		}
 	}
 	asked := time.Now().UnixNano()
-	fresh := &answer{f.ignoredByGit(ctx), state, map[string]uint64{}}
+	fresh := &ignoreCache{f.ignoredByGit(ctx), state, map[string]uint64{}}
 	listing, err := f.walk(ctx, top, glob, ignoreRules{byGit: fresh.ignored}, func(read *folder) error {
-		if read.dated && (!read.newest.Racy(asked) || known.outlines[read.rel] == read.outline) {
-			fresh.outlines[read.rel] = read.outline
+		if read.reliableTimes && (!read.newest.Racy(asked) || known.ignoreHashes[read.rel] == read.ignoreHash) {
+			fresh.ignoreHashes[read.rel] = read.ignoreHash
 		}
 		return nil
 	})
 	if err == nil {
-		f.answer.Store(fresh)
+		f.ignoreCache.Store(fresh)
 	}
 	return listing, err
 }

@@ -44,8 +44,8 @@ type Finder struct {
 	// MaxEntries, if set, is how many entries a listing may hold before it goes no deeper.
 	MaxEntries int
 
-	index  index
-	answer atomic.Pointer[answer]
+	index       index
+	ignoreCache atomic.Pointer[ignoreCache]
 }
 
 // InSensitiveDir reports whether an absolute path is in the SensitiveDir folder.
