@@ -37,7 +37,7 @@ func maxAttempts(fault llm.Fault) int {
 	}
 }
 
-// outage reports whether time may cure a fault.
+// outage reports whether a fault may pass with time.
 func outage(fault llm.Fault) bool {
 	return fault == llm.FaultUnavailable || fault == llm.FaultUnreachable || fault == llm.FaultStalled
 }

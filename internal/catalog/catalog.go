@@ -1,4 +1,4 @@
-// Package catalog is the table of hosted models: limits, prices, levels of reasoning and sight.
+// Package catalog is the table of hosted models: limits, prices, reasoning levels and image support.
 //
 // A table is text that is searched in place, so looking a model up decodes one line and nothing
 // is done at start. The first line is the table's time. Each other line has three fields, parted by tabs:

@@ -49,7 +49,7 @@ func check(id string, info llm.ModelInfo) error {
 	return nil
 }
 
-// KnownPrice returns a model's price, or nil where a source has written zeros for want of one.
+// KnownPrice returns a model's price, or nil where a source gives zeros because it has none.
 func KnownPrice(id string, price llm.Price) *llm.Price {
 	if price.Input == 0 && price.Output == 0 && !strings.HasSuffix(id, ":free") {
 		return nil

@@ -18,7 +18,7 @@ func staleError(rel string) error {
 	return fmt.Errorf("%s: %w, so no file was changed; read it again and redo the change", rel, ErrStale)
 }
 
-// Apply carries out a Proposal, all or nothing, once it has the turn. Once it
+// Apply carries out a Proposal, all or nothing, once it has the write lock. Once it
 // has begun to write, it is not stopped by ctx.
 func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 	if err := ctx.Err(); err != nil {
@@ -68,17 +68,17 @@ func (w *writeLock) recheck(p *Proposal) ([]swap.Move, error) {
 			return nil, staleError(rel)
 		}
 	}
-	var wishes []swap.Move
+	var wanted []swap.Move
 	for f, found := range now {
 		if f.changed() {
-			wish := swap.Move{Path: f.path, From: found, To: f.target(now, folderMode)}
-			if wish.BreaksHardLink() {
+			move := swap.Move{Path: f.path, From: found, To: f.target(now, folderMode)}
+			if move.BreaksHardLink() {
 				return nil, hardLinkError(f.path)
 			}
-			wishes = append(wishes, wish)
+			wanted = append(wanted, move)
 		}
 	}
-	moves, refused := view.Plan(wishes, folderMode)
+	moves, refused := view.Plan(wanted, folderMode)
 	if len(refused) > 0 {
 		return nil, fmt.Errorf("no file was changed: %s cannot be written, because %s", refused[0].Path, refused[0].Reason)
 	}

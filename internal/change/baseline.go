@@ -26,7 +26,7 @@ const baselineFile = "baseline"
 
 var errNoBaseline = errors.New("the record of the workspace before it is missing or damaged")
 
-// cachedScan is what a Journal remembers of the workspace between turns.
+// cachedScan is what a Journal remembers of the workspace between writes.
 type cachedScan struct {
 	// generation is the random number at the start of the baseline's file; 0 if there is none.
 	generation uint64

@@ -25,7 +25,7 @@ const outcomeBudget = 2 << 20
 type Command struct {
 	// Label names the command to the user. It is stored, so it holds no secret.
 	Label string
-	// Background lets other writers have their turns while the command runs.
+	// Background lets other writers take the write lock while the command runs.
 	Background bool
 	// Unsandboxed says that it runs without a sandbox, and so would obey what a confined one has planted.
 	Unsandboxed bool
@@ -35,15 +35,15 @@ type Command struct {
 }
 
 // Checkpoint is the workspace as it was before a command. Finish must follow:
-// unless the command is in the background, it holds the workspace's turn.
+// unless the command is in the background, it holds the workspace's write lock.
 type Checkpoint struct {
 	journal *Journal
 	marker  *step
-	// unsandboxed commands vouch for the repositories that they make.
+	// repositories made by unsandboxed commands are not quarantined.
 	unsandboxed bool
 	tree        Tree
 	finished    atomic.Bool
-	// Exactly one of turn and alive is set.
+	// Exactly one of lock and alive is set.
 	lock  *writeLock
 	alive *flock.Flock
 }
@@ -150,8 +150,8 @@ func (w *writeLock) refresh(ctx context.Context, round *durable.SyncGroup) error
 func (c *Checkpoint) Tree() Tree { return c.tree }
 
 // Finish records what changed and quarantines what a confined command planted,
-// also if ctx has ended. A background command's Finish waits for the turn; if ctx
-// ends first, or after any error, the next turn goes on as it would after a crash.
+// also if ctx has ended. A background command's Finish waits for the lock; if ctx
+// ends first, or after any error, the next writer goes on as it would after a crash.
 func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (Outcome, error) {
 	if c.finished.Swap(true) {
 		return Outcome{}, errors.New("the checkpoint is finished already")
@@ -208,7 +208,7 @@ func (d dataDir) alivePath(marker stepName) string {
 }
 
 // isLive says whether a command's process is still there. A foreground
-// command's would have the turn.
+// command's would hold the lock.
 func (w *writeLock) isLive(marker stepName) bool {
 	if marker.how != DuringBackground {
 		return false

@@ -14,31 +14,32 @@ import (
 )
 
 // confinement is what a confined command may not leave behind. It is stored
-// beside the command's marker, for whoever has the turn when it is needed.
+// beside the command's marker, for whichever process holds the write lock when it is needed.
 type confinement struct {
 	Watchlist sandbox.Watchlist
-	// Marked says that new steering files are forbidden too.
-	Marked bool
-	// Steering and Repositories were there before it, or were made by an unconfined command.
-	Steering, Repositories []string
+	// Tainted says that new control files are forbidden too.
+	Tainted bool `json:"Marked"`
+	// ControlFiles and Repositories were there before it, or were made by an unsandboxed command.
+	ControlFiles []string `json:"Steering"`
+	Repositories []string
 	// Spared lists the new repositories that the user has been told were left in place.
 	Spared []string
 }
 
-// QuarantineError is the error of an unconfined command that is held back, once, so that
+// QuarantineError is the error of an unsandboxed command that is held back, once, so that
 // the user first learns what appeared under a background command.
 type QuarantineError []string
 
-func (p QuarantineError) Error() string {
-	return strings.Join(p, ". ") + ". Tell the user, and call again if the command is still wanted"
+func (e QuarantineError) Error() string {
+	return strings.Join(e, ". ") + ". Tell the user, and call again if the command is still wanted"
 }
 
 // EnterSandbox says that the command is about to start in a sandbox. What it plants
-// is then quarantined when it ends, before any unconfined command, and after a crash.
-func (c *Checkpoint) EnterSandbox(list sandbox.Watchlist, marked bool) error {
-	rules := &confinement{Watchlist: list, Marked: marked, Repositories: c.tree.repositories()}
+// is then quarantined when it ends, before any unsandboxed command, and after a crash.
+func (c *Checkpoint) EnterSandbox(list sandbox.Watchlist, tainted bool) error {
+	rules := &confinement{Watchlist: list, Tainted: tainted, Repositories: c.tree.repositories()}
 	for _, entry := range c.tree.ControlFiles {
-		rules.Steering = append(rules.Steering, entry.Path)
+		rules.ControlFiles = append(rules.ControlFiles, entry.Path)
 	}
 	return c.journal.data.writeConfinement(c.marker.name(), rules)
 }
@@ -111,7 +112,7 @@ func (w *writeLock) quarantineRunning(ctx context.Context) error {
 	return err
 }
 
-// acceptRepositoriesSince keeps background commands from being blamed for the repositories that an unconfined command made.
+// acceptRepositoriesSince keeps background commands from being blamed for the repositories that an unsandboxed command made.
 func (w *writeLock) acceptRepositoriesSince(before Tree) error {
 	names, err := w.data.list(runningSteps)
 	for _, name := range names {

@@ -18,11 +18,11 @@ const namedGaps = 10
 
 // Tree is what a scan saw that matters to a sandbox. Paths are relative to the
 // workspace. Of a large ignored folder, only the top is seen. Nothing that is
-// InPackageFolder counts as sensitive or steering.
+// InPackageFolder counts as sensitive or as a control file.
 type Tree struct {
 	// Sensitive lists files, and as one entry each, folders in which nothing is tracked.
 	Sensitive []TreeEntry
-	// ControlFiles lists what steers later runs; nothing in a listed folder is listed.
+	// ControlFiles lists the paths for which workspace.IsControlFile holds; nothing in a listed folder is listed.
 	ControlFiles []TreeEntry
 	// Git lists every .git, file or folder.
 	Git []TreeEntry
@@ -125,7 +125,7 @@ func (j *Journal) Uncovered(ctx context.Context) ([]string, error) {
 	return uncovered, nil
 }
 
-// state notes what the user is told, and returns the part that is news.
+// state notes what the user is told, and returns the part that they have not been told before.
 func (j *Journal) state(uncovered []string) (fresh []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

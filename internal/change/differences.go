@@ -117,7 +117,9 @@ func (w *writeLock) keptItsBytes(d scan.Difference) bool {
 // fetchedObjects maps Git objects to their copies in the blob store.
 type fetchedObjects map[gitindex.Wanted]blob.Sum
 
-func wanted(n *scan.Node) gitindex.Wanted { return gitindex.Wanted{Object: objectOf(n), Size: n.Size} }
+func wantedObject(n *scan.Node) gitindex.Wanted {
+	return gitindex.Wanted{Object: objectOf(n), Size: n.Size}
+}
 
 func (f fetchedObjects) state(n *scan.Node) swap.State {
 	if n == nil {
@@ -127,7 +129,7 @@ func (f fetchedObjects) state(n *scan.Node) swap.State {
 	if n.Source == scan.Saved {
 		state.Sum = n.Sum
 	} else if n.Source.InGit() {
-		state.Sum = f[wanted(n)]
+		state.Sum = f[wantedObject(n)]
 	}
 	if state.Kind == swap.File {
 		state.Owner = &swap.Owner{UID: int(n.UID), GID: int(n.GID)}
@@ -146,8 +148,8 @@ func (w *writeLock) fetch(ctx context.Context, round *durable.SyncGroup, differe
 			if n == nil || !n.Source.InGit() {
 				continue
 			}
-			if _, listed := fetched[wanted(n)]; !listed {
-				fetched[wanted(n)], objects, need = blob.Sum{}, append(objects, wanted(n)), need+blob.Cost(n.Size)
+			if _, listed := fetched[wantedObject(n)]; !listed {
+				fetched[wantedObject(n)], objects, need = blob.Sum{}, append(objects, wantedObject(n)), need+blob.Cost(n.Size)
 			}
 		}
 	}

@@ -8,7 +8,7 @@
 // What a confined command planted for Git or a later run to obey is quarantined
 // here too, since only the journal knows whose work it is, also after a crash.
 //
-// Whoever writes holds the workspace's turn, an OS file lock, and on taking it
+// Whoever writes holds the workspace's write lock, an OS file lock, and on taking it
 // first finishes what a killed process left. Reading history takes no lock.
 // docs/undo.md gives the crash invariants from which the order of writes follows.
 package change
@@ -131,7 +131,7 @@ func (j *Journal) checkFormat() (stated bool, err error) {
 	return true, nil
 }
 
-// prepare makes the folders that a turn needs.
+// prepare makes the folders that a writer needs.
 func (j *Journal) prepare() error {
 	stated, err := j.checkFormat()
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 
 const lockPoll = 10 * time.Millisecond
 
-// writeLock is the right to write to a workspace and its shelf.
+// writeLock is the held lock on a workspace and its undo folder. Only its holder writes to either.
 type writeLock struct {
 	*Journal
 	file *flock.Flock
@@ -38,7 +38,7 @@ func tryLock(path string) (*flock.Flock, error) {
 
 func (d dataDir) tryLock() (*flock.Flock, error) { return tryLock(d.path("lock")) }
 
-// acquireLock waits for the turn. If it is free, it is taken even after ctx has ended.
+// acquireLock waits for the write lock. If it is free, it is taken even after ctx has ended.
 func (j *Journal) acquireLock(ctx context.Context, run string, progress func(string)) (*writeLock, error) {
 	for waited := time.Duration(0); ; waited += lockPoll {
 		if w, err := j.tryAcquireLock(ctx, run, progress); w != nil || err != nil {
@@ -55,7 +55,7 @@ func (j *Journal) acquireLock(ctx context.Context, run string, progress func(str
 	}
 }
 
-// tryAcquireLock returns nil if the turn is taken.
+// tryAcquireLock returns nil if the lock is held.
 func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(string)) (taken *writeLock, err error) {
 	if err := j.prepare(); err != nil {
 		return nil, err

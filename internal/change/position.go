@@ -50,8 +50,8 @@ func (d dataDir) stepsOf(conversation string) (names []stepName, _ error) {
 	return names, err
 }
 
-// since folds a conversation's steps after a mark, in which an undo is one more change.
-// It fails unless the steps of the needed marks are still there.
+// since folds a conversation's steps after a position, in which an undo is one more change.
+// It fails unless the steps of the needed positions are still there.
 func (d dataDir) since(conversation string, mark Position, needed []Position) (*history, error) {
 	names, err := d.stepsOf(conversation)
 	if err != nil {
@@ -74,21 +74,21 @@ func (d dataDir) since(conversation string, mark Position, needed []Position) (*
 }
 
 // ShowConversation is Show for all that a conversation has changed. Its Run means nothing.
-// The marks are some that were taken since, by which it tells that it is incomplete.
-func (j *Journal) ShowConversation(ctx context.Context, conversation string, marks []Position, mask func(string) string) (Detail, error) {
-	h, err := j.data.since(conversation, 0, marks)
+// It fails if the steps of a later position, which the caller supplies, have been dropped.
+func (j *Journal) ShowConversation(ctx context.Context, conversation string, positions []Position, mask func(string) string) (Detail, error) {
+	h, err := j.data.since(conversation, 0, positions)
 	if err != nil {
 		return Detail{}, err
 	}
 	return j.detail(ctx, h, mask)
 }
 
-// RewindRequest asks for the files that a conversation has changed to be as they were at a mark.
+// RewindRequest asks for the files that a conversation has changed to be as they were at a position.
 type RewindRequest struct {
 	// Origin names the conversation, and the new run as which this can be undone.
 	Origin Origin
 	To     Position
-	// Later are marks taken since, at least one for each run.
+	// Later are positions taken since, at least one for each run.
 	Later []Position
 	// Confirmed allows taking back changes that the user may have made.
 	Confirmed bool

@@ -22,7 +22,7 @@ import (
 // a link itself can be deleted or moved. A failed call changes nothing. A
 // Proposal is not safe for concurrent use.
 type Proposal struct {
-	// Progress, if set, is told when Apply has to wait for its turn.
+	// Progress, if set, is told when Apply has to wait for the write lock.
 	Progress func(string)
 
 	journal *Journal

@@ -14,20 +14,20 @@ import (
 )
 
 // quarantine moves away what a confined command created where it may not. If
-// doubtful, the user may have made a new repository, so a harmless one stays.
-func (w *writeLock) quarantine(marker *step, steps []*step, doubtful bool) (warnings []string, moved bool) {
+// mayBeUsers is set, the user may have made a new repository, so a harmless one stays.
+func (w *writeLock) quarantine(marker *step, steps []*step, mayBeUsers bool) (warnings []string, moved bool) {
 	rules := w.data.confinement(marker.name())
 	if rules == nil {
 		return nil, false
 	}
 	h, background := fold(steps), marker.How == DuringBackground
 	var names []string
-	if rules.Marked {
+	if rules.Tainted {
 		names = w.newControlFiles(rules, h, background)
 	}
 	for _, repository := range without(w.repositories(), rules.Repositories) {
 		controls := w.repositoryControls(repository)
-		if remotes, harmless := w.isPlainRepository(repository); harmless && doubtful {
+		if remotes, harmless := w.isPlainRepository(repository); harmless && mayBeUsers {
 			controls = without(controls, []string{repository + "/config"})
 			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
 				rules.Spared = append(rules.Spared, news)
@@ -45,7 +45,7 @@ func (w *writeLock) quarantine(marker *step, steps []*step, doubtful bool) (warn
 	if len(names) > 0 {
 		items = append(items, rules.Watchlist.Quarantine(marker.Label, w.workspace, names...)...)
 	}
-	return append(warnings, w.describeQuarantine(marker.Label, items, doubtful)...), len(items) > 0
+	return append(warnings, w.describeQuarantine(marker.Label, items, mayBeUsers)...), len(items) > 0
 }
 
 // creditedElsewhere says that the record credits a protected path to an edit or to
@@ -58,13 +58,13 @@ func (w *writeLock) creditedElsewhere(h *history, abs string) bool {
 		!slices.ContainsFunc(h.gaps, func(gap string) bool { return strings.HasPrefix(gap, top) })
 }
 
-// newControlFiles lists the new files that would steer later runs.
+// newControlFiles lists the control files that the command created.
 func (w *writeLock) newControlFiles(rules *confinement, h *history, background bool) (names []string) {
 	if !background {
 		// At the top, an ignored folder counts too, of which the changes say nothing.
 		entries, _ := fs.ReadDir(w.root.FS(), ".")
 		for _, entry := range entries {
-			if workspace.IsControlFile(entry.Name()) && !slices.Contains(rules.Steering, entry.Name()) {
+			if workspace.IsControlFile(entry.Name()) && !slices.Contains(rules.ControlFiles, entry.Name()) {
 				names = append(names, entry.Name())
 			}
 		}
@@ -100,7 +100,7 @@ func (w *writeLock) repositoryControls(rel string) []string {
 	return names
 }
 
-func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined, doubtful bool) (warnings []string) {
+func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined, mayBeUsers bool) (warnings []string) {
 	var names, places []string
 	for _, item := range items {
 		name := item.From
@@ -120,7 +120,7 @@ func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined
 		return warnings
 	}
 	text := "Quarantined %s: `%s` created what Git or a later run would obey, which commands may not. It is now in %s. If it is wanted, use the file tools, or unsandboxed for Git"
-	if doubtful {
+	if mayBeUsers {
 		text = "Quarantined %s: it appeared after `%s` began, and Git or a later run would obey it. If the user made it, they can move it back from %s"
 	}
 	return append(warnings, fmt.Sprintf(text, enumerate(names), label, enumerate(places)))

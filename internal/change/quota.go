@@ -41,7 +41,7 @@ func (w *writeLock) makeRoom(need int64) (free int64, err error) {
 	if free = w.free(dirs); err != nil || free >= need {
 		return free, err
 	}
-	var stocks []*usage
+	var usages []*usage
 	for _, s := range dirs {
 		if s.dir != w.data.dir {
 			lock, _ := s.tryLock()
@@ -55,19 +55,19 @@ func (w *writeLock) makeRoom(need int64) (free int64, err error) {
 			err = st.collect()
 		}
 		if err == nil {
-			stocks = append(stocks, st)
+			usages = append(usages, st)
 		} else if s.dir == w.data.dir {
 			return 0, err
 		}
 	}
 	if short := need - w.free(dirs); short > 0 {
 		// A little more than is needed, so that the next change does not start over.
-		err = evict(stocks, short+w.quota/20)
+		err = evict(usages, short+w.quota/20)
 	}
 	return w.free(dirs), err
 }
 
-// usage is what a locked shelf holds, and for whom.
+// usage lists the saved copies in one workspace's undo folder, and the runs that refer to each.
 type usage struct {
 	data      dataDir
 	sets      []*copySet
@@ -176,10 +176,10 @@ func (u *usage) collect() error {
 	return u.data.blobs.Collect(func(sum blob.Sum) bool { return u.refCounts[sum] > 0 }, records)
 }
 
-// evict drops the oldest holdings until that frees enough.
-func evict(stocks []*usage, enough int64) (err error) {
+// evict drops the oldest runs and baselines until enough bytes are free.
+func evict(usages []*usage, enough int64) (err error) {
 	var holdings []*copySet
-	for _, s := range stocks {
+	for _, s := range usages {
 		holdings = append(holdings, s.sets...)
 	}
 	slices.SortFunc(holdings, func(a, b *copySet) int { return cmp.Compare(a.used, b.used) })
@@ -192,7 +192,7 @@ func evict(stocks []*usage, enough int64) (err error) {
 			enough -= freed
 		}
 	}
-	for _, s := range stocks {
+	for _, s := range usages {
 		err = errors.Join(err, s.collect())
 	}
 	return err

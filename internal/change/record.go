@@ -101,7 +101,7 @@ func parseStepName(file string) (stepName, bool) {
 	return name, name.String() == file
 }
 
-// A shelf's folders of steps.
+// The folders of a dataDir that hold steps.
 const (
 	// doneSteps have taken effect.
 	doneSteps = "steps"

@@ -14,7 +14,7 @@ import (
 
 // Recover finishes what a killed process left in this workspace, and returns
 // sentences that tell the user what it did. It never waits: whoever has the
-// turn has recovered already.
+// lock has recovered already.
 func (j *Journal) Recover(ctx context.Context) (notices []string, err error) {
 	err = j.recoverIfFree(ctx)
 	return j.takeNotices(), err

@@ -112,7 +112,7 @@ func (w *writeLock) markDone(round *durable.SyncGroup, st *step) error {
 // to them. It can be cut short and repeated.
 func (w *writeLock) rollBack(st *step) (left []string, err error) {
 	view, writer := swap.NewView(w.root), w.writer(st)
-	var wishes []swap.Move
+	var wanted []swap.Move
 	for _, e := range st.Entries {
 		if err := writer.RemoveTemp(view, e.Path); err != nil {
 			return nil, err
@@ -121,7 +121,7 @@ func (w *writeLock) rollBack(st *step) (left []string, err error) {
 		switch {
 		case err == nil && found.Same(e.Before):
 		case err == nil && e.couldLeave(found.State):
-			wishes = append(wishes, swap.Move{Path: e.Path, From: found, To: e.Before})
+			wanted = append(wanted, swap.Move{Path: e.Path, From: found, To: e.Before})
 		default:
 			left = append(left, e.Path)
 		}
@@ -130,7 +130,7 @@ func (w *writeLock) rollBack(st *step) (left []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	moves, refused := view.Plan(wishes, folderMode)
+	moves, refused := view.Plan(wanted, folderMode)
 	for _, r := range refused {
 		left = append(left, r.Path)
 	}

@@ -112,8 +112,8 @@ func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, erro
 	if err != nil {
 		return nil, err
 	}
-	if doubtful := r.needsConfirmation(moves); len(doubtful) > 0 && !s.Confirmed {
-		return nil, &NeedsConfirmation{r.history.run(), doubtful}
+	if mayBeUsers := r.needsConfirmation(moves); len(mayBeUsers) > 0 && !s.Confirmed {
+		return nil, &NeedsConfirmation{r.history.run(), mayBeUsers}
 	}
 	return moves, r.checkCopies(ctx, moves)
 }

@@ -15,7 +15,7 @@ var ErrOutcomeUnknown = errors.New("It may have gone through all the same, and w
 
 // Failure is why a request did not succeed.
 type Failure struct {
-	// Text names the cause and the cure. It quotes the service only through Quote, and never what others wrote.
+	// Text names the cause and what to do. It quotes the service only through Quote, and never what others wrote.
 	Text string
 	// Status is the HTTP status, and Code the service's own word for the cause.
 	Status int

@@ -160,35 +160,36 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 		}
 	}
 	title := Line(strings.TrimSuffix(post.Action+": "+strings.Join(plan.Post.Recipients, ", "), ": "), 120)
-	effects, doubted := tool.Effects{Post: &post, Warnings: plan.Warnings}, false
+	effects, unconfirmed := tool.Effects{Post: &post, Warnings: plan.Warnings}, false
 	hash := tool.Effects{Post: &post}.Hash()
-	if err := c.updateUnconfirmed(ctx, func(doubts unconfirmedWrites) { _, doubted = doubts[hash] }); err != nil {
+	if err := c.updateUnconfirmed(ctx, func(writes unconfirmedWrites) { _, unconfirmed = writes[hash] }); err != nil {
 		return nil, err
 	}
-	if doubted || plan.NoRule {
+	if unconfirmed || plan.NoRule {
 		post.Recipients = nil // which no rule allows
 	}
-	if doubted {
+	if unconfirmed {
 		effects.Warnings = append(effects.Warnings, "The same was tried before, and may have gone through. Allowing this may send it twice.")
 	}
 	return &tool.Action{Title: title, Effects: effects, Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 		c.notice = call.Notice
-		text, err := c.send(ctx, hash, doubted, plan)
+		text, err := c.send(ctx, hash, unconfirmed, plan)
 		return tool.Result{Text: c.masker.Mask(text), Summary: "done"}, err
 	}}, nil
 }
 
-// send holds a write in doubt from before it leaves until its outcome is known, so that a crash leaves it so.
-func (c *Client) send(ctx context.Context, hash string, doubted bool, plan Plan) (string, error) {
+// send records a write as unconfirmed before it leaves, and clears that once its outcome is known.
+// After a crash it is therefore still unconfirmed.
+func (c *Client) send(ctx context.Context, hash string, unconfirmed bool, plan Plan) (string, error) {
 	if now, err := c.manager.config.Store.Connection(ctx, c.Name); err != nil || now.Revision != c.Revision {
 		return "", fmt.Errorf("nothing was sent, since the connection to %s was changed meanwhile. Call the tool again", c.service.Title)
 	}
 	overtaken := false
-	if err := c.updateUnconfirmed(ctx, func(doubts unconfirmedWrites) {
-		_, tried := doubts[hash]
+	if err := c.updateUnconfirmed(ctx, func(writes unconfirmedWrites) {
+		_, tried := writes[hash]
 		// A person allows each payment by itself, so two like ones are meant.
-		if overtaken = tried && !doubted && plan.Post.Kind != tool.PostPayment; !overtaken {
-			doubts[hash] = c.Now()
+		if overtaken = tried && !unconfirmed && plan.Post.Kind != tool.PostPayment; !overtaken {
+			writes[hash] = c.Now()
 		}
 	}); err != nil {
 		return "", fmt.Errorf("nothing was sent: %w", err)
@@ -196,8 +197,8 @@ func (c *Client) send(ctx context.Context, hash string, doubted bool, plan Plan)
 		return "", errors.New("nothing was sent, since another run has tried the same meanwhile, and that may have gone through. Look whether it did before you repeat it")
 	}
 	text, err := plan.Send(ctx)
-	if err == nil || !doubted && !errors.Is(err, ErrOutcomeUnknown) {
-		_ = c.updateUnconfirmed(context.WithoutCancel(ctx), func(doubts unconfirmedWrites) { delete(doubts, hash) }) // a doubt too many only asks
+	if err == nil || !unconfirmed && !errors.Is(err, ErrOutcomeUnknown) {
+		_ = c.updateUnconfirmed(context.WithoutCancel(ctx), func(writes unconfirmedWrites) { delete(writes, hash) }) // a stale record only causes one more question
 	}
 	return text, err
 }

@@ -68,7 +68,7 @@ type Relay struct {
 // RelayError is a failure of the relay, or on the way to it, as opposed to a reply of the host behind it.
 type RelayError struct {
 	Code string `json:"code"`
-	// Message names the cause and the cure. It holds nothing of the request, or of the host's reply.
+	// Message names the cause and what to do. It holds nothing of the request, or of the host's reply.
 	Message string `json:"message"`
 	// Unsent says that the host did not get the request, and Transient that another attempt may fare better.
 	Unsent    bool `json:"unsent"`

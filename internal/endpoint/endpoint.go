@@ -38,7 +38,7 @@ type Registry struct {
 	PublicHosts func() []string
 	// Dir is a private folder, made when needed, in which key commands run and sign-ins keep their files.
 	Dir string
-	// Tokens is shared by all the Books of a process. Key commands and sign-ins need it.
+	// Tokens is shared by all the registries of a process. Key commands and sign-ins need it.
 	Tokens *TokenCache
 
 	// given holds at the origin givenFor; see WithCredentials.

@@ -54,7 +54,7 @@ func (r Registry) learn(ctx context.Context, baseURL string, ask func(egress.Doe
 	return models, errors.Join(auditErr, r.Store.SaveModelInfo(context.WithoutCancel(ctx), baseURL, models))
 }
 
-// audited lends a client whose requests go into the audit trail, and returns the failure to record one.
+// audited calls use with a client whose requests go into the audit trail, and returns the failure to record one.
 func (r Registry) audited(use func(*egress.Client)) (auditErr error) {
 	var mutex sync.Mutex
 	client := r.Client(func(ctx context.Context, record egress.Record) {

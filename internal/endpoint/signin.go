@@ -108,7 +108,7 @@ func (s *SignIn) Wait(ctx context.Context) error {
 	}
 }
 
-// withSignInClient lends a client for a vendor's sign-in service. A token that has been issued cannot
+// withSignInClient supplies a client for a vendor's sign-in service. A token that has been issued cannot
 // be asked for again, so a failure to record the request in the audit trail does not discard it.
 func (r Registry) withSignInClient(ask func(egress.Doer)) {
 	_ = r.audited(func(client *egress.Client) { ask(client.For("sign-in")) })

@@ -66,11 +66,11 @@ type Attachment struct {
 	Outside bool `json:"outside,omitempty"`
 }
 
-// ContextUpdate is a fact that Ambit told the model. It replaces earlier news on its topic.
+// ContextUpdate is a fact that Ambit told the model. It replaces earlier updates on its topic.
 type ContextUpdate struct {
 	Topic string `json:"topic"`
 	Text  string `json:"text"`
-	// Pinned news holds until it is replaced, so compaction keeps it.
+	// Pinned says that it holds until it is replaced, so compaction keeps it.
 	Pinned bool `json:"standing,omitempty"`
 }
 
@@ -179,7 +179,7 @@ type RunFinished struct {
 	Grants []string `json:"grants,omitempty"`
 }
 
-// Denial is an action that was refused for want of a person.
+// Denial is an action that needed approval when nobody was there to give it.
 type Denial struct {
 	Subject string `json:"subject"`
 	// Flags would have allowed it. It is empty if only a person can.

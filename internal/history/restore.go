@@ -76,7 +76,7 @@ func (r Restorer) runsSince(ctx context.Context, conversation string, seq int64)
 }
 
 func (r Restorer) checkConfirmation(ctx context.Context, runs []change.Run) error {
-	var doubt change.NeedsConfirmation
+	var needed change.NeedsConfirmation
 	for _, run := range runs {
 		detail, err := r.Journal.Show(ctx, run.ID, func(string) string { return "" })
 		if err != nil {
@@ -84,12 +84,12 @@ func (r Restorer) checkConfirmation(ctx context.Context, runs []change.Run) erro
 		}
 		for _, file := range detail.Files {
 			if !file.Undone && (file.How == change.DuringBackground || file.How == change.FoundAfterCrash) {
-				doubt.Run, doubt.Paths = run, append(doubt.Paths, file.Path)
+				needed.Run, needed.Paths = run, append(needed.Paths, file.Path)
 			}
 		}
 	}
-	if len(doubt.Paths) == 0 {
+	if len(needed.Paths) == 0 {
 		return nil
 	}
-	return &doubt
+	return &needed
 }

@@ -16,9 +16,9 @@ const MaxLinks = 20
 // events alone, so that it is the same after a resume.
 type Exposure struct {
 	tainted bool
-	// repliedSinceTaint: the model has replied since the mark, so its calls may follow outside orders.
+	// repliedSinceTaint says that the model has read the outside content, so its calls may follow outside orders.
 	repliedSinceTaint bool
-	// changedSinceTaint: since the mark, the model may have put data where a networked command would find it.
+	// changedSinceTaint says that the model may since have put data where a networked command would find it.
 	changedSinceTaint bool
 	// hosts holds those approved for calls that the model made before it read outside content.
 	typed, links, hosts map[string]bool
@@ -86,7 +86,7 @@ func (x *Exposure) Observe(data event.Payload) {
 		delete(x.composed, data.Call)
 		delete(x.serviceCalls, data.Call)
 	case *event.Damaged:
-		// It may have been the one that marked the conversation.
+		// It may have been the one that tainted the conversation.
 		x.tainted, x.changedSinceTaint = true, true
 	}
 }

@@ -219,7 +219,7 @@ func (s State) send(send *tool.Send) Judgement {
 	return judgement
 }
 
-// post needs a rule for each recipient. Those are exact, so they hold in a marked conversation.
+// post needs a rule for each recipient. Those are exact, so they hold in a tainted conversation.
 func (s State) post(post *tool.Post) Judgement {
 	if post.Kind == tool.PostPayment {
 		return Judgement{Verdict: Ask, Why: whyAlways}
@@ -235,7 +235,7 @@ func (s State) post(post *tool.Post) Judgement {
 	return judgement
 }
 
-// remote takes a rule for one tool as one that names the exact recipient, which holds in a marked conversation.
+// remote takes a rule for one tool as one that names the exact recipient, which holds in a tainted conversation.
 func (s State) remote(remote *tool.Remote) Judgement {
 	needs := []need{{Rule: Rule{Kind: KindMCP, Pattern: remote.Server + "/" + remote.Tool, Identity: remote.Identity}}}
 	if !s.Exposure.Tainted() {

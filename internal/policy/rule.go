@@ -47,7 +47,7 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   mcp:github/get_issue     call this tool of this MCP server (mcp:github/* for all of its tools)
   memory                   add to the memory, or edit a part of it`
 
-// Rule is a standing permission. Its JSON form is stored.
+// Rule is a saved permission. Its JSON form is stored.
 type Rule struct {
 	Kind Kind `json:"kind"`
 	// Pattern is a path pattern, a host, TOOL/RECIPIENT or SERVER/TOOL.

@@ -80,7 +80,7 @@ func Start(ctx context.Context, cmd Cmd) (*Process, error) {
 }
 
 // Supervise is Start for a caller that creates the process itself. It looks after
-// the streams and the time limit of cmd. Launch is lent the three standard files.
+// the streams and the time limit of cmd. launch is given the three standard files.
 func Supervise(ctx context.Context, cmd Cmd, launch func(stdio []*os.File) (Tree, error)) (*Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ type Compaction struct {
 	room int
 	// rest is the size in tokens of all but the digest.
 	rest int
-	// earlier is the summary so far; standing, requests and work are the digest's other parts.
+	// earlier is the summary so far; pinned, requests and work are the digest's other parts.
 	earlier, pinned, requests, work string
 	summarise                       bool
 }
@@ -97,7 +97,7 @@ func (t *Transcript) PlanCompaction(cause string, window int) *Compaction {
 	return c
 }
 
-// Reset returns the event that leaves the model only its standing news and its plan, or nil if it has seen nothing else.
+// Reset returns the event that leaves the model only its pinned context and its plan, or nil if it has seen nothing else.
 func (t *Transcript) Reset() *event.Compacted {
 	if t.prefix == nil || len(t.messages) == 0 {
 		return nil

@@ -1,7 +1,7 @@
 // Package prompt decides what a model is sent.
 //
 // The system prompt and the tool list are fixed for a conversation, and
-// whatever changes later arrives as news in a message. So each request extends
+// whatever changes later arrives as a context update in a message. So each request extends
 // the one before, which providers' caches and signed reasoning depend on. Only
 // a compaction, or a batch clearing of old results, starts a new prefix.
 package prompt
@@ -18,7 +18,7 @@ import (
 type Transcript struct {
 	prefix   *event.Prefix
 	messages []*llm.Message
-	// updates holds the latest news on each topic.
+	// updates holds the latest context update on each topic.
 	updates map[string]*event.ContextUpdate
 	// summary is the latest compaction's, and digests is 1 if the first message stands in for older ones.
 	summary string

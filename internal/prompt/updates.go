@@ -50,7 +50,7 @@ type RunContext struct {
 }
 
 // Update returns the events that bring the model up to date: a new prefix if
-// the tools have changed, and news of whatever else has.
+// the tools have changed, and a context update for whatever else has.
 func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payload {
 	var (
 		updates     []event.Payload
@@ -86,7 +86,7 @@ func (t *Transcript) NewInstructions(instructions []event.ContextUpdate) []event
 	return t.pendingUpdates(folderTopic, instructions)
 }
 
-// HasUpdate reports whether the model has had news on a topic.
+// HasUpdate reports whether the model has had a context update on a topic.
 func (t *Transcript) HasUpdate(topic string) bool { return t.updates[topic] != nil }
 
 func (t *Transcript) pendingUpdates(family string, update []event.ContextUpdate) (fresh []event.Payload) {

@@ -17,7 +17,7 @@ import (
 	"ambit/internal/oauth"
 )
 
-// tokenTimeout is under that of oauth.Keeper, which so hears why a refresh failed.
+// tokenTimeout is shorter than that of oauth.GrantStore, so that the caller learns why a refresh failed.
 const tokenTimeout = 25 * time.Second
 
 // app is the team's OAuth app for a service, at one of the relay's origins.

@@ -24,13 +24,13 @@ type signInState struct {
 	Verifier string `json:"verifier,omitempty"`
 }
 
-// The uses of a sealed journey.
+// The uses of a sealed signInState.
 const (
 	asTicket = "ticket"
 	asCookie = "cookie"
 )
 
-// cipherFor has a key of its own for each use and origin, so that a journey is good for no other.
+// cipherFor has a key of its own for each use and origin, so that a sealed state is good for no other.
 func (s *server) cipherFor(use, origin string) cipher.AEAD {
 	// With these sizes, none of the three can fail.
 	key, _ := hkdf.Key(sha256.New, []byte(s.Token), nil, "ambit relay "+use+" "+origin, 32)
@@ -44,7 +44,7 @@ func (s *server) seal(j signInState, use, origin string) string {
 	return base64.RawURLEncoding.EncodeToString(s.cipherFor(use, origin).Seal(nil, nil, plain, nil))
 }
 
-// unseal reports false for a journey that is not this relay's, or has expired.
+// unseal reports false for a state that is not this relay's, or has expired.
 func (s *server) unseal(text, use, origin string) (j signInState, ok bool) {
 	sealed, _ := base64.RawURLEncoding.DecodeString(text) // what is damaged does not open
 	plain, err := s.cipherFor(use, origin).Open(nil, nil, sealed, nil)

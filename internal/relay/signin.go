@@ -59,7 +59,7 @@ func (s *server) issueTicket(w http.ResponseWriter, r *http.Request, origin stri
 	return answer(w, http.StatusOK, started{origin + routeStart + "?ticket=" + ticket})
 }
 
-// validate is run on every leg, since a caller knows the token and so could seal a journey of its own.
+// validate is run on every leg, since a caller knows the token and so could seal a state of its own.
 func (s *server) validate(asked start, origin string) (app, *failure) {
 	if _, err := age.ParseX25519Recipient(asked.Key); err != nil {
 		return app{}, malformed("its key is not an age recipient")

@@ -17,7 +17,7 @@ import (
 // ErrBusy says that a conversation has another owner.
 var ErrBusy = errors.New("it is open in another Ambit process")
 
-// Conversation is the heading of an event log.
+// Conversation is the record that a log of events belongs to.
 type Conversation struct {
 	ID string `json:"id"`
 	// Workspace is a real absolute path, or empty for none.

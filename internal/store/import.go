@@ -18,7 +18,7 @@ type Importer struct {
 
 var errDryRun = errors.New("only a rehearsal")
 
-// Import keeps what add adds, unless that fails or this is a rehearsal.
+// Import runs add in one transaction, and commits it unless add fails or this is a dry run.
 func (s *Store) Import(ctx context.Context, rehearsal bool, add func(Importer) error) error {
 	err := s.transact(ctx, func(tx *sql.Tx) error {
 		if err := add(Importer{ctx, tx}); err != nil || !rehearsal {
@@ -82,7 +82,7 @@ func (in Importer) Grant(workspace, grant string) (bool, error) {
 	return in.add("INSERT INTO grants VALUES (?, ?)", workspace, grant)
 }
 
-// Rule adds a standing rule.
+// Rule adds a saved rule.
 func (in Importer) Rule(workspace, encoded string) (bool, error) {
 	return in.add("INSERT INTO rules (workspace, rule) VALUES (?, ?)", workspace, encoded)
 }

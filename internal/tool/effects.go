@@ -63,7 +63,7 @@ type FileChange struct {
 	Note string `json:"note,omitempty"`
 	// Sensitive: Path, From or Via is a sensitive file.
 	Sensitive bool `json:"sensitive,omitempty"`
-	// ControlFile: Path, From or Via steers later runs, or is run by Git.
+	// ControlFile says that later runs obey Path, From or Via, or that Git runs it.
 	ControlFile bool `json:"steers,omitempty"`
 }
 

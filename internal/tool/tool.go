@@ -150,7 +150,7 @@ type Result struct {
 	Summary string `json:"summary,omitempty"`
 	// Changes lists the workspace files that the call changed.
 	Changes []FileChange `json:"changes,omitempty"`
-	// Outside says that the result holds outside content, which marks the conversation.
+	// Outside says that the result holds outside content, which taints the conversation.
 	Outside bool `json:"outside,omitempty"`
 	// Links are the absolute URLs that outside content offered.
 	Links []string `json:"links,omitempty"`

@@ -77,7 +77,7 @@ func namesTemplate(name string) bool {
 }
 
 // IsControlFile reports whether a path with slashes is, or lies under, something that
-// steers later runs of an assistant or that Git runs: instructions, skills,
+// later runs of an assistant obey or that Git runs: instructions, skills,
 // commands, subagents, hooks and their settings. A repository's configured hooks
 // folder is not known by name, so callers add it.
 func IsControlFile(rel string) bool {

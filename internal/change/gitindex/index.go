@@ -3,7 +3,7 @@
 //
 // Git's own verdict that a file is clean is never used: it can be overridden
 // (assume-unchanged, skip-worktree, core.trustctime) and it looks through
-// filters. An Entry vouches for a file only if every time stamp that the index
+// filters. An Entry matches a file only if every time stamp that the index
 // recorded still holds, to the nanosecond, and no conversion applies to the
 // path. For any other file the caller can compare hashes.
 package gitindex
@@ -193,7 +193,7 @@ func leadingNumber(text []byte) (n int64) {
 	return n
 }
 
-// markConverted doubts the paths whose attributes can make a working file differ from its object.
+// markConverted marks as racy the paths whose attributes can make a working file differ from its object.
 func (x *Index) markConverted(ctx context.Context, client *git.Client) error {
 	var paths bytes.Buffer
 	for path := range x.Paths {

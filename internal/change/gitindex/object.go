@@ -46,7 +46,7 @@ func (o Object) MatchesContent(content io.Reader, size int64) (bool, error) {
 	return bytes.Equal(h.Sum(nil), o.id()), err
 }
 
-// Wanted is a working file that was vouched for.
+// Wanted is a working file whose Stat matched its index entry.
 type Wanted struct {
 	Object
 	Size int64

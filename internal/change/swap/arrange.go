@@ -23,7 +23,7 @@ type Refusal struct {
 	Reason string
 }
 
-// Plan returns the wishes that can be met together, parents first, with the
+// Plan returns those wanted moves that can be made together, parents first, with the
 // folders that they lack added in folderMode. A folder goes only if all that it
 // holds goes too, and nothing is put beneath a file or a link.
 func (v *View) Plan(wanted []Move, folderMode fs.FileMode) (moves []Move, refused []Refusal) {

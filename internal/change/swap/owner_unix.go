@@ -20,7 +20,7 @@ func inspect(f *os.File, info fs.FileInfo) (owner *Owner, linked bool) {
 	return &Owner{UID: int(stat.Uid), GID: int(stat.Gid), Attributes: attributes(int(f.Fd()))}, stat.Nlink > 1
 }
 
-// attributes leaves out those that vouch for the old content, which the kernel
+// attributes leaves out those that certify the old content, which the kernel
 // would drop or renew on a write in place too.
 func attributes(fd int) map[string][]byte {
 	names := fetch(func(buffer []byte) (int, error) { return unix.Flistxattr(fd, buffer) })

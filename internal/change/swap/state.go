@@ -1,7 +1,7 @@
 // Package swap is the one way in which Ambit writes to a workspace: edits,
 // undo, redo and rollback all end here.
 //
-// A View tells what is at a path. Its Plan turns wishes into Moves that can
+// A View tells what is at a path. Its Plan picks the wanted Moves that can
 // all be made, and a Writer makes them, each by one atomic call, after checking
 // that the path still holds what was seen. No symbolic link is followed, every
 // path goes through os.Root, and nothing named .git is touched.

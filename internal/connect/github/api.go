@@ -41,7 +41,7 @@ type listing struct {
 	// number counts from 1. last is zero unless GitHub tells.
 	number, last int
 	more         bool
-	// partial says that organisations were left out for want of single sign-on.
+	// partial says that organisations were left out because the token lacks single sign-on.
 	partial bool
 }
 

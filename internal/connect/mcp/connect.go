@@ -26,7 +26,7 @@ func (in *instance) start() error {
 	ctx, exchange := watched(ctx)
 	var err error
 	if in.definition.URL != "" {
-		// Without the optional standing stream, which proxies stall and whose loss would end the session.
+		// Without the optional long-lived GET stream, which proxies stall and whose loss would end the session.
 		transport := &sdk.StreamableClientTransport{Endpoint: in.definition.URL, HTTPClient: egress.HTTPClient(in), DisableStandaloneSSE: true, MaxRetries: 2, MaxEventSize: maxMessage}
 		in.session, err = in.client().Connect(ctx, transport, nil)
 	} else {

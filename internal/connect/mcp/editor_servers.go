@@ -10,7 +10,7 @@ import (
 )
 
 // SetEditorServers adds an editor's servers to those of a workspace, while that is trusted, in place of any
-// that were lent before. Neither they nor their secrets are stored.
+// that it supplied before. Neither they nor their secrets are stored.
 func (m *Manager) SetEditorServers(workspace string, definitions map[string]Definition) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

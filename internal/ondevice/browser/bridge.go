@@ -39,7 +39,7 @@ type Load struct {
 	Version string
 }
 
-// Report is news of a turn. One that is empty says that the tab is still there.
+// Report is the progress of a turn. An empty one says that the tab is still there.
 type Report struct {
 	// Loading is how much of the model is loaded, in per cent.
 	Loading int
@@ -202,7 +202,7 @@ func (b *Bridge) File(id string) (*os.File, error) {
 	return os.Open(e.model.path)
 }
 
-// Report hands a tab's news to the request whose turn it is.
+// Report hands a tab's progress to the request whose turn it is.
 func (b *Bridge) Report(ctx context.Context, id string, report Report) error {
 	e, err := b.find(id)
 	if err != nil {

@@ -43,7 +43,7 @@ type Runner struct {
 	life context.Context
 	end  func()
 
-	// mutex has room for one holder, who alone may touch the rest.
+	// mutex guards the rest. It is a channel so that waiting for it can be cancelled.
 	mutex  chan struct{}
 	server *server
 	// cancelIdle ends the wait for the server to have been idle long enough.

@@ -167,7 +167,7 @@ func blankParents(l *layout) {
 	}
 }
 
-// startBubblewrap starts the helper in a sandbox, as a child of the holder if there is one.
+// startBubblewrap starts the helper in a sandbox, as a child of the namespace's owner if there is one.
 func startBubblewrap(bwrap string, args []string, stdio []*os.File, holder *netnsOwner) (*channel, error) {
 	self, err := os.Open("/proc/self/exe")
 	if err != nil {

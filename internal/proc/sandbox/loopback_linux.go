@@ -21,7 +21,7 @@ type loopback struct {
 	granted, forwarded map[int]*bridge
 }
 
-// join returns the holder to start a command from, with exactly these host ports
+// join returns the namespace's owner to start a command from, with exactly these host ports
 // in reach. It is nil if no loopback is shared yet and none is needed.
 func (l *loopback) join(bwrap string, needed bool, ports []int) (*netnsOwner, error) {
 	l.mu.Lock()

@@ -27,7 +27,7 @@ type netnsOwner struct {
 	tree proc.Tree
 }
 
-// request asks the holder to start Argv with the attached files or, without
+// request asks the namespace's owner to start Argv with the attached files or, without
 // Argv, to listen on or dial Address.
 type request struct {
 	Argv    []string
@@ -89,7 +89,7 @@ func (o *netnsOwner) ask(req request, files []*os.File) (*os.File, error) {
 
 var errNetnsOwnerGone = errors.New("the process that holds the commands' loopback has ended")
 
-// alive reports whether the holder still answers.
+// alive reports whether the namespace's owner still answers.
 func (o *netnsOwner) alive() bool {
 	_, err := o.ask(request{}, nil)
 	return !errors.Is(err, errNetnsOwnerGone)

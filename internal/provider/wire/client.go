@@ -26,7 +26,7 @@ type Options struct {
 	Model string
 	// ContextWindow is the model's size in tokens, or 0 if unknown.
 	ContextWindow int
-	// Facts gives the model's output limit, levels of reasoning and sight, as far as they are known.
+	// Facts gives the model's output limit, reasoning levels and image support, as far as they are known.
 	Facts llm.ModelInfo
 	// FirstByte bounds the wait for a reply to start, and Idle each silence
 	// after that. Only time spent waiting for the server counts.

@@ -170,7 +170,7 @@ func (f *Failure) transient() bool {
 	}
 }
 
-// explain turns any error of an exchange into one for the user, with its cure.
+// explain turns any error of an exchange into one for the user, with advice.
 func (c *Client) explain(ctx context.Context, err error) error {
 	var failure *Failure
 	switch {

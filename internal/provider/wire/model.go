@@ -9,7 +9,7 @@
 //   - A failure that may pass is an llm.RetryableError, for the caller to retry.
 //   - What a server refuses by name (a Feature, or stored reasoning) is left out
 //     from then on, so that no request is needed to find out what it supports.
-//   - A call that may be unfinished is marked Cut; a broken stream yields no calls.
+//   - A call that may be unfinished is marked Truncated; a broken stream yields no calls.
 //   - No error or notice holds the API key.
 package wire
 

@@ -131,7 +131,7 @@ func (j *job) stop() {
 	<-j.done
 }
 
-// markReported reports whether the ending is news, which it is only once.
+// markReported returns true the first time that it is called after the job's end.
 func (j *job) markReported() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -202,7 +202,7 @@ func (r *Runner) runInBackground(ctx context.Context, in tool.Invocation, p plan
 	return result, nil
 }
 
-// pause waits for a time, or until the job ends, ctx ends or news arrives.
+// pause waits for a time, or until the job ends, ctx ends or output arrives.
 func (j *job) pause(ctx context.Context, limit time.Duration, news <-chan struct{}) (woken bool) {
 	select {
 	case <-news:
@@ -214,7 +214,7 @@ func (j *job) pause(ctx context.Context, limit time.Duration, news <-chan struct
 	return false
 }
 
-// read returns a job's new output, and its ending if that is news.
+// read returns a job's new output, and its exit if that has not been reported.
 func (r *Runner) read(j *job, in tool.Invocation) tool.Result {
 	name := "Background command " + strconv.Itoa(j.id)
 	if j.running() {

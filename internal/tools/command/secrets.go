@@ -92,7 +92,7 @@ func SensitiveUnder(dirs []string) []string {
 	return found
 }
 
-// ControlFilesUnder lists the Git folders, and the files that steer runs, of folders that no checkpoint scans.
+// ControlFilesUnder lists the Git folders and control files in folders that no checkpoint scans.
 func ControlFilesUnder(dirs []string) []string {
 	var found []string
 	for _, dir := range dirs {

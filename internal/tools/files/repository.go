@@ -13,7 +13,7 @@ import (
 
 // checkAgainstRepository covers what a name alone does not tell: Git's data under
 // another name is refused, and the configured hooks folder and whatever the
-// instructions link to are marked as steering.
+// instructions link to are marked as control files.
 func (d *draft) checkAgainstRepository(ctx context.Context, changes []tool.FileChange) error {
 	var repo git.Repo
 	if d.Git != nil {

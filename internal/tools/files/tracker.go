@@ -44,14 +44,14 @@ type seenFile struct {
 // explains reports whether nobody but the model and its commands has led to a revision.
 func (s *seenFile) explains(revision string) bool { return revision == s.Revision || revision == s.Own }
 
-// seenUpdate is one call's change to the sight of a file, and the form in which that is stored.
+// seenUpdate is one call's change to a seenFile, and the form in which that is stored.
 type seenUpdate struct {
 	Path string `json:"path"`
 	seenFile
 	// Extends adds Lines to those already seen, less Drop. A read of the same revision does so too.
 	Extends bool    `json:"extends,omitempty"`
 	Drop    lineSet `json:"drop,omitempty"`
-	// Gone forgets the file. With To, its sight moves there.
+	// Gone forgets the file. With To, what was seen of it moves there.
 	Gone bool   `json:"gone,omitempty"`
 	To   string `json:"to,omitempty"`
 }
@@ -61,7 +61,7 @@ func (u seenUpdate) encode() json.RawMessage {
 	return encoded
 }
 
-// applyTo changes sights, where nil stands for a file that the model knows nothing of.
+// applyTo changes the seen files, where nil stands for a file that the model knows nothing of.
 func (u seenUpdate) applyTo(get func(name string) *seenFile, set func(name string, s *seenFile)) {
 	before, after := get(u.Path), u.seenFile
 	if u.Gone {
@@ -77,7 +77,7 @@ func (u seenUpdate) applyTo(get func(name string) *seenFile, set func(name strin
 	set(u.Path, &after)
 }
 
-// tracker holds the sights of a conversation. It is safe for concurrent use.
+// tracker holds what the model has seen of each file in a conversation. It is safe for concurrent use.
 type tracker struct {
 	mu     sync.Mutex
 	files  map[string]trackedFile

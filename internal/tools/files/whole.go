@@ -77,7 +77,7 @@ func (d *draft) replacement(path workspace.Path, old []byte, content string) ([]
 }
 
 // checkSeenWhole refuses content that drops lines which the model has not been
-// shown, as after reading one page of several. A sight without lines cannot tell.
+// shown, as after reading one page of several. A seenFile without lines cannot tell.
 func checkSeenWhole(known *seenFile, shown, content string) error {
 	if len(known.Lines) == 0 || len(linesOf(shown).without(known.Lines).absentFrom(content)) == 0 {
 		return nil

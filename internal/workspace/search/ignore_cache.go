@@ -11,7 +11,7 @@ import (
 var errOutdated = errors.New("the workspace has changed since Git was asked what it ignores")
 
 // ignoreCache is what Git ignored at one time, with all that decided it. Asking
-// costs as much as the walk, and most changes to a workspace are no news to it.
+// costs as much as the walk, and most changes to a workspace do not affect it.
 type ignoreCache struct {
 	ignored map[string]bool
 	// state is that of the Client's IgnoreState.
