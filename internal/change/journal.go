@@ -10,7 +10,7 @@
 //
 // Whoever writes holds the workspace's write lock, an OS file lock, and on taking it
 // first finishes what a killed process left. Reading history takes no lock.
-// docs/undo.md gives the crash invariants from which the order of writes follows.
+// docs/internals/undo-journal.md gives the crash invariants from which the order of writes follows.
 package change
 
 import (
