@@ -9,7 +9,6 @@ description: |
   Runs any model against your repositories, mail and team tools. Commands are
   sandboxed, and what a run changes can be undone.
 recommends: [bubblewrap, git, ca-certificates]
-suggests: [ripgrep]
 contents:
   - { src: ambit, dst: /usr/bin/ambit }
   - { src: completions/ambit.bash, dst: /usr/share/bash-completion/completions/ambit }

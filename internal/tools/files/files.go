@@ -27,7 +27,6 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/kept"
-	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
@@ -70,7 +69,7 @@ type toolset struct {
 func New(config Config) []*tool.Tool {
 	t := &toolset{Config: config, seen: newTracker()}
 	t.finder = sync.OnceValue(func() *search.Finder {
-		return &search.Finder{Git: t.Git, Masker: t.Masker, Ripgrep: t.findRipgrep(), SensitiveDir: t.home()}
+		return &search.Finder{Git: t.Git, Masker: t.Masker, SensitiveDir: t.home()}
 	})
 	spec := func(consent tool.Consent, name, aliases, description string) tool.Spec {
 		return tool.Spec{Name: name, Aliases: aliases, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
@@ -120,20 +119,6 @@ func (t *toolset) resolve(name string) (workspace.Path, error) {
 		err = fmt.Errorf("%s is in Ambit's own data folder, which no tool may use. Work with other files", display(name))
 	}
 	return path, err
-}
-
-// findRipgrep passes over an rg inside the workspace, where a sandboxed command could have put it.
-func (t *toolset) findRipgrep() string {
-	program, err := proc.LookPath("rg", "", os.Environ())
-	if err != nil {
-		return ""
-	}
-	for _, name := range []string{filepath.Dir(program), program} {
-		if found, err := t.Workspace.Resolve(name); err == nil && !found.ReadOnly {
-			return ""
-		}
-	}
-	return program
 }
 
 // display quotes a name that could pass for several lines or for other text.

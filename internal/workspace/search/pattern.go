@@ -22,7 +22,6 @@ const (
 // Pattern is a compiled regular expression with its prefilter.
 type Pattern struct {
 	regexp *regexp.Regexp
-	tree   *syntax.Regexp
 	// literals, if any, are strings of which every matching line has one, even before it is masked.
 	literals [][]byte
 	// folded says that literals are in lower case and stand for any case.
@@ -48,7 +47,7 @@ func Compile(pattern string, ignoreCase bool) (*Pattern, error) {
 	if needsLineEnd(tree) {
 		return nil, errors.New("the pattern holds a line end, but each line is matched by itself. Search for one of the lines")
 	}
-	p := &Pattern{regexp: compiled, tree: tree, folded: foldsCase(tree)}
+	p := &Pattern{regexp: compiled, folded: foldsCase(tree)}
 	if literals := p.required(tree); shortest(literals) >= minLiteral {
 		if p.folded {
 			literals = append(literals, foldedIntoASCII()...)

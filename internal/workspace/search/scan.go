@@ -61,7 +61,7 @@ func (s *scanner) scan(ctx context.Context, file candidate, limit int) (found sc
 		err = s.begin(opened)
 	}
 	if found.err = err; err == nil {
-		found.err = s.search(ctx, &found, file.onlyMasked, limit)
+		found.err = s.search(ctx, &found, limit)
 	}
 	return found
 }
@@ -119,7 +119,7 @@ func (s *scanner) leaveFolder() {
 	}
 }
 
-func (s *scanner) search(ctx context.Context, found *scanned, onlyMasked bool, limit int) (incomplete error) {
+func (s *scanner) search(ctx context.Context, found *scanned, limit int) (incomplete error) {
 	stream := s.masker.Stream()
 	s.before = nil
 	if s.options.FirstOfFile {
@@ -133,10 +133,7 @@ func (s *scanner) search(ctx context.Context, found *scanned, onlyMasked bool, l
 			return err
 		}
 		if s.options.Context > 0 || s.mayMatch(block) {
-			raw := string(block)
-			if shown := edit.Show(stream, raw); s.options.Context > 0 || !onlyMasked || shown != raw {
-				s.matchLines(found, shown, number, limit)
-			}
+			s.matchLines(found, edit.Show(stream, string(block)), number, limit)
 		} else if !s.blocks.Last() {
 			stream.Skip(string(block))
 		}

@@ -7,10 +7,9 @@
 //
 // A pattern is matched against each line as a model is shown it, with secrets
 // masked, and always by Go's regexp. Prefilters only rule out text that cannot
-// match: the literals that every match must hold, signatures of the files that
-// earlier searches have read, and ripgrep where it is installed. So results are
-// the same without them, and whether a line is found never depends on what a
-// placeholder hides.
+// match: the literals that every match must hold, and signatures of the files
+// that earlier searches have read. So results are the same without them, and
+// whether a line is found never depends on what a placeholder hides.
 package search
 
 import (
@@ -37,8 +36,6 @@ type Finder struct {
 	// Git runs in the workspace's folder. It may be nil.
 	Git    *git.Client
 	Masker *redact.Masker
-	// Ripgrep is the path of rg, or empty to do without.
-	Ripgrep string
 	// SensitiveDir, if set, is the real path, with slashes, of one more folder to treat as sensitive.
 	SensitiveDir string
 	// MaxEntries, if set, is how many entries a listing may hold before it goes no deeper.
@@ -110,10 +107,8 @@ func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pa
 	if start.Rel == "." && glob == (Glob{}) {
 		f.index.keepOnly(files)
 	}
-	if pattern.indexable() && slices.ContainsFunc(files, func(file candidate) bool { return file.stamp != 0 }) {
+	if pattern.indexable() {
 		files = f.index.sift(files, pattern)
-	} else if listing.Folder {
-		files = f.prefilter(ctx, listing.Dir, files, pattern)
 	}
 	root, err := dirfd.Open(start.Root)
 	if err != nil {
@@ -138,8 +133,6 @@ type candidate struct {
 	*Entry
 	// unsigned says that the index would take its signature.
 	unsigned bool
-	// onlyMasked says that the file's own text has no match, though masking might make one.
-	onlyMasked bool
 }
 
 // scanAll scans files in order until more than limit lines have matched. Since

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,10 +57,8 @@ func TestPrefiltersNeverChangeWhatIsFound(t *testing.T) {
 		"big-end": "\xFE\xFF\x00w\x00i\x00d\x00e", "wider": "\xFF\xFE\x00\x00w\x00\x00\x00i\x00\x00\x00d\x00\x00\x00e\x00\x00\x00",
 		"legacy": "caf\xE9\xE9 noir\n", "digits": "٣ éword a{,2} [[:x <b> &&\n", "kelvin": "\u212Aelvin \u017Ftart\n", "-dash": "--flag\n",
 		"secret": "password = \"hunter22\" # x\n", "binary": "one\x00two", "late-nul": strings.Repeat("_", edit.HeadSize) + "\x00\nlate one\n",
-		"padding": strings.Repeat("\x00", minRipgrepBytes),
 	}
 	plain, start := openFinder(t, testenv.Dir(t, files), ".")
-	fast := Finder{Masker: plain.Masker, Ripgrep: testenv.Program(t, "rg")}
 	settle(t, plain, start)
 	for _, pattern := range []string{
 		`one`, `two$`, `^$`, `;\z`, `\Astart`, `^s.a`, `wide`, `w.d.é$`, `f. n`, `f[^a] n`, "caf\uFFFD noir", `\bword`, `\B\W\s\W\w+`, `^\D `, `a{,2}`, `\Q[[:x\E`, `[a&&b]{2}`,
@@ -70,9 +67,6 @@ func TestPrefiltersNeverChangeWhatIsFound(t *testing.T) {
 		`(?i)kelvin`, `(?i)\wtart|one T`, `late one`, `wideé`, `ne two|-flag`,
 	} {
 		got := mustSearch(t, plain, start, pattern, 100)
-		if withRipgrep := mustSearch(t, &fast, start, pattern, 100); !reflect.DeepEqual(got, withRipgrep) {
-			t.Errorf("%s: got %v, but with ripgrep %v", pattern, got, withRipgrep)
-		}
 		var places []string
 		for _, hit := range got.Hits {
 			places = append(places, fmt.Sprint(hit.Name, ":", hit.Line))
@@ -81,13 +75,9 @@ func TestPrefiltersNeverChangeWhatIsFound(t *testing.T) {
 		if want := plainSearch(plain, files, pattern); len(want) == 0 || !slices.Equal(places, want) {
 			t.Errorf("%s: got %v, want %v", pattern, places, want)
 		}
-		compiled, _ := Compile(pattern, false)
-		if _, ok := fast.runRipgrep(t.Context(), start, compiled.ripgrepOptions(), []string{"./crlf"}); !ok {
-			t.Errorf("%s: ripgrep refuses %q", pattern, compiled.ripgrepOptions())
-		}
 	}
 	for _, guess := range []string{`hunter`, `"h`, `[h][u]\w+22`} {
-		if got := mustSearch(t, &fast, start, guess, 100); len(got.Hits) > 0 {
+		if got := mustSearch(t, plain, start, guess, 100); len(got.Hits) > 0 {
 			t.Errorf("%s finds %v", guess, got.Hits)
 		}
 	}
@@ -171,15 +161,6 @@ func TestASearchSeesEveryChangeSinceTheLast(t *testing.T) {
 	}
 }
 
-func TestABrokenRipgrepOnlyCostsTime(t *testing.T) {
-	t.Parallel()
-	finder, start := openFinder(t, testenv.Dir(t, map[string]string{"a": "needle\n" + strings.Repeat("\n", minRipgrepBytes)}), ".")
-	finder.Ripgrep = filepath.Join(t.TempDir(), "missing")
-	if got := mustSearch(t, finder, start, "needle", 10); len(got.Hits) != 1 {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestTheFirstHitsAreAlwaysTheSame(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{}
@@ -228,13 +209,11 @@ func BenchmarkSearch(b *testing.B) {
 			b.ReportMetric(float64(fresh.index.bytes), "index-bytes")
 		}
 	})
-	for _, engine := range [][2]string{{"go", ""}, {"rg", testenv.Program(b, "rg")}} {
-		for _, query := range [][2]string{{"literal", "no_such_name"}, {"any-case", "(?i)no_such_name"}, {"no-literal", `[A-Z]{9}\d{7}[q-z]`}} {
-			b.Run(engine[0]+"/"+query[0], func(b *testing.B) {
-				for finder.Ripgrep = engine[1]; b.Loop(); {
-					mustSearch(b, finder, start, query[1], 200)
-				}
-			})
-		}
+	for _, query := range [][2]string{{"literal", "no_such_name"}, {"any-case", "(?i)no_such_name"}, {"no-literal", `[A-Z]{9}\d{7}[q-z]`}} {
+		b.Run("again/"+query[0], func(b *testing.B) {
+			for b.Loop() {
+				mustSearch(b, finder, start, query[1], 200)
+			}
+		})
 	}
 }
