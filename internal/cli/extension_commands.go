@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/extension"
 	"ambit/internal/terminal"
+	"ambit/internal/truncate"
 )
 
 type libraryAction func(ctx context.Context, l *extension.Library, args []string) error
@@ -103,7 +104,7 @@ func (a *app) listSlashCommands(ctx context.Context, l *extension.Library) (exte
 	all, problems := a.SlashCommands(ctx, l)
 	var rows [][]string
 	for _, c := range all {
-		rows = append(rows, []string{extension.Clip(strings.TrimSpace("/"+c.Name+" "+c.ArgumentHint), 80), source(c.File), brief(c.Description)})
+		rows = append(rows, []string{truncate.End(strings.TrimSpace("/"+c.Name+" "+c.ArgumentHint), 80), source(c.File), brief(c.Description)})
 	}
 	a.table("", []string{"COMMAND", "FROM", "DESCRIPTION"}, rows)
 	return problems, nil

@@ -16,6 +16,7 @@ import (
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/redact"
 	"ambit/internal/terminal"
+	"ambit/internal/truncate"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 )
@@ -129,7 +130,7 @@ func (a *app) slashHelp(ctx context.Context, workspace string) (lines []string) 
 }
 
 // brief fits a description on a line.
-func brief(description string) string { return extension.Clip(description, 70) }
+func brief(description string) string { return truncate.End(description, 70) }
 
 // Survey implements server.Machine.
 func (a *app) Survey(ctx context.Context, l *extension.Library) []extension.Summary {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"ambit/internal/truncate"
 )
 
 // ErrOutcomeUnknown is wrapped by the error of a write whose outcome is not known.
@@ -81,9 +83,5 @@ func Quote(message string) string { return strconv.Quote(Line(message, 300)) }
 // Line makes one line of text, of at most limit characters. Each field from outside that
 // shares a line with others goes through it, so that it cannot pose as further lines.
 func Line(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
-	}
-	return string(line)
+	return truncate.End(strings.Join(strings.Fields(text), " "), limit)
 }

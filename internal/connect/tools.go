@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"ambit/internal/egress"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/tools/web"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -78,9 +78,7 @@ func page(text string, in any) (tool.Result, error) {
 	if start < 0 || start > 0 && start >= len(text) {
 		return tool.Result{}, fmt.Errorf("the offset must be under %d, which is the length of the text", len(text))
 	}
-	for start > 0 && !utf8.RuneStart(text[start]) {
-		start--
-	}
+	start = truncate.Boundary(text, start)
 	body, rest := web.SplitAtBreak(text[start:], pageBytes)
 	result := tool.Result{Text: body, Outside: true, Links: outsideLinks(body, in), Summary: fmt.Sprintf("%.1f KB", float64(len(body))/1024)}
 	if rest != "" && paged {

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"ambit/internal/redact"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -48,10 +48,7 @@ func boundaryAt(text string, offset int) int {
 			return from + found.Start
 		}
 	}
-	for offset > 0 && offset < len(text) && !utf8.RuneStart(text[offset]) {
-		offset--
-	}
-	return offset
+	return truncate.Boundary(text, offset)
 }
 
 // List numbers the first few of lines for a message, cutting long ones around focus.

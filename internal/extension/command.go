@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"ambit/internal/event"
+	"ambit/internal/truncate"
 )
 
 const maxCommands = 500
@@ -112,7 +113,7 @@ func parseCommand(doc document, file File, fallback string, mask func(string) st
 	first, _, _ := strings.Cut(body, "\n")
 	return Command{
 		File: file, Kind: KindPrompt, Name: name, ArgumentHint: hint,
-		Description: cmp.Or(mask(doc.description()), Clip(strings.Trim(first, "# "), 100)),
+		Description: cmp.Or(mask(doc.description()), truncate.End(strings.Trim(first, "# "), 100)),
 		Expand: func(_ context.Context, arguments string) (event.UserMessage, error) {
 			text, err := fill(body, hint, arguments)
 			if strings.Contains(body, "!`") {

@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
+
+	"ambit/internal/truncate"
 )
 
 const (
@@ -135,7 +137,7 @@ func (d document) line(key string) string {
 	return text
 }
 
-func (d document) description() string { return Clip(d.line("description"), maxDescription) }
+func (d document) description() string { return truncate.End(d.line("description"), maxDescription) }
 
 // name returns the name field as a word that can follow a slash, or else fallback as one.
 func (d document) name(fallback string) (string, error) {
@@ -187,12 +189,4 @@ func isNameRune(r rune) bool {
 
 func isName(name string) bool {
 	return name != "" && name[0] != '.' && len([]rune(name)) <= maxName && !strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) })
-}
-
-// Clip shortens text to at most that many characters.
-func Clip(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:max(most-1, 0)]) + "…"
-	}
-	return text
 }

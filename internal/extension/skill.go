@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"ambit/internal/store"
+	"ambit/internal/truncate"
 	"ambit/internal/workspace"
 )
 
@@ -135,7 +136,7 @@ func fit(descriptions []string, window int) []string {
 	room := min(cmp.Or(window/4, mostRoom), mostRoom)
 	for most := maxDescription; most >= shortest && len(strings.Join(descriptions, "")) > room; most = most * 7 / 8 {
 		for i, description := range descriptions {
-			descriptions[i] = Clip(description, most)
+			descriptions[i] = truncate.End(description, most)
 		}
 	}
 	return descriptions

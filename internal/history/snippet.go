@@ -3,9 +3,9 @@ package history
 import (
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"ambit/internal/store"
+	"ambit/internal/truncate"
 )
 
 // A snippet has this many bytes before its first match, and this many in all.
@@ -25,9 +25,9 @@ func Snippets(query string) func(text string) []string {
 	return func(text string) []string {
 		start := 0
 		if first := words.FindStringIndex(text); first != nil {
-			start = runeStart(text, first[0]-snippetLead)
+			start = truncate.Boundary(text, first[0]-snippetLead)
 		}
-		end := runeStart(text, start+snippetBytes)
+		end := truncate.Boundary(text, start+snippetBytes)
 		line := strings.Join(strings.Fields(text[start:end]), " ")
 		if start > 0 {
 			line = "…" + line
@@ -42,12 +42,4 @@ func Snippets(query string) func(text string) []string {
 		}
 		return append(pieces, line[at:])
 	}
-}
-
-func runeStart(text string, at int) int {
-	at = min(max(at, 0), len(text))
-	for at > 0 && at < len(text) && !utf8.RuneStart(text[at]) {
-		at--
-	}
-	return at
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ambit/internal/llm"
+	"ambit/internal/truncate"
 )
 
 // clip cuts the middle from a text of more than size bytes, and says so.
@@ -16,7 +17,7 @@ func clip(text string, size int) string {
 	}
 	note := fmt.Sprintf("\n[… cut from %d bytes to fit the context window; ask for less at a time …]\n", len(text))
 	room := max(size-len(note), 0)
-	return strings.ToValidUTF8(text[:room*2/3], "") + note + strings.ToValidUTF8(text[len(text)-room/3:], "")
+	return truncate.Head(text, room*2/3) + note + truncate.Tail(text, room/3)
 }
 
 // afterCompaction returns a message as it is sent after a compaction. Its reasoning was
@@ -99,8 +100,7 @@ func recentCalls(messages []*llm.Message, size int) string {
 	var lines []string
 	for _, message := range slices.Backward(messages) {
 		for _, call := range slices.Backward(message.Calls()) {
-			line := call.Name + " " + call.Arguments
-			line = strings.ToValidUTF8(line[:min(len(line), longestCall)], "")
+			line := truncate.Head(call.Name+" "+call.Arguments, longestCall)
 			if size -= len(line); size >= 0 {
 				lines = append(lines, line)
 			}

@@ -4,9 +4,9 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"ambit/internal/llm"
+	"ambit/internal/truncate"
 )
 
 //go:embed small.md
@@ -82,8 +82,5 @@ func breakBefore(text string, limit int) int {
 	if at := strings.LastIndexByte(text[:limit], '\n'); at >= max(limit-near, 0) {
 		return at + 1
 	}
-	for back := 1; back < utf8.UTFMax && !utf8.RuneStart(text[limit]); back++ {
-		limit--
-	}
-	return limit
+	return truncate.Boundary(text, limit)
 }

@@ -3,7 +3,8 @@ package redact
 import (
 	"bytes"
 	"io"
-	"unicode/utf8"
+
+	"ambit/internal/truncate"
 )
 
 const (
@@ -68,10 +69,7 @@ func (w *writer) sendLines(end int) error {
 
 func (w *writer) sendPartOfLine() error {
 	text := string(w.pending)
-	end := len(text) - holdBack
-	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(text[end]); i++ {
-		end--
-	}
+	end := truncate.Boundary(text, len(text)-holdBack)
 	before := w.stream.key
 	end, err := w.send(text, end)
 	keep := end - 2*maxName

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"ambit/internal/extension"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -72,7 +72,7 @@ func shortened(t *tool.Tool) *tool.Tool {
 	switch {
 	case !builtIn:
 		sentence, _, _ := strings.Cut(strings.Join(strings.Fields(t.Description), " "), ". ")
-		short.Description = extension.Clip(sentence, maxDescription)
+		short.Description = truncate.End(sentence, maxDescription)
 		// What refers to other parts of a schema cannot be taken out of it.
 		if schema.Get("properties").IsObject() && !strings.Contains(schema.Raw, `"$ref"`) {
 			short.Schema = object(schema.Get("properties"), usual(schema), true)
@@ -110,7 +110,7 @@ func object(properties gjson.Result, names []string, noted bool) json.RawMessage
 			property = map[string]any{}
 		}
 		if note, ok := property["description"].(string); ok && noted {
-			property["description"] = extension.Clip(note, maxNote)
+			property["description"] = truncate.End(note, maxNote)
 		} else {
 			delete(property, "description")
 		}

@@ -9,6 +9,7 @@ import (
 	"ambit/internal/llm"
 	"ambit/internal/policy"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -191,7 +192,7 @@ func (d *Display) output(output *event.Output) {
 	}
 	room := max(liveOutputBytes-action.output, 0)
 	action.output += len(output.Text)
-	d.on(d.activity).quote(dim, "  ", strings.ToValidUTF8(output.Text[:min(len(output.Text), room)], ""))
+	d.on(d.activity).quote(dim, "  ", truncate.Head(output.Text, room))
 }
 
 func (d *Display) finished(finished *event.ToolFinished) {

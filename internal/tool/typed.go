@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"ambit/internal/truncate"
 )
 
 // New builds a tool whose schema comes from In. A field is required unless its
@@ -150,11 +152,11 @@ func dropNullTypes(schema *jsonschema.Schema) {
 // brief cuts the middle from a validator's complaint, which quotes the whole value.
 func brief(complaint string) string {
 	const side = 150
-	text := []rune(strings.TrimPrefix(complaint, "validating root: "))
+	text := strings.TrimPrefix(complaint, "validating root: ")
 	if len(text) > 2*side {
-		return string(text[:side]) + " … " + string(text[len(text)-side:])
+		return truncate.Head(text, side) + " … " + truncate.Tail(text, side)
 	}
-	return string(text)
+	return text
 }
 
 // outline is a schema in brief, such as {path: string, limit?: integer}.

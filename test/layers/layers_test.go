@@ -17,7 +17,7 @@ import (
 // may import those before it, and those under its own name.
 func order() []string {
 	return strings.Fields(`
-		msg redact llm imaging tool event edit proc egress
+		truncate msg redact llm imaging tool event edit proc egress
 		kept store vault oauth workspace provider catalog endpoint
 		policy change history extension prompt agent
 		tools connect ondevice small

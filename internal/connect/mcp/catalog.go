@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"ambit/internal/truncate"
 )
 
 const (
@@ -62,7 +64,7 @@ func (in *instance) learn(ctx context.Context) error {
 }
 
 func (in *instance) describe(text string) string {
-	return cut(in.masker.Mask(cut(text, 2*maxDescription)), maxDescription)
+	return truncate.EndBytes(in.masker.Mask(truncate.EndBytes(text, 2*maxDescription)), maxDescription)
 }
 
 func (in *instance) learnTools(ctx context.Context, catalog *Catalog) error {

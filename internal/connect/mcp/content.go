@@ -14,6 +14,7 @@ import (
 	"ambit/internal/llm"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 // The most of one result that a model is given.
@@ -64,7 +65,7 @@ func (c *content) addBytes(what string, data []byte) {
 // text is masked before it is cut, so that no part of a secret is left.
 func (c *content) text(masker *redact.Masker) string {
 	whole := strings.Join(c.texts, "\n")
-	text := cut(masker.Mask(cut(whole, 2*maxText)), maxText)
+	text := truncate.EndBytes(masker.Mask(truncate.EndBytes(whole, 2*maxText)), maxText)
 	if len(whole) > maxText {
 		text += fmt.Sprintf("\n[Cut at %d KB of %d KB. Ask for less at a time.]", maxText>>10, len(whole)>>10)
 	}

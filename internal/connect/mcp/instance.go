@@ -14,6 +14,7 @@ import (
 
 	"ambit/internal/oauth"
 	"ambit/internal/redact"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -265,12 +266,5 @@ func (in *instance) fail(err error) error {
 
 // brief is an error's text without secrets, on one short line.
 func (in *instance) brief(err error) string {
-	return cut(strings.Join(strings.Fields(in.masker.Mask(cut(err.Error(), 16*maxError))), " "), maxError)
-}
-
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return truncate.End(strings.Join(strings.Fields(in.masker.Mask(truncate.End(err.Error(), 16*maxError))), " "), maxError)
 }

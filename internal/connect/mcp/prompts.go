@@ -12,6 +12,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
+	"ambit/internal/truncate"
 )
 
 // Prompt is a server's prompt.
@@ -55,10 +56,10 @@ func (in *instance) learnPrompts(ctx context.Context, catalog *Catalog) error {
 		if offered == nil {
 			continue
 		}
-		prompt := Prompt{Name: cut(offered.Name, maxToolName), Description: in.describe(cmp.Or(offered.Description, offered.Title))}
+		prompt := Prompt{Name: truncate.End(offered.Name, maxToolName), Description: in.describe(cmp.Or(offered.Description, offered.Title))}
 		for _, argument := range offered.Arguments {
 			if argument != nil {
-				prompt.Arguments = append(prompt.Arguments, Argument{cut(argument.Name, maxToolName), argument.Required})
+				prompt.Arguments = append(prompt.Arguments, Argument{truncate.End(argument.Name, maxToolName), argument.Required})
 			}
 		}
 		catalog.Prompts = append(catalog.Prompts, prompt)

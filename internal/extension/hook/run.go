@@ -13,6 +13,7 @@ import (
 	"ambit/internal/extension"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -69,7 +70,7 @@ func (r *Runner) Fire(ctx context.Context, call Call) (verdict Verdict) {
 			}
 		}
 	}
-	verdict.Reason, verdict.Context = extension.Clip(verdict.Reason, maxReason), extension.Clip(strings.TrimSpace(verdict.Context), maxReason)
+	verdict.Reason, verdict.Context = truncate.End(verdict.Reason, maxReason), truncate.End(strings.TrimSpace(verdict.Context), maxReason)
 	return verdict
 }
 
@@ -137,7 +138,7 @@ func (r *Runner) run(ctx context.Context, h Hook, call Call, toolName string, ve
 		verdict.Block, verdict.Reason = true, cmp.Or(stderr, verdict.Reason, stdout)
 	case out.Exit.Code != 0:
 		how := cmp.Or(out.Exit.Signal, fmt.Sprint("exit ", out.Exit.Code))
-		return fmt.Sprintf("failed (%s). %s", how, extension.Clip(stderr[strings.LastIndexByte(stderr, '\n')+1:], maxQuoted))
+		return fmt.Sprintf("failed (%s). %s", how, truncate.End(stderr[strings.LastIndexByte(stderr, '\n')+1:], maxQuoted))
 	default:
 		h.answer(stdout, verdict)
 	}
@@ -167,7 +168,7 @@ func (h Hook) answer(stdout string, verdict *Verdict) {
 		_ = json.Unmarshal(said.HookSpecificOutput, &said)
 	}
 	if said.SystemMessage != "" {
-		verdict.Notices = append(verdict.Notices, "A hook says: "+extension.Clip(said.SystemMessage, maxQuoted))
+		verdict.Notices = append(verdict.Notices, "A hook says: "+truncate.End(said.SystemMessage, maxQuoted))
 	}
 	if said.AdditionalContext != "" && !ending {
 		verdict.Context += said.AdditionalContext + "\n"

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"ambit/internal/llm"
+	"ambit/internal/truncate"
 )
 
 // Failure is an error that a provider reported, or a fault on the way that
@@ -236,8 +237,5 @@ func (c *Client) quote(failure *Failure) string {
 	const limit = 600
 	text := c.hide(failure.Error())
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit]) + "…"
-	}
-	return strings.TrimSuffix(text, ".")
+	return truncate.End(strings.TrimSuffix(text, "."), limit)
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"ambit/internal/extension"
 	"ambit/internal/llm"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 // maxListed bounds the files that a note lists.
@@ -33,7 +33,7 @@ func (c choices) note(call llm.Call, result tool.Result) string {
 		return "Give one whole line of the file as old, and the same line with your change as new."
 	case c.kind == change && call.Name == readFile && !result.IsError && !slices.Contains(c.changed, gjson.Get(call.Arguments, "path").Str):
 		// A small model goes by what it has read last.
-		return "The request was: " + extension.Clip(c.request, maxReminder)
+		return "The request was: " + truncate.End(c.request, maxReminder)
 	case c.kind == change && len(result.Changes) > 0:
 		if left := without(c.named, c.changed); 0 < len(left) && len(left) <= maxListed {
 			return "The user also named these files, which are unchanged: " + strings.Join(left, ", ")

@@ -14,6 +14,7 @@ import (
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 type runInput struct {
@@ -179,13 +180,10 @@ func redirecting(env []string) string {
 func brief(command string) string {
 	const most = 160
 	line, _, more := strings.Cut(strings.TrimSpace(command), "\n")
-	if runes := []rune(line); len(runes) > most {
-		line, more = string(runes[:most]), true
-	}
 	if more {
 		line += " …"
 	}
-	return line
+	return truncate.End(line, most)
 }
 
 // declareLevel sets the level in force, and returns the promises that cannot be kept.

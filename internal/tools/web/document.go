@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -69,10 +69,7 @@ func SplitAtBreak(text string, limit int) (head, rest string) {
 			return text[:at+len(gap)], text[at+len(gap):]
 		}
 	}
-	at := limit
-	for at > limit-utf8.UTFMax && !utf8.RuneStart(text[at]) {
-		at--
-	}
+	at := truncate.Boundary(text, limit)
 	return text[:at], text[at:]
 }
 
