@@ -16,6 +16,9 @@ import (
 type history struct {
 	// first is the run's earliest step.
 	first *step
+	steps []*step
+	// since, if set, says that the run has steps up to that position, which are left out.
+	since Position
 	paths map[string]*pathHistory
 	gaps  []string
 	// closed is byUndo or byRedo if the last thing done to the run was that, to the whole of it.
@@ -30,10 +33,32 @@ type pathHistory struct {
 	undone bool
 	// broken says that someone else changed the path between two of the run's steps.
 	broken bool
+	// final is set while only the run's later steps are undone, and After is the state before them. It is what redo restores.
+	final *swap.State
+}
+
+// awaits says whether the direction, byUndo or byRedo, has work for the path.
+func (l *pathHistory) awaits(direction How) bool {
+	if direction == byRedo {
+		return l.undone || l.final != nil
+	}
+	return !l.undone
+}
+
+// ends returns what the path should hold before and after it is restored in a direction.
+func (l *pathHistory) ends(direction How) (expected, target swap.State) {
+	expected, target = l.After, l.Before
+	if l.undone {
+		expected = l.Before
+	}
+	if direction == byRedo {
+		target = *cmp.Or(l.final, &l.After)
+	}
+	return expected, target
 }
 
 func fold(steps []*step) *history {
-	h := &history{paths: map[string]*pathHistory{}}
+	h := &history{steps: steps, paths: map[string]*pathHistory{}}
 	for _, st := range steps {
 		if h.first == nil || st.Began < h.first.Began {
 			h.first = st
@@ -58,13 +83,36 @@ func (h *history) mark(st *step) {
 		h.closed = ""
 	}
 	for _, e := range st.Entries {
-		if l := h.paths[e.Path]; l != nil && (st.How == byUndo) == matches(e.After, l.Before, l.After) {
+		switch l := h.paths[e.Path]; {
+		case l == nil:
+		case st.How == byRedo && l.final != nil:
+			l.After, l.final, l.undone = *l.final, nil, false
+		case int64(st.Since) >= h.first.Began && !matches(e.After, l.Before, l.After):
+			l.final = cmp.Or(l.final, new(l.After))
+			l.After = e.After
+		case (st.How == byUndo) == matches(e.After, l.Before, l.After):
 			l.undone = st.How == byUndo
 			if l.undone && e.Before.Same(l.After) {
 				l.After = e.Before // with the attributes that only undo has read
 			}
 		}
 	}
+}
+
+// after narrows a run to the steps that began after a position, less what is undone.
+func (h *history) after(position Position) *history {
+	if Position(h.first.Began) > position {
+		return h
+	}
+	later := fold(slices.DeleteFunc(slices.Clone(h.steps), func(st *step) bool { return Position(st.Began) <= position }))
+	later.first, later.since = cmp.Or(later.first, h.first), position
+	maps.DeleteFunc(later.paths, func(path string, _ *pathHistory) bool {
+		if whole := h.paths[path]; whole != nil {
+			return whole.undone
+		}
+		return h.closed == byUndo // the run left it as it was, so no undo names it
+	})
+	return later
 }
 
 // matches says that a path is at one end of a change. A folder's mode counts
@@ -84,7 +132,7 @@ func (h *history) extend(e entry, how How) {
 	case !l.After.Same(e.Before) && (l.After.Kind != swap.Folder || e.Before.Kind != swap.Folder):
 		l.broken = true
 	}
-	l.After = e.After
+	l.After, l.final = e.After, nil
 	if l.how == ByEdit || how.mayBeUsers() {
 		l.how = how
 	}

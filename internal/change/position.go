@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"time"
 
 	"ambit/internal/change/swap"
 )
@@ -13,6 +14,9 @@ import (
 // Position is a point in what a conversation has done to a workspace: its latest
 // step then. The zero Position is before the first.
 type Position int64
+
+// PositionAt returns the point after the steps that had begun by a time.
+func PositionAt(t time.Time) Position { return Position(t.UnixNano()) }
 
 // ErrDropped says that the steps between then and now are not all there.
 var ErrDropped = errors.New("the undo data for that is not here: it was dropped to stay under the quota, or stayed on another machine")

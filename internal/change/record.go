@@ -64,6 +64,8 @@ type step struct {
 	Gaps []string
 	// Partial says that an undo or redo was of named files only.
 	Partial bool
+	// Since, if set, says that an undo was only of the steps that began after it.
+	Since Position
 }
 
 type entry struct {

@@ -23,6 +23,8 @@ type Selection struct {
 	Paths []string
 	// Keep are files to leave as they are.
 	Keep []string
+	// Since, if set, narrows an Undo of Run to the edits and commands that began after it.
+	Since Position
 	// Confirmed allows undoing changes that the user may have made.
 	Confirmed bool
 	// Progress, if set, is told of waiting for another writer.
@@ -46,7 +48,7 @@ func named(paths []string, candidate string) bool {
 func (s Selection) pick(h *history, direction How) (picked []*pathHistory) {
 	for _, l := range h.pathHistories() {
 		around := l.folderOnly() && slices.ContainsFunc(s.Paths, func(p string) bool { return beneath(p, l.Path) })
-		if l.undone == (direction == byRedo) && !named(s.Keep, l.Path) && (len(s.Paths) == 0 || around || named(s.Paths, l.Path)) {
+		if l.awaits(direction) && !named(s.Keep, l.Path) && (len(s.Paths) == 0 || around || named(s.Paths, l.Path)) {
 			picked = append(picked, l)
 		}
 	}
@@ -56,7 +58,9 @@ func (s Selection) pick(h *history, direction How) (picked []*pathHistory) {
 // choose finds the run, and notes on newer ones that had nothing to restore.
 func (s Selection) choose(data dataDir, direction How) (h *history, notes []string, err error) {
 	if s.Run != "" {
-		h, err = data.find(s.Run)
+		if h, err = data.find(s.Run); err == nil {
+			h = h.after(s.Since)
+		}
 		return h, nil, err
 	}
 	runs, err := data.runs()
@@ -89,7 +93,7 @@ func (s Selection) suits(h *history, direction How) bool {
 		return false
 	}
 	return slices.ContainsFunc(h.pathHistories(), func(l *pathHistory) bool {
-		return l.undone == (direction == byRedo) && (len(s.Paths) == 0 || named(s.Paths, l.Path))
+		return l.awaits(direction) && (len(s.Paths) == 0 || named(s.Paths, l.Path))
 	})
 }
 

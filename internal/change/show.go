@@ -78,7 +78,8 @@ func (h *history) run() Run {
 		if h.paths[c.Path].undone {
 			undone++
 		}
-		if c.from != "" && h.paths[c.from].undone != h.paths[c.Path].undone {
+		halfMoved := c.from != "" && h.paths[c.from].undone != h.paths[c.Path].undone
+		if halfMoved || h.paths[c.Path].awaits(byUndo) && h.paths[c.Path].awaits(byRedo) {
 			run.Undone = PartlyUndone
 		}
 	}

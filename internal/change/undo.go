@@ -42,6 +42,21 @@ func (j *Journal) Undo(ctx context.Context, s Selection) (Report, error) {
 	return j.restore(ctx, s, byUndo)
 }
 
+// Pending lists the paths that an Undo has yet to take back, and those of them that need confirmation.
+func (j *Journal) Pending(s Selection) (paths, mayBeUsers []string, err error) {
+	h, _, err := s.choose(j.data, byUndo)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, l := range s.pick(h, byUndo) {
+		paths = append(paths, l.shownPath())
+		if l.how.mayBeUsers() {
+			mayBeUsers = append(mayBeUsers, l.shownPath())
+		}
+	}
+	return paths, mayBeUsers, nil
+}
+
 // Redo makes undone changes again, by the same rules.
 func (j *Journal) Redo(ctx context.Context, s Selection) (Report, error) {
 	return j.restore(ctx, s, byRedo)
@@ -98,7 +113,8 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 	}
 	origin.Call = ""
 	st := r.lock.newStep(r.direction, origin)
-	st.Partial, st.Entries = len(s.Paths) > 0, r.inPlace
+	st.Since, st.Entries = r.history.since, r.inPlace
+	st.Partial = len(s.Paths) > 0 || st.Since != 0
 	if err := r.lock.transact(ctx, st, moves, nil); err != nil {
 		return err
 	}
@@ -133,10 +149,7 @@ func (r *restoration) considerAll(picked []*pathHistory) {
 }
 
 func (r *restoration) consider(l *pathHistory) {
-	expected, target := l.After, l.Before
-	if r.direction == byRedo {
-		expected, target = target, expected
-	}
+	expected, target := l.ends(r.direction)
 	found, err := r.view.Lookup(l.Path)
 	switch {
 	case err != nil:
@@ -238,7 +251,7 @@ func (r *restoration) finishReport(ctx context.Context, st *step, moves []swap.M
 	if len(split) > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("Restored as separate files, no longer hard links: %s.", enumerate(split)))
 	}
-	if len(r.Conflicts) > 0 {
+	if len(r.Conflicts) > 0 && st.Since == 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("To try the conflicts again, name the run: `ambit %s %s`.", r.direction, r.Run.ID))
 	}
 	if r.direction == byUndo {

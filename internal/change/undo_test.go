@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func (f *fixture) nothingTo(restore func(*Journal) (Report, error)) {
@@ -189,4 +190,50 @@ func TestShowGivesNetChangesAndHowTheyWereMade(t *testing.T) {
 	equal(t, "diff", detail.Files[2].Diff, "@@ -1 +1 @@\n-1\n+3\n")
 	run := f.runs()[0]
 	equal(t, "run", []any{run.ID, run.Conversation, run.Title, run.Files, run.Undone}, []any{"r", "talk", "Do r", 6, PartlyUndone})
+}
+
+func TestUndoSinceAPositionLeavesTheRunWholeForUndoAndRedo(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"both": "0", "early": "0", "late": "0", "back": "0"})
+	pictures, positions := []picture{f.picture()}, []Position{0}
+	for _, script := range []string{
+		"echo 1 > both; echo 1 > early; echo 1 > back; mkdir brief; echo 1 > brief/file",
+		"echo 2 > both; echo 2 > late; printf 0 > back; rm -r brief",
+		"echo 3 > both; mv early moved",
+	} {
+		f.command("r", script)
+		pictures, positions = append(pictures, f.picture()), append(positions, PositionAt(time.Now()))
+	}
+	for _, rewinds := range [][]int{{1}, {2}, {2, 1}} {
+		for _, undoesRest := range []bool{false, true} {
+			for _, to := range rewinds {
+				equal(t, "conflicts", len(f.undo(Selection{Run: "r", Since: positions[to]}).Conflicts), 0)
+				f.looksLike(pictures[to])
+				equal(t, "extent", f.runs()[0].Undone, PartlyUndone)
+				f.nothingTo(func(j *Journal) (Report, error) {
+					return j.Undo(t.Context(), Selection{Run: "r", Since: positions[to]})
+				})
+			}
+			if undoesRest {
+				equal(t, "extent", f.undo(Selection{}).Run.Undone, WhollyUndone)
+				f.looksLike(pictures[0])
+				f.nothingTo(func(j *Journal) (Report, error) { return j.Undo(t.Context(), Selection{Run: "r", Since: positions[1]}) })
+			}
+			equal(t, "extent", f.redo(Selection{}).Run.Undone, NotUndone)
+			f.looksLike(pictures[3])
+			f.nothingToRedo()
+		}
+	}
+}
+
+func TestUndoSinceAPositionLeavesWhatAnEarlierBackgroundCommandWrote(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"a": "0"})
+	server := f.begin("r", true)
+	since := PositionAt(time.Now())
+	f.write("server.log", "started")
+	f.edit("r", "a", "1")
+	equal(t, "restored", f.undo(Selection{Run: "r", Since: since}).Restored, []string{"a"})
+	equal(t, "log", f.read("server.log"), "started")
+	f.finish(server)
 }

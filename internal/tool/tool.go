@@ -76,11 +76,17 @@ type Tool struct {
 	Sources []Source
 
 	// OnResume, if set, is given each successful Result of this tool, in order,
-	// when a conversation is resumed in a new process.
+	// when a conversation is resumed or rewound.
 	OnResume func(Result)
 	// OnFilesChanged, if set, is given the file changes of each of the conversation's
 	// foreground commands and hooks, in order, also when it is resumed.
 	OnFilesChanged func([]FileChange)
+	// OnRewind, if set, makes the tool forget what the model has seen. OnResume
+	// and OnFilesChanged are then given what remains of the conversation.
+	OnRewind func()
+	// Updates, if set, is called before each request, and returns by topic what has
+	// happened that no result has told the model. Each topic is passed on once.
+	Updates func() map[string]string
 }
 
 // Source says which tools can be found by a search.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ambit/internal/change"
@@ -38,6 +39,8 @@ type job struct {
 	// done is closed once ending is set.
 	done   chan struct{}
 	ending exitResult
+	// stoppedByUser is set before the user's stop.
+	stoppedByUser atomic.Bool
 
 	mu sync.Mutex
 	// reported says that the ending has been reported.
@@ -46,11 +49,15 @@ type job struct {
 	warned bool
 }
 
-// background is a conversation's list of jobs. A job's id is its place in it, from 1.
+// background is a conversation's list of jobs, oldest first.
 type background struct {
 	mu     sync.Mutex
 	jobs   []*job
 	closed bool
+	// lastID also counts the jobs of earlier processes, so that no id has two meanings to the model.
+	lastID int
+	// reports holds, by id, what the model was last told of each job.
+	reports map[int]jobReport
 }
 
 func (b *background) list() []*job {
@@ -71,19 +78,19 @@ func (b *background) add(j *job) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.closed {
+		b.lastID++
+		j.id = b.lastID
 		b.jobs = append(b.jobs, j)
-		j.id = len(b.jobs)
 	}
 	return !b.closed
 }
 
 func (b *background) find(id int) (*job, error) {
-	jobs := b.list()
-	if id >= 1 && id <= len(jobs) {
-		return jobs[id-1], nil
-	}
 	var known []string
-	for _, j := range jobs {
+	for _, j := range b.list() {
+		if j.id == id {
+			return j, nil
+		}
 		known = append(known, fmt.Sprintf("%d (%s)", j.id, j.label))
 	}
 	if known == nil {
@@ -131,6 +138,13 @@ func (j *job) stop() {
 	<-j.done
 }
 
+func (j *job) stopForUser() {
+	if j.running() {
+		j.stoppedByUser.Store(true)
+		j.stop()
+	}
+}
+
 // markReported returns true the first time that it is called after the job's end.
 func (j *job) markReported() bool {
 	j.mu.Lock()
@@ -169,13 +183,41 @@ func (r *Runner) Output(id int) (string, error) {
 	return j.output.latest(), nil
 }
 
-// Stop ends a background command and records what it changed.
+// Stop ends a background command for the user, and records what it changed.
 func (r *Runner) Stop(id int) error {
 	j, err := r.background.find(id)
 	if err == nil {
-		j.stop()
+		j.stopForUser()
 	}
 	return err
+}
+
+// StopAfter is Stop for every background command that started after a time.
+func (r *Runner) StopAfter(t time.Time) {
+	var stopping sync.WaitGroup
+	for _, j := range r.background.list() {
+		if j.started.After(t) {
+			stopping.Go(j.stopForUser)
+		}
+	}
+	stopping.Wait()
+}
+
+// DropAfter is StopAfter, and takes those commands off the list. It returns their warnings that nobody has heard yet.
+func (r *Runner) DropAfter(t time.Time) (warnings []string) {
+	r.StopAfter(t)
+	b := &r.background
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.jobs = slices.DeleteFunc(b.jobs, func(j *job) bool {
+		if !j.started.After(t) {
+			return false
+		}
+		j.output.take().close()
+		warnings = append(warnings, j.newWarnings()...)
+		return true
+	})
+	return warnings
 }
 
 func (r *Runner) runInBackground(ctx context.Context, in tool.Invocation, p plan) (tool.Result, error) {
@@ -215,9 +257,10 @@ func (j *job) pause(ctx context.Context, limit time.Duration, news <-chan struct
 }
 
 // read returns a job's new output, and its exit if that has not been reported.
-func (r *Runner) read(j *job, in tool.Invocation) tool.Result {
-	name := "Background command " + strconv.Itoa(j.id)
-	if j.running() {
+func (r *Runner) read(j *job, in tool.Invocation) (result tool.Result) {
+	name, running := "Background command "+strconv.Itoa(j.id), j.running()
+	defer func() { result.ResumeState = r.background.noteReport(jobReport{j.id, j.label, running}) }()
+	if running {
 		text := r.report(j.output.take(), in, false).text
 		status := fmt.Sprintf("[%s is running. Use command_output to read on, and stop_command to end it]", name)
 		if text == "" {
@@ -228,7 +271,7 @@ func (r *Runner) read(j *job, in tool.Invocation) tool.Result {
 	if !j.markReported() {
 		return tool.Result{Text: fmt.Sprintf("[%s has ended: %s. There is no more output]", name, j.ending.summary), Summary: j.ending.summary}
 	}
-	result := r.result(j.execution, j.ending, in)
+	result = r.result(j.execution, j.ending, in)
 	result.Text = paragraphs(result.Text, "["+name+" has ended]")
 	return result
 }

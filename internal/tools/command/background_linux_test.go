@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"ambit/internal/change"
 	"ambit/internal/testenv"
@@ -114,5 +115,44 @@ func TestUnsandboxedCommandWaitsUntilAPlantingIsHeardOf(t *testing.T) {
 		}
 		d.expect(d.call("run_command", push), false)
 		d.call("stop_command", args{"id": 1})
+	}
+}
+
+func TestModelIsToldOfEndsThatNoResultReported(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
+	results := []tool.Result{d.begin("sleep 601"), d.begin("sleep 602"), d.begin("until [ -e go ]; do sleep 0.01; done; exit 3"), d.begin("sleep 604")}
+	results = append(results, d.call("stop_command", args{"id": 2}))
+	if err := d.Stop(1); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Write(t, d.dir, map[string]string{"go": "1"})
+	<-d.background.list()[2].done
+	updates := d.Tools()[0].Updates()
+	if len(updates) != 2 || updates["background command 1"] != "The user stopped background command 1 (sleep 601)." || !strings.Contains(updates["background command 3"], "exit 3") {
+		t.Errorf("got %q", updates)
+	}
+
+	resumed := newDesk(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
+	for _, result := range results {
+		resumed.Tools()[0].OnResume(result)
+	}
+	resumed.expect(resumed.begin("sleep 605"), false, "Background command 5 is running")
+	if updates = resumed.Tools()[0].Updates(); len(updates) != 3 || !strings.Contains(updates["background command 4"], "(sleep 604) is no longer running") {
+		t.Errorf("after a resume: %q", updates)
+	}
+}
+
+func TestOnlyLaterBackgroundCommandsAreDropped(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d.begin("sleep 601")
+	since := time.Now()
+	for result := d.begin("touch .mcp.json; echo ready; sleep 602"); !strings.Contains(result.Text, "ready\n"); {
+		result = d.call("command_output", args{"id": 2, "wait_s": 60})
+	}
+	warnings := d.DropAfter(since)
+	if list := d.Background(); len(list) != 1 || !list[0].Running || len(warnings) != 1 || d.exists(".mcp.json") {
+		t.Errorf("got %+v and the warnings %q", list, warnings)
 	}
 }

@@ -76,13 +76,18 @@ func (r *Runner) Tools() []*tool.Tool {
 	spec := func(name, aliases string, consent tool.Consent, description string) tool.Spec {
 		return tool.Spec{Name: name, Aliases: aliases, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
 	}
-	return []*tool.Tool{
+	tools := []*tool.Tool{
 		tool.New(spec("run_command", "bash shell shell_command exec_command execute_command run_shell_command run_terminal_cmd", tool.AlwaysAsk,
 			"Run argv or script in a sandbox: no network or terminal; only the workspace and $TMPDIR keep writes; "+
 				".git is read-only and untracked secret files look empty. Long output is kept, and its failures shown."), r.prepareRun),
 		tool.New(spec("command_output", "bash_output", tool.PreApproved, "Read a background command's new output."), r.prepareOutput),
 		tool.New(spec("stop_command", "kill_shell", tool.PreApproved, "Stop a background command."), r.prepareStop),
 	}
+	for _, each := range tools {
+		each.OnResume = r.background.restore
+	}
+	tools[0].OnRewind, tools[0].Updates = r.background.forgetReports, r.background.updates
+	return tools
 }
 
 // Level returns the level at which commands run.

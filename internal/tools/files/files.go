@@ -94,7 +94,7 @@ func New(config Config) []*tool.Tool {
 			each.Retention = tool.Repeatable
 		}
 	}
-	tools[0].OnFilesChanged = t.seen.changed
+	tools[0].OnFilesChanged, tools[0].OnRewind = t.seen.changed, t.seen.forget
 	patch := t.patchTool()
 	patch.OnResume = t.seen.recallPatch
 	return append(tools, patch)

@@ -92,6 +92,12 @@ type trackedFile struct {
 
 func newTracker() *tracker { return &tracker{files: map[string]trackedFile{}} }
 
+func (t *tracker) forget() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.files, t.hashes = map[string]trackedFile{}, 0
+}
+
 func (t *tracker) lookUp(name string) *seenFile {
 	t.mu.Lock()
 	defer t.mu.Unlock()
