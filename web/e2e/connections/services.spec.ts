@@ -221,6 +221,15 @@ test('a wallet is made, pays once allowed, is backed up, and comes back from its
   await page.keyboard.press('Enter')
   const backup = readFileSync(await dialogOf(page, 'The key is backed up').locator('pre').innerText(), 'utf8')
   await button(page, 'Done').click()
+  await button(page, 'Cancel').click()
+
+  await choose(page, 'Solana', 'Connect again')
+  await expect(dialog).toContainText(`This deletes Ambit’s key to ${address}`)
+  await expect(dialog.getByLabel('Create a wallet')).not.toBeChecked()
+  await dialog.getByLabel('Create a wallet').check()
+  await expect(button(page, 'Connect')).toBeDisabled()
+  await button(page, 'Cancel').click()
+  await choose(page, 'Solana', 'Disconnect')
   await button(page, 'Disconnect').click()
 
   await button(page, 'Connect Solana').click()

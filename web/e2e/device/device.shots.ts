@@ -18,7 +18,7 @@ test('models on this device', async ({ page, ambit, hub }) => {
   await ambit.api.POST('/api/v1/device/models', { body: { path } })
   await page.getByRole('button', { name: /^In the browser/ }).click()
   await button(page, 'Use: my-model').click()
-  await expect(page.getByRole('heading', { name: 'Choose a folder' })).toBeVisible()
+  await button(page, 'Continue without a folder').click()
   hub.fault = 'stall'
   await ambit.api.POST('/api/v1/device/downloads', { body: { model: repository } })
   await page.goto(ambit.origin + routes.settings('device'))

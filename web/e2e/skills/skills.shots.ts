@@ -47,7 +47,7 @@ test('what a conversation shows of them', async ({ page, ambit, repo }) => {
   await shows(page, 'can change files')
   await photograph(page, ambit, 'skills-trust')
   await page.keyboard.press('Escape')
-  await button(page, 'What is in force').click()
+  await button(page, 'Active extensions').click()
   await shows(page, 'broken/SKILL.md')
   await photograph(page, ambit, 'skills-in-force')
   await page

@@ -62,12 +62,11 @@ test('a skill is written, edited, switched off, exported, deleted and imported',
   await dialog.getByLabel('Folder or zip archive').fill(archive)
   await page.keyboard.press('Enter')
   await expect(dialog.getByRole('alert')).toContainText('already')
-  await dialog.getByLabel('Replace skills').check()
-  await dialog.getByRole('button', { name: 'Import' }).click()
+  await dialog.getByRole('button', { name: 'Replace' }).click()
   await expect(dialog).toBeHidden()
 })
 
-test('a conversation leads to trust, to what is in force, to the memory and to the roots', async ({
+test('a conversation leads to trust, to the active extensions, to the memory and to the roots', async ({
   page,
   ambit,
   repo,
@@ -99,7 +98,7 @@ test('a conversation leads to trust, to what is in force, to the memory and to t
   await button(page, 'Done').click()
   await expect(button(page, 'Review')).toBeHidden()
 
-  await button(page, 'What is in force').click()
+  await button(page, 'Active extensions').click()
   await expect(dialog.getByRole('link')).toHaveText([
     /AGENTS.md, api\/AGENTS.md/,
     /None/,

@@ -1,4 +1,7 @@
-import { QueryClient } from '@tanstack/react-query'
+import { notifyManager, QueryClient } from '@tanstack/react-query'
+
+// By default a change is announced by a timer, which a second press can overtake before its button is busy.
+notifyManager.setScheduler(queueMicrotask)
 
 /**
  * A query key starts with the topic by which the server's `changed` events name its data, and the event stream

@@ -17,7 +17,7 @@ import { DialogHost } from '../ui/dialogs'
 import { ErrorState, Loading } from '../ui/States'
 import { Toaster } from '../ui/Toaster'
 import { ConnectionBanner, Offline, SignedOut } from './Disconnected'
-import { FirstRun } from './FirstRun'
+import { FirstRun, isFirstRunUnfinished } from './FirstRun'
 import { useSignIn } from './signIn'
 import { startSync } from './sync'
 import { Workbench } from './Workbench'
@@ -52,7 +52,7 @@ function SignedIn() {
 
 function Connected({ state }: { state: Schemas['State'] }) {
   const [after] = useState(state.seq)
-  const [firstRun, setFirstRun] = useState(!state.set_up)
+  const [firstRun, setFirstRun] = useState(() => !state.set_up || isFirstRunUnfinished())
   useEffect(() => startSync(after), [after])
   useEffect(() => rescueWaiting(), [])
   const finish = (workspace: string) => {
@@ -63,7 +63,7 @@ function Connected({ state }: { state: Schemas['State'] }) {
   return (
     <>
       <ConnectionBanner />
-      {firstRun ? <FirstRun onDone={finish} /> : <Workbench />}
+      {firstRun ? <FirstRun hasModel={state.set_up} onDone={finish} /> : <Workbench />}
       <DialogHost />
     </>
   )

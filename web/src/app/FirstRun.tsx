@@ -13,15 +13,30 @@ import { t } from './firstRunStrings'
 
 const steps = ['model', 'folder', 'trust'] as const
 
+/** Holds the folder that has been picked, if any, from the first step until the last, so that a reload goes on. */
+const progressKey = 'ambit.firstRun'
+
+export const isFirstRunUnfinished = () => localStorage.getItem(progressKey) !== null
+
 /** Three steps to a first answer. It ends with the folder to work in, or "" for none. */
-export function FirstRun({ onDone }: { onDone: (workspace: string) => void }) {
+export function FirstRun({ hasModel, onDone }: { hasModel: boolean; onDone: (workspace: string) => void }) {
   const [query] = useSearchParams()
-  const [workspace, setWorkspace] = useState(query.get('workspace') ?? '')
-  const [connected, setConnected] = useState(false)
-  const step = !connected ? 'model' : workspace ? 'trust' : 'folder'
+  const [workspace, setWorkspace] = useState(() => query.get('workspace') ?? localStorage.getItem(progressKey) ?? '')
+  const [picked, setPicked] = useState(Boolean(workspace))
+  const [connected, setConnected] = useState(hasModel)
+  const step = !connected ? 'model' : picked ? 'trust' : 'folder'
   useEffect(() => {
     if (step) restoreFocus()
   }, [step])
+  useEffect(() => localStorage.setItem(progressKey, workspace), [workspace])
+  const pick = (path: string) => {
+    setWorkspace(path)
+    setPicked(true)
+  }
+  const finish = (path: string) => {
+    localStorage.removeItem(progressKey)
+    onDone(path)
+  }
   return (
     <main className="first-run">
       <header className="row">
@@ -43,16 +58,16 @@ export function FirstRun({ onDone }: { onDone: (workspace: string) => void }) {
         </hgroup>
         {step === 'model' && <ProviderForm makeDefault submitLabel={t('continue')} onDone={() => setConnected(true)} />}
         {step === 'folder' && (
-          <FolderPicker onPick={setWorkspace}>
-            <Button onClick={() => onDone('')}>{t('noFolder')}</Button>
+          <FolderPicker start={workspace} onPick={pick}>
+            <Button onClick={() => finish('')}>{t('noFolder')}</Button>
           </FolderPicker>
         )}
         {step === 'trust' && (
-          <TrustReview workspace={workspace} onDone={onDone}>
-            <Button variant="ghost" className="step-back" onClick={() => setWorkspace('')}>
+          <TrustReview workspace={workspace} onDone={finish}>
+            <Button variant="ghost" className="step-back" onClick={() => setPicked(false)}>
               {t('back')}
             </Button>
-            <Button onClick={() => onDone(workspace)}>{t('notNow')}</Button>
+            <Button onClick={() => finish(workspace)}>{t('notNow')}</Button>
           </TrustReview>
         )}
       </div>

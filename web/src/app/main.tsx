@@ -12,6 +12,7 @@ import { queryClient } from '../api/queries'
 import { followOtherTabs } from '../api/token'
 import { joinDesktop, onDesktop } from '../platform/desktop'
 import { applyPreferences, usePreferences } from '../platform/preferences'
+import { ignoreRepeatedPresses } from '../ui/repeatedPresses'
 import { toastError } from '../ui/toast'
 import { App } from './App'
 import { followLaunchLink } from './signIn'
@@ -21,6 +22,7 @@ usePreferences.subscribe(applyPreferences)
 queryClient.getMutationCache().config.onError = (error, _variables, _context, { meta }) => {
   if (!meta?.inline) toastError(error)
 }
+ignoreRepeatedPresses()
 followOtherTabs()
 if (onDesktop) joinDesktop()
 void followLaunchLink()

@@ -1,11 +1,12 @@
 import { ShieldQuestion } from 'lucide-react'
-import { useState, type KeyboardEvent } from 'react'
+import type { KeyboardEvent } from 'react'
 import { useActivity } from '../api/live'
 import type { Conversation, Question } from '../api/types'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
 import { isTyping, Keys, matches } from '../ui/keys'
 import { Callout } from '../ui/States'
+import { useUnsaved } from '../ui/useUnsaved'
 import { useAnswer } from './answer'
 import { DockedCard } from './DockedCard'
 import { Effects, Fact } from './Effects'
@@ -57,8 +58,8 @@ export function ApprovalDetails({ question }: { question: Question }) {
 
 function Approval({ conversation, question }: { conversation: Conversation; question: Question }) {
   const answering = useAnswer(conversation.id, question)
-  const lasting: RuleScope[] = conversation.workspace ? ['conversation', 'always'] : ['conversation']
-  return <ApprovalCard question={question} lasting={lasting} {...answering} />
+  const scopes: RuleScope[] = conversation.workspace ? ['conversation', 'always'] : ['conversation']
+  return <ApprovalCard question={question} scopes={scopes} {...answering} />
 }
 
 type RuleScope = 'conversation' | 'always'
@@ -66,19 +67,19 @@ type RuleScope = 'conversation' | 'always'
 interface ApprovalCardProps<Offered extends RuleScope> {
   question: Question
   /** The ways of allowing that outlast this one action. They are offered where the question has rules. */
-  lasting: Offered[]
+  scopes: Offered[]
   closed: boolean
   answer: (choice: 'yes' | 'no' | Offered, reason?: string) => void
 }
 
 export function ApprovalCard<Offered extends RuleScope>({
   question,
-  lasting,
+  scopes,
   closed,
   answer,
 }: ApprovalCardProps<Offered>) {
-  const [reason, setReason] = useState('')
-  const forGood = lasting.some((choice) => choice === 'always')
+  const [reason = '', setReason] = useUnsaved<string>(`reason ${question.calls[0]} ${question.hash}`)
+  const forGood = scopes.some((choice) => choice === 'always')
   const choose = (choice: 'yes' | 'no' | Offered) => answer(choice, choice === 'no' ? reason.trim() : undefined)
   const onKeyDown = (event: KeyboardEvent) => {
     if (matches(event, 'Mod+Enter') || (matches(event, 'Enter') && isTyping(event.target))) {
@@ -103,7 +104,7 @@ export function ApprovalCard<Offered extends RuleScope>({
           </span>
         </Button>
         {rules &&
-          lasting.map((choice) => (
+          scopes.map((choice) => (
             <Button key={choice} disabled={closed} onClick={() => choose(choice)}>
               {t(choice)}
             </Button>

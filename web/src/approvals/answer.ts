@@ -1,11 +1,19 @@
 import { useMutation } from '@tanstack/react-query'
-import type { Question } from '../api/types'
+import { api, inConversation } from '../api/client'
+import type { Question, Schemas } from '../api/types'
 import { focusComposer } from '../composer/drafts'
-import { sendAnswer, type Choice } from '../composer/send'
 import { useElapsed } from '../ui/useElapsed'
+
+type Choice = Schemas['Answer']['choice']
 
 /** A click that was meant for whatever stood here before must not land on a new question. */
 export const armingDelay = 400
+
+const sendAnswer = (conversation: string, { calls, hash }: Question, choice: Choice, reason?: string) =>
+  api.POST('/api/v1/conversations/{id}/answers', {
+    ...inConversation(conversation),
+    body: { call: calls[0] ?? '', hash, choice, reason },
+  })
 
 /** Answers a question once. It is `closed` just after it appears, and once an answer is on its way. */
 export function useAnswer(conversation: string, question: Question) {

@@ -10,8 +10,6 @@ export const t = defineStrings(
     questionDetails: 'The question',
     questionGoTo: 'Go to the question',
     asks: 'The model has a question',
-    ownWords: 'Write your answer below.',
-    orOwnWords: 'Choose one, or write your own answer below.',
     skip: 'Skip',
     askRemote: 'Call {{tool}} on {{server}}?',
     askMemory: 'Change the memory?',
@@ -89,6 +87,8 @@ export const t = defineStrings(
     why_link_limit: 'This conversation has read outside content, and has followed as many links as it may unasked.',
     why_composed_url:
       'This conversation has read outside content. The model wrote this URL itself, so check that it carries none of your data.',
+    ownAnswer: 'Your answer',
+    sendAnswer: 'Answer',
   },
   {
     approvalLabel: '승인 필요',
@@ -98,8 +98,6 @@ export const t = defineStrings(
     questionDetails: '질문 내용',
     questionGoTo: '질문으로 이동',
     asks: '모델의 질문',
-    ownWords: '아래에 답변을 입력하세요.',
-    orOwnWords: '하나를 고르거나, 아래에 직접 입력하세요.',
     skip: '건너뛰기',
     askRemote: '{{server}}의 {{tool}} 도구를 호출할까요?',
     askMemory: '메모리를 변경할까요?',
@@ -171,5 +169,7 @@ export const t = defineStrings(
     why_link_limit: '이 대화는 외부 콘텐츠를 읽었고, 확인 없이 열 수 있는 링크 수를 모두 썼습니다.',
     why_composed_url:
       '이 대화는 외부 콘텐츠를 읽었습니다. 모델이 직접 만든 URL이니 내 데이터가 담겨 있지 않은지 확인하세요.',
+    ownAnswer: '답변 입력',
+    sendAnswer: '답변',
   },
 )

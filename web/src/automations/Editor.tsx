@@ -1,5 +1,4 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
 import { useSearchParams } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
@@ -12,6 +11,7 @@ import { RuleForms } from '../settings/RuleForms'
 import { Checkbox, TextArea, TextField } from '../ui/Field'
 import { FormPage, DetailPage } from '../ui/Frame'
 import { Section } from '../ui/Section'
+import { useUnsavedForm } from '../ui/useUnsaved'
 import { withVault } from '../vault/withVault'
 import { t } from './editorStrings'
 import { blankDraft, toDraft, toForm, type Form } from './form'
@@ -26,7 +26,7 @@ const list = () => ({ title: t('automations'), href: routes.automations() })
 
 export function NewAutomation() {
   const wanted = useSearchParams()[0].get('template')
-  const latest = useNextConversation((upcoming) => upcoming.workspace)
+  const latest = useNextConversation((next) => next.workspace)
   return (
     <DetailPage query={useQuery(templatesQuery)} list={list()}>
       {(templates) => {
@@ -37,6 +37,7 @@ export function NewAutomation() {
         return (
           <Editor
             key={wanted}
+            template={template?.id}
             initial={toForm({ ...draft, workspace: latest }, browserZone())}
             needsFolder={template?.needs_workspace}
           />
@@ -58,14 +59,13 @@ interface EditorProps {
   /** It follows the server, while the form keeps what is typed. */
   initial: Form
   saved?: Automation
+  template?: string
   needsFolder?: boolean
 }
 
-function Editor({ initial, saved, needsFolder }: EditorProps) {
+function Editor({ initial, saved, template = 'nothing', needsFolder }: EditorProps) {
   // Only what the user has touched is held here, so saving keeps a grant that was given in the inbox meanwhile.
-  const [touched, setTouched] = useState<Partial<Form>>({})
-  const form = { ...initial, ...touched }
-  const set = (change: Partial<Form>) => setTouched((before) => ({ ...before, ...change }))
+  const { form, set, discard } = useUnsavedForm(`automation ${saved?.id ?? `from ${template}`}`, initial)
   const save = useMutation({
     meta: { inline: true },
     mutationFn: async (paused: boolean) => {
@@ -79,6 +79,7 @@ function Editor({ initial, saved, needsFolder }: EditorProps) {
       )
       queryClient.setQueryData(automationQuery(automation.id).queryKey, automation, { updatedAt: 0 })
       navigate(routes.automation(automation.id), { replace: true })
+      discard()
       const goOn = () => paused && openTrial(automation)
       if (secret) showSecret(automation, secret, goOn)
       else goOn()
@@ -91,6 +92,7 @@ function Editor({ initial, saved, needsFolder }: EditorProps) {
       action={t(saved ? 'save' : 'create')}
       otherAction={saved ? undefined : t('tryFirst')}
       saving={save}
+      onCancel={discard}
       onSubmit={save.mutate}
     >
       <Section title={t('what')}>

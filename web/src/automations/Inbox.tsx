@@ -109,7 +109,7 @@ function Card({ item: { run, question } }: { item: Item }) {
   return (
     <ApprovalCard
       question={question}
-      lasting={['always']}
+      scopes={['always']}
       closed={closed}
       answer={(choice, reason) => closed || sending.mutate({ choice, reason })}
     />

@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { ExternalLink, Square, SquareTerminal } from 'lucide-react'
-import { useState } from 'react'
 import { api, data, inConversation } from '../api/client'
 import { useStatus } from '../api/live'
 import type { Schemas } from '../api/types'
@@ -9,6 +8,7 @@ import { Button, IconButton, Spinner } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
 import { TextField } from '../ui/Field'
 import { Badge, ErrorNote } from '../ui/States'
+import { useUnsaved } from '../ui/useUnsaved'
 import { safeAddress } from './blocks'
 import { Fold } from './Fold'
 import { Output, plainOutput } from './Output'
@@ -146,7 +146,7 @@ function CommandOutput({ conversation, command }: CommandProps) {
 }
 
 function ForwardForm({ conversation }: { conversation: string }) {
-  const [port, setPort] = useState('')
+  const [port = '', setPort] = useUnsaved<string>(`port ${conversation}`)
   const forward = useForward(conversation)
   return (
     <form

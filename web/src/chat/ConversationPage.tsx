@@ -9,7 +9,7 @@ import type { Conversation, SettingsChange } from '../api/types'
 import { ApprovalDock } from '../approvals/ApprovalDock'
 import { Composer } from '../composer/Composer'
 import { Queue } from '../composer/Queue'
-import { answerOrSend, sendMessage } from '../composer/send'
+import { sendMessage } from '../composer/send'
 import { conversationCommands, ConversationMenu } from '../conversations/actions'
 import { listedConversation, titleOf, updateConversation } from '../conversations/queries'
 import { baseName } from '../i18n/format'
@@ -101,7 +101,7 @@ function Chat({ conversation }: { conversation: Conversation }) {
           workspace={workspace}
           settings={settings}
           onSettings={changeSettings}
-          onSend={(draft, delivery) => answerOrSend(id, draft, delivery)}
+          onSend={(draft, delivery) => sendMessage(id, draft, delivery)}
         />
       </div>
     </ChatFrame>

@@ -2,13 +2,26 @@ import './composer.css'
 import { ArrowUp, ListEnd, Paperclip, Square, TextCursor, X } from 'lucide-react'
 import { useRef, useState } from 'react'
 import { isAsking, isBusy, useActivity } from '../api/live'
+import { inOrder } from '../api/order'
 import { IconButton } from '../ui/Button'
 import { runCommand, useCommands } from '../ui/commands'
 import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
 import { attachFiles, attachmentName } from './attach'
 import { AttachmentChip } from './Attachments'
-import { clearDraft, focusComposer, getDraft, isEmpty, restoreDraft, setDraft, useDraft, type Draft } from './drafts'
+import {
+  clearDraft,
+  focusComposer,
+  getDraft,
+  inFolder,
+  isEmpty,
+  restoreDraft,
+  setDraft,
+  useDraft,
+  type Attachment,
+  type Draft,
+} from './drafts'
+import { withMentions, withoutMention } from './mentions'
 import { MessageInput } from './MessageInput'
 import { ModelPicker } from './ModelPicker'
 import { Modes, type SettingsProps } from './Modes'
@@ -29,7 +42,7 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
   const busy = useActivity(conversation, ({ status }) => isBusy(status))
   const elsewhere = useActivity(conversation, ({ status }) => status.state === 'elsewhere')
   const asking = useActivity(conversation, isAsking)
-  const empty = useDraft(conversation, isEmpty)
+  const empty = useDraft(conversation, (draft) => isEmpty(inFolder(draft, workspace)))
   const dragging = useDrop(conversation)
   const picker = useRef<HTMLInputElement>(null)
   const [sending, setSending] = useState(false)
@@ -45,7 +58,7 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
   const submit = async (delivery: Delivery) => {
     const draft = getDraft(conversation)
     // A second first message would start a second conversation.
-    if (isEmpty(draft) || (sending && !conversation)) return
+    if (isEmpty(inFolder(draft, workspace)) || (sending && !conversation)) return
     const own = localCommand(workspace, draft.text)
     if (own) {
       setDraft(conversation, { text: '' })
@@ -54,19 +67,21 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
     clearDraft(conversation)
     focusComposer()
     setSending(true)
-    await onSend(draft, delivery).catch((error: unknown) => {
+    try {
+      await onSend(await inOrder('mentions', () => withMentions(draft, workspace)), delivery)
+    } catch (error) {
       restoreDraft(conversation, draft)
       toastError(error)
-    })
+    }
     setSending(false)
   }
 
   if (elsewhere) return <Callout role="status">{t('elsewhere')}</Callout>
   const atRest = workspace ? 'placeholderFolder' : 'placeholder'
-  const placeholder = t(dragging ? 'drop' : asking ? 'placeholderAnswer' : busy ? 'placeholderBusy' : atRest)
+  const placeholder = t(dragging ? 'drop' : asking ? 'placeholderAsking' : busy ? 'placeholderBusy' : atRest)
   return (
     <div className="composer" data-dragging={dragging || undefined}>
-      <DraftAttachments conversation={conversation} />
+      <DraftAttachments conversation={conversation} workspace={workspace} />
       <MessageInput conversation={conversation} workspace={workspace} placeholder={placeholder} onSubmit={submit} />
       <div className="composer-bar">
         <div className="composer-options">
@@ -108,7 +123,7 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
           <IconButton
             variant="primary"
             icon={ArrowUp}
-            label={t(asking ? 'sendAnswer' : busy ? 'steer' : 'send')}
+            label={t(busy ? 'steer' : 'send')}
             chord="Enter"
             busy={sending && empty}
             disabled={empty}
@@ -120,11 +135,13 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
   )
 }
 
-function DraftAttachments({ conversation }: { conversation?: string }) {
-  const attachments = useDraft(conversation, (draft) => draft.attachments)
+function DraftAttachments({ conversation, workspace }: { conversation?: string; workspace: string }) {
+  const all = useDraft(conversation, (draft) => draft.attachments)
+  const { attachments } = inFolder({ text: '', attachments: all }, workspace)
   if (attachments.length === 0) return null
-  const remove = (index: number) => {
-    setDraft(conversation, { attachments: attachments.toSpliced(index, 1) })
+  const remove = (removed: Attachment) => {
+    const text = withoutMention(getDraft(conversation).text, attachmentName(removed))
+    setDraft(conversation, { text, attachments: all.filter((other) => other !== removed) })
     focusComposer()
   }
   return (
@@ -137,7 +154,7 @@ function DraftAttachments({ conversation }: { conversation?: string }) {
             key={index}
             attachment={{ name, text, image: data && media_type ? { data, media_type } : undefined }}
           >
-            <IconButton small icon={X} label={t('remove', { name })} onClick={() => remove(index)} />
+            <IconButton small icon={X} label={t('remove', { name })} onClick={() => remove(attachment)} />
           </AttachmentChip>
         )
       })}

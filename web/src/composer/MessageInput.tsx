@@ -54,7 +54,7 @@ export function MessageInput({ conversation, workspace, placeholder, onSubmit }:
   return (
     <>
       {suggestions.list}
-      <div className="composer-text" data-text={text.slice(0, 4000)}>
+      <div className="composer-text" data-text={text.slice(0, 4000) || placeholder}>
         <textarea
           ref={box}
           id="composer"

@@ -4,9 +4,9 @@ import { addToDraft, getDraft, type Attachment } from './drafts'
 import { t } from './strings'
 
 // The server's limits, applied here so that a file is refused when it is added rather than when it is sent.
-const maxAttachments = 20
+export const maxAttachments = 20
 const maxImageBytes = 5 << 20
-const maxTextBytes = 1 << 20
+export const maxTextBytes = 1 << 20
 
 const shownImages = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 
@@ -39,7 +39,4 @@ export async function attachFiles(conversation: string | undefined, files: File[
   }
 }
 
-export function attachmentName({ name, path, start_line: first, end_line: last }: Attachment) {
-  if (!path) return name ?? ''
-  return first ? `${path}:${last && last !== first ? `${first}–${last}` : first}` : path
-}
+export const attachmentName = ({ name, path }: Attachment) => path ?? name ?? ''

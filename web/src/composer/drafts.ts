@@ -7,6 +7,8 @@ import type { Schemas } from '../api/types'
 export type Attachment = Schemas['NewAttachment'] & {
   /** Set for an image, to show it. */
   media_type?: string
+  /** The folder that it was taken from, if any. */
+  workspace?: string
 }
 
 export interface Draft {
@@ -45,6 +47,12 @@ export const getDraft = (conversation: string | undefined) => read(storageKey(co
 export const useDraft = <Part>(conversation: string | undefined, select: (draft: Draft) => Part) =>
   useDrafts(() => select(getDraft(conversation)))
 
+/** A draft less the files of other folders, which it holds again if the user goes back to theirs. */
+export const inFolder = ({ text, attachments }: Draft, folder: string) => ({
+  text,
+  attachments: attachments.filter(({ workspace = folder }) => workspace === folder),
+})
+
 export const isEmpty = ({ text, attachments }: Draft) => !text.trim() && attachments.length === 0
 
 export function setDraft(conversation: string | undefined, change: Partial<Draft>) {
@@ -66,7 +74,7 @@ export const clearDraft = (conversation: string | undefined) => setDraft(convers
 export const focusComposer = () => document.getElementById('composer')?.focus()
 
 const same = (a: Attachment, b: Attachment) =>
-  (['name', 'path', 'start_line', 'end_line', 'text', 'data'] as const).every((field) => a[field] === b[field])
+  (['workspace', 'name', 'path', 'text', 'data'] as const).every((field) => a[field] === b[field])
 
 /** Appends to a conversation's draft, or with undefined to a new conversation's. */
 export function addToDraft(

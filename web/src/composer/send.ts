@@ -3,14 +3,12 @@ import { isBusy, setNotices, useLive } from '../api/live'
 import { inOrder } from '../api/order'
 import { queryClient } from '../api/queries'
 import { conversationQuery } from '../api/resources'
-import type { Question, Schemas } from '../api/types'
+import type { Schemas } from '../api/types'
 import { withVault } from '../vault/withVault'
 import type { Draft } from './drafts'
 import { keepWaiting } from './waiting'
 
 export type Delivery = Schemas['NewMessage']['delivery']
-
-export type Choice = Schemas['Answer']['choice']
 
 const listeners = new Set<() => void>()
 
@@ -22,7 +20,7 @@ export function onSent(listener: () => void) {
 
 const messageOf = ({ text, attachments }: Draft) => ({
   text: text.trim(),
-  attachments: attachments.map(({ media_type: _shown, ...attachment }) => attachment),
+  attachments: attachments.map(({ media_type: _shown, workspace: _from, ...attachment }) => attachment),
 })
 
 export async function sendMessage(id: string, draft: Draft, delivery?: Delivery) {
@@ -34,21 +32,6 @@ export async function sendMessage(id: string, draft: Draft, delivery?: Delivery)
   await withVault(() =>
     inOrder(id, () => api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body })),
   )
-}
-
-export const sendAnswer = (conversation: string, { calls, hash }: Question, choice: Choice, reason?: string) =>
-  api.POST('/api/v1/conversations/{id}/answers', {
-    ...inConversation(conversation),
-    body: { call: calls[0] ?? '', hash, choice, reason },
-  })
-
-/** While the model waits for the answer to a question, what the user sends is that answer. Attachments follow it. */
-export async function answerOrSend(id: string, draft: Draft, delivery: Delivery) {
-  const question = useLive.getState().activities[id]?.status.question
-  const text = draft.text.trim()
-  if (!question?.prompt || !text || delivery === 'queue') return sendMessage(id, draft, delivery)
-  if (draft.attachments.length > 0) await sendMessage(id, { ...draft, text: '' }, delivery)
-  await sendAnswer(id, question, 'yes', text)
 }
 
 export async function startConversation(

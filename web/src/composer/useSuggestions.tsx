@@ -78,7 +78,7 @@ export function useSuggestions(
     if (!trigger || text.slice(trigger.start, trigger.end) !== `@${trigger.query}`) return
     const head = `${text.slice(0, trigger.start)}@${path} `
     setDraft(conversation, { text: head + text.slice(trigger.end).replace(/^ /, '') })
-    addToDraft(conversation, { attachment: { path } })
+    addToDraft(conversation, { attachment: { workspace, path } })
     moveCaret(head.length)
   }
   const files = (found.data?.items ?? []).map((file) => ({
@@ -181,7 +181,7 @@ function Signature({ slash: { name, hint, description } }: { slash: SlashCommand
         </span>{' '}
         <span className="muted small">{hint}</span>
       </span>{' '}
-      <span className="grow truncate muted">{description}</span>
+      <span className="suggestion-about grow truncate muted">{description}</span>
     </>
   )
 }

@@ -15,7 +15,7 @@ export const openServerDialog = (workspace: string, server?: Server) =>
   showDialog((close) => <ServerDialog workspace={workspace} server={server} onClose={close} />)
 
 const examples = {
-  line: 'npx -y @modelcontextprotocol/server-memory',
+  line: 'uvx mcp-server-time',
   url: 'https://example.com/mcp',
   grants: 'folder:/data/reports',
 }

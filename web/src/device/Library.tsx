@@ -1,6 +1,5 @@
 import './device.css'
 import { useMutation, useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
 import { api } from '../api/client'
 import { refresh } from '../api/queries'
 import { providersQuery } from '../api/resources'
@@ -9,6 +8,7 @@ import { formatSize } from '../i18n/format'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
 import { Card, Loaded } from '../ui/Section'
+import { useUnsaved } from '../ui/useUnsaved'
 import { failureText, ModelRow } from './ModelRow'
 import { isPath, listModels } from './models'
 import { deviceQuery, gpuQuery, isReady, providerName, type Runtime } from './queries'
@@ -61,7 +61,7 @@ export function Library({ runtime, makeDefault, chooseLabel, onChosen }: Library
 }
 
 function AddModel() {
-  const [text, setText] = useState('')
+  const [text = '', setText] = useUnsaved<string>('model to add')
   const add = useMutation({
     mutationFn: async () => {
       if (isPath(text)) await api.POST('/api/v1/device/models', { body: { path: text } })

@@ -32,7 +32,7 @@ export function FileTree({ workspace, rows, found, onOpen, onAdd }: FileTreeProp
     if (!row || cursor.navigate(event) !== undefined) return
     const { entry, open } = row.kind === 'entry' ? row : {}
     if (entry && matches(event, 'Shift+Enter')) {
-      if (canAttach(entry)) onAdd(entry.path)
+      if (canAttach(entry)) onAdd({ path: entry.path })
     } else if (entry && (event.key === 'Enter' || event.key === ' ' || (open && matches(event, 'ArrowLeft'))))
       activate(entry)
     else if (matches(event, 'ArrowLeft')) goTo(indexOfPath(rows, row.folder))

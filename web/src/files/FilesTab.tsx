@@ -16,7 +16,7 @@ export function FilesTab({ workspace, conversation }: { workspace: string; conve
   const sought = query.trim()
   const rows = useTreeRows(workspace, sought)
   const show = (path?: string) => changePanel(workspace, () => ({ file: path }))
-  const add: AddToContext = (path, lines) => addToContext(conversation, path, lines)
+  const add: AddToContext = (attachment) => addToContext(conversation, { ...attachment, workspace })
   return (
     <ListWithDetail
       detail={file && <Preview key={file} workspace={workspace} path={file} onAdd={add} onBack={() => show()} />}

@@ -25,6 +25,10 @@ const refusals: Partial<Record<ErrorCode, { icon: LucideIcon; title: 'secret' | 
   outside_workspace: { icon: FileLock, title: 'outside' },
 }
 
+/** The start of a file must not pass for all of it, so one that is shown in part goes by its path. */
+const asShown = (path: string, { text, image, truncated }: FilePreview) =>
+  truncated ? { path } : { name: path, text, ...image }
+
 export function Preview({ workspace, path, onAdd, onBack }: PreviewProps) {
   const { data, error, refetch } = useQuery(previewQuery(workspace, path))
   const file = error ? undefined : data
@@ -32,7 +36,9 @@ export function Preview({ workspace, path, onAdd, onBack }: PreviewProps) {
   const actions = file && (
     <>
       <span className="small muted detail-size">{formatBytes(file.size)}</span>
-      {file.kind !== 'binary' && <IconButton icon={Paperclip} label={t('add')} onClick={() => onAdd(path)} />}
+      {file.kind !== 'binary' && (
+        <IconButton icon={Paperclip} label={t('add')} onClick={() => onAdd(asShown(path, file))} />
+      )}
     </>
   )
   return (
@@ -69,7 +75,7 @@ function Content({ path, file, onAdd }: { path: string; file: FilePreview; onAdd
   return (
     <>
       {file.truncated && <Callout tone="warning">{t('truncated', { size: formatBytes(file.size) })}</Callout>}
-      <TextPreview path={path} text={file.text} onAdd={onAdd} />
+      <TextPreview path={path} text={file.text} whole={asShown(path, file)} onAdd={onAdd} />
     </>
   )
 }

@@ -1,9 +1,10 @@
 import { Paperclip, X } from 'lucide-react'
 import { memo, useId, useMemo, useRef, useState, type KeyboardEvent, type PointerEvent } from 'react'
 import { VList } from 'virtua'
-import { gutterFor } from '../diff/gutter'
+import type { Attachment } from '../composer/drafts'
 import { Code } from '../diff/Code'
 import { colourLines } from '../diff/colour'
+import { gutterFor } from '../diff/gutter'
 import { splitLines } from '../diff/hunks'
 import { useCursor } from '../diff/useCursor'
 import { Button, IconButton } from '../ui/Button'
@@ -14,8 +15,16 @@ import { t } from './strings'
 
 const LineCode = memo(Code)
 
+interface TextPreviewProps {
+  path: string
+  text: string
+  /** What is attached when no lines are chosen. */
+  whole: Attachment
+  onAdd: AddToContext
+}
+
 /** A file's lines, of which a range can be chosen: by dragging, or with Shift and a click or the arrows. */
-export function TextPreview({ path, text, onAdd }: { path: string; text: string; onAdd: AddToContext }) {
+export function TextPreview({ path, text, whole, onAdd }: TextPreviewProps) {
   const id = useId()
   const frame = useRef<HTMLDivElement>(null)
   const colour = useHighlighter()
@@ -35,7 +44,10 @@ export function TextPreview({ path, text, onAdd }: { path: string; text: string;
   }
   const add = () => {
     clear()
-    onAdd(path, range)
+    if (!range) return onAdd(whole)
+    const { first, last } = range
+    const name = `${path}:${first === last ? first : `${first}-${last}`}`
+    onAdd({ name, text: `${lines.slice(first - 1, last).join('\n')}\n` })
   }
 
   const onKeyDown = (event: KeyboardEvent) => {
@@ -103,7 +115,7 @@ export function TextPreview({ path, text, onAdd }: { path: string; text: string;
             <IconButton small icon={X} label={t('clearSelection')} onClick={clear} />
           </>
         ) : (
-          <span className="small muted truncate">{t('selectHint')}</span>
+          <span className="small muted">{t('selectHint')}</span>
         )}
       </div>
     </div>

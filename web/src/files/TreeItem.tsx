@@ -52,7 +52,7 @@ export function TreeItem({ id, row, found, current, onActivate, onAdd, onMore }:
 
   const { entry, open } = row
   const onClick = (event: MouseEvent) =>
-    (event.target as Element).closest('.tree-add') ? onAdd(entry.path) : onActivate(entry)
+    (event.target as Element).closest('.tree-add') ? onAdd({ path: entry.path }) : onActivate(entry)
   return (
     <div
       {...{ ...shared, onClick }}

@@ -1,15 +1,10 @@
-import { addToDraft } from '../composer/drafts'
+import { addToDraft, type Attachment } from '../composer/drafts'
 import { closeDrawer } from '../ui/layout'
 
-export interface LineRange {
-  first: number
-  last: number
-}
+/** A file of the tree is given by its path. What the preview shows is given as it is there, since the file may change. */
+export type AddToContext = (attachment: Attachment) => void
 
-export type AddToContext = (path: string, lines?: LineRange) => void
-
-/** Attaches by path, so the server reads the file, and masks it, as the message is sent. */
-export function addToContext(conversation: string | undefined, path: string, lines?: LineRange) {
-  addToDraft(conversation, { attachment: { path, start_line: lines?.first, end_line: lines?.last } })
+export function addToContext(conversation: string | undefined, attachment: Attachment) {
+  addToDraft(conversation, { attachment })
   closeDrawer()
 }

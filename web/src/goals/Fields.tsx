@@ -10,6 +10,7 @@ import { showDialog } from '../ui/dialogs'
 import { SelectField, TextArea, TextField } from '../ui/Field'
 import { approvalModes } from '../workspaces/approvalModes'
 import { FolderDialog } from '../workspaces/FolderDialog'
+import { FolderSelect } from '../workspaces/FolderSelect'
 import { parseLimit, type TypedBudget, type Unit } from './budget'
 import { t } from './fieldStrings'
 import { lines } from './lines'
@@ -46,7 +47,8 @@ export function FolderField({ value, onChange, required }: ValueProps<string> & 
     showDialog((close) => <FolderDialog workspace={untrusted ? value : undefined} onPick={onChange} onClose={close} />)
   return (
     <div className="field-with-button">
-      <SelectField
+      <FolderSelect
+        folders={[...new Set([...trusted, value])].filter(Boolean)}
         label={t('folder')}
         required={required}
         error={untrusted ? t('untrusted') : undefined}
@@ -54,12 +56,7 @@ export function FolderField({ value, onChange, required }: ValueProps<string> & 
         onChange={(event) => onChange(event.target.value)}
       >
         <option value="">{t(required ? 'chooseFolder' : 'noFolder')}</option>
-        {[...new Set([...trusted, value])].filter(Boolean).map((path) => (
-          <option key={path} value={path}>
-            {path}
-          </option>
-        ))}
-      </SelectField>
+      </FolderSelect>
       <Button icon={FolderOpen} onClick={open}>
         {t(untrusted ? 'trust' : 'otherFolder')}
       </Button>

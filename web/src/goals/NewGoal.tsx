@@ -1,5 +1,4 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
 import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
@@ -10,6 +9,7 @@ import { routes } from '../platform/routes'
 import { Checkbox, TextArea, TextField } from '../ui/Field'
 import { FormPage } from '../ui/Frame'
 import { Section } from '../ui/Section'
+import { useUnsavedForm } from '../ui/useUnsaved'
 import { withVault } from '../vault/withVault'
 import { parseBudget, typeBudget, type TypedBudget } from './budget'
 import {
@@ -39,9 +39,8 @@ interface Form {
 }
 
 export function NewGoal() {
-  const [form, setForm] = useState<Form>({ objective: '', checks: '', model: {} })
-  const set = (change: Partial<Form>) => setForm((before) => ({ ...before, ...change }))
-  const latest = useNextConversation((upcoming) => upcoming.workspace)
+  const { form, set, discard } = useUnsavedForm<Form>('new goal', { objective: '', checks: '', model: {} })
+  const latest = useNextConversation((next) => next.workspace)
   const trusted = useQuery(workspacesQuery).data?.find(({ missing }) => !missing)
   const workspace = form.workspace ?? (latest || trusted?.path) ?? ''
   const suggested = useQuery(suggestionsQuery(workspace)).data
@@ -66,6 +65,7 @@ export function NewGoal() {
       }
       return withVault(() => data(api.POST('/api/v1/goals', { body })))
     },
+    onSuccess: discard,
   })
   const submit = () =>
     start.mutate(undefined, {
@@ -76,7 +76,14 @@ export function NewGoal() {
     })
 
   return (
-    <FormPage title={t('newGoal')} back={routes.goals()} action={t('start')} saving={start} onSubmit={submit}>
+    <FormPage
+      title={t('newGoal')}
+      back={routes.goals()}
+      action={t('start')}
+      saving={start}
+      onCancel={discard}
+      onSubmit={submit}
+    >
       <Section title={t('what')}>
         <TextArea
           autoFocus

@@ -7,8 +7,9 @@ import { saveProvider } from '../api/saveProvider'
 import type { Schemas } from '../api/types'
 import { Button } from '../ui/Button'
 import { DialogActions } from '../ui/Dialog'
-import { SelectField, TextField } from '../ui/Field'
-import { Callout, ErrorNote } from '../ui/States'
+import { Checkbox, SelectField, TextField } from '../ui/Field'
+import { sameOrigin } from '../ui/OutsideLink'
+import { Callout, ErrorNote, LossWarning } from '../ui/States'
 import { withVault } from '../vault/withVault'
 import { HeadersField, PlaceFields, type Place } from './AccessFields'
 import { protocols } from './names'
@@ -62,6 +63,8 @@ export function ConnectionForm({
   const [draft, setDraft] = useState<Draft>({ ...service, key: '', headerLines: '' })
   const [signedIn, setSignedIn] = useState(false)
   const [chosen, setChosen] = useState(service.model ?? service.models?.[0]?.id ?? '')
+  const providers = useQuery(providersQuery).data
+  const [agreed, setAgreed] = useState(false)
   const test = useMutation({
     mutationFn: (tried: Draft) => {
       const { path, body } = request(tried)
@@ -73,10 +76,16 @@ export function ConnectionForm({
   })
   const models = test.data ?? service.models ?? []
   const model = chosen || (models.length === 1 ? models[0] : models.find(({ suggested }) => suggested))?.id || ''
+  const saved = providers?.find(({ name }) => name === draft.name.trim())
+  const hasSecrets =
+    saved && (saved.has_key || saved.has_key_command || saved.signed_in || Boolean(saved.headers?.length))
+  // A cloud's address is made from its place, so it may well be another.
+  const moved = Boolean(hasSecrets && !sameOrigin(saved.base_url, draft.base_url))
   const save = useMutation({
     mutationFn: async () => {
       const { path, body } = request(draft)
-      await withVault(() => saveProvider(path.name, { ...body, model: model.trim() }, makeDefault))
+      const change = { ...body, model: model.trim(), remove_key: moved && agreed }
+      await withVault(() => saveProvider(path.name, change, makeDefault))
     },
     onSuccess: () => onDone(),
     meta: { inline: true },
@@ -128,7 +137,7 @@ export function ConnectionForm({
           type="password"
           autoFocus={service.kind === 'preset' && !service.needs}
           required={service.kind === 'preset' && !service.key_variable}
-          hint={keyHint(service)}
+          hint={moved ? t('keyHint') : keyHint(service)}
           value={draft.key}
           onChange={(event) =>
             change({ key: event.target.value }, (event.nativeEvent as InputEvent).inputType === 'insertFromPaste')
@@ -137,7 +146,7 @@ export function ConnectionForm({
       )}
       {service.kind !== 'found' && !plan && (
         <HeadersField
-          saved={service.headers}
+          saved={moved ? [] : service.headers}
           value={draft.headerLines}
           onChange={(headerLines) => change({ headerLines })}
         />
@@ -156,6 +165,19 @@ export function ConnectionForm({
           value={model}
           onChange={setChosen}
         />
+      )}
+      {hasSecrets && !signedIn && (moved || draft.key || service.kind === 'preset') && !save.isPending && (
+        <LossWarning>
+          {t(moved ? 'deletesSecrets' : 'replacesKey', { name: saved.name, url: saved.base_url })}
+          {moved && ready && !draft.key && (
+            <Checkbox
+              required
+              label={t('deleteSecrets')}
+              checked={agreed}
+              onChange={({ target }) => setAgreed(target.checked)}
+            />
+          )}
+        </LossWarning>
       )}
       <DialogActions>
         {onCancel && <Button onClick={onCancel}>{t('cancel')}</Button>}
@@ -206,7 +228,7 @@ function AddressFields({
         value={draft.base_url}
         onChange={(event) => onChange({ base_url: event.target.value })}
       />
-      <div className="field-pair">
+      <div className="field-row">
         <SelectField
           label={t('protocol')}
           value={draft.protocol}

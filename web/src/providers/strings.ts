@@ -43,6 +43,10 @@ export const t = defineStrings(
     chooseModel: 'Choose a model',
     modelHint: 'The name by which the service knows it.',
     go: 'Go',
+    deletesSecrets:
+      'Saving deletes the key, sign-in and headers that {{name}} has for {{url}}. They are never sent to another host.',
+    deleteSecrets: 'Delete them, and save without a key',
+    replacesKey: 'Saving replaces the key or sign-in that {{name}} has now.',
   },
   {
     save: '저장',
@@ -83,5 +87,9 @@ export const t = defineStrings(
     chooseModel: '모델을 선택하세요',
     modelHint: '서비스에서 쓰는 모델 이름을 입력하세요.',
     go: '이동',
+    deletesSecrets:
+      '저장하면 {{name}}의 {{url}}용 키, 로그인, 헤더가 삭제됩니다. 다른 호스트에는 보내지 않기 때문입니다.',
+    deleteSecrets: '삭제하고 키 없이 저장',
+    replacesKey: '저장하면 {{name}}의 기존 키 또는 로그인이 바뀝니다.',
   },
 )

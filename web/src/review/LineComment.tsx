@@ -3,6 +3,7 @@ import { useEffect, useRef, useState, type KeyboardEvent } from 'react'
 import { Button, IconButton } from '../ui/Button'
 import { TextArea } from '../ui/Field'
 import { isComposing, Keys, matches } from '../ui/keys'
+import { toast } from '../ui/toast'
 import { t } from './strings'
 
 export function SavedComment({ text, onEdit, onRemove }: { text: string; onEdit: () => void; onRemove: () => void }) {
@@ -15,7 +16,7 @@ export function SavedComment({ text, onEdit, onRemove }: { text: string; onEdit:
   )
 }
 
-/** Reports each keystroke. Cancel reports the text with which it opened. */
+/** Reports each keystroke. Cancel and Escape report the text with which it opened. */
 export function CommentEditor({
   initial,
   onChange,
@@ -32,15 +33,19 @@ export function CommentEditor({
     field.current?.setSelectionRange(original.length, original.length)
     field.current?.closest('.comment')?.scrollIntoView({ block: 'nearest' })
   }, [original])
+  const cancel = () => {
+    const typed = field.current?.value ?? original
+    if (typed !== original)
+      toast(t('commentDiscarded'), { action: { label: t('bringBack'), run: () => onChange(typed) } })
+    onChange(original)
+    onClose()
+  }
   const onKeyDown = (event: KeyboardEvent) => {
     if (isComposing(event) || !(matches(event, 'Escape') || matches(event, 'Mod+Enter'))) return
     event.preventDefault()
     event.stopPropagation()
-    onClose()
-  }
-  const cancel = () => {
-    onChange(original)
-    onClose()
+    if (matches(event, 'Escape')) cancel()
+    else onClose()
   }
   return (
     <div className="comment editing">

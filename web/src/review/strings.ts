@@ -71,6 +71,7 @@ export const t = defineStrings(
     keyLine: 'Line',
     keyFile: 'File',
     keyFold: 'Fold',
+    commentDiscarded: 'What you typed was discarded.',
   },
   {
     review: '검토',
@@ -134,5 +135,6 @@ export const t = defineStrings(
     keyLine: '줄 이동',
     keyFile: '파일 이동',
     keyFold: '접기',
+    commentDiscarded: '입력한 내용을 버렸습니다.',
   },
 )

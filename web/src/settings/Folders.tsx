@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query'
 import { Plus } from 'lucide-react'
-import { useState } from 'react'
 import { workspacesQuery } from '../api/resources'
 import { Button } from '../ui/Button'
+import { showDialog } from '../ui/dialogs'
 import { EmptyCard, Loaded, Section } from '../ui/Section'
 import { FolderDialog } from '../workspaces/FolderDialog'
 import { t } from './permissionStrings'
@@ -10,13 +10,12 @@ import { TrustedFolder } from './TrustedFolder'
 
 export function Folders() {
   const folders = useQuery(workspacesQuery)
-  const [adding, setAdding] = useState(false)
   return (
     <Section
       title={t('folders')}
       hint={t('foldersHint')}
       action={
-        <Button icon={Plus} onClick={() => setAdding(true)}>
+        <Button icon={Plus} onClick={() => showDialog((close) => <FolderDialog onClose={close} />)}>
           {t('trustFolder')}
         </Button>
       }
@@ -30,7 +29,6 @@ export function Folders() {
           )
         }
       </Loaded>
-      {adding && <FolderDialog onClose={() => setAdding(false)} />}
     </Section>
   )
 }

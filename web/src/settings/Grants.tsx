@@ -4,6 +4,7 @@ import { api } from '../api/client'
 import { applyChange, useChange } from '../api/useChange'
 import { Button, IconButton } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
+import { showDialog } from '../ui/dialogs'
 import { ExactText } from '../ui/ExactText'
 import { SelectField, TextField } from '../ui/Field'
 import { Setting } from '../ui/Section'
@@ -22,7 +23,6 @@ type Kind = keyof typeof examples
 
 /** A folder's sandbox profile: the single things that are opened to its commands. */
 export function Grants({ workspace, grants }: { workspace: string; grants: string[] }) {
-  const [adding, setAdding] = useState(false)
   const remove = useChange(
     (grant: string) => api.DELETE('/api/v1/workspaces/grants', { params: { query: { workspace, grant } } }),
     ['workspaces'],
@@ -49,10 +49,9 @@ export function Grants({ workspace, grants }: { workspace: string; grants: strin
         </>
       }
     >
-      <Button icon={Plus} onClick={() => setAdding(true)}>
+      <Button icon={Plus} onClick={() => showDialog((close) => <GrantDialog workspace={workspace} onClose={close} />)}>
         {t('addGrant')}
       </Button>
-      {adding && <GrantDialog workspace={workspace} onClose={() => setAdding(false)} />}
     </Setting>
   )
 }

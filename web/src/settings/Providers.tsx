@@ -1,6 +1,5 @@
 import { useQuery } from '@tanstack/react-query'
 import { Ellipsis, Pencil, Plus, Star, Trash2 } from 'lucide-react'
-import { useState } from 'react'
 import { navigate } from 'wouter/use-browser-location'
 import { api } from '../api/client'
 import { providersQuery, stateQuery } from '../api/resources'
@@ -12,39 +11,42 @@ import { routes } from '../platform/routes'
 import { providerTitle } from '../providers/names'
 import { ProviderForm } from '../providers/ProviderForm'
 import { Button, IconButton } from '../ui/Button'
-import { ConfirmDialog, Dialog } from '../ui/Dialog'
+import { confirmLoss, Dialog } from '../ui/Dialog'
+import { showDialog } from '../ui/dialogs'
 import { Menu, MenuItem, MenuSeparator } from '../ui/Menu'
 import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
 import { Badge, Callout } from '../ui/States'
-import { VaultDialog } from '../vault/VaultForm'
+import { UnlockButton } from '../vault/VaultForm'
 import { Prices } from './Prices'
 import { t } from './providerStrings'
+
+const openForm = (provider?: Schemas['Provider']) =>
+  showDialog((close) => (
+    <Dialog
+      wide={!provider}
+      title={provider ? t('editProvider', { name: providerTitle(provider) }) : t('addProvider')}
+      onClose={close}
+    >
+      <ProviderForm provider={provider} onDone={close} onCancel={close} />
+    </Dialog>
+  ))
 
 export function Providers() {
   const providers = useQuery(providersQuery)
   const locked = useQuery(stateQuery).data?.vault.state === 'locked'
-  const [dialog, setDialog] = useState<'add' | 'unlock'>()
-  const close = () => setDialog(undefined)
   return (
     <>
       <Section
         title={t('providers')}
         hint={t('providersHint')}
         action={
-          <Button icon={Plus} onClick={() => setDialog('add')}>
+          <Button icon={Plus} onClick={() => openForm()}>
             {t('addProvider')}
           </Button>
         }
       >
         {locked && (
-          <Callout
-            tone="warning"
-            action={
-              <Button small onClick={() => setDialog('unlock')}>
-                {t('unlock')}
-              </Button>
-            }
-          >
+          <Callout tone="warning" action={<UnlockButton />}>
             {t('locked')}
           </Callout>
         )}
@@ -63,12 +65,6 @@ export function Providers() {
         </Loaded>
       </Section>
       <Prices providers={providers.data ?? []} />
-      {dialog === 'add' && (
-        <Dialog wide title={t('addProvider')} onClose={close}>
-          <ProviderForm onDone={close} onCancel={close} />
-        </Dialog>
-      )}
-      {dialog === 'unlock' && <VaultDialog onClose={close} />}
     </>
   )
 }
@@ -83,8 +79,6 @@ function keySource({ has_key, has_key_command, signed_in, key_variable }: Schema
 function Provider({ provider }: { provider: Schemas['Provider'] }) {
   const { model, base_url, context_window } = provider
   const name = providerTitle(provider)
-  const [dialog, setDialog] = useState<'edit' | 'remove'>()
-  const close = () => setDialog(undefined)
   const makeDefault = useChange(
     () => api.PATCH('/api/v1/settings', { body: { default_provider: provider.name } }),
     ['providers', 'state'],
@@ -95,7 +89,7 @@ function Provider({ provider }: { provider: Schemas['Provider'] }) {
       'providers',
       'state',
     )
-  const edit = () => (isRuntime(provider.protocol) ? navigate(routes.settings('device')) : setDialog('edit'))
+  const edit = () => (isRuntime(provider.protocol) ? navigate(routes.settings('device')) : openForm(provider))
   const key = keySource(provider)
   const facts = [model, context_window && t('context', { size: formatCompact(context_window) }), base_url, key]
   return (
@@ -114,26 +108,16 @@ function Provider({ provider }: { provider: Schemas['Provider'] }) {
           {t('makeDefault')}
         </MenuItem>
         <MenuSeparator />
-        <MenuItem danger icon={Trash2} onSelect={() => setDialog('remove')}>
+        <MenuItem
+          danger
+          icon={Trash2}
+          onSelect={() =>
+            confirmLoss({ title: t('removeTitle', { name }), text: t('removeText'), action: t('remove') }, remove)
+          }
+        >
           {t('remove')}
         </MenuItem>
       </Menu>
-      {dialog === 'edit' && (
-        <Dialog title={t('editProvider', { name })} onClose={close}>
-          <ProviderForm provider={provider} onDone={close} onCancel={close} />
-        </Dialog>
-      )}
-      {dialog === 'remove' && (
-        <ConfirmDialog
-          danger
-          title={t('removeTitle', { name })}
-          action={t('remove')}
-          onConfirm={remove}
-          onClose={close}
-        >
-          <p className="muted">{t('removeText')}</p>
-        </ConfirmDialog>
-      )}
     </Setting>
   )
 }

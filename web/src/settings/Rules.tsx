@@ -8,10 +8,12 @@ import { applyChange, useChange } from '../api/useChange'
 import { baseName } from '../i18n/format'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
+import { showDialog } from '../ui/dialogs'
 import { ExactText } from '../ui/ExactText'
-import { SelectField, TextField } from '../ui/Field'
+import { TextField } from '../ui/Field'
 import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
 import { toast } from '../ui/toast'
+import { FolderSelect } from '../workspaces/FolderSelect'
 import { t } from './permissionStrings'
 import { RuleForms } from './RuleForms'
 
@@ -21,9 +23,12 @@ export function Rules() {
     queryFn: () => all((query) => api.GET('/api/v1/rules', { params: { query } })),
   })
   const folders = useQuery(workspacesQuery).data?.filter((folder) => !folder.missing) ?? []
-  const [adding, setAdding] = useState(false)
   const add = (
-    <Button icon={Plus} disabled={folders.length === 0} onClick={() => setAdding(true)}>
+    <Button
+      icon={Plus}
+      disabled={folders.length === 0}
+      onClick={() => showDialog((close) => <RuleDialog folders={folders} onClose={close} />)}
+    >
       {t('addRule')}
     </Button>
   )
@@ -45,7 +50,6 @@ export function Rules() {
           )
         }
       </Loaded>
-      {adding && <RuleDialog folders={folders} onClose={() => setAdding(false)} />}
     </Section>
   )
 }
@@ -83,13 +87,12 @@ function RuleDialog({ folders, onClose }: { folders: Schemas['Workspace'][]; onC
     applyChange(api.POST('/api/v1/rules', { params: { query: { workspace } }, body: { rule: rule.trim() } }), 'rules')
   return (
     <ConfirmDialog title={t('addRule')} action={t('add')} disabled={!rule.trim()} onConfirm={save} onClose={onClose}>
-      <SelectField label={t('folder')} value={workspace} onChange={(event) => setWorkspace(event.target.value)}>
-        {folders.map(({ path }) => (
-          <option key={path} value={path}>
-            {path}
-          </option>
-        ))}
-      </SelectField>
+      <FolderSelect
+        label={t('folder')}
+        folders={folders.map(({ path }) => path)}
+        value={workspace}
+        onChange={(event) => setWorkspace(event.target.value)}
+      />
       <TextField
         autoFocus
         className="mono"

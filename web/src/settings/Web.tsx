@@ -5,9 +5,11 @@ import { settingsQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
 import { applyChange, useChange } from '../api/useChange'
 import { Button } from '../ui/Button'
-import { ConfirmDialog } from '../ui/Dialog'
+import { ConfirmDialog, confirmLoss } from '../ui/Dialog'
+import { showDialog } from '../ui/dialogs'
 import { SelectField, TextField } from '../ui/Field'
 import { Card, Loaded, Section, Setting } from '../ui/Section'
+import { LossWarning } from '../ui/States'
 import { Switch } from '../ui/Switch'
 import { withVault } from '../vault/withVault'
 import { t } from './strings'
@@ -35,9 +37,12 @@ export function Web() {
   )
 }
 
+const confirmRemoval = () =>
+  confirmLoss({ title: t('removeSearchTitle'), text: t('removeSearchText'), action: t('remove') }, () =>
+    applyChange(api.DELETE('/api/v1/settings/search'), 'settings'),
+  )
+
 function SearchService({ search }: { search?: Search }) {
-  const [dialog, setDialog] = useState<'edit' | 'remove'>()
-  const close = () => setDialog(undefined)
   const hint = search
     ? [search.base_url, search.has_key && t('keySaved')].filter(Boolean).join(' · ')
     : t('noSearchHint')
@@ -46,25 +51,15 @@ function SearchService({ search }: { search?: Search }) {
       <Card>
         <Setting label={t(search?.service ?? 'noSearch')} hint={hint}>
           {search && (
-            <Button variant="ghost" onClick={() => setDialog('remove')}>
+            <Button variant="ghost" onClick={confirmRemoval}>
               {t('remove')}
             </Button>
           )}
-          <Button onClick={() => setDialog('edit')}>{t(search ? 'change' : 'setUp')}</Button>
+          <Button onClick={() => showDialog((close) => <SearchDialog search={search} onClose={close} />)}>
+            {t(search ? 'change' : 'setUp')}
+          </Button>
         </Setting>
       </Card>
-      {dialog === 'edit' && <SearchDialog search={search} onClose={close} />}
-      {dialog === 'remove' && (
-        <ConfirmDialog
-          danger
-          title={t('removeSearchTitle')}
-          action={t('remove')}
-          onConfirm={() => applyChange(api.DELETE('/api/v1/settings/search'), 'settings')}
-          onClose={close}
-        >
-          <p className="muted">{t('removeSearchText')}</p>
-        </ConfirmDialog>
-      )}
     </Section>
   )
 }
@@ -118,6 +113,7 @@ function SearchDialog({ search, onClose }: { search?: Search; onClose: () => voi
           onChange={(event) => setKey(event.target.value)}
         />
       )}
+      {search?.has_key && <LossWarning>{t('replacesSearchKey', { service: t(search.service) })}</LossWarning>}
     </ConfirmDialog>
   )
 }

@@ -21,7 +21,6 @@ export const t = defineStrings(
     removeTitle: 'Remove {{name}}?',
     removeText: 'Its saved key is deleted. Your conversations stay.',
     locked: 'The vault is locked, so saved keys cannot be used.',
-    unlock: 'Unlock',
     prices: 'Prices',
     pricesHint: 'Ambit knows the prices of most hosted models. A price that you add here is used instead.',
     addPrice: 'Add a price',
@@ -39,6 +38,8 @@ export const t = defineStrings(
     notAnAmount: 'Enter an amount such as 2.50.',
     priceUnit: 'In US dollars for a million tokens.',
     save: 'Save',
+    replace: 'Replace',
+    replacesPrice: 'This replaces the price that you saved for {{model}}: {{price}}.',
   },
   {
     providers: '제공자',
@@ -59,7 +60,6 @@ export const t = defineStrings(
     removeTitle: '{{name}} 제공자를 삭제할까요?',
     removeText: '저장된 키가 삭제됩니다. 대화는 그대로 남습니다.',
     locked: '키 저장소가 잠겨 있어 저장된 키를 쓸 수 없습니다.',
-    unlock: '잠금 해제',
     prices: '가격',
     pricesHint: '대부분의 호스팅 모델 가격은 Ambit에 내장되어 있습니다. 여기에 입력한 가격이 우선합니다.',
     addPrice: '가격 추가',
@@ -77,5 +77,7 @@ export const t = defineStrings(
     notAnAmount: '2.50처럼 금액을 입력하세요.',
     priceUnit: '100만 토큰당 미국 달러 기준입니다.',
     save: '저장',
+    replace: '바꾸기',
+    replacesPrice: '{{model}}에 저장해 둔 가격을 바꿉니다: {{price}}',
   },
 )

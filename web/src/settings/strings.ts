@@ -100,6 +100,7 @@ export const t = defineStrings(
     doesNotWork: 'Does not work',
     toMend: 'To mend it:',
     version: 'Ambit {{version}}',
+    replacesSearchKey: 'Saving deletes the key that you saved for {{service}}.',
   },
   {
     settings: '설정',
@@ -195,5 +196,6 @@ export const t = defineStrings(
     doesNotWork: '사용 불가',
     toMend: '해결 방법:',
     version: 'Ambit {{version}}',
+    replacesSearchKey: '저장하면 {{service}}에 쓰던 키가 삭제됩니다.',
   },
 )

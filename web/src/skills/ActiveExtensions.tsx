@@ -67,8 +67,8 @@ function ActiveExtensions({ workspace, onClose }: { workspace: string; onClose: 
     />
   )
   return (
-    <Dialog wide title={noticeText('inForce')} onClose={onClose}>
-      <p className="muted">{t('inForceLead')}</p>
+    <Dialog wide title={noticeText('activeExtensions')} onClose={onClose}>
+      <p className="muted">{t('activeExtensionsLead')}</p>
       <Card>
         {Object.entries(lines).map(([kind, text]) => line(kind as Kind, text))}
         <Line

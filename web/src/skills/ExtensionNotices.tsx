@@ -9,8 +9,8 @@ import { t } from './noticeStrings'
 
 export function ActiveExtensionsButton({ workspace }: { workspace: string }) {
   const run = async () => (await import('./ActiveExtensions')).openActiveExtensions(workspace)
-  useCommands([{ label: t('inForce'), icon: Layers, run }], 1)
-  return <IconButton icon={Layers} label={t('inForce')} onClick={() => void runCommand({ run })} />
+  useCommands([{ label: t('activeExtensions'), icon: Layers, run }], 1)
+  return <IconButton icon={Layers} label={t('activeExtensions')} onClick={() => void runCommand({ run })} />
 }
 
 /** Says that hooks or declared servers do not run, until the user has trusted or declined each. */

@@ -8,7 +8,7 @@ import { Disclosure } from '../ui/Disclosure'
 import { TextArea } from '../ui/Field'
 import { Keys, matches } from '../ui/keys'
 import { Callout, ErrorNote } from '../ui/States'
-import { useUnsaved } from './drafts'
+import { useUnsaved } from '../ui/useUnsaved'
 import { t } from './strings'
 
 type Revised = Schemas['Revised']

@@ -1,14 +1,14 @@
 import { FileArchive } from 'lucide-react'
 import { useRef, useState } from 'react'
 import { api, data } from '../api/client'
-import { ApiError } from '../api/error'
+import { ApiError, hasCode } from '../api/error'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { readBase64 } from '../composer/attach'
 import { Button } from '../ui/Button'
 import { ConfirmDialog, Dialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { Checkbox, TextField } from '../ui/Field'
+import { TextField } from '../ui/Field'
 import { Card } from '../ui/Section'
 import { toast } from '../ui/toast'
 import { Destination, type Place } from './Destination'
@@ -39,7 +39,9 @@ function report({ names, left_out: leftOut }: Schemas['ImportedSkills']) {
 function ImportDialog({ workspace, onClose }: { workspace: string; onClose: () => void }) {
   const [source, setSource] = useState<File | string>('')
   const [scope, setScope] = useState<Place>('home')
-  const [replace, setReplace] = useState(false)
+  // The refusal that names what this very import would replace. Only then is replacing offered.
+  const [clash, setClash] = useState<{ source: File | string; scope: Place }>()
+  const replace = clash?.source === source && clash.scope === scope
   const picker = useRef<HTMLInputElement>(null)
   const file = source instanceof File ? source : undefined
   const path = source instanceof File ? source.name : source
@@ -47,13 +49,19 @@ function ImportDialog({ workspace, onClose }: { workspace: string; onClose: () =
     if (file && file.size > uploadLimitMB << 20)
       throw new ApiError('too_large', '', 0, { name: path, limit_mb: uploadLimitMB })
     const body = { scope, replace, path: path.trim(), archive: file && (await readBase64(file)) }
-    report(await data(api.POST('/api/v1/skills/import', { params: { query: { workspace } }, body })))
+    try {
+      report(await data(api.POST('/api/v1/skills/import', { params: { query: { workspace } }, body })))
+    } catch (error) {
+      if (hasCode(error, 'exists')) setClash({ source, scope })
+      throw error
+    }
     await refresh('extensions')
   }
   return (
     <ConfirmDialog
       title={t('importSkills')}
-      action={t('import')}
+      action={t(replace ? 'replace' : 'import')}
+      danger={replace}
       disabled={!path.trim()}
       onConfirm={run}
       onClose={onClose}
@@ -64,7 +72,7 @@ function ImportDialog({ workspace, onClose }: { workspace: string; onClose: () =
           autoFocus
           className="mono"
           label={t('importPath')}
-          placeholder={t('importPathHint')}
+          hint={t('importPathHint')}
           value={path}
           onChange={({ target }) => setSource(target.value)}
         />
@@ -83,7 +91,6 @@ function ImportDialog({ workspace, onClose }: { workspace: string; onClose: () =
         }}
       />
       <Destination workspace={workspace} value={scope} onChange={setScope} />
-      <Checkbox label={t('replace')} checked={replace} onChange={({ target }) => setReplace(target.checked)} />
     </ConfirmDialog>
   )
 }

@@ -8,8 +8,8 @@ import { DialogActions } from '../ui/Dialog'
 import { TextArea, TextField } from '../ui/Field'
 import { Section } from '../ui/Section'
 import { ErrorNote } from '../ui/States'
+import { useUnsavedForm } from '../ui/useUnsaved'
 import { Destination } from './Destination'
-import { useUnsaved } from './drafts'
 import { BackToSkills } from './SkillEditor'
 import { t } from './strings'
 
@@ -18,12 +18,11 @@ type Draft = Schemas['NewSkill']
 const blank: Draft = { scope: 'home', name: '', description: '', body: '' }
 
 export function NewSkill({ workspace }: { workspace: string }) {
-  const [draft = blank, setDraft] = useUnsaved<Draft>('new skill')
-  const change = (part: Partial<Draft>) => setDraft({ ...draft, ...part })
+  const { form: draft, set: change, discard } = useUnsavedForm('new skill', blank)
   const name = draft.name.trim().toLowerCase().replaceAll(/\s+/g, '-')
   const leave = () => {
     navigate(routes.skills(undefined, workspace))
-    setDraft(undefined)
+    discard()
   }
   const create = useChange(
     () =>

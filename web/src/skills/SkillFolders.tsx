@@ -10,6 +10,7 @@ import { showDialog } from '../ui/dialogs'
 import { ExactText } from '../ui/ExactText'
 import { TextField } from '../ui/Field'
 import { Card, Loaded, Section, Setting } from '../ui/Section'
+import { LossWarning } from '../ui/States'
 import { t } from './strings'
 
 type Settings = Schemas['Roots']
@@ -96,16 +97,17 @@ function Entries({ kind, entries }: { kind: Kind; entries: Entry[] }) {
       <IconButton
         icon={Plus}
         label={t('addTo', { kind: t(kind) })}
-        onClick={() => showDialog((close) => <EntryDialog kind={kind} onClose={close} />)}
+        onClick={() => showDialog((close) => <EntryDialog kind={kind} entries={entries} onClose={close} />)}
       />
     </Setting>
   )
 }
 
-function EntryDialog({ kind, onClose }: { kind: Kind; onClose: () => void }) {
+function EntryDialog({ kind, entries, onClose }: { kind: Kind; entries: Entry[]; onClose: () => void }) {
   const [typed, setTyped] = useState('')
   const [meaning, setMeaning] = useState('')
   const name = typed.trim().replace(/^\.\/|\/+$/g, '')
+  const replaced = entries.find(([other]) => other === name)?.[1]
   const add = () => applyChange(edit(kind, name, [[name, meaning.trim()]]), 'extensions')
   return (
     <ConfirmDialog
@@ -131,6 +133,7 @@ function EntryDialog({ kind, onClose }: { kind: Kind; onClose: () => void }) {
           onChange={({ target }) => setMeaning(target.value)}
         />
       )}
+      {replaced && <LossWarning>{t('replacesEntry', { name, meaning: replaced })}</LossWarning>}
     </ConfirmDialog>
   )
 }

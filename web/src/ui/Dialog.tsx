@@ -3,11 +3,15 @@ import { X } from 'lucide-react'
 import { Dialog as Primitive } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
 import { Button } from './Button'
+import { showDialog } from './dialogs'
 import { isComposing } from './keys'
 import { restoreFocus } from './Page'
 import { ErrorNote } from './States'
 import { t } from './strings'
 import { useAttempt } from './useAttempt'
+import { useElapsed } from './useElapsed'
+
+const doubleClickTime = 400
 
 interface ModalProps {
   title: string
@@ -28,6 +32,9 @@ export function Modal({ title, onClose, className, sticky, children }: ModalProp
     const menuTrigger = active?.closest('[role=menu]')?.getAttribute('aria-labelledby')
     return menuTrigger ? document.getElementById(menuTrigger) : active
   })
+  // A click outside is a slip if it is the second of the two that opened the dialog, or would throw away what was typed.
+  const settled = useElapsed(doubleClickTime)
+  const [edited, setEdited] = useState(false)
   return (
     <Primitive.Root open onOpenChange={onClose}>
       <Primitive.Portal>
@@ -36,7 +43,8 @@ export function Modal({ title, onClose, className, sticky, children }: ModalProp
           className={className}
           aria-describedby={undefined}
           onEscapeKeyDown={(event) => isComposing(event) && event.preventDefault()}
-          onInteractOutside={(event) => sticky && event.preventDefault()}
+          onInput={({ target }) => (target as Element).closest('form') && setEdited(true)}
+          onInteractOutside={(event) => (sticky || edited || !settled) && event.preventDefault()}
           onCloseAutoFocus={() => {
             if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus()
             restoreFocus()
@@ -101,3 +109,14 @@ export function ConfirmDialog({ title, action, danger, disabled, wide, onConfirm
     </Dialog>
   )
 }
+
+/** Asks before something that cannot be taken back. */
+export const confirmLoss = (
+  words: { title: string; text: string; action: string },
+  onConfirm: () => Promise<unknown>,
+) =>
+  showDialog((close) => (
+    <ConfirmDialog danger title={words.title} action={words.action} onConfirm={onConfirm} onClose={close}>
+      <p className="muted">{words.text}</p>
+    </ConfirmDialog>
+  ))

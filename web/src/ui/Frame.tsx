@@ -106,12 +106,13 @@ interface FormPageProps {
   /** A second way of submitting. */
   otherAction?: string
   saving: { isPending: boolean; error: unknown }
+  onCancel: () => void
   onSubmit: (other: boolean) => void
   children: ReactNode
 }
 
 /** A long form, whose buttons and failure stay in view. */
-export function FormPage({ title, back, action, otherAction, saving, onSubmit, children }: FormPageProps) {
+export function FormPage({ title, back, action, otherAction, saving, onCancel, onSubmit, children }: FormPageProps) {
   const submit = (form: HTMLFormElement | null, other = false) => {
     if (!saving.isPending && form?.reportValidity()) onSubmit(other)
   }
@@ -135,7 +136,7 @@ export function FormPage({ title, back, action, otherAction, saving, onSubmit, c
           <div className="stack">
             <ErrorNote error={saving.error} />
             <div className="form-actions">
-              <Link className="button ghost" href={back}>
+              <Link className="button ghost" href={back} onClick={onCancel}>
                 {t('cancel')}
               </Link>
               {otherAction && (

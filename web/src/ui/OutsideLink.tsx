@@ -7,6 +7,9 @@ export function webAddress(url: string) {
   return parsed?.protocol === 'https:' || parsed?.protocol === 'http:' ? parsed : undefined
 }
 
+/** Says whether a secret that was saved for one address also serves the other. */
+export const sameOrigin = (a: string, b: string) => webAddress(a.trim())?.origin === webAddress(b.trim())?.origin
+
 /** A link that opens in a new tab, named for its host. */
 export function OutsideLink({ url, className = 'sign-in-link' }: { url: string; className?: string }) {
   const address = webAddress(url)

@@ -2,8 +2,6 @@ import { useMutation } from '@tanstack/react-query'
 import { Ellipsis, type LucideIcon } from 'lucide-react'
 import { Button, IconButton } from './Button'
 import { useCommands } from './commands'
-import { ConfirmDialog } from './Dialog'
-import { showDialog } from './dialogs'
 import { Menu, MenuItem } from './Menu'
 import { t } from './strings'
 
@@ -56,14 +54,3 @@ export function PageActions({ actions: possible }: { actions: (PageAction | fals
     </>
   )
 }
-
-/** Asks before something that cannot be taken back. */
-export const confirmLoss = (
-  words: { title: string; text: string; action: string },
-  onConfirm: () => Promise<unknown>,
-) =>
-  showDialog((close) => (
-    <ConfirmDialog danger title={words.title} action={words.action} onConfirm={onConfirm} onClose={close}>
-      <p className="muted">{words.text}</p>
-    </ConfirmDialog>
-  ))

@@ -87,3 +87,10 @@ export function ErrorNote({ error }: { error: unknown }) {
     </Callout>
   ) : null
 }
+
+/** Says what of the user's a form is about to replace or delete. */
+export const LossWarning = ({ children }: { children: ReactNode }) => (
+  <Callout tone="warning" role="status">
+    {children}
+  </Callout>
+)

@@ -6,7 +6,7 @@ const useDialogs = create<{ shown: { key: number; render: () => ReactNode }[]; c
   count: 0,
 }))
 
-/** Opens a dialog from anywhere: a menu, a command, a row that may scroll away. */
+/** Opens a dialog from anywhere: a menu, a command, a row that may scroll away. It outlasts Back, and so does its text. */
 export function showDialog(render: (close: () => void) => ReactNode, onClosed?: () => void) {
   const key = useDialogs.getState().count
   const close = () => {

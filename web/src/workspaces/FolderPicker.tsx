@@ -20,9 +20,17 @@ const listing = (path: string, hidden: boolean) => ({
   ...paged,
 })
 
-/** Browses the server's folders, or takes a typed path. `children` are further buttons. */
-export function FolderPicker({ onPick, children }: { onPick: (path: string) => void; children?: ReactNode }) {
-  const [path, setPath] = useState('')
+interface FolderPickerProps {
+  /** The folder to show first. The default is the home folder. */
+  start?: string
+  onPick: (path: string) => void
+  /** Further buttons. */
+  children?: ReactNode
+}
+
+/** Browses the server's folders, or takes a typed path. */
+export function FolderPicker({ start = '', onPick, children }: FolderPickerProps) {
+  const [path, setPath] = useState(start)
   const [typed, setTyped] = useState<string>()
   const [hidden, setHidden] = useState(false)
   const box = useRef<HTMLDivElement>(null)

@@ -5,7 +5,7 @@ import { Button, CopyButton } from '../../ui/Button'
 import { ConfirmDialog, Dialog, DialogActions } from '../../ui/Dialog'
 import { showDialog } from '../../ui/dialogs'
 import { Checkbox, TextField } from '../../ui/Field'
-import { Callout } from '../../ui/States'
+import { Callout, LossWarning } from '../../ui/States'
 import { withVault } from '../../vault/withVault'
 import { inService, type Service } from './queries'
 import { t } from './strings'
@@ -13,28 +13,38 @@ import { t } from './strings'
 export const openBackupDialog = (service: Service) =>
   showDialog((close) => <BackupDialog service={service} onClose={close} />)
 
-interface OnlyCopyProps {
-  service: Service
-  /** Given where the user is about to lose the key, and has to agree to that. */
-  discard?: boolean
-  onDiscard?: (discard: boolean) => void
-}
-
 /** The warning that a key has no backup. */
-export function OnlyCopyWarning({ service, discard, onDiscard }: OnlyCopyProps) {
+export function OnlyCopyWarning({ service }: { service: Service }) {
   const action = (
     <Button small variant="primary" onClick={() => openBackupDialog(service)}>
       {t('backUp')}
     </Button>
   )
   return (
+    <Callout tone="danger" action={action}>
+      {t('onlyCopy')}
+    </Callout>
+  )
+}
+
+interface KeyLossProps {
+  service: Service
+  discard: boolean
+  onDiscard: (discard: boolean) => void
+}
+
+/** Names the key that is about to be deleted, and has the user agree to that. */
+export function KeyLossWarning({ service, discard, onDiscard }: KeyLossProps) {
+  const { account = '', only_copy: onlyCopy } = service.saved ?? {}
+  return (
     <>
-      <Callout tone="danger" action={action}>
-        {t('onlyCopy')}
-      </Callout>
-      {onDiscard && (
-        <Checkbox label={t('discard')} checked={discard} onChange={({ target }) => onDiscard(target.checked)} />
-      )}
+      <LossWarning>{t('losesKey', { account })}</LossWarning>
+      {onlyCopy && <OnlyCopyWarning service={service} />}
+      <Checkbox
+        label={t(onlyCopy ? 'discard' : 'discardCopy')}
+        checked={discard}
+        onChange={({ target }) => onDiscard(target.checked)}
+      />
     </>
   )
 }

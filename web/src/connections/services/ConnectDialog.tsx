@@ -5,10 +5,10 @@ import { Button } from '../../ui/Button'
 import { Dialog, DialogActions } from '../../ui/Dialog'
 import { showDialog } from '../../ui/dialogs'
 import { Checkbox, Choices } from '../../ui/Field'
-import { ErrorNote } from '../../ui/States'
+import { ErrorNote, LossWarning } from '../../ui/States'
 import { toastError } from '../../ui/toast'
 import { useAttempt } from '../../ui/useAttempt'
-import { OnlyCopyWarning } from './Backup'
+import { KeyLossWarning } from './Backup'
 import { Fields } from './Fields'
 import { Guide } from './Guide'
 import { SignInFailure, PendingSignIn } from './PendingSignIn'
@@ -24,7 +24,8 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
   // Read here, beside `begun`: a parent's copy could still lack the sign-in, which would then seem to have ended.
   const service = useLatestService(opened)
   const { name, title, methods, saved, sign_in: signIn } = service
-  const [chosen, setChosen] = useState(savedMethod(service)?.name)
+  // A wallet's own method would make a new key, so that one has to be chosen.
+  const [chosen, setChosen] = useState(saved?.can_back_up ? undefined : savedMethod(service)?.name)
   const [readOnly, setReadOnly] = useState(Boolean(saved?.read_only && !savedMethod(service)?.read_only))
   const [typed, setTyped] = useState<TypedValues>({})
   const [discard, setDiscard] = useState(false)
@@ -86,13 +87,17 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
           <Guide name={name} choice={{ ...choice, values: plainValues }} />
           <Fields key={method.name} fields={method.fields} saved={saved} typed={typed} onChange={setTyped} />
           {method.fields.some(({ secret }) => secret) && <p className="small muted">{t('secretsHint')}</p>}
-          {saved?.only_copy && <OnlyCopyWarning service={service} discard={discard} onDiscard={setDiscard} />}
+          {saved?.can_back_up ? (
+            <KeyLossWarning service={service} discard={discard} onDiscard={setDiscard} />
+          ) : (
+            saved && !begun && <LossWarning>{t('replacesAccount', { account: saved.account })}</LossWarning>
+          )}
           <div className="setup-failure" key={String(busy)} ref={error || signIn?.error ? reveal : undefined}>
             {error ? <ErrorNote error={error} /> : !busy && signIn?.error && <SignInFailure error={signIn.error} />}
           </div>
           <DialogActions>
             <Button onClick={giveUp}>{t('cancel')}</Button>
-            <Button type="submit" variant="primary" busy={busy} disabled={saved?.only_copy && !discard}>
+            <Button type="submit" variant="primary" busy={busy} disabled={saved?.can_back_up && !discard}>
               {t(method.flow === 'given' ? 'connect' : 'continue')}
             </Button>
           </DialogActions>

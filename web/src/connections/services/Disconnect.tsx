@@ -9,7 +9,7 @@ import { Checkbox } from '../../ui/Field'
 import { OutsideLink } from '../../ui/OutsideLink'
 import { Callout } from '../../ui/States'
 import { withVault } from '../../vault/withVault'
-import { OnlyCopyWarning } from './Backup'
+import { KeyLossWarning } from './Backup'
 import { savedMethod, useLatestService, type Service } from './queries'
 import { t } from './strings'
 
@@ -51,7 +51,7 @@ function DisconnectDialog({ service, onClose }: { service: Service; onClose: () 
           onChange={({ target }) => setKeep(target.checked)}
         />
       )}
-      {onlyCopy && <OnlyCopyWarning service={service} discard={discard} onDiscard={setDiscard} />}
+      {onlyCopy && <KeyLossWarning service={service} discard={discard} onDiscard={setDiscard} />}
     </ConfirmDialog>
   )
 }

@@ -4,10 +4,12 @@ import { api } from '../../api/client'
 import { settingsQuery } from '../../api/resources'
 import { applyChange } from '../../api/useChange'
 import { Button } from '../../ui/Button'
-import { ConfirmDialog } from '../../ui/Dialog'
+import { ConfirmDialog, confirmLoss } from '../../ui/Dialog'
 import { showDialog } from '../../ui/dialogs'
 import { TextField } from '../../ui/Field'
+import { sameOrigin } from '../../ui/OutsideLink'
 import { Card, Loaded, Section, Setting } from '../../ui/Section'
+import { LossWarning } from '../../ui/States'
 import { withVault } from '../../vault/withVault'
 import { t } from './relayStrings'
 
@@ -16,17 +18,9 @@ const example = 'https://relay.example.com'
 const change = (call: () => Promise<unknown>) => applyChange(withVault(call), 'settings', 'connections')
 
 const confirmLeaving = () =>
-  showDialog((close) => (
-    <ConfirmDialog
-      danger
-      title={t('leaveTitle')}
-      action={t('leave')}
-      onConfirm={() => change(() => api.DELETE('/api/v1/settings/relay'))}
-      onClose={close}
-    >
-      <p className="muted">{t('leaveText')}</p>
-    </ConfirmDialog>
-  ))
+  confirmLoss({ title: t('leaveTitle'), text: t('leaveText'), action: t('leave') }, () =>
+    change(() => api.DELETE('/api/v1/settings/relay')),
+  )
 
 export function Relay() {
   return (
@@ -77,10 +71,13 @@ function RelayDialog({ saved, onClose }: { saved?: string; onClose: () => void }
         type="password"
         className="mono"
         label={t('token')}
-        hint={t(saved === body.url ? 'tokenKept' : 'tokenHint')}
+        hint={t(saved && sameOrigin(saved, body.url) ? 'tokenKept' : 'tokenHint')}
         value={token}
         onChange={({ target }) => setToken(target.value)}
       />
+      {saved && (body.token || !sameOrigin(saved, body.url)) && (
+        <LossWarning>{t('replacesToken', { url: saved })}</LossWarning>
+      )}
     </ConfirmDialog>
   )
 }

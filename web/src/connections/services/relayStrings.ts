@@ -21,6 +21,7 @@ export const t = defineStrings(
     tokenHint: 'Ask whoever runs the relay. It is kept in the vault.',
     tokenKept: 'Leave it empty to keep the saved one.',
     testAndSave: 'Test and save',
+    replacesToken: 'Saving deletes the token that you saved for {{url}}.',
   },
   {
     relay: '팀 릴레이',
@@ -41,5 +42,6 @@ export const t = defineStrings(
     tokenHint: '릴레이 운영자에게 받으세요. 키 저장소에 보관됩니다.',
     tokenKept: '비워 두면 저장된 토큰을 그대로 씁니다.',
     testAndSave: '테스트 후 저장',
+    replacesToken: '저장하면 {{url}}에 쓰던 토큰이 삭제됩니다.',
   },
 )

@@ -86,6 +86,10 @@ export const t = defineStrings(
     keepTokenHint: 'For one that you also use elsewhere. Ambit still deletes its copy.',
     unrevokedTitle: 'The token may still be valid',
     unrevokedText: 'Ambit has deleted its copy, but could not revoke it. You can do that at {{title}}.',
+    losesKey:
+      'This deletes Ambit’s key to {{account}}. The funds stay at that address, and only another copy of the key reaches them.',
+    discardCopy: 'Delete this key. I have another copy',
+    replacesAccount: 'This replaces the connection as {{account}}.',
   },
   {
     services: '서비스',
@@ -167,5 +171,9 @@ export const t = defineStrings(
     keepTokenHint: '다른 곳에서도 쓰는 토큰일 때 고르세요. Ambit에 저장된 사본은 삭제됩니다.',
     unrevokedTitle: '토큰이 아직 유효할 수 있습니다',
     unrevokedText: 'Ambit에 저장된 사본은 삭제했지만 토큰을 폐기하지는 못했습니다. {{title}}에서 직접 폐기하세요.',
+    losesKey:
+      'Ambit에 있는 {{account}}의 키가 삭제됩니다. 자산은 그 주소에 남으며, 키의 다른 사본이 있어야 쓸 수 있습니다.',
+    discardCopy: '다른 사본이 있으니 이 키를 삭제합니다',
+    replacesAccount: '기존 연결({{account}})을 바꿉니다.',
   },
 )

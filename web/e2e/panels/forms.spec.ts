@@ -1,0 +1,74 @@
+// Forms keep what was typed, and say what they would replace.
+import { routes } from '../../src/platform/routes'
+import { expect, test } from '../harness'
+import { button } from '../harness/screen'
+
+test('the first run goes on after a reload, and Back keeps its folder', async ({ page, ambit, repo }) => {
+  await ambit.open(page)
+  await expect(page.getByRole('heading', { name: 'Connect a model' })).toBeVisible()
+  await ambit.setUp()
+  await page.reload()
+  await page.getByLabel('Folder path').fill('~/storefront')
+  await button(page, 'Use this folder').click()
+  await expect(button(page, 'Trust this folder')).toBeVisible()
+  await page.reload()
+  await button(page, 'Back').click()
+  await expect(page.getByLabel('Folder path')).toHaveValue(repo.path)
+  await button(page, 'Continue without a folder').click()
+  await page.reload()
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('New conversation')
+})
+
+test('forms keep their text on Back, until Cancel', async ({ page, ambit, repo }) => {
+  await ambit.setUp(repo.path)
+  for (const [list, link, field] of [
+    [routes.goals(), 'New goal', 'Objective'],
+    [routes.automations(), 'New automation', 'Instruction'],
+  ] as const) {
+    await ambit.open(page, list)
+    const open = () => page.getByRole('link', { name: link }).first().click()
+    await open()
+    await page.getByLabel(field).fill('Half written')
+    await page.goBack()
+    await open()
+    await expect(page.getByLabel(field)).toHaveValue('Half written')
+    await page.getByRole('link', { name: 'Cancel' }).click()
+    await open()
+    await expect(page.getByLabel(field)).toBeEmpty()
+  }
+
+  await ambit.open(page, routes.settings())
+  await page.getByRole('link', { name: 'Web' }).click()
+  await button(page, 'Set up').click()
+  await page.getByLabel('Address').fill('http://127.0.0.1:1')
+  await page.goBack()
+  await page.mouse.click(5, 5)
+  await expect(page.getByLabel('Address')).toHaveValue('http://127.0.0.1:1')
+})
+
+test('a new host or price says first what it replaces', async ({ page, ambit, model }) => {
+  await ambit.setUp()
+  const params = { path: { name: 'local' } }
+  await ambit.api.PUT('/api/v1/providers/{name}', { params, body: { key: 'a-dummy-key' } })
+  await ambit.api.PUT('/api/v1/prices', { body: { provider: 'local', model: 'swift-1', input: 1, output: 4 } })
+  const saved = async () => (await ambit.api.GET('/api/v1/providers')).data?.items[0]
+  await ambit.open(page, routes.settings('providers'))
+  const dialog = page.getByRole('dialog')
+  await button(page, 'Edit local').click()
+  await expect(dialog).toContainText('Leave it empty to keep the saved key')
+  await dialog.getByLabel('Base URL').fill(model.url.replace('127.0.0.1', 'localhost'))
+  await expect(dialog).not.toContainText('keep the saved key')
+  await expect(dialog.getByRole('status')).toContainText(
+    `deletes the key, sign-in and headers that local has for ${model.url}`,
+  )
+  await button(page, 'Save').click()
+  await expect(dialog.getByRole('checkbox')).toBeFocused()
+  expect(await saved()).toMatchObject({ has_key: true })
+  await dialog.getByRole('checkbox').check()
+  await button(page, 'Save').click()
+  await expect.poll(saved).toMatchObject({ has_key: false })
+
+  await button(page, 'Add a price').click()
+  await expect(dialog.getByRole('status')).toContainText('Input $1.00 · Output $4.00')
+  await expect(button(page, 'Replace')).toBeVisible()
+})
