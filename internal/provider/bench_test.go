@@ -59,6 +59,20 @@ func BenchmarkReplyOf50000Deltas(b *testing.B) {
 	})
 }
 
+func BenchmarkReplyOverTheLimit(b *testing.B) {
+	for _, protocol := range provider.Protocols() {
+		b.Run(string(protocol), func(b *testing.B) {
+			c := newTalk(b, protocol)
+			endless := turn{Text: megabytes(8)}
+			b.ReportAllocs()
+			for b.Loop() {
+				c.request.Messages = nil
+				_, _ = c.fails([]turn{endless}, "over the limit")
+			}
+		})
+	}
+}
+
 func BenchmarkRunOf400Steps(b *testing.B) {
 	output := strings.Repeat("a line of a file that a tool has read for the model\n", 24)
 	benchEachDriver(b, turn{Calls: reads("a")}, func(c *talk) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -185,8 +186,57 @@ func TestFramesWithoutDataAreSkippedAndPiecesJoined(t *testing.T) {
 
 func TestAnEventOverTheLimitIsAnError(t *testing.T) {
 	t.Parallel()
-	raw := append([]string{"data: "}, slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 33)...)
-	_, _ = newTalk(t, provider.Chat).fails([]turn{{Raw: raw}}, "over the limit of 32 MB")
+	raw := append([]string{"data: "}, slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 13)...)
+	_, _ = newTalk(t, provider.Chat).fails([]turn{{Raw: raw}}, "over the limit of 12 MB")
+}
+
+// megabytes is a text of that size, in words of 64 KB.
+func megabytes(n int) string { return strings.Repeat(strings.Repeat("x", 64<<10-1)+" ", 16*n) }
+
+func TestAReplyOverTheLimitIsCutOffAndNotAskedForAgain(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		long := megabytes(5)
+		for kind, endless := range map[string]turn{
+			"text":      {Text: long},
+			"thinking":  {Reasoning: long},
+			"arguments": {Calls: []call{{Name: "read_file", Args: map[string]string{"path": long}}}},
+		} {
+			c.request.Messages = nil
+			reply, err := c.try(endless)
+			if err == nil || !strings.Contains(err.Error(), "reply is over the limit of 4 MB") || len(c.retries) > 0 {
+				c.Fatalf("%s: %v, after %d retries", kind, err, len(c.retries))
+			}
+			shown := strings.Join(c.shown[llm.DeltaText], "") + strings.Join(c.shown[llm.DeltaReasoning], "")
+			if len(shown) > 4<<20 || reply.Message != nil && (!reply.Message.Incomplete || len(reply.Message.Calls()) > 0) {
+				c.Errorf("%s: %d bytes were shown, or the reply passes for whole", kind, len(shown))
+			}
+		}
+	})
+}
+
+func TestTheLongestReplyOfARealModelArrivesWhole(t *testing.T) {
+	eachDriver(t, func(c *talk) {
+		if text := megabytes(2); c.step(turn{Text: text}).Message.Text() != text {
+			c.Error("the text changed")
+		}
+	})
+}
+
+func TestEndlessReplayDataIsCutOffToo(t *testing.T) {
+	t.Parallel()
+	piece := strings.Repeat("x", 64<<10)
+	for protocol, stream := range map[provider.Protocol][2]string{
+		provider.Chat:      {`{}`, `{"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.text","text":"PIECE"}]}}]}`},
+		provider.Anthropic: {`{"type":"content_block_start","content_block":{"type":"thinking"}}`, `{"type":"content_block_delta","delta":{"signature":"PIECE"}}`},
+		provider.Gemini:    {`{}`, `{"candidates":[{"content":{"parts":[{"thoughtSignature":"PIECE"}]}}]}`},
+		provider.Responses: {`{}`, `{"type":"response.output_item.done","output_index":INDEX,"item":{"type":"reasoning","encrypted_content":"PIECE"}}`},
+	} {
+		data := []string{stream[0]}
+		for i := range 100 {
+			data = append(data, strings.NewReplacer("PIECE", piece, "INDEX", strconv.Itoa(i)).Replace(stream[1]))
+		}
+		_, _ = newTalk(t, protocol).fails([]turn{events(data...)}, "reply is over the limit of 4 MB")
+	}
 }
 
 func TestAnEventThatIsNotJSONFailsTheReply(t *testing.T) {

@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"ambit/internal/llm"
 	"ambit/internal/provider/wire"
@@ -40,6 +41,17 @@ type usage struct {
 	} `json:"output_tokens_details"`
 }
 
+// streamedReplay is a replay whose signature may arrive in pieces.
+type streamedReplay struct {
+	replay
+	signature strings.Builder
+}
+
+func (r *streamedReplay) sign(piece string) {
+	r.signature.WriteString(piece)
+	r.Signature = r.signature.String()
+}
+
 type decoder struct {
 	reply  *wire.Reply
 	blocks map[int]*wire.Block
@@ -66,8 +78,8 @@ func (d *decoder) decode(data []byte) error {
 		d.blocks[e.Index] = d.start(e.Block)
 	case e.Type == "content_block_delta" && block != nil:
 		block.Append(e.Delta.Text + e.Delta.Thinking + e.Delta.JSON)
-		if kept, ok := block.Replay.(*replay); ok {
-			kept.Signature += e.Delta.Signature
+		if kept, ok := block.Replay.(*streamedReplay); ok {
+			kept.sign(e.Delta.Signature)
 		}
 	case e.Type == "content_block_stop" && block != nil && block.Text() == "":
 		block.Append(d.inputs[block])
@@ -88,7 +100,9 @@ func (d *decoder) start(started *startedBlock) (block *wire.Block) {
 		block.Append(started.Text)
 	case "thinking", "redacted_thinking":
 		block = d.reply.Open(llm.KindReasoning)
-		block.Replay = &replay{Signature: started.Signature, Redacted: started.Data}
+		kept := &streamedReplay{replay: replay{Redacted: started.Data}}
+		kept.sign(started.Signature)
+		block.Replay = kept
 		block.Append(started.Thinking)
 	case "tool_use":
 		block = d.reply.Open(llm.KindCall)

@@ -71,6 +71,8 @@ type decoder struct {
 	kept            replay
 	calls           []indexedCall
 	refused         bool
+	// detail is the text of the last of kept.Details, once that has more than one piece.
+	detail strings.Builder
 }
 
 func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
@@ -175,14 +177,19 @@ func (d *decoder) addDetail(detail wire.Object) {
 		last := d.kept.Details[n-1]
 		lastIndex, _ := last["index"].(float64)
 		if index, _ := detail["index"].(float64); last["type"] == kind && index == lastIndex {
-			before, _ := last[field].(string)
+			if d.detail.Len() == 0 {
+				first, _ := last[field].(string)
+				d.detail.WriteString(first)
+			}
 			more, _ := detail[field].(string)
+			d.detail.WriteString(more)
 			maps.DeleteFunc(detail, func(_ string, value any) bool { return value == nil || value == "" })
 			maps.Copy(last, detail)
-			last[field] = before + more
+			last[field] = d.detail.String()
 			return
 		}
 	}
+	d.detail.Reset()
 	d.kept.Details = append(d.kept.Details, detail)
 }
 

@@ -14,11 +14,14 @@ import (
 	"github.com/tmaxmax/go-sse"
 )
 
-// The bounds of one stream event and of the reply that events add up to.
 const (
-	maxEvent = 32 << 20
-	maxReply = 64 << 20
+	// maxReply is about a million tokens, several times the largest output limit of any model.
+	maxReply = 4 << 20
+	// maxEvent leaves room for an event that repeats the whole reply, with JSON's escapes.
+	maxEvent = 3 * maxReply
 )
+
+var errLongEvent = fmt.Errorf("the provider sent a stream event over the limit of %d MB", maxEvent>>20)
 
 // How long a stream may stay open after the model has stopped: for its usage,
 // and after its terminal event, so that the connection can be used again.
@@ -54,7 +57,7 @@ func readEvents(body *watchedBody, reply *Reply, decode func([]byte) error) erro
 	for event, err := range sse.Read(source, &sse.ReadConfig{MaxEventSize: maxEvent}) {
 		switch {
 		case errors.Is(err, bufio.ErrTooLong):
-			return fmt.Errorf("the provider sent a stream event over the limit of %d MB", maxEvent>>20)
+			return errLongEvent
 		case err != nil && reply.stop != "":
 			return nil
 		case err != nil:
@@ -91,6 +94,9 @@ func readLines(body *watchedBody, reply *Reply, decode func([]byte) error) error
 			return nil
 		}
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errLongEvent
+	}
 	return cmp.Or(lines.Err(), earlyEnd(nil))
 }
 
@@ -105,10 +111,7 @@ func apply(data []byte, name string, reply *Reply, decode func([]byte) error) er
 			return err
 		}
 	}
-	if reply.size > maxReply {
-		return fmt.Errorf("the reply is over the limit of %d MB", maxReply>>20)
-	}
-	return nil
+	return reply.checkSize(len(data))
 }
 
 // earlyEnd explains a body that ended without a terminal event, by how it started.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"ambit/internal/llm"
@@ -22,6 +23,8 @@ type Reply struct {
 	closed       bool
 	// written counts the bytes that the model wrote, and size those that the reply takes up.
 	written, size int
+	// metadata is the size of the blocks' ids, names and replay data, as it was unmeasured bytes of the stream ago.
+	metadata, unmeasured int
 }
 
 // BilledOutput returns the output tokens that are paid for. Some services, such
@@ -92,11 +95,31 @@ func (r *Reply) checkLimits(output, window int) {
 	}
 }
 
-// Append adds to a block's text, or to a call's arguments.
+// checkSize fails once the reply is over maxReply. It is called after each event, with that event's size.
+// Decoders change metadata in place, so that is measured anew after each megabyte of the stream.
+func (r *Reply) checkSize(event int) error {
+	r.unmeasured += event
+	if r.unmeasured > 1<<20 {
+		r.metadata, r.unmeasured = 0, 0
+		for _, block := range r.blocks {
+			replay, _ := json.Marshal(block.Replay) // It was decoded from JSON.
+			r.metadata += len(block.ID) + len(block.name) + len(replay)
+		}
+	}
+	if max(r.size, r.metadata) > maxReply {
+		return fmt.Errorf("the reply is over the limit of %d MB, so it was stopped. Ask again, or choose another model", maxReply>>20)
+	}
+	return nil
+}
+
+// Append adds to a block's text, or to a call's arguments. Text beyond maxReply is dropped, and the reply then fails.
 func (b *Block) Append(text string) {
+	b.reply.size += len(text)
+	if b.reply.size > maxReply {
+		return
+	}
 	b.text.WriteString(text)
 	b.reply.written += len(text)
-	b.reply.size += len(text)
 	switch {
 	case text == "":
 	case b.Kind == llm.KindText:

@@ -143,7 +143,8 @@ func assistantTurn(message *llm.Message, replay bool, wireID func(string) string
 }
 
 func isObject(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
+	trimmed := strings.TrimSpace(text)
+	return strings.HasPrefix(trimmed, "{") && strings.HasSuffix(trimmed, "}") && json.Valid([]byte(text))
 }
 
 // userTurn merges the messages between two assistant turns. A result that
