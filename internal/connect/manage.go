@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ambit/internal/oauth"
+	"ambit/internal/policy"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 )
@@ -128,7 +129,7 @@ type DisconnectOptions struct {
 	Discard bool
 }
 
-// Disconnect revokes a connection's token and deletes its secrets. If the token could not be
+// Disconnect revokes a connection's token and deletes its secrets and rules. If the token could not be
 // revoked it is deleted all the same, and unrevoked says why.
 func (m *Manager) Disconnect(ctx context.Context, service Service, how DisconnectOptions) (unrevoked string, _ error) {
 	m.CancelSignIn(service.Name)
@@ -151,6 +152,13 @@ func (m *Manager) Disconnect(ctx context.Context, service Service, how Disconnec
 		}
 	}
 	return unrevoked, m.withLockIfUnchanged(ctx, service, saved, func(ctx context.Context, _ store.Connection) error {
+		var names []string
+		for _, t := range service.Tools() {
+			names = append(names, t.Name)
+		}
+		if err := m.config.Store.RemoveRules(ctx, "", policy.MatchRules(policy.KindPost, names...)); err != nil {
+			return err
+		}
 		if err := cmp.Or(grants.Forget(ctx), m.saveSecrets(ctx, service, nil)); err != nil {
 			return err
 		}

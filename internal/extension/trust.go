@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ambit/internal/policy"
 	"ambit/internal/store"
 )
 
@@ -75,6 +76,7 @@ func (l *Library) TrustHash(ctx context.Context, all []Runnable, hash string, tr
 }
 
 // Trust records the user's answer: for the workspace, or everywhere for what is in the home folder.
+// A server that is declined loses its rules.
 func (l *Library) Trust(ctx context.Context, r Runnable, trusted bool) (err error) {
 	owner := l.Owner(r.Scope)
 	if trusted {
@@ -84,6 +86,11 @@ func (l *Library) Trust(ctx context.Context, r Runnable, trusted bool) (err erro
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
+	}
+	if !trusted && r.Kind == RunsServer {
+		if err := l.Store.RemoveRules(ctx, owner, policy.MatchRules(policy.KindMCP, r.Name)); err != nil {
+			return err
+		}
 	}
 	return l.Store.SetOptOut(ctx, owner, store.DeclinedHash, r.Hash, !trusted)
 }

@@ -193,6 +193,15 @@ func DecodeRule(encoded string) Rule {
 	return rule
 }
 
+// MatchRules returns a matcher of the stored rules about some MCP servers, or with KindPost some tools of a connection.
+func MatchRules(kind Kind, names ...string) func(encoded string) (text string, matches bool) {
+	return func(encoded string) (string, bool) {
+		rule := DecodeRule(encoded)
+		name, _, _ := strings.Cut(rule.Pattern, "/")
+		return rule.String(), rule.Kind == kind && slices.Contains(names, name)
+	}
+}
+
 // rank ranks the command kinds from 1; any other kind has 0.
 func (r Rule) rank() int {
 	return slices.Index([]Kind{KindRun, KindNetwork, KindUnsandboxed}, r.Kind) + 1

@@ -86,30 +86,6 @@ func (s *Store) DistrustHash(ctx context.Context, workspace, hash string) error 
 	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM trusted_hashes WHERE workspace = "+origin+" AND hash = ?2", workspace, hash), workspace, "trust revoked from "+hash)
 }
 
-// Rule is a saved rule of a workspace.
-type Rule struct {
-	ID        int64
-	Workspace string
-	// Encoded is the rule in the policy package's JSON form.
-	Encoded string
-}
-
-// Rules lists a workspace's saved rules, or everyone's if it is empty.
-func (s *Store) Rules(ctx context.Context, workspace string) ([]Rule, error) {
-	return query(ctx, s, func(rows *sql.Rows, r *Rule) error { return rows.Scan(&r.ID, &r.Workspace, &r.Encoded) },
-		"SELECT id, workspace, rule FROM rules WHERE "+origin+" IN ('', workspace) ORDER BY id", workspace)
-}
-
-// AddRule adds a saved rule unless it is there already. The audit trail shows it as text.
-func (s *Store) AddRule(ctx context.Context, workspace, encoded, text string) error {
-	return s.auditChange(ctx, s.exec(ctx, "INSERT OR IGNORE INTO rules (workspace, rule) VALUES ("+origin+", ?2)", workspace, encoded), workspace, "rule added: "+text)
-}
-
-// RemoveRule revokes a saved rule. The audit trail shows it as text.
-func (s *Store) RemoveRule(ctx context.Context, rule Rule, text string) error {
-	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM rules WHERE id = ?", rule.ID), rule.Workspace, "rule removed: "+text)
-}
-
 // auditChange logs a change unless making it gave an error, which it then returns.
 func (s *Store) auditChange(ctx context.Context, err error, workspace, change string) error {
 	if err != nil {

@@ -24,6 +24,7 @@ import (
 
 	"ambit/internal/egress"
 	"ambit/internal/extension"
+	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/vault"
@@ -224,10 +225,13 @@ func (m *Manager) Save(ctx context.Context, name string, d Definition) error {
 	return err
 }
 
-// Remove forgets a server of the user's own, with its secrets and its sign-in.
+// Remove forgets a server of the user's own, with its secrets, its sign-in and its rules.
 func (m *Manager) Remove(ctx context.Context, s Server) error {
 	if s.Owner != "" {
 		return refuse(ErrInvalid, "%s is declared in this folder's %s. Remove it there, or stop trusting it", s.Name, File)
+	}
+	if err := m.removeRules(ctx, s); err != nil {
+		return err
 	}
 	if err := m.config.Store.RemoveMCPServer(ctx, s.Name); err != nil {
 		return err
@@ -237,6 +241,10 @@ func (m *Manager) Remove(ctx context.Context, s Server) error {
 		err = errors.Join(err, m.config.Vault.Delete(ctx, s.secret("variable/"+v.Name)))
 	}
 	return errors.Join(err, m.removeFolders(s))
+}
+
+func (m *Manager) removeRules(ctx context.Context, s Server) error {
+	return m.config.Store.RemoveRules(ctx, s.Owner, policy.MatchRules(policy.KindMCP, s.Name))
 }
 
 // Trust lets a workspace's server be used for as long as it has the hash that the user was shown.
@@ -252,14 +260,14 @@ func (m *Manager) Trust(ctx context.Context, s Server, hash string) error {
 	return m.config.Store.TrustHash(ctx, s.Owner, hash, "MCP server "+s.Name)
 }
 
-// Distrust takes that back, and ends the server. The user is not asked about it again.
+// Distrust takes that back, with the server's rules, and ends it. The user is not asked about it again.
 func (m *Manager) Distrust(ctx context.Context, s Server) error {
 	err := m.config.Store.DistrustHash(ctx, s.Owner, s.Hash)
 	if errors.Is(err, store.ErrNotFound) {
 		return refuse(ErrInvalid, "%s is not a trusted server of this folder", s.Name)
 	}
 	m.stop(s)
-	return cmp.Or(err, m.config.Store.SetOptOut(ctx, s.Owner, store.DeclinedHash, s.Hash, true))
+	return cmp.Or(err, m.removeRules(ctx, s), m.config.Store.SetOptOut(ctx, s.Owner, store.DeclinedHash, s.Hash, true))
 }
 
 // unusable says why a server must not be started, if it must not.
