@@ -23,14 +23,24 @@ func answered(err error) bool {
 	return ok && (reply.Code < firstLocal || reply.Code > lastLocal)
 }
 
-// ask sends one request to a server, if that is still defined and trusted as it was.
-// Only a request that the server is known not to have acted on is sent again, in a new session.
-func ask[T any](ctx context.Context, m *Manager, s Server, masker *redact.Masker, request func(context.Context, *sdk.ClientSession) (T, error)) (none T, _ error) {
+// unchanged returns a server as it is now, if it is still defined and trusted as it was.
+func (m *Manager) unchanged(ctx context.Context, s Server) (Server, error) {
 	now, err := m.Refresh(ctx, s)
 	if err != nil {
+		return now, err
+	}
+	if now.Usable() && now.Hash != s.Hash {
+		return now, refuse(ErrChanged, "the MCP server %s has been redefined, so nothing was sent to it", s.Name)
+	}
+	return now, now.unusable()
+}
+
+// ask sends one request to a server, if that is unchanged.
+// Only a request that the server is known not to have acted on is sent again, in a new session.
+func ask[T any](ctx context.Context, m *Manager, s Server, masker *redact.Masker, request func(context.Context, *sdk.ClientSession) (T, error)) (none T, _ error) {
+	now, err := m.unchanged(ctx, s)
+	if err != nil {
 		return none, err
-	} else if now.Usable() && now.Hash != s.Hash {
-		return none, refuse(ErrChanged, "the MCP server %s has been redefined, so nothing was sent to it", s.Name)
 	}
 	for again := true; ; again = false {
 		in, err := m.connected(ctx, now)

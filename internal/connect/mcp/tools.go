@@ -120,7 +120,7 @@ func Arguments(text string) (json.RawMessage, error) {
 }
 
 func (m *Manager) tool(s Server, offered Tool, masker *redact.Masker) *tool.Tool {
-	return &tool.Tool{
+	t := &tool.Tool{
 		Spec:   tool.Spec{Name: "mcp__" + s.Name + "__" + offered.Name, Description: offered.Description, Connection: Connection},
 		Schema: offered.Schema,
 		Prepare: func(ctx context.Context, text string) (*tool.Action, error) {
@@ -145,4 +145,8 @@ func (m *Manager) tool(s Server, offered Tool, masker *redact.Masker) *tool.Tool
 			}, nil
 		},
 	}
+	return t.While(func(ctx context.Context) error {
+		_, err := m.unchanged(ctx, s)
+		return err
+	})
 }

@@ -67,6 +67,11 @@ func TestWhatAHookPrintsCanObjectOrInform(t *testing.T) {
 func TestAHookGetsItsCallsUntilItsScriptChanges(t *testing.T) {
 	l := extensiontest.Library(t, files{".cursor/hooks.json": clean, "guard.sh": "exit 0"})
 	hooks, _ := Load(l)
+	for _, h := range hooks {
+		if err := l.Trust(t.Context(), h.Runnable, true); err != nil {
+			t.Fatal(err)
+		}
+	}
 	var inputs []string
 	runner := Runner{Library: l, Hooks: hooks, Exec: func(_ context.Context, _ tool.Invocation, job Job) (Output, error) {
 		inputs = append(inputs, job.Stdin)
