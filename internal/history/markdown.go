@@ -50,8 +50,6 @@ func Markdown(e event.Event) string {
 		return "#### Hook\n\n" + fenced("", data.Event+"\n"+data.Text) + diffs(data.Changes)
 	case *event.Compacted:
 		return "The model's context was shortened here.\n\n" + fenced("", data.Summary)
-	case *event.Rewound:
-		return "The conversation was rewound to an earlier message here.\n\n"
 	case *event.Damaged:
 		return fmt.Sprintf("Record %d is damaged.\n\n", e.Seq)
 	}

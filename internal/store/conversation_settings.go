@@ -101,7 +101,8 @@ func (s *Store) DiscardConversation(ctx context.Context, id string) error {
 }
 
 // DeleteConversation removes a conversation from the database's file, its search index and
-// its write-ahead log, and its kept texts. It gives ErrBusy if the conversation is open.
+// its write-ahead log, with its kept texts and what an automation's history quotes of it.
+// It gives ErrBusy if the conversation is open.
 func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 	lock, err := s.LockConversation(id)
 	if err != nil {
@@ -120,6 +121,7 @@ func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM words WHERE rowid IN (SELECT seq FROM events WHERE conversation = ?1);
 			DELETE FROM events WHERE conversation = ?1;
 			DELETE FROM conversations WHERE id = ?1;
+			UPDATE automation_runs SET data = json_remove(data, '$.answer', '$.posted') WHERE id = ?1;
 			INSERT INTO words (words) VALUES ('optimize')`, id)
 		return err
 	})

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"math"
+	"slices"
 
 	"ambit/internal/event"
 )
@@ -49,8 +51,8 @@ func indexEvent(ctx context.Context, tx *sql.Tx, e event.Event) (err error) {
 	return err
 }
 
-// Search returns the newest messages that hold every word of a query, less
-// rewound ones. If before is not zero, they are those before that sequence number.
+// Search returns the newest messages that hold every word of a query, less rewound ones. A conversation
+// whose title does is found by its first message. If before is not zero, they are those before that sequence number.
 func (s *Store) Search(ctx context.Context, words string, before int64, limit int) ([]event.Event, error) {
 	match := expression(words)
 	if match == "" {
@@ -59,7 +61,27 @@ func (s *Store) Search(ctx context.Context, words string, before int64, limit in
 	if err := s.Index(ctx); err != nil {
 		return nil, err
 	}
-	return query(ctx, s, scanEvent, selectEvents+`WHERE seq IN
-		(SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?) ORDER BY seq DESC`,
-		match, cmp.Or(before, math.MaxInt64), limit)
+	titled, err := s.searchTitles(ctx, QueryTerms(words))
+	if err != nil {
+		return nil, err
+	}
+	ids, _ := json.Marshal(titled) // strings always encode
+	return query(ctx, s, scanEvent, selectEvents+`WHERE seq < ?2 AND seq IN (
+			SELECT * FROM (SELECT rowid FROM words WHERE words MATCH ?1 AND rowid < ?2 ORDER BY rowid DESC LIMIT ?3)
+			UNION ALL
+			SELECT (SELECT seq FROM events WHERE conversation = value AND EXISTS (SELECT 1 FROM words WHERE rowid = seq) ORDER BY seq LIMIT 1)
+			FROM json_each(?4)
+		) ORDER BY seq DESC LIMIT ?3`, match, cmp.Or(before, math.MaxInt64), limit, string(ids))
+}
+
+// searchTitles returns the conversations whose titles hold every term. Titles change, and are few, so they have no index.
+func (s *Store) searchTitles(ctx context.Context, terms []string) (ids []string, _ error) {
+	all, err := query(ctx, s, func(rows *sql.Rows, c *Conversation) error { return rows.Scan(&c.ID, &c.Title) }, "SELECT id, title FROM conversations")
+	for _, c := range all {
+		title := fold(c.Title)
+		if !slices.ContainsFunc(terms, func(term string) bool { return !startsAWord(title, fold(term)) }) {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids, err
 }

@@ -212,3 +212,20 @@ func BenchmarkAmong100000Messages(b *testing.B) {
 		b.ReportMetric(indexing.Seconds(), "s-to-index-all")
 	})
 }
+
+func TestSearchFindsATitleByItsConversationsFirstMessage(t *testing.T) {
+	t.Parallel()
+	s, c, ctx := open(t, t.TempDir()), NewConversation(""), t.Context()
+	rewound := runOf(c, "rewound")
+	must(t, s.Append(ctx, c, rewound))
+	must(t, s.Append(ctx, c, []event.Event{{Conversation: c.ID, Data: &event.Rewound{To: rewound[1].Seq}}}))
+	must(t, s.Append(ctx, c, slices.Concat(runOf(c, "first plan"), runOf(c, "second plan"))))
+	must(t, s.UpdateConversation(ctx, c.ID, ConversationUpdate{Title: new("Café plan, 팀회의")}))
+	for words, want := range map[string][]string{
+		"CAFE": {"first plan"}, "회의 caf": {"first plan"}, "plan": {"second plan", "first plan"}, "afe": nil, "cafe other": nil,
+	} {
+		if got := found(t, s, words); !slices.Equal(got, want) {
+			t.Errorf("%q finds %q, want %q", words, got, want)
+		}
+	}
+}

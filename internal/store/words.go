@@ -47,6 +47,28 @@ func pairs(text []rune) string {
 	return words.String()
 }
 
+// fold puts text in lower case and without accents, as the index does.
+func fold(text string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFD.String(text)))
+}
+
+// startsAWord reports whether text holds term at the start of a word. In an unspaced script, one can start anywhere.
+func startsAWord(text, term string) bool {
+	inWord := false
+	for i, r := range text {
+		if (!inWord || unspaced(r)) && strings.HasPrefix(text[i:], term) {
+			return true
+		}
+		inWord = unicode.In(r, unicode.L, unicode.N) && !unspaced(r)
+	}
+	return false
+}
+
 // QueryTerms returns the words of a query, without the punctuation around them.
 func QueryTerms(query string) []string {
 	var terms []string

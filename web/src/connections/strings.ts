@@ -122,7 +122,8 @@ export const t = defineStrings(
     edit: '편집',
     remove: '제거',
     removeTitle: '{{name}} 서버를 제거할까요?',
-    removeText: '비밀 값, 로그인 정보, 이 서버의 도구를 허용하는 규칙과 권한, 서버 전용 폴더의 데이터도 함께 지워집니다. 남겨 두려면 제거하지 말고 끄세요.',
+    removeText:
+      '비밀 값, 로그인 정보, 이 서버의 도구를 허용하는 규칙과 권한, 서버 전용 폴더의 데이터도 함께 지워집니다. 남겨 두려면 제거하지 말고 끄세요.',
     tools_other: '도구 {{count}}개',
     prompts_other: '프롬프트 {{count}}개',
     revision: 'MCP {{revision}}',

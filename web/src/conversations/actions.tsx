@@ -48,7 +48,8 @@ function DeleteDialog({ conversation, onClose }: DialogProps) {
     await api.DELETE('/api/v1/conversations/{id}', inConversation(id))
     clearDraft(id)
     if (location.pathname === routes.conversation(id)) navigate(routes.newConversation(), { replace: true })
-    void refresh('conversations')
+    // The lists of changes showed its runs' titles.
+    for (const key of ['conversations', 'workspace', 'memory']) void refresh(key)
   }
   return (
     <ConfirmDialog title={t('deleteTitle')} action={t('deleteAction')} danger onConfirm={remove} onClose={onClose}>
