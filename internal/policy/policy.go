@@ -90,8 +90,13 @@ type Judgement struct {
 
 // Judge decides on an action of a tool that needs the given consent.
 func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
-	writes := len(effects.Files) > 0 || effects.Command != nil || effects.Commit != nil ||
-		effects.Post != nil || effects.Remote != nil || effects.Memory != nil
+	return judgeKinds(consent, effects.Kinds(), effects, state)
+}
+
+func judgeKinds(consent tool.Consent, kinds []tool.EffectKind, effects tool.Effects, state State) Judgement {
+	writes := slices.ContainsFunc(kinds, func(kind tool.EffectKind) bool {
+		return kind != tool.EffectSensitiveReads && kind != tool.EffectSend
+	})
 	if state.Mode != ModeAct && (writes || consent == tool.AlwaysAsk || consent == tool.AskInEveryMode) {
 		return Judgement{Verdict: Deny, By: ByMode, Detail: string(state.Mode)}
 	}
@@ -102,26 +107,8 @@ func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
 		return Judgement{Verdict: Ask, Why: whySensitive}
 	}
 	var parts []Judgement
-	if len(effects.Files) > 0 {
-		parts = append(parts, state.files(effects.Files))
-	}
-	if effects.Command != nil {
-		parts = append(parts, state.command(effects.Command))
-	}
-	if effects.Commit != nil {
-		parts = append(parts, byRules(state.Rules, []need{{Rule: Rule{Kind: KindCommit}}}))
-	}
-	if effects.Send != nil {
-		parts = append(parts, state.send(effects.Send))
-	}
-	if effects.Post != nil {
-		parts = append(parts, state.post(effects.Post))
-	}
-	if effects.Remote != nil {
-		parts = append(parts, state.remote(effects.Remote))
-	}
-	if effects.Memory != nil {
-		parts = append(parts, state.memory(effects.Memory))
+	for _, kind := range kinds {
+		parts = append(parts, state.effect(kind, effects))
 	}
 	switch {
 	case len(parts) > 0:
@@ -130,6 +117,27 @@ func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
 		return Judgement{Verdict: Ask}
 	}
 	return Judgement{Verdict: Allow, By: ByRead}
+}
+
+// effect judges one kind of effect. A kind that it does not know asks, whatever the approval mode and the rules.
+func (s State) effect(kind tool.EffectKind, effects tool.Effects) Judgement {
+	switch kind {
+	case tool.EffectFiles:
+		return s.files(effects.Files)
+	case tool.EffectCommand:
+		return s.command(effects.Command)
+	case tool.EffectCommit:
+		return byRules(s.Rules, []need{{Rule: Rule{Kind: KindCommit}}})
+	case tool.EffectSend:
+		return s.send(effects.Send)
+	case tool.EffectPost:
+		return s.post(effects.Post)
+	case tool.EffectRemote:
+		return s.remote(effects.Remote)
+	case tool.EffectMemory:
+		return s.memory(effects.Memory)
+	}
+	return Judgement{Verdict: Ask, Why: whyAlways}
 }
 
 func touchesSensitive(effects tool.Effects) bool {

@@ -7,7 +7,6 @@ import (
 	"ambit/internal/edit"
 	"ambit/internal/event"
 	"ambit/internal/llm"
-	"ambit/internal/policy"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
 )
@@ -161,7 +160,7 @@ func (d *Display) retry(retry *event.Retry) {
 	d.on(d.activity).line(yellow, RetryNotice(retry))
 }
 
-func plainRead(effects tool.Effects) bool { return policy.Subject(effects) == "" }
+func plainRead(effects tool.Effects) bool { return len(effects.Kinds()) == 0 }
 
 func (d *Display) started(action *event.ToolStarted) {
 	d.running[action.Calls[0]] = &progress{ToolStarted: action}
