@@ -169,7 +169,8 @@ func keeps(t *testing.T, place string, got, want gjson.Result) {
 
 func TestReleasedDataReadsAsItDid(t *testing.T) {
 	u, data := upgraded(t)
-	w, _ := u.served()
+	w, link := u.startWorkbench("serve")
+	w.signIn(link)
 	for path, answer := range data.Answers {
 		keeps(t, path, w.get(path), gjson.ParseBytes(answer))
 	}
@@ -240,7 +241,8 @@ func TestReleasedAutomationsCarryOn(t *testing.T) {
 	u, data := upgraded(t)
 	u.model.Add(say("Reported."), calls(write("hook.txt", "granted\n")), say("Noted again."))
 	u.ambit("automation", "approve", u.ambit("automation", "inbox").want(0, "+approved").after("automation approve")).want(0, "Reported.")
-	w, _ := u.served()
+	w, link := u.startWorkbench("serve")
+	w.signIn(link)
 	until := w.watch("")
 	if answer := w.deliver(data.IDs, "second delivery"); !answer.Get("run").Exists() {
 		t.Fatalf("the webhook answers %s", answer)
@@ -267,7 +269,8 @@ func TestReleasedVaultOpens(t *testing.T) {
 func TestReleasedExportImports(t *testing.T) {
 	u, data := upgraded(t)
 	must(t, os.RemoveAll(u.home))
-	w, _ := u.served()
+	w, link := u.startWorkbench("serve")
+	w.signIn(link)
 	report := w.call("POST /import?permissions=true", testenv.Read(t, filepath.Dir(u.dir), "export.jsonl"))
 	keeps(t, "the report", report, gjson.Parse(`{"conversations":10,"existing":0,"prices":1,"automations":3}`))
 	for path, answer := range data.Answers {
