@@ -1,4 +1,4 @@
-// Package acp is the door for editors: version 1 of the Agent Client Protocol.
+// Package acp lets editors use Ambit, through version 1 of the Agent Client Protocol.
 //
 // A session is a conversation, and a prompt is one run of it. The editor only
 // shows and answers. Files and commands go through Ambit's own tools, never
@@ -7,6 +7,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,13 +19,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"ambit/internal/connect/mcp"
+	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/extension"
-	"ambit/internal/policy"
-	"ambit/internal/session"
 	"ambit/internal/store"
-	"ambit/internal/workspace"
+	"ambit/internal/workspace/attachment"
 )
 
 const (
@@ -35,25 +34,9 @@ const (
 	codeNotFound = -32002
 )
 
-// Machine is what the wiring supplies.
-type Machine interface {
-	// Approval returns the mode with which a folder is trusted, or nothing.
-	Approval(ctx context.Context, dir string) (policy.Approval, error)
-	Trust(ctx context.Context, dir string, approval policy.Approval) error
-	// AutoMeans says what the mode auto does with the sandbox that works in a folder.
-	AutoMeans(ctx context.Context, dir string) (string, error)
-	// Commands lists the slash commands that Expand knows.
-	Commands(ctx context.Context, dir string) ([]extension.Command, error)
-	Expand(ctx context.Context, dir string, message event.UserMessage) (event.UserMessage, error)
-}
-
 // Config is what Serve works with.
 type Config struct {
-	Version string
-	Store   *store.Store
-	Open    session.Opener
-	MCP     *mcp.Manager
-	Machine Machine
+	App *app.App
 	// Choice is the model that the flags name. Without one, a loaded session keeps its own.
 	Choice event.ModelChoice
 	// Log gets what is wrong with the editor's messages.
@@ -63,19 +46,19 @@ type Config struct {
 // agent answers one editor.
 type agent struct {
 	Config
-	out *outlet
+	out *editorWriter
 	// editor waits until the connection exists, which begins to read before it is returned.
 	editor func() *sdk.AgentSideConnection
 
 	mutex    sync.Mutex
 	sessions map[sdk.SessionId]*chat
-	loans    []loan
+	servers  []editorServers
 }
 
 // Serve speaks to an editor until that closes in or ctx ends. Then it stops all runs.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, config Config) error {
 	connected := make(chan *sdk.AgentSideConnection, 1)
-	a := &agent{Config: config, out: &outlet{to: out}, sessions: map[sdk.SessionId]*chat{}}
+	a := &agent{Config: config, out: &editorWriter{to: out}, sessions: map[sdk.SessionId]*chat{}}
 	a.editor = sync.OnceValue(func() *sdk.AgentSideConnection { return <-connected })
 	connected <- sdk.NewAgentSideConnection(a, a.out, in)
 	a.editor().SetLogger(slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: slog.LevelWarn})))
@@ -83,15 +66,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, config Config) erro
 	case <-a.editor().Done():
 	case <-ctx.Done():
 	}
-	a.mutex.Lock()
-	all := a.sessions
-	a.sessions = nil
-	a.mutex.Unlock()
-	var err error
-	for _, c := range all {
-		err = errors.Join(err, c.end())
-	}
-	return err
+	return a.App.StopRuns()
 }
 
 // refusal puts the cause in the message, which is the part that editors show.
@@ -103,7 +78,8 @@ func failure(err error) error {
 	if _, worded := errors.AsType[*sdk.RequestError](err); err == nil || worded {
 		return err
 	}
-	if errors.Is(err, store.ErrCursor) || errors.Is(err, extension.ErrCommand) {
+	if errors.Is(err, store.ErrCursor) || errors.Is(err, extension.ErrCommand) || errors.Is(err, app.ErrEmptyMessage) ||
+		errors.As(err, new(app.FolderError)) || errors.As(err, new(app.SensitiveError)) || errors.As(err, new(app.AttachmentError)) || errors.As(err, new(attachment.TooLarge)) {
 		return refusal(codeInvalid, "%v", err)
 	}
 	return refusal(codeFailed, "%v", err)
@@ -112,7 +88,7 @@ func failure(err error) error {
 func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
-		AgentInfo:       &sdk.Implementation{Name: "ambit", Title: new("Ambit"), Version: a.Version},
+		AgentInfo:       &sdk.Implementation{Name: "ambit", Title: new("Ambit"), Version: a.App.Version},
 		AuthMethods:     []sdk.AuthMethod{},
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
@@ -129,11 +105,8 @@ func realFolder(dir string) (string, error) {
 	if !filepath.IsAbs(dir) {
 		return "", refusal(codeInvalid, "cwd must be an absolute path, and %q is not", dir)
 	}
-	w, err := workspace.Open(dir)
-	if err != nil {
-		return "", refusal(codeInvalid, "%v", err)
-	}
-	return w.Dir(), w.Close()
+	dir, err := app.RealFolder(dir)
+	return dir, failure(err)
 }
 
 func (a *agent) NewSession(ctx context.Context, in sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
@@ -141,12 +114,9 @@ func (a *agent) NewSession(ctx context.Context, in sdk.NewSessionRequest) (sdk.N
 	if err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
-	c, err := a.seat(ctx, store.NewConversation(dir), in.Cwd, in.McpServers, store.RunSettings{})
-	if err != nil {
-		return sdk.NewSessionResponse{}, failure(err)
-	}
+	c := a.addChat(store.NewConversation(dir), in.Cwd, in.McpServers, app.Settings{})
 	a.out.after(string(c.id), func() { c.listCommands(context.WithoutCancel(ctx)) })
-	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modeState()}, nil
+	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modeState(ctx)}, nil
 }
 
 func (a *agent) LoadSession(ctx context.Context, in sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
@@ -157,7 +127,7 @@ func (a *agent) LoadSession(ctx context.Context, in sdk.LoadSessionRequest) (sdk
 	if err != nil {
 		return sdk.LoadSessionResponse{}, failure(err)
 	}
-	return sdk.LoadSessionResponse{Modes: c.modeState()}, nil
+	return sdk.LoadSessionResponse{Modes: c.modeState(ctx)}, nil
 }
 
 func (a *agent) ResumeSession(ctx context.Context, in sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
@@ -165,7 +135,7 @@ func (a *agent) ResumeSession(ctx context.Context, in sdk.ResumeSessionRequest) 
 	if err != nil {
 		return sdk.ResumeSessionResponse{}, failure(err)
 	}
-	return sdk.ResumeSessionResponse{Modes: c.modeState()}, nil
+	return sdk.ResumeSessionResponse{Modes: c.modeState(ctx)}, nil
 }
 
 func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string, servers []sdk.McpServer) (*chat, error) {
@@ -173,7 +143,7 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string, server
 	if err != nil {
 		return nil, err
 	}
-	record, err := a.Store.ConversationByID(ctx, string(id))
+	record, err := a.App.Store.ConversationByID(ctx, string(id))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, refusal(codeNotFound, "there is no conversation %.80q; `ambit history` lists them", id)
 	} else if err != nil {
@@ -182,34 +152,25 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string, server
 	if record.Workspace != dir {
 		return nil, refusal(codeInvalid, "conversation %s belongs to %q, not to %q", id, record.Workspace, dir)
 	}
-	settings, err := a.Store.RunSettings(ctx, record.ID)
+	settings, err := a.App.Settings(ctx, record)
 	if err != nil {
 		return nil, err
 	}
-	c, err := a.seat(ctx, record, cwd, servers, settings)
-	if err == nil {
-		c.listCommands(ctx)
-	}
-	return c, err
+	c := a.addChat(record, cwd, servers, settings)
+	c.listCommands(ctx)
+	return c, nil
 }
 
-// seat returns a conversation's chat, which is new unless the editor has it open already.
-func (a *agent) seat(ctx context.Context, record store.Conversation, cwd string, servers []sdk.McpServer, last store.RunSettings) (*chat, error) {
-	approval, err := a.Machine.Approval(ctx, record.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	c := newChat(a, record, cwd, last, approval)
+// addChat returns a conversation's chat, which is new unless the editor has it open already.
+func (a *agent) addChat(record store.Conversation, cwd string, servers []sdk.McpServer, settings app.Settings) *chat {
+	id := sdk.SessionId(record.ID)
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.sessions == nil {
-		return nil, session.ErrClosed
+	a.setServers(editorServers{id, record.Workspace, servers})
+	if a.sessions[id] == nil {
+		a.sessions[id] = &chat{agent: a, id: id, cwd: cwd, record: record, choice: cmp.Or(a.Choice, settings.ModelChoice), modes: settings.Modes}
 	}
-	a.lend(loan{c.id, record.Workspace, servers})
-	if a.sessions[c.id] == nil {
-		a.sessions[c.id] = c
-	}
-	return a.sessions[c.id], nil
+	return a.sessions[id]
 }
 
 func (a *agent) chat(id sdk.SessionId) (*chat, error) {
@@ -231,7 +192,7 @@ func (a *agent) ListSessions(ctx context.Context, in sdk.ListSessionsRequest) (o
 			return out, err
 		}
 	}
-	page, next, err := a.Store.ListConversations(ctx, listing)
+	page, next, err := a.App.Store.ListConversations(ctx, listing)
 	if next != "" {
 		out.NextCursor = &next
 	}
@@ -249,11 +210,11 @@ func (a *agent) CloseSession(_ context.Context, in sdk.CloseSessionRequest) (sdk
 	if err != nil {
 		return sdk.CloseSessionResponse{}, err
 	}
-	err = c.end()
+	err = a.App.Release(c.record.ID)
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	delete(a.sessions, c.id)
-	a.withdraw(c.id)
+	a.removeServers(c.id)
 	return sdk.CloseSessionResponse{}, failure(err)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/policy"
 	"ambit/internal/session"
@@ -81,10 +82,10 @@ func request(call, title string, content []sdk.ToolCallContent) sdk.ToolCallUpda
 // settleTrust asks, once a session, about a folder that is not trusted.
 func (c *chat) settleTrust(ctx context.Context) error {
 	dir := c.record.Workspace
-	if approval, err := c.agent.Machine.Approval(ctx, dir); err != nil || approval != "" || c.declined {
+	if trust, err := c.agent.App.Trust(ctx, dir); err != nil || trust.Trusted() || c.declined {
 		return err
 	}
-	auto, err := c.agent.Machine.AutoMeans(ctx, dir)
+	auto, err := c.agent.App.DescribeAuto(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -99,15 +100,15 @@ func (c *chat) settleTrust(ctx context.Context) error {
 		option(session.No, sdk.PermissionOptionKindRejectOnce, "Go on without this folder"),
 	})
 	if c.declined = picked == string(session.No); err == nil && !c.declined {
-		err = c.agent.Machine.Trust(ctx, dir, policy.Approval(picked))
+		err = c.agent.App.SetTrust(ctx, dir, app.Trust{Approval: policy.Approval(picked)})
 	}
 	if c.send(sdk.UpdateToolCall(call, sdk.WithUpdateStatus(ended(err != nil || c.declined)))); err != nil || c.declined {
 		return err
 	}
 	c.mutex.Lock()
-	c.approval = policy.Approval(picked)
+	c.modes.Approval = "" // the folder's
 	c.mutex.Unlock()
-	c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: c.currentMode()}})
+	c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: c.currentMode(ctx)}})
 	c.listCommands(ctx)
 	return nil
 }

@@ -1,56 +1,37 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/extension"
-	"ambit/internal/policy"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
 
 // chat is a conversation as an editor has it open.
 type chat struct {
-	agent *agent
-	id    sdk.SessionId
-	// cwd is the workspace as the editor spells it.
-	cwd  string
-	life context.Context
-	stop context.CancelFunc
-
-	// turn is held for the length of a prompt, and guards the fields up to mutex.
-	turn   sync.Mutex
+	agent  *agent
+	id     sdk.SessionId
 	record store.Conversation
 	choice event.ModelChoice
-	// bench stays open between prompts only for background commands, so that other processes can take their turn.
-	bench session.Bench
+	// cwd is the workspace as the editor spells it.
+	cwd string
+
+	// turn is held for the length of a prompt, and guards the next two fields.
+	turn sync.Mutex
 	// declined says that the user was asked to trust the folder, and did not.
 	declined bool
 	warned   bool
 
-	mutex    sync.Mutex
-	mode     policy.Mode
-	approval policy.Approval
-}
-
-func newChat(a *agent, record store.Conversation, cwd string, last store.RunSettings, trusted policy.Approval) *chat {
-	c := &chat{
-		agent: a, id: sdk.SessionId(record.ID), cwd: cwd, record: record, choice: cmp.Or(a.Choice, last.ModelChoice),
-		mode: cmp.Or(policy.Mode(last.Mode), policy.ModeAct), approval: cmp.Or(trusted, policy.ApproveAsk),
-	}
-	// The last run's mode holds only if it is narrower: the folder may be trusted less by now.
-	if all := policy.Approvals(); slices.Contains(all[:slices.Index(all, c.approval)+1], policy.Approval(last.Approval)) {
-		c.approval = policy.Approval(last.Approval)
-	}
-	c.life, c.stop = context.WithCancel(context.Background())
-	return c
+	mutex sync.Mutex
+	// modes are those that the user chose. An empty one means the default.
+	modes session.Modes
 }
 
 // send ignores an editor that has gone: Serve then stops the run.
@@ -64,17 +45,13 @@ func (c *chat) newView() *view {
 
 // prompt makes one run. Every update has been sent when it returns.
 func (c *chat) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.StopReason, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
 	c.turn.Lock()
 	defer c.turn.Unlock()
-	end, err := c.run(ctx, blocks)
-	if c.bench != nil && !slices.ContainsFunc(c.bench.Background(), func(command event.Background) bool { return command.Running }) {
-		err = errors.Join(err, c.closeBench())
-	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	end, err := c.run(ctx, blocks, stop)
 	switch {
-	case ctx.Err() != nil || c.life.Err() != nil:
+	case ctx.Err() != nil && !errors.Is(context.Cause(ctx), session.ErrUntrusted):
 		return sdk.StopReasonCancelled, nil
 	case err != nil:
 		return "", err
@@ -82,64 +59,32 @@ func (c *chat) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.StopR
 	return stopReason(end)
 }
 
-func (c *chat) run(ctx context.Context, blocks []sdk.ContentBlock) (*event.RunFinished, error) {
-	if err := c.life.Err(); err != nil {
-		return nil, err
-	}
-	message, err := c.compose(blocks)
+func (c *chat) run(ctx context.Context, blocks []sdk.ContentBlock, stop context.CancelCauseFunc) (_ *event.RunFinished, err error) {
+	core := c.agent.App
+	text, sources, err := c.readPrompt(blocks)
 	if err != nil {
 		return nil, refusal(codeInvalid, "%v", err)
+	}
+	attachments, err := core.Attach(ctx, c.record, sources)
+	if err != nil {
+		return nil, err
 	}
 	if err := c.settleTrust(ctx); err != nil {
 		return nil, err
 	}
-	if message, err = c.agent.Machine.Expand(ctx, c.record.Workspace, message); err != nil {
-		return nil, err
-	}
-	if err := c.openBench(ctx); err != nil {
-		return nil, err
-	}
-	c.warnOfServers(ctx)
-	setup, err := c.bench.Setup(ctx, c.choice)
+	message, err := core.Compose(ctx, c.record.Workspace, text, attachments)
 	if err != nil {
 		return nil, err
 	}
-	setup.Pilot = c
-	return c.bench.Conversation().Start(ctx, &message, setup)(ctx), nil
-}
-
-func (c *chat) openBench(ctx context.Context) error {
-	if c.bench != nil && !c.bench.Stale(ctx) {
-		return nil
-	}
-	if err := c.closeBench(); err != nil {
-		return err
-	}
-	if stored, err := c.agent.Store.ConversationByID(ctx, c.record.ID); err == nil {
-		c.record = stored
-	}
 	shown := c.newView()
-	bench, err := c.agent.Open(ctx, session.Config{Store: c.agent.Store, Record: c.record, Publish: shown.show, Approver: asker{c, shown}})
-	if err == nil {
-		c.bench = bench
+	handle, err := core.Conversation(ctx, c.record, app.Client{Publish: shown.show, Approver: asker{c, shown}, Stop: stop})
+	if err != nil {
+		return nil, err
 	}
-	return err
-}
-
-func (c *chat) closeBench() error {
-	bench := c.bench
-	if c.bench = nil; bench == nil {
-		return nil
-	}
-	return bench.Close()
-}
-
-// end stops the run and the background commands, and waits for that.
-func (c *chat) end() error {
-	c.stop()
-	c.turn.Lock()
-	defer c.turn.Unlock()
-	return c.closeBench()
+	defer func() { err = errors.Join(err, handle.Close()) }()
+	c.warnOfServers(ctx, handle)
+	modes := c.chosenModes()
+	return handle.Run(ctx, app.Request{Message: &message, Model: c.choice, Terms: app.Terms{Mode: modes.Mode, Approval: modes.Approval}})
 }
 
 func stopReason(end *event.RunFinished) (sdk.StopReason, error) {
@@ -158,12 +103,12 @@ func stopReason(end *event.RunFinished) (sdk.StopReason, error) {
 
 // replay shows the conversation so far, less what was rewound.
 func (c *chat) replay(ctx context.Context) error {
-	rewound, err := session.Rewinds(ctx, c.agent.Store, string(c.id))
+	rewound, err := session.Rewinds(ctx, c.agent.App.Store, string(c.id))
 	if err != nil {
 		return err
 	}
 	shown := c.newView()
-	for e, err := range c.agent.Store.Walk(ctx, store.Filter{Conversation: string(c.id)}) {
+	for e, err := range c.agent.App.Store.Walk(ctx, store.Filter{Conversation: string(c.id)}) {
 		if err != nil {
 			return err
 		}
@@ -180,7 +125,11 @@ func (c *chat) listCommands(ctx context.Context) {
 	if err != nil {
 		return // the next prompt says so
 	}
-	commands, _ := c.agent.Machine.Commands(ctx, dir) // as does a command that is typed
+	var commands []extension.Command
+	_ = c.agent.App.InLibrary(ctx, dir, func(l *extension.Library) error { // as does a command that is typed
+		commands, _ = c.agent.App.SlashCommands(ctx, l)
+		return nil
+	})
 	list := []sdk.AvailableCommand{}
 	for _, command := range commands {
 		if command.Kind == extension.KindAction && command.Name != "compact" {

@@ -10,15 +10,13 @@ import (
 	"runtime"
 	"strings"
 
-	sdk "github.com/coder/acp-go-sdk"
+	"ambit/internal/app"
 
-	"ambit/internal/event"
-	"ambit/internal/workspace"
-	"ambit/internal/workspace/attachment"
+	sdk "github.com/coder/acp-go-sdk"
 )
 
-// compose makes a message of a prompt's blocks. A link is only named, so that the model reads it through the gate.
-func (c *chat) compose(blocks []sdk.ContentBlock) (message event.UserMessage, _ error) {
+// readPrompt returns the text and the attachments of a prompt's blocks. A link is only named, so that the model reads it through the gate.
+func (c *chat) readPrompt(blocks []sdk.ContentBlock) (_ string, sources []app.Source, _ error) {
 	var text strings.Builder
 	for _, block := range blocks {
 		switch {
@@ -28,23 +26,17 @@ func (c *chat) compose(blocks []sdk.ContentBlock) (message event.UserMessage, _ 
 			name, _ := c.nameOf(block.ResourceLink.Uri)
 			text.WriteString(" " + name + " ")
 		default:
-			attached, err := c.attach(block)
+			source, err := c.readAttachment(block)
 			if err != nil {
-				return message, err
+				return "", nil, err
 			}
-			message.Attachments = append(message.Attachments, attached)
+			sources = append(sources, source)
 		}
 	}
-	switch message.Text = strings.TrimSpace(text.String()); {
-	case len(message.Text) > attachment.MaxText:
-		return message, attachment.TooLarge{Name: "the message", Limit: attachment.MaxText}
-	case message.Text == "" && len(message.Attachments) == 0:
-		return message, errors.New("a message needs text or an attachment")
-	}
-	return message, nil
+	return text.String(), sources, nil
 }
 
-func (c *chat) attach(block sdk.ContentBlock) (attached event.Attachment, err error) {
+func (c *chat) readAttachment(block sdk.ContentBlock) (source app.Source, _ error) {
 	var uri, text, encoded string
 	switch {
 	case block.Image != nil:
@@ -54,19 +46,16 @@ func (c *chat) attach(block sdk.ContentBlock) (attached event.Attachment, err er
 	case block.Resource != nil && block.Resource.Resource.BlobResourceContents != nil:
 		uri, encoded = block.Resource.Resource.BlobResourceContents.Uri, block.Resource.Resource.BlobResourceContents.Blob
 	default:
-		return attached, errors.New("only text, images and files can be sent")
+		return source, errors.New("only text, images and files can be sent")
 	}
-	name, file := c.nameOf(cmp.Or(uri, "image"))
-	if workspace.Sensitive(filepath.ToSlash(file)) {
-		return attached, fmt.Errorf("%s is a sensitive file, and cannot be attached. Ask the model to read it, and approve that", name)
-	}
+	source.Name, source.Origin = c.nameOf(cmp.Or(uri, "image"))
 	content, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
-		return attached, fmt.Errorf("%s is not in base64: %w", name, err)
+		return source, fmt.Errorf("%s is not in base64: %w", source.Name, err)
 	}
-	attached, err = attachment.New(name, append(content, text...))
-	attached.Outside = strings.HasPrefix(uri, "http:") || strings.HasPrefix(uri, "https:")
-	return attached, err
+	source.Content = append(content, text...)
+	source.Outside = strings.HasPrefix(uri, "http:") || strings.HasPrefix(uri, "https:")
+	return source, nil
 }
 
 // nameOf returns a URI as the model should be told it and, if it names a file, that file's path.

@@ -1,12 +1,14 @@
 package acp
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"ambit/internal/event"
 	"ambit/internal/policy"
+	"ambit/internal/session"
 )
 
 // modes makes one list, as editors have, of the run modes and the approval modes.
@@ -23,16 +25,23 @@ func modes() []sdk.SessionMode {
 	}
 }
 
-func (c *chat) currentMode() sdk.SessionModeId {
-	mode, approval := c.Modes()
-	if mode != policy.ModeAct {
-		return sdk.SessionModeId(mode)
-	}
-	return sdk.SessionModeId(approval)
+func (c *chat) chosenModes() session.Modes {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.modes
 }
 
-func (c *chat) modeState() *sdk.SessionModeState {
-	return &sdk.SessionModeState{AvailableModes: modes(), CurrentModeId: c.currentMode()}
+func (c *chat) currentMode(ctx context.Context) sdk.SessionModeId {
+	modes := c.chosenModes()
+	if cmp.Or(modes.Mode, policy.ModeAct) != policy.ModeAct {
+		return sdk.SessionModeId(modes.Mode)
+	}
+	trust, _ := c.agent.App.Trust(ctx, c.record.Workspace) // the next prompt reports a failure
+	return sdk.SessionModeId(cmp.Or(modes.Approval, trust.Approval, policy.ApproveAsk))
+}
+
+func (c *chat) modeState(ctx context.Context) *sdk.SessionModeState {
+	return &sdk.SessionModeState{AvailableModes: modes(), CurrentModeId: c.currentMode(ctx)}
 }
 
 // setMode takes effect from the next action, also in a run under way.
@@ -41,21 +50,12 @@ func (c *chat) setMode(id sdk.SessionModeId) error {
 	defer c.mutex.Unlock()
 	switch {
 	case slices.Contains(policy.Approvals(), policy.Approval(id)):
-		c.mode, c.approval = policy.ModeAct, policy.Approval(id)
+		c.modes = session.Modes{Mode: policy.ModeAct, Approval: policy.Approval(id)}
 	case slices.ContainsFunc(modes(), func(mode sdk.SessionMode) bool { return mode.Id == id }):
-		c.mode = policy.Mode(id)
+		c.modes.Mode = policy.Mode(id)
 	default:
 		return refusal(codeInvalid, "there is no mode %.40q; use answer, plan, ask, edits or auto", id)
 	}
+	c.agent.App.SwitchModes(c.record.ID, c.modes)
 	return nil
 }
-
-// Modes implements session.Pilot.
-func (c *chat) Modes() (policy.Mode, policy.Approval) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	return c.mode, c.approval
-}
-
-// Steering implements session.Pilot. The protocol has no message for a run under way.
-func (c *chat) Steering() []event.UserMessage { return nil }

@@ -6,28 +6,29 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"ambit/internal/app"
 	"ambit/internal/connect/mcp"
 )
 
-// loan is the MCP servers that the editor gave for one session.
-type loan struct {
+// editorServers is the MCP servers that the editor gave for one session.
+type editorServers struct {
 	session sdk.SessionId
 	dir     string
 	servers []sdk.McpServer
 }
 
-// withdraw ends a session's loan. It and lend need the mutex.
-func (a *agent) withdraw(id sdk.SessionId) {
-	if i := slices.IndexFunc(a.loans, func(l loan) bool { return l.session == id }); i >= 0 {
-		dir := a.loans[i].dir
-		a.loans = slices.Delete(a.loans, i, i+1)
+// removeServers takes a session's servers away. It and setServers need the mutex.
+func (a *agent) removeServers(id sdk.SessionId) {
+	if i := slices.IndexFunc(a.servers, func(l editorServers) bool { return l.session == id }); i >= 0 {
+		dir := a.servers[i].dir
+		a.servers = slices.Delete(a.servers, i, i+1)
 		a.offer(dir)
 	}
 }
 
-// lend replaces a session's loan.
-func (a *agent) lend(given loan) {
-	a.loans = append(slices.DeleteFunc(a.loans, func(l loan) bool { return l.session == given.session }), given)
+// setServers replaces a session's servers.
+func (a *agent) setServers(given editorServers) {
+	a.servers = append(slices.DeleteFunc(a.servers, func(l editorServers) bool { return l.session == given.session }), given)
 	a.offer(given.dir)
 }
 
@@ -35,7 +36,7 @@ func (a *agent) lend(given loan) {
 // Those of other transports, which Initialize does not offer, are passed over.
 func (a *agent) offer(dir string) {
 	var servers []sdk.McpServer
-	for _, l := range a.loans {
+	for _, l := range a.servers {
 		if l.dir == dir {
 			servers = append(servers, l.servers...)
 		}
@@ -57,15 +58,15 @@ func (a *agent) offer(dir string) {
 			definitions[server.Http.Name] = d
 		}
 	}
-	a.MCP.SetEditorServers(dir, definitions)
+	a.App.MCP().SetEditorServers(dir, definitions)
 }
 
 // warnOfServers tells the user, once a session, of the editor's servers that cannot be used.
-func (c *chat) warnOfServers(ctx context.Context) {
-	all, _ := c.agent.MCP.Servers(ctx, c.record.Workspace) // the run reports a failure
+func (c *chat) warnOfServers(ctx context.Context, handle *app.Handle) {
+	all, _ := c.agent.App.MCP().Servers(ctx, c.record.Workspace) // the run reports a failure
 	for _, s := range all {
 		if s.FromEditor && !s.Usable() && !c.warned {
-			c.bench.Conversation().Notify("The editor's MCP server " + s.Name + " is not used: " + s.Error + ".")
+			handle.Notify("The editor's MCP server " + s.Name + " is not used: " + s.Error + ".")
 		}
 	}
 	c.warned = true

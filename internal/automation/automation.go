@@ -1,7 +1,7 @@
 // Package automation does work when a trigger says so, with nobody there, and
 // within grants and budgets that the user set beforehand.
 //
-// It is a client of session and of goal. The store is the only state, and any
+// It is a client of app and of goal. The store is the only state, and any
 // process may change it: a trigger claims an occurrence there, once, as a queued
 // run, and whoever holds the automation's OS lock works its queue off. A run is
 // done in stints, each of which lasts until it ends or parks on a question. What
@@ -29,7 +29,6 @@ import (
 
 // Errors of a Service.
 var (
-	ErrUntrusted   = errors.New("an automation works only in a trusted folder")
 	ErrBusy        = errors.New("a run of this automation is under way; wait for it, or stop it")
 	ErrPaused      = errors.New("the automation is paused")
 	ErrEnded       = errors.New("that run has ended")

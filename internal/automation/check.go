@@ -11,13 +11,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ambit/internal/app"
 	"ambit/internal/automation/schedule"
 	"ambit/internal/automation/webhook"
-	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/policy"
-	"ambit/internal/store"
-	"ambit/internal/workspace"
 )
 
 const (
@@ -31,7 +29,7 @@ func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 	if d.Name == "" || utf8.RuneCountInString(d.Name) > maxName || strings.ContainsFunc(d.Name, unicode.IsControl) {
 		return invalid("an automation needs a name of one line and at most %d characters", maxName)
 	}
-	if slices.ContainsFunc(s.Providers.Secrets(), func(secret string) bool { return secret != "" && strings.Contains(d.Instruction, secret) }) {
+	if slices.ContainsFunc(s.App.Providers.Secrets(), func(secret string) bool { return secret != "" && strings.Contains(d.Instruction, secret) }) {
 		return invalid("the instruction holds one of Ambit's own credentials, which would be stored as plain text; leave that out")
 	}
 	if !slices.Contains(policy.Approvals(), d.Approval) {
@@ -62,17 +60,13 @@ func (s *Service) check(ctx context.Context, d *Definition) error {
 		return err
 	}
 	choice := d.Model.choice()
-	if _, err := s.Providers.Choose(ctx, &choice, event.ModelChoice{}); err != nil {
-		return err
-	}
-	d.Model.Provider, d.Model.Model = choice.Provider, choice.Model
-	if d.PerRun.Cost == 0 && d.PerDay.Cost == 0 {
-		return nil
-	}
-	if err := goal.RequirePrice(choice, s.Providers.Facts(ctx, choice).Price); err != nil {
+	err := s.App.ChooseModel(ctx, &choice, d.PerRun.Cost > 0 || d.PerDay.Cost > 0)
+	if errors.Is(err, app.ErrNoPrice) {
 		return Invalid{err}
+	} else if err == nil {
+		d.Model.Provider, d.Model.Model = choice.Provider, choice.Model
 	}
-	return nil
+	return err
 }
 
 func (s *Service) checkWorkspace(ctx context.Context, d *Definition) error {
@@ -82,16 +76,12 @@ func (s *Service) checkWorkspace(ctx context.Context, d *Definition) error {
 	if !filepath.IsAbs(d.Workspace) {
 		return invalid("the workspace must be an absolute path, not %q", d.Workspace)
 	}
-	w, err := workspace.Open(d.Workspace)
+	dir, err := app.RealFolder(d.Workspace)
 	if err != nil {
 		return Invalid{err}
 	}
-	defer w.Close()
-	d.Workspace = w.Dir()
-	if _, err = s.Store.Trust(ctx, d.Workspace); errors.Is(err, store.ErrNotFound) {
-		return fmt.Errorf("%w, which %s is not. Trust it in the workbench, or with `ambit trust` there", ErrUntrusted, d.Workspace)
-	}
-	return err
+	d.Workspace = dir
+	return s.App.RequireTrust(ctx, dir)
 }
 
 func (t *Trigger) check() (err error) {

@@ -55,7 +55,7 @@ func (s *Service) checkConnection(ctx context.Context, w *WatchedConnection) err
 	if w == nil {
 		return nil
 	}
-	service, trigger, err := s.Connections.Trigger(w.Trigger)
+	service, trigger, err := s.App.Connections().Trigger(w.Trigger)
 	switch {
 	case err != nil:
 		return Invalid{err}
@@ -64,7 +64,7 @@ func (s *Service) checkConnection(ctx context.Context, w *WatchedConnection) err
 	case trigger.Query.Name != "" && !trigger.Query.Optional && w.Query == "":
 		return invalid("the trigger %s needs a query (%s)", w.Trigger, trigger.Query.Label.En)
 	}
-	saved, err := s.Connections.Saved(ctx, service)
+	saved, err := s.App.Connections().Saved(ctx, service)
 	if errors.Is(err, connect.ErrNotConnected) {
 		return Invalid{err}
 	} else if saved.Disabled {
@@ -76,7 +76,7 @@ func (s *Service) checkConnection(ctx context.Context, w *WatchedConnection) err
 // postedWith returns the tool that a rule for a post names, and its service.
 func (s *Service) postedWith(rule policy.Rule) (_ connect.Service, _ connect.Tool, found bool) {
 	if name, _, _ := strings.Cut(rule.Pattern, "/"); rule.Kind == policy.KindPost {
-		for _, service := range s.Connections.Services() {
+		for _, service := range s.App.Connections().Services() {
 			tools := service.Tools()
 			if i := slices.IndexFunc(tools, func(t connect.Tool) bool { return t.Name == name && t.Writes() }); i >= 0 {
 				return service, tools[i], true
@@ -104,6 +104,6 @@ func (s *Service) cannotPost(ctx context.Context, rule policy.Rule) bool {
 	if !found {
 		return false
 	}
-	saved, err := s.Connections.Saved(ctx, service)
+	saved, err := s.App.Connections().Saved(ctx, service)
 	return errors.Is(err, connect.ErrNotConnected) || saved.Disabled || saved.ReadOnly
 }

@@ -52,7 +52,6 @@ func TestATriggerThatCannotBePolledIsRefused(t *testing.T) {
 func TestAGrantForAPostNeedsAToolThatItCanAllow(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	s := m.servers[0]
-	s.ParseRule = func(_, text string) (policy.Rule, error) { return policy.ParseRule(text, nil) }
 	create := func(grant string) (Automation, error) {
 		return s.Create(t.Context(), Draft{Name: "job", Grants: []string{grant}, Definition: Definition{Instruction: "Do it.", Trigger: Trigger{Kind: Manual}}}, false)
 	}

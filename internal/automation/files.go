@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func (s *Service) watchFiles(ctx context.Context, a record) error {
 	if err := s.checkWorkspace(ctx, &a.Definition); err != nil {
 		return err
 	}
-	watcher, err := watch.Start(ctx, a.Workspace, s.Home, *a.Trigger.Files)
+	watcher, err := watch.Start(ctx, a.Workspace, s.App.Home, *a.Trigger.Files)
 	if err != nil {
 		return err
 	}
@@ -60,13 +61,16 @@ func (s *Service) foreign(ctx context.Context, a record, changes []watch.Change)
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	for {
-		if busy, err := s.busyIn(ctx, a); err != nil {
-			return nil, err
-		} else if !busy {
-			break
-		}
-		rest(ctx) // once that has ended, so has the next query
+	var (
+		busy bool
+		err  error
+	)
+	ended := s.Store.Watch(ctx, beat, func() bool {
+		busy, err = s.busyIn(ctx, a)
+		return busy && err == nil
+	})
+	if err := cmp.Or(ended, err); err != nil {
+		return nil, err
 	}
 	first := slices.MinFunc(changes, func(a, b watch.Change) int { return a.Seen.Compare(b.Seen) })
 	runs, err := s.Store.AutomationRuns(ctx, store.RunFilter{EndedSince: first.Seen.Add(-eventLag)})

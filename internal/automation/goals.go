@@ -26,7 +26,9 @@ func (st *stint) pursue(ctx context.Context) func(account) verdict {
 		g, err = st.createGoal(ctx, terms)
 	}
 	if err == nil && !g.Adopted && (g.State == goal.Active || st.given != nil) {
-		g, err = st.Goals.Work(ctx, g.ID, goal.Shift{Approver: st, Given: st.given, Terms: &terms})
+		g, err = st.Goals.Work(ctx, g.ID, goal.Shift{Approver: st, Given: st.given, Terms: &terms, ReviseTerms: func(ctx context.Context, terms *goal.Terms) error {
+			return st.dropRevoked(ctx, &terms.Approval, &terms.Allow)
+		}})
 	}
 	cause, completed := context.Cause(ctx), verdict{}
 	if err == nil && g.State == goal.Completed {

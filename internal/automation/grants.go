@@ -46,7 +46,7 @@ func (s *Service) parseGrants(d Draft, old record) (grants []string, _ error) {
 			grants = withGrants(grants, old.Grants[i])
 			continue
 		}
-		rule, err := s.ParseRule(d.Workspace, text)
+		rule, err := s.App.ParseRule(d.Workspace, text)
 		if err != nil {
 			return nil, Invalid{err}
 		}
@@ -122,7 +122,7 @@ func (s *Service) Accept(ctx context.Context, runID string, texts []string) (Aut
 	return s.changed(ctx, run.Automation, err, "was granted "+strings.Join(texts, ", "))
 }
 
-// Revoke takes grants back, from an automation's next stint on. Unlike Update, it asks nothing of the rest.
+// Revoke takes grants back, from an automation's next action on. Unlike Update, it asks nothing of the rest.
 func (s *Service) Revoke(ctx context.Context, id string, texts []string) (Automation, error) {
 	return s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
 		for _, text := range texts {

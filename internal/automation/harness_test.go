@@ -1,7 +1,6 @@
 package automation
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,25 +10,18 @@ import (
 	"testing"
 	"time"
 
-	"ambit/internal/agent"
-	"ambit/internal/automation/notify"
+	"ambit/internal/app"
 	"ambit/internal/automation/schedule"
 	"ambit/internal/connect"
-	"ambit/internal/egress"
-	"ambit/internal/endpoint"
-	"ambit/internal/event"
+	"ambit/internal/goal"
 	"ambit/internal/modeltest"
-	"ambit/internal/policy"
-	"ambit/internal/prompt"
-	"ambit/internal/provider"
-	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/testenv"
 	"ambit/internal/vault"
 )
 
 // machine is a data folder, a model service and a clock that the test sets.
-// What needs tools is tested with the whole workbench, in package cli.
+// What needs tools is tested with the whole workbench, in package server.
 type machine struct {
 	*testing.T
 	home    string
@@ -69,42 +61,15 @@ func (m *machine) must(errs ...error) {
 }
 
 func (m *machine) server() *Service {
-	records, err := store.Open(m.Context(), m.home)
+	a, err := app.Open(m.Context(), app.Config{Home: m.home, UserHome: m.TempDir(), Services: []connect.Service{m.desk.service()}, Vault: vault.Open})
 	m.must(err)
-	http := egress.New(egress.Config{}).For("model")
-	open := func(ctx context.Context, config session.Config) (session.Bench, error) {
-		config.Equip = func(context.Context, *session.Conversation) (session.Kit, error) { return session.Kit{}, nil }
-		conversation, err := session.Open(ctx, config)
-		return toolless{conversation: conversation, url: m.model.URL("chat"), http: http}, err
-	}
-	hub := session.NewHub(records, open)
-	s := New(Config{
-		Home: m.home, Store: records, Hub: hub, Open: open, Notifier: notify.Notifier{Store: records},
-		Providers:   endpoint.Registry{Store: records, Vault: vault.Open(vault.Config{Dir: m.home})},
-		Connections: connect.New(connect.Config{Services: []connect.Service{m.desk.service()}, Store: records, Home: m.home, HTTP: egress.New(egress.Config{})}),
-		Now:         m.now,
-	})
+	s := New(a, goal.New(a))
+	s.Now = m.now
 	m.Cleanup(func() {
 		s.wait()
-		m.must(hub.Close(), records.Close())
+		m.must(a.Close())
 	})
 	return s
-}
-
-type toolless struct {
-	session.Bench
-	conversation *session.Conversation
-	url          string
-	http         egress.Doer
-}
-
-func (b toolless) Conversation() *session.Conversation { return b.conversation }
-
-func (b toolless) Close() error { return b.conversation.Close() }
-
-func (b toolless) Setup(_ context.Context, choice event.ModelChoice) (session.Setup, error) {
-	model, err := provider.Open(provider.Endpoint{Protocol: "chat", BaseURL: b.url}, provider.Options{HTTP: b.http, Model: choice.Model})
-	return session.Setup{Model: model, Choice: choice, Facts: prompt.RunContext{Mode: policy.ModeAct}, Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps}}, err
 }
 
 func dailyAtNine(zone string) Definition {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -64,14 +65,13 @@ func (s *Service) findQuestion(ctx context.Context, filter store.Filter) (*event
 // then prepared anew, and a yes counts only if it still has the hash that the user saw.
 // Always also grants the question's rules to the automation.
 func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) (store.AutomationRun, error) {
-	defer s.stir()
 	seen, err := s.Store.AutomationRun(ctx, id)
 	if err != nil {
 		return seen, err
 	}
 	question, err := s.question(ctx, seen)
 	if errors.Is(err, store.ErrNotFound) || err == nil && question.Hash != answer.Hash {
-		return seen, session.ErrNoQuestion
+		return seen, app.ErrNoQuestion
 	} else if err != nil {
 		return seen, err
 	}
@@ -81,7 +81,7 @@ func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) 
 	}
 	run, err := s.Store.UpdateRun(ctx, id, func(run *store.AutomationRun, a *store.StoredAutomation) error {
 		if run.State != store.RunParked || run.Work.Question != seen.Work.Question {
-			return session.ErrNoQuestion
+			return app.ErrNoQuestion
 		}
 		run.Work.Reply = &store.RunAnswer{Hash: answer.Hash, Allowed: answer.Choice != session.No, Reason: answer.Reason}
 		verdict{state: store.RunQueued}.apply(run)

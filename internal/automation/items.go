@@ -24,7 +24,7 @@ func (s *Service) poll(ctx context.Context, a record, now time.Time) error {
 	c := readCursor(a.StoredAutomation)
 	last := later(a.ActiveSince, c.Checked)
 	since := later(a.ActiveSince, last.Add(min(now.Sub(last), 0)-indexLag)) // the clock may have been set back
-	listed, err := s.Connections.Poll(ctx, a.Trigger.Connection.Trigger, a.Trigger.Connection.Query, since)
+	listed, err := s.App.Connections().Poll(ctx, a.Trigger.Connection.Trigger, a.Trigger.Connection.Query, since)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,6 @@ func (s *Service) poll(ctx context.Context, a record, now time.Time) error {
 	if err := s.tellOfMissed(ctx, a.ID); err != nil {
 		return err
 	}
-	defer s.stir()
 	return s.Store.UpdateAutomation(ctx, a.ID, func(stored *store.StoredAutomation) error {
 		return a.moveCursor(stored, func(c *cursor) error {
 			c.Checked, c.Tried, c.Trouble, c.Untold = now, now, nil, ""
@@ -102,7 +101,6 @@ func (s *Service) missed(a record, items []connect.Item, code, reason string) st
 
 // claimItems adds the run that stands for some items, unless somebody has dealt with one of them.
 func (s *Service) claimItems(ctx context.Context, a record, run store.AutomationRun, items []connect.Item) error {
-	defer s.stir()
 	see := func(c *cursor) error {
 		for _, item := range items {
 			if _, known := c.Seen[item.Key]; known {

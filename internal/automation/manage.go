@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"strings"
 
@@ -82,7 +83,7 @@ func (s *Service) Create(ctx context.Context, d Draft, paused bool) (Automation,
 	})
 }
 
-// Update replaces what the user said of an automation. A stint under way goes on as it began.
+// Update replaces what the user said of an automation. A stint under way goes on as it began, less the grants that it loses.
 func (s *Service) Update(ctx context.Context, id string, d Draft) (Automation, error) {
 	a, err := s.record(ctx, id)
 	if err != nil {
@@ -141,7 +142,6 @@ func (s *Service) changed(ctx context.Context, id string, err error, what string
 	if err != nil {
 		return Automation{}, err
 	}
-	defer s.stir()
 	a, err := s.record(ctx, id)
 	if err != nil {
 		return Automation{}, err
@@ -198,18 +198,18 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	lock, err := s.take(ctx, id)
-	for errors.Is(err, ErrBusy) && rest(ctx) { // a worker holds on for a moment after its last run
-		if running, err := s.runs(ctx, id, store.RunRunning); err != nil || len(running) > 0 {
-			return cmp.Or(err, ErrBusy)
+	var lock io.Closer
+	ended := s.Store.Watch(ctx, glance, func() bool { // a worker holds on for a moment after its last run
+		if lock, err = s.take(ctx, id); !errors.Is(err, ErrBusy) {
+			return false
 		}
-		lock, err = s.take(ctx, id)
-	}
-	if err != nil {
+		running, readErr := s.runs(ctx, id, store.RunRunning)
+		return readErr == nil && len(running) == 0
+	})
+	if err := cmp.Or(err, ended); err != nil {
 		return err
 	}
 	defer lock.Close()
-	defer s.stir()
 	if err := s.closeAll(ctx, id, stoppedByUser(), store.RunQueued, store.RunParked); err != nil {
 		return err
 	}

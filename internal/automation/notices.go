@@ -40,7 +40,7 @@ func (st *stint) troubles(ctx context.Context, did account) (kinds []notify.Kind
 			kinds = []notify.Kind{notify.Disconnected}
 		}
 	}
-	if did.signedOut || len(needed) > 0 && slices.ContainsFunc(st.SignedOut(ctx, st.a.Workspace), func(server string) bool { return slices.Contains(needed, server) }) {
+	if did.signedOut || len(needed) > 0 && slices.ContainsFunc(st.App.SignedOutServers(ctx, st.a.Workspace), func(server string) bool { return slices.Contains(needed, server) }) {
 		kinds = append(kinds, notify.SignedOut)
 	}
 	if did.locked {
@@ -72,7 +72,6 @@ func (s *Service) known(ctx context.Context, kind notify.Kind, a record, now tim
 
 // notify tells the user, in the app at once and elsewhere in the background.
 func (s *Service) notify(ctx context.Context, kind notify.Kind, a record, run string) error {
-	defer s.stir()
 	now := s.Now()
 	if known, err := s.known(ctx, kind, a, now); known || err != nil {
 		return err

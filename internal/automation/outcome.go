@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/app"
 	"ambit/internal/automation/notify"
 	"ambit/internal/endpoint"
 	"ambit/internal/goal"
 	"ambit/internal/redact"
+	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/vault"
 )
@@ -59,9 +61,9 @@ func failure(err error) verdict {
 	switch {
 	case errors.Is(err, vault.ErrLocked):
 		code = codeVaultLocked
-	case errors.Is(err, ErrUntrusted) || errors.Is(err, goal.ErrUntrusted):
+	case errors.Is(err, session.ErrUntrusted):
 		code = "untrusted"
-	case errors.Is(err, goal.ErrNoPrice):
+	case errors.Is(err, app.ErrNoPrice):
 		code = "no_price"
 	case errors.As(err, new(Invalid)) || errors.As(err, new(goal.Invalid)) || errors.As(err, new(endpoint.ChoiceError)):
 		code = "invalid"
@@ -112,7 +114,6 @@ func (st *stint) settle(ctx context.Context, judge func(account) verdict) error 
 	if err != nil {
 		return err
 	}
-	defer st.stir()
 	err = st.concluded(ctx, run)
 	kinds := slices.Concat(notices(st.a, run), st.troubles(ctx, did))
 	if paused {

@@ -13,7 +13,7 @@ import (
 // take makes the caller the one who works on an automation, or gives ErrBusy.
 // A run that it finds running has died with its process, and is settled.
 func (s *Service) take(ctx context.Context, id string) (io.Closer, error) {
-	lock := lockIn(s.Home, id)
+	lock := lockIn(s.App.Home, id)
 	if free, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !free {
@@ -48,7 +48,7 @@ func (s *Service) dispatch(ctx context.Context) error {
 		if !s.workers.TryGo(func() error {
 			err := errors.Join(s.workOff(ctx, run.Automation), lock.Close())
 			if report(ctx, err); err == nil {
-				s.stir()
+				s.Store.Notify() // the lock is free, which the store does not show
 			}
 			return nil
 		}) {
@@ -74,37 +74,45 @@ func (s *Service) workOff(ctx context.Context, id string) error {
 
 // Await returns a run once it has ended or parked. If nothing serves the
 // automations, it does the work itself. If ctx ends first, the run is stopped.
-func (s *Service) Await(ctx context.Context, id string) (store.AutomationRun, error) {
+func (s *Service) Await(ctx context.Context, id string) (run store.AutomationRun, err error) {
 	defer s.wait()
 	lasting := context.WithoutCancel(ctx)
 	work, stop := context.WithCancelCause(lasting)
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { stop(session.ErrStopped) })()
-	for {
-		run, err := s.Store.AutomationRun(lasting, id)
-		switch {
-		case err != nil || run.State != store.RunQueued && run.State != store.RunRunning:
-			return run, errors.Join(err, ctx.Err())
-		case ctx.Err() != nil:
-			return run, errors.Join(ctx.Err(), s.Stop(lasting, id))
-		case !Served(s.Home):
-			lock, err := s.take(ctx, run.Automation)
-			if err == nil {
-				err = errors.Join(s.workOff(work, run.Automation), lock.Close())
-			}
-			if err == nil {
-				continue
-			} else if !errors.Is(err, ErrBusy) && ctx.Err() == nil {
-				return run, err
-			}
-		}
-		rest(ctx)
+	underWay := func() bool {
+		run, err = s.Store.AutomationRun(lasting, id)
+		return err == nil && (run.State == store.RunQueued || run.State == store.RunRunning)
 	}
+	_ = s.Store.Watch(ctx, glance, func() bool { // the end of ctx is looked at below
+		if !underWay() {
+			return false
+		}
+		err = s.workUnlessServed(work, run.Automation)
+		return err == nil
+	})
+	if ctx.Err() != nil && underWay() {
+		err = s.Stop(lasting, id)
+	}
+	return run, errors.Join(err, ctx.Err())
+}
+
+// workUnlessServed does an automation's queued runs, unless a workbench or another worker will.
+func (s *Service) workUnlessServed(ctx context.Context, id string) error {
+	if Served(s.App.Home) {
+		return nil
+	}
+	lock, err := s.take(ctx, id)
+	if errors.Is(err, ErrBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(s.workOff(ctx, id), lock.Close())
 }
 
 // Stop ends a run. One that is running is asked to stop, in whichever process has it.
 func (s *Service) Stop(ctx context.Context, id string) error {
-	defer s.stir()
 	for {
 		run, err := s.Store.UpdateRun(ctx, id, func(run *store.AutomationRun, _ *store.StoredAutomation) error {
 			if run.Work.Stop = true; !run.State.Open() {

@@ -11,50 +11,33 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"ambit/internal/app"
 	"ambit/internal/automation/notify"
-	"ambit/internal/connect"
-	"ambit/internal/endpoint"
 	"ambit/internal/event"
 	"ambit/internal/goal"
-	"ambit/internal/policy"
-	"ambit/internal/session"
 	"ambit/internal/store"
 )
 
 const (
-	// beat is how often Serve looks at the store and the wall clock. A timer set
-	// for a due time would know nothing of sleep, or of other processes.
+	// beat is how often Serve looks at the wall clock. A timer set for a due time would know nothing of sleep.
 	beat = time.Second
-	// glance is how often someone who waits on one run or lock looks at it.
+	// glance is how often someone who waits on a lock looks at it.
 	glance = 100 * time.Millisecond
 	// maxAtOnce is how many automations one process works on at a time.
 	maxAtOnce = 8
 )
 
-// Config is what a Service works with.
-type Config struct {
-	// Home is Ambit's data folder.
-	Home        string
-	Store       *store.Store
-	Providers   endpoint.Registry
-	Notifier    notify.Notifier
-	Hub         *session.Hub
-	Open        session.Opener
-	Goals       *goal.Service
-	Connections *connect.Manager
-	ParseRule   func(workspace, text string) (policy.Rule, error)
-	// SignedOut names those of a workspace's MCP servers that wait for a sign-in.
-	SignedOut func(ctx context.Context, workspace string) []string
-	// Now tells the time by the wall clock.
-	Now func() time.Time
-}
-
 // Service keeps the automations of one data folder. It is safe for concurrent use, also beside other processes.
 type Service struct {
-	Config
+	App      *app.App
+	Store    *store.Store
+	Goals    *goal.Service
+	Notifier notify.Notifier
+	// Now tells the time by the wall clock.
+	Now func() time.Time
+
 	// sources serve the kinds of trigger that must be listened to.
 	sources map[string]source
-	stirred chan struct{}
 	workers errgroup.Group
 	// errands are the listeners, and the notices on their way.
 	errands sync.WaitGroup
@@ -65,8 +48,12 @@ type Service struct {
 }
 
 // New returns a Service, whose triggers count while Serve runs.
-func New(config Config) *Service {
-	s := &Service{Config: config, stirred: make(chan struct{}, 1)}
+func New(a *app.App, goals *goal.Service) *Service {
+	s := &Service{
+		App: a, Store: a.Store, Goals: goals,
+		Notifier: notify.Notifier{Store: a.Store, Vault: a.Providers.Vault, HTTP: a.HTTP().For("notice"), Environ: a.Environ},
+		Now:      func() time.Time { return time.Now().Round(0) }, // with no monotonic reading, which stands still in sleep
+	}
 	s.sources = map[string]source{Files: s.watchFiles, Connection: s.follow}
 	s.workers.SetLimit(maxAtOnce)
 	return s
@@ -75,20 +62,14 @@ func New(config Config) *Service {
 // Serve fires triggers and does their runs until ctx ends. Then it stops the runs, and waits for them.
 func (s *Service) Serve(ctx context.Context) {
 	defer s.wait()
-	serving := lockIn(s.Home, "serving")
+	serving := lockIn(s.App.Home, "serving")
 	defer serving.Close()
 	_, err := serving.TryRLockContext(ctx, glance)
 	report(ctx, err)
-	ticker := time.NewTicker(beat)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
+	_ = s.Store.Watch(ctx, beat, func() bool { // it ends with ctx
 		report(ctx, s.pass(ctx))
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-		case <-s.stirred:
-		}
-	}
+		return true
+	})
 }
 
 // Served reports whether some process serves a data folder's automations.
@@ -115,18 +96,10 @@ func (s *Service) pass(ctx context.Context) error {
 	}
 	digest, digestErr := s.Store.AutomationsDigest(ctx)
 	if digest != s.digest {
-		s.Hub.Announce("", &event.Changed{Topic: "automations"})
+		s.App.Announce(event.TopicAutomations)
 	}
 	s.digest = digest
 	return errors.Join(err, digestErr)
-}
-
-// stir brings the next pass forward.
-func (s *Service) stir() {
-	select {
-	case s.stirred <- struct{}{}:
-	default:
-	}
 }
 
 func (s *Service) wait() {
@@ -142,15 +115,5 @@ func lockIn(home, name string) *flock.Flock {
 func report(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("automations: " + err.Error())
-	}
-}
-
-// rest waits for a glance, and reports whether ctx has lasted.
-func rest(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(glance):
-		return true
 	}
 }

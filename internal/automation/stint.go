@@ -7,9 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"ambit/internal/agent"
+	"ambit/internal/app"
 	"ambit/internal/automation/notify"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/policy"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
@@ -76,7 +79,6 @@ func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 
 // begin marks the run as running. It takes the answer out of the record, so that no crash can let that count twice.
 func (st *stint) begin(ctx context.Context) error {
-	defer st.stir()
 	after, err := st.Store.LastSeq(ctx)
 	if err != nil {
 		return err
@@ -107,11 +109,12 @@ func (st *stint) begin(ctx context.Context) error {
 
 // heedStop ends the stint once some process has asked for that.
 func (s *Service) heedStop(ctx context.Context, id string, end context.CancelCauseFunc) {
-	for rest(ctx) {
+	_ = s.Store.Watch(ctx, beat, func() bool { // it ends with ctx
 		if run, err := s.Store.AutomationRun(ctx, id); err == nil && run.Work.Stop {
 			end(session.ErrStopped)
 		}
-	}
+		return true
+	})
 }
 
 // Approve implements session.Approver: an action without a grant parks the run. The model's own questions get no answer.
@@ -149,17 +152,13 @@ func (st *stint) attachments() []event.Attachment {
 func (st *stint) instruct(ctx context.Context) func(account) verdict {
 	ctx, cancel := context.WithTimeoutCause(ctx, st.left.timeLeft(), errOutOfTime)
 	defer cancel()
-	var cause error
 	conversation, err := st.conversation(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	if err == nil {
-		err = st.Hub.Lead(ctx, conversation, func(ctx context.Context, seat session.Seat) error {
-			defer func() { cause = context.Cause(ctx) }()
-			return st.converse(ctx, conversation, seat)
-		})
+		err = st.converse(ctx, conversation, stop)
 	}
-	if cause == nil {
-		cause = context.Cause(ctx)
-	}
+	cause := context.Cause(ctx)
 	return func(did account) verdict {
 		switch {
 		case did.end != nil && did.end.Outcome != event.Interrupted:
@@ -168,7 +167,7 @@ func (st *stint) instruct(ctx context.Context) func(account) verdict {
 			return st.left.outOfTime()
 		case errors.Is(cause, session.ErrStopped):
 			return stoppedByUser()
-		case cause != nil:
+		case cause != nil && !errors.Is(cause, session.ErrUntrusted):
 			return verdict{store.RunStopped, "shutdown", "Ambit was shut down in the middle of this run"}
 		case err == nil:
 			return failure(errors.New("the run's end could not be saved"))
@@ -187,32 +186,49 @@ func (st *stint) conversation(ctx context.Context) (store.Conversation, error) {
 	return c, nil
 }
 
-func (st *stint) converse(ctx context.Context, c store.Conversation, seat session.Seat) (err error) {
-	bench, err := st.Open(ctx, session.Config{Store: st.Store, Record: c, Publish: seat.Publish, Approver: st})
+func (st *stint) converse(ctx context.Context, c store.Conversation, stop context.CancelCauseFunc) (err error) {
+	handle, err := st.App.Conversation(ctx, c, app.Client{Approver: st, Stop: stop})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, bench.Close()) }()
-	setup, err := bench.Setup(ctx, st.a.Model.choice())
-	if err != nil {
-		return err
-	}
-	setup.Approval, setup.Allow, setup.OnlyAllow = st.a.approval(), allowed(st.a, st.run), true
-	setup.Pilot, setup.Given = seat.Pilot, st.given
+	defer func() { err = errors.Join(err, handle.End()) }()
 	left := st.left.left()
-	setup.Limits.MaxTokens, setup.Limits.MaxCost = left.Tokens, left.Cost
-	setup.Limits.RetryForever = true // until the time budget ends the run
-	if _, broke := st.left.usedUp(llm.Charge{}); broke {
-		setup.Limits.MaxSteps = 0 // the approved action costs nothing, but the model is not asked again
+	request := app.Request{
+		Model: st.a.Model.choice(), ParkedAnswer: st.given,
+		Terms: app.Terms{Approval: st.a.approval(), Allow: allowed(st.a, st.run), OnlyAllow: true},
+		ReviseTerms: func(ctx context.Context, terms *app.Terms) error {
+			return st.dropRevoked(ctx, &terms.Approval, &terms.Allow)
+		},
+		Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps, MaxTokens: left.Tokens, MaxCost: left.Cost, RetryForever: true}, // until the time budget ends the run
 	}
-	var message *event.UserMessage
+	if _, broke := st.left.usedUp(llm.Charge{}); broke {
+		request.Limits.MaxSteps = 0 // the approved action costs nothing, but the model is not asked again
+	}
 	if st.given == nil {
-		message = &event.UserMessage{Text: st.a.Instruction, Attachments: st.attachments()}
-		if err := st.Store.CreateConversation(ctx, c, store.RunSettings{ModelChoice: st.a.Model.choice()}); err != nil {
+		request.Message = &event.UserMessage{Text: st.a.Instruction, Attachments: st.attachments()}
+		if err := st.App.CreateConversation(ctx, c, app.Settings{ModelChoice: request.Model}); err != nil {
 			return err
 		}
 	}
-	bench.Conversation().Start(ctx, message, setup)(ctx)
+	if _, err = handle.Run(ctx, request); err != nil {
+		err = errors.Join(err, st.Store.DiscardConversation(context.WithoutCancel(ctx), c.ID))
+	}
+	return err
+}
+
+// dropRevoked takes from a run's permissions those that the automation has lost since it began.
+func (st *stint) dropRevoked(ctx context.Context, approval *policy.Approval, rules *[]policy.Rule) error {
+	now, err := st.record(ctx, st.a.ID)
+	if err != nil {
+		return err
+	}
+	if order := policy.Approvals(); slices.Index(order, now.approval()) < slices.Index(order, *approval) {
+		*approval = now.approval()
+	}
+	kept := allowed(now, st.run)
+	*rules = slices.DeleteFunc(slices.Clone(*rules), func(rule policy.Rule) bool {
+		return !slices.ContainsFunc(kept, func(other policy.Rule) bool { return other.Encode() == rule.Encode() })
+	})
 	return nil
 }
 

@@ -36,7 +36,6 @@ func (s *Service) newRun(a record, cause, key string) store.AutomationRun {
 
 // fire queues the run for an occurrence. For a repeat it gives the first one's run, and store.ErrClaimed.
 func (s *Service) fire(ctx context.Context, a record, o occurrence) (store.AutomationRun, error) {
-	defer s.stir()
 	run, since := s.newRun(a, a.Trigger.Kind, o.key), time.Time{}
 	if o.window > 0 {
 		since = run.Created.Add(-o.window)
@@ -75,7 +74,6 @@ func (s *Service) RunNow(ctx context.Context, id, trial string, sample []event.A
 	if lock, err := s.take(ctx, id); err == nil { // closes a run that died with its process
 		lock.Close()
 	}
-	defer s.stir()
 	run := s.newRun(a, Manual, store.NewID())
 	if trial != "" {
 		run.Cause, run.Work.Attended = Trial, trial == TrialAsk
@@ -121,7 +119,7 @@ func (s *Service) listen(ctx context.Context, all []store.StoredAutomation) {
 }
 
 func (s *Service) listenTo(ctx context.Context, a record) error {
-	lock := lockIn(s.Home, a.ID+"-listener")
+	lock := lockIn(s.App.Home, a.ID+"-listener")
 	defer lock.Close()
 	_, failure := lock.TryLockContext(ctx, glance)
 	if failure == nil {

@@ -25,7 +25,7 @@ func (s *Service) newSecret(ctx context.Context, id string, trigger Trigger) (st
 	if trigger.Auth != webhook.Signed {
 		return secret, nil
 	}
-	return secret, s.Providers.Vault.Set(ctx, secretName(id), "", secret)
+	return secret, s.App.Providers.Vault.Set(ctx, secretName(id), "", secret)
 }
 
 // dropSecret takes out of the vault a secret that one trigger needed, and that the one in its place does not.
@@ -33,7 +33,7 @@ func (s *Service) dropSecret(ctx context.Context, id string, was, is Trigger) er
 	if was.Auth != webhook.Signed || is.Auth == webhook.Signed {
 		return nil
 	}
-	return s.Providers.Vault.Delete(ctx, secretName(id))
+	return s.App.Providers.Vault.Delete(ctx, secretName(id))
 }
 
 // RenewSecret gives a webhook a new secret, which cannot be shown again.
@@ -87,7 +87,7 @@ func (s *Service) authenticate(ctx context.Context, a record, d webhook.Delivery
 	} else if a.Trigger.Auth != webhook.Signed || d.Signature() == nil {
 		return ErrSecret
 	}
-	secret, err := s.Providers.Vault.Get(ctx, secretName(a.ID), "")
+	secret, err := s.App.Providers.Vault.Get(ctx, secretName(a.ID), "")
 	switch {
 	case errors.Is(err, vault.ErrLocked):
 		report(ctx, s.notify(ctx, notify.VaultLocked, a, ""))

@@ -34,8 +34,8 @@ func (o accessOptions) credentials(p store.Provider) (endpoint.Credentials, erro
 }
 
 // useAccessFlags makes --header and --key-command hold in this process, for p's origin.
-func (a *app) useAccessFlags(p store.Provider) error {
-	given, err := a.access.credentials(p)
-	a.providers = a.providers.WithCredentials(p, given)
+func (cl *commandLine) useAccessFlags(p store.Provider) error {
+	given, err := cl.access.credentials(p)
+	cl.Providers = cl.Providers.WithCredentials(p, given)
 	return err
 }

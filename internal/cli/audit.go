@@ -15,45 +15,45 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (a *app) auditCommand() *cobra.Command {
+func (cl *commandLine) auditCommand() *cobra.Command {
 	var (
 		since  time.Duration
 		asJSON bool
 	)
-	command := a.command("audit [CONVERSATION|last]", "Show every approval, change, command and outbound request", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	command := cl.command("audit [CONVERSATION|last]", "Show every approval, change, command and outbound request", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		var filter store.Filter
 		if since > 0 {
 			filter.Since = time.Now().Add(-since)
 		}
 		if len(args) > 0 {
-			found, err := a.findConversation(ctx, args[0], "")
+			found, err := cl.findConversation(ctx, args[0], "")
 			if err != nil {
 				return err
 			}
 			filter.Conversation = found.ID
 		}
-		return a.audit(ctx, filter, asJSON)
+		return cl.audit(ctx, filter, asJSON)
 	})
 	command.Flags().DurationVar(&since, "since", 0, "only this far back, such as 24h")
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON entry a line")
 	return command
 }
 
-func (a *app) audit(ctx context.Context, filter store.Filter, asJSON bool) error {
+func (cl *commandLine) audit(ctx context.Context, filter store.Filter, asJSON bool) error {
 	lines := json.NewEncoder(os.Stdout)
 	empty := true
-	for entry, err := range history.Audit(ctx, a.store, filter) {
+	for entry, err := range history.Audit(ctx, cl.Store, filter) {
 		if empty = false; err == nil && asJSON {
 			err = lines.Encode(entry)
 		} else if err == nil {
-			a.out.Line(fmt.Sprintf("%s  %-12s  %-7s  %s", entry.Time.Format(time.DateTime), cmp.Or(entry.Conversation, "-"), entry.Kind, terminal.Name(entry.What)))
+			cl.out.Line(fmt.Sprintf("%s  %-12s  %-7s  %s", entry.Time.Format(time.DateTime), cmp.Or(entry.Conversation, "-"), entry.Kind, terminal.Name(entry.What)))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if empty {
-		a.err.Line("Nothing has happened yet.")
+		cl.err.Line("Nothing has happened yet.")
 	}
 	return nil
 }

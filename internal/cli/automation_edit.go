@@ -18,43 +18,43 @@ import (
 	"ambit/internal/policy"
 )
 
-func (a *app) automationEditCommands() []*cobra.Command {
-	grant := a.onAutomation("grant NAME RULE...", "Let it do something unasked", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
+func (cl *commandLine) automationEditCommands() []*cobra.Command {
+	grant := cl.onAutomation("grant NAME RULE...", "Let it do something unasked", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
 		found.Grants = append(found.Grants, rules...)
-		return a.showSaved(s.Update(ctx, found.ID, found.Draft))
+		return cl.showSaved(s.Update(ctx, found.ID, found.Draft))
 	})
 	grant.Long = "Let an automation do something unasked. Quote each rule as one argument:\n\n" + policy.RuleForms
-	revoke := a.onAutomation("revoke NAME RULE...", "Take grants back", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
-		return a.showSaved(s.Revoke(ctx, found.ID, rules))
+	revoke := cl.onAutomation("revoke NAME RULE...", "Take grants back", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
+		return cl.showSaved(s.Revoke(ctx, found.ID, rules))
 	})
-	templates := a.command("templates", "List the drafts that add --template starts from", cobra.NoArgs, func(context.Context, []string) error {
+	templates := cl.command("templates", "List the drafts that add --template starts from", cobra.NoArgs, func(context.Context, []string) error {
 		var rows [][]string
 		for _, template := range automation.Templates() {
 			rows = append(rows, []string{template.ID, template.Description})
 		}
-		a.table("", []string{"TEMPLATE", "WHAT IT DOES"}, rows)
+		cl.table("", []string{"TEMPLATE", "WHAT IT DOES"}, rows)
 		return nil
 	})
-	triggers := a.command("triggers", "List the connections' triggers that add --when takes", cobra.NoArgs, func(context.Context, []string) error {
+	triggers := cl.command("triggers", "List the connections' triggers that add --when takes", cobra.NoArgs, func(context.Context, []string) error {
 		var rows [][]string
-		for _, service := range a.connections().Services() {
+		for _, service := range cl.Connections().Services() {
 			for _, trigger := range service.Triggers {
 				rows = append(rows, []string{trigger.Name, trigger.Title.En, trigger.Query.Hint.En})
 			}
 		}
-		a.table("No connection has a trigger.", []string{"TRIGGER", "WHEN", "QUERY"}, rows)
+		cl.table("No connection has a trigger.", []string{"TRIGGER", "WHEN", "QUERY"}, rows)
 		return nil
 	})
-	return []*cobra.Command{a.addAutomationCommand(), a.editAutomationCommand(), grant, revoke, templates, triggers}
+	return []*cobra.Command{cl.addAutomationCommand(), cl.editAutomationCommand(), grant, revoke, templates, triggers}
 }
 
-func (a *app) addAutomationCommand() *cobra.Command {
+func (cl *commandLine) addAutomationCommand() *cobra.Command {
 	var (
 		o        draftOptions
 		template string
 		paused   bool
 	)
-	command := a.command("add [flags] NAME [INSTRUCTION]", "Make an automation", cobra.MinimumNArgs(1), a.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+	command := cl.command("add [flags] NAME [INSTRUCTION]", "Make an automation", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
 		draft := automation.Draft{Definition: automation.Definition{Trigger: automation.Trigger{Kind: automation.Manual}}}
 		if templates := automation.Templates(); template != "" {
 			i := slices.IndexFunc(templates, func(t automation.Template) bool { return t.ID == template })
@@ -69,7 +69,7 @@ func (a *app) addAutomationCommand() *cobra.Command {
 		if err := o.apply(&draft, args[1:]); err != nil {
 			return err
 		}
-		return a.showSaved(s.Create(ctx, draft, paused))
+		return cl.showSaved(s.Create(ctx, draft, paused))
 	}))
 	command.Example = `  ambit automation add news "Summarise https://go.dev/blog/" --every week --on mon --at 09:00
   ambit automation add docs "Keep docs/api.md true to the code" --workspace . --watch 'api/**' --grant edit:docs/api.md
@@ -81,15 +81,15 @@ func (a *app) addAutomationCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) editAutomationCommand() *cobra.Command {
+func (cl *commandLine) editAutomationCommand() *cobra.Command {
 	var o draftOptions
-	command := a.onAutomation("edit [flags] NAME [INSTRUCTION]", "Change what the flags name, and leave the rest", cobra.MinimumNArgs(1),
+	command := cl.onAutomation("edit [flags] NAME [INSTRUCTION]", "Change what the flags name, and leave the rest", cobra.MinimumNArgs(1),
 		func(ctx context.Context, s *automation.Service, found automation.Automation, words []string) error {
 			found.Name = cmp.Or(o.Name, found.Name)
 			if err := o.apply(&found.Draft, words); err != nil {
 				return err
 			}
-			return a.showSaved(s.Update(ctx, found.ID, found.Draft))
+			return cl.showSaved(s.Update(ctx, found.ID, found.Draft))
 		})
 	o.addFlags(command)
 	command.Flags().StringVar(&o.Name, "name", "", "a new `name`")

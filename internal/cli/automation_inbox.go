@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ambit/internal/app"
 	"ambit/internal/automation"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -20,25 +21,25 @@ func ticket(item automation.InboxItem) string {
 	return fmt.Sprintf("%s-%.12s", item.Run.ID, item.Question.Hash)
 }
 
-func (a *app) automationInboxCommands() []*cobra.Command {
-	inbox := a.command("inbox", "Show the actions that wait for your approval", cobra.NoArgs, a.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
+func (cl *commandLine) automationInboxCommands() []*cobra.Command {
+	inbox := cl.command("inbox", "Show the actions that wait for your approval", cobra.NoArgs, cl.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
 		items, err := s.Inbox(ctx)
 		if err == nil && len(items) == 0 {
-			a.err.Line("Nothing waits for approval.")
+			cl.err.Line("Nothing waits for approval.")
 		}
 		for _, item := range items {
-			showInboxItem(a.out, item)
-			a.out.Line(fmt.Sprintf("\n  ambit automation approve %s\n  ambit automation deny %[1]s [REASON]\n", ticket(item)))
+			showInboxItem(cl.out, item)
+			cl.out.Line(fmt.Sprintf("\n  ambit automation approve %s\n  ambit automation deny %[1]s [REASON]\n", ticket(item)))
 		}
 		return err
 	}))
 	var always bool
-	approve := a.command("approve TICKET", "Allow an action of the inbox, if it is still what was shown", cobra.ExactArgs(1), a.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
-		return a.answerTicket(ctx, s, args[0], session.Answer{Choice: map[bool]session.Choice{true: session.Always, false: session.Yes}[always]})
+	approve := cl.command("approve TICKET", "Allow an action of the inbox, if it is still what was shown", cobra.ExactArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: map[bool]session.Choice{true: session.Always, false: session.Yes}[always]})
 	}))
 	approve.Flags().BoolVar(&always, "always", false, "also grant it to the automation")
-	deny := a.command("deny TICKET [REASON]", "Refuse an action of the inbox; the run goes on without it", cobra.MinimumNArgs(1), a.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
-		return a.answerTicket(ctx, s, args[0], session.Answer{Choice: session.No, Reason: strings.Join(args[1:], " ")})
+	deny := cl.command("deny TICKET [REASON]", "Refuse an action of the inbox; the run goes on without it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: session.No, Reason: strings.Join(args[1:], " ")})
 	}))
 	return []*cobra.Command{inbox, approve, deny}
 }
@@ -53,12 +54,12 @@ func findInInbox(ctx context.Context, s *automation.Service, is func(automation.
 	if i := slices.IndexFunc(items, is); i >= 0 {
 		return items[i], nil
 	} else if err == nil {
-		err = fmt.Errorf("%w; `ambit automation inbox` shows what is", session.ErrNoQuestion)
+		err = fmt.Errorf("%w; `ambit automation inbox` shows what is", app.ErrNoQuestion)
 	}
 	return automation.InboxItem{}, err
 }
 
-func (a *app) answerTicket(ctx context.Context, s *automation.Service, given string, answer session.Answer) error {
+func (cl *commandLine) answerTicket(ctx context.Context, s *automation.Service, given string, answer session.Answer) error {
 	item, err := findInInbox(ctx, s, func(item automation.InboxItem) bool { return ticket(item) == strings.TrimSpace(given) })
 	if err != nil {
 		return err
@@ -68,22 +69,22 @@ func (a *app) answerTicket(ctx context.Context, s *automation.Service, given str
 	if err != nil {
 		return err
 	}
-	return a.seeThrough(ctx, s, run)
+	return cl.seeThrough(ctx, s, run)
 }
 
 // askAboutRun puts a parked run's question to the person at the terminal, who may leave it in the inbox.
-func (a *app) askAboutRun(ctx context.Context, s *automation.Service, run store.AutomationRun) (store.AutomationRun, error) {
+func (cl *commandLine) askAboutRun(ctx context.Context, s *automation.Service, run store.AutomationRun) (store.AutomationRun, error) {
 	item, err := findInInbox(ctx, s, func(item automation.InboxItem) bool { return item.Run.ID == run.ID })
 	if err != nil {
 		return run, err
 	}
-	showInboxItem(a.console.Screen, item)
+	showInboxItem(cl.console.Screen, item)
 	prompt, words := "Allow? [y]es, [n]o and any reason, [l]ater", []string{"yes", "no", "later"}
 	if len(item.Question.Rules) > 0 {
 		prompt, words = prompt+", [a]lways", append(words, "always")
 	}
 	for {
-		word, rest, err := a.console.Choose(ctx, prompt+":", "", words...)
+		word, rest, err := cl.console.Choose(ctx, prompt+":", "", words...)
 		if err != nil || word == "later" {
 			return run, err
 		}

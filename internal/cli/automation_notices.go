@@ -12,10 +12,10 @@ import (
 	"ambit/internal/automation/notify"
 )
 
-func (a *app) automationNoticeCommands() []*cobra.Command {
+func (cl *commandLine) automationNoticeCommands() []*cobra.Command {
 	var all bool
-	notices := a.command("notices", "List the new notices, and mark them as read", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		found, err := a.store.Notices(ctx, !all)
+	notices := cl.command("notices", "List the new notices, and mark them as read", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		found, err := cl.Store.Notices(ctx, !all)
 		if err != nil {
 			return err
 		}
@@ -23,23 +23,23 @@ func (a *app) automationNoticeCommands() []*cobra.Command {
 		for _, notice := range found {
 			rows = append(rows, []string{notice.Time.Local().Format(time.DateTime), notice.Text, notice.Problem})
 		}
-		if a.table("There are no new notices.", []string{"WHEN", "NOTICE", "NOT SENT ON"}, rows); len(found) == 0 {
+		if cl.table("There are no new notices.", []string{"WHEN", "NOTICE", "NOT SENT ON"}, rows); len(found) == 0 {
 			return nil
 		}
-		return a.store.ReadNotices(ctx, found[0].ID)
+		return cl.Store.ReadNotices(ctx, found[0].ID)
 	})
 	notices.Flags().BoolVar(&all, "all", false, "also list those that were read")
-	return []*cobra.Command{notices, a.notifyCommand()}
+	return []*cobra.Command{notices, cl.notifyCommand()}
 }
 
-func (a *app) notifyCommand() *cobra.Command {
+func (cl *commandLine) notifyCommand() *cobra.Command {
 	var (
 		desktop, test bool
 		address       string
 		command       *cobra.Command
 	)
-	command = a.command("notify", "Show or choose where notices go besides the app", cobra.NoArgs, a.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
-		channels, err := a.store.NoticeChannels(ctx)
+	command = cl.command("notify", "Show or choose where notices go besides the app", cobra.NoArgs, cl.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
+		channels, err := cl.Store.NoticeChannels(ctx)
 		if command.Flags().Changed("webhook") {
 			channels, err = s.Notifier.Choose(ctx, nil, &address)
 		}
@@ -51,8 +51,8 @@ func (a *app) notifyCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		a.out.Line("Desktop  " + map[bool]string{true: "on", false: "off"}[channels.Desktop])
-		if a.out.Line("Webhook  " + cmp.Or(channels.WebhookHost, "none")); test {
+		cl.out.Line("Desktop  " + map[bool]string{true: "on", false: "off"}[channels.Desktop])
+		if cl.out.Line("Webhook  " + cmp.Or(channels.WebhookHost, "none")); test {
 			return s.Notifier.Test(ctx)
 		}
 		return nil

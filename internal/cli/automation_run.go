@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"time"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -13,20 +13,17 @@ import (
 	"ambit/internal/terminal"
 )
 
-// followInterval is how often a terminal looks for a run's new events, which another process may be writing.
-const followInterval = 100 * time.Millisecond
-
-func (a *app) automationRunCommands() []*cobra.Command {
+func (cl *commandLine) automationRunCommands() []*cobra.Command {
 	var limit int
-	history := a.onAutomation("history NAME", "List its runs; ambit history show RUN prints a transcript", cobra.ExactArgs(1),
+	history := cl.onAutomation("history NAME", "List its runs; ambit history show RUN prints a transcript", cobra.ExactArgs(1),
 		func(ctx context.Context, _ *automation.Service, found automation.Automation, _ []string) error {
-			return a.listAutomationRuns(ctx, found.ID, limit)
+			return cl.listAutomationRuns(ctx, found.ID, limit)
 		})
 	history.Flags().IntVar(&limit, "limit", 20, "how `many` to list")
-	stop := a.onAutomation("stop NAME", "Stop its runs that are under way or waiting", cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
-		runs, err := a.store.AutomationRuns(ctx, store.RunFilter{Automation: found.ID, States: []store.RunState{store.RunQueued, store.RunRunning, store.RunParked}})
+	stop := cl.onAutomation("stop NAME", "Stop its runs that are under way or waiting", cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
+		runs, err := cl.Store.AutomationRuns(ctx, store.RunFilter{Automation: found.ID, States: []store.RunState{store.RunQueued, store.RunRunning, store.RunParked}})
 		if err == nil && len(runs) == 0 {
-			a.err.Line("None of its runs is under way or waiting.")
+			cl.err.Line("None of its runs is under way or waiting.")
 		}
 		for _, run := range runs {
 			if stopErr := s.Stop(ctx, run.ID); !errors.Is(stopErr, automation.ErrEnded) {
@@ -35,40 +32,36 @@ func (a *app) automationRunCommands() []*cobra.Command {
 		}
 		return err
 	})
-	accept := a.command("accept RUN [RULE...]", "Grant what a trial proposed, or some of it", cobra.MinimumNArgs(1), a.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+	accept := cl.command("accept RUN [RULE...]", "Grant what a trial proposed, or some of it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
 		accepted, err := s.Accept(ctx, args[0], args[1:])
 		if errors.Is(err, store.ErrNotFound) {
 			return usageError("there is no run %q; `ambit automation history NAME` lists them", args[0])
 		}
-		return a.showSaved(accepted, err)
+		return cl.showSaved(accepted, err)
 	}))
-	return []*cobra.Command{a.runAutomationCommand(false), a.runAutomationCommand(true), history, stop, accept}
+	return []*cobra.Command{cl.runAutomationCommand(false), cl.runAutomationCommand(true), history, stop, accept}
 }
 
-func (a *app) runAutomationCommand(trial bool) *cobra.Command {
+func (cl *commandLine) runAutomationCommand(trial bool) *cobra.Command {
 	use, short := "run NAME", "Run it now, and wait for the end"
 	if trial {
 		use, short = "trial NAME", "Run it now, to learn which grants it needs"
 	}
 	var payloads []string
-	command := a.onAutomation(use, short, cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
-		var sample []event.Attachment
-		for _, path := range payloads {
-			attached, err := attachFile(path)
-			if err != nil {
-				return exitError{exitUsage, err}
-			}
-			sample = append(sample, attached)
+	command := cl.onAutomation(use, short, cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
+		sample, err := cl.Attach(ctx, store.Conversation{}, localFiles(payloads))
+		if err != nil {
+			return err
 		}
 		kind := ""
 		if trial {
-			kind = map[bool]string{true: automation.TrialAsk, false: automation.TrialRefuse}[a.console != nil]
+			kind = map[bool]string{true: automation.TrialAsk, false: automation.TrialRefuse}[cl.console != nil]
 		}
 		run, err := s.RunNow(ctx, found.ID, kind, sample)
 		if err != nil {
 			return err
 		}
-		return a.seeThrough(ctx, s, run)
+		return cl.seeThrough(ctx, s, run)
 	})
 	command.Long = short + `.
 
@@ -81,28 +74,28 @@ Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a budget, 4 parke
 }
 
 // seeThrough shows a queued run to its end, and puts its questions to the person at the terminal, if there is one.
-func (a *app) seeThrough(ctx context.Context, s *automation.Service, run store.AutomationRun) (err error) {
+func (cl *commandLine) seeThrough(ctx context.Context, s *automation.Service, run store.AutomationRun) (err error) {
 	for after := run.Work.Question; run.State == store.RunQueued; {
-		if run, after, err = a.followRun(ctx, s, run.ID, after); err != nil {
+		if run, after, err = cl.followRun(ctx, s, run.ID, after); err != nil {
 			return err
 		}
-		if run.State != store.RunParked || a.console == nil || run.Code != "approval" && run.Code != "stale" {
+		if run.State != store.RunParked || cl.console == nil || run.Code != "approval" && run.Code != "stale" {
 			break
 		}
-		if run, err = a.askAboutRun(ctx, s, run); err != nil {
+		if run, err = cl.askAboutRun(ctx, s, run); err != nil {
 			return err
 		}
 	}
-	a.out.Flush()
-	a.err.Line(terminal.Name("Run " + run.ID + " " + runOutcome(run) + " (" + spending(run.Spent.Tokens, run.Spent.Cost) + ")"))
+	cl.out.Flush()
+	cl.err.Line(terminal.Name("Run " + run.ID + " " + runOutcome(run) + " (" + spending(run.Spent.Tokens, run.Spent.Cost) + ")"))
 	if run.State == store.RunParked {
-		a.err.Line("To answer: ambit automation inbox")
+		cl.err.Line("To answer: ambit automation inbox")
 		return exitError{status: exitDenied}
 	}
 	if run.Goal != "" {
-		a.err.Line("To see its goal: ambit goal show " + run.Goal)
+		cl.err.Line("To see its goal: ambit goal show " + run.Goal)
 	}
-	if err := a.offerGrants(ctx, s, run); err != nil {
+	if err := cl.offerGrants(ctx, s, run); err != nil {
 		return err
 	}
 	switch run.State {
@@ -114,58 +107,64 @@ func (a *app) seeThrough(ctx context.Context, s *automation.Service, run store.A
 	return exitError{status: exitFailed}
 }
 
-// followRun waits for a stint, and shows its events after a sequence number. It returns that of the last.
-func (a *app) followRun(ctx context.Context, s *automation.Service, id string, after int64) (run store.AutomationRun, _ int64, err error) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		run, err = s.Await(ctx, id)
-	}()
-	display := terminal.NewDisplay(a.out, a.err)
-	for ended := false; !ended; {
-		select {
-		case <-done:
-			ended = true
-		case <-time.After(followInterval):
-		}
-		for e, readErr := range a.store.Walk(context.WithoutCancel(ctx), store.Filter{Conversation: id, After: after}) {
-			if readErr != nil {
+// followRun waits until a run ends or parks, and shows its events after a sequence number. It returns that of the last.
+func (cl *commandLine) followRun(ctx context.Context, s *automation.Service, id string, after int64) (store.AutomationRun, int64, error) {
+	display := terminal.NewDisplay(cl.out, cl.err)
+	showNew := func() {
+		for e, err := range cl.Store.Walk(context.WithoutCancel(ctx), store.Filter{Conversation: id, After: after}) {
+			if err != nil {
 				break // the next look tries again
 			}
-			switch after = e.Seq; e.Data.(type) {
-			case *event.RunStarted, *event.RunFinished: // they are only of a stint
+			after = e.Seq
+			switch e.Data.(type) {
+			case *event.RunStarted, *event.RunFinished: // an automation's run may take several
 			default:
 				display.Replay(e)
 			}
 		}
-		a.flush()
+		cl.flush()
 	}
+	following, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var shown sync.WaitGroup
+	shown.Go(func() {
+		for following.Err() == nil { // a subscription ends if the terminal is slow
+			for e := range cl.Subscribe(following, -1) {
+				if e.Seq > 0 && e.Conversation == id || e.Conversation == "" {
+					showNew()
+				}
+			}
+		}
+	})
+	run, err := s.Await(ctx, id)
+	stop()
+	shown.Wait()
+	showNew()
 	return run, after, err
 }
 
 // offerGrants says what a trial proposes, and grants that if the user agrees.
-func (a *app) offerGrants(ctx context.Context, s *automation.Service, run store.AutomationRun) error {
+func (cl *commandLine) offerGrants(ctx context.Context, s *automation.Service, run store.AutomationRun) error {
 	if run.Cause != automation.Trial {
 		return nil
 	}
 	for _, subject := range run.Ungrantable {
-		a.out.Line("No grant can allow this, so it will wait in the inbox each time: " + terminal.Name(subject))
+		cl.out.Line("No grant can allow this, so it will wait in the inbox each time: " + terminal.Name(subject))
 	}
 	if len(run.Proposed) == 0 {
-		a.out.Line("The trial proposes no grants.")
+		cl.out.Line("The trial proposes no grants.")
 		return nil
 	}
-	a.out.Line("The trial proposes these grants:")
+	cl.out.Line("The trial proposes these grants:")
 	for _, grant := range run.Proposed {
-		a.out.Line("  " + terminal.Name(grant))
+		cl.out.Line("  " + terminal.Name(grant))
 	}
-	if a.out.Flush(); a.console != nil {
-		if yes, err := a.console.Confirm(ctx, "Grant them?"); err != nil {
+	if cl.out.Flush(); cl.console != nil {
+		if yes, err := cl.console.Confirm(ctx, "Grant them?"); err != nil {
 			return err
 		} else if yes {
-			return a.showSaved(s.Accept(ctx, run.ID, nil))
+			return cl.showSaved(s.Accept(ctx, run.ID, nil))
 		}
 	}
-	a.err.Line("To grant them: ambit automation accept " + run.ID)
+	cl.err.Line("To grant them: ambit automation accept " + run.ID)
 	return nil
 }

@@ -17,7 +17,7 @@ import (
 
 const dueFormat = "Mon 2006-01-02 15:04 MST"
 
-func (a *app) listAutomations(ctx context.Context, s *automation.Service, _ []string) error {
+func (cl *commandLine) listAutomations(ctx context.Context, s *automation.Service, _ []string) error {
 	all, err := s.List(ctx)
 	var rows [][]string
 	for _, each := range all {
@@ -35,16 +35,16 @@ func (a *app) listAutomations(ctx context.Context, s *automation.Service, _ []st
 		}
 		rows = append(rows, []string{each.Name, each.Trigger.String(), next, last, spending(each.SpentToday.Tokens, each.SpentToday.Cost)})
 	}
-	a.table("There are no automations. `ambit automation add --help` says how to make one.", []string{"NAME", "TRIGGER", "NEXT", "LAST RUN", "TODAY"}, rows)
-	a.warnIfUnserved(all...)
+	cl.table("There are no automations. `ambit automation add --help` says how to make one.", []string{"NAME", "TRIGGER", "NEXT", "LAST RUN", "TODAY"}, rows)
+	cl.warnIfUnserved(all...)
 	return err
 }
 
-func (a *app) warnIfUnserved(all ...automation.Automation) {
+func (cl *commandLine) warnIfUnserved(all ...automation.Automation) {
 	for _, each := range all {
-		if each.Paused == nil && each.Trigger.Kind != automation.Manual && !automation.Served(a.home) {
-			a.out.Flush()
-			a.err.Line("Triggers count only while the workbench runs, and it does not now. `ambit service install` starts it at each login.")
+		if each.Paused == nil && each.Trigger.Kind != automation.Manual && !automation.Served(cl.Home) {
+			cl.out.Flush()
+			cl.err.Line("Triggers count only while the workbench runs, and it does not now. `ambit service install` starts it at each login.")
 			return
 		}
 	}
@@ -62,19 +62,19 @@ func spending(tokens int, cost float64) string {
 }
 
 // showSaved shows the outcome of a change.
-func (a *app) showSaved(saved automation.Automation, err error) error {
+func (cl *commandLine) showSaved(saved automation.Automation, err error) error {
 	if err == nil {
-		a.showAutomation(saved)
-		a.warnIfUnserved(saved)
+		cl.showAutomation(saved)
+		cl.warnIfUnserved(saved)
 	}
 	return err
 }
 
-func (a *app) showAutomation(shown automation.Automation) {
+func (cl *commandLine) showAutomation(shown automation.Automation) {
 	field := func(name string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				a.out.Line(fmt.Sprintf("%-12s %s", name, terminal.Name(value)))
+				cl.out.Line(fmt.Sprintf("%-12s %s", name, terminal.Name(value)))
 				name = ""
 			}
 		}
@@ -142,8 +142,8 @@ func runOutcome(run store.AutomationRun) string {
 	return state
 }
 
-func (a *app) listAutomationRuns(ctx context.Context, id string, limit int) error {
-	runs, err := a.store.AutomationRuns(ctx, store.RunFilter{Automation: id, Limit: limit})
+func (cl *commandLine) listAutomationRuns(ctx context.Context, id string, limit int) error {
+	runs, err := cl.Store.AutomationRuns(ctx, store.RunFilter{Automation: id, Limit: limit})
 	var rows [][]string
 	for _, run := range runs {
 		cause := run.Cause + map[bool]string{true: ", late"}[run.Late] + map[bool]string{true: ", shifted"}[run.Shifted]
@@ -153,6 +153,6 @@ func (a *app) listAutomationRuns(ctx context.Context, id string, limit int) erro
 		}
 		rows = append(rows, []string{run.ID, when.Local().Format(time.DateTime), cause, spending(run.Spent.Tokens, run.Spent.Cost), runOutcome(run)})
 	}
-	a.table("It has not run yet.", []string{"RUN", "WHEN", "CAUSE", "SPENT", "OUTCOME"}, rows)
+	cl.table("It has not run yet.", []string{"RUN", "WHEN", "CAUSE", "SPENT", "OUTCOME"}, rows)
 	return err
 }

@@ -9,32 +9,33 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/terminal"
 )
 
-func (a *app) changesCommand() *cobra.Command {
+func (cl *commandLine) changesCommand() *cobra.Command {
 	var dir string
-	command := a.command("changes [RUN|last]", "List the runs that changed files, or show one's diff", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
-		return a.inWorkedFolder(ctx, dir, func(f *folder) error {
-			runs, err := f.journal.Runs(ctx)
+	command := cl.command("changes [RUN|last]", "List the runs that changed files, or show one's diff", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+		return cl.inWorkedFolder(ctx, dir, func(f *app.Folder) error {
+			runs, err := f.Journal.Runs(ctx)
 			switch {
 			case err != nil:
 				return err
 			case len(args) == 0 || len(runs) == 0:
-				a.listChanges(f, runs)
+				cl.listChanges(f, runs)
 				return nil
 			case args[0] == "last":
-				return a.showChanges(ctx, f, runs[0].ID)
+				return cl.showChanges(ctx, f, runs[0].ID)
 			}
-			return a.showChanges(ctx, f, args[0])
+			return cl.showChanges(ctx, f, args[0])
 		})
 	})
 	workspaceFlag(command, &dir)
 	return command
 }
 
-func (a *app) listChanges(f *folder, runs []change.Run) {
+func (cl *commandLine) listChanges(f *app.Folder, runs []change.Run) {
 	var rows [][]string
 	for _, run := range runs {
 		state := string(run.Undone)
@@ -43,15 +44,15 @@ func (a *app) listChanges(f *folder, runs []change.Run) {
 		}
 		rows = append(rows, []string{run.ID, run.Time.Local().Format(time.DateTime), strconv.Itoa(run.Files), state, run.Title})
 	}
-	a.table("No run has changed anything in "+terminal.Name(f.Dir())+".", []string{"RUN", "TIME", "FILES", "STATE", "TASK"}, rows)
+	cl.table("No run has changed anything in "+terminal.Name(f.Dir())+".", []string{"RUN", "TIME", "FILES", "STATE", "TASK"}, rows)
 }
 
-func (a *app) showChanges(ctx context.Context, f *folder, run string) error {
-	detail, err := f.journal.Show(ctx, run, a.masker().Mask)
+func (cl *commandLine) showChanges(ctx context.Context, f *app.Folder, run string) error {
+	detail, err := f.Journal.Show(ctx, run, cl.Masker().Mask)
 	if err != nil {
 		return hintAtRuns(err)
 	}
-	a.out.Line(fmt.Sprintf("Run %s: %s", detail.Run.ID, terminal.Name(detail.Run.Title)))
+	cl.out.Line(fmt.Sprintf("Run %s: %s", detail.Run.ID, terminal.Name(detail.Run.Title)))
 	for _, file := range detail.Files {
 		var notes []string
 		if file.How != change.ByEdit {
@@ -60,10 +61,10 @@ func (a *app) showChanges(ctx context.Context, f *folder, run string) error {
 		if file.Undone {
 			notes = append(notes, "undone")
 		}
-		a.out.File(file.FileChange, terminal.Whole, notes...)
+		cl.out.File(file.FileChange, terminal.Whole, notes...)
 	}
 	for _, uncovered := range detail.Uncovered {
-		a.out.Line("Changed, but not covered by undo: " + terminal.Name(uncovered))
+		cl.out.Line("Changed, but not covered by undo: " + terminal.Name(uncovered))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package cli holds Ambit's commands and flags. It is the one place where the parts are put together.
+// Package cli holds Ambit's commands and flags. It asks and prints; the work is done in package app.
 package cli
 
 import (
@@ -15,7 +15,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ambit/internal/app"
 	"ambit/internal/endpoint"
+	"ambit/internal/extension"
+	"ambit/internal/workspace/attachment"
 )
 
 // The exit statuses, which scripts rely on.
@@ -46,13 +49,24 @@ func usageError(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
 }
 
+// isUsageError reports whether an error from below is the fault of the command line.
+func isUsageError(err error) bool {
+	for _, cause := range []error{extension.ErrCommand, extension.ErrInvalid, extension.ErrUnknown, app.ErrNoPrice, app.ErrEmptyMessage} {
+		if errors.Is(err, cause) {
+			return true
+		}
+	}
+	return errors.As(err, new(endpoint.ChoiceError)) || errors.As(err, new(app.FolderError)) || errors.As(err, new(app.FileError)) ||
+		errors.As(err, new(app.SensitiveError)) || errors.As(err, new(app.AttachmentError)) || errors.As(err, new(attachment.TooLarge))
+}
+
 // Main runs a command line and returns the exit status.
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	a := newApp()
-	defer a.flush()
-	root := a.root()
+	cl := newCommandLine()
+	defer cl.flush()
+	root := cl.root()
 	root.SetArgs(args)
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		completeChoices(root)
@@ -64,24 +78,24 @@ func Main(args []string) int {
 	status, message := exitFailed, err.Error()
 	var exit exitError
 	switch {
-	case !a.parsed:
+	case !cl.parsed:
 		status, message = exitUsage, fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(message), command.CommandPath())
 	case errors.As(err, &exit):
 		status = exit.status
-	case errors.As(err, new(endpoint.ChoiceError)):
+	case isUsageError(err):
 		status = exitUsage
 	case errors.Is(err, context.Canceled):
 		status, message = exitInterrupted, "interrupted"
 	}
 	if message = strings.TrimSpace(message); message != "" {
-		a.out.Flush()
-		a.err.Line("ambit: " + message)
+		cl.out.Flush()
+		cl.err.Line("ambit: " + message)
 	}
 	return status
 }
 
-func (a *app) root() *cobra.Command {
-	root := a.workbenchCommand()
+func (cl *commandLine) root() *cobra.Command {
+	root := cl.workbenchCommand()
 	root.Short = "An AI assistant that you can leave alone: sandboxed, undoable and local-first"
 	root.Long = root.Short + ".\n\nWithout a command, Ambit starts the workbench, or finds the running one, and opens it in the browser."
 	root.Example = `  ambit .
@@ -90,11 +104,11 @@ func (a *app) root() *cobra.Command {
   ambit undo`
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.AddCommand(
-		a.serveCommand(), a.runCommand(), a.acpCommand(), a.restoreCommand(false), a.restoreCommand(true), a.changesCommand(),
-		a.historyCommand(), a.auditCommand(), a.providerCommand(), a.modelsCommand(), a.evalCommand(), a.priceCommand(),
-		a.trustCommand(), a.rulesCommand(), a.webCommand(), a.connectCommand(), a.relayCommand(), a.doctorCommand(),
+		cl.serveCommand(), cl.runCommand(), cl.acpCommand(), cl.restoreCommand(false), cl.restoreCommand(true), cl.changesCommand(),
+		cl.historyCommand(), cl.auditCommand(), cl.providerCommand(), cl.modelsCommand(), cl.evalCommand(), cl.priceCommand(),
+		cl.trustCommand(), cl.rulesCommand(), cl.webCommand(), cl.connectCommand(), cl.relayCommand(), cl.doctorCommand(),
 	)
-	root.AddCommand(slices.Concat(a.extensionCommands(), a.mcpCommands(), a.goalCommands(), a.automationCommands())...)
+	root.AddCommand(slices.Concat(cl.extensionCommands(), cl.mcpCommands(), cl.goalCommands(), cl.automationCommands())...)
 	return root
 }
 
@@ -109,8 +123,8 @@ func version() string {
 }
 
 // command makes a command that runs with the store open, and that Ctrl-C stops.
-func (a *app) command(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
-	return a.patientCommand(use, short, args, func(ctx context.Context, args []string) error {
+func (cl *commandLine) command(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
+	return cl.patientCommand(use, short, args, func(ctx context.Context, args []string) error {
 		ctx, stop := interruptible(ctx)
 		defer stop()
 		return run(ctx, args)
@@ -118,21 +132,21 @@ func (a *app) command(use, short string, args cobra.PositionalArgs, run func(con
 }
 
 // patientCommand is command for one that decides for itself what Ctrl-C stops.
-func (a *app) patientCommand(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
+func (cl *commandLine) patientCommand(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(command *cobra.Command, args []string) error {
-		a.parsed = true
-		if err := a.open(command.Context()); err != nil {
+		cl.parsed = true
+		if err := cl.open(command.Context()); err != nil {
 			return err
 		}
 		failure := run(command.Context(), args)
-		return errors.Join(failure, a.close())
+		return errors.Join(failure, cl.Close())
 	}}
 }
 
 // withList makes a command that lists things, and has "list" among its subcommands to do the same.
-func (a *app) withList(use, short string, list func(context.Context, []string) error, subcommands ...*cobra.Command) *cobra.Command {
-	parent := a.command(use, short, cobra.NoArgs, list)
-	parent.AddCommand(append(subcommands, a.command("list", "List them", cobra.NoArgs, list))...)
+func (cl *commandLine) withList(use, short string, list func(context.Context, []string) error, subcommands ...*cobra.Command) *cobra.Command {
+	parent := cl.command(use, short, cobra.NoArgs, list)
+	parent.AddCommand(append(subcommands, cl.command("list", "List them", cobra.NoArgs, list))...)
 	return parent
 }
 

@@ -3,49 +3,49 @@ package cli
 import (
 	"bytes"
 	"context"
-	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/store"
 	"ambit/internal/terminal"
 	"ambit/internal/workspace/attachment"
 )
 
+const standardInput = "standard input"
+
 // patience is how long piped input may take before the user is told of the wait.
 const patience = 300 * time.Millisecond
 
-// compose makes a message of a prompt, the named files and whatever is piped
+// input returns a prompt, and as attachments the named files and whatever is piped
 // in. Without a prompt, piped text is the prompt.
-func (a *app) compose(ctx context.Context, text string, paths []string) (event.UserMessage, error) {
-	message := event.UserMessage{Text: text}
-	for _, path := range paths {
-		attached, err := attachFile(path)
-		if err != nil {
-			return message, exitError{exitUsage, err}
-		}
-		message.Attachments = append(message.Attachments, attached)
-	}
-	piped, err := a.piped(ctx)
-	if err != nil || len(bytes.TrimSpace(piped)) == 0 {
-		return message, err
-	}
-	attached, err := attachment.New("standard input", piped)
+func (cl *commandLine) input(ctx context.Context, record store.Conversation, text string, paths []string) (string, []event.Attachment, error) {
+	attachments, err := cl.Attach(ctx, record, localFiles(paths))
 	if err != nil {
-		return message, exitError{exitUsage, err}
+		return "", nil, err
 	}
-	if text == "" && attached.Image == nil {
-		message.Text = strings.TrimSpace(attached.Text)
-	} else {
-		message.Attachments = append(message.Attachments, attached)
+	piped, err := cl.piped(ctx)
+	if err != nil || len(bytes.TrimSpace(piped)) == 0 {
+		return text, attachments, err
 	}
-	return message, nil
+	attached, err := cl.Attach(ctx, record, []app.Source{{Name: standardInput, Content: piped}})
+	if err == nil && text == "" && attached[0].Image == nil {
+		return strings.TrimSpace(attached[0].Text), attachments, nil
+	}
+	return text, append(attachments, attached...), err
+}
+
+func localFiles(paths []string) (sources []app.Source) {
+	for _, path := range paths {
+		sources = append(sources, app.Source{LocalFile: path})
+	}
+	return sources
 }
 
 // piped returns standard input unless that is a terminal, up to just past the largest attachment.
-func (a *app) piped(ctx context.Context) ([]byte, error) {
+func (cl *commandLine) piped(ctx context.Context) ([]byte, error) {
 	if terminal.IsTerminal(os.Stdin) {
 		return nil, nil
 	}
@@ -56,7 +56,7 @@ func (a *app) piped(ctx context.Context) ([]byte, error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		content, err = io.ReadAll(io.LimitReader(os.Stdin, attachment.MaxImage+1))
+		content, err = attachment.Read(os.Stdin)
 	}()
 	for slow := time.After(patience); ; {
 		select {
@@ -65,20 +65,7 @@ func (a *app) piped(ctx context.Context) ([]byte, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-slow:
-			a.err.Line("Waiting for piped input to end. If none is meant, run Ambit with </dev/null.")
+			cl.err.Line("Waiting for piped input to end. If none is meant, run Ambit with </dev/null.")
 		}
 	}
-}
-
-func attachFile(path string) (event.Attachment, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return event.Attachment{}, fmt.Errorf("cannot attach: %w", err)
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, attachment.MaxImage+1))
-	if err != nil {
-		return event.Attachment{}, fmt.Errorf("cannot attach: %w", err)
-	}
-	return attachment.New(path, content)
 }

@@ -10,18 +10,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ambit/internal/app"
 	"ambit/internal/connect"
 	"ambit/internal/terminal"
 )
 
-func (a *app) connectCommand() *cobra.Command {
+func (cl *commandLine) connectCommand() *cobra.Command {
 	// about makes a command whose first argument names a service.
 	about := func(use, short string, args cobra.PositionalArgs, run func(context.Context, connect.Service, []string) error) *cobra.Command {
-		return a.command(use, short, args, func(ctx context.Context, args []string) error {
+		return cl.command(use, short, args, func(ctx context.Context, args []string) error {
 			if len(args) == 0 {
-				return a.listConnections(ctx, nil)
+				return cl.listConnections(ctx, nil)
 			}
-			service, err := a.connections().Service(args[0])
+			service, err := cl.Connections().Service(args[0])
 			if err == nil {
 				err = run(ctx, service, args[1:])
 			}
@@ -31,7 +32,7 @@ func (a *app) connectCommand() *cobra.Command {
 	one := cobra.ExactArgs(1)
 	adjust := func(use, short string, change connect.Change) *cobra.Command {
 		return about(use+" SERVICE", short, one, func(ctx context.Context, service connect.Service, _ []string) error {
-			return a.thenShow(ctx, service, a.connections().Update(ctx, service, change))
+			return cl.thenShow(ctx, service, cl.Connections().Update(ctx, service, change))
 		})
 	}
 	var (
@@ -40,27 +41,27 @@ func (a *app) connectCommand() *cobra.Command {
 	)
 	command := about("connect [SERVICE]", "Connect Google, Slack, GitHub, Notion or Solana, or list the connections", cobra.MaximumNArgs(1),
 		func(ctx context.Context, service connect.Service, _ []string) error {
-			return a.connect(ctx, service, o)
+			return cl.connect(ctx, service, o)
 		})
 	command.Example = `  ambit connect slack
   gh auth token | ambit connect github --method token --read-only
   ambit connect set solana network=mainnet`
 	o.addFlags(command)
 	remove := about("remove SERVICE", "Revoke a connection's token and delete its secrets", one, func(ctx context.Context, service connect.Service, _ []string) error {
-		return a.disconnect(ctx, service, parting)
+		return cl.disconnect(ctx, service, parting)
 	})
 	remove.Flags().BoolVar(&parting.Keep, "keep-token", false, "leave the token valid at the service, for one that you use elsewhere too")
 	remove.Flags().BoolVar(&parting.Discard, "discard", false, discardHelp)
 	command.AddCommand(remove,
-		a.command("list", "List them", cobra.NoArgs, a.listConnections),
+		cl.command("list", "List them", cobra.NoArgs, cl.listConnections),
 		about("show SERVICE", "Show a connection's account, settings and tools, or the ways to make it", one, func(ctx context.Context, service connect.Service, _ []string) error {
-			return a.showConnection(ctx, service)
+			return cl.showConnection(ctx, service)
 		}),
 		about("test SERVICE", "Ask the service who is signed in", one, func(ctx context.Context, service connect.Service, _ []string) error {
-			return a.thenShow(ctx, service, a.connections().Test(ctx, service))
+			return cl.thenShow(ctx, service, cl.Connections().Test(ctx, service))
 		}),
-		about("set SERVICE FIELD[=VALUE]...", "Change settings; a secret is named alone, and asked for or piped in", cobra.MinimumNArgs(2), a.setConnection),
-		about("backup SERVICE FILE", "Write a connection's key to a new file, under a passphrase that is asked for or piped in", cobra.ExactArgs(2), a.backUpConnection),
+		about("set SERVICE FIELD[=VALUE]...", "Change settings; a secret is named alone, and asked for or piped in", cobra.MinimumNArgs(2), cl.setConnection),
+		about("backup SERVICE FILE", "Write a connection's key to a new file, under a passphrase that is asked for or piped in", cobra.ExactArgs(2), cl.backUpConnection),
 		adjust("on", "Offer a connection's tools again", connect.Change{Enabled: new(true)}),
 		adjust("off", "Stop offering a connection's tools, and keep its sign-in", connect.Change{Enabled: new(false)}),
 		adjust("read-only", "Offer only the tools that read", connect.Change{ReadOnly: new(true)}),
@@ -81,43 +82,43 @@ func connectionExit(service connect.Service, err error) error {
 	return err
 }
 
-func (a *app) listConnections(ctx context.Context, _ []string) error {
+func (cl *commandLine) listConnections(ctx context.Context, _ []string) error {
 	var rows [][]string
-	for _, service := range a.connections().Services() {
-		switch saved, err := a.connections().Saved(ctx, service); {
+	for _, service := range cl.Connections().Services() {
+		switch saved, err := cl.Connections().Saved(ctx, service); {
 		case errors.Is(err, connect.ErrNotConnected):
 			rows = append(rows, []string{service.Name, "not connected", ""})
 		case err != nil:
 			return err
 		default:
-			rows = append(rows, []string{service.Name, standing(saved), saved.Account.Name})
+			rows = append(rows, []string{service.Name, app.ConnectionSummary(saved), saved.Account.Name})
 		}
 	}
-	a.table("", []string{"SERVICE", "STATE", "ACCOUNT"}, rows)
+	cl.table("", []string{"SERVICE", "STATE", "ACCOUNT"}, rows)
 	return nil
 }
 
 // thenShow shows a connection unless there is an error, which it returns.
-func (a *app) thenShow(ctx context.Context, service connect.Service, err error) error {
+func (cl *commandLine) thenShow(ctx context.Context, service connect.Service, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.showConnection(ctx, service)
+	return cl.showConnection(ctx, service)
 }
 
-func (a *app) showConnection(ctx context.Context, service connect.Service) error {
-	line := func(label, text string) { a.out.Line(fmt.Sprintf("  %-9s%s", label, terminal.Name(text))) }
-	saved, err := a.connections().Saved(ctx, service)
+func (cl *commandLine) showConnection(ctx context.Context, service connect.Service) error {
+	line := func(label, text string) { cl.out.Line(fmt.Sprintf("  %-9s%s", label, terminal.Name(text))) }
+	saved, err := cl.Connections().Saved(ctx, service)
 	if errors.Is(err, connect.ErrNotConnected) {
-		a.out.Line(service.Title + ": not connected. " + service.About.En)
-		for _, method := range a.connections().Methods(ctx, service) {
+		cl.out.Line(service.Title + ": not connected. " + service.About.En)
+		for _, method := range cl.Connections().Methods(ctx, service) {
 			line("method", fmt.Sprintf("%s: %s (fields: %s)", method.Name, method.Title.En, connect.FieldNames(service.FieldsOf(method))))
 		}
 		return nil
 	} else if err != nil {
 		return err
 	}
-	a.out.Line(service.Title + ": " + standing(saved))
+	cl.out.Line(service.Title + ": " + app.ConnectionSummary(saved))
 	line("account", saved.Account.Name)
 	line("method", saved.Method)
 	for _, scope := range saved.Account.Scopes {
@@ -137,51 +138,51 @@ func (a *app) showConnection(ctx context.Context, service connect.Service) error
 		line("writes", strings.Join(tools[true], ", "))
 	}
 	if saved.OnlyCopy {
-		a.out.Line("Ambit has the only copy of this key. Before you fund it: ambit connect backup " + service.Name + " FILE")
+		cl.out.Line("Ambit has the only copy of this key. Before you fund it: ambit connect backup " + service.Name + " FILE")
 	}
 	return nil
 }
 
-func (a *app) setConnection(ctx context.Context, service connect.Service, pairs []string) error {
-	saved, err := a.connections().Saved(ctx, service)
+func (cl *commandLine) setConnection(ctx context.Context, service connect.Service, pairs []string) error {
+	saved, err := cl.Connections().Saved(ctx, service)
 	if err != nil {
 		return err
 	}
 	values, named, err := givenValues(service.FieldsOf(service.MethodOf(saved)), pairs)
 	if err == nil {
-		err = a.readValues(ctx, named, values, saved)
+		err = cl.readValues(ctx, named, values, saved)
 	}
 	if err != nil {
 		return err
 	} else if len(values) == 0 {
 		return usageError("no value was given, so nothing was changed. FIELD= clears one")
 	}
-	return a.thenShow(ctx, service, a.connections().Update(ctx, service, connect.Change{Values: values}))
+	return cl.thenShow(ctx, service, cl.Connections().Update(ctx, service, connect.Change{Values: values}))
 }
 
-func (a *app) backUpConnection(ctx context.Context, service connect.Service, args []string) error {
-	passphrase, err := a.readSecret(ctx, "A passphrase for the backup:")
+func (cl *commandLine) backUpConnection(ctx context.Context, service connect.Service, args []string) error {
+	passphrase, err := cl.readSecret(ctx, "A passphrase for the backup:")
 	if err != nil {
 		return err
 	}
-	if a.typing() {
-		if again, err := a.readSecret(ctx, "The same again:"); err != nil || again != passphrase {
+	if cl.typing() {
+		if again, err := cl.readSecret(ctx, "The same again:"); err != nil || again != passphrase {
 			return errors.Join(err, usageError("the passphrases differ, so nothing was written"))
 		}
 	}
-	err = a.connections().Backup(ctx, service, passphrase, args[0])
-	return a.saying(err, "Wrote "+terminal.Name(args[0])+". Keep it and its passphrase away from this machine. Ambit imports it as it is, and `age -d` gives the plain key.")
+	err = cl.Connections().Backup(ctx, service, passphrase, args[0])
+	return cl.saying(err, "Wrote "+terminal.Name(args[0])+". Keep it and its passphrase away from this machine. Ambit imports it as it is, and `age -d` gives the plain key.")
 }
 
-func (a *app) disconnect(ctx context.Context, service connect.Service, how connect.DisconnectOptions) error {
-	saved, _ := a.connections().Saved(ctx, service) // Disconnect reports a failure
-	unrevoked, err := a.connections().Disconnect(ctx, service, how)
-	if err = a.saying(err, "Disconnected "+service.Title+", and deleted its secrets."); err != nil || unrevoked == "" {
+func (cl *commandLine) disconnect(ctx context.Context, service connect.Service, how connect.DisconnectOptions) error {
+	saved, _ := cl.Connections().Saved(ctx, service) // Disconnect reports a failure
+	unrevoked, err := cl.Connections().Disconnect(ctx, service, how)
+	if err = cl.saying(err, "Disconnected "+service.Title+", and deleted its secrets."); err != nil || unrevoked == "" {
 		return err
 	}
-	a.out.Line("Its token was not revoked: " + unrevoked + ".")
+	cl.out.Line("Its token was not revoked: " + unrevoked + ".")
 	if service.RevokeAt != nil {
-		a.out.Line("Revoke it at " + service.RevokeAt(saved.Settings))
+		cl.out.Line("Revoke it at " + service.RevokeAt(saved.Settings))
 	}
 	return nil
 }

@@ -32,18 +32,18 @@ func (o *connectOptions) addFlags(command *cobra.Command) {
 }
 
 // typing says whether standard input is a person.
-func (a *app) typing() bool { return terminal.IsTerminal(os.Stdin) && a.console != nil }
+func (cl *commandLine) typing() bool { return terminal.IsTerminal(os.Stdin) && cl.console != nil }
 
 // connect walks the user through a service's set-up and sign-in.
-func (a *app) connect(ctx context.Context, service connect.Service, o connectOptions) error {
-	earlier, _ := a.connections().Saved(ctx, service) // there may be none
+func (cl *commandLine) connect(ctx context.Context, service connect.Service, o connectOptions) error {
+	earlier, _ := cl.Connections().Saved(ctx, service) // there may be none
 	if earlier.OnlyCopy && !o.discard && !o.guide {
 		return service.OnlyCopyError()
 	}
 	if o.method == "" && !o.guide && service.MethodOf(earlier).GeneratedSecret != "" {
 		return usageError("connecting again would replace the key of %s. `ambit connect set %s FIELD=VALUE` changes a setting; to replace the key, name a --method", earlier.Account.Name, service.Name)
 	}
-	method, err := a.chooseMethod(ctx, service, o.method, earlier.Method)
+	method, err := cl.chooseMethod(ctx, service, o.method, earlier.Method)
 	if err != nil {
 		return err
 	}
@@ -55,54 +55,54 @@ func (a *app) connect(ctx context.Context, service connect.Service, o connectOpt
 	// Signing in again must not widen what was chosen.
 	readOnly := o.readOnly || earlier.ReadOnly && !service.MethodOf(earlier).ReadOnly
 	if o.guide {
-		printGuide(a.out, service.Guide(method, values, readOnly))
+		printGuide(cl.out, service.Guide(method, values, readOnly))
 		return nil
-	} else if a.typing() && earlier.Method != method.Name {
-		printGuide(a.err, service.Guide(method, values, readOnly))
+	} else if cl.typing() && earlier.Method != method.Name {
+		printGuide(cl.err, service.Guide(method, values, readOnly))
 	}
 	// A person is asked for every field, and a pipe gives the secrets.
 	for _, field := range fields {
 		_, given := values[field.Name]
-		if !given && !slices.ContainsFunc(named, called(field.Name)) && (a.typing() || field.Secret && !field.Optional) {
+		if !given && !slices.ContainsFunc(named, called(field.Name)) && (cl.typing() || field.Secret && !field.Optional) {
 			named = append(named, field)
 		}
 	}
-	if err := a.readValues(ctx, named, values, earlier); err != nil {
+	if err := cl.readValues(ctx, named, values, earlier); err != nil {
 		return err
 	}
-	signIn, err := a.connections().Connect(ctx, service, connect.Choice{Method: method.Name, Values: values, ReadOnly: readOnly, Discard: o.discard})
+	signIn, err := cl.Connections().Connect(ctx, service, connect.Choice{Method: method.Name, Values: values, ReadOnly: readOnly, Discard: o.discard})
 	if err != nil {
 		return err
 	}
 	switch signIn.Flow {
 	case connect.Device:
-		a.err.Line("Your code is " + terminal.Name(signIn.Code))
-		err = a.awaitSignIn(ctx, signIn.URL, "", signIn)
+		cl.err.Line("Your code is " + terminal.Name(signIn.Code))
+		err = cl.awaitSignIn(ctx, signIn.URL, "", signIn)
 	case connect.Browser:
-		err = a.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn)
+		err = cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn)
 	case connect.Relayed:
-		err = a.awaitSignIn(ctx, signIn.URL, "Paste the text that the page shows at the end:", signIn)
+		err = cl.awaitSignIn(ctx, signIn.URL, "Paste the text that the page shows at the end:", signIn)
 	}
-	return a.thenShow(ctx, service, err)
+	return cl.thenShow(ctx, service, err)
 }
 
 // chooseMethod returns the one that is named, or else the earlier one, unless that is of a relay which is no longer used.
-func (a *app) chooseMethod(ctx context.Context, service connect.Service, name, earlier string) (connect.Method, error) {
-	if method, err := a.connections().Method(ctx, service, earlier); name == "" && earlier != "" && err == nil {
+func (cl *commandLine) chooseMethod(ctx context.Context, service connect.Service, name, earlier string) (connect.Method, error) {
+	if method, err := cl.Connections().Method(ctx, service, earlier); name == "" && earlier != "" && err == nil {
 		return method, nil
 	}
-	if methods := a.connections().Methods(ctx, service); name == "" && len(methods) > 1 && a.typing() {
+	if methods := cl.Connections().Methods(ctx, service); name == "" && len(methods) > 1 && cl.typing() {
 		var titles []string
 		for _, method := range methods {
 			titles = append(titles, method.Name+": "+method.Title.En)
 		}
-		picked, err := a.console.Pick(ctx, "How to connect "+service.Title+" (Enter for 1):", titles)
+		picked, err := cl.console.Pick(ctx, "How to connect "+service.Title+" (Enter for 1):", titles)
 		if err != nil {
 			return connect.Method{}, err
 		}
 		name, _, _ = strings.Cut(picked, ":")
 	}
-	return a.connections().Method(ctx, service, name)
+	return cl.Connections().Method(ctx, service, name)
 }
 
 func printGuide(screen *terminal.Screen, steps []connect.SetupStep) {
@@ -141,16 +141,16 @@ func givenValues(fields []connect.Field, pairs []string) (values connect.Values,
 }
 
 // readValues gets the values of fields from a person, or else from a pipe. One that is left empty stays as it was.
-func (a *app) readValues(ctx context.Context, fields []connect.Field, values connect.Values, earlier store.Connection) error {
-	if !a.typing() {
-		return a.pipedValues(ctx, fields, values)
+func (cl *commandLine) readValues(ctx context.Context, fields []connect.Field, values connect.Values, earlier store.Connection) error {
+	if !cl.typing() {
+		return cl.pipedValues(ctx, fields, values)
 	}
 	for _, field := range fields {
 		usual := cmp.Or(earlier.Settings[field.Name], field.Default)
 		if slices.Contains(earlier.Secrets, field.Name) {
 			usual = "the saved one"
 		}
-		value, err := a.askValue(ctx, field, usual)
+		value, err := cl.askValue(ctx, field, usual)
 		if err != nil {
 			return err
 		} else if value != "" {
@@ -161,11 +161,11 @@ func (a *app) readValues(ctx context.Context, fields []connect.Field, values con
 }
 
 // pipedValues gives each field a line, and the last one all the rest.
-func (a *app) pipedValues(ctx context.Context, fields []connect.Field, values connect.Values) error {
+func (cl *commandLine) pipedValues(ctx context.Context, fields []connect.Field, values connect.Values) error {
 	if len(fields) == 0 {
 		return nil
 	}
-	text, err := a.readSecret(ctx, "")
+	text, err := cl.readSecret(ctx, "")
 	if err != nil || text == "" {
 		return err
 	}
@@ -179,7 +179,7 @@ func (a *app) pipedValues(ctx context.Context, fields []connect.Field, values co
 	return nil
 }
 
-func (a *app) askValue(ctx context.Context, field connect.Field, usual string) (string, error) {
+func (cl *commandLine) askValue(ctx context.Context, field connect.Field, usual string) (string, error) {
 	prompt := field.Label.En
 	if field.Choices != nil {
 		prompt += ", " + strings.Join(field.Choices, " or ")
@@ -190,10 +190,10 @@ func (a *app) askValue(ctx context.Context, field connect.Field, usual string) (
 		prompt += " (Enter for none)"
 	}
 	if field.Hint.En != "" {
-		a.console.Screen.Line(field.Hint.En)
+		cl.console.Screen.Line(field.Hint.En)
 	}
 	if field.Secret {
-		return a.readSecret(ctx, prompt+":")
+		return cl.readSecret(ctx, prompt+":")
 	}
-	return a.console.Ask(ctx, prompt+":")
+	return cl.console.Ask(ctx, prompt+":")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/event"
+	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 )
@@ -28,22 +31,28 @@ const (
 	keysHelp = `Ctrl-C stops the work under way. End a line with \ to add another.`
 )
 
-// converse holds a conversation, starting with message if that has text.
-func (j *job) converse(ctx context.Context, message event.UserMessage) error {
-	a := j.app
-	recent, err := a.store.RecentMessages(ctx, j.workspace, recalledMessages)
+// converse holds a conversation. With carriesOn, it starts by carrying on with the last run. The attachments go with the first message.
+func (j *job) converse(ctx context.Context, carriesOn bool, text string, attachments []event.Attachment) error {
+	cl, p := j.cli, j.plan
+	recent, err := cl.Store.RecentMessages(ctx, p.workspace, recalledMessages)
+	if err != nil {
+		return err
+	}
+	trust, err := cl.Trust(ctx, p.workspace)
 	if err != nil {
 		return err
 	}
 	slices.Reverse(recent)
-	editor := terminal.NewEditor(a.console, recent)
-	a.err.Line(fmt.Sprintf("%s in %s · mode %s · approve %s · /help", j.plan.choice.Model, terminal.Name(j.workspace), j.plan.mode, j.plan.approval))
-	for spoken := false; ctx.Err() == nil; {
-		if message.Text == "" {
-			a.flush()
-			if message.Text, err = editor.Read(ctx); errors.Is(err, io.EOF) || message.Text == "/exit" || message.Text == "/quit" {
+	editor := terminal.NewEditor(cl.console, recent)
+	cl.err.Line(fmt.Sprintf("%s in %s · mode %s · approve %s · /help",
+		p.choice.Model, terminal.Name(p.workspace), cmp.Or(p.mode, policy.ModeAct), cmp.Or(p.approval, trust.Approval, policy.ApproveAsk)))
+	for spoken := false; ctx.Err() == nil; carriesOn = false {
+		if !carriesOn {
+			cl.flush()
+			text, err = editor.Read(ctx)
+			if errors.Is(err, io.EOF) || text == "/exit" || text == "/quit" {
 				if spoken {
-					a.err.Line("To come back: ambit run --resume " + j.conversation.ID())
+					cl.err.Line("To come back: ambit run --resume " + j.ID())
 				}
 				return ctx.Err()
 			} else if err != nil {
@@ -51,16 +60,16 @@ func (j *job) converse(ctx context.Context, message event.UserMessage) error {
 			}
 		}
 		turn, stop := interruptible(ctx)
-		handled, err := j.builtIn(turn, message.Text)
+		handled, err := j.builtIn(turn, text)
 		if !handled {
-			_, err = j.send(turn, message)
-			spoken, message.Attachments = true, nil
+			if _, err = j.send(turn, text, attachments); err == nil {
+				spoken, attachments = true, nil
+			}
 		}
 		if err != nil {
-			a.err.Line(err.Error())
+			cl.err.Line(err.Error())
 		}
 		stop()
-		message.Text = ""
 	}
 	return ctx.Err()
 }
@@ -71,27 +80,29 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 	number, notNumber := strconv.Atoi(strings.TrimSpace(argument))
 	switch {
 	case name == "/help":
-		j.app.out.Line(strings.Join(slices.Concat([]string{conversationHelp}, j.app.slashHelp(ctx, j.workspace), []string{keysHelp}), "\n"))
+		j.cli.out.Line(strings.Join(slices.Concat([]string{conversationHelp}, j.cli.slashHelp(ctx, j.plan.workspace), []string{keysHelp}), "\n"))
 	case name == "/new":
 		err = j.renew(ctx)
 	case name == "/model":
 		err = j.switchModel(ctx, strings.TrimSpace(argument))
 	case !slices.Contains([]string{"/undo", "/redo", "/jobs", "/stop", "/forward"}, name):
 		return false, nil
-	case j.folder == nil:
+	case j.cli.RequireTrust(ctx, j.plan.workspace) != nil:
 		err = errors.New(name + " needs a trusted folder.")
 	case name == "/undo" || name == "/redo":
-		err = j.app.restore(ctx, j.folder, change.Selection{}, name == "/redo")
+		err = j.cli.InFolder(ctx, j.plan.workspace, func(f *app.Folder) error {
+			return j.cli.restore(ctx, f, change.Selection{}, name == "/redo")
+		})
 	case name == "/jobs":
 		j.listJobs()
 	case notNumber != nil:
 		err = errors.New(name + " takes a number; see /help.")
 	case name == "/stop":
-		err = j.StopBackground(number)
+		err = j.cli.StopBackground(j.ID(), number)
 	default:
-		var url string
-		if url, err = j.Forward(ctx, number); err == nil {
-			j.app.out.Line("Open " + url)
+		var forward event.Forward
+		if forward, err = j.cli.Forward(ctx, j.ID(), number); err == nil {
+			j.cli.out.Line("Open " + forward.URL)
 		}
 	}
 	return true, err
@@ -100,13 +111,14 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 // renew goes on in a new conversation, with the same flags.
 func (j *job) renew(ctx context.Context) error {
 	p := *j.plan
-	p.record, p.resume = store.NewConversation(j.workspace), ""
-	fresh, err := j.app.start(ctx, &p)
+	p.record, p.resume = store.NewConversation(j.plan.workspace), ""
+	fresh, err := j.cli.start(ctx, &p)
 	if err != nil {
 		return err
 	}
-	err, *j = j.Close(), *fresh
-	j.app.err.Line("This is a new conversation.")
+	err = j.End()
+	*j = *fresh
+	j.cli.err.Line("This is a new conversation.")
 	return err
 }
 
@@ -114,22 +126,22 @@ func (j *job) switchModel(ctx context.Context, model string) error {
 	choice := &j.plan.choice
 	if model != "" && model != choice.Model {
 		next := event.ModelChoice{Provider: choice.Provider, BaseURL: choice.BaseURL, Model: model}
-		if _, err := j.app.providers.Choose(ctx, &next, event.ModelChoice{}); err != nil {
+		if _, err := j.cli.Providers.Choose(ctx, &next, event.ModelChoice{}); err != nil {
 			return err
 		}
 		*choice = next
 	}
-	j.app.err.Line(fmt.Sprintf("The model is %s of %s. `ambit models` lists the others.", terminal.Name(choice.Model), choice.Provider))
+	j.cli.err.Line(fmt.Sprintf("The model is %s of %s. `ambit models` lists the others.", terminal.Name(choice.Model), choice.Provider))
 	return nil
 }
 
 func (j *job) listJobs() {
 	var rows [][]string
-	for _, status := range j.Background() {
+	for _, status := range j.cli.Background(j.ID()) {
 		if status.Running {
 			status.Summary = "running"
 		}
 		rows = append(rows, []string{strconv.Itoa(status.ID), status.Summary, status.Command})
 	}
-	j.app.table("There are no background commands.", []string{"ID", "STATE", "COMMAND"}, rows)
+	j.cli.table("There are no background commands.", []string{"ID", "STATE", "COMMAND"}, rows)
 }

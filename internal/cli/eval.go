@@ -13,6 +13,7 @@ import (
 
 	"ambit/internal/eval"
 	"ambit/internal/event"
+	"ambit/internal/session"
 	"ambit/internal/terminal"
 	"ambit/internal/tool"
 )
@@ -25,10 +26,10 @@ type evalOptions struct {
 	json, list, verbose bool
 }
 
-func (a *app) evalCommand() *cobra.Command {
+func (cl *commandLine) evalCommand() *cobra.Command {
 	var o evalOptions
-	command := a.command("eval [flags] [TASK|KIND|LANGUAGE]...", "Find out whether a model is good enough", cobra.ArbitraryArgs,
-		func(ctx context.Context, words []string) error { return a.evaluate(ctx, o, words) })
+	command := cl.command("eval [flags] [TASK|KIND|LANGUAGE]...", "Find out whether a model is good enough", cobra.ArbitraryArgs,
+		func(ctx context.Context, words []string) error { return cl.evaluate(ctx, o, words) })
 	command.Long = `Find out whether a model is good enough, with twenty small tasks that programs judge,
 or with tasks of your own: --tasks names a folder of YAML files such as
 
@@ -45,7 +46,7 @@ The kinds are find, explain, edit, fix and several; the languages en and ko.
 Exit status: 0 whatever the score, 1 if the model could not be asked, 2 wrong usage, 130 interrupted.`
 	command.Example = "  ambit eval --provider ollama --model qwen3:4b\n  ambit eval --verbose fix-operator\n  ambit eval --tasks evals"
 	modelFlags(command, &o.choice)
-	a.access.addFlags(command)
+	cl.access.addFlags(command)
 	flags := command.Flags()
 	flags.Var(oneOf[tool.Sandbox]{&o.sandbox, []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced}}, "sandbox", "how commands are confined (default: full)")
 	flags.StringVar(&o.tasks, "tasks", "", "run your own tasks, from this `folder` or file")
@@ -57,52 +58,70 @@ Exit status: 0 whatever the score, 1 if the model could not be asked, 2 wrong us
 	return command
 }
 
-func (a *app) evaluate(ctx context.Context, o evalOptions, words []string) error {
-	tasks, err := a.evalTasks(ctx, o.tasks, words)
+func (cl *commandLine) evaluate(ctx context.Context, o evalOptions, words []string) error {
+	tasks, err := cl.evalTasks(ctx, o.tasks, words)
 	switch {
 	case err != nil:
 		return exitError{exitUsage, err}
 	case o.maxSteps < 0 || o.choice.ContextWindow < 0:
 		return usageError("--max-steps must be at least 1, and --context-window cannot be negative")
 	case o.list:
-		return a.listTasks(tasks, o.json)
+		return cl.listTasks(tasks, o.json)
 	}
-	examiner, err := a.newExaminer(ctx, o)
+	examiner, err := cl.newExaminer(ctx, o)
 	if err != nil {
 		return err
 	}
-	defer examiner.host.http.Close()
-	report, progress := eval.Report{Provider: examiner.choice.Provider, Model: examiner.choice.Model}, a.out
+	report, progress := eval.Report{Provider: examiner.Model.Provider, Model: examiner.Model.Model}, cl.out
 	if o.json {
-		progress = a.err
+		progress = cl.err
 	}
 	for _, task := range tasks {
-		result, err := task.Run(ctx, examiner.open)
+		result, err := task.Run(ctx, examiner.Open)
 		if err != nil {
 			return fmt.Errorf("the evaluation stopped at %s: %w", task.Name, err)
 		}
 		report.Add(result)
 		progress.Line(resultLine(result))
 		if result.Output != "" && (result.Status == eval.Invalid || o.verbose && result.Status == eval.Failed) {
-			a.err.Line(result.Output)
+			cl.err.Line(result.Output)
 		}
-		a.flush()
+		cl.flush()
 	}
 	if o.tasks != "" {
 		report.Verdict = ""
 	}
-	if report.SmallModel = examiner.small; o.json {
+	if report.SmallModel = examiner.Small; o.json {
 		return json.NewEncoder(os.Stdout).Encode(report)
 	}
-	a.out.Line("\n" + strings.TrimSpace(reportLine(report)+"\n"+report.Verdict))
+	cl.out.Line("\n" + strings.TrimSpace(reportLine(report)+"\n"+report.Verdict))
 	return nil
 }
 
-func (a *app) evalTasks(ctx context.Context, place string, words []string) (all []eval.Task, err error) {
+func (cl *commandLine) newExaminer(ctx context.Context, o evalOptions) (*eval.Examiner, error) {
+	found, err := cl.Providers.Choose(ctx, &o.choice, event.ModelChoice{})
+	if err == nil {
+		err = cl.useAccessFlags(found)
+	}
+	if err == nil {
+		_, err = cl.Providers.Unlock(ctx, found)
+	}
+	publish := func(happened event.Event) {
+		if notice, ok := happened.Data.(*event.Notice); ok && notice.Text != session.SmallNotice {
+			cl.err.Line(notice.Text)
+		}
+	}
+	if o.verbose {
+		publish = terminal.NewDisplay(cl.err, cl.err).Show
+	}
+	return &eval.Examiner{App: cl.App, Model: o.choice, Sandbox: o.sandbox, MaxSteps: o.maxSteps, Publish: publish}, err
+}
+
+func (cl *commandLine) evalTasks(ctx context.Context, place string, words []string) (all []eval.Task, err error) {
 	if place == "" {
 		all, err = eval.BuiltIn()
 	} else {
-		all, err = eval.Load(ctx, place, a.environ)
+		all, err = eval.Load(ctx, place, cl.Environ)
 	}
 	if err != nil {
 		return nil, err
@@ -110,7 +129,7 @@ func (a *app) evalTasks(ctx context.Context, place string, words []string) (all 
 	return eval.Pick(all, words...)
 }
 
-func (a *app) listTasks(tasks []eval.Task, asJSON bool) error {
+func (cl *commandLine) listTasks(tasks []eval.Task, asJSON bool) error {
 	var (
 		rows    [][]string
 		entries []map[string]string
@@ -122,7 +141,7 @@ func (a *app) listTasks(tasks []eval.Task, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(os.Stdout).Encode(entries)
 	}
-	a.table("", []string{"TASK", "REQUEST"}, rows)
+	cl.table("", []string{"TASK", "REQUEST"}, rows)
 	return nil
 }
 

@@ -19,7 +19,7 @@ type libraryAction func(ctx context.Context, l *extension.Library, args []string
 
 // extensionCommand builds a command about one kind of extension, and holds its --workspace.
 type extensionCommand struct {
-	app *app
+	cli *commandLine
 	dir string
 }
 
@@ -29,21 +29,21 @@ func (e *extensionCommand) in(do libraryAction) func(context.Context, []string) 
 		if err != nil {
 			return err
 		}
-		return asUsage(e.app.InLibrary(ctx, dir, func(l *extension.Library) error { return do(ctx, l, args) }))
+		return e.cli.InLibrary(ctx, dir, func(l *extension.Library) error { return do(ctx, l, args) })
 	}
 }
 
 func (e *extensionCommand) sub(use, short string, args cobra.PositionalArgs, do libraryAction) *cobra.Command {
-	return e.app.command(use, short, args, e.in(do))
+	return e.cli.command(use, short, args, e.in(do))
 }
 
 // list makes the command itself, which prints what is in force and then what is not.
 func (e *extensionCommand) list(use, short string, show func(context.Context, *extension.Library) (extension.Problems, error), subcommands ...*cobra.Command) *cobra.Command {
-	a := e.app
-	command := a.withList(use, short, e.in(func(ctx context.Context, l *extension.Library, _ []string) error {
+	cl := e.cli
+	command := cl.withList(use, short, e.in(func(ctx context.Context, l *extension.Library, _ []string) error {
 		problems, err := show(ctx, l)
-		if a.tellLeftOut(problems); l.Workspace == nil {
-			a.err.Line("Nothing is loaded from this folder, which is not trusted. `ambit trust` changes that.")
+		if cl.tellLeftOut(problems); l.Workspace == nil {
+			cl.err.Line("Nothing is loaded from this folder, which is not trusted. `ambit trust` changes that.")
 		}
 		return err
 	}), subcommands...)
@@ -51,22 +51,22 @@ func (e *extensionCommand) list(use, short string, show func(context.Context, *e
 	return command
 }
 
-func (a *app) tellLeftOut(problems extension.Problems) {
-	a.out.Flush()
+func (cl *commandLine) tellLeftOut(problems extension.Problems) {
+	cl.out.Flush()
 	for _, problem := range problems {
-		a.err.Line(terminal.Name(problem.String()))
+		cl.err.Line(terminal.Name(problem.String()))
 	}
 }
 
-func (a *app) extensionCommands() []*cobra.Command {
-	e := &extensionCommand{app: a}
+func (cl *commandLine) extensionCommands() []*cobra.Command {
+	e := &extensionCommand{cli: cl}
 	return []*cobra.Command{
-		e.list("instructions", "List the instruction files in force", a.listInstructions,
-			e.sub("show", "Print them as a model gets them", cobra.NoArgs, a.showInstructions)),
-		a.skillsCommand(),
-		e.list("commands", "List the slash commands", a.listSlashCommands),
-		e.list("agents", "List the subagents", a.listSubagents),
-		a.hooksCommand(), a.memoryCommand(), a.rootsCommand(),
+		e.list("instructions", "List the instruction files in force", cl.listInstructions,
+			e.sub("show", "Print them as a model gets them", cobra.NoArgs, cl.showInstructions)),
+		cl.skillsCommand(),
+		e.list("commands", "List the slash commands", cl.listSlashCommands),
+		e.list("agents", "List the subagents", cl.listSubagents),
+		cl.hooksCommand(), cl.memoryCommand(), cl.rootsCommand(),
 	}
 }
 
@@ -77,7 +77,7 @@ func source(file extension.File) string {
 	return file.Path
 }
 
-func (a *app) listInstructions(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+func (cl *commandLine) listInstructions(ctx context.Context, l *extension.Library) (extension.Problems, error) {
 	all, problems := l.AllInstructions(ctx)
 	var rows [][]string
 	for _, each := range all {
@@ -87,30 +87,30 @@ func (a *app) listInstructions(ctx context.Context, l *extension.Library) (exten
 		}
 		rows = append(rows, []string{each.Path, holds, terminal.Count(strings.Count(each.Text, "\n")+1, "line")})
 	}
-	a.table("There are no instructions. /init writes an AGENTS.md.", []string{"FILE", "HOLDS", "SIZE"}, rows)
+	cl.table("There are no instructions. /init writes an AGENTS.md.", []string{"FILE", "HOLDS", "SIZE"}, rows)
 	return problems, nil
 }
 
-func (a *app) showInstructions(ctx context.Context, l *extension.Library, _ []string) error {
+func (cl *commandLine) showInstructions(ctx context.Context, l *extension.Library, _ []string) error {
 	all, problems := l.AllInstructions(ctx)
 	for _, each := range all {
-		a.out.Line(a.masker().Mask(each.String()) + "\n")
+		cl.out.Line(cl.Masker().Mask(each.String()) + "\n")
 	}
-	a.tellLeftOut(problems)
+	cl.tellLeftOut(problems)
 	return nil
 }
 
-func (a *app) listSlashCommands(ctx context.Context, l *extension.Library) (extension.Problems, error) {
-	all, problems := a.SlashCommands(ctx, l)
+func (cl *commandLine) listSlashCommands(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+	all, problems := cl.SlashCommands(ctx, l)
 	var rows [][]string
 	for _, c := range all {
 		rows = append(rows, []string{truncate.End(strings.TrimSpace("/"+c.Name+" "+c.ArgumentHint), 80), source(c.File), brief(c.Description)})
 	}
-	a.table("", []string{"COMMAND", "FROM", "DESCRIPTION"}, rows)
+	cl.table("", []string{"COMMAND", "FROM", "DESCRIPTION"}, rows)
 	return problems, nil
 }
 
-func (a *app) listSubagents(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+func (cl *commandLine) listSubagents(ctx context.Context, l *extension.Library) (extension.Problems, error) {
 	skills, _ := l.Skills(ctx)
 	all, problems := l.Subagents(skills, "")
 	var rows [][]string
@@ -121,12 +121,12 @@ func (a *app) listSubagents(ctx context.Context, l *extension.Library) (extensio
 		}
 		rows = append(rows, []string{each.Name, source(each.File), cmp.Or(each.Model, "inherit"), tools, brief(each.Description)})
 	}
-	a.table("", []string{"NAME", "FROM", "MODEL", "TOOLS", "DESCRIPTION"}, rows)
+	cl.table("", []string{"NAME", "FROM", "MODEL", "TOOLS", "DESCRIPTION"}, rows)
 	return problems, nil
 }
 
-func (a *app) rootsCommand() *cobra.Command {
-	e := &extensionCommand{app: a}
+func (cl *commandLine) rootsCommand() *cobra.Command {
+	e := &extensionCommand{cli: cl}
 	edit := func(add bool) libraryAction {
 		return func(ctx context.Context, l *extension.Library, args []string) error {
 			for _, entry := range args[1:] {
@@ -140,23 +140,23 @@ func (a *app) rootsCommand() *cobra.Command {
 			if err := l.SaveRoots(ctx, &l.Roots); err != nil {
 				return err
 			}
-			return a.listRoots(ctx, l, nil)
+			return cl.listRoots(ctx, l, nil)
 		}
 	}
 	add := e.sub("add KIND ENTRY...", "Add places, or names for tools and models", cobra.MinimumNArgs(2), edit(true))
 	add.Example = "  ambit roots add skills .codex/skills ~/.codex/skills\n  ambit roots add tools Shell=run_command\n  ambit roots add models haiku=my-small-model"
-	return a.withList("roots", "List and change where other agents' files are looked for", e.in(a.listRoots), add,
+	return cl.withList("roots", "List and change where other agents' files are looked for", e.in(cl.listRoots), add,
 		e.sub("remove KIND ENTRY...", "Remove them", cobra.MinimumNArgs(2), edit(false)),
 		e.sub("reset", "Go back to the defaults", cobra.NoArgs, func(ctx context.Context, l *extension.Library, _ []string) error {
 			if err := l.SaveRoots(ctx, nil); err != nil {
 				return err
 			}
 			l.Roots = l.Defaults
-			return a.listRoots(ctx, l, nil)
+			return cl.listRoots(ctx, l, nil)
 		}))
 }
 
-func (a *app) listRoots(_ context.Context, l *extension.Library, _ []string) error {
+func (cl *commandLine) listRoots(_ context.Context, l *extension.Library, _ []string) error {
 	entries := map[string][]string{}
 	for kind, list := range l.Roots.Lists() {
 		entries[kind] = *list
@@ -171,6 +171,26 @@ func (a *app) listRoots(_ context.Context, l *extension.Library, _ []string) err
 	for _, kind := range slices.Sorted(maps.Keys(entries)) {
 		rows = append(rows, []string{kind, strings.Join(entries[kind], " ")})
 	}
-	a.table("", []string{"KIND", "ENTRIES"}, rows)
+	cl.table("", []string{"KIND", "ENTRIES"}, rows)
 	return nil
 }
+
+// slashHelp lists the commands that a message can start with, a line each.
+func (cl *commandLine) slashHelp(ctx context.Context, workspace string) (lines []string) {
+	err := cl.InLibrary(ctx, workspace, func(l *extension.Library) error {
+		commands, _ := cl.SlashCommands(ctx, l)
+		for _, c := range commands {
+			if c.Kind != extension.KindAction {
+				lines = append(lines, terminal.Name(fmt.Sprintf("%-15s %s", strings.TrimSpace("/"+c.Name+" "+c.ArgumentHint), brief(c.Description))))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return []string{"The other commands cannot be listed: " + err.Error()}
+	}
+	return lines
+}
+
+// brief fits a description on a line.
+func brief(description string) string { return truncate.End(description, 70) }

@@ -14,9 +14,9 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (a *app) skillsCommand() *cobra.Command {
+func (cl *commandLine) skillsCommand() *cobra.Command {
 	var (
-		e             = &extensionCommand{app: a}
+		e             = &extensionCommand{cli: cl}
 		home, replace bool
 	)
 	scope := func() extension.Scope {
@@ -32,10 +32,10 @@ func (a *app) skillsCommand() *cobra.Command {
 		})
 	}
 	create := e.sub("new NAME DESCRIPTION", "Create a skill; its instructions are what is piped in", cobra.ExactArgs(2), func(ctx context.Context, l *extension.Library, args []string) error {
-		return a.createSkill(ctx, l, scope(), args[0], args[1])
+		return cl.createSkill(ctx, l, scope(), args[0], args[1])
 	})
 	take := e.sub("import FOLDER|ZIP", "Copy in a skill, or a collection", cobra.ExactArgs(1), func(ctx context.Context, l *extension.Library, args []string) error {
-		return a.importSkills(ctx, l, extension.Import{Scope: scope(), Path: args[0], Replace: replace})
+		return cl.importSkills(ctx, l, extension.Import{Scope: scope(), Path: args[0], Replace: replace})
 	})
 	take.Flags().BoolVar(&replace, "replace", false, "overwrite skills with the same names")
 	for _, command := range []*cobra.Command{create, take} {
@@ -43,17 +43,17 @@ func (a *app) skillsCommand() *cobra.Command {
 	}
 	var output string
 	export := one("export NAME", "Write a skill as a zip archive", func(_ context.Context, l *extension.Library, skill extension.Skill) error {
-		return a.exportSkill(l, skill, cmp.Or(output, skill.Name+".zip"))
+		return cl.exportSkill(l, skill, cmp.Or(output, skill.Name+".zip"))
 	})
 	export.Flags().StringVarP(&output, "output", "o", "", "the `file` to create (default: NAME.zip)")
-	return e.list("skills", "List, create, import, export and disable skills", a.listSkills, create, take, export,
-		one("show NAME", "Print a skill's SKILL.md", a.showSkill),
-		one("disable NAME", "Keep a skill from models and from the slash commands", a.switchSkill(true)),
-		one("enable NAME", "Use it again", a.switchSkill(false)),
-		one("delete NAME", "Delete a skill's folder, undoably", a.deleteSkill))
+	return e.list("skills", "List, create, import, export and disable skills", cl.listSkills, create, take, export,
+		one("show NAME", "Print a skill's SKILL.md", cl.showSkill),
+		one("disable NAME", "Keep a skill from models and from the slash commands", cl.switchSkill(true)),
+		one("enable NAME", "Use it again", cl.switchSkill(false)),
+		one("delete NAME", "Delete a skill's folder, undoably", cl.deleteSkill))
 }
 
-func (a *app) listSkills(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+func (cl *commandLine) listSkills(ctx context.Context, l *extension.Library) (extension.Problems, error) {
 	all, problems := l.Skills(ctx)
 	var rows [][]string
 	for _, skill := range all {
@@ -65,20 +65,20 @@ func (a *app) listSkills(ctx context.Context, l *extension.Library) (extension.P
 		}
 		rows = append(rows, []string{skill.Name, state, skill.Path, brief(skill.Description)})
 	}
-	a.table("There are no skills. `ambit skills new` creates one.", []string{"NAME", "STATE", "FILE", "DESCRIPTION"}, rows)
+	cl.table("There are no skills. `ambit skills new` creates one.", []string{"NAME", "STATE", "FILE", "DESCRIPTION"}, rows)
 	return problems, nil
 }
 
-func (a *app) showSkill(_ context.Context, l *extension.Library, skill extension.Skill) error {
+func (cl *commandLine) showSkill(_ context.Context, l *extension.Library, skill extension.Skill) error {
 	text, err := l.SkillText(skill)
 	if err == nil {
-		a.out.Line(a.masker().Mask(text))
+		cl.out.Line(cl.Masker().Mask(text))
 	}
 	return err
 }
 
-func (a *app) createSkill(ctx context.Context, l *extension.Library, scope extension.Scope, name, description string) error {
-	piped, err := a.piped(ctx)
+func (cl *commandLine) createSkill(ctx context.Context, l *extension.Library, scope extension.Scope, name, description string) error {
+	piped, err := cl.piped(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,24 +91,24 @@ func (a *app) createSkill(ctx context.Context, l *extension.Library, scope exten
 	}
 	skill, err := l.Skill(ctx, name)
 	if err == nil {
-		a.out.Line("Created " + terminal.Name(skill.Path))
+		cl.out.Line("Created " + terminal.Name(skill.Path))
 	}
 	return err
 }
 
-func (a *app) importSkills(ctx context.Context, l *extension.Library, in extension.Import) error {
+func (cl *commandLine) importSkills(ctx context.Context, l *extension.Library, in extension.Import) error {
 	names, left, err := l.ImportSkills(ctx, in)
 	if errors.Is(err, extension.ErrExists) {
 		return fmt.Errorf("%w; --replace overwrites it", err)
 	} else if err != nil {
 		return err
 	}
-	a.out.Line(fmt.Sprintf("Imported %s: %s", terminal.Count(len(names), "skill"), strings.Join(names, ", ")))
-	a.tellLeftOut(left)
+	cl.out.Line(fmt.Sprintf("Imported %s: %s", terminal.Count(len(names), "skill"), strings.Join(names, ", ")))
+	cl.tellLeftOut(left)
 	return nil
 }
 
-func (a *app) exportSkill(l *extension.Library, skill extension.Skill, name string) error {
+func (cl *commandLine) exportSkill(l *extension.Library, skill extension.Skill, name string) error {
 	archive, err := l.Export(skill)
 	if err != nil {
 		return err
@@ -119,25 +119,25 @@ func (a *app) exportSkill(l *extension.Library, skill extension.Skill, name stri
 	}
 	_, err = file.Write(archive)
 	if err = errors.Join(err, file.Close()); err == nil {
-		a.out.Line("Wrote " + terminal.Name(name))
+		cl.out.Line("Wrote " + terminal.Name(name))
 	}
 	return err
 }
 
-func (a *app) switchSkill(disabled bool) func(context.Context, *extension.Library, extension.Skill) error {
+func (cl *commandLine) switchSkill(disabled bool) func(context.Context, *extension.Library, extension.Skill) error {
 	return func(ctx context.Context, l *extension.Library, skill extension.Skill) error {
 		err := l.DisableSkill(ctx, skill, disabled)
 		if err == nil {
-			a.out.Line(map[bool]string{true: "Disabled ", false: "Enabled "}[disabled] + skill.Name)
+			cl.out.Line(map[bool]string{true: "Disabled ", false: "Enabled "}[disabled] + skill.Name)
 		}
 		return err
 	}
 }
 
-func (a *app) deleteSkill(ctx context.Context, l *extension.Library, skill extension.Skill) error {
+func (cl *commandLine) deleteSkill(ctx context.Context, l *extension.Library, skill extension.Skill) error {
 	dir, err := l.DeleteSkill(ctx, skill)
 	if err == nil {
-		a.out.Line(fmt.Sprintf("Deleted %s. To get it back: ambit undo --workspace %s", skill.Name, terminal.Name(dir)))
+		cl.out.Line(fmt.Sprintf("Deleted %s. To get it back: ambit undo --workspace %s", skill.Name, terminal.Name(dir)))
 	}
 	return err
 }

@@ -9,45 +9,30 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/extension"
-	"ambit/internal/extension/hook"
 	"ambit/internal/terminal"
 )
 
-// Runnables implements server.Machine.
-func (a *app) Runnables(ctx context.Context, l *extension.Library) (all []extension.Runnable, _ extension.Problems) {
-	hooks, problems := hook.Load(l)
-	for _, h := range hooks {
-		all = append(all, h.Runnable)
-	}
-	servers, serverProblems := a.declaredServers(ctx, l)
-	return append(all, servers...), append(problems, serverProblems...)
-}
-
-func untrusted(r extension.Runnable) string {
-	return fmt.Sprintf("The %s %s of %s does not run, because it is new or has changed", r.Kind, r.Name, r.Path)
-}
-
 // settleExtensions trusts the hooks and MCP servers with these hashes, and asks about the others if there is somebody to ask.
-func (a *app) settleExtensions(ctx context.Context, workspace string, hashes []string) error {
-	if len(hashes) == 0 && a.console == nil {
+func (cl *commandLine) settleExtensions(ctx context.Context, workspace string, hashes []string) error {
+	if len(hashes) == 0 && cl.console == nil {
 		return nil
 	}
-	return asUsage(a.InLibrary(ctx, workspace, func(l *extension.Library) error {
-		all, _ := a.Runnables(ctx, l)
+	return cl.InLibrary(ctx, workspace, func(l *extension.Library) error {
+		all, _ := cl.Runnables(ctx, l)
 		for _, hash := range hashes {
 			if err := l.TrustHash(ctx, all, hash, true); err != nil {
 				return err
 			}
 		}
-		if a.console == nil || l.Workspace == nil {
+		if cl.console == nil || l.Workspace == nil {
 			return nil
 		}
-		return a.askRunnables(ctx, l, all)
-	}))
+		return cl.askRunnables(ctx, l, all)
+	})
 }
 
 // askRunnables asks about those on which the user has not decided.
-func (a *app) askRunnables(ctx context.Context, l *extension.Library, all []extension.Runnable) error {
+func (cl *commandLine) askRunnables(ctx context.Context, l *extension.Library, all []extension.Runnable) error {
 	standing, err := l.TrustStates(ctx)
 	if err != nil {
 		return err
@@ -56,20 +41,20 @@ func (a *app) askRunnables(ctx context.Context, l *extension.Library, all []exte
 	if len(waiting) == 0 {
 		return nil
 	}
-	screen := a.console.Screen
+	screen := cl.console.Screen
 	screen.Line("These are new or have changed, and do not run unless you trust them:\n")
 	for _, r := range waiting {
-		screen.Line(a.describeRunnable(ctx, l, r, "") + "\n")
+		screen.Line(cl.describeRunnable(ctx, l, r, "") + "\n")
 	}
-	word, _, err := a.console.Choose(ctx, "Trust them? [yes/no/each/later]", "later", "yes", "no", "each", "later")
+	word, _, err := cl.console.Choose(ctx, "Trust them? [yes/no/each/later]", "later", "yes", "no", "each", "later")
 	if err != nil || word == "later" {
 		return err
 	}
 	for _, r := range waiting {
 		trusted := word == "yes"
 		if word == "each" {
-			screen.Line(a.describeRunnable(ctx, l, r, ""))
-			if trusted, err = a.console.Confirm(ctx, "Trust it?"); err != nil {
+			screen.Line(cl.describeRunnable(ctx, l, r, ""))
+			if trusted, err = cl.console.Confirm(ctx, "Trust it?"); err != nil {
 				return err
 			}
 		}
@@ -81,7 +66,7 @@ func (a *app) askRunnables(ctx context.Context, l *extension.Library, all []exte
 }
 
 // describeRunnable shows all that would run. Its lines are marked, so that none can pass for Ambit's own.
-func (a *app) describeRunnable(ctx context.Context, l *extension.Library, r extension.Runnable, note string) string {
+func (cl *commandLine) describeRunnable(ctx context.Context, l *extension.Library, r extension.Runnable, note string) string {
 	kind := map[string]string{extension.RunsHook: "Hook", extension.RunsServer: "MCP server"}[r.Kind]
 	lines := []string{terminal.Name(fmt.Sprintf("%s %s, from %s%s", kind, r.Name, r.Path, note))}
 	for line := range strings.SplitSeq(r.Runs, "\n") {
@@ -91,8 +76,8 @@ func (a *app) describeRunnable(ctx context.Context, l *extension.Library, r exte
 		lines = append(lines, "  with "+terminal.Name(script)+" as it is now")
 	}
 	if r.Kind == extension.RunsServer {
-		if s, err := a.servers().Server(ctx, l.Owner(r.Scope), r.Name); err == nil {
-			for _, warning := range a.servers().Warnings(ctx, s) {
+		if s, err := cl.MCP().Server(ctx, l.Owner(r.Scope), r.Name); err == nil {
+			for _, warning := range cl.MCP().Warnings(ctx, s) {
 				lines = append(lines, "  "+terminal.Name(warning))
 			}
 		}
@@ -100,13 +85,13 @@ func (a *app) describeRunnable(ctx context.Context, l *extension.Library, r exte
 	return strings.Join(append(lines, "  hash "+r.Hash), "\n")
 }
 
-func (a *app) hooksCommand() *cobra.Command {
-	e := &extensionCommand{app: a}
+func (cl *commandLine) hooksCommand() *cobra.Command {
+	e := &extensionCommand{cli: cl}
 	decide := func(trusted bool) libraryAction {
 		return func(ctx context.Context, l *extension.Library, hashes []string) error {
-			all, _ := a.Runnables(ctx, l)
-			if len(hashes) == 0 && a.console != nil {
-				return a.askRunnables(ctx, l, all)
+			all, _ := cl.Runnables(ctx, l)
+			if len(hashes) == 0 && cl.console != nil {
+				return cl.askRunnables(ctx, l, all)
 			} else if len(hashes) == 0 {
 				return usageError("there is nobody to ask; give the hashes that `ambit hooks` shows")
 			}
@@ -114,27 +99,27 @@ func (a *app) hooksCommand() *cobra.Command {
 				if err := l.TrustHash(ctx, all, hash, trusted); err != nil {
 					return err
 				}
-				a.out.Line(map[bool]string{true: "Trusted ", false: "Declined "}[trusted] + terminal.Name(hash))
+				cl.out.Line(map[bool]string{true: "Trusted ", false: "Declined "}[trusted] + terminal.Name(hash))
 			}
 			return nil
 		}
 	}
-	return e.list("hooks", "List hooks and declared MCP servers, and trust or decline them", a.listRunnables,
+	return e.list("hooks", "List hooks and declared MCP servers, and trust or decline them", cl.listRunnables,
 		e.sub("trust [HASH...]", "Let them run; without a hash, be asked about the new ones", cobra.ArbitraryArgs, decide(true)),
 		e.sub("decline HASH...", "Keep them from running, and do not be asked again", cobra.MinimumNArgs(1), decide(false)))
 }
 
-func (a *app) listRunnables(ctx context.Context, l *extension.Library) (extension.Problems, error) {
-	all, problems := a.Runnables(ctx, l)
+func (cl *commandLine) listRunnables(ctx context.Context, l *extension.Library) (extension.Problems, error) {
+	all, problems := cl.Runnables(ctx, l)
 	standing, err := l.TrustStates(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range all {
-		a.out.Line(a.describeRunnable(ctx, l, r, ": "+string(standing(r))))
+		cl.out.Line(cl.describeRunnable(ctx, l, r, ": "+string(standing(r))))
 	}
 	if len(all)+len(problems) == 0 {
-		a.err.Line("There are no hooks. They go in .assistant/hooks.json.")
+		cl.err.Line("There are no hooks. They go in .assistant/hooks.json.")
 	}
 	return problems, nil
 }

@@ -12,21 +12,22 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/goal"
+	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 )
 
-func (a *app) goalCommands() []*cobra.Command {
-	parent := a.withList("goal", "Work on an objective until its checks pass", a.listGoals,
-		a.goalRunCommand(), a.goalResumeCommand(), a.goalShowCommand(), a.goalBackCommand(),
-		a.goalCommand("diff [ID]", "Show all that a goal has changed", a.showGoalDiff),
-		a.goalChange("pause [ID]", "Stop working on a goal for now", (*goal.Service).Pause),
-		a.goalChange("accept [ID]", "Complete a goal that needs your review", (*goal.Service).Accept),
-		a.goalChange("abandon ID", "Give a goal up, and leave its files as they are", (*goal.Service).Abandon),
-		a.goalCommand("apply [ID]", "Make a worktree's changes in your folder, undoably", a.applyGoal),
-		a.goalCommand("keep [ID]", "Commit a worktree's changes to its branch", a.keepGoal),
-		a.goalCommand("discard ID", "Remove a goal's worktree and its branch", a.discardGoal),
-		a.goalCommand("delete ID", "Delete a goal and its conversation for good", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+func (cl *commandLine) goalCommands() []*cobra.Command {
+	parent := cl.withList("goal", "Work on an objective until its checks pass", cl.listGoals,
+		cl.goalRunCommand(), cl.goalResumeCommand(), cl.goalShowCommand(), cl.goalBackCommand(),
+		cl.goalCommand("diff [ID]", "Show all that a goal has changed", cl.showGoalDiff),
+		cl.goalChange("pause [ID]", "Stop working on a goal for now", (*goal.Service).Pause),
+		cl.goalChange("accept [ID]", "Complete a goal that needs your review", (*goal.Service).Accept),
+		cl.goalChange("abandon ID", "Give a goal up, and leave its files as they are", (*goal.Service).Abandon),
+		cl.goalCommand("apply [ID]", "Make a worktree's changes in your folder, undoably", cl.applyGoal),
+		cl.goalCommand("keep [ID]", "Commit a worktree's changes to its branch", cl.keepGoal),
+		cl.goalCommand("discard ID", "Remove a goal's worktree and its branch", cl.discardGoal),
+		cl.goalCommand("delete ID", "Delete a goal and its conversation for good", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 			return goals.Delete(ctx, g.ID)
 		}),
 	)
@@ -40,14 +41,14 @@ An ID may be shortened to its start. Without one, or with "last", it is the curr
 }
 
 // goalCommand makes a command about one goal. Its use says whether the id may be left out.
-func (a *app) goalCommand(use, short string, run func(context.Context, *goal.Service, goal.Goal) error) *cobra.Command {
+func (cl *commandLine) goalCommand(use, short string, run func(context.Context, *goal.Service, goal.Goal) error) *cobra.Command {
 	args := cobra.ExactArgs(1)
 	if strings.Contains(use, "[ID]") {
 		args = cobra.MaximumNArgs(1)
 	}
-	return a.command(use, short, args, func(ctx context.Context, args []string) error {
-		goals := a.goalService(nil)
-		g, err := a.findGoal(ctx, goals, strings.Join(args, ""))
+	return cl.command(use, short, args, func(ctx context.Context, args []string) error {
+		goals := goal.New(cl.App)
+		g, err := cl.findGoal(ctx, goals, strings.Join(args, ""))
 		if err != nil {
 			return err
 		}
@@ -55,11 +56,11 @@ func (a *app) goalCommand(use, short string, run func(context.Context, *goal.Ser
 	})
 }
 
-func (a *app) goalChange(use, short string, do func(*goal.Service, context.Context, string) (goal.Goal, error)) *cobra.Command {
-	return a.goalCommand(use, short, func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+func (cl *commandLine) goalChange(use, short string, do func(*goal.Service, context.Context, string) (goal.Goal, error)) *cobra.Command {
+	return cl.goalCommand(use, short, func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 		g, err := do(goals, ctx, g.ID)
 		if err == nil {
-			a.out.Line(goalHeadline(g))
+			cl.out.Line(goalHeadline(g))
 		}
 		return err
 	})
@@ -70,15 +71,15 @@ func goalUsage(err error) error {
 	switch {
 	case errors.As(err, new(goal.Invalid)):
 		return exitError{exitUsage, err}
-	case errors.Is(err, goal.ErrUntrusted):
-		return usageError("%w; --trust or `ambit trust` changes that", err)
+	case errors.Is(err, session.ErrUntrusted):
+		return exitError{exitUsage, err}
 	}
 	return err
 }
 
-func (a *app) findGoal(ctx context.Context, goals *goal.Service, id string) (goal.Goal, error) {
+func (cl *commandLine) findGoal(ctx context.Context, goals *goal.Service, id string) (goal.Goal, error) {
 	if id == "" || id == "last" {
-		return a.lastGoal(ctx, goals)
+		return cl.lastGoal(ctx, goals)
 	}
 	found, err := goals.List(ctx, store.GoalFilter{Prefix: id, Limit: 2})
 	switch {
@@ -90,7 +91,7 @@ func (a *app) findGoal(ctx context.Context, goals *goal.Service, id string) (goa
 	return found[0], nil
 }
 
-func (a *app) lastGoal(ctx context.Context, goals *goal.Service) (goal.Goal, error) {
+func (cl *commandLine) lastGoal(ctx context.Context, goals *goal.Service) (goal.Goal, error) {
 	dir, err := realFolder("")
 	if err != nil {
 		return goal.Goal{}, err
@@ -106,58 +107,58 @@ func (a *app) lastGoal(ctx context.Context, goals *goal.Service) (goal.Goal, err
 	return goal.Goal{}, cmp.Or(err, usageError("there has been no goal in %s; `ambit goal list` lists those elsewhere", dir))
 }
 
-func (a *app) applyGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	done, err := goals.Apply(ctx, g.ID, "")
 	if done.Goal.ID == "" {
 		return err
 	}
 	if len(done.Files) == 0 {
-		a.out.Line("Your folder holds all of the goal's changes already.")
+		cl.out.Line("Your folder holds all of the goal's changes already.")
 	} else {
-		a.out.Line("Applied to " + terminal.Name(g.Workspace) + ": " + terminal.Names(done.Files))
+		cl.out.Line("Applied to " + terminal.Name(g.Workspace) + ": " + terminal.Names(done.Files))
 		if len(done.Merged) > 0 {
-			a.out.Line("Merged with changes of your own, which the checks have not seen: " + terminal.Names(done.Merged))
+			cl.out.Line("Merged with changes of your own, which the checks have not seen: " + terminal.Names(done.Merged))
 		}
-		a.out.Line("To take it back: ambit undo " + done.Goal.AppliedAs)
+		cl.out.Line("To take it back: ambit undo " + done.Goal.AppliedAs)
 	}
-	a.showResultCaveats(done.Omitted, done.Unchecked)
+	cl.showResultCaveats(done.Omitted, done.Unchecked)
 	return err
 }
 
-func (a *app) keepGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+func (cl *commandLine) keepGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	done, err := goals.Keep(ctx, g.ID, "")
 	if done.Goal.ID != "" {
-		a.out.Line("The result is on the branch " + terminal.Name(g.Worktree.Branch) + ".")
-		a.showResultCaveats(done.Omitted, done.Unchecked)
+		cl.out.Line("The result is on the branch " + terminal.Name(g.Worktree.Branch) + ".")
+		cl.showResultCaveats(done.Omitted, done.Unchecked)
 	}
 	return err
 }
 
-func (a *app) discardGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+func (cl *commandLine) discardGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	_, err := goals.Discard(ctx, g.ID)
 	if err == nil {
-		a.out.Line("The worktree and its branch are removed.")
+		cl.out.Line("The worktree and its branch are removed.")
 	}
 	return err
 }
 
-func (a *app) goalBackCommand() *cobra.Command {
+func (cl *commandLine) goalBackCommand() *cobra.Command {
 	var (
 		to        int
 		confirmed bool
 	)
-	command := a.goalCommand("back [ID] --to CHECKPOINT", "Put a goal's files and plan back as they were at a checkpoint", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	command := cl.goalCommand("back [ID] --to CHECKPOINT", "Put a goal's files and plan back as they were at a checkpoint", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 		report, err := goals.GoBack(ctx, g.ID, to, confirmed)
 		if doubt, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
 			return errors.New("nothing was changed: you may have changed " + terminal.Names(doubt.Paths) + " yourself, during a background command or a crash. --yes takes that back too")
 		} else if err != nil {
 			return err
 		}
-		a.out.Line("Back at checkpoint " + strconv.Itoa(to) + ". To go on from there: ambit goal resume " + g.ID)
+		cl.out.Line("Back at checkpoint " + strconv.Itoa(to) + ". To go on from there: ambit goal resume " + g.ID)
 		if len(report.Restored) > 0 {
-			a.out.Line("Restored: " + terminal.Names(report.Restored))
+			cl.out.Line("Restored: " + terminal.Names(report.Restored))
 		}
-		a.showCaveats(report)
+		cl.showCaveats(report)
 		if len(report.Conflicts) > 0 {
 			return errors.New(terminal.Count(len(report.Conflicts), "file") + " could not be restored")
 		}

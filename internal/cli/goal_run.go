@@ -19,6 +19,7 @@ import (
 	"ambit/internal/goal/worktree"
 	"ambit/internal/proc"
 	"ambit/internal/session"
+	"ambit/internal/store"
 	"ambit/internal/terminal"
 )
 
@@ -54,20 +55,20 @@ type newGoalOptions struct {
 	recipeGiven bool
 }
 
-func (a *app) goalRunCommand() *cobra.Command {
+func (cl *commandLine) goalRunCommand() *cobra.Command {
 	var (
 		o       newGoalOptions
 		command *cobra.Command
 	)
-	command = a.patientCommand("run [flags] --check CMD OBJECTIVE", "Work until the checks pass or a budget ends", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
+	command = cl.patientCommand("run [flags] --check CMD OBJECTIVE", "Work until the checks pass or a budget ends", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
 		o.recipeGiven = command.Flags().Changed("setup") || command.Flags().Changed("copy")
 		text := strings.TrimSpace(strings.Join(args, " "))
 		if o.resume == "" {
-			return goalUsage(a.runGoal(ctx, o, text))
+			return goalUsage(cl.runGoal(ctx, o, text))
 		} else if len(o.checks) > 0 || len(o.attach) > 0 || o.worktree || o.recipeGiven {
 			return usageError("a goal's checks, attachments and worktree cannot be changed; resume it without those flags")
 		}
-		return goalUsage(a.resumeGoal(ctx, o.goalOptions, o.resume, text))
+		return goalUsage(cl.resumeGoal(ctx, o.goalOptions, o.resume, text))
 	})
 	command.Long = command.Short + fmt.Sprintf(`.
 
@@ -76,7 +77,7 @@ The result and the receipt go to standard output, and all else to standard error
 
 `, goal.DefaultTokens) + goalStatuses
 	o.addFlags(command)
-	a.access.addFlags(command)
+	cl.access.addFlags(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&o.checks, "check", nil, "a `command` that must end with status 0; it is split into words, with no shell (repeatable)")
 	flags.BoolVar(&o.worktree, "worktree", false, "work in a Git worktree and branch of its own, from the last commit")
@@ -87,33 +88,33 @@ The result and the receipt go to standard output, and all else to standard error
 	return command
 }
 
-func (a *app) goalResumeCommand() *cobra.Command {
+func (cl *commandLine) goalResumeCommand() *cobra.Command {
 	var (
 		o       goalOptions
 		message string
 	)
-	command := a.patientCommand("resume [ID]", "Go on with a goal", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
-		return goalUsage(a.resumeGoal(ctx, o, strings.Join(args, ""), message))
+	command := cl.patientCommand("resume [ID]", "Go on with a goal", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+		return goalUsage(cl.resumeGoal(ctx, o, strings.Join(args, ""), message))
 	})
 	command.Long = command.Short + ".\n\nEach --max flag tops the goal up by that much. The other flags change it from now on.\n\n" + goalStatuses
 	o.addFlags(command)
-	a.access.addFlags(command)
+	cl.access.addFlags(command)
 	command.Flags().StringVarP(&message, "message", "m", "", "`text` to add to the objective, such as the answer that the model needs")
 	return command
 }
 
-func (a *app) runGoal(life context.Context, o newGoalOptions, text string) error {
+func (cl *commandLine) runGoal(life context.Context, o newGoalOptions, text string) error {
 	ctx, stop := interruptible(life)
 	defer stop()
-	spec, err := a.goalSpec(ctx, o, text)
+	spec, err := cl.goalSpec(ctx, o, text)
 	if err != nil {
 		return err
 	}
-	goals := a.goalService(nil)
-	if err := a.settleGoal(ctx, o.goalOptions, spec.Workspace, &spec.Model); err != nil {
+	goals := goal.New(cl.App)
+	if err := cl.settleGoal(ctx, o.goalOptions, spec.Workspace, &spec.Model); err != nil {
 		return err
 	}
-	if spec.Checks, err = a.offerChecks(ctx, spec); err != nil {
+	if spec.Checks, err = cl.offerChecks(ctx, spec); err != nil {
 		return err
 	}
 	g, err := goals.Create(ctx, spec)
@@ -121,12 +122,12 @@ func (a *app) runGoal(life context.Context, o newGoalOptions, text string) error
 		return err
 	}
 	if w := g.Worktree; w != nil && w.Dirty {
-		a.err.Line("The worktree starts from the last commit, without your uncommitted changes.")
+		cl.err.Line("The worktree starts from the last commit, without your uncommitted changes.")
 	}
-	return a.workOnGoal(life, ctx, goals, g, o.goalOptions)
+	return cl.workOnGoal(life, ctx, goals, g, o.goalOptions)
 }
 
-func (a *app) goalSpec(ctx context.Context, o newGoalOptions, text string) (spec goal.Spec, err error) {
+func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text string) (spec goal.Spec, err error) {
 	spec = goal.Spec{Budget: o.budget(), Model: o.choice, Worktree: o.worktree, Paused: !o.detach}
 	if spec.Workspace, err = realFolder(o.workspace); err != nil {
 		return spec, err
@@ -142,18 +143,18 @@ func (a *app) goalSpec(ctx context.Context, o newGoalOptions, text string) (spec
 			return spec, err
 		}
 	}
-	if spec.Terms, err = a.goalTerms(o.goalOptions, spec.Workspace, goal.Terms{}); err != nil {
+	if spec.Terms, err = cl.goalTerms(o.goalOptions, spec.Workspace, goal.Terms{}); err != nil {
 		return spec, err
 	}
-	message, err := a.compose(ctx, text, o.attach)
-	if spec.Objective, spec.Attachments = message.Text, message.Attachments; err == nil && spec.Objective == "" {
+	spec.Objective, spec.Attachments, err = cl.input(ctx, store.Conversation{}, text, o.attach)
+	if err == nil && spec.Objective == "" {
 		err = usageError(`there is no objective. Try: ambit goal run --check "make test" "mend the failing tests"`)
 	}
 	return spec, err
 }
 
 // goalTerms returns terms as the flags change them.
-func (a *app) goalTerms(o goalOptions, workspace string, terms goal.Terms) (goal.Terms, error) {
+func (cl *commandLine) goalTerms(o goalOptions, workspace string, terms goal.Terms) (goal.Terms, error) {
 	terms.Approval, terms.Mode, terms.Sandbox = cmp.Or(o.approval, terms.Approval), cmp.Or(o.mode, terms.Mode), cmp.Or(o.sandbox, terms.Sandbox)
 	for _, dir := range o.added {
 		dir, err := realFolder(dir)
@@ -162,39 +163,38 @@ func (a *app) goalTerms(o goalOptions, workspace string, terms goal.Terms) (goal
 		}
 		terms.Added = append(terms.Added, dir)
 	}
-	rules, err := a.parseRules(workspace, o.allow)
+	rules, err := cl.parseRules(workspace, o.allow)
 	terms.Allow = append(terms.Allow, rules...)
 	return terms, err
 }
 
 // settleGoal asks for all that a person must give before the work starts: the vault's passphrase, and trust.
-func (a *app) settleGoal(ctx context.Context, o goalOptions, workspace string, choice *event.ModelChoice) error {
+func (cl *commandLine) settleGoal(ctx context.Context, o goalOptions, workspace string, choice *event.ModelChoice) error {
 	if choice.ContextWindow < 0 {
 		return usageError("--context-window cannot be negative")
 	}
-	if o.detach && a.access.given() {
+	if o.detach && cl.access.given() {
 		return usageError("--header and --key-command hold in this process only. For a detached goal, save them with `ambit provider add`")
 	}
-	provider, err := a.providers.Choose(ctx, choice, event.ModelChoice{})
+	provider, err := cl.Providers.Choose(ctx, choice, event.ModelChoice{})
 	if err == nil {
-		err = a.useAccessFlags(provider)
+		err = cl.useAccessFlags(provider)
 	}
 	if err == nil && !o.detach {
-		_, err = a.providers.InWorkspace(workspace).Unlock(ctx, provider)
+		_, err = cl.Providers.InWorkspace(workspace).Unlock(ctx, provider)
 	}
 	if err != nil {
 		return err
 	}
-	o.workspace = workspace
-	if trusted, err := a.settleTrust(ctx, &plan{runOptions: o.runOptions}); err != nil || !trusted {
-		return cmp.Or(err, usageError("%w", goal.ErrUntrusted))
+	if trust, err := cl.settleTrust(ctx, workspace, o.trust); err != nil || !trust.Trusted() {
+		return cmp.Or(err, usageError("a goal needs a trusted folder"))
 	}
-	a.warnOfWeakSandbox(o.sandbox)
-	return a.settleExtensions(ctx, workspace, o.trustedHashes)
+	cl.warnOfWeakSandbox(o.sandbox)
+	return cl.settleExtensions(ctx, workspace, o.trustedHashes)
 }
 
 // offerChecks lets a person who gave no check accept those that the project's files call for.
-func (a *app) offerChecks(ctx context.Context, spec goal.Spec) ([][]string, error) {
+func (cl *commandLine) offerChecks(ctx context.Context, spec goal.Spec) ([][]string, error) {
 	checks := spec.Checks
 	if len(checks) > 0 {
 		return checks, nil
@@ -206,25 +206,25 @@ func (a *app) offerChecks(ctx context.Context, spec goal.Spec) ([][]string, erro
 	defer root.Close()
 	for _, suggestion := range proof.Suggest(root) {
 		line := proc.Join(suggestion.Argv)
-		if a.console == nil {
-			a.err.Line(fmt.Sprintf("%s suggests: --check %q", terminal.Name(filepath.Base(suggestion.Source)), line))
-		} else if yes, err := a.console.Confirm(ctx, "Check the goal with `"+line+"`?"); err != nil {
+		if cl.console == nil {
+			cl.err.Line(fmt.Sprintf("%s suggests: --check %q", terminal.Name(filepath.Base(suggestion.Source)), line))
+		} else if yes, err := cl.console.Confirm(ctx, "Check the goal with `"+line+"`?"); err != nil {
 			return nil, err
 		} else if yes {
 			checks = append(checks, suggestion.Argv)
 		}
 	}
 	if len(checks) == 0 {
-		a.err.Line("Without a check, the goal will end as needing your review.")
+		cl.err.Line("Without a check, the goal will end as needing your review.")
 	}
 	return checks, nil
 }
 
-func (a *app) resumeGoal(life context.Context, o goalOptions, id, message string) error {
+func (cl *commandLine) resumeGoal(life context.Context, o goalOptions, id, message string) error {
 	ctx, stop := interruptible(life)
 	defer stop()
-	goals := a.goalService(nil)
-	g, err := a.findGoal(ctx, goals, id)
+	goals := goal.New(cl.App)
+	g, err := cl.findGoal(ctx, goals, id)
 	if err != nil {
 		return err
 	}
@@ -233,19 +233,19 @@ func (a *app) resumeGoal(life context.Context, o goalOptions, id, message string
 	}
 	amendment := goal.Amendment{More: o.budget(), Guidance: message}
 	if o.approval != "" || o.mode != "" || o.sandbox != "" || len(o.added)+len(o.allow) > 0 {
-		terms, err := a.goalTerms(o, g.Workspace, g.Terms)
+		terms, err := cl.goalTerms(o, g.Workspace, g.Terms)
 		if err != nil {
 			return err
 		}
 		amendment.Terms = &terms
 	}
 	if choice := o.choice; choice != (event.ModelChoice{}) {
-		if _, err := a.providers.Choose(ctx, &choice, g.Model); err != nil {
+		if _, err := cl.Providers.Choose(ctx, &choice, g.Model); err != nil {
 			return err
 		}
 		amendment.Model = &choice
 	}
-	if err := a.settleGoal(ctx, o, g.Workspace, cmp.Or(amendment.Model, &g.Model)); err != nil {
+	if err := cl.settleGoal(ctx, o, g.Workspace, cmp.Or(amendment.Model, &g.Model)); err != nil {
 		return err
 	}
 	if g, err = goals.Amend(ctx, g.ID, amendment); err == nil {
@@ -260,14 +260,14 @@ func (a *app) resumeGoal(life context.Context, o goalOptions, id, message string
 	if err != nil {
 		return err
 	}
-	return a.workOnGoal(life, ctx, goals, g, o)
+	return cl.workOnGoal(life, ctx, goals, g, o)
 }
 
 // workOnGoal pauses the goal at Ctrl-C, which ends ctx. If life ends, as at a shutdown, the goal stays active.
-func (a *app) workOnGoal(life, ctx context.Context, goals *goal.Service, g goal.Goal, o goalOptions) error {
+func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service, g goal.Goal, o goalOptions) error {
 	if o.detach {
-		a.err.Line("The workbench works on it while it runs; `ambit serve` starts it. To look: ambit goal show " + g.ID)
-		a.out.Line(g.ID)
+		cl.err.Line("The workbench works on it while it runs; `ambit serve` starts it. To look: ambit goal show " + g.ID)
+		cl.out.Line(g.ID)
 		return nil
 	}
 	work, stop := context.WithCancelCause(life)
@@ -277,12 +277,9 @@ func (a *app) workOnGoal(life, ctx context.Context, goals *goal.Service, g goal.
 			stop(session.ErrStopped)
 		}
 	})()
-	shift := goal.Shift{Publish: a.goalPublisher(o.json)}
-	if a.console != nil {
-		shift.Approver = a.console
-	}
+	shift := goal.Shift{Publish: cl.goalPublisher(o.json), Approver: cl.approver()}
 	if !o.json {
-		a.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
+		cl.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
 	}
 	after, err := goals.Work(work, g.ID, shift)
 	if errors.Is(err, goal.ErrOwned) {
@@ -290,8 +287,8 @@ func (a *app) workOnGoal(life, ctx context.Context, goals *goal.Service, g goal.
 	} else if err != nil {
 		return err
 	}
-	a.err.Flush()
-	if err := a.showGoalEnd(life, goals, after, o.json); err != nil {
+	cl.err.Flush()
+	if err := cl.showGoalEnd(life, goals, after, o.json); err != nil {
 		return err
 	}
 	switch {
@@ -306,9 +303,9 @@ func (a *app) workOnGoal(life, ctx context.Context, goals *goal.Service, g goal.
 }
 
 // goalPublisher keeps the model's claims off standard output, which is for what Ambit has checked.
-func (a *app) goalPublisher(asJSON bool) func(event.Event) {
+func (cl *commandLine) goalPublisher(asJSON bool) func(event.Event) {
 	if asJSON {
-		return a.publisher(true)
+		return cl.publisher(true)
 	}
-	return a.liveDisplay(a.err).Show
+	return cl.liveDisplay(cl.err).Show
 }

@@ -16,7 +16,6 @@ import (
 	"ambit/internal/goal"
 	"ambit/internal/goal/proof"
 	"ambit/internal/proc"
-	"ambit/internal/redact"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
@@ -60,12 +59,12 @@ func goalNextStep(g goal.Goal) string {
 	}[g.Reason])
 }
 
-func (a *app) listGoals(ctx context.Context, _ []string) error {
-	all, err := a.goalService(nil).List(ctx, store.GoalFilter{})
+func (cl *commandLine) listGoals(ctx context.Context, _ []string) error {
+	all, err := goal.New(cl.App).List(ctx, store.GoalFilter{})
 	var rows [][]string
 	for _, g := range all {
 		state := goalState(g)
-		if g.State == goal.Active && !a.store.GoalLocked(g.ID) {
+		if g.State == goal.Active && !cl.Store.GoalLocked(g.ID) {
 			state = "active (not running)"
 		} else if g.Worktree != nil {
 			state += ", " + cmp.Or(string(g.Fate), "in a worktree")
@@ -73,27 +72,27 @@ func (a *app) listGoals(ctx context.Context, _ []string) error {
 		rows = append(rows, []string{g.ID, g.Created.Local().Format(time.DateTime), state, g.Workspace, g.Title()})
 	}
 	if err == nil {
-		a.table("There are no goals. `ambit goal run` starts one.", []string{"ID", "STARTED", "STATE", "FOLDER", "OBJECTIVE"}, rows)
+		cl.table("There are no goals. `ambit goal run` starts one.", []string{"ID", "STARTED", "STATE", "FOLDER", "OBJECTIVE"}, rows)
 	}
 	return err
 }
 
-func (a *app) goalShowCommand() *cobra.Command {
+func (cl *commandLine) goalShowCommand() *cobra.Command {
 	var asJSON bool
-	command := a.goalCommand("show [ID]", "Show a goal's plan, checkpoints, spending and receipt", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	command := cl.goalCommand("show [ID]", "Show a goal's plan, checkpoints, spending and receipt", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 		if asJSON {
-			return a.printGoal(ctx, goals, g, func(detail api.GoalDetail) any { return detail })
+			return cl.printGoal(ctx, goals, g, func(detail api.GoalDetail) any { return detail })
 		}
-		if err := a.showGoalCourse(ctx, goals, g); err != nil {
+		if err := cl.showGoalCourse(ctx, goals, g); err != nil {
 			return err
 		}
-		return a.showGoalEnd(ctx, goals, g, false)
+		return cl.showGoalEnd(ctx, goals, g, false)
 	})
 	command.Flags().BoolVar(&asJSON, "json", false, "print it as the API gives it")
 	return command
 }
 
-func (a *app) printGoal(ctx context.Context, goals *goal.Service, g goal.Goal, wrap func(api.GoalDetail) any) error {
+func (cl *commandLine) printGoal(ctx context.Context, goals *goal.Service, g goal.Goal, wrap func(api.GoalDetail) any) error {
 	detail, err := api.DetailGoal(ctx, goals, g)
 	if err != nil {
 		return err
@@ -104,42 +103,42 @@ func (a *app) printGoal(ctx context.Context, goals *goal.Service, g goal.Goal, w
 }
 
 // indented keeps text of the user's or a model's from passing for Ambit's own lines.
-func (a *app) indented(margin, text string) {
+func (cl *commandLine) indented(margin, text string) {
 	for line := range strings.Lines(text) {
-		a.out.Line(margin + strings.TrimRight(line, "\r\n"))
+		cl.out.Line(margin + strings.TrimRight(line, "\r\n"))
 	}
 }
 
-func (a *app) showGoalCourse(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+func (cl *commandLine) showGoalCourse(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	plan, err := goals.Latest(ctx, g.ID, goal.KindPlan)
 	checkpoints, alsoErr := goals.Timeline(ctx, g.ID, 0, 0, goal.KindCheckpoint)
 	if err := cmp.Or(err, alsoErr); err != nil {
 		return err
 	}
-	a.out.Line("Objective:")
-	a.indented("  ", strings.Join(append([]string{g.Objective}, g.Progress.Guidance...), "\n"))
-	a.out.Line("Folder: " + terminal.Name(g.Workspace))
+	cl.out.Line("Objective:")
+	cl.indented("  ", strings.Join(append([]string{g.Objective}, g.Progress.Guidance...), "\n"))
+	cl.out.Line("Folder: " + terminal.Name(g.Workspace))
 	if g.HasWorktree() {
-		a.out.Line("Worktree: " + terminal.Name(g.Folder()+", on the branch "+g.Worktree.Branch))
+		cl.out.Line("Worktree: " + terminal.Name(g.Folder()+", on the branch "+g.Worktree.Branch))
 	} else if g.Worktree != nil {
-		a.out.Line("Worktree: " + terminal.Name(string(g.Fate)+map[goal.Fate]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.Fate]))
+		cl.out.Line("Worktree: " + terminal.Name(string(g.Fate)+map[goal.Fate]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.Fate]))
 	}
-	a.out.Line("Model: " + terminal.Name(g.Model.Model+" of "+g.Model.Provider))
+	cl.out.Line("Model: " + terminal.Name(g.Model.Model+" of "+g.Model.Provider))
 	for _, check := range g.Checks {
-		a.out.Line("Check: " + proc.Join(check))
+		cl.out.Line("Check: " + proc.Join(check))
 	}
 	if plan.Plan != nil {
-		a.out.Line(fmt.Sprintf("\nPlan, version %d:", plan.Plan.Version))
+		cl.out.Line(fmt.Sprintf("\nPlan, version %d:", plan.Plan.Version))
 		for _, step := range plan.Plan.Steps {
-			a.out.Line(fmt.Sprintf("  %-8s %s", step.Status, terminal.Name(step.Text)))
+			cl.out.Line(fmt.Sprintf("  %-8s %s", step.Status, terminal.Name(step.Text)))
 		}
 	}
 	if len(checkpoints) > 0 {
-		a.out.Line("\nCheckpoints (ambit goal back " + g.ID + " --to NUMBER):")
+		cl.out.Line("\nCheckpoints (ambit goal back " + g.ID + " --to NUMBER):")
 	}
 	for _, e := range slices.Backward(checkpoints) {
-		a.out.Line(fmt.Sprintf("  %d  %s  %s", e.Checkpoint.Number, e.Time.Local().Format(time.DateTime), checkpointCause(*e.Checkpoint)))
-		a.indented("       ", e.Checkpoint.Note)
+		cl.out.Line(fmt.Sprintf("  %d  %s  %s", e.Checkpoint.Number, e.Time.Local().Format(time.DateTime), checkpointCause(*e.Checkpoint)))
+		cl.indented("       ", e.Checkpoint.Note)
 	}
 	return nil
 }
@@ -157,9 +156,9 @@ func checkpointCause(c goal.Checkpoint) string {
 }
 
 // showGoalEnd shows the latest receipt, and where the goal stands.
-func (a *app) showGoalEnd(ctx context.Context, goals *goal.Service, g goal.Goal, asJSON bool) error {
+func (cl *commandLine) showGoalEnd(ctx context.Context, goals *goal.Service, g goal.Goal, asJSON bool) error {
 	if asJSON {
-		return a.printGoal(ctx, goals, g, func(detail api.GoalDetail) any {
+		return cl.printGoal(ctx, goals, g, func(detail api.GoalDetail) any {
 			return map[string]any{"conversation": g.ID, "time": g.Updated, "type": "goal", "data": detail}
 		})
 	}
@@ -168,72 +167,70 @@ func (a *app) showGoalEnd(ctx context.Context, goals *goal.Service, g goal.Goal,
 		return err
 	}
 	if g.Summary != "" {
-		a.out.Line("\nThe model's summary:")
-		a.indented("  ", g.Summary)
+		cl.out.Line("\nThe model's summary:")
+		cl.indented("  ", g.Summary)
 	}
 	if receipt.Receipt != nil {
-		a.showReceipt(*receipt.Receipt, receipt.Time)
+		cl.showReceipt(*receipt.Receipt, receipt.Time)
 	}
-	a.out.Line("")
+	cl.out.Line("")
 	first, rest, _ := strings.Cut(goalHeadline(g), "\n")
-	a.out.Line(first)
-	a.indented("  ", rest)
-	a.out.Line("Spent: " + g.Spending() + ".")
+	cl.out.Line(first)
+	cl.indented("  ", rest)
+	cl.out.Line("Spent: " + g.Spending() + ".")
 	if next := goalNextStep(g); next != "" {
-		a.out.Line(next)
-	} else if g.State == goal.Active && !a.store.GoalLocked(g.ID) {
-		a.out.Line("Nothing is working on it. The workbench will when it starts, or: ambit goal resume " + g.ID)
+		cl.out.Line(next)
+	} else if g.State == goal.Active && !cl.Store.GoalLocked(g.ID) {
+		cl.out.Line("Nothing is working on it. The workbench will when it starts, or: ambit goal resume " + g.ID)
 	}
 	return nil
 }
 
-func (a *app) showReceipt(r proof.Receipt, at time.Time) {
-	a.out.Line(fmt.Sprintf("\nReceipt of %s, for revision %.12s (%s), sandbox %s:", at.Local().Format(time.DateTime), r.Revision, terminal.Count(r.Files, "file"), r.Sandbox))
+func (cl *commandLine) showReceipt(r proof.Receipt, at time.Time) {
+	cl.out.Line(fmt.Sprintf("\nReceipt of %s, for revision %.12s (%s), sandbox %s:", at.Local().Format(time.DateTime), r.Revision, terminal.Count(r.Files, "file"), r.Sandbox))
 	for _, check := range r.Checks {
 		if check.Exit == 0 {
-			a.out.Line("  passed  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
+			cl.out.Line("  passed  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
 			continue
 		}
-		a.out.Line("  FAILED  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
+		cl.out.Line("  FAILED  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
 		lines := strings.Split(check.Output, "\n")
-		a.indented("          ", strings.Join(lines[max(len(lines)-failureLines, 0):], "\n"))
+		cl.indented("          ", strings.Join(lines[max(len(lines)-failureLines, 0):], "\n"))
 	}
 	if len(r.Altered) > 0 {
-		a.out.Line("  Void, since these changed meanwhile: " + terminal.Names(r.Altered))
+		cl.out.Line("  Void, since these changed meanwhile: " + terminal.Names(r.Altered))
 	}
 	for _, concern := range r.Concerns {
-		a.out.Line("  ! " + terminal.Name(concern.String()))
+		cl.out.Line("  ! " + terminal.Name(concern.String()))
 	}
 	if len(r.Concerns) == 0 {
-		a.out.Line("  No test, build script or runner setting has changed.")
+		cl.out.Line("  No test, build script or runner setting has changed.")
 	}
 	for _, note := range r.Notes {
-		a.out.Line("  " + terminal.Name(note))
+		cl.out.Line("  " + terminal.Name(note))
 	}
 }
 
-func (a *app) showGoalDiff(ctx context.Context, goals *goal.Service, g goal.Goal) error {
-	masker := redact.New(nil)
-	masker.Add(a.providers.Secrets()...)
-	diff, err := goals.Diff(ctx, g, 0, math.MaxInt, masker.Mask)
+func (cl *commandLine) showGoalDiff(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	diff, err := goals.Diff(ctx, g, 0, math.MaxInt, cl.Masker().Mask)
 	if err != nil {
 		return err
 	}
 	for _, file := range diff.Files {
-		a.out.File(file, terminal.Whole)
+		cl.out.File(file, terminal.Whole)
 	}
 	if diff.Total == 0 {
-		a.err.Line("The goal has changed nothing.")
+		cl.err.Line("The goal has changed nothing.")
 	}
-	a.showResultCaveats(diff.Omitted, diff.Unchecked && diff.Total > 0)
+	cl.showResultCaveats(diff.Omitted, diff.Unchecked && diff.Total > 0)
 	return nil
 }
 
-func (a *app) showResultCaveats(omitted []string, unchecked bool) {
+func (cl *commandLine) showResultCaveats(omitted []string, unchecked bool) {
 	for _, path := range omitted {
-		a.out.Line("Left out: " + terminal.Name(path))
+		cl.out.Line("Left out: " + terminal.Name(path))
 	}
 	if unchecked {
-		a.out.Line("The checks have not passed on these files.")
+		cl.out.Line("The checks have not passed on these files.")
 	}
 }

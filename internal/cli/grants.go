@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,35 +23,35 @@ func normalGrants(texts []string) ([]string, error) {
 	return grants, nil
 }
 
-func (a *app) grant(ctx context.Context, dir string, texts []string) error {
+func (cl *commandLine) grant(ctx context.Context, dir string, texts []string) error {
 	grants, err := normalGrants(texts)
 	if err != nil {
 		return err
 	}
-	if _, trusted, err := a.consentFor(ctx, dir); !trusted {
-		return cmp.Or(err, fmt.Errorf("%s is not trusted yet; run `ambit trust` there first", dir))
+	if err := cl.RequireTrust(ctx, dir); err != nil {
+		return err
 	}
 	for _, grant := range grants {
-		if err := a.store.AddGrant(ctx, dir, grant); err != nil {
+		if err := cl.Store.AddGrant(ctx, dir, grant); err != nil {
 			return err
 		}
-		a.out.Line(terminal.Name("Commands in " + dir + " now have " + grant))
+		cl.out.Line(terminal.Name("Commands in " + dir + " now have " + grant))
 	}
 	return nil
 }
 
-func (a *app) ungrant(ctx context.Context, dir string, texts []string) error {
+func (cl *commandLine) ungrant(ctx context.Context, dir string, texts []string) error {
 	grants, err := normalGrants(texts)
 	if err != nil {
 		return err
 	}
 	for _, grant := range grants {
-		if err := a.store.RemoveGrant(ctx, dir, grant); errors.Is(err, store.ErrNotFound) {
+		if err := cl.Store.RemoveGrant(ctx, dir, grant); errors.Is(err, store.ErrNotFound) {
 			return fmt.Errorf("%s does not have %s; `ambit trust list` shows its grants", dir, grant)
 		} else if err != nil {
 			return err
 		}
-		a.out.Line(terminal.Name("Commands in " + dir + " no longer have " + grant))
+		cl.out.Line(terminal.Name("Commands in " + dir + " no longer have " + grant))
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (a *app) historyCommand() *cobra.Command {
+func (cl *commandLine) historyCommand() *cobra.Command {
 	var (
 		dir    string
 		limit  int
@@ -23,30 +23,30 @@ func (a *app) historyCommand() *cobra.Command {
 	)
 	about := func(do func(context.Context, store.Conversation) error) func(context.Context, []string) error {
 		return func(ctx context.Context, args []string) error {
-			found, err := a.findConversation(ctx, append(args, "last")[0], dir)
+			found, err := cl.findConversation(ctx, append(args, "last")[0], dir)
 			if err != nil {
 				return err
 			}
 			return do(ctx, found)
 		}
 	}
-	export := a.command("export [ID|last]", "Print a conversation as Markdown, or its events as JSON lines", cobra.MaximumNArgs(1),
-		about(func(ctx context.Context, c store.Conversation) error { return a.export(ctx, c, format) }))
+	export := cl.command("export [ID|last]", "Print a conversation as Markdown, or its events as JSON lines", cobra.MaximumNArgs(1),
+		about(func(ctx context.Context, c store.Conversation) error { return cl.export(ctx, c, format) }))
 	export.Flags().Var(oneOf[string]{&format, []string{"markdown", "json"}}, "format", "the form of the export")
-	command := a.withList("history", "List, show and export conversations",
-		func(ctx context.Context, _ []string) error { return a.listHistory(ctx, dir, limit) },
-		a.command("show [ID|last]", "Show a conversation", cobra.MaximumNArgs(1), about(a.showHistory)), export)
+	command := cl.withList("history", "List, show and export conversations",
+		func(ctx context.Context, _ []string) error { return cl.listHistory(ctx, dir, limit) },
+		cl.command("show [ID|last]", "Show a conversation", cobra.MaximumNArgs(1), about(cl.showHistory)), export)
 	workspaceFlag(command, &dir)
 	command.PersistentFlags().IntVar(&limit, "limit", 50, "list at most this many `conversations`")
 	return command
 }
 
-func (a *app) listHistory(ctx context.Context, dir string, limit int) error {
+func (cl *commandLine) listHistory(ctx context.Context, dir string, limit int) error {
 	dir, err := optionalFolder(dir)
 	if err != nil {
 		return err
 	}
-	conversations, err := a.store.Conversations(ctx, dir, limit)
+	conversations, err := cl.Store.Conversations(ctx, dir, limit)
 	if err != nil {
 		return err
 	}
@@ -54,15 +54,15 @@ func (a *app) listHistory(ctx context.Context, dir string, limit int) error {
 	for _, c := range conversations {
 		rows = append(rows, []string{c.ID, c.Updated.Format(time.DateTime), c.Workspace, c.Title})
 	}
-	a.table("There are no conversations yet.", []string{"ID", "UPDATED", "FOLDER", "TITLE"}, rows)
+	cl.table("There are no conversations yet.", []string{"ID", "UPDATED", "FOLDER", "TITLE"}, rows)
 	return nil
 }
 
-func (a *app) showHistory(ctx context.Context, c store.Conversation) error {
-	a.out.Line(fmt.Sprintf("Conversation %s in %s", c.ID, terminal.Name(c.Workspace)))
-	display := terminal.NewDisplay(a.out, a.out)
+func (cl *commandLine) showHistory(ctx context.Context, c store.Conversation) error {
+	cl.out.Line(fmt.Sprintf("Conversation %s in %s", c.ID, terminal.Name(c.Workspace)))
+	display := terminal.NewDisplay(cl.out, cl.out)
 	ended := true
-	for e, err := range a.store.Events(ctx, store.Filter{Conversation: c.ID}) {
+	for e, err := range cl.Store.Events(ctx, store.Filter{Conversation: c.ID}) {
 		if err != nil {
 			return err
 		}
@@ -74,20 +74,20 @@ func (a *app) showHistory(ctx context.Context, c store.Conversation) error {
 			ended = true
 		}
 	}
-	if !ended && a.store.ConversationLocked(c.ID) {
-		a.out.Line("This run is still going on.")
+	if !ended && cl.Store.ConversationLocked(c.ID) {
+		cl.out.Line("This run is still going on.")
 	} else if !ended {
-		a.out.Line("Interrupted: Ambit was ended in the middle of this run. To carry on: ambit run --resume " + c.ID)
+		cl.out.Line("Interrupted: Ambit was ended in the middle of this run. To carry on: ambit run --resume " + c.ID)
 	}
 	return nil
 }
 
-func (a *app) export(ctx context.Context, c store.Conversation, format string) error {
+func (cl *commandLine) export(ctx context.Context, c store.Conversation, format string) error {
 	if format == "json" || !terminal.IsTerminal(os.Stdout) {
-		return history.WriteConversation(ctx, a.store, c.ID, format == "json", os.Stdout)
+		return history.WriteConversation(ctx, cl.Store, c.ID, format == "json", os.Stdout)
 	}
 	var text strings.Builder
-	err := history.WriteConversation(ctx, a.store, c.ID, false, &text)
-	a.out.Line(strings.TrimSuffix(text.String(), "\n"))
+	err := history.WriteConversation(ctx, cl.Store, c.ID, false, &text)
+	cl.out.Line(strings.TrimSuffix(text.String(), "\n"))
 	return err
 }

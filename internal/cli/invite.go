@@ -17,7 +17,7 @@ import (
 )
 
 // invite prints a fresh sign-in link, and opens a browser or says how to reach the workbench over SSH.
-func (a *app) invite(ctx context.Context, o serveOptions, passes *guard.Passes, at instance.Record) error {
+func (cl *commandLine) invite(ctx context.Context, o serveOptions, passes *guard.Passes, at instance.Record) error {
 	var folder string
 	if o.workspace != "" {
 		folder = "&workspace=" + strings.ReplaceAll(url.QueryEscape(o.workspace), "+", "%20")
@@ -26,12 +26,12 @@ func (a *app) invite(ctx context.Context, o serveOptions, passes *guard.Passes, 
 	if err != nil {
 		return err
 	}
-	a.err.Flush()
-	a.out.Line(link + folder)
-	a.out.Flush()
-	if remote := a.getenv("SSH_CONNECTION")+a.getenv("SSH_TTY") != ""; remote {
+	cl.err.Flush()
+	cl.out.Line(link + folder)
+	cl.out.Flush()
+	if remote := cl.Getenv("SSH_CONNECTION")+cl.Getenv("SSH_TTY") != ""; remote {
 		if at.Listening.Addr().IsLoopback() && strings.HasSuffix(at.URL, "//"+at.Listening.String()) {
-			a.err.Line("On your own machine, run this and then open the link:\n  " + a.tunnelCommand(at))
+			cl.err.Line("On your own machine, run this and then open the link:\n  " + cl.tunnelCommand(at))
 		}
 		return nil
 	}
@@ -41,22 +41,22 @@ func (a *app) invite(ctx context.Context, o serveOptions, passes *guard.Passes, 
 	if link, err = passes.LaunchLink(ctx, at.URL); err != nil {
 		return err
 	}
-	if err := a.openBrowser(link + folder); err != nil {
-		a.err.Line("No browser was opened (" + err.Error() + "), so open the link yourself.")
+	if err := cl.openBrowser(link + folder); err != nil {
+		cl.err.Line("No browser was opened (" + err.Error() + "), so open the link yourself.")
 	}
 	return nil
 }
 
 // tunnelCommand keeps the address and the port, so the link and its Host hold at both ends.
-func (a *app) tunnelCommand(at instance.Record) string {
+func (cl *commandLine) tunnelCommand(at instance.Record) string {
 	words := []string{"ssh", "-N", "-L", fmt.Sprintf("%s:%[1]s", at.Listening)}
 	host, _ := os.Hostname() // SSH_CONNECTION nearly always says better
-	if ends := strings.Fields(a.getenv("SSH_CONNECTION")); len(ends) == 4 {
+	if ends := strings.Fields(cl.Getenv("SSH_CONNECTION")); len(ends) == 4 {
 		if host = ends[2]; ends[3] != "22" {
 			words = append(words, "-p", ends[3])
 		}
 	}
-	if user := cmp.Or(a.getenv("USER"), a.getenv("USERNAME")); user != "" {
+	if user := cmp.Or(cl.Getenv("USER"), cl.Getenv("USERNAME")); user != "" {
 		host = user + "@" + host
 	}
 	return proc.Join(append(words, host))
@@ -64,19 +64,19 @@ func (a *app) tunnelCommand(at instance.Record) string {
 
 // openBrowser starts the one process that must outlive Ambit, with all that it
 // starts, which is why it does not go through proc. It gets none of Ambit's secrets.
-func (a *app) openBrowser(link string) error {
+func (cl *commandLine) openBrowser(link string) error {
 	argv := []string{"xdg-open", link}
-	switch chosen := a.getenv("BROWSER"); {
+	switch chosen := cl.Getenv("BROWSER"); {
 	case chosen != "" && !strings.ContainsAny(chosen, "%"+string(os.PathListSeparator)):
 		argv[0] = chosen
 	case runtime.GOOS == "darwin":
 		argv[0] = "open"
 	case runtime.GOOS == "windows":
 		argv = []string{"rundll32", "url.dll,FileProtocolHandler", link}
-	case a.getenv("DISPLAY")+a.getenv("WAYLAND_DISPLAY") == "":
+	case cl.Getenv("DISPLAY")+cl.Getenv("WAYLAND_DISPLAY") == "":
 		return errors.New("there is no display")
 	}
-	path, err := proc.LookPath(argv[0], a.home, a.environ)
+	path, err := proc.LookPath(argv[0], cl.Home, cl.Environ)
 	if err != nil {
 		return err
 	}
@@ -85,8 +85,8 @@ func (a *app) openBrowser(link string) error {
 		return err
 	}
 	defer nothing.Close()
-	secrets := a.providers.Secrets()
-	env := slices.DeleteFunc(slices.Clone(a.environ), func(pair string) bool {
+	secrets := cl.Providers.Secrets()
+	env := slices.DeleteFunc(slices.Clone(cl.Environ), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
 		return strings.HasPrefix(name, "AMBIT_") || slices.Contains(secrets, strings.TrimSpace(value))
 	})

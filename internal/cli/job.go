@@ -1,95 +1,75 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
-	"ambit/internal/policy"
-	"ambit/internal/prompt"
-	"ambit/internal/provider"
-	"ambit/internal/session"
 	"ambit/internal/terminal"
 )
 
 // job is a conversation open in this terminal.
 type job struct {
-	*bench
-	plan  *plan
-	reach provider.Endpoint
+	*app.Handle
+	cli  *commandLine
+	plan *plan
 }
 
-// start asks what a plan leaves to the user, and opens its conversation.
-func (a *app) start(ctx context.Context, p *plan) (*job, error) {
-	reach, err := a.providers.InWorkspace(p.workspace).Unlock(ctx, p.provider)
+// start asks what a plan leaves to the user, and takes its conversation.
+func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
+	// A missing key is reported before anything is asked about the folder.
+	if _, err := cl.Providers.InWorkspace(p.workspace).Unlock(ctx, p.provider); err != nil {
+		return nil, err
+	}
+	trust, err := cl.settleTrust(ctx, p.workspace, p.trust)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := a.settleTrust(ctx, p); err != nil {
+	if err := cl.settleExtensions(ctx, p.workspace, p.trustedHashes); err != nil {
 		return nil, err
 	}
-	if err := a.settleExtensions(ctx, p.workspace, p.trustedHashes); err != nil {
-		return nil, err
+	if trust.Trusted() {
+		cl.warnOfWeakSandbox(p.sandbox)
 	}
-	b := &bench{app: a, added: p.added, secrets: append(a.providers.Secrets(), reach.Secrets()...)}
-	var remembered policy.Approval
-	if b.outfit, remembered, err = a.outfitFor(ctx, p.workspace); err != nil {
-		return nil, err
+	if queue, _ := cl.Store.Queue(ctx, p.record.ID); len(queue) > 0 { // the run reports a store that cannot be read
+		cl.err.Line("This conversation has " + terminal.Count(len(queue), "queued message") + ", which you can send or take back in the workbench.")
 	}
-	b.level, p.approval, p.mode = cmp.Or(p.sandbox, b.level), cmp.Or(p.approval, remembered, policy.ApproveAsk), cmp.Or(p.mode, policy.ModeAct)
-	if b.trusted {
-		a.warnOfWeakSandbox(p.sandbox)
-	}
-	config := session.Config{Store: a.store, Record: p.record, Publish: a.publisher(p.json), Resumed: p.resume != ""}
-	if a.console != nil {
-		config.Approver = a.console
-	}
-	return &job{b, p, reach}, b.open(ctx, config)
+	handle, err := cl.Conversation(ctx, p.record, app.Client{
+		Publish: cl.publisher(p.json), Approver: cl.approver(), Resumed: p.resume != "", Sandbox: p.sandbox, Added: p.added,
+	})
+	return &job{handle, cl, p}, err
 }
 
-// runSetup prepares a run as the flags say.
-func (j *job) runSetup(ctx context.Context) (session.Setup, error) {
-	setup, err := j.setup(ctx, j.reach, j.plan.choice)
-	if err != nil {
-		return setup, err
+// send makes one run. Without text or attachments, that carries on from where the last one stopped.
+func (j *job) send(ctx context.Context, text string, attachments []event.Attachment) (*event.RunFinished, error) {
+	p := j.plan
+	request := app.Request{Model: p.choice, Limits: p.limits, Terms: app.Terms{Mode: p.mode, Approval: p.approval, Allow: p.rules}}
+	if text != "" || len(attachments) > 0 {
+		message, err := j.cli.Compose(ctx, p.workspace, text, attachments)
+		if err != nil {
+			return nil, err
+		}
+		request.Message = &message
 	}
-	if j.plan.limits.MaxCost > 0 && setup.Price == nil {
-		return setup, usageError("--max-cost needs the model's price. Set it with: ambit price set %s %s --input DOLLARS --output DOLLARS", j.plan.choice.Provider, j.plan.choice.Model)
-	}
-	setup.Facts.Mode, setup.Approval, setup.Allow, setup.Limits = j.plan.mode, j.plan.approval, j.plan.rules, j.plan.limits
-	setup.NeedsTrust = !j.trusted && j.app.console == nil && (j.plan.approval != policy.ApproveAsk || slices.ContainsFunc(j.plan.rules, policy.Rule.NeedsWorkspace))
-	return setup, nil
-}
-
-// send makes one run.
-func (j *job) send(ctx context.Context, message event.UserMessage) (*event.RunFinished, error) {
-	setup, err := j.runSetup(ctx)
-	if _, compacts := prompt.CompactCommand(message.Text); err == nil && !compacts {
-		message, err = j.app.Expand(ctx, j.workspace, message)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return j.conversation.Start(ctx, &message, setup)(ctx), nil
+	return j.Run(ctx, request)
 }
 
 // publisher shows events. Where standard output is read apart from standard
 // error, it gets the answer alone, and the model's words stream to standard error.
-func (a *app) publisher(asJSON bool) func(event.Event) {
+func (cl *commandLine) publisher(asJSON bool) func(event.Event) {
 	switch {
 	case asJSON:
 		lines := json.NewEncoder(os.Stdout)
 		lines.SetEscapeHTML(false)
 		return func(e event.Event) { _ = lines.Encode(e) } // a closed pipe must not stop the work
 	case terminal.IsTerminal(os.Stdout) || sameFile(os.Stdout, os.Stderr):
-		return a.liveDisplay(a.out).Show
+		return cl.liveDisplay(cl.out).Show
 	}
-	display := terminal.NewDisplay(a.err, a.err)
+	display := terminal.NewDisplay(cl.err, cl.err)
 	return func(e event.Event) {
 		display.Show(e)
 		if end, ok := e.Data.(*event.RunFinished); ok && end.Answer != "" {
@@ -100,8 +80,8 @@ func (a *app) publisher(asJSON bool) func(event.Event) {
 
 // liveDisplay returns a display that streams the model's words to text, unless they would
 // land in standard output's file or pipe, from which a dropped attempt cannot be erased.
-func (a *app) liveDisplay(text *terminal.Screen) *terminal.Display {
-	display := terminal.NewDisplay(text, a.err)
+func (cl *commandLine) liveDisplay(text *terminal.Screen) *terminal.Display {
+	display := terminal.NewDisplay(text, cl.err)
 	if !terminal.IsTerminal(os.Stdout) && sameFile(os.Stdout, os.Stderr) {
 		display.HoldText()
 	}

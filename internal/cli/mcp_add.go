@@ -20,11 +20,11 @@ type serverOptions struct {
 	clientSecret, noTest bool
 }
 
-func (a *app) addServerCommand(dir *string) *cobra.Command {
+func (cl *commandLine) addServerCommand(dir *string) *cobra.Command {
 	var o serverOptions
-	add := a.command("add NAME (URL | -- COMMAND [ARGUMENT...])", "Add a server for all your folders, or replace the one of that name", cobra.MinimumNArgs(2),
+	add := cl.command("add NAME (URL | -- COMMAND [ARGUMENT...])", "Add a server for all your folders, or replace the one of that name", cobra.MinimumNArgs(2),
 		func(ctx context.Context, args []string) error {
-			return serverExit(a.addServer(ctx, *dir, args[0], args[1:], o))
+			return serverExit(cl.addServer(ctx, *dir, args[0], args[1:], o))
 		})
 	add.Example = `  ambit mcp add notes -- npx -y @modelcontextprotocol/server-filesystem ~/notes
   ambit mcp add tracker https://mcp.example.com/mcp
@@ -54,7 +54,7 @@ func dashHint(what string) func(*cobra.Command, error) error {
 	}
 }
 
-func (a *app) addServer(ctx context.Context, dir, name string, words []string, o serverOptions) (err error) {
+func (cl *commandLine) addServer(ctx context.Context, dir, name string, words []string, o serverOptions) (err error) {
 	d := o.Definition
 	if strings.Contains(words[0], "://") {
 		d.URL, d.Args = strings.TrimSpace(words[0]), words[1:]
@@ -72,39 +72,39 @@ func (a *app) addServer(ctx context.Context, dir, name string, words []string, o
 			return err
 		}
 	}
-	if d.Env, err = a.namedSecrets(ctx, o.env, "="); err != nil {
+	if d.Env, err = cl.namedSecrets(ctx, o.env, "="); err != nil {
 		return err
 	}
-	if d.Headers, err = a.namedSecrets(ctx, o.headers, ":"); err != nil {
+	if d.Headers, err = cl.namedSecrets(ctx, o.headers, ":"); err != nil {
 		return err
 	}
 	if o.clientSecret {
-		if d.OAuth.Secret, err = a.readKey(ctx, "Client secret:"); err != nil {
+		if d.OAuth.Secret, err = cl.readKey(ctx, "Client secret:"); err != nil {
 			return err
 		}
 	}
-	if err := a.saying(a.servers().Save(ctx, name, d), "Saved "+name+"."); err != nil || o.noTest {
+	if err := cl.saying(cl.MCP().Save(ctx, name, d), "Saved "+name+"."); err != nil || o.noTest {
 		return err
 	}
-	s, err := a.findServer(ctx, dir, name)
+	s, err := cl.findServer(ctx, dir, name)
 	if err != nil {
 		return err
 	}
-	err = a.testServer(ctx, s, nil)
-	if s, _ = a.servers().Refresh(ctx, s); s.State == mcp.NeedsSignIn {
+	err = cl.testServer(ctx, s, nil)
+	if s, _ = cl.MCP().Refresh(ctx, s); s.State == mcp.NeedsSignIn {
 		return nil
 	}
 	return err
 }
 
 // namedSecrets reads pairs of a name and a value, and asks for each value that is left out.
-func (a *app) namedSecrets(ctx context.Context, pairs []string, between string) (map[string]string, error) {
+func (cl *commandLine) namedSecrets(ctx context.Context, pairs []string, between string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		name, value, given := strings.Cut(pair, between)
 		if !given {
 			var err error
-			if value, err = a.readSecret(ctx, "Value of "+name+":"); err != nil {
+			if value, err = cl.readSecret(ctx, "Value of "+name+":"); err != nil {
 				return nil, err
 			} else if value == "" {
 				return nil, usageError("no value was given for %.40q. Type it when asked or pipe it in; only one can be piped", name)
@@ -116,14 +116,20 @@ func (a *app) namedSecrets(ctx context.Context, pairs []string, between string) 
 }
 
 // readSecret takes any text from the terminal, unseen, or from a pipe.
-func (a *app) readSecret(ctx context.Context, prompt string) (string, error) {
-	if a.typing() {
-		secret, err := a.console.Secret(ctx, prompt)
+func (cl *commandLine) readSecret(ctx context.Context, prompt string) (string, error) {
+	if cl.typing() {
+		secret, err := cl.console.Secret(ctx, prompt)
 		return strings.TrimSpace(secret), err
 	}
-	piped, err := a.compose(ctx, "", nil)
+	piped, err := cl.piped(ctx)
+	if err != nil {
+		return "", err
+	}
+	decoded, err := attachment.New(standardInput, piped)
 	if errors.As(err, new(attachment.TooLarge)) {
 		return "", usageError("standard input is over the limit of %d MB. Pipe in the secret alone", attachment.MaxText>>20)
+	} else if err != nil {
+		return "", exitError{exitUsage, err}
 	}
-	return strings.TrimSpace(piped.Text), err
+	return strings.TrimSpace(decoded.Text), nil
 }

@@ -14,12 +14,12 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (a *app) mcpCommands() []*cobra.Command {
+func (cl *commandLine) mcpCommands() []*cobra.Command {
 	var dir string
 	// about makes a command whose first argument names a server.
 	about := func(use, short string, args cobra.PositionalArgs, run func(context.Context, mcp.Server, []string) error) *cobra.Command {
-		return a.command(use, short, args, func(ctx context.Context, args []string) error {
-			s, err := a.findServer(ctx, dir, args[0])
+		return cl.command(use, short, args, func(ctx context.Context, args []string) error {
+			s, err := cl.findServer(ctx, dir, args[0])
 			if err == nil {
 				err = run(ctx, s, args[1:])
 			}
@@ -27,22 +27,22 @@ func (a *app) mcpCommands() []*cobra.Command {
 		})
 	}
 	one := cobra.ExactArgs(1)
-	command := a.withList("mcp", "Add, inspect and try MCP servers", func(ctx context.Context, _ []string) error { return a.listServers(ctx, dir) },
-		a.addServerCommand(&dir),
+	command := cl.withList("mcp", "Add, inspect and try MCP servers", func(ctx context.Context, _ []string) error { return cl.listServers(ctx, dir) },
+		cl.addServerCommand(&dir),
 		about("remove NAME", "Forget one of your servers, with its secrets", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return a.saying(a.servers().Remove(ctx, s), "Removed "+s.Name+".")
+			return cl.saying(cl.MCP().Remove(ctx, s), "Removed "+s.Name+".")
 		}),
-		about("show NAME", "Show a server's state, errors, tools and prompts, without starting it", one, a.showServer),
-		about("test NAME", "Start a server, and show what it offers or why it fails", one, a.testServer),
-		about("call NAME TOOL [JSON]", "Call a tool yourself", cobra.RangeArgs(2, 3), a.callServer),
-		about("trust NAME [HASH]", "Review and trust a server of the folder's .mcp.json", cobra.RangeArgs(1, 2), a.trustServer),
+		about("show NAME", "Show a server's state, errors, tools and prompts, without starting it", one, cl.showServer),
+		about("test NAME", "Start a server, and show what it offers or why it fails", one, cl.testServer),
+		about("call NAME TOOL [JSON]", "Call a tool yourself", cobra.RangeArgs(2, 3), cl.callServer),
+		about("trust NAME [HASH]", "Review and trust a server of the folder's .mcp.json", cobra.RangeArgs(1, 2), cl.trustServer),
 		about("distrust NAME", "Stop trusting a server of the folder's .mcp.json", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return a.saying(a.servers().Distrust(ctx, s), s.Name+" is no longer trusted.")
+			return cl.saying(cl.MCP().Distrust(ctx, s), s.Name+" is no longer trusted.")
 		}),
-		about("secret NAME VARIABLE", "Keep the value of a server's ${VARIABLE} in the vault; it is asked for or piped in", cobra.ExactArgs(2), a.setServerSecret),
-		about("login NAME", "Sign in to a server in the browser", one, a.loginServer),
+		about("secret NAME VARIABLE", "Keep the value of a server's ${VARIABLE} in the vault; it is asked for or piped in", cobra.ExactArgs(2), cl.setServerSecret),
+		about("login NAME", "Sign in to a server in the browser", one, cl.loginServer),
 		about("logout NAME", "Forget a server's sign-in", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return a.saying(a.servers().SignOut(ctx, s), "Signed out of "+s.Name+".")
+			return cl.saying(cl.MCP().SignOut(ctx, s), "Signed out of "+s.Name+".")
 		}),
 	)
 	workspaceFlag(command, &dir)
@@ -57,27 +57,27 @@ func serverExit(err error) error {
 }
 
 // saying prints done unless there is an error, which it returns.
-func (a *app) saying(err error, done string) error {
+func (cl *commandLine) saying(err error, done string) error {
 	if err == nil {
-		a.out.Line(done)
+		cl.out.Line(done)
 	}
 	return err
 }
 
-func (a *app) findServer(ctx context.Context, dir, name string) (mcp.Server, error) {
+func (cl *commandLine) findServer(ctx context.Context, dir, name string) (mcp.Server, error) {
 	dir, err := realFolder(dir)
 	if err != nil {
 		return mcp.Server{}, err
 	}
-	return a.servers().Server(ctx, dir, name)
+	return cl.MCP().Server(ctx, dir, name)
 }
 
-func (a *app) listServers(ctx context.Context, dir string) error {
+func (cl *commandLine) listServers(ctx context.Context, dir string) error {
 	dir, err := realFolder(dir)
 	if err != nil {
 		return err
 	}
-	servers, err := a.servers().Servers(ctx, dir)
+	servers, err := cl.MCP().Servers(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -87,24 +87,24 @@ func (a *app) listServers(ctx context.Context, dir string) error {
 		if s.Owner != "" {
 			from = mcp.File
 		}
-		rows = append(rows, []string{s.Name, from, s.Hash, a.serverSummary(ctx, s)})
+		rows = append(rows, []string{s.Name, from, s.Hash, cl.ServerSummary(ctx, s)})
 	}
-	a.table("There are no MCP servers. `ambit mcp add` adds one, and the .mcp.json of a trusted folder counts too.", []string{"NAME", "FROM", "HASH", "STATE"}, rows)
+	cl.table("There are no MCP servers. `ambit mcp add` adds one, and the .mcp.json of a trusted folder counts too.", []string{"NAME", "FROM", "HASH", "STATE"}, rows)
 	return nil
 }
 
-func (a *app) showServer(ctx context.Context, s mcp.Server, _ []string) error {
-	catalog := a.servers().Catalog(ctx, s)
-	line := func(label, text string) { a.out.Line(fmt.Sprintf("  %-9s%s", label, terminal.Name(text))) }
-	a.out.Line(terminal.Name(s.Name + ": " + a.serverSummary(ctx, s)))
+func (cl *commandLine) showServer(ctx context.Context, s mcp.Server, _ []string) error {
+	catalog := cl.MCP().Catalog(ctx, s)
+	line := func(label, text string) { cl.out.Line(fmt.Sprintf("  %-9s%s", label, terminal.Name(text))) }
+	cl.out.Line(terminal.Name(s.Name + ": " + cl.ServerSummary(ctx, s)))
 	if s.State != mcp.Invalid {
 		line("runs", s.Definition.Runs())
 		line("hash", s.Hash)
 	}
-	for _, v := range a.servers().Variables(s) {
+	for _, v := range cl.MCP().Variables(s) {
 		line("variable", v.Name+" ("+v.Source+")")
 	}
-	for _, warning := range append(a.servers().Warnings(ctx, s), catalog.Dropped...) {
+	for _, warning := range append(cl.MCP().Warnings(ctx, s), catalog.Dropped...) {
 		line("warning", warning)
 	}
 	for printed := range strings.Lines(s.Stderr) {
@@ -123,14 +123,14 @@ func (a *app) showServer(ctx context.Context, s mcp.Server, _ []string) error {
 	return nil
 }
 
-func (a *app) testServer(ctx context.Context, s mcp.Server, _ []string) error {
-	failure := a.servers().Test(ctx, s)
+func (cl *commandLine) testServer(ctx context.Context, s mcp.Server, _ []string) error {
+	failure := cl.MCP().Test(ctx, s)
 	if failure != nil && !errors.Is(failure, mcp.ErrFailed) {
 		return failure
 	}
-	s, err := a.servers().Refresh(ctx, s)
+	s, err := cl.MCP().Refresh(ctx, s)
 	if err == nil {
-		err = a.showServer(ctx, s, nil)
+		err = cl.showServer(ctx, s, nil)
 	}
 	if err == nil && failure != nil {
 		return exitError{status: exitFailed}
@@ -138,38 +138,38 @@ func (a *app) testServer(ctx context.Context, s mcp.Server, _ []string) error {
 	return err
 }
 
-func (a *app) callServer(ctx context.Context, s mcp.Server, args []string) error {
+func (cl *commandLine) callServer(ctx context.Context, s mcp.Server, args []string) error {
 	arguments, err := mcp.Arguments(strings.Join(args[1:], ""))
 	if err != nil {
 		return exitError{exitUsage, err}
 	}
-	result, err := a.servers().Call(ctx, s, args[0], arguments, redact.New(nil))
+	result, err := cl.MCP().Call(ctx, s, args[0], arguments, redact.New(nil))
 	if err == nil && result.IsError {
 		return errors.New(result.Text)
 	}
-	return a.saying(err, result.Text)
+	return cl.saying(err, result.Text)
 }
 
-func (a *app) trustServer(ctx context.Context, s mcp.Server, args []string) error {
+func (cl *commandLine) trustServer(ctx context.Context, s mcp.Server, args []string) error {
 	hash := strings.Join(args, "")
 	if hash == "" && s.State == mcp.Untrusted {
-		if err := a.showServer(ctx, s, nil); err != nil {
+		if err := cl.showServer(ctx, s, nil); err != nil {
 			return err
 		}
-		if a.out.Flush(); a.console == nil {
+		if cl.out.Flush(); cl.console == nil {
 			return usageError("nothing was trusted. To trust it as shown: ambit mcp trust %s %s", s.Name, s.Hash)
 		}
-		if yes, err := a.console.Confirm(ctx, "Trust it?"); err != nil || !yes {
-			return a.saying(err, "Nothing was changed.")
+		if yes, err := cl.console.Confirm(ctx, "Trust it?"); err != nil || !yes {
+			return cl.saying(err, "Nothing was changed.")
 		}
 	} else if hash == "" && s.State == mcp.Disabled {
 		return usageError("the MCP server %s is disabled", s.Name)
 	}
-	return a.saying(a.servers().Trust(ctx, s, cmp.Or(hash, s.Hash)), "Trusted "+s.Name+".")
+	return cl.saying(cl.MCP().Trust(ctx, s, cmp.Or(hash, s.Hash)), "Trusted "+s.Name+".")
 }
 
-func (a *app) setServerSecret(ctx context.Context, s mcp.Server, args []string) error {
-	value, err := a.readSecret(ctx, "Value of "+args[0]+" (empty forgets it):")
+func (cl *commandLine) setServerSecret(ctx context.Context, s mcp.Server, args []string) error {
+	value, err := cl.readSecret(ctx, "Value of "+args[0]+" (empty forgets it):")
 	if err != nil {
 		return err
 	}
@@ -177,16 +177,16 @@ func (a *app) setServerSecret(ctx context.Context, s mcp.Server, args []string) 
 	if value == "" {
 		done = "Forgot " + args[0] + "."
 	}
-	return a.saying(a.servers().SetVariable(ctx, s, args[0], value), done)
+	return cl.saying(cl.MCP().SetVariable(ctx, s, args[0], value), done)
 }
 
-func (a *app) loginServer(ctx context.Context, s mcp.Server, _ []string) error {
-	signIn, err := a.servers().SignIn(ctx, s)
+func (cl *commandLine) loginServer(ctx context.Context, s mcp.Server, _ []string) error {
+	signIn, err := cl.MCP().SignIn(ctx, s)
 	if err != nil {
 		return err
 	}
-	if err := a.saying(a.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn), "Signed in."); err != nil {
+	if err := cl.saying(cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn), "Signed in."); err != nil {
 		return err
 	}
-	return a.testServer(ctx, s, nil)
+	return cl.testServer(ctx, s, nil)
 }

@@ -16,29 +16,29 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (a *app) modelsCommand() *cobra.Command {
+func (cl *commandLine) modelsCommand() *cobra.Command {
 	var choice event.ModelChoice
-	command := a.command("models [PROVIDER]", "List a provider's models, or download one to this device", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
-		found, err := a.providers.Find(ctx, cmp.Or(strings.Join(args, ""), choice.Provider), choice.BaseURL)
+	command := cl.command("models [PROVIDER]", "List a provider's models, or download one to this device", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+		found, err := cl.Providers.Find(ctx, cmp.Or(strings.Join(args, ""), choice.Provider), choice.BaseURL)
 		if err != nil {
 			return err
 		}
-		if err := a.useAccessFlags(found); err != nil {
+		if err := cl.useAccessFlags(found); err != nil {
 			return err
 		}
-		models, err := a.providers.Models(ctx, found)
+		models, err := cl.Providers.Models(ctx, found)
 		if err != nil {
 			return err
 		}
 		var rows [][]string
-		for _, model := range a.providers.FactsOfListed(ctx, found, models) {
+		for _, model := range cl.Providers.FactsOfListed(ctx, found, models) {
 			rows = append(rows, modelRow(model))
 		}
-		a.table(found.Name+" lists no models.", []string{"MODEL", "CONTEXT", "OUTPUT", "PRICE", "REASONING", "IMAGES", "SOURCE"}, rows)
+		cl.table(found.Name+" lists no models.", []string{"MODEL", "CONTEXT", "OUTPUT", "PRICE", "REASONING", "IMAGES", "SOURCE"}, rows)
 		return nil
 	})
 	endpointFlags(command, &choice)
-	a.access.addFlags(command)
+	cl.access.addFlags(command)
 	command.Long = `List a provider's models, or download one to this device.
 
 PRICE is for a million tokens read and written; ambit price show has the cache rates and tiers.
@@ -47,7 +47,7 @@ SOURCE says where the context size comes from, and the price if that differs:
   listing   the provider's list of models
   table     Ambit's table of models, which ambit models refresh updates
   maker     the table's entry for the same model at its maker`
-	command.AddCommand(append(a.deviceCommands(), a.refreshCommand())...)
+	command.AddCommand(append(cl.deviceCommands(), cl.refreshCommand())...)
 	return command
 }
 
@@ -79,12 +79,12 @@ func modelRow(model endpoint.Facts) []string {
 	return []string{model.ID, window, output, price, levels, images, cmp.Or(source, "-")}
 }
 
-func (a *app) refreshCommand() *cobra.Command {
+func (cl *commandLine) refreshCommand() *cobra.Command {
 	var source string
-	command := a.command("refresh", "Update the table of models' limits and prices from models.dev", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		count, err := a.providers.RefreshCatalog(ctx, source)
+	command := cl.command("refresh", "Update the table of models' limits and prices from models.dev", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		count, err := cl.Providers.RefreshCatalog(ctx, source)
 		if err == nil {
-			a.out.Line("Refreshed the limits and prices of " + terminal.Count(count, "model") + ".")
+			cl.out.Line("Refreshed the limits and prices of " + terminal.Count(count, "model") + ".")
 		}
 		return err
 	})

@@ -23,9 +23,9 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (a *app) deviceCommands() []*cobra.Command {
+func (cl *commandLine) deviceCommands() []*cobra.Command {
 	command := func(use, short string, args cobra.PositionalArgs, run func(context.Context, string) error) *cobra.Command {
-		return a.command(use, short, args, func(ctx context.Context, args []string) error {
+		return cl.command(use, short, args, func(ctx context.Context, args []string) error {
 			err := run(ctx, strings.Join(args, ""))
 			if errors.Is(err, ondevice.ErrUnknown) || errors.As(err, new(hub.Refusal)) {
 				return exitError{exitUsage, err}
@@ -33,42 +33,42 @@ func (a *app) deviceCommands() []*cobra.Command {
 			return err
 		})
 	}
-	pull := command("pull [MODEL]", "Download a model, by default the one recommended for this machine", cobra.MaximumNArgs(1), a.pullModel)
+	pull := command("pull [MODEL]", "Download a model, by default the one recommended for this machine", cobra.MaximumNArgs(1), cl.pullModel)
 	pull.Example = "  ambit models pull\n  ambit models pull qwen3.5-4b\n  ambit models pull unsloth/Qwen3.5-4B-GGUF:Q8_0"
 	return []*cobra.Command{
 		pull,
-		command("list", "List the models on this device, and those to download", cobra.NoArgs, a.listDevice),
-		command("add FILE", "Put a GGUF file on that list, without copying it", cobra.ExactArgs(1), a.addModelFile),
-		command("remove MODEL", "Delete a download, or take a file off the list", cobra.ExactArgs(1), a.removeModel),
+		command("list", "List the models on this device, and those to download", cobra.NoArgs, cl.listDevice),
+		command("add FILE", "Put a GGUF file on that list, without copying it", cobra.ExactArgs(1), cl.addModelFile),
+		command("remove MODEL", "Delete a download, or take a file off the list", cobra.ExactArgs(1), cl.removeModel),
 	}
 }
 
-func (a *app) pullModel(ctx context.Context, name string) error {
-	catalogue := a.models.Catalogue(provider.Local)
+func (cl *commandLine) pullModel(ctx context.Context, name string) error {
+	catalogue := cl.Models.Catalogue(provider.Local)
 	if name == "" {
 		i := slices.IndexFunc(catalogue, func(entry ondevice.Entry) bool { return entry.Recommended })
 		if i < 0 {
-			return fmt.Errorf("no model of the catalogue fits in this machine's %s of memory. Name a smaller one on Hugging Face", ondevice.Size(a.models.Memory()))
+			return fmt.Errorf("no model of the catalogue fits in this machine's %s of memory. Name a smaller one on Hugging Face", ondevice.Size(cl.Models.Memory()))
 		}
 		name = catalogue[i].Name
 	}
-	plan, err := a.models.Plan(ctx, name)
+	plan, err := cl.Models.Plan(ctx, name)
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
 	if plan.State != ondevice.Done {
-		a.err.Line(fmt.Sprintf("Downloading %s (%s) from %s. Ctrl-C stops it, and the same command goes on from there.", plan.Name, ondevice.Size(plan.Source.Size), plan.Source.Repo))
-		if !a.models.Fits(provider.Local, plan.Source.Size) {
-			a.err.Line(fmt.Sprintf("It is too large to run well in this machine's %s of memory.", ondevice.Size(a.models.Memory())))
+		cl.err.Line(fmt.Sprintf("Downloading %s (%s) from %s. Ctrl-C stops it, and the same command goes on from there.", plan.Name, ondevice.Size(plan.Source.Size), plan.Source.Repo))
+		if !cl.Models.Fits(provider.Local, plan.Source.Size) {
+			cl.err.Line(fmt.Sprintf("It is too large to run well in this machine's %s of memory.", ondevice.Size(cl.Models.Memory())))
 		}
-		a.flush()
+		cl.flush()
 	}
-	meter := meter{screen: a.err, inPlace: terminal.IsTerminal(os.Stderr)}
-	model, err := a.models.Pull(ctx, plan, meter.show)
+	meter := meter{screen: cl.err, inPlace: terminal.IsTerminal(os.Stderr)}
+	model, err := cl.Models.Pull(ctx, plan, meter.show)
 	if meter.end(); err != nil {
 		return err
 	}
-	return a.offerModel(ctx, model)
+	return cl.offerModel(ctx, model)
 }
 
 // meter shows a download's progress: on one line of a terminal, or else at each tenth.
@@ -108,47 +108,47 @@ func (m *meter) end() {
 	m.open = false
 }
 
-func (a *app) addModelFile(ctx context.Context, path string) error {
-	model, err := a.models.Add(path)
+func (cl *commandLine) addModelFile(ctx context.Context, path string) error {
+	model, err := cl.Models.Add(path)
 	if err != nil {
 		return err
 	}
-	return a.offerModel(ctx, model)
+	return cl.offerModel(ctx, model)
 }
 
 // offerModel says how to use a model. If no other is set up, it becomes the default.
-func (a *app) offerModel(ctx context.Context, model ondevice.Model) error {
+func (cl *commandLine) offerModel(ctx context.Context, model ondevice.Model) error {
 	local := string(provider.Local)
-	usual, err := a.providers.Find(ctx, "", "")
-	if _, none := a.providers.DefaultName(ctx); none != nil || err == nil && usual.Protocol == local && usual.Model == "" {
+	usual, err := cl.Providers.Find(ctx, "", "")
+	if _, none := cl.Providers.DefaultName(ctx); none != nil || err == nil && usual.Protocol == local && usual.Model == "" {
 		usual = store.Provider{Name: cmp.Or(usual.Name, local), Protocol: local, Model: model.Name}
-		if err := a.providers.Save(ctx, usual, endpoint.Credentials{}); err != nil {
+		if err := cl.Providers.Save(ctx, usual, endpoint.Credentials{}); err != nil {
 			return err
 		}
 	}
 	if usual.Protocol == local && usual.Model == model.Name {
-		a.out.Line(model.Name + ` is ready, and is the default model. Try: ambit run "explain this project"`)
+		cl.out.Line(model.Name + ` is ready, and is the default model. Try: ambit run "explain this project"`)
 	} else {
-		a.out.Line(fmt.Sprintf(`%s is ready. Try: ambit run --provider local --model %[1]s "explain this project"`, model.Name))
+		cl.out.Line(fmt.Sprintf(`%s is ready. Try: ambit run --provider local --model %[1]s "explain this project"`, model.Name))
 	}
-	if _, err := llama.Find(a.environ); err != nil {
-		a.out.Flush()
-		a.err.Line(err.Error())
+	if _, err := llama.Find(cl.Environ); err != nil {
+		cl.out.Flush()
+		cl.err.Line(err.Error())
 	}
 	return nil
 }
 
-func (a *app) removeModel(ctx context.Context, text string) error {
-	name, err := a.RemoveModel(ctx, text)
+func (cl *commandLine) removeModel(ctx context.Context, text string) error {
+	name, err := cl.RemoveModel(ctx, text)
 	if err == nil {
-		a.out.Line("Removed " + name + ". A file that you added yourself stays where it is.")
+		cl.out.Line("Removed " + name + ". A file that you added yourself stays where it is.")
 	}
 	return err
 }
 
-func (a *app) listDevice(context.Context, string) error {
-	models, err := a.models.Models()
-	downloads, alsoErr := a.models.Downloads()
+func (cl *commandLine) listDevice(context.Context, string) error {
+	models, err := cl.Models.Models()
+	downloads, alsoErr := cl.Models.Downloads()
 	if err = cmp.Or(err, alsoErr); err != nil {
 		return err
 	}
@@ -159,13 +159,13 @@ func (a *app) listDevice(context.Context, string) error {
 			continue
 		}
 		count, unit := humanize.ComputeSI(float64(m.Parameters))
-		window := strconv.Itoa(a.models.Info(provider.Local, m).ContextWindow)
+		window := strconv.Itoa(cl.Models.Info(provider.Local, m).ContextWindow)
 		here = append(here, []string{m.Name, ondevice.Size(m.Weights), humanize.FtoaWithDigits(count, 1) + strings.Replace(unit, "G", "B", 1), window, cmp.Or(m.Source.Repo, m.Path)})
 	}
 	for _, d := range downloads {
 		here = append(here, []string{d.Name, ondevice.Size(d.Source.Size), "", "", "unfinished, at " + ondevice.Size(d.Received) + ": pull it again, or remove it"})
 	}
-	for _, entry := range a.models.Catalogue(provider.Local) {
+	for _, entry := range cl.Models.Catalogue(provider.Local) {
 		var notes []string
 		if entry.Recommended {
 			notes = append(notes, "recommended")
@@ -177,9 +177,9 @@ func (a *app) listDevice(context.Context, string) error {
 		}
 		offered = append(offered, []string{entry.Name, ondevice.Size(entry.Size), entry.Licence, strings.Join(notes, ", ")})
 	}
-	a.table("There is no model on this device yet.", []string{"MODEL", "SIZE", "PARAMETERS", "CONTEXT", "FROM"}, here)
-	a.flush()
-	a.out.Line(fmt.Sprintf("\nFor `ambit models pull`, with this machine's %s of memory (or name any GGUF repository on Hugging Face):", ondevice.Size(a.models.Memory())))
-	a.table("", []string{"MODEL", "SIZE", "LICENCE", "NOTE"}, offered)
+	cl.table("There is no model on this device yet.", []string{"MODEL", "SIZE", "PARAMETERS", "CONTEXT", "FROM"}, here)
+	cl.flush()
+	cl.out.Line(fmt.Sprintf("\nFor `ambit models pull`, with this machine's %s of memory (or name any GGUF repository on Hugging Face):", ondevice.Size(cl.Models.Memory())))
+	cl.table("", []string{"MODEL", "SIZE", "LICENCE", "NOTE"}, offered)
 	return nil
 }

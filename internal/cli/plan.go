@@ -22,38 +22,35 @@ type plan struct {
 	unfinished bool
 }
 
-func (a *app) plan(ctx context.Context, o runOptions) (*plan, error) {
+func (cl *commandLine) plan(ctx context.Context, o runOptions) (*plan, error) {
 	if o.limits.MaxSteps < 1 || o.limits.MaxTokens < 0 || !(o.limits.MaxCost >= 0) || o.choice.ContextWindow < 0 {
 		return nil, usageError("--max-steps must be at least 1, and --max-tokens, --max-cost and --context-window cannot be negative")
 	}
 	p := &plan{runOptions: o}
 	var err error
 	if o.resume != "" {
-		err = a.resumed(ctx, p)
+		err = cl.resumed(ctx, p)
 	} else if p.workspace, err = realFolder(o.workspace); err == nil {
 		p.record = store.NewConversation(p.workspace)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if p.rules, err = a.parseRules(p.workspace, o.allow); err != nil {
+	if p.rules, err = cl.parseRules(p.workspace, o.allow); err != nil {
 		return nil, err
 	}
-	if p.provider, err = a.providers.Choose(ctx, &p.choice, p.previous.ModelChoice); err != nil {
+	if p.provider, err = cl.Providers.Choose(ctx, &p.choice, p.previous.ModelChoice); err != nil {
 		return p, err
 	}
 	if o.choice.Model == "" && p.provider.Model == "" && p.previous.Model == "" && p.choice.Model == catalog.Default(p.provider.BaseURL) {
-		a.err.Line("Using " + p.choice.Model + " of " + p.choice.Provider + ". --model NAME chooses another.")
+		cl.err.Line("Using " + p.choice.Model + " of " + p.choice.Provider + ". --model NAME chooses another.")
 	}
-	return p, a.useAccessFlags(p.provider)
+	return p, cl.useAccessFlags(p.provider)
 }
 
-// keepMode makes a run that only carries on no bolder than the one that stopped.
-func (p *plan) keepMode() { p.mode = cmp.Or(p.mode, policy.Mode(p.previous.Mode)) }
-
-func (a *app) resumed(ctx context.Context, p *plan) error {
+func (cl *commandLine) resumed(ctx context.Context, p *plan) error {
 	var err error
-	if p.record, err = a.findConversation(ctx, p.resume, p.workspace); err != nil {
+	if p.record, err = cl.findConversation(ctx, p.resume, p.workspace); err != nil {
 		return err
 	}
 	if p.workspace != "" {
@@ -64,34 +61,24 @@ func (a *app) resumed(ctx context.Context, p *plan) error {
 		}
 	}
 	p.workspace = p.record.Workspace
-	for e, err := range a.store.Events(ctx, store.Filter{Conversation: p.record.ID, Types: []event.Payload{new(event.RunStarted), new(event.RunFinished)}}) {
-		if err != nil {
-			return err
-		}
-		switch data := e.Data.(type) {
-		case *event.RunStarted:
-			p.previous, p.unfinished = *data, true
-		case *event.RunFinished:
-			p.unfinished = data.Outcome != event.Finished
-		}
-	}
-	return nil
+	p.previous, p.unfinished, err = cl.LastRun(ctx, p.record.ID)
+	return err
 }
 
 // findConversation takes an id, the start of one, or "last" for the latest in the workspace dir.
-func (a *app) findConversation(ctx context.Context, id, dir string) (store.Conversation, error) {
+func (cl *commandLine) findConversation(ctx context.Context, id, dir string) (store.Conversation, error) {
 	if id != "last" {
-		found, err := a.store.Conversation(ctx, id)
+		found, err := cl.Store.Conversation(ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
 			err = usageError("there is no conversation %q; `ambit history` lists them", id)
 		}
 		return found, err
 	}
-	dir, err := a.workedFolder(ctx, dir)
+	dir, err := cl.workedFolder(ctx, dir)
 	if err != nil {
 		return store.Conversation{}, err
 	}
-	found, err := a.store.Conversations(ctx, dir, 1)
+	found, err := cl.Store.Conversations(ctx, dir, 1)
 	if len(found) == 0 {
 		return store.Conversation{}, cmp.Or(err, usageError("there has been no conversation in %s; `ambit history` lists those elsewhere", dir))
 	}

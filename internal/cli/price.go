@@ -13,25 +13,25 @@ import (
 	"ambit/internal/store"
 )
 
-func (a *app) priceCommand() *cobra.Command {
-	remove := a.command("remove PROVIDER MODEL", "Forget a model's price", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
-		err := a.store.RemovePrice(ctx, args[0], args[1])
+func (cl *commandLine) priceCommand() *cobra.Command {
+	remove := cl.command("remove PROVIDER MODEL", "Forget a model's price", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
+		err := cl.Store.RemovePrice(ctx, args[0], args[1])
 		if errors.Is(err, store.ErrNotFound) {
 			return usageError("no price is set for %s of %s; `ambit price` lists them", args[1], args[0])
 		}
 		return err
 	})
-	show := a.command("show PROVIDER MODEL", "Show a model's price, and where it comes from", cobra.ExactArgs(2), a.showPrice)
-	return a.withList("price", "Show or set what models cost, for usage and budgets in money", a.listPrices, show, a.setPriceCommand(), remove)
+	show := cl.command("show PROVIDER MODEL", "Show a model's price, and where it comes from", cobra.ExactArgs(2), cl.showPrice)
+	return cl.withList("price", "Show or set what models cost, for usage and budgets in money", cl.listPrices, show, cl.setPriceCommand(), remove)
 }
 
-func (a *app) setPriceCommand() *cobra.Command {
+func (cl *commandLine) setPriceCommand() *cobra.Command {
 	var (
 		price              store.Price
 		cached, cacheWrite float64
 		command            *cobra.Command
 	)
-	command = a.command("set PROVIDER MODEL", "Set a model's price, in US dollars for a million tokens", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
+	command = cl.command("set PROVIDER MODEL", "Set a model's price, in US dollars for a million tokens", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
 		flags := command.Flags()
 		for _, dollars := range []float64{price.Input, price.Output, cached, cacheWrite} {
 			if dollars < 0 || math.IsNaN(dollars) || math.IsInf(dollars, 0) {
@@ -44,7 +44,7 @@ func (a *app) setPriceCommand() *cobra.Command {
 		if flags.Changed("cache-write") {
 			price.CacheWrite = &cacheWrite
 		}
-		return a.store.SavePrice(ctx, price)
+		return cl.Store.SavePrice(ctx, price)
 	})
 	flags := command.Flags()
 	flags.Float64Var(&price.Input, "input", 0, "`dollars` for tokens read")
@@ -57,16 +57,16 @@ func (a *app) setPriceCommand() *cobra.Command {
 }
 
 // listPrices shows the user's prices, and those that apply to the providers' own models.
-func (a *app) listPrices(ctx context.Context, _ []string) error {
-	prices, err := a.store.Prices(ctx)
+func (cl *commandLine) listPrices(ctx context.Context, _ []string) error {
+	prices, err := cl.Store.Prices(ctx)
 	if err != nil {
 		return err
 	}
-	saved, err := a.store.Providers(ctx)
+	saved, err := cl.Store.Providers(ctx)
 	if err != nil {
 		return err
 	}
-	if unsaved, err := a.providers.Find(ctx, "", ""); err == nil && len(saved) == 0 {
+	if unsaved, err := cl.Providers.Find(ctx, "", ""); err == nil && len(saved) == 0 {
 		saved = append(saved, unsaved)
 	}
 	var rows [][]string
@@ -74,28 +74,28 @@ func (a *app) listPrices(ctx context.Context, _ []string) error {
 		rows = append(rows, priceRows(p.Provider, p.Model, llm.Price{Rates: p.Rates(), Source: llm.FromUser})...)
 	}
 	for _, p := range saved {
-		if facts := a.providers.Facts(ctx, event.ModelChoice{Provider: p.Name}); facts.Price != nil && facts.Price.Source != llm.FromUser {
+		if facts := cl.Providers.Facts(ctx, event.ModelChoice{Provider: p.Name}); facts.Price != nil && facts.Price.Source != llm.FromUser {
 			rows = append(rows, priceRows(p.Name, facts.ID, *facts.Price)...)
 		}
 	}
-	a.priceTable(rows)
+	cl.priceTable(rows)
 	return nil
 }
 
-func (a *app) showPrice(ctx context.Context, args []string) error {
-	if _, err := a.providers.Find(ctx, args[0], ""); err != nil {
+func (cl *commandLine) showPrice(ctx context.Context, args []string) error {
+	if _, err := cl.Providers.Find(ctx, args[0], ""); err != nil {
 		return err
 	}
-	price := a.Price(ctx, event.ModelChoice{Provider: args[0], Model: args[1]})
+	price := cl.Providers.Facts(ctx, event.ModelChoice{Provider: args[0], Model: args[1]}).Price
 	if price == nil {
 		return usageError("no price is known for %[2]s of %[1]s. Set one with: ambit price set %[1]s %[2]s --input DOLLARS --output DOLLARS", args[0], args[1])
 	}
-	a.priceTable(priceRows(args[0], args[1], *price))
+	cl.priceTable(priceRows(args[0], args[1], *price))
 	return nil
 }
 
-func (a *app) priceTable(rows [][]string) {
-	a.table("No price is set. `ambit price set --help` says how.", []string{"PROVIDER", "MODEL", "INPUT", "OUTPUT", "CACHED", "CACHE WRITE", "PROMPT", "SOURCE"}, rows)
+func (cl *commandLine) priceTable(rows [][]string) {
+	cl.table("No price is set. `ambit price set --help` says how.", []string{"PROVIDER", "MODEL", "INPUT", "OUTPUT", "CACHED", "CACHE WRITE", "PROMPT", "SOURCE"}, rows)
 }
 
 // priceRows has a row for each tier.

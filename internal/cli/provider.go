@@ -24,11 +24,11 @@ type addOptions struct {
 	noKey, withKey, signIn    bool
 }
 
-func (a *app) providerCommand() *cobra.Command {
+func (cl *commandLine) providerCommand() *cobra.Command {
 	var o addOptions
-	add := a.command("add NAME", "Save a provider and its key, or change a saved one", nil, func(ctx context.Context, args []string) error {
+	add := cl.command("add NAME", "Save a provider and its key, or change a saved one", nil, func(ctx context.Context, args []string) error {
 		o.Name = args[0]
-		return a.addProvider(ctx, o)
+		return cl.addProvider(ctx, o)
 	})
 	add.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) != 1 {
@@ -57,60 +57,60 @@ func (a *app) providerCommand() *cobra.Command {
 	add.Flags().StringVar(&o.region, "region", "", "the `region` of Bedrock or Vertex")
 	add.Flags().StringVar(&o.project, "project", "", "the `ID` of a Google Cloud project")
 	add.MarkFlagsMutuallyExclusive("no-key", "with-key", "key-command", "sign-in")
-	return a.withList("provider", "List, add and remove model providers", a.listProviders, add,
-		a.command("remove NAME", "Forget a provider and delete its credentials", cobra.ExactArgs(1), a.removeProvider),
-		a.command("default NAME", "Choose the provider used when none is named", cobra.ExactArgs(1), a.defaultProvider))
+	return cl.withList("provider", "List, add and remove model providers", cl.listProviders, add,
+		cl.command("remove NAME", "Forget a provider and delete its credentials", cobra.ExactArgs(1), cl.removeProvider),
+		cl.command("default NAME", "Choose the provider used when none is named", cobra.ExactArgs(1), cl.defaultProvider))
 }
 
-func (a *app) addProvider(ctx context.Context, o addOptions) error {
-	p, err := a.draftProvider(ctx, o)
+func (cl *commandLine) addProvider(ctx context.Context, o addOptions) error {
+	p, err := cl.draftProvider(ctx, o)
 	if err != nil {
 		return err
 	}
-	given, err := a.credentialsToSave(ctx, p, o)
+	given, err := cl.credentialsToSave(ctx, p, o)
 	if err != nil {
 		return err
 	}
-	if a.signsIn(ctx, p, o) {
-		if p, err = a.signInTo(ctx, p, given); err != nil {
+	if cl.signsIn(ctx, p, o) {
+		if p, err = cl.signInTo(ctx, p, given); err != nil {
 			return err
 		}
 	} else if !o.noKey && o.keyCommand == "" {
-		if given.Key, err = a.keyToSave(ctx, p, o, given); err != nil {
+		if given.Key, err = cl.keyToSave(ctx, p, o, given); err != nil {
 			return err
 		}
 	}
-	if o.Model == "" && a.typing() {
-		if err := a.pickModel(ctx, &p, given); err != nil {
+	if o.Model == "" && cl.typing() {
+		if err := cl.pickModel(ctx, &p, given); err != nil {
 			return err
 		}
 	}
-	if err := a.providers.Save(ctx, p, given); err != nil {
+	if err := cl.Providers.Save(ctx, p, given); err != nil {
 		return err
 	}
-	a.out.Line(fmt.Sprintf("Saved %s. Try: ambit run %s\"explain this project\"", p.Name, a.flagsFor(ctx, p)))
+	cl.out.Line(fmt.Sprintf("Saved %s. Try: ambit run %s\"explain this project\"", p.Name, cl.flagsFor(ctx, p)))
 	return nil
 }
 
-func (a *app) draftProvider(ctx context.Context, o addOptions) (p store.Provider, err error) {
+func (cl *commandLine) draftProvider(ctx context.Context, o addOptions) (p store.Provider, err error) {
 	place := provider.Location{provider.Resource: o.resource, provider.Region: o.region, provider.Project: o.project}
-	if o.BaseURL, err = a.providers.CloudURL(o.Name, o.BaseURL, place); err != nil {
+	if o.BaseURL, err = cl.Providers.CloudURL(o.Name, o.BaseURL, place); err != nil {
 		return p, err
 	}
 	o.Protocol = string(o.protocol)
-	if p, err = a.providers.WithDefaults(ctx, o.Provider); err != nil && a.providers.Preset(o.Name).Name == "" {
+	if p, err = cl.Providers.WithDefaults(ctx, o.Provider); err != nil && cl.Providers.Preset(o.Name).Name == "" {
 		err = fmt.Errorf("%w\nFor a service that is no preset: ambit provider add %s --protocol PROTOCOL --base-url URL", err, o.Name)
 	}
 	return p, err
 }
 
 // credentialsToSave reads the flags, and asks for the value of each header that is named alone.
-func (a *app) credentialsToSave(ctx context.Context, p store.Provider, o addOptions) (endpoint.Credentials, error) {
+func (cl *commandLine) credentialsToSave(ctx context.Context, p store.Provider, o addOptions) (endpoint.Credentials, error) {
 	for i, header := range o.headers {
 		if _, _, err := provider.CheckHeader(header, ""); err != nil {
 			continue
 		}
-		asked, err := a.namedSecrets(ctx, []string{header}, ":")
+		asked, err := cl.namedSecrets(ctx, []string{header}, ":")
 		if err != nil {
 			return endpoint.Credentials{}, err
 		}
@@ -122,34 +122,34 @@ func (a *app) credentialsToSave(ctx context.Context, p store.Provider, o addOpti
 }
 
 // signsIn reports whether the user has asked for a sign-in, or a preset that has no other way in is still without one.
-func (a *app) signsIn(ctx context.Context, p store.Provider, o addOptions) bool {
+func (cl *commandLine) signsIn(ctx context.Context, p store.Provider, o addOptions) bool {
 	if o.signIn || o.noKey || o.withKey || o.keyCommand != "" {
 		return o.signIn
 	}
-	preset := a.providers.Preset(p.Name)
-	return preset.SignIn != "" && !preset.NeedsKey() && !p.HasKey && !a.providers.SavedCredentials(ctx, p).SignedIn
+	preset := cl.Providers.Preset(p.Name)
+	return preset.SignIn != "" && !preset.NeedsKey() && !p.HasKey && !cl.Providers.SavedCredentials(ctx, p).SignedIn
 }
 
 // signInTo signs in, which saves the provider, and returns it as it is saved.
-func (a *app) signInTo(ctx context.Context, p store.Provider, given endpoint.Credentials) (store.Provider, error) {
-	signIn, err := a.providers.SignIn(ctx, p, given)
+func (cl *commandLine) signInTo(ctx context.Context, p store.Provider, given endpoint.Credentials) (store.Provider, error) {
+	signIn, err := cl.Providers.SignIn(ctx, p, given)
 	if err != nil {
 		return p, err
 	}
 	defer signIn.Cancel()
-	if err := a.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn); err != nil {
+	if err := cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn); err != nil {
 		return p, err
 	}
-	if a.providers.SignInFor(p) == provider.ChatGPT {
-		a.err.Line("Requests will use your ChatGPT plan. Its usage is at https://chatgpt.com/settings/usage")
+	if cl.Providers.SignInFor(p) == provider.ChatGPT {
+		cl.err.Line("Requests will use your ChatGPT plan. Its usage is at https://chatgpt.com/settings/usage")
 	}
-	return a.providers.Find(ctx, p.Name, "")
+	return cl.Providers.Find(ctx, p.Name, "")
 }
 
 // flagsFor is what a run must add to use a saved provider.
-func (a *app) flagsFor(ctx context.Context, p store.Provider) string {
+func (cl *commandLine) flagsFor(ctx context.Context, p store.Provider) string {
 	var flags string
-	if name, _ := a.providers.DefaultName(ctx); name != p.Name {
+	if name, _ := cl.Providers.DefaultName(ctx); name != p.Name {
 		flags = "--provider " + p.Name + " "
 	}
 	if p.Model == "" && catalog.Default(p.BaseURL) == "" {
@@ -159,8 +159,8 @@ func (a *app) flagsFor(ctx context.Context, p store.Provider) string {
 }
 
 // keyToSave returns the key that the user gives, or nothing where none is needed.
-func (a *app) keyToSave(ctx context.Context, p store.Provider, o addOptions, given endpoint.Credentials) (string, error) {
-	preset, saved := a.providers.Preset(p.Name), a.providers.SavedCredentials(ctx, p)
+func (cl *commandLine) keyToSave(ctx context.Context, p store.Provider, o addOptions, given endpoint.Credentials) (string, error) {
+	preset, saved := cl.Providers.Preset(p.Name), cl.Providers.SavedCredentials(ctx, p)
 	keyless := preset.Name != "" && !preset.NeedsKey() || saved.KeyCommand || saved.SignedIn || endpoint.HoldsKey(given.Header)
 	if provider.Protocol(p.Protocol).OnDevice() || keyless && !o.withKey {
 		return "", nil
@@ -169,7 +169,7 @@ func (a *app) keyToSave(ctx context.Context, p store.Provider, o addOptions, giv
 		return "", endpoint.NoKeyError(preset)
 	}
 	var without string
-	switch variable := a.providers.KeyVariable(p.BaseURL); {
+	switch variable := cl.Providers.KeyVariable(p.BaseURL); {
 	case p.HasKey:
 		without = " (Enter keeps the saved one)"
 	case variable != "":
@@ -177,7 +177,7 @@ func (a *app) keyToSave(ctx context.Context, p store.Provider, o addOptions, giv
 	case !preset.NeedsKey() || len(saved.Headers) > 0:
 		without = " (Enter for none)"
 	}
-	key, err := a.readKey(ctx, "API key for "+p.Name+without+":")
+	key, err := cl.readKey(ctx, "API key for "+p.Name+without+":")
 	if err == nil && key == "" && without == "" {
 		err = usageError("%s needs a key: type it at the prompt or pipe it in. --no-key saves the provider without one", p.Name)
 	}
@@ -185,8 +185,8 @@ func (a *app) keyToSave(ctx context.Context, p store.Provider, o addOptions, giv
 }
 
 // readKey takes a key from the terminal or from a pipe; never from an argument, which others can see.
-func (a *app) readKey(ctx context.Context, prompt string) (string, error) {
-	key, err := a.readSecret(ctx, prompt)
+func (cl *commandLine) readKey(ctx context.Context, prompt string) (string, error) {
+	key, err := cl.readSecret(ctx, prompt)
 	if err != nil {
 		return "", err
 	}
@@ -194,13 +194,13 @@ func (a *app) readKey(ctx context.Context, prompt string) (string, error) {
 }
 
 // pickModel tries the key by listing the provider's models, and lets the user choose one.
-func (a *app) pickModel(ctx context.Context, p *store.Provider, given endpoint.Credentials) error {
-	models, err := a.providers.WithCredentials(*p, given).Models(ctx, *p)
+func (cl *commandLine) pickModel(ctx context.Context, p *store.Provider, given endpoint.Credentials) error {
+	models, err := cl.Providers.WithCredentials(*p, given).Models(ctx, *p)
 	switch {
 	case errors.Is(err, llm.ErrUnauthorized) || ctx.Err() != nil:
 		return fmt.Errorf("nothing was saved: %w", err)
 	case err != nil:
-		a.err.Line("Its models could not be listed: " + err.Error())
+		cl.err.Line("Its models could not be listed: " + err.Error())
 	}
 	var names []string
 	for _, model := range models {
@@ -210,23 +210,23 @@ func (a *app) pickModel(ctx context.Context, p *store.Provider, given endpoint.C
 	if suggested := catalog.Default(p.BaseURL); suggested != "" && p.Model == "" {
 		prompt = "Default model (number or name; Enter for " + suggested + "):"
 	}
-	name, err := a.console.Pick(ctx, prompt, names)
+	name, err := cl.console.Pick(ctx, prompt, names)
 	if name != "" {
 		p.Model, p.ContextWindow = name, 0
 	}
 	return err
 }
 
-func (a *app) listProviders(ctx context.Context, _ []string) error {
-	saved, err := a.store.Providers(ctx)
+func (cl *commandLine) listProviders(ctx context.Context, _ []string) error {
+	saved, err := cl.Store.Providers(ctx)
 	if err != nil {
 		return err
 	}
-	chosen, _ := a.providers.DefaultName(ctx) // having none is no failure here
+	chosen, _ := cl.Providers.DefaultName(ctx) // having none is no failure here
 	var rows [][]string
 	for _, p := range saved {
-		key := cmp.Or(a.providers.KeyVariable(p.BaseURL), "none")
-		more := a.providers.SavedCredentials(ctx, p)
+		key := cmp.Or(cl.Providers.KeyVariable(p.BaseURL), "none")
+		more := cl.Providers.SavedCredentials(ctx, p)
 		switch {
 		case p.HasKey:
 			key = "in the vault"
@@ -240,26 +240,26 @@ func (a *app) listProviders(ctx context.Context, _ []string) error {
 		}
 		rows = append(rows, []string{p.Name, p.Protocol, p.BaseURL, cmp.Or(p.Model, catalog.Default(p.BaseURL)), key, strings.Join(more.Headers, ", ")})
 	}
-	a.table("No provider is saved. `ambit provider add NAME` saves one; the presets are "+endpoint.PresetNames()+".", []string{"NAME", "PROTOCOL", "URL", "MODEL", "KEY", "HEADERS"}, rows)
+	cl.table("No provider is saved. `ambit provider add NAME` saves one; the presets are "+endpoint.PresetNames()+".", []string{"NAME", "PROTOCOL", "URL", "MODEL", "KEY", "HEADERS"}, rows)
 	return nil
 }
 
-func (a *app) removeProvider(ctx context.Context, args []string) error {
-	warning, err := a.providers.Remove(ctx, args[0])
+func (cl *commandLine) removeProvider(ctx context.Context, args []string) error {
+	warning, err := cl.Providers.Remove(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	a.out.Line("Removed " + args[0] + " and its key.")
+	cl.out.Line("Removed " + args[0] + " and its key.")
 	if warning != "" {
-		a.err.Line(warning)
+		cl.err.Line(warning)
 	}
 	return nil
 }
 
-func (a *app) defaultProvider(ctx context.Context, args []string) error {
-	if err := a.providers.SetDefault(ctx, args[0]); err != nil {
+func (cl *commandLine) defaultProvider(ctx context.Context, args []string) error {
+	if err := cl.Providers.SetDefault(ctx, args[0]); err != nil {
 		return err
 	}
-	a.out.Line(args[0] + " is now the default provider.")
+	cl.out.Line(args[0] + " is now the default provider.")
 	return nil
 }

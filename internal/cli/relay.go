@@ -12,9 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ambit/internal/app"
 	"ambit/internal/connect/solana"
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
+	"ambit/internal/proc"
 	"ambit/internal/relay"
 	"ambit/internal/server/guard"
 )
@@ -23,7 +25,7 @@ import (
 const relayAddress = "127.0.0.1:7071"
 
 // relayCommand alone among the commands opens no data folder. Its subcommands are the app's side.
-func (a *app) relayCommand() *cobra.Command {
+func (cl *commandLine) relayCommand() *cobra.Command {
 	var o serveOptions
 	command := &cobra.Command{
 		Use: "relay", Short: "Run a team's relay, or choose one to use", Args: cobra.NoArgs,
@@ -41,18 +43,18 @@ It keeps nothing, so any number of copies can run behind a load balancer. It rea
 		Example: `  ambit relay --listen :8080 --proxy https://relay.example.com
   ambit relay use https://relay.example.com`,
 		RunE: func(command *cobra.Command, _ []string) error {
-			a.parsed = true
+			cl.parsed = true
 			ctx, stop := interruptible(command.Context())
 			defer stop()
-			return a.serveRelay(ctx, o)
+			return cl.serveRelay(ctx, o)
 		},
 	}
 	o.addListenFlags(command, "the relay", relayAddress)
-	command.AddCommand(a.relaySettingCommands()...)
+	command.AddCommand(cl.relaySettingCommands()...)
 	return command
 }
 
-func (a *app) serveRelay(ctx context.Context, o serveOptions) error {
+func (cl *commandLine) serveRelay(ctx context.Context, o serveOptions) error {
 	address, exposure, err := o.check("")
 	if err != nil {
 		return exitError{exitUsage, err}
@@ -60,16 +62,16 @@ func (a *app) serveRelay(ctx context.Context, o serveOptions) error {
 		address = netip.MustParseAddrPort(relayAddress)
 	}
 	config := relay.Config{
-		Services: services(), SolanaMethods: solana.Methods(), Proxied: o.proxy != "",
+		Services: app.Services(), SolanaMethods: solana.Methods(), Proxied: o.proxy != "",
 		HTTP: egress.New(egress.Config{}), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)), Now: time.Now,
 	}
-	if config.Settings, err = relay.ReadSettings(a.getenv, config.Services); err != nil {
+	if config.Settings, err = relay.ReadSettings(func(name string) string { return proc.Getenv(cl.environ, name) }, config.Services); err != nil {
 		return exitError{exitUsage, err}
 	}
 	if exposed := !address.Addr().IsLoopback() || o.proxy != "" || len(config.ProdOrigins) > 0; exposed && len(config.Token) < minExposedToken {
 		return usageError("beyond loopback, %s needs at least %d characters", endpoint.RelayVariable, minExposedToken)
 	}
-	listener, err := a.listen(ctx, address, netip.AddrPort{})
+	listener, err := cl.listen(ctx, address, netip.AddrPort{})
 	if err != nil {
 		return err
 	}
@@ -78,8 +80,8 @@ func (a *app) serveRelay(ctx context.Context, o serveOptions) error {
 		return exitError{exitUsage, err}
 	}
 	log.SetOutput(io.Discard) // net/http quotes there what a host sends out of turn
-	a.out.Line(config.Site.URL)
-	a.err.Line("The relay is running. `ambit relay use " + config.Site.URL + "` points an Ambit at it.")
-	a.flush()
+	cl.out.Line(config.Site.URL)
+	cl.err.Line("The relay is running. `ambit relay use " + config.Site.URL + "` points an Ambit at it.")
+	cl.flush()
 	return relay.Serve(ctx, secured(listener, exposure), config)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -12,33 +11,24 @@ import (
 	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
-	"ambit/internal/tool"
-	"ambit/internal/tools/command"
 )
 
-func (a *app) rulesCommand() *cobra.Command {
+func (cl *commandLine) rulesCommand() *cobra.Command {
 	var dir string
-	add := a.command("add RULE...", "Add rules for a folder", cobra.MinimumNArgs(1),
-		func(ctx context.Context, args []string) error { return a.addRules(ctx, dir, args) })
+	add := cl.command("add RULE...", "Add rules for a folder", cobra.MinimumNArgs(1),
+		func(ctx context.Context, args []string) error { return cl.addRules(ctx, dir, args) })
 	add.Long = "Add rules for a folder. Quote each as one argument:\n\n" + policy.RuleForms
-	rules := a.withList("rules", "List, add and remove standing rules", func(ctx context.Context, _ []string) error { return a.listRules(ctx, dir) },
-		add, a.command("remove ID...", "Revoke rules", cobra.MinimumNArgs(1), a.removeRules))
+	rules := cl.withList("rules", "List, add and remove standing rules", func(ctx context.Context, _ []string) error { return cl.listRules(ctx, dir) },
+		add, cl.command("remove ID...", "Revoke rules", cobra.MinimumNArgs(1), cl.removeRules))
 	rules.Long = "A standing rule lets an action run unasked in one folder. `ambit run --allow` takes the same forms:\n\n" + policy.RuleForms
 	workspaceFlag(rules, &dir)
 	return rules
 }
 
-// ParseRule implements server.Machine.
-func (a *app) ParseRule(workspace, text string) (policy.Rule, error) {
-	return policy.ParseRule(text, func(argv []string, dir string) (tool.Program, error) {
-		return command.Resolve(argv, filepath.Join(workspace, dir), a.environ)
-	})
-}
-
-func (a *app) parseRules(workspace string, texts []string) ([]policy.Rule, error) {
+func (cl *commandLine) parseRules(workspace string, texts []string) ([]policy.Rule, error) {
 	var rules []policy.Rule
 	for _, text := range texts {
-		rule, err := a.ParseRule(workspace, text)
+		rule, err := cl.ParseRule(workspace, text)
 		if err != nil {
 			return nil, exitError{exitUsage, err}
 		}
@@ -47,30 +37,30 @@ func (a *app) parseRules(workspace string, texts []string) ([]policy.Rule, error
 	return rules, nil
 }
 
-func (a *app) addRules(ctx context.Context, dir string, texts []string) error {
+func (cl *commandLine) addRules(ctx context.Context, dir string, texts []string) error {
 	dir, err := realFolder(dir)
 	if err != nil {
 		return err
 	}
-	rules, err := a.parseRules(dir, texts)
+	rules, err := cl.parseRules(dir, texts)
 	if err != nil {
 		return err
 	}
 	for _, rule := range rules {
-		if err := a.store.AddRule(ctx, dir, rule.Encode(), rule.String()); err != nil {
+		if err := cl.Store.AddRule(ctx, dir, rule.Encode(), rule.String()); err != nil {
 			return err
 		}
-		a.out.Line(terminal.Name(fmt.Sprintf("Allowed in %s: %s", dir, rule)))
+		cl.out.Line(terminal.Name(fmt.Sprintf("Allowed in %s: %s", dir, rule)))
 	}
 	return nil
 }
 
-func (a *app) listRules(ctx context.Context, dir string) error {
+func (cl *commandLine) listRules(ctx context.Context, dir string) error {
 	dir, err := optionalFolder(dir)
 	if err != nil {
 		return err
 	}
-	stored, err := a.store.Rules(ctx, dir)
+	stored, err := cl.Store.Rules(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -79,12 +69,12 @@ func (a *app) listRules(ctx context.Context, dir string) error {
 		rule := policy.DecodeRule(each.Encoded)
 		rows = append(rows, []string{strconv.FormatInt(each.ID, 10), each.Workspace, rule.String(), rule.Program.Executable})
 	}
-	a.table("There are no standing rules.", []string{"ID", "FOLDER", "RULE", "EXECUTABLE"}, rows)
+	cl.table("There are no standing rules.", []string{"ID", "FOLDER", "RULE", "EXECUTABLE"}, rows)
 	return nil
 }
 
-func (a *app) removeRules(ctx context.Context, ids []string) error {
-	stored, err := a.store.Rules(ctx, "")
+func (cl *commandLine) removeRules(ctx context.Context, ids []string) error {
+	stored, err := cl.Store.Rules(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -94,10 +84,10 @@ func (a *app) removeRules(ctx context.Context, ids []string) error {
 			return usageError("there is no rule with the ID %q; `ambit rules` lists them", id)
 		}
 		text := policy.DecodeRule(stored[i].Encoded).String()
-		if err := a.store.RemoveRule(ctx, stored[i], text); err != nil {
+		if err := cl.Store.RemoveRule(ctx, stored[i], text); err != nil {
 			return err
 		}
-		a.out.Line("Removed " + terminal.Name(text))
+		cl.out.Line("Removed " + terminal.Name(text))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -29,10 +30,10 @@ type runOptions struct {
 	added, allow, attach, trustedHashes []string
 }
 
-func (a *app) runCommand() *cobra.Command {
+func (cl *commandLine) runCommand() *cobra.Command {
 	var o runOptions
-	command := a.patientCommand("run [flags] [PROMPT]", "Do one task, or with no prompt hold a conversation", cobra.ArbitraryArgs,
-		func(ctx context.Context, args []string) error { return a.run(ctx, o, strings.Join(args, " ")) })
+	command := cl.patientCommand("run [flags] [PROMPT]", "Do one task, or with no prompt hold a conversation", cobra.ArbitraryArgs,
+		func(ctx context.Context, args []string) error { return cl.run(ctx, o, strings.Join(args, " ")) })
 	command.Long = `Do one task, or with no prompt on a terminal hold a conversation.
 
 The answer goes to standard output and all else to standard error. Text piped in is attached.
@@ -40,7 +41,7 @@ The answer goes to standard output and all else to standard error. Text piped in
 Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,
 4 finished with something denied for want of a person, 130 interrupted.`
 	o.addFlags(command)
-	a.access.addFlags(command)
+	cl.access.addFlags(command)
 	command.Flags().StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`, or the folder's \"last\"")
 	command.Flags().StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
 	return command
@@ -73,56 +74,57 @@ func endpointFlags(command *cobra.Command, choice *event.ModelChoice) {
 	command.Flags().StringVar(&choice.BaseURL, "base-url", "", "the provider's `URL`, with its version segment")
 }
 
-func (a *app) run(ctx context.Context, o runOptions, text string) error {
+func (cl *commandLine) run(ctx context.Context, o runOptions, text string) error {
 	text = strings.TrimSpace(text)
-	conversing := text == "" && !o.json && a.console != nil && terminal.IsTerminal(os.Stdin)
+	conversing := text == "" && !o.json && cl.console != nil && terminal.IsTerminal(os.Stdin)
 	first, stop := interruptible(ctx)
 	defer stop()
-	plan, err := a.plan(first, o)
+	plan, err := cl.plan(first, o)
 	if err != nil {
 		return err
 	}
-	message, err := a.compose(first, text, o.attach)
+	text, attachments, err := cl.input(first, plan.record, text, o.attach)
 	if err != nil {
 		return err
 	}
-	if message.Text == "" && (plan.unfinished || o.resume != "" && !conversing) {
-		message.Text = carryOn
-		plan.keepMode()
+	carriesOn := text == "" && (plan.unfinished || o.resume != "" && !conversing)
+	if carriesOn && (o.mode != "" || len(attachments) > 0) {
+		// Only a new message can bring attachments, or a bolder mode than the last run had.
+		text, plan.mode = carryOn, cmp.Or(o.mode, policy.Mode(plan.previous.Mode))
 	}
-	if message.Text == "" && !conversing {
+	if text == "" && !carriesOn && !conversing {
 		return usageError(`there is no prompt. Try: ambit run "explain this project"`)
 	}
-	job, err := a.start(first, plan)
+	job, err := cl.start(first, plan)
 	if err != nil {
 		return err
 	}
 	if conversing {
 		stop()
-		err = job.converse(ctx, message)
+		err = job.converse(ctx, carriesOn, text, attachments)
 	} else {
-		err = job.once(first, message)
+		err = job.once(first, text, attachments)
 	}
 	return errors.Join(err, job.Close())
 }
 
 // once makes one run, and returns its exit status as an error.
-func (j *job) once(ctx context.Context, message event.UserMessage) error {
-	end, err := j.send(ctx, message)
+func (j *job) once(ctx context.Context, text string, attachments []event.Attachment) error {
+	end, err := j.send(ctx, text, attachments)
 	if err != nil {
 		return err
 	}
 	if !j.plan.json {
-		for _, command := range j.Background() {
+		for _, command := range j.cli.Background(j.ID()) {
 			if command.Running {
-				j.app.err.Line("This background command ends with Ambit: " + terminal.Name(command.Command))
+				j.cli.err.Line("This background command ends with Ambit: " + terminal.Name(command.Command))
 			}
 		}
 		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
-			j.app.err.Line("To carry on: ambit run --resume " + j.conversation.ID())
+			j.cli.err.Line("To carry on: ambit run --resume " + j.ID())
 		}
 		if len(end.Files) > 0 {
-			j.app.err.Line("To take the changes back: ambit undo")
+			j.cli.err.Line("To take the changes back: ambit undo")
 		}
 	}
 	switch {

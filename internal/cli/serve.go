@@ -44,24 +44,24 @@ func (o *serveOptions) addListenFlags(command *cobra.Command, what, usual string
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 }
 
-func (a *app) serveCommand() *cobra.Command {
+func (cl *commandLine) serveCommand() *cobra.Command {
 	var o serveOptions
-	command := a.command("serve", "Start the workbench without a browser, and print its sign-in link", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	command := cl.command("serve", "Start the workbench without a browser, and print its sign-in link", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		o.noOpen = true
-		return a.serve(ctx, o)
+		return cl.serve(ctx, o)
 	})
 	o.addFlags(command)
 	return command
 }
 
 // workbenchCommand is plain `ambit`.
-func (a *app) workbenchCommand() *cobra.Command {
+func (cl *commandLine) workbenchCommand() *cobra.Command {
 	var o serveOptions
-	command := a.command("ambit [DIR]", "", cobra.MatchAll(cobra.MaximumNArgs(1), folderOrTypo), func(ctx context.Context, args []string) (err error) {
+	command := cl.command("ambit [DIR]", "", cobra.MatchAll(cobra.MaximumNArgs(1), folderOrTypo), func(ctx context.Context, args []string) (err error) {
 		if o.workspace, err = optionalFolder(strings.Join(args, "")); err != nil {
 			return err
 		}
-		return a.serve(ctx, o)
+		return cl.serve(ctx, o)
 	})
 	o.addFlags(command)
 	command.SuggestionsMinimumDistance = 2
@@ -86,9 +86,9 @@ func folderOrTypo(command *cobra.Command, args []string) error {
 }
 
 // serve starts the workbench, or finds the running one, and invites the user.
-func (a *app) serve(ctx context.Context, o serveOptions) error {
-	a.console = nil // the workbench asks in the browser
-	passes := &guard.Passes{Store: a.store, Fixed: strings.TrimSpace(a.getenv("AMBIT_TOKEN")), Now: time.Now}
+func (cl *commandLine) serve(ctx context.Context, o serveOptions) error {
+	cl.console = nil // the workbench asks in the browser
+	passes := &guard.Passes{Store: cl.Store, Fixed: strings.TrimSpace(cl.Getenv("AMBIT_TOKEN")), Now: time.Now}
 	address, exposure, err := o.check(passes.Fixed)
 	if err != nil {
 		return exitError{exitUsage, err}
@@ -97,8 +97,8 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 		listener net.Listener
 		site     guard.Site
 	)
-	record, release, err := instance.Claim(ctx, a.home, func(last instance.Record) (record instance.Record, err error) {
-		if listener, err = a.listen(ctx, address, last.Listening); err != nil {
+	record, release, err := instance.Claim(ctx, cl.Home, func(last instance.Record) (record instance.Record, err error) {
+		if listener, err = cl.listen(ctx, address, last.Listening); err != nil {
 			return record, err
 		}
 		record.Listening = listener.Addr().(*net.TCPAddr).AddrPort()
@@ -113,15 +113,15 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 		return err
 	}
 	if release == nil {
-		return a.join(ctx, o, address, passes, record)
+		return cl.join(ctx, o, address, passes, record)
 	}
 	defer release() //nolint:errcheck // the lock ends with the process in any case
 	listener = secured(listener, exposure)
-	if err := a.invite(ctx, o, passes, record); err != nil {
+	if err := cl.invite(ctx, o, passes, record); err != nil {
 		return err
 	}
-	a.err.Line("The workbench is running. Ctrl-C stops it, and `ambit` gives a new sign-in link.")
-	a.flush()
+	cl.err.Line("The workbench is running. Ctrl-C stops it, and `ambit` gives a new sign-in link.")
+	cl.flush()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if o.endWithStdin {
@@ -130,23 +130,17 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 			stop()
 		}()
 	}
-	hub := a.hub()
-	a.watchers.Store(hub)
-	goals := a.goalService(hub)
-	return server.Serve(ctx, listener, server.Config{
-		Version: version(), Home: a.home, Environ: a.environ, Store: a.store, Providers: a.providers, Library: a.models, Tabs: a.tabs,
-		Hub: hub, MCP: a.servers(), Connections: a.connections(), Goals: goals, Automations: a.automationService(hub, goals), Machine: a, Site: site, Passes: passes,
-	})
+	return server.Serve(ctx, listener, server.Config{App: cl.App, Site: site, Passes: passes})
 }
 
 // join invites the user to the running workbench, unless they asked for another kind.
-func (a *app) join(ctx context.Context, o serveOptions, address netip.AddrPort, passes *guard.Passes, running instance.Record) error {
+func (cl *commandLine) join(ctx context.Context, o serveOptions, address netip.AddrPort, passes *guard.Passes, running instance.Record) error {
 	elsewhere := address.IsValid() && (address.Addr() != running.Listening.Addr() || address.Port() != 0 && address.Port() != running.Listening.Port())
 	if elsewhere || o.certificate != "" || o.proxy != "" {
 		return fmt.Errorf("a workbench is running already at %s, and a data folder has only one. Stop it first, or set AMBIT_HOME to another folder", running.URL)
 	}
-	a.err.Line("The workbench is running already.")
-	return a.invite(ctx, o, passes, running)
+	cl.err.Line("The workbench is running already.")
+	return cl.invite(ctx, o, passes, running)
 }
 
 // check returns the address asked for, which is not valid if there is none.
@@ -190,7 +184,7 @@ func secured(listener net.Listener, exposure guard.Exposure) net.Listener {
 func loopback() netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, 1}) }
 
 // listen takes the address asked for, or else the last port again, so that open tabs reconnect.
-func (a *app) listen(ctx context.Context, address, last netip.AddrPort) (net.Listener, error) {
+func (cl *commandLine) listen(ctx context.Context, address, last netip.AddrPort) (net.Listener, error) {
 	var config net.ListenConfig
 	if address.IsValid() {
 		listener, err := config.Listen(ctx, "tcp", address.String())
@@ -204,9 +198,9 @@ func (a *app) listen(ctx context.Context, address, last netip.AddrPort) (net.Lis
 		return listener, err
 	}
 	// Open tabs may have sent their tokens to whatever has the port now.
-	if revokeErr := a.store.RevokeAuthTokens(ctx); revokeErr != nil {
+	if revokeErr := cl.Store.RevokeAuthTokens(ctx); revokeErr != nil {
 		return nil, errors.Join(err, revokeErr)
 	}
-	a.err.Line(fmt.Sprintf("Port %d is taken, so the workbench moves and all browsers are signed out.", last.Port()))
+	cl.err.Line(fmt.Sprintf("Port %d is taken, so the workbench moves and all browsers are signed out.", last.Port()))
 	return config.Listen(ctx, "tcp", netip.AddrPortFrom(loopback(), 0).String())
 }

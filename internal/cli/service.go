@@ -20,10 +20,10 @@ import (
 	"ambit/internal/vault"
 )
 
-func (a *app) serviceCommand() *cobra.Command {
+func (cl *commandLine) serviceCommand() *cobra.Command {
 	managed := func(use, short string, run func(context.Context, service.Manager) error) *cobra.Command {
-		return a.command(use, short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
-			manager, err := service.For(runtime.GOOS, a.environ)
+		return cl.command(use, short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+			manager, err := service.For(runtime.GOOS, cl.Environ)
 			if err != nil {
 				return err
 			}
@@ -35,59 +35,59 @@ func (a *app) serviceCommand() *cobra.Command {
 		unlock string
 	)
 	install := managed("install", "Start the workbench now, and at each login", func(ctx context.Context, manager service.Manager) error {
-		return a.installService(ctx, manager, o, cmp.Or(unlock, a.getenv("AMBIT_PASSPHRASE_COMMAND")))
+		return cl.installService(ctx, manager, o, cmp.Or(unlock, cl.Getenv("AMBIT_PASSPHRASE_COMMAND")))
 	})
 	o.addFlags(install)
 	_ = install.Flags().MarkHidden("no-open") // the flag was just added
 	install.Flags().StringVar(&unlock, "passphrase-command", "", "a `command` that prints the vault's passphrase, where there is no OS keyring (default: AMBIT_PASSPHRASE_COMMAND)")
-	parent := managed("service", "Keep the workbench running from login on, so that automations fire", a.serviceStatus)
-	parent.AddCommand(install, managed("status", "Say whether it is installed and running; exits 3 if it is not running", a.serviceStatus),
+	parent := managed("service", "Keep the workbench running from login on, so that automations fire", cl.serviceStatus)
+	parent.AddCommand(install, managed("status", "Say whether it is installed and running; exits 3 if it is not running", cl.serviceStatus),
 		managed("uninstall", "Stop the service and remove it", func(ctx context.Context, manager service.Manager) error {
 			found, err := manager.Uninstall(ctx)
 			if err == nil {
-				a.out.Line(map[bool]string{true: "The service is stopped and removed.", false: "No service is installed."}[found])
+				cl.out.Line(map[bool]string{true: "The service is stopped and removed.", false: "No service is installed."}[found])
 			}
 			return err
 		}))
 	return parent
 }
 
-func (a *app) installService(ctx context.Context, manager service.Manager, o serveOptions, unlock string) error {
-	argv, err := a.serviceArgv(o)
+func (cl *commandLine) installService(ctx context.Context, manager service.Manager, o serveOptions, unlock string) error {
+	argv, err := cl.serviceArgv(o)
 	if err != nil {
 		return err
 	}
-	program := service.Program{Argv: argv, Env: append(a.variables("PATH", "LANG", "TZ"), "AMBIT_HOME="+a.home), Log: filepath.Join(a.home, "service.log")}
+	program := service.Program{Argv: argv, Env: append(cl.variables("PATH", "LANG", "TZ"), "AMBIT_HOME="+cl.Home), Log: filepath.Join(cl.Home, "service.log")}
 	if unlock != "" {
 		program.Env = append(program.Env, "AMBIT_PASSPHRASE_COMMAND="+unlock)
 	}
-	fromManager := a.variables("HOME", "USER", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
-	warning, err := a.checkUnlocking(ctx, unlock, slices.Concat(program.Env, fromManager))
+	fromManager := cl.variables("HOME", "USER", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
+	warning, err := cl.checkUnlocking(ctx, unlock, slices.Concat(program.Env, fromManager))
 	if err != nil {
 		return err
 	}
-	other := automation.Served(a.home) && !manager.Running(ctx)
+	other := automation.Served(cl.Home) && !manager.Running(ctx)
 	if err := manager.Install(ctx, program); err != nil {
 		return err
 	}
-	a.out.Line(terminal.Name("Installed " + manager.File))
-	a.out.Line("The workbench now starts at each login, and `ambit` opens it. Its messages: " + manager.Logs)
-	a.out.Flush()
+	cl.out.Line(terminal.Name("Installed " + manager.File))
+	cl.out.Line("The workbench now starts at each login, and `ambit` opens it. Its messages: " + manager.Logs)
+	cl.out.Flush()
 	if other {
-		a.err.Line("A workbench is running already. The service takes over when that ends.")
+		cl.err.Line("A workbench is running already. The service takes over when that ends.")
 	}
 	if warning != "" {
-		a.err.Line(warning)
+		cl.err.Line(warning)
 	}
-	keyed := func(preset provider.Preset) bool { return a.providers.KeyVariable(preset.BaseURL) != "" }
-	if a.getenv("AMBIT_API_KEY") != "" || slices.ContainsFunc(a.providers.Presets(), keyed) {
-		a.err.Line("The service does not get the keys in your environment. Save those that it needs with `ambit provider add`.")
+	keyed := func(preset provider.Preset) bool { return cl.Providers.KeyVariable(preset.BaseURL) != "" }
+	if cl.Getenv("AMBIT_API_KEY") != "" || slices.ContainsFunc(cl.Providers.Presets(), keyed) {
+		cl.err.Line("The service does not get the keys in your environment. Save those that it needs with `ambit provider add`.")
 	}
 	return nil
 }
 
 // serviceArgv prefers Ambit's name on the PATH, which outlasts an upgrade that moves the file itself.
-func (a *app) serviceArgv(o serveOptions) ([]string, error) {
+func (cl *commandLine) serviceArgv(o serveOptions) ([]string, error) {
 	if _, _, err := o.check(""); err != nil {
 		return nil, exitError{exitUsage, err}
 	}
@@ -95,7 +95,7 @@ func (a *app) serviceArgv(o serveOptions) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if named, err := proc.LookPath("ambit", "", a.environ); err == nil && filepath.IsAbs(named) {
+	if named, err := proc.LookPath("ambit", "", cl.Environ); err == nil && filepath.IsAbs(named) {
 		first, err := os.Stat(named)
 		if second, _ := os.Stat(self); err == nil && os.SameFile(first, second) {
 			self = named
@@ -120,9 +120,9 @@ func (a *app) serviceArgv(o serveOptions) ([]string, error) {
 }
 
 // variables returns those of the named ones that are set, as NAME=value.
-func (a *app) variables(names ...string) (env []string) {
+func (cl *commandLine) variables(names ...string) (env []string) {
 	for _, name := range names {
-		if value := a.getenv(name); value != "" {
+		if value := cl.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}
 	}
@@ -130,8 +130,8 @@ func (a *app) variables(names ...string) (env []string) {
 }
 
 // checkUnlocking tries the passphrase command as the service will run it, or else warns of a vault that will stay locked.
-func (a *app) checkUnlocking(ctx context.Context, line string, environ []string) (warning string, _ error) {
-	status, err := a.vault.Status(ctx)
+func (cl *commandLine) checkUnlocking(ctx context.Context, line string, environ []string) (warning string, _ error) {
+	status, err := cl.Providers.Vault.Status(ctx)
 	if line == "" {
 		if err == nil && status.Exists && status.Protection == vault.ByPassphrase {
 			warning = "The vault needs a passphrase, so after each login, runs that need a key fail until you unlock it in the workbench.\n" +
@@ -141,7 +141,7 @@ func (a *app) checkUnlocking(ctx context.Context, line string, environ []string)
 	}
 	passphrase, err := vault.PassphraseFromCommand(ctx, line, environ)
 	if err == nil && len(status.Names) > 0 {
-		trial := vault.Open(vault.Config{Dir: a.home, Keyring: vault.SystemKeyring(), Passphrase: func(context.Context, bool) (string, error) { return passphrase, nil }})
+		trial := vault.Open(vault.Config{Dir: cl.Home, Keyring: vault.SystemKeyring(), Passphrase: func(context.Context, bool) (string, error) { return passphrase, nil }})
 		if _, err = trial.Get(ctx, status.Names[0], ""); !errors.Is(err, vault.ErrLocked) {
 			err = nil
 		}
@@ -152,18 +152,18 @@ func (a *app) checkUnlocking(ctx context.Context, line string, environ []string)
 	return "", nil
 }
 
-func (a *app) serviceStatus(ctx context.Context, manager service.Manager) error {
+func (cl *commandLine) serviceStatus(ctx context.Context, manager service.Manager) error {
 	switch {
 	case !manager.Installed():
-		a.out.Line("No service is installed. `ambit service install` starts the workbench at each login.")
+		cl.out.Line("No service is installed. `ambit service install` starts the workbench at each login.")
 	case manager.Running(ctx):
-		a.out.Line(terminal.Name("The service is running: " + manager.File))
+		cl.out.Line(terminal.Name("The service is running: " + manager.File))
 		return nil
 	default:
-		a.out.Line(terminal.Name("The service is installed, but not running. Its messages: " + manager.Logs))
+		cl.out.Line(terminal.Name("The service is installed, but not running. Its messages: " + manager.Logs))
 	}
-	if automation.Served(a.home) {
-		a.out.Line("A workbench that was started by hand is running, so automations fire until it ends.")
+	if automation.Served(cl.Home) {
+		cl.out.Line("A workbench that was started by hand is running, so automations fire until it ends.")
 	}
 	return exitError{status: exitLimit}
 }

@@ -11,13 +11,13 @@ type pendingSignIn interface {
 }
 
 // awaitSignIn sends the user to a page, and waits. With a prompt, it meanwhile takes what they paste.
-func (a *app) awaitSignIn(ctx context.Context, page, prompt string, signIn pendingSignIn) error {
-	a.err.Line("Sign in at:")
-	a.err.Flush()
-	a.out.Line(page)
-	a.out.Flush()
-	_ = a.openBrowser(page) // the address is printed too
-	if a.console == nil || prompt == "" {
+func (cl *commandLine) awaitSignIn(ctx context.Context, page, prompt string, signIn pendingSignIn) error {
+	cl.err.Line("Sign in at:")
+	cl.err.Flush()
+	cl.out.Line(page)
+	cl.out.Flush()
+	_ = cl.openBrowser(page) // the address is printed too
+	if cl.console == nil || prompt == "" {
 		return signIn.Wait(ctx)
 	}
 	waiting, ended := context.WithCancel(ctx)
@@ -26,7 +26,7 @@ func (a *app) awaitSignIn(ctx context.Context, page, prompt string, signIn pendi
 		_ = signIn.Wait(waiting) // its outcome is read below
 	}()
 	for {
-		pasted, err := a.console.Ask(waiting, prompt)
+		pasted, err := cl.console.Ask(waiting, prompt)
 		if err != nil && waiting.Err() == nil {
 			return err
 		} else if err != nil {
@@ -35,7 +35,7 @@ func (a *app) awaitSignIn(ctx context.Context, page, prompt string, signIn pendi
 		if err = signIn.Paste(pasted); err == nil {
 			break
 		}
-		a.err.Line("Not yet: " + err.Error() + ".")
+		cl.err.Line("Not yet: " + err.Error() + ".")
 	}
 	return signIn.Wait(ctx)
 }

@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ambit/internal/app"
 	"ambit/internal/change"
-	"ambit/internal/history"
 	"ambit/internal/terminal"
 )
 
 const restoredShown = 50
 
 // restoreCommand is undo, or redo.
-func (a *app) restoreCommand(redo bool) *cobra.Command {
+func (cl *commandLine) restoreCommand(redo bool) *cobra.Command {
 	var (
 		dir       string
 		selection change.Selection
@@ -25,13 +25,13 @@ func (a *app) restoreCommand(redo bool) *cobra.Command {
 	if redo {
 		use, short = "redo [RUN]", "Make undone changes again"
 	}
-	command := a.command(use, short, cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	command := cl.command(use, short, cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		if len(args) > 0 && args[0] != "last" {
 			selection.Run = args[0]
 		}
-		return a.inWorkedFolder(ctx, dir, func(f *folder) error {
-			selection.Paths, selection.Keep = f.relative(selection.Paths), f.relative(selection.Keep)
-			return a.restore(ctx, f, selection, redo)
+		return cl.inWorkedFolder(ctx, dir, func(f *app.Folder) error {
+			selection.Paths, selection.Keep = relativeTo(f, selection.Paths), relativeTo(f, selection.Keep)
+			return cl.restore(ctx, f, selection, redo)
 		})
 	})
 	workspaceFlag(command, &dir)
@@ -41,9 +41,9 @@ func (a *app) restoreCommand(redo bool) *cobra.Command {
 	return command
 }
 
-// relative reads paths as a shell user means them: from the current folder if
+// relativeTo reads paths as a shell user means them: from the current folder if
 // that is in the workspace, and else from the workspace's root.
-func (f *folder) relative(paths []string) []string {
+func relativeTo(f *app.Folder, paths []string) []string {
 	base, err := realFolder("")
 	if rel, _ := filepath.Rel(f.Dir(), base); err != nil || !filepath.IsLocal(rel) {
 		base = f.Dir()
@@ -61,52 +61,51 @@ func (f *folder) relative(paths []string) []string {
 	return result
 }
 
-func (a *app) restore(ctx context.Context, f *folder, selection change.Selection, redo bool) error {
-	restorer := history.Restorer{Store: a.store, Journal: f.journal, Workspace: f.Dir()}
+func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection change.Selection, redo bool) error {
 	did := map[bool]string{false: "Undid", true: "Redid"}[redo]
-	selection.Progress = a.err.Line
-	report, err := restorer.Restore(ctx, selection, redo)
+	selection.Progress = cl.err.Line
+	report, err := f.Restorer.Restore(ctx, selection, redo)
 	var doubt *change.NeedsConfirmation
 	if errors.As(err, &doubt) {
-		if err = a.confirmUndo(ctx, doubt); err == nil {
+		if err = cl.confirmUndo(ctx, doubt); err == nil {
 			selection.Run, selection.Confirmed = doubt.Run.ID, true
-			report, err = restorer.Restore(ctx, selection, redo)
+			report, err = f.Restorer.Restore(ctx, selection, redo)
 		}
 	}
 	if len(report.Restored) > 0 {
-		a.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, terminal.Name(report.Run.Title)))
+		cl.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, terminal.Name(report.Run.Title)))
 	}
 	for i, path := range report.Restored {
 		if rest := len(report.Restored) - i; i == restoredShown && rest > 1 {
-			a.out.Line(fmt.Sprintf("  and %d more; `ambit changes %s` lists all", rest, report.Run.ID))
+			cl.out.Line(fmt.Sprintf("  and %d more; `ambit changes %s` lists all", rest, report.Run.ID))
 			break
 		}
-		a.out.Line("  " + terminal.Name(path))
+		cl.out.Line("  " + terminal.Name(path))
 	}
-	a.showCaveats(report)
+	cl.showCaveats(report)
 	if err == nil && len(report.Conflicts) > 0 {
 		err = fmt.Errorf("%s could not be restored; `ambit changes %s` shows what the run did", terminal.Count(len(report.Conflicts), "file"), report.Run.ID)
 	}
 	return hintAtRuns(err)
 }
 
-func (a *app) showCaveats(report change.Report) {
+func (cl *commandLine) showCaveats(report change.Report) {
 	for _, conflict := range report.Conflicts {
-		a.out.Line("Conflict, left alone: " + terminal.Name(conflict.Path+" ("+conflict.Reason+")"))
+		cl.out.Line("Conflict, left alone: " + terminal.Name(conflict.Path+" ("+conflict.Reason+")"))
 	}
 	for _, note := range report.Notes {
-		a.out.Line(note)
+		cl.out.Line(note)
 	}
 }
 
-func (a *app) confirmUndo(ctx context.Context, doubt *change.NeedsConfirmation) error {
-	a.err.Line("These changed while a command ran unwatched, in the background or as Ambit was ended, so they may be your own changes:")
+func (cl *commandLine) confirmUndo(ctx context.Context, doubt *change.NeedsConfirmation) error {
+	cl.err.Line("These changed while a command ran unwatched, in the background or as Ambit was ended, so they may be your own changes:")
 	for _, path := range doubt.Paths {
-		a.err.Line("  " + terminal.Name(path))
+		cl.err.Line("  " + terminal.Name(path))
 	}
-	a.err.Flush()
-	if a.console != nil {
-		if yes, err := a.console.Confirm(ctx, "Undo them too?"); yes || err != nil {
+	cl.err.Flush()
+	if cl.console != nil {
+		if yes, err := cl.console.Confirm(ctx, "Undo them too?"); yes || err != nil {
 			return err
 		}
 	}

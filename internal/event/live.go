@@ -56,6 +56,8 @@ type Status struct {
 type Queued struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
+	// Attachments holds the names of its attachments.
+	Attachments []string `json:"attachments,omitempty"`
 	// Steers says that it joins the run's next step, rather than starting a run after it.
 	Steers bool `json:"steers,omitempty"`
 }
@@ -78,6 +80,28 @@ type Forward struct {
 
 // Changed says that something which has no events of its own should be read again. It is not stored.
 type Changed struct {
-	// Topic is the API's name for it, such as "conversations".
-	Topic string `json:"topic"`
+	Topic Topic `json:"topic"`
 }
+
+// Topic names what a changed event asks to be read again.
+type Topic string
+
+// The values of Topic. Live marks the end of a stream's opening snapshot, and Host calls for a tab to run a model.
+const (
+	TopicLive          Topic = "live"
+	TopicConversations Topic = "conversations"
+	TopicProviders     Topic = "providers"
+	TopicDevice        Topic = "device"
+	TopicHost          Topic = "host"
+	TopicPrices        Topic = "prices"
+	TopicSettings      Topic = "settings"
+	TopicVault         Topic = "vault"
+	TopicWorkspaces    Topic = "workspaces"
+	TopicRules         Topic = "rules"
+	TopicExtensions    Topic = "extensions"
+	TopicMemory        Topic = "memory"
+	TopicServers       Topic = "servers"
+	TopicConnections   Topic = "connections"
+	TopicGoals         Topic = "goals"
+	TopicAutomations   Topic = "automations"
+)

@@ -49,6 +49,8 @@ type RunStarted struct {
 
 // UserMessage is what the user sent.
 type UserMessage struct {
+	// ID, if set, is unique in the conversation. A message that repeats one is not delivered again.
+	ID          string       `json:"id,omitempty"`
 	Text        string       `json:"text"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Command is the slash command that the user typed, of which Text is the expansion.
@@ -177,6 +179,8 @@ type RunFinished struct {
 	Denied []Denial `json:"denied,omitempty"`
 	// Grants are profile grants that might mend failures which the sandbox caused.
 	Grants []string `json:"grants,omitempty"`
+	// Mode is the run mode at the end, which a run that carries on keeps. A crash leaves it out.
+	Mode string `json:"mode,omitempty"`
 }
 
 // Denial is an action that needed approval when nobody was there to give it.

@@ -52,7 +52,7 @@ func (w *shift) brief(ctx context.Context) (*event.UserMessage, error) {
 
 // changed lists what the goal has changed, as far as the journal still knows.
 func (w *shift) changed(ctx context.Context) ([]change.File, error) {
-	total, err := w.site.Journal.ShowConversation(ctx, w.id, nil, w.bench.Conversation().Masker().Mask)
+	total, err := w.env.Journal.ShowConversation(ctx, w.id, nil, w.env.Masker.Mask)
 	return total.Files, err
 }
 

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/store"
-	"ambit/internal/workspace"
-	"ambit/internal/workspace/git"
 )
 
 func (d *draft) checkpoint(c Checkpoint) {
@@ -32,7 +31,7 @@ func (s *Service) atRest(ctx context.Context, id string, do func(Goal) error) er
 		return err
 	}
 	defer lock.Close()
-	conversation, err := s.Store.LockConversation(id)
+	conversation, err := s.store.LockConversation(id)
 	if errors.Is(err, store.ErrBusy) {
 		return wrongState("the goal's conversation has a run or a background command; stop that first")
 	} else if err != nil {
@@ -47,16 +46,11 @@ func (s *Service) atRest(ctx context.Context, id string, do func(Goal) error) er
 }
 
 func (s *Service) inJournal(ctx context.Context, dir string, do func(*change.Journal) error) error {
-	w, err := workspace.Open(dir)
-	if err != nil {
+	err := s.app.InFolder(ctx, dir, func(f *app.Folder) error { return do(f.Journal) })
+	if errors.As(err, new(app.FolderError)) {
 		return wrongState("%v", err)
 	}
-	defer w.Close()
-	journal, err := s.Machine.Journal(ctx, w, git.New(w.Dir(), s.Environ))
-	if err != nil {
-		return err
-	}
-	return do(journal)
+	return err
 }
 
 // marks lists those of a goal's checkpoints, by which the journal tells whether it still has all of its changes.
@@ -114,7 +108,7 @@ func (s *Service) noteReturn(ctx context.Context, g Goal, target Entry, mark cha
 	replanned := plan.Version != g.Progress.Plans
 	if replanned {
 		// The model is sent the conversation's latest plan.
-		if err := s.Store.Append(ctx, store.Conversation{}, []event.Event{{Conversation: g.ID, Time: time.Now(), Data: &event.Plan{Steps: plan.Steps}}}); err != nil {
+		if err := s.store.Append(ctx, store.Conversation{}, []event.Event{{Conversation: g.ID, Time: time.Now(), Data: &event.Plan{Steps: plan.Steps}}}); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,8 @@ const (
 	keptGuidance = 10
 	// stopPatience is how long whoever stops a goal waits for its work to end.
 	stopPatience = 20 * time.Second
+	// lockInterval is how often they look at its lock meanwhile.
+	lockInterval = 25 * time.Millisecond
 )
 
 // Resume makes a goal active, for Serve to work on.
@@ -74,13 +76,15 @@ func (s *Service) Abandon(ctx context.Context, id string) (Goal, error) {
 
 func (s *Service) stop(ctx context.Context, id string, change func(*draft) error) (Goal, error) {
 	g, err := s.update(ctx, id, change)
-	for end := time.Now().Add(stopPatience); err == nil && s.Store.GoalLocked(id) && g.State != Active && time.Now().Before(end); {
-		time.Sleep(watchPoll / 8)
-		g, err = s.Get(ctx, id)
-	}
 	if err != nil {
 		return g, err
 	}
+	waiting, cancel := context.WithTimeout(ctx, stopPatience)
+	defer cancel()
+	_ = s.store.Watch(waiting, lockInterval, func() bool { // the goal is stopped, whether or not its work has ended
+		g, err = s.Get(ctx, id)
+		return err == nil && g.State != Active && s.store.GoalLocked(id)
+	})
 	return s.Get(ctx, id)
 }
 
@@ -130,12 +134,12 @@ func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, erro
 			return g, err
 		}
 	}
-	conversation, err := s.Store.ConversationByID(ctx, id)
+	conversation, err := s.store.ConversationByID(ctx, id)
 	if err != nil {
 		return g, err
 	}
-	a.Guidance = s.withoutSecrets(a.Guidance, s.masker(conversation))
-	worked := s.Store.GoalLocked(id)
+	a.Guidance = s.masker(conversation).MaskOnly(a.Guidance, s.app.Providers.Secrets())
+	worked := s.store.GoalLocked(id)
 	return s.update(ctx, id, func(d *draft) error { return d.amend(a, worked) })
 }
 
@@ -156,6 +160,9 @@ func (d *draft) amend(a Amendment, worked bool) error {
 		p.Guidance, p.Untold, p.Proven = append(p.Guidance[max(len(p.Guidance)+1-keptGuidance, 0):], a.Guidance), true, ""
 		d.add(Entry{Kind: KindGuidance, Text: a.Guidance})
 	}
+	if a.Terms != nil && a.Terms.Mode != d.Terms.Mode {
+		d.Progress.Untold = true // only a run with a message can be bolder than the last
+	}
 	d.Model, d.Terms = *cmp.Or(a.Model, &d.Model), *cmp.Or(a.Terms, &d.Terms)
 	return nil
 }
@@ -170,14 +177,10 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		}
 		return nil
 	})
-	if err == nil && s.Hub != nil {
-		err = s.Hub.Release(id)
-	}
 	if err != nil {
 		return err
 	}
-	defer s.stir()
-	return s.Store.DeleteConversation(ctx, id)
+	return s.app.DeleteConversation(ctx, id)
 }
 
 // Actions names what the user can do about a goal now.

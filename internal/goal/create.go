@@ -5,14 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/goal/worktree"
-	"ambit/internal/llm"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/store"
@@ -60,7 +58,7 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 	case spec.Recipe != nil && !spec.Worktree:
 		return invalid("a set-up command and files to copy are for a goal in a worktree")
 	}
-	if err := cmp.Or(spec.Budget.check(), checkCount(spec.Checks), s.requireTrust(ctx, spec.Workspace)); err != nil {
+	if err := cmp.Or(spec.Budget.check(), checkCount(spec.Checks), s.app.RequireTrust(ctx, spec.Workspace)); err != nil {
 		return err
 	}
 	commands := spec.Checks
@@ -90,7 +88,7 @@ func (s *Service) checkProgram(argv []string, dir string) error {
 	if len(argv) == 0 || strings.ContainsAny(argv[0], `/\`) && !strings.Contains(argv[0], "=") {
 		return nil
 	}
-	if _, err := command.Resolve(argv, dir, s.Environ); err == nil {
+	if _, err := command.Resolve(argv, dir, s.app.Environ); err == nil {
 		return nil
 	}
 	if strings.Contains(argv[0], "=") {
@@ -100,30 +98,7 @@ func (s *Service) checkProgram(argv []string, dir string) error {
 }
 
 func (s *Service) checkModel(ctx context.Context, model *event.ModelChoice, budget Amount) error {
-	if err := s.Machine.ChooseModel(ctx, model); err != nil || budget.Cost == 0 {
-		return err
-	}
-	return RequirePrice(*model, s.Machine.Price(ctx, *model))
-}
-
-// RequirePrice gives ErrNoPrice unless a model can be held to a budget in money.
-func RequirePrice(model event.ModelChoice, price *llm.Price) error {
-	if price == nil {
-		return unpriced(model)
-	}
-	return nil
-}
-
-func unpriced(model event.ModelChoice) error {
-	return fmt.Errorf("%w. Set it in the settings, or with: ambit price set %s %s --input DOLLARS --output DOLLARS", ErrNoPrice, model.Provider, model.Model)
-}
-
-func (s *Service) requireTrust(ctx context.Context, dir string) error {
-	_, err := s.Store.Trust(ctx, dir)
-	if errors.Is(err, store.ErrNotFound) {
-		return fmt.Errorf("%w, and %s is not one", ErrUntrusted, dir)
-	}
-	return err
+	return s.app.ChooseModel(ctx, model, budget.Cost > 0)
 }
 
 // Create saves a goal. Serve starts on it, unless it is paused or an automation's.
@@ -136,7 +111,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	masker := s.masker(conversation)
 	d := draft{Goal: Goal{
 		ID: conversation.ID, Workspace: spec.Workspace, Terms: spec.Terms, Created: now, Updated: now,
-		Objective: s.withoutSecrets(spec.Objective, masker), Checks: spec.Checks, Model: spec.Model, Budget: spec.Budget, Automation: spec.Automation,
+		Objective: masker.MaskOnly(spec.Objective, s.app.Providers.Secrets()), Checks: spec.Checks, Model: spec.Model, Budget: spec.Budget, Automation: spec.Automation,
 	}}
 	attachments := slices.Clone(spec.Attachments)
 	for i := range attachments {
@@ -155,9 +130,8 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	conversation.Workspace, conversation.Title, conversation.Archived = d.Folder(), title(d.Goal, masker), spec.Automation != ""
 	record, entries, err := d.encode()
 	if err == nil {
-		err = s.Store.CreateGoal(ctx, record, conversation, d.runSettings(), entries)
+		err = s.store.CreateGoal(ctx, record, conversation, d.runSettings(), entries)
 	}
-	s.stir()
 	return d.Goal, err
 }
 
@@ -172,20 +146,12 @@ func (g Goal) runSettings() store.RunSettings {
 
 func (s *Service) masker(conversation store.Conversation) *redact.Masker {
 	masker := redact.New(conversation.MaskKey)
-	masker.Add(s.Secrets...)
+	masker.Add(s.app.Providers.Secrets()...)
 	return masker
 }
 
-// withoutSecrets leaves what the user typed as it is, but for credentials of Ambit's own.
-func (s *Service) withoutSecrets(text string, masker *redact.Masker) string {
-	for _, secret := range s.Secrets {
-		text = strings.ReplaceAll(text, secret, masker.Mask(secret))
-	}
-	return text
-}
-
 func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Recipe) (err error) {
-	if origin, err := s.Store.SourceWorkspace(ctx, g.Workspace); err != nil || origin != g.Workspace {
+	if origin, err := s.store.SourceWorkspace(ctx, g.Workspace); err != nil || origin != g.Workspace {
 		return cmp.Or(err, invalid("%s is a goal's worktree already; start the goal in %s", g.Workspace, origin))
 	}
 	if g.Worktree, err = s.keeper.Plan(ctx, g.Workspace, g.ID, g.Title()); err != nil {
@@ -194,7 +160,7 @@ func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Rec
 	if given != nil {
 		g.Worktree.Recipe = *given
 		encoded, _ := json.Marshal(given) // strings always encode
-		return s.Store.SaveWorktreeRecipe(ctx, g.Workspace, encoded)
+		return s.store.SaveWorktreeRecipe(ctx, g.Workspace, encoded)
 	}
 	if g.Worktree.Recipe, err = s.Recipe(ctx, g.Workspace); err != nil {
 		return err
@@ -207,7 +173,7 @@ func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Rec
 
 // Recipe returns how a workspace's worktrees are prepared: as the last goal that was given a Recipe said.
 func (s *Service) Recipe(ctx context.Context, workspace string) (recipe worktree.Recipe, _ error) {
-	encoded, err := s.Store.WorktreeRecipe(ctx, workspace)
+	encoded, err := s.store.WorktreeRecipe(ctx, workspace)
 	if errors.Is(err, store.ErrNotFound) {
 		return recipe, nil
 	} else if err != nil {

@@ -1,7 +1,7 @@
 // Package goal works on an objective, run after run, until Ambit's own checks
 // pass or something stops it.
 //
-// A goal is a client of session: it has one conversation, with the same id, and
+// A goal is a client of app: it has one conversation, with the same id, and
 // each run starts from a clean context. Its record in the store is the only
 // state. Anyone may change that record, in any process; whoever holds the goal's
 // OS lock does the work, and watches the record to learn of a pause or a top-up.
@@ -12,6 +12,7 @@
 package goal
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -76,8 +77,6 @@ const (
 var (
 	ErrOwned      = errors.New("the goal is being worked on")
 	ErrWrongState = errors.New("that is not possible now")
-	ErrUntrusted  = errors.New("a goal needs a trusted folder")
-	ErrNoPrice    = Invalid("a budget in money needs the model's price")
 )
 
 // Invalid says what is wrong with a Spec or a top-up.
@@ -237,12 +236,14 @@ func (g Goal) Folder() string {
 
 // Shift says how one spell of work on a goal goes.
 type Shift struct {
-	// Approver answers questions. Without one, the hub's watchers do, or else nobody.
+	// Approver answers questions. Without one, a question is a denial.
 	Approver session.Approver
 	// Given answers the question on which the goal parked.
 	Given *session.Answer
 	// Terms, if set, replace the goal's from now on.
 	Terms *Terms
-	// Publish is given the conversation's events, if the Service has no hub.
+	// ReviseTerms, if set, brings a copy of the goal's terms up to date before each action.
+	ReviseTerms func(context.Context, *Terms) error
+	// Publish is given the conversation's events.
 	Publish func(event.Event)
 }

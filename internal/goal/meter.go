@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// watchPoll is how soon a shift notices a pause, or that the folder is no longer trusted.
-	watchPoll = 200 * time.Millisecond
+	// clockInterval is how often a shift compares the time at work with its budget.
+	clockInterval = 200 * time.Millisecond
 	// unsavedTime is the most of a time budget that a crash can leave uncounted.
 	unsavedTime = 5 * time.Second
 )
@@ -55,31 +55,21 @@ func (w *shift) Approve(ctx context.Context, question *event.Question) (session.
 	return w.Approver.Approve(ctx, question)
 }
 
-// watch ends the shift when the goal is called off, the time is up or the folder's trust is revoked.
+// watch ends the shift when the goal is called off, or the time is up.
 func (w *shift) watch(ctx context.Context) {
-	for wait := time.Duration(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	_ = w.store.Watch(ctx, clockInterval, func() bool { // it ends with ctx
 		g, err := w.Get(ctx, w.id)
-		left := g.Budget.duration() - w.clock.read()
-		switch wait = watchPoll; {
+		switch {
 		case errors.Is(err, store.ErrNotFound) || err == nil && g.State != Active:
 			w.cancel(errCalledOff)
 		case err != nil: // the next look may succeed
-		case g.Budget.Seconds > 0 && left <= 0:
+		case g.Budget.Seconds > 0 && w.clock.read() >= g.Budget.duration():
 			w.cancel(g.outOfTime())
 		case w.clock.read()-g.Spent.duration() > unsavedTime:
 			_ = w.save(ctx, func(*draft) {}) // the next look tries again
-		case g.Budget.Seconds > 0:
-			wait = min(wait, left)
 		}
-		if err := w.requireTrust(ctx, w.goal().Workspace); errors.Is(err, ErrUntrusted) {
-			w.cancel(err)
-		}
-	}
+		return true
+	})
 }
 
 // recount takes what is spent, and how the last run ended, from the conversation, which a crash leaves ahead of the record.
@@ -88,7 +78,7 @@ func (w *shift) recount(ctx context.Context) error {
 	w.spent = Amount{}
 	w.mutex.Unlock()
 	filter := store.Filter{Conversation: w.id, Types: []event.Payload{new(event.Reply), new(event.Retry), new(event.Compacted), new(event.Delegated), new(event.RunFinished)}}
-	for e, err := range w.Store.Events(ctx, filter) {
+	for e, err := range w.store.Events(ctx, filter) {
 		if err != nil {
 			return err
 		}
@@ -129,10 +119,6 @@ func (w *shift) observe(e event.Event) {
 		// The run's own budget holds meanwhile, and no further run starts before a save has succeeded.
 		_ = w.save(context.Background(), note)
 	}
-	w.publish(e)
-}
-
-func (w *shift) publish(e event.Event) {
 	if w.Publish != nil {
 		w.Publish(e)
 	}

@@ -19,7 +19,7 @@ const namedPosts = 40
 func (w *shift) posts(ctx context.Context) (string, error) {
 	var lines []string
 	open, arguments := map[string]int{}, map[string]string{}
-	for e, err := range w.Store.Events(ctx, store.Filter{Conversation: w.id, Types: []event.Payload{new(event.Reply), new(event.ToolStarted), new(event.ToolFinished)}}) {
+	for e, err := range w.store.Events(ctx, store.Filter{Conversation: w.id, Types: []event.Payload{new(event.Reply), new(event.ToolStarted), new(event.ToolFinished)}}) {
 		if err != nil {
 			return "", err
 		}

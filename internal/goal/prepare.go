@@ -5,19 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
+	"ambit/internal/app"
 	"ambit/internal/goal/proof"
 	"ambit/internal/proc"
-	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
 )
 
 // open makes the goal's worktree if that is not ready, and opens its conversation.
-func (w *shift) open(ctx context.Context, conversation store.Conversation) error {
+func (w *shift) open(ctx context.Context, conversation store.Conversation, stop context.CancelCauseFunc) (err error) {
 	g := w.goal()
-	if err := w.requireTrust(ctx, g.Workspace); err != nil {
+	if err := w.app.RequireTrust(ctx, g.Workspace); err != nil {
 		return err
 	}
 	if g.unprepared() {
@@ -31,28 +32,34 @@ func (w *shift) open(ctx context.Context, conversation store.Conversation) error
 	if err := w.recount(ctx); err != nil {
 		return err
 	}
-	config := session.Config{Store: w.Store, Record: conversation, Publish: w.observe, Resumed: g.Spent.Steps > 0}
+	client := app.Client{Publish: w.observe, Stop: stop, Resumed: g.Spent.Steps > 0, Sandbox: g.Terms.Sandbox, Added: g.Terms.Added}
 	if w.Approver != nil {
-		config.Approver = w
+		client.Approver = w
 	}
-	bench, err := w.Machine.OpenGoal(ctx, g, config, w.tools())
-	if err != nil {
+	client.Tools = func(tools []*tool.Tool) []*tool.Tool {
+		// A commit would write to the Git folder that a worktree shares with the user.
+		commits := func(t *tool.Tool) bool { return g.Worktree != nil && t.Name == "git_commit" }
+		return append(slices.DeleteFunc(tools, commits), w.tools()...)
+	}
+	if w.handle, err = w.app.Conversation(ctx, conversation, client); err != nil {
 		return err
 	}
-	w.bench, w.site = bench, bench.Site()
-	w.surveyor = &proof.Surveyor{Workspace: w.site.Workspace, Git: w.site.Git, Home: w.Home, Checks: g.Checks}
+	if w.env, err = w.handle.Environment(); err != nil {
+		return err
+	}
+	w.surveyor = &proof.Surveyor{Workspace: w.env.Workspace, Git: w.env.Git, Home: w.app.Home, Checks: g.Checks}
 	return nil
 }
 
 func (g Goal) unprepared() bool { return g.Worktree != nil && g.Worktree.Prepared == "" }
 
 // requireSandbox refuses to run the model's code unasked under a weaker sandbox than the user has chosen.
-func (w *shift) requireSandbox(ctx context.Context, chosen tool.Sandbox) error {
+func (w *shift) requireSandbox(ctx context.Context) error {
 	if g := w.goal(); len(g.Checks) == 0 && (!g.unprepared() || len(g.Worktree.Recipe.Setup) == 0) {
 		return nil
 	}
-	level, err := w.site.Commands.Level(ctx)
-	if err == nil && level != tool.SandboxFull && level != chosen {
+	level, err := w.env.Commands.Level(ctx)
+	if err == nil && level != tool.SandboxFull && level != w.env.Sandbox {
 		return fmt.Errorf("the checks run the model's code, and the full sandbox does not work here (`ambit doctor` says why). To accept that, choose --sandbox %s", level)
 	}
 	return err
@@ -90,10 +97,10 @@ func (w *shift) setUp(ctx context.Context, argv []string) error {
 	if len(argv) == 0 {
 		return nil
 	}
-	notify, line := w.bench.Conversation().Notify, proc.Join(argv)
+	notify, line := w.handle.Notify, proc.Join(argv)
 	notify("Setting the worktree up: " + line)
 	in := tool.Invocation{Run: store.NewID(), RunTitle: "Set the worktree up", Notice: notify}
-	verdict, err := w.site.Commands.Verify(ctx, in, command.UserCommand{Argv: argv, Network: true})
+	verdict, err := w.env.Commands.Verify(ctx, in, command.UserCommand{Argv: argv, Network: true})
 	if err != nil {
 		return halt(ReasonSetup, "The set-up command `%s` did not run: %v", line, err)
 	}

@@ -10,9 +10,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/policy"
-	"ambit/internal/session"
 )
 
 const (
@@ -58,52 +58,53 @@ func (w *shift) proven(ctx context.Context) (bool, error) {
 }
 
 func (w *shift) run(ctx context.Context) (*event.RunFinished, error) {
-	setup, err := w.setup(ctx)
-	if err == nil {
-		err = w.requireSandbox(ctx, setup.Sandbox)
-	}
+	err := w.requireSandbox(ctx)
 	if err == nil {
 		err = w.prepare(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	var message *event.UserMessage
-	progress := w.goal().Progress
-	if setup.Fresh = progress.Returned || !cutShort(w.last); setup.Fresh || progress.Untold {
-		if message, err = w.brief(ctx); err != nil {
+	g := w.goal()
+	request := app.Request{
+		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.reviseTerms, Limits: g.limits(), Pinned: []event.ContextUpdate{g.news()},
+		Fresh: g.Progress.Returned || !cutShort(w.last), ParkedAnswer: w.Given,
+	}
+	if request.Fresh || g.Progress.Untold {
+		if request.Message, err = w.brief(ctx); err != nil {
 			return nil, err
 		}
 	}
-	conversation := w.bench.Conversation()
-	if setup.Fresh && w.last != nil {
-		conversation.Notify("The goal is not complete. The next run starts from the objective, the plan and the last checkpoint.")
+	if request.Fresh && w.last != nil {
+		w.handle.Notify("The goal is not complete. The next run starts from the objective, the plan and the last checkpoint.")
 	}
-	setup.Given, w.Given = w.Given, nil
-	work := conversation.Start(ctx, message, setup)
+	run, err := w.handle.Start(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	w.Given = nil
 	err = w.save(ctx, func(d *draft) { d.Progress.Returned, d.Progress.Untold = false, false })
-	return work(ctx), err
+	return run.Finish(ctx), err
 }
 
 // cutShort says that a run was stopped from outside. The next one then keeps its
 // context, which tells the model of any call that may have happened without a result.
 func cutShort(end *event.RunFinished) bool {
-	return end != nil && slices.Contains([]string{"stopped", "crashed", "parked", "max_tokens", "max_cost", "unauthorized", "error"}, end.Code)
+	return end != nil && slices.Contains([]string{"stopped", "crashed", "parked", "max_tokens", "max_cost", "unauthorized", "untrusted", "error"}, end.Code)
 }
 
-func (w *shift) setup(ctx context.Context) (session.Setup, error) {
+func (g Goal) runTerms() app.Terms {
+	return app.Terms{Mode: g.Terms.Mode, Approval: g.Terms.Approval, Allow: g.rules(), OnlyAllow: g.Terms.OnlyAllow}
+}
+
+func (w *shift) reviseTerms(ctx context.Context, terms *app.Terms) error {
+	if w.ReviseTerms == nil {
+		return nil
+	}
 	g := w.goal()
-	setup, err := w.bench.Setup(ctx, g.Model)
-	if err != nil {
-		return setup, err
-	}
-	if g.Budget.Cost > 0 && setup.Price == nil {
-		return setup, unpriced(g.Model)
-	}
-	setup.Facts.Mode, setup.Approval = cmp.Or(g.Terms.Mode, setup.Facts.Mode), cmp.Or(g.Terms.Approval, setup.Approval)
-	setup.Facts.PinnedContext = append(slices.Clip(setup.Facts.PinnedContext), g.news())
-	setup.Allow, setup.OnlyAllow, setup.Limits, setup.Pilot = g.rules(), g.Terms.OnlyAllow, g.limits(), w.pilot
-	return setup, nil
+	err := w.ReviseTerms(ctx, &g.Terms)
+	*terms = g.runTerms()
+	return err
 }
 
 // rules makes one that names a program in the user's folder hold for that program in the worktree.
@@ -121,7 +122,7 @@ func (g Goal) rules() []policy.Rule {
 func (w *shift) takeStock(ctx context.Context, end *event.RunFinished) error {
 	ctx = context.WithoutCancel(ctx)
 	w.stopBackground()
-	mark, err := w.site.Journal.Position(ctx, w.id)
+	mark, err := w.env.Journal.Position(ctx, w.id)
 	previous, readErr := w.Latest(ctx, w.id, KindCheckpoint)
 	plan, planErr := w.Latest(ctx, w.id, KindPlan)
 	files, filesErr := w.surveyor.Take(ctx)
@@ -147,9 +148,9 @@ func (w *shift) takeStock(ctx context.Context, end *event.RunFinished) error {
 }
 
 func (w *shift) stopBackground() {
-	for _, command := range w.site.Commands.Background() {
+	for _, command := range w.env.Commands.Background() {
 		if command.Running {
-			_ = w.site.Commands.Stop(command.ID) // it fails only for an unknown id
+			_ = w.env.Commands.Stop(command.ID) // it fails only for an unknown id
 		}
 	}
 }

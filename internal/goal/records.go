@@ -54,7 +54,7 @@ func decode(record store.Goal) Goal {
 
 // Get returns a goal, or store.ErrNotFound.
 func (s *Service) Get(ctx context.Context, id string) (Goal, error) {
-	record, err := s.Store.Goal(ctx, id)
+	record, err := s.store.Goal(ctx, id)
 	if err != nil {
 		return Goal{}, err
 	}
@@ -63,7 +63,7 @@ func (s *Service) Get(ctx context.Context, id string) (Goal, error) {
 
 // List lists goals, newest first.
 func (s *Service) List(ctx context.Context, listing store.GoalFilter) ([]Goal, error) {
-	records, err := s.Store.Goals(ctx, listing)
+	records, err := s.store.Goals(ctx, listing)
 	goals := make([]Goal, len(records))
 	for i, record := range records {
 		goals[i] = decode(record)
@@ -74,7 +74,7 @@ func (s *Service) List(ctx context.Context, listing store.GoalFilter) ([]Goal, e
 // update changes a goal in one transaction, which a context that has ended does not prevent.
 func (s *Service) update(ctx context.Context, id string, change func(*draft) error) (Goal, error) {
 	var d draft
-	err := s.Store.UpdateGoal(context.WithoutCancel(ctx), id, func(record *store.Goal) (entries []store.GoalEntry, err error) {
+	err := s.store.UpdateGoal(context.WithoutCancel(ctx), id, func(record *store.Goal) (entries []store.GoalEntry, err error) {
 		d = draft{Goal: decode(*record)}
 		if err := change(&d); err != nil {
 			return nil, err
@@ -83,6 +83,5 @@ func (s *Service) update(ctx context.Context, id string, change func(*draft) err
 		*record, entries, err = d.encode()
 		return entries, err
 	})
-	s.stir()
 	return d.Goal, err
 }

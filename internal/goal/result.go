@@ -174,7 +174,7 @@ func (s *Service) settle(ctx context.Context, id string, fate Fate, do func(*Goa
 			return err
 		}
 		ctx := context.WithoutCancel(ctx)
-		if err := s.keeper.Remove(ctx, g.Worktree, fate == Kept, s.Machine.Caches(ctx, g.Folder())...); err != nil {
+		if err := s.keeper.Remove(ctx, g.Worktree, fate == Kept, s.app.Caches(ctx, g.Folder())...); err != nil {
 			return fmt.Errorf("the result is %s, but the worktree %s could not be removed: %w", fate, g.Worktree.Top, err)
 		}
 		return nil

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/goal/proof"
 	"ambit/internal/session"
@@ -17,12 +19,11 @@ type shift struct {
 	*Service
 	Shift
 	id     string
-	pilot  session.Pilot
 	cancel context.CancelCauseFunc
 	clock  clock
 
-	bench Bench
-	site  Site
+	handle *app.Handle
+	env    app.Environment
 	// examining is held by whoever uses the surveyor.
 	examining sync.Mutex
 	surveyor  *proof.Surveyor
@@ -43,7 +44,7 @@ func (s *Service) Work(ctx context.Context, id string, how Shift) (Goal, error) 
 }
 
 func (s *Service) work(ctx context.Context, id string, how Shift, activate bool) (Goal, error) {
-	conversation, err := s.Store.ConversationByID(ctx, id)
+	conversation, err := s.store.ConversationByID(ctx, id)
 	if err != nil {
 		return Goal{}, err
 	}
@@ -65,20 +66,10 @@ func (s *Service) work(ctx context.Context, id string, how Shift, activate bool)
 		return g, err
 	}
 	w := &shift{Service: s, Shift: how, id: id, record: g, spent: g.Spent}
-	if err := s.Store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())}); err != nil {
+	if err := s.store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())}); err != nil {
 		return g, err
 	}
-	if s.Hub == nil {
-		err = w.lead(ctx, conversation)
-	} else {
-		s.Hub.Adjust(id, session.Settings{})
-		err = s.Hub.Lead(ctx, conversation, func(ctx context.Context, seat session.Seat) error {
-			if w.Publish, w.pilot = seat.Publish, seat.Pilot; w.Approver == nil {
-				w.Approver = seat.Approver
-			}
-			return w.lead(ctx, conversation)
-		})
-	}
+	err = w.lead(ctx, conversation)
 	return w.goal(), err
 }
 
@@ -90,12 +81,14 @@ func (w *shift) goal() Goal {
 
 // lead does the work, and records what it came to.
 func (w *shift) lead(outer context.Context, conversation store.Conversation) error {
+	outer, stop := context.WithCancelCause(outer)
+	defer stop(nil)
 	ctx, cancel := context.WithCancelCause(outer)
 	w.cancel = cancel
 	w.clock.start(w.record.Spent.duration())
 	var watching sync.WaitGroup
 	watching.Go(func() { w.watch(ctx) })
-	err := w.open(ctx, conversation)
+	err := w.open(ctx, conversation, stop)
 	if err == nil {
 		err = w.pursue(ctx)
 	}
@@ -104,15 +97,18 @@ func (w *shift) lead(outer context.Context, conversation store.Conversation) err
 	}
 	cancel(nil)
 	watching.Wait()
-	if w.bench != nil {
-		if closing := w.bench.Close(); closing != nil {
-			w.publish(event.Event{Conversation: w.id, Time: w.goal().Updated, Data: &event.Notice{Text: closing.Error()}})
-		}
+	if w.handle != nil {
+		// It is closed last, so that whoever sees the conversation become idle finds the goal's new state.
+		defer func() {
+			if err := w.handle.Close(); err != nil && w.Publish != nil {
+				w.Publish(event.Event{Conversation: w.id, Time: time.Now(), Data: &event.Notice{Text: err.Error()}})
+			}
+		}()
 	}
 	if isBusy(err) {
 		return err
 	}
-	left := err != nil && outer.Err() != nil && !errors.Is(err, session.ErrStopped)
+	left := err != nil && outer.Err() != nil && !errors.Is(err, session.ErrStopped) && !errors.Is(err, session.ErrUntrusted)
 	saving := w.save(outer, func(d *draft) {
 		if d.add(d.sample()); d.State == Active && !left {
 			d.conclude(err)
@@ -142,7 +138,7 @@ func (d *draft) conclude(err error) {
 		d.become(Paused, "", "")
 	case stopped != nil:
 		d.become(Blocked, stopped.Reason, stopped.Detail)
-	case errors.Is(err, ErrUntrusted):
+	case errors.Is(err, session.ErrUntrusted):
 		d.become(Blocked, ReasonUntrusted, sentence(err))
 	case errors.Is(err, vault.ErrLocked):
 		d.become(Blocked, ReasonVaultLocked, sentence(err))

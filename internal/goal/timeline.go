@@ -92,7 +92,7 @@ func (s *Service) Timeline(ctx context.Context, id string, before int64, limit i
 	for _, kind := range kinds {
 		filter.Kinds = append(filter.Kinds, string(kind))
 	}
-	stored, err := s.Store.GoalEntries(ctx, id, filter)
+	stored, err := s.store.GoalEntries(ctx, id, filter)
 	var entries []Entry
 	for _, e := range stored {
 		entry := Entry{Seq: e.Seq, Time: e.Time, Kind: Kind(e.Kind)}

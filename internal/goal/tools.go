@@ -58,7 +58,7 @@ func (w *shift) action(title, text string, do func(context.Context, tool.Invocat
 	return &tool.Action{Title: title, Run: func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
 		w.examining.Lock()
 		defer w.examining.Unlock()
-		return do(ctx, in, clip(w.bench.Conversation().Masker().Mask(strings.TrimSpace(text)), maxNote))
+		return do(ctx, in, clip(w.env.Masker.Mask(strings.TrimSpace(text)), maxNote))
 	}}
 }
 
@@ -66,7 +66,7 @@ func (w *shift) checkpoint(ctx context.Context, _ tool.Invocation, note string) 
 	if note == "" {
 		return tool.Result{}, errors.New("The note is empty. Say what is done and what is next.")
 	}
-	mark, err := w.site.Journal.Position(ctx, w.id)
+	mark, err := w.env.Journal.Position(ctx, w.id)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -136,12 +136,12 @@ func (w *shift) examine(ctx context.Context, in tool.Invocation) (out proof.Outc
 	if err != nil {
 		return out, err
 	}
-	examiner, done, err := w.site.Examiner()
+	runner, dir, done, err := w.env.IsolatedRunner(ctx)
 	if err != nil {
 		return out, err
 	}
 	defer func() { err = errors.Join(err, done()) }()
-	examiner.Surveyor = w.surveyor
+	examiner := proof.Examiner{Runner: runner, Apart: dir, Surveyor: w.surveyor}
 	return examiner.Examine(ctx, in, *base.Baseline, changed)
 }
 

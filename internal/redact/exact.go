@@ -105,3 +105,13 @@ func (m *Masker) findExact(text string, spans []Span) []Span {
 	}
 	return spans
 }
+
+// MaskOnly hides only the given secrets, which must have been added, and leaves the rest of the text as it is.
+func (m *Masker) MaskOnly(text string, secrets []string) string {
+	for _, secret := range secrets {
+		if secret != "" && strings.Contains(text, secret) {
+			text = strings.ReplaceAll(text, secret, m.Mask(secret))
+		}
+	}
+	return text
+}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/connect"
+	"ambit/internal/connect/relayapi"
 	"ambit/internal/egress"
 	"ambit/internal/oauth"
 )
@@ -47,7 +48,7 @@ func (s *server) appFor(provider, origin string) (app, *failure) {
 
 func (a app) client(readOnly bool) (oauth2.Config, []oauth2.AuthCodeOption) {
 	client, options := a.oauth.Client(a.id, a.secret, readOnly)
-	client.RedirectURL = a.origin + routeCallback + a.service.Name
+	client.RedirectURL = a.origin + relayapi.RouteCallback + a.service.Name
 	return client, options
 }
 
@@ -64,17 +65,8 @@ func (s *server) tokenContext(ctx context.Context, a app) (context.Context, cont
 	return context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(a.oauth.TokenClient(s.HTTP.For("sign-in")))), tokenTimeout)
 }
 
-// tokenReply is that of RFC 6749.
-type tokenReply struct {
-	AccessToken  string `json:"access_token"`
-	TokenType    string `json:"token_type"`
-	RefreshToken string `json:"refresh_token,omitempty"`
-	ExpiresIn    int64  `json:"expires_in,omitempty"`
-	Scope        string `json:"scope,omitempty"`
-}
-
-func replyOf(token *oauth2.Token) tokenReply {
-	reply := tokenReply{AccessToken: token.AccessToken, TokenType: "Bearer", RefreshToken: token.RefreshToken}
+func replyOf(token *oauth2.Token) relayapi.TokenReply {
+	reply := relayapi.TokenReply{AccessToken: token.AccessToken, TokenType: "Bearer", RefreshToken: token.RefreshToken}
 	if reply.Scope, _ = token.Extra("scope").(string); !token.Expiry.IsZero() {
 		reply.ExpiresIn = max(int64(time.Until(token.Expiry).Seconds()), 1)
 	}
@@ -113,15 +105,8 @@ func (s *server) refresh(w http.ResponseWriter, r *http.Request, origin string) 
 	return answer(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant"})
 }
 
-// revocation is the app's request to end a grant.
-type revocation struct {
-	Provider     string `json:"provider"`
-	AccessToken  string `json:"access_token"`
-	RefreshToken string `json:"refresh_token,omitempty"`
-}
-
 func (s *server) revoke(w http.ResponseWriter, r *http.Request, origin string) *failure {
-	var asked revocation
+	var asked relayapi.Revocation
 	if failed := readJSON(r, &asked); failed != nil {
 		return failed
 	}

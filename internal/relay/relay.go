@@ -7,7 +7,7 @@
 //
 // Each reply says whether it is the host's or the relay's own failure: see
 // egress.HeaderOutcome. Package egress routes the app's requests here, and
-// Caller is the app's side of the rest. docs/relay.md is the manual.
+// relayapi.Client is the app's side of the rest. docs/relay.md is the manual.
 package relay
 
 import (
@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"ambit/internal/connect"
+	"ambit/internal/connect/relayapi"
 	"ambit/internal/egress"
 	"ambit/internal/server/guard"
 )
@@ -65,21 +66,21 @@ func Handler(config Config) http.Handler {
 	s := &server{Config: config, callers: newLimiter(config.Rate), anonymous: newLimiter(anonymousRate)}
 	mux := http.NewServeMux()
 	for pattern, serve := range map[string]handler{
-		egress.RouteLLM + "{vendor}/": s.forwardToModel,
-		egress.RouteProxy:             s.forwardToListed,
-		egress.RouteMCP:               s.forwardToMCP,
-		egress.RouteFetch:             s.forwardToWeb,
-		"POST " + egress.RouteSolana:  s.callSolana,
-		"POST " + routeStart:          s.issueTicket,
-		"POST " + routeRefresh:        s.refresh,
-		"POST " + routeRevoke:         s.revoke,
-		egress.RouteCheck:             s.check,
-		"/":                           noRoute,
+		egress.RouteLLM + "{vendor}/":   s.forwardToModel,
+		egress.RouteProxy:               s.forwardToListed,
+		egress.RouteMCP:                 s.forwardToMCP,
+		egress.RouteFetch:               s.forwardToWeb,
+		"POST " + egress.RouteSolana:    s.callSolana,
+		"POST " + relayapi.RouteStart:   s.issueTicket,
+		"POST " + relayapi.RouteRefresh: s.refresh,
+		"POST " + relayapi.RouteRevoke:  s.revoke,
+		egress.RouteCheck:               s.check,
+		"/":                             noRoute,
 	} {
 		mux.Handle(pattern, s.admitted(serve, false))
 	}
-	mux.Handle("GET "+routeStart, s.admitted(s.sendToVendor, true))
-	mux.Handle("GET "+routeCallback+"{provider}", s.admitted(s.takeCode, true))
+	mux.Handle("GET "+relayapi.RouteStart, s.admitted(s.sendToVendor, true))
+	mux.Handle("GET "+relayapi.RouteCallback+"{provider}", s.admitted(s.takeCode, true))
 	// A load balancer knows neither the token nor the relay's name.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return mux
@@ -161,7 +162,7 @@ func noRoute(http.ResponseWriter, *http.Request, string) *failure {
 }
 
 func (s *server) check(w http.ResponseWriter, _ *http.Request, origin string) *failure {
-	offer := Offer{Apps: []string{}, Hosts: slices.Sorted(maps.Keys(s.Hosts)), Solana: s.SolanaURL != nil}
+	offer := relayapi.Offer{Apps: []string{}, Hosts: slices.Sorted(maps.Keys(s.Hosts)), Solana: s.SolanaURL != nil}
 	for _, service := range s.Services {
 		if _, failed := s.appFor(service.Name, origin); failed == nil {
 			offer.Apps = append(offer.Apps, service.Name)

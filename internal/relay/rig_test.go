@@ -20,6 +20,7 @@ import (
 
 	"ambit/internal/connect"
 	"ambit/internal/connect/connecttest"
+	"ambit/internal/connect/relayapi"
 	"ambit/internal/connect/solana"
 	"ambit/internal/egress"
 	"ambit/internal/relay"
@@ -152,11 +153,11 @@ func (m *team) takeDown(address string) {
 }
 
 func (m *team) use(origin, token string) {
-	m.using.Store(&egress.Relay{Origin: origin, Token: func(context.Context) (string, error) { return token, nil }, Public: relay.ServiceHosts(m.config.Services)})
+	m.using.Store(&egress.Relay{Origin: origin, Token: func(context.Context) (string, error) { return token, nil }, Public: relayapi.ServiceHosts(m.config.Services)})
 }
 
-func (m *team) caller() relay.Caller {
-	return relay.Caller{URL: m.using.Load().Origin, HTTP: m.app.For("relay")}
+func (m *team) caller() relayapi.Client {
+	return relayapi.Client{URL: m.using.Load().Origin, HTTP: m.app.For("relay")}
 }
 
 func (m *team) locked(do func()) {

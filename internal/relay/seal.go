@@ -1,23 +1,20 @@
 package relay
 
 import (
-	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"io"
-	"strings"
 	"time"
 
-	"filippo.io/age"
+	"ambit/internal/connect/relayapi"
 )
 
 // signInState is what the legs of one sign-in hand on: as a ticket in the first URL, and then in the state cookie.
 type signInState struct {
-	start
+	relayapi.SignInRequest
 	Expires time.Time `json:"expires"`
 	// State and Verifier are set in the cookie only.
 	State    string `json:"state,omitempty"`
@@ -50,35 +47,4 @@ func (s *server) unseal(text, use, origin string) (j signInState, ok bool) {
 	plain, err := s.cipherFor(use, origin).Open(nil, nil, sealed, nil)
 	ok = err == nil && json.Unmarshal(plain, &j) == nil && s.Now().Before(j.Expires)
 	return j, ok
-}
-
-// result is how a sign-in ended: with a token, or denied.
-type result struct {
-	Token  tokenReply `json:"token,omitzero"`
-	Denied string     `json:"denied,omitempty"`
-}
-
-// sealFor makes one line of text that only the holder of the key can read.
-func (r result) sealFor(key string) (string, error) {
-	recipient, err := age.ParseX25519Recipient(key)
-	if err != nil {
-		return "", err
-	}
-	plain, _ := json.Marshal(r) // it always encodes
-	reader, err := age.EncryptReader(bytes.NewReader(plain), recipient)
-	if err != nil {
-		return "", err
-	}
-	sealed, err := io.ReadAll(reader)
-	return base64.RawURLEncoding.EncodeToString(sealed), err
-}
-
-// openResult overlooks the quotes and line breaks that come with copying.
-func openResult(text string, identity age.Identity) (r result, _ error) {
-	text = strings.Trim(strings.Join(strings.Fields(text), ""), "\"'`")
-	plain, err := age.Decrypt(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(text)), identity)
-	if err == nil {
-		err = json.NewDecoder(plain).Decode(&r)
-	}
-	return r, err
 }

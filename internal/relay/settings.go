@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
 	"ambit/internal/connect"
-	"ambit/internal/egress"
+	"ambit/internal/connect/relayapi"
 	"ambit/internal/endpoint"
 	"ambit/internal/provider/wire"
 )
@@ -63,7 +62,7 @@ func ReadSettings(getenv func(string) string, services []connect.Service) (s Set
 	s.SolanaURL, failures[3] = solanaURL(get(solanaVariable))
 	s.apps, failures[4] = readApps(get, services, len(s.ProdOrigins) > 0)
 	s.Hosts = map[string]bool{}
-	for _, host := range ServiceHosts(services) {
+	for _, host := range relayapi.ServiceHosts(services) {
 		s.Hosts[host] = true
 	}
 	for _, origin := range added {
@@ -117,24 +116,4 @@ func readApps(get func(string) string, services []connect.Service, hasProd bool)
 		}
 	}
 	return apps, nil
-}
-
-// ServiceHosts lists the hosts of the services, and of their sign-ins. Solana's are left to their own route.
-func ServiceHosts(services []connect.Service) (hosts []string) {
-	for _, service := range services {
-		hosts = append(hosts, service.Hosts(nil)...)
-		if service.OAuth == nil {
-			continue
-		}
-		at := service.OAuth(nil).Endpoint
-		for _, address := range []string{at.AuthURL, at.TokenURL, at.DeviceAuthURL} {
-			if _, host, err := egress.NormalURL(address); err == nil {
-				hosts = append(hosts, host)
-			}
-		}
-	}
-	for _, public := range egress.SolanaHosts() {
-		hosts = slices.DeleteFunc(hosts, func(host string) bool { return host == public })
-	}
-	return hosts
 }

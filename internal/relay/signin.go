@@ -16,51 +16,31 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/connect"
-	"ambit/internal/egress"
+	"ambit/internal/connect/relayapi"
 	"ambit/internal/endpoint"
 	"ambit/internal/provider/wire"
 )
 
 const (
-	routeStart    = egress.RouteOAuth + "start"
-	routeCallback = egress.RouteOAuth + "callback/"
-	routeRefresh  = egress.RouteOAuth + "refresh"
-	routeRevoke   = egress.RouteOAuth + "revoke"
-
 	ticketLife = 5 * time.Minute
 	cookieLife = 15 * time.Minute
 )
 
-// start is the app's request for a sign-in.
-type start struct {
-	Provider string `json:"provider"`
-	// Key is the age recipient that the result is sealed for.
-	Key      string `json:"key"`
-	ReadOnly bool   `json:"read_only,omitempty"`
-	// Opener is the origin to post the result to. Without one, the page shows it.
-	Opener string `json:"opener,omitempty"`
-}
-
-// started is the reply: the page to open.
-type started struct {
-	URL string `json:"url"`
-}
-
 // issueTicket is the first leg, and the only one with the token.
 func (s *server) issueTicket(w http.ResponseWriter, r *http.Request, origin string) *failure {
-	var asked start
+	var asked relayapi.SignInRequest
 	if failed := readJSON(r, &asked); failed != nil {
 		return failed
 	}
 	if _, failed := s.validate(asked, origin); failed != nil {
 		return failed
 	}
-	ticket := s.seal(signInState{start: asked, Expires: s.Now().Add(ticketLife)}, asTicket, origin)
-	return answer(w, http.StatusOK, started{origin + routeStart + "?ticket=" + ticket})
+	ticket := s.seal(signInState{SignInRequest: asked, Expires: s.Now().Add(ticketLife)}, asTicket, origin)
+	return answer(w, http.StatusOK, relayapi.SignInPage{URL: origin + relayapi.RouteStart + "?ticket=" + ticket})
 }
 
 // validate is run on every leg, since a caller knows the token and so could seal a state of its own.
-func (s *server) validate(asked start, origin string) (app, *failure) {
+func (s *server) validate(asked relayapi.SignInRequest, origin string) (app, *failure) {
 	if _, err := age.ParseX25519Recipient(asked.Key); err != nil {
 		return app{}, malformed("its key is not an age recipient")
 	}
@@ -82,7 +62,7 @@ func (s *server) sendToVendor(w http.ResponseWriter, r *http.Request, origin str
 	if !ok {
 		return refuse(http.StatusForbidden, "bad_ticket", "This sign-in link is not valid, or is over 5 minutes old. Begin again in Ambit.")
 	}
-	app, failed := s.validate(j.start, origin)
+	app, failed := s.validate(j.SignInRequest, origin)
 	if failed != nil {
 		return failed
 	}
@@ -118,12 +98,12 @@ func (s *server) takeCode(w http.ResponseWriter, r *http.Request, origin string)
 	if !ok || j.Provider != r.PathValue("provider") || subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(j.State)) != 1 {
 		return refuse(http.StatusForbidden, "bad_state", "This sign-in was not begun in this browser, has ended, or is over 15 minutes old. Begin again in Ambit.")
 	}
-	app, failed := s.validate(j.start, origin)
+	app, failed := s.validate(j.SignInRequest, origin)
 	if failed != nil {
 		return failed
 	}
 	ended := s.exchange(r.Context(), app, j, query)
-	sealed, err := ended.sealFor(j.Key)
+	sealed, err := ended.SealFor(j.Key)
 	if err != nil {
 		return malformed("its key cannot be sealed for")
 	}
@@ -133,9 +113,9 @@ func (s *server) takeCode(w http.ResponseWriter, r *http.Request, origin string)
 	return nil
 }
 
-func (s *server) exchange(ctx context.Context, app app, j signInState, query url.Values) result {
+func (s *server) exchange(ctx context.Context, app app, j signInState, query url.Values) relayapi.SignInResult {
 	if query.Has("error") || query.Get("code") == "" {
-		return result{Denied: "the service refused: " + connect.Quote(cmp.Or(query.Get("error_description"), query.Get("error"), "it gave no code"))}
+		return relayapi.SignInResult{Denied: "the service refused: " + connect.Quote(cmp.Or(query.Get("error_description"), query.Get("error"), "it gave no code"))}
 	}
 	var proof []oauth2.AuthCodeOption
 	if j.Verifier != "" {
@@ -146,9 +126,9 @@ func (s *server) exchange(ctx context.Context, app app, j signInState, query url
 	client, _ := app.client(j.ReadOnly)
 	token, err := client.Exchange(ctx, query.Get("code"), proof...)
 	if errors.As(err, new(*oauth2.RetrieveError)) {
-		return result{Denied: "at the relay, " + app.hide(connect.TokenError(err).Error())}
+		return relayapi.SignInResult{Denied: "at the relay, " + app.hide(connect.TokenError(err).Error())}
 	} else if err != nil {
-		return result{Denied: unreached(err, true).Message}
+		return relayapi.SignInResult{Denied: unreached(err, true).Message}
 	}
-	return result{Token: replyOf(token)}
+	return relayapi.SignInResult{Token: replyOf(token)}
 }

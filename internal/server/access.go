@@ -24,12 +24,12 @@ func (s *Server) createSignInLink(ctx context.Context, _ *api.None) (api.SignInL
 }
 
 func (s *Server) getState(ctx context.Context, _ *api.None) (api.State, error) {
-	state := api.State{Version: s.Version, Vault: s.describeVault(ctx), Home: s.userHome()}
-	if found, err := s.Providers.Find(ctx, "", ""); err == nil { // having none is no failure here
+	state := api.State{Version: s.App.Version, Vault: s.describeVault(ctx), Home: s.App.UserHome()}
+	if found, err := s.App.Providers.Find(ctx, "", ""); err == nil { // having none is no failure here
 		state.DefaultProvider, state.DefaultModel, state.SetUp = found.Name, found.Model, found.Model != ""
 	}
 	var err error
-	state.Seq, err = s.Store.LastSeq(ctx)
+	state.Seq, err = s.App.Store.LastSeq(ctx)
 	return state, err
 }
 
@@ -40,7 +40,7 @@ func (s *Server) listFindings(ctx context.Context, in *api.Paging) (api.Page[api
 	}
 	defer os.RemoveAll(dir)
 	resolved, err := realFolder(dir)
-	return paged(s.Machine.Findings(ctx, resolved), err, *in, func(f sandbox.Finding) api.Finding {
+	return paged(s.App.Findings(ctx, resolved), err, *in, func(f sandbox.Finding) api.Finding {
 		f.Detail, _, _ = strings.Cut(f.Detail, " (none from "+resolved) // that folder is not the user's
 		return api.Finding(f)
 	})

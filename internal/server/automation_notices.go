@@ -8,7 +8,7 @@ import (
 )
 
 func (s *Server) listNotices(ctx context.Context, in *api.NoticeFilter) (none api.Page[store.AutomationNotice], _ error) {
-	notices, err := s.Store.Notices(ctx, in.Unread)
+	notices, err := s.App.Store.Notices(ctx, in.Unread)
 	if err != nil {
 		return none, err
 	}
@@ -16,20 +16,20 @@ func (s *Server) listNotices(ctx context.Context, in *api.NoticeFilter) (none ap
 }
 
 func (s *Server) readNotices(ctx context.Context, in *api.Body[api.ReadNotices]) (api.None, error) {
-	return api.None{}, s.Store.ReadNotices(ctx, in.Body.Through)
+	return api.None{}, s.App.Store.ReadNotices(ctx, in.Body.Through)
 }
 
 func (s *Server) getNoticeChannels(ctx context.Context, _ *api.None) (store.NoticeChannels, error) {
-	return s.Store.NoticeChannels(ctx)
+	return s.App.Store.NoticeChannels(ctx)
 }
 
 func (s *Server) updateNoticeChannels(ctx context.Context, in *api.Body[api.NoticeChoice]) (store.NoticeChannels, error) {
-	channels, err := s.Automations.Notifier.Choose(ctx, in.Body.Desktop, in.Body.WebhookURL)
+	channels, err := s.automations.Notifier.Choose(ctx, in.Body.Desktop, in.Body.WebhookURL)
 	return channels, automationError("", err)
 }
 
 func (s *Server) testNotices(ctx context.Context, _ *api.None) (api.None, error) {
-	if err := s.Automations.Notifier.Test(ctx); err != nil {
+	if err := s.automations.Notifier.Test(ctx); err != nil {
 		return api.None{}, api.Fail(api.NoticeFailed, "%v", err)
 	}
 	return api.None{}, nil

@@ -9,9 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"ambit/internal/app"
 	"ambit/internal/automation"
 	"ambit/internal/automation/webhook"
-	"ambit/internal/event"
 	"ambit/internal/server/api"
 	"ambit/internal/server/guard"
 	"ambit/internal/session"
@@ -22,12 +22,12 @@ import (
 func (s *Server) listAutomationRuns(ctx context.Context, in *api.AutomationRuns) (none api.Page[store.AutomationRun], _ error) {
 	before, err := in.Position()
 	if err == nil {
-		_, err = s.Store.Automation(ctx, in.ID)
+		_, err = s.App.Store.Automation(ctx, in.ID)
 	}
 	if err != nil {
 		return none, missing("automation", err)
 	}
-	runs, err := s.Store.AutomationRuns(ctx, store.RunFilter{Automation: in.ID, Before: before, Limit: in.Limit + 1})
+	runs, err := s.App.Store.AutomationRuns(ctx, store.RunFilter{Automation: in.ID, Before: before, Limit: in.Limit + 1})
 	if len(runs) > in.Limit {
 		return api.NewPage(runs[:in.Limit], runs[in.Limit-1].Seq), err
 	}
@@ -35,35 +35,39 @@ func (s *Server) listAutomationRuns(ctx context.Context, in *api.AutomationRuns)
 }
 
 func (s *Server) runAutomation(ctx context.Context, in *api.AutomationBody[api.RunNow]) (store.AutomationRun, error) {
-	var sample []event.Attachment
+	var payload []app.Source
 	if in.Body.Payload != "" {
-		sample = []event.Attachment{{Name: "payload", Text: in.Body.Payload}}
+		payload = []app.Source{{Name: "payload", Content: []byte(in.Body.Payload)}}
 	}
-	run, err := s.Automations.RunNow(ctx, in.ID, in.Body.Trial, sample)
+	sample, err := s.App.Attach(ctx, store.Conversation{}, payload)
+	if err != nil {
+		return store.AutomationRun{}, err
+	}
+	run, err := s.automations.RunNow(ctx, in.ID, in.Body.Trial, sample)
 	return run, automationError("automation", err)
 }
 
 func (s *Server) getAutomationRun(ctx context.Context, in *api.OneAutomation) (store.AutomationRun, error) {
-	run, err := s.Store.AutomationRun(ctx, in.ID)
+	run, err := s.App.Store.AutomationRun(ctx, in.ID)
 	return run, missing("run", err)
 }
 
 func (s *Server) stopAutomationRun(ctx context.Context, in *api.OneAutomation) (api.None, error) {
-	return api.None{}, automationError("run", s.Automations.Stop(ctx, in.ID))
+	return api.None{}, automationError("run", s.automations.Stop(ctx, in.ID))
 }
 
 func (s *Server) answerAutomationRun(ctx context.Context, in *api.AutomationBody[api.InboxAnswer]) (store.AutomationRun, error) {
-	run, err := s.Automations.Answer(ctx, in.ID, session.Answer{Hash: in.Body.Hash, Choice: session.Choice(in.Body.Choice), Reason: in.Body.Reason})
+	run, err := s.automations.Answer(ctx, in.ID, session.Answer{Hash: in.Body.Hash, Choice: session.Choice(in.Body.Choice), Reason: in.Body.Reason})
 	return run, automationError("run", err)
 }
 
 func (s *Server) acceptGrants(ctx context.Context, in *api.AutomationBody[api.AcceptedGrants]) (api.Automation, error) {
-	a, err := s.Automations.Accept(ctx, in.ID, in.Body.Grants)
+	a, err := s.automations.Accept(ctx, in.ID, in.Body.Grants)
 	return s.describeAutomation(a), automationError("run", err)
 }
 
 func (s *Server) listInbox(ctx context.Context, in *api.Paging) (none api.Page[automation.InboxItem], _ error) {
-	items, err := s.Automations.Inbox(ctx)
+	items, err := s.automations.Inbox(ctx)
 	if err != nil {
 		return none, err
 	}
@@ -93,7 +97,7 @@ func (s *Server) deliverWebhook(ctx context.Context, in *delivery) (out api.Deli
 	if err != nil {
 		return out, err
 	}
-	out.Run, out.Repeat, err = s.Automations.Deliver(ctx, in.ID, webhook.Delivery{Header: in.header, Token: guard.Token(ctx), Body: body})
+	out.Run, out.Repeat, err = s.automations.Deliver(ctx, in.ID, webhook.Delivery{Header: in.header, Token: guard.Token(ctx), Body: body})
 	if errors.Is(err, vault.ErrLocked) {
 		return out, api.Fail(api.VaultLocked, "the signature cannot be checked now; try again later")
 	}

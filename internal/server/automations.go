@@ -8,6 +8,7 @@ import (
 	"ambit/internal/automation/notify"
 	"ambit/internal/automation/schedule"
 	"ambit/internal/automation/webhook"
+	"ambit/internal/event"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 )
@@ -16,7 +17,7 @@ const previewedTimes = 5
 
 func (s *Server) addAutomationRoutes(r *router) {
 	r.tag = "automations"
-	changed := changes(api.TopicAutomations)
+	changed := changes(event.TopicAutomations)
 	route(r, "GET /automations", "listAutomations", s.listAutomations, "List the automations by name")
 	route(r, "POST /automations", "createAutomation", s.createAutomation, "Create an automation", changed)
 	route(r, "GET /automations/{id}", "getAutomation", s.onAutomation((*automation.Service).Get), "Get an automation")
@@ -52,7 +53,6 @@ func automationError(what string, err error) error {
 	}{
 		{schedule.ErrInvalid, api.InvalidSchedule},
 		{store.ErrNameTaken, api.Exists},
-		{automation.ErrUntrusted, api.Untrusted},
 		{automation.ErrBusy, api.Running},
 		{automation.ErrPaused, api.WrongState},
 		{automation.ErrEnded, api.WrongState},
@@ -86,25 +86,25 @@ func (s *Server) answerWith(a automation.Automation, err error) (api.Automation,
 // onAutomation makes a handler of a method that needs only an id.
 func (s *Server) onAutomation(do func(*automation.Service, context.Context, string) (automation.Automation, error)) func(context.Context, *api.OneAutomation) (api.Automation, error) {
 	return func(ctx context.Context, in *api.OneAutomation) (api.Automation, error) {
-		return s.answerWith(do(s.Automations, ctx, in.ID))
+		return s.answerWith(do(s.automations, ctx, in.ID))
 	}
 }
 
 func (s *Server) listAutomations(ctx context.Context, in *api.Paging) (api.Page[api.Automation], error) {
-	all, err := s.Automations.List(ctx)
+	all, err := s.automations.List(ctx)
 	return paged(all, err, *in, s.describeAutomation)
 }
 
 func (s *Server) createAutomation(ctx context.Context, in *api.NewAutomation) (api.Automation, error) {
-	return s.answerWith(s.Automations.Create(ctx, in.Body.Draft, in.Paused))
+	return s.answerWith(s.automations.Create(ctx, in.Body.Draft, in.Paused))
 }
 
 func (s *Server) updateAutomation(ctx context.Context, in *api.AutomationBody[api.AutomationDraft]) (api.Automation, error) {
-	return s.answerWith(s.Automations.Update(ctx, in.ID, in.Body.Draft))
+	return s.answerWith(s.automations.Update(ctx, in.ID, in.Body.Draft))
 }
 
 func (s *Server) deleteAutomation(ctx context.Context, in *api.OneAutomation) (api.None, error) {
-	return api.None{}, automationError("automation", s.Automations.Delete(ctx, in.ID))
+	return api.None{}, automationError("automation", s.automations.Delete(ctx, in.ID))
 }
 
 func listAutomationTemplates(_ context.Context, in *api.Paging) (api.Page[api.AutomationTemplate], error) {
@@ -116,5 +116,5 @@ func (s *Server) previewSchedule(_ context.Context, in *api.Body[schedule.Timeta
 	if err != nil {
 		return api.SchedulePreview{}, automationError("", err)
 	}
-	return api.SchedulePreview{Cron: parsed.Line, Zone: parsed.Zone.String(), Next: api.List(parsed.Preview(s.Automations.Now(), previewedTimes))}, nil
+	return api.SchedulePreview{Cron: parsed.Line, Zone: parsed.Zone.String(), Next: api.List(parsed.Preview(s.automations.Now(), previewedTimes))}, nil
 }

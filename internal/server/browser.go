@@ -29,7 +29,7 @@ func (s *Server) addBrowserRoutes(r *router) {
 func (s *Server) hostModel(context.Context, *api.None) (download, error) {
 	return download{mediaType: eventStream, write: func(ctx context.Context, w io.Writer) error {
 		return s.withHeartbeat(ctx, w, func(ctx context.Context, send func([]byte) error) error {
-			return s.Tabs.Host(ctx, func(turn *browser.Turn) error {
+			return s.App.Tabs.Host(ctx, func(turn *browser.Turn) error {
 				var order api.BrowserOrder
 				if turn != nil {
 					order.Turn = &api.BrowserTurn{ID: turn.ID, Model: api.BrowserModel(turn.Model), Request: turn.Request}
@@ -42,7 +42,7 @@ func (s *Server) hostModel(context.Context, *api.None) (download, error) {
 }
 
 func (s *Server) getTurnModel(_ context.Context, in *api.OneTurn) (download, error) {
-	file, err := s.Tabs.File(in.ID)
+	file, err := s.App.Tabs.File(in.ID)
 	return download{mediaType: modelBytes, write: func(_ context.Context, w io.Writer) error {
 		defer file.Close()
 		// The bare reader makes the copy use the buffer: each write is sent by itself.
@@ -52,7 +52,7 @@ func (s *Server) getTurnModel(_ context.Context, in *api.OneTurn) (download, err
 }
 
 func (s *Server) reportTurn(ctx context.Context, in *api.TurnReport) (api.None, error) {
-	return api.None{}, turnError(s.Tabs.Report(ctx, in.ID, browser.Report(in.Body)))
+	return api.None{}, turnError(s.App.Tabs.Report(ctx, in.ID, browser.Report(in.Body)))
 }
 
 func turnError(err error) error {

@@ -1,32 +1,22 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
+	"ambit/internal/app"
 	"ambit/internal/change"
-	"ambit/internal/event"
 	"ambit/internal/history"
 	"ambit/internal/server/api"
-	"ambit/internal/session"
-	"ambit/internal/store"
 	"ambit/internal/workspace"
-	"ambit/internal/workspace/git"
 )
 
-// inJournal runs do with a workspace's history of changes. That needs no trust, so that revoking it leaves the way back open.
+// inJournal runs do with a workspace's history of changes.
 func (s *Server) inJournal(ctx context.Context, dir string, do func(history.Restorer) error) error {
-	w, err := openFolder(dir)
-	if err != nil {
+	if err := requireAbsolute(dir); err != nil {
 		return err
 	}
-	defer w.Close()
-	journal, err := s.Machine.Journal(ctx, w, git.New(w.Dir(), s.Environ))
-	if err != nil {
-		return err
-	}
-	return do(history.Restorer{Store: s.Store, Journal: journal, Workspace: w.Dir()})
+	return s.App.InFolder(ctx, dir, func(f *app.Folder) error { return do(f.Restorer) })
 }
 
 func describeRun(run change.Run) api.ChangedRun {
@@ -54,7 +44,7 @@ func (s *Server) listChangedRuns(ctx context.Context, in *api.ChangeFilter) (api
 func (s *Server) getRunChanges(ctx context.Context, in *api.RunPage) (api.RunChanges, error) {
 	var detail change.Detail
 	err := s.inJournal(ctx, in.Workspace, func(r history.Restorer) (err error) {
-		detail, err = r.Journal.Show(ctx, in.Run, s.masker(ctx, nil).Mask)
+		detail, err = r.Journal.Show(ctx, in.Run, s.App.VaultMasker(ctx, nil).Mask)
 		return err
 	})
 	page, err := paged(detail.Files, err, in.Paging, func(file change.File) api.ChangedFile {
@@ -94,35 +84,12 @@ func strays(ctx context.Context, journal *change.Journal, run string, paths []st
 	})
 }
 
-// rewind takes the files back first: if that is refused, the conversation is as it was.
 func (s *Server) rewind(ctx context.Context, in *api.ConversationBody[api.Rewind]) (api.Restoration, error) {
-	var report change.Report
-	_, err := s.inConversation(ctx, in.ID, func(c store.Conversation) error {
-		err := s.checkRewind(ctx, c, in.Body.Seq)
-		if err == nil && in.Body.What != "conversation" && c.Workspace != "" {
-			err = s.inJournal(ctx, c.Workspace, func(r history.Restorer) (err error) {
-				report, err = r.Rewind(ctx, c.ID, in.Body.Seq, in.Body.Confirmed)
-				return err
-			})
-		}
-		if err != nil || in.Body.What == "files" {
-			return err
-		}
-		return s.Hub.Rewind(ctx, c, in.Body.Seq)
-	})
+	c, err := s.conversation(ctx, in.ID)
+	if err != nil {
+		return api.Restoration{}, err
+	}
+	to := app.Rewind{Seq: in.Body.Seq, Files: in.Body.What != "conversation", Conversation: in.Body.What != "files", Confirmed: in.Body.Confirmed}
+	report, err := s.App.Rewind(ctx, c, to)
 	return describeReport(report), err
-}
-
-func (s *Server) checkRewind(ctx context.Context, c store.Conversation, seq int64) error {
-	filter := store.Filter{Conversation: c.ID, After: seq - 1, Before: seq + 1, Types: []event.Payload{new(event.UserMessage)}}
-	if found, _, err := s.Store.EventPage(ctx, filter, 1, 0); len(found) == 0 {
-		return cmp.Or(err, session.ErrNoMessage)
-	}
-	switch status := s.Hub.Status(c.ID); {
-	case status.State == event.Running || status.State == event.Waiting:
-		return session.ErrRunning
-	case len(status.Background) == 0 && s.Store.ConversationLocked(c.ID):
-		return store.ErrBusy
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ambit/internal/connect"
+	"ambit/internal/event"
 	"ambit/internal/oauth"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
@@ -16,7 +17,7 @@ import (
 
 func (s *Server) addConnectionRoutes(r *router) {
 	r.tag = "connections"
-	changed := changes(api.TopicConnections)
+	changed := changes(event.TopicConnections)
 	route(r, "GET /connections", "listConnections", s.listConnections, "List the services that can be connected, and how each stands")
 	route(r, "POST /connections/{name}/guide", "getConnectionGuide", s.getConnectionGuide, "Get the set-up steps for a choice; nothing is saved")
 	route(r, "PUT /connections/{name}", "connect", s.connect, "Connect a service, or begin its sign-in", changed)
@@ -47,7 +48,7 @@ func connectionRefusal(err error) error {
 func (s *Server) describeConnection(ctx context.Context, service connect.Service) (api.Connection, error) {
 	described := api.Connection{
 		Name: service.Name, Title: service.Title, About: service.About, State: "not_connected",
-		Methods: each(s.Connections.Methods(ctx, service), func(m connect.Method) api.ConnectionMethod {
+		Methods: each(s.App.Connections().Methods(ctx, service), func(m connect.Method) api.ConnectionMethod {
 			return api.ConnectionMethod{Name: m.Name, Title: m.Title, Flow: string(m.Flow), Fields: api.List(service.FieldsOf(m)), ReadOnly: m.ReadOnly}
 		}),
 		Tools: each(service.Tools(), func(t connect.Tool) api.ConnectionTool {
@@ -55,7 +56,7 @@ func (s *Server) describeConnection(ctx context.Context, service connect.Service
 		}),
 		Triggers: each(service.Triggers, describeTrigger),
 	}
-	if signIn := s.Connections.SigningIn(service.Name); signIn != nil {
+	if signIn := s.App.Connections().SigningIn(service.Name); signIn != nil {
 		if ended, err := signIn.Outcome(); !ended || err != nil {
 			described.SignIn = &api.ConnectionSignIn{Flow: string(signIn.Flow), URL: signIn.URL, Code: signIn.Code}
 			if err != nil {
@@ -63,7 +64,7 @@ func (s *Server) describeConnection(ctx context.Context, service connect.Service
 			}
 		}
 	}
-	saved, err := s.Connections.Saved(ctx, service)
+	saved, err := s.App.Connections().Saved(ctx, service)
 	if errors.Is(err, connect.ErrNotConnected) {
 		return described, nil
 	}
@@ -92,7 +93,7 @@ func describeSaved(service connect.Service, c store.Connection) *api.SavedConnec
 
 func (s *Server) listConnections(ctx context.Context, in *api.Paging) (api.Page[api.Connection], error) {
 	var all []api.Connection
-	for _, service := range s.Connections.Services() {
+	for _, service := range s.App.Connections().Services() {
 		described, err := s.describeConnection(ctx, service)
 		if err != nil {
 			return api.Page[api.Connection]{}, err
@@ -104,7 +105,7 @@ func (s *Server) listConnections(ctx context.Context, in *api.Paging) (api.Page[
 
 // withConnection does something to a service's connection, and describes it as it is then.
 func (s *Server) withConnection(ctx context.Context, name string, do func(connect.Service) error) (api.Connection, error) {
-	service, err := s.Connections.Service(name)
+	service, err := s.App.Connections().Service(name)
 	if err == nil {
 		err = do(service)
 	}
@@ -116,7 +117,7 @@ func (s *Server) withConnection(ctx context.Context, name string, do func(connec
 
 func (s *Server) getConnectionGuide(ctx context.Context, in *api.ConnectionBody[api.ConnectionChoice]) (guide api.ConnectionGuide, err error) {
 	_, err = s.withConnection(ctx, in.Name, func(service connect.Service) error {
-		method, err := s.Connections.Method(ctx, service, in.Body.Method)
+		method, err := s.App.Connections().Method(ctx, service, in.Body.Method)
 		guide.Steps = api.List(service.Guide(method, in.Body.Values, in.Body.ReadOnly))
 		return err
 	})
@@ -126,14 +127,14 @@ func (s *Server) getConnectionGuide(ctx context.Context, in *api.ConnectionBody[
 func (s *Server) connect(ctx context.Context, in *api.ConnectionBody[api.ConnectionChoice]) (api.Connection, error) {
 	return s.withConnection(ctx, in.Name, func(service connect.Service) error {
 		c := in.Body
-		_, err := s.Connections.Connect(ctx, service, connect.Choice{Method: c.Method, Values: c.Values, ReadOnly: c.ReadOnly, Opener: c.Opener, Discard: c.Discard})
+		_, err := s.App.Connections().Connect(ctx, service, connect.Choice{Method: c.Method, Values: c.Values, ReadOnly: c.ReadOnly, Opener: c.Opener, Discard: c.Discard})
 		return err
 	})
 }
 
 func (s *Server) finishConnectionSignIn(ctx context.Context, in *api.ConnectionBody[api.ConnectionAnswer]) (api.Connection, error) {
 	return s.withConnection(ctx, in.Name, func(service connect.Service) error {
-		signIn := s.Connections.SigningIn(service.Name)
+		signIn := s.App.Connections().SigningIn(service.Name)
 		if signIn == nil {
 			return connect.ErrNoSignIn
 		} else if err := signIn.Paste(in.Body.Text); err != nil {
@@ -145,18 +146,18 @@ func (s *Server) finishConnectionSignIn(ctx context.Context, in *api.ConnectionB
 
 func (s *Server) cancelConnectionSignIn(ctx context.Context, in *api.OneConnection) (api.Connection, error) {
 	return s.withConnection(ctx, in.Name, func(service connect.Service) error {
-		s.Connections.CancelSignIn(service.Name)
+		s.App.Connections().CancelSignIn(service.Name)
 		return nil
 	})
 }
 
 func (s *Server) testConnection(ctx context.Context, in *api.OneConnection) (api.Connection, error) {
-	return s.withConnection(ctx, in.Name, func(service connect.Service) error { return s.Connections.Test(ctx, service) })
+	return s.withConnection(ctx, in.Name, func(service connect.Service) error { return s.App.Connections().Test(ctx, service) })
 }
 
 func (s *Server) adjustConnection(ctx context.Context, in *api.ConnectionBody[api.ConnectionPatch]) (api.Connection, error) {
 	return s.withConnection(ctx, in.Name, func(service connect.Service) error {
-		return s.Connections.Update(ctx, service, connect.Change{Enabled: in.Body.Enabled, ReadOnly: in.Body.ReadOnly, Values: in.Body.Values})
+		return s.App.Connections().Update(ctx, service, connect.Change{Enabled: in.Body.Enabled, ReadOnly: in.Body.ReadOnly, Values: in.Body.Values})
 	})
 }
 
@@ -166,14 +167,14 @@ func (s *Server) backUpConnection(ctx context.Context, in *api.ConnectionBody[ap
 		if backup.Path = s.typedPath(in.Body.Path, usual); !filepath.IsAbs(backup.Path) {
 			return api.Fail(api.InvalidConnection, "give the backup's whole path, such as %s", usual)
 		}
-		return s.Connections.Backup(ctx, service, in.Body.Passphrase, backup.Path)
+		return s.App.Connections().Backup(ctx, service, in.Body.Passphrase, backup.Path)
 	})
 	return backup, err
 }
 
 func (s *Server) disconnect(ctx context.Context, in *api.ConnectionParting) (done api.Disconnection, err error) {
 	_, err = s.withConnection(ctx, in.Name, func(service connect.Service) (err error) {
-		done.Unrevoked, err = s.Connections.Disconnect(ctx, service, connect.DisconnectOptions{Keep: in.Keep, Discard: in.Discard})
+		done.Unrevoked, err = s.App.Connections().Disconnect(ctx, service, connect.DisconnectOptions{Keep: in.Keep, Discard: in.Discard})
 		return err
 	})
 	return done, err

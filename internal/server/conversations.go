@@ -6,49 +6,44 @@ import (
 	"errors"
 	"strings"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
-	"ambit/internal/policy"
 	"ambit/internal/server/api"
+	"ambit/internal/session"
 	"ambit/internal/store"
 )
 
 // conversation finds a conversation by its whole id.
 func (s *Server) conversation(ctx context.Context, id string) (store.Conversation, error) {
-	c, err := s.Store.ConversationByID(ctx, id)
+	c, err := s.App.Store.ConversationByID(ctx, id)
 	return c, missing("conversation", err)
 }
 
 func (s *Server) describeConversation(ctx context.Context, c store.Conversation) (api.Conversation, error) {
-	settings, err := s.Store.RunSettings(ctx, c.ID)
+	settings, err := s.App.Settings(ctx, c)
 	return api.Conversation{
 		ID: c.ID, Workspace: c.Workspace, Title: c.Title, Created: c.Created, Updated: c.Updated,
-		Pinned: c.Pinned, Archived: c.Archived, Status: s.Hub.Status(c.ID),
+		Pinned: c.Pinned, Archived: c.Archived, Status: s.App.Status(c.ID),
 		Settings: describeSettings(settings),
 	}, err
 }
 
-func describeSettings(stored store.RunSettings) api.ConversationSettings {
+func describeSettings(settings app.Settings) api.ConversationSettings {
 	return api.ConversationSettings{
-		Provider: stored.Provider, BaseURL: stored.BaseURL, Model: stored.Model, ContextWindow: stored.ContextWindow,
-		Effort: stored.Effort, MaxOutput: stored.MaxOutput, SmallModel: stored.SmallModel, Mode: policy.Mode(stored.Mode), Approval: policy.Approval(stored.Approval),
+		Provider: settings.Provider, BaseURL: settings.BaseURL, Model: settings.Model, ContextWindow: settings.ContextWindow,
+		Effort: settings.Effort, MaxOutput: settings.MaxOutput, SmallModel: settings.SmallModel, Mode: settings.Mode, Approval: settings.Approval,
 	}
 }
 
-// checkSettings refuses a provider that does not exist.
-func (s *Server) checkSettings(ctx context.Context, given api.ConversationSettings) (store.RunSettings, error) {
-	settings := store.RunSettings{Mode: string(given.Mode), Approval: string(given.Approval), ModelChoice: event.ModelChoice{
-		Provider: given.Provider, BaseURL: given.BaseURL, Model: strings.TrimSpace(given.Model), ContextWindow: given.ContextWindow, Effort: given.Effort,
-		MaxOutput: given.MaxOutput, SmallModel: given.SmallModel,
+func readSettings(given api.ConversationSettings) app.Settings {
+	return app.Settings{Modes: session.Modes{Mode: given.Mode, Approval: given.Approval}, ModelChoice: event.ModelChoice{
+		Provider: given.Provider, BaseURL: given.BaseURL, Model: strings.TrimSpace(given.Model), ContextWindow: given.ContextWindow,
+		Effort: given.Effort, MaxOutput: given.MaxOutput, SmallModel: given.SmallModel,
 	}}
-	if given.Provider == "" && given.BaseURL == "" {
-		return settings, nil
-	}
-	_, err := s.Providers.Find(ctx, given.Provider, given.BaseURL)
-	return settings, err
 }
 
 func (s *Server) listConversations(ctx context.Context, in *api.ConversationFilter) (api.Page[api.Conversation], error) {
-	found, next, err := s.Store.ListConversations(ctx, store.ConversationFilter{Workspace: listedFolder(in.Workspace), Archived: in.Archived, Cursor: in.Cursor, Limit: in.Limit})
+	found, next, err := s.App.Store.ListConversations(ctx, store.ConversationFilter{Workspace: listedFolder(in.Workspace), Archived: in.Archived, Cursor: in.Cursor, Limit: in.Limit})
 	page := api.Page[api.Conversation]{Items: []api.Conversation{}, NextCursor: next}
 	for _, c := range found {
 		described, err := s.describeConversation(ctx, c)
@@ -69,16 +64,20 @@ func (s *Server) createConversation(ctx context.Context, in *api.Body[api.NewCon
 			return none, err
 		}
 	}
-	settings, err := s.checkSettings(ctx, in.Body.Settings)
-	if err == nil {
-		err = s.Store.CreateConversation(ctx, c, settings)
+	if message := in.Body.Message; message != nil && message.ID != "" {
+		// The repeat of a request whose reply was lost finds the conversation that the first one made.
+		s.creating.Lock()
+		defer s.creating.Unlock()
+		if id, err := s.App.Store.ConversationOfMessage(ctx, message.ID); err == nil {
+			return s.getConversation(ctx, &api.InConversation{ID: id})
+		}
 	}
-	if err != nil {
+	if err := s.App.CreateConversation(ctx, c, readSettings(in.Body.Settings)); err != nil {
 		return none, err
 	}
 	if in.Body.Message != nil {
 		if err := s.send(ctx, c, *in.Body.Message); err != nil {
-			return none, errors.Join(err, s.Store.DiscardConversation(context.WithoutCancel(ctx), c.ID))
+			return none, errors.Join(err, s.App.Store.DiscardConversation(context.WithoutCancel(ctx), c.ID))
 		}
 	}
 	return s.getConversation(ctx, &api.InConversation{ID: c.ID})
@@ -94,37 +93,30 @@ func (s *Server) getConversation(ctx context.Context, in *api.InConversation) (a
 	return s.describeConversation(ctx, c)
 }
 
-func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBody[api.ConversationPatch]) (none api.Conversation, err error) {
+func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBody[api.ConversationPatch]) (none api.Conversation, _ error) {
 	patch := in.Body
-	amendment := store.ConversationUpdate{Pinned: patch.Pinned, Archived: patch.Archived}
+	update := store.ConversationUpdate{Pinned: patch.Pinned, Archived: patch.Archived}
 	if patch.Title != nil {
-		if amendment.Title = new(oneLine(*patch.Title)); *amendment.Title == "" {
+		update.Title = new(oneLine(*patch.Title))
+		if *update.Title == "" {
 			return none, api.Fail(api.InvalidRequest, "a title cannot be blank")
 		}
 	}
-	if patch.Settings != nil {
-		s.adjusting.Lock()
-		defer s.adjusting.Unlock()
-		if amendment.Settings, err = s.nextSettings(ctx, in.ID, *patch.Settings); err != nil {
-			return none, err
-		}
+	c, err := s.conversation(ctx, in.ID)
+	if err == nil && patch.Settings != nil {
+		err = s.App.UpdateSettings(ctx, c, func(settings *app.Settings) { *settings = patched(*settings, *patch.Settings) })
 	}
-	if err := s.Store.UpdateConversation(ctx, in.ID, amendment); err != nil {
+	if err == nil {
+		err = s.App.Store.UpdateConversation(ctx, in.ID, update)
+	}
+	if err != nil {
 		return none, missing("conversation", err)
-	}
-	if amendment.Settings != nil {
-		s.Hub.Adjust(in.ID, s.liveSettings(ctx, *amendment.Settings))
 	}
 	return s.getConversation(ctx, &in.InConversation)
 }
 
-// nextSettings applies a patch. What belonged to another provider or model is not carried over.
-func (s *Server) nextSettings(ctx context.Context, id string, patch api.ConversationSettingsPatch) (*store.RunSettings, error) {
-	stored, err := s.Store.RunSettings(ctx, id)
-	if err != nil {
-		return nil, missing("conversation", err)
-	}
-	old := describeSettings(stored)
+// patched applies a patch. What belonged to another provider or model is not carried over.
+func patched(old app.Settings, patch api.ConversationSettingsPatch) app.Settings {
 	kept := old
 	if patch.Provider != nil && *patch.Provider != old.Provider {
 		kept.BaseURL, kept.Model, kept.ContextWindow, kept.MaxOutput, kept.SmallModel = "", "", 0, 0, ""
@@ -132,29 +124,17 @@ func (s *Server) nextSettings(ctx context.Context, id string, patch api.Conversa
 	if patch.Model != nil && *patch.Model != old.Model {
 		kept.ContextWindow, kept.MaxOutput, kept.SmallModel = 0, 0, ""
 	}
-	given := api.ConversationSettings{
+	return readSettings(api.ConversationSettings{
 		Provider: *cmp.Or(patch.Provider, &kept.Provider), BaseURL: *cmp.Or(patch.BaseURL, &kept.BaseURL),
 		Model: *cmp.Or(patch.Model, &kept.Model), ContextWindow: *cmp.Or(patch.ContextWindow, &kept.ContextWindow),
 		Effort: *cmp.Or(patch.Effort, &kept.Effort), Mode: *cmp.Or(patch.Mode, &kept.Mode), Approval: *cmp.Or(patch.Approval, &kept.Approval),
 		MaxOutput: *cmp.Or(patch.MaxOutput, &kept.MaxOutput), SmallModel: *cmp.Or(patch.SmallModel, &kept.SmallModel),
-	}
-	settings, err := s.checkSettings(ctx, given)
-	if given.Provider == old.Provider && given.BaseURL == old.BaseURL {
-		err = nil // a provider that has gone must not keep the modes from changing
-	}
-	return &settings, err
+	})
 }
 
 func (s *Server) deleteConversation(ctx context.Context, in *api.InConversation) (api.None, error) {
-	if _, err := s.Goals.Get(ctx, in.ID); err == nil {
+	if _, err := s.goals.Get(ctx, in.ID); err == nil {
 		return s.deleteGoal(ctx, &api.InGoal{ID: in.ID})
 	}
-	_, err := s.conversation(ctx, in.ID)
-	if err == nil {
-		err = s.Hub.Release(in.ID)
-	}
-	if err == nil {
-		err = s.Store.DeleteConversation(ctx, in.ID)
-	}
-	return api.None{}, err
+	return s.inConversation(ctx, in.ID, func(c store.Conversation) error { return s.App.DeleteConversation(ctx, c.ID) })
 }

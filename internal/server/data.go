@@ -24,13 +24,13 @@ func buffered(write func(context.Context, io.Writer) error) func(context.Context
 
 func (s *Server) exportData(context.Context, *api.None) (download, error) {
 	return download{jsonLines, "ambit-" + time.Now().Format(time.DateOnly) + ".jsonl", buffered(func(ctx context.Context, w io.Writer) error {
-		return history.Export(ctx, s.Store, w)
+		return history.Export(ctx, s.App.Store, w)
 	})}, nil
 }
 
 // importData takes the upload in whole first, so that a slow one does not keep runs from writing.
 func (s *Server) importData(ctx context.Context, in *upload) (none api.ImportReport, _ error) {
-	file, err := os.CreateTemp(s.Home, "import-")
+	file, err := os.CreateTemp(s.App.Home, "import-")
 	if err != nil {
 		return none, err
 	}
@@ -42,7 +42,7 @@ func (s *Server) importData(ctx context.Context, in *upload) (none api.ImportRep
 	if err != nil {
 		return none, err
 	}
-	added, err := history.Import(ctx, s.Store, io.NewSectionReader(file, 0, size), history.ImportOptions(in.ImportOptions))
+	added, err := history.Import(ctx, s.App.Store, io.NewSectionReader(file, 0, size), history.ImportOptions(in.ImportOptions))
 	return api.ImportReport{
 		Conversations: added.Conversations, Existing: added.Existing, Prices: added.Prices, Automations: added.Automations,
 		Permissions: each(added.Permissions, func(p history.Permission) api.Permission { return api.Permission(p) }),

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/event"
 	"ambit/internal/ondevice"
 	"ambit/internal/ondevice/hub"
 	"ambit/internal/ondevice/llama"
@@ -20,24 +21,24 @@ func (s *Server) addDeviceRoutes(r *router) {
 	route(r, "POST /device/downloads", "startDownload", s.startDownload, "Start or resume the download of a model")
 	routeAction(r, "DELETE /device/downloads/{name}", "cancelDownload", s.cancelDownload, "Stop a download and keep what has come, or dismiss its failure")
 	route(r, "POST /device/models", "addModelFile", s.addModelFile, "Put a GGUF file on the list, without copying it")
-	routeAction(r, "DELETE /device/models/{name}", "removeModel", s.removeModel, "Delete a download, whole or not, or take a file off the list", changes(api.TopicProviders))
+	routeAction(r, "DELETE /device/models/{name}", "removeModel", s.removeModel, "Delete a download, whole or not, or take a file off the list", changes(event.TopicProviders))
 }
 
 func (s *Server) getDevice(_ context.Context, in *api.DeviceQuery) (api.Device, error) {
 	runtime := provider.Protocol(in.Runtime)
 	// Downloads come first, so that one which ends meanwhile is not missing from both lists.
-	downloads, err := s.Library.Downloads()
+	downloads, err := s.App.Models.Downloads()
 	if err != nil {
 		return api.Device{}, err
 	}
-	models, err := s.Library.Models()
-	program, missing := llama.Find(s.Environ)
-	free, _ := s.Library.FreeSpace(s.Home) // zero if the disk does not say
+	models, err := s.App.Models.Models()
+	program, missing := llama.Find(s.App.Environ)
+	free, _ := s.App.Models.FreeSpace(s.App.Home) // zero if the disk does not say
 	return api.Device{
-		Memory: s.Library.Memory(), FreeSpace: free, Downloads: each(downloads, describeDownload),
-		LlamaServer: api.LlamaServer{Found: missing == nil, Path: program, Install: llama.InstallCommand(s.Environ)},
+		Memory: s.App.Models.Memory(), FreeSpace: free, Downloads: each(downloads, describeDownload),
+		LlamaServer: api.LlamaServer{Found: missing == nil, Path: program, Install: llama.InstallCommand(s.App.Environ)},
 		Models:      each(models, func(m ondevice.Model) api.DeviceModel { return s.describeDeviceModel(runtime, m) }),
-		Catalogue: each(s.Library.Catalogue(runtime), func(e ondevice.Entry) api.CatalogueEntry {
+		Catalogue: each(s.App.Models.Catalogue(runtime), func(e ondevice.Entry) api.CatalogueEntry {
 			return api.CatalogueEntry{
 				Name: e.Name, Title: e.Title, Repo: e.Repo, Size: e.Size, Licence: e.Licence, Fits: e.Fits, Recommended: e.Recommended,
 				Installed: slices.ContainsFunc(models, func(m ondevice.Model) bool { return m.Name == e.Name }),
@@ -52,7 +53,7 @@ func (s *Server) describeDeviceModel(runtime provider.Protocol, m ondevice.Model
 	}
 	return api.DeviceModel{
 		Name: m.Name, Path: m.Path, Repo: m.Source.Repo, Size: m.Weights, Licence: m.Licence, Parameters: m.Parameters,
-		ContextWindow: s.Library.Info(runtime, m).ContextWindow, Tools: m.Tools, Fits: s.Library.Fits(runtime, m.Weights),
+		ContextWindow: s.App.Models.Info(runtime, m).ContextWindow, Tools: m.Tools, Fits: s.App.Models.Fits(runtime, m.Weights),
 	}
 }
 
@@ -80,12 +81,12 @@ func deviceError(code api.Code, err error) error {
 }
 
 func (s *Server) startDownload(ctx context.Context, in *api.Body[api.DownloadRequest]) (api.ModelDownload, error) {
-	started, err := s.Library.Start(ctx, in.Body.Model)
+	started, err := s.App.Models.Start(ctx, in.Body.Model)
 	return describeDownload(started), deviceError(api.DownloadFailed, err)
 }
 
 func (s *Server) cancelDownload(_ context.Context, in *api.OneDeviceModel) (api.None, error) {
-	if !s.Library.Cancel(in.Name) {
+	if !s.App.Models.Cancel(in.Name) {
 		return api.None{}, api.Fail(api.NotFound, "no such download is under way here")
 	}
 	return api.None{}, nil
@@ -94,16 +95,16 @@ func (s *Server) cancelDownload(_ context.Context, in *api.OneDeviceModel) (api.
 func (s *Server) addModelFile(_ context.Context, in *api.Body[api.ModelFile]) (api.DeviceModel, error) {
 	path := strings.Trim(in.Body.Path, " \t\r\n\"'") // file managers copy a path in quotes
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		path = filepath.Join(s.userHome(), rest)
+		path = filepath.Join(s.App.UserHome(), rest)
 	}
 	if !filepath.IsAbs(path) {
 		return api.DeviceModel{}, api.Fail(api.InvalidModel, "give the whole path of the file, from the root or from ~/")
 	}
-	model, err := s.Library.Add(path)
+	model, err := s.App.Models.Add(path)
 	return s.describeDeviceModel(provider.Local, model), deviceError(api.Internal, err)
 }
 
 func (s *Server) removeModel(ctx context.Context, in *api.OneDeviceModel) (api.None, error) {
-	_, err := s.Machine.RemoveModel(ctx, in.Name)
+	_, err := s.App.RemoveModel(ctx, in.Name)
 	return api.None{}, deviceError(api.Internal, err)
 }

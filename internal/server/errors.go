@@ -3,9 +3,11 @@ package server
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/http"
 	"os"
 
+	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
@@ -13,7 +15,6 @@ import (
 	"ambit/internal/history"
 	"ambit/internal/llm"
 	"ambit/internal/server/api"
-	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/vault"
 	"ambit/internal/workspace"
@@ -35,10 +36,39 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	if large, ok := errors.AsType[attachment.TooLarge](err); ok {
 		return api.Fail(api.TooLarge, "%v", err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
 	}
+	if code, name := codeOfNamed(err); code != "" {
+		return api.Fail(code, "%v", err).With(api.Params{Name: name})
+	}
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return overLimit(large.Limit)
 	}
 	return api.Fail(codeOf(err), "%v", err)
+}
+
+// codeOfNamed returns the code of an error that is about one file or folder, with its name.
+func codeOfNamed(err error) (_ api.Code, name string) {
+	if file, ok := errors.AsType[app.FileError](err); ok {
+		switch {
+		case errors.Is(err, workspace.ErrOutside):
+			return api.OutsideWorkspace, file.Name
+		case errors.Is(err, fs.ErrNotExist):
+			return api.NotFound, file.Name
+		}
+		return api.UnreadableFile, file.Name
+	}
+	if file, ok := errors.AsType[app.SensitiveError](err); ok {
+		return api.SensitiveFile, file.Name
+	}
+	if attached, ok := errors.AsType[app.AttachmentError](err); ok {
+		return api.InvalidAttachment, attached.Name
+	}
+	if folder, ok := errors.AsType[app.FolderError](err); ok {
+		return api.InvalidFolder, folder.Dir
+	}
+	if folder, ok := errors.AsType[app.UntrustedError](err); ok {
+		return api.Untrusted, folder.Dir
+	}
+	return "", ""
 }
 
 func overLimit(limit int64) *api.Error {
@@ -53,11 +83,14 @@ func codeOf(err error) api.Code {
 		{store.ErrNotFound, api.NotFound},
 		{store.ErrCursor, api.InvalidRequest},
 		{store.ErrBusy, api.OpenElsewhere},
-		{session.ErrRunning, api.Running},
-		{session.ErrQueueFull, api.Running},
-		{session.ErrNoQuestion, api.NoQuestion},
-		{session.ErrNoMessage, api.NotFound},
-		{session.ErrNoCommands, api.NotFound},
+		{app.ErrRunning, api.Running},
+		{app.ErrQueueFull, api.Running},
+		{app.ErrNoQuestion, api.NoQuestion},
+		{app.ErrEmptyMessage, api.EmptyMessage},
+		{app.ErrNothingToRetry, api.EmptyMessage},
+		{app.ErrDiskFull, api.NoSpace},
+		{app.ErrNoMessage, api.NotFound},
+		{app.ErrNoCommands, api.NotFound},
 		{change.ErrUnknownRun, api.NotFound},
 		{change.ErrNothingToDo, api.NothingToRestore},
 		{workspace.ErrOutside, api.OutsideWorkspace},

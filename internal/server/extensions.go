@@ -9,18 +9,8 @@ import (
 	"ambit/internal/workspace"
 )
 
-type extensionMachine interface {
-	// InLibrary runs do with the user's extensions, and those of the folder dir if it is trusted.
-	InLibrary(ctx context.Context, dir string, do func(*extension.Library) error) error
-	SlashCommands(context.Context, *extension.Library) ([]extension.Command, extension.Problems)
-	Runnables(context.Context, *extension.Library) ([]extension.Runnable, extension.Problems)
-	// Survey loads every kind of extension.
-	Survey(context.Context, *extension.Library) []extension.Summary
-	Expand(ctx context.Context, workspace string, message event.UserMessage) (event.UserMessage, error)
-}
-
 func (s *Server) addExtensionRoutes(r *router) {
-	extensions, memory := changes(api.TopicExtensions), changes(api.TopicMemory)
+	extensions, memory := changes(event.TopicExtensions), changes(event.TopicMemory)
 
 	r.tag = "extensions"
 	route(r, "GET /extensions/instructions", "listInstructions", s.listInstructions, "List the instructions in force, the most general first")
@@ -28,7 +18,7 @@ func (s *Server) addExtensionRoutes(r *router) {
 	route(r, "GET /extensions/agents", "listSubagents", s.listSubagents, "List the subagents")
 	route(r, "GET /extensions/problems", "listExtensionProblems", s.listExtensionProblems, "List the files that are not used, with the reasons")
 	route(r, "GET /extensions/runnables", "listRunnables", s.listRunnables, "List the hooks and declared MCP servers, with their trust")
-	routeAction(r, "PUT /extensions/runnables/{hash}", "trustRunnable", s.trustRunnable, "Trust or decline a hook or a declared MCP server", changes(api.TopicExtensions, api.TopicServers))
+	routeAction(r, "PUT /extensions/runnables/{hash}", "trustRunnable", s.trustRunnable, "Trust or decline a hook or a declared MCP server", changes(event.TopicExtensions, event.TopicServers))
 	route(r, "GET /extensions/roots", "getRoots", s.getRoots, "Get the further places in which extensions are looked for")
 	route(r, "PUT /extensions/roots", "saveRoots", s.saveRoots, "Replace the roots", extensions)
 	route(r, "DELETE /extensions/roots", "resetRoots", s.resetRoots, "Go back to the default roots", extensions)
@@ -58,7 +48,7 @@ func inLibrary[T any](ctx context.Context, s *Server, in api.AnyWorkspace, do fu
 			return out, err
 		}
 	}
-	err = s.Machine.InLibrary(ctx, in.Workspace, func(l *extension.Library) (err error) {
+	err = s.App.InLibrary(ctx, in.Workspace, func(l *extension.Library) (err error) {
 		out, err = do(l)
 		return err
 	})
@@ -81,7 +71,7 @@ func describeProblems(kind string, problems extension.Problems) []api.ExtensionP
 func (s *Server) listInstructions(ctx context.Context, in *api.ExtensionPage) (api.Page[api.InstructionFile], error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.InstructionFile], error) {
 		all, _ := l.AllInstructions(ctx)
-		masker := s.masker(ctx, nil)
+		masker := s.App.VaultMasker(ctx, nil)
 		return paged(all, nil, in.Paging, func(i extension.Instructions) api.InstructionFile {
 			return api.InstructionFile{Source: describeSource(i.File), Folder: i.Folder, Text: masker.Mask(i.Text)}
 		})
@@ -90,10 +80,10 @@ func (s *Server) listInstructions(ctx context.Context, in *api.ExtensionPage) (a
 
 // reviewInstructions shows what a model would follow in a folder that need not be trusted yet.
 func (s *Server) reviewInstructions(ctx context.Context, w *workspace.Workspace, review *api.WorkspaceReview) error {
-	return s.Machine.InLibrary(ctx, "", func(l *extension.Library) error {
+	return s.App.InLibrary(ctx, "", func(l *extension.Library) error {
 		l.Workspace = w
 		found, problems := l.WorkspaceInstructions()
-		if review.Instructions = s.masker(ctx, nil).Mask(found.Text); len(problems) > 0 {
+		if review.Instructions = s.App.VaultMasker(ctx, nil).Mask(found.Text); len(problems) > 0 {
 			review.InstructionsProblem = problems[0].String()
 		}
 		return nil
@@ -102,7 +92,7 @@ func (s *Server) reviewInstructions(ctx context.Context, w *workspace.Workspace,
 
 func (s *Server) listSlashCommands(ctx context.Context, in *api.ExtensionPage) (api.Page[api.SlashCommand], error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.SlashCommand], error) {
-		all, _ := s.Machine.SlashCommands(ctx, l)
+		all, _ := s.App.SlashCommands(ctx, l)
 		return paged(all, nil, in.Paging, func(c extension.Command) api.SlashCommand {
 			return api.SlashCommand{Source: describeSource(c.File), Name: c.Name, Kind: string(c.Kind), Description: c.Description, ArgumentHint: c.ArgumentHint}
 		})
@@ -113,7 +103,7 @@ func (s *Server) listSubagents(ctx context.Context, in *api.ExtensionPage) (api.
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.Subagent], error) {
 		skills, _ := l.Skills(ctx)
 		all, _ := l.Subagents(skills, "")
-		masker := s.masker(ctx, nil)
+		masker := s.App.VaultMasker(ctx, nil)
 		return paged(all, nil, in.Paging, func(a extension.Subagent) api.Subagent {
 			return api.Subagent{
 				Source: describeSource(a.File), Name: a.Name, Description: masker.Mask(a.Description), Model: a.Model,
@@ -126,7 +116,7 @@ func (s *Server) listSubagents(ctx context.Context, in *api.ExtensionPage) (api.
 func (s *Server) listExtensionProblems(ctx context.Context, in *api.ExtensionPage) (api.Page[api.ExtensionProblem], error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.ExtensionProblem], error) {
 		var all []api.ExtensionProblem
-		for _, tally := range s.Machine.Survey(ctx, l) {
+		for _, tally := range s.App.ExtensionSummaries(ctx, l) {
 			all = append(all, describeProblems(tally.Kind, tally.Problems)...)
 		}
 		return api.Cut(all, in.Paging)
@@ -135,7 +125,7 @@ func (s *Server) listExtensionProblems(ctx context.Context, in *api.ExtensionPag
 
 func (s *Server) listRunnables(ctx context.Context, in *api.ExtensionPage) (api.Page[api.Runnable], error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.Runnable], error) {
-		all, _ := s.Machine.Runnables(ctx, l)
+		all, _ := s.App.Runnables(ctx, l)
 		standing, err := l.TrustStates(ctx)
 		return paged(all, err, in.Paging, func(r extension.Runnable) api.Runnable {
 			return api.Runnable{
@@ -147,7 +137,7 @@ func (s *Server) listRunnables(ctx context.Context, in *api.ExtensionPage) (api.
 
 func (s *Server) trustRunnable(ctx context.Context, in *api.RunnableTrust) (api.None, error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.None, error) {
-		all, _ := s.Machine.Runnables(ctx, l)
+		all, _ := s.App.Runnables(ctx, l)
 		return api.None{}, l.TrustHash(ctx, all, in.Hash, in.Body.Trusted)
 	})
 }
@@ -165,7 +155,7 @@ func (s *Server) resetRoots(ctx context.Context, _ *api.None) (api.Roots, error)
 }
 
 func (s *Server) replaceRoots(ctx context.Context, roots *extension.Roots) (api.Roots, error) {
-	if err := s.Machine.InLibrary(ctx, "", func(l *extension.Library) error { return l.SaveRoots(ctx, roots) }); err != nil {
+	if err := s.App.InLibrary(ctx, "", func(l *extension.Library) error { return l.SaveRoots(ctx, roots) }); err != nil {
 		return api.Roots{}, err
 	}
 	return s.getRoots(ctx, nil)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"ambit/internal/app"
 	"ambit/internal/server/api"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/fuzzy"
@@ -20,10 +21,10 @@ const maxFound = 1000
 
 // gitFor returns nil for an untrusted folder, where nothing is run.
 func (s *Server) gitFor(ctx context.Context, dir string) *git.Client {
-	if s.requireTrust(ctx, dir) != nil {
+	if s.App.RequireTrust(ctx, dir) != nil {
 		return nil
 	}
-	return git.New(dir, s.Environ)
+	return git.New(dir, s.App.Environ)
 }
 
 func (s *Server) listFiles(ctx context.Context, in *api.Tree) (none api.Page[api.TreeEntry], _ error) {
@@ -32,13 +33,13 @@ func (s *Server) listFiles(ctx context.Context, in *api.Tree) (none api.Page[api
 		return none, err
 	}
 	defer w.Close()
-	dir, err := s.resolve(w, in.Path, true)
+	dir, err := s.App.Resolve(w, in.Path, true)
 	if err != nil {
 		return none, err
 	}
 	entries, err := dir.ReadDir()
 	if err != nil {
-		return none, fileError(in.Path, err)
+		return none, app.FileError{Name: in.Path, Err: err}
 	}
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return workspace.InGit(entry.Name()) })
 	slices.SortFunc(entries, foldersFirst)
@@ -61,7 +62,7 @@ func foldersFirst(a, b fs.DirEntry) int {
 
 func (s *Server) describeEntry(dir workspace.Path, entry fs.DirEntry) api.TreeEntry {
 	path := dir.Join(entry.Name())
-	described := api.TreeEntry{Name: entry.Name(), Path: path.Rel, Kind: "other", Sensitive: s.secret(path, entry.IsDir())}
+	described := api.TreeEntry{Name: entry.Name(), Path: path.Rel, Kind: "other", Sensitive: s.App.Sensitive(path, entry.IsDir())}
 	switch entry.Type() {
 	case fs.ModeDir:
 		described.Kind = "folder"
@@ -121,11 +122,11 @@ func (s *Server) findable(ctx context.Context, dir string) ([]string, error) {
 		return nil, err
 	}
 	defer w.Close()
-	root, err := s.resolve(w, ".", true)
+	root, err := s.App.Resolve(w, ".", true)
 	if err != nil {
 		return nil, err
 	}
-	finder := search.Finder{Git: s.gitFor(ctx, dir), SensitiveDir: filepath.ToSlash(s.Home)}
+	finder := search.Finder{Git: s.gitFor(ctx, dir), SensitiveDir: filepath.ToSlash(s.App.Home)}
 	listing, err := finder.List(ctx, root, search.Glob{})
 	var paths []string
 	for _, entry := range listing.Entries {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"ambit/internal/proc"
+	"ambit/internal/app"
 	"ambit/internal/server/api"
 	"ambit/internal/workspace"
 )
@@ -18,16 +18,20 @@ func badFolder(dir string, err error) error {
 	return api.Fail(api.InvalidFolder, "%v", err).With(api.Params{Name: dir})
 }
 
+// requireAbsolute refuses a folder whose meaning would depend on where the server was started.
+func requireAbsolute(dir string) error {
+	if !filepath.IsAbs(dir) {
+		return api.Fail(api.InvalidFolder, "%s is not an absolute path", dir).With(api.Params{Name: dir})
+	}
+	return nil
+}
+
 // openFolder opens a folder that a client named. Nothing in it is read or run.
 func openFolder(dir string) (*workspace.Workspace, error) {
-	if !filepath.IsAbs(dir) {
-		return nil, api.Fail(api.InvalidFolder, "%s is not an absolute path", dir).With(api.Params{Name: dir})
+	if err := requireAbsolute(dir); err != nil {
+		return nil, err
 	}
-	w, err := workspace.Open(dir)
-	if err != nil {
-		return nil, badFolder(dir, err)
-	}
-	return w, nil
+	return app.OpenWorkspace(dir)
 }
 
 func realFolder(dir string) (string, error) {
@@ -46,14 +50,6 @@ func listedFolder(dir string) string {
 	return dir
 }
 
-func (s *Server) userHome() string {
-	if home := proc.Getenv(s.Environ, "HOME"); home != "" {
-		return home
-	}
-	home, _ := os.UserHomeDir() // without one, the user types a path
-	return home
-}
-
 func isRepository(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, ".git"))
 	return err == nil
@@ -70,7 +66,7 @@ func compareNames(a, b string) int {
 func (s *Server) typedPath(typed, usual string) string {
 	path := cmp.Or(strings.Trim(strings.TrimSpace(typed), `"`), usual)
 	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		return s.userHome() + rest
+		return s.App.UserHome() + rest
 	}
 	return path
 }

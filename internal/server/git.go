@@ -15,13 +15,13 @@ func (s *Server) inRepository(ctx context.Context, dir string, do func(gittools.
 		return err
 	}
 	defer w.Close()
-	if err := s.requireTrust(ctx, w.Dir()); err != nil {
+	if err := s.App.RequireTrust(ctx, w.Dir()); err != nil {
 		return err
 	}
-	if _, err := s.resolve(w, ".", true); err != nil {
+	if _, err := s.App.Resolve(w, ".", true); err != nil {
 		return err
 	}
-	return do(gittools.Config{Workspace: w, Git: git.New(w.Dir(), s.Environ), Masker: s.masker(ctx, nil)})
+	return do(gittools.Config{Workspace: w, Git: git.New(w.Dir(), s.App.Environ), Masker: s.App.VaultMasker(ctx, nil)})
 }
 
 func (s *Server) getGitStatus(ctx context.Context, in *api.WorkspacePage) (api.GitStatus, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/goal"
@@ -18,7 +19,7 @@ import (
 
 func (s *Server) addGoalRoutes(r *router) {
 	r.tag = "goals"
-	changed, listed := changes(api.TopicGoals), changes(api.TopicGoals, api.TopicConversations)
+	changed, listed := changes(event.TopicGoals), changes(event.TopicGoals, event.TopicConversations)
 	route(r, "GET /goals", "listGoals", s.listGoals, "List goals, newest first")
 	route(r, "POST /goals", "createGoal", s.createGoal, "Start a goal", large, listed)
 	route(r, "GET /goals/suggestions", "suggestGoal", s.suggestGoal, "Suggest checks and more for a goal in a folder")
@@ -44,12 +45,10 @@ func goalError(err error) error {
 		return api.Fail(api.Conflicts, "%v", err).With(api.Params{Paths: each(conflicts, func(c change.Conflict) string { return c.Path })})
 	}
 	switch {
-	case errors.As(err, new(goal.Invalid)):
+	case errors.As(err, new(goal.Invalid)) || errors.Is(err, app.ErrNoPrice):
 		return api.Fail(api.InvalidGoal, "%v", err)
 	case errors.Is(err, goal.ErrWrongState) || errors.Is(err, goal.ErrOwned):
 		return api.Fail(api.WrongState, "%v", err)
-	case errors.Is(err, goal.ErrUntrusted):
-		return api.Fail(api.Untrusted, "%v", err)
 	case errors.Is(err, goal.ErrStale) || errors.Is(err, change.ErrStale):
 		return api.Fail(api.Stale, "%v", err)
 	case errors.Is(err, change.ErrDropped):
@@ -58,18 +57,18 @@ func goalError(err error) error {
 	return missing("goal", err)
 }
 
-func (s *Server) describeGoal(g goal.Goal) api.Goal { return api.DescribeGoal(s.Goals, g) }
+func (s *Server) describeGoal(g goal.Goal) api.Goal { return api.DescribeGoal(s.goals, g) }
 
 func (s *Server) detailGoal(ctx context.Context, g goal.Goal, err error) (api.GoalDetail, error) {
 	if err != nil {
 		return api.GoalDetail{}, goalError(err)
 	}
-	return api.DetailGoal(ctx, s.Goals, g)
+	return api.DetailGoal(ctx, s.goals, g)
 }
 
 func (s *Server) goalAction(do func(*goal.Service, context.Context, string) (goal.Goal, error)) func(context.Context, *api.InGoal) (api.GoalDetail, error) {
 	return func(ctx context.Context, in *api.InGoal) (api.GoalDetail, error) {
-		g, err := do(s.Goals, ctx, in.ID)
+		g, err := do(s.goals, ctx, in.ID)
 		return s.detailGoal(ctx, g, err)
 	}
 }
@@ -83,7 +82,7 @@ func (s *Server) listGoals(ctx context.Context, in *api.GoalFilter) (none api.Pa
 	if err != nil {
 		return none, err
 	}
-	found, err := s.Goals.List(ctx, store.GoalFilter{Workspace: listedFolder(in.Workspace), State: in.State, Offset: int(offset), Limit: in.Limit + 1})
+	found, err := s.goals.List(ctx, store.GoalFilter{Workspace: listedFolder(in.Workspace), State: in.State, Offset: int(offset), Limit: in.Limit + 1})
 	if len(found) > in.Limit {
 		return api.NewPage(each(found[:in.Limit], s.describeGoal), offset+int64(in.Limit)), err
 	}
@@ -96,8 +95,8 @@ func (s *Server) suggestGoal(ctx context.Context, in *api.InWorkspace) (none api
 		return none, err
 	}
 	defer w.Close()
-	recipe, err := s.Goals.Recipe(ctx, w.Dir())
-	_, noCommit := git.New(w.Dir(), s.Environ).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	recipe, err := s.goals.Recipe(ctx, w.Dir())
+	_, noCommit := git.New(w.Dir(), s.App.Environ).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 	return api.GoalSuggestions{
 		Checks: each(proof.Suggest(w.Root()), func(c proof.Suggestion) api.SuggestedCheck {
 			return api.SuggestedCheck{Command: proc.Join(c.Argv), Source: c.Source}
@@ -111,7 +110,7 @@ func (s *Server) createGoal(ctx context.Context, in *api.Body[api.NewGoal]) (api
 	var g goal.Goal
 	spec, err := s.goalSpec(ctx, in.Body)
 	if err == nil {
-		g, err = s.Goals.Create(ctx, spec)
+		g, err = s.goals.Create(ctx, spec)
 	}
 	return s.detailGoal(ctx, g, badChoice(api.NoModel, err))
 }
@@ -132,45 +131,43 @@ func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spe
 			spec.Recipe.Setup, err = goal.ParseCommand(recipe.Setup)
 		}
 	}
-	if err != nil || len(given.Attachments) == 0 {
+	if err != nil {
 		return spec, err
 	}
-	conversation := store.NewConversation(spec.Workspace)
-	message, err := s.compose(ctx, conversation, api.NewMessage{Attachments: given.Attachments})
-	spec.Attachments = message.Attachments
+	spec.Attachments, err = s.attach(ctx, store.NewConversation(spec.Workspace), given.Attachments)
 	return spec, err
 }
 
 func (s *Server) goalSettings(ctx context.Context, given api.ConversationSettings, terms goal.Terms) (event.ModelChoice, goal.Terms, error) {
-	settings, err := s.checkSettings(ctx, given)
+	settings := readSettings(given)
 	terms.Mode, terms.Approval = given.Mode, given.Approval
-	return settings.ModelChoice, terms, err
+	return settings.ModelChoice, terms, s.App.CheckSettings(ctx, settings)
 }
 
 func (s *Server) deleteGoal(ctx context.Context, in *api.InGoal) (api.None, error) {
-	return api.None{}, goalError(s.Goals.Delete(ctx, in.ID))
+	return api.None{}, goalError(s.goals.Delete(ctx, in.ID))
 }
 
 func (s *Server) resumeGoal(ctx context.Context, in *api.GoalBody[api.GoalResumption]) (api.GoalDetail, error) {
 	amendment := goal.Amendment{More: goal.Amount(in.Body.More), Guidance: in.Body.Message}
-	g, err := s.Goals.Get(ctx, in.ID)
+	g, err := s.goals.Get(ctx, in.ID)
 	if err == nil {
-		err = s.requireTrust(ctx, g.Workspace)
+		err = s.App.RequireTrust(ctx, g.Workspace)
 	}
 	if err == nil && in.Body.Settings != nil {
 		amendment.Model, amendment.Terms = &g.Model, &g.Terms
 		g.Model, g.Terms, err = s.goalSettings(ctx, *in.Body.Settings, g.Terms)
 	}
 	if err == nil {
-		_, err = s.Goals.Amend(ctx, in.ID, amendment)
+		_, err = s.goals.Amend(ctx, in.ID, amendment)
 	}
 	if err == nil {
-		g, err = s.Goals.Resume(ctx, in.ID)
+		g, err = s.goals.Resume(ctx, in.ID)
 	}
 	return s.detailGoal(ctx, g, badChoice(api.NoModel, err))
 }
 
 func (s *Server) topUpGoal(ctx context.Context, in *api.GoalBody[api.GoalBudget]) (api.GoalDetail, error) {
-	g, err := s.Goals.TopUp(ctx, in.ID, goal.Amount(in.Body))
+	g, err := s.goals.TopUp(ctx, in.ID, goal.Amount(in.Body))
 	return s.detailGoal(ctx, g, err)
 }

@@ -13,13 +13,13 @@ const maxTimelinePage = 200
 func (s *Server) listGoalTimeline(ctx context.Context, in *api.GoalPage) (none api.Page[api.GoalEntry], _ error) {
 	before, err := in.Position()
 	if err == nil {
-		_, err = s.Goals.Get(ctx, in.ID)
+		_, err = s.goals.Get(ctx, in.ID)
 	}
 	if err != nil {
 		return none, goalError(err)
 	}
 	limit, next := min(in.Limit, maxTimelinePage), int64(0)
-	entries, err := s.Goals.Timeline(ctx, in.ID, before, limit+1)
+	entries, err := s.goals.Timeline(ctx, in.ID, before, limit+1)
 	if len(entries) > limit {
 		entries, next = entries[:limit], entries[limit-1].Seq
 	}
@@ -27,11 +27,11 @@ func (s *Server) listGoalTimeline(ctx context.Context, in *api.GoalPage) (none a
 }
 
 func (s *Server) getGoalSpending(ctx context.Context, in *api.InGoal) (none api.GoalSpending, _ error) {
-	g, err := s.Goals.Get(ctx, in.ID)
+	g, err := s.goals.Get(ctx, in.ID)
 	if err != nil {
 		return none, goalError(err)
 	}
-	samples, err := s.Goals.Samples(ctx, g)
+	samples, err := s.goals.Samples(ctx, g)
 	return api.GoalSpending{Samples: each(samples, func(e goal.Entry) api.GoalSample {
 		return api.GoalSample{Time: e.Time, Spent: api.GoalSpent(*e.Spent), Budget: api.GoalBudget(*e.Budget)}
 	})}, err
@@ -42,11 +42,11 @@ func (s *Server) getGoalDiff(ctx context.Context, in *api.GoalPage) (none api.Go
 	if err != nil {
 		return none, err
 	}
-	g, err := s.Goals.Get(ctx, in.ID)
+	g, err := s.goals.Get(ctx, in.ID)
 	if err != nil {
 		return none, goalError(err)
 	}
-	diff, err := s.Goals.Diff(ctx, g, int(offset), in.Limit, s.masker(ctx, nil).Mask)
+	diff, err := s.goals.Diff(ctx, g, int(offset), in.Limit, s.App.VaultMasker(ctx, nil).Mask)
 	next := offset + int64(len(diff.Files))
 	if next >= int64(diff.Total) {
 		next = 0
@@ -55,20 +55,20 @@ func (s *Server) getGoalDiff(ctx context.Context, in *api.GoalPage) (none api.Go
 }
 
 func (s *Server) returnToCheckpoint(ctx context.Context, in *api.GoalBody[api.GoalReturn]) (api.Restoration, error) {
-	report, err := s.Goals.GoBack(ctx, in.ID, in.Body.Checkpoint, in.Body.Confirmed)
+	report, err := s.goals.GoBack(ctx, in.ID, in.Body.Checkpoint, in.Body.Confirmed)
 	return describeReport(report), goalError(err)
 }
 
 func (s *Server) applyGoal(ctx context.Context, in *api.GoalBody[api.GoalReview]) (api.GoalSettlement, error) {
-	return s.describeSettlement(s.Goals.Apply(ctx, in.ID, in.Body.Tree))
+	return s.describeSettlement(s.goals.Apply(ctx, in.ID, in.Body.Tree))
 }
 
 func (s *Server) keepGoal(ctx context.Context, in *api.GoalBody[api.GoalReview]) (api.GoalSettlement, error) {
-	return s.describeSettlement(s.Goals.Keep(ctx, in.ID, in.Body.Tree))
+	return s.describeSettlement(s.goals.Keep(ctx, in.ID, in.Body.Tree))
 }
 
 func (s *Server) discardGoal(ctx context.Context, in *api.InGoal) (api.GoalSettlement, error) {
-	return s.describeSettlement(s.Goals.Discard(ctx, in.ID))
+	return s.describeSettlement(s.goals.Discard(ctx, in.ID))
 }
 
 func (s *Server) describeSettlement(done goal.Settlement, err error) (api.GoalSettlement, error) {

@@ -32,7 +32,7 @@ func (s *Server) listEvents(ctx context.Context, in *api.ConversationPage) (none
 		}
 		filter.Types = append(filter.Types, stored[i])
 	}
-	events, more, err := s.Store.EventPage(ctx, filter, in.Limit, maxEventPage)
+	events, more, err := s.App.Store.EventPage(ctx, filter, in.Limit, maxEventPage)
 	var next int64
 	if more {
 		next = events[len(events)-1].Seq
@@ -45,11 +45,11 @@ func (s *Server) getUsage(ctx context.Context, in *api.InConversation) (api.Conv
 	if _, err := s.conversation(ctx, in.ID); err != nil {
 		return total, err
 	}
-	spent, err := s.Store.Spent(ctx, in.ID)
+	spent, err := s.App.Store.Spent(ctx, in.ID)
 	cost, known := 0.0, len(spent) > 0
 	for _, part := range spent {
 		share := api.ModelUsage{Provider: part.Provider, Model: part.Model, Usage: part.Usage}
-		if price := s.Providers.Facts(ctx, event.ModelChoice{Provider: part.Provider, BaseURL: part.BaseURL, Model: part.Model}).Price; price != nil {
+		if price := s.App.Providers.Facts(ctx, event.ModelChoice{Provider: part.Provider, BaseURL: part.BaseURL, Model: part.Model}).Price; price != nil {
 			share.Cost = new(0.0)
 			for _, request := range part.Requests {
 				*share.Cost += price.Cost(request)
@@ -69,7 +69,7 @@ func (s *Server) exportConversation(ctx context.Context, in *api.ConversationExp
 	c, err := s.conversation(ctx, in.ID)
 	asJSON := in.Format == "json"
 	write := buffered(func(ctx context.Context, w io.Writer) error {
-		return history.WriteConversation(ctx, s.Store, c.ID, asJSON, w)
+		return history.WriteConversation(ctx, s.App.Store, c.ID, asJSON, w)
 	})
 	if asJSON {
 		return download{jsonLines, "ambit-" + c.ID + ".jsonl", write}, err
@@ -82,7 +82,7 @@ func (s *Server) searchHistory(ctx context.Context, in *api.HistorySearch) (none
 	if err != nil {
 		return none, err
 	}
-	found, err := s.Store.Search(ctx, in.Query, before, in.Limit+1)
+	found, err := s.App.Store.Search(ctx, in.Query, before, in.Limit+1)
 	var next int64
 	if len(found) > in.Limit {
 		found, next = found[:in.Limit], found[in.Limit-1].Seq
@@ -94,7 +94,7 @@ func (s *Server) searchHistory(ctx context.Context, in *api.HistorySearch) (none
 		c, known := headings[e.Conversation]
 		if !known {
 			var err error
-			if c, err = s.Store.ConversationByID(ctx, e.Conversation); errors.Is(err, store.ErrNotFound) {
+			if c, err = s.App.Store.ConversationByID(ctx, e.Conversation); errors.Is(err, store.ErrNotFound) {
 				continue // deleted this instant
 			} else if err != nil {
 				return none, err
@@ -133,7 +133,7 @@ func (s *Server) listAudit(ctx context.Context, in *api.AuditFilter) (none api.P
 		return none, err
 	}
 	var entries []api.AuditEntry
-	for entry, err := range history.Audit(ctx, s.Store, filter) {
+	for entry, err := range history.Audit(ctx, s.App.Store, filter) {
 		if err != nil {
 			return none, err
 		}

@@ -32,7 +32,7 @@ func (s *Server) keepHouse(ctx context.Context) {
 		case <-s.stirred:
 			timer.Reset(lull)
 		case <-timer.C:
-			if err := s.Store.Index(ctx); err != nil && ctx.Err() == nil {
+			if err := s.App.Store.Index(ctx); err != nil && ctx.Err() == nil {
 				slog.Warn("the search index is behind; the next search tries again", "error", err)
 			}
 			if s.files.Drop(fileListLife) {

@@ -5,13 +5,14 @@ import (
 	"errors"
 
 	"ambit/internal/connect/mcp"
+	"ambit/internal/event"
 	"ambit/internal/server/api"
 	"ambit/internal/vault"
 )
 
 func (s *Server) addMCPRoutes(r *router) {
 	r.tag = "mcp"
-	changed := changes(api.TopicServers, api.TopicExtensions)
+	changed := changes(event.TopicServers, event.TopicExtensions)
 	route(r, "GET /mcp/servers", "listMCPServers", s.listMCPServers, "List the MCP servers and their states, starting none")
 	route(r, "PUT /mcp/servers/{name}", "saveMCPServer", s.saveMCPServer, "Add or replace one of the user's servers", changed)
 	routeAction(r, "DELETE /mcp/servers/{name}", "removeMCPServer", s.removeMCPServer, "Forget one of the user's servers, with its secrets", changed)
@@ -42,16 +43,16 @@ func mcpRefusal(err error) error {
 }
 
 func (s *Server) describeMCPServer(ctx context.Context, found mcp.Server) api.MCPServer {
-	d, catalog := found.Definition, s.MCP.Catalog(ctx, found)
+	d, catalog := found.Definition, s.App.MCP().Catalog(ctx, found)
 	described := api.MCPServer{
 		Name: found.Name, Source: "user", Runs: d.Runs(), Hash: found.Hash, State: string(found.State), Error: found.Error, Stderr: found.Stderr,
 		Definition: api.MCPDefinition{
 			Command: d.Command, Args: d.Args, Env: d.Env, Dir: d.Dir, Grants: d.Grants, Unsandboxed: d.Unsandboxed, URL: d.URL, Headers: d.Headers,
 			ClientID: d.OAuth.ID, ClientSecret: d.OAuth.Secret, CallbackPort: d.OAuth.CallbackPort, TimeoutS: d.TimeoutSeconds, Disabled: d.Disabled,
 		},
-		Warnings:  api.List(append(s.MCP.Warnings(ctx, found), catalog.Dropped...)),
-		Variables: each(s.MCP.Variables(found), func(v mcp.Variable) api.MCPVariable { return api.MCPVariable(v) }),
-		SignedIn:  s.MCP.SignedIn(found), Revision: catalog.Revision, ToolCount: len(catalog.Tools), PromptCount: len(catalog.Prompts),
+		Warnings:  api.List(append(s.App.MCP().Warnings(ctx, found), catalog.Dropped...)),
+		Variables: each(s.App.MCP().Variables(found), func(v mcp.Variable) api.MCPVariable { return api.MCPVariable(v) }),
+		SignedIn:  s.App.MCP().SignedIn(found), Revision: catalog.Revision, ToolCount: len(catalog.Tools), PromptCount: len(catalog.Prompts),
 	}
 	if found.Owner != "" {
 		described.Source = "workspace"
@@ -60,12 +61,12 @@ func (s *Server) describeMCPServer(ctx context.Context, found mcp.Server) api.MC
 }
 
 func (s *Server) listMCPServers(ctx context.Context, in *api.MCPFilter) (api.Page[api.MCPServer], error) {
-	servers, err := s.MCP.Servers(ctx, listedFolder(in.Workspace))
+	servers, err := s.App.MCP().Servers(ctx, listedFolder(in.Workspace))
 	return paged(servers, err, in.Paging, func(found mcp.Server) api.MCPServer { return s.describeMCPServer(ctx, found) })
 }
 
 func (s *Server) findMCPServer(ctx context.Context, in api.OneMCPServer) (mcp.Server, error) {
-	found, err := s.MCP.Server(ctx, listedFolder(in.Workspace), in.Name)
+	found, err := s.App.MCP().Server(ctx, listedFolder(in.Workspace), in.Name)
 	return found, mcpRefusal(err)
 }
 
@@ -86,7 +87,7 @@ func (s *Server) withMCPServer(ctx context.Context, in api.OneMCPServer, do func
 
 func (s *Server) saveMCPServer(ctx context.Context, in *api.MCPBody[api.MCPDefinition]) (api.MCPServer, error) {
 	d := in.Body
-	err := s.MCP.Save(ctx, in.Name, mcp.Definition{
+	err := s.App.MCP().Save(ctx, in.Name, mcp.Definition{
 		Command: d.Command, Args: d.Args, Env: d.Env, Dir: d.Dir, Grants: d.Grants, Unsandboxed: d.Unsandboxed, URL: d.URL, Headers: d.Headers,
 		OAuth: mcp.Client{ID: d.ClientID, Secret: d.ClientSecret, CallbackPort: d.CallbackPort}, TimeoutSeconds: d.TimeoutS, Disabled: d.Disabled,
 	})
@@ -99,14 +100,14 @@ func (s *Server) saveMCPServer(ctx context.Context, in *api.MCPBody[api.MCPDefin
 func (s *Server) removeMCPServer(ctx context.Context, in *api.OneMCPServer) (api.None, error) {
 	found, err := s.findMCPServer(ctx, *in)
 	if err == nil {
-		err = mcpRefusal(s.MCP.Remove(ctx, found))
+		err = mcpRefusal(s.App.MCP().Remove(ctx, found))
 	}
 	return api.None{}, err
 }
 
 func (s *Server) testMCPServer(ctx context.Context, in *api.OneMCPServer) (api.MCPServer, error) {
 	return s.withMCPServer(ctx, *in, func(found mcp.Server) error {
-		if err := s.MCP.Test(ctx, found); !errors.Is(err, mcp.ErrFailed) || errors.Is(err, vault.ErrLocked) {
+		if err := s.App.MCP().Test(ctx, found); !errors.Is(err, mcp.ErrFailed) || errors.Is(err, vault.ErrLocked) {
 			return err
 		}
 		return nil
@@ -115,28 +116,28 @@ func (s *Server) testMCPServer(ctx context.Context, in *api.OneMCPServer) (api.M
 
 func (s *Server) listMCPTools(ctx context.Context, in *api.MCPPage) (api.Page[api.MCPTool], error) {
 	found, err := s.findMCPServer(ctx, in.OneMCPServer)
-	return paged(s.MCP.Catalog(ctx, found).Tools, err, in.Paging, func(t mcp.Tool) api.MCPTool {
+	return paged(s.App.MCP().Catalog(ctx, found).Tools, err, in.Paging, func(t mcp.Tool) api.MCPTool {
 		return api.MCPTool{Name: t.Name, Description: t.Description, Rule: "mcp:" + found.Name + "/" + t.Name}
 	})
 }
 
 func (s *Server) listMCPPrompts(ctx context.Context, in *api.MCPPage) (api.Page[api.MCPPrompt], error) {
 	found, err := s.findMCPServer(ctx, in.OneMCPServer)
-	return paged(s.MCP.Catalog(ctx, found).Prompts, err, in.Paging, func(p mcp.Prompt) api.MCPPrompt {
+	return paged(s.App.MCP().Catalog(ctx, found).Prompts, err, in.Paging, func(p mcp.Prompt) api.MCPPrompt {
 		return api.MCPPrompt{Command: p.Command(found), Description: p.Description, ArgumentHint: p.Hint()}
 	})
 }
 
 func (s *Server) trustMCPServer(ctx context.Context, in *api.MCPBody[api.MCPTrust]) (api.MCPServer, error) {
-	return s.withMCPServer(ctx, in.OneMCPServer, func(found mcp.Server) error { return s.MCP.Trust(ctx, found, in.Body.Hash) })
+	return s.withMCPServer(ctx, in.OneMCPServer, func(found mcp.Server) error { return s.App.MCP().Trust(ctx, found, in.Body.Hash) })
 }
 
 func (s *Server) distrustMCPServer(ctx context.Context, in *api.OneMCPServer) (api.MCPServer, error) {
-	return s.withMCPServer(ctx, *in, func(found mcp.Server) error { return s.MCP.Distrust(ctx, found) })
+	return s.withMCPServer(ctx, *in, func(found mcp.Server) error { return s.App.MCP().Distrust(ctx, found) })
 }
 
 func (s *Server) setMCPSecret(ctx context.Context, in *api.MCPBody[api.MCPSecret]) (api.MCPServer, error) {
-	return s.withMCPServer(ctx, in.OneMCPServer, func(found mcp.Server) error { return s.MCP.SetVariable(ctx, found, in.Body.Name, in.Body.Value) })
+	return s.withMCPServer(ctx, in.OneMCPServer, func(found mcp.Server) error { return s.App.MCP().SetVariable(ctx, found, in.Body.Name, in.Body.Value) })
 }
 
 func (s *Server) beginMCPSignIn(ctx context.Context, in *api.OneMCPServer) (api.MCPSignIn, error) {
@@ -144,7 +145,7 @@ func (s *Server) beginMCPSignIn(ctx context.Context, in *api.OneMCPServer) (api.
 	if err != nil {
 		return api.MCPSignIn{}, err
 	}
-	signIn, err := s.MCP.SignIn(ctx, found)
+	signIn, err := s.App.MCP().SignIn(ctx, found)
 	if err != nil {
 		return api.MCPSignIn{}, mcpRefusal(err)
 	}
@@ -153,7 +154,7 @@ func (s *Server) beginMCPSignIn(ctx context.Context, in *api.OneMCPServer) (api.
 
 func (s *Server) finishMCPSignIn(ctx context.Context, in *api.MCPBody[api.MCPSignIn]) (api.MCPServer, error) {
 	return s.withMCPServer(ctx, in.OneMCPServer, func(found mcp.Server) error {
-		signIn := s.MCP.SigningIn(found)
+		signIn := s.App.MCP().SigningIn(found)
 		if signIn == nil {
 			return api.Fail(api.WrongState, "no sign-in to %s is under way; begin one again", found.Name)
 		}
@@ -165,5 +166,5 @@ func (s *Server) finishMCPSignIn(ctx context.Context, in *api.MCPBody[api.MCPSig
 }
 
 func (s *Server) signOutOfMCPServer(ctx context.Context, in *api.OneMCPServer) (api.MCPServer, error) {
-	return s.withMCPServer(ctx, *in, func(found mcp.Server) error { return s.MCP.SignOut(ctx, found) })
+	return s.withMCPServer(ctx, *in, func(found mcp.Server) error { return s.App.MCP().SignOut(ctx, found) })
 }

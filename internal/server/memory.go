@@ -12,7 +12,7 @@ import (
 // memoryAfter returns the memory as it is once do has succeeded.
 func (s *Server) memoryAfter(ctx context.Context, do func(memory.Memory) error) (api.Memory, error) {
 	return inLibrary(ctx, s, api.AnyWorkspace{}, func(l *extension.Library) (none api.Memory, _ error) {
-		m := memory.Memory{Library: l, Masker: s.masker(ctx, nil)}
+		m := memory.Memory{Library: l, Masker: s.App.VaultMasker(ctx, nil)}
 		if err := do(m); err != nil {
 			return none, err
 		}
@@ -46,7 +46,7 @@ func (s *Server) restoreMemory(ctx context.Context, redo bool) (api.Memory, erro
 
 func (s *Server) listMemoryEdits(ctx context.Context, in *api.Paging) (api.Page[api.MemoryEdit], error) {
 	return inLibrary(ctx, s, api.AnyWorkspace{}, func(l *extension.Library) (api.Page[api.MemoryEdit], error) {
-		all, err := memory.Memory{Library: l, Masker: s.masker(ctx, nil)}.History(ctx)
+		all, err := memory.Memory{Library: l, Masker: s.App.VaultMasker(ctx, nil)}.History(ctx)
 		return paged(all, err, *in, func(past memory.HistoryEntry) api.MemoryEdit {
 			return api.MemoryEdit{
 				ID: past.ID, Conversation: past.Conversation, Title: past.Title, Time: past.Time, Diff: past.File.Diff, Undone: past.Undone == change.WhollyUndone,

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"ambit/internal/endpoint"
+	"ambit/internal/event"
 	"ambit/internal/server/api"
 )
 
@@ -13,7 +14,7 @@ func (s *Server) beginProviderSignIn(ctx context.Context, in *api.ProviderChange
 	if err != nil {
 		return api.ProviderSignIn{}, err
 	}
-	signIn, err := s.Providers.SignIn(ctx, p, given)
+	signIn, err := s.App.Providers.SignIn(ctx, p, given)
 	if err != nil {
 		return api.ProviderSignIn{}, err
 	}
@@ -22,7 +23,7 @@ func (s *Server) beginProviderSignIn(ctx context.Context, in *api.ProviderChange
 	}
 	go func(ctx context.Context) {
 		if signIn.Wait(ctx) == nil {
-			s.announce(api.TopicProviders)
+			s.App.Announce(event.TopicProviders)
 		}
 	}(context.WithoutCancel(ctx))
 	return api.ProviderSignIn{URL: signIn.URL}, nil
@@ -44,7 +45,7 @@ func (s *Server) finishProviderSignIn(ctx context.Context, in *api.ProviderSignI
 	} else if err != nil {
 		return api.Provider{}, err
 	}
-	p, err := s.Providers.Find(ctx, in.Name, "")
+	p, err := s.App.Providers.Find(ctx, in.Name, "")
 	return s.describeProviders(ctx)(p), err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"ambit/internal/event"
 	"ambit/internal/server/api"
 )
 
@@ -93,7 +94,7 @@ func refusal(ctx huma.Context, status int, message string, causes ...error) huma
 type operation struct {
 	huma.Operation
 	// topics are announced once it has succeeded.
-	topics []api.Topic
+	topics []event.Topic
 	// unhurried lifts workTimeout.
 	unhurried bool
 }
@@ -104,7 +105,7 @@ func public(o *operation) { o.Security = []map[string][]string{} }
 // large makes room for attachments.
 func large(o *operation) { o.MaxBodyBytes = maxMessage }
 
-func changes(topics ...api.Topic) func(*operation) {
+func changes(topics ...event.Topic) func(*operation) {
 	return func(o *operation) { o.topics = topics }
 }
 
@@ -208,7 +209,7 @@ func (r *router) carryOut(ctx context.Context, o *operation, handle func(context
 		return r.server.explain(ctx, err)
 	}
 	for _, topic := range o.topics {
-		r.server.announce(topic)
+		r.server.App.Announce(topic)
 	}
 	return nil
 }

@@ -15,12 +15,12 @@ func describeRule(stored store.Rule) api.Rule {
 }
 
 func (s *Server) listRules(ctx context.Context, in *api.RuleFilter) (api.Page[api.Rule], error) {
-	rules, err := s.Store.Rules(ctx, listedFolder(in.Workspace))
+	rules, err := s.App.Store.Rules(ctx, listedFolder(in.Workspace))
 	return paged(rules, err, in.Paging, describeRule)
 }
 
 func (s *Server) findRule(ctx context.Context, is func(store.Rule) bool) (store.Rule, error) {
-	rules, err := s.Store.Rules(ctx, "")
+	rules, err := s.App.Store.Rules(ctx, "")
 	if i := slices.IndexFunc(rules, is); i >= 0 {
 		return rules[i], nil
 	} else if err == nil {
@@ -34,11 +34,11 @@ func (s *Server) addRule(ctx context.Context, in *api.WorkspaceBody[api.NewRule]
 	if err != nil {
 		return none, err
 	}
-	rule, err := s.Machine.ParseRule(dir, in.Body.Rule)
+	rule, err := s.App.ParseRule(dir, in.Body.Rule)
 	if err != nil {
 		return none, blame(api.InvalidRule, err)
 	}
-	if err := s.Store.AddRule(ctx, dir, rule.Encode(), rule.String()); err != nil {
+	if err := s.App.Store.AddRule(ctx, dir, rule.Encode(), rule.String()); err != nil {
 		return none, err
 	}
 	stored, err := s.findRule(ctx, func(r store.Rule) bool { return r.Workspace == dir && r.Encoded == rule.Encode() })
@@ -48,7 +48,7 @@ func (s *Server) addRule(ctx context.Context, in *api.WorkspaceBody[api.NewRule]
 func (s *Server) removeRule(ctx context.Context, in *api.OneRule) (api.None, error) {
 	stored, err := s.findRule(ctx, func(r store.Rule) bool { return r.ID == in.ID })
 	if err == nil {
-		err = s.Store.RemoveRule(ctx, stored, describeRule(stored).Rule)
+		err = s.App.Store.RemoveRule(ctx, stored, describeRule(stored).Rule)
 	}
 	return api.None{}, err
 }

@@ -3,8 +3,8 @@
 // Its parts each keep one promise. Package guard decides which requests get in,
 // api is the contract, bundle holds the app, and instance keeps one server to a
 // data folder. Here, routes.go lists the routes, and each resource has a file.
-// A handler only translates: runs belong to the session.Hub, and what a command
-// can do too is done in the packages below both. docs/api.md is the user's manual.
+// A handler only translates: the work is done in package app, as it is for every
+// other interface. docs/api.md is the user's manual.
 package server
 
 import (
@@ -16,76 +16,34 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/app"
 	"ambit/internal/automation"
-	"ambit/internal/change"
-	"ambit/internal/connect"
-	"ambit/internal/connect/mcp"
-	"ambit/internal/endpoint"
-	"ambit/internal/event"
 	"ambit/internal/goal"
-	"ambit/internal/ondevice"
-	"ambit/internal/ondevice/browser"
-	"ambit/internal/policy"
-	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
 	"ambit/internal/server/bundle"
 	"ambit/internal/server/guard"
-	"ambit/internal/session"
-	"ambit/internal/store"
-	"ambit/internal/tool"
-	"ambit/internal/workspace"
 	"ambit/internal/workspace/fuzzy"
-	"ambit/internal/workspace/git"
 )
 
 // shutdownGrace is how long requests under way get to finish.
 const shutdownGrace = 3 * time.Second
 
-// Machine is what depends on how the parts are put together. The commands use the same.
-type Machine interface {
-	extensionMachine
-	// Findings says what works for the folder dir.
-	Findings(ctx context.Context, dir string) []sandbox.Finding
-	// SandboxLevel returns the best level that works in dir and, unless that is full, why.
-	SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, string, error)
-	ParseRule(workspace, text string) (policy.Rule, error)
-	// SetSearch chooses a search service, or "none". Key is called if it needs one.
-	SetSearch(ctx context.Context, service, baseURL string, key func() (string, error)) error
-	// SetRelay tests a relay, and saves it if it answers.
-	SetRelay(ctx context.Context, address, token string) error
-	// RemoveModel removes a model from the library and from the providers that use it.
-	RemoveModel(ctx context.Context, name string) (string, error)
-	Journal(context.Context, *workspace.Workspace, *git.Client) (*change.Journal, error)
-}
-
 // Config is what a Server works with.
 type Config struct {
-	Version string
-	// Home is the real path of Ambit's data folder.
-	Home    string
-	Environ []string
-	Store   *store.Store
-	// The vault of Providers must try Passphrase first, and never ask a person.
-	Providers   endpoint.Registry
-	Library     *ondevice.Library
-	Tabs        *browser.Bridge
-	Hub         *session.Hub
-	MCP         *mcp.Manager
-	Connections *connect.Manager
-	Goals       *goal.Service
-	Automations *automation.Service
-	Machine     Machine
-	Site        guard.Site
-	Passes      *guard.Passes
+	App    *app.App
+	Site   guard.Site
+	Passes *guard.Passes
 }
 
 // Server answers the API's routes.
 type Server struct {
 	Config
-	vault vaultState
-	files fuzzy.Cache
-	// adjusting keeps two changes to a conversation's settings from undoing each other.
-	adjusting sync.Mutex
+	goals       *goal.Service
+	automations *automation.Service
+	vault       vaultState
+	files       fuzzy.Cache
+	// creating keeps a repeated request from making a second conversation.
+	creating sync.Mutex
 	// signIns holds each provider's latest *endpoint.SignIn, by its name.
 	signIns sync.Map
 	// stirred tells the housekeeper of a request.
@@ -95,7 +53,11 @@ type Server struct {
 // Serve answers requests until ctx ends. Then it stops all runs, which record
 // that they were interrupted, and lets the requests under way finish.
 func Serve(ctx context.Context, listener net.Listener, config Config) error {
-	s := &Server{Config: config, stirred: make(chan struct{}, 1)}
+	if err := config.App.ServeWorkbench(ctx); err != nil {
+		return err
+	}
+	s := &Server{Config: config, goals: goal.New(config.App), stirred: make(chan struct{}, 1)}
+	s.automations = automation.New(s.App, s.goals)
 	// Describing the routes takes time and memory that a server left to its automations need not spend.
 	routes := sync.OnceValue(s.handler)
 	web := guard.Server(s.Site, s.Passes, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -110,8 +72,8 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	)
 	work.Go(func() { s.keepHouse(ctx) })
 	var unattended sync.WaitGroup
-	unattended.Go(func() { s.Goals.Serve(ctx) })
-	unattended.Go(func() { s.Automations.Serve(ctx) })
+	unattended.Go(func() { s.goals.Serve(ctx) })
+	unattended.Go(func() { s.automations.Serve(ctx) })
 	work.Go(func() {
 		defer stop()
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -120,8 +82,8 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	})
 	<-ctx.Done()
 	unattended.Wait()
-	err := s.Hub.Close()
-	s.Tabs.Dismiss()
+	err := s.App.StopRuns()
+	s.App.Tabs.Dismiss()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if web.Shutdown(grace) != nil {
@@ -142,11 +104,6 @@ func (s *Server) handler() http.Handler {
 	})
 	r.mux.Handle("/", bundle.Handler())
 	return r.mux
-}
-
-// announce tells every tab to read something again.
-func (s *Server) announce(topic api.Topic) {
-	s.Hub.Announce("", &event.Changed{Topic: string(topic)})
 }
 
 // each converts a list.

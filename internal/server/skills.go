@@ -34,14 +34,14 @@ func withSkill[T any](ctx context.Context, s *Server, in api.OneSkill, do func(*
 func (s *Server) listSkills(ctx context.Context, in *api.ExtensionPage) (api.Page[api.Skill], error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.Skill], error) {
 		skills, _ := l.Skills(ctx)
-		masker := s.masker(ctx, nil)
+		masker := s.App.VaultMasker(ctx, nil)
 		return paged(skills, nil, in.Paging, func(skill extension.Skill) api.Skill { return describeSkill(skill, masker) })
 	})
 }
 
 func (s *Server) getSkill(ctx context.Context, in *api.OneSkill) (api.SkillDetail, error) {
 	return withSkill(ctx, s, *in, func(l *extension.Library, skill extension.Skill) (api.SkillDetail, error) {
-		masker := s.masker(ctx, nil)
+		masker := s.App.VaultMasker(ctx, nil)
 		text, revision, err := l.SkillSource(skill, masker)
 		return api.SkillDetail{Skill: describeSkill(skill, masker), Revised: api.Revised{Text: text, Revision: revision}, Files: api.List(skill.Resources())}, err
 	})
@@ -58,7 +58,7 @@ func (s *Server) createSkill(ctx context.Context, in *api.ExtensionBody[api.NewS
 
 func (s *Server) saveSkill(ctx context.Context, in *api.SkillBody[api.Revised]) (api.SkillDetail, error) {
 	return withSkill(ctx, s, in.OneSkill, func(l *extension.Library, skill extension.Skill) (none api.SkillDetail, err error) {
-		if in.Name, err = l.SaveSkill(ctx, skill, s.masker(ctx, nil), in.Body.Text, in.Body.Revision); err != nil {
+		if in.Name, err = l.SaveSkill(ctx, skill, s.App.VaultMasker(ctx, nil), in.Body.Text, in.Body.Revision); err != nil {
 			return none, err
 		}
 		return s.getSkill(ctx, &in.OneSkill)
@@ -68,7 +68,7 @@ func (s *Server) saveSkill(ctx context.Context, in *api.SkillBody[api.Revised]) 
 func (s *Server) switchSkill(ctx context.Context, in *api.SkillBody[api.SkillSwitch]) (api.Skill, error) {
 	return withSkill(ctx, s, in.OneSkill, func(l *extension.Library, skill extension.Skill) (api.Skill, error) {
 		skill.Disabled = in.Body.Disabled
-		return describeSkill(skill, s.masker(ctx, nil)), l.DisableSkill(ctx, skill, skill.Disabled)
+		return describeSkill(skill, s.App.VaultMasker(ctx, nil)), l.DisableSkill(ctx, skill, skill.Disabled)
 	})
 }
 

@@ -29,7 +29,7 @@ func (s *Server) streamEvents(_ context.Context, in *api.Stream) (download, erro
 // stream ends without an error when its subscription does: the reader then resumes from its last number.
 func (s *Server) stream(ctx context.Context, w io.Writer, after int64) error {
 	return s.withHeartbeat(ctx, w, func(ctx context.Context, send func([]byte) error) error {
-		for e, ended := range s.Hub.Subscribe(ctx, after) {
+		for e, ended := range s.App.Subscribe(ctx, after) {
 			if ended != nil {
 				break
 			}

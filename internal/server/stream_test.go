@@ -6,45 +6,43 @@ import (
 	"strings"
 	"testing"
 
+	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/server/api"
-	"ambit/internal/session"
-	"ambit/internal/store"
 )
 
-func newStream(t *testing.T, in api.Stream, stored int) (*session.Hub, *bufio.Reader) {
+func newStream(t *testing.T, in api.Stream, stored int) (*app.App, *bufio.Reader) {
 	t.Helper()
-	records, err := store.Open(t.Context(), t.TempDir())
+	a, err := app.Open(t.Context(), app.Config{Home: t.TempDir()})
 	for i := 0; i < stored && err == nil; i++ {
-		err = records.AppendAudit(t.Context(), &event.Configured{Change: "two\nlines"})
+		err = a.Store.AppendAudit(t.Context(), &event.Configured{Change: "two\nlines"})
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Server{Config: Config{Hub: session.NewHub(records, nil)}}
+	s := &Server{Config: Config{App: a}}
 	response, _ := s.streamEvents(t.Context(), &in)
 	reader, writer := io.Pipe()
 	go func() { writer.CloseWithError(response.write(t.Context(), writer)) }()
 	t.Cleanup(func() {
 		reader.Close()
-		s.Hub.Close()
-		records.Close()
+		a.Close()
 	})
-	return s.Hub, bufio.NewReader(reader)
+	return a, bufio.NewReader(reader)
 }
 
 func TestStalledReaderHoldsNobodyUpAndIsLetGo(t *testing.T) {
 	t.Parallel()
-	hub, stream := newStream(t, api.Stream{After: -1, LastEventID: -1}, 0)
+	a, stream := newStream(t, api.Stream{After: -1, LastEventID: -1}, 0)
 	if _, err := stream.Peek(1); err != nil {
 		t.Fatal(err)
 	}
 	const published = 20_000
 	for range published {
-		hub.Announce("", &event.Notice{Text: "news"})
+		a.Announce(event.TopicPrices)
 	}
 	all, err := io.ReadAll(stream) // which ends only if the server ends the stream
-	if kept := strings.Count(string(all), "news"); err != nil || kept > published/10 {
+	if kept := strings.Count(string(all), "prices"); err != nil || kept > published/10 {
 		t.Errorf("%d events were kept for it; %v", kept, err)
 	}
 }

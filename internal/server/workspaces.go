@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ambit/internal/app"
 	"ambit/internal/policy"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
@@ -19,23 +20,15 @@ import (
 func (s *Server) describeWorkspace(ctx context.Context, dir string) (api.Workspace, error) {
 	_, gone := os.Stat(dir)
 	described := api.Workspace{Path: dir, Name: filepath.Base(dir), Grants: []string{}, Missing: gone != nil}
-	trust, err := s.Store.Trust(ctx, dir)
+	trust, err := s.App.Store.Trust(ctx, dir)
 	if errors.Is(err, store.ErrNotFound) {
 		return described, nil
 	} else if err != nil {
 		return described, err
 	}
-	grants, err := s.Store.Grants(ctx, dir)
+	grants, err := s.App.Store.Grants(ctx, dir)
 	described.Trusted, described.Approval, described.Sandbox, described.Grants = true, policy.Approval(trust.Approval), tool.Sandbox(trust.Sandbox), api.List(grants)
 	return described, err
-}
-
-func (s *Server) requireTrust(ctx context.Context, dir string) error {
-	_, err := s.Store.Trust(ctx, dir)
-	if errors.Is(err, store.ErrNotFound) {
-		return api.Fail(api.Untrusted, "%s is not trusted; review and trust it first", dir).With(api.Params{Name: dir})
-	}
-	return err
 }
 
 func (s *Server) trustedFolder(ctx context.Context, dir string) (string, error) {
@@ -43,12 +36,12 @@ func (s *Server) trustedFolder(ctx context.Context, dir string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return dir, s.requireTrust(ctx, dir)
+	return dir, s.App.RequireTrust(ctx, dir)
 }
 
 func (s *Server) listWorkspaces(ctx context.Context, in *api.Paging) (api.Page[api.Workspace], error) {
 	var failed error
-	trusted, err := s.Store.Trusted(ctx)
+	trusted, err := s.App.Store.Trusted(ctx)
 	page, err := paged(trusted, err, *in, func(trust store.Trust) api.Workspace {
 		described, err := s.describeWorkspace(ctx, trust.Workspace)
 		failed = errors.Join(failed, err)
@@ -75,7 +68,7 @@ func (s *Server) reviewWorkspace(ctx context.Context, in *api.InWorkspace) (revi
 		return review, err
 	}
 	review.Recommended = policy.ApproveAsk
-	if review.BestSandbox, review.SandboxProblem, err = s.Machine.SandboxLevel(ctx, w.Dir()); review.BestSandbox == tool.SandboxFull {
+	if review.BestSandbox, review.SandboxProblem, err = s.App.SandboxLevel(ctx, w.Dir()); review.BestSandbox == tool.SandboxFull {
 		review.Recommended = policy.ApproveAuto
 	}
 	return review, blame(api.InvalidFolder, err)
@@ -95,7 +88,7 @@ func named(entries []fs.DirEntry, test func(string) bool) []string {
 func (s *Server) trustWorkspace(ctx context.Context, in *api.WorkspaceBody[api.Trust]) (api.Workspace, error) {
 	dir, err := realFolder(in.Workspace)
 	if err == nil {
-		err = s.Store.SaveTrust(ctx, store.Trust{Workspace: dir, Approval: string(in.Body.Approval), Sandbox: string(in.Body.Sandbox)})
+		err = s.App.SetTrust(ctx, dir, app.Trust{Approval: in.Body.Approval, Sandbox: in.Body.Sandbox})
 	}
 	if err != nil {
 		return api.Workspace{}, err
@@ -104,11 +97,7 @@ func (s *Server) trustWorkspace(ctx context.Context, in *api.WorkspaceBody[api.T
 }
 
 func (s *Server) revokeTrust(ctx context.Context, in *api.InWorkspace) (api.None, error) {
-	dir := listedFolder(in.Workspace)
-	if err := s.Store.RevokeTrust(ctx, dir); err != nil {
-		return api.None{}, missing("trusted folder", err)
-	}
-	return api.None{}, s.Hub.ReleaseWorkspace(dir)
+	return api.None{}, missing("trusted folder", s.App.RevokeTrust(ctx, listedFolder(in.Workspace)))
 }
 
 func (s *Server) addGrant(ctx context.Context, in *api.WorkspaceBody[api.NewGrant]) (none api.Workspace, _ error) {
@@ -118,7 +107,7 @@ func (s *Server) addGrant(ctx context.Context, in *api.WorkspaceBody[api.NewGran
 	}
 	dir, err := s.trustedFolder(ctx, in.Workspace)
 	if err == nil {
-		err = s.Store.AddGrant(ctx, dir, grant.String())
+		err = s.App.Store.AddGrant(ctx, dir, grant.String())
 	}
 	if err != nil {
 		return none, err
@@ -127,5 +116,5 @@ func (s *Server) addGrant(ctx context.Context, in *api.WorkspaceBody[api.NewGran
 }
 
 func (s *Server) removeGrant(ctx context.Context, in *api.OneGrant) (api.None, error) {
-	return api.None{}, missing("grant", s.Store.RemoveGrant(ctx, listedFolder(in.Workspace), in.Grant))
+	return api.None{}, missing("grant", s.App.Store.RemoveGrant(ctx, listedFolder(in.Workspace), in.Grant))
 }

@@ -16,36 +16,36 @@ import (
 // actor is the loop's host for one model at work in a run: the main one, or a subagent.
 type actor struct {
 	*run
-	notebook
+	recorder
 	// agent and parent are empty but for a subagent: its name, and the call that started it.
 	agent, parent string
 	model         llm.Model
 	choice        event.ModelChoice
 	tools         []*tool.Tool
-	// unlisted holds the tools beside those offered. room is set in small-model mode: the bytes of a result.
-	unlisted []*tool.Tool
-	room     int
+	// unlisted holds the tools beside those offered. resultLimit is set in small-model mode: the bytes of a result.
+	unlisted    []*tool.Tool
+	resultLimit int
 	// guide is set where a small model's replies are held to a schema.
 	guide *guide.Guide
-	// owesChange says that a small model was asked for a change, and has neither tried an action nor been reminded.
-	owesChange bool
+	// changeExpected says that a small model was asked for a change, and has neither tried an action nor been reminded.
+	changeExpected bool
 
 	// running holds the actions whose calls have not all had their results.
 	running []*event.ToolStarted
-	// said is the last reply's text, and held how often a hook has kept the actor from ending.
-	said string
-	held int
+	// lastText is the last reply's text, and hookContinuations how often a hook has kept the actor from ending.
+	lastText          string
+	hookContinuations int
 }
 
-// notebook is where an actor's events go, and what its model sees of them.
-type notebook interface {
+// recorder is where an actor's events go, and what its model sees of them.
+type recorder interface {
 	record(...event.Payload)
 	read(func(*prompt.Transcript))
 }
 
-type mainNotebook struct{ *log }
+type mainRecorder struct{ *log }
 
-func (n mainNotebook) read(look func(*prompt.Transcript)) {
+func (n mainRecorder) read(look func(*prompt.Transcript)) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	look(n.state.transcript)
@@ -66,9 +66,12 @@ func (a *actor) callID(call llm.Call) string {
 
 // Next implements agent.Host.
 func (a *actor) Next(ctx context.Context, overflowed bool) (request llm.Request, err error) {
+	if err := a.refreshModes(ctx); err != nil {
+		return request, err
+	}
 	if a.agent == "" {
-		a.given = nil
-		a.catchUp(ctx)
+		a.parkedAnswer = nil
+		a.applySteering(ctx)
 	}
 	if !overflowed {
 		a.clearOld(a.choice.ContextWindow)
@@ -127,7 +130,7 @@ func (a *actor) summarise(ctx context.Context, request llm.Request) (llm.Reply, 
 
 // ShouldContinue implements agent.Host.
 func (a *actor) ShouldContinue(ctx context.Context) bool {
-	return a.agent == "" && a.catchUp(ctx) || a.remind() || a.heldBack(ctx)
+	return a.agent == "" && a.applySteering(ctx) || a.remind() || a.continuedByHook(ctx)
 }
 
 // Streamed implements agent.Host.
@@ -158,7 +161,7 @@ func (a *actor) Dropped(retry agent.Retry) {
 
 // Replied implements agent.Host.
 func (a *actor) Replied(reply llm.Reply) {
-	a.said, a.running = reply.Message.Text(), nil
+	a.lastText, a.running = reply.Message.Text(), nil
 	a.record(&event.Reply{Message: reply.Message, Stop: reply.Stop, Usage: reply.Usage, Charge: reply.Charge})
 }
 
@@ -176,15 +179,15 @@ func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result)
 		a.guide.Finished(call, result)
 	}
 	if i := slices.IndexFunc(a.running, func(action *event.ToolStarted) bool { return slices.Contains(action.Calls, a.callID(call)) }); i >= 0 {
-		a.reach(a.running[i])
+		a.addFolderInstructions(a.running[i])
 		a.fire(ctx, hook.Call{Event: hook.PostToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments, Result: &result})
-	} else if facts := a.setup.Facts; facts.Workspace != "" && !facts.Trusted && c.config.Approver == nil && c.tool(call.Name) == nil {
+	} else if runContext := a.setup.Context; runContext.Workspace != "" && !runContext.Trusted && a.setup.Approver == nil && c.tool(call.Name) == nil {
 		a.needTrust()
 	}
 }
 
-// reach tells the model the instructions of the folders that an action worked in.
-func (a *actor) reach(action *event.ToolStarted) {
+// addFolderInstructions tells the model the instructions of the folders that an action worked in.
+func (a *actor) addFolderInstructions(action *event.ToolStarted) {
 	if a.setup.Nested == nil {
 		return
 	}
@@ -200,7 +203,7 @@ func (a *actor) reach(action *event.ToolStarted) {
 			continue
 		}
 		var fresh []event.Payload
-		instructions := a.conversation.maskedNews(a.setup.Nested(path))
+		instructions := a.conversation.maskedUpdates(a.setup.Nested(path))
 		if a.read(func(t *prompt.Transcript) { fresh = t.NewInstructions(instructions) }); len(fresh) > 0 {
 			a.record(fresh...)
 		}

@@ -13,10 +13,10 @@ import (
 // replayPage is how many stored events are read at once, so that a slow reader holds no transaction open.
 const replayPage = 100
 
-// broker makes one stream of this process's events and those that other
+// Broker makes one stream of this process's events and those that other
 // processes store. Stored events pass in the order of their numbers, without
 // gaps, so that a reader can resume from the last that it saw.
-type broker struct {
+type Broker struct {
 	store *store.Store
 
 	mutex sync.Mutex
@@ -27,15 +27,17 @@ type broker struct {
 	closed      bool
 }
 
-func newBroker(records *store.Store) *broker {
-	return &broker{store: records, last: -1, live: map[string]*progress{}, subscribers: map[*subscriber]bool{}}
+// NewBroker returns a Broker that does nothing until its first Poll or subscriber.
+func NewBroker(records *store.Store) *Broker {
+	return &Broker{store: records, last: -1, live: map[string]*progress{}, subscribers: map[*subscriber]bool{}}
 }
 
-// publish passes on an event of this process. It never waits for a reader.
-func (b *broker) publish(e event.Event) {
+// Publish passes on an event of this process. It never waits for a reader.
+func (b *Broker) Publish(e event.Event) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	switch {
+	case b.last < 0:
 	case e.Seq == 0 || e.Seq == b.last+1:
 		b.pass(e)
 	case e.Seq > b.last:
@@ -43,18 +45,26 @@ func (b *broker) publish(e event.Event) {
 	}
 }
 
-func (b *broker) announce(conversation string, data event.Payload) {
-	b.publish(event.Event{Conversation: conversation, Time: time.Now(), Data: data})
+// Announce publishes an event that is not stored.
+func (b *Broker) Announce(conversation string, data event.Payload) {
+	b.Publish(event.Event{Conversation: conversation, Time: time.Now(), Data: data})
 }
 
-// poll passes on what has been stored unannounced.
-func (b *broker) poll(ctx context.Context) error {
+// Started reports whether Poll has succeeded yet. Until then, events are not passed on.
+func (b *Broker) Started() bool {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.last >= 0
+}
+
+// Poll passes on what has been stored unannounced.
+func (b *Broker) Poll(ctx context.Context) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return b.pull(ctx)
 }
 
-func (b *broker) pull(ctx context.Context) error {
+func (b *Broker) pull(ctx context.Context) error {
 	if b.last < 0 {
 		seq, unfinished, err := b.store.OpenRuns(ctx)
 		if err != nil {
@@ -74,7 +84,7 @@ func (b *broker) pull(ctx context.Context) error {
 	return nil
 }
 
-func (b *broker) pass(e event.Event) {
+func (b *Broker) pass(e event.Event) {
 	b.last = max(b.last, e.Seq)
 	if e.Conversation != "" {
 		p := b.progressOf(e.Conversation)
@@ -87,14 +97,15 @@ func (b *broker) pass(e event.Event) {
 	}
 }
 
-func (b *broker) progressOf(id string) *progress {
+func (b *Broker) progressOf(id string) *progress {
 	if b.live[id] == nil {
 		b.live[id] = newProgress()
 	}
 	return b.live[id]
 }
 
-func (b *broker) status(id string) event.Status {
+// Status returns the latest one that was published for a conversation.
+func (b *Broker) Status(id string) event.Status {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if p := b.live[id]; p != nil {
@@ -103,31 +114,27 @@ func (b *broker) status(id string) event.Status {
 	return event.Status{State: event.Idle}
 }
 
-// unsettled maps each conversation with something going on to whether it has an unfinished run.
-func (b *broker) unsettled() map[string]bool {
+// Unfinished lists the conversations that have a run started and not finished, in any process.
+func (b *Broker) Unfinished() (ids []string) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	all := map[string]bool{}
 	for id, p := range b.live {
-		all[id] = p.unfinished
+		if p.unfinished {
+			ids = append(ids, id)
+		}
 	}
-	return all
+	return ids
 }
 
-// forget drops what is known of a conversation that cannot be opened, or is deleted.
-func (b *broker) forget(id string) {
+// Forget drops what is known of a conversation that cannot be opened, or is deleted.
+func (b *Broker) Forget(id string) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	delete(b.live, id)
 }
 
-func (b *broker) watched() bool {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return len(b.subscribers) > 0
-}
-
-func (b *broker) close() {
+// Close ends the subscriptions.
+func (b *Broker) Close() {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.closed = true
@@ -137,7 +144,7 @@ func (b *broker) close() {
 }
 
 // join adds a subscriber, who will get all that follows the stored event upTo and the snapshot.
-func (b *broker) join(ctx context.Context, s *subscriber) (upTo int64, snapshot []event.Event, err error) {
+func (b *Broker) join(ctx context.Context, s *subscriber) (upTo int64, snapshot []event.Event, err error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.closed {
@@ -150,16 +157,20 @@ func (b *broker) join(ctx context.Context, s *subscriber) (upTo int64, snapshot 
 		snapshot = append(snapshot, p.snapshot(id)...)
 	}
 	b.subscribers[s] = true
-	return b.last, append(snapshot, event.Event{Time: time.Now(), Data: &event.Changed{Topic: "live"}}), nil
+	return b.last, append(snapshot, event.Event{Time: time.Now(), Data: &event.Changed{Topic: event.TopicLive}}), nil
 }
 
-func (b *broker) leave(s *subscriber) {
+func (b *Broker) leave(s *subscriber) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	delete(b.subscribers, s)
 }
 
-func (b *broker) subscribe(ctx context.Context, after int64) iter.Seq2[event.Event, error] {
+// Subscribe yields the stored events after a sequence number (none if that is
+// negative), then a snapshot of all that is going on, closed by a Changed event
+// on the topic "live", and then each event as it happens. It ends with an error:
+// ErrBehind for a reader that does not keep up, which never slows a run.
+func (b *Broker) Subscribe(ctx context.Context, after int64) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		send := func(events []event.Event, err error) bool {
 			for _, e := range events {
@@ -188,7 +199,7 @@ func (b *broker) subscribe(ctx context.Context, after int64) iter.Seq2[event.Eve
 }
 
 // page returns the next stored events up to a number, and the number to go on after.
-func (b *broker) page(ctx context.Context, after, upTo int64) ([]event.Event, int64, error) {
+func (b *Broker) page(ctx context.Context, after, upTo int64) ([]event.Event, int64, error) {
 	var page []event.Event
 	for e, err := range b.store.Events(ctx, store.Filter{After: after}) {
 		if err != nil || e.Seq > upTo {

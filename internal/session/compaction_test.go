@@ -36,8 +36,8 @@ func TestCompactionMidTaskKeepsTheRequestTheRulesAndThePlan(t *testing.T) {
 		t.Run(string(protocol), func(t *testing.T) {
 			plan := modeltest.Call{Name: "update_plan", Args: `{"steps":[{"text":"port the parser","status":"in_progress"}]}`}
 			k := newTalk(t, say("one"), say("two"), calling(plan, use("post", "parser.go")))
-			k.protocol, k.setup.Choice.ContextWindow, k.setup.Approval = protocol, 8000, "edits"
-			k.setup.Facts.Instructions, k.setup.Facts.PinnedContext = "Never use tabs.", []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
+			k.protocol, k.setup.Model.Choice.ContextWindow, k.approval = protocol, 8000, "edits"
+			k.setup.Context.Instructions, k.setup.Context.PinnedContext = "Never use tabs.", []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
 			k.say("first task", event.Finished)
 			k.say("second task", event.Finished)
 			working(k, 8000, 40, say("The lexer is done."))
@@ -48,7 +48,7 @@ func TestCompactionMidTaskKeepsTheRequestTheRulesAndThePlan(t *testing.T) {
 			before := k.last()
 			holds(t, told(before), "Never use tabs.", "Likes tea.", "(doing) port the parser", "parser.go", "The lexer is done.", "file40 word", "!file2 word",
 				"status=\"done\">\nfirst task\n", "status=\"done\">\nsecond task\n", "status=\"current\">\nthird task,\n  exactly so\n")
-			k.setup.Choice.ContextWindow = 100_000
+			k.setup.Model.Choice.ContextWindow = 100_000
 			k.say("fourth", event.Finished)
 			must(t, k.last().Extends(before))
 		})
@@ -57,7 +57,7 @@ func TestCompactionMidTaskKeepsTheRequestTheRulesAndThePlan(t *testing.T) {
 
 func TestTwoThousandStepsFinishOnASmallWindow(t *testing.T) {
 	k := newTalk(t)
-	k.protocol, k.setup.Choice.ContextWindow = provider.Chat, 16_000
+	k.protocol, k.setup.Model.Choice.ContextWindow = provider.Chat, 16_000
 	working(k, 16_000, 2000, say(strings.Repeat("A summary that is far too long. ", 400)))
 	end := k.say("read them all", event.Finished)
 	compactions := published[*event.Compacted](k)
@@ -93,7 +93,7 @@ func TestAnOverflowIsRetriedOnce(t *testing.T) {
 
 func TestAResultLargerThanTheWindowIsCutAndSummariesOfThatAreCapped(t *testing.T) {
 	k := newTalk(t)
-	k.setup.Choice.ContextWindow = 8000
+	k.setup.Model.Choice.ContextWindow = 8000
 	step, summaries := 0, 0
 	k.model.Add(always(30, func(request modeltest.Request) modeltest.Turn {
 		if summarising(request) {
@@ -131,7 +131,7 @@ func TestCompactingByHandPassesOnTheFocusAndLeavesAnUnfinishedTaskCurrent(t *tes
 
 func TestAFreshRunKeepsOnlyStandingNewsAndThePlan(t *testing.T) {
 	k := newTalk(t, calling(modeltest.Call{Name: "update_plan", Args: `{"steps":[{"text":"step one","status":"done"}]}`}, use("look", "old")), say("one"), say("two"))
-	k.setup.Fresh, k.setup.Facts.PinnedContext = true, []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
+	k.setup.Fresh, k.setup.Context.PinnedContext = true, []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
 	k.say("first", event.Finished)
 	k.say("second", event.Finished)
 	holds(t, told(k.last()), "Likes tea.", "step one", "second", "Mode: act", "!first", "!old word")

@@ -26,23 +26,19 @@ type Config struct {
 	Store *store.Store
 	// Record is a stored conversation, or one from store.NewConversation.
 	Record store.Conversation
-	// Equip makes the conversation's tools. They may keep the Conversation.
-	Equip func(context.Context, *Conversation) (Kit, error)
+	// NewToolset makes the conversation's tools. They may keep the Conversation.
+	NewToolset func(context.Context, *Conversation) (Toolset, error)
 	// Publish is given every new event, in order and one at a time. It must not call the Conversation.
 	Publish func(event.Event)
-	// Approver answers questions. Without one, a question is a denial.
-	Approver Approver
-	// Resumed says that the user has come back to the conversation, which hooks are told.
-	Resumed bool
 }
 
-// Kit is what a conversation works with.
-type Kit struct {
+// Toolset is what a conversation works with.
+type Toolset struct {
 	Tools []*tool.Tool
 	// Readers, if set, makes a new set of reading tools, for a subagent.
 	Readers func() []*tool.Tool
-	// Survey is nil without a trusted workspace.
-	Survey *overview.Survey
+	// Overview is nil without a trusted workspace.
+	Overview *overview.Survey
 	// Applied, if set, reports whether the file changes of a call took effect before a crash.
 	Applied func(ctx context.Context, run, call string) (bool, error)
 	// Close, if set, ends whatever the tools left running.
@@ -53,11 +49,12 @@ type Kit struct {
 // It has one run at a time.
 type Conversation struct {
 	config Config
-	lock   io.Closer
-	masker *redact.Masker
-	kept   *kept.Store
-	kit    Kit
-	log    *log
+	// lock is nil while the conversation is suspended.
+	lock    io.Closer
+	masker  *redact.Masker
+	kept    *kept.Store
+	toolset Toolset
+	log     *log
 	// gate is held while an action is judged or the user is asked.
 	gate sync.Mutex
 	// current is the latest run.
@@ -66,20 +63,19 @@ type Conversation struct {
 
 // Open takes ownership of a conversation, loads it, and closes whatever a crash left open.
 func Open(ctx context.Context, config Config) (*Conversation, error) {
-	lock, err := config.Store.LockConversation(config.Record.ID)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open conversation %s: %w", config.Record.ID, err)
-	}
 	c := &Conversation{
 		config: config,
-		lock:   lock,
 		masker: redact.New(config.Record.MaskKey),
 		kept:   kept.New(config.Store.KeptDir(config.Record.ID)),
 		log:    newLog(config.Store, config.Record, config.Publish),
 	}
-	if c.kit, err = config.Equip(ctx, c); err == nil {
-		if c.kit.Readers != nil {
-			c.kit.Tools = append(c.kit.Tools, c.delegateTool())
+	err := c.takeLock()
+	if err != nil {
+		return nil, err
+	}
+	if c.toolset, err = config.NewToolset(ctx, c); err == nil {
+		if c.toolset.Readers != nil {
+			c.toolset.Tools = append(c.toolset.Tools, c.delegateTool())
 		}
 		err = c.load(ctx)
 	}
@@ -92,11 +88,59 @@ func Open(ctx context.Context, config Config) (*Conversation, error) {
 // Close ends the tools' processes and gives the conversation up. It reports events that could not be saved.
 func (c *Conversation) Close() error {
 	var err error
-	if c.kit.Close != nil {
-		err = c.kit.Close()
+	if c.toolset.Close != nil {
+		err = c.toolset.Close()
 	}
-	return errors.Join(err, c.log.flush(), c.kept.Close(), c.lock.Close())
+	return errors.Join(err, c.log.flush(), c.kept.Close(), c.unlock())
 }
+
+// Suspend lets other processes take their turn, and keeps the conversation loaded.
+// It fails, and keeps the lock, for as long as some events cannot be saved.
+func (c *Conversation) Suspend() error {
+	if err := c.log.flush(); err != nil {
+		return err
+	}
+	return c.unlock()
+}
+
+// Suspended reports whether other processes can take their turn.
+func (c *Conversation) Suspended() bool { return c.lock == nil }
+
+// Resume takes the lock again after Suspend. It reports false if the conversation
+// has gone on elsewhere or has been deleted meanwhile, and so must be opened anew.
+func (c *Conversation) Resume(ctx context.Context) (current bool, _ error) {
+	if c.lock != nil {
+		return true, nil
+	}
+	if err := c.takeLock(); err != nil {
+		return false, err
+	}
+	last, err := c.config.Store.LastEvent(ctx, c.ID())
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return err == nil && last.Seq == view(c.log, func(*state) int64 { return c.log.lastSeq }), err
+}
+
+func (c *Conversation) takeLock() (err error) {
+	if c.lock, err = c.config.Store.LockConversation(c.ID()); err != nil {
+		return fmt.Errorf("cannot open conversation %s: %w", c.ID(), err)
+	}
+	return nil
+}
+
+func (c *Conversation) unlock() error {
+	lock := c.lock
+	if lock == nil {
+		return nil
+	}
+	c.lock = nil
+	return lock.Close()
+}
+
+// Rewind takes the user's message with that sequence number, and all after it, out of
+// the conversation. The transcript is made anew when the conversation is next opened.
+func (c *Conversation) Rewind(seq int64) error { return c.log.commit(&event.Rewound{To: seq}) }
 
 // ID returns the conversation's id.
 func (c *Conversation) ID() string { return c.config.Record.ID }
@@ -107,8 +151,8 @@ func (c *Conversation) Masker() *redact.Masker { return c.masker }
 // Kept holds the conversation's long texts, which the file tools can read.
 func (c *Conversation) Kept() *kept.Store { return c.kept }
 
-// Marked reports whether the conversation holds outside content.
-func (c *Conversation) Marked() bool {
+// Tainted reports whether the conversation holds outside content.
+func (c *Conversation) Tainted() bool {
 	return view(c.log, func(s *state) bool { return s.exposure.Tainted() })
 }
 

@@ -39,7 +39,7 @@ type Answer struct {
 	Reason string
 }
 
-// ErrPark is an Approver's way to end the run with its question unanswered. Setup.Given answers it later.
+// ErrPark is an Approver's way to end the run with its question unanswered. Setup.ParkedAnswer answers it later.
 var ErrPark = agent.ErrParked
 
 // Authorize is the one gate: every action of every tool passes it before it runs.
@@ -48,12 +48,16 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	for _, call := range step.Calls {
 		started.Calls = append(started.Calls, a.callID(call))
 	}
+	// This comes before the hooks, which must not run in a folder that is no longer trusted.
+	if err := a.refreshModes(ctx); err != nil {
+		return tool.Invocation{}, unreadableRules(ctx, err)
+	}
 	objection, blocked := a.beforeTool(ctx, step)
 	a.conversation.gate.Lock()
 	defer a.conversation.gate.Unlock()
 	judgement, err := a.judge(ctx, step)
 	if err != nil {
-		return tool.Invocation{}, fmt.Errorf("Not run: Ambit cannot read its rules (%w). Tell the user.", err)
+		return tool.Invocation{}, unreadableRules(ctx, err)
 	}
 	if blocked {
 		judgement = policy.Judgement{Verdict: policy.Deny, By: policy.ByHook, Detail: objection}
@@ -66,11 +70,14 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 		Subject: cmp.Or(policy.Subject(started.Effects), started.Tool),
 		Allowed: judgement.Verdict == policy.Allow, By: judgement.By, Detail: judgement.Detail,
 	}
-	given := a.given
-	a.given = nil
-	if judgement.Verdict == policy.Ask || decision.Allowed && given != nil && given.Choice == No {
-		if err := a.ask(ctx, a.question(started, judgement, decision.Hash), given, judgement, decision); err != nil {
+	parkedAnswer := a.parkedAnswer
+	a.parkedAnswer = nil
+	if judgement.Verdict == policy.Ask || decision.Allowed && parkedAnswer != nil && parkedAnswer.Choice == No {
+		if err := a.ask(ctx, a.question(started, judgement, decision.Hash), parkedAnswer, judgement, decision); err != nil {
 			return tool.Invocation{}, err
+		}
+		if err := a.refreshModes(ctx); err != nil { // the wait may have been long
+			return tool.Invocation{}, unreadableRules(ctx, err)
 		}
 	}
 	a.decided(decision)
@@ -81,12 +88,19 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	return a.begin(started, decision), nil
 }
 
+func unreadableRules(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return fmt.Errorf("Not run: Ambit cannot read its rules (%w). Tell the user.", err)
+}
+
 // begin records that an action starts, after any decision that let it.
 func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) tool.Invocation {
 	a.record(append(decision, started)...)
 	a.running = append(a.running, started)
 	in := a.invocation(started.Calls[0])
-	in.ResultLimit = a.room
+	in.ResultLimit = a.resultLimit
 	return in
 }
 
@@ -96,42 +110,37 @@ func (a *actor) judge(ctx context.Context, step agent.Step) (policy.Judgement, e
 	if a.agent != "" {
 		mode = policy.ModeAnswer
 	}
-	judge := func(standing []policy.Rule) policy.Judgement {
+	judge := func(rules []policy.Rule) policy.Judgement {
 		return view(c.log, func(s *state) policy.Judgement {
 			return policy.Judge(step.Tool.Consent, step.Action.Effects, policy.State{
 				Mode: mode, Approval: approval, Sandbox: a.setup.Sandbox,
-				Rules: slices.Concat(a.setup.Allow, s.rules, standing), Exposure: s.exposure,
+				Rules: slices.Concat(rules, s.rules), Exposure: s.exposure,
 			})
 		})
 	}
-	if judgement := judge(nil); judgement.By == policy.ByRead || c.config.Record.Workspace == "" || a.setup.OnlyAllow {
+	if judgement := judge(nil); judgement.By == policy.ByRead {
 		return judgement, nil
 	}
-	// Read anew each time, so that revoking a rule takes effect in a run under way.
-	stored, err := c.config.Store.Rules(ctx, c.config.Record.Workspace)
-	var standing []policy.Rule
-	for _, rule := range stored {
-		standing = append(standing, policy.DecodeRule(rule.Encoded))
-	}
-	return judge(standing), err
+	rules, err := a.setup.Controls.Rules(ctx)
+	return judge(rules), err
 }
 
 // answer returns the answer given beforehand if it fits the question, and else asks. A no fits any.
-func (c *Conversation) answer(ctx context.Context, question *event.Question, given *Answer) (Answer, error) {
+func (c *Conversation) answer(ctx context.Context, question *event.Question, parkedAnswer *Answer) (Answer, error) {
 	switch {
-	case given != nil && (given.Hash == question.Hash || given.Choice == No):
-		return Answer{question.Hash, given.Choice, given.Reason}, nil
-	case c.config.Approver == nil:
+	case parkedAnswer != nil && (parkedAnswer.Hash == question.Hash || parkedAnswer.Choice == No):
+		return Answer{question.Hash, parkedAnswer.Choice, parkedAnswer.Reason}, nil
+	case c.current.setup.Approver == nil:
 		return Answer{}, errors.ErrUnsupported
 	}
 	c.log.record(question)
-	return c.config.Approver.Approve(ctx, question)
+	return c.current.setup.Approver.Approve(ctx, question)
 }
 
 // ask puts the question to the user and fills in the decision. It fails only if the run is stopped or parked.
-func (a *actor) ask(ctx context.Context, question *event.Question, given *Answer, judgement policy.Judgement, decision *event.Decision) error {
+func (a *actor) ask(ctx context.Context, question *event.Question, parkedAnswer *Answer, judgement policy.Judgement, decision *event.Decision) error {
 	c := a.conversation
-	answer, err := c.answer(ctx, question, given)
+	answer, err := c.answer(ctx, question, parkedAnswer)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

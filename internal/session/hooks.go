@@ -11,8 +11,8 @@ import (
 	"ambit/internal/extension/hook"
 )
 
-// maxHeld is how often hooks may keep one run, or one subagent, from ending.
-const maxHeld = 5
+// maxHookContinuations is how often hooks may keep one run, or one subagent, from ending.
+const maxHookContinuations = 5
 
 var errBlocked = errors.New("a hook blocked it")
 
@@ -49,22 +49,22 @@ func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
 	return verdict
 }
 
-// greet runs the hooks that come before a run's first request.
-func (r *run) greet(ctx context.Context, message *event.UserMessage) error {
+// runStartHooks runs the hooks that come before a run's first request.
+func (r *run) runStartHooks(ctx context.Context, message *event.UserMessage) error {
 	c := r.conversation
 	if view(c.log, func(s *state) bool { return len(s.runs) == 1 }) {
 		r.main.fire(ctx, hook.Call{Event: hook.SessionStart, Source: "startup"})
-	} else if c.config.Resumed {
+	} else if r.setup.Resumed {
 		r.main.fire(ctx, hook.Call{Event: hook.SessionStart, Source: "resume"})
 	}
-	if c.config.Resumed = false; message == nil {
+	if message == nil {
 		return nil
 	}
-	return r.vet(ctx, *message)
+	return r.checkMessage(ctx, *message)
 }
 
-// vet lets hooks refuse the message that has just been recorded. The model then never sees it.
-func (r *run) vet(ctx context.Context, message event.UserMessage) error {
+// checkMessage lets hooks refuse the message that has just been recorded. The model then never sees it.
+func (r *run) checkMessage(ctx context.Context, message event.UserMessage) error {
 	if verdict := r.main.fire(ctx, hook.Call{Event: hook.UserPromptSubmit, Text: r.masked(message).Text}); verdict.Block {
 		return fmt.Errorf("%w: %s", errBlocked, verdict.Reason)
 	}
@@ -81,17 +81,17 @@ func (a *actor) beforeTool(ctx context.Context, step agent.Step) (reason string,
 	return "", false
 }
 
-// heldBack reports whether a hook wants a model that has ended its turn to go on.
-func (a *actor) heldBack(ctx context.Context) bool {
-	call := hook.Call{Event: hook.Stop, Text: a.said, Continued: a.held > 0}
+// continuedByHook reports whether a hook wants a model that has ended its turn to go on.
+func (a *actor) continuedByHook(ctx context.Context) bool {
+	call := hook.Call{Event: hook.Stop, Text: a.lastText, Continued: a.hookContinuations > 0}
 	if a.agent != "" {
 		call.Event = hook.SubagentStop
 	}
 	if !a.fire(ctx, call).Block {
 		return false
 	}
-	if a.held++; a.held > maxHeld {
-		a.conversation.Notify(fmt.Sprintf("A %s hook has kept the work going %d times, which is the limit, and still objects.", call.Event, maxHeld))
+	if a.hookContinuations++; a.hookContinuations > maxHookContinuations {
+		a.conversation.Notify(fmt.Sprintf("A %s hook has kept the work going %d times, which is the limit, and still objects.", call.Event, maxHookContinuations))
 	}
-	return a.held <= maxHeld
+	return a.hookContinuations <= maxHookContinuations
 }

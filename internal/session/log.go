@@ -1,8 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,23 +18,25 @@ type appender interface {
 }
 
 // log stores a conversation's events, folds them into its state and publishes
-// them. When the store fails, as on a full disk, work goes on: the user is
-// warned once, and the events wait in order for the next write that succeeds.
+// them. When the store fails, as on a full disk, a message is refused but work under
+// way goes on: the user is warned once, and its events wait in order for the next write.
 type log struct {
 	store   appender
 	publish func(event.Event)
 
-	mutex   sync.Mutex
-	heading store.Conversation
-	state   *state
-	run     string
+	mutex        sync.Mutex
+	conversation store.Conversation
+	state        *state
+	run          string
 	// runSeq is where in the store the latest run began.
-	runSeq  int64
+	runSeq int64
+	// lastSeq is the newest of the conversation's events that is stored.
+	lastSeq int64
 	unsaved []event.Event
 }
 
-func newLog(to appender, heading store.Conversation, publish func(event.Event)) *log {
-	return &log{store: to, heading: heading, publish: publish, state: newState()}
+func newLog(to appender, conversation store.Conversation, publish func(event.Event)) *log {
+	return &log{store: to, conversation: conversation, publish: publish, state: newState()}
 }
 
 // view reads the state.
@@ -47,52 +51,99 @@ func (l *log) replay(e event.Event) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.fold(e)
+	l.lastSeq = e.Seq
 }
 
 // replayRewound is replay for an event that the model no longer sees. What it
-// did still counts: a mark stays, and so do changed files and granted rules.
+// did still counts: the taint stays, and so do changed files and granted rules.
 func (l *log) replayRewound(e event.Event) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.state.observe(e)
+	l.lastSeq = e.Seq
 }
 
 func (l *log) fold(e event.Event) {
 	l.state.transcript.Observe(e.Data)
+	l.state.observeMode(e.Data)
 	l.state.observe(e)
 	if _, ok := e.Data.(*event.RunStarted); ok && e.Seq > 0 {
 		l.runSeq = e.Seq
 	}
 }
 
-// enter makes later events belong to a run. The first title given becomes the conversation's.
-func (l *log) enter(run, title string) {
+// beginRun is commit for the first events of a run. The first title given becomes the conversation's.
+func (l *log) beginRun(run, title string, payloads ...event.Payload) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.run = run
-	if l.heading.Title == "" {
-		l.heading.Title = title
+	lastRun, lastTitle := l.run, l.conversation.Title
+	l.run, l.conversation.Title = run, cmp.Or(lastTitle, title)
+	err := l.saveAndPublish(l.events(payloads))
+	if err != nil {
+		l.run, l.conversation.Title = lastRun, lastTitle
 	}
+	return err
 }
 
-// record stores the events in one transaction, then publishes them.
+// commit stores the events in one transaction, then publishes them. If storing fails, they never happened.
+func (l *log) commit(payloads ...event.Payload) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.saveAndPublish(l.events(payloads))
+}
+
+// record is commit for what has happened already, and so is published even if it cannot be stored yet.
 func (l *log) record(payloads ...event.Payload) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	behind := len(l.unsaved)
-	for _, data := range payloads {
-		l.unsaved = append(l.unsaved, l.event(data))
+	fresh := l.events(payloads)
+	err := l.saveAndPublish(fresh)
+	if err == nil {
+		return
 	}
-	fresh := l.unsaved[behind:]
-	err := l.save()
-	for _, e := range fresh {
+	l.foldAndPublish(fresh)
+	if len(l.unsaved) == 0 {
+		l.publish(l.event(&event.Notice{Text: fmt.Sprintf("Saving this conversation has stopped: %v. What was saved before is intact, and Ambit keeps trying.", err)}))
+	}
+	l.unsaved = append(l.unsaved, fresh...)
+}
+
+// flush tries again to store the events that wait.
+func (l *log) flush() error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if len(l.unsaved) == 0 {
+		return nil
+	}
+	if err := l.saveAndPublish(nil); err != nil {
+		return fmt.Errorf("the last %d events of this conversation were not saved: %w", len(l.unsaved), err)
+	}
+	return nil
+}
+
+// saveAndPublish stores the events that wait, and the fresh ones after them.
+func (l *log) saveAndPublish(fresh []event.Event) error {
+	behind := len(l.unsaved)
+	all := slices.Concat(l.unsaved, fresh)
+	if len(all) == 0 {
+		return nil
+	}
+	// Stopping a run must not stop the record of it.
+	if err := l.store.Append(context.Background(), l.conversation, all); err != nil {
+		return err
+	}
+	l.unsaved, l.lastSeq = nil, all[len(all)-1].Seq
+	l.foldAndPublish(all[behind:])
+	if behind > 0 {
+		l.publish(l.event(&event.Notice{Text: "Saving has resumed, and nothing was lost."}))
+	}
+	return nil
+}
+
+func (l *log) foldAndPublish(events []event.Event) {
+	for _, e := range events {
 		l.fold(e)
 		l.publish(e)
-	}
-	if err != nil && behind == 0 {
-		l.publish(l.event(&event.Notice{Text: fmt.Sprintf("Saving this conversation has stopped: %v. What was saved before is intact, and Ambit keeps trying.", err)}))
-	} else if err == nil && behind > 0 {
-		l.publish(l.event(&event.Notice{Text: "Saving has resumed, and nothing was lost."}))
 	}
 }
 
@@ -103,28 +154,14 @@ func (l *log) announce(data event.Payload) {
 	l.publish(l.event(data))
 }
 
-// flush makes a last attempt to save.
-func (l *log) flush() error {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if len(l.unsaved) == 0 {
-		return nil
-	}
-	if err := l.save(); err != nil {
-		return fmt.Errorf("the last %d events of this conversation were not saved: %w", len(l.unsaved), err)
-	}
-	return nil
-}
-
-func (l *log) save() error {
-	// Stopping a run must not stop the record of it.
-	err := l.store.Append(context.Background(), l.heading, l.unsaved)
-	if err == nil {
-		l.unsaved = nil
-	}
-	return err
-}
-
 func (l *log) event(data event.Payload) event.Event {
-	return event.Event{Conversation: l.heading.ID, Run: l.run, Time: time.Now(), Data: data}
+	return event.Event{Conversation: l.conversation.ID, Run: l.run, Time: time.Now(), Data: data}
+}
+
+func (l *log) events(payloads []event.Payload) []event.Event {
+	events := make([]event.Event, len(payloads))
+	for i, data := range payloads {
+		events[i] = l.event(data)
+	}
+	return events
 }

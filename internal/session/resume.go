@@ -47,8 +47,8 @@ func (c *Conversation) load(ctx context.Context) error {
 	for _, call := range left.unanswered {
 		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: c.afterCrash(ctx, left.running, call, left.started[call.ID])})
 	}
-	c.log.enter(left.running, "")
-	end := left.tally.until(left.tally.last)
+	c.log.run = left.running
+	end := left.summary.until(left.summary.last)
 	end.Outcome, end.Code, end.Reason = event.Interrupted, "crashed", "Ambit was ended in the middle of this run"
 	c.log.record(append(closing, end)...)
 	return nil
@@ -71,8 +71,8 @@ func Rewinds(ctx context.Context, records *store.Store, id string) (func(seq int
 }
 
 func (c *Conversation) tool(name string) *tool.Tool {
-	if i := slices.IndexFunc(c.kit.Tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
-		return c.kit.Tools[i]
+	if i := slices.IndexFunc(c.toolset.Tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
+		return c.toolset.Tools[i]
 	}
 	return nil
 }
@@ -84,7 +84,7 @@ func (c *Conversation) ownChanges(name string, changes []tool.FileChange) {
 	if by := c.tool(name); len(changes) == 0 || by != nil && (by.Drafter != nil || by.Consent == tool.PreApproved) {
 		return
 	}
-	for _, t := range c.kit.Tools {
+	for _, t := range c.toolset.Tools {
 		if t.OnFilesChanged != nil {
 			t.OnFilesChanged(changes)
 		}
@@ -98,8 +98,8 @@ func (c *Conversation) afterCrash(ctx context.Context, run string, call llm.Call
 	if action == "" {
 		return tool.Result{Text: ended + "before this call started, so it did nothing.", IsError: true}
 	}
-	if t := c.tool(call.Name); t != nil && t.Drafter != nil && c.kit.Applied != nil {
-		if applied, err := c.kit.Applied(ctx, run, action); err == nil && applied {
+	if t := c.tool(call.Name); t != nil && t.Drafter != nil && c.toolset.Applied != nil {
+		if applied, err := c.toolset.Applied(ctx, run, action); err == nil && applied {
 			return tool.Result{Text: ended + "just after this change was applied. Read the file before you change it again."}
 		} else if err == nil {
 			return tool.Result{Text: ended + "before this change was applied, so no file changed.", IsError: true}
@@ -108,20 +108,20 @@ func (c *Conversation) afterCrash(ctx context.Context, run string, call llm.Call
 	return tool.Result{Text: ended + "during this call, which may have done some or all of its work. Check before repeating it.", IsError: true}
 }
 
-// restoredNews tells the model of each undo and redo of its work since its last run began.
-func (c *Conversation) restoredNews(ctx context.Context) ([]event.Payload, error) {
+// restoredUpdates tells the model of each undo and redo of its work since its last run began.
+func (c *Conversation) restoredUpdates(ctx context.Context) ([]event.Payload, error) {
 	since := view(c.log, func(*state) int64 { return c.log.runSeq })
 	if since == 0 {
 		return nil, nil
 	}
-	var news []event.Payload
+	var updates []event.Payload
 	for e, err := range c.config.Store.Events(ctx, store.Filter{After: since, Types: []event.Payload{new(event.Restored)}}) {
 		if err != nil {
 			return nil, err
 		}
 		if restored, ok := e.Data.(*event.Restored); ok && view(c.log, func(s *state) bool { return s.runs[restored.Of] }) {
-			news = append(news, prompt.RestoredUpdate(restored))
+			updates = append(updates, prompt.RestoredUpdate(restored))
 		}
 	}
-	return news, nil
+	return updates, nil
 }

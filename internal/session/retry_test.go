@@ -90,7 +90,7 @@ func TestTwoHundredStepsFinishThoughAFifthOfTheRepliesBreak(t *testing.T) {
 			journal, err := change.Open(change.Config{Dir: t.TempDir(), Workspace: folder})
 			must(t, err)
 			k.extra = files.New(files.Config{Workspace: folder, Journal: journal, Masker: redact.New(nil)})
-			k.protocol, k.setup.Approval, k.setup.Clock = protocol, policy.ApproveAuto, noWaiting()
+			k.protocol, k.approval, k.setup.Clock = protocol, policy.ApproveAuto, noWaiting()
 			end := k.say("go", event.Finished)
 
 			if retries := len(published[*event.Retry](k)); end.Steps != steps+1 || retries != broken || broken < steps/6 || len(end.Files) != len(want) {
@@ -144,7 +144,7 @@ func TestTheModelHearsWhyItsCallWasRejected(t *testing.T) {
 func TestASubagentsReplyAndASummaryAreAskedForAgain(t *testing.T) {
 	half := modeltest.Turn{Text: void, EndEarly: true}
 	k := newTalk(t, calling(delegation("look")), half, say("the report"), say("done"), half, modeltest.Turn{}, say("the notes"), say("fine"))
-	k.setup.Clock, k.setup.Choice.Model = noWaiting(), modeltest.Model
+	k.setup.Clock, k.setup.Model.Choice.Model = noWaiting(), modeltest.Model
 	end := k.say("go", event.Finished)
 	holds(t, told(k.last()), "the report", "!"+void)
 	retry := published[*event.Retry](k)[0]
@@ -167,20 +167,5 @@ func TestARefusalThatOnlySuggestsOverflowLeavesTheWindowAsItWas(t *testing.T) {
 	k.say("go", event.Finished)
 	if compactions := published[*event.Compacted](k); len(compactions) != 1 || published[*event.Retry](k)[0].Code != llm.FaultPossibleOverflow {
 		t.Errorf("%d compactions after %+v", len(compactions), published[*event.Retry](k))
-	}
-}
-
-func TestALateSubscriberIsNotShownADroppedAttempt(t *testing.T) {
-	w := watch(t, modeltest.Turn{Text: void, RejectedCall: "bad"}, modeltest.Turn{Text: "Whole", Hang: true})
-	w.send("go", "")
-	until(w, func(delta *event.Delta) bool { return delta.Text == "Whole" })
-	var shown []string
-	for _, e := range w.subscribe(0) {
-		if delta, ok := e.Data.(*event.Delta); ok {
-			shown = append(shown, delta.Text)
-		}
-	}
-	if !slices.Equal(shown, []string{"Whole"}) {
-		t.Errorf("it is shown %q", shown)
 	}
 }

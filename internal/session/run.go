@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"ambit/internal/agent"
@@ -13,6 +14,7 @@ import (
 	"ambit/internal/llm"
 	"ambit/internal/policy"
 	"ambit/internal/prompt"
+	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/files"
@@ -29,77 +31,96 @@ type run struct {
 	main         *actor
 	// pending are the calls at which the last run parked.
 	pending []llm.Call
-	// told is the run mode that the model knows of, and asked the one that the message asks for.
-	told, asked policy.Mode
-	// denied and given belong to whoever holds the conversation's gate.
-	denied []event.Denial
-	given  *Answer
+	// chosen holds the modes that the user has chosen.
+	chosen atomic.Pointer[Modes]
+	// restricted, if set, replaces the mode act: a message asked for it, or the run that this one continues had it.
+	restricted policy.Mode
+	// told is the run mode that the model knows of.
+	told policy.Mode
+	// denied and parkedAnswer belong to whoever holds the conversation's gate.
+	denied       []event.Denial
+	parkedAnswer *Answer
 }
 
-// Start records the start of a run, and returns the function that works on it
-// until the model is done, a limit is reached, something fails or its context
-// ends. The conversation can go on in each case. Without a message, the run
-// carries on from where the last one stopped. The message /compact only compacts.
-func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, setup Setup) (work func(context.Context) *event.RunFinished) {
+// Start stores the start of a run with its message, or fails and leaves the conversation as it
+// was. It returns the function that works on the run until the model is done, a limit is
+// reached, something fails or its context ends. The conversation can go on in each case.
+//
+// Without a message, the run carries on from where the last one stopped, in a mode
+// that is no bolder than that one's. The message /compact only compacts.
+func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, setup Setup) (work func(context.Context) *event.RunFinished, _ error) {
 	c.masker.Add(setup.Secrets...)
 	r := newRun(c, setup)
+	if err := r.open(ctx, message); err != nil {
+		return nil, err
+	}
+	if _, compacts := compacting(message); compacts && message.ID != "" {
+		_ = c.config.Store.Dequeue(ctx, c.ID(), message.ID) // it may never have been queued, and compacting twice does no harm
+	}
 	c.current = r
-	err := r.open(ctx, message)
 	return func(ctx context.Context) *event.RunFinished {
-		if err == nil {
-			err = r.work(ctx, message)
-		}
-		end := view(c.log, func(s *state) *event.RunFinished { return s.tally.until(time.Now()) })
+		err := r.work(ctx, message)
+		end := view(c.log, func(s *state) *event.RunFinished { return s.summary.until(time.Now()) })
 		end.Outcome, end.Code, end.Reason = outcome(ctx, err)
-		end.Reason, end.Denied = c.masker.Mask(end.Reason), r.denied
+		mode, _ := r.modes()
+		end.Reason, end.Denied, end.Mode = c.masker.Mask(end.Reason), r.denied, string(mode)
 		c.log.record(end)
 		return end
-	}
+	}, nil
 }
 
 func newRun(c *Conversation, setup Setup) *run {
-	facts := &setup.Facts
-	if facts.PinnedContext = slices.Clone(facts.PinnedContext); len(setup.Agents) > 0 && c.kit.Readers != nil {
-		facts.PinnedContext = append(facts.PinnedContext, prompt.SubagentsUpdate(setup.Agents))
+	runContext := &setup.Context
+	if runContext.PinnedContext = slices.Clone(runContext.PinnedContext); len(setup.Agents) > 0 && c.toolset.Readers != nil {
+		runContext.PinnedContext = append(runContext.PinnedContext, prompt.SubagentsUpdate(setup.Agents))
 	}
-	facts.Instructions, facts.PinnedContext = c.masker.Mask(facts.Instructions), c.maskedNews(facts.PinnedContext)
+	runContext.Instructions, runContext.PinnedContext = c.masker.Mask(runContext.Instructions), c.maskedUpdates(runContext.PinnedContext)
 	r := &run{conversation: c, setup: setup, id: store.NewID(), budget: agent.NewBudget(setup.Limits)}
-	r.main = &actor{run: r, choice: setup.Choice, notebook: mainNotebook{c.log}}
-	model := setup.Choice.Model
-	if setup.Small {
+	r.main = &actor{run: r, choice: setup.Model.Choice, recorder: mainRecorder{c.log}}
+	model := setup.Model.Choice.Model
+	if setup.Model.Small {
 		model = "" // small-model mode has its own short forms of the ordinary tools
 	}
-	r.main.tools, r.main.unlisted = files.ForModel(c.kit.Tools, model)
-	r.main.use(Delegate{Model: setup.Model, Guided: setup.Guided, Price: setup.Price})
+	r.main.tools, r.main.unlisted = files.ForModel(c.toolset.Tools, model)
+	r.main.use(setup.Model)
 	return r
 }
 
-func (c *Conversation) maskedNews(news []event.ContextUpdate) []event.ContextUpdate {
-	news = slices.Clone(news)
-	for i := range news {
-		news[i].Text = c.masker.Mask(news[i].Text)
+func (c *Conversation) maskedUpdates(updates []event.ContextUpdate) []event.ContextUpdate {
+	updates = slices.Clone(updates)
+	for i := range updates {
+		updates[i].Text = c.masker.Mask(updates[i].Text)
 	}
-	return news
+	return updates
 }
 
 // open records the start of the run, whatever the model has to be told, and the message.
 func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 	c := r.conversation
+	if err := r.refreshModes(ctx); err != nil {
+		return err
+	}
+	restored, err := c.restoredUpdates(ctx)
+	if err != nil {
+		return err
+	}
 	if r.setup.NeedsTrust {
 		r.needTrust()
 	}
-	r.title = c.config.Record.Title
+	r.title = view(c.log, func(*state) string { return c.log.conversation.Title })
 	var last []event.Payload
 	if _, compacts := compacting(message); message != nil && !compacts {
-		last, r.asked = []event.Payload{r.masked(*message)}, policy.Mode(message.Mode)
+		last, r.restricted = []event.Payload{r.masked(*message)}, policy.Mode(message.Mode)
 		r.title = title(c.masker.Mask(cmp.Or(message.Command, message.Text)))
+	} else {
+		r.restricted = view(c.log, func(s *state) policy.Mode { return s.mode })
 	}
-	if r.setup.Small {
+	if r.setup.Model.Small {
 		request := ""
 		if last != nil {
 			request = message.Text
 		}
-		last = append(r.main.shrink(ctx, &r.setup.Facts, request), last...)
+		last = append(r.main.fitSmallModel(ctx, &r.setup.Context, request), last...)
 	}
 	first := r.unpark(message == nil)
 	if message == nil && r.pending == nil {
@@ -110,23 +131,20 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 			first = append(first, fresh)
 		}
 	}
-	restored, err := c.restoredNews(ctx)
 	mode, approval := r.modes()
-	c.log.enter(r.id, r.title)
-	started := &event.RunStarted{ModelChoice: r.setup.Choice, Mode: string(mode), Approval: string(approval)}
-	c.log.record(slices.Concat([]event.Payload{started}, first, r.news(mode), r.main.survey(ctx, message != nil), restored, last)...)
-	return err
+	started := &event.RunStarted{ModelChoice: r.setup.Model.Choice, Mode: string(mode), Approval: string(approval)}
+	return c.log.beginRun(r.id, r.title, slices.Concat([]event.Payload{started}, first, r.contextUpdates(mode), r.main.overview(ctx, message != nil), restored, last)...)
 }
 
 // unpark takes up the calls at which the last run parked, or else returns the results that close them.
 func (r *run) unpark(carriesOn bool) (closing []event.Payload) {
 	open := view(r.conversation.log, func(s *state) []llm.Call { return slices.Clone(s.unanswered) })
-	if len(open) > 0 && carriesOn && r.setup.Given != nil {
-		r.pending, r.given = open, r.setup.Given
+	if len(open) > 0 && carriesOn && r.setup.ParkedAnswer != nil {
+		r.pending, r.parkedAnswer = open, r.setup.ParkedAnswer
 		return nil
 	}
 	for _, call := range open {
-		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: tool.Result{Text: "Not run: it waited for an approval that was never given.", IsError: true}})
+		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: tool.Result{Text: "Not run: it waited for an approval that was never parkedAnswer.", IsError: true}})
 	}
 	return closing
 }
@@ -135,7 +153,7 @@ func (r *run) work(ctx context.Context, message *event.UserMessage) error {
 	if focus, compacts := compacting(message); compacts {
 		return r.main.compact(ctx, prompt.CauseAsked, focus)
 	}
-	if err := r.greet(ctx, message); err != nil {
+	if err := r.runStartHooks(ctx, message); err != nil {
 		return err
 	}
 	return r.main.loop(ctx, r.setup.Limits.MaxSteps, r.pending)
@@ -148,19 +166,19 @@ func compacting(message *event.UserMessage) (focus string, is bool) {
 	return prompt.CompactCommand(message.Text)
 }
 
-// masked hides what looks like a secret in attachments. What the user typed is
-// theirs to send, unless it is a credential of Ambit's own.
 func (r *run) masked(message event.UserMessage) *event.UserMessage {
-	c := r.conversation
-	for _, secret := range r.setup.Secrets {
-		message.Text = strings.ReplaceAll(message.Text, secret, c.masker.Mask(secret)) // an empty one changes nothing
-		message.Command = strings.ReplaceAll(message.Command, secret, c.masker.Mask(secret))
-	}
+	return new(Masked(message, r.conversation.masker, r.setup.Secrets))
+}
+
+// Masked hides what looks like a secret in a message's attachments. What the
+// user typed is theirs to send, unless it is among Ambit's own credentials.
+func Masked(message event.UserMessage, masker *redact.Masker, credentials []string) event.UserMessage {
+	message.Text, message.Command = masker.MaskOnly(message.Text, credentials), masker.MaskOnly(message.Command, credentials)
 	message.Attachments = slices.Clone(message.Attachments)
 	for i, attachment := range message.Attachments {
-		message.Attachments[i].Text = c.masker.Mask(attachment.Text)
+		message.Attachments[i].Text = masker.Mask(attachment.Text)
 	}
-	return &message
+	return message
 }
 
 func title(text string) string {
@@ -176,6 +194,8 @@ func outcome(ctx context.Context, err error) (_ event.Outcome, code, reason stri
 	switch {
 	case err == nil:
 		return event.Finished, "", ""
+	case errors.Is(err, ErrUntrusted) || errors.Is(context.Cause(ctx), ErrUntrusted):
+		return event.Failed, "untrusted", ErrUntrusted.Error()
 	case ctx.Err() != nil:
 		return event.Interrupted, "stopped", "it was stopped"
 	case errors.Is(err, ErrPark):
@@ -194,45 +214,8 @@ func outcome(ctx context.Context, err error) (_ event.Outcome, code, reason stri
 	return event.Failed, "error", err.Error()
 }
 
-// modes returns the run mode and the approval mode as they are now.
-func (r *run) modes() (mode policy.Mode, approval policy.Approval) {
-	if r.setup.Pilot != nil {
-		mode, approval = r.setup.Pilot.Modes()
-	}
-	if mode = cmp.Or(mode, r.setup.Facts.Mode); mode == policy.ModeAct {
-		mode = cmp.Or(r.asked, mode)
-	}
-	return mode, cmp.Or(approval, r.setup.Approval)
-}
-
-func (r *run) news(mode policy.Mode) []event.Payload {
-	facts := r.setup.Facts
-	facts.Mode, r.told = mode, mode
-	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(facts, r.main.tools) })
-}
-
-// catchUp tells the model of whatever the user has done since, and reports whether they sent a message.
-func (r *run) catchUp(ctx context.Context) (spoke bool) {
-	if r.setup.Pilot == nil {
-		return false
-	}
-	for _, message := range r.setup.Pilot.Steering() {
-		if focus, compacts := compacting(&message); compacts {
-			_ = r.main.compact(ctx, prompt.CauseAsked, focus) // it fails only if the run is stopped, which the loop notices
-			continue
-		}
-		r.asked = cmp.Or(policy.Mode(message.Mode), r.asked)
-		r.conversation.log.record(r.masked(message))
-		spoke = r.vet(ctx, message) == nil || spoke
-	}
-	if mode, _ := r.modes(); mode != r.told {
-		r.conversation.log.record(r.news(mode)...)
-	}
-	return spoke
-}
-
 func (r *run) needTrust() {
-	r.denied = appendNew(r.denied, event.Denial{Subject: "work in " + r.setup.Facts.Workspace, Flags: "--trust"})
+	r.denied = appendNew(r.denied, event.Denial{Subject: "work in " + r.setup.Context.Workspace, Flags: "--trust"})
 }
 
 func appendNew[T comparable](list []T, item T) []T {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,6 @@ import (
 	"ambit/internal/extension"
 	"ambit/internal/modeltest"
 	"ambit/internal/policy"
-	"ambit/internal/prompt"
 	"ambit/internal/provider"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -30,6 +30,7 @@ type talk struct {
 	record   store.Conversation
 	protocol provider.Protocol
 	setup    Setup
+	approval policy.Approval
 	approve  func(*event.Question) (Answer, error)
 	content  string
 	// extra are further tools.
@@ -52,7 +53,7 @@ func newTalk(t *testing.T, turns ...modeltest.Turn) *talk {
 	return &talk{
 		T: t, model: modeltest.New(t, turns...), records: openStore(t, t.TempDir()), record: store.NewConversation(""), protocol: provider.Anthropic,
 		setup: Setup{
-			Facts: prompt.RunContext{Mode: policy.ModeAct}, Approval: policy.ApproveAsk, Limits: agent.Limits{MaxSteps: 3000},
+			Limits: agent.Limits{MaxSteps: 3000},
 			Agents: []extension.Agent{{Name: "scout", Description: "Looks around.", Prompt: "Be a scout."}},
 		},
 		approve: func(*event.Question) (Answer, error) { return Answer{}, ErrPark },
@@ -61,6 +62,16 @@ func newTalk(t *testing.T, turns ...modeltest.Turn) *talk {
 
 func (k *talk) Approve(_ context.Context, question *event.Question) (Answer, error) {
 	return k.approve(question)
+}
+
+func (k *talk) Modes(context.Context) (Modes, error) {
+	return Modes{policy.ModeAct, cmp.Or(k.approval, policy.ApproveAsk)}, nil
+}
+
+func (k *talk) Rules(context.Context) ([]policy.Rule, error) { return nil, nil }
+
+func (k *talk) NextSteering(context.Context, func(event.UserMessage) error) (event.UserMessage, bool) {
+	return event.UserMessage{}, false
 }
 
 func (k *talk) tools() []*tool.Tool {
@@ -90,10 +101,10 @@ func (k *talk) tools() []*tool.Tool {
 	}
 }
 
-func (k *talk) open(context.Context, string) (Delegate, error) {
+func (k *talk) open(context.Context, string) (Model, error) {
 	model, err := provider.Open(provider.Endpoint{Protocol: k.protocol, BaseURL: k.model.URL(string(k.protocol))},
 		provider.Options{HTTP: egress.New(egress.Config{}).For("model"), Model: modeltest.Model})
-	return Delegate{Model: model, Choice: k.setup.Choice}, err
+	return Model{Driver: model, Choice: k.setup.Model.Choice}, err
 }
 
 // say makes a run, without a message if text is empty, and checks how it ends.
@@ -101,19 +112,22 @@ func (k *talk) say(text string, want event.Outcome) *event.RunFinished {
 	k.Helper()
 	k.events = nil
 	c, err := Open(k.Context(), Config{
-		Store: k.records, Record: k.record, Approver: k, Publish: func(e event.Event) { k.events = append(k.events, e.Data) },
-		Equip: func(_ context.Context, c *Conversation) (Kit, error) {
-			return Kit{Tools: slices.Concat(k.tools(), dialogue.New(c), k.extra), Readers: k.tools}, nil
+		Store: k.records, Record: k.record, Publish: func(e event.Event) { k.events = append(k.events, e.Data) },
+		NewToolset: func(_ context.Context, c *Conversation) (Toolset, error) {
+			return Toolset{Tools: slices.Concat(k.tools(), dialogue.New(c), k.extra), Readers: k.tools}, nil
 		},
 	})
 	must(k.T, err)
 	own, err := k.open(k.Context(), "")
 	must(k.T, err)
 	setup, message := k.setup, &event.UserMessage{Text: text}
-	if setup.Model, setup.Delegate = own.Model, k.open; text == "" {
+	setup.Model, setup.OpenModel, setup.Controls, setup.Approver = own, k.open, k, k
+	if text == "" {
 		message = nil
 	}
-	end := c.Start(k.Context(), message, setup)(k.Context())
+	work, err := c.Start(k.Context(), message, setup)
+	must(k.T, err)
+	end := work(k.Context())
 	must(k.T, c.Close())
 	if k.record, err = k.records.Conversation(k.Context(), k.record.ID); err != nil || end.Outcome != want {
 		k.Fatalf("the run ended as %+v (%v), want %s", end, err, want)
@@ -156,9 +170,9 @@ func told(request modeltest.Request) string {
 func TestAParkedCallRunsOnceWhenAnsweredAfterARestart(t *testing.T) {
 	k := newTalk(t, calling(use("look", "a"), use("post", "b"), use("post", "b")), say("done"))
 	k.say("go", event.Parked)
-	k.setup.Given = &Answer{Hash: published[*event.Question](k)[0].Hash, Choice: Yes}
+	k.setup.ParkedAnswer = &Answer{Hash: published[*event.Question](k)[0].Hash, Choice: Yes}
 	k.say("", event.Parked) // the second post has the same effects, and needs an answer of its own
-	k.setup.Given.Choice = No
+	k.setup.ParkedAnswer.Choice = No
 	k.say("", event.Finished)
 	if !slices.Equal(k.posted, []string{"b"}) || len(k.last().Results) != 3 {
 		t.Errorf("posted %q, with the results %+v", k.posted, k.last().Results)
@@ -168,7 +182,7 @@ func TestAParkedCallRunsOnceWhenAnsweredAfterARestart(t *testing.T) {
 func TestAnAnswerToAParkedCallWhoseEffectsHaveChangedCountsForNothing(t *testing.T) {
 	k := newTalk(t, calling(use("post", "b")), say("fine"))
 	k.say("go", event.Parked)
-	k.setup.Given, k.content = &Answer{Hash: published[*event.Question](k)[0].Hash, Choice: Yes}, "other"
+	k.setup.ParkedAnswer, k.content = &Answer{Hash: published[*event.Question](k)[0].Hash, Choice: Yes}, "other"
 	k.say("", event.Parked)
 	k.say("never mind", event.Finished)
 	if holds(t, told(k.last()), "never given"); k.posted != nil {
@@ -196,9 +210,9 @@ func TestNestedInstructionsAreToldOnceWhenWorkReachesThem(t *testing.T) {
 		}
 		return nil
 	}
-	k.setup.Facts.PinnedContext = []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
+	k.setup.Context.PinnedContext = []event.ContextUpdate{{Topic: "memory", Text: "Likes tea."}}
 	k.say("go", event.Finished)
-	k.setup.Facts.PinnedContext = nil
+	k.setup.Context.PinnedContext = nil
 	k.say("more", event.Finished)
 	holds(t, told(k.model.Requests()[1]), "!Use tabs.", "Likes tea.")
 	if text := told(k.last()); strings.Count(text, "Use tabs.") != 1 || strings.Count(text, "no longer applies") != 1 {
@@ -221,7 +235,7 @@ func TestSubagentsRunSideBySideInContextsOfTheirOwnAndCannotChangeAnything(t *te
 	var both sync.WaitGroup
 	both.Add(2)
 	k := newTalk(t, calling(delegation("north"), delegation("south")))
-	k.setup.Approval = policy.ApproveAuto
+	k.approval = policy.ApproveAuto
 	k.model.Add(always(5, func(request modeltest.Request) modeltest.Turn {
 		switch {
 		case !isScout(request):
@@ -263,7 +277,7 @@ func TestWhatASubagentFetchesMarksTheConversationForGood(t *testing.T) {
 	k := newTalk(t, calling(delegation("see https://example.com/own")),
 		calling(use("visit", "https://example.com/own"), use("visit", "https://example.com/typed")), say("report"), say("done"),
 		say("notes"), calling(use("post", "AGENTS.md")))
-	k.setup.Approval = policy.ApproveAuto
+	k.approval = policy.ApproveAuto
 	k.say("read https://example.com/typed", event.Finished)
 	holds(t, told(k.model.Requests()[2]), "nobody is there", "page")
 	k.say("/compact", event.Finished)
@@ -272,3 +286,20 @@ func TestWhatASubagentFetchesMarksTheConversationForGood(t *testing.T) {
 		t.Error(why)
 	}
 }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openStore(t *testing.T, dir string) *store.Store {
+	t.Helper()
+	records, err := store.Open(t.Context(), dir)
+	must(t, err)
+	t.Cleanup(func() { records.Close() })
+	return records
+}
+
+func say(text string) modeltest.Turn { return modeltest.Turn{Text: text} }

@@ -2,12 +2,14 @@ package session
 
 import (
 	"context"
+	"errors"
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
 	"ambit/internal/extension"
 	"ambit/internal/extension/hook"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/prompt"
 	"ambit/internal/tool"
@@ -15,21 +17,17 @@ import (
 
 // Setup says how one run works.
 type Setup struct {
-	Model  llm.Model
-	Choice event.ModelChoice
-	// Small chooses small-model mode, and Guided says that the server can then hold replies to a schema.
-	Small, Guided bool
-	// Price is nil if the user has set none for the model.
-	Price func(llm.Usage) float64
-	// Facts holds the run mode, among other things.
-	Facts    prompt.RunContext
-	Approval policy.Approval
+	Model Model
+	// OpenModel opens a subagent's model. The name is empty for the run's own.
+	OpenModel func(ctx context.Context, name string) (Model, error)
+	// Context is what the model is told of its surroundings. The run fills in the mode.
+	Context  prompt.RunContext
+	Controls RunControls
+	// Approver answers questions. Without one, a question is a denial.
+	Approver Approver
 	// Sandbox is the level that the user chose by name, if any.
 	Sandbox tool.Sandbox
-	// Allow holds rules for this run only. With OnlyAllow, the workspace's standing rules do not count.
-	Allow     []policy.Rule
-	OnlyAllow bool
-	Limits    agent.Limits
+	Limits  agent.Limits
 	// Clock is that of retries.
 	Clock agent.Clock
 	// NeedsTrust says that the user meant this run to work in the workspace,
@@ -37,31 +35,29 @@ type Setup struct {
 	NeedsTrust bool
 	// Secrets are Ambit's own credentials, which are masked wherever they turn up.
 	Secrets []string
-	// Pilot, if set, can change the run's course while it is under way.
-	Pilot Pilot
-
 	// Nested, if set, returns the instructions of the folders on the way to a workspace path, a topic each.
 	Nested func(path string) []event.ContextUpdate
-	// Agents are the subagents, and Delegate opens a model for one. Its name is empty for the run's own.
-	Agents   []extension.Agent
-	Delegate func(ctx context.Context, model string) (Delegate, error)
-	// Skills are those of the catalogue among the Facts. A small model is told only of those that match a request.
+	Agents []extension.Agent
+	// Skills are those that Context lists. A small model is told only of those that match a request.
 	Skills []extension.Skill
 	// Hooks may be nil.
 	Hooks Hooks
-
-	// Fresh starts the run from a clean context: standing news, the plan and the message.
+	// Resumed says that the user has come back to the conversation, which hooks are told.
+	Resumed bool
+	// Fresh starts the run from a clean context: the pinned context, the plan and the message.
 	Fresh bool
-	// Given answers the question at which the last run parked. It counts only in a run without a message.
-	Given *Answer
+	// ParkedAnswer answers the question at which the last run parked. It counts only in a run without a message.
+	ParkedAnswer *Answer
 }
 
-// Delegate is a subagent's model.
-type Delegate struct {
-	Model         llm.Model
-	Choice        event.ModelChoice
+// Model is an opened model, with what a run needs to know of it.
+type Model struct {
+	Driver llm.Model
+	Choice event.ModelChoice
+	// Small chooses small-model mode, and Guided says that the server can then hold replies to a schema.
 	Small, Guided bool
-	Price         func(llm.Usage) float64
+	// Price is nil if the model's is unknown.
+	Price func(llm.Usage) float64
 }
 
 // Hooks runs the user's hooks. It is safe for concurrent use.
@@ -69,10 +65,25 @@ type Hooks interface {
 	Fire(context.Context, hook.Call) hook.Verdict
 }
 
-// Pilot is a user who stays with a run.
-type Pilot interface {
-	// Modes returns what the user has switched to. An empty one is as the Setup says.
-	Modes() (policy.Mode, policy.Approval)
-	// Steering hands over the messages that should join the next step.
-	Steering() []event.UserMessage
+// Modes say what a run may do, and what of that it must ask for.
+type Modes struct {
+	Mode     policy.Mode
+	Approval policy.Approval
 }
+
+// RunControls is all that the user can change about a run while it is under way.
+// A run asks anew before each request and each action, so a change holds from the next one.
+type RunControls interface {
+	// Modes gives ErrUntrusted once the workspace's trust is revoked.
+	Modes(context.Context) (Modes, error)
+	// Rules returns the rules that hold beside the conversation's own.
+	Rules(context.Context) ([]policy.Rule, error)
+	// NextSteering passes the oldest steering message to save, and returns it unless that fails.
+	NextSteering(ctx context.Context, save func(event.UserMessage) error) (message event.UserMessage, found bool)
+}
+
+// Why a run's context ends, as its cause.
+var (
+	ErrStopped   = errors.New("the user stopped it")
+	ErrUntrusted = msg.New("run.untrusted", "the folder is no longer trusted")
+)

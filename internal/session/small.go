@@ -25,7 +25,7 @@ const maxSkills = 2
 const topicNextStep = "next step"
 
 // use gives the actor its model, which spends from the run's budget.
-func (a *actor) use(opened Delegate) {
+func (a *actor) use(opened Model) {
 	if opened.Guided {
 		config := guide.Config{
 			Request: func() (text string) {
@@ -37,13 +37,13 @@ func (a *actor) use(opened Delegate) {
 			},
 			MayChange: a.mayChange,
 		}
-		if survey := a.conversation.kit.Survey; survey != nil {
+		if survey := a.conversation.toolset.Overview; survey != nil {
 			config.Workspace = maskedFiles{survey, a.conversation.masker}
 		}
-		a.guide = guide.New(opened.Model, config)
-		opened.Model = a.guide
+		a.guide = guide.New(opened.Driver, config)
+		opened.Driver = a.guide
 	}
-	a.model = a.budget.Meter(opened.Model, opened.Price)
+	a.model = a.budget.Meter(opened.Driver, opened.Price)
 }
 
 func (a *actor) mayChange() bool {
@@ -53,7 +53,7 @@ func (a *actor) mayChange() bool {
 
 // decided notes that the model has tried an action.
 func (a *actor) decided(decision *event.Decision) {
-	a.owesChange = false
+	a.changeExpected = false
 	if a.guide != nil && !decision.Allowed {
 		a.guide.Denied()
 	}
@@ -62,10 +62,10 @@ func (a *actor) decided(decision *event.Decision) {
 // remind sends back, once, a small model that has described a change in place of
 // making it. One that is held to a schema cannot end so.
 func (a *actor) remind() bool {
-	if !a.owesChange || !a.mayChange() || a.guide != nil && !a.guide.IgnoredSchema() {
+	if !a.changeExpected || !a.mayChange() || a.guide != nil && !a.guide.IgnoredSchema() {
 		return false
 	}
-	a.owesChange = false
+	a.changeExpected = false
 	a.record(&event.ContextUpdate{Topic: topicNextStep, Text: "No file has changed. If the user asked for a change, make it now with a tool. If not, give your answer again."})
 	return true
 }
@@ -80,8 +80,8 @@ func (m maskedFiles) Files(ctx context.Context) []string {
 	return slices.DeleteFunc(m.Survey.Files(ctx), func(name string) bool { return m.masker.Mask(name) != name })
 }
 
-// shrink fits the actor's tools and facts to a small model, and returns what that model should hear with the request.
-func (a *actor) shrink(ctx context.Context, facts *prompt.RunContext, request string) (hints []event.Payload) {
+// fitSmallModel fits the actor's tools and context to a small model, and returns what that model should hear with the request.
+func (a *actor) fitSmallModel(ctx context.Context, runContext *prompt.RunContext, request string) (hints []event.Payload) {
 	need := small.ToolNeeds{Request: request, OmittedPart: func(part int) (text string, found bool) {
 		a.read(func(t *prompt.Transcript) { text, found = t.OmittedPart(part) })
 		return text, found
@@ -95,8 +95,8 @@ func (a *actor) shrink(ctx context.Context, facts *prompt.RunContext, request st
 		hints = append(hints, &event.ContextUpdate{Topic: "matching skills", Text: a.conversation.masker.Mask(catalogue)})
 	}
 	fit := small.Tools(ctx, a.tools, need)
-	a.tools, a.unlisted, a.room = fit.Offered, fit.Unlisted, small.ResultLimit(a.choice.ContextWindow)
-	a.owesChange = fit.WantsChange
+	a.tools, a.unlisted, a.resultLimit = fit.Offered, fit.Unlisted, small.ResultLimit(a.choice.ContextWindow)
+	a.changeExpected = fit.WantsChange
 	if fit.Hint != "" {
 		hints = append(hints, &event.ContextUpdate{Topic: "matching tools", Text: a.conversation.masker.Mask(fit.Hint)})
 	}
@@ -104,8 +104,8 @@ func (a *actor) shrink(ctx context.Context, facts *prompt.RunContext, request st
 		hints = append(hints, &event.ContextUpdate{Topic: topicNextStep, Text: a.guide.Preface(request)})
 	}
 	delegates := slices.ContainsFunc(a.tools, func(t *tool.Tool) bool { return t.Name == "delegate" })
-	facts.ResultLimit, facts.PinnedContext = a.room, slices.DeleteFunc(slices.Clone(facts.PinnedContext), func(news event.ContextUpdate) bool {
-		return news.Topic == "skills" || news.Topic == prompt.SubagentsUpdate(nil).Topic && !delegates
+	runContext.ResultLimit, runContext.PinnedContext = a.resultLimit, slices.DeleteFunc(slices.Clone(runContext.PinnedContext), func(update event.ContextUpdate) bool {
+		return update.Topic == "skills" || update.Topic == prompt.SubagentsUpdate(nil).Topic && !delegates
 	})
 	if need.Offered == nil && a.agent == "" {
 		a.conversation.Notify(SmallNotice)

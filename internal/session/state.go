@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -19,9 +20,13 @@ type state struct {
 	rules   []policy.Rule
 	changed pathSet
 	runs    map[string]bool
+	// mode is the one that the latest run had last, not counting what was rewound.
+	mode policy.Mode
+	// startMode is that of a run whose first message has yet to be seen.
+	startMode string
 	// running is the run that has started and not finished, if any.
 	running string
-	tally   tally
+	summary runSummary
 	// unanswered lists the calls without a result; started maps those of them
 	// that began to run to the first call of their action.
 	unanswered []llm.Call
@@ -33,7 +38,7 @@ func newState() *state {
 		transcript: prompt.NewTranscript(),
 		exposure:   policy.NewExposure(),
 		changed:    pathSet{},
-		tally:      tally{changed: pathSet{}},
+		summary:    runSummary{changed: pathSet{}},
 		runs:       map[string]bool{},
 		started:    map[string]string{},
 	}
@@ -41,7 +46,7 @@ func newState() *state {
 
 // observe takes an event into account everywhere but in the transcript.
 func (s *state) observe(e event.Event) {
-	s.tally.observe(e)
+	s.summary.observe(e)
 	s.exposure.Observe(e.Data)
 	switch data := e.Data.(type) {
 	case *event.RunStarted:
@@ -65,6 +70,23 @@ func (s *state) observe(e event.Event) {
 	case *event.Hooked:
 		s.changed.add(data.Changes)
 	}
+}
+
+// observeMode lets the start of a run loosen the mode only together with its message, which a rewind may have taken out.
+func (s *state) observeMode(data event.Payload) {
+	var mode string
+	switch data := data.(type) {
+	case *event.RunStarted:
+		s.startMode = data.Mode
+		if policy.Mode(data.Mode) != policy.ModeAct {
+			mode = data.Mode
+		}
+	case *event.UserMessage:
+		mode, s.startMode = cmp.Or(data.Mode, s.startMode), ""
+	case *event.RunFinished:
+		mode = data.Mode
+	}
+	s.mode = cmp.Or(policy.Mode(mode), s.mode)
 }
 
 type pathSet map[string]bool

@@ -52,38 +52,38 @@ func (c *Conversation) delegateTool() *tool.Tool {
 // judges it as in answer mode, and it spends from the run's budget.
 func (r *run) delegate(ctx context.Context, definition extension.Agent, call, task string) (tool.Result, error) {
 	c := r.conversation
-	model, err := r.setup.Delegate(ctx, definition.Model)
+	model, err := r.setup.OpenModel(ctx, definition.Model)
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("The subagent's model cannot be used (%w). Do the task yourself.", err)
 	}
 	if model.Price == nil {
-		model.Price = r.setup.Price // so that a budget in money still counts it
+		model.Price = r.setup.Model.Price // so that a budget in money still counts it
 	}
 	a := &actor{run: r, agent: definition.Name, parent: call, choice: model.Choice}
 	a.use(model)
-	a.tools = slices.DeleteFunc(c.kit.Readers(), func(t *tool.Tool) bool {
+	a.tools = slices.DeleteFunc(c.toolset.Readers(), func(t *tool.Tool) bool {
 		return definition.Tools != nil && !slices.Contains(definition.Tools, t.Name)
 	})
-	notes := &subNotebook{a, prompt.NewTranscript()}
-	a.notebook = notes
-	facts := r.setup.Facts
-	facts.Mode, facts.Role = policy.ModeAnswer, c.masker.Mask(cmp.Or(definition.Prompt, definition.Description, definition.Name))
-	facts.PinnedContext = slices.DeleteFunc(slices.Clone(facts.PinnedContext), func(news event.ContextUpdate) bool { return news.Topic == prompt.SubagentsUpdate(nil).Topic })
+	notes := &subagentRecorder{a, prompt.NewTranscript()}
+	a.recorder = notes
+	runContext := r.setup.Context
+	runContext.Mode, runContext.Role = policy.ModeAnswer, c.masker.Mask(cmp.Or(definition.Prompt, definition.Description, definition.Name))
+	runContext.PinnedContext = slices.DeleteFunc(slices.Clone(runContext.PinnedContext), func(update event.ContextUpdate) bool { return update.Topic == prompt.SubagentsUpdate(nil).Topic })
 	var hints []event.Payload
-	if facts.ResultLimit = 0; model.Small {
-		hints = a.shrink(ctx, &facts, task)
+	if runContext.ResultLimit = 0; model.Small {
+		hints = a.fitSmallModel(ctx, &runContext, task)
 	}
-	a.record(slices.Concat(notes.transcript.Update(facts, a.tools), a.survey(ctx, true), hints, []event.Payload{&event.UserMessage{Text: task}})...)
+	a.record(slices.Concat(notes.transcript.Update(runContext, a.tools), a.overview(ctx, true), hints, []event.Payload{&event.UserMessage{Text: task}})...)
 	if verdict := a.fire(ctx, hook.Call{Event: hook.SubagentStart, In: tool.Invocation{Call: call}, Text: task}); verdict.Block {
 		return tool.Result{}, errors.New("Denied by a hook of the user's: " + verdict.Reason)
 	}
 	err = a.loop(ctx, min(subagentSteps, r.setup.Limits.MaxSteps), nil)
 	if limit, ok := errors.AsType[*agent.LimitError](err); ok {
 		err = fmt.Errorf("The subagent stopped short (%s). Do the rest yourself, or give it less.", limit.Code)
-	} else if err == nil && a.said == "" {
+	} else if err == nil && a.lastText == "" {
 		err = errors.New("The subagent ended without a report.")
 	}
-	return tool.Result{Text: c.masker.Mask(shortened(a.said, maxReport))}, err
+	return tool.Result{Text: c.masker.Mask(shortened(a.lastText, maxReport))}, err
 }
 
 func shortened(text string, size int) string {
@@ -93,16 +93,16 @@ func shortened(text string, size int) string {
 	return strings.ToValidUTF8(text[:size], "") + "\n[… cut]"
 }
 
-// subNotebook keeps a subagent's context apart. The conversation's log gets
+// subagentRecorder keeps a subagent's context apart. The conversation's log gets
 // what the user, the budget and the leak guard need to know of it.
-type subNotebook struct {
+type subagentRecorder struct {
 	actor      *actor
 	transcript *prompt.Transcript
 }
 
-func (n *subNotebook) read(look func(*prompt.Transcript)) { look(n.transcript) }
+func (n *subagentRecorder) read(look func(*prompt.Transcript)) { look(n.transcript) }
 
-func (n *subNotebook) record(payloads ...event.Payload) {
+func (n *subagentRecorder) record(payloads ...event.Payload) {
 	var logged []event.Payload
 	for _, data := range payloads {
 		if hooked, ok := data.(*event.Hooked); ok {
@@ -120,7 +120,7 @@ func (n *subNotebook) record(payloads ...event.Payload) {
 }
 
 // entry returns an event as the conversation's log holds it, or nil.
-func (n *subNotebook) entry(data event.Payload) event.Payload {
+func (n *subagentRecorder) entry(data event.Payload) event.Payload {
 	a := n.actor
 	step := &event.Delegated{Call: a.parent, Agent: a.agent}
 	said := ""

@@ -19,7 +19,7 @@ const (
 // Why a subscription ends.
 var (
 	ErrBehind = errors.New("the reader fell behind; subscribe again from the last sequence number")
-	ErrClosed = errors.New("the workbench is shutting down")
+	ErrClosed = errors.New("Ambit is shutting down")
 )
 
 // subscriber is one reader's bounded queue. Pushing never waits.

@@ -9,16 +9,16 @@ import (
 
 const topicOverview = "overview"
 
-// survey returns the news of how the workspace stands, for a model that is about to start on it from nothing.
-func (a *actor) survey(ctx context.Context, asked bool) []event.Payload {
+// overview returns how the workspace stands, for a model that is about to start on it from nothing.
+func (a *actor) overview(ctx context.Context, asked bool) []event.Payload {
 	c := a.conversation
 	told := false
 	a.read(func(t *prompt.Transcript) { told = t.HasUpdate(topicOverview) })
 	fresh := a.setup.Fresh && a.pending == nil
-	if c.kit.Survey == nil || !fresh && (told || !asked) {
+	if c.toolset.Overview == nil || !fresh && (told || !asked) {
 		return nil
 	}
-	text := c.kit.Survey.Text(ctx)
+	text := c.toolset.Overview.Text(ctx)
 	if text == "" {
 		return nil
 	}

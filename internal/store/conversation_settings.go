@@ -146,3 +146,8 @@ func (s *Store) vacuum(ctx context.Context) error {
 	}
 	return err
 }
+
+// HasSettings reports whether the user has chosen a conversation's settings.
+func (s *Store) HasSettings(ctx context.Context, id string) (bool, error) {
+	return first(query(ctx, s, scanOne[bool], "SELECT settings IS NOT NULL FROM conversations WHERE id = ?", id))
+}

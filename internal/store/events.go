@@ -13,23 +13,32 @@ import (
 
 // Append adds events to a conversation's log, all or none, and sets their Seq.
 // The conversation is saved with its first events. For events outside any
-// conversation, it is the zero value.
+// conversation, it is the zero value. A message leaves the queue with the same
+// write, and one whose id has left it before gives ErrDuplicate.
 func (s *Store) Append(ctx context.Context, c Conversation, events []event.Event) error {
 	numbers := make([]int64, len(events))
-	err := s.transact(ctx, func(tx *sql.Tx) (err error) {
+	err := s.transactQuietly(ctx, func(tx *sql.Tx) (err error) {
 		active := false
+		var messages []string
 		for i, e := range events {
 			if numbers[i], err = insertEvent(ctx, tx, e); err != nil {
 				return err
 			}
-			switch e.Data.(type) {
+			switch data := e.Data.(type) {
 			case *event.RunStarted, *event.RunFinished:
 				active = true
+			case *event.UserMessage:
+				if data.ID != "" {
+					messages = append(messages, data.ID)
+				}
 			}
 		}
 		if active {
 			_, err = tx.ExecContext(ctx, `INSERT INTO conversations (id, workspace, title, mask_key, created, updated) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
 				ON CONFLICT (id) DO UPDATE SET updated = ?5, title = iif(title = '', ?3, title)`, c.ID, c.Workspace, c.Title, c.MaskKey, events[len(events)-1].Time.UnixMicro())
+		}
+		for i := 0; i < len(messages) && err == nil; i++ {
+			err = markDelivered(ctx, tx, c.ID, messages[i])
 		}
 		return err
 	})
@@ -57,7 +66,7 @@ func insertEvent(ctx context.Context, tx *sql.Tx, e event.Event) (int64, error) 
 
 // AppendAudit logs something that happened outside any conversation.
 func (s *Store) AppendAudit(ctx context.Context, data event.Payload) error {
-	return s.Append(ctx, Conversation{}, []event.Event{{Time: time.Now(), Data: data}})
+	return s.notifyUnless(s.Append(ctx, Conversation{}, []event.Event{{Time: time.Now(), Data: data}}))
 }
 
 // Filter narrows Events. Its zero value lets everything through.
@@ -185,4 +194,10 @@ func (s *Store) RecentMessages(ctx context.Context, workspace string, limit int)
 		`SELECT data ->> 'text' FROM events WHERE type = ?1 AND json_valid(data) AND conversation IN
 			(SELECT id FROM conversations WHERE workspace = ?2 ORDER BY updated DESC LIMIT ?3)
 		ORDER BY seq DESC LIMIT ?3`, new(event.UserMessage).Type(), workspace, limit)
+}
+
+// LastEvent returns a conversation's newest event, among those of some types if any are given, or ErrNotFound.
+func (s *Store) LastEvent(ctx context.Context, conversation string, types ...event.Payload) (event.Event, error) {
+	clause, args := Filter{Conversation: conversation, Types: types, NewestFirst: true}.where()
+	return first(query(ctx, s, scanEvent, selectEvents+"WHERE "+clause+" LIMIT 1", args...))
 }

@@ -42,6 +42,9 @@ type Store struct {
 	// than in SQLite's busy handler. Readers never wait for it.
 	writer, reader *sql.DB
 	indexing       sync.Mutex
+	feed           feed
+	closed         chan struct{}
+	closing        sync.Once
 }
 
 // Open opens the database in dir, creating or upgrading it as needed.
@@ -51,7 +54,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		return nil, fmt.Errorf("cannot create the data folder (AMBIT_HOME names another): %w", err)
 	}
 	path := filepath.Join(dir, "ambit.db")
-	s := &Store{dir: dir}
+	s := &Store{dir: dir, closed: make(chan struct{})}
 	var err error
 	if s.writer, err = sql.Open("sqlite", source(path, "_txlock=immediate")); err != nil {
 		return nil, err
@@ -78,6 +81,7 @@ func source(path, option string) string {
 
 // Close closes the database.
 func (s *Store) Close() error {
+	s.closing.Do(func() { close(s.closed) })
 	return errors.Join(s.reader.Close(), s.writer.Close())
 }
 
@@ -118,9 +122,11 @@ func (s *Store) upgrade(ctx context.Context, path string) error {
 	return err
 }
 
+// primaryCode masks the detail out of an SQLite result code.
+const primaryCode = 0xff
+
 // withAdvice tells how to get past a damaged database. One that a full disk keeps from opening is best left where it is.
 func withAdvice(err error) error {
-	const primaryCode = 0xff
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch failure.Code() & primaryCode {
 		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
@@ -154,6 +160,19 @@ func scanOne[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }
 
 // transact makes changes all or not at all.
 func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
+	return s.notifyUnless(s.transactQuietly(ctx, change))
+}
+
+// notifyUnless wakes the feed after a write that gave no error.
+func (s *Store) notifyUnless(err error) error {
+	if err == nil {
+		s.Notify()
+	}
+	return err
+}
+
+// transactQuietly is transact without waking the feed.
+func (s *Store) transactQuietly(ctx context.Context, change func(*sql.Tx) error) error {
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -179,7 +198,7 @@ func first[T any](all []T, err error) (T, error) {
 
 func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
 	_, err := s.writer.ExecContext(ctx, statement, args...)
-	return err
+	return s.notifyUnless(err)
 }
 
 // execFound is exec for a statement that must affect a row, or else gives ErrNotFound.
@@ -188,7 +207,7 @@ func (s *Store) execFound(ctx context.Context, statement string, args ...any) er
 	if err == nil && !found {
 		return ErrNotFound
 	}
-	return err
+	return s.notifyUnless(err)
 }
 
 // affects reports whether a statement changed any row.
@@ -198,4 +217,10 @@ func affects(result sql.Result, err error) (bool, error) {
 	}
 	count, err := result.RowsAffected()
 	return count > 0, err
+}
+
+// IsFull reports whether a write failed for lack of disk space.
+func IsFull(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && (failure.Code()&primaryCode == sqlite3.SQLITE_FULL || failure.Code()&primaryCode == sqlite3.SQLITE_IOERR)
 }

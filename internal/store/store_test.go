@@ -2,6 +2,8 @@ package store
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -169,5 +171,44 @@ func TestRevokingTrustTakesGrantsAndRulesWithIt(t *testing.T) {
 	rules, _ := s.Rules(ctx, "")
 	if _, err := s.Trust(ctx, "/a"); !errors.Is(err, ErrNotFound) || len(gone) != 0 || len(kept) != 1 || len(rules) != 1 {
 		t.Errorf("trust %v, grants %v and %v, rules %v", err, gone, kept, rules)
+	}
+}
+
+func TestEachMigrationSetsItsOwnVersion(t *testing.T) {
+	t.Parallel()
+	steps, err := fs.Glob(migrations, "migrations/*.sql")
+	for i, step := range steps {
+		text, _ := fs.ReadFile(migrations, step)
+		if want := fmt.Sprintf("PRAGMA user_version = %d;\n", i+1); !strings.HasSuffix(string(text), want) {
+			t.Errorf("%s must end with %q, or every start runs the migrator", step, want)
+		}
+	}
+	if err != nil || len(steps) == 0 {
+		t.Fatalf("%d migrations: %v", len(steps), err)
+	}
+}
+
+func TestWatchWakesAtWritesOfThisProcessAndOfAnother(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	var stores [2]*Store
+	for i := range stores {
+		var err error
+		if stores[i], err = Open(t.Context(), dir); err != nil {
+			t.Fatal(err)
+		}
+		defer stores[i].Close()
+	}
+	// Each look makes the next write, so a write that woke nobody would hang.
+	var written int64
+	err := stores[0].Watch(t.Context(), time.Hour, func() bool {
+		if seen, _ := stores[0].LastSeq(t.Context()); seen < written {
+			return true
+		}
+		written++
+		return stores[written%2].AppendAudit(t.Context(), &event.Configured{}) == nil && written < 6
+	})
+	if err != nil || written != 6 {
+		t.Errorf("%d writes: %v", written, err)
 	}
 }

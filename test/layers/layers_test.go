@@ -22,6 +22,7 @@ func order() []string {
 		policy change history extension prompt agent
 		tools connect ondevice small
 		session
+		app
 		goal automation eval
 		terminal server acp relay
 		cli`)
@@ -69,7 +70,7 @@ func TestPackagesImportOnlyFromBelow(t *testing.T) {
 			case ours && forTests(other):
 				t.Errorf("%s imports %s, which would put a fake into the product", dir, other)
 			case ours && rank(other) > rank(dir):
-				t.Errorf("%s imports %s, which is above it; declare a small interface and let cli supply it", dir, other)
+				t.Errorf("%s imports %s, which is above it; move the shared logic down, or let app supply it", dir, other)
 			}
 		}
 	}

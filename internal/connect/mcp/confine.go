@@ -103,7 +103,7 @@ func project(file, home string) string {
 }
 
 func (m *Manager) sandboxConfig(s Server) (sandbox.Config, error) {
-	config := sandbox.Config{Workspace: m.folder(s), Home: m.config.Home, Environ: m.config.Environ, Secrets: m.config.Secrets}
+	config := sandbox.Config{Workspace: m.folder(s), Home: m.config.Home, Environ: m.config.Environ, Secrets: func() []string { return m.config.Secrets }}
 	if s.Definition.Unsandboxed {
 		config.Want = tool.SandboxOff
 	}

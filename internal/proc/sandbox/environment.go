@@ -11,7 +11,7 @@ import (
 func (s *Sandbox) Environ() []string {
 	return slices.DeleteFunc(slices.Clone(s.config.Environ), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		return isAmbitVariable(name) || slices.ContainsFunc(s.config.Secrets, func(secret string) bool { return containsSecret(value, secret) })
+		return isAmbitVariable(name) || s.config.Secrets != nil && slices.ContainsFunc(s.config.Secrets(), func(secret string) bool { return containsSecret(value, secret) })
 	})
 }
 

@@ -135,7 +135,7 @@ func TestThereIsNoTerminalAndInputEnds(t *testing.T) {
 
 func TestEnvironmentHoldsOnlyWhatWasGranted(t *testing.T) {
 	at(t, every, func(_ *testing.T, r *rig) {
-		r.config.Secrets = []string{"dummy-provider-key"}
+		r.config.Secrets = func() []string { return []string{"dummy-provider-key"} }
 		r.setenv("OPENAI_API_KEY=dummy-provider-key", "CFLAGS=-DKEY=dummy-provider-key", "AMBIT_PASSPHRASE=phrase", "DATABASE_URL=db", "OTHER=other", "https_proxy=proxy")
 		const show = `echo "$OPENAI_API_KEY,$CFLAGS,$AMBIT_PASSPHRASE,$DATABASE_URL,$OTHER"`
 		r.equal(r.allows(show), ",,,,")

@@ -43,8 +43,8 @@ type Config struct {
 	Hidden []string
 	// Environ is the user's environment.
 	Environ []string
-	// Secrets are values that no command's environment may hold.
-	Secrets []string
+	// Secrets, if set, returns values that no command's environment may hold.
+	Secrets func() []string
 	// Profile, if set, is read for each command.
 	Profile func() (Profile, error)
 	// IsolatedDir, if set, is a further writable folder from NewIsolatedDir.

@@ -83,6 +83,7 @@ type ConversationSettingsPatch struct {
 
 // NewMessage is a message to send.
 type NewMessage struct {
+	ID          string          `json:"id,omitempty" maxLength:"64" pattern:"^[A-Za-z0-9_-]+$" doc:"A random id of the client's making. A request that repeats it succeeds, and delivers nothing again."`
 	Text        string          `json:"text"`
 	Attachments []NewAttachment `json:"attachments,omitempty" maxItems:"20"`
 	Delivery    string          `json:"delivery,omitempty" enum:"steer,queue" doc:"During a run: join its next step (the default), or run after it."`

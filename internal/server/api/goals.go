@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/goal/proof"
 	"ambit/internal/proc"
@@ -209,10 +208,11 @@ type GoalSettlement struct {
 
 // DescribeGoal gives a goal its public form.
 func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
+	working, waiting := goals.Activity(g)
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
 		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, Accepted: g.Accepted, Doubtful: g.Doubtful(),
-		Working: g.State == goal.Active && goals.Store.GoalLocked(g.ID), Waiting: goals.Hub != nil && goals.Hub.Status(g.ID).State == event.Waiting,
+		Working: working, Waiting: waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}
 	for _, check := range g.Checks {

@@ -41,29 +41,6 @@ func (Event) Schema(registry huma.Registry) *huma.Schema {
 	return &huma.Schema{Ref: schemas + "Event"}
 }
 
-// Topic names what a changed event asks to be read again.
-type Topic string
-
-// The values of Topic. Live marks the end of a stream's opening snapshot, and Host calls for a tab to run a model.
-const (
-	TopicLive          Topic = "live"
-	TopicConversations Topic = "conversations"
-	TopicProviders     Topic = "providers"
-	TopicDevice        Topic = "device"
-	TopicHost          Topic = "host"
-	TopicPrices        Topic = "prices"
-	TopicSettings      Topic = "settings"
-	TopicVault         Topic = "vault"
-	TopicWorkspaces    Topic = "workspaces"
-	TopicRules         Topic = "rules"
-	TopicExtensions    Topic = "extensions"
-	TopicMemory        Topic = "memory"
-	TopicServers       Topic = "servers"
-	TopicConnections   Topic = "connections"
-	TopicGoals         Topic = "goals"
-	TopicAutomations   Topic = "automations"
-)
-
 // NewRegistry returns a registry that gives the API's types their public names.
 func NewRegistry() huma.Registry { return huma.NewMapRegistry(schemas, schemaName) }
 
@@ -115,8 +92,8 @@ func enums() map[string][]any {
 		"tool.Sandbox":        words(tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff),
 		"RunStarted.approval": words(policy.Approvals()...),
 		"RunStarted.mode":     words(policy.Modes()...),
-		"Changed.topic": words(TopicLive, TopicConversations, TopicProviders, TopicPrices, TopicSettings, TopicVault, TopicWorkspaces, TopicRules,
-			TopicExtensions, TopicMemory, TopicServers, TopicConnections, TopicGoals, TopicAutomations, TopicDevice, TopicHost),
+		"Changed.topic": words(event.TopicLive, event.TopicConversations, event.TopicProviders, event.TopicPrices, event.TopicSettings, event.TopicVault, event.TopicWorkspaces, event.TopicRules,
+			event.TopicExtensions, event.TopicMemory, event.TopicServers, event.TopicConnections, event.TopicGoals, event.TopicAutomations, event.TopicDevice, event.TopicHost),
 	}
 }
 

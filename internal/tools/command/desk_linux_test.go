@@ -63,7 +63,7 @@ func newDesk(t testing.TB, dir string, s setup) *desk {
 		s.level = tool.SandboxFull
 	}
 	box := sandbox.New(sandbox.Config{
-		Want: s.level, Workspace: dir, Added: space.Added(), Home: filepath.Join(d.home, "ambit"), Environ: environ, Secrets: []string{providerKey},
+		Want: s.level, Workspace: dir, Added: space.Added(), Home: filepath.Join(d.home, "ambit"), Environ: environ, Secrets: func() []string { return []string{providerKey} },
 		Profile: func() (sandbox.Profile, error) { return sandbox.NewProfile(d.grants.Load().([]string)) },
 	})
 	texts := kept.New(filepath.Join(d.home, "ambit/kept"))

@@ -2,15 +2,19 @@
 package attachment
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"ambit/internal/event"
 	"ambit/internal/imaging"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // The largest attachments, in bytes.
@@ -58,10 +62,20 @@ func New(name string, content []byte) (event.Attachment, error) {
 	case len(content) > MaxText:
 		return attachment, TooLarge{name, MaxText}
 	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(content))
-	if err != nil || strings.ContainsRune(text, 0) {
-		return attachment, fmt.Errorf("%s is neither text nor a PNG, JPEG, GIF or WebP image", name)
+	// The UTF-8 mark is cut here, since BOMOverride would stop validating after it.
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), strings.TrimPrefix(string(content), "\ufeff"))
+	if err != nil {
+		return attachment, msg.New("attachment.not_utf8", "{name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image. If it is text in another encoding, save it as UTF-8", name)
+	}
+	if strings.ContainsRune(text, 0) || isDocument(content) {
+		return attachment, msg.New("attachment.not_text", "{name} is neither text nor a PNG, JPEG, GIF or WebP image", name)
 	}
 	attachment.Text = text
 	return attachment, nil
 }
+
+// isDocument recognises a PDF, which can be all ASCII and still hold no readable text.
+func isDocument(content []byte) bool { return bytes.HasPrefix(content, []byte("%PDF-")) }
+
+// Read reads as much as New needs.
+func Read(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, MaxImage+1)) }

@@ -1,0 +1,136 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/prompt"
+	"ambit/internal/redact"
+	"ambit/internal/store"
+	"ambit/internal/workspace/attachment"
+)
+
+// ErrEmptyMessage refuses a message with nothing in it.
+var ErrEmptyMessage = errors.New("a message needs text or an attachment")
+
+// AttachmentError says why something cannot be attached.
+type AttachmentError struct {
+	Name string
+	error
+}
+
+func (e AttachmentError) Unwrap() error { return e.error }
+
+// Source says what to attach: Content, a WorkspaceFile or a LocalFile.
+type Source struct {
+	// Name is what the model is told that Content is. Origin, if set, is the file that Content came from.
+	Name, Origin string
+	Content      []byte
+	// Outside says that Content was written by others, which taints the conversation.
+	Outside bool
+
+	// WorkspaceFile is a path in the conversation's workspace. If a line is given, only that range is attached.
+	WorkspaceFile      string
+	StartLine, EndLine int
+
+	// LocalFile is any path on this machine. Only the terminal may give one.
+	LocalFile string
+}
+
+// Attach makes attachments for a conversation, by the one rule for them: text in UTF-8 or, with
+// a byte order mark, UTF-16, and images; nothing from a sensitive file; none of Ambit's own credentials.
+func (a *App) Attach(ctx context.Context, record store.Conversation, sources []Source) ([]event.Attachment, error) {
+	if len(sources) == 0 {
+		return nil, nil
+	}
+	secrets := a.savedSecrets(ctx)
+	masker := redact.New(record.MaskKey)
+	masker.Add(secrets...)
+	var all []event.Attachment
+	for _, source := range sources {
+		attached, err := a.attach(record.Workspace, source, masker)
+		if err != nil {
+			return nil, err
+		}
+		// The run masks whatever else looks like a secret.
+		attached.Text, attached.Outside = masker.MaskOnly(attached.Text, secrets), source.Outside
+		all = append(all, attached)
+	}
+	return all, nil
+}
+
+func (a *App) attach(dir string, source Source, masker *redact.Masker) (none event.Attachment, _ error) {
+	switch {
+	case source.LocalFile != "":
+		content, err := a.readLocalFile(source.LocalFile)
+		if err != nil {
+			return none, err
+		}
+		return newAttachment(source.LocalFile, content)
+	case source.WorkspaceFile != "":
+		return a.attachWorkspaceFile(dir, source, masker)
+	case a.sensitiveName(cmp.Or(source.Origin, source.Name)):
+		return none, SensitiveError{source.Name}
+	}
+	return newAttachment(source.Name, source.Content)
+}
+
+func (a *App) attachWorkspaceFile(dir string, source Source, masker *redact.Masker) (none event.Attachment, _ error) {
+	name := source.WorkspaceFile
+	if dir == "" {
+		return none, AttachmentError{name, fmt.Errorf("%s cannot be attached: this conversation has no workspace", name)}
+	}
+	file, err := a.ReadFile(dir, name)
+	if err != nil {
+		return none, err
+	}
+	if source.StartLine == 0 && source.EndLine == 0 {
+		return newAttachment(file.Name, file.Start)
+	}
+	// The whole text is masked before it is cut, since part of a secret cannot be recognised.
+	text, isText := file.Text(masker)
+	lines := slices.Collect(strings.Lines(text))
+	first, last := max(source.StartLine, 1), min(cmp.Or(source.EndLine, len(lines)), len(lines))
+	if !isText || first > last {
+		return none, AttachmentError{name, fmt.Errorf("%s cannot be attached: it has no such lines", name)}
+	}
+	return newAttachment(fmt.Sprintf("%s:%d-%d", file.Name, first, last), []byte(strings.Join(lines[first-1:last], "")))
+}
+
+func newAttachment(name string, content []byte) (event.Attachment, error) {
+	attached, err := attachment.New(name, content)
+	if err != nil {
+		return attached, AttachmentError{name, err}
+	}
+	return attached, nil
+}
+
+// Compose makes a message of what the user typed and attached. A slash command becomes what the model is sent for it.
+func (a *App) Compose(ctx context.Context, workspace, text string, attachments []event.Attachment) (event.UserMessage, error) {
+	message := event.UserMessage{Text: strings.TrimSpace(text)}
+	if len(message.Text) > attachment.MaxText {
+		return message, attachment.TooLarge{Name: "the message", Limit: attachment.MaxText}
+	}
+	if message.Text == "" && len(attachments) == 0 {
+		return message, ErrEmptyMessage
+	}
+	_, _, isCommand := extension.ParseSlashCommand(message.Text)
+	if _, compacts := prompt.CompactCommand(message.Text); isCommand && !compacts {
+		err := a.InLibrary(ctx, workspace, func(l *extension.Library) (err error) {
+			commands, problems := a.SlashCommands(ctx, l)
+			message, err = extension.Expand(ctx, commands, problems, message)
+			return err
+		})
+		if err != nil {
+			return message, err
+		}
+	}
+	message.Attachments = append(message.Attachments, attachments...)
+	return message, nil
+}

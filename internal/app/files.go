@@ -1,0 +1,121 @@
+package app
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"ambit/internal/edit"
+	"ambit/internal/redact"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/attachment"
+)
+
+// SensitiveError refuses to show or attach a file that usually holds secrets.
+type SensitiveError struct{ Name string }
+
+func (e SensitiveError) Error() string {
+	return e.Name + " usually holds secrets, so Ambit neither shows nor attaches it. If the model needs it, ask it to read the file, and approve that"
+}
+
+// FileError says why a file cannot be read.
+type FileError struct {
+	Name string
+	Err  error
+}
+
+func (e FileError) Error() string {
+	return fmt.Sprintf("cannot read %s: %v", e.Name, workspace.Cause(e.Err))
+}
+
+func (e FileError) Unwrap() error { return e.Err }
+
+// Sensitive reports whether a path is kept from the browser and from attachments. Its
+// whole name counts, since any folder can be named as a workspace, ~/.ssh too.
+func (a *App) Sensitive(p workspace.Path, isFolder bool) bool {
+	sensitive := workspace.Sensitive
+	if isFolder { // a folder called .env is no secret, but one called .ssh is
+		sensitive = func(name string) bool { return workspace.Sensitive(name + "/") }
+	}
+	abs := filepath.ToSlash(p.Abs)
+	return p.Is(sensitive) || sensitive(abs) || workspace.InGit(abs) || workspace.Under(abs, filepath.ToSlash(a.Home))
+}
+
+// Resolve finds a path in a workspace that may be opened for the user.
+func (a *App) Resolve(w *workspace.Workspace, name string, isFolder bool) (workspace.Path, error) {
+	path, err := w.Resolve(name)
+	if err != nil {
+		return path, FileError{name, err}
+	}
+	if a.Sensitive(path, isFolder) {
+		return path, SensitiveError{name}
+	}
+	return path, nil
+}
+
+// File is as much of a file as is needed to show or attach it.
+type File struct {
+	Name  string
+	Size  int64
+	Start []byte
+}
+
+// ReadFile reads a file of the workspace dir, unless it is sensitive.
+func (a *App) ReadFile(dir, name string) (File, error) {
+	w, err := OpenWorkspace(dir)
+	if err != nil {
+		return File{}, err
+	}
+	defer w.Close()
+	path, err := a.Resolve(w, name, false)
+	if err != nil {
+		return File{}, err
+	}
+	file, info, err := path.Open()
+	if err != nil {
+		return File{}, FileError{name, err}
+	}
+	defer file.Close()
+	start, err := attachment.Read(file)
+	if err != nil {
+		return File{}, FileError{name, err}
+	}
+	return File{path.Name(), info.Size(), start}, nil
+}
+
+// readLocalFile reads any file that is not sensitive, also a pipe that a shell made.
+func (a *App) readLocalFile(name string) ([]byte, error) {
+	abs, err := filepath.Abs(name)
+	if err != nil {
+		return nil, FileError{name, err}
+	}
+	target, _ := filepath.EvalSymlinks(abs) // a pipe has none, and opening reports any other failure
+	if a.sensitiveName(abs) || a.sensitiveName(target) {
+		return nil, SensitiveError{name}
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, FileError{name, err}
+	}
+	defer file.Close()
+	content, err := attachment.Read(file)
+	if err != nil {
+		return nil, FileError{name, err}
+	}
+	return content, nil
+}
+
+func (a *App) sensitiveName(name string) bool {
+	name = filepath.ToSlash(name)
+	return workspace.Sensitive(name) || workspace.InGit(name) || workspace.Under(name, filepath.ToSlash(a.Home))
+}
+
+// Text returns what was read of the file as a model would be shown it.
+func (f File) Text(masker *redact.Masker) (text string, isText bool) {
+	content := f.Start[:min(len(f.Start), attachment.MaxImage)] // an even length, for UTF-16
+	decoded, err := edit.Decode(content, "")
+	if err != nil {
+		return "", false
+	}
+	return decoded.Shown(masker), true
+}

@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"ambit/internal/change"
+	"ambit/internal/history"
+	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
+)
+
+// FolderError says why a folder cannot be worked in.
+type FolderError struct {
+	Dir string
+	error
+}
+
+func (e FolderError) Unwrap() error { return e.error }
+
+// OpenWorkspace opens a folder. Nothing in it is read or run.
+func OpenWorkspace(dir string, added ...string) (*workspace.Workspace, error) {
+	w, err := workspace.Open(dir, added...)
+	if err != nil {
+		return nil, FolderError{dir, err}
+	}
+	return w, nil
+}
+
+// RealFolder returns the real, absolute path of a folder, by which Ambit knows it.
+func RealFolder(dir string) (string, error) {
+	w, err := OpenWorkspace(dir)
+	if err != nil {
+		return "", err
+	}
+	return w.Dir(), w.Close()
+}
+
+// Folder is an open workspace with its Git and its history of changes.
+type Folder struct {
+	*workspace.Workspace
+	Git     *git.Client
+	Journal *change.Journal
+	// Restorer undoes and redoes runs.
+	Restorer history.Restorer
+}
+
+// InFolder runs do in a workspace. That needs no trust, so that undo still works after trust is revoked.
+func (a *App) InFolder(ctx context.Context, dir string, do func(*Folder) error) error {
+	f, err := a.openFolder(ctx, dir, nil)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return do(f)
+}
+
+func (a *App) openFolder(ctx context.Context, dir string, added []string) (*Folder, error) {
+	w, err := OpenWorkspace(dir, added...)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{Workspace: w, Git: git.New(w.Dir(), a.Environ)}
+	if f.Journal, err = a.openJournal(ctx, w, f.Git); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	f.Restorer = history.Restorer{Store: a.Store, Journal: f.Journal, Workspace: w.Dir()}
+	return f, nil
+}
+
+// openJournal also finishes whatever a killed Ambit left in the workspace.
+func (a *App) openJournal(ctx context.Context, w *workspace.Workspace, client *git.Client) (*change.Journal, error) {
+	journal, err := change.Open(change.Config{Dir: filepath.Join(a.Home, "changes"), Workspace: w, Git: client})
+	if err != nil {
+		return nil, err
+	}
+	notices, err := journal.Recover(ctx)
+	for _, notice := range notices {
+		if a.config.Notice != nil {
+			a.config.Notice(notice)
+		}
+	}
+	return journal, err
+}
+
+// replaced reports whether the folder's path now leads somewhere else, or nowhere.
+func (f *Folder) replaced() bool {
+	opened, err := f.Root().Stat(".")
+	if err != nil {
+		return true
+	}
+	now, err := os.Stat(f.Dir())
+	return err != nil || !os.SameFile(opened, now)
+}

@@ -1,0 +1,147 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"ambit/internal/event"
+	"ambit/internal/redact"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+)
+
+// ErrRunning refuses what needs a conversation that is not in use.
+var ErrRunning = errors.New("a run is under way; stop it first")
+
+// Client is whoever takes a conversation to make runs in it. All fields are optional.
+type Client struct {
+	// Publish is given every new event, in order and one at a time. It must not call the Handle.
+	Publish func(event.Event)
+	// Approver answers questions. Without one, a question is a denial.
+	Approver session.Approver
+	// Stop is called when the client should finish and close its Handle: the user has stopped
+	// it from elsewhere, the folder is no longer trusted, or Ambit is shutting down.
+	Stop context.CancelCauseFunc
+	// Resumed says that the user has come back to the conversation, which hooks are told.
+	Resumed bool
+
+	// Sandbox replaces the level that the folder is trusted with.
+	Sandbox tool.Sandbox
+	// Added are further folders that may be read.
+	Added []string
+	// Tools changes the list of tools. A client that sets it keeps the same tools, folder and
+	// sandbox until it closes its Handle. For others, each run gets those of the current settings.
+	Tools func([]*tool.Tool) []*tool.Tool
+}
+
+// Handle is one client's hold on a conversation. Until it is closed, no other client
+// or process can make a run there, and subscribers see the conversation as running.
+type Handle struct {
+	live   *liveConversation
+	record store.Conversation
+	client Client
+	// closed is closed by Close.
+	closed chan struct{}
+	// switched holds the modes that the user has switched to, which replace those of a Request.
+	switched atomic.Pointer[session.Modes]
+	// cancelRun is set while a run is under way.
+	cancelRun atomic.Pointer[context.CancelCauseFunc]
+	// steering lists the queued messages that join this client's next step. live.mutex guards it.
+	steering []string
+}
+
+// Conversation takes a conversation for a client. record is a stored one, or one from
+// store.NewConversation, which its first run saves.
+func (a *App) Conversation(ctx context.Context, record store.Conversation, client Client) (h *Handle, err error) {
+	err = a.change(record.ID, func(c *liveConversation) (err error) {
+		h, err = c.take(ctx, record, client)
+		return err
+	})
+	return h, err
+}
+
+// Close gives the conversation up. Its background commands go on until the App is closed.
+func (h *Handle) Close() error {
+	return h.live.app.change(h.ID(), func(*liveConversation) error { return h.giveUp() })
+}
+
+// End is Close, and also ends the background commands and unloads the conversation.
+func (h *Handle) End() error {
+	return h.live.app.change(h.ID(), func(c *liveConversation) error {
+		if c.handle.Load() != h {
+			return nil
+		}
+		return errors.Join(c.unload(), h.giveUp())
+	})
+}
+
+// giveUp needs live.mutex.
+func (h *Handle) giveUp() error {
+	c := h.live
+	if c.handle.Load() != h {
+		return nil
+	}
+	var err error
+	if h.client.Tools != nil {
+		err = c.unload()
+	}
+	c.handle.Store(nil)
+	c.idleSince = time.Now()
+	close(h.closed)
+	return err
+}
+
+// stop ends the run under way, and tells the client.
+func (h *Handle) stop(cause error) {
+	if h.client.Stop != nil {
+		h.client.Stop(cause)
+	}
+	if cancel := h.cancelRun.Load(); cancel != nil {
+		(*cancel)(cause)
+	}
+}
+
+// ID returns the conversation's id.
+func (h *Handle) ID() string { return h.record.ID }
+
+// Notify tells the user one sentence, which is not stored.
+func (h *Handle) Notify(text string) {
+	h.live.publish(event.Event{Conversation: h.ID(), Time: time.Now(), Data: &event.Notice{Text: text}})
+}
+
+// Environment is what a client can work with beside the model. It lasts as long as the tools do: see Client.Tools.
+type Environment struct {
+	*Folder
+	// Commands runs commands in the model's own sandbox.
+	Commands *command.Runner
+	Masker   *redact.Masker
+	// Sandbox is the level that the user chose by name, if any.
+	Sandbox tool.Sandbox
+
+	runtime *toolRuntime
+}
+
+// Environment returns the conversation's folder and commands, or an UntrustedError.
+func (h *Handle) Environment() (Environment, error) {
+	h.live.mutex.Lock()
+	defer h.live.mutex.Unlock()
+	rt := h.live.runtime
+	if rt == nil || !rt.trusted {
+		return Environment{}, UntrustedError{h.record.Workspace}
+	}
+	return Environment{rt.folder, rt.commands, rt.conversation.Masker(), rt.level, rt}, nil
+}
+
+// IsolatedRunner returns a runner with a new sandbox, which shares no process, cache or
+// temporary file with the model's. dir is its private folder, and done ends it.
+func (e Environment) IsolatedRunner(ctx context.Context) (_ *command.Runner, dir string, done func() error, err error) {
+	if dir, err = e.runtime.sandbox.NewIsolatedDir(); err != nil {
+		return nil, "", nil, err
+	}
+	box, runner := e.runtime.newRunner(ctx, e.runtime.conversation, dir)
+	return runner, dir, func() error { return errors.Join(runner.Close(), box.Close()) }, nil
+}

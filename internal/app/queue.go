@@ -1,0 +1,176 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ambit/internal/event"
+	"ambit/internal/msg"
+	"ambit/internal/redact"
+	"ambit/internal/session"
+	"ambit/internal/store"
+)
+
+const maxQueued = 20
+
+// Errors of messages.
+var (
+	ErrQueueFull = fmt.Errorf("%d messages are waiting already, which is the limit", maxQueued)
+	ErrNoMessage = errors.New("there is no such message")
+	// ErrNothingToRetry refuses to carry on in a conversation without a message.
+	ErrNothingToRetry = errors.New("there is nothing to carry on with; send a message")
+	// ErrDiskFull refuses a message that cannot be stored.
+	ErrDiskFull = msg.New("message.disk_full", "nothing was sent, because the message cannot be saved. Check that the disk has free space")
+)
+
+// notAccepted words a failure to store a message.
+func notAccepted(err error) error {
+	if store.IsFull(err) {
+		return ErrDiskFull
+	}
+	return err
+}
+
+// Delivery says what becomes of a message that is sent while a run is under way.
+type Delivery string
+
+// The values of Delivery.
+const (
+	// Steer adds it to the run's next step.
+	Steer Delivery = "steer"
+	// Queue starts a run with it once this one has finished.
+	Queue Delivery = "queue"
+)
+
+// Send starts a run with a message and the conversation's settings, in the background. Its questions go to the
+// subscribers. While a run is under way, the message is delivered as asked instead. Either way it is in the
+// store when Send returns. A message whose ID the conversation has accepted before is not delivered again.
+func (a *App) Send(ctx context.Context, record store.Conversation, message event.UserMessage, delivery Delivery) error {
+	return a.change(record.ID, func(c *liveConversation) error {
+		if message.ID != "" {
+			if accepted, err := a.Store.Accepted(ctx, c.id, message.ID); accepted || err != nil {
+				return err
+			}
+		}
+		if h := c.handle.Load(); h != nil {
+			return c.enqueue(ctx, h, message, delivery)
+		}
+		return c.runInBackground(ctx, record, &message)
+	})
+}
+
+// Retry is Send for a run that carries on from where the last one stopped.
+func (a *App) Retry(ctx context.Context, record store.Conversation) error {
+	if _, err := a.Store.LastEvent(ctx, record.ID, new(event.UserMessage)); errors.Is(err, store.ErrNotFound) {
+		return ErrNothingToRetry
+	}
+	return a.change(record.ID, func(c *liveConversation) error { return c.runInBackground(ctx, record, nil) })
+}
+
+// Stop stops a conversation's run, and the client that makes it. Queued messages stay queued.
+func (a *App) Stop(id string) {
+	_ = a.change(id, func(c *liveConversation) error {
+		if h := c.handle.Load(); h != nil {
+			h.stop(session.ErrStopped)
+		}
+		return nil
+	})
+}
+
+// Unqueue takes back a message that is waiting its turn.
+func (a *App) Unqueue(ctx context.Context, id, message string) error {
+	return a.change(id, func(c *liveConversation) error {
+		c.queueRead = false
+		err := a.Store.Dequeue(ctx, id, message)
+		if errors.Is(err, store.ErrNotFound) {
+			return ErrNoMessage
+		}
+		return err
+	})
+}
+
+// runInBackground needs the mutex, as do the other methods in this file.
+func (c *liveConversation) runInBackground(ctx context.Context, record store.Conversation, message *event.UserMessage) error {
+	settings, err := c.app.Settings(ctx, record)
+	if err != nil {
+		return err
+	}
+	life, stop := context.WithCancelCause(c.app.life)
+	h, err := c.take(ctx, record, Client{Approver: c.app.AskSubscribers(c.id), Stop: stop})
+	if err != nil {
+		stop(nil)
+		return err
+	}
+	h.switched.Store(&settings.Modes)
+	run, err := h.start(ctx, Request{Message: message, Model: settings.ModelChoice})
+	if err != nil {
+		stop(nil)
+		return errors.Join(err, h.giveUp())
+	}
+	go func() {
+		defer stop(nil)
+		end := run.Finish(life)
+		c.report(c.app.change(c.id, func(c *liveConversation) error {
+			if err := h.giveUp(); err != nil || end.Outcome != event.Finished || life.Err() != nil {
+				return err
+			}
+			return c.runNextQueued(life, record)
+		}))
+	}()
+	return nil
+}
+
+func (c *liveConversation) runNextQueued(ctx context.Context, record store.Conversation) error {
+	queue := c.queued()
+	if len(queue) == 0 {
+		return nil
+	}
+	message, err := c.app.Store.QueuedMessage(ctx, c.id, queue[0].ID)
+	if err == nil {
+		err = c.runInBackground(ctx, record, &message)
+	}
+	c.queueRead = false
+	return err
+}
+
+func (c *liveConversation) enqueue(ctx context.Context, h *Handle, message event.UserMessage, delivery Delivery) error {
+	if len(c.queued()) >= maxQueued {
+		return ErrQueueFull
+	}
+	message.ID = cmp.Or(message.ID, store.NewID())
+	secrets := c.app.savedSecrets(ctx)
+	masker := redact.New(h.record.MaskKey)
+	masker.Add(secrets...)
+	if err := c.app.Store.Enqueue(ctx, c.id, session.Masked(message, masker, secrets)); err != nil {
+		return notAccepted(err)
+	}
+	c.queueRead = false
+	if delivery == Steer {
+		h.steering = append(h.steering, message.ID)
+	}
+	return nil
+}
+
+// queued describes the messages that wait. One that steered a run which has ended waits like any other.
+func (c *liveConversation) queued() (all []event.Queued) {
+	if !c.queueRead {
+		messages, err := c.app.Store.Queue(context.Background(), c.id)
+		c.queue, c.queueRead = nil, err == nil
+		for _, message := range messages {
+			shown := event.Queued{ID: message.ID, Text: cmp.Or(message.Command, message.Text)}
+			for _, attached := range message.Attachments {
+				shown.Attachments = append(shown.Attachments, attached.Name)
+			}
+			c.queue = append(c.queue, shown)
+		}
+	}
+	h := c.handle.Load()
+	for _, shown := range c.queue {
+		shown.Steers = h != nil && slices.Contains(h.steering, shown.ID)
+		all = append(all, shown)
+	}
+	return all
+}

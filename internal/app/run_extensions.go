@@ -1,0 +1,159 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/extension/hook"
+	"ambit/internal/extension/memory"
+	"ambit/internal/session"
+	"ambit/internal/tool"
+	memorytool "ambit/internal/tools/memory"
+	"ambit/internal/tools/skills"
+)
+
+// extensionState is what an open conversation keeps of its extensions.
+type extensionState struct {
+	mutex sync.Mutex
+	// library and skills are those of the latest run.
+	library *extension.Library
+	skills  []extension.Skill
+	// told holds the notices that the user has had in this conversation.
+	told sync.Map
+}
+
+func (s *extensionState) current() (*extension.Library, []extension.Skill) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.library, s.skills
+}
+
+// extensionTools returns the tools for skills and memory.
+func (rt *toolRuntime) extensionTools(c *session.Conversation) []*tool.Tool {
+	return []*tool.Tool{
+		skills.New(func() []extension.Skill {
+			_, all := rt.extensions.current()
+			return all
+		}, c.Masker()),
+		memorytool.New(func() memory.Memory {
+			l, _ := rt.extensions.current()
+			return memory.Memory{Library: l, Masker: c.Masker()}
+		}),
+	}
+}
+
+// skillFolders lists what commands may read outside the workspace, so that they can run skills' scripts.
+func (rt *toolRuntime) skillFolders() []string {
+	l, all := rt.extensions.current()
+	if l == nil {
+		return nil
+	}
+	return l.SkillFolders(all)
+}
+
+// loadExtensions gives a run its instructions, memory, skills, subagents and hooks, as they are now.
+func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup) {
+	f := rt.folder
+	if f == nil {
+		f = &Folder{}
+	}
+	l, err := rt.app.library(ctx, f.Workspace, f.Git)
+	if err != nil {
+		rt.notifyOnce("The default roots are used, because yours cannot be read: " + err.Error())
+	}
+	instructions, instructionProblems := l.Instructions()
+	remembered, memoryProblems := memory.Memory{Library: l}.PromptText()
+	all, skillProblems := l.Skills(ctx)
+	agents, agentProblems := l.Subagents(all, setup.Model.Choice.Model)
+	hooks, hookProblems := hook.Load(l)
+	servers, serverProblems := rt.app.declaredServers(ctx, l)
+	rt.notifyOfProblems(slices.Concat(instructionProblems, memoryProblems, skillProblems, agentProblems, hookProblems, serverProblems))
+	rt.extensions.mutex.Lock()
+	rt.extensions.library, rt.extensions.skills = l, all
+	rt.extensions.mutex.Unlock()
+
+	var texts []string
+	for _, each := range instructions {
+		texts = append(texts, each.String())
+	}
+	setup.Context.Instructions = strings.Join(texts, "\n\n")
+	if remembered != "" {
+		setup.Context.PinnedContext = append(setup.Context.PinnedContext, event.ContextUpdate{Topic: "memory", Text: "The user's memory.md:\n\n" + remembered})
+	}
+	if listing := extension.SkillListing(all, setup.Model.Choice.ContextWindow); listing != "" {
+		setup.Context.PinnedContext = append(setup.Context.PinnedContext, event.ContextUpdate{Topic: "skills", Text: listing})
+	}
+	setup.Skills = all
+	setup.Agents = extension.SubagentListing(agents, setup.Model.Choice.ContextWindow)
+	setup.Nested = func(path string) (updates []event.ContextUpdate) {
+		nested, problems := l.Nested(path)
+		rt.notifyOfProblems(problems)
+		for _, each := range nested {
+			updates = append(updates, event.ContextUpdate{Topic: each.Folder, Text: each.String()})
+		}
+		return updates
+	}
+	if hooks := rt.trustedHooks(ctx, l, hooks, servers); len(hooks) > 0 && rt.commands == nil {
+		rt.notifyOnce("Your hooks do not run here, because they need the sandbox of a trusted folder.")
+	} else if len(hooks) > 0 {
+		setup.Hooks = &hook.Runner{Library: l, Hooks: hooks, Exec: rt.commands.Hook}
+	}
+}
+
+// trustedHooks also tells the user of the hooks and servers that wait for an answer.
+func (rt *toolRuntime) trustedHooks(ctx context.Context, l *extension.Library, hooks []hook.Hook, servers []extension.Runnable) (trusted []hook.Hook) {
+	if len(hooks)+len(servers) == 0 {
+		return nil
+	}
+	trustState, err := l.TrustStates(ctx)
+	if err != nil {
+		rt.notifyOnce("No hook runs, because your answers about them cannot be read: " + err.Error())
+		return nil
+	}
+	var all []extension.Runnable
+	for _, h := range hooks {
+		if all = append(all, h.Runnable); trustState(h.Runnable) == extension.Trusted && !slices.ContainsFunc(trusted, func(other hook.Hook) bool { return other.Hash == h.Hash }) {
+			trusted = append(trusted, h)
+		}
+	}
+	var waiting []string
+	for _, r := range append(all, servers...) {
+		if trustState(r) == extension.Unreviewed {
+			waiting = append(waiting, fmt.Sprintf("%s (%s, %s)", r.Name, r.Path, r.Hash))
+		}
+	}
+	rt.notifyOfFirst("These hooks or MCP servers do not run, because they are new or have changed: %s. Review them with `ambit hooks` or in the workbench.", waiting)
+	return trusted
+}
+
+func (rt *toolRuntime) notifyOfProblems(problems extension.Problems) {
+	var unused []string
+	for _, problem := range problems {
+		if !problem.Minor {
+			unused = append(unused, fmt.Sprintf("%s (%s)", problem.Path, problem.Reason))
+		}
+	}
+	rt.notifyOfFirst("Not used: %s. `ambit doctor` lists all that is not used.", unused)
+}
+
+// notifyOfFirst gives a notice with the first few of some items, if there are any.
+func (rt *toolRuntime) notifyOfFirst(format string, items []string) {
+	const few = 4
+	if len(items) > few {
+		items = append(items[:few], "…")
+	}
+	if len(items) > 0 {
+		rt.notifyOnce(fmt.Sprintf(format, strings.Join(items, "; ")))
+	}
+}
+
+func (rt *toolRuntime) notifyOnce(notice string) {
+	if _, known := rt.extensions.told.LoadOrStore(notice, true); !known {
+		rt.conversation.Notify(notice)
+	}
+}

@@ -1,0 +1,110 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"ambit/internal/egress"
+	"ambit/internal/event"
+	"ambit/internal/proc/sandbox"
+	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+)
+
+// toolConfig is all that decides which tools a conversation has. When it changes, the conversation is opened anew.
+type toolConfig struct {
+	trusted bool
+	// level is the sandbox that the user chose by name, if any.
+	level tool.Sandbox
+	// added holds the further folders that may be read, as one text so that it can be compared.
+	added  string
+	webOff bool
+	search store.Search
+	// mcp and connections are the versions of the servers and of the connections.
+	mcp, connections string
+}
+
+func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (toolConfig, error) {
+	trust, err := a.Trust(ctx, workspace)
+	if err != nil {
+		return toolConfig{}, err
+	}
+	settings, err := a.Store.Settings(ctx)
+	return toolConfig{
+		trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), added: strings.Join(client.Added, "\x00"),
+		webOff: settings.WebOff, search: settings.Search, mcp: a.mcpVersion(ctx, workspace), connections: a.Connections().Version(ctx),
+	}, err
+}
+
+// toolRuntime is an open conversation with its tools and their processes.
+type toolRuntime struct {
+	app *App
+	toolConfig
+	workspace    string
+	conversation *session.Conversation
+	http         *egress.Client
+	extensions   extensionState
+	// secrets are the credentials of the environment, and of the latest run.
+	secrets atomic.Pointer[[]string]
+	// stale says that it must not be used for another run.
+	stale bool
+	// stopMasking ends the masking of the tokens that are renewed while the conversation is open.
+	stopMasking func()
+
+	// These are nil unless the workspace is trusted.
+	folder   *Folder
+	sandbox  *sandbox.Sandbox
+	commands *command.Runner
+}
+
+func (a *App) openRuntime(ctx context.Context, record store.Conversation, config toolConfig, client Client, publish func(event.Event)) (_ *toolRuntime, err error) {
+	rt := &toolRuntime{app: a, toolConfig: config, workspace: record.Workspace}
+	rt.secrets.Store(new(a.Providers.Secrets()))
+	if rt.trusted {
+		if rt.folder, err = a.openFolder(ctx, rt.workspace, client.Added); err != nil {
+			return nil, err
+		}
+	}
+	newToolset := func(ctx context.Context, c *session.Conversation) (session.Toolset, error) {
+		return rt.newToolset(ctx, c, client.Tools), nil
+	}
+	if rt.conversation, err = session.Open(ctx, session.Config{Store: a.Store, Record: record, Publish: publish, NewToolset: newToolset}); err != nil {
+		return nil, errors.Join(err, rt.close())
+	}
+	rt.stopMasking = a.Providers.Tokens.Watch(rt.conversation.Masker().Add)
+	return rt, nil
+}
+
+// close ends the conversation's commands and gives it up.
+func (rt *toolRuntime) close() error {
+	var err error
+	if rt.conversation != nil {
+		err = rt.conversation.Close()
+		rt.stopMasking()
+	}
+	if rt.folder != nil {
+		err = errors.Join(err, rt.folder.Close())
+	}
+	return err
+}
+
+// background lists the commands that run beside the conversation, and those that have ended. rt may be nil.
+func (rt *toolRuntime) background() (all []event.Background) {
+	if rt == nil || rt.commands == nil {
+		return nil
+	}
+	for _, status := range rt.commands.Background() {
+		all = append(all, event.Background(status))
+	}
+	return all
+}
+
+func (rt *toolRuntime) hasRunningCommand() bool {
+	return slices.ContainsFunc(rt.background(), func(command event.Background) bool { return command.Running })
+}

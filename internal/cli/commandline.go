@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"ambit/internal/app"
+	"ambit/internal/session"
+	"ambit/internal/terminal"
+)
+
+// commandLine is what every command works with.
+type commandLine struct {
+	// App is nil until a command has opened the data folder.
+	*app.App
+	environ  []string
+	out, err *terminal.Screen
+	// console is nil when there is nobody to ask.
+	console *terminal.Console
+	// parsed says that the command line was understood.
+	parsed bool
+	// access holds the flags of a command that reaches a model.
+	access accessOptions
+}
+
+func newCommandLine() *commandLine {
+	environ := os.Environ()
+	cl := &commandLine{environ: environ, out: terminal.NewScreen(os.Stdout, environ), err: terminal.NewScreen(os.Stderr, environ)}
+	cl.console = terminal.OpenConsole(os.Stdin, os.Stderr, cl.err, environ)
+	return cl
+}
+
+func (cl *commandLine) open(ctx context.Context) (err error) {
+	cl.App, err = app.Open(ctx, app.Config{Version: version(), Environ: cl.environ, AskPassphrase: cl.askPassphrase, Notice: cl.err.Line})
+	return err
+}
+
+// approver returns the person at the terminal, or nil.
+func (cl *commandLine) approver() session.Approver {
+	if cl.console == nil {
+		return nil
+	}
+	return cl.console
+}
+
+func (cl *commandLine) flush() {
+	cl.out.Flush()
+	cl.err.Flush()
+}
+
+func (cl *commandLine) askPassphrase(ctx context.Context, creating bool) (string, error) {
+	if cl.console == nil {
+		return "", app.ErrNoPassphrase
+	}
+	if !creating {
+		return cl.console.Secret(ctx, "Vault passphrase:")
+	}
+	cl.console.Screen.Line("There is no OS keyring here, so keys are encrypted with a passphrase of your choice.")
+	for {
+		first, err := cl.console.Secret(ctx, "New passphrase:")
+		if err != nil {
+			return "", err
+		}
+		again, err := cl.console.Secret(ctx, "The same again:")
+		if err != nil || first == again && first != "" {
+			return first, err
+		}
+		cl.console.Screen.Line("They must be the same, and not empty.")
+	}
+}
+
+// table prints rows in columns under a heading, or the sentence empty if there are none.
+func (cl *commandLine) table(empty string, heading []string, rows [][]string) {
+	if len(rows) == 0 {
+		cl.err.Line(empty)
+		return
+	}
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{heading}, rows...) {
+		for i, cell := range row {
+			row[i] = terminal.Name(cell)
+		}
+		fmt.Fprintln(columns, strings.Join(row, "\t"))
+	}
+	columns.Flush()
+	cl.out.Line(strings.TrimSuffix(text.String(), "\n"))
+}

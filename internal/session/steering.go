@@ -1,0 +1,64 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"ambit/internal/event"
+	"ambit/internal/policy"
+	"ambit/internal/prompt"
+)
+
+// refreshModes reads the modes as the user has them now.
+func (r *run) refreshModes(ctx context.Context) error {
+	modes, err := r.setup.Controls.Modes(ctx)
+	if err == nil {
+		r.chosen.Store(&modes)
+	}
+	return err
+}
+
+// modes returns the run mode and the approval mode, as they were at the last refresh.
+func (r *run) modes() (policy.Mode, policy.Approval) {
+	chosen := r.chosen.Load()
+	if chosen.Mode == policy.ModeAct {
+		return cmp.Or(r.restricted, chosen.Mode), chosen.Approval
+	}
+	return chosen.Mode, chosen.Approval
+}
+
+// contextUpdates returns what the model has yet to be told of its surroundings.
+func (r *run) contextUpdates(mode policy.Mode) []event.Payload {
+	current := r.setup.Context
+	current.Mode, r.told = mode, mode
+	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(current, r.main.tools) })
+}
+
+// applySteering tells the model of whatever the user has done since, and reports whether they sent a message.
+func (r *run) applySteering(ctx context.Context) (spoke bool) {
+	for {
+		message, found := r.setup.Controls.NextSteering(ctx, func(message event.UserMessage) error { return r.saveSteering(ctx, message) })
+		if !found {
+			break
+		}
+		if focus, compacts := compacting(&message); compacts {
+			_ = r.main.compact(ctx, prompt.CauseAsked, focus) // it fails only if the run is stopped, which the loop notices
+			continue
+		}
+		r.restricted = cmp.Or(policy.Mode(message.Mode), r.restricted)
+		spoke = r.checkMessage(ctx, message) == nil || spoke
+	}
+	if mode, _ := r.modes(); mode != r.told {
+		r.conversation.log.record(r.contextUpdates(mode)...)
+	}
+	return spoke
+}
+
+// saveSteering moves a message from the queue to the log. A request to compact only leaves the queue.
+func (r *run) saveSteering(ctx context.Context, message event.UserMessage) error {
+	c := r.conversation
+	if _, compacts := compacting(&message); compacts {
+		return c.config.Store.Dequeue(ctx, c.ID(), message.ID)
+	}
+	return c.log.commit(r.masked(message))
+}

@@ -1,0 +1,44 @@
+package session
+
+import (
+	"time"
+
+	"ambit/internal/event"
+)
+
+// runSummary adds up the latest run from its events, so that its summary is as true after a crash as without one.
+type runSummary struct {
+	end         event.RunFinished
+	changed     pathSet
+	began, last time.Time
+}
+
+func (t *runSummary) observe(e event.Event) {
+	t.last = e.Time
+	usage, charge := event.Spent(e.Data)
+	t.end.Usage, t.end.Charge = t.end.Usage.Add(usage), t.end.Charge.Add(charge)
+	switch data := e.Data.(type) {
+	case *event.Hooked:
+		t.changed.add(data.Changes)
+	case *event.RunStarted:
+		*t = runSummary{changed: pathSet{}, began: e.Time, last: e.Time}
+	case *event.Reply:
+		t.end.Steps++
+		t.end.Answer = ""
+		if len(data.Message.Calls()) == 0 && !data.Message.Incomplete {
+			t.end.Answer = data.Message.Text()
+		}
+	case *event.ToolFinished:
+		t.changed.add(data.Result.Changes)
+		for _, grant := range data.Result.Grants {
+			t.end.Grants = appendNew(t.end.Grants, grant)
+		}
+	}
+}
+
+// until returns the summary of a run that ended at that time, less how it ended.
+func (t *runSummary) until(end time.Time) *event.RunFinished {
+	summary := t.end
+	summary.Files, summary.DurationMS = t.changed.sorted(), end.Sub(t.began).Milliseconds()
+	return &summary
+}

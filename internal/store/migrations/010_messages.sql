@@ -1,0 +1,14 @@
+-- +goose Up
+-- Every accepted message that has an id. data is its JSON while it waits in the
+-- conversation's queue. The row stays after that, so that a repeat is recognised.
+CREATE TABLE messages (
+    position     INTEGER PRIMARY KEY,
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    id           TEXT NOT NULL,
+    data         TEXT,
+    UNIQUE (id, conversation)
+) STRICT;
+CREATE INDEX messages_by_conversation ON messages (conversation);
+CREATE INDEX messages_in_queue ON messages (conversation, position) WHERE data IS NOT NULL;
+
+PRAGMA user_version = 10;
