@@ -144,7 +144,7 @@ func (r *run) unpark(carriesOn bool) (closing []event.Payload) {
 		return nil
 	}
 	for _, call := range open {
-		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: tool.Result{Text: "Not run: it waited for an approval that was never parkedAnswer.", IsError: true}})
+		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: tool.Result{Text: "Not run: it waited for an approval that was never given.", IsError: true}})
 	}
 	return closing
 }

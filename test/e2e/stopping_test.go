@@ -58,7 +58,7 @@ func TestKillAroundAProposalLeavesAllOrNothingAndTellsTheModelWhich(t *testing.T
 			// Whether the killed process asked again is a matter of timing.
 			var next func(request) turn
 			next = func(r request) turn {
-				if strings.Contains(strings.Join(r.UserTexts, ""), "Carry on") {
+				if r.Model == "resumed" {
 					return say("carried on")
 				}
 				u.model.Add(turn{Do: next})
@@ -71,7 +71,7 @@ func TestKillAroundAProposalLeavesAllOrNothingAndTellsTheModelWhich(t *testing.T
 			}
 			s.end(-1, 0)
 
-			u.ambit("run", "--resume", "last").want(0, "carried on")
+			u.ambit("run", "--resume", "last", "--model", "resumed").want(0, "carried on")
 			made := strings.Count(testenv.Git(t, u.dir, "status", "--porcelain", "-uall"), "\n")
 			for _, result := range u.lastRequest().Results {
 				if made != 0 && made != count || result.IsError != (made == 0) {

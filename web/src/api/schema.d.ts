@@ -581,7 +581,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Get a queued message with its attachments */
+        get: operations["getQueuedMessage"];
         put?: never;
         post?: never;
         /** Take back a queued message */
@@ -3849,6 +3850,8 @@ export interface components {
              * @enum {string}
              */
             delivery?: "steer" | "queue";
+            /** @description A random id of the client's making. A request that repeats it succeeds, and delivers nothing again. */
+            id?: string;
             text: string;
         };
         NewRule: {
@@ -4197,6 +4200,7 @@ export interface components {
             type: "question";
         };
         Queued: {
+            attachments?: string[];
             id: string;
             steers?: boolean;
             text: string;
@@ -4441,6 +4445,7 @@ export interface components {
             duration_ms: number;
             files?: string[];
             grants?: string[];
+            mode?: string;
             /** @enum {string} */
             outcome: "finished" | "failed" | "limited" | "interrupted" | "parked";
             reason?: string;
@@ -4921,6 +4926,7 @@ export interface components {
         UserMessage: {
             attachments?: components["schemas"]["Attachment"][];
             command?: string;
+            id?: string;
             /** @enum {string} */
             mode?: "answer" | "plan";
             text: string;
@@ -6447,6 +6453,38 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getQueuedMessage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                message: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserMessage"];
+                };
             };
             /** @description Error */
             default: {
