@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -69,13 +70,16 @@ func bad(format string, args ...any) error {
 }
 
 func (im *importer) read(source io.Reader) error {
-	lines := json.NewDecoder(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
+	// The first line is short, so some other large file is refused without being read.
+	limited := &io.LimitedReader{R: source, N: 1 << 20}
+	lines := json.NewDecoder(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	var first line
 	if err := lines.Decode(&first); err != nil || first.Format == 0 {
 		return bad("this is not an export of all of Ambit's data")
 	} else if first.Format > exportFormat {
 		return bad("this export is from a newer Ambit; upgrade first")
 	}
+	limited.N = math.MaxInt64
 	for number := 2; ; number++ {
 		var next line
 		switch err := lines.Decode(&next); {

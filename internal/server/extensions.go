@@ -26,7 +26,7 @@ func (s *Server) addExtensionRoutes(r *router) {
 	r.tag = "skills"
 	route(r, "GET /skills", "listSkills", s.listSkills, "List the skills, the disabled ones too")
 	route(r, "POST /skills", "createSkill", s.createSkill, "Create a skill", extensions)
-	route(r, "POST /skills/import", "importSkills", s.importSkills, "Copy skills in from a folder or a zip archive, all or nothing", large, extensions)
+	route(r, "POST /skills/import", "importSkills", s.importSkills, "Copy skills in from a folder or a zip archive, all or nothing", largeArchive, extensions)
 	route(r, "GET /skills/{name}", "getSkill", s.getSkill, "Get a skill with its SKILL.md")
 	route(r, "PUT /skills/{name}", "saveSkill", s.saveSkill, "Replace a skill's SKILL.md, which may rename it", extensions)
 	route(r, "PATCH /skills/{name}", "switchSkill", s.switchSkill, "Disable or enable a skill", extensions)

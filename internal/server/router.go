@@ -42,10 +42,7 @@ type router struct {
 // configureHuma sets what huma keeps in package variables.
 var configureHuma = sync.OnceFunc(func() {
 	huma.DefaultArrayNullable = false
-	huma.NewErrorWithContext = refusal
-	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
-		return refusal(nil, status, message, causes...)
-	}
+	huma.NewError = refusal
 })
 
 func newRouter(s *Server) *router {
@@ -62,6 +59,7 @@ func newRouter(s *Server) *router {
 		Formats:       huma.DefaultFormats,
 		DefaultFormat: "application/json",
 	})
+	r.api.UseMiddleware(r.checkBody)
 	s.addRoutes(r)
 	api.AddEnums(registry)
 	return r
@@ -72,22 +70,12 @@ func (r *router) document() []byte {
 	return append(text, '\n')
 }
 
-// refusal turns what huma refuses into the API's error. It leaves out the values, which may be keys.
-func refusal(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
-	for _, cause := range causes {
-		if detail, ok := cause.(*huma.ErrorDetail); ok { //nolint:errorlint // huma does not wrap them
-			message += "; " + detail.Location + ": " + detail.Message
-		}
-	}
-	switch {
-	case status == http.StatusRequestEntityTooLarge && ctx != nil:
-		return overLimit(ctx.Operation().MaxBodyBytes)
-	case status == http.StatusRequestTimeout:
-		return api.Fail(api.Timeout, "%s", message)
-	case status >= http.StatusInternalServerError:
+// refusal turns what huma refuses into the API's error.
+func refusal(status int, message string, causes ...error) huma.StatusError {
+	if status >= http.StatusInternalServerError {
 		return api.Fail(api.Internal, "%s", message)
 	}
-	return api.Fail(api.InvalidRequest, "%s", message)
+	return invalidRequest(message, causes)
 }
 
 // operation is a route being described.
