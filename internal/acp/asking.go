@@ -44,7 +44,7 @@ type asker struct {
 
 func (a asker) Approve(ctx context.Context, question *event.Question) (session.Answer, error) {
 	if question.Prompt != "" {
-		text, err := a.inquire(ctx, question)
+		text, err := a.askQuestion(ctx, question)
 		return session.Answer{Hash: question.Hash, Choice: session.Yes, Reason: text}, err
 	}
 	options := []sdk.PermissionOption{option(session.Yes, sdk.PermissionOptionKindAllowOnce, "Allow")}
@@ -58,8 +58,8 @@ func (a asker) Approve(ctx context.Context, question *event.Question) (session.A
 	return session.Answer{Hash: question.Hash, Choice: session.Choice(choice)}, err
 }
 
-// inquire passes on a question of the model's.
-func (a asker) inquire(ctx context.Context, question *event.Question) (string, error) {
+// askQuestion passes on a question of the model's.
+func (a asker) askQuestion(ctx context.Context, question *event.Question) (string, error) {
 	if len(question.Choices) == 0 {
 		return inOwnWords, nil
 	}
@@ -79,8 +79,8 @@ func request(call, title string, content []sdk.ToolCallContent) sdk.ToolCallUpda
 	return sdk.ToolCallUpdate{ToolCallId: sdk.ToolCallId(call), Title: sdk.PatchSet(terminal.Name(title)), Content: sdk.PatchSet(content)}
 }
 
-// settleTrust asks, once a session, about a folder that is not trusted.
-func (c *chat) settleTrust(ctx context.Context) error {
+// ensureTrust asks, once a session, about a folder that is not trusted.
+func (c *chat) ensureTrust(ctx context.Context) error {
 	dir := c.record.Workspace
 	if trust, err := c.agent.App.Trust(ctx, dir); err != nil || trust.Trusted() || c.declined {
 		return err

@@ -23,8 +23,8 @@ type chat struct {
 	// cwd is the workspace as the editor spells it.
 	cwd string
 
-	// turn is held for the length of a prompt, and guards the next two fields.
-	turn sync.Mutex
+	// prompting is held for the length of a prompt, and guards the next two fields.
+	prompting sync.Mutex
 	// declined says that the user was asked to trust the folder, and did not.
 	declined bool
 	warned   bool
@@ -45,8 +45,8 @@ func (c *chat) newView() *view {
 
 // prompt makes one run. Every update has been sent when it returns.
 func (c *chat) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.StopReason, error) {
-	c.turn.Lock()
-	defer c.turn.Unlock()
+	c.prompting.Lock()
+	defer c.prompting.Unlock()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	end, err := c.run(ctx, blocks, stop)
@@ -69,7 +69,7 @@ func (c *chat) run(ctx context.Context, blocks []sdk.ContentBlock, stop context.
 	if err != nil {
 		return nil, err
 	}
-	if err := c.settleTrust(ctx); err != nil {
+	if err := c.ensureTrust(ctx); err != nil {
 		return nil, err
 	}
 	message, err := core.Compose(ctx, c.record.Workspace, text, attachments)

@@ -13,8 +13,8 @@ import (
 	"ambit/internal/vault"
 )
 
-// account is what a stint did, by its conversation's log.
-type account struct {
+// activity is what a stint did, by its conversation's log.
+type activity struct {
 	// first and last are the times of its events, and zero without any.
 	first, last time.Time
 	spent       llm.Charge
@@ -25,17 +25,17 @@ type account struct {
 	questionSeq int64
 	answer      string
 	changed     []string
-	// blind says that it may have changed files which changed does not list.
-	blind bool
-	// unconfined says that they may lie outside the folder that it worked in.
-	unconfined bool
+	// changesUnknown says that it may have changed files which changed does not list.
+	changesUnknown bool
+	// unsandboxed says that they may lie outside the folder that it worked in.
+	unsandboxed bool
 	// servers are the MCP servers that it called, and posts what it did or tried at connected services.
 	servers, posts []string
 	// locked says that a tool found the vault locked, and signedOut that one needed a sign-in.
 	locked, signedOut bool
 }
 
-func (s *Service) account(ctx context.Context, run store.AutomationRun) (did account, _ error) {
+func (s *Service) activity(ctx context.Context, run store.AutomationRun) (did activity, _ error) {
 	for e, err := range s.Store.Walk(ctx, store.Filter{Conversation: run.ID, After: run.Work.After}) {
 		if err != nil {
 			return did, err
@@ -52,7 +52,7 @@ func (s *Service) account(ctx context.Context, run store.AutomationRun) (did acc
 	return did, nil
 }
 
-func (did *account) observe(e event.Event) {
+func (did *activity) observe(e event.Event) {
 	did.spent = did.spent.Add(event.Charged(e.Data))
 	switch data := e.Data.(type) {
 	case *event.RunStarted:
@@ -67,8 +67,8 @@ func (did *account) observe(e event.Event) {
 		did.question, did.questionSeq = data, e.Seq
 	case *event.ToolStarted:
 		command := data.Effects.Command
-		did.blind = did.blind || command != nil && command.Background || data.Effects.Remote != nil || data.Effects.Commit != nil
-		did.unconfined = did.unconfined || command != nil && command.Unsandboxed || data.Effects.Remote != nil
+		did.changesUnknown = did.changesUnknown || command != nil && command.Background || data.Effects.Remote != nil || data.Effects.Commit != nil
+		did.unsandboxed = did.unsandboxed || command != nil && command.Unsandboxed || data.Effects.Remote != nil
 		if remote := data.Effects.Remote; remote != nil {
 			did.servers = append(did.servers, remote.Server)
 		}

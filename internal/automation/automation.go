@@ -131,8 +131,8 @@ type record struct {
 	Definition
 }
 
-// understand reads a stored automation. A definition that cannot be read comes out empty, which no check passes.
-func understand(stored store.StoredAutomation) record {
+// decodeRecord reads a stored automation. A definition that cannot be read comes out empty, which no check passes.
+func decodeRecord(stored store.StoredAutomation) record {
 	r := record{StoredAutomation: stored}
 	if json.Unmarshal(stored.Definition, &r.Definition) != nil {
 		r.Definition = Definition{}

@@ -88,7 +88,7 @@ func TestATrialProposesEachRecipientButNoPayment(t *testing.T) {
 func TestAPostIsOnRecordAndHidesNoChangeToAFile(t *testing.T) {
 	t.Parallel()
 	var (
-		did account
+		did activity
 		run store.AutomationRun
 	)
 	did.observe(event.Event{Data: &event.ToolStarted{Effects: tool.Effects{Post: &tool.Post{Tool: "desk_reply", Recipients: []string{"#help"}}}}})

@@ -38,7 +38,7 @@ func (s *Service) watchFiles(ctx context.Context, a record) error {
 	for watcher.Wait(ctx) == nil {
 		taken, err := watcher.Take(ctx)
 		if err == nil {
-			taken, err = s.foreign(ctx, a, taken)
+			taken, err = s.othersChanges(ctx, a, taken)
 		}
 		if err != nil {
 			return err
@@ -56,8 +56,8 @@ func (s *Service) watchFiles(ctx context.Context, a record) error {
 	return ctx.Err()
 }
 
-// foreign returns the changes that no automation made. Only a run's end says what it wrote, so it waits for that.
-func (s *Service) foreign(ctx context.Context, a record, changes []watch.Change) ([]watch.Change, error) {
+// othersChanges returns the changes that no automation made. Only a run's end says what it wrote, so it waits for that.
+func (s *Service) othersChanges(ctx context.Context, a record, changes []watch.Change) ([]watch.Change, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
@@ -65,7 +65,7 @@ func (s *Service) foreign(ctx context.Context, a record, changes []watch.Change)
 		busy bool
 		err  error
 	)
-	ended := s.Store.Watch(ctx, beat, func() bool {
+	ended := s.Store.Watch(ctx, tickInterval, func() bool {
 		busy, err = s.busyIn(ctx, a)
 		return busy && err == nil
 	})
@@ -75,7 +75,7 @@ func (s *Service) foreign(ctx context.Context, a record, changes []watch.Change)
 	first := slices.MinFunc(changes, func(a, b watch.Change) int { return a.Seen.Compare(b.Seen) })
 	runs, err := s.Store.AutomationRuns(ctx, store.RunFilter{EndedSince: first.Seen.Add(-eventLag)})
 	return slices.DeleteFunc(changes, func(change watch.Change) bool {
-		return slices.ContainsFunc(runs, func(run store.AutomationRun) bool { return made(run, a.Workspace, change) })
+		return slices.ContainsFunc(runs, func(run store.AutomationRun) bool { return madeByRun(run, a.Workspace, change) })
 	}), err
 }
 
@@ -99,8 +99,8 @@ func overlap(a, b string) bool {
 	return inA || inB
 }
 
-// made reports whether a change in the folder dir is a run's own.
-func made(run store.AutomationRun, dir string, change watch.Change) bool {
+// madeByRun reports whether a change in the folder dir is a run's own.
+func madeByRun(run store.AutomationRun, dir string, change watch.Change) bool {
 	path, inReach := within(run.Workspace, filepath.Join(dir, change.Path))
 	during := change.Seen.After(run.Started) && change.Seen.Before(run.Ended.Add(eventLag)) && !change.Modified.After(run.Ended)
 	return inReach && during && (run.Work.ChangesUnknown || slices.Contains(run.Work.Changed, path))

@@ -26,7 +26,7 @@ func TestRunsChangeIsKnownFromAFolderAroundOrInsideItsOwn(t *testing.T) {
 		run := store.AutomationRun{Workspace: filepath.Join(top, c.ranIn), Started: now.Add(-time.Second), Ended: now.Add(time.Second)}
 		run.Work.Changed, run.Work.ChangesUnknown = []string{c.changed}, c.changed == ""
 		dir := filepath.Join(top, c.watched)
-		if made(run, dir, watch.Change{Path: c.seen, Seen: now, Modified: now}) != c.own || c.own && !overlap(run.Workspace, dir) {
+		if madeByRun(run, dir, watch.Change{Path: c.seen, Seen: now, Modified: now}) != c.own || c.own && !overlap(run.Workspace, dir) {
 			t.Errorf("%+v", c)
 		}
 	}

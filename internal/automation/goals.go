@@ -17,24 +17,24 @@ func (d Definition) spec() (goal.Spec, error) {
 	}, err
 }
 
-// pursue works on the run's goal, and returns how to judge the outcome. The goal's budget
+// runGoal works on the run's goal, and returns how to judge the outcome. The goal's budget
 // is fixed at its start: while it can still go on, only the runs for a connection's other items spend beside it.
-func (st *stint) pursue(ctx context.Context) func(account) verdict {
-	terms := goal.Terms{Approval: st.a.approval(), Allow: allowed(st.a, st.run), OnlyAllow: true}
-	g, err := st.Goals.Get(ctx, st.run.Goal)
-	if errors.Is(err, store.ErrNotFound) && st.run.Spent.Tokens == 0 { // else the user has deleted it
-		g, err = st.createGoal(ctx, terms)
+func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
+	terms := goal.Terms{Approval: at.a.approval(), Allow: allowed(at.a, at.run), OnlyAllow: true}
+	g, err := at.Goals.Get(ctx, at.run.Goal)
+	if errors.Is(err, store.ErrNotFound) && at.run.Spent.Tokens == 0 { // else the user has deleted it
+		g, err = at.createGoal(ctx, terms)
 	}
-	if err == nil && !g.Adopted && (g.State == goal.Active || st.given != nil) {
-		g, err = st.Goals.Work(ctx, g.ID, goal.Shift{Approver: st, Given: st.given, Terms: &terms, ReviseTerms: func(ctx context.Context, terms *goal.Terms) error {
-			return st.dropRevoked(ctx, &terms.Approval, &terms.Allow)
+	if err == nil && !g.Adopted && (g.State == goal.Active || at.answer != nil) {
+		g, err = at.Goals.Work(ctx, g.ID, goal.Shift{Approver: at, Given: at.answer, Terms: &terms, ReviseTerms: func(ctx context.Context, terms *goal.Terms) error {
+			return at.dropRevoked(ctx, &terms.Approval, &terms.Allow)
 		}})
 	}
 	cause, completed := context.Cause(ctx), verdict{}
 	if err == nil && g.State == goal.Completed {
-		completed, err = st.judgeResult(context.WithoutCancel(ctx), g)
+		completed, err = at.judgeResult(context.WithoutCancel(ctx), g)
 	}
-	return func(did account) verdict {
+	return func(did activity) verdict {
 		switch {
 		case err == nil && g.State == goal.Completed && !g.Adopted:
 			return completed
@@ -45,44 +45,44 @@ func (st *stint) pursue(ctx context.Context) func(account) verdict {
 		case g.Adopted || errors.Is(err, goal.ErrOwned):
 			return takenOver()
 		case errors.Is(err, goal.ErrWrongState): // it parked with nothing left, or the user has ended it since
-			if usedUp, is := st.left.usedUp(did.spent); is {
+			if usedUp, is := at.left.usedUp(did.spent); is {
 				return usedUp
 			}
 			return verdict{store.RunStopped, "goal_blocked", err.Error()}
 		case err != nil:
 			return failure(err)
 		}
-		return st.judgeGoal(g, did)
+		return at.judgeGoal(g, did)
 	}
 }
 
-func (st *stint) createGoal(ctx context.Context, terms goal.Terms) (goal.Goal, error) {
-	spec, err := st.a.spec()
+func (at *attempt) createGoal(ctx context.Context, terms goal.Terms) (goal.Goal, error) {
+	spec, err := at.a.spec()
 	if err != nil {
 		return goal.Goal{}, err
 	}
-	left := st.left.left()
-	spec.ID, spec.Automation, spec.Terms, spec.Attachments = st.run.Goal, st.a.ID, terms, st.attachments()
+	left := at.left.left()
+	spec.ID, spec.Automation, spec.Terms, spec.Attachments = at.run.Goal, at.a.ID, terms, at.attachments()
 	spec.Budget.Tokens, spec.Budget.Cost = left.Tokens, left.Cost
-	return st.Goals.Create(ctx, spec)
+	return at.Goals.Create(ctx, spec)
 }
 
 // judgeResult says what a completed goal leaves for the user to look at, since nobody has seen its receipt.
-func (st *stint) judgeResult(ctx context.Context, g goal.Goal) (verdict, error) {
+func (at *attempt) judgeResult(ctx context.Context, g goal.Goal) (verdict, error) {
 	if g.Doubtful() {
 		return verdict{store.RunFinished, "goal_doubtful", "its checks passed, but it changed files that they rest on; read the receipt"}, nil
 	}
 	if !g.HasWorktree() {
 		return verdict{state: store.RunFinished}, nil
 	}
-	diff, err := st.Goals.Diff(ctx, g, 0, 0, nil)
+	diff, err := at.Goals.Diff(ctx, g, 0, 0, nil)
 	if diff.Total == 0 {
 		return verdict{state: store.RunFinished}, err
 	}
 	return verdict{store.RunFinished, "goal_result", "its checks passed, and its result waits in a worktree for your review"}, err
 }
 
-func (st *stint) judgeGoal(g goal.Goal, did account) verdict {
+func (at *attempt) judgeGoal(g goal.Goal, did activity) verdict {
 	switch g.State {
 	case goal.Paused:
 		return verdict{store.RunStopped, codeTakenOver, "you paused its goal"}
@@ -95,9 +95,9 @@ func (st *stint) judgeGoal(g goal.Goal, did account) verdict {
 	case goal.ReasonReview:
 		return verdict{store.RunFinished, "goal_review", g.Detail}
 	case goal.ReasonTime:
-		return st.left.outOfTime()
+		return at.left.outOfTime()
 	case goal.ReasonTokens, goal.ReasonCost:
-		if usedUp, is := st.left.usedUp(did.spent); is {
+		if usedUp, is := at.left.usedUp(did.spent); is {
 			return usedUp
 		}
 		return verdict{store.RunLimited, "goal_blocked", g.Detail}

@@ -107,7 +107,7 @@ func (s *Service) Accept(ctx context.Context, runID string, texts []string) (Aut
 		}
 		if len(texts) == 0 {
 			return invalid("that run proposed no grants")
-		} else if understand(*a).Workspace != run.Workspace {
+		} else if decodeRecord(*a).Workspace != run.Workspace {
 			return invalid("that trial was made in another folder; make a new one")
 		}
 		for _, text := range texts {

@@ -94,7 +94,7 @@ func (m *machine) strike(now time.Time) {
 	var passes sync.WaitGroup
 	for _, s := range m.servers {
 		passes.Go(func() {
-			if err := s.pass(m.Context()); err != nil {
+			if err := s.tick(m.Context()); err != nil {
 				m.Error(err)
 			}
 		})

@@ -86,7 +86,7 @@ func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) 
 		run.Work.Reply = &store.RunAnswer{Hash: answer.Hash, Allowed: answer.Choice != session.No, Reason: answer.Reason}
 		verdict{state: store.RunQueued}.apply(run)
 		switch {
-		case answer.Choice == session.Always && understand(*a).Workspace != run.Workspace:
+		case answer.Choice == session.Always && decodeRecord(*a).Workspace != run.Workspace:
 			return invalid("the automation has been given another folder since")
 		case answer.Choice == session.Always:
 			a.Grants = withGrants(a.Grants, grants...)
@@ -105,7 +105,7 @@ func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) 
 func (s *Service) tidyInbox(ctx context.Context) error {
 	runs, err := s.runs(ctx, "", store.RunParked)
 	for _, run := range runs {
-		if _, closeErr := s.closeIfTakenOver(ctx, run); !errors.Is(closeErr, errOvertaken) {
+		if _, closeErr := s.closeIfTakenOver(ctx, run); !errors.Is(closeErr, errAlreadyClaimed) {
 			err = errors.Join(err, closeErr)
 		}
 	}

@@ -50,7 +50,7 @@ func (s *Service) poll(ctx context.Context, a record, now time.Time) error {
 			return err
 		}
 	}
-	if err := s.tellOfMissed(ctx, a.ID); err != nil {
+	if err := s.notifyMissed(ctx, a.ID); err != nil {
 		return err
 	}
 	return s.Store.UpdateAutomation(ctx, a.ID, func(stored *store.StoredAutomation) error {
@@ -104,7 +104,7 @@ func (s *Service) claimItems(ctx context.Context, a record, run store.Automation
 	see := func(c *cursor) error {
 		for _, item := range items {
 			if _, known := c.Seen[item.Key]; known {
-				return errOvertaken
+				return errAlreadyClaimed
 			}
 			c.Seen[item.Key] = later(s.Now(), item.Time).Unix()
 		}
@@ -120,8 +120,8 @@ func (s *Service) claimItems(ctx context.Context, a record, run store.Automation
 	return err
 }
 
-// tellOfMissed gives the notice that is owed, also by a process that died.
-func (s *Service) tellOfMissed(ctx context.Context, id string) error {
+// notifyMissed gives the notice that is owed, also by a process that died.
+func (s *Service) notifyMissed(ctx context.Context, id string) error {
 	a, err := s.record(ctx, id)
 	if untold := readCursor(a.StoredAutomation).Untold; err == nil && untold != "" {
 		return s.notify(ctx, notify.PassedOver, a, untold)

@@ -17,7 +17,7 @@ import (
 
 func (s *Service) record(ctx context.Context, id string) (record, error) {
 	stored, err := s.Store.Automation(ctx, id)
-	return understand(stored), err
+	return decodeRecord(stored), err
 }
 
 func (s *Service) runs(ctx context.Context, id string, states ...store.RunState) ([]store.AutomationRun, error) {
@@ -29,7 +29,7 @@ func (s *Service) List(ctx context.Context) ([]Automation, error) {
 	stored, err := s.Store.Automations(ctx)
 	all := make([]Automation, len(stored))
 	for i := 0; i < len(all) && err == nil; i++ {
-		all[i], err = s.describe(ctx, understand(stored[i]))
+		all[i], err = s.describe(ctx, decodeRecord(stored[i]))
 	}
 	return all, err
 }
@@ -199,8 +199,8 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	var lock io.Closer
-	ended := s.Store.Watch(ctx, glance, func() bool { // a worker holds on for a moment after its last run
-		if lock, err = s.take(ctx, id); !errors.Is(err, ErrBusy) {
+	ended := s.Store.Watch(ctx, lockPollInterval, func() bool { // a worker holds on for a moment after its last run
+		if lock, err = s.lock(ctx, id); !errors.Is(err, ErrBusy) {
 			return false
 		}
 		running, readErr := s.runs(ctx, id, store.RunRunning)

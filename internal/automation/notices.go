@@ -30,17 +30,17 @@ func notices(a record, run store.AutomationRun) []notify.Kind {
 	return nil
 }
 
-// troubles are what kept tools from working, and only the user can mend. The run itself may have ended well.
-func (st *stint) troubles(ctx context.Context, did account) (kinds []notify.Kind) {
+// toolProblems are what kept tools from working, and only the user can mend. The run itself may have ended well.
+func (at *attempt) toolProblems(ctx context.Context, did activity) (kinds []notify.Kind) {
 	needed := did.servers
-	for _, rule := range allowed(st.a, st.run) {
+	for _, rule := range allowed(at.a, at.run) {
 		if server, _, _ := strings.Cut(rule.Pattern, "/"); rule.Kind == policy.KindMCP {
 			needed = append(needed, server)
-		} else if st.cannotPost(ctx, rule) {
+		} else if at.cannotPost(ctx, rule) {
 			kinds = []notify.Kind{notify.Disconnected}
 		}
 	}
-	if did.signedOut || len(needed) > 0 && slices.ContainsFunc(st.App.SignedOutServers(ctx, st.a.Workspace), func(server string) bool { return slices.Contains(needed, server) }) {
+	if did.signedOut || len(needed) > 0 && slices.ContainsFunc(at.App.SignedOutServers(ctx, at.a.Workspace), func(server string) bool { return slices.Contains(needed, server) }) {
 		kinds = append(kinds, notify.SignedOut)
 	}
 	if did.locked {
@@ -49,10 +49,10 @@ func (st *stint) troubles(ctx context.Context, did account) (kinds []notify.Kind
 	return kinds
 }
 
-// known reports whether the user has been told as much already: today, of a trouble that
+// alreadyNotified reports whether the user has been told as much already: today, of a trouble that
 // lasts, or within the hour, of items that were passed over or of a question that they
 // left until its run gave way to this one.
-func (s *Service) known(ctx context.Context, kind notify.Kind, a record, now time.Time) (bool, error) {
+func (s *Service) alreadyNotified(ctx context.Context, kind notify.Kind, a record, now time.Time) (bool, error) {
 	earlier, err := s.Store.Notices(ctx, false)
 	i := slices.IndexFunc(earlier, func(n store.AutomationNotice) bool { return n.Automation == a.ID && n.Kind == string(kind) })
 	if i < 0 {
@@ -73,13 +73,13 @@ func (s *Service) known(ctx context.Context, kind notify.Kind, a record, now tim
 // notify tells the user, in the app at once and elsewhere in the background.
 func (s *Service) notify(ctx context.Context, kind notify.Kind, a record, run string) error {
 	now := s.Now()
-	if known, err := s.known(ctx, kind, a, now); known || err != nil {
+	if known, err := s.alreadyNotified(ctx, kind, a, now); known || err != nil {
 		return err
 	}
 	send, err := s.Notifier.Record(ctx, kind, a.AutomationRecord, run, now)
 	if err == nil {
 		ctx := context.WithoutCancel(ctx) // sending has a time limit of its own
-		s.errands.Go(func() { report(ctx, send(ctx)) })
+		s.background.Go(func() { report(ctx, send(ctx)) })
 	}
 	return err
 }

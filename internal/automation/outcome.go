@@ -71,41 +71,41 @@ func failure(err error) verdict {
 	return verdict{store.RunFailed, code, err.Error()}
 }
 
-// settle records the end of a stint, also when Ambit is shutting down.
-func (st *stint) settle(ctx context.Context, judge func(account) verdict) error {
+// recordEnd records the end of a stint, also when Ambit is shutting down.
+func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) error {
 	ctx = context.WithoutCancel(ctx)
-	did, err := st.account(ctx, st.run)
+	did, err := at.activity(ctx, at.run)
 	if err != nil {
 		return err
 	}
 	v := judge(did)
-	if v.state == store.RunFinished && did.end != nil && len(did.end.Denied) > 0 && st.run.Cause != Trial {
+	if v.state == store.RunFinished && did.end != nil && len(did.end.Denied) > 0 && at.run.Cause != Trial {
 		v.reason = "it went on without: " + did.end.Denied[0].Subject // a subagent cannot park
 	}
-	if st.given != nil && v.state == store.RunFailed && did.first.IsZero() {
+	if at.answer != nil && v.state == store.RunFailed && did.first.IsZero() {
 		v.state = store.RunParked // it could not even start, so its question still stands
 	}
 	question, seq := did.question, did.questionSeq
 	if v.state == store.RunParked && question == nil {
-		if question, seq, err = st.lastQuestion(ctx, st.run.ID); err != nil {
+		if question, seq, err = at.lastQuestion(ctx, at.run.ID); err != nil {
 			v = failure(err)
 		}
 	}
-	if v.state == store.RunParked && did.question != nil && st.given != nil {
-		if before, err := st.question(ctx, st.run); err == nil && before.Calls[0] == question.Calls[0] {
+	if v.state == store.RunParked && did.question != nil && at.answer != nil {
+		if before, err := at.question(ctx, at.run); err == nil && before.Calls[0] == question.Calls[0] {
 			v.code, v.reason = "stale", "what it would do has changed since you were asked, so nothing was done; look again"
 		}
 	}
-	_, missing := st.Store.ConversationByID(ctx, st.run.ID)
+	_, missing := at.Store.ConversationByID(ctx, at.run.ID)
 	paused := false
-	run, err := st.Store.UpdateRun(ctx, st.run.ID, func(run *store.AutomationRun, a *store.StoredAutomation) error {
+	run, err := at.Store.UpdateRun(ctx, at.run.ID, func(run *store.AutomationRun, a *store.StoredAutomation) error {
 		if run.Work.Stop && v.state.Open() {
 			v = stoppedByUser()
 		}
 		v.apply(run)
 		did.addTo(run)
-		did.addChanges(run, st.a.Goal != nil && st.a.Goal.Worktree)
-		if run.Ended, run.Work.Question = st.Now(), seq; missing != nil && !v.state.Open() {
+		did.addChanges(run, at.a.Goal != nil && at.a.Goal.Worktree)
+		if run.Ended, run.Work.Question = at.Now(), seq; missing != nil && !v.state.Open() {
 			run.Conversation, run.Goal = "", ""
 		}
 		paused = count(*run, a)
@@ -114,18 +114,18 @@ func (st *stint) settle(ctx context.Context, judge func(account) verdict) error 
 	if err != nil {
 		return err
 	}
-	err = st.concluded(ctx, run)
-	kinds := slices.Concat(notices(st.a, run), st.troubles(ctx, did))
+	err = at.auditState(ctx, run)
+	kinds := slices.Concat(notices(at.a, run), at.toolProblems(ctx, did))
 	if paused {
-		kinds, err = []notify.Kind{notify.Paused}, errors.Join(err, st.audit(ctx, st.a, fmt.Sprintf("paused after %d failures in a row", maxFailures)))
+		kinds, err = []notify.Kind{notify.Paused}, errors.Join(err, at.audit(ctx, at.a, fmt.Sprintf("paused after %d failures in a row", maxFailures)))
 	}
 	for _, kind := range kinds {
-		err = errors.Join(err, st.notify(ctx, kind, st.a, run.ID))
+		err = errors.Join(err, at.notify(ctx, kind, at.a, run.ID))
 	}
 	return err
 }
 
-func (did account) addTo(run *store.AutomationRun) {
+func (did activity) addTo(run *store.AutomationRun) {
 	run.Spent = run.Spent.Add(did.spent)
 	run.DurationMS += max(did.last.Sub(did.first).Milliseconds(), 0)
 	run.Posted = append(run.Posted, did.posts...)
@@ -136,15 +136,15 @@ func (did account) addTo(run *store.AutomationRun) {
 }
 
 // addChanges notes what a run may have written to the user's folder.
-func (did account) addChanges(run *store.AutomationRun, inWorktree bool) {
+func (did activity) addChanges(run *store.AutomationRun, inWorktree bool) {
 	work := &run.Work
 	if inWorktree {
-		work.ChangesUnknown = work.ChangesUnknown || did.unconfined
+		work.ChangesUnknown = work.ChangesUnknown || did.unsandboxed
 		return
 	}
 	work.Changed = append(work.Changed, did.changed...)
 	// A goal's checks write unseen, and a crash leaves no list.
-	if work.ChangesUnknown = work.ChangesUnknown || did.blind || run.Goal != "" || did.end == nil && !did.first.IsZero() || len(work.Changed) > keptPaths; work.ChangesUnknown {
+	if work.ChangesUnknown = work.ChangesUnknown || did.changesUnknown || run.Goal != "" || did.end == nil && !did.first.IsZero() || len(work.Changed) > keptPaths; work.ChangesUnknown {
 		work.Changed = nil
 	}
 }
@@ -166,11 +166,11 @@ func count(run store.AutomationRun, a *store.StoredAutomation) (paused bool) {
 	return false
 }
 
-// close ends a run that nobody is working on, or gives errOvertaken if its state has changed since it was read.
+// close ends a run that nobody is working on, or gives errAlreadyClaimed if its state has changed since it was read.
 func (s *Service) close(ctx context.Context, seen store.AutomationRun, v verdict) error {
 	run, err := s.Store.UpdateRun(ctx, seen.ID, func(run *store.AutomationRun, _ *store.StoredAutomation) error {
 		if run.State != seen.State {
-			return errOvertaken
+			return errAlreadyClaimed
 		}
 		v.apply(run)
 		return nil
@@ -178,11 +178,11 @@ func (s *Service) close(ctx context.Context, seen store.AutomationRun, v verdict
 	if err != nil || run.Started.IsZero() {
 		return err
 	}
-	return s.concluded(ctx, run)
+	return s.auditState(ctx, run)
 }
 
-// concluded puts a run's new state into the audit trail, without its reason, which may be content.
-func (s *Service) concluded(ctx context.Context, run store.AutomationRun) error {
+// auditState puts a run's new state into the audit trail, without its reason, which may be content.
+func (s *Service) auditState(ctx context.Context, run store.AutomationRun) error {
 	a, err := s.record(ctx, run.Automation)
 	if err != nil {
 		return err

@@ -18,8 +18,8 @@ const (
 	indexLag = 15 * time.Minute
 	// maxBackoff is the longest wait after a failure, unless a rate limit asks for more.
 	maxBackoff = 15 * time.Minute
-	// patience is how many polls in a row may fail, for a reason that can pass, until the user gets a notice.
-	patience = 6
+	// maxQuietFailures is how many polls in a row may fail, for a reason that can pass, until the user gets a notice.
+	maxQuietFailures = 6
 )
 
 // Polling is how the asking of a connection stands.
@@ -56,7 +56,7 @@ func readCursor(a store.StoredAutomation) cursor {
 // moveCursor changes the cursor of an automation, if that is still armed as it was when a was read.
 func (a record) moveCursor(now *store.StoredAutomation, move func(*cursor) error) error {
 	if !now.ActiveSince.Equal(a.ActiveSince) || now.Paused != nil {
-		return errOvertaken
+		return errAlreadyClaimed
 	}
 	c := readCursor(*now)
 	if err := move(&c); err != nil {
@@ -84,7 +84,7 @@ func (a record) pollDue(now time.Time) bool {
 // follow is the source for a connection. It polls as it starts, and then when that is due. No failure ends it.
 func (s *Service) follow(ctx context.Context, a record) error {
 	for first := true; ; first = false {
-		wait := beat
+		wait := tickInterval
 		if err := s.keepPolling(ctx, a.ID, first); err != nil { // the store's, so that no wait could be noted there
 			report(ctx, err)
 			wait = time.Minute
@@ -101,11 +101,11 @@ func (s *Service) follow(ctx context.Context, a record) error {
 func (s *Service) keepPolling(ctx context.Context, id string, anyway bool) error {
 	a, err := s.record(ctx, id)
 	if now := s.Now(); err == nil && a.Trigger.Connection != nil && a.Paused == nil && (anyway || a.pollDue(now)) {
-		if err = s.poll(ctx, a, now); err != nil && !errors.Is(err, errOvertaken) && ctx.Err() == nil {
+		if err = s.poll(ctx, a, now); err != nil && !errors.Is(err, errAlreadyClaimed) && ctx.Err() == nil {
 			err = s.pollFailed(ctx, a, now, err)
 		}
 	}
-	if errors.Is(err, errOvertaken) || errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, errAlreadyClaimed) || errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
 	return err
@@ -134,7 +134,7 @@ func (s *Service) pollFailed(ctx context.Context, a record, began time.Time, cau
 
 // diagnose names the cause of the latest of count failures, and says how long to wait and what to tell the user, if anything.
 func diagnose(cause error, count int) (code string, wait time.Duration, tell notify.Kind) {
-	if wait = min(time.Minute<<min(count-1, 10), maxBackoff); count >= patience {
+	if wait = min(time.Minute<<min(count-1, 10), maxBackoff); count >= maxQuietFailures {
 		tell = notify.Unchecked
 	}
 	switch failure, answered := errors.AsType[*connect.Failure](cause); {

@@ -10,9 +10,9 @@ import (
 	"ambit/internal/store"
 )
 
-// take makes the caller the one who works on an automation, or gives ErrBusy.
+// lock makes the caller the one who works on an automation, or gives ErrBusy.
 // A run that it finds running has died with its process, and is settled.
-func (s *Service) take(ctx context.Context, id string) (io.Closer, error) {
+func (s *Service) lock(ctx context.Context, id string) (io.Closer, error) {
 	lock := lockIn(s.App.Home, id)
 	if free, err := lock.TryLock(); err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (s *Service) dispatch(ctx context.Context) error {
 			continue
 		}
 		seen[run.Automation] = true
-		lock, takeErr := s.take(ctx, run.Automation)
+		lock, takeErr := s.lock(ctx, run.Automation)
 		if takeErr != nil {
 			if !errors.Is(takeErr, ErrBusy) {
 				err = errors.Join(err, takeErr)
@@ -46,7 +46,7 @@ func (s *Service) dispatch(ctx context.Context) error {
 			continue
 		}
 		if !s.workers.TryGo(func() error {
-			err := errors.Join(s.workOff(ctx, run.Automation), lock.Close())
+			err := errors.Join(s.drainQueue(ctx, run.Automation), lock.Close())
 			if report(ctx, err); err == nil {
 				s.Store.Notify() // the lock is free, which the store does not show
 			}
@@ -58,14 +58,14 @@ func (s *Service) dispatch(ctx context.Context) error {
 	return err
 }
 
-// workOff does an automation's queued runs, the oldest first. The caller has taken it.
-func (s *Service) workOff(ctx context.Context, id string) error {
+// drainQueue does an automation's queued runs, the oldest first. The caller has taken it.
+func (s *Service) drainQueue(ctx context.Context, id string) error {
 	for ctx.Err() == nil {
 		queued, err := s.runs(ctx, id, store.RunQueued)
 		if err != nil || len(queued) == 0 {
 			return err
 		}
-		if err := s.perform(ctx, queued[len(queued)-1]); err != nil && !errors.Is(err, errOvertaken) {
+		if err := s.perform(ctx, queued[len(queued)-1]); err != nil && !errors.Is(err, errAlreadyClaimed) {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func (s *Service) Await(ctx context.Context, id string) (run store.AutomationRun
 		run, err = s.Store.AutomationRun(lasting, id)
 		return err == nil && (run.State == store.RunQueued || run.State == store.RunRunning)
 	}
-	_ = s.Store.Watch(ctx, glance, func() bool { // the end of ctx is looked at below
+	_ = s.Store.Watch(ctx, lockPollInterval, func() bool { // the end of ctx is looked at below
 		if !underWay() {
 			return false
 		}
@@ -102,13 +102,13 @@ func (s *Service) workUnlessServed(ctx context.Context, id string) error {
 	if Served(s.App.Home) {
 		return nil
 	}
-	lock, err := s.take(ctx, id)
+	lock, err := s.lock(ctx, id)
 	if errors.Is(err, ErrBusy) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(s.workOff(ctx, id), lock.Close())
+	return errors.Join(s.drainQueue(ctx, id), lock.Close())
 }
 
 // Stop ends a run. One that is running is asked to stop, in whichever process has it.
@@ -123,7 +123,7 @@ func (s *Service) Stop(ctx context.Context, id string) error {
 		if err != nil || run.State == store.RunRunning {
 			return err
 		}
-		if err := s.close(ctx, run, stoppedByUser()); !errors.Is(err, errOvertaken) {
+		if err := s.close(ctx, run, stoppedByUser()); !errors.Is(err, errAlreadyClaimed) {
 			return err
 		}
 	}
@@ -135,8 +135,8 @@ func (s *Service) closeAll(ctx context.Context, id string, v verdict, states ...
 	return errors.Join(err, s.closeEach(ctx, runs, v))
 }
 
-// makeWay ends the parked runs that a new one replaces. No later run does the work of one for a connection's item, so that stays.
-func (s *Service) makeWay(ctx context.Context, id string) error {
+// supersedeParked ends the parked runs that a new one replaces. No later run does the work of one for a connection's item, so that stays.
+func (s *Service) supersedeParked(ctx context.Context, id string) error {
 	runs, err := s.runs(ctx, id, store.RunParked)
 	runs = slices.DeleteFunc(runs, func(run store.AutomationRun) bool { return run.Cause == Connection })
 	return errors.Join(err, s.closeEach(ctx, runs, verdict{store.RunSuperseded, "gave_way", "it still waited for approval when the next run began"}))
@@ -144,7 +144,7 @@ func (s *Service) makeWay(ctx context.Context, id string) error {
 
 func (s *Service) closeEach(ctx context.Context, runs []store.AutomationRun, v verdict) (err error) {
 	for _, run := range runs {
-		if closeErr := s.close(ctx, run, v); !errors.Is(closeErr, errOvertaken) {
+		if closeErr := s.close(ctx, run, v); !errors.Is(closeErr, errAlreadyClaimed) {
 			err = errors.Join(err, closeErr)
 		}
 	}

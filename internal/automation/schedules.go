@@ -53,19 +53,19 @@ func (s *Service) keepSchedule(ctx context.Context, a record) (err error) {
 		run.Due, run.Late, run.Shifted = due.At, backlog.Late, due.Shifted
 		err = s.claimDue(ctx, &a, run, due.At)
 	}
-	if errors.Is(err, errOvertaken) || errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, errAlreadyClaimed) || errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
 	return err
 }
 
-var errOvertaken = errors.New("somebody else has changed it meanwhile")
+var errAlreadyClaimed = errors.New("somebody else has changed it meanwhile")
 
 // claimDue adds a run and moves the cursor in one transaction, if the automation is still as it was read.
 func (s *Service) claimDue(ctx context.Context, a *record, run store.AutomationRun, upTo time.Time) error {
 	advance := func(now *store.StoredAutomation) error {
 		if now.Cursor != a.Cursor || !now.ActiveSince.Equal(a.ActiveSince) || now.Paused != nil {
-			return errOvertaken
+			return errAlreadyClaimed
 		}
 		now.Cursor = upTo.UTC().Format(time.RFC3339)
 		a.Cursor = now.Cursor

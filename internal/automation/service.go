@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// beat is how often Serve looks at the wall clock. A timer set for a due time would know nothing of sleep.
-	beat = time.Second
-	// glance is how often someone who waits on a lock looks at it.
-	glance = 100 * time.Millisecond
+	// tickInterval is how often Serve looks at the wall clock. A timer set for a due time would know nothing of sleep.
+	tickInterval = time.Second
+	// lockPollInterval is how often someone who waits on a lock looks at it.
+	lockPollInterval = 100 * time.Millisecond
 	// maxAtOnce is how many automations one process works on at a time.
 	maxAtOnce = 8
 )
@@ -39,8 +39,8 @@ type Service struct {
 	// sources serve the kinds of trigger that must be listened to.
 	sources map[string]source
 	workers errgroup.Group
-	// errands are the listeners, and the notices on their way.
-	errands sync.WaitGroup
+	// background are the listeners, and the notices on their way.
+	background sync.WaitGroup
 
 	// The rest belongs to Serve.
 	listeners map[string]context.CancelFunc
@@ -64,10 +64,10 @@ func (s *Service) Serve(ctx context.Context) {
 	defer s.wait()
 	serving := lockIn(s.App.Home, "serving")
 	defer serving.Close()
-	_, err := serving.TryRLockContext(ctx, glance)
+	_, err := serving.TryRLockContext(ctx, lockPollInterval)
 	report(ctx, err)
-	_ = s.Store.Watch(ctx, beat, func() bool { // it ends with ctx
-		report(ctx, s.pass(ctx))
+	_ = s.Store.Watch(ctx, tickInterval, func() bool { // it ends with ctx
+		report(ctx, s.tick(ctx))
 		return true
 	})
 }
@@ -80,8 +80,8 @@ func Served(home string) bool {
 	return err == nil && !free
 }
 
-// pass does what is due now.
-func (s *Service) pass(ctx context.Context) error {
+// tick does what is due now.
+func (s *Service) tick(ctx context.Context) error {
 	all, err := s.Store.Automations(ctx)
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (s *Service) pass(ctx context.Context) error {
 	if len(all) > 0 {
 		err = s.dispatch(ctx) // first, so that a run which died with its process holds up no catch-up
 		for _, stored := range all {
-			err = errors.Join(err, s.keepSchedule(ctx, understand(stored)))
+			err = errors.Join(err, s.keepSchedule(ctx, decodeRecord(stored)))
 		}
 		err = errors.Join(err, s.dispatch(ctx), s.tidyInbox(ctx))
 	}
@@ -104,7 +104,7 @@ func (s *Service) pass(ctx context.Context) error {
 
 func (s *Service) wait() {
 	_ = s.workers.Wait() // each reports its own failure
-	s.errands.Wait()
+	s.background.Wait()
 }
 
 func lockIn(home, name string) *flock.Flock {

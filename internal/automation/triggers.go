@@ -71,7 +71,7 @@ func (s *Service) RunNow(ctx context.Context, id, trial string, sample []event.A
 	if err != nil {
 		return none, err
 	}
-	if lock, err := s.take(ctx, id); err == nil { // closes a run that died with its process
+	if lock, err := s.lock(ctx, id); err == nil { // closes a run that died with its process
 		lock.Close()
 	}
 	run := s.newRun(a, Manual, store.NewID())
@@ -100,14 +100,14 @@ func outside(payload []event.Attachment) []event.Attachment {
 func (s *Service) listen(ctx context.Context, all []store.StoredAutomation) {
 	wanted := map[string]context.CancelFunc{}
 	for _, stored := range all {
-		a, key := understand(stored), fmt.Sprint(stored.ID, stored.ActiveSince.UnixNano())
+		a, key := decodeRecord(stored), fmt.Sprint(stored.ID, stored.ActiveSince.UnixNano())
 		if s.sources[a.Trigger.Kind] == nil || a.Paused != nil {
 			continue
 		}
 		if wanted[key] = s.listeners[key]; wanted[key] == nil {
 			life, end := context.WithCancel(ctx)
 			wanted[key] = end
-			s.errands.Go(func() { report(life, s.listenTo(life, a)) })
+			s.background.Go(func() { report(life, s.listenTo(life, a)) })
 		}
 	}
 	for key, end := range s.listeners {
@@ -121,7 +121,7 @@ func (s *Service) listen(ctx context.Context, all []store.StoredAutomation) {
 func (s *Service) listenTo(ctx context.Context, a record) error {
 	lock := lockIn(s.App.Home, a.ID+"-listener")
 	defer lock.Close()
-	_, failure := lock.TryLockContext(ctx, glance)
+	_, failure := lock.TryLockContext(ctx, lockPollInterval)
 	if failure == nil {
 		failure = s.sources[a.Trigger.Kind](ctx, a)
 	}

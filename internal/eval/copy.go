@@ -15,9 +15,9 @@ import (
 	"ambit/internal/workspace/git"
 )
 
-// lay makes the task's folder at dir, and returns the names of the files that belong to the project.
+// createFolder makes the task's folder at dir, and returns the names of the files that belong to the project.
 // The copy of a Git repository gets a history of one commit, since the real one may hold the solution.
-func (t Task) lay(ctx context.Context, dir string) (names []string, err error) {
+func (t Task) createFolder(ctx context.Context, dir string) (names []string, err error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}

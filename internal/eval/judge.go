@@ -38,7 +38,7 @@ func (a *attempt) judge(ctx context.Context, answer string) (fault string, err e
 	if err := a.Hidden.place(a.root); err != nil {
 		return "the hidden files cannot be put in place: " + err.Error(), nil //nolint:nilerr // the run has left something in their way
 	}
-	err = a.visit(ctx, func(site Site) error {
+	err = a.withSession(ctx, func(site Site) error {
 		bounded, cancel := context.WithTimeout(ctx, a.checkTimeout())
 		defer cancel()
 		passed, output, err := site.Shell(bounded, a.Check, false)

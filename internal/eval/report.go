@@ -2,8 +2,8 @@ package eval
 
 import "fmt"
 
-// enough is the fewest tasks from which a verdict is drawn.
-const enough = 10
+// minTasksForVerdict is the fewest tasks from which a verdict is drawn.
+const minTasksForVerdict = 10
 
 // Report is the outcome of an evaluation.
 type Report struct {
@@ -43,8 +43,8 @@ func (r *Report) Add(result Result) {
 
 func verdict(solved, tried int) string {
 	switch share := 100 * solved / max(tried, 1); {
-	case tried < enough:
-		return fmt.Sprintf("Fewer than %d tasks were tried, which is too few to judge the model by.", enough)
+	case tried < minTasksForVerdict:
+		return fmt.Sprintf("Fewer than %d tasks were tried, which is too few to judge the model by.", minTasksForVerdict)
 	case share >= 85:
 		return "Good enough for small, clear tasks. These say nothing of large ones."
 	case share >= 55:

@@ -97,7 +97,7 @@ func (t Task) try(ctx context.Context, open Opener, work func(Site) (*event.RunF
 	if t.Repository != "" {
 		a.place.Hidden = append(a.place.Hidden, t.Repository)
 	}
-	names, err := t.lay(ctx, a.place.Workspace)
+	names, err := t.createFolder(ctx, a.place.Workspace)
 	if err := errors.Join(err, os.Mkdir(a.place.Data, 0o700)); err != nil {
 		return Result{}, err
 	}
@@ -120,8 +120,8 @@ type attempt struct {
 	result Result
 }
 
-// visit opens a conversation for one step, so that no process of the model's is left when the hidden files arrive.
-func (a *attempt) visit(ctx context.Context, step func(Site) error) error {
+// withSession opens a conversation for one step, so that no process of the model's is left when the hidden files arrive.
+func (a *attempt) withSession(ctx context.Context, step func(Site) error) error {
 	site, err := a.open(ctx, a.place)
 	if err != nil {
 		return err
@@ -131,13 +131,13 @@ func (a *attempt) visit(ctx context.Context, step func(Site) error) error {
 
 func (a *attempt) run(ctx context.Context, names []string, work func(Site) (*event.RunFinished, error)) error {
 	if a.Check != "" || a.Setup != "" || len(a.Needs) > 0 {
-		if err := a.visit(ctx, func(site Site) error { return a.prepare(ctx, site) }); err != nil || a.result.Status != "" {
+		if err := a.withSession(ctx, func(site Site) error { return a.prepare(ctx, site) }); err != nil || a.result.Status != "" {
 			return err
 		}
 	}
 	a.noteFixed(names)
 	var end *event.RunFinished
-	err := a.visit(ctx, func(site Site) (err error) {
+	err := a.withSession(ctx, func(site Site) (err error) {
 		end, err = work(site)
 		return err
 	})

@@ -113,13 +113,13 @@ func (t Task) checkTimeout() time.Duration {
 func Pick(all []Task, words ...string) ([]Task, error) {
 	words = strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(words, " "), ",", " ")))
 	for _, word := range words {
-		if !slices.ContainsFunc(all, func(t Task) bool { return t.goesBy(word) }) {
+		if !slices.ContainsFunc(all, func(t Task) bool { return t.matches(word) }) {
 			return nil, fmt.Errorf("there is no task, kind or language %.60q; `ambit eval --list` shows them", word)
 		}
 	}
-	return slices.DeleteFunc(all, func(t Task) bool { return len(words) > 0 && !slices.ContainsFunc(words, t.goesBy) }), nil
+	return slices.DeleteFunc(all, func(t Task) bool { return len(words) > 0 && !slices.ContainsFunc(words, t.matches) }), nil
 }
 
-func (t Task) goesBy(word string) bool {
+func (t Task) matches(word string) bool {
 	return strings.EqualFold(word, t.Name) || strings.EqualFold(word, t.Kind()) || word == t.Language()
 }

@@ -14,8 +14,8 @@ import (
 // namedFiles is how many of the changed files a brief names.
 const namedFiles = 60
 
-// news tells the model, for good, what a goal is.
-func (g Goal) news() event.ContextUpdate {
+// contextUpdate tells the model, for good, what a goal is.
+func (g Goal) contextUpdate() event.ContextUpdate {
 	lines := []string{
 		"The user's message is a goal, which you work on over as many runs as it takes, within a budget. A later run sees only the objective, " +
 			"your plan and your last checkpoint, so keep the plan current with update_plan and call checkpoint after each piece of work. " +
@@ -33,8 +33,8 @@ func (g Goal) news() event.ContextUpdate {
 	return event.ContextUpdate{Topic: "goal", Text: strings.Join(lines, "\n")}
 }
 
-// brief is the message that a run starts from. Only the user's own words are its text.
-func (w *shift) brief(ctx context.Context) (*event.UserMessage, error) {
+// startMessage is the message that a run starts from. Only the user's own words are its text.
+func (w *worker) startMessage(ctx context.Context) (*event.UserMessage, error) {
 	g := w.goal()
 	attached, err := w.Latest(ctx, w.id, kindAttachments)
 	if err != nil {
@@ -51,7 +51,7 @@ func (w *shift) brief(ctx context.Context) (*event.UserMessage, error) {
 }
 
 // changed lists what the goal has changed, as far as the journal still knows.
-func (w *shift) changed(ctx context.Context) ([]change.File, error) {
+func (w *worker) changed(ctx context.Context) ([]change.File, error) {
 	total, err := w.env.Journal.ShowConversation(ctx, w.id, nil, w.env.Masker.Mask)
 	return total.Files, err
 }

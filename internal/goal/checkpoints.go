@@ -19,14 +19,14 @@ func (d *draft) checkpoint(c Checkpoint) {
 	d.add(Entry{Kind: KindCheckpoint, Checkpoint: &c})
 }
 
-// atRest runs do with a goal that is not active, while nobody can work on it or in its conversation.
-func (s *Service) atRest(ctx context.Context, id string, do func(Goal) error) error {
+// whileInactive runs do with a goal that is not active, while nobody can work on it or in its conversation.
+func (s *Service) whileInactive(ctx context.Context, id string, do func(Goal) error) error {
 	if g, err := s.Get(ctx, id); err != nil {
 		return err
 	} else if g.State == Active {
 		return wrongState("the goal is active; pause it first")
 	}
-	lock, err := s.own(id)
+	lock, err := s.lock(id)
 	if err != nil {
 		return err
 	}
@@ -53,8 +53,8 @@ func (s *Service) inJournal(ctx context.Context, dir string, do func(*change.Jou
 	return err
 }
 
-// marks lists those of a goal's checkpoints, by which the journal tells whether it still has all of its changes.
-func marks(checkpoints []Entry) (all []change.Position) {
+// positions lists those of a goal's checkpoints, by which the journal tells whether it still has all of its changes.
+func positions(checkpoints []Entry) (all []change.Position) {
 	for _, e := range checkpoints {
 		all = append(all, e.Checkpoint.Mark)
 	}
@@ -64,7 +64,7 @@ func marks(checkpoints []Entry) (all []change.Position) {
 // GoBack puts the files that a goal has changed, its plan and its note back as they were at a
 // checkpoint, by the rules of undo, and leaves the goal paused. That makes a checkpoint, so the later ones stay in reach.
 func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed bool) (report change.Report, err error) {
-	err = s.atRest(ctx, id, func(g Goal) error {
+	err = s.whileInactive(ctx, id, func(g Goal) error {
 		if g.Fate != "" {
 			return wrongState("the goal's worktree is not here")
 		}
@@ -79,7 +79,7 @@ func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed b
 		target := checkpoints[at]
 		back := change.RewindRequest{
 			Origin: change.Origin{Conversation: id, Run: store.NewID(), Title: fmt.Sprintf("Go back to checkpoint %d: %s", number, g.Title())},
-			To:     target.Checkpoint.Mark, Later: marks(checkpoints[:at]), Confirmed: confirmed,
+			To:     target.Checkpoint.Mark, Later: positions(checkpoints[:at]), Confirmed: confirmed,
 		}
 		return s.inJournal(ctx, g.Folder(), func(journal *change.Journal) error {
 			if report, err = journal.Rewind(ctx, back); err != nil {
@@ -90,13 +90,13 @@ func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed b
 			if err != nil {
 				return err
 			}
-			return s.noteReturn(ctx, g, target, mark)
+			return s.recordRewind(ctx, g, target, mark)
 		})
 	})
 	return report, err
 }
 
-func (s *Service) noteReturn(ctx context.Context, g Goal, target Entry, mark change.Position) error {
+func (s *Service) recordRewind(ctx context.Context, g Goal, target Entry, mark change.Position) error {
 	plans, err := s.Timeline(ctx, g.ID, target.Seq, 1, KindPlan)
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (s *Service) noteReturn(ctx context.Context, g Goal, target Entry, mark cha
 		d.Progress = Progress{Plans: old.Plans, Checkpoints: old.Checkpoints, Guidance: old.Guidance, StepsDone: plan.done(), Note: to.Note, Returned: true}
 		d.Summary, d.Accepted = "", false
 		d.checkpoint(Checkpoint{Note: to.Note, From: &to.Number, Mark: mark})
-		d.become(Paused, "", fmt.Sprintf("You went back to checkpoint %d.", to.Number))
+		d.setState(Paused, "", fmt.Sprintf("You went back to checkpoint %d.", to.Number))
 		return nil
 	})
 	return err

@@ -14,8 +14,8 @@ const (
 	maxGuidance = 8 << 10
 	// keptGuidance is how many of the user's latest additions each run is sent.
 	keptGuidance = 10
-	// stopPatience is how long whoever stops a goal waits for its work to end.
-	stopPatience = 20 * time.Second
+	// stopTimeout is how long whoever stops a goal waits for its work to end.
+	stopTimeout = 20 * time.Second
 	// lockInterval is how often they look at its lock meanwhile.
 	lockInterval = 25 * time.Millisecond
 )
@@ -46,7 +46,7 @@ func (d *draft) activate() error {
 		return err
 	}
 	d.Progress.IdleRuns, d.Progress.FailedClaims, d.Progress.Stuck = 0, 0, nil
-	d.become(Active, "", "")
+	d.setState(Active, "", "")
 	return nil
 }
 
@@ -54,7 +54,7 @@ func (d *draft) activate() error {
 func (s *Service) Pause(ctx context.Context, id string) (Goal, error) {
 	return s.stop(ctx, id, func(d *draft) error {
 		if d.State == Active {
-			d.become(Paused, "", "")
+			d.setState(Paused, "", "")
 		} else if d.State != Paused {
 			return wrongState("the goal is %s", d.State)
 		}
@@ -68,7 +68,7 @@ func (s *Service) Abandon(ctx context.Context, id string) (Goal, error) {
 		if d.State == Completed {
 			return wrongState("the goal is completed")
 		} else if d.State != Abandoned {
-			d.become(Abandoned, "", "")
+			d.setState(Abandoned, "", "")
 		}
 		return nil
 	})
@@ -79,7 +79,7 @@ func (s *Service) stop(ctx context.Context, id string, change func(*draft) error
 	if err != nil {
 		return g, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, stopPatience)
+	waiting, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	_ = s.store.Watch(waiting, lockInterval, func() bool { // the goal is stopped, whether or not its work has ended
 		g, err = s.Get(ctx, id)
@@ -101,7 +101,7 @@ func (s *Service) Accept(ctx context.Context, id string) (Goal, error) {
 
 func (d *draft) accept() {
 	d.Accepted = true
-	d.become(Completed, "", "You accepted it. No check was run.")
+	d.setState(Completed, "", "You accepted it. No check was run.")
 }
 
 // Amendment is what the user changes about a goal that is not over. The objective and the checks never change.
@@ -140,10 +140,10 @@ func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, erro
 	}
 	a.Guidance = s.masker(conversation).MaskOnly(a.Guidance, s.app.Providers.Secrets())
 	worked := s.store.GoalLocked(id)
-	return s.update(ctx, id, func(d *draft) error { return d.amend(a, worked) })
+	return s.update(ctx, id, func(d *draft) error { return d.apply(a, worked) })
 }
 
-func (d *draft) amend(a Amendment, worked bool) error {
+func (d *draft) apply(a Amendment, worked bool) error {
 	budget := d.toppedUp(a.More)
 	switch {
 	case d.Over():
@@ -173,7 +173,7 @@ func (s *Service) Delete(ctx context.Context, id string) error {
 		if d.HasWorktree() {
 			return wrongState("the goal has a worktree; apply, keep or discard that first")
 		} else if d.State == Active {
-			d.become(Paused, "", "")
+			d.setState(Paused, "", "")
 		}
 		return nil
 	})

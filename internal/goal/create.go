@@ -119,7 +119,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	}
 	d.entries = []Entry{{Kind: kindAttachments, Attachments: attachments}, d.sample()}
 	if d.State = Paused; !spec.Paused {
-		d.become(Active, "", "")
+		d.setState(Active, "", "")
 	}
 	if spec.Worktree {
 		if err := s.planWorktree(ctx, &d.Goal, spec.Recipe); err != nil {
@@ -154,7 +154,7 @@ func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Rec
 	if origin, err := s.store.SourceWorkspace(ctx, g.Workspace); err != nil || origin != g.Workspace {
 		return cmp.Or(err, invalid("%s is a goal's worktree already; start the goal in %s", g.Workspace, origin))
 	}
-	if g.Worktree, err = s.keeper.Plan(ctx, g.Workspace, g.ID, g.Title()); err != nil {
+	if g.Worktree, err = s.worktrees.Plan(ctx, g.Workspace, g.ID, g.Title()); err != nil {
 		return Invalid(err.Error())
 	}
 	if given != nil {

@@ -41,7 +41,7 @@ func (c *clock) read() time.Duration {
 	return c.counted + time.Since(c.since)
 }
 
-func (c *clock) hold() (release func()) {
+func (c *clock) pause() (release func()) {
 	at := c.read()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -50,18 +50,18 @@ func (c *clock) hold() (release func()) {
 }
 
 // Approve implements session.Approver.
-func (w *shift) Approve(ctx context.Context, question *event.Question) (session.Answer, error) {
-	defer w.clock.hold()()
+func (w *worker) Approve(ctx context.Context, question *event.Question) (session.Answer, error) {
+	defer w.clock.pause()()
 	return w.Approver.Approve(ctx, question)
 }
 
 // watch ends the shift when the goal is called off, or the time is up.
-func (w *shift) watch(ctx context.Context) {
+func (w *worker) watch(ctx context.Context) {
 	_ = w.store.Watch(ctx, clockInterval, func() bool { // it ends with ctx
 		g, err := w.Get(ctx, w.id)
 		switch {
 		case errors.Is(err, store.ErrNotFound) || err == nil && g.State != Active:
-			w.cancel(errCalledOff)
+			w.cancel(errStoppedElsewhere)
 		case err != nil: // the next look may succeed
 		case g.Budget.Seconds > 0 && w.clock.read() >= g.Budget.duration():
 			w.cancel(g.outOfTime())
@@ -73,7 +73,7 @@ func (w *shift) watch(ctx context.Context) {
 }
 
 // recount takes what is spent, and how the last run ended, from the conversation, which a crash leaves ahead of the record.
-func (w *shift) recount(ctx context.Context) error {
+func (w *worker) recount(ctx context.Context) error {
 	w.mutex.Lock()
 	w.spent = Amount{}
 	w.mutex.Unlock()
@@ -88,7 +88,7 @@ func (w *shift) recount(ctx context.Context) error {
 }
 
 // count reports whether an event spent anything.
-func (w *shift) count(data event.Payload) bool {
+func (w *worker) count(data event.Payload) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	charge, before := event.Charged(data), w.spent
@@ -103,7 +103,7 @@ func (w *shift) count(data event.Payload) bool {
 }
 
 // observe notes in the record what an event of the conversation means for the goal, and passes it on.
-func (w *shift) observe(e event.Event) {
+func (w *worker) observe(e event.Event) {
 	var note func(*draft)
 	if w.count(e.Data) {
 		note = func(d *draft) { d.add(d.sample()) }

@@ -16,7 +16,7 @@ const namedPosts = 40
 // posts lists what the goal has done at connected services, and what came of each. No file
 // shows that, so a run that starts afresh would do it again, and under a rule unasked.
 // It quotes the model's own calls, since a Post may hold what others wrote, such as the subject of a reply.
-func (w *shift) posts(ctx context.Context) (string, error) {
+func (w *worker) posts(ctx context.Context) (string, error) {
 	var lines []string
 	open, arguments := map[string]int{}, map[string]string{}
 	for e, err := range w.store.Events(ctx, store.Filter{Conversation: w.id, Types: []event.Payload{new(event.Reply), new(event.ToolStarted), new(event.ToolFinished)}}) {

@@ -16,13 +16,13 @@ import (
 )
 
 // open makes the goal's worktree if that is not ready, and opens its conversation.
-func (w *shift) open(ctx context.Context, conversation store.Conversation, stop context.CancelCauseFunc) (err error) {
+func (w *worker) open(ctx context.Context, conversation store.Conversation, stop context.CancelCauseFunc) (err error) {
 	g := w.goal()
 	if err := w.app.RequireTrust(ctx, g.Workspace); err != nil {
 		return err
 	}
 	if g.unprepared() {
-		if err := w.keeper.Create(ctx, g.Worktree); err != nil {
+		if err := w.worktrees.Create(ctx, g.Worktree); err != nil {
 			return halt(ReasonSetup, "The worktree cannot be made: %v", err)
 		}
 	}
@@ -54,7 +54,7 @@ func (w *shift) open(ctx context.Context, conversation store.Conversation, stop 
 func (g Goal) unprepared() bool { return g.Worktree != nil && g.Worktree.Prepared == "" }
 
 // requireSandbox refuses to run the model's code unasked under a weaker sandbox than the user has chosen.
-func (w *shift) requireSandbox(ctx context.Context) error {
+func (w *worker) requireSandbox(ctx context.Context) error {
 	if g := w.goal(); len(g.Checks) == 0 && (!g.unprepared() || len(g.Worktree.Recipe.Setup) == 0) {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (w *shift) requireSandbox(ctx context.Context) error {
 }
 
 // prepare does, once, what comes before the first run: it sets the worktree up, and notes how the files stand.
-func (w *shift) prepare(ctx context.Context) error {
+func (w *worker) prepare(ctx context.Context) error {
 	g := w.goal()
 	if g.Progress.Checkpoints > 0 {
 		return nil
@@ -77,7 +77,7 @@ func (w *shift) prepare(ctx context.Context) error {
 			return err
 		}
 		var err error
-		if prepared, err = w.keeper.Prepare(ctx, *g.Worktree); err != nil {
+		if prepared, err = w.worktrees.Prepare(ctx, *g.Worktree); err != nil {
 			return err
 		}
 	}
@@ -93,7 +93,7 @@ func (w *shift) prepare(ctx context.Context) error {
 }
 
 // setUp runs the user's set-up command, with the network. What it changes and prints is not the model's.
-func (w *shift) setUp(ctx context.Context, argv []string) error {
+func (w *worker) setUp(ctx context.Context, argv []string) error {
 	if len(argv) == 0 {
 		return nil
 	}

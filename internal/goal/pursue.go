@@ -22,10 +22,10 @@ const (
 	keptRevisions = 20
 )
 
-// pursue makes one run after another. It returns nil once the checks have passed on the files as they are.
-func (w *shift) pursue(ctx context.Context) error {
+// runUntilDone makes one run after another. It returns nil once the checks have passed on the files as they are.
+func (w *worker) runUntilDone(ctx context.Context) error {
 	for {
-		if proven, err := w.proven(ctx); proven || err != nil {
+		if proven, err := w.stillPasses(ctx); proven || err != nil {
 			return err
 		}
 		g := w.goal()
@@ -36,14 +36,14 @@ func (w *shift) pursue(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(w.takeStock(ctx, end), ctx.Err()); err != nil {
+		if err := errors.Join(w.afterRun(ctx, end), ctx.Err()); err != nil {
 			return err
 		}
 	}
 }
 
-// proven reports whether the files are still those that the checks have passed on. It brings the record up to date.
-func (w *shift) proven(ctx context.Context) (bool, error) {
+// stillPasses reports whether the files are still those that the checks have passed on. It brings the record up to date.
+func (w *worker) stillPasses(ctx context.Context) (bool, error) {
 	if revision := w.goal().Progress.Proven; revision != "" {
 		files, err := w.surveyor.Take(ctx)
 		if err != nil || files.Revision() == revision {
@@ -57,7 +57,7 @@ func (w *shift) proven(ctx context.Context) (bool, error) {
 	})
 }
 
-func (w *shift) run(ctx context.Context) (*event.RunFinished, error) {
+func (w *worker) run(ctx context.Context) (*event.RunFinished, error) {
 	err := w.requireSandbox(ctx)
 	if err == nil {
 		err = w.prepare(ctx)
@@ -67,11 +67,11 @@ func (w *shift) run(ctx context.Context) (*event.RunFinished, error) {
 	}
 	g := w.goal()
 	request := app.Request{
-		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.reviseTerms, Limits: g.limits(), Pinned: []event.ContextUpdate{g.news()},
-		Fresh: g.Progress.Returned || !cutShort(w.last), ParkedAnswer: w.Given,
+		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.reviseTerms, Limits: g.limits(), Pinned: []event.ContextUpdate{g.contextUpdate()},
+		Fresh: g.Progress.Returned || !wasInterrupted(w.last), ParkedAnswer: w.Given,
 	}
 	if request.Fresh || g.Progress.Untold {
-		if request.Message, err = w.brief(ctx); err != nil {
+		if request.Message, err = w.startMessage(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -87,9 +87,9 @@ func (w *shift) run(ctx context.Context) (*event.RunFinished, error) {
 	return run.Finish(ctx), err
 }
 
-// cutShort says that a run was stopped from outside. The next one then keeps its
+// wasInterrupted says that a run was stopped from outside. The next one then keeps its
 // context, which tells the model of any call that may have happened without a result.
-func cutShort(end *event.RunFinished) bool {
+func wasInterrupted(end *event.RunFinished) bool {
 	return end != nil && slices.Contains([]string{"stopped", "crashed", "parked", "max_tokens", "max_cost", "unauthorized", "untrusted", "error"}, end.Code)
 }
 
@@ -97,7 +97,7 @@ func (g Goal) runTerms() app.Terms {
 	return app.Terms{Mode: g.Terms.Mode, Approval: g.Terms.Approval, Allow: g.rules(), OnlyAllow: g.Terms.OnlyAllow}
 }
 
-func (w *shift) reviseTerms(ctx context.Context, terms *app.Terms) error {
+func (w *worker) reviseTerms(ctx context.Context, terms *app.Terms) error {
 	if w.ReviseTerms == nil {
 		return nil
 	}
@@ -118,8 +118,8 @@ func (g Goal) rules() []policy.Rule {
 	return rules
 }
 
-// takeStock ends a run's background commands, makes a checkpoint, and judges whether another run is worth making.
-func (w *shift) takeStock(ctx context.Context, end *event.RunFinished) error {
+// afterRun ends a run's background commands, makes a checkpoint, and judges whether another run is worth making.
+func (w *worker) afterRun(ctx context.Context, end *event.RunFinished) error {
 	ctx = context.WithoutCancel(ctx)
 	w.stopBackground()
 	mark, err := w.env.Journal.Position(ctx, w.id)
@@ -140,14 +140,14 @@ func (w *shift) takeStock(ctx context.Context, end *event.RunFinished) error {
 		}
 		if p.advance(files.Revision(), plan.Plan.done()) {
 			p.IdleRuns = 0
-		} else if !cutShort(end) || end.Outcome == event.Failed {
+		} else if !wasInterrupted(end) || end.Outcome == event.Failed {
 			p.IdleRuns++
 		}
-		p.Stuck = cmp.Or(p.Stuck, d.verdict(end))
+		p.Stuck = cmp.Or(p.Stuck, d.reasonToStop(end))
 	})
 }
 
-func (w *shift) stopBackground() {
+func (w *worker) stopBackground() {
 	for _, command := range w.env.Commands.Background() {
 		if command.Running {
 			_ = w.env.Commands.Stop(command.ID) // it fails only for an unknown id
@@ -176,8 +176,8 @@ func (p *Progress) advance(revision string, done int) bool {
 	return further || novel
 }
 
-// verdict returns why no run should follow this one, if none should. The budget is judged apart.
-func (g Goal) verdict(end *event.RunFinished) *Halt {
+// reasonToStop returns why no run should follow this one, if none should. The budget is judged apart.
+func (g Goal) reasonToStop(end *event.RunFinished) *Halt {
 	idle := g.Progress.IdleRuns
 	switch {
 	case end.Outcome == event.Parked:

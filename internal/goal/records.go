@@ -18,8 +18,8 @@ type draft struct {
 
 func (d *draft) add(e Entry) { d.entries = append(d.entries, e) }
 
-// become puts the goal in a state.
-func (d *draft) become(state State, reason Reason, detail string) {
+// setState puts the goal in a state.
+func (d *draft) setState(state State, reason Reason, detail string) {
 	d.State, d.Reason, d.Detail = state, reason, detail
 	d.add(Entry{Kind: KindState, State: state, Reason: reason, Text: detail})
 }

@@ -56,7 +56,7 @@ func (s *Service) folderDiff(ctx context.Context, g Goal, mask func(string) stri
 	}
 	var total change.Detail
 	err = s.inJournal(ctx, g.Workspace, func(journal *change.Journal) (err error) {
-		total, err = journal.ShowConversation(ctx, g.ID, marks(checkpoints), mask)
+		total, err = journal.ShowConversation(ctx, g.ID, positions(checkpoints), mask)
 		return err
 	})
 	for _, file := range total.Files {
@@ -90,7 +90,7 @@ func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktre
 	case g.Fate == Elsewhere:
 		return nil, wrongState("the goal's worktree stayed where the goal was exported")
 	}
-	result, err := s.keeper.Result(ctx, g.Worktree)
+	result, err := s.worktrees.Result(ctx, g.Worktree)
 	switch {
 	case err != nil && ctx.Err() == nil:
 		return nil, wrongState("%v", err)
@@ -112,7 +112,7 @@ type Settlement struct {
 // Apply makes a worktree's changes in the user's folder as one run that can be undone, and removes
 // the worktree. With worktree.Conflicts it changes nothing. A result can be applied again while Git keeps it.
 func (s *Service) Apply(ctx context.Context, id, reviewed string) (Settlement, error) {
-	return s.settle(ctx, id, Applied, func(g *Goal, out *Settlement) (*worktree.Result, error) {
+	return s.closeWorktree(ctx, id, Applied, func(g *Goal, out *Settlement) (*worktree.Result, error) {
 		result, err := s.result(ctx, *g, reviewed)
 		if err != nil {
 			return nil, err
@@ -131,7 +131,7 @@ func (s *Service) Apply(ctx context.Context, id, reviewed string) (Settlement, e
 
 // Keep commits a worktree's changes to its branch, and removes the worktree.
 func (s *Service) Keep(ctx context.Context, id, reviewed string) (Settlement, error) {
-	return s.settle(ctx, id, Kept, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
+	return s.closeWorktree(ctx, id, Kept, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
 		result, err := s.result(ctx, *g, reviewed)
 		if err != nil {
 			return nil, err
@@ -145,7 +145,7 @@ func (s *Service) Keep(ctx context.Context, id, reviewed string) (Settlement, er
 
 // Discard removes a worktree and its branch.
 func (s *Service) Discard(ctx context.Context, id string) (Settlement, error) {
-	return s.settle(ctx, id, Discarded, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
+	return s.closeWorktree(ctx, id, Discarded, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
 		result, err := s.result(ctx, *g, "")
 		if err != nil && g.HasWorktree() { // one that is damaged or gone can be discarded too
 			return &worktree.Result{}, ctx.Err()
@@ -154,9 +154,9 @@ func (s *Service) Discard(ctx context.Context, id string) (Settlement, error) {
 	})
 }
 
-// settle records a worktree's fate before it removes the worktree, so that a crash leaves a spare folder and never a lost result.
-func (s *Service) settle(ctx context.Context, id string, fate Fate, do func(*Goal, *Settlement) (*worktree.Result, error)) (out Settlement, err error) {
-	err = s.atRest(ctx, id, func(g Goal) error {
+// closeWorktree records a worktree's fate before it removes the worktree, so that a crash leaves a spare folder and never a lost result.
+func (s *Service) closeWorktree(ctx context.Context, id string, fate Fate, do func(*Goal, *Settlement) (*worktree.Result, error)) (out Settlement, err error) {
+	err = s.whileInactive(ctx, id, func(g Goal) error {
 		if g.Fate != "" && g.Fate != Elsewhere && g.Fate != fate && fate != Applied || g.Fate == Kept && fate == Kept {
 			return wrongState("the goal's worktree is %s already", g.Fate)
 		}
@@ -167,14 +167,14 @@ func (s *Service) settle(ctx context.Context, id string, fate Fate, do func(*Goa
 		out.Omitted, out.Unchecked = result.Omitted, g.unchecked(result.Tree)
 		out.Goal, err = s.update(ctx, id, func(d *draft) error {
 			d.AppliedAs, d.Worktree.Final = g.AppliedAs, result.Tree
-			d.meet(fate)
+			d.setWorktreeState(fate)
 			return nil
 		})
 		if err != nil || g.Fate == Kept {
 			return err
 		}
 		ctx := context.WithoutCancel(ctx)
-		if err := s.keeper.Remove(ctx, g.Worktree, fate == Kept, s.app.Caches(ctx, g.Folder())...); err != nil {
+		if err := s.worktrees.Remove(ctx, g.Worktree, fate == Kept, s.app.Caches(ctx, g.Folder())...); err != nil {
 			return fmt.Errorf("the result is %s, but the worktree %s could not be removed: %w", fate, g.Worktree.Top, err)
 		}
 		return nil
@@ -182,8 +182,8 @@ func (s *Service) settle(ctx context.Context, id string, fate Fate, do func(*Goa
 	return out, err
 }
 
-// meet gives a worktree its fate. Without it the goal cannot go on.
-func (d *draft) meet(fate Fate) {
+// setWorktreeState gives a worktree its fate. Without it the goal cannot go on.
+func (d *draft) setWorktreeState(fate Fate) {
 	if d.Fate != Kept { // the branch stays, whatever else is done with the result
 		d.Fate = fate
 	}
@@ -192,6 +192,6 @@ func (d *draft) meet(fate Fate) {
 	case d.Reason == ReasonReview && fate != Discarded:
 		d.accept()
 	case !d.Over():
-		d.become(Abandoned, "", fmt.Sprintf("Its worktree was %s before it was complete.", fate))
+		d.setState(Abandoned, "", fmt.Sprintf("Its worktree was %s before it was complete.", fate))
 	}
 }

@@ -21,16 +21,16 @@ const serveInterval = time.Second
 
 // Service holds the goals of a data folder. It is safe for concurrent use.
 type Service struct {
-	app    *app.App
-	store  *store.Store
-	keeper worktree.Keeper
+	app       *app.App
+	store     *store.Store
+	worktrees worktree.Keeper
 }
 
 // New returns a Service.
 func New(a *app.App) *Service {
 	// Beside the data folder, since commands cannot see into that.
 	root := cmp.Or(a.Getenv("AMBIT_WORKTREES"), a.Home+"-worktrees")
-	return &Service{app: a, store: a.Store, keeper: worktree.Keeper{Root: root, Environ: a.Environ, Generated: proof.Generated, Report: proof.IsReport}}
+	return &Service{app: a, store: a.Store, worktrees: worktree.Keeper{Root: root, Environ: a.Environ, Generated: proof.Generated, Report: proof.IsReport}}
 }
 
 // Activity reports whether some process works on a goal, and whether the goal waits for an answer in this one.
@@ -38,8 +38,8 @@ func (s *Service) Activity(g Goal) (working, waiting bool) {
 	return g.State == Active && s.store.GoalLocked(g.ID), s.app.Status(g.ID).State == event.Waiting
 }
 
-// own makes the caller the one who may work on a goal or its files.
-func (s *Service) own(id string) (io.Closer, error) {
+// lock makes the caller the one who may work on a goal or its files.
+func (s *Service) lock(id string) (io.Closer, error) {
 	lock, err := s.store.LockGoal(id)
 	if errors.Is(err, store.ErrBusy) {
 		return nil, ErrOwned

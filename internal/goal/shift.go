@@ -14,8 +14,8 @@ import (
 	"ambit/internal/vault"
 )
 
-// shift is one spell of work on a goal, by whoever holds its lock.
-type shift struct {
+// worker is one spell of work on a goal, by whoever holds its lock.
+type worker struct {
 	*Service
 	Shift
 	id     string
@@ -24,9 +24,9 @@ type shift struct {
 
 	handle *app.Handle
 	env    app.Environment
-	// examining is held by whoever uses the surveyor.
-	examining sync.Mutex
-	surveyor  *proof.Surveyor
+	// scanning is held by whoever uses the surveyor.
+	scanning sync.Mutex
+	surveyor *proof.Surveyor
 
 	mutex sync.Mutex
 	// record is the goal as last read or written, and spent all that is spent but for time.
@@ -48,7 +48,7 @@ func (s *Service) work(ctx context.Context, id string, how Shift, activate bool)
 	if err != nil {
 		return Goal{}, err
 	}
-	lock, err := s.own(id)
+	lock, err := s.lock(id)
 	if err != nil {
 		return Goal{}, err
 	}
@@ -65,22 +65,22 @@ func (s *Service) work(ctx context.Context, id string, how Shift, activate bool)
 	if err != nil || g.State != Active {
 		return g, err
 	}
-	w := &shift{Service: s, Shift: how, id: id, record: g, spent: g.Spent}
+	w := &worker{Service: s, Shift: how, id: id, record: g, spent: g.Spent}
 	if err := s.store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())}); err != nil {
 		return g, err
 	}
-	err = w.lead(ctx, conversation)
+	err = w.workAndRecord(ctx, conversation)
 	return w.goal(), err
 }
 
-func (w *shift) goal() Goal {
+func (w *worker) goal() Goal {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return w.record
 }
 
-// lead does the work, and records what it came to.
-func (w *shift) lead(outer context.Context, conversation store.Conversation) error {
+// workAndRecord does the work, and records what it came to.
+func (w *worker) workAndRecord(outer context.Context, conversation store.Conversation) error {
 	outer, stop := context.WithCancelCause(outer)
 	defer stop(nil)
 	ctx, cancel := context.WithCancelCause(outer)
@@ -90,7 +90,7 @@ func (w *shift) lead(outer context.Context, conversation store.Conversation) err
 	watching.Go(func() { w.watch(ctx) })
 	err := w.open(ctx, conversation, stop)
 	if err == nil {
-		err = w.pursue(ctx)
+		err = w.runUntilDone(ctx)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -120,8 +120,8 @@ func (w *shift) lead(outer context.Context, conversation store.Conversation) err
 	return saving
 }
 
-// errCalledOff ends a shift whose goal somebody else has paused or abandoned.
-var errCalledOff = errors.New("the goal is no longer active")
+// errStoppedElsewhere ends a shift whose goal somebody else has paused or abandoned.
+var errStoppedElsewhere = errors.New("the goal is no longer active")
 
 // conclude puts the goal in the state that its work has ended in: completed if there is no error.
 func (d *draft) conclude(err error) {
@@ -129,26 +129,26 @@ func (d *draft) conclude(err error) {
 	switch {
 	case err == nil && len(d.Checks) == 0:
 		d.Progress.Proven = ""
-		d.become(Blocked, ReasonReview, "The model says that it is done. The goal has no checks, so it needs your review.")
+		d.setState(Blocked, ReasonReview, "The model says that it is done. The goal has no checks, so it needs your review.")
 	case err == nil:
 		d.Progress.Proven = ""
-		d.become(Completed, "", "Ambit ran the checks, and they passed.")
-	case errors.Is(err, errCalledOff): // and resumed since, for the next shift
+		d.setState(Completed, "", "Ambit ran the checks, and they passed.")
+	case errors.Is(err, errStoppedElsewhere): // and resumed since, for the next shift
 	case errors.Is(err, session.ErrStopped):
-		d.become(Paused, "", "")
+		d.setState(Paused, "", "")
 	case stopped != nil:
-		d.become(Blocked, stopped.Reason, stopped.Detail)
+		d.setState(Blocked, stopped.Reason, stopped.Detail)
 	case errors.Is(err, session.ErrUntrusted):
-		d.become(Blocked, ReasonUntrusted, sentence(err))
+		d.setState(Blocked, ReasonUntrusted, sentence(err))
 	case errors.Is(err, vault.ErrLocked):
-		d.become(Blocked, ReasonVaultLocked, sentence(err))
+		d.setState(Blocked, ReasonVaultLocked, sentence(err))
 	default:
-		d.become(Blocked, ReasonFailed, sentence(err))
+		d.setState(Blocked, ReasonFailed, sentence(err))
 	}
 }
 
 // save changes the record, brings its spending up to date, and ends the shift if the goal is no longer active.
-func (w *shift) save(ctx context.Context, change func(*draft)) error {
+func (w *worker) save(ctx context.Context, change func(*draft)) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	g, err := w.update(ctx, w.id, func(d *draft) error {
@@ -161,7 +161,7 @@ func (w *shift) save(ctx context.Context, change func(*draft)) error {
 		return err
 	}
 	if w.record = g; g.State != Active {
-		w.cancel(errCalledOff)
+		w.cancel(errStoppedElsewhere)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ type (
 )
 
 // tools returns checkpoint, finish_goal and block_goal. They need no consent: the checks are the user's own commands.
-func (w *shift) tools() []*tool.Tool {
+func (w *worker) tools() []*tool.Tool {
 	spec := func(name, description string) tool.Spec {
 		return tool.Spec{Name: name, Description: description, Consent: tool.PreApproved}
 	}
@@ -54,15 +54,15 @@ func (w *shift) tools() []*tool.Tool {
 	}
 }
 
-func (w *shift) action(title, text string, do func(context.Context, tool.Invocation, string) (tool.Result, error)) *tool.Action {
+func (w *worker) action(title, text string, do func(context.Context, tool.Invocation, string) (tool.Result, error)) *tool.Action {
 	return &tool.Action{Title: title, Run: func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
-		w.examining.Lock()
-		defer w.examining.Unlock()
+		w.scanning.Lock()
+		defer w.scanning.Unlock()
 		return do(ctx, in, clip(w.env.Masker.Mask(strings.TrimSpace(text)), maxNote))
 	}}
 }
 
-func (w *shift) checkpoint(ctx context.Context, _ tool.Invocation, note string) (tool.Result, error) {
+func (w *worker) checkpoint(ctx context.Context, _ tool.Invocation, note string) (tool.Result, error) {
 	if note == "" {
 		return tool.Result{}, errors.New("The note is empty. Say what is done and what is next.")
 	}
@@ -80,7 +80,7 @@ func (w *shift) checkpoint(ctx context.Context, _ tool.Invocation, note string) 
 	return tool.Result{Text: "The checkpoint is saved.", Summary: fmt.Sprintf("number %d", w.goal().Progress.Checkpoints-1)}, nil
 }
 
-func (w *shift) block(ctx context.Context, _ tool.Invocation, reason string) (tool.Result, error) {
+func (w *worker) block(ctx context.Context, _ tool.Invocation, reason string) (tool.Result, error) {
 	if reason == "" {
 		return tool.Result{}, errors.New("The reason is empty. Say what you need from the user.")
 	}
@@ -91,8 +91,8 @@ func (w *shift) block(ctx context.Context, _ tool.Invocation, reason string) (to
 }
 
 // finish runs the checks. The goal is complete only if the files are the same when the run has ended.
-func (w *shift) finish(ctx context.Context, in tool.Invocation, summary string) (tool.Result, error) {
-	out, err := w.examine(ctx, in)
+func (w *worker) finish(ctx context.Context, in tool.Invocation, summary string) (tool.Result, error) {
+	out, err := w.runChecks(ctx, in)
 	result := tool.Result{Changes: out.Changes}
 	if err != nil {
 		return result, err
@@ -124,7 +124,7 @@ func (w *shift) finish(ctx context.Context, in tool.Invocation, summary string) 
 	return result, nil
 }
 
-func (w *shift) examine(ctx context.Context, in tool.Invocation) (out proof.Outcome, err error) {
+func (w *worker) runChecks(ctx context.Context, in tool.Invocation) (out proof.Outcome, err error) {
 	w.stopBackground()
 	base, err := w.Latest(ctx, w.id, kindBaseline)
 	if err != nil {
@@ -147,12 +147,12 @@ func (w *shift) examine(ctx context.Context, in tool.Invocation) (out proof.Outc
 
 // checkedTree returns the worktree's result on which the checks have just passed, if they
 // have. It notes on the receipt what they could see and the user will not get.
-func (w *shift) checkedTree(ctx context.Context, receipt *proof.Receipt) (string, error) {
+func (w *worker) checkedTree(ctx context.Context, receipt *proof.Receipt) (string, error) {
 	g := w.goal()
 	if g.Worktree == nil || !receipt.Passed {
 		return "", nil
 	}
-	result, err := w.keeper.Result(ctx, g.Worktree)
+	result, err := w.worktrees.Result(ctx, g.Worktree)
 	if err != nil {
 		return "", err
 	}

@@ -68,16 +68,16 @@ func (s *Server) restore(ctx context.Context, in *api.RunSelection, redo bool) (
 	var report change.Report
 	err := s.inJournal(ctx, in.Workspace, func(r history.Restorer) (err error) {
 		report, err = r.Restore(ctx, change.Selection{Run: in.Run, Paths: in.Body.Paths, Keep: in.Body.Keep, Confirmed: in.Body.Confirmed}, redo)
-		if err != nil && strays(ctx, r.Journal, in.Run, slices.Concat(in.Body.Paths, in.Body.Keep)) {
-			return blame(api.NothingToRestore, err)
+		if err != nil && hasUnchangedPath(ctx, r.Journal, in.Run, slices.Concat(in.Body.Paths, in.Body.Keep)) {
+			return withCode(api.NothingToRestore, err)
 		}
 		return err
 	})
 	return describeReport(report), err
 }
 
-// strays reports whether one of paths names nothing that a run changed.
-func strays(ctx context.Context, journal *change.Journal, run string, paths []string) bool {
+// hasUnchangedPath reports whether one of paths names nothing that a run changed.
+func hasUnchangedPath(ctx context.Context, journal *change.Journal, run string, paths []string) bool {
 	detail, err := journal.Show(ctx, run, func(string) string { return "" })
 	return err == nil && slices.ContainsFunc(paths, func(path string) bool {
 		return !slices.ContainsFunc(detail.Files, func(file change.File) bool { return workspace.Under(file.Path, path) || file.From == path })

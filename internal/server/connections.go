@@ -42,7 +42,7 @@ func connectionRefusal(err error) error {
 			return api.Fail(code, "%v", err)
 		}
 	}
-	return blame(api.ConnectionFailed, err)
+	return withCode(api.ConnectionFailed, err)
 }
 
 func (s *Server) describeConnection(ctx context.Context, service connect.Service) (api.Connection, error) {

@@ -30,8 +30,8 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	if errors.Is(err, vault.ErrLocked) {
 		return s.vaultRefused(ctx, err)
 	}
-	if doubt, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
-		return api.Fail(api.NeedsConfirmation, "nothing was undone, since some of the changes may be your own; confirm to undo them too").With(api.Params{Paths: doubt.Paths})
+	if unconfirmed, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
+		return api.Fail(api.NeedsConfirmation, "nothing was undone, since some of the changes may be your own; confirm to undo them too").With(api.Params{Paths: unconfirmed.Paths})
 	}
 	if large, ok := errors.AsType[attachment.TooLarge](err); ok {
 		return api.Fail(api.TooLarge, "%v", err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
@@ -123,8 +123,8 @@ func codeOf(err error) api.Code {
 	return api.Internal
 }
 
-// blame gives a code to an error whose cause has none of its own.
-func blame(code api.Code, err error) error {
+// withCode gives a code to an error whose cause has none of its own.
+func withCode(code api.Code, err error) error {
 	if err == nil || codeOf(err) != api.Internal {
 		return err
 	}

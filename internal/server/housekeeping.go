@@ -8,29 +8,29 @@ import (
 )
 
 const (
-	// lull is how long after the last request the server tidies up.
-	lull = 5 * time.Second
+	// idleDelay is how long after the last request the server tidies up.
+	idleDelay = 5 * time.Second
 	// fileListLife is how long the list of a workspace's files is kept after its last use.
 	fileListLife = time.Minute
 )
 
-func (s *Server) stir() {
+func (s *Server) noteActivity() {
 	select {
-	case s.stirred <- struct{}{}:
+	case s.activity <- struct{}{}:
 	default:
 	}
 }
 
-// keepHouse uses each lull to index new messages and give memory back. With nothing left to do, it sleeps.
-func (s *Server) keepHouse(ctx context.Context) {
-	timer := time.NewTimer(lull)
+// maintainWhenIdle uses each lull to index new messages and give memory back. With nothing left to do, it sleeps.
+func (s *Server) maintainWhenIdle(ctx context.Context) {
+	timer := time.NewTimer(idleDelay)
 	defer timer.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.stirred:
-			timer.Reset(lull)
+		case <-s.activity:
+			timer.Reset(idleDelay)
 		case <-timer.C:
 			if err := s.App.Store.Index(ctx); err != nil && ctx.Err() == nil {
 				slog.Warn("the search index is behind; the next search tries again", "error", err)

@@ -10,13 +10,13 @@ import (
 // stallTimeout is how long a transfer of any length may stand still.
 const stallTimeout = 30 * time.Second
 
-// patientReader reads a body for as long as it keeps coming.
-type patientReader struct {
+// stallReader reads a body for as long as it keeps coming.
+type stallReader struct {
 	body    io.Reader
 	control *http.ResponseController
 }
 
-func (p patientReader) Read(buffer []byte) (int, error) {
+func (p stallReader) Read(buffer []byte) (int, error) {
 	if err := p.control.SetReadDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return 0, err
 	}
@@ -28,10 +28,10 @@ func (p patientReader) Read(buffer []byte) (int, error) {
 	return count, err
 }
 
-// patientWriter sends each write at once, for as long as the client keeps reading.
-type patientWriter struct{ response http.ResponseWriter }
+// stallWriter sends each write at once, for as long as the client keeps reading.
+type stallWriter struct{ response http.ResponseWriter }
 
-func (p patientWriter) Write(data []byte) (int, error) {
+func (p stallWriter) Write(data []byte) (int, error) {
 	control := http.NewResponseController(p.response)
 	if err := control.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return 0, err

@@ -83,8 +83,8 @@ type operation struct {
 	huma.Operation
 	// topics are announced once it has succeeded.
 	topics []event.Topic
-	// unhurried lifts workTimeout.
-	unhurried bool
+	// noTimeout lifts workTimeout.
+	noTimeout bool
 }
 
 // public documents that a route needs no token. The guard decides that.
@@ -110,7 +110,7 @@ func streams(mediaTypes ...string) func(*operation) {
 
 // uploads describes the request of a route that takes an upload.
 func uploads(o *operation) {
-	o.unhurried = true
+	o.noTimeout = true
 	o.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{jsonLines: {}}}
 }
 
@@ -123,7 +123,7 @@ type upload struct {
 // Resolve implements huma.Resolver.
 func (u *upload) Resolve(ctx huma.Context) []error {
 	_, w := humago.Unwrap(ctx)
-	u.body = http.MaxBytesReader(w, io.NopCloser(patientReader{ctx.BodyReader(), http.NewResponseController(w)}), maxImport)
+	u.body = http.MaxBytesReader(w, io.NopCloser(stallReader{ctx.BodyReader(), http.NewResponseController(w)}), maxImport)
 	return nil
 }
 
@@ -141,7 +141,7 @@ func (d download) send(ctx huma.Context) {
 	if d.filename != "" {
 		w.Header().Set("Content-Disposition", "attachment; filename="+d.filename)
 	}
-	if err := d.write(ctx.Context(), patientWriter{w}); err != nil {
+	if err := d.write(ctx.Context(), stallWriter{w}); err != nil {
 		slog.Debug("a download broke off", "error", err)
 		panic(http.ErrAbortHandler) // so that half of it cannot pass for the whole
 	}
@@ -178,7 +178,7 @@ func (r *router) describe(pattern, id, summary string, options []func(*operation
 func register[I, O, R any](r *router, o *operation, handle func(context.Context, *I) (O, error), wrap func(O) *R) {
 	huma.Register(r.api, o.Operation, func(ctx context.Context, in *I) (*R, error) {
 		var out O
-		err := r.carryOut(ctx, o, func(ctx context.Context) (err error) {
+		err := r.run(ctx, o, func(ctx context.Context) (err error) {
 			out, err = handle(ctx, in)
 			return err
 		})
@@ -186,9 +186,9 @@ func register[I, O, R any](r *router, o *operation, handle func(context.Context,
 	})
 }
 
-// carryOut bounds a handler's time, words its failure and announces its success.
-func (r *router) carryOut(ctx context.Context, o *operation, handle func(context.Context) error) error {
-	if !o.unhurried {
+// run bounds a handler's time, words its failure and announces its success.
+func (r *router) run(ctx context.Context, o *operation, handle func(context.Context) error) error {
+	if !o.noTimeout {
 		var cancel func()
 		ctx, cancel = context.WithTimeout(ctx, workTimeout)
 		defer cancel()

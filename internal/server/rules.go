@@ -36,7 +36,7 @@ func (s *Server) addRule(ctx context.Context, in *api.WorkspaceBody[api.NewRule]
 	}
 	rule, err := s.App.ParseRule(dir, in.Body.Rule)
 	if err != nil {
-		return none, blame(api.InvalidRule, err)
+		return none, withCode(api.InvalidRule, err)
 	}
 	if err := s.App.Store.AddRule(ctx, dir, rule.Encode(), rule.String()); err != nil {
 		return none, err

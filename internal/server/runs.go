@@ -64,19 +64,21 @@ func (s *Server) answerQuestion(ctx context.Context, in *api.ConversationBody[ap
 func (s *Server) getBackgroundOutput(ctx context.Context, in *api.InBackground) (out api.BackgroundOutput, err error) {
 	_, err = s.inConversation(ctx, in.ID, func(c store.Conversation) (err error) {
 		out.Text, err = s.App.BackgroundOutput(c.ID, in.Command)
-		return blame(api.NotFound, err)
+		return withCode(api.NotFound, err)
 	})
 	return out, err
 }
 
 func (s *Server) stopBackground(ctx context.Context, in *api.InBackground) (api.None, error) {
-	return s.inConversation(ctx, in.ID, func(c store.Conversation) error { return blame(api.NotFound, s.App.StopBackground(c.ID, in.Command)) })
+	return s.inConversation(ctx, in.ID, func(c store.Conversation) error {
+		return withCode(api.NotFound, s.App.StopBackground(c.ID, in.Command))
+	})
 }
 
 func (s *Server) forwardPort(ctx context.Context, in *api.ConversationBody[api.NewForward]) (forward event.Forward, err error) {
 	_, err = s.inConversation(ctx, in.ID, func(c store.Conversation) (err error) {
 		forward, err = s.App.Forward(ctx, c.ID, in.Body.Port)
-		return blame(api.ForwardFailed, err)
+		return withCode(api.ForwardFailed, err)
 	})
 	return forward, err
 }

@@ -46,8 +46,8 @@ type Server struct {
 	creating sync.Mutex
 	// signIns holds each provider's latest *endpoint.SignIn, by its name.
 	signIns sync.Map
-	// stirred tells the housekeeper of a request.
-	stirred chan struct{}
+	// activity tells the housekeeper of a request.
+	activity chan struct{}
 }
 
 // Serve answers requests until ctx ends. Then it stops all runs, which record
@@ -56,12 +56,12 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	if err := config.App.ServeWorkbench(ctx); err != nil {
 		return err
 	}
-	s := &Server{Config: config, goals: goal.New(config.App), stirred: make(chan struct{}, 1)}
+	s := &Server{Config: config, goals: goal.New(config.App), activity: make(chan struct{}, 1)}
 	s.automations = automation.New(s.App, s.goals)
 	// Describing the routes takes time and memory that a server left to its automations need not spend.
 	routes := sync.OnceValue(s.handler)
 	web := guard.Server(s.Site, s.Passes, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		defer s.stir()
+		defer s.noteActivity()
 		routes().ServeHTTP(w, request)
 	}))
 	web.ErrorLog = slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn)
@@ -70,7 +70,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 		work   sync.WaitGroup
 		failed error
 	)
-	work.Go(func() { s.keepHouse(ctx) })
+	work.Go(func() { s.maintainWhenIdle(ctx) })
 	var unattended sync.WaitGroup
 	unattended.Go(func() { s.goals.Serve(ctx) })
 	unattended.Go(func() { s.automations.Serve(ctx) })

@@ -34,7 +34,7 @@ func (s *Server) stream(ctx context.Context, w io.Writer, after int64) error {
 				break
 			}
 			if _, over := e.Data.(*event.RunFinished); over {
-				s.stir()
+				s.noteActivity()
 			}
 			frame, err := frameOf(e)
 			if err == nil {

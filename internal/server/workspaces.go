@@ -71,7 +71,7 @@ func (s *Server) reviewWorkspace(ctx context.Context, in *api.InWorkspace) (revi
 	if review.BestSandbox, review.SandboxProblem, err = s.App.SandboxLevel(ctx, w.Dir()); review.BestSandbox == tool.SandboxFull {
 		review.Recommended = policy.ApproveAuto
 	}
-	return review, blame(api.InvalidFolder, err)
+	return review, withCode(api.InvalidFolder, err)
 }
 
 // named lists the entries for which a test of paths holds. A folder's name ends in a slash.
@@ -103,7 +103,7 @@ func (s *Server) revokeTrust(ctx context.Context, in *api.InWorkspace) (api.None
 func (s *Server) addGrant(ctx context.Context, in *api.WorkspaceBody[api.NewGrant]) (none api.Workspace, _ error) {
 	grant, err := sandbox.ParseGrant(in.Body.Grant)
 	if err != nil {
-		return none, blame(api.InvalidGrant, err)
+		return none, withCode(api.InvalidGrant, err)
 	}
 	dir, err := s.trustedFolder(ctx, in.Workspace)
 	if err == nil {

@@ -9,8 +9,8 @@ import (
 	"ambit/internal/proc"
 )
 
-// balloon takes its text from a variable, so that no text is read as PowerShell.
-const balloon = `Add-Type -AssemblyName System.Windows.Forms, System.Drawing
+// windowsNotification takes its text from a variable, so that no text is read as PowerShell.
+const windowsNotification = `Add-Type -AssemblyName System.Windows.Forms, System.Drawing
 $n = New-Object System.Windows.Forms.NotifyIcon -Property @{Icon = [System.Drawing.SystemIcons]::Information; Visible = $true}
 $n.ShowBalloonTip(5000, 'Ambit', $env:AMBIT_NOTICE, 'Info'); Start-Sleep 5; $n.Dispose()`
 
@@ -19,7 +19,7 @@ func desktopCommand(system, text string) []string {
 	case "darwin":
 		return []string{"osascript", "-e", "on run argv", "-e", `display notification (item 1 of argv) with title "Ambit"`, "-e", "end run", text}
 	case "windows":
-		return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", balloon}
+		return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", windowsNotification}
 	}
 	return []string{"notify-send", "--app-name=Ambit", "--", "Ambit", html.EscapeString(text)} // the body is markup
 }

@@ -65,17 +65,17 @@ func (f WatchedFiles) matcher() (matcher, error) {
 	return m, nil
 }
 
-// takes reports whether a file is watched. A pattern that names a folder stands for all in it.
-func (m matcher) takes(rel string) bool {
+// matchesFile reports whether a file is watched. A pattern that names a folder stands for all in it.
+func (m matcher) matchesFile(rel string) bool {
 	rel = workspace.NormalizeLookalikes(rel)
 	matches := func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, rel) || doublestar.MatchUnvalidated(pattern+"/**", rel)
 	}
-	return slices.ContainsFunc(m.in, matches) && !slices.ContainsFunc(m.out, matches) && !scratch(path.Base(rel))
+	return slices.ContainsFunc(m.in, matches) && !slices.ContainsFunc(m.out, matches) && !isTempName(path.Base(rel))
 }
 
-// reaches reports whether watched files may lie under a folder.
-func (m matcher) reaches(dir string) bool {
+// matchesUnder reports whether watched files may lie under a folder.
+func (m matcher) matchesUnder(dir string) bool {
 	dir = workspace.NormalizeLookalikes(dir)
 	return slices.ContainsFunc(m.in, func(pattern string) bool {
 		base, _ := doublestar.SplitPattern(pattern)
@@ -83,8 +83,8 @@ func (m matcher) reaches(dir string) bool {
 	})
 }
 
-// scratch reports whether a name is one that editors and downloads use in passing.
-func scratch(name string) bool {
+// isTempName reports whether a name is one that editors and downloads use in passing.
+func isTempName(name string) bool {
 	return name == ".DS_Store" || strings.HasSuffix(name, "~") || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "~$") ||
 		slices.Contains([]string{".swp", ".swx", ".crdownload", ".part"}, path.Ext(name))
 }

@@ -30,8 +30,8 @@ import (
 const (
 	// maxFolders keeps one automation from using up the watches that the OS gives a user.
 	maxFolders = 10_000
-	// patience is for how many quiet times files that never rest can put a report off.
-	patience = 30
+	// maxQuietPeriods is for how many quiet times files that never rest can put a report off.
+	maxQuietPeriods = 30
 )
 
 // Change is a file that is not as it was.
@@ -55,8 +55,8 @@ type Watcher struct {
 	finder  search.Finder
 	events  *fsnotify.Watcher
 	files   map[string]stamp
-	// stirred says that there has been an event since Wait last looked.
-	stirred chan struct{}
+	// changed says that there has been an event since Wait last looked.
+	changed chan struct{}
 	reader  sync.WaitGroup
 
 	mutex sync.Mutex
@@ -67,7 +67,7 @@ type Watcher struct {
 
 // Start watches the workspace dir, but not Ambit's data folder home.
 func Start(ctx context.Context, dir, home string, files WatchedFiles) (*Watcher, error) {
-	w := &Watcher{dir: dir, finder: search.Finder{SensitiveDir: filepath.ToSlash(home)}, stirred: make(chan struct{}, 1), seen: map[string]time.Time{}}
+	w := &Watcher{dir: dir, finder: search.Finder{SensitiveDir: filepath.ToSlash(home)}, changed: make(chan struct{}, 1), seen: map[string]time.Time{}}
 	var err error
 	if w.matcher, err = files.matcher(); err != nil {
 		return nil, err
@@ -96,13 +96,13 @@ func (w *Watcher) read() {
 				return
 			}
 			if rel, err := filepath.Rel(w.dir, e.Name); err == nil && w.matters(filepath.ToSlash(rel), e) {
-				w.stir(filepath.ToSlash(rel))
+				w.signal(filepath.ToSlash(rel))
 			}
 		case _, open := <-w.events.Errors:
 			if !open {
 				return
 			}
-			w.stir(".") // events may have been lost
+			w.signal(".") // events may have been lost
 		}
 	}
 }
@@ -114,14 +114,14 @@ func (w *Watcher) matters(rel string, e fsnotify.Event) bool {
 	if ignored || workspace.InGit(rel) {
 		return false
 	}
-	if folder || w.matcher.takes(rel) {
+	if folder || w.matcher.matchesFile(rel) {
 		return true
 	}
 	info, err := os.Lstat(e.Name)
-	return err == nil && info.IsDir() && w.matcher.reaches(rel)
+	return err == nil && info.IsDir() && w.matcher.matchesUnder(rel)
 }
 
-func (w *Watcher) stir(rel string) {
+func (w *Watcher) signal(rel string) {
 	w.mutex.Lock()
 	w.seen[rel] = time.Now()
 	w.mutex.Unlock()
@@ -135,9 +135,9 @@ func (w *Watcher) Wait(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-w.stirred:
+		case <-w.changed:
 			if quiet = time.After(w.matcher.quiet); limit == nil {
-				limit = time.After(patience * w.matcher.quiet)
+				limit = time.After(maxQuietPeriods * w.matcher.quiet)
 			}
 		case <-quiet:
 			return nil
@@ -150,7 +150,7 @@ func (w *Watcher) Wait(ctx context.Context) error {
 // Postpone makes the next Wait start from now, for a caller that will not take the changes yet.
 func (w *Watcher) Postpone() {
 	select {
-	case w.stirred <- struct{}{}:
+	case w.changed <- struct{}{}:
 	default:
 	}
 }
@@ -230,9 +230,9 @@ func (w *Watcher) scan(ctx context.Context) (files map[string]stamp, grown bool,
 		switch {
 		case entry.Ignored || entry.Sensitive:
 			ignored[entry.Rel] = true
-		case entry.Mode.IsDir() && w.matcher.reaches(entry.Rel):
+		case entry.Mode.IsDir() && w.matcher.matchesUnder(entry.Rel):
 			folders[entry.Rel] = true
-		case !entry.Mode.IsDir() && w.matcher.takes(entry.Rel):
+		case !entry.Mode.IsDir() && w.matcher.matchesFile(entry.Rel):
 			if info, err := space.Root().Lstat(entry.Rel); err == nil {
 				files[entry.Rel] = stamp{info.Size(), info.ModTime()}
 			}

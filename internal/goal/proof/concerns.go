@@ -55,10 +55,10 @@ type Baseline struct {
 // Baseline takes one.
 func (s *Surveyor) Baseline(ctx context.Context) (Baseline, Inventory, error) {
 	now, err := s.Take(ctx)
-	return Baseline{Taken: time.Now(), Sums: s.bearing(now)}, now, err
+	return Baseline{Taken: time.Now(), Sums: s.relevant(now)}, now, err
 }
 
-func (s *Surveyor) bearing(i Inventory) map[string]string {
+func (s *Surveyor) relevant(i Inventory) map[string]string {
 	sums := map[string]string{}
 	for path, f := range i.files {
 		if roleOf(path, s.Checks) != "" {
@@ -82,13 +82,13 @@ func (s *Surveyor) concerns(ctx context.Context, base Baseline, now Inventory, o
 	}
 	for path, sum := range base.Sums {
 		// One that is ignored by now is not in the inventory.
-		if is := cmp.Or(now.files[path], s.look(path)); is.sum == "" {
+		if is := cmp.Or(now.files[path], s.stat(path)); is.sum == "" {
 			name(path, deleted)
 		} else if is.sum != sum {
 			name(path, changed)
 		}
 	}
-	for path := range s.bearing(now) {
+	for path := range s.relevant(now) {
 		if _, known := base.Sums[path]; !known {
 			name(path, added)
 		}

@@ -74,7 +74,7 @@ func (s *Surveyor) Take(ctx context.Context) (Inventory, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range paths {
 		group.Go(func() error {
-			found[i] = s.look(path)
+			found[i] = s.stat(path)
 			return groupCtx.Err()
 		})
 	}
@@ -118,8 +118,8 @@ func (s *Surveyor) list(ctx context.Context) (paths, installed []string, _ error
 	return slices.Compact(paths), installed, err
 }
 
-// look returns the zero file where there is none.
-func (s *Surveyor) look(path string) file {
+// stat returns the zero file where there is none.
+func (s *Surveyor) stat(path string) file {
 	now := time.Now()
 	info, err := s.Workspace.Root().Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && info.IsDir() {
@@ -173,9 +173,9 @@ func (i Inventory) driftTo(after Inventory) (d drift) {
 	return d
 }
 
-// apartFromOutput judges the drift of a second run of the checks, given the files that the first has created.
+// withoutOutput judges the drift of a second run of the checks, given the files that the first has created.
 // What they make anew each time is their output, and voids nothing. Source code is never taken for that.
-func (d drift) apartFromOutput(earlier []string) drift {
+func (d drift) withoutOutput(earlier []string) drift {
 	d.altered = slices.DeleteFunc(d.altered, func(path string) bool { return !isSource(path) && slices.Contains(earlier, path) })
 	for _, path := range d.created {
 		if isSource(path) {

@@ -125,7 +125,7 @@ func (e Examiner) attempt(ctx context.Context, in tool.Invocation, base Baseline
 	}
 	d := before.driftTo(after)
 	if first != nil {
-		d = d.apartFromOutput(first.created)
+		d = d.withoutOutput(first.created)
 	}
 	out.Left, out.created = after.Revision(), d.created
 	out.judge(d, s.Checks)

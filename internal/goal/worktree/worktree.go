@@ -110,7 +110,7 @@ func slug(title string) string {
 
 // Create makes the worktree and copies the Recipe's files into it. It replaces what an interrupted call left.
 func (k Keeper) Create(ctx context.Context, w *Worktree) error {
-	err := k.inTurn(ctx, w, func(origin *git.Client, repo git.Repo) error {
+	err := k.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
 		if err := erase(w, repo); err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches
 	for _, cache := range caches {
 		_ = removeAll(cache) // what stays only takes room
 	}
-	err := k.inTurn(ctx, w, func(origin *git.Client, repo git.Repo) error {
+	err := k.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
 		if err := erase(w, repo); err != nil {
 			return err
 		}
@@ -151,8 +151,8 @@ func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches
 	return err
 }
 
-// inTurn runs do while no other Ambit adds or removes a worktree: Git fails on meeting one that is half made.
-func (k Keeper) inTurn(ctx context.Context, w *Worktree, do func(*git.Client, git.Repo) error) error {
+// withLock runs do while no other Ambit adds or removes a worktree: Git fails on meeting one that is half made.
+func (k Keeper) withLock(ctx context.Context, w *Worktree, do func(*git.Client, git.Repo) error) error {
 	origin := k.git(w.Origin)
 	repo, err := origin.Repo(ctx)
 	if err != nil {

@@ -49,7 +49,7 @@ func Server(site Site, passes *Passes, next http.Handler) *http.Server {
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			setHeaders(w.Header())
 			token := bearer(r)
-			err := site.admit(r)
+			err := site.check(r)
 			if err == nil && needsToken(r) {
 				err = passes.Check(r.Context(), token)
 			}
@@ -87,7 +87,7 @@ func needsToken(r *http.Request) bool {
 	return strings.HasPrefix(r.URL.Path, "/api") && !public
 }
 
-func (s Site) admit(r *http.Request) error {
+func (s Site) check(r *http.Request) error {
 	own, ok := s.Origin(r.Host)
 	if !ok {
 		return api.Fail(api.ForbiddenHost, "Ambit does not answer to this host name and port. A tunnel must keep the port; for any other address, start Ambit with --proxy URL")
