@@ -8,6 +8,7 @@ import (
 	"math"
 	"sync"
 
+	"ambit/internal/budget"
 	"ambit/internal/llm"
 )
 
@@ -49,18 +50,17 @@ func (b *Budget) Meter(model llm.Model, price func(llm.Usage) float64) llm.Model
 
 // left returns what remains, or a LimitError. The caller holds the mutex.
 func (b *Budget) left() (tokens int, cost float64, _ error) {
-	tokens, cost = math.MaxInt, math.Inf(1)
-	if limit := b.limits.MaxTokens; limit > 0 {
-		if tokens = limit - b.spent.Tokens; tokens <= 0 {
-			return 0, 0, &LimitError{"max_tokens", fmt.Sprintf("the budget of %d tokens is used up (--max-tokens)", limit)}
-		}
+	current := budget.Budget{Limit: budget.Amount{Tokens: b.limits.MaxTokens, Cost: b.limits.MaxCost}, Spent: budget.Of(b.spent)}
+	if part := current.UsedUp(); part != "" {
+		return 0, 0, &LimitError{"max_" + string(part), fmt.Sprintf("the %s (--max-%s)", current.Exceeded(part), part)}
 	}
-	if limit := b.limits.MaxCost; limit > 0 {
-		if cost = limit - b.spent.Cost; cost <= 0 {
-			return 0, 0, &LimitError{"max_cost", fmt.Sprintf("the budget of $%.4g is used up (--max-cost)", limit)}
-		}
-	}
-	return tokens, cost, nil
+	left := current.Left()
+	return cmp.Or(left.Tokens, math.MaxInt), cmp.Or(left.Cost, math.Inf(1)), nil
+}
+
+// Unattended returns the limits of a run that nobody attends, for what is left of a larger budget. Its time is the caller's to keep.
+func Unattended(left budget.Amount) Limits {
+	return Limits{MaxSteps: min(cmp.Or(left.Steps, DefaultMaxSteps), DefaultMaxSteps), MaxTokens: left.Tokens, MaxCost: left.Cost, RetryForever: true}
 }
 
 // Exhausted returns a LimitError if nothing is left.

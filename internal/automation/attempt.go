@@ -10,6 +10,7 @@ import (
 	"ambit/internal/agent"
 	"ambit/internal/app"
 	"ambit/internal/automation/notify"
+	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/llm"
 	"ambit/internal/policy"
@@ -150,7 +151,7 @@ func (at *attempt) attachments() []event.Attachment {
 
 // runInstruction runs the instruction, and returns how to judge the outcome.
 func (at *attempt) runInstruction(ctx context.Context) func(activity) verdict {
-	ctx, cancel := context.WithTimeoutCause(ctx, at.left.timeLeft(), errOutOfTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, at.left.left().Duration(), errOutOfTime)
 	defer cancel()
 	conversation, err := at.conversation(ctx)
 	ctx, stop := context.WithCancelCause(ctx)
@@ -164,7 +165,7 @@ func (at *attempt) runInstruction(ctx context.Context) func(activity) verdict {
 		case did.end != nil && did.end.Outcome != event.Interrupted:
 			return at.judge(did)
 		case errors.Is(cause, errOutOfTime):
-			return at.left.outOfTime()
+			return at.left.runUsedUp(budget.Time)
 		case errors.Is(cause, session.ErrStopped):
 			return stoppedByUser()
 		case cause != nil && !errors.Is(cause, session.ErrUntrusted):
@@ -192,14 +193,13 @@ func (at *attempt) send(ctx context.Context, c store.Conversation, stop context.
 		return err
 	}
 	defer func() { err = errors.Join(err, handle.End()) }()
-	left := at.left.left()
 	request := app.Request{
 		Model: at.a.Model.choice(), ParkedAnswer: at.answer,
 		Terms: app.Terms{Approval: at.a.approval(), Allow: allowed(at.a, at.run), OnlyAllow: true},
 		ReviseTerms: func(ctx context.Context, terms *app.Terms) error {
 			return at.dropRevoked(ctx, &terms.Approval, &terms.Allow)
 		},
-		Limits: agent.Limits{MaxSteps: agent.DefaultMaxSteps, MaxTokens: left.Tokens, MaxCost: left.Cost, RetryForever: true}, // until the time budget ends the run
+		Limits: agent.Unattended(at.left.left()),
 	}
 	if _, broke := at.left.usedUp(llm.Charge{}); broke {
 		request.Limits.MaxSteps = 0 // the approved action costs nothing, but the model is not asked again

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"ambit/internal/budget"
 	"ambit/internal/llm"
 	"ambit/internal/store"
 )
@@ -47,62 +48,39 @@ func (d Definition) day(at time.Time) string {
 	return at.Local().Format(time.DateOnly)
 }
 
-// allowance is what a stint may spend.
-type allowance struct {
-	Definition
-	// run and today are what has been spent before it.
-	run, today llm.Charge
-	worked     time.Duration
+// allowance is what a run may still spend: its own budget, and that of the day.
+type allowance struct{ run, day budget.Budget }
+
+func (b RunBudget) amount() budget.Amount {
+	return budget.Amount{Tokens: b.Tokens, Cost: b.Cost, Seconds: float64(b.Seconds)}
 }
 
 func (s *Service) allowance(ctx context.Context, a record, run store.AutomationRun) (allowance, error) {
 	today, err := s.Store.SpentOn(ctx, a.ID, run.Work.Day)
-	return allowance{a.Definition, run.Spent, today, time.Duration(run.DurationMS) * time.Millisecond}, err
+	spent := budget.Of(run.Spent)
+	spent.Seconds = float64(run.DurationMS) / 1000
+	return allowance{
+		run: budget.Budget{Limit: a.PerRun.amount(), Spent: spent},
+		day: budget.Budget{Limit: budget.Of(llm.Charge(a.PerDay)), Spent: budget.Of(today)},
+	}, err
 }
 
-// least returns what the tighter of two budgets leaves. A budget of zero is none, and so is the result without any.
-func least[T int | float64](first, spentOfFirst, second, spentOfSecond T) T {
-	switch {
-	case first == 0 && second == 0:
-		return 0
-	case first == 0:
-		return second - spentOfSecond
-	case second == 0:
-		return first - spentOfFirst
-	}
-	return min(first-spentOfFirst, second-spentOfSecond)
-}
-
-// left means nothing once a budget is used up.
-func (a allowance) left() llm.Charge {
-	return llm.Charge{
-		Tokens: least(a.PerRun.Tokens, a.run.Tokens, a.PerDay.Tokens, a.today.Tokens),
-		Cost:   least(a.PerRun.Cost, a.run.Cost, a.PerDay.Cost, a.today.Cost),
-	}
-}
-
-func (a allowance) timeLeft() time.Duration {
-	return time.Duration(a.PerRun.Seconds)*time.Second - a.worked
-}
+func (a allowance) left() budget.Amount { return budget.Tighter(a.run.Left(), a.day.Left()) }
 
 // usedUp names the budget that is used up once more has been spent, if there is one.
 func (a allowance) usedUp(more llm.Charge) (_ verdict, is bool) {
-	run, today := a.run.Add(more), a.today.Add(more)
-	switch {
-	case a.PerRun.Tokens > 0 && run.Tokens >= a.PerRun.Tokens:
-		return limited("max_tokens", "the run's budget of %d tokens is used up", a.PerRun.Tokens), true
-	case a.PerRun.Cost > 0 && run.Cost >= a.PerRun.Cost:
-		return limited("max_cost", "the run's budget of $%.4g is used up", a.PerRun.Cost), true
-	case a.PerDay.Tokens > 0 && today.Tokens >= a.PerDay.Tokens:
-		return limited(codeDayBudget, "the day's budget of %d tokens is used up", a.PerDay.Tokens), true
-	case a.PerDay.Cost > 0 && today.Cost >= a.PerDay.Cost:
-		return limited(codeDayBudget, "the day's budget of $%.4g is used up", a.PerDay.Cost), true
+	a.run.Spent, a.day.Spent = a.run.Spent.Add(budget.Of(more)), a.day.Spent.Add(budget.Of(more))
+	if part := a.run.UsedUp(); part != "" {
+		return a.runUsedUp(part), true
+	}
+	if part := a.day.UsedUp(); part != "" {
+		return limited(codeDayBudget, "the day's %s", a.day.Exceeded(part)), true
 	}
 	return verdict{}, false
 }
 
-func (a allowance) outOfTime() verdict {
-	return limited("max_time", "the run's time of %s is used up", time.Duration(a.PerRun.Seconds)*time.Second)
+func (a allowance) runUsedUp(part budget.Part) verdict {
+	return limited("max_"+string(part), "the run's %s", a.run.Exceeded(part))
 }
 
 func limited(code, format string, args ...any) verdict {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"ambit/internal/budget"
 	"ambit/internal/goal"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -13,7 +14,7 @@ func (d Definition) spec() (goal.Spec, error) {
 	checks, err := goal.ParseChecks(d.Goal.Checks)
 	return goal.Spec{
 		Workspace: d.Workspace, Objective: d.Instruction, Checks: checks, Model: d.Model.choice(), Worktree: d.Goal.Worktree,
-		Budget: goal.Amount{Tokens: d.PerRun.Tokens, Cost: d.PerRun.Cost, Seconds: float64(d.PerRun.Seconds)},
+		Budget: d.PerRun.amount(),
 	}, err
 }
 
@@ -95,7 +96,7 @@ func (at *attempt) judgeGoal(g goal.Goal, did activity) verdict {
 	case goal.ReasonReview:
 		return verdict{store.RunFinished, "goal_review", g.Detail}
 	case goal.ReasonTime:
-		return at.left.outOfTime()
+		return at.left.runUsedUp(budget.Time)
 	case goal.ReasonTokens, goal.ReasonCost:
 		if usedUp, is := at.left.usedUp(did.spent); is {
 			return usedUp

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/goal/proof"
@@ -41,8 +42,8 @@ func (o *goalOptions) addFlags(command *cobra.Command) {
 	flags.BoolVar(&o.detach, "detach", false, "leave the work to the workbench, now or when it next starts")
 }
 
-func (o goalOptions) budget() goal.Amount {
-	return goal.Amount{Tokens: o.limits.MaxTokens, Cost: o.limits.MaxCost, Seconds: o.maxTime.Seconds(), Steps: o.limits.MaxSteps}
+func (o goalOptions) budget() budget.Amount {
+	return budget.Amount{Tokens: o.limits.MaxTokens, Cost: o.limits.MaxCost, Seconds: o.maxTime.Seconds(), Steps: o.limits.MaxSteps}
 }
 
 // newGoalOptions are the flags of goal run.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/budget"
 	"ambit/internal/event"
 )
 
@@ -107,7 +108,7 @@ func (d *draft) accept() {
 // Amendment is what the user changes about a goal that is not over. The objective and the checks never change.
 type Amendment struct {
 	// More is added to what is left of the budget.
-	More Amount
+	More budget.Amount
 	// Guidance is added to the objective from the next run on.
 	Guidance string
 	// Model and Terms, if set, replace the goal's.
@@ -116,7 +117,7 @@ type Amendment struct {
 }
 
 // TopUp gives a goal so much more to spend. It does not resume it.
-func (s *Service) TopUp(ctx context.Context, id string, more Amount) (Goal, error) {
+func (s *Service) TopUp(ctx context.Context, id string, more budget.Amount) (Goal, error) {
 	return s.Amend(ctx, id, Amendment{More: more})
 }
 
@@ -126,11 +127,11 @@ func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, erro
 	if a.Guidance = strings.TrimSpace(a.Guidance); len(a.Guidance) > maxGuidance {
 		return g, invalid("the message is over the limit of %d KB", maxGuidance>>10)
 	}
-	if err := cmp.Or(err, a.More.check()); err != nil || a == (Amendment{}) {
+	if err := cmp.Or(err, checkAmount(a.More)); err != nil || a == (Amendment{}) {
 		return g, err
 	}
 	if a.Model != nil || a.More.Cost > 0 {
-		if err := s.checkModel(ctx, cmp.Or(a.Model, &g.Model), g.toppedUp(a.More)); err != nil {
+		if err := s.checkModel(ctx, cmp.Or(a.Model, &g.Model), g.budget().ToppedUp(a.More)); err != nil {
 			return g, err
 		}
 	}
@@ -144,16 +145,16 @@ func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, erro
 }
 
 func (d *draft) apply(a Amendment, worked bool) error {
-	budget := d.toppedUp(a.More)
+	limit := d.budget().ToppedUp(a.More)
 	switch {
 	case d.Over():
 		return wrongState("the goal is %s", d.State)
-	case worked && d.State == Active && (a != Amendment{More: a.More} || budget.bounds() != d.Budget.bounds()):
+	case worked && d.State == Active && (a != Amendment{More: a.More} || !sameParts(limit, d.Budget)):
 		return wrongState("the goal is being worked on; pause it first")
 	}
-	if budget != d.Budget {
-		d.Budget = budget
-		d.add(Entry{Kind: KindBudget, Budget: &budget})
+	if limit != d.Budget {
+		d.Budget = limit
+		d.add(Entry{Kind: KindBudget, Budget: &limit})
 		d.add(d.sample())
 	}
 	if p := &d.Progress; a.Guidance != "" {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal/worktree"
 	"ambit/internal/proc"
@@ -47,7 +48,7 @@ func ParseChecks(lines []string) ([][]string, error) {
 // Check says what is wrong with a Spec, and fills in its model and its budget where they are left open.
 func (s *Service) Check(ctx context.Context, spec *Spec) error {
 	spec.Objective = strings.TrimSpace(spec.Objective)
-	if spec.Budget == (Amount{}) {
+	if spec.Budget == (budget.Amount{}) {
 		spec.Budget.Tokens = DefaultTokens
 	}
 	switch {
@@ -58,7 +59,7 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 	case spec.Recipe != nil && !spec.Worktree:
 		return invalid("a set-up command and files to copy are for a goal in a worktree")
 	}
-	if err := cmp.Or(spec.Budget.check(), checkCount(spec.Checks), s.app.RequireTrust(ctx, spec.Workspace)); err != nil {
+	if err := cmp.Or(checkAmount(spec.Budget), checkCount(spec.Checks), s.app.RequireTrust(ctx, spec.Workspace)); err != nil {
 		return err
 	}
 	commands := spec.Checks
@@ -97,8 +98,8 @@ func (s *Service) checkProgram(argv []string, dir string) error {
 	return invalid("there is no program %s on the PATH, so `%s` could never run", proc.Join(argv[:1]), proc.Join(argv))
 }
 
-func (s *Service) checkModel(ctx context.Context, model *event.ModelChoice, budget Amount) error {
-	return s.app.ChooseModel(ctx, model, budget.Cost > 0)
+func (s *Service) checkModel(ctx context.Context, model *event.ModelChoice, limit budget.Amount) error {
+	return s.app.ChooseModel(ctx, model, limit.Cost > 0)
 }
 
 // Create saves a goal. Serve starts on it, unless it is paused or an automation's.

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal/worktree"
 	"ambit/internal/policy"
@@ -112,7 +113,7 @@ type Spec struct {
 	Objective   string
 	Attachments []event.Attachment
 	Checks      [][]string
-	Budget      Amount
+	Budget      budget.Amount
 	Model       event.ModelChoice
 	Terms       Terms
 	Worktree    bool
@@ -138,8 +139,8 @@ type Goal struct {
 	Objective string            `json:"objective"`
 	Checks    [][]string        `json:"checks"`
 	Model     event.ModelChoice `json:"model"`
-	Budget    Amount            `json:"budget"`
-	Spent     Amount            `json:"spent"`
+	Budget    budget.Amount     `json:"budget"`
+	Spent     budget.Amount     `json:"spent"`
 	// Reason is set while the goal is blocked. Detail says in a sentence why it is in its state.
 	Reason Reason `json:"reason,omitempty"`
 	Detail string `json:"detail,omitempty"`

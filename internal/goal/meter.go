@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -63,9 +64,9 @@ func (w *worker) watch(ctx context.Context) {
 		case errors.Is(err, store.ErrNotFound) || err == nil && g.State != Active:
 			w.cancel(errStoppedElsewhere)
 		case err != nil: // the next look may succeed
-		case g.Budget.Seconds > 0 && w.clock.read() >= g.Budget.duration():
-			w.cancel(g.outOfTime())
-		case w.clock.read()-g.Spent.duration() > unsavedTime:
+		case g.Budget.Seconds > 0 && w.clock.read() >= g.Budget.Duration():
+			w.cancel(g.usedUp(budget.Time))
+		case w.clock.read()-g.Spent.Duration() > unsavedTime:
 			_ = w.save(ctx, func(*draft) {}) // the next look tries again
 		}
 		return true
@@ -75,7 +76,7 @@ func (w *worker) watch(ctx context.Context) {
 // recount takes what is spent, and how the last run ended, from the conversation, which a crash leaves ahead of the record.
 func (w *worker) recount(ctx context.Context) error {
 	w.mutex.Lock()
-	w.spent = Amount{}
+	w.spent = budget.Amount{}
 	w.mutex.Unlock()
 	filter := store.Filter{Conversation: w.id, Types: []event.Payload{new(event.Reply), new(event.Retry), new(event.Compacted), new(event.Delegated), new(event.RunFinished)}}
 	for e, err := range w.store.Events(ctx, filter) {
@@ -91,8 +92,8 @@ func (w *worker) recount(ctx context.Context) error {
 func (w *worker) count(data event.Payload) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	charge, before := event.Charged(data), w.spent
-	w.spent.Tokens, w.spent.Cost = w.spent.Tokens+charge.Tokens, w.spent.Cost+charge.Cost
+	before := w.spent
+	w.spent = w.spent.Add(budget.Of(event.Charged(data)))
 	switch data := data.(type) {
 	case *event.Reply:
 		w.spent.Steps++

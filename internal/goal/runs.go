@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ambit/internal/agent"
 	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/policy"
@@ -67,7 +68,7 @@ func (w *worker) run(ctx context.Context) (*event.RunFinished, error) {
 	}
 	g := w.goal()
 	request := app.Request{
-		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.reviseTerms, Limits: g.limits(), Pinned: []event.ContextUpdate{g.contextUpdate()},
+		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.reviseTerms, Limits: agent.Unattended(g.budget().Left()), Pinned: []event.ContextUpdate{g.contextUpdate()},
 		Fresh: g.Progress.Returned || !wasInterrupted(w.last), ParkedAnswer: w.Given,
 	}
 	if request.Fresh || g.Progress.Untold {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ambit/internal/budget"
 	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/goal/proof"
@@ -50,8 +51,8 @@ type Entry struct {
 	Plan        *Plan              `json:"plan,omitempty"`
 	Checkpoint  *Checkpoint        `json:"checkpoint,omitempty"`
 	Receipt     *proof.Receipt     `json:"receipt,omitempty"`
-	Budget      *Amount            `json:"budget,omitempty"`
-	Spent       *Amount            `json:"spent,omitempty"`
+	Budget      *budget.Amount     `json:"budget,omitempty"`
+	Spent       *budget.Amount     `json:"spent,omitempty"`
 	Attachments []event.Attachment `json:"attachments,omitempty"`
 	Baseline    *proof.Baseline    `json:"baseline,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ambit/internal/app"
+	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal/proof"
 	"ambit/internal/session"
@@ -31,7 +32,7 @@ type worker struct {
 	mutex sync.Mutex
 	// record is the goal as last read or written, and spent all that is spent but for time.
 	record Goal
-	spent  Amount
+	spent  budget.Amount
 	// last is how the conversation's latest run ended, if there was one.
 	last *event.RunFinished
 }
@@ -85,7 +86,7 @@ func (w *worker) workAndRecord(outer context.Context, conversation store.Convers
 	defer stop(nil)
 	ctx, cancel := context.WithCancelCause(outer)
 	w.cancel = cancel
-	w.clock.start(w.record.Spent.duration())
+	w.clock.start(w.record.Spent.Duration())
 	var watching sync.WaitGroup
 	watching.Go(func() { w.watch(ctx) })
 	err := w.open(ctx, conversation, stop)

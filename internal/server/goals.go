@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ambit/internal/app"
+	"ambit/internal/budget"
 	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/goal"
@@ -116,7 +117,7 @@ func (s *Server) createGoal(ctx context.Context, in *api.Body[api.NewGoal]) (api
 }
 
 func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spec, err error) {
-	spec = goal.Spec{Objective: given.Objective, Budget: goal.Amount(given.Budget), Worktree: given.Worktree}
+	spec = goal.Spec{Objective: given.Objective, Budget: budget.Amount(given.Budget), Worktree: given.Worktree}
 	if spec.Workspace, err = s.trustedFolder(ctx, given.Workspace); err != nil {
 		return spec, err
 	}
@@ -149,7 +150,7 @@ func (s *Server) deleteGoal(ctx context.Context, in *api.InGoal) (api.None, erro
 }
 
 func (s *Server) resumeGoal(ctx context.Context, in *api.GoalBody[api.GoalResumption]) (api.GoalDetail, error) {
-	amendment := goal.Amendment{More: goal.Amount(in.Body.More), Guidance: in.Body.Message}
+	amendment := goal.Amendment{More: budget.Amount(in.Body.More), Guidance: in.Body.Message}
 	g, err := s.goals.Get(ctx, in.ID)
 	if err == nil {
 		err = s.App.RequireTrust(ctx, g.Workspace)
@@ -168,6 +169,6 @@ func (s *Server) resumeGoal(ctx context.Context, in *api.GoalBody[api.GoalResump
 }
 
 func (s *Server) topUpGoal(ctx context.Context, in *api.GoalBody[api.GoalBudget]) (api.GoalDetail, error) {
-	g, err := s.goals.TopUp(ctx, in.ID, goal.Amount(in.Body))
+	g, err := s.goals.TopUp(ctx, in.ID, budget.Amount(in.Body))
 	return s.detailGoal(ctx, g, err)
 }

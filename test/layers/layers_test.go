@@ -17,7 +17,7 @@ import (
 // may import those before it, and those under its own name.
 func order() []string {
 	return strings.Fields(`
-		truncate msg redact llm imaging tool event edit proc egress
+		truncate msg redact llm budget imaging tool event edit proc egress
 		kept store vault oauth workspace provider catalog endpoint
 		policy change history extension prompt agent
 		tools connect ondevice small
@@ -78,7 +78,7 @@ func TestPackagesImportOnlyFromBelow(t *testing.T) {
 
 func TestTheLoopKnowsOnlyAModelAndTools(t *testing.T) {
 	for _, imported := range imports(t)["agent"] {
-		if other, ours := strings.CutPrefix(imported, "ambit/internal/"); ours && !slices.Contains([]string{"msg", "llm", "tool"}, other) || imported == "net/http" {
+		if other, ours := strings.CutPrefix(imported, "ambit/internal/"); ours && !slices.Contains([]string{"msg", "llm", "budget", "tool"}, other) || imported == "net/http" {
 			t.Errorf("agent imports %s; storage, policy and HTTP reach it through its Host", imported)
 		}
 	}
