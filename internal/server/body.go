@@ -52,7 +52,10 @@ func (r *router) checkBody(ctx huma.Context, next func(huma.Context)) {
 func (r *router) readBody(ctx huma.Context, schema *huma.Schema) *api.Error {
 	request, w := humago.Unwrap(ctx)
 	limit := ctx.Operation().MaxBodyBytes
+	_ = ctx.SetReadDeadline(time.Now().Add(bodyTimeout)) // the server's own timeout holds otherwise
 	if request.ContentLength > limit {
+		// A client that is still sending would get a reset in place of the answer.
+		_, _ = io.CopyN(io.Discard, request.Body, 2*maxMessage)
 		return overLimit(limit)
 	}
 	var body strings.Builder
@@ -61,7 +64,6 @@ func (r *router) readBody(ctx huma.Context, schema *huma.Schema) *api.Error {
 	} else {
 		body.Grow(int(request.ContentLength))
 	}
-	_ = ctx.SetReadDeadline(time.Now().Add(bodyTimeout)) // a test's recorder has none
 	if _, err := io.Copy(&body, http.MaxBytesReader(w, request.Body, limit)); err != nil {
 		return unreadBody(err)
 	}
