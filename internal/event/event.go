@@ -9,6 +9,8 @@ package event
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"sync"
 	"time"
 
 	"ambit/internal/llm"
@@ -75,19 +77,26 @@ func Spent(data Payload) (llm.Usage, llm.Charge) {
 	return llm.Usage{}, llm.Charge{}
 }
 
+var storedTypes = sync.OnceValue(func() map[string]reflect.Type {
+	types := map[string]reflect.Type{}
+	for _, payload := range Stored() {
+		types[payload.Type()] = reflect.TypeOf(payload).Elem()
+	}
+	return types
+})
+
 // Decode reads a stored payload. One that cannot be read comes back as Damaged.
 func Decode(kind string, data []byte) Payload {
-	for _, payload := range Stored() {
-		if payload.Type() != kind {
-			continue
-		}
-		if err := json.Unmarshal(data, payload); err != nil {
-			return &Damaged{Was: kind, Problem: err.Error()}
-		}
-		if reply, ok := payload.(*Reply); ok && !reply.whole() {
-			return &Damaged{Was: kind, Problem: "a part of the message is missing"}
-		}
-		return payload
+	stored, known := storedTypes()[kind]
+	if !known {
+		return &Damaged{Was: kind, Problem: fmt.Sprintf("unknown type %q", kind)}
 	}
-	return &Damaged{Was: kind, Problem: fmt.Sprintf("unknown type %q", kind)}
+	payload := reflect.New(stored).Interface().(Payload)
+	if err := json.Unmarshal(data, payload); err != nil {
+		return &Damaged{Was: kind, Problem: err.Error()}
+	}
+	if reply, ok := payload.(*Reply); ok && !reply.whole() {
+		return &Damaged{Was: kind, Problem: "a part of the message is missing"}
+	}
+	return payload
 }
