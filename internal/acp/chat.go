@@ -103,7 +103,7 @@ func stopReason(end *event.RunFinished) (sdk.StopReason, error) {
 
 // replay shows the conversation so far, less what was rewound.
 func (c *chat) replay(ctx context.Context) error {
-	rewound, err := session.Rewinds(ctx, c.agent.App.Store, string(c.id))
+	rewound, err := c.agent.App.Store.Rewinds(ctx, string(c.id))
 	if err != nil {
 		return err
 	}

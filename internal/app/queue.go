@@ -50,16 +50,20 @@ const (
 // store when Send returns. A message whose ID the conversation has accepted before is not delivered again.
 func (a *App) Send(ctx context.Context, record store.Conversation, message event.UserMessage, delivery Delivery) error {
 	return a.change(record.ID, func(c *liveConversation) error {
-		if message.ID != "" {
-			if accepted, err := a.Store.Accepted(ctx, c.id, message.ID); accepted || err != nil {
-				return err
-			}
+		message.ID = cmp.Or(message.ID, store.NewID())
+		if accepted, err := a.Store.Accepted(ctx, c.id, message.ID); accepted || err != nil {
+			return err
 		}
 		if h := c.handle.Load(); h != nil {
 			return c.enqueue(ctx, h, message, delivery)
 		}
 		return c.runInBackground(ctx, record, &message)
 	})
+}
+
+// SendQueued starts a run with a message that a stop or a restart has left in the queue. The others follow when it has finished.
+func (a *App) SendQueued(ctx context.Context, record store.Conversation, message string) error {
+	return a.change(record.ID, func(c *liveConversation) error { return c.runQueued(ctx, record, message) })
 }
 
 // Retry is Send for a run that carries on from where the last one stopped.
@@ -128,7 +132,14 @@ func (c *liveConversation) runNextQueued(ctx context.Context, record store.Conve
 	if len(queue) == 0 {
 		return nil
 	}
-	message, err := c.app.Store.QueuedMessage(ctx, c.id, queue[0].ID)
+	return c.runQueued(ctx, record, queue[0].ID)
+}
+
+func (c *liveConversation) runQueued(ctx context.Context, record store.Conversation, id string) error {
+	message, err := c.app.Store.QueuedMessage(ctx, c.id, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return ErrNoMessage
+	}
 	if err == nil {
 		err = c.runInBackground(ctx, record, &message)
 	}
@@ -140,7 +151,6 @@ func (c *liveConversation) enqueue(ctx context.Context, h *Handle, message event
 	if len(c.queued()) >= maxQueued {
 		return ErrQueueFull
 	}
-	message.ID = cmp.Or(message.ID, store.NewID())
 	secrets := c.app.savedSecrets(ctx)
 	masker := redact.New(h.record.MaskKey)
 	masker.Add(secrets...)

@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/event"
+	"ambit/internal/history"
 	"ambit/internal/store"
 )
 
@@ -20,13 +21,22 @@ type Rewind struct {
 	Confirmed bool
 }
 
-// Rewind goes back to before a message. It takes the files back first: if that is refused, the conversation is as it was.
-func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) (report change.Report, err error) {
+// Rewound is what a rewind did.
+type Rewound struct {
+	change.Report
+	// Unqueued are the messages that were queued after that one. They are stored no more, so the client hands them back to the user.
+	Unqueued []event.UserMessage
+}
+
+// Rewind goes back to before a message. Background commands that started after it are stopped, and
+// earlier ones go on. It takes the files back first: if that is refused, the conversation is as it was.
+func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) (done Rewound, err error) {
 	filter := store.Filter{Conversation: record.ID, After: to.Seq - 1, Before: to.Seq + 1, Types: []event.Payload{new(event.UserMessage)}}
-	if found, _, err := a.Store.EventPage(ctx, filter, 1, 0); len(found) == 0 {
-		return report, cmp.Or(err, ErrNoMessage)
+	found, _, err := a.Store.EventPage(ctx, filter, 1, 0)
+	if len(found) == 0 {
+		return done, cmp.Or(err, ErrNoMessage)
 	}
-	err = a.change(record.ID, func(c *liveConversation) error {
+	err = a.change(record.ID, func(c *liveConversation) (err error) {
 		if c.handle.Load() != nil {
 			return ErrRunning
 		}
@@ -34,19 +44,55 @@ func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) 
 			return err
 		}
 		if to.Files && record.Workspace != "" {
-			err := a.InFolder(ctx, record.Workspace, func(f *Folder) (err error) {
-				report, err = f.Restorer.Rewind(ctx, record.ID, to.Seq, to.Confirmed)
-				return err
-			})
-			if err != nil {
-				return err
-			}
+			done.Report, err = c.rewindFiles(ctx, record.Workspace, found[0], to.Confirmed)
 		}
-		if !to.Conversation {
-			return nil
+		if err != nil || !to.Conversation {
+			return err
 		}
-		// The transcript, and what the tools think the model has seen, are made anew on opening.
-		return errors.Join(c.runtime.conversation.Rewind(to.Seq), c.closeRuntime())
+		return c.rewindConversation(context.WithoutCancel(ctx), record.Workspace, found[0], &done)
+	})
+	return done, err
+}
+
+// rewindFiles needs the mutex, as does rewindConversation.
+func (c *liveConversation) rewindFiles(ctx context.Context, workspace string, message event.Event, confirmed bool) (report change.Report, err error) {
+	err = c.app.InFolder(ctx, workspace, func(f *Folder) (err error) {
+		// A rewind that has yet to be confirmed stops nothing.
+		if err := f.Restorer.CheckRewind(ctx, c.id, message.Seq, confirmed); err != nil {
+			return err
+		}
+		if c.runtime.commands != nil {
+			c.runtime.commands.StopAfter(message.Time)
+		}
+		report, err = f.Restorer.Rewind(ctx, c.id, message.Seq, confirmed)
+		return err
 	})
 	return report, err
+}
+
+func (c *liveConversation) rewindConversation(ctx context.Context, workspace string, message event.Event, done *Rewound) error {
+	if c.runtime.commands != nil {
+		done.Notes = append(done.Notes, c.runtime.commands.DropAfter(message.Time)...)
+	}
+	var remaining history.LaterChanges
+	if workspace != "" {
+		// A conversation can be rewound even if its folder is gone.
+		_ = c.app.InFolder(ctx, workspace, func(f *Folder) (err error) {
+			remaining, err = f.Restorer.ChangesAfter(ctx, c.id, message.Seq)
+			return err
+		})
+	}
+	if err := c.runtime.conversation.Rewind(ctx, message.Seq, remaining.Paths); store.IsFull(err) {
+		return err
+	} else if err != nil {
+		return errors.Join(err, c.closeRuntime())
+	}
+	var id string
+	if said, ok := message.Data.(*event.UserMessage); ok {
+		id = said.ID
+	}
+	var err error
+	done.Unqueued, err = c.app.Store.DequeueAfter(ctx, c.id, id)
+	c.queueRead = false
+	return err
 }

@@ -284,6 +284,8 @@ type Restored struct {
 	Of    string   `json:"of"`
 	Redo  bool     `json:"redo,omitempty"`
 	Files []string `json:"files"`
+	// From, if set, is the sequence number of a message of that run. Only the changes after it were taken back.
+	From int64 `json:"from,omitempty"`
 }
 
 // Configured is a change to what Ambit may do: trust, a rule, a grant, a provider.

@@ -18,14 +18,19 @@ type Restorer struct {
 
 // Restore is the journal's Undo, or its Redo.
 func (r Restorer) Restore(ctx context.Context, selection change.Selection, redo bool) (change.Report, error) {
+	return r.restore(ctx, selection, event.Restored{Redo: redo})
+}
+
+// restore completes the event that it logs.
+func (r Restorer) restore(ctx context.Context, selection change.Selection, restored event.Restored) (change.Report, error) {
 	restore := r.Journal.Undo
-	if redo {
+	if restored.Redo {
 		restore = r.Journal.Redo
 	}
 	report, err := restore(ctx, selection)
 	if len(report.Restored) > 0 {
-		restored := &event.Restored{Workspace: r.Workspace, Of: report.Run.ID, Redo: redo, Files: report.Restored}
-		if err := r.Store.AppendAudit(context.WithoutCancel(ctx), restored); err != nil {
+		restored.Workspace, restored.Of, restored.Files = r.Workspace, report.Run.ID, report.Restored
+		if err := r.Store.AppendAudit(context.WithoutCancel(ctx), &restored); err != nil {
 			report.Notes = append(report.Notes, "This is missing from the audit trail: "+err.Error())
 		}
 	}

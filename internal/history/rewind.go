@@ -16,16 +16,20 @@ import (
 // A background command that began before the message keeps its changes.
 func (r Restorer) Rewind(ctx context.Context, conversation string, seq int64, confirmed bool) (change.Report, error) {
 	var total change.Report
-	later, err := r.ChangesAfter(ctx, conversation, seq)
-	if err == nil && !confirmed {
-		err = later.Confirmation()
+	if err := r.CheckRewind(ctx, conversation, seq, confirmed); err != nil {
+		return total, err
 	}
+	later, err := r.ChangesAfter(ctx, conversation, seq)
 	if err != nil {
 		return total, err
 	}
 	for _, selection := range later.runs {
 		selection.Confirmed = confirmed
-		report, err := r.Restore(ctx, selection, false)
+		restored := event.Restored{}
+		if selection.Since != 0 {
+			restored.From = seq
+		}
+		report, err := r.restore(ctx, selection, restored)
 		if err != nil && !errors.Is(err, change.ErrNothingToDo) {
 			return total, fmt.Errorf("run %s could not be undone, though those after it were: %w", selection.Run, err)
 		}
@@ -48,20 +52,20 @@ type LaterChanges struct {
 	runs []change.Selection
 }
 
-// Confirmation returns the error with which a rewind that is not confirmed is refused, if it is.
-func (l LaterChanges) Confirmation() error {
-	if len(l.mayBeUsers) == 0 {
-		return nil
+// CheckRewind records what background commands have written so far, and returns the error with which Rewind would refuse.
+func (r Restorer) CheckRewind(ctx context.Context, conversation string, seq int64, confirmed bool) error {
+	if _, err := r.Journal.Position(ctx, conversation); err != nil || confirmed {
+		return err
 	}
-	return &change.NeedsConfirmation{Paths: l.mayBeUsers}
+	later, err := r.ChangesAfter(ctx, conversation, seq)
+	if len(later.mayBeUsers) > 0 {
+		return &change.NeedsConfirmation{Paths: later.mayBeUsers}
+	}
+	return err
 }
 
 // ChangesAfter finds what Rewind would undo.
 func (r Restorer) ChangesAfter(ctx context.Context, conversation string, seq int64) (LaterChanges, error) {
-	// This records what background commands have written so far.
-	if _, err := r.Journal.Position(ctx, conversation); err != nil {
-		return LaterChanges{}, err
-	}
 	runs, err := r.runsAfter(ctx, conversation, seq)
 	if err != nil {
 		return LaterChanges{}, err

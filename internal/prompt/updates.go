@@ -155,14 +155,25 @@ func (t *Transcript) Nudge() []event.Payload {
 
 // RestoredUpdate tells the model that the user undid, or redid, its changes to these files.
 func RestoredUpdate(restored *event.Restored) *event.ContextUpdate {
-	verb := "undid"
+	what := "undid your changes"
 	if restored.Redo {
-		verb = "redid"
+		what = "redid your changes"
+	} else if restored.From != 0 {
+		what = "went back to one of their messages, and undid your later changes"
 	}
+	return &event.ContextUpdate{Topic: "restored", Text: fmt.Sprintf("The user %s to: %s. Read these again before relying on them.", what, fileList(restored.Files))}
+}
+
+// RewoundUpdate tells the model of files that still hold the changes of a part of the conversation that it no longer sees.
+func RewoundUpdate(files []string) *event.ContextUpdate {
+	const text = "The user dropped the conversation after this point, but what it changed in these files remains: %s. Read these before relying on them."
+	return &event.ContextUpdate{Topic: "rewound", Text: fmt.Sprintf(text, fileList(files))}
+}
+
+func fileList(files []string) string {
 	const shown = 30
-	files := restored.Files
 	if len(files) > shown {
 		files = append(files[:shown:shown], fmt.Sprintf("and %d more", len(files)-shown))
 	}
-	return &event.ContextUpdate{Topic: "restored", Text: fmt.Sprintf("The user %s your changes to: %s. Read these again before relying on them.", verb, strings.Join(files, ", "))}
+	return strings.Join(files, ", ")
 }

@@ -84,12 +84,12 @@ func hasUnchangedPath(ctx context.Context, journal *change.Journal, run string, 
 	})
 }
 
-func (s *Server) rewind(ctx context.Context, in *api.ConversationBody[api.Rewind]) (api.Restoration, error) {
+func (s *Server) rewind(ctx context.Context, in *api.ConversationBody[api.Rewind]) (api.RewindResult, error) {
 	c, err := s.conversation(ctx, in.ID)
 	if err != nil {
-		return api.Restoration{}, err
+		return api.RewindResult{}, err
 	}
 	to := app.Rewind{Seq: in.Body.Seq, Files: in.Body.What != "conversation", Conversation: in.Body.What != "files", Confirmed: in.Body.Confirmed}
-	report, err := s.App.Rewind(ctx, c, to)
-	return describeReport(report), err
+	done, err := s.App.Rewind(ctx, c, to)
+	return api.RewindResult{Restoration: describeReport(done.Report), Unqueued: api.List(done.Unqueued)}, err
 }

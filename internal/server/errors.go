@@ -111,6 +111,8 @@ func codeOf(err error) api.Code {
 		}
 	}
 	switch {
+	case store.IsFull(err):
+		return api.NoSpace
 	case errors.As(err, new(endpoint.ChoiceError)):
 		return api.InvalidProvider
 	case errors.As(err, new(*egress.RelayError)):

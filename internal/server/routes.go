@@ -27,6 +27,7 @@ func (s *Server) addRoutes(r *router) {
 	r.tag = "runs"
 	routeAction(r, "POST /conversations/{id}/messages", "sendMessage", s.sendMessage, "Send a message", large, changes(event.TopicConversations))
 	route(r, "GET /conversations/{id}/queue/{message}", "getQueuedMessage", s.getQueuedMessage, "Get a queued message with its attachments")
+	routeAction(r, "POST /conversations/{id}/queue/{message}/send", "sendQueuedMessage", s.sendQueuedMessage, "Start a run with a queued message")
 	routeAction(r, "DELETE /conversations/{id}/queue/{message}", "unqueueMessage", s.unqueueMessage, "Take back a queued message")
 	routeAction(r, "POST /conversations/{id}/stop", "stopRun", s.stopRun, "Stop the run under way")
 	routeAction(r, "POST /conversations/{id}/retry", "retryRun", s.retryRun, "Carry on after a failure, a limit or an interruption")

@@ -12,6 +12,10 @@ import (
 )
 
 func (s *Server) send(ctx context.Context, c store.Conversation, draft api.NewMessage) error {
+	// A repeat succeeds even if it could not be composed now, as when an attached file is gone.
+	if accepted, err := s.App.Store.Accepted(ctx, c.ID, draft.ID); accepted || err != nil {
+		return err
+	}
 	message, err := s.compose(ctx, c, draft)
 	if err != nil {
 		return err
@@ -39,6 +43,12 @@ func (s *Server) retryRun(ctx context.Context, in *api.InConversation) (api.None
 func (s *Server) getQueuedMessage(ctx context.Context, in *api.InQueue) (event.UserMessage, error) {
 	message, err := s.App.Store.QueuedMessage(ctx, in.ID, in.Message)
 	return message, missing("message", err)
+}
+
+func (s *Server) sendQueuedMessage(ctx context.Context, in *api.InQueue) (api.None, error) {
+	return s.inConversation(ctx, in.ID, func(c store.Conversation) error {
+		return badChoice(api.NoModel, s.App.SendQueued(ctx, c, in.Message))
+	})
 }
 
 func (s *Server) unqueueMessage(ctx context.Context, in *api.InQueue) (api.None, error) {

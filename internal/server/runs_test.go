@@ -140,3 +140,16 @@ func TestDroppedStreamMissesNothingOnReconnecting(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatedMessageSucceedsWhenItsFileIsGone(t *testing.T) {
+	t.Parallel()
+	done := turn{Text: "Done."}
+	w := ready(t, "edits", texts{"a.txt": "a"}, done, calling("delete_file", object{"path": "a.txt"}), done)
+	stream := w.watch()
+	stream.say("hello")
+	send := row{"POST /conversations/$ID/messages", `{"id":"once","text":"delete it","attachments":[{"path":"a.txt"}]}`, nil}
+	w.play(send)
+	stream.until("idle")
+	w.has(texts{"a.txt": ""})
+	w.play(send, row{"GET /conversations/$ID/events?types=user_message", "", texts{"items.#": "2"}})
+}

@@ -71,6 +71,7 @@ func (a *actor) Next(ctx context.Context, overflowed bool) (request llm.Request,
 	}
 	if a.agent == "" {
 		a.parkedAnswer = nil
+		a.recordToolUpdates()
 		a.applySteering(ctx)
 	}
 	if !overflowed {

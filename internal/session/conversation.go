@@ -138,10 +138,6 @@ func (c *Conversation) unlock() error {
 	return lock.Close()
 }
 
-// Rewind takes the user's message with that sequence number, and all after it, out of
-// the conversation. The transcript is made anew when the conversation is next opened.
-func (c *Conversation) Rewind(seq int64) error { return c.log.commit(&event.Rewound{To: seq}) }
-
 // ID returns the conversation's id.
 func (c *Conversation) ID() string { return c.config.Record.ID }
 

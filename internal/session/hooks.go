@@ -52,7 +52,7 @@ func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
 // runStartHooks runs the hooks that come before a run's first request.
 func (r *run) runStartHooks(ctx context.Context, message *event.UserMessage) error {
 	c := r.conversation
-	if view(c.log, func(s *state) bool { return len(s.runs) == 1 }) {
+	if message != nil && view(c.log, func(s *state) bool { return s.messages == 1 }) {
 		r.main.fire(ctx, hook.Call{Event: hook.SessionStart, Source: "startup"})
 	} else if r.setup.Resumed {
 		r.main.fire(ctx, hook.Call{Event: hook.SessionStart, Source: "resume"})

@@ -46,6 +46,20 @@ func view[T any](l *log, read func(*state) T) T {
 	return read(l.state)
 }
 
+// reset forgets the state, so that the stored events can be replayed.
+func (l *log) reset() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.state, l.runSeq = newState(), 0
+}
+
+// forgetTitle lets the next message give the conversation its title.
+func (l *log) forgetTitle() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.conversation.Title = ""
+}
+
 // replay takes in an event that is stored already.
 func (l *log) replay(e event.Event) {
 	l.mutex.Lock()
@@ -67,8 +81,13 @@ func (l *log) fold(e event.Event) {
 	l.state.transcript.Observe(e.Data)
 	l.state.observeMode(e.Data)
 	l.state.observe(e)
-	if _, ok := e.Data.(*event.RunStarted); ok && e.Seq > 0 {
-		l.runSeq = e.Seq
+	switch e.Data.(type) {
+	case *event.RunStarted:
+		l.runSeq = cmp.Or(e.Seq, l.runSeq)
+	case *event.UserMessage:
+		l.state.messages++
+	case *event.Reply:
+		l.state.lastReply[e.Run] = cmp.Or(e.Seq, l.lastSeq+1) // one that waits to be stored has no number yet
 	}
 }
 

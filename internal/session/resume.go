@@ -14,7 +14,7 @@ import (
 
 // load replays the stored events, then closes a run that its process did not.
 func (c *Conversation) load(ctx context.Context) error {
-	rewound, err := Rewinds(ctx, c.config.Store, c.ID())
+	rewound, err := c.config.Store.Rewinds(ctx, c.ID())
 	if err != nil {
 		return err
 	}
@@ -52,22 +52,6 @@ func (c *Conversation) load(ctx context.Context) error {
 	end.Outcome, end.Code, end.Reason = event.Interrupted, "crashed", "Ambit was ended in the middle of this run"
 	c.log.record(append(closing, end)...)
 	return nil
-}
-
-// Rewinds returns the test of whether an event has been taken out of a conversation.
-func Rewinds(ctx context.Context, records *store.Store, id string) (func(seq int64) bool, error) {
-	var spans [][2]int64
-	for e, err := range records.Events(ctx, store.Filter{Conversation: id, Types: []event.Payload{new(event.Rewound)}}) {
-		if err != nil {
-			return nil, err
-		}
-		if rewind, ok := e.Data.(*event.Rewound); ok {
-			spans = append(spans, [2]int64{rewind.To, e.Seq})
-		}
-	}
-	return func(seq int64) bool {
-		return slices.ContainsFunc(spans, func(span [2]int64) bool { return span[0] <= seq && seq < span[1] })
-	}, nil
 }
 
 func (c *Conversation) tool(name string) *tool.Tool {
@@ -108,7 +92,7 @@ func (c *Conversation) afterCrash(ctx context.Context, run string, call llm.Call
 	return tool.Result{Text: ended + "during this call, which may have done some or all of its work. Check before repeating it.", IsError: true}
 }
 
-// restoredUpdates tells the model of each undo and redo of its work since its last run began.
+// restoredUpdates tells the model of each undo and redo of work that it remembers, since its last run began.
 func (c *Conversation) restoredUpdates(ctx context.Context) ([]event.Payload, error) {
 	since := view(c.log, func(*state) int64 { return c.log.runSeq })
 	if since == 0 {
@@ -119,7 +103,7 @@ func (c *Conversation) restoredUpdates(ctx context.Context) ([]event.Payload, er
 		if err != nil {
 			return nil, err
 		}
-		if restored, ok := e.Data.(*event.Restored); ok && view(c.log, func(s *state) bool { return s.runs[restored.Of] }) {
+		if restored, ok := e.Data.(*event.Restored); ok && view(c.log, func(s *state) bool { return s.lastReply[restored.Of] > restored.From }) {
 			updates = append(updates, prompt.RestoredUpdate(restored))
 		}
 	}

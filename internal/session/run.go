@@ -111,7 +111,7 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 	var last []event.Payload
 	if _, compacts := compacting(message); message != nil && !compacts {
 		last, r.restricted = []event.Payload{r.masked(*message)}, policy.Mode(message.Mode)
-		r.title = title(c.masker.Mask(cmp.Or(message.Command, message.Text)))
+		r.title = c.titleOf(message)
 	} else {
 		r.restricted = view(c.log, func(s *state) policy.Mode { return s.mode })
 	}
@@ -179,6 +179,10 @@ func Masked(message event.UserMessage, masker *redact.Masker, credentials []stri
 		message.Attachments[i].Text = masker.Mask(attachment.Text)
 	}
 	return message
+}
+
+func (c *Conversation) titleOf(message *event.UserMessage) string {
+	return title(c.masker.Mask(cmp.Or(message.Command, message.Text)))
 }
 
 func title(text string) string {

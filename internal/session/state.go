@@ -19,7 +19,10 @@ type state struct {
 	// rules hold for this conversation only.
 	rules   []policy.Rule
 	changed pathSet
-	runs    map[string]bool
+	// lastReply holds, by run, the sequence number of the latest reply that was not rewound.
+	lastReply map[string]int64
+	// messages counts the user's messages that were not rewound.
+	messages int
 	// mode is the one that the latest run had last, not counting what was rewound.
 	mode policy.Mode
 	// startMode is that of a run whose first message has yet to be seen.
@@ -39,7 +42,7 @@ func newState() *state {
 		exposure:   policy.NewExposure(),
 		changed:    pathSet{},
 		summary:    runSummary{changed: pathSet{}},
-		runs:       map[string]bool{},
+		lastReply:  map[string]int64{},
 		started:    map[string]string{},
 	}
 }
@@ -50,11 +53,13 @@ func (s *state) observe(e event.Event) {
 	s.exposure.Observe(e.Data)
 	switch data := e.Data.(type) {
 	case *event.RunStarted:
-		s.running, s.runs[e.Run] = e.Run, true
+		s.running = e.Run
 	case *event.RunFinished:
 		s.running = ""
 	case *event.Reply:
 		s.unanswered = data.Message.Calls()
+	case *event.Rewound:
+		s.unanswered = nil // they are those of a parked run, which is gone
 	case *event.Decision:
 		for _, encoded := range data.Rules {
 			s.rules = append(s.rules, policy.DecodeRule(encoded))

@@ -3,6 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
@@ -32,6 +34,22 @@ func (r *run) contextUpdates(mode policy.Mode) []event.Payload {
 	current := r.setup.Context
 	current.Mode, r.told = mode, mode
 	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(current, r.main.tools) })
+}
+
+// recordToolUpdates tells the model what its tools have to say outside a result, such as that the user stopped a server.
+func (r *run) recordToolUpdates() {
+	c := r.conversation
+	for _, t := range c.toolset.Tools {
+		if t.Updates == nil {
+			continue
+		}
+		updates := t.Updates()
+		for _, topic := range slices.Sorted(maps.Keys(updates)) {
+			if !view(c.log, func(s *state) bool { return s.transcript.HasUpdate(topic) }) {
+				c.log.record(&event.ContextUpdate{Topic: topic, Text: updates[topic]})
+			}
+		}
+	}
 }
 
 // applySteering tells the model of whatever the user has done since, and reports whether they sent a message.

@@ -27,6 +27,18 @@ func (s *Store) Dequeue(ctx context.Context, conversation, id string) error {
 	return s.execFound(ctx, "UPDATE messages SET data = NULL WHERE conversation = ? AND id = ? AND data IS NOT NULL", conversation, id)
 }
 
+// DequeueAfter removes the messages that were accepted after the one with this id from a
+// conversation's queue, and returns them, oldest first. If the id is unknown, it removes all.
+func (s *Store) DequeueAfter(ctx context.Context, conversation, id string) ([]event.UserMessage, error) {
+	const later = `WHERE conversation = ?1 AND data IS NOT NULL
+		AND position > coalesce((SELECT position FROM messages WHERE conversation = ?1 AND id = ?2), 0)`
+	messages, err := query(ctx, s, scanMessage, "SELECT data FROM messages "+later+" ORDER BY position", conversation, id)
+	if err != nil {
+		return nil, err
+	}
+	return messages, s.exec(ctx, "UPDATE messages SET data = NULL "+later, conversation, id)
+}
+
 // Queue lists the messages that wait in a conversation, oldest first.
 func (s *Store) Queue(ctx context.Context, conversation string) ([]event.UserMessage, error) {
 	return query(ctx, s, scanMessage, "SELECT data FROM messages WHERE conversation = ? AND data IS NOT NULL ORDER BY position", conversation)

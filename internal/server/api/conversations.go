@@ -127,6 +127,12 @@ type Rewind struct {
 	Confirmed bool   `json:"confirmed,omitempty" doc:"Also undo changes that the user may have made."`
 }
 
+// RewindResult is what a rewind did.
+type RewindResult struct {
+	Restoration
+	Unqueued []event.UserMessage `json:"unqueued" doc:"The messages that were queued after that one. They have left the queue, so give them back to the user."`
+}
+
 // InBackground names a background command.
 type InBackground struct {
 	InConversation

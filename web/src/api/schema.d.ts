@@ -592,6 +592,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations/{id}/queue/{message}/send": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a run with a queued message */
+        post: operations["sendQueuedMessage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations/{id}/retry": {
         parameters: {
             query?: never;
@@ -4286,6 +4303,8 @@ export interface components {
         };
         Restored: {
             files: string[];
+            /** Format: int64 */
+            from?: number;
             of: string;
             redo?: boolean;
             workspace: string;
@@ -4354,6 +4373,14 @@ export interface components {
             seq: number;
             /** @enum {string} */
             what: "conversation" | "files" | "both";
+        };
+        RewindResult: {
+            /** @description Files that were left alone. */
+            conflicts: components["schemas"]["Conflict"][];
+            notes: string[];
+            restored: string[];
+            /** @description The messages that were queued after that one. They have left the queue, so give them back to the user. */
+            unqueued: components["schemas"]["UserMessage"][];
         };
         Rewound: {
             /** Format: int64 */
@@ -6527,6 +6554,36 @@ export interface operations {
             };
         };
     };
+    sendQueuedMessage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                message: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     retryRun: {
         parameters: {
             query?: never;
@@ -6577,7 +6634,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Restoration"];
+                    "application/json": components["schemas"]["RewindResult"];
                 };
             };
             /** @description Error */
