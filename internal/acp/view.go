@@ -13,6 +13,7 @@ import (
 	"ambit/internal/llm"
 	"ambit/internal/proc"
 	"ambit/internal/terminal"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -156,7 +157,7 @@ func (v *view) output(output *event.Output) {
 		return
 	}
 	a.output += output.Text
-	a.output = strings.ToValidUTF8(a.output[max(len(a.output)-liveBytes, 0):], "")
+	a.output = truncate.Tail(a.output, liveBytes)
 	if time.Since(a.updated) >= liveInterval {
 		a.updated = time.Now()
 		v.send(sdk.UpdateToolCall(a.id, sdk.WithUpdateContent(slices.Concat(a.content, verbatim(a.output)))))

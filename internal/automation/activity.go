@@ -13,7 +13,7 @@ import (
 	"ambit/internal/vault"
 )
 
-// activity is what a stint did, by its conversation's log.
+// activity is what an attempt did, according to its conversation's log.
 type activity struct {
 	// first and last are the times of its events, and zero without any.
 	first, last time.Time

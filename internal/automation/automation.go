@@ -4,8 +4,8 @@
 // It is a client of app and of goal. The store is the only state, and any
 // process may change it: a trigger claims an occurrence there, once, as a queued
 // run, and whoever holds the automation's OS lock works its queue off. A run is
-// done in stints, each of which lasts until it ends or parks on a question. What
-// a stint did and spent is read from its conversation's log, so it is as true
+// done in attempts, each of which lasts until it ends or parks on a question. What
+// an attempt did and spent is read from its conversation's log, so it is as true
 // after a crash as without one. A run's id is also that of its conversation and
 // of its goal.
 //

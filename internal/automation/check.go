@@ -48,7 +48,7 @@ func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 	return err
 }
 
-// check is made again before each stint: trust, providers and prices change, and an imported definition is anybody's.
+// check is made again before each attempt, since trust, providers and prices change, and an imported definition may hold anything.
 func (s *Service) check(ctx context.Context, d *Definition) error {
 	if d.Instruction = strings.TrimSpace(d.Instruction); d.Instruction == "" || len(d.Instruction) > maxInstruction {
 		return invalid("an automation needs an instruction, of at most %d KB", maxInstruction>>10)

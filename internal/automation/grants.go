@@ -61,7 +61,7 @@ func (s *Service) parseGrants(d Draft, old record) (grants []string, _ error) {
 	return grants, nil
 }
 
-// allowed returns the rules of a stint. What the user has allowed in a trial holds for the rest of it.
+// allowed returns the rules of an attempt. What the user has allowed in a trial holds for the rest of it.
 func allowed(a record, run store.AutomationRun) (rules []policy.Rule) {
 	grants := a.Grants
 	if run.Work.Attended {

@@ -83,7 +83,7 @@ func (s *Service) Create(ctx context.Context, d Draft, paused bool) (Automation,
 	})
 }
 
-// Update replaces what the user said of an automation. A stint under way goes on as it began, less the grants that it loses.
+// Update replaces an automation's definition. An attempt under way keeps the old one, except that revoked grants stop counting.
 func (s *Service) Update(ctx context.Context, id string, d Draft) (Automation, error) {
 	a, err := s.record(ctx, id)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"ambit/internal/redact"
 	"ambit/internal/session"
 	"ambit/internal/store"
+	"ambit/internal/truncate"
 	"ambit/internal/vault"
 )
 
@@ -71,7 +72,7 @@ func failure(err error) verdict {
 	return verdict{store.RunFailed, code, err.Error()}
 }
 
-// recordEnd records the end of a stint, also when Ambit is shutting down.
+// recordEnd records the end of an attempt, also when Ambit is shutting down.
 func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) error {
 	ctx = context.WithoutCancel(ctx)
 	did, err := at.activity(ctx, at.run)
@@ -131,7 +132,7 @@ func (did activity) addTo(run *store.AutomationRun) {
 	run.Posted = append(run.Posted, did.posts...)
 	run.Posted = run.Posted[:min(len(run.Posted), keptPosts)]
 	if answer := redact.New(nil).Mask(did.answer); answer != "" {
-		run.Answer = strings.ToValidUTF8(answer[:min(len(answer), keptAnswer)], "")
+		run.Answer = truncate.Head(answer, keptAnswer)
 	}
 }
 

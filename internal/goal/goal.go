@@ -24,6 +24,7 @@ import (
 	"ambit/internal/policy"
 	"ambit/internal/session"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 const maxTitle = 80
@@ -97,7 +98,7 @@ type Terms struct {
 	Mode     policy.Mode     `json:"mode,omitempty"`
 	Sandbox  tool.Sandbox    `json:"sandbox,omitempty"`
 	Allow    []policy.Rule   `json:"allow,omitempty"`
-	// OnlyAllow says that the workspace's standing rules do not count.
+	// OnlyAllow says that the workspace's saved rules do not count.
 	OnlyAllow bool `json:"only_allow,omitempty"`
 	// Added are further folders that may be read.
 	Added []string `json:"added,omitempty"`
@@ -207,15 +208,7 @@ func halt(reason Reason, format string, args ...any) *Halt {
 // Title is the start of the objective.
 func (g Goal) Title() string {
 	line, _, _ := strings.Cut(g.Objective, "\n")
-	return clip(strings.TrimSpace(line), maxTitle)
-}
-
-// clip shortens a text to so many characters.
-func clip(text string, size int) string {
-	if runes := []rune(text); len(runes) > size {
-		return string(runes[:size-1]) + "…"
-	}
-	return text
+	return truncate.End(strings.TrimSpace(line), maxTitle)
 }
 
 // Over reports whether the goal is completed or abandoned.

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// clockInterval is how often a shift compares the time at work with its budget.
+	// clockInterval is how often a worker compares the time at work with its budget.
 	clockInterval = 200 * time.Millisecond
 	// unsavedTime is the most of a time budget that a crash can leave uncounted.
 	unsavedTime = 5 * time.Second
@@ -56,7 +56,7 @@ func (w *worker) Approve(ctx context.Context, question *event.Question) (session
 	return w.Approver.Approve(ctx, question)
 }
 
-// watch ends the shift when the goal is called off, or the time is up.
+// watch stops the worker when the goal is paused or abandoned, or its time is up.
 func (w *worker) watch(ctx context.Context) {
 	_ = w.store.Watch(ctx, clockInterval, func() bool { // it ends with ctx
 		g, err := w.Get(ctx, w.id)

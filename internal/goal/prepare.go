@@ -13,6 +13,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
+	"ambit/internal/truncate"
 )
 
 // open makes the goal's worktree if that is not ready, and opens its conversation.
@@ -106,15 +107,7 @@ func (w *worker) setUp(ctx context.Context, argv []string) error {
 	}
 	err = w.save(ctx, func(d *draft) { d.add(Entry{Kind: KindSetup, Text: "$ " + line + "\n" + verdict.Text}) })
 	if verdict.IsError {
-		err = errors.Join(halt(ReasonSetup, "The set-up command `%s` failed:\n%s", line, tail(verdict.Text, maxNote)), err)
+		err = errors.Join(halt(ReasonSetup, "The set-up command `%s` failed:\n%s", line, truncate.Start(verdict.Text, maxNote)), err)
 	}
 	return err
-}
-
-// tail keeps so many of a text's last characters.
-func tail(text string, size int) string {
-	if runes := []rune(text); len(runes) > size {
-		return "…" + string(runes[len(runes)-size+1:])
-	}
-	return text
 }

@@ -14,6 +14,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/policy"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -132,7 +133,7 @@ func (w *worker) afterRun(ctx context.Context, end *event.RunFinished) error {
 	}
 	return w.save(ctx, func(d *draft) {
 		p := &d.Progress
-		if p.Said = clip(strings.TrimSpace(end.Answer), maxNote); previous.Checkpoint == nil || previous.Checkpoint.Mark != mark {
+		if p.Said = truncate.End(strings.TrimSpace(end.Answer), maxNote); previous.Checkpoint == nil || previous.Checkpoint.Mark != mark {
 			note := cmp.Or(p.Said, p.Note)
 			if p.Proven != "" {
 				note = d.Summary

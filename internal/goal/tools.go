@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/goal/proof"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -58,7 +59,7 @@ func (w *worker) action(title, text string, do func(context.Context, tool.Invoca
 	return &tool.Action{Title: title, Run: func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
 		w.scanning.Lock()
 		defer w.scanning.Unlock()
-		return do(ctx, in, clip(w.env.Masker.Mask(strings.TrimSpace(text)), maxNote))
+		return do(ctx, in, truncate.End(w.env.Masker.Mask(strings.TrimSpace(text)), maxNote))
 	}}
 }
 
@@ -173,7 +174,7 @@ func (d *draft) claim(out proof.Outcome, summary string) {
 	if p.FailedClaims == 0 || p.FailedOn != out.Revision {
 		p.FailedOn, p.SameClaims = out.Revision, 0
 	}
-	d.Summary, p.Proven, p.Failures = "", "", tail(out.Failures(), maxFailures)
+	d.Summary, p.Proven, p.Failures = "", "", truncate.Start(out.Failures(), maxFailures)
 	p.FailedClaims++
 	if p.SameClaims++; p.FailedClaims >= maxFailedClaims || p.SameClaims >= maxSameClaims {
 		p.Stuck = halt(ReasonChecks, "The model claimed success %d times in a row, and the checks failed each time.", p.FailedClaims)

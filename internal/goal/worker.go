@@ -15,7 +15,7 @@ import (
 	"ambit/internal/vault"
 )
 
-// worker is one spell of work on a goal, by whoever holds its lock.
+// worker runs a goal until it is no longer active. It holds the goal's lock meanwhile.
 type worker struct {
 	*Service
 	Shift
@@ -121,7 +121,7 @@ func (w *worker) workAndRecord(outer context.Context, conversation store.Convers
 	return saving
 }
 
-// errStoppedElsewhere ends a shift whose goal somebody else has paused or abandoned.
+// errStoppedElsewhere stops a worker whose goal somebody else has paused or abandoned.
 var errStoppedElsewhere = errors.New("the goal is no longer active")
 
 // conclude puts the goal in the state that its work has ended in: completed if there is no error.
@@ -134,7 +134,7 @@ func (d *draft) conclude(err error) {
 	case err == nil:
 		d.Progress.Proven = ""
 		d.setState(Completed, "", "Ambit ran the checks, and they passed.")
-	case errors.Is(err, errStoppedElsewhere): // and resumed since, for the next shift
+	case errors.Is(err, errStoppedElsewhere): // and resumed since, so the next worker takes over
 	case errors.Is(err, session.ErrStopped):
 		d.setState(Paused, "", "")
 	case stopped != nil:
@@ -148,7 +148,7 @@ func (d *draft) conclude(err error) {
 	}
 }
 
-// save changes the record, brings its spending up to date, and ends the shift if the goal is no longer active.
+// save changes the record, brings its spending up to date, and stops the worker if the goal is no longer active.
 func (w *worker) save(ctx context.Context, change func(*draft)) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

@@ -21,7 +21,7 @@ func (s *Server) noteActivity() {
 	}
 }
 
-// maintainWhenIdle uses each lull to index new messages and give memory back. With nothing left to do, it sleeps.
+// maintainWhenIdle uses idle time to index new messages and give memory back. With nothing left to do, it sleeps.
 func (s *Server) maintainWhenIdle(ctx context.Context) {
 	timer := time.NewTimer(idleDelay)
 	defer timer.Stop()

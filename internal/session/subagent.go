@@ -16,6 +16,7 @@ import (
 	"ambit/internal/policy"
 	"ambit/internal/prompt"
 	"ambit/internal/tool"
+	"ambit/internal/truncate"
 )
 
 const (
@@ -90,7 +91,7 @@ func shortened(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	return strings.ToValidUTF8(text[:size], "") + "\n[… cut]"
+	return truncate.Head(text, size) + "\n[… cut]"
 }
 
 // subagentRecorder keeps a subagent's context apart. The conversation's log gets

@@ -20,7 +20,7 @@ type BrowserModel struct {
 	Version string `json:"version" doc:"Tells a file from another of the same name."`
 }
 
-// BrowserReport is news of a turn. One that is empty says that the tab is still there.
+// BrowserReport is the progress of a turn. An empty one says that the tab is still there.
 type BrowserReport struct {
 	Loading int      `json:"loading,omitempty" minimum:"0" maximum:"100" doc:"How much of the model is loaded, in per cent."`
 	Threads int      `json:"threads,omitempty" minimum:"0" doc:"Says that the model is ready."`

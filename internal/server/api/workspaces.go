@@ -223,7 +223,7 @@ type Conflict struct {
 	Reason string `json:"reason"`
 }
 
-// RuleFilter narrows the list of standing rules.
+// RuleFilter narrows the list of saved rules.
 type RuleFilter struct {
 	Paging
 	Workspace string `query:"workspace"`
