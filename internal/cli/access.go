@@ -15,8 +15,8 @@ type accessOptions struct {
 }
 
 func (o *accessOptions) addFlags(command *cobra.Command) {
-	command.Flags().StringArrayVar(&o.headers, "header", nil, "a `header` for the provider, as 'Name: value' (repeatable)")
-	command.Flags().StringVar(&o.keyCommand, "key-command", "", "a `command` that prints a short-lived key; it runs outside the sandbox")
+	command.Flags().StringArrayVar(&o.headers, "header", nil, "send this `header` to the provider, as 'Name: value' (repeatable)")
+	command.Flags().StringVar(&o.keyCommand, "key-command", "", "get a short-lived key from this `command`, which runs outside the sandbox")
 }
 
 func (o accessOptions) given() bool { return len(o.headers) > 0 || o.keyCommand != "" }
@@ -24,7 +24,7 @@ func (o accessOptions) given() bool { return len(o.headers) > 0 || o.keyCommand 
 func (o accessOptions) credentials(p store.Provider) (endpoint.Credentials, error) {
 	given := endpoint.Credentials{KeyCommand: o.keyCommand}
 	if o.given() && provider.Protocol(p.Protocol).OnDevice() {
-		return given, usageError("%s runs a model on this device, and takes no header or key command", p.Name)
+		return given, usageError("the provider %s runs a model on this device, so --header and --key-command do not apply", p.Name)
 	}
 	var err error
 	if given.Header, err = endpoint.ParseHeaders(o.headers); err == nil && o.keyCommand != "" {

@@ -12,7 +12,7 @@ import (
 
 func (cl *commandLine) acpCommand() *cobra.Command {
 	var choice event.ModelChoice
-	command := cl.command("acp", "Work in an editor, through the Agent Client Protocol on standard input and output", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	command := cl.command("acp", "Run as an editor's agent, using the Agent Client Protocol", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		cl.console = nil // the editor asks
 		if cl.access.given() {
 			found, err := cl.Providers.Find(ctx, choice.Provider, choice.BaseURL)

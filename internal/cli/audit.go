@@ -20,7 +20,7 @@ func (cl *commandLine) auditCommand() *cobra.Command {
 		since  time.Duration
 		asJSON bool
 	)
-	command := cl.command("audit [CONVERSATION|last]", "Show every approval, change, command and outbound request", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	command := cl.command("audit [CONVERSATION|last]", "Show the log of approvals, changes, commands and outbound requests", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		var filter store.Filter
 		if since > 0 {
 			filter.Since = time.Now().Add(-since)
@@ -34,8 +34,8 @@ func (cl *commandLine) auditCommand() *cobra.Command {
 		}
 		return cl.audit(ctx, filter, asJSON)
 	})
-	command.Flags().DurationVar(&since, "since", 0, "only this far back, such as 24h")
-	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON entry a line")
+	command.Flags().DurationVar(&since, "since", 0, "show only the entries within this `duration`, such as 24h")
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON entry per line")
 	return command
 }
 
@@ -53,7 +53,7 @@ func (cl *commandLine) audit(ctx context.Context, filter store.Filter, asJSON bo
 		}
 	}
 	if empty {
-		cl.err.Line("Nothing has happened yet.")
+		cl.err.Line("The audit log has no entries to show.")
 	}
 	return nil
 }

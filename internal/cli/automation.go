@@ -13,26 +13,31 @@ import (
 	"ambit/internal/store"
 )
 
-func (cl *commandLine) automationCommands() []*cobra.Command {
-	all := slices.Concat(cl.automationEditCommands(), cl.automationRunCommands(), cl.automationInboxCommands(), cl.automationNoticeCommands())
-	parent := cl.withList("automation", "Have work done on a schedule, when files change, by webhook or on news from a connection", cl.withAutomations(cl.listAutomations), append(all,
-		cl.onAutomation("show NAME", "Show an automation", cobra.ExactArgs(1), func(_ context.Context, _ *automation.Service, found automation.Automation, _ []string) error {
-			cl.showAutomation(found)
-			return nil
-		}),
-		cl.changeAutomation("pause NAME", "Make its trigger count for nothing", (*automation.Service).Pause),
-		cl.changeAutomation("resume NAME", "Make its trigger count again, from now", (*automation.Service).Resume),
-		cl.changeAutomation("secret NAME", "Give its webhook a new secret, and print that", (*automation.Service).RenewSecret),
-		cl.onAutomation("remove NAME", "Delete it and its history, but not its transcripts", cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
-			return s.Delete(ctx, found.ID)
-		}),
-	)...)
+func (cl *commandLine) automationCommand() *cobra.Command {
+	list := cl.withAutomations(cl.listAutomations)
+	show := cl.onAutomation("show NAME", "Show an automation's trigger, budgets, grants and last run", cobra.ExactArgs(1), func(_ context.Context, _ *automation.Service, found automation.Automation, _ []string) error {
+		cl.showAutomation(found)
+		return nil
+	})
+	remove := cl.onAutomation("remove NAME", "Delete an automation and its history, but keep its transcripts", cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
+		return s.Delete(ctx, found.ID)
+	})
+	parent := cl.command("automation", "Run tasks on a schedule, or when a file, webhook or connection triggers them", cobra.NoArgs, list)
+	addGroup(parent, "Setting up", cl.automationEditCommands()...)
+	addGroup(parent, "Managing", cl.listCommand(list), show,
+		cl.changeAutomation("pause NAME", "Stop an automation's trigger from starting runs", (*automation.Service).Pause),
+		cl.changeAutomation("resume NAME", "Turn a paused automation's trigger back on", (*automation.Service).Resume),
+		cl.changeAutomation("secret NAME", "Replace an automation's webhook secret, and print the new one", (*automation.Service).RenewSecret),
+		remove,
+	)
+	addGroup(parent, "Running", cl.automationRunCommands()...)
+	addGroup(parent, "Approvals and notices", slices.Concat(cl.automationInboxCommands(), cl.automationNoticeCommands())...)
 	parent.Aliases = []string{"automations"}
 	parent.Example = `  ambit automation add notes "Say what changed since yesterday" --workspace . --every weekday --at 08:30
   ambit automation trial notes
   ambit service install
   ambit automation inbox`
-	return []*cobra.Command{parent, cl.serviceCommand()}
+	return parent
 }
 
 // withAutomations gives a command the automations' service.

@@ -19,15 +19,15 @@ import (
 )
 
 func (cl *commandLine) automationEditCommands() []*cobra.Command {
-	grant := cl.onAutomation("grant NAME RULE...", "Let it do something unasked", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
+	grant := cl.onAutomation("grant NAME RULE...", "Let an automation do something without approval", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
 		found.Grants = append(found.Grants, rules...)
 		return cl.showSaved(s.Update(ctx, found.ID, found.Draft))
 	})
-	grant.Long = "Let an automation do something unasked. Quote each rule as one argument:\n\n" + policy.RuleForms
-	revoke := cl.onAutomation("revoke NAME RULE...", "Take grants back", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
+	grant.Long = "Let an automation do something without approval. Quote each rule as one argument:\n\n" + policy.RuleForms
+	revoke := cl.onAutomation("revoke NAME RULE...", "Remove grants", cobra.MinimumNArgs(2), func(ctx context.Context, s *automation.Service, found automation.Automation, rules []string) error {
 		return cl.showSaved(s.Revoke(ctx, found.ID, rules))
 	})
-	templates := cl.command("templates", "List the drafts that add --template starts from", cobra.NoArgs, func(context.Context, []string) error {
+	templates := cl.command("templates", "List the templates for add --template", cobra.NoArgs, func(context.Context, []string) error {
 		var rows [][]string
 		for _, template := range automation.Templates() {
 			rows = append(rows, []string{template.ID, template.Description})
@@ -35,7 +35,7 @@ func (cl *commandLine) automationEditCommands() []*cobra.Command {
 		cl.table("", []string{"TEMPLATE", "WHAT IT DOES"}, rows)
 		return nil
 	})
-	triggers := cl.command("triggers", "List the connections' triggers that add --when takes", cobra.NoArgs, func(context.Context, []string) error {
+	triggers := cl.command("triggers", "List the connection triggers for add --when", cobra.NoArgs, func(context.Context, []string) error {
 		var rows [][]string
 		for _, service := range cl.Connections().Services() {
 			for _, trigger := range service.Triggers {
@@ -54,7 +54,7 @@ func (cl *commandLine) addAutomationCommand() *cobra.Command {
 		template string
 		paused   bool
 	)
-	command := cl.command("add [flags] NAME [INSTRUCTION]", "Make an automation", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+	command := cl.command("add [flags] NAME [INSTRUCTION]", "Create an automation", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
 		draft := automation.Draft{Definition: automation.Definition{Trigger: automation.Trigger{Kind: automation.Manual}}}
 		if templates := automation.Templates(); template != "" {
 			i := slices.IndexFunc(templates, func(t automation.Template) bool { return t.ID == template })
@@ -77,13 +77,13 @@ func (cl *commandLine) addAutomationCommand() *cobra.Command {
   ambit automation add nightly --template mend-tests --workspace . --check 'go test ./...'`
 	o.addFlags(command)
 	command.Flags().StringVar(&template, "template", "", "start from this `template`; see ambit automation templates")
-	command.Flags().BoolVar(&paused, "paused", false, "let its trigger count only once it is resumed")
+	command.Flags().BoolVar(&paused, "paused", false, "create the automation paused")
 	return command
 }
 
 func (cl *commandLine) editAutomationCommand() *cobra.Command {
 	var o draftOptions
-	command := cl.onAutomation("edit [flags] NAME [INSTRUCTION]", "Change what the flags name, and leave the rest", cobra.MinimumNArgs(1),
+	command := cl.onAutomation("edit [flags] NAME [INSTRUCTION]", "Change an automation; settings that you do not name stay as they are", cobra.MinimumNArgs(1),
 		func(ctx context.Context, s *automation.Service, found automation.Automation, words []string) error {
 			found.Name = cmp.Or(o.Name, found.Name)
 			if err := o.apply(&found.Draft, words); err != nil {
@@ -92,7 +92,7 @@ func (cl *commandLine) editAutomationCommand() *cobra.Command {
 			return cl.showSaved(s.Update(ctx, found.ID, found.Draft))
 		})
 	o.addFlags(command)
-	command.Flags().StringVar(&o.Name, "name", "", "a new `name`")
+	command.Flags().StringVar(&o.Name, "name", "", "the automation's new `name`")
 	return command
 }
 
@@ -114,38 +114,38 @@ func (o *draftOptions) addFlags(command *cobra.Command) {
 	flags.StringVar(&o.Workspace, "workspace", "", "the trusted `folder` to work in (default: none)")
 	flags.StringVar(&o.Model.Provider, "provider", "", "a saved provider's `name`, or a preset")
 	flags.StringVar(&o.Model.Model, "model", "", "the model's `name`")
-	flags.Var(oneOf[llm.Effort]{&o.Model.Effort, llm.Efforts()}, "effort", "how hard the model reasons")
+	flags.Var(oneOf[llm.Effort]{&o.Model.Effort, llm.Efforts()}, "effort", effortUsage)
 
-	flags.StringVar(&o.timetable.Every, "every", "", "run each minute, hour, day, weekday, week or month")
-	flags.IntVar(&o.timetable.Interval, "interval", 0, "with minute or hour: every so `many`")
-	flags.StringVar(&o.timetable.At, "at", "", "the `time` of day, as 09:00")
-	flags.StringSliceVar(&o.timetable.Weekdays, "on", nil, "with week: the `days`, as mon,thu")
-	flags.IntVar(&o.timetable.Day, "day", 0, "with month: the `day`, from 1 to 28")
-	flags.StringVar(&o.timetable.Cron, "cron", "", "run by a cron `line`")
-	flags.StringVar(&o.timetable.Zone, "zone", "", "the schedule's time `zone`, as Europe/Berlin (default: the machine's)")
-	flags.Var(oneOf[string]{&o.timetable.CatchUp, []string{"once", "skip"}}, "catch-up", "what follows when runs were missed (default: once)")
+	flags.StringVar(&o.timetable.Every, "every", "", "run once per `period`: minute, hour, day, weekday, week or month")
+	flags.IntVar(&o.timetable.Interval, "interval", 0, "with --every minute or hour: the `number` of minutes or hours between runs")
+	flags.StringVar(&o.timetable.At, "at", "", "the `time` of day to run at, such as 09:00")
+	flags.StringSliceVar(&o.timetable.Weekdays, "on", nil, "with --every week: the `days` to run on, such as mon,thu")
+	flags.IntVar(&o.timetable.Day, "day", 0, "with --every month: the `day` to run on, from 1 to 28")
+	flags.StringVar(&o.timetable.Cron, "cron", "", "run on this cron `schedule`, such as '0 9 * * 1-5'")
+	flags.StringVar(&o.timetable.Zone, "zone", "", "the schedule's time `zone`, such as Europe/Berlin (default: this machine's)")
+	flags.Var(oneOf[string]{&o.timetable.CatchUp, []string{"once", "skip"}}, "catch-up", "after missed runs, run once or skip them (default: once)")
 	flags.StringArrayVar(&o.files.Patterns, "watch", nil, "run when files that match this `pattern` change (repeatable)")
-	flags.DurationVar(&o.quiet, "quiet", 0, "how long those must be left alone first (default: 2s)")
-	flags.BoolVar(&o.hook, "webhook", false, "run when a webhook is posted to, with its secret as the bearer token")
-	flags.BoolVar(&o.signed, "signed-webhook", false, "the same, with the body signed as GitHub does")
+	flags.DurationVar(&o.quiet, "quiet", 0, "with --watch: wait until the files have not changed for this long (default: 2s)")
+	flags.BoolVar(&o.hook, "webhook", false, "run on a POST to the automation's webhook, with its secret as the bearer token")
+	flags.BoolVar(&o.signed, "signed-webhook", false, "like --webhook, but the sender signs the body as GitHub does")
 	flags.StringVar(&o.connection.Trigger, "when", "", "run for each new item of a connection's `trigger`; see ambit automation triggers")
-	flags.StringVar(&o.connection.Query, "query", "", "the `text` that narrows those items")
-	flags.DurationVar(&o.poll, "poll", 0, "how often the service is asked for them (default: 5m)")
-	flags.BoolVar(&o.manual, "manual", false, "run only by hand")
+	flags.StringVar(&o.connection.Query, "query", "", "with --when: run only for items that match this `query`")
+	flags.DurationVar(&o.poll, "poll", 0, "with --when: how often to check for new items (default: 5m)")
+	flags.BoolVar(&o.manual, "manual", false, "use no trigger; run only when you start it")
 	command.MarkFlagsMutuallyExclusive("every", "cron", "watch", "webhook", "signed-webhook", "when", "manual")
 
 	flags.BoolVar(&o.asGoal, "goal", false, "make each run a goal, with the instruction as its objective")
 	flags.StringArrayVar(&o.goal.Checks, "check", nil, "a `command` that must pass; implies --goal (repeatable)")
 	flags.BoolVar(&o.goal.Worktree, "worktree", false, "work in a Git worktree; implies --goal")
 
-	flags.StringArrayVar(&o.Grants, "grant", nil, "a `rule` for what it may do unasked; see ambit automation grant --help (repeatable)")
-	flags.Var(oneOf[policy.Approval]{&o.Approval, policy.Approvals()}, "approve", "also grant all file changes, or sandboxed commands too")
-	flags.IntVar(&o.PerRun.Tokens, "max-tokens", 0, "the budget of a run in `tokens` (default: 200,000)")
-	flags.Float64Var(&o.PerRun.Cost, "max-cost", 0, "the budget of a run in US `dollars`; see ambit price")
+	flags.StringArrayVar(&o.Grants, "grant", nil, "allow actions that match this `rule`; see ambit automation grant --help (repeatable)")
+	flags.Var(oneOf[policy.Approval]{&o.Approval, policy.Approvals()}, "approve", "edits allows all file changes; auto also allows sandboxed commands")
+	flags.IntVar(&o.PerRun.Tokens, "max-tokens", 0, "the most `tokens` that one run may use (default: 200,000)")
+	flags.Float64Var(&o.PerRun.Cost, "max-cost", 0, "the most US `dollars` that one run may spend; see ambit price")
 	flags.DurationVar(&o.maxTime, "max-time", 0, "how long a run may work (default: 30m)")
-	flags.IntVar(&o.PerDay.Tokens, "day-tokens", 0, "the budget of a day in `tokens` (default: five runs' worth)")
-	flags.Float64Var(&o.PerDay.Cost, "day-cost", 0, "the budget of a day in US `dollars`")
-	flags.BoolVar(&o.NotifyFinished, "notify-finished", false, "also send a notice when a run goes well")
+	flags.IntVar(&o.PerDay.Tokens, "day-tokens", 0, "the most `tokens` to use per day (default: five times --max-tokens)")
+	flags.Float64Var(&o.PerDay.Cost, "day-cost", 0, "the most US `dollars` to spend per day")
+	flags.BoolVar(&o.NotifyFinished, "notify-finished", false, "also send a notice when a run succeeds")
 }
 
 func (o *draftOptions) given(names ...string) bool {
@@ -217,13 +217,13 @@ func (o *draftOptions) applyTrigger(t *automation.Trigger) error {
 	}
 	switch {
 	case t.Schedule == nil && o.given("interval", "at", "on", "day", "zone", "catch-up"):
-		return usageError("--interval, --at, --on, --day, --zone and --catch-up go with --every or --cron")
+		return usageError("--interval, --at, --on, --day, --zone and --catch-up need --every or --cron")
 	case t.Files == nil && o.given("quiet"):
-		return usageError("--quiet goes with --watch")
+		return usageError("--quiet needs --watch")
 	case t.Connection == nil && o.given("query", "poll"):
-		return usageError("--query and --poll go with --when")
+		return usageError("--query and --poll need --when")
 	case o.given("poll") && (o.poll <= 0 || o.poll%time.Minute != 0):
-		return usageError("--poll takes whole minutes, as 1m or 2h")
+		return usageError("--poll must be a whole number of minutes, such as 1m or 2h")
 	}
 	if t.Connection != nil {
 		setIfGiven(o, "query", &t.Connection.Query, o.connection.Query)

@@ -22,10 +22,10 @@ func ticket(item automation.InboxItem) string {
 }
 
 func (cl *commandLine) automationInboxCommands() []*cobra.Command {
-	inbox := cl.command("inbox", "Show the actions that wait for your approval", cobra.NoArgs, cl.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
+	inbox := cl.command("inbox", "Show the actions that are waiting for your approval", cobra.NoArgs, cl.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
 		items, err := s.Inbox(ctx)
 		if err == nil && len(items) == 0 {
-			cl.err.Line("Nothing waits for approval.")
+			cl.err.Line("Nothing is waiting for approval.")
 		}
 		for _, item := range items {
 			showInboxItem(cl.out, item)
@@ -34,18 +34,18 @@ func (cl *commandLine) automationInboxCommands() []*cobra.Command {
 		return err
 	}))
 	var always bool
-	approve := cl.command("approve TICKET", "Allow an action of the inbox, if it is still what was shown", cobra.ExactArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+	approve := cl.command("approve TICKET", "Allow an action in the inbox, unless it has changed since it was shown", cobra.ExactArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
 		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: map[bool]session.Choice{true: session.Always, false: session.Yes}[always]})
 	}))
-	approve.Flags().BoolVar(&always, "always", false, "also grant it to the automation")
-	deny := cl.command("deny TICKET [REASON]", "Refuse an action of the inbox; the run goes on without it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+	approve.Flags().BoolVar(&always, "always", false, "also save a grant, so that later runs do not ask")
+	deny := cl.command("deny TICKET [REASON]", "Deny an action in the inbox; the run continues without it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
 		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: session.No, Reason: strings.Join(args[1:], " ")})
 	}))
 	return []*cobra.Command{inbox, approve, deny}
 }
 
 func showInboxItem(screen *terminal.Screen, item automation.InboxItem) {
-	screen.Line(terminal.Name(fmt.Sprintf("“%s” waits since %s: %s", item.Name, item.Run.Ended.Local().Format(time.DateTime), item.Run.Reason)))
+	screen.Line(terminal.Name(fmt.Sprintf("“%s” has been waiting since %s: %s", item.Name, item.Run.Ended.Local().Format(time.DateTime), item.Run.Reason)))
 	screen.Question(item.Question)
 }
 
@@ -54,7 +54,7 @@ func findInInbox(ctx context.Context, s *automation.Service, is func(automation.
 	if i := slices.IndexFunc(items, is); i >= 0 {
 		return items[i], nil
 	} else if err == nil {
-		err = fmt.Errorf("%w; `ambit automation inbox` shows what is", app.ErrNoQuestion)
+		err = fmt.Errorf("%w; `ambit automation inbox` lists the waiting actions", app.ErrNoQuestion)
 	}
 	return automation.InboxItem{}, err
 }
@@ -79,7 +79,7 @@ func (cl *commandLine) askAboutRun(ctx context.Context, s *automation.Service, r
 		return run, err
 	}
 	showInboxItem(cl.console.Screen, item)
-	prompt, words := "Allow? [y]es, [n]o and any reason, [l]ater", []string{"yes", "no", "later"}
+	prompt, words := "Allow? [y]es, [n]o (optionally followed by a reason), [l]ater", []string{"yes", "no", "later"}
 	if len(item.Question.Rules) > 0 {
 		prompt, words = prompt+", [a]lways", append(words, "always")
 	}

@@ -23,12 +23,12 @@ func (cl *commandLine) automationNoticeCommands() []*cobra.Command {
 		for _, notice := range found {
 			rows = append(rows, []string{notice.Time.Local().Format(time.DateTime), notice.Text, notice.Problem})
 		}
-		if cl.table("There are no new notices.", []string{"WHEN", "NOTICE", "NOT SENT ON"}, rows); len(found) == 0 {
+		if cl.table("There are no new notices.", []string{"WHEN", "NOTICE", "NOT DELIVERED"}, rows); len(found) == 0 {
 			return nil
 		}
 		return cl.Store.ReadNotices(ctx, found[0].ID)
 	})
-	notices.Flags().BoolVar(&all, "all", false, "also list those that were read")
+	notices.Flags().BoolVar(&all, "all", false, "also list the notices that you have read")
 	return []*cobra.Command{notices, cl.notifyCommand()}
 }
 
@@ -38,7 +38,7 @@ func (cl *commandLine) notifyCommand() *cobra.Command {
 		address       string
 		command       *cobra.Command
 	)
-	command = cl.command("notify", "Show or choose where notices go besides the app", cobra.NoArgs, cl.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
+	command = cl.command("notify", "Send notices to your desktop or a webhook, or show where they go", cobra.NoArgs, cl.withAutomations(func(ctx context.Context, s *automation.Service, _ []string) error {
 		channels, err := cl.Store.NoticeChannels(ctx)
 		if command.Flags().Changed("webhook") {
 			channels, err = s.Notifier.Choose(ctx, nil, &address)
@@ -57,8 +57,8 @@ func (cl *commandLine) notifyCommand() *cobra.Command {
 		}
 		return nil
 	}))
-	command.Flags().BoolVar(&desktop, "desktop", false, "send them to the desktop (--desktop=false stops that)")
-	command.Flags().StringVar(&address, "webhook", "", "post them to this `URL`, such as Slack's or ntfy's, which the vault keeps (an empty one stops that)")
-	command.Flags().BoolVar(&test, "test", false, "send a test")
+	command.Flags().BoolVar(&desktop, "desktop", false, "show notices on the desktop; --desktop=false turns that off")
+	command.Flags().StringVar(&address, "webhook", "", "post notices to this `URL`, such as a Slack or ntfy webhook; an empty URL turns that off")
+	command.Flags().BoolVar(&test, "test", false, "send a test notice")
 	return command
 }

@@ -15,15 +15,15 @@ import (
 
 func (cl *commandLine) automationRunCommands() []*cobra.Command {
 	var limit int
-	history := cl.onAutomation("history NAME", "List its runs; ambit history show RUN prints a transcript", cobra.ExactArgs(1),
+	history := cl.onAutomation("history NAME", "List an automation's runs; ambit history show RUN prints a run's transcript", cobra.ExactArgs(1),
 		func(ctx context.Context, _ *automation.Service, found automation.Automation, _ []string) error {
 			return cl.listAutomationRuns(ctx, found.ID, limit)
 		})
-	history.Flags().IntVar(&limit, "limit", 20, "how `many` to list")
-	stop := cl.onAutomation("stop NAME", "Stop its runs that are under way or waiting", cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
+	history.Flags().IntVar(&limit, "limit", 20, "list at most this many `runs`")
+	stop := cl.onAutomation("stop NAME", "Stop an automation's active and waiting runs", cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
 		runs, err := cl.Store.AutomationRuns(ctx, store.RunFilter{Automation: found.ID, States: []store.RunState{store.RunQueued, store.RunRunning, store.RunParked}})
 		if err == nil && len(runs) == 0 {
-			cl.err.Line("None of its runs is under way or waiting.")
+			cl.err.Line("This automation has no active or waiting run.")
 		}
 		for _, run := range runs {
 			if stopErr := s.Stop(ctx, run.ID); !errors.Is(stopErr, automation.ErrEnded) {
@@ -32,20 +32,20 @@ func (cl *commandLine) automationRunCommands() []*cobra.Command {
 		}
 		return err
 	})
-	accept := cl.command("accept RUN [RULE...]", "Grant what a trial proposed, or some of it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+	accept := cl.command("accept RUN [RULE...]", "Save the grants that a trial proposed, or only those that you name", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
 		accepted, err := s.Accept(ctx, args[0], args[1:])
 		if errors.Is(err, store.ErrNotFound) {
 			return usageError("there is no run %q; `ambit automation history NAME` lists them", args[0])
 		}
 		return cl.showSaved(accepted, err)
 	}))
-	return []*cobra.Command{cl.runAutomationCommand(false), cl.runAutomationCommand(true), history, stop, accept}
+	return []*cobra.Command{cl.runAutomationCommand(false), cl.runAutomationCommand(true), accept, history, stop}
 }
 
 func (cl *commandLine) runAutomationCommand(trial bool) *cobra.Command {
-	use, short := "run NAME", "Run it now, and wait for the end"
+	use, short := "run NAME", "Run an automation now, and wait until it ends"
 	if trial {
-		use, short = "trial NAME", "Run it now, to learn which grants it needs"
+		use, short = "trial NAME", "Run an automation once, to find out which grants it needs"
 	}
 	var payloads []string
 	command := cl.onAutomation(use, short, cobra.ExactArgs(1), func(ctx context.Context, s *automation.Service, found automation.Automation, _ []string) error {
@@ -54,8 +54,10 @@ func (cl *commandLine) runAutomationCommand(trial bool) *cobra.Command {
 			return err
 		}
 		kind := ""
-		if trial {
-			kind = map[bool]string{true: automation.TrialAsk, false: automation.TrialRefuse}[cl.console != nil]
+		if trial && cl.console != nil {
+			kind = automation.TrialAsk
+		} else if trial {
+			kind = automation.TrialRefuse
 		}
 		run, err := s.RunNow(ctx, found.ID, kind, sample)
 		if err != nil {
@@ -65,11 +67,11 @@ func (cl *commandLine) runAutomationCommand(trial bool) *cobra.Command {
 	})
 	command.Long = short + `.
 
-It is a real run, within the grants and budgets. A terminal is asked about anything else; without one,
-a run parks in the inbox, and a trial goes on without it.
+This is a real run, with the automation's grants and budgets. If it needs anything else, Ambit asks you.
+Without a terminal, a run is parked in the inbox to wait for approval, and a trial skips the action.
 
 Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a budget, 4 parked, 130 interrupted.`
-	command.Flags().StringArrayVar(&payloads, "payload", nil, "a `file` that stands for what the trigger would bring (repeatable)")
+	command.Flags().StringArrayVar(&payloads, "payload", nil, "use this `file` as the trigger's payload, such as a webhook's body (repeatable)")
 	return command
 }
 

@@ -35,7 +35,7 @@ func (cl *commandLine) listAutomations(ctx context.Context, s *automation.Servic
 		}
 		rows = append(rows, []string{each.Name, each.Trigger.String(), next, last, spending(each.SpentToday.Tokens, each.SpentToday.Cost)})
 	}
-	cl.table("There are no automations. `ambit automation add --help` says how to make one.", []string{"NAME", "TRIGGER", "NEXT", "LAST RUN", "TODAY"}, rows)
+	cl.table("There are no automations. `ambit automation add --help` shows how to create one.", []string{"NAME", "TRIGGER", "NEXT", "LAST RUN", "TODAY"}, rows)
 	cl.warnIfUnserved(all...)
 	return err
 }
@@ -44,7 +44,7 @@ func (cl *commandLine) warnIfUnserved(all ...automation.Automation) {
 	for _, each := range all {
 		if each.Paused == nil && each.Trigger.Kind != automation.Manual && !automation.Served(cl.Home) {
 			cl.out.Flush()
-			cl.err.Line("Triggers count only while the workbench runs, and it does not now. `ambit service install` starts it at each login.")
+			cl.err.Line("Triggers fire only while the workbench is running, and it is not running now. `ambit service install` starts it at each login.")
 			return
 		}
 	}
@@ -95,10 +95,10 @@ func (cl *commandLine) showAutomation(shown automation.Automation) {
 	}
 	if polling := shown.Polling; polling != nil {
 		if !polling.Checked.IsZero() {
-			field("Last asked", polling.Checked.Local().Format(dueFormat))
+			field("Last polled", polling.Checked.Local().Format(dueFormat))
 		}
 		if trouble := polling.Trouble; trouble != nil {
-			field("Trouble", trouble.Reason, "It tries again at "+trouble.Retry.Local().Format(dueFormat)+".")
+			field("Trouble", trouble.Reason, "The next attempt is at "+trouble.Retry.Local().Format(dueFormat)+".")
 		}
 	}
 	if shown.Trigger.Kind == automation.Webhook {
@@ -112,7 +112,7 @@ func (cl *commandLine) showAutomation(shown automation.Automation) {
 	field("Each day", spending(shown.PerDay.Tokens, shown.PerDay.Cost)+"; spent today: "+spending(shown.SpentToday.Tokens, shown.SpentToday.Cost))
 	broad := map[string]string{"edits": "all file changes", "auto": "all file changes and sandboxed commands"}[string(shown.Approval)]
 	if len(shown.Grants) == 0 {
-		broad = cmp.Or(broad, "none, so anything but reading waits in the inbox")
+		broad = cmp.Or(broad, "none, so every action except reading waits in the inbox for approval")
 	}
 	field("Grants", append([]string{broad}, shown.Grants...)...)
 	if run := shown.LastRun; run != nil {
@@ -126,7 +126,7 @@ func nextTimes(timetable schedule.Timetable, next schedule.DueTime) (times []str
 		return nil
 	}
 	for _, due := range append([]schedule.DueTime{next}, parsed.Preview(next.At, 2)...) {
-		times = append(times, due.At.Format(dueFormat)+map[bool]string{true: " (as the clocks jump)"}[due.Shifted])
+		times = append(times, due.At.Format(dueFormat)+map[bool]string{true: " (moved by a clock change)"}[due.Shifted])
 	}
 	return times
 }
@@ -137,7 +137,7 @@ func runOutcome(run store.AutomationRun) string {
 		state += fmt.Sprintf(" %d times", run.Missed)
 	}
 	if state = strings.TrimSuffix(state+": "+run.Reason, ": "); len(run.Posted) > 0 {
-		state += "; sent or tried, beyond undo: " + strings.Join(run.Posted, ", ")
+		state += "; sent or attempted, and cannot be undone: " + strings.Join(run.Posted, ", ")
 	}
 	return state
 }

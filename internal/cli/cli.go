@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -97,19 +96,33 @@ func Main(args []string) int {
 func (cl *commandLine) root() *cobra.Command {
 	root := cl.workbenchCommand()
 	root.Short = "An AI assistant that you can leave alone: sandboxed, undoable and local-first"
-	root.Long = root.Short + ".\n\nWithout a command, Ambit starts the workbench, or finds the running one, and opens it in the browser."
-	root.Example = `  ambit .
-  ambit provider add anthropic
-  ambit run "make the tests pass"
-  ambit undo`
+	root.Long = root.Short + ".\n\nWithout a command, Ambit opens the workbench, its web app, in your browser."
+	root.Example = `  ambit provider add anthropic      # set up a model
+  ambit run "make the tests pass"   # do a task in the current folder
+  ambit undo                        # restore the files that it changed
+  ambit .                           # work on this folder in the browser`
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
-	root.AddCommand(
-		cl.serveCommand(), cl.runCommand(), cl.acpCommand(), cl.restoreCommand(false), cl.restoreCommand(true), cl.changesCommand(),
-		cl.historyCommand(), cl.auditCommand(), cl.providerCommand(), cl.modelsCommand(), cl.evalCommand(), cl.priceCommand(),
-		cl.trustCommand(), cl.rulesCommand(), cl.webCommand(), cl.connectCommand(), cl.relayCommand(), cl.doctorCommand(),
-	)
-	root.AddCommand(slices.Concat(cl.extensionCommands(), cl.mcpCommands(), cl.goalCommands(), cl.automationCommands())...)
+	addGroup(root, "Everyday work",
+		cl.runCommand(), cl.restoreCommand(false), cl.restoreCommand(true), cl.changesCommand(), cl.historyCommand(), cl.doctorCommand())
+	addGroup(root, "Models", cl.providerCommand(), cl.modelsCommand(), cl.priceCommand(), cl.evalCommand())
+	addGroup(root, "Unattended work", cl.goalCommand(), cl.automationCommand(), cl.serviceCommand())
+	addGroup(root, "Permissions", cl.trustCommand(), cl.rulesCommand(), cl.auditCommand())
+	addGroup(root, "Outside services", cl.connectCommand(), cl.mcpCommand(), cl.webCommand(), cl.relayCommand())
+	addGroup(root, "Customising", cl.extensionCommands()...)
+	addGroup(root, "For other programs", cl.serveCommand(), cl.acpCommand())
 	return root
+}
+
+// Help lists commands in the order in which they are added, so add the most used first.
+func init() { cobra.EnableCommandSorting = false }
+
+// addGroup adds commands that the parent's help lists under one heading.
+func addGroup(parent *cobra.Command, heading string, commands ...*cobra.Command) {
+	parent.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+	for _, command := range commands {
+		command.GroupID = heading
+	}
+	parent.AddCommand(commands...)
 }
 
 // stamp is the version and the commit, which the Makefile sets.
@@ -146,8 +159,13 @@ func (cl *commandLine) patientCommand(use, short string, args cobra.PositionalAr
 // withList makes a command that lists things, and has "list" among its subcommands to do the same.
 func (cl *commandLine) withList(use, short string, list func(context.Context, []string) error, subcommands ...*cobra.Command) *cobra.Command {
 	parent := cl.command(use, short, cobra.NoArgs, list)
-	parent.AddCommand(append(subcommands, cl.command("list", "List them", cobra.NoArgs, list))...)
+	parent.AddCommand(cl.listCommand(list))
+	parent.AddCommand(subcommands...)
 	return parent
+}
+
+func (cl *commandLine) listCommand(list func(context.Context, []string) error) *cobra.Command {
+	return cl.command("list", "Show the list (the default subcommand)", cobra.NoArgs, list)
 }
 
 // interruptible ends its context at the first Ctrl-C. A second one ends the process at once.

@@ -58,17 +58,17 @@ func (cl *commandLine) askPassphrase(ctx context.Context, creating bool) (string
 	if !creating {
 		return cl.console.Secret(ctx, "Vault passphrase:")
 	}
-	cl.console.Screen.Line("There is no OS keyring here, so keys are encrypted with a passphrase of your choice.")
+	cl.console.Screen.Line("This machine has no OS keyring, so choose a passphrase to encrypt your keys with.")
 	for {
 		first, err := cl.console.Secret(ctx, "New passphrase:")
 		if err != nil {
 			return "", err
 		}
-		again, err := cl.console.Secret(ctx, "The same again:")
+		again, err := cl.console.Secret(ctx, "Repeat the passphrase:")
 		if err != nil || first == again && first != "" {
 			return first, err
 		}
-		cl.console.Screen.Line("They must be the same, and not empty.")
+		cl.console.Screen.Line("The two passphrases must match, and cannot be empty.")
 	}
 }
 

@@ -65,7 +65,7 @@ func (cl *commandLine) piped(ctx context.Context) ([]byte, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-slow:
-			cl.err.Line("Waiting for piped input to end. If none is meant, run Ambit with </dev/null.")
+			cl.err.Line("Waiting for piped input to end. If you did not mean to pipe anything in, run Ambit with </dev/null.")
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (cl *commandLine) connectCommand() *cobra.Command {
 		o       connectOptions
 		parting connect.DisconnectOptions
 	)
-	command := about("connect [SERVICE]", "Connect Google, Slack, GitHub, Notion or Solana, or list the connections", cobra.MaximumNArgs(1),
+	command := about("connect [SERVICE]", "Connect Google, Slack, GitHub, Notion or Solana", cobra.MaximumNArgs(1),
 		func(ctx context.Context, service connect.Service, _ []string) error {
 			return cl.connect(ctx, service, o)
 		})
@@ -50,27 +50,28 @@ func (cl *commandLine) connectCommand() *cobra.Command {
 	remove := about("remove SERVICE", "Revoke a connection's token and delete its secrets", one, func(ctx context.Context, service connect.Service, _ []string) error {
 		return cl.disconnect(ctx, service, parting)
 	})
-	remove.Flags().BoolVar(&parting.Keep, "keep-token", false, "leave the token valid at the service, for one that you use elsewhere too")
+	remove.Flags().BoolVar(&parting.Keep, "keep-token", false, "do not revoke the token, for example because you also use it elsewhere")
 	remove.Flags().BoolVar(&parting.Discard, "discard", false, discardHelp)
-	command.AddCommand(remove,
-		cl.command("list", "List them", cobra.NoArgs, cl.listConnections),
-		about("show SERVICE", "Show a connection's account, settings and tools, or the ways to make it", one, func(ctx context.Context, service connect.Service, _ []string) error {
+	command.AddCommand(
+		cl.listCommand(cl.listConnections),
+		about("show SERVICE", "Show a connection's account, settings and tools, or its sign-in methods", one, func(ctx context.Context, service connect.Service, _ []string) error {
 			return cl.showConnection(ctx, service)
 		}),
-		about("test SERVICE", "Ask the service who is signed in", one, func(ctx context.Context, service connect.Service, _ []string) error {
+		about("test SERVICE", "Check that a connection's sign-in still works", one, func(ctx context.Context, service connect.Service, _ []string) error {
 			return cl.thenShow(ctx, service, cl.Connections().Test(ctx, service))
 		}),
-		about("set SERVICE FIELD[=VALUE]...", "Change settings; a secret is named alone, and asked for or piped in", cobra.MinimumNArgs(2), cl.setConnection),
-		about("backup SERVICE FILE", "Write a connection's key to a new file, under a passphrase that is asked for or piped in", cobra.ExactArgs(2), cl.backUpConnection),
-		adjust("on", "Offer a connection's tools again", connect.Change{Enabled: new(true)}),
-		adjust("off", "Stop offering a connection's tools, and keep its sign-in", connect.Change{Enabled: new(false)}),
-		adjust("read-only", "Offer only the tools that read", connect.Change{ReadOnly: new(true)}),
-		adjust("read-write", "Offer the tools that write too", connect.Change{ReadOnly: new(false)}),
+		about("set SERVICE FIELD[=VALUE]...", "Change a connection's settings; for a secret, give only its name, then type or pipe in the value", cobra.MinimumNArgs(2), cl.setConnection),
+		about("backup SERVICE FILE", "Back up a connection's key to a file, encrypted with a passphrase that you type or pipe in", cobra.ExactArgs(2), cl.backUpConnection),
+		adjust("on", "Give the model a connection's tools again", connect.Change{Enabled: new(true)}),
+		adjust("off", "Hide a connection's tools from the model, but stay signed in", connect.Change{Enabled: new(false)}),
+		adjust("read-only", "Give the model only the tools that read", connect.Change{ReadOnly: new(true)}),
+		adjust("read-write", "Give the model the tools that write too", connect.Change{ReadOnly: new(false)}),
+		remove,
 	)
 	return command
 }
 
-const discardHelp = "lose a key that has no backup, and all that it holds"
+const discardHelp = "delete a key that has no backup, and lose any funds that it holds"
 
 func connectionExit(service connect.Service, err error) error {
 	switch {
@@ -155,23 +156,23 @@ func (cl *commandLine) setConnection(ctx context.Context, service connect.Servic
 	if err != nil {
 		return err
 	} else if len(values) == 0 {
-		return usageError("no value was given, so nothing was changed. FIELD= clears one")
+		return usageError("no value was given, so nothing was changed. To clear a setting, write FIELD=")
 	}
 	return cl.thenShow(ctx, service, cl.Connections().Update(ctx, service, connect.Change{Values: values}))
 }
 
 func (cl *commandLine) backUpConnection(ctx context.Context, service connect.Service, args []string) error {
-	passphrase, err := cl.readSecret(ctx, "A passphrase for the backup:")
+	passphrase, err := cl.readSecret(ctx, "Choose a passphrase for the backup:")
 	if err != nil {
 		return err
 	}
 	if cl.typing() {
-		if again, err := cl.readSecret(ctx, "The same again:"); err != nil || again != passphrase {
+		if again, err := cl.readSecret(ctx, "Repeat the passphrase:"); err != nil || again != passphrase {
 			return errors.Join(err, usageError("the passphrases differ, so nothing was written"))
 		}
 	}
 	err = cl.Connections().Backup(ctx, service, passphrase, args[0])
-	return cl.saying(err, "Wrote "+terminal.Name(args[0])+". Keep it and its passphrase away from this machine. Ambit imports it as it is, and `age -d` gives the plain key.")
+	return cl.saying(err, "Wrote "+terminal.Name(args[0])+". Store the file and its passphrase somewhere other than this machine. Ambit can import the file, and `age -d` decrypts it.")
 }
 
 func (cl *commandLine) disconnect(ctx context.Context, service connect.Service, how connect.DisconnectOptions) error {

@@ -24,10 +24,10 @@ type connectOptions struct {
 
 func (o *connectOptions) addFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&o.method, "method", "", "the way to sign in, by `name`; \"ambit connect show SERVICE\" lists them")
-	flags.StringArrayVar(&o.pairs, "set", nil, "a setting, as `FIELD=VALUE`; a secret is named alone, and asked for or piped in")
-	flags.BoolVar(&o.readOnly, "read-only", false, "ask for no more than reading, and offer no tool that writes")
-	flags.BoolVar(&o.guide, "guide", false, "only print the set-up steps")
+	flags.StringVar(&o.method, "method", "", "the sign-in `method`; \"ambit connect show SERVICE\" lists them")
+	flags.StringArrayVar(&o.pairs, "set", nil, "a setting, as `FIELD=VALUE`; for a secret, give only FIELD, then type or pipe in the value")
+	flags.BoolVar(&o.readOnly, "read-only", false, "request only read access, and hide the tools that write")
+	flags.BoolVar(&o.guide, "guide", false, "only print the setup steps")
 	flags.BoolVar(&o.discard, "discard", false, discardHelp)
 }
 
@@ -41,7 +41,7 @@ func (cl *commandLine) connect(ctx context.Context, service connect.Service, o c
 		return service.OnlyCopyError()
 	}
 	if o.method == "" && !o.guide && service.MethodOf(earlier).GeneratedSecret != "" {
-		return usageError("connecting again would replace the key of %s. `ambit connect set %s FIELD=VALUE` changes a setting; to replace the key, name a --method", earlier.Account.Name, service.Name)
+		return usageError("connecting again would replace the key of %s. To change a setting, use `ambit connect set %s FIELD=VALUE`. To replace the key, give --method", earlier.Account.Name, service.Name)
 	}
 	method, err := cl.chooseMethod(ctx, service, o.method, earlier.Method)
 	if err != nil {
@@ -81,7 +81,7 @@ func (cl *commandLine) connect(ctx context.Context, service connect.Service, o c
 	case connect.Browser:
 		err = cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn)
 	case connect.Relayed:
-		err = cl.awaitSignIn(ctx, signIn.URL, "Paste the text that the page shows at the end:", signIn)
+		err = cl.awaitSignIn(ctx, signIn.URL, "After you sign in, paste the text that the page shows:", signIn)
 	}
 	return cl.thenShow(ctx, service, err)
 }
@@ -126,9 +126,9 @@ func givenValues(fields []connect.Field, pairs []string) (values connect.Values,
 		name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")
 		switch i := slices.IndexFunc(fields, called(name)); {
 		case i < 0:
-			return nil, nil, usageError("a setting is FIELD=VALUE, and the fields are: %s", connect.FieldNames(fields))
+			return nil, nil, usageError("write a setting as FIELD=VALUE; the fields are: %s", connect.FieldNames(fields))
 		case fields[i].Secret && value != "":
-			return nil, nil, usageError("%s is a secret, which a command line would give away. Name it alone, and type it or pipe it in", name)
+			return nil, nil, usageError("%s is a secret, and a command line is not private. Give only its name, then type or pipe in the value", name)
 		case assigned:
 			values[name] = value
 		case fields[i].Secret:

@@ -21,14 +21,14 @@ import (
 const (
 	recalledMessages = 200
 	conversationHelp = `/new            start a new conversation
-/model [NAME]   show the model, or switch to another of this provider's
-/compact [WHAT] shorten what the model is sent, keeping WHAT above all
-/undo, /redo    take back, or restore, the last run's changes
+/model [NAME]   show the model, or switch to another from the same provider
+/compact [WHAT] summarise the older messages; WHAT is the most important thing to keep
+/undo, /redo    undo or reapply the last run's changes
 /jobs           list the background commands
-/stop ID        stop one
-/forward PORT   open a port of the commands' loopback to your browser
-/exit           leave (or Ctrl-D)`
-	keysHelp = `Ctrl-C stops the work under way. End a line with \ to add another.`
+/stop ID        stop a background command
+/forward PORT   make a port in the sandbox available to your browser
+/exit           exit (or press Ctrl-D)`
+	keysHelp = `Ctrl-C stops the current run. End a line with \ to continue on the next line.`
 )
 
 // converse holds a conversation. With carriesOn, it starts by carrying on with the last run. The attachments go with the first message.
@@ -52,7 +52,7 @@ func (j *job) converse(ctx context.Context, carriesOn bool, text string, attachm
 			text, err = editor.Read(ctx)
 			if errors.Is(err, io.EOF) || text == "/exit" || text == "/quit" {
 				if spoken {
-					cl.err.Line("To come back: ambit run --resume " + j.ID())
+					cl.err.Line("To continue later: ambit run --resume " + j.ID())
 				}
 				return ctx.Err()
 			} else if err != nil {

@@ -11,7 +11,7 @@ import (
 
 func (cl *commandLine) doctorCommand() *cobra.Command {
 	var dir string
-	command := cl.command("doctor", "Say what works on this machine, and how to mend the rest", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	command := cl.command("doctor", "Check what works on this machine, and show how to fix the rest", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		dir, err := realFolder(dir)
 		if err != nil {
 			return err
@@ -19,7 +19,7 @@ func (cl *commandLine) doctorCommand() *cobra.Command {
 		for _, finding := range cl.Findings(ctx, dir) {
 			cl.out.Line(fmt.Sprintf("%-4s%s: %s", map[bool]string{true: "ok", false: "no"}[finding.OK], terminal.Name(finding.Name), finding.Detail))
 			if finding.Fix != "" {
-				cl.out.Line("    To mend it: " + finding.Fix)
+				cl.out.Line("    To fix it: " + finding.Fix)
 			}
 		}
 		return nil

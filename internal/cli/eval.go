@@ -28,33 +28,34 @@ type evalOptions struct {
 
 func (cl *commandLine) evalCommand() *cobra.Command {
 	var o evalOptions
-	command := cl.command("eval [flags] [TASK|KIND|LANGUAGE]...", "Find out whether a model is good enough", cobra.ArbitraryArgs,
+	command := cl.command("eval [flags] [TASK|KIND|LANGUAGE]...", "Test whether a model is good enough, on built-in tasks or your own", cobra.ArbitraryArgs,
 		func(ctx context.Context, words []string) error { return cl.evaluate(ctx, o, words) })
-	command.Long = `Find out whether a model is good enough, with twenty small tasks that programs judge,
-or with tasks of your own: --tasks names a folder of YAML files such as
+	command.Long = `Test whether a model is good enough, on twenty small built-in tasks or on your own.
+To run only some, name a task, a kind (find, explain, edit, fix, several) or a language (en, ko).
 
-  repository: ~/src/shop        # copied; the original is only read
+For your own tasks, give --tasks a folder of YAML files like this one:
+
+  repository: ~/src/shop        # copied; the original is never changed
   commit: 4f2a9c1^              # optional
   prompt: Totals are a cent off for three items. Find the cause and fix it.
   check: go test ./cart         # must fail before the run, and pass after it
   hidden: {commit: 4f2a9c1, paths: [cart/total_test.go]}
 
-They run in scratch folders, with commands in the sandbox. They use none of your connections,
-MCP servers, hooks, instructions or memory, nor the web, and leave nothing in your history.
-The kinds are find, explain, edit, fix and several; the languages en and ko.
+Tasks run in scratch folders, with commands in the sandbox. They have no web access, and none of
+your connections, MCP servers, hooks, instructions or memory. They do not appear in your history.
 
-Exit status: 0 whatever the score, 1 if the model could not be asked, 2 wrong usage, 130 interrupted.`
+Exit status: 0 whatever the score, 1 the model could not be reached, 2 wrong usage, 130 interrupted.`
 	command.Example = "  ambit eval --provider ollama --model qwen3:4b\n  ambit eval --verbose fix-operator\n  ambit eval --tasks evals"
 	modelFlags(command, &o.choice)
 	cl.access.addFlags(command)
 	flags := command.Flags()
-	flags.Var(oneOf[tool.Sandbox]{&o.sandbox, []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced}}, "sandbox", "how commands are confined (default: full)")
+	flags.Var(oneOf[tool.Sandbox]{&o.sandbox, []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced}}, "sandbox", "the sandbox level for commands (default: full)")
 	flags.StringVar(&o.tasks, "tasks", "", "run your own tasks, from this `folder` or file")
-	flags.IntVar(&o.maxSteps, "max-steps", 0, "give a task up after this many `requests` to the model (default: 12, or 100 on a repository)")
-	flags.Lookup("max-output").Usage = "cut a reply after this many `tokens` (default: 4096, or the model's limit on a repository)"
+	flags.IntVar(&o.maxSteps, "max-steps", 0, "give up on a task after this many `requests` to the model (default: 12, or 100 for a task with a repository)")
+	flags.Lookup("max-output").Usage = "limit each reply to this many `tokens` (default: 4096, or the model's limit for a task with a repository)"
 	flags.BoolVar(&o.json, "json", false, "print the report as JSON")
-	flags.BoolVar(&o.list, "list", false, "list the tasks, and run none")
-	flags.BoolVar(&o.verbose, "verbose", false, "show the model at work")
+	flags.BoolVar(&o.list, "list", false, "list the tasks without running them")
+	flags.BoolVar(&o.verbose, "verbose", false, "show the model's steps as it works")
 	return command
 }
 

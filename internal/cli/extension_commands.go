@@ -43,7 +43,7 @@ func (e *extensionCommand) list(use, short string, show func(context.Context, *e
 	command := cl.withList(use, short, e.in(func(ctx context.Context, l *extension.Library, _ []string) error {
 		problems, err := show(ctx, l)
 		if cl.tellLeftOut(problems); l.Workspace == nil {
-			cl.err.Line("Nothing is loaded from this folder, which is not trusted. `ambit trust` changes that.")
+			cl.err.Line("Nothing is loaded from this folder, because it is not trusted. To trust it, run `ambit trust`.")
 		}
 		return err
 	}), subcommands...)
@@ -61,8 +61,8 @@ func (cl *commandLine) tellLeftOut(problems extension.Problems) {
 func (cl *commandLine) extensionCommands() []*cobra.Command {
 	e := &extensionCommand{cli: cl}
 	return []*cobra.Command{
-		e.list("instructions", "List the instruction files in force", cl.listInstructions,
-			e.sub("show", "Print them as a model gets them", cobra.NoArgs, cl.showInstructions)),
+		e.list("instructions", "List the instruction files, such as AGENTS.md, that the model follows", cl.listInstructions,
+			e.sub("show", "Print the instructions as the model sees them", cobra.NoArgs, cl.showInstructions)),
 		cl.skillsCommand(),
 		e.list("commands", "List the slash commands", cl.listSlashCommands),
 		e.list("agents", "List the subagents", cl.listSubagents),
@@ -115,7 +115,7 @@ func (cl *commandLine) listSubagents(ctx context.Context, l *extension.Library) 
 	all, problems := l.Subagents(skills, "")
 	var rows [][]string
 	for _, each := range all {
-		tools := "all that read"
+		tools := "all read-only tools"
 		if each.Tools != nil {
 			tools = cmp.Or(strings.Join(each.Tools, ","), "none")
 		}
@@ -143,11 +143,11 @@ func (cl *commandLine) rootsCommand() *cobra.Command {
 			return cl.listRoots(ctx, l, nil)
 		}
 	}
-	add := e.sub("add KIND ENTRY...", "Add places, or names for tools and models", cobra.MinimumNArgs(2), edit(true))
+	add := e.sub("add KIND ENTRY...", "Add locations to look in, or aliases for tools and models", cobra.MinimumNArgs(2), edit(true))
 	add.Example = "  ambit roots add skills .codex/skills ~/.codex/skills\n  ambit roots add tools Shell=run_command\n  ambit roots add models haiku=my-small-model"
-	return cl.withList("roots", "List and change where other agents' files are looked for", e.in(cl.listRoots), add,
-		e.sub("remove KIND ENTRY...", "Remove them", cobra.MinimumNArgs(2), edit(false)),
-		e.sub("reset", "Go back to the defaults", cobra.NoArgs, func(ctx context.Context, l *extension.Library, _ []string) error {
+	return cl.withList("roots", "Choose where Ambit looks for other agents' skills, commands and hooks", e.in(cl.listRoots), add,
+		e.sub("remove KIND ENTRY...", "Remove locations or aliases", cobra.MinimumNArgs(2), edit(false)),
+		e.sub("reset", "Restore the default locations and aliases", cobra.NoArgs, func(ctx context.Context, l *extension.Library, _ []string) error {
 			if err := l.SaveRoots(ctx, nil); err != nil {
 				return err
 			}

@@ -19,17 +19,17 @@ func (cl *commandLine) memoryCommand() *cobra.Command {
 			return cl.InLibrary(ctx, "", func(l *extension.Library) error { return do(ctx, memory.Memory{Library: l, Masker: cl.Masker()}, args) })
 		})
 	}
-	command := sub("memory", "Show and change what every conversation is told", cobra.NoArgs, cl.showMemory)
+	command := sub("memory", "Show or edit the notes that every conversation remembers", cobra.NoArgs, cl.showMemory)
 	command.SetFlagErrorFunc(dashHint("text that starts with a dash"))
 	command.AddCommand(
-		sub("add TEXT", "Add a line", cobra.MinimumNArgs(1), cl.addToMemory),
-		sub("path", "Print the file's path, for your editor", cobra.NoArgs, func(_ context.Context, m memory.Memory, _ []string) error {
+		sub("add TEXT", "Add a line to the memory", cobra.MinimumNArgs(1), cl.addToMemory),
+		sub("path", "Print the memory file's path, to open it in your editor", cobra.NoArgs, func(_ context.Context, m memory.Memory, _ []string) error {
 			cl.out.Line(m.File().Path)
 			return nil
 		}),
 		sub("changes", "Show the latest changes made through Ambit", cobra.NoArgs, cl.listMemoryChanges),
-		sub("undo", "Take back the latest change", cobra.NoArgs, cl.restoreMemory(false)),
-		sub("redo", "Make an undone change again", cobra.NoArgs, cl.restoreMemory(true)),
+		sub("undo", "Undo the latest change to the memory", cobra.NoArgs, cl.restoreMemory(false)),
+		sub("redo", "Reapply the change that you last undid", cobra.NoArgs, cl.restoreMemory(true)),
 	)
 	return command
 }

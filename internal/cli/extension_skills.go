@@ -31,26 +31,26 @@ func (cl *commandLine) skillsCommand() *cobra.Command {
 			return do(ctx, l, skill)
 		})
 	}
-	create := e.sub("new NAME DESCRIPTION", "Create a skill; its instructions are what is piped in", cobra.ExactArgs(2), func(ctx context.Context, l *extension.Library, args []string) error {
+	create := e.sub("new NAME DESCRIPTION", "Create a skill, reading its instructions from standard input", cobra.ExactArgs(2), func(ctx context.Context, l *extension.Library, args []string) error {
 		return cl.createSkill(ctx, l, scope(), args[0], args[1])
 	})
-	take := e.sub("import FOLDER|ZIP", "Copy in a skill, or a collection", cobra.ExactArgs(1), func(ctx context.Context, l *extension.Library, args []string) error {
+	take := e.sub("import FOLDER|ZIP", "Import one or more skills from a folder or a zip archive", cobra.ExactArgs(1), func(ctx context.Context, l *extension.Library, args []string) error {
 		return cl.importSkills(ctx, l, extension.Import{Scope: scope(), Path: args[0], Replace: replace})
 	})
 	take.Flags().BoolVar(&replace, "replace", false, "overwrite skills with the same names")
 	for _, command := range []*cobra.Command{create, take} {
-		command.Flags().BoolVar(&home, "home", false, "put it in your home folder, for every workspace")
+		command.Flags().BoolVar(&home, "home", false, "save in your home folder, for use in every workspace")
 	}
 	var output string
-	export := one("export NAME", "Write a skill as a zip archive", func(_ context.Context, l *extension.Library, skill extension.Skill) error {
+	export := one("export NAME", "Export a skill as a zip archive", func(_ context.Context, l *extension.Library, skill extension.Skill) error {
 		return cl.exportSkill(l, skill, cmp.Or(output, skill.Name+".zip"))
 	})
 	export.Flags().StringVarP(&output, "output", "o", "", "the `file` to create (default: NAME.zip)")
 	return e.list("skills", "List, create, import, export and disable skills", cl.listSkills, create, take, export,
 		one("show NAME", "Print a skill's SKILL.md", cl.showSkill),
-		one("disable NAME", "Keep a skill from models and from the slash commands", cl.switchSkill(true)),
-		one("enable NAME", "Use it again", cl.switchSkill(false)),
-		one("delete NAME", "Delete a skill's folder, undoably", cl.deleteSkill))
+		one("disable NAME", "Hide a skill from the model and from the slash commands", cl.switchSkill(true)),
+		one("enable NAME", "Enable a disabled skill", cl.switchSkill(false)),
+		one("delete NAME", "Delete a skill's folder; ambit undo restores it", cl.deleteSkill))
 }
 
 func (cl *commandLine) listSkills(ctx context.Context, l *extension.Library) (extension.Problems, error) {

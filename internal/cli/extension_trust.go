@@ -93,7 +93,7 @@ func (cl *commandLine) hooksCommand() *cobra.Command {
 			if len(hashes) == 0 && cl.console != nil {
 				return cl.askRunnables(ctx, l, all)
 			} else if len(hashes) == 0 {
-				return usageError("there is nobody to ask; give the hashes that `ambit hooks` shows")
+				return usageError("cannot ask without a terminal; pass the hashes that `ambit hooks` shows")
 			}
 			for _, hash := range hashes {
 				if err := l.TrustHash(ctx, all, hash, trusted); err != nil {
@@ -104,9 +104,9 @@ func (cl *commandLine) hooksCommand() *cobra.Command {
 			return nil
 		}
 	}
-	return e.list("hooks", "List hooks and declared MCP servers, and trust or decline them", cl.listRunnables,
-		e.sub("trust [HASH...]", "Let them run; without a hash, be asked about the new ones", cobra.ArbitraryArgs, decide(true)),
-		e.sub("decline HASH...", "Keep them from running, and do not be asked again", cobra.MinimumNArgs(1), decide(false)))
+	return e.list("hooks", "List, trust or decline hooks and the folder's MCP servers", cl.listRunnables,
+		e.sub("trust [HASH...]", "Let hooks or MCP servers run; without a hash, review each new one", cobra.ArbitraryArgs, decide(true)),
+		e.sub("decline HASH...", "Block hooks or MCP servers, and stop asking about them", cobra.MinimumNArgs(1), decide(false)))
 }
 
 func (cl *commandLine) listRunnables(ctx context.Context, l *extension.Library) (extension.Problems, error) {

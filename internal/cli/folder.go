@@ -11,7 +11,7 @@ import (
 )
 
 func workspaceFlag(command *cobra.Command, dir *string) {
-	command.PersistentFlags().StringVar(dir, "workspace", "", "the `folder` to work in (default: the current one)")
+	command.PersistentFlags().StringVar(dir, "workspace", "", "the `folder` to work in (default: the current folder)")
 }
 
 // realFolder returns the real path of dir, or of the current folder.

@@ -17,31 +17,33 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (cl *commandLine) goalCommands() []*cobra.Command {
-	parent := cl.withList("goal", "Work on an objective until its checks pass", cl.listGoals,
-		cl.goalRunCommand(), cl.goalResumeCommand(), cl.goalShowCommand(), cl.goalBackCommand(),
-		cl.goalCommand("diff [ID]", "Show all that a goal has changed", cl.showGoalDiff),
+func (cl *commandLine) goalCommand() *cobra.Command {
+	parent := cl.withList("goal", "Work on an objective until its checks, such as your tests, pass", cl.listGoals,
+		cl.goalRunCommand(), cl.goalShowCommand(),
+		cl.onGoal("diff [ID]", "Show everything that a goal has changed", cl.showGoalDiff),
 		cl.goalChange("pause [ID]", "Stop working on a goal for now", (*goal.Service).Pause),
-		cl.goalChange("accept [ID]", "Complete a goal that needs your review", (*goal.Service).Accept),
-		cl.goalChange("abandon ID", "Give a goal up, and leave its files as they are", (*goal.Service).Abandon),
-		cl.goalCommand("apply [ID]", "Make a worktree's changes in your folder, undoably", cl.applyGoal),
-		cl.goalCommand("keep [ID]", "Commit a worktree's changes to its branch", cl.keepGoal),
-		cl.goalCommand("discard ID", "Remove a goal's worktree and its branch", cl.discardGoal),
-		cl.goalCommand("delete ID", "Delete a goal and its conversation for good", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+		cl.goalResumeCommand(), cl.goalBackCommand(),
+		cl.goalChange("accept [ID]", "Mark a goal that needs your review as completed", (*goal.Service).Accept),
+		cl.goalChange("abandon ID", "Give up on a goal, and leave its files as they are", (*goal.Service).Abandon),
+		cl.onGoal("apply [ID]", "Apply a goal's worktree changes to your folder; ambit undo reverts them", cl.applyGoal),
+		cl.onGoal("keep [ID]", "Commit a goal's worktree changes to its branch", cl.keepGoal),
+		cl.onGoal("discard ID", "Remove a goal's worktree and its branch", cl.discardGoal),
+		cl.onGoal("delete ID", "Permanently delete a goal and its conversation", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 			return goals.Delete(ctx, g.ID)
 		}),
 	)
 	parent.Long = parent.Short + `.
 
-An ID may be shortened to its start. Without one, or with "last", it is the current folder's latest goal.`
+These commands accept a goal's ID or a unique prefix of it. Where the ID is optional,
+leaving it out or giving "last" means the latest goal in the current folder.`
 	parent.Example = `  ambit goal run --approve auto --check "go test ./..." "Make the parser accept trailing commas"
   ambit goal show
   ambit goal resume --max-tokens 500000`
-	return []*cobra.Command{parent}
+	return parent
 }
 
-// goalCommand makes a command about one goal. Its use says whether the id may be left out.
-func (cl *commandLine) goalCommand(use, short string, run func(context.Context, *goal.Service, goal.Goal) error) *cobra.Command {
+// onGoal makes a command about one goal. Its use says whether the id may be left out.
+func (cl *commandLine) onGoal(use, short string, run func(context.Context, *goal.Service, goal.Goal) error) *cobra.Command {
 	args := cobra.ExactArgs(1)
 	if strings.Contains(use, "[ID]") {
 		args = cobra.MaximumNArgs(1)
@@ -57,7 +59,7 @@ func (cl *commandLine) goalCommand(use, short string, run func(context.Context, 
 }
 
 func (cl *commandLine) goalChange(use, short string, do func(*goal.Service, context.Context, string) (goal.Goal, error)) *cobra.Command {
-	return cl.goalCommand(use, short, func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	return cl.onGoal(use, short, func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 		g, err := do(goals, ctx, g.ID)
 		if err == nil {
 			cl.out.Line(goalHeadline(g))
@@ -86,7 +88,7 @@ func (cl *commandLine) findGoal(ctx context.Context, goals *goal.Service, id str
 	case len(found) == 0:
 		return goal.Goal{}, cmp.Or(err, usageError("there is no goal %q; `ambit goal list` lists them", id))
 	case len(found) > 1:
-		return goal.Goal{}, usageError("several goals have ids that start with %q; give more of it", id)
+		return goal.Goal{}, usageError("several goals have IDs that start with %q; give a longer prefix", id)
 	}
 	return found[0], nil
 }
@@ -104,7 +106,7 @@ func (cl *commandLine) lastGoal(ctx context.Context, goals *goal.Service) (goal.
 			}
 		}
 	}
-	return goal.Goal{}, cmp.Or(err, usageError("there has been no goal in %s; `ambit goal list` lists those elsewhere", dir))
+	return goal.Goal{}, cmp.Or(err, usageError("there is no goal in %s; `ambit goal list` lists the goals in all folders", dir))
 }
 
 func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
@@ -113,13 +115,13 @@ func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goa
 		return err
 	}
 	if len(done.Files) == 0 {
-		cl.out.Line("Your folder holds all of the goal's changes already.")
+		cl.out.Line("Your folder already has all of the goal's changes.")
 	} else {
 		cl.out.Line("Applied to " + terminal.Name(g.Workspace) + ": " + terminal.Names(done.Files))
 		if len(done.Merged) > 0 {
-			cl.out.Line("Merged with changes of your own, which the checks have not seen: " + terminal.Names(done.Merged))
+			cl.out.Line("Merged with your own changes; the checks have not run on these merged files: " + terminal.Names(done.Merged))
 		}
-		cl.out.Line("To take it back: ambit undo " + done.Goal.AppliedAs)
+		cl.out.Line("To undo this: ambit undo " + done.Goal.AppliedAs)
 	}
 	cl.showResultCaveats(done.Omitted, done.Unchecked)
 	return err
@@ -147,14 +149,14 @@ func (cl *commandLine) goalBackCommand() *cobra.Command {
 		to        int
 		confirmed bool
 	)
-	command := cl.goalCommand("back [ID] --to CHECKPOINT", "Put a goal's files and plan back as they were at a checkpoint", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	command := cl.onGoal("back [ID] --to CHECKPOINT", "Restore a goal's files and plan to a checkpoint", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 		report, err := goals.GoBack(ctx, g.ID, to, confirmed)
 		if doubt, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
-			return errors.New("nothing was changed: you may have changed " + terminal.Names(doubt.Paths) + " yourself, during a background command or a crash. --yes takes that back too")
+			return errors.New("nothing was changed: you may have changed " + terminal.Names(doubt.Paths) + " yourself, during a background command or a crash. Pass --yes to undo those changes too")
 		} else if err != nil {
 			return err
 		}
-		cl.out.Line("Back at checkpoint " + strconv.Itoa(to) + ". To go on from there: ambit goal resume " + g.ID)
+		cl.out.Line("Back at checkpoint " + strconv.Itoa(to) + ". To continue from there: ambit goal resume " + g.ID)
 		if len(report.Restored) > 0 {
 			cl.out.Line("Restored: " + terminal.Names(report.Restored))
 		}
@@ -165,7 +167,7 @@ func (cl *commandLine) goalBackCommand() *cobra.Command {
 		return nil
 	})
 	command.Flags().IntVar(&to, "to", 0, "the checkpoint's `number`, as ambit goal show lists it")
-	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "include changes that you may have made yourself")
+	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "also undo changes that may be your own")
 	_ = command.MarkFlagRequired("to") // it exists
 	return command
 }

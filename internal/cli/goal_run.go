@@ -25,7 +25,7 @@ import (
 )
 
 const goalStatuses = `Exit status: 0 completed, 1 failed, 2 wrong usage, 130 paused by Ctrl-C,
-3 stopped short: at a budget, without progress, blocked, or for your review.`
+3 not completed (out of budget, no progress, blocked, or waiting for your review).`
 
 // goalOptions are the flags that goal run and goal resume share.
 type goalOptions struct {
@@ -38,8 +38,8 @@ func (o *goalOptions) addFlags(command *cobra.Command) {
 	o.runOptions.addFlags(command)
 	flags := command.Flags()
 	o.limits.MaxSteps, flags.Lookup("max-steps").DefValue = 0, "0"
-	flags.DurationVar(&o.maxTime, "max-time", 0, "stop after this much `time` at work, such as 90m")
-	flags.BoolVar(&o.detach, "detach", false, "leave the work to the workbench, now or when it next starts")
+	flags.DurationVar(&o.maxTime, "max-time", 0, "stop after this much working `time`, such as 90m")
+	flags.BoolVar(&o.detach, "detach", false, "return immediately, and let the workbench work on the goal whenever it is running")
 }
 
 func (o goalOptions) budget() budget.Amount {
@@ -61,7 +61,7 @@ func (cl *commandLine) goalRunCommand() *cobra.Command {
 		o       newGoalOptions
 		command *cobra.Command
 	)
-	command = cl.patientCommand("run [flags] --check CMD OBJECTIVE", "Work until the checks pass or a budget ends", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
+	command = cl.patientCommand("run [flags] --check CMD OBJECTIVE", "Start a goal, and work until its checks pass or its budget runs out", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
 		o.recipeGiven = command.Flags().Changed("setup") || command.Flags().Changed("copy")
 		text := strings.TrimSpace(strings.Join(args, " "))
 		if o.resume == "" {
@@ -73,17 +73,17 @@ func (cl *commandLine) goalRunCommand() *cobra.Command {
 	})
 	command.Long = command.Short + fmt.Sprintf(`.
 
-The budgets count all of the goal's runs. With none, it gets %d tokens.
-The result and the receipt go to standard output, and all else to standard error.
+A budget covers all of the goal's runs together. If you set none, the goal gets %d tokens.
+The result and the check results go to standard output, and everything else to standard error.
 
 `, goal.DefaultTokens) + goalStatuses
 	o.addFlags(command)
 	cl.access.addFlags(command)
 	flags := command.Flags()
-	flags.StringArrayVar(&o.checks, "check", nil, "a `command` that must end with status 0; it is split into words, with no shell (repeatable)")
-	flags.BoolVar(&o.worktree, "worktree", false, "work in a Git worktree and branch of its own, from the last commit")
-	flags.StringVar(&o.setup, "setup", "", "a `command` that prepares the worktree, with the network; remembered for the folder")
-	flags.StringArrayVar(&o.copied, "copy", nil, "a `path` or pattern to copy to the worktree; remembered for the folder (repeatable)")
+	flags.StringArrayVar(&o.checks, "check", nil, "a `command` that must exit with 0; it runs without a shell (repeatable)")
+	flags.BoolVar(&o.worktree, "worktree", false, "work in a separate Git worktree and branch, starting from the last commit")
+	flags.StringVar(&o.setup, "setup", "", "prepare the worktree with this `command`, which has network access; remembered for this folder")
+	flags.StringArrayVar(&o.copied, "copy", nil, "copy this untracked `path` or pattern into the worktree; remembered for this folder (repeatable)")
 	flags.StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
 	flags.StringVar(&o.resume, "resume", "", "the same as ambit goal resume `ID`")
 	return command
@@ -94,13 +94,13 @@ func (cl *commandLine) goalResumeCommand() *cobra.Command {
 		o       goalOptions
 		message string
 	)
-	command := cl.patientCommand("resume [ID]", "Go on with a goal", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	command := cl.patientCommand("resume [ID]", "Continue a paused or blocked goal", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		return goalUsage(cl.resumeGoal(ctx, o, strings.Join(args, ""), message))
 	})
-	command.Long = command.Short + ".\n\nEach --max flag tops the goal up by that much. The other flags change it from now on.\n\n" + goalStatuses
+	command.Long = command.Short + ".\n\nEach --max flag adds that amount to the goal's budget. The other flags change its settings from now on.\n\n" + goalStatuses
 	o.addFlags(command)
 	cl.access.addFlags(command)
-	command.Flags().StringVarP(&message, "message", "m", "", "`text` to add to the objective, such as the answer that the model needs")
+	command.Flags().StringVarP(&message, "message", "m", "", "`text` to add to the objective, such as your answer to the model's question")
 	return command
 }
 
@@ -149,7 +149,7 @@ func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text stri
 	}
 	spec.Objective, spec.Attachments, err = cl.input(ctx, store.Conversation{}, text, o.attach)
 	if err == nil && spec.Objective == "" {
-		err = usageError(`there is no objective. Try: ambit goal run --check "make test" "mend the failing tests"`)
+		err = usageError(`there is no objective. Try: ambit goal run --check "make test" "fix the failing tests"`)
 	}
 	return spec, err
 }
@@ -175,7 +175,7 @@ func (cl *commandLine) settleGoal(ctx context.Context, o goalOptions, workspace 
 		return usageError("--context-window cannot be negative")
 	}
 	if o.detach && cl.access.given() {
-		return usageError("--header and --key-command hold in this process only. For a detached goal, save them with `ambit provider add`")
+		return usageError("--header and --key-command apply only to this process. For a detached goal, save them with `ambit provider add`")
 	}
 	provider, err := cl.Providers.Choose(ctx, choice, event.ModelChoice{})
 	if err == nil {
@@ -188,7 +188,7 @@ func (cl *commandLine) settleGoal(ctx context.Context, o goalOptions, workspace 
 		return err
 	}
 	if trust, err := cl.settleTrust(ctx, workspace, o.trust); err != nil || !trust.Trusted() {
-		return cmp.Or(err, usageError("a goal needs a trusted folder"))
+		return cmp.Or(err, usageError("a goal needs a trusted folder; pass --trust or run `ambit trust`"))
 	}
 	cl.warnOfWeakSandbox(o.sandbox)
 	return cl.settleExtensions(ctx, workspace, o.trustedHashes)
@@ -267,7 +267,7 @@ func (cl *commandLine) resumeGoal(life context.Context, o goalOptions, id, messa
 // workOnGoal pauses the goal at Ctrl-C, which ends ctx. If life ends, as at a shutdown, the goal stays active.
 func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service, g goal.Goal, o goalOptions) error {
 	if o.detach {
-		cl.err.Line("The workbench works on it while it runs; `ambit serve` starts it. To look: ambit goal show " + g.ID)
+		cl.err.Line("The workbench works on this goal whenever it is running; `ambit serve` starts it. To see the progress: ambit goal show " + g.ID)
 		cl.out.Line(g.ID)
 		return nil
 	}
@@ -284,7 +284,7 @@ func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service
 	}
 	after, err := goals.Work(work, g.ID, shift)
 	if errors.Is(err, goal.ErrOwned) {
-		return fmt.Errorf("%w by another Ambit process, within its budget as it now is; to look: ambit goal show %s", err, g.ID)
+		return fmt.Errorf("%w by another Ambit process, and any change to its budget applies there. To see the progress: ambit goal show %s", err, g.ID)
 	} else if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func goalNextStep(g goal.Goal) string {
 	case g.Reason == goal.ReasonReview:
 		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal accept %[1]s, or %s -m TEXT", g.ID, resume)
 	}
-	return strings.TrimSpace("To go on: " + resume + " " + map[goal.Reason]string{
+	return strings.TrimSpace("To continue: " + resume + " " + map[goal.Reason]string{
 		goal.ReasonTokens: "--max-tokens MORE", goal.ReasonCost: "--max-cost MORE", goal.ReasonTime: "--max-time MORE", goal.ReasonSteps: "--max-steps MORE",
 		goal.ReasonModel: "-m ANSWER", goal.ReasonNoProgress: "-m ADVICE", goal.ReasonChecks: "-m ADVICE",
 	}[g.Reason])
@@ -79,7 +79,7 @@ func (cl *commandLine) listGoals(ctx context.Context, _ []string) error {
 
 func (cl *commandLine) goalShowCommand() *cobra.Command {
 	var asJSON bool
-	command := cl.goalCommand("show [ID]", "Show a goal's plan, checkpoints, spending and receipt", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	command := cl.onGoal("show [ID]", "Show a goal's plan, checkpoints, spending and check results", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 		if asJSON {
 			return cl.printGoal(ctx, goals, g, func(detail api.GoalDetail) any { return detail })
 		}
@@ -88,7 +88,7 @@ func (cl *commandLine) goalShowCommand() *cobra.Command {
 		}
 		return cl.showGoalEnd(ctx, goals, g, false)
 	})
-	command.Flags().BoolVar(&asJSON, "json", false, "print it as the API gives it")
+	command.Flags().BoolVar(&asJSON, "json", false, "print the goal as JSON, in the API's format")
 	return command
 }
 
@@ -181,7 +181,7 @@ func (cl *commandLine) showGoalEnd(ctx context.Context, goals *goal.Service, g g
 	if next := goalNextStep(g); next != "" {
 		cl.out.Line(next)
 	} else if g.State == goal.Active && !cl.Store.GoalLocked(g.ID) {
-		cl.out.Line("Nothing is working on it. The workbench will when it starts, or: ambit goal resume " + g.ID)
+		cl.out.Line("Nothing is working on this goal. Start the workbench, or run: ambit goal resume " + g.ID)
 	}
 	return nil
 }
@@ -198,7 +198,7 @@ func (cl *commandLine) showReceipt(r proof.Receipt, at time.Time) {
 		cl.indented("          ", strings.Join(lines[max(len(lines)-failureLines, 0):], "\n"))
 	}
 	if len(r.Altered) > 0 {
-		cl.out.Line("  Void, since these changed meanwhile: " + terminal.Names(r.Altered))
+		cl.out.Line("  Not valid, because these files changed during the checks: " + terminal.Names(r.Altered))
 	}
 	for _, concern := range r.Concerns {
 		cl.out.Line("  ! " + terminal.Name(concern.String()))

@@ -32,7 +32,7 @@ func (cl *commandLine) historyCommand() *cobra.Command {
 	}
 	export := cl.command("export [ID|last]", "Print a conversation as Markdown, or its events as JSON lines", cobra.MaximumNArgs(1),
 		about(func(ctx context.Context, c store.Conversation) error { return cl.export(ctx, c, format) }))
-	export.Flags().Var(oneOf[string]{&format, []string{"markdown", "json"}}, "format", "the form of the export")
+	export.Flags().Var(oneOf[string]{&format, []string{"markdown", "json"}}, "format", "the export's format")
 	command := cl.withList("history", "List, show and export conversations",
 		func(ctx context.Context, _ []string) error { return cl.listHistory(ctx, dir, limit) },
 		cl.command("show [ID|last]", "Show a conversation", cobra.MaximumNArgs(1), about(cl.showHistory)), export)
@@ -75,9 +75,9 @@ func (cl *commandLine) showHistory(ctx context.Context, c store.Conversation) er
 		}
 	}
 	if !ended && cl.Store.ConversationLocked(c.ID) {
-		cl.out.Line("This run is still going on.")
+		cl.out.Line("This run is still in progress.")
 	} else if !ended {
-		cl.out.Line("Interrupted: Ambit was ended in the middle of this run. To carry on: ambit run --resume " + c.ID)
+		cl.out.Line("Interrupted: Ambit stopped in the middle of this run. To continue: ambit run --resume " + c.ID)
 	}
 	return nil
 }

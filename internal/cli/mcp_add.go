@@ -22,7 +22,7 @@ type serverOptions struct {
 
 func (cl *commandLine) addServerCommand(dir *string) *cobra.Command {
 	var o serverOptions
-	add := cl.command("add NAME (URL | -- COMMAND [ARGUMENT...])", "Add a server for all your folders, or replace the one of that name", cobra.MinimumNArgs(2),
+	add := cl.command("add NAME (URL | -- COMMAND [ARGUMENT...])", "Add a server for all your folders, or replace one with the same name", cobra.MinimumNArgs(2),
 		func(ctx context.Context, args []string) error {
 			return serverExit(cl.addServer(ctx, *dir, args[0], args[1:], o))
 		})
@@ -31,16 +31,16 @@ func (cl *commandLine) addServerCommand(dir *string) *cobra.Command {
   ambit mcp add search --env SEARCH_KEY -- uvx some-search-server`
 	add.SetFlagErrorFunc(dashHint("a command that has flags of its own"))
 	flags := add.Flags()
-	flags.StringArrayVarP(&o.env, "env", "e", nil, "a variable, kept in the vault: `NAME[=VALUE]`; a missing value is asked for or piped in (repeatable)")
-	flags.StringArrayVarP(&o.headers, "header", "H", nil, "a header, kept in the vault: `NAME[: VALUE]`; a missing value is asked for or piped in (repeatable)")
+	flags.StringArrayVarP(&o.env, "env", "e", nil, "set a variable, as `NAME[=VALUE]`, stored in the vault; without a value, type or pipe it in (repeatable)")
+	flags.StringArrayVarP(&o.headers, "header", "H", nil, "send a header, as `NAME[: VALUE]`, stored in the vault; without a value, type or pipe it in (repeatable)")
 	flags.StringVar(&o.Dir, "cwd", "", "the `folder` to start the command in (default: the workspace)")
-	flags.StringArrayVar(&o.Grants, "grant", nil, "open more to the command, with a `grant` such as folder-rw:/data (repeatable)")
+	flags.StringArrayVar(&o.Grants, "grant", nil, "give the command more access, with a `grant` such as folder-rw:/data (repeatable)")
 	flags.BoolVar(&o.Unsandboxed, "unsandboxed", false, "run the command outside the sandbox")
-	flags.StringVar(&o.OAuth.ID, "client-id", "", "the `id` of an OAuth client that you registered")
-	flags.BoolVar(&o.clientSecret, "client-secret", false, "that client has a secret, which is asked for or piped in")
-	flags.IntVar(&o.OAuth.CallbackPort, "callback-port", 0, "that client's redirect URL is http://localhost:`PORT`/callback")
-	flags.IntVar(&o.TimeoutSeconds, "timeout", 0, "the `seconds` that one call may take (default 120)")
-	flags.BoolVar(&o.noTest, "no-test", false, "do not start it now")
+	flags.StringVar(&o.OAuth.ID, "client-id", "", "the `ID` of an OAuth client that you registered")
+	flags.BoolVar(&o.clientSecret, "client-secret", false, "the OAuth client has a secret, which you type or pipe in")
+	flags.IntVar(&o.OAuth.CallbackPort, "callback-port", 0, "the `PORT` in the OAuth client's redirect URL, http://localhost:PORT/callback")
+	flags.IntVar(&o.TimeoutSeconds, "timeout", 0, "how many `seconds` a call may take (default: 120)")
+	flags.BoolVar(&o.noTest, "no-test", false, "do not start the server now to test it")
 	return add
 }
 
@@ -127,7 +127,7 @@ func (cl *commandLine) readSecret(ctx context.Context, prompt string) (string, e
 	}
 	decoded, err := attachment.New(standardInput, piped)
 	if errors.As(err, new(attachment.TooLarge)) {
-		return "", usageError("standard input is over the limit of %d MB. Pipe in the secret alone", attachment.MaxText>>20)
+		return "", usageError("standard input is over the limit of %d MB. Pipe in only the secret", attachment.MaxText>>20)
 	} else if err != nil {
 		return "", exitError{exitUsage, err}
 	}

@@ -14,7 +14,7 @@ import (
 	"ambit/internal/terminal"
 )
 
-func (cl *commandLine) mcpCommands() []*cobra.Command {
+func (cl *commandLine) mcpCommand() *cobra.Command {
 	var dir string
 	// about makes a command whose first argument names a server.
 	about := func(use, short string, args cobra.PositionalArgs, run func(context.Context, mcp.Server, []string) error) *cobra.Command {
@@ -27,26 +27,26 @@ func (cl *commandLine) mcpCommands() []*cobra.Command {
 		})
 	}
 	one := cobra.ExactArgs(1)
-	command := cl.withList("mcp", "Add, inspect and try MCP servers", func(ctx context.Context, _ []string) error { return cl.listServers(ctx, dir) },
+	command := cl.withList("mcp", "Add, inspect and test MCP servers", func(ctx context.Context, _ []string) error { return cl.listServers(ctx, dir) },
 		cl.addServerCommand(&dir),
-		about("remove NAME", "Forget one of your servers, with its secrets", one, func(ctx context.Context, s mcp.Server, _ []string) error {
+		about("remove NAME", "Remove a server that you added, and its secrets", one, func(ctx context.Context, s mcp.Server, _ []string) error {
 			return cl.saying(cl.MCP().Remove(ctx, s), "Removed "+s.Name+".")
 		}),
 		about("show NAME", "Show a server's state, errors, tools and prompts, without starting it", one, cl.showServer),
 		about("test NAME", "Start a server, and show what it offers or why it fails", one, cl.testServer),
-		about("call NAME TOOL [JSON]", "Call a tool yourself", cobra.RangeArgs(2, 3), cl.callServer),
-		about("trust NAME [HASH]", "Review and trust a server of the folder's .mcp.json", cobra.RangeArgs(1, 2), cl.trustServer),
-		about("distrust NAME", "Stop trusting a server of the folder's .mcp.json", one, func(ctx context.Context, s mcp.Server, _ []string) error {
+		about("call NAME TOOL [JSON]", "Call a server's tool yourself, with JSON arguments", cobra.RangeArgs(2, 3), cl.callServer),
+		about("trust NAME [HASH]", "Review and trust a server in the folder's .mcp.json", cobra.RangeArgs(1, 2), cl.trustServer),
+		about("distrust NAME", "Stop trusting a server in the folder's .mcp.json", one, func(ctx context.Context, s mcp.Server, _ []string) error {
 			return cl.saying(cl.MCP().Distrust(ctx, s), s.Name+" is no longer trusted.")
 		}),
-		about("secret NAME VARIABLE", "Keep the value of a server's ${VARIABLE} in the vault; it is asked for or piped in", cobra.ExactArgs(2), cl.setServerSecret),
+		about("secret NAME VARIABLE", "Store the value of a server's ${VARIABLE} in the vault; type or pipe it in", cobra.ExactArgs(2), cl.setServerSecret),
 		about("login NAME", "Sign in to a server in the browser", one, cl.loginServer),
-		about("logout NAME", "Forget a server's sign-in", one, func(ctx context.Context, s mcp.Server, _ []string) error {
+		about("logout NAME", "Sign out of a server", one, func(ctx context.Context, s mcp.Server, _ []string) error {
 			return cl.saying(cl.MCP().SignOut(ctx, s), "Signed out of "+s.Name+".")
 		}),
 	)
 	workspaceFlag(command, &dir)
-	return []*cobra.Command{command}
+	return command
 }
 
 func serverExit(err error) error {
@@ -89,7 +89,7 @@ func (cl *commandLine) listServers(ctx context.Context, dir string) error {
 		}
 		rows = append(rows, []string{s.Name, from, s.Hash, cl.ServerSummary(ctx, s)})
 	}
-	cl.table("There are no MCP servers. `ambit mcp add` adds one, and the .mcp.json of a trusted folder counts too.", []string{"NAME", "FROM", "HASH", "STATE"}, rows)
+	cl.table("There are no MCP servers. Add one with `ambit mcp add`, or in the .mcp.json of a trusted folder.", []string{"NAME", "FROM", "HASH", "STATE"}, rows)
 	return nil
 }
 
@@ -169,7 +169,7 @@ func (cl *commandLine) trustServer(ctx context.Context, s mcp.Server, args []str
 }
 
 func (cl *commandLine) setServerSecret(ctx context.Context, s mcp.Server, args []string) error {
-	value, err := cl.readSecret(ctx, "Value of "+args[0]+" (empty forgets it):")
+	value, err := cl.readSecret(ctx, "Value of "+args[0]+" (leave it empty to delete the value):")
 	if err != nil {
 		return err
 	}

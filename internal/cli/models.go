@@ -41,12 +41,12 @@ func (cl *commandLine) modelsCommand() *cobra.Command {
 	cl.access.addFlags(command)
 	command.Long = `List a provider's models, or download one to this device.
 
-PRICE is for a million tokens read and written; ambit price show has the cache rates and tiers.
-SOURCE says where the context size comes from, and the price if that differs:
+PRICE is the cost of a million input and output tokens; ambit price show adds cache rates and tiers.
+SOURCE says where the context size comes from, followed by the price's source if that differs:
   user      you set it
   listing   the provider's list of models
-  table     Ambit's table of models, which ambit models refresh updates
-  maker     the table's entry for the same model at its maker`
+  table     Ambit's model table, which ambit models refresh updates
+  maker     the table's entry for the same model at the company that makes it`
 	command.AddCommand(append(cl.deviceCommands(), cl.refreshCommand())...)
 	return command
 }
@@ -81,7 +81,7 @@ func modelRow(model endpoint.Facts) []string {
 
 func (cl *commandLine) refreshCommand() *cobra.Command {
 	var source string
-	command := cl.command("refresh", "Update the table of models' limits and prices from models.dev", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	command := cl.command("refresh", "Update Ambit's table of model limits and prices from models.dev", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		count, err := cl.Providers.RefreshCatalog(ctx, source)
 		if err == nil {
 			cl.out.Line("Refreshed the limits and prices of " + terminal.Count(count, "model") + ".")

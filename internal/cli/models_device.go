@@ -37,9 +37,9 @@ func (cl *commandLine) deviceCommands() []*cobra.Command {
 	pull.Example = "  ambit models pull\n  ambit models pull qwen3.5-4b\n  ambit models pull unsloth/Qwen3.5-4B-GGUF:Q8_0"
 	return []*cobra.Command{
 		pull,
-		command("list", "List the models on this device, and those to download", cobra.NoArgs, cl.listDevice),
-		command("add FILE", "Put a GGUF file on that list, without copying it", cobra.ExactArgs(1), cl.addModelFile),
-		command("remove MODEL", "Delete a download, or take a file off the list", cobra.ExactArgs(1), cl.removeModel),
+		command("list", "List the models on this device, and those that you can download", cobra.NoArgs, cl.listDevice),
+		command("add FILE", "Register a GGUF file that you already have, without copying it", cobra.ExactArgs(1), cl.addModelFile),
+		command("remove MODEL", "Delete a downloaded model, or unregister a file that you added", cobra.ExactArgs(1), cl.removeModel),
 	}
 }
 
@@ -48,7 +48,7 @@ func (cl *commandLine) pullModel(ctx context.Context, name string) error {
 	if name == "" {
 		i := slices.IndexFunc(catalogue, func(entry ondevice.Entry) bool { return entry.Recommended })
 		if i < 0 {
-			return fmt.Errorf("no model of the catalogue fits in this machine's %s of memory. Name a smaller one on Hugging Face", ondevice.Size(cl.Models.Memory()))
+			return fmt.Errorf("no model in the catalogue fits in this machine's %s of memory. Name a smaller one from Hugging Face", ondevice.Size(cl.Models.Memory()))
 		}
 		name = catalogue[i].Name
 	}
@@ -57,7 +57,7 @@ func (cl *commandLine) pullModel(ctx context.Context, name string) error {
 		return cmp.Or(ctx.Err(), err)
 	}
 	if plan.State != ondevice.Done {
-		cl.err.Line(fmt.Sprintf("Downloading %s (%s) from %s. Ctrl-C stops it, and the same command goes on from there.", plan.Name, ondevice.Size(plan.Source.Size), plan.Source.Repo))
+		cl.err.Line(fmt.Sprintf("Downloading %s (%s) from %s. Press Ctrl-C to stop, and run the same command to resume.", plan.Name, ondevice.Size(plan.Source.Size), plan.Source.Repo))
 		if !cl.Models.Fits(provider.Local, plan.Source.Size) {
 			cl.err.Line(fmt.Sprintf("It is too large to run well in this machine's %s of memory.", ondevice.Size(cl.Models.Memory())))
 		}
@@ -179,7 +179,7 @@ func (cl *commandLine) listDevice(context.Context, string) error {
 	}
 	cl.table("There is no model on this device yet.", []string{"MODEL", "SIZE", "PARAMETERS", "CONTEXT", "FROM"}, here)
 	cl.flush()
-	cl.out.Line(fmt.Sprintf("\nFor `ambit models pull`, with this machine's %s of memory (or name any GGUF repository on Hugging Face):", ondevice.Size(cl.Models.Memory())))
+	cl.out.Line(fmt.Sprintf("\nModels that `ambit models pull` can download (this machine has %s of memory). It also accepts any GGUF repository on Hugging Face.", ondevice.Size(cl.Models.Memory())))
 	cl.table("", []string{"MODEL", "SIZE", "LICENCE", "NOTE"}, offered)
 	return nil
 }

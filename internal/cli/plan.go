@@ -80,7 +80,7 @@ func (cl *commandLine) findConversation(ctx context.Context, id, dir string) (st
 	}
 	found, err := cl.Store.Conversations(ctx, dir, 1)
 	if len(found) == 0 {
-		return store.Conversation{}, cmp.Or(err, usageError("there has been no conversation in %s; `ambit history` lists those elsewhere", dir))
+		return store.Conversation{}, cmp.Or(err, usageError("there is no conversation in %s; `ambit history` lists the conversations in all folders", dir))
 	}
 	return found[0], nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func (cl *commandLine) priceCommand() *cobra.Command {
-	remove := cl.command("remove PROVIDER MODEL", "Forget a model's price", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
+	remove := cl.command("remove PROVIDER MODEL", "Remove a price that you set", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
 		err := cl.Store.RemovePrice(ctx, args[0], args[1])
 		if errors.Is(err, store.ErrNotFound) {
 			return usageError("no price is set for %s of %s; `ambit price` lists them", args[1], args[0])
@@ -22,7 +22,7 @@ func (cl *commandLine) priceCommand() *cobra.Command {
 		return err
 	})
 	show := cl.command("show PROVIDER MODEL", "Show a model's price, and where it comes from", cobra.ExactArgs(2), cl.showPrice)
-	return cl.withList("price", "Show or set what models cost, for usage and budgets in money", cl.listPrices, show, cl.setPriceCommand(), remove)
+	return cl.withList("price", "Show or set the model prices used for costs and budgets", cl.listPrices, show, cl.setPriceCommand(), remove)
 }
 
 func (cl *commandLine) setPriceCommand() *cobra.Command {
@@ -31,11 +31,11 @@ func (cl *commandLine) setPriceCommand() *cobra.Command {
 		cached, cacheWrite float64
 		command            *cobra.Command
 	)
-	command = cl.command("set PROVIDER MODEL", "Set a model's price, in US dollars for a million tokens", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
+	command = cl.command("set PROVIDER MODEL", "Set a model's price, in US dollars per million tokens", cobra.ExactArgs(2), func(ctx context.Context, args []string) error {
 		flags := command.Flags()
 		for _, dollars := range []float64{price.Input, price.Output, cached, cacheWrite} {
 			if dollars < 0 || math.IsNaN(dollars) || math.IsInf(dollars, 0) {
-				return usageError("a price is a number of dollars, zero or more")
+				return usageError("a price must be a number of dollars, zero or more")
 			}
 		}
 		if price.Provider, price.Model = args[0], args[1]; flags.Changed("cached") {
@@ -47,10 +47,10 @@ func (cl *commandLine) setPriceCommand() *cobra.Command {
 		return cl.Store.SavePrice(ctx, price)
 	})
 	flags := command.Flags()
-	flags.Float64Var(&price.Input, "input", 0, "`dollars` for tokens read")
-	flags.Float64Var(&price.Output, "output", 0, "`dollars` for tokens written")
-	flags.Float64Var(&cached, "cached", 0, "`dollars` for tokens read from the cache (default: as input)")
-	flags.Float64Var(&cacheWrite, "cache-write", 0, "`dollars` for tokens written to the cache (default: as input)")
+	flags.Float64Var(&price.Input, "input", 0, "`dollars` per million input tokens")
+	flags.Float64Var(&price.Output, "output", 0, "`dollars` per million output tokens")
+	flags.Float64Var(&cached, "cached", 0, "`dollars` per million tokens read from the cache (default: the input price)")
+	flags.Float64Var(&cacheWrite, "cache-write", 0, "`dollars` per million tokens written to the cache (default: the input price)")
 	command.MarkFlagsOneRequired("input", "output")
 	command.MarkFlagsRequiredTogether("input", "output")
 	return command
@@ -95,7 +95,7 @@ func (cl *commandLine) showPrice(ctx context.Context, args []string) error {
 }
 
 func (cl *commandLine) priceTable(rows [][]string) {
-	cl.table("No price is set. `ambit price set --help` says how.", []string{"PROVIDER", "MODEL", "INPUT", "OUTPUT", "CACHED", "CACHE WRITE", "PROMPT", "SOURCE"}, rows)
+	cl.table("You have set no prices. `ambit price show PROVIDER MODEL` shows a built-in price, and `ambit price set` overrides it.", []string{"PROVIDER", "MODEL", "INPUT", "OUTPUT", "CACHED", "CACHE WRITE", "PROMPT", "SOURCE"}, rows)
 }
 
 // priceRows has a row for each tier.

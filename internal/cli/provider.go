@@ -32,25 +32,25 @@ func (cl *commandLine) providerCommand() *cobra.Command {
 	})
 	add.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return fmt.Errorf("give one name: of your own choosing, or one of the presets %s", endpoint.PresetNames())
+			return fmt.Errorf("give one name for the provider: either a name that you choose, or one of the presets %s", endpoint.PresetNames())
 		}
 		return nil
 	}
 	for _, preset := range provider.Presets() {
 		add.ValidArgs = append(add.ValidArgs, preset.Name)
 	}
-	add.Long = "Save a provider. The key is asked for, or read from standard input, and kept in the vault.\n" +
-		"So are headers: --header Name asks for the value, and --header 'Name:' removes a saved one.\n\nPresets: " + endpoint.PresetNames() + "\nThe name local means a model on this device; see `ambit models list`."
+	add.Long = "Save a provider. Type its API key when asked, or pipe it in. Ambit stores the key in its encrypted vault.\n" +
+		"Headers are stored there too. --header Name asks for the value, and --header 'Name:' removes a saved header.\n\nPresets: " + endpoint.PresetNames() + "\nThe name local means a model on this device; see `ambit models list`."
 	add.Example = "  ambit provider add anthropic\n  ambit provider add work --protocol chat --base-url https://llm.example.com/v1 --model NAME" + `
   ambit provider add anthropic --header 'anthropic-workspace-id: ID'
   ambit provider add vertex --project ID --region global --key-command 'gcloud auth print-access-token'
   ambit provider add chatgpt`
-	add.Flags().Var(oneOf[provider.Protocol]{&o.protocol, provider.Protocols()}, "protocol", "what it speaks, unless NAME is a preset")
-	add.Flags().StringVar(&o.BaseURL, "base-url", "", "its `URL`, with the version segment")
+	add.Flags().Var(oneOf[provider.Protocol]{&o.protocol, provider.Protocols()}, "protocol", "the provider's API, if NAME is not a preset")
+	add.Flags().StringVar(&o.BaseURL, "base-url", "", "the provider's `URL`, including the version, such as https://llm.example.com/v1")
 	add.Flags().StringVar(&o.Model, "model", "", "the `model` to use by default")
-	add.Flags().IntVar(&o.ContextWindow, "context-window", 0, "that model's context size in `tokens`")
-	add.Flags().BoolVar(&o.noKey, "no-key", false, "save no key")
-	add.Flags().BoolVar(&o.withKey, "with-key", false, "take a key although the preset needs none")
+	add.Flags().IntVar(&o.ContextWindow, "context-window", 0, "that model's context window, in `tokens`")
+	add.Flags().BoolVar(&o.noKey, "no-key", false, "save the provider without a key")
+	add.Flags().BoolVar(&o.withKey, "with-key", false, "ask for a key even though the preset needs none")
 	o.addFlags(add)
 	add.Flags().BoolVar(&o.signIn, "sign-in", false, "sign in with a browser, for chatgpt and openrouter")
 	add.Flags().StringVar(&o.resource, "resource", "", "the `name` of an Azure resource")
@@ -58,8 +58,8 @@ func (cl *commandLine) providerCommand() *cobra.Command {
 	add.Flags().StringVar(&o.project, "project", "", "the `ID` of a Google Cloud project")
 	add.MarkFlagsMutuallyExclusive("no-key", "with-key", "key-command", "sign-in")
 	return cl.withList("provider", "List, add and remove model providers", cl.listProviders, add,
-		cl.command("remove NAME", "Forget a provider and delete its credentials", cobra.ExactArgs(1), cl.removeProvider),
-		cl.command("default NAME", "Choose the provider used when none is named", cobra.ExactArgs(1), cl.defaultProvider))
+		cl.command("remove NAME", "Remove a provider and delete its credentials", cobra.ExactArgs(1), cl.removeProvider),
+		cl.command("default NAME", "Choose the default provider", cobra.ExactArgs(1), cl.defaultProvider))
 }
 
 func (cl *commandLine) addProvider(ctx context.Context, o addOptions) error {
@@ -99,7 +99,7 @@ func (cl *commandLine) draftProvider(ctx context.Context, o addOptions) (p store
 	}
 	o.Protocol = string(o.protocol)
 	if p, err = cl.Providers.WithDefaults(ctx, o.Provider); err != nil && cl.Providers.Preset(o.Name).Name == "" {
-		err = fmt.Errorf("%w\nFor a service that is no preset: ambit provider add %s --protocol PROTOCOL --base-url URL", err, o.Name)
+		err = fmt.Errorf("%w\nFor a service that has no preset: ambit provider add %s --protocol PROTOCOL --base-url URL", err, o.Name)
 	}
 	return p, err
 }

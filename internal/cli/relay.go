@@ -28,18 +28,20 @@ const relayAddress = "127.0.0.1:7071"
 func (cl *commandLine) relayCommand() *cobra.Command {
 	var o serveOptions
 	command := &cobra.Command{
-		Use: "relay", Short: "Run a team's relay, or choose one to use", Args: cobra.NoArgs,
-		Long: `Run a team's relay: one way out, one OAuth app for each service, and one Solana RPC key.
-It keeps nothing, so any number of copies can run behind a load balancer. It reads:
+		Use: "relay", Short: "Run or use a relay, which shares a team's OAuth apps and outbound access", Args: cobra.NoArgs,
+		Long: `Run a relay: a server through which a team shares outbound access, OAuth apps and a Solana RPC key.
+It stores nothing, so you can run any number of instances behind a load balancer.
 
-  AMBIT_RELAY_TOKEN              what callers must have (required)
+It reads these variables:
+
+  AMBIT_RELAY_TOKEN              the token that clients must send (required)
   GOOGLE_CLIENT_ID, GOOGLE_CLIENT_SECRET
-                                 an OAuth app; likewise SLACK_, GITHUB_ and NOTION_
-  AMBIT_RELAY_PROD_ORIGIN        its address at which the same names ending in _PROD are used
-  SOLANA_RPC_URL                 the RPC service, with its key
-  AMBIT_RELAY_ALLOWED_HOSTS      hosts to forward to, besides those of the connections
+                                 an OAuth app; likewise with SLACK_, GITHUB_ and NOTION_
+  AMBIT_RELAY_PROD_ORIGIN        the relay's origins that use the OAuth variables ending in _PROD
+  SOLANA_RPC_URL                 the RPC service's URL, including its key
+  AMBIT_RELAY_ALLOWED_HOSTS      hosts to forward to, besides the connections' hosts
   AMBIT_RELAY_ALLOWED_ORIGINS    workbenches that may sign in, besides those on loopback
-  AMBIT_RELAY_RATE               requests a minute from one address (1200)`,
+  AMBIT_RELAY_RATE               requests per minute from one address (default: 1200)`,
 		Example: `  ambit relay --listen :8080 --proxy https://relay.example.com
   ambit relay use https://relay.example.com`,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -69,7 +71,7 @@ func (cl *commandLine) serveRelay(ctx context.Context, o serveOptions) error {
 		return exitError{exitUsage, err}
 	}
 	if exposed := !address.Addr().IsLoopback() || o.proxy != "" || len(config.ProdOrigins) > 0; exposed && len(config.Token) < minExposedToken {
-		return usageError("beyond loopback, %s needs at least %d characters", endpoint.RelayVariable, minExposedToken)
+		return usageError("to listen on an address other than loopback, %s needs at least %d characters", endpoint.RelayVariable, minExposedToken)
 	}
 	listener, err := cl.listen(ctx, address, netip.AddrPort{})
 	if err != nil {
@@ -81,7 +83,7 @@ func (cl *commandLine) serveRelay(ctx context.Context, o serveOptions) error {
 	}
 	log.SetOutput(io.Discard) // net/http quotes there what a host sends out of turn
 	cl.out.Line(config.Site.URL)
-	cl.err.Line("The relay is running. `ambit relay use " + config.Site.URL + "` points an Ambit at it.")
+	cl.err.Line("The relay is running. To use it, run `ambit relay use " + config.Site.URL + "` on each machine.")
 	cl.flush()
 	return relay.Serve(ctx, secured(listener, exposure), config)
 }

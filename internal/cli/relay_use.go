@@ -16,16 +16,16 @@ const noRelay = "No relay is in use: requests go straight to their hosts."
 
 func (cl *commandLine) relaySettingCommands() []*cobra.Command {
 	return []*cobra.Command{
-		cl.command("use URL", "Send requests through a relay; its token is asked for or piped in", cobra.ExactArgs(1),
+		cl.command("use URL", "Send requests through a relay; type or pipe in its token", cobra.ExactArgs(1),
 			func(ctx context.Context, args []string) error { return cl.chooseRelay(ctx, args[0]) }),
-		cl.command("test", "Try the relay in use, and say what it offers", cobra.NoArgs,
+		cl.command("test", "Test the current relay, and list what it offers", cobra.NoArgs,
 			func(ctx context.Context, _ []string) error { return cl.testRelay(ctx) }),
 		cl.command("off", "Stop using the relay, and delete its token", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 			if err := cl.Providers.SetRelay(ctx, "", ""); err != nil {
 				return err
 			}
 			cl.out.Line(noRelay)
-			cl.err.Line("A connection that was signed in to through a relay needs a new sign-in when its token expires.")
+			cl.err.Line("If you signed in to a connection through the relay, you will have to sign in again when its token expires.")
 			return nil
 		}),
 	}
@@ -72,7 +72,7 @@ func (cl *commandLine) showRelay(origin string, offer relayapi.Offer) {
 	cl.out.Line("  It carries: the models of Anthropic, OpenAI and Google, MCP servers, web fetch and search, and Solana" +
 		map[bool]string{true: " (with its own RPC service)"}[offer.Solana])
 	cl.out.Line("  Other hosts that it forwards to: " + list(offer.Hosts))
-	cl.out.Line("  Its apps to sign in with: " + list(offer.Apps))
+	cl.out.Line("  OAuth apps that it offers: " + list(offer.Apps))
 	cl.out.Line("Any other public host, such as another model vendor's or a webhook's, is refused until the operator adds it.")
 	cl.out.Line("Services on this machine or a private network, commands, local MCP servers and your browser do not use the relay.")
 }

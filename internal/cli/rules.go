@@ -17,10 +17,11 @@ func (cl *commandLine) rulesCommand() *cobra.Command {
 	var dir string
 	add := cl.command("add RULE...", "Add rules for a folder", cobra.MinimumNArgs(1),
 		func(ctx context.Context, args []string) error { return cl.addRules(ctx, dir, args) })
-	add.Long = "Add rules for a folder. Quote each as one argument:\n\n" + policy.RuleForms
-	rules := cl.withList("rules", "List, add and remove standing rules", func(ctx context.Context, _ []string) error { return cl.listRules(ctx, dir) },
-		add, cl.command("remove ID...", "Revoke rules", cobra.MinimumNArgs(1), cl.removeRules))
-	rules.Long = "A standing rule lets an action run unasked in one folder. `ambit run --allow` takes the same forms:\n\n" + policy.RuleForms
+	add.Long = "Add rules for a folder. Quote each rule as one argument:\n\n" + policy.RuleForms
+	rules := cl.withList("rules", "Manage the rules that allow actions without asking", func(ctx context.Context, _ []string) error { return cl.listRules(ctx, dir) },
+		add, cl.command("remove ID...", "Remove rules, by the IDs that ambit rules shows", cobra.MinimumNArgs(1), cl.removeRules))
+	rules.Long = "A rule lets an action run without approval in one folder. `ambit run --allow` accepts the same forms:\n\n" + policy.RuleForms
+	rules.Example = "  ambit rules add 'run-prefix:go test' 'edit:docs/**'\n  ambit rules remove 1"
 	workspaceFlag(rules, &dir)
 	return rules
 }
@@ -69,7 +70,7 @@ func (cl *commandLine) listRules(ctx context.Context, dir string) error {
 		rule := policy.DecodeRule(each.Encoded)
 		rows = append(rows, []string{strconv.FormatInt(each.ID, 10), each.Workspace, rule.String(), rule.Program.Executable})
 	}
-	cl.table("There are no standing rules.", []string{"ID", "FOLDER", "RULE", "EXECUTABLE"}, rows)
+	cl.table("There are no saved rules.", []string{"ID", "FOLDER", "RULE", "EXECUTABLE"}, rows)
 	return nil
 }
 

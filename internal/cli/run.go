@@ -32,17 +32,26 @@ type runOptions struct {
 
 func (cl *commandLine) runCommand() *cobra.Command {
 	var o runOptions
-	command := cl.patientCommand("run [flags] [PROMPT]", "Do one task, or with no prompt hold a conversation", cobra.ArbitraryArgs,
+	command := cl.patientCommand("run [flags] [PROMPT]", "Do a task in the current folder, or start a conversation", cobra.ArbitraryArgs,
 		func(ctx context.Context, args []string) error { return cl.run(ctx, o, strings.Join(args, " ")) })
-	command.Long = `Do one task, or with no prompt on a terminal hold a conversation.
+	command.Long = `Do a task in the current folder. Without a prompt, start an interactive conversation.
 
-The answer goes to standard output and all else to standard error. Text piped in is attached.
+Piped text is attached to the prompt. The answer goes to standard output, and everything else
+to standard error.
 
-Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,
-4 finished with something denied for want of a person, 130 interrupted.`
+Exit status:
+  0    finished
+  1    failed
+  2    wrong usage, or no model is set up
+  3    stopped at a limit
+  4    finished, but an action needed approval and nobody was there to give it
+  130  interrupted`
+	command.Example = `  ambit run "make the tests pass"
+  ambit run --resume last "now add a test for it"
+  git diff | ambit run --mode answer "review this"`
 	o.addFlags(command)
 	cl.access.addFlags(command)
-	command.Flags().StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`, or the folder's \"last\"")
+	command.Flags().StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`; \"last\" is the latest one in this folder")
 	command.Flags().StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
 	return command
 }
@@ -54,24 +63,24 @@ func (o *runOptions) addFlags(command *cobra.Command) {
 	modelFlags(command, &o.choice)
 	flags := command.Flags()
 	flags.BoolVar(&o.trust, "trust", false, "trust the folder without asking, and remember that")
-	flags.Var(oneOf[policy.Mode]{&o.mode, policy.Modes()}, "mode", "answer and plan permit only reading (default: act)")
+	flags.Var(oneOf[policy.Mode]{&o.mode, policy.Modes()}, "mode", "answer and plan are read-only (default: act)")
 	flags.IntVar(&o.limits.MaxSteps, "max-steps", agent.DefaultMaxSteps, "stop after this many `requests` to the model")
-	flags.IntVar(&o.limits.MaxTokens, "max-tokens", 0, "stop once this many `tokens` are used, in and out")
-	flags.Float64Var(&o.limits.MaxCost, "max-cost", 0, "stop once this many US `dollars` are spent; see ambit price")
-	flags.StringArrayVar(&o.added, "add-dir", nil, "a further `folder` that may be read (repeatable)")
-	flags.StringArrayVar(&o.allow, "allow", nil, "a `rule` for this run; see ambit rules --help (repeatable)")
+	flags.IntVar(&o.limits.MaxTokens, "max-tokens", 0, "stop after this many `tokens`, counting input and output")
+	flags.Float64Var(&o.limits.MaxCost, "max-cost", 0, "stop after spending this many US `dollars`; see ambit price")
+	flags.StringArrayVar(&o.added, "add-dir", nil, "let the model read another `folder` (repeatable)")
+	flags.StringArrayVar(&o.allow, "allow", nil, "allow actions that match this `rule`, in this run; see ambit rules --help (repeatable)")
 	flags.StringArrayVar(&o.trustedHashes, "trust-extension", nil, "trust the hook or MCP server with this `hash`, and remember that (repeatable)")
-	flags.BoolVar(&o.json, "json", false, "print one JSON event a line")
+	flags.BoolVar(&o.json, "json", false, "print one JSON event per line")
 }
 
 func consentFlags(command *cobra.Command, approval *policy.Approval, level *tool.Sandbox) {
-	command.Flags().Var(oneOf[policy.Approval]{approval, policy.Approvals()}, "approve", "what runs unasked: nothing, file changes, or sandboxed commands too")
-	command.Flags().Var(oneOf[tool.Sandbox]{level, []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff}}, "sandbox", "how commands are confined (default: the best that works)")
+	command.Flags().Var(oneOf[policy.Approval]{approval, policy.Approvals()}, "approve", "ask: ask before changes and commands; edits: allow file changes; auto: also allow sandboxed commands")
+	command.Flags().Var(oneOf[tool.Sandbox]{level, []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff}}, "sandbox", "the sandbox level for commands (default: the strongest that works)")
 }
 
 func endpointFlags(command *cobra.Command, choice *event.ModelChoice) {
-	command.Flags().StringVar(&choice.Provider, "provider", "", "a saved provider's `name`, a preset, local for this device, or a protocol: responses, chat, anthropic, gemini")
-	command.Flags().StringVar(&choice.BaseURL, "base-url", "", "the provider's `URL`, with its version segment")
+	command.Flags().StringVar(&choice.Provider, "provider", "", "the `name` of a saved provider, a preset or a protocol, or \"local\" for a model on this device")
+	command.Flags().StringVar(&choice.BaseURL, "base-url", "", "the provider's `URL`, including the version, such as https://llm.example.com/v1")
 }
 
 func (cl *commandLine) run(ctx context.Context, o runOptions, text string) error {
@@ -117,14 +126,14 @@ func (j *job) once(ctx context.Context, text string, attachments []event.Attachm
 	if !j.plan.json {
 		for _, command := range j.cli.Background(j.ID()) {
 			if command.Running {
-				j.cli.err.Line("This background command ends with Ambit: " + terminal.Name(command.Command))
+				j.cli.err.Line("Stopping this background command, because Ambit is exiting: " + terminal.Name(command.Command))
 			}
 		}
 		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
-			j.cli.err.Line("To carry on: ambit run --resume " + j.ID())
+			j.cli.err.Line("To continue: ambit run --resume " + j.ID())
 		}
 		if len(end.Files) > 0 {
-			j.cli.err.Line("To take the changes back: ambit undo")
+			j.cli.err.Line("To undo the changes: ambit undo")
 		}
 	}
 	switch {

@@ -32,7 +32,7 @@ type serveOptions struct {
 func (o *serveOptions) addFlags(command *cobra.Command) {
 	o.addListenFlags(command, "the workbench", "127.0.0.1, on the same port as last time")
 	command.Flags().BoolVar(&o.noOpen, "no-open", false, "do not open a browser")
-	command.Flags().BoolVar(&o.endWithStdin, "end-with-stdin", false, "stop when standard input closes, as when the program that started this one ends")
+	command.Flags().BoolVar(&o.endWithStdin, "end-with-stdin", false, "exit when standard input closes, such as when the parent program ends")
 }
 
 func (o *serveOptions) addListenFlags(command *cobra.Command, what, usual string) {
@@ -40,7 +40,7 @@ func (o *serveOptions) addListenFlags(command *cobra.Command, what, usual string
 	flags.StringVar(&o.listen, "listen", "", "the `address` to listen on (default: "+usual+")")
 	flags.StringVar(&o.certificate, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
 	flags.StringVar(&o.key, "tls-key", "", "the certificate's key `file`")
-	flags.StringVar(&o.proxy, "proxy", "", "the `URL` at which a proxy or tunnel that encrypts offers "+what)
+	flags.StringVar(&o.proxy, "proxy", "", "the `URL` of an encrypting proxy or tunnel in front of "+what)
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 }
 
@@ -137,9 +137,9 @@ func (cl *commandLine) serve(ctx context.Context, o serveOptions) error {
 func (cl *commandLine) join(ctx context.Context, o serveOptions, address netip.AddrPort, passes *guard.Passes, running instance.Record) error {
 	elsewhere := address.IsValid() && (address.Addr() != running.Listening.Addr() || address.Port() != 0 && address.Port() != running.Listening.Port())
 	if elsewhere || o.certificate != "" || o.proxy != "" {
-		return fmt.Errorf("a workbench is running already at %s, and a data folder has only one. Stop it first, or set AMBIT_HOME to another folder", running.URL)
+		return fmt.Errorf("a workbench is already running at %s, and each data folder can have only one. Stop it first, or set AMBIT_HOME to another folder", running.URL)
 	}
-	cl.err.Line("The workbench is running already.")
+	cl.err.Line("The workbench is already running.")
 	return cl.invite(ctx, o, passes, running)
 }
 
@@ -168,7 +168,7 @@ func (o serveOptions) check(token string) (address netip.AddrPort, exposure guar
 		return address, exposure, err
 	}
 	if (!host.IsLoopback() || o.proxy != "") && token != "" && len(token) < minExposedToken {
-		err = fmt.Errorf("beyond loopback, AMBIT_TOKEN needs at least %d characters", minExposedToken)
+		err = fmt.Errorf("to listen on an address other than loopback, AMBIT_TOKEN needs at least %d characters", minExposedToken)
 	}
 	return address, exposure, err
 }
@@ -201,6 +201,6 @@ func (cl *commandLine) listen(ctx context.Context, address, last netip.AddrPort)
 	if revokeErr := cl.Store.RevokeAuthTokens(ctx); revokeErr != nil {
 		return nil, errors.Join(err, revokeErr)
 	}
-	cl.err.Line(fmt.Sprintf("Port %d is taken, so the workbench moves and all browsers are signed out.", last.Port()))
+	cl.err.Line(fmt.Sprintf("Port %d is taken, so the workbench uses another port and all browsers are signed out.", last.Port()))
 	return config.Listen(ctx, "tcp", netip.AddrPortFrom(loopback(), 0).String())
 }

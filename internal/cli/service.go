@@ -39,9 +39,9 @@ func (cl *commandLine) serviceCommand() *cobra.Command {
 	})
 	o.addFlags(install)
 	_ = install.Flags().MarkHidden("no-open") // the flag was just added
-	install.Flags().StringVar(&unlock, "passphrase-command", "", "a `command` that prints the vault's passphrase, where there is no OS keyring (default: AMBIT_PASSPHRASE_COMMAND)")
-	parent := managed("service", "Keep the workbench running from login on, so that automations fire", cl.serviceStatus)
-	parent.AddCommand(install, managed("status", "Say whether it is installed and running; exits 3 if it is not running", cl.serviceStatus),
+	install.Flags().StringVar(&unlock, "passphrase-command", "", "a `command` that prints the vault's passphrase, if there is no OS keyring (default: AMBIT_PASSPHRASE_COMMAND)")
+	parent := managed("service", "Start the workbench at login, so that automations can run", cl.serviceStatus)
+	parent.AddCommand(install, managed("status", "Show whether the service is installed and running; exit with 3 if it is not running", cl.serviceStatus),
 		managed("uninstall", "Stop the service and remove it", func(ctx context.Context, manager service.Manager) error {
 			found, err := manager.Uninstall(ctx)
 			if err == nil {
@@ -71,10 +71,10 @@ func (cl *commandLine) installService(ctx context.Context, manager service.Manag
 		return err
 	}
 	cl.out.Line(terminal.Name("Installed " + manager.File))
-	cl.out.Line("The workbench now starts at each login, and `ambit` opens it. Its messages: " + manager.Logs)
+	cl.out.Line("The workbench now starts at each login, and `ambit` opens it. To see its log: " + manager.Logs)
 	cl.out.Flush()
 	if other {
-		cl.err.Line("A workbench is running already. The service takes over when that ends.")
+		cl.err.Line("A workbench is already running. The service takes over when it stops.")
 	}
 	if warning != "" {
 		cl.err.Line(warning)
@@ -134,8 +134,8 @@ func (cl *commandLine) checkUnlocking(ctx context.Context, line string, environ 
 	status, err := cl.Providers.Vault.Status(ctx)
 	if line == "" {
 		if err == nil && status.Exists && status.Protection == vault.ByPassphrase {
-			warning = "The vault needs a passphrase, so after each login, runs that need a key fail until you unlock it in the workbench.\n" +
-				"To have it unlocked for you: ambit service install --passphrase-command 'pass show ambit'"
+			warning = "The vault needs a passphrase. After each login, runs that need a key will fail until you unlock the vault in the workbench.\n" +
+				"To unlock it automatically: ambit service install --passphrase-command 'pass show ambit'"
 		}
 		return warning, nil
 	}
@@ -160,7 +160,7 @@ func (cl *commandLine) serviceStatus(ctx context.Context, manager service.Manage
 		cl.out.Line(terminal.Name("The service is running: " + manager.File))
 		return nil
 	default:
-		cl.out.Line(terminal.Name("The service is installed, but not running. Its messages: " + manager.Logs))
+		cl.out.Line(terminal.Name("The service is installed, but not running. To see its log: " + manager.Logs))
 	}
 	if automation.Served(cl.Home) {
 		cl.out.Line("A workbench that was started by hand is running, so automations fire until it ends.")

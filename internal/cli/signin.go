@@ -2,7 +2,7 @@ package cli
 
 import "context"
 
-const pasteAddress = "If the browser is on another machine, paste the address at which it ends:"
+const pasteAddress = "If your browser is on another machine, sign in there and paste the final URL from its address bar:"
 
 // pendingSignIn waits for the user to finish in a browser.
 type pendingSignIn interface {
@@ -35,7 +35,7 @@ func (cl *commandLine) awaitSignIn(ctx context.Context, page, prompt string, sig
 		if err = signIn.Paste(pasted); err == nil {
 			break
 		}
-		cl.err.Line("Not yet: " + err.Error() + ".")
+		cl.err.Line("Not signed in yet: " + err.Error() + ".")
 	}
 	return signIn.Wait(ctx)
 }

@@ -30,7 +30,7 @@ func (cl *commandLine) settleTrust(ctx context.Context, dir string, byFlag bool)
 		}
 	}
 	if !trust.Trusted() {
-		cl.err.Line(terminal.Name(dir) + " is not trusted, so the model cannot see it or work in it. --trust changes that.")
+		cl.err.Line(terminal.Name(dir) + " is not trusted, so the model cannot see it or work in it. To trust it, pass --trust.")
 		return trust, nil
 	}
 	return trust, cl.SetTrust(ctx, dir, trust)
@@ -43,13 +43,13 @@ func (cl *commandLine) askTrust(ctx context.Context, dir string) (policy.Approva
 		return "", err
 	}
 	cl.console.Screen.Line(fmt.Sprintf(`Do you trust %s?
-Ambit will follow its AGENTS.md, send the model what it reads there, and work in it.
-What it changes can be undone.
+If you do, Ambit follows its AGENTS.md, sends the files that it reads to the model, and can change them.
+You can undo the changes.
 
   1  ask    ask before each change and each command
-  2  edits  change files unasked; ask before each command
+  2  edits  change files without asking; ask before each command
   3  auto   %s
-  n  no     go on without this folder
+  n  no     continue without this folder
 `, terminal.Name(dir), auto))
 	word, _, err := cl.console.Choose(ctx, "Trust it? [1/2/3/n]", "", "1", "2", "3", "ask", "edits", "auto", "yes", "no")
 	return map[string]policy.Approval{
@@ -64,7 +64,7 @@ func (cl *commandLine) warnOfWeakSandbox(level tool.Sandbox) {
 	case tool.SandboxReduced:
 		cl.err.Line("Sandbox reduced: commands can read the workspace's secrets, change .git and get data out, and the leak guard does not cover them.")
 	case tool.SandboxOff:
-		cl.err.Line("Sandbox off: commands can do all that you can, with the network, and the leak guard does not cover them.")
+		cl.err.Line("Sandbox off: commands can do anything that you can, including using the network, and the leak guard does not cover them.")
 	}
 }
 
@@ -82,22 +82,32 @@ func (cl *commandLine) trustCommand() *cobra.Command {
 			return do(ctx, dir, args)
 		}
 	}
-	command := cl.command("trust [DIR]", "Trust a folder, and manage trusted folders and their sandbox profiles", cobra.MaximumNArgs(1),
+	command := cl.command("trust [DIR]", "Trust a folder, or change what its commands can access", cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) error {
 			return cl.trust(ctx, cmp.Or(strings.Join(args, ""), dir), chosen)
 		})
 	workspaceFlag(command, &dir)
+	command.Long = "Trust a folder, so that the model can read it, change it and follow its AGENTS.md.\nWithout DIR, this trusts the current folder."
+	command.Example = "  ambit trust --approve auto\n  ambit trust grant port:5432\n  ambit trust revoke"
 	consentFlags(command, &chosen.Approval, &chosen.Sandbox)
 	grant := cl.command("grant GRANT...", "Let the folder's commands reach something outside the sandbox", cobra.MinimumNArgs(1), inFolder(cl.grant))
+	grant.Long = grant.Short + `. A grant is one of:
+
+  port:5432             a TCP port on this machine
+  socket:PATH           a Unix socket
+  env:DATABASE_URL      one of your environment variables
+  file:.env             a sensitive file or folder in the workspace
+  folder:/data          a folder or file outside the workspace, read-only
+  folder-rw:/data/out   the same, writable; undo does not cover it`
 	grant.Example = "  ambit trust grant port:5432 file:.env env:DATABASE_URL\n  ambit trust grant socket:/run/postgresql/.s.PGSQL.5432 folder:/data folder-rw:/scratch"
 	command.AddCommand(
 		cl.command("list", "List the trusted folders", cobra.NoArgs, cl.listTrust),
-		cl.command("revoke [DIR]", "Stop trusting a folder, and drop its grants and rules", cobra.MaximumNArgs(1),
+		cl.command("revoke [DIR]", "Stop trusting a folder, and delete its grants and rules", cobra.MaximumNArgs(1),
 			func(ctx context.Context, args []string) error {
 				return cl.revokeTrust(ctx, cmp.Or(strings.Join(args, ""), dir))
 			}),
 		grant,
-		cl.command("ungrant GRANT...", "Take grants back", cobra.MinimumNArgs(1), inFolder(cl.ungrant)),
+		cl.command("ungrant GRANT...", "Remove grants", cobra.MinimumNArgs(1), inFolder(cl.ungrant)),
 	)
 	return command
 }
@@ -149,7 +159,7 @@ func (cl *commandLine) revokeTrust(ctx context.Context, dir string) error {
 		dir = resolved
 	}
 	if err := cl.RevokeTrust(ctx, dir); errors.Is(err, store.ErrNotFound) {
-		return fmt.Errorf("%s is not trusted; `ambit trust list` shows what is", dir)
+		return fmt.Errorf("%s is not trusted; `ambit trust list` lists the trusted folders", dir)
 	} else if err != nil {
 		return err
 	}

@@ -21,9 +21,9 @@ func (cl *commandLine) restoreCommand(redo bool) *cobra.Command {
 		dir       string
 		selection change.Selection
 	)
-	use, short := "undo [RUN]", "Take back the last run's changes, or those of the run named"
+	use, short := "undo [RUN]", "Undo the file changes of the last run, or of the run that you name"
 	if redo {
-		use, short = "redo [RUN]", "Make undone changes again"
+		use, short = "redo [RUN]", "Reapply changes that you undid"
 	}
 	command := cl.command(use, short, cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		if len(args) > 0 && args[0] != "last" {
@@ -34,10 +34,14 @@ func (cl *commandLine) restoreCommand(redo bool) *cobra.Command {
 			return cl.restore(ctx, f, selection, redo)
 		})
 	})
+	command.Long = short + `.
+
+RUN is an ID from ambit changes, or a unique prefix of it.
+A file that has changed since then is left alone, and the command exits with 1.`
 	workspaceFlag(command, &dir)
-	command.Flags().StringArrayVar(&selection.Paths, "file", nil, "only this `path` (repeatable)")
+	command.Flags().StringArrayVar(&selection.Paths, "file", nil, "restore only this `path` (repeatable)")
 	command.Flags().StringArrayVar(&selection.Keep, "keep", nil, "leave this `path` as it is (repeatable)")
-	command.Flags().BoolVarP(&selection.Confirmed, "yes", "y", false, "include changes that you may have made yourself, without asking")
+	command.Flags().BoolVarP(&selection.Confirmed, "yes", "y", false, "do not ask before including changes that may be your own")
 	return command
 }
 
@@ -77,7 +81,7 @@ func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection cha
 	}
 	for i, path := range report.Restored {
 		if rest := len(report.Restored) - i; i == restoredShown && rest > 1 {
-			cl.out.Line(fmt.Sprintf("  and %d more; `ambit changes %s` lists all", rest, report.Run.ID))
+			cl.out.Line(fmt.Sprintf("  and %d more; `ambit changes %s` lists them all", rest, report.Run.ID))
 			break
 		}
 		cl.out.Line("  " + terminal.Name(path))
@@ -99,7 +103,7 @@ func (cl *commandLine) showCaveats(report change.Report) {
 }
 
 func (cl *commandLine) confirmUndo(ctx context.Context, doubt *change.NeedsConfirmation) error {
-	cl.err.Line("These changed while a command ran unwatched, in the background or as Ambit was ended, so they may be your own changes:")
+	cl.err.Line("These files changed during a background command or after a crash, so the changes may be your own:")
 	for _, path := range doubt.Paths {
 		cl.err.Line("  " + terminal.Name(path))
 	}
@@ -109,5 +113,5 @@ func (cl *commandLine) confirmUndo(ctx context.Context, doubt *change.NeedsConfi
 			return err
 		}
 	}
-	return errors.New("nothing was undone. Confirm with --yes, and spare any file with --keep PATH")
+	return errors.New("nothing was undone. Pass --yes to confirm, and --keep PATH for each file that should stay as it is")
 }

@@ -9,17 +9,17 @@ import (
 func (cl *commandLine) webCommand() *cobra.Command {
 	var baseURL string
 	turn := func(word string) *cobra.Command {
-		return cl.command(word, "Switch the web tools "+word, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		return cl.command(word, "Turn the web tools "+word, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 			if err := cl.Store.SetWeb(ctx, word == "on"); err != nil {
 				return err
 			}
 			return cl.showWeb(ctx)
 		})
 	}
-	search := cl.command("search searxng|brave|tavily|none", "Choose the search service; a key is asked for or piped in", cobra.ExactArgs(1),
+	search := cl.command("search searxng|brave|tavily|none", "Choose the search service; type or pipe in its key if it needs one", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error { return cl.chooseSearch(ctx, args[0], baseURL) })
 	search.Flags().StringVar(&baseURL, "base-url", "", "the service's `URL`; SearXNG needs one")
-	command := cl.command("web", "Show or change the web connection", cobra.NoArgs, func(ctx context.Context, _ []string) error { return cl.showWeb(ctx) })
+	command := cl.command("web", "Turn web access on or off, and set up search", cobra.NoArgs, func(ctx context.Context, _ []string) error { return cl.showWeb(ctx) })
 	command.AddCommand(turn("on"), turn("off"), search)
 	return command
 }

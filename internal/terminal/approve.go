@@ -43,7 +43,7 @@ func (c *Console) inquire(ctx context.Context, question *event.Question) (sessio
 	c.Screen.block(bold, "  │ ", question.Prompt)
 	prompt := "Your answer (Enter to skip):"
 	if len(question.Choices) > 0 {
-		prompt = "A number, or your own words (Enter to skip):"
+		prompt = "Type a number or your own answer (Enter to skip):"
 	}
 	text, err := c.Pick(ctx, prompt, question.Choices)
 	return session.Answer{Hash: question.Hash, Choice: session.Yes, Reason: text}, err

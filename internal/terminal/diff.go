@@ -21,7 +21,7 @@ func (s *Screen) diff(hunks string, limit int) {
 		}
 		if shown == limit {
 			if limit > 0 {
-				s.line(dim, "  … "+Count(len(lines)-shown, "more line")+"; `ambit changes last` shows all")
+				s.line(dim, "  … "+Count(len(lines)-shown, "more line")+"; `ambit changes last` shows the full diff")
 			}
 			return
 		}

@@ -254,6 +254,6 @@ func (d *Display) changedByCommand(changes []tool.FileChange) {
 		d.activity.File(file, unaskedDiffLines)
 	}
 	if len(changes) > unaskedFiles {
-		d.activity.line(dim, "… and "+Count(len(changes)-unaskedFiles, "more file")+"; `ambit changes last` shows all")
+		d.activity.line(dim, "… and "+Count(len(changes)-unaskedFiles, "more file")+"; `ambit changes last` shows the full diff")
 	}
 }

@@ -93,7 +93,7 @@ func (s *Screen) command(command *tool.Command) {
 	if command.Unsandboxed {
 		s.line(yellow, "  Outside the sandbox, with your environment, your files and the network.")
 	} else if command.Network {
-		s.line(yellow, "  With the network.")
+		s.line(yellow, "  With network access.")
 	}
 }
 

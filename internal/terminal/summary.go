@@ -26,7 +26,7 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 		s.line(yellow, "Interrupted.")
 	}
 	if len(end.Denied) > 0 {
-		s.line(yellow, "Denied, since nobody was there to ask:")
+		s.line(yellow, "Denied, because nobody was there to approve:")
 	}
 	for _, denial := range end.Denied {
 		cure := "only a person at a terminal can allow this"

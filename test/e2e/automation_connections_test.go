@@ -67,7 +67,7 @@ func TestMentionsFireOnceAndTheirRepliesWaitAcrossAKill(t *testing.T) {
 	c.mention("from before")
 	u.withAutomation("--when", "slack_mention", "--query", "in:#help", "--poll", "1h").want(0, `slack_mention "in:#help", asked every 60 min`)
 	u.ambit("automation", "edit", "job", "--when", "gmail_mail").want(2, "ambit connect google")
-	u.ambit("automation", "edit", "job", "--poll", "90s").want(2, "whole minutes")
+	u.ambit("automation", "edit", "job", "--poll", "90s").want(2, "whole number of minutes")
 	u.ambit("automation", "grant", "job", "post:solana_send/somebody").want(2, "a payment waits in the inbox")
 	u.ambit("automation", "triggers").want(0, "slack_mention", "github_assigned")
 
@@ -82,7 +82,7 @@ func TestMentionsFireOnceAndTheirRepliesWaitAcrossAKill(t *testing.T) {
 	// Always is for the automation, so the third needs no answer although it has read outside content.
 	u.model.Add(say("Answered."), say("Answered."))
 	u.ambit("automation", "approve", "--always", u.ambit("automation", "inbox").want(0, "First answer", "Second answer").after("automation approve")).
-		want(0, "beyond undo: slack_post to #help")
+		want(0, "cannot be undone: slack_post to #help")
 	u.ambit("automation", "approve", u.ambit("automation", "inbox").after("automation approve")).want(0)
 	u.model.Add(replyIn(c.mention("third question"), "Third answer"), say("Answered."))
 	_, until = u.served()

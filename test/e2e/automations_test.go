@@ -46,7 +46,7 @@ func TestApprovalWaitsAcrossAKillAndALockedVault(t *testing.T) {
 
 	w, link = u.startWorkbench("serve")
 	w.signIn(link)
-	ticket := u.ambit("automation", "inbox").want(0, "“job” waits", "+approved").after("automation approve")
+	ticket := u.ambit("automation", "inbox").want(0, "“job” has been waiting", "+approved").after("automation approve")
 	u.ambit("automation", "approve", ticket).want(4, "the vault is locked")
 	u.has(files{"a.txt": ""})
 	w.call("POST /vault/unlock", `{"passphrase":"dummy phrase"}`)
@@ -130,7 +130,7 @@ func TestAutomationFromTheTerminalAlone(t *testing.T) {
 	for message, arguments := range map[string][]string{
 		"there is no automation":     {"run", "job"},
 		"has that name":              {"add", "Evening", "Go."},
-		"go with --every":            {"add", "new", "Go.", "--at", "09:00"},
+		"need --every":            {"add", "new", "Go.", "--at", "09:00"},
 		"none of the others can be":  {"add", "new", "Go.", "--webhook", "--cron", "@daily"},
 		"needs an instruction":       {"add", "new"},
 		"needs the model's price":    {"add", "new", "Go.", "--day-cost", "1"},
@@ -195,7 +195,7 @@ func TestExpiredSignInOfAGrantedServerIsNoticed(t *testing.T) {
 	site := mcptest.NewSite(t, "plain", true)
 	site.Revoke(true)
 	u.ambit("mcp", "add", "tracker", site.URL).want(0)
-	login := u.terminal("mcp", "login", "tracker").expect("paste the address")
+	login := u.terminal("mcp", "login", "tracker").expect("paste the final URL")
 	login.keys(mcptest.Approve(t, regexp.MustCompile(`http://\S+/authorize\S+`).FindString(login.shown))+"\r").end(0, 0)
 	u.ambit("automation", "accept", u.ambit("automation", "trial", "job").want(0).after("automation accept")).want(0, "mcp:tracker/echo")
 	u.ambit("automation", "notices").want(0, "no new notices")

@@ -43,7 +43,7 @@ func (u *user) office() office {
 func (o office) connectGoogle() {
 	o.Helper()
 	screen := o.terminal("connect", "google").expect("console.cloud.google.com", "Testing", "Client ID")
-	screen.expect(":").keys(connecttest.ClientID+"\r").expect("Client secret", ":").keys(connecttest.ClientSecret + "\r").expect("paste the address")
+	screen.expect(":").keys(connecttest.ClientID+"\r").expect("Client secret", ":").keys(connecttest.ClientSecret + "\r").expect("paste the final URL")
 	browser := o.world.Browser()
 	browser.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := browser.Get(regexp.MustCompile(`https://accounts.google.com/o/\S+`).FindString(screen.shown))
@@ -54,7 +54,7 @@ func (o office) connectGoogle() {
 	if page, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusFound {
 		o.Fatalf("the sign-in page says %s", page)
 	}
-	screen.keys("http://127.0.0.1/callback?code=x&state=another\r").expect("Not yet", "paste the address")
+	screen.keys("http://127.0.0.1/callback?code=x&state=another\r").expect("Not signed in yet", "paste the final URL")
 	screen.keys(response.Header.Get("Location")+"\r").expect("Google: connected", googletest.Email).end(0, 0)
 	lacks(o.T, screen.shown, connecttest.ClientSecret)
 }
@@ -96,7 +96,7 @@ func TestAConnectionIsManagedFromATerminal(t *testing.T) {
 	o.ambit("connect", "teams").want(2, "there are google, slack")
 	o.ambit("connect", "slack", "--guide").want(0, "search:read", "chat:write")
 	lacks(t, o.ambit("connect", "slack", "--method", "token", "--set", "token="+token).want(2, "is a secret").stderr, token)
-	o.pipe(strings.Repeat("a", 2<<20), "connect", "slack", "--method", "token").want(2, "the secret alone")
+	o.pipe(strings.Repeat("a", 2<<20), "connect", "slack", "--method", "token").want(2, "only the secret")
 	o.pipe("xoxp-wrong", "connect", "slack", "--method", "token").want(2, "does not accept")
 	o.pipe("\ufeff"+token+"\r\n", "connect", "slack", "--method", "token").want(0, "slack_post")
 

@@ -16,7 +16,7 @@ func TestThePlanIsShownAndAQuestionTakesANumberOrWords(t *testing.T) {
 		calls(call("update_plan", args{"steps": []args{{"text": "look", "status": "completed"}, {"text": "mend\x1b[2J", "status": "doing"}}})),
 		ask, calls(call("ask_user", args{"question": "And its name?"})), say("done"))
 	s := u.terminal(u.runArgs("--trust", "go")...)
-	s.expect("[x] look", "[>] mend", "Which database?", "A number").keys("2\r").expect("Your answer").keys("주문\r").end(0, 0)
+	s.expect("[x] look", "[>] mend", "Which database?", "Type a number").keys("2\r").expect("Your answer").keys("주문\r").end(0, 0)
 	lacks(t, s.shown, "\x1b[2J")
 	u.results("1 of 2 done", "answers: Postgres", "answers: 주문")
 

@@ -119,7 +119,7 @@ func TestResearchAndAnInstallTakeOneApproval(t *testing.T) {
 	}
 	u.model.Add(calls(edit("add.sh", "$1 - $2", "$1 + $2")), calls(argv("sh", "test.sh")), say("done"))
 
-	u.terminal(u.runArgs("--trust", "--approve", "auto", "go")...).expect("With the network").answer("y").end(0, 1)
+	u.terminal(u.runArgs("--trust", "--approve", "auto", "go")...).expect("With network access").answer("y").end(0, 1)
 	u.results("package.txt", "a.test/1", "b.test/1", "c.test/1", "(http://a.test/2)", "This is", "This is", "This is", "This is", "add.sh", "PASS")
 
 	audit := u.ambit("audit").want(0, "run curl with the network (user)", "fetch from a.test (link)", "modify add.sh (mode auto)",

@@ -117,7 +117,7 @@ func TestSigningInToAServerFromATerminal(t *testing.T) {
 	site := mcptest.NewSite(t, "plain", true)
 	site.Revoke(true)
 	u.ambit("mcp", "add", "tracker", site.URL).want(0, "ambit mcp login tracker")
-	screen := u.terminal("mcp", "login", "tracker").expect("paste the address")
+	screen := u.terminal("mcp", "login", "tracker").expect("paste the final URL")
 	link := regexp.MustCompile(`http://\S+/authorize\S+`).FindString(screen.shown)
 	screen.keys(mcptest.Approve(t, link)+"\r").expect("Signed in", "Repeats a text").end(0, 0)
 	u.storedNowhere(site.Token())

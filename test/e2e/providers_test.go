@@ -47,7 +47,7 @@ func TestAddingAProviderInATerminalTriesTheKeyAndOffersModels(t *testing.T) {
 
 	s := u.terminal(u.addArgs()...)
 	s.expect("API key").keys(dummyKey+"\r").expect("1  "+modeltest.Model, "Default model").keys("1\r")
-	s.expect("New passphrase").keys("open sesame\r").expect("again").keys("open sesame\r").expect("Saved work").end(0, 0)
+	s.expect("New passphrase").keys("open sesame\r").expect("Repeat").keys("open sesame\r").expect("Saved work").end(0, 0)
 	lacks(t, s.shown, dummyKey, "sesame")
 	u.terminal("run", "--trust", "hi").expect("Vault passphrase").keys("open sesame\r").expect("hello").end(0, 0)
 }

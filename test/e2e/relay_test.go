@@ -91,7 +91,7 @@ func TestModelsGoThroughARelayAndNeverRoundIt(t *testing.T) {
 	u.ambit("relay", "use", r.url).want(2, "AMBIT_RELAY_TOKEN")
 	u.ambit("relay", "test").want(0, "No relay")
 	u.env = append(u.env, "AMBIT_RELAY_TOKEN="+relayToken)
-	u.ambit("relay", "use", r.url).want(0, r.url, "apps to sign in with: github", "is refused until")
+	u.ambit("relay", "use", r.url).want(0, r.url, "OAuth apps that it offers: github", "is refused until")
 
 	for _, vendor := range []struct{ name, host, answer string }{{"openai", "api.openai.com", "first"}, {"gemini", "generativelanguage.googleapis.com", "second"}, {"anthropic", "api.anthropic.com", "third"}} {
 		u.ambit("models", "--provider", vendor.name).want(0, modeltest.Model)
@@ -125,7 +125,7 @@ func TestSigningInThroughARelayFromATerminal(t *testing.T) {
 	u.pipe(relayToken+"\n", "relay", "use", r.url).want(0)
 
 	s := u.terminal("connect", "github", "--method", "relay", "--set", "host=")
-	s.expect("Sign in at:", "Paste the text")
+	s.expect("Sign in at:", "paste the text")
 	_, ticket, _ := strings.Cut(s.shown, r.url)
 	browser := r.Browser()
 	browser.Jar, _ = cookiejar.New(nil)

@@ -158,12 +158,12 @@ func TestSecondAmbitFindsTheFirst(t *testing.T) {
 	w.signIn(u.ambit(filepath.Join(scratch, "my project")).want(0, "ssh -N -L "+address+":"+address+" -p 2222 me@192.0.2.2", "&workspace=%2F", "%2Fmy%20project\n").stdout)
 
 	u.unset("SSH_CONNECTION")
-	printed := u.ambit().want(0, "running already").stdout
+	printed := u.ambit().want(0, "already running").stdout
 	link, environment, _ := strings.Cut(testenv.Read(t, scratch, "opened"), "\n")
 	w.signIn(link)
 	w.signIn(printed)
 	lacks(t, environment, dummyKey)
-	u.ambit("serve", "--listen", "127.0.0.1:1").want(1, "running already at "+w.base)
+	u.ambit("serve", "--listen", "127.0.0.1:1").want(1, "already running at "+w.base)
 }
 
 func TestWrongWaysToServeAreRefused(t *testing.T) {

@@ -30,7 +30,7 @@ func TestKillInACommandLeavesTheConversationResumableAndTheChangeUndoable(t *tes
 		calls(edit("b.txt", "old", "new"), script("echo new > a.txt; echo wait''ing; sleep 600")), say("carried on"))
 	u.needSandbox()
 	s := u.terminal(u.runArgs("--trust", "--approve", "auto", "go")...).expect("waiting")
-	u.ambit("history", "show").want(0, "still going on")
+	u.ambit("history", "show").want(0, "still in progress")
 	u.ambit("run", "--resume", "last", "me too").want(1, "another Ambit process")
 	if err := s.cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
