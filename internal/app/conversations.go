@@ -56,12 +56,25 @@ func (a *App) Settings(ctx context.Context, record store.Conversation) (none Set
 	case chosen:
 		return settings, a.keepProvider(ctx, record.ID, &settings.ModelChoice)
 	}
-	// The last run's approval mode holds only if it is narrower: the folder may be trusted less by now.
+	return settings, a.inheritModes(ctx, record, &settings.Modes)
+}
+
+// inheritModes keeps of the last run's modes those that can stand for the conversation's.
+func (a *App) inheritModes(ctx context.Context, record store.Conversation, modes *session.Modes) error {
 	trust, err := a.Trust(ctx, record.Workspace)
-	if order := policy.Approvals(); slices.Index(order, settings.Approval) >= slices.Index(order, trust.Approval) {
-		settings.Approval = ""
+	if err != nil {
+		return err
 	}
-	return settings, err
+	// The approval mode holds only if it is narrower: the folder may be trusted less by now.
+	if order := policy.Approvals(); slices.Index(order, modes.Approval) >= slices.Index(order, trust.Approval) {
+		modes.Approval = ""
+	}
+	// A mode that a command such as /plan asked for was for that message alone.
+	last, err := a.Store.LastEvent(ctx, record.ID, new(event.UserMessage))
+	if message, found := last.Data.(*event.UserMessage); found && policy.Mode(message.Mode) == modes.Mode {
+		modes.Mode = ""
+	}
+	return ignoreNotFound(err)
 }
 
 // keepProvider makes a choice that leaves the provider open mean the one of the conversation's

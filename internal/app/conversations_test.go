@@ -248,3 +248,20 @@ func TestALateSubscriberIsNotShownADroppedAttempt(t *testing.T) {
 		t.Errorf("it is shown %q", shown)
 	}
 }
+
+func TestAConversationInheritsAChosenModeButNotThatOfOneMessage(t *testing.T) {
+	w := watch(t, say("one"), say("two"))
+	for want, request := range map[policy.Mode]Request{
+		"":              {Message: &event.UserMessage{Text: "think", Mode: string(policy.ModePlan)}},
+		policy.ModePlan: {Message: &event.UserMessage{Text: "think"}, Terms: Terms{Mode: policy.ModePlan, Approval: policy.ApproveAuto}},
+	} {
+		record := store.NewConversation(w.record.Workspace)
+		h, err := w.Conversation(t.Context(), record, Client{})
+		must(t, err)
+		_, err = h.Run(t.Context(), request)
+		must(t, errors.Join(err, h.Close()))
+		if settings, err := w.Settings(t.Context(), record); err != nil || settings.Modes != (session.Modes{Mode: want}) {
+			t.Errorf("got %+v, %v; want the mode %q", settings.Modes, err, want)
+		}
+	}
+}
