@@ -97,7 +97,7 @@ type Definition struct {
 	Instruction    string      `json:"instruction"`
 	Goal           *AsGoal     `json:"goal,omitempty"`
 	Model          ChosenModel `json:"model,omitzero" required:"false"`
-	Workspace      string      `json:"workspace,omitempty" doc:"The absolute path of a trusted folder."`
+	Workspace      string      `json:"workspace,omitempty" typed:"path" doc:"The absolute path of a trusted folder."`
 	Trigger        Trigger     `json:"trigger"`
 	PerRun         RunBudget   `json:"per_run,omitzero" required:"false"`
 	PerDay         DayBudget   `json:"per_day,omitzero" required:"false"`

@@ -71,7 +71,7 @@ func (cl *commandLine) connectCommand() *cobra.Command {
 	return command
 }
 
-const discardHelp = "delete a key that has no backup, and lose any funds that it holds"
+const discardHelp = "delete the saved key. Without a backup, its funds are lost"
 
 func connectionExit(service connect.Service, err error) error {
 	switch {

@@ -99,7 +99,7 @@ func (cl *commandLine) createSkill(ctx context.Context, l *extension.Library, sc
 func (cl *commandLine) importSkills(ctx context.Context, l *extension.Library, in extension.Import) error {
 	names, left, err := l.ImportSkills(ctx, in)
 	if errors.Is(err, extension.ErrExists) {
-		return fmt.Errorf("%w; --replace overwrites it", err)
+		return fmt.Errorf("%w. To do that, give --replace", err)
 	} else if err != nil {
 		return err
 	}

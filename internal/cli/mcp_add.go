@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/connect/mcp"
+	"ambit/internal/terminal"
 	"ambit/internal/workspace/attachment"
 )
 
@@ -55,6 +56,11 @@ func dashHint(what string) func(*cobra.Command, error) error {
 }
 
 func (cl *commandLine) addServer(ctx context.Context, dir, name string, words []string, o serverOptions) (err error) {
+	if _, missing := cl.MCP().Server(ctx, "", name); missing == nil {
+		if err := cl.confirmLoss(ctx, "This replaces your server "+terminal.Name(name)+", with the variables and headers that it has."); err != nil {
+			return err
+		}
+	}
 	d := o.Definition
 	if strings.Contains(words[0], "://") {
 		d.URL, d.Args = strings.TrimSpace(words[0]), words[1:]

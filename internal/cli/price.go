@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -44,7 +45,7 @@ func (cl *commandLine) setPriceCommand() *cobra.Command {
 		if flags.Changed("cache-write") {
 			price.CacheWrite = &cacheWrite
 		}
-		return cl.Store.SavePrice(ctx, price)
+		return cl.setPrice(ctx, price)
 	})
 	flags := command.Flags()
 	flags.Float64Var(&price.Input, "input", 0, "`dollars` per million input tokens")
@@ -54,6 +55,21 @@ func (cl *commandLine) setPriceCommand() *cobra.Command {
 	command.MarkFlagsOneRequired("input", "output")
 	command.MarkFlagsRequiredTogether("input", "output")
 	return command
+}
+
+func (cl *commandLine) setPrice(ctx context.Context, price store.Price) error {
+	saved, err := cl.Store.Prices(ctx)
+	for _, old := range saved {
+		if old.Provider == price.Provider && old.Model == price.Model {
+			input, output, cached, cacheWrite := old.Rates().All()
+			err = cl.confirmLoss(ctx, fmt.Sprintf("This replaces the price that you set: input %s, output %s, cached %s, cache write %s.",
+				rate(input), rate(output), rate(cached), rate(cacheWrite)))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return cl.Store.SavePrice(ctx, price)
 }
 
 // listPrices shows the user's prices, and those that apply to the providers' own models.

@@ -71,6 +71,9 @@ func (cl *commandLine) addProvider(ctx context.Context, o addOptions) error {
 	if err != nil {
 		return err
 	}
+	if old, err := cl.Providers.Find(ctx, p.Name, ""); err == nil && old.HasKey && !p.HasKey {
+		cl.err.Line("The key that " + p.Name + " has for " + old.BaseURL + " cannot be used at another host, so saving deletes it.")
+	}
 	if cl.signsIn(ctx, p, o) {
 		if p, err = cl.signInTo(ctx, p, given); err != nil {
 			return err

@@ -36,6 +36,11 @@ func (cl *commandLine) chooseRelay(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
+	if settings, _ := cl.Store.Settings(ctx); settings.Relay != "" && settings.Relay != origin { // saving reports a failure
+		if err := cl.confirmLoss(ctx, "This replaces the relay at "+settings.Relay+", and deletes its token."); err != nil {
+			return err
+		}
+	}
 	prompt := "Token for " + origin
 	if cl.Getenv(endpoint.RelayVariable) != "" {
 		prompt += " (Enter uses " + endpoint.RelayVariable + " and saves none)"

@@ -39,6 +39,11 @@ func (cl *commandLine) showWeb(ctx context.Context) error {
 }
 
 func (cl *commandLine) chooseSearch(ctx context.Context, name, baseURL string) error {
+	if settings, _ := cl.Store.Settings(ctx); settings.Search.HasKey { // saving reports a failure
+		if err := cl.confirmLoss(ctx, "This deletes the key that you saved for "+settings.Search.Service+"."); err != nil {
+			return err
+		}
+	}
 	key := func() (string, error) { return cl.readKey(ctx, "API key for "+name+":") }
 	if err := cl.SetSearch(ctx, name, baseURL, key); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -163,8 +164,8 @@ func (s *Server) adjustConnection(ctx context.Context, in *api.ConnectionBody[ap
 
 func (s *Server) backUpConnection(ctx context.Context, in *api.ConnectionBody[api.BackupRequest]) (backup api.Backup, err error) {
 	_, err = s.withConnection(ctx, in.Name, func(service connect.Service) error {
-		usual := "~/ambit-" + service.Name + "-" + time.Now().Format("2006-01-02-150405") + ".age"
-		if backup.Path = s.typedPath(in.Body.Path, usual); !filepath.IsAbs(backup.Path) {
+		usual := filepath.Join(s.App.UserHome(), "ambit-"+service.Name+"-"+time.Now().Format("2006-01-02-150405")+".age")
+		if backup.Path = cmp.Or(in.Body.Path, usual); !filepath.IsAbs(backup.Path) {
 			return api.Fail(api.InvalidConnection, "give the backup's whole path, such as %s", usual)
 		}
 		return s.App.Connections().Backup(ctx, service, in.Body.Passphrase, backup.Path)

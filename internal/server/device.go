@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ambit/internal/event"
 	"ambit/internal/ondevice"
@@ -93,14 +92,10 @@ func (s *Server) cancelDownload(_ context.Context, in *api.OneDeviceModel) (api.
 }
 
 func (s *Server) addModelFile(_ context.Context, in *api.Body[api.ModelFile]) (api.DeviceModel, error) {
-	path := strings.Trim(in.Body.Path, " \t\r\n\"'") // file managers copy a path in quotes
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		path = filepath.Join(s.App.UserHome(), rest)
-	}
-	if !filepath.IsAbs(path) {
+	if !filepath.IsAbs(in.Body.Path) {
 		return api.DeviceModel{}, api.Fail(api.InvalidModel, "give the whole path of the file, from the root or from ~/")
 	}
-	model, err := s.App.Models.Add(path)
+	model, err := s.App.Models.Add(in.Body.Path)
 	return s.describeDeviceModel(provider.Local, model), deviceError(api.Internal, err)
 }
 

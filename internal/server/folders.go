@@ -62,17 +62,8 @@ func compareNames(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-// typedPath reads a path as people type or paste it. An empty one is usual.
-func (s *Server) typedPath(typed, usual string) string {
-	path := cmp.Or(strings.Trim(strings.TrimSpace(typed), `"`), usual)
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		return s.App.UserHome() + rest
-	}
-	return path
-}
-
 func (s *Server) listFolders(_ context.Context, in *api.Browse) (listing api.FolderListing, err error) {
-	dir := s.typedPath(in.Path, "~")
+	dir := cmp.Or(in.Path, s.App.UserHome())
 	if listing.Path, err = realFolder(dir); err != nil {
 		return listing, err
 	}

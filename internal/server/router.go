@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -177,6 +178,7 @@ func (r *router) describe(pattern, id, summary string, options []func(*operation
 
 func register[I, O, R any](r *router, o *operation, handle func(context.Context, *I) (O, error), wrap func(O) *R) {
 	huma.Register(r.api, o.Operation, func(ctx context.Context, in *I) (*R, error) {
+		cleanPaths(reflect.ValueOf(in), r.server.App.UserHome())
 		var out O
 		err := r.run(ctx, o, func(ctx context.Context) (err error) {
 			out, err = handle(ctx, in)

@@ -76,7 +76,7 @@ type ConnectionChoice struct {
 	Values   map[string]string `json:"values,omitempty" doc:"By field. One that is left out keeps its saved value."`
 	ReadOnly bool              `json:"read_only,omitempty"`
 	Opener   string            `json:"opener,omitempty" doc:"With relay: the origin of the page that will open the sign-in, and be sent its answer."`
-	Discard  bool              `json:"discard,omitempty" doc:"Agrees to lose a key that has no backup."`
+	Discard  bool              `json:"discard,omitempty" doc:"Agrees to lose the saved key, for another or for none."`
 }
 
 // ConnectionGuide is how to set a service up.
@@ -111,7 +111,7 @@ type Disconnection struct {
 // BackupRequest asks for a connection's key to be written to a file. The key never comes through the API.
 type BackupRequest struct {
 	Passphrase string `json:"passphrase" doc:"At least 12 characters."`
-	Path       string `json:"path,omitempty" doc:"A new file, by its absolute path or under ~. Default: one in the home folder."`
+	Path       string `json:"path,omitempty" typed:"path" doc:"A new file, by its absolute path or under ~. Default: one in the home folder."`
 }
 
 // Backup says where a key was written.

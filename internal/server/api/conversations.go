@@ -48,13 +48,13 @@ type ConversationSettings struct {
 // ConversationFilter narrows the list of conversations.
 type ConversationFilter struct {
 	Paging
-	Workspace string `query:"workspace"`
+	Workspace string `query:"workspace" typed:"path"`
 	Archived  bool   `query:"archived" doc:"List the archived ones instead."`
 }
 
 // NewConversation starts a conversation.
 type NewConversation struct {
-	Workspace string               `json:"workspace,omitempty"`
+	Workspace string               `json:"workspace,omitempty" typed:"path"`
 	Title     string               `json:"title,omitempty" maxLength:"200"`
 	Settings  ConversationSettings `json:"settings,omitzero" required:"false"`
 	Message   *NewMessage          `json:"message,omitempty" doc:"Sent at once. If it cannot be, no conversation is made."`

@@ -65,7 +65,7 @@ type DownloadRequest struct {
 
 // ModelFile names a GGUF file on the server's machine.
 type ModelFile struct {
-	Path string `json:"path" minLength:"1" maxLength:"4096" doc:"Absolute, or starting with ~/."`
+	Path string `json:"path" typed:"path" minLength:"1" maxLength:"4096" doc:"Absolute, or starting with ~/."`
 }
 
 // OneDeviceModel names a model or a download.

@@ -8,7 +8,7 @@ import (
 
 // AnyWorkspace names the workspace whose extensions count beside the user's own.
 type AnyWorkspace struct {
-	Workspace string `query:"workspace" doc:"An absolute path. Without it, or if it is not trusted, only the user's own extensions count."`
+	Workspace string `query:"workspace" typed:"path" doc:"An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count."`
 }
 
 // ExtensionPage asks for a page of a list of extensions.
@@ -141,7 +141,7 @@ type SkillSwitch struct {
 // SkillImport is one skill or a collection, to copy in.
 type SkillImport struct {
 	Scope   string `json:"scope" enum:"home,workspace"`
-	Path    string `json:"path" minLength:"1" doc:"The absolute path of a folder or a zip archive; with archive, only its file name."`
+	Path    string `json:"path" typed:"path" minLength:"1" doc:"A folder or a zip archive, by its absolute path or under ~; with archive, only its file name."`
 	Archive []byte `json:"archive,omitempty" doc:"A zip archive."`
 	Replace bool   `json:"replace,omitempty" doc:"Overwrite skills with the same names, instead of failing as exists."`
 }

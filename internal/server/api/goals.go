@@ -31,7 +31,7 @@ type GoalPage struct {
 // GoalFilter narrows the list of goals.
 type GoalFilter struct {
 	Paging
-	Workspace string `query:"workspace"`
+	Workspace string `query:"workspace" typed:"path"`
 	State     string `query:"state" enum:"active,paused,blocked,completed,abandoned"`
 }
 
@@ -59,7 +59,7 @@ type WorktreeRecipe struct {
 
 // NewGoal starts a goal.
 type NewGoal struct {
-	Workspace   string               `json:"workspace" minLength:"1" doc:"An absolute path. It must be trusted."`
+	Workspace   string               `json:"workspace" typed:"path" minLength:"1" doc:"An absolute path, or one under ~. It must be trusted."`
 	Objective   string               `json:"objective"`
 	Attachments []NewAttachment      `json:"attachments,omitempty" maxItems:"20"`
 	Checks      []string             `json:"checks,omitempty" maxItems:"20" doc:"Commands, each split into words with no shell. Without any, it ends as needs_review."`

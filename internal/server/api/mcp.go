@@ -2,7 +2,7 @@ package api
 
 // MCPScope names the workspace whose servers count beside the user's own.
 type MCPScope struct {
-	Workspace string `query:"workspace" doc:"An absolute path. If it is trusted, its .mcp.json counts, and commands start in it."`
+	Workspace string `query:"workspace" typed:"path" doc:"An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it."`
 }
 
 // MCPFilter asks for a page of servers.

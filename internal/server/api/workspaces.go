@@ -10,7 +10,7 @@ import (
 
 // InWorkspace names a workspace.
 type InWorkspace struct {
-	Workspace string `query:"workspace" required:"true" minLength:"1" doc:"An absolute path."`
+	Workspace string `query:"workspace" typed:"path" required:"true" minLength:"1" doc:"An absolute path, or one under ~."`
 }
 
 // WorkspaceBody is a body addressed to a workspace.
@@ -28,7 +28,7 @@ type WorkspacePage struct {
 // Browse asks for the folders in a folder.
 type Browse struct {
 	Paging
-	Path   string `query:"path" doc:"Absolute, or starting with ~. Default: the user's home."`
+	Path   string `query:"path" typed:"path" doc:"Absolute, or starting with ~. Default: the user's home."`
 	Hidden bool   `query:"hidden" doc:"Include names that start with a dot."`
 }
 
@@ -226,7 +226,7 @@ type Conflict struct {
 // RuleFilter narrows the list of saved rules.
 type RuleFilter struct {
 	Paging
-	Workspace string `query:"workspace"`
+	Workspace string `query:"workspace" typed:"path"`
 }
 
 // Rule lets an action run unasked in one workspace.

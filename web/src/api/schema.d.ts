@@ -2716,7 +2716,7 @@ export interface components {
             text: string;
         };
         ConnectionChoice: {
-            /** @description Agrees to lose a key that has no backup. */
+            /** @description Agrees to lose the saved key, for another or for none. */
             discard?: boolean;
             /** @description Default: the first. */
             method?: string;
@@ -3851,7 +3851,7 @@ export interface components {
             /** @description With worktree. It is remembered for the workspace. Default: the one remembered. */
             recipe?: components["schemas"]["WorktreeRecipe"];
             settings?: components["schemas"]["ConversationSettings"];
-            /** @description An absolute path. It must be trusted. */
+            /** @description An absolute path, or one under ~. It must be trusted. */
             workspace: string;
             /** @description Work in a Git worktree and branch of its own, from the last commit. */
             worktree?: boolean;
@@ -4685,7 +4685,7 @@ export interface components {
         SkillImport: {
             /** @description A zip archive. */
             archive?: string;
-            /** @description The absolute path of a folder or a zip archive; with archive, only its file name. */
+            /** @description A folder or a zip archive, by its absolute path or under ~; with archive, only its file name. */
             path: string;
             /** @description Overwrite skills with the same names, instead of failing as exists. */
             replace?: boolean;
@@ -5606,7 +5606,7 @@ export interface operations {
     listChangedRuns: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -5642,7 +5642,7 @@ export interface operations {
     getRunChanges: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -5679,7 +5679,7 @@ export interface operations {
     redoRun: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
@@ -5717,7 +5717,7 @@ export interface operations {
     undoRun: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
@@ -5755,7 +5755,7 @@ export interface operations {
     listSlashCommands: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7090,7 +7090,7 @@ export interface operations {
     listSubagents: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7125,7 +7125,7 @@ export interface operations {
     listInstructions: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7160,7 +7160,7 @@ export interface operations {
     listExtensionProblems: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7286,7 +7286,7 @@ export interface operations {
     listRunnables: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7321,7 +7321,7 @@ export interface operations {
     trustRunnable: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -7357,7 +7357,7 @@ export interface operations {
     findFiles: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7393,7 +7393,7 @@ export interface operations {
     previewFile: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 path: string;
             };
@@ -7426,7 +7426,7 @@ export interface operations {
     listFiles: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7499,7 +7499,7 @@ export interface operations {
     getGitDiff: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7538,7 +7538,7 @@ export interface operations {
     getGitStatus: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -7641,7 +7641,7 @@ export interface operations {
     suggestGoal: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
@@ -8204,7 +8204,7 @@ export interface operations {
     listMCPServers: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -8239,7 +8239,7 @@ export interface operations {
     saveMCPServer: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8277,7 +8277,7 @@ export interface operations {
     removeMCPServer: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8309,7 +8309,7 @@ export interface operations {
     listMCPPrompts: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -8346,7 +8346,7 @@ export interface operations {
     setMCPSecret: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8384,7 +8384,7 @@ export interface operations {
     beginMCPSignIn: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8418,7 +8418,7 @@ export interface operations {
     signOutOfMCPServer: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8452,7 +8452,7 @@ export interface operations {
     finishMCPSignIn: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8490,7 +8490,7 @@ export interface operations {
     testMCPServer: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8524,7 +8524,7 @@ export interface operations {
     listMCPTools: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -8561,7 +8561,7 @@ export interface operations {
     trustMCPServer: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -8599,7 +8599,7 @@ export interface operations {
     distrustMCPServer: {
         parameters: {
             query?: {
-                /** @description An absolute path. If it is trusted, its .mcp.json counts, and commands start in it. */
+                /** @description An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it. */
                 workspace?: string;
             };
             header?: never;
@@ -9373,7 +9373,7 @@ export interface operations {
     addRule: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
@@ -9776,7 +9776,7 @@ export interface operations {
     listSkills: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
@@ -9811,7 +9811,7 @@ export interface operations {
     createSkill: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -9847,7 +9847,7 @@ export interface operations {
     importSkills: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -9883,7 +9883,7 @@ export interface operations {
     getSkill: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -9917,7 +9917,7 @@ export interface operations {
     saveSkill: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -9955,7 +9955,7 @@ export interface operations {
     deleteSkill: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -9989,7 +9989,7 @@ export interface operations {
     switchSkill: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -10027,7 +10027,7 @@ export interface operations {
     exportSkill: {
         parameters: {
             query?: {
-                /** @description An absolute path. Without it, or if it is not trusted, only the user's own extensions count. */
+                /** @description An absolute path, or one under ~. Without it, or if it is not trusted, only the user's own extensions count. */
                 workspace?: string;
             };
             header?: never;
@@ -10191,7 +10191,7 @@ export interface operations {
     addGrant: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
@@ -10227,7 +10227,7 @@ export interface operations {
     removeGrant: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
                 grant: string;
             };
@@ -10258,7 +10258,7 @@ export interface operations {
     reviewWorkspace: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
@@ -10290,7 +10290,7 @@ export interface operations {
     trustWorkspace: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
@@ -10326,7 +10326,7 @@ export interface operations {
     revokeTrust: {
         parameters: {
             query: {
-                /** @description An absolute path. */
+                /** @description An absolute path, or one under ~. */
                 workspace: string;
             };
             header?: never;
