@@ -153,7 +153,9 @@ func keeps(t *testing.T, place string, got, want gjson.Result) {
 	switch {
 	case want.IsObject():
 		for key, value := range want.Map() {
-			if key != "spent_today" && key != "webhook_url" { // which depend on the date and the server's port
+			// The first two depend on the date and the server's port. An approval mode that is only the folder's is now left out.
+			folders := key == "approval" && strings.HasSuffix(place, " settings") && !got.Map()[key].Exists()
+			if key != "spent_today" && key != "webhook_url" && !folders {
 				keeps(t, place+" "+key, got.Map()[key], value)
 			}
 		}
