@@ -205,7 +205,11 @@ func (at *attempt) send(ctx context.Context, c store.Conversation, stop context.
 		request.Limits.MaxSteps = 0 // the approved action costs nothing, but the model is not asked again
 	}
 	if at.answer == nil {
-		request.Message = &event.UserMessage{Text: at.a.Instruction, Attachments: at.attachments()}
+		message, err := at.App.Compose(ctx, c.Workspace, at.a.Instruction, at.attachments())
+		if err != nil {
+			return Invalid{err}
+		}
+		request.Message = &message
 		if err := at.App.CreateConversation(ctx, c, app.Settings{ModelChoice: request.Model}); err != nil {
 			return err
 		}

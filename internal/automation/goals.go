@@ -27,6 +27,7 @@ func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
 		g, err = at.createGoal(ctx, terms)
 	}
 	if err == nil && !g.Adopted && (g.State == goal.Active || at.answer != nil) {
+		terms.Mode = g.Terms.Mode // a slash command may have set it
 		g, err = at.Goals.Work(ctx, g.ID, goal.Shift{Approver: at, Given: at.answer, Terms: &terms, ReviseTerms: func(ctx context.Context, terms *goal.Terms) error {
 			return at.dropRevoked(ctx, &terms.Approval, &terms.Allow)
 		}})

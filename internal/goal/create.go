@@ -12,6 +12,7 @@ import (
 	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal/worktree"
+	"ambit/internal/policy"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/store"
@@ -107,6 +108,9 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	if err := s.Check(ctx, &spec); err != nil {
 		return Goal{}, err
 	}
+	if err := s.expand(ctx, &spec); err != nil {
+		return Goal{}, err
+	}
 	conversation, now := store.NewConversation(spec.Workspace), time.Now()
 	conversation.ID = cmp.Or(spec.ID, conversation.ID)
 	masker := s.masker(conversation)
@@ -134,6 +138,17 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 		err = s.store.CreateGoal(ctx, record, conversation, d.runSettings(), entries)
 	}
 	return d.Goal, err
+}
+
+// expand replaces an objective that is a slash command with the command's text and mode.
+func (s *Service) expand(ctx context.Context, spec *Spec) error {
+	message, err := s.app.Compose(ctx, spec.Workspace, spec.Objective, spec.Attachments)
+	if err != nil {
+		return Invalid(err.Error())
+	}
+	spec.Objective, spec.Attachments = message.Text, message.Attachments
+	spec.Terms.Mode = cmp.Or(policy.Mode(message.Mode), spec.Terms.Mode)
+	return nil
 }
 
 func title(g Goal, masker *redact.Masker) string {
