@@ -103,18 +103,12 @@ func stopReason(end *event.RunFinished) (sdk.StopReason, error) {
 
 // replay shows the conversation so far, less what was rewound.
 func (c *chat) replay(ctx context.Context) error {
-	rewound, err := c.agent.App.Store.Rewinds(ctx, string(c.id))
-	if err != nil {
-		return err
-	}
 	shown := c.newView()
-	for e, err := range c.agent.App.Store.Walk(ctx, store.Filter{Conversation: string(c.id)}) {
+	for e, err := range c.agent.App.Store.Transcript(ctx, string(c.id)) {
 		if err != nil {
 			return err
 		}
-		if !rewound(e.Seq) {
-			shown.replay(e)
-		}
+		shown.replay(e)
 	}
 	return nil
 }

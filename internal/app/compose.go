@@ -75,7 +75,7 @@ func (a *App) attach(dir string, source Source, masker *redact.Masker) (none eve
 		return newAttachment(source.LocalFile, content)
 	case source.WorkspaceFile != "":
 		return a.attachWorkspaceFile(dir, source, masker)
-	case a.sensitiveName(cmp.Or(source.Origin, source.Name)):
+	case a.sensitiveName(source.Name) || source.Origin != "" && a.sensitiveFile(source.Origin):
 		return none, SensitiveError{source.Name}
 	}
 	return newAttachment(source.Name, source.Content)

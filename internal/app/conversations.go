@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/policy"
 	"ambit/internal/session"
@@ -143,8 +144,16 @@ func (a *App) Release(id string) error {
 }
 
 // DeleteConversation stops a conversation, and deletes it for good with its queue.
+// Its runs can still be undone, but the undo data no longer quotes it.
 func (a *App) DeleteConversation(ctx context.Context, id string) error {
 	if err := a.Release(id); err != nil {
+		return err
+	}
+	if a.Store.ConversationLocked(id) {
+		return store.ErrBusy
+	}
+	// This comes first, so that after a failure there is still a conversation to delete again.
+	if err := change.Forget(a.undoDir(), id); err != nil {
 		return err
 	}
 	err := a.Store.DeleteConversation(ctx, id)

@@ -89,8 +89,7 @@ func (a *App) readLocalFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, FileError{name, err}
 	}
-	target, _ := filepath.EvalSymlinks(abs) // a pipe has none, and opening reports any other failure
-	if a.sensitiveName(abs) || a.sensitiveName(target) {
+	if a.sensitiveFile(abs) {
 		return nil, SensitiveError{name}
 	}
 	file, err := os.Open(name)
@@ -103,6 +102,12 @@ func (a *App) readLocalFile(name string) ([]byte, error) {
 		return nil, FileError{name, err}
 	}
 	return content, nil
+}
+
+// sensitiveFile is sensitiveName for a file on this machine, which may be a link to a sensitive one.
+func (a *App) sensitiveFile(path string) bool {
+	target, _ := filepath.EvalSymlinks(path) // a pipe or an unsaved file has none
+	return a.sensitiveName(path) || a.sensitiveName(target)
 }
 
 func (a *App) sensitiveName(name string) bool {

@@ -72,7 +72,7 @@ func (a *App) openFolder(ctx context.Context, dir string, added []string) (*Fold
 
 // openJournal also finishes whatever a killed Ambit left in the workspace.
 func (a *App) openJournal(ctx context.Context, w *workspace.Workspace, client *git.Client) (*change.Journal, error) {
-	journal, err := change.Open(change.Config{Dir: filepath.Join(a.Home, "changes"), Workspace: w, Git: client})
+	journal, err := change.Open(change.Config{Dir: a.undoDir(), Workspace: w, Git: client})
 	if err != nil {
 		return nil, err
 	}
@@ -94,3 +94,5 @@ func (f *Folder) replaced() bool {
 	now, err := os.Stat(f.Dir())
 	return err != nil || !os.SameFile(opened, now)
 }
+
+func (a *App) undoDir() string { return filepath.Join(a.Home, "changes") }

@@ -25,8 +25,9 @@ type Terms struct {
 type Request struct {
 	// Message comes from Compose. Without one, the run carries on from where the last one stopped.
 	Message *event.UserMessage
-	Model   event.ModelChoice
-	Terms   Terms
+	// Model without a provider means that of the conversation's last run, or for its first the default.
+	Model event.ModelChoice
+	Terms Terms
 	// ReviseTerms, if set, brings a copy of Terms up to date before each action.
 	ReviseTerms func(context.Context, *Terms) error
 	// Limits that are left out altogether mean the default number of steps.
@@ -96,6 +97,11 @@ func (h *Handle) start(ctx context.Context, request Request) (*Run, error) {
 
 func (h *Handle) setup(ctx context.Context, request Request) (session.Setup, error) {
 	rt := h.live.runtime
+	if request.Model.Provider == "" {
+		if err := h.live.app.keepProvider(ctx, h.ID(), &request.Model); err != nil {
+			return session.Setup{}, err
+		}
+	}
 	setup, err := rt.setup(ctx, request.Model)
 	if err != nil {
 		return setup, err

@@ -22,6 +22,8 @@ type toolConfig struct {
 	trusted bool
 	// level is the sandbox that the user chose by name, if any.
 	level tool.Sandbox
+	// levelOfFolder says that the level is the folder's, and not the client's.
+	levelOfFolder bool
 	// added holds the further folders that may be read, as one text so that it can be compared.
 	added  string
 	webOff bool
@@ -37,8 +39,9 @@ func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (
 	}
 	settings, err := a.Store.Settings(ctx)
 	return toolConfig{
-		trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), added: strings.Join(client.Added, "\x00"),
-		webOff: settings.WebOff, search: settings.Search, mcp: a.mcpVersion(ctx, workspace), connections: a.Connections().Version(ctx),
+		trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), levelOfFolder: client.Sandbox == "",
+		added: strings.Join(client.Added, "\x00"), webOff: settings.WebOff, search: settings.Search,
+		mcp: a.mcpVersion(ctx, workspace), connections: a.Connections().Version(ctx),
 	}, err
 }
 

@@ -48,11 +48,30 @@ func (rt *toolRuntime) newRunner(ctx context.Context, c *session.Conversation, i
 	config := rt.app.sandboxConfig(ctx, f.Dir(), rt.level)
 	config.Added, config.IsolatedDir = f.Added(), isolatedDir
 	config.Secrets = func() []string { return *rt.secrets.Load() }
+	readProfile := config.Profile
+	config.Profile = func() (sandbox.Profile, error) {
+		if err := rt.checkLevel(context.WithoutCancel(ctx)); err != nil {
+			return sandbox.Profile{}, err
+		}
+		return readProfile()
+	}
 	box := sandbox.New(config)
 	return box, command.New(command.Config{
 		Workspace: f.Workspace, Sandbox: box, Journal: f.Journal, Git: f.Git,
 		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, Readable: rt.skillFolders,
 	})
+}
+
+// checkLevel fails once the user has given the folder a stronger sandbox than the one that its commands would get.
+func (rt *toolRuntime) checkLevel(ctx context.Context) error {
+	if !rt.levelOfFolder || rt.level != tool.SandboxOff && rt.level != tool.SandboxReduced {
+		return nil
+	}
+	trust, err := rt.app.Trust(ctx, rt.workspace)
+	if err == nil && trust.Sandbox != rt.level && trust.Sandbox != tool.SandboxOff {
+		return errors.New("the user has chosen a stronger sandbox, which this run cannot switch to. Stop, and say what is left")
+	}
+	return err
 }
 
 func (rt *toolRuntime) fileTools(c *session.Conversation) []*tool.Tool {
@@ -76,5 +95,23 @@ func (rt *toolRuntime) webTools(c *session.Conversation) []*tool.Tool {
 			return key, err
 		}}
 	}
-	return web.New(config)
+	tools := web.New(config)
+	for i, t := range tools {
+		tools[i] = t.While(func(ctx context.Context) error { return rt.checkWeb(ctx, t) })
+	}
+	return tools
+}
+
+// checkWeb fails once the user has taken back what a web tool was made with.
+func (rt *toolRuntime) checkWeb(ctx context.Context, t *tool.Tool) error {
+	settings, err := rt.app.Store.Settings(ctx)
+	switch {
+	case err != nil:
+		return err
+	case settings.WebOff:
+		return errors.New("the user has switched the web off. Go on without it")
+	case t.Name == "web_search" && settings.Search != rt.search:
+		return errors.New("the user has removed or changed the search service. Go on without searching")
+	}
+	return nil
 }

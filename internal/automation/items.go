@@ -82,7 +82,7 @@ func (c cursor) unseen(listed []connect.Item, since time.Time) (items []connect.
 func (s *Service) fireItem(ctx context.Context, a record, item connect.Item) error {
 	text, err := item.Load(ctx)
 	run := s.newRun(a, Connection, "item "+item.Key)
-	run.Work.Payload = outside([]event.Attachment{{Name: a.Trigger.Connection.Trigger, Text: text}})
+	run.Work.Payload = s.payload([]event.Attachment{{Name: a.Trigger.Connection.Trigger, Text: text}})
 	if failure, answered := errors.AsType[*connect.Failure](err); answered && !failure.Transient && failure.Wait == 0 {
 		run = s.missed(a, []connect.Item{item}, codeUnreadable, "an item could not be read: "+err.Error())
 	} else if err != nil {

@@ -40,7 +40,7 @@ func (s *Service) fire(ctx context.Context, a record, o occurrence) (store.Autom
 	if o.window > 0 {
 		since = run.Created.Add(-o.window)
 	}
-	run.Work.Payload = outside(o.payload)
+	run.Work.Payload = s.payload(o.payload)
 	err := s.Store.ClaimRun(ctx, &run, since, func(now *store.StoredAutomation, load store.RunLoad) error {
 		switch {
 		case now.Paused != nil:
@@ -78,7 +78,7 @@ func (s *Service) RunNow(ctx context.Context, id, trial string, sample []event.A
 	if trial != "" {
 		run.Cause, run.Work.Attended = Trial, trial == TrialAsk
 	}
-	run.Work.Payload = outside(sample)
+	run.Work.Payload = s.payload(sample)
 	err = s.Store.ClaimRun(ctx, &run, time.Time{}, func(_ *store.StoredAutomation, load store.RunLoad) error {
 		if load.Waiting > 0 {
 			return ErrBusy
@@ -88,10 +88,11 @@ func (s *Service) RunNow(ctx context.Context, id, trial string, sample []event.A
 	return run, err
 }
 
-func outside(payload []event.Attachment) []event.Attachment {
-	payload = slices.Clone(payload)
+// payload makes what a trigger brought fit to be stored with its run: masked, and marked as outside content.
+func (s *Service) payload(brought []event.Attachment) []event.Attachment {
+	payload, masker := slices.Clone(brought), s.App.Masker()
 	for i := range payload {
-		payload[i].Outside = true
+		payload[i].Text, payload[i].Outside = masker.Mask(payload[i].Text), true
 	}
 	return payload
 }
