@@ -61,6 +61,8 @@ type user struct {
 	model     *modeltest.Server
 	protocol  string
 	env       []string
+	// launcher, if set, is a command through which Ambit is started.
+	launcher []string
 }
 
 func newUser(t *testing.T, content files, turns ...turn) *user {
@@ -84,7 +86,8 @@ func (u *user) needSandbox() {
 }
 
 func (u *user) command(arguments ...string) *exec.Cmd {
-	cmd := exec.CommandContext(u.Context(), binary, arguments...)
+	words := slices.Concat(u.launcher, []string{binary}, arguments)
+	cmd := exec.CommandContext(u.Context(), words[0], words[1:]...)
 	cmd.Dir, cmd.Env = u.dir, u.env
 	return cmd
 }
