@@ -128,6 +128,7 @@ test('a message in mid-run steers or waits, and can be taken back', async ({ pag
   await expect(button(page, 'Remove shot.png')).toBeVisible()
   await send(page, 'Never mind', 'Alt+Enter')
   await expect(waiting).toHaveText([/Queued.*Then the tax/, /Next step.*Be brief/, /Queued.*Never mind/])
+  await page.reload()
   await waiting.last().getByRole('button').click()
   await expect(composer(page)).toHaveValue('Never mind')
   await expect(button(page, 'Remove shot.png')).toBeVisible()

@@ -56,7 +56,7 @@ test('a reply that breaks off is taken back and asked for again', async ({ page,
   expect(model.heard).not.toContain('Once upon')
 })
 
-test('a restart withdraws an approval, and hands a waiting message back', async ({ page, ambit, model, repo }) => {
+test('a restart withdraws an approval, and keeps a waiting message', async ({ page, ambit, model, repo }) => {
   repo.commit(project)
   await ambit.setUp(repo.path)
   model.reply(...mendCart)
@@ -69,7 +69,7 @@ test('a restart withdraws an approval, and hands a waiting message back', async 
   await ambit.start()
   await expect(approval(page)).toBeHidden()
   await expect(transcript(page).getByText('Not run')).toHaveCount(3)
-  await expect(composer(page)).toHaveValue('Then the tax')
+  await expect(page.getByRole('list', { name: 'Waiting messages' })).toContainText('Then the tax')
   expect(repo.git('status', '--porcelain')).toBe('')
 })
 

@@ -61,9 +61,18 @@ export class Ambit {
     return spawn(process.env.AMBIT_BIN ?? '', args, { env: this.env, cwd: this.home })
   }
 
-  /** Starts the server; after a stop, at the same address. */
-  async start() {
-    const server = this.spawn('serve', '--no-open', '--listen', this.origin ? new URL(this.origin).host : '127.0.0.1:0')
+  /** Starts the server; after a stop, at the same address. A launcher is a command that executes it. */
+  async start(launcher: string[] = []) {
+    const address = this.origin ? new URL(this.origin).host : '127.0.0.1:0'
+    const [program = '', ...args] = [
+      ...launcher,
+      process.env.AMBIT_BIN ?? '',
+      'serve',
+      '--no-open',
+      '--listen',
+      address,
+    ]
+    const server = spawn(program, args, { env: this.env, cwd: this.home })
     this.#server = server
     this.origin = new URL(await firstLine(server)).origin
     this.api = createClient<paths>({

@@ -16,3 +16,9 @@ export class ApiError extends Error {
 
 export const hasCode = (error: unknown, ...codes: ErrorCode[]): error is ApiError =>
   error instanceof ApiError && codes.includes(error.code)
+
+/** Says that the server did not decide on a request, so that it, or an earlier try, may have taken effect. */
+export const isUnanswered = (error: unknown) =>
+  !(error instanceof ApiError) ||
+  error.code === 'unauthorized' ||
+  (error.code === 'offline' && (error.status === 0 || error.status >= 500))

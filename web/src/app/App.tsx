@@ -7,7 +7,7 @@ import { queryClient } from '../api/queries'
 import { settingsQuery, stateQuery } from '../api/resources'
 import { useToken } from '../api/token'
 import type { Schemas } from '../api/types'
-import { rescueWaiting } from '../composer/waiting'
+import { resumeSending } from '../composer/send'
 import { rememberWorkspace } from '../conversations/nextConversation'
 import { useLanguage } from '../i18n'
 import { usePreferences } from '../platform/preferences'
@@ -54,7 +54,7 @@ function Connected({ state }: { state: Schemas['State'] }) {
   const [after] = useState(state.seq)
   const [firstRun, setFirstRun] = useState(() => !state.set_up || isFirstRunUnfinished())
   useEffect(() => startSync(after), [after])
-  useEffect(() => rescueWaiting(), [])
+  useEffect(() => void resumeSending(), [])
   const finish = (workspace: string) => {
     rememberWorkspace(workspace)
     navigate(routes.newConversation(), { replace: true })

@@ -4,6 +4,7 @@ import { useSearchParams } from 'wouter'
 import { navigate } from 'wouter/use-browser-location'
 import { Composer } from '../composer/Composer'
 import { clearDraft, getDraft, setDraft, type Draft } from '../composer/drafts'
+import { Queue } from '../composer/Queue'
 import { startConversation } from '../composer/send'
 import { changeNextConversation, rememberWorkspace, useNextConversation } from '../conversations/nextConversation'
 import { routes } from '../platform/routes'
@@ -14,7 +15,7 @@ import { Notices } from './Notices'
 import { t } from './strings'
 
 async function start(draft: Draft) {
-  const { id } = await startConversation(draft, useNextConversation.getState())
+  const id = await startConversation(draft, useNextConversation.getState())
   useNextConversation.setState({ settings: {} })
   if (location.pathname !== routes.newConversation()) return
   // What was typed while the conversation was being made goes along into it.
@@ -43,6 +44,7 @@ export function NewConversationPage() {
           <FolderMenu workspace={workspace} noneHint={t('noFolderHint')} onChange={rememberWorkspace} />
         </div>
         <Notices workspace={workspace} />
+        <Queue />
         <Composer workspace={workspace} settings={settings} onSettings={changeNextConversation} onSend={start} />
       </div>
     </ChatFrame>

@@ -2,7 +2,7 @@ import { useState } from 'react'
 import { api, data, inConversation } from '../api/client'
 import { hasCode } from '../api/error'
 import type { Schemas } from '../api/types'
-import { restoreDraft, type Draft } from '../composer/drafts'
+import { draftOf, restoreDraft, type Draft } from '../composer/drafts'
 import { sendMessage } from '../composer/send'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
@@ -33,18 +33,11 @@ async function resend(conversation: string, draft: Draft) {
   }
 }
 
-/** What the user attached. A command brings its own attachments again: a skill's text, or a server's prompt. */
-const attachedTo = ({ attachments = [], command }: Schemas['UserMessage']) =>
-  attachments
-    .filter(({ name, outside }) => !(command && (outside || name.startsWith('skill '))))
-    .map(({ name, text, image }) => ({ name, text, ...image }))
-
 function RewindDialog({ conversation, workspace, asked: { seq, message }, onClose }: Target & { onClose: () => void }) {
-  const typed = message.command ?? message.text
+  const { text: typed, attachments } = draftOf(message)
   const [text, setText] = useState(typed)
   const [what, setWhat] = useState<Schemas['Rewind']['what']>(workspace ? 'both' : 'conversation')
   const [doubtful, setDoubtful] = useState<string[]>()
-  const attachments = attachedTo(message)
   const blank = !text.trim() && attachments.length === 0
   const confirming = doubtful && what !== 'conversation'
   const rewind = async () => {
@@ -53,6 +46,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
       const restoration = await data(
         api.POST('/api/v1/conversations/{id}/rewind', { ...inConversation(conversation), body }),
       )
+      for (const unsent of restoration.unqueued.toReversed()) restoreDraft(conversation, draftOf(unsent))
       reportRestoration(restoration, what === 'files')
     } catch (error) {
       if (hasCode(error, 'needs_confirmation')) setDoubtful(error.params.paths ?? [])

@@ -96,3 +96,11 @@ export function restoreDraft(conversation: string | undefined, { text, attachmen
     attachments: [...attachments, ...since.attachments],
   })
 }
+
+/** What the user typed and attached. A command brings its own attachments again: a skill's text, or a server's prompt. */
+export const draftOf = ({ text, attachments = [], command }: Schemas['UserMessage']): Draft => ({
+  text: command ?? text,
+  attachments: attachments
+    .filter(({ name, outside }) => !(command && (outside || name.startsWith('skill '))))
+    .map(({ name, text: content, image }) => ({ name, text: content, ...image })),
+})

@@ -1,14 +1,14 @@
 import { api, data, inConversation } from '../api/client'
-import { isBusy, setNotices, useLive } from '../api/live'
+import { setNotices, useLive } from '../api/live'
 import { inOrder } from '../api/order'
 import { queryClient } from '../api/queries'
 import { conversationQuery } from '../api/resources'
-import type { Schemas } from '../api/types'
+import { toastError } from '../ui/toast'
 import { withVault } from '../vault/withVault'
-import type { Draft } from './drafts'
-import { keepWaiting } from './waiting'
+import { restoreDraft, type Draft } from './drafts'
+import { keepWhileSending, newMessageId, takeAbandoned, untilAnswered, type Outgoing } from './outbox'
 
-export type Delivery = Schemas['NewMessage']['delivery']
+export type Delivery = Outgoing['delivery']
 
 const listeners = new Set<() => void>()
 
@@ -18,30 +18,62 @@ export function onSent(listener: () => void) {
   return () => void listeners.delete(listener)
 }
 
-const messageOf = ({ text, attachments }: Draft) => ({
-  text: text.trim(),
-  attachments: attachments.map(({ media_type: _shown, workspace: _from, ...attachment }) => attachment),
-})
-
-export async function sendMessage(id: string, draft: Draft, delivery?: Delivery) {
-  setNotices(id, () => [])
-  for (const listener of listeners) listener()
-  const status = useLive.getState().activities[id]?.status
-  if (status && isBusy(status)) keepWaiting(id, draft)
-  const body = { ...messageOf(draft), delivery }
-  await withVault(() =>
-    inOrder(id, () => api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(id), body })),
-  )
+/** Returns the conversation's id. */
+async function post({ id, text, attachments, delivery, conversation, start }: Outgoing) {
+  const message = {
+    id,
+    delivery,
+    text: text.trim(),
+    attachments: attachments.map(({ media_type: _shown, workspace: _from, ...attachment }) => attachment),
+  }
+  if (conversation) {
+    await api.POST('/api/v1/conversations/{id}/messages', { ...inConversation(conversation), body: message })
+    return conversation
+  }
+  const started = await data(api.POST('/api/v1/conversations', { body: { ...start, message } }))
+  queryClient.setQueryData(conversationQuery(started.id).queryKey, started)
+  return started.id
 }
 
-export async function startConversation(
-  draft: Draft,
-  start: Pick<Schemas['NewConversation'], 'workspace' | 'settings'>,
-) {
-  const body = { ...start, message: messageOf(draft) }
-  const conversation = await withVault(() => data(api.POST('/api/v1/conversations', { body })))
-  queryClient.setQueryData(conversationQuery(conversation.id).queryKey, conversation)
-  return conversation
+/** Fails only if the message has certainly not been accepted. */
+const deliver = (message: Outgoing) =>
+  keepWhileSending(message, () =>
+    withVault(() => inOrder(message.conversation ?? message.id, () => untilAnswered(message, post))),
+  )
+
+async function send(message: Omit<Outgoing, 'id'>) {
+  // While Ambit is known to be down, this fails before anything is sent, and the message stays a draft.
+  if (useLive.getState().connection === 'lost') await api.GET('/api/v1/state')
+  return deliver({ ...message, id: newMessageId() })
+}
+
+function announceSending(conversation: string) {
+  setNotices(conversation, () => [])
+  for (const listener of listeners) listener()
+}
+
+export function sendMessage(conversation: string, draft: Draft, delivery?: Delivery) {
+  announceSending(conversation)
+  return send({ ...draft, conversation, delivery })
+}
+
+/** Returns the new conversation's id. */
+export const startConversation = (draft: Draft, start: Outgoing['start']) => send({ ...draft, start })
+
+/** Goes on with the messages that a page was sending when it closed. */
+export const resumeSending = () =>
+  takeAbandoned((message) =>
+    deliver(message).catch((error: unknown) => {
+      restoreDraft(message.conversation, message)
+      toastError(error)
+    }),
+  )
+
+/** Starts a run with a message that a stop or a restart has left in the queue. */
+export function sendQueued(id: string, message: string) {
+  announceSending(id)
+  const params = { path: { id, message } }
+  return withVault(() => inOrder(id, () => api.POST('/api/v1/conversations/{id}/queue/{message}/send', { params })))
 }
 
 export const stopRun = (id: string) => api.POST('/api/v1/conversations/{id}/stop', inConversation(id))
