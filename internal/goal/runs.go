@@ -123,7 +123,7 @@ func (g Goal) rules() []policy.Rule {
 // afterRun ends a run's background commands, makes a checkpoint, and judges whether another run is worth making.
 func (w *worker) afterRun(ctx context.Context, end *event.RunFinished) error {
 	ctx = context.WithoutCancel(ctx)
-	w.stopBackground()
+	w.env.Commands.StopAll()
 	mark, err := w.env.Journal.Position(ctx, w.id)
 	previous, readErr := w.Latest(ctx, w.id, KindCheckpoint)
 	plan, planErr := w.Latest(ctx, w.id, KindPlan)
@@ -147,14 +147,6 @@ func (w *worker) afterRun(ctx context.Context, end *event.RunFinished) error {
 		}
 		p.Stuck = cmp.Or(p.Stuck, d.reasonToStop(end))
 	})
-}
-
-func (w *worker) stopBackground() {
-	for _, command := range w.env.Commands.Background() {
-		if command.Running {
-			_ = w.env.Commands.Stop(command.ID) // it fails only for an unknown id
-		}
-	}
 }
 
 func (p *Plan) done() (count int) {

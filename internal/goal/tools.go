@@ -126,7 +126,7 @@ func (w *worker) finish(ctx context.Context, in tool.Invocation, summary string)
 }
 
 func (w *worker) runChecks(ctx context.Context, in tool.Invocation) (out proof.Outcome, err error) {
-	w.stopBackground()
+	w.env.Commands.StopAll()
 	base, err := w.Latest(ctx, w.id, kindBaseline)
 	if err != nil {
 		return out, err

@@ -120,3 +120,19 @@ func TestBackgroundServerIsListedForwardedAndEndedWithAmbit(t *testing.T) {
 	}
 	s.keys("\x04").end(0, 0)
 }
+
+func TestModelIsToldOfBackgroundCommandsThatTheUserOrAnExitEnded(t *testing.T) {
+	serve := func(script string) turn { return calls(call("run_command", args{"script": script, "background": true})) }
+	u := newUser(t, nil, serve("sleep 601"), serve("sleep 602"), say("Both are up."), say("One is down."), serve("sleep 603"), say("Up again."))
+	u.needSandbox()
+	s := u.terminal(u.runArgs("--trust", "--approve", "auto")...)
+	s.prompted().keys("serve\r").expect("Tokens").prompted().keys("/stop 1\r")
+	s.prompted().keys("are they up?\r").expect("Tokens").prompted().keys("\x04").end(0, 0)
+	contains(t, string(u.lastRequest().Body), "The user stopped background command 1 (sleep 601).")
+	lacks(t, string(u.lastRequest().Body), "no longer running")
+
+	u.run("--continue", "--approve", "auto", "start it again").want(0)
+	contains(t, string(u.lastRequest().Body), "background command 2 (sleep 602) is no longer running", "Background command 3 is running")
+	lacks(t, string(u.lastRequest().Body), "(sleep 601) is no longer running")
+	u.eachRequestExtendsTheLast()
+}

@@ -192,6 +192,15 @@ func (r *Runner) Stop(id int) error {
 	return err
 }
 
+// StopAll ends every background command on Ambit's own account.
+func (r *Runner) StopAll() {
+	for _, j := range r.background.list() {
+		if j.running() {
+			j.stop()
+		}
+	}
+}
+
 // StopAfter is Stop for every background command that started after a time.
 func (r *Runner) StopAfter(t time.Time) {
 	var stopping sync.WaitGroup

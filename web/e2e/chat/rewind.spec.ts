@@ -56,7 +56,7 @@ test('a rewind keeps earlier servers, and drops later ones, their files and the 
 
   model.reply('Tested.', 'It is down.', 'Renamed.')
   await edit(page, 'Watch it', 'Test it')
-  await expect(page.getByRole('dialog')).toContainText('out.txt')
+  await expect(page.getByRole('dialog')).toContainText(/Earlier ones keep running.*out\.txt/)
   await page.getByRole('dialog').locator('[type=submit]').click()
   await expectAnswer(page, 'Tested.')
   expect(repo.git('status', '--porcelain')).toBe('')

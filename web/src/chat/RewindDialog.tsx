@@ -1,9 +1,10 @@
 import { useState } from 'react'
 import { api, data, inConversation } from '../api/client'
-import { hasCode } from '../api/error'
+import { hasCode, isUnanswered } from '../api/error'
+import { useStatus } from '../api/live'
 import type { Schemas } from '../api/types'
 import { draftOf, restoreDraft, type Draft } from '../composer/drafts'
-import { sendMessage } from '../composer/send'
+import { readQueued, sendMessage } from '../composer/send'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { ExactText } from '../ui/ExactText'
@@ -38,18 +39,25 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
   const [text, setText] = useState(typed)
   const [what, setWhat] = useState<Schemas['Rewind']['what']>(workspace ? 'both' : 'conversation')
   const [doubtful, setDoubtful] = useState<string[]>()
+  const { queued = [], background = [] } = useStatus(conversation)
   const blank = !text.trim() && attachments.length === 0
   const confirming = doubtful && what !== 'conversation'
+  const handBack = (messages: Schemas['UserMessage'][]) => {
+    for (const unsent of messages.toReversed()) restoreDraft(conversation, draftOf(unsent))
+  }
   const rewind = async () => {
+    const waiting = what === 'files' ? [] : await Promise.all(queued.map(({ id }) => readQueued(conversation, id)))
     const body = { seq, what, confirmed: Boolean(confirming) }
     try {
       const restoration = await data(
         api.POST('/api/v1/conversations/{id}/rewind', { ...inConversation(conversation), body }),
       )
-      for (const unsent of restoration.unqueued.toReversed()) restoreDraft(conversation, draftOf(unsent))
+      handBack(restoration.unqueued)
       reportRestoration(restoration, what === 'files')
     } catch (error) {
       if (hasCode(error, 'needs_confirmation')) setDoubtful(error.params.paths ?? [])
+      // Without an answer, these may be the only copies.
+      if (isUnanswered(error)) handBack(waiting)
       throw error
     }
     if (what !== 'files') await resend(conversation, { text, attachments })
@@ -89,6 +97,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
       ) : (
         <p className="muted">{t('conversationHint')}</p>
       )}
+      {background.some(({ running }) => running) && <p className="muted">{t('stopsLater')}</p>}
       {confirming && (
         <Callout tone="warning">
           {t('mayBeYours')}{' '}

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query'
 import { ArrowUp, Undo2 } from 'lucide-react'
-import { api, data } from '../api/client'
+import { api } from '../api/client'
 import { isUnanswered } from '../api/error'
 import { useActivity } from '../api/live'
 import type { Schemas } from '../api/types'
@@ -9,12 +9,12 @@ import { Badge } from '../ui/States'
 import { attachmentName } from './attach'
 import { draftOf, focusComposer, restoreDraft } from './drafts'
 import { useOutbox } from './outbox'
-import { sendQueued } from './send'
+import { readQueued, sendQueued } from './send'
 import { t } from './strings'
 
 async function takeBack(id: string, message: string) {
   const params = { path: { id, message } }
-  const whole = await data(api.GET('/api/v1/conversations/{id}/queue/{message}', { params }))
+  const whole = await readQueued(id, message)
   await api.DELETE('/api/v1/conversations/{id}/queue/{message}', { params }).catch((error: unknown) => {
     // Without an answer, this may be the only copy.
     if (!isUnanswered(error)) throw error

@@ -69,6 +69,10 @@ export const resumeSending = () =>
     }),
   )
 
+/** A queued message with its attachments. */
+export const readQueued = (id: string, message: string) =>
+  data(api.GET('/api/v1/conversations/{id}/queue/{message}', { params: { path: { id, message } } }))
+
 /** Starts a run with a message that a stop or a restart has left in the queue. */
 export function sendQueued(id: string, message: string) {
   announceSending(id)
