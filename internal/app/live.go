@@ -101,8 +101,9 @@ func (c *liveConversation) change(do func() error) error {
 func (c *liveConversation) suspend() {
 	if c.runtime.conversation.Suspend() != nil {
 		c.idleSince = time.Now()
-	} else if len(c.forwards) > 0 { // they end with the sandbox
-		c.report(c.closeRuntime())
+	} else if len(c.forwards) > 0 {
+		c.runtime.sandbox.CloseForwards()
+		c.forwards = nil
 	}
 }
 

@@ -122,7 +122,9 @@ func TestBackgroundServerIsListedForwardedAndEndedWithAmbit(t *testing.T) {
 }
 
 func TestModelIsToldOfBackgroundCommandsThatTheUserOrAnExitEnded(t *testing.T) {
-	serve := func(script string) turn { return calls(call("run_command", args{"script": script, "background": true})) }
+	serve := func(script string) turn {
+		return calls(call("run_command", args{"script": script, "background": true}))
+	}
 	u := newUser(t, nil, serve("sleep 601"), serve("sleep 602"), say("Both are up."), say("One is down."), serve("sleep 603"), say("Up again."))
 	u.needSandbox()
 	s := u.terminal(u.runArgs("--trust", "--approve", "auto")...)
@@ -131,7 +133,7 @@ func TestModelIsToldOfBackgroundCommandsThatTheUserOrAnExitEnded(t *testing.T) {
 	contains(t, string(u.lastRequest().Body), "The user stopped background command 1 (sleep 601).")
 	lacks(t, string(u.lastRequest().Body), "no longer running")
 
-	u.run("--continue", "--approve", "auto", "start it again").want(0)
+	u.run("--resume", "last", "--approve", "auto", "start it again").want(0)
 	contains(t, string(u.lastRequest().Body), "background command 2 (sleep 602) is no longer running", "Background command 3 is running")
 	lacks(t, string(u.lastRequest().Body), "(sleep 601) is no longer running")
 	u.eachRequestExtendsTheLast()

@@ -98,6 +98,15 @@ func (l *loopback) forward(port int) (int, error) {
 	return l.forwarded[port].listeners[0].Addr().(*net.TCPAddr).Port, nil
 }
 
+func (l *loopback) closeForwards() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, bridge := range l.forwarded {
+		bridge.close()
+	}
+	clear(l.forwarded)
+}
+
 func (l *loopback) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

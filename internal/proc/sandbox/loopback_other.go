@@ -6,4 +6,5 @@ package sandbox
 type loopback struct{}
 
 func (loopback) forward(port int) (int, error) { return port, nil }
+func (loopback) closeForwards()                {}
 func (loopback) close()                        {}

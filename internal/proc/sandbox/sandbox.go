@@ -184,6 +184,9 @@ func (s *Sandbox) Forward(ctx context.Context, port int) (string, error) {
 	return fmt.Sprintf("http://127.0.0.1:%d", port), nil
 }
 
+// CloseForwards closes the ports that Forward has opened.
+func (s *Sandbox) CloseForwards() { s.loopback.closeForwards() }
+
 // Close ends the shared loopback and removes the temporary folder. Stop the commands first.
 func (s *Sandbox) Close() error {
 	s.loopback.close()

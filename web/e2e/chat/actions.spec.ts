@@ -94,11 +94,13 @@ server.listen(0, '127.0.0.1', () => console.log('http://localhost:' + server.add
   await button(page, /^1 background command/).click()
   await button(page, /^Forward port \d/).click()
   const link = page.getByRole('link', { name: /^Open port/ })
-  expect(await (await fetch((await link.getAttribute('href')) ?? '')).text()).toBe('Hello from inside')
+  const address = (await link.getAttribute('href')) ?? ''
+  expect(await (await fetch(address)).text()).toBe('Hello from inside')
   await expectAccessible(page)
   await button(page, 'Stop node serve.cjs').click()
   await expect(page.getByRole('region', { name: '1 background command' })).toContainText('stopped after')
   await expect(link).toBeHidden()
+  await expect(fetch(address)).rejects.toMatchObject({ cause: { code: 'ECONNREFUSED' } })
 })
 
 test('editing a message rewinds the conversation, the files or both', async ({ page, ambit, model, repo }) => {
