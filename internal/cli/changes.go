@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func (cl *commandLine) listChanges(f *app.Folder, runs []change.Run) {
 		if run.Damaged {
 			state = "damaged"
 		}
-		rows = append(rows, []string{run.ID, run.Time.Local().Format(time.DateTime), strconv.Itoa(run.Files), state, run.Title})
+		rows = append(rows, []string{run.ID, run.Time.Local().Format(time.DateTime), strconv.Itoa(run.Files), state, runTitle(run)})
 	}
 	cl.table("No run has changed anything in "+terminal.Name(f.Dir())+".", []string{"RUN", "TIME", "FILES", "STATE", "TASK"}, rows)
 }
@@ -52,7 +53,7 @@ func (cl *commandLine) showChanges(ctx context.Context, f *app.Folder, run strin
 	if err != nil {
 		return hintAtRuns(err)
 	}
-	cl.out.Line(fmt.Sprintf("Run %s: %s", detail.Run.ID, terminal.Name(detail.Run.Title)))
+	cl.out.Line(fmt.Sprintf("Run %s: %s", detail.Run.ID, runTitle(detail.Run)))
 	for _, file := range detail.Files {
 		var notes []string
 		if file.How != change.ByEdit {
@@ -75,3 +76,6 @@ func hintAtRuns(err error) error {
 	}
 	return err
 }
+
+// runTitle is safe to print. A run has no title once its conversation is deleted.
+func runTitle(run change.Run) string { return terminal.Name(cmp.Or(run.Title, "untitled")) }

@@ -47,7 +47,7 @@ func (cl *commandLine) connectCommand() *cobra.Command {
   gh auth token | ambit connect github --method token --read-only
   ambit connect set solana network=mainnet`
 	o.addFlags(command)
-	remove := about("remove SERVICE", "Revoke a connection's token and delete its secrets", one, func(ctx context.Context, service connect.Service, _ []string) error {
+	remove := about("remove SERVICE", "Revoke a connection's token, and delete its secrets and rules", one, func(ctx context.Context, service connect.Service, _ []string) error {
 		return cl.disconnect(ctx, service, parting)
 	})
 	remove.Flags().BoolVar(&parting.Keep, "keep-token", false, "do not revoke the token, for example because you also use it elsewhere")
@@ -178,7 +178,7 @@ func (cl *commandLine) backUpConnection(ctx context.Context, service connect.Ser
 func (cl *commandLine) disconnect(ctx context.Context, service connect.Service, how connect.DisconnectOptions) error {
 	saved, _ := cl.Connections().Saved(ctx, service) // Disconnect reports a failure
 	unrevoked, err := cl.Connections().Disconnect(ctx, service, how)
-	if err = cl.saying(err, "Disconnected "+service.Title+", and deleted its secrets."); err != nil || unrevoked == "" {
+	if err = cl.saying(err, "Disconnected "+service.Title+", and deleted its secrets and rules."); err != nil || unrevoked == "" {
 		return err
 	}
 	cl.out.Line("Its token was not revoked: " + unrevoked + ".")

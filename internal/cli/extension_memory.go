@@ -61,7 +61,7 @@ func (cl *commandLine) addToMemory(ctx context.Context, m memory.Memory, words [
 func (cl *commandLine) listMemoryChanges(ctx context.Context, m memory.Memory, _ []string) error {
 	all, err := m.History(ctx)
 	for _, past := range all {
-		cl.out.Line(strings.TrimSpace(fmt.Sprintf("%s  %s  %s", past.Time.Local().Format(time.DateTime), terminal.Name(past.Title), past.Undone)))
+		cl.out.Line(strings.TrimSpace(fmt.Sprintf("%s  %s  %s", past.Time.Local().Format(time.DateTime), runTitle(past.Run), past.Undone)))
 		cl.out.File(past.File, terminal.Whole)
 	}
 	if err == nil && len(all) == 0 {
@@ -74,7 +74,7 @@ func (cl *commandLine) restoreMemory(redo bool) func(context.Context, memory.Mem
 	return func(ctx context.Context, m memory.Memory, _ []string) error {
 		run, err := m.Restore(ctx, redo)
 		if err == nil {
-			cl.out.Line(fmt.Sprintf("%s a change to the memory (%s).", map[bool]string{false: "Undid", true: "Redid"}[redo], terminal.Name(run.Title)))
+			cl.out.Line(fmt.Sprintf("%s a change to the memory (%s).", map[bool]string{false: "Undid", true: "Redid"}[redo], runTitle(run)))
 		}
 		return err
 	}

@@ -62,7 +62,7 @@ func (cl *commandLine) showHistory(ctx context.Context, c store.Conversation) er
 	cl.out.Line(fmt.Sprintf("Conversation %s in %s", c.ID, terminal.Name(c.Workspace)))
 	display := terminal.NewDisplay(cl.out, cl.out)
 	ended := true
-	for e, err := range cl.Store.Events(ctx, store.Filter{Conversation: c.ID}) {
+	for e, err := range cl.Store.Transcript(ctx, c.ID) {
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (cl *commandLine) showHistory(ctx context.Context, c store.Conversation) er
 		switch e.Data.(type) {
 		case *event.RunStarted:
 			ended = false
-		case *event.RunFinished:
+		case *event.RunFinished, *event.Rewound:
 			ended = true
 		}
 	}

@@ -29,15 +29,15 @@ func (cl *commandLine) mcpCommand() *cobra.Command {
 	one := cobra.ExactArgs(1)
 	command := cl.withList("mcp", "Add, inspect and test MCP servers", func(ctx context.Context, _ []string) error { return cl.listServers(ctx, dir) },
 		cl.addServerCommand(&dir),
-		about("remove NAME", "Remove a server that you added, and its secrets", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return cl.saying(cl.MCP().Remove(ctx, s), "Removed "+s.Name+".")
+		about("remove NAME", "Remove a server that you added, with its secrets and rules", one, func(ctx context.Context, s mcp.Server, _ []string) error {
+			return cl.saying(cl.MCP().Remove(ctx, s), "Removed "+s.Name+", with its secrets and rules.")
 		}),
 		about("show NAME", "Show a server's state, errors, tools and prompts, without starting it", one, cl.showServer),
 		about("test NAME", "Start a server, and show what it offers or why it fails", one, cl.testServer),
 		about("call NAME TOOL [JSON]", "Call a server's tool yourself, with JSON arguments", cobra.RangeArgs(2, 3), cl.callServer),
 		about("trust NAME [HASH]", "Review and trust a server in the folder's .mcp.json", cobra.RangeArgs(1, 2), cl.trustServer),
 		about("distrust NAME", "Stop trusting a server in the folder's .mcp.json", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return cl.saying(cl.MCP().Distrust(ctx, s), s.Name+" is no longer trusted.")
+			return cl.saying(cl.MCP().Distrust(ctx, s), s.Name+" is no longer trusted, and its rules are removed.")
 		}),
 		about("secret NAME VARIABLE", "Store the value of a server's ${VARIABLE} in the vault; type or pipe it in", cobra.ExactArgs(2), cl.setServerSecret),
 		about("login NAME", "Sign in to a server in the browser", one, cl.loginServer),

@@ -77,7 +77,7 @@ func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection cha
 		}
 	}
 	if len(report.Restored) > 0 {
-		cl.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, terminal.Name(report.Run.Title)))
+		cl.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, runTitle(report.Run)))
 	}
 	for i, path := range report.Restored {
 		if rest := len(report.Restored) - i; i == restoredShown && rest > 1 {

@@ -32,8 +32,16 @@ func (s *Store) Transcript(ctx context.Context, id string) iter.Seq2[event.Event
 			yield(event.Event{}, err)
 			return
 		}
+		substance := []event.Payload{new(event.UserMessage), new(event.Reply), new(event.RunFinished)}
 		for e, err := range s.Walk(ctx, Filter{Conversation: id}) {
-			if (err != nil || !rewound(e.Seq)) && !yield(e, err) {
+			dropped := rewound(e.Seq)
+			if _, starts := e.Data.(*event.RunStarted); starts && !dropped {
+				// A run's start comes before its message, and goes with that.
+				var next []event.Event
+				next, _, err = s.EventPage(ctx, Filter{Conversation: id, After: e.Seq, Types: substance}, 1, 0)
+				dropped = len(next) > 0 && rewound(next[0].Seq)
+			}
+			if (err != nil || !dropped) && !yield(e, err) {
 				return
 			}
 		}
