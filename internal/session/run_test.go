@@ -179,6 +179,18 @@ func TestAParkedCallRunsOnceWhenAnsweredAfterARestart(t *testing.T) {
 	}
 }
 
+func TestARewoundParkedCallGetsNoResult(t *testing.T) {
+	k := newTalk(t, calling(use("post", "b")), say("fine"))
+	k.say("go", event.Parked)
+	message, err := k.records.LastEvent(t.Context(), k.record.ID, new(event.UserMessage))
+	must(t, err)
+	must(t, k.records.Append(t.Context(), k.record, []event.Event{{Conversation: k.record.ID, Data: &event.Rewound{To: message.Seq}}}))
+	k.say("never mind", event.Finished)
+	if results := published[*event.ToolFinished](k); len(results) > 0 {
+		t.Errorf("got %+v", results[0])
+	}
+}
+
 func TestAnAnswerToAParkedCallWhoseEffectsHaveChangedCountsForNothing(t *testing.T) {
 	k := newTalk(t, calling(use("post", "b")), say("fine"))
 	k.say("go", event.Parked)
