@@ -4,7 +4,7 @@ import { applyChange, useChange } from '../api/useChange'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode, ExactText } from '../ui/ExactText'
 import { Checkbox, Choices, TextArea } from '../ui/Field'
 import { Subsection } from '../ui/Frame'
 import { Callout } from '../ui/States'
@@ -73,11 +73,7 @@ export function SuggestedRules({ automation, run }: { automation: Automation; ru
           {lacking.map((grant) => (
             <Checkbox
               key={grant}
-              label={
-                <code>
-                  <ExactText text={grant} />
-                </code>
-              }
+              label={<ExactCode text={grant} />}
               checked={grants.includes(grant)}
               onChange={(event) =>
                 setDeclined(event.target.checked ? declined.filter((other) => other !== grant) : [...declined, grant])

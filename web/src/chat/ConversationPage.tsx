@@ -16,7 +16,7 @@ import { baseName } from '../i18n/format'
 import { routes } from '../platform/routes'
 import { useCommands } from '../ui/commands'
 import { Page } from '../ui/Page'
-import { EmptyState, ErrorState, Loading } from '../ui/States'
+import { EmptyState, Pending } from '../ui/States'
 import { toastError } from '../ui/toast'
 import { Background } from './Background'
 import { ChatFrame } from './ChatFrame'
@@ -48,7 +48,7 @@ export function ConversationPage({ id }: { id: string }) {
     )
   }
   if (conversation) return <Chat conversation={conversation} />
-  return <Page title={t('transcript')}>{error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />}</Page>
+  return <Page title={t('transcript')}>{<Pending error={error} onRetry={refetch} />}</Page>
 }
 
 function Chat({ conversation }: { conversation: Conversation }) {

@@ -5,6 +5,7 @@ import { isAsking, isBusy, useActivity } from '../api/live'
 import { inOrder } from '../api/order'
 import { IconButton } from '../ui/Button'
 import { runCommand, useCommands } from '../ui/commands'
+import { FileInput } from '../ui/Field'
 import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
 import { attachFiles, attachmentName } from './attach'
@@ -86,16 +87,7 @@ export function Composer({ conversation, workspace, onSend, ...settings }: Compo
       <div className="composer-bar">
         <div className="composer-options">
           <IconButton icon={Paperclip} label={t('attach')} onClick={() => picker.current?.click()} />
-          <input
-            ref={picker}
-            type="file"
-            multiple
-            hidden
-            onChange={({ target }) => {
-              void attachFiles(conversation, [...(target.files ?? [])])
-              target.value = ''
-            }}
-          />
+          <FileInput ref={picker} multiple onChoose={(files) => void attachFiles(conversation, files)} />
           <Modes workspace={workspace} {...settings} />
           <ModelPicker {...settings} />
         </div>

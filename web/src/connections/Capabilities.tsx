@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query'
 import { CopyButton } from '../ui/Button'
 import { Disclosure } from '../ui/Disclosure'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode, ExactText } from '../ui/ExactText'
 import { Loaded } from '../ui/Section'
 import { capabilitiesQuery, type ServerProps } from './queries'
 import { t } from './strings'
@@ -48,9 +48,7 @@ function Items({ workspace, server }: ServerProps) {
 function Item({ name, description }: { name: string; description: string }) {
   return (
     <div className="grow">
-      <code>
-        <ExactText text={name} />
-      </code>
+      <ExactCode text={name} />
       <p className="small muted">
         <ExactText text={description} />
       </p>

@@ -7,6 +7,7 @@ import { saveProvider } from '../api/saveProvider'
 import { formatSize } from '../i18n/format'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
+import { Form } from '../ui/Form'
 import { Card, Loaded } from '../ui/Section'
 import { useUnsaved } from '../ui/useUnsaved'
 import { failureText, ModelRow } from './ModelRow'
@@ -72,10 +73,9 @@ function AddModel() {
     meta: { inline: true },
   })
   return (
-    <form
+    <Form
       className="add-model"
-      onSubmit={(event) => {
-        event.preventDefault()
+      onSubmit={() => {
         if (!add.isPending) add.mutate()
       }}
     >
@@ -93,6 +93,6 @@ function AddModel() {
       <Button type="submit" busy={add.isPending}>
         {t('add')}
       </Button>
-    </form>
+    </Form>
   )
 }

@@ -1,9 +1,6 @@
 // What the lists of extensions are made of.
-import type { UseQueryResult } from '@tanstack/react-query'
-import type { ReactNode } from 'react'
 import type { Schemas } from '../api/types'
 import { ExactText } from '../ui/ExactText'
-import { Card, EmptyCard, Loaded } from '../ui/Section'
 import { Badge } from '../ui/States'
 import { t } from './strings'
 
@@ -24,21 +21,5 @@ export function Verbatim({ label, text }: { label: string; text: string }) {
     <pre className="verbatim extension-text" role="group" aria-label={label} tabIndex={0}>
       <ExactText text={text} />
     </pre>
-  )
-}
-
-interface QueryCardProps<Item> {
-  query: UseQueryResult<Item[]>
-  only?: (item: Item) => boolean
-  empty: ReactNode
-  children: (item: Item, index: number) => ReactNode
-}
-
-/** A card of a query's items, in each of its states. */
-export function QueryCard<Item>({ query, only = () => true, empty, children }: QueryCardProps<Item>) {
-  return (
-    <Loaded query={query}>
-      {(items) => (items.some(only) ? <Card>{items.filter(only).map(children)}</Card> : <EmptyCard>{empty}</EmptyCard>)}
-    </Loaded>
   )
 }

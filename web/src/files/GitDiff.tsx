@@ -3,7 +3,7 @@ import { CircleCheck } from 'lucide-react'
 import { useRef } from 'react'
 import type { FileChange } from '../api/types'
 import { DiffSheet, type SheetHandle } from '../diff/DiffSheet'
-import { EmptyState, ErrorState, Loading } from '../ui/States'
+import { EmptyState, Pending } from '../ui/States'
 import { Detail, useLinesFocus } from './Detail'
 import { gitDiffQuery, type GitScope } from './queries'
 import { t } from './strings'
@@ -23,7 +23,7 @@ export function GitDiff({
   return (
     <Detail title={t(scope === 'all' ? 'uncommitted' : scope)} onBack={onBack}>
       {(wide) => {
-        if (!data) return error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />
+        if (!data) return <Pending error={error} onRetry={refetch} />
         return data.length > 0 ? (
           <Sheet files={data} wide={wide} />
         ) : (

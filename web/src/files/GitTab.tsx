@@ -6,7 +6,7 @@ import { OpIcon, ShortPath } from '../diff/FileHeading'
 import { errorText } from '../i18n/errors'
 import { Button } from '../ui/Button'
 import { MoreButton } from '../ui/PagedList'
-import { Badge, EmptyState, ErrorState, Loading } from '../ui/States'
+import { Badge, EmptyState, Pending } from '../ui/States'
 import { ListWithDetail } from './Detail'
 import { GitDiff } from './GitDiff'
 import { gitStatusQuery, type GitFile, type GitScope, type GitStatus } from './queries'
@@ -39,7 +39,7 @@ export function GitTab({ workspace }: { workspace: string }) {
         {errorText(error)}
       </EmptyState>
     )
-  if (!data?.pages[0]) return error ? <ErrorState error={error} onRetry={status.refetch} /> : <Loading />
+  if (!data?.pages[0]) return <Pending error={error} onRetry={status.refetch} />
   const files = data.pages.flatMap((page) => page.items)
   return (
     <ListWithDetail detail={shown && <GitDiff workspace={workspace} {...shown} onBack={() => setShown(undefined)} />}>

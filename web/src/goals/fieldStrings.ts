@@ -3,7 +3,6 @@ import { defineStrings } from '../i18n'
 export const t = defineStrings(
   'workFields',
   {
-    folder: 'Folder',
     chooseFolder: 'Choose a folder',
     noFolder: 'No folder',
     otherFolder: 'Other…',
@@ -30,7 +29,6 @@ export const t = defineStrings(
     amount_steps: '{{amount}} requests',
   },
   {
-    folder: '폴더',
     chooseFolder: '폴더를 고르세요',
     noFolder: '폴더 없음',
     otherFolder: '다른 폴더…',

@@ -4,7 +4,6 @@ import type { Schemas } from '../api/types'
 
 export type Goal = Schemas['Goal']
 export type GoalDetail = Schemas['GoalDetail']
-export type Budget = Schemas['GoalBudget']
 
 export const inGoal = (id: string) => ({ params: { path: { id } } })
 

@@ -2,6 +2,7 @@
 // A change of language redraws the app from the root; a memoised component that shows text calls useLanguage.
 import { createInstance } from 'i18next'
 import { useSyncExternalStore } from 'react'
+import { common } from './commonStrings'
 
 export const languages = ['en', 'ko'] as const
 export type Language = (typeof languages)[number]
@@ -10,7 +11,8 @@ export const i18n = createInstance()
 void i18n.init({
   lng: 'en',
   fallbackLng: 'en',
-  resources: {},
+  fallbackNS: 'common',
+  resources: { en: { common: common.en }, ko: { common: common.ko } },
   initAsync: false,
   keySeparator: false,
   nsSeparator: false,
@@ -36,8 +38,8 @@ export function defineStrings<English extends Record<string, string>>(
   area: string,
   en: English,
   ko: Korean<NoInfer<English>>,
-): Translate<Singular<keyof English>> {
-  type Key = Singular<keyof English>
+): Translate<Singular<keyof English> | keyof typeof common.en> {
+  type Key = Singular<keyof English> | keyof typeof common.en
   i18n.addResourceBundle('en', area, en)
   i18n.addResourceBundle('ko', area, ko)
   const translate = (key: Key, values: Values = {}) =>

@@ -8,6 +8,7 @@ import type { Schemas } from '../api/types'
 import { Button } from '../ui/Button'
 import { DialogActions } from '../ui/Dialog'
 import { Checkbox, SelectField, TextField } from '../ui/Field'
+import { Form } from '../ui/Form'
 import { sameOrigin } from '../ui/OutsideLink'
 import { Callout, ErrorNote, LossWarning } from '../ui/States'
 import { withVault } from '../vault/withVault'
@@ -119,10 +120,9 @@ export function ConnectionForm({
   )
   if (plan && service.kind === 'preset' && !signedIn) return signIn
   const form = (
-    <form
+    <Form
       className="stack"
-      onSubmit={(event) => {
-        event.preventDefault()
+      onSubmit={() => {
         if (ready) save.mutate()
         else test.mutate(draft)
       }}
@@ -190,7 +190,7 @@ export function ConnectionForm({
           {ready ? submitLabel : t('test')}
         </Button>
       </DialogActions>
-    </form>
+    </Form>
   )
   return (
     <div className="stack">

@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { ConfirmDialog } from '../ui/Dialog'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode } from '../ui/ExactText'
 import { Checkbox } from '../ui/Field'
 import type { ChangedFile } from './queries'
 import { t } from './strings'
@@ -31,11 +31,7 @@ export function ConfirmUndo({ files, onConfirm, onClose }: ConfirmUndoProps) {
             file.how !== 'edit' && (
               <Checkbox
                 key={file.path}
-                label={
-                  <code>
-                    <ExactText text={file.path} />
-                  </code>
-                }
+                label={<ExactCode text={file.path} />}
                 hint={t(file.how)}
                 checked={!kept.includes(file.path)}
                 onChange={(event) =>

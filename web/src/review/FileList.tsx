@@ -3,8 +3,8 @@ import { useEffect, useId, useRef, useState, type KeyboardEvent } from 'react'
 import { VList, type VListHandle } from 'virtua'
 import type { FileChange } from '../api/types'
 import { LineCounts, OpIcon, ShortPath } from '../diff/FileHeading'
-import { formatAgo, formatDateTime } from '../i18n/format'
 import { SelectField, TextField } from '../ui/Field'
+import { TimeAgo } from '../ui/Frame'
 import { isComposing } from '../ui/keys'
 import { t } from './strings'
 
@@ -60,9 +60,7 @@ export function FileList({
         <p className="row small muted">
           {t('files', { count: files.length })}
           <LineCounts added={total(files, 'added')} removed={total(files, 'removed')} />
-          <time dateTime={time} title={formatDateTime(time)}>
-            {formatAgo(time)}
-          </time>
+          <TimeAgo time={time} />
         </p>
         <TextField
           hideLabel

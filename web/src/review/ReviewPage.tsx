@@ -4,7 +4,7 @@ import { FileDiff } from 'lucide-react'
 import { useSearchParams } from 'wouter'
 import { hasCode } from '../api/error'
 import { Page } from '../ui/Page'
-import { EmptyState, ErrorState, Loading } from '../ui/States'
+import { EmptyState, Pending } from '../ui/States'
 import { runChangesQuery } from './queries'
 import { RunReview } from './RunReview'
 import { t } from './strings'
@@ -24,10 +24,8 @@ export function ReviewPage() {
         <EmptyState icon={FileDiff} title={t('noRun')}>
           {t('noRunHint')}
         </EmptyState>
-      ) : error ? (
-        <ErrorState error={error} onRetry={refetch} />
       ) : (
-        <Loading />
+        <Pending error={error} onRetry={refetch} />
       )}
     </Page>
   )

@@ -3,8 +3,9 @@ import { SearchX } from 'lucide-react'
 import { Link } from 'wouter'
 import { api, data, paged } from '../api/client'
 import type { Schemas } from '../api/types'
-import { baseName, formatAgo, formatDateTime } from '../i18n/format'
+import { baseName } from '../i18n/format'
 import { routes } from '../platform/routes'
+import { TimeAgo } from '../ui/Frame'
 import { PagedList } from '../ui/PagedList'
 import { Badge, EmptyState } from '../ui/States'
 import { t } from './strings'
@@ -51,9 +52,7 @@ function Hit({ hit }: { hit: Schemas['Hit'] }) {
                 {baseName(hit.workspace)}
               </span>
             )}
-            <time dateTime={hit.time} title={formatDateTime(hit.time)}>
-              {formatAgo(hit.time)}
-            </time>
+            <TimeAgo time={hit.time} />
           </span>
         </span>
         <span className="result-snippet">

@@ -6,8 +6,8 @@ import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
-import { ExactText } from '../ui/ExactText'
-import { Checkbox } from '../ui/Field'
+import { ExactCode, ExactText } from '../ui/ExactText'
+import { Checkbox, FileInput } from '../ui/Field'
 import { Card, Section, Setting } from '../ui/Section'
 import { Badge, ErrorNote } from '../ui/States'
 import { toast } from '../ui/toast'
@@ -46,15 +46,7 @@ export function Data() {
           </Button>
         </Setting>
       </Card>
-      <input
-        ref={picker}
-        hidden
-        type="file"
-        onChange={({ target }) => {
-          if (target.files?.[0]) check.mutate(target.files[0])
-          target.value = ''
-        }}
-      />
+      <FileInput ref={picker} onChoose={([chosen]) => chosen && check.mutate(chosen)} />
       <ErrorNote error={check.error} />
       {check.data && <ImportDialog file={check.variables} report={check.data} onClose={check.reset} />}
     </Section>
@@ -96,9 +88,7 @@ function ImportDialog({ file, report, onClose }: { file: File; report: Schemas['
                   <Badge>{t(`permission.${kind}`)}</Badge>
                 </span>
                 <span>
-                  <code>
-                    <ExactText text={what} />
-                  </code>
+                  <ExactCode text={what} />
                   {workspace && (
                     <span className="check-hint">
                       <ExactText text={workspace} />

@@ -5,7 +5,7 @@ import { applyChange, useChange } from '../api/useChange'
 import { Button, IconButton } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode } from '../ui/ExactText'
 import { SelectField, TextField } from '../ui/Field'
 import { Setting } from '../ui/Section'
 import { Callout } from '../ui/States'
@@ -31,9 +31,7 @@ export function Grants({ workspace, grants }: { workspace: string; grants: strin
     <ul className="plain-list grant-list">
       {grants.map((grant) => (
         <li key={grant}>
-          <code>
-            <ExactText text={grant} />
-          </code>
+          <ExactCode text={grant} />
           <IconButton small icon={X} label={t('revokeNamed', { name: grant })} onClick={() => remove.mutate(grant)} />
         </li>
       ))}

@@ -5,7 +5,7 @@ import type { Schemas } from '../api/types'
 import { useChange } from '../api/useChange'
 import { Button, IconButton } from '../ui/Button'
 import { showDialog } from '../ui/dialogs'
-import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
+import { QueryCard, Section, Setting } from '../ui/Section'
 import { describePrice, PriceDialog } from './PriceDialog'
 import { t } from './providerStrings'
 
@@ -29,39 +29,27 @@ export function Prices({ providers }: { providers: Schemas['Provider'][] }) {
   )
   return (
     <Section title={t('prices')} hint={t('pricesHint')} action={add}>
-      <Loaded query={prices}>
-        {(items) =>
-          items.length === 0 ? (
-            <EmptyCard>{t('noPrices')}</EmptyCard>
-          ) : (
-            <Card>
-              {items.map((price) => (
-                <Setting
-                  key={`${price.provider}/${price.model}`}
-                  label={
-                    <>
-                      {price.model}
-                      <span className="muted">{price.provider}</span>
-                    </>
-                  }
-                  hint={describePrice(price)}
-                >
-                  <IconButton
-                    icon={Pencil}
-                    label={t('editPrice', { model: price.model })}
-                    onClick={() => edit(price)}
-                  />
-                  <IconButton
-                    icon={Trash2}
-                    label={t('removePrice', { model: price.model })}
-                    onClick={() => remove.mutate(price)}
-                  />
-                </Setting>
-              ))}
-            </Card>
-          )
-        }
-      </Loaded>
+      <QueryCard query={prices} empty={t('noPrices')}>
+        {(price) => (
+          <Setting
+            key={`${price.provider}/${price.model}`}
+            label={
+              <>
+                {price.model}
+                <span className="muted">{price.provider}</span>
+              </>
+            }
+            hint={describePrice(price)}
+          >
+            <IconButton icon={Pencil} label={t('editPrice', { model: price.model })} onClick={() => edit(price)} />
+            <IconButton
+              icon={Trash2}
+              label={t('removePrice', { model: price.model })}
+              onClick={() => remove.mutate(price)}
+            />
+          </Setting>
+        )}
+      </QueryCard>
     </Section>
   )
 }

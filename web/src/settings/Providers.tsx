@@ -14,7 +14,7 @@ import { Button, IconButton } from '../ui/Button'
 import { confirmLoss, Dialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { Menu, MenuItem, MenuSeparator } from '../ui/Menu'
-import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
+import { QueryCard, Section, Setting } from '../ui/Section'
 import { Badge, Callout } from '../ui/States'
 import { UnlockButton } from '../vault/VaultForm'
 import { Prices } from './Prices'
@@ -50,19 +50,9 @@ export function Providers() {
             {t('locked')}
           </Callout>
         )}
-        <Loaded query={providers}>
-          {(items) =>
-            items.length === 0 ? (
-              <EmptyCard>{t('noProviders')}</EmptyCard>
-            ) : (
-              <Card>
-                {items.map((provider) => (
-                  <Provider key={provider.name} provider={provider} />
-                ))}
-              </Card>
-            )
-          }
-        </Loaded>
+        <QueryCard query={providers} empty={t('noProviders')}>
+          {(provider) => <Provider key={provider.name} provider={provider} />}
+        </QueryCard>
       </Section>
       <Prices providers={providers.data ?? []} />
     </>

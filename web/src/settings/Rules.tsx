@@ -9,7 +9,7 @@ import { baseName } from '../i18n/format'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode, ExactText } from '../ui/ExactText'
 import { TextField } from '../ui/Field'
 import { Card, EmptyCard, Loaded, Section, Setting } from '../ui/Section'
 import { toast } from '../ui/toast'
@@ -61,11 +61,7 @@ function Rule({ rule: { id, rule, executable } }: { rule: Schemas['Rule'] }) {
   )
   return (
     <Setting
-      label={
-        <code>
-          <ExactText text={rule} />
-        </code>
-      }
+      label={<ExactCode text={rule} />}
       hint={executable && <ExactText text={t('executable', { executable })} />}
     >
       <Button

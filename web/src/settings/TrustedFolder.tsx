@@ -5,7 +5,7 @@ import { workspaceReviewQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
 import { applyChange, useChange } from '../api/useChange'
 import { Button } from '../ui/Button'
-import { ConfirmDialog } from '../ui/Dialog'
+import { ConfirmDialog, confirmLoss } from '../ui/Dialog'
 import { ExactText } from '../ui/ExactText'
 import { Segmented, SelectField } from '../ui/Field'
 import { Card, Setting } from '../ui/Section'
@@ -24,7 +24,6 @@ const saveTrust = ({ path, approval = 'ask', sandbox }: Folder) =>
 
 export function TrustedFolder({ folder }: { folder: Folder }) {
   const { path, name, approval = 'ask', missing } = folder
-  const [revoking, setRevoking] = useState(false)
   const change = useChange(saveTrust, ['workspaces'])
   const revoke = () =>
     applyChange(
@@ -32,6 +31,8 @@ export function TrustedFolder({ folder }: { folder: Folder }) {
       'workspaces',
       'rules',
     )
+  const confirm = () =>
+    confirmLoss({ title: t('revokeTitle', { name }), text: t('revokeText'), action: t('revokeTrust') }, revoke)
   return (
     <div className="trusted-folder" role="group" aria-label={name}>
       <Card>
@@ -44,7 +45,7 @@ export function TrustedFolder({ folder }: { folder: Folder }) {
           }
           hint={<ExactText text={path} />}
         >
-          <Button onClick={() => setRevoking(true)}>{t('revokeTrust')}</Button>
+          <Button onClick={confirm}>{t('revokeTrust')}</Button>
         </Setting>
         {!missing && (
           <>
@@ -61,17 +62,6 @@ export function TrustedFolder({ folder }: { folder: Folder }) {
           </>
         )}
       </Card>
-      {revoking && (
-        <ConfirmDialog
-          danger
-          title={t('revokeTitle', { name })}
-          action={t('revokeTrust')}
-          onConfirm={revoke}
-          onClose={() => setRevoking(false)}
-        >
-          <p className="muted">{t('revokeText')}</p>
-        </ConfirmDialog>
-      )}
     </div>
   )
 }

@@ -1,10 +1,10 @@
 // The extensions that the app shows and the user edits as files.
 import { useQuery } from '@tanstack/react-query'
 import { describeCommand, serverCommandsQuery } from '../composer/slash'
-import { QueryCard, Path, ScopeBadge, Verbatim } from '../extensions/parts'
+import { Path, ScopeBadge, Verbatim } from '../extensions/parts'
 import { agentsQuery, instructionsQuery } from '../extensions/queries'
 import { Disclosure } from '../ui/Disclosure'
-import { Section, Setting } from '../ui/Section'
+import { QueryCard, Section, Setting } from '../ui/Section'
 import { Badge } from '../ui/States'
 import { ProblemsOf } from './Problems'
 import { t } from './strings'

@@ -1,8 +1,7 @@
 import { useQuery } from '@tanstack/react-query'
-import { QueryCard } from '../extensions/parts'
 import { runnablesQuery } from '../extensions/queries'
 import { Runnable } from '../extensions/Runnable'
-import { Section } from '../ui/Section'
+import { QueryCard, Section } from '../ui/Section'
 import { ProblemsOf } from './Problems'
 import { t } from './strings'
 

@@ -8,7 +8,7 @@ import { readBase64 } from '../composer/attach'
 import { Button } from '../ui/Button'
 import { ConfirmDialog, Dialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { TextField } from '../ui/Field'
+import { FileInput, TextField } from '../ui/Field'
 import { Card } from '../ui/Section'
 import { toast } from '../ui/toast'
 import { Destination, type Place } from './Destination'
@@ -80,16 +80,7 @@ function ImportDialog({ workspace, onClose }: { workspace: string; onClose: () =
           {t('chooseZip')}
         </Button>
       </div>
-      <input
-        ref={picker}
-        hidden
-        type="file"
-        accept=".zip,.skill"
-        onChange={({ target }) => {
-          if (target.files?.[0]) setSource(target.files[0])
-          target.value = ''
-        }}
-      />
+      <FileInput ref={picker} accept=".zip,.skill" onChoose={([chosen]) => chosen && setSource(chosen)} />
       <Destination workspace={workspace} value={scope} onChange={setScope} />
     </ConfirmDialog>
   )

@@ -6,6 +6,7 @@ import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { DialogActions } from '../ui/Dialog'
 import { TextArea, TextField } from '../ui/Field'
+import { Form } from '../ui/Form'
 import { Section } from '../ui/Section'
 import { ErrorNote } from '../ui/States'
 import { useUnsavedForm } from '../ui/useUnsaved'
@@ -37,13 +38,7 @@ export function NewSkill({ workspace }: { workspace: string }) {
     <>
       <BackToSkills workspace={workspace} />
       <Section title={t('newSkill')}>
-        <form
-          className="stack"
-          onSubmit={(event) => {
-            event.preventDefault()
-            create.mutate(undefined, { onSuccess: leave })
-          }}
-        >
+        <Form className="stack" onSubmit={() => create.mutate(undefined, { onSuccess: leave })}>
           <TextField
             autoFocus
             label={t('name')}
@@ -79,7 +74,7 @@ export function NewSkill({ workspace }: { workspace: string }) {
               {t('create')}
             </Button>
           </DialogActions>
-        </form>
+        </Form>
       </Section>
     </>
   )

@@ -1,11 +1,10 @@
 import { useQuery } from '@tanstack/react-query'
 import { Info, TriangleAlert } from 'lucide-react'
 import type { Schemas } from '../api/types'
-import { QueryCard } from '../extensions/parts'
 import { problemsQuery } from '../extensions/queries'
 import { asSentence } from '../i18n/errors'
 import { ExactText } from '../ui/ExactText'
-import { Card, Section } from '../ui/Section'
+import { Card, QueryCard, Section } from '../ui/Section'
 import { reasonPhrase } from './reasonStrings'
 import { t } from './strings'
 

@@ -7,7 +7,7 @@ import { applyChange, useChange } from '../api/useChange'
 import { Button, IconButton } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode } from '../ui/ExactText'
 import { TextField } from '../ui/Field'
 import { Card, Loaded, Section, Setting } from '../ui/Section'
 import { LossWarning } from '../ui/States'
@@ -84,9 +84,7 @@ function Entries({ kind, entries }: { kind: Kind; entries: Entry[] }) {
     <ul className="plain-list grant-list">
       {entries.map(([name, meaning]) => (
         <li key={name}>
-          <code>
-            <ExactText text={meaning === undefined ? name : `${name} → ${meaning || t('sameModel')}`} />
-          </code>
+          <ExactCode text={meaning === undefined ? name : `${name} → ${meaning || t('sameModel')}`} />
           <IconButton small icon={X} label={t('removeNamed', { name })} onClick={() => remove.mutate(name)} />
         </li>
       ))}

@@ -3,12 +3,12 @@ import { useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { serversQuery } from '../connections/queries'
 import { Warnings } from '../connections/Warnings'
-import { QueryCard } from '../extensions/parts'
 import { runnablesQuery } from '../extensions/queries'
 import { Runnable } from '../extensions/Runnable'
 import { Button } from '../ui/Button'
 import { Dialog, DialogActions } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
+import { QueryCard } from '../ui/Section'
 import { t } from './strings'
 
 export const openTrust = (workspace: string) =>

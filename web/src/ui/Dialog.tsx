@@ -4,6 +4,7 @@ import { Dialog as Primitive } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
 import { Button } from './Button'
 import { showDialog } from './dialogs'
+import { Form } from './Form'
 import { isComposing } from './keys'
 import { restoreFocus } from './Page'
 import { ErrorNote } from './States'
@@ -89,14 +90,7 @@ export function ConfirmDialog({ title, action, danger, disabled, wide, onConfirm
   const { busy, error, attempt } = useAttempt()
   return (
     <Dialog title={title} wide={wide} onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault()
-          event.stopPropagation()
-          attempt(() => onConfirm().then(onClose))
-        }}
-      >
+      <Form className="stack" onSubmit={() => attempt(() => onConfirm().then(onClose))}>
         {children}
         <ErrorNote error={error} />
         <DialogActions>
@@ -105,7 +99,7 @@ export function ConfirmDialog({ title, action, danger, disabled, wide, onConfirm
             {action}
           </Button>
         </DialogActions>
-      </form>
+      </Form>
     </Dialog>
   )
 }

@@ -16,3 +16,9 @@ export function ExactText({ text }: { text: string }) {
     ),
   )
 }
+
+export const ExactCode = ({ text }: { text: string }) => (
+  <code>
+    <ExactText text={text} />
+  </code>
+)

@@ -73,6 +73,21 @@ export function Checkbox({
   )
 }
 
+/** The browser's file dialog, which a button opens by clicking this. The same file can be chosen twice. */
+export function FileInput({ onChoose, ...rest }: { onChoose: (files: File[]) => void } & ComponentProps<'input'>) {
+  return (
+    <input
+      hidden
+      type="file"
+      onChange={({ target }) => {
+        onChoose([...(target.files ?? [])])
+        target.value = ''
+      }}
+      {...rest}
+    />
+  )
+}
+
 export interface ChoiceProps<Value extends string> {
   label: string
   value: Value | undefined

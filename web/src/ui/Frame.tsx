@@ -8,7 +8,7 @@ import { formatAgo, formatDateTime } from '../i18n/format'
 import { Button } from './Button'
 import { isComposing, Keys, matches } from './keys'
 import { Page } from './Page'
-import { EmptyState, ErrorNote, ErrorState, Loading } from './States'
+import { EmptyState, ErrorNote, Pending } from './States'
 import { t } from './strings'
 
 export const TimeAgo = ({ time }: { time: string }) => (
@@ -89,10 +89,8 @@ export function DetailPage<Data>({ query: { data, error, refetch }, list, childr
     <Page title={list.title}>
       {gone ? (
         <EmptyState icon={SearchX} title={t('gone')} action={back} />
-      ) : error ? (
-        <ErrorState error={error} onRetry={refetch} />
       ) : (
-        <Loading />
+        <Pending error={error} onRetry={refetch} />
       )}
     </Page>
   )

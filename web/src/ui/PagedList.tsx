@@ -2,7 +2,7 @@ import type { InfiniteData, UseInfiniteQueryResult } from '@tanstack/react-query
 import type { ReactNode } from 'react'
 import type { Page } from '../api/client'
 import { Button } from './Button'
-import { ErrorNote, ErrorState, Loading } from './States'
+import { ErrorNote, Pending } from './States'
 import { t } from './strings'
 
 type PagedQuery<Item> = UseInfiniteQueryResult<InfiniteData<Page<Item>>>
@@ -18,7 +18,7 @@ interface PagedListProps<Item> {
 /** A list that the server gives a page at a time, in each of its states. */
 export function PagedList<Item>({ query, empty, className = '', children }: PagedListProps<Item>) {
   const items = query.data?.pages.flatMap((page) => page.items)
-  if (!items) return query.error ? <ErrorState error={query.error} onRetry={query.refetch} /> : <Loading />
+  if (!items) return <Pending error={query.error} onRetry={query.refetch} />
   if (items.length === 0 && !query.hasNextPage) return empty
   return (
     <>

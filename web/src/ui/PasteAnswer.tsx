@@ -2,6 +2,7 @@ import { useState } from 'react'
 import { Button } from './Button'
 import { Disclosure } from './Disclosure'
 import { TextField } from './Field'
+import { Form } from './Form'
 import { ErrorNote } from './States'
 import { t } from './strings'
 import { useAttempt } from './useAttempt'
@@ -19,18 +20,12 @@ export function PasteAnswer({ line = t('otherMachine'), label = t('finalAddress'
   const { busy, error, attempt } = useAttempt()
   return (
     <Disclosure line={<span className="small">{line}</span>}>
-      <form
-        className="field-with-button"
-        onSubmit={(event) => {
-          event.preventDefault()
-          attempt(() => onAnswer(text.trim()))
-        }}
-      >
+      <Form className="field-with-button" onSubmit={() => attempt(() => onAnswer(text.trim()))}>
         <TextField className="mono" label={label} value={text} onChange={({ target }) => setText(target.value)} />
         <Button type="submit" busy={busy} disabled={!text.trim()}>
           {t('finish')}
         </Button>
-      </form>
+      </Form>
       <ErrorNote error={error} />
     </Disclosure>
   )

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
-import { ErrorState, Loading } from './States'
+import { Pending } from './States'
 
 /** A titled part of a settings page. */
 export function Section({
@@ -54,5 +54,21 @@ export function Loaded<Data>({
   children: (data: Data) => ReactNode
 }) {
   if (query.data !== undefined) return children(query.data)
-  return query.error ? <ErrorState error={query.error} onRetry={query.refetch} /> : <Loading />
+  return <Pending error={query.error} onRetry={query.refetch} />
+}
+
+interface QueryCardProps<Item> {
+  query: UseQueryResult<Item[]>
+  only?: (item: Item) => boolean
+  empty: ReactNode
+  children: (item: Item, index: number) => ReactNode
+}
+
+/** A card of a query's items, in each of its states. */
+export function QueryCard<Item>({ query, only = () => true, empty, children }: QueryCardProps<Item>) {
+  return (
+    <Loaded query={query}>
+      {(items) => (items.some(only) ? <Card>{items.filter(only).map(children)}</Card> : <EmptyCard>{empty}</EmptyCard>)}
+    </Loaded>
+  )
 }

@@ -79,6 +79,10 @@ export function ErrorState({ error, onRetry }: { error: unknown; onRetry?: () =>
   )
 }
 
+/** Stands in for content that has not come: it is loading, or has failed to. */
+export const Pending = ({ error, onRetry }: { error: unknown; onRetry: () => void }) =>
+  error ? <ErrorState error={error} onRetry={onRetry} /> : <Loading />
+
 /** A form's failure; nothing when there is none. */
 export function ErrorNote({ error }: { error: unknown }) {
   return error ? (

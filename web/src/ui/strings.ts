@@ -3,7 +3,6 @@ import { defineStrings } from '../i18n'
 export const t = defineStrings(
   'ui',
   {
-    cancel: 'Cancel',
     close: 'Close',
     copy: 'Copy',
     copied: 'Copied',
@@ -27,7 +26,6 @@ export const t = defineStrings(
     finish: 'Finish',
   },
   {
-    cancel: '취소',
     close: '닫기',
     copy: '복사',
     copied: '복사됨',

@@ -9,6 +9,7 @@ import { Button } from '../ui/Button'
 import { Dialog, DialogActions } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { TextField } from '../ui/Field'
+import { Form } from '../ui/Form'
 import { t } from './strings'
 
 const useCreating = () => useQuery(stateQuery).data?.vault.state === 'needs_passphrase'
@@ -28,10 +29,9 @@ export function VaultForm({ onDone, onCancel }: { onDone?: () => void; onCancel?
     meta: { inline: true },
   })
   return (
-    <form
+    <Form
       className="stack"
-      onSubmit={(event) => {
-        event.preventDefault()
+      onSubmit={() => {
         const differs = creating && passphrase !== repeated
         setMismatch(differs)
         if (!differs) unlock.mutate()
@@ -65,7 +65,7 @@ export function VaultForm({ onDone, onCancel }: { onDone?: () => void; onCancel?
           {t(creating ? 'createVault' : 'unlock')}
         </Button>
       </DialogActions>
-    </form>
+    </Form>
   )
 }
 

@@ -3,7 +3,6 @@ import { defineStrings } from '../i18n'
 export const t = defineStrings(
   'vault',
   {
-    cancel: 'Cancel',
     unlockTitle: 'Unlock your keys',
     createTitle: 'Protect your keys',
     unlock: 'Unlock',
@@ -16,7 +15,6 @@ export const t = defineStrings(
     mismatch: 'The two passphrases differ.',
   },
   {
-    cancel: '취소',
     unlockTitle: '키 잠금 해제',
     createTitle: '키 보호',
     unlock: '잠금 해제',

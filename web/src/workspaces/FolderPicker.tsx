@@ -10,6 +10,7 @@ import { Button, IconButton } from '../ui/Button'
 import { DialogActions } from '../ui/Dialog'
 import { ExactText } from '../ui/ExactText'
 import { Checkbox, TextField } from '../ui/Field'
+import { Form } from '../ui/Form'
 import { Badge, ErrorNote, Loading } from '../ui/States'
 import { t } from './strings'
 
@@ -52,13 +53,7 @@ export function FolderPicker({ start = '', onPick, children }: FolderPickerProps
   }
   return (
     <div className="stack">
-      <form
-        className="folder-path row"
-        onSubmit={(event) => {
-          event.preventDefault()
-          go(shown)
-        }}
-      >
+      <Form className="folder-path row" onSubmit={() => go(shown)}>
         <IconButton
           icon={ArrowUp}
           variant="secondary"
@@ -79,7 +74,7 @@ export function FolderPicker({ start = '', onPick, children }: FolderPickerProps
             {t('browse')}
           </Button>
         )}
-      </form>
+      </Form>
       <div ref={box} className="folder-list" role="group" aria-label={t('folders')} tabIndex={-1}>
         {folders.isPending && <Loading />}
         <ErrorNote error={folders.error} />

@@ -5,7 +5,6 @@ export const t = defineStrings(
   {
     folderTitle: 'Choose a folder',
     trustTitle: 'Review and trust',
-    cancel: 'Cancel',
     path: 'Folder path',
     up: 'Parent folder',
     folders: 'Folders',
@@ -18,7 +17,6 @@ export const t = defineStrings(
     steering: 'Steers the model or Git',
     sensitive: 'Kept from the model',
     sandbox: 'Sandbox',
-    undo: 'Undo',
     undoNote: 'Changes can be taken back, with or without Git.',
     sandbox_full: 'Commands run without the network, and can change only this folder.',
     sandbox_reduced:
@@ -35,7 +33,6 @@ export const t = defineStrings(
     auto: 'Auto',
     autoHint: 'File changes and sandboxed commands go ahead. Anything beyond waits for you.',
     noFolder: 'No folder',
-    folder: 'Folder',
     folderNamed: 'Folder: {{name}}',
     openFolder: 'Open another folder…',
     untrusted: 'The model cannot see this folder until you trust it.',
@@ -45,7 +42,6 @@ export const t = defineStrings(
   {
     folderTitle: '폴더 선택',
     trustTitle: '확인 후 신뢰',
-    cancel: '취소',
     path: '폴더 경로',
     up: '상위 폴더',
     folders: '폴더 목록',
@@ -58,7 +54,6 @@ export const t = defineStrings(
     steering: '모델·Git에 영향',
     sensitive: '모델에게 숨김',
     sandbox: '샌드박스',
-    undo: '되돌리기',
     undoNote: 'Git을 쓰지 않아도 변경을 되돌릴 수 있습니다.',
     sandbox_full: '명령은 네트워크 없이 실행되며 이 폴더만 바꿀 수 있습니다.',
     sandbox_reduced:
@@ -75,7 +70,6 @@ export const t = defineStrings(
     auto: '자동',
     autoHint: '파일 변경과 샌드박스 안의 명령은 바로 실행하고, 그 밖의 일은 먼저 묻습니다.',
     noFolder: '폴더 없음',
-    folder: '폴더',
     folderNamed: '폴더: {{name}}',
     openFolder: '다른 폴더 열기…',
     untrusted: '이 폴더를 신뢰하기 전에는 모델이 볼 수 없습니다.',

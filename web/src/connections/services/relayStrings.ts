@@ -16,7 +16,6 @@ export const t = defineStrings(
       'Its token is deleted, and requests go straight from this machine. A service that you signed in to through it may have to be connected again.',
     trust:
       'All requests to public hosts will pass through it, with their keys and content. Use only one that you trust.',
-    address: 'Address',
     token: 'Token',
     tokenHint: 'Ask whoever runs the relay. It is kept in the vault.',
     tokenKept: 'Leave it empty to keep the saved one.',
@@ -37,7 +36,6 @@ export const t = defineStrings(
     leaveText:
       '릴레이 토큰을 삭제하고 요청을 이 컴퓨터에서 직접 보냅니다. 릴레이로 로그인한 서비스는 다시 연결해야 할 수 있습니다.',
     trust: '외부로 가는 모든 요청이 키와 내용을 담은 채 릴레이를 거칩니다. 신뢰하는 릴레이만 사용하세요.',
-    address: '주소',
     token: '토큰',
     tokenHint: '릴레이 운영자에게 받으세요. 키 저장소에 보관됩니다.',
     tokenKept: '비워 두면 저장된 토큰을 그대로 씁니다.',
