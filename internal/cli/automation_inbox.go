@@ -35,7 +35,11 @@ func (cl *commandLine) automationInboxCommands() []*cobra.Command {
 	}))
 	var always bool
 	approve := cl.command("approve TICKET", "Allow an action in the inbox, unless it has changed since it was shown", cobra.ExactArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
-		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: map[bool]session.Choice{true: session.Always, false: session.Yes}[always]})
+		choice := session.Yes
+		if always {
+			choice = session.Always
+		}
+		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: choice})
 	}))
 	approve.Flags().BoolVar(&always, "always", false, "also save a grant, so that later runs do not ask")
 	deny := cl.command("deny TICKET [REASON]", "Deny an action in the inbox; the run continues without it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {

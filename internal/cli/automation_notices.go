@@ -51,7 +51,11 @@ func (cl *commandLine) notifyCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		cl.out.Line("Desktop  " + map[bool]string{true: "on", false: "off"}[channels.Desktop])
+		state := "off"
+		if channels.Desktop {
+			state = "on"
+		}
+		cl.out.Line("Desktop  " + state)
 		if cl.out.Line("Webhook  " + cmp.Or(channels.WebhookHost, "none")); test {
 			return s.Notifier.Test(ctx)
 		}

@@ -82,7 +82,11 @@ func (cl *commandLine) showAutomation(shown automation.Automation) {
 	field("Name", shown.Name)
 	field("Instruction", strings.Split(strings.ReplaceAll(shown.Instruction, "\r\n", "\n"), "\n")...)
 	if goal := shown.Goal; goal != nil {
-		field("Goal", map[bool]string{true: "in a worktree", false: "in the folder itself"}[goal.Worktree])
+		place := "in the folder itself"
+		if goal.Worktree {
+			place = "in a worktree"
+		}
+		field("Goal", place)
 		field("Checks", goal.Checks...)
 	}
 	field("Model", shown.Model.Model+" of "+shown.Model.Provider)
@@ -126,7 +130,11 @@ func nextTimes(timetable schedule.Timetable, next schedule.DueTime) (times []str
 		return nil
 	}
 	for _, due := range append([]schedule.DueTime{next}, parsed.Preview(next.At, 2)...) {
-		times = append(times, due.At.Format(dueFormat)+map[bool]string{true: " (moved by a clock change)"}[due.Shifted])
+		text := due.At.Format(dueFormat)
+		if due.Shifted {
+			text += " (moved by a clock change)"
+		}
+		times = append(times, text)
 	}
 	return times
 }
@@ -146,7 +154,13 @@ func (cl *commandLine) listAutomationRuns(ctx context.Context, id string, limit 
 	runs, err := cl.Store.AutomationRuns(ctx, store.RunFilter{Automation: id, Limit: limit})
 	var rows [][]string
 	for _, run := range runs {
-		cause := run.Cause + map[bool]string{true: ", late"}[run.Late] + map[bool]string{true: ", shifted"}[run.Shifted]
+		cause := run.Cause
+		if run.Late {
+			cause += ", late"
+		}
+		if run.Shifted {
+			cause += ", shifted"
+		}
 		when := run.Created
 		if !run.Due.IsZero() {
 			when = run.Due

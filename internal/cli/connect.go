@@ -131,12 +131,17 @@ func (cl *commandLine) showConnection(ctx context.Context, service connect.Servi
 	for _, name := range saved.Secrets {
 		line("secret", name)
 	}
-	tools := map[bool][]string{}
+	var reads, writes []string
 	for _, t := range service.Tools() {
-		tools[t.Writes()] = append(tools[t.Writes()], t.Name)
+		if t.Writes() {
+			writes = append(writes, t.Name)
+		} else {
+			reads = append(reads, t.Name)
+		}
 	}
-	if line("reads", strings.Join(tools[false], ", ")); !saved.ReadOnly {
-		line("writes", strings.Join(tools[true], ", "))
+	line("reads", strings.Join(reads, ", "))
+	if !saved.ReadOnly {
+		line("writes", strings.Join(writes, ", "))
 	}
 	if saved.OnlyCopy {
 		cl.out.Line("Ambit has the only copy of this key. Before you fund it: ambit connect backup " + service.Name + " FILE")

@@ -81,7 +81,10 @@ func (cl *commandLine) listInstructions(ctx context.Context, l *extension.Librar
 	all, problems := l.AllInstructions(ctx)
 	var rows [][]string
 	for _, each := range all {
-		holds := map[bool]string{true: "everywhere", false: "in this workspace"}[each.Scope == extension.ScopeHome]
+		holds := "in this workspace"
+		if each.Scope == extension.ScopeHome {
+			holds = "everywhere"
+		}
 		if each.Folder != "" {
 			holds = "under " + each.Folder + "/"
 		}

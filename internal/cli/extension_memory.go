@@ -28,8 +28,8 @@ func (cl *commandLine) memoryCommand() *cobra.Command {
 			return nil
 		}),
 		sub("changes", "Show the latest changes made through Ambit", cobra.NoArgs, cl.listMemoryChanges),
-		sub("undo", "Undo the latest change to the memory", cobra.NoArgs, cl.restoreMemory(false)),
-		sub("redo", "Reapply the change that you last undid", cobra.NoArgs, cl.restoreMemory(true)),
+		sub("undo", "Undo the latest change to the memory", cobra.NoArgs, cl.restoreMemory(false, "Undid")),
+		sub("redo", "Reapply the change that you last undid", cobra.NoArgs, cl.restoreMemory(true, "Redid")),
 	)
 	return command
 }
@@ -70,11 +70,11 @@ func (cl *commandLine) listMemoryChanges(ctx context.Context, m memory.Memory, _
 	return err
 }
 
-func (cl *commandLine) restoreMemory(redo bool) func(context.Context, memory.Memory, []string) error {
+func (cl *commandLine) restoreMemory(redo bool, did string) func(context.Context, memory.Memory, []string) error {
 	return func(ctx context.Context, m memory.Memory, _ []string) error {
 		run, err := m.Restore(ctx, redo)
 		if err == nil {
-			cl.out.Line(fmt.Sprintf("%s a change to the memory (%s).", map[bool]string{false: "Undid", true: "Redid"}[redo], runTitle(run)))
+			cl.out.Line(fmt.Sprintf("%s a change to the memory (%s).", did, runTitle(run)))
 		}
 		return err
 	}

@@ -20,7 +20,10 @@ func (cl *commandLine) skillsCommand() *cobra.Command {
 		home, replace bool
 	)
 	scope := func() extension.Scope {
-		return map[bool]extension.Scope{true: extension.ScopeHome, false: extension.ScopeWorkspace}[home]
+		if home {
+			return extension.ScopeHome
+		}
+		return extension.ScopeWorkspace
 	}
 	one := func(use, short string, do func(context.Context, *extension.Library, extension.Skill) error) *cobra.Command {
 		return e.sub(use, short, cobra.ExactArgs(1), func(ctx context.Context, l *extension.Library, args []string) error {
@@ -48,8 +51,8 @@ func (cl *commandLine) skillsCommand() *cobra.Command {
 	export.Flags().StringVarP(&output, "output", "o", "", "the `file` to create (default: NAME.zip)")
 	return e.list("skills", "List, create, import, export and disable skills", cl.listSkills, create, take, export,
 		one("show NAME", "Print a skill's SKILL.md", cl.showSkill),
-		one("disable NAME", "Hide a skill from the model and from the slash commands", cl.switchSkill(true)),
-		one("enable NAME", "Enable a disabled skill", cl.switchSkill(false)),
+		one("disable NAME", "Hide a skill from the model and from the slash commands", cl.switchSkill(true, "Disabled")),
+		one("enable NAME", "Enable a disabled skill", cl.switchSkill(false, "Enabled")),
 		one("delete NAME", "Delete a skill's folder; ambit undo restores it", cl.deleteSkill))
 }
 
@@ -124,11 +127,11 @@ func (cl *commandLine) exportSkill(l *extension.Library, skill extension.Skill, 
 	return err
 }
 
-func (cl *commandLine) switchSkill(disabled bool) func(context.Context, *extension.Library, extension.Skill) error {
+func (cl *commandLine) switchSkill(disabled bool, did string) func(context.Context, *extension.Library, extension.Skill) error {
 	return func(ctx context.Context, l *extension.Library, skill extension.Skill) error {
 		err := l.DisableSkill(ctx, skill, disabled)
 		if err == nil {
-			cl.out.Line(map[bool]string{true: "Disabled ", false: "Enabled "}[disabled] + skill.Name)
+			cl.out.Line(did + " " + skill.Name)
 		}
 		return err
 	}

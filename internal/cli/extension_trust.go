@@ -99,7 +99,11 @@ func (cl *commandLine) hooksCommand() *cobra.Command {
 				if err := l.TrustHash(ctx, all, hash, trusted); err != nil {
 					return err
 				}
-				cl.out.Line(map[bool]string{true: "Trusted ", false: "Declined "}[trusted] + terminal.Name(hash))
+				verb := "Declined "
+				if trusted {
+					verb = "Trusted "
+				}
+				cl.out.Line(verb + terminal.Name(hash))
 			}
 			return nil
 		}

@@ -74,8 +74,11 @@ func (cl *commandLine) testRelay(ctx context.Context) error {
 func (cl *commandLine) showRelay(origin string, offer relayapi.Offer) {
 	list := func(names []string) string { return terminal.Name(cmp.Or(strings.Join(names, ", "), "none")) }
 	cl.out.Line("Requests go through the relay at " + origin + ", whose operator could read them.")
-	cl.out.Line("  It carries: the models of Anthropic, OpenAI and Google, MCP servers, web fetch and search, and Solana" +
-		map[bool]string{true: " (with its own RPC service)"}[offer.Solana])
+	carries := "  It carries: the models of Anthropic, OpenAI and Google, MCP servers, web fetch and search, and Solana"
+	if offer.Solana {
+		carries += " (with its own RPC service)"
+	}
+	cl.out.Line(carries)
 	cl.out.Line("  Other hosts that it forwards to: " + list(offer.Hosts))
 	cl.out.Line("  OAuth apps that it offers: " + list(offer.Apps))
 	cl.out.Line("Any other public host, such as another model vendor's or a webhook's, is refused until the operator adds it.")

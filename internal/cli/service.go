@@ -45,7 +45,11 @@ func (cl *commandLine) serviceCommand() *cobra.Command {
 		managed("uninstall", "Stop the service and remove it", func(ctx context.Context, manager service.Manager) error {
 			found, err := manager.Uninstall(ctx)
 			if err == nil {
-				cl.out.Line(map[bool]string{true: "The service is stopped and removed.", false: "No service is installed."}[found])
+				outcome := "No service is installed."
+				if found {
+					outcome = "The service is stopped and removed."
+				}
+				cl.out.Line(outcome)
 			}
 			return err
 		}))

@@ -75,13 +75,21 @@ func (m *Manager) Update(ctx context.Context, service Service, change Change) er
 	)
 	if change.Enabled != nil {
 		c.Disabled = !*change.Enabled
-		what = append(what, map[bool]string{true: "switched off", false: "switched on"}[c.Disabled])
+		if c.Disabled {
+			what = append(what, "switched off")
+		} else {
+			what = append(what, "switched on")
+		}
 	}
 	if change.ReadOnly != nil {
 		if c.ReadOnly = *change.ReadOnly; !c.ReadOnly && service.MethodOf(c).ReadOnly {
 			return refuse(ErrInvalid, "the way in which %s is connected can only read. Connect it another way to write", service.Title)
 		}
-		what = append(what, map[bool]string{true: "made read-only", false: "allowed to write"}[c.ReadOnly])
+		if c.ReadOnly {
+			what = append(what, "made read-only")
+		} else {
+			what = append(what, "allowed to write")
+		}
 	}
 	if len(change.Values) > 0 {
 		if secrets, err = m.testValues(ctx, service, &c, change.Values); err != nil {

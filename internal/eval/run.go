@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/workspace"
 )
 
 // Site is a conversation in a task's folder.
@@ -87,7 +88,7 @@ func (t Task) try(ctx context.Context, open Opener, work func(Site) (*event.RunF
 	if err != nil {
 		return Result{}, err
 	}
-	defer func() { err = errors.Join(err, remove(scratch)) }()
+	defer func() { err = errors.Join(err, workspace.RemoveTree(scratch)) }()
 	resolved, err := filepath.EvalSymlinks(scratch)
 	if err != nil {
 		return Result{}, err
@@ -176,15 +177,4 @@ func (a *attempt) prepare(ctx context.Context, site Site) error {
 		a.result.Status, a.result.Reason, a.result.Output = Invalid, "its setup fails", output
 	}
 	return err
-}
-
-// remove also takes folders that a command has made read-only.
-func remove(dir string) error {
-	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what remains
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

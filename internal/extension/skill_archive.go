@@ -212,7 +212,11 @@ func (l *Library) Export(skill Skill) ([]byte, error) {
 	archive := zip.NewWriter(&packed)
 	for _, file := range files {
 		header := &zip.FileHeader{Name: path.Join(skill.Name, file.name), Method: zip.Deflate}
-		header.SetMode(map[bool]fs.FileMode{false: 0o644, true: 0o755}[file.executable])
+		mode := fs.FileMode(0o644)
+		if file.executable {
+			mode = 0o755
+		}
+		header.SetMode(mode)
 		entry, err := archive.CreateHeader(header)
 		if err == nil {
 			_, err = entry.Write(file.content)

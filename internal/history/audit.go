@@ -74,7 +74,11 @@ func audited(data event.Payload) (kind string, lines []string) {
 		}
 		return "request", []string{fmt.Sprintf("%s for %s: %d bytes sent, %d received, %s", data.Host, data.Purpose, data.Sent, data.Received, outcome)}
 	case *event.Restored:
-		return map[bool]string{false: "undo", true: "redo"}[data.Redo], []string{fmt.Sprintf("run %s in %s: %s", data.Of, data.Workspace, strings.Join(data.Files, ", "))}
+		kind := "undo"
+		if data.Redo {
+			kind = "redo"
+		}
+		return kind, []string{fmt.Sprintf("run %s in %s: %s", data.Of, data.Workspace, strings.Join(data.Files, ", "))}
 	case *event.Configured:
 		if kind = "setting"; data.Automation != "" {
 			kind = "automation"
@@ -98,7 +102,11 @@ func decision(d *event.Decision) (string, []string) {
 	if d.By != policy.ByUser && d.By != policy.ByHook && d.Detail != "" { // a reason is content
 		by += " " + d.Detail
 	}
-	return map[bool]string{false: "denied", true: "allowed"}[d.Allowed], []string{d.Subject + " (" + by + ")"}
+	verdict := "denied"
+	if d.Allowed {
+		verdict = "allowed"
+	}
+	return verdict, []string{d.Subject + " (" + by + ")"}
 }
 
 func command(effects tool.Effects) string {

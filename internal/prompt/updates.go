@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"bytes"
 	_ "embed"
 	"fmt"
 	"maps"
@@ -60,7 +59,7 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 		definitions = append(definitions, each.Definition())
 	}
 	update := append([]event.ContextUpdate{{Topic: topicSituation, Text: situation(facts)}}, facts.PinnedContext...)
-	if t.prefix == nil || t.prefix.ResultLimit != facts.ResultLimit || !slices.EqualFunc(t.prefix.Tools, definitions, sameTool) {
+	if t.prefix == nil || t.prefix.ResultLimit != facts.ResultLimit || !slices.EqualFunc(t.prefix.Tools, definitions, llm.Tool.Equal) {
 		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions, ResultLimit: facts.ResultLimit}
 		if facts.Role != "" {
 			prefix.System = subagentSystem + "\n" + facts.Role + "\n"
@@ -97,10 +96,6 @@ func (t *Transcript) pendingUpdates(family string, update []event.ContextUpdate)
 		}
 	}
 	return fresh
-}
-
-func sameTool(a, b llm.Tool) bool {
-	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 }
 
 func instructionsUpdate(instructions string) string {

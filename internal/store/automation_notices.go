@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 )
 
@@ -42,7 +41,7 @@ func (s *Store) NoticeFailed(ctx context.Context, id int64, problem string) erro
 
 // Notices lists the notices, newest first.
 func (s *Store) Notices(ctx context.Context, onlyUnread bool) ([]AutomationNotice, error) {
-	return query(ctx, s, scanAutomationJSON[AutomationNotice],
+	return query(ctx, s, scanJSON[AutomationNotice],
 		"SELECT json_set(data, '$.id', id, '$.read', json(iif(read, 'true', 'false'))) FROM automation_notices WHERE NOT (? AND read) ORDER BY id DESC", onlyUnread)
 }
 
@@ -59,11 +58,7 @@ type NoticeChannels struct {
 
 // NoticeChannels returns the user's choice.
 func (s *Store) NoticeChannels(ctx context.Context) (NoticeChannels, error) {
-	channels, err := first(query(ctx, s, scanAutomationJSON[NoticeChannels], "SELECT value FROM settings WHERE name = 'notices'"))
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return channels, err
+	return firstOrZero(query(ctx, s, scanJSON[NoticeChannels], "SELECT value FROM settings WHERE name = 'notices'"))
 }
 
 // SetNoticeChannels saves the user's choice, and notes it in the audit trail.

@@ -111,11 +111,9 @@ type RunFilter struct {
 
 const selectRuns = "SELECT seq, occurrence, data, work FROM automation_runs "
 
-func scanRun(row interface{ Scan(...any) error }, r *AutomationRun) error {
+func scanRun(rows *sql.Rows, r *AutomationRun) error {
 	var data, work []byte
-	if err := row.Scan(&r.Seq, &r.Occurrence, &data, &work); errors.Is(err, sql.ErrNoRows) {
-		return ErrNotFound
-	} else if err != nil {
+	if err := rows.Scan(&r.Seq, &r.Occurrence, &data, &work); err != nil {
 		return err
 	}
 	return errors.Join(json.Unmarshal(data, r), json.Unmarshal(work, &r.Work))
@@ -140,13 +138,12 @@ func (s *Store) AutomationRuns(ctx context.Context, f RunFilter) ([]AutomationRu
 	if f.Limit == 0 {
 		f.Limit = math.MaxInt32
 	}
-	return query(ctx, s, func(rows *sql.Rows, r *AutomationRun) error { return scanRun(rows, r) }, selectRuns+clause+" ORDER BY seq DESC LIMIT ?", append(args, f.Limit)...)
+	return query(ctx, s, scanRun, selectRuns+clause+" ORDER BY seq DESC LIMIT ?", append(args, f.Limit)...)
 }
 
 // AutomationRun finds a run by its id.
-func (s *Store) AutomationRun(ctx context.Context, id string) (r AutomationRun, err error) {
-	err = scanRun(s.reader.QueryRowContext(ctx, selectRuns+"WHERE id = ?", id), &r)
-	return r, err
+func (s *Store) AutomationRun(ctx context.Context, id string) (AutomationRun, error) {
+	return first(query(ctx, s, scanRun, selectRuns+"WHERE id = ?", id))
 }
 
 // RunLoad is how busy an automation is.
@@ -165,8 +162,7 @@ func (s *Store) ClaimRun(ctx context.Context, run *AutomationRun, since time.Tim
 		if err != nil {
 			return err
 		}
-		var earlier AutomationRun
-		err = scanRun(tx.QueryRowContext(ctx, selectRuns+"WHERE automation = ? AND occurrence = ? AND created >= ?", a.ID, run.Occurrence, since.UnixMicro()), &earlier)
+		earlier, err := first(queryIn(ctx, tx, scanRun, selectRuns+"WHERE automation = ? AND occurrence = ? AND created >= ?", a.ID, run.Occurrence, since.UnixMicro()))
 		if err == nil {
 			*run = earlier
 			return ErrClaimed
@@ -194,7 +190,7 @@ func (s *Store) ClaimRun(ctx context.Context, run *AutomationRun, since time.Tim
 // fails. What the run has spent more is added to its day.
 func (s *Store) UpdateRun(ctx context.Context, id string, change func(*AutomationRun, *StoredAutomation) error) (run AutomationRun, err error) {
 	err = s.transact(ctx, func(tx *sql.Tx) error {
-		if err := scanRun(tx.QueryRowContext(ctx, selectRuns+"WHERE id = ?", id), &run); err != nil {
+		if run, err = first(queryIn(ctx, tx, scanRun, selectRuns+"WHERE id = ?", id)); err != nil {
 			return err
 		}
 		a, err := getAutomation(ctx, tx, run.Automation)

@@ -44,23 +44,14 @@ type AutomationPause struct {
 	Reason string `json:"reason" doc:"In English."`
 }
 
-// scanAutomationJSON reads a row of one JSON column.
-func scanAutomationJSON[T any](rows *sql.Rows, value *T) error {
-	var data sql.RawBytes
-	if err := rows.Scan(&data); err != nil {
-		return err
-	}
-	return json.Unmarshal(data, value)
-}
-
 // Automations lists the automations by name.
 func (s *Store) Automations(ctx context.Context) ([]StoredAutomation, error) {
-	return query(ctx, s, scanAutomationJSON[StoredAutomation], "SELECT data FROM automations ORDER BY name")
+	return query(ctx, s, scanJSON[StoredAutomation], "SELECT data FROM automations ORDER BY name")
 }
 
 // Automation finds an automation by its id.
 func (s *Store) Automation(ctx context.Context, id string) (StoredAutomation, error) {
-	return first(query(ctx, s, scanAutomationJSON[StoredAutomation], "SELECT data FROM automations WHERE id = ?", id))
+	return getAutomation(ctx, s.reader, id)
 }
 
 // AddAutomation saves a new automation.
@@ -87,15 +78,8 @@ func (s *Store) DeleteAutomation(ctx context.Context, id string) error {
 	return s.execFound(ctx, "DELETE FROM automations WHERE id = ?", id)
 }
 
-func getAutomation(ctx context.Context, tx *sql.Tx, id string) (a StoredAutomation, err error) {
-	var data []byte
-	if err := tx.QueryRowContext(ctx, "SELECT data FROM automations WHERE id = ?", id).Scan(&data); errors.Is(err, sql.ErrNoRows) {
-		return a, ErrNotFound
-	} else if err != nil {
-		return a, err
-	}
-	err = json.Unmarshal(data, &a)
-	return a, err
+func getAutomation(ctx context.Context, from queryer, id string) (StoredAutomation, error) {
+	return first(queryIn(ctx, from, scanJSON[StoredAutomation], "SELECT data FROM automations WHERE id = ?", id))
 }
 
 func putAutomation(ctx context.Context, tx *sql.Tx, a StoredAutomation) error {
@@ -121,7 +105,7 @@ func (s *Store) AutomationsDigest(ctx context.Context) (string, error) {
 
 // AutomationRecords lists the automations for an export.
 func (s *Store) AutomationRecords(ctx context.Context) ([]AutomationRecord, error) {
-	return query(ctx, s, scanAutomationJSON[AutomationRecord], "SELECT data FROM automations ORDER BY name")
+	return query(ctx, s, scanJSON[AutomationRecord], "SELECT data FROM automations ORDER BY name")
 }
 
 // Automation adds an automation, paused and without grants or a secret, unless its id

@@ -35,22 +35,14 @@ type Account struct {
 	Scopes []string `json:"scopes,omitempty"`
 }
 
-func scanConnection(rows *sql.Rows, c *Connection) error {
-	var record []byte
-	if err := rows.Scan(&record); err != nil {
-		return err
-	}
-	return json.Unmarshal(record, c)
-}
-
 // Connections lists them by name.
 func (s *Store) Connections(ctx context.Context) ([]Connection, error) {
-	return query(ctx, s, scanConnection, "SELECT record FROM connections ORDER BY name")
+	return query(ctx, s, scanJSON[Connection], "SELECT record FROM connections ORDER BY name")
 }
 
 // Connection returns one, or ErrNotFound.
 func (s *Store) Connection(ctx context.Context, name string) (Connection, error) {
-	return first(query(ctx, s, scanConnection, "SELECT record FROM connections WHERE name = ?", name))
+	return first(query(ctx, s, scanJSON[Connection], "SELECT record FROM connections WHERE name = ?", name))
 }
 
 // SaveConnection adds a connection, or replaces the one of its name. The audit trail is told what.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 )
 
 // OptOut is a kind of thing that the user can switch off.
@@ -31,11 +30,7 @@ func (s *Store) SetOptOut(ctx context.Context, workspace string, kind OptOut, na
 
 // Roots returns, as JSON, where the user has extensions looked for. It is empty for the defaults.
 func (s *Store) Roots(ctx context.Context) (string, error) {
-	encoded, err := first(query(ctx, s, scanOne[string], "SELECT value FROM settings WHERE name = 'roots'"))
-	if errors.Is(err, ErrNotFound) {
-		return "", nil
-	}
-	return encoded, err
+	return firstOrZero(query(ctx, s, scanOne[string], "SELECT value FROM settings WHERE name = 'roots'"))
 }
 
 // SaveRoots replaces them.

@@ -35,14 +35,12 @@ type GoalEntry struct {
 
 const selectGoals = "SELECT id, workspace, coalesce(worktree, ''), state, terms, data, created, updated FROM goals "
 
-func readGoal(scan func(...any) error, g *Goal) error {
+func scanGoal(rows *sql.Rows, g *Goal) error {
 	var created, updated int64
-	err := scan(&g.ID, &g.Workspace, &g.Worktree, &g.State, (*[]byte)(&g.Terms), (*[]byte)(&g.Data), &created, &updated)
+	err := rows.Scan(&g.ID, &g.Workspace, &g.Worktree, &g.State, (*[]byte)(&g.Terms), (*[]byte)(&g.Data), &created, &updated)
 	g.Created, g.Updated = time.UnixMicro(created), time.UnixMicro(updated)
 	return err
 }
-
-func scanGoal(rows *sql.Rows, g *Goal) error { return readGoal(rows.Scan, g) }
 
 // Goal finds a goal by its whole id.
 func (s *Store) Goal(ctx context.Context, id string) (Goal, error) {
@@ -104,10 +102,8 @@ func insertGoalEntries(ctx context.Context, tx *sql.Tx, id string, entries []Goa
 // UpdateGoal changes a goal and adds the entries that change returns, in one transaction.
 func (s *Store) UpdateGoal(ctx context.Context, id string, change func(*Goal) ([]GoalEntry, error)) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		var g Goal
-		if err := readGoal(tx.QueryRowContext(ctx, selectGoals+"WHERE id = ?", id).Scan, &g); errors.Is(err, sql.ErrNoRows) {
-			return ErrNotFound
-		} else if err != nil {
+		g, err := first(queryIn(ctx, tx, scanGoal, selectGoals+"WHERE id = ?", id))
+		if err != nil {
 			return err
 		}
 		entries, err := change(&g)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"ambit/internal/event"
@@ -40,17 +39,13 @@ func (s *Store) SaveModelInfo(ctx context.Context, baseURL string, models []llm.
 
 // Model returns what SaveModelInfo kept of a model, which may be nothing.
 func (s *Store) Model(ctx context.Context, baseURL, model string) (llm.ModelInfo, error) {
-	info, err := first(query(ctx, s, func(rows *sql.Rows, m *llm.ModelInfo) error {
+	return firstOrZero(query(ctx, s, func(rows *sql.Rows, m *llm.ModelInfo) error {
 		var facts sql.RawBytes
 		if err := rows.Scan(&m.ID, &m.ContextWindow, &m.Parameters, &m.NoTools, &m.Server, &facts); err != nil {
 			return err
 		}
 		return json.Unmarshal(facts, m)
 	}, "SELECT model, tokens, parameters, no_tools, server, facts FROM context_windows WHERE base_url = ? AND model = ?", baseURL, model))
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return info, err
 }
 
 // Price is what the user says that a model costs, in US dollars for a million tokens. Where Cached or CacheWrite is nil, Input holds.

@@ -32,7 +32,7 @@ func (s *Store) Dequeue(ctx context.Context, conversation, id string) error {
 func (s *Store) DequeueAfter(ctx context.Context, conversation, id string) ([]event.UserMessage, error) {
 	const later = `WHERE conversation = ?1 AND data IS NOT NULL
 		AND position > coalesce((SELECT position FROM messages WHERE conversation = ?1 AND id = ?2), 0)`
-	messages, err := query(ctx, s, scanMessage, "SELECT data FROM messages "+later+" ORDER BY position", conversation, id)
+	messages, err := query(ctx, s, scanJSON[event.UserMessage], "SELECT data FROM messages "+later+" ORDER BY position", conversation, id)
 	if err != nil {
 		return nil, err
 	}
@@ -41,20 +41,12 @@ func (s *Store) DequeueAfter(ctx context.Context, conversation, id string) ([]ev
 
 // Queue lists the messages that wait in a conversation, oldest first.
 func (s *Store) Queue(ctx context.Context, conversation string) ([]event.UserMessage, error) {
-	return query(ctx, s, scanMessage, "SELECT data FROM messages WHERE conversation = ? AND data IS NOT NULL ORDER BY position", conversation)
+	return query(ctx, s, scanJSON[event.UserMessage], "SELECT data FROM messages WHERE conversation = ? AND data IS NOT NULL ORDER BY position", conversation)
 }
 
 // QueuedMessage returns a message that waits in a conversation, or ErrNotFound.
 func (s *Store) QueuedMessage(ctx context.Context, conversation, id string) (event.UserMessage, error) {
-	return first(query(ctx, s, scanMessage, "SELECT data FROM messages WHERE conversation = ? AND id = ? AND data IS NOT NULL", conversation, id))
-}
-
-func scanMessage(rows *sql.Rows, message *event.UserMessage) error {
-	var data sql.RawBytes
-	if err := rows.Scan(&data); err != nil {
-		return err
-	}
-	return json.Unmarshal(data, message)
+	return first(query(ctx, s, scanJSON[event.UserMessage], "SELECT data FROM messages WHERE conversation = ? AND id = ? AND data IS NOT NULL", conversation, id))
 }
 
 // ConversationsWithQueue lists the ids of the conversations in which messages wait.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 )
 
 // Settings are the user's choices that hold everywhere. The zero value is the default.
@@ -28,25 +27,13 @@ type Search struct {
 	HasKey  bool   `json:"has_key"`
 }
 
-const selectSettings = "SELECT value FROM settings WHERE name = 'general'"
-
-func scanSettings(row *sql.Row) (Settings, error) {
-	var (
-		settings Settings
-		value    []byte
-	)
-	if err := row.Scan(&value); errors.Is(err, sql.ErrNoRows) {
-		return settings, nil
-	} else if err != nil {
-		return settings, err
-	}
-	err := json.Unmarshal(value, &settings)
-	return settings, err
+func getSettings(ctx context.Context, from queryer) (Settings, error) {
+	return firstOrZero(queryIn(ctx, from, scanJSON[Settings], "SELECT value FROM settings WHERE name = 'general'"))
 }
 
 // Settings returns the current settings.
 func (s *Store) Settings(ctx context.Context) (Settings, error) {
-	return scanSettings(s.reader.QueryRowContext(ctx, selectSettings))
+	return getSettings(ctx, s.reader)
 }
 
 // UpdateSettings changes the settings in one transaction.
@@ -55,7 +42,7 @@ func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) erro
 }
 
 func updateSettings(ctx context.Context, tx *sql.Tx, change func(*Settings)) error {
-	settings, err := scanSettings(tx.QueryRowContext(ctx, selectSettings))
+	settings, err := getSettings(ctx, tx)
 	if err != nil {
 		return err
 	}
@@ -71,5 +58,9 @@ func updateSettings(ctx context.Context, tx *sql.Tx, change func(*Settings)) err
 // SetWeb lets models use the web, or stops them, and notes that in the audit trail.
 func (s *Store) SetWeb(ctx context.Context, on bool) error {
 	err := s.UpdateSettings(ctx, func(settings *Settings) { settings.WebOff = !on })
-	return s.auditChange(ctx, err, "", "web switched "+map[bool]string{true: "on", false: "off"}[on])
+	state := "off"
+	if on {
+		state = "on"
+	}
+	return s.auditChange(ctx, err, "", "web switched "+state)
 }

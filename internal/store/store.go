@@ -10,6 +10,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -138,9 +139,19 @@ func withAdvice(err error) error {
 	return err
 }
 
+// queryer is the store's reader, or a transaction.
+type queryer interface {
+	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
+}
+
 // query returns what scan makes of each row.
 func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, statement string, args ...any) ([]T, error) {
-	rows, err := s.reader.QueryContext(ctx, statement, args...)
+	return queryIn(ctx, s.reader, scan, statement, args...)
+}
+
+// queryIn is query for a read that may be part of a transaction.
+func queryIn[T any](ctx context.Context, from queryer, scan func(*sql.Rows, *T) error, statement string, args ...any) ([]T, error) {
+	rows, err := from.QueryContext(ctx, statement, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -157,6 +168,15 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error,
 }
 
 func scanOne[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }
+
+// scanJSON reads a row of one JSON column.
+func scanJSON[T any](rows *sql.Rows, value *T) error {
+	var data sql.RawBytes
+	if err := rows.Scan(&data); err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
 
 // transact makes changes all or not at all.
 func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
@@ -194,6 +214,12 @@ func first[T any](all []T, err error) (T, error) {
 		err = ErrNotFound
 	}
 	return none, err
+}
+
+// firstOrZero is first for a record that need not exist.
+func firstOrZero[T any](all []T, err error) (T, error) {
+	found, _ := first(all, err)
+	return found, err
 }
 
 func (s *Store) exec(ctx context.Context, statement string, args ...any) error {

@@ -204,7 +204,11 @@ func (d *Display) finished(finished *event.ToolFinished) {
 		if action.output > liveOutputBytes {
 			s.block(dim, "  ", afterLiveOutput(result.Text, action.output))
 		}
-		s.line(map[bool]style{false: green, true: red}[result.IsError], "  "+result.Summary)
+		colour := green
+		if result.IsError {
+			colour = red
+		}
+		s.line(colour, "  "+result.Summary)
 	case result.IsError && !slices.Contains(d.denied, finished.Call):
 		lines := strings.SplitN(strings.TrimSpace(result.Text), "\n", errorLines+1)
 		s.block(red, "  ", Name(finished.Tool)+": "+strings.Join(lines[:min(len(lines), errorLines)], "\n"))

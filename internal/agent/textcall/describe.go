@@ -85,7 +85,7 @@ func withMarkers(message *llm.Message) string {
 	for _, call := range message.Calls() {
 		written := call.Arguments
 		if gjson.Valid(written) {
-			written = `{"name": ` + encode(call.Name) + `, "arguments": ` + written + "}"
+			written = `{"name": ` + Encode(call.Name) + `, "arguments": ` + written + "}"
 		}
 		pieces = append(pieces, "<tool_call>"+written+"</tool_call>")
 	}

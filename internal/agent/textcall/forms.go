@@ -118,7 +118,7 @@ func (r *reader) named(name, open, between, end string) []llm.Call {
 		}
 		arguments[strings.TrimSuffix(strings.TrimSpace(key), "</arg_key>")] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
 	}
-	return []llm.Call{{Name: name, Arguments: encode(r.typed(name, arguments))}}
+	return []llm.Call{{Name: name, Arguments: Encode(r.typed(name, arguments))}}
 }
 
 // typed reads as JSON each value that the tool's schema says is no string.
@@ -171,11 +171,11 @@ func first(object gjson.Result, keys ...string) gjson.Result {
 	return gjson.Result{}
 }
 
-// encode writes JSON as a model would, with < and & as they are.
-func encode(value any) string {
+// Encode writes JSON as a model would, with < and & as they are.
+func Encode(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only what was read as JSON, and strings
+	_ = encoder.Encode(value) // callers give only strings, and what was read as JSON
 	return strings.TrimSpace(text.String())
 }

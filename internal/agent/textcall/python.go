@@ -21,7 +21,7 @@ func (r *reader) python() (calls []llm.Call) {
 			}
 			return ok
 		})
-		calls = append(calls, llm.Call{Name: name, Arguments: encode(arguments)})
+		calls = append(calls, llm.Call{Name: name, Arguments: Encode(arguments)})
 		return ok
 	}
 	if listed := r.take("["); listed && r.items("]", one) || !listed && one() {

@@ -107,7 +107,10 @@ func (p period) moved(start, end string, zone *time.Location) (period, error) {
 		}
 		length := p.end.Sub(p.start)
 		if p.start.IsZero() || p.allDay != first.allDay {
-			length = map[bool]time.Duration{true: day, false: time.Hour}[first.allDay]
+			length = time.Hour
+			if first.allDay {
+				length = day
+			}
 		}
 		p = period{first.Time, first.Add(length), first.allDay}
 	} else if p.start.IsZero() {

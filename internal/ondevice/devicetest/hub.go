@@ -97,7 +97,11 @@ func (h *Hub) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	path, listing := strings.CutPrefix(r.URL.Path, "/api/models")
 	parts := strings.SplitN(path[1:], "/", 5)
-	if len(parts) < 4 || parts[2] != map[bool]string{true: "tree", false: "resolve"}[listing] {
+	route := "resolve"
+	if listing {
+		route = "tree"
+	}
+	if len(parts) < 4 || parts[2] != route {
 		http.NotFound(w, r)
 		return
 	}

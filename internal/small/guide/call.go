@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"ambit/internal/agent/textcall"
 	"ambit/internal/llm"
 )
 
@@ -42,5 +43,5 @@ func rewritten(object, key string, change func(string) string) string {
 	if given.Type != gjson.String || change(given.Str) == given.Str {
 		return object
 	}
-	return object[:given.Index] + quoted(change(given.Str)) + object[given.Index+len(given.Raw):]
+	return object[:given.Index] + textcall.Encode(change(given.Str)) + object[given.Index+len(given.Raw):]
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"ambit/internal/agent/textcall"
 	"ambit/internal/llm"
 	"ambit/internal/tool"
 )
@@ -86,14 +87,14 @@ func (p *play) step(kind requestKind, words ...string) string {
 	}
 	if words[0] == answer || words[0] == giveUp {
 		step[words[0]] = "words"
-		return quoted(step)
+		return textcall.Encode(step)
 	}
 	arguments := map[string]string{}
 	for pair := range slices.Chunk(words[1:], 2) {
 		arguments[pair[0]] = pair[1]
 	}
 	step["tool"], step["arguments"] = words[0], arguments
-	return quoted(step)
+	return textcall.Encode(step)
 }
 
 // check fails unless the schema of the next request takes, or refuses, a step.

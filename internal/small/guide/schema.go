@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"ambit/internal/agent/textcall"
 	"ambit/internal/llm"
 )
 
@@ -81,7 +82,7 @@ func narrowed(schema gjson.Result, allowed limits) string {
 	case kind == "":
 		return `{"type":["string","number","boolean","null","array","object"]}`
 	default:
-		return `{"type":` + quoted(kind) + "}"
+		return `{"type":` + textcall.Encode(kind) + "}"
 	}
 	var properties []property
 	schema.Get("properties").ForEach(func(name, member gjson.Result) bool {
@@ -98,17 +99,17 @@ func narrowed(schema gjson.Result, allowed limits) string {
 	return object(properties...)
 }
 
-func oneOf(values ...string) string { return `{"enum":` + quoted(values) + "}" }
+func oneOf(values ...string) string { return `{"enum":` + textcall.Encode(values) + "}" }
 
 // object keeps the order of the properties, which is the order in which the model writes them.
 func object(properties ...property) string {
 	var members []string
 	required := []string{}
 	for _, each := range properties {
-		members = append(members, quoted(each.name)+":"+each.schema)
+		members = append(members, textcall.Encode(each.name)+":"+each.schema)
 		if !each.optional {
 			required = append(required, each.name)
 		}
 	}
-	return `{"type":"object","properties":{` + strings.Join(members, ",") + `},"required":` + quoted(required) + `,"additionalProperties":false}`
+	return `{"type":"object","properties":{` + strings.Join(members, ",") + `},"required":` + textcall.Encode(required) + `,"additionalProperties":false}`
 }

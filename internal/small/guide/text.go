@@ -27,7 +27,7 @@ func stepText(message *llm.Message) string {
 	start := `{"thought": ""`
 	for _, part := range message.Parts {
 		if part.Kind == llm.KindReasoning {
-			start = `{"thought": ` + quoted(part.Text)
+			start = `{"thought": ` + textcall.Encode(part.Text)
 		}
 	}
 	var lines []string
@@ -35,10 +35,10 @@ func stepText(message *llm.Message) string {
 		if !json.Valid([]byte(call.Arguments)) {
 			call.Arguments = "{}"
 		}
-		lines = append(lines, start+`, "tool": `+quoted(call.Name)+`, "arguments": `+call.Arguments+"}")
+		lines = append(lines, start+`, "tool": `+textcall.Encode(call.Name)+`, "arguments": `+call.Arguments+"}")
 	}
 	if lines == nil && message.Text() != "" {
-		return start + `, "answer": ` + quoted(message.Text()) + "}"
+		return start + `, "answer": ` + textcall.Encode(message.Text()) + "}"
 	}
 	return strings.Join(lines, "\n")
 }
@@ -63,13 +63,4 @@ func unnumbered(line string) (string, bool) {
 		return content, true
 	}
 	return line, false
-}
-
-// quoted writes a value as JSON, with < and > as they are.
-func quoted(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only strings and lists of them
-	return strings.TrimSuffix(text.String(), "\n")
 }
