@@ -62,9 +62,15 @@ test: test-go test-mcp test-web test-desktop
 # The vendors' SDKs are huge, and optimising them takes far longer than the tests that use them.
 SDK_FLAGS := -trimpath $(foreach vendor,anthropics openai,'-gcflags=github.com/$(vendor)/...=-N -l -dwarf=false')
 
+# The race detector leaves out two dependencies that only compute, and that it slows most: scrypt, and SQLite's
+# translated C. A package that uses sync.Map must stay in, or the linker takes its copy and false races are reported.
+RACE_FLAGS := -race '-gcflags=modernc.org/...=-d=checkptr=0' \
+	$(foreach package,modernc.org/sqlite/lib golang.org/x/crypto/scrypt,'-gcflags=$(package)=-race=false -d=checkptr=0')
+
+# Vet is part of lint. Without GORACE, each package waits a second as it exits.
 test-go: modules $(SPECS) $(SVM)
-	@$(in_scratch) $(GO) test -race -timeout 15m ./...
-	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test $(SDK_FLAGS) ./...
+	@$(in_scratch) GORACE=atexit_sleep_ms=0 $(GO) test -vet=off $(RACE_FLAGS) -timeout 15m ./...
+	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test -vet=off $(SDK_FLAGS) ./...
 
 test-mcp: modules
 	test/mcp/run

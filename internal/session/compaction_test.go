@@ -58,7 +58,7 @@ func TestCompactionMidTaskKeepsTheRequestTheRulesAndThePlan(t *testing.T) {
 func TestTwoThousandStepsFinishOnASmallWindow(t *testing.T) {
 	k := newTalk(t)
 	k.protocol, k.setup.Model.Choice.ContextWindow = provider.Chat, 16_000
-	working(k, 16_000, 2000, say(strings.Repeat("A summary that is far too long. ", 400)))
+	working(k, 16_000, 2000, say(strings.Repeat("A-summary-that-is-far-too-long. ", 400)))
 	end := k.say("read them all", event.Finished)
 	compactions := published[*event.Compacted](k)
 	for _, compacted := range compactions {

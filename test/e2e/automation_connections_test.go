@@ -3,13 +3,11 @@
 package e2e
 
 import (
-	"context"
 	"strings"
 	"syscall"
 	"testing"
 
 	"ambit/internal/connect/slack/slacktest"
-	"ambit/internal/vault"
 )
 
 // chat is a Slack workspace with the channel #help and a colleague.
@@ -22,12 +20,6 @@ type chat struct {
 func (u *user) inSlack() chat {
 	u.Helper()
 	fake := u.office().slack
-	u.unset("AMBIT_PASSPHRASE")
-	u.env = append(u.env, "AMBIT_PASSPHRASE=dummy phrase")
-	phrase := func(context.Context, bool) (string, error) { return "dummy phrase", nil }
-	if err := vault.Open(vault.Config{Dir: u.home, WorkFactor: 2, Passphrase: phrase}).Set(u.Context(), "first", "", "dummy value"); err != nil {
-		u.Fatal(err)
-	}
 	u.pipe(fake.Token(), "connect", "slack", "--method", "token").want(0)
 	return chat{fake, fake.AddChannel(slacktest.Channel{Name: "help"}), fake.AddUser(slacktest.User{Handle: "tester"})}
 }

@@ -130,7 +130,7 @@ func TestAutomationFromTheTerminalAlone(t *testing.T) {
 	for message, arguments := range map[string][]string{
 		"there is no automation":     {"run", "job"},
 		"has that name":              {"add", "Evening", "Go."},
-		"need --every":            {"add", "new", "Go.", "--at", "09:00"},
+		"need --every":               {"add", "new", "Go.", "--at", "09:00"},
 		"none of the others can be":  {"add", "new", "Go.", "--webhook", "--cron", "@daily"},
 		"needs an instruction":       {"add", "new"},
 		"needs the model's price":    {"add", "new", "Go.", "--day-cost", "1"},
@@ -161,7 +161,7 @@ func TestServiceIsInstalledWithoutSecrets(t *testing.T) {
 	u := newUser(t, nil)
 	manager := `echo "$*" >> "$HOME/calls"; echo "ActiveState=active state = running"`
 	dir := u.standIns(files{"systemctl": manager, "launchctl": manager, "right": "echo dummy phrase", "wrong": "echo another"})
-	u.env = append(u.env, "AMBIT_PASSPHRASE=dummy phrase")
+	u.withVault("dummy phrase")
 	u.ambit("automation", "notify", "--webhook", u.model.URL("chat")).want(0)
 	u.ambit("service", "status").want(3, "No service is installed")
 	u.ambit("service", "install", "--passphrase-command", "wrong").want(1, "does not unlock the vault")
@@ -191,7 +191,7 @@ func TestExpiredSignInOfAGrantedServerIsNoticed(t *testing.T) {
 	echo := calls(call("mcp__tracker__echo", args{"text": "hi"}))
 	u := newUser(t, nil, echo, say("Tried."), echo, say("It failed."))
 	u.withAutomation()
-	u.env = append(u.env, "AMBIT_PASSPHRASE=dummy phrase")
+	u.withVault("dummy phrase")
 	site := mcptest.NewSite(t, "plain", true)
 	site.Revoke(true)
 	u.ambit("mcp", "add", "tracker", site.URL).want(0)

@@ -35,7 +35,8 @@ func (u *user) office() office {
 	o.slack.AddChannel(slacktest.Channel{Name: "dev"})
 	o.slack.AddChannel(slacktest.Channel{Name: "guests", Shared: true})
 	authority := filepath.Join(testenv.Dir(u, files{"ca.pem": string(o.world.Authority())}), "ca.pem")
-	u.env = append(u.env, "HTTPS_PROXY="+o.world.ProxyURL(), "SSL_CERT_FILE="+authority, "AMBIT_PASSPHRASE=open sesame")
+	u.env = append(u.env, "HTTPS_PROXY="+o.world.ProxyURL(), "SSL_CERT_FILE="+authority)
+	u.withVault("dummy phrase")
 	return o
 }
 

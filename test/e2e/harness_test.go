@@ -5,6 +5,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"ambit/internal/connect/mcp/mcptest"
 	"ambit/internal/modeltest"
 	"ambit/internal/testenv"
+	"ambit/internal/vault"
 )
 
 const dummyKey = "dummy-key-0123456789"
@@ -34,7 +36,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	binary = filepath.Join(dir, "ambit")
-	build := exec.Command("go", "build", "-trimpath", "-o", binary, "ambit/cmd/ambit")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-w", "-o", binary, "ambit/cmd/ambit")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	status := 1
 	if output, err := build.CombinedOutput(); err != nil {
@@ -75,6 +77,17 @@ func newUser(t *testing.T, content files, turns ...turn) *user {
 
 func (u *user) unset(name string) {
 	u.env = slices.DeleteFunc(u.env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
+// withVault gives the user a vault and its passphrase. Unlocking one that Ambit made would take each command a second.
+func (u *user) withVault(passphrase string) {
+	u.Helper()
+	u.unset("AMBIT_PASSPHRASE")
+	u.env = append(u.env, "AMBIT_PASSPHRASE="+passphrase)
+	config := vault.Config{Dir: u.home, WorkFactor: 2, Passphrase: func(context.Context, bool) (string, error) { return passphrase, nil }}
+	if err := vault.Open(config).Probe(u.Context()); err != nil {
+		u.Fatal(err)
+	}
 }
 
 // needSandbox skips a test that depends on the full sandbox where that does not work.

@@ -113,7 +113,7 @@ func TestADeclaredServerIsTrustedByHashAndADeadOneStopsNothing(t *testing.T) {
 
 func TestSigningInToAServerFromATerminal(t *testing.T) {
 	u := newUser(t, nil)
-	u.env = append(u.env, "AMBIT_PASSPHRASE=open sesame")
+	u.withVault("open sesame")
 	site := mcptest.NewSite(t, "plain", true)
 	site.Revoke(true)
 	u.ambit("mcp", "add", "tracker", site.URL).want(0, "ambit mcp login tracker")

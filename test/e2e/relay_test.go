@@ -119,7 +119,7 @@ func TestModelsGoThroughARelayAndNeverRoundIt(t *testing.T) {
 func TestSigningInThroughARelayFromATerminal(t *testing.T) {
 	needOwnAuthority(t)
 	u := newUser(t, files{"notes.txt": "noted " + relayToken}, calls(read("notes.txt")), say("Read."))
-	u.env = append(u.env, "AMBIT_PASSPHRASE=open sesame")
+	u.withVault("open sesame")
 	r, github := u.startRelay(), githubtest.New()
 	r.Serve(github, githubtest.Hosts()...)
 	u.pipe(relayToken+"\n", "relay", "use", r.url).want(0)
