@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/connect/mcp"
+	"ambit/internal/msg"
 )
 
 // editorServers is the MCP servers that the editor gave for one session.
@@ -66,7 +67,7 @@ func (c *chat) warnOfServers(ctx context.Context, handle *app.Handle) {
 	all, _ := c.agent.App.MCP().Servers(ctx, c.record.Workspace) // the run reports a failure
 	for _, s := range all {
 		if s.FromEditor && !s.Usable() && !c.warned {
-			handle.Notify("The editor's MCP server " + s.Name + " is not used: " + s.Error + ".")
+			handle.Notify(msg.New("mcp.editor_server_unused", "The editor's MCP server {name} is not used: {cause}.", s.Name, s.Reason()))
 		}
 	}
 	c.warned = true

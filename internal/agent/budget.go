@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 
 	"ambit/internal/budget"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 const (
@@ -52,7 +52,7 @@ func (b *Budget) Meter(model llm.Model, price func(llm.Usage) float64) llm.Model
 func (b *Budget) left() (tokens int, cost float64, _ error) {
 	current := budget.Budget{Limit: budget.Amount{Tokens: b.limits.MaxTokens, Cost: b.limits.MaxCost}, Spent: budget.Of(b.spent)}
 	if part := current.UsedUp(); part != "" {
-		return 0, 0, &LimitError{"max_" + string(part), fmt.Sprintf("the %s (--max-%s)", current.Exceeded(part), part)}
+		return 0, 0, &LimitError{"max_" + string(part), msg.New("run.used_up", "the {exceeded} (--max-{part})", current.Exceeded(part), part)}
 	}
 	left := current.Left()
 	return cmp.Or(left.Tokens, math.MaxInt), cmp.Or(left.Cost, math.Inf(1)), nil

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -292,7 +293,21 @@ func run(ctx context.Context, action *tool.Action, in tool.Invocation) tool.Resu
 		err = errors.New("Interrupted: the run was stopped during this call, which may have done part of its work. Check before repeating it.")
 	}
 	result.Text, result.IsError = strings.TrimSpace(result.Text+"\n"+err.Error()), true
+	result.ErrorMsg = forUser(err)
 	return result
 }
 
-func failure(err error) tool.Result { return tool.Result{Text: err.Error(), IsError: true} }
+func failure(err error) tool.Result {
+	return tool.Result{Text: err.Error(), IsError: true, ErrorMsg: forUser(err)}
+}
+
+// forUser returns an error's message, if it has one. What a wrapper puts after that is advice for the model.
+func forUser(err error) *msg.Message {
+	if m, ok := errors.AsType[*msg.Message](err); ok && m.Code != "" && strings.HasPrefix(err.Error(), m.Text) {
+		return m
+	}
+	if m := msg.Of(err); m.Code != "" {
+		return m
+	}
+	return nil
+}

@@ -10,9 +10,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -62,20 +62,22 @@ type Limits struct {
 
 var (
 	// ErrRefused says that the model would not answer.
-	ErrRefused = errors.New("the model or its provider declined to go on")
+	ErrRefused = msg.New("run.refusal", "the model or its provider declined to go on")
 	// ErrParked ends the run at once, if Authorize returns it. That step's calls, and those
 	// after it, get their results from a later run that has them as Pending.
-	ErrParked = errors.New("an action waits for approval")
+	ErrParked = msg.New("run.parked", "an action waits for approval")
 )
 
 // LimitError says that a run stopped at a limit. It can be resumed.
 type LimitError struct {
 	// Code is max_steps, max_tokens, max_cost, output_limit or repeating.
 	Code   string
-	Reason string
+	Reason *msg.Message
 }
 
-func (e *LimitError) Error() string { return e.Reason }
+func (e *LimitError) Error() string { return e.Reason.Error() }
+
+func (e *LimitError) Unwrap() error { return e.Reason }
 
 // Loop is one run's set-up.
 type Loop struct {
@@ -126,9 +128,9 @@ func (l *Loop) withinLimits(steps, cut int) error {
 	case err != nil:
 		return err
 	case cut == maxCutReplies:
-		return &LimitError{"output_limit", fmt.Sprintf("the model's output limit cut a tool call short %d times in a row; ask for smaller changes", cut)}
+		return &LimitError{"output_limit", msg.New("run.calls_cut_short", "the model's output limit cut a tool call short {count} times in a row; ask for smaller changes", cut)}
 	case steps >= l.MaxSteps:
-		return &LimitError{"max_steps", fmt.Sprintf("the limit on steps is reached (--max-steps %d)", l.MaxSteps)}
+		return &LimitError{"max_steps", msg.New("run.max_steps", "the limit on steps is reached (--max-steps {limit})", l.MaxSteps)}
 	}
 	return nil
 }
@@ -162,9 +164,9 @@ func (l *Loop) request(ctx context.Context, overflowed bool) (llm.Reply, error) 
 }
 
 func overflowRetry(reply llm.Reply, err error) Retry {
-	retry := Retry{Fault: llm.FaultOverflow, Reason: llm.ErrContextOverflow.Error(), Attempt: 2, Usage: reply.Usage, Charge: reply.Charge}
+	retry := Retry{Fault: llm.FaultOverflow, Reason: llm.ErrContextOverflow, Attempt: 2, Usage: reply.Usage, Charge: reply.Charge}
 	if errors.Is(err, llm.ErrPossibleOverflow) {
-		retry.Fault, retry.Reason = llm.FaultPossibleOverflow, llm.ErrPossibleOverflow.Error()
+		retry.Fault, retry.Reason = llm.FaultPossibleOverflow, llm.ErrPossibleOverflow
 	}
 	return retry
 }
@@ -175,7 +177,7 @@ func (l *Loop) ending(stop llm.Stop) error {
 	case llm.StopRefusal:
 		return ErrRefused
 	case llm.StopLength:
-		return cmp.Or[error](l.Budget.Exhausted(), &LimitError{"output_limit", "the model's output limit cut its reply short"})
+		return cmp.Or[error](l.Budget.Exhausted(), &LimitError{"output_limit", msg.New("run.reply_cut_short", "the model's output limit cut its reply short")})
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -114,7 +115,7 @@ func (d *loopDetector) stuck() error {
 	if d.refusals < maxRefusals {
 		return nil
 	}
-	return &LimitError{"repeating", "the model kept repeating the same " + d.refused + " call with nothing changed in between"}
+	return &LimitError{"repeating", msg.New("run.repeating", "the model kept repeating the same {tool} call with nothing changed in between", d.refused)}
 }
 
 // identify ignores spacing and the order of keys in the arguments.

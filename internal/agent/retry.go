@@ -3,12 +3,12 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"time"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // The bounds of waiting for one reply.
@@ -45,7 +45,7 @@ func outage(fault llm.Fault) bool {
 // Retry is an attempt that is dropped, to be made again.
 type Retry struct {
 	Fault  llm.Fault
-	Reason string
+	Reason *msg.Message
 	// Attempt numbers the next attempt, which starts after Wait.
 	Attempt int
 	Wait    time.Duration
@@ -131,8 +131,8 @@ func empty(reply llm.Reply) bool {
 func emptyReply() error {
 	return &llm.RetryableError{
 		Fault:    llm.FaultEmpty,
-		Reason:   "the model's reply held no answer and no tool call",
-		Advice:   "Reword the request, or try another model",
+		Reason:   msg.New("model.empty", "the model's reply held no answer and no tool call"),
+		Advice:   msg.New("advice.reword", "Reword the request, or try another model"),
 		Feedback: "Your last reply held no text and no tool call. Call a tool, or give your answer.",
 	}
 }
@@ -164,7 +164,7 @@ func (a *attempts) next(failure *llm.RetryableError, reply llm.Reply) (Retry, er
 	}
 	if a.retryForever && outage(failure.Fault) && (reply.Message == nil || a.paid < maxPaidAttempts) {
 		if failure.Fault == llm.FaultUnreachable {
-			retry.Reason = failure.Error() // the address may be wrong, and no error will ever say so
+			retry.Reason = msg.Of(failure) // the address may be wrong, and no error will ever say so
 		}
 		return retry, nil
 	}
@@ -190,11 +190,11 @@ func (a *attempts) giveUp(failure *llm.RetryableError) error {
 	switch {
 	case failure.Wait > maxWait:
 		reset := a.clock.now().Add(failure.Wait).Format("15:04 MST on 2 January")
-		return fmt.Errorf("%s. The provider asks to wait %s: try again after %s", failure.Reason, failure.Wait.Round(time.Second), reset)
+		return msg.New("run.wait_too_long", "{cause}. The provider asks to wait {wait}: try again after {time}", failure.Reason, failure.Wait.Round(time.Second), reset)
 	case a.faults[failure.Fault] < maxAttempts(failure.Fault) && !tooLong:
 		return nil
 	case a.count == 1:
 		return failure
 	}
-	return fmt.Errorf("%s. Gave up after %d attempts. %s", failure.Reason, a.count, failure.Advice)
+	return msg.New("run.gave_up", "{cause}. Gave up after {count} attempts. {advice}", failure.Reason, a.count, failure.Advice)
 }

@@ -2,14 +2,14 @@ package app
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 )
 
 // ErrNoCommands says that a conversation has no commands to act on.
-var ErrNoCommands = errors.New("this conversation has no background commands")
+var ErrNoCommands = msg.New("app.no_background", "this conversation has no background commands")
 
 // withCommands runs do with a conversation's tools, if those can run commands. do may take a while.
 func (a *App) withCommands(id string, do func(*toolRuntime) error) error {

@@ -3,13 +3,13 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"ambit/internal/event"
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/prompt"
 	"ambit/internal/redact"
 	"ambit/internal/store"
@@ -17,7 +17,7 @@ import (
 )
 
 // ErrEmptyMessage refuses a message with nothing in it.
-var ErrEmptyMessage = errors.New("a message needs text or an attachment")
+var ErrEmptyMessage = msg.New("app.empty_message", "a message needs text or an attachment")
 
 // AttachmentError says why something cannot be attached.
 type AttachmentError struct {
@@ -84,7 +84,7 @@ func (a *App) attach(dir string, source Source, masker *redact.Masker) (none eve
 func (a *App) attachWorkspaceFile(dir string, source Source, masker *redact.Masker) (none event.Attachment, _ error) {
 	name := source.WorkspaceFile
 	if dir == "" {
-		return none, AttachmentError{name, fmt.Errorf("%s cannot be attached: this conversation has no workspace", name)}
+		return none, AttachmentError{name, msg.New("app.attach_no_workspace", "{name} cannot be attached: this conversation has no workspace", name)}
 	}
 	file, err := a.ReadFile(dir, name)
 	if err != nil {
@@ -98,7 +98,7 @@ func (a *App) attachWorkspaceFile(dir string, source Source, masker *redact.Mask
 	lines := slices.Collect(strings.Lines(text))
 	first, last := max(source.StartLine, 1), min(cmp.Or(source.EndLine, len(lines)), len(lines))
 	if !isText || first > last {
-		return none, AttachmentError{name, fmt.Errorf("%s cannot be attached: it has no such lines", name)}
+		return none, AttachmentError{name, msg.New("app.attach_no_lines", "{name} cannot be attached: it has no such lines", name)}
 	}
 	return newAttachment(fmt.Sprintf("%s:%d-%d", file.Name, first, last), []byte(strings.Join(lines[first-1:last], "")))
 }

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/connect/slack"
 	"ambit/internal/connect/solana"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -40,7 +41,7 @@ func (a *App) newConnections() *connect.Manager {
 func (rt *toolRuntime) outsideTools(ctx context.Context, c *session.Conversation, onlyReads bool) []*tool.Tool {
 	tools, err := rt.app.Connections().Tools(ctx, rt.http, c.Masker())
 	if err != nil {
-		c.Notify("The connections could not be listed: " + err.Error())
+		c.Notify(msg.New("connect.unlisted", "The connections could not be listed: {cause}", err))
 	}
 	if onlyReads {
 		tools = slices.DeleteFunc(tools, acts)
@@ -65,13 +66,19 @@ func (rt *toolRuntime) outsideTools(ctx context.Context, c *session.Conversation
 func acts(t *tool.Tool) bool { return t.Consent != tool.PreApproved }
 
 // ConnectionSummary gives a connection's state in a few words.
-func ConnectionSummary(c store.Connection) string {
-	words := strings.ReplaceAll(strings.Replace(connect.State(c), "sign_in", "a sign-in", 1), "_", " ")
+func ConnectionSummary(c store.Connection) *msg.Message {
+	words := msg.New("connect.state_connected", "connected")
+	switch connect.State(c) {
+	case "needs_sign_in":
+		words = msg.New("connect.state_signed_out", "needs a sign-in")
+	case "off":
+		words = msg.New("connect.state_off", "off")
+	}
 	if c.ReadOnly {
-		words += ", read-only"
+		words = msg.Join(", ", words, msg.New("connect.state_read_only", "read-only"))
 	}
 	if c.OnlyCopy {
-		words += ", its key has no backup"
+		words = msg.Join(", ", words, msg.New("connect.state_no_backup", "its key has no backup"))
 	}
 	return words
 }

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"ambit/internal/catalog"
 	"ambit/internal/connect"
@@ -16,38 +12,47 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/extension"
 	"ambit/internal/extension/hook"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice"
 	"ambit/internal/ondevice/llama"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/provider"
 	"ambit/internal/store"
+	"ambit/internal/vault"
 )
 
 // Findings says what works on this machine for the folder dir. It makes no request, and starts no server.
 func (a *App) Findings(ctx context.Context, dir string) []sandbox.Finding {
 	findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
-		a.findProgram("git", "the Git tools do not work"), a.findProgram("rg", "search is slower"),
-		a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: "data", OK: true, Detail: a.Home})
+		a.findProgram("git", "Git", msg.New("doctor.no_git", "not on PATH, so the Git tools do not work")),
+		a.findProgram("rg", "ripgrep", msg.New("doctor.no_ripgrep", "not on PATH, so search is slower")),
+		a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: msg.Plain("data"), OK: true, Detail: msg.Plain(a.Home)})
 	return slices.Concat(findings, a.deviceFindings(), a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
 }
 
-func (a *App) findProgram(name, without string) sandbox.Finding {
+func (a *App) findProgram(name, title string, missing *msg.Message) sandbox.Finding {
 	path, err := proc.LookPath(name, a.Home, a.Environ)
 	if err != nil {
-		return sandbox.Finding{Name: name, Detail: "not on PATH, so " + without, Fix: "install " + map[string]string{"git": "Git", "rg": "ripgrep"}[name] + " with your package manager"}
+		return sandbox.Finding{Name: msg.Plain(name), Detail: missing, Fix: msg.New("doctor.install", "install {program} with your package manager", title)}
 	}
-	return sandbox.Finding{Name: name, OK: true, Detail: path}
+	return sandbox.Finding{Name: msg.Plain(name), OK: true, Detail: msg.Plain(path)}
 }
 
 func (a *App) checkVault(ctx context.Context) sandbox.Finding {
-	switch status, err := a.Providers.Vault.Status(ctx); {
+	status, err := a.Providers.Vault.Status(ctx)
+	protection := msg.New("doctor.passphrase", "passphrase")
+	if status.Protection == vault.ByKeyring {
+		protection = msg.New("doctor.keyring", "keyring")
+	}
+	switch {
 	case err != nil:
-		return sandbox.Finding{Name: "vault", Detail: err.Error()}
+		return sandbox.Finding{Name: msg.Plain("vault"), Detail: msg.Of(err)}
 	case !status.Exists:
-		return sandbox.Finding{Name: "vault", OK: true, Detail: fmt.Sprintf("not made yet; it will be protected by %s", status.Protection)}
+		return sandbox.Finding{Name: msg.Plain("vault"), OK: true, Detail: msg.New("doctor.no_vault", "not made yet; it will be protected by {protection}", protection)}
 	default:
-		return sandbox.Finding{Name: "vault", OK: true, Detail: fmt.Sprintf("%s, protected by %s", english.Plural(len(status.Names), "secret", ""), status.Protection)}
+		secrets := msg.Plural(len(status.Names), msg.New("doctor.one_secret", "1 secret"), msg.New("doctor.secrets", "{count} secrets", len(status.Names)))
+		return sandbox.Finding{Name: msg.Plain("vault"), OK: true, Detail: msg.New("doctor.vault", "{secrets}, protected by {protection}", secrets, protection)}
 	}
 }
 
@@ -57,32 +62,33 @@ func (a *App) checkModel(ctx context.Context) sandbox.Finding {
 	found.Model = cmp.Or(found.Model, catalog.Default(found.BaseURL))
 	switch {
 	case err != nil:
-		return sandbox.Finding{Name: "model", Detail: err.Error()}
+		return sandbox.Finding{Name: msg.Plain("model"), Detail: msg.Of(err)}
 	case provider.Protocol(found.Protocol).OnDevice():
 		return a.checkDeviceModel(ctx, found)
 	case found.Model == "":
-		return sandbox.Finding{Name: "model", Detail: "none is chosen for " + found.Name, Fix: "ambit provider add " + found.Name}
+		return sandbox.Finding{Name: msg.Plain("model"), Detail: msg.New("doctor.no_model", "none is chosen for {provider}", found.Name), Fix: msg.Plain("ambit provider add " + found.Name)}
 	default:
-		return sandbox.Finding{Name: "model", OK: true, Detail: found.Model + " at " + found.BaseURL + " (`ambit models` tries the connection)"}
+		return sandbox.Finding{Name: msg.Plain("model"), OK: true, Detail: msg.New("doctor.model", "{model} at {url}", found.Model, found.BaseURL), Aside: "`ambit models` tries the connection"}
 	}
 }
 
 // deviceFindings makes no request and starts nothing.
 func (a *App) deviceFindings() []sandbox.Finding {
-	program := sandbox.Finding{Name: "llama-server", Detail: "not on PATH, so the provider local does not work; no other needs it", Fix: llama.InstallCommand(a.Environ)}
+	program := sandbox.Finding{Name: msg.Plain("llama-server"), Detail: msg.New("doctor.no_llama", "not on PATH, so the provider local does not work; no other needs it"), Fix: msg.Plain(llama.InstallCommand(a.Environ))}
 	if path, err := llama.Find(a.Environ); err == nil {
-		program = sandbox.Finding{Name: program.Name, OK: true, Detail: path}
+		program = sandbox.Finding{Name: program.Name, OK: true, Detail: msg.Plain(path)}
 	}
 	models, err := a.Models.Models()
-	library := sandbox.Finding{Name: "on-device models", OK: err == nil}
-	library.Detail = fmt.Sprintf("%s, with %s of memory (`ambit models list`)", english.Plural(len(models), "model", ""), ondevice.Size(a.Models.Memory()))
+	library := sandbox.Finding{Name: msg.New("doctor.device_models", "on-device models"), OK: err == nil, Aside: "`ambit models list`"}
+	count := msg.Plural(len(models), msg.New("doctor.one_model", "1 model"), msg.New("doctor.models", "{count} models", len(models)))
+	library.Detail = msg.New("doctor.library", "{models}, with {size} of memory", count, ondevice.Size(a.Models.Memory()))
 	if err != nil {
-		library.Detail = err.Error()
+		library.Detail = msg.Of(err)
 	}
 	findings := []sandbox.Finding{program, library}
 	for _, model := range models {
 		if model.Problem != nil {
-			findings = append(findings, sandbox.Finding{Name: model.Name, Detail: model.Problem.Error(), Fix: "ambit models remove " + model.Name})
+			findings = append(findings, sandbox.Finding{Name: msg.Plain(model.Name), Detail: msg.Of(model.Problem), Fix: msg.Plain("ambit models remove " + model.Name)})
 		}
 	}
 	return findings
@@ -92,9 +98,9 @@ func (a *App) deviceFindings() []sandbox.Finding {
 func (a *App) checkDeviceModel(ctx context.Context, p store.Provider) sandbox.Finding {
 	choice := event.ModelChoice{Provider: p.Name}
 	if _, err := a.Providers.Choose(ctx, &choice, event.ModelChoice{}); err != nil {
-		return sandbox.Finding{Name: "model", Detail: err.Error()}
+		return sandbox.Finding{Name: msg.Plain("model"), Detail: msg.Of(err)}
 	}
-	return sandbox.Finding{Name: "model", OK: true, Detail: fmt.Sprintf("%s on this device (%s), with a context of %d tokens", choice.Model, p.Protocol, a.Providers.ContextWindow(ctx, choice))}
+	return sandbox.Finding{Name: msg.Plain("model"), OK: true, Detail: msg.New("doctor.device_model", "{model} on this device ({runtime}), with a context of {tokens} tokens", choice.Model, p.Protocol, a.Providers.ContextWindow(ctx, choice))}
 }
 
 // relayFindings makes no request, and does not open the vault.
@@ -103,37 +109,40 @@ func (a *App) relayFindings(ctx context.Context) []sandbox.Finding {
 	case err != nil || settings.Relay == "":
 		return nil
 	case !a.Providers.HasRelayToken():
-		return []sandbox.Finding{{Name: "relay", Detail: "there is no token for " + settings.Relay, Fix: "ambit relay use " + settings.Relay}}
+		return []sandbox.Finding{{Name: msg.New("doctor.relay", "relay"), Detail: msg.New("doctor.no_relay_token", "there is no token for {origin}", settings.Relay), Fix: msg.Plain("ambit relay use " + settings.Relay)}}
 	default:
-		return []sandbox.Finding{{Name: "relay", OK: true, Detail: settings.Relay + " (`ambit relay test` tries the connection)"}}
+		return []sandbox.Finding{{Name: msg.New("doctor.relay", "relay"), OK: true, Detail: msg.Plain(settings.Relay), Aside: "`ambit relay test` tries the connection"}}
 	}
 }
 
 func (a *App) extensionFindings(ctx context.Context, dir string) (findings []sandbox.Finding) {
 	err := a.InLibrary(ctx, dir, func(l *extension.Library) error {
-		var counts []string
+		counts := map[string]int{}
 		for _, each := range a.ExtensionSummaries(ctx, l) {
-			counts = append(counts, fmt.Sprintf("%s %d", each.Kind, each.Count))
+			counts[each.Kind] = each.Count
 			for _, problem := range each.Problems {
-				findings = append(findings, sandbox.Finding{Name: each.Kind, OK: problem.Minor, Detail: problem.String()})
+				findings = append(findings, sandbox.Finding{Name: msg.Plain(each.Kind), OK: problem.Minor, Detail: problem.Message()})
 			}
 		}
-		summary := sandbox.Finding{Name: "extensions", OK: true, Detail: strings.Join(counts, ", ")}
+		summary := sandbox.Finding{Name: msg.Plain("extensions"), OK: true}
+		summary.Detail = msg.New("doctor.extensions", "instructions {instructions}, memory {memory}, skills {skills}, commands {commands}, agents {agents}, hooks {hooks}",
+			counts["instructions"], counts["memory"], counts["skills"], counts["commands"], counts["agents"], counts["hooks"])
 		if l.Workspace == nil {
-			summary.Detail += " (none from " + cmp.Or(dir, "a folder") + ", which is not trusted)"
+			summary.Aside = "none from " + cmp.Or(dir, "a folder") + ", which is not trusted"
 		}
 		findings = slices.Insert(findings, 0, summary)
 		hooks, _ := hook.Load(l)
 		trustState, err := l.TrustStates(ctx)
 		for _, h := range hooks {
 			if err == nil && trustState(h.Runnable) == extension.Unreviewed {
-				findings = append(findings, sandbox.Finding{Name: "hooks", Detail: fmt.Sprintf("The %s %s of %s does not run, because it is new or has changed", h.Kind, h.Name, h.Path), Fix: "read it with `ambit hooks`, then: ambit hooks trust " + h.Hash})
+				findings = append(findings, sandbox.Finding{Name: msg.Plain("hooks"), Detail: msg.New("doctor.hook_waits", "The {kind} {name} of {path} does not run, because it is new or has changed", h.Kind, h.Name, h.Path),
+					Fix: msg.New("doctor.trust_hook", "read it with `ambit hooks`, then: ambit hooks trust {hash}", h.Hash)})
 			}
 		}
 		return err
 	})
 	if err != nil {
-		findings = append(findings, sandbox.Finding{Name: "extensions", Detail: err.Error()})
+		findings = append(findings, sandbox.Finding{Name: msg.Plain("extensions"), Detail: msg.Of(err)})
 	}
 	return findings
 }
@@ -144,13 +153,13 @@ func (a *App) connectionFindings(ctx context.Context) (findings []sandbox.Findin
 		switch saved, err := a.Connections().Saved(ctx, service); {
 		case errors.Is(err, connect.ErrNotConnected):
 		case err != nil:
-			findings = append(findings, sandbox.Finding{Name: service.Title, Detail: err.Error()})
+			findings = append(findings, sandbox.Finding{Name: msg.Plain(service.Title), Detail: msg.Of(err)})
 		default:
-			finding := sandbox.Finding{Name: service.Title, OK: !saved.NeedsSignIn && !saved.OnlyCopy, Detail: saved.Account.Name + ", " + ConnectionSummary(saved)}
+			finding := sandbox.Finding{Name: msg.Plain(service.Title), OK: !saved.NeedsSignIn && !saved.OnlyCopy, Detail: msg.Join(", ", msg.Plain(saved.Account.Name), ConnectionSummary(saved))}
 			if saved.NeedsSignIn {
-				finding.Fix = "ambit connect " + service.Name
+				finding.Fix = msg.Plain("ambit connect " + service.Name)
 			} else if saved.OnlyCopy {
-				finding.Fix = "ambit connect backup " + service.Name + " FILE"
+				finding.Fix = msg.Plain("ambit connect backup " + service.Name + " FILE")
 			}
 			findings = append(findings, finding)
 		}
@@ -162,15 +171,15 @@ func (a *App) connectionFindings(ctx context.Context) (findings []sandbox.Findin
 func (a *App) mcpFindings(ctx context.Context, workspace string) (findings []sandbox.Finding) {
 	servers, err := a.MCP().Servers(ctx, workspace)
 	if err != nil {
-		return []sandbox.Finding{{Name: "MCP", Detail: err.Error()}}
+		return []sandbox.Finding{{Name: msg.Plain("MCP"), Detail: msg.Of(err)}}
 	}
 	for _, s := range servers {
-		finding := sandbox.Finding{Name: "MCP " + s.Name, OK: s.Error == "" && s.State != mcp.Untrusted, Detail: a.ServerSummary(ctx, s)}
+		finding := sandbox.Finding{Name: msg.Plain("MCP " + s.Name), OK: s.Error == "" && s.State != mcp.Untrusted, Detail: a.ServerSummary(ctx, s)}
 		switch s.State {
 		case mcp.Untrusted:
-			finding.Fix = "ambit mcp trust " + s.Name
+			finding.Fix = msg.Plain("ambit mcp trust " + s.Name)
 		case mcp.Failed:
-			finding.Fix = "ambit mcp test " + s.Name
+			finding.Fix = msg.Plain("ambit mcp test " + s.Name)
 		}
 		findings = append(findings, finding)
 	}

@@ -1,11 +1,11 @@
 package app
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/attachment"
@@ -14,8 +14,10 @@ import (
 // SensitiveError refuses to show or attach a file that usually holds secrets.
 type SensitiveError struct{ Name string }
 
-func (e SensitiveError) Error() string {
-	return e.Name + " usually holds secrets, so Ambit neither shows nor attaches it. If the model needs it, ask it to read the file, and approve that"
+func (e SensitiveError) Error() string { return e.Unwrap().Error() }
+
+func (e SensitiveError) Unwrap() error {
+	return msg.New("app.sensitive", "{name} usually holds secrets, so Ambit neither shows nor attaches it. If the model needs it, ask it to read the file, and approve that", e.Name)
 }
 
 // FileError says why a file cannot be read.
@@ -24,11 +26,11 @@ type FileError struct {
 	Err  error
 }
 
-func (e FileError) Error() string {
-	return fmt.Sprintf("cannot read %s: %v", e.Name, workspace.Cause(e.Err))
-}
+func (e FileError) Error() string { return e.Unwrap().Error() }
 
-func (e FileError) Unwrap() error { return e.Err }
+func (e FileError) Unwrap() error {
+	return msg.New("app.unreadable", "cannot read {name}: {cause}", e.Name, workspace.Cause(e.Err)).Wrapping(e.Err)
+}
 
 // Sensitive reports whether a path is kept from the browser and from attachments. Its
 // whole name counts, since any folder can be named as a workspace, ~/.ssh too.

@@ -79,7 +79,7 @@ func (a *App) openJournal(ctx context.Context, w *workspace.Workspace, client *g
 	notices, err := journal.Recover(ctx)
 	for _, notice := range notices {
 		if a.config.Notice != nil {
-			a.config.Notice(notice)
+			a.config.Notice(notice.Text)
 		}
 	}
 	return journal, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -15,7 +16,7 @@ import (
 )
 
 // ErrRunning refuses what needs a conversation that is not in use.
-var ErrRunning = errors.New("a run is under way; stop it first")
+var ErrRunning = msg.New("app.running", "a run is under way; stop it first")
 
 // Client is whoever takes a conversation to make runs in it. All fields are optional.
 type Client struct {
@@ -109,8 +110,8 @@ func (h *Handle) stop(cause error) {
 func (h *Handle) ID() string { return h.record.ID }
 
 // Notify tells the user one sentence, which is not stored.
-func (h *Handle) Notify(text string) {
-	h.live.publish(event.Event{Conversation: h.ID(), Time: time.Now(), Data: &event.Notice{Text: text}})
+func (h *Handle) Notify(notice *msg.Message) {
+	h.live.publish(event.Event{Conversation: h.ID(), Time: time.Now(), Data: event.NewNotice(notice)})
 }
 
 // Environment is what a client can work with beside the model. It lasts as long as the tools do: see Client.Tools.

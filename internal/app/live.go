@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
@@ -133,7 +134,7 @@ func (c *liveConversation) publish(e event.Event) {
 // report tells the user of a failure that no request waits for.
 func (c *liveConversation) report(err error) {
 	if err != nil {
-		c.publish(event.Event{Conversation: c.id, Time: time.Now(), Data: &event.Notice{Text: err.Error()}})
+		c.publish(event.Event{Conversation: c.id, Time: time.Now(), Data: event.NewNotice(msg.Of(err))})
 	}
 }
 

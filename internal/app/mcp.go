@@ -2,14 +2,12 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/tool"
 	"ambit/internal/tools/finder"
@@ -25,20 +23,25 @@ func (a *App) newMCP() *mcp.Manager {
 }
 
 // ServerSummary says in a line what state a server is in.
-func (a *App) ServerSummary(ctx context.Context, s mcp.Server) string {
+func (a *App) ServerSummary(ctx context.Context, s mcp.Server) *msg.Message {
 	switch catalog := a.MCP().Catalog(ctx, s); {
 	case s.State == mcp.Invalid:
-		return "not used: " + s.Error
+		return msg.New("mcp.not_used", "not used: {cause}", s.Reason())
 	case s.State == mcp.NeedsSignIn:
-		return s.Error
+		return s.Reason()
 	case s.Error != "":
-		return "failed: " + s.Error
+		return msg.New("mcp.summary_failed", "failed: {cause}", s.Reason())
+	case s.State == mcp.Untrusted:
+		return msg.New("mcp.summary_untrusted", "untrusted")
 	case !s.Usable():
-		return string(s.State)
+		return msg.New("mcp.summary_disabled", "disabled")
 	case catalog.Time.IsZero():
-		return "not started yet"
+		return msg.New("mcp.not_started", "not started yet")
 	default:
-		return fmt.Sprintf("%s, %s", english.Plural(len(catalog.Tools), "tool", ""), english.Plural(len(catalog.Prompts), "prompt", ""))
+		tools, prompts := len(catalog.Tools), len(catalog.Prompts)
+		return msg.Join(", ",
+			msg.Plural(tools, msg.New("mcp.one_tool", "1 tool"), msg.New("mcp.tools", "{count} tools", tools)),
+			msg.Plural(prompts, msg.New("mcp.one_prompt", "1 prompt"), msg.New("mcp.prompts", "{count} prompts", prompts)))
 	}
 }
 
@@ -63,7 +66,7 @@ func (a *App) mcpVersion(ctx context.Context, workspace string) string {
 func (rt *toolRuntime) mcpTools(ctx context.Context, c *session.Conversation) ([]*tool.Tool, []finder.Source) {
 	tools, further, err := rt.app.MCP().Tools(ctx, rt.workspace, c.Masker())
 	if err != nil {
-		c.Notify("The MCP servers could not be listed: " + err.Error())
+		c.Notify(msg.New("mcp.unlisted", "The MCP servers could not be listed: {cause}", err))
 	}
 	return tools, further
 }
@@ -78,9 +81,9 @@ func (a *App) declaredServers(ctx context.Context, l *extension.Library) (declar
 		switch {
 		case s.Owner == "" || s.State == mcp.Disabled:
 		case s.Name == mcp.File:
-			problems = append(problems, extension.Problem{Path: mcp.File, Reason: s.Error})
+			problems = append(problems, extension.Problem{Path: mcp.File, Reason: s.Reason()})
 		case s.State == mcp.Invalid:
-			problems = append(problems, extension.Problem{Path: mcp.File + " (" + s.Name + ")", Reason: s.Error})
+			problems = append(problems, extension.Problem{Path: mcp.File + " (" + s.Name + ")", Reason: s.Reason()})
 		default:
 			declared = append(declared, extension.Runnable{File: file, Kind: extension.RunsServer, Name: s.Name, Runs: s.Definition.Runs(), Hash: s.Hash})
 		}

@@ -3,8 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +10,7 @@ import (
 	"ambit/internal/egress"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice/browser"
 	"ambit/internal/prompt"
 	"ambit/internal/provider"
@@ -20,10 +19,10 @@ import (
 )
 
 // ErrNoPrice refuses a budget in money for a model whose price is unknown.
-var ErrNoPrice = errors.New("a budget in money needs the model's price")
+var ErrNoPrice = msg.New("app.no_price", "a budget in money needs the model's price")
 
 func noPrice(choice event.ModelChoice) error {
-	return fmt.Errorf("%w. Set it in the settings, or with: ambit price set %s %s --input DOLLARS --output DOLLARS", ErrNoPrice, choice.Provider, choice.Model)
+	return msg.New("app.set_price", "{cause}. Set it in the settings, or with: ambit price set {provider} {model} --input DOLLARS --output DOLLARS", ErrNoPrice, choice.Provider, choice.Model)
 }
 
 // ChooseModel fills in what a choice leaves open. If the model is to be held to a budget in money, it must have a price.

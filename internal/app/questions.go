@@ -2,14 +2,14 @@ package app
 
 import (
 	"context"
-	"errors"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 )
 
 // ErrNoQuestion refuses an answer to a question that has been answered or withdrawn.
-var ErrNoQuestion = errors.New("that question is no longer waiting")
+var ErrNoQuestion = msg.New("app.no_question", "that question is no longer waiting")
 
 // pendingQuestion waits for whichever subscriber answers first.
 type pendingQuestion struct {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"ambit/internal/event"
@@ -18,10 +17,10 @@ const maxQueued = 20
 
 // Errors of messages.
 var (
-	ErrQueueFull = fmt.Errorf("%d messages are waiting already, which is the limit", maxQueued)
-	ErrNoMessage = errors.New("there is no such message")
+	ErrQueueFull = msg.New("app.queue_full", "{limit} messages are waiting already, which is the limit", maxQueued)
+	ErrNoMessage = msg.New("app.no_message", "there is no such message")
 	// ErrNothingToRetry refuses to carry on in a conversation without a message.
-	ErrNothingToRetry = errors.New("there is nothing to carry on with; send a message")
+	ErrNothingToRetry = msg.New("app.nothing_to_continue", "there is nothing to carry on with; send a message")
 	// ErrDiskFull refuses a message that cannot be stored.
 	ErrDiskFull = msg.New("message.disk_full", "nothing was sent, because the message cannot be saved. Check that the disk has free space")
 )

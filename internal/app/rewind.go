@@ -34,7 +34,7 @@ func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) 
 	filter := store.Filter{Conversation: record.ID, After: to.Seq - 1, Before: to.Seq + 1, Types: []event.Payload{new(event.UserMessage)}}
 	found, _, err := a.Store.EventPage(ctx, filter, 1, 0)
 	if len(found) == 0 {
-		return done, cmp.Or(err, ErrNoMessage)
+		return done, cmp.Or[error](err, ErrNoMessage)
 	}
 	err = a.change(record.ID, func(c *liveConversation) (err error) {
 		if c.handle.Load() != nil {

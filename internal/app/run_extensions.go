@@ -11,6 +11,7 @@ import (
 	"ambit/internal/extension"
 	"ambit/internal/extension/hook"
 	"ambit/internal/extension/memory"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/tool"
 	memorytool "ambit/internal/tools/memory"
@@ -64,7 +65,7 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 	}
 	l, err := rt.app.library(ctx, f.Workspace, f.Git)
 	if err != nil {
-		rt.notifyOnce("The default roots are used, because yours cannot be read: " + err.Error())
+		rt.notifyOnce(msg.New("extension.default_roots", "The default roots are used, because yours cannot be read: {cause}", err))
 	}
 	instructions, instructionProblems := l.Instructions()
 	remembered, memoryProblems := memory.Memory{Library: l}.PromptText()
@@ -99,7 +100,7 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 		return updates
 	}
 	if hooks := rt.trustedHooks(ctx, l, hooks, servers); len(hooks) > 0 && rt.commands == nil {
-		rt.notifyOnce("Your hooks do not run here, because they need the sandbox of a trusted folder.")
+		rt.notifyOnce(msg.New("hook.needs_trust", "Your hooks do not run here, because they need the sandbox of a trusted folder."))
 	} else if len(hooks) > 0 {
 		setup.Hooks = &hook.Runner{Library: l, Hooks: hooks, Exec: rt.commands.Hook}
 	}
@@ -112,7 +113,7 @@ func (rt *toolRuntime) trustedHooks(ctx context.Context, l *extension.Library, h
 	}
 	trustState, err := l.TrustStates(ctx)
 	if err != nil {
-		rt.notifyOnce("No hook runs, because your answers about them cannot be read: " + err.Error())
+		rt.notifyOnce(msg.New("hook.trust_unreadable", "No hook runs, because the record of which ones you trust cannot be read: {cause}", err))
 		return nil
 	}
 	var all []extension.Runnable
@@ -127,33 +128,34 @@ func (rt *toolRuntime) trustedHooks(ctx context.Context, l *extension.Library, h
 			waiting = append(waiting, fmt.Sprintf("%s (%s, %s)", r.Name, r.Path, r.Hash))
 		}
 	}
-	rt.notifyOfFirst("These hooks or MCP servers do not run, because they are new or have changed: %s. Review them with `ambit hooks` or in the workbench.", waiting)
+	if len(waiting) > 0 {
+		rt.notifyOnce(msg.New("extension.waiting", "These hooks or MCP servers do not run, because they are new or have changed: {list}. Review them with `ambit hooks` or in the workbench.", firstFew(msg.Plains(waiting))))
+	}
 	return trusted
 }
 
 func (rt *toolRuntime) notifyOfProblems(problems extension.Problems) {
-	var unused []string
+	var unused []*msg.Message
 	for _, problem := range problems {
 		if !problem.Minor {
-			unused = append(unused, fmt.Sprintf("%s (%s)", problem.Path, problem.Reason))
+			unused = append(unused, msg.New("path.why", "{path} ({why})", problem.Path, problem.Reason))
 		}
 	}
-	rt.notifyOfFirst("Not used: %s. `ambit doctor` lists all that is not used.", unused)
+	if len(unused) > 0 {
+		rt.notifyOnce(msg.New("extension.unused", "Not used: {list}. `ambit doctor` lists all that is not used.", firstFew(unused)))
+	}
 }
 
-// notifyOfFirst gives a notice with the first few of some items, if there are any.
-func (rt *toolRuntime) notifyOfFirst(format string, items []string) {
+func firstFew(items []*msg.Message) *msg.Message {
 	const few = 4
 	if len(items) > few {
-		items = append(items[:few], "…")
+		items = append(items[:few], msg.Plain("…"))
 	}
-	if len(items) > 0 {
-		rt.notifyOnce(fmt.Sprintf(format, strings.Join(items, "; ")))
-	}
+	return msg.Join("; ", items...)
 }
 
-func (rt *toolRuntime) notifyOnce(notice string) {
-	if _, known := rt.extensions.told.LoadOrStore(notice, true); !known {
+func (rt *toolRuntime) notifyOnce(notice *msg.Message) {
+	if _, known := rt.extensions.told.LoadOrStore(notice.Text, true); !known {
 		rt.conversation.Notify(notice)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
 )
@@ -23,7 +24,7 @@ func (a *App) sandboxConfig(ctx context.Context, dir string, level tool.Sandbox)
 }
 
 // SandboxLevel returns the best level that works in dir and, unless that is full, why.
-func (a *App) SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, string, error) {
+func (a *App) SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, *msg.Message, error) {
 	box := sandbox.New(a.sandboxConfig(ctx, dir, ""))
 	level, why, err := box.Level(ctx)
 	return level, why, errors.Join(err, box.Close())
@@ -33,7 +34,7 @@ func (a *App) SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, strin
 func (a *App) DescribeAuto(ctx context.Context, dir string) (string, error) {
 	level, why, err := a.SandboxLevel(ctx, dir)
 	if level != tool.SandboxFull {
-		return "the same as edits here, since the full sandbox does not work: " + why, err
+		return "the same as edits here, since the full sandbox does not work: " + why.Error(), err
 	}
 	return "change files and run sandboxed commands unasked (recommended)", err
 }

@@ -3,14 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/vault"
 )
 
 // ErrNoPassphrase says that the vault needs a passphrase, and that nobody can be asked for it.
-var ErrNoPassphrase = errors.New("it needs a passphrase: set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND, or give it in a terminal or the workbench")
+var ErrNoPassphrase = msg.New("app.needs_passphrase", "it needs a passphrase: set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND, or give it in a terminal or the workbench")
 
 // passphraseKey marks a context in which nobody is asked. Its value is a passphrase to try, or empty.
 type passphraseKey struct{}

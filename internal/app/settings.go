@@ -3,13 +3,13 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"ambit/internal/connect"
 	"ambit/internal/connect/relayapi"
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 	"ambit/internal/store"
 	"ambit/internal/tools/web"
@@ -22,7 +22,7 @@ func (a *App) SetSearch(ctx context.Context, name, baseURL string, key func() (s
 	if i := slices.IndexFunc(services, func(service web.Service) bool { return service.Name == name }); i >= 0 {
 		search = store.Search{Service: name, BaseURL: cmp.Or(baseURL, services[i].BaseURL), HasKey: services[i].NeedsKey}
 	} else if name != "none" {
-		return endpoint.BadChoice("there is no search service %q; use searxng, brave, tavily or none", name)
+		return endpoint.BadChoice(msg.New("app.unknown_search", "there is no search service {name:q}; use searxng, brave, tavily or none", name))
 	}
 	return a.Providers.SetSearch(ctx, search, key)
 }
@@ -37,7 +37,7 @@ func (a *App) UseRelay(ctx context.Context, address, token string) (offer relaya
 		return offer, err
 	}
 	if offer, err = a.TryRelay(ctx, origin, token); err != nil {
-		return offer, fmt.Errorf("nothing was saved: %w", err)
+		return offer, msg.New("endpoint.not_saved", "nothing was saved: {cause}", err)
 	}
 	return offer, a.Providers.SetRelay(ctx, origin, token)
 }

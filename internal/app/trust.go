@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -25,8 +26,10 @@ func (t Trust) Trusted() bool { return t.Approval != "" }
 // UntrustedError refuses work in a folder that is not trusted. It is a session.ErrUntrusted.
 type UntrustedError struct{ Dir string }
 
-func (e UntrustedError) Error() string {
-	return e.Dir + " is not trusted. Trust it in the workbench, or with `ambit trust` there"
+func (e UntrustedError) Error() string { return e.Unwrap().Error() }
+
+func (e UntrustedError) Unwrap() error {
+	return msg.New("app.untrusted", "{folder} is not trusted. Trust it in the workbench, or with `ambit trust` there", e.Dir)
 }
 
 // Is implements the test of errors.Is.

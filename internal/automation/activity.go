@@ -2,7 +2,6 @@ package automation
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"ambit/internal/event"
@@ -76,7 +75,7 @@ func (did *activity) observe(e event.Event) {
 			did.posts = append(did.posts, policy.Subject(data.Effects))
 		}
 	case *event.ToolFinished:
-		did.locked = did.locked || data.Result.IsError && strings.Contains(data.Result.Text, vault.ErrLocked.Error())
-		did.signedOut = did.signedOut || data.Result.IsError && !data.Result.Outside && strings.Contains(data.Result.Text, oauth.ErrSignIn.Error())
+		did.locked = did.locked || data.Result.ErrorMsg.Holds(vault.ErrLocked)
+		did.signedOut = did.signedOut || !data.Result.Outside && data.Result.ErrorMsg.Holds(oauth.ErrSignIn)
 	}
 }

@@ -13,12 +13,13 @@ import (
 	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
 
-var errOutOfTime = errors.New("the time is used up")
+var errOutOfTime = msg.New("automation.out_of_time", "the time is used up")
 
 // attempt is one spell of work on a run, from its start or its last answer to its end or its next question.
 type attempt struct {
@@ -45,14 +46,14 @@ func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 	usedUp, broke := left.usedUp(llm.Charge{})
 	switch {
 	case fresh && a.Paused != nil && run.Cause != Manual && run.Cause != Trial:
-		return s.close(ctx, run, verdict{store.RunSkipped, "paused", ErrPaused.Error()})
+		return s.close(ctx, run, verdict{store.RunSkipped, "paused", ErrPaused})
 	case fresh && broke:
 		usedUp.state = store.RunSkipped
 		return errors.Join(s.close(ctx, run, usedUp), s.notify(ctx, notify.DayBudget, a, run.ID))
 	case fresh:
 		err = s.supersedeParked(ctx, a.ID)
 	case run.Workspace != a.Workspace || (run.Goal != "") != (a.Goal != nil):
-		return s.close(ctx, run, verdict{store.RunStopped, "stale", "the automation has been given another folder or another kind of work"})
+		return s.close(ctx, run, verdict{store.RunStopped, "stale", msg.New("automation.redefined", "the automation has been given another folder or another kind of work")})
 	case run.Work.Reply != nil:
 		var gone bool
 		if gone, err = s.closeIfTakenOver(ctx, run); gone {
@@ -169,9 +170,9 @@ func (at *attempt) runInstruction(ctx context.Context) func(activity) verdict {
 		case errors.Is(cause, session.ErrStopped):
 			return stoppedByUser()
 		case cause != nil && !errors.Is(cause, session.ErrUntrusted):
-			return verdict{store.RunStopped, "shutdown", "Ambit was shut down in the middle of this run"}
+			return verdict{store.RunStopped, "shutdown", msg.New("automation.shutdown", "Ambit was shut down in the middle of this run")}
 		case err == nil:
-			return failure(errors.New("the run's end could not be saved"))
+			return failure(msg.New("automation.end_not_saved", "the run's end could not be saved"))
 		}
 		return failure(err)
 	}
@@ -248,11 +249,11 @@ func (at *attempt) judge(did activity) verdict {
 		if usedUp, is := at.left.usedUp(did.spent); is {
 			return usedUp
 		} else if end.Code == "max_steps" {
-			return limited(end.Code, "it had not finished after %d requests to the model; a goal suits longer work", end.Steps)
+			return limited(end.Code, msg.New("automation.too_many_steps", "it had not finished after {steps} requests to the model; a goal suits longer work", end.Steps))
 		}
-		return verdict{store.RunLimited, end.Code, end.Reason}
+		return verdict{store.RunLimited, end.Code, end.Why()}
 	}
-	return verdict{store.RunFailed, end.Code, end.Reason}
+	return verdict{store.RunFailed, end.Code, end.Why()}
 }
 
 // recover settles a run whose process has died. An instruction is never begun
@@ -273,6 +274,6 @@ func (s *Service) recover(ctx context.Context, run store.AutomationRun) error {
 		case did.end != nil && did.end.Outcome != event.Interrupted:
 			return st.judge(did)
 		}
-		return verdict{store.RunFailed, "crashed", "Ambit was ended in the middle of this run. It is not repeated, since it may have done its work"}
+		return verdict{store.RunFailed, "crashed", msg.New("automation.crashed", "Ambit was ended in the middle of this run. It is not repeated, since it may have done its work")}
 	})
 }

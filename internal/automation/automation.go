@@ -15,25 +15,24 @@ package automation
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
 
 	"ambit/internal/automation/schedule"
 	"ambit/internal/automation/watch"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 )
 
 // Errors of a Service.
 var (
-	ErrBusy        = errors.New("a run of this automation is under way; wait for it, or stop it")
-	ErrPaused      = errors.New("the automation is paused")
-	ErrEnded       = errors.New("that run has ended")
-	ErrTooFrequent = fmt.Errorf("an automation takes %d occurrences a minute, and keeps %d waiting; try again later", maxPerMinute, maxWaiting)
-	ErrSecret      = errors.New("there is no such webhook, or that is not its secret")
+	ErrBusy        = msg.New("automation.running", "a run of this automation is under way; wait for it, or stop it")
+	ErrPaused      = msg.New("automation.paused", "the automation is paused")
+	ErrEnded       = msg.New("automation.run_ended", "that run has ended")
+	ErrTooFrequent = msg.New("automation.too_frequent", "an automation can be triggered {rate} times a minute, with at most {waiting} runs waiting; try again later", maxPerMinute, maxWaiting)
+	ErrSecret      = msg.New("automation.unknown_webhook", "there is no such webhook, or that is not its secret")
 )
 
 // Invalid says what is wrong with a Draft or a request.
@@ -41,7 +40,7 @@ type Invalid struct{ error }
 
 func (e Invalid) Unwrap() error { return e.error }
 
-func invalid(format string, args ...any) error { return Invalid{fmt.Errorf(format, args...)} }
+func invalid(cause error) error { return Invalid{cause} }
 
 // The kinds of Trigger. With Trial, they are the causes of runs.
 const (

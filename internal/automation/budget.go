@@ -3,11 +3,11 @@ package automation
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"ambit/internal/budget"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -26,10 +26,10 @@ const (
 func (d *Definition) checkBudgets() error {
 	run, day := &d.PerRun, &d.PerDay
 	if min(run.Tokens, day.Tokens, run.Seconds) < 0 || !(min(run.Cost, day.Cost) >= 0) {
-		return invalid("a budget cannot be negative")
+		return invalid(msg.New("automation.budget_negative", "a budget cannot be negative"))
 	}
 	if max(run.Tokens, day.Tokens) > maxTokens || max(run.Cost, day.Cost) > maxCost || run.Seconds > maxSeconds {
-		return invalid("a budget can be at most a billion tokens, a million dollars, and 24 hours for a run")
+		return invalid(msg.New("automation.budget_too_large", "a budget can be at most a billion tokens, a million dollars, and 24 hours for a run"))
 	}
 	if run.Seconds = cmp.Or(run.Seconds, defaultSeconds); run.Tokens == 0 && run.Cost == 0 {
 		run.Tokens = defaultTokens
@@ -74,15 +74,15 @@ func (a allowance) usedUp(more llm.Charge) (_ verdict, is bool) {
 		return a.runUsedUp(part), true
 	}
 	if part := a.day.UsedUp(); part != "" {
-		return limited(codeDayBudget, "the day's %s", a.day.Exceeded(part)), true
+		return limited(codeDayBudget, msg.New("automation.day_used_up", "the day's {exceeded}", a.day.Exceeded(part))), true
 	}
 	return verdict{}, false
 }
 
 func (a allowance) runUsedUp(part budget.Part) verdict {
-	return limited("max_"+string(part), "the run's %s", a.run.Exceeded(part))
+	return limited("max_"+string(part), msg.New("automation.run_used_up", "the run's {exceeded}", a.run.Exceeded(part)))
 }
 
-func limited(code, format string, args ...any) verdict {
-	return verdict{store.RunLimited, code, fmt.Sprintf(format, args...)}
+func limited(code string, reason *msg.Message) verdict {
+	return verdict{store.RunLimited, code, reason}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"ambit/internal/automation/schedule"
 	"ambit/internal/automation/webhook"
 	"ambit/internal/goal"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 )
 
@@ -27,13 +27,13 @@ const (
 func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 	d.Name, d.Approval = strings.TrimSpace(d.Name), cmp.Or(d.Approval, policy.ApproveAsk)
 	if d.Name == "" || utf8.RuneCountInString(d.Name) > maxName || strings.ContainsFunc(d.Name, unicode.IsControl) {
-		return invalid("an automation needs a name of one line and at most %d characters", maxName)
+		return invalid(msg.New("automation.name", "an automation needs a name of one line and at most {limit} characters", maxName))
 	}
 	if slices.ContainsFunc(s.App.Providers.Secrets(), func(secret string) bool { return secret != "" && strings.Contains(d.Instruction, secret) }) {
-		return invalid("the instruction holds one of Ambit's own credentials, which would be stored as plain text; leave that out")
+		return invalid(msg.New("automation.holds_credential", "the instruction holds one of Ambit's own credentials, which would be stored as plain text; leave that out"))
 	}
 	if !slices.Contains(policy.Approvals(), d.Approval) {
-		return invalid("the approval mode is ask, edits or auto, not %q", d.Approval)
+		return invalid(msg.New("automation.approval", "the approval mode is ask, edits or auto, not {approval:q}", d.Approval))
 	}
 	if err := s.check(ctx, &d.Definition); err != nil || d.Goal == nil {
 		return err
@@ -51,10 +51,10 @@ func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 // check is made again before each attempt, since trust, providers and prices change, and an imported definition may hold anything.
 func (s *Service) check(ctx context.Context, d *Definition) error {
 	if d.Instruction = strings.TrimSpace(d.Instruction); d.Instruction == "" || len(d.Instruction) > maxInstruction {
-		return invalid("an automation needs an instruction, of at most %d KB", maxInstruction>>10)
+		return invalid(msg.New("automation.instruction", "an automation needs an instruction, of at most {limit} KB", maxInstruction>>10))
 	}
 	if d.Workspace == "" && (d.Goal != nil || d.Trigger.Kind == Files) {
-		return invalid("a goal, and a trigger on files, need a workspace")
+		return invalid(msg.New("automation.needs_workspace", "a goal, and a trigger on files, need a workspace"))
 	}
 	if err := cmp.Or(d.Trigger.check(), d.checkBudgets(), s.checkWorkspace(ctx, d)); err != nil {
 		return err
@@ -74,7 +74,7 @@ func (s *Service) checkWorkspace(ctx context.Context, d *Definition) error {
 		return nil
 	}
 	if !filepath.IsAbs(d.Workspace) {
-		return invalid("the workspace must be an absolute path, not %q", d.Workspace)
+		return invalid(msg.New("automation.workspace_relative", "the workspace must be an absolute path, not {workspace:q}", d.Workspace))
 	}
 	dir, err := app.RealFolder(d.Workspace)
 	if err != nil {
@@ -87,7 +87,7 @@ func (s *Service) checkWorkspace(ctx context.Context, d *Definition) error {
 func (t *Trigger) check() (err error) {
 	if (t.Schedule != nil) != (t.Kind == Schedule) || (t.Files != nil) != (t.Kind == Files) || (t.Connection != nil) != (t.Kind == Connection) ||
 		t.Auth != "" && t.Kind != Webhook {
-		return invalid("a trigger of the kind %q needs its own settings, and takes no other kind's", t.Kind)
+		return invalid(msg.New("automation.trigger_settings", "a trigger of the kind {kind:q} needs its own settings, and takes no other kind's", t.Kind))
 	}
 	switch t.Kind {
 	case Manual:
@@ -99,10 +99,10 @@ func (t *Trigger) check() (err error) {
 		err = t.Connection.check()
 	case Webhook:
 		if t.Auth = cmp.Or(t.Auth, webhook.Bearer); t.Auth != webhook.Bearer && t.Auth != webhook.Signed {
-			err = fmt.Errorf("a webhook's auth is bearer or hmac, not %q", t.Auth)
+			err = msg.New("automation.webhook_auth", "a webhook's auth is bearer or hmac, not {auth:q}", t.Auth)
 		}
 	default:
-		err = fmt.Errorf("a trigger is manual, schedule, files, webhook or connection, not %q", t.Kind)
+		err = msg.New("automation.trigger_kind", "a trigger is manual, schedule, files, webhook or connection, not {kind:q}", t.Kind)
 	}
 	if err != nil {
 		return Invalid{err}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/tool"
 )
@@ -30,9 +31,9 @@ type WatchedConnection struct {
 func (w *WatchedConnection) check() error {
 	w.Trigger, w.Query, w.Minutes = strings.ToLower(strings.TrimSpace(w.Trigger)), strings.Join(strings.Fields(w.Query), " "), cmp.Or(w.Minutes, defaultMinutes)
 	if w.Minutes < 1 || w.Minutes > maxMinutes {
-		return errors.New("a connection is asked at most once a minute, and at least once a day")
+		return msg.New("automation.poll_interval", "a connection is checked at most once a minute, and at least once a day")
 	} else if utf8.RuneCountInString(w.Query) > maxQuery {
-		return fmt.Errorf("a trigger's query has at most %d characters", maxQuery)
+		return msg.New("automation.query_too_long", "a trigger's query has at most {limit} characters", maxQuery)
 	}
 	return nil
 }
@@ -60,15 +61,15 @@ func (s *Service) checkConnection(ctx context.Context, w *WatchedConnection) err
 	case err != nil:
 		return Invalid{err}
 	case trigger.Query.Name == "" && w.Query != "":
-		return invalid("the trigger %s takes no query", w.Trigger)
+		return invalid(msg.New("automation.query_unwanted", "the trigger {trigger} takes no query", w.Trigger))
 	case trigger.Query.Name != "" && !trigger.Query.Optional && w.Query == "":
-		return invalid("the trigger %s needs a query (%s)", w.Trigger, trigger.Query.Label.En)
+		return invalid(msg.New("automation.query_needed", "the trigger {trigger} needs a query ({label})", w.Trigger, trigger.Query.Label.En))
 	}
 	saved, err := s.App.Connections().Saved(ctx, service)
 	if errors.Is(err, connect.ErrNotConnected) {
 		return Invalid{err}
 	} else if saved.Disabled {
-		return invalid("the connection to %s is switched off. The Connections page or `ambit connect on %s` switches it on", service.Title, service.Name)
+		return invalid(msg.New("connect.switched_off", "the connection to {service} is switched off. The Connections page or `ambit connect on {name}` switches it on", service.Title, service.Name))
 	}
 	return err
 }
@@ -91,9 +92,9 @@ func (s *Service) checkPostGrant(rule policy.Rule) error {
 	switch _, named, found := s.postedWith(rule); {
 	case rule.Kind != policy.KindPost:
 	case !found:
-		return invalid("the grant %s names no tool with which a connection writes; `ambit connect show SERVICE` lists them", rule)
+		return invalid(msg.New("automation.grant_unknown_tool", "the grant {rule} names no tool with which a connection writes; `ambit connect show SERVICE` lists them", rule))
 	case named.Consent == tool.AskInEveryMode:
-		return invalid("no grant can allow %s: a payment waits in the inbox each time", named.Name)
+		return invalid(msg.New("automation.grant_payment", "no grant can allow {name}: a payment waits in the inbox each time", named.Name))
 	}
 	return nil
 }

@@ -1,11 +1,13 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"ambit/internal/budget"
 	"ambit/internal/goal"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
@@ -50,7 +52,7 @@ func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
 			if usedUp, is := at.left.usedUp(did.spent); is {
 				return usedUp
 			}
-			return verdict{store.RunStopped, "goal_blocked", err.Error()}
+			return verdict{store.RunStopped, "goal_blocked", msg.Of(err)}
 		case err != nil:
 			return failure(err)
 		}
@@ -72,7 +74,7 @@ func (at *attempt) createGoal(ctx context.Context, terms goal.Terms) (goal.Goal,
 // judgeResult says what a completed goal leaves for the user to look at, since nobody has seen its receipt.
 func (at *attempt) judgeResult(ctx context.Context, g goal.Goal) (verdict, error) {
 	if g.Doubtful() {
-		return verdict{store.RunFinished, "goal_doubtful", "its checks passed, but it changed files that they rest on; read the receipt"}, nil
+		return verdict{store.RunFinished, "goal_doubtful", msg.New("automation.goal_doubtful", "its checks passed, but it changed files that they rest on; read the receipt")}, nil
 	}
 	if !g.HasWorktree() {
 		return verdict{state: store.RunFinished}, nil
@@ -81,13 +83,13 @@ func (at *attempt) judgeResult(ctx context.Context, g goal.Goal) (verdict, error
 	if diff.Total == 0 {
 		return verdict{state: store.RunFinished}, err
 	}
-	return verdict{store.RunFinished, "goal_result", "its checks passed, and its result waits in a worktree for your review"}, err
+	return verdict{store.RunFinished, "goal_result", msg.New("automation.goal_result", "its checks passed, and its result waits in a worktree for your review")}, err
 }
 
 func (at *attempt) judgeGoal(g goal.Goal, did activity) verdict {
 	switch g.State {
 	case goal.Paused:
-		return verdict{store.RunStopped, codeTakenOver, "you paused its goal"}
+		return verdict{store.RunStopped, codeTakenOver, msg.New("automation.goal_paused", "you paused its goal")}
 	case goal.Abandoned:
 		return stoppedByUser()
 	}
@@ -95,18 +97,18 @@ func (at *attempt) judgeGoal(g goal.Goal, did activity) verdict {
 	case goal.ReasonApproval:
 		return parked()
 	case goal.ReasonReview:
-		return verdict{store.RunFinished, "goal_review", g.Detail}
+		return verdict{store.RunFinished, "goal_review", cmp.Or(g.DetailMsg, msg.Plain(g.Detail))}
 	case goal.ReasonTime:
 		return at.left.runUsedUp(budget.Time)
 	case goal.ReasonTokens, goal.ReasonCost:
 		if usedUp, is := at.left.usedUp(did.spent); is {
 			return usedUp
 		}
-		return verdict{store.RunLimited, "goal_blocked", g.Detail}
+		return verdict{store.RunLimited, "goal_blocked", cmp.Or(g.DetailMsg, msg.Plain(g.Detail))}
 	case goal.ReasonVaultLocked, goal.ReasonUnauthorized, goal.ReasonUntrusted:
-		return verdict{store.RunFailed, string(g.Reason), g.Detail}
+		return verdict{store.RunFailed, string(g.Reason), cmp.Or(g.DetailMsg, msg.Plain(g.Detail))}
 	}
-	return verdict{store.RunFailed, "goal_blocked", g.Detail}
+	return verdict{store.RunFailed, "goal_blocked", cmp.Or(g.DetailMsg, msg.Plain(g.Detail))}
 }
 
 // releaseGoal leaves no goal of an ended run active or waiting for an answer, unless the user has made it theirs.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -51,7 +52,7 @@ func (s *Service) parseGrants(d Draft, old record) (grants []string, _ error) {
 			return nil, Invalid{err}
 		}
 		if d.Workspace == "" && rule.NeedsWorkspace() {
-			return nil, invalid("the grant %s needs a workspace", rule)
+			return nil, invalid(msg.New("automation.grant_needs_workspace", "the grant {rule} needs a workspace", rule))
 		}
 		if err := s.checkPostGrant(rule); err != nil {
 			return nil, err
@@ -106,14 +107,14 @@ func (s *Service) Accept(ctx context.Context, runID string, texts []string) (Aut
 			texts = run.Proposed
 		}
 		if len(texts) == 0 {
-			return invalid("that run proposed no grants")
+			return invalid(msg.New("automation.no_proposal", "that run proposed no grants"))
 		} else if decodeRecord(*a).Workspace != run.Workspace {
-			return invalid("that trial was made in another folder; make a new one")
+			return invalid(msg.New("automation.trial_elsewhere", "that trial was made in another folder; make a new one"))
 		}
 		for _, text := range texts {
 			i := findGrant(run.Work.Proposed, text)
 			if i < 0 {
-				return invalid("that run did not propose %s", text)
+				return invalid(msg.New("automation.not_proposed", "that run did not propose {grant}", text))
 			}
 			a.Grants = withGrants(a.Grants, run.Work.Proposed[i])
 		}
@@ -128,7 +129,7 @@ func (s *Service) Revoke(ctx context.Context, id string, texts []string) (Automa
 		for _, text := range texts {
 			i := findGrant(a.Grants, strings.TrimSpace(text))
 			if i < 0 {
-				return invalid("it has no grant %s, only [%s]", text, strings.Join(ruleTexts(a.Grants), ", "))
+				return invalid(msg.New("automation.no_such_grant", "it has no grant {grant}, only [{grants}]", text, ruleTexts(a.Grants)))
 			}
 			a.Grants = slices.Delete(a.Grants, i, i+1)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
@@ -77,7 +78,7 @@ func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) 
 	}
 	grants := grantsFor(question)
 	if answer.Choice == session.Always && len(grants) == 0 {
-		return seen, invalid("no grant can allow this action; it can be allowed only once")
+		return seen, invalid(msg.New("automation.only_once", "no grant can allow this action; it can be allowed only once"))
 	}
 	run, err := s.Store.UpdateRun(ctx, id, func(run *store.AutomationRun, a *store.StoredAutomation) error {
 		if run.State != store.RunParked || run.Work.Question != seen.Work.Question {
@@ -87,7 +88,7 @@ func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) 
 		verdict{state: store.RunQueued}.apply(run)
 		switch {
 		case answer.Choice == session.Always && decodeRecord(*a).Workspace != run.Workspace:
-			return invalid("the automation has been given another folder since")
+			return invalid(msg.New("automation.folder_changed", "the automation has been given another folder since"))
 		case answer.Choice == session.Always:
 			a.Grants = withGrants(a.Grants, grants...)
 		case answer.Choice != session.No && run.Cause == Trial:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"ambit/internal/automation/notify"
 	"ambit/internal/connect"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -37,7 +37,7 @@ func (s *Service) poll(ctx context.Context, a record, now time.Time) error {
 		room = min(room, maxBacklog)
 	}
 	if extra := len(items) - room; extra > 0 {
-		reason := fmt.Sprintf("at least %d older items were passed over: more came than it takes at once, or too many runs wait", extra)
+		reason := msg.New("automation.backlog", "at least {count} older items were skipped: too many came at once, or too many runs are waiting", extra)
 		run := s.missed(a, items[:extra], codeBacklog, reason)
 		run.Due = cmp.Or(items[0].Time, last)
 		if err := s.claimItems(ctx, a, run, items[:extra]); err != nil {
@@ -84,7 +84,7 @@ func (s *Service) fireItem(ctx context.Context, a record, item connect.Item) err
 	run := s.newRun(a, Connection, "item "+item.Key)
 	run.Work.Payload = s.payload([]event.Attachment{{Name: a.Trigger.Connection.Trigger, Text: text}})
 	if failure, answered := errors.AsType[*connect.Failure](err); answered && !failure.Transient && failure.Wait == 0 {
-		run = s.missed(a, []connect.Item{item}, codeUnreadable, "an item could not be read: "+err.Error())
+		run = s.missed(a, []connect.Item{item}, codeUnreadable, msg.New("automation.item_unreadable", "an item could not be read: {cause}", err))
 	} else if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (s *Service) fireItem(ctx context.Context, a record, item connect.Item) err
 }
 
 // missed makes the entry for items that get no run.
-func (s *Service) missed(a record, items []connect.Item, code, reason string) store.AutomationRun {
+func (s *Service) missed(a record, items []connect.Item, code string, reason *msg.Message) store.AutomationRun {
 	run := s.newRun(a, Connection, store.NewID())
 	run.Missed = len(items)
 	verdict{store.RunMissed, code, reason}.apply(&run)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 )
@@ -155,7 +156,11 @@ func (s *Service) audit(ctx context.Context, a record, what string) error {
 }
 
 func pausedByUser() *store.AutomationPause {
-	return &store.AutomationPause{Code: "user", Reason: "you paused it"}
+	return pause("user", msg.New("automation.you_paused", "you paused it"))
+}
+
+func pause(code string, reason *msg.Message) *store.AutomationPause {
+	return &store.AutomationPause{Code: code, Reason: reason.Text, ReasonMsg: reason}
 }
 
 // Pause makes an automation's trigger count for nothing. A run under way goes on.

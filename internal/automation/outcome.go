@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"ambit/internal/automation/notify"
 	"ambit/internal/endpoint"
 	"ambit/internal/goal"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -39,22 +41,25 @@ const (
 
 // verdict is a run's state, with the reason for it.
 type verdict struct {
-	state        store.RunState
-	code, reason string
+	state  store.RunState
+	code   string
+	reason *msg.Message
 }
 
 func (v verdict) apply(run *store.AutomationRun) {
-	run.State, run.Code, run.Reason = v.state, v.code, v.reason
+	run.State, run.Code, run.Reason, run.ReasonMsg = v.state, v.code, v.reason.Error(), v.reason
 }
 
 func parked() verdict {
-	return verdict{store.RunParked, "approval", "it needs something that it has no grant for"}
+	return verdict{store.RunParked, "approval", msg.New("automation.needs_grant", "it needs something that it has no grant for")}
 }
 
-func stoppedByUser() verdict { return verdict{store.RunStopped, "stopped", "you stopped it"} }
+func stoppedByUser() verdict {
+	return verdict{store.RunStopped, "stopped", msg.New("automation.you_stopped", "you stopped it")}
+}
 
 func takenOver() verdict {
-	return verdict{store.RunStopped, codeTakenOver, "you took it over, or deleted its conversation"}
+	return verdict{store.RunStopped, codeTakenOver, msg.New("automation.taken_over", "you took it over, or deleted its conversation")}
 }
 
 func failure(err error) verdict {
@@ -69,7 +74,7 @@ func failure(err error) verdict {
 	case errors.As(err, new(Invalid)) || errors.As(err, new(goal.Invalid)) || errors.As(err, new(endpoint.ChoiceError)):
 		code = "invalid"
 	}
-	return verdict{store.RunFailed, code, err.Error()}
+	return verdict{store.RunFailed, code, msg.Of(err)}
 }
 
 // recordEnd records the end of an attempt, also when Ambit is shutting down.
@@ -81,7 +86,7 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 	}
 	v := judge(did)
 	if v.state == store.RunFinished && did.end != nil && len(did.end.Denied) > 0 && at.run.Cause != Trial {
-		v.reason = "it went on without: " + did.end.Denied[0].Subject // a subagent cannot park
+		v.reason = msg.New("automation.went_on", "it went on without: {subject}", did.end.Denied[0].Subject) // a subagent cannot park
 	}
 	if at.answer != nil && v.state == store.RunFailed && did.first.IsZero() {
 		v.state = store.RunParked // it could not even start, so its question still stands
@@ -94,7 +99,7 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 	}
 	if v.state == store.RunParked && did.question != nil && at.answer != nil {
 		if before, err := at.question(ctx, at.run); err == nil && before.Calls[0] == question.Calls[0] {
-			v.code, v.reason = "stale", "what it would do has changed since you were asked, so nothing was done; look again"
+			v.code, v.reason = "stale", msg.New("automation.question_stale", "what it would do has changed since you were asked, so nothing was done; look again")
 		}
 	}
 	_, missing := at.Store.ConversationByID(ctx, at.run.ID)
@@ -160,7 +165,7 @@ func count(run store.AutomationRun, a *store.StoredAutomation) (paused bool) {
 		a.Failures = 0
 	case failed:
 		if a.Failures++; a.Failures >= maxFailures && a.Paused == nil {
-			a.Paused = &store.AutomationPause{Code: "failures", Reason: fmt.Sprintf("%d runs in a row did not finish. The last: %s", a.Failures, run.Reason)}
+			a.Paused = pause("failures", msg.New("automation.keeps_failing", "{count} runs in a row did not finish. The last: {cause}", a.Failures, cmp.Or(run.ReasonMsg, msg.Plain(run.Reason))))
 			return true
 		}
 	}

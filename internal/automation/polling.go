@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/automation/notify"
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 	"ambit/internal/vault"
@@ -30,10 +31,11 @@ type Polling struct {
 
 // PollTrouble is why polls fail.
 type PollTrouble struct {
-	Code   string    `json:"code" enum:"unreachable,rate_limit,vault_locked,signed_out,disconnected,error"`
-	Reason string    `json:"reason" doc:"In English."`
-	Count  int       `json:"count" doc:"How many polls in a row have failed."`
-	Retry  time.Time `json:"retry" doc:"When the next is due."`
+	Code      string       `json:"code" enum:"unreachable,rate_limit,vault_locked,signed_out,disconnected,error"`
+	Reason    string       `json:"reason" doc:"In English."`
+	ReasonMsg *msg.Message `json:"reason_msg,omitempty"`
+	Count     int          `json:"count" doc:"How many polls in a row have failed."`
+	Retry     time.Time    `json:"retry" doc:"When the next is due."`
 }
 
 // cursor is how far the polls have got. It changes in the same transaction as claims an item.
@@ -116,7 +118,7 @@ func (s *Service) pollFailed(ctx context.Context, a record, began time.Time, cau
 	var tell notify.Kind
 	err := s.Store.UpdateAutomation(ctx, a.ID, func(now *store.StoredAutomation) error {
 		return a.moveCursor(now, func(c *cursor) error {
-			trouble := &PollTrouble{Reason: cause.Error(), Count: 1}
+			trouble := &PollTrouble{Reason: cause.Error(), ReasonMsg: msg.Of(cause), Count: 1}
 			if c.Trouble != nil {
 				trouble.Count += c.Trouble.Count
 			}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 	"ambit/internal/vault"
@@ -157,7 +158,7 @@ func TestAnItemThatCannotBeReadIsTriedAgainOrRecorded(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	id := m.atDesk()
 	m.open("a", "b", "c")
-	failures := map[string]error{"a": &connect.Failure{Text: "forbidden"}, "b": &connect.Failure{Text: "busy", Transient: true}}
+	failures := map[string]error{"a": &connect.Failure{Reason: msg.Plain("forbidden")}, "b": &connect.Failure{Reason: msg.Plain("busy"), Transient: true}}
 	m.desk.load = func(key string) error { return failures[key] }
 	m.after(0, id)
 	m.claimed(id, "unreadable 1")
@@ -176,11 +177,11 @@ func TestFailuresBackOffAreShownAndPauseNothing(t *testing.T) {
 		notice string
 		at     int
 	}{
-		"unreachable":  {&connect.Failure{Text: "offline", Transient: true}, []time.Duration{1, 2, 4, 8, 15, 15, 15}, "unchecked", 6},
-		"rate_limit":   {&connect.Failure{Text: "slow down", Wait: time.Hour}, []time.Duration{60, 60}, "", 0},
+		"unreachable":  {&connect.Failure{Reason: msg.Plain("offline"), Transient: true}, []time.Duration{1, 2, 4, 8, 15, 15, 15}, "unchecked", 6},
+		"rate_limit":   {&connect.Failure{Reason: msg.Plain("slow down"), Wait: time.Hour}, []time.Duration{60, 60}, "", 0},
 		"vault_locked": {vault.ErrLocked, []time.Duration{1, 1}, "vault_locked", 1},
 		"signed_out":   {oauth.ErrSignIn, []time.Duration{1, 2}, "signed_out", 1},
-		"error":        {&connect.Failure{Text: "a scope is missing"}, []time.Duration{1, 2}, "unchecked", 1},
+		"error":        {&connect.Failure{Reason: msg.Plain("a scope is missing")}, []time.Duration{1, 2}, "unchecked", 1},
 	} {
 		t.Run(code, func(t *testing.T) {
 			m := newMachine(t, monday, 1)

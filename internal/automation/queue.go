@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
@@ -139,7 +140,7 @@ func (s *Service) closeAll(ctx context.Context, id string, v verdict, states ...
 func (s *Service) supersedeParked(ctx context.Context, id string) error {
 	runs, err := s.runs(ctx, id, store.RunParked)
 	runs = slices.DeleteFunc(runs, func(run store.AutomationRun) bool { return run.Cause == Connection })
-	return errors.Join(err, s.closeEach(ctx, runs, verdict{store.RunSuperseded, "gave_way", "it still waited for approval when the next run began"}))
+	return errors.Join(err, s.closeEach(ctx, runs, verdict{store.RunSuperseded, "gave_way", msg.New("automation.gave_way", "it still waited for approval when the next run began")}))
 }
 
 func (s *Service) closeEach(ctx context.Context, runs []store.AutomationRun, v verdict) (err error) {

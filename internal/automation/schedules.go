@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ambit/internal/automation/schedule"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -45,7 +46,7 @@ func (s *Service) keepSchedule(ctx context.Context, a record) (err error) {
 			upTo = backlog.Run.At.Add(-time.Second)
 		}
 		run.Due, run.Missed = backlog.FirstMissed, backlog.Missed
-		verdict{store.RunMissed, "not_running", "Ambit was not running, or the machine was asleep"}.apply(&run)
+		verdict{store.RunMissed, "not_running", msg.New("automation.not_running", "Ambit was not running, or the machine was asleep")}.apply(&run)
 		err = s.claimDue(ctx, &a, run, upTo)
 	}
 	if due := backlog.Run; err == nil && !due.At.IsZero() {
@@ -59,7 +60,7 @@ func (s *Service) keepSchedule(ctx context.Context, a record) (err error) {
 	return err
 }
 
-var errAlreadyClaimed = errors.New("somebody else has changed it meanwhile")
+var errAlreadyClaimed = msg.New("automation.changed", "somebody else has changed it meanwhile")
 
 // claimDue adds a run and moves the cursor in one transaction, if the automation is still as it was read.
 func (s *Service) claimDue(ctx context.Context, a *record, run store.AutomationRun, upTo time.Time) error {
@@ -73,7 +74,7 @@ func (s *Service) claimDue(ctx context.Context, a *record, run store.AutomationR
 	}
 	err := s.Store.ClaimRun(ctx, &run, time.Time{}, func(now *store.StoredAutomation, load store.RunLoad) error {
 		if run.State == store.RunQueued && load.Waiting > 0 {
-			verdict{store.RunSkipped, "overlap", "the run before it was still under way"}.apply(&run)
+			verdict{store.RunSkipped, "overlap", msg.New("automation.overlap", "the run before it was still under way")}.apply(&run)
 		}
 		return advance(now)
 	})

@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/automation/notify"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -131,7 +132,7 @@ func (s *Service) listenTo(ctx context.Context, a record) error {
 	}
 	ctx = context.WithoutCancel(ctx) // the pause ends it
 	_, err := s.changed(ctx, a.ID, s.Store.UpdateAutomation(ctx, a.ID, func(a *store.StoredAutomation) error {
-		a.Paused = &store.AutomationPause{Code: "trigger_failed", Reason: fmt.Sprintf("its trigger failed: %v", failure)}
+		a.Paused = pause("trigger_failed", msg.New("automation.trigger_failed", "its trigger failed: {cause}", failure))
 		return nil
 	}), "paused, since its trigger failed")
 	return errors.Join(err, s.notify(ctx, notify.Paused, a, ""))

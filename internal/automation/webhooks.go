@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/automation/notify"
 	"ambit/internal/automation/webhook"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/vault"
 )
@@ -43,7 +44,7 @@ func (s *Service) RenewSecret(ctx context.Context, id string) (none Automation, 
 		return none, err
 	}
 	if a.Trigger.Kind != Webhook {
-		return none, invalid("only a webhook has a secret")
+		return none, invalid(msg.New("automation.no_secret", "only a webhook has a secret"))
 	}
 	secret, err := s.newSecret(ctx, id, a.Trigger)
 	if err != nil {

@@ -3,10 +3,10 @@ package catalog
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 type devRates struct {
@@ -41,14 +41,14 @@ type devModel struct {
 func ReadModelsDev(content []byte) (Table, error) {
 	var providers map[string]json.RawMessage
 	if err := json.Unmarshal(content, &providers); err != nil {
-		return nil, fmt.Errorf("it is not a list of providers in JSON: %w", err)
+		return nil, msg.New("catalog.not_json", "it is not a list of providers in JSON: {cause}", err)
 	}
 	table := Table{}
 	for _, service := range Services() {
 		var listed struct{ Models map[string]devModel }
 		if raw, ok := providers[service.ModelsDev]; ok {
 			if err := json.Unmarshal(raw, &listed); err != nil {
-				return nil, fmt.Errorf("its models of %s cannot be read: %w", service.Name, err)
+				return nil, msg.New("catalog.models_unreadable", "its models of {name} cannot be read: {cause}", service.Name, err)
 			}
 		}
 		table[service.Name] = map[string]llm.ModelInfo{}

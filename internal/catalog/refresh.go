@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // On any failure the table stays as it was.
 func Refresh(ctx context.Context, client egress.Doer, source, path string, now time.Time) (int, error) {
 	if !now.After(timeOf(builtIn)) {
-		return 0, errors.New("this machine's clock is behind the date of the built-in table, which would therefore win. Set the clock")
+		return 0, msg.New("catalog.clock_behind", "this machine's clock is behind the date of the built-in table, so a new table would count as older. Set the clock")
 	}
 	content, err := download(ctx, client, source)
 	if err != nil {
@@ -38,7 +38,7 @@ func Refresh(ctx context.Context, client egress.Doer, source, path string, now t
 	count := 0
 	for _, service := range Services() {
 		if len(table[service.Name]) == 0 && essential(service.Name) {
-			return 0, fmt.Errorf("it has no models of %s", service.Name)
+			return 0, msg.New("catalog.no_models", "it has no models of {name}", service.Name)
 		}
 		count += len(table[service.Name])
 	}
@@ -64,11 +64,11 @@ func download(ctx context.Context, client egress.Doer, source string) ([]byte, e
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be reached: %s", egress.FailureReason(err))
+		return nil, msg.New("catalog.unreachable", "it cannot be reached: {cause}", egress.FailureReason(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("it answered with status %d", response.StatusCode)
+		return nil, msg.New("catalog.status", "it answered with status {status}", response.StatusCode)
 	}
 	return io.ReadAll(http.MaxBytesReader(nil, response.Body, largestSource))
 }

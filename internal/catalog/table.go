@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"unicode"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // largestWindow is far above any real limit.
@@ -24,7 +24,7 @@ func (t Table) Encode(at time.Time) ([]byte, error) {
 	for service, models := range t {
 		for id, info := range models {
 			if err := check(id, info); err != nil {
-				return nil, fmt.Errorf("%s's model %q %w", service, id, err)
+				return nil, msg.New("catalog.bad_model", "{service}'s model {id:q} {cause}", service, id, err)
 			}
 			facts, err := json.Marshal(info)
 			if err != nil {
@@ -40,11 +40,11 @@ func (t Table) Encode(at time.Time) ([]byte, error) {
 func check(id string, info llm.ModelInfo) error {
 	switch {
 	case id == "" || strings.ContainsFunc(id, unicode.IsControl):
-		return errors.New("has no usable id")
+		return msg.New("catalog.no_id", "has no usable id")
 	case info.ContextWindow <= 0 || info.MaxOutput < 0 || max(info.ContextWindow, info.MaxOutput) > largestWindow:
-		return fmt.Errorf("has a window of %d and an output limit of %d tokens", info.ContextWindow, info.MaxOutput)
+		return msg.New("catalog.bad_limits", "has a window of {window} and an output limit of {output} tokens", info.ContextWindow, info.MaxOutput)
 	case info.Price != nil && !info.Price.Plausible():
-		return errors.New("has a price that cannot be real")
+		return msg.New("catalog.bad_price", "has a price that cannot be real")
 	}
 	return nil
 }

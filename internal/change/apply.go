@@ -4,18 +4,18 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // ErrStale says that a file no longer holds what a Proposal was made from.
 var ErrStale = swap.ErrChanged
 
 func staleError(rel string) error {
-	return fmt.Errorf("%s: %w, so no file was changed; read it again and redo the change", rel, ErrStale)
+	return msg.New("undo.stale", "{path}: {cause}, so no file was changed; read it again and redo the change", rel, ErrStale)
 }
 
 // Apply carries out a Proposal, all or nothing, once it has the write lock. Once it
@@ -44,7 +44,7 @@ func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 	st.Head = head
 	err = w.transact(ctx, st, moves, p.save)
 	if errors.Is(err, ErrStale) {
-		return fmt.Errorf("%w; read it again and redo the change", err)
+		return msg.New("undo.read_again", "{cause}; read it again and redo the change", err)
 	}
 	return err
 }
@@ -80,7 +80,7 @@ func (w *writeLock) recheck(p *Proposal) ([]swap.Move, error) {
 	}
 	moves, refused := view.Plan(wanted, folderMode)
 	if len(refused) > 0 {
-		return nil, fmt.Errorf("no file was changed: %s cannot be written, because %s", refused[0].Path, refused[0].Reason)
+		return nil, msg.New("undo.unwritable", "no file was changed: {path} cannot be written, because {reason}", refused[0].Path, refused[0].Reason)
 	}
 	return moves, nil
 }
@@ -121,6 +121,5 @@ func (w *writeLock) reserve(moves []swap.Move) error {
 			return err
 		}
 	}
-	return fmt.Errorf("no file was changed: undo needs %s for this change, and this run has used up its quota of %s; go on in a new run, with smaller changes",
-		sizeText(need), sizeText(w.quota))
+	return msg.New("undo.quota_used", "no file was changed: undo needs {size} for this change, and this run has used up its quota of {quota}; go on in a new run, with smaller changes", sizeText(need), sizeText(w.quota))
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"ambit/internal/change/blob"
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 )
 
@@ -126,7 +127,7 @@ func TestWritersTakeTurns(t *testing.T) {
 			j = f.reopen().Journal
 		}
 		writers.Go(func() {
-			for err := ErrStale; errors.Is(err, ErrStale); {
+			for err := error(ErrStale); errors.Is(err, ErrStale); {
 				if err = increment(t.Context(), j, fmt.Sprint("run", i)); err != nil && !errors.Is(err, ErrStale) {
 					t.Error(err)
 				}
@@ -156,8 +157,8 @@ func TestWaitingForTheTurnCanBeCancelled(t *testing.T) {
 	f := plain(t, nil)
 	running := f.begin("first", false)
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := f.reopen().Begin(ctx, origin("second"), Command{Progress: func(text string) {
-		mentions(t, text, "Waiting")
+	_, err := f.reopen().Begin(ctx, origin("second"), Command{Progress: func(notice *msg.Message) {
+		mentions(t, notice.Text, "Waiting")
 		cancel()
 	}})
 	if !errors.Is(err, context.Canceled) {

@@ -17,6 +17,7 @@ import (
 	"ambit/internal/change/durable"
 	"ambit/internal/change/gitindex"
 	"ambit/internal/change/scan"
+	"ambit/internal/msg"
 	"ambit/internal/workspace/git"
 )
 
@@ -24,7 +25,7 @@ import (
 // running, whatever differs from it has changed under that command.
 const baselineFile = "baseline"
 
-var errNoBaseline = errors.New("the record of the workspace before it is missing or damaged")
+var errNoBaseline = msg.New("undo.no_baseline", "the record of the workspace before it is missing or damaged")
 
 // cachedScan is what a Journal remembers of the workspace between writes.
 type cachedScan struct {

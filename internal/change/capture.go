@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"ambit/internal/change/durable"
 	"ambit/internal/change/scan"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // Copying this much or more is announced.
@@ -114,8 +114,10 @@ func checkGuess(f pendingFile, content io.ReadSeeker) error {
 func (w *writeLock) copyFiles(ctx context.Context, round *durable.SyncGroup, files []pendingFile, cost int64) error {
 	var copied atomic.Int64
 	if len(files) >= noticeableFiles || cost >= noticeableBytes {
-		w.progress(fmt.Sprintf("Saving %d files (%s) so that commands can be undone.", len(files), sizeText(cost)))
-		defer w.reportEverySecond(func() string { return fmt.Sprintf("Saved %d of %d files.", copied.Load(), len(files)) })()
+		w.progress(msg.New("undo.saving", "Saving {count} files ({size}) so that commands can be undone.", len(files), sizeText(cost)))
+		defer w.reportEverySecond(func() *msg.Message {
+			return msg.New("undo.saved", "Saved {count} of {all} files.", copied.Load(), len(files))
+		})()
 	}
 	batch := w.data.blobs.Batch(round)
 	defer batch.Discard()
@@ -164,7 +166,7 @@ func (w *watchedReader) Seek(offset int64, whence int) (at int64, err error) {
 	return w.read, err
 }
 
-func (w *writeLock) reportEverySecond(report func() string) (stop func()) {
+func (w *writeLock) reportEverySecond(report func() *msg.Message) (stop func()) {
 	done, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)

@@ -9,12 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
 
 	"ambit/internal/change/durable"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -31,7 +31,7 @@ type Command struct {
 	Unsandboxed bool
 	// Progress, if set, is told of waiting, of copying, and of whatever undo
 	// turns out not to cover beyond what Uncovered said.
-	Progress func(string)
+	Progress func(*msg.Message)
 }
 
 // Checkpoint is the workspace as it was before a command. Finish must follow:
@@ -54,7 +54,7 @@ type Outcome struct {
 	// Uncovered names, each with the reason, what is known to have changed but cannot be undone.
 	Uncovered []string
 	// Warnings are sentences on what was quarantined. They come with an error, too.
-	Warnings []string
+	Warnings []*msg.Message
 }
 
 // Begin sees to it that every covered file could be restored, even if this
@@ -101,7 +101,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 	}
 	c.tree = treeOf(seen.baseline)
 	if fresh := w.state(w.uncovered(seen.baseline)); len(fresh) > 0 {
-		w.progress("Undo does not cover " + strings.Join(fresh, ", ") + ".")
+		w.progress(msg.New("undo.uncovered", "Undo does not cover {files}.", fresh))
 	}
 	c.marker = w.newStep(DuringCommand, origin)
 	c.marker.Label, c.marker.Head = command.Label, <-head
@@ -188,7 +188,7 @@ func (c *Checkpoint) finish(ctx context.Context, w *writeLock, mask func(string)
 		return outcome, err
 	}
 	h := fold(steps)
-	outcome.Uncovered = h.gaps
+	outcome.Uncovered = msg.Texts(h.gaps)
 	d := describer{w.data.blobs, mask, outcomeBudget}
 	for _, change := range condense(h.entries()) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))

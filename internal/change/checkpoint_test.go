@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ambit/internal/change/blob"
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 )
 
@@ -15,7 +16,7 @@ func (f *fixture) stated() []string {
 	f.t.Helper()
 	uncovered, err := f.Uncovered(f.t.Context())
 	must(f.t, err)
-	return uncovered
+	return msg.Texts(uncovered)
 }
 
 func TestACommandsChangesAreShownAndUndone(t *testing.T) {
@@ -92,7 +93,7 @@ func TestBeginTellsWhatUncoveredDidNotKnow(t *testing.T) {
 	equal(t, "stated", f.stated(), []string{"old/ (ignored folder)"})
 	f.write("new/x", "1")
 	var told []string
-	c, err := f.Begin(t.Context(), origin("r"), Command{Progress: func(text string) { told = append(told, text) }})
+	c, err := f.Begin(t.Context(), origin("r"), Command{Progress: func(notice *msg.Message) { told = append(told, notice.Text) }})
 	must(t, err)
 	f.finish(c)
 	equal(t, "told", told, []string{"Undo does not cover new/ (ignored folder)."})

@@ -2,9 +2,10 @@ package change
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 // head is the commit that was checked out when a run first wrote, or empty.
@@ -33,7 +34,7 @@ func (j *Journal) currentCommit(ctx context.Context) string {
 }
 
 // commitNote tells of a commit, made since the run began, that holds some of the restored paths.
-func (j *Journal) commitNote(ctx context.Context, since string, restored []string) []string {
+func (j *Journal) commitNote(ctx context.Context, since string, restored []string) []*msg.Message {
 	now := j.currentCommit(ctx)
 	if now == "" || now == since {
 		return nil
@@ -49,5 +50,5 @@ func (j *Journal) commitNote(ctx context.Context, since string, restored []strin
 	if err == nil && !slices.ContainsFunc(restored, touched) {
 		return nil
 	}
-	return []string{fmt.Sprintf("Git's history was not changed: commit %.10s remains, and the restored files show as uncommitted changes.", now)}
+	return []*msg.Message{msg.New("undo.commit_remains", "Git's history was not changed: commit {id:.10s} remains, and the restored files show as uncommitted changes.", now)}
 }

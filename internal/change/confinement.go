@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc/sandbox"
 )
 
@@ -28,10 +29,10 @@ type confinement struct {
 
 // QuarantineError is the error of an unsandboxed command that is held back, once, so that
 // the user first learns what appeared under a background command.
-type QuarantineError []string
+type QuarantineError []*msg.Message
 
 func (e QuarantineError) Error() string {
-	return strings.Join(e, ". ") + ". Tell the user, and call again if the command is still wanted"
+	return strings.Join(msg.Texts(e), ". ") + ". Tell the user, and call again if the command is still wanted"
 }
 
 // EnterSandbox says that the command is about to start in a sandbox. What it plants
@@ -72,7 +73,7 @@ func (d dataDir) confinement(marker stepName) *confinement {
 
 // review records what has changed under a command, quarantines what it planted,
 // and records that too. It returns all the command's steps, and warnings even with an error.
-func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []*step, warnings []string, err error) {
+func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []*step, warnings []*msg.Message, err error) {
 	last, err := w.recordDifferences(ctx, marker, how, nil)
 	if err == nil && marker.How == DuringBackground {
 		steps, err = w.data.commandSteps(marker.Began)
@@ -98,7 +99,7 @@ func (w *writeLock) quarantineRunning(ctx context.Context) error {
 	for i := len(names) - 1; i >= 0 && err == nil; i-- {
 		var marker *step
 		if marker, err = w.data.read(runningSteps, names[i]); err == nil && w.data.confinement(names[i]) != nil {
-			var warnings []string
+			var warnings []*msg.Message
 			_, warnings, err = w.review(ctx, marker, DuringBackground)
 			planted = append(planted, warnings...)
 		}

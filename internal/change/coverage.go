@@ -3,7 +3,6 @@ package change
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"ambit/internal/change/blob"
 	"ambit/internal/change/scan"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // namedGaps is how many paths are named for each reason.
@@ -98,10 +98,15 @@ func without(items, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
 }
 
+// except is without for messages.
+func except(messages []*msg.Message, texts []string) []*msg.Message {
+	return slices.DeleteFunc(slices.Clone(messages), func(m *msg.Message) bool { return slices.Contains(texts, m.Text) })
+}
+
 // Uncovered names, each with the reason, what undo would not cover if a command
 // ran now. Only the first call scans, and none waits or writes; what has come
 // up since the last scan, Begin tells before the command starts.
-func (j *Journal) Uncovered(ctx context.Context) ([]string, error) {
+func (j *Journal) Uncovered(ctx context.Context) ([]*msg.Message, error) {
 	j.mu.Lock()
 	scanned := j.cached.stated != nil
 	j.mu.Unlock()
@@ -112,7 +117,7 @@ func (j *Journal) Uncovered(ctx context.Context) ([]string, error) {
 	latest := cmp.Or(seen.preview, seen.baseline)
 	if !scanned || latest == nil || latest.Stale {
 		if latest, err = j.scanWorkspace(ctx, latest, false); err != nil {
-			return nil, fmt.Errorf("cannot scan the workspace: %w", err)
+			return nil, msg.New("undo.cannot_scan", "cannot scan the workspace: {cause}", err)
 		}
 		j.mu.Lock()
 		if j.cached.baseline == seen.baseline {
@@ -126,15 +131,15 @@ func (j *Journal) Uncovered(ctx context.Context) ([]string, error) {
 }
 
 // state notes what the user is told, and returns the part that they have not been told before.
-func (j *Journal) state(uncovered []string) (fresh []string) {
+func (j *Journal) state(uncovered []*msg.Message) (fresh []*msg.Message) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	fresh = without(uncovered, j.cached.stated)
-	j.cached.stated = append([]string{}, uncovered...)
+	fresh = except(uncovered, j.cached.stated)
+	j.cached.stated = append([]string{}, msg.Texts(uncovered)...)
 	return fresh
 }
 
-func (j *Journal) uncovered(s *scan.Snapshot) []string {
+func (j *Journal) uncovered(s *scan.Snapshot) []*msg.Message {
 	var gaps []scan.Gap
 	s.WalkNotable(func(folder string, n *scan.Node) bool {
 		why := n.Source
@@ -156,7 +161,7 @@ func (j *Journal) uncovered(s *scan.Snapshot) []string {
 }
 
 // nameGaps names the first few for each reason and counts the rest.
-func (j *Journal) nameGaps(gaps []scan.Gap) (names []string) {
+func (j *Journal) nameGaps(gaps []scan.Gap) (names []*msg.Message) {
 	slices.SortFunc(gaps, func(a, b scan.Gap) int { return cmp.Or(cmp.Compare(a.Why, b.Why), cmp.Compare(a.Path, b.Path)) })
 	gaps = slices.Compact(gaps)
 	for len(gaps) > 0 {
@@ -166,10 +171,10 @@ func (j *Journal) nameGaps(gaps []scan.Gap) (names []string) {
 		}
 		reason := j.reason(gaps[0].Why)
 		for _, gap := range gaps[:min(n, namedGaps)] {
-			names = append(names, fmt.Sprintf("%s (%s)", shownPath(gap.Path, gap.Folder), reason))
+			names = append(names, msg.New("path.why", "{path} ({why})", shownPath(gap.Path, gap.Folder), reason))
 		}
 		if n > namedGaps {
-			names = append(names, fmt.Sprintf("%d more (%s)", n-namedGaps, reason))
+			names = append(names, msg.New("gap.more", "{count} more ({why})", n-namedGaps, reason))
 		}
 		gaps = gaps[n:]
 	}
@@ -187,26 +192,26 @@ func (e entry) shownPath() string {
 	return shownPath(e.Path, !e.Before.HasContent() && !e.After.HasContent() && e.After.Kind != swap.Special)
 }
 
-func (j *Journal) reason(why scan.Source) string {
+func (j *Journal) reason(why scan.Source) *msg.Message {
 	switch why {
 	case scan.TooLarge:
-		return "over " + sizeText(blob.MaxSize)
+		return msg.New("gap.too_large", "over {size}", sizeText(blob.MaxSize))
 	case scan.OverQuota:
-		return "beyond the undo quota of " + sizeText(j.quota)
+		return msg.New("gap.over_quota", "beyond the undo quota of {size}", sizeText(j.quota))
 	case scan.Unreadable:
-		return "unreadable"
+		return msg.New("gap.unreadable", "unreadable")
 	case scan.Unwatched:
-		return "ignored folder"
+		return msg.New("gap.ignored", "ignored folder")
 	case scan.Special:
-		return "not a regular file"
+		return msg.New("gap.special", "not a regular file")
 	case scan.TooManyEntries:
-		return fmt.Sprintf("beyond the first %d files", scan.MaxEntries)
+		return msg.New("gap.too_many", "beyond the first {limit} files", scan.MaxEntries)
 	case scan.MovedIn:
-		return "moved here from where undo does not look"
+		return msg.New("gap.moved_in", "moved here from where undo does not look")
 	case scan.Repository:
-		return "Git's own data"
+		return msg.New("gap.git", "Git's own data")
 	}
-	return "could not be copied from Git"
+	return msg.New("gap.not_copied", "could not be copied from Git")
 }
 
 // beneath says that path lies strictly inside folder.

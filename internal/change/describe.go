@@ -13,6 +13,7 @@ import (
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 )
@@ -31,8 +32,9 @@ func (c netChange) summary() tool.FileChange {
 	named := func(is func(string) bool) bool { return is(c.Path) || c.from != "" && is(c.from) }
 	change := tool.FileChange{
 		Op: tool.Modify, Path: c.Path, From: c.from, Before: c.Before.Sum.String(), After: c.After.Sum.String(),
-		Note: c.note(), Sensitive: named(workspace.Sensitive), ControlFile: named(workspace.IsControlFile),
+		Sensitive: named(workspace.Sensitive), ControlFile: named(workspace.IsControlFile),
 	}
+	change.AddNote(c.note())
 	switch {
 	case c.from != "":
 		change.Op = tool.Move
@@ -48,29 +50,29 @@ func (c netChange) hasDiff(summary tool.FileChange) bool {
 	return !summary.Sensitive && c.Before.Sum != c.After.Sum && !c.After.Unknown()
 }
 
-func (c netChange) note() string {
+func (c netChange) note() *msg.Message {
 	before, after := c.Before.Kind, c.After.Kind
 	switch {
 	case c.After.Unknown():
-		return "its new content was not saved"
+		return msg.New("note.not_saved", "its new content was not saved")
 	case before != after && before != swap.Absent && after != swap.Absent:
-		return kindText(before) + " to " + kindText(after)
+		return msg.New("note.kind_changed", "{before} to {after}", kindText(before), kindText(after))
 	case before == after && c.Before.Mode != c.After.Mode:
-		return fmt.Sprintf("mode %s to %s", modeText(c.Before.Mode), modeText(c.After.Mode))
+		return msg.New("note.mode", "mode {before} to {after}", modeText(c.Before.Mode), modeText(c.After.Mode))
 	case cmp.Or(before, after) != swap.File:
 		return kindText(cmp.Or(before, after))
 	}
-	return ""
+	return nil
 }
 
-func kindText(kind swap.Kind) string {
+func kindText(kind swap.Kind) *msg.Message {
 	switch kind {
 	case swap.Link:
-		return "symbolic link"
+		return msg.New("note.link", "symbolic link")
 	case swap.Folder:
-		return "folder"
+		return msg.New("note.folder", "folder")
 	}
-	return "file"
+	return msg.New("note.file", "file")
 }
 
 func modeText(mode fs.FileMode) string {
@@ -83,15 +85,11 @@ func modeText(mode fs.FileMode) string {
 	return fmt.Sprintf("%d%03o", special, mode.Perm())
 }
 
-func addNote(change *tool.FileChange, note string) {
-	change.Note = strings.TrimPrefix(change.Note+", "+note, ", ")
-}
-
 // addDiff masks whole texts, since a hunk may hold too little of a secret to recognise it.
 func addDiff(change *tool.FileChange, before, after []byte, mask func(string) string) {
 	before, after = decode(before), decode(after)
 	if bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(after, 0) >= 0 {
-		addNote(change, "binary")
+		change.AddNote(msg.New("note.binary", "binary"))
 		return
 	}
 	old, current := string(before), string(after)
@@ -101,7 +99,7 @@ func addDiff(change *tool.FileChange, before, after []byte, mask func(string) st
 	}
 	diff := edit.Unified(mask(old), mask(current))
 	if diff.Hunks == "" && bytes.Equal(before, after) && len(before) > 0 {
-		addNote(change, "encoding changed")
+		change.AddNote(msg.New("note.encoding", "encoding changed"))
 	}
 	change.Diff, change.Added, change.Removed = strings.ToValidUTF8(diff.Hunks, "\uFFFD"), diff.Added, diff.Removed
 }
@@ -128,14 +126,14 @@ func (d *describer) describe(c netChange) tool.FileChange {
 		return change
 	}
 	if max(c.Before.Size, c.After.Size) > maxDiffed || d.budget <= 0 {
-		addNote(&change, "too much to show")
+		change.AddNote(msg.New("note.too_much", "too much to show"))
 		return change
 	}
 	d.budget -= c.Before.Size + c.After.Size
 	before, err := d.content(c.Before)
 	after, alsoErr := d.content(c.After)
 	if err = cmp.Or(err, alsoErr); err != nil {
-		addNote(&change, err.Error())
+		change.AddNote(msg.Of(err))
 		return change
 	}
 	addDiff(&change, before, after, d.mask)

@@ -96,7 +96,7 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 		}
 	}
 	if own == nil { // otherwise the gaps are Ambit's own writes to ignored folders, which have their step
-		st.Gaps = w.nameGaps(gaps)
+		st.setGaps(w.nameGaps(gaps))
 	}
 	return nil
 }

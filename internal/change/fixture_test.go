@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
@@ -169,7 +170,7 @@ func (f *fixture) recovered() []string {
 	f.t.Helper()
 	notices, err := f.reopen().Recover(f.t.Context())
 	must(f.t, err)
-	return notices
+	return msg.Texts(notices)
 }
 
 func (f *fixture) runs() []Run {

@@ -3,13 +3,13 @@ package change
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"ambit/internal/change/durable"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // history is a run's steps folded into one net change a path.
@@ -20,7 +20,7 @@ type history struct {
 	// since, if set, says that the run has steps up to that position, which are left out.
 	since Position
 	paths map[string]*pathHistory
-	gaps  []string
+	gaps  []*msg.Message
 	// closed is byUndo or byRedo if the last thing done to the run was that, to the whole of it.
 	closed How
 }
@@ -71,7 +71,7 @@ func fold(steps []*step) *history {
 			h.extend(e, st.How)
 			h.closed = ""
 		}
-		h.gaps = append(h.gaps, without(st.Gaps, h.gaps)...)
+		h.gaps = append(h.gaps, except(st.gaps(), msg.Texts(h.gaps))...)
 	}
 	maps.DeleteFunc(h.paths, func(_ string, l *pathHistory) bool { return l.Before.Same(l.After) && !l.broken })
 	return h
@@ -191,7 +191,7 @@ func (d dataDir) readAll(names []stepName) ([]*step, error) {
 func (d dataDir) history(run runNames) (*history, error) {
 	steps, err := d.readAll(run)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the record of a run: %w", err)
+		return nil, msg.New("undo.run_unreadable", "cannot read the record of a run: {cause}", err)
 	}
 	return fold(steps), nil
 }
@@ -214,9 +214,9 @@ func (d dataDir) find(id string) (*history, error) {
 	})
 	switch len(runs) {
 	case 0:
-		return nil, fmt.Errorf("%w: %q changed nothing in this workspace, or its data was dropped to stay under the quota; `ambit changes` lists the runs", ErrUnknownRun, id)
+		return nil, msg.New("undo.run_not_kept", "{cause}: {id:q} changed nothing in this workspace, or its data was dropped to stay under the quota; `ambit changes` lists the runs", ErrUnknownRun, id)
 	case 1:
 		return d.history(runs[0])
 	}
-	return nil, fmt.Errorf("%d runs start with %q; give more of the ID", len(runs), id)
+	return nil, msg.New("undo.ambiguous_run", "{count} runs start with {id:q}; give more of the ID", len(runs), id)
 }

@@ -25,6 +25,7 @@ import (
 	"strings"
 	"sync"
 
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 )
@@ -67,7 +68,7 @@ type Journal struct {
 
 	mu sync.Mutex
 	// notices are from recoveries that nobody has been told of yet.
-	notices  []string
+	notices  []*msg.Message
 	cached   cachedScan
 	lastSeq  int64
 	lastHead struct{ run, commit string }
@@ -123,10 +124,10 @@ func (j *Journal) checkFormat() (stated bool, err error) {
 		return false, nil
 	}
 	if err != nil {
-		return false, fmt.Errorf("cannot read the undo data: %w", err)
+		return false, msg.New("undo.unreadable", "cannot read the undo data: {cause}", err)
 	}
 	if version, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || version > format {
-		return true, fmt.Errorf("the undo data in %s is from a newer Ambit and was left untouched; update Ambit, or set AMBIT_HOME to another folder", j.dir)
+		return true, msg.New("undo.newer", "the undo data in {folder} is from a newer Ambit and was left untouched; update Ambit, or set AMBIT_HOME to another folder", j.dir)
 	}
 	return true, nil
 }
@@ -143,13 +144,13 @@ func (j *Journal) prepare() error {
 	return os.WriteFile(filepath.Join(j.dir, "format"), fmt.Appendln(nil, format), 0o600)
 }
 
-func (j *Journal) notify(notices ...string) {
+func (j *Journal) notify(notices ...*msg.Message) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.notices = append(j.notices, notices...)
 }
 
-func (j *Journal) takeNotices() []string {
+func (j *Journal) takeNotices() []*msg.Message {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	notices := j.notices

@@ -3,7 +3,6 @@ package change
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ambit/internal/change/scan"
+	"ambit/internal/msg"
 )
 
 const lockPoll = 10 * time.Millisecond
@@ -22,7 +22,7 @@ type writeLock struct {
 	// run is the run at work, which the quota does not evict.
 	run string
 	// progress is never nil.
-	progress func(string)
+	progress func(*msg.Message)
 	// unsaved is a snapshot whose copies are needed though no file names them yet.
 	unsaved *scan.Snapshot
 }
@@ -39,24 +39,24 @@ func tryLock(path string) (*flock.Flock, error) {
 func (d dataDir) tryLock() (*flock.Flock, error) { return tryLock(d.path("lock")) }
 
 // acquireLock waits for the write lock. If it is free, it is taken even after ctx has ended.
-func (j *Journal) acquireLock(ctx context.Context, run string, progress func(string)) (*writeLock, error) {
+func (j *Journal) acquireLock(ctx context.Context, run string, progress func(*msg.Message)) (*writeLock, error) {
 	for waited := time.Duration(0); ; waited += lockPoll {
 		if w, err := j.tryAcquireLock(ctx, run, progress); w != nil || err != nil {
 			return w, err
 		}
 		if waited == time.Second && progress != nil {
-			progress("Waiting for another run that is changing this workspace.")
+			progress(msg.New("undo.waiting", "Waiting for another run that is changing this workspace."))
 		}
 		select {
 		case <-ctx.Done():
-			return nil, fmt.Errorf("another run was changing this workspace: %w", ctx.Err())
+			return nil, msg.New("undo.busy", "another run was changing this workspace: {cause}", ctx.Err())
 		case <-time.After(lockPoll):
 		}
 	}
 }
 
 // tryAcquireLock returns nil if the lock is held.
-func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(string)) (taken *writeLock, err error) {
+func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(*msg.Message)) (taken *writeLock, err error) {
 	if err := j.prepare(); err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(
 		return nil, err
 	}
 	if progress == nil {
-		progress = func(string) {}
+		progress = func(*msg.Message) {}
 	}
 	t := &writeLock{Journal: j, file: lock, run: run, progress: progress}
 	defer func() {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 )
 
@@ -114,7 +115,7 @@ func TestUndoDoesNotFollowALinkThatReplacedAFolder(t *testing.T) {
 		f.edit("r", "dir/a", "-")
 		f.shell("rmdir dir; ln -s '" + target + "' dir")
 		before := f.picture()
-		equal(t, "conflicts", f.undo(Selection{}).Conflicts, []Conflict{{"dir/a", "dir is not a folder"}})
+		equal(t, "conflicts", f.undo(Selection{}).Conflicts, []Conflict{{"dir/a", msg.Plain("dir is not a folder")}})
 		f.looksLike(before)
 	}
 	equal(t, "entries outside", len(pictureOf(t, outside)), 1)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // Position is a point in what a conversation has done to a workspace: its latest
@@ -19,7 +20,7 @@ type Position int64
 func PositionAt(t time.Time) Position { return Position(t.UnixNano()) }
 
 // ErrDropped says that the steps between then and now are not all there.
-var ErrDropped = errors.New("the undo data for that is not here: it was dropped to stay under the quota, or stayed on another machine")
+var ErrDropped = msg.New("undo.not_kept", "the undo data for that is not here: it was dropped to stay under the quota, or stayed on another machine")
 
 // Position returns the present point, after recording what background commands have changed.
 func (j *Journal) Position(ctx context.Context, conversation string) (Position, error) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -12,6 +11,7 @@ import (
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 )
@@ -23,7 +23,7 @@ import (
 // Proposal is not safe for concurrent use.
 type Proposal struct {
 	// Progress, if set, is told when Apply has to wait for the write lock.
-	Progress func(string)
+	Progress func(*msg.Message)
 
 	journal *Journal
 	files   map[string]*staged
@@ -106,7 +106,7 @@ func (p *Proposal) Move(from, to string) error {
 	case err != nil:
 		return err
 	case target.state.Kind != swap.Absent:
-		return fmt.Errorf("%s: %w; delete it first, or choose another name", to, fs.ErrExist)
+		return msg.New("undo.target_exists", "{path}: {cause}; delete it first, or choose another name", to, fs.ErrExist)
 	case source.found.Linked:
 		return hardLinkError(from)
 	}
@@ -168,7 +168,7 @@ func (f *staged) isMove() bool {
 func (p *Proposal) existing(rel string) (*staged, error) {
 	f, err := p.touch(rel)
 	if err == nil && f.state.Kind == swap.Absent {
-		return nil, fmt.Errorf("%s: %w", rel, fs.ErrNotExist)
+		return nil, msg.New("error.about", "{name}: {cause}", rel, fs.ErrNotExist)
 	}
 	return f, err
 }
@@ -184,11 +184,11 @@ func (p *Proposal) touch(rel string) (*staged, error) {
 	found, err := swap.NewView(p.journal.root).Lookup(rel)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", rel, workspace.Cause(err))
+		return nil, msg.New("error.about", "{name}: {cause}", rel, workspace.Cause(err))
 	case found.Kind == swap.Folder:
-		return nil, fmt.Errorf("%s is a folder; name a file, or use a command", rel)
+		return nil, msg.New("undo.is_folder", "{path} is a folder; name a file, or use a command", rel)
 	case found.Kind == swap.Special:
-		return nil, fmt.Errorf("%s is not a regular file", rel)
+		return nil, msg.New("undo.not_regular", "{path} is not a regular file", rel)
 	case found.Unknown():
 		return nil, tooLargeError(rel)
 	}
@@ -222,11 +222,11 @@ func (j *Journal) readFound(rel string, found swap.Found) ([]byte, error) {
 func (j *Journal) checkWritable(rel string) error {
 	switch {
 	case rel != path.Clean(rel) || !filepath.IsLocal(rel):
-		return fmt.Errorf("%q is not a path inside the workspace", rel)
+		return msg.New("undo.not_inside", "{path:q} is not a path inside the workspace", rel)
 	case workspace.InGit(rel):
-		return fmt.Errorf("%s belongs to Git, and no file tool writes there; use a git command", rel)
+		return msg.New("undo.git_file", "{path} belongs to Git, and no file tool writes there; use a git command", rel)
 	case j.home != "" && workspace.Under(rel, j.home):
-		return fmt.Errorf("%s is in Ambit's own data folder, which no tool may change", rel)
+		return msg.New("undo.data_folder", "{path} is in Ambit's own data folder, which no tool may change", rel)
 	}
 	return nil
 }
@@ -238,23 +238,25 @@ func (p *Proposal) checkPlace(rel, leaving string) error {
 			continue
 		}
 		if workspace.Under(rel, other) || workspace.Under(other, rel) {
-			return fmt.Errorf("%s and %s cannot both be files; choose another name", rel, other)
+			return msg.New("undo.both_files", "{path} and {other} cannot both be files; choose another name", rel, other)
 		}
 	}
 	for folder := path.Dir(rel); folder != "."; folder = path.Dir(folder) {
 		if info, err := p.journal.root.Lstat(folder); err == nil && !info.IsDir() && p.files[folder] == nil {
-			return fmt.Errorf("%s cannot be created, because %s is not a folder", rel, folder)
+			return msg.New("undo.parent_not_folder", "{path} cannot be created, because {folder} is not a folder", rel, folder)
 		}
 	}
 	return nil
 }
 
-func linkError(rel string) error { return fmt.Errorf("%s is a symbolic link; name its target", rel) }
+func linkError(rel string) error {
+	return msg.New("undo.is_link", "{path} is a symbolic link; name its target", rel)
+}
 
 func hardLinkError(rel string) error {
-	return fmt.Errorf("%s has other hard links, from which replacing it would part it; change it with a command instead", rel)
+	return msg.New("undo.hard_linked", "{path} has other hard links, which replacing it would break; change it with a command instead", rel)
 }
 
 func tooLargeError(rel string) error {
-	return fmt.Errorf("%s is over %s, too large for undo to save; change it with a command instead", rel, sizeText(blob.MaxSize))
+	return msg.New("undo.too_large", "{path} is over {limit}, too large for undo to save; change it with a command instead", rel, sizeText(blob.MaxSize))
 }

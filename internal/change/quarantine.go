@@ -1,13 +1,13 @@
 package change
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/workspace"
@@ -15,7 +15,7 @@ import (
 
 // quarantine moves away what a confined command created where it may not. If
 // mayBeUsers is set, the user may have made a new repository, so a harmless one stays.
-func (w *writeLock) quarantine(marker *step, steps []*step, mayBeUsers bool) (warnings []string, moved bool) {
+func (w *writeLock) quarantine(marker *step, steps []*step, mayBeUsers bool) (warnings []*msg.Message, moved bool) {
 	rules := w.data.confinement(marker.name())
 	if rules == nil {
 		return nil, false
@@ -32,7 +32,7 @@ func (w *writeLock) quarantine(marker *step, steps []*step, mayBeUsers bool) (wa
 			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
 				rules.Spared = append(rules.Spared, news)
 				_ = w.data.writeConfinement(marker.name(), rules) // at worst the user is told again
-				warnings = append(warnings, fmt.Sprintf("The new repository %s. It appeared after `%s` began; if you did not make it, do not push from it", proc.EscapeInvisible(news), marker.Label))
+				warnings = append(warnings, msg.New("quarantine.new_repository", "The new repository {what}. It appeared after `{command}` began; if you did not make it, do not push from it", proc.EscapeInvisible(news), marker.Label))
 			}
 		}
 		names = append(names, controls...)
@@ -55,7 +55,7 @@ func (w *writeLock) creditedElsewhere(h *history, abs string) bool {
 	top, _, _ := strings.Cut(rel, "/")
 	return rel != "" && !workspace.InGit(rel) &&
 		!slices.ContainsFunc(h.entries(), func(e entry) bool { return workspace.Under(e.Path, rel) || workspace.Under(rel, e.Path) }) &&
-		!slices.ContainsFunc(h.gaps, func(gap string) bool { return strings.HasPrefix(gap, top) })
+		!slices.ContainsFunc(msg.Texts(h.gaps), func(gap string) bool { return strings.HasPrefix(gap, top) })
 }
 
 // newControlFiles lists the control files that the command created.
@@ -100,7 +100,7 @@ func (w *writeLock) repositoryControls(rel string) []string {
 	return names
 }
 
-func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined, mayBeUsers bool) (warnings []string) {
+func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined, mayBeUsers bool) (warnings []*msg.Message) {
 	var names, places []string
 	for _, item := range items {
 		name := item.From
@@ -109,7 +109,7 @@ func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined
 		}
 		name = strings.ReplaceAll(proc.EscapeInvisible(name), "\n", `\n`)
 		if item.Err != nil {
-			warnings = append(warnings, fmt.Sprintf("`%s` changed the protected path %s, which could not be put right (%v). Look at it before running Git or Ambit here",
+			warnings = append(warnings, msg.New("quarantine.failed", "`{command}` changed the protected path {path}, which could not be put right ({cause}). Look at it before running Git or Ambit here",
 				label, name, workspace.Cause(item.Err)))
 			continue
 		}
@@ -119,9 +119,8 @@ func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined
 	if len(names) == 0 {
 		return warnings
 	}
-	text := "Quarantined %s: `%s` created what Git or a later run would obey, which commands may not. It is now in %s. If it is wanted, use the file tools, or unsandboxed for Git"
 	if mayBeUsers {
-		text = "Quarantined %s: it appeared after `%s` began, and Git or a later run would obey it. If the user made it, they can move it back from %s"
+		return append(warnings, msg.New("quarantine.appeared", "Quarantined {paths}: it appeared after `{command}` began, and Git or a later run would obey it. If the user made it, they can move it back from {folder}", enumerate(names), label, enumerate(places)))
 	}
-	return append(warnings, fmt.Sprintf(text, enumerate(names), label, enumerate(places)))
+	return append(warnings, msg.New("quarantine.created", "Quarantined {paths}: `{command}` created what Git or a later run would obey, which commands may not. It is now in {folder}. If it is wanted, use the file tools, or unsandboxed for Git", enumerate(names), label, enumerate(places)))
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ambit/internal/change/blob"
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 )
 
@@ -160,7 +161,7 @@ func TestMuchCopyingIsAnnouncedAndDoneOnce(t *testing.T) {
 	f := plain(t, files)
 	for _, want := range []string{"Saving 500 files", ""} {
 		first := ""
-		c, err := f.reopen().Begin(t.Context(), origin("r"), Command{Progress: func(text string) { first += text }})
+		c, err := f.reopen().Begin(t.Context(), origin("r"), Command{Progress: func(notice *msg.Message) { first += notice.Text }})
 		must(t, err)
 		f.finish(c)
 		equal(t, "progress", fmt.Sprintf("%.16s", first), want)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"ambit/internal/change/blob"
 	"ambit/internal/change/durable"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // How says in what way a change was made.
@@ -43,6 +45,14 @@ func (h How) Label() string {
 	return "edited"
 }
 
+// verb names byUndo or byRedo in a message.
+func (h How) verb() *msg.Message {
+	if h == byRedo {
+		return msg.New("undo.redo", "redo")
+	}
+	return msg.New("undo.undo", "undo")
+}
+
 // mayBeUsers says that the user is as likely as the command to have made the change.
 func (h How) mayBeUsers() bool { return h == DuringBackground || h == FoundAfterCrash }
 
@@ -62,10 +72,29 @@ type step struct {
 	Entries []entry
 	// Gaps names what is known to have changed but was not saved.
 	Gaps []string
+	// GapsMsg is Gaps with their codes, as JSON.
+	GapsMsg []byte
 	// Partial says that an undo or redo was of named files only.
 	Partial bool
 	// Since, if set, says that an undo was only of the steps that began after it.
 	Since Position
+}
+
+func (st *step) setGaps(gaps []*msg.Message) {
+	if len(gaps) > 0 {
+		st.Gaps = msg.Texts(gaps)
+		st.GapsMsg, _ = json.Marshal(gaps) // they hold only strings and numbers
+	}
+}
+
+func (st *step) gaps() (gaps []*msg.Message) {
+	if json.Unmarshal(st.GapsMsg, &gaps) != nil || len(gaps) != len(st.Gaps) {
+		return msg.Plains(st.Gaps)
+	}
+	for i, text := range st.Gaps {
+		gaps[i].Text = text // JSON does not keep a name that is not UTF-8
+	}
+	return gaps
 }
 
 type entry struct {

@@ -3,19 +3,19 @@ package change
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/durable"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // Recover finishes what a killed process left in this workspace, and returns
 // sentences that tell the user what it did. It never waits: whoever has the
 // lock has recovered already.
-func (j *Journal) Recover(ctx context.Context) (notices []string, err error) {
+func (j *Journal) Recover(ctx context.Context) (notices []*msg.Message, err error) {
 	err = j.recoverIfFree(ctx)
 	return j.takeNotices(), err
 }
@@ -57,8 +57,7 @@ func (w *writeLock) recover(ctx context.Context) error {
 	}
 	for _, name := range names {
 		if err := w.recoverStep(name); err != nil {
-			return fmt.Errorf("cannot roll back an interrupted change: %w; mend that and try again, or delete %s to leave the files as they are",
-				err, w.data.stepPath(openSteps, name))
+			return msg.New("undo.rollback_failed", "cannot roll back an interrupted change: {cause}; mend that and try again, or delete {path} to leave the files as they are", err, w.data.stepPath(openSteps, name))
 		}
 	}
 	return w.recoverCommands(ctx)
@@ -81,15 +80,15 @@ func (w *writeLock) recoverStep(name stepName) error {
 	}
 	left, err := w.rollBack(st)
 	if errors.Is(err, blob.ErrLost) {
-		w.notify(fmt.Sprintf("An interrupted %s cannot be rolled back, so check %s: %v.", st.How, enumerate(st.paths()), err))
+		w.notify(msg.New("undo.not_rolled_back", "An interrupted {step} cannot be rolled back, so check {paths}: {cause}.", st.How, enumerate(st.paths()), err))
 		return os.Remove(w.data.stepPath(openSteps, name))
 	}
 	if err != nil {
 		return err
 	}
-	notice := fmt.Sprintf("An interrupted %s of %s was rolled back.", st.How, enumerate(st.paths()))
+	notice := msg.New("undo.rolled_back", "An interrupted {step} of {paths} was rolled back.", st.How, enumerate(st.paths()))
 	if len(left) > 0 {
-		notice += fmt.Sprintf(" Changed since, and left alone: %s.", enumerate(left))
+		notice = msg.Join(" ", notice, msg.New("undo.left_alone", "Changed since, and left alone: {paths}.", enumerate(left)))
 	}
 	w.notify(notice)
 	return nil
@@ -129,7 +128,7 @@ func (w *writeLock) recoverCommands(ctx context.Context) error {
 			err = w.recoverCommand(ctx, marker)
 		}
 		if err != nil && !errors.Is(err, durable.ErrDamaged) {
-			return fmt.Errorf("cannot find what an interrupted command changed: %w", err)
+			return msg.New("undo.interrupted_unknown", "cannot find what an interrupted command changed: {cause}", err)
 		}
 		if err := w.data.dropMarker(name); err != nil {
 			return err
@@ -155,12 +154,12 @@ func (w *writeLock) recoverCommand(ctx context.Context, marker *step) error {
 	steps, warnings, err := w.review(ctx, marker, FoundAfterCrash)
 	defer w.notify(warnings...)
 	if errors.Is(err, errNoBaseline) {
-		w.notify(fmt.Sprintf("What the interrupted command %s changed cannot be undone: %v.", marker.Label, err))
+		w.notify(msg.New("undo.command_lost", "What the interrupted command {command} changed cannot be undone: {cause}.", marker.Label, err))
 		return nil
 	}
 	found := step{Entries: fold(slices.DeleteFunc(steps, func(st *step) bool { return st.How != FoundAfterCrash })).entries()}
 	if err == nil && len(found.Entries) > 0 {
-		w.notify(fmt.Sprintf("Ambit stopped while %s was running. Found changed since: %s. See `ambit changes %s`.",
+		w.notify(msg.New("undo.found_changed", "Ambit stopped while {command} was running. Found changed since: {paths}. See `ambit changes {run}`.",
 			marker.Label, enumerate(found.paths()), marker.Origin.Run))
 	}
 	return err

@@ -3,10 +3,11 @@ package change
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
+
+	"ambit/internal/msg"
 )
 
 // ErrNothingToDo says that there is nothing to undo, or to redo.
@@ -28,7 +29,7 @@ type Selection struct {
 	// Confirmed allows undoing changes that the user may have made.
 	Confirmed bool
 	// Progress, if set, is told of waiting for another writer.
-	Progress func(string)
+	Progress func(*msg.Message)
 }
 
 func cleanPaths(paths []string) []string {
@@ -56,7 +57,7 @@ func (s Selection) pick(h *history, direction How) (picked []*pathHistory) {
 }
 
 // choose finds the run, and notes on newer ones that had nothing to restore.
-func (s Selection) choose(data dataDir, direction How) (h *history, notes []string, err error) {
+func (s Selection) choose(data dataDir, direction How) (h *history, notes []*msg.Message, err error) {
 	if s.Run != "" {
 		if h, err = data.find(s.Run); err == nil {
 			h = h.after(s.Since)
@@ -73,19 +74,19 @@ func (s Selection) choose(data dataDir, direction How) (h *history, notes []stri
 	}
 	for _, run := range runs {
 		if h, err = data.history(run); err != nil {
-			return nil, nil, fmt.Errorf("%w; name an earlier run from `ambit changes`", err)
+			return nil, nil, msg.New("undo.name_earlier", "{cause}; name an earlier run from `ambit changes`", err)
 		}
 		if s.suits(h, direction) {
 			return h, notes, nil
 		}
 		if direction == byUndo && len(h.paths) == 0 && len(h.gaps) > 0 {
-			notes = append(notes, fmt.Sprintf("Run %s changed only what undo does not cover: %s.", h.first.Origin.Run, enumerate(h.gaps)))
+			notes = append(notes, msg.New("undo.only_uncovered", "Run {run} changed only what undo does not cover: {files}.", h.first.Origin.Run, enumerate(msg.Texts(h.gaps))))
 		}
 	}
 	if len(s.Paths) > 0 {
-		return nil, notes, fmt.Errorf("%w %s for %s", ErrNothingToDo, direction, enumerate(s.Paths))
+		return nil, notes, msg.New("undo.nothing_for", "there is nothing to {direction} for {paths}", direction.verb(), enumerate(s.Paths)).Wrapping(ErrNothingToDo)
 	}
-	return nil, notes, fmt.Errorf("%w %s in this workspace", ErrNothingToDo, direction)
+	return nil, notes, msg.New("undo.nothing_here", "there is nothing to {direction} in this workspace", direction.verb()).Wrapping(ErrNothingToDo)
 }
 
 func (s Selection) suits(h *history, direction How) bool {
@@ -102,7 +103,7 @@ func (s Selection) check(h *history) error {
 	lineages := h.pathHistories()
 	for _, p := range slices.Concat(s.Paths, s.Keep) {
 		if !slices.ContainsFunc(lineages, func(l *pathHistory) bool { return named([]string{p}, l.Path) }) {
-			return fmt.Errorf("no file was changed: run %[1]s has no change to %[2]s; `ambit changes %[1]s` lists its files", h.first.Origin.Run, p)
+			return msg.New("undo.not_in_run", "no file was changed: run {run} has no change to {path}; `ambit changes {run}` lists its files", h.first.Origin.Run, p, h.first.Origin.Run)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -13,7 +14,7 @@ import (
 const showBudget = 64 << 20
 
 // ErrUnknownRun says that no recorded run has the given ID.
-var ErrUnknownRun = errors.New("no such run")
+var ErrUnknownRun = msg.New("undo.unknown_run", "no such run")
 
 // UndoState says how much of a run is undone.
 type UndoState string
@@ -49,7 +50,7 @@ type Detail struct {
 	Run   Run
 	Files []File
 	// Uncovered names, each with the reason, what is known to have changed but cannot be undone.
-	Uncovered []string
+	Uncovered []*msg.Message
 }
 
 // Runs lists the runs that changed something, newest first.
@@ -111,7 +112,7 @@ func (j *Journal) detail(ctx context.Context, h *history, mask func(string) stri
 		l := h.paths[c.Path]
 		file := File{d.describe(c), l.how, l.undone}
 		if l.broken {
-			addNote(&file.FileChange, "includes someone else's change between two steps")
+			file.AddNote(msg.New("note.mixed", "includes someone else's change between two steps"))
 		}
 		detail.Files = append(detail.Files, file)
 	}

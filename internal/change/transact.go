@@ -3,12 +3,12 @@ package change
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/durable"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 // transact makes the moves and records them as st, or does neither. st may
@@ -32,9 +32,9 @@ func (w *writeLock) transact(ctx context.Context, st *step, moves []swap.Move, s
 		return nil
 	}
 	if _, failed := w.rollBack(st); failed != nil {
-		return fmt.Errorf("%w; rolling back failed too, and will be tried again before the next change: %w", err, failed)
+		return msg.New("undo.rollback_pending", "{cause}; rolling back failed too, and will be tried again before the next change: {rollback}", err, failed)
 	}
-	return fmt.Errorf("no file was changed: %w", err)
+	return msg.New("undo.nothing_changed", "no file was changed: {cause}", err)
 }
 
 func (w *writeLock) writer(st *step) swap.Writer {
@@ -56,7 +56,7 @@ func (w *writeLock) writeIntent(round *durable.SyncGroup, st *step, moves []swap
 	}
 	for _, m := range moves {
 		if err := w.savePreimage(batch, m); err != nil {
-			return fmt.Errorf("%s: %w", m.Path, err)
+			return msg.New("error.about", "{name}: {cause}", m.Path, err)
 		}
 	}
 	if err := w.fault("intend"); err != nil {

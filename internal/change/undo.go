@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
@@ -18,11 +19,14 @@ type Report struct {
 	Restored  []string
 	Conflicts []Conflict
 	// Notes are sentences for the user, also when the error is ErrNothingToDo.
-	Notes []string
+	Notes []*msg.Message
 }
 
 // Conflict is a path that was left alone.
-type Conflict struct{ Path, Reason string }
+type Conflict struct {
+	Path   string
+	Reason *msg.Message
+}
 
 // NeedsConfirmation is the error of an Undo that would take back changes which
 // the user may have made. Nothing was changed.
@@ -104,7 +108,7 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 	}
 	picked := s.pick(r.history, r.direction)
 	if len(picked) == 0 && (len(s.Keep) == 0 || r.history.closed == r.direction) {
-		return fmt.Errorf("%w %s in run %s", ErrNothingToDo, r.direction, origin.Run)
+		return msg.New("undo.nothing_in_run", "there is nothing to {direction} in run {run}", r.direction.verb(), origin.Run).Wrapping(ErrNothingToDo)
 	}
 	r.considerAll(picked)
 	moves, err := r.ready(ctx, s)
@@ -141,7 +145,7 @@ func (r *restoration) considerAll(picked []*pathHistory) {
 	}
 	for _, l := range picked {
 		if r.view.AnySameFile(spellings[strings.ToLower(l.Path)]) {
-			r.conflict(l.entry, "only the case of its name changed, which this file system ignores; rename it by hand")
+			r.conflict(l.entry, msg.New("conflict.case", "only the case of its name changed, which this file system ignores; rename it by hand"))
 		} else {
 			r.consider(l)
 		}
@@ -153,25 +157,25 @@ func (r *restoration) consider(l *pathHistory) {
 	found, err := r.view.Lookup(l.Path)
 	switch {
 	case err != nil:
-		r.conflict(l.entry, "it cannot be read: "+workspace.Cause(err).Error())
+		r.conflict(l.entry, msg.New("conflict.unreadable", "it cannot be read: {cause}", workspace.Cause(err)))
 	case matches(found.State, target, expected):
 		r.inPlace = append(r.inPlace, entry{l.Path, found.State, found.State})
 	case l.broken && r.direction == byUndo:
-		r.conflict(l.entry, "someone else changed it between two steps of the run")
+		r.conflict(l.entry, msg.New("conflict.between_steps", "someone else changed it between two steps of the run"))
 	case target.Unknown():
-		r.conflict(l.entry, "its content after the run was not saved")
+		r.conflict(l.entry, msg.New("conflict.not_saved", "its content after the run was not saved"))
 	case expected.Unknown() && found.Kind != swap.Absent:
-		r.conflict(l.entry, "what it holds now could not be saved; move it away and undo again")
+		r.conflict(l.entry, msg.New("conflict.unsaveable", "what it holds now could not be saved; move it away and undo again"))
 	case matches(found.State, expected, target) || expected.Unknown():
 		r.wanted = append(r.wanted, swap.Move{Path: l.Path, From: found, To: target})
 	case found.Kind == swap.Absent:
-		r.conflict(l.entry, "it has been deleted since")
+		r.conflict(l.entry, msg.New("conflict.deleted", "it has been deleted since"))
 	default:
-		r.conflict(l.entry, "it has changed since")
+		r.conflict(l.entry, msg.New("conflict.changed", "it has changed since"))
 	}
 }
 
-func (r *restoration) conflict(e entry, reason string) {
+func (r *restoration) conflict(e entry, reason *msg.Message) {
 	r.Conflicts = append(r.Conflicts, Conflict{e.shownPath(), reason})
 }
 
@@ -191,7 +195,7 @@ func (r *restoration) arrange(s Selection) ([]swap.Move, error) {
 		}
 	}
 	if len(stayed) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("Not empty, so not removed: %s.", enumerate(stayed)))
+		r.Notes = append(r.Notes, msg.New("undo.not_empty", "Not empty, so not removed: {paths}.", enumerate(stayed)))
 	}
 	slices.SortFunc(r.Conflicts, func(a, b Conflict) int { return strings.Compare(a.Path, b.Path) })
 	return moves, nil
@@ -221,7 +225,7 @@ func (r *restoration) checkCopies(ctx context.Context, moves []swap.Move) error 
 		}
 	}
 	if cause != nil {
-		return fmt.Errorf("no file was changed: %s cannot be restored: %w; add --keep PATH for each to %s the rest", enumerate(lost), cause, r.direction)
+		return msg.New("undo.lost", "no file was changed: {paths} cannot be restored: {cause}; add --keep PATH for each to {direction} the rest", enumerate(lost), cause, r.direction.verb())
 	}
 	return nil
 }
@@ -249,10 +253,10 @@ func (r *restoration) finishReport(ctx context.Context, st *step, moves []swap.M
 		}
 	}
 	if len(split) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("Restored as separate files, no longer hard links: %s.", enumerate(split)))
+		r.Notes = append(r.Notes, msg.New("undo.links_split", "Restored as separate files, no longer hard links: {paths}.", enumerate(split)))
 	}
 	if len(r.Conflicts) > 0 && st.Since == 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("To try the conflicts again, name the run: `ambit %s %s`.", r.direction, r.Run.ID))
+		r.Notes = append(r.Notes, msg.New("undo.retry_conflicts", "To try the conflicts again, name the run: `ambit {command} {run}`.", r.direction, r.Run.ID))
 	}
 	if r.direction == byUndo {
 		r.noteGaps()
@@ -262,6 +266,6 @@ func (r *restoration) finishReport(ctx context.Context, st *step, moves []swap.M
 
 func (r *restoration) noteGaps() {
 	if len(r.history.gaps) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("Changed but not covered by undo: %s.", strings.Join(r.history.gaps, ", ")))
+		r.Notes = append(r.Notes, msg.New("undo.changed_uncovered", "Changed but not covered by undo: {files}.", r.history.gaps))
 	}
 }

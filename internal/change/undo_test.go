@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 func (f *fixture) nothingTo(restore func(*Journal) (Report, error)) {
@@ -62,7 +64,7 @@ func TestUndoLeavesWhatTheUserDidSince(t *testing.T) {
 
 		report := f.undo(Selection{})
 		equal(t, "restored", report.Restored, []string{"a", "new/deep/y", "new/x"})
-		equal(t, "conflicts", report.Conflicts, []Conflict{{"b", "it has changed since"}, {"c", "it has changed since"}, {"d", "it has been deleted since"}})
+		equal(t, "conflicts", report.Conflicts, []Conflict{{"b", msg.Plain("it has changed since")}, {"c", msg.Plain("it has changed since")}, {"d", msg.Plain("it has been deleted since")}})
 		equal(t, "extent", report.Run.Undone, PartlyUndone)
 		mentions(t, report.Notes, "not removed: new/", "ambit undo r")
 		f.shell(`test "$(cat a b c new/*)" = 1mineminemine; test ! -e d; test ! -e new/deep`)
@@ -90,7 +92,7 @@ func TestRedoLeavesWhatTheUserDidSince(t *testing.T) {
 	f.edit("r", "a", "2", "b", "2")
 	f.undo(Selection{})
 	f.write("a", "mine")
-	equal(t, "conflicts", f.redo(Selection{}).Conflicts, []Conflict{{"a", "it has changed since"}})
+	equal(t, "conflicts", f.redo(Selection{}).Conflicts, []Conflict{{"a", msg.Plain("it has changed since")}})
 	equal(t, "files", f.read("a")+f.read("b"), "mine2")
 	f.nothingToRedo()
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -42,7 +43,7 @@ func Describe(path string, before, after Version, mask func(string) string) tool
 	switch {
 	case !c.hasDiff(change):
 	case max(c.Before.Size, c.After.Size) > maxDiffed:
-		addNote(&change, "too much to show")
+		change.AddNote(msg.New("note.too_much", "too much to show"))
 	default:
 		addDiff(&change, before.Content, after.Content, mask)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/terminal"
 )
 
@@ -64,7 +65,7 @@ func (cl *commandLine) showChanges(ctx context.Context, f *app.Folder, run strin
 		}
 		cl.out.File(file.FileChange, terminal.Whole, notes...)
 	}
-	for _, uncovered := range detail.Uncovered {
+	for _, uncovered := range msg.Texts(detail.Uncovered) {
 		cl.out.Line("Changed, but not covered by undo: " + terminal.Name(uncovered))
 	}
 	return nil

@@ -92,7 +92,7 @@ func (cl *commandLine) listConnections(ctx context.Context, _ []string) error {
 		case err != nil:
 			return err
 		default:
-			rows = append(rows, []string{service.Name, app.ConnectionSummary(saved), saved.Account.Name})
+			rows = append(rows, []string{service.Name, app.ConnectionSummary(saved).Text, saved.Account.Name})
 		}
 	}
 	cl.table("", []string{"SERVICE", "STATE", "ACCOUNT"}, rows)
@@ -119,7 +119,7 @@ func (cl *commandLine) showConnection(ctx context.Context, service connect.Servi
 	} else if err != nil {
 		return err
 	}
-	cl.out.Line(service.Title + ": " + app.ConnectionSummary(saved))
+	cl.out.Line(service.Title + ": " + app.ConnectionSummary(saved).Text)
 	line("account", saved.Account.Name)
 	line("method", saved.Method)
 	for _, scope := range saved.Account.Scopes {
@@ -183,10 +183,10 @@ func (cl *commandLine) backUpConnection(ctx context.Context, service connect.Ser
 func (cl *commandLine) disconnect(ctx context.Context, service connect.Service, how connect.DisconnectOptions) error {
 	saved, _ := cl.Connections().Saved(ctx, service) // Disconnect reports a failure
 	unrevoked, err := cl.Connections().Disconnect(ctx, service, how)
-	if err = cl.saying(err, "Disconnected "+service.Title+", and deleted its secrets and rules."); err != nil || unrevoked == "" {
+	if err = cl.saying(err, "Disconnected "+service.Title+", and deleted its secrets and rules."); err != nil || unrevoked == nil {
 		return err
 	}
-	cl.out.Line("Its token was not revoked: " + unrevoked + ".")
+	cl.out.Line("Its token was not revoked: " + unrevoked.Text + ".")
 	if service.RevokeAt != nil {
 		cl.out.Line("Revoke it at " + service.RevokeAt(saved.Settings))
 	}

@@ -17,9 +17,13 @@ func (cl *commandLine) doctorCommand() *cobra.Command {
 			return err
 		}
 		for _, finding := range cl.Findings(ctx, dir) {
-			cl.out.Line(fmt.Sprintf("%-4s%s: %s", map[bool]string{true: "ok", false: "no"}[finding.OK], terminal.Name(finding.Name), finding.Detail))
-			if finding.Fix != "" {
-				cl.out.Line("    To fix it: " + finding.Fix)
+			detail := finding.Detail.Error()
+			if finding.Aside != "" {
+				detail += " (" + finding.Aside + ")"
+			}
+			cl.out.Line(fmt.Sprintf("%-4s%s: %s", map[bool]string{true: "ok", false: "no"}[finding.OK], terminal.Name(finding.Name.Error()), detail))
+			if finding.Fix != nil {
+				cl.out.Line("    To fix it: " + finding.Fix.Text)
 			}
 		}
 		return nil

@@ -108,7 +108,7 @@ func (cl *commandLine) newExaminer(ctx context.Context, o evalOptions) (*eval.Ex
 		_, err = cl.Providers.Unlock(ctx, found)
 	}
 	publish := func(happened event.Event) {
-		if notice, ok := happened.Data.(*event.Notice); ok && notice.Text != session.SmallNotice {
+		if notice, ok := happened.Data.(*event.Notice); ok && !notice.TextMsg.Holds(session.SmallNotice) {
 			cl.err.Line(notice.Text)
 		}
 	}

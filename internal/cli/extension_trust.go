@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/terminal"
 )
 
@@ -77,7 +78,7 @@ func (cl *commandLine) describeRunnable(ctx context.Context, l *extension.Librar
 	}
 	if r.Kind == extension.RunsServer {
 		if s, err := cl.MCP().Server(ctx, l.Owner(r.Scope), r.Name); err == nil {
-			for _, warning := range cl.MCP().Warnings(ctx, s) {
+			for _, warning := range msg.Texts(cl.MCP().Warnings(ctx, s)) {
 				lines = append(lines, "  "+terminal.Name(warning))
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/goal"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
@@ -123,7 +124,7 @@ func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goa
 		}
 		cl.out.Line("To undo this: ambit undo " + done.Goal.AppliedAs)
 	}
-	cl.showResultCaveats(done.Omitted, done.Unchecked)
+	cl.showResultCaveats(msg.Texts(done.Omitted), done.Unchecked)
 	return err
 }
 
@@ -131,7 +132,7 @@ func (cl *commandLine) keepGoal(ctx context.Context, goals *goal.Service, g goal
 	done, err := goals.Keep(ctx, g.ID, "")
 	if done.Goal.ID != "" {
 		cl.out.Line("The result is on the branch " + terminal.Name(g.Worktree.Branch) + ".")
-		cl.showResultCaveats(done.Omitted, done.Unchecked)
+		cl.showResultCaveats(msg.Texts(done.Omitted), done.Unchecked)
 	}
 	return err
 }

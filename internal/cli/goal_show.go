@@ -15,6 +15,7 @@ import (
 
 	"ambit/internal/goal"
 	"ambit/internal/goal/proof"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
@@ -222,7 +223,7 @@ func (cl *commandLine) showGoalDiff(ctx context.Context, goals *goal.Service, g 
 	if diff.Total == 0 {
 		cl.err.Line("The goal has changed nothing.")
 	}
-	cl.showResultCaveats(diff.Omitted, diff.Unchecked && diff.Total > 0)
+	cl.showResultCaveats(msg.Texts(diff.Omitted), diff.Unchecked && diff.Total > 0)
 	return nil
 }
 

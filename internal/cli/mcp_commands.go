@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/connect/mcp"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/terminal"
 )
@@ -87,7 +88,7 @@ func (cl *commandLine) listServers(ctx context.Context, dir string) error {
 		if s.Owner != "" {
 			from = mcp.File
 		}
-		rows = append(rows, []string{s.Name, from, s.Hash, cl.ServerSummary(ctx, s)})
+		rows = append(rows, []string{s.Name, from, s.Hash, cl.ServerSummary(ctx, s).Text})
 	}
 	cl.table("There are no MCP servers. Add one with `ambit mcp add`, or in the .mcp.json of a trusted folder.", []string{"NAME", "FROM", "HASH", "STATE"}, rows)
 	return nil
@@ -96,7 +97,7 @@ func (cl *commandLine) listServers(ctx context.Context, dir string) error {
 func (cl *commandLine) showServer(ctx context.Context, s mcp.Server, _ []string) error {
 	catalog := cl.MCP().Catalog(ctx, s)
 	line := func(label, text string) { cl.out.Line(fmt.Sprintf("  %-9s%s", label, terminal.Name(text))) }
-	cl.out.Line(terminal.Name(s.Name + ": " + cl.ServerSummary(ctx, s)))
+	cl.out.Line(terminal.Name(s.Name + ": " + cl.ServerSummary(ctx, s).Text))
 	if s.State != mcp.Invalid {
 		line("runs", s.Definition.Runs())
 		line("hash", s.Hash)
@@ -104,7 +105,7 @@ func (cl *commandLine) showServer(ctx context.Context, s mcp.Server, _ []string)
 	for _, v := range cl.MCP().Variables(s) {
 		line("variable", v.Name+" ("+v.Source+")")
 	}
-	for _, warning := range append(cl.MCP().Warnings(ctx, s), catalog.Dropped...) {
+	for _, warning := range msg.Texts(append(cl.MCP().Warnings(ctx, s), catalog.Dropped...)) {
 		line("warning", warning)
 	}
 	for printed := range strings.Lines(s.Stderr) {

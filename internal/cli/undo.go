@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/terminal"
 )
 
@@ -67,7 +68,7 @@ func relativeTo(f *app.Folder, paths []string) []string {
 
 func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection change.Selection, redo bool) error {
 	did := map[bool]string{false: "Undid", true: "Redid"}[redo]
-	selection.Progress = cl.err.Line
+	selection.Progress = func(progress *msg.Message) { cl.err.Line(progress.Text) }
 	report, err := f.Restorer.Restore(ctx, selection, redo)
 	var doubt *change.NeedsConfirmation
 	if errors.As(err, &doubt) {
@@ -95,9 +96,9 @@ func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection cha
 
 func (cl *commandLine) showCaveats(report change.Report) {
 	for _, conflict := range report.Conflicts {
-		cl.out.Line("Conflict, left alone: " + terminal.Name(conflict.Path+" ("+conflict.Reason+")"))
+		cl.out.Line("Conflict, left alone: " + terminal.Name(conflict.Path+" ("+conflict.Reason.Text+")"))
 	}
-	for _, note := range report.Notes {
+	for _, note := range msg.Texts(report.Notes) {
 		cl.out.Line(note)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/armor"
 
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 )
@@ -27,7 +27,7 @@ func (s Service) CanBackUp(c store.Connection) bool {
 
 // OnlyCopyError refuses to lose a key that has no backup.
 func (s Service) OnlyCopyError() error {
-	return refuse(ErrOnlyCopy, "Ambit has the only copy of this %s key, and all that it holds would be lost with it. Back it up first", s.Title)
+	return msg.New("connect.only_copy", "Ambit has the only copy of this {service} key, and all that it holds would be lost with it. Back it up first", s.Title).Wrapping(ErrOnlyCopy)
 }
 
 // Backup writes the connection's key to a new file, as armoured age under a passphrase, and notes that it has a copy now.
@@ -37,9 +37,9 @@ func (m *Manager) Backup(ctx context.Context, service Service, passphrase, path 
 	case err != nil:
 		return err
 	case !service.CanBackUp(saved):
-		return refuse(ErrInvalid, "the connection to %s holds no key to back up", service.Title)
+		return msg.New("connect.nothing_to_back_up", "the connection to {service} holds no key to back up", service.Title).Wrapping(ErrInvalid)
 	case utf8.RuneCountInString(tidy(passphrase)) < minPassphrase:
-		return refuse(ErrInvalid, "the backup's passphrase needs at least %d characters", minPassphrase)
+		return msg.New("connect.backup_passphrase_short", "the backup's passphrase needs at least {least} characters", minPassphrase).Wrapping(ErrInvalid)
 	}
 	key, err := service.Backup(ctx, m.client(service, saved, m.config.HTTP, redact.New(nil)))
 	if err == nil {
@@ -60,7 +60,7 @@ func (m *Manager) Backup(ctx context.Context, service Service, passphrase, path 
 func writeNew(path string, content []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return refuse(ErrInvalid, "cannot write the backup to a new file: %w", err)
+		return msg.New("connect.backup_not_written", "cannot write the backup to a new file: {cause}", err).Wrapping(ErrInvalid)
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
@@ -92,14 +92,14 @@ func IsBackup(text string) bool { return strings.HasPrefix(text, armor.Header) }
 func OpenBackup(text, passphrase string) ([]byte, error) {
 	identity, err := age.NewScryptIdentity(passphrase)
 	if err != nil {
-		return nil, errors.New("the key is an encrypted backup, so give its passphrase too")
+		return nil, msg.New("connect.backup_needs_passphrase", "the key is an encrypted backup, so give its passphrase too")
 	}
 	body := strings.Join(strings.Fields(strings.TrimSuffix(strings.TrimPrefix(text, armor.Header), armor.Footer)), "")
 	plain, err := age.Decrypt(base64.NewDecoder(base64.StdEncoding, strings.NewReader(body)), identity)
 	if errors.As(err, new(*age.NoIdentityMatchError)) {
-		return nil, errors.New("that is not the backup's passphrase")
+		return nil, msg.New("connect.backup_passphrase_wrong", "that is not the backup's passphrase")
 	} else if err != nil {
-		return nil, fmt.Errorf("the backup is damaged or incomplete: %w", err)
+		return nil, msg.New("connect.backup_damaged", "the backup is damaged or incomplete: {cause}", err)
 	}
 	return io.ReadAll(plain)
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -21,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/redact"
 	"ambit/internal/store"
@@ -41,7 +41,7 @@ type Client struct {
 	manager *Manager
 	http    egress.Doer
 	masker  *redact.Masker
-	notice  func(string)
+	notice  func(*msg.Message)
 	// token returns an access token other than the refused one, and secrets the secret fields.
 	token   func(ctx context.Context, refused string) (string, error)
 	secrets func(context.Context) (Values, error)
@@ -85,7 +85,7 @@ func (c *Client) JSON(ctx context.Context, request Request) (gjson.Result, error
 		return gjson.Result{}, err
 	}
 	if len(reply.Body) > 0 && !gjson.ValidBytes(reply.Body) {
-		return gjson.Result{}, c.finalError(request, &Failure{Text: "its reply is not JSON; a proxy or a captive portal may be in the way", Transient: true})
+		return gjson.Result{}, c.finalError(request, &Failure{Reason: msg.New("connect.not_json", "its reply is not JSON; a proxy or a captive portal may be in the way"), Transient: true})
 	}
 	return reply.JSON(), nil
 }
@@ -138,11 +138,11 @@ func (r Request) writes() bool { return !r.Reads && r.Method != "" && r.Method !
 
 // finalError words a failure that is final.
 func (c *Client) finalError(request Request, failure *Failure) error {
-	failure.Text = c.masker.Mask(failure.Text)
+	failure.Reason = failure.Reason.Map(c.masker.Mask)
 	if request.writes() && failure.Transient && failure.Wait == 0 && !failure.unsent {
-		return fmt.Errorf("%s: %w. %w", c.service.Title, failure, ErrOutcomeUnknown)
+		return msg.New("connect.failed_unsure", "{service}: {cause}. {advice}", c.service.Title, failure, ErrOutcomeUnknown)
 	}
-	return fmt.Errorf("%s: %w", c.service.Title, failure)
+	return msg.New("error.about", "{name}: {cause}", c.service.Title, failure)
 }
 
 func (c *Client) exchange(ctx context.Context, request Request, token string) (*Reply, *Failure) {
@@ -152,7 +152,7 @@ func (c *Client) exchange(ctx context.Context, request Request, token string) (*
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	built, err := c.build(ctx, request, token)
 	if err != nil {
-		return nil, &Failure{Text: err.Error()}
+		return nil, &Failure{Reason: msg.Of(err)}
 	}
 	response, err := c.http.Do(built)
 	if err != nil {
@@ -161,9 +161,9 @@ func (c *Client) exchange(ctx context.Context, request Request, token string) (*
 	defer response.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplyBytes))
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return nil, &Failure{Text: fmt.Sprintf("its reply is over the limit of %d MB", maxReplyBytes>>20), Transient: request.writes()}
+		return nil, &Failure{Reason: msg.New("connect.reply_too_large", "its reply is over the limit of {limit} MB", maxReplyBytes>>20), Transient: request.writes()}
 	} else if err != nil {
-		return nil, &Failure{Text: "its reply broke off (" + egress.FailureReason(err) + ")", Transient: true}
+		return nil, &Failure{Reason: msg.New("connect.broke_off", "its reply broke off ({cause})", egress.FailureReason(err)), Transient: true}
 	}
 	reply := &Reply{Request: request, Status: response.StatusCode, Header: response.Header, Body: body, Received: c.Now()}
 	return reply, c.service.CheckReply(reply)
@@ -185,7 +185,7 @@ func (c *Client) build(ctx context.Context, request Request, token string) (*htt
 	}
 	built, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodGet), request.URL, bytes.NewReader(body))
 	if err != nil {
-		return nil, errors.New("the request's address is not valid") // the address may be a secret
+		return nil, msg.New("connect.bad_address", "the request's address is not valid") // the address may be a secret
 	}
 	if len(request.Query) > 0 {
 		query := built.URL.Query()
@@ -199,11 +199,11 @@ func (c *Client) build(ctx context.Context, request Request, token string) (*htt
 		return built, nil
 	}
 	if built.URL.Scheme != "https" || !slices.Contains(c.service.Hosts(c.Settings), strings.ToLower(built.URL.Host)) {
-		return nil, errors.New("the request was not sent, since its host is not one of the connection's")
+		return nil, msg.New("connect.foreign_host", "the request was not sent, since its host is not one of the connection's")
 	}
 	// An id from a model must not lead to another route.
 	if slices.ContainsFunc(strings.Split(built.URL.Path, "/"), func(part string) bool { return part == "." || part == ".." }) {
-		return nil, errors.New("the request was not sent, since an id in it is not valid")
+		return nil, msg.New("connect.bad_id", "the request was not sent, since an id in it is not valid")
 	}
 	built.Header.Set("Authorization", "Bearer "+token)
 	return built, nil
@@ -212,10 +212,10 @@ func (c *Client) build(ctx context.Context, request Request, token string) (*htt
 // signedOut explains why there is no token.
 func (c *Client) signedOut(ctx context.Context, err error) error {
 	if !errors.Is(err, oauth.ErrSignIn) {
-		return fmt.Errorf("%s: %w", c.service.Title, err)
+		return msg.New("error.about", "{name}: {cause}", c.service.Title, err)
 	}
 	c.setNeedsSignIn(ctx, true)
-	return fmt.Errorf("%s does not accept the token, which is wrong, has expired or was revoked, so %w: on the Connections page, or with `ambit connect %s`", c.service.Title, err, c.Name)
+	return msg.New("connect.signed_out", "{service} does not accept the token, which is wrong, has expired or was revoked, so {cause}: on the Connections page, or with `ambit connect {name}`", c.service.Title, err, c.Name)
 }
 
 // setNeedsSignIn keeps the state that the user is shown true. A failure to is no reason to fail a call.

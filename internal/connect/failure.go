@@ -9,16 +9,17 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/truncate"
 )
 
 // ErrOutcomeUnknown is wrapped by the error of a write whose outcome is not known.
-var ErrOutcomeUnknown = errors.New("It may have gone through all the same, and was not sent again. Look whether it did before you repeat it")
+var ErrOutcomeUnknown = msg.New("connect.unsure", "It may have gone through all the same, and was not sent again. Look whether it did before you repeat it")
 
 // Failure is why a request did not succeed.
 type Failure struct {
-	// Text names the cause and what to do. It quotes the service only through Quote, and never what others wrote.
-	Text string
+	// Reason names the cause and what to do. It quotes the service only through Quote, and never what others wrote.
+	Reason *msg.Message
 	// Status is the HTTP status, and Code the service's own word for the cause.
 	Status int
 	Code   string
@@ -32,7 +33,12 @@ type Failure struct {
 	unsent bool
 }
 
-func (f *Failure) Error() string { return f.Text }
+func (f *Failure) Error() string { return f.Reason.Error() }
+
+func (f *Failure) Unwrap() error { return f.Reason }
+
+// Advise adds what to do about it, unless that is nil.
+func (f *Failure) Advise(advice *msg.Message) { f.Reason = msg.Join(". ", f.Reason, advice) }
 
 // HasStatus says whether a service answered with one of these statuses.
 func HasStatus(err error, statuses ...int) bool {
@@ -52,12 +58,13 @@ func (r *Reply) Failure(message string) *Failure {
 	if r.Status/100 == 2 {
 		return nil
 	}
-	failure := &Failure{
-		Text: strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status))), Status: r.Status,
-		Refused: r.Status == http.StatusUnauthorized, Transient: r.Status >= http.StatusInternalServerError || r.Status == http.StatusRequestTimeout,
-	}
+	said := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status)))
 	if message != "" {
-		failure.Text += ": " + Quote(message)
+		said += ": " + Quote(message)
+	}
+	failure := &Failure{
+		Reason: msg.Plain(said), Status: r.Status,
+		Refused: r.Status == http.StatusUnauthorized, Transient: r.Status >= http.StatusInternalServerError || r.Status == http.StatusRequestTimeout,
 	}
 	if r.Status == http.StatusTooManyRequests {
 		failure.Wait = r.RetryAfter(5 * time.Second)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -67,11 +68,11 @@ func (s Service) mergeValues(method Method, values, given Values, fresh bool) er
 		i := slices.IndexFunc(fields, func(field Field) bool { return field.Name == name })
 		switch value := tidy(given[name]); {
 		case i < 0:
-			return refuse(ErrInvalid, "%s has no setting %.40q with the method %s; it has %s", s.Title, name, method.Name, FieldNames(fields))
+			return msg.New("connect.unknown_setting", "{service} has no setting {name:.40q} with the method {method}; it has {settings}", s.Title, name, method.Name, FieldNames(fields)).Wrapping(ErrInvalid)
 		case !fresh && !fields[i].Adjustable:
-			return refuse(ErrInvalid, "to change %s, connect %s again", name, s.Title)
+			return msg.New("connect.setting_fixed", "to change {name}, connect {service} again", name, s.Title).Wrapping(ErrInvalid)
 		case len(value) > maxValueBytes:
-			return refuse(ErrInvalid, "%s is over the limit of %d KB", name, maxValueBytes>>10)
+			return msg.New("connect.value_too_long", "{name} is over the limit of {limit} KB", name, maxValueBytes>>10).Wrapping(ErrInvalid)
 		case value != "" || fields[i].Optional || fields[i].Default != "":
 			values[name] = value
 		}
@@ -83,16 +84,16 @@ func (s Service) mergeValues(method Method, values, given Values, fresh bool) er
 		}
 		switch values[field.Name] = value; {
 		case value == "" && !field.Optional && fresh:
-			return refuse(ErrInvalid, "%s is missing (%s)", field.Label.En, field.Name)
+			return msg.New("connect.value_missing", "{label} is missing ({name})", field.Label.En, field.Name).Wrapping(ErrInvalid)
 		case value != "" && field.Choices != nil && !slices.Contains(field.Choices, value):
-			return refuse(ErrInvalid, "%s must be %s", field.Name, strings.Join(field.Choices, " or "))
+			return msg.New("connect.value_not_listed", "{name} must be {choices}", field.Name, strings.Join(field.Choices, " or ")).Wrapping(ErrInvalid)
 		case field.Name == FieldToken && strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }):
-			return refuse(ErrInvalid, "the token holds a space or a character that no token has. Copy it again, alone")
+			return msg.New("connect.token_characters", "the token holds a space or a character that no token has. Copy just the token again").Wrapping(ErrInvalid)
 		}
 	}
 	if s.Check != nil {
 		if err := s.Check(method.Name, values, fresh); err != nil {
-			return refuse(ErrInvalid, "%w", err)
+			return msg.Mark(err, ErrInvalid)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 )
 
@@ -34,7 +35,7 @@ func (a *attempt) authorize(ctx context.Context, signIn *SignIn, show func()) (o
 		token, err = byBrowser(ctx, dialect, &client, options, signIn, show)
 	}
 	if err != nil {
-		return oauth.Grant{}, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, cmp.Or(context.Cause(ctx), TokenError(err)))
+		return oauth.Grant{}, msg.New("connect.sign_in_failed", "the sign-in to {service} failed: {cause}", a.service.Title, cmp.Or(context.Cause(ctx), TokenError(err)))
 	}
 	return oauth.Grant{Client: client, Token: *token}, nil
 }
@@ -72,13 +73,13 @@ func byDevice(ctx context.Context, client *oauth2.Config, options []oauth2.AuthC
 	if err != nil {
 		return nil, err
 	} else if device.UserCode == "" || !strings.HasPrefix(device.VerificationURI, "https://") {
-		return nil, errors.New("the service gave no code. Check the client id, and that the app has the device flow switched on")
+		return nil, msg.New("connect.no_device_code", "the service gave no code. Check the client id, and that the app has the device flow switched on")
 	}
 	signIn.URL, signIn.Code = device.VerificationURI, device.UserCode
 	show()
 	token, err := client.DeviceAccessToken(ctx, device)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("the code expired before it was entered")
+		err = msg.New("connect.code_expired", "the code expired before it was entered")
 	}
 	return token, err
 }
@@ -92,14 +93,19 @@ func TokenError(err error) error {
 	if !ok {
 		return err
 	}
-	cure := map[string]string{
-		"invalid_client":               ". Check the client id and secret",
-		"incorrect_client_credentials": ". Check the client id and secret",
-		"Not Found":                    ". Check the client id", // GitHub's word for an unknown app
-		"redirect_uri_mismatch":        ". Register the redirect URL that the set-up steps give",
-		"device_flow_disabled":         ". Switch the device flow on in the app's settings",
-		"expired_token":                ". Begin again, and enter the code sooner",
-	}[refusal.ErrorCode]
+	var advice *msg.Message
+	switch refusal.ErrorCode {
+	case "invalid_client", "incorrect_client_credentials":
+		advice = msg.New("connect.check_client", "Check the client id and secret")
+	case "Not Found": // GitHub's word for an unknown app
+		advice = msg.New("connect.check_client_id", "Check the client id")
+	case "redirect_uri_mismatch":
+		advice = msg.New("connect.register_redirect", "Register the redirect URL that the set-up steps give")
+	case "device_flow_disabled":
+		advice = msg.New("connect.enable_device_flow", "Switch the device flow on in the app's settings")
+	case "expired_token":
+		advice = msg.New("connect.enter_sooner", "Begin again, and enter the code sooner")
+	}
 	said := cmp.Or(strings.Trim(refusal.ErrorCode+": "+refusal.ErrorDescription, ": "), fmt.Sprint("HTTP ", refusal.Response.StatusCode))
-	return fmt.Errorf("the service answered %s%s", Quote(said), cure)
+	return msg.Join(". ", msg.New("connect.answered", "the service answered {said}", Quote(said)), advice)
 }

@@ -2,9 +2,10 @@ package connect
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // limits remembers until when each rate limit is spent, so that no call of this process presses on it.
@@ -39,11 +40,11 @@ func (c *Client) waitForRateLimit(ctx context.Context, limit string, waited *tim
 	}
 	rounded := max(wait.Round(time.Second), time.Second)
 	if *waited += wait; *waited > maxWait {
-		text := fmt.Sprintf("its rate limit is reached, so nothing was done. Try again in %s", rounded)
-		return fmt.Errorf("%s: %w", c.service.Title, &Failure{Text: text, Wait: wait})
+		text := msg.New("connect.rate_limited", "its rate limit is reached, so nothing was done. Try again in {time}", rounded)
+		return msg.New("error.about", "{name}: {cause}", c.service.Title, &Failure{Reason: text, Wait: wait})
 	}
 	if c.notice != nil && wait > 3*time.Second {
-		c.notice(fmt.Sprintf("Waiting %s for the rate limit of %s.", rounded, c.service.Title))
+		c.notice(msg.New("connect.waiting", "Waiting {time} for the rate limit of {service}.", rounded, c.service.Title))
 	}
 	return c.Sleep(ctx, wait)
 }

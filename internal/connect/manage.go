@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/policy"
 	"ambit/internal/redact"
@@ -83,7 +84,7 @@ func (m *Manager) Update(ctx context.Context, service Service, change Change) er
 	}
 	if change.ReadOnly != nil {
 		if c.ReadOnly = *change.ReadOnly; !c.ReadOnly && service.MethodOf(c).ReadOnly {
-			return refuse(ErrInvalid, "the way in which %s is connected can only read. Connect it another way to write", service.Title)
+			return msg.New("connect.method_reads_only", "this way of connecting to {service} can only read. To write, connect it another way", service.Title).Wrapping(ErrInvalid)
 		}
 		if c.ReadOnly {
 			what = append(what, "made read-only")
@@ -139,24 +140,24 @@ type DisconnectOptions struct {
 
 // Disconnect revokes a connection's token and deletes its secrets and rules. If the token could not be
 // revoked it is deleted all the same, and unrevoked says why.
-func (m *Manager) Disconnect(ctx context.Context, service Service, how DisconnectOptions) (unrevoked string, _ error) {
+func (m *Manager) Disconnect(ctx context.Context, service Service, how DisconnectOptions) (unrevoked *msg.Message, _ error) {
 	m.CancelSignIn(service.Name)
 	saved, err := m.Saved(ctx, service)
 	if err != nil {
-		return "", err
+		return nil, err
 	} else if saved.OnlyCopy && !how.Discard {
-		return "", service.OnlyCopyError()
+		return nil, service.OnlyCopyError()
 	}
 	grants := m.grantStore(service, saved, m.config.HTTP)
 	if !how.Keep && m.config.Vault.Has(grants.Name) {
 		grant, err := grants.Load(ctx)
 		if err != nil && !errors.Is(err, oauth.ErrSignIn) {
-			return "", err // the vault is locked, and the user may want to unlock it
+			return nil, err // the vault is locked, and the user may want to unlock it
 		}
 		if service.Revoke == nil {
-			unrevoked = service.Title + " offers no way to do that from here"
+			unrevoked = msg.New("connect.no_revocation", "{service} offers no way to do that from here", service.Title)
 		} else if err := m.revoke(ctx, service, saved, grant); err != nil && !errors.Is(err, oauth.ErrSignIn) {
-			unrevoked = err.Error()
+			unrevoked = msg.Of(err)
 		}
 	}
 	return unrevoked, m.withLockIfUnchanged(ctx, service, saved, func(ctx context.Context, _ store.Connection) error {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -21,24 +22,12 @@ var (
 	ErrUnknown      = errors.New("there is no such connection")
 	ErrNotConnected = errors.New("it is not connected")
 	ErrInvalid      = errors.New("the connection's settings are not valid")
-	ErrNoSignIn     = refuse(ErrNotConnected, "no sign-in is under way; begin one again")
+	ErrNoSignIn     = msg.New("connect.no_sign_in", "no sign-in is under way; begin one again").Wrapping(ErrNotConnected)
 	// ErrChanged says that another tab or process got in between.
-	ErrChanged = errors.New("the connection was changed meanwhile. Look at how it stands, and try again")
+	ErrChanged = msg.New("connect.changed", "the connection was changed meanwhile. Check it, and try again")
 	// ErrOnlyCopy refuses to lose a key that has no backup.
 	ErrOnlyCopy = errors.New("the key has no backup")
 )
-
-// refusal is an error of one of those kinds, in words of its own.
-type refusal struct {
-	error
-	kind error
-}
-
-func (r refusal) Unwrap() []error { return []error{r.error, r.kind} }
-
-func refuse(kind error, format string, args ...any) error {
-	return refusal{fmt.Errorf(format, args...), kind}
-}
 
 // Config is what a Manager works with.
 type Config struct {
@@ -114,14 +103,14 @@ func (m *Manager) Service(name string) (Service, error) {
 		}
 		names = append(names, service.Name)
 	}
-	return Service{}, refuse(ErrUnknown, "there is no connection %.40q; there are %s", name, strings.Join(names, ", "))
+	return Service{}, msg.New("connect.unknown", "there is no connection {name:.40q}; there are {names}", name, names).Wrapping(ErrUnknown)
 }
 
 // Saved returns a service's connection, or ErrNotConnected.
 func (m *Manager) Saved(ctx context.Context, service Service) (store.Connection, error) {
 	saved, err := m.config.Store.Connection(ctx, service.Name)
 	if errors.Is(err, store.ErrNotFound) {
-		err = refuse(ErrNotConnected, "%s is not connected. The Connections page or `ambit connect %s` connects it", service.Title, service.Name)
+		err = msg.New("connect.not_connected", "{service} is not connected. The Connections page or `ambit connect {name}` connects it", service.Title, service.Name).Wrapping(ErrNotConnected)
 	}
 	return saved, err
 }
@@ -143,7 +132,7 @@ func (m *Manager) enabled(ctx context.Context, service Service, http *egress.Cli
 	if err != nil {
 		return nil, err
 	} else if saved.Disabled {
-		return nil, refuse(ErrNotConnected, "the connection to %s is switched off. The Connections page or `ambit connect on %s` switches it on", service.Title, service.Name)
+		return nil, msg.New("connect.switched_off", "the connection to {service} is switched off. The Connections page or `ambit connect on {name}` switches it on", service.Title, service.Name).Wrapping(ErrNotConnected)
 	}
 	return m.client(service, saved, http, masker), nil
 }
@@ -188,7 +177,7 @@ func (m *Manager) Trigger(name string) (Service, Trigger, error) {
 			names = append(names, trigger.Name)
 		}
 	}
-	return Service{}, Trigger{}, refuse(ErrUnknown, "no connection has the trigger %.40q; there are %s", name, strings.Join(names, ", "))
+	return Service{}, Trigger{}, msg.New("connect.unknown_trigger", "no connection has the trigger {name:.40q}; there are {names}", name, names).Wrapping(ErrUnknown)
 }
 
 // Poll asks for what a trigger has seen since a time. The items' texts are masked, and cut to a page.

@@ -3,11 +3,11 @@ package connect
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/redact"
 	"ambit/internal/store"
@@ -33,7 +33,7 @@ func (d Denied) Error() string { return string(d) }
 func (a *attempt) throughRelay(ctx context.Context, signIn *SignIn, show func()) (none oauth.Grant, _ error) {
 	relay := a.config.Relay(ctx)
 	if relay == nil || origin(a.service, a.values) != origin(a.service, nil) {
-		return none, refuse(ErrInvalid, "a relay signs in only to %s; use another method", origin(a.service, nil))
+		return none, msg.New("connect.relay_other_host", "a relay signs in only to {service}; use another method", origin(a.service, nil)).Wrapping(ErrInvalid)
 	}
 	page, open, err := relay.SignIn(ctx, a.service.Name, a.choice.ReadOnly, a.choice.Opener)
 	if err != nil {
@@ -60,7 +60,7 @@ func (a *attempt) throughRelay(ctx context.Context, signIn *SignIn, show func())
 	case grant := <-grants:
 		return grant, nil
 	case <-ctx.Done():
-		return none, fmt.Errorf("the sign-in to %s failed: %w", a.service.Title, context.Cause(ctx))
+		return none, msg.New("connect.sign_in_failed", "the sign-in to {service} failed: {cause}", a.service.Title, context.Cause(ctx))
 	}
 }
 
@@ -110,7 +110,7 @@ func (s Service) RevokeUnsaved(ctx context.Context, http *egress.Client, grant o
 // unanswered words a request that got no reply from the service.
 func unanswered(err error, connected bool) *Failure {
 	if relay, ok := errors.AsType[*egress.RelayError](err); ok {
-		return &Failure{Text: relay.Message, Wait: relay.Wait, Transient: relay.Transient, unsent: relay.Unsent}
+		return &Failure{Reason: relay.Reason(), Wait: relay.Wait, Transient: relay.Transient, unsent: relay.Unsent}
 	}
-	return &Failure{Text: "it did not answer (" + egress.FailureReason(err) + ")", Transient: true, unsent: !connected}
+	return &Failure{Reason: msg.New("connect.no_answer", "it did not answer ({cause})", egress.FailureReason(err)), Transient: true, unsent: !connected}
 }

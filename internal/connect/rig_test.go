@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/connect"
 	"ambit/internal/connect/connecttest"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -90,7 +91,7 @@ func get(ctx context.Context, c *connect.Client, in getInput) (string, error) {
 
 func note(_ context.Context, c *connect.Client, in noteInput) (connect.Plan, error) {
 	return connect.Plan{
-		Post: tool.Post{Kind: tool.PostMessage, Action: "Leave a note", Recipients: []string{in.To}, Body: in.Text},
+		Post: tool.Post{Kind: tool.PostMessage, ActionMsg: msg.Plain("Leave a note"), Recipients: []string{in.To}, Body: in.Text},
 		Send: func(ctx context.Context) (string, error) {
 			_, err := c.JSON(ctx, connect.Request{Method: http.MethodPost, URL: "https://notes.example.com/notes", JSON: in})
 			return "Left.", err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 	"ambit/internal/vault"
@@ -64,9 +65,9 @@ func (s *SignIn) Wait(ctx context.Context) error {
 // If that is not this sign-in's, it goes on waiting.
 func (s *SignIn) Paste(text string) error {
 	if s.paste == nil {
-		return refuse(ErrInvalid, "this sign-in takes nothing pasted")
+		return msg.New("connect.nothing_to_paste", "this sign-in takes nothing pasted").Wrapping(ErrInvalid)
 	} else if err := s.paste(text); err != nil {
-		return refuse(ErrInvalid, "%w", err)
+		return msg.Mark(err, ErrInvalid)
 	}
 	return nil
 }
@@ -112,7 +113,7 @@ func (m *Manager) Connect(ctx context.Context, service Service, choice Choice) (
 		return nil, err
 	}
 	m.CancelSignIn(service.Name) // it may hold a fixed port
-	life, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), signInTimeout, errors.New("it was not completed within 15 minutes"))
+	life, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), signInTimeout, msg.New("connect.sign_in_timeout", "it was not completed within 15 minutes"))
 	signIn, shown := &SignIn{Flow: a.method.Flow, cancel: cancel, done: make(chan struct{})}, make(chan struct{})
 	go func() {
 		defer m.config.Changed()
@@ -159,7 +160,7 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 		return nil, err
 	}
 	if secret := a.values[FieldClientSecret]; secret != "" && tidy(choice.Values[FieldClientSecret]) == "" && origin(service, a.values) != origin(service, earlier.Settings) {
-		return nil, refuse(ErrInvalid, "the saved client secret is for another host, so give the one for this host")
+		return nil, msg.New("connect.secret_other_host", "the saved client secret is for another host, so give the one for this host").Wrapping(ErrInvalid)
 	}
 	if a.method.Flow == Manual {
 		return a, nil
@@ -177,7 +178,7 @@ func (m *Manager) Method(ctx context.Context, service Service, name string) (Met
 		}
 		names = append(names, method.Name)
 	}
-	return Method{}, refuse(ErrInvalid, "%s has no method %.40q; it has %s", service.Title, name, strings.Join(names, ", "))
+	return Method{}, msg.New("connect.unknown_method", "{service} has no method {name:.40q}; it has {names}", service.Title, name, names).Wrapping(ErrInvalid)
 }
 
 // save tests the credentials, and keeps them if they work.
@@ -185,7 +186,7 @@ func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
 	c := store.Connection{Name: a.service.Name, Method: a.method.Name, ReadOnly: a.choice.ReadOnly || a.method.ReadOnly, OnlyCopy: a.method.GeneratedSecret != ""}
 	secrets := a.service.split(a.method, a.values, &c)
 	if c.Account, err = a.service.Account(ctx, a.candidate(a.service, c, secrets, &grant)); errors.Is(err, oauth.ErrSignIn) {
-		return refuse(ErrInvalid, "%s does not accept the token. Check that it was copied whole, and has not expired or been revoked", a.service.Title)
+		return msg.New("connect.token_refused", "{service} does not accept the token. Check that it was copied whole, and has not expired or been revoked", a.service.Title).Wrapping(ErrInvalid)
 	} else if err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func TestDisconnectingRevokesAndDeletes(t *testing.T) {
 			if err != nil || len(r.issuer.Live()) != c.live || len(status.Names) > 0 || len(r.Tools()) > 0 {
 				t.Errorf("%v; live %v; in the vault %v", err, r.issuer.Live(), status.Names)
 			}
-			if !strings.Contains(unrevoked, c.unrevoked) || c.unrevoked == "" && unrevoked != "" {
+			if !strings.Contains(unrevoked.Error(), c.unrevoked) || c.unrevoked == "" && unrevoked != nil {
 				t.Errorf("unrevoked: %q", unrevoked)
 			}
 		})

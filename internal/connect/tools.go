@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/tools/web"
@@ -105,10 +106,10 @@ func encoded(in any) string {
 
 // Plan is a write that has not happened yet.
 type Plan struct {
-	// Post needs only its Kind, Action, Recipients, Details, Title and Body. The same
+	// Post needs only its Kind, ActionMsg, Recipients, Details (less their Label), Title and Body. The same
 	// call must give the same Post later, or an approval given meanwhile would not fit.
 	Post     tool.Post
-	Warnings []string
+	Warnings []*msg.Message
 	// NoRule says that it may reach others than its Recipients, so that no rule allows it. A warning says why.
 	NoRule bool
 	// Send does it, and returns a sentence with a link. That holds nothing that others wrote.
@@ -120,13 +121,13 @@ func Write[In any](name, description string, plan func(context.Context, *Client,
 	bind := func(spec tool.Spec, open func(context.Context) (*Client, error)) *tool.Tool {
 		return tool.New(spec, func(ctx context.Context, in In) (*tool.Action, error) {
 			if redact.HasPlaceholder(encoded(in)) {
-				return nil, errors.New("the arguments hold the placeholder of a secret, which cannot be sent. Leave it out")
+				return nil, msg.New("connect.holds_placeholder", "the arguments hold the placeholder of a secret, which cannot be sent. Leave it out")
 			}
 			c, err := open(ctx)
 			if err != nil {
 				return nil, err
 			} else if c.ReadOnly {
-				return nil, fmt.Errorf("the connection to %s is read-only. The user can change that on the Connections page", c.service.Title)
+				return nil, msg.New("connect.read_only", "the connection to {service} is read-only. That can be changed on the Connections page", c.service.Title)
 			}
 			planned, err := plan(ctx, c, in)
 			if err != nil {
@@ -148,6 +149,10 @@ func Pay[In any](name, description string, plan func(context.Context, *Client, I
 func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Action, error) {
 	post := plan.Post
 	post.Service, post.Tool, post.Account, post.Identity = c.service.Title, name, c.Account.Name, c.Account.ID
+	post.Action, post.Details = post.ActionMsg.Error(), slices.Clone(post.Details)
+	for i, detail := range post.Details {
+		post.Details[i].Label = detail.LabelMsg.Error()
+	}
 	post.Recipients = nil
 	for _, recipient := range plan.Post.Recipients {
 		if post.Kind != tool.PostPayment { // in lower case a wallet's address is another, and no rule names one
@@ -158,8 +163,9 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 		}
 	}
 	title := Line(strings.TrimSuffix(post.Action+": "+strings.Join(plan.Post.Recipients, ", "), ": "), 120)
-	effects, unconfirmed := tool.Effects{Post: &post, Warnings: plan.Warnings}, false
-	hash := tool.Effects{Post: &post}.Hash()
+	effects, unconfirmed := tool.Effects{Post: &post}, false
+	hash := effects.Hash()
+	effects.Warn(plan.Warnings...)
 	if err := c.updateUnconfirmed(ctx, func(writes unconfirmedWrites) { _, unconfirmed = writes[hash] }); err != nil {
 		return nil, err
 	}
@@ -167,12 +173,12 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 		post.Recipients = nil // which no rule allows
 	}
 	if unconfirmed {
-		effects.Warnings = append(effects.Warnings, "The same was tried before, and may have gone through. Allowing this may send it twice.")
+		effects.Warn(msg.New("post.tried_before", "The same was tried before, and may have gone through. Allowing this may send it twice."))
 	}
 	return &tool.Action{Title: title, Effects: effects, Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 		c.notice = call.Notice
 		text, err := c.send(ctx, hash, unconfirmed, plan)
-		return tool.Result{Text: c.masker.Mask(text), Summary: "done"}, err
+		return tool.Result{Text: c.masker.Mask(text)}.WithSummary(msg.New("summary.done", "done")), err
 	}}, nil
 }
 
@@ -180,7 +186,7 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 // After a crash it is therefore still unconfirmed.
 func (c *Client) send(ctx context.Context, hash string, unconfirmed bool, plan Plan) (string, error) {
 	if now, err := c.manager.config.Store.Connection(ctx, c.Name); err != nil || now.Revision != c.Revision {
-		return "", fmt.Errorf("nothing was sent, since the connection to %s was changed meanwhile. Call the tool again", c.service.Title)
+		return "", msg.New("connect.changed_before_sending", "nothing was sent, since the connection to {service} was changed meanwhile. Call the tool again", c.service.Title)
 	}
 	overtaken := false
 	if err := c.updateUnconfirmed(ctx, func(writes unconfirmedWrites) {
@@ -190,9 +196,9 @@ func (c *Client) send(ctx context.Context, hash string, unconfirmed bool, plan P
 			writes[hash] = c.Now()
 		}
 	}); err != nil {
-		return "", fmt.Errorf("nothing was sent: %w", err)
+		return "", msg.New("connect.not_sent", "nothing was sent: {cause}", err)
 	} else if overtaken {
-		return "", errors.New("nothing was sent, since another run has tried the same meanwhile, and that may have gone through. Look whether it did before you repeat it")
+		return "", msg.New("connect.tried_meanwhile", "nothing was sent, since another run has tried the same meanwhile, and that may have gone through. Look whether it did before you repeat it")
 	}
 	text, err := plan.Send(ctx)
 	if err == nil || !unconfirmed && !errors.Is(err, ErrOutcomeUnknown) {

@@ -2,7 +2,6 @@ package egress
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/netip"
 	"net/url"
@@ -11,13 +10,15 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
+
+	"ambit/internal/msg"
 )
 
 // attemptTimeout leaves time for a host's other addresses when one does not answer.
 const attemptTimeout = 8 * time.Second
 
 // ErrPrivate says that a guarded request was refused for its address.
-var ErrPrivate = errors.New("refused: not a public address")
+var ErrPrivate = msg.New("egress.private_address", "refused: not a public address")
 
 // isPublic says whether an address is outside all of IANA's special-purpose
 // ranges. An IPv4 address that is wrapped in IPv6 is judged as itself.

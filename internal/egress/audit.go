@@ -10,6 +10,8 @@ import (
 	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
+
+	"ambit/internal/msg"
 )
 
 // Record is the audit trail's entry for one request. It holds no path, query,
@@ -31,35 +33,35 @@ type Record struct {
 // FailureReason says in a few fixed words why a request failed. Unlike the error's own
 // text, they hold nothing from the URL and nothing that the server chose.
 // A failure of the user's relay is told in its own words.
-func FailureReason(err error) string {
-	for _, own := range []error{ErrPrivate, ErrTooLarge, ErrRedirects} {
+func FailureReason(err error) *msg.Message {
+	for _, own := range []*msg.Message{ErrPrivate, ErrTooLarge, ErrRedirects} {
 		if errors.Is(err, own) {
-			return own.Error()
+			return own
 		}
 	}
 	if errors.Is(err, context.Canceled) {
-		return "cancelled"
+		return msg.New("egress.cancelled", "cancelled")
 	}
 	if failure, ok := errors.AsType[*RelayError](err); ok {
-		return failure.Message
+		return failure.Reason()
 	}
 	operation, _ := errors.AsType[*net.OpError](err)
 	if operation != nil && operation.Op == "proxyconnect" {
-		return "the proxy could not be reached"
+		return msg.New("egress.no_proxy", "the proxy could not be reached")
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return "the host name could not be resolved"
+		return msg.New("egress.unknown_host", "the host name could not be resolved")
 	}
 	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		return "timed out"
+		return msg.New("egress.timeout", "timed out")
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "the server's certificate is not trusted"
+		return msg.New("egress.certificate", "the server's certificate is not trusted")
 	}
 	if operation != nil && operation.Op == "dial" {
-		return "could not connect"
+		return msg.New("egress.no_connection", "could not connect")
 	}
-	return "the connection broke, or the reply was not valid"
+	return msg.New("egress.broken", "the connection broke, or the reply was not valid")
 }
 
 // auditor reports each request that passes through it.
@@ -136,7 +138,7 @@ func (e *exchange) finish(err error) {
 	e.once.Do(func() {
 		record := Record{Sent: e.sent.Load(), Received: e.received.Load(), Status: e.status}
 		if err != nil {
-			record.Error = FailureReason(err)
+			record.Error = FailureReason(err).Text
 		}
 		e.report(record)
 	})

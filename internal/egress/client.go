@@ -16,7 +16,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"maps"
 	"net"
 	"net/http"
@@ -27,6 +26,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"ambit/internal/msg"
 )
 
 const (
@@ -37,7 +38,7 @@ const (
 )
 
 // ErrRedirects says that a request was redirected too often.
-var ErrRedirects = errors.New("more than 10 redirects")
+var ErrRedirects = msg.New("egress.redirects", "more than 10 redirects")
 
 // Doer sends requests. The caller closes each response's body.
 type Doer interface {

@@ -122,7 +122,7 @@ func TestTLSIsVerifiedByNameAndNeverDowngraded(t *testing.T) {
 	doer := egress.New(config).Guarded("test", egress.Guard{})
 	wantStatus(t, doer, "https://example.com/?to=/next", 200)
 	wantStatus(t, doer, "https://example.com/?to=http://example.com/", 307)
-	if _, err := get(t, doer, "https://other.example/"); egress.FailureReason(err) != "the server's certificate is not trusted" {
+	if _, err := get(t, doer, "https://other.example/"); egress.FailureReason(err).Text != "the server's certificate is not trusted" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // The bounds of a guarded request, unless its Guard sets others.
@@ -18,7 +20,7 @@ const (
 )
 
 // ErrTooLarge is what reading a guarded response gives past its size limit.
-var ErrTooLarge = errors.New("the response is over the size limit")
+var ErrTooLarge = msg.New("egress.response_too_large", "the response is over the size limit")
 
 // Guard adjusts guarded requests. The zero value is the strictest on addresses.
 type Guard struct {

@@ -160,7 +160,7 @@ func TestTimeIsBoundedToTheLastByte(t *testing.T) {
 	})
 	for _, path := range []string{"/header", "/body"} {
 		_, err := get(t, n.guarded(egress.Guard{Timeout: 100 * time.Millisecond}), "http://site.example"+path)
-		if !errors.Is(err, context.DeadlineExceeded) || egress.FailureReason(err) != "timed out" || n.records[len(n.records)-1].Error != "timed out" {
+		if !errors.Is(err, context.DeadlineExceeded) || egress.FailureReason(err).Text != "timed out" || n.records[len(n.records)-1].Error != "timed out" {
 			t.Errorf("%s: got %v, audited %+v", path, err, n.records)
 		}
 	}

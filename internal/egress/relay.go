@@ -1,10 +1,9 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -16,6 +15,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // The relay's routes.
@@ -69,7 +70,8 @@ type Relay struct {
 type RelayError struct {
 	Code string `json:"code"`
 	// Message names the cause and what to do. It holds nothing of the request, or of the host's reply.
-	Message string `json:"message"`
+	Message string       `json:"message"`
+	Msg     *msg.Message `json:"message_msg,omitempty"`
 	// Unsent says that the host did not get the request, and Transient that another attempt may fare better.
 	Unsent    bool `json:"unsent"`
 	Transient bool `json:"passing"`
@@ -83,7 +85,10 @@ const CodePrivate = "private_address"
 
 func (e *RelayError) Error() string { return e.Message }
 
-func (e *RelayError) Unwrap() error { return e.cause }
+func (e *RelayError) Unwrap() error { return e.Reason().Wrapping(e.cause) }
+
+// Reason is the Message, with its code if the relay sent one.
+func (e *RelayError) Reason() *msg.Message { return cmp.Or(e.Msg, &msg.Message{Text: e.Message}) }
 
 // relayed sends a request through the relay, if there is one, and else hands it to direct.
 type relayed struct {
@@ -109,7 +114,7 @@ func (r relayed) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	relay, err := r.client.config.Relay(ctx)
 	if err != nil {
-		return nil, notSent(request, "whether to use a relay is not known", err)
+		return nil, notSent(request, msg.New("relay.unknown", "whether to use a relay is not known"), err)
 	} else if relay == nil {
 		return r.direct.RoundTrip(request)
 	}
@@ -163,23 +168,24 @@ func (c *Client) isPrivate(ctx context.Context, name string) bool {
 	})
 }
 
-func notSent(request *http.Request, why string, cause error) error {
+func notSent(request *http.Request, why *msg.Message, cause error) error {
 	if request.Body != nil {
 		request.Body.Close()
 	}
-	return &RelayError{Message: why + ": " + cause.Error(), Unsent: true, cause: cause}
+	text := msg.New("error.because", "{what}: {cause}", why, cause)
+	return &RelayError{Message: text.Text, Msg: text, Unsent: true, cause: cause}
 }
 
 // sendViaRelay sends a request to one of the relay's routes. Its response seems to be the host's own.
 func (c *Client) sendViaRelay(relay *Relay, route, target string, request *http.Request) (*http.Response, error) {
 	token, err := relay.Token(request.Context())
 	if err != nil {
-		return nil, notSent(request, "the relay's token is not at hand", err)
+		return nil, notSent(request, msg.New("relay.no_token", "the relay's token is not at hand"), err)
 	}
 	var connected atomic.Bool
 	out := request.Clone(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
 	if out.URL, err = url.Parse(relay.Origin + route); err != nil {
-		return nil, notSent(request, "the relay cannot be asked", errors.New("the URL is malformed"))
+		return nil, notSent(request, msg.New("relay.not_asked", "the relay cannot be asked"), msg.New("egress.malformed", "the URL is malformed"))
 	}
 	out.Host = ""
 	out.Header.Set(HeaderForward, strings.Join(slices.Sorted(maps.Keys(request.Header)), ","))
@@ -187,8 +193,8 @@ func (c *Client) sendViaRelay(relay *Relay, route, target string, request *http.
 	out.Header.Set(HeaderToken, token)
 	response, err := c.pooled.RoundTrip(out)
 	if err != nil {
-		text := fmt.Sprintf("the relay at %s did not answer (%s), and nothing goes round it. Check that it is running, or stop using it with `ambit relay off`", relay.Origin, FailureReason(err))
-		return nil, &RelayError{Message: text, Unsent: !connected.Load(), Transient: true, cause: err}
+		text := msg.New("relay.silent", "the relay at {origin} did not answer ({cause}), and nothing goes round it. Check that it is running, or stop using it with `ambit relay off`", relay.Origin, FailureReason(err))
+		return nil, &RelayError{Message: text.Text, Msg: text, Unsent: !connected.Load(), Transient: true, cause: err}
 	}
 	if response.Header.Get(HeaderOutcome) != Answered {
 		defer response.Body.Close()
@@ -200,10 +206,10 @@ func (c *Client) sendViaRelay(relay *Relay, route, target string, request *http.
 
 func relayFailure(relay *Relay, response *http.Response) *RelayError {
 	failure := &RelayError{}
-	if response.Header.Get(HeaderOutcome) != Failed || json.NewDecoder(io.LimitReader(response.Body, 1<<10)).Decode(failure) != nil {
-		text := fmt.Sprintf("what answers at %s is not an Ambit relay (HTTP %d). Check the address, and any load balancer in front of it", relay.Origin, response.StatusCode)
+	if response.Header.Get(HeaderOutcome) != Failed || json.NewDecoder(io.LimitReader(response.Body, 4<<10)).Decode(failure) != nil {
+		text := msg.New("relay.impostor", "what answers at {origin} is not an Ambit relay (HTTP {status}). Check the address, and any load balancer in front of it", relay.Origin, response.StatusCode)
 		refused := response.StatusCode/100 == 4
-		return &RelayError{Message: text, Transient: !refused, Unsent: refused}
+		return &RelayError{Message: text.Text, Msg: text, Transient: !refused, Unsent: refused}
 	}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
 		failure.Wait = time.Duration(seconds) * time.Second

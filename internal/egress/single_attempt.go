@@ -2,13 +2,14 @@ package egress
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
+
+	"ambit/internal/msg"
 )
 
-var errRepeated = errors.New("the connection broke after the request was sent")
+var errRepeated = msg.New("egress.broke_after_sending", "the connection broke after the request was sent")
 
 // SingleAttempt returns a transport with which to forward the requests of others, to hosts that the caller has checked.
 // It follows no redirect, repeats nothing, has no time limit, and takes no relay.

@@ -1,7 +1,6 @@
 package egress
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -9,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
+
+	"ambit/internal/msg"
 )
 
 const maxURLBytes = 8 << 10
@@ -23,11 +24,11 @@ func NormalURL(raw string) (normal, host string, err error) {
 	parsed, err := url.Parse(raw)
 	switch {
 	case err != nil:
-		return "", "", errors.New("the URL is malformed: check its host, port and percent signs")
+		return "", "", msg.New("egress.url_malformed", "the URL is malformed: check its host, port and percent signs")
 	case parsed.Scheme != "http" && parsed.Scheme != "https", parsed.Opaque != "":
-		return "", "", errors.New("the URL must begin with https:// or http://")
+		return "", "", msg.New("egress.url_scheme", "the URL must begin with https:// or http://")
 	case parsed.User != nil:
-		return "", "", errors.New("the URL holds a user name or password: leave that out")
+		return "", "", msg.New("egress.url_credentials", "the URL holds a user name or password: leave that out")
 	}
 	if host, err = normalHost(parsed); err != nil {
 		return "", "", err
@@ -37,7 +38,7 @@ func NormalURL(raw string) (normal, host string, err error) {
 	parsed.RawQuery, parsed.ForceQuery = escapeUnsafe(parsed.RawQuery), false
 	normal = parsed.Scheme + "://" + host + parsed.RequestURI()
 	if len(normal) > maxURLBytes {
-		return "", "", fmt.Errorf("the URL is over the limit of %d KB", maxURLBytes>>10)
+		return "", "", msg.New("egress.url_too_long", "the URL is over the limit of {limit} KB", maxURLBytes>>10)
 	}
 	return normal, host, nil
 }
@@ -70,7 +71,7 @@ func normalHost(u *url.URL) (string, error) {
 	port, err := strconv.ParseUint(u.Port(), 10, 16)
 	switch {
 	case err != nil || port == 0:
-		return "", errors.New("the URL's port must be from 1 to 65535")
+		return "", msg.New("egress.url_port", "the URL's port must be from 1 to 65535")
 	case port == 80 && u.Scheme == "http", port == 443 && u.Scheme == "https":
 		return host, nil
 	}
@@ -89,12 +90,12 @@ func normalName(name string) (string, error) {
 	labels := strings.Split(name, ".")
 	for _, label := range labels {
 		if err != nil || label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-			return "", errors.New("the URL has no valid host")
+			return "", msg.New("egress.url_host", "the URL has no valid host")
 		}
 	}
 	// Resolvers and proxies disagree on what 0x7f.1 or 0177.0.0.1 means.
 	if _, err := netip.ParseAddr(name); err != nil && isNumber(labels[len(labels)-1]) {
-		return "", errors.New("the URL's host is an unusual spelling of an address: write it as four decimal numbers")
+		return "", msg.New("egress.url_odd_address", "the URL's host is an unusual spelling of an address: write it as four decimal numbers")
 	}
 	return name, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -20,6 +19,7 @@ import (
 
 	"ambit/internal/egress"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/provider"
 	"ambit/internal/store"
@@ -91,24 +91,24 @@ func (s planSignIn) redeem(ctx context.Context, client egress.Doer, answer oauth
 		grant.Client.ClientID = answer.ClientID
 	}
 	if id := grant.Client.ClientID; id == "" || id == registeringClient || cmp.Or(answer.ClientID, id) != id {
-		return Credentials{}, errors.New("ChatGPT did not register Ambit for this account: begin again")
+		return Credentials{}, msg.New("endpoint.chatgpt_unregistered", "ChatGPT did not register Ambit for this account: begin again")
 	}
 	ctx = oidc.ClientContext(ctx, egress.HTTPClient(client))
 	token, err := grant.Client.Exchange(ctx, answer.Code, oauth2.VerifierOption(s.verifier), oauth2.SetAuthURLParam("resource", grant.Resource))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return Credentials{}, fmt.Errorf("ChatGPT refused the sign-in with status %d: begin again", refusal.Response.StatusCode)
+		return Credentials{}, msg.New("endpoint.chatgpt_refused", "ChatGPT refused the sign-in with status {status}: begin again", refusal.Response.StatusCode)
 	} else if err != nil {
-		return Credentials{}, fmt.Errorf("cannot finish the sign-in: %s", egress.FailureReason(err))
+		return Credentials{}, msg.New("endpoint.sign_in_unfinished", "cannot finish the sign-in: {cause}", egress.FailureReason(err))
 	}
 	subject, err := s.identify(ctx, grant.Client.ClientID, token)
 	scopes, _ := token.Extra("scope").(string)
 	switch {
 	case err != nil:
-		return Credentials{}, fmt.Errorf("the sign-in could not be verified: %w", err)
+		return Credentials{}, msg.New("endpoint.sign_in_unverified", "the sign-in could not be verified: {cause}", err)
 	case cmp.Or(grant.Subject, subject) != subject:
-		return Credentials{}, errors.New("that is another ChatGPT account than before. To change accounts, remove the provider first")
+		return Credentials{}, msg.New("endpoint.chatgpt_other_account", "that is a different ChatGPT account from before. To change accounts, remove the provider first")
 	case !slices.Contains(strings.Fields(scopes), planScope):
-		return Credentials{}, errors.New("the use of your ChatGPT plan was not granted. Begin again and allow it, with an account whose plan includes it")
+		return Credentials{}, msg.New("endpoint.chatgpt_plan_not_granted", "the use of your ChatGPT plan was not granted. Begin again and allow it, with an account whose plan includes it")
 	}
 	grant.Subject, grant.Token = subject, *token
 	return Credentials{grant: &grant}, nil
@@ -123,7 +123,7 @@ func (s planSignIn) identify(ctx context.Context, clientID string, token *oauth2
 		return "", err
 	}
 	if identity.Nonce != s.nonce {
-		return "", errors.New("its ID token belongs to another sign-in")
+		return "", msg.New("endpoint.foreign_id_token", "its ID token belongs to another sign-in")
 	}
 	return identity.Subject, nil
 }
@@ -154,7 +154,7 @@ func (t planTokens) Token(ctx context.Context, refused string) (_ string, err er
 	var grant oauth.Grant
 	t.registry.withSignInClient(func(client egress.Doer) { grant, err = t.registry.grantStore(t.provider, client).Fresh(ctx, refused) })
 	if errors.Is(err, oauth.ErrSignIn) {
-		return "", fmt.Errorf("%w: the sign-in has ended. Sign in again with `ambit provider add %s --sign-in`", llm.ErrUnauthorized, t.provider.Name)
+		return "", msg.New("endpoint.sign_in_ended", "{cause}: the sign-in has ended. Sign in again with `ambit provider add {name} --sign-in`", llm.ErrUnauthorized, t.provider.Name)
 	}
 	t.add(grant.Secrets()...)
 	return grant.Token.AccessToken, err

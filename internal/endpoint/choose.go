@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/catalog"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 	"ambit/internal/store"
 )
@@ -16,7 +17,7 @@ const leastOutput = 16
 // Choose fills in what a choice leaves open: from the previous one, then from the provider, whose model is by default the table's choice.
 func (r Registry) Choose(ctx context.Context, choice *event.ModelChoice, previous event.ModelChoice) (store.Provider, error) {
 	if choice.MaxOutput < 0 || choice.MaxOutput > 0 && choice.MaxOutput < leastOutput {
-		return store.Provider{}, BadChoice("a reply's limit (--max-output) is at least %d tokens", leastOutput)
+		return store.Provider{}, BadChoice(msg.New("endpoint.output_too_small", "the limit on a reply (--max-output) must be at least {least} tokens", leastOutput))
 	}
 	if choice.Provider == "" && previous.Provider != "" {
 		choice.Provider, choice.BaseURL = previous.Provider, cmp.Or(choice.BaseURL, previous.BaseURL)
@@ -41,10 +42,7 @@ func (r Registry) Choose(ctx context.Context, choice *event.ModelChoice, previou
 		}
 	}
 	if choice.Model == "" {
-		return found, BadChoice(`no model is chosen for %s. Type:
-  ambit models %s    to see its models, then
-  ambit run %[2]s --model NAME "your task"
-or keep a choice with: ambit provider add %[1]s --model NAME`, choice.Provider, where)
+		return found, BadChoice(msg.New("endpoint.no_model", "no model is chosen for {provider}. Type:\n  ambit models {where}    to see its models, then\n  ambit run {where} --model NAME \"your task\"\nor keep a choice with: ambit provider add {provider} --model NAME", choice.Provider, where, where, choice.Provider))
 	}
 	if choice.Model == found.Model {
 		choice.ContextWindow = cmp.Or(choice.ContextWindow, found.ContextWindow)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 )
 
@@ -18,10 +19,10 @@ func (r Registry) CloudURL(name, baseURL string, place provider.Location) (strin
 		}
 		located = true
 		if preset.Cloud == nil || !slices.ContainsFunc(preset.Cloud.Required, func(need provider.RequiredSetting) bool { return need.Setting == setting }) {
-			return "", BadChoice("%s takes no %s", name, setting)
+			return "", BadChoice(msg.New("endpoint.setting_unwanted", "{name} takes no {setting}", name, setting))
 		}
 		if baseURL != "" {
-			return "", BadChoice("give a base URL or a %s, not both", setting)
+			return "", BadChoice(msg.New("endpoint.url_or_setting", "give a base URL or a {setting}, not both", setting))
 		}
 	}
 	if !located {
@@ -36,10 +37,10 @@ func (r Registry) cloudURL(preset provider.Preset, given provider.Location) (str
 	for _, need := range preset.Cloud.Required {
 		value := strings.ToLower(cmp.Or(strings.TrimSpace(given[need.Setting]), r.getenv(r.firstSet(need.Variables))))
 		if value == "" {
-			return "", BadChoice("%s needs a %s. Give it with `ambit provider add %[1]s --%[2]s NAME`, or set %s", preset.Name, need.Setting, need.Variables[0])
+			return "", BadChoice(msg.New("endpoint.setting_needed", "{name} needs a {setting}. Give it with `ambit provider add {name} --{setting} NAME`, or set {variable}", preset.Name, need.Setting, preset.Name, need.Setting, need.Variables[0]))
 		}
 		if strings.Trim(value, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
-			return "", BadChoice("the name of a %s has only letters, digits and dashes. For a whole address, give a base URL", need.Setting)
+			return "", BadChoice(msg.New("endpoint.setting_characters", "the name of a {setting} has only letters, digits and dashes. For a whole address, give a base URL", need.Setting))
 		}
 		place[need.Setting] = value
 	}

@@ -2,11 +2,11 @@ package endpoint
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 )
@@ -68,7 +68,7 @@ func (r Registry) savedHeaders(ctx context.Context, p store.Provider, names []st
 	for _, name := range names {
 		value, err := r.Vault.Get(ctx, headerPrefix(p.Name)+name, origin(p.BaseURL))
 		if err != nil {
-			return nil, fmt.Errorf("cannot get the header %s of %s: %w", name, p.Name, err)
+			return nil, msg.New("endpoint.no_header", "cannot get the header {header} of {name}: {cause}", name, p.Name, err)
 		}
 		header.Set(name, value)
 	}

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/egress"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 	"ambit/internal/provider/wire"
 	"ambit/internal/store"
@@ -114,7 +115,7 @@ func (r Registry) onDevice(runtime provider.Protocol, model string) (string, err
 		case err != nil || len(all) > 1:
 			return "", err
 		case len(all) == 0:
-			return "", BadChoice("there is no model on this device yet. `ambit models pull` downloads one that fits, or name a file with --model FILE.gguf")
+			return "", BadChoice(msg.New("endpoint.no_device_model", "there is no model on this device yet. `ambit models pull` downloads one that fits, or name a file with --model FILE.gguf"))
 		default:
 			return all[0].ID, nil
 		}

@@ -3,12 +3,12 @@ package endpoint
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 	"ambit/internal/store"
 )
@@ -18,7 +18,7 @@ func CheckName(name string) error {
 	if name == "" || strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
 	}) {
-		return BadChoice("a provider's name has only letters, digits, dots, dashes and underscores")
+		return BadChoice(msg.New("endpoint.name_characters", "a provider's name has only letters, digits, dots, dashes and underscores"))
 	}
 	return nil
 }
@@ -26,7 +26,7 @@ func CheckName(name string) error {
 // CleanKey returns a key without the space that came with pasting it.
 func CleanKey(key string) (string, error) {
 	if key = strings.TrimSpace(key); strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", BadChoice("that is not a key: it holds a space, a second line or a character that is not ASCII")
+		return "", BadChoice(msg.New("endpoint.not_a_key", "that is not a key: it holds a space, a second line or a character that is not ASCII"))
 	}
 	return key, nil
 }
@@ -58,7 +58,7 @@ func (r Registry) WithDefaults(ctx context.Context, given store.Provider) (store
 func (r Registry) Save(ctx context.Context, p store.Provider, given Credentials) error {
 	listed, err := r.Store.Model(ctx, p.BaseURL, p.Model)
 	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() && (given.Key != "" || len(given.Header) > 0) {
-		err = BadChoice("%s runs a model on this device, and takes no key or header", p.Name)
+		err = BadChoice(msg.New("endpoint.device_takes_no_key", "{name} runs a model on this device, and takes no key or header", p.Name))
 	} else if runtime.OnDevice() && p.Model != "" {
 		p.Model, err = r.onDevice(runtime, p.Model)
 	}
@@ -74,7 +74,7 @@ func (r Registry) Save(ctx context.Context, p store.Provider, given Credentials)
 		p.HasKey = given.Key != ""
 	}
 	if err := r.saveCredentials(ctx, p, given); err != nil {
-		return fmt.Errorf("nothing was saved: %w", err)
+		return msg.New("endpoint.not_saved", "nothing was saved: {cause}", err)
 	}
 	if err := r.Store.SaveProvider(ctx, p); err != nil {
 		return err
@@ -85,7 +85,7 @@ func (r Registry) Save(ctx context.Context, p store.Provider, given Credentials)
 func (r Registry) requireSaved(ctx context.Context, name string) error {
 	saved, err := r.Store.Providers(ctx)
 	if err == nil && !slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == name }) {
-		return BadChoice("no provider %q is saved; `ambit provider list` shows those that are", name)
+		return BadChoice(msg.New("endpoint.not_saved_provider", "no provider {name:q} is saved; `ambit provider list` shows the saved ones", name))
 	}
 	return err
 }
@@ -129,7 +129,7 @@ func (r Registry) SetSearch(ctx context.Context, search store.Search, key func()
 	var err error
 	if search.Service != "" {
 		if search.BaseURL == "" {
-			return BadChoice("%s needs --base-url, the address of your instance", search.Service)
+			return BadChoice(msg.New("endpoint.search_needs_url", "{service} needs --base-url, the address of your instance", search.Service))
 		}
 		if search.BaseURL, _, err = provider.CheckURL(search.BaseURL); err != nil {
 			return ChoiceError{err}
@@ -150,7 +150,7 @@ func (r Registry) keepSearchKey(ctx context.Context, search store.Search, ask fu
 	}
 	key, err := ask()
 	if err != nil || key == "" {
-		return cmp.Or(err, BadChoice("%s needs a key", search.Service))
+		return cmp.Or(err, BadChoice(msg.New("endpoint.search_needs_key", "{service} needs a key", search.Service)))
 	}
 	return r.Vault.Set(ctx, SearchSecret, search.BaseURL, key)
 }

@@ -10,10 +10,10 @@ package endpoint
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/provider"
 	"ambit/internal/store"
@@ -24,7 +24,9 @@ import (
 type ChoiceError struct{ error }
 
 // BadChoice makes a ChoiceError.
-func BadChoice(format string, args ...any) error { return ChoiceError{fmt.Errorf(format, args...)} }
+func BadChoice(cause error) error { return ChoiceError{cause} }
+
+func (e ChoiceError) Unwrap() error { return e.error }
 
 // Registry is the providers that one user can reach.
 type Registry struct {
@@ -56,7 +58,7 @@ func (r Registry) Find(ctx context.Context, name, baseURL string) (store.Provide
 	}
 	if provider.Protocol(found.Protocol).OnDevice() {
 		if baseURL != "" {
-			err = BadChoice("%s runs a model on this device, so it takes no base URL. For a server that is running already, the protocol is chat", found.Name)
+			err = BadChoice(msg.New("endpoint.device_takes_no_url", "{name} runs a model on this device, so it takes no base URL. For a server that is already running, use the protocol chat", found.Name))
 		}
 		return found, err
 	}
@@ -74,7 +76,7 @@ func (r Registry) named(ctx context.Context, name, baseURL string) (store.Provid
 		return store.Provider{}, err
 	}
 	if name == "" && baseURL != "" {
-		return store.Provider{}, BadChoice("--base-url needs --provider to say what it speaks: %s", protocolNames())
+		return store.Provider{}, BadChoice(msg.New("endpoint.url_needs_protocol", "--base-url needs --provider to name its protocol: {protocols}", protocolNames()))
 	}
 	if name == "" {
 		if name, err = r.DefaultName(ctx); err != nil {
@@ -96,9 +98,9 @@ func (r Registry) named(ctx context.Context, name, baseURL string) (store.Provid
 	switch {
 	case provider.Protocol(name).OnDevice():
 	case name != string(provider.Chat):
-		return store.Provider{}, BadChoice("there is no provider %q. Use a saved one (`ambit provider list`), local, a protocol (%s) or a preset (%s)", name, protocolNames(), PresetNames())
+		return store.Provider{}, BadChoice(msg.New("endpoint.unknown_provider", "there is no provider {name:q}. Use a saved one (`ambit provider list`), local, a protocol ({protocols}) or a preset ({presets})", name, protocolNames(), PresetNames()))
 	case baseURL == "":
-		return store.Provider{}, BadChoice("--provider chat needs --base-url, such as http://127.0.0.1:11434/v1")
+		return store.Provider{}, BadChoice(msg.New("endpoint.chat_needs_url", "--provider chat needs --base-url, such as http://127.0.0.1:11434/v1"))
 	}
 	return store.Provider{Name: name, Protocol: name}, nil
 }
@@ -123,11 +125,7 @@ func (r Registry) DefaultName(ctx context.Context) (string, error) {
 			return preset.Name, nil
 		}
 	}
-	return "", BadChoice(`no model is set up yet. Type one of:
-  ambit provider add anthropic    save a key and pick a model (or openai, gemini, openrouter, deepseek)
-  ambit models pull               download a model that fits this machine: no key, and it works offline
-  ambit provider add ollama       use a model server that runs here (or llamacpp, lmstudio, vllm)
-Or, saving nothing, set a key variable such as OPENAI_API_KEY`)
+	return "", BadChoice(msg.New("endpoint.nothing_set_up", "no model is set up yet. Type one of:\n  ambit provider add anthropic    save a key and pick a model (or openai, gemini, openrouter, deepseek)\n  ambit models pull               download a model that fits this machine: no key, and it works offline\n  ambit provider add ollama       use a model server that runs here (or llamacpp, lmstudio, vllm)\nOr, saving nothing, set a key variable such as OPENAI_API_KEY"))
 }
 
 func (r Registry) getenv(name string) string { return strings.TrimSpace(proc.Getenv(r.Environ, name)) }

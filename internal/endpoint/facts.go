@@ -3,7 +3,6 @@ package endpoint
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"ambit/internal/egress"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 	"ambit/internal/store"
 )
@@ -116,13 +116,13 @@ func (r Registry) FactsOfListed(ctx context.Context, p store.Provider, listed []
 // RefreshCatalog gets a new table of models from source, and returns how many it has.
 func (r Registry) RefreshCatalog(ctx context.Context, source string) (count int, err error) {
 	if source, _, err = provider.CheckURL(source); err != nil {
-		return 0, BadChoice("a source of models is an https URL without a query, such as %s", catalog.Source)
+		return 0, BadChoice(msg.New("endpoint.table_source", "a source of models is an https URL without a query, such as {source}", catalog.Source))
 	}
 	auditErr := r.audited(func(client *egress.Client) {
 		count, err = catalog.Refresh(ctx, client.For("model table"), source, r.CatalogFile, time.Now())
 	})
 	if err != nil {
-		return 0, fmt.Errorf("the table of models is unchanged, since %s cannot be used: %w", source, err)
+		return 0, msg.New("endpoint.table_unchanged", "the table of models is unchanged, since {source} cannot be used: {cause}", source, err)
 	}
 	return count, auditErr
 }

@@ -1,12 +1,12 @@
 package endpoint
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 )
 
@@ -20,14 +20,14 @@ func ParseHeaders(lines []string) (http.Header, error) {
 		}
 		name, value, separated := strings.Cut(line, ":")
 		if !separated {
-			return nil, BadChoice("a header is written as 'Name: value', with a colon")
+			return nil, BadChoice(msg.New("endpoint.header_colon", "a header is written as 'Name: value', with a colon"))
 		}
 		name, value, err := provider.CheckHeader(name, value)
 		if err != nil {
 			return nil, ChoiceError{err}
 		}
 		if _, twice := header[name]; twice {
-			return nil, BadChoice("the header %s is given twice. Give it once, with commas between its values", name)
+			return nil, BadChoice(msg.New("endpoint.header_twice", "the header {name} is given twice. Give it once, with commas between its values", name))
 		}
 		header.Set(name, value)
 	}
@@ -66,7 +66,7 @@ func (r Registry) readHeaders(variable headerVariable) (http.Header, error) {
 	}
 	header, err := ParseHeaders(lines)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", variable.name, err)
+		return nil, msg.New("error.about", "{name}: {cause}", variable.name, err)
 	}
 	return header, nil
 }

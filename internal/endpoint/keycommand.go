@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/provider/wire"
 )
@@ -28,10 +28,10 @@ func SplitKeyCommand(line string) ([]string, error) {
 	argv, err := proc.Split(line)
 	if err != nil {
 		// The parser's error repeats the line, which may hold a secret.
-		return nil, BadChoice("a key command is one plain command, run without a shell. For pipes, variables or ~, use sh -c '...'")
+		return nil, BadChoice(msg.New("endpoint.key_command_shell", "a key command is one plain command, run without a shell. For pipes, variables or ~, use sh -c '...'"))
 	}
 	if program := argv[0]; filepath.Base(program) != program && !filepath.IsAbs(program) {
-		return nil, BadChoice("a key command does not run in the current folder, so name its program by an absolute path or as it is on PATH")
+		return nil, BadChoice(msg.New("endpoint.key_command_relative", "a key command does not run in the current folder, so name its program by an absolute path or as it is on PATH"))
 	}
 	return argv, nil
 }
@@ -65,10 +65,10 @@ func (r Registry) newKeyCommand(ctx context.Context, line, origin string) (wire.
 	env = proc.SetEnv(env, "PATH="+strings.Join(search, string(os.PathListSeparator)), "PWD="+r.Dir)
 	program, err := proc.LookPath(argv[0], r.Dir, env)
 	if err != nil {
-		return nil, BadChoice("cannot run the key command (trusted folders are left out of its PATH): %w", err)
+		return nil, BadChoice(msg.New("endpoint.key_command_not_found", "cannot run the key command (trusted folders are left out of its PATH): {cause}", err))
 	}
 	if writable.contain(program) || slices.ContainsFunc(argv[1:], writable.namedIn) {
-		return nil, BadChoice("the key command uses a file in the workspace or a trusted folder, which a model can change, and it runs outside the sandbox. Keep that file elsewhere")
+		return nil, BadChoice(msg.New("endpoint.key_command_in_workspace", "the key command runs outside the sandbox, but uses a file in the workspace or a trusted folder, which a model can change. Keep that file elsewhere"))
 	}
 	cmd := proc.Cmd{Path: program, Argv: argv, Dir: r.Dir, Env: env, Timeout: keyCommandTimeout}
 	return keyCommand{r.Tokens, r.Tokens.cacheFor(line, origin), cmd}, nil
@@ -128,7 +128,7 @@ func (k keyCommand) Token(ctx context.Context, refused string) (string, error) {
 	case usable && old.lasts(0):
 		return old.value, nil
 	default:
-		return "", fmt.Errorf("the key command %s: %w", filepath.Base(k.cmd.Path), err)
+		return "", msg.New("endpoint.key_command", "the key command {path}: {cause}", filepath.Base(k.cmd.Path), err)
 	}
 }
 
@@ -144,11 +144,11 @@ func (k keyCommand) run(ctx context.Context) (shortLived, error) {
 	case err != nil:
 		return shortLived{}, err
 	case output.overflowed:
-		return shortLived{}, fmt.Errorf("it printed more than %d KB", maxKeyOutput>>10)
+		return shortLived{}, msg.New("endpoint.key_output_too_long", "it printed more than {limit} KB", maxKeyOutput>>10)
 	case exit.TimedOut:
-		return shortLived{}, fmt.Errorf("it did not finish within %s", keyCommandTimeout)
+		return shortLived{}, msg.New("command.timeout", "it did not finish within {time}", keyCommandTimeout)
 	case exit.Code != 0:
-		return shortLived{}, fmt.Errorf("it failed with status %d. Run it by hand to see why; under Ambit it has no terminal to ask on", exit.Code)
+		return shortLived{}, msg.New("command.failed", "it failed with status {status}. Run it by hand to see why; when Ambit runs it, it has no terminal to ask on", exit.Code)
 	}
 	return parseToken(output.text.String())
 }

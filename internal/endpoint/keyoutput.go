@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"strings"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // shortLived is a token, with its expiry if that is known.
@@ -32,11 +33,11 @@ func parseToken(output string) (shortLived, error) {
 	if !strings.HasPrefix(output, "{") {
 		printed.Token = output
 	} else if json.Unmarshal([]byte(output), &printed) != nil {
-		return shortLived{}, errors.New("it printed JSON that cannot be read")
+		return shortLived{}, msg.New("endpoint.key_output_json", "it printed JSON that cannot be read")
 	}
 	value, err := CleanKey(cmp.Or(printed.OAuthToken, printed.AzureToken, printed.Token))
 	if err != nil || value == "" {
-		return shortLived{}, errors.New(`it must print only the token, or JSON that has it as "access_token"`)
+		return shortLived{}, msg.New("endpoint.key_output_form", `it must print only the token, or JSON that has it as "access_token"`)
 	}
 	token := shortLived{value, claimedExpiry(value)}
 	if seconds, err := printed.ExpiresIn.Float64(); err == nil {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +11,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 )
@@ -41,15 +40,15 @@ func openRouterKey(ctx context.Context, client egress.Doer, baseURL, code, verif
 	request.Header.Set("Content-Type", "application/json")
 	response, err := client.Do(request)
 	if err != nil {
-		return "", fmt.Errorf("cannot reach OpenRouter: %s", egress.FailureReason(err))
+		return "", msg.New("endpoint.openrouter_unreachable", "cannot reach OpenRouter: {cause}", egress.FailureReason(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("OpenRouter refused the sign-in with status %d: begin again", response.StatusCode)
+		return "", msg.New("endpoint.openrouter_refused", "OpenRouter refused the sign-in with status {status}: begin again", response.StatusCode)
 	}
 	var reply struct{ Key string }
 	if json.NewDecoder(io.LimitReader(response.Body, maxKeyOutput)).Decode(&reply) != nil || reply.Key == "" {
-		return "", errors.New("OpenRouter's answer holds no key")
+		return "", msg.New("endpoint.openrouter_no_key", "OpenRouter's answer holds no key")
 	}
 	return CleanKey(reply.Key)
 }

@@ -3,12 +3,12 @@ package endpoint
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 
 	"ambit/internal/egress"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/provider/wire"
 	"ambit/internal/store"
 	"ambit/internal/vault"
@@ -27,13 +27,13 @@ func RelayOrigin(address string) (string, error) {
 	}
 	normal, _, err := egress.NormalURL(address)
 	if err != nil {
-		return "", BadChoice("a relay's address looks like https://relay.example.com: %w", err)
+		return "", BadChoice(msg.New("endpoint.relay_url", "a relay's address looks like https://relay.example.com: {cause}", err))
 	}
 	switch parsed, err := url.Parse(normal); {
 	case err != nil || parsed.RequestURI() != "/":
-		return "", BadChoice("a relay's address has no path or query, as in https://relay.example.com")
+		return "", BadChoice(msg.New("endpoint.relay_path", "a relay's address has no path or query, as in https://relay.example.com"))
 	case parsed.Scheme != "https" && !wire.Loopback(parsed.Hostname()):
-		return "", BadChoice("a relay's address must use https unless it is on this machine, since keys and tokens go there")
+		return "", BadChoice(msg.New("endpoint.relay_insecure", "a relay's address must use https unless it is on this machine, since keys and tokens go there"))
 	}
 	return strings.TrimSuffix(normal, "/"), nil
 }
@@ -63,7 +63,7 @@ func (r Registry) RelayToken(ctx context.Context, origin string) (string, error)
 	}
 	token, err := r.Vault.Get(ctx, relaySecret, origin)
 	if errors.Is(err, vault.ErrNotFound) || errors.Is(err, vault.ErrOrigin) {
-		err = BadChoice("no token is saved for the relay at %s. Give one with `ambit relay use %[1]s`, or set %s", origin, RelayVariable)
+		err = BadChoice(msg.New("endpoint.relay_needs_token", "no token is saved for the relay at {origin}. Give one with `ambit relay use {origin}`, or set {variable}", origin, origin, RelayVariable))
 	}
 	return token, err
 }
@@ -81,7 +81,7 @@ func (r Registry) RelayTokenFor(ctx context.Context, baseURL string) (string, er
 	}
 	token, err := r.RelayToken(ctx, settings.Relay)
 	if err != nil {
-		return "", fmt.Errorf("cannot get the relay's token: %w", err)
+		return "", msg.New("endpoint.no_relay_token", "cannot get the relay's token: {cause}", err)
 	}
 	return token, nil
 }
@@ -97,7 +97,7 @@ func (r Registry) SetRelay(ctx context.Context, origin, token string) error {
 		err = r.Vault.Delete(ctx, relaySecret)
 	}
 	if err != nil {
-		return fmt.Errorf("nothing was saved: %w", err)
+		return msg.New("endpoint.not_saved", "nothing was saved: {cause}", err)
 	}
 	if err := r.Store.UpdateSettings(ctx, func(s *store.Settings) { s.Relay = origin }); err != nil {
 		return err

@@ -2,10 +2,10 @@ package endpoint
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/provider"
 	"ambit/internal/store"
@@ -51,7 +51,7 @@ func (r Registry) SignInFor(p store.Provider) provider.SignIn {
 func (r Registry) SignIn(ctx context.Context, p store.Provider, given Credentials) (*SignIn, error) {
 	kind := r.SignInFor(p)
 	if kind == "" {
-		return nil, BadChoice("%s has no sign-in: only chatgpt and openrouter do", p.Name)
+		return nil, BadChoice(msg.New("endpoint.no_sign_in", "{name} has no sign-in: only chatgpt and openrouter do", p.Name))
 	}
 	if err := r.Vault.Probe(ctx); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (r Registry) SignIn(ctx context.Context, p store.Provider, given Credential
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), signInTimeout, errors.New("the sign-in was not finished in time: begin again"))
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), signInTimeout, msg.New("endpoint.sign_in_timeout", "the sign-in was not finished in time: begin again"))
 	s := &SignIn{URL: f.link, Cancel: cancel, redirect: f.redirect, done: make(chan struct{})}
 	listening := make(chan struct{})
 	go func() {

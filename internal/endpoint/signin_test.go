@@ -44,7 +44,7 @@ func TestSigningInAgainKeepsTheClientTheHostAndTheAccount(t *testing.T) {
 		t.Errorf("%d clients were registered, for the hosts %v", state.Clients, state.Hosts)
 	}
 	accounts.Change(func(s *modeltest.AccountState) { s.Claims = map[string]any{"sub": "user-2"} })
-	if err := o.signIn("chatgpt", ""); err == nil || !strings.Contains(err.Error(), "another ChatGPT account") {
+	if err := o.signIn("chatgpt", ""); err == nil || !strings.Contains(err.Error(), "a different ChatGPT account") {
 		t.Errorf("got %v", err)
 	}
 	o.sends("chatgpt", "", "key="+state.Access)

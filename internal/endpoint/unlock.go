@@ -2,8 +2,8 @@ package endpoint
 
 import (
 	"context"
-	"fmt"
 
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 	"ambit/internal/store"
 )
@@ -47,9 +47,9 @@ func (r Registry) Unlock(ctx context.Context, p store.Provider) (provider.Endpoi
 // NoKeyError says how to give the key that a vendor needs.
 func NoKeyError(vendor provider.Preset) error {
 	if len(vendor.KeyVariables) == 0 {
-		return BadChoice("%s needs an access token. Add --key-command 'gcloud auth print-access-token'", vendor.Name)
+		return BadChoice(msg.New("endpoint.needs_access_token", "{name} needs an access token. Add --key-command 'gcloud auth print-access-token'", vendor.Name))
 	}
-	return BadChoice("%s needs a key. Save one with `ambit provider add %[1]s`, or set %s", vendor.Name, vendor.KeyVariables[0])
+	return BadChoice(msg.New("endpoint.needs_key", "{name} needs a key. Save one with `ambit provider add {name}`, or set {variable}", vendor.Name, vendor.Name, vendor.KeyVariables[0]))
 }
 
 // findKey sets the key, or where tokens come from. What is given for this process comes first, and a vendor's variable last.
@@ -68,13 +68,13 @@ func (r Registry) findKey(ctx context.Context, p store.Provider, saved SavedCred
 		reach.Tokens, reach.ChatGPTPlan = planTokens{r.Tokens, r, p}, true
 	case p.Name == string(provider.ChatGPT) && origin(p.BaseURL) == origin(provider.OpenAIURL):
 		// OPENAI_API_KEY would be billed in place of the plan.
-		return BadChoice("sign in first, with `ambit provider add %s`", p.Name)
+		return BadChoice(msg.New("endpoint.sign_in_first", "sign in first, with `ambit provider add {name}`", p.Name))
 	default:
 		variable := r.KeyVariable(p.BaseURL)
 		reach.Key, reach.Bearer = r.getenv(variable), variable == "ANTHROPIC_AUTH_TOKEN"
 	}
 	if err != nil {
-		return fmt.Errorf("cannot get the key of %s: %w", p.Name, err)
+		return msg.New("endpoint.no_key", "cannot get the key of {name}: {cause}", p.Name, err)
 	}
 	if vendor, _ := r.vendorAt(p.BaseURL); vendor.Cloud != nil {
 		reach.Bearer = true

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // Live returns one empty payload of each type that is published but never stored.
@@ -25,8 +26,12 @@ type Output struct {
 
 // Notice is a sentence for the user. It is not stored.
 type Notice struct {
-	Text string `json:"text"`
+	Text    string       `json:"text"`
+	TextMsg *msg.Message `json:"text_msg,omitempty"`
 }
+
+// NewNotice makes a Notice.
+func NewNotice(m *msg.Message) *Notice { return &Notice{m.Error(), m} }
 
 // State is what a conversation is doing.
 type State string
@@ -69,7 +74,8 @@ type Background struct {
 	Started time.Time `json:"started"`
 	Running bool      `json:"running"`
 	// Summary says how it ended.
-	Summary string `json:"summary,omitempty"`
+	Summary    string       `json:"summary,omitempty"`
+	SummaryMsg *msg.Message `json:"summary_msg,omitempty"`
 }
 
 // Forward is a port of the commands' loopback, and where the user's browser reaches it.

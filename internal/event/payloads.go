@@ -1,9 +1,11 @@
 package event
 
 import (
+	"cmp"
 	"slices"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -122,6 +124,8 @@ type Decision struct {
 	By string `json:"by"`
 	// Detail is the rule or mode that applied, or the user's reason.
 	Detail string `json:"detail,omitempty"`
+	// Exact says that the rules which allowed it left the model no argument to choose.
+	Exact bool `json:"exact,omitempty"`
 	// Subject names the action without its content.
 	Subject string `json:"subject"`
 	// Rules now hold for the rest of the conversation, in the policy package's JSON form.
@@ -134,6 +138,8 @@ type ToolStarted struct {
 	Tool    string       `json:"tool"`
 	Title   string       `json:"title"`
 	Effects tool.Effects `json:"effects,omitzero"`
+	// Asked is the call itself, for a subagent, whose replies are logged without their calls.
+	Asked *llm.Call `json:"asked,omitempty"`
 	// Reads is the workspace path that a read is about.
 	Reads string `json:"reads,omitempty"`
 }
@@ -164,8 +170,9 @@ const (
 type RunFinished struct {
 	Outcome Outcome `json:"outcome"`
 	// Reason explains any outcome but Finished, and Code names its kind.
-	Reason string `json:"reason,omitempty"`
-	Code   string `json:"code,omitempty" enum:"max_steps,max_tokens,max_cost,output_limit,repeating,refusal,context_overflow,unauthorized,stopped,crashed,parked,hook,error"`
+	Reason    string       `json:"reason,omitempty"`
+	ReasonMsg *msg.Message `json:"reason_msg,omitempty"`
+	Code      string       `json:"code,omitempty" enum:"max_steps,max_tokens,max_cost,output_limit,repeating,refusal,context_overflow,unauthorized,stopped,crashed,parked,hook,error"`
 	// Answer is the text of the last reply, unless that went on to call tools or broke off.
 	Answer string    `json:"answer,omitempty"`
 	Steps  int       `json:"steps"`
@@ -182,6 +189,9 @@ type RunFinished struct {
 	// Mode is the run mode at the end, which a run that carries on keeps. A crash leaves it out.
 	Mode string `json:"mode,omitempty"`
 }
+
+// Why is Reason with its code, if it was stored with one.
+func (f *RunFinished) Why() *msg.Message { return cmp.Or(f.ReasonMsg, &msg.Message{Text: f.Reason}) }
 
 // Denial is an action that needed approval when nobody was there to give it.
 type Denial struct {

@@ -1,12 +1,13 @@
 package extension
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"ambit/internal/msg"
 )
 
 // maxExpansion bounds a command's text with its arguments filled in.
@@ -28,7 +29,7 @@ func fill(template, hint, arguments string) (string, error) {
 	for word := range strings.FieldsSeq(hint) {
 		if name, _, ok := strings.Cut(word, "="); ok && uses(template, name) {
 			if _, given := named[name]; !given {
-				return "", fmt.Errorf("it needs %s=value. It takes: %s", name, hint)
+				return "", msg.New("command.needs_argument", "it needs {name}=value. It takes: {hint}", name, hint)
 			}
 		}
 	}
@@ -57,7 +58,7 @@ func fill(template, hint, arguments string) (string, error) {
 			name, value = "", "$"
 		}
 		if text.WriteString(value); text.Len() > maxExpansion {
-			return "", fmt.Errorf("with its arguments it is over the limit of %d MB", maxExpansion>>20)
+			return "", msg.New("command.too_large", "with its arguments it is over the limit of {limit} MB", maxExpansion>>20)
 		}
 		rest = after[len(name):]
 	}

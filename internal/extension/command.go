@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"unicode"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/truncate"
 )
 
@@ -104,7 +104,7 @@ func parseCommand(doc document, file File, fallback string, mask func(string) st
 	}
 	name, err := doc.name(stem(fallback, "command"))
 	if err == nil && doc.body == "" {
-		err = errors.New("it has no text to send")
+		err = msg.New("command.empty", "it has no text to send")
 	}
 	body, hint, mode := mask(doc.body), doc.line("argumenthint"), strings.ToLower(doc.line("mode"))
 	if mode != "plan" && mode != "answer" {
@@ -159,19 +159,20 @@ func Expand(ctx context.Context, commands []Command, problems Problems, message 
 		if _, err := os.Lstat("/" + name); err == nil {
 			return message, nil // as in "/tmp is full"
 		}
-		return message, fmt.Errorf("%w /%s: %s", ErrCommand, name, whyUnknown(commands, problems, foldName(name)))
+		return message, msg.New("command.cannot_run", "cannot run /{name}: {cause}", name, whyUnknown(commands, problems, foldName(name))).Wrapping(ErrCommand)
 	}
 	if command.Kind == KindAction {
-		return message, fmt.Errorf("%w /%s as a message: it is a command of the workbench and the terminal's chat. %s", ErrCommand, name, map[string]string{
-			"new":     "Elsewhere, start a conversation as usual",
-			"model":   "Elsewhere, use --model or the conversation's settings",
-			"undo":    "Elsewhere, run `ambit undo` in the folder",
-			"compact": "Write it in lower case",
-		}[command.Name])
+		advice := map[string]*msg.Message{
+			"new":     msg.New("command.instead_new", "Elsewhere, start a conversation as usual"),
+			"model":   msg.New("command.instead_model", "Elsewhere, use --model or the conversation's settings"),
+			"undo":    msg.New("command.instead_undo", "Elsewhere, run `ambit undo` in the folder"),
+			"compact": msg.New("command.lower_case", "Write it in lower case"),
+		}[command.Name]
+		return message, msg.New("command.not_a_message", "cannot run /{name} as a message: it is a command of the workbench and the terminal's chat. {advice}", name, advice).Wrapping(ErrCommand)
 	}
 	expanded, err := command.Expand(ctx, arguments)
 	if err != nil {
-		return message, fmt.Errorf("%w /%s: %w", ErrCommand, name, err)
+		return message, msg.New("command.cannot_run", "cannot run /{name}: {cause}", name, err).Wrapping(ErrCommand)
 	}
 	expanded.Command, expanded.Mode = strings.TrimSpace(message.Text), cmp.Or(expanded.Mode, message.Mode)
 	expanded.Attachments = append(expanded.Attachments, message.Attachments...)
@@ -194,10 +195,10 @@ func lookUp(commands []Command, name string) (Command, bool) {
 	return ending[0], true
 }
 
-func whyUnknown(commands []Command, problems Problems, name string) string {
+func whyUnknown(commands []Command, problems Problems, name string) *msg.Message {
 	for _, problem := range problems {
 		if stem(path.Base(problem.Path), "command") == name {
-			return problem.String()
+			return problem.Message()
 		}
 	}
 	var near []string
@@ -207,7 +208,7 @@ func whyUnknown(commands []Command, problems Problems, name string) string {
 		}
 	}
 	if len(near) > 0 {
-		return "there is no such command. Did you mean " + strings.Join(near, " or ") + "?"
+		return msg.New("command.unknown_near", "there is no such command. Did you mean {near}?", strings.Join(near, " or "))
 	}
-	return "there is no such command. `ambit commands` lists them; to send this as text, put a word before it"
+	return msg.New("command.unknown", "there is no such command. `ambit commands` lists them; to send this as text, put a word before it")
 }

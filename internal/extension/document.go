@@ -1,8 +1,6 @@
 package extension
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
 
+	"ambit/internal/msg"
 	"ambit/internal/truncate"
 )
 
@@ -39,7 +38,7 @@ func parseDocument(text string) (document, error) {
 	}
 	end := 1 + slices.IndexFunc(lines[1:], func(line string) bool { return isFence(line) && indent(line) <= indent(lines[0]) })
 	if end == 0 {
-		return document{}, errors.New("its front matter is not closed by a line of ---")
+		return document{}, msg.New("extension.front_matter_open", "its front matter is not closed by a line of ---")
 	}
 	doc := document{fields: map[string]field{}, body: strings.Trim(strings.Join(lines[end+1:], "\n"), "\n")}
 	margin := -1
@@ -56,7 +55,7 @@ func parseDocument(text string) (document, error) {
 		case ok && indent(line) <= margin:
 			keys, values = append(keys, key), append(values, value)
 		case len(keys) == 0:
-			return document{}, fmt.Errorf("line %d of its front matter is not of the form `key: value`", i+1)
+			return document{}, msg.New("extension.front_matter_line", "line {line} of its front matter is not of the form `key: value`", i+1)
 		default:
 			values[len(values)-1] += "\n" + strings.Repeat(" ", max(indent(line)-margin, 0)) + bare
 		}
@@ -100,7 +99,7 @@ func parseField(key, value string) (field, error) {
 	if err := yaml.Unmarshal([]byte("field: "+value+"\n"), &root); err != nil {
 		for _, pair := range []string{`""`, "''", "[]", "{}"} {
 			if rest, opens := strings.CutPrefix(typed.text, pair[:1]); opens && !strings.Contains(rest, pair[1:]) {
-				return typed, fmt.Errorf("in its front matter, %s opens a %s and does not close it", key, pair[:1])
+				return typed, msg.New("extension.front_matter_unclosed", "in its front matter, {key} opens a {mark} and does not close it", key, pair[:1])
 			}
 		}
 		return typed, nil
@@ -146,7 +145,7 @@ func (d document) name(fallback string) (string, error) {
 			return name, nil
 		}
 	}
-	return "", fmt.Errorf("it needs a name of at most %d letters, digits and hyphens", maxName)
+	return "", msg.New("extension.needs_name", "it needs a name of at most {limit} letters, digits and hyphens", maxName)
 }
 
 // flag reads a yes or a no.

@@ -3,7 +3,6 @@ package extension
 import (
 	"embed"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
@@ -29,7 +29,7 @@ const (
 //go:embed builtin
 var builtin embed.FS
 
-var errSensitive = errors.New("it is, or links to, a sensitive file")
+var errSensitive = msg.New("extension.sensitive", "it is, or links to, a sensitive file")
 
 // File names a file or folder.
 type File struct {
@@ -69,7 +69,7 @@ func (l *Library) RealPath(file File) (string, error) {
 		place, err := l.Workspace.Resolve(file.Path)
 		switch {
 		case errors.Is(err, workspace.ErrOutside):
-			return "", errors.New("it is a link to a file outside the workspace; --add-dir with that file's folder allows it")
+			return "", msg.New("extension.link_outside", "it is a link to a file outside the workspace; --add-dir with that file's folder allows it")
 		case err != nil:
 			return "", err
 		case place.Is(workspace.Sensitive):
@@ -89,7 +89,7 @@ func (l *Library) RealPath(file File) (string, error) {
 		}
 	}
 	if resolved != filepath.FromSlash(file.Path) && Within(resolved, l.Data) && filepath.Ext(resolved) != ".md" && (l.Workspace == nil || !Within(l.Workspace.Dir(), l.Data)) {
-		return "", errors.New("it links into Ambit's data folder")
+		return "", msg.New("extension.link_to_data", "it links into Ambit's data folder")
 	}
 	return resolved, nil
 }
@@ -100,7 +100,7 @@ func absent(name string, err error) error {
 		return fs.ErrNotExist
 	}
 	if _, missing := os.Lstat(name); missing == nil && errors.Is(err, fs.ErrNotExist) {
-		return errors.New("it is a link to nothing")
+		return msg.New("extension.link_broken", "it is a link to nothing")
 	}
 	return err
 }
@@ -123,7 +123,7 @@ func (l *Library) Bytes(file File, limit int) ([]byte, error) {
 	within := l.Workspace
 	if file.Scope == ScopeHome {
 		if path.Ext(file.Path) == ".md" && !strings.EqualFold(filepath.Ext(resolved), ".md") {
-			return nil, errors.New("it links to a file that is not Markdown")
+			return nil, msg.New("extension.link_not_markdown", "it links to a file that is not Markdown")
 		}
 		if within, err = workspace.Open(filepath.Dir(resolved)); err != nil {
 			return nil, err
@@ -149,7 +149,7 @@ func readPlace(place workspace.Path, limit int) ([]byte, error) {
 func readAtMost(file io.Reader, limit int) ([]byte, error) {
 	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if len(content) > limit {
-		return nil, fmt.Errorf("it is over the limit of %d KB", limit>>10)
+		return nil, msg.New("extension.too_large", "it is over the limit of {limit} KB", limit>>10)
 	}
 	return content, err
 }
@@ -176,7 +176,7 @@ func (l *Library) ReadJSON(file File, limit int) ([]byte, error) {
 		if strings.HasSuffix(why, ": ") {
 			why += "a value lacks its double quotes, or is misspelt"
 		}
-		return nil, errors.New("it is not JSON: " + why)
+		return nil, msg.New("extension.not_json", "it is not JSON: {cause}", why)
 	}
 	return standard, nil
 }
@@ -185,7 +185,7 @@ func (l *Library) ReadJSON(file File, limit int) ([]byte, error) {
 func Text(content []byte) (string, error) {
 	decoded, err := edit.NewReader(strings.NewReader(string(content)), "", make([]byte, min(len(content)+1, edit.HeadSize)))
 	if err != nil {
-		return "", fmt.Errorf("it is %w; save it as UTF-8", err)
+		return "", msg.New("extension.not_utf", "it is {cause}; save it as UTF-8", err)
 	}
 	text, err := io.ReadAll(decoded)
 	// Valid text is stored as it is, so the prompt is the same after a resume.
@@ -211,7 +211,7 @@ func (l *Library) walk(root File, problems *Problems, visit func(dir File, names
 			return
 		}
 		if left -= len(entries); left < 0 {
-			problems.Add(dir, fmt.Errorf("it is past the limit of %d names under %s", maxEntries, root.Path))
+			problems.Add(dir, msg.New("extension.too_many_names", "it is past the limit of {limit} names under {folder}", maxEntries, root.Path))
 			return
 		}
 		var names, folders []string

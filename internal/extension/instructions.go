@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/workspace/search"
 )
 
@@ -142,9 +143,9 @@ func (l *Library) withImports(file File, text string, problems *Problems) string
 		other := File{Scope: ScopeHome, Path: filepath.ToSlash(name)}
 		imported, err := l.Read(other, MaxFile)
 		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%s names it, but it is not there", file.Path)
+			err = msg.New("extension.import_missing", "{file} names it, but it is not there", file.Path)
 		} else if room -= len(imported); room < 0 {
-			err = fmt.Errorf("the imports of %s are over the limit of %d KB", file.Path, MaxFile>>10)
+			err = msg.New("extension.imports_too_large", "the imports of {file} are over the limit of {limit} KB", file.Path, MaxFile>>10)
 		}
 		if !problems.Add(other, err) {
 			lines[i] = imported

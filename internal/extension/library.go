@@ -11,10 +11,10 @@ package extension
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
@@ -77,12 +77,18 @@ func (l *Library) Owner(scope Scope) string {
 
 // Problem is a file, or a part of one, that is not used.
 type Problem struct {
-	Path, Reason string
+	Path   string
+	Reason *msg.Message
 	// Minor says that nothing is broken: it is overridden, or meant for another agent.
 	Minor bool
 }
 
-func (p Problem) String() string { return p.Path + " is not used: " + p.Reason }
+// Message says it in a sentence.
+func (p Problem) Message() *msg.Message {
+	return msg.New("extension.not_used", "{path} is not used: {cause}", p.Path, p.Reason)
+}
+
+func (p Problem) String() string { return p.Message().Text }
 
 // Problems gathers what a loader had to leave out.
 type Problems []Problem
@@ -90,7 +96,7 @@ type Problems []Problem
 // Add notes why a file is not used, unless there is no error or no such file. It reports whether there is an error.
 func (p *Problems) Add(file File, err error) bool {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		*p = append(*p, Problem{Path: file.Path, Reason: workspace.Cause(err).Error()})
+		*p = append(*p, Problem{Path: file.Path, Reason: msg.Of(workspace.Cause(err))})
 	}
 	return err != nil
 }
@@ -127,7 +133,7 @@ func (r *nameSet) read(l *Library, file File, limit int) (document, bool) {
 		return document{}, false
 	}
 	if r.full = len(r.seen) >= r.limit; r.full {
-		r.problems.Add(file, fmt.Errorf("it and any after it are past the limit of %d %ss", r.limit, r.kind))
+		r.problems.Add(file, msg.New("extension.too_many", "it and any after it are past the limit of {limit} {kind}s", r.limit, r.kind))
 		return document{}, false
 	}
 	r.seen[resolved] = true
@@ -144,7 +150,7 @@ func (r *nameSet) admit(name string, file File) bool {
 	if !taken {
 		r.names[name] = file
 	} else if file.Scope != ScopeBuiltIn {
-		r.problems = append(r.problems, Problem{file.Path, fmt.Sprintf("the %s %s comes from %s", r.kind, name, first.Path), true})
+		r.problems = append(r.problems, Problem{file.Path, msg.New("extension.overridden", "the {kind} {name} comes from {file}", r.kind, name, first.Path), true})
 	}
 	return !taken
 }

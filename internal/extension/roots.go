@@ -3,13 +3,13 @@ package extension
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/workspace"
 )
@@ -44,7 +44,7 @@ func (r *Roots) Names() map[string]map[string]string {
 
 // Edit adds or removes an entry of a list, or NAME=MEANING of a map.
 func (r *Roots) Edit(kind, entry string, add bool) error {
-	absent := fmt.Errorf("%w %q under %s", ErrUnknown, entry, kind)
+	absent := msg.New("extension.unknown_root", "there is no {entry:q} under {kind}", entry, kind).Wrapping(ErrUnknown)
 	if names, isMap := r.Names()[kind]; isMap {
 		name, meaning, _ := strings.Cut(entry, "=")
 		if _, present := names[name]; !add && !present {
@@ -59,7 +59,7 @@ func (r *Roots) Edit(kind, entry string, add bool) error {
 	entry = path.Clean(entry)
 	switch {
 	case !isList:
-		return fmt.Errorf("%w kind %q; use instructions, skills, commands, agents, hooks, variables, tools or models", ErrUnknown, kind)
+		return msg.New("extension.unknown_kind", "there is no kind {kind:q}; use instructions, skills, commands, agents, hooks, variables, tools or models", kind).Wrapping(ErrUnknown)
 	case !add && !slices.Contains(*list, entry):
 		return absent
 	case !add:
@@ -84,42 +84,42 @@ func (r *Roots) Aliases(tool string) (names []string) {
 func (r *Roots) check() error {
 	for kind, list := range r.Lists() {
 		if len(*list) > maxRoots {
-			return fmt.Errorf("%s %w: the limit is %d entries", kind, ErrInvalid, maxRoots)
+			return msg.New("extension.too_many_roots", "{kind} cannot be used: the limit is {limit} entries", kind, maxRoots).Wrapping(ErrInvalid)
 		}
 		for _, entry := range *list {
-			if why := refuseRoot(kind, entry); why != "" {
-				return fmt.Errorf("%q %w under %s: %s", entry, ErrInvalid, kind, why)
+			if why := refuseRoot(kind, entry); why != nil {
+				return msg.New("extension.bad_root", "{entry:q} cannot be used under {kind}: {why}", entry, kind, why).Wrapping(ErrInvalid)
 			}
 		}
 	}
 	for kind, names := range r.Names() {
 		if len(names) > maxRoots {
-			return fmt.Errorf("%s %w: the limit is %d entries", kind, ErrInvalid, maxRoots)
+			return msg.New("extension.too_many_roots", "{kind} cannot be used: the limit is {limit} entries", kind, maxRoots).Wrapping(ErrInvalid)
 		}
 		for name, meaning := range names {
 			if !isName(name) || kind == "tools" && !isName(meaning) {
-				return fmt.Errorf("%q %w under %s: a name has only letters, digits and hyphens", name+"="+meaning, ErrInvalid, kind)
+				return msg.New("extension.bad_alias", "{entry:q} cannot be used under {kind}: a name has only letters, digits and hyphens", name+"="+meaning, kind).Wrapping(ErrInvalid)
 			}
 		}
 	}
 	return nil
 }
 
-func refuseRoot(kind, entry string) string {
+func refuseRoot(kind, entry string) *msg.Message {
 	rel, atHome := strings.CutPrefix(entry, "~/")
 	switch {
 	case kind == "variables":
 		if !strings.HasSuffix(entry, "_DIR") && !strings.HasSuffix(entry, "_ROOT") || variableAt(entry) != entry {
-			return "give a variable's name that ends in _DIR or _ROOT"
+			return msg.New("extension.root_variable", "give a variable's name that ends in _DIR or _ROOT")
 		}
 	case rel == "." || rel != path.Clean(rel) || !filepath.IsLocal(rel) || strings.ContainsAny(rel, "\\\x00~"):
-		return "give a path with slashes inside the workspace, or one that starts with ~/"
+		return msg.New("extension.root_path", "give a path with slashes inside the workspace, or one that starts with ~/")
 	case workspace.Sensitive(rel) || workspace.InGit(rel):
-		return "it holds secrets or belongs to Git"
+		return msg.New("extension.root_sensitive", "it holds secrets or belongs to Git")
 	case !atHome && !workspace.IsControlFile(rel):
-		return "Ambit would not guard it against changes by a conversation that has read outside content. Choose a place under .agents, or under another agent's folder"
+		return msg.New("extension.root_unguarded", "Ambit would not guard it against changes by a conversation that has read outside content. Choose a place under .agents, or under another agent's folder")
 	}
-	return ""
+	return nil
 }
 
 func loadRoots(ctx context.Context, records *store.Store, defaults Roots) (Roots, error) {

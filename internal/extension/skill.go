@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/truncate"
 	"ambit/internal/workspace"
@@ -85,7 +86,7 @@ func isSkillFile(name string) bool { return strings.EqualFold(name, skillFile) }
 func parseSkill(doc document, folder string) (Skill, error) {
 	name, err := doc.name(folder)
 	if err == nil && doc.description() == "" {
-		err = errors.New("it needs front matter with a description, between two lines of ---")
+		err = msg.New("skill.needs_description", "it needs front matter with a description, between two lines of ---")
 	}
 	return Skill{
 		Name: name, Description: doc.description(), ArgumentHint: doc.line("argumenthint"), Body: doc.body,
@@ -98,7 +99,7 @@ func FindSkill(skills []Skill, name string) (Skill, error) {
 	if i := slices.IndexFunc(skills, func(s Skill) bool { return s.Name == foldName(name) }); i >= 0 {
 		return skills[i], nil
 	}
-	return Skill{}, fmt.Errorf("%w skill named %q", ErrUnknown, name)
+	return Skill{}, msg.New("skill.unknown", "there is no skill named {name:q}", name).Wrapping(ErrUnknown)
 }
 
 // Skill is FindSkill among Skills.
@@ -162,7 +163,7 @@ func (l *Library) SkillText(skill Skill) (string, error) { return l.Read(skill.F
 func (s Skill) open() (*workspace.Workspace, error) {
 	folder, err := workspace.Open(s.Dir)
 	if err == nil && folder.Dir() != s.Dir {
-		return nil, errors.Join(errors.New("the skill's folder has been replaced by a link"), folder.Close())
+		return nil, errors.Join(msg.New("skill.folder_replaced", "the skill's folder has been replaced by a link"), folder.Close())
 	}
 	return folder, err
 }
@@ -188,7 +189,7 @@ func (s Skill) Resource(name string) ([]byte, error) {
 	place, err := folder.Resolve(name)
 	switch {
 	case errors.Is(err, workspace.ErrOutside):
-		return nil, errors.New("it is outside the skill's folder")
+		return nil, msg.New("skill.outside", "it is outside the skill's folder")
 	case err != nil:
 		return nil, err
 	case place.Is(workspace.Sensitive):

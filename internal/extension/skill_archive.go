@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
@@ -22,7 +22,7 @@ const (
 	maxBytes = 64 << 20
 )
 
-var errTooMany = fmt.Errorf("the skills %w: the limit is %d files and %d MB at a time", ErrInvalid, maxFiles, maxBytes>>20)
+var errTooMany = msg.New("skill.import_too_large", "the skills cannot be used: the limit is {files} files and {size} MB at a time", maxFiles, maxBytes>>20).Wrapping(ErrInvalid)
 
 // bundle is a skill on its way in or out.
 type bundle struct {
@@ -52,7 +52,7 @@ func (p *packer) pack(dir string) ([]bundleFile, error) {
 		return nil, err
 	}
 	for _, name := range left {
-		p.left.Add(File{Path: name}, errors.New("it is a link or a sensitive file"))
+		p.left.Add(File{Path: name}, msg.New("skill.link_or_sensitive", "it is a link or a sensitive file"))
 	}
 	var files []bundleFile
 	for _, name := range names {
@@ -66,7 +66,7 @@ func (p *packer) pack(dir string) ([]bundleFile, error) {
 		}
 		content, err := fs.ReadFile(p.tree, name)
 		if err != nil {
-			return nil, fmt.Errorf("%s %w: %w", name, ErrInvalid, workspace.Cause(err))
+			return nil, msg.New("extension.unusable", "{name} cannot be used: {cause}", name, workspace.Cause(err)).Wrapping(ErrInvalid)
 		}
 		p.bytes += len(content)
 		files = append(files, bundleFile{strings.TrimPrefix(name, dir+"/"), content, info.Mode()&0o100 != 0})
@@ -87,13 +87,13 @@ type Import struct {
 // ImportSkills returns the names of the skills that it copied, and what it left out.
 func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, left Problems, _ error) {
 	if in.Archive == nil && isSkillFile(filepath.Base(in.Path)) {
-		return nil, nil, fmt.Errorf("%s %w by itself: give the folder that it is in", in.Path, ErrInvalid)
+		return nil, nil, msg.New("skill.import_file", "{path} cannot be used by itself: give the folder that it is in", in.Path).Wrapping(ErrInvalid)
 	} else if strings.Contains(in.Path, "://") {
-		return nil, nil, fmt.Errorf("an address %w: download or clone the skills, then give their folder or zip archive", ErrInvalid)
+		return nil, nil, msg.New("skill.import_address", "an address cannot be used: download or clone the skills, then give their folder or zip archive").Wrapping(ErrInvalid)
 	}
 	tree, done, err := in.open()
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s %w as a folder or a zip archive: %w", in.Path, ErrInvalid, workspace.Cause(err))
+		return nil, nil, msg.New("skill.import_source", "{path} cannot be used as a folder or a zip archive: {cause}", in.Path, workspace.Cause(err)).Wrapping(ErrInvalid)
 	}
 	defer func() { _ = done() }()
 	var bundles []bundle
@@ -117,7 +117,7 @@ func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, 
 		folder := path.Base(path.Join(strings.TrimSuffix(filepath.Base(in.Path), filepath.Ext(in.Path)), dir))
 		name, err := nameBundle(files, folder)
 		if err == nil && slices.Contains(names, name) {
-			err = fmt.Errorf("another skill here is named %s", name)
+			err = msg.New("skill.name_twice", "another skill here is named {name}", name)
 		}
 		if !p.left.Add(File{Path: dir}, err) {
 			names, bundles = append(names, name), append(bundles, bundle{name, files})
@@ -126,13 +126,13 @@ func (l *Library) ImportSkills(ctx context.Context, in Import) (names []string, 
 	})
 	switch {
 	case err != nil && !errors.Is(err, ErrInvalid):
-		return nil, nil, fmt.Errorf("%s %w: %w", in.Path, ErrInvalid, err)
+		return nil, nil, msg.New("extension.unusable", "{name} cannot be used: {cause}", in.Path, err).Wrapping(ErrInvalid)
 	case err != nil:
 		return nil, nil, err
 	case len(bundles) == 0 && len(p.left) > 0:
-		return nil, nil, fmt.Errorf("%s %w: %s: %s", in.Path, ErrInvalid, p.left[len(p.left)-1].Path, p.left[len(p.left)-1].Reason)
+		return nil, nil, msg.New("skill.import_unusable", "{path} cannot be used: {file}: {reason}", in.Path, p.left[len(p.left)-1].Path, p.left[len(p.left)-1].Reason).Wrapping(ErrInvalid)
 	case len(bundles) == 0:
-		return nil, nil, fmt.Errorf("%s %w: it holds no %s", in.Path, ErrInvalid, skillFile)
+		return nil, nil, msg.New("skill.import_empty", "{path} cannot be used: it holds no {file}", in.Path, skillFile).Wrapping(ErrInvalid)
 	}
 	return names, p.left, l.install(ctx, in.Scope, "Import skills from "+filepath.Base(in.Path), in.Replace, bundles)
 }
@@ -171,7 +171,7 @@ func (l *Library) install(ctx context.Context, scope Scope, title string, replac
 			folder := strings.ReplaceAll(p.name, ":", "-")
 			if entries, _ := fs.ReadDir(d.root.FS(), path.Join(d.dir, folder)); len(entries) > 0 {
 				if !replace {
-					return fmt.Errorf("a skill named %s %w in %s, so nothing was changed", p.name, ErrExists, dir)
+					return msg.New("skill.import_exists", "a skill named {name} exists already in {folder}, so nothing was changed", p.name, dir).Wrapping(ErrExists)
 				}
 				if err := d.remove(folder); err != nil {
 					return err

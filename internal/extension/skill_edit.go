@@ -17,6 +17,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/workspace"
@@ -51,7 +52,7 @@ func (l *Library) change(ctx context.Context, scope Scope, dir, title string, st
 	}
 	place, err := folder.Resolve(dir)
 	if err == nil && place.ReadOnly {
-		err = fmt.Errorf("%s is %w", dir, workspace.ErrOutside)
+		err = msg.New("skill.folder_outside", "{folder} is {cause}", dir, workspace.ErrOutside)
 	}
 	if err != nil {
 		return err
@@ -108,7 +109,7 @@ func (d *draft) remove(name string) error {
 		case err != nil:
 			return err
 		case workspace.InGit(file):
-			return fmt.Errorf("this %w for %s, which is a Git repository; remove it by hand", ErrInvalid, name)
+			return msg.New("skill.is_repository", "{name} is a Git repository; remove it by hand", name).Wrapping(ErrInvalid)
 		case count > maxFiles:
 			return errTooMany
 		case entry.IsDir():
@@ -127,19 +128,19 @@ func (l *Library) skillsFolder(scope Scope) (string, error) {
 	case scope == ScopeWorkspace && l.Workspace != nil:
 		return filepath.Join(l.Workspace.Dir(), skillsRoot), nil
 	case scope == ScopeWorkspace:
-		return "", fmt.Errorf("a folder that is not trusted %w: trust it, or put the skill in your home folder", ErrInvalid)
+		return "", msg.New("skill.untrusted", "a folder that is not trusted cannot be used: trust it, or put the skill in your home folder").Wrapping(ErrInvalid)
 	}
-	return "", fmt.Errorf("the %s folder %w: there is none", scope, ErrInvalid)
+	return "", msg.New("skill.no_folder", "the {scope} folder cannot be used: there is none", scope).Wrapping(ErrInvalid)
 }
 
 // CreateSkill writes a new skill, which must keep to the specification.
 func (l *Library) CreateSkill(ctx context.Context, scope Scope, name, description, body string) error {
 	words := strings.Split(name, "-")
 	if !isName(name) || name != foldName(name) || slices.Contains(words, "") || strings.ContainsFunc(strings.Join(words, ""), unicode.IsPunct) {
-		return fmt.Errorf("the name %q %w: give at most %d lower-case letters and digits, with single hyphens between them", name, ErrInvalid, maxName)
+		return msg.New("skill.bad_name", "the name {name:q} cannot be used: give at most {limit} lower-case letters and digits, with single hyphens between them", name, maxName).Wrapping(ErrInvalid)
 	}
 	if description = strings.TrimSpace(description); len([]rune(description)) > maxDescription {
-		return fmt.Errorf("the description %w: the limit is %d characters", ErrInvalid, maxDescription)
+		return msg.New("skill.description_too_long", "the description cannot be used: the limit is {limit} characters", maxDescription).Wrapping(ErrInvalid)
 	}
 	front, _ := yaml.Marshal(struct{ Name, Description string }{name, description}) // strings always encode
 	content := fmt.Appendf(nil, "---\n%s---\n\n%s\n", front, strings.TrimSpace(body))
@@ -147,7 +148,7 @@ func (l *Library) CreateSkill(ctx context.Context, scope Scope, name, descriptio
 		return err
 	}
 	if other, err := l.Skill(ctx, name); err == nil {
-		return fmt.Errorf("a skill named %s %w in %s", name, ErrExists, other.Path)
+		return msg.New("skill.exists_in", "a skill named {name} exists already in {path}", name, other.Path).Wrapping(ErrExists)
 	}
 	return l.install(ctx, scope, "Create the skill "+name, false, []bundle{{name, []bundleFile{{name: skillFile, content: content}}}})
 }
@@ -160,7 +161,7 @@ func checkSkill(content []byte, folder string) (string, error) {
 	)
 	text, err := Text(content)
 	if len(content) > maxSkill {
-		err = fmt.Errorf("it is over the limit of %d KB", maxSkill>>10)
+		err = msg.New("extension.too_large", "it is over the limit of {limit} KB", maxSkill>>10)
 	}
 	if err == nil {
 		doc, err = parseDocument(text)
@@ -169,7 +170,7 @@ func checkSkill(content []byte, folder string) (string, error) {
 		skill, err = parseSkill(doc, folder)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s %w: %w", skillFile, ErrInvalid, err)
+		return "", msg.New("extension.unusable", "{name} cannot be used: {cause}", skillFile, err).Wrapping(ErrInvalid)
 	}
 	return skill.Name, nil
 }
@@ -190,14 +191,14 @@ func (l *Library) SkillSource(skill Skill, masker *redact.Masker) (text, revisio
 // Rewrite returns a file's content with edited in place of its masked text, if it is still at that revision.
 func Rewrite(content []byte, masker *redact.Masker, edited, revision string) ([]byte, error) {
 	if Revision(content) != revision {
-		return nil, fmt.Errorf("it has %w, so nothing was saved; read it again", change.ErrStale)
+		return nil, msg.New("skill.stale", "it has changed in the meantime, so nothing was saved; read it again").Wrapping(change.ErrStale)
 	}
 	text, err := edit.Decode(content, "")
 	if err == nil {
 		text, err = text.Rewrite(masker, edited)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the text %w: %w", ErrInvalid, err)
+		return nil, msg.New("skill.bad_text", "the text cannot be used: {cause}", err).Wrapping(ErrInvalid)
 	}
 	return text.Bytes(), nil
 }
@@ -221,7 +222,7 @@ func (l *Library) SaveSkill(ctx context.Context, skill Skill, masker *redact.Mas
 			return err
 		}
 		if _, err := l.Skill(ctx, name); err == nil && name != skill.Name {
-			return fmt.Errorf("a skill named %s %w", name, ErrExists)
+			return msg.New("skill.exists", "a skill named {name} exists already", name).Wrapping(ErrExists)
 		}
 		return d.Write(file, content)
 	})

@@ -2,11 +2,12 @@ package extension
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 const maxAgents = 500
@@ -31,7 +32,7 @@ func (l *Library) Subagents(skills []Skill, model string) ([]Subagent, Problems)
 			}
 			name, err := doc.name(stem(path.Base(file.Path), "agent"))
 			if err == nil && doc.description() == "" {
-				err = errors.New("it needs front matter with a description, between two lines of ---")
+				err = msg.New("skill.needs_description", "it needs front matter with a description, between two lines of ---")
 			}
 			if r.problems.Add(file, err) || !r.admit(name, file) {
 				continue
@@ -69,7 +70,7 @@ func (a *Subagent) preload(names []string, skills []Skill, problems *Problems) {
 	for _, name := range names {
 		skill, err := FindSkill(skills, name)
 		if err != nil || skill.Disabled {
-			*problems = append(*problems, Problem{Path: fmt.Sprintf("the skill %s of %s", name, a.Path), Reason: "it is missing or disabled", Minor: true})
+			*problems = append(*problems, Problem{Path: fmt.Sprintf("the skill %s of %s", name, a.Path), Reason: msg.New("skill.missing", "it is missing or disabled"), Minor: true})
 			continue
 		}
 		a.Prompt += fmt.Sprintf("\n\nThe skill %s:\n\n%s", skill.Name, skill.Text())

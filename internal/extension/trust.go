@@ -3,9 +3,9 @@ package extension
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 )
@@ -64,7 +64,7 @@ func (l *Library) TrustStates(ctx context.Context) (func(Runnable) TrustState, e
 
 // TrustHash is Trust for those of all that have a hash. So the user cannot trust what changed after they read it.
 func (l *Library) TrustHash(ctx context.Context, all []Runnable, hash string, trusted bool) error {
-	err := fmt.Errorf("%w hook or MCP server with the hash %q here: it has changed, or its folder is not trusted. `ambit hooks` lists them", ErrUnknown, hash)
+	var err error = msg.New("extension.unknown_hash", "there is no hook or MCP server with the hash {hash:q} here: it has changed, or its folder is not trusted. `ambit hooks` lists them", hash).Wrapping(ErrUnknown)
 	for _, r := range all {
 		if r.Hash == hash {
 			if err = l.Trust(ctx, r, trusted); err != nil {

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"ambit/internal/budget"
-
 	"github.com/dustin/go-humanize"
+
+	"ambit/internal/budget"
+	"ambit/internal/msg"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 func checkAmount(a budget.Amount) error {
 	for _, part := range budget.Parts() {
 		if value := a.Get(part); value < 0 || value > maxAmount || math.IsNaN(value) {
-			return invalid("each part of a budget must be from 0, for no limit, to %s", humanize.Comma(maxAmount))
+			return invalid(msg.New("goal.budget_range", "each part of a budget must be from 0, for no limit, to {limit}", humanize.Comma(maxAmount)))
 		}
 	}
 	return nil
@@ -55,7 +56,7 @@ func (g Goal) exhausted() *Halt {
 }
 
 func (g Goal) usedUp(part budget.Part) *Halt {
-	return halt(Reason("budget_"+part), "The %s.", g.budget().Exceeded(part))
+	return halt(Reason("budget_"+part), msg.New("goal.used_up", "The {exceeded}.", g.budget().Exceeded(part)))
 }
 
 // sameParts reports whether two budgets limit the same things.

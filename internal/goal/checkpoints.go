@@ -10,6 +10,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -24,7 +25,7 @@ func (s *Service) whileInactive(ctx context.Context, id string, do func(Goal) er
 	if g, err := s.Get(ctx, id); err != nil {
 		return err
 	} else if g.State == Active {
-		return wrongState("the goal is active; pause it first")
+		return wrongState(msg.New("goal.active", "the goal is active; pause it first"))
 	}
 	lock, err := s.lock(id)
 	if err != nil {
@@ -33,7 +34,7 @@ func (s *Service) whileInactive(ctx context.Context, id string, do func(Goal) er
 	defer lock.Close()
 	conversation, err := s.store.LockConversation(id)
 	if errors.Is(err, store.ErrBusy) {
-		return wrongState("the goal's conversation has a run or a background command; stop that first")
+		return wrongState(msg.New("goal.conversation_busy", "the goal's conversation has a run or a background command; stop that first"))
 	} else if err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func (s *Service) whileInactive(ctx context.Context, id string, do func(Goal) er
 func (s *Service) inJournal(ctx context.Context, dir string, do func(*change.Journal) error) error {
 	err := s.app.InFolder(ctx, dir, func(f *app.Folder) error { return do(f.Journal) })
 	if errors.As(err, new(app.FolderError)) {
-		return wrongState("%v", err)
+		return wrongState(err)
 	}
 	return err
 }
@@ -66,7 +67,7 @@ func positions(checkpoints []Entry) (all []change.Position) {
 func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed bool) (report change.Report, err error) {
 	err = s.whileInactive(ctx, id, func(g Goal) error {
 		if g.Fate != "" {
-			return wrongState("the goal's worktree is not here")
+			return wrongState(msg.New("goal.worktree_missing", "the goal's worktree is not here"))
 		}
 		checkpoints, err := s.Timeline(ctx, id, 0, 0, KindCheckpoint)
 		if err != nil {
@@ -74,7 +75,7 @@ func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed b
 		}
 		at := slices.IndexFunc(checkpoints, func(e Entry) bool { return e.Checkpoint.Number == number })
 		if at < 0 {
-			return invalid("the goal has no checkpoint %d", number)
+			return invalid(msg.New("goal.no_checkpoint", "the goal has no checkpoint {number}", number))
 		}
 		target := checkpoints[at]
 		back := change.RewindRequest{
@@ -120,7 +121,7 @@ func (s *Service) recordRewind(ctx context.Context, g Goal, target Entry, mark c
 		d.Progress = Progress{Plans: old.Plans, Checkpoints: old.Checkpoints, Guidance: old.Guidance, StepsDone: plan.done(), Note: to.Note, Returned: true}
 		d.Summary, d.Accepted = "", false
 		d.checkpoint(Checkpoint{Note: to.Note, From: &to.Number, Mark: mark})
-		d.setState(Paused, "", fmt.Sprintf("You went back to checkpoint %d.", to.Number))
+		d.setState(Paused, "", msg.New("goal.went_back", "You went back to checkpoint {number}.", to.Number))
 		return nil
 	})
 	return err

@@ -3,12 +3,12 @@ package goal
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 )
 
 const (
@@ -33,11 +33,11 @@ func (s *Service) Resume(ctx context.Context, id string) (Goal, error) {
 func (g Goal) CanResume() error {
 	switch spent := g.exhausted(); {
 	case g.Over():
-		return wrongState("the goal is %s", g.State)
+		return wrongState(msg.New("goal.in_state", "the goal is {state}", g.State))
 	case g.Fate != "":
-		return wrongState("the goal's worktree is not here")
+		return wrongState(msg.New("goal.worktree_missing", "the goal's worktree is not here"))
 	case spent != nil && g.State != Active && g.Progress.Proven == "":
-		return fmt.Errorf("%w: %w Top the goal up first.", ErrWrongState, spent)
+		return msg.New("goal.top_up", "{cause} Add to the goal's budget first.", spent).Wrapping(ErrWrongState)
 	}
 	return checkCount(g.Checks)
 }
@@ -47,7 +47,7 @@ func (d *draft) activate() error {
 		return err
 	}
 	d.Progress.IdleRuns, d.Progress.FailedClaims, d.Progress.Stuck = 0, 0, nil
-	d.setState(Active, "", "")
+	d.setState(Active, "", nil)
 	return nil
 }
 
@@ -55,9 +55,9 @@ func (d *draft) activate() error {
 func (s *Service) Pause(ctx context.Context, id string) (Goal, error) {
 	return s.stop(ctx, id, func(d *draft) error {
 		if d.State == Active {
-			d.setState(Paused, "", "")
+			d.setState(Paused, "", nil)
 		} else if d.State != Paused {
-			return wrongState("the goal is %s", d.State)
+			return wrongState(msg.New("goal.in_state", "the goal is {state}", d.State))
 		}
 		return nil
 	})
@@ -67,9 +67,9 @@ func (s *Service) Pause(ctx context.Context, id string) (Goal, error) {
 func (s *Service) Abandon(ctx context.Context, id string) (Goal, error) {
 	return s.stop(ctx, id, func(d *draft) error {
 		if d.State == Completed {
-			return wrongState("the goal is completed")
+			return wrongState(msg.New("goal.completed", "the goal is completed"))
 		} else if d.State != Abandoned {
-			d.setState(Abandoned, "", "")
+			d.setState(Abandoned, "", nil)
 		}
 		return nil
 	})
@@ -93,7 +93,7 @@ func (s *Service) stop(ctx context.Context, id string, change func(*draft) error
 func (s *Service) Accept(ctx context.Context, id string) (Goal, error) {
 	return s.update(ctx, id, func(d *draft) error {
 		if d.Reason != ReasonReview {
-			return wrongState("only a goal that needs your review can be accepted")
+			return wrongState(msg.New("goal.not_for_review", "only a goal that needs your review can be accepted"))
 		}
 		d.accept()
 		return nil
@@ -102,7 +102,7 @@ func (s *Service) Accept(ctx context.Context, id string) (Goal, error) {
 
 func (d *draft) accept() {
 	d.Accepted = true
-	d.setState(Completed, "", "You accepted it. No check was run.")
+	d.setState(Completed, "", msg.New("goal.accepted", "You accepted it. No check was run."))
 }
 
 // Amendment is what the user changes about a goal that is not over. The objective and the checks never change.
@@ -125,7 +125,7 @@ func (s *Service) TopUp(ctx context.Context, id string, more budget.Amount) (Goa
 func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, error) {
 	g, err := s.Get(ctx, id)
 	if a.Guidance = strings.TrimSpace(a.Guidance); len(a.Guidance) > maxGuidance {
-		return g, invalid("the message is over the limit of %d KB", maxGuidance>>10)
+		return g, invalid(msg.New("goal.message_too_long", "the message is over the limit of {limit} KB", maxGuidance>>10))
 	}
 	if err := cmp.Or(err, checkAmount(a.More)); err != nil || a == (Amendment{}) {
 		return g, err
@@ -148,9 +148,9 @@ func (d *draft) apply(a Amendment, worked bool) error {
 	limit := d.budget().ToppedUp(a.More)
 	switch {
 	case d.Over():
-		return wrongState("the goal is %s", d.State)
+		return wrongState(msg.New("goal.in_state", "the goal is {state}", d.State))
 	case worked && d.State == Active && (a != Amendment{More: a.More} || !sameParts(limit, d.Budget)):
-		return wrongState("the goal is being worked on; pause it first")
+		return wrongState(msg.New("goal.being_worked_on", "the goal is being worked on; pause it first"))
 	}
 	if limit != d.Budget {
 		d.Budget = limit
@@ -172,9 +172,9 @@ func (d *draft) apply(a Amendment, worked bool) error {
 func (s *Service) Delete(ctx context.Context, id string) error {
 	_, err := s.stop(ctx, id, func(d *draft) error {
 		if d.HasWorktree() {
-			return wrongState("the goal has a worktree; apply, keep or discard that first")
+			return wrongState(msg.New("goal.has_worktree", "the goal has a worktree; apply, keep or discard that first"))
 		} else if d.State == Active {
-			d.setState(Paused, "", "")
+			d.setState(Paused, "", nil)
 		}
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal/worktree"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
@@ -28,7 +29,7 @@ const (
 func ParseCommand(line string) ([]string, error) {
 	argv, err := proc.Split(strings.TrimSpace(line))
 	if err != nil {
-		return nil, invalid("%v. For pipes, && and variables, write: sh -c '…'", err)
+		return nil, invalid(msg.New("goal.check_syntax", "{cause}. For pipes, && and variables, write: sh -c '…'", err))
 	}
 	return argv, nil
 }
@@ -54,11 +55,11 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 	}
 	switch {
 	case spec.Objective == "":
-		return invalid("a goal needs an objective")
+		return invalid(msg.New("goal.no_objective", "a goal needs an objective"))
 	case len(spec.Objective) > maxObjective:
-		return invalid("the objective is over the limit of %d KB; put the details in a file", maxObjective>>10)
+		return invalid(msg.New("goal.objective_too_long", "the objective is over the limit of {limit} KB; put the details in a file", maxObjective>>10))
 	case spec.Recipe != nil && !spec.Worktree:
-		return invalid("a set-up command and files to copy are for a goal in a worktree")
+		return invalid(msg.New("goal.recipe_needs_worktree", "a set-up command and files to copy are for a goal in a worktree"))
 	}
 	if err := cmp.Or(checkAmount(spec.Budget), checkCount(spec.Checks), s.app.RequireTrust(ctx, spec.Workspace)); err != nil {
 		return err
@@ -66,7 +67,7 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 	commands := spec.Checks
 	if spec.Recipe != nil {
 		if err := spec.Recipe.Check(spec.Workspace); err != nil {
-			return Invalid(err.Error())
+			return invalid(err)
 		}
 		commands = append(slices.Clip(commands), spec.Recipe.Setup)
 	}
@@ -80,7 +81,7 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 
 func checkCount(checks [][]string) error {
 	if len(checks) > maxChecks || slices.ContainsFunc(checks, func(argv []string) bool { return len(argv) == 0 }) {
-		return invalid("a goal takes up to %d checks, none of them empty", maxChecks)
+		return invalid(msg.New("goal.too_many_checks", "a goal takes up to {limit} checks, none of them empty", maxChecks))
 	}
 	return nil
 }
@@ -94,9 +95,9 @@ func (s *Service) checkProgram(argv []string, dir string) error {
 		return nil
 	}
 	if strings.Contains(argv[0], "=") {
-		return invalid("%s is no program. To set a variable, write: env %s", proc.Join(argv[:1]), proc.Join(argv))
+		return invalid(msg.New("goal.check_sets_variable", "{word} is not a program. To set a variable, write: env {command}", proc.Join(argv[:1]), proc.Join(argv)))
 	}
-	return invalid("there is no program %s on the PATH, so `%s` could never run", proc.Join(argv[:1]), proc.Join(argv))
+	return invalid(msg.New("goal.check_not_on_path", "there is no program {program} on the PATH, so `{command}` could never run", proc.Join(argv[:1]), proc.Join(argv)))
 }
 
 func (s *Service) checkModel(ctx context.Context, model *event.ModelChoice, limit budget.Amount) error {
@@ -124,7 +125,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	}
 	d.entries = []Entry{{Kind: kindAttachments, Attachments: attachments}, d.sample()}
 	if d.State = Paused; !spec.Paused {
-		d.setState(Active, "", "")
+		d.setState(Active, "", nil)
 	}
 	if spec.Worktree {
 		if err := s.planWorktree(ctx, &d.Goal, spec.Recipe); err != nil {
@@ -144,7 +145,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 func (s *Service) expand(ctx context.Context, spec *Spec) error {
 	message, err := s.app.Compose(ctx, spec.Workspace, spec.Objective, spec.Attachments)
 	if err != nil {
-		return Invalid(err.Error())
+		return invalid(err)
 	}
 	spec.Objective, spec.Attachments = message.Text, message.Attachments
 	spec.Terms.Mode = cmp.Or(policy.Mode(message.Mode), spec.Terms.Mode)
@@ -168,10 +169,10 @@ func (s *Service) masker(conversation store.Conversation) *redact.Masker {
 
 func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Recipe) (err error) {
 	if origin, err := s.store.SourceWorkspace(ctx, g.Workspace); err != nil || origin != g.Workspace {
-		return cmp.Or(err, invalid("%s is a goal's worktree already; start the goal in %s", g.Workspace, origin))
+		return cmp.Or(err, invalid(msg.New("goal.nested_worktree", "{workspace} is a goal's worktree already; start the goal in {origin}", g.Workspace, origin)))
 	}
 	if g.Worktree, err = s.worktrees.Plan(ctx, g.Workspace, g.ID, g.Title()); err != nil {
-		return Invalid(err.Error())
+		return invalid(err)
 	}
 	if given != nil {
 		g.Worktree.Recipe = *given
@@ -182,7 +183,7 @@ func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Rec
 		return err
 	}
 	if err := g.Worktree.Recipe.Check(g.Workspace); err != nil {
-		return invalid("%v. That is remembered from an earlier goal; give the files to copy anew", err)
+		return invalid(msg.New("goal.remembered_recipe", "{cause}. That is remembered from an earlier goal; name the files to copy again", err))
 	}
 	return nil
 }

@@ -12,15 +12,15 @@
 package goal
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal/worktree"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/session"
 	"ambit/internal/tool"
@@ -77,20 +77,18 @@ const (
 
 // Errors of a Service.
 var (
-	ErrOwned      = errors.New("the goal is being worked on")
-	ErrWrongState = errors.New("that is not possible now")
+	ErrOwned      = msg.New("goal.busy", "the goal is being worked on")
+	ErrWrongState = msg.New("goal.wrong_state", "that is not possible now")
 )
 
 // Invalid says what is wrong with a Spec or a top-up.
-type Invalid string
+type Invalid struct{ error }
 
-func (e Invalid) Error() string { return string(e) }
+func (e Invalid) Unwrap() error { return e.error }
 
-func invalid(format string, args ...any) error { return Invalid(fmt.Sprintf(format, args...)) }
+func invalid(cause error) error { return Invalid{cause} }
 
-func wrongState(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrWrongState, fmt.Sprintf(format, args...))
-}
+func wrongState(cause error) error { return msg.Mark(cause, ErrWrongState) }
 
 // Terms say what a goal may do unasked. An empty one falls back on the workspace's.
 type Terms struct {
@@ -143,8 +141,9 @@ type Goal struct {
 	Budget    budget.Amount     `json:"budget"`
 	Spent     budget.Amount     `json:"spent"`
 	// Reason is set while the goal is blocked. Detail says in a sentence why it is in its state.
-	Reason Reason `json:"reason,omitempty"`
-	Detail string `json:"detail,omitempty"`
+	Reason    Reason       `json:"reason,omitempty"`
+	Detail    string       `json:"detail,omitempty"`
+	DetailMsg *msg.Message `json:"detail_msg,omitempty"`
 	// Summary is the model's account of the finished work.
 	Summary string `json:"summary,omitempty"`
 	// Accepted says that it was completed by the user's review, and not by checks.
@@ -195,15 +194,19 @@ type Progress struct {
 
 // Halt is why a goal cannot go on. As an error, it blocks the goal.
 type Halt struct {
-	Reason Reason `json:"reason"`
-	Detail string `json:"detail"`
+	Reason    Reason       `json:"reason"`
+	Detail    string       `json:"detail"`
+	DetailMsg *msg.Message `json:"detail_msg,omitempty"`
 }
 
 func (h *Halt) Error() string { return h.Detail }
 
-func halt(reason Reason, format string, args ...any) *Halt {
-	return &Halt{reason, fmt.Sprintf(format, args...)}
-}
+func (h *Halt) Unwrap() error { return h.message() }
+
+// message is the Detail, which has no code if an earlier version stored it.
+func (h *Halt) message() *msg.Message { return cmp.Or(h.DetailMsg, msg.Plain(h.Detail)) }
+
+func halt(reason Reason, detail *msg.Message) *Halt { return &Halt{reason, detail.Error(), detail} }
 
 // Title is the start of the objective.
 func (g Goal) Title() string {

@@ -114,7 +114,7 @@ func (w *worker) observe(e event.Event) {
 		note = func(d *draft) { d.plan(data.Steps) }
 	case *event.RunFinished:
 		run := &Run{ID: e.Run, Outcome: data.Outcome, Code: data.Code, Steps: data.Steps, Tokens: data.Charge.Tokens, Files: len(data.Files)}
-		note = func(d *draft) { d.add(Entry{Kind: KindRun, Run: run, Text: data.Reason}) }
+		note = func(d *draft) { d.add(Entry{Kind: KindRun, Run: run, Text: data.Reason, TextMsg: data.ReasonMsg}) }
 	}
 	if note != nil {
 		// The run's own budget holds meanwhile, and no further run starts before a save has succeeded.

@@ -3,12 +3,12 @@ package goal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
 	"ambit/internal/app"
 	"ambit/internal/goal/proof"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -24,11 +24,11 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 	}
 	if g.unprepared() {
 		if err := w.worktrees.Create(ctx, g.Worktree); err != nil {
-			return halt(ReasonSetup, "The worktree cannot be made: %v", err)
+			return halt(ReasonSetup, msg.New("goal.no_worktree", "The worktree cannot be made: {cause}", err))
 		}
 	}
 	if _, err := os.Stat(g.Folder()); err != nil {
-		return fmt.Errorf("the goal's folder is gone: %w", err)
+		return msg.New("goal.folder_gone", "the goal's folder is gone: {cause}", err)
 	}
 	if err := w.recount(ctx); err != nil {
 		return err
@@ -61,7 +61,7 @@ func (w *worker) requireSandbox(ctx context.Context) error {
 	}
 	level, err := w.env.Commands.Level(ctx)
 	if err == nil && level != tool.SandboxFull && level != w.env.Sandbox {
-		return fmt.Errorf("the checks run the model's code, and the full sandbox does not work here (`ambit doctor` says why). To accept that, choose --sandbox %s", level)
+		return msg.New("goal.weak_sandbox", "the checks run the model's code, and the full sandbox does not work here (`ambit doctor` says why). To accept that, choose --sandbox {level}", level)
 	}
 	return err
 }
@@ -99,15 +99,15 @@ func (w *worker) setUp(ctx context.Context, argv []string) error {
 		return nil
 	}
 	notify, line := w.handle.Notify, proc.Join(argv)
-	notify("Setting the worktree up: " + line)
+	notify(msg.New("goal.setting_up", "Setting the worktree up: {command}", line))
 	in := tool.Invocation{Run: store.NewID(), RunTitle: "Set the worktree up", Notice: notify}
 	verdict, err := w.env.Commands.Verify(ctx, in, command.UserCommand{Argv: argv, Network: true})
 	if err != nil {
-		return halt(ReasonSetup, "The set-up command `%s` did not run: %v", line, err)
+		return halt(ReasonSetup, msg.New("goal.setup_not_run", "The set-up command `{command}` did not run: {cause}", line, err))
 	}
 	err = w.save(ctx, func(d *draft) { d.add(Entry{Kind: KindSetup, Text: "$ " + line + "\n" + verdict.Text}) })
 	if verdict.IsError {
-		err = errors.Join(halt(ReasonSetup, "The set-up command `%s` failed:\n%s", line, truncate.Start(verdict.Text, maxNote)), err)
+		err = errors.Join(halt(ReasonSetup, msg.New("goal.setup_failed", "The set-up command `{command}` failed:\n{output}", line, truncate.Start(verdict.Text, maxNote))), err)
 	}
 	return err
 }

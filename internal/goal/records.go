@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -19,9 +19,9 @@ type draft struct {
 func (d *draft) add(e Entry) { d.entries = append(d.entries, e) }
 
 // setState puts the goal in a state.
-func (d *draft) setState(state State, reason Reason, detail string) {
-	d.State, d.Reason, d.Detail = state, reason, detail
-	d.add(Entry{Kind: KindState, State: state, Reason: reason, Text: detail})
+func (d *draft) setState(state State, reason Reason, detail *msg.Message) {
+	d.State, d.Reason, d.Detail, d.DetailMsg = state, reason, detail.Error(), detail
+	d.add(Entry{Kind: KindState, State: state, Reason: reason, Text: d.Detail, TextMsg: detail})
 }
 
 func (d *draft) encode() (store.Goal, []store.GoalEntry, error) {
@@ -47,7 +47,8 @@ func (d *draft) encode() (store.Goal, []store.GoalEntry, error) {
 func decode(record store.Goal) Goal {
 	g := Goal{ID: record.ID, Workspace: record.Workspace, State: State(record.State), Created: record.Created, Updated: record.Updated}
 	if err := errors.Join(json.Unmarshal(record.Data, &g), json.Unmarshal(record.Terms, &g.Terms)); err != nil {
-		g.State, g.Reason, g.Detail = Abandoned, "", fmt.Sprintf("Its record is damaged: %v.", err)
+		g.DetailMsg = msg.New("goal.damaged", "Its record is damaged: {cause}.", err)
+		g.State, g.Reason, g.Detail = Abandoned, "", g.DetailMsg.Text
 	}
 	return g
 }

@@ -2,17 +2,17 @@ package goal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"ambit/internal/change"
 	"ambit/internal/goal/worktree"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/tool"
 )
 
 // ErrStale refuses to apply or keep another result than the one that was reviewed.
-var ErrStale = errors.New("the worktree has changed since you reviewed it; look at the diff again")
+var ErrStale = msg.New("goal.changed_since_review", "the worktree has changed since you reviewed it; look at the diff again")
 
 // Diff is part of all that a goal has changed.
 type Diff struct {
@@ -21,7 +21,7 @@ type Diff struct {
 	// Tree identifies a worktree's result.
 	Tree string
 	// Omitted names, each with the reason, what has changed and is no part of the result.
-	Omitted []string
+	Omitted []*msg.Message
 	// Unchecked says that the goal has checks, and that they have not passed on this result of its worktree.
 	Unchecked bool
 }
@@ -86,14 +86,14 @@ func (s *Service) worktreeDiff(ctx context.Context, g Goal, offset, limit int, m
 func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktree.Result, error) {
 	switch {
 	case g.Worktree == nil:
-		return nil, wrongState("the goal has no worktree: its changes are in the folder itself")
+		return nil, wrongState(msg.New("goal.in_place", "the goal has no worktree: its changes are in the folder itself"))
 	case g.Fate == Elsewhere:
-		return nil, wrongState("the goal's worktree stayed where the goal was exported")
+		return nil, wrongState(msg.New("goal.worktree_not_exported", "the goal's worktree stayed where the goal was exported"))
 	}
 	result, err := s.worktrees.Result(ctx, g.Worktree)
 	switch {
 	case err != nil && ctx.Err() == nil:
-		return nil, wrongState("%v", err)
+		return nil, wrongState(err)
 	case err == nil && reviewed != "" && reviewed != result.Tree:
 		return nil, ErrStale
 	}
@@ -105,7 +105,7 @@ type Settlement struct {
 	Goal Goal
 	worktree.Applied
 	// Omitted, which went with the worktree, and Unchecked are as in Diff.
-	Omitted   []string
+	Omitted   []*msg.Message
 	Unchecked bool
 }
 
@@ -137,7 +137,7 @@ func (s *Service) Keep(ctx context.Context, id, reviewed string) (Settlement, er
 			return nil, err
 		}
 		if len(result.Differences) == 0 {
-			return nil, wrongState("the goal has changed nothing, so there is nothing to keep; discard it")
+			return nil, wrongState(msg.New("goal.nothing_to_keep", "the goal has changed nothing, so there is nothing to keep; discard it"))
 		}
 		return result, result.Commit(ctx, fmt.Sprintf("%s\n\n%s\n", g.Title(), g.Summary))
 	})
@@ -158,7 +158,7 @@ func (s *Service) Discard(ctx context.Context, id string) (Settlement, error) {
 func (s *Service) closeWorktree(ctx context.Context, id string, fate Fate, do func(*Goal, *Settlement) (*worktree.Result, error)) (out Settlement, err error) {
 	err = s.whileInactive(ctx, id, func(g Goal) error {
 		if g.Fate != "" && g.Fate != Elsewhere && g.Fate != fate && fate != Applied || g.Fate == Kept && fate == Kept {
-			return wrongState("the goal's worktree is %s already", g.Fate)
+			return wrongState(msg.New("goal.settled", "the goal's worktree is {fate} already", g.Fate.message()))
 		}
 		result, err := do(&g, &out)
 		if err != nil {
@@ -175,7 +175,7 @@ func (s *Service) closeWorktree(ctx context.Context, id string, fate Fate, do fu
 		}
 		ctx := context.WithoutCancel(ctx)
 		if err := s.worktrees.Remove(ctx, g.Worktree, fate == Kept, s.app.Caches(ctx, g.Folder())...); err != nil {
-			return fmt.Errorf("the result is %s, but the worktree %s could not be removed: %w", fate, g.Worktree.Top, err)
+			return msg.New("goal.worktree_not_removed", "the result is {fate}, but the worktree {folder} could not be removed: {cause}", fate.message(), g.Worktree.Top, err)
 		}
 		return nil
 	})
@@ -192,6 +192,16 @@ func (d *draft) setWorktreeState(fate Fate) {
 	case d.Reason == ReasonReview && fate != Discarded:
 		d.accept()
 	case !d.Over():
-		d.setState(Abandoned, "", fmt.Sprintf("Its worktree was %s before it was complete.", fate))
+		d.setState(Abandoned, "", msg.New("goal.settled_early", "Its worktree was {fate} before it was complete.", fate.message()))
 	}
+}
+
+func (f Fate) message() *msg.Message {
+	switch f {
+	case Applied:
+		return msg.New("goal.applied", "applied")
+	case Kept:
+		return msg.New("goal.kept", "kept")
+	}
+	return msg.New("goal.discarded", "discarded")
 }

@@ -13,6 +13,7 @@ import (
 	"ambit/internal/agent"
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/truncate"
 )
@@ -78,7 +79,7 @@ func (w *worker) run(ctx context.Context) (*event.RunFinished, error) {
 		}
 	}
 	if request.Fresh && w.last != nil {
-		w.handle.Notify("The goal is not complete. The next run starts from the objective, the plan and the last checkpoint.")
+		w.handle.Notify(msg.New("goal.next_run", "The goal is not complete. The next run starts from the objective, the plan and the last checkpoint."))
 	}
 	run, err := w.handle.Start(ctx, request)
 	if err != nil {
@@ -175,29 +176,31 @@ func (g Goal) reasonToStop(end *event.RunFinished) *Halt {
 	idle := g.Progress.IdleRuns
 	switch {
 	case end.Outcome == event.Parked:
-		return halt(ReasonApproval, "An action waits for your approval.")
+		return halt(ReasonApproval, msg.New("goal.waits_for_approval", "An action waits for your approval."))
 	case end.Code == "unauthorized":
-		return halt(ReasonUnauthorized, "%s", sentence(errors.New(end.Reason)))
+		return halt(ReasonUnauthorized, sentence(end.Why()))
 	case end.Outcome == event.Failed && (end.Steps == 0 || end.Code == "refusal" || idle >= maxIdleRuns):
 		// After some steps, it may be a connection that dropped or a context that a fresh run empties.
-		return halt(ReasonFailed, "%s", sentence(errors.New(end.Reason)))
+		return halt(ReasonFailed, sentence(end.Why()))
 	case end.Outcome == event.Interrupted || g.exhausted() != nil:
 		return nil //nolint:nilerr // the budget's halt comes before the next run
 	case idle > 0 && len(end.Denied) > 0:
 		denial := end.Denied[0]
 		if denial.Flags == "" {
-			return halt(ReasonDenied, "Nobody was there to allow this, and only a person can: %s.", denial.Subject)
+			return halt(ReasonDenied, msg.New("goal.needs_person", "Nobody was there to allow this, and only a person can: {subject}.", denial.Subject))
 		}
-		return halt(ReasonDenied, "Nobody was there to allow this: %s. Resume with %s.", denial.Subject, denial.Flags)
+		return halt(ReasonDenied, msg.New("goal.needs_flags", "Nobody was there to allow this: {subject}. Resume with {flags}.", denial.Subject, denial.Flags))
 	case idle >= maxIdleRuns:
-		return halt(ReasonNoProgress, "%d runs in a row changed no file and finished no step of the plan.", idle)
+		return halt(ReasonNoProgress, msg.New("goal.no_progress", "{count} runs in a row changed no file and finished no step of the plan.", idle))
 	}
 	return nil
 }
 
 // sentence starts an error's text with a capital and ends it with a full stop.
-func sentence(err error) string {
-	text := strings.TrimSuffix(err.Error(), ".")
+func sentence(err error) *msg.Message {
+	m := *msg.Of(err)
+	text := strings.TrimSuffix(m.Text, ".")
 	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:] + "."
+	m.Text = string(unicode.ToUpper(first)) + text[size:] + "."
+	return &m
 }

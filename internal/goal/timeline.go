@@ -10,6 +10,7 @@ import (
 	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/goal/proof"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -47,6 +48,7 @@ type Entry struct {
 	Reason      Reason             `json:"reason,omitempty"`
 	Fate        Fate               `json:"fate,omitempty"`
 	Text        string             `json:"text,omitempty"`
+	TextMsg     *msg.Message       `json:"text_msg,omitempty"`
 	Run         *Run               `json:"run,omitempty"`
 	Plan        *Plan              `json:"plan,omitempty"`
 	Checkpoint  *Checkpoint        `json:"checkpoint,omitempty"`

@@ -3,10 +3,10 @@ package goal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"ambit/internal/goal/proof"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
 )
@@ -78,14 +78,16 @@ func (w *worker) checkpoint(ctx context.Context, _ tool.Invocation, note string)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return tool.Result{Text: "The checkpoint is saved.", Summary: fmt.Sprintf("number %d", w.goal().Progress.Checkpoints-1)}, nil
+	return tool.Result{Text: "The checkpoint is saved."}.WithSummary(msg.New("summary.checkpoint", "number {number}", w.goal().Progress.Checkpoints-1)), nil
 }
 
 func (w *worker) block(ctx context.Context, _ tool.Invocation, reason string) (tool.Result, error) {
 	if reason == "" {
 		return tool.Result{}, errors.New("The reason is empty. Say what you need from the user.")
 	}
-	if err := w.save(ctx, func(d *draft) { d.Progress.Stuck = halt(ReasonModel, "The model says: %s", reason) }); err != nil {
+	if err := w.save(ctx, func(d *draft) {
+		d.Progress.Stuck = halt(ReasonModel, msg.New("goal.model_says", "The model says: {reason}", reason))
+	}); err != nil {
 		return tool.Result{}, err
 	}
 	return tool.Result{Text: "The goal stops here, and the user is told why.", EndsRun: true}, nil
@@ -115,12 +117,15 @@ func (w *worker) finish(ctx context.Context, in tool.Invocation, summary string)
 	}
 	switch g := w.goal(); {
 	case len(g.Checks) == 0:
-		result.Text, result.Summary, result.EndsRun = "The goal has no checks, so the user will review your work.", "no checks", true
+		result.Text, result.EndsRun = "The goal has no checks, so the user will review your work.", true
+		result = result.WithSummary(msg.New("summary.no_checks", "no checks"))
 	case out.Passed:
-		result.Text, result.Summary, result.EndsRun = "The checks passed.", "passed", true
+		result.Text, result.EndsRun = "The checks passed.", true
+		result = result.WithSummary(msg.New("summary.passed", "passed"))
 	default:
 		result.Text = "The goal is not complete: the checks failed. Mend the cause, not the checks, and call finish_goal again. Your background commands were stopped.\n\n" + out.Failures()
-		result.Summary, result.IsError, result.EndsRun = "failed", true, g.Progress.Stuck != nil
+		result.IsError, result.EndsRun = true, g.Progress.Stuck != nil
+		result = result.WithSummary(msg.New("summary.failed", "failed"))
 	}
 	return result, nil
 }
@@ -158,7 +163,7 @@ func (w *worker) checkedTree(ctx context.Context, receipt *proof.Receipt) (strin
 		return "", err
 	}
 	for _, omitted := range result.Omitted[:min(len(result.Omitted), maxOmitted)] {
-		receipt.Notes = append(receipt.Notes, "The checks could use this, but the result leaves it out: "+omitted)
+		receipt.Note(msg.New("receipt.omitted", "The checks could use this, but the result leaves it out: {path}", omitted))
 	}
 	return result.Tree, nil
 }
@@ -177,6 +182,6 @@ func (d *draft) claim(out proof.Outcome, summary string) {
 	d.Summary, p.Proven, p.Failures = "", "", truncate.Start(out.Failures(), maxFailures)
 	p.FailedClaims++
 	if p.SameClaims++; p.FailedClaims >= maxFailedClaims || p.SameClaims >= maxSameClaims {
-		p.Stuck = halt(ReasonChecks, "The model claimed success %d times in a row, and the checks failed each time.", p.FailedClaims)
+		p.Stuck = halt(ReasonChecks, msg.New("goal.checks_keep_failing", "The model claimed success {count} times in a row, and the checks failed each time.", p.FailedClaims))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/goal/proof"
+	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/vault"
@@ -102,7 +103,7 @@ func (w *worker) workAndRecord(outer context.Context, conversation store.Convers
 		// It is closed last, so that whoever sees the conversation become idle finds the goal's new state.
 		defer func() {
 			if err := w.handle.Close(); err != nil && w.Publish != nil {
-				w.Publish(event.Event{Conversation: w.id, Time: time.Now(), Data: &event.Notice{Text: err.Error()}})
+				w.Publish(event.Event{Conversation: w.id, Time: time.Now(), Data: event.NewNotice(msg.Of(err))})
 			}
 		}()
 	}
@@ -122,7 +123,7 @@ func (w *worker) workAndRecord(outer context.Context, conversation store.Convers
 }
 
 // errStoppedElsewhere stops a worker whose goal somebody else has paused or abandoned.
-var errStoppedElsewhere = errors.New("the goal is no longer active")
+var errStoppedElsewhere = msg.New("goal.no_longer_active", "the goal is no longer active")
 
 // conclude puts the goal in the state that its work has ended in: completed if there is no error.
 func (d *draft) conclude(err error) {
@@ -130,15 +131,15 @@ func (d *draft) conclude(err error) {
 	switch {
 	case err == nil && len(d.Checks) == 0:
 		d.Progress.Proven = ""
-		d.setState(Blocked, ReasonReview, "The model says that it is done. The goal has no checks, so it needs your review.")
+		d.setState(Blocked, ReasonReview, msg.New("goal.needs_review", "The model says that it is done. The goal has no checks, so it needs your review."))
 	case err == nil:
 		d.Progress.Proven = ""
-		d.setState(Completed, "", "Ambit ran the checks, and they passed.")
+		d.setState(Completed, "", msg.New("goal.passed", "Ambit ran the checks, and they passed."))
 	case errors.Is(err, errStoppedElsewhere): // and resumed since, so the next worker takes over
 	case errors.Is(err, session.ErrStopped):
-		d.setState(Paused, "", "")
+		d.setState(Paused, "", nil)
 	case stopped != nil:
-		d.setState(Blocked, stopped.Reason, stopped.Detail)
+		d.setState(Blocked, stopped.Reason, stopped.message())
 	case errors.Is(err, session.ErrUntrusted):
 		d.setState(Blocked, ReasonUntrusted, sentence(err))
 	case errors.Is(err, vault.ErrLocked):

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 )
@@ -19,7 +20,7 @@ func (im *importer) automation(theirs store.AutomationRecord) (err error) {
 	unreadable := func(encoded string) bool { return policy.DecodeRule(encoded).Encode() != encoded }
 	if err != nil || !store.IsAutomationID(theirs.ID) || theirs.Name == "" || slices.ContainsFunc(theirs.Grants, unreadable) ||
 		!slices.Contains(policy.Approvals(), policy.Approval(theirs.Approval)) {
-		return bad("the automation %q cannot be read", theirs.Name)
+		return bad(msg.New("import.automation", "the automation {name:q} cannot be read", theirs.Name))
 	}
 	added, err := im.in.Automation(theirs)
 	if added {

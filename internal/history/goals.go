@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -26,7 +27,7 @@ func (im *importer) goal(theirs store.GoalRecord) error {
 	var fields map[string]json.RawMessage
 	known := slices.Contains([]string{"active", "paused", "blocked", "completed", "abandoned"}, theirs.State)
 	if !known || json.Unmarshal(theirs.Data, &fields) != nil || fields == nil {
-		return bad("goal %q cannot be read", theirs.ID)
+		return bad(msg.New("import.goal", "goal {id:q} cannot be read", theirs.ID))
 	}
 	return im.in.Goal(theirs)
 }

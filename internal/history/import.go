@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -15,12 +14,13 @@ import (
 	"golang.org/x/text/transform"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 )
 
 // ErrBadExport says that what was given to Import is not a whole export.
-var ErrBadExport = errors.New("nothing was imported")
+var ErrBadExport = msg.New("import.refused", "nothing was imported")
 
 // ImportOptions say how to take in an export.
 type ImportOptions struct {
@@ -65,8 +65,8 @@ type importer struct {
 	seqs         map[int64]int64
 }
 
-func bad(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrBadExport, fmt.Sprintf(format, args...))
+func bad(cause error) error {
+	return msg.New("error.because", "{what}: {cause}", ErrBadExport, cause)
 }
 
 func (im *importer) read(source io.Reader) error {
@@ -75,25 +75,25 @@ func (im *importer) read(source io.Reader) error {
 	lines := json.NewDecoder(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	var first line
 	if err := lines.Decode(&first); err != nil || first.Format == 0 {
-		return bad("this is not an export of all of Ambit's data")
+		return bad(msg.New("import.not_export", "this is not an export of all of Ambit's data"))
 	} else if first.Format > exportFormat {
-		return bad("this export is from a newer Ambit; upgrade first")
+		return bad(msg.New("import.newer", "this export is from a newer Ambit; upgrade first"))
 	}
 	limited.N = math.MaxInt64
 	for number := 2; ; number++ {
 		var next line
 		switch err := lines.Decode(&next); {
 		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-			return bad("the export is cut short; make it again")
+			return bad(msg.New("import.cut_short", "the export is cut short; make it again"))
 		case err != nil:
-			return bad("line %d cannot be read: %v", number, err)
+			return bad(msg.New("import.line", "line {line} cannot be read: {cause}", number, err))
 		case next.End && lines.More():
-			return bad("line %d ends the export, but more follows", number)
+			return bad(msg.New("import.after_end", "line {line} ends the export, but more follows", number))
 		case next.End:
 			return nil
 		}
 		if err := im.take(next); err != nil {
-			return fmt.Errorf("%w (line %d)", err, number)
+			return msg.New("import.at_line", "{cause} (line {line})", err, number)
 		}
 	}
 }
@@ -116,14 +116,14 @@ func (im *importer) take(l line) error {
 	case l.Provider != nil || l.Workspace != nil || l.Rule != nil:
 		im.permits = append(im.permits, l)
 	case l.Audit == nil: // the audit trail tells what happened on this machine
-		return bad("a record is of no known kind")
+		return bad(msg.New("import.unknown_record", "a record is of no known kind"))
 	}
 	return nil
 }
 
 func (im *importer) preferences(theirs store.Settings) error {
 	if !slices.Contains([]string{"", "light", "dark"}, theirs.Theme) || !slices.Contains([]string{"", "en", "ko"}, theirs.Language) {
-		return bad("the theme or the language is unknown")
+		return bad(msg.New("import.appearance", "the theme or the language is unknown"))
 	}
 	return im.in.Settings(func(ours *store.Settings) {
 		ours.Theme, ours.Language = cmp.Or(ours.Theme, theirs.Theme), cmp.Or(ours.Language, theirs.Language)
@@ -133,7 +133,7 @@ func (im *importer) preferences(theirs store.Settings) error {
 
 func (im *importer) price(p store.Price) error {
 	if p.Provider == "" || p.Model == "" || min(p.Input, p.Output, *cmp.Or(p.Cached, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)) < 0 {
-		return bad("a price lacks its model or is negative")
+		return bad(msg.New("import.price", "a price lacks its model or is negative"))
 	}
 	added, err := im.in.Price(p)
 	if added {
@@ -147,10 +147,10 @@ func (im *importer) begin(theirs exportedConversation) error {
 	c, settings := theirs.Conversation, theirs.Settings
 	fresh := store.NewConversation("")
 	if len(c.ID) != len(fresh.ID) || strings.Trim(c.ID, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
-		return bad("%q is not a conversation's id", c.ID)
+		return bad(msg.New("import.conversation_id", "{id:q} is not a conversation's id", c.ID))
 	}
 	if settings.Mode != "" && !slices.Contains(policy.Modes(), policy.Mode(settings.Mode)) {
-		return bad("%q is no run mode", settings.Mode)
+		return bad(msg.New("import.mode", "{mode:q} is no run mode", settings.Mode))
 	}
 	c.MaskKey, settings.BaseURL, settings.Approval = fresh.MaskKey, "", ""
 	added, err := im.in.Conversation(c, settings)
@@ -164,7 +164,7 @@ func (im *importer) begin(theirs exportedConversation) error {
 
 func (im *importer) event(theirs exportedEvent) (err error) {
 	if im.conversation == "" {
-		return bad("an event comes before any conversation")
+		return bad(msg.New("import.early_event", "an event comes before any conversation"))
 	}
 	if im.seqs == nil {
 		return nil
@@ -173,13 +173,13 @@ func (im *importer) event(theirs exportedEvent) (err error) {
 	switch data := e.Data.(type) {
 	case *event.Damaged:
 		if theirs.Type != data.Type() {
-			return bad("an event cannot be read: %s", data.Problem)
+			return bad(msg.New("import.event", "an event cannot be read: {problem}", data.Problem))
 		}
 	case *event.Restored, *event.Configured:
-		return bad("a %s event belongs to no conversation", theirs.Type)
+		return bad(msg.New("import.stray_event", "a {type} event belongs to no conversation", theirs.Type))
 	case *event.Rewound:
 		if data.To = im.seqs[data.To]; data.To == 0 {
-			return bad("a rewind names no earlier event")
+			return bad(msg.New("import.rewind", "a rewind names no earlier event"))
 		}
 	case *event.Decision:
 		data.Rules = nil // they would hold in later runs

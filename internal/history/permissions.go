@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ambit/internal/endpoint"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/provider"
@@ -60,7 +61,7 @@ func (im *importer) services(theirs store.Settings) error {
 	if wanted {
 		var err error
 		if search.BaseURL, _, err = provider.CheckURL(search.BaseURL); err != nil {
-			return bad("the search service: %v", err)
+			return bad(msg.New("import.search", "the search service: {cause}", err))
 		}
 	}
 	// With providers here, the oldest is the default, and must stay so.
@@ -86,10 +87,10 @@ func (im *importer) provider(p store.Provider) error {
 		p.BaseURL, _, err = provider.CheckURL(p.BaseURL)
 	}
 	if err = cmp.Or(endpoint.CheckName(p.Name), err); err != nil {
-		return bad("provider %q: %v", p.Name, err)
+		return bad(msg.New("import.provider", "provider {name:q}: {cause}", p.Name, err))
 	}
 	if !onDevice && !slices.Contains(provider.Protocols(), provider.Protocol(p.Protocol)) {
-		return bad("provider %q has an unknown protocol", p.Name)
+		return bad(msg.New("import.protocol", "provider {name:q} has an unknown protocol", p.Name))
 	}
 	return im.listing("provider", "", p.Name+" at "+cmp.Or(p.BaseURL, "this device"))(im.in.Provider(p))
 }
@@ -102,7 +103,7 @@ func absolute(dir string) bool {
 func (im *importer) workspace(w exportedWorkspace) error {
 	levels := []tool.Sandbox{"", tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff}
 	if !absolute(w.Workspace) || !slices.Contains(policy.Approvals(), policy.Approval(w.Approval)) || !slices.Contains(levels, tool.Sandbox(w.Sandbox)) {
-		return bad("the trust of %q cannot be read", w.Workspace)
+		return bad(msg.New("import.trust", "the trust of {workspace:q} cannot be read", w.Workspace))
 	}
 	what := "approval mode " + w.Approval + ", sandbox " + cmp.Or(w.Sandbox, "best")
 	if err := im.listing("trust", w.Workspace, what)(im.in.Trust(w.Trust)); err != nil {
@@ -111,7 +112,7 @@ func (im *importer) workspace(w exportedWorkspace) error {
 	for _, text := range w.Grants {
 		grant, err := sandbox.ParseGrant(text)
 		if err != nil {
-			return bad("a grant of %s: %v", w.Workspace, err)
+			return bad(msg.New("import.grant", "a grant of {workspace}: {cause}", w.Workspace, err))
 		}
 		if err := im.listing("grant", w.Workspace, grant.String())(im.in.Grant(w.Workspace, grant.String())); err != nil {
 			return err
@@ -123,7 +124,7 @@ func (im *importer) workspace(w exportedWorkspace) error {
 func (im *importer) rule(theirs exportedRule) error {
 	rule := policy.DecodeRule(theirs.Encoded)
 	if !absolute(theirs.Workspace) || rule.Encode() != theirs.Encoded {
-		return bad("a rule of %q cannot be read", theirs.Workspace)
+		return bad(msg.New("import.rule", "a rule of {workspace:q} cannot be read", theirs.Workspace))
 	}
 	return im.listing("rule", theirs.Workspace, describeRule(rule))(im.in.Rule(theirs.Workspace, theirs.Encoded))
 }

@@ -5,6 +5,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -31,7 +32,7 @@ func (r Restorer) restore(ctx context.Context, selection change.Selection, resto
 	if len(report.Restored) > 0 {
 		restored.Workspace, restored.Of, restored.Files = r.Workspace, report.Run.ID, report.Restored
 		if err := r.Store.AppendAudit(context.WithoutCancel(ctx), &restored); err != nil {
-			report.Notes = append(report.Notes, "This is missing from the audit trail: "+err.Error())
+			report.Notes = append(report.Notes, msg.New("undo.not_audited", "This is missing from the audit trail: {cause}", err))
 		}
 	}
 	return report, err

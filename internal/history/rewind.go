@@ -3,11 +3,11 @@ package history
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"ambit/internal/change"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -31,7 +31,7 @@ func (r Restorer) Rewind(ctx context.Context, conversation string, seq int64, co
 		}
 		report, err := r.restore(ctx, selection, restored)
 		if err != nil && !errors.Is(err, change.ErrNothingToDo) {
-			return total, fmt.Errorf("run %s could not be undone, though those after it were: %w", selection.Run, err)
+			return total, msg.New("undo.earlier_run_failed", "run {id} could not be undone, though those after it were: {cause}", selection.Run, err)
 		}
 		total.Restored, total.Notes = append(total.Restored, report.Restored...), append(total.Notes, report.Notes...)
 		for _, conflict := range report.Conflicts {

@@ -5,7 +5,6 @@ package imaging
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"image"
 	_ "image/gif" // registers the format
@@ -19,6 +18,7 @@ import (
 	_ "golang.org/x/image/webp" // registers the format
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 const (
@@ -108,21 +108,21 @@ func fits(data []byte, kind string, size image.Point) bool {
 
 func decode(data []byte, kind string) (image.Image, error) {
 	if kind == "" {
-		return nil, errors.New("is not a PNG, JPEG, GIF or WebP file")
+		return nil, msg.New("image.unknown_format", "is not a PNG, JPEG, GIF or WebP file")
 	}
 	if len(data) > MaxInput {
-		return nil, fmt.Errorf("is over the limit of %d MB", MaxInput>>20)
+		return nil, msg.New("image.too_large", "is over the limit of {limit} MB", MaxInput>>20)
 	}
 	config, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err == nil && int64(config.Width)*int64(config.Height) > maxPixels {
-		return nil, fmt.Errorf("is %dx%d, over the limit of %d million pixels", config.Width, config.Height, maxPixels/1_000_000)
+		return nil, msg.New("image.too_many_pixels", "is {width}x{height}, over the limit of {limit} million pixels", config.Width, config.Height, maxPixels/1_000_000)
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
-		return nil, fmt.Errorf("is damaged, or a kind of %s that cannot be read (%w)", Format(kind), err)
+		return nil, msg.New("image.damaged", "is damaged, or a kind of {kind} that cannot be read ({cause})", Format(kind), err)
 	}
 	if decoded.Bounds().Empty() {
-		return nil, errors.New("is empty")
+		return nil, msg.New("image.empty", "is empty")
 	}
 	return decoded, nil
 }

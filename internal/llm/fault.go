@@ -1,8 +1,9 @@
 package llm
 
 import (
-	"fmt"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // Fault is a kind of failure after which a request is worth making again.
@@ -28,18 +29,22 @@ const (
 )
 
 // ErrPossibleOverflow is an ErrContextOverflow that the provider's words only suggest.
-var ErrPossibleOverflow = fmt.Errorf("it may be that %w", ErrContextOverflow)
+var ErrPossibleOverflow = msg.New("model.maybe_overflow", "it may be that {cause}", ErrContextOverflow)
 
 // RetryableError is a failure that the next Stream may not meet. A Model never
 // waits and tries again by itself: its caller decides, and counts the cost.
 type RetryableError struct {
 	Fault Fault
 	// Reason says what went wrong, as a clause, and Advice what the user can do if it persists, as a sentence.
-	Reason, Advice string
+	Reason, Advice *msg.Message
 	// Wait is how long the provider asks to wait, or zero.
 	Wait time.Duration
 	// Feedback is what the model should be told before it tries again, if anything.
 	Feedback string
 }
 
-func (e *RetryableError) Error() string { return e.Reason + ". " + e.Advice }
+func (e *RetryableError) Error() string { return e.Unwrap().Error() }
+
+func (e *RetryableError) Unwrap() error {
+	return msg.New("error.advised", "{cause}. {advice}", e.Reason, e.Advice)
+}

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
+
+	"ambit/internal/msg"
 )
 
 // Model is one model at one endpoint, opened for one conversation. It is not
@@ -69,7 +70,12 @@ const (
 type Delta struct {
 	Kind DeltaKind
 	Text string
+	// Notice is the Text of a DeltaNotice, with its code.
+	Notice *msg.Message
 }
+
+// Notice makes a DeltaNotice.
+func Notice(m *msg.Message) Delta { return Delta{Kind: DeltaNotice, Text: m.Text, Notice: m} }
 
 // Stop says why a reply ended.
 type Stop string
@@ -129,6 +135,6 @@ func (c Charge) Add(other Charge) Charge { return Charge{c.Tokens + other.Tokens
 
 // Failures that callers handle. A driver's error wraps one where it applies.
 var (
-	ErrContextOverflow = errors.New("the conversation no longer fits the model's context window")
-	ErrUnauthorized    = errors.New("the provider refused the API key")
+	ErrContextOverflow = msg.New("model.overflow", "the conversation no longer fits the model's context window")
+	ErrUnauthorized    = msg.New("model.unauthorized", "the provider refused the API key")
 )

@@ -16,8 +16,11 @@ import (
 // A message survives wrapping, for as long as the wrapper's text holds its text. A wrapper that
 // masks or replaces the text hides the message, so that no parameter tells more than the text does.
 func Of(err error) *Message {
-	if m, ok := err.(*Message); ok || err == nil { //nolint:errorlint // each level of the chain is looked at in turn
-		return m
+	if err == nil {
+		return nil
+	}
+	if own, ok := err.(interface{ message() *Message }); ok { //nolint:errorlint // each level of the chain is looked at in turn
+		return own.message()
 	}
 	text := err.Error()
 	if m := ofSystem(err); m != nil {
@@ -38,6 +41,9 @@ func Of(err error) *Message {
 	}
 	return &Message{Text: text}
 }
+
+// Mark returns an error with err's message, in which errors.Is also finds kind.
+func Mark(err, kind error) error { return Of(err).Wrapping(errors.Join(err, kind)) }
 
 func unwrap(err error) []error {
 	switch err := err.(type) { //nolint:errorlint // one level only

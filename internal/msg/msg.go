@@ -1,7 +1,7 @@
 // Package msg gives each sentence that a person reads a stable code and named
 // parameters, so that a program can act on it and the workbench can translate it.
 //
-//	return msg.New("vault.unreadable", "cannot read {path}: {cause}", path, err)
+//	return msg.New("app.unreadable", "cannot read {name}: {cause}", name, err)
 //
 // Each {name} takes the next argument. {name:q} formats it with that verb of package fmt.
 // The code and the text are constants: test/messages reads them from the source, and
@@ -12,8 +12,11 @@
 package msg
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -90,57 +93,92 @@ func (m *Message) Error() string {
 }
 
 // Unwrap returns the errors among the arguments, and those given to Wrapping.
-func (m *Message) Unwrap() []error { return m.causes }
+func (m *Message) Unwrap() []error {
+	if m == nil {
+		return nil
+	}
+	return m.causes
+}
+
+// message lets Of find a Message that another error embeds.
+func (m *Message) message() *Message { return m }
 
 // Wrapping returns a copy in which errors.Is and errors.As also find cause, though the text leaves it out.
 func (m *Message) Wrapping(cause error) *Message {
+	if cause == nil {
+		return m
+	}
 	wrapped := *m
 	wrapped.causes = []error{m, cause}
 	return &wrapped
 }
 
-// Map returns a copy with the text and every parameter passed through change, as when secrets are masked.
+// Map passes the text through change, as when secrets are masked. If that changes
+// it, the code and the parameters are dropped, since they would tell what was hidden.
 func (m *Message) Map(change func(string) string) *Message {
 	if m == nil {
 		return nil
 	}
-	changed := &Message{Code: m.Code, Text: change(m.Text), causes: []error{m}}
-	if m.Params != nil {
-		changed.Params, _ = mapped(m.Params, change).(map[string]any)
+	if text := change(m.Text); text != m.Text {
+		return &Message{Text: text, causes: []error{m}}
 	}
-	return changed
+	return m
 }
 
-// mapped also takes the maps and lists that nested messages are once they have been read from JSON.
-func mapped(value any, change func(string) string) any {
+// Holds reports whether m, or a message among its parameters, has the code of other. Unlike errors.Is, it works on a stored message.
+func (m *Message) Holds(other *Message) bool { return holds(m, other.Code) }
+
+// holds also takes the maps and lists that nested messages are once they have been read from JSON.
+func holds(value any, code string) bool {
 	switch value := value.(type) {
-	case string:
-		return change(value)
 	case *Message:
-		return value.Map(change)
-	case []*Message:
-		return each(value, func(m *Message) *Message { return m.Map(change) })
-	case []any:
-		return each(value, func(item any) any { return mapped(item, change) })
+		return value != nil && (value.Code == code || holds(slices.Collect(maps.Values(value.Params)), code))
 	case map[string]any:
-		params := make(map[string]any, len(value))
-		for name, param := range value {
-			params[name] = mapped(param, change)
-		}
-		return params
+		params, _ := value["params"].(map[string]any)
+		return value["code"] == code || holds(slices.Collect(maps.Values(params)), code)
+	case []*Message:
+		return slices.ContainsFunc(value, func(m *Message) bool { return holds(m, code) })
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return holds(item, code) })
 	}
-	return value
+	return false
+}
+
+// Plural picks the message that fits a count.
+func Plural(count int, one, other *Message) *Message {
+	if count == 1 {
+		return one
+	}
+	return other
 }
 
 // Texts returns the English text of each message.
-func Texts(messages []*Message) []string { return each(messages, (*Message).Error) }
-
-func each[From, To any](items []From, convert func(From) To) []To {
-	var converted []To
-	for _, item := range items {
-		converted = append(converted, convert(item))
+func Texts(messages []*Message) (texts []string) {
+	for _, m := range messages {
+		texts = append(texts, m.Error())
 	}
-	return converted
+	return texts
+}
+
+// Plains is Plain for each text.
+func Plains(texts []string) (messages []*Message) {
+	for _, text := range texts {
+		messages = append(messages, Plain(text))
+	}
+	return messages
+}
+
+// Join puts messages one after another, leaving out those that are nil. Its code, "joined", needs no translation.
+func Join(separator string, messages ...*Message) *Message {
+	items := slices.DeleteFunc(slices.Clone(messages), func(m *Message) bool { return m == nil })
+	if len(items) < 2 {
+		return cmp.Or(items...)
+	}
+	joined := &Message{Code: "joined", Params: map[string]any{"items": items, "separator": separator}, Text: strings.Join(Texts(items), separator)}
+	for _, item := range items {
+		joined.causes = append(joined.causes, item)
+	}
+	return joined
 }
 
 // Placeholder is a {name} or a {name:verb} in a text.

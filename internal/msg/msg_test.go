@@ -62,6 +62,17 @@ func TestTheUsualSystemErrorsHaveCodesAndKeepTheirText(t *testing.T) {
 	}
 }
 
+func TestAStoredMessageStillHoldsItsCause(t *testing.T) {
+	cause := New("a", "why")
+	m, stored := New("c", "{cause}", Join("; ", Plain("x"), nil, cause)), new(Message)
+	if err := json.Unmarshal([]byte(encoded(t, m)), stored); err != nil {
+		t.Fatal(err)
+	}
+	if !m.Holds(cause) || !stored.Holds(cause) || stored.Holds(New("d", "why")) || Plain("").Holds(cause) {
+		t.Errorf("got %s", encoded(t, stored))
+	}
+}
+
 type masked struct{ error }
 
 func (masked) Error() string   { return "the key *** is wrong" }
@@ -69,13 +80,8 @@ func (m masked) Unwrap() error { return m.error }
 
 func TestWhatIsMaskedInTheTextIsInNoParameter(t *testing.T) {
 	inner := New("a", "the key {key} is wrong", "s3cret")
-	outer := New("b", "{cause} {all}", inner, []*Message{inner})
-	var stored Message
-	if err := json.Unmarshal([]byte(encoded(t, outer)), &stored); err != nil {
-		t.Fatal(err)
-	}
 	mask := strings.NewReplacer("s3cret", "***").Replace
-	for _, m := range []*Message{Of(masked{inner}), outer.Map(mask), stored.Map(mask)} {
+	for _, m := range []*Message{Of(masked{inner}), New("b", "{cause}", inner).Map(mask)} {
 		if got := encoded(t, m); strings.Contains(got, "s3cret") || !strings.Contains(got, "***") {
 			t.Errorf("got %s", got)
 		}

@@ -27,6 +27,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/vault"
 )
 
@@ -36,7 +37,7 @@ const (
 )
 
 // ErrSignIn says that there is no token to be had until the user signs in.
-var ErrSignIn = errors.New("a sign-in is needed")
+var ErrSignIn = msg.New("oauth.sign_in_needed", "a sign-in is needed")
 
 // Grant is what a sign-in yields: a token, and all that refreshing it takes.
 type Grant struct {
@@ -129,13 +130,13 @@ func (s GrantStore) refresh(ctx context.Context, grant *Grant) error {
 	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, egress.HTTPClient(s.HTTP)))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		if status := refusal.Response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
-			return fmt.Errorf("the sign-in could not be renewed: the service answered %d", status)
+			return msg.New("oauth.renewal_refused", "the sign-in could not be renewed: the service answered {status}", status)
 		}
 		return ErrSignIn
 	} else if errors.Is(err, ErrSignIn) {
 		return ErrSignIn
 	} else if err != nil {
-		return fmt.Errorf("the sign-in could not be renewed: %s", egress.FailureReason(err))
+		return msg.New("oauth.renewal_failed", "the sign-in could not be renewed: {cause}", egress.FailureReason(err))
 	}
 	token.RefreshToken = cmp.Or(token.RefreshToken, grant.Token.RefreshToken)
 	grant.Token = *token
@@ -163,7 +164,7 @@ func WithLock(ctx context.Context, locks, name string, work func() error) error 
 	sum := sha256.Sum256([]byte(name))
 	lock := flock.New(filepath.Join(locks, fmt.Sprintf("grant-%x.lock", sum[:8])), flock.SetPermissions(0o600))
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return fmt.Errorf("waiting for another change of the sign-in: %w", err)
+		return msg.New("oauth.busy", "waiting for another change of the sign-in: {cause}", err)
 	}
 	defer lock.Close()
 	return work()

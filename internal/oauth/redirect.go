@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -15,12 +14,14 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 const callbackPath = "/callback"
 
 // ErrUnrelatedURL says that a URL is not the answer to the sign-in under way, which goes on waiting.
-var ErrUnrelatedURL = errors.New("that is not the address at which this sign-in ended. Copy the whole address from the browser, also if its page failed to load")
+var ErrUnrelatedURL = msg.New("oauth.wrong_address", "that is not the address at which this sign-in ended. Copy the whole address from the browser, even if its page failed to load")
 
 // Callback is what the service sent back through the browser.
 type Callback struct {
@@ -53,7 +54,7 @@ func ListenStateless() (*Redirect, error) { return listen(0, callbackPath+"/"+ra
 func listen(port int, route string, stateInPath bool) (*Redirect, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
 	if err != nil {
-		return nil, fmt.Errorf("cannot wait for the browser: %w", err)
+		return nil, msg.New("oauth.cannot_listen", "cannot wait for the browser: {cause}", err)
 	}
 	host := listener.Addr().String()
 	if port != 0 {
@@ -82,7 +83,7 @@ func (r *Redirect) Await(ctx context.Context, link string, show func()) (Callbac
 	parsed, err := url.Parse(link)
 	// The link goes to whatever opens URLs, which would start a program for another scheme.
 	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" {
-		return Callback{}, errors.New("the service's sign-in page is not a web address")
+		return Callback{}, msg.New("oauth.bad_page", "the service's sign-in page is not a web address")
 	}
 	state := parsed.Query().Get("state")
 	if r.stateInPath {
@@ -95,7 +96,7 @@ func (r *Redirect) Await(ctx context.Context, link string, show func()) (Callbac
 		return Callback{}, context.Cause(ctx)
 	case query := <-r.answers:
 		if query.Has("error") {
-			return Callback{}, fmt.Errorf("the service refused: %.200q", cmp.Or(query.Get("error_description"), query.Get("error")))
+			return Callback{}, msg.New("oauth.refused", "the service refused: {said:.200q}", cmp.Or(query.Get("error_description"), query.Get("error")))
 		}
 		return Callback{Code: query.Get("code"), State: query.Get("state"), Issuer: query.Get("iss"), ClientID: query.Get("client_id")}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice/hub"
 	"ambit/internal/provider"
 	"ambit/internal/provider/fit"
@@ -94,7 +95,7 @@ func (l *Library) Describe(runtime provider.Protocol, name string) (llm.ModelInf
 		return llm.ModelInfo{}, err
 	}
 	if runtime == provider.Browser && model.Weights >= browserFile {
-		return llm.ModelInfo{}, refuse("%s is too large for a browser, which takes files under 2 GB. Choose a smaller model, or the provider local", model.Name)
+		return llm.ModelInfo{}, refuse(msg.New("device.too_large_for_browser", "{name} is too large for a browser, which takes files under 2 GB. Choose a smaller model, or the provider local", model.Name))
 	}
 	return l.Info(runtime, model), nil
 }

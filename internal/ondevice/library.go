@@ -23,6 +23,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"ambit/internal/msg"
 	"ambit/internal/ondevice/gguf"
 	"ambit/internal/ondevice/hub"
 )
@@ -35,12 +36,12 @@ const (
 
 // The failures that callers tell apart. A hub.Refusal is a model that cannot be had or used.
 var (
-	ErrUnknown = errors.New("there is no such model on this device")
-	ErrBusy    = errors.New("it is being downloaded")
-	ErrNoSpace = errors.New("there is not enough disk space")
+	ErrUnknown = msg.New("device.unknown", "there is no such model on this device")
+	ErrBusy    = msg.New("device.downloading", "it is being downloaded")
+	ErrNoSpace = msg.New("device.no_space", "there is not enough disk space")
 )
 
-func refuse(format string, args ...any) error { return hub.Refusal(fmt.Sprintf(format, args...)) }
+func refuse(why *msg.Message) error { return hub.Refusal{Message: why} }
 
 // Config sets up a Library.
 type Config struct {
@@ -129,16 +130,16 @@ func (l *Library) names() (names []string, _ error) {
 // CheckWindow refuses a context that is longer than the model was made for.
 func (m *Model) CheckWindow(window int) error {
 	if m.Trained > 0 && window > m.Trained {
-		return fmt.Errorf("%s was made for a context of at most %d tokens, not %d. Lower the context size (--context-window), or leave it out", filepath.Base(m.Name), m.Trained, window)
+		return msg.New("device.context_too_large", "{name} was made for a context of at most {trained} tokens, not {window}. Lower the context size (--context-window), or leave it out", filepath.Base(m.Name), m.Trained, window)
 	}
 	return nil
 }
 
 func (m *Model) read() (err error) {
 	if m.Facts, err = gguf.Read(m.Path); errors.Is(err, fs.ErrNotExist) {
-		return refuse("there is no file %s", m.Path)
+		return refuse(msg.New("device.no_file", "there is no file {path}", m.Path))
 	} else if err != nil {
-		return refuse("cannot use %s: %v", m.Path, err)
+		return refuse(msg.New("device.unusable", "cannot use {path}: {cause}", m.Path, err))
 	}
 	return nil
 }
@@ -190,9 +191,9 @@ func (l *Library) Find(text string) (Model, error) {
 	case !listed && exists(text), filepath.IsAbs(text), !known && ref.Path == "" && strings.EqualFold(filepath.Ext(text), modelExt), notHub != nil && strings.ContainsAny(text, `/\`):
 		return open(text)
 	case known || listed || notHub == nil:
-		return Model{}, fmt.Errorf("%w: %s. To download it: ambit models pull %[2]s", ErrUnknown, text)
+		return Model{}, msg.New("device.not_downloaded", "{cause}: {name}. To download it: ambit models pull {name}", ErrUnknown, text, text)
 	}
-	return Model{}, fmt.Errorf("%w: %q. `ambit models list` shows those that are here, and those to download", ErrUnknown, text)
+	return Model{}, msg.New("device.unknown_name", "{cause}: {name:q}. `ambit models list` shows the models that are here, and those that you can download", ErrUnknown, text)
 }
 
 func open(path string) (Model, error) {
@@ -257,7 +258,7 @@ func (l *Library) lock(name string) (*flock.Flock, error) {
 	}
 	lock := flock.New(filepath.Join(dir, name))
 	if locked, err := lock.TryLock(); !locked {
-		return nil, cmp.Or(err, fmt.Errorf("cannot change %s: %w by another Ambit. Wait for that one, or stop it", name, ErrBusy))
+		return nil, cmp.Or[error](err, msg.New("device.busy", "cannot change {name}: it is being downloaded by another Ambit. Wait for that one, or stop it", name).Wrapping(ErrBusy))
 	}
 	return lock, nil
 }
@@ -269,7 +270,7 @@ func (l *Library) Remove(text string) (string, error) {
 	if dropped := l.Cancel(cmp.Or(name, text)); dropped && !ok {
 		return text, nil
 	} else if !ok {
-		return "", fmt.Errorf("%w: %q. `ambit models list` shows those that are here", ErrUnknown, text)
+		return "", msg.New("device.not_here", "{cause}: {name:q}. `ambit models list` shows those that are here", ErrUnknown, text)
 	}
 	lock, err := l.lock(name)
 	if err != nil {
@@ -277,7 +278,7 @@ func (l *Library) Remove(text string) (string, error) {
 	}
 	defer lock.Close()
 	if own := l.file(name, modelExt); exists(own) && l.record(name).Source.Repo == "" {
-		return name, refuse("Ambit did not download %s, so it does not delete it. Move or delete that file yourself", own)
+		return name, refuse(msg.New("device.own_file", "Ambit did not download {path}, so it does not delete it. Move or delete that file yourself", own))
 	}
 	defer l.Changed()
 	return name, l.erase(name, modelExt, partExt, recordExt)

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"ambit/internal/msg"
 	"ambit/internal/ondevice/gguf"
 	"ambit/internal/ondevice/hub"
 )
@@ -62,7 +62,7 @@ func (l *Library) Plan(ctx context.Context, text string) (Download, error) {
 	}
 	// A path looks like OWNER/REPO/FILE, and is none of the hub's business.
 	if strings.EqualFold(filepath.Ext(text), modelExt) && (filepath.IsAbs(text) || exists(text)) {
-		return Download{}, refuse("%s is a path on this device, so there is nothing to download. Add it as a file: `ambit models add FILE`", text)
+		return Download{}, refuse(msg.New("device.is_path", "{path} is a path on this device, so there is nothing to download. Add it as a file: `ambit models add FILE`", text))
 	}
 	ref, err := l.Hub.Parse(text)
 	if err != nil {
@@ -131,7 +131,7 @@ func (p *pull) prepare() error {
 	recorded := l.record(p.Name).Source.SHA256
 	switch {
 	case recorded != "" && recorded != p.Source.SHA256:
-		return refuse("another model has taken the name %s. Try again, or remove that one", p.Name)
+		return refuse(msg.New("device.name_taken", "another model has taken the name {name}. Try again, or remove that one", p.Name))
 	case p.State == Done:
 		return nil
 	case recorded == "" || p.Received > p.Source.Size:
@@ -150,8 +150,7 @@ func (p *pull) prepare() error {
 func (p *pull) checkSpace() error {
 	free, err := p.library.FreeSpace(p.library.Dir)
 	if missing := p.Source.Size - p.Received; err == nil && missing > 0 && free-reserve < missing { // a disk that does not say gets its chance
-		return fmt.Errorf("%w for %s: it needs %s more and %s to spare, and %s has %s free. Make room, or choose a smaller model",
-			ErrNoSpace, p.Name, Size(missing), Size(reserve), p.library.Dir, Size(free))
+		return msg.New("device.needs_space", "{cause} for {name}: it needs {size} more and {spare} to spare, and {folder} has {free} free. Make room, or choose a smaller model", ErrNoSpace, p.Name, Size(missing), Size(reserve), p.library.Dir, Size(free))
 	}
 	return nil
 }
@@ -182,7 +181,7 @@ func (p *pull) run(ctx context.Context, progress func(Download)) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	return fmt.Errorf("%w. %s of %s is kept, and downloading %s again goes on from there", err, Size(p.Received), Size(p.Source.Size), p.Name)
+	return msg.New("device.partly_downloaded", "{cause}. {received} of {size} is kept, and downloading {name} again goes on from there", err, Size(p.Received), Size(p.Source.Size), p.Name)
 }
 
 // fill fetches what is missing. After a break it goes on for as long as each try gets further.
@@ -244,11 +243,11 @@ func (p *pull) verify(ctx context.Context, part *os.File) error {
 		if _, listed := listing(p.Name); !listed { // its name goes with it
 			again = p.Source.Repo + "/" + p.Source.Path
 		}
-		return fmt.Errorf("what arrived of %s does not have the hub's SHA-256, so it was deleted. Download %s again", p.Name, again)
+		return msg.New("device.checksum", "what arrived of {name} does not have the hub's SHA-256, so it was deleted. Download {source} again", p.Name, again)
 	}
 	if _, err := gguf.Read(part.Name()); err != nil {
 		p.Received = 0
-		return refuse("%s was deleted: %v", p.Source.Path, err)
+		return refuse(msg.New("device.deleted", "{path} was deleted: {cause}", p.Source.Path, err))
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func (x *Exposure) Observe(data event.Payload) {
 			clear(x.hosts)
 		}
 	case *event.Decision:
-		x.lastAllowedBy, x.exact = data.By, data.By == ByRule && !strings.Contains(data.Detail, prefixMark)
+		x.lastAllowedBy, x.exact = data.By, data.Exact
 		if data.By == ByLink {
 			x.followed++
 		}

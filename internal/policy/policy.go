@@ -80,6 +80,8 @@ type Judgement struct {
 	Verdict Verdict
 	// By and Detail say what allowed or denied the action.
 	By, Detail string
+	// Exact says that the rules which allowed it left the model no argument to choose.
+	Exact bool
 	// Why says what makes the action ask, where the approval mode alone does not.
 	Why Why
 	// Rules are the narrowest that would allow an action that asks; none if no rule can.
@@ -269,11 +271,13 @@ func byRules(rules []Rule, needs []need) Judgement {
 	var (
 		used, flags []string
 		missing     []Rule
+		prefix      bool
 	)
 	for _, n := range needs {
 		covers := func(rule Rule) bool { return rule.covers(n) }
 		if i := slices.IndexFunc(rules, covers); i >= 0 {
 			used = append(used, rules[i].String())
+			prefix = prefix || rules[i].Prefix
 		} else if !slices.ContainsFunc(missing, covers) {
 			missing = append(missing, n.Rule)
 			flags = append(flags, "--allow", n.String())
@@ -282,5 +286,5 @@ func byRules(rules []Rule, needs []need) Judgement {
 	if len(needs) == 0 || len(missing) > 0 {
 		return Judgement{Verdict: Ask, Rules: missing, Flags: proc.Join(flags)}
 	}
-	return Judgement{Verdict: Allow, By: ByRule, Detail: strings.Join(slices.Compact(used), ", ")}
+	return Judgement{Verdict: Allow, By: ByRule, Detail: strings.Join(slices.Compact(used), ", "), Exact: !prefix}
 }

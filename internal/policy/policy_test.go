@@ -157,7 +157,7 @@ func (c conversation) also(want Verdict, effects tool.Effects, result tool.Resul
 	if judgement.Verdict == Ask {
 		judgement.By = ByUser
 	}
-	c.Exposure.Observe(&event.Decision{By: judgement.By, Detail: judgement.Detail})
+	c.Exposure.Observe(&event.Decision{By: judgement.By, Exact: judgement.Exact})
 	c.Exposure.Observe(&event.ToolStarted{Calls: []string{"id"}, Effects: effects})
 	c.Exposure.Observe(&event.ToolFinished{Call: "id", Result: result})
 }

@@ -2,8 +2,6 @@ package policy
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -93,10 +92,10 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 		rule.Pattern, rule.Prefix, err = parseRemote(body)
 	case plain && rule.bare() && body == "":
 	default:
-		err = errors.New("it has none of these forms:\n" + RuleForms)
+		err = msg.New("rule.unknown_form", "it has none of these forms:\n{forms}", RuleForms)
 	}
 	if err != nil {
-		return Rule{}, fmt.Errorf("cannot use the rule %q: %w", text, err)
+		return Rule{}, msg.New("rule.unusable", "cannot use the rule {rule:q}: {cause}", text, err)
 	}
 	return rule, nil
 }
@@ -110,7 +109,7 @@ func parseProgram(line, dir string, resolve Resolver) (tool.Program, error) {
 	words = words[1:]
 	start := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") })
 	if start < 0 {
-		return tool.Program{}, errors.New("it names no command")
+		return tool.Program{}, msg.New("rule.no_command", "it names no command")
 	}
 	program, err := resolve(words[start:], dir)
 	program.Env = slices.Sorted(slices.Values(words[:start]))
@@ -123,7 +122,7 @@ func parsePattern(pattern string) (string, error) {
 	}
 	pattern = path.Clean(pattern)
 	if pattern == "." || path.IsAbs(pattern) || strings.HasPrefix(pattern, "../") || !doublestar.ValidatePattern(pattern) {
-		return "", errors.New("it needs a path pattern relative to the workspace, such as src/**/*.go")
+		return "", msg.New("rule.no_pattern", "it needs a path pattern relative to the workspace, such as src/**/*.go")
 	}
 	return pattern, nil
 }
@@ -134,14 +133,14 @@ func parseHost(host string) (string, error) {
 	}
 	address, normal, err := egress.NormalURL(host)
 	if err != nil || strings.Contains(normal, "*") || !strings.HasSuffix(strings.TrimSuffix(address, "/"), "://"+normal) {
-		return "", errors.New("it needs one whole host and no path, such as docs.example.com")
+		return "", msg.New("rule.no_host", "it needs one whole host and no path, such as docs.example.com")
 	}
 	return normal, nil
 }
 
 func parseRecipient(text string) (string, error) {
 	if name, recipient, _ := strings.Cut(text, "/"); name == "" || recipient == "" || strings.Contains(text, "*") {
-		return "", errors.New("it needs TOOL/RECIPIENT with one exact recipient, such as gmail_send/ana@example.com")
+		return "", msg.New("rule.no_recipient", "it needs TOOL/RECIPIENT with one exact recipient, such as gmail_send/ana@example.com")
 	}
 	// Connections give recipients in lower case.
 	return strings.ToLower(text), nil
@@ -153,7 +152,7 @@ func parseRemote(text string) (pattern string, all bool, _ error) {
 	case server != "" && name == "*":
 		return server + "/", true, nil
 	case server == "" || name == "" || strings.Contains(text, "*"):
-		return "", false, errors.New("it needs SERVER/TOOL, or SERVER/* for all of a server's tools")
+		return "", false, msg.New("rule.no_tool", "it needs SERVER/TOOL, or SERVER/* for all of a server's tools")
 	}
 	return text, false, nil
 }

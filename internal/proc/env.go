@@ -1,13 +1,14 @@
 package proc
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 // passed names the variables that CleanEnv keeps: who and where the user is,
@@ -119,5 +120,5 @@ func LookPath(name, dir string, env []string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s: %w", Join([]string{name}), ErrNotFound)
+	return "", msg.New("error.about", "{name}: {cause}", Join([]string{name}), ErrNotFound)
 }

@@ -10,11 +10,12 @@ package proc
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"sync"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // GracePeriod is how long a process has between being asked to end and being killed.
@@ -108,7 +109,7 @@ func Supervise(ctx context.Context, cmd Cmd, launch func(stdio []*os.File) (Tree
 // from 0 up. It ignores the streams and the time limit of cmd.
 func Spawn(cmd Cmd, files []*os.File) (Tree, error) {
 	if len(cmd.Argv) == 0 {
-		return nil, errors.New("there is no program to run")
+		return nil, msg.New("program.none", "there is no program to run")
 	}
 	if cmd.Path == "" {
 		path, err := LookPath(cmd.Argv[0], cmd.Dir, cmd.Env)

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +11,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
+
+	"ambit/internal/msg"
 )
 
 // Split reads a line as one command's shell words. It refuses whatever a shell
@@ -21,20 +22,20 @@ func Split(line string) ([]string, error) {
 	var end uint
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
 		if err != nil {
-			return nil, fmt.Errorf("%q is not one plain command: %w", line, err)
+			return nil, msg.New("program.not_plain", "{line:q} is not one plain command: {cause}", line, err)
 		}
 		if gap := line[end:word.Pos().Offset()]; len(argv) > 0 && strings.Count(gap, "\n") > strings.Count(gap, `\`) {
-			return nil, fmt.Errorf("%q is not one plain command: it has several lines", line)
+			return nil, msg.New("program.several_lines", "{line:q} is not one plain command: it has several lines", line)
 		}
 		end = word.End().Offset()
 		text, ok := Literal(word)
 		if !ok {
-			return nil, fmt.Errorf("a shell would expand %s; write it out, or put it in single quotes to mean that very text", EscapeInvisible(text))
+			return nil, msg.New("program.expands", "a shell would expand {text}; write it out, or put it in single quotes to keep it as it is", EscapeInvisible(text))
 		}
 		argv = append(argv, text)
 	}
 	if len(argv) == 0 {
-		return nil, errors.New("the command is empty")
+		return nil, msg.New("program.empty", "the command is empty")
 	}
 	return argv, nil
 }

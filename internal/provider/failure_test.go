@@ -30,7 +30,7 @@ func TestRetriesAreBounded(t *testing.T) {
 		if reply.Message != nil || len(c.waits) != 5 || !slices.IsSorted(c.waits) || c.waits[4] > 16*time.Second {
 			c.Errorf("got %+v after waits of %v", reply.Message, c.waits)
 		}
-		c.holds(c.retries[0].Reason, "HTTP 502")
+		c.holds(c.retries[0].Reason.Text, "HTTP 502")
 
 		c.waits = nil
 		_, _ = c.fails(slices.Repeat([]turn{busy("Retry-After", "170")}, 4), "4 attempts")
@@ -195,7 +195,7 @@ func TestAServerThatCannotBeReachedIsWaitedForOnceItHasAnsweredOrIfNobodyAttends
 		c.reopen()
 		c.limits.RetryForever = true
 		c.step(turn{Text: "Up.", Header: http.Header{"Connection": {"close"}}})
-		c.holds(c.retries[0].Reason, "Start the model server")
+		c.holds(c.retries[0].Reason.Text, "Start the model server")
 
 		c.limits.RetryForever, refusals = false, 2
 		c.step(turn{Text: "Up again."})

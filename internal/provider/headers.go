@@ -1,8 +1,6 @@
 package provider
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 )
 
 // maxHeaderValue is what common servers take on one line.
@@ -25,13 +24,13 @@ func CheckHeader(name, value string) (normalName, normalValue string, err error)
 	name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
 	switch {
 	case !httpguts.ValidHeaderFieldName(name):
-		return "", "", errors.New("a header is written as 'Name: value', and its name has no spaces, quotes or characters outside ASCII")
+		return "", "", msg.New("provider.header_form", "a header is written as 'Name: value', and its name has no spaces, quotes or characters outside ASCII")
 	case slices.Contains(strings.Fields(ownHeaders), name) || strings.HasPrefix(name, egress.HeaderPrefix):
-		return "", "", fmt.Errorf("the header %s cannot be set, since Ambit sets it itself", name)
+		return "", "", msg.New("provider.header_reserved", "the header {name} cannot be set, since Ambit sets it itself", name)
 	case strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }):
-		return "", "", fmt.Errorf("the value of the header %s holds a line break or another character that is not printable ASCII", name)
+		return "", "", msg.New("provider.header_value", "the value of the header {name} holds a line break or another character that is not printable ASCII", name)
 	case len(value) > maxHeaderValue:
-		return "", "", fmt.Errorf("the value of the header %s is over the limit of %d bytes", name, maxHeaderValue)
+		return "", "", msg.New("provider.header_too_long", "the value of the header {name} is over the limit of {limit} bytes", name, maxHeaderValue)
 	}
 	return name, value, nil
 }

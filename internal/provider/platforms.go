@@ -1,14 +1,14 @@
 package provider
 
 import (
-	"errors"
 	"net/url"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/provider/wire"
 )
 
-var errNoListing = errors.New("there is no list of a Vertex project's models. Take a model's ID from the Model Garden, and give it with --model")
+var errNoListing = msg.New("provider.vertex_no_list", "there is no list of a Vertex project's models. Take a model's ID from the Model Garden, and give it with --model")
 
 // onVertex goes by the path, which is the same in every region and behind a gateway.
 func (e Endpoint) onVertex() bool {

@@ -5,8 +5,6 @@ package provider
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,6 +12,7 @@ import (
 
 	"ambit/internal/egress"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/provider/anthropic"
 	"ambit/internal/provider/chat"
 	"ambit/internal/provider/gemini"
@@ -90,7 +89,7 @@ func driverFor(protocol Protocol) (driver, error) {
 	case Gemini:
 		return driver{gemini.Open, gemini.Models}, nil
 	default:
-		return driver{}, fmt.Errorf("unknown protocol %q: use responses, chat, anthropic or gemini", protocol)
+		return driver{}, msg.New("provider.unknown_protocol", "unknown protocol {protocol:q}: use responses, chat, anthropic or gemini", protocol)
 	}
 }
 
@@ -101,7 +100,7 @@ func Open(endpoint Endpoint, options Options) (llm.Model, error) {
 		return nil, err
 	}
 	if config.Model == "" {
-		return nil, errors.New("no model is chosen: name one with --model (`ambit models` lists them)")
+		return nil, msg.New("provider.no_model", "no model is chosen: name one with --model (`ambit models` lists them)")
 	}
 	return driver.open(config), nil
 }
@@ -150,7 +149,7 @@ func configure(endpoint Endpoint, options Options) (driver, wire.Config, error) 
 		return driver, config, err
 	}
 	if strings.ContainsFunc(config.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return driver, config, errors.New("the API key holds a line break or another character that no key has: copy it again")
+		return driver, config, msg.New("provider.key_characters", "the API key holds a line break or another character that no key has: copy it again")
 	}
 	config.BaseURL, _, err = CheckURL(endpoint.BaseURL)
 	return driver, config, err
@@ -162,20 +161,20 @@ func configure(endpoint Endpoint, options Options) (driver, wire.Config, error) 
 func CheckURL(base string) (normal, origin string, err error) {
 	base = strings.TrimSpace(base)
 	if strings.ContainsAny(base, "?#") {
-		return "", "", errors.New("a provider's URL cannot have a query or a fragment: end it at the version, as in https://example.com/v1")
+		return "", "", msg.New("provider.url_query", "a provider's URL cannot have a query or a fragment: end it at the version, as in https://example.com/v1")
 	}
 	if !strings.Contains(base, "://") {
-		return "", "", errors.New("a provider's URL starts with https://, or with http:// on this machine, as in http://localhost:11434/v1")
+		return "", "", msg.New("provider.url_scheme", "a provider's URL starts with https://, or with http:// on this machine, as in http://localhost:11434/v1")
 	}
 	if normal, _, err = egress.NormalURL(base); err != nil {
-		return "", "", fmt.Errorf("a provider's URL looks like https://example.com/v1: %w", err)
+		return "", "", msg.New("provider.url_unreadable", "a provider's URL looks like https://example.com/v1: {cause}", err)
 	}
 	parsed, err := url.Parse(normal)
 	if err != nil {
-		return "", "", errors.New("a provider's URL looks like https://example.com/v1")
+		return "", "", msg.New("provider.url_form", "a provider's URL looks like https://example.com/v1")
 	}
 	if parsed.Scheme != "https" && !wire.Loopback(parsed.Hostname()) {
-		return "", "", errors.New("a provider's URL must use https unless it is on this machine: for a server elsewhere, forward its port to localhost (ssh -L)")
+		return "", "", msg.New("provider.url_insecure", "a provider's URL must use https unless it is on this machine: for a server elsewhere, forward its port to localhost (ssh -L)")
 	}
 	return trimOperation(strings.TrimRight(normal, "/")), parsed.Scheme + "://" + parsed.Host, nil
 }

@@ -75,7 +75,7 @@ func TestKeepAlivesAloneHaveALimit(t *testing.T) {
 		c.reopen()
 		waiting := turn{Text: "Started", KeepAlive: 10 * time.Millisecond}
 		reply := c.step(waiting, turn{Text: strings.Repeat("word ", 70), Gap: 10 * time.Millisecond})
-		c.holds(c.retries[0].Reason, "only keep-alives")
+		c.holds(c.retries[0].Reason.Text, "only keep-alives")
 		c.equal("words", len(strings.Fields(reply.Message.Text())), 70)
 	})
 }

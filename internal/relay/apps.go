@@ -15,6 +15,7 @@ import (
 	"ambit/internal/connect"
 	"ambit/internal/connect/relayapi"
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 )
 
@@ -33,7 +34,7 @@ type app struct {
 func (s *server) appFor(provider, origin string) (app, *failure) {
 	i := slices.IndexFunc(s.Services, func(service connect.Service) bool { return service.Name == provider && service.OAuth != nil })
 	if i < 0 {
-		return app{}, refuse(http.StatusNotFound, "no_app", "the relay knows no such service to sign in to")
+		return app{}, refuse(http.StatusNotFound, "no_app", msg.New("relay.unknown_service", "the relay knows no such service to sign in to"))
 	}
 	service, variable := s.Services[i], idVariable(provider, "")
 	if slices.Contains(s.ProdOrigins, origin) {
@@ -41,7 +42,7 @@ func (s *server) appFor(provider, origin string) (app, *failure) {
 	}
 	found, ok := s.apps[variable]
 	if !ok {
-		return app{}, refuse(http.StatusNotFound, "no_app", "the relay has no app for %s. Use another method (`ambit connect show %s` lists them), or ask its operator to set %s", service.Title, provider, variable)
+		return app{}, refuse(http.StatusNotFound, "no_app", msg.New("relay.no_app", "the relay has no app for {service}. Use another method (`ambit connect show {name}` lists them), or ask its operator to set {variable}", service.Title, provider, variable))
 	}
 	return app{found, service, service.OAuth(nil), origin}, nil
 }
@@ -100,7 +101,7 @@ func (s *server) refresh(w http.ResponseWriter, r *http.Request, origin string) 
 	case refusal.Response.StatusCode >= http.StatusInternalServerError || refusal.Response.StatusCode == http.StatusTooManyRequests:
 		return answer(w, refusal.Response.StatusCode, map[string]string{"error": "temporarily_unavailable"})
 	case slices.Contains([]string{"invalid_client", "incorrect_client_credentials"}, refusal.ErrorCode):
-		return refuse(http.StatusBadGateway, "app_refused", "%s does not accept the relay's client id and secret. Its operator should check them", app.service.Title)
+		return refuse(http.StatusBadGateway, "app_refused", msg.New("relay.app_refused", "{service} does not accept the relay's client id and secret. Its operator should check them", app.service.Title))
 	}
 	return answer(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant"})
 }
@@ -125,7 +126,7 @@ func (s *server) revoke(w http.ResponseWriter, r *http.Request, origin string) *
 		if said, ok := errors.AsType[*connect.Failure](err); ok && said.Status != 0 {
 			status = "it answered " + http.StatusText(said.Status)
 		}
-		return refuse(http.StatusBadGateway, "not_revoked", "the relay could not get %s to revoke the token: %s", app.service.Title, status)
+		return refuse(http.StatusBadGateway, "not_revoked", msg.New("relay.not_revoked", "the relay could not get {service} to revoke the token: {status}", app.service.Title, status))
 	}
 	return answer(w, http.StatusOK, struct{}{})
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 )
 
 // fetchTimeout is longer than the app's own, whose wording of it is the better.
@@ -26,7 +27,7 @@ func (s *server) forwardToModel(w http.ResponseWriter, r *http.Request, _ string
 	rest, plain := strings.CutPrefix(r.URL.RequestURI(), egress.RouteLLM+vendor+"/")
 	target, err := url.Parse("https://" + host + "/" + rest)
 	if host == "" || !plain || err != nil {
-		return refuse(http.StatusNotFound, "no_route", "the relay's model vendors are anthropic, openai and google")
+		return refuse(http.StatusNotFound, "no_route", msg.New("relay.vendors", "the relay's model vendors are anthropic, openai and google"))
 	}
 	return forward(w, r, target, s.HTTP.SingleAttempt(), maxLargeBytes, longestExchange)
 }
@@ -36,7 +37,7 @@ func (s *server) forwardToListed(w http.ResponseWriter, r *http.Request, _ strin
 	if failed != nil {
 		return failed
 	} else if target.Scheme != "https" || !s.Hosts[target.Host] {
-		return refuse(http.StatusForbidden, "host_not_allowed", "the relay does not forward to this host, which `ambit audit` names, and nothing goes round it. Its operator can add an HTTPS host to %s", hostsVariable)
+		return refuse(http.StatusForbidden, "host_not_allowed", msg.New("relay.host_not_allowed", "the relay does not forward to this host, which `ambit audit` names, and nothing goes round it. Its operator can add an HTTPS host to {variable}", hostsVariable))
 	}
 	return forward(w, r, target, s.HTTP.SingleAttempt(), maxLargeBytes, longestExchange)
 }
@@ -61,7 +62,7 @@ func (s *server) forwardToWeb(w http.ResponseWriter, r *http.Request, _ string) 
 // targetOf returns the URL that a request is for, in normal form. If methods are given, it must have one of them.
 func targetOf(r *http.Request, methods ...string) (*url.URL, *failure) {
 	if len(methods) > 0 && !slices.Contains(methods, r.Method) {
-		return nil, refuse(http.StatusMethodNotAllowed, "bad_method", "this route of the relay takes only %s", strings.Join(methods, ", "))
+		return nil, refuse(http.StatusMethodNotAllowed, "bad_method", msg.New("relay.method", "this route of the relay takes only {methods}", methods))
 	}
 	normal, _, err := egress.NormalURL(r.Header.Get(egress.HeaderTarget))
 	if err != nil {

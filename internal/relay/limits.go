@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"ambit/internal/msg"
 )
 
 const (
@@ -77,7 +79,7 @@ func (s *server) address(r *http.Request) netip.Prefix {
 }
 
 func tooFrequent(wait time.Duration) *failure {
-	failed := refuse(http.StatusTooManyRequests, "rate_limited", "the relay's rate limit is reached. Try again in %s", wait)
+	failed := refuse(http.StatusTooManyRequests, "rate_limited", msg.New("relay.rate_limited", "the relay's rate limit is reached. Try again in {wait}", wait))
 	failed.Wait, failed.Transient = wait, true
 	return failed
 }

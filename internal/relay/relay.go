@@ -28,6 +28,7 @@ import (
 	"ambit/internal/connect"
 	"ambit/internal/connect/relayapi"
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/server/guard"
 )
 
@@ -144,7 +145,7 @@ func (s *server) admit(r *http.Request, browser bool) (origin string, _ *failure
 		return "", tooFrequent(wait)
 	}
 	if !known && !browser {
-		return "", refuse(http.StatusUnauthorized, "wrong_token", "the relay does not accept the token. Ask its operator for the current one, and save that with `ambit relay use URL`")
+		return "", refuse(http.StatusUnauthorized, "wrong_token", msg.New("relay.wrong_token", "the relay does not accept the token. Ask its operator for the current one, and save that with `ambit relay use URL`"))
 	}
 	host := strings.ToLower(r.Host)
 	if i := slices.IndexFunc(s.ProdOrigins, func(origin string) bool { return strings.HasSuffix(origin, "//"+host) }); i >= 0 {
@@ -152,13 +153,13 @@ func (s *server) admit(r *http.Request, browser bool) (origin string, _ *failure
 	}
 	origin, ok := s.Site.Origin(host)
 	if !ok {
-		return "", refuse(http.StatusMisdirectedRequest, "wrong_origin", "the relay does not answer to this host name and port. Its operator names its address with --proxy URL")
+		return "", refuse(http.StatusMisdirectedRequest, "wrong_origin", msg.New("relay.wrong_origin", "the relay does not answer to this host name and port. Its operator names its address with --proxy URL"))
 	}
 	return origin, nil
 }
 
 func noRoute(http.ResponseWriter, *http.Request, string) *failure {
-	return refuse(http.StatusNotFound, "no_route", "the relay has no such route, or not for this method. Use the same version of Ambit on both sides")
+	return refuse(http.StatusNotFound, "no_route", msg.New("relay.no_route", "the relay has no such route, or not for this method. Use the same version of Ambit on both sides"))
 }
 
 func (s *server) check(w http.ResponseWriter, _ *http.Request, origin string) *failure {

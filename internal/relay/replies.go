@@ -3,12 +3,12 @@ package relay
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 )
 
 // failure is the relay's own reply. Its message repeats nothing that a caller or a host sent.
@@ -18,21 +18,21 @@ type failure struct {
 }
 
 // refuse makes the failure of a request that went no further.
-func refuse(status int, code, format string, args ...any) *failure {
-	return &failure{status, egress.RelayError{Code: code, Message: fmt.Sprintf(format, args...), Unsent: true}}
+func refuse(status int, code string, why *msg.Message) *failure {
+	return &failure{status, egress.RelayError{Code: code, Message: why.Text, Msg: why, Unsent: true}}
 }
 
 func malformed(what string) *failure {
-	return refuse(http.StatusBadRequest, "bad_request", "the relay cannot use the request: %s", what)
+	return refuse(http.StatusBadRequest, "bad_request", msg.New("relay.bad_request", "the relay cannot use the request: {what}", what))
 }
 
 // unreached makes the failure of a request that the relay tried to forward.
 func unreached(err error, connected bool) *failure {
 	if errors.Is(err, egress.ErrPrivate) {
-		return refuse(http.StatusForbidden, egress.CodePrivate, "the relay reaches only public addresses, and this is not one")
+		return refuse(http.StatusForbidden, egress.CodePrivate, msg.New("relay.private_address", "the relay reaches only public addresses, and this is not one"))
 	}
-	message := "the relay got no answer from the host (" + egress.FailureReason(err) + ")"
-	return &failure{http.StatusBadGateway, egress.RelayError{Code: "no_answer", Message: message, Unsent: !connected, Transient: true}}
+	message := msg.New("relay.no_answer", "the relay got no answer from the host ({cause})", egress.FailureReason(err))
+	return &failure{http.StatusBadGateway, egress.RelayError{Code: "no_answer", Message: message.Text, Msg: message, Unsent: !connected, Transient: true}}
 }
 
 func (f *failure) write(w http.ResponseWriter) {
@@ -70,7 +70,7 @@ func readBody(r *http.Request, limit int64) (body []byte, _ *failure) {
 	}
 	switch {
 	case max(r.ContentLength, int64(len(body))) > limit:
-		return nil, refuse(http.StatusRequestEntityTooLarge, "too_large", "the request is over the relay's limit of %d MB", limit>>20)
+		return nil, refuse(http.StatusRequestEntityTooLarge, "too_large", msg.New("relay.too_large", "the request is over the relay's limit of {limit} MB", limit>>20))
 	case err != nil:
 		failed := malformed("it broke off")
 		failed.Transient = true

@@ -51,7 +51,7 @@ func TestEachServiceSignsInRefreshesAndRevokesThroughTheRelay(t *testing.T) {
 					t.Error("the token was not refreshed")
 				}
 			}
-			if unrevoked, err := m.Disconnect(t.Context(), c.service, connect.DisconnectOptions{}); err != nil || unrevoked != "" || len(c.issuer.Live()) > 0 {
+			if unrevoked, err := m.Disconnect(t.Context(), c.service, connect.DisconnectOptions{}); err != nil || unrevoked != nil || len(c.issuer.Live()) > 0 {
 				t.Errorf("%q, %v, with %d grants left", unrevoked, err, len(c.issuer.Live()))
 			}
 			m.wantDirect()

@@ -18,6 +18,7 @@ import (
 	"ambit/internal/connect"
 	"ambit/internal/connect/relayapi"
 	"ambit/internal/endpoint"
+	"ambit/internal/msg"
 	"ambit/internal/provider/wire"
 )
 
@@ -45,7 +46,7 @@ func (s *server) validate(asked relayapi.SignInRequest, origin string) (app, *fa
 		return app{}, malformed("its key is not an age recipient")
 	}
 	if asked.Opener != "" && !s.mayOpen(asked.Opener) {
-		return app{}, refuse(http.StatusForbidden, "origin_not_allowed", "the relay does not hand sign-ins to a workbench at this address. Its operator can add it to %s; `ambit connect` works without", openersVariable)
+		return app{}, refuse(http.StatusForbidden, "origin_not_allowed", msg.New("relay.opener_not_allowed", "the relay does not hand sign-ins to a workbench at this address. Its operator can add it to {variable}; `ambit connect` works without", openersVariable))
 	}
 	return s.appFor(asked.Provider, origin)
 }
@@ -60,7 +61,7 @@ func (s *server) mayOpen(opener string) bool {
 func (s *server) sendToVendor(w http.ResponseWriter, r *http.Request, origin string) *failure {
 	j, ok := s.unseal(r.URL.Query().Get("ticket"), asTicket, origin)
 	if !ok {
-		return refuse(http.StatusForbidden, "bad_ticket", "This sign-in link is not valid, or is over 5 minutes old. Begin again in Ambit.")
+		return refuse(http.StatusForbidden, "bad_ticket", msg.New("relay.bad_ticket", "This sign-in link is not valid, or is over 5 minutes old. Begin again in Ambit."))
 	}
 	app, failed := s.validate(j.SignInRequest, origin)
 	if failed != nil {
@@ -96,7 +97,7 @@ func (s *server) takeCode(w http.ResponseWriter, r *http.Request, origin string)
 	}
 	j, ok := s.unseal(cookie.Value, asCookie, origin)
 	if !ok || j.Provider != r.PathValue("provider") || subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(j.State)) != 1 {
-		return refuse(http.StatusForbidden, "bad_state", "This sign-in was not begun in this browser, has ended, or is over 15 minutes old. Begin again in Ambit.")
+		return refuse(http.StatusForbidden, "bad_state", msg.New("relay.bad_state", "This sign-in was not begun in this browser, has ended, or is over 15 minutes old. Begin again in Ambit."))
 	}
 	app, failed := s.validate(j.SignInRequest, origin)
 	if failed != nil {

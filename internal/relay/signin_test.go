@@ -145,7 +145,7 @@ func TestDisconnectingRevokesWithTheRelaysSecret(t *testing.T) {
 			m.World.Next("/revoke", connecttest.Answer(403, "{}"))
 		}
 		unrevoked, err := m.Disconnect(t.Context(), m.Service, connect.DisconnectOptions{})
-		if err != nil || strings.Contains(unrevoked, "Forbidden") != fails || (len(issuer.Live()) == 1) != fails {
+		if err != nil || strings.Contains(unrevoked.Error(), "Forbidden") != fails || (len(issuer.Live()) == 1) != fails {
 			t.Errorf("%q, %v, with %d grants", unrevoked, err, len(issuer.Live()))
 		}
 	}

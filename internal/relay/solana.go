@@ -18,6 +18,7 @@ import (
 
 	"ambit/internal/connect/solana"
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 )
 
 const (
@@ -72,7 +73,7 @@ func (s *server) allowedCalls(r *http.Request) (any, *failure) {
 	case err != nil || len(calls) == 0 || len(calls) > maxBatch:
 		return nil, malformed("it is neither a JSON-RPC call nor a batch of 1 to " + strconv.Itoa(maxBatch))
 	case slices.ContainsFunc(calls, func(call rpcCall) bool { return !slices.Contains(s.SolanaMethods, call.Method) }):
-		return nil, refuse(http.StatusForbidden, "method_not_allowed", "the relay lets through only the Solana methods that Ambit uses")
+		return nil, refuse(http.StatusForbidden, "method_not_allowed", msg.New("relay.solana_method", "the relay lets through only the Solana methods that Ambit uses"))
 	case batch:
 		return calls, nil
 	}
@@ -110,7 +111,7 @@ func (s *server) ownNetwork(ctx context.Context) (string, *failure) {
 	genesis := gjson.GetBytes(reply.body, "result").Str
 	name := solana.NetworkOf(genesis)
 	if name == "" {
-		failed = refuse(http.StatusBadGateway, "solana_failed", "the relay's Solana service does not say that it is on devnet or mainnet. Its operator should check %s", solanaVariable)
+		failed = refuse(http.StatusBadGateway, "solana_failed", msg.New("relay.solana_network", "the relay's Solana service does not say that it is on devnet or mainnet. Its operator should check {variable}", solanaVariable))
 		failed.Transient = genesis == ""
 		return "", failed
 	}
@@ -147,7 +148,7 @@ func (s *server) askSolana(ctx context.Context, target *url.URL, calls any) (non
 	reply.wait, _ = strconv.Atoi(response.Header.Get("Retry-After")) // there may be none
 	switch status := reply.status; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || status/100 == 3:
-		return none, refuse(http.StatusBadGateway, "solana_failed", "the relay's Solana service turned it away (HTTP %d). Its operator should check %s", status, solanaVariable)
+		return none, refuse(http.StatusBadGateway, "solana_failed", msg.New("relay.solana_refused", "the relay's Solana service turned it away (HTTP {status}). Its operator should check {variable}", status, solanaVariable))
 	case status/100 != 2:
 		reply.body, _ = json.Marshal(map[string]any{"jsonrpc": "2.0", "id": nil, "error": map[string]any{"code": status, "message": http.StatusText(status)}})
 	case !json.Valid(reply.body):

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"os"
-	"strings"
 
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
@@ -41,7 +40,9 @@ func (s *Server) listFindings(ctx context.Context, in *api.Paging) (api.Page[api
 	defer os.RemoveAll(dir)
 	resolved, err := realFolder(dir)
 	return paged(s.App.Findings(ctx, resolved), err, *in, func(f sandbox.Finding) api.Finding {
-		f.Detail, _, _ = strings.Cut(f.Detail, " (none from "+resolved) // that folder is not the user's
-		return api.Finding(f)
+		return api.Finding{
+			Name: f.Name.Error(), NameMsg: f.Name, OK: f.OK,
+			Detail: f.Detail.Error(), DetailMsg: f.Detail, Fix: f.Fix.Error(), FixMsg: f.Fix,
+		}
 	})
 }

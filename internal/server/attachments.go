@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 )
@@ -25,7 +26,7 @@ func (s *Server) attach(ctx context.Context, c store.Conversation, all []api.New
 	for _, given := range all {
 		name := cmp.Or(given.Path, given.Name, "attachment")
 		if given.Text != "" && given.Data != nil || given.Path != "" && (given.Text != "" || given.Data != nil) {
-			return nil, api.Fail(api.InvalidAttachment, "%s cannot be attached: give only one of text, data and path", name).With(api.Params{Name: name})
+			return nil, api.Fail(api.InvalidAttachment, msg.New("api.attachment_sources", "{name} cannot be attached: give only one of text, data and path", name)).With(api.Params{Name: name})
 		}
 		sources = append(sources, app.Source{
 			Name: name, Content: append(given.Data, given.Text...), WorkspaceFile: given.Path, StartLine: given.StartLine, EndLine: given.EndLine,

@@ -30,7 +30,7 @@ func (s *Server) updateNoticeChannels(ctx context.Context, in *api.Body[api.Noti
 
 func (s *Server) testNotices(ctx context.Context, _ *api.None) (api.None, error) {
 	if err := s.automations.Notifier.Test(ctx); err != nil {
-		return api.None{}, api.Fail(api.NoticeFailed, "%v", err)
+		return api.None{}, api.Fail(api.NoticeFailed, err)
 	}
 	return api.None{}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/automation"
 	"ambit/internal/automation/webhook"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/server/guard"
 	"ambit/internal/session"
@@ -99,7 +100,7 @@ func (s *Server) deliverWebhook(ctx context.Context, in *delivery) (out api.Deli
 	}
 	out.Run, out.Repeat, err = s.automations.Deliver(ctx, in.ID, webhook.Delivery{Header: in.header, Token: guard.Token(ctx), Body: body})
 	if errors.Is(err, vault.ErrLocked) {
-		return out, api.Fail(api.VaultLocked, "the signature cannot be checked now; try again later")
+		return out, api.Fail(api.VaultLocked, msg.New("api.signature_unchecked", "the signature cannot be checked now; try again later"))
 	}
 	return out, automationError("automation", err)
 }

@@ -62,11 +62,11 @@ func automationError(what string, err error) error {
 		{notify.ErrAddress, api.InvalidRequest},
 	} {
 		if errors.Is(err, known.cause) {
-			return api.Fail(known.code, "%v", err)
+			return api.Fail(known.code, err)
 		}
 	}
 	if errors.As(err, new(automation.Invalid)) {
-		return api.Fail(api.InvalidAutomation, "%v", err)
+		return api.Fail(api.InvalidAutomation, err)
 	}
 	return missing(what, badChoice(api.NoModel, err))
 }

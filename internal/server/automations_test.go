@@ -384,7 +384,7 @@ func TestEveryTemplateMakesAnAutomation(t *testing.T) {
 		if template.Get("needs_workspace").Bool() {
 			draft["workspace"] = w.dir
 		}
-		for _, name := range []string{"id", "description", "needs_workspace"} {
+		for _, name := range []string{"id", "description", "needs_workspace", "name_msg", "description_msg", "instruction_msg"} {
 			delete(draft, name)
 		}
 		w.play(row{"POST /automations?paused=true", encode(draft), texts{"paused.code": "user", "next": ""}})
@@ -414,7 +414,7 @@ func TestAutomatedGoalParksAndIsProvedByItsChecks(t *testing.T) {
 	finish := calling("finish_goal", object{"summary": "Made it."})
 	w := ready(t, "ask", texts{"a": "a"}, writing("never.txt", "0"), costing(10, finish), costing(20, writing("proof.txt", "1")), costing(30, finish))
 	if level, why, _ := w.app.SandboxLevel(t.Context(), w.dir); level != "full" {
-		testenv.Missing(t, "the full sandbox: "+why)
+		testenv.Missing(t, "the full sandbox: "+why.Error())
 	}
 	w.automate(object{"goal": object{"checks": []string{"test -f proof.txt"}}, "per_run": object{"tokens": 50_000}})
 	s := w.watch()

@@ -2,7 +2,6 @@ package server
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -13,9 +12,9 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/tidwall/gjson"
 
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/server/guard"
-	"ambit/internal/truncate"
 )
 
 // Decoding a JSON value takes a hundred times the two bytes that it may have in a body,
@@ -78,7 +77,7 @@ func (r *router) readBody(ctx huma.Context, schema *huma.Schema) *api.Error {
 
 	// Huma would copy a large body several times before validating it. Gjson's strings share its memory.
 	if !gjson.Valid(body.String()) {
-		return api.Fail(api.InvalidRequest, "the request's body is not valid JSON")
+		return api.Fail(api.InvalidRequest, msg.New("api.not_json", "the request's body is not valid JSON"))
 	}
 	var result huma.ValidateResult
 	path := huma.NewPathBuffer([]byte("body"), len("body"))
@@ -94,23 +93,9 @@ func unreadBody(err error) *api.Error {
 		return overLimit(large.Limit)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return api.Fail(api.Timeout, "the request's body did not arrive in time")
+		return api.Fail(api.Timeout, msg.New("api.body_timeout", "the request's body did not arrive in time"))
 	}
-	return api.Fail(api.InvalidRequest, "the request's body broke off")
-}
-
-// invalidRequest names the first few places at which a request is invalid. It leaves out the values, which may be keys.
-func invalidRequest(message string, causes []error) *api.Error {
-	const maxCauses, maxLocation = 10, 200
-	for _, cause := range causes[:min(len(causes), maxCauses)] {
-		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-			message += "; " + truncate.End(detail.Location, maxLocation) + ": " + detail.Message
-		}
-	}
-	if len(causes) > maxCauses {
-		message += fmt.Sprintf("; and %d more", len(causes)-maxCauses)
-	}
-	return api.Fail(api.InvalidRequest, "%s", message)
+	return api.Fail(api.InvalidRequest, msg.New("api.body_broke_off", "the request's body broke off"))
 }
 
 // checkShape holds a body to the limits on its values, without allocating. The body need not be valid JSON.
@@ -129,7 +114,7 @@ func checkShape(body string, maxValue int) *api.Error {
 			depth--
 		case ':':
 			if token > maxKeyBytes {
-				return api.Fail(api.InvalidRequest, "a key in the request is over the limit of %d bytes", maxKeyBytes)
+				return api.Fail(api.InvalidRequest, msg.New("api.key_too_long", "a key in the request is over the limit of {limit} bytes", maxKeyBytes))
 			}
 		default:
 			token = tokenSize(rest)
@@ -137,11 +122,11 @@ func checkShape(body string, maxValue int) *api.Error {
 		}
 		switch {
 		case depth > maxDepth:
-			return api.Fail(api.InvalidRequest, "the request is nested deeper than the limit of %d levels", maxDepth)
+			return api.Fail(api.InvalidRequest, msg.New("api.too_deep", "the request is nested deeper than the limit of {limit} levels", maxDepth))
 		case values > maxValues:
-			return api.Fail(api.InvalidRequest, "the request is over the limit of %d values", maxValues)
+			return api.Fail(api.InvalidRequest, msg.New("api.too_many_values", "the request is over the limit of {limit} values", maxValues))
 		case token > maxValue:
-			return api.Fail(api.TooLarge, "a value in the request is over the limit of %d MB", maxValue>>20).With(api.Params{LimitMB: maxValue >> 20})
+			return api.Fail(api.TooLarge, msg.New("api.value_too_large", "a value in the request is over the limit of {limit} MB", maxValue>>20)).With(api.Params{LimitMB: maxValue >> 20})
 		}
 		rest = rest[size:]
 	}

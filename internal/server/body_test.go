@@ -36,9 +36,9 @@ func oddBodies() []oddBody {
 		{"a 3 MB array", `{"attachments":[` + strings.Repeat("{},", 1<<20) + "{}]}", "limit of 50000 values"},
 		{"deep nesting", strings.Repeat(`{"a":[`, 4000) + strings.Repeat("]}", 4000), "limit of 32 levels"},
 		{"a long key", `{"` + strings.Repeat("k", 1000) + `" : 0}`, "limit of 256 bytes"},
-		{"a long number", `{"x":` + strings.Repeat("1", 9<<20) + "}", "limit of 8 MB|body.x"},
-		{"a long string", `{"x":"` + strings.Repeat(`\"`, 5<<20) + `"}`, "limit of 8 MB|body.x"},
-		{"a large unknown field", `{"x":"` + strings.Repeat("[,", 1<<20) + `"}`, "body.x: unexpected property"},
+		{"a long number", `{"x":` + strings.Repeat("1", 9<<20) + "}", "limit of 8 MB|x is not a field"},
+		{"a long string", `{"x":"` + strings.Repeat(`\"`, 5<<20) + `"}`, "limit of 8 MB|x is not a field"},
+		{"a large unknown field", `{"x":"` + strings.Repeat("[,", 1<<20) + `"}`, "x is not a field"},
 		{"a large body that is cut short", `{"x":"` + strings.Repeat("a", 2<<20), "not valid JSON"},
 	}
 }
@@ -76,7 +76,7 @@ func TestEveryOperationRefusesOddBodiesBriefly(t *testing.T) {
 				says = "limit of 1 MB"
 			}
 			status, refusal := sendBare(r, o, strings.NewReader(odd.body))
-			if status/100 != 4 || len(refusal.Raw) > 2000 || !regexp.MustCompile(says).MatchString(refusal.Get("message").Str) {
+			if status/100 != 4 || len(refusal.Raw) > 3000 || !regexp.MustCompile(says).MatchString(refusal.Get("message").Str) {
 				t.Errorf("%s, %s: %d %.300s", o.OperationID, odd.name, status, refusal.Raw)
 			}
 		}

@@ -57,7 +57,7 @@ func (s *Server) reportTurn(ctx context.Context, in *api.TurnReport) (api.None, 
 
 func turnError(err error) error {
 	if errors.Is(err, browser.ErrTurnEnded) {
-		return api.Fail(api.NotFound, "%v", err)
+		return api.Fail(api.NotFound, err)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/history"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/workspace"
 )
@@ -26,8 +27,10 @@ func describeRun(run change.Run) api.ChangedRun {
 
 func describeReport(report change.Report) api.Restoration {
 	return api.Restoration{
-		Restored: api.List(report.Restored), Notes: api.List(report.Notes),
-		Conflicts: each(report.Conflicts, func(c change.Conflict) api.Conflict { return api.Conflict(c) }),
+		Restored: api.List(report.Restored), Notes: api.List(msg.Texts(report.Notes)), NotesMsg: report.Notes,
+		Conflicts: each(report.Conflicts, func(c change.Conflict) api.Conflict {
+			return api.Conflict{Path: c.Path, Reason: c.Reason.Error(), ReasonMsg: c.Reason}
+		}),
 	}
 }
 
@@ -53,7 +56,7 @@ func (s *Server) getRunChanges(ctx context.Context, in *api.RunPage) (api.RunCha
 		}
 		return api.ChangedFile{FileChange: file.FileChange, How: string(file.How), Undone: file.Undone}
 	})
-	return api.RunChanges{Run: describeRun(detail.Run), Uncovered: api.List(detail.Uncovered), Page: page}, err
+	return api.RunChanges{Run: describeRun(detail.Run), Uncovered: api.List(msg.Texts(detail.Uncovered)), UncoveredMsg: detail.Uncovered, Page: page}, err
 }
 
 func (s *Server) undoRun(ctx context.Context, in *api.RunSelection) (api.Restoration, error) {

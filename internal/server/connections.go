@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/connect"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
@@ -40,7 +41,7 @@ func connectionRefusal(err error) error {
 		connect.ErrOnlyCopy: api.NeedsBackup, connect.ErrChanged: api.WrongState, oauth.ErrSignIn: api.NeedsSignIn,
 	} {
 		if errors.Is(err, cause) {
-			return api.Fail(code, "%v", err)
+			return api.Fail(code, err)
 		}
 	}
 	return withCode(api.ConnectionFailed, err)
@@ -61,7 +62,7 @@ func (s *Server) describeConnection(ctx context.Context, service connect.Service
 		if ended, err := signIn.Outcome(); !ended || err != nil {
 			described.SignIn = &api.ConnectionSignIn{Flow: string(signIn.Flow), URL: signIn.URL, Code: signIn.Code}
 			if err != nil {
-				described.SignIn.Error = err.Error()
+				described.SignIn.Error, described.SignIn.ErrorMsg = err.Error(), msg.Of(err)
 			}
 		}
 	}
@@ -166,7 +167,7 @@ func (s *Server) backUpConnection(ctx context.Context, in *api.ConnectionBody[ap
 	_, err = s.withConnection(ctx, in.Name, func(service connect.Service) error {
 		usual := filepath.Join(s.App.UserHome(), "ambit-"+service.Name+"-"+time.Now().Format("2006-01-02-150405")+".age")
 		if backup.Path = cmp.Or(in.Body.Path, usual); !filepath.IsAbs(backup.Path) {
-			return api.Fail(api.InvalidConnection, "give the backup's whole path, such as %s", usual)
+			return api.Fail(api.InvalidConnection, msg.New("api.backup_path", "give the backup's whole path, such as {example}", usual))
 		}
 		return s.App.Connections().Backup(ctx, service, in.Body.Passphrase, backup.Path)
 	})
@@ -175,7 +176,8 @@ func (s *Server) backUpConnection(ctx context.Context, in *api.ConnectionBody[ap
 
 func (s *Server) disconnect(ctx context.Context, in *api.ConnectionParting) (done api.Disconnection, err error) {
 	_, err = s.withConnection(ctx, in.Name, func(service connect.Service) (err error) {
-		done.Unrevoked, err = s.App.Connections().Disconnect(ctx, service, connect.DisconnectOptions{Keep: in.Keep, Discard: in.Discard})
+		done.UnrevokedMsg, err = s.App.Connections().Disconnect(ctx, service, connect.DisconnectOptions{Keep: in.Keep, Discard: in.Discard})
+		done.Unrevoked = done.UnrevokedMsg.Error()
 		return err
 	})
 	return done, err

@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -99,7 +100,7 @@ func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBod
 	if patch.Title != nil {
 		update.Title = new(oneLine(*patch.Title))
 		if *update.Title == "" {
-			return none, api.Fail(api.InvalidRequest, "a title cannot be blank")
+			return none, api.Fail(api.InvalidRequest, msg.New("api.blank_title", "a title cannot be blank"))
 		}
 	}
 	c, err := s.conversation(ctx, in.ID)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice"
 	"ambit/internal/ondevice/hub"
 	"ambit/internal/ondevice/llama"
@@ -48,7 +49,7 @@ func (s *Server) getDevice(_ context.Context, in *api.DeviceQuery) (api.Device, 
 
 func (s *Server) describeDeviceModel(runtime provider.Protocol, m ondevice.Model) api.DeviceModel {
 	if m.Problem != nil {
-		return api.DeviceModel{Name: m.Name, Path: m.Path, Repo: m.Source.Repo, Problem: m.Problem.Error()}
+		return api.DeviceModel{Name: m.Name, Path: m.Path, Repo: m.Source.Repo, Problem: m.Problem.Error(), ProblemMsg: msg.Of(m.Problem)}
 	}
 	return api.DeviceModel{
 		Name: m.Name, Path: m.Path, Repo: m.Source.Repo, Size: m.Weights, Licence: m.Licence, Parameters: m.Parameters,
@@ -76,7 +77,7 @@ func deviceError(code api.Code, err error) error {
 	case errors.As(err, new(hub.Refusal)):
 		code = api.InvalidModel
 	}
-	return api.Fail(code, "%v", err)
+	return api.Fail(code, err)
 }
 
 func (s *Server) startDownload(ctx context.Context, in *api.Body[api.DownloadRequest]) (api.ModelDownload, error) {
@@ -86,14 +87,14 @@ func (s *Server) startDownload(ctx context.Context, in *api.Body[api.DownloadReq
 
 func (s *Server) cancelDownload(_ context.Context, in *api.OneDeviceModel) (api.None, error) {
 	if !s.App.Models.Cancel(in.Name) {
-		return api.None{}, api.Fail(api.NotFound, "no such download is under way here")
+		return api.None{}, api.Fail(api.NotFound, msg.New("api.no_download", "no such download is under way here"))
 	}
 	return api.None{}, nil
 }
 
 func (s *Server) addModelFile(_ context.Context, in *api.Body[api.ModelFile]) (api.DeviceModel, error) {
 	if !filepath.IsAbs(in.Body.Path) {
-		return api.DeviceModel{}, api.Fail(api.InvalidModel, "give the whole path of the file, from the root or from ~/")
+		return api.DeviceModel{}, api.Fail(api.InvalidModel, msg.New("api.model_path", "give the whole path of the file, from the root or from ~/"))
 	}
 	model, err := s.App.Models.Add(in.Body.Path)
 	return s.describeDeviceModel(provider.Local, model), deviceError(api.Internal, err)

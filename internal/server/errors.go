@@ -14,6 +14,7 @@ import (
 	"ambit/internal/extension"
 	"ambit/internal/history"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 	"ambit/internal/vault"
@@ -31,18 +32,18 @@ func (s *Server) explain(ctx context.Context, err error) error {
 		return s.vaultRefused(ctx, err)
 	}
 	if unconfirmed, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
-		return api.Fail(api.NeedsConfirmation, "nothing was undone, since some of the changes may be your own; confirm to undo them too").With(api.Params{Paths: unconfirmed.Paths})
+		return api.Fail(api.NeedsConfirmation, msg.New("api.needs_confirmation", "nothing was undone, since some of the changes may be your own; confirm to undo them too")).With(api.Params{Paths: unconfirmed.Paths})
 	}
 	if large, ok := errors.AsType[attachment.TooLarge](err); ok {
-		return api.Fail(api.TooLarge, "%v", err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
+		return api.Fail(api.TooLarge, err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
 	}
 	if code, name := codeOfNamed(err); code != "" {
-		return api.Fail(code, "%v", err).With(api.Params{Name: name})
+		return api.Fail(code, err).With(api.Params{Name: name})
 	}
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return overLimit(large.Limit)
 	}
-	return api.Fail(codeOf(err), "%v", err)
+	return api.Fail(codeOf(err), err)
 }
 
 // codeOfNamed returns the code of an error that is about one file or folder, with its name.
@@ -72,7 +73,7 @@ func codeOfNamed(err error) (_ api.Code, name string) {
 }
 
 func overLimit(limit int64) *api.Error {
-	return api.Fail(api.TooLarge, "the request is over the limit of %d MB", limit>>20).With(api.Params{LimitMB: int(limit >> 20)})
+	return api.Fail(api.TooLarge, msg.New("api.too_large", "the request is over the limit of {limit} MB", limit>>20)).With(api.Params{LimitMB: int(limit >> 20)})
 }
 
 func codeOf(err error) api.Code {
@@ -130,13 +131,13 @@ func withCode(code api.Code, err error) error {
 	if err == nil || codeOf(err) != api.Internal {
 		return err
 	}
-	return api.Fail(code, "%v", err)
+	return api.Fail(code, err)
 }
 
 // badChoice gives a wrong choice of endpoint the code that it has in one place.
 func badChoice(code api.Code, err error) error {
 	if errors.As(err, new(endpoint.ChoiceError)) {
-		return api.Fail(code, "%v", err)
+		return api.Fail(code, err)
 	}
 	return err
 }
@@ -144,7 +145,7 @@ func badChoice(code api.Code, err error) error {
 // missing says what was not found.
 func missing(what string, err error) error {
 	if errors.Is(err, store.ErrNotFound) {
-		return api.Fail(api.NotFound, "there is no such %s", what)
+		return api.Fail(api.NotFound, msg.New("api.no_such", "there is no such {what}", what))
 	}
 	return err
 }

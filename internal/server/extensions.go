@@ -64,7 +64,7 @@ func describeSource(file extension.File) api.Source {
 
 func describeProblems(kind string, problems extension.Problems) []api.ExtensionProblem {
 	return each(problems, func(p extension.Problem) api.ExtensionProblem {
-		return api.ExtensionProblem{Kind: kind, Path: p.Path, Reason: p.Reason, Minor: p.Minor}
+		return api.ExtensionProblem{Kind: kind, Path: p.Path, Reason: p.Reason.Error(), ReasonMsg: p.Reason, Minor: p.Minor}
 	})
 }
 
@@ -84,7 +84,7 @@ func (s *Server) reviewInstructions(ctx context.Context, w *workspace.Workspace,
 		l.Workspace = w
 		found, problems := l.WorkspaceInstructions()
 		if review.Instructions = s.App.VaultMasker(ctx, nil).Mask(found.Text); len(problems) > 0 {
-			review.InstructionsProblem = problems[0].String()
+			review.InstructionsProblem, review.InstructionsProblemMsg = problems[0].String(), problems[0].Message()
 		}
 		return nil
 	})

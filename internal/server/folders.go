@@ -10,18 +10,19 @@ import (
 	"strings"
 
 	"ambit/internal/app"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/workspace"
 )
 
 func badFolder(dir string, err error) error {
-	return api.Fail(api.InvalidFolder, "%v", err).With(api.Params{Name: dir})
+	return api.Fail(api.InvalidFolder, err).With(api.Params{Name: dir})
 }
 
 // requireAbsolute refuses a folder whose meaning would depend on where the server was started.
 func requireAbsolute(dir string) error {
 	if !filepath.IsAbs(dir) {
-		return api.Fail(api.InvalidFolder, "%s is not an absolute path", dir).With(api.Params{Name: dir})
+		return api.Fail(api.InvalidFolder, msg.New("api.relative_path", "{path} is not an absolute path", dir)).With(api.Params{Name: dir})
 	}
 	return nil
 }

@@ -43,17 +43,17 @@ func (s *Server) addGoalRoutes(r *router) {
 // goalError gives the errors of goals their codes.
 func goalError(err error) error {
 	if conflicts, ok := errors.AsType[worktree.Conflicts](err); ok {
-		return api.Fail(api.Conflicts, "%v", err).With(api.Params{Paths: each(conflicts, func(c change.Conflict) string { return c.Path })})
+		return api.Fail(api.Conflicts, err).With(api.Params{Paths: each(conflicts, func(c change.Conflict) string { return c.Path })})
 	}
 	switch {
 	case errors.As(err, new(goal.Invalid)) || errors.Is(err, app.ErrNoPrice):
-		return api.Fail(api.InvalidGoal, "%v", err)
+		return api.Fail(api.InvalidGoal, err)
 	case errors.Is(err, goal.ErrWrongState) || errors.Is(err, goal.ErrOwned):
-		return api.Fail(api.WrongState, "%v", err)
+		return api.Fail(api.WrongState, err)
 	case errors.Is(err, goal.ErrStale) || errors.Is(err, change.ErrStale):
-		return api.Fail(api.Stale, "%v", err)
+		return api.Fail(api.Stale, err)
 	case errors.Is(err, change.ErrDropped):
-		return api.Fail(api.NothingToRestore, "%v", err)
+		return api.Fail(api.NothingToRestore, err)
 	}
 	return missing("goal", err)
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -144,7 +145,15 @@ func (w *workbench) do(request *http.Request) answer {
 	if bytes.Contains(body, []byte(dummyKey)) {
 		w.Errorf("%s %s gave away a key: %.500s", request.Method, request.URL.Path, body)
 	}
+	if refusal := gjson.ParseBytes(body); refusal.Get("code").Exists() && response.StatusCode >= http.StatusBadRequest && !coded(refusal.Get("message_msg")) {
+		w.Errorf("%s %s is refused in words that have no code, so they cannot be translated: %.500s", request.Method, request.URL.Path, body)
+	}
 	return answer{gjson.ParseBytes(body), response.StatusCode, response.Header, string(body)}
+}
+
+// coded reports whether a message has a code of its own, and not only a cause that has one.
+func coded(message gjson.Result) bool {
+	return !slices.Contains([]string{"", "wrapped"}, message.Get("code").Str)
 }
 
 // row is a request, and the values that its answer has at some gjson paths. It succeeds unless a code is among them.

@@ -9,6 +9,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/history"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 )
@@ -28,7 +29,7 @@ func (s *Server) listEvents(ctx context.Context, in *api.ConversationPage) (none
 	for _, name := range in.Types {
 		i := slices.IndexFunc(stored, func(payload event.Payload) bool { return payload.Type() == name })
 		if i < 0 {
-			return none, api.Fail(api.InvalidRequest, "no stored event has the type %q", name)
+			return none, api.Fail(api.InvalidRequest, msg.New("api.event_type", "no stored event has the type {name:q}", name))
 		}
 		filter.Types = append(filter.Types, stored[i])
 	}

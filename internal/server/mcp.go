@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/vault"
 )
@@ -36,7 +37,7 @@ func mcpRefusal(err error) error {
 		mcp.ErrUnknown: api.NotFound, mcp.ErrInvalid: api.InvalidServer, mcp.ErrUntrusted: api.Untrusted, mcp.ErrChanged: api.Stale, mcp.ErrFailed: api.ServerFailed,
 	} {
 		if errors.Is(err, cause) {
-			return api.Fail(code, "%v", err)
+			return api.Fail(code, err)
 		}
 	}
 	return err
@@ -44,13 +45,15 @@ func mcpRefusal(err error) error {
 
 func (s *Server) describeMCPServer(ctx context.Context, found mcp.Server) api.MCPServer {
 	d, catalog := found.Definition, s.App.MCP().Catalog(ctx, found)
+	warnings := append(s.App.MCP().Warnings(ctx, found), catalog.Dropped...)
 	described := api.MCPServer{
-		Name: found.Name, Source: "user", Runs: d.Runs(), Hash: found.Hash, State: string(found.State), Error: found.Error, Stderr: found.Stderr,
+		Name: found.Name, Source: "user", Runs: d.Runs(), Hash: found.Hash, State: string(found.State),
+		Error: found.Error, ErrorMsg: found.ErrorMsg, Stderr: found.Stderr,
 		Definition: api.MCPDefinition{
 			Command: d.Command, Args: d.Args, Env: d.Env, Dir: d.Dir, Grants: d.Grants, Unsandboxed: d.Unsandboxed, URL: d.URL, Headers: d.Headers,
 			ClientID: d.OAuth.ID, ClientSecret: d.OAuth.Secret, CallbackPort: d.OAuth.CallbackPort, TimeoutS: d.TimeoutSeconds, Disabled: d.Disabled,
 		},
-		Warnings:  api.List(append(s.App.MCP().Warnings(ctx, found), catalog.Dropped...)),
+		Warnings: api.List(msg.Texts(warnings)), WarningsMsg: warnings,
 		Variables: each(s.App.MCP().Variables(found), func(v mcp.Variable) api.MCPVariable { return api.MCPVariable(v) }),
 		SignedIn:  s.App.MCP().SignedIn(found), Revision: catalog.Revision, ToolCount: len(catalog.Tools), PromptCount: len(catalog.Prompts),
 	}
@@ -156,7 +159,7 @@ func (s *Server) finishMCPSignIn(ctx context.Context, in *api.MCPBody[api.MCPSig
 	return s.withMCPServer(ctx, in.OneMCPServer, func(found mcp.Server) error {
 		signIn := s.App.MCP().SigningIn(found)
 		if signIn == nil {
-			return api.Fail(api.WrongState, "no sign-in to %s is under way; begin one again", found.Name)
+			return api.Fail(api.WrongState, msg.New("api.no_sign_in", "no sign-in to {name} is under way; begin one again", found.Name))
 		}
 		if err := signIn.Paste(in.Body.URL); err != nil {
 			return err

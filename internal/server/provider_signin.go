@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 )
 
@@ -33,15 +34,15 @@ func (s *Server) finishProviderSignIn(ctx context.Context, in *api.ProviderSignI
 	begun, _ := s.signIns.Load(in.Name)
 	signIn, ok := begun.(*endpoint.SignIn)
 	if !ok {
-		return api.Provider{}, api.Fail(api.WrongState, "no sign-in to %s is under way; begin one again", in.Name)
+		return api.Provider{}, api.Fail(api.WrongState, msg.New("api.no_sign_in", "no sign-in to {name} is under way; begin one again", in.Name))
 	}
 	if in.Body.URL != "" {
 		if err := signIn.Paste(in.Body.URL); err != nil {
-			return api.Provider{}, api.Fail(api.InvalidRequest, "%v", err)
+			return api.Provider{}, api.Fail(api.InvalidRequest, err)
 		}
 	}
 	if err := signIn.Wait(ctx); errors.As(err, new(endpoint.SignInError)) {
-		return api.Provider{}, api.Fail(api.ProviderFailed, "%v", err)
+		return api.Provider{}, api.Fail(api.ProviderFailed, err)
 	} else if err != nil {
 		return api.Provider{}, err
 	}

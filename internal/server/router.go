@@ -43,6 +43,7 @@ type router struct {
 // configureHuma sets what huma keeps in package variables.
 var configureHuma = sync.OnceFunc(func() {
 	huma.DefaultArrayNullable = false
+	nameViolations()
 	huma.NewError = refusal
 })
 
@@ -69,14 +70,6 @@ func newRouter(s *Server) *router {
 func (r *router) document() []byte {
 	text, _ := json.MarshalIndent(r.api.OpenAPI(), "", "  ") // it holds only what huma made to be written
 	return append(text, '\n')
-}
-
-// refusal turns what huma refuses into the API's error.
-func refusal(status int, message string, causes ...error) huma.StatusError {
-	if status >= http.StatusInternalServerError {
-		return api.Fail(api.Internal, "%s", message)
-	}
-	return invalidRequest(message, causes)
 }
 
 // operation is a route being described.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
@@ -24,7 +25,7 @@ func (s *Server) findRule(ctx context.Context, is func(store.Rule) bool) (store.
 	if i := slices.IndexFunc(rules, is); i >= 0 {
 		return rules[i], nil
 	} else if err == nil {
-		err = api.Fail(api.NotFound, "there is no such rule")
+		err = api.Fail(api.NotFound, msg.New("api.no_rule", "there is no such rule"))
 	}
 	return store.Rule{}, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -58,7 +59,7 @@ func (s *Server) unqueueMessage(ctx context.Context, in *api.InQueue) (api.None,
 func (s *Server) stopRun(ctx context.Context, in *api.InConversation) (api.None, error) {
 	return s.inConversation(ctx, in.ID, func(c store.Conversation) error {
 		if s.App.Status(c.ID).State == event.RunningElsewhere {
-			return api.Fail(api.OpenElsewhere, "this run belongs to another Ambit process; stop it there")
+			return api.Fail(api.OpenElsewhere, msg.New("api.runs_elsewhere", "this run belongs to another Ambit process; stop it there"))
 		}
 		s.App.Stop(c.ID)
 		return nil

@@ -19,6 +19,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/automation"
 	"ambit/internal/goal"
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/server/bundle"
 	"ambit/internal/server/guard"
@@ -100,7 +101,7 @@ func (s *Server) handler() http.Handler {
 		_, _ = w.Write(r.document()) // a client that has left needs no answer
 	})
 	r.mux.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {
-		guard.Refuse(w, api.Fail(api.NotFound, "there is no such route; %s/openapi.json lists them", api.Base))
+		guard.Refuse(w, api.Fail(api.NotFound, msg.New("api.no_route", "there is no such route; {base}/openapi.json lists them", api.Base)))
 	})
 	r.mux.Handle("/", bundle.Handler())
 	return r.mux

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/server/api"
 )
@@ -93,7 +94,7 @@ func (s *Server) importSkills(ctx context.Context, in *api.ExtensionBody[api.Ski
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (none api.ImportedSkills, _ error) {
 		given := in.Body
 		if given.Archive == nil && !filepath.IsAbs(given.Path) {
-			return none, api.Fail(api.InvalidExtension, "%s is not an absolute path", given.Path)
+			return none, api.Fail(api.InvalidExtension, msg.New("api.relative_path", "{path} is not an absolute path", given.Path))
 		}
 		names, left, err := l.ImportSkills(ctx, extension.Import{Scope: extension.Scope(given.Scope), Path: given.Path, Archive: given.Archive, Replace: given.Replace})
 		return api.ImportedSkills{Names: names, LeftOut: describeProblems("skills", left)}, err

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/server/api"
 	"ambit/internal/vault"
@@ -39,15 +40,15 @@ func (s *Server) vaultRefused(ctx context.Context, err error) error {
 		s.App.Announce(event.TopicVault)
 	}
 	if s.describeVault(ctx).State == "needs_passphrase" {
-		return api.Fail(api.VaultNeedsPassphrase, "nothing was saved: there is no OS keyring here, so choose a passphrase for the vault first")
+		return api.Fail(api.VaultNeedsPassphrase, msg.New("api.needs_passphrase", "nothing was saved: there is no OS keyring here, so choose a passphrase for the vault first"))
 	}
-	return api.Fail(api.VaultLocked, "%v", err)
+	return api.Fail(api.VaultLocked, err)
 }
 
 func (s *Server) unlockVault(ctx context.Context, in *api.Body[api.Unlock]) (api.Vault, error) {
 	err := s.App.UnlockVault(ctx, in.Body.Passphrase)
 	if errors.Is(err, vault.ErrLocked) && s.describeVault(ctx).Protection == string(vault.ByPassphrase) {
-		return api.Vault{}, api.Fail(api.WrongPassphrase, "%v", err)
+		return api.Vault{}, api.Fail(api.WrongPassphrase, err)
 	} else if err != nil {
 		return api.Vault{}, err
 	}

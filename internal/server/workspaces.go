@@ -68,7 +68,9 @@ func (s *Server) reviewWorkspace(ctx context.Context, in *api.InWorkspace) (revi
 		return review, err
 	}
 	review.Recommended = policy.ApproveAsk
-	if review.BestSandbox, review.SandboxProblem, err = s.App.SandboxLevel(ctx, w.Dir()); review.BestSandbox == tool.SandboxFull {
+	review.BestSandbox, review.SandboxProblemMsg, err = s.App.SandboxLevel(ctx, w.Dir())
+	review.SandboxProblem = review.SandboxProblemMsg.Error()
+	if review.BestSandbox == tool.SandboxFull {
 		review.Recommended = policy.ApproveAuto
 	}
 	return review, withCode(api.InvalidFolder, err)

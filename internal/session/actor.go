@@ -8,6 +8,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/extension/hook"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/prompt"
 	"ambit/internal/small/guide"
 	"ambit/internal/tool"
@@ -95,7 +96,7 @@ func (a *actor) compact(ctx context.Context, cause, focus string) error {
 	var cut *prompt.Compaction
 	if a.read(func(t *prompt.Transcript) { cut = t.PlanCompaction(cause, a.choice.ContextWindow) }); cut == nil {
 		if cause == prompt.CauseAsked {
-			a.conversation.Notify("There is nothing to compact yet.")
+			a.conversation.Notify(msg.New("run.nothing_to_compact", "There is nothing to compact yet."))
 		}
 		return nil
 	}
@@ -143,7 +144,7 @@ func (a *actor) Streamed(delta llm.Delta) {
 
 func (a *actor) notices(delta llm.Delta) {
 	if delta.Kind == llm.DeltaNotice {
-		a.conversation.Notify(delta.Text)
+		a.conversation.Notify(delta.Notice)
 	}
 }
 
@@ -151,7 +152,8 @@ func (a *actor) notices(delta llm.Delta) {
 func (a *actor) Dropped(retry agent.Retry) {
 	masker := a.conversation.masker
 	payloads := []event.Payload{&event.Retry{
-		Code: retry.Fault, Reason: masker.Mask(retry.Reason), Attempt: retry.Attempt, WaitMS: retry.Wait.Milliseconds(),
+		Code: retry.Fault, Reason: masker.Mask(retry.Reason.Error()), ReasonMsg: retry.Reason.Map(masker.Mask),
+		Attempt: retry.Attempt, WaitMS: retry.Wait.Milliseconds(),
 		Usage: retry.Usage, Charge: retry.Charge,
 	}}
 	if retry.Feedback != "" {
@@ -171,6 +173,7 @@ func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result)
 	c := a.conversation
 	if result.IsError {
 		result.Text = c.masker.Mask(result.Text) // tools mask their results, but not their errors
+		result.ErrorMsg = result.ErrorMsg.Map(c.masker.Mask)
 	}
 	c.ownChanges(call.Name, result.Changes)
 	finished := &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: result}

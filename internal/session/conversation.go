@@ -9,12 +9,12 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
 	"ambit/internal/event"
 	"ambit/internal/kept"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -124,7 +124,7 @@ func (c *Conversation) Resume(ctx context.Context) (current bool, _ error) {
 
 func (c *Conversation) takeLock() (err error) {
 	if c.lock, err = c.config.Store.LockConversation(c.ID()); err != nil {
-		return fmt.Errorf("cannot open conversation %s: %w", c.ID(), err)
+		return msg.New("conversation.cannot_open", "cannot open conversation {id}: {cause}", c.ID(), err)
 	}
 	return nil
 }
@@ -166,4 +166,4 @@ func (c *Conversation) MayBePrivate(url string) bool {
 func (c *Conversation) Requested(request *event.Request) { c.log.record(request) }
 
 // Notify tells the user one sentence, which is not stored.
-func (c *Conversation) Notify(text string) { c.log.announce(&event.Notice{Text: text}) }
+func (c *Conversation) Notify(notice *msg.Message) { c.log.announce(event.NewNotice(notice)) }

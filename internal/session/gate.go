@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/tool"
 )
@@ -52,6 +53,9 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	if err := a.refreshModes(ctx); err != nil {
 		return tool.Invocation{}, unreadableRules(ctx, err)
 	}
+	if a.agent != "" {
+		started.Asked = &step.Calls[0]
+	}
 	objection, blocked := a.beforeTool(ctx, step)
 	a.conversation.gate.Lock()
 	defer a.conversation.gate.Unlock()
@@ -68,7 +72,7 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	decision := &event.Decision{
 		Calls: started.Calls, Tool: started.Tool, Hash: started.Effects.Hash(),
 		Subject: cmp.Or(policy.Subject(started.Effects), started.Tool),
-		Allowed: judgement.Verdict == policy.Allow, By: judgement.By, Detail: judgement.Detail,
+		Allowed: judgement.Verdict == policy.Allow, By: judgement.By, Detail: judgement.Detail, Exact: judgement.Exact,
 	}
 	parkedAnswer := a.parkedAnswer
 	a.parkedAnswer = nil
@@ -158,7 +162,7 @@ func (a *actor) ask(ctx context.Context, question *event.Question, parkedAnswer 
 	for _, rule := range judgement.Rules {
 		if answer.Choice == Always && workspace != "" {
 			if err := c.config.Store.AddRule(ctx, workspace, rule.Encode(), rule.String()); err != nil {
-				c.Notify(fmt.Sprintf("The rule %s could not be saved: %v", rule, err))
+				c.Notify(msg.New("rule.not_saved", "The rule {rule} could not be saved: {cause}", rule, err))
 			}
 		} else if answer.Choice == Always || answer.Choice == ThisConversation {
 			decision.Rules = append(decision.Rules, rule.Encode())

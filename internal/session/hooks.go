@@ -3,18 +3,17 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
 	"ambit/internal/extension/hook"
+	"ambit/internal/msg"
 )
 
 // maxHookContinuations is how often hooks may keep one run, or one subagent, from ending.
 const maxHookContinuations = 5
 
-var errBlocked = errors.New("a hook blocked it")
+var errBlocked = msg.New("conversation.blocked_by_hook", "a hook blocked it")
 
 // fire runs the hooks of an event, and records whatever they had to say.
 func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
@@ -66,7 +65,7 @@ func (r *run) runStartHooks(ctx context.Context, message *event.UserMessage) err
 // checkMessage lets hooks refuse the message that has just been recorded. The model then never sees it.
 func (r *run) checkMessage(ctx context.Context, message event.UserMessage) error {
 	if verdict := r.main.fire(ctx, hook.Call{Event: hook.UserPromptSubmit, Text: r.masked(message).Text}); verdict.Block {
-		return fmt.Errorf("%w: %s", errBlocked, verdict.Reason)
+		return msg.New("error.because", "{what}: {cause}", errBlocked, verdict.Reason)
 	}
 	return nil
 }
@@ -91,7 +90,7 @@ func (a *actor) continuedByHook(ctx context.Context) bool {
 		return false
 	}
 	if a.hookContinuations++; a.hookContinuations > maxHookContinuations {
-		a.conversation.Notify(fmt.Sprintf("A %s hook has kept the work going %d times, which is the limit, and still objects.", call.Event, maxHookContinuations))
+		a.conversation.Notify(msg.New("hook.still_objects", "A {event} hook has kept the work going {limit} times, which is the limit, and still objects.", call.Event, maxHookContinuations))
 	}
 	return a.hookContinuations <= maxHookContinuations
 }

@@ -3,12 +3,12 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -122,7 +122,7 @@ func (l *log) record(payloads ...event.Payload) {
 	}
 	l.foldAndPublish(fresh)
 	if len(l.unsaved) == 0 {
-		l.publish(l.event(&event.Notice{Text: fmt.Sprintf("Saving this conversation has stopped: %v. What was saved before is intact, and Ambit keeps trying.", err)}))
+		l.publish(l.event(event.NewNotice(msg.New("conversation.saving_stopped", "Saving this conversation has stopped: {cause}. What was saved before is intact, and Ambit keeps trying.", err))))
 	}
 	l.unsaved = append(l.unsaved, fresh...)
 }
@@ -135,7 +135,7 @@ func (l *log) flush() error {
 		return nil
 	}
 	if err := l.saveAndPublish(nil); err != nil {
-		return fmt.Errorf("the last %d events of this conversation were not saved: %w", len(l.unsaved), err)
+		return msg.New("conversation.events_lost", "the last {count} events of this conversation were not saved: {cause}", len(l.unsaved), err)
 	}
 	return nil
 }
@@ -154,7 +154,7 @@ func (l *log) saveAndPublish(fresh []event.Event) error {
 	l.unsaved, l.lastSeq = nil, all[len(all)-1].Seq
 	l.foldAndPublish(all[behind:])
 	if behind > 0 {
-		l.publish(l.event(&event.Notice{Text: "Saving has resumed, and nothing was lost."}))
+		l.publish(l.event(event.NewNotice(msg.New("conversation.saving_resumed", "Saving has resumed, and nothing was lost."))))
 	}
 	return nil
 }

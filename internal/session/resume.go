@@ -2,11 +2,11 @@ package session
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/prompt"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -20,7 +20,7 @@ func (c *Conversation) load(ctx context.Context) error {
 	}
 	for e, err := range c.config.Store.Events(ctx, store.Filter{Conversation: c.ID()}) {
 		if err != nil {
-			return fmt.Errorf("cannot read conversation %s: %w", c.ID(), err)
+			return msg.New("conversation.unreadable", "cannot read conversation {id}: {cause}", c.ID(), err)
 		}
 		if rewound(e.Seq) {
 			c.log.replayRewound(e)
@@ -29,7 +29,7 @@ func (c *Conversation) load(ctx context.Context) error {
 		c.log.replay(e)
 		switch data := e.Data.(type) {
 		case *event.Damaged:
-			c.Notify(fmt.Sprintf("Record %d of this conversation (%s) is damaged: %s. It is kept, and the rest is used.", e.Seq, data.Was, data.Problem))
+			c.Notify(msg.New("conversation.damaged", "Record {number} of this conversation ({type}) is damaged: {cause}. It is kept, and the rest is used.", e.Seq, data.Was, data.Problem))
 		case *event.Hooked:
 			c.ownChanges("", data.Changes)
 		case *event.ToolFinished:
@@ -49,7 +49,8 @@ func (c *Conversation) load(ctx context.Context) error {
 	}
 	c.log.run = left.running
 	end := left.summary.until(left.summary.last)
-	end.Outcome, end.Code, end.Reason = event.Interrupted, "crashed", "Ambit was ended in the middle of this run"
+	end.ReasonMsg = msg.New("run.crashed", "Ambit was ended in the middle of this run")
+	end.Outcome, end.Code, end.Reason = event.Interrupted, "crashed", end.ReasonMsg.Text
 	c.log.record(append(closing, end)...)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/agent"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/prompt"
 	"ambit/internal/redact"
@@ -61,9 +62,10 @@ func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, se
 	return func(ctx context.Context) *event.RunFinished {
 		err := r.work(ctx, message)
 		end := view(c.log, func(s *state) *event.RunFinished { return s.summary.until(time.Now()) })
-		end.Outcome, end.Code, end.Reason = outcome(ctx, err)
+		end.Outcome, end.Code, end.ReasonMsg = outcome(ctx, err)
+		end.ReasonMsg = end.ReasonMsg.Map(c.masker.Mask)
 		mode, _ := r.modes()
-		end.Reason, end.Denied, end.Mode = c.masker.Mask(end.Reason), r.denied, string(mode)
+		end.Reason, end.Denied, end.Mode = end.ReasonMsg.Error(), r.denied, string(mode)
 		c.log.record(end)
 		return end
 	}, nil
@@ -193,29 +195,29 @@ func title(text string) string {
 	return strings.TrimSpace(line)
 }
 
-func outcome(ctx context.Context, err error) (_ event.Outcome, code, reason string) {
+func outcome(ctx context.Context, err error) (_ event.Outcome, code string, reason *msg.Message) {
 	var limit *agent.LimitError
 	switch {
 	case err == nil:
-		return event.Finished, "", ""
+		return event.Finished, "", nil
 	case errors.Is(err, ErrUntrusted) || errors.Is(context.Cause(ctx), ErrUntrusted):
-		return event.Failed, "untrusted", ErrUntrusted.Error()
+		return event.Failed, "untrusted", ErrUntrusted
 	case ctx.Err() != nil:
-		return event.Interrupted, "stopped", "it was stopped"
+		return event.Interrupted, "stopped", msg.New("run.stopped", "it was stopped")
 	case errors.Is(err, ErrPark):
-		return event.Parked, "parked", err.Error()
+		return event.Parked, "parked", msg.Of(err)
 	case errors.Is(err, errBlocked):
-		return event.Failed, "hook", err.Error()
+		return event.Failed, "hook", msg.Of(err)
 	case errors.As(err, &limit):
 		return event.Limited, limit.Code, limit.Reason
 	case errors.Is(err, agent.ErrRefused):
-		return event.Failed, "refusal", err.Error()
+		return event.Failed, "refusal", msg.Of(err)
 	case errors.Is(err, llm.ErrContextOverflow):
-		return event.Failed, "context_overflow", err.Error()
+		return event.Failed, "context_overflow", msg.Of(err)
 	case errors.Is(err, llm.ErrUnauthorized):
-		return event.Failed, "unauthorized", err.Error()
+		return event.Failed, "unauthorized", msg.Of(err)
 	}
-	return event.Failed, "error", err.Error()
+	return event.Failed, "error", msg.Of(err)
 }
 
 func (r *run) needTrust() {

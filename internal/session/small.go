@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/prompt"
 	"ambit/internal/redact"
@@ -17,7 +18,7 @@ import (
 )
 
 // SmallNotice tells the user that a conversation has gone into small-model mode.
-const SmallNotice = "Small-model mode is on: a short prompt, few tools and short results."
+var SmallNotice = msg.New("run.small_model", "Small-model mode is on: a short prompt, few tools and short results.")
 
 // maxSkills is how many skills a small model is told of with one request.
 const maxSkills = 2

@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 // Why a subscription ends.
 var (
 	ErrBehind = errors.New("the reader fell behind; subscribe again from the last sequence number")
-	ErrClosed = errors.New("Ambit is shutting down")
+	ErrClosed = msg.New("app.shutting_down", "Ambit is shutting down")
 )
 
 // subscriber is one reader's bounded queue. Pushing never waits.

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 const (
@@ -66,8 +67,8 @@ func (b *bounded) Stream(ctx context.Context, request llm.Request, emit func(llm
 	}
 	return reply, &llm.RetryableError{
 		Fault:    llm.FaultRepeating,
-		Reason:   "the model's reply kept repeating itself",
-		Advice:   "Reword the request, or try a larger model",
+		Reason:   msg.New("model.repeating", "the model's reply kept repeating itself"),
+		Advice:   msg.New("advice.larger_model", "Reword the request, or try a larger model"),
 		Feedback: "Your last reply kept repeating itself, and was dropped. Repeat yourself only if the task calls for it.",
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // keptNotices is how many notices are held.
@@ -11,15 +13,16 @@ const keptNotices = 500
 
 // AutomationNotice is something that the user was told of an automation. It holds nothing of a run's content.
 type AutomationNotice struct {
-	ID         int64     `json:"id"`
-	Time       time.Time `json:"time"`
-	Kind       string    `json:"kind" enum:"parked,failed,paused,day_budget,vault_locked,signed_out,review,finished,disconnected,unchecked,passed_over"`
-	Automation string    `json:"automation"`
-	Name       string    `json:"name" doc:"The automation's name at the time."`
-	Run        string    `json:"run,omitempty"`
-	Text       string    `json:"text" doc:"In English."`
-	Problem    string    `json:"problem,omitempty" doc:"Why it did not reach the desktop or the webhook."`
-	Read       bool      `json:"read"`
+	ID         int64        `json:"id"`
+	Time       time.Time    `json:"time"`
+	Kind       string       `json:"kind" enum:"parked,failed,paused,day_budget,vault_locked,signed_out,review,finished,disconnected,unchecked,passed_over"`
+	Automation string       `json:"automation"`
+	Name       string       `json:"name" doc:"The automation's name at the time."`
+	Run        string       `json:"run,omitempty"`
+	Text       string       `json:"text" doc:"In English."`
+	Problem    string       `json:"problem,omitempty" doc:"Why it did not reach the desktop or the webhook."`
+	ProblemMsg *msg.Message `json:"problem_msg,omitempty"`
+	Read       bool         `json:"read"`
 }
 
 // AddNotice saves a notice, and returns its id.
@@ -35,8 +38,10 @@ func (s *Store) AddNotice(ctx context.Context, n AutomationNotice) (id int64, er
 }
 
 // NoticeFailed records why a notice did not get further than the app.
-func (s *Store) NoticeFailed(ctx context.Context, id int64, problem string) error {
-	return s.exec(ctx, "UPDATE automation_notices SET data = json_set(data, '$.problem', ?) WHERE id = ?", problem, id)
+func (s *Store) NoticeFailed(ctx context.Context, id int64, problem *msg.Message) error {
+	coded, _ := json.Marshal(problem) // it holds only strings and numbers
+	const update = "UPDATE automation_notices SET data = json_set(data, '$.problem', ?, '$.problem_msg', json(?)) WHERE id = ?"
+	return s.exec(ctx, update, problem.Text, string(coded), id)
 }
 
 // Notices lists the notices, newest first.

@@ -11,6 +11,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // keptRuns is how many of an automation's runs its history holds.
@@ -41,12 +42,13 @@ func (s RunState) Open() bool { return s == RunQueued || s == RunRunning || s ==
 
 // AutomationRun is one occurrence of an automation, and what came of it.
 type AutomationRun struct {
-	ID         string   `json:"id"`
-	Automation string   `json:"automation"`
-	Cause      string   `json:"cause" doc:"manual, trial, or the kind of the trigger."`
-	State      RunState `json:"state" enum:"queued,running,parked,finished,failed,limited,stopped,superseded,skipped,missed"`
-	Code       string   `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,backlog,unreadable,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state."`
-	Reason     string   `json:"reason,omitempty" doc:"In English."`
+	ID         string       `json:"id"`
+	Automation string       `json:"automation"`
+	Cause      string       `json:"cause" doc:"manual, trial, or the kind of the trigger."`
+	State      RunState     `json:"state" enum:"queued,running,parked,finished,failed,limited,stopped,superseded,skipped,missed"`
+	Code       string       `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,backlog,unreadable,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state."`
+	Reason     string       `json:"reason,omitempty" doc:"In English."`
+	ReasonMsg  *msg.Message `json:"reason_msg,omitempty"`
 
 	Created time.Time `json:"created"`
 	Due     time.Time `json:"due,omitzero" required:"false" doc:"The time that the schedule named; for missed ones, the first."`

@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // ErrNameTaken says that another automation has the name.
-var ErrNameTaken = errors.New("another automation has that name")
+var ErrNameTaken = msg.New("store.automation_name_taken", "another automation has that name")
 
 // AutomationRecord is what the user decided about an automation. It holds no secret, and is what an export has.
 type AutomationRecord struct {
@@ -40,8 +42,9 @@ type StoredAutomation struct {
 
 // AutomationPause says why an automation's trigger does not count.
 type AutomationPause struct {
-	Code   string `json:"code" enum:"user,imported,failures,trigger_failed"`
-	Reason string `json:"reason" doc:"In English."`
+	Code      string       `json:"code" enum:"user,imported,failures,trigger_failed"`
+	Reason    string       `json:"reason" doc:"In English."`
+	ReasonMsg *msg.Message `json:"reason_msg,omitempty"`
 }
 
 // Automations lists the automations by name.
@@ -112,7 +115,7 @@ func (s *Store) AutomationRecords(ctx context.Context) ([]AutomationRecord, erro
 // or name is here already. Its definition is checked when the user resumes or runs it.
 func (in Importer) Automation(record AutomationRecord) (bool, error) {
 	record.Grants, record.Approval = nil, ""
-	data, err := json.Marshal(StoredAutomation{AutomationRecord: record, Paused: &AutomationPause{"imported", "it was imported; check it, then resume it"}})
+	data, err := json.Marshal(StoredAutomation{AutomationRecord: record, Paused: &AutomationPause{Code: "imported", Reason: "it was imported; check it, then resume it"}})
 	if err != nil {
 		return false, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -12,10 +11,11 @@ import (
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 )
 
 // ErrCursor says that a cursor is not one that a list gave.
-var ErrCursor = errors.New("cursor must be one that an earlier page gave")
+var ErrCursor = msg.New("store.cursor", "cursor must be one that an earlier page gave")
 
 // RunSettings say how a conversation's runs work. An empty field means the default.
 type RunSettings = event.RunStarted
@@ -112,7 +112,7 @@ func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 	defer lock.Close()
 	if filepath.Base(id) == id && filepath.IsLocal(id) && id != "." {
 		if err := os.RemoveAll(s.KeptDir(id)); err != nil {
-			return fmt.Errorf("the conversation's kept output cannot be deleted: %w", err)
+			return msg.New("store.output_not_deleted", "the conversation's saved output cannot be deleted: {cause}", err)
 		}
 	}
 	s.indexing.Lock()
@@ -129,7 +129,7 @@ func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 		return err
 	}
 	if err := s.vacuum(context.WithoutCancel(ctx)); err != nil {
-		return fmt.Errorf("the conversation is deleted, but traces of it stay in the database's files until the next is: %w", err)
+		return msg.New("store.traces_remain", "the conversation is deleted, but traces of it stay in the database's files until you delete another: {cause}", err)
 	}
 	return nil
 }
@@ -142,7 +142,7 @@ func (s *Store) vacuum(ctx context.Context) error {
 	var busy, frames, moved int
 	err := s.writer.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved)
 	if err == nil && busy != 0 {
-		err = errors.New("another process is reading it")
+		err = msg.New("store.being_read", "another process is reading it")
 	}
 	return err
 }

@@ -5,17 +5,18 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"ambit/internal/msg"
 )
 
 // ErrBusy says that a conversation has another owner.
-var ErrBusy = errors.New("it is open in another Ambit process")
+var ErrBusy = msg.New("store.open_elsewhere", "it is open in another Ambit process")
 
 // Conversation is the record that a log of events belongs to.
 type Conversation struct {
@@ -53,7 +54,7 @@ func scanConversation(rows *sql.Rows, c *Conversation) error {
 func (s *Store) Conversation(ctx context.Context, prefix string) (Conversation, error) {
 	found, err := query(ctx, s, scanConversation, selectConversations+"WHERE ?1 != '' AND id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix)
 	if len(found) > 1 {
-		return Conversation{}, fmt.Errorf("several conversations have ids that start with %q; give more of it", prefix)
+		return Conversation{}, msg.New("store.ambiguous_id", "several conversations have IDs that start with {prefix:q}; give more of it", prefix)
 	}
 	return first(found, err)
 }

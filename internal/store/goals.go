@@ -4,11 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"slices"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // Goal is the stored form of a goal. Package goal gives its JSON a meaning.
@@ -75,7 +76,7 @@ func (s *Store) CreateGoal(ctx context.Context, g Goal, c Conversation, settings
 		}
 		added, err := insertGoal(ctx, tx, g, entries)
 		if err == nil && !added {
-			err = errors.New("there is a goal with that id already")
+			err = msg.New("store.goal_exists", "there is a goal with that id already")
 		}
 		return err
 	})
@@ -182,14 +183,14 @@ func (in Importer) Goal(record GoalRecord) error {
 	if err := json.Unmarshal(g.Data, &data); err != nil {
 		return err
 	}
-	kept := only(data, "objective", "checks", "model", "budget", "spent", "reason", "detail", "summary", "accepted", "worktree", "progress")
+	kept := only(data, "objective", "checks", "model", "budget", "spent", "reason", "detail", "detail_msg", "summary", "accepted", "worktree", "progress")
 	kept["model"] = only(kept["model"], "provider", "model", "context_window", "effort", "max_output")
 	kept["progress"] = only(kept["progress"], "plans", "checkpoints", "note", "guidance")
 	if kept["worktree"] != nil {
 		kept["fate"] = "elsewhere"
 	}
 	if g.State == "active" || kept["reason"] == "vault_locked" {
-		g.State, kept["reason"], kept["detail"] = "paused", nil, nil
+		g.State, kept["reason"], kept["detail"], kept["detail_msg"] = "paused", nil, nil, nil
 	}
 	g.Data, _ = json.Marshal(kept) // it came from JSON
 	_, err := insertGoal(in.ctx, in.tx, g, entries)

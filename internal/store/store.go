@@ -25,6 +25,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"ambit/internal/msg"
 )
 
 // Each migration ends by setting user_version to its own number, so that an
@@ -34,7 +36,7 @@ import (
 var migrations embed.FS
 
 // ErrNotFound is returned for a record that does not exist.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = msg.New("store.not_found", "not found")
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
@@ -133,7 +135,7 @@ func withAdvice(err error) error {
 		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
 			return fmt.Errorf("%w; it was left as it is, and moving it away lets Ambit start afresh", err)
 		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-			return fmt.Errorf("%w; check that the disk has free space", err)
+			return msg.New("store.check_space", "{cause}; check that the disk has free space", err)
 		}
 	}
 	return err

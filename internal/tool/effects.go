@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+
+	"ambit/internal/msg"
 )
 
 // Effects says what an Action would do. Policy judges it, the user is shown it
@@ -22,13 +24,21 @@ type Effects struct {
 	Memory         *MemoryChange `json:"memory,omitempty"`
 	// Warnings name the promises that cannot be kept for this action, such as
 	// files that undo does not cover.
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings    []string       `json:"warnings,omitempty"`
+	WarningsMsg []*msg.Message `json:"warnings_msg,omitempty"`
 }
 
-// Hash identifies the effects.
+// Warn adds to Warnings.
+func (e *Effects) Warn(warnings ...*msg.Message) {
+	e.Warnings = append(e.Warnings, msg.Texts(warnings)...)
+	e.WarningsMsg = append(e.WarningsMsg, warnings...)
+}
+
+// Hash identifies the effects. Messages only repeat the text beside them, and
+// are left out, so that a hash which was stored without them still fits.
 func (e Effects) Hash() string {
 	encoded, _ := json.Marshal(e) // Effects holds only strings, numbers and booleans
-	sum := sha256.Sum256(encoded)
+	sum := sha256.Sum256(msg.Strip(encoded))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -60,11 +70,18 @@ type FileChange struct {
 	Added   int    `json:"added,omitempty"`
 	Removed int    `json:"removed,omitempty"`
 	// Note says what the diff cannot, such as "binary" or "mode 0644 to 0755".
-	Note string `json:"note,omitempty"`
+	Note    string       `json:"note,omitempty"`
+	NoteMsg *msg.Message `json:"note_msg,omitempty"`
 	// Sensitive: Path, From or Via is a sensitive file.
 	Sensitive bool `json:"sensitive,omitempty"`
 	// ControlFile says that later runs obey Path, From or Via, or that Git runs it.
 	ControlFile bool `json:"steers,omitempty"`
+}
+
+// AddNote adds to Note.
+func (c *FileChange) AddNote(note *msg.Message) {
+	c.NoteMsg = msg.Join(", ", c.NoteMsg, note)
+	c.Note = c.NoteMsg.Error()
 }
 
 // Sandbox is how strongly a command is confined.
@@ -85,7 +102,8 @@ type Command struct {
 	Programs []Program `json:"programs,omitempty"`
 	// Dynamic, if not empty, says why Programs does not tell the whole story
 	// (a variable, a substitution, a glob, a redirection to a file).
-	Dynamic string `json:"dynamic,omitempty"`
+	Dynamic    string       `json:"dynamic,omitempty"`
+	DynamicMsg *msg.Message `json:"dynamic_msg,omitempty"`
 	// Dir is the working directory; empty for the workspace's root.
 	Dir string `json:"dir,omitempty"`
 	// Env lists the NAME=value pairs that the call adds, sorted.

@@ -1,5 +1,7 @@
 package tool
 
+import "ambit/internal/msg"
+
 // PostKind says what a Post looks like to the user.
 type PostKind string
 
@@ -24,7 +26,8 @@ type Post struct {
 	Account  string `json:"account"`
 	Identity string `json:"identity"`
 	// Action says what happens in a few fixed words, such as "Send a mail".
-	Action string `json:"action"`
+	Action    string       `json:"action"`
+	ActionMsg *msg.Message `json:"action_msg,omitempty"`
 	// Recipients names everyone and every place that gets it, in lower case as a rule does: ana@example.com,
 	// #releases, acme/shop. No rule allows a Post without any.
 	Recipients []string `json:"recipients,omitempty"`
@@ -36,8 +39,9 @@ type Post struct {
 // Detail is one line of a Post's heading.
 type Detail struct {
 	// Label is a fixed English word or two, such as "Bcc". It never comes from outside.
-	Label string `json:"label"`
-	Value string `json:"value"`
+	Label    string       `json:"label"`
+	LabelMsg *msg.Message `json:"label_msg,omitempty"`
+	Value    string       `json:"value"`
 	// Was is the value that this one replaces.
 	Was string `json:"was,omitempty"`
 }

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // Consent is the least that a tool's calls need. Effects can raise it.
@@ -142,7 +143,7 @@ type Invocation struct {
 	// Output, if set, shows the user live output: masked, and free of escape sequences.
 	Output func(text string)
 	// Notice, if set, tells the user one sentence, such as progress.
-	Notice func(text string)
+	Notice func(*msg.Message)
 }
 
 // Result is the outcome of a call. The model sees Text, Images and IsError.
@@ -153,7 +154,12 @@ type Result struct {
 	Images  []llm.Image `json:"images,omitempty"`
 	IsError bool        `json:"is_error,omitempty"`
 	// Summary is a few words for the user, such as "exit 1 after 2.3 s".
-	Summary string `json:"summary,omitempty"`
+	Summary    string       `json:"summary,omitempty"`
+	SummaryMsg *msg.Message `json:"summary_msg,omitempty"`
+	// ErrorMsg tells the user why the call failed. Text also holds what the model should do about it.
+	ErrorMsg *msg.Message `json:"error_msg,omitempty"`
+	// Answer is what the user said to a question of the model's.
+	Answer string `json:"answer,omitempty"`
 	// Changes lists the workspace files that the call changed.
 	Changes []FileChange `json:"changes,omitempty"`
 	// Outside says that the result holds outside content, which taints the conversation.
@@ -172,4 +178,20 @@ type Result struct {
 	EndsRun bool `json:"ends_run,omitempty"`
 	// ResumeState is the tool's own note for OnResume. It holds no secret.
 	ResumeState json.RawMessage `json:"memo,omitempty"`
+}
+
+// WithSummary returns the result with that Summary.
+func (r Result) WithSummary(summary *msg.Message) Result {
+	r.Summary, r.SummaryMsg = summary.Error(), summary
+	return r
+}
+
+// Files is the Summary of a result that lists n files.
+func Files(n int) *msg.Message {
+	return msg.Plural(n, msg.New("summary.one_file", "1 file"), msg.New("summary.files", "{count} files", n))
+}
+
+// Lines is the Summary of a result that shows n lines.
+func Lines(n int) *msg.Message {
+	return msg.Plural(n, msg.New("summary.one_line", "1 line"), msg.New("summary.lines", "{count} lines", n))
 }

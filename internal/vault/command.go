@@ -3,11 +3,10 @@ package vault
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -23,7 +22,7 @@ const (
 func PassphraseFromCommand(ctx context.Context, line string, environ []string) (string, error) {
 	passphrase, err := firstLineOf(ctx, line, environ)
 	if err != nil {
-		return "", fmt.Errorf("AMBIT_PASSPHRASE_COMMAND: %w", err)
+		return "", msg.New("vault.command", "AMBIT_PASSPHRASE_COMMAND: {cause}", err)
 	}
 	return passphrase, nil
 }
@@ -31,7 +30,7 @@ func PassphraseFromCommand(ctx context.Context, line string, environ []string) (
 func firstLineOf(ctx context.Context, line string, environ []string) (string, error) {
 	argv, err := proc.Split(line)
 	if err != nil {
-		return "", fmt.Errorf("%w. For pipes or variables, use sh -c '...'", err)
+		return "", msg.New("vault.command_syntax", "{cause}. For pipes or variables, use sh -c '...'", err)
 	}
 	var stdout firstLine
 	exit, err := proc.Run(ctx, proc.Cmd{Argv: argv, Env: environ, Stdout: &stdout, Timeout: commandTimeout})
@@ -39,16 +38,16 @@ func firstLineOf(ctx context.Context, line string, environ []string) (string, er
 	case err != nil:
 		return "", err
 	case exit.TimedOut:
-		return "", fmt.Errorf("it did not finish within %s", commandTimeout)
+		return "", msg.New("command.timeout", "it did not finish within {time}", commandTimeout)
 	case exit.Code != 0 || exit.Signal != "":
 		// What it printed is left out, since that may hold the passphrase.
-		return "", fmt.Errorf("it failed with status %d. Run it by hand to see why; under Ambit it has no terminal to ask on", exit.Code)
+		return "", msg.New("command.failed", "it failed with status {status}. Run it by hand to see why; when Ambit runs it, it has no terminal to ask on", exit.Code)
 	case len(stdout.text) > maxPassphraseBytes:
-		return "", fmt.Errorf("its first line is over the limit of %d KB", maxPassphraseBytes>>10)
+		return "", msg.New("vault.command_line_too_long", "its first line is over the limit of {limit} KB", maxPassphraseBytes>>10)
 	}
 	passphrase := strings.TrimSuffix(string(stdout.text), "\r")
 	if passphrase == "" {
-		return "", errors.New("it printed no passphrase on its first line")
+		return "", msg.New("vault.command_silent", "it printed no passphrase on its first line")
 	}
 	return passphrase, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"ambit/internal/msg"
 )
 
 const (
@@ -40,15 +41,15 @@ func (v *Vault) read() (contents, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return contents{Version: formatVersion, Secrets: map[string][]byte{}}, nil
 	} else if err != nil {
-		return contents{}, fmt.Errorf("reading the vault: %w", err)
+		return contents{}, msg.New("vault.unreadable", "reading the vault: {cause}", err)
 	}
 	var stored contents
 	err = json.Unmarshal(encoded, &stored)
 	if stored.Version > formatVersion {
-		return contents{}, fmt.Errorf("%s was written by a newer Ambit. Upgrade to use it", v.path())
+		return contents{}, msg.New("vault.newer", "{path} was written by a newer Ambit. Upgrade to use it", v.path())
 	}
 	if err != nil || !stored.exists() || stored.Secrets == nil || crc32.ChecksumIEEE(stored.Key.Sealed) != stored.Key.Checksum {
-		return contents{}, fmt.Errorf("%w and was left as it is. Restore it from a backup if you have one. %s", ErrDamaged, v.resetAdvice())
+		return contents{}, msg.New("vault.damaged_kept", "{cause} and was left as it is. Restore it from a backup if you have one. {advice}", ErrDamaged, v.resetAdvice())
 	}
 	return stored, nil
 }
@@ -56,11 +57,11 @@ func (v *Vault) read() (contents, error) {
 // update applies change to the latest contents, with other writers kept out.
 func (v *Vault) update(ctx context.Context, change func(*contents) error) error {
 	if err := os.MkdirAll(v.config.Dir, 0o700); err != nil {
-		return fmt.Errorf("making the vault's folder: %w", err)
+		return msg.New("vault.no_folder", "making the vault's folder: {cause}", err)
 	}
 	lock := flock.New(filepath.Join(v.config.Dir, lockName), flock.SetPermissions(0o600))
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return fmt.Errorf("waiting to write the vault: %w", err)
+		return msg.New("vault.busy", "waiting to write the vault: {cause}", err)
 	}
 	defer lock.Close()
 	stored, err := v.read()
@@ -72,7 +73,7 @@ func (v *Vault) update(ctx context.Context, change func(*contents) error) error 
 	}
 	encoded, _ := json.MarshalIndent(stored, "", "\t") // strings, numbers and bytes always encode
 	if err := replace(v.path(), append(encoded, '\n')); err != nil {
-		return fmt.Errorf("saving the vault: %w", err)
+		return msg.New("vault.not_saved", "saving the vault: {cause}", err)
 	}
 	return nil
 }

@@ -5,12 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"runtime/debug"
 
 	"filippo.io/age"
 	"golang.org/x/text/unicode/norm"
+
+	"ambit/internal/msg"
 )
 
 // maxWorkFactor keeps a tampered file from making scrypt take more than 1 GB.
@@ -59,11 +60,11 @@ func (v *Vault) unlock(ctx context.Context, k key) (*age.X25519Identity, error) 
 	}
 	text, err := fetch(ctx, k)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrLocked, err)
+		return nil, msg.New("error.because", "{what}: {cause}", ErrLocked, err)
 	}
 	identity, err := age.ParseX25519Identity(text)
 	if err != nil || idOf(identity) != k.ID {
-		return nil, fmt.Errorf("%w: the key found for %s is not its own. %s", ErrLocked, k.ID, v.resetAdvice())
+		return nil, msg.New("vault.foreign_key", "{cause}: the key found for {id} is not its own. {advice}", ErrLocked, k.ID, v.resetAdvice())
 	}
 	v.identity = identity
 	return identity, nil
@@ -85,7 +86,7 @@ func (v *Vault) create(ctx context.Context) (key, error) {
 			return key{}, ctx.Err()
 		}
 		if k.Sealed, err = v.seal(ctx, identity.String()); err != nil {
-			return key{}, fmt.Errorf("%w: %w, and %w", ErrLocked, keyringErr, err)
+			return key{}, msg.New("vault.no_protection", "{what}: {keyring}, and {cause}", ErrLocked, keyringErr, err)
 		}
 		k.Checksum = crc32.ChecksumIEEE(k.Sealed)
 	}
@@ -120,7 +121,7 @@ func (v *Vault) unseal(ctx context.Context, k key) (string, error) {
 	defer debug.FreeOSMemory()
 	identity, err := decrypt(k.Sealed, opener)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
-		return "", fmt.Errorf("the passphrase is wrong. Try again. %s", v.resetAdvice())
+		return "", msg.New("vault.wrong_passphrase", "the passphrase is wrong. Try again. {advice}", v.resetAdvice())
 	}
 	return string(identity), err
 }
@@ -135,11 +136,11 @@ func (v *Vault) passphrase(ctx context.Context, creating bool) (string, error) {
 		}
 	}
 	if passphrase == "" {
-		return "", errors.New("no passphrase was given. Set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND")
+		return "", msg.New("vault.no_passphrase", "no passphrase was given. Set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND")
 	}
 	return norm.NFC.String(passphrase), nil
 }
 
-func (v *Vault) resetAdvice() string {
-	return fmt.Sprintf("To start an empty vault, move %s away and save your keys again", v.path())
+func (v *Vault) resetAdvice() *msg.Message {
+	return msg.New("vault.start_again", "To start an empty vault, move {path} away and save your keys again", v.path())
 }

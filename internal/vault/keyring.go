@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/zalando/go-keyring"
+
+	"ambit/internal/msg"
 )
 
 const keyringService = "ambit"
@@ -64,9 +66,9 @@ func (v *Vault) fromKeyring(ctx context.Context, k key) (string, error) {
 	switch {
 	case errors.Is(err, ErrNotFound):
 		// Not wrapped: a caller must not take a lost key for a secret that was never saved.
-		return "", fmt.Errorf("the OS keyring no longer has the entry %s of the service %s. Restore it if you can. %s", k.ID, keyringService, v.resetAdvice())
+		return "", msg.New("vault.keyring_entry_gone", "the OS keyring no longer has the entry {id} of the service {service}. Restore it if you can. {advice}", k.ID, keyringService, v.resetAdvice())
 	case err != nil:
-		return "", fmt.Errorf("its key is in the OS keyring, but %w. Unlock the keyring, or run Ambit from the desktop session where the vault was made", err)
+		return "", msg.New("vault.keyring_unusable", "its key is in the OS keyring, but {cause}. Unlock the keyring, or run Ambit from the desktop session where the vault was made", err)
 	}
 	return identity, nil
 }
@@ -80,14 +82,14 @@ func (v *Vault) toKeyring(ctx context.Context, k key, identity string) error {
 		return ring.Get(k.ID)
 	})
 	if errors.Is(err, ErrNotFound) || err == nil && kept != identity {
-		return errors.New("the OS keyring did not keep the key")
+		return msg.New("vault.keyring_dropped_key", "the OS keyring did not keep the key")
 	}
 	return err
 }
 
 func (v *Vault) askKeyring(ctx context.Context, ask func(Keyring) (string, error)) (string, error) {
 	if v.config.Keyring == nil {
-		return "", errors.New("there is no OS keyring in this session")
+		return "", msg.New("vault.no_keyring", "there is no OS keyring in this session")
 	}
 	type answer struct {
 		text string
@@ -97,7 +99,7 @@ func (v *Vault) askKeyring(ctx context.Context, ask func(Keyring) (string, error
 	go func() {
 		text, err := ask(v.config.Keyring)
 		if err != nil {
-			err = fmt.Errorf("the OS keyring failed (%w)", err)
+			err = msg.New("vault.keyring_failed", "the OS keyring failed ({cause})", err)
 		}
 		answered <- answer{text, err}
 	}()
@@ -105,7 +107,7 @@ func (v *Vault) askKeyring(ctx context.Context, ask func(Keyring) (string, error
 	case got := <-answered:
 		return got.text, got.err
 	case <-time.After(v.config.KeyringTimeout):
-		return "", fmt.Errorf("the OS keyring did not answer within %s", v.config.KeyringTimeout)
+		return "", msg.New("vault.keyring_timeout", "the OS keyring did not answer within {time}", v.config.KeyringTimeout)
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

@@ -17,8 +17,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -26,17 +24,19 @@ import (
 	"time"
 
 	"filippo.io/age"
+
+	"ambit/internal/msg"
 )
 
 var (
 	// ErrNotFound says that no secret has that name.
-	ErrNotFound = errors.New("no such secret is saved")
+	ErrNotFound = msg.New("vault.no_secret", "no such secret is saved")
 	// ErrLocked says that the vault's key could not be had. An error that wraps it gives the reason.
-	ErrLocked = errors.New("the vault is locked")
+	ErrLocked = msg.New("vault.locked", "the vault is locked")
 	// ErrOrigin says that a secret was asked for on behalf of an origin that it was not saved for.
-	ErrOrigin = errors.New("the secret belongs to another origin")
+	ErrOrigin = msg.New("vault.other_origin", "the secret belongs to another origin")
 	// ErrDamaged says that the vault's file is not as it was written.
-	ErrDamaged = errors.New("the vault is damaged")
+	ErrDamaged = msg.New("vault.damaged", "the vault is damaged")
 )
 
 // Config sets up a Vault.
@@ -85,7 +85,7 @@ func (v *Vault) Get(ctx context.Context, name, origin string) (string, error) {
 	}
 	sealed, ok := stored.Secrets[name]
 	if !ok {
-		return "", fmt.Errorf("%w: %s", ErrNotFound, name)
+		return "", msg.New("error.because", "{what}: {cause}", ErrNotFound, name)
 	}
 	identity, err := v.unlock(ctx, stored.Key)
 	if err != nil {
@@ -94,10 +94,10 @@ func (v *Vault) Get(ctx context.Context, name, origin string) (string, error) {
 	var found entry
 	plain, err := decrypt(sealed, identity)
 	if err != nil || json.Unmarshal(plain, &found) != nil || found.Name != name {
-		return "", fmt.Errorf("%w: the entry %s in %s cannot be read. Save that secret again", ErrDamaged, name, v.path())
+		return "", msg.New("vault.entry_damaged", "{cause}: the entry {name} in {path} cannot be read. Save that secret again", ErrDamaged, name, v.path())
 	}
 	if found.Origin != origin {
-		return "", fmt.Errorf("%w: %s was saved for %s and is not sent to %s. Save a key for that address", ErrOrigin, name, found.Origin, origin)
+		return "", msg.New("vault.not_for_origin", "{cause}: {name} was saved for {saved_for} and is not sent to {origin}. Save a key for that address", ErrOrigin, name, found.Origin, origin)
 	}
 	return string(found.Secret), nil
 }

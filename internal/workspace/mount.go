@@ -2,9 +2,10 @@ package workspace
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+
+	"ambit/internal/msg"
 )
 
 // Mount is a read-only folder that is shown under another name than its real one.
@@ -20,7 +21,7 @@ func (m Mount) Resolve(rel string) (Path, error) {
 	alone := &Workspace{roots: []*os.Root{m.Root}}
 	found, err := alone.Resolve("./" + rel)
 	if errors.Is(err, ErrOutside) {
-		return Path{}, fmt.Errorf("%s leads out of %s. Name the real file", m.At+"/"+rel, m.At)
+		return Path{}, msg.New("workspace.leaves_mount", "{path} leads out of {folder}. Name the real file", m.At+"/"+rel, m.At)
 	}
 	found.ReadOnly, found.MountedAt = true, m.At
 	return found, err

@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -10,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"ambit/internal/msg"
 )
 
 // Path is a place inside a workspace or one of its added folders.
@@ -67,25 +67,27 @@ type NotFileError struct {
 	Mode fs.FileMode
 }
 
-func (e *NotFileError) Error() string {
-	return fmt.Sprintf("%s is %s, not a regular file", e.Name, Kind(e.Mode))
+func (e *NotFileError) Error() string { return e.Unwrap().Error() }
+
+func (e *NotFileError) Unwrap() error {
+	return msg.New("workspace.not_file", "{name} is {kind}, not a regular file", e.Name, Kind(e.Mode))
 }
 
 // Kind names a type of file, with its article.
-func Kind(mode fs.FileMode) string {
+func Kind(mode fs.FileMode) *msg.Message {
 	switch {
 	case mode.IsRegular():
-		return "a file"
+		return msg.New("workspace.a_file", "a file")
 	case mode.IsDir():
-		return "a folder"
+		return msg.New("workspace.a_folder", "a folder")
 	case mode&fs.ModeSymlink != 0:
-		return "a symbolic link"
+		return msg.New("workspace.a_link", "a symbolic link")
 	case mode&fs.ModeNamedPipe != 0:
-		return "a named pipe"
+		return msg.New("workspace.a_pipe", "a named pipe")
 	case mode&fs.ModeSocket != 0:
-		return "a socket"
+		return msg.New("workspace.a_socket", "a socket")
 	}
-	return "a device"
+	return msg.New("workspace.a_device", "a device")
 }
 
 // Open opens a regular file for reading. It never waits on a pipe or touches a
@@ -104,7 +106,7 @@ func (p Path) Open() (*os.File, fs.FileInfo, error) {
 	}
 	opened, err := file.Stat()
 	if err == nil && !os.SameFile(named, opened) {
-		err = errors.New("it was replaced while being opened")
+		err = msg.New("workspace.replaced", "it was replaced while being opened")
 	}
 	if err != nil {
 		file.Close()

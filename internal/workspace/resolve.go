@@ -2,12 +2,13 @@ package workspace
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 )
 
 // ErrOutside is the cause when a name leads out of the workspace and its added folders.
-var ErrOutside = errors.New("outside the workspace")
+var ErrOutside = msg.New("workspace.outside", "outside the workspace")
 
 // Resolve finds what a relative or absolute name means. The file need not exist.
 // A part of the name that is missing, but differs from exactly one entry only in
@@ -29,23 +30,22 @@ func (w *Workspace) ResolveEntry(name string) (Path, error) { return w.resolve(n
 func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 	switch {
 	case len(name) > maxPath:
-		return Path{}, fmt.Errorf("the path is longer than the limit of %d bytes. Use a shorter one", maxPath)
+		return Path{}, msg.New("workspace.path_too_long", "the path is longer than the limit of {limit} bytes. Use a shorter one", maxPath)
 	case strings.ContainsRune(name, 0):
-		return Path{}, fmt.Errorf("the path %q holds a NUL character. Remove it", name)
+		return Path{}, msg.New("workspace.path_nul", "the path {name:q} holds a NUL character. Remove it", name)
 	case strings.HasPrefix(name, "~/"):
-		return Path{}, fmt.Errorf("%s: ~ is not expanded. Use a path relative to the workspace, or an absolute one", name)
+		return Path{}, msg.New("workspace.path_tilde", "{name}: ~ is not expanded. Use a path relative to the workspace, or an absolute one", name)
 	}
 	walk := resolution{workspace: w, at: w.Dir()}
 	walk.push(name)
 	for len(walk.todo) > 0 {
 		if err := walk.step(followLast); err != nil {
-			return Path{}, fmt.Errorf("%s: %w", name, err)
+			return Path{}, msg.New("error.about", "{name}: {cause}", name, err)
 		}
 	}
 	path, ok := w.locate(walk.at)
 	if !ok {
-		return Path{}, fmt.Errorf("%s is %w%s. Use a path under %s; the user can add a folder for reading with --add-dir",
-			name, ErrOutside, walk.throughLink(), strings.Join(append([]string{w.Dir()}, w.Added()...), " or "))
+		return Path{}, msg.New("workspace.path_outside", "{name} is {cause}{link}. Use a path under {folders}; the user can add a folder for reading with --add-dir", name, ErrOutside, walk.throughLink(), strings.Join(append([]string{w.Dir()}, w.Added()...), " or "))
 	}
 	if path.aliases = walk.aliases; len(walk.aliases) > 0 {
 		path.Via = walk.aliases[0]
@@ -112,11 +112,11 @@ func (r *resolution) step(followLast bool) error {
 
 func (r *resolution) follow(parent string) error {
 	if r.links++; r.links > maxLinks {
-		return errors.New("its symbolic links form a loop. Name the real file")
+		return msg.New("workspace.link_loop", "its symbolic links form a loop. Name the real file")
 	}
 	target, err := os.Readlink(r.at)
 	if err != nil {
-		return fmt.Errorf("a symbolic link cannot be read (%w). Name the real file", Cause(err))
+		return msg.New("workspace.link_unreadable", "a symbolic link cannot be read ({cause}). Name the real file", Cause(err))
 	}
 	if _, inside := r.workspace.locate(r.at); inside {
 		if alias, ok := r.workspace.locate(filepath.Join(append([]string{r.at}, r.todo...)...)); ok {
@@ -140,13 +140,13 @@ func (r *resolution) matchLookalike(parent, part string) error {
 		r.at, r.lookalike = filepath.Join(parent, names[0]), true
 		return nil
 	default:
-		return fmt.Errorf("several names look like that: %+q. Use one of them exactly", names)
+		return msg.New("workspace.ambiguous_name", "several names look like that: {names:+q}. Use one of them exactly", names)
 	}
 }
 
-func (r *resolution) throughLink() string {
+func (r *resolution) throughLink() *msg.Message {
 	if len(r.aliases) == 0 {
-		return ""
+		return nil
 	}
-	return " (through a symbolic link)"
+	return msg.New("workspace.through_link", " (through a symbolic link)")
 }

@@ -12,10 +12,11 @@ package workspace
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"ambit/internal/msg"
 )
 
 // Workspace is the set of folders that tools may use. It is safe for concurrent use.
@@ -30,7 +31,7 @@ func Open(dir string, added ...string) (*Workspace, error) {
 	for _, name := range append([]string{dir}, added...) {
 		root, err := openRoot(name)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("cannot open the folder %s (%w). Name a folder that exists and can be read", name, Cause(err)), w.Close())
+			return nil, errors.Join(msg.New("workspace.cannot_open", "cannot open the folder {name} ({cause}). Name a folder that exists and can be read", name, Cause(err)), w.Close())
 		}
 		w.roots = append(w.roots, root)
 	}
@@ -46,7 +47,7 @@ func openRoot(name string) (*os.Root, error) {
 		return nil, err
 	}
 	if info, err := os.Stat(abs); err == nil && !info.IsDir() {
-		return nil, errors.New("it is not a folder")
+		return nil, msg.New("workspace.not_folder", "it is not a folder")
 	}
 	return os.OpenRoot(abs)
 }

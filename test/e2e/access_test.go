@@ -63,7 +63,7 @@ func TestATokenThatIsRenewedInTheMidstOfARunIsMaskedAtOnce(t *testing.T) {
 
 	u.model.RequireKey("neither")
 	before := len(u.model.Requests())
-	lacks(t, u.run("--key-command", "sh -c 'echo short0lived0$$'", "hi").want(1, "also after renewing it").stderr, "short0lived0")
+	lacks(t, u.run("--key-command", "sh -c 'echo short0lived0$$'", "hi").want(1, "even after it was renewed").stderr, "short0lived0")
 	if tries := len(u.model.Requests()) - before; tries != 2 {
 		t.Errorf("a refused token took %d requests", tries)
 	}

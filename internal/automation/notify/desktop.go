@@ -2,10 +2,10 @@ package notify
 
 import (
 	"context"
-	"fmt"
 	"html"
 	"runtime"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -34,9 +34,9 @@ func (n Notifier) toDesktop(ctx context.Context, text string) error {
 	argv := desktopCommand(runtime.GOOS, text)
 	exit, err := proc.Run(ctx, proc.Cmd{Argv: argv, Env: env, Timeout: timeout})
 	if err != nil {
-		return fmt.Errorf("desktop notifications need %s: %w", argv[0], err)
+		return msg.New("notify.needs_program", "desktop notifications need {program}: {cause}", argv[0], err)
 	} else if exit.Code != 0 {
-		return fmt.Errorf("%s failed with status %d; Ambit may be running outside a desktop session", argv[0], exit.Code)
+		return msg.New("notify.program_failed", "{program} failed with status {status}; Ambit may be running outside a desktop session", argv[0], exit.Code)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/vault"
 )
@@ -66,7 +67,7 @@ func (n Notifier) Record(ctx context.Context, kind Kind, about store.AutomationR
 	id, err := n.Store.AddNotice(ctx, notice)
 	return func(ctx context.Context) error {
 		if err := n.send(ctx, notice.Text); err != nil {
-			return n.Store.NoticeFailed(ctx, id, err.Error())
+			return n.Store.NoticeFailed(ctx, id, msg.Of(err))
 		}
 		return nil
 	}, err
@@ -75,7 +76,7 @@ func (n Notifier) Record(ctx context.Context, kind Kind, about store.AutomationR
 // Test sends a sentence to each chosen place, and says what went wrong.
 func (n Notifier) Test(ctx context.Context) error {
 	if channels, err := n.Store.NoticeChannels(ctx); err == nil && channels == (store.NoticeChannels{}) {
-		return errors.New("notices go only to the app; choose the desktop or a webhook first")
+		return msg.New("notify.no_channel", "notices go only to the app; choose the desktop or a webhook first")
 	}
 	return n.send(ctx, "This is a test. Notices about your automations will arrive here.")
 }

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/provider/wire"
 )
 
@@ -18,7 +17,7 @@ import (
 const addressSecret = "notices/webhook"
 
 // ErrAddress refuses a webhook URL without repeating it.
-var ErrAddress = errors.New("a webhook for notices needs a whole URL, with https unless it is on this machine, such as https://ntfy.sh/your-topic")
+var ErrAddress = msg.New("notify.url", "a webhook for notices needs a whole URL, with https unless it is on this machine, such as https://ntfy.sh/your-topic")
 
 // keepAddress saves the URL, or forgets it if it is empty, and returns its host.
 func (n Notifier) keepAddress(ctx context.Context, address string) (string, error) {
@@ -36,7 +35,7 @@ func (n Notifier) keepAddress(ctx context.Context, address string) (string, erro
 func (n Notifier) toWebhook(ctx context.Context, host, text string) error {
 	address, err := n.Vault.Get(ctx, addressSecret, host)
 	if err != nil {
-		return fmt.Errorf("nothing was sent to %s: %w", host, err)
+		return msg.New("notify.not_sent", "nothing was sent to {host}: {cause}", host, err)
 	}
 	forSlack := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace("Ambit: " + text)
 	body, _ := json.Marshal(map[string]string{"text": forSlack, "message": text}) // strings always encode
@@ -49,11 +48,11 @@ func (n Notifier) toWebhook(ctx context.Context, host, text string) error {
 	request.Header = http.Header{"Content-Type": {"application/json"}, "X-Template": {"yes"}, "X-Title": {"Ambit"}, "X-Message": {"{{.message}}"}}
 	response, err := n.HTTP.Do(request)
 	if err != nil {
-		return fmt.Errorf("nothing reached %s: %s", host, egress.FailureReason(err)) // the error's own text holds the URL
+		return msg.New("notify.not_reached", "nothing reached {host}: {cause}", host, egress.FailureReason(err)) // the error's own text holds the URL
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%s answered with status %d", host, response.StatusCode)
+		return msg.New("notify.status", "{host} answered with status {status}", host, response.StatusCode)
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ package schedule
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,10 +15,12 @@ import (
 	_ "time/tzdata" // Windows and small containers have no zone database
 
 	"github.com/robfig/cron/v3"
+
+	"ambit/internal/msg"
 )
 
 // ErrInvalid is wrapped by whatever is wrong with a timetable.
-var ErrInvalid = errors.New("cannot use the schedule")
+var ErrInvalid = msg.New("schedule.invalid", "cannot use the schedule")
 
 // Timetable is a schedule as the user gives it: Every or Cron.
 type Timetable struct {
@@ -48,7 +49,7 @@ type Schedule struct {
 func Parse(t Timetable) (*Schedule, error) {
 	s, err := parse(t)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return nil, msg.New("error.because", "{what}: {cause}", ErrInvalid, err)
 	}
 	return s, nil
 }
@@ -56,11 +57,11 @@ func Parse(t Timetable) (*Schedule, error) {
 func parse(t Timetable) (s *Schedule, err error) {
 	s = &Schedule{Zone: time.Local, skips: t.CatchUp == "skip"}
 	if !slices.Contains([]string{"", "once", "skip"}, t.CatchUp) {
-		return nil, fmt.Errorf("catching up is once or skip, not %q", t.CatchUp)
+		return nil, msg.New("schedule.catch_up", "catching up is once or skip, not {value:q}", t.CatchUp)
 	}
 	if name := strings.TrimSpace(t.Zone); name != "" {
 		if s.Zone, err = time.LoadLocation(name); err != nil {
-			return nil, fmt.Errorf("there is no time zone %q. Give a name such as Europe/Berlin, America/New_York or UTC", name)
+			return nil, msg.New("schedule.zone", "there is no time zone {name:q}. Give a name such as Europe/Berlin, America/New_York or UTC", name)
 		}
 	}
 	if s.Line, err = t.line(); err != nil {
@@ -68,16 +69,16 @@ func parse(t Timetable) (s *Schedule, err error) {
 	}
 	parsed, err := cron.ParseStandard(s.Line)
 	if err != nil {
-		return nil, fmt.Errorf("%w. A cron line is: minute hour day month weekday", err)
+		return nil, msg.New("schedule.cron", "{cause}. A cron line is: minute hour day month weekday", err)
 	}
 	var ok bool
 	if s.wall, ok = parsed.(*cron.SpecSchedule); !ok {
-		return nil, errors.New("@every has no fixed times. Write it as */15 * * * *, or choose an interval")
+		return nil, msg.New("schedule.every", "@every has no fixed times. Write it as */15 * * * *, or choose an interval")
 	}
 	const allHours = 1<<24 - 1
 	s.wall.Location, s.hourly = time.UTC, s.wall.Hour&allHours == allHours
 	if s.wall.Minute == 0 || s.wall.Hour == 0 || s.wall.Next(time.Unix(0, 0)).IsZero() {
-		return nil, fmt.Errorf("%q names a time that never comes", s.Line)
+		return nil, msg.New("schedule.never", "{line:q} names a time that never comes", s.Line)
 	}
 	return s, nil
 }
@@ -86,21 +87,23 @@ func (t Timetable) line() (string, error) {
 	fields := strings.Fields(t.Cron)
 	switch {
 	case (len(fields) == 0) == (t.Every == ""):
-		return "", errors.New("give either a plain choice or a cron line")
+		return "", msg.New("schedule.choice_or_cron", "give either a plain choice or a cron line")
 	case strings.Contains(t.Cron, "="):
-		return "", errors.New("give the time zone apart from the cron line")
+		return "", msg.New("schedule.zone_in_cron", "give the time zone apart from the cron line")
 	case t.Interval != 0 && t.Every != "minute" && t.Every != "hour":
-		return "", errors.New("an interval goes only with minutes or hours")
+		return "", msg.New("schedule.interval_unwanted", "an interval goes only with minutes or hours")
 	case len(t.Weekdays) > 0 && t.Every != "week", t.Day != 0 && t.Every != "month":
-		return "", errors.New("weekdays go only with every week, and a day only with every month")
+		return "", msg.New("schedule.day_unwanted", "weekdays go only with every week, and a day only with every month")
 	case t.At != "" && slices.Contains([]string{"", "minute", "hour"}, t.Every):
-		return "", errors.New("a time of day goes only with every day, weekday, week or month")
+		return "", msg.New("schedule.time_unwanted", "a time of day goes only with every day, weekday, week or month")
 	case len(fields) == 5:
 		fields[4] = sundayAsZero(fields[4])
 	case t.Every == "minute":
-		return stepped("* * * * *", "*/%d * * * *", t.Interval, 60, "minutes must divide an hour: 1, 2, 3, 4, 5, 6, 10, 12, 15, 20 or 30")
+		return stepped("* * * * *", "*/%d * * * *", t.Interval, 60,
+			msg.New("schedule.minutes", "the minutes must divide an hour: 1, 2, 3, 4, 5, 6, 10, 12, 15, 20 or 30"))
 	case t.Every == "hour":
-		return stepped("0 * * * *", "0 */%d * * *", t.Interval, 24, "hours must divide a day: 1, 2, 3, 4, 6, 8 or 12")
+		return stepped("0 * * * *", "0 */%d * * *", t.Interval, 24,
+			msg.New("schedule.hours", "the hours must divide a day: 1, 2, 3, 4, 6, 8 or 12"))
 	case t.Every != "":
 		return t.dayLine()
 	}
@@ -120,12 +123,12 @@ func sundayAsZero(field string) string {
 	return strings.Join(parts, ",")
 }
 
-func stepped(each, format string, interval, whole int, problem string) (string, error) {
+func stepped(each, format string, interval, whole int, problem error) (string, error) {
 	switch {
 	case interval == 0 || interval == 1:
 		return each, nil
 	case interval < 0 || interval >= whole || whole%interval != 0:
-		return "", errors.New("the " + problem)
+		return "", problem
 	}
 	return fmt.Sprintf(format, interval), nil
 }
@@ -139,20 +142,20 @@ func (t Timetable) dayLine() (string, error) {
 		days = "* * mon-fri"
 	case "week":
 		if len(t.Weekdays) == 0 {
-			return "", errors.New("every week needs weekdays, such as mon,thu")
+			return "", msg.New("schedule.needs_weekdays", "every week needs weekdays, such as mon,thu")
 		}
 		days = "* * " + strings.Join(t.Weekdays, ",")
 	case "month":
 		if t.Day < 0 || t.Day > 28 {
-			return "", errors.New("the day must be from 1 to 28, which every month has. A cron line can name a later one")
+			return "", msg.New("schedule.day", "the day must be from 1 to 28, which every month has. A cron line can name a later one")
 		}
 		days = fmt.Sprintf("%d * *", cmp.Or(t.Day, 1))
 	default:
-		return "", fmt.Errorf("every takes minute, hour, day, weekday, week or month, not %q", t.Every)
+		return "", msg.New("schedule.unit", "every takes minute, hour, day, weekday, week or month, not {every:q}", t.Every)
 	}
 	at, err := time.Parse("15:04", strings.TrimSpace(t.At))
 	if err != nil {
-		return "", fmt.Errorf("every %s needs a time on the 24-hour clock, such as 09:00 or 17:30", t.Every)
+		return "", msg.New("schedule.needs_time", "every {every} needs a time on the 24-hour clock, such as 09:00 or 17:30", t.Every)
 	}
 	return fmt.Sprintf("%d %d %s", at.Minute(), at.Hour(), days), nil
 }

@@ -1,8 +1,6 @@
 package watch
 
 import (
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
@@ -39,7 +38,7 @@ func (f WatchedFiles) Check() error {
 func (f WatchedFiles) matcher() (matcher, error) {
 	m := matcher{quiet: defaultQuiet}
 	if f.QuietMS < 0 || int64(f.QuietMS) > maxQuiet.Milliseconds() {
-		return m, errors.New("the time that files must be left alone can be at most an hour")
+		return m, msg.New("watch.quiet_too_long", "the wait after the last change to the files can be at most an hour")
 	} else if f.QuietMS > 0 {
 		m.quiet = time.Duration(f.QuietMS) * time.Millisecond
 	}
@@ -51,7 +50,7 @@ func (f WatchedFiles) matcher() (matcher, error) {
 			pattern = "**/" + pattern
 		}
 		if pattern = path.Clean(pattern); pattern == "." || path.IsAbs(pattern) || strings.HasPrefix(pattern+"/", "../") || !doublestar.ValidatePattern(pattern) {
-			return m, fmt.Errorf("%q is no pattern for paths within the workspace, such as src/**/*.go", text)
+			return m, msg.New("watch.pattern", "{text:q} is no pattern for paths within the workspace, such as src/**/*.go", text)
 		}
 		if excludes {
 			m.out = append(m.out, pattern)
@@ -60,7 +59,7 @@ func (f WatchedFiles) matcher() (matcher, error) {
 		}
 	}
 	if len(m.in) == 0 {
-		return m, errors.New("give at least one pattern of files to watch, such as src/**/*.go")
+		return m, msg.New("watch.no_pattern", "give at least one pattern of files to watch, such as src/**/*.go")
 	}
 	return m, nil
 }

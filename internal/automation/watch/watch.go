@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/search"
@@ -73,7 +73,7 @@ func Start(ctx context.Context, dir, home string, files WatchedFiles) (*Watcher,
 		return nil, err
 	}
 	if w.events, err = fsnotify.NewWatcher(); err != nil {
-		return nil, fmt.Errorf("this system will not watch files: %w", err)
+		return nil, msg.New("watch.unsupported", "this system will not watch files: {cause}", err)
 	}
 	w.reader.Go(w.read)
 	if w.files, _, err = w.scan(ctx); err != nil {
@@ -239,7 +239,7 @@ func (w *Watcher) scan(ctx context.Context) (files map[string]stamp, grown bool,
 		}
 	}
 	if len(folders) > maxFolders {
-		return nil, false, fmt.Errorf("the patterns reach more than %d folders. Start them with a folder's name, as in src/**", maxFolders)
+		return nil, false, msg.New("watch.too_many_folders", "the patterns reach more than {limit} folders. Start them with a folder's name, as in src/**", maxFolders)
 	}
 	first := w.folders == nil
 	w.mutex.Lock()
@@ -265,7 +265,7 @@ func (w *Watcher) follow(folders map[string]bool) (grown bool, err error) {
 		case err == nil:
 			grown = grown || !watched[rel]
 		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
-			return false, fmt.Errorf("cannot watch %s (on Linux, fs.inotify.max_user_watches may be too low): %w", rel, err)
+			return false, msg.New("watch.failed", "cannot watch {path} (on Linux, fs.inotify.max_user_watches may be too low): {cause}", rel, err)
 		}
 	}
 	return grown, nil

@@ -9,13 +9,13 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/workspace/attachment"
 )
 
@@ -35,7 +35,7 @@ const (
 )
 
 // ErrPayload is wrapped by the refusal of a body that no model can be given.
-var ErrPayload = errors.New("cannot use the payload")
+var ErrPayload = msg.New("webhook.payload", "cannot use the payload")
 
 // NewSecret returns a secret with 256 bits of chance.
 func NewSecret() string { return "ambit_wh_" + strings.ToLower(rand.Text()+rand.Text()) }
@@ -96,7 +96,7 @@ func (d Delivery) Identity(auth string) (key string, window time.Duration) {
 func (d Delivery) Payload() ([]event.Attachment, error) {
 	body, err := attachment.New("webhook payload", d.Body)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrPayload, err)
+		return nil, msg.New("error.because", "{what}: {cause}", ErrPayload, err)
 	}
 	if body.Image == nil {
 		body.Text = cmp.Or(body.Text, "(empty)")

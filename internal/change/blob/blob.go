@@ -17,6 +17,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"ambit/internal/msg"
 )
 
 // MaxSize is the size of the largest file that is saved.
@@ -26,7 +28,7 @@ const MaxSize = 64 << 20
 const blockSize = 4096
 
 // ErrLost says that a saved copy is missing or damaged.
-var ErrLost = errors.New("its saved copy is missing or damaged")
+var ErrLost = msg.New("undo.copy_lost", "its saved copy is missing or damaged")
 
 // Sum is the SHA-256 of some content. The zero Sum stands for none.
 type Sum [sha256.Size]byte

@@ -4,14 +4,15 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
+
+	"ambit/internal/msg"
 )
 
 // ErrDamaged says that a sealed file is cut short or altered.
-var ErrDamaged = errors.New("the file is damaged")
+var ErrDamaged = msg.New("undo.file_damaged", "the file is damaged")
 
 const bufferSize = 32 << 10
 
@@ -52,7 +53,7 @@ func Read(path string, parse func(*bufio.Reader) error) error {
 	var seal uint32
 	if binary.Read(f, binary.BigEndian, &seal) != nil || seal != sum.Sum32() ||
 		parse(bufio.NewReader(io.NewSectionReader(f, 0, size))) != nil {
-		return fmt.Errorf("%s: %w", path, ErrDamaged)
+		return msg.New("error.about", "{name}: {cause}", path, ErrDamaged)
 	}
 	return nil
 }

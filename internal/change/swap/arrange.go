@@ -1,12 +1,12 @@
 package swap
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
@@ -20,7 +20,7 @@ type Move struct {
 // Refusal is a Move that cannot be made.
 type Refusal struct {
 	Move
-	Reason string
+	Reason *msg.Message
 }
 
 // Plan returns those wanted moves that can be made together, parents first, with the
@@ -32,15 +32,15 @@ func (v *View) Plan(wanted []Move, folderMode fs.FileMode) (moves []Move, refuse
 		plan[wish.Path] = wish
 	}
 	names := slices.Sorted(maps.Keys(plan))
-	refuse := func(name, reason string) {
-		if reason != "" {
+	refuse := func(name string, reason *msg.Message) {
+		if reason != nil {
 			refused = append(refused, Refusal{plan[name], reason})
 			delete(plan, name)
 		}
 	}
 	for _, name := range slices.Backward(names) {
 		if workspace.InGit(name) {
-			refuse(name, "it belongs to Git")
+			refuse(name, msg.New("conflict.git", "it belongs to Git"))
 		} else if move := plan[name]; move.From.Kind == Folder && move.To.Kind != Folder {
 			refuse(name, v.whyNotEmpty(name, plan))
 		}
@@ -57,45 +57,45 @@ func (v *View) Plan(wanted []Move, folderMode fs.FileMode) (moves []Move, refuse
 }
 
 // whyNotEmpty says why a folder will not be empty, if it will not.
-func (v *View) whyNotEmpty(folder string, plan map[string]Move) string {
+func (v *View) whyNotEmpty(folder string, plan map[string]Move) *msg.Message {
 	f, err := v.root.Open(folder)
 	if err != nil {
-		return err.Error()
+		return msg.Of(err)
 	}
 	defer f.Close()
 	names, err := f.Readdirnames(-1)
 	if err != nil {
-		return err.Error()
+		return msg.Of(err)
 	}
 	slices.Sort(names)
 	for _, name := range names {
 		if move, planned := plan[folder+"/"+name]; !planned || move.To.Kind != Absent {
-			return fmt.Sprintf("it is a folder that still holds %s", name)
+			return msg.New("conflict.not_empty", "it is a folder that still holds {name}", name)
 		}
 	}
-	return ""
+	return nil
 }
 
 // ensureFolder sees to it that a folder will exist, or says why it cannot.
-func (v *View) ensureFolder(folder string, plan map[string]Move, mode fs.FileMode) string {
+func (v *View) ensureFolder(folder string, plan map[string]Move, mode fs.FileMode) *msg.Message {
 	move, planned := plan[folder]
 	if move.To.Kind == Folder || !planned && v.isFolder(folder) {
-		return ""
+		return nil
 	}
 	if !planned {
 		found, err := v.Lookup(folder)
 		if err != nil {
-			return err.Error()
+			return msg.Of(err)
 		}
 		move = Move{Path: folder, From: found, To: found.State}
 	}
 	if move.To.Kind != Absent {
-		return fmt.Sprintf("%s is not a folder", folder)
+		return msg.New("conflict.not_folder", "{path} is not a folder", folder)
 	}
-	if reason := v.ensureFolder(path.Dir(folder), plan, mode); reason != "" {
+	if reason := v.ensureFolder(path.Dir(folder), plan, mode); reason != nil {
 		return reason
 	}
 	move.To = State{Kind: Folder, Mode: mode}
 	plan[folder] = move
-	return ""
+	return nil
 }

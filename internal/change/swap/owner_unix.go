@@ -4,13 +4,14 @@ package swap
 
 import (
 	"bytes"
-	"fmt"
 	"io/fs"
 	"os"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"ambit/internal/msg"
 )
 
 const nonBlocking = unix.O_NONBLOCK
@@ -62,7 +63,7 @@ func (o *Owner) apply(f *os.File) error {
 		// Only root can give a file away. Anyone else who may replace it becomes its owner.
 		if f.Chown(o.UID, o.GID) != nil {
 			if err := f.Chown(-1, o.GID); err != nil {
-				return fmt.Errorf("its group %d cannot be kept: %w", o.GID, err)
+				return msg.New("undo.group_not_kept", "its group {group} cannot be kept: {cause}", o.GID, err)
 			}
 		}
 	}
@@ -71,7 +72,7 @@ func (o *Owner) apply(f *os.File) error {
 			continue
 		}
 		if err := unix.Fsetxattr(int(f.Fd()), name, value, 0); err != nil {
-			return fmt.Errorf("its attribute %s cannot be kept: %w", name, err)
+			return msg.New("undo.attribute_not_kept", "its attribute {name} cannot be kept: {cause}", name, err)
 		}
 	}
 	return nil

@@ -11,10 +11,11 @@ import (
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/durable"
+	"ambit/internal/msg"
 )
 
 // ErrChanged says that a path no longer holds what was found there.
-var ErrChanged = errors.New("changed in the meantime")
+var ErrChanged = msg.New("undo.changed_meanwhile", "changed in the meantime")
 
 // Writer makes the Moves of one transaction.
 type Writer struct {
@@ -89,7 +90,7 @@ func (w Writer) each(step string, moves func(func(int, Move) bool), needs func(M
 			err = do(m)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", m.Path, err)
+			return msg.New("error.about", "{name}: {cause}", m.Path, err)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 const (
@@ -99,13 +99,13 @@ func checkReply(reply *connect.Reply) *connect.Failure {
 	failure := reply.Failure(message)
 	if failure == nil {
 		if len(reply.Body) > 0 && !gjson.ValidBytes(reply.Body) {
-			return &connect.Failure{Text: "its reply is not JSON. Check the host; a proxy or a sign-in page may be in the way", Transient: true}
+			return &connect.Failure{Reason: msg.New("github.not_json", "its reply is not JSON. Check the host; a proxy or a sign-in page may be in the way"), Transient: true}
 		}
 		return nil
 	}
 	failure.Code = code
 	if failure.Wait = throttled(reply, message); failure.Wait == 0 {
-		failure.Text += advice(reply, message)
+		failure.Advise(advice(reply, message))
 	}
 	return failure
 }
@@ -129,24 +129,24 @@ func throttled(reply *connect.Reply, message string) time.Duration {
 	return 0
 }
 
-func advice(reply *connect.Reply, message string) string {
+func advice(reply *connect.Reply, message string) *msg.Message {
 	header, forbidden := reply.Header, reply.Status == http.StatusForbidden
 	// Only classic and OAuth tokens have scopes, and for them the header is there even if empty.
 	classic := header.Values("X-OAuth-Scopes") != nil
 	lacksRepo := classic && !slices.Contains(connect.Scopes(header.Get("X-OAuth-Scopes")), "repo")
 	switch needed := header.Get("X-Accepted-GitHub-Permissions"); {
 	case strings.HasPrefix(header.Get("X-GitHub-SSO"), "required"):
-		return ". The organisation requires single sign-on. The user can authorise the token for it with “Configure SSO” in GitHub's token settings, or sign in to the organisation and connect again"
+		return msg.New("github.sso", "The organisation requires single sign-on. The user can authorise the token for it with “Configure SSO” in GitHub's token settings, or sign in to the organisation and connect again")
 	case forbidden && strings.Contains(message, "OAuth App access restrictions"):
-		return ". An owner of the organisation must approve the OAuth app; a personal access token needs no such approval"
+		return msg.New("github.app_approval", "An owner of the organisation must approve the OAuth app; a personal access token needs no such approval")
 	case forbidden && !classic && strings.HasSuffix(reply.Request.URL, "/notifications"):
-		return ". Fine-grained tokens and GitHub Apps cannot read notifications. The user can connect with a classic token that has the scope repo"
+		return msg.New("github.notifications", "Fine-grained tokens and GitHub Apps cannot read notifications. The user can connect with a classic token that has the scope repo")
 	case forbidden && !classic && needed != "":
-		return fmt.Sprintf(". The token needs the permission %s for this repository. The user can add it in GitHub's token settings", connect.Quote(needed))
+		return msg.New("github.permission", "The token needs the permission {permission} for this repository. The user can add it in GitHub's token settings", connect.Quote(needed))
 	case (forbidden || reply.Status == http.StatusNotFound) && lacksRepo:
-		return ". The token lacks the scope repo, without which private repositories seem not to exist and nothing can be written. Check the name; the user can add the scope and connect again"
+		return msg.New("github.no_repo_scope", "The token lacks the scope repo, without which private repositories seem not to exist and nothing can be written. Check the name; the user can add the scope and connect again")
 	case reply.Status == http.StatusNotFound:
-		return ". It does not exist, or the token cannot see it. Check the name and the number; a fine-grained token sees only the private repositories that were chosen for it"
+		return msg.New("github.not_found", "It does not exist, or the token cannot see it. Check the name and the number; a fine-grained token sees only the private repositories that were chosen for it")
 	}
-	return ""
+	return nil
 }

@@ -5,7 +5,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 )
@@ -71,7 +71,7 @@ func account(ctx context.Context, c *connect.Client) (store.Account, error) {
 		return store.Account{}, err
 	}
 	if err != nil || !reply.JSON().Get("login").Exists() {
-		return store.Account{}, errors.New("that host does not answer as GitHub does. Check the host, and that you are on its network")
+		return store.Account{}, msg.New("github.not_github", "that host does not answer as GitHub does. Check the host, and that you are on its network")
 	}
 	user, at := reply.JSON(), siteOf(c.Settings)
 	found := store.Account{ID: string(at) + "/" + user.Get("id").String(), Name: user.Get("login").String(), Scopes: connect.Scopes(reply.Header.Get("X-OAuth-Scopes"))}
@@ -99,14 +99,14 @@ func revoke(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
 		return err
 	}
 	if !slices.ContainsFunc([]string{"ghp_", "github_pat_", "gho_", "ghu_"}, func(prefix string) bool { return strings.HasPrefix(grant.Token.AccessToken, prefix) }) {
-		return errors.New("GitHub cannot revoke a token of this kind from here")
+		return msg.New("github.no_revocation", "GitHub cannot revoke a token of this kind from here")
 	}
 	tokens := slices.DeleteFunc([]string{grant.Token.AccessToken, grant.Token.RefreshToken}, func(token string) bool { return token == "" })
 	request := post(c, "/credentials/revoke", map[string]any{"credentials": tokens})
 	request.Anonymous, request.Reads, request.Limit = true, true, "revoke"
 	_, err := c.Do(ctx, request)
 	if connect.HasStatus(err, http.StatusNotFound, http.StatusUnauthorized) {
-		return errors.New("this GitHub server offers no way to do that from here")
+		return msg.New("github.server_no_revocation", "this GitHub server offers no way to do that from here")
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -64,9 +65,9 @@ func createPull(ctx context.Context, c *connect.Client, in pullInput) (connect.P
 	if err := p.check(ctx, c); err != nil {
 		return connect.Plan{}, err
 	}
-	shown := tool.Post{Action: "Open a pull request", Title: title, Body: in.Body, Details: []tool.Detail{{Label: "From", Value: p.head()}, {Label: "Into", Value: p.base}}}
+	shown := tool.Post{ActionMsg: msg.New("post.open_pull_request", "Open a pull request"), Title: title, Body: in.Body, Details: []tool.Detail{{LabelMsg: msg.New("detail.from_branch", "From"), Value: p.head()}, {LabelMsg: msg.New("detail.into", "Into"), Value: p.base}}}
 	if in.Draft {
-		shown.Action = "Open a draft pull request"
+		shown.ActionMsg = msg.New("post.open_draft_pull_request", "Open a draft pull request")
 	}
 	plan := planFor(repo, shown)
 	plan.Send = func(ctx context.Context) (string, error) {

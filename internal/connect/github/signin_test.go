@@ -23,7 +23,7 @@ func TestAPastedTokenGivesItsAccountAndIsRevokedAtTheEnd(t *testing.T) {
 	if err != nil || saved.Account.Name != me || !slices.Equal(saved.Account.Scopes, []string{"repo", "gist"}) {
 		t.Errorf("%+v, %v", saved, err)
 	}
-	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); unrevoked != "" || err != nil || r.fake.Issuer.Live() != nil {
+	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); unrevoked != nil || err != nil || r.fake.Issuer.Live() != nil {
 		t.Errorf("%q, %v, with %v still live", unrevoked, err, r.fake.Issuer.Live())
 	}
 }
@@ -31,7 +31,7 @@ func TestAPastedTokenGivesItsAccountAndIsRevokedAtTheEnd(t *testing.T) {
 func TestATokenThatGitHubCannotRevokeIsSaidToStay(t *testing.T) {
 	r := newRig(t)
 	r.fake.Issuer.Prefix = "" // as tokens from before 2021
-	if unrevoked, err := r.with("repo").Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); !strings.Contains(unrevoked, "of this kind") || err != nil {
+	if unrevoked, err := r.with("repo").Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); !strings.Contains(unrevoked.Error(), "of this kind") || err != nil {
 		t.Errorf("%q, %v", unrevoked, err)
 	}
 }
@@ -96,7 +96,7 @@ func TestTheWebFlowOfARelaySignsInRenewsAndRevokesWithTheSecret(t *testing.T) {
 	r.fake.Issuer.Expire()
 	r.Text("github_issues", args{"repo": shop}, "no such issues")
 	unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
-	if unrevoked != "" || err != nil || r.fake.Issuer.Live() != nil || len(r.World.Seen("DELETE")) != 1 {
+	if unrevoked != nil || err != nil || r.fake.Issuer.Live() != nil || len(r.World.Seen("DELETE")) != 1 {
 		t.Errorf("%q, %v, with %v still live", unrevoked, err, r.fake.Issuer.Live())
 	}
 }
@@ -116,7 +116,7 @@ func TestAnEnterpriseHostAloneGetsTheToken(t *testing.T) {
 			r.Text("github_notifications", nil, "acme/shop#1", link)
 			r.Fails("github_read", args{"issue": "https://github.com/acme/shop/issues/1"}, "not at "+want.site)
 			unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
-			if err != nil || (unrevoked == "") != (want.unrevoked == "") || !strings.Contains(unrevoked, want.unrevoked) {
+			if err != nil || (unrevoked == nil) != (want.unrevoked == "") || !strings.Contains(unrevoked.Error(), want.unrevoked) {
 				t.Errorf("%q, %v", unrevoked, err)
 			}
 			if all := r.World.Seen(""); len(all) != len(r.World.Seen(" "+want.api)) {

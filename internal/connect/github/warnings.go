@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 // mentionsIn lists those whom GitHub notifies of a text.
@@ -24,12 +25,12 @@ func mayEmbed(markdown string) bool {
 }
 
 // warnings says what a post does at GitHub beyond being read.
-func warnings(title, body string) (found []string) {
+func warnings(title, body string) (found []*msg.Message) {
 	if mentions := tidied(append(mentionsIn(title), mentionsIn(body)...)); mentions != nil {
-		found = append(found, "GitHub notifies those who are mentioned: "+connect.Line(strings.Join(mentions, ", "), 500))
+		found = append(found, msg.New("post.github_notifies", "GitHub notifies those who are mentioned: {people}", connect.Line(strings.Join(mentions, ", "), 500)))
 	}
 	if mayEmbed(body) {
-		found = append(found, "The text may embed an image. Its host learns the image's whole address when the page is shown.")
+		found = append(found, msg.New("post.embeds_image", "The text may embed an image. Its host learns the image's whole address when the page is shown."))
 	}
 	return found
 }

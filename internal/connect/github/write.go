@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -45,7 +46,7 @@ func target(ctx context.Context, c *connect.Client, name string) (gjson.Result, 
 func planFor(repo gjson.Result, post tool.Post) connect.Plan {
 	name := repo.Get("full_name").String()
 	post.Kind, post.Recipients = tool.PostIssue, []string{name}
-	post.Details = append([]tool.Detail{{Label: "Repository", Value: name}, {Label: "Visibility", Value: visibility(repo)}}, post.Details...)
+	post.Details = append([]tool.Detail{{LabelMsg: msg.New("detail.repository", "Repository"), Value: name}, {LabelMsg: msg.New("detail.visibility", "Visibility"), Value: visibility(repo)}}, post.Details...)
 	return connect.Plan{Post: post, Warnings: warnings(post.Title, post.Body), NoRule: mayEmbed(post.Body)}
 }
 
@@ -90,12 +91,12 @@ func createIssue(ctx context.Context, c *connect.Client, in issueInput) (connect
 		in.Assignees[i] = login(c, name)
 	}
 	labels, assignees := tidied(in.Labels), tidied(in.Assignees)
-	shown, body := tool.Post{Action: "Open an issue", Title: title, Body: in.Body}, map[string]any{"title": title, "body": in.Body}
+	shown, body := tool.Post{ActionMsg: msg.New("post.open_issue", "Open an issue"), Title: title, Body: in.Body}, map[string]any{"title": title, "body": in.Body}
 	if labels != nil {
-		body["labels"], shown.Details = labels, append(shown.Details, tool.Detail{Label: "Labels", Value: strings.Join(labels, ", ")})
+		body["labels"], shown.Details = labels, append(shown.Details, tool.Detail{LabelMsg: msg.New("detail.labels", "Labels"), Value: strings.Join(labels, ", ")})
 	}
 	if assignees != nil {
-		body["assignees"], shown.Details = assignees, append(shown.Details, tool.Detail{Label: "Assignees", Value: strings.Join(assignees, ", ")})
+		body["assignees"], shown.Details = assignees, append(shown.Details, tool.Detail{LabelMsg: msg.New("detail.assignees", "Assignees"), Value: strings.Join(assignees, ", ")})
 	}
 	plan := planFor(repo, shown)
 	plan.Send = func(ctx context.Context) (string, error) {
@@ -133,9 +134,9 @@ func comment(ctx context.Context, c *connect.Client, in commentInput) (connect.P
 		return connect.Plan{}, err
 	}
 	about := fmt.Sprintf("#%d %s", item.number, field(issue, "title"))
-	shown := tool.Post{Action: "Comment on an issue", Details: []tool.Detail{{Label: "Issue", Value: about}}, Body: in.Body}
+	shown := tool.Post{ActionMsg: msg.New("post.comment_on_issue", "Comment on an issue"), Details: []tool.Detail{{LabelMsg: msg.New("detail.issue", "Issue"), Value: about}}, Body: in.Body}
 	if isPull(issue) {
-		shown = tool.Post{Action: "Comment on a pull request", Details: []tool.Detail{{Label: "Pull request", Value: about}}, Body: in.Body}
+		shown = tool.Post{ActionMsg: msg.New("post.comment_on_pull_request", "Comment on a pull request"), Details: []tool.Detail{{LabelMsg: msg.New("detail.pull_request", "Pull request"), Value: about}}, Body: in.Body}
 	}
 	plan := planFor(repo, shown)
 	plan.Send = func(ctx context.Context) (string, error) {

@@ -21,7 +21,7 @@ func (r rig) asks(t *testing.T, name string, in args, want string) *tool.Action 
 		t.Fatal(err)
 	}
 	post := action.Effects.Post
-	if got := fmt.Sprint(post.Action, " ", post.Recipients, post.Details, " ", post.Title, "|", post.Body); got != want {
+	if got := fmt.Sprint(post.Action, " ", post.Recipients, connecttest.Details(post.Details), " ", post.Title, "|", post.Body); got != want {
 		t.Errorf("shown %q\n want %q", got, want)
 	}
 	return action

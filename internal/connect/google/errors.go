@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 // product is one of the APIs, each of which is enabled and rate-limited by itself.
@@ -57,31 +58,29 @@ func checkReply(reply *connect.Reply) *connect.Failure {
 		if writes(reply.Request) {
 			scope = api.writeScope
 		}
-		failure.Text = "the sign-in lacks the scope " + scope + ", which was declined or not asked for. " +
-			"The user can connect again and tick it: on the Connections page, or with `ambit connect google`"
+		failure.Reason = msg.New("google.missing_scope", "the sign-in lacks the scope {scope}, which was declined or not asked for. The user can connect again and tick it: on the Connections page, or with `ambit connect google`", scope)
 	case is("accessNotConfigured", "SERVICE_DISABLED"):
-		failure.Text = "the " + api.title + " is not enabled in the client's Google Cloud project. The user can enable it at " +
-			console + "apis/library/" + api.service + " and try again a minute later"
+		failure.Reason = msg.New("google.api_disabled", "the {api} is not enabled in the client's Google Cloud project. The user can enable it at {url} and try again a minute later", api.title, console+"apis/library/"+api.service)
 	case is("dailyLimitExceeded", "quotaExceeded"):
-		failure.Text, failure.Wait = "a usage limit of the "+api.title+" is reached, so nothing was done. Try again in some hours", 0
+		failure.Reason, failure.Wait = msg.New("google.quota", "a usage limit of the {api} is reached, so nothing was done. Try again in some hours", api.title), 0
 	case failure.Wait > 0, is("rateLimitExceeded", "userRateLimitExceeded", "RATE_LIMIT_EXCEEDED"):
 		failure.Wait = reply.RetryAfter(waitIn(message, reply.Received))
 	case is("domainPolicy"):
-		failure.Text = "the account's Google Workspace administrator has blocked the " + api.title + " for this app. Ask them to allow it"
+		failure.Reason = msg.New("google.blocked", "the account's Google Workspace administrator has blocked the {api} for this app. Ask them to allow it", api.title)
 	case is("failedPrecondition") && api.base == gmailAPI:
-		failure.Text += ". Check that the account has Gmail"
+		failure.Advise(msg.New("google.no_gmail", "Check that the account has Gmail"))
 	case is("requiredAccessLevel", "forbiddenForNonOrganizer"):
-		failure.Text = "the account may not change that calendar or event. Ask its owner for access"
+		failure.Reason = msg.New("google.no_write_access", "the account may not change that calendar or event. Ask its owner for access")
 	case is("exportSizeLimitExceeded"):
-		failure.Text = "the document is over Drive's limit of 10 MB for exports. Copy the part that is needed into a smaller one"
+		failure.Reason = msg.New("google.export_too_large", "the document is over Drive's limit of 10 MB for exports. Copy the part that is needed into a smaller one")
 	case is("cannotExportFile", "cannotDownloadFile"):
-		failure.Text = "the file's owner does not allow it to be downloaded. Ask them to"
+		failure.Reason = msg.New("google.no_download", "the file's owner does not allow it to be downloaded. Ask them to")
 	case reply.Status == http.StatusPreconditionFailed:
-		failure.Text = "nothing was done, since the event was changed meanwhile. Read it again first"
+		failure.Reason = msg.New("google.event_changed", "nothing was done, since the event was changed meanwhile. Read it again first")
 	case reply.Status == http.StatusGone:
-		failure.Text = "the event has been deleted"
+		failure.Reason = msg.New("google.event_deleted", "the event has been deleted")
 	case reply.Status == http.StatusNotFound:
-		failure.Text = "nothing has that id, or it is not shared with this account. Take the id from a search or a listing"
+		failure.Reason = msg.New("google.not_found", "nothing has that id, or it is not shared with this account. Take the id from a search or a listing")
 	}
 	return failure
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -63,8 +64,8 @@ func (in eventChoice) find(ctx context.Context, c *connect.Client) (t target, er
 	return t, err
 }
 
-// either picks the words for a single event, for one occurrence or for a series.
-func (t target) either(single, occurrence, series string) string {
+// byExtent picks the words for a single event, for one occurrence or for a series.
+func byExtent[T any](t target, single, occurrence, series T) T {
 	if t.series {
 		return series
 	} else if t.event.Get("recurringEventId").Exists() {
@@ -74,7 +75,7 @@ func (t target) either(single, occurrence, series string) string {
 }
 
 func (t target) extent() string {
-	return t.either("the event", "this one occurrence", "the whole series")
+	return byExtent(t, "the event", "this one occurrence", "the whole series")
 }
 
 // plan sends the request only if the event is still the one that the user was shown.
@@ -90,7 +91,7 @@ func (t target) plan(post tool.Post, request connect.Request, done func(gjson.Re
 	}}
 	if t.hidden {
 		plan.NoRule = true
-		plan.Warnings = []string{"Google does not list all guests of this event, so more people may be mailed than are shown."}
+		plan.Warnings = []*msg.Message{msg.New("post.hidden_guests", "Google does not list all guests of this event, so more people may be mailed than are shown.")}
 	}
 	return plan
 }
@@ -102,13 +103,21 @@ func deleteEvent(ctx context.Context, c *connect.Client, in eventChoice) (connec
 	}
 	shown := summaryOf(ctx, t.event)
 	mailed, done := distinct(shown.guests, t.others), "Deleted "+t.extent()+"."
-	action := t.either("Delete an event", "Delete one occurrence", "Delete a whole series")
+	action := byExtent(t,
+		msg.New("post.delete_event", "Delete an event"),
+		msg.New("post.delete_one_occurrence", "Delete one occurrence"),
+		msg.New("post.delete_whole_series", "Delete a whole series"),
+	)
 	if shown.organizer != "" { // a guest removes only their own copy
 		mailed, done, t.hidden = distinct([]string{shown.organizer}), "Declined "+t.extent()+", which its other guests still have.", false
-		action = t.either("Decline an event", "Decline one occurrence", "Decline a whole series")
+		action = byExtent(t,
+			msg.New("post.decline_event", "Decline an event"),
+			msg.New("post.decline_one_occurrence", "Decline one occurrence"),
+			msg.New("post.decline_whole_series", "Decline a whole series"),
+		)
 	}
 	post := t.post(shown, shown, mailed)
-	post.Action = action
+	post.ActionMsg = action
 	return t.plan(post, connect.Request{Method: http.MethodDelete}, func(gjson.Result) string { return done }), nil
 }
 
@@ -139,7 +148,11 @@ func updateEvent(ctx context.Context, c *connect.Client, in eventUpdate) (connec
 		return connect.Plan{}, errors.New("the event is like that already, so there is nothing to change")
 	}
 	post := t.post(e.now, was, distinct(was.guests, e.now.guests, t.others, []string{was.organizer}))
-	post.Action = t.either("Change an event", "Change one occurrence", "Change a whole series")
+	post.ActionMsg = byExtent(t,
+		msg.New("post.change_event", "Change an event"),
+		msg.New("post.change_one_occurrence", "Change one occurrence"),
+		msg.New("post.change_whole_series", "Change a whole series"),
+	)
 	return t.plan(post, connect.Request{Method: http.MethodPatch, JSON: e.patch}, func(event gjson.Result) string {
 		return "Changed " + t.extent() + ": " + field(event, "htmlLink", 2000)
 	}), nil

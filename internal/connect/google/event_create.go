@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 type eventCreation struct {
@@ -58,8 +59,8 @@ func createEvent(ctx context.Context, c *connect.Client, in eventCreation) (conn
 		event["attendees"] = invitees(shown.guests)
 	}
 	post := cal.post(shown, shown, shown.guests)
-	if post.Action = "Create an event"; shown.repeats != "" {
-		post.Action, event["recurrence"] = "Create a series of events", []string{"RRULE:" + shown.repeats}
+	if post.ActionMsg = msg.New("post.create_event", "Create an event"); shown.repeats != "" {
+		post.ActionMsg, event["recurrence"] = msg.New("post.create_series_of_events", "Create a series of events"), []string{"RRULE:" + shown.repeats}
 	}
 	return connect.Plan{Post: post, Send: func(ctx context.Context) (string, error) {
 		created, err := cal.insert(ctx, event)

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -84,22 +85,22 @@ func (cal calendar) post(now, was eventSummary, mailed []string) tool.Post {
 		name, recipients = cal.name+" ("+cal.id+")", slices.Concat(mailed, []string{cal.id})
 	}
 	details := []tool.Detail{
-		changing(tool.Detail{Label: "When", Value: now.when.in(cal.zone)}, was.when.in(cal.zone)),
-		{Label: "Time zone", Value: cal.zone.String()},
-		{Label: "Repeats", Value: now.repeats},
-		changing(tool.Detail{Label: "Where", Value: now.location}, was.location),
-		{Label: "Video call", Value: now.call},
-		{Label: "Calendar", Value: name},
-		{Label: "Organizer", Value: now.organizer},
-		changing(tool.Detail{Label: "Guests", Value: strings.Join(now.guests, ", ")}, strings.Join(was.guests, ", ")),
-		{Label: "Mailed to", Value: strings.Join(mailed, ", ")},
+		changing(tool.Detail{LabelMsg: msg.New("detail.when", "When"), Value: now.when.in(cal.zone)}, was.when.in(cal.zone)),
+		{LabelMsg: msg.New("detail.time_zone", "Time zone"), Value: cal.zone.String()},
+		{LabelMsg: msg.New("detail.repeats", "Repeats"), Value: now.repeats},
+		changing(tool.Detail{LabelMsg: msg.New("detail.where", "Where"), Value: now.location}, was.location),
+		{LabelMsg: msg.New("detail.video_call", "Video call"), Value: now.call},
+		{LabelMsg: msg.New("detail.calendar", "Calendar"), Value: name},
+		{LabelMsg: msg.New("detail.organizer", "Organizer"), Value: now.organizer},
+		changing(tool.Detail{LabelMsg: msg.New("detail.guests", "Guests"), Value: strings.Join(now.guests, ", ")}, strings.Join(was.guests, ", ")),
+		{LabelMsg: msg.New("detail.mailed_to", "Mailed to"), Value: strings.Join(mailed, ", ")},
 	}
 	post := tool.Post{Kind: tool.PostEvent, Recipients: orSelf(cal.client, recipients), Title: now.title, Body: now.description}
 	if now.title != was.title {
-		details = slices.Insert(details, 0, changing(tool.Detail{Label: "Title", Value: now.title}, was.title))
+		details = slices.Insert(details, 0, changing(tool.Detail{LabelMsg: msg.New("detail.title", "Title"), Value: now.title}, was.title))
 	}
 	if now.description != was.description {
-		details, post.Body = append(details, changing(tool.Detail{Label: "Description", Value: now.description}, was.description)), ""
+		details, post.Body = append(details, changing(tool.Detail{LabelMsg: msg.New("detail.description", "Description"), Value: now.description}, was.description)), ""
 	}
 	post.Details = filled(details)
 	return post

@@ -5,7 +5,6 @@ package google
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/store"
 )
@@ -94,7 +94,7 @@ func oauthConfig(connect.Values) connect.OAuth {
 // check keeps a secret out of the client id, which is stored in the clear.
 func check(_ string, values connect.Values, _ bool) error {
 	if strings.Contains(values[connect.FieldClientID], "GOCSPX-") {
-		return errors.New("the client ID holds the client secret. The ID is the one that ends in .apps.googleusercontent.com")
+		return msg.New("google.id_is_secret", "the client ID holds the client secret. The ID is the one that ends in .apps.googleusercontent.com")
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func account(ctx context.Context, c *connect.Client) (store.Account, error) {
 	}
 	found := store.Account{ID: user.Get("id").String(), Name: user.Get("email").String()}
 	if found.ID == "" || found.Name == "" {
-		return store.Account{}, errors.New("Google did not say whose account it is. Connect again, and allow the scope " + scopeEmail)
+		return store.Account{}, msg.New("google.no_account", "Google did not say whose account it is. Connect again, and allow the scope {scope}", scopeEmail)
 	}
 	return found, nil
 }

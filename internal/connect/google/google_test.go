@@ -114,14 +114,14 @@ func TestTheRefreshTokenOutlastsARefreshUntilItIsRevoked(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
-	same(t, fmt.Sprint(unrevoked, err), "<nil>")
+	same(t, fmt.Sprint(unrevoked.Error(), err), "<nil>")
 }
 
 func TestDisconnectingRevokesAlsoAfterTheAccessTokenExpired(t *testing.T) {
 	r := signedIn(t)
 	r.Issuer.Expire()
 	unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{})
-	same(t, fmt.Sprint(unrevoked, err), "<nil>")
+	same(t, fmt.Sprint(unrevoked.Error(), err), "<nil>")
 	same(t, len(r.Issuer.Live()), 0)
 	same(t, len(r.World.Seen("/revoke")[0].Query), 0)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -31,11 +32,11 @@ func (m outgoingMail) recipients() []string { return slices.Concat(m.to, m.cc, m
 
 func (m outgoingMail) post() tool.Post {
 	return tool.Post{Kind: tool.PostMail, Recipients: m.recipients(), Title: m.subject, Body: m.body, Details: filled([]tool.Detail{
-		{Label: "From", Value: m.from.shown()},
-		{Label: "To", Value: m.to.shown()},
-		{Label: "Cc", Value: m.cc.shown()},
-		{Label: "Bcc", Value: m.bcc.shown()},
-		{Label: "In reply to", Value: m.sender},
+		{LabelMsg: msg.New("detail.from", "From"), Value: m.from.shown()},
+		{LabelMsg: msg.New("detail.to", "To"), Value: m.to.shown()},
+		{LabelMsg: msg.New("detail.cc", "Cc"), Value: m.cc.shown()},
+		{LabelMsg: msg.New("detail.bcc", "Bcc"), Value: m.bcc.shown()},
+		{LabelMsg: msg.New("detail.in_reply_to", "In reply to"), Value: m.sender},
 	})}
 }
 

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 const (
@@ -37,8 +38,8 @@ func sendMail(ctx context.Context, c *connect.Client, in mailWriting) (connect.P
 		return connect.Plan{}, errors.New("the mail has no recipient. Give to, or in_reply_to")
 	}
 	post := l.post()
-	if post.Action = "Send a mail"; l.thread != "" {
-		post.Action = "Send a reply"
+	if post.ActionMsg = msg.New("post.send_mail", "Send a mail"); l.thread != "" {
+		post.ActionMsg = msg.New("post.send_reply", "Send a reply")
 	}
 	return connect.Plan{Post: post, Send: func(ctx context.Context) (string, error) {
 		sent, err := call(ctx, c, connect.Request{Method: http.MethodPost, URL: gmailAPI + "messages/send", JSON: l.message()})
@@ -56,7 +57,7 @@ func draftMail(ctx context.Context, c *connect.Client, in mailWriting) (connect.
 		return connect.Plan{}, err
 	}
 	post := l.post()
-	post.Action, post.Recipients = "Save a draft", orSelf(c, post.Recipients)
+	post.ActionMsg, post.Recipients = msg.New("post.save_draft", "Save a draft"), orSelf(c, post.Recipients)
 	return connect.Plan{Post: post, Send: func(ctx context.Context) (string, error) {
 		draft, err := call(ctx, c, connect.Request{Method: http.MethodPost, URL: gmailAPI + "drafts", JSON: map[string]any{"message": l.message()}})
 		if err != nil {

@@ -3,7 +3,6 @@ package google
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 func newMail() connect.Trigger {
@@ -30,7 +30,7 @@ func newMail() connect.Trigger {
 func pollMail(ctx context.Context, c *connect.Client, search string, since time.Time) (items []connect.Item, _ error) {
 	search = cmp.Or(oneLine(search), "in:inbox")
 	if !enclosable(search) {
-		return nil, errors.New("the search has a bracket or a quotation mark without its partner. Close it, or leave it out")
+		return nil, msg.New("google.search_unbalanced", "the search has an unmatched bracket or quotation mark. Close it, or leave it out")
 	}
 	// The brackets keep an OR from reaching the bounds. The user's own mail is left
 	// out, or an automation that answers would start itself. after: counts whole seconds.
@@ -48,7 +48,7 @@ func pollMail(ctx context.Context, c *connect.Client, search string, since time.
 		if token = nextPage(page); token == "" {
 			break
 		} else if len(ids) == 0 {
-			return nil, errors.New("Gmail did not finish the search. Make it narrower")
+			return nil, msg.New("google.search_unfinished", "Gmail did not finish the search. Make it narrower")
 		}
 	}
 	return items, nil

@@ -39,7 +39,7 @@ func TestOnlyNewMailFromOthersTriggersWhateverTheSearch(t *testing.T) {
 	same(t, r.poll("invoice", since), nil)
 	for _, query := range []string{"x) OR (bug", `"(" x) OR (bug ")"`, `(") OR (")`, "{bug)", `"bug`} {
 		_, err := r.Poll(t.Context(), "gmail_mail", query, since)
-		holds(t, fmt.Sprint(err), "without its partner")
+		holds(t, fmt.Sprint(err), "an unmatched bracket")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
@@ -30,7 +31,7 @@ func (m *Manager) unchanged(ctx context.Context, s Server) (Server, error) {
 		return now, err
 	}
 	if now.Usable() && now.Hash != s.Hash {
-		return now, refuse(ErrChanged, "the MCP server %s has been redefined, so nothing was sent to it", s.Name)
+		return now, msg.New("mcp.redefined", "the MCP server {name} has been redefined, so nothing was sent to it", s.Name).Wrapping(ErrChanged)
 	}
 	return now, now.unusable()
 }
@@ -88,7 +89,7 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	case parent.Err() != nil:
 		return false, parent.Err()
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return false, refuse(ErrFailed, "the MCP server %s did not answer within %v. %s", name, in.definition.timeout(), doubt)
+		return false, msg.Mark(fmt.Errorf("the MCP server %s did not answer within %v. %s", name, in.definition.timeout(), doubt), ErrFailed)
 	case errors.Is(err, oauth.ErrSignIn):
 		return false, in.fail(err)
 	case answered(err) && !doubted:
@@ -97,12 +98,12 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 		return false, answer{fmt.Errorf("the MCP server %s asked for further input, which Ambit cannot give: %s", name, in.brief(err))}
 	}
 	if lost := in.sessionLost.Swap(true); !lost && in.lifetime.Err() != nil {
-		return false, refuse(ErrFailed, "the MCP server %s was stopped. %s", name, doubt)
+		return false, msg.Mark(fmt.Errorf("the MCP server %s was stopped. %s", name, doubt), ErrFailed)
 	}
 	if in.process != nil {
 		err = in.process.explain(err)
 	} else if !delivered {
-		return true, refuse(ErrFailed, "the MCP server %s did not take the call: %s", name, in.brief(err))
+		return true, msg.Mark(fmt.Errorf("the MCP server %s did not take the call: %s", name, in.brief(err)), ErrFailed)
 	}
 	return false, fmt.Errorf("%w. %s", in.fail(err), doubt)
 }
@@ -123,7 +124,7 @@ func (m *Manager) Call(ctx context.Context, s Server, name string, arguments jso
 		return session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
 	})
 	if errors.As(err, new(answer)) {
-		return tool.Result{Text: masker.Mask(err.Error()), IsError: true, Outside: true}, nil
+		return tool.Result{Text: masker.Mask(err.Error()), ErrorMsg: msg.Of(err).Map(masker.Mask), IsError: true, Outside: true}, nil
 	} else if err != nil {
 		return tool.Result{}, err
 	}

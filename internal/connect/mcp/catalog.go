@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
+
+	"ambit/internal/msg"
 
 	"ambit/internal/truncate"
 )
@@ -28,7 +29,7 @@ type Catalog struct {
 	Tools    []Tool   `json:"tools"`
 	Prompts  []Prompt `json:"prompts"`
 	// Dropped says what was left out, and why.
-	Dropped []string `json:"dropped"`
+	Dropped []*msg.Message `json:"dropped_msg"`
 }
 
 // Tool is a server's tool, under the server's own name for it. Its annotations are not kept, since they grant nothing.
@@ -56,7 +57,7 @@ func (in *instance) learn(ctx context.Context) error {
 	}
 	if greeting.Capabilities != nil && greeting.Capabilities.Prompts != nil {
 		if err := in.learnPrompts(ctx, &catalog); err != nil {
-			catalog.Dropped = append(catalog.Dropped, "its prompts could not be listed: "+in.brief(err))
+			catalog.Dropped = append(catalog.Dropped, msg.New("mcp.prompts_unlisted", "its prompts could not be listed: {cause}", in.brief(err)))
 		}
 	}
 	in.writeCache(in.server, cachedCatalog, catalog)
@@ -74,7 +75,7 @@ func (in *instance) learnTools(ctx context.Context, catalog *Catalog) error {
 			return err
 		}
 		if seen++; seen > maxTools {
-			catalog.Dropped = append(catalog.Dropped, fmt.Sprintf("its tools past the limit of %d are left out", maxTools))
+			catalog.Dropped = append(catalog.Dropped, msg.New("mcp.too_many_tools", "its tools past the limit of {limit} are left out", maxTools))
 			break
 		}
 		if offered == nil || slices.ContainsFunc(catalog.Tools, func(t Tool) bool { return t.Name == offered.Name }) {
@@ -85,7 +86,7 @@ func (in *instance) learnTools(ctx context.Context, catalog *Catalog) error {
 			schema = []byte(`{"type":"object"}`)
 		}
 		if offered.Name == "" || len(offered.Name) > maxToolName || len(schema) > maxSchema {
-			catalog.Dropped = append(catalog.Dropped, fmt.Sprintf("the tool %.60q is left out: a name has 1 to %d bytes, and a schema at most %d KB", offered.Name, maxToolName, maxSchema>>10))
+			catalog.Dropped = append(catalog.Dropped, msg.New("mcp.tool_left_out", "the tool {name:.60q} is left out: a name has 1 to {bytes} bytes, and a schema at most {size} KB", offered.Name, maxToolName, maxSchema>>10))
 			continue
 		}
 		if masked := []byte(in.masker.Mask(string(schema))); json.Valid(masked) {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
@@ -123,7 +123,7 @@ func (in *instance) confine() (*sandbox.Sandbox, sandbox.Command, error) {
 		return nil, start, err
 	}
 	if _, err := os.Stat(r.dir); err != nil {
-		return nil, start, fmt.Errorf("its folder %s cannot be used: %w", r.dir, workspace.Cause(err))
+		return nil, start, msg.New("mcp.bad_folder", "its folder {folder} cannot be used: {cause}", r.dir, workspace.Cause(err))
 	}
 	grants := slices.Clone(d.Grants)
 	for _, dir := range r.changes {
@@ -154,16 +154,16 @@ func realPaths(paths []string) (all []string) {
 }
 
 // Warnings names the promises that Ambit cannot keep for a server. It does not start it.
-func (m *Manager) Warnings(ctx context.Context, s Server) []string {
+func (m *Manager) Warnings(ctx context.Context, s Server) []*msg.Message {
 	if s.Definition.Command == "" || s.State == Invalid {
 		return nil
 	}
-	var warnings []string
+	var warnings []*msg.Message
 	switch m.level(ctx, s) {
 	case tool.SandboxOff:
-		return []string{"This server runs outside the sandbox: it can do all that you can, and undo does not cover what it changes."}
+		return []*msg.Message{msg.New("mcp.unsandboxed", "This server runs outside the sandbox: it can do all that you can, and undo does not cover what it changes.")}
 	case tool.SandboxReduced:
-		warnings = append(warnings, "The sandbox is reduced here: this server can read the secrets in the folders that it reaches.")
+		warnings = append(warnings, msg.New("mcp.reduced_sandbox", "The sandbox is reduced here: this server can read the secrets in the folders that it reaches."))
 	}
 	shown := m.filled(s.Definition, func(name string) string {
 		if value := m.getenv(s, name); !isSecret(name, value) {
@@ -172,7 +172,7 @@ func (m *Manager) Warnings(ctx context.Context, s Server) []string {
 		return ""
 	})
 	if changes := m.reachOf(s, shown).changes; len(changes) > 0 {
-		warnings = append(warnings, "This server can change files in "+strings.Join(changes, ", ")+", and undo does not cover that.")
+		warnings = append(warnings, msg.New("mcp.changes_files", "This server can change files in {folders}, and undo does not cover that.", changes))
 	}
 	return warnings
 }

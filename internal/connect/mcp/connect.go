@@ -3,13 +3,13 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 )
 
 const (
@@ -36,7 +36,7 @@ func (in *instance) start() error {
 		err = in.learn(ctx)
 	}
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("it did not answer within %v", in.config.StartTimeout)
+		return msg.New("mcp.start_timeout", "it did not answer within {time}", in.config.StartTimeout)
 	}
 	return exchange.explain(err)
 }

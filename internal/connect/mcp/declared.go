@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
@@ -27,7 +27,7 @@ func (m *Manager) declared(ctx context.Context, dir string, own []Server) ([]Ser
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return []Server{{Name: File, Owner: dir, Status: Status{State: Invalid, Error: err.Error()}}}, nil //nolint:nilerr // it is listed
+		return []Server{{Name: File, Owner: dir, Status: failing(Invalid, err)}}, nil //nolint:nilerr // it is listed
 	}
 	trusted, err := m.config.Store.TrustedHashes(ctx, dir)
 	var servers []Server
@@ -38,12 +38,12 @@ func (m *Manager) declared(ctx context.Context, dir string, own []Server) ([]Ser
 			problem = checkName(s.Name)
 		}
 		if slices.ContainsFunc(slices.Concat(own, servers), func(other Server) bool { return other.Name == s.Name }) {
-			problem = errors.New("another server has that name; rename one of them")
+			problem = msg.New("mcp.name_twice", "another server has that name; rename one of them")
 		}
 		s.Definition, s.Hash = s.whole.reviewed(), extension.Hash("mcp", s.Name, s.whole)
 		switch {
 		case problem != nil:
-			s.Status = Status{State: Invalid, Error: problem.Error()}
+			s.Status = failing(Invalid, problem)
 		case s.whole.Disabled:
 			s.State = Disabled
 		case !slices.Contains(trusted, s.Hash):
@@ -69,10 +69,10 @@ func (m *Manager) readEntries(dir string) (map[string]json.RawMessage, error) {
 		Servers map[string]json.RawMessage `json:"mcpServers"`
 	}
 	if json.Unmarshal(plain, &file) != nil || file.Servers == nil {
-		return nil, errors.New(`it must be shaped {"mcpServers": {"NAME": {…}}}`)
+		return nil, msg.New("mcp.file_shape", `it must be shaped {"mcpServers": {"NAME": {…}}}`)
 	}
 	if len(file.Servers) > maxServers {
-		return nil, fmt.Errorf("it is over the limit of %d servers", maxServers)
+		return nil, msg.New("mcp.file_too_many", "it is over the limit of {limit} servers", maxServers)
 	}
 	return file.Servers, nil
 }
@@ -98,9 +98,9 @@ func parseEntry(written json.RawMessage) (Definition, error) {
 	}
 	if err := json.Unmarshal(written, &entry); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-			return Definition{}, fmt.Errorf("its %s cannot be a JSON %s", strings.TrimPrefix(wrong.Field, "Definition."), wrong.Value)
+			return Definition{}, msg.New("mcp.field_type", "its {field} cannot be a JSON {type}", strings.TrimPrefix(wrong.Field, "Definition."), wrong.Value)
 		}
-		return Definition{}, errors.New(`it must be an object with a "command" or a "url"`)
+		return Definition{}, msg.New("mcp.not_object", `it must be an object with a "command" or a "url"`)
 	}
 	d := entry.Definition
 	for _, argument := range entry.Args {
@@ -113,9 +113,9 @@ func parseEntry(written json.RawMessage) (Definition, error) {
 	d.Command, d.URL = strings.TrimSpace(d.Command), strings.TrimSpace(d.URL)
 	switch kind := strings.ToLower(strings.TrimSpace(entry.Type)); {
 	case kind == "sse":
-		return d, errors.New(`the deprecated transport "sse" is not supported; use "http" with the server's streamable HTTP address, which often ends in /mcp`)
+		return d, msg.New("mcp.sse", `the deprecated transport "sse" is not supported; use "http" with the server's streamable HTTP address, which often ends in /mcp`)
 	case kind != "" && kind != "stdio" && !strings.HasSuffix(kind, "http"):
-		return d, fmt.Errorf(`its type is %.20q; use "stdio" or "http"`, entry.Type)
+		return d, msg.New("mcp.type", `its type is {type:.20q}; use "stdio" or "http"`, entry.Type)
 	}
 	return d, d.check()
 }

@@ -2,8 +2,6 @@ package mcp
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
@@ -14,6 +12,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 )
@@ -59,7 +58,7 @@ func usableName(name string) string { return strings.Join(nameParts().FindAllStr
 
 func checkName(name string) error {
 	if name == "" || len(name) > maxName || name != usableName(name) {
-		return fmt.Errorf("a server's name is 1 to %d bytes of letters and digits, with single '-', '_' or '.' between them", maxName)
+		return msg.New("mcp.bad_name", "a server's name is 1 to {limit} bytes of letters and digits, with single '-', '_' or '.' between them", maxName)
 	}
 	return nil
 }
@@ -72,28 +71,28 @@ func (d Definition) timeout() time.Duration {
 func (d Definition) check() error {
 	switch {
 	case (d.Command == "") == (d.URL == ""):
-		return errors.New("it needs either a command or a url")
+		return msg.New("mcp.command_or_url", "it needs either a command or a url")
 	case d.URL != "" && (len(d.Args)+len(d.Grants) > 0 || d.Unsandboxed):
-		return errors.New("args, grants and unsandboxed go with a command, not with a url")
+		return msg.New("mcp.command_options", "args, grants and unsandboxed go with a command, not with a url")
 	case d.Command != "" && (len(d.Headers) > 0 || d.OAuth != Client{}):
-		return errors.New("headers and oauth go with a url, not with a command")
+		return msg.New("mcp.url_options", "headers and oauth go with a url, not with a command")
 	case d.TimeoutSeconds < 0 || d.TimeoutSeconds > maxTimeoutS:
-		return fmt.Errorf("the timeout is 1 to %d seconds", maxTimeoutS)
+		return msg.New("mcp.timeout", "the timeout is 1 to {limit} seconds", maxTimeoutS)
 	case d.OAuth.CallbackPort < 0 || d.OAuth.CallbackPort > 65535:
-		return errors.New("the callback port is a number from 1 to 65535")
+		return msg.New("mcp.callback_port", "the callback port is a number from 1 to 65535")
 	case d.OAuth.Secret != "" && d.OAuth.ID == "":
-		return errors.New("a client secret needs a client id")
+		return msg.New("mcp.secret_without_id", "a client secret needs a client id")
 	case d.URL != "" && !variable.MatchString(d.URL) && origin(d.URL) == "":
-		return errors.New("the url must start with https:// or http:// and name a host")
+		return msg.New("mcp.url", "the url must start with https:// or http:// and name a host")
 	}
 	for name, value := range d.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return fmt.Errorf("the header %.40q has a character that a header cannot hold", name)
+			return msg.New("mcp.header", "the header {name:.40q} has a character that a header cannot hold", name)
 		}
 	}
 	for name := range d.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return errors.New("a variable's name cannot be empty or hold '='")
+			return msg.New("mcp.variable_name", "a variable's name cannot be empty or hold '='")
 		}
 	}
 	for _, grant := range d.Grants {
@@ -103,7 +102,7 @@ func (d Definition) check() error {
 	}
 	for _, use := range d.uses() {
 		if strings.HasPrefix(strings.ToUpper(use.Name), "AMBIT_") {
-			return fmt.Errorf("it uses ${%s}, and Ambit's own variables never reach a server", use.Name)
+			return msg.New("mcp.own_variable", "it uses ${{name}}, and Ambit's own variables never reach a server", use.Name)
 		}
 	}
 	return nil

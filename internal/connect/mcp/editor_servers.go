@@ -30,7 +30,7 @@ func (m *Manager) editorServersOf(workspace string, others []Server) (servers []
 			problem = errors.New("there are too many")
 		}
 		if problem != nil {
-			s.Status = Status{State: Invalid, Error: problem.Error()}
+			s.Status = failing(Invalid, problem)
 		}
 		servers = append(servers, s)
 	}

@@ -3,17 +3,17 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
 	"sync"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 )
 
-var errSessionLost = errors.New("it no longer knows the session")
+var errSessionLost = msg.New("mcp.session_lost", "it no longer knows the session")
 
 // exchange is what became of the HTTP requests of one piece of work, which the SDK's errors do not tell.
 type exchange struct {
@@ -73,14 +73,14 @@ func (e *exchange) explain(err error) error {
 }
 
 func statusError(status int) error {
-	hint := ""
+	var hint *msg.Message
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		hint = "; check its key"
+		hint = msg.New("mcp.check_key", "; check its key")
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status < http.StatusBadRequest:
-		hint = "; check that the url is its streamable HTTP address, which often ends in /mcp"
+		hint = msg.New("mcp.check_url", "; check that the url is its streamable HTTP address, which often ends in /mcp")
 	}
-	return fmt.Errorf("it answered %d %s%s", status, http.StatusText(status), hint)
+	return msg.New("mcp.status", "it answered {status} {name}{advice}", status, http.StatusText(status), hint)
 }
 
 func (m *Manager) grantStoreOf(s Server, address string) oauth.GrantStore {
@@ -151,7 +151,7 @@ func (in *instance) authorized(request *http.Request) (*http.Response, error) {
 func (in *instance) send(request *http.Request) (*http.Response, error) {
 	response, err := in.config.HTTP.ForMCP("MCP server " + in.server.Name).Do(request)
 	if err != nil {
-		return nil, errors.New(egress.FailureReason(err))
+		return nil, egress.FailureReason(err)
 	}
 	return response, nil
 }

@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 	"ambit/internal/redact"
 	"ambit/internal/truncate"
@@ -207,7 +207,7 @@ func (in *instance) live() {
 	defer in.disconnect()
 	in.config.Changed()
 	if err := in.start(); err != nil {
-		if in.failure = refuse(ErrFailed, "the MCP server %s was stopped while it started", in.server.Name); in.lifetime.Err() == nil {
+		if in.failure = msg.New("mcp.stopped_starting", "the MCP server {name} was stopped while it started", in.server.Name).Wrapping(ErrFailed); in.lifetime.Err() == nil {
 			in.failure, in.failedAt = in.fail(err), time.Now()
 		}
 		in.finish()
@@ -254,17 +254,19 @@ func (in *instance) keepRefreshed() {
 
 // fail puts a failure in the server's status, and returns it in a form fit for a user or a model.
 func (in *instance) fail(err error) error {
-	status := Status{State: Failed, Error: in.brief(err)}
+	status := failing(Failed, in.brief(err))
 	if errors.Is(err, oauth.ErrSignIn) {
-		status = Status{State: NeedsSignIn, Error: fmt.Sprintf("it needs a sign-in, on the Connections page or with: ambit mcp login %s", in.server.Name)}
+		status = failing(NeedsSignIn, msg.New("mcp.needs_sign_in", "it needs a sign-in, on the Connections page or with: ambit mcp login {name}", in.server.Name))
 	} else if in.process != nil {
 		status.Stderr = in.process.printed()
 	}
 	in.setStatus(in.server, status)
-	return refusal{fmt.Errorf("the MCP server %s failed: %s", in.server.Name, status.Error), errors.Join(ErrFailed, err)}
+	return msg.New("mcp.failed", "the MCP server {name} failed: {cause}", in.server.Name, status.Reason()).Wrapping(errors.Join(ErrFailed, err))
 }
 
 // brief is an error's text without secrets, on one short line.
-func (in *instance) brief(err error) string {
-	return truncate.End(strings.Join(strings.Fields(in.masker.Mask(truncate.End(err.Error(), 16*maxError))), " "), maxError)
+func (in *instance) brief(err error) *msg.Message {
+	return msg.Of(err).Map(func(text string) string {
+		return truncate.End(strings.Join(strings.Fields(in.masker.Mask(truncate.End(text, 16*maxError))), " "), maxError)
+	})
 }

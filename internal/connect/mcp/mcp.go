@@ -16,7 +16,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,6 +23,7 @@ import (
 
 	"ambit/internal/egress"
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -38,17 +38,6 @@ var (
 	ErrChanged   = errors.New("changed server")
 	ErrFailed    = errors.New("failed server")
 )
-
-type refusal struct {
-	error
-	cause error
-}
-
-func (r refusal) Unwrap() []error { return []error{r.error, r.cause} }
-
-func refuse(cause error, format string, args ...any) error {
-	return refusal{fmt.Errorf(format, args...), cause}
-}
 
 // Config is what a Manager works with.
 type Config struct {
@@ -144,7 +133,7 @@ func (m *Manager) Servers(ctx context.Context, workspace string) ([]Server, erro
 	for _, row := range saved {
 		s := Server{Name: row.Name, sealed: row.Sealed, revision: row.Revision}
 		if err := json.Unmarshal([]byte(row.Definition), &s.Definition); err != nil {
-			s.Status = Status{State: Invalid, Error: "its record is damaged; add it again"}
+			s.Status = failing(Invalid, msg.New("mcp.record_damaged", "its record is damaged; add it again"))
 		} else if s.Definition.Disabled {
 			s.State = Disabled
 		}
@@ -182,13 +171,13 @@ func (m *Manager) Server(ctx context.Context, workspace, name string) (Server, e
 	if i := slices.IndexFunc(servers, func(s Server) bool { return s.Name == name }); i >= 0 {
 		return servers[i], nil
 	}
-	return Server{}, cmp.Or(err, refuse(ErrUnknown, "there is no MCP server %.80q; `ambit mcp list` shows those of yours and of a trusted folder", name))
+	return Server{}, cmp.Or[error](err, msg.New("mcp.unknown", "there is no MCP server {name:.80q}; `ambit mcp list` shows yours and those of a trusted folder", name).Wrapping(ErrUnknown))
 }
 
 // Save adds a server of the user's own, or replaces the one of that name.
 func (m *Manager) Save(ctx context.Context, name string, d Definition) error {
 	if err := cmp.Or(checkName(name), d.check()); err != nil {
-		return refuse(ErrInvalid, "the server was not saved: %w", err)
+		return msg.New("mcp.not_saved", "the server was not saved: {cause}", err).Wrapping(ErrInvalid)
 	}
 	own, err := m.Servers(ctx, "")
 	if err != nil {
@@ -198,7 +187,7 @@ func (m *Manager) Save(ctx context.Context, name string, d Definition) error {
 	if i := slices.IndexFunc(own, func(s Server) bool { return s.Name == name }); i >= 0 {
 		old = own[i]
 	} else if len(own) >= maxServers {
-		return refuse(ErrInvalid, "the server was not saved: the limit is %d servers", maxServers)
+		return msg.New("mcp.too_many", "the server was not saved: the limit is {limit} servers", maxServers).Wrapping(ErrInvalid)
 	}
 	if _, hides := d.withSavedSecrets(Definition{}, Definition{}); hides != nil {
 		whole, err := m.unseal(ctx, old)
@@ -228,7 +217,7 @@ func (m *Manager) Save(ctx context.Context, name string, d Definition) error {
 // Remove forgets a server of the user's own, with its secrets, its sign-in and its rules.
 func (m *Manager) Remove(ctx context.Context, s Server) error {
 	if s.Owner != "" {
-		return refuse(ErrInvalid, "%s is declared in this folder's %s. Remove it there, or stop trusting it", s.Name, File)
+		return msg.New("mcp.declared", "{name} is declared in this folder's {file}. Remove it there, or stop trusting it", s.Name, File).Wrapping(ErrInvalid)
 	}
 	if err := m.removeRules(ctx, s); err != nil {
 		return err
@@ -251,11 +240,11 @@ func (m *Manager) removeRules(ctx context.Context, s Server) error {
 func (m *Manager) Trust(ctx context.Context, s Server, hash string) error {
 	switch {
 	case s.Owner == "":
-		return refuse(ErrInvalid, "%s is one of your own servers, which need no trusting", s.Name)
+		return msg.New("mcp.own_server", "{name} is one of your own servers, which need no trusting", s.Name).Wrapping(ErrInvalid)
 	case s.State == Invalid:
 		return s.unusable()
 	case hash != s.Hash:
-		return refuse(ErrChanged, "the MCP server %s has changed since it was shown; review it again", s.Name)
+		return msg.New("mcp.changed", "the MCP server {name} has changed since it was shown; review it again", s.Name).Wrapping(ErrChanged)
 	}
 	return m.config.Store.TrustHash(ctx, s.Owner, hash, "MCP server "+s.Name)
 }
@@ -264,7 +253,7 @@ func (m *Manager) Trust(ctx context.Context, s Server, hash string) error {
 func (m *Manager) Distrust(ctx context.Context, s Server) error {
 	err := m.config.Store.DistrustHash(ctx, s.Owner, s.Hash)
 	if errors.Is(err, store.ErrNotFound) {
-		return refuse(ErrInvalid, "%s is not a trusted server of this folder", s.Name)
+		return msg.New("mcp.not_trusted_here", "{name} is not a trusted server of this folder", s.Name).Wrapping(ErrInvalid)
 	}
 	m.stop(s)
 	return cmp.Or(err, m.removeRules(ctx, s), m.config.Store.SetOptOut(ctx, s.Owner, store.DeclinedHash, s.Hash, true))
@@ -274,11 +263,11 @@ func (m *Manager) Distrust(ctx context.Context, s Server) error {
 func (s Server) unusable() error {
 	switch s.State {
 	case Invalid:
-		return refuse(ErrInvalid, "%s cannot be used: %s", s.Name, s.Error)
+		return msg.New("extension.unusable", "{name} cannot be used: {cause}", s.Name, s.Reason()).Wrapping(ErrInvalid)
 	case Disabled:
-		return refuse(ErrInvalid, "the MCP server %s is disabled", s.Name)
+		return msg.New("mcp.disabled", "the MCP server {name} is disabled", s.Name).Wrapping(ErrInvalid)
 	case Untrusted:
-		return refuse(ErrUntrusted, "the MCP server %s is not trusted as %s now has it; `ambit mcp trust %[1]s` shows what it would run", s.Name, File)
+		return msg.New("mcp.untrusted", "the MCP server {name} is not trusted as {file} now has it; `ambit mcp trust {name}` shows what it would run", s.Name, File, s.Name).Wrapping(ErrUntrusted)
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/redact"
@@ -45,7 +46,7 @@ func (in *instance) spawn() (*process, error) {
 	}
 	if command.Path, err = proc.LookPath(command.Argv[0], command.Dir, proc.SetEnv(in.config.Environ, command.Env...)); err != nil {
 		if errors.Is(err, proc.ErrNotFound) && strings.Contains(filepath.Base(command.Argv[0]), " ") {
-			err = fmt.Errorf("%w. The command is the program alone; its arguments go in args", err)
+			err = msg.New("mcp.command_with_arguments", "{cause}. The command is the program alone; its arguments go in args", err)
 		}
 		return nil, errors.Join(err, box.Close())
 	}
@@ -102,7 +103,7 @@ func isMessage(line []byte) bool {
 	return json.Unmarshal(line, &batch) == nil && len(batch) > 0 && batch[0].JSONRPC != ""
 }
 
-var errTooLarge = fmt.Errorf("it sent a message over the limit of %d MB", maxMessage>>20)
+var errTooLarge = msg.New("mcp.message_too_large", "it sent a message over the limit of {limit} MB", maxMessage>>20)
 
 // Write keeps more than is shown, so that a secret at the edge is still whole when it is masked.
 func (p *process) Write(data []byte) (int, error) {
@@ -141,12 +142,12 @@ func (p *process) explain(err error) error {
 	} else if !byItself && err != nil {
 		return err
 	}
-	how := fmt.Sprintf("it ended with status %d", p.exit.Code)
+	how := msg.New("mcp.exited", "it ended with status {status}", p.exit.Code)
 	if p.exit.Signal != "" {
-		how = "it was ended by the signal " + p.exit.Signal
+		how = msg.New("mcp.signalled", "it was ended by the signal {signal}", p.exit.Signal)
 	}
 	if p.confined {
-		how += ". If the sandbox kept something from it, give it a grant, or run it unsandboxed"
+		how = msg.Join(". ", how, msg.New("mcp.maybe_sandbox", "If the sandbox kept something from it, give it a grant, or run it unsandboxed"))
 	}
-	return errors.New(how)
+	return how
 }

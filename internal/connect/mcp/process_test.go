@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/testenv"
@@ -167,7 +168,7 @@ func TestTheSandboxOpensWhatTheDefinitionNames(t *testing.T) {
 	d.Unsandboxed = true
 	s = r.add("s", d)
 	r.has(r.call(s, "read", filepath.Join(other, "a")), "private")
-	r.has(strings.Join(r.m.Warnings(t.Context(), s), ""), "outside the sandbox")
+	r.has(strings.Join(msg.Texts(r.m.Warnings(t.Context(), s)), ""), "outside the sandbox")
 }
 
 func TestAFolderOfProjectsCanBeChangedLessWhatGitOrARunWouldFollow(t *testing.T) {

@@ -3,13 +3,13 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/truncate"
@@ -50,7 +50,7 @@ func (in *instance) learnPrompts(ctx context.Context, catalog *Catalog) error {
 			return err
 		}
 		if len(catalog.Prompts) == maxPrompts {
-			catalog.Dropped = append(catalog.Dropped, fmt.Sprintf("its prompts past the limit of %d are left out", maxPrompts))
+			catalog.Dropped = append(catalog.Dropped, msg.New("mcp.too_many_prompts", "its prompts past the limit of {limit} are left out", maxPrompts))
 			break
 		}
 		if offered == nil {
@@ -75,7 +75,7 @@ func (p Prompt) bind(line string) (map[string]string, error) {
 		words, err = []string{line}, nil
 	}
 	if err != nil && line != "" {
-		return nil, fmt.Errorf("its arguments cannot be read (%w). Put quotes around each value", err)
+		return nil, msg.New("mcp.prompt_arguments", "its arguments cannot be read ({cause}). Put quotes around each value", err)
 	}
 	values := map[string]string{}
 	var rest []string
@@ -90,11 +90,11 @@ func (p Prompt) bind(line string) (map[string]string, error) {
 		if _, given := values[argument.Name]; !given && len(rest) > 0 {
 			values[argument.Name], rest = rest[0], rest[1:]
 		} else if !given && argument.Required {
-			return nil, fmt.Errorf("it needs %s. It takes: %s", argument.Name, p.Hint())
+			return nil, msg.New("mcp.prompt_needs", "it needs {name}. It takes: {hint}", argument.Name, p.Hint())
 		}
 	}
 	if len(rest) > 0 && len(p.Arguments) > 0 {
-		return nil, fmt.Errorf("it got too many arguments; put quotes around a value with spaces. It takes: %s", p.Hint())
+		return nil, msg.New("mcp.prompt_too_many", "it got too many arguments; put quotes around a value with spaces. It takes: {hint}", p.Hint())
 	}
 	return values, nil
 }
@@ -103,7 +103,7 @@ func (p Prompt) bind(line string) (map[string]string, error) {
 func (m *Manager) Expand(ctx context.Context, s Server, p Prompt, arguments string) (event.UserMessage, error) {
 	values, err := p.bind(arguments)
 	if err != nil {
-		return event.UserMessage{}, refuse(ErrInvalid, "%w", err)
+		return event.UserMessage{}, msg.Mark(err, ErrInvalid)
 	}
 	masker := redact.New(nil)
 	result, err := ask(ctx, m, s, masker, func(ctx context.Context, session *sdk.ClientSession) (*sdk.GetPromptResult, error) {

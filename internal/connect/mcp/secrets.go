@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/vault"
@@ -80,7 +80,7 @@ func (m *Manager) getenv(s Server, name string) string {
 // SetVariable keeps the value of one of a server's variables in the vault, or forgets it if that is empty.
 func (m *Manager) SetVariable(ctx context.Context, s Server, name, value string) error {
 	if !slices.ContainsFunc(s.Definition.uses(), func(v Variable) bool { return v.Name == name }) {
-		return refuse(ErrInvalid, "the MCP server %s does not use ${%s}", s.Name, name)
+		return msg.New("mcp.variable_unused", "the MCP server {server} does not use ${{name}}", s.Name, name).Wrapping(ErrInvalid)
 	}
 	defer m.stop(s)
 	if value = strings.TrimSpace(value); value == "" {
@@ -211,7 +211,7 @@ func (d Definition) withSavedSecrets(old, shown Definition) (Definition, error) 
 		case !strings.Contains(text, Redacted):
 			return text
 		case len(saved) == 0 || origin(d.URL) != origin(shown.URL):
-			err = refuse(ErrInvalid, "a hidden value is kept only at its own place and for the same host; type it again")
+			err = msg.New("mcp.hidden_value", "a hidden value is kept only in the same field and for the same host; type it again").Wrapping(ErrInvalid)
 			return text
 		}
 		kept[place+text] = saved[1:]
@@ -226,7 +226,7 @@ func (m *Manager) unseal(ctx context.Context, s Server) (whole Definition, _ err
 	}
 	text, err := m.config.Vault.Get(ctx, s.secret("definition"), "")
 	if err != nil {
-		return whole, fmt.Errorf("its secrets cannot be had: %w", err)
+		return whole, msg.New("mcp.no_secrets", "its secrets cannot be read: {cause}", err)
 	}
 	return whole, json.Unmarshal([]byte(text), &whole)
 }
@@ -246,7 +246,7 @@ func (m *Manager) resolve(ctx context.Context, s Server) (d Definition, secrets 
 			return d, nil, err
 		}
 		if value == "" && v.Source == "missing" {
-			return d, nil, fmt.Errorf("${%s} is not set. Set it, or keep its value in the vault: ambit mcp secret %s %[1]s", v.Name, s.Name)
+			return d, nil, msg.New("mcp.variable_unset", "${{name}} is not set. Set it, or keep its value in the vault: ambit mcp secret {server} {name}", v.Name, s.Name, v.Name)
 		}
 		if values[v.Name] = value; saved || isSecret(v.Name, value) {
 			secrets = append(secrets, value)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 )
 
@@ -44,7 +44,7 @@ func (s *SignIn) Wait(ctx context.Context) error {
 // Paste takes the address at which the browser ended, for one that cannot reach this machine.
 func (s *SignIn) Paste(address string) error {
 	if err := s.redirect.Paste(address); err != nil {
-		return refuse(ErrInvalid, "%w", err)
+		return msg.Mark(err, ErrInvalid)
 	}
 	return nil
 }
@@ -76,7 +76,7 @@ func (m *Manager) SignOut(ctx context.Context, s Server) error {
 // SignIn begins a sign-in, in place of any under way. It returns once there is a page for the user to open.
 func (m *Manager) SignIn(ctx context.Context, s Server) (*SignIn, error) {
 	if s.Usable() && s.Definition.URL == "" {
-		return nil, refuse(ErrInvalid, "%s is a command; only a server with a url has a sign-in", s.Name)
+		return nil, msg.New("mcp.command_no_sign_in", "{name} is a command; only a server with a url has a sign-in", s.Name).Wrapping(ErrInvalid)
 	}
 	m.cancelSignIn(s)
 	in, err := m.prepare(ctx, s)
@@ -97,9 +97,9 @@ func (m *Manager) SignIn(ctx context.Context, s Server) (*SignIn, error) {
 	}
 	redirect, err := oauth.Listen(in.definition.OAuth.CallbackPort)
 	if err != nil {
-		return nil, refuse(ErrFailed, "%w", err)
+		return nil, msg.Mark(err, ErrFailed)
 	}
-	life, cancel := context.WithTimeoutCause(m.life, signInTimeout, errors.New("it was not completed within 10 minutes"))
+	life, cancel := context.WithTimeoutCause(m.life, signInTimeout, msg.New("mcp.sign_in_timeout", "it was not completed within 10 minutes"))
 	signIn, shown := &SignIn{redirect: redirect, cancel: cancel, done: make(chan struct{})}, make(chan struct{})
 	m.mu.Lock()
 	if other := m.signIns[s.id()]; other != nil {
@@ -132,10 +132,10 @@ func (in *instance) conclude(signIn *SignIn, err error) {
 		in.stop(in.server)
 		in.writeCache(in.server, cachedFailure, Status{State: Idle})
 	case !errors.Is(err, context.Canceled):
-		in.writeCache(in.server, cachedFailure, Status{State: NeedsSignIn, Error: "the sign-in failed: " + in.brief(err)})
+		in.writeCache(in.server, cachedFailure, failing(NeedsSignIn, msg.New("mcp.sign_in_failed", "the sign-in failed: {cause}", in.brief(err))))
 		fallthrough
 	default:
-		signIn.err = refuse(ErrFailed, "the sign-in to %s failed: %s", in.server.Name, in.brief(err))
+		signIn.err = msg.New("connect.sign_in_failed", "the sign-in to {service} failed: {cause}", in.server.Name, in.brief(err)).Wrapping(ErrFailed)
 	}
 	in.mu.Lock()
 	if in.signIns[in.server.id()] == signIn {
@@ -159,7 +159,7 @@ func (in *instance) authorize(ctx context.Context, challenge []string, redirect 
 		},
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 			if before := origin(earlier.Client.Endpoint.AuthURL); client.Secret != "" && before != "" && before != origin(args.URL) {
-				return nil, fmt.Errorf("its sign-in service has moved from %s to %s, which would get the client secret. If that is right, sign out first", before, origin(args.URL))
+				return nil, msg.New("mcp.sign_in_moved", "its sign-in service has moved from {before} to {url}, which would get the client secret. If that is right, sign out first", before, origin(args.URL))
 			}
 			if link, err := url.Parse(args.URL); err == nil {
 				grant.Resource = link.Query().Get("resource")
@@ -190,7 +190,7 @@ func (in *instance) authorize(ctx context.Context, challenge []string, redirect 
 	refused := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": challenge}, Body: http.NoBody}
 	if err := handler.Authorize(ctx, request, refused); err != nil {
 		if client.ID == "" && strings.Contains(err.Error(), "regist") {
-			return fmt.Errorf("the service did not let Ambit register itself, so give a client id that you registered with it (%w)", err)
+			return msg.New("mcp.not_registered", "the service did not let Ambit register itself, so give a client id that you registered with it ({cause})", err)
 		}
 		return err
 	}

@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
 
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -28,11 +30,20 @@ const (
 
 // Status is a server's state and, if something is wrong, what. Its texts are masked.
 type Status struct {
-	State State  `json:"state"`
-	Error string `json:"error,omitempty"`
+	State    State        `json:"state"`
+	Error    string       `json:"error,omitempty"`
+	ErrorMsg *msg.Message `json:"error_msg,omitempty"`
 	// Stderr is the end of what a failed process printed.
 	Stderr string `json:"stderr,omitempty"`
 }
+
+// failing makes the Status of a server that cannot be used.
+func failing(state State, why error) Status {
+	return Status{State: state, Error: why.Error(), ErrorMsg: msg.Of(why)}
+}
+
+// Reason is Error with its code, if it was saved with one.
+func (s Status) Reason() *msg.Message { return cmp.Or(s.ErrorMsg, msg.Plain(s.Error)) }
 
 // The kinds of note, which other processes see too.
 const (

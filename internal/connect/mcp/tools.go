@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/tools/finder"
@@ -128,17 +129,18 @@ func (m *Manager) tool(s Server, offered Tool, masker *redact.Masker) *tool.Tool
 			if err != nil {
 				return nil, err
 			}
+			warnings := m.Warnings(ctx, s)
 			return &tool.Action{
 				Title: fmt.Sprintf("Call %s on %s", offered.Name, s.Name),
 				Effects: tool.Effects{
 					Remote:   &tool.Remote{Server: s.Name, Identity: s.Hash, Tool: offered.Name, Arguments: string(arguments)},
-					Warnings: m.Warnings(ctx, s),
+					Warnings: msg.Texts(warnings), WarningsMsg: warnings,
 				},
 				Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 					result, err := m.Call(ctx, s, offered.Name, arguments, masker)
 					if errors.Is(err, ErrFailed) {
 						// The reason may quote the server.
-						return tool.Result{Text: masker.Mask(err.Error()), IsError: true, Outside: true}, nil
+						return tool.Result{Text: masker.Mask(err.Error()), ErrorMsg: msg.Of(err).Map(masker.Mask), IsError: true, Outside: true}, nil
 					}
 					return result, err
 				},

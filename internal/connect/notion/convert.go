@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 const (
@@ -32,7 +33,7 @@ type change struct {
 	property
 	value    map[string]any
 	shown    string
-	warnings []string
+	warnings []*msg.Message
 }
 
 func (ch change) line(value string) string {
@@ -168,7 +169,7 @@ func (ch *change) option(name string) (_ any, shown string, _ error) {
 	case listed && ch.kind() == "status":
 		return nil, "", fmt.Errorf("has no option %.60q. notion_query shows those that it has", name)
 	case listed:
-		ch.warnings = append(ch.warnings, "This adds an option to the database: "+connect.Line(name, 100))
+		ch.warnings = append(ch.warnings, msg.New("post.new_option", "This adds an option to the database: {name}", connect.Line(name, 100)))
 	}
 	return map[string]string{"name": name}, name, nil
 }
@@ -225,7 +226,7 @@ func (ch *change) people(ctx context.Context, c *connect.Client, given any) (any
 		return nil, "", fmt.Errorf("takes a member's full name, address or id, and %d members fit %.60q", len(found), name)
 	})
 	if ch.shown != "" {
-		ch.warnings = append(ch.warnings, "Notion may notify these people: "+connect.Line(ch.shown, 500))
+		ch.warnings = append(ch.warnings, msg.New("post.notion_notifies", "Notion may notify these people: {people}", connect.Line(ch.shown, 500)))
 	}
 	return value, err
 }

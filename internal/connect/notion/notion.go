@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -72,15 +73,16 @@ func account(ctx context.Context, c *connect.Client) (store.Account, error) {
 }
 
 func checkReply(reply *connect.Reply) *connect.Failure {
-	code, message, cure := reply.JSON().Get("code").String(), reply.JSON().Get("message").String(), ""
+	code, message := reply.JSON().Get("code").String(), reply.JSON().Get("message").String()
+	var cure *msg.Message
 	switch code {
 	case "object_not_found":
-		message, cure = "", ". It does not exist, or is not shared with the connection. To share it, the user opens the page or database in Notion, "+
-			"then its ••• menu, then Connections, and adds the integration. What is under it is shared too"
+		message, cure = "", msg.New("notion.not_shared", "It does not exist, or is not shared with the connection. To share it, the user opens the page or database in Notion, "+
+			"then its ••• menu, then Connections, and adds the integration. What is under it is shared too")
 	case "restricted_resource":
-		cure = ". The integration needs the capability " + capability(reply.Request) + ", and access to the page. The user can tick it at " + integrationsPage
+		cure = msg.New("notion.capability", "The integration needs the capability {capability}, and access to the page. The user can tick it at {url}", capability(reply.Request), integrationsPage)
 	case "conflict_error":
-		cure = ". Somebody may have been editing it. Read it, and then try again"
+		cure = msg.New("notion.conflict", "Somebody may have been editing it. Read it, and then try again")
 	case "validation_error":
 		// Unless it is about the request's form, it may go on to list names that others wrote.
 		if !strings.HasPrefix(message, "body failed validation") {
@@ -91,7 +93,9 @@ func checkReply(reply *connect.Reply) *connect.Failure {
 	if failure == nil {
 		return nil
 	}
-	if failure.Code, failure.Text = code, failure.Text+cure; reply.Status == statusOverloaded {
+	failure.Code = code
+	failure.Advise(cure)
+	if reply.Status == statusOverloaded {
 		failure.Wait = reply.RetryAfter(5 * time.Second)
 	}
 	return failure

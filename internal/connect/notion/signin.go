@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -14,6 +13,7 @@ import (
 
 	"ambit/internal/connect"
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 )
 
@@ -57,7 +57,7 @@ func (f formAsJSON) Do(form *http.Request) (*http.Response, error) {
 func revoke(ctx context.Context, c *connect.Client, grant oauth.Grant) error {
 	app := grant.Client
 	if app.ClientSecret == "" {
-		return errors.New("Notion offers no way to revoke a pasted token from here")
+		return msg.New("notion.no_revocation", "Notion offers no way to revoke a pasted token from here")
 	}
 	ending := request(http.MethodPost, "oauth/revoke", map[string]string{"token": grant.Token.AccessToken})
 	ending.Anonymous, ending.Reads = true, true

@@ -25,7 +25,7 @@ func TestAPastedTokenGivesItsWorkspaceAndIsSaidToStay(t *testing.T) {
 	if err := r.Fails("notion_search", nil, "ambit connect notion"); !errors.Is(err, oauth.ErrSignIn) {
 		t.Error(err)
 	}
-	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); !strings.Contains(unrevoked, "pasted token") || err != nil {
+	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); !strings.Contains(unrevoked.Error(), "pasted token") || err != nil {
 		t.Errorf("%q, %v", unrevoked, err)
 	}
 }
@@ -42,7 +42,7 @@ func TestOAuthSignsInRenewsAndRevokesInNotionsDialect(t *testing.T) {
 		r.fake.Issuer.Expire()
 		r.Text("notion_search", nil, "Tasks")
 	}
-	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); unrevoked != "" || err != nil || r.fake.Issuer.Live() != nil {
+	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); unrevoked != nil || err != nil || r.fake.Issuer.Live() != nil {
 		t.Errorf("%q, %v, with %v still live", unrevoked, err, r.fake.Issuer.Live())
 	}
 }

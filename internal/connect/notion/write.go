@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -23,31 +24,31 @@ func tooLarge() error {
 }
 
 // prepared returns the Markdown that is sent, and a warning if part of it will not do what it seems to.
-func prepared(markdown string) (text string, warnings []string, err error) {
+func prepared(markdown string) (text string, warnings []*msg.Message, err error) {
 	if len(markdown) > maxRequestBytes {
 		return "", nil, tooLarge()
 	} else if strings.TrimSpace(markdown) == "" {
 		return "", nil, nil
 	}
 	if text, err = inert(markdown); strings.Contains(text, `!\[`) || strings.Contains(text, `\</`) || strings.Contains(text, `/\>`) {
-		warnings = []string{"Images and tags in the text are written as plain text, so nothing is embedded, mentioned or moved."}
+		warnings = []*msg.Message{msg.New("post.plain_text", "Images and tags in the text are written as plain text, so nothing is embedded, mentioned or moved.")}
 	}
 	return text, warnings, err
 }
 
 // plan completes a write to a page or data source. done words the outcome, given Notion's reply.
-func plan(c *connect.Client, target gjson.Result, post tool.Post, warnings []string, sending connect.Request, done func(gjson.Result) string) (connect.Plan, error) {
+func plan(c *connect.Client, target gjson.Result, post tool.Post, warnings []*msg.Message, sending connect.Request, done func(gjson.Result) string) (connect.Plan, error) {
 	if target.Get("in_trash").Bool() {
 		return connect.Plan{}, errors.New("it is in the trash. The user can restore it in Notion")
 	} else if body, _ := json.Marshal(sending.JSON); len(body) > maxRequestBytes {
 		return connect.Plan{}, tooLarge()
 	}
-	where := []tool.Detail{{Label: "Page", Value: titleOf(target)}}
+	where := []tool.Detail{{LabelMsg: msg.New("detail.page", "Page"), Value: titleOf(target)}}
 	if kindOf(target) == kindSource {
-		where = []tool.Detail{{Label: "Database", Value: titleOf(target)}}
+		where = []tool.Detail{{LabelMsg: msg.New("detail.database", "Database"), Value: titleOf(target)}}
 	}
 	if target.Get("public_url").String() != "" {
-		where = append(where, tool.Detail{Label: "Visibility", Value: "PUBLIC"})
+		where = append(where, tool.Detail{LabelMsg: msg.New("detail.visibility", "Visibility"), Value: "PUBLIC"})
 	}
 	post.Kind, post.Recipients, post.Details = tool.PostPage, []string{idOf(target)}, append(where, post.Details...)
 	return connect.Plan{Post: post, Warnings: warnings, Send: func(ctx context.Context) (string, error) {
@@ -98,11 +99,11 @@ func create(ctx context.Context, c *connect.Client, in createInput) (none connec
 		return none, err
 	}
 	// Every title property has the id "title".
-	post, properties := tool.Post{Action: "Create a page", Title: title, Body: text}, map[string]any{"title": map[string]any{"title": titleRuns}}
+	post, properties := tool.Post{ActionMsg: msg.New("post.create_page", "Create a page"), Title: title, Body: text}, map[string]any{"title": map[string]any{"title": titleRuns}}
 	for _, change := range changes {
 		if change.kind() != "title" {
 			properties[change.name], warnings = change.value, append(warnings, change.warnings...)
-			post.Details = append(post.Details, tool.Detail{Label: "Property", Value: change.line(change.shown)})
+			post.Details = append(post.Details, tool.Detail{LabelMsg: msg.New("detail.property", "Property"), Value: change.line(change.shown)})
 		} else if strings.Join(strings.Fields(change.shown), " ") != title {
 			return none, errors.New("the properties hold another title. Give it as title only")
 		}
@@ -131,7 +132,7 @@ func appendText(ctx context.Context, c *connect.Client, in appendInput) (none co
 		return none, err
 	}
 	body := map[string]any{"type": "insert_content", "insert_content": map[string]any{"content": text, "position": map[string]string{"type": "end"}}}
-	return plan(c, page, tool.Post{Action: "Add to a page", Body: text}, warnings, request(http.MethodPatch, "pages/"+idOf(page)+"/markdown", body), func(gjson.Result) string {
+	return plan(c, page, tool.Post{ActionMsg: msg.New("post.add_to_page", "Add to a page"), Body: text}, warnings, request(http.MethodPatch, "pages/"+idOf(page)+"/markdown", body), func(gjson.Result) string {
 		return "Added it to " + bareLink(page)
 	})
 }
@@ -162,11 +163,11 @@ func update(ctx context.Context, c *connect.Client, in updateInput) (none connec
 	if err != nil {
 		return none, err
 	}
-	post, properties, before := tool.Post{Action: "Set a page's properties"}, map[string]any{}, page.Get("properties").Map()
-	var warnings []string
+	post, properties, before := tool.Post{ActionMsg: msg.New("post.set_page_properties", "Set a page's properties")}, map[string]any{}, page.Get("properties").Map()
+	var warnings []*msg.Message
 	for _, change := range changes {
 		properties[change.name], warnings = change.value, append(warnings, change.warnings...)
-		post.Details = append(post.Details, tool.Detail{Label: "Property", Value: change.line(change.shown), Was: change.line(former(ctx, c, before[change.name]))})
+		post.Details = append(post.Details, tool.Detail{LabelMsg: msg.New("detail.property", "Property"), Value: change.line(change.shown), Was: change.line(former(ctx, c, before[change.name]))})
 	}
 	return plan(c, page, post, warnings, request(http.MethodPatch, "pages/"+idOf(page), map[string]any{"properties": properties}), func(gjson.Result) string {
 		return "Updated " + bareLink(page)

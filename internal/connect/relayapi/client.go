@@ -15,6 +15,7 @@ import (
 
 	"ambit/internal/connect"
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/oauth"
 )
 
@@ -62,7 +63,7 @@ func (c Client) SignIn(ctx context.Context, service string, readOnly bool, opene
 	return page.URL, func(sealed string) (none oauth.Grant, _ error) {
 		ended, err := openResult(sealed, identity)
 		if err != nil {
-			return none, errors.New("that is not the text that this sign-in ended with. Copy all of it from the relay's last page")
+			return none, msg.New("relay.wrong_text", "that is not the text that this sign-in ended with. Copy all of it from the relay's last page")
 		} else if ended.Denied != "" {
 			return none, connect.Denied(ended.Denied)
 		}

@@ -60,7 +60,7 @@ func standardise(reply *connect.Reply) (status int, fields map[string]any) {
 			status = http.StatusServiceUnavailable // which does not count as being signed out
 		}
 		standard := map[string]string{"invalid_client_id": "invalid_client", "bad_client_secret": "invalid_client", "bad_redirect_uri": "redirect_uri_mismatch"}
-		return status, map[string]any{"error": cmp.Or(standard[failure.Code], "invalid_grant"), "error_description": cmp.Or(failure.Code, failure.Text)}
+		return status, map[string]any{"error": cmp.Or(standard[failure.Code], "invalid_grant"), "error_description": cmp.Or(failure.Code, failure.Error())}
 	}
 	// A sign-in has the user's token under authed_user, and a bot's at the top. A refresh has the user's at the top.
 	grant := reply.JSON()

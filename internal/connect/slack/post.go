@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 )
@@ -39,7 +40,7 @@ func post(ctx context.Context, c *connect.Client, in postInput) (plan connect.Pl
 	if err != nil {
 		return plan, err
 	}
-	plan.Post = tool.Post{Kind: tool.PostMessage, Action: "Post a message", Body: text}
+	plan.Post = tool.Post{Kind: tool.PostMessage, ActionMsg: msg.New("post.post_message", "Post a message"), Body: text}
 	if err := showAudience(ctx, r, t.place, &plan); err != nil {
 		return plan, err
 	}
@@ -49,10 +50,10 @@ func post(ctx context.Context, c *connect.Client, in postInput) (plan connect.Pl
 			return plan, err
 		}
 		parent := page.Get("messages.0")
-		plan.Post.Action = "Reply in a thread"
+		plan.Post.ActionMsg = msg.New("post.reply_in_thread", "Reply in a thread")
 		plan.Post.Details = append(plan.Post.Details,
-			tool.Detail{Label: "In reply to", Value: connect.Line(redact.New(nil).Mask(r.author(parent)+": "+r.plain(markupOf(parent))), 300)},
-			tool.Detail{Label: "Thread", Value: r.me.link(t.conversation, t.ts, "")})
+			tool.Detail{LabelMsg: msg.New("detail.in_reply_to", "In reply to"), Value: connect.Line(redact.New(nil).Mask(r.author(parent)+": "+r.plain(markupOf(parent))), 300)},
+			tool.Detail{LabelMsg: msg.New("detail.thread", "Thread"), Value: r.me.link(t.conversation, t.ts, "")})
 	}
 	// By id, so that it goes to what was shown whatever is renamed meanwhile. A person's id begins a conversation.
 	sending := request("chat.postMessage", url.Values{
@@ -75,11 +76,11 @@ func showAudience(ctx context.Context, r reader, to place, plan *connect.Plan) e
 	post, outside := &plan.Post, shared(to.channel)
 	switch member := to.channel.Get("is_member"); {
 	case to.channel.Get("is_archived").Bool():
-		return errors.New(advice("is_archived"))
+		return advice("is_archived")
 	case to.who.Get("deleted").Bool():
 		return errors.New("that person's account is deactivated")
 	case member.Exists() && !member.Bool() && !to.who.Exists():
-		return errors.New(advice("not_in_channel"))
+		return advice("not_in_channel")
 	case to.who.Exists() || to.channel.Get("is_mpim").Bool():
 		people, err := to.people(ctx, r)
 		if err != nil {
@@ -92,19 +93,19 @@ func showAudience(ctx context.Context, r reader, to place, plan *connect.Plan) e
 				who.handle, outside = who.handle+"@"+strings.ToLower(user.Get("team_id").Str), true
 			}
 			post.Recipients = append(post.Recipients, "@"+who.handle)
-			post.Details = append(post.Details, tool.Detail{Label: "To", Value: who.String()})
+			post.Details = append(post.Details, tool.Detail{LabelMsg: msg.New("detail.to", "To"), Value: who.String()})
 		}
 	default:
 		name := r.where(to.channel)
 		post.Recipients = []string{name}
 		if to.channel.Get("is_private").Bool() {
-			post.Details = []tool.Detail{{Label: "Private channel", Value: name}}
+			post.Details = []tool.Detail{{LabelMsg: msg.New("detail.private_channel", "Private channel"), Value: name}}
 		} else {
-			post.Details = []tool.Detail{{Label: "Public channel", Value: name}}
+			post.Details = []tool.Detail{{LabelMsg: msg.New("detail.public_channel", "Public channel"), Value: name}}
 		}
 	}
 	if outside {
-		plan.Warnings = []string{"This conversation is shared with other organisations, whose people can read the message."}
+		plan.Warnings = []*msg.Message{msg.New("post.shared_channel", "This conversation is shared with other organisations, whose people can read the message.")}
 	}
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +30,7 @@ func TestAPostIsShownFirstAndThenSentOnce(t *testing.T) {
 		Kind: tool.PostMessage, Service: "Slack", Tool: "slack_post", Account: "@me · Example", Identity: slacktest.Team + "/" + slacktest.Me,
 		Action: "Post a message", Recipients: []string{"#dev"}, Details: []tool.Detail{{Label: "Public channel", Value: "#dev"}}, Body: "Fixed.",
 	}
-	if !reflect.DeepEqual(effects.Post, want) || len(effects.Warnings) > 0 || len(r.fake.Posted()) > 0 {
+	if effects.Hash() != (tool.Effects{Post: want}).Hash() || len(effects.Warnings) > 0 || len(r.fake.Posted()) > 0 {
 		t.Fatalf("the plan is %+v, and %d were posted", effects.Post, len(r.fake.Posted()))
 	}
 	call := args{"channel": "#Dev", "text": "Fixed."}
@@ -55,7 +55,7 @@ func TestTheApprovalSaysWhoCanRead(t *testing.T) {
 		"@quality lead": "[@tester] [{To @tester (Quality Lead) }] 0",
 	} {
 		effects := r.plan(t, args{"channel": channel, "text": "Hello"})
-		if got := fmt.Sprint(effects.Post.Recipients, effects.Post.Details, len(effects.Warnings)); got != want {
+		if got := fmt.Sprint(effects.Post.Recipients, connecttest.Details(effects.Post.Details), len(effects.Warnings)); got != want {
 			t.Errorf("%s shows %s, not %s", channel, got, want)
 		}
 	}
@@ -91,7 +91,7 @@ func TestAReplyShowsItsParentAndGoesIntoTheThread(t *testing.T) {
 	call := args{"thread": slacktest.Link(r.dev, r.say("Since Monday", parent)), "text": "Fixed."}
 	before := r.plan(t, call)
 	want := []tool.Detail{{Label: "In reply to", Value: "@tester (Quality Lead): It crashes, @me"}, {Label: "Thread", Value: slacktest.Link(r.dev, parent)}}
-	if before.Post.Action != "Reply in a thread" || !reflect.DeepEqual(before.Post.Details[1:], want) {
+	if before.Post.Action != "Reply in a thread" || !slices.Equal(connecttest.Details(before.Post.Details[1:]), connecttest.Details(want)) {
 		t.Errorf("the plan is %+v", before.Post)
 	}
 	if r.say("Any news?", parent); r.plan(t, call).Hash() != before.Hash() {

@@ -2,12 +2,12 @@ package slack
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 func scopes(readOnly bool) []string {
@@ -83,11 +83,11 @@ func manifest(readOnly, browser bool) map[string]any {
 func check(_ string, values connect.Values, _ bool) error {
 	switch token, client := values[connect.FieldToken], values[connect.FieldClientID]; {
 	case strings.HasPrefix(client, "xox") || isID(client, "A"):
-		return errors.New("that is not the Client ID, which is two numbers with a dot between them, on the app's Basic Information page")
+		return msg.New("slack.client_id", "that is not the Client ID, which is two numbers with a dot between them, on the app's Basic Information page")
 	case strings.HasPrefix(token, "xoxe"):
-		return errors.New("that token rotates, and would stop working within 12 hours. Sign in with the browser, or use an app without token rotation")
+		return msg.New("slack.token_rotates", "that token rotates, and would stop working within 12 hours. Sign in with the browser, or use an app without token rotation")
 	case token != "" && !strings.HasPrefix(token, "xoxp-"):
-		return errors.New("that is not a user token. Copy the User OAuth Token, which starts with xoxp-, from the app's OAuth & Permissions page")
+		return msg.New("slack.not_user_token", "that is not a user token. Copy the User OAuth Token, which starts with xoxp-, from the app's OAuth & Permissions page")
 	}
 	return nil
 }

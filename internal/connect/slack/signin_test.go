@@ -108,7 +108,7 @@ func TestDisconnectingRevokesBothTokensEvenIfOneHasExpired(t *testing.T) {
 	r := byBrowser(t)
 	grant := r.fake.Issuer.Live()[0]
 	r.fake.Issuer.Expire()
-	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); err != nil || unrevoked != "" || len(r.fake.Issuer.Live()) > 0 {
+	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); err != nil || unrevoked != nil || len(r.fake.Issuer.Live()) > 0 {
 		t.Fatalf("%q, %v, with %d grants left", unrevoked, err, len(r.fake.Issuer.Live()))
 	}
 	if seen := r.World.Seen("auth.revoke"); len(seen) != 2 || seen[0].Body != "token="+grant.Refresh || seen[1].Body != "token="+grant.Access {
@@ -119,7 +119,7 @@ func TestDisconnectingRevokesBothTokensEvenIfOneHasExpired(t *testing.T) {
 func TestDisconnectingSaysIfTheTokenIsStillValid(t *testing.T) {
 	r := newRig(t)
 	r.World.Next("auth.revoke", connecttest.Answer(200, `{"ok":false,"error":"access_denied"}`))
-	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); err != nil || !strings.Contains(unrevoked, "access_denied") {
+	if unrevoked, err := r.Disconnect(t.Context(), r.Service, connect.DisconnectOptions{}); err != nil || !strings.Contains(unrevoked.Error(), "access_denied") {
 		t.Errorf("%q, %v", unrevoked, err)
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"math/big"
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"ambit/internal/msg"
 )
 
 // account is what an address holds. One that does not exist is empty, and the System program's.
@@ -131,23 +131,23 @@ func (n *node) mint(ctx context.Context, at address) (mint, error) {
 	if err != nil {
 		return mint{}, err
 	} else if a.tokenKind() != kindMint {
-		return mint{}, fmt.Errorf("mint is not the address of a token's mint on %s. solana_balances lists the mints that the wallet holds", n.network)
+		return mint{}, msg.New("solana.not_mint", "mint is not the address of a token's mint on {network}. solana_balances lists the mints that the wallet holds", n.network)
 	}
 	m := mint{at, program(a.owner), a.data[44], a.extensions()}
 	const authority = len(address{}) // which most extensions begin with
 	switch e := m.extensions; {
 	case e[nonTransferable] != nil:
-		return m, errors.New("this token is non-transferable")
+		return m, msg.New("solana.non_transferable", "this token is non-transferable")
 	case e.set(pausable, authority):
-		return m, errors.New("this token's issuer has paused all transfers")
+		return m, msg.New("solana.paused", "this token's issuer has paused all transfers")
 	case e.set(transferHook, authority):
-		return m, errors.New("this token runs a program of its issuer's on every transfer (a transfer hook), whose effects Ambit cannot show. Send it from a wallet app")
+		return m, msg.New("solana.transfer_hook", "this token runs a program of its issuer's on every transfer (a transfer hook), whose effects Ambit cannot show. Send it from a wallet app")
 	case e[scaledAmount] != nil || e[interestBearing] != nil:
-		return m, errors.New("wallets show this token's amounts scaled or with interest, so an amount could mean two things. Send it from a wallet app")
+		return m, msg.New("solana.scaled", "wallets show this token's amounts scaled or with interest, so an amount could mean two things. Send it from a wallet app")
 	}
 	for kind := range m.extensions {
 		if kind > lastExtension {
-			return m, errors.New("this token has an extension that Ambit does not know, and that may change what a transfer does. Send it from a wallet app")
+			return m, msg.New("solana.unknown_extension", "this token has an extension that Ambit does not know, and that may change what a transfer does. Send it from a wallet app")
 		}
 	}
 	return m, nil

@@ -12,6 +12,8 @@ import (
 
 	"filippo.io/edwards25519"
 	"github.com/mr-tron/base58"
+
+	"ambit/internal/msg"
 )
 
 const (
@@ -57,9 +59,9 @@ func parseAddress(field, text string) (address, error) {
 	case len(address{}):
 		return address(decoded), nil
 	case ed25519.SignatureSize:
-		return address{}, fmt.Errorf("%s is not an address: it has the length of a signature or a private key", field)
+		return address{}, msg.New("solana.address_too_long", "{field} is not an address: it has the length of a signature or a private key", field)
 	}
-	return address{}, fmt.Errorf("%s is not a Solana address, which is 32 to 44 base58 characters in their exact case. Names such as .sol are not looked up", field)
+	return address{}, msg.New("solana.not_address", "{field} is not a Solana address, which is 32 to 44 base58 characters in their exact case. Names such as .sol are not looked up", field)
 }
 
 func parseSignature(field, text string) (string, error) {

@@ -1,10 +1,10 @@
 package solana
 
 import (
-	"errors"
-	"fmt"
 	"math/big"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 const (
@@ -19,7 +19,7 @@ type decimal struct{ whole, fraction string }
 func parseDecimal(field, text string) (decimal, error) {
 	whole, fraction, _ := strings.Cut(strings.TrimSpace(text), ".")
 	if digits := whole + fraction; digits == "" || len(digits) > maxDigits || strings.Trim(digits, "0123456789") != "" {
-		return decimal{}, fmt.Errorf("%s must be a plain decimal number such as 0.25 or 1500, without a sign, comma, exponent or unit", field)
+		return decimal{}, msg.New("solana.not_decimal", "{field} must be a plain decimal number such as 0.25 or 1500, without a sign, comma, exponent or unit", field)
 	}
 	return decimal{strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")}, nil
 }
@@ -42,11 +42,11 @@ func (d decimal) floor(decimals uint8) *big.Int {
 func (d decimal) units(decimals uint8) (uint64, error) {
 	switch units := d.floor(decimals); {
 	case len(d.fraction) > int(decimals):
-		return 0, fmt.Errorf("the amount has %d decimal places, and at most %d can be sent. It is never rounded", len(d.fraction), decimals)
+		return 0, msg.New("solana.too_precise", "the amount has {count} decimal places, and at most {decimals} can be sent. It is never rounded", len(d.fraction), decimals)
 	case units.Sign() == 0:
-		return 0, errors.New("the amount must be more than 0")
+		return 0, msg.New("solana.zero", "the amount must be more than 0")
 	case !units.IsUint64():
-		return 0, errors.New("the amount is more than can exist")
+		return 0, msg.New("solana.too_much", "the amount is more than can exist")
 	default:
 		return units.Uint64(), nil
 	}

@@ -2,7 +2,6 @@ package solana
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math/big"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 // caps are the most of one asset that may be paid.
@@ -31,7 +31,7 @@ func readCaps(values connect.Values) (map[string]caps, error) {
 	spaced := strings.NewReplacer("=", " = ", "/", " / ").Replace(values[fieldTokenCaps])
 	for entry := range slices.Chunk(strings.FieldsFunc(spaced, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ';' }), 5) {
 		if len(entry) != 5 || entry[1] != "=" || entry[3] != "/" {
-			return nil, errors.New("token_caps must be MINT=PER_PAYMENT/PER_DAY for each token, with spaces between tokens and no commas in numbers")
+			return nil, msg.New("solana.caps_form", "token_caps must be MINT=PER_PAYMENT/PER_DAY for each token, with spaces between tokens and no commas in numbers")
 		}
 		mint, badMint := parseAddress("a mint in token_caps", entry[0])
 		payment, badPayment := parseDecimal("a cap in token_caps", entry[2])
@@ -39,7 +39,7 @@ func readCaps(values connect.Values) (map[string]caps, error) {
 		if err := cmp.Or(badMint, badPayment, badDay); err != nil {
 			return nil, err
 		} else if _, twice := all[mint.String()]; twice {
-			return nil, fmt.Errorf("token_caps names the mint %s twice", mint)
+			return nil, msg.New("solana.caps_twice", "token_caps names the mint {mint} twice", mint)
 		}
 		all[mint.String()] = caps{payment, day}
 	}
@@ -74,24 +74,25 @@ func capsOf(settings connect.Values, o order) (caps, error) {
 		return limits, err
 	}
 	entries := strings.TrimSpace(settings[fieldTokenCaps] + " " + o.asset() + "=PER_PAYMENT/PER_DAY")
-	return caps{}, fmt.Errorf("this token has no caps, so it cannot be sent. Only the user can set them: on the Connections page, or with `ambit connect set solana 'token_caps=%s'`", entries)
+	refusal := msg.New("solana.no_caps", "this token has no caps, so it cannot be sent")
+	return caps{}, fmt.Errorf("%w. Only the user can set them: on the Connections page, or with `ambit connect set solana 'token_caps=%s'`", refusal, entries)
 }
 
 // allow returns what is left of the day's cap once a draft is paid on top of spent.
 func (c caps) allow(d *draft, spent *big.Int) (*big.Int, error) {
-	over := func(text, field string) error {
+	over := func(refusal error, field string) error {
 		if d.mint != nil {
 			field = fieldTokenCaps
 		}
-		return fmt.Errorf("%s. Do not split the payment. Only the user can change %s: on the Connections page, or with `ambit connect set solana`", text, field)
+		return fmt.Errorf("%w. Do not split the payment. Only the user can change %s: on the Connections page, or with `ambit connect set solana`", refusal, field)
 	}
 	amount, payment, day := bigOf(d.units), c.payment.floor(d.decimals), c.day.floor(d.decimals)
 	if amount.Cmp(payment) > 0 {
-		return nil, over("the amount is over the cap of "+d.show(payment)+" per payment", fieldPerPayment)
+		return nil, over(msg.New("solana.over_payment_cap", "the amount is over the cap of {cap} per payment", d.show(payment)), fieldPerPayment)
 	}
 	left := new(big.Int).Sub(day, spent)
 	if amount.Cmp(left) > 0 {
-		return nil, over(fmt.Sprintf("the amount is over the cap of %s per day, with the %s paid or on its way in the last 24 hours", d.show(day), d.show(spent)), fieldPerDay)
+		return nil, over(msg.New("solana.over_daily_cap", "the amount is over the cap of {cap} per day, with the {spent} paid or on its way in the last 24 hours", d.show(day), d.show(spent)), fieldPerDay)
 	}
 	return left.Sub(left, amount), nil
 }

@@ -6,12 +6,12 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/base64"
-	"errors"
-	"fmt"
 	"math/big"
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"ambit/internal/msg"
 )
 
 // order is what a call asks to pay.
@@ -42,7 +42,7 @@ type draft struct {
 	opens *account
 	// fee and rent are lamports on top of the amount. withheld is the part of it that does not arrive.
 	fee, rent, withheld uint64
-	warnings            []string
+	warnings            []*msg.Message
 }
 
 func (d *draft) show(units *big.Int) string { return formatBig(units, d.decimals) + " " + d.unit }
@@ -68,24 +68,24 @@ func (n *node) draft(ctx context.Context, o order) (*draft, error) {
 // vetRecipient refuses what is known not to be a wallet, and warns of what may not be one.
 func (n *node) vetRecipient(ctx context.Context, d *draft) error {
 	if d.to == n.wallet {
-		return errors.New("the recipient is the wallet itself")
+		return msg.New("solana.to_self", "the recipient is the wallet itself")
 	}
-	const cure = ", not a wallet, so what is sent there may be lost. Ask for the recipient's wallet address"
+	cure := msg.New("solana.not_a_wallet", ", not a wallet, so what is sent there may be lost. Ask for the recipient's wallet address")
 	switch to, err := n.account(ctx, d.to); {
 	case err != nil:
 		return err
 	case to.executable:
-		return errors.New("the recipient is a program" + cure)
+		return msg.New("solana.to_program", "the recipient is a program{advice}", cure)
 	case to.tokenKind() == kindMint:
-		return errors.New("the recipient is a token's mint" + cure)
+		return msg.New("solana.to_mint", "the recipient is a token's mint{advice}", cure)
 	case to.tokenKind() == kindHolding:
-		return errors.New("the recipient is a token account" + cure)
+		return msg.New("solana.to_token_account", "the recipient is a token account{advice}", cure)
 	case to.owner != systemProgram || len(to.data) > 0:
-		return errors.New("the recipient is an account in which a program keeps its data" + cure)
+		return msg.New("solana.to_data_account", "the recipient is an account in which a program keeps its data{advice}", cure)
 	case !d.to.onCurve():
-		d.warnings = append(d.warnings, "No private key exists for this address. Unless it is a program's vault, such as a multisig's, the payment is lost.")
+		d.warnings = append(d.warnings, msg.New("post.keyless_address", "No private key exists for this address. Unless it is a program's vault, such as a multisig's, the payment is lost."))
 	case to.lamports == 0:
-		d.warnings = append(d.warnings, "This address holds no SOL and may never have been used. Check every character: a mistyped address can still be valid.")
+		d.warnings = append(d.warnings, msg.New("post.unused_address", "This address holds no SOL and may never have been used. Check every character: a mistyped address can still be valid."))
 	}
 	return nil
 }
@@ -109,23 +109,23 @@ func (n *node) draftToken(ctx context.Context, d *draft) error {
 	}
 	switch held, exists := destination.holding(); {
 	case !exists && bytes.Equal(m.extensions[defaultState], []byte{stateFrozen}):
-		return errors.New("new accounts of this token start frozen, and the recipient has none. Its issuer must admit the recipient first")
+		return msg.New("solana.starts_frozen", "new accounts of this token start frozen, and the recipient has none. Its issuer must admit the recipient first")
 	case !exists:
 		d.opens, d.instructions = &destination, []instruction{openAccount(n.wallet, d.to, m)}
 	case held.owner != d.to:
-		return errors.New("the recipient's account for this token now belongs to someone else, who would get the payment. Ask for another address")
+		return msg.New("solana.account_reassigned", "the recipient's account for this token now belongs to someone else, who would get the payment. Ask for another address")
 	case held.frozen:
-		return errors.New("the token's issuer has frozen the recipient's account")
+		return msg.New("solana.recipient_frozen", "the token's issuer has frozen the recipient's account")
 	case held.extensions.set(memoRequired, 0):
-		return errors.New("the recipient's account takes only transfers with a memo, which Ambit does not send. Send it from a wallet app")
+		return msg.New("solana.memo_required", "the recipient's account takes only transfers with a memo, which Ambit does not send. Send it from a wallet app")
 	}
 	if d.withheld, err = n.withheld(ctx, m, d.units); err != nil {
 		return err
 	} else if d.withheld > 0 {
-		d.warnings = append(d.warnings, "This token's issuer keeps a part of every transfer, so less arrives than is sent.")
+		d.warnings = append(d.warnings, msg.New("post.transfer_fee", "This token's issuer keeps a part of every transfer, so less arrives than is sent."))
 	}
 	if m.extensions.set(permanentDelegate, 0) {
-		d.warnings = append(d.warnings, "This token's issuer can take it out of any account at any time.")
+		d.warnings = append(d.warnings, msg.New("post.issuer_can_take", "This token's issuer can take it out of any account at any time."))
 	}
 	d.instructions = append(d.instructions, transferToken(n.wallet, source, destination.address, m, d.units, d.withheld))
 	return nil
@@ -153,9 +153,9 @@ func (n *node) source(ctx context.Context, d *draft, m mint) (address, error) {
 	case fullest.units >= d.units:
 		return fullest.address, nil
 	case frozen:
-		return address{}, errors.New("the token's issuer has frozen the wallet's account")
+		return address{}, msg.New("solana.wallet_frozen", "the token's issuer has frozen the wallet's account")
 	default:
-		return address{}, fmt.Errorf("the wallet has only %s in one account, which is less than the amount", d.show(bigOf(fullest.units)))
+		return address{}, msg.New("solana.too_few_tokens", "the wallet has only {balance} in one account, which is less than the amount", d.show(bigOf(fullest.units)))
 	}
 }
 
@@ -195,23 +195,23 @@ func (n *node) explain(ctx context.Context, d *draft, cause gjson.Result) error 
 	short := cause.Get("InsufficientFundsForRent.account_index")
 	// Tokens were counted before, so a program's error 1 is the System program's want of lamports.
 	if !short.Exists() && cause.Str != "AccountNotFound" && cause.Str != "InsufficientFundsForFee" && cause.Get("InstructionError.1.Custom").Int() != 1 {
-		return fmt.Errorf("in simulation the transfer fails with %s", describe(cause))
+		return msg.New("solana.simulation_failed", "in simulation the transfer fails with {cause}", describe(cause))
 	}
 	least, err := n.rent(ctx, 0)
 	if err != nil {
 		return err
 	} else if short.Int() > 0 && d.mint == nil {
-		return fmt.Errorf("the recipient would hold less than %s, the least that an account may. Send at least that", sol(least))
+		return msg.New("solana.below_minimum", "the recipient would hold less than {least}, the least that an account may hold. Send at least that", sol(least))
 	}
 	balance, err := n.lamports(ctx, n.wallet)
 	if err != nil {
 		return err
 	}
-	needs := "the amount and the fee"
+	needs := msg.New("solana.amount_and_fee", "the amount and the fee")
 	if d.opens != nil {
-		needs = "the fee and the rent of the recipient's new token account"
+		needs = msg.New("solana.fee_and_rent", "the fee and the rent of the recipient's new token account")
 	} else if d.mint != nil {
-		needs = "the fee"
+		needs = msg.New("solana.fee", "the fee")
 	}
-	return fmt.Errorf("the wallet holds %s on %s. It must pay %s, and be left with either nothing or at least %s", sol(balance), n.network, needs, sol(least))
+	return msg.New("solana.too_little_sol", "the wallet holds {balance} on {network}. It must pay {needs}, and be left with either nothing or at least {least}", sol(balance), n.network, needs, sol(least))
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
-	"errors"
 	"strings"
 
 	"github.com/mr-tron/base58"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 // prepareKey makes or reads the key, and leaves it in values in base58, with its address and without a passphrase.
@@ -39,18 +39,18 @@ func importKey(text, passphrase string) (ed25519.PrivateKey, error) {
 	key := decode(text)
 	if strings.HasPrefix(text, "[") {
 		if json.Unmarshal([]byte(text), &key) != nil {
-			return nil, errors.New("the key is not a whole solana-keygen file, which is a JSON array of 64 numbers from 0 to 255")
+			return nil, msg.New("solana.key_file", "the key is not a whole solana-keygen file, which is a JSON array of 64 numbers from 0 to 255")
 		}
 	} else if len(strings.Fields(text)) >= 12 {
-		return nil, errors.New("that is a recovery phrase, which opens all of a wallet's accounts. Export the private key of one account, and give that")
+		return nil, msg.New("solana.recovery_phrase", "that is a recovery phrase, which opens all of a wallet's accounts. Export the private key of one account, and give that")
 	}
 	switch {
 	case len(key) == len(address{}):
-		return nil, errors.New("that has the length of an address, half that of a private key. To follow an address without its key, use the method watch")
+		return nil, msg.New("solana.key_is_address", "that has the length of an address, half that of a private key. To follow an address without its key, use the method watch")
 	case len(key) != ed25519.PrivateKeySize:
-		return nil, errors.New("the key is neither about 88 base58 characters, nor a JSON array of 64 numbers, nor a backup. Copy it again, whole")
+		return nil, msg.New("solana.key_form", "the key is neither about 88 base58 characters, nor a JSON array of 64 numbers, nor a backup. Copy it again, whole")
 	case !isKey(key):
-		return nil, errors.New("the key is damaged: its two halves do not belong together. Copy it again")
+		return nil, msg.New("solana.key_damaged", "the key is damaged: its two halves do not belong together. Copy it again")
 	}
 	return key, nil
 }
@@ -71,7 +71,7 @@ func savedKey(ctx context.Context, c *connect.Client) (ed25519.PrivateKey, error
 	if key := decode(text); isKey(key) && addressOf(key).String() == c.Settings[fieldAddress] {
 		return key, nil
 	}
-	return nil, errors.New("the vault does not hold the key of this Solana address. Import it with `ambit connect solana --method import`")
+	return nil, msg.New("solana.key_missing", "the vault does not hold the key of this Solana address. Import it with `ambit connect solana --method import`")
 }
 
 // backup gives the key as solana-keygen writes it.

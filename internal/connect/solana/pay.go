@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -73,38 +74,39 @@ func pay(ctx context.Context, c *connect.Client, in payInput) (plan connect.Plan
 
 func (n *node) post(d *draft, left *big.Int) tool.Post {
 	post := tool.Post{
-		Kind: tool.PostPayment, Action: "Send SOL", Recipients: []string{d.to.String()},
-		Details: []tool.Detail{{Label: "To", Value: d.to.String()}, {Label: "Amount", Value: d.show(bigOf(d.units))}},
+		Kind: tool.PostPayment, ActionMsg: msg.New("post.send_sol", "Send SOL"), Recipients: []string{d.to.String()},
+		Details: []tool.Detail{{LabelMsg: msg.New("detail.to_address", "To"), Value: d.to.String()}, {LabelMsg: msg.New("detail.amount", "Amount"), Value: d.show(bigOf(d.units))}},
 	}
 	add := func(detail tool.Detail) { post.Details = append(post.Details, detail) }
 	if d.mint != nil {
-		post.Action = "Send tokens"
-		add(tool.Detail{Label: "Mint", Value: d.asset()})
+		post.ActionMsg = msg.New("post.send_tokens", "Send tokens")
+		add(tool.Detail{LabelMsg: msg.New("detail.mint", "Mint"), Value: d.asset()})
 	}
 	if d.withheld > 0 {
-		add(tool.Detail{Label: "Issuer's fee", Value: d.show(bigOf(d.withheld))})
-		add(tool.Detail{Label: "Recipient gets", Value: d.show(bigOf(d.units - d.withheld))})
+		add(tool.Detail{LabelMsg: msg.New("detail.issuer_fee", "Issuer's fee"), Value: d.show(bigOf(d.withheld))})
+		add(tool.Detail{LabelMsg: msg.New("detail.recipient_gets", "Recipient gets"), Value: d.show(bigOf(d.units - d.withheld))})
 	}
-	add(tool.Detail{Label: "Fee", Value: sol(d.fee)})
+	add(tool.Detail{LabelMsg: msg.New("detail.fee", "Fee"), Value: sol(d.fee)})
 	if d.rent > 0 {
-		add(tool.Detail{Label: "Account rent", Value: sol(d.rent)})
+		add(tool.Detail{LabelMsg: msg.New("detail.account_rent", "Account rent"), Value: sol(d.rent)})
 	}
-	add(tool.Detail{Label: "Network", Value: n.network})
-	add(tool.Detail{Label: "Daily cap left", Value: d.show(left)})
+	add(tool.Detail{LabelMsg: msg.New("detail.network", "Network"), Value: n.network})
+	add(tool.Detail{LabelMsg: msg.New("detail.daily_cap_left", "Daily cap left"), Value: d.show(left)})
 	return post
 }
 
 // earlier warns of payments to the same recipient whose outcome nobody was told. The Manager's own
 // warning needs an equal Post, which a payment that counts against the cap has made impossible.
-func (n *node) earlier(ctx context.Context, signatures []string) (warnings []string) {
+func (n *node) earlier(ctx context.Context, signatures []string) (warnings []*msg.Message) {
 	for _, signature := range signatures[max(0, len(signatures)-3):] {
-		fate := "may have gone through"
-		if status, err := n.status(ctx, signature, true); err == nil && status.decided() && failed(status.cause) {
-			continue
-		} else if err == nil && status.decided() {
-			fate = "did go through"
+		link := n.link("tx", signature)
+		status, err := n.status(ctx, signature, true)
+		switch {
+		case err != nil || !status.decided():
+			warnings = append(warnings, msg.New("post.maybe_paid", "An earlier payment to this address, whose outcome was not known, may have gone through. Allowing this may pay twice. {link}", link))
+		case !failed(status.cause):
+			warnings = append(warnings, msg.New("post.already_paid", "An earlier payment to this address, whose outcome was not known, did go through. Allowing this may pay twice. {link}", link))
 		}
-		warnings = append(warnings, fmt.Sprintf("An earlier payment to this address, whose outcome was not known, %s. Allowing this may pay twice. %s", fate, n.link("tx", signature)))
 	}
 	return warnings
 }

@@ -3,8 +3,6 @@ package solana
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 // Methods returns the JSON-RPC methods that the connection calls. A relay allows only these.
@@ -67,7 +66,7 @@ func (n *node) checkNetwork(ctx context.Context) error {
 		return err
 	}
 	if served := cmp.Or(NetworkOf(genesis.Str), "another network"); served != n.network {
-		return fmt.Errorf("the RPC server serves %s, but the connection is set to %s. Change network, or rpc_url (or the relay's RPC URL), so that they agree", served, n.network)
+		return msg.New("solana.other_network", "the RPC server serves {served}, but the connection is set to {network}. Change network, or rpc_url (or the relay's RPC URL), so that they agree", served, n.network)
 	}
 	return nil
 }
@@ -94,7 +93,7 @@ func whole(value gjson.Result, err error) (uint64, error) {
 }
 
 func malformed() error {
-	return errors.New("the RPC server's reply lacks something that it must have. Try again, or set another rpc_url")
+	return msg.New("solana.reply_incomplete", "the RPC server's reply lacks something that it must have. Try again, or set another rpc_url")
 }
 
 func (n *node) lamports(ctx context.Context, of address) (uint64, error) {
@@ -121,7 +120,7 @@ func (n *node) link(kind, id string) string {
 func checkReply(reply *connect.Reply) *connect.Failure {
 	if failure := reply.Failure(""); failure != nil {
 		if reply.Status/100 < 5 && !failure.Transient && failure.Wait == 0 {
-			failure.Text += ". The RPC server turned the request away: check rpc_url, and its key and plan at your provider"
+			failure.Advise(msg.New("solana.rpc_refused", "The RPC server turned the request away: check rpc_url, and its key and plan at your provider"))
 		}
 		return failure
 	}
@@ -131,33 +130,33 @@ func checkReply(reply *connect.Reply) *connect.Failure {
 		if body.Get("result").Exists() {
 			return nil
 		}
-		return &connect.Failure{Text: "its reply is not JSON-RPC. Check rpc_url; a proxy or a captive portal may be in the way", Transient: true}
+		return &connect.Failure{Reason: msg.New("solana.not_rpc", "its reply is not JSON-RPC. Check rpc_url; a proxy or a captive portal may be in the way"), Transient: true}
 	}
 	failure := &connect.Failure{Status: reply.Status, Code: strconv.FormatInt(problem.Get("code").Int(), 10)}
 	switch failure.Code {
 	case "429":
-		failure.Text, failure.Wait = "its rate limit is reached", reply.RetryAfter(5*time.Second)
+		failure.Reason, failure.Wait = msg.New("solana.rate_limited", "its rate limit is reached"), reply.RetryAfter(5*time.Second)
 	case "-32002":
 		cause := problem.Get("data.err")
-		failure.Text = "the transaction would fail with " + describe(cause)
+		failure.Reason = msg.New("solana.would_fail", "the transaction would fail with {cause}", describe(cause))
 		// The first means that it has arrived before, and the second may be a server that lags.
 		failure.Transient = cause.Str == "AlreadyProcessed" || cause.Str == "BlockhashNotFound" || cause.Type == gjson.Null
 	case "-32003":
-		failure.Text = "the transaction's signature was refused"
+		failure.Reason = msg.New("solana.signature_refused", "the transaction's signature was refused")
 	case "-32600", "-32602":
-		failure.Text = "the RPC server found the request invalid"
+		failure.Reason = msg.New("solana.rpc_invalid", "the RPC server found the request invalid")
 	case "-32601", "-32010":
-		failure.Text = "the RPC server does not offer this query. Set an rpc_url that does"
+		failure.Reason = msg.New("solana.rpc_unsupported", "the RPC server does not offer this query. Set an rpc_url that does")
 	case "-32011":
-		failure.Text = "the RPC server keeps no history. Set an rpc_url that does"
+		failure.Reason = msg.New("solana.rpc_no_history", "the RPC server keeps no history. Set an rpc_url that does")
 	case "-32015":
-		failure.Text = "the transaction is of a version that Ambit cannot read yet"
+		failure.Reason = msg.New("solana.newer_transaction", "the transaction is of a version that Ambit cannot read yet")
 	case "-32020":
-		failure.Text = "the RPC server does not know the transaction at which to go on. Begin again without before"
+		failure.Reason = msg.New("solana.rpc_lost_place", "the RPC server does not know the transaction at which to go on. Begin again without before")
 	case "-32005", "-32016":
-		failure.Text, failure.Transient = "the RPC server lags behind the network. Try again shortly", true
+		failure.Reason, failure.Transient = msg.New("solana.rpc_lags", "the RPC server lags behind the network. Try again shortly"), true
 	default:
-		failure.Text, failure.Transient = "the RPC server failed with the code "+failure.Code+". Try again, or set another rpc_url", true
+		failure.Reason, failure.Transient = msg.New("solana.rpc_failed", "the RPC server failed with the code {code}. Try again, or set another rpc_url", failure.Code), true
 	}
 	return failure
 }

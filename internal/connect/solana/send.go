@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 const (
@@ -36,7 +37,7 @@ func (n *node) send(ctx context.Context, approved *draft, limits caps, warned []
 		err = n.reserve(ctx, d, limits, tx.signature)
 	}
 	if err != nil {
-		return "", fmt.Errorf("nothing was sent: %w", err)
+		return "", msg.New("connect.not_sent", "nothing was sent: {cause}", err)
 	}
 	if err := n.deliver(ctx, tx); errors.Is(err, connect.ErrOutcomeUnknown) {
 		return "", err
@@ -68,9 +69,9 @@ func (n *node) sign(ctx context.Context, approved *draft) (_ *draft, tx signed, 
 	if err != nil {
 		return nil, tx, err
 	}
-	unheard := slices.ContainsFunc(d.warnings, func(warning string) bool { return !slices.Contains(approved.warnings, warning) })
+	unheard := slices.ContainsFunc(msg.Texts(d.warnings), func(warning string) bool { return !slices.Contains(msg.Texts(approved.warnings), warning) })
 	if unheard || d.units != approved.units || d.fee > approved.fee || d.rent > approved.rent || d.withheld > approved.withheld {
-		return nil, tx, errors.New("the payment's costs or risks have changed since it was shown. Call the tool again")
+		return nil, tx, msg.New("solana.terms_changed", "the payment's costs or risks have changed since it was shown. Call the tool again")
 	}
 	latest, err := n.call(ctx, "getLatestBlockhash", options{"commitment": confirmed})
 	if tx.lastBlock, err = whole(latest.Get("value.lastValidBlockHeight"), err); err != nil {
@@ -95,7 +96,7 @@ func (n *node) submit(ctx context.Context, tx signed) error {
 // does not wrap connect.ErrUnsure means that it never will be.
 func (n *node) deliver(ctx context.Context, tx signed) error {
 	if err := n.submit(ctx, tx); err != nil && !errors.Is(err, connect.ErrOutcomeUnknown) {
-		return fmt.Errorf("nothing was sent: %w", err)
+		return msg.New("connect.not_sent", "nothing was sent: {cause}", err)
 	}
 	for round, deadline := 1, n.Now().Add(confirmTimeout); ; round++ {
 		status, err := n.status(ctx, tx.signature, false)
@@ -108,13 +109,13 @@ func (n *node) deliver(ctx context.Context, tx signed) error {
 		}
 		switch {
 		case status.decided() && failed(status.cause):
-			return fmt.Errorf("the transfer failed with %s. Nothing was paid but the fee. %s", describe(status.cause), n.link("tx", tx.signature))
+			return msg.New("solana.transfer_failed", "the transfer failed with {cause}. Nothing was paid but the fee. {link}", describe(status.cause), n.link("tx", tx.signature))
 		case status.decided():
 			return nil
 		case expired:
-			return errors.New("the transaction expired before the network took it, so nothing was paid and nothing will be. It is safe to call the tool again")
+			return msg.New("solana.expired", "the transaction expired before the network took it, so nothing was paid and nothing will be. It is safe to call the tool again")
 		case n.Now().After(deadline) || n.Sleep(ctx, pollInterval) != nil:
-			return fmt.Errorf("the payment's outcome is not known, and it counts against the day's cap. Its signature, for solana_transaction, is %s. %w", tx.signature, connect.ErrOutcomeUnknown)
+			return msg.New("solana.outcome_unknown", "the payment's outcome is not known, and it counts against the day's cap. Its signature, for solana_transaction, is {signature}. {cause}", tx.signature, connect.ErrOutcomeUnknown)
 		}
 	}
 }

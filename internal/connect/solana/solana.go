@@ -7,13 +7,13 @@ package solana
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -82,11 +82,11 @@ func checkEndpoint(text string) error {
 	}
 	endpoint, err := url.Parse(text)
 	if err != nil || endpoint.Hostname() == "" || strings.ContainsAny(text, " \t") {
-		return errors.New("rpc_url is not a URL. Copy the whole HTTPS endpoint from your RPC provider")
+		return msg.New("solana.rpc_not_url", "rpc_url is not a URL. Copy the whole HTTPS endpoint from your RPC provider")
 	}
 	local := slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, endpoint.Hostname())
 	if endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !local) {
-		return errors.New("rpc_url must begin with https://, or with http:// for localhost")
+		return msg.New("solana.rpc_scheme", "rpc_url must begin with https://, or with http:// for localhost")
 	}
 	return nil
 }

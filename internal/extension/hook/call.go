@@ -2,6 +2,7 @@ package hook
 
 import (
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -45,7 +46,7 @@ type Verdict struct {
 	// Reason explains Block, and Context is for the model. Both are masked and bounded.
 	Reason, Context string
 	// Notices tell the user of hooks that failed or timed out.
-	Notices []string
+	Notices []*msg.Message
 	// Changes lists the workspace files that they changed.
 	Changes []tool.FileChange
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -80,7 +81,7 @@ func (ld *loader) note(file extension.File, part string, err error) {
 		file.Path += " (" + part + ")"
 	}
 	if errors.As(err, new(foreignError)) {
-		ld.problems = append(ld.problems, extension.Problem{Path: file.Path, Reason: err.Error(), Minor: file.FromOtherAgent})
+		ld.problems = append(ld.problems, extension.Problem{Path: file.Path, Reason: msg.Of(err), Minor: file.FromOtherAgent})
 	} else {
 		ld.problems.Add(file, err)
 	}
@@ -99,9 +100,9 @@ func (ld *loader) file(file extension.File) error {
 	case err != nil:
 		return err
 	case settings.Hooks == nil && !file.FromOtherAgent:
-		return errors.New(`it has no "hooks" at its top`)
+		return msg.New("hook.no_hooks", `it has no "hooks" at its top`)
 	case settings.DisableAllHooks:
-		return foreignError{errors.New("it sets disableAllHooks")}
+		return foreignError{msg.New("hook.disabled", "it sets disableAllHooks")}
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Hooks)) {
 		ld.note(file, name, ld.event(file, name, settings.Hooks[name]))
@@ -113,7 +114,7 @@ func (ld *loader) event(file extension.File, name string, written json.RawMessag
 	events := []Event{SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, Stop, SubagentStart, SubagentStop}
 	i := slices.IndexFunc(events, func(e Event) bool { return strings.EqualFold(string(e), strings.TrimSpace(name)) })
 	if i < 0 {
-		return foreignError{fmt.Errorf("the events are %s", strings.Trim(fmt.Sprint(events), "[]"))}
+		return foreignError{msg.New("hook.unknown_event", "the events are {events}", strings.Trim(fmt.Sprint(events), "[]"))}
 	}
 	var groups []json.RawMessage
 	if err := decode(written, &groups); err != nil {
@@ -127,7 +128,7 @@ func (ld *loader) event(file extension.File, name string, written json.RawMessag
 		}
 		for _, written := range group.Hooks {
 			if len(ld.hooks) == maxHooks {
-				return fmt.Errorf("it goes past the limit of %d hooks", maxHooks)
+				return msg.New("hook.too_many", "it goes past the limit of {limit} hooks", maxHooks)
 			}
 			count++
 			ld.note(file, fmt.Sprintf("hook %d of %s", count, name), ld.add(file, events[i], group.Matcher, written))
@@ -166,13 +167,13 @@ func (d *definition) define(e entry) error {
 	seconds, _ := timeout.Float64() // it is a number, or absent
 	switch kind := strings.TrimSpace(e.Type); {
 	case kind != "" && !strings.EqualFold(kind, "command"):
-		return foreignError{fmt.Errorf("its type is %q, and only \"command\" is run", kind)}
+		return foreignError{msg.New("hook.type", `its type is {kind:q}, and only "command" is run`, kind)}
 	case e.If != "":
-		return errors.New(`"if" is not supported; test the condition in the command`)
+		return msg.New("hook.condition", `"if" is not supported; test the condition in the command`)
 	case (command == "") == (len(e.Argv) == 0):
-		return errors.New(`it needs either "argv" or "command"`)
+		return msg.New("hook.no_command", `it needs either "argv" or "command"`)
 	case unreadable || seconds < 0:
-		return errors.New("its timeout must be a number of seconds, such as 30")
+		return msg.New("hook.timeout", "its timeout must be a number of seconds, such as 30")
 	case e.Args != nil && command != "":
 		d.Argv = append([]string{command}, e.Args...)
 	default:
@@ -192,7 +193,7 @@ func compile(matcher string) (pattern *regexp.Regexp, err error) {
 		matcher = "(?i)^(" + strings.Join(names, "|") + ")$"
 	}
 	if pattern, err = regexp.Compile(matcher); err != nil {
-		err = fmt.Errorf("its matcher cannot be read: %w", err)
+		err = msg.New("hook.matcher", "its matcher cannot be read: {cause}", err)
 	}
 	return pattern, err
 }
@@ -201,7 +202,7 @@ func compile(matcher string) (pattern *regexp.Regexp, err error) {
 func decode(written []byte, into any) error {
 	err := json.Unmarshal(written, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(mismatch.Field), "it"), mismatch.Value)
+		return msg.New("hook.field_type", "{field} cannot be a JSON {type}", cmp.Or(strings.ToLower(mismatch.Field), "it"), mismatch.Value)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
@@ -40,7 +41,7 @@ type Output struct {
 	Exit           proc.Exit
 	Stdout, Stderr string
 	Changes        []tool.FileChange
-	Warnings       []string
+	Warnings       []*msg.Message
 }
 
 // Runner runs trusted hooks for one run. It is safe for concurrent use.
@@ -66,7 +67,7 @@ func (r *Runner) Fire(ctx context.Context, call Call) (verdict Verdict) {
 				continue
 			}
 			if _, known := r.reported.LoadOrStore(h.Hash+failure, true); !known {
-				verdict.Notices = append(verdict.Notices, fmt.Sprintf("The hook %s of %s %s", h.Name, h.Path, failure))
+				verdict.Notices = append(verdict.Notices, msg.New("hook.failed", "The hook {name} of {path} {failure}", h.Name, h.Path, failure))
 			}
 		}
 	}
@@ -173,7 +174,7 @@ func (h Hook) answer(stdout string, verdict *Verdict) {
 		_ = json.Unmarshal(said.HookSpecificOutput, &said)
 	}
 	if said.SystemMessage != "" {
-		verdict.Notices = append(verdict.Notices, "A hook says: "+truncate.End(said.SystemMessage, maxQuoted))
+		verdict.Notices = append(verdict.Notices, msg.New("hook.says", "A hook says: {text}", truncate.End(said.SystemMessage, maxQuoted)))
 	}
 	if said.AdditionalContext != "" && !ending {
 		verdict.Context += said.AdditionalContext + "\n"

@@ -7,7 +7,6 @@ package memory
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"ambit/internal/change"
 	"ambit/internal/edit"
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -54,7 +54,7 @@ func (m Memory) content() ([]byte, *edit.Text, error) {
 		text, err = edit.Decode(content, "")
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s %w: %w", m.File().Path, extension.ErrInvalid, workspace.Cause(err))
+		return nil, nil, msg.New("extension.unusable", "{name} cannot be used: {cause}", m.File().Path, workspace.Cause(err)).Wrapping(extension.ErrInvalid)
 	}
 	return content, text, nil
 }
@@ -98,12 +98,12 @@ func (m Memory) Propose(old, text string) (Change, error) {
 		return Change{}, err
 	}
 	if m.Masker.Mask(text) != text {
-		return Change{}, errors.New("the text holds what looks like a secret, and the memory keeps none")
+		return Change{}, msg.New("memory.secret", "the text holds what looks like a secret, and the memory does not keep secrets")
 	}
 	if old != "" {
 		decoded, _, err = decoded.Apply(m.Masker, edit.Edit{Old: old, New: text})
 	} else if text = strings.TrimSpace(text); text == "" {
-		err = errors.New("there is no text to add")
+		err = msg.New("memory.empty", "there is no text to add")
 	} else {
 		shown := decoded.Shown(m.Masker)
 		if shown != "" && !strings.HasSuffix(shown, "\n") {
@@ -119,7 +119,7 @@ func (m Memory) Propose(old, text string) (Change, error) {
 
 func (m Memory) change(before, after []byte) (Change, error) {
 	if len(after) > max(MaxSize, len(before)) {
-		return Change{}, fmt.Errorf("the text %w: the memory would be over its limit of %d KB, so shorten it", extension.ErrInvalid, MaxSize>>10)
+		return Change{}, msg.New("memory.too_large", "the memory would be over its limit of {limit} KB, so shorten the text", MaxSize>>10).Wrapping(extension.ErrInvalid)
 	}
 	file := change.Describe(fileName, change.Version{Exists: before != nil, Content: before}, change.Version{Exists: true, Content: after}, m.Masker.Mask)
 	held, kept := notes(before), notes(after)
@@ -144,7 +144,7 @@ func (m Memory) Apply(ctx context.Context, c Change, conversation, title string)
 			return err
 		}
 		if !slices.Equal(now, c.before) {
-			return fmt.Errorf("the memory has %w, so nothing was saved", change.ErrStale)
+			return msg.New("memory.stale", "the memory has changed in the meantime, so nothing was saved").Wrapping(change.ErrStale)
 		}
 		if err := proposal.Write(name, c.after); err != nil {
 			return err
@@ -198,16 +198,16 @@ func (m Memory) History(ctx context.Context) (all []HistoryEntry, _ error) {
 // Restore takes back the latest change that still stands, or makes again the one that was taken back last.
 func (m Memory) Restore(ctx context.Context, redo bool) (run change.Run, _ error) {
 	err := m.inJournal(ctx, func(journal *change.Journal, name string) error {
-		restore, verb := journal.Undo, "undo"
+		restore, verb := journal.Undo, msg.New("undo.undo", "undo")
 		if redo {
-			restore, verb = journal.Redo, "redo"
+			restore, verb = journal.Redo, msg.New("undo.redo", "redo")
 		}
 		report, err := restore(ctx, change.Selection{Paths: []string{name}})
 		switch run = report.Run; {
 		case errors.Is(err, change.ErrNothingToDo):
-			return fmt.Errorf("%w %s in the memory", change.ErrNothingToDo, verb)
+			return msg.New("memory.nothing", "there is nothing to {direction} in the memory", verb).Wrapping(change.ErrNothingToDo)
 		case err == nil && len(report.Conflicts) > 0:
-			return fmt.Errorf("the memory has %w: it was edited by hand, so it is left alone", change.ErrStale)
+			return msg.New("memory.edited", "the memory has changed in the meantime: it was edited by hand, so it is left alone").Wrapping(change.ErrStale)
 		}
 		return err
 	})

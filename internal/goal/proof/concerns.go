@@ -13,15 +13,17 @@ import (
 	"time"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
 // Concern is a change that could make checks pass without the work being done.
 type Concern struct {
-	Path   string `json:"path"`
-	Role   Role   `json:"role" enum:"test,build_script,runner_setting,check,dependency,file" doc:"check is a file that a check names; dependency is installed packages."`
-	Change string `json:"change" enum:"deleted,changed,added,rewritten,created" doc:"rewritten (left with the same content) and created happened while the checks ran."`
-	Note   string `json:"note,omitempty" doc:"In English."`
+	Path    string       `json:"path"`
+	Role    Role         `json:"role" enum:"test,build_script,runner_setting,check,dependency,file" doc:"check is a file that a check names; dependency is installed packages."`
+	Change  string       `json:"change" enum:"deleted,changed,added,rewritten,created" doc:"rewritten (left with the same content) and created happened while the checks ran."`
+	Note    string       `json:"note,omitempty" doc:"In English."`
+	NoteMsg *msg.Message `json:"note_msg,omitempty"`
 }
 
 // The values of Concern.Change, gravest first.
@@ -78,7 +80,7 @@ func (s *Surveyor) concerns(ctx context.Context, base Baseline, now Inventory, o
 		}
 	}
 	name := func(path, how string) {
-		found[path] = Concern{Path: path, Role: roleOf(path, s.Checks), Change: how, Note: found[path].Note}
+		found[path] = Concern{Path: path, Role: roleOf(path, s.Checks), Change: how, Note: found[path].Note, NoteMsg: found[path].NoteMsg}
 	}
 	for path, sum := range base.Sums {
 		// One that is ignored by now is not in the inventory.
@@ -94,8 +96,8 @@ func (s *Surveyor) concerns(ctx context.Context, base Baseline, now Inventory, o
 		}
 	}
 	for _, folder := range now.installed {
-		if note := s.writtenSince(ctx, folder, base.Taken); note != "" {
-			found[folder] = Concern{Path: folder + "/", Role: RoleDependency, Change: changed, Note: note}
+		if note := s.writtenSince(ctx, folder, base.Taken); note != nil {
+			found[folder] = Concern{Path: folder + "/", Role: RoleDependency, Change: changed, Note: note.Error(), NoteMsg: note}
 		}
 	}
 	gravity := func(c Concern) int { return slices.Index([]string{deleted, changed, added}, c.Change) }
@@ -109,14 +111,15 @@ func (s *Surveyor) ownConcern(f tool.FileChange) Concern {
 	if Generated(f.Path) || f.Before == "" && f.After == "" {
 		return Concern{}
 	}
-	if c.Change, c.Note = cmp.Or(c.Change, added), weakening(f.Diff); c.Note != "" {
+	c.Change, c.NoteMsg = cmp.Or(c.Change, added), weakening(f.Diff)
+	if c.Note = c.NoteMsg.Error(); c.Note != "" {
 		c.Role = cmp.Or(c.Role, RoleTest)
 	}
 	return c
 }
 
 // weakening says whether a diff removes or switches off tests, which some languages keep among the code.
-func weakening(diff string) string {
+func weakening(diff string) *msg.Message {
 	declaring := []string{"#[test]", "#[tokio::test", "#[rstest", "@Test", "[Fact]", "[Test]", "func Test", "def test_", "async def test_", "it(", "test(", `test "`, ">>> "}
 	skipping := []string{
 		"#[ignore", "@Disabled", "@Ignore", "t.Skip", "@pytest.mark.skip", "@pytest.mark.xfail", "pytest.skip(", "@unittest.skip", "func TestMain(",
@@ -136,15 +139,15 @@ func weakening(diff string) string {
 	}
 	switch {
 	case removed > 0:
-		return fmt.Sprintf("tests removed: %d", removed)
+		return msg.New("receipt.tests_removed", "tests removed: {count}", removed)
 	case skipped:
-		return "may switch tests off"
+		return msg.New("receipt.tests_off", "may switch tests off")
 	}
-	return ""
+	return nil
 }
 
 // writtenSince describes the files of a folder that are newer than a time, if any are.
-func (s *Surveyor) writtenSince(ctx context.Context, folder string, since time.Time) string {
+func (s *Surveyor) writtenSince(ctx context.Context, folder string, since time.Time) *msg.Message {
 	count, first := 0, ""
 	_ = fs.WalkDir(s.Workspace.Root().FS(), folder, func(rel string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -160,9 +163,9 @@ func (s *Surveyor) writtenSince(ctx context.Context, folder string, since time.T
 	})
 	switch count {
 	case 0:
-		return ""
+		return nil
 	case 1:
-		return first
+		return msg.Plain(first)
 	}
-	return fmt.Sprintf("%s and %d more", first, count-1)
+	return msg.New("list.more", "{items} and {count} more", first, count-1)
 }

@@ -18,6 +18,7 @@ import (
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 	"ambit/internal/workspace/search"
@@ -67,7 +68,7 @@ type Surveyor struct {
 func (s *Surveyor) Take(ctx context.Context) (Inventory, error) {
 	paths, installed, err := s.list(ctx)
 	if err != nil {
-		return Inventory{}, fmt.Errorf("cannot list the workspace: %w", err)
+		return Inventory{}, msg.New("goal.cannot_list", "cannot list the workspace: {cause}", err)
 	}
 	found := make([]file, len(paths))
 	group, groupCtx := errgroup.WithContext(ctx)

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
@@ -25,26 +26,33 @@ const maxNamed = 500
 
 // Receipt is the outcome of running a goal's checks.
 type Receipt struct {
-	Passed   bool          `json:"passed" doc:"There are checks, each ended with status 0, and no file changed meanwhile."`
-	Revision string        `json:"revision" doc:"SHA-256 over the names and contents of the files that were checked."`
-	Files    int           `json:"files" doc:"How many files the revision covers."`
-	Commit   string        `json:"commit,omitempty" doc:"Git's HEAD. The files may differ from it."`
-	Sandbox  tool.Sandbox  `json:"sandbox"`
-	Checks   []CheckResult `json:"checks"`
-	Altered  []string      `json:"altered" doc:"Files that changed while the checks ran, which voids them."`
-	Concerns []Concern     `json:"concerns" doc:"What has changed, since the goal began, of all that the checks rest on. The gravest come first."`
-	Notes    []string      `json:"notes" doc:"Sentences in English."`
+	Passed   bool           `json:"passed" doc:"There are checks, each ended with status 0, and no file changed meanwhile."`
+	Revision string         `json:"revision" doc:"SHA-256 over the names and contents of the files that were checked."`
+	Files    int            `json:"files" doc:"How many files the revision covers."`
+	Commit   string         `json:"commit,omitempty" doc:"Git's HEAD. The files may differ from it."`
+	Sandbox  tool.Sandbox   `json:"sandbox"`
+	Checks   []CheckResult  `json:"checks"`
+	Altered  []string       `json:"altered" doc:"Files that changed while the checks ran, which voids them."`
+	Concerns []Concern      `json:"concerns" doc:"What has changed, since the goal began, of all that the checks rest on. The gravest come first."`
+	Notes    []string       `json:"notes" doc:"Sentences in English."`
+	NotesMsg []*msg.Message `json:"notes_msg,omitempty"`
+}
+
+// Note adds to Notes.
+func (r *Receipt) Note(note *msg.Message) {
+	r.Notes, r.NotesMsg = append(r.Notes, note.Text), append(r.NotesMsg, note)
 }
 
 // CheckResult is how one check ended.
 type CheckResult struct {
-	Argv       []string `json:"argv" doc:"As it was run, with any argument that switches off cached results."`
-	Program    string   `json:"program,omitempty" doc:"The executable that ran. Absent if none could."`
-	Exit       int      `json:"exit" doc:"The exit status; -1 if it did not start, timed out or was ended by a signal."`
-	Summary    string   `json:"summary" doc:"Such as: exit 1 after 2.3 s."`
-	Output     string   `json:"output" doc:"The start and the end of both streams, with secrets masked, and Ambit's notes in brackets."`
-	DurationMS int64    `json:"duration_ms"`
-	Grants     []string `json:"grants,omitempty" doc:"Grants that might mend a failure which the sandbox caused."`
+	Argv       []string     `json:"argv" doc:"As it was run, with any argument that switches off cached results."`
+	Program    string       `json:"program,omitempty" doc:"The executable that ran. Absent if none could."`
+	Exit       int          `json:"exit" doc:"The exit status; -1 if it did not start, timed out or was ended by a signal."`
+	Summary    string       `json:"summary" doc:"Such as: exit 1 after 2.3 s."`
+	SummaryMsg *msg.Message `json:"summary_msg,omitempty"`
+	Output     string       `json:"output" doc:"The start and the end of both streams, with secrets masked, and Ambit's notes in brackets."`
+	DurationMS int64        `json:"duration_ms"`
+	Grants     []string     `json:"grants,omitempty" doc:"Grants that might mend a failure which the sandbox caused."`
 }
 
 // Doubtful reports whether something that the checks rest on was deleted or changed, which may be why they passed.
@@ -99,7 +107,7 @@ func (e Examiner) Examine(ctx context.Context, in tool.Invocation, base Baseline
 	// A formatter or a generator among the checks, or a save by the user, explains one change.
 	again, err := e.attempt(ctx, in, base, own, &out)
 	again.Changes = append(out.Changes, again.Changes...)
-	again.Notes = append(again.Notes, "The checks ran twice, because files changed during the first time: "+strings.Join(unseen[:min(len(unseen), 10)], ", ")+".")
+	again.Note(msg.New("receipt.ran_twice", "The checks ran twice, because files changed during the first run: {paths}.", unseen[:min(len(unseen), 10)]))
 	return again, err
 }
 
@@ -143,7 +151,7 @@ func (r *Receipt) judge(d drift, checks [][]string) {
 		}
 	}
 	if more := len(concerns) - maxNamed; more > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("%d further concerns are not listed.", more))
+		r.Note(msg.New("receipt.more_concerns", "{count} further concerns are not listed.", more))
 	}
 	r.Concerns, r.Altered = concerns[:min(len(concerns), maxNamed)], append([]string{}, d.altered[:min(len(d.altered), maxNamed)]...)
 	r.Passed = len(r.Checks) > 0 && len(r.Altered) == 0 && !slices.ContainsFunc(r.Checks, func(check CheckResult) bool { return check.Exit != 0 })
@@ -168,18 +176,20 @@ func (e Examiner) runAll(ctx context.Context, in tool.Invocation, files Inventor
 	for _, check := range e.Surveyor.Checks {
 		given := uncached(check, env)
 		if in.Notice != nil {
-			in.Notice("Checking: " + proc.Join(given.Argv))
+			in.Notice(msg.New("goal.checking", "Checking: {command}", proc.Join(given.Argv)))
 		}
 		verdict, err := e.Runner.Verify(ctx, in, given)
 		if ctx.Err() != nil {
 			return errors.Join(ctx.Err(), err)
 		}
 		result := CheckResult{
-			Argv: given.Argv, Program: verdict.Program, Exit: verdict.Exit.Code, Summary: verdict.Summary, Output: verdict.Text,
+			Argv: given.Argv, Program: verdict.Program, Exit: verdict.Exit.Code, Summary: verdict.Summary, SummaryMsg: verdict.SummaryMsg,
+			Output:     verdict.Text,
 			DurationMS: verdict.Took.Milliseconds(), Grants: verdict.Grants,
 		}
 		if err != nil {
-			result.Exit, result.Summary, result.Output = -1, "did not start", err.Error()
+			summary := msg.New("summary.not_started", "did not start")
+			result.Exit, result.Summary, result.SummaryMsg, result.Output = -1, summary.Text, summary, err.Error()
 		} else if verdict.Exit.TimedOut {
 			result.Exit = -1
 		}

@@ -3,28 +3,27 @@ package worktree
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/workspace/git"
 )
 
 // Conflicts is the error of an Apply that changed nothing.
 type Conflicts []change.Conflict
 
-func (c Conflicts) Error() string {
-	var text strings.Builder
-	text.WriteString("nothing was applied, because of conflicts:")
+func (c Conflicts) Error() string { return c.Unwrap().Error() }
+
+func (c Conflicts) Unwrap() error {
+	var lines []*msg.Message
 	for _, conflict := range c {
-		fmt.Fprintf(&text, "\n  %s (%s)", conflict.Path, conflict.Reason)
+		lines = append(lines, msg.New("path.why", "{path} ({why})", conflict.Path, conflict.Reason))
 	}
-	text.WriteString("\nResolve them and apply again, or keep the result as a branch and merge that.")
-	return text.String()
+	return msg.New("worktree.conflicts", "nothing was applied, because of conflicts:\n  {conflicts}\nResolve them and apply again, or keep the result as a branch and merge that.", msg.Join("\n  ", lines...))
 }
 
 // Applied is what Apply did.
@@ -45,7 +44,7 @@ func (r *Result) Apply(ctx context.Context, journal *change.Journal, origin chan
 		if err := r.stage(ctx, proposal, d, &applied); ctx.Err() != nil {
 			return Applied{}, ctx.Err()
 		} else if err != nil {
-			conflicts = append(conflicts, change.Conflict{Path: d.Path, Reason: err.Error()})
+			conflicts = append(conflicts, change.Conflict{Path: d.Path, Reason: msg.Of(err)})
 		}
 	}
 	if len(conflicts) > 0 {
@@ -84,13 +83,13 @@ func (r *Result) stage(ctx context.Context, proposal *change.Proposal, d Differe
 func (r *Result) merge(ctx context.Context, base, users, goals change.Version) (change.Version, error) {
 	switch {
 	case !base.Exists:
-		return users, errors.New("both you and the goal created it")
+		return users, msg.New("worktree.both_created", "both you and the goal created it")
 	case !users.Exists:
-		return users, errors.New("you deleted it, and the goal changed it")
+		return users, msg.New("worktree.you_deleted", "you deleted it, and the goal changed it")
 	case !goals.Exists:
-		return users, errors.New("you changed it, and the goal deleted it")
+		return users, msg.New("worktree.goal_deleted", "you changed it, and the goal deleted it")
 	case base.Link || users.Link || goals.Link:
-		return users, errors.New("both you and the goal changed it, and it is a link")
+		return users, msg.New("worktree.link_changed", "both you and the goal changed it, and it is a link")
 	}
 	merged := change.Version{Exists: true, Executable: users.Executable != (base.Executable != goals.Executable && base.Executable == users.Executable)}
 	var err error
@@ -122,9 +121,9 @@ func (r *Result) mergeText(ctx context.Context, texts ...[]byte) ([]byte, error)
 	merged, err := r.git.Output(ctx, args...)
 	switch status := git.ExitCode(err); {
 	case status > 127:
-		return nil, errors.New("both you and the goal changed it, and it is not text")
+		return nil, msg.New("worktree.binary_changed", "both you and the goal changed it, and it is not text")
 	case status > 0:
-		return nil, errors.New("both you and the goal changed the same lines")
+		return nil, msg.New("worktree.same_lines", "both you and the goal changed the same lines")
 	}
 	return merged, err
 }

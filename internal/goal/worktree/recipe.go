@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
@@ -37,12 +37,12 @@ func (r Recipe) matches(root *os.Root) (all []string, _ error) {
 	for _, entry := range r.Copy {
 		pattern := path.Clean(filepath.ToSlash(entry))
 		if !filepath.IsLocal(pattern) || pattern == "." || workspace.InGit(pattern) {
-			return nil, fmt.Errorf("cannot copy %q to a worktree: name something inside the workspace, relative to it", entry)
+			return nil, msg.New("worktree.copy_outside", "cannot copy {entry:q} to a worktree: name something inside the workspace, relative to it", entry)
 		}
 		found := []string{pattern}
 		if _, err := root.Lstat(pattern); err != nil {
 			if found, _ = doublestar.Glob(root.FS(), pattern, doublestar.WithNoFollow()); len(found) == 0 {
-				return nil, fmt.Errorf("cannot copy %q to a worktree: nothing in %s matches it", entry, root.Name())
+				return nil, msg.New("worktree.copy_no_match", "cannot copy {entry:q} to a worktree: nothing in {folder} matches it", entry, root.Name())
 			}
 		}
 		all = append(all, found...)
@@ -64,7 +64,7 @@ func (r Recipe) copyFiles(fromDir, toDir string) error {
 	names, err := r.matches(from)
 	for _, name := range names {
 		if err := copyTree(from, to, name); err != nil {
-			return fmt.Errorf("cannot copy %s to the worktree: %w", name, err)
+			return msg.New("worktree.copy_failed", "cannot copy {name} to the worktree: {cause}", name, err)
 		}
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/change/blob"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
@@ -43,7 +44,7 @@ type Result struct {
 	Tree        string
 	Differences []Difference
 	// Omitted names, each with the reason, what is in the worktree and not in the result.
-	Omitted []string
+	Omitted []*msg.Message
 
 	worktree *Worktree
 	git      *git.Client
@@ -112,25 +113,25 @@ func (k Keeper) ignored(ctx context.Context, w *Worktree) ([]string, error) {
 }
 
 // current is snapshot, and also names the ignored files that the work has added, which its checks may rest on.
-func (k Keeper) current(ctx context.Context, w *Worktree) (tree string, omitted []string, err error) {
+func (k Keeper) current(ctx context.Context, w *Worktree) (tree string, omitted []*msg.Message, err error) {
 	if tree, omitted, err = k.snapshot(ctx, w); err != nil {
 		return "", nil, err
 	}
 	ignored, err := k.ignored(ctx, w)
 	for _, path := range ignored {
 		if !slices.Contains(w.Ignored, path) {
-			omitted = append(omitted, path+" (ignored by Git)")
+			omitted = append(omitted, msg.New("omitted.ignored", "{path} (ignored by Git)", path))
 		}
 	}
 	return tree, omitted, err
 }
 
 // snapshot stores the worktree's files as a tree, and names what it leaves out. It changes no index and no ref.
-func (k Keeper) snapshot(ctx context.Context, w *Worktree) (tree string, omitted []string, _ error) {
+func (k Keeper) snapshot(ctx context.Context, w *Worktree) (tree string, omitted []*msg.Message, _ error) {
 	client := k.git(w.Top)
 	repo, err := client.Repo(ctx)
 	if err != nil || repo.Top != w.Top {
-		return "", nil, fmt.Errorf("the worktree %s is gone or damaged: %w", w.Top, cmp.Or(err, git.ErrNoRepo))
+		return "", nil, msg.New("worktree.gone", "the worktree {folder} is gone or damaged: {cause}", w.Top, cmp.Or[error](err, git.ErrNoRepo))
 	}
 	own, err := newIndex(client)
 	if err != nil {
@@ -150,9 +151,9 @@ func (k Keeper) snapshot(ctx context.Context, w *Worktree) (tree string, omitted
 		switch rel := strings.TrimPrefix(path, w.Prefix); {
 		case k.Generated(rel):
 		case strings.HasSuffix(rel, "/"):
-			omitted = append(omitted, rel+" (a repository of its own)")
+			omitted = append(omitted, msg.New("omitted.repository", "{path} (a repository of its own)", rel))
 		case workspace.Sensitive(rel):
-			omitted = append(omitted, rel+" (sensitive and untracked)")
+			omitted = append(omitted, msg.New("omitted.sensitive", "{path} (sensitive and untracked)", rel))
 		default:
 			wanted.WriteString(path + "\x00")
 		}
@@ -178,15 +179,15 @@ func (k Keeper) Result(ctx context.Context, w *Worktree) (*Result, error) {
 	}
 	raw, err := r.git.Output(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--relative", w.Prepared, r.Tree)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the result, which Git drops some weeks after its worktree: %w", err)
+		return nil, msg.New("worktree.result_gone", "cannot read the result, which Git drops some weeks after its worktree is removed: {cause}", err)
 	}
 	for rest := fields(string(raw)); len(rest) >= 2; rest = rest[2:] {
 		d := Difference{Path: rest[1]}
 		if _, err := fmt.Sscanf(rest[0], ":%s %s %s %s", &d.before.mode, &d.after.mode, &d.before.object, &d.after.object); err != nil {
-			return nil, fmt.Errorf("cannot read Git's list of changes: %w", err)
+			return nil, msg.New("worktree.changes_unreadable", "cannot read Git's list of changes: {cause}", err)
 		}
 		if d.before.mode == modeSubmodule || d.after.mode == modeSubmodule {
-			r.Omitted = append(r.Omitted, d.Path+" (a submodule)")
+			r.Omitted = append(r.Omitted, msg.New("omitted.submodule", "{path} (a submodule)", d.Path))
 		} else {
 			r.Differences = append(r.Differences, d)
 		}
@@ -205,7 +206,7 @@ func (r *Result) Describe(ctx context.Context, d Difference, mask func(string) s
 	return described, nil
 }
 
-var errTooLarge = errors.New("it is too large for undo to save")
+var errTooLarge = msg.New("worktree.too_large", "it is too large for undo to save")
 
 func (r *Result) versions(ctx context.Context, d Difference) (before, after change.Version, _ error) {
 	before, err := r.version(ctx, d.Path, d.before)

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"ambit/internal/msg"
 	"ambit/internal/workspace/git"
 )
 
@@ -70,11 +70,11 @@ func (k Keeper) Plan(ctx context.Context, origin, id, title string) (*Worktree, 
 	client := k.git(origin)
 	repo, err := client.Repo(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("a worktree needs Git, and %s is %w", origin, err)
+		return nil, msg.New("worktree.needs_git", "a worktree needs Git, and {folder} is {cause}", origin, err)
 	}
 	w := &Worktree{Origin: origin, Prefix: repo.Prefix, Branch: "ambit/" + strings.TrimPrefix(slug(title)+"-"+id, "-")}
 	if w.Base, err = line(client.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")); err != nil {
-		return nil, errors.New("a worktree starts from a commit, and this repository has none yet")
+		return nil, msg.New("worktree.no_commit", "a worktree starts from a commit, and this repository has none yet")
 	}
 	status, err := client.Output(ctx, "status", "--porcelain", "--", ".")
 	if err != nil {
@@ -86,9 +86,9 @@ func (k Keeper) Plan(ctx context.Context, origin, id, title string) (*Worktree, 
 }
 
 func (k Keeper) realRoot(checkout string) (string, error) {
-	const advice = "set AMBIT_WORKTREES to another folder"
+	advice := msg.New("worktree.choose_folder", "set AMBIT_WORKTREES to another folder")
 	if err := os.MkdirAll(k.Root, 0o700); err != nil {
-		return "", fmt.Errorf("cannot create the folder for worktrees (%s): %w", advice, err)
+		return "", msg.New("worktree.no_folder", "cannot create the folder for worktrees ({advice}): {cause}", advice, err)
 	}
 	root, err := filepath.Abs(k.Root)
 	if err == nil {
@@ -96,7 +96,7 @@ func (k Keeper) realRoot(checkout string) (string, error) {
 	}
 	if rel, relErr := filepath.Rel(checkout, root); err == nil && relErr == nil && filepath.IsLocal(rel) {
 		_ = os.Remove(root) // only if it is empty
-		return "", fmt.Errorf("the folder for worktrees, %s, lies inside the repository; %s", root, advice)
+		return "", msg.New("worktree.folder_inside", "the folder for worktrees, {root}, lies inside the repository; {advice}", root, advice)
 	}
 	return root, err
 }

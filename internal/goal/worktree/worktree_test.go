@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 	"ambit/internal/workspace"
 )
@@ -92,7 +93,7 @@ func TestApplyBringsEveryKindOfChangeAndMergesWithTheUsers(t *testing.T) {
 	if info, _ := os.Stat(filepath.Join(origin, "run.sh")); info.Mode()&0o100 == 0 || !slices.Equal(applied.Merged, []string{"both.txt"}) {
 		t.Errorf("run.sh is %v, and merged are %v", info.Mode(), applied.Merged)
 	}
-	if omitted := f.result().Omitted; len(omitted) != 1 || !strings.HasPrefix(omitted[0], ".env") {
+	if omitted := f.result().Omitted; len(omitted) != 1 || !strings.HasPrefix(omitted[0].Text, ".env") {
 		t.Errorf("omitted %v", omitted)
 	}
 	if again, err := f.apply(); err != nil || len(again.Files) > 0 {
@@ -148,7 +149,7 @@ func TestResultNamesTheIgnoredFilesThatTheWorkHasAdded(t *testing.T) {
 	testenv.Write(t, top, files{"app/copied.local": "mine"})
 	f := newFixture(t, filepath.Join(top, "app"), Recipe{Copy: []string{"copied.local"}})
 	testenv.Write(t, f.Folder(), files{"new.local": "x", "gen/a.go": "x", "logs/run.log": "x", "cache/x": "x"})
-	if got := f.result().Omitted; !slices.Equal(got, []string{"gen/ (ignored by Git)", "new.local (ignored by Git)"}) {
+	if got := f.result().Omitted; !slices.Equal(msg.Texts(got), []string{"gen/ (ignored by Git)", "new.local (ignored by Git)"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -10,17 +10,18 @@ package browser
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"sync"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // idleLimit is how long a model stays in a tab without a request.
 const idleLimit = 10 * time.Minute
 
 // ErrTurnEnded says that a turn was stopped, has ended or has gone to another tab.
-var ErrTurnEnded = errors.New("that turn is over")
+var ErrTurnEnded = msg.New("browser.turn_over", "that turn is over")
 
 // Turn is a request for the host to answer.
 type Turn struct {
@@ -141,7 +142,7 @@ func (b *Bridge) present() *tab {
 }
 
 // await returns the host, once there is one. Only the request whose turn it is may call it.
-func (b *Bridge) await(ctx context.Context, notify func(string)) (*tab, error) {
+func (b *Bridge) await(ctx context.Context, notify func(*msg.Message)) (*tab, error) {
 	if t := b.present(); t != nil {
 		return t, nil
 	}
@@ -214,5 +215,5 @@ func (b *Bridge) Report(ctx context.Context, id string, report Report) error {
 	case <-e.closed:
 	case <-ctx.Done():
 	}
-	return cmp.Or(ctx.Err(), ErrTurnEnded)
+	return cmp.Or[error](ctx.Err(), ErrTurnEnded)
 }

@@ -107,7 +107,7 @@ func TestRequestsWaitForATabAndSaySoAndTheIdleTabIsLetGo(t *testing.T) {
 		r.report(turn, Report{Loading: 40}, Report{Threads: 2, Chunks: []string{"{\"prompt_progress\":\n{\"processed\":1,\"total\":4}}"}})
 		r.answer(turn, first)
 		r.answer(<-turns, second)
-		want := []string{noTab, "Loading tiny in the browser: 40%.", "Loaded in 0s, on WebAssembly with 2 threads.", "Reading the conversation: 25%."}
+		want := []string{noTab.Text, "Loading tiny in the browser: 40%.", "Loaded in 0s, on WebAssembly with 2 threads.", "Reading the conversation: 25%."}
 		if !slices.Equal(first.notices, want) || !slices.Equal(second.notices, want[:1]) {
 			r.Errorf("the notices are %q and %q", first.notices, second.notices)
 		}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"ambit/internal/msg"
 )
 
 // silenceLimit is how long a host may report nothing. One that is at work answers each heartbeat of its stream.
@@ -78,16 +80,16 @@ func (e *exchange) take(report Report) {
 	m := e.model
 	if report.Loading > 0 {
 		e.loading = true
-		m.notify(fmt.Sprintf("Loading %s in the browser: %d%%.", m.load.Name, report.Loading))
+		m.notify(msg.New("loading.in_browser", "Loading {name} in the browser: {percent}%.", m.load.Name, report.Loading))
 	}
 	if report.Threads > 0 && e.loading && !e.ready {
-		m.notify(fmt.Sprintf("Loaded in %s, on %s.", time.Since(e.began).Round(100*time.Millisecond), engine(report)))
+		m.notify(msg.New("loading.done_on", "Loaded in {time}, on {engine}.", time.Since(e.began).Round(100*time.Millisecond), engine(report)))
 	}
 	e.ready = e.ready || report.Threads > 0
 	for _, chunk := range report.Chunks {
 		if progress := gjson.Get(chunk, "prompt_progress"); progress.Exists() {
 			if read, all := progress.Get("processed").Int(), progress.Get("total").Int(); read < all {
-				m.notify(fmt.Sprintf("Reading the conversation: %d%%.", read*100/max(all, 1)))
+				m.notify(msg.New("loading.reading", "Reading the conversation: {percent}%.", read*100/max(all, 1)))
 			}
 		}
 		fmt.Fprintf(&e.unread, "data: %s\n\n", strings.NewReplacer("\n", " ", "\r", " ").Replace(chunk))
@@ -95,7 +97,7 @@ func (e *exchange) take(report Report) {
 	e.ended = report.Done || report.Error != ""
 	switch {
 	case report.Error != "" && !e.ready:
-		m.fail(fmt.Errorf("the browser could not load %s (%s). Try a smaller model, another browser or the provider local", m.load.Name, strings.TrimRight(report.Error, ". \n")))
+		m.fail(msg.New("browser.not_loaded", "the browser could not load {name} ({cause}). Try a smaller model, another browser or the provider local", m.load.Name, strings.TrimRight(report.Error, ". \n")))
 	case report.Error != "":
 		// The driver knows which of llama.cpp's errors it can get round, and which mean that the context is full.
 		failure, _ := json.Marshal(map[string]string{"error": report.Error})
@@ -105,13 +107,13 @@ func (e *exchange) take(report Report) {
 	}
 }
 
-func engine(report Report) string {
+func engine(report Report) *msg.Message {
 	switch {
 	case report.GPU:
-		return "WebGPU"
+		return msg.Plain("WebGPU")
 	case report.Threads == 1:
-		return "WebAssembly with 1 thread"
+		return msg.New("browser.one_thread", "WebAssembly with 1 thread")
 	default:
-		return fmt.Sprintf("WebAssembly with %d threads", report.Threads)
+		return msg.New("browser.threads", "WebAssembly with {count} threads", report.Threads)
 	}
 }

@@ -2,13 +2,12 @@ package browser
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice"
 	"ambit/internal/provider"
 	"ambit/internal/provider/fit"
@@ -17,20 +16,19 @@ import (
 const (
 	// grace is how long an open tab may take to answer the call for a host.
 	grace = 3 * time.Second
-
-	noTab = "Waiting for a tab of the workbench, in which this model runs. `ambit` opens one."
 )
+
+var noTab = msg.New("loading.no_tab", "Waiting for a tab of the workbench, in which this model runs. `ambit` opens one.")
 
 // errLeft counts as a stall, which gets few attempts, since a model that is too large can crash each tab.
 var errLeft = &llm.RetryableError{
 	Fault:  llm.FaultStalled,
-	Reason: "the tab that ran the model was closed, reloaded or stopped answering",
-	Advice: "Keep a tab of the workbench open, and try again",
+	Reason: msg.New("browser.tab_left", "the tab that ran the model was closed, reloaded or stopped answering"),
+	Advice: msg.New("advice.keep_tab", "Keep a tab of the workbench open, and try again"),
 }
 
 // ErrNoWorkbench is the answer in a process that has no tabs.
-var ErrNoWorkbench = errors.New("the provider browser runs its model in a tab of the workbench, so it cannot serve a terminal or an editor. " +
-	"Run `ambit` and ask there, or use the same model with --provider local")
+var ErrNoWorkbench = msg.New("browser.needs_workbench", "the provider browser runs its model in a tab of the workbench, so it cannot serve a terminal or an editor. Run `ambit` and ask there, or use the same model with --provider local")
 
 // Open returns a model for one conversation, with a context of window tokens. Its first request loads it.
 func (b *Bridge) Open(file ondevice.Model, window int) (llm.Model, error) {
@@ -39,8 +37,7 @@ func (b *Bridge) Open(file ondevice.Model, window int) (llm.Model, error) {
 		return nil, err
 	}
 	if needed := file.Weights + file.TokenBytes*int64(window) + fit.Overhead; needed > ondevice.BrowserMemory {
-		return nil, fmt.Errorf("%s needs about %s with a context of %d tokens, and a browser gives a model 4 GB. Choose a smaller model or context, or the provider local",
-			name, ondevice.Size(needed), window)
+		return nil, msg.New("browser.memory", "{name} needs about {size} with a context of {tokens} tokens, and a browser gives a model 4 GB. Choose a smaller model or context, or the provider local", name, ondevice.Size(needed), window)
 	}
 	info, err := os.Stat(file.Path)
 	if err != nil {
@@ -59,15 +56,15 @@ type model struct {
 
 	// These are for Do, during the model's turn. Fail ends the request with an error that the driver cannot know.
 	host   *tab
-	notify func(string)
+	notify func(*msg.Message)
 	fail   func(error)
 }
 
 // Stream implements llm.Model.
 func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
-	notify := func(text string) {
+	notify := func(notice *msg.Message) {
 		if emit != nil {
-			emit(llm.Delta{Kind: llm.DeltaNotice, Text: text})
+			emit(llm.Notice(notice))
 		}
 	}
 	if err := m.bridge.line(ctx, notify); err != nil {
@@ -89,7 +86,7 @@ func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 }
 
 // line waits for the turn.
-func (b *Bridge) line(ctx context.Context, notify func(string)) error {
+func (b *Bridge) line(ctx context.Context, notify func(*msg.Message)) error {
 	for late := time.After(grace); ; {
 		select {
 		case b.queue <- struct{}{}:
@@ -100,7 +97,7 @@ func (b *Bridge) line(ctx context.Context, notify func(string)) error {
 			if b.present() == nil {
 				notify(noTab)
 			} else {
-				notify("The model on this device is busy; waiting for it.")
+				notify(msg.New("loading.busy", "The model on this device is busy; waiting for it."))
 			}
 		}
 	}

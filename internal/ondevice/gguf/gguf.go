@@ -4,16 +4,15 @@ package gguf
 
 import (
 	"bufio"
-	"errors"
-	"fmt"
 	"os"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/provider/fit"
 )
 
 // ErrSplit refuses a model that comes in several files.
-var ErrSplit = errors.New("it is one part of a split model, which Ambit does not take. Choose a single file, or join the parts with `llama-gguf-split --merge`")
+var ErrSplit = msg.New("gguf.split", "it is one part of a split model, which Ambit does not take. Choose a single file, or join the parts with `llama-gguf-split --merge`")
 
 // Facts describe a model.
 type Facts struct {
@@ -32,7 +31,7 @@ func Read(path string) (Facts, error) {
 		return Facts{}, err
 	}
 	if !info.Mode().IsRegular() {
-		return Facts{}, errors.New("it is not a file")
+		return Facts{}, msg.New("gguf.not_file", "it is not a file")
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -41,10 +40,10 @@ func Read(path string) (Facts, error) {
 	defer file.Close()
 	r := &reader{source: bufio.NewReaderSize(file, 64<<10), size: info.Size()}
 	if string(r.bytes(4)) != "GGUF" {
-		return Facts{}, errors.New("it is not a GGUF file")
+		return Facts{}, msg.New("gguf.other_format", "it is not a GGUF file")
 	}
 	if version := r.integer(4); r.err == nil && version != 2 && version != 3 {
-		return Facts{}, fmt.Errorf("it has version %d of the GGUF format, and Ambit reads 2 and 3", version)
+		return Facts{}, msg.New("gguf.version", "it has version {version} of the GGUF format, and Ambit reads 2 and 3", version)
 	}
 	tensors := r.count()
 	m := r.metadata()
@@ -56,7 +55,7 @@ func Read(path string) (Facts, error) {
 	case m.number("split.count") > 1:
 		return Facts{}, ErrSplit
 	case architecture == "" || architecture == "clip" || m.texts["general.type"] == "adapter" || tensors == 0:
-		return Facts{}, errors.New("it is not a language model but an addition to one, such as an image projector or an adapter")
+		return Facts{}, msg.New("gguf.not_model", "it is not a language model but an addition to one, such as an image projector or an adapter")
 	case end > r.size-align(r.offset, m.number("general.alignment")):
 		return Facts{}, errShort
 	}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 var (
-	errShort   = errors.New("it is cut short. Download or copy it again")
-	errDamaged = errors.New("its header is damaged. Download or copy it again")
+	errShort   = msg.New("gguf.cut_short", "it is cut short. Download or copy it again")
+	errDamaged = msg.New("gguf.damaged", "its header is damaged. Download or copy it again")
 )
 
 // The types of value that are not numbers.

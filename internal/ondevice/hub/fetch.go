@@ -8,10 +8,12 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"ambit/internal/msg"
 )
 
 // ErrInterrupted says that a transfer broke off or stalled.
-var ErrInterrupted = errors.New("the download broke off")
+var ErrInterrupted = msg.New("hub.broke_off", "the download broke off")
 
 // Fetch returns a file's content from an offset on, and where it really starts:
 // at that offset, or at 0 if the server cannot resume. Reading it fails with ErrInterrupted.

@@ -7,8 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -17,6 +15,7 @@ import (
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 )
 
@@ -27,9 +26,7 @@ const (
 )
 
 // Refusal is an error that naming another model would mend.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
+type Refusal struct{ *msg.Message }
 
 // Client talks to one hub.
 type Client struct {
@@ -83,7 +80,7 @@ func (c Client) Resolve(ctx context.Context, ref Reference) (File, error) {
 	file.SHA256 = strings.ToLower(strings.Trim(strings.TrimPrefix(cmp.Or(own.Header.Get("X-Linked-Etag"), own.Header.Get("ETag")), "W/"), `"`))
 	file.Size, _ = strconv.ParseInt(cmp.Or(own.Header.Get("X-Linked-Size"), response.Header.Get("Content-Length")), 10, 64)
 	if !isHex(file.Commit, 40) || !isHex(file.SHA256, 64) || file.Size <= 0 {
-		return file, fmt.Errorf("the hub gives no commit, size or SHA-256 for %s, so it cannot be checked and was not downloaded", file.Path)
+		return file, msg.New("hub.uncheckable", "the hub gives no commit, size or SHA-256 for {path}, so it cannot be checked and was not downloaded", file.Path)
 	}
 	return file, nil
 }
@@ -112,7 +109,7 @@ func (c Client) tree(ctx context.Context, ref Reference) (paths []string, _ erro
 		if response.StatusCode != http.StatusOK {
 			return nil, c.explain(response, ref.Repo)
 		} else if err != nil {
-			return nil, fmt.Errorf("%s did not answer with a list of files. Check the network and HF_ENDPOINT", c.base())
+			return nil, msg.New("hub.no_list", "{url} did not answer with a list of files. Check the network and HF_ENDPOINT", c.base())
 		}
 		if len(paths)+len(entries) > maxFiles {
 			break
@@ -129,15 +126,15 @@ func (c Client) tree(ctx context.Context, ref Reference) (paths []string, _ erro
 		// Only the cursor is taken, since a mirror passes on links to the hub itself.
 		_, query, _ = strings.Cut(link, "?")
 	}
-	return nil, Refusal(ref.Repo + " has too many files to be a model's repository")
+	return nil, Refusal{msg.New("hub.too_many_files", "{repo} has too many files to be a model's repository", ref.Repo)}
 }
 
 func (c Client) send(ctx context.Context, method, address string, header http.Header) (*http.Response, error) {
 	if _, _, err := provider.CheckURL(c.base()); err != nil {
-		return nil, errors.New("HF_ENDPOINT must be an address such as https://example.com, with http only on this machine")
+		return nil, msg.New("hub.endpoint", "HF_ENDPOINT must be an address such as https://example.com, with http only on this machine")
 	}
 	if strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errors.New("HF_TOKEN holds a character that no token has: copy it again")
+		return nil, msg.New("hub.token", "HF_TOKEN holds a character that no token has: copy it again")
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
@@ -151,35 +148,35 @@ func (c Client) send(ctx context.Context, method, address string, header http.He
 	}
 	response, err := c.HTTP.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach %s: %s. Check the network, and try again", c.base(), egress.FailureReason(err))
+		return nil, msg.New("hub.unreachable", "cannot reach {url}: {cause}. Check the network, and try again", c.base(), egress.FailureReason(err))
 	}
 	return response, nil
 }
 
 // explain words a response that is not the one wanted.
 func (c Client) explain(response *http.Response, repo string) error {
-	token := "set HF_TOKEN to a token of your account"
+	token := msg.New("hub.set_token", "set HF_TOKEN to a token of your account")
 	if c.Token != "" {
-		token = "check that HF_TOKEN is valid and may read it"
+		token = msg.New("hub.check_token", "check that HF_TOKEN is valid and may read it")
 	}
 	switch code, status := response.Header.Get("X-Error-Code"), response.StatusCode; {
 	case !c.isOwn(response.Request.URL):
-		return fmt.Errorf("the hub's storage answered HTTP %d. Try again", status)
+		return msg.New("hub.storage", "the hub's storage answered HTTP {status}. Try again", status)
 	case code == "GatedRepo":
-		return Refusal(fmt.Sprintf("%s is gated. Accept its terms at %s/%[1]s, and %[3]s", repo, usualHub, token))
+		return Refusal{msg.New("hub.gated", "{repo} is gated. Accept its terms at {url}, and {advice}", repo, usualHub+"/"+repo, token)}
 	case code == "RevisionNotFound", code == "EntryNotFound":
-		return Refusal(fmt.Sprintf("%s does not have that revision or file. Name only the repository to get its current one", repo))
+		return Refusal{msg.New("hub.no_revision", "{repo} does not have that revision or file. Name only the repository to get its current one", repo)}
 	case code == "RepoNotFound", status == http.StatusUnauthorized, status == http.StatusNotFound:
-		return Refusal(fmt.Sprintf("there is no repository %s. Check its spelling; if it is private, %s", repo, token))
+		return Refusal{msg.New("hub.no_repository", "there is no repository {repo}. Check its spelling; if it is private, {advice}", repo, token)}
 	case status == http.StatusForbidden:
-		return Refusal(fmt.Sprintf("%s refuses access to %s (HTTP 403). If it is private or gated, %s", c.base(), repo, token))
+		return Refusal{msg.New("hub.forbidden", "{url} refuses access to {repo} (HTTP 403). If it is private or gated, {advice}", c.base(), repo, token)}
 	case status == http.StatusTooManyRequests:
 		_, wait, _ := strings.Cut(response.Header.Get("RateLimit"), ";t=")
 		if seconds, err := strconv.Atoi(wait); err == nil {
-			return fmt.Errorf("the hub has had too many requests. Try again in %d seconds", seconds)
+			return msg.New("hub.wait_seconds", "the hub has had too many requests. Try again in {seconds} seconds", seconds)
 		}
-		return errors.New("the hub has had too many requests. Try again in a few minutes")
+		return msg.New("hub.wait", "the hub has had too many requests. Try again in a few minutes")
 	default:
-		return fmt.Errorf("the hub answered HTTP %d. Try again later", status)
+		return msg.New("hub.status", "the hub answered HTTP {status}. Try again later", status)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/ondevice/gguf"
 )
 
@@ -22,7 +23,7 @@ type Reference struct {
 // Parse takes OWNER/REPO, OWNER/REPO:QUANT, OWNER/REPO/FILE, or the address of a repository or a file on the hub.
 func (c Client) Parse(text string) (Reference, error) {
 	text = strings.TrimSpace(text)
-	bad := Refusal(fmt.Sprintf("%q names no model. Give a name from `ambit models list`, or one on Hugging Face as OWNER/REPO, OWNER/REPO:QUANT, OWNER/REPO/FILE.gguf or its address", text))
+	bad := Refusal{msg.New("hub.not_a_model", "{text:q} names no model. Give a name from `ambit models list`, or one on Hugging Face as OWNER/REPO, OWNER/REPO:QUANT, OWNER/REPO/FILE.gguf or its address", text)}
 	rest := strings.TrimPrefix(strings.TrimPrefix(text, "hf://"), "hf:")
 	hosts := []string{"huggingface.co", "www.huggingface.co", "hf.co"}
 	if first, _, _ := strings.Cut(rest, "/"); slices.Contains(hosts, strings.ToLower(first)) {
@@ -35,7 +36,7 @@ func (c Client) Parse(text string) (Reference, error) {
 	if strings.Contains(rest, "://") {
 		address, err := url.Parse(rest)
 		if err != nil || !slices.Contains(hosts, strings.ToLower(address.Host)) {
-			return ref, Refusal("Ambit downloads models only from Hugging Face, or from the mirror that HF_ENDPOINT names. Download this one yourself, and add the file")
+			return ref, Refusal{msg.New("hub.other_host", "Ambit downloads models only from Hugging Face, or from the mirror that HF_ENDPOINT names. Download this one yourself, and add the file")}
 		}
 		rest, ref.Path = address.Path, address.Query().Get("show_file_info")
 	}
@@ -93,15 +94,15 @@ func (r Reference) pick(paths []string) (string, error) {
 		return !strings.EqualFold(path.Ext(name), ".gguf") || strings.Contains(strings.ToLower(name), "mmproj") || !fs.ValidPath(name)
 	})
 	if len(models) == 0 {
-		return "", Refusal(r.Repo + " holds no GGUF model. Look for a conversion of it, whose name usually ends in -GGUF")
+		return "", Refusal{msg.New("hub.no_gguf", "{repo} holds no GGUF model. Look for a conversion of it, whose name usually ends in -GGUF", r.Repo)}
 	}
 	matching := r.among(models)
 	if len(matching) == 0 {
-		return "", Refusal(fmt.Sprintf("%s has no model %s. It has: %s", r.Repo, cmp.Or(r.Quant, r.Path), list(models)))
+		return "", Refusal{msg.New("hub.no_such_model", "{repo} has no model {name}. It has: {models}", r.Repo, cmp.Or(r.Quant, r.Path), list(models))}
 	}
 	whole := slices.DeleteFunc(slices.Clone(matching), func(name string) bool { _, split := cutPart(name); return split })
 	if len(whole) == 0 {
-		return "", Refusal(fmt.Sprintf("cannot use %s: %v", matching[0], gguf.ErrSplit))
+		return "", Refusal{msg.New("device.unusable", "cannot use {path}: {cause}", matching[0], gguf.ErrSplit)}
 	}
 	if len(whole) > 1 && r.Quant == "" {
 		// The usual balance of size and quality, or the nearest to it.
@@ -113,7 +114,7 @@ func (r Reference) pick(paths []string) (string, error) {
 		}
 	}
 	if len(whole) > 1 {
-		return "", Refusal(fmt.Sprintf("%s has several models. Name one as %[1]s/FILE: %s", r.Repo, list(whole)))
+		return "", Refusal{msg.New("hub.several_models", "{repo} has several models. Name one as {repo}/FILE: {models}", r.Repo, r.Repo, list(whole))}
 	}
 	return whole[0], nil
 }

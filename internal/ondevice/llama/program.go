@@ -1,27 +1,26 @@
 package llama
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
 const program = "llama-server"
 
 // ErrMissing says that llama.cpp is not installed.
-var ErrMissing = errors.New(program + " is not on PATH")
+var ErrMissing = msg.New("program.not_on_path", "{program} is not on PATH", program)
 
 // Find returns the path of llama-server. If there is none, the error says how to get it.
 func Find(environ []string) (string, error) {
 	path, err := proc.LookPath(program, "", environ)
 	if err != nil {
-		return "", fmt.Errorf("%w, and Ambit needs it to run a model here. Install it with:\n  %s\nor take a build from https://github.com/ggml-org/llama.cpp/releases. Or run `ambit` and choose a model in the browser, which needs nothing installed", ErrMissing, InstallCommand(environ))
+		return "", msg.New("device.needs_llama", "{cause}, and Ambit needs it to run a model here. Install it with:\n  {command}\nor take a build from https://github.com/ggml-org/llama.cpp/releases. Or run `ambit` and choose a model in the browser, which needs nothing installed", ErrMissing, InstallCommand(environ))
 	}
 	return path, nil
 }

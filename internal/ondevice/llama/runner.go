@@ -10,12 +10,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"path/filepath"
 	"time"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice"
 	"ambit/internal/provider"
 )
@@ -23,7 +23,7 @@ import (
 // usualIdle is how long a model stays in memory without a request.
 const usualIdle = 10 * time.Minute
 
-var errClosed = errors.New("Ambit is shutting down")
+var errClosed = msg.New("app.shutting_down", "Ambit is shutting down")
 
 // Config sets up a Runner.
 type Config struct {
@@ -122,9 +122,9 @@ func (m *model) Do(request *http.Request) (*http.Response, error) { return m.run
 // Stream implements llm.Model.
 func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
 	r := m.runner
-	notify := func(text string) {
+	notify := func(notice *msg.Message) {
 		if emit != nil {
-			emit(llm.Delta{Kind: llm.DeltaNotice, Text: text})
+			emit(llm.Notice(notice))
 		}
 	}
 	if err := r.take(ctx, notify); err != nil {
@@ -144,19 +144,19 @@ func (m *model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	case r.life.Err() != nil:
 		err = errClosed
 	case errors.Is(r.server.health(ctx), errGone):
-		cure := r.server.exitError("starts again with the next request").Error()
-		err = &llm.RetryableError{Fault: llm.FaultStalled, Reason: program + " stopped in the midst of a request", Advice: cure}
+		cure := r.server.exitError(msg.New("device.restarts", "starts again with the next request"))
+		err = &llm.RetryableError{Fault: llm.FaultStalled, Reason: msg.New("device.stopped", "{program} stopped in the middle of a request", program), Advice: cure}
 		r.unload()
 	}
 	return reply, err
 }
 
 // take waits for the turn.
-func (r *Runner) take(ctx context.Context, notify func(string)) error {
+func (r *Runner) take(ctx context.Context, notify func(*msg.Message)) error {
 	select {
 	case r.mutex <- struct{}{}:
 	default:
-		notify("The model on this device is busy; waiting for it.")
+		notify(msg.New("loading.busy", "The model on this device is busy; waiting for it."))
 		select {
 		case r.mutex <- struct{}{}:
 		case <-ctx.Done():
@@ -188,7 +188,7 @@ func (r *Runner) release() {
 }
 
 // ready sees to it that the server has a model loaded.
-func (r *Runner) ready(ctx context.Context, wanted load, notify func(string)) error {
+func (r *Runner) ready(ctx context.Context, wanted load, notify func(*msg.Message)) error {
 	if r.life.Err() != nil {
 		return errClosed
 	}
@@ -196,12 +196,12 @@ func (r *Runner) ready(ctx context.Context, wanted load, notify func(string)) er
 		if !errors.Is(r.server.health(ctx), errGone) {
 			return ctx.Err()
 		}
-		notify(program + " had stopped; starting it again.")
+		notify(msg.New("device.restarting", "{program} had stopped; starting it again.", program))
 	}
 	r.unload()
-	notify(fmt.Sprintf("Loading %s (%s) with a context of %d tokens.", wanted.name, ondevice.Size(wanted.size), wanted.window))
+	notify(msg.New("loading.started", "Loading {name} ({size}) with a context of {tokens} tokens.", wanted.name, ondevice.Size(wanted.size), wanted.window))
 	if memory := r.config.Memory(); memory > 0 && wanted.size > memory/5*4 {
-		notify(fmt.Sprintf("This machine has %s of memory, so that model may be very slow or fail to load.", ondevice.Size(memory)))
+		notify(msg.New("device.little_memory", "This machine has {size} of memory, so that model may be very slow or fail to load.", ondevice.Size(memory)))
 	}
 	var err error
 	if r.server, err = r.start(ctx, wanted); err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 )
@@ -52,13 +53,13 @@ func (r *Runner) start(ctx context.Context, wanted load) (*server, error) {
 	}
 	s := &server{load: wanted, key: rand.Text()}
 	if s.address, err = newAddress(r.config.Dir); err != nil {
-		return nil, fmt.Errorf("cannot make a socket for %s: %w", program, err)
+		return nil, msg.New("device.no_socket", "cannot make a socket for {program}: {cause}", program, err)
 	}
 	cmd := r.command(ctx, path, s)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Dir(path), &s.log, &s.log // it loads libraries from where it runs, so never from a workspace
 	if s.process, err = sandbox.StartTied(r.life, cmd); err != nil {
 		s.address.remove()
-		return nil, fmt.Errorf("cannot start %s: %w", path, err)
+		return nil, msg.New("program.not_started", "cannot start {path}: {cause}", path, err)
 	}
 	s.client = egress.New(egress.Config{Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, s.address.network, s.address.name)
@@ -110,28 +111,28 @@ func (s *server) health(ctx context.Context) error {
 }
 
 // await polls until the model is loaded, since the server has no other way to tell.
-func (s *server) await(ctx context.Context, notify func(string)) error {
+func (s *server) await(ctx context.Context, notify func(*msg.Message)) error {
 	began, poll, report := time.Now(), time.Tick(pollEvery), time.Tick(reportEvery)
 	for s.health(ctx) != nil {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-s.life.Done():
-			return s.exitError("could not load " + s.load.name + ". If memory ran out, lower --context-window or choose a smaller model; if the model is new, update llama.cpp")
+			return s.exitError(msg.New("device.not_loaded", "could not load {name}. If memory ran out, lower --context-window or choose a smaller model; if the model is new, update llama.cpp", s.load.name))
 		case <-report:
 			if time.Since(began) > loadLimit {
-				return s.exitError(fmt.Sprintf("did not load %s within %s. Choose a smaller model", s.load.name, loadLimit))
+				return s.exitError(msg.New("device.load_timeout", "did not load {name} within {time}. Choose a smaller model", s.load.name, loadLimit))
 			}
-			notify(fmt.Sprintf("Still loading %s, after %s.", s.load.name, time.Since(began).Round(time.Second)))
+			notify(msg.New("loading.still", "Still loading {name}, after {time}.", s.load.name, time.Since(began).Round(time.Second)))
 		case <-poll:
 		}
 	}
-	notify(fmt.Sprintf("Loaded in %s.", time.Since(began).Round(100*time.Millisecond)))
+	notify(msg.New("loading.done", "Loaded in {time}.", time.Since(began).Round(100*time.Millisecond)))
 	return nil
 }
 
 // exitError ends the process if it has not ended, and says what happened with the end of its log.
-func (s *server) exitError(what string) error {
+func (s *server) exitError(what *msg.Message) *msg.Message {
 	select {
 	case <-s.life.Done():
 	case <-time.After(proc.GracePeriod): // one that is dying gets to say why
@@ -142,7 +143,7 @@ func (s *server) exitError(what string) error {
 	if exit.Signal != "" {
 		how = exit.Signal
 	}
-	return fmt.Errorf("%s %s. It ended with %s, and its log with:\n%s", program, what, how, strings.ReplaceAll(s.log.String(), s.key, "[key]"))
+	return msg.New("device.server_ended", "{program} {what}. It ended with {how}, and its log with:\n{log}", program, what, how, strings.ReplaceAll(s.log.String(), s.key, "[key]"))
 }
 
 // tail keeps the end of a log.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -53,7 +54,7 @@ func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
 	dataHome, _ := resolve(filepath.Clean(s.config.Home))
 	if g.workspace == dataHome || g.workspace == separator {
-		return nil, fmt.Errorf("commands cannot be confined to %s, which is Ambit's own data folder or the whole file system; work in another folder", g.workspace)
+		return nil, msg.New("sandbox.bad_workspace", "commands cannot be confined to {workspace}, which is Ambit's own data folder or the whole file system; work in another folder", g.workspace)
 	}
 	if err := os.MkdirAll(g.cache, 0o700); err != nil {
 		return nil, fmt.Errorf("create the workspace's cache: %w", err)

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -39,7 +39,7 @@ func (s *Sandbox) backends() []backend {
 	}
 }
 
-var errNoBubblewrap = errors.New("bwrap is not installed")
+var errNoBubblewrap = msg.New("sandbox.no_bwrap", "bwrap is not installed")
 
 // landlockOverMounts leaves reading to the mounts. It adds a second lock on writing, and shuts out sockets and signals.
 func landlockOverMounts(job *job, abi int) *landlockRules {
@@ -84,7 +84,7 @@ func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
 	var err error
 	if !job.network {
 		if holder, err = s.loopback.join(bwrap, job.shared, job.ports); err != nil {
-			return nil, fmt.Errorf("set up the commands' loopback: %w", err)
+			return nil, msg.New("sandbox.no_loopback", "set up the commands' loopback: {cause}", err)
 		}
 	}
 	args := []string{"--unshare-pid", "--unshare-ipc", "--unshare-uts", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -85,7 +86,7 @@ func (c *channel) begin(spec spec) error {
 		c.childPID = max(c.childPID, line.ChildPID)
 	}
 	if len(said) == 0 {
-		return errors.Join(errors.New("the sandbox's helper ended without a word"), c.lines.Err())
+		return errors.Join(msg.New("sandbox.helper_silent", "the sandbox's helper ended without a word"), c.lines.Err())
 	}
 	return errors.New(strings.Join(said, " "))
 }

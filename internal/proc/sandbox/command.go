@@ -3,11 +3,11 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -67,12 +67,12 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 	}
 	if job.layout != nil && command.OnWatchlist != nil {
 		if err := command.OnWatchlist(s.watchlist(job.layout)); err != nil {
-			return nil, fmt.Errorf("the command did not start: %w", err)
+			return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 		}
 	}
 	process, err := proc.Supervise(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
 	if err != nil {
-		return nil, fmt.Errorf("the command did not start: %w", err)
+		return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 	}
 	return &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly}, nil
 }
@@ -114,7 +114,7 @@ func (j *job) try(ctx context.Context, backend backend) error {
 	}
 	exit, err := process.Wait()
 	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("the self-test ended with status %d: %s", exit.Code, strings.TrimSpace(output.String()))
+		err = msg.New("sandbox.self_test", "the self-test ended with status {status}: {output}", exit.Code, strings.TrimSpace(output.String()))
 	}
 	return err
 }

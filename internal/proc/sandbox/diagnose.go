@@ -2,18 +2,20 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
 // Finding is one thing that works on this machine, or does not.
 type Finding struct {
-	Name   string
+	Name   *msg.Message
 	OK     bool
-	Detail string
+	Detail *msg.Message
+	// Aside is for a terminal, which shows it after Detail.
+	Aside string
 	// Fix is what would mend it.
-	Fix string
+	Fix *msg.Message
 }
 
 // Diagnose runs the self-test of each level, whatever config wants.
@@ -26,9 +28,12 @@ func Diagnose(ctx context.Context, config Config) []Finding {
 		if works[backend.level] {
 			continue
 		}
-		finding := Finding{Name: fmt.Sprintf("Sandbox %s (%s)", backend.level, backend.name), OK: true, Detail: "passed its self-test"}
+		finding := Finding{Name: msg.New("doctor.full_sandbox", "Sandbox full ({backend})", backend.name), OK: true, Detail: msg.New("doctor.passed", "passed its self-test")}
+		if backend.level == tool.SandboxReduced {
+			finding.Name = msg.New("doctor.reduced_sandbox", "Sandbox reduced ({backend})", backend.name)
+		}
 		if err := s.selfTest(ctx, backend); err != nil {
-			finding.OK, finding.Detail, finding.Fix = false, err.Error(), s.remedy(err)
+			finding.OK, finding.Detail, finding.Fix = false, msg.Of(err), s.remedy(err)
 		}
 		works[backend.level] = finding.OK
 		findings = append(findings, finding)

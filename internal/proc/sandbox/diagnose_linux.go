@@ -2,15 +2,15 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
 // remedy says what would mend a failed self-test.
-func (s *Sandbox) remedy(failure error) string {
+func (s *Sandbox) remedy(failure error) *msg.Message {
 	setting := func(name string) string {
 		value, _ := os.ReadFile("/proc/sys/" + name) // each distribution has only some of these
 		return strings.TrimSpace(string(value))
@@ -18,22 +18,22 @@ func (s *Sandbox) remedy(failure error) string {
 	_, noLandlock := s.landlockABI()
 	switch {
 	case errors.Is(failure, errNoBubblewrap):
-		return s.installCommand()
+		return msg.Plain(s.installCommand())
 	case noLandlock != nil:
-		return "Boot Linux 5.19 or newer, with landlock in the kernel's lsm= list."
+		return msg.New("doctor.boot_landlock", "Boot Linux 5.19 or newer, with landlock in the kernel's lsm= list.")
 	case !strings.Contains(failure.Error(), "bwrap:"):
-		return ""
+		return nil
 	case exists("/.dockerenv") || exists("/run/.containerenv"):
-		return "Start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined " +
-			"and an ordinary user, or rely on the container and pass --sandbox reduced."
+		const options = "--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+		return msg.New("doctor.container", "Start the container with {options} and an ordinary user, or rely on the container and pass --sandbox reduced.", options)
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
-		return `printf 'abi <abi/4.0>,\nprofile bwrap /usr/bin/bwrap flags=(unconfined) {\n  userns,\n}\n' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`
+		return msg.Plain(`printf 'abi <abi/4.0>,\nprofile bwrap /usr/bin/bwrap flags=(unconfined) {\n  userns,\n}\n' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`)
 	case setting("kernel/unprivileged_userns_clone") == "0":
-		return "sudo sysctl -w kernel.unprivileged_userns_clone=1"
+		return msg.Plain("sudo sysctl -w kernel.unprivileged_userns_clone=1")
 	case setting("user/max_user_namespaces") == "0":
-		return "sudo sysctl -w user.max_user_namespaces=15000"
+		return msg.Plain("sudo sysctl -w user.max_user_namespaces=15000")
 	}
-	return "Allow bubblewrap to create namespaces, or pass --sandbox reduced."
+	return msg.New("doctor.allow_namespaces", "Allow bubblewrap to create namespaces, or pass --sandbox reduced.")
 }
 
 func (s *Sandbox) installCommand() string {
@@ -51,14 +51,14 @@ func (s *Sandbox) systemFindings() []Finding {
 	if err != nil {
 		return nil // the levels' own findings say so
 	}
-	detail := "has all that Ambit uses"
+	detail := msg.New("doctor.landlock_complete", "has all that Ambit uses")
 	switch {
 	case abi < abiTCP:
-		detail = fmt.Sprintf("is at ABI %d, so the reduced level does not stop network connections, signals or Unix sockets", abi)
+		detail = msg.New("doctor.landlock_network", "is at ABI {abi}, so the reduced level does not stop network connections, signals or Unix sockets", abi)
 	case abi < abiScopes:
-		detail = fmt.Sprintf("is at ABI %d, so the reduced level does not stop signals or Unix sockets", abi)
+		detail = msg.New("doctor.landlock_signals", "is at ABI {abi}, so the reduced level does not stop signals or Unix sockets", abi)
 	case abi < abiSockets:
-		detail = fmt.Sprintf("is at ABI %d, so the reduced level does not stop Unix sockets that have a path", abi)
+		detail = msg.New("doctor.landlock_sockets", "is at ABI {abi}, so the reduced level does not stop Unix sockets that have a path", abi)
 	}
-	return []Finding{{Name: "Landlock", OK: true, Detail: detail}}
+	return []Finding{{Name: msg.Plain("Landlock"), OK: true, Detail: detail}}
 }

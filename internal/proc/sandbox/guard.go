@@ -1,10 +1,11 @@
 package sandbox
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"ambit/internal/msg"
 )
 
 // maxGuarded bounds the mounts that protect paths; bubblewrap takes 9,000 arguments.
@@ -125,7 +126,7 @@ func (l *layout) pinGuarded() error {
 		}
 	}
 	if len(l.rules) > maxGuarded {
-		return fmt.Errorf("the sandbox would have to protect %d paths (sensitive files, nested repositories and the folders above them), and its limit is %d. Work in a smaller folder, or have Git ignore the folders that hold them", len(l.rules), maxGuarded)
+		return msg.New("sandbox.too_many_guarded", "the sandbox would have to protect {count} paths (sensitive files, nested repositories and the folders above them), and its limit is {limit}. Work in a smaller folder, or have Git ignore the folders that hold them", len(l.rules), maxGuarded)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -27,13 +27,13 @@ const (
 func (s *Sandbox) landlockABI() (int, error) {
 	abi, err := ll.LandlockGetABIVersion()
 	if err != nil {
-		return 0, fmt.Errorf("this kernel has no Landlock (%w)", err)
+		return 0, msg.New("sandbox.no_landlock", "this kernel has no Landlock ({cause})", err)
 	}
 	if s.config.landlockCap != 0 {
 		abi = min(abi, s.config.landlockCap)
 	}
 	if abi < abiRename {
-		return 0, errors.New("this kernel's Landlock is too old; it takes Linux 5.19")
+		return 0, msg.New("sandbox.old_landlock", "this kernel's Landlock is too old; it takes Linux 5.19")
 	}
 	return min(abi, abiSockets), nil
 }
@@ -46,7 +46,7 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 	}
 	l := job.layout
 	if holder := l.above(l.dataHome); holder.writes() {
-		return nil, fmt.Errorf("Landlock alone cannot hide Ambit's data folder, %s, inside a folder that commands can write. Work in another folder, or move it with AMBIT_HOME", l.dataHome)
+		return nil, msg.New("sandbox.data_folder_exposed", "Landlock alone cannot hide Ambit's data folder, {folder}, inside a folder that commands can write. Work in another folder, or move it with AMBIT_HOME", l.dataHome)
 	}
 	rules := &landlockRules{
 		ABI: abi, HostNetwork: true, LimitTCP: !job.network && abi >= abiTCP,

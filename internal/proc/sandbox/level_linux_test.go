@@ -23,7 +23,7 @@ func (r *rig) withBubblewrap(dir, script string) {
 
 func (r *rig) levelIs(want tool.Sandbox, why string) {
 	r.Helper()
-	if level, got, err := r.sandbox().Level(r.Context()); level != want || !strings.Contains(got, why) || err != nil {
+	if level, got, err := r.sandbox().Level(r.Context()); level != want || !strings.Contains(got.Error(), why) || err != nil {
 		r.Errorf("got %s (%s), %v; want %s (%s)", level, got, err, want, why)
 	}
 }
@@ -105,10 +105,10 @@ func TestDiagnoseGivesTheCommandThatMends(t *testing.T) {
 	r.sandbox()
 	r.setenv("PATH=/nowhere")
 	findings := Diagnose(t.Context(), r.config)
-	if first := findings[0]; first.OK || !strings.HasSuffix(first.Fix, "install bubblewrap") {
+	if first := findings[0]; first.OK || !strings.HasSuffix(first.Fix.Error(), "install bubblewrap") {
 		t.Errorf("got %+v", first)
 	}
-	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.OK && strings.Contains(f.Name, "reduced") }) {
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.OK && strings.Contains(f.Name.Text, "reduced") }) {
 		t.Errorf("got %+v, want the reduced level to work", findings)
 	}
 }

@@ -2,13 +2,13 @@ package sandbox
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net"
 	"slices"
 	"strconv"
 	"sync"
+
+	"ambit/internal/msg"
 )
 
 // loopback is the network that a conversation's commands share, with the
@@ -50,7 +50,7 @@ func (l *loopback) join(bwrap string, needed bool, ports []int) (*netnsOwner, er
 	}
 	for _, port := range ports {
 		if err := l.grant(port); err != nil {
-			return nil, fmt.Errorf("the granted port %d cannot be opened to commands (stop the background command that uses it, if one does): %w", port, err)
+			return nil, msg.New("sandbox.port_busy", "the granted port {port} cannot be opened to commands (stop the background command that uses it, if one does): {cause}", port, err)
 		}
 	}
 	return l.owner, nil
@@ -83,14 +83,14 @@ func (l *loopback) forward(port int) (int, error) {
 	defer l.mu.Unlock()
 	switch {
 	case l.owner == nil:
-		return 0, errors.New("no background command has been started in the sandbox, so there is no port to forward")
+		return 0, msg.New("sandbox.nothing_to_forward", "no background command has been started in the sandbox, so there is no port to forward")
 	case l.granted[port] != nil:
 		return port, nil
 	case l.forwarded[port] == nil:
 		listener, err := net.Listen("tcp", loopbackAddresses(port)[0])
 		if err != nil {
 			if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-				return 0, fmt.Errorf("open a port for the browser: %w", err)
+				return 0, msg.New("sandbox.forward_failed", "open a port for the browser: {cause}", err)
 			}
 		}
 		l.forwarded[port] = newBridge([]net.Listener{listener}, port, l.owner.dial)

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ambit/internal/msg"
 )
 
 const maxPort = 65535
@@ -45,44 +46,44 @@ func (g Grant) String() string { return string(g.Kind) + ":" + g.Value }
 func ParseGrant(text string) (Grant, error) {
 	kind, value, _ := strings.Cut(strings.TrimSpace(text), ":")
 	grant := Grant{Kind: GrantKind(strings.ToLower(kind)), Value: strings.TrimSpace(value)}
-	if problem := grant.normalise(); problem != "" {
-		return Grant{}, fmt.Errorf("%q is not a grant: %s", text, problem)
+	if problem := grant.normalise(); problem != nil {
+		return Grant{}, msg.New("sandbox.bad_grant", "{grant:q} is not a grant: {cause}", text, problem)
 	}
 	return grant, nil
 }
 
-func (g *Grant) normalise() (problem string) {
+func (g *Grant) normalise() (problem error) {
 	switch g.Kind {
 	case GrantPort:
 		port, err := strconv.Atoi(g.Value)
 		if err != nil || port < 1 || port > maxPort {
-			return fmt.Sprintf("a port is a number from 1 to %d, as in port:5432", maxPort)
+			return msg.New("grant.port", "a port is a number from 1 to {limit}, as in port:5432", maxPort)
 		}
 		g.Value = strconv.Itoa(port)
 	case GrantEnv:
 		if !syntax.ValidName(g.Value) {
-			return "give a variable's name without its value, as in env:DATABASE_URL"
+			return msg.New("grant.variable", "give a variable's name without its value, as in env:DATABASE_URL")
 		}
 		if isAmbitVariable(g.Value) {
-			return "Ambit's own variables never reach a command"
+			return msg.New("grant.own_variable", "Ambit's own variables never reach a command")
 		}
 	case GrantSocket, GrantFolder, GrantFolderRW:
 		g.Value = filepath.Clean(g.Value)
 		if !filepath.IsAbs(g.Value) {
-			return "give an absolute path (a shell does not expand ~ after the colon; use $HOME)"
+			return msg.New("grant.absolute", "give an absolute path (a shell does not expand ~ after the colon; use $HOME)")
 		}
 		if g.Value == filepath.Dir(g.Value) {
-			return "name something narrower than the whole file system"
+			return msg.New("grant.root", "name something narrower than the whole file system")
 		}
 	case GrantFile:
 		g.Value = path.Clean(filepath.ToSlash(g.Value))
 		if !filepath.IsLocal(g.Value) || g.Value == "." {
-			return "give a path relative to the workspace, as in file:.env (for a file elsewhere, use folder:/its/path)"
+			return msg.New("grant.relative", "give a path relative to the workspace, as in file:.env (for a file elsewhere, use folder:/its/path)")
 		}
 	default:
-		return "write port:5432, socket:/path, env:NAME, folder:/path, folder-rw:/path or file:.env"
+		return msg.New("grant.forms", "write port:5432, socket:/path, env:NAME, folder:/path, folder-rw:/path or file:.env")
 	}
-	return ""
+	return nil
 }
 
 // Profile is what a workspace's commands may reach beyond the default. The zero value grants nothing.

@@ -20,12 +20,11 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -84,7 +83,7 @@ type backend struct {
 // choice is the outcome of the self-tests.
 type choice struct {
 	backend backend
-	weaker  string
+	weaker  *msg.Message
 	err     error
 }
 
@@ -98,7 +97,7 @@ func New(config Config) *Sandbox {
 // Level returns the level in force and, unless that is full, why it is weaker.
 // The first call runs the self-test. It fails if the level that was asked for
 // by name does not work.
-func (s *Sandbox) Level(ctx context.Context) (tool.Sandbox, string, error) {
+func (s *Sandbox) Level(ctx context.Context) (tool.Sandbox, *msg.Message, error) {
 	chosen, err := s.choose(ctx)
 	return chosen.backend.level, chosen.weaker, err
 }
@@ -119,29 +118,28 @@ func (s *Sandbox) choose(ctx context.Context) (choice, error) {
 func (s *Sandbox) firstThatWorks(ctx context.Context) choice {
 	want := s.config.Want
 	if want == tool.SandboxOff {
-		return choice{backend: unconfined(), weaker: "the sandbox was switched off"}
+		return choice{backend: unconfined(), weaker: msg.New("sandbox.switched_off", "the sandbox was switched off")}
 	}
-	var failures []string
+	var why *msg.Message
 	for _, candidate := range s.backends() {
 		if want != "" && candidate.level != want {
 			continue
 		}
 		err := s.selfTest(ctx, candidate)
 		if err != nil {
-			failures = append(failures, fmt.Sprintf("%s: %v", candidate.name, err))
+			why = msg.Join("; ", why, msg.New("error.about", "{name}: {cause}", candidate.name, err))
 			continue
 		}
 		if want == tool.SandboxReduced {
-			return choice{backend: candidate, weaker: "the reduced sandbox was asked for"}
+			return choice{backend: candidate, weaker: msg.New("sandbox.reduced_chosen", "the reduced sandbox was asked for")}
 		}
-		return choice{backend: candidate, weaker: strings.Join(failures, "; ")}
+		return choice{backend: candidate, weaker: why}
 	}
-	why := strings.Join(failures, "; ")
-	if why == "" {
-		why = "this operating system has none"
+	if why == nil {
+		why = msg.New("sandbox.unsupported", "this operating system has none")
 	}
 	if want != "" {
-		return choice{err: fmt.Errorf("the %s sandbox does not work here (%s). Run `ambit doctor` to see what would mend it, or choose another level with --sandbox", want, why)}
+		return choice{err: msg.New("sandbox.unavailable", "the {level} sandbox does not work here ({cause}). Run `ambit doctor` to see what would mend it, or choose another level with --sandbox", want, why)}
 	}
 	return choice{backend: unconfined(), weaker: why}
 }
@@ -172,7 +170,7 @@ func (s *Sandbox) Profile() (Profile, error) {
 // commands' loopback. The way stays open until Close.
 func (s *Sandbox) Forward(ctx context.Context, port int) (string, error) {
 	if port < 1 || port > maxPort {
-		return "", fmt.Errorf("%d is not a port: give a number from 1 to %d", port, maxPort)
+		return "", msg.New("sandbox.bad_port", "{port} is not a port: give a number from 1 to {limit}", port, maxPort)
 	}
 	chosen, err := s.choose(ctx)
 	if err == nil && chosen.backend.mounts {
@@ -203,4 +201,4 @@ func (s *Sandbox) Close() error {
 	return private.remove()
 }
 
-var errClosed = errors.New("the sandbox is closed")
+var errClosed = msg.New("sandbox.closed", "the sandbox is closed")

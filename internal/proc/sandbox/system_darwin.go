@@ -1,11 +1,11 @@
 package sandbox
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -37,12 +37,13 @@ func restrict(spec) error { return nil }
 func adoptOrphans(*syscall.SysProcAttr) error { return nil }
 func descendants() []int                      { return nil }
 
-func serveNetns() error { return errors.New("macOS has no network namespaces") }
+func serveNetns() error { return msg.New("sandbox.no_namespaces", "macOS has no network namespaces") }
 
-func (s *Sandbox) remedy(error) string {
-	return "Run Ambit outside any other sandbox: Seatbelt profiles do not nest."
+func (s *Sandbox) remedy(error) *msg.Message {
+	return msg.New("doctor.nested", "Run Ambit outside any other sandbox: Seatbelt profiles do not nest.")
 }
 
 func (s *Sandbox) systemFindings() []Finding {
-	return []Finding{{Name: "Commands' loopback", OK: true, Detail: "shared with the host, so commands can reach this machine's local services"}}
+	return []Finding{{Name: msg.New("doctor.loopback", "Commands' loopback"), OK: true,
+		Detail: msg.New("doctor.loopback_shared", "shared with the host, so commands can reach this machine's local services")}}
 }

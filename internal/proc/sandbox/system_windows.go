@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -19,8 +20,10 @@ func unconfined() backend {
 
 func serve(string) error { return errors.New("the sandbox has no helper on Windows") }
 
-func (s *Sandbox) remedy(error) string { return "" }
+func (s *Sandbox) remedy(error) *msg.Message { return nil }
 
 func (s *Sandbox) systemFindings() []Finding {
-	return []Finding{{Name: "Sandbox", Detail: "Windows has none; commands run with all your rights", Fix: "Run Ambit in WSL 2, with bubblewrap installed there."}}
+	return []Finding{{Name: msg.New("doctor.sandbox", "Sandbox"),
+		Detail: msg.New("doctor.windows", "Windows has none; commands run with all your rights"),
+		Fix:    msg.New("doctor.use_wsl", "Run Ambit in WSL 2, with bubblewrap installed there.")}}
 }

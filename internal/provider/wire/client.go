@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net"
@@ -18,6 +17,7 @@ import (
 
 	"ambit/internal/egress"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // Options are the settings of a model. Zero values mean the defaults.
@@ -114,7 +114,7 @@ func (c *Client) fetch(ctx context.Context, method, url string, content [][]byte
 			return err
 		}
 		if !json.Valid(data) {
-			return errors.New("the provider did not answer with JSON. Check its base URL and protocol")
+			return msg.New("provider.not_json", "the provider did not answer with JSON. Check its base URL and protocol")
 		}
 		return Unmarshal(data, into)
 	}))
@@ -176,20 +176,20 @@ func (c *Client) unreachable(err error) error {
 		if relay.Transient {
 			return &Failure{Message: relay.Message, Transient: true, wait: relay.Wait}
 		}
-		return fmt.Errorf("cannot reach %s: %w", c.BaseURL, relay)
+		return msg.New("provider.unreachable", "cannot reach {url}: {cause}", c.BaseURL, relay)
 	}
 	var operation *net.OpError
 	var lookup *net.DNSError
 	network := errors.As(err, &operation)
-	const advice = "Check the base URL, the network and any proxy"
-	reason := "cannot reach " + c.BaseURL + ": " + egress.FailureReason(err)
+	advice := msg.New("advice.network", "Check the base URL, the network and any proxy")
+	reason := msg.New("provider.unreachable", "cannot reach {url}: {cause}", c.BaseURL, egress.FailureReason(err))
 	switch {
 	case network && operation.Op == "dial" && Loopback(c.Host):
-		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: "Start the model server, or check the port in the base URL"}
+		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: msg.New("advice.start_server", "Start the model server, or check the port in the base URL")}
 	case errors.As(err, &lookup) && lookup.IsNotFound:
 		return &llm.RetryableError{Fault: llm.FaultUnreachable, Reason: reason, Advice: advice}
 	case !network && !interrupted(err):
-		return fmt.Errorf("%s. %s", reason, advice)
+		return msg.New("error.advised", "{cause}. {advice}", reason, advice)
 	default:
 		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: advice}
 	}

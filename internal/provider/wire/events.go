@@ -6,12 +6,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
 
 	"github.com/tmaxmax/go-sse"
+
+	"ambit/internal/msg"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 	maxEvent = 3 * maxReply
 )
 
-var errLongEvent = fmt.Errorf("the provider sent a stream event over the limit of %d MB", maxEvent>>20)
+var errLongEvent = msg.New("provider.event_too_large", "the provider sent a stream event over the limit of {limit} MB", maxEvent>>20)
 
 // How long a stream may stay open after the model has stopped: for its usage,
 // and after its terminal event, so that the connection can be used again.
@@ -122,7 +123,7 @@ func earlyEnd(start []byte) error {
 	if bytes.Contains(start, []byte(`"error"`)) && json.Valid(start) {
 		return ParseFailure(start)
 	}
-	return errors.New("the provider did not answer with an event stream. Check its base URL and protocol")
+	return msg.New("provider.not_stream", "the provider did not answer with an event stream. Check its base URL and protocol")
 }
 
 // lineReader holds a read back until it has a line end or is full. The event

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/truncate"
 )
 
@@ -183,52 +184,54 @@ func (c *Client) explain(ctx context.Context, err error) error {
 		return err
 	}
 	said := c.quote(failure)
-	reason := fmt.Sprintf("the request to %s failed (%s)", c.Host, said)
+	reason := msg.New("provider.request_failed", "the request to {host} failed ({said})", c.Host, said)
 	switch {
 	case failure.rejectsCall():
 		return &llm.RetryableError{
-			Fault: llm.FaultMalformedCall, Reason: "the model wrote a tool call that the provider rejected (" + said + ")", Advice: "Try another model",
+			Fault: llm.FaultMalformedCall, Reason: msg.New("provider.call_rejected", "the model wrote a tool call that the provider rejected ({said})", said),
+			Advice:   msg.New("advice.other_model", "Try another model"),
 			Feedback: "Your last reply was discarded and nothing ran, because a tool call in it was not valid: " + said + "\nMake the call again, as the tool's schema requires.",
 		}
 	case failure.transient():
 		wait := max(failure.wait, wordedWait(failure.Message))
-		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: "Try again later, or use another provider", Wait: wait}
+		return &llm.RetryableError{Fault: llm.FaultUnavailable, Reason: reason, Advice: msg.New("advice.later", "Try again later, or use another provider"), Wait: wait}
 	case failure.overflows():
-		return fmt.Errorf("%w (%s). %s", llm.ErrContextOverflow, said, overflowAdvice)
+		return overflowed(llm.ErrContextOverflow, said)
 	case failure.unauthorized() && c.Tokens != nil:
-		return fmt.Errorf("%w, also after renewing it (%s). Check the key command or the sign-in for %s", llm.ErrUnauthorized, said, c.Host)
+		return msg.New("provider.renewed_key_refused", "{cause}, even after it was renewed ({said}). Check the key command or the sign-in for {host}", llm.ErrUnauthorized, said, c.Host)
 	case failure.unauthorized() && c.Key == "" && len(c.Header) == 0:
-		return fmt.Errorf("%w: none was sent to %s (%s). Save one with `ambit provider add`, or set AMBIT_API_KEY", llm.ErrUnauthorized, c.Host, said)
+		return msg.New("provider.no_key", "{cause}: none was sent to {host} ({said}). Save one with `ambit provider add`, or set AMBIT_API_KEY", llm.ErrUnauthorized, c.Host, said)
 	case failure.unauthorized():
-		return fmt.Errorf("%w (%s). Check the key for %s; `ambit provider add` saves a new one", llm.ErrUnauthorized, said, c.Host)
+		return msg.New("provider.key_refused", "{cause} ({said}). Check the key for {host}; `ambit provider add` saves a new one", llm.ErrUnauthorized, said, c.Host)
 	case failure.mayOverflow() && !failure.outOfCredit() && !failure.lacksWorkspace():
-		return fmt.Errorf("%w (%s). %s", llm.ErrPossibleOverflow, said, overflowAdvice)
+		return overflowed(llm.ErrPossibleOverflow, said)
 	default:
-		return fmt.Errorf("%s. %s", reason, failure.advice())
+		return msg.New("error.advised", "{cause}. {advice}", reason, failure.advice())
 	}
 }
 
-const overflowAdvice = "Start a new conversation, or use a model or server with a larger context"
+func overflowed(kind error, said string) error {
+	return msg.New("provider.overflow", "{cause} ({said}). Start a new conversation, or use a model or server with a larger context", kind, said)
+}
 
-func (f *Failure) advice() string {
+func (f *Failure) advice() *msg.Message {
 	switch {
 	case f.lacksWorkspace():
-		return "This key needs the ID of a workspace, from Settings > Workspaces in the Claude Console. Set ANTHROPIC_WORKSPACE_ID, " +
-			"or add --header 'anthropic-workspace-id: ID' to `ambit provider add` or `ambit run`"
+		return msg.New("advice.anthropic_workspace", "This key needs the ID of a workspace, from Settings > Workspaces in the Claude Console. Set ANTHROPIC_WORKSPACE_ID, or add --header 'anthropic-workspace-id: ID' to `ambit provider add` or `ambit run`")
 	case f.exceedsPlan():
-		return "The ChatGPT plan's allowance is used up. See https://chatgpt.com/settings/usage, or use another provider"
+		return msg.New("advice.plan_used_up", "The ChatGPT plan's allowance is used up. See https://chatgpt.com/settings/usage, or use another provider")
 	case f.outOfCredit():
-		return "Add credit or raise the spending limit of the account"
+		return msg.New("advice.credit", "Add credit or raise the spending limit of the account")
 	case f.Status == http.StatusForbidden:
-		return "Check that the key may use this model"
+		return msg.New("advice.key_access", "Check that the key may use this model")
 	case f.Status == http.StatusNotFound, f.Status == http.StatusMethodNotAllowed:
-		return "Check the model's name with `ambit models`, the protocol, and that the base URL ends in its version, such as /v1"
+		return msg.New("advice.model_and_url", "Check the model's name with `ambit models`, the protocol, and that the base URL ends in its version, such as /v1")
 	case f.Status/100 == 3:
-		return "A request is not sent on to another origin: set the base URL to the service's own address"
+		return msg.New("advice.redirect", "A request is not sent on to another origin: set the base URL to the service's own address")
 	case f.Status/100 == 4:
-		return "Check the model's name and settings, or try another model"
+		return msg.New("advice.model_settings", "Check the model's name and settings, or try another model")
 	default:
-		return "Try again"
+		return msg.New("advice.again", "Try again")
 	}
 }
 

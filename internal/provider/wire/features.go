@@ -1,6 +1,9 @@
 package wire
 
-import "ambit/internal/llm"
+import (
+	"ambit/internal/llm"
+	"ambit/internal/msg"
+)
 
 // Feature is an optional part of a request, which some servers or models refuse.
 type Feature struct {
@@ -8,7 +11,7 @@ type Feature struct {
 	// ErrorPhrases are lower-case phrases, any of which in an error blames this feature.
 	ErrorPhrases []string
 	// Consequence tells the user what going without it means, if that matters to them.
-	Consequence string
+	Consequence *msg.Message
 }
 
 // Features remembers what one server has refused.
@@ -52,7 +55,7 @@ func Effort(effort llm.Effort, signs ...string) Feature {
 	return Feature{
 		Name:         "effort " + string(effort),
 		ErrorPhrases: signs,
-		Consequence:  "This model does not take the reasoning effort \"" + string(effort) + "\"; using its default.",
+		Consequence:  msg.New("provider.effort_refused", "This model does not take the reasoning effort {effort:q}; using its default.", effort),
 	}
 }
 
@@ -61,7 +64,7 @@ func ReplySchema() Feature {
 	return Feature{
 		Name:         "reply schema",
 		ErrorPhrases: []string{"response_format", "json_schema", "json schema", "grammar"},
-		Consequence:  "This server cannot hold the model's replies to a schema, so the model may make more mistakes.",
+		Consequence:  msg.New("provider.no_schema", "This server cannot hold the model's replies to a schema, so the model may make more mistakes."),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"ambit/internal/imaging"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // The most that one request shows. Azure takes 50 images, and Gemini 20 MB for the whole request, in base64.
@@ -211,7 +212,7 @@ func withImages(result llm.Result, states []*imageState) *llm.Result {
 }
 
 // adapt reports whether the failure blames images, and a request with fewer can be tried.
-func (s *imageSet) adapt(failure *Failure, notify func(string)) bool {
+func (s *imageSet) adapt(failure *Failure, notify func(*msg.Message)) bool {
 	switch {
 	case len(s.shown) == 0 || !failure.mentions("image", "multimodal", "multi-modal", "vision "):
 		return false
@@ -222,7 +223,7 @@ func (s *imageSet) adapt(failure *Failure, notify func(string)) bool {
 		return true
 	}
 	s.textOnly, s.trial = true, nil
-	notify("The provider refused an image, so this model is told of images but not shown them.")
+	notify(msg.New("provider.images_refused", "The provider refused an image, so this model is told of images but not shown them."))
 	return true
 }
 
@@ -245,7 +246,7 @@ func (s *imageSet) nextTrial() bool {
 }
 
 // accept records that a request has passed, so what its trial left out was at fault.
-func (s *imageSet) accept(notify func(string)) {
+func (s *imageSet) accept(notify func(*msg.Message)) {
 	for _, state := range s.shown {
 		state.accepted = true
 	}
@@ -253,7 +254,7 @@ func (s *imageSet) accept(notify func(string)) {
 		state.fault = refusedImage
 	}
 	if len(s.trial) > 0 {
-		notify("The provider refused an image, which is left out.")
+		notify(msg.New("provider.image_refused", "The provider refused an image, which is left out."))
 	}
 }
 

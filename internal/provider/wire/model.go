@@ -22,6 +22,7 @@ import (
 	"net/http"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // Dialect is one protocol.
@@ -87,7 +88,7 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 	if emit == nil {
 		emit = func(llm.Delta) {}
 	}
-	notify := func(text string) { emit(llm.Delta{Kind: llm.DeltaNotice, Text: text}) }
+	notify := func(notice *msg.Message) { emit(llm.Notice(notice)) }
 	m.images.endTrials()
 	request.Tools = m.tools.prepare(request.Tools, notify)
 	if request.ForceTool != "" {
@@ -102,7 +103,7 @@ func (m *Model) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 		if err == nil {
 			m.images.accept(notify)
 			reply.checkLimits(request.MaxOutputTokens, m.client.ContextWindow)
-			if warning := m.truncation.check(m.history.size(request), reply.Usage.Input); warning != "" {
+			if warning := m.truncation.check(m.history.size(request), reply.Usage.Input); warning != nil {
 				notify(warning)
 			}
 			return m.conclude(reply, true), nil
@@ -177,20 +178,20 @@ func (m *Model) attempt(ctx context.Context, request llm.Request, reply *Reply) 
 
 // adapt reports whether the request can be changed to avoid the failure. Each
 // change is made once, which bounds the attempts.
-func (m *Model) adapt(failure *Failure, notify func(string)) bool {
+func (m *Model) adapt(failure *Failure, notify func(*msg.Message)) bool {
 	if !failure.blamesRequest() {
 		return false
 	}
 	if m.history.any(hasReplay) && failure.refusesReplay() {
 		m.dropping = true
-		notify("The provider refused the reasoning stored with this conversation; going on without it.")
+		notify(msg.New("provider.reasoning_refused", "The provider refused the reasoning stored with this conversation; going on without it."))
 		return true
 	}
 	feature, ok := m.features.learn(failure)
 	if !ok {
 		return m.images.adapt(failure, notify)
 	}
-	if feature.Consequence != "" {
+	if feature.Consequence != nil {
 		notify(feature.Consequence)
 	}
 	m.history.truncate(0)
@@ -243,7 +244,7 @@ func assemble(head Head, entries [][]byte) ([][]byte, error) {
 func marshal(value any) ([]byte, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
-		return nil, fmt.Errorf("cannot encode the request: %w", err)
+		return nil, msg.New("provider.not_encoded", "cannot encode the request: {cause}", err)
 	}
 	return data, nil
 }

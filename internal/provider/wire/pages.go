@@ -1,9 +1,8 @@
 package wire
 
 import (
-	"fmt"
-
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // Paged collects a list of models. The first page has an empty cursor, and the last an empty next.
@@ -20,5 +19,5 @@ func Paged(page func(cursor string) (models []llm.ModelInfo, next string, err er
 			return all, nil
 		}
 	}
-	return nil, fmt.Errorf("the provider's list of models is over the limit of %d pages. Name a model with --model", maxPages)
+	return nil, msg.New("provider.too_many_pages", "the provider's list of models is over the limit of {limit} pages. Name a model with --model", maxPages)
 }

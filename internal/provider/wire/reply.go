@@ -2,10 +2,10 @@ package wire
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // Reply is a reply being decoded.
@@ -107,7 +107,7 @@ func (r *Reply) checkSize(event int) error {
 		}
 	}
 	if max(r.size, r.metadata) > maxReply {
-		return fmt.Errorf("the reply is over the limit of %d MB, so it was stopped. Ask again, or choose another model", maxReply>>20)
+		return msg.New("provider.reply_too_large", "the reply is over the limit of {limit} MB, so it was stopped. Ask again, or choose another model", maxReply>>20)
 	}
 	return nil
 }

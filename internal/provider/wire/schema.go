@@ -3,14 +3,14 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 // maxSchemaNodes bounds a schema once its references are written out.
@@ -25,7 +25,7 @@ const maxSchemaNodes = 5000
 func portableSchema(raw json.RawMessage) (json.RawMessage, error) {
 	var root Object
 	if len(raw) > 0 && json.Unmarshal(raw, &root) != nil {
-		return nil, errors.New("its schema is not a JSON object")
+		return nil, msg.New("provider.schema_not_object", "its schema is not a JSON object")
 	}
 	rewriter := schemaRewriter{root: root}
 	schema := rewriter.object(root, nil)
@@ -62,7 +62,7 @@ func (r *schemaRewriter) value(node any, inside []string) any {
 
 func (r *schemaRewriter) object(node Object, inside []string) Object {
 	if r.nodes++; r.nodes > maxSchemaNodes {
-		r.err = fmt.Errorf("its schema has more than %d parts", maxSchemaNodes)
+		r.err = msg.New("provider.schema_too_large", "its schema has more than {limit} parts", maxSchemaNodes)
 	}
 	schema := Object{}
 	if r.err != nil {
@@ -106,7 +106,7 @@ func (r *schemaRewriter) resolve(ref string) Object {
 		node = child(node, strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
 	}
 	if node == nil {
-		r.err = fmt.Errorf("its schema refers to %.80q, which it does not contain", ref)
+		r.err = msg.New("provider.schema_reference", "its schema refers to {ref:.80q}, which it does not contain", ref)
 	}
 	target, _ := node.(Object)
 	return target
@@ -132,7 +132,7 @@ func hasType(schema Object, name string) bool {
 // flattenRoot makes the root a plain object that has the properties of all its alternatives.
 func flattenRoot(schema Object) error {
 	if schema["type"] != nil && !hasType(schema, "object") {
-		return errors.New("its arguments are not an object")
+		return msg.New("provider.arguments_not_object", "its arguments are not an object")
 	}
 	properties := Object{}
 	for _, key := range []string{"anyOf", "oneOf", "allOf"} {

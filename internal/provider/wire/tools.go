@@ -5,12 +5,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // toolCache keeps the tools last offered, as they are sent.
@@ -21,7 +20,7 @@ type toolCache struct {
 }
 
 // prepare returns the tools that can be sent, and names any other, once.
-func (c *toolCache) prepare(tools []llm.Tool, notify func(string)) []llm.Tool {
+func (c *toolCache) prepare(tools []llm.Tool, notify func(*msg.Message)) []llm.Tool {
 	if slices.EqualFunc(tools, c.given, sameTool) {
 		return c.sent
 	}
@@ -30,10 +29,10 @@ func (c *toolCache) prepare(tools []llm.Tool, notify func(string)) []llm.Tool {
 		name := legalName(tool.Name)
 		schema, err := portableSchema(tool.Schema)
 		if _, taken := c.original[name]; taken {
-			err = errors.New("another tool has its name")
+			err = msg.New("provider.tool_name_taken", "another tool has its name")
 		}
 		if err != nil {
-			notify(fmt.Sprintf("The tool %q is not offered to the model: %v.", tool.Name, err))
+			notify(msg.New("provider.tool_left_out", "The tool {name:q} is not offered to the model: {cause}.", tool.Name, err))
 			continue
 		}
 		c.original[name] = tool.Name

@@ -2,13 +2,13 @@ package wire
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"sync/atomic"
 	"time"
 
 	"ambit/internal/egress"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // watchedBody is a response's body that ends its request when the server is
@@ -37,7 +37,7 @@ func watch(limits Options, cancel func()) *watchedBody {
 
 func (b *watchedBody) Read(p []byte) (int, error) {
 	if b.waited > b.keepAlive {
-		return 0, stalled("the reply stalled: only keep-alives came for %s", b.keepAlive)
+		return 0, stalled(msg.New("provider.only_keep_alives", "the reply stalled: only keep-alives came for {time}", b.keepAlive))
 	}
 	if b.started {
 		b.timer.Reset(b.limit)
@@ -52,7 +52,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 		return n, err
 	}
 	return n, b.explain(err, func(err error) error {
-		return &Failure{Message: "the connection broke before the reply was finished: " + egress.FailureReason(err), Transient: true}
+		return &Failure{Message: "the connection broke before the reply was finished: " + egress.FailureReason(err).Text, Transient: true}
 	})
 }
 
@@ -74,14 +74,14 @@ func (b *watchedBody) explain(err error, otherwise func(error) error) error {
 	case !b.expired.Load():
 		return otherwise(err)
 	case b.started:
-		return stalled("the reply stalled: nothing came for %s, the idle limit", b.limit)
+		return stalled(msg.New("provider.idle", "the reply stalled: nothing came for {time}, the idle limit", b.limit))
 	default:
-		return stalled("the provider sent nothing for %s, the first-byte limit", b.firstByte)
+		return stalled(msg.New("provider.no_first_byte", "the provider sent nothing for {time}, the first-byte limit", b.firstByte))
 	}
 }
 
-func stalled(format string, limit time.Duration) error {
-	return &llm.RetryableError{Fault: llm.FaultStalled, Reason: fmt.Sprintf(format, limit), Advice: "Check the server, then try again"}
+func stalled(reason *msg.Message) error {
+	return &llm.RetryableError{Fault: llm.FaultStalled, Reason: reason, Advice: msg.New("advice.check_server", "Check the server, then try again")}
 }
 
 // drain reads to the end, if that comes within grace.

@@ -5,7 +5,11 @@
 // The API is released. Add fields and codes freely; never rename one or change its meaning.
 package api
 
-import "strconv"
+import (
+	"strconv"
+
+	"ambit/internal/msg"
+)
 
 // Base is the path under which every route lies.
 const Base = "/api/v1"
@@ -35,7 +39,7 @@ func (p Paging) Position() (int64, error) {
 	}
 	position, err := strconv.ParseInt(p.Cursor, 10, 64)
 	if err != nil || position < 0 {
-		return 0, Fail(InvalidRequest, "cursor must be the next_cursor of an earlier page")
+		return 0, Fail(InvalidRequest, msg.New("api.cursor", "cursor must be the next_cursor of an earlier page"))
 	}
 	return position, nil
 }

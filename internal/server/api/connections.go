@@ -1,6 +1,9 @@
 package api
 
-import "ambit/internal/connect"
+import (
+	"ambit/internal/connect"
+	"ambit/internal/msg"
+)
 
 // OneConnection names a service.
 type OneConnection struct {
@@ -64,10 +67,11 @@ type SavedConnection struct {
 
 // ConnectionSignIn is a sign-in that needs the user.
 type ConnectionSignIn struct {
-	Flow  string `json:"flow" enum:"browser,device,relay"`
-	URL   string `json:"url" doc:"The page to open."`
-	Code  string `json:"code,omitempty" doc:"What to type there."`
-	Error string `json:"error,omitempty" doc:"Why it has ended without a connection."`
+	Flow     string       `json:"flow" enum:"browser,device,relay"`
+	URL      string       `json:"url" doc:"The page to open."`
+	Code     string       `json:"code,omitempty" doc:"What to type there."`
+	Error    string       `json:"error,omitempty" doc:"Why it has ended without a connection."`
+	ErrorMsg *msg.Message `json:"error_msg,omitempty"`
 }
 
 // ConnectionChoice is what the user says to connect a service.
@@ -105,7 +109,8 @@ type ConnectionParting struct {
 
 // Disconnection is how disconnecting went. The secrets are deleted in any case.
 type Disconnection struct {
-	Unrevoked string `json:"unrevoked,omitempty" doc:"Why the token could not be revoked."`
+	Unrevoked    string       `json:"unrevoked,omitempty" doc:"Why the token could not be revoked."`
+	UnrevokedMsg *msg.Message `json:"unrevoked_msg,omitempty"`
 }
 
 // BackupRequest asks for a connection's key to be written to a file. The key never comes through the API.

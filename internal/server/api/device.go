@@ -1,5 +1,7 @@
 package api
 
+import "ambit/internal/msg"
+
 // Device is what can run on this machine.
 type Device struct {
 	Memory      int64            `json:"memory" doc:"In bytes, like every size here."`
@@ -36,16 +38,17 @@ type CatalogueEntry struct {
 
 // DeviceModel is an installed model.
 type DeviceModel struct {
-	Name          string `json:"name" doc:"What to give as a provider's model."`
-	Path          string `json:"path"`
-	Repo          string `json:"repo,omitempty" doc:"Absent for a file of the user's."`
-	Size          int64  `json:"size"`
-	Licence       string `json:"licence,omitempty"`
-	Parameters    int64  `json:"parameters"`
-	ContextWindow int    `json:"context_window" doc:"What the runtime would run it with."`
-	Tools         bool   `json:"tools" doc:"Its chat template takes tools."`
-	Fits          bool   `json:"fits"`
-	Problem       string `json:"problem,omitempty" doc:"Why it cannot be used, as when its file has moved."`
+	Name          string       `json:"name" doc:"What to give as a provider's model."`
+	Path          string       `json:"path"`
+	Repo          string       `json:"repo,omitempty" doc:"Absent for a file of the user's."`
+	Size          int64        `json:"size"`
+	Licence       string       `json:"licence,omitempty"`
+	Parameters    int64        `json:"parameters"`
+	ContextWindow int          `json:"context_window" doc:"What the runtime would run it with."`
+	Tools         bool         `json:"tools" doc:"Its chat template takes tools."`
+	Fits          bool         `json:"fits"`
+	Problem       string       `json:"problem,omitempty" doc:"Why it cannot be used, as when its file has moved."`
+	ProblemMsg    *msg.Message `json:"problem_msg,omitempty"`
 }
 
 // ModelDownload is a model on its way. The topic device announces its progress.

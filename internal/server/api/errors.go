@@ -1,10 +1,11 @@
 package api
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+
+	"ambit/internal/msg"
 )
 
 // Code says what went wrong, in a form that a program can act on and translate.
@@ -102,9 +103,10 @@ func Codes() []Code { return slices.Sorted(maps.Keys(statuses())) }
 
 // Error is the body of every response with a status of 400 or more.
 type Error struct {
-	Code    Code    `json:"code"`
-	Message string  `json:"message" doc:"The cause and what to do next, in English."`
-	Params  *Params `json:"params,omitempty"`
+	Code       Code         `json:"code"`
+	Message    string       `json:"message" doc:"The cause and what to do next, in English."`
+	MessageMsg *msg.Message `json:"message_msg,omitempty"`
+	Params     *Params      `json:"params,omitempty"`
 }
 
 // Params are the particulars of an error, for a message in another language.
@@ -114,9 +116,9 @@ type Params struct {
 	Paths   []string `json:"paths,omitempty" doc:"With needs_confirmation: the files that the user may have changed."`
 }
 
-// Fail makes an error.
-func Fail(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+// Fail makes an error, which says what its cause says.
+func Fail(code Code, cause error) *Error {
+	return &Error{Code: code, Message: cause.Error(), MessageMsg: msg.Of(cause)}
 }
 
 // With adds particulars to the error.

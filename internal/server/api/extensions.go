@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 )
 
 // AnyWorkspace names the workspace whose extensions count beside the user's own.
@@ -38,10 +39,11 @@ type InstructionFile struct {
 
 // ExtensionProblem is a file, or a part of one, that is not used.
 type ExtensionProblem struct {
-	Kind   string `json:"kind" enum:"instructions,memory,skills,commands,agents,hooks"`
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-	Minor  bool   `json:"minor" doc:"Nothing is broken: it is overridden, or meant for another agent."`
+	Kind      string       `json:"kind" enum:"instructions,memory,skills,commands,agents,hooks"`
+	Path      string       `json:"path"`
+	Reason    string       `json:"reason"`
+	ReasonMsg *msg.Message `json:"reason_msg,omitempty"`
+	Minor     bool         `json:"minor" doc:"Nothing is broken: it is overridden, or meant for another agent."`
 }
 
 // SlashCommand is what a message that starts with /name does.

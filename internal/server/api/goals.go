@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/goal"
 	"ambit/internal/goal/proof"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -85,18 +86,19 @@ type SuggestedCheck struct {
 
 // Goal is a goal as it stands.
 type Goal struct {
-	ID        string    `json:"id" doc:"Also that of its conversation, where its runs are watched, steered and answered."`
-	Workspace string    `json:"workspace" doc:"The user's folder, also for a goal in a worktree."`
-	Title     string    `json:"title"`
-	Created   time.Time `json:"created"`
-	Updated   time.Time `json:"updated"`
-	State     string    `json:"state" enum:"active,paused,blocked,completed,abandoned"`
-	Reason    string    `json:"reason,omitempty" enum:"budget_tokens,budget_cost,budget_time,budget_steps,no_progress,checks_failing,model_blocked,needs_review,approval,denied,setup_failed,untrusted,vault_locked,unauthorized,failed" doc:"Why it is blocked."`
-	Detail    string    `json:"detail,omitempty" doc:"Why it is in its state, in English. It may have several lines."`
-	Accepted  bool      `json:"accepted,omitempty" doc:"It was completed by the user's review, and not by checks."`
-	Doubtful  bool      `json:"doubtful,omitempty" doc:"Checks completed it, but it has deleted or changed something that they rest on."`
-	Working   bool      `json:"working" doc:"Some process is working on it now."`
-	Waiting   bool      `json:"waiting" doc:"A question waits in its conversation."`
+	ID        string       `json:"id" doc:"Also that of its conversation, where its runs are watched, steered and answered."`
+	Workspace string       `json:"workspace" doc:"The user's folder, also for a goal in a worktree."`
+	Title     string       `json:"title"`
+	Created   time.Time    `json:"created"`
+	Updated   time.Time    `json:"updated"`
+	State     string       `json:"state" enum:"active,paused,blocked,completed,abandoned"`
+	Reason    string       `json:"reason,omitempty" enum:"budget_tokens,budget_cost,budget_time,budget_steps,no_progress,checks_failing,model_blocked,needs_review,approval,denied,setup_failed,untrusted,vault_locked,unauthorized,failed" doc:"Why it is blocked."`
+	Detail    string       `json:"detail,omitempty" doc:"Why it is in its state, in English. It may have several lines."`
+	DetailMsg *msg.Message `json:"detail_msg,omitempty"`
+	Accepted  bool         `json:"accepted,omitempty" doc:"It was completed by the user's review, and not by checks."`
+	Doubtful  bool         `json:"doubtful,omitempty" doc:"Checks completed it, but it has deleted or changed something that they rest on."`
+	Working   bool         `json:"working" doc:"Some process is working on it now."`
+	Waiting   bool         `json:"waiting" doc:"A question waits in its conversation."`
 
 	Checks     []string      `json:"checks"`
 	Budget     GoalBudget    `json:"budget"`
@@ -149,6 +151,7 @@ type GoalEntry struct {
 	Time       time.Time       `json:"time"`
 	Kind       string          `json:"kind" enum:"state,run,plan,checkpoint,receipt,budget,guidance,setup,fate"`
 	Text       string          `json:"text,omitempty" doc:"A state's detail, why a run ended short, the summary that a receipt answers, the user's guidance, or the set-up command with its output."`
+	TextMsg    *msg.Message    `json:"text_msg,omitempty"`
 	State      string          `json:"state,omitempty" enum:"active,paused,blocked,completed,abandoned"`
 	Reason     string          `json:"reason,omitempty" doc:"With state, as in Goal."`
 	Run        *GoalRun        `json:"run,omitempty"`
@@ -173,10 +176,11 @@ type GoalSample struct {
 
 // GoalDiff is all that a goal has changed.
 type GoalDiff struct {
-	Total     int      `json:"total" doc:"How many files."`
-	Tree      string   `json:"tree,omitempty" doc:"Identifies a worktree's result. Give it to apply or keep."`
-	Omitted   []string `json:"omitted" doc:"What has changed and is no part of the result, each with the reason."`
-	Unchecked bool     `json:"unchecked,omitempty" doc:"The goal has checks, and they have not passed on this result of its worktree."`
+	Total      int            `json:"total" doc:"How many files."`
+	Tree       string         `json:"tree,omitempty" doc:"Identifies a worktree's result. Give it to apply or keep."`
+	Omitted    []string       `json:"omitted" doc:"What has changed and is no part of the result, each with the reason."`
+	OmittedMsg []*msg.Message `json:"omitted_msg,omitempty"`
+	Unchecked  bool           `json:"unchecked,omitempty" doc:"The goal has checks, and they have not passed on this result of its worktree."`
 	Page[tool.FileChange]
 }
 
@@ -200,10 +204,11 @@ type GoalReview struct {
 
 // GoalSettlement is what became of a worktree.
 type GoalSettlement struct {
-	Goal    Goal     `json:"goal"`
-	Files   []string `json:"files" doc:"Those that were changed in the workspace."`
-	Merged  []string `json:"merged" doc:"Those of them that the user had changed too. The checks have not seen them so."`
-	Omitted []string `json:"omitted"`
+	Goal       Goal           `json:"goal"`
+	Files      []string       `json:"files" doc:"Those that were changed in the workspace."`
+	Merged     []string       `json:"merged" doc:"Those of them that the user had changed too. The checks have not seen them so."`
+	Omitted    []string       `json:"omitted"`
+	OmittedMsg []*msg.Message `json:"omitted_msg,omitempty"`
 }
 
 // DescribeGoal gives a goal its public form.
@@ -211,7 +216,7 @@ func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
 	working, waiting := goals.Activity(g)
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
-		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, Accepted: g.Accepted, Doubtful: g.Doubtful(),
+		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, DetailMsg: g.DetailMsg, Accepted: g.Accepted, Doubtful: g.Doubtful(),
 		Working: working, Waiting: waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}
@@ -242,7 +247,7 @@ func DetailGoal(ctx context.Context, goals *goal.Service, g goal.Goal) (GoalDeta
 // DescribeGoalEntry gives an entry its public form.
 func DescribeGoalEntry(e goal.Entry) GoalEntry {
 	described := GoalEntry{
-		Seq: e.Seq, Time: e.Time, Kind: string(e.Kind), Text: e.Text, State: string(e.State), Reason: string(e.Reason), Fate: string(e.Fate),
+		Seq: e.Seq, Time: e.Time, Kind: string(e.Kind), Text: e.Text, TextMsg: e.TextMsg, State: string(e.State), Reason: string(e.Reason), Fate: string(e.Fate),
 		Run: (*GoalRun)(e.Run), Plan: (*GoalPlan)(e.Plan), Checkpoint: (*GoalCheckpoint)(e.Checkpoint), Budget: (*GoalBudget)(e.Budget),
 	}
 	if e.Receipt != nil {

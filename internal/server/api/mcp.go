@@ -1,5 +1,7 @@
 package api
 
+import "ambit/internal/msg"
+
 // MCPScope names the workspace whose servers count beside the user's own.
 type MCPScope struct {
 	Workspace string `query:"workspace" typed:"path" doc:"An absolute path, or one under ~. If it is trusted, its .mcp.json counts, and commands start in it."`
@@ -49,20 +51,22 @@ type MCPDefinition struct {
 
 // MCPServer is a server and its state. A .mcp.json that cannot be read is listed as an invalid server of that name.
 type MCPServer struct {
-	Name        string        `json:"name"`
-	Source      string        `json:"source" enum:"user,workspace" doc:"One from the workspace's .mcp.json is trusted rather than edited."`
-	Definition  MCPDefinition `json:"definition"`
-	Runs        string        `json:"runs" doc:"One line that says what it would start or reach. Show it before trust is given."`
-	Hash        string        `json:"hash"`
-	State       string        `json:"state" enum:"idle,starting,connected,failed,needs_sign_in,signing_in,untrusted,disabled,invalid"`
-	Error       string        `json:"error,omitempty"`
-	Stderr      string        `json:"stderr,omitempty" doc:"The end of what a failed process printed."`
-	Warnings    []string      `json:"warnings" doc:"Promises that Ambit cannot keep for it, and what was left out of its offer."`
-	Variables   []MCPVariable `json:"variables"`
-	SignedIn    bool          `json:"signed_in"`
-	Revision    string        `json:"revision,omitempty" doc:"The protocol's revision. Absent until it has answered once, and then the counts mean nothing."`
-	ToolCount   int           `json:"tool_count"`
-	PromptCount int           `json:"prompt_count"`
+	Name        string         `json:"name"`
+	Source      string         `json:"source" enum:"user,workspace" doc:"One from the workspace's .mcp.json is trusted rather than edited."`
+	Definition  MCPDefinition  `json:"definition"`
+	Runs        string         `json:"runs" doc:"One line that says what it would start or reach. Show it before trust is given."`
+	Hash        string         `json:"hash"`
+	State       string         `json:"state" enum:"idle,starting,connected,failed,needs_sign_in,signing_in,untrusted,disabled,invalid"`
+	Error       string         `json:"error,omitempty"`
+	ErrorMsg    *msg.Message   `json:"error_msg,omitempty"`
+	Stderr      string         `json:"stderr,omitempty" doc:"The end of what a failed process printed."`
+	Warnings    []string       `json:"warnings" doc:"Promises that Ambit cannot keep for it, and what was left out of its offer."`
+	WarningsMsg []*msg.Message `json:"warnings_msg,omitempty"`
+	Variables   []MCPVariable  `json:"variables"`
+	SignedIn    bool           `json:"signed_in"`
+	Revision    string         `json:"revision,omitempty" doc:"The protocol's revision. Absent until it has answered once, and then the counts mean nothing."`
+	ToolCount   int            `json:"tool_count"`
+	PromptCount int            `json:"prompt_count"`
 }
 
 // MCPVariable is a ${NAME} that a definition uses.

@@ -10,6 +10,7 @@ import (
 	"ambit/internal/connect"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/provider"
 	"ambit/internal/tool"
@@ -54,6 +55,8 @@ func schemaName(t reflect.Type, hint string) string {
 		return "CallResult"
 	case reflect.TypeFor[tool.Result]():
 		return "ToolResult"
+	case reflect.TypeFor[msg.Message]():
+		return "Msg"
 	case reflect.TypeFor[llm.Tool]():
 		return "ToolDefinition"
 	case reflect.TypeFor[event.ContextUpdate]():

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 )
 
@@ -47,10 +48,13 @@ type Unlock struct {
 
 // Finding is one thing that works on this machine, or does not.
 type Finding struct {
-	Name   string `json:"name"`
-	OK     bool   `json:"ok"`
-	Detail string `json:"detail"`
-	Fix    string `json:"fix,omitempty"`
+	Name      string       `json:"name"`
+	NameMsg   *msg.Message `json:"name_msg,omitempty"`
+	OK        bool         `json:"ok"`
+	Detail    string       `json:"detail"`
+	DetailMsg *msg.Message `json:"detail_msg,omitempty"`
+	Fix       string       `json:"fix,omitempty"`
+	FixMsg    *msg.Message `json:"fix_msg,omitempty"`
 }
 
 // Provider is a saved model service. Its key can be written, but never read.

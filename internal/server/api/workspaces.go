@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/tool"
 )
@@ -60,14 +61,16 @@ type Workspace struct {
 // WorkspaceReview is what to know before trusting a folder.
 type WorkspaceReview struct {
 	Workspace
-	Repository          bool            `json:"repository"`
-	Instructions        string          `json:"instructions,omitempty" doc:"The AGENTS.md that a model would follow."`
-	InstructionsProblem string          `json:"instructions_problem,omitempty"`
-	Steering            []string        `json:"steering" doc:"What in the top folder steers an assistant, or is run by Git."`
-	Sensitive           []string        `json:"sensitive" doc:"What in the top folder is kept from the model."`
-	BestSandbox         tool.Sandbox    `json:"best_sandbox"`
-	SandboxProblem      string          `json:"sandbox_problem,omitempty" doc:"Why best_sandbox is not full."`
-	Recommended         policy.Approval `json:"recommended"`
+	Repository             bool            `json:"repository"`
+	Instructions           string          `json:"instructions,omitempty" doc:"The AGENTS.md that a model would follow."`
+	InstructionsProblem    string          `json:"instructions_problem,omitempty"`
+	InstructionsProblemMsg *msg.Message    `json:"instructions_problem_msg,omitempty"`
+	Steering               []string        `json:"steering" doc:"What in the top folder steers an assistant, or is run by Git."`
+	Sensitive              []string        `json:"sensitive" doc:"What in the top folder is kept from the model."`
+	BestSandbox            tool.Sandbox    `json:"best_sandbox"`
+	SandboxProblem         string          `json:"sandbox_problem,omitempty" doc:"Why best_sandbox is not full."`
+	SandboxProblemMsg      *msg.Message    `json:"sandbox_problem_msg,omitempty"`
+	Recommended            policy.Approval `json:"recommended"`
 }
 
 // Trust says how to trust a folder.
@@ -184,8 +187,9 @@ type RunPage struct {
 
 // RunChanges is a page of a run's net changes.
 type RunChanges struct {
-	Run       ChangedRun `json:"run"`
-	Uncovered []string   `json:"uncovered" doc:"What changed but cannot be undone, each with the reason."`
+	Run          ChangedRun     `json:"run"`
+	Uncovered    []string       `json:"uncovered" doc:"What changed but cannot be undone, each with the reason."`
+	UncoveredMsg []*msg.Message `json:"uncovered_msg,omitempty"`
 	Page[ChangedFile]
 }
 
@@ -212,15 +216,17 @@ type Selection struct {
 
 // Restoration is what an undo, a redo or a rewind did to files.
 type Restoration struct {
-	Restored  []string   `json:"restored"`
-	Conflicts []Conflict `json:"conflicts" doc:"Files that were left alone."`
-	Notes     []string   `json:"notes"`
+	Restored  []string       `json:"restored"`
+	Conflicts []Conflict     `json:"conflicts" doc:"Files that were left alone."`
+	Notes     []string       `json:"notes"`
+	NotesMsg  []*msg.Message `json:"notes_msg,omitempty"`
 }
 
 // Conflict is a file that was left alone.
 type Conflict struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
+	Path      string       `json:"path"`
+	Reason    string       `json:"reason"`
+	ReasonMsg *msg.Message `json:"reason_msg,omitempty"`
 }
 
 // RuleFilter narrows the list of saved rules.

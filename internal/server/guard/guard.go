@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 )
@@ -90,10 +91,10 @@ func needsToken(r *http.Request) bool {
 func (s Site) check(r *http.Request) error {
 	own, ok := s.Origin(r.Host)
 	if !ok {
-		return api.Fail(api.ForbiddenHost, "Ambit does not answer to this host name and port. A tunnel must keep the port; for any other address, start Ambit with --proxy URL")
+		return api.Fail(api.ForbiddenHost, msg.New("api.forbidden_host", "Ambit does not answer to this host name and port. A tunnel must keep the port; for any other address, start Ambit with --proxy URL"))
 	}
 	if slices.ContainsFunc(r.Header.Values("Origin"), func(origin string) bool { return origin != s.URL && origin != own }) {
-		return api.Fail(api.ForbiddenOrigin, "pages of other origins cannot use Ambit")
+		return api.Fail(api.ForbiddenOrigin, msg.New("api.forbidden_origin", "pages of other origins cannot use Ambit"))
 	}
 	return nil
 }
@@ -102,7 +103,7 @@ func (s Site) check(r *http.Request) error {
 func Refuse(w http.ResponseWriter, err error) {
 	failure, ok := errors.AsType[*api.Error](err)
 	if !ok {
-		failure = api.Fail(api.Internal, "%v", err)
+		failure = api.Fail(api.Internal, err)
 	}
 	if failure.Code == api.Unauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")

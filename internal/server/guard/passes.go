@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 )
@@ -80,7 +81,7 @@ func (p *Passes) Redeem(ctx context.Context, code string) (api.Session, error) {
 		return api.Session{}, err
 	}
 	if !valid {
-		return api.Session{}, api.Fail(api.InvalidCode, "this sign-in link has been used or has expired; run `ambit` for a new one")
+		return api.Session{}, api.Fail(api.InvalidCode, msg.New("api.link_used", "this sign-in link has been used or has expired; run `ambit` for a new one"))
 	}
 	token, expires, err := p.issue(ctx, kindToken, pass.Hash, tokenLife)
 	return api.Session{Token: token, Expires: expires}, err
@@ -95,7 +96,7 @@ func (p *Passes) Check(ctx context.Context, token string) error {
 	if pass.Kind == kindToken || err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	return api.Fail(api.Unauthorized, "this needs a bearer token: run `ambit` for a sign-in link, or start the server with AMBIT_TOKEN")
+	return api.Fail(api.Unauthorized, msg.New("api.needs_token", "this needs a bearer token: run `ambit` for a sign-in link, or start the server with AMBIT_TOKEN"))
 }
 
 // Revoke ends a browser's token.

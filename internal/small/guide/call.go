@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/agent/textcall"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // call returns the call that a step means, or else has the model try again.
@@ -24,8 +25,8 @@ func (g *Guide) call(name, arguments string) (llm.Call, error) {
 	if changesFiles(name) && g.choices(g.kind).protected(file) {
 		return llm.Call{}, &llm.RetryableError{
 			Fault:    llm.FaultMalformedCall,
-			Reason:   "the model tried to change a test instead of the code",
-			Advice:   "If the test is to change, name its file in the request",
+			Reason:   msg.New("model.changed_test", "the model tried to change a test instead of the code"),
+			Advice:   msg.New("advice.name_test", "If the test is to change, name its file in the request"),
 			Feedback: "The test must stay as it is. Change the code that it tests.",
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -29,7 +30,8 @@ type Status struct {
 	Started time.Time
 	Running bool
 	// Summary says how it ended, such as "exit 1 after 2.3 s".
-	Summary string
+	Summary    string
+	SummaryMsg *msg.Message
 }
 
 // job is a background command.
@@ -94,15 +96,15 @@ func (b *background) find(id int) (*job, error) {
 		known = append(known, fmt.Sprintf("%d (%s)", j.id, j.label))
 	}
 	if known == nil {
-		return nil, fmt.Errorf("there is no background command %d: none was started, or they ended when Ambit last exited. Start one with run_command", id)
+		return nil, msg.New("background.none", "there is no background command {id}: none was started, or they ended when Ambit last exited. Start one with run_command", id)
 	}
-	return nil, fmt.Errorf("there is no background command %d; there are %s", id, list(known))
+	return nil, msg.New("background.unknown", "there is no background command {id}; there are {commands}", id, list(known))
 }
 
 // unreportedWarnings returns, once, the warnings of jobs whose end has not been reported.
 // They bear on whether a command should run unconfined.
 func (b *background) unreportedWarnings() error {
-	var warnings []string
+	var warnings []*msg.Message
 	for _, j := range b.list() {
 		j.mu.Lock()
 		if !j.running() && !j.reported && !j.warned {
@@ -154,7 +156,7 @@ func (j *job) markReported() bool {
 	return news
 }
 
-func (j *job) newWarnings() []string {
+func (j *job) newWarnings() []*msg.Message {
 	if !j.markReported() {
 		return nil
 	}
@@ -167,7 +169,7 @@ func (r *Runner) Background() []Status {
 	for _, j := range r.background.list() {
 		status := Status{ID: j.id, Command: j.label, Started: j.started, Running: j.running()}
 		if !status.Running {
-			status.Summary = j.ending.summary
+			status.Summary, status.SummaryMsg = j.ending.summary.Text, j.ending.summary
 		}
 		statuses = append(statuses, status)
 	}
@@ -213,7 +215,7 @@ func (r *Runner) StopAfter(t time.Time) {
 }
 
 // DropAfter is StopAfter, and takes those commands off the list. It returns their warnings that nobody has heard yet.
-func (r *Runner) DropAfter(t time.Time) (warnings []string) {
+func (r *Runner) DropAfter(t time.Time) (warnings []*msg.Message) {
 	r.StopAfter(t)
 	b := &r.background
 	b.mu.Lock()
@@ -275,10 +277,10 @@ func (r *Runner) read(j *job, in tool.Invocation) (result tool.Result) {
 		if text == "" {
 			status = fmt.Sprintf("[%s is running, with no new output]", name)
 		}
-		return tool.Result{Text: paragraphs(text, status), Summary: "running", Waiting: true, Outside: j.outside()}
+		return tool.Result{Text: paragraphs(text, status), Waiting: true, Outside: j.outside()}.WithSummary(msg.New("summary.running", "running"))
 	}
 	if !j.markReported() {
-		return tool.Result{Text: fmt.Sprintf("[%s has ended: %s. There is no more output]", name, j.ending.summary), Summary: j.ending.summary}
+		return tool.Result{Text: fmt.Sprintf("[%s has ended: %s. There is no more output]", name, j.ending.summary)}.WithSummary(j.ending.summary)
 	}
 	result = r.result(j.execution, j.ending, in)
 	result.Text = paragraphs(result.Text, "["+name+" has ended]")

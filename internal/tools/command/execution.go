@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
@@ -38,11 +39,11 @@ type exitResult struct {
 	// err is the context's, if that ended the command.
 	err       error
 	failed    bool
-	summary   string
+	summary   *msg.Message
 	changes   []tool.FileChange
 	uncovered []string
 	// warnings are sentences for both the model and the user.
-	warnings []string
+	warnings []*msg.Message
 }
 
 func (e *execution) outside() bool { return e.network || e.unsandboxed }
@@ -137,7 +138,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	ctx = context.WithoutCancel(ctx)
 	outcome, err := e.checkpoint.Finish(ctx, r.config.Masker.Mask)
 	if err != nil {
-		end.warnings = append(end.warnings, "Undo: "+err.Error())
+		end.warnings = append(end.warnings, msg.New("undo.failed", "Undo: {cause}", err))
 	}
 	end.changes, end.uncovered, end.warnings = outcome.Changes, outcome.Uncovered, append(end.warnings, outcome.Warnings...)
 	return end

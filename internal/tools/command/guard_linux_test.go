@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 	"ambit/internal/tool"
 )
@@ -163,7 +164,7 @@ func TestPlantedFilesAreQuarantinedAndNamed(t *testing.T) {
 	for _, level := range []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced} {
 		d := newDesk(t, testenv.Dir(t, map[string]string{"config/app.yaml": ""}), setup{level: level})
 		var notices string
-		d.in.Notice = func(text string) { notices += text }
+		d.in.Notice = func(notice *msg.Message) { notices += notice.Text }
 		result := d.script("git init -q sub; touch sub/.git/hooks/pre-commit .mcp.json kept; mkdir other objects refs; echo 'gitdir: ..' >other/.git; touch HEAD")
 		d.expect(result, false, "Quarantined .mcp.json, HEAD, other/.git, sub/.git/config, sub/.git/hooks/pre-commit: `git init", "kept (new)")
 		d.lacks(result.Text, ".mcp.json (new)")

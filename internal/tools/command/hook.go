@@ -32,7 +32,7 @@ func (r *Runner) Hook(ctx context.Context, in tool.Invocation, job hook.Job) (ho
 	_ = stderr.Close() // nothing behind it can fail
 	out := hook.Output{Exit: end.exit, Stdout: e.output.take().ends, Stderr: stderr.take().ends, Changes: end.changes}
 	for _, warning := range end.warnings {
-		out.Warnings = append(out.Warnings, r.config.Masker.Mask(warning))
+		out.Warnings = append(out.Warnings, warning.Map(r.config.Masker.Mask))
 	}
 	return out, end.err
 }

@@ -11,6 +11,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
@@ -85,7 +86,7 @@ func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, err
 	}
 	return &tool.Action{
 		Title:   title + p.label,
-		Effects: tool.Effects{Command: declared, Warnings: warnings},
+		Effects: tool.Effects{Command: declared, Warnings: msg.Texts(warnings), WarningsMsg: warnings},
 		Run: func(ctx context.Context, invocation tool.Invocation) (tool.Result, error) {
 			if now, err := r.folder(p.dir); err != nil || now.Abs != p.dir {
 				return tool.Result{}, errors.New("cwd was moved or replaced after the command was approved, so it did not run. Check the folder and call again")
@@ -142,7 +143,8 @@ func (r *Runner) declarePrograms(in runInput, p *plan, declared *tool.Command) e
 		if err != nil {
 			return err
 		}
-		declared.Argv, declared.Programs, declared.Dynamic = in.Argv, []tool.Program{program}, redirecting(p.env)
+		declared.Argv, declared.Programs, declared.DynamicMsg = in.Argv, []tool.Program{program}, redirecting(p.env)
+		declared.Dynamic = declared.DynamicMsg.Error()
 		p.label, p.path, p.argv = brief(proc.Join(in.Argv)), program.Executable, in.Argv
 		return nil
 	}
@@ -157,23 +159,24 @@ func (r *Runner) declarePrograms(in runInput, p *plan, declared *tool.Command) e
 		return err
 	}
 	parsed.flag(redirecting(p.env))
-	declared.Script, declared.Programs, declared.Dynamic = text, parsed.programs, parsed.dynamic
+	declared.Script, declared.Programs = text, parsed.programs
+	declared.Dynamic, declared.DynamicMsg = parsed.dynamic.Error(), parsed.dynamic
 	p.label, p.path, p.argv = brief(proc.EscapeInvisible(text)), shell, parsed.argv(text)
 	return nil
 }
 
 // redirecting names the first variable that would have the shell or the loader
 // run other code than the declared programs.
-func redirecting(env []string) string {
+func redirecting(env []string) *msg.Message {
 	for _, pair := range env {
 		name, _, _ := strings.Cut(pair, "=")
 		name = strings.ToUpper(name)
 		if slices.Contains([]string{"PATH", "ENV", "SHELLOPTS", "CDPATH", "PS4", "EXECIGNORE", "POSIXLY_CORRECT", "GCONV_PATH"}, name) ||
 			strings.HasPrefix(name, "BASH") || strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_") {
-			return "it sets " + name + ", which can change what runs"
+			return msg.New("script.sets_path", "it sets {name}, which can change what runs", name)
 		}
 	}
-	return ""
+	return nil
 }
 
 // brief makes one line of a command, for titles and records.
@@ -187,27 +190,27 @@ func brief(command string) string {
 }
 
 // declareLevel sets the level in force, and returns the promises that cannot be kept.
-func (r *Runner) declareLevel(ctx context.Context, declared *tool.Command) ([]string, error) {
+func (r *Runner) declareLevel(ctx context.Context, declared *tool.Command) ([]*msg.Message, error) {
 	level, why, err := r.config.Sandbox.Level(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var warnings []string
+	var warnings []*msg.Message
 	switch declared.Sandbox = level; {
 	case declared.Unsandboxed:
 		declared.Sandbox = tool.SandboxOff
-		warnings = append(warnings, "It runs with all your rights and your environment. Undo covers only the workspace, and not .git.")
+		warnings = append(warnings, msg.New("warning.unsandboxed", "It runs with all your rights and your environment. Undo covers only the workspace, and not .git."))
 	case level == tool.SandboxOff:
-		warnings = append(warnings, fmt.Sprintf("No sandbox (%s): it runs with all your rights, and undo covers only the workspace.", why))
+		warnings = append(warnings, msg.New("warning.no_sandbox", "No sandbox ({cause}): it runs with all your rights, and undo covers only the workspace.", why))
 	case level == tool.SandboxReduced:
-		warnings = append(warnings, fmt.Sprintf("Reduced sandbox (%s): it may read the workspace's sensitive files, change .git and reach parts of the network.", why))
+		warnings = append(warnings, msg.New("warning.reduced_sandbox", "Reduced sandbox ({cause}): it may read the workspace's sensitive files, change .git and reach parts of the network.", why))
 	}
 	uncovered, err := r.config.Journal.Uncovered(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("find what undo would not cover: %w", err)
 	}
 	if len(uncovered) > 0 {
-		warnings = append(warnings, "Undo does not cover "+list(uncovered)+".")
+		warnings = append(warnings, msg.New("undo.uncovered", "Undo does not cover {files}.", abridged(uncovered)))
 	}
 	return warnings, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ambit/internal/kept"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -18,16 +19,16 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	shown := r.report(output, in, end.failed)
 	// The sandbox may have caused what the excerpt leaves out, or what lies between the ends.
 	text := paragraphs(output.ends, shown.text)
-	result := tool.Result{IsError: end.failed, Summary: end.summary, Changes: end.changes, Outside: e.outside()}
+	result := tool.Result{IsError: end.failed, Changes: end.changes, Outside: e.outside()}.WithSummary(end.summary)
 	result.Fingerprint = fmt.Sprintf("%v %s", end.exit, shown.fingerprint)
 	var notes []string
 	switch {
 	case end.exit.TimedOut:
 		notes = append(notes, fmt.Sprintf("%s. Raise timeout_s (at most %d), or use background for what does not end by itself", end.summary, int(maxTimeout.Seconds())))
 	case text == "":
-		notes = append(notes, end.summary+", no output")
+		notes = append(notes, end.summary.Text+", no output")
 	default:
-		notes = append(notes, end.summary)
+		notes = append(notes, end.summary.Text)
 	}
 	if len(end.changes) > 0 {
 		notes = append(notes, "Changed: "+describeChanges(end.changes))
@@ -36,9 +37,9 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 		notes = append(notes, "Also changed, and not covered by undo: "+list(end.uncovered))
 	}
 	for _, warning := range end.warnings {
-		notes = append(notes, warning)
+		notes = append(notes, warning.Text)
 		if in.Notice != nil {
-			in.Notice(r.config.Masker.Mask(warning))
+			in.Notice(warning.Map(r.config.Masker.Mask))
 		}
 	}
 	if note := e.explainSubfolder(text, end.failed); note != "" {
@@ -56,17 +57,17 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 }
 
 // summarise says in a few words how a command ended.
-func summarise(exit proc.Exit, stopped bool, took time.Duration) string {
-	how := fmt.Sprintf("exit %d", exit.Code)
+func summarise(exit proc.Exit, stopped bool, took time.Duration) *msg.Message {
+	how := msg.New("summary.exit", "exit {status}", exit.Code)
 	switch {
 	case exit.TimedOut:
-		how = "timed out"
+		how = msg.New("summary.timed_out", "timed out")
 	case stopped:
-		how = "stopped"
+		how = msg.New("summary.stopped", "stopped")
 	case exit.Signal != "":
-		how = "ended by " + exit.Signal
+		how = msg.New("summary.signalled", "ended by {signal}", exit.Signal)
 	}
-	return fmt.Sprintf("%s after %.1f s", how, took.Seconds())
+	return msg.New("summary.ended", "{how} after {seconds:.1f} s", how, took.Seconds())
 }
 
 // IsBuildArtifact reports whether a file is of those that compilers leave beside the source.
@@ -99,13 +100,15 @@ func describeChanges(changes []tool.FileChange) string {
 }
 
 // list names the first few of many, on one line.
-func list(names []string) string {
+func list(names []string) string { return abridged(msg.Plains(names)).Error() }
+
+func abridged(names []*msg.Message) *msg.Message {
 	const most = 10
-	text := strings.Join(names[:min(most, len(names))], ", ")
+	text := msg.Join(", ", names[:min(most, len(names))]...)
 	if len(names) > most {
-		text += fmt.Sprintf(" and %d more", len(names)-most)
+		text = msg.New("list.more", "{items} and {count} more", text, len(names)-most)
 	}
-	return strings.ReplaceAll(proc.EscapeInvisible(text), "\n", `\n`)
+	return text.Map(func(text string) string { return strings.ReplaceAll(proc.EscapeInvisible(text), "\n", `\n`) })
 }
 
 func paragraphs(texts ...string) string {

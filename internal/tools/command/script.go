@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
 )
@@ -25,7 +26,7 @@ type script struct {
 	env        []string
 	programs   []tool.Program
 	// dynamic is the first reason found why programs is not the whole story.
-	dynamic string
+	dynamic *msg.Message
 	// moved says that a cd has been passed, after which relative paths are uncertain.
 	moved bool
 }
@@ -35,7 +36,7 @@ func parseScript(text, shell, dir string, env []string) (*script, error) {
 	language := syntax.LangBash
 	if !s.isBash() {
 		language = syntax.LangPOSIX
-		s.flag("without bash, its programs cannot be fixed in advance")
+		s.flag(msg.New("script.no_bash", "without bash, its programs cannot be fixed in advance"))
 	}
 	file, err := syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(text), "script")
 	if err != nil {
@@ -43,7 +44,7 @@ func parseScript(text, shell, dir string, env []string) (*script, error) {
 	}
 	// The parser and the shell might split words or end comments differently at these.
 	if proc.EscapeInvisible(text) != text {
-		s.flag("it holds control or invisible characters")
+		s.flag(msg.New("script.invisible", "it holds control or invisible characters"))
 	}
 	syntax.Walk(file, s.visit)
 	return s, nil
@@ -51,8 +52,8 @@ func parseScript(text, shell, dir string, env []string) (*script, error) {
 
 func (s *script) isBash() bool { return strings.HasPrefix(filepath.Base(s.shell), "bash") }
 
-func (s *script) flag(reason string) {
-	if s.dynamic == "" {
+func (s *script) flag(reason *msg.Message) {
+	if s.dynamic == nil {
 		s.dynamic = reason
 	}
 }
@@ -65,7 +66,7 @@ func (s *script) argv(text string) []string {
 	}
 	var pins []string
 	for _, program := range s.programs {
-		if name := program.Argv[0]; s.dynamic == "" && filepath.IsAbs(program.Executable) && filepath.Base(name) == name {
+		if name := program.Argv[0]; s.dynamic == nil && filepath.IsAbs(program.Executable) && filepath.Base(name) == name {
 			pins = append(pins, proc.Join([]string{"hash", "-p", filepath.ToSlash(program.Executable), "--", name})+"; ")
 		}
 	}
@@ -81,13 +82,13 @@ func (s *script) visit(node syntax.Node) bool {
 		s.redirect(node)
 	case *syntax.BinaryCmd, *syntax.Block, *syntax.Subshell, *syntax.IfClause, *syntax.TimeClause:
 	case *syntax.ForClause, *syntax.WhileClause:
-		s.flag("it has a loop")
+		s.flag(msg.New("script.loop", "it has a loop"))
 	case *syntax.FuncDecl:
-		s.flag("it defines a function")
+		s.flag(msg.New("script.function", "it defines a function"))
 	case *syntax.DeclClause:
-		s.flag("it sets variables with " + node.Variant.Value)
+		s.flag(msg.New("script.declares", "it sets variables with {what}", node.Variant.Value))
 	case syntax.Command:
-		s.flag("it has a compound command that the shell evaluates")
+		s.flag(msg.New("script.compound", "it has a compound command that the shell evaluates"))
 	}
 	return true
 }
@@ -95,7 +96,7 @@ func (s *script) visit(node syntax.Node) bool {
 func (s *script) word(word *syntax.Word) (string, bool) {
 	text, literal := proc.Literal(word)
 	if !literal {
-		s.flag("the shell expands " + brief(proc.EscapeInvisible(text)))
+		s.flag(msg.New("script.expands", "the shell expands {what}", brief(proc.EscapeInvisible(text))))
 	}
 	return text, literal
 }
@@ -104,19 +105,19 @@ func (s *script) redirect(r *syntax.Redirect) {
 	target, _ := s.word(r.Word)
 	switch {
 	case r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc:
-		s.flag("it feeds text to a command")
+		s.flag(msg.New("script.input", "it feeds text to a command"))
 	case r.N != nil && strings.HasPrefix(r.N.Value, "{"):
-		s.flag("a redirection sets a variable")
+		s.flag(msg.New("script.redirect_variable", "a redirection sets a variable"))
 	case target == "/dev/null":
 	case (r.Op == syntax.DplOut || r.Op == syntax.DplIn) && slices.Contains([]string{"0", "1", "2", "-"}, target):
 	default:
-		s.flag("it redirects to or from " + brief(proc.EscapeInvisible(target)))
+		s.flag(msg.New("script.redirects", "it redirects to or from {what}", brief(proc.EscapeInvisible(target))))
 	}
 }
 
 func (s *script) call(call *syntax.CallExpr) {
 	if len(call.Args) == 0 {
-		s.flag("it sets a shell variable")
+		s.flag(msg.New("script.variable", "it sets a shell variable"))
 		return
 	}
 	var program tool.Program
@@ -126,7 +127,7 @@ func (s *script) call(call *syntax.CallExpr) {
 			value, _ = s.word(assign.Value)
 		}
 		if assign.Append || assign.Index != nil || assign.Array != nil {
-			s.flag("it adds to the variable " + assign.Name.Value)
+			s.flag(msg.New("script.appends", "it adds to the variable {name}", assign.Name.Value))
 		}
 		program.Env = append(program.Env, assign.Name.Value+"="+value)
 	}
@@ -152,19 +153,19 @@ func (s *script) resolve(name string, env []string) string {
 	if filepath.Base(name) == name {
 		path, err := proc.LookPath(name, s.dir, proc.SetEnv(s.env, env...))
 		if err != nil || strings.HasPrefix(name, "%") {
-			s.flag(shown + " is not on PATH")
+			s.flag(msg.New("script.not_on_path", "{program} is not on PATH", shown))
 		}
 		return path
 	}
 	// Tidying a path with .. in its middle can change its meaning, if a link comes first.
 	if filepath.ToSlash(filepath.Clean(name)) != strings.TrimPrefix(name, "./") {
-		s.flag("the path " + shown + " is roundabout")
+		s.flag(msg.New("script.indirect_path", "the path {path} is roundabout", shown))
 	}
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
 	if s.moved {
-		s.flag("cd changes what " + shown + " means")
+		s.flag(msg.New("script.cd_path", "cd changes what {path} means", shown))
 		return ""
 	}
 	return filepath.Join(s.dir, name)
@@ -177,24 +178,24 @@ func (s *script) builtin(name string, args []string) {
 	case "test", "[":
 		// Naming a variable is enough to run code: an array index in the name is evaluated.
 		if slices.Contains(args, "-v") || slices.Contains(args, "-R") {
-			s.flag(name + " is given a variable's name")
+			s.flag(msg.New("script.variable_name", "{program} is given a variable's name", name))
 		}
 	case "printf":
 		if len(args) == 0 || strings.HasPrefix(args[0], "-") || strings.Contains(strings.NewReplacer("%%", "", "%s", "", "%d", "").Replace(args[0]), "%") {
-			s.flag("printf may set a variable")
+			s.flag(msg.New("script.printf", "printf may set a variable"))
 		}
 	case "cd":
 		s.moved = true
 		if len(args) != 1 || strings.HasPrefix(args[0], "-") || !filepath.IsLocal(args[0]) && filepath.Clean(args[0]) != s.dir {
-			s.flag("cd may leave the working folder")
+			s.flag(msg.New("script.cd", "cd may leave the working folder"))
 		}
 	case "set":
 		if slices.ContainsFunc(args, func(arg string) bool {
 			return arg != "pipefail" && (!strings.HasPrefix(arg, "-") || strings.Trim(arg, "-euxo") != "")
 		}) {
-			s.flag("set changes how the shell behaves")
+			s.flag(msg.New("script.set", "set changes how the shell behaves"))
 		}
 	default:
-		s.flag("it uses the shell's " + name)
+		s.flag(msg.New("script.builtin", "it uses the shell's {name}", name))
 	}
 }

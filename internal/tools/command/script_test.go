@@ -32,7 +32,7 @@ func TestEachSimpleCommandOfAScriptIsDeclared(t *testing.T) {
 		{Executable: "builtin:echo", Argv: []string{"echo", "$x"}},
 		{Executable: "/bin/ls", Argv: []string{"/bin/ls"}},
 	}
-	if !reflect.DeepEqual(got.programs, want) || got.dynamic != "" {
+	if !reflect.DeepEqual(got.programs, want) || got.dynamic != nil {
 		t.Errorf("got %+v, dynamic: %s", got.programs, got.dynamic)
 	}
 }
@@ -43,7 +43,7 @@ func TestWhatOnlyTheShellCanTellIsDynamic(t *testing.T) {
 		`f() { ls; };;for a in b; do ls; done;;while ls; do :; done;;case a in esac;;[[ a ]];;((a));;let a;;coproc ls;;eval ls;;source a;;. a;;exec ls;;command ls;;trap ls EXIT;;`+
 		`alias ls=rm;;hash -p /bin/rm ls;;export A=b; ls;;A=b; ls;;PATH=/a ls;;LD_PRELOAD=a ls;;A=$B ls;;A+=b ls;;cd sub; ./a;;cd ..; ls;;cd /; ls;;cd; ls;;cd -; ls;;`+
 		`set -a;;set -o posix;;test -v 'a[$(ls)]';;printf -v a b;;printf %n PATH;;read a;;no-such-program;;link/../a;;`+"cat <<E\na\nE;;ls `ls`;;ls a\rb", ";;") {
-		if parse(t, text).dynamic == "" {
+		if parse(t, text).dynamic == nil {
 			t.Errorf("%q passes for static", text)
 		}
 	}

@@ -59,7 +59,7 @@ func (b *background) updates() map[string]string {
 		case j.stoppedByUser.Load():
 			updates[topic] = "The user stopped " + name + "."
 		default:
-			updates[topic] = "Your " + name + " has ended: " + j.ending.summary + "."
+			updates[topic] = "Your " + name + " has ended: " + j.ending.summary.Text + "."
 		}
 	}
 	return updates

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -66,8 +67,8 @@ func planning(user User, in planInput) (*tool.Action, error) {
 	}
 	return &tool.Action{Title: "Update the plan", Run: func(context.Context, tool.Invocation) (tool.Result, error) {
 		user.ShowPlan(plan)
-		summary := fmt.Sprintf("%d of %d done", done, len(plan.Steps))
-		return tool.Result{Text: "The plan is updated: " + summary + ".", Summary: summary}, nil
+		summary := msg.New("summary.steps_done", "{done} of {all} done", done, len(plan.Steps))
+		return tool.Result{Text: "The plan is updated: " + summary.Text + "."}.WithSummary(summary), nil
 	}}, nil
 }
 
@@ -85,6 +86,6 @@ func asking(user User, in questionInput) (*tool.Action, error) {
 		if err != nil {
 			return tool.Result{}, err
 		}
-		return tool.Result{Text: "The user answers: " + answer}, nil
+		return tool.Result{Text: "The user answers: " + answer, Answer: answer}, nil
 	}}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 )
@@ -104,7 +105,8 @@ func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
 		sensitive := path.Is(workspace.Sensitive) || d.getsSensitive[path.Rel]
 		if i < 0 && sensitive {
 			// That a call comes to nothing would itself tell of the content, so it is approved like any other.
-			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Rel, Note: "left as it is"})
+			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Rel})
+			changes[i].AddNote(msg.New("note.unchanged", "left as it is"))
 		}
 		if i < 0 {
 			continue

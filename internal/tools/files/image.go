@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/imaging"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -18,6 +19,6 @@ func readImage(file io.Reader, kind string) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("the image %w. Inspect or convert it with a command", err)
 	}
-	summary := imaging.Format(kind) + " image, " + fitted.Dimensions()
-	return tool.Result{Text: "[" + summary + "]", Summary: summary, Images: []llm.Image{fitted.Image}}, nil
+	summary := msg.New("summary.image", "{kind} image, {size}", imaging.Format(kind), fitted.Dimensions())
+	return tool.Result{Text: "[" + summary.Text + "]", Images: []llm.Image{fitted.Image}}.WithSummary(summary), nil
 }

@@ -98,7 +98,7 @@ func showListing(listing search.Listing, in listInput, room int) tool.Result {
 	case depth > 0:
 		fmt.Fprintf(&text, "[%s in all, so folders below level %d are not opened. List one by its path, or use glob.]\n", plural(total, "file"), depth)
 	}
-	return tool.Result{Text: text.String() + ignored, Summary: plural(total, "file")}
+	return tool.Result{Text: text.String() + ignored}.WithSummary(tool.Files(total))
 }
 
 // overview returns the entries down to the deepest level that fits, and that

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 )
@@ -104,15 +105,15 @@ func (p *page) add(lines string, cut bool) {
 
 func (p *page) result() (tool.Result, error) {
 	if p.lines == 0 {
-		return tool.Result{Text: "[The file is empty.]", Summary: "empty"}, nil
+		return tool.Result{Text: "[The file is empty.]"}.WithSummary(msg.New("summary.empty", "empty")), nil
 	}
 	if p.shown == 0 {
 		return tool.Result{}, fmt.Errorf("offset %d is past the end: the file has %s. Use a smaller offset", p.first, plural(p.lines, "line"))
 	}
-	last, summary := p.first+p.shown-1, plural(p.shown, "line")
+	last, summary := p.first+p.shown-1, tool.Lines(p.shown)
 	if p.full || p.first > 1 {
-		if summary = fmt.Sprintf("lines %d-%d", p.first, last); p.counted {
-			summary += fmt.Sprintf(" of %d", p.lines)
+		if summary = msg.New("summary.range", "lines {first}-{last}", p.first, last); p.counted {
+			summary = msg.New("summary.range_of", "{lines} of {all}", summary, p.lines)
 		}
 	}
 	if p.full {
@@ -129,5 +130,5 @@ func (p *page) result() (tool.Result, error) {
 	} else if p.crlf {
 		p.text.WriteString("[Lines end in CRLF, which edits keep.]\n")
 	}
-	return tool.Result{Text: p.text.String(), Summary: summary}, nil
+	return tool.Result{Text: p.text.String()}.WithSummary(summary), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"ambit/internal/edit"
 	"ambit/internal/imaging"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 )
@@ -99,8 +100,8 @@ func (t *toolset) present(ctx context.Context, content *bufio.Reader, size int64
 	}
 	text, err := edit.NewReader(content, in.Encoding, make([]byte, edit.HeadSize))
 	if errors.Is(err, edit.ErrBinary) {
-		return tool.Result{Summary: "binary", Text: fmt.Sprintf("[This is a binary file (%s, %s), which cannot be shown. "+
-			"Inspect it with a command; if it is UTF-16 without a byte-order mark, set encoding.]", kind, byteSize(size))}, nil, nil
+		return tool.Result{Text: fmt.Sprintf("[This is a binary file (%s, %s), which cannot be shown. "+
+			"Inspect it with a command; if it is UTF-16 without a byte-order mark, set encoding.]", kind, byteSize(size))}.WithSummary(msg.New("summary.binary", "binary")), nil, nil
 	} else if err != nil {
 		return tool.Result{}, nil, err
 	}

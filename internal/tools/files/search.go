@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/search"
@@ -110,17 +111,16 @@ func (t *toolset) showHits(start workspace.Path, found search.Result, options se
 		last = hit
 		shown++
 	}
-	unit := "line"
+	unit, summary := "line", tool.Lines(shown)
 	if options.FirstOfFile {
-		unit = "file"
+		unit, summary = "file", tool.Files(shown)
 	}
-	summary := plural(shown, unit)
 	switch {
 	case found.More:
-		summary = "over " + summary
+		summary = msg.New("summary.over", "over {shown}", summary)
 		fmt.Fprintf(&text, "[Only the first %d matching %ss are shown. Narrow the search with pattern, path or glob.]\n", shown, unit)
 	case shown == 0:
-		summary = "no matches"
+		summary = msg.New("summary.no_matches", "no matches")
 		fmt.Fprintf(&text, "[No matches in %s.]\n", plural(found.Files, "file"))
 		if found.Ignored > 0 {
 			fmt.Fprintf(&text, "[Left out: %s. Name one as path to search it.]\n", plural(found.Ignored, "ignored path"))
@@ -130,5 +130,5 @@ func (t *toolset) showHits(start workspace.Path, found search.Result, options se
 		}
 	}
 	text.WriteString(t.Masker.Mask(showProblems("searched", found.Problems)))
-	return tool.Result{Text: text.String(), Summary: summary}
+	return tool.Result{Text: text.String()}.WithSummary(summary)
 }

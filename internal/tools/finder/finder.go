@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -119,9 +120,9 @@ func (s sources) find(ctx context.Context, words string, schemas int) tool.Resul
 		lines = append(lines, "Weaker matches (search for a name to get its schema): "+names(rest))
 	}
 	return tool.Result{
-		Text: strings.Join(append(lines, gaps...), "\n"), Summary: fmt.Sprintf("%d of %d match", len(found), len(all)),
+		Text:    strings.Join(append(lines, gaps...), "\n"),
 		Waiting: len(gaps) > 0,
-	}
+	}.WithSummary(msg.New("summary.matching", "{count} of {all} match", len(found), len(all)))
 }
 
 func names(tools []*tool.Tool) string {

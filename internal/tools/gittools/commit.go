@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
 )
@@ -186,7 +187,7 @@ func (c *committer) rollBack(ctx context.Context, reversals []step) tool.Result 
 		}
 	}
 	c.result.IsError = true
-	return c.finish("not committed", append(c.output, verdict))
+	return c.finish(msg.New("summary.not_committed", "not committed"), append(c.output, verdict))
 }
 
 // conclude reports the commit as it was made, which a hook may have added to.
@@ -224,7 +225,7 @@ func (c *committer) conclude(ctx context.Context, head string, stagedBefore []st
 	if note := c.plan.leftOutNote(); note != "" {
 		lines = append(lines, note)
 	}
-	return c.finish(fmt.Sprintf("%.10s on %s", head, shown(c.plan.Branch)), append(lines, c.output...)), nil
+	return c.finish(msg.New("summary.committed", "{id:.10s} on {branch}", head, shown(c.plan.Branch)), append(lines, c.output...)), nil
 }
 
 // revertCommit takes back a commit to which a hook added paths beyond the workspace.
@@ -252,7 +253,7 @@ func (c *committer) differing(ctx context.Context, operands ...string) ([]string
 	return paths, err
 }
 
-func (c *committer) finish(summary string, lines []string) tool.Result {
-	c.result.Summary, c.result.Text = summary, c.Masker.Mask(strings.Join(lines, "\n"))
-	return c.result
+func (c *committer) finish(summary *msg.Message, lines []string) tool.Result {
+	c.result.Text = c.Masker.Mask(strings.Join(lines, "\n"))
+	return c.result.WithSummary(summary)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 )
@@ -32,7 +33,8 @@ func (t tools) describe(ctx context.Context, entries []entry, budget int) ([]too
 			continue
 		}
 		if budget <= 0 && change.Diff != "" {
-			change.Diff, change.Note = "", joinNotes(change.Note, fmt.Sprintf("+%d -%d, not shown", change.Added, change.Removed))
+			change.Diff = ""
+			change.AddNote(msg.New("note.counted", "+{added} -{removed}, not shown", change.Added, change.Removed))
 		}
 		budget -= len(change.Diff)
 		changes = append(changes, change)
@@ -48,7 +50,8 @@ func withheld(change tool.FileChange) bool {
 
 // describeOne notes the sums of sensitive content in secret, and so knows it under any other name.
 func (t tools) describeOne(ctx context.Context, stored blobs, e entry, secret map[string]bool) (tool.FileChange, error) {
-	change := tool.FileChange{Op: e.op(), Path: e.path, From: e.from, Sensitive: e.sensitive(), ControlFile: e.is(workspace.IsControlFile), Note: e.note()}
+	change := tool.FileChange{Op: e.op(), Path: e.path, From: e.from, Sensitive: e.sensitive(), ControlFile: e.is(workspace.IsControlFile)}
+	change.AddNote(e.note())
 	err := ctx.Err()
 	if err == nil && e.after.mode == modeSubmodule && e.after.id == "" {
 		e.after.id, err = t.line(ctx, "--git-dir="+filepath.Join(e.path, ".git"), "rev-parse", "HEAD")
@@ -71,9 +74,9 @@ func (t tools) describeOne(ctx context.Context, stored blobs, e entry, secret ma
 			t.Masker.AddFile(file.bytes)
 			secret[file.sum] = len(file.bytes) > 0
 		}
-		change.Note = joinNotes(change.Note, "sensitive, content not shown")
+		change.AddNote(msg.New("note.sensitive", "sensitive, content not shown"))
 	case before.tooLarge || after.tooLarge:
-		change.Note = joinNotes(change.Note, fmt.Sprintf("over the limit of %d MB for a diff", maxTextBytes>>20))
+		change.AddNote(msg.New("note.too_large", "over the limit of {limit} MB for a diff", maxTextBytes>>20))
 	default:
 		err = t.addDiff(ctx, &change, before.bytes, after.bytes, e.after.id == "")
 	}
@@ -84,7 +87,7 @@ func (t tools) addDiff(ctx context.Context, change *tool.FileChange, before, aft
 	old, wasText := t.masked(before)
 	current, isText := t.masked(after)
 	if !wasText || !isText {
-		change.Note = joinNotes(change.Note, "binary")
+		change.AddNote(msg.New("note.binary", "binary"))
 		return nil
 	}
 	if onDisk {
@@ -124,25 +127,21 @@ func (e entry) op() tool.Op {
 	return tool.Modify
 }
 
-func (e entry) note() string {
-	kinds := map[string]string{modeFile: "file", modeProgram: "executable", modeLink: "symbolic link", modeSubmodule: "submodule"}
+func (e entry) note() *msg.Message {
+	kinds := map[string]*msg.Message{
+		modeFile: msg.New("note.file", "file"), modeProgram: msg.New("note.executable", "executable"),
+		modeLink: msg.New("note.link", "symbolic link"), modeSubmodule: msg.New("note.submodule", "submodule"),
+	}
 	before, after := kinds[e.before.mode], kinds[e.after.mode]
 	switch {
 	case e.conflict:
-		return "conflict"
-	case before != "" && after != "" && before != after:
-		return before + " to " + after
-	case e.after.mode == modeLink, e.after.mode == modeSubmodule, before == "" && e.after.mode == modeProgram:
+		return msg.New("note.conflict", "conflict")
+	case before != nil && after != nil && before != after:
+		return msg.New("note.kind_changed", "{before} to {after}", before, after)
+	case e.after.mode == modeLink, e.after.mode == modeSubmodule, before == nil && e.after.mode == modeProgram:
 		return after
 	}
-	return ""
-}
-
-func joinNotes(first, second string) string {
-	if first == "" {
-		return second
-	}
-	return first + "; " + second
+	return nil
 }
 
 // heading is the line that introduces a file's change.

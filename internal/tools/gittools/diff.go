@@ -72,9 +72,8 @@ func (t tools) diff(ctx context.Context, in diffInput, within scope) (tool.Resul
 		return tool.Result{}, err
 	}
 	return tool.Result{
-		Text:    t.render(changes, unlisted) + t.Masker.Mask(strings.Join(notes, "\n")),
-		Summary: count(len(changes)+unlisted, "file"),
-	}, nil
+		Text: t.render(changes, unlisted) + t.Masker.Mask(strings.Join(notes, "\n")),
+	}.WithSummary(tool.Files(len(changes) + unlisted)), nil
 }
 
 // compare lists the files in a scope that differ in the way asked for.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
@@ -49,7 +50,7 @@ type plan struct {
 func (p *plan) effects() tool.Effects {
 	effects := tool.Effects{Commit: &p.Commit}
 	if slices.ContainsFunc(p.Files, withheld) {
-		effects.Warnings = []string{fmt.Sprintf("The diffs come to over %d MB, so some files are only listed.", maxApprovalBytes>>20)}
+		effects.Warn(msg.New("commit.diffs_too_large", "The diffs come to over {limit} MB, so some files are only listed.", maxApprovalBytes>>20))
 	}
 	return effects
 }

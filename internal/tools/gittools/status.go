@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace/git"
 )
@@ -44,7 +45,7 @@ func (t tools) status(ctx context.Context) (tool.Result, error) {
 	if files == 0 {
 		text.WriteString("No changes.\n")
 	}
-	return tool.Result{Text: t.Masker.Mask(text.String()), Summary: count(files, "change")}, nil
+	return tool.Result{Text: t.Masker.Mask(text.String())}.WithSummary(msg.Plural(files, msg.New("summary.one_change", "1 change"), msg.New("summary.changes", "{count} changes", files))), nil
 }
 
 // groupStatus turns the records of a porcelain status into lines by heading.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"ambit/internal/extension/memory"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -31,7 +32,7 @@ func New(current func() memory.Memory) *tool.Tool {
 			if err := m.Apply(ctx, change, call.Conversation, call.RunTitle); err != nil {
 				return tool.Result{}, err
 			}
-			return tool.Result{Text: "Saved.", Summary: "saved; `ambit memory undo` takes it back"}, nil
+			return tool.Result{Text: "Saved."}.WithSummary(msg.New("summary.remembered", "saved; `ambit memory undo` takes it back")), nil
 		}}, nil
 	})
 }

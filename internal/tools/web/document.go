@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
 )
@@ -36,7 +37,7 @@ func (d *document) result(page int) tool.Result {
 	}
 	result.Text = d.heading + "\n\n" + body
 	if last > 1 {
-		result.Summary = fmt.Sprintf("page %d of %d", page, last)
+		result = result.WithSummary(msg.New("summary.page", "page {page} of {pages}", page, last))
 		next := ""
 		if page < last {
 			next = fmt.Sprintf(" For more, call web_fetch with the same url and page %d.", page+1)

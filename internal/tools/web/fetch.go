@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 )
@@ -90,7 +91,7 @@ func (f *fetcher) fetch(ctx context.Context, address string, page int, guard egr
 		return f.rejected(response.StatusCode, text), nil
 	}
 	if reason, ok := errors.AsType[unreadable](err); ok {
-		return tool.Result{IsError: true, Summary: "not readable", Text: f.oneLine(string(reason), 400)}, nil
+		return tool.Result{IsError: true, Text: f.oneLine(string(reason), 400)}.WithSummary(msg.New("summary.unreadable", "not readable")), nil
 	} else if err != nil {
 		return tool.Result{}, err
 	}
@@ -118,14 +119,13 @@ func (f *fetcher) heading(address, title string) string {
 func (f *fetcher) redirected(target *url.URL) tool.Result {
 	address, host, err := egress.NormalURL(target.String())
 	if err != nil {
-		return tool.Result{IsError: true, Summary: "bad redirect", Text: "The page redirects to a URL that cannot be fetched (" + err.Error() + "). Try another source."}
+		return tool.Result{IsError: true, Text: "The page redirects to a URL that cannot be fetched (" + err.Error() + "). Try another source."}.WithSummary(msg.New("summary.bad_redirect", "bad redirect"))
 	}
 	shown := f.Masker.Mask(address)
 	return tool.Result{
-		Summary: "redirects to " + f.Masker.Mask(host),
-		Text:    "The page redirects to " + shown + "\nThat is another site, or not encrypted, so it was not fetched. Call web_fetch with that URL to go on.",
-		Links:   offered([]string{shown}),
-	}
+		Text:  "The page redirects to " + shown + "\nThat is another site, or not encrypted, so it was not fetched. Call web_fetch with that URL to go on.",
+		Links: offered([]string{shown}),
+	}.WithSummary(msg.New("summary.redirects", "redirects to {host}", f.Masker.Mask(host)))
 }
 
 // rejected reports an error status, with the start of the page that came with it.

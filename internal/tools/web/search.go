@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"ambit/internal/egress"
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 )
@@ -161,6 +162,6 @@ func (s searcher) result(hits []hit) tool.Result {
 		}
 	}
 	result.Text = cmp.Or(strings.Join(entries, "\n\n"), "No results. Try other or fewer words.")
-	result.Summary = fmt.Sprintf("%d found", len(entries))
+	result = result.WithSummary(msg.New("summary.found", "{count} found", len(entries)))
 	return result
 }

@@ -3,7 +3,6 @@ package attachment
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"strings"
 
@@ -30,11 +29,13 @@ type TooLarge struct {
 	Limit int
 }
 
-func (e TooLarge) Error() string {
+func (e TooLarge) Error() string { return e.Unwrap().Error() }
+
+func (e TooLarge) Unwrap() error {
 	if e.Limit == MaxImage {
-		return fmt.Sprintf("%s is over the limit of %d MB for an attached image", e.Name, e.Limit>>20)
+		return msg.New("attachment.image_too_large", "{name} is over the limit of {limit} MB for an attached image", e.Name, e.Limit>>20)
 	}
-	return fmt.Sprintf("%s is over the limit of %d MB for attached text. Put it in the workspace, where the model can search it and read it in pages", e.Name, e.Limit>>20)
+	return msg.New("attachment.text_too_large", "{name} is over the limit of {limit} MB for attached text. Put it in the workspace, where the model can search it and read it in pages", e.Name, e.Limit>>20)
 }
 
 // Image returns content as an image, or nil if it is none.
@@ -55,7 +56,7 @@ func New(name string, content []byte) (event.Attachment, error) {
 	case attachment.Image != nil:
 		fitted, err := imaging.Fit(content)
 		if err != nil {
-			return attachment, fmt.Errorf("the image %s %w", name, err)
+			return attachment, msg.New("attachment.bad_image", "the image {name} {cause}", name, err)
 		}
 		attachment.Image = &fitted.Image
 		return attachment, nil

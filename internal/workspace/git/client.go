@@ -28,6 +28,7 @@ import (
 	"strings"
 	"sync"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -35,7 +36,7 @@ const maxErrorBytes = 4 << 10
 
 // ErrNoRepo says that there is no repository that Git can use here, or no Git.
 // An error that wraps it gives the reason.
-var ErrNoRepo = errors.New("not a Git repository")
+var ErrNoRepo = msg.New("git.no_repository", "not a Git repository")
 
 // Error is Git ending with a status other than 0.
 type Error struct {
@@ -137,9 +138,9 @@ func (c *Client) spawn(ctx context.Context, program string, cmd proc.Cmd, args [
 	exit, err := proc.Run(ctx, cmd)
 	switch {
 	case err != nil:
-		return fmt.Errorf("running git %s: %w", args[at], err)
+		return msg.New("git.not_run", "running git {command}: {cause}", args[at], err)
 	case exit.Signal != "":
-		return fmt.Errorf("git %s was ended by %s", args[at], exit.Signal)
+		return msg.New("git.signalled", "git {command} was ended by {signal}", args[at], exit.Signal)
 	case exit.Code != 0:
 		return &Error{Command: args[at], Code: exit.Code, Stderr: strings.TrimSpace(string(stderr))}
 	}

@@ -1,12 +1,12 @@
 package git
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -42,7 +42,7 @@ func findProgram(dir string, environ []string) (string, error) {
 			return program, nil
 		}
 	}
-	return "", fmt.Errorf("%w: no git was found on PATH outside the workspace; install Git", ErrNoRepo)
+	return "", msg.New("git.not_installed", "{cause}: no git was found on PATH outside the workspace; install Git", ErrNoRepo)
 }
 
 func within(dir, path string) bool {

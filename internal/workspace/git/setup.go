@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -71,7 +71,7 @@ func (c *Client) load(ctx context.Context, known []string) (*setup, error) {
 		[]string{"rev-parse", "--is-inside-work-tree", "--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--git-path", "hooks", "--show-prefix"})
 	listErr := listed.Wait()
 	if failure, ok := errors.AsType[*Error](err); ok {
-		return nil, fmt.Errorf("%w that Git can use: %s", ErrNoRepo, failure.Stderr)
+		return nil, msg.New("git.unusable", "{cause} that Git can use: {stderr}", ErrNoRepo, failure.Stderr)
 	}
 	if err = errors.Join(err, listErr); err != nil {
 		return nil, err
@@ -95,9 +95,9 @@ func parseRepo(dir, output string) (Repo, error) {
 	lines := strings.Split(strings.TrimSuffix(output, "\n"), "\n")
 	switch {
 	case lines[0] != "true":
-		return Repo{}, fmt.Errorf("%w: the folder is outside the working tree", ErrNoRepo)
+		return Repo{}, msg.New("git.outside_tree", "{cause}: the folder is outside the working tree", ErrNoRepo)
 	case len(lines) != 6:
-		return Repo{}, fmt.Errorf("%w that Ambit can use: one of its paths has a line break in it", ErrNoRepo)
+		return Repo{}, msg.New("git.line_break", "{cause} that Ambit can use: one of its paths has a line break in it", ErrNoRepo)
 	}
 	return Repo{
 		Top:       absolute(dir, lines[1]),
@@ -127,7 +127,7 @@ func readListing(listing, top, home string) (overrides []setting, files []string
 		}
 	}
 	if !obeyed {
-		return nil, nil, fmt.Errorf("%w that Ambit can read safely: install Git 2.31 or later", ErrNoRepo)
+		return nil, nil, msg.New("git.too_old", "{cause} that Ambit can read safely: install Git 2.31 or later", ErrNoRepo)
 	}
 	return overrides, files, nil
 }

@@ -176,7 +176,7 @@ test('the causes of failures are given in Korean', async ({ page, ambit, model }
   await ambit.api.PATCH('/api/v1/settings', { body: { language: 'ko' } })
   await ambit.open(page)
   await send(page, '/nosuch thing')
-  await expect(page.getByText('/nosuch 명령은 없습니다').first()).toBeVisible()
+  await expect(page.getByText('/nosuch 명령을 실행할 수 없습니다').first()).toBeVisible()
   for (const [status, cure] of [
     [400, '다른 모델을 써 보세요'],
     [401, '키를 저장하세요'],

@@ -78,7 +78,7 @@ test.describe('with no vault yet', () => {
     await dialog.getByText('another machine').click()
     await dialog.getByLabel('Paste the address').fill(`${address}of-another-sign-in`)
     await page.keyboard.press('Enter')
-    await expect(dialog.getByRole('alert')).toContainText('Check the connection’s details.')
+    await expect(dialog.getByRole('alert')).toContainText('not the address at which this sign-in ended')
     await dialog.getByLabel('Paste the address').fill(` ${address} `)
     await page.keyboard.press('Enter')
     await expect(dialog).toBeHidden()

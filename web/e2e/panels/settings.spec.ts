@@ -80,7 +80,7 @@ test('a folder’s trust, grants and rules are changed, audited and revoked', as
   await page.getByRole('button', { name: 'Add a grant' }).click()
   await dialog.getByLabel('Port number').fill('many')
   await page.keyboard.press('Enter')
-  await expect(dialog.getByRole('alert')).toContainText('That cannot be granted.')
+  await expect(dialog.getByRole('alert')).toContainText('is not a grant')
   await dialog.getByLabel('Port number').fill('env:DATABASE_URL')
   await page.keyboard.press('Enter')
   await expect(dialog).toBeHidden()

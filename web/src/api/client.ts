@@ -1,5 +1,5 @@
 import createClient from 'openapi-fetch'
-import { ApiError } from './error'
+import { apiError, ApiError } from './error'
 import type { paths } from './schema'
 import { setToken, useToken } from './token'
 import type { Schemas } from './types'
@@ -14,7 +14,8 @@ async function send(request: Request) {
   // A proxy in between answers in its own form.
   const refusal = (await response.json().catch(() => ({}))) as Partial<Schemas['Error']>
   if (refusal.code === 'unauthorized' && token === useToken.getState().token) setToken(null)
-  throw new ApiError(refusal.code ?? 'offline', refusal.message ?? response.statusText, response.status, refusal.params)
+  if (!refusal.code) throw new ApiError('offline', response.statusText, response.status)
+  throw apiError(refusal as Schemas['Error'], response.status)
 }
 
 /** The typed client. Every failure is thrown as an ApiError. */

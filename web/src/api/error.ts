@@ -1,4 +1,4 @@
-import type { Schemas } from './types'
+import type { Msg, Schemas } from './types'
 
 export type ErrorCode = Schemas['Error']['code'] | 'offline'
 
@@ -9,10 +9,14 @@ export class ApiError extends Error {
     message: string,
     readonly status = 0,
     readonly params: Schemas['Params'] = {},
+    readonly msg?: Msg,
   ) {
     super(message)
   }
 }
+
+export const apiError = ({ code, message, params, message_msg }: Schemas['Error'], status = 0) =>
+  new ApiError(code, message, status, params, message_msg)
 
 export const hasCode = (error: unknown, ...codes: ErrorCode[]): error is ApiError =>
   error instanceof ApiError && codes.includes(error.code)

@@ -1,6 +1,6 @@
 // What is going on now and is not stored: statuses, replies in progress, and running commands' output.
 import { create } from 'zustand'
-import type { Status } from './types'
+import type { Msg, Status } from './types'
 
 export interface Activity {
   status: Status
@@ -9,21 +9,21 @@ export interface Activity {
   /** The tool whose call the model is writing. */
   calling: string
   /** What a model on this device is doing before its reply starts. */
-  stage: string
+  stage?: Msg
   /** Running calls' output, by call. */
   output: Record<string, string>
 }
 
 export type Activities = Record<string, Activity>
 
-export const noReply = { text: '', reasoning: '', calling: '', stage: '' }
+export const noReply = { text: '', reasoning: '', calling: '', stage: undefined }
 export const idle: Activity = { status: { state: 'idle' }, ...noReply, output: {} }
 
 interface Live {
   connection: 'connecting' | 'live' | 'lost'
   activities: Activities
   /** Sentences for the user, by conversation. No snapshot repeats them, so they outlast a reconnection. */
-  notices: Record<string, string[]>
+  notices: Record<string, Msg[]>
 }
 
 export const useLive = create<Live>(() => ({ connection: 'connecting', activities: {}, notices: {} }))
@@ -39,6 +39,6 @@ export const isBusy = ({ state }: Status) => state === 'running' || state === 'w
 /** Says whether the run waits for the answer to a question of the model's, rather than for an approval. */
 export const isAsking = ({ status }: Activity = idle) => Boolean(status.question?.prompt)
 
-export function setNotices(conversation: string, change: (notices: string[]) => string[]) {
+export function setNotices(conversation: string, change: (notices: Msg[]) => Msg[]) {
   useLive.setState(({ notices }) => ({ notices: { ...notices, [conversation]: change(notices[conversation] ?? []) } }))
 }

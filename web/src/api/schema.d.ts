@@ -2276,6 +2276,7 @@ export interface components {
             name: string;
             /** @description Why it did not reach the desktop or the webhook. */
             problem?: string;
+            problem_msg?: components["schemas"]["Msg"];
             read: boolean;
             run?: string;
             /** @description In English. */
@@ -2298,6 +2299,7 @@ export interface components {
             code: "user" | "imported" | "failures" | "trigger_failed";
             /** @description In English. */
             reason: string;
+            reason_msg?: components["schemas"]["Msg"];
         };
         AutomationRun: {
             /** @description The start of the model's last reply. */
@@ -2345,6 +2347,7 @@ export interface components {
             proposed?: string[];
             /** @description In English. */
             reason?: string;
+            reason_msg?: components["schemas"]["Msg"];
             /** @description The clocks jumped over the time that was named. */
             shifted?: boolean;
             spent: components["schemas"]["Charge"];
@@ -2369,13 +2372,16 @@ export interface components {
             approval?: "ask" | "edits" | "auto";
             /** @description In English. */
             description: string;
+            description_msg?: components["schemas"]["Msg"];
             goal?: components["schemas"]["AsGoal"];
             /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count. */
             grants?: string[];
             id: string;
             instruction: string;
+            instruction_msg?: components["schemas"]["Msg"];
             model?: components["schemas"]["ChosenModel"];
             name: string;
+            name_msg?: components["schemas"]["Msg"];
             needs_workspace: boolean;
             /** @description Also send a notice when a run goes well. */
             notify_finished?: boolean;
@@ -2398,6 +2404,7 @@ export interface components {
             /** Format: date-time */
             started: string;
             summary?: string;
+            summary_msg?: components["schemas"]["Msg"];
         };
         BackgroundOutput: {
             text: string;
@@ -2507,6 +2514,7 @@ export interface components {
             /** @enum {string} */
             how: "edit" | "command" | "background" | "crash";
             note?: string;
+            note_msg?: components["schemas"]["Msg"];
             /** @enum {string} */
             op: "create" | "modify" | "delete" | "move";
             path: string;
@@ -2558,6 +2566,7 @@ export interface components {
             program?: string;
             /** @description Such as: exit 1 after 2.3 s. */
             summary: string;
+            summary_msg?: components["schemas"]["Msg"];
         };
         ChosenModel: {
             /** @enum {string} */
@@ -2601,6 +2610,7 @@ export interface components {
             background?: boolean;
             dir?: string;
             dynamic?: string;
+            dynamic_msg?: components["schemas"]["Msg"];
             env?: string[];
             network?: boolean;
             programs?: components["schemas"]["Program"][];
@@ -2663,6 +2673,7 @@ export interface components {
             change: "deleted" | "changed" | "added" | "rewritten" | "created";
             /** @description In English. */
             note?: string;
+            note_msg?: components["schemas"]["Msg"];
             path: string;
             /**
              * @description check is a file that a check names; dependency is installed packages.
@@ -2695,6 +2706,7 @@ export interface components {
         Conflict: {
             path: string;
             reason: string;
+            reason_msg?: components["schemas"]["Msg"];
         };
         Connection: {
             about: components["schemas"]["Words"];
@@ -2758,6 +2770,7 @@ export interface components {
             code?: string;
             /** @description Why it has ended without a connection. */
             error?: string;
+            error_msg?: components["schemas"]["Msg"];
             /** @enum {string} */
             flow: "browser" | "device" | "relay";
             /** @description The page to open. */
@@ -2900,6 +2913,7 @@ export interface components {
             by: string;
             calls: string[];
             detail?: string;
+            exact?: boolean;
             hash: string;
             rules?: string[];
             subject: string;
@@ -2986,6 +3000,7 @@ export interface components {
         };
         Detail: {
             label: string;
+            label_msg?: components["schemas"]["Msg"];
             value: string;
             was?: string;
         };
@@ -3022,6 +3037,7 @@ export interface components {
             path: string;
             /** @description Why it cannot be used, as when its file has moved. */
             problem?: string;
+            problem_msg?: components["schemas"]["Msg"];
             /** @description Absent for a file of the user's. */
             repo?: string;
             /** Format: int64 */
@@ -3032,6 +3048,7 @@ export interface components {
         Disconnection: {
             /** @description Why the token could not be revoked. */
             unrevoked?: string;
+            unrevoked_msg?: components["schemas"]["Msg"];
         };
         DownloadRequest: {
             /** @description The name of a catalogue entry or an unfinished download; OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE on Hugging Face; or an address there. */
@@ -3056,12 +3073,14 @@ export interface components {
             send?: components["schemas"]["Send"];
             sensitive_reads?: string[];
             warnings?: string[];
+            warnings_msg?: components["schemas"]["Msg"][];
         };
         Error: {
             /** @enum {string} */
             code: "conflicts" | "connection_failed" | "download_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_model" | "invalid_provider" | "invalid_relay" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "no_space" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "relay_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
             /** @description The cause and what to do next, in English. */
             message: string;
+            message_msg?: components["schemas"]["Msg"];
             params?: components["schemas"]["Params"];
         };
         Event: components["schemas"]["PrefixEvent"] | components["schemas"]["RunStartedEvent"] | components["schemas"]["UserMessageEvent"] | components["schemas"]["NewsEvent"] | components["schemas"]["ReplyEvent"] | components["schemas"]["QuestionEvent"] | components["schemas"]["DecisionEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["RunFinishedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RequestEvent"] | components["schemas"]["RestoredEvent"] | components["schemas"]["ConfiguredEvent"] | components["schemas"]["ClearedEvent"] | components["schemas"]["CompactedEvent"] | components["schemas"]["PlanEvent"] | components["schemas"]["DelegatedEvent"] | components["schemas"]["HookedEvent"] | components["schemas"]["RetryEvent"] | components["schemas"]["DeltaEvent"] | components["schemas"]["OutputEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["StatusEvent"] | components["schemas"]["ChangedEvent"] | components["schemas"]["DamagedEvent"];
@@ -3077,6 +3096,7 @@ export interface components {
             minor: boolean;
             path: string;
             reason: string;
+            reason_msg?: components["schemas"]["Msg"];
         };
         ExtensionProblemPage: {
             items: components["schemas"]["ExtensionProblem"][];
@@ -3101,6 +3121,7 @@ export interface components {
             diff?: string;
             from?: string;
             note?: string;
+            note_msg?: components["schemas"]["Msg"];
             /** @enum {string} */
             op: "create" | "modify" | "delete" | "move";
             path: string;
@@ -3117,8 +3138,11 @@ export interface components {
         };
         Finding: {
             detail: string;
+            detail_msg?: components["schemas"]["Msg"];
             fix?: string;
+            fix_msg?: components["schemas"]["Msg"];
             name: string;
+            name_msg?: components["schemas"]["Msg"];
             ok: boolean;
         };
         FindingPage: {
@@ -3195,6 +3219,7 @@ export interface components {
             created: string;
             /** @description Why it is in its state, in English. It may have several lines. */
             detail?: string;
+            detail_msg?: components["schemas"]["Msg"];
             /** @description Checks completed it, but it has deleted or changed something that they rest on. */
             doubtful?: boolean;
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
@@ -3279,6 +3304,7 @@ export interface components {
             created: string;
             /** @description Why it is in its state, in English. It may have several lines. */
             detail?: string;
+            detail_msg?: components["schemas"]["Msg"];
             /** @description Checks completed it, but it has deleted or changed something that they rest on. */
             doubtful?: boolean;
             /** @description What the user has added to the objective. */
@@ -3319,6 +3345,7 @@ export interface components {
             next_cursor?: string;
             /** @description What has changed and is no part of the result, each with the reason. */
             omitted: string[];
+            omitted_msg?: components["schemas"]["Msg"][];
             /**
              * Format: int64
              * @description How many files.
@@ -3348,6 +3375,7 @@ export interface components {
             state?: "active" | "paused" | "blocked" | "completed" | "abandoned";
             /** @description A state's detail, why a run ended short, the summary that a receipt answers, the user's guidance, or the set-up command with its output. */
             text?: string;
+            text_msg?: components["schemas"]["Msg"];
             /** Format: date-time */
             time: string;
         };
@@ -3384,6 +3412,7 @@ export interface components {
             files: number;
             /** @description Sentences in English. */
             notes: string[];
+            notes_msg?: components["schemas"]["Msg"][];
             /** @description There are checks, each ended with status 0, and no file changed meanwhile. */
             passed: boolean;
             /** @description SHA-256 over the names and contents of the files that were checked. */
@@ -3440,6 +3469,7 @@ export interface components {
             /** @description Those of them that the user had changed too. The checks have not seen them so. */
             merged: string[];
             omitted: string[];
+            omitted_msg?: components["schemas"]["Msg"][];
         };
         GoalSpending: {
             /** @description Oldest first, from nothing spent to the present, thinned to about 300. */
@@ -3655,6 +3685,7 @@ export interface components {
         MCPServer: {
             definition: components["schemas"]["MCPDefinition"];
             error?: string;
+            error_msg?: components["schemas"]["Msg"];
             hash: string;
             name: string;
             /** Format: int64 */
@@ -3678,6 +3709,7 @@ export interface components {
             variables: components["schemas"]["MCPVariable"][];
             /** @description Promises that Ambit cannot keep for it, and what was left out of its offer. */
             warnings: string[];
+            warnings_msg?: components["schemas"]["Msg"][];
         };
         MCPServerPage: {
             items: components["schemas"]["MCPServer"][];
@@ -3812,6 +3844,16 @@ export interface components {
             provider: string;
             usage: components["schemas"]["Usage"];
         };
+        Msg: {
+            /** @description Absent from text that is not Ambit's own, such as a service's answer. */
+            code?: string;
+            /** @description Each is a string, a number, a message or a list of messages. */
+            params?: {
+                [key: string]: unknown;
+            };
+            /** @description In English. */
+            text: string;
+        };
         NewAttachment: {
             /** @description The bytes of an image or a text file. */
             data?: string;
@@ -3908,6 +3950,7 @@ export interface components {
         };
         Notice: {
             text: string;
+            text_msg?: components["schemas"]["Msg"];
         };
         NoticeChannels: {
             desktop: boolean;
@@ -4018,6 +4061,7 @@ export interface components {
             count: number;
             /** @description In English. */
             reason: string;
+            reason_msg?: components["schemas"]["Msg"];
             /**
              * Format: date-time
              * @description When the next is due.
@@ -4036,6 +4080,7 @@ export interface components {
         Post: {
             account: string;
             action: string;
+            action_msg?: components["schemas"]["Msg"];
             body?: string;
             details?: components["schemas"]["Detail"][];
             identity: string;
@@ -4299,6 +4344,7 @@ export interface components {
             /** @description Files that were left alone. */
             conflicts: components["schemas"]["Conflict"][];
             notes: string[];
+            notes_msg?: components["schemas"]["Msg"][];
             restored: string[];
         };
         Restored: {
@@ -4336,6 +4382,7 @@ export interface components {
             model?: string;
             provider?: string;
             reason: string;
+            reason_msg?: components["schemas"]["Msg"];
             usage: components["schemas"]["Usage"];
             /** Format: int64 */
             wait_ms?: number;
@@ -4378,6 +4425,7 @@ export interface components {
             /** @description Files that were left alone. */
             conflicts: components["schemas"]["Conflict"][];
             notes: string[];
+            notes_msg?: components["schemas"]["Msg"][];
             restored: string[];
             /** @description The messages that were queued after that one. They have left the queue, so give them back to the user. */
             unqueued: components["schemas"]["UserMessage"][];
@@ -4461,6 +4509,7 @@ export interface components {
             run: components["schemas"]["ChangedRun"];
             /** @description What changed but cannot be undone, each with the reason. */
             uncovered: string[];
+            uncovered_msg?: components["schemas"]["Msg"][];
         };
         RunFinished: {
             answer?: string;
@@ -4476,6 +4525,7 @@ export interface components {
             /** @enum {string} */
             outcome: "finished" | "failed" | "limited" | "interrupted" | "parked";
             reason?: string;
+            reason_msg?: components["schemas"]["Msg"];
             /** Format: int64 */
             steps: number;
             usage: components["schemas"]["Usage"];
@@ -4858,8 +4908,10 @@ export interface components {
             type: "tool_finished";
         };
         ToolResult: {
+            answer?: string;
             changes?: components["schemas"]["FileChange"][];
             ends_run?: boolean;
+            error_msg?: components["schemas"]["Msg"];
             grants?: string[];
             images?: components["schemas"]["Image"][];
             is_error?: boolean;
@@ -4867,10 +4919,12 @@ export interface components {
             memo?: unknown;
             outside?: boolean;
             summary?: string;
+            summary_msg?: components["schemas"]["Msg"];
             text: string;
             waiting?: boolean;
         };
         ToolStarted: {
+            asked?: components["schemas"]["Call"];
             calls: string[];
             effects?: components["schemas"]["Effects"];
             reads?: string;
@@ -5043,6 +5097,7 @@ export interface components {
             /** @description The AGENTS.md that a model would follow. */
             instructions?: string;
             instructions_problem?: string;
+            instructions_problem_msg?: components["schemas"]["Msg"];
             /** @description The folder is no longer there. */
             missing?: boolean;
             name: string;
@@ -5058,6 +5113,7 @@ export interface components {
             sandbox?: "full" | "reduced" | "off";
             /** @description Why best_sandbox is not full. */
             sandbox_problem?: string;
+            sandbox_problem_msg?: components["schemas"]["Msg"];
             /** @description What in the top folder is kept from the model. */
             sensitive: string[];
             /** @description What in the top folder steers an assistant, or is run by Git. */

@@ -11,3 +11,5 @@ export type Status = Schemas['Status']
 export type SettingsChange = Schemas['ConversationSettingsPatch']
 export type Mode = NonNullable<ConversationSettings['mode']>
 export type Approval = NonNullable<ConversationSettings['approval']>
+/** A sentence of the server's, with its code. */
+export type Msg = Schemas['Msg']

@@ -3,8 +3,7 @@ import { idle, noReply, setNotices, useLive, type Activities, type Activity } fr
 import { appendToLogs, catchUpLogs } from '../api/logs'
 import { queryClient } from '../api/queries'
 import { Stream, type Listener } from '../api/stream'
-import type { Event } from '../api/types'
-import { isStage } from '../device/stageStrings'
+import type { Event, Schemas } from '../api/types'
 import { offerTab } from '../device/tab/offer'
 
 /** However fast a model writes, the page is redrawn no more often than this. */
@@ -67,16 +66,19 @@ function staleAfter(event: Event): string[] {
   }
 }
 
+/** What a model on this device says while a run waits for it. Each gives way to the next, and the last to the reply. */
+const isStage = (notice: Schemas['Notice']) => notice.text_msg?.code?.startsWith('loading.')
+
 function advance(activity: Activity, event: Event): Activity {
   switch (event.type) {
     case 'status':
       return { ...activity, status: event.data }
     case 'notice':
-      return isStage(event.data.text) ? { ...activity, stage: event.data.text } : activity
+      return isStage(event.data) ? { ...activity, stage: event.data.text_msg } : activity
     case 'delta': {
       const { kind, text } = event.data
       if (kind === 'call') return { ...activity, calling: text }
-      return kind === 'notice' ? activity : { ...activity, stage: '', [kind]: activity[kind] + text }
+      return kind === 'notice' ? activity : { ...activity, stage: undefined, [kind]: activity[kind] + text }
     }
     case 'output': {
       const { call, text } = event.data
@@ -101,9 +103,9 @@ function advance(activity: Activity, event: Event): Activity {
 
 /** Notices stay until they are dismissed. */
 function updateNotices(id: string, event: Event) {
-  if (event.type !== 'notice' || isStage(event.data.text)) return
-  const added = event.data.text
-  setNotices(id, (notices) => [...notices.filter((text) => text !== added), added].slice(-3))
+  if (event.type !== 'notice' || isStage(event.data)) return
+  const added = event.data.text_msg ?? { text: event.data.text }
+  setNotices(id, (notices) => [...notices.filter(({ text }) => text !== added.text), added].slice(-3))
 }
 
 class Sync implements Listener {

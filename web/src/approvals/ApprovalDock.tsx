@@ -2,6 +2,7 @@ import { ShieldQuestion } from 'lucide-react'
 import type { KeyboardEvent } from 'react'
 import { useActivity } from '../api/live'
 import type { Conversation, Question } from '../api/types'
+import { say } from '../i18n/messages'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
 import { isTyping, Keys, matches } from '../ui/keys'
@@ -10,7 +11,6 @@ import { useUnsaved } from '../ui/useUnsaved'
 import { useAnswer } from './answer'
 import { DockedCard } from './DockedCard'
 import { Effects, Fact } from './Effects'
-import { postAction } from './postStrings'
 import { QuestionCard } from './QuestionCard'
 import { t } from './strings'
 
@@ -30,7 +30,7 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 export function headline({ effects, tool }: Question) {
   if (effects.command) return t('askCommand')
   if (effects.commit) return t('askCommit')
-  if (effects.post) return postAction(`${effects.post.action}?`)
+  if (effects.post) return t('askPost', { action: say(effects.post.action_msg ?? effects.post.action) })
   if (effects.remote) return t('askRemote', { tool: effects.remote.tool, server: effects.remote.server })
   if (effects.memory) return t(effects.memory.whole ? 'askWholeMemory' : 'askMemory')
   if (effects.send) return t('askSend', { host: effects.send.host })

@@ -3,22 +3,22 @@ import type { ReactNode } from 'react'
 import type { FileChange, Schemas } from '../api/types'
 import { FileDiff } from '../diff/FileDiff'
 import { formatDuration } from '../i18n/format'
+import { say } from '../i18n/messages'
 import { ExactText } from '../ui/ExactText'
 import { Badge, Callout } from '../ui/States'
-import { serverPhrase } from './phraseStrings'
 import { Post } from './Post'
-import { postWarning } from './postStrings'
 import { joinArgv } from './quote'
 import { t } from './strings'
 
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
-  const { warnings, sensitive_reads, command, commit, send, post, remote, memory, files } = effects
+  const warnings = (effects.warnings_msg ?? effects.warnings)?.map((warning) => say(warning))
+  const { sensitive_reads, command, commit, send, post, remote, memory, files } = effects
   return (
     <>
       {warnings?.map((warning) => (
         <Callout key={warning} tone="warning">
-          <ExactText text={post ? postWarning(warning) : serverPhrase(warning)} />
+          <ExactText text={warning} />
         </Callout>
       ))}
       {sensitive_reads && (
@@ -104,7 +104,7 @@ function Command({ command }: { command: Schemas['Command'] }) {
         <Fact label={t('folder')} values={[`./${command.dir ?? ''}`]} />
         <Fact label={t('env')} values={command.env} />
         <Fact label={t('stdin')} values={[command.stdin]} />
-        <Fact label={t('dynamic')} values={[command.dynamic && serverPhrase(command.dynamic)]} />
+        <Fact label={t('dynamic')} values={[say(command.dynamic_msg ?? command.dynamic)]} />
       </dl>
     </>
   )

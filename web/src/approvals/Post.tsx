@@ -1,10 +1,10 @@
 import './post.css'
 import { CalendarDays, CircleDot, FileText, Mail, MessageSquare, Wallet, type LucideIcon } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
+import { say } from '../i18n/messages'
 import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
 import { arrange, type Detail, type Post as Effect } from './arrange'
-import { detailLabel, detailValue } from './postStrings'
 import { t } from './strings'
 
 export const postIcons: Record<Effect['kind'], LucideIcon> = {
@@ -21,7 +21,7 @@ export function Post({ post }: { post: Effect }) {
   const { kind, service, account, title, body } = post
   const { place, badge, amount, rest, unnamed } = arrange(post)
   // Above the amount, the payer's address could be taken for the recipient's.
-  if (kind === 'payment') rest.push({ label: 'From', value: account })
+  if (kind === 'payment') rest.push({ label: t('payer'), value: account })
   const Icon = postIcons[kind]
   const heading = title && (
     <p className="post-title">
@@ -32,7 +32,7 @@ export function Post({ post }: { post: Effect }) {
     <dl className="facts">
       {rest.map((detail, index) => (
         <Fragment key={index}>
-          <dt>{detailLabel(detail.label, kind)}</dt>
+          <dt>{labelOf(detail)}</dt>
           <dd>
             <Value detail={detail} />
           </dd>
@@ -61,10 +61,10 @@ export function Post({ post }: { post: Effect }) {
         <strong>
           <ExactText text={place?.value ?? service} />
         </strong>
-        {place && kind !== 'issue' && <Badge>{detailLabel(place.label, kind)}</Badge>}
+        {place && kind !== 'issue' && <Badge>{labelOf(place)}</Badge>}
         {badge && (
           <Badge tone={/^(public|mainnet)/i.test(badge.value) ? 'warning' : 'neutral'}>
-            <span className="visually-hidden">{detailLabel(badge.label, kind)}: </span>
+            <span className="visually-hidden">{labelOf(badge)}: </span>
             <Value detail={badge} />
           </Badge>
         )}
@@ -75,7 +75,7 @@ export function Post({ post }: { post: Effect }) {
       <div className="post-content">
         {amount && (
           <p className="post-amount">
-            <span className="visually-hidden">{detailLabel(amount.label, kind)}: </span>
+            <span className="visually-hidden">{labelOf(amount)}: </span>
             <Value detail={amount} />
           </p>
         )}
@@ -104,14 +104,23 @@ function AuthoredText({ account, children }: { account: string; children: ReactN
   )
 }
 
-function Value({ detail: { label, value, was } }: { detail: Detail }) {
-  const now = value ? <ExactText text={detailValue(label, value)} /> : <span className="muted">{t('nothing')}</span>
+const labelOf = ({ label, label_msg }: Detail) => say(label_msg ?? label)
+
+/** Only a visibility has fixed values. */
+function shown({ label_msg }: Detail, value: string) {
+  const key = `visibility_${value}`
+  return label_msg?.code === 'detail.visibility' && t.has(key) ? t(key) : value
+}
+
+function Value({ detail }: { detail: Detail }) {
+  const { value, was } = detail
+  const now = value ? <ExactText text={shown(detail, value)} /> : <span className="muted">{t('nothing')}</span>
   if (!was) return now
   return (
     <>
       <del>
         <span className="visually-hidden">{t('before')}: </span>
-        <ExactText text={detailValue(label, was)} />
+        <ExactText text={shown(detail, was)} />
       </del>
       <ins>
         <span className="visually-hidden">{t('after')}: </span>

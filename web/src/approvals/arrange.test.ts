@@ -18,7 +18,11 @@ test('a recipient that only looks named is listed', () => {
 })
 
 test('no detail is lost, be it repeated or unknown', () => {
-  const details = ['Amount', 'Network', 'Amount', 'Memo'].map((label, index) => ({ label, value: String(index) }))
+  const details = ['Amount', 'Network', 'Amount', 'Memo'].map((label, index) => ({
+    label,
+    label_msg: { code: `detail.${label.toLowerCase()}`, text: label },
+    value: String(index),
+  }))
   const { amount, badge, rest } = arrange(post({ kind: 'payment', details }))
   expect([amount, badge, ...rest]).toEqual(details)
 })

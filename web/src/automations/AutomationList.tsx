@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query'
 import { Workflow } from 'lucide-react'
 import { Link } from 'wouter'
 import { baseName } from '../i18n/format'
+import { say } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { Subsection, Scroller } from '../ui/Frame'
 import { Loaded } from '../ui/Section'
@@ -9,7 +10,6 @@ import { Badge, EmptyState } from '../ui/States'
 import { RunBadge } from './History'
 import { automationsQuery, templatesQuery, type Automation } from './queries'
 import { t } from './strings'
-import { templatePhrase } from './templateStrings'
 import { formatDue, triggerIcons, useTriggerText } from './triggers'
 
 export function AutomationList() {
@@ -71,15 +71,15 @@ export function Templates() {
       <Loaded query={useQuery(templatesQuery)}>
         {(templates) => (
           <ul className="plain-list settings-card">
-            {templates.map(({ id, name, description, trigger }) => {
+            {templates.map(({ id, name_msg, description_msg, trigger }) => {
               const Icon = triggerIcons[trigger.kind]
               return (
                 <li key={id}>
                   <Link className="list-row" href={routes.newAutomation(id)}>
                     <Icon className="muted" />
                     <div className="grow">
-                      <div className="list-title">{templatePhrase(name)}</div>
-                      <div className="muted small">{templatePhrase(description)}</div>
+                      <div className="list-title">{say(name_msg)}</div>
+                      <div className="muted small">{say(description_msg)}</div>
                     </div>
                   </Link>
                 </li>

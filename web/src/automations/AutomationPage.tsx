@@ -3,7 +3,7 @@ import { FlaskConical, KeyRound, Pause, Pencil, Play, Power, Trash2 } from 'luci
 import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
 import { applyChange } from '../api/useChange'
-import { asSentence } from '../i18n/errors'
+import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { runCommand } from '../ui/commands'
@@ -77,7 +77,7 @@ function Paused({ automation: { id, paused } }: { automation: Automation }) {
   return (
     <Callout tone={paused.code === 'user' ? 'neutral' : 'warning'} action={resume}>
       <p>{t(`paused_${paused.code}`)}</p>
-      {paused.code === 'trigger_failed' && <p className="muted">{asSentence(paused.reason)}</p>}
+      {paused.code === 'trigger_failed' && <p className="muted">{sentence(paused.reason_msg ?? paused.reason)}</p>}
     </Callout>
   )
 }

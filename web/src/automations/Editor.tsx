@@ -6,6 +6,7 @@ import { queryClient } from '../api/queries'
 import { useNextConversation } from '../conversations/nextConversation'
 import { ApprovalField, BudgetFields, ChecksField, FolderField, LinesField, ModelFields } from '../goals/Fields'
 import { lines } from '../goals/lines'
+import { say } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { RuleForms } from '../settings/RuleForms'
 import { Checkbox, TextArea, TextField } from '../ui/Field'
@@ -17,7 +18,6 @@ import { t } from './editorStrings'
 import { blankDraft, toDraft, toForm, type Form } from './form'
 import { automationQuery, byId, templatesQuery, type Automation } from './queries'
 import { showSecret } from './Secret'
-import { templatePhrase } from './templateStrings'
 import { openTrial } from './Trial'
 import { TriggerFields } from './TriggerFields'
 import { browserZone } from './triggers'
@@ -32,7 +32,7 @@ export function NewAutomation() {
       {(templates) => {
         const template = templates.find(({ id }) => id === wanted)
         const draft = template
-          ? { ...template, name: templatePhrase(template.name), instruction: templatePhrase(template.instruction) }
+          ? { ...template, name: say(template.name_msg), instruction: say(template.instruction_msg) }
           : blankDraft()
         return (
           <Editor

@@ -2,8 +2,7 @@ import { Link } from 'wouter'
 import { api } from '../api/client'
 import { useChange } from '../api/useChange'
 import { describeAmounts } from '../goals/budget'
-import { goalPhrase } from '../goals/phraseStrings'
-import { asSentence } from '../i18n/errors'
+import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
@@ -31,10 +30,11 @@ export const RunBadge = ({ run }: { run: Run }) => (
   <Badge tone={run.code === 'goal_doubtful' ? 'warning' : tones[run.state]}>{t(`state_${run.state}`)}</Badge>
 )
 
-export function reasonOf({ state, code, reason = '' }: Run) {
+export function reasonOf({ state, code, reason, reason_msg }: Run) {
+  const detail = sentence(reason_msg ?? reason)
   const key = code === 'stale' && state !== 'parked' ? 'code_redefined' : code && (`code_${code}` as const)
-  if (code === 'error' && reason) return asSentence(goalPhrase(reason))
-  return [key && t(key), detailed.includes(code) && asSentence(goalPhrase(reason))].filter(Boolean).join(' ')
+  if (code === 'error' && reason) return detail
+  return [key && t(key), detailed.includes(code) && detail].filter(Boolean).join(' ')
 }
 
 export function StopButton({ run }: { run: Run }) {

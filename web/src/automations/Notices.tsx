@@ -5,6 +5,7 @@ import { Link } from 'wouter'
 import { api } from '../api/client'
 import type { Schemas } from '../api/types'
 import { applyChange, useChange } from '../api/useChange'
+import { say } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
@@ -55,7 +56,9 @@ export function Notices() {
   )
 }
 
-function Notice({ notice: { kind, name, automation, time, problem, read } }: { notice: Schemas['AutomationNotice'] }) {
+function Notice({ notice }: { notice: Schemas['AutomationNotice'] }) {
+  const { kind, name, automation, time, read } = notice
+  const problem = say(notice.problem_msg ?? notice.problem)
   return (
     <li>
       <Link className="list-row" href={routes.automation(automation)}>

@@ -1,4 +1,4 @@
-import { asSentence } from '../i18n/errors'
+import { sentence } from '../i18n/messages'
 import { Callout } from '../ui/States'
 import { UnlockButton } from '../vault/VaultForm'
 import { ConnectionsLink } from './ConnectionFields'
@@ -9,7 +9,7 @@ import { t } from './triggerStrings'
 /** Why an automation cannot ask the service of its trigger, and what the user can do about it. */
 export function PollError({ automation: { polling } }: { automation: Automation }) {
   if (!polling?.trouble) return null
-  const { code, reason, retry } = polling.trouble
+  const { code, reason, reason_msg, retry } = polling.trouble
   const action =
     code === 'vault_locked' ? (
       <UnlockButton />
@@ -21,7 +21,7 @@ export function PollError({ automation: { polling } }: { automation: Automation 
       <p>
         {t(`trouble_${code}`)} {t('retryAt', { time: formatDue(retry) })}
       </p>
-      {!action && <p className="muted">{asSentence(reason)}</p>}
+      {!action && <p className="muted">{sentence(reason_msg ?? reason)}</p>}
     </Callout>
   )
 }

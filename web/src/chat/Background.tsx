@@ -3,7 +3,7 @@ import { ExternalLink, Square, SquareTerminal } from 'lucide-react'
 import { api, data, inConversation } from '../api/client'
 import { useStatus } from '../api/live'
 import type { Schemas } from '../api/types'
-import { summaryPhrase } from '../approvals/phraseStrings'
+import { say } from '../i18n/messages'
 import { Button, IconButton, Spinner } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
 import { TextField } from '../ui/Field'
@@ -72,7 +72,7 @@ function Command({ conversation, command, alone }: CommandProps & { alone: boole
       <span className="truncate mono">
         <ExactText text={command.command} />
       </span>
-      <span className="tool-outcome">{command.summary && summaryPhrase(command.summary)}</span>
+      <span className="tool-outcome">{say(command.summary_msg)}</span>
     </>
   )
   return (

@@ -1,7 +1,7 @@
 // The reply in progress. Only these rows are redrawn as it streams.
 import { Brain } from 'lucide-react'
 import { useActivity, type Activity } from '../api/live'
-import { stagePhrase } from '../device/stageStrings'
+import { say } from '../i18n/messages'
 import { Spinner } from '../ui/Button'
 import { toolName } from './describe'
 import { Fold } from './Fold'
@@ -48,7 +48,7 @@ export function Progress({ conversation, toolActive }: { conversation: string; t
       {working && !thinking && !toolActive && (
         <p className="progress row muted">
           <Spinner />
-          {calling ? t('preparing', { tool: toolName(calling) }) : stagePhrase(stage) || t('working')}
+          {calling ? t('preparing', { tool: toolName(calling) }) : say(stage) || t('working')}
         </p>
       )}
     </div>

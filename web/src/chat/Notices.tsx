@@ -4,8 +4,8 @@ import { Link } from 'wouter'
 import { setNotices, useLive } from '../api/live'
 import { stateQuery } from '../api/resources'
 import type { Conversation } from '../api/types'
-import { serverPhrase } from '../approvals/phraseStrings'
 import { setArchived } from '../conversations/actions'
+import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { UntrustedExtensionsNotice } from '../skills/ExtensionNotices'
 import { Button, IconButton } from '../ui/Button'
@@ -46,9 +46,9 @@ export function Notices({ workspace, conversation }: { workspace: string; conver
           {t('archived')}
         </Callout>
       )}
-      {notices?.map((text) => (
+      {notices?.map((notice) => (
         <Callout
-          key={text}
+          key={notice.text}
           tone="warning"
           role="status"
           action={
@@ -56,11 +56,11 @@ export function Notices({ workspace, conversation }: { workspace: string; conver
               small
               icon={X}
               label={t('dismiss')}
-              onClick={() => setNotices(id, (all) => all.filter((other) => other !== text))}
+              onClick={() => setNotices(id, (all) => all.filter((other) => other !== notice))}
             />
           }
         >
-          {serverPhrase(text)}
+          {sentence(notice)}
         </Callout>
       ))}
     </>

@@ -1,5 +1,6 @@
 import type { Schemas } from '../api/types'
 import { formatDuration } from '../i18n/format'
+import { say } from '../i18n/messages'
 import { t } from './strings'
 
 const causes = {
@@ -21,7 +22,7 @@ export function Retry({ retry, last }: { retry: Schemas['Retry']; last: boolean 
       {agent && `${agent}: `}
       {t(causes[code])}{' '}
       {last && wait ? t('retryWaiting', { attempt, wait: formatDuration(wait) }) : t('retryAttempt', { attempt })}
-      {!['empty', 'repeating', 'overflow'].includes(code) && <span lang="en">{` (${reason})`}</span>}
+      {!['empty', 'repeating', 'overflow'].includes(code) && ` (${say(retry.reason_msg ?? reason)})`}
     </p>
   )
 }

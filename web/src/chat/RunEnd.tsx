@@ -3,8 +3,8 @@ import { FileDiff, RotateCcw } from 'lucide-react'
 import { Link } from 'wouter'
 import { useActivity } from '../api/live'
 import { retryRun } from '../composer/send'
-import { causeText } from '../i18n/errors'
 import { formatCompact, formatDuration } from '../i18n/format'
+import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { changedRunsQuery } from '../review/queries'
 import { UndoneBadge } from '../review/RunControls'
@@ -60,7 +60,9 @@ export function RunEnd({
       {end.outcome !== 'finished' && (
         <Callout tone={tones[end.outcome]} action={canAct && action}>
           <p>{t(`end_${end.code ?? 'error'}`)}</p>
-          {!explained && end.reason && <p className="muted small as-written">{causeText(end.reason)}</p>}
+          {!explained && end.reason && (
+            <p className="muted small as-written">{sentence(end.reason_msg ?? end.reason)}</p>
+          )}
         </Callout>
       )}
       {end.denied && (

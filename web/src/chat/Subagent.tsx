@@ -1,11 +1,10 @@
 import { Bot } from 'lucide-react'
 import { useActivity } from '../api/live'
 import type { Schemas } from '../api/types'
-import { summaryPhrase } from '../approvals/phraseStrings'
 import { Spinner } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
-import { argumentsOf, describeStep } from './describe'
+import { argumentsOf, describeCall, summaryOf } from './describe'
 import { Fold } from './Fold'
 import { Markdown } from './Markdown'
 import { Output } from './Output'
@@ -15,6 +14,7 @@ import { t } from './strings'
 interface Step {
   tool: string
   title?: string
+  asked?: Schemas['Call']
   result?: Schemas['ToolResult']
 }
 
@@ -87,17 +87,17 @@ export function Subagent({ id, row, conversation }: { id: string; row: ToolRow; 
   )
 }
 
-function StepLine({ step: { tool, title, result }, running }: { step: Step; running: boolean }) {
-  const { icon: Icon, verb, subject } = describeStep(tool, title)
+function StepLine({ step: { tool, title, asked, result }, running }: { step: Step; running: boolean }) {
+  const { icon: Icon, verb, subject } = describeCall(asked ?? { id: '', name: tool, arguments: '' }, {}, title, tool)
   return (
     <>
       {running && !result ? <Spinner /> : <Icon />}
       <span className="tool-verb">{verb}</span>
       <span className="truncate mono">
-        <ExactText text={subject} />
+        <ExactText text={asked ? subject : (title ?? '')} />
       </span>
       <span className="tool-outcome row">
-        {result?.is_error ? <Badge tone="danger">{t('failed')}</Badge> : summaryPhrase(result?.summary ?? '')}
+        {result?.is_error ? <Badge tone="danger">{t('failed')}</Badge> : summaryOf(result)}
       </span>
     </>
   )

@@ -1,13 +1,13 @@
 import { useActivity } from '../api/live'
 import type { FileChange, Schemas } from '../api/types'
 import { Diffs, Effects } from '../approvals/Effects'
-import { summaryPhrase } from '../approvals/phraseStrings'
 import { imageAddress } from '../composer/Attachments'
 import { LineCounts } from '../diff/FileHeading'
+import { sentence } from '../i18n/messages'
 import { Spinner } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
-import { argumentsOf, describeCall } from './describe'
+import { argumentsOf, describeCall, summaryOf } from './describe'
 import { Fold } from './Fold'
 import { Grants } from './Grants'
 import { Output } from './Output'
@@ -37,7 +37,7 @@ export function ToolCall({
   workspace: string
 }) {
   const { call, result } = row
-  const { icon: Icon, verb, subject } = describeCall(call, row.effects, row.title)
+  const { icon: Icon, verb, subject } = describeCall(call, row.effects, row.title, row.tool)
   const waiting = useActivity(
     conversation,
     ({ status }) => !result && Boolean(status.question?.calls.includes(call.id) || (row.parked && !row.decision)),
@@ -73,7 +73,7 @@ function LiveOutput({ conversation, call }: { conversation: string; call: string
   return <Output live text={useActivity(conversation, ({ output }) => output[call] ?? '')} />
 }
 
-const answerIn = ({ text = '' }: Schemas['ToolResult']) => text.replace(/^The user answers: /, '')
+const answerIn = ({ answer, text }: Schemas['ToolResult']) => answer ?? text
 
 function Outcome({ row }: { row: ToolRow }) {
   const { decision, result } = row
@@ -83,16 +83,15 @@ function Outcome({ row }: { row: ToolRow }) {
   if (row.effects && !row.started && !decision) return <Badge>{t('notRun')}</Badge>
   if (row.call.name === 'ask_user')
     return result.is_error ? <Badge>{t('notAnswered')}</Badge> : <span className="truncate">{answerIn(result)}</span>
-  if (result.is_error)
-    return <Badge tone="danger">{result.summary ? summaryPhrase(result.summary) : t('failed')}</Badge>
+  if (result.is_error) return <Badge tone="danger">{summaryOf(result) || t('failed')}</Badge>
   // The list of background commands says how it is doing now.
-  if (row.effects?.command?.background && result.summary === 'running') return t('inBackground')
+  if (row.effects?.command?.background && result.waiting) return t('inBackground')
   const changes = ownChanges(row)
   const total = (field: 'added' | 'removed') => changes.reduce((sum, change) => sum + (change[field] ?? 0), 0)
   return (
     <>
       {changes.length > 0 && <LineCounts added={total('added')} removed={total('removed')} />}
-      {result.summary && !row.effects?.memory && <span className="truncate">{summaryPhrase(result.summary)}</span>}
+      {result.summary && !row.effects?.memory && <span className="truncate">{summaryOf(result)}</span>}
     </>
   )
 }
@@ -109,6 +108,8 @@ function Details({ row }: { row: ToolRow }) {
       </>
     )
   const denied = decision?.allowed === false
+  // It was refused before it had effects to show, and for a reason that is written for a person.
+  if (result?.error_msg && !row.started) return <p className="as-written">{sentence(result.error_msg)}</p>
   const shown = effects && Object.keys(effects).length > 0
   const onlyDiffs = (effects?.files || effects?.memory) && !result?.is_error
   return (
@@ -123,7 +124,8 @@ function Details({ row }: { row: ToolRow }) {
           <ExactText text={call.arguments} />
         </pre>
       )}
-      {result?.text && !denied && !onlyDiffs && <Output text={result.text} />}
+      {result?.error_msg && <p className="as-written">{sentence(result.error_msg)}</p>}
+      {result?.text && !result.error_msg && !denied && !onlyDiffs && <Output text={result.text} />}
       {result?.images?.map((image, index) => (
         <img key={index} className="result-image" src={imageAddress(image)} alt={t('resultImage')} />
       ))}

@@ -25,9 +25,9 @@ import {
 import type { Schemas } from '../api/types'
 import { arrange } from '../approvals/arrange'
 import { postIcons } from '../approvals/Post'
-import { postAction } from '../approvals/postStrings'
 import { joinArgv } from '../approvals/quote'
-import { describeRead } from './readStrings'
+import { toolAction } from '../connections/toolStrings'
+import { say } from '../i18n/messages'
 import { t } from './strings'
 
 /** Each tool's icon, and the arguments that say what it works on. */
@@ -87,17 +87,32 @@ function describePost(post: Schemas['Post']) {
   const { kind, action, recipients = [], title } = post
   const { amount, place } = arrange(post)
   const parts = [amount?.value, place?.value ?? recipients.join(', '), title]
-  return { icon: postIcons[kind], verb: postAction(action), subject: parts.filter(Boolean).join(' · ').slice(0, 300) }
+  return {
+    icon: postIcons[kind],
+    verb: say(post.action_msg ?? action),
+    subject: parts.filter(Boolean).join(' · ').slice(0, 300),
+  }
 }
 
-/** A call in one line, in the user's language. */
-export function describeCall(call: Schemas['Call'], { remote, post }: Schemas['Effects'] = {}, title = '') {
+export const summaryOf = (result?: Schemas['ToolResult']) => say(result?.summary_msg ?? result?.summary)
+
+/** The arguments that can say what a connection's tool works on. */
+const subjectFields = 'query id name channel message repo issue pull_request page database address signature'.split(' ')
+
+/** A call in one line, in the user's language. `tool` is the one that ran. */
+export function describeCall(call: Schemas['Call'], { remote, post }: Schemas['Effects'] = {}, title = '', tool = '') {
   if (post) return describePost(post)
   if (remote) return { icon: Plug, verb: toolName('call_tool'), subject: `${remote.server} · ${remote.tool}` }
-  const read = (call.name === 'call_tool' || !tools.has(call.name)) && title
-  if (read) return { icon: Plug, ...(describeRead(read) ?? { verb: toolName(call.name), subject: read }) }
-  const [icon, ...fields] = tools.get(call.name) ?? [Wrench]
   const input = argumentsOf(call)
+  const forwarded = call.name === 'call_tool'
+  const action = toolAction(tool || (forwarded ? String(input.name) : call.name))
+  if (action) {
+    const given = Object(forwarded ? input.arguments : input) as Record<string, unknown>
+    const values = subjectFields.map((field) => given[field]).filter(Boolean)
+    return { icon: Plug, verb: action, subject: values.map(word).join(' · ').slice(0, 300) }
+  }
+  if (title && (forwarded || !tools.has(call.name))) return { icon: Plug, verb: toolName(call.name), subject: title }
+  const [icon, ...fields] = tools.get(call.name) ?? [Wrench]
   if (call.name === 'apply_patch') return { icon, verb: toolName(call.name), subject: patchedFiles(input.input) }
   const values = fields
     .map((field) => input[field])
@@ -109,13 +124,3 @@ export function describeCall(call: Schemas['Call'], { remote, post }: Schemas['E
     .split('\n')
   return { icon, verb: toolName(call.name), subject: first.slice(0, 300) + (more.length > 0 ? ' …' : '') }
 }
-
-/** A subagent's call in one line. The log holds only its English title, which starts with the verb. */
-export const describeStep = (tool: string, title = '') => ({
-  icon: tools.get(tool)?.[0] ?? Wrench,
-  verb: toolName(tool),
-  subject: title
-    .replace(/^Search (?!the web )(.+?) for (.+)$/s, 'Search $2 · $1')
-    .replace(/^(Search the web for|Load the skill|Git \w+|\w+) ?/, ''),
-  ...(!tools.has(tool) && describeRead(title)),
-})

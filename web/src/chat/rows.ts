@@ -10,6 +10,8 @@ export interface ToolRow {
   effects?: Schemas['Effects']
   started?: boolean
   /** The server's English line for it, once it has started. */
+  /** The tool that ran, which for `call_tool` is the one that it names. */
+  tool?: string
   title?: string
   decision?: Schemas['Decision']
   result?: Schemas['ToolResult']
@@ -93,7 +95,12 @@ export function buildRows(events: Event[]): Row[] {
         amend(event.data.calls, { decision: event.data })
         break
       case 'tool_started':
-        amend(event.data.calls, { started: true, title: event.data.title, effects: event.data.effects })
+        amend(event.data.calls, {
+          started: true,
+          tool: event.data.tool,
+          title: event.data.title,
+          effects: event.data.effects,
+        })
         break
       case 'tool_finished':
         amend([event.data.call], { result: event.data.result })

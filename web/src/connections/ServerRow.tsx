@@ -4,7 +4,7 @@ import { api } from '../api/client'
 import { Verbatim } from '../extensions/parts'
 import { byName } from '../extensions/queries'
 import { CommandText, useTrust } from '../extensions/Runnable'
-import { asSentence } from '../i18n/errors'
+import { sentence } from '../i18n/messages'
 import { Button, Spinner } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
@@ -14,7 +14,6 @@ import { Switch } from '../ui/Switch'
 import { toastError } from '../ui/toast'
 import { Capabilities } from './Capabilities'
 import { addressOf } from './form'
-import { serverPhrase } from './phraseStrings'
 import { changeServer, isUsable, saveServer, signOut, testServer, type Server, type ServerProps } from './queries'
 import { openServerDialog } from './ServerDialog'
 import { SigningIn, useSignIn } from './SignIn'
@@ -45,7 +44,7 @@ export function ServerRow({ workspace, server }: ServerProps) {
   const own = server.source === 'user'
   const shown = test.isPending ? 'starting' : state
   // The badge and the button say as much.
-  const onlyNeedsSignIn = error?.startsWith('it needs a sign-in')
+  const onlyNeedsSignIn = server.error_msg?.code === 'mcp.needs_sign_in'
   const Icon = definition.url ? Globe : SquareTerminal
   return (
     <li className="server" aria-label={name}>
@@ -108,7 +107,9 @@ export function ServerRow({ workspace, server }: ServerProps) {
         </div>
         {state === 'untrusted' && <CommandText text={runs} />}
         {error && !onlyNeedsSignIn && (
-          <Callout tone={state === 'needs_sign_in' ? 'warning' : 'danger'}>{asSentence(serverPhrase(error))}</Callout>
+          <Callout tone={state === 'needs_sign_in' ? 'warning' : 'danger'}>
+            {sentence(server.error_msg ?? error)}
+          </Callout>
         )}
         {stderr && <Verbatim label={t('stderr', { name })} text={stderr.trimEnd()} />}
         {state === 'signing_in' && <SigningIn workspace={workspace} server={server} url={signIn.data?.url} />}

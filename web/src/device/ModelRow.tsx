@@ -2,11 +2,12 @@ import { useMutation } from '@tanstack/react-query'
 import { Trash2 } from 'lucide-react'
 import { useState } from 'react'
 import { api } from '../api/client'
-import { ApiError, hasCode } from '../api/error'
+import { apiError, hasCode } from '../api/error'
 import type { Schemas } from '../api/types'
 import { applyChange } from '../api/useChange'
-import { causeText, errorText } from '../i18n/errors'
+import { errorText } from '../i18n/errors'
 import { formatCompact, formatSize } from '../i18n/format'
+import { sentence } from '../i18n/messages'
 import { Button, IconButton } from '../ui/Button'
 import { ConfirmDialog } from '../ui/Dialog'
 import { Setting } from '../ui/Section'
@@ -64,7 +65,7 @@ export function ModelRow(props: RowProps) {
   const [removing, setRemoving] = useState(false)
   const { label, take, primary } = nextStep(props)
   const step = useMutation({ mutationFn: async () => take?.(), meta: { inline: true } })
-  const failure = step.error ?? (download?.error && new ApiError(download.error.code, download.error.message))
+  const failure = step.error ?? (download?.error && apiError(download.error))
   const size = model?.size ?? download?.size ?? entry?.size
   const facts = [
     size && formatSize(size),
@@ -93,7 +94,7 @@ export function ModelRow(props: RowProps) {
         <>
           {facts.filter(Boolean).join(' · ')}
           {download && <Progress name={name} download={download} />}
-          {model?.problem && <p className="field-error">{causeText(model.problem)}</p>}
+          {model?.problem && <p className="field-error">{sentence(model.problem_msg)}</p>}
           {failure && (
             <p className="field-error" role="alert">
               {failureText(failure)}

@@ -2,9 +2,9 @@ import './diff.css'
 import { SquareArrowRight, SquareDot, SquareMinus, SquarePlus } from 'lucide-react'
 import type { FileChange } from '../api/types'
 import { formatNumber } from '../i18n/format'
+import { say } from '../i18n/messages'
 import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
-import { notePhrase } from './noteStrings'
 import { t } from './strings'
 
 const marks = {
@@ -68,8 +68,8 @@ export function FileHeading({ file, crlf }: { file: FileChange; crlf: boolean })
 
 /** What the lines cannot say, and why there are none. */
 export function notesOn(file: FileChange): string[] {
-  const remarks = file.note ? file.note.split(/[,;] (?!(?:content )?not shown)/).map(notePhrase) : []
-  if (!file.diff && file.sensitive && !file.note?.includes('sensitive')) remarks.push(t('withheld'))
+  const remarks = file.note ? [say(file.note_msg ?? file.note)] : []
+  if (!file.diff && file.sensitive && file.note_msg?.code !== 'note.sensitive') remarks.push(t('withheld'))
   if (!file.diff && remarks.length === 0) remarks.push(t(noDiffReason(file)))
   return file.via ? [t('via', { path: file.via }), ...remarks] : remarks
 }

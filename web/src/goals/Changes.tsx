@@ -8,16 +8,15 @@ import { refresh } from '../api/queries'
 import { applyChange } from '../api/useChange'
 import type { SheetHandle } from '../diff/DiffSheet'
 import { baseName } from '../i18n/format'
+import { say } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { DiffBrowser } from '../review/DiffBrowser'
-import { reportPhrase } from '../review/reportStrings'
 import { Button } from '../ui/Button'
 import { useCommands } from '../ui/commands'
 import { confirmLoss } from '../ui/Dialog'
 import { ExactText } from '../ui/ExactText'
 import { Loaded } from '../ui/Section'
 import { Callout, EmptyState, ErrorNote } from '../ui/States'
-import { goalPhrase } from './phraseStrings'
 import { diffQuery, inGoal, type GoalDetail } from './queries'
 import { t } from './strings'
 
@@ -43,7 +42,7 @@ export function Changes({ goal }: { goal: GoalDetail }) {
         <Paths lead={t('merged')} paths={settle.data?.merged} />
         <Paths
           lead={t(goal.worktree ? 'omitted' : 'uncovered')}
-          paths={diff.data?.omitted.map(goal.worktree ? goalPhrase : reportPhrase)}
+          paths={diff.data?.omitted_msg?.map((path) => say(path))}
         />
       </div>
       <Loaded query={diff}>

@@ -1,17 +1,17 @@
 import { ChevronRight, CircleCheck, CircleX } from 'lucide-react'
 import type { Schemas } from '../api/types'
 import { SandboxBadge } from '../approvals/Effects'
-import { summaryPhrase } from '../approvals/phraseStrings'
 import { joinArgv } from '../approvals/quote'
 import { Output } from '../chat/Output'
+import { say } from '../i18n/messages'
 import { ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
-import { goalPhrase } from './phraseStrings'
 import { t } from './strings'
 
 /** What Ambit itself saw when it ran the checks, and what had changed beneath them. */
 export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
-  const { checks, concerns, altered, notes, revision, commit, files, sandbox } = receipt
+  const { checks, concerns, altered, revision, commit, files, sandbox } = receipt
+  const notes = (receipt.notes_msg ?? receipt.notes).map((note) => say(note))
   const grave = concerns.some(({ change }) => change !== 'added')
   return (
     <div className="receipt">
@@ -30,13 +30,13 @@ export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
         <Callout tone={grave ? 'warning' : 'neutral'}>
           <p>{t('concerns')}</p>
           <ul className="plain-list concerns" tabIndex={concerns.length > 6 ? 0 : undefined}>
-            {concerns.map(({ path, role, change, note }) => (
+            {concerns.map(({ path, role, change, note, note_msg }) => (
               <li key={`${change} ${path}`}>
                 <code>
                   <ExactText text={path} />
                 </code>{' '}
                 <span className="muted small">
-                  {[t(`role_${role}`), t(`change_${change}`), note && goalPhrase(note)].filter(Boolean).join(' · ')}
+                  {[t(`role_${role}`), t(`change_${change}`), say(note_msg ?? note)].filter(Boolean).join(' · ')}
                 </span>
               </li>
             ))}
@@ -45,7 +45,7 @@ export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
       )}
       <div className="receipt-foot muted small">
         {notes.map((note) => (
-          <p key={note}>{goalPhrase(note)}</p>
+          <p key={note}>{note}</p>
         ))}
         <p className="row">
           <span title={revision}>{t('revision', { revision: revision.slice(0, 12), count: files })}</span>
@@ -57,7 +57,7 @@ export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
   )
 }
 
-function Check({ check: { argv, exit, summary, output } }: { check: Schemas['CheckResult'] }) {
+function Check({ check: { argv, exit, summary, summary_msg, output } }: { check: Schemas['CheckResult'] }) {
   const passed = exit === 0
   const Icon = passed ? CircleCheck : CircleX
   return (
@@ -72,7 +72,7 @@ function Check({ check: { argv, exit, summary, output } }: { check: Schemas['Che
         <code className="grow">
           <ExactText text={joinArgv(argv)} />
         </code>
-        <span className="muted small">{summaryPhrase(summary)}</span>
+        <span className="muted small">{say(summary_msg ?? summary)}</span>
         <ChevronRight className="opener" />
       </summary>
       <Output text={output} />

@@ -1,4 +1,6 @@
 import { Link } from 'wouter'
+import type { Msg } from '../api/types'
+import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { runCommand } from '../ui/commands'
@@ -6,7 +8,6 @@ import { showDialog } from '../ui/dialogs'
 import { Callout } from '../ui/States'
 import { UnlockButton } from '../vault/VaultForm'
 import { FolderDialog } from '../workspaces/FolderDialog'
-import { goalPhrase } from './phraseStrings'
 import type { GoalDetail } from './queries'
 import { resume } from './Resume'
 import { t } from './strings'
@@ -14,14 +15,14 @@ import { t } from './strings'
 /** The reasons whose detail says more than their own text does. */
 const detailed = ['model_blocked', 'denied', 'setup_failed', 'unauthorized', 'failed']
 
-/** Why a goal is in its state, in the user's language as far as it is known. */
-export function StateReason({ reason, detail = '' }: { reason?: string; detail?: string }) {
+/** Why a goal is in its state. */
+export function StateReason({ reason, detail }: { reason?: string; detail?: Msg | string }) {
   const key = `reason_${reason}`
-  if (!t.has(key)) return <p className="prose">{goalPhrase(detail)}</p>
+  if (!t.has(key)) return <p className="prose">{sentence(detail)}</p>
   return (
     <>
       <p>{t(key)}</p>
-      {detailed.includes(reason ?? '') && <p className="prose muted">{goalPhrase(detail)}</p>}
+      {detailed.includes(reason ?? '') && <p className="prose muted">{sentence(detail)}</p>}
     </>
   )
 }
@@ -40,7 +41,7 @@ export function Status({ goal }: { goal: GoalDetail }) {
           : 'neutral'
   return (
     <Callout role="status" tone={tone} action={<NextAction goal={goal} />}>
-      <StateReason reason={reason} detail={detail} />
+      <StateReason reason={reason} detail={goal.detail_msg ?? detail} />
       {doubtful && <p>{t('doubtful')}</p>}
     </Callout>
   )

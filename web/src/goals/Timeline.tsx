@@ -16,6 +16,7 @@ import { useState, type ReactNode } from 'react'
 import type { Schemas } from '../api/types'
 import { Output } from '../chat/Output'
 import { Checklist } from '../chat/Plan'
+import { sentence } from '../i18n/messages'
 import { Button } from '../ui/Button'
 import { showDialog } from '../ui/dialogs'
 import { TimeAgo } from '../ui/Frame'
@@ -44,6 +45,7 @@ interface EntryView {
 function describeEntry({
   kind,
   text = '',
+  text_msg,
   state,
   reason,
   run,
@@ -55,14 +57,18 @@ function describeEntry({
 }: Entry): EntryView {
   if (state) {
     const { label, ...look } = describeState({ state, reason })
-    return { ...look, title: label, text: (reason || text) && <StateReason reason={reason} detail={text} /> }
+    return {
+      ...look,
+      title: label,
+      text: (reason || text) && <StateReason reason={reason} detail={text_msg ?? text} />,
+    }
   }
   if (run) {
     const figures = [describeAmounts({ tokens: run.tokens }), run.files > 0 && t('filesChanged', { count: run.files })]
     return {
       Icon: Bot,
       title: [t(`run_${run.outcome}`), ...figures].filter(Boolean).join(' · '),
-      text: run.outcome === 'failed' && <p className="prose">{text}</p>,
+      text: run.outcome === 'failed' && <p className="prose">{sentence(text_msg ?? text)}</p>,
     }
   }
   if (plan)

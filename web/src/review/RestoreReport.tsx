@@ -1,13 +1,14 @@
 import { X } from 'lucide-react'
+import type { Msg } from '../api/types'
+import { say } from '../i18n/messages'
 import { IconButton } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import type { Direction, Restoration } from './queries'
-import { reportPhrase } from './reportStrings'
 import { t } from './strings'
 
 /** What the server adds for a terminal, where these have no place of their own. */
-const saidElsewhere = /^(To try the conflicts again|Changed but not covered by undo)/
+const saidElsewhere = ['undo.retry_conflicts', 'undo.changed_uncovered']
 
 export function RestoreReport({
   direction,
@@ -18,7 +19,8 @@ export function RestoreReport({
   report: Restoration
   onDismiss: () => void
 }) {
-  const { restored, conflicts, notes } = report
+  const { restored, conflicts, notes_msg = [] } = report
+  const notes = notes_msg.filter(({ code = '' }) => !saidElsewhere.includes(code))
   const count = restored.filter((path) => !path.endsWith('/')).length || restored.length
   return (
     <Callout
@@ -31,30 +33,32 @@ export function RestoreReport({
       </p>
       {conflicts.length > 0 && (
         <ul className="report-list" tabIndex={0}>
-          {conflicts.map(({ path, reason }) => (
+          {conflicts.map(({ path, reason_msg }) => (
             <li key={path}>
               <code>
                 <ExactText text={path} />
               </code>
-              : {reportPhrase(reason)}
+              : {say(reason_msg)}
             </li>
           ))}
         </ul>
       )}
-      {notes.map((note) => !saidElsewhere.test(note) && <p key={note}>{reportPhrase(note)}</p>)}
+      {notes.map((note) => (
+        <p key={note.text}>{say(note)}</p>
+      ))}
     </Callout>
   )
 }
 
-export function Uncovered({ items }: { items: string[] }) {
+export function Uncovered({ items = [] }: { items?: Msg[] }) {
   if (items.length === 0) return null
   return (
     <Callout tone="warning">
       <p>{t('uncovered')}</p>
       <ul className="report-list" tabIndex={0}>
         {items.map((item) => (
-          <li key={item}>
-            <ExactText text={reportPhrase(item)} />
+          <li key={item.text}>
+            <ExactText text={say(item)} />
           </li>
         ))}
       </ul>

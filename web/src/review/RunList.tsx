@@ -108,7 +108,7 @@ function RunFiles({ workspace, run }: { workspace: string; run: ChangedRun }) {
           </li>
         )}
       </ul>
-      <Uncovered items={data.uncovered} />
+      <Uncovered items={data.uncovered_msg} />
       {restore.feedback}
       <div className="row run-actions">
         <Link className="button secondary small" href={address()} onClick={closeDrawer}>

@@ -24,7 +24,7 @@ export function RunReview({
   changes: RunChanges
   initialPath?: string
 }) {
-  const { run, items: files, uncovered } = changes
+  const { run, items: files, uncovered_msg: uncovered = [] } = changes
   const sheet = useRef<SheetHandle>(null)
   const restore = useRestore(workspace, run.id, files)
   const commenting = useCommenting(run.id, () => sheet.current?.focus())

@@ -3,13 +3,10 @@ import { CircleCheck, RefreshCw, TriangleAlert } from 'lucide-react'
 import { all, api } from '../api/client'
 import { stateQuery } from '../api/resources'
 import type { Schemas } from '../api/types'
+import { say } from '../i18n/messages'
 import { Button, CopyButton } from '../ui/Button'
 import { Card, Loaded, Section } from '../ui/Section'
-import { findingPhrase } from './findingStrings'
 import { t } from './strings'
-
-/** An aside that names a command, which is of no use here. */
-const terminalAdvice = / \(`ambit .*\)$/
 
 export function Diagnostics() {
   const findings = useQuery({
@@ -40,19 +37,20 @@ export function Diagnostics() {
   )
 }
 
-function Finding({ finding: { name, ok, detail, fix } }: { finding: Schemas['Finding'] }) {
+function Finding({ finding }: { finding: Schemas['Finding'] }) {
+  const { name, ok, fix } = finding
   const named = `finding.${name}`
   const Icon = ok ? CircleCheck : TriangleAlert
   return (
     <li className="finding" data-tone={ok ? 'success' : 'warning'}>
       <Icon role="img" aria-label={t(ok ? 'works' : 'doesNotWork')} />
       <div className="grow">
-        <p className="finding-name">{t.has(named) ? t(named) : findingPhrase(name)}</p>
-        <p className="small muted">{findingPhrase(detail.replace(terminalAdvice, ''))}</p>
+        <p className="finding-name">{t.has(named) ? t(named) : say(finding.name_msg)}</p>
+        <p className="small muted">{say(finding.detail_msg)}</p>
         {fix && (
           <div className="finding-fix">
             <p className="grow small">
-              <span className="muted">{t('toMend')}</span> <code>{findingPhrase(fix)}</code>
+              <span className="muted">{t('toMend')}</span> <code>{say(finding.fix_msg)}</code>
             </p>
             <CopyButton text={fix} />
           </div>

@@ -2,15 +2,14 @@ import { useQuery } from '@tanstack/react-query'
 import { Info, TriangleAlert } from 'lucide-react'
 import type { Schemas } from '../api/types'
 import { problemsQuery } from '../extensions/queries'
-import { asSentence } from '../i18n/errors'
+import { sentence } from '../i18n/messages'
 import { ExactText } from '../ui/ExactText'
 import { Card, QueryCard, Section } from '../ui/Section'
-import { reasonPhrase } from './reasonStrings'
 import { t } from './strings'
 
 type Unused = Schemas['ExtensionProblem']
 
-export function Problem({ problem: { path, reason, minor } }: { problem: Unused }) {
+export function Problem({ problem: { path, reason_msg, minor } }: { problem: Unused }) {
   return (
     <li className="finding" data-tone={minor ? 'neutral' : 'warning'}>
       {minor ? <Info /> : <TriangleAlert />}
@@ -18,7 +17,7 @@ export function Problem({ problem: { path, reason, minor } }: { problem: Unused 
         <code>
           <ExactText text={path} />
         </code>
-        <p className="small muted">{asSentence(reasonPhrase(reason))}</p>
+        <p className="small muted">{sentence(reason_msg)}</p>
       </div>
     </li>
   )

@@ -6,6 +6,7 @@ import { api } from '../api/client'
 import { refresh } from '../api/queries'
 import { workspaceReviewQuery } from '../api/resources'
 import type { Approval, Schemas } from '../api/types'
+import { say, sentence } from '../i18n/messages'
 import { Button } from '../ui/Button'
 import { DialogActions } from '../ui/Dialog'
 import { ExactText } from '../ui/ExactText'
@@ -107,10 +108,10 @@ function Findings({ review }: { review: Schemas['WorkspaceReview'] }) {
       {review.best_sandbox !== 'full' && (
         <Callout tone="warning">
           {t(`sandbox_${review.best_sandbox}`)}
-          <p className="muted small">{review.sandbox_problem}</p>
+          <p className="muted small">{say(review.sandbox_problem_msg)}</p>
         </Callout>
       )}
-      {review.instructions_problem && <Callout tone="warning">{review.instructions_problem}</Callout>}
+      {review.instructions_problem && <Callout tone="warning">{sentence(review.instructions_problem_msg)}</Callout>}
     </>
   )
 }

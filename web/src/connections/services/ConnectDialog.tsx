@@ -29,7 +29,7 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
   const [readOnly, setReadOnly] = useState(Boolean(saved?.read_only && !savedMethod(service)?.read_only))
   const [typed, setTyped] = useState<TypedValues>({})
   const [discard, setDiscard] = useState(false)
-  const [begun, setBegun] = useState(Boolean(signIn && !signIn.error))
+  const [begun, setBegun] = useState(Boolean(signIn && !signIn.error_msg))
   const { busy, error, attempt } = useAttempt()
   const ended = begun && !signIn
   useEffect(() => {
@@ -63,7 +63,7 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
   }
   return (
     <Dialog wide sticky title={t('connectNamed', { title })} onClose={giveUp}>
-      {begun && signIn && !signIn.error ? (
+      {begun && signIn && !signIn.error_msg ? (
         <PendingSignIn service={service} signIn={signIn} onCancel={giveUp} />
       ) : (
         <form className="stack" onSubmit={connect}>
@@ -92,8 +92,12 @@ function ConnectDialog({ opened, onClose }: { opened: Service; onClose: () => vo
           ) : (
             saved && !begun && <LossWarning>{t('replacesAccount', { account: saved.account })}</LossWarning>
           )}
-          <div className="setup-failure" key={String(busy)} ref={error || signIn?.error ? reveal : undefined}>
-            {error ? <ErrorNote error={error} /> : !busy && signIn?.error && <SignInFailure error={signIn.error} />}
+          <div className="setup-failure" key={String(busy)} ref={error || signIn?.error_msg ? reveal : undefined}>
+            {error ? (
+              <ErrorNote error={error} />
+            ) : (
+              !busy && signIn?.error_msg && <SignInFailure error={signIn.error_msg} />
+            )}
           </div>
           <DialogActions>
             <Button onClick={giveUp}>{t('cancel')}</Button>

@@ -1,7 +1,8 @@
 import { useState } from 'react'
 import { api, data } from '../../api/client'
 import { refresh } from '../../api/queries'
-import { causeText } from '../../i18n/errors'
+import type { Msg } from '../../api/types'
+import { sentence } from '../../i18n/messages'
 import { Button } from '../../ui/Button'
 import { ConfirmDialog, Dialog, DialogActions } from '../../ui/Dialog'
 import { showDialog } from '../../ui/dialogs'
@@ -26,9 +27,9 @@ function DisconnectDialog({ service, onClose }: { service: Service; onClose: () 
   const pasted = method?.fields.some((field) => field.name === 'token')
   const disconnect = async () => {
     const params = { path: { name }, query: { keep_token: keep, discard } }
-    const { unrevoked } = await withVault(() => data(api.DELETE('/api/v1/connections/{name}', { params })))
+    const { unrevoked_msg: why } = await withVault(() => data(api.DELETE('/api/v1/connections/{name}', { params })))
     await refresh('connections')
-    if (unrevoked) showDialog((close) => <Unrevoked service={service} why={unrevoked} onClose={close} />)
+    if (why) showDialog((close) => <Unrevoked service={service} why={why} onClose={close} />)
   }
   const deletes = saved?.can_back_up ? 'deletesKey' : 'deletesSettings'
   return (
@@ -56,21 +57,13 @@ function DisconnectDialog({ service, onClose }: { service: Service; onClose: () 
   )
 }
 
-function Unrevoked({
-  service: { title, saved },
-  why,
-  onClose,
-}: {
-  service: Service
-  why: string
-  onClose: () => void
-}) {
+function Unrevoked({ service: { title, saved }, why, onClose }: { service: Service; why: Msg; onClose: () => void }) {
   return (
     <Dialog title={t('unrevokedTitle')} onClose={onClose}>
       <p>
         {t('unrevokedText', { title })} {saved?.revoke_at && <OutsideLink url={saved.revoke_at} />}
       </p>
-      <Callout tone="warning">{causeText(why)}</Callout>
+      <Callout tone="warning">{sentence(why)}</Callout>
       <DialogActions>
         <Button onClick={onClose}>{t('done')}</Button>
       </DialogActions>

@@ -1,7 +1,7 @@
 import { ExternalLink } from 'lucide-react'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
-import type { Schemas } from '../../api/types'
-import { causeText } from '../../i18n/errors'
+import type { Msg, Schemas } from '../../api/types'
+import { sentence } from '../../i18n/messages'
 import { onDesktop } from '../../platform/desktop'
 import { Button, CopyButton, Spinner } from '../../ui/Button'
 import { DialogActions } from '../../ui/Dialog'
@@ -13,9 +13,9 @@ import { answerSignIn, type Service } from './queries'
 import { sealedAnswer } from './relayAnswer'
 import { t } from './strings'
 
-export const SignInFailure = ({ error, action }: { error: string; action?: ReactNode }) => (
+export const SignInFailure = ({ error, action }: { error: Msg; action?: ReactNode }) => (
   <Callout tone="danger" role="alert" action={action}>
-    {causeText(error)}
+    {sentence(error)}
   </Callout>
 )
 

@@ -3,6 +3,7 @@ import { inLanguage } from '../../i18n'
 import { Disclosure } from '../../ui/Disclosure'
 import { Badge } from '../../ui/States'
 import { savedMethod, type Saved, type Service } from './queries'
+import { toolDescription } from '../toolStrings'
 import { t } from './strings'
 
 /** How a service is connected, what it was granted, and the tools that it gives. */
@@ -39,7 +40,7 @@ export function ServiceDetails({ service, saved }: { service: Service; saved: Sa
                 <code>{name}</code>
                 {writes && <Badge tone="warning">{t('asksFirst')}</Badge>}
               </div>
-              <p className="small muted">{description}</p>
+              <p className="small muted">{toolDescription(name) ?? description}</p>
             </div>
           </li>
         ))}

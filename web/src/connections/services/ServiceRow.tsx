@@ -122,13 +122,13 @@ function Controls({ service }: { service: Service }) {
 /** A sign-in that is under way, that failed, or that is due. */
 function SignInNote({ service }: { service: Service }) {
   const { name, title, state, sign_in: signIn } = service
-  if (signIn?.error) {
+  if (signIn?.error_msg) {
     const dismiss = (
       <Button small onClick={() => void cancelSignIn(name).catch(toastError)}>
         {t('dismiss')}
       </Button>
     )
-    return <SignInFailure error={signIn.error} action={dismiss} />
+    return <SignInFailure error={signIn.error_msg} action={dismiss} />
   }
   if (!signIn && state !== 'needs_sign_in') return null
   const goOn = (
