@@ -1,5 +1,7 @@
 import { defineConfig } from '@playwright/test'
 
+const args = ['--disable-gpu', '--disable-quic']
+
 export default defineConfig({
   testDir: 'e2e',
   fullyParallel: true,
@@ -15,10 +17,17 @@ export default defineConfig({
     locale: 'en-US',
     contextOptions: { reducedMotion: 'reduce' },
     screenshot: 'only-on-failure',
-    launchOptions: { executablePath: process.env.AMBIT_CHROMIUM, args: ['--disable-gpu', '--disable-quic'] },
+    launchOptions: { executablePath: process.env.AMBIT_CHROMIUM, args },
   },
   projects: [
-    { name: 'specs', testMatch: '*.spec.ts' },
+    // Chromium's headless shell takes a third less CPU time, but has no notifications.
+    {
+      name: 'specs',
+      testMatch: '*.spec.ts',
+      grepInvert: /@full-browser/,
+      use: { launchOptions: { executablePath: process.env.AMBIT_HEADLESS_SHELL, args } },
+    },
+    { name: 'specs-full-browser', testMatch: '*.spec.ts', grep: /@full-browser/ },
     { name: 'live', testMatch: '*.live.ts' },
     { name: 'benchmarks', testMatch: '*.bench.ts', workers: 1, timeout: 600_000 },
     { name: 'screenshots', testMatch: '*.shots.ts', timeout: 600_000 },

@@ -32,7 +32,7 @@ func TestASavedHeaderIsSentAndHiddenEverywhereElse(t *testing.T) {
 	const secret = "gate0way0value0123"
 	u := newUser(t, files{"notes.txt": "it is " + secret + "\n"}, calls(read("notes.txt")), turn{Status: http.StatusForbidden, Error: "bad " + secret})
 	add := u.addArgs("--model", modeltest.Model, "--no-key", "--header", "X-Gateway")
-	u.env = append(u.env, "AMBIT_PASSPHRASE=a long passphrase")
+	u.withVault("a long passphrase")
 	u.pipe("Bearer "+secret+"\n", add...).want(0)
 	listed := u.ambit("provider", "list").want(0, "X-Gateway")
 	failed := u.ambit("run", "--trust", "read the notes").want(1, "bad [key]")
@@ -72,7 +72,7 @@ func TestATokenThatIsRenewedInTheMidstOfARunIsMaskedAtOnce(t *testing.T) {
 func TestVertexRunsGeminiAndClaudeWithASavedKeyCommand(t *testing.T) {
 	u := newUser(t, files{"a.txt": "text\n"})
 	u.unset("AMBIT_API_KEY")
-	u.env = append(u.env, "AMBIT_PASSPHRASE=a long passphrase")
+	u.withVault("a long passphrase")
 	u.model.RequireKey(dummyKey)
 	u.ambit("provider", "add", "vertex", "--project", "p", "--region", "global").want(2, "--key-command")
 	for name, publisher := range map[string]string{"vertex": "google", "vertex-claude": "anthropic"} {
@@ -88,7 +88,7 @@ func TestAChatGPTPlanIsSignedInToUsedAndSignedOutOf(t *testing.T) {
 	limit := turn{Status: http.StatusTooManyRequests, Code: "subscription_sharing_usage_limit_exceeded", Error: "limit reached"}
 	u := newUser(t, files{"a.txt": "text\n"}, calls(read("a.txt")), say("on the plan"), limit)
 	u.unset("AMBIT_API_KEY")
-	u.env = append(u.env, "AMBIT_PASSPHRASE=a long passphrase")
+	u.withVault("a long passphrase")
 	accounts := u.model.Accounts()
 	add := u.command("provider", "add", "chatgpt", "--base-url", accounts.ChatGPT, "--model", modeltest.Model)
 	printed, _ := add.StdoutPipe()

@@ -5,9 +5,13 @@ import { createRequire } from 'node:module'
 import { delimiter, join, resolve } from 'node:path'
 
 const [project, ...rest] = process.argv.slice(2)
-const names = ['chromium', 'chromium-browser', 'google-chrome']
-const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)))
-const chromium = process.env.AMBIT_CHROMIUM ?? onPath.find((path) => existsSync(path))
+const onPath = (...names) =>
+  (process.env.PATH ?? '')
+    .split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find((path) => existsSync(path))
+const chromium = process.env.AMBIT_CHROMIUM ?? onPath('chromium', 'chromium-browser', 'google-chrome')
+const shell = process.env.AMBIT_CHROMIUM ?? onPath('chromium-headless-shell') ?? chromium
 const binary = resolve(process.env.AMBIT_BIN ?? '../bin/ambit')
 
 if (!chromium) {
@@ -23,8 +27,8 @@ if (!existsSync(binary)) {
 }
 
 const playwright = createRequire(import.meta.url).resolve('@playwright/test/cli')
-const { status } = spawnSync(process.execPath, [playwright, 'test', `--project=${project}`, ...rest], {
+const { status } = spawnSync(process.execPath, [playwright, 'test', `--project=${project}*`, ...rest], {
   stdio: 'inherit',
-  env: { ...process.env, AMBIT_CHROMIUM: chromium, AMBIT_BIN: binary },
+  env: { ...process.env, AMBIT_CHROMIUM: chromium, AMBIT_HEADLESS_SHELL: shell, AMBIT_BIN: binary },
 })
 process.exit(status ?? 1)

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible, test } from '../harness'
 
-test('theme, language and notifications apply at once and last', async ({ page, ambit, context }) => {
+test('theme, language and notifications apply at once and last @full-browser', async ({ page, ambit, context }) => {
   await ambit.setUp()
   await context.grantPermissions(['notifications'])
   await ambit.open(page, routes.settings())

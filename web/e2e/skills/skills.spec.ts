@@ -18,7 +18,7 @@ test('a skill is written, edited, switched off, exported, deleted and imported',
   await expect(page.getByRole('alert')).toContainText('lower-case letters')
   await page.getByLabel('Name', { exact: true }).fill('Release notes ')
   await page.keyboard.press('Enter')
-  const row = page.getByRole('listitem').filter({ hasText: 'release-notes' })
+  const row = page.getByRole('main').getByRole('listitem').filter({ hasText: 'release-notes' })
   await expect(row).toContainText('Write notes: <b>short</b> ones')
 
   // An edit outlasts a reload, and does not silently replace one that was made elsewhere.
@@ -51,14 +51,15 @@ test('a skill is written, edited, switched off, exported, deleted and imported',
   await expect(page.getByText('No skills yet.')).toBeVisible()
   expect(repo.read(file)).toBeUndefined()
 
+  // A toast covers the button for some seconds.
   const dialog = page.getByRole('dialog')
-  await button(page, 'Import').click()
+  await button(page, 'Import').press('Enter')
   await dialog.locator('input[type=file]').setInputFiles(archive)
   await dialog.getByRole('button', { name: 'Import' }).click()
   await expect(row).toContainText('Home')
   expect(existsSync(join(ambit.home, file))).toBe(true)
   await expect(dialog).toBeHidden()
-  await button(page, 'Import').click()
+  await button(page, 'Import').press('Enter')
   await dialog.getByLabel('Folder or zip archive').fill(archive)
   await page.keyboard.press('Enter')
   await expect(dialog.getByRole('alert')).toContainText('already')
