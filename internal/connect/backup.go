@@ -25,6 +25,16 @@ func (s Service) CanBackUp(c store.Connection) bool {
 	return s.Backup != nil && !s.MethodOf(c).ReadOnly
 }
 
+// keyField names the field that holds a key which the service can make, and nobody can issue again. Most have none.
+func (s Service) keyField() string {
+	for _, method := range s.Methods {
+		if method.GeneratedSecret != "" {
+			return method.GeneratedSecret
+		}
+	}
+	return ""
+}
+
 // OnlyCopyError refuses to lose a key that has no backup.
 func (s Service) OnlyCopyError() error {
 	return msg.New("connect.only_copy", "Ambit has the only copy of this {service} key, and all that it holds would be lost with it. Back it up first", s.Title).Wrapping(ErrOnlyCopy)

@@ -24,7 +24,7 @@ type Choice struct {
 	ReadOnly bool
 	// Opener is the origin of the page that opens a relay's sign-in, if a page does.
 	Opener string
-	// Discard agrees to lose a key that has no backup.
+	// Discard agrees to lose the saved key, for another or for none.
 	Discard bool
 }
 
@@ -158,6 +158,10 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 	}
 	if err := service.mergeValues(a.method, a.values, choice.Values, true); err != nil {
 		return nil, err
+	}
+	if key := service.keyField(); before[key] != "" && before[key] != a.values[key] && !choice.Discard {
+		return nil, msg.New("connect.would_lose_key", "connecting again would delete Ambit's key to {account}, and the funds stay at that address. "+
+			"If you have a copy of the key, agree with --discard (discard in the API)", earlier.Account.Name).Wrapping(ErrInvalid)
 	}
 	if secret := a.values[FieldClientSecret]; secret != "" && tidy(choice.Values[FieldClientSecret]) == "" && origin(service, a.values) != origin(service, earlier.Settings) {
 		return nil, msg.New("connect.secret_other_host", "the saved client secret is for another host, so give the one for this host").Wrapping(ErrInvalid)

@@ -155,7 +155,13 @@ func TestSavedHeadersAreChangedOneByOneAndStayAtTheirOrigin(t *testing.T) {
 	flagged.sends("openai", elsewhere, "map[]")
 
 	o.must(o.Save(t.Context(), o.draft("openai", ""), endpoint.Credentials{KeyCommand: "echo token"}))
-	o.must(o.Save(t.Context(), o.draft("openai", elsewhere), endpoint.Credentials{}))
+	if err := o.Save(t.Context(), o.draft("openai", elsewhere), endpoint.Credentials{}); err == nil || !strings.Contains(err.Error(), home) {
+		t.Errorf("a move that nobody agreed to gave %v", err)
+	}
+	if saved := o.SavedCredentials(t.Context(), o.draft("openai", "")); !saved.KeyCommand || len(saved.Headers) != 2 {
+		t.Errorf("the refused move left %+v", saved)
+	}
+	o.must(o.Save(t.Context(), o.draft("openai", elsewhere), endpoint.Credentials{RemoveKey: true}))
 	if left := o.Vault.Names(""); len(left) > 0 {
 		t.Errorf("moving to another origin left %v", left)
 	}

@@ -54,7 +54,8 @@ func (r Registry) WithDefaults(ctx context.Context, given store.Provider) (store
 	return p, err
 }
 
-// Save adds or replaces a provider from WithDefaults. Saved credentials that are not replaced stay, unless its origin changes.
+// Save adds or replaces a provider from WithDefaults. Saved credentials that are not replaced stay.
+// They cannot follow it to another origin, so such a move must replace or remove the key.
 func (r Registry) Save(ctx context.Context, p store.Provider, given Credentials) error {
 	listed, err := r.Store.Model(ctx, p.BaseURL, p.Model)
 	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() && (given.Key != "" || len(given.Header) > 0) {
@@ -72,6 +73,8 @@ func (r Registry) Save(ctx context.Context, p store.Provider, given Credentials)
 	}
 	if given.replacesKey() {
 		p.HasKey = given.Key != ""
+	} else if err := r.checkNothingLost(ctx, p); err != nil {
+		return err
 	}
 	if err := r.saveCredentials(ctx, p, given); err != nil {
 		return msg.New("endpoint.not_saved", "nothing was saved: {cause}", err)
@@ -80,6 +83,18 @@ func (r Registry) Save(ctx context.Context, p store.Provider, given Credentials)
 		return err
 	}
 	return r.Store.AppendAudit(ctx, &event.Configured{Change: "provider " + p.Name + " saved for " + cmp.Or(p.BaseURL, "this device")})
+}
+
+// checkNothingLost refuses to move a provider away from the origin for which it has credentials.
+func (r Registry) checkNothingLost(ctx context.Context, p store.Provider) error {
+	providers, err := r.Store.Providers(ctx)
+	for _, old := range providers {
+		if old.Name == p.Name && origin(old.BaseURL) != origin(p.BaseURL) && (old.HasKey || len(r.Vault.Names(secretName(p.Name)+"/")) > 0) {
+			return BadChoice(msg.New("endpoint.would_lose_key", "{name} has a key, sign-in or headers for {url}, and moving it would delete them. "+
+				"Give a key for the new host, or agree with --no-key (remove_key in the API)", p.Name, old.BaseURL))
+		}
+	}
+	return err
 }
 
 func (r Registry) requireSaved(ctx context.Context, name string) error {

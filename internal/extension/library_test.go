@@ -115,6 +115,29 @@ func TestAnImportStaysInItsFolderAndLeavesSecretsOut(t *testing.T) {
 	}
 }
 
+func TestAnImportReplacesTheSkillOfItsNameAndNoOther(t *testing.T) {
+	skill := func(name, description string) string {
+		return "---\nname: " + name + "\ndescription: " + description + "\n---\nSteps.\n"
+	}
+	l := extensiontest.Library(t, files{
+		".agents/skills/alpha/SKILL.md": skill("my-alpha", "mine"), ".agents/skills/old/SKILL.md": skill("beta", "mine"),
+		"new/alpha/SKILL.md": skill("alpha", "theirs"), "new/beta/SKILL.md": skill("beta", "theirs"),
+	})
+	in := extension.Import{Scope: extension.ScopeWorkspace, Path: filepath.Join(l.Workspace.Dir(), "new")}
+	if _, _, err := l.ImportSkills(t.Context(), in); !errors.Is(err, extension.ErrExists) || !strings.Contains(err.Error(), "has beta already") {
+		t.Errorf("without Replace: %v", err)
+	}
+	in.Replace = true
+	if _, _, err := l.ImportSkills(t.Context(), in); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"my-alpha": "mine", "alpha": "theirs", "beta": "theirs"} {
+		if got, err := l.Skill(t.Context(), name); err != nil || got.Description != want {
+			t.Errorf("%s is %q, %v", name, got.Description, err)
+		}
+	}
+}
+
 func TestRootsThatLeadAstrayAreRefused(t *testing.T) {
 	l := extensiontest.Library(t, nil)
 	for _, root := range []string{"", ".", "../x", "/etc", "~/../x", "~/.aws", ".git/hooks", "docs/skills", `.agents\x`} {

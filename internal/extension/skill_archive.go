@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ambit/internal/msg"
@@ -167,12 +168,13 @@ func (l *Library) install(ctx context.Context, scope Scope, title string, replac
 		return err
 	}
 	return l.change(ctx, scope, dir, title, func(d *draft) error {
+		folders, replaced := d.chooseFolders(bundles)
+		if len(replaced) > 0 && !replace {
+			return msg.New("skill.import_exists", "{folder} has {names} already, so nothing was changed. Replacing deletes those skills' files, with your edits", dir, replaced).Wrapping(ErrExists)
+		}
 		for _, p := range bundles {
-			folder := strings.ReplaceAll(p.name, ":", "-")
-			if entries, _ := fs.ReadDir(d.root.FS(), path.Join(d.dir, folder)); len(entries) > 0 {
-				if !replace {
-					return msg.New("skill.import_exists", "a skill named {name} exists already in {folder}, so nothing was changed", p.name, dir).Wrapping(ErrExists)
-				}
+			folder := folders[p.name]
+			if slices.Contains(replaced, p.name) {
 				if err := d.remove(folder); err != nil {
 					return err
 				}
@@ -189,6 +191,38 @@ func (l *Library) install(ctx context.Context, scope Scope, title string, replac
 		}
 		return nil
 	})
+}
+
+// chooseFolders says where each skill goes: in place of the one with its name, or else in a folder that is not in use.
+// A folder's name does not tell which skill it holds, since renaming a skill does not move it.
+func (d *draft) chooseFolders(bundles []bundle) (folders map[string]string, replaced []string) {
+	folders = map[string]string{}
+	used := map[string]bool{}
+	entries, _ := fs.ReadDir(d.root.FS(), d.dir) // there may be no skills yet
+	for _, entry := range entries {
+		dir := path.Join(d.dir, entry.Name())
+		files, err := fs.ReadDir(d.root.FS(), dir)
+		used[strings.ToLower(entry.Name())] = err != nil || len(files) > 0
+		if i := slices.IndexFunc(files, func(file fs.DirEntry) bool { return isSkillFile(file.Name()) }); i >= 0 {
+			content, _ := fs.ReadFile(d.root.FS(), path.Join(dir, files[i].Name())) // one that is unreadable has no name
+			if name, err := checkSkill(content, entry.Name()); err == nil && folders[name] == "" {
+				folders[name] = entry.Name()
+			}
+		}
+	}
+	for _, p := range bundles {
+		if folders[p.name] != "" {
+			replaced = append(replaced, p.name)
+			continue
+		}
+		base := strings.ReplaceAll(p.name, ":", "-")
+		folder := base
+		for n := 2; used[strings.ToLower(folder)]; n++ {
+			folder = base + "-" + strconv.Itoa(n)
+		}
+		folders[p.name], used[strings.ToLower(folder)] = folder, true
+	}
+	return folders, replaced
 }
 
 // Export returns the skill as a zip archive of its folder, less links and sensitive files.

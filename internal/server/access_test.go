@@ -138,7 +138,8 @@ func TestFirstRunFromKeyToAnswer(t *testing.T) {
 	}
 	w.play(
 		row{"GET /export", "", nil},
-		row{"PUT /providers/work", `{"base_url":"` + modeltest.New(t).URL("chat") + `"}`, texts{"has_key": "false"}},
+		row{"PUT /providers/work", `{"base_url":"` + modeltest.New(t).URL("chat") + `"}`, fails("invalid_provider")},
+		row{"PUT /providers/work", `{"remove_key":true,"base_url":"` + modeltest.New(t).URL("chat") + `"}`, texts{"has_key": "false"}},
 		row{"DELETE /providers/work", "", nil},
 		row{"DELETE /providers/work", "", fails("not_found")},
 	)

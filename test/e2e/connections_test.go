@@ -135,8 +135,9 @@ func TestAWalletIsBackedUpReplacedAndRestoredThroughPipes(t *testing.T) {
 	o.ambit("connect", "solana", "--set", "sol_per_day=1").want(2, "would replace the key")
 
 	address, key := solanatest.NewKey()
-	o.pipe(key+"\n", "connect", "solana", "--method", "import").want(0, address)
+	o.pipe(key+"\n", "connect", "solana", "--method", "import").want(2, "would delete Ambit's key")
+	o.pipe(key+"\n", "connect", "solana", "--method", "import", "--discard").want(0, address)
 	o.storedNowhere(key)
 	o.pipe(key, "connect", "solana", "--set", "passphrase").want(2, "a line for each of passphrase, key")
-	o.pipe("a long passphrase\r\n"+testenv.Read(t, o.dir, "key.age"), "connect", "solana", "--set", "passphrase").want(0, "account", account)
+	o.pipe("a long passphrase\r\n"+testenv.Read(t, o.dir, "key.age"), "connect", "solana", "--set", "passphrase", "--discard").want(0, "account", account)
 }

@@ -123,6 +123,22 @@ func TestACreatedKeyPaysAndComesBackFromItsBackup(t *testing.T) {
 	r.nowhere(key, string(file))
 }
 
+func TestAWalletIsReplacedOnlyByAgreement(t *testing.T) {
+	t.Parallel()
+	r := unconnected(t)
+	r.SignIn("create", nil)
+	address := r.saved().Settings["address"]
+	r.must(r.Backup(t.Context(), r.Service, passphrase, filepath.Join(t.TempDir(), "backup.age")))
+	fails(t, r.Try(connect.Choice{Method: "create"}), "would delete Ambit's key to "+address)
+	fails(t, r.Try(connect.Choice{Method: "watch"}), "would delete Ambit's key to "+address)
+	r.must(r.Try(connect.Choice{Method: "import"}))
+	equal(t, "the address", r.saved().Settings["address"], address)
+	r.must(r.Try(connect.Choice{Method: "create", Discard: true}))
+	if r.saved().Settings["address"] == address {
+		t.Error("the wallet was not replaced")
+	}
+}
+
 func TestBadSettingsAreRefusedWithoutRepeatingASecret(t *testing.T) {
 	t.Parallel()
 	r := unconnected(t)

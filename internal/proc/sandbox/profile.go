@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ambit/internal/msg"
+	"ambit/internal/proc"
 )
 
 const maxPort = 65535
@@ -68,9 +70,10 @@ func (g *Grant) normalise() (problem error) {
 			return msg.New("grant.own_variable", "Ambit's own variables never reach a command")
 		}
 	case GrantSocket, GrantFolder, GrantFolderRW:
-		g.Value = filepath.Clean(g.Value)
+		home, _ := os.UserHomeDir() // without one, ~ is refused below
+		g.Value = filepath.Clean(proc.ExpandHome(g.Value, home))
 		if !filepath.IsAbs(g.Value) {
-			return msg.New("grant.absolute", "give an absolute path (a shell does not expand ~ after the colon; use $HOME)")
+			return msg.New("grant.absolute", "give an absolute path, or one that starts with ~/")
 		}
 		if g.Value == filepath.Dir(g.Value) {
 			return msg.New("grant.root", "name something narrower than the whole file system")

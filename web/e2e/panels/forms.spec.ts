@@ -1,7 +1,10 @@
 // Forms keep what was typed, and say what they would replace.
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { routes } from '../../src/platform/routes'
 import { expect, test } from '../harness'
 import { button } from '../harness/screen'
+import { skill } from '../skills/files'
 
 test('the first run goes on after a reload, and Back keeps its folder', async ({ page, ambit, repo }) => {
   await ambit.open(page)
@@ -71,4 +74,23 @@ test('a new host or price says first what it replaces', async ({ page, ambit, mo
   await button(page, 'Add a price').click()
   await expect(dialog.getByRole('status')).toContainText('Input $1.00 · Output $4.00')
   await expect(button(page, 'Replace')).toBeVisible()
+})
+
+test('a path may start at home, and an import leaves a renamed skill alone', async ({ page, ambit, repo }) => {
+  repo.write({ 'alpha/SKILL.md': skill('alpha', 'The published one') })
+  mkdirSync(join(ambit.home, '.agents/skills/alpha'), { recursive: true })
+  writeFileSync(join(ambit.home, '.agents/skills/alpha/SKILL.md'), skill('my-alpha', 'My own version'))
+  await ambit.setUp(repo.path)
+  await ambit.open(page, routes.skills())
+  await button(page, 'Import').click()
+  await page.getByLabel('Folder or zip archive').fill('~/storefront/alpha')
+  await page.keyboard.press('Enter')
+  await expect(page.getByText('The published one')).toBeVisible()
+  await expect(page.getByText('My own version')).toBeVisible()
+
+  await ambit.open(page, routes.settings('folders'))
+  await button(page, 'Add a grant').click()
+  await page.getByRole('dialog').getByRole('textbox').fill('folder:~/storefront/alpha')
+  await page.keyboard.press('Enter')
+  await expect(page.getByText(`folder:${repo.path}/alpha`)).toBeVisible()
 })

@@ -63,6 +63,7 @@ test('a skill is written, edited, switched off, exported, deleted and imported',
   await dialog.getByLabel('Folder or zip archive').fill(archive)
   await page.keyboard.press('Enter')
   await expect(dialog.getByRole('alert')).toContainText('already')
+  await expect(dialog.getByRole('alert')).toContainText('release-notes already')
   await dialog.getByRole('button', { name: 'Replace' }).click()
   await expect(dialog).toBeHidden()
 })
