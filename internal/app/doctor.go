@@ -135,8 +135,10 @@ func (a *App) extensionFindings(ctx context.Context, dir string) (findings []san
 		trustState, err := l.TrustStates(ctx)
 		for _, h := range hooks {
 			if err == nil && trustState(h.Runnable) == extension.Unreviewed {
-				findings = append(findings, sandbox.Finding{Name: msg.Plain("hooks"), Detail: msg.New("doctor.hook_waits", "The {kind} {name} of {path} does not run, because it is new or has changed", h.Kind, h.Name, h.Path),
-					Fix: msg.New("doctor.trust_hook", "read it with `ambit hooks`, then: ambit hooks trust {hash}", h.Hash)})
+				findings = append(findings, sandbox.Finding{
+					Name: msg.Plain("hooks"), Detail: msg.New("doctor.hook_waits", "The {kind} {name} of {path} does not run, because it is new or has changed", h.Kind, h.Name, h.Path),
+					Fix: msg.New("doctor.trust_hook", "read it with `ambit hooks`, then: ambit hooks trust {hash}", h.Hash),
+				})
 			}
 		}
 		return err

@@ -80,18 +80,18 @@ type step struct {
 	Since Position
 }
 
-func (st *step) setGaps(gaps []*msg.Message) {
+func (s *step) setGaps(gaps []*msg.Message) {
 	if len(gaps) > 0 {
-		st.Gaps = msg.Texts(gaps)
-		st.GapsMsg, _ = json.Marshal(gaps) // they hold only strings and numbers
+		s.Gaps = msg.Texts(gaps)
+		s.GapsMsg, _ = json.Marshal(gaps) // they hold only strings and numbers
 	}
 }
 
-func (st *step) gaps() (gaps []*msg.Message) {
-	if json.Unmarshal(st.GapsMsg, &gaps) != nil || len(gaps) != len(st.Gaps) {
-		return msg.Plains(st.Gaps)
+func (s *step) gaps() (gaps []*msg.Message) {
+	if json.Unmarshal(s.GapsMsg, &gaps) != nil || len(gaps) != len(s.Gaps) {
+		return msg.Plains(s.Gaps)
 	}
-	for i, text := range st.Gaps {
+	for i, text := range s.Gaps {
 		gaps[i].Text = text // JSON does not keep a name that is not UTF-8
 	}
 	return gaps

@@ -11,7 +11,7 @@ import (
 )
 
 // ErrNothingToDo says that there is nothing to undo, or to redo.
-var ErrNothingToDo = errors.New("there is nothing to")
+var ErrNothingToDo = errors.New("there is nothing to undo or redo")
 
 // Selection says what to undo or redo. Paths are relative to the workspace; a
 // folder stands for all that is in it.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"ambit/internal/msg"
 	"ambit/internal/redact"
 )
 
@@ -13,7 +14,7 @@ import (
 const undecodable = "\uFFFD"
 
 // ErrBinary says that a file is not text.
-var ErrBinary = errors.New("not text")
+var ErrBinary = msg.New("edit.binary", "not text")
 
 // Text is the content of a text file. It is immutable.
 type Text struct {

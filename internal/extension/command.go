@@ -18,7 +18,7 @@ import (
 const maxCommands = 500
 
 // ErrCommand is the cause when a slash command cannot be expanded.
-var ErrCommand = errors.New("cannot run")
+var ErrCommand = errors.New("the command cannot be run")
 
 // Kind says what a slash command does.
 type Kind string

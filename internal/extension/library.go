@@ -22,9 +22,9 @@ import (
 
 // The causes of a refused request.
 var (
-	ErrUnknown = errors.New("there is no")
-	ErrExists  = errors.New("exists already")
-	ErrInvalid = errors.New("cannot be used")
+	ErrUnknown = errors.New("there is no such extension")
+	ErrExists  = errors.New("the extension exists already")
+	ErrInvalid = errors.New("the extension cannot be used")
 )
 
 // OpenJournal opens the history of changes of a folder. The client may be nil.

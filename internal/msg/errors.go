@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 )
@@ -19,7 +20,7 @@ func Of(err error) *Message {
 	if err == nil {
 		return nil
 	}
-	if own, ok := err.(interface{ message() *Message }); ok { //nolint:errorlint // each level of the chain is looked at in turn
+	if own, ok := err.(interface{ message() *Message }); ok {
 		return own.message()
 	}
 	text := err.Error()
@@ -73,6 +74,8 @@ func ofSystem(err error) *Message {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return New("system.not_found", "no such file or directory")
+	case errors.Is(err, exec.ErrNotFound):
+		return New("system.no_program", "executable file not found in $PATH")
 	case errors.Is(err, fs.ErrPermission):
 		return New("system.permission", "permission denied")
 	case errors.Is(err, fs.ErrExist):

@@ -52,8 +52,10 @@ func (s *Server) getGoalDiff(ctx context.Context, in *api.GoalPage) (none api.Go
 	if next >= int64(diff.Total) {
 		next = 0
 	}
-	return api.GoalDiff{Total: diff.Total, Tree: diff.Tree,
-		Omitted: api.List(msg.Texts(diff.Omitted)), OmittedMsg: diff.Omitted, Unchecked: diff.Unchecked, Page: api.NewPage(diff.Files, next)}, goalError(err)
+	return api.GoalDiff{
+		Total: diff.Total, Tree: diff.Tree,
+		Omitted: api.List(msg.Texts(diff.Omitted)), OmittedMsg: diff.Omitted, Unchecked: diff.Unchecked, Page: api.NewPage(diff.Files, next),
+	}, goalError(err)
 }
 
 func (s *Server) returnToCheckpoint(ctx context.Context, in *api.GoalBody[api.GoalReturn]) (api.Restoration, error) {
@@ -77,6 +79,8 @@ func (s *Server) describeSettlement(done goal.Settlement, err error) (api.GoalSe
 	if err != nil {
 		return api.GoalSettlement{}, goalError(err)
 	}
-	return api.GoalSettlement{Goal: s.describeGoal(done.Goal), Files: api.List(done.Files), Merged: api.List(done.Merged),
-		Omitted: api.List(msg.Texts(done.Omitted)), OmittedMsg: done.Omitted}, nil
+	return api.GoalSettlement{
+		Goal: s.describeGoal(done.Goal), Files: api.List(done.Files), Merged: api.List(done.Merged),
+		Omitted: api.List(msg.Texts(done.Omitted)), OmittedMsg: done.Omitted,
+	}, nil
 }

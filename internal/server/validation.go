@@ -48,11 +48,11 @@ func violation(detail *huma.ErrorDetail) *msg.Message {
 	case "maximum":
 		return msg.New("field.maximum", "{field} must be at most {limit}", field, plainNumber(operand))
 	case "min_length":
-		return msg.New("field.min_length", "{field} is too short: its least length is {limit}", field, operand)
+		return msg.New("field.min_length", "{field} is too short (minimum length: {limit})", field, operand)
 	case "max_length":
 		return msg.New("field.max_length", "{field} is over the limit of {limit} characters", field, operand)
 	case "min_items":
-		return msg.New("field.min_items", "{field} has too few entries: it needs {limit}", field, operand)
+		return msg.New("field.min_items", "{field} has too few entries (minimum: {limit})", field, operand)
 	case "max_items":
 		return msg.New("field.max_items", "{field} is over the limit of {limit} entries", field, operand)
 	case "integer":

@@ -2,7 +2,6 @@ package github
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 )
 
 const (
@@ -48,7 +48,7 @@ func checkHost(values connect.Values) error {
 	}
 	at, ok := parseSite(values[fieldHost])
 	if !ok {
-		return errors.New("the host must be a name such as github.example.com, which is reached over HTTPS. Leave it empty for github.com")
+		return msg.New("github.host", "the host must be a name such as github.example.com, which is reached over HTTPS. Leave it empty for github.com")
 	}
 	if values[fieldHost] = string(at); at == publicSite {
 		values[fieldHost] = ""
@@ -96,7 +96,7 @@ func parseRef(c *connect.Client, text string) (ref, error) {
 	}
 	parts := regexp.MustCompile(`^/?(\w[\w-]*/[\w.-]+?)(?:\.git)?(?:(?:/? *# *|/(?i:issues?|pulls?)/)(\d{1,9}))?(?:/.*)?$`).FindStringSubmatch(path)
 	if parts == nil {
-		return ref{}, errors.New("name the repository as owner/repo, an issue or pull request as owner/repo#12, or give its URL")
+		return ref{}, msg.New("github.repository", "name the repository as owner/repo, an issue or pull request as owner/repo#12, or give its URL")
 	}
 	number, _ := strconv.Atoi(parts[2]) // it is digits, or absent
 	return ref{parts[1], number}, nil
@@ -106,7 +106,7 @@ func parseRef(c *connect.Client, text string) (ref, error) {
 func parseItem(c *connect.Client, text string) (ref, error) {
 	item, err := parseRef(c, text)
 	if err == nil && item.number == 0 {
-		err = errors.New("the number is missing: give owner/repo#12, or the URL of the issue or pull request")
+		err = msg.New("github.no_number", "the number is missing: give owner/repo#12, or the URL of the issue or pull request")
 	}
 	return item, err
 }
@@ -128,7 +128,7 @@ func (s site) pathIn(text string) (string, error) {
 	// A remote's port is not that of the pages.
 	at, _ := parseSite(address.Hostname())
 	if own, _, _ := strings.Cut(string(s), ":"); !slices.Contains([]string{own, "ssh." + own}, string(at)) {
-		return "", fmt.Errorf("that address is not at %s, which is the GitHub that is connected", s)
+		return "", msg.New("github.other_host", "that address is not at {host}, which is the GitHub that is connected", s)
 	}
 	if path, ok := strings.CutPrefix(address.Path, "/api/v3/repos/"); ok {
 		return path, nil

@@ -93,9 +93,9 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	case errors.Is(err, oauth.ErrSignIn):
 		return false, in.fail(err)
 	case answered(err) && !doubted:
-		return false, answer{fmt.Errorf("the MCP server %s answered with an error: %s", name, in.brief(err))}
+		return false, answer{fmt.Errorf("the MCP server %s answered with an error: %w", name, in.brief(err))}
 	case strings.Contains(err.Error(), "multi-round-trip"):
-		return false, answer{fmt.Errorf("the MCP server %s asked for further input, which Ambit cannot give: %s", name, in.brief(err))}
+		return false, answer{fmt.Errorf("the MCP server %s asked for further input, which Ambit cannot give: %w", name, in.brief(err))}
 	}
 	if lost := in.sessionLost.Swap(true); !lost && in.lifetime.Err() != nil {
 		return false, msg.Mark(fmt.Errorf("the MCP server %s was stopped. %s", name, doubt), ErrFailed)
@@ -103,7 +103,7 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	if in.process != nil {
 		err = in.process.explain(err)
 	} else if !delivered {
-		return true, msg.Mark(fmt.Errorf("the MCP server %s did not take the call: %s", name, in.brief(err)), ErrFailed)
+		return true, msg.Mark(fmt.Errorf("the MCP server %s did not take the call: %w", name, in.brief(err)), ErrFailed)
 	}
 	return false, fmt.Errorf("%w. %s", in.fail(err), doubt)
 }

@@ -27,7 +27,7 @@ func (m *Manager) declared(ctx context.Context, dir string, own []Server) ([]Ser
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return []Server{{Name: File, Owner: dir, Status: failing(Invalid, err)}}, nil //nolint:nilerr // it is listed
+		return []Server{{Name: File, Owner: dir, Status: failing(Invalid, err)}}, nil
 	}
 	trusted, err := m.config.Store.TrustedHashes(ctx, dir)
 	var servers []Server

@@ -142,7 +142,7 @@ func (r *Runner) Close() error {
 			mu.Lock()
 			defer mu.Unlock()
 			for _, warning := range job.newWarnings() {
-				errs = append(errs, fmt.Errorf("background command %d: %s", job.id, warning))
+				errs = append(errs, fmt.Errorf("background command %d: %w", job.id, warning))
 			}
 		})
 	}

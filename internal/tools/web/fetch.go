@@ -157,7 +157,7 @@ func fetchFailure(ctx context.Context, host string, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s did not answer within the limit of %s. Try again later, or try another source", host, egress.DefaultTimeout)
 	}
-	return fmt.Errorf("fetching from %s failed: %s. Check the URL, or try another source", host, egress.FailureReason(err))
+	return fmt.Errorf("fetching from %s failed: %w. Check the URL, or try another source", host, egress.FailureReason(err))
 }
 
 func notPublic(host string) error {

@@ -141,7 +141,7 @@ func (s searcher) search(ctx context.Context, service Service, query string) ([]
 }
 
 func unreachable(err error) error {
-	return fmt.Errorf("%s. Try again; if that fails too, ask the user to check the service and its base URL", egress.FailureReason(err))
+	return fmt.Errorf("%w. Try again; if that fails too, ask the user to check the service and its base URL", egress.FailureReason(err))
 }
 
 // result offers only the hits' own URLs as links: a title or a snippet may echo the query.

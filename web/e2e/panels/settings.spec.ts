@@ -127,7 +127,7 @@ test('an export brings conversations back, and permissions only when asked', asy
       .locator('input[type=file]')
       .setInputFiles({ name: 'saved.jsonl', mimeType: 'text/plain', buffer })
   await choose(Buffer.from('not an export'))
-  await expect(page.getByRole('main').getByRole('alert')).toContainText('Nothing was changed.')
+  await expect(page.getByRole('main').getByRole('alert')).toContainText('Nothing was imported')
   for (const permissions of [false, true]) {
     await choose(exported)
     await expect(dialog).toContainText(permissions ? 'is here already' : '1 new conversation')

@@ -17,8 +17,8 @@ import { toastError } from '../ui/toast'
 import { App } from './App'
 import { followLaunchLink } from './signIn'
 
-applyPreferences(usePreferences.getState())
-usePreferences.subscribe(applyPreferences)
+await applyPreferences(usePreferences.getState())
+usePreferences.subscribe((preferences) => void applyPreferences(preferences))
 queryClient.getMutationCache().config.onError = (error, _variables, _context, { meta }) => {
   if (!meta?.inline) toastError(error)
 }

@@ -96,6 +96,12 @@ function Outcome({ row }: { row: ToolRow }) {
   )
 }
 
+/** Why a call failed, if that was written for a person. Otherwise the model's text is shown. */
+function errorOf(result?: Schemas['ToolResult']) {
+  const code = result?.error_msg?.code
+  return code && code !== 'wrapped' ? sentence(result.error_msg) : ''
+}
+
 function Details({ row }: { row: ToolRow }) {
   const { call, effects, decision, result } = row
   if (row.plan) return <Checklist steps={row.plan.steps} />
@@ -108,8 +114,9 @@ function Details({ row }: { row: ToolRow }) {
       </>
     )
   const denied = decision?.allowed === false
-  // It was refused before it had effects to show, and for a reason that is written for a person.
-  if (result?.error_msg && !row.started) return <p className="as-written">{sentence(result.error_msg)}</p>
+  const error = errorOf(result)
+  // It was refused before it had effects to show.
+  if (error && !row.started) return <p className="as-written">{error}</p>
   const shown = effects && Object.keys(effects).length > 0
   const onlyDiffs = (effects?.files || effects?.memory) && !result?.is_error
   return (
@@ -124,8 +131,8 @@ function Details({ row }: { row: ToolRow }) {
           <ExactText text={call.arguments} />
         </pre>
       )}
-      {result?.error_msg && <p className="as-written">{sentence(result.error_msg)}</p>}
-      {result?.text && !result.error_msg && !denied && !onlyDiffs && <Output text={result.text} />}
+      {error && <p className="as-written">{error}</p>}
+      {result?.text && !error && !denied && !onlyDiffs && <Output text={result.text} />}
       {result?.images?.map((image, index) => (
         <img key={index} className="result-image" src={imageAddress(image)} alt={t('resultImage')} />
       ))}

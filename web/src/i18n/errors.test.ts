@@ -2,6 +2,7 @@ import { afterEach, expect, test } from 'vitest'
 import { i18n } from '.'
 import { ApiError, apiError, type ErrorCode } from '../api/error'
 import { errorText } from './errors'
+import { loadMessages } from './messages'
 
 const noCommand = { code: 'rule.no_command', text: 'it names no command' }
 const badRule = apiError({ code: 'invalid_rule', message: noCommand.text, message_msg: noCommand })
@@ -19,6 +20,7 @@ test.each([
 })
 
 test('the cause is given once, in Korean', async () => {
+  await loadMessages('ko')
   await i18n.changeLanguage('ko')
   expect(errorText(badRule)).toBe('명령이 없습니다')
 })

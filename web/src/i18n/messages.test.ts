@@ -1,11 +1,12 @@
-import { afterEach, expect, test } from 'vitest'
+import { afterEach, beforeAll, expect, test } from 'vitest'
 import { i18n } from '.'
 import type { Msg } from '../api/types'
-import { say } from './messages'
+import { loadMessages, say } from './messages'
 
 const unreadable = { code: 'gap.unreadable', text: 'unreadable' }
 const gap = (path: string) => ({ code: 'path.why', params: { path, why: unreadable }, text: `${path} (unreadable)` })
 
+beforeAll(() => loadMessages('ko'))
 afterEach(() => i18n.changeLanguage('en'))
 
 test.each<[Msg | string, string]>([

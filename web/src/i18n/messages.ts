@@ -1,10 +1,16 @@
 // The server gives each sentence of its own a code and parameters, as `x_msg` beside the English `x`.
 // A Go test, in test/messages, holds messages.ko.json to those codes.
-import { currentLanguage } from '.'
+import { currentLanguage, type Language } from '.'
 import type { Msg } from '../api/types'
-import translations from './messages.ko.json'
 
-const korean = new Map(Object.entries(translations))
+let korean = new Map<string, string>()
+
+/** Fetches a language's translations, which are too many to be part of the first load. English needs none. */
+export async function loadMessages(language: Language) {
+  if (language !== 'ko' || korean.size > 0) return
+  const { default: translations } = await import('./messages.ko.json')
+  korean = new Map(Object.entries(translations))
+}
 
 /** A message in the user's language. A bare string is what was stored without a code, and stays as it is. */
 export function say(message: Msg | string = ''): string {

@@ -5,6 +5,7 @@ import { inOrder } from '../api/order'
 import { refresh } from '../api/queries'
 import type { Schemas } from '../api/types'
 import { i18n } from '../i18n'
+import { loadMessages } from '../i18n/messages'
 import { toastError } from '../ui/toast'
 
 export type Preferences = Pick<Schemas['Settings'], 'theme' | 'language' | 'notifications'>
@@ -29,9 +30,11 @@ export function setPreferences(change: Partial<Preferences>) {
   )
 }
 
-export function applyPreferences({ theme, language }: Preferences) {
+export async function applyPreferences({ theme, language }: Preferences) {
   const chosen = language === 'system' ? (navigator.language.startsWith('ko') ? 'ko' : 'en') : language
   document.documentElement.dataset.theme = theme
   document.documentElement.lang = chosen
-  if (i18n.language !== chosen) void i18n.changeLanguage(chosen)
+  await loadMessages(chosen).catch(toastError)
+  const stillChosen = document.documentElement.lang === chosen
+  if (stillChosen && i18n.language !== chosen) await i18n.changeLanguage(chosen)
 }
