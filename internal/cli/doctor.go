@@ -21,7 +21,11 @@ func (cl *commandLine) doctorCommand() *cobra.Command {
 			if finding.Aside != "" {
 				detail += " (" + finding.Aside + ")"
 			}
-			cl.out.Line(fmt.Sprintf("%-4s%s: %s", map[bool]string{true: "ok", false: "no"}[finding.OK], terminal.Name(finding.Name.Error()), detail))
+			status := "no"
+			if finding.OK {
+				status = "ok"
+			}
+			cl.out.Line(fmt.Sprintf("%-4s%s: %s", status, terminal.Name(finding.Name.Error()), detail))
 			if finding.Fix != nil {
 				cl.out.Line("    To fix it: " + finding.Fix.Text)
 			}

@@ -67,7 +67,10 @@ func relativeTo(f *app.Folder, paths []string) []string {
 }
 
 func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection change.Selection, redo bool) error {
-	did := map[bool]string{false: "Undid", true: "Redid"}[redo]
+	did := "Undid"
+	if redo {
+		did = "Redid"
+	}
 	selection.Progress = func(progress *msg.Message) { cl.err.Line(progress.Text) }
 	report, err := f.Restorer.Restore(ctx, selection, redo)
 	var doubt *change.NeedsConfirmation

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ambit/internal/msg"
+	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 )
 
@@ -133,7 +133,7 @@ func (k Keeper) Create(ctx context.Context, w *Worktree) error {
 // Remove deletes the worktree with the folders that served it, and its branch unless that is to be kept.
 func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches ...string) error {
 	for _, cache := range caches {
-		_ = removeAll(cache) // what stays only takes room
+		_ = workspace.RemoveTree(cache) // what stays only takes room
 	}
 	err := k.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
 		if err := erase(w, repo); err != nil {
@@ -146,7 +146,7 @@ func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches
 		return err
 	})
 	if _, gone := os.Stat(w.Origin); gone != nil || errors.Is(err, git.ErrNoRepo) {
-		return removeAll(w.Top)
+		return workspace.RemoveTree(w.Top)
 	}
 	return err
 }
@@ -172,7 +172,7 @@ func (k Keeper) withLock(ctx context.Context, w *Worktree, do func(*git.Client, 
 // erase does not leave it to `git worktree`: remove refuses a half-made one, and prune would take the user's too.
 func erase(w *Worktree, repo git.Repo) error {
 	return errors.Join(
-		removeAll(w.Top),
+		workspace.RemoveTree(w.Top),
 		os.RemoveAll(filepath.Join(repo.CommonDir, "worktrees", filepath.Base(w.Top))),
 		dropStaleLock(repo, "refs/heads/"+w.Branch),
 		dropStaleLock(repo, w.anchor()),
@@ -186,18 +186,4 @@ func dropStaleLock(repo git.Repo, ref string) error {
 		return nil //nolint:nilerr // there is none
 	}
 	return os.Remove(lock)
-}
-
-// removeAll also removes folders that were made read-only.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // removing reports what matters
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -21,7 +20,7 @@ type toolCache struct {
 
 // prepare returns the tools that can be sent, and names any other, once.
 func (c *toolCache) prepare(tools []llm.Tool, notify func(*msg.Message)) []llm.Tool {
-	if slices.EqualFunc(tools, c.given, sameTool) {
+	if slices.EqualFunc(tools, c.given, llm.Tool.Equal) {
 		return c.sent
 	}
 	*c = toolCache{given: slices.Clone(tools), original: map[string]string{}}
@@ -39,10 +38,6 @@ func (c *toolCache) prepare(tools []llm.Tool, notify func(*msg.Message)) []llm.T
 		c.sent = append(c.sent, llm.Tool{Name: name, Description: tool.Description, Schema: schema})
 	}
 	return c.sent
-}
-
-func sameTool(a, b llm.Tool) bool {
-	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 }
 
 func (c *toolCache) originalName(sent string) string { return cmp.Or(c.original[sent], sent) }

@@ -14,7 +14,7 @@ import { usePreferences } from '../platform/preferences'
 import { routes } from '../platform/routes'
 import { Boundary } from '../ui/Boundary'
 import { DialogHost } from '../ui/dialogs'
-import { ErrorState, Loading } from '../ui/States'
+import { Loading, Pending } from '../ui/States'
 import { Toaster } from '../ui/Toaster'
 import { ConnectionBanner, Offline, SignedOut } from './Disconnected'
 import { FirstRun, isFirstRunUnfinished } from './FirstRun'
@@ -47,7 +47,7 @@ function SignedIn() {
   if (state) return <Connected state={state} />
   // Between two tries there is no error, and the screen must not flicker.
   if (error ? hasCode(error, 'offline', 'unauthorized') : errorUpdateCount > 0) return <Offline />
-  return error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />
+  return <Pending error={error} onRetry={refetch} />
 }
 
 function Connected({ state }: { state: Schemas['State'] }) {

@@ -12,7 +12,7 @@ import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
 import { TextField } from '../ui/Field'
 import { TimeAgo, Subsection, Scroller } from '../ui/Frame'
-import { Card, EmptyCard, Loaded, Setting } from '../ui/Section'
+import { Card, Loaded, QueryCard, Setting } from '../ui/Section'
 import { ErrorNote } from '../ui/States'
 import { Switch } from '../ui/Switch'
 import { toast } from '../ui/toast'
@@ -37,19 +37,9 @@ export function Notices() {
       <div className="narrow">
         <Loaded query={useQuery(channelsQuery)}>{(channels) => <Channels channels={channels} />}</Loaded>
         <Subsection title={t('recent')} aside={action}>
-          <Loaded query={notices}>
-            {(items) =>
-              items.length === 0 ? (
-                <EmptyCard>{t('none')}</EmptyCard>
-              ) : (
-                <Card>
-                  {items.map((notice) => (
-                    <Notice key={notice.id} notice={notice} />
-                  ))}
-                </Card>
-              )
-            }
-          </Loaded>
+          <QueryCard query={notices} empty={t('none')}>
+            {(notice) => <Notice key={notice.id} notice={notice} />}
+          </QueryCard>
         </Subsection>
       </div>
     </Scroller>

@@ -7,6 +7,7 @@ import { say } from '../i18n/messages'
 import { Button, IconButton, Spinner } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
 import { TextField } from '../ui/Field'
+import { Form } from '../ui/Form'
 import { Badge, ErrorNote } from '../ui/States'
 import { useUnsaved } from '../ui/useUnsaved'
 import { safeAddress } from './blocks'
@@ -149,13 +150,7 @@ function ForwardForm({ conversation }: { conversation: string }) {
   const [port = '', setPort] = useUnsaved<string>(`port ${conversation}`)
   const forward = useForward(conversation)
   return (
-    <form
-      className="forward-form row"
-      onSubmit={(event) => {
-        event.preventDefault()
-        forward.mutate(Number(port), { onSuccess: () => setPort('') })
-      }}
-    >
+    <Form className="forward-form row" onSubmit={() => forward.mutate(Number(port), { onSuccess: () => setPort('') })}>
       <span className="grow muted small">{t('forwardHint')}</span>
       <TextField
         label={t('port')}
@@ -171,6 +166,6 @@ function ForwardForm({ conversation }: { conversation: string }) {
       <Button type="submit" small busy={forward.isPending}>
         {t('forward')}
       </Button>
-    </form>
+    </Form>
   )
 }

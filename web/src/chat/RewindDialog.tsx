@@ -7,7 +7,7 @@ import { draftOf, restoreDraft, type Draft } from '../composer/drafts'
 import { readQueued, sendMessage } from '../composer/send'
 import { ConfirmDialog } from '../ui/Dialog'
 import { showDialog } from '../ui/dialogs'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode } from '../ui/ExactText'
 import { Choices, TextArea } from '../ui/Field'
 import { isComposing, matches } from '../ui/keys'
 import { Callout } from '../ui/States'
@@ -100,10 +100,7 @@ function RewindDialog({ conversation, workspace, asked: { seq, message }, onClos
       {background.some(({ running }) => running) && <p className="muted">{t('stopsLater')}</p>}
       {confirming && (
         <Callout tone="warning">
-          {t('mayBeYours')}{' '}
-          <code>
-            <ExactText text={doubtful.join(', ')} />
-          </code>
+          {t('mayBeYours')} <ExactCode text={doubtful.join(', ')} />
         </Callout>
       )}
     </ConfirmDialog>

@@ -9,7 +9,7 @@ import { routes } from '../platform/routes'
 import { changedRunsQuery } from '../review/queries'
 import { UndoneBadge } from '../review/RunControls'
 import { Button, CopyButton, IconButton } from '../ui/Button'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode, ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import { openRewind } from './RewindDialog'
 import type { EndRow } from './rows'
@@ -67,10 +67,7 @@ export function RunEnd({
       )}
       {end.denied && (
         <Callout tone="warning">
-          {t('nobodyToAsk')}{' '}
-          <code>
-            <ExactText text={end.denied.map(({ subject }) => subject).join(', ')} />
-          </code>
+          {t('nobodyToAsk')} <ExactCode text={end.denied.map(({ subject }) => subject).join(', ')} />
         </Callout>
       )}
       {end.files && workspace && (

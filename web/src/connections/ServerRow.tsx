@@ -6,8 +6,7 @@ import { byName } from '../extensions/queries'
 import { CommandText, useTrust } from '../extensions/Runnable'
 import { sentence } from '../i18n/messages'
 import { Button, Spinner } from '../ui/Button'
-import { ConfirmDialog } from '../ui/Dialog'
-import { showDialog } from '../ui/dialogs'
+import { confirmLoss } from '../ui/Dialog'
 import { Menu, MenuItem, MenuSeparator } from '../ui/Menu'
 import { Badge, Callout, type Tone } from '../ui/States'
 import { Switch } from '../ui/Switch'
@@ -130,11 +129,7 @@ function ServerMenu({
   const { name, source, definition } = server
   const remove = () => changeServer(() => api.DELETE('/api/v1/mcp/servers/{name}', byName(workspace, name)))
   const confirm = () =>
-    showDialog((close) => (
-      <ConfirmDialog danger title={t('removeTitle', { name })} action={t('remove')} onConfirm={remove} onClose={close}>
-        <p className="muted">{t('removeText')}</p>
-      </ConfirmDialog>
-    ))
+    confirmLoss({ title: t('removeTitle', { name }), text: t('removeText'), action: t('remove') }, remove)
   return (
     <Menu trigger={<Button variant="ghost" className="icon" icon={Ellipsis} aria-label={t('moreFor', { name })} />}>
       {source === 'user' && (

@@ -1,6 +1,5 @@
 import { useMutation } from '@tanstack/react-query'
 import { Trash2 } from 'lucide-react'
-import { useState } from 'react'
 import { api } from '../api/client'
 import { apiError, hasCode } from '../api/error'
 import type { Schemas } from '../api/types'
@@ -9,7 +8,7 @@ import { errorText } from '../i18n/errors'
 import { formatCompact, formatSize } from '../i18n/format'
 import { sentence } from '../i18n/messages'
 import { Button, IconButton } from '../ui/Button'
-import { ConfirmDialog } from '../ui/Dialog'
+import { confirmLoss } from '../ui/Dialog'
 import { Setting } from '../ui/Section'
 import { Badge } from '../ui/States'
 import type { ListedModel } from './models'
@@ -62,7 +61,6 @@ export function ModelRow(props: RowProps) {
   const { item, runtime, isDefault } = props
   const { entry, download, model } = item
   const name = entry?.title ?? item.name
-  const [removing, setRemoving] = useState(false)
   const { label, take, primary } = nextStep(props)
   const step = useMutation({ mutationFn: async () => take?.(), meta: { inline: true } })
   const failure = step.error ?? (download?.error && apiError(download.error))
@@ -79,6 +77,11 @@ export function ModelRow(props: RowProps) {
       api.DELETE('/api/v1/device/models/{name}', { params: { path: { name: item.name } } }),
       'device',
       'providers',
+    )
+  const confirm = () =>
+    confirmLoss(
+      { title: t('removeTitle', { name }), text: t(ownFile ? 'removeFile' : 'removeDownload'), action: t('remove') },
+      remove,
     )
   return (
     <Setting
@@ -103,9 +106,7 @@ export function ModelRow(props: RowProps) {
         </>
       }
     >
-      {(model || download) && (
-        <IconButton icon={Trash2} label={t('removeNamed', { name })} onClick={() => setRemoving(true)} />
-      )}
+      {(model || download) && <IconButton icon={Trash2} label={t('removeNamed', { name })} onClick={confirm} />}
       <Button
         variant={primary && take ? 'primary' : 'secondary'}
         aria-label={`${label}: ${name}`}
@@ -115,17 +116,6 @@ export function ModelRow(props: RowProps) {
       >
         {label}
       </Button>
-      {removing && (
-        <ConfirmDialog
-          danger
-          title={t('removeTitle', { name })}
-          action={t('remove')}
-          onConfirm={remove}
-          onClose={() => setRemoving(false)}
-        >
-          <p className="muted">{t(ownFile ? 'removeFile' : 'removeDownload')}</p>
-        </ConfirmDialog>
-      )}
     </Setting>
   )
 }

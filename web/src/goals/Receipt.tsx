@@ -4,7 +4,7 @@ import { SandboxBadge } from '../approvals/Effects'
 import { joinArgv } from '../approvals/quote'
 import { Output } from '../chat/Output'
 import { say } from '../i18n/messages'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode, ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import { t } from './strings'
 
@@ -20,10 +20,7 @@ export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
       ))}
       {altered.length > 0 && (
         <Callout tone="danger">
-          {t('altered')}{' '}
-          <code>
-            <ExactText text={altered.join(', ')} />
-          </code>
+          {t('altered')} <ExactCode text={altered.join(', ')} />
         </Callout>
       )}
       {concerns.length > 0 && (
@@ -32,9 +29,7 @@ export function Receipt({ receipt }: { receipt: Schemas['GoalReceipt'] }) {
           <ul className="plain-list concerns" tabIndex={concerns.length > 6 ? 0 : undefined}>
             {concerns.map(({ path, role, change, note, note_msg }) => (
               <li key={`${change} ${path}`}>
-                <code>
-                  <ExactText text={path} />
-                </code>{' '}
+                <ExactCode text={path} />{' '}
                 <span className="muted small">
                   {[t(`role_${role}`), t(`change_${change}`), say(note_msg ?? note)].filter(Boolean).join(' · ')}
                 </span>

@@ -2,7 +2,7 @@ import { X } from 'lucide-react'
 import type { Msg } from '../api/types'
 import { say } from '../i18n/messages'
 import { IconButton } from '../ui/Button'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode, ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import type { Direction, Restoration } from './queries'
 import { t } from './strings'
@@ -35,10 +35,7 @@ export function RestoreReport({
         <ul className="report-list" tabIndex={0}>
           {conflicts.map(({ path, reason_msg }) => (
             <li key={path}>
-              <code>
-                <ExactText text={path} />
-              </code>
-              : {say(reason_msg)}
+              <ExactCode text={path} />: {say(reason_msg)}
             </li>
           ))}
         </ul>

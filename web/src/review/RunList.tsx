@@ -3,9 +3,9 @@ import { useInfiniteQuery, useQuery } from '@tanstack/react-query'
 import { ChevronDown, ChevronRight, FileDiff } from 'lucide-react'
 import { useState } from 'react'
 import { Link } from 'wouter'
-import { formatAgo, formatDateTime } from '../i18n/format'
 import { routes } from '../platform/routes'
 import { Segmented } from '../ui/Field'
+import { TimeAgo } from '../ui/Frame'
 import { closeDrawer } from '../ui/layout'
 import { PagedList } from '../ui/PagedList'
 import { EmptyState, ErrorNote, Loading } from '../ui/States'
@@ -71,10 +71,7 @@ function RunItem({ workspace, run, newest }: { workspace: string; run: ChangedRu
             {titleOf(run)}
           </span>
           <span className="small muted">
-            {t('files', { count: run.files })} ·{' '}
-            <time dateTime={run.time} title={formatDateTime(run.time)}>
-              {formatAgo(run.time)}
-            </time>
+            {t('files', { count: run.files })} · <TimeAgo time={run.time} />
           </span>
         </span>
         <UndoneBadge run={run} />

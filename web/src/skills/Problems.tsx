@@ -3,7 +3,7 @@ import { Info, TriangleAlert } from 'lucide-react'
 import type { Schemas } from '../api/types'
 import { problemsQuery } from '../extensions/queries'
 import { sentence } from '../i18n/messages'
-import { ExactText } from '../ui/ExactText'
+import { ExactCode } from '../ui/ExactText'
 import { Card, QueryCard, Section } from '../ui/Section'
 import { t } from './strings'
 
@@ -14,9 +14,7 @@ export function Problem({ problem: { path, reason_msg, minor } }: { problem: Unu
     <li className="finding" data-tone={minor ? 'neutral' : 'warning'}>
       {minor ? <Info /> : <TriangleAlert />}
       <div className="grow">
-        <code>
-          <ExactText text={path} />
-        </code>
+        <ExactCode text={path} />
         <p className="small muted">{sentence(reason_msg)}</p>
       </div>
     </li>

@@ -1,15 +1,6 @@
-// The frames of list, detail and form pages.
-import type { UseQueryResult } from '@tanstack/react-query'
-import { ArrowLeft, SearchX } from 'lucide-react'
+// The parts of list and detail pages.
 import type { KeyboardEvent, ReactNode } from 'react'
-import { Link } from 'wouter'
-import { hasCode } from '../api/error'
 import { formatAgo, formatDateTime } from '../i18n/format'
-import { Button } from './Button'
-import { isComposing, Keys, matches } from './keys'
-import { Page } from './Page'
-import { EmptyState, ErrorNote, Pending } from './States'
-import { t } from './strings'
 
 export const TimeAgo = ({ time }: { time: string }) => (
   <time dateTime={time} title={formatDateTime(time)}>
@@ -65,91 +56,5 @@ export function Columns({ side, children }: { side: ReactNode; children: ReactNo
       <div className="columns-main">{children}</div>
       <div className="columns-side">{side}</div>
     </div>
-  )
-}
-
-interface DetailPageProps<Data> {
-  query: UseQueryResult<Data>
-  /** The list that it belongs to. */
-  list: { title: string; href: string }
-  children: (data: Data) => ReactNode
-}
-
-/** The page of one thing, which may be loading or gone. */
-export function DetailPage<Data>({ query: { data, error, refetch }, list, children }: DetailPageProps<Data>) {
-  const gone = hasCode(error, 'not_found')
-  if (data !== undefined && !gone) return children(data)
-  const back = (
-    <Link className="button secondary" href={list.href}>
-      <ArrowLeft />
-      {list.title}
-    </Link>
-  )
-  return (
-    <Page title={list.title}>
-      {gone ? (
-        <EmptyState icon={SearchX} title={t('gone')} action={back} />
-      ) : (
-        <Pending error={error} onRetry={refetch} />
-      )}
-    </Page>
-  )
-}
-
-interface FormPageProps {
-  title: string
-  /** Where Cancel leads. */
-  back: string
-  action: string
-  /** A second way of submitting. */
-  otherAction?: string
-  saving: { isPending: boolean; error: unknown }
-  onCancel: () => void
-  onSubmit: (other: boolean) => void
-  children: ReactNode
-}
-
-/** A long form, whose buttons and failure stay in view. */
-export function FormPage({ title, back, action, otherAction, saving, onCancel, onSubmit, children }: FormPageProps) {
-  const submit = (form: HTMLFormElement | null, other = false) => {
-    if (!saving.isPending && form?.reportValidity()) onSubmit(other)
-  }
-  return (
-    <Page title={title}>
-      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-element-interactions -- it hears the keys of its fields */}
-      <form
-        className="form-page"
-        // Enter in a field must not start work that costs money.
-        onSubmit={(event) => event.preventDefault()}
-        onKeyDown={(event) => {
-          if (!matches(event, 'Mod+Enter') || isComposing(event)) return
-          event.preventDefault()
-          submit(event.currentTarget)
-        }}
-      >
-        <div className="scroller">
-          <div className="form-fields">{children}</div>
-        </div>
-        <footer>
-          <div className="stack">
-            <ErrorNote error={saving.error} />
-            <div className="form-actions">
-              <Link className="button ghost" href={back} onClick={onCancel}>
-                {t('cancel')}
-              </Link>
-              {otherAction && (
-                <Button onClick={(event) => submit(event.currentTarget.form, true)}>{otherAction}</Button>
-              )}
-              <Button variant="primary" busy={saving.isPending} onClick={(event) => submit(event.currentTarget.form)}>
-                {action}
-                <span className="key-hint" aria-hidden>
-                  <Keys chord="Mod+Enter" />
-                </span>
-              </Button>
-            </div>
-          </div>
-        </footer>
-      </form>
-    </Page>
   )
 }

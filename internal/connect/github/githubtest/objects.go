@@ -63,7 +63,7 @@ func (c *call) self() object {
 func (c *call) repository(repo *Repository) object {
 	o := linked(object{
 		"id": repo.id, "name": strings.TrimPrefix(repo.Name, repo.owner()+"/"), "full_name": repo.Name, "owner": c.user(repo.owner()),
-		"description": repo.Description, "private": repo.Private, "visibility": map[bool]string{true: "private", false: "public"}[repo.Private],
+		"description": repo.Description, "private": repo.Private, "visibility": repo.visibility(),
 		"archived": repo.Archived, "has_issues": !repo.NoIssues, "default_branch": repo.DefaultBranch, "html_url": c.web("/" + repo.Name),
 	}, c.api("/repos/"+repo.Name), `archive assignees blobs branches clone collaborators comments commits compare contents contributors deployments
 		downloads events forks git git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels languages merges milestones
@@ -74,7 +74,11 @@ func (c *call) repository(repo *Repository) object {
 }
 
 func (c *call) issuePage(issue *Issue) string {
-	return c.web(fmt.Sprintf("/%s/%s/%d", issue.repo.Name, map[bool]string{true: "issues", false: "pull"}[issue.Head == ""], issue.Number))
+	kind := "issues"
+	if issue.Head != "" {
+		kind = "pull"
+	}
+	return c.web(fmt.Sprintf("/%s/%s/%d", issue.repo.Name, kind, issue.Number))
 }
 
 func (c *call) issueRoute(issue *Issue, collection string) string {
@@ -223,4 +227,11 @@ func (c *call) thread(_ int, issue *Issue) object {
 		"id": fmt.Sprint(issue.id), "unread": !issue.Read, "reason": issue.Notified, "updated_at": stamp(issue.Updated), "last_read_at": nil,
 		"subject": linked(object{"title": issue.Title, "type": kind}, c.issueRoute(issue, collection), "latest_comment"), "repository": c.repository(issue.repo),
 	}, c.api(fmt.Sprint("/notifications/threads/", issue.id)), "subscription")
+}
+
+func (r *Repository) visibility() string {
+	if r.Private {
+		return "private"
+	}
+	return "public"
 }
