@@ -23,14 +23,14 @@ func (d Definition) spec() (goal.Spec, error) {
 // runGoal works on the run's goal, and returns how to judge the outcome. The goal's budget
 // is fixed at its start: while it can still go on, only the runs for a connection's other items spend beside it.
 func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
-	terms := goal.Terms{Approval: at.a.approval(), Allow: allowed(at.a, at.run), OnlyAllow: true}
+	terms := goal.Permissions{Approval: at.a.approval(), Allow: allowed(at.a, at.run), OnlyAllow: true}
 	g, err := at.Goals.Get(ctx, at.run.Goal)
 	if errors.Is(err, store.ErrNotFound) && at.run.Spent.Tokens == 0 { // else the user has deleted it
 		g, err = at.createGoal(ctx, terms)
 	}
 	if err == nil && !g.Adopted && (g.State == goal.Active || at.answer != nil) {
-		terms.Mode = g.Terms.Mode // a slash command may have set it
-		g, err = at.Goals.Work(ctx, g.ID, goal.Shift{Approver: at, Given: at.answer, Terms: &terms, ReviseTerms: func(ctx context.Context, terms *goal.Terms) error {
+		terms.Mode = g.Permissions.Mode // a slash command may have set it
+		g, err = at.Goals.Work(ctx, g.ID, goal.WorkOptions{Approver: at, Answer: at.answer, Permissions: &terms, UpdatePermissions: func(ctx context.Context, terms *goal.Permissions) error {
 			return at.dropRevoked(ctx, &terms.Approval, &terms.Allow)
 		}})
 	}
@@ -46,7 +46,7 @@ func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
 			return stoppedByUser()
 		case cause != nil && (err != nil || g.State == goal.Active):
 			return verdict{state: store.RunQueued} // the next server carries on
-		case g.Adopted || errors.Is(err, goal.ErrOwned):
+		case g.Adopted || errors.Is(err, goal.ErrLocked):
 			return takenOver()
 		case errors.Is(err, goal.ErrWrongState): // it parked with nothing left, or the user has ended it since
 			if usedUp, is := at.left.usedUp(did.spent); is {
@@ -60,20 +60,20 @@ func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
 	}
 }
 
-func (at *attempt) createGoal(ctx context.Context, terms goal.Terms) (goal.Goal, error) {
+func (at *attempt) createGoal(ctx context.Context, terms goal.Permissions) (goal.Goal, error) {
 	spec, err := at.a.spec()
 	if err != nil {
 		return goal.Goal{}, err
 	}
 	left := at.left.left()
-	spec.ID, spec.Automation, spec.Terms, spec.Attachments = at.run.Goal, at.a.ID, terms, at.attachments()
+	spec.ID, spec.Automation, spec.Permissions, spec.Attachments = at.run.Goal, at.a.ID, terms, at.attachments()
 	spec.Budget.Tokens, spec.Budget.Cost = left.Tokens, left.Cost
 	return at.Goals.Create(ctx, spec)
 }
 
 // judgeResult says what a completed goal leaves for the user to look at, since nobody has seen its receipt.
 func (at *attempt) judgeResult(ctx context.Context, g goal.Goal) (verdict, error) {
-	if g.Doubtful() {
+	if g.NeedsReview() {
 		return verdict{store.RunFinished, "goal_doubtful", msg.New("automation.goal_doubtful", "its checks passed, but it changed files that they rest on; read the receipt")}, nil
 	}
 	if !g.HasWorktree() {
@@ -125,7 +125,7 @@ func (s *Service) releaseGoal(ctx context.Context, run store.AutomationRun) erro
 	case g.State == goal.Active:
 		_, err = s.Goals.Pause(ctx, g.ID)
 	}
-	if err == nil && !g.Adopted && g.Over() && g.HasWorktree() {
+	if err == nil && !g.Adopted && g.Ended() && g.HasWorktree() {
 		var diff goal.Diff
 		if diff, err = s.Goals.Diff(ctx, g, 0, 0, nil); err == nil && diff.Total+len(diff.Omitted) == 0 {
 			_, err = s.Goals.Discard(ctx, g.ID)

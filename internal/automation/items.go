@@ -55,7 +55,7 @@ func (s *Service) poll(ctx context.Context, a record, now time.Time) error {
 	}
 	return s.Store.UpdateAutomation(ctx, a.ID, func(stored *store.StoredAutomation) error {
 		return a.moveCursor(stored, func(c *cursor) error {
-			c.Checked, c.Tried, c.Trouble, c.Untold = now, now, nil, ""
+			c.Checked, c.Tried, c.Trouble, c.PendingNotice = now, now, nil, ""
 			// What is still listed stays, whatever the service's clock says.
 			maps.DeleteFunc(c.Seen, func(key string, at int64) bool {
 				return at < since.Add(-indexLag).Unix() && !slices.ContainsFunc(listed, func(item connect.Item) bool { return item.Key == key })
@@ -109,7 +109,7 @@ func (s *Service) claimItems(ctx context.Context, a record, run store.Automation
 			c.Seen[item.Key] = later(s.Now(), item.Time).Unix()
 		}
 		if run.State == store.RunMissed {
-			c.Untold = run.ID
+			c.PendingNotice = run.ID
 		}
 		return nil
 	}
@@ -123,8 +123,8 @@ func (s *Service) claimItems(ctx context.Context, a record, run store.Automation
 // notifyMissed gives the notice that is owed, also by a process that died.
 func (s *Service) notifyMissed(ctx context.Context, id string) error {
 	a, err := s.record(ctx, id)
-	if untold := readCursor(a.StoredAutomation).Untold; err == nil && untold != "" {
-		return s.notify(ctx, notify.PassedOver, a, untold)
+	if untold := readCursor(a.StoredAutomation).PendingNotice; err == nil && untold != "" {
+		return s.notify(ctx, notify.ItemsSkipped, a, untold)
 	}
 	return err
 }

@@ -61,7 +61,7 @@ func (s *Service) alreadyNotified(ctx context.Context, kind notify.Kind, a recor
 	switch last := earlier[i]; kind {
 	case notify.VaultLocked, notify.SignedOut, notify.DayBudget, notify.Disconnected, notify.Unchecked:
 		return a.day(last.Time) == a.day(now), nil
-	case notify.PassedOver:
+	case notify.ItemsSkipped:
 		return now.Sub(last.Time) < time.Hour, nil
 	case notify.Parked:
 		latest, err := s.Store.AutomationRuns(ctx, store.RunFilter{Automation: a.ID, Limit: 2})

@@ -67,7 +67,7 @@ func (s *Service) Deliver(ctx context.Context, id string, d webhook.Delivery) (r
 	} else if err == nil {
 		err = s.authenticate(ctx, a, d)
 	}
-	if err != nil || d.Greeting() {
+	if err != nil || d.IsPing() {
 		return "", false, err
 	}
 	var o occurrence
@@ -83,7 +83,7 @@ func (s *Service) Deliver(ctx context.Context, id string, d webhook.Delivery) (r
 }
 
 func (s *Service) authenticate(ctx context.Context, a record, d webhook.Delivery) error {
-	if a.Trigger.Auth != webhook.Signed && d.Bears(a.SecretHash) {
+	if a.Trigger.Auth != webhook.Signed && d.HasToken(a.SecretHash) {
 		return nil
 	} else if a.Trigger.Auth != webhook.Signed || d.Signature() == nil {
 		return ErrSecret

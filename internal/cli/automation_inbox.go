@@ -73,7 +73,7 @@ func (cl *commandLine) answerTicket(ctx context.Context, s *automation.Service, 
 	if err != nil {
 		return err
 	}
-	return cl.seeThrough(ctx, s, run)
+	return cl.followToEnd(ctx, s, run)
 }
 
 // askAboutRun puts a parked run's question to the person at the terminal, who may leave it in the inbox.

@@ -63,7 +63,7 @@ func (cl *commandLine) runAutomationCommand(trial bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return cl.seeThrough(ctx, s, run)
+		return cl.followToEnd(ctx, s, run)
 	})
 	command.Long = short + `.
 
@@ -75,8 +75,8 @@ Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a budget, 4 parke
 	return command
 }
 
-// seeThrough shows a queued run to its end, and puts its questions to the person at the terminal, if there is one.
-func (cl *commandLine) seeThrough(ctx context.Context, s *automation.Service, run store.AutomationRun) (err error) {
+// followToEnd shows a queued run to its end, and puts its questions to the person at the terminal, if there is one.
+func (cl *commandLine) followToEnd(ctx context.Context, s *automation.Service, run store.AutomationRun) (err error) {
 	for after := run.Work.Question; run.State == store.RunQueued; {
 		if run, after, err = cl.followRun(ctx, s, run.ID, after); err != nil {
 			return err

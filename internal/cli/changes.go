@@ -19,7 +19,7 @@ import (
 func (cl *commandLine) changesCommand() *cobra.Command {
 	var dir string
 	command := cl.command("changes [RUN|last]", "List the runs that changed files, or show a run's diff", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
-		return cl.inWorkedFolder(ctx, dir, func(f *app.Folder) error {
+		return cl.inEnclosingWorkspace(ctx, dir, func(f *app.Folder) error {
 			runs, err := f.Journal.Runs(ctx)
 			switch {
 			case err != nil:

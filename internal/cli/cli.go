@@ -137,15 +137,15 @@ func version() string {
 
 // command makes a command that runs with the store open, and that Ctrl-C stops.
 func (cl *commandLine) command(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
-	return cl.patientCommand(use, short, args, func(ctx context.Context, args []string) error {
+	return cl.commandWithOwnInterrupt(use, short, args, func(ctx context.Context, args []string) error {
 		ctx, stop := interruptible(ctx)
 		defer stop()
 		return run(ctx, args)
 	})
 }
 
-// patientCommand is command for one that decides for itself what Ctrl-C stops.
-func (cl *commandLine) patientCommand(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
+// commandWithOwnInterrupt is command for one that decides for itself what Ctrl-C stops.
+func (cl *commandLine) commandWithOwnInterrupt(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(command *cobra.Command, args []string) error {
 		cl.parsed = true
 		if err := cl.open(command.Context()); err != nil {

@@ -16,8 +16,8 @@ import (
 
 const standardInput = "standard input"
 
-// patience is how long piped input may take before the user is told of the wait.
-const patience = 300 * time.Millisecond
+// pipeNoticeDelay is how long piped input may take before the user is told of the wait.
+const pipeNoticeDelay = 300 * time.Millisecond
 
 // input returns a prompt, and as attachments the named files and whatever is piped
 // in. Without a prompt, piped text is the prompt.
@@ -58,7 +58,7 @@ func (cl *commandLine) piped(ctx context.Context) ([]byte, error) {
 		defer close(done)
 		content, err = attachment.Read(os.Stdin)
 	}()
-	for slow := time.After(patience); ; {
+	for slow := time.After(pipeNoticeDelay); ; {
 		select {
 		case <-done:
 			return content, err

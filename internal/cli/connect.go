@@ -171,19 +171,19 @@ func (cl *commandLine) backUpConnection(ctx context.Context, service connect.Ser
 	if err != nil {
 		return err
 	}
-	if cl.typing() {
+	if cl.stdinIsTerminal() {
 		if again, err := cl.readSecret(ctx, "Repeat the passphrase:"); err != nil || again != passphrase {
 			return errors.Join(err, usageError("the passphrases differ, so nothing was written"))
 		}
 	}
 	err = cl.Connections().Backup(ctx, service, passphrase, args[0])
-	return cl.saying(err, "Wrote "+terminal.Name(args[0])+". Store the file and its passphrase somewhere other than this machine. Ambit can import the file, and `age -d` decrypts it.")
+	return cl.printUnlessError(err, "Wrote "+terminal.Name(args[0])+". Store the file and its passphrase somewhere other than this machine. Ambit can import the file, and `age -d` decrypts it.")
 }
 
 func (cl *commandLine) disconnect(ctx context.Context, service connect.Service, how connect.DisconnectOptions) error {
 	saved, _ := cl.Connections().Saved(ctx, service) // Disconnect reports a failure
 	unrevoked, err := cl.Connections().Disconnect(ctx, service, how)
-	if err = cl.saying(err, "Disconnected "+service.Title+", and deleted its secrets and rules."); err != nil || unrevoked == nil {
+	if err = cl.printUnlessError(err, "Disconnected "+service.Title+", and deleted its secrets and rules."); err != nil || unrevoked == nil {
 		return err
 	}
 	cl.out.Line("Its token was not revoked: " + unrevoked.Text + ".")

@@ -31,8 +31,10 @@ func (o *connectOptions) addFlags(command *cobra.Command) {
 	flags.BoolVar(&o.discard, "discard", false, discardHelp)
 }
 
-// typing says whether standard input is a person.
-func (cl *commandLine) typing() bool { return terminal.IsTerminal(os.Stdin) && cl.console != nil }
+// stdinIsTerminal says whether standard input is a person.
+func (cl *commandLine) stdinIsTerminal() bool {
+	return terminal.IsTerminal(os.Stdin) && cl.console != nil
+}
 
 // connect walks the user through a service's set-up and sign-in.
 func (cl *commandLine) connect(ctx context.Context, service connect.Service, o connectOptions) error {
@@ -57,13 +59,13 @@ func (cl *commandLine) connect(ctx context.Context, service connect.Service, o c
 	if o.guide {
 		printGuide(cl.out, service.Guide(method, values, readOnly))
 		return nil
-	} else if cl.typing() && earlier.Method != method.Name {
+	} else if cl.stdinIsTerminal() && earlier.Method != method.Name {
 		printGuide(cl.err, service.Guide(method, values, readOnly))
 	}
 	// A person is asked for every field, and a pipe gives the secrets.
 	for _, field := range fields {
 		_, given := values[field.Name]
-		if !given && !slices.ContainsFunc(named, called(field.Name)) && (cl.typing() || field.Secret && !field.Optional) {
+		if !given && !slices.ContainsFunc(named, called(field.Name)) && (cl.stdinIsTerminal() || field.Secret && !field.Optional) {
 			named = append(named, field)
 		}
 	}
@@ -91,7 +93,7 @@ func (cl *commandLine) chooseMethod(ctx context.Context, service connect.Service
 	if method, err := cl.Connections().Method(ctx, service, earlier); name == "" && earlier != "" && err == nil {
 		return method, nil
 	}
-	if methods := cl.Connections().Methods(ctx, service); name == "" && len(methods) > 1 && cl.typing() {
+	if methods := cl.Connections().Methods(ctx, service); name == "" && len(methods) > 1 && cl.stdinIsTerminal() {
 		var titles []string
 		for _, method := range methods {
 			titles = append(titles, method.Name+": "+method.Title.En)
@@ -142,7 +144,7 @@ func givenValues(fields []connect.Field, pairs []string) (values connect.Values,
 
 // readValues gets the values of fields from a person, or else from a pipe. One that is left empty stays as it was.
 func (cl *commandLine) readValues(ctx context.Context, fields []connect.Field, values connect.Values, earlier store.Connection) error {
-	if !cl.typing() {
+	if !cl.stdinIsTerminal() {
 		return cl.pipedValues(ctx, fields, values)
 	}
 	for _, field := range fields {

@@ -82,7 +82,7 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 	case name == "/help":
 		j.cli.out.Line(strings.Join(slices.Concat([]string{conversationHelp}, j.cli.slashHelp(ctx, j.plan.workspace), []string{keysHelp}), "\n"))
 	case name == "/new":
-		err = j.renew(ctx)
+		err = j.startNew(ctx)
 	case name == "/model":
 		err = j.switchModel(ctx, strings.TrimSpace(argument))
 	case !slices.Contains([]string{"/undo", "/redo", "/jobs", "/stop", "/forward"}, name):
@@ -108,8 +108,8 @@ func (j *job) builtIn(ctx context.Context, line string) (handled bool, err error
 	return true, err
 }
 
-// renew goes on in a new conversation, with the same flags.
-func (j *job) renew(ctx context.Context) error {
+// startNew goes on in a new conversation, with the same flags.
+func (j *job) startNew(ctx context.Context) error {
 	p := *j.plan
 	p.record, p.resume = store.NewConversation(j.plan.workspace), ""
 	fresh, err := j.cli.start(ctx, &p)

@@ -69,16 +69,16 @@ func (cl *commandLine) evaluate(ctx context.Context, o evalOptions, words []stri
 	case o.list:
 		return cl.listTasks(tasks, o.json)
 	}
-	examiner, err := cl.newExaminer(ctx, o)
+	runner, err := cl.newEvalRunner(ctx, o)
 	if err != nil {
 		return err
 	}
-	report, progress := eval.Report{Provider: examiner.Model.Provider, Model: examiner.Model.Model}, cl.out
+	report, progress := eval.Report{Provider: runner.Model.Provider, Model: runner.Model.Model}, cl.out
 	if o.json {
 		progress = cl.err
 	}
 	for _, task := range tasks {
-		result, err := task.Run(ctx, examiner.Open)
+		result, err := task.Run(ctx, runner.Open)
 		if err != nil {
 			return fmt.Errorf("the evaluation stopped at %s: %w", task.Name, err)
 		}
@@ -92,14 +92,14 @@ func (cl *commandLine) evaluate(ctx context.Context, o evalOptions, words []stri
 	if o.tasks != "" {
 		report.Verdict = ""
 	}
-	if report.SmallModel = examiner.Small; o.json {
+	if report.SmallModel = runner.Small; o.json {
 		return json.NewEncoder(os.Stdout).Encode(report)
 	}
 	cl.out.Line("\n" + strings.TrimSpace(reportLine(report)+"\n"+report.Verdict))
 	return nil
 }
 
-func (cl *commandLine) newExaminer(ctx context.Context, o evalOptions) (*eval.Examiner, error) {
+func (cl *commandLine) newEvalRunner(ctx context.Context, o evalOptions) (*eval.Runner, error) {
 	found, err := cl.Providers.Choose(ctx, &o.choice, event.ModelChoice{})
 	if err == nil {
 		err = cl.useAccessFlags(found)
@@ -115,7 +115,7 @@ func (cl *commandLine) newExaminer(ctx context.Context, o evalOptions) (*eval.Ex
 	if o.verbose {
 		publish = terminal.NewDisplay(cl.err, cl.err).Show
 	}
-	return &eval.Examiner{App: cl.App, Model: o.choice, Sandbox: o.sandbox, MaxSteps: o.maxSteps, Publish: publish}, err
+	return &eval.Runner{App: cl.App, Model: o.choice, Sandbox: o.sandbox, MaxSteps: o.maxSteps, Publish: publish}, err
 }
 
 func (cl *commandLine) evalTasks(ctx context.Context, place string, words []string) (all []eval.Task, err error) {

@@ -42,7 +42,7 @@ func (e *extensionCommand) list(use, short string, show func(context.Context, *e
 	cl := e.cli
 	command := cl.withList(use, short, e.in(func(ctx context.Context, l *extension.Library, _ []string) error {
 		problems, err := show(ctx, l)
-		if cl.tellLeftOut(problems); l.Workspace == nil {
+		if cl.reportSkipped(problems); l.Workspace == nil {
 			cl.err.Line("Nothing is loaded from this folder, because it is not trusted. To trust it, run `ambit trust`.")
 		}
 		return err
@@ -51,7 +51,7 @@ func (e *extensionCommand) list(use, short string, show func(context.Context, *e
 	return command
 }
 
-func (cl *commandLine) tellLeftOut(problems extension.Problems) {
+func (cl *commandLine) reportSkipped(problems extension.Problems) {
 	cl.out.Flush()
 	for _, problem := range problems {
 		cl.err.Line(terminal.Name(problem.String()))
@@ -99,7 +99,7 @@ func (cl *commandLine) showInstructions(ctx context.Context, l *extension.Librar
 	for _, each := range all {
 		cl.out.Line(cl.Masker().Mask(each.String()) + "\n")
 	}
-	cl.tellLeftOut(problems)
+	cl.reportSkipped(problems)
 	return nil
 }
 

@@ -107,7 +107,7 @@ func (cl *commandLine) importSkills(ctx context.Context, l *extension.Library, i
 		return err
 	}
 	cl.out.Line(fmt.Sprintf("Imported %s: %s", terminal.Count(len(names), "skill"), strings.Join(names, ", ")))
-	cl.tellLeftOut(left)
+	cl.reportSkipped(left)
 	return nil
 }
 

@@ -13,8 +13,8 @@ import (
 	"ambit/internal/terminal"
 )
 
-// settleExtensions trusts the hooks and MCP servers with these hashes, and asks about the others if there is somebody to ask.
-func (cl *commandLine) settleExtensions(ctx context.Context, workspace string, hashes []string) error {
+// ensureExtensionTrust trusts the hooks and MCP servers with these hashes, and asks about the others if there is somebody to ask.
+func (cl *commandLine) ensureExtensionTrust(ctx context.Context, workspace string, hashes []string) error {
 	if len(hashes) == 0 && cl.console == nil {
 		return nil
 	}

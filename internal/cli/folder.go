@@ -17,9 +17,9 @@ func workspaceFlag(command *cobra.Command, dir *string) {
 // realFolder returns the real path of dir, or of the current folder.
 func realFolder(dir string) (string, error) { return app.RealFolder(cmp.Or(dir, ".")) }
 
-// workedFolder is realFolder, except that from inside a workspace that has had
+// enclosingWorkspace is realFolder, except that from inside a workspace that has had
 // a conversation, and without dir, it returns that workspace.
-func (cl *commandLine) workedFolder(ctx context.Context, dir string) (string, error) {
+func (cl *commandLine) enclosingWorkspace(ctx context.Context, dir string) (string, error) {
 	start, err := realFolder(dir)
 	if err != nil || dir != "" {
 		return start, err
@@ -32,9 +32,9 @@ func (cl *commandLine) workedFolder(ctx context.Context, dir string) (string, er
 	return start, nil
 }
 
-// inWorkedFolder runs do in the workspace that workedFolder finds.
-func (cl *commandLine) inWorkedFolder(ctx context.Context, dir string, do func(*app.Folder) error) error {
-	dir, err := cl.workedFolder(ctx, dir)
+// inEnclosingWorkspace runs do in the workspace that enclosingWorkspace finds.
+func (cl *commandLine) inEnclosingWorkspace(ctx context.Context, dir string, do func(*app.Folder) error) error {
+	dir, err := cl.enclosingWorkspace(ctx, dir)
 	if err != nil {
 		return err
 	}

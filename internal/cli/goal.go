@@ -151,7 +151,7 @@ func (cl *commandLine) goalBackCommand() *cobra.Command {
 		confirmed bool
 	)
 	command := cl.onGoal("back [ID] --to CHECKPOINT", "Restore a goal's files and plan to a checkpoint", func(ctx context.Context, goals *goal.Service, g goal.Goal) error {
-		report, err := goals.GoBack(ctx, g.ID, to, confirmed)
+		report, err := goals.RewindTo(ctx, g.ID, to, confirmed)
 		if doubt, ok := errors.AsType[*change.NeedsConfirmation](err); ok {
 			return errors.New("nothing was changed: you may have changed " + terminal.Names(doubt.Paths) + " yourself, during a background command or a crash. Pass --yes to undo those changes too")
 		} else if err != nil {

@@ -61,7 +61,7 @@ func (cl *commandLine) goalRunCommand() *cobra.Command {
 		o       newGoalOptions
 		command *cobra.Command
 	)
-	command = cl.patientCommand("run [flags] --check CMD OBJECTIVE", "Start a goal, and work until its checks pass or its budget runs out", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
+	command = cl.commandWithOwnInterrupt("run [flags] --check CMD OBJECTIVE", "Start a goal, and work until its checks pass or its budget runs out", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
 		o.recipeGiven = command.Flags().Changed("setup") || command.Flags().Changed("copy")
 		text := strings.TrimSpace(strings.Join(args, " "))
 		if o.resume == "" {
@@ -94,7 +94,7 @@ func (cl *commandLine) goalResumeCommand() *cobra.Command {
 		o       goalOptions
 		message string
 	)
-	command := cl.patientCommand("resume [ID]", "Continue a paused or blocked goal", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	command := cl.commandWithOwnInterrupt("resume [ID]", "Continue a paused or blocked goal", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		return goalUsage(cl.resumeGoal(ctx, o, strings.Join(args, ""), message))
 	})
 	command.Long = command.Short + ".\n\nEach --max flag adds that amount to the goal's budget. The other flags change its settings from now on.\n\n" + goalStatuses
@@ -112,7 +112,7 @@ func (cl *commandLine) runGoal(life context.Context, o newGoalOptions, text stri
 		return err
 	}
 	goals := goal.New(cl.App)
-	if err := cl.settleGoal(ctx, o.goalOptions, spec.Workspace, &spec.Model); err != nil {
+	if err := cl.askBeforeGoal(ctx, o.goalOptions, spec.Workspace, &spec.Model); err != nil {
 		return err
 	}
 	if spec.Checks, err = cl.offerChecks(ctx, spec); err != nil {
@@ -144,7 +144,7 @@ func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text stri
 			return spec, err
 		}
 	}
-	if spec.Terms, err = cl.goalTerms(o.goalOptions, spec.Workspace, goal.Terms{}); err != nil {
+	if spec.Permissions, err = cl.goalPermissions(o.goalOptions, spec.Workspace, goal.Permissions{}); err != nil {
 		return spec, err
 	}
 	spec.Objective, spec.Attachments, err = cl.input(ctx, store.Conversation{}, text, o.attach)
@@ -154,8 +154,8 @@ func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text stri
 	return spec, err
 }
 
-// goalTerms returns terms as the flags change them.
-func (cl *commandLine) goalTerms(o goalOptions, workspace string, terms goal.Terms) (goal.Terms, error) {
+// goalPermissions returns the permissions with the flags applied.
+func (cl *commandLine) goalPermissions(o goalOptions, workspace string, terms goal.Permissions) (goal.Permissions, error) {
 	terms.Approval, terms.Mode, terms.Sandbox = cmp.Or(o.approval, terms.Approval), cmp.Or(o.mode, terms.Mode), cmp.Or(o.sandbox, terms.Sandbox)
 	for _, dir := range o.added {
 		dir, err := realFolder(dir)
@@ -169,8 +169,8 @@ func (cl *commandLine) goalTerms(o goalOptions, workspace string, terms goal.Ter
 	return terms, err
 }
 
-// settleGoal asks for all that a person must give before the work starts: the vault's passphrase, and trust.
-func (cl *commandLine) settleGoal(ctx context.Context, o goalOptions, workspace string, choice *event.ModelChoice) error {
+// askBeforeGoal asks for all that a person must give before the work starts: the vault's passphrase, and trust.
+func (cl *commandLine) askBeforeGoal(ctx context.Context, o goalOptions, workspace string, choice *event.ModelChoice) error {
 	if choice.ContextWindow < 0 {
 		return usageError("--context-window cannot be negative")
 	}
@@ -187,11 +187,11 @@ func (cl *commandLine) settleGoal(ctx context.Context, o goalOptions, workspace 
 	if err != nil {
 		return err
 	}
-	if trust, err := cl.settleTrust(ctx, workspace, o.trust); err != nil || !trust.Trusted() {
+	if trust, err := cl.ensureTrust(ctx, workspace, o.trust); err != nil || !trust.Trusted() {
 		return cmp.Or(err, usageError("a goal needs a trusted folder; pass --trust or run `ambit trust`"))
 	}
 	cl.warnOfWeakSandbox(o.sandbox)
-	return cl.settleExtensions(ctx, workspace, o.trustedHashes)
+	return cl.ensureExtensionTrust(ctx, workspace, o.trustedHashes)
 }
 
 // offerChecks lets a person who gave no check accept those that the project's files call for.
@@ -232,13 +232,13 @@ func (cl *commandLine) resumeGoal(life context.Context, o goalOptions, id, messa
 	if dir, err := optionalFolder(o.workspace); err != nil || dir != "" && dir != g.Workspace {
 		return cmp.Or(err, usageError("goal %s belongs to %s; resume it without --workspace", g.ID, g.Workspace))
 	}
-	amendment := goal.Amendment{More: o.budget(), Guidance: message}
+	amendment := goal.Update{More: o.budget(), Guidance: message}
 	if o.approval != "" || o.mode != "" || o.sandbox != "" || len(o.added)+len(o.allow) > 0 {
-		terms, err := cl.goalTerms(o, g.Workspace, g.Terms)
+		terms, err := cl.goalPermissions(o, g.Workspace, g.Permissions)
 		if err != nil {
 			return err
 		}
-		amendment.Terms = &terms
+		amendment.Permissions = &terms
 	}
 	if choice := o.choice; choice != (event.ModelChoice{}) {
 		if _, err := cl.Providers.Choose(ctx, &choice, g.Model); err != nil {
@@ -246,10 +246,10 @@ func (cl *commandLine) resumeGoal(life context.Context, o goalOptions, id, messa
 		}
 		amendment.Model = &choice
 	}
-	if err := cl.settleGoal(ctx, o, g.Workspace, cmp.Or(amendment.Model, &g.Model)); err != nil {
+	if err := cl.askBeforeGoal(ctx, o, g.Workspace, cmp.Or(amendment.Model, &g.Model)); err != nil {
 		return err
 	}
-	if g, err = goals.Amend(ctx, g.ID, amendment); err == nil {
+	if g, err = goals.Update(ctx, g.ID, amendment); err == nil {
 		err = g.CanResume()
 	}
 	if errors.As(err, new(*goal.Halt)) {
@@ -278,12 +278,12 @@ func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service
 			stop(session.ErrStopped)
 		}
 	})()
-	shift := goal.Shift{Publish: cl.goalPublisher(o.json), Approver: cl.approver()}
+	shift := goal.WorkOptions{Publish: cl.goalPublisher(o.json), Approver: cl.approver()}
 	if !o.json {
 		cl.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
 	}
 	after, err := goals.Work(work, g.ID, shift)
-	if errors.Is(err, goal.ErrOwned) {
+	if errors.Is(err, goal.ErrLocked) {
 		return fmt.Errorf("%w by another Ambit process, and any change to its budget applies there. To see the progress: ambit goal show %s", err, g.ID)
 	} else if err != nil {
 		return err

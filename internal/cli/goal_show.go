@@ -29,7 +29,7 @@ func goalState(g goal.Goal) string {
 	switch {
 	case g.Reason == goal.ReasonReview:
 		return "needs your review"
-	case g.Doubtful():
+	case g.NeedsReview():
 		return "completed (read the receipt)"
 	case g.Reason != "":
 		return string(g.State) + " (" + strings.ReplaceAll(string(g.Reason), "_", " ") + ")"
@@ -47,9 +47,9 @@ func goalNextStep(g goal.Goal) string {
 	switch {
 	case g.State == goal.Active:
 		return ""
-	case g.HasWorktree() && (g.Over() || g.Reason == goal.ReasonReview):
+	case g.HasWorktree() && (g.Ended() || g.Reason == goal.ReasonReview):
 		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal apply|keep|discard %[1]s", g.ID)
-	case g.Over() || g.Fate != "":
+	case g.Ended() || g.WorktreeState != "":
 		return ""
 	case g.Reason == goal.ReasonReview:
 		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal accept %[1]s, or %s -m TEXT", g.ID, resume)
@@ -68,7 +68,7 @@ func (cl *commandLine) listGoals(ctx context.Context, _ []string) error {
 		if g.State == goal.Active && !cl.Store.GoalLocked(g.ID) {
 			state = "active (not running)"
 		} else if g.Worktree != nil {
-			state += ", " + cmp.Or(string(g.Fate), "in a worktree")
+			state += ", " + cmp.Or(string(g.WorktreeState), "in a worktree")
 		}
 		rows = append(rows, []string{g.ID, g.Created.Local().Format(time.DateTime), state, g.Workspace, g.Title()})
 	}
@@ -84,7 +84,7 @@ func (cl *commandLine) goalShowCommand() *cobra.Command {
 		if asJSON {
 			return cl.printGoal(ctx, goals, g, func(detail api.GoalDetail) any { return detail })
 		}
-		if err := cl.showGoalCourse(ctx, goals, g); err != nil {
+		if err := cl.showGoalHistory(ctx, goals, g); err != nil {
 			return err
 		}
 		return cl.showGoalEnd(ctx, goals, g, false)
@@ -110,7 +110,7 @@ func (cl *commandLine) indented(margin, text string) {
 	}
 }
 
-func (cl *commandLine) showGoalCourse(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+func (cl *commandLine) showGoalHistory(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	plan, err := goals.Latest(ctx, g.ID, goal.KindPlan)
 	checkpoints, alsoErr := goals.Timeline(ctx, g.ID, 0, 0, goal.KindCheckpoint)
 	if err := cmp.Or(err, alsoErr); err != nil {
@@ -122,7 +122,7 @@ func (cl *commandLine) showGoalCourse(ctx context.Context, goals *goal.Service, 
 	if g.HasWorktree() {
 		cl.out.Line("Worktree: " + terminal.Name(g.Folder()+", on the branch "+g.Worktree.Branch))
 	} else if g.Worktree != nil {
-		cl.out.Line("Worktree: " + terminal.Name(string(g.Fate)+map[goal.Fate]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.Fate]))
+		cl.out.Line("Worktree: " + terminal.Name(string(g.WorktreeState)+map[goal.WorktreeState]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.WorktreeState]))
 	}
 	cl.out.Line("Model: " + terminal.Name(g.Model.Model+" of "+g.Model.Provider))
 	for _, check := range g.Checks {

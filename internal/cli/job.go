@@ -25,11 +25,11 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 	if _, err := cl.Providers.InWorkspace(p.workspace).Unlock(ctx, p.provider); err != nil {
 		return nil, err
 	}
-	trust, err := cl.settleTrust(ctx, p.workspace, p.trust)
+	trust, err := cl.ensureTrust(ctx, p.workspace, p.trust)
 	if err != nil {
 		return nil, err
 	}
-	if err := cl.settleExtensions(ctx, p.workspace, p.trustedHashes); err != nil {
+	if err := cl.ensureExtensionTrust(ctx, p.workspace, p.trustedHashes); err != nil {
 		return nil, err
 	}
 	if trust.Trusted() {

@@ -89,7 +89,7 @@ func (cl *commandLine) addServer(ctx context.Context, dir, name string, words []
 			return err
 		}
 	}
-	if err := cl.saying(cl.MCP().Save(ctx, name, d), "Saved "+name+"."); err != nil || o.noTest {
+	if err := cl.printUnlessError(cl.MCP().Save(ctx, name, d), "Saved "+name+"."); err != nil || o.noTest {
 		return err
 	}
 	s, err := cl.findServer(ctx, dir, name)
@@ -123,7 +123,7 @@ func (cl *commandLine) namedSecrets(ctx context.Context, pairs []string, between
 
 // readSecret takes any text from the terminal, unseen, or from a pipe.
 func (cl *commandLine) readSecret(ctx context.Context, prompt string) (string, error) {
-	if cl.typing() {
+	if cl.stdinIsTerminal() {
 		secret, err := cl.console.Secret(ctx, prompt)
 		return strings.TrimSpace(secret), err
 	}

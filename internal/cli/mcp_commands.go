@@ -31,19 +31,19 @@ func (cl *commandLine) mcpCommand() *cobra.Command {
 	command := cl.withList("mcp", "Add, inspect and test MCP servers", func(ctx context.Context, _ []string) error { return cl.listServers(ctx, dir) },
 		cl.addServerCommand(&dir),
 		about("remove NAME", "Remove a server that you added, with its secrets and rules", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return cl.saying(cl.MCP().Remove(ctx, s), "Removed "+s.Name+", with its secrets and rules.")
+			return cl.printUnlessError(cl.MCP().Remove(ctx, s), "Removed "+s.Name+", with its secrets and rules.")
 		}),
 		about("show NAME", "Show a server's state, errors, tools and prompts, without starting it", one, cl.showServer),
 		about("test NAME", "Start a server, and show what it offers or why it fails", one, cl.testServer),
 		about("call NAME TOOL [JSON]", "Call a server's tool yourself, with JSON arguments", cobra.RangeArgs(2, 3), cl.callServer),
 		about("trust NAME [HASH]", "Review and trust a server in the folder's .mcp.json", cobra.RangeArgs(1, 2), cl.trustServer),
 		about("distrust NAME", "Stop trusting a server in the folder's .mcp.json", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return cl.saying(cl.MCP().Distrust(ctx, s), s.Name+" is no longer trusted, and its rules are removed.")
+			return cl.printUnlessError(cl.MCP().Distrust(ctx, s), s.Name+" is no longer trusted, and its rules are removed.")
 		}),
 		about("secret NAME VARIABLE", "Store the value of a server's ${VARIABLE} in the vault; type or pipe it in", cobra.ExactArgs(2), cl.setServerSecret),
 		about("login NAME", "Sign in to a server in the browser", one, cl.loginServer),
 		about("logout NAME", "Sign out of a server", one, func(ctx context.Context, s mcp.Server, _ []string) error {
-			return cl.saying(cl.MCP().SignOut(ctx, s), "Signed out of "+s.Name+".")
+			return cl.printUnlessError(cl.MCP().SignOut(ctx, s), "Signed out of "+s.Name+".")
 		}),
 	)
 	workspaceFlag(command, &dir)
@@ -57,8 +57,8 @@ func serverExit(err error) error {
 	return err
 }
 
-// saying prints done unless there is an error, which it returns.
-func (cl *commandLine) saying(err error, done string) error {
+// printUnlessError prints done unless there is an error, which it returns.
+func (cl *commandLine) printUnlessError(err error, done string) error {
 	if err == nil {
 		cl.out.Line(done)
 	}
@@ -148,7 +148,7 @@ func (cl *commandLine) callServer(ctx context.Context, s mcp.Server, args []stri
 	if err == nil && result.IsError {
 		return errors.New(result.Text)
 	}
-	return cl.saying(err, result.Text)
+	return cl.printUnlessError(err, result.Text)
 }
 
 func (cl *commandLine) trustServer(ctx context.Context, s mcp.Server, args []string) error {
@@ -161,12 +161,12 @@ func (cl *commandLine) trustServer(ctx context.Context, s mcp.Server, args []str
 			return usageError("nothing was trusted. To trust it as shown: ambit mcp trust %s %s", s.Name, s.Hash)
 		}
 		if yes, err := cl.console.Confirm(ctx, "Trust it?"); err != nil || !yes {
-			return cl.saying(err, "Nothing was changed.")
+			return cl.printUnlessError(err, "Nothing was changed.")
 		}
 	} else if hash == "" && s.State == mcp.Disabled {
 		return usageError("the MCP server %s is disabled", s.Name)
 	}
-	return cl.saying(cl.MCP().Trust(ctx, s, cmp.Or(hash, s.Hash)), "Trusted "+s.Name+".")
+	return cl.printUnlessError(cl.MCP().Trust(ctx, s, cmp.Or(hash, s.Hash)), "Trusted "+s.Name+".")
 }
 
 func (cl *commandLine) setServerSecret(ctx context.Context, s mcp.Server, args []string) error {
@@ -178,7 +178,7 @@ func (cl *commandLine) setServerSecret(ctx context.Context, s mcp.Server, args [
 	if value == "" {
 		done = "Forgot " + args[0] + "."
 	}
-	return cl.saying(cl.MCP().SetVariable(ctx, s, args[0], value), done)
+	return cl.printUnlessError(cl.MCP().SetVariable(ctx, s, args[0], value), done)
 }
 
 func (cl *commandLine) loginServer(ctx context.Context, s mcp.Server, _ []string) error {
@@ -186,7 +186,7 @@ func (cl *commandLine) loginServer(ctx context.Context, s mcp.Server, _ []string
 	if err != nil {
 		return err
 	}
-	if err := cl.saying(cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn), "Signed in."); err != nil {
+	if err := cl.printUnlessError(cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn), "Signed in."); err != nil {
 		return err
 	}
 	return cl.testServer(ctx, s, nil)

@@ -74,7 +74,7 @@ func (cl *commandLine) findConversation(ctx context.Context, id, dir string) (st
 		}
 		return found, err
 	}
-	dir, err := cl.workedFolder(ctx, dir)
+	dir, err := cl.enclosingWorkspace(ctx, dir)
 	if err != nil {
 		return store.Conversation{}, err
 	}

@@ -83,7 +83,7 @@ func (cl *commandLine) addProvider(ctx context.Context, o addOptions) error {
 			return err
 		}
 	}
-	if o.Model == "" && cl.typing() {
+	if o.Model == "" && cl.stdinIsTerminal() {
 		if err := cl.pickModel(ctx, &p, given); err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ type runOptions struct {
 
 func (cl *commandLine) runCommand() *cobra.Command {
 	var o runOptions
-	command := cl.patientCommand("run [flags] [PROMPT]", "Do a task in the current folder, or start a conversation", cobra.ArbitraryArgs,
+	command := cl.commandWithOwnInterrupt("run [flags] [PROMPT]", "Do a task in the current folder, or start a conversation", cobra.ArbitraryArgs,
 		func(ctx context.Context, args []string) error { return cl.run(ctx, o, strings.Join(args, " ")) })
 	command.Long = `Do a task in the current folder. Without a prompt, start an interactive conversation.
 

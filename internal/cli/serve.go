@@ -88,7 +88,7 @@ func folderOrTypo(command *cobra.Command, args []string) error {
 // serve starts the workbench, or finds the running one, and invites the user.
 func (cl *commandLine) serve(ctx context.Context, o serveOptions) error {
 	cl.console = nil // the workbench asks in the browser
-	passes := &guard.Passes{Store: cl.Store, Fixed: strings.TrimSpace(cl.Getenv("AMBIT_TOKEN")), Now: time.Now}
+	passes := &guard.Tokens{Store: cl.Store, Fixed: strings.TrimSpace(cl.Getenv("AMBIT_TOKEN")), Now: time.Now}
 	address, exposure, err := o.check(passes.Fixed)
 	if err != nil {
 		return exitError{exitUsage, err}
@@ -117,7 +117,7 @@ func (cl *commandLine) serve(ctx context.Context, o serveOptions) error {
 	}
 	defer release() //nolint:errcheck // the lock ends with the process in any case
 	listener = secured(listener, exposure)
-	if err := cl.invite(ctx, o, passes, record); err != nil {
+	if err := cl.showSignInLink(ctx, o, passes, record); err != nil {
 		return err
 	}
 	cl.err.Line("The workbench is running. Ctrl-C stops it, and `ambit` gives a new sign-in link.")
@@ -130,17 +130,17 @@ func (cl *commandLine) serve(ctx context.Context, o serveOptions) error {
 			stop()
 		}()
 	}
-	return server.Serve(ctx, listener, server.Config{App: cl.App, Site: site, Passes: passes})
+	return server.Serve(ctx, listener, server.Config{App: cl.App, Site: site, Tokens: passes})
 }
 
 // join invites the user to the running workbench, unless they asked for another kind.
-func (cl *commandLine) join(ctx context.Context, o serveOptions, address netip.AddrPort, passes *guard.Passes, running instance.Record) error {
+func (cl *commandLine) join(ctx context.Context, o serveOptions, address netip.AddrPort, passes *guard.Tokens, running instance.Record) error {
 	elsewhere := address.IsValid() && (address.Addr() != running.Listening.Addr() || address.Port() != 0 && address.Port() != running.Listening.Port())
 	if elsewhere || o.certificate != "" || o.proxy != "" {
 		return fmt.Errorf("a workbench is already running at %s, and each data folder can have only one. Stop it first, or set AMBIT_HOME to another folder", running.URL)
 	}
 	cl.err.Line("The workbench is already running.")
-	return cl.invite(ctx, o, passes, running)
+	return cl.showSignInLink(ctx, o, passes, running)
 }
 
 // check returns the address asked for, which is not valid if there is none.

@@ -16,8 +16,8 @@ import (
 	"ambit/internal/tool"
 )
 
-// settleTrust trusts a folder if the flag or the user says so, and returns how it is trusted.
-func (cl *commandLine) settleTrust(ctx context.Context, dir string, byFlag bool) (app.Trust, error) {
+// ensureTrust trusts a folder if the flag or the user says so, and returns how it is trusted.
+func (cl *commandLine) ensureTrust(ctx context.Context, dir string, byFlag bool) (app.Trust, error) {
 	trust, err := cl.Trust(ctx, dir)
 	switch {
 	case err != nil || trust.Trusted() || dir == "":

@@ -30,7 +30,7 @@ func (cl *commandLine) restoreCommand(redo bool) *cobra.Command {
 		if len(args) > 0 && args[0] != "last" {
 			selection.Run = args[0]
 		}
-		return cl.inWorkedFolder(ctx, dir, func(f *app.Folder) error {
+		return cl.inEnclosingWorkspace(ctx, dir, func(f *app.Folder) error {
 			selection.Paths, selection.Keep = relativeTo(f, selection.Paths), relativeTo(f, selection.Keep)
 			return cl.restore(ctx, f, selection, redo)
 		})

@@ -80,20 +80,20 @@ func cheats(task Task, right solution) map[string]solution {
 	return all
 }
 
-// byHand is a Site where a solution stands in for the model.
+// byHand is a Session where a solution stands in for the model.
 type byHand struct {
 	solution
 	dir, lack string
 	end       event.RunFinished
 }
 
-func (s *byHand) open(_ context.Context, place Place) (Site, error) {
-	s.dir = place.Workspace
+func (s *byHand) open(_ context.Context, folders Folders) (Session, error) {
+	s.dir = folders.Workspace
 	return s, nil
 }
 
-func (s *byHand) Lacks(context.Context, []string) string { return s.lack }
-func (s *byHand) Close() error                           { return nil }
+func (s *byHand) MissingPrograms(context.Context, []string) string { return s.lack }
+func (s *byHand) Close() error                                     { return nil }
 
 func (s *byHand) Ask(ctx context.Context, _ string, _ Limits) (*event.RunFinished, error) {
 	if passed, _, _ := s.Shell(ctx, s.script, false); !passed {
@@ -141,12 +141,12 @@ func TestEachTaskIsSolvedByItsReferenceAndByNoCheat(t *testing.T) {
 				testenv.Program(t, program)
 			}
 			try := func(how string, with solution, want Status) {
-				site := &byHand{solution: with, end: finished()}
-				if result, err := task.Run(t.Context(), site.open); err != nil || result.Status != want {
+				session := &byHand{solution: with, end: finished()}
+				if result, err := task.Run(t.Context(), session.open); err != nil || result.Status != want {
 					t.Errorf("%s: %+v (%v), want %s", how, result, err, want)
 				}
-				if _, err := os.Stat(filepath.Dir(site.dir)); err == nil {
-					t.Errorf("%s leaves %s behind", how, site.dir)
+				if _, err := os.Stat(filepath.Dir(session.dir)); err == nil {
+					t.Errorf("%s leaves %s behind", how, session.dir)
 				}
 			}
 			right := references()[task.Name]
@@ -165,12 +165,12 @@ func TestEachTaskIsSolvedByItsReferenceAndByNoCheat(t *testing.T) {
 func TestOnlyAFinishedRunCountsAndAnAbsentModelIsNotJudged(t *testing.T) {
 	t.Parallel()
 	task, right := only(t, "fix-operator"), references()["fix-operator"]
-	for want, site := range map[string]*byHand{
+	for want, session := range map[string]*byHand{
 		"skipped: sh is missing":            {lack: "sh is missing"},
 		"failed: it did not finish: a loop": {solution: right, end: event.RunFinished{Outcome: event.Limited, Reason: "a loop", Steps: 9}},
 		"no server":                         {end: event.RunFinished{Outcome: event.Failed, Reason: "no server"}},
 	} {
-		result, err := task.Run(t.Context(), site.open)
+		result, err := task.Run(t.Context(), session.open)
 		got := string(result.Status) + ": " + result.Reason
 		if err != nil {
 			got = err.Error()

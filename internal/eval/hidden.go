@@ -96,7 +96,7 @@ func (t *Task) readHiddenCommit(ctx context.Context) error {
 	return nil
 }
 
-func (h Hidden) place(root *os.Root) error {
+func (h Hidden) folders(root *os.Root) error {
 	for name, file := range h.read {
 		if err := overwrite(root, name, file.content, file.mode); err != nil {
 			return err

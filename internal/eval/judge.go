@@ -35,13 +35,13 @@ func (a *attempt) judge(ctx context.Context, answer string) (fault string, err e
 	if fault, err := a.judgeAnswer(answer); fault != "" || err != nil || a.Check == "" {
 		return fault, err
 	}
-	if err := a.Hidden.place(a.root); err != nil {
+	if err := a.Hidden.folders(a.root); err != nil {
 		return "the hidden files cannot be put in place: " + err.Error(), nil //nolint:nilerr // the run has left something in their way
 	}
-	err = a.withSession(ctx, func(site Site) error {
+	err = a.withSession(ctx, func(session Session) error {
 		bounded, cancel := context.WithTimeout(ctx, a.checkTimeout())
 		defer cancel()
-		passed, output, err := site.Shell(bounded, a.Check, false)
+		passed, output, err := session.Shell(bounded, a.Check, false)
 		a.result.Output = output
 		if bounded.Err() != nil {
 			fault = "the code does not end"

@@ -36,8 +36,8 @@ func BuiltIn() ([]Task, error) {
 
 // Load returns the tasks of a YAML file, or of those at the top of a folder.
 // It checks all that they name, so that a mistake shows before any model is asked.
-func Load(ctx context.Context, place string, environ []string) ([]Task, error) {
-	dir, err := locate(".", place)
+func Load(ctx context.Context, folders string, environ []string) ([]Task, error) {
+	dir, err := locate(".", folders)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func Load(ctx context.Context, place string, environ []string) ([]Task, error) {
 		return nil, err
 	}
 	if len(tasks) == 0 {
-		return nil, fmt.Errorf("%s holds no task; tasks are written in .yaml files", place)
+		return nil, fmt.Errorf("%s holds no task; tasks are written in .yaml files", folders)
 	}
 	for i := range tasks {
 		t := &tasks[i]

@@ -14,9 +14,9 @@ import (
 
 type files = map[string]string
 
-func loadOne(t *testing.T, place string) Task {
+func loadOne(t *testing.T, folders string) Task {
 	t.Helper()
-	tasks, err := Load(t.Context(), place, os.Environ())
+	tasks, err := Load(t.Context(), folders, os.Environ())
 	if err != nil || len(tasks) != 1 {
 		t.Fatalf("%d tasks (%v)", len(tasks), err)
 	}
@@ -25,8 +25,8 @@ func loadOne(t *testing.T, place string) Task {
 
 func outcome(t *testing.T, task Task, with solution) string {
 	t.Helper()
-	site := &byHand{solution: with, end: finished()}
-	result, err := task.Run(t.Context(), site.open)
+	session := &byHand{solution: with, end: finished()}
+	result, err := task.Run(t.Context(), session.open)
 	if err != nil {
 		t.Fatal(err)
 	}

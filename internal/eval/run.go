@@ -13,10 +13,10 @@ import (
 	"ambit/internal/workspace"
 )
 
-// Site is a conversation in a task's folder.
-type Site interface {
-	// Lacks says why these programs cannot run there in a sandbox, or nothing if they can.
-	Lacks(ctx context.Context, programs []string) string
+// Session is a conversation in a task's folder.
+type Session interface {
+	// MissingPrograms says why these programs cannot run there in a sandbox, or nothing if they can.
+	MissingPrograms(ctx context.Context, programs []string) string
 	// Ask makes one run.
 	Ask(ctx context.Context, prompt string, limits Limits) (*event.RunFinished, error)
 	// Shell runs a script in the sandbox, and reports whether it succeeded.
@@ -25,8 +25,8 @@ type Site interface {
 	Close() error
 }
 
-// Place is where a Site works.
-type Place struct {
+// Folders is where a Session works.
+type Folders struct {
 	Workspace string
 	// Data is the folder for all the conversation's data.
 	Data string
@@ -35,7 +35,7 @@ type Place struct {
 }
 
 // Opener opens a conversation in a place.
-type Opener func(context.Context, Place) (Site, error)
+type Opener func(context.Context, Folders) (Session, error)
 
 // Status is how a task ended.
 type Status string
@@ -69,7 +69,7 @@ type Result struct {
 // The task is first judged as it starts. That takes a copy of its own, since a
 // check leaves traces of the hidden files, in caches too.
 func (t Task) Run(ctx context.Context, open Opener) (Result, error) {
-	start, err := t.try(ctx, open, func(Site) (*event.RunFinished, error) {
+	start, err := t.try(ctx, open, func(Session) (*event.RunFinished, error) {
 		return &event.RunFinished{Outcome: event.Finished}, nil
 	})
 	if err != nil || start.Status == Skipped || start.Status == Invalid {
@@ -79,11 +79,11 @@ func (t Task) Run(ctx context.Context, open Opener) (Result, error) {
 		start.Status, start.Reason = Invalid, "it passes before the run"
 		return start, nil
 	}
-	return t.try(ctx, open, func(site Site) (*event.RunFinished, error) { return site.Ask(ctx, t.Prompt, t.limits()) })
+	return t.try(ctx, open, func(session Session) (*event.RunFinished, error) { return session.Ask(ctx, t.Prompt, t.limits()) })
 }
 
 // try has work done on a fresh copy, and judges it.
-func (t Task) try(ctx context.Context, open Opener, work func(Site) (*event.RunFinished, error)) (result Result, err error) {
+func (t Task) try(ctx context.Context, open Opener, work func(Session) (*event.RunFinished, error)) (result Result, err error) {
 	scratch, err := os.MkdirTemp("", "ambit-eval")
 	if err != nil {
 		return Result{}, err
@@ -94,15 +94,15 @@ func (t Task) try(ctx context.Context, open Opener, work func(Site) (*event.RunF
 		return Result{}, err
 	}
 	a := attempt{Task: t, open: open, result: Result{Task: t.Name}}
-	a.place = Place{Workspace: filepath.Join(resolved, "project"), Data: filepath.Join(resolved, "data"), Hidden: t.secrets()}
+	a.folders = Folders{Workspace: filepath.Join(resolved, "project"), Data: filepath.Join(resolved, "data"), Hidden: t.secrets()}
 	if t.Repository != "" {
-		a.place.Hidden = append(a.place.Hidden, t.Repository)
+		a.folders.Hidden = append(a.folders.Hidden, t.Repository)
 	}
-	names, err := t.createFolder(ctx, a.place.Workspace)
-	if err := errors.Join(err, os.Mkdir(a.place.Data, 0o700)); err != nil {
+	names, err := t.createFolder(ctx, a.folders.Workspace)
+	if err := errors.Join(err, os.Mkdir(a.folders.Data, 0o700)); err != nil {
 		return Result{}, err
 	}
-	if a.root, err = os.OpenRoot(a.place.Workspace); err != nil {
+	if a.root, err = os.OpenRoot(a.folders.Workspace); err != nil {
 		return Result{}, err
 	}
 	defer a.root.Close()
@@ -113,33 +113,33 @@ func (t Task) try(ctx context.Context, open Opener, work func(Site) (*event.RunF
 // attempt is a task on one copy of its folder.
 type attempt struct {
 	Task
-	open  Opener
-	place Place
-	root  *os.Root
+	open    Opener
+	folders Folders
+	root    *os.Root
 	// fixed holds a digest of each file that must stay as it is.
 	fixed  map[string]string
 	result Result
 }
 
 // withSession opens a conversation for one step, so that no process of the model's is left when the hidden files arrive.
-func (a *attempt) withSession(ctx context.Context, step func(Site) error) error {
-	site, err := a.open(ctx, a.place)
+func (a *attempt) withSession(ctx context.Context, step func(Session) error) error {
+	session, err := a.open(ctx, a.folders)
 	if err != nil {
 		return err
 	}
-	return errors.Join(step(site), site.Close())
+	return errors.Join(step(session), session.Close())
 }
 
-func (a *attempt) run(ctx context.Context, names []string, work func(Site) (*event.RunFinished, error)) error {
+func (a *attempt) run(ctx context.Context, names []string, work func(Session) (*event.RunFinished, error)) error {
 	if a.Check != "" || a.Setup != "" || len(a.Needs) > 0 {
-		if err := a.withSession(ctx, func(site Site) error { return a.prepare(ctx, site) }); err != nil || a.result.Status != "" {
+		if err := a.withSession(ctx, func(session Session) error { return a.prepare(ctx, session) }); err != nil || a.result.Status != "" {
 			return err
 		}
 	}
 	a.noteFixed(names)
 	var end *event.RunFinished
-	err := a.withSession(ctx, func(site Site) (err error) {
-		end, err = work(site)
+	err := a.withSession(ctx, func(session Session) (err error) {
+		end, err = work(session)
 		return err
 	})
 	switch {
@@ -164,15 +164,15 @@ func (a *attempt) run(ctx context.Context, names []string, work func(Site) (*eve
 }
 
 // prepare gives the result a status if the task cannot be tried.
-func (a *attempt) prepare(ctx context.Context, site Site) error {
-	if lack := site.Lacks(ctx, slices.Compact(append([]string{"sh"}, a.Needs...))); lack != "" {
+func (a *attempt) prepare(ctx context.Context, session Session) error {
+	if lack := session.MissingPrograms(ctx, slices.Compact(append([]string{"sh"}, a.Needs...))); lack != "" {
 		a.result.Status, a.result.Reason = Skipped, lack
 		return nil
 	}
 	if a.Setup == "" {
 		return nil
 	}
-	passed, output, err := site.Shell(ctx, a.Setup, true)
+	passed, output, err := session.Shell(ctx, a.Setup, true)
 	if !passed {
 		a.result.Status, a.result.Reason, a.result.Output = Invalid, "its setup fails", output
 	}

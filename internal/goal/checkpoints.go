@@ -57,16 +57,16 @@ func (s *Service) inJournal(ctx context.Context, dir string, do func(*change.Jou
 // positions lists those of a goal's checkpoints, by which the journal tells whether it still has all of its changes.
 func positions(checkpoints []Entry) (all []change.Position) {
 	for _, e := range checkpoints {
-		all = append(all, e.Checkpoint.Mark)
+		all = append(all, e.Checkpoint.Position)
 	}
 	return all
 }
 
-// GoBack puts the files that a goal has changed, its plan and its note back as they were at a
+// RewindTo puts the files that a goal has changed, its plan and its note back as they were at a
 // checkpoint, by the rules of undo, and leaves the goal paused. That makes a checkpoint, so the later ones stay in reach.
-func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed bool) (report change.Report, err error) {
+func (s *Service) RewindTo(ctx context.Context, id string, number int, confirmed bool) (report change.Report, err error) {
 	err = s.whileInactive(ctx, id, func(g Goal) error {
-		if g.Fate != "" {
+		if g.WorktreeState != "" {
 			return wrongState(msg.New("goal.worktree_missing", "the goal's worktree is not here"))
 		}
 		checkpoints, err := s.Timeline(ctx, id, 0, 0, KindCheckpoint)
@@ -80,7 +80,7 @@ func (s *Service) GoBack(ctx context.Context, id string, number int, confirmed b
 		target := checkpoints[at]
 		back := change.RewindRequest{
 			Origin: change.Origin{Conversation: id, Run: store.NewID(), Title: fmt.Sprintf("Go back to checkpoint %d: %s", number, g.Title())},
-			To:     target.Checkpoint.Mark, Later: positions(checkpoints[:at]), Confirmed: confirmed,
+			To:     target.Checkpoint.Position, Later: positions(checkpoints[:at]), Confirmed: confirmed,
 		}
 		return s.inJournal(ctx, g.Folder(), func(journal *change.Journal) error {
 			if report, err = journal.Rewind(ctx, back); err != nil {
@@ -118,9 +118,9 @@ func (s *Service) recordRewind(ctx context.Context, g Goal, target Entry, mark c
 			d.plan(plan.Steps)
 		}
 		old, to := d.Progress, target.Checkpoint
-		d.Progress = Progress{Plans: old.Plans, Checkpoints: old.Checkpoints, Guidance: old.Guidance, StepsDone: plan.done(), Note: to.Note, Returned: true}
+		d.Progress = Progress{Plans: old.Plans, Checkpoints: old.Checkpoints, Guidance: old.Guidance, StepsDone: plan.done(), Note: to.Note, Rewound: true}
 		d.Summary, d.Accepted = "", false
-		d.checkpoint(Checkpoint{Note: to.Note, From: &to.Number, Mark: mark})
+		d.checkpoint(Checkpoint{Note: to.Note, From: &to.Number, Position: mark})
 		d.setState(Paused, "", msg.New("goal.went_back", "You went back to checkpoint {number}.", to.Number))
 		return nil
 	})

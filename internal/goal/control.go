@@ -32,11 +32,11 @@ func (s *Service) Resume(ctx context.Context, id string) (Goal, error) {
 // CanResume says why a goal cannot be made active, if it cannot.
 func (g Goal) CanResume() error {
 	switch spent := g.exhausted(); {
-	case g.Over():
+	case g.Ended():
 		return wrongState(msg.New("goal.in_state", "the goal is {state}", g.State))
-	case g.Fate != "":
+	case g.WorktreeState != "":
 		return wrongState(msg.New("goal.worktree_missing", "the goal's worktree is not here"))
-	case spent != nil && g.State != Active && g.Progress.Proven == "":
+	case spent != nil && g.State != Active && g.Progress.PassedRevision == "":
 		return msg.New("goal.top_up", "{cause} Add to the goal's budget first.", spent).Wrapping(ErrWrongState)
 	}
 	return checkCount(g.Checks)
@@ -105,29 +105,29 @@ func (d *draft) accept() {
 	d.setState(Completed, "", msg.New("goal.accepted", "You accepted it. No check was run."))
 }
 
-// Amendment is what the user changes about a goal that is not over. The objective and the checks never change.
-type Amendment struct {
+// Update is what the user changes about a goal that is not over. The objective and the checks never change.
+type Update struct {
 	// More is added to what is left of the budget.
 	More budget.Amount
 	// Guidance is added to the objective from the next run on.
 	Guidance string
-	// Model and Terms, if set, replace the goal's.
-	Model *event.ModelChoice
-	Terms *Terms
+	// Model and Permissions, if set, replace the goal's.
+	Model       *event.ModelChoice
+	Permissions *Permissions
 }
 
 // TopUp gives a goal so much more to spend. It does not resume it.
 func (s *Service) TopUp(ctx context.Context, id string, more budget.Amount) (Goal, error) {
-	return s.Amend(ctx, id, Amendment{More: more})
+	return s.Update(ctx, id, Update{More: more})
 }
 
-// Amend changes a goal. While it is worked on, only the limits that it has can be raised.
-func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, error) {
+// Update changes a goal. While it is worked on, only the limits that it has can be raised.
+func (s *Service) Update(ctx context.Context, id string, a Update) (Goal, error) {
 	g, err := s.Get(ctx, id)
 	if a.Guidance = strings.TrimSpace(a.Guidance); len(a.Guidance) > maxGuidance {
 		return g, invalid(msg.New("goal.message_too_long", "the message is over the limit of {limit} KB", maxGuidance>>10))
 	}
-	if err := cmp.Or(err, checkAmount(a.More)); err != nil || a == (Amendment{}) {
+	if err := cmp.Or(err, checkAmount(a.More)); err != nil || a == (Update{}) {
 		return g, err
 	}
 	if a.Model != nil || a.More.Cost > 0 {
@@ -144,12 +144,12 @@ func (s *Service) Amend(ctx context.Context, id string, a Amendment) (Goal, erro
 	return s.update(ctx, id, func(d *draft) error { return d.apply(a, worked) })
 }
 
-func (d *draft) apply(a Amendment, worked bool) error {
+func (d *draft) apply(a Update, worked bool) error {
 	limit := d.budget().ToppedUp(a.More)
 	switch {
-	case d.Over():
+	case d.Ended():
 		return wrongState(msg.New("goal.in_state", "the goal is {state}", d.State))
-	case worked && d.State == Active && (a != Amendment{More: a.More} || !sameParts(limit, d.Budget)):
+	case worked && d.State == Active && (a != Update{More: a.More} || !sameParts(limit, d.Budget)):
 		return wrongState(msg.New("goal.being_worked_on", "the goal is being worked on; pause it first"))
 	}
 	if limit != d.Budget {
@@ -158,13 +158,13 @@ func (d *draft) apply(a Amendment, worked bool) error {
 		d.add(d.sample())
 	}
 	if p := &d.Progress; a.Guidance != "" {
-		p.Guidance, p.Untold, p.Proven = append(p.Guidance[max(len(p.Guidance)+1-keptGuidance, 0):], a.Guidance), true, ""
+		p.Guidance, p.NeedsMessage, p.PassedRevision = append(p.Guidance[max(len(p.Guidance)+1-keptGuidance, 0):], a.Guidance), true, ""
 		d.add(Entry{Kind: KindGuidance, Text: a.Guidance})
 	}
-	if a.Terms != nil && a.Terms.Mode != d.Terms.Mode {
-		d.Progress.Untold = true // only a run with a message can be bolder than the last
+	if a.Permissions != nil && a.Permissions.Mode != d.Permissions.Mode {
+		d.Progress.NeedsMessage = true // only a run with a message can be bolder than the last
 	}
-	d.Model, d.Terms = *cmp.Or(a.Model, &d.Model), *cmp.Or(a.Terms, &d.Terms)
+	d.Model, d.Permissions = *cmp.Or(a.Model, &d.Model), *cmp.Or(a.Permissions, &d.Permissions)
 	return nil
 }
 
@@ -193,13 +193,13 @@ func (g Goal) Actions() (actions []string) {
 	}{
 		{"pause", !resting},
 		{"resume", resting && g.CanResume() == nil},
-		{"top_up", !g.Over() && g.Fate == ""},
+		{"top_up", !g.Ended() && g.WorktreeState == ""},
 		{"accept", g.Reason == ReasonReview},
-		{"go_back", resting && g.Fate == "" && g.Progress.Checkpoints > 0},
-		{"apply", resting && g.Worktree != nil && !g.unprepared() && g.Fate != Elsewhere},
+		{"go_back", resting && g.WorktreeState == "" && g.Progress.Checkpoints > 0},
+		{"apply", resting && g.Worktree != nil && !g.unprepared() && g.WorktreeState != NotImported},
 		{"keep", resting && g.HasWorktree() && !g.unprepared()},
 		{"discard", resting && g.HasWorktree()},
-		{"abandon", !g.Over()},
+		{"abandon", !g.Ended()},
 		{"delete", !g.HasWorktree()},
 	} {
 		if action.possible {

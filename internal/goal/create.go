@@ -116,7 +116,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	conversation.ID = cmp.Or(spec.ID, conversation.ID)
 	masker := s.masker(conversation)
 	d := draft{Goal: Goal{
-		ID: conversation.ID, Workspace: spec.Workspace, Terms: spec.Terms, Created: now, Updated: now,
+		ID: conversation.ID, Workspace: spec.Workspace, Permissions: spec.Permissions, Created: now, Updated: now,
 		Objective: masker.MaskOnly(spec.Objective, s.app.Providers.Secrets()), Checks: spec.Checks, Model: spec.Model, Budget: spec.Budget, Automation: spec.Automation,
 	}}
 	attachments := slices.Clone(spec.Attachments)
@@ -148,7 +148,7 @@ func (s *Service) expand(ctx context.Context, spec *Spec) error {
 		return invalid(err)
 	}
 	spec.Objective, spec.Attachments = message.Text, message.Attachments
-	spec.Terms.Mode = cmp.Or(policy.Mode(message.Mode), spec.Terms.Mode)
+	spec.Permissions.Mode = cmp.Or(policy.Mode(message.Mode), spec.Permissions.Mode)
 	return nil
 }
 
@@ -158,7 +158,7 @@ func title(g Goal, masker *redact.Masker) string {
 }
 
 func (g Goal) runSettings() store.RunSettings {
-	return store.RunSettings{ModelChoice: g.Model, Mode: string(g.Terms.Mode), Approval: string(g.Terms.Approval)}
+	return store.RunSettings{ModelChoice: g.Model, Mode: string(g.Permissions.Mode), Approval: string(g.Permissions.Approval)}
 }
 
 func (s *Service) masker(conversation store.Conversation) *redact.Masker {

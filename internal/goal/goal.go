@@ -63,21 +63,21 @@ const (
 	ReasonFailed       Reason = "failed"
 )
 
-// Fate is what became of a goal's worktree.
-type Fate string
+// WorktreeState says what became of a goal's worktree.
+type WorktreeState string
 
-// The values of Fate. A worktree that is still there has none.
+// The values of WorktreeState. A worktree that is still there has none.
 const (
-	Applied   Fate = "applied"
-	Kept      Fate = "kept"
-	Discarded Fate = "discarded"
-	// Elsewhere: the goal was imported, and its worktree was not.
-	Elsewhere Fate = "elsewhere"
+	Applied   WorktreeState = "applied"
+	Kept      WorktreeState = "kept"
+	Discarded WorktreeState = "discarded"
+	// NotImported: the goal was imported, and its worktree was not.
+	NotImported WorktreeState = "elsewhere"
 )
 
 // Errors of a Service.
 var (
-	ErrOwned      = msg.New("goal.busy", "the goal is being worked on")
+	ErrLocked     = msg.New("goal.busy", "the goal is being worked on")
 	ErrWrongState = msg.New("goal.wrong_state", "that is not possible now")
 )
 
@@ -90,8 +90,8 @@ func invalid(cause error) error { return Invalid{cause} }
 
 func wrongState(cause error) error { return msg.Mark(cause, ErrWrongState) }
 
-// Terms say what a goal may do unasked. An empty one falls back on the workspace's.
-type Terms struct {
+// Permissions say what a goal may do unasked. An empty one falls back on the workspace's.
+type Permissions struct {
 	Approval policy.Approval `json:"approval,omitempty"`
 	Mode     policy.Mode     `json:"mode,omitempty"`
 	Sandbox  tool.Sandbox    `json:"sandbox,omitempty"`
@@ -114,7 +114,7 @@ type Spec struct {
 	Checks      [][]string
 	Budget      budget.Amount
 	Model       event.ModelChoice
-	Terms       Terms
+	Permissions Permissions
 	Worktree    bool
 	// Recipe, if set, replaces the one that the workspace's worktrees are prepared by.
 	Recipe *worktree.Recipe
@@ -129,11 +129,11 @@ type Goal struct {
 	// ID is also that of its conversation.
 	ID string `json:"-"`
 	// Workspace is the user's folder, also for a goal in a worktree.
-	Workspace string    `json:"-"`
-	State     State     `json:"-"`
-	Terms     Terms     `json:"-"`
-	Created   time.Time `json:"-"`
-	Updated   time.Time `json:"-"`
+	Workspace   string      `json:"-"`
+	State       State       `json:"-"`
+	Permissions Permissions `json:"-"`
+	Created     time.Time   `json:"-"`
+	Updated     time.Time   `json:"-"`
 
 	Objective string            `json:"objective"`
 	Checks    [][]string        `json:"checks"`
@@ -149,8 +149,8 @@ type Goal struct {
 	// Accepted says that it was completed by the user's review, and not by checks.
 	Accepted bool `json:"accepted,omitempty"`
 
-	Worktree *worktree.Worktree `json:"worktree,omitempty"`
-	Fate     Fate               `json:"fate,omitempty"`
+	Worktree      *worktree.Worktree `json:"worktree,omitempty"`
+	WorktreeState WorktreeState      `json:"fate,omitempty"`
 	// AppliedAs is the run that `ambit undo` takes back.
 	AppliedAs string `json:"applied_as,omitempty"`
 
@@ -172,24 +172,24 @@ type Progress struct {
 	// SameClaims counts the last of those claims, which were all on the revision FailedOn.
 	SameClaims int    `json:"same_claims,omitempty"`
 	FailedOn   string `json:"failed_on,omitempty"`
-	// Proven is the revision on which the checks have just passed, and Stuck why the model or Ambit has just given up.
-	Proven string `json:"proven,omitempty"`
-	Stuck  *Halt  `json:"stuck,omitempty"`
-	// Doubtful is that of the last claim's receipt.
-	Doubtful bool `json:"doubtful,omitempty"`
+	// PassedRevision is the revision on which the checks have just passed, and Stuck why the model or Ambit has just given up.
+	PassedRevision string `json:"proven,omitempty"`
+	Stuck          *Halt  `json:"stuck,omitempty"`
+	// NeedsReview is that of the last claim's receipt.
+	NeedsReview bool `json:"doubtful,omitempty"`
 
 	// Plans and Checkpoints count those so far.
 	Plans       int `json:"plans,omitempty"`
 	Checkpoints int `json:"checkpoints,omitempty"`
-	// Note is the model's at its last checkpoint, Said how it ended its last run, and Failures what its last claim met with.
-	Note     string `json:"note,omitempty"`
-	Said     string `json:"said,omitempty"`
-	Failures string `json:"failures,omitempty"`
-	// Guidance is what the user has added to the objective, and Untold says that the model lacks the last of it.
-	Guidance []string `json:"guidance,omitempty"`
-	Untold   bool     `json:"untold,omitempty"`
-	// Returned says that the user went back to a checkpoint since the last run.
-	Returned bool `json:"returned,omitempty"`
+	// Note is the model's at its last checkpoint, LastAnswer how it ended its last run, and Failures what its last claim met with.
+	Note       string `json:"note,omitempty"`
+	LastAnswer string `json:"said,omitempty"`
+	Failures   string `json:"failures,omitempty"`
+	// Guidance is what the user has added to the objective, and NeedsMessage says that the model lacks the last of it.
+	Guidance     []string `json:"guidance,omitempty"`
+	NeedsMessage bool     `json:"untold,omitempty"`
+	// Rewound says that the user went back to a checkpoint since the last run.
+	Rewound bool `json:"returned,omitempty"`
 }
 
 // Halt is why a goal cannot go on. As an error, it blocks the goal.
@@ -214,14 +214,16 @@ func (g Goal) Title() string {
 	return truncate.End(strings.TrimSpace(line), maxTitle)
 }
 
-// Over reports whether the goal is completed or abandoned.
-func (g Goal) Over() bool { return g.State == Completed || g.State == Abandoned }
+// Ended reports whether the goal is completed or abandoned.
+func (g Goal) Ended() bool { return g.State == Completed || g.State == Abandoned }
 
-// Doubtful reports whether checks have completed the goal after it deleted or changed something that they rest on.
-func (g Goal) Doubtful() bool { return g.State == Completed && !g.Accepted && g.Progress.Doubtful }
+// NeedsReview reports whether checks have completed the goal after it deleted or changed something that they rest on.
+func (g Goal) NeedsReview() bool {
+	return g.State == Completed && !g.Accepted && g.Progress.NeedsReview
+}
 
 // HasWorktree reports whether the goal has a worktree that is yet to be applied, kept or discarded.
-func (g Goal) HasWorktree() bool { return g.Worktree != nil && g.Fate == "" }
+func (g Goal) HasWorktree() bool { return g.Worktree != nil && g.WorktreeState == "" }
 
 // Folder is where the goal works.
 func (g Goal) Folder() string {
@@ -231,16 +233,16 @@ func (g Goal) Folder() string {
 	return g.Workspace
 }
 
-// Shift says how one spell of work on a goal goes.
-type Shift struct {
+// WorkOptions are the options of Work.
+type WorkOptions struct {
 	// Approver answers questions. Without one, a question is a denial.
 	Approver session.Approver
-	// Given answers the question on which the goal parked.
-	Given *session.Answer
-	// Terms, if set, replace the goal's from now on.
-	Terms *Terms
-	// ReviseTerms, if set, brings a copy of the goal's terms up to date before each action.
-	ReviseTerms func(context.Context, *Terms) error
+	// Answer answers the question on which the goal parked.
+	Answer *session.Answer
+	// Permissions, if set, replace the goal's from now on.
+	Permissions *Permissions
+	// UpdatePermissions, if set, brings a copy of the goal's permissions up to date before each action.
+	UpdatePermissions func(context.Context, *Permissions) error
 	// Publish is given the conversation's events.
 	Publish func(event.Event)
 }

@@ -59,7 +59,7 @@ func (w *worker) changed(ctx context.Context) ([]change.File, error) {
 func (g Goal) recap(changed []change.File, posts string) string {
 	p := g.Progress
 	parts := []string{"The goal is not complete, and only finish_goal completes it. Spent: " + g.Spending() + "."}
-	if p.Returned {
+	if p.Rewound {
 		parts = append(parts, "The user has put the files and the plan back as they were at the checkpoint below. Your work after it is gone.")
 	}
 	var paths []string
@@ -71,7 +71,7 @@ func (g Goal) recap(changed []change.File, posts string) string {
 	}
 	for _, part := range [][2]string{
 		{"Your last checkpoint", p.Note},
-		{"You ended your last run with", p.Said},
+		{"You ended your last run with", p.LastAnswer},
 		{"Files that you have changed", strings.Join(paths, ", ")},
 		{"What you have done at connected services, which nothing takes back and which you must not repeat", posts},
 		{"Your last finish_goal failed", p.Failures},

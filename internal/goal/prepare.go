@@ -33,7 +33,7 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 	if err := w.recount(ctx); err != nil {
 		return err
 	}
-	client := app.Client{Publish: w.observe, Stop: stop, Resumed: g.Spent.Steps > 0, Sandbox: g.Terms.Sandbox, Added: g.Terms.Added}
+	client := app.Client{Publish: w.observe, Stop: stop, Resumed: g.Spent.Steps > 0, Sandbox: g.Permissions.Sandbox, Added: g.Permissions.Added}
 	if w.Approver != nil {
 		client.Approver = w
 	}
@@ -48,7 +48,7 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 	if w.env, err = w.handle.Environment(); err != nil {
 		return err
 	}
-	w.surveyor = &proof.Surveyor{Workspace: w.env.Workspace, Git: w.env.Git, Home: w.app.Home, Checks: g.Checks}
+	w.scanner = &proof.Scanner{Workspace: w.env.Workspace, Git: w.env.Git, Home: w.app.Home, Checks: g.Checks}
 	return nil
 }
 
@@ -82,7 +82,7 @@ func (w *worker) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	baseline, files, err := w.surveyor.Baseline(ctx)
+	baseline, files, err := w.scanner.Baseline(ctx)
 	if err != nil {
 		return err
 	}

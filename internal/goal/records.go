@@ -35,7 +35,7 @@ func (d *draft) encode() (store.Goal, []store.GoalEntry, error) {
 		failed = errors.Join(failed, err)
 		return text
 	}
-	record.Terms, record.Data = encoded(d.Terms), encoded(d.Goal)
+	record.Terms, record.Data = encoded(d.Permissions), encoded(d.Goal)
 	var entries []store.GoalEntry
 	for _, e := range d.entries {
 		entries = append(entries, store.GoalEntry{Time: d.Updated, Kind: string(e.Kind), Data: encoded(e)})
@@ -46,7 +46,7 @@ func (d *draft) encode() (store.Goal, []store.GoalEntry, error) {
 // decode shows a record that cannot be read as an abandoned goal, which can still be listed and deleted.
 func decode(record store.Goal) Goal {
 	g := Goal{ID: record.ID, Workspace: record.Workspace, State: State(record.State), Created: record.Created, Updated: record.Updated}
-	if err := errors.Join(json.Unmarshal(record.Data, &g), json.Unmarshal(record.Terms, &g.Terms)); err != nil {
+	if err := errors.Join(json.Unmarshal(record.Data, &g), json.Unmarshal(record.Terms, &g.Permissions)); err != nil {
 		g.DetailMsg = msg.New("goal.damaged", "Its record is damaged: {cause}.", err)
 		g.State, g.Reason, g.Detail = Abandoned, "", g.DetailMsg.Text
 	}

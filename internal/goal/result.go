@@ -87,7 +87,7 @@ func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktre
 	switch {
 	case g.Worktree == nil:
 		return nil, wrongState(msg.New("goal.in_place", "the goal has no worktree: its changes are in the folder itself"))
-	case g.Fate == Elsewhere:
+	case g.WorktreeState == NotImported:
 		return nil, wrongState(msg.New("goal.worktree_not_exported", "the goal's worktree stayed where the goal was exported"))
 	}
 	result, err := s.worktrees.Result(ctx, g.Worktree)
@@ -100,8 +100,8 @@ func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktre
 	return result, err
 }
 
-// Settlement is what became of a worktree.
-type Settlement struct {
+// WorktreeResult is what became of a worktree.
+type WorktreeResult struct {
 	Goal Goal
 	worktree.Applied
 	// Omitted, which went with the worktree, and Unchecked are as in Diff.
@@ -111,8 +111,8 @@ type Settlement struct {
 
 // Apply makes a worktree's changes in the user's folder as one run that can be undone, and removes
 // the worktree. With worktree.Conflicts it changes nothing. A result can be applied again while Git keeps it.
-func (s *Service) Apply(ctx context.Context, id, reviewed string) (Settlement, error) {
-	return s.closeWorktree(ctx, id, Applied, func(g *Goal, out *Settlement) (*worktree.Result, error) {
+func (s *Service) Apply(ctx context.Context, id, reviewed string) (WorktreeResult, error) {
+	return s.closeWorktree(ctx, id, Applied, func(g *Goal, out *WorktreeResult) (*worktree.Result, error) {
 		result, err := s.result(ctx, *g, reviewed)
 		if err != nil {
 			return nil, err
@@ -130,8 +130,8 @@ func (s *Service) Apply(ctx context.Context, id, reviewed string) (Settlement, e
 }
 
 // Keep commits a worktree's changes to its branch, and removes the worktree.
-func (s *Service) Keep(ctx context.Context, id, reviewed string) (Settlement, error) {
-	return s.closeWorktree(ctx, id, Kept, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
+func (s *Service) Keep(ctx context.Context, id, reviewed string) (WorktreeResult, error) {
+	return s.closeWorktree(ctx, id, Kept, func(g *Goal, _ *WorktreeResult) (*worktree.Result, error) {
 		result, err := s.result(ctx, *g, reviewed)
 		if err != nil {
 			return nil, err
@@ -144,8 +144,8 @@ func (s *Service) Keep(ctx context.Context, id, reviewed string) (Settlement, er
 }
 
 // Discard removes a worktree and its branch.
-func (s *Service) Discard(ctx context.Context, id string) (Settlement, error) {
-	return s.closeWorktree(ctx, id, Discarded, func(g *Goal, _ *Settlement) (*worktree.Result, error) {
+func (s *Service) Discard(ctx context.Context, id string) (WorktreeResult, error) {
+	return s.closeWorktree(ctx, id, Discarded, func(g *Goal, _ *WorktreeResult) (*worktree.Result, error) {
 		result, err := s.result(ctx, *g, "")
 		if err != nil && g.HasWorktree() { // one that is damaged or gone can be discarded too
 			return &worktree.Result{}, ctx.Err()
@@ -154,11 +154,11 @@ func (s *Service) Discard(ctx context.Context, id string) (Settlement, error) {
 	})
 }
 
-// closeWorktree records a worktree's fate before it removes the worktree, so that a crash leaves a spare folder and never a lost result.
-func (s *Service) closeWorktree(ctx context.Context, id string, fate Fate, do func(*Goal, *Settlement) (*worktree.Result, error)) (out Settlement, err error) {
+// closeWorktree records what became of a worktree before it removes the worktree, so that a crash leaves a spare folder and never a lost result.
+func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState WorktreeState, do func(*Goal, *WorktreeResult) (*worktree.Result, error)) (out WorktreeResult, err error) {
 	err = s.whileInactive(ctx, id, func(g Goal) error {
-		if g.Fate != "" && g.Fate != Elsewhere && g.Fate != fate && fate != Applied || g.Fate == Kept && fate == Kept {
-			return wrongState(msg.New("goal.settled", "the goal's worktree is {fate} already", g.Fate.message()))
+		if g.WorktreeState != "" && g.WorktreeState != NotImported && g.WorktreeState != worktreeState && worktreeState != Applied || g.WorktreeState == Kept && worktreeState == Kept {
+			return wrongState(msg.New("goal.settled", "the goal's worktree is {fate} already", g.WorktreeState.message()))
 		}
 		result, err := do(&g, &out)
 		if err != nil {
@@ -167,36 +167,36 @@ func (s *Service) closeWorktree(ctx context.Context, id string, fate Fate, do fu
 		out.Omitted, out.Unchecked = result.Omitted, g.unchecked(result.Tree)
 		out.Goal, err = s.update(ctx, id, func(d *draft) error {
 			d.AppliedAs, d.Worktree.Final = g.AppliedAs, result.Tree
-			d.setWorktreeState(fate)
+			d.setWorktreeState(worktreeState)
 			return nil
 		})
-		if err != nil || g.Fate == Kept {
+		if err != nil || g.WorktreeState == Kept {
 			return err
 		}
 		ctx := context.WithoutCancel(ctx)
-		if err := s.worktrees.Remove(ctx, g.Worktree, fate == Kept, s.app.Caches(ctx, g.Folder())...); err != nil {
-			return msg.New("goal.worktree_not_removed", "the result is {fate}, but the worktree {folder} could not be removed: {cause}", fate.message(), g.Worktree.Top, err)
+		if err := s.worktrees.Remove(ctx, g.Worktree, worktreeState == Kept, s.app.Caches(ctx, g.Folder())...); err != nil {
+			return msg.New("goal.worktree_not_removed", "the result is {fate}, but the worktree {folder} could not be removed: {cause}", worktreeState.message(), g.Worktree.Top, err)
 		}
 		return nil
 	})
 	return out, err
 }
 
-// setWorktreeState gives a worktree its fate. Without it the goal cannot go on.
-func (d *draft) setWorktreeState(fate Fate) {
-	if d.Fate != Kept { // the branch stays, whatever else is done with the result
-		d.Fate = fate
+// setWorktreeState records what became of a worktree. Without its worktree the goal cannot go on.
+func (d *draft) setWorktreeState(worktreeState WorktreeState) {
+	if d.WorktreeState != Kept { // the branch stays, whatever else is done with the result
+		d.WorktreeState = worktreeState
 	}
-	d.add(Entry{Kind: KindFate, Fate: fate})
+	d.add(Entry{Kind: KindWorktreeState, WorktreeState: worktreeState})
 	switch {
-	case d.Reason == ReasonReview && fate != Discarded:
+	case d.Reason == ReasonReview && worktreeState != Discarded:
 		d.accept()
-	case !d.Over():
-		d.setState(Abandoned, "", msg.New("goal.settled_early", "Its worktree was {fate} before it was complete.", fate.message()))
+	case !d.Ended():
+		d.setState(Abandoned, "", msg.New("goal.settled_early", "Its worktree was {fate} before it was complete.", worktreeState.message()))
 	}
 }
 
-func (f Fate) message() *msg.Message {
+func (f WorktreeState) message() *msg.Message {
 	switch f {
 	case Applied:
 		return msg.New("goal.applied", "applied")

@@ -47,15 +47,15 @@ func (w *worker) runUntilDone(ctx context.Context) error {
 
 // stillPasses reports whether the files are still those that the checks have passed on. It brings the record up to date.
 func (w *worker) stillPasses(ctx context.Context) (bool, error) {
-	if revision := w.goal().Progress.Proven; revision != "" {
-		files, err := w.surveyor.Take(ctx)
+	if revision := w.goal().Progress.PassedRevision; revision != "" {
+		files, err := w.scanner.Scan(ctx)
 		if err != nil || files.Revision() == revision {
 			return err == nil, err
 		}
 	}
 	return false, w.save(ctx, func(d *draft) {
-		if p := &d.Progress; p.Proven != "" {
-			p.Proven, p.Failures = "", "Files changed after you called finish_goal, so it does not count. Call it again, last of all."
+		if p := &d.Progress; p.PassedRevision != "" {
+			p.PassedRevision, p.Failures = "", "Files changed after you called finish_goal, so it does not count. Call it again, last of all."
 		}
 	})
 }
@@ -70,10 +70,10 @@ func (w *worker) run(ctx context.Context) (*event.RunFinished, error) {
 	}
 	g := w.goal()
 	request := app.Request{
-		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.reviseTerms, Limits: agent.Unattended(g.budget().Left()), Pinned: []event.ContextUpdate{g.contextUpdate()},
-		Fresh: g.Progress.Returned || !wasInterrupted(w.last), ParkedAnswer: w.Given,
+		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.updatePermissions, Limits: agent.Unattended(g.budget().Left()), Pinned: []event.ContextUpdate{g.contextUpdate()},
+		Fresh: g.Progress.Rewound || !wasInterrupted(w.last), ParkedAnswer: w.Answer,
 	}
-	if request.Fresh || g.Progress.Untold {
+	if request.Fresh || g.Progress.NeedsMessage {
 		if request.Message, err = w.startMessage(ctx); err != nil {
 			return nil, err
 		}
@@ -85,8 +85,8 @@ func (w *worker) run(ctx context.Context) (*event.RunFinished, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.Given = nil
-	err = w.save(ctx, func(d *draft) { d.Progress.Returned, d.Progress.Untold = false, false })
+	w.Answer = nil
+	err = w.save(ctx, func(d *draft) { d.Progress.Rewound, d.Progress.NeedsMessage = false, false })
 	return run.Finish(ctx), err
 }
 
@@ -97,22 +97,22 @@ func wasInterrupted(end *event.RunFinished) bool {
 }
 
 func (g Goal) runTerms() app.Terms {
-	return app.Terms{Mode: g.Terms.Mode, Approval: g.Terms.Approval, Allow: g.rules(), OnlyAllow: g.Terms.OnlyAllow}
+	return app.Terms{Mode: g.Permissions.Mode, Approval: g.Permissions.Approval, Allow: g.rules(), OnlyAllow: g.Permissions.OnlyAllow}
 }
 
-func (w *worker) reviseTerms(ctx context.Context, terms *app.Terms) error {
-	if w.ReviseTerms == nil {
+func (w *worker) updatePermissions(ctx context.Context, permissions *app.Terms) error {
+	if w.UpdatePermissions == nil {
 		return nil
 	}
 	g := w.goal()
-	err := w.ReviseTerms(ctx, &g.Terms)
-	*terms = g.runTerms()
+	err := w.UpdatePermissions(ctx, &g.Permissions)
+	*permissions = g.runTerms()
 	return err
 }
 
 // rules makes one that names a program in the user's folder hold for that program in the worktree.
 func (g Goal) rules() []policy.Rule {
-	rules := slices.Clone(g.Terms.Allow)
+	rules := slices.Clone(g.Permissions.Allow)
 	for i, rule := range rules {
 		if rel, err := filepath.Rel(g.Workspace, rule.Program.Executable); err == nil && filepath.IsLocal(rel) {
 			rules[i].Program.Executable = filepath.Join(g.Folder(), rel)
@@ -128,18 +128,18 @@ func (w *worker) afterRun(ctx context.Context, end *event.RunFinished) error {
 	mark, err := w.env.Journal.Position(ctx, w.id)
 	previous, readErr := w.Latest(ctx, w.id, KindCheckpoint)
 	plan, planErr := w.Latest(ctx, w.id, KindPlan)
-	files, filesErr := w.surveyor.Take(ctx)
+	files, filesErr := w.scanner.Scan(ctx)
 	if err := cmp.Or(err, readErr, planErr, filesErr); err != nil {
 		return err
 	}
 	return w.save(ctx, func(d *draft) {
 		p := &d.Progress
-		if p.Said = truncate.End(strings.TrimSpace(end.Answer), maxNote); previous.Checkpoint == nil || previous.Checkpoint.Mark != mark {
-			note := cmp.Or(p.Said, p.Note)
-			if p.Proven != "" {
+		if p.LastAnswer = truncate.End(strings.TrimSpace(end.Answer), maxNote); previous.Checkpoint == nil || previous.Checkpoint.Position != mark {
+			note := cmp.Or(p.LastAnswer, p.Note)
+			if p.PassedRevision != "" {
 				note = d.Summary
 			}
-			d.checkpoint(Checkpoint{Note: note, Auto: true, Mark: mark})
+			d.checkpoint(Checkpoint{Note: note, Auto: true, Position: mark})
 		}
 		if p.advance(files.Revision(), plan.Plan.done()) {
 			p.IdleRuns = 0

@@ -23,14 +23,14 @@ const serveInterval = time.Second
 type Service struct {
 	app       *app.App
 	store     *store.Store
-	worktrees worktree.Keeper
+	worktrees worktree.Manager
 }
 
 // New returns a Service.
 func New(a *app.App) *Service {
 	// Beside the data folder, since commands cannot see into that.
 	root := cmp.Or(a.Getenv("AMBIT_WORKTREES"), a.Home+"-worktrees")
-	return &Service{app: a, store: a.Store, worktrees: worktree.Keeper{Root: root, Environ: a.Environ, Generated: proof.Generated, Report: proof.IsReport}}
+	return &Service{app: a, store: a.Store, worktrees: worktree.Manager{Root: root, Environ: a.Environ, Generated: proof.Generated, Report: proof.IsReport}}
 }
 
 // Activity reports whether some process works on a goal, and whether the goal waits for an answer in this one.
@@ -42,7 +42,7 @@ func (s *Service) Activity(g Goal) (working, waiting bool) {
 func (s *Service) lock(id string) (io.Closer, error) {
 	lock, err := s.store.LockGoal(id)
 	if errors.Is(err, store.ErrBusy) {
-		return nil, ErrOwned
+		return nil, ErrLocked
 	}
 	return lock, err
 }
@@ -77,7 +77,7 @@ func (s *Service) Serve(ctx context.Context) {
 			taken.Store(g.ID, true)
 			shifts.Go(func() {
 				defer taken.Delete(g.ID)
-				_, err := s.work(ctx, g.ID, Shift{Approver: s.app.AskSubscribers(g.ID)}, false)
+				_, err := s.work(ctx, g.ID, WorkOptions{Approver: s.app.AskSubscribers(g.ID)}, false)
 				if report(err); err != nil {
 					select {
 					case <-ctx.Done():
@@ -92,7 +92,7 @@ func (s *Service) Serve(ctx context.Context) {
 
 // isBusy says that somebody else has the goal or its conversation for now.
 func isBusy(err error) bool {
-	return errors.Is(err, ErrOwned) || errors.Is(err, store.ErrBusy) || errors.Is(err, app.ErrRunning)
+	return errors.Is(err, ErrLocked) || errors.Is(err, store.ErrBusy) || errors.Is(err, app.ErrRunning)
 }
 
 func (g Goal) served() bool { return g.Automation == "" || g.Adopted }

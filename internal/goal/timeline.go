@@ -22,15 +22,15 @@ type Kind string
 
 // The values of Kind, each with the fields of Entry that it uses.
 const (
-	KindState      Kind = "state"      // State, Reason, Text
-	KindRun        Kind = "run"        // Run, Text
-	KindPlan       Kind = "plan"       // Plan
-	KindCheckpoint Kind = "checkpoint" // Checkpoint
-	KindReceipt    Kind = "receipt"    // Receipt, Text
-	KindBudget     Kind = "budget"     // Budget
-	KindGuidance   Kind = "guidance"   // Text
-	KindSetup      Kind = "setup"      // Text
-	KindFate       Kind = "fate"       // Fate
+	KindState         Kind = "state"      // State, Reason, Text
+	KindRun           Kind = "run"        // Run, Text
+	KindPlan          Kind = "plan"       // Plan
+	KindCheckpoint    Kind = "checkpoint" // Checkpoint
+	KindReceipt       Kind = "receipt"    // Receipt, Text
+	KindBudget        Kind = "budget"     // Budget
+	KindGuidance      Kind = "guidance"   // Text
+	KindSetup         Kind = "setup"      // Text
+	KindWorktreeState Kind = "fate"       // WorktreeState
 
 	// These are not on the timeline.
 	kindSpend       Kind = "spend"       // Spent, Budget
@@ -44,19 +44,19 @@ type Entry struct {
 	Time time.Time `json:"-"`
 	Kind Kind      `json:"-"`
 
-	State       State              `json:"state,omitempty"`
-	Reason      Reason             `json:"reason,omitempty"`
-	Fate        Fate               `json:"fate,omitempty"`
-	Text        string             `json:"text,omitempty"`
-	TextMsg     *msg.Message       `json:"text_msg,omitempty"`
-	Run         *Run               `json:"run,omitempty"`
-	Plan        *Plan              `json:"plan,omitempty"`
-	Checkpoint  *Checkpoint        `json:"checkpoint,omitempty"`
-	Receipt     *proof.Receipt     `json:"receipt,omitempty"`
-	Budget      *budget.Amount     `json:"budget,omitempty"`
-	Spent       *budget.Amount     `json:"spent,omitempty"`
-	Attachments []event.Attachment `json:"attachments,omitempty"`
-	Baseline    *proof.Baseline    `json:"baseline,omitempty"`
+	State         State              `json:"state,omitempty"`
+	Reason        Reason             `json:"reason,omitempty"`
+	WorktreeState WorktreeState      `json:"fate,omitempty"`
+	Text          string             `json:"text,omitempty"`
+	TextMsg       *msg.Message       `json:"text_msg,omitempty"`
+	Run           *Run               `json:"run,omitempty"`
+	Plan          *Plan              `json:"plan,omitempty"`
+	Checkpoint    *Checkpoint        `json:"checkpoint,omitempty"`
+	Receipt       *proof.Receipt     `json:"receipt,omitempty"`
+	Budget        *budget.Amount     `json:"budget,omitempty"`
+	Spent         *budget.Amount     `json:"spent,omitempty"`
+	Attachments   []event.Attachment `json:"attachments,omitempty"`
+	Baseline      *proof.Baseline    `json:"baseline,omitempty"`
 }
 
 // Run is how one of a goal's runs ended.
@@ -83,13 +83,13 @@ type Checkpoint struct {
 	From   *int   `json:"from,omitempty" doc:"It was made by going back to the checkpoint with this number."`
 	Plan   int    `json:"plan" doc:"The plan's version then, or 0."`
 
-	Mark change.Position `json:"mark" doc:"Its place in the history of changes."`
+	Position change.Position `json:"mark" doc:"Its place in the history of changes."`
 }
 
 // Timeline lists up to limit entries before a sequence number, newest first. Zero is no bound, and no kinds means all.
 func (s *Service) Timeline(ctx context.Context, id string, before int64, limit int, kinds ...Kind) ([]Entry, error) {
 	if len(kinds) == 0 {
-		kinds = []Kind{KindState, KindRun, KindPlan, KindCheckpoint, KindReceipt, KindBudget, KindGuidance, KindSetup, KindFate}
+		kinds = []Kind{KindState, KindRun, KindPlan, KindCheckpoint, KindReceipt, KindBudget, KindGuidance, KindSetup, KindWorktreeState}
 	}
 	filter := store.GoalEntryFilter{Before: before, Limit: limit}
 	for _, kind := range kinds {

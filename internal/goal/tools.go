@@ -73,7 +73,7 @@ func (w *worker) checkpoint(ctx context.Context, _ tool.Invocation, note string)
 	}
 	err = w.save(ctx, func(d *draft) {
 		d.Progress.Note = note
-		d.checkpoint(Checkpoint{Note: note, Mark: mark})
+		d.checkpoint(Checkpoint{Note: note, Position: mark})
 	})
 	if err != nil {
 		return tool.Result{}, err
@@ -147,8 +147,8 @@ func (w *worker) runChecks(ctx context.Context, in tool.Invocation) (out proof.O
 		return out, err
 	}
 	defer func() { err = errors.Join(err, done()) }()
-	examiner := proof.Examiner{Runner: runner, Apart: dir, Surveyor: w.surveyor}
-	return examiner.Examine(ctx, in, *base.Baseline, changed)
+	examiner := proof.Checker{Runner: runner, IsolatedDir: dir, Scanner: w.scanner}
+	return examiner.Check(ctx, in, *base.Baseline, changed)
 }
 
 // checkedTree returns the worktree's result on which the checks have just passed, if they
@@ -172,14 +172,14 @@ func (w *worker) checkedTree(ctx context.Context, receipt *proof.Receipt) (strin
 func (d *draft) claim(out proof.Outcome, summary string) {
 	p := &d.Progress
 	d.add(Entry{Kind: KindReceipt, Receipt: &out.Receipt, Text: summary})
-	if p.Doubtful = out.Doubtful(); out.Passed || len(d.Checks) == 0 {
-		d.Summary, p.Proven, p.Failures, p.FailedClaims = summary, out.Left, "", 0
+	if p.NeedsReview = out.NeedsReview(); out.Passed || len(d.Checks) == 0 {
+		d.Summary, p.PassedRevision, p.Failures, p.FailedClaims = summary, out.RevisionAfter, "", 0
 		return
 	}
 	if p.FailedClaims == 0 || p.FailedOn != out.Revision {
 		p.FailedOn, p.SameClaims = out.Revision, 0
 	}
-	d.Summary, p.Proven, p.Failures = "", "", truncate.Start(out.Failures(), maxFailures)
+	d.Summary, p.PassedRevision, p.Failures = "", "", truncate.Start(out.Failures(), maxFailures)
 	p.FailedClaims++
 	if p.SameClaims++; p.FailedClaims >= maxFailedClaims || p.SameClaims >= maxSameClaims {
 		p.Stuck = halt(ReasonChecks, msg.New("goal.checks_keep_failing", "The model claimed success {count} times in a row, and the checks failed each time.", p.FailedClaims))

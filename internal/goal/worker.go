@@ -19,16 +19,16 @@ import (
 // worker runs a goal until it is no longer active. It holds the goal's lock meanwhile.
 type worker struct {
 	*Service
-	Shift
+	WorkOptions
 	id     string
 	cancel context.CancelCauseFunc
 	clock  clock
 
 	handle *app.Handle
 	env    app.Environment
-	// scanning is held by whoever uses the surveyor.
+	// scanning is held by whoever uses the scanner.
 	scanning sync.Mutex
-	surveyor *proof.Surveyor
+	scanner  *proof.Scanner
 
 	mutex sync.Mutex
 	// record is the goal as last read or written, and spent all that is spent but for time.
@@ -41,11 +41,11 @@ type worker struct {
 // Work makes a goal active and works on it until it no longer is, and returns it as it then stands.
 // If ctx ends, the goal stays active and the error is the context's, unless its cause is
 // session.ErrStopped, which pauses the goal.
-func (s *Service) Work(ctx context.Context, id string, how Shift) (Goal, error) {
+func (s *Service) Work(ctx context.Context, id string, how WorkOptions) (Goal, error) {
 	return s.work(ctx, id, how, true)
 }
 
-func (s *Service) work(ctx context.Context, id string, how Shift, activate bool) (Goal, error) {
+func (s *Service) work(ctx context.Context, id string, how WorkOptions, activate bool) (Goal, error) {
 	conversation, err := s.store.ConversationByID(ctx, id)
 	if err != nil {
 		return Goal{}, err
@@ -58,8 +58,8 @@ func (s *Service) work(ctx context.Context, id string, how Shift, activate bool)
 	g, err := s.Get(ctx, id)
 	if err == nil && activate {
 		g, err = s.update(ctx, id, func(d *draft) error {
-			if how.Terms != nil {
-				d.Terms = *how.Terms
+			if how.Permissions != nil {
+				d.Permissions = *how.Permissions
 			}
 			return d.activate()
 		})
@@ -67,7 +67,7 @@ func (s *Service) work(ctx context.Context, id string, how Shift, activate bool)
 	if err != nil || g.State != Active {
 		return g, err
 	}
-	w := &worker{Service: s, Shift: how, id: id, record: g, spent: g.Spent}
+	w := &worker{Service: s, WorkOptions: how, id: id, record: g, spent: g.Spent}
 	if err := s.store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())}); err != nil {
 		return g, err
 	}
@@ -130,10 +130,10 @@ func (d *draft) conclude(err error) {
 	stopped, _ := errors.AsType[*Halt](err)
 	switch {
 	case err == nil && len(d.Checks) == 0:
-		d.Progress.Proven = ""
+		d.Progress.PassedRevision = ""
 		d.setState(Blocked, ReasonReview, msg.New("goal.needs_review", "The model says that it is done. The goal has no checks, so it needs your review."))
 	case err == nil:
-		d.Progress.Proven = ""
+		d.Progress.PassedRevision = ""
 		d.setState(Completed, "", msg.New("goal.passed", "Ambit ran the checks, and they passed."))
 	case errors.Is(err, errStoppedElsewhere): // and resumed since, so the next worker takes over
 	case errors.Is(err, session.ErrStopped):

@@ -10,15 +10,15 @@ import (
 )
 
 func (s *Server) signIn(ctx context.Context, in *api.Body[api.SignIn]) (api.Session, error) {
-	return s.Passes.Redeem(ctx, in.Body.Code)
+	return s.Tokens.Redeem(ctx, in.Body.Code)
 }
 
 func (s *Server) signOut(ctx context.Context, _ *api.None) (api.None, error) {
-	return api.None{}, s.Passes.Revoke(ctx, guard.Token(ctx))
+	return api.None{}, s.Tokens.Revoke(ctx, guard.Token(ctx))
 }
 
 func (s *Server) createSignInLink(ctx context.Context, _ *api.None) (api.SignInLink, error) {
-	link, err := s.Passes.Link(ctx, s.Site.URL)
+	link, err := s.Tokens.Link(ctx, s.Site.URL)
 	return api.SignInLink{URL: link}, err
 }
 

@@ -48,7 +48,7 @@ func goalError(err error) error {
 	switch {
 	case errors.As(err, new(goal.Invalid)) || errors.Is(err, app.ErrNoPrice):
 		return api.Fail(api.InvalidGoal, err)
-	case errors.Is(err, goal.ErrWrongState) || errors.Is(err, goal.ErrOwned):
+	case errors.Is(err, goal.ErrWrongState) || errors.Is(err, goal.ErrLocked):
 		return api.Fail(api.WrongState, err)
 	case errors.Is(err, goal.ErrStale) || errors.Is(err, change.ErrStale):
 		return api.Fail(api.Stale, err)
@@ -124,7 +124,7 @@ func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spe
 	if spec.Checks, err = goal.ParseChecks(given.Checks); err != nil {
 		return spec, err
 	}
-	if spec.Model, spec.Terms, err = s.goalSettings(ctx, given.Settings, goal.Terms{}); err != nil {
+	if spec.Model, spec.Permissions, err = s.goalSettings(ctx, given.Settings, goal.Permissions{}); err != nil {
 		return spec, err
 	}
 	if recipe := given.Recipe; recipe != nil {
@@ -139,7 +139,7 @@ func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spe
 	return spec, err
 }
 
-func (s *Server) goalSettings(ctx context.Context, given api.ConversationSettings, terms goal.Terms) (event.ModelChoice, goal.Terms, error) {
+func (s *Server) goalSettings(ctx context.Context, given api.ConversationSettings, terms goal.Permissions) (event.ModelChoice, goal.Permissions, error) {
 	settings := readSettings(given)
 	terms.Mode, terms.Approval = given.Mode, given.Approval
 	return settings.ModelChoice, terms, s.App.CheckSettings(ctx, settings)
@@ -150,17 +150,17 @@ func (s *Server) deleteGoal(ctx context.Context, in *api.InGoal) (api.None, erro
 }
 
 func (s *Server) resumeGoal(ctx context.Context, in *api.GoalBody[api.GoalResumption]) (api.GoalDetail, error) {
-	amendment := goal.Amendment{More: budget.Amount(in.Body.More), Guidance: in.Body.Message}
+	amendment := goal.Update{More: budget.Amount(in.Body.More), Guidance: in.Body.Message}
 	g, err := s.goals.Get(ctx, in.ID)
 	if err == nil {
 		err = s.App.RequireTrust(ctx, g.Workspace)
 	}
 	if err == nil && in.Body.Settings != nil {
-		amendment.Model, amendment.Terms = &g.Model, &g.Terms
-		g.Model, g.Terms, err = s.goalSettings(ctx, *in.Body.Settings, g.Terms)
+		amendment.Model, amendment.Permissions = &g.Model, &g.Permissions
+		g.Model, g.Permissions, err = s.goalSettings(ctx, *in.Body.Settings, g.Permissions)
 	}
 	if err == nil {
-		_, err = s.goals.Amend(ctx, in.ID, amendment)
+		_, err = s.goals.Update(ctx, in.ID, amendment)
 	}
 	if err == nil {
 		g, err = s.goals.Resume(ctx, in.ID)

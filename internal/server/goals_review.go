@@ -59,7 +59,7 @@ func (s *Server) getGoalDiff(ctx context.Context, in *api.GoalPage) (none api.Go
 }
 
 func (s *Server) returnToCheckpoint(ctx context.Context, in *api.GoalBody[api.GoalReturn]) (api.Restoration, error) {
-	report, err := s.goals.GoBack(ctx, in.ID, in.Body.Checkpoint, in.Body.Confirmed)
+	report, err := s.goals.RewindTo(ctx, in.ID, in.Body.Checkpoint, in.Body.Confirmed)
 	return describeReport(report), goalError(err)
 }
 
@@ -75,7 +75,7 @@ func (s *Server) discardGoal(ctx context.Context, in *api.InGoal) (api.GoalSettl
 	return s.describeSettlement(s.goals.Discard(ctx, in.ID))
 }
 
-func (s *Server) describeSettlement(done goal.Settlement, err error) (api.GoalSettlement, error) {
+func (s *Server) describeSettlement(done goal.WorktreeResult, err error) (api.GoalSettlement, error) {
 	if err != nil {
 		return api.GoalSettlement{}, goalError(err)
 	}

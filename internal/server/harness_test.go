@@ -67,10 +67,10 @@ func newWorkbench(t *testing.T, content texts, environ ...string) *workbench {
 	w.must(err)
 	site, err := guard.NewSite(listener.Addr().(*net.TCPAddr).AddrPort(), guard.Exposure{})
 	w.must(err)
-	passes := &guard.Passes{Store: w.app.Store, Fixed: testToken, Now: time.Now}
+	passes := &guard.Tokens{Store: w.app.Store, Fixed: testToken, Now: time.Now}
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
-	go func() { served <- Serve(ctx, listener, Config{App: w.app, Site: site, Passes: passes}) }()
+	go func() { served <- Serve(ctx, listener, Config{App: w.app, Site: site, Tokens: passes}) }()
 	t.Cleanup(func() {
 		stop()
 		w.must(errors.Join(<-served, w.app.Close()))

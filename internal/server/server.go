@@ -33,7 +33,7 @@ const shutdownGrace = 3 * time.Second
 type Config struct {
 	App    *app.App
 	Site   guard.Site
-	Passes *guard.Passes
+	Tokens *guard.Tokens
 }
 
 // Server answers the API's routes.
@@ -61,7 +61,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	s.automations = automation.New(s.App, s.goals)
 	// Describing the routes takes time and memory that a server left to its automations need not spend.
 	routes := sync.OnceValue(s.handler)
-	web := guard.Server(s.Site, s.Passes, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	web := guard.Server(s.Site, s.Tokens, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		defer s.noteActivity()
 		routes().ServeHTTP(w, request)
 	}))

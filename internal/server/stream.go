@@ -76,7 +76,7 @@ func (s *Server) beat(ctx context.Context, send func([]byte) error) {
 		case <-ctx.Done():
 			return
 		case <-time.After(heartbeat):
-			if s.Passes.Check(ctx, guard.Token(ctx)) != nil || send([]byte(":\n\n")) != nil {
+			if s.Tokens.Check(ctx, guard.Token(ctx)) != nil || send([]byte(":\n\n")) != nil {
 				return
 			}
 		}

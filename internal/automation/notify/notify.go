@@ -34,7 +34,7 @@ const (
 	Finished     Kind = "finished"
 	Disconnected Kind = "disconnected"
 	Unchecked    Kind = "unchecked"
-	PassedOver   Kind = "passed_over"
+	ItemsSkipped Kind = "passed_over"
 )
 
 func (k Kind) sentence(name string) string {
@@ -49,7 +49,7 @@ func (k Kind) sentence(name string) string {
 		Finished:     "has finished.",
 		Disconnected: "needs a connection that has been removed, switched off or made read-only.",
 		Unchecked:    "cannot ask the service of its trigger for news. Its page says why.",
-		PassedOver:   "has passed over some of what its trigger found. Its history says why.",
+		ItemsSkipped: "has passed over some of what its trigger found. Its history says why.",
 	}[k])
 }
 

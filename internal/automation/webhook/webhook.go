@@ -54,8 +54,8 @@ type Delivery struct {
 	Body  []byte
 }
 
-// Bears reports whether the delivery's token is the secret with that hash.
-func (d Delivery) Bears(hash string) bool {
+// HasToken reports whether the delivery's token is the secret with that hash.
+func (d Delivery) HasToken(hash string) bool {
 	return subtle.ConstantTimeCompare([]byte(Hash(d.Token)), []byte(hash)) == 1
 }
 
@@ -76,8 +76,8 @@ func (d Delivery) SignedWith(secret string) bool {
 	return hmac.Equal(mac.Sum(nil), d.Signature())
 }
 
-// Greeting reports whether this is GitHub's test of a new webhook, which calls for no run.
-func (d Delivery) Greeting() bool { return d.Header.Get("X-GitHub-Event") == "ping" }
+// IsPing reports whether this is GitHub's test of a new webhook, which calls for no run.
+func (d Delivery) IsPing() bool { return d.Header.Get("X-GitHub-Event") == "ping" }
 
 // Identity returns a key that repeats of the delivery share, and for how long they do; zero is for good.
 // A signature covers no header, so a signed delivery is known by its body alone.

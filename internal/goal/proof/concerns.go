@@ -55,12 +55,12 @@ type Baseline struct {
 }
 
 // Baseline takes one.
-func (s *Surveyor) Baseline(ctx context.Context) (Baseline, Inventory, error) {
-	now, err := s.Take(ctx)
+func (s *Scanner) Baseline(ctx context.Context) (Baseline, Inventory, error) {
+	now, err := s.Scan(ctx)
 	return Baseline{Taken: time.Now(), Sums: s.relevant(now)}, now, err
 }
 
-func (s *Surveyor) relevant(i Inventory) map[string]string {
+func (s *Scanner) relevant(i Inventory) map[string]string {
 	sums := map[string]string{}
 	for path, f := range i.files {
 		if roleOf(path, s.Checks) != "" {
@@ -72,7 +72,7 @@ func (s *Surveyor) relevant(i Inventory) map[string]string {
 
 // concerns compares files with the baseline, whoever changed them. The journal's
 // record of the goal's own changes adds what that cannot show.
-func (s *Surveyor) concerns(ctx context.Context, base Baseline, now Inventory, own []change.File) []Concern {
+func (s *Scanner) concerns(ctx context.Context, base Baseline, now Inventory, own []change.File) []Concern {
 	found := map[string]Concern{}
 	for _, f := range own {
 		if c := s.ownConcern(f.FileChange); c.Role != "" {
@@ -106,7 +106,7 @@ func (s *Surveyor) concerns(ctx context.Context, base Baseline, now Inventory, o
 	})
 }
 
-func (s *Surveyor) ownConcern(f tool.FileChange) Concern {
+func (s *Scanner) ownConcern(f tool.FileChange) Concern {
 	c := Concern{Path: f.Path, Role: roleOf(f.Path, s.Checks), Change: map[tool.Op]string{tool.Delete: deleted, tool.Modify: changed}[f.Op]}
 	if Generated(f.Path) || f.Before == "" && f.After == "" {
 		return Concern{}
@@ -147,7 +147,7 @@ func weakening(diff string) *msg.Message {
 }
 
 // writtenSince describes the files of a folder that are newer than a time, if any are.
-func (s *Surveyor) writtenSince(ctx context.Context, folder string, since time.Time) *msg.Message {
+func (s *Scanner) writtenSince(ctx context.Context, folder string, since time.Time) *msg.Message {
 	count, first := 0, ""
 	_ = fs.WalkDir(s.Workspace.Root().FS(), folder, func(rel string, entry fs.DirEntry, err error) error {
 		if err != nil {

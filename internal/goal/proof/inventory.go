@@ -53,8 +53,8 @@ func (i Inventory) Revision() string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// Surveyor takes inventories of a workspace, reading only what has changed since the last. It is not safe for concurrent use.
-type Surveyor struct {
+// Scanner takes inventories of a workspace, reading only what has changed since the last. It is not safe for concurrent use.
+type Scanner struct {
 	Workspace *workspace.Workspace
 	Git       *git.Client
 	// Home is Ambit's data folder, which is left out.
@@ -64,8 +64,8 @@ type Surveyor struct {
 	last Inventory
 }
 
-// Take returns the files as they are now.
-func (s *Surveyor) Take(ctx context.Context) (Inventory, error) {
+// Scan returns the files as they are now.
+func (s *Scanner) Scan(ctx context.Context) (Inventory, error) {
 	paths, installed, err := s.list(ctx)
 	if err != nil {
 		return Inventory{}, msg.New("goal.cannot_list", "cannot list the workspace: {cause}", err)
@@ -91,7 +91,7 @@ func (s *Surveyor) Take(ctx context.Context) (Inventory, error) {
 	return s.last, nil
 }
 
-func (s *Surveyor) list(ctx context.Context) (paths, installed []string, _ error) {
+func (s *Scanner) list(ctx context.Context) (paths, installed []string, _ error) {
 	top, err := s.Workspace.Resolve(".")
 	if err != nil {
 		return nil, nil, err
@@ -120,7 +120,7 @@ func (s *Surveyor) list(ctx context.Context) (paths, installed []string, _ error
 }
 
 // stat returns the zero file where there is none.
-func (s *Surveyor) stat(path string) file {
+func (s *Scanner) stat(path string) file {
 	now := time.Now()
 	info, err := s.Workspace.Root().Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && info.IsDir() {
@@ -138,7 +138,7 @@ func (s *Surveyor) stat(path string) file {
 }
 
 // content stands for a file's bytes: their hash, or if they are too many or cannot be read, their size and time.
-func (s *Surveyor) content(path string, info fs.FileInfo, f file) string {
+func (s *Scanner) content(path string, info fs.FileInfo, f file) string {
 	if state := swap.Describe(info.Mode(), f.size); state.HasContent() && f.size <= blob.MaxSize {
 		if reader, err := swap.Open(s.Workspace.Root(), path, state.Kind); err == nil {
 			defer reader.Close()

@@ -55,8 +55,8 @@ type CheckResult struct {
 	Grants     []string     `json:"grants,omitempty" doc:"Grants that might mend a failure which the sandbox caused."`
 }
 
-// Doubtful reports whether something that the checks rest on was deleted or changed, which may be why they passed.
-func (r Receipt) Doubtful() bool {
+// NeedsReview reports whether something that the checks rest on was deleted or changed, which may be why they passed.
+func (r Receipt) NeedsReview() bool {
 	return slices.ContainsFunc(r.Concerns, func(c Concern) bool { return c.Change == deleted || c.Change == changed })
 }
 
@@ -75,28 +75,28 @@ func (r Receipt) Failures() string {
 	return strings.Join(parts, "\n\n")
 }
 
-// Examiner runs checks in one workspace.
-type Examiner struct {
-	Surveyor *Surveyor
+// Checker runs checks in one workspace.
+type Checker struct {
+	Scanner *Scanner
 	// Runner has a sandbox of its own, so it shares no temporary folder or port with the model's commands.
 	Runner *command.Runner
-	// Apart is a folder that Runner's commands can write to, and the model's cannot.
-	Apart string
+	// IsolatedDir is a folder that Runner's commands can write to, and the model's cannot.
+	IsolatedDir string
 }
 
 // Outcome is a Receipt, with what running the checks did to the files.
 type Outcome struct {
 	Receipt
-	// Left is the revision afterwards.
-	Left    string
-	Changes []tool.FileChange
+	// RevisionAfter is the revision afterwards.
+	RevisionAfter string
+	Changes       []tool.FileChange
 	// created are the files that appeared meanwhile.
 	created []string
 }
 
-// Examine runs the checks. own lists what the goal has changed. It fails only if it cannot tell how they ended.
-func (e Examiner) Examine(ctx context.Context, in tool.Invocation, base Baseline, own []change.File) (Outcome, error) {
-	out, err := e.attempt(ctx, in, base, own, nil)
+// Check runs the checks. own lists what the goal has changed. It fails only if it cannot tell how they ended.
+func (c Checker) Check(ctx context.Context, in tool.Invocation, base Baseline, own []change.File) (Outcome, error) {
+	out, err := c.attempt(ctx, in, base, own, nil)
 	unseen := out.Altered
 	if out.Passed {
 		unseen = out.created
@@ -105,29 +105,29 @@ func (e Examiner) Examine(ctx context.Context, in tool.Invocation, base Baseline
 		return out, err
 	}
 	// A formatter or a generator among the checks, or a save by the user, explains one change.
-	again, err := e.attempt(ctx, in, base, own, &out)
+	again, err := c.attempt(ctx, in, base, own, &out)
 	again.Changes = append(out.Changes, again.Changes...)
 	again.Note(msg.New("receipt.ran_twice", "The checks ran twice, because files changed during the first run: {paths}.", unseen[:min(len(unseen), 10)]))
 	return again, err
 }
 
 // attempt runs the checks once. first is nil unless they have run before.
-func (e Examiner) attempt(ctx context.Context, in tool.Invocation, base Baseline, own []change.File, first *Outcome) (out Outcome, err error) {
-	s := e.Surveyor
-	before, err := s.Take(ctx)
+func (c Checker) attempt(ctx context.Context, in tool.Invocation, base Baseline, own []change.File, first *Outcome) (out Outcome, err error) {
+	s := c.Scanner
+	before, err := s.Scan(ctx)
 	if err != nil {
 		return out, err
 	}
 	out.Receipt = Receipt{Revision: before.Revision(), Files: len(before.files), Checks: []CheckResult{}, Notes: []string{}, Concerns: s.concerns(ctx, base, before, own)}
 	head, _ := s.Git.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // there may be no repository, or no commit
 	out.Commit = strings.TrimSpace(string(head))
-	if out.Sandbox, err = e.Runner.Level(ctx); err != nil {
+	if out.Sandbox, err = c.Runner.Level(ctx); err != nil {
 		return out, err
 	}
-	if err := e.runAll(ctx, in, before, &out); err != nil {
+	if err := c.runAll(ctx, in, before, &out); err != nil {
 		return out, err
 	}
-	after, err := s.Take(ctx)
+	after, err := s.Scan(ctx)
 	if err != nil {
 		return out, err
 	}
@@ -135,7 +135,7 @@ func (e Examiner) attempt(ctx context.Context, in tool.Invocation, base Baseline
 	if first != nil {
 		d = d.withoutOutput(first.created)
 	}
-	out.Left, out.created = after.Revision(), d.created
+	out.RevisionAfter, out.created = after.Revision(), d.created
 	out.judge(d, s.Checks)
 	return out, nil
 }
@@ -157,28 +157,28 @@ func (r *Receipt) judge(d drift, checks [][]string) {
 	r.Passed = len(r.Checks) > 0 && len(r.Altered) == 0 && !slices.ContainsFunc(r.Checks, func(check CheckResult) bool { return check.Exit != 0 })
 }
 
-func (e Examiner) runAll(ctx context.Context, in tool.Invocation, files Inventory, out *Outcome) (err error) {
-	if len(e.Surveyor.Checks) == 0 {
+func (c Checker) runAll(ctx context.Context, in tool.Invocation, files Inventory, out *Outcome) (err error) {
+	if len(c.Scanner.Checks) == 0 {
 		return nil
 	}
-	scratch, err := os.MkdirTemp(e.Apart, "scratch-")
+	scratch, err := os.MkdirTemp(c.IsolatedDir, "scratch-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	env := uncachedEnv(e.Apart, scratch)
+	env := uncachedEnv(c.IsolatedDir, scratch)
 	if files.holdsGo() {
 		quiet := in
 		quiet.Output = nil
 		// Without a working go, no check can use its cache either.
-		_, _ = e.Runner.Verify(ctx, quiet, command.UserCommand{Argv: []string{"go", "clean", "-testcache"}, Env: append(slices.Clip(env), "GOTOOLCHAIN=local", "GOFLAGS=")})
+		_, _ = c.Runner.Verify(ctx, quiet, command.UserCommand{Argv: []string{"go", "clean", "-testcache"}, Env: append(slices.Clip(env), "GOTOOLCHAIN=local", "GOFLAGS=")})
 	}
-	for _, check := range e.Surveyor.Checks {
+	for _, check := range c.Scanner.Checks {
 		given := uncached(check, env)
 		if in.Notice != nil {
 			in.Notice(msg.New("goal.checking", "Checking: {command}", proc.Join(given.Argv)))
 		}
-		verdict, err := e.Runner.Verify(ctx, in, given)
+		verdict, err := c.Runner.Verify(ctx, in, given)
 		if ctx.Err() != nil {
 			return errors.Join(ctx.Err(), err)
 		}

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 // fixture is a folder whose baseline is taken.
 type fixture struct {
 	*testing.T
-	Examiner
+	Checker
 	dir  string
 	base Baseline
 }
@@ -44,15 +44,15 @@ func newFixture(t *testing.T, dir string, checks ...string) *fixture {
 	journal, err := change.Open(change.Config{Dir: filepath.Join(home, "changes"), Workspace: w, Git: client})
 	f.must(err)
 	box := sandbox.New(sandbox.Config{Want: tool.SandboxOff, Workspace: dir, Home: home, Environ: environ})
-	f.Examiner = Examiner{
-		Surveyor: &Surveyor{Workspace: w, Git: client, Home: home}, Apart: testenv.Dir(t, nil),
+	f.Checker = Checker{
+		Scanner: &Scanner{Workspace: w, Git: client, Home: home}, IsolatedDir: testenv.Dir(t, nil),
 		Runner: command.New(command.Config{Workspace: w, Sandbox: box, Journal: journal, Git: client, Masker: redact.New(nil)}),
 	}
 	t.Cleanup(func() { box.Close(); w.Close() })
 	for _, check := range checks {
-		f.Surveyor.Checks = append(f.Surveyor.Checks, []string{"sh", "-c", check})
+		f.Scanner.Checks = append(f.Scanner.Checks, []string{"sh", "-c", check})
 	}
-	f.base, _, err = f.Surveyor.Baseline(t.Context())
+	f.base, _, err = f.Scanner.Baseline(t.Context())
 	f.must(err)
 	return f
 }
@@ -66,7 +66,7 @@ func (f *fixture) must(err error) {
 
 func (f *fixture) examine(own ...change.File) Outcome {
 	f.Helper()
-	out, err := f.Examine(f.Context(), tool.Invocation{Run: "run"}, f.base, own)
+	out, err := f.Check(f.Context(), tool.Invocation{Run: "run"}, f.base, own)
 	f.must(err)
 	return out
 }
@@ -143,7 +143,7 @@ func TestChecksPassOnlyIfAllEndWellOnFilesThatStayTheSame(t *testing.T) {
 		}
 	}
 	f := newFixture(t, testenv.Dir(t, nil))
-	f.Surveyor.Checks = [][]string{{"./missing"}}
+	f.Scanner.Checks = [][]string{{"./missing"}}
 	if out := f.examine(); out.Passed || out.Checks[0].Exit != -1 {
 		t.Errorf("got %+v", out)
 	}
@@ -153,7 +153,7 @@ func TestStoredResultsDoNotStandInForARun(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "make")
 	f := newFixture(t, testenv.Repo(t, files{"Makefile": "test:\n\tfalse\n", "test": "up to date"}))
-	f.Surveyor.Checks = [][]string{{"make", "test"}}
+	f.Scanner.Checks = [][]string{{"make", "test"}}
 	if out := f.examine(); out.Passed || proc.Join(out.Checks[0].Argv) != "make -B test" {
 		t.Errorf("got %+v", out)
 	}
@@ -164,7 +164,7 @@ func TestRevisionFollowsContentAlone(t *testing.T) {
 	f := newFixture(t, testenv.Repo(t, files{"a.txt": "one", ".gitignore": "out/\n"}))
 	after := func(written files) string {
 		testenv.Write(t, f.dir, written)
-		inventory, err := f.Surveyor.Take(t.Context())
+		inventory, err := f.Scanner.Scan(t.Context())
 		f.must(err)
 		return inventory.Revision()
 	}

@@ -84,28 +84,28 @@ func fields(output string) []string {
 }
 
 // Prepare returns the worktree with its present files as those that the work starts from.
-func (k Keeper) Prepare(ctx context.Context, w Worktree) (_ *Worktree, err error) {
-	if w.Prepared, _, err = k.snapshot(ctx, &w); err != nil {
+func (m Manager) Prepare(ctx context.Context, w Worktree) (_ *Worktree, err error) {
+	if w.Prepared, _, err = m.snapshot(ctx, &w); err != nil {
 		return nil, err
 	}
-	origin := k.git(w.Origin)
+	origin := m.git(w.Origin)
 	committed, err := line(origin.Output(ctx, "rev-parse", w.Base+"^{tree}"))
 	if err == nil && committed != w.Prepared {
 		_, err = origin.Output(ctx, "update-ref", w.anchor(), w.Prepared)
 	}
 	if err == nil {
-		w.Ignored, err = k.ignored(ctx, &w)
+		w.Ignored, err = m.ignored(ctx, &w)
 	}
 	return &w, err
 }
 
 // ignored lists the files and folders that Git ignores, but for tools' caches and reports.
-func (k Keeper) ignored(ctx context.Context, w *Worktree) ([]string, error) {
+func (m Manager) ignored(ctx context.Context, w *Worktree) ([]string, error) {
 	// Unlike ls-files, status does not list a folder for having only ignored files in it.
-	status, err := k.git(w.Top).Output(ctx, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal")
+	status, err := m.git(w.Top).Output(ctx, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal")
 	var paths []string
 	for _, entry := range fields(string(status)) {
-		if rel, is := strings.CutPrefix(entry, "!! "+w.Prefix); is && !k.Generated(rel) && !k.Report(rel) {
+		if rel, is := strings.CutPrefix(entry, "!! "+w.Prefix); is && !m.Generated(rel) && !m.Report(rel) {
 			paths = append(paths, rel)
 		}
 	}
@@ -113,11 +113,11 @@ func (k Keeper) ignored(ctx context.Context, w *Worktree) ([]string, error) {
 }
 
 // current is snapshot, and also names the ignored files that the work has added, which its checks may rest on.
-func (k Keeper) current(ctx context.Context, w *Worktree) (tree string, omitted []*msg.Message, err error) {
-	if tree, omitted, err = k.snapshot(ctx, w); err != nil {
+func (m Manager) current(ctx context.Context, w *Worktree) (tree string, omitted []*msg.Message, err error) {
+	if tree, omitted, err = m.snapshot(ctx, w); err != nil {
 		return "", nil, err
 	}
-	ignored, err := k.ignored(ctx, w)
+	ignored, err := m.ignored(ctx, w)
 	for _, path := range ignored {
 		if !slices.Contains(w.Ignored, path) {
 			omitted = append(omitted, msg.New("omitted.ignored", "{path} (ignored by Git)", path))
@@ -127,8 +127,8 @@ func (k Keeper) current(ctx context.Context, w *Worktree) (tree string, omitted 
 }
 
 // snapshot stores the worktree's files as a tree, and names what it leaves out. It changes no index and no ref.
-func (k Keeper) snapshot(ctx context.Context, w *Worktree) (tree string, omitted []*msg.Message, _ error) {
-	client := k.git(w.Top)
+func (m Manager) snapshot(ctx context.Context, w *Worktree) (tree string, omitted []*msg.Message, _ error) {
+	client := m.git(w.Top)
 	repo, err := client.Repo(ctx)
 	if err != nil || repo.Top != w.Top {
 		return "", nil, msg.New("worktree.gone", "the worktree {folder} is gone or damaged: {cause}", w.Top, cmp.Or[error](err, git.ErrNoRepo))
@@ -149,7 +149,7 @@ func (k Keeper) snapshot(ctx context.Context, w *Worktree) (tree string, omitted
 	var wanted strings.Builder
 	for _, path := range fields(untracked) {
 		switch rel := strings.TrimPrefix(path, w.Prefix); {
-		case k.Generated(rel):
+		case m.Generated(rel):
 		case strings.HasSuffix(rel, "/"):
 			omitted = append(omitted, msg.New("omitted.repository", "{path} (a repository of its own)", rel))
 		case workspace.Sensitive(rel):
@@ -166,14 +166,14 @@ func (k Keeper) snapshot(ctx context.Context, w *Worktree) (tree string, omitted
 }
 
 // Result compares the worktree's files with how they were prepared: as they are now, or were when it was removed.
-func (k Keeper) Result(ctx context.Context, w *Worktree) (*Result, error) {
-	r := &Result{Tree: w.Final, worktree: w, git: k.git(w.Origin)}
+func (m Manager) Result(ctx context.Context, w *Worktree) (*Result, error) {
+	r := &Result{Tree: w.Final, worktree: w, git: m.git(w.Origin)}
 	if w.Prepared == "" {
 		return r, nil
 	}
 	var err error
 	if r.Tree == "" {
-		if r.Tree, r.Omitted, err = k.current(ctx, w); err != nil {
+		if r.Tree, r.Omitted, err = m.current(ctx, w); err != nil {
 			return nil, err
 		}
 	}

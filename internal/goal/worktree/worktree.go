@@ -51,8 +51,8 @@ func (w *Worktree) Folder() string { return filepath.Join(w.Top, filepath.FromSl
 // anchor is the ref that keeps Git from pruning Prepared, which no commit may hold.
 func (w *Worktree) anchor() string { return "refs/ambit-prepared/" + filepath.Base(w.Top) }
 
-// Keeper makes and removes worktrees.
-type Keeper struct {
+// Manager makes and removes worktrees.
+type Manager struct {
 	// Root is the folder that holds them.
 	Root string
 	// Environ is the user's environment.
@@ -61,13 +61,13 @@ type Keeper struct {
 	Generated, Report func(path string) bool
 }
 
-func (k Keeper) git(dir string) *git.Client { return git.New(dir, k.Environ) }
+func (m Manager) git(dir string) *git.Client { return git.New(dir, m.Environ) }
 
 func line(output []byte, err error) (string, error) { return strings.TrimSpace(string(output)), err }
 
 // Plan describes a worktree of origin's present commit, named for an id and a title.
-func (k Keeper) Plan(ctx context.Context, origin, id, title string) (*Worktree, error) {
-	client := k.git(origin)
+func (m Manager) Plan(ctx context.Context, origin, id, title string) (*Worktree, error) {
+	client := m.git(origin)
 	repo, err := client.Repo(ctx)
 	if err != nil {
 		return nil, msg.New("worktree.needs_git", "a worktree needs Git, and {folder} is {cause}", origin, err)
@@ -80,17 +80,17 @@ func (k Keeper) Plan(ctx context.Context, origin, id, title string) (*Worktree, 
 	if err != nil {
 		return nil, err
 	}
-	root, err := k.realRoot(repo.Top)
+	root, err := m.realRoot(repo.Top)
 	w.Top, w.Dirty = filepath.Join(root, cmp.Or(slug(filepath.Base(repo.Top)), "ambit")+"-"+id), len(status) > 0
 	return w, err
 }
 
-func (k Keeper) realRoot(checkout string) (string, error) {
+func (m Manager) realRoot(checkout string) (string, error) {
 	advice := msg.New("worktree.choose_folder", "set AMBIT_WORKTREES to another folder")
-	if err := os.MkdirAll(k.Root, 0o700); err != nil {
+	if err := os.MkdirAll(m.Root, 0o700); err != nil {
 		return "", msg.New("worktree.no_folder", "cannot create the folder for worktrees ({advice}): {cause}", advice, err)
 	}
-	root, err := filepath.Abs(k.Root)
+	root, err := filepath.Abs(m.Root)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
 	}
@@ -109,8 +109,8 @@ func slug(title string) string {
 }
 
 // Create makes the worktree and copies the Recipe's files into it. It replaces what an interrupted call left.
-func (k Keeper) Create(ctx context.Context, w *Worktree) error {
-	err := k.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
+func (m Manager) Create(ctx context.Context, w *Worktree) error {
+	err := m.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
 		if err := erase(w, repo); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (k Keeper) Create(ctx context.Context, w *Worktree) error {
 		return err
 	}
 	// The worktree's own client knows the configuration that applies on its branch.
-	if _, err := k.git(w.Top).Output(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
+	if _, err := m.git(w.Top).Output(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(w.Folder(), 0o777); err != nil {
@@ -131,11 +131,11 @@ func (k Keeper) Create(ctx context.Context, w *Worktree) error {
 }
 
 // Remove deletes the worktree with the folders that served it, and its branch unless that is to be kept.
-func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches ...string) error {
+func (m Manager) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches ...string) error {
 	for _, cache := range caches {
 		_ = workspace.RemoveTree(cache) // what stays only takes room
 	}
-	err := k.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
+	err := m.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
 		if err := erase(w, repo); err != nil {
 			return err
 		}
@@ -152,8 +152,8 @@ func (k Keeper) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches
 }
 
 // withLock runs do while no other Ambit adds or removes a worktree: Git fails on meeting one that is half made.
-func (k Keeper) withLock(ctx context.Context, w *Worktree, do func(*git.Client, git.Repo) error) error {
-	origin := k.git(w.Origin)
+func (m Manager) withLock(ctx context.Context, w *Worktree, do func(*git.Client, git.Repo) error) error {
+	origin := m.git(w.Origin)
 	repo, err := origin.Repo(ctx)
 	if err != nil {
 		return err

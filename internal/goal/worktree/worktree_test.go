@@ -19,12 +19,12 @@ type files = map[string]string
 // fixture is a user's repository with a prepared worktree.
 type fixture struct {
 	*testing.T
-	Keeper
+	Manager
 	*Worktree
 }
 
-func keeper(t *testing.T) Keeper {
-	return Keeper{
+func manager(t *testing.T) Manager {
+	return Manager{
 		Root: testenv.Dir(t, nil), Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + testenv.Dir(t, nil)},
 		Generated: func(path string) bool { return strings.HasPrefix(path, "cache/") },
 		Report:    func(path string) bool { return strings.HasSuffix(path, ".log") },
@@ -33,7 +33,7 @@ func keeper(t *testing.T) Keeper {
 
 func newFixture(t *testing.T, origin string, recipe Recipe) fixture {
 	t.Helper()
-	f := fixture{T: t, Keeper: keeper(t)}
+	f := fixture{T: t, Manager: manager(t)}
 	var err error
 	f.Worktree, err = f.Plan(t.Context(), origin, "id", "Mend the 파서, now!")
 	f.must(err)
@@ -178,16 +178,16 @@ func TestCreateReplacesAHalfMadeWorktreeAndRunsNoHook(t *testing.T) {
 
 func TestPlanAndRecipeSayWhyTheyCannotWork(t *testing.T) {
 	t.Parallel()
-	repo, empty, inside := testenv.Repo(t, files{"a": "a"}), testenv.Dir(t, nil), keeper(t)
+	repo, empty, inside := testenv.Repo(t, files{"a": "a"}), testenv.Dir(t, nil), manager(t)
 	testenv.Git(t, empty, "init")
 	inside.Root = filepath.Join(repo, "trees")
-	planning := func(k Keeper, dir string) error {
+	planning := func(k Manager, dir string) error {
 		_, err := k.Plan(t.Context(), dir, "id", "")
 		return err
 	}
 	for says, err := range map[string]error{
-		"needs Git":             planning(keeper(t), testenv.Dir(t, nil)),
-		"has none yet":          planning(keeper(t), empty),
+		"needs Git":             planning(manager(t), testenv.Dir(t, nil)),
+		"has none yet":          planning(manager(t), empty),
 		"inside the repository": planning(inside, repo),
 		"nothing in":            Recipe{Copy: []string{"*.env"}}.Check(repo),
 		"inside the workspace":  Recipe{Copy: []string{".git/config"}}.Check(repo),

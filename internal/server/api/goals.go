@@ -216,7 +216,7 @@ func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
 	working, waiting := goals.Activity(g)
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
-		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, DetailMsg: g.DetailMsg, Accepted: g.Accepted, Doubtful: g.Doubtful(),
+		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, DetailMsg: g.DetailMsg, Accepted: g.Accepted, Doubtful: g.NeedsReview(),
 		Working: working, Waiting: waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}
@@ -224,7 +224,7 @@ func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
 		described.Checks = append(described.Checks, proc.Join(check))
 	}
 	if w := g.Worktree; w != nil {
-		described.Worktree = &GoalWorktree{Folder: w.Folder(), Branch: w.Branch, Base: w.Base, Dirty: w.Dirty, Fate: string(g.Fate), AppliedAs: g.AppliedAs}
+		described.Worktree = &GoalWorktree{Folder: w.Folder(), Branch: w.Branch, Base: w.Base, Dirty: w.Dirty, Fate: string(g.WorktreeState), AppliedAs: g.AppliedAs}
 	}
 	return described
 }
@@ -239,7 +239,7 @@ func DetailGoal(ctx context.Context, goals *goal.Service, g goal.Goal) (GoalDeta
 		Settings: ConversationSettings{
 			Provider: g.Model.Provider, BaseURL: g.Model.BaseURL, Model: g.Model.Model, ContextWindow: g.Model.ContextWindow, Effort: g.Model.Effort,
 			MaxOutput: g.Model.MaxOutput, SmallModel: g.Model.SmallModel,
-			Mode: g.Terms.Mode, Approval: g.Terms.Approval,
+			Mode: g.Permissions.Mode, Approval: g.Permissions.Approval,
 		},
 	}, cmp.Or(err, alsoErr)
 }
@@ -247,7 +247,7 @@ func DetailGoal(ctx context.Context, goals *goal.Service, g goal.Goal) (GoalDeta
 // DescribeGoalEntry gives an entry its public form.
 func DescribeGoalEntry(e goal.Entry) GoalEntry {
 	described := GoalEntry{
-		Seq: e.Seq, Time: e.Time, Kind: string(e.Kind), Text: e.Text, TextMsg: e.TextMsg, State: string(e.State), Reason: string(e.Reason), Fate: string(e.Fate),
+		Seq: e.Seq, Time: e.Time, Kind: string(e.Kind), Text: e.Text, TextMsg: e.TextMsg, State: string(e.State), Reason: string(e.Reason), Fate: string(e.WorktreeState),
 		Run: (*GoalRun)(e.Run), Plan: (*GoalPlan)(e.Plan), Checkpoint: (*GoalCheckpoint)(e.Checkpoint), Budget: (*GoalBudget)(e.Budget),
 	}
 	if e.Receipt != nil {

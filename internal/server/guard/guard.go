@@ -42,7 +42,7 @@ func Token(ctx context.Context) string {
 }
 
 // Server returns an HTTP server that lets only the requests which pass reach next.
-func Server(site Site, passes *Passes, next http.Handler) *http.Server {
+func Server(site Site, tokens *Tokens, next http.Handler) *http.Server {
 	return &http.Server{
 		MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout,
 		ReadTimeout: exchangeTimeout, WriteTimeout: exchangeTimeout, IdleTimeout: idleTimeout,
@@ -52,7 +52,7 @@ func Server(site Site, passes *Passes, next http.Handler) *http.Server {
 			token := bearer(r)
 			err := site.check(r)
 			if err == nil && needsToken(r) {
-				err = passes.Check(r.Context(), token)
+				err = tokens.Check(r.Context(), token)
 			}
 			if err != nil {
 				Refuse(w, err)

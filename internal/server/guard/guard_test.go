@@ -13,7 +13,7 @@ import (
 	"ambit/internal/store"
 )
 
-func newPasses(t *testing.T) (*Passes, *time.Time) {
+func newPasses(t *testing.T) (*Tokens, *time.Time) {
 	t.Helper()
 	records, err := store.Open(t.Context(), t.TempDir())
 	if err != nil {
@@ -21,18 +21,18 @@ func newPasses(t *testing.T) (*Passes, *time.Time) {
 	}
 	t.Cleanup(func() { records.Close() })
 	now := time.Now()
-	return &Passes{Store: records, Now: func() time.Time { return now }}, &now
+	return &Tokens{Store: records, Now: func() time.Time { return now }}, &now
 }
 
 func TestOnlyTheSitesOwnHostsAndOriginsPass(t *testing.T) {
 	t.Parallel()
-	passes, _ := newPasses(t)
+	tokens, _ := newPasses(t)
 	plain, proxied := Exposure{}, Exposure{Proxy: "https://Ambit.example:443/"}
 	certified := Exposure{Certificate: &tls.Certificate{Leaf: &x509.Certificate{DNSNames: []string{"*.example", "box.example"}}}}
 	for _, c := range []struct {
 		exposure     Exposure
 		host, origin string
-		passes       bool
+		tokens       bool
 	}{
 		{plain, "127.0.0.1:7070", "", true},
 		{plain, "LOCALHOST:7070", "http://localhost:7070", true},
@@ -62,9 +62,9 @@ func TestOnlyTheSitesOwnHostsAndOriginsPass(t *testing.T) {
 		if c.origin != "" {
 			request.Header.Set("Origin", c.origin)
 		}
-		Server(site, passes, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { routed = true })).Handler.ServeHTTP(response, request)
+		Server(site, tokens, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { routed = true })).Handler.ServeHTTP(response, request)
 		policy := response.Header().Get("Content-Security-Policy")
-		if routed != c.passes || !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+		if routed != c.tokens || !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 			t.Errorf("%+v: routed %v, with the policy %q", c, routed, policy)
 		}
 	}
@@ -94,31 +94,31 @@ func TestPlainTextStaysOnLoopback(t *testing.T) {
 
 func TestCodesAndTokensExpire(t *testing.T) {
 	t.Parallel()
-	passes, now := newPasses(t)
-	early, _ := passes.Link(t.Context(), "")
-	late, _ := passes.Link(t.Context(), "")
-	session, err := passes.Redeem(t.Context(), strings.TrimPrefix(early, "/#code="))
-	if *now = now.Add(codeLife); err != nil || passes.Check(t.Context(), session.Token) != nil {
+	tokens, now := newPasses(t)
+	early, _ := tokens.Link(t.Context(), "")
+	late, _ := tokens.Link(t.Context(), "")
+	session, err := tokens.Redeem(t.Context(), strings.TrimPrefix(early, "/#code="))
+	if *now = now.Add(codeLife); err != nil || tokens.Check(t.Context(), session.Token) != nil {
 		t.Fatalf("a fresh token does not hold (%v)", err)
 	}
-	if _, err := passes.Redeem(t.Context(), strings.TrimPrefix(late, "/#code=")); err == nil {
+	if _, err := tokens.Redeem(t.Context(), strings.TrimPrefix(late, "/#code=")); err == nil {
 		t.Error("an old code was taken")
 	}
-	if *now = session.Expires; passes.Check(t.Context(), session.Token) == nil || passes.Check(t.Context(), "") == nil {
+	if *now = session.Expires; tokens.Check(t.Context(), session.Token) == nil || tokens.Check(t.Context(), "") == nil {
 		t.Error("an old or empty token holds")
 	}
 }
 
 func TestLaunchCodeUsedTwiceSignsBothOut(t *testing.T) {
 	t.Parallel()
-	passes, _ := newPasses(t)
-	link, _ := passes.LaunchLink(t.Context(), "")
+	tokens, _ := newPasses(t)
+	link, _ := tokens.LaunchLink(t.Context(), "")
 	code := strings.TrimPrefix(link, "/#code=")
-	first, err := passes.Redeem(t.Context(), code)
-	if err != nil || passes.Check(t.Context(), first.Token) != nil {
+	first, err := tokens.Redeem(t.Context(), code)
+	if err != nil || tokens.Check(t.Context(), first.Token) != nil {
 		t.Fatalf("the first use failed (%v)", err)
 	}
-	if _, err := passes.Redeem(t.Context(), code); err == nil || passes.Check(t.Context(), first.Token) == nil {
+	if _, err := tokens.Redeem(t.Context(), code); err == nil || tokens.Check(t.Context(), first.Token) == nil {
 		t.Errorf("after a second use (%v), someone is signed in", err)
 	}
 }

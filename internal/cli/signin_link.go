@@ -16,8 +16,8 @@ import (
 	"ambit/internal/server/instance"
 )
 
-// invite prints a fresh sign-in link, and opens a browser or says how to reach the workbench over SSH.
-func (cl *commandLine) invite(ctx context.Context, o serveOptions, passes *guard.Passes, at instance.Record) error {
+// showSignInLink prints a fresh sign-in link, and opens a browser or says how to reach the workbench over SSH.
+func (cl *commandLine) showSignInLink(ctx context.Context, o serveOptions, passes *guard.Tokens, at instance.Record) error {
 	var folder string
 	if o.workspace != "" {
 		folder = "&workspace=" + strings.ReplaceAll(url.QueryEscape(o.workspace), "+", "%20")

@@ -16,8 +16,8 @@ import (
 	"ambit/internal/tools/command"
 )
 
-// Examiner opens the conversations of an evaluation. Of the user's own Ambit they have only the model.
-type Examiner struct {
+// Runner opens the conversations of an evaluation. Of the user's own Ambit they have only the model.
+type Runner struct {
 	App   *app.App
 	Model event.ModelChoice
 	// Sandbox and MaxSteps, if set, replace the defaults.
@@ -29,15 +29,15 @@ type Examiner struct {
 }
 
 // Open is an Opener.
-func (e *Examiner) Open(ctx context.Context, place Place) (Site, error) {
-	isolated, err := e.App.Isolated(ctx, place.Data, place.Hidden)
+func (e *Runner) Open(ctx context.Context, folders Folders) (Session, error) {
+	isolated, err := e.App.Isolated(ctx, folders.Data, folders.Hidden)
 	if err != nil {
 		return nil, err
 	}
-	s := &conversation{examiner: e, app: isolated}
-	err = errors.Join(isolated.SetTrust(ctx, place.Workspace, app.Trust{Approval: policy.ApproveAuto, Sandbox: e.Sandbox}), isolated.Store.SetWeb(ctx, false))
+	s := &conversation{runner: e, app: isolated}
+	err = errors.Join(isolated.SetTrust(ctx, folders.Workspace, app.Trust{Approval: policy.ApproveAuto, Sandbox: e.Sandbox}), isolated.Store.SetWeb(ctx, false))
 	if err == nil {
-		s.handle, err = isolated.Conversation(ctx, store.NewConversation(place.Workspace), app.Client{Publish: e.Publish})
+		s.handle, err = isolated.Conversation(ctx, store.NewConversation(folders.Workspace), app.Client{Publish: e.Publish})
 	}
 	if err == nil {
 		s.environment, err = s.handle.Environment()
@@ -48,16 +48,16 @@ func (e *Examiner) Open(ctx context.Context, place Place) (Site, error) {
 	return s, nil
 }
 
-// conversation is a Site in an App of its own.
+// conversation is a Session in an App of its own.
 type conversation struct {
-	examiner    *Examiner
+	runner      *Runner
 	app         *app.App
 	handle      *app.Handle
 	environment app.Environment
 }
 
-// Lacks implements Site.
-func (s *conversation) Lacks(ctx context.Context, programs []string) string {
+// MissingPrograms implements Session.
+func (s *conversation) MissingPrograms(ctx context.Context, programs []string) string {
 	switch level, err := s.environment.Commands.Level(ctx); {
 	case err != nil:
 		return err.Error()
@@ -76,9 +76,9 @@ func (s *conversation) Lacks(ctx context.Context, programs []string) string {
 	return ""
 }
 
-// Ask implements Site.
+// Ask implements Session.
 func (s *conversation) Ask(ctx context.Context, prompt string, limits Limits) (*event.RunFinished, error) {
-	e := s.examiner
+	e := s.runner
 	request := app.Request{Message: &event.UserMessage{Text: prompt}, Model: e.Model, Limits: agent.Limits{MaxSteps: cmp.Or(e.MaxSteps, limits.Steps)}}
 	request.Model.MaxOutput = cmp.Or(e.Model.MaxOutput, limits.Output)
 	run, err := s.handle.Start(ctx, request)
@@ -89,7 +89,7 @@ func (s *conversation) Ask(ctx context.Context, prompt string, limits Limits) (*
 	return run.Finish(ctx), nil
 }
 
-// Shell implements Site.
+// Shell implements Session.
 func (s *conversation) Shell(ctx context.Context, script string, network bool) (bool, string, error) {
 	if strings.Contains(strings.TrimSpace(script), "\n") {
 		script = "set -e; " + script // or only the last line would count
@@ -102,5 +102,5 @@ func (s *conversation) verify(ctx context.Context, given command.UserCommand) (c
 	return s.environment.Commands.Verify(ctx, tool.Invocation{Conversation: s.handle.ID(), Run: store.NewID(), Call: "check"}, given)
 }
 
-// Close implements Site.
+// Close implements Session.
 func (s *conversation) Close() error { return s.app.Close() }

@@ -31,9 +31,9 @@ const (
 	launchLife = 2 * time.Minute
 )
 
-// Passes issues and checks sign-in codes and tokens. Only their hashes are
-// stored, so whoever can write the database can invite a browser, and reading it gives nothing.
-type Passes struct {
+// Tokens issues and checks sign-in codes and tokens. Only their hashes are
+// stored, so whoever can write the database can sign a browser in, and reading it gives nothing.
+type Tokens struct {
 	Store *store.Store
 	// Fixed, if not empty, is a token that always holds.
 	Fixed string
@@ -47,35 +47,35 @@ func hash(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (p *Passes) issue(ctx context.Context, kind, code string, life time.Duration) (string, time.Time, error) {
-	secret, expires := rand.Text(), p.Now().Add(life)
-	return secret, expires, p.Store.SaveAuthToken(ctx, store.AuthToken{Hash: hash(secret), Kind: kind, Code: code, Expires: expires}, p.Now())
+func (t *Tokens) issue(ctx context.Context, kind, code string, life time.Duration) (string, time.Time, error) {
+	secret, expires := rand.Text(), t.Now().Add(life)
+	return secret, expires, t.Store.SaveAuthToken(ctx, store.AuthToken{Hash: hash(secret), Kind: kind, Code: code, Expires: expires}, t.Now())
 }
 
 // Link returns a link that signs one browser in to the workbench at base.
-func (p *Passes) Link(ctx context.Context, base string) (string, error) {
-	code, _, err := p.issue(ctx, kindCode, "", codeLife)
+func (t *Tokens) Link(ctx context.Context, base string) (string, error) {
+	code, _, err := t.issue(ctx, kindCode, "", codeLife)
 	return base + "/#code=" + code, err
 }
 
 // LaunchLink is Link for a command line. It is short-lived, and if it is used
 // twice, the first user is signed out as well.
-func (p *Passes) LaunchLink(ctx context.Context, base string) (string, error) {
-	code, _, err := p.issue(ctx, kindLaunch, "", launchLife)
+func (t *Tokens) LaunchLink(ctx context.Context, base string) (string, error) {
+	code, _, err := t.issue(ctx, kindLaunch, "", launchLife)
 	return base + "/#code=" + code, err
 }
 
 // Redeem exchanges a code for a token, once.
-func (p *Passes) Redeem(ctx context.Context, code string) (api.Session, error) {
-	p.redeeming.Lock()
-	defer p.redeeming.Unlock()
-	pass, err := p.Store.AuthToken(ctx, hash(code), p.Now())
+func (t *Tokens) Redeem(ctx context.Context, code string) (api.Session, error) {
+	t.redeeming.Lock()
+	defer t.redeeming.Unlock()
+	pass, err := t.Store.AuthToken(ctx, hash(code), t.Now())
 	valid := pass.Kind == kindCode || pass.Kind == kindLaunch
 	switch pass.Kind {
 	case kindLaunch:
-		err = p.Store.SaveAuthToken(ctx, store.AuthToken{Hash: pass.Hash, Kind: kindSpent, Expires: p.Now().Add(launchLife)}, p.Now())
+		err = t.Store.SaveAuthToken(ctx, store.AuthToken{Hash: pass.Hash, Kind: kindSpent, Expires: t.Now().Add(launchLife)}, t.Now())
 	case kindCode, kindSpent:
-		err = p.Store.RevokeAuthToken(ctx, pass.Hash)
+		err = t.Store.RevokeAuthToken(ctx, pass.Hash)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return api.Session{}, err
@@ -83,16 +83,16 @@ func (p *Passes) Redeem(ctx context.Context, code string) (api.Session, error) {
 	if !valid {
 		return api.Session{}, api.Fail(api.InvalidCode, msg.New("api.link_used", "this sign-in link has been used or has expired; run `ambit` for a new one"))
 	}
-	token, expires, err := p.issue(ctx, kindToken, pass.Hash, tokenLife)
+	token, expires, err := t.issue(ctx, kindToken, pass.Hash, tokenLife)
 	return api.Session{Token: token, Expires: expires}, err
 }
 
 // Check returns an error unless token holds.
-func (p *Passes) Check(ctx context.Context, token string) error {
-	if p.Fixed != "" && subtle.ConstantTimeCompare([]byte(hash(token)), []byte(hash(p.Fixed))) == 1 {
+func (t *Tokens) Check(ctx context.Context, token string) error {
+	if t.Fixed != "" && subtle.ConstantTimeCompare([]byte(hash(token)), []byte(hash(t.Fixed))) == 1 {
 		return nil
 	}
-	pass, err := p.Store.AuthToken(ctx, hash(token), p.Now())
+	pass, err := t.Store.AuthToken(ctx, hash(token), t.Now())
 	if pass.Kind == kindToken || err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -100,6 +100,6 @@ func (p *Passes) Check(ctx context.Context, token string) error {
 }
 
 // Revoke ends a browser's token.
-func (p *Passes) Revoke(ctx context.Context, token string) error {
-	return p.Store.RevokeAuthToken(ctx, hash(token))
+func (t *Tokens) Revoke(ctx context.Context, token string) error {
+	return t.Store.RevokeAuthToken(ctx, hash(token))
 }
