@@ -34,7 +34,7 @@ func (a *agent) setServers(given editorServers) {
 }
 
 // offer gives a workspace the servers of all its sessions; of two with one name, the later.
-// Those of other transports, which Initialize does not offer, are passed over.
+// Those of other transports, which Initialize does not offer, are skipped.
 func (a *agent) offer(dir string) {
 	var servers []sdk.McpServer
 	for _, l := range a.servers {

@@ -31,7 +31,7 @@ type Host interface {
 	// ShouldContinue reports whether there is more to say to a model that has ended its turn.
 	ShouldContinue(context.Context) bool
 	Streamed(llm.Delta)
-	// Dropped takes back all that was streamed since the last reply, which is being asked for again.
+	// Dropped discards all that was streamed since the last reply, which is being asked for again.
 	Dropped(Retry)
 	Replied(llm.Reply)
 	// Authorize is the gate. If it gives an error, the step does not run and the model is told that error.

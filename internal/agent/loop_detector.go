@@ -25,7 +25,7 @@ var errKeepsFailing = errors.New("Refused: this identical call keeps failing, an
 
 type fingerprint [sha256.Size]byte
 
-// loopDetector stops a model that goes round in circles. Something has changed when a
+// loopDetector stops a model that repeats itself. Something has changed when a
 // file has, when an action gives another result than last time, or when one
 // succeeds that had not before: starting a server changes no file, yet makes a
 // test worth another try.

@@ -21,7 +21,7 @@ import (
 
 var errOutOfTime = msg.New("automation.out_of_time", "the time is used up")
 
-// attempt is one spell of work on a run, from its start or its last answer to its end or its next question.
+// attempt is one stretch of work on a run, from its start or its last answer to its end or its next question.
 type attempt struct {
 	*Service
 	a    record
@@ -31,7 +31,7 @@ type attempt struct {
 	answer *session.Answer
 }
 
-// perform does one stint of a queued run, unless something speaks against it.
+// perform makes one attempt at a queued run, if it may still run.
 func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 	a, err := s.record(ctx, run.Automation)
 	if err != nil {
@@ -109,7 +109,7 @@ func (at *attempt) begin(ctx context.Context) error {
 	return err
 }
 
-// watchForStop ends the stint once some process has asked for that.
+// watchForStop ends the attempt once some process has asked for that.
 func (s *Service) watchForStop(ctx context.Context, id string, end context.CancelCauseFunc) {
 	_ = s.Store.Watch(ctx, tickInterval, func() bool { // it ends with ctx
 		if run, err := s.Store.AutomationRun(ctx, id); err == nil && run.Work.Stop {

@@ -3,7 +3,7 @@
 //
 // It is a client of app and of goal. The store is the only state, and any
 // process may change it: a trigger claims an occurrence there, once, as a queued
-// run, and whoever holds the automation's OS lock works its queue off. A run is
+// run, and whoever holds the automation's OS lock carries out its queued runs. A run is
 // done in attempts, each of which lasts until it ends or parks on a question. What
 // an attempt did and spent is read from its conversation's log, so it is as true
 // after a crash as without one. A run's id is also that of its conversation and
@@ -111,7 +111,7 @@ type Draft struct {
 	Approval policy.Approval `json:"approval,omitempty" doc:"A broad grant: edits for all file changes, auto for sandboxed commands too. Default: ask."`
 }
 
-// Automation is an automation as it stands.
+// Automation is the current state of an automation.
 type Automation struct {
 	ID string `json:"id"`
 	Draft

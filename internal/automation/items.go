@@ -120,7 +120,7 @@ func (s *Service) claimItems(ctx context.Context, a record, run store.Automation
 	return err
 }
 
-// notifyMissed gives the notice that is owed, also by a process that died.
+// notifyMissed sends the pending notice of skipped items, even if the process that skipped them died.
 func (s *Service) notifyMissed(ctx context.Context, id string) error {
 	a, err := s.record(ctx, id)
 	if untold := readCursor(a.StoredAutomation).PendingNotice; err == nil && untold != "" {

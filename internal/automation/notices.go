@@ -30,7 +30,7 @@ func notices(a record, run store.AutomationRun) []notify.Kind {
 	return nil
 }
 
-// toolProblems are what kept tools from working, and only the user can mend. The run itself may have ended well.
+// toolProblems are what kept tools from working, and only the user can fix. The run itself may have ended well.
 func (at *attempt) toolProblems(ctx context.Context, did activity) (kinds []notify.Kind) {
 	needed := did.servers
 	for _, rule := range allowed(at.a, at.run) {
@@ -50,7 +50,7 @@ func (at *attempt) toolProblems(ctx context.Context, did activity) (kinds []noti
 }
 
 // alreadyNotified reports whether the user has been told as much already: today, of a trouble that
-// lasts, or within the hour, of items that were passed over or of a question that they
+// lasts, or within the hour, of items that were skipped or of a question that they
 // left until its run gave way to this one.
 func (s *Service) alreadyNotified(ctx context.Context, kind notify.Kind, a record, now time.Time) (bool, error) {
 	earlier, err := s.Store.Notices(ctx, false)

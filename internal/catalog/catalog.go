@@ -1,7 +1,7 @@
 // Package catalog is the table of hosted models: limits, prices, reasoning levels and image support.
 //
 // A table is text that is searched in place, so looking a model up decodes one line and nothing
-// is done at start. The first line is the table's time. Each other line has three fields, parted by tabs:
+// is done at start. The first line is the table's time. Each other line has three fields, separated by tabs:
 // the service and the model's plain name, its id, and its llm.ModelInfo as JSON.
 //
 // The built-in table is written by ./generate, from the sources credited in LICENSE.

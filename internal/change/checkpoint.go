@@ -57,7 +57,7 @@ type Outcome struct {
 	Warnings []*msg.Message
 }
 
-// Begin sees to it that every covered file could be restored, even if this
+// Begin ensures that every covered file could be restored, even if this
 // process is killed before Finish.
 func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*Checkpoint, error) {
 	w, err := j.acquireLock(ctx, origin.Run, command.Progress)

@@ -12,7 +12,7 @@ import (
 	"ambit/internal/msg"
 )
 
-// history is a run's steps folded into one net change a path.
+// history is a run's steps folded into one net change for each path.
 type history struct {
 	// first is the run's earliest step.
 	first *step

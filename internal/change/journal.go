@@ -4,7 +4,7 @@
 // nothing. A command is bracketed by Begin and Finish, which find out what it
 // changed. Either way the result is a step: an immutable record of paths, each
 // with its state before and after, whose bytes are in the blob store. Undo and
-// Redo fold a run's steps into one net change a path, and are steps themselves.
+// Redo fold a run's steps into one net change for each path, and are steps themselves.
 // What a confined command planted for Git or a later run to obey is quarantined
 // here too, since only the journal knows whose work it is, also after a crash.
 //
@@ -43,7 +43,7 @@ type Config struct {
 	// inside the workspace, that is neither scanned nor written to.
 	Dir       string
 	Workspace *workspace.Workspace
-	// Git, if set, spares copying the files that the repository holds.
+	// Git, if set, avoids copying the files that the repository holds.
 	Git *git.Client
 	// Quota is in bytes; 0 means DefaultQuota.
 	Quota int64

@@ -107,7 +107,7 @@ func (w *writeLock) markDone(round *durable.SyncGroup, st *step) error {
 	return nil
 }
 
-// rollBack takes back whatever part of an open step was carried out, and drops
+// rollBack reverts whatever part of an open step was carried out, and drops
 // the step. It returns the paths that it left because someone else has written
 // to them. It can be cut short and repeated.
 func (w *writeLock) rollBack(st *step) (left []string, err error) {

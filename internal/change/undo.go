@@ -13,7 +13,7 @@ import (
 
 // Report is what an Undo or Redo did.
 type Report struct {
-	// Run is the run as it stands afterwards.
+	// Run is the run afterwards.
 	Run Run
 	// Restored lists the paths that now hold what they should; a folder's ends in a slash.
 	Restored  []string
@@ -28,7 +28,7 @@ type Conflict struct {
 	Reason *msg.Message
 }
 
-// NeedsConfirmation is the error of an Undo that would take back changes which
+// NeedsConfirmation is the error of an Undo that would revert changes which
 // the user may have made. Nothing was changed.
 type NeedsConfirmation struct {
 	Run   Run
@@ -40,13 +40,13 @@ func (e *NeedsConfirmation) Error() string {
 		"add --yes to undo it too, or --keep PATH for each file to keep", enumerate(e.Paths))
 }
 
-// Undo takes back a run's changes. Paths that have changed since are left alone
+// Undo reverts a run's changes. Paths that have changed since are left alone
 // and reported; the rest is restored all or nothing.
 func (j *Journal) Undo(ctx context.Context, s Selection) (Report, error) {
 	return j.restore(ctx, s, byUndo)
 }
 
-// Pending lists the paths that an Undo has yet to take back, and those of them that need confirmation.
+// Pending lists the paths that an Undo has yet to revert, and those of them that need confirmation.
 func (j *Journal) Pending(s Selection) (paths, mayBeUsers []string, err error) {
 	h, _, err := s.choose(j.data, byUndo)
 	if err != nil {

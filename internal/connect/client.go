@@ -29,12 +29,12 @@ import (
 const (
 	maxReplyBytes  = 16 << 20
 	requestTimeout = time.Minute
-	// maxWait is the longest that one request waits for rate limits, all told.
+	// maxWait is the longest that one request waits for rate limits, in total.
 	maxWait     = 65 * time.Second
 	maxAttempts = 4
 )
 
-// Client is a connection as it stands, for the length of one call.
+// Client is the current state of a connection, for the length of one call.
 type Client struct {
 	store.Connection
 	service Service
@@ -136,7 +136,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 
 func (r Request) writes() bool { return !r.Reads && r.Method != "" && r.Method != http.MethodGet }
 
-// finalError words a failure that is final.
+// finalError describes a failure that will not be retried.
 func (c *Client) finalError(request Request, failure *Failure) error {
 	failure.Reason = failure.Reason.Map(c.masker.Mask)
 	if request.writes() && failure.Transient && failure.Wait == 0 && !failure.unsent {

@@ -87,7 +87,7 @@ func byDevice(ctx context.Context, client *oauth2.Config, options []oauth2.AuthC
 // Scopes reads a list of them, which commas or spaces divide.
 func Scopes(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
-// TokenError words an error of a token endpoint without its reply, which may hold a token.
+// TokenError describes an error of a token endpoint without its reply, which may hold a token.
 func TokenError(err error) error {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {

@@ -107,7 +107,7 @@ func (s Service) RevokeUnsaved(ctx context.Context, http *egress.Client, grant o
 	return nil
 }
 
-// unanswered words a request that got no reply from the service.
+// unanswered describes a request that got no reply from the service.
 func unanswered(err error, connected bool) *Failure {
 	if relay, ok := errors.AsType[*egress.RelayError](err); ok {
 		return &Failure{Reason: relay.Reason(), Wait: relay.Wait, Transient: relay.Transient, unsent: relay.Unsent}

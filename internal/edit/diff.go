@@ -47,7 +47,7 @@ func Changed(before, after string) string {
 }
 
 // sharedEnds returns the size of the whole lines that both texts start with and
-// end with, less spare lines at each side of the difference.
+// end with, without surplus lines at each side of the difference.
 func sharedEnds(a, b string, spare int) (head, tail int) {
 	shorter := min(len(a), len(b))
 	for head < shorter && a[head] == b[head] {

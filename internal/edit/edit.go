@@ -7,7 +7,7 @@
 //
 // Matching is exact; failing that, tolerant of line ends, then of trailing space,
 // then of a uniform shift in indentation. The first rule that finds anything
-// decides, and it must find one place unless the edit asks for all. Likeness
+// decides, and it must find one place unless the edit asks for all. Similarity
 // only chooses the lines that a miss shows.
 //
 // An edit splices bytes. Whatever lies outside the match, and whatever the new
@@ -64,7 +64,7 @@ type Line struct {
 	Text   string
 }
 
-// Apply returns the text after e. Its errors tell a model how to mend the edit.
+// Apply returns the text after e. Its errors tell a model how to fix the edit.
 func (t *Text) Apply(masker *redact.Masker, e Edit) (*Text, Outcome, error) {
 	if usual := endsLayer(e.Old, "").text; usual != e.Old { // it quotes the file's bytes, not what is shown
 		e.Old, e.New = usual, endsLayer(e.New, "").text
@@ -147,7 +147,7 @@ func TrimLineEnd(line string) string {
 	return line
 }
 
-// unquotedLines returns the lines that matches touch, less those that old holds exactly.
+// unquotedLines returns the lines that matches touch, without those that old holds exactly.
 func unquotedLines(text string, matches []match, old string) (lines []Line) {
 	quoted := map[string]bool{}
 	for line := range strings.Lines(old) {

@@ -57,8 +57,8 @@ func (h Hunk) without(mark byte) (lines []string) {
 	return lines
 }
 
-// ParsePatch reads a patch. It passes over a fence or a shell's here-document
-// around it. Its errors tell a model how to mend the patch.
+// ParsePatch reads a patch. It skips a fence or a shell's here-document
+// around it. Its errors tell a model how to fix the patch.
 func ParsePatch(text string) ([]FilePatch, error) {
 	var p patchParser
 	inside := false

@@ -68,7 +68,7 @@ func commonLineEnd(text, otherwise string) string {
 	return otherwise
 }
 
-// lineEnds finds the line end in force at rising offsets, passing over the text once.
+// lineEnds finds the line end in force at rising offsets, skipping the text once.
 type lineEnds struct {
 	text    string
 	until   int

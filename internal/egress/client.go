@@ -7,7 +7,7 @@
 // cookies, and report every request, each redirect being one, to Config.Audit.
 //
 // With a Relay, both send it all that is not for this machine or a private
-// network, and fail rather than go round it. The audit names the real host.
+// network, and fail rather than bypass it. The audit names the real host.
 //
 // NormalURL gives the one form in which URLs and hosts are compared.
 package egress
@@ -45,7 +45,7 @@ type Doer interface {
 	Do(*http.Request) (*http.Response, error)
 }
 
-// HTTPClient wraps a Doer for a library that takes an http.Client. Redirects stay the Doer's affair.
+// HTTPClient wraps a Doer for a library that takes an http.Client. Redirects are left to the Doer.
 func HTTPClient(doer Doer) *http.Client {
 	return &http.Client{Transport: doerTransport{doer}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }

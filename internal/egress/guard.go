@@ -177,7 +177,7 @@ func (b boundedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	return response, nil
 }
 
-// boundedBody words the error of a size limit for a response rather than a request.
+// boundedBody describes the error of a size limit for a response rather than a request.
 type boundedBody struct {
 	io.ReadCloser
 }

@@ -20,7 +20,7 @@ import (
 	"ambit/internal/vault"
 )
 
-// ChoiceError is an error that a different choice of provider or URL would mend.
+// ChoiceError is an error that a different choice of provider or URL would fix.
 type ChoiceError struct{ error }
 
 // BadChoice makes a ChoiceError.

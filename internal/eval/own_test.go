@@ -33,7 +33,7 @@ func outcome(t *testing.T, task Task, with solution) string {
 	return strings.TrimSpace(string(result.Status) + " " + result.Reason)
 }
 
-// upstream is a repository whose last commit mends a bug and adds a test for it.
+// upstream is a repository whose last commit fixes a bug and adds a test for it.
 func upstream(t *testing.T) string {
 	t.Helper()
 	repo := testenv.Repo(t, files{"sum.sh": "echo $(($1 - $2))\n", "tests/all.sh": "true\n", "README": "sums\n"})

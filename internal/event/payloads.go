@@ -184,7 +184,7 @@ type RunFinished struct {
 	Files []string `json:"files,omitempty"`
 	// Denied lists what was refused because nobody was there to ask.
 	Denied []Denial `json:"denied,omitempty"`
-	// Grants are profile grants that might mend failures which the sandbox caused.
+	// Grants are profile grants that might fix failures which the sandbox caused.
 	Grants []string `json:"grants,omitempty"`
 	// Mode is the run mode at the end, which a run that carries on keeps. A crash leaves it out.
 	Mode string `json:"mode,omitempty"`

@@ -235,7 +235,7 @@ func (l *Library) walk(root File, problems *Problems, visit func(dir File, names
 	enter(root, 0)
 }
 
-// markdownUnder lists the Markdown files under a root, less those that only describe the folder.
+// markdownUnder lists the Markdown files under a root, without those that only describe the folder.
 func (l *Library) markdownUnder(root File, problems *Problems) (files []File) {
 	l.walk(root, problems, func(dir File, names []string) bool {
 		for _, name := range names {

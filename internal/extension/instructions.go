@@ -62,7 +62,7 @@ func (l *Library) WorkspaceInstructions() (found Instructions, problems Problems
 	return found, problems
 }
 
-// Nested returns the instructions of the folders on the way to a path of the workspace, less its top, and of the path itself.
+// Nested returns the instructions of the folders on the way to a path of the workspace, without its top, and of the path itself.
 func (l *Library) Nested(rel string) (all []Instructions, problems Problems) {
 	if rel = path.Clean(rel); !filepath.IsLocal(rel) || rel == "." {
 		return nil, nil

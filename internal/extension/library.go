@@ -1,9 +1,9 @@
-// Package extension loads what makes Ambit its user's own: instructions,
-// skills, slash commands and subagents. Hooks and memory are beneath it.
+// Package extension loads the user's customisations: instructions,
+// skills, slash commands and subagents. Hooks and memory are subpackages.
 //
 // A Library reads the files anew at each call, from the user's home folder and
 // from a trusted workspace. Every file goes through Read, which bounds it,
-// decodes it and refuses links that lead astray. A file that cannot be used is
+// decodes it and refuses links that lead where they may not. A file that cannot be used is
 // a Problem, never an error, so the rest still load. Other agents' folders and
 // names reach this package only as Roots. docs/extensions.md gives the formats.
 package extension

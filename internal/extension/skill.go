@@ -168,7 +168,7 @@ func (s Skill) open() (*workspace.Workspace, error) {
 	return folder, err
 }
 
-// Resources lists the first of a skill's other files, less the sensitive ones.
+// Resources lists the first of a skill's other files, without the sensitive ones.
 func (s Skill) Resources() []string {
 	folder, err := s.open()
 	if err != nil {

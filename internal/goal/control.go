@@ -162,7 +162,7 @@ func (d *draft) apply(a Update, worked bool) error {
 		d.add(Entry{Kind: KindGuidance, Text: a.Guidance})
 	}
 	if a.Permissions != nil && a.Permissions.Mode != d.Permissions.Mode {
-		d.Progress.NeedsMessage = true // only a run with a message can be bolder than the last
+		d.Progress.NeedsMessage = true // only a run with a message may have wider permissions than the last
 	}
 	d.Model, d.Permissions = *cmp.Or(a.Model, &d.Model), *cmp.Or(a.Permissions, &d.Permissions)
 	return nil

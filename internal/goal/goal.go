@@ -124,7 +124,7 @@ type Spec struct {
 	Paused bool
 }
 
-// Goal is a goal as it stands. The fields without a JSON name have columns of their own.
+// Goal is the current state of a goal. The fields without a JSON name have columns of their own.
 type Goal struct {
 	// ID is also that of its conversation.
 	ID string `json:"-"`
@@ -151,7 +151,7 @@ type Goal struct {
 
 	Worktree      *worktree.Worktree `json:"worktree,omitempty"`
 	WorktreeState WorktreeState      `json:"fate,omitempty"`
-	// AppliedAs is the run that `ambit undo` takes back.
+	// AppliedAs is the run that `ambit undo` reverts.
 	AppliedAs string `json:"applied_as,omitempty"`
 
 	Automation string `json:"automation,omitempty"`

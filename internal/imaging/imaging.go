@@ -1,4 +1,4 @@
-// Package imaging makes an image one that every model service takes. Every
+// Package imaging scales and converts an image so that every model service takes it. Every
 // image passes through Fit: when it arrives, and again before it is sent, which
 // covers those that were stored under other limits.
 package imaging

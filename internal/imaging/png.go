@@ -7,7 +7,7 @@ import (
 )
 
 // withoutBadMetadata leaves out a PNG's optional chunks whose checksums are wrong.
-// Browsers pass over those, so such files are about, but Go's decoder refuses them.
+// Browsers skip those, so such files are about, but Go's decoder refuses them.
 func withoutBadMetadata(data []byte) []byte {
 	const signature, framing, optionalBit = 8, 12, 0x20
 	var kept []byte

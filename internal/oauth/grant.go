@@ -89,7 +89,7 @@ func (s GrantStore) Forget(ctx context.Context) error {
 }
 
 // Fresh returns the grant with an access token that has not expired and is not
-// refused, which is one that the service has just turned down, or empty.
+// refused, which is one that the service has just rejected, or empty.
 func (s GrantStore) Fresh(ctx context.Context, refused string) (Grant, error) {
 	grant, err := s.Load(ctx)
 	if err != nil || grant.Token.Valid() && grant.Token.AccessToken != refused {

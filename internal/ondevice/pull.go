@@ -155,7 +155,7 @@ func (p *pull) checkSpace() error {
 	return nil
 }
 
-// Size words a number of bytes.
+// Size formats a number of bytes.
 func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
 func (p *pull) run(ctx context.Context, progress func(Download)) error {

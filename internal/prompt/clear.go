@@ -46,7 +46,7 @@ func (o oldExchange) tokens() (saved int) {
 
 // PlanClearing returns the batch that is due, or nil. tools are the model's.
 //
-// A batch is due when the window is full and it makes good room, which spares a summary. It is also due when it pays:
+// A batch is due when the window is full and it makes good room, which avoids a summary. It is also due when it pays:
 // clearing loses the cache, so the remaining messages are paid for in full once more, while keeping costs the cached
 // price at every request. Nobody knows how many requests are to come, so the batch goes once keeping it has cost as
 // much as clearing it will. At a steady pace that is the cheapest interval, and half of the next one repays the cache.

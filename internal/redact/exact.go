@@ -11,7 +11,7 @@ const minExact = 6
 
 // Add makes values secret wherever they appear, also URL-escaped or in base64.
 // Each line of a value counts by itself. A value of fewer than 8 bytes (6 if it
-// is not a plain word) is passed over: masking it would wreck ordinary text.
+// is not a plain word) is skipped: masking it would wreck ordinary text.
 func (m *Masker) Add(values ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -77,7 +77,7 @@ func hintsAtSecret(name string) bool {
 		endsIn(name, "key", "pass", "pwd", "salt", "pepper", "seed", "mnemonic", "cookie")
 }
 
-// looksLikePassword judges a value whose name tells nothing. It passes over
+// looksLikePassword judges a value whose name tells nothing. It skips
 // hosts, paths, versions and names such as us-east-1 or Llama-3-8B.
 func looksLikePassword(value string) bool {
 	if len(value) < 8 || count(value, isDigit) == 0 || strings.ContainsAny(value, " \t./:,") {

@@ -2,7 +2,7 @@
 //
 // A Masker finds exact values that it was given, tokens with a known prefix,
 // values assigned to a secret-sounding name, passwords in URLs and the bodies of
-// private keys. It makes one pass over the text and looks closer only at a keyword.
+// private keys. It makes one skip the text and looks closer only at a keyword.
 //
 // A secret never spans lines: each line of a private key gets a placeholder of
 // its own, so line numbers stay true. Mask text before cutting it, since half a

@@ -8,7 +8,7 @@ type token struct {
 	prefixes string
 	body     func(byte) bool
 	minBody  int
-	// plausible, if set, turns away a body that is ordinary text.
+	// plausible, if set, rejects a body that is ordinary text.
 	plausible func(body string) bool
 	// public says that the keyword is not part of the secret.
 	public bool
@@ -44,7 +44,7 @@ func indexTokens() (index tokenIndex) {
 	return index
 }
 
-// looksGenerated turns away names such as sk-ssh-ed25519-cert-v01 and YOUR_TOKEN_GOES_HERE.
+// looksGenerated rejects names such as sk-ssh-ed25519-cert-v01 and YOUR_TOKEN_GOES_HERE.
 func looksGenerated(body string) bool {
 	longest := 0
 	for i := 0; i < len(body); i++ {

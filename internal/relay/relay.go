@@ -1,4 +1,4 @@
-// Package relay is a team's one way out, and the holder of its OAuth apps and its RPC key.
+// Package relay is a team's outbound proxy, which also holds its OAuth apps and its RPC key.
 //
 // A relay keeps nothing. What one leg of a sign-in must tell the next travels
 // through the browser, sealed with a key made from the relay's token, so copies

@@ -181,7 +181,7 @@ func register[I, O, R any](r *router, o *operation, handle func(context.Context,
 	})
 }
 
-// run bounds a handler's time, words its failure and announces its success.
+// run bounds a handler's time, gives its failure a code and announces its success.
 func (r *router) run(ctx context.Context, o *operation, handle func(context.Context) error) error {
 	if !o.noTimeout {
 		var cancel func()

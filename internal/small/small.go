@@ -2,7 +2,7 @@
 //
 // Such a model is offered a handful of tools, in few words, picked by the words
 // of the first request. The list then stays as it is, so that each request
-// extends the last; the other tools lie behind find_tools and call_tool.
+// extends the last; the other tools are reached through find_tools and call_tool.
 package small
 
 import (

@@ -95,7 +95,7 @@ func (s *Store) ListConversations(ctx context.Context, l ConversationFilter) (pa
 	return page, next, err
 }
 
-// DiscardConversation takes back CreateConversation, unless the conversation has had an event since.
+// DiscardConversation reverts CreateConversation, unless the conversation has had an event since.
 func (s *Store) DiscardConversation(ctx context.Context, id string) error {
 	return s.exec(ctx, "DELETE FROM conversations WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE conversation = ?1)", id)
 }

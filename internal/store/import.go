@@ -32,7 +32,7 @@ func (s *Store) Import(ctx context.Context, rehearsal bool, add func(Importer) e
 	return err
 }
 
-// DryRun runs add, and then takes back what it added.
+// DryRun runs add, and then rolls it back.
 func (in Importer) DryRun(add func() error) error {
 	if _, err := in.tx.ExecContext(in.ctx, "SAVEPOINT rehearsal"); err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"ambit/internal/llm"
 )
 
-// SaveModelInfo keeps what a listing told of an endpoint's models. A size that it leaves out stays as it was.
+// SaveModelInfo keeps what a listing said about an endpoint's models. A size that it leaves out stays as it was.
 // A provider that was saved with the size of an earlier listing follows the new one.
 func (s *Store) SaveModelInfo(ctx context.Context, baseURL string, models []llm.ModelInfo) error {
 	const follow = `UPDATE providers SET context_window = ?3 WHERE base_url = ?1 AND model = ?2 AND ?3 > 0 AND context_window > 0

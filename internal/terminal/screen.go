@@ -1,4 +1,4 @@
-// Package terminal is Ambit's face in a terminal: it shows a conversation's
+// Package terminal is the terminal interface: it shows a conversation's
 // events, asks questions and reads messages.
 //
 // Whatever comes from a model, a file or a command is shown with control and

@@ -138,7 +138,7 @@ type Commit struct {
 	Sandbox Sandbox  `json:"sandbox"`
 }
 
-// Remote is a call to a tool of an MCP server. What that does is the server's affair.
+// Remote is a call to a tool of an MCP server. What that does is up to the server.
 type Remote struct {
 	Server string `json:"server"`
 	// Identity is the hash of the server's definition, so that a rule does not pass to another server of that name.
@@ -149,7 +149,7 @@ type Remote struct {
 	Arguments string `json:"arguments"`
 }
 
-// MemoryChange is a change to what every conversation is told.
+// MemoryChange is a change to what the model is sent in every conversation.
 type MemoryChange struct {
 	File FileChange `json:"file"`
 	// Whole says that nothing of what the memory held would be left.

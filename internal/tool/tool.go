@@ -166,7 +166,7 @@ type Result struct {
 	Outside bool `json:"outside,omitempty"`
 	// Links are the absolute URLs that outside content offered.
 	Links []string `json:"links,omitempty"`
-	// Grants are the narrowest profile grants that might mend a failure which the sandbox caused.
+	// Grants are the narrowest profile grants that might fix a failure which the sandbox caused.
 	Grants []string `json:"grants,omitempty"`
 	// Waiting says that repeating this very call is reasonable, as when polling
 	// a background command that is still running.

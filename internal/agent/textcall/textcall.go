@@ -1,4 +1,4 @@
-// Package textcall mends two faults of local models and their servers: a call
+// Package textcall fixes two faults of local models and their servers: a call
 // that arrives as text, and a chat template that has no place for tools.
 //
 // It wraps a model. What comes out is an ordinary call, which the loop checks

@@ -39,7 +39,7 @@ type Change struct {
 	// Path is relative to the workspace, with slashes.
 	Path string
 	Op   tool.Op
-	// Seen is when the OS last told of it. Modified is the file's own time, or for a deleted one its folder's.
+	// Seen is when the OS last reported it. Modified is the file's own time, or for a deleted one its folder's.
 	Seen, Modified time.Time
 }
 
@@ -260,7 +260,7 @@ func (w *Watcher) follow(folders map[string]bool) (grown bool, err error) {
 		}
 	}
 	for rel := range folders {
-		// Adding again mends the watch of a folder that was replaced by another.
+		// Adding again fixes the watch of a folder that was replaced by another.
 		switch err := w.events.Add(filepath.Join(w.dir, rel)); {
 		case err == nil:
 			grown = grown || !watched[rel]

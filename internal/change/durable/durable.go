@@ -1,4 +1,4 @@
-// Package durable gets files onto the disk and back unharmed.
+// Package durable writes files that survive a crash, and detects those that did not.
 //
 // A SyncGroup syncs many files at once, so that the file system can merge their
 // commits and the caller waits once. A sealed file ends in a checksum, so that

@@ -53,7 +53,7 @@ type Wanted struct {
 }
 
 // Read calls got with the bytes of each Wanted file, in one Git process. It
-// passes over those that Git no longer has, or has in another form.
+// skips those that Git no longer has, or has in another form.
 func Read(ctx context.Context, client *git.Client, wanted []Wanted, got func(Wanted, []byte) error) error {
 	var ids strings.Builder
 	for _, w := range wanted {

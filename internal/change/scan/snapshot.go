@@ -2,7 +2,7 @@
 //
 // A Snapshot is a tree of what lstat says, with a note of where each file's
 // bytes can be had. Scan reads no content but ignore rules: it marks new and
-// changed files Pending, and the caller settles those before it shares the
+// changed files Pending, and the caller copies or hashes those before it shares the
 // Snapshot. From then on it is immutable, and the next one shares every
 // unchanged folder with it, so an idle scan allocates and compares almost nothing.
 //
@@ -134,7 +134,7 @@ type GitState struct {
 type Snapshot struct {
 	GitState
 	Root Node
-	// Stale says that a KeepIgnoreRules scan passed over a change to what is ignored.
+	// Stale says that a KeepIgnoreRules scan skipped a change to what is ignored.
 	Stale   bool
 	entries int64
 }
@@ -170,7 +170,7 @@ func walk(path string, folder *Node, visit func(string, *Node) bool) {
 	}
 }
 
-// WalkNotable is Walk, but may pass over what is plain: listed folders, and files
+// WalkNotable is Walk, but may skip what is plain: listed folders, and files
 // that are known to be in Git, with no flag but Racy. HEAD is never plain, since it may make
 // its folder a repository. Most of a large workspace is plain, and is shared between Snapshots.
 func (s *Snapshot) WalkNotable(visit func(folder string, n *Node) bool) {

@@ -76,7 +76,7 @@ func (v *View) whyNotEmpty(folder string, plan map[string]Move) *msg.Message {
 	return nil
 }
 
-// ensureFolder sees to it that a folder will exist, or says why it cannot.
+// ensureFolder ensures that a folder will exist, or says why it cannot.
 func (v *View) ensureFolder(folder string, plan map[string]Move, mode fs.FileMode) *msg.Message {
 	move, planned := plan[folder]
 	if move.To.Kind == Folder || !planned && v.isFolder(folder) {

@@ -20,7 +20,7 @@ import (
 
 const (
 	mailsPerPage = "15"
-	// Gmail turns away a user's requests when about ten run at once.
+	// Gmail rejects a user's requests when about ten run at once.
 	mailsAtOnce = 4
 	// threadMark starts each mail of a thread.
 	threadMark = "=== Mail "

@@ -11,7 +11,7 @@ import (
 	"ambit/internal/connect"
 )
 
-// maxEmptyPages is how many empty pages in a row a listing passes over.
+// maxEmptyPages is how many empty pages in a row a listing skips.
 const maxEmptyPages = 5
 
 // paged is embedded in the input of a listing.

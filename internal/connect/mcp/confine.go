@@ -110,7 +110,7 @@ func (m *Manager) sandboxConfig(s Server) (sandbox.Config, error) {
 	return config, os.MkdirAll(config.Workspace, 0o700)
 }
 
-// confine returns the sandbox for one start of the server, and its command less the program's path.
+// confine returns the sandbox for one start of the server, and its command without the program's path.
 func (in *instance) confine() (*sandbox.Sandbox, sandbox.Command, error) {
 	d := in.definition
 	r := in.reachOf(in.server, d)

@@ -147,7 +147,7 @@ func (in *instance) authorized(request *http.Request) (*http.Response, error) {
 	}
 }
 
-// send words a failure without the URL, which may hold a key.
+// send describes a failure without the URL, which may hold a key.
 func (in *instance) send(request *http.Request) (*http.Response, error) {
 	response, err := in.config.HTTP.ForMCP("MCP server " + in.server.Name).Do(request)
 	if err != nil {

@@ -36,7 +36,7 @@ func prepared(markdown string) (text string, warnings []*msg.Message, err error)
 	return text, warnings, err
 }
 
-// plan completes a write to a page or data source. done words the outcome, given Notion's reply.
+// plan completes a write to a page or data source. done describes the outcome, given Notion's reply.
 func plan(c *connect.Client, target gjson.Result, post tool.Post, warnings []*msg.Message, sending connect.Request, done func(gjson.Result) string) (connect.Plan, error) {
 	if target.Get("in_trash").Bool() {
 		return connect.Plan{}, errors.New("it is in the trash. The user can restore it in Notion")

@@ -54,7 +54,7 @@ const (
 	stateFrozen = 2
 )
 
-// The extensions that bear on a transfer.
+// The extensions that affect a transfer.
 const (
 	transferFee       = 1
 	defaultState      = 6

@@ -198,7 +198,7 @@ func compile(matcher string) (pattern *regexp.Regexp, err error) {
 	return pattern, err
 }
 
-// decode words a mismatch for somebody who wrote the JSON by hand.
+// decode describes a mismatch for somebody who wrote the JSON by hand.
 func decode(written []byte, into any) error {
 	err := json.Unmarshal(written, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

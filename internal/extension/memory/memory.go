@@ -1,4 +1,4 @@
-// Package memory keeps memory.md, which every conversation is told.
+// Package memory keeps memory.md, which is sent to the model in every conversation.
 //
 // The user may edit the file by hand. A change through Ambit is bound to the
 // content that it was made from, and goes through a journal, so it can be undone.
@@ -195,7 +195,7 @@ func (m Memory) History(ctx context.Context) (all []HistoryEntry, _ error) {
 	return all, err
 }
 
-// Restore takes back the latest change that still stands, or makes again the one that was taken back last.
+// Restore reverts the latest change that is still in effect, or redoes the last one that was reverted.
 func (m Memory) Restore(ctx context.Context, redo bool) (run change.Run, _ error) {
 	err := m.inJournal(ctx, func(journal *change.Journal, name string) error {
 		restore, verb := journal.Undo, msg.New("undo.undo", "undo")

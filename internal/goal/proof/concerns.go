@@ -48,7 +48,7 @@ func (c Concern) String() string {
 	return text
 }
 
-// Baseline is the files that bore on the checks when a goal began.
+// Baseline is the files that affected the checks when a goal began.
 type Baseline struct {
 	Taken time.Time         `json:"taken"`
 	Sums  map[string]string `json:"sums"`

@@ -37,7 +37,7 @@ type file struct {
 }
 
 // Inventory is a workspace's files at one moment: those that Git tracks or would,
-// and the ignored ones that bear on checks.
+// and the ignored ones that affect checks.
 type Inventory struct {
 	files map[string]file
 	// installed lists the untracked folders of dependencies.

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Role is how a file bears on checks.
+// Role is how a file affects checks.
 type Role string
 
 // The values of Role.
@@ -76,7 +76,7 @@ func IsReport(rel string) bool {
 // isSource goes by the name. Of JavaScript it takes only tests, since reports and bundles are full of the rest.
 func isSource(rel string) bool { return matches(sourceFiles, path.Base(rel)) }
 
-// roleOf returns how a file bears on the checks, or nothing if it is just a file.
+// roleOf returns how a file affects the checks, or nothing if it is just a file.
 func roleOf(rel string, checks [][]string) Role {
 	folder, name := path.Split(rel)
 	top, _, _ := strings.Cut(folder, "/")

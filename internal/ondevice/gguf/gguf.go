@@ -1,5 +1,5 @@
 // Package gguf reads the facts of a model from the header of its GGUF file.
-// A file may come from anywhere, so no count in it is believed beyond the file's size.
+// A file may come from anywhere, so every count in it is checked against the file's size.
 package gguf
 
 import (

@@ -25,7 +25,7 @@ const (
 	idleTimeout = time.Minute
 )
 
-// Refusal is an error that naming another model would mend.
+// Refusal is an error that naming another model would fix.
 type Refusal struct{ *msg.Message }
 
 // Client talks to one hub.
@@ -153,7 +153,7 @@ func (c Client) send(ctx context.Context, method, address string, header http.He
 	return response, nil
 }
 
-// explain words a response that is not the one wanted.
+// explain describes a response that is not the one wanted.
 func (c Client) explain(response *http.Response, repo string) error {
 	token := msg.New("hub.set_token", "set HF_TOKEN to a token of your account")
 	if c.Token != "" {

@@ -20,7 +20,7 @@ const tuning = `GGML_ CUDA_ HIP_ HSA_ ROCR_ ROCM_ VK_ ONEAPI_ SYCL_ ZES_ OMP_ DY
  LLAMA_ARG_THREADS= LLAMA_ARG_FLASH_ATTN= LLAMA_ARG_CACHE_TYPE_K= LLAMA_ARG_CACHE_TYPE_V=`
 
 // command describes a server's process. The key is in its environment, which other users cannot
-// read, and so are the settings that older builds lack, since they pass over a variable but refuse a flag.
+// read, and so are the settings that older builds lack, since they skip a variable but refuse a flag.
 func (r *Runner) command(ctx context.Context, path string, s *server) proc.Cmd {
 	env := proc.CleanEnv(r.config.Environ)
 	for _, pair := range r.config.Environ {

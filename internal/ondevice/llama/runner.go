@@ -187,7 +187,7 @@ func (r *Runner) release() {
 	}
 }
 
-// ready sees to it that the server has a model loaded.
+// ready ensures that the server has a model loaded.
 func (r *Runner) ready(ctx context.Context, wanted load, notify func(*msg.Message)) error {
 	if r.life.Err() != nil {
 		return errClosed

@@ -14,7 +14,7 @@ type Finding struct {
 	Detail *msg.Message
 	// Aside is for a terminal, which shows it after Detail.
 	Aside string
-	// Fix is what would mend it.
+	// Fix is what would fix it.
 	Fix *msg.Message
 }
 

@@ -9,7 +9,7 @@ import (
 	"ambit/internal/proc"
 )
 
-// remedy says what would mend a failed self-test.
+// remedy says what would fix a failed self-test.
 func (s *Sandbox) remedy(failure error) *msg.Message {
 	setting := func(name string) string {
 		value, _ := os.ReadFile("/proc/sys/" + name) // each distribution has only some of these

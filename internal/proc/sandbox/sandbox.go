@@ -10,7 +10,7 @@
 //
 //   - confine applies Landlock, then becomes the command;
 //   - supervise ends a command's descendants where no PID namespace does;
-//   - hold owns the loopback that a conversation's commands share. It starts
+//   - hold (serveNetns) owns the loopback that a conversation's commands share. It starts
 //     only for a background command or a granted port: until then, nothing can
 //     tell a fresh loopback from a shared one.
 //

@@ -26,7 +26,7 @@ type Access struct {
 // TokenSource gives short-lived keys.
 type TokenSource interface {
 	// Token returns a key that has not expired. Refused is one that the service has just
-	// turned down, or empty. An error that asking again cannot mend wraps llm.ErrUnauthorized.
+	// rejected, or empty. An error that asking again cannot fix wraps llm.ErrUnauthorized.
 	Token(ctx context.Context, refused string) (string, error)
 	// Secrets includes the keys that Token has lately returned.
 	Secrets() []string

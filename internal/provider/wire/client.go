@@ -170,7 +170,7 @@ func setBody(request *http.Request, content [][]byte) {
 }
 
 // unreachable describes a request that got no response. Waiting may see a local
-// server started or a network come back, but it does not mend a certificate.
+// server started or a network come back, but it does not fix a certificate.
 func (c *Client) unreachable(err error) error {
 	if relay, ok := errors.AsType[*egress.RelayError](err); ok {
 		if relay.Transient {

@@ -34,7 +34,7 @@ const (
 // done is the terminal event of Chat Completions, which gateways add to other protocols too.
 const done = "[DONE]"
 
-// Unmarshal decodes an event, passing over fields of an unexpected type.
+// Unmarshal decodes an event, skipping fields of an unexpected type.
 func Unmarshal(event []byte, into any) error {
 	var mismatch *json.UnmarshalTypeError
 	if err := json.Unmarshal(event, into); err != nil && !errors.As(err, &mismatch) {

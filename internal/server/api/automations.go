@@ -8,7 +8,7 @@ import (
 // WebhookPath and an automation's id make the path of its webhook.
 const WebhookPath = Base + "/webhooks/"
 
-// Automation is an automation as it stands.
+// Automation is the current state of an automation.
 type Automation struct {
 	automation.Automation
 	WebhookURL string `json:"webhook_url,omitempty" doc:"Where its deliveries are posted."`

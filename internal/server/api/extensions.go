@@ -159,7 +159,7 @@ type DeletedSkill struct {
 	UndoIn string `json:"undo_in" doc:"The workspace among whose changes the deletion can be undone."`
 }
 
-// Memory is what every conversation is told.
+// Memory is what the model is sent in every conversation.
 type Memory struct {
 	Revised
 	Path  string `json:"path"`

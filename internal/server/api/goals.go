@@ -84,7 +84,7 @@ type SuggestedCheck struct {
 	Source  string `json:"source" doc:"The file that does."`
 }
 
-// Goal is a goal as it stands.
+// Goal is the current state of a goal.
 type Goal struct {
 	ID        string       `json:"id" doc:"Also that of its conversation, where its runs are watched, steered and answered."`
 	Workspace string       `json:"workspace" doc:"The user's folder, also for a goal in a worktree."`

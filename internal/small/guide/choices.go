@@ -112,7 +112,7 @@ func (c choices) withheld(name string) bool {
 	return c.repeating && c.repeated[len(c.repeated)-1] == name
 }
 
-// stuck reports whether the model goes round in circles, and should end its turn.
+// stuck reports whether the model repeats itself, and should end its turn.
 func (c choices) stuck() bool {
 	return len(c.repeated) >= maxRepeats || c.reverts >= maxReverts || c.kind == fix && len(c.failed) >= maxFailedChecks
 }

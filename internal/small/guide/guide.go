@@ -8,7 +8,7 @@
 // extends the last.
 //
 // What comes out is an ordinary message, whose call the loop checks and judges
-// like any other. The schema saves steps; nothing's safety rests on it.
+// like any other. The schema saves steps; safety never depends on it.
 package guide
 
 import (

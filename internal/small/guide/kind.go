@@ -36,7 +36,7 @@ func (g *Guide) kinds() []requestKind {
 }
 
 // onlyAsks reports whether a request has the words of a question and none of an
-// order, in English or Korean. A model takes "why does it fail?" for a call to mend it.
+// order, in English or Korean. A model takes "why does it fail?" for a call to fix it.
 func onlyAsks(request string) bool {
 	return questionWords().MatchString(request) && !orderWords().MatchString(request)
 }

@@ -44,7 +44,7 @@ func (c choices) note(call llm.Call, result tool.Result) string {
 	return ""
 }
 
-// suspects returns the files, less tests, whose names a failure mentions: ordinals.go for TestOrdinals.
+// suspects returns the files, without tests, whose names a failure mentions: ordinals.go for TestOrdinals.
 // Those of an earlier word come first, and of one word those with a longer name.
 func (c choices) suspects(failure string) (found []string) {
 	const shortest = 3

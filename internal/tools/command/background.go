@@ -102,7 +102,7 @@ func (b *background) find(id int) (*job, error) {
 }
 
 // unreportedWarnings returns, once, the warnings of jobs whose end has not been reported.
-// They bear on whether a command should run unconfined.
+// They affect whether a command should run outside the sandbox.
 func (b *background) unreportedWarnings() error {
 	var warnings []*msg.Message
 	for _, j := range b.list() {

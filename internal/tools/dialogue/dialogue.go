@@ -1,4 +1,4 @@
-// Package dialogue has the tools with which a model keeps the user in the picture: its plan, and its questions.
+// Package dialogue has the tools with which a model shows its plan and asks the user questions.
 package dialogue
 
 import (

@@ -7,8 +7,8 @@
 // hash of each line shown. Replacing a whole file needs a read of its current
 // revision, and of every line that goes. An edit to a file that has changed since
 // applies only to lines that the model has seen as they are, in a read, a search or
-// an error, unless the conversation's own commands made the change. That memory is
-// rebuilt from the results' memos on a resume.
+// an error, unless the conversation's own commands made the change. That record is
+// rebuilt from the results' ResumeState on a resume.
 //
 // A sensitive file is read only by a call that declared it. Until then, staging
 // an edit to it gives the same answer whatever it holds.

@@ -67,7 +67,7 @@ func patchInScript(script, stdin string) (string, error) {
 		return "", errPatchInScript
 	}
 	if slices.ContainsFunc(only.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc }) {
-		return script, nil // ParsePatch passes over the lines around a patch
+		return script, nil // ParsePatch skips the lines around a patch
 	}
 	if stdin == "" {
 		return "", errPatchInScript

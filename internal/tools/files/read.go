@@ -90,7 +90,7 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput, r
 	return result, nil
 }
 
-// present shows content as an image, a page of text or a word on what else it is.
+// present shows content as an image, a page of text or a note on what other kind of file it is.
 func (t *toolset) present(ctx context.Context, content *bufio.Reader, size int64, in readInput, room int) (tool.Result, lineSet, error) {
 	head, _ := content.Peek(content.Size()) // an error comes again at the next read
 	kind := http.DetectContentType(head)

@@ -1,7 +1,7 @@
 // Package finder lets a model use many tools at the cost of two. With
 // find_tools it gets the schemas of those that fit a few words, and with
 // call_tool it calls one, which is then judged and run as itself. So the
-// model's list stays small and never changes, whatever lies behind it.
+// model's list stays small and never changes, however many tools there are.
 package finder
 
 import (

@@ -228,7 +228,7 @@ func (c *committer) conclude(ctx context.Context, head string, stagedBefore []st
 	return c.finish(msg.New("summary.committed", "{id:.10s} on {branch}", head, shown(c.plan.Branch)), append(lines, c.output...)), nil
 }
 
-// revertCommit takes back a commit to which a hook added paths beyond the workspace.
+// revertCommit reverts a commit to which a hook added paths beyond the workspace.
 // To a sandboxed hook those look deleted, so `git add -u` would commit their removal.
 func (c *committer) revertCommit(ctx context.Context, head string, beyond []string, reversals []step) tool.Result {
 	back := step{args: []string{"update-ref", "-m", "commit withdrawn", "HEAD", c.plan.head, head}}

@@ -13,7 +13,7 @@ import (
 	"ambit/internal/workspace"
 )
 
-// describe returns what changed in each of entries, less those in which nothing
+// describe returns what changed in each of entries, without those in which nothing
 // did. Once the diffs have come to budget bytes, the rest get only their counts.
 func (t tools) describe(ctx context.Context, entries []entry, budget int) ([]tool.FileChange, error) {
 	// Sensitive files go first, so that their values are masked wherever else they turn up.

@@ -43,7 +43,7 @@ type plan struct {
 	prefix string
 	// paths is every name that the commit touches; untracked, those that the index lacks.
 	paths, untracked []string
-	// leftOut has each change that is passed over, with the reason.
+	// leftOut has each change that is skipped, with the reason.
 	leftOut []string
 }
 

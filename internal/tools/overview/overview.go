@@ -1,4 +1,4 @@
-// Package overview says how a workspace stands, so that a model need not spend
+// Package overview summarises a workspace, so that a model need not spend
 // its first steps on finding out: the top of the tree, the branch and the
 // changed files, the toolchains and the likely test command.
 //

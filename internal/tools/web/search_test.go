@@ -23,7 +23,7 @@ func searching(t *testing.T, service, base string, handler http.HandlerFunc) *si
 	return newSite(t, web.Config{Search: &web.Search{Service: service, BaseURL: base, Key: key}}, handler)
 }
 
-// services answers as each service does, and turns away a request that it would.
+// services answers as each service does, and rejects a request that it would.
 func services(w http.ResponseWriter, r *http.Request) {
 	const hits = `[{"title":"Q &amp; A","url":"https://One.example/a#b","%[1]s":"See http://echo.example/\n` + dummyKey + `"},
 		{"title":"Twice","url":"https://one.example/a"},{"title":"Script","url":"javascript:x"},{"title":null,"url":"http://two.example"}]`

@@ -1,7 +1,7 @@
 // Package web holds the tools web_fetch and web_search.
 //
 // Each call declares what would leave and where to; whether it may is for the
-// caller to judge. So that this judgement cannot be got around, a redirect to
+// caller to judge. So that this judgement cannot be bypassed, a redirect to
 // another host is reported rather than followed. A Result that holds anything
 // from a server is marked Outside and lists the links that it offers, and an
 // error holds nothing from a server.
@@ -49,7 +49,7 @@ func New(config Config) []*tool.Tool {
 	return tools
 }
 
-// status words a status code without the phrase that the server chose.
+// status describes a status code without the phrase that the server chose.
 func status(code int) string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", code, http.StatusText(code)))
 }

@@ -22,7 +22,7 @@ func (h Handle) OpenDir(rel string) (Handle, error) {
 // Close must be called once.
 func (h Handle) Close() { _ = h.root.Close() }
 
-// HasReliableTimes is never so, for want of a change time.
+// HasReliableTimes is never so, for lack of a change time.
 func (h Handle) HasReliableTimes() bool { return false }
 
 // Birth does not know: a new file inherits the time of one that just had its name.

@@ -75,7 +75,7 @@ func TestARepositorysProgramsAreNotRun(t *testing.T) {
 	for name, c := range map[string]struct {
 		arm  func(*trap)
 		args []string
-		// want is in the output; if empty, Git may fail for want of the program.
+		// want is in the output; if empty, Git may fail for lack of the program.
 		want string
 	}{
 		"file system monitor": {func(p *trap) { p.git("config", "core.fsmonitor", p.program) }, status, "edited"},

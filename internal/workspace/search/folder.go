@@ -28,7 +28,7 @@ type folder struct {
 	entries []Entry
 	inner   []*folder
 	err     error
-	// ignoreHash changes with all in the folder that bears on what is ignored, if it is dated. newest is the last of that to have changed.
+	// ignoreHash changes with all in the folder that affects what is ignored, if it has reliable times. newest is the last of that to have changed.
 	ignoreHash    uint64
 	reliableTimes bool
 	newest        dirfd.Stat

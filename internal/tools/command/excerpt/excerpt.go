@@ -141,7 +141,7 @@ func (s *selection) addFailures(failures []*failure) {
 	var candidates []candidate
 	bare, detailed := 0, 0
 	for _, f := range failures {
-		// A list of failed tests' names must not put off the details that follow it.
+		// A list of failed tests' names must not crowd out the details that follow it.
 		place := &detailed
 		if len(f.before)+len(f.after) == 0 {
 			place = &bare

@@ -31,7 +31,7 @@ type failure struct {
 	goTest string
 }
 
-// survey is what one pass over an output gathers. Its size does not grow with the output's.
+// survey is what one skip an output gathers. Its size does not grow with the output's.
 type survey struct {
 	room  int
 	lines int
