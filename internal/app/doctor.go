@@ -25,18 +25,20 @@ import (
 // Findings says what works on this machine for the folder dir. It makes no request, and starts no server.
 func (a *App) Findings(ctx context.Context, dir string) []sandbox.Finding {
 	findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(ctx, dir, "")),
-		a.findProgram("git", "Git", msg.New("doctor.no_git", "not on PATH, so the Git tools do not work")),
-		a.findProgram("rg", "ripgrep", msg.New("doctor.no_ripgrep", "not on PATH, so search is slower")),
-		a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: msg.Plain("data"), OK: true, Detail: msg.Plain(a.Home)})
+		a.findGit(), a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: msg.Plain("data"), OK: true, Detail: msg.Plain(a.Home)})
 	return slices.Concat(findings, a.deviceFindings(), a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
 }
 
-func (a *App) findProgram(name, title string, missing *msg.Message) sandbox.Finding {
-	path, err := proc.LookPath(name, a.Home, a.Environ)
+func (a *App) findGit() sandbox.Finding {
+	path, err := proc.LookPath("git", a.Home, a.Environ)
 	if err != nil {
-		return sandbox.Finding{Name: msg.Plain(name), Detail: missing, Fix: msg.New("doctor.install", "install {program} with your package manager", title)}
+		return sandbox.Finding{
+			Name:   msg.Plain("git"),
+			Detail: msg.New("doctor.no_git", "not on PATH, so the Git tools do not work"),
+			Fix:    msg.New("doctor.install", "install {program} with your package manager", "Git"),
+		}
 	}
-	return sandbox.Finding{Name: msg.Plain(name), OK: true, Detail: msg.Plain(path)}
+	return sandbox.Finding{Name: msg.Plain("git"), OK: true, Detail: msg.Plain(path)}
 }
 
 func (a *App) checkVault(ctx context.Context) sandbox.Finding {

@@ -147,7 +147,7 @@ func (in *instance) authorized(request *http.Request) (*http.Response, error) {
 	}
 }
 
-// send describes a failure without the URL, which may hold a key.
+// send keeps the URL out of its errors, since that may hold a key.
 func (in *instance) send(request *http.Request) (*http.Response, error) {
 	response, err := in.config.HTTP.ForMCP("MCP server " + in.server.Name).Do(request)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"ambit/internal/workspace/git"
 )
 
-// openFinder returns a Finder without ripgrep, and name resolved in dir.
+// openFinder returns a Finder, and name resolved in dir.
 func openFinder(t testing.TB, dir, name string) (*Finder, workspace.Path) {
 	t.Helper()
 	w, err := workspace.Open(dir)

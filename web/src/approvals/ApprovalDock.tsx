@@ -1,7 +1,7 @@
 import { ShieldQuestion } from 'lucide-react'
 import type { KeyboardEvent } from 'react'
 import { useActivity } from '../api/live'
-import type { Conversation, Question } from '../api/types'
+import type { Conversation, NoKindLeft, Question } from '../api/types'
 import { say } from '../i18n/messages'
 import { Button } from '../ui/Button'
 import { TextField } from '../ui/Field'
@@ -28,14 +28,16 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 }
 
 export function headline({ effects, tool }: Question) {
-  if (effects.command) return t('askCommand')
-  if (effects.commit) return t('askCommit')
-  if (effects.post) return t('askPost', { action: say(effects.post.action_msg ?? effects.post.action) })
-  if (effects.remote) return t('askRemote', { tool: effects.remote.tool, server: effects.remote.server })
-  if (effects.memory) return t(effects.memory.whole ? 'askWholeMemory' : 'askMemory')
-  if (effects.send) return t('askSend', { host: effects.send.host })
-  if (effects.files) return t('askFiles', { count: effects.files.length })
-  return effects.sensitive_reads ? t('askRead') : t('askOther', { tool })
+  const { command, commit, post, remote, memory, send, files, sensitive_reads, ...rest } = effects
+  rest satisfies NoKindLeft<typeof rest>
+  if (command) return t('askCommand')
+  if (commit) return t('askCommit')
+  if (post) return t('askPost', { action: say(post.action_msg ?? post.action) })
+  if (remote) return t('askRemote', { tool: remote.tool, server: remote.server })
+  if (memory) return t(memory.whole ? 'askWholeMemory' : 'askMemory')
+  if (send) return t('askSend', { host: send.host })
+  if (files) return t('askFiles', { count: files.length })
+  return sensitive_reads ? t('askRead') : t('askOther', { tool })
 }
 
 /** Why a question is asked, and all that a yes would do. */

@@ -1,6 +1,6 @@
 import './approvals.css'
 import type { ReactNode } from 'react'
-import type { FileChange, Schemas } from '../api/types'
+import type { FileChange, NoKindLeft, Schemas } from '../api/types'
 import { FileDiff } from '../diff/FileDiff'
 import { formatDuration } from '../i18n/format'
 import { say } from '../i18n/messages'
@@ -13,7 +13,8 @@ import { t } from './strings'
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
   const warnings = (effects.warnings_msg ?? effects.warnings)?.map((warning) => say(warning))
-  const { sensitive_reads, command, commit, send, post, remote, memory, files } = effects
+  const { sensitive_reads, command, commit, send, post, remote, memory, files, ...rest } = effects
+  rest satisfies NoKindLeft<typeof rest>
   return (
     <>
       {warnings?.map((warning) => (
