@@ -42,7 +42,7 @@ test('a bug goes from a mail and a thread to a pull request and a post, each ste
   await expectQuestion(page, 'Open a pull request?', repository, 'Private', 'fix-quantities', pull.title, pull.body)
   for (const read of [report, 'Three mugs', thread, 'It is the sum in cart.js']) expect(model.heard).toContain(read)
   expect(repo.read('cart.js')).toContain('item.price * item.quantity')
-  await expect(transcript(page).getByRole('button', { name: /^Search mail "subject:bug"/ })).toBeVisible()
+  await expect(transcript(page).getByRole('button', { name: /^Search mail subject:bug/ })).toBeVisible()
   expect((await outside.written()).issues).toEqual([])
   await button(page, 'Allow').click()
 

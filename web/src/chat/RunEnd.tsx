@@ -17,6 +17,12 @@ import { t } from './strings'
 
 const tones = { failed: 'danger', limited: 'warning', interrupted: 'neutral', parked: 'warning' } as const
 
+type Code = EndRow['end']['code']
+
+/** So that nothing is said twice: the codes whose own text leaves the reason nothing to add, and the other way round. */
+const sayItAll: Code[] = ['hook', 'refusal']
+const reasonSaysIt: Code[] = ['unauthorized', 'context_overflow']
+
 /** How a run ended, what it changed and cost, and what can be done about it. */
 export function RunEnd({
   row,
@@ -54,12 +60,13 @@ export function RunEnd({
         {t(end.outcome === 'failed' ? 'retry' : 'carryOn')}
       </Button>
     )
-  const explained = end.outcome === 'interrupted' || end.outcome === 'parked' || end.code === 'hook'
+  const explained = end.outcome === 'interrupted' || end.outcome === 'parked' || sayItAll.includes(end.code)
+  const heading = end.reason_msg?.code && reasonSaysIt.includes(end.code) ? 'error' : (end.code ?? 'error')
   return (
     <div className="run-end">
       {end.outcome !== 'finished' && (
         <Callout tone={tones[end.outcome]} action={canAct && action}>
-          <p>{t(`end_${end.code ?? 'error'}`)}</p>
+          <p>{t(`end_${heading}`)}</p>
           {!explained && end.reason && (
             <p className="muted small as-written">{sentence(end.reason_msg ?? end.reason)}</p>
           )}
