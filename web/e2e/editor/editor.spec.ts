@@ -155,7 +155,7 @@ test('a prompt takes files and slash commands, and the model’s question has ch
   expect(model.heard).toContain('Compare 메모 1.md')
   expect(model.heard).toContain('unsaved text')
   await expect(editor.say('See', { type: 'resource', resource: { uri: uri('.env'), text: 'A=b' } })).rejects.toThrow(
-    '.env is a sensitive file',
+    '.env usually holds secrets',
   )
 })
 
