@@ -172,7 +172,7 @@ type RunFinished struct {
 	// Reason explains any outcome but Finished, and Code names its kind.
 	Reason    string       `json:"reason,omitempty"`
 	ReasonMsg *msg.Message `json:"reason_msg,omitempty"`
-	Code      string       `json:"code,omitempty" enum:"max_steps,max_tokens,max_cost,output_limit,repeating,refusal,context_overflow,unauthorized,stopped,crashed,parked,hook,error"`
+	Code      string       `json:"code,omitempty" enum:"max_steps,max_tokens,max_cost,output_limit,repeating,refusal,context_overflow,unauthorized,stopped,crashed,parked,hook,untrusted,error"`
 	// Answer is the text of the last reply, unless that went on to call tools or broke off.
 	Answer string    `json:"answer,omitempty"`
 	Steps  int       `json:"steps"`

@@ -4515,7 +4515,7 @@ export interface components {
             answer?: string;
             charge?: components["schemas"]["Charge"];
             /** @enum {string} */
-            code?: "max_steps" | "max_tokens" | "max_cost" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "unauthorized" | "stopped" | "crashed" | "parked" | "hook" | "error";
+            code?: "max_steps" | "max_tokens" | "max_cost" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "unauthorized" | "stopped" | "crashed" | "parked" | "hook" | "untrusted" | "error";
             denied?: components["schemas"]["Denial"][];
             /** Format: int64 */
             duration_ms: number;

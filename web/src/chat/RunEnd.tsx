@@ -20,7 +20,7 @@ const tones = { failed: 'danger', limited: 'warning', interrupted: 'neutral', pa
 type Code = EndRow['end']['code']
 
 /** So that nothing is said twice: the codes whose own text leaves the reason nothing to add, and the other way round. */
-const sayItAll: Code[] = ['hook', 'refusal']
+const sayItAll: Code[] = ['hook', 'refusal', 'untrusted']
 const reasonSaysIt: Code[] = ['unauthorized', 'context_overflow']
 
 /** How a run ended, what it changed and cost, and what can be done about it. */
