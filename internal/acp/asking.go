@@ -95,7 +95,7 @@ func (c *chat) ensureTrust(ctx context.Context) error {
 	// Editors that approve by themselves take the first, so that is the narrowest.
 	picked, err := c.choose(ctx, request(string(call), title, content), []sdk.PermissionOption{
 		option(policy.ApproveAsk, sdk.PermissionOptionKindAllowAlways, "Trust, and ask before each change and command"),
-		option(policy.ApproveEdits, sdk.PermissionOptionKindAllowAlways, "Trust, and change files unasked"),
+		option(policy.ApproveEdits, sdk.PermissionOptionKindAllowAlways, "Trust, and change files without asking"),
 		option(policy.ApproveAuto, sdk.PermissionOptionKindAllowAlways, "Trust, in auto mode: "+auto),
 		option(session.No, sdk.PermissionOptionKindRejectOnce, "Go on without this folder"),
 	})

@@ -20,8 +20,8 @@ func modes() []sdk.SessionMode {
 		mode(string(policy.ModeAnswer), "Answer", "Only read, and answer"),
 		mode(string(policy.ModePlan), "Plan", "Only read, and propose a plan"),
 		mode(string(policy.ApproveAsk), "Ask", "Ask before each change and each command"),
-		mode(string(policy.ApproveEdits), "Edits", "Change files unasked; ask before each command"),
-		mode(string(policy.ApproveAuto), "Auto", "Change files unasked, and run commands where the full sandbox works"),
+		mode(string(policy.ApproveEdits), "Edits", "Change files without asking; ask before each command"),
+		mode(string(policy.ApproveAuto), "Auto", "Change files without asking, and run commands where the full sandbox works"),
 	}
 }
 

@@ -20,7 +20,7 @@ const parallelReads = 8
 var (
 	errNotStarted    = errors.New("Interrupted: the run was stopped before this call started, so it did nothing.")
 	errTruncatedCall = errors.New("Not run: your reply reached the output limit in the middle of this call. Send less at once, such as a short file that you then extend with edits.")
-	errSibling       = errors.New("Not applied: the file changes of one reply take effect together, and another of them failed. Mend that one and send them all again.")
+	errSibling       = errors.New("Not applied: the file changes of one reply take effect together, and another of them failed. Fix that one and send them all again.")
 	errSkipped       = errors.New("Skipped: an earlier action of this reply failed, and this call may depend on it. Deal with that failure, then send this call again if you still want it.")
 )
 

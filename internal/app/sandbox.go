@@ -36,7 +36,7 @@ func (a *App) DescribeAuto(ctx context.Context, dir string) (string, error) {
 	if level != tool.SandboxFull {
 		return "the same as edits here, since the full sandbox does not work: " + why.Error(), err
 	}
-	return "change files and run sandboxed commands unasked (recommended)", err
+	return "change files and run sandboxed commands without asking (recommended)", err
 }
 
 // Caches lists the folders in which commands keep their caches for a workspace.

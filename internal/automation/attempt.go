@@ -60,23 +60,23 @@ func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 			return err
 		}
 	}
-	st := &attempt{Service: s, a: a, run: run, left: left}
+	current := &attempt{Service: s, a: a, run: run, left: left}
 	if err == nil {
-		err = st.begin(ctx)
+		err = current.begin(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	if unfit != nil {
-		return st.recordEnd(ctx, func(activity) verdict { return failure(unfit) })
+		return current.recordEnd(ctx, func(activity) verdict { return failure(unfit) })
 	}
 	life, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	s.background.Go(func() { st.watchForStop(life, run.ID, end) })
+	s.background.Go(func() { current.watchForStop(life, run.ID, end) })
 	if a.Goal != nil {
-		return st.recordEnd(ctx, st.runGoal(life))
+		return current.recordEnd(ctx, current.runGoal(life))
 	}
-	return st.recordEnd(ctx, st.runInstruction(life))
+	return current.recordEnd(ctx, current.runInstruction(life))
 }
 
 // begin marks the run as running. It takes the answer out of the record, so that no crash can let that count twice.
@@ -263,16 +263,16 @@ func (s *Service) recover(ctx context.Context, run store.AutomationRun) error {
 	if err != nil {
 		return err
 	}
-	st := &attempt{Service: s, a: a, run: run}
-	if st.left, err = s.allowance(ctx, a, run); err != nil {
+	current := &attempt{Service: s, a: a, run: run}
+	if current.left, err = s.allowance(ctx, a, run); err != nil {
 		return err
 	}
-	return st.recordEnd(ctx, func(did activity) verdict {
+	return current.recordEnd(ctx, func(did activity) verdict {
 		switch {
 		case run.Goal != "":
 			return verdict{state: store.RunQueued}
 		case did.end != nil && did.end.Outcome != event.Interrupted:
-			return st.judge(did)
+			return current.judge(did)
 		}
 		return verdict{store.RunFailed, "crashed", msg.New("automation.crashed", "Ambit was ended in the middle of this run. It is not repeated, since it may have done its work")}
 	})

@@ -28,8 +28,8 @@ type machine struct {
 	model   *modeltest.Server
 	clock   atomic.Int64
 	servers []*Service
-	// desk is the service that can be connected.
-	desk *desk
+	// helpdesk is the service that can be connected.
+	helpdesk *helpdesk
 }
 
 // newMachine starts some servers on one data folder, each with its own connections to the database and its own locks.
@@ -38,7 +38,7 @@ func newMachine(t *testing.T, now string, servers int) *machine {
 	t.Parallel()
 	m := &machine{T: t, home: testenv.Dir(t, nil), model: modeltest.New(t)}
 	m.clock.Store(instant(now).UnixNano())
-	m.desk = &desk{now: m.now}
+	m.helpdesk = &helpdesk{now: m.now}
 	for range servers {
 		m.servers = append(m.servers, m.server())
 	}
@@ -61,7 +61,7 @@ func (m *machine) must(errs ...error) {
 }
 
 func (m *machine) server() *Service {
-	a, err := app.Open(m.Context(), app.Config{Home: m.home, UserHome: m.TempDir(), Services: []connect.Service{m.desk.service()}, Vault: vault.Open})
+	a, err := app.Open(m.Context(), app.Config{Home: m.home, UserHome: m.TempDir(), Services: []connect.Service{m.helpdesk.service()}, Vault: vault.Open})
 	m.must(err)
 	s := New(a, goal.New(a))
 	s.Now = m.now

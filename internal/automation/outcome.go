@@ -51,7 +51,7 @@ func (v verdict) apply(run *store.AutomationRun) {
 }
 
 func parked() verdict {
-	return verdict{store.RunParked, "approval", msg.New("automation.needs_grant", "it needs something that it has no grant for")}
+	return verdict{store.RunParked, "approval", msg.New("automation.needs_grant", "it needs approval for an action that its grants do not cover")}
 }
 
 func stoppedByUser() verdict {

@@ -49,15 +49,15 @@ func TestLateListingsAndFailuresNeitherLoseNorRepeat(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m, random := newMachine(t, monday, 1), rand.New(rand.NewPCG(seed, 1))
 			id := m.atDesk()
-			m.desk.timeless = seed%2 == 0
+			m.helpdesk.timeless = seed%2 == 0
 			minutes := func(most int) time.Duration { return time.Duration(random.IntN(most+1)) * time.Minute }
 			for i := range 40 {
 				m.open(fmt.Sprint("t", i))
-				m.desk.tickets[i].indexed = m.now().Add(minutes(10))
-				m.desk.failure = []error{nil, nil, errors.New("offline")}[random.IntN(3)]
+				m.helpdesk.tickets[i].indexed = m.now().Add(minutes(10))
+				m.helpdesk.failure = []error{nil, nil, errors.New("offline")}[random.IntN(3)]
 				m.after(minutes(12), id)
 			}
-			m.desk.failure = nil
+			m.helpdesk.failure = nil
 			m.after(time.Hour, id)
 			accounted := 0
 			for _, run := range m.runs(id) {
@@ -99,8 +99,8 @@ func TestAnItemWhoseRunHasLeftTheHistoryDoesNotFireAgain(t *testing.T) {
 	stored, err := records.Automation(t.Context(), id)
 	m.must(err, records.DeleteAutomation(t.Context(), id), records.AddAutomation(t.Context(), stored))
 	m.after(5*time.Minute, id)
-	if m.claimed(id); m.desk.polls != 2 {
-		t.Errorf("it polled %d times", m.desk.polls)
+	if m.claimed(id); m.helpdesk.polls != 2 {
+		t.Errorf("it polled %d times", m.helpdesk.polls)
 	}
 }
 
@@ -138,7 +138,7 @@ func TestAPollThatDiesHalfWayIsFinishedByTheNext(t *testing.T) {
 	m.clock.Add(int64(time.Hour))
 	life, kill := context.WithCancel(t.Context())
 	defer kill()
-	m.desk.load = func(key string) error {
+	m.helpdesk.load = func(key string) error {
 		if key == "t6" {
 			kill() // nothing is written from here on
 		}
@@ -159,7 +159,7 @@ func TestAnItemThatCannotBeReadIsTriedAgainOrRecorded(t *testing.T) {
 	id := m.atDesk()
 	m.open("a", "b", "c")
 	failures := map[string]error{"a": &connect.Failure{Reason: msg.Plain("forbidden")}, "b": &connect.Failure{Reason: msg.Plain("busy"), Transient: true}}
-	m.desk.load = func(key string) error { return failures[key] }
+	m.helpdesk.load = func(key string) error { return failures[key] }
 	m.after(0, id)
 	m.claimed(id, "unreadable 1")
 	delete(failures, "b")
@@ -188,13 +188,13 @@ func TestFailuresBackOffAreShownAndPauseNothing(t *testing.T) {
 			m.clock.Store(time.Date(2026, 3, 2, 9, 0, 0, 0, time.Local).UnixNano()) // notices count the machine's days
 			id := m.atDesk()
 			m.open("a")
-			m.desk.failure = fmt.Errorf("Desk: %w", c.failure)
+			m.helpdesk.failure = fmt.Errorf("Desk: %w", c.failure)
 			for i, wait := range c.waits {
 				m.after(time.Second, id)
 				m.after(wait*time.Minute-time.Second, id)
 				a := m.get(id)
-				if trouble := a.Polling.Trouble; m.desk.polls != i+1 || a.Paused != nil || trouble.Code != code || trouble.Reason != m.desk.failure.Error() {
-					t.Fatalf("after %d polls, the trouble is %+v", m.desk.polls, trouble)
+				if trouble := a.Polling.Trouble; m.helpdesk.polls != i+1 || a.Paused != nil || trouble.Code != code || trouble.Reason != m.helpdesk.failure.Error() {
+					t.Fatalf("after %d polls, the trouble is %+v", m.helpdesk.polls, trouble)
 				}
 				if c.notice != "" && i+1 >= c.at {
 					m.noticed(c.notice)
@@ -202,7 +202,7 @@ func TestFailuresBackOffAreShownAndPauseNothing(t *testing.T) {
 					m.noticed()
 				}
 			}
-			m.desk.failure = nil
+			m.helpdesk.failure = nil
 			m.after(time.Second, id)
 			if m.claimed(id, "a"); m.get(id).Polling.Trouble != nil {
 				t.Error("the trouble has outlasted its cause")
@@ -258,7 +258,7 @@ func TestAnItemFoundUnderOldSettingsDoesNotFire(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	id := m.atDesk()
 	m.open("a")
-	m.desk.load = func(string) error {
+	m.helpdesk.load = func(string) error {
 		_, err := m.servers[0].Pause(t.Context(), id)
 		return err
 	}

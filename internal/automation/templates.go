@@ -36,9 +36,9 @@ func Templates() []Template {
 		},
 		{
 			ID: "mend-tests", NeedsWorkspace: true,
-			NameMsg:        msg.New("template.mend_tests.name", "Mend failing tests"),
-			DescriptionMsg: msg.New("template.mend_tests.description", "Each night, mends failing tests in a worktree and leaves the result for review. Give it your test command as the check."),
-			InstructionMsg: msg.New("template.mend_tests.instruction", "Run the checks. If they fail, find the cause and mend it with the smallest change. Do not weaken, skip or delete a test."),
+			NameMsg:        msg.New("template.mend_tests.name", "Fix failing tests"),
+			DescriptionMsg: msg.New("template.mend_tests.description", "Each night, fixes failing tests in a worktree and leaves the result for review. Give it your test command as the check."),
+			InstructionMsg: msg.New("template.mend_tests.instruction", "Run the checks. If they fail, find the cause and fix it with the smallest change. Do not weaken, skip or delete a test."),
 			Draft: Draft{
 				Approval: policy.ApproveAuto,
 				Definition: Definition{

@@ -57,7 +57,7 @@ func (w *writeLock) recover(ctx context.Context) error {
 	}
 	for _, name := range names {
 		if err := w.recoverStep(name); err != nil {
-			return msg.New("undo.rollback_failed", "cannot roll back an interrupted change: {cause}; mend that and try again, or delete {path} to leave the files as they are", err, w.data.stepPath(openSteps, name))
+			return msg.New("undo.rollback_failed", "cannot roll back an interrupted change: {cause}; fix that and try again, or delete {path} to leave the files as they are", err, w.data.stepPath(openSteps, name))
 		}
 	}
 	return w.recoverCommands(ctx)

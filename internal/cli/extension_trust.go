@@ -34,11 +34,11 @@ func (cl *commandLine) ensureExtensionTrust(ctx context.Context, workspace strin
 
 // askRunnables asks about those on which the user has not decided.
 func (cl *commandLine) askRunnables(ctx context.Context, l *extension.Library, all []extension.Runnable) error {
-	standing, err := l.TrustStates(ctx)
+	trustOf, err := l.TrustStates(ctx)
 	if err != nil {
 		return err
 	}
-	waiting := slices.DeleteFunc(all, func(r extension.Runnable) bool { return standing(r) != extension.Unreviewed })
+	waiting := slices.DeleteFunc(all, func(r extension.Runnable) bool { return trustOf(r) != extension.Unreviewed })
 	if len(waiting) == 0 {
 		return nil
 	}
@@ -116,12 +116,12 @@ func (cl *commandLine) hooksCommand() *cobra.Command {
 
 func (cl *commandLine) listRunnables(ctx context.Context, l *extension.Library) (extension.Problems, error) {
 	all, problems := cl.Runnables(ctx, l)
-	standing, err := l.TrustStates(ctx)
+	trustOf, err := l.TrustStates(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range all {
-		cl.out.Line(cl.describeRunnable(ctx, l, r, ": "+string(standing(r))))
+		cl.out.Line(cl.describeRunnable(ctx, l, r, ": "+string(trustOf(r))))
 	}
 	if len(all)+len(problems) == 0 {
 		cl.err.Line("There are no hooks. They go in .assistant/hooks.json.")

@@ -278,11 +278,11 @@ func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service
 			stop(session.ErrStopped)
 		}
 	})()
-	shift := goal.WorkOptions{Publish: cl.goalPublisher(o.json), Approver: cl.approver()}
+	options := goal.WorkOptions{Publish: cl.goalPublisher(o.json), Approver: cl.approver()}
 	if !o.json {
 		cl.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
 	}
-	after, err := goals.Work(work, g.ID, shift)
+	after, err := goals.Work(work, g.ID, options)
 	if errors.Is(err, goal.ErrLocked) {
 		return fmt.Errorf("%w by another Ambit process, and any change to its budget applies there. To see the progress: ambit goal show %s", err, g.ID)
 	} else if err != nil {

@@ -50,11 +50,11 @@ func (s *Service) lock(id string) (io.Closer, error) {
 // Serve works on every active goal that nobody else does, until ctx ends. They stay active then.
 func (s *Service) Serve(ctx context.Context) {
 	var (
-		shifts sync.WaitGroup
+		workers sync.WaitGroup
 		taken  sync.Map
 		stamp  string
 	)
-	defer shifts.Wait()
+	defer workers.Wait()
 	report := func(err error) {
 		if err != nil && ctx.Err() == nil && !isBusy(err) {
 			slog.Warn("a goal cannot be worked on; Ambit tries again", "error", err)
@@ -75,7 +75,7 @@ func (s *Service) Serve(ctx context.Context) {
 				continue
 			}
 			taken.Store(g.ID, true)
-			shifts.Go(func() {
+			workers.Go(func() {
 				defer taken.Delete(g.ID)
 				_, err := s.work(ctx, g.ID, WorkOptions{Approver: s.app.AskSubscribers(g.ID)}, false)
 				if report(err); err != nil {

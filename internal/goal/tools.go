@@ -123,7 +123,7 @@ func (w *worker) finish(ctx context.Context, in tool.Invocation, summary string)
 		result.Text, result.EndsRun = "The checks passed.", true
 		result = result.WithSummary(msg.New("summary.passed", "passed"))
 	default:
-		result.Text = "The goal is not complete: the checks failed. Mend the cause, not the checks, and call finish_goal again. Your background commands were stopped.\n\n" + out.Failures()
+		result.Text = "The goal is not complete: the checks failed. Fix the cause, not the checks, and call finish_goal again. Your background commands were stopped.\n\n" + out.Failures()
 		result.IsError, result.EndsRun = true, g.Progress.Stuck != nil
 		result = result.WithSummary(msg.New("summary.failed", "failed"))
 	}

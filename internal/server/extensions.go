@@ -126,10 +126,10 @@ func (s *Server) listExtensionProblems(ctx context.Context, in *api.ExtensionPag
 func (s *Server) listRunnables(ctx context.Context, in *api.ExtensionPage) (api.Page[api.Runnable], error) {
 	return inLibrary(ctx, s, in.AnyWorkspace, func(l *extension.Library) (api.Page[api.Runnable], error) {
 		all, _ := s.App.Runnables(ctx, l)
-		standing, err := l.TrustStates(ctx)
+		trustOf, err := l.TrustStates(ctx)
 		return paged(all, err, in.Paging, func(r extension.Runnable) api.Runnable {
 			return api.Runnable{
-				Source: describeSource(r.File), Kind: r.Kind, Name: r.Name, Runs: r.Runs, Scripts: api.List(r.Scripts), Hash: r.Hash, Standing: string(standing(r)),
+				Source: describeSource(r.File), Kind: r.Kind, Name: r.Name, Runs: r.Runs, Scripts: api.List(r.Scripts), Hash: r.Hash, Standing: string(trustOf(r)),
 			}
 		})
 	})

@@ -81,7 +81,7 @@ type RunWork struct {
 	Attended bool `json:"attended,omitempty"`
 	// Proposed holds the run's proposed grants in the policy package's JSON form.
 	Proposed []string `json:"proposed,omitempty"`
-	// Day is the day whose budget the latest stint draws on, and After the last event before that stint.
+	// Day is the day whose budget the latest attempt draws on, and After the last event before that attempt.
 	Day   string `json:"day,omitempty"`
 	After int64  `json:"after,omitempty"`
 	// Question is the event that a parked run waits on. Reply is set once it is answered.

@@ -121,7 +121,7 @@ type scene struct {
 	// all holds the drivers of the other interfaces too.
 	all     map[string]driver
 	records *store.Store
-	// approval is the folder's approval mode, and rules are its standing rules. An automation gets both as grants.
+	// approval is the folder's approval mode, and rules are its saved rules. An automation gets both as grants.
 	approval string
 	rules    []string
 	// decide answers questions. Without it, each is denied.

@@ -139,7 +139,7 @@ func (s *Sandbox) firstThatWorks(ctx context.Context) choice {
 		why = msg.New("sandbox.unsupported", "this operating system has none")
 	}
 	if want != "" {
-		return choice{err: msg.New("sandbox.unavailable", "the {level} sandbox does not work here ({cause}). Run `ambit doctor` to see what would mend it, or choose another level with --sandbox", want, why)}
+		return choice{err: msg.New("sandbox.unavailable", "the {level} sandbox does not work here ({cause}). Run `ambit doctor` to see how to fix it, or choose another level with --sandbox", want, why)}
 	}
 	return choice{backend: unconfined(), weaker: why}
 }

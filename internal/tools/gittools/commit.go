@@ -179,7 +179,7 @@ func (c *committer) run(ctx context.Context, s step) (output string, ok bool) {
 }
 
 func (c *committer) rollBack(ctx context.Context, reversals []step) tool.Result {
-	verdict := "Nothing was committed; the index and the branch are as they were. Mend what is reported, then call git_commit again."
+	verdict := "Nothing was committed; the index and the branch are as they were. Fix what is reported, then call git_commit again."
 	for _, reversal := range slices.Backward(reversals) {
 		if _, ok := c.run(ctx, reversal); !ok {
 			verdict = "Nothing was committed, and the index or the branch could not be put back. Check git_status and tell the user."

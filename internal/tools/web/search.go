@@ -97,7 +97,7 @@ func (s searcher) key(ctx context.Context, service Service) (key string, err err
 	}
 	if s.Search.Key != nil {
 		if key, err = s.Search.Key(ctx); err != nil {
-			return "", fmt.Errorf("its key could not be read, which the user must mend: %w", err)
+			return "", fmt.Errorf("its key could not be read, which the user must fix: %w", err)
 		}
 	}
 	if key = strings.TrimSpace(key); key == "" {

@@ -87,7 +87,7 @@ test('a folder’s trust, grants and rules are changed, audited and revoked', as
   expect(await folders()).toMatchObject([{ sandbox: 'off', grants: ['env:DATABASE_URL'] }])
   await expectAccessible(page)
 
-  await page.getByRole('link', { name: 'Standing rules' }).click()
+  await page.getByRole('link', { name: 'Saved rules' }).click()
   await page.getByRole('button', { name: 'Add a rule' }).click()
   await dialog.getByLabel('Rule').fill('run:git status')
   await page.keyboard.press('Enter')

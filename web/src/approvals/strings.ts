@@ -71,7 +71,7 @@ export const t = defineStrings(
     why_sensitive: 'A sensitive file asks every time.',
     why_steers:
       'This conversation has read outside content, and this changes a file that steers later runs or that Git runs.',
-    why_weak_sandbox: 'The full sandbox does not work here, so commands ask. “ambit doctor” says how to mend it.',
+    why_weak_sandbox: 'The full sandbox does not work here, so commands ask. “ambit doctor” says how to fix it.',
     why_marked_changed:
       'This conversation has read outside content, and has changed files or run commands since. This command can send anything in the folder away.',
     why_marked_network:
@@ -86,9 +86,9 @@ export const t = defineStrings(
     why_private_address:
       'This address is on your machine or private network, and you did not type this URL. Check that opening it changes nothing there.',
     why_planted_link:
-      'This link is from a connected service, and a rule lets the model write unasked. Check that it carries none of your data.',
+      'This link is from a connected service, and a rule lets the model write without asking. Check that it carries none of your data.',
     why_sends: 'This sends data away.',
-    why_link_limit: 'This conversation has read outside content, and has followed as many links as it may unasked.',
+    why_link_limit: 'This conversation has read outside content, and has followed as many links as it may without asking.',
     why_composed_url:
       'This conversation has read outside content. The model wrote this URL itself, so check that it carries none of your data.',
     ownAnswer: 'Your answer',

@@ -29,7 +29,7 @@ export const t = defineStrings(
     state_superseded: 'Gave way',
     state_skipped: 'Skipped',
     state_missed: 'Missed',
-    code_approval: 'It needs something that it has no grant for.',
+    code_approval: 'It needs approval for an action that its grants do not cover.',
     code_stale: 'What it would do has changed since you were asked, so nothing was done. Look again.',
     code_redefined: 'The automation has been given another folder or another kind of work since.',
     code_overlap: 'The run before it was still under way.',

@@ -17,7 +17,7 @@ export const t = defineStrings(
     nextAt: 'Next: {{time}}',
     neverRun: 'Not run yet',
     inboxEmpty: 'Nothing waits for you',
-    inboxEmptyLead: 'When a run needs something that it has no grant for, it parks here until you answer.',
+    inboxEmptyLead: 'When a run needs your approval, it waits here until you answer.',
     alsoWaiting: 'Also waiting',
     objective: 'Objective',
     instruction: 'Instruction',

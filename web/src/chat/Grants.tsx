@@ -8,7 +8,7 @@ import { ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
 import { t } from './strings'
 
-/** The narrow grants that might mend a failure which the sandbox caused, each one click away. */
+/** The narrow grants that might fix a failure which the sandbox caused, each one click away. */
 export function Grants({ grants, workspace }: { grants: string[]; workspace: string }) {
   const given = useQuery(workspacesQuery).data?.find(({ path }) => path === workspace)?.grants ?? []
   const give = useMutation({

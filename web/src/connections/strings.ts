@@ -39,7 +39,7 @@ export const t = defineStrings(
     prompts_one: '{{count}} prompt',
     prompts_other: '{{count}} prompts',
     revision: 'MCP {{revision}}',
-    copyRule: 'Copy the standing rule that allows {{name}}',
+    copyRule: 'Copy the saved rule that allows {{name}}',
     source_vault: 'In the vault',
     source_environment: 'From Ambit’s environment',
     source_default: 'Its default',

@@ -57,7 +57,7 @@ export function TopUpDialog({ goal, onClose }: DialogProps) {
   )
 }
 
-/** Whatever has stopped a goal can be mended here: its budget, what it knows, its model or what it may do. */
+/** Whatever has stopped a goal can be fixed here: its budget, what it knows, its model or what it may do. */
 export function ResumeDialog({ goal, onClose }: DialogProps) {
   const [more, setMore] = useState(() => suggestedTopUp(goal))
   const [message, setMessage] = useState('')

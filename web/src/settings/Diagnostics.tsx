@@ -50,7 +50,7 @@ function Finding({ finding }: { finding: Schemas['Finding'] }) {
         {fix && (
           <div className="finding-fix">
             <p className="grow small">
-              <span className="muted">{t('toMend')}</span> <code>{say(finding.fix_msg)}</code>
+              <span className="muted">{t('toFix')}</span> <code>{say(finding.fix_msg)}</code>
             </p>
             <CopyButton text={fix} />
           </div>

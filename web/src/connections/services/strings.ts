@@ -5,7 +5,7 @@ export const t = defineStrings(
   {
     services: 'Services',
     servicesHint:
-      'A model can read from them unasked. Whatever it would send or change there, you see and approve first, unless a rule allows it.',
+      'A model can read from them without asking. Whatever it would send or change there, you see and approve first, unless a rule allows it.',
     state_not_connected: 'Not connected',
     state_connected: 'Connected',
     state_off: 'Off',

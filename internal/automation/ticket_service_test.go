@@ -13,8 +13,8 @@ import (
 	"ambit/internal/store"
 )
 
-// desk is a service whose trigger lists tickets. The whole way over HTTP is tested with Slack, in package e2e.
-type desk struct {
+// helpdesk is a service whose trigger lists tickets. The whole way over HTTP is tested with Slack, in package e2e.
+type helpdesk struct {
 	now func() time.Time
 
 	mu      sync.Mutex
@@ -33,7 +33,7 @@ type ticket struct {
 	at, indexed time.Time
 }
 
-func (d *desk) service() connect.Service {
+func (d *helpdesk) service() connect.Service {
 	plan := func(context.Context, *connect.Client, struct{}) (connect.Plan, error) { return connect.Plan{}, nil }
 	return connect.Service{
 		Name: "desk", Title: "Desk",
@@ -48,7 +48,7 @@ func (d *desk) service() connect.Service {
 	}
 }
 
-func (d *desk) poll(_ context.Context, _ *connect.Client, query string, since time.Time) (items []connect.Item, _ error) {
+func (d *helpdesk) poll(_ context.Context, _ *connect.Client, query string, since time.Time) (items []connect.Item, _ error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.polls++
@@ -74,7 +74,7 @@ func (d *desk) poll(_ context.Context, _ *connect.Client, query string, since ti
 func (m *machine) open(keys ...string) {
 	for _, key := range keys {
 		m.clock.Add(int64(time.Second))
-		m.desk.tickets = append(m.desk.tickets, ticket{key: key, at: m.now()})
+		m.helpdesk.tickets = append(m.helpdesk.tickets, ticket{key: key, at: m.now()})
 	}
 }
 
