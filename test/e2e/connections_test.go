@@ -1,5 +1,4 @@
-// Only on Linux does SSL_CERT_FILE make the program trust the fakes.
-//go:build linux
+//go:build unix
 
 package e2e
 
@@ -9,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -28,6 +28,9 @@ type office struct {
 }
 
 func (u *user) office() office {
+	if runtime.GOOS != "linux" {
+		u.Skip("only on Linux does SSL_CERT_FILE make the program trust the fakes")
+	}
 	o := office{u, connecttest.NewWorld(), googletest.New(), slacktest.New()}
 	u.Cleanup(o.world.Close)
 	o.world.Serve(o.google, googletest.Hosts()...)
