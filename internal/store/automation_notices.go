@@ -32,7 +32,7 @@ func (s *Store) AddNotice(ctx context.Context, n AutomationNotice) (id int64, er
 		return 0, err
 	}
 	if err := s.writer.QueryRowContext(ctx, "INSERT INTO automation_notices (automation, data) VALUES (?, ?) RETURNING id", n.Automation, string(data)).Scan(&id); s.notifyUnless(err) != nil {
-		return 0, err
+		return 0, explainFull(err)
 	}
 	return id, s.exec(ctx, "DELETE FROM automation_notices WHERE id <= ?", id-keptNotices)
 }

@@ -68,7 +68,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	}
 	s.reader.SetConnMaxIdleTime(30 * time.Second) // each connection holds a page cache
 	if err := s.upgrade(ctx, path); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, explainFull(err)), s.Close())
 	}
 	return s, nil
 }
@@ -190,20 +190,20 @@ func (s *Store) notifyUnless(err error) error {
 	if err == nil {
 		s.Notify()
 	}
-	return err
+	return explainFull(err)
 }
 
 // transactQuietly is transact without waking the feed.
 func (s *Store) transactQuietly(ctx context.Context, change func(*sql.Tx) error) error {
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return explainFull(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it has nothing to do after Commit, and no better error before
 	if err := change(tx); err != nil {
-		return err
+		return explainFull(err)
 	}
-	return tx.Commit()
+	return explainFull(tx.Commit())
 }
 
 // first returns the first result of a query, or ErrNotFound.
@@ -245,6 +245,16 @@ func affects(result sql.Result, err error) (bool, error) {
 	}
 	count, err := result.RowsAffected()
 	return count > 0, err
+}
+
+var errFull = msg.New("store.disk_full", "the change cannot be saved. Check that the disk has free space")
+
+// explainFull replaces SQLite's words for a full disk. Every write's error passes through it.
+func explainFull(err error) error {
+	if IsFull(err) && !errors.Is(err, errFull) {
+		return errFull.Wrapping(err)
+	}
+	return err
 }
 
 // IsFull reports whether a write failed for lack of disk space.

@@ -104,6 +104,24 @@ func (u *user) smallDisk() (fill, free func()) {
 	return fill, free
 }
 
+func TestFullDiskIsExplainedWhateverWasToBeSaved(t *testing.T) {
+	const plain = "the change cannot be saved. Check that the disk has free space"
+	u := newUser(t, nil)
+	fill, _ := u.smallDisk()
+	u.ambit("trust", u.dir, "--approve", "ask").want(0)
+	w := u.signedIn()
+	conversation := "/conversations/" + w.call("POST /conversations", `{}`).Get("id").Str
+	fill()
+	for route, body := range map[string]string{
+		"PATCH " + conversation:                       `{"title":"Renamed"}`,
+		"PATCH /settings":                             `{"theme":"dark"}`,
+		"DELETE /workspaces/trust?workspace=" + u.dir: "",
+	} {
+		w.answers(route, body, "[code,message_msg.code,message]", `["no_space","store.disk_full","`+plain+`"]`)
+	}
+	u.ambit("rules", "add", "--workspace", u.dir, "edit:*.txt").want(1, plain)
+}
+
 func TestFullDiskRefusesNewMessagesAndKeepsTheAnswerUntilThereIsRoom(t *testing.T) {
 	asked, proceed := make(chan struct{}), make(chan struct{})
 	u := newUser(t, nil, turn{Do: func(request) turn { close(asked); <-proceed; return say("First answer.") }}, say("Second answer."))
