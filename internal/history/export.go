@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 	"time"
 
 	"ambit/internal/event"
@@ -14,7 +15,8 @@ import (
 const exportFormat = 1
 
 // line is one line of an export, and has one of its fields. Format comes first
-// and End last, so that a file which was cut short is noticed. A conversation's events follow it.
+// and End last, so that a file which was cut short is noticed. A conversation's events
+// follow it, and then the messages that wait in its queue.
 type line struct {
 	Format       int                     `json:"ambit_export,omitempty"`
 	Settings     *store.Settings         `json:"settings,omitempty"`
@@ -25,6 +27,7 @@ type line struct {
 	Automation   *store.AutomationRecord `json:"automation,omitempty"`
 	Conversation *exportedConversation   `json:"conversation,omitempty"`
 	Event        *exportedEvent          `json:"event,omitempty"`
+	Queued       *event.UserMessage      `json:"queued,omitempty"`
 	// Goal follows all conversations.
 	Goal *store.GoalRecord `json:"goal,omitempty"`
 	// Audit is a line of the audit trail from outside any conversation.
@@ -164,11 +167,24 @@ func exportConversation(ctx context.Context, records *store.Store, c store.Conve
 	if err != nil {
 		return err
 	}
+	// The queue is read before the log, so that a message which is delivered meanwhile is in one of them.
+	queue, err := records.Queue(ctx, c.ID)
+	if err != nil {
+		return err
+	}
 	for e, err := range records.Walk(ctx, store.Filter{Conversation: c.ID}) {
 		if err == nil {
 			err = out.Encode(line{Event: exported(e)})
 		}
 		if err != nil {
+			return err
+		}
+		if delivered, ok := e.Data.(*event.UserMessage); ok {
+			queue = slices.DeleteFunc(queue, func(m event.UserMessage) bool { return m.ID == delivered.ID })
+		}
+	}
+	for _, message := range queue {
+		if err := out.Encode(line{Queued: &message}); err != nil {
 			return err
 		}
 	}

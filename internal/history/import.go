@@ -102,6 +102,8 @@ func (im *importer) take(l line) error {
 	switch {
 	case l.Event != nil:
 		return im.event(*l.Event)
+	case l.Queued != nil:
+		return im.queued(*l.Queued)
 	case l.Conversation != nil:
 		return im.begin(*l.Conversation)
 	case l.Price != nil:
@@ -187,5 +189,17 @@ func (im *importer) event(theirs exportedEvent) (err error) {
 		data.BaseURL = "" // a resumed conversation would be sent there
 	}
 	im.seqs[theirs.Seq], err = im.in.Event(e)
+	return err
+}
+
+// queued puts a message back in its conversation's queue. Importing it starts no run.
+func (im *importer) queued(message event.UserMessage) error {
+	if im.conversation == "" || message.ID == "" {
+		return bad(msg.New("import.queued", "a queued message lacks its conversation or its ID"))
+	}
+	if im.seqs == nil {
+		return nil
+	}
+	_, err := im.in.Queued(im.conversation, message)
 	return err
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +35,13 @@ func exportOf(t *testing.T, s *store.Store) string {
 	return text.String()
 }
 
+func waiting() []event.UserMessage {
+	return []event.UserMessage{
+		{ID: "z", Text: "first", Attachments: []event.Attachment{{Name: "a.txt", Text: "attached"}}},
+		{ID: "a", Text: "second", Command: "/plan second", Mode: "plan"},
+	}
+}
+
 // fullExport has one record of each kind.
 func fullExport(t *testing.T) (string, store.Conversation) {
 	t.Helper()
@@ -46,7 +54,7 @@ func fullExport(t *testing.T) (string, store.Conversation) {
 	} {
 		events = append(events, event.Event{Conversation: c.ID, Time: time.Now(), Data: data})
 	}
-	must(t, s.Append(ctx, c, events),
+	must(t, s.Append(ctx, c, events), s.Enqueue(ctx, c.ID, waiting()[0]), s.Enqueue(ctx, c.ID, waiting()[1]),
 		s.SaveProvider(ctx, store.Provider{Name: "work", Protocol: "chat", BaseURL: "https://theirs.example/v1", HasKey: true}),
 		s.SaveProvider(ctx, store.Provider{Name: "extra", Protocol: "chat", BaseURL: "https://extra.example/v1", HasKey: true}),
 		s.SavePrice(ctx, store.Price{Provider: "work", Model: "m", Input: 1}),
@@ -101,6 +109,19 @@ func TestImportGrantsNothingUnaskedAndReplacesNothing(t *testing.T) {
 	}
 }
 
+func TestQueuedMessagesAreImportedInOrderAndOnce(t *testing.T) {
+	t.Parallel()
+	export, c := fullExport(t)
+	ctx, s := t.Context(), newStore(t)
+	for range 2 {
+		_, err := Import(ctx, s, strings.NewReader(export), ImportOptions{})
+		must(t, err)
+		if queue, err := s.Queue(ctx, c.ID); err != nil || !reflect.DeepEqual(queue, waiting()) {
+			t.Fatalf("the queue is %+v: %v", queue, err)
+		}
+	}
+}
+
 func TestFaultyExportChangesNothing(t *testing.T) {
 	t.Parallel()
 	export, c := fullExport(t)
@@ -117,6 +138,7 @@ func TestFaultyExportChangesNothing(t *testing.T) {
 		{`"sandbox":"off"`, `"sandbox":"none"`},
 		{"env:NAME", "all"},
 		{"dark", "pink"},
+		{`"id":"z"`, `"id":""`},
 	} {
 		faulty = append(faulty, strings.Replace(export, change[0], change[1], 1))
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -55,6 +56,15 @@ func (in Importer) Conversation(c Conversation, settings RunSettings) (bool, err
 
 // Event appends an event, and returns its new sequence number.
 func (in Importer) Event(e event.Event) (int64, error) { return insertEvent(in.ctx, in.tx, e) }
+
+// Queued adds a message to the end of a conversation's queue.
+func (in Importer) Queued(conversation string, message event.UserMessage) (bool, error) {
+	data, err := json.Marshal(message)
+	if err != nil {
+		return false, err
+	}
+	return in.add("INSERT INTO messages (conversation, id, data) VALUES (?, ?, ?)", conversation, message.ID, string(data))
+}
 
 // AuditEvent adds to the audit trail.
 func (in Importer) AuditEvent(workspace, change string) error {
