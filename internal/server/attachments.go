@@ -3,12 +3,18 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+
+	"github.com/tidwall/gjson"
 
 	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
+	"ambit/internal/workspace/attachment"
 )
 
 func (s *Server) compose(ctx context.Context, c store.Conversation, draft api.NewMessage) (event.UserMessage, error) {
@@ -33,4 +39,21 @@ func (s *Server) attach(ctx context.Context, c store.Conversation, all []api.New
 		})
 	}
 	return s.App.Attach(ctx, c, sources)
+}
+
+// checkAttachments refuses a message's JSON at its first attachment that is too large, without decoding the others.
+func checkAttachments(body string) *api.Error {
+	all := cmp.Or(gjson.Get(body, "attachments").Raw, gjson.Get(body, "message.attachments").Raw)
+	for _, given := range gjson.Parse(all).ForEach {
+		if len(given.Raw) <= attachment.MaxText {
+			continue
+		}
+		name := fmt.Sprintf("%.1000s", cmp.Or(given.Get("name").Str, "attachment")) // it is not validated yet
+		data, _ := base64.StdEncoding.DecodeString(given.Get("data").Str)           // decoding the body reports a failure
+		err := attachment.CheckSize(name, append(data, given.Get("text").Str...))
+		if large, ok := errors.AsType[attachment.TooLarge](err); ok {
+			return tooLarge(err, large)
+		}
+	}
+	return nil
 }

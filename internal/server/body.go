@@ -79,6 +79,9 @@ func (r *router) readBody(ctx huma.Context, schema *huma.Schema) *api.Error {
 	if !gjson.Valid(body.String()) {
 		return api.Fail(api.InvalidRequest, msg.New("api.not_json", "the request's body is not valid JSON"))
 	}
+	if err := checkAttachments(body.String()); err != nil {
+		return err
+	}
 	var result huma.ValidateResult
 	path := huma.NewPathBuffer([]byte("body"), len("body"))
 	huma.Validate(r.api.OpenAPI().Components.Schemas, schema, path, huma.ModeWriteToServer, gjson.Parse(body.String()).Value(), &result)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -93,6 +94,22 @@ func TestABodyOfUnstatedLengthIsHeldToTheLimit(t *testing.T) {
 	}
 }
 
+func TestALargeAttachmentIsRefusedBeforeTheMessageIsDecoded(t *testing.T) {
+	t.Parallel()
+	r := newRouter(&Server{})
+	paths := r.api.OpenAPI().Paths
+	image := base64.StdEncoding.EncodeToString([]byte("\x89PNG\r\n\x1a\n" + strings.Repeat("a", 5<<20)))
+	for limit, content := range map[int64]string{1: `"text":"` + strings.Repeat("a", 1<<20+1), 5: `"data":"` + image} {
+		message := `{"attachments":[{"name":"small","text":"a"},{"name":"large",` + content + `"}]}`
+		for path, body := range map[string]string{"/conversations": `{"message":` + message + "}", "/conversations/{id}/messages": message} {
+			_, refusal := sendBare(r, paths[api.Base+path].Post, strings.NewReader(body))
+			if refusal.Get("code").Str != "too_large" || refusal.Get("params.name").Str != "large" || refusal.Get("params.limit_mb").Int() != limit {
+				t.Errorf("%s: %.300s", path, refusal.Raw)
+			}
+		}
+	}
+}
+
 func TestPunctuationInStringsCountsTowardsNoLimit(t *testing.T) {
 	t.Parallel()
 	text := strings.Repeat(`[{,:\"\\`, 100_000)
@@ -104,7 +121,12 @@ func TestPunctuationInStringsCountsTowardsNoLimit(t *testing.T) {
 func BenchmarkRefusingOddBodies(b *testing.B) {
 	r := newRouter(&Server{})
 	o := r.api.OpenAPI().Paths[api.Base+"/conversations"].Post
-	for _, odd := range append(oddBodies(), oddBody{name: "20,000 unknown keys", body: unknownKeys(20_000)}) {
+	large := `{"text":"` + strings.Repeat(`a line\n`, 750_000) + `"},`
+	more := []oddBody{
+		{name: "20,000 unknown keys", body: unknownKeys(20_000)},
+		{name: "30 MB of large attachments", body: `{"message":{"attachments":[` + strings.Repeat(large, 5) + "{}]}}"},
+	}
+	for _, odd := range append(oddBodies(), more...) {
 		b.Run(odd.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

@@ -35,7 +35,7 @@ func (s *Server) explain(ctx context.Context, err error) error {
 		return api.Fail(api.NeedsConfirmation, msg.New("api.needs_confirmation", "nothing was undone, since some of the changes may be your own; confirm to undo them too")).With(api.Params{Paths: unconfirmed.Paths})
 	}
 	if large, ok := errors.AsType[attachment.TooLarge](err); ok {
-		return api.Fail(api.TooLarge, err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
+		return tooLarge(err, large)
 	}
 	if code, name := codeOfNamed(err); code != "" {
 		return api.Fail(code, err).With(api.Params{Name: name})
@@ -70,6 +70,10 @@ func codeOfNamed(err error) (_ api.Code, name string) {
 		return api.Untrusted, folder.Dir
 	}
 	return "", ""
+}
+
+func tooLarge(err error, large attachment.TooLarge) *api.Error {
+	return api.Fail(api.TooLarge, err).With(api.Params{Name: large.Name, LimitMB: large.Limit >> 20})
 }
 
 func overLimit(limit int64) *api.Error {

@@ -47,21 +47,31 @@ func Image(content []byte) *llm.Image {
 	return &llm.Image{MediaType: mediaType, Data: content}
 }
 
+// CheckSize refuses content that is over the limit of its kind, with TooLarge.
+func CheckSize(name string, content []byte) error {
+	limit := MaxText
+	if Image(content) != nil {
+		limit = MaxImage
+	}
+	if len(content) > limit {
+		return TooLarge{name, limit}
+	}
+	return nil
+}
+
 // New makes an attachment of a file's content, of which MaxImage+1 bytes are enough to judge it.
 func New(name string, content []byte) (event.Attachment, error) {
 	attachment := event.Attachment{Name: name, Image: Image(content)}
-	switch {
-	case attachment.Image != nil && len(content) > MaxImage:
-		return attachment, TooLarge{name, MaxImage}
-	case attachment.Image != nil:
+	if err := CheckSize(name, content); err != nil {
+		return attachment, err
+	}
+	if attachment.Image != nil {
 		fitted, err := imaging.Fit(content)
 		if err != nil {
 			return attachment, msg.New("attachment.bad_image", "the image {name} {cause}", name, err)
 		}
 		attachment.Image = &fitted.Image
 		return attachment, nil
-	case len(content) > MaxText:
-		return attachment, TooLarge{name, MaxText}
 	}
 	// The UTF-8 mark is cut here, since BOMOverride would stop validating after it.
 	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), strings.TrimPrefix(string(content), "\ufeff"))
