@@ -24,3 +24,9 @@ test('the cause is given once, in Korean', async () => {
   await i18n.changeLanguage('ko')
   expect(errorText(badRule)).toBe('명령이 없습니다')
 })
+
+test.each(['en', 'ko'])('names a provider that is gone, in %s', async (language) => {
+  await i18n.changeLanguage(language)
+  const gone = { code: 'endpoint.unknown_provider', params: { name: 'work' }, text: 'there is no provider "work"' }
+  expect(errorText(new ApiError('no_model', gone.text, 409, {}, gone))).toContain('“work”')
+})

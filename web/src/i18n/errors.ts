@@ -35,7 +35,11 @@ const english = {
 
 const t = defineStrings(
   'errors',
-  { ...english, overLimit: 'That is over the limit of {{limit}} MB.' },
+  {
+    ...english,
+    overLimit: 'That is over the limit of {{limit}} MB.',
+    providerGone: 'There is no provider “{{name}}”. Choose another model, or add it under Providers in Settings.',
+  },
   {
     offline: 'Ambit이 응답하지 않습니다. 아직 실행 중인지 확인하세요.',
     unauthorized: '이 브라우저는 로그인되어 있지 않습니다. “ambit”을 실행해 새 로그인 링크를 받으세요.',
@@ -65,12 +69,15 @@ const t = defineStrings(
     needs_backup: '이 키는 Ambit에만 있습니다. 먼저 백업하세요.',
     too_frequent: '요청이 너무 잦습니다. 잠시 뒤에 다시 시도하세요.',
     overLimit: '{{limit}} MB 한도를 넘었습니다.',
+    providerGone: '“{{name}}” 제공자가 없습니다. 다른 모델을 고르거나 설정의 제공자에서 추가하세요.',
   },
 )
 
 /** What to tell the user about a failure, in their language. */
 export function errorText(error: unknown): string {
   if (!(error instanceof ApiError)) return error instanceof Error ? error.message : String(error)
+  if (error.msg?.code === 'endpoint.unknown_provider')
+    return t('providerGone', { name: String(error.msg.params?.name) })
   if (!t.has(error.code)) return sentence(error.msg ?? error.message)
   const { name, limit_mb: limit } = error.params
   const text = limit ? t('overLimit', { limit }) : t(error.code)
