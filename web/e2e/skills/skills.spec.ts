@@ -51,9 +51,10 @@ test('a skill is written, edited, switched off, exported, deleted and imported',
   await expect(page.getByText('No skills yet.')).toBeVisible()
   expect(repo.read(file)).toBeUndefined()
 
-  // A toast covers the button for some seconds.
+  // A toast covers the button, and lets the click through.
   const dialog = page.getByRole('dialog')
-  await button(page, 'Import').press('Enter')
+  await expect(page.locator('.toast').first()).toBeVisible()
+  await button(page, 'Import').click({ force: true })
   await dialog.locator('input[type=file]').setInputFiles(archive)
   await dialog.getByRole('button', { name: 'Import' }).click()
   await expect(row).toContainText('Home')

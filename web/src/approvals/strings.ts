@@ -88,7 +88,8 @@ export const t = defineStrings(
     why_planted_link:
       'This link is from a connected service, and a rule lets the model write without asking. Check that it carries none of your data.',
     why_sends: 'This sends data away.',
-    why_link_limit: 'This conversation has read outside content, and has followed as many links as it may without asking.',
+    why_link_limit:
+      'This conversation has read outside content, and has followed as many links as it may without asking.',
     why_composed_url:
       'This conversation has read outside content. The model wrote this URL itself, so check that it carries none of your data.',
     ownAnswer: 'Your answer',
