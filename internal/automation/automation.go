@@ -107,7 +107,7 @@ type Definition struct {
 type Draft struct {
 	Name string `json:"name"`
 	Definition
-	Grants   []string        `json:"grants,omitempty" maxItems:"200" doc:"Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count."`
+	Grants   []string        `json:"grants,omitempty" maxItems:"200" doc:"Rules, such as edit:NOTES.md or run:go test ./... The workspace's saved rules do not count."`
 	Approval policy.Approval `json:"approval,omitempty" doc:"A broad grant: edits for all file changes, auto for sandboxed commands too. Default: ask."`
 }
 

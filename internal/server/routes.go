@@ -60,9 +60,9 @@ func (s *Server) addRoutes(r *router) {
 	routeAction(r, "DELETE /workspaces/trust", "revokeTrust", s.revokeTrust, "Stop trusting a folder, and drop its grants and rules", changes(event.TopicWorkspaces, event.TopicRules))
 	route(r, "POST /workspaces/grants", "addGrant", s.addGrant, "Add to a folder's sandbox profile", changes(event.TopicWorkspaces))
 	routeAction(r, "DELETE /workspaces/grants", "removeGrant", s.removeGrant, "Take a grant back", changes(event.TopicWorkspaces))
-	route(r, "GET /rules", "listRules", s.listRules, "List the standing rules")
-	route(r, "POST /rules", "addRule", s.addRule, "Add a standing rule", changes(event.TopicRules))
-	routeAction(r, "DELETE /rules/{id}", "removeRule", s.removeRule, "Revoke a standing rule", changes(event.TopicRules))
+	route(r, "GET /rules", "listRules", s.listRules, "List the saved rules")
+	route(r, "POST /rules", "addRule", s.addRule, "Add a saved rule", changes(event.TopicRules))
+	routeAction(r, "DELETE /rules/{id}", "removeRule", s.removeRule, "Revoke a saved rule", changes(event.TopicRules))
 
 	r.tag = "files"
 	route(r, "GET /files/tree", "listFiles", s.listFiles, "List one folder, its folders first")

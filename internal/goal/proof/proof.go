@@ -52,7 +52,7 @@ type CheckResult struct {
 	SummaryMsg *msg.Message `json:"summary_msg,omitempty"`
 	Output     string       `json:"output" doc:"The start and the end of both streams, with secrets masked, and Ambit's notes in brackets."`
 	DurationMS int64        `json:"duration_ms"`
-	Grants     []string     `json:"grants,omitempty" doc:"Grants that might mend a failure which the sandbox caused."`
+	Grants     []string     `json:"grants,omitempty" doc:"Grants that might fix a failure which the sandbox caused."`
 }
 
 // NeedsReview reports whether something that the checks rest on was deleted or changed, which may be why they passed.

@@ -95,7 +95,7 @@ type MCPSignIn struct {
 type MCPTool struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
-	Rule        string `json:"rule" doc:"The standing rule that would let it run unasked."`
+	Rule        string `json:"rule" doc:"The saved rule that would let it run without asking."`
 }
 
 // MCPPrompt is a server's prompt.

@@ -1819,10 +1819,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the standing rules */
+        /** List the saved rules */
         get: operations["listRules"];
         put?: never;
-        /** Add a standing rule */
+        /** Add a saved rule */
         post: operations["addRule"];
         delete?: never;
         options?: never;
@@ -1840,7 +1840,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Revoke a standing rule */
+        /** Revoke a saved rule */
         delete: operations["removeRule"];
         options?: never;
         head?: never;
@@ -2219,7 +2219,7 @@ export interface components {
             /** Format: date-time */
             created: string;
             goal?: components["schemas"]["AsGoal"];
-            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count. */
+            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's saved rules do not count. */
             grants?: string[];
             id: string;
             instruction: string;
@@ -2253,7 +2253,7 @@ export interface components {
              */
             approval?: "ask" | "edits" | "auto";
             goal?: components["schemas"]["AsGoal"];
-            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count. */
+            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's saved rules do not count. */
             grants?: string[];
             instruction: string;
             model?: components["schemas"]["ChosenModel"];
@@ -2374,7 +2374,7 @@ export interface components {
             description: string;
             description_msg?: components["schemas"]["Msg"];
             goal?: components["schemas"]["AsGoal"];
-            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's standing rules do not count. */
+            /** @description Rules, such as edit:NOTES.md or run:go test ./... The workspace's saved rules do not count. */
             grants?: string[];
             id: string;
             instruction: string;
@@ -2558,7 +2558,7 @@ export interface components {
              * @description The exit status; -1 if it did not start, timed out or was ended by a signal.
              */
             exit: number;
-            /** @description Grants that might mend a failure which the sandbox caused. */
+            /** @description Grants that might fix a failure which the sandbox caused. */
             grants?: string[];
             /** @description The start and the end of both streams, with secrets masked, and Ambit's notes in brackets. */
             output: string;
@@ -3722,7 +3722,7 @@ export interface components {
         MCPTool: {
             description: string;
             name: string;
-            /** @description The standing rule that would let it run unasked. */
+            /** @description The saved rule that would let it run without asking. */
             rule: string;
         };
         MCPToolPage: {
