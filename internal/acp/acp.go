@@ -7,7 +7,6 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +21,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/extension"
+	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/workspace/attachment"
 )
@@ -114,7 +114,7 @@ func (a *agent) NewSession(ctx context.Context, in sdk.NewSessionRequest) (sdk.N
 	if err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
-	c := a.addChat(store.NewConversation(dir), in.Cwd, in.McpServers, app.Settings{})
+	c := a.addChat(store.NewConversation(dir), in.Cwd, in.McpServers, &session.Modes{})
 	a.out.after(string(c.id), func() { c.listCommands(context.WithoutCancel(ctx)) })
 	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modeState(ctx)}, nil
 }
@@ -152,23 +152,19 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string, server
 	if record.Workspace != dir {
 		return nil, refusal(codeInvalid, "conversation %s belongs to %q, not to %q", id, record.Workspace, dir)
 	}
-	settings, err := a.App.Settings(ctx, record)
-	if err != nil {
-		return nil, err
-	}
-	c := a.addChat(record, cwd, servers, settings)
+	c := a.addChat(record, cwd, servers, nil)
 	c.listCommands(ctx)
 	return c, nil
 }
 
 // addChat returns a conversation's chat, which is new unless the editor has it open already.
-func (a *agent) addChat(record store.Conversation, cwd string, servers []sdk.McpServer, settings app.Settings) *chat {
+func (a *agent) addChat(record store.Conversation, cwd string, servers []sdk.McpServer, unsaved *session.Modes) *chat {
 	id := sdk.SessionId(record.ID)
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.setServers(editorServers{id, record.Workspace, servers})
 	if a.sessions[id] == nil {
-		a.sessions[id] = &chat{agent: a, id: id, cwd: cwd, record: record, choice: cmp.Or(a.Choice, settings.ModelChoice), modes: settings.Modes}
+		a.sessions[id] = &chat{agent: a, id: id, cwd: cwd, record: record, unsaved: unsaved}
 	}
 	return a.sessions[id]
 }
@@ -218,12 +214,12 @@ func (a *agent) CloseSession(_ context.Context, in sdk.CloseSessionRequest) (sdk
 	return sdk.CloseSessionResponse{}, failure(err)
 }
 
-func (a *agent) SetSessionMode(_ context.Context, in sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+func (a *agent) SetSessionMode(ctx context.Context, in sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
 	c, err := a.chat(in.SessionId)
 	if err == nil {
-		err = c.setMode(in.ModeId)
+		err = c.setMode(ctx, in.ModeId)
 	}
-	return sdk.SetSessionModeResponse{}, err
+	return sdk.SetSessionModeResponse{}, failure(err)
 }
 
 func (a *agent) Prompt(ctx context.Context, in sdk.PromptRequest) (sdk.PromptResponse, error) {

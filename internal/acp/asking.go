@@ -105,9 +105,9 @@ func (c *chat) ensureTrust(ctx context.Context) error {
 	if c.send(sdk.UpdateToolCall(call, sdk.WithUpdateStatus(ended(err != nil || c.declined)))); err != nil || c.declined {
 		return err
 	}
-	c.mutex.Lock()
-	c.modes.Approval = "" // the folder's
-	c.mutex.Unlock()
+	if err := c.changeModes(ctx, func(m *session.Modes) { m.Approval = "" }); err != nil { // the folder's
+		return err
+	}
 	c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: c.currentMode(ctx)}})
 	c.listCommands(ctx)
 	return nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -19,7 +21,6 @@ type chat struct {
 	agent  *agent
 	id     sdk.SessionId
 	record store.Conversation
-	choice event.ModelChoice
 	// cwd is the workspace as the editor spells it.
 	cwd string
 
@@ -29,9 +30,12 @@ type chat struct {
 	declined bool
 	warned   bool
 
+	// choseApproval says that the user has chosen an approval mode in this session, which may then be wider than the folder's.
+	choseApproval atomic.Bool
+
 	mutex sync.Mutex
-	// modes are those that the user chose. An empty one means the default.
-	modes session.Modes
+	// unsaved holds the modes of a new conversation, until its first run has saved it.
+	unsaved *session.Modes
 }
 
 // send ignores an editor that has gone: Serve then stops the run.
@@ -77,14 +81,35 @@ func (c *chat) run(ctx context.Context, blocks []sdk.ContentBlock, stop context.
 		return nil, err
 	}
 	shown := c.newView()
-	handle, err := core.Conversation(ctx, c.record, app.Client{Publish: shown.show, Approver: asker{c, shown}, Stop: stop})
+	handle, err := core.Conversation(ctx, c.record, app.Client{Publish: shown.show, Approver: asker{c, shown}, Stop: stop, ShowsApproval: c.choseApproval.Load()})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, handle.Close()) }()
 	c.warnOfServers(ctx, handle)
-	modes := c.chosenModes()
-	return handle.Run(ctx, app.Request{Message: &message, Model: c.choice, Terms: app.Terms{Mode: modes.Mode, Approval: modes.Approval}})
+	run, err := c.start(ctx, handle, &message)
+	if run == nil {
+		return nil, err
+	}
+	return run.Finish(ctx), err
+}
+
+// start begins a run. The first one saves the conversation, which has its own settings from then on.
+func (c *chat) start(ctx context.Context, handle *app.Handle, message *event.UserMessage) (*app.Run, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	request := app.Request{Message: message, Model: c.agent.Choice, Inherit: true}
+	modes := c.unsaved
+	if modes == nil {
+		return handle.Start(ctx, request)
+	}
+	request.Terms = app.Terms{Mode: modes.Mode, Approval: modes.Approval}
+	run, err := handle.Start(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	c.unsaved, c.record.Created = nil, time.Now()
+	return run, c.agent.App.UpdateSettings(context.WithoutCancel(ctx), c.record, func(settings *app.Settings) { settings.Modes = *modes })
 }
 
 func stopReason(end *event.RunFinished) (sdk.StopReason, error) {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"ambit/internal/app"
@@ -53,7 +54,7 @@ func (c *chat) readAttachment(block sdk.ContentBlock) (source app.Source, _ erro
 	if err != nil {
 		return source, fmt.Errorf("%s is not in base64: %w", source.Name, err)
 	}
-	source.Content = append(content, text...)
+	source.Content = slices.Concat(content, []byte(text))
 	source.Outside = strings.HasPrefix(uri, "http:") || strings.HasPrefix(uri, "https:")
 	return source, nil
 }

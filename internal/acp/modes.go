@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"ambit/internal/app"
 	"ambit/internal/policy"
 	"ambit/internal/session"
 )
@@ -25,18 +26,35 @@ func modes() []sdk.SessionMode {
 	}
 }
 
-func (c *chat) chosenModes() session.Modes {
+func (c *chat) chosenModes(ctx context.Context) session.Modes {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.modes
+	if c.unsaved != nil {
+		return *c.unsaved
+	}
+	settings, _ := c.agent.App.Settings(ctx, c.record) // the next prompt reports a failure
+	return settings.Modes
+}
+
+func (c *chat) changeModes(ctx context.Context, change func(*session.Modes)) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.unsaved != nil {
+		change(c.unsaved)
+		return nil
+	}
+	return c.agent.App.UpdateSettings(ctx, c.record, func(settings *app.Settings) { change(&settings.Modes) })
 }
 
 func (c *chat) currentMode(ctx context.Context) sdk.SessionModeId {
-	modes := c.chosenModes()
+	modes := c.chosenModes(ctx)
 	if cmp.Or(modes.Mode, policy.ModeAct) != policy.ModeAct {
 		return sdk.SessionModeId(modes.Mode)
 	}
 	trust, _ := c.agent.App.Trust(ctx, c.record.Workspace) // the next prompt reports a failure
+	if !c.choseApproval.Load() {
+		modes.Approval = trust.Within(modes.Approval)
+	}
 	return sdk.SessionModeId(cmp.Or(modes.Approval, trust.Approval, policy.ApproveAsk))
 }
 
@@ -45,17 +63,13 @@ func (c *chat) modeState(ctx context.Context) *sdk.SessionModeState {
 }
 
 // setMode takes effect from the next action, also in a run under way.
-func (c *chat) setMode(id sdk.SessionModeId) error {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+func (c *chat) setMode(ctx context.Context, id sdk.SessionModeId) error {
 	switch {
 	case slices.Contains(policy.Approvals(), policy.Approval(id)):
-		c.modes = session.Modes{Mode: policy.ModeAct, Approval: policy.Approval(id)}
+		c.choseApproval.Store(true)
+		return c.changeModes(ctx, func(m *session.Modes) { m.Mode, m.Approval = policy.ModeAct, policy.Approval(id) })
 	case slices.ContainsFunc(modes(), func(mode sdk.SessionMode) bool { return mode.Id == id }):
-		c.modes.Mode = policy.Mode(id)
-	default:
-		return refusal(codeInvalid, "there is no mode %.40q; use answer, plan, ask, edits or auto", id)
+		return c.changeModes(ctx, func(m *session.Modes) { m.Mode = policy.Mode(id) })
 	}
-	c.agent.App.SwitchModes(c.record.ID, c.modes)
-	return nil
+	return refusal(codeInvalid, "there is no mode %.40q; use answer, plan, ask, edits or auto", id)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
@@ -19,6 +20,8 @@ type controls struct {
 	trusted bool
 	terms   Terms
 	revise  func(context.Context, *Terms) error
+	// ceiling, if set, is the widest approval mode until the user chooses another.
+	ceiling policy.Approval
 }
 
 func (c controls) currentTerms(ctx context.Context) (Terms, error) {
@@ -41,35 +44,51 @@ func (c controls) Modes(ctx context.Context) (none session.Modes, _ error) {
 		return none, UntrustedError{c.record.Workspace}
 	}
 	terms, err := c.currentTerms(ctx)
-	switched := cmp.Or(c.switched.Load(), &session.Modes{})
-	return session.Modes{
-		Mode:     cmp.Or(switched.Mode, terms.Mode, policy.ModeAct),
-		Approval: cmp.Or(switched.Approval, terms.Approval, trust.Approval, policy.ApproveAsk),
-	}, err
+	if err != nil {
+		return none, err
+	}
+	chosen, err := c.live.app.ChosenModes(ctx, c.ID())
+	if err != nil {
+		return none, err
+	}
+	if chosen.Mode != c.chosenAtFirst.Mode || c.switchedMode.Load() {
+		c.switchedMode.Store(true)
+		terms.Mode = ""
+	}
+	ceiling := c.ceiling
+	if chosen.Approval != c.chosenAtFirst.Approval || c.switchedApproval.Load() {
+		c.switchedApproval.Store(true)
+		terms.Approval, ceiling = "", ""
+	} else if !c.client.ShowsApproval {
+		chosen.Approval = trust.Within(chosen.Approval)
+	}
+	approval := cmp.Or(terms.Approval, chosen.Approval, trust.Approval, policy.ApproveAsk)
+	if ceiling != "" && narrower(policy.Approvals(), ceiling, approval) {
+		approval = ceiling
+	}
+	return session.Modes{Mode: cmp.Or(terms.Mode, chosen.Mode, policy.ModeAct), Approval: approval}, nil
+}
+
+// narrower reports whether a comes before b in an order from the narrowest to the widest.
+func narrower[T comparable](order []T, a, b T) bool {
+	return slices.Index(order, a) < slices.Index(order, b)
 }
 
 // Rules implements session.RunControls.
-func (c controls) Rules(ctx context.Context) ([]policy.Rule, error) {
+func (c controls) Rules(ctx context.Context) (_ []policy.Rule, reset time.Time, _ error) {
 	terms, err := c.currentTerms(ctx)
+	if err == nil {
+		reset, err = c.live.app.Store.ConversationRulesReset(ctx, c.record.Workspace)
+	}
 	if err != nil || terms.OnlyAllow || c.record.Workspace == "" {
-		return terms.Allow, err
+		return terms.Allow, reset, err
 	}
 	stored, err := c.live.app.Store.Rules(ctx, c.record.Workspace)
 	rules := slices.Clone(terms.Allow)
 	for _, rule := range stored {
 		rules = append(rules, policy.DecodeRule(rule.Encoded))
 	}
-	return rules, err
-}
-
-// SwitchModes changes the modes of the conversation's runs from the next action on, for as long as its current client has it.
-func (a *App) SwitchModes(id string, modes session.Modes) {
-	_ = a.with(id, func(c *liveConversation) error {
-		if h := c.handle.Load(); h != nil {
-			h.switched.Store(&modes)
-		}
-		return nil
-	})
+	return rules, reset, err
 }
 
 // NextSteering implements session.RunControls. A message that cannot be saved stays in the queue for the next step.

@@ -45,19 +45,41 @@ func ignoreNotFound(err error) error {
 // Settings returns those that a conversation's next run will have: what the user chose for it or,
 // if they never did, how its latest run began. Its history never goes to another provider unasked.
 func (a *App) Settings(ctx context.Context, record store.Conversation) (none Settings, _ error) {
-	stored, err := a.Store.RunSettings(ctx, record.ID)
+	stored, err := a.Store.ChosenSettings(ctx, record.ID)
 	if err != nil {
 		return none, err
 	}
-	settings := Settings{stored.ModelChoice, session.Modes{Mode: policy.Mode(stored.Mode), Approval: policy.Approval(stored.Approval)}}
-	chosen, err := a.Store.HasSettings(ctx, record.ID)
-	switch {
-	case err != nil:
-		return none, err
-	case chosen:
-		return settings, a.keepProvider(ctx, record.ID, &settings.ModelChoice)
+	inherits := stored == nil
+	if inherits {
+		last, _, err := a.LastRun(ctx, record.ID)
+		if err != nil {
+			return none, err
+		}
+		if stored = &last; last.SavedProvider {
+			stored.BaseURL = ""
+		}
 	}
-	return settings, a.inheritModes(ctx, record, &settings.Modes)
+	settings := Settings{stored.ModelChoice, modesOf(stored)}
+	if inherits {
+		err = a.inheritModes(ctx, record, &settings.Modes)
+	}
+	if err == nil {
+		err = a.keepProvider(ctx, record.ID, &settings.ModelChoice)
+	}
+	return settings, err
+}
+
+func modesOf(stored *store.RunSettings) session.Modes {
+	return session.Modes{Mode: policy.Mode(stored.Mode), Approval: policy.Approval(stored.Approval)}
+}
+
+// ChosenModes returns the modes that the user has chosen for a conversation, which need not be saved yet.
+func (a *App) ChosenModes(ctx context.Context, id string) (session.Modes, error) {
+	stored, err := a.Store.ChosenSettings(ctx, id)
+	if stored == nil {
+		return session.Modes{}, ignoreNotFound(err)
+	}
+	return modesOf(stored), nil
 }
 
 // inheritModes keeps of the last run's modes those that can stand for the conversation's.
@@ -67,9 +89,7 @@ func (a *App) inheritModes(ctx context.Context, record store.Conversation, modes
 		return err
 	}
 	// The approval mode holds only if it is narrower: the folder may be trusted less by now.
-	if order := policy.Approvals(); slices.Index(order, modes.Approval) >= slices.Index(order, trust.Approval) {
-		modes.Approval = ""
-	}
+	modes.Approval = trust.Within(modes.Approval)
 	// A mode that a command such as /plan asked for was for that message alone.
 	last, err := a.Store.LastEvent(ctx, record.ID, new(event.UserMessage))
 	if message, found := last.Data.(*event.UserMessage); found && policy.Mode(message.Mode) == modes.Mode {
@@ -120,7 +140,14 @@ func (a *App) UpdateSettings(ctx context.Context, record store.Conversation, upd
 	if err != nil {
 		return err
 	}
+	chosen, err := a.ChosenModes(ctx, record.ID)
+	if err != nil {
+		return err
+	}
 	settings := old
+	if settings.Mode == policy.ModeAct {
+		settings.Mode = chosen.Mode // an inherited one must not look like a switch to a client with a narrower mode
+	}
 	update(&settings)
 	// A provider that has gone must not keep the modes from changing.
 	if settings.Provider != old.Provider || settings.BaseURL != old.BaseURL {
@@ -131,34 +158,41 @@ func (a *App) UpdateSettings(ctx context.Context, record store.Conversation, upd
 			settings.Provider, _ = a.Providers.DefaultName(ctx) // the next run says so if there is none
 		}
 	}
-	if err := a.Store.UpdateConversation(ctx, record.ID, store.ConversationUpdate{Settings: new(settings.stored())}); err != nil {
-		return err
-	}
-	a.SwitchModes(record.ID, settings.Modes)
-	return nil
+	return a.Store.UpdateConversation(ctx, record.ID, store.ConversationUpdate{Settings: new(settings.stored())})
 }
 
 // Release stops a conversation's run and its background commands, and closes it.
 func (a *App) Release(id string) error {
-	return a.with(id, func(c *liveConversation) error { return c.release(session.ErrStopped) })
+	return a.with(id, func(c *liveConversation) error { return c.release(session.ErrStopped, c.unload) })
 }
 
 // DeleteConversation stops a conversation, and deletes it for good with its queue.
 // Its runs can still be undone, but the undo data no longer quotes it.
 func (a *App) DeleteConversation(ctx context.Context, id string) error {
-	if err := a.Release(id); err != nil {
+	return a.with(id, func(c *liveConversation) error {
+		return c.release(session.ErrStopped, func() error { return c.delete(ctx) })
+	})
+}
+
+// delete needs the mutex.
+func (c *liveConversation) delete(ctx context.Context) error {
+	a := c.app
+	// Events that wait to be saved must outlive a deletion that would fail for the same cause.
+	if rt := c.runtime; rt != nil {
+		if err := rt.conversation.Suspend(); err != nil {
+			return err
+		}
+	}
+	if err := c.closeRuntime(); err != nil {
 		return err
 	}
-	if a.Store.ConversationLocked(id) {
+	if a.Store.ConversationLocked(c.id) {
 		return store.ErrBusy
 	}
 	// This comes first, so that after a failure there is still a conversation to delete again.
-	if err := change.Forget(a.undoDir(), id); err != nil {
+	if err := change.Forget(a.undoDir(), c.id); err != nil {
 		return err
 	}
-	err := a.Store.DeleteConversation(ctx, id)
-	return a.change(id, func(c *liveConversation) error {
-		c.queueRead = false
-		return err
-	})
+	c.queueRead = false
+	return a.Store.DeleteConversation(ctx, c.id)
 }

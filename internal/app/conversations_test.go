@@ -46,7 +46,7 @@ func TestStoppingKeepsTheQueueAndRetryCarriesOn(t *testing.T) {
 	w := watch(t, modeltest.Turn{Text: "half", Hang: true}, say("whole"), say("next"))
 	w.send("go", Steer)
 	until(w, func(*event.Delta) bool { return true })
-	w.send("later", Steer)
+	w.send("later", Queue)
 	w.Stop(w.id)
 	if queued := w.until(event.Idle).Queued; len(queued) != 1 {
 		t.Fatalf("queued %v", queued)
@@ -59,7 +59,7 @@ func TestStoppingKeepsTheQueueAndRetryCarriesOn(t *testing.T) {
 func TestSwitchingToPlanModeStopsTheVeryNextAction(t *testing.T) {
 	w := watch(t)
 	w.model.Add(modeltest.Turn{Do: func(modeltest.Request) modeltest.Turn {
-		w.SwitchModes(w.id, session.Modes{Mode: policy.ModePlan})
+		must(t, w.UpdateSettings(t.Context(), w.record, func(s *Settings) { s.Mode = policy.ModePlan }))
 		return touch()
 	}}, say("a plan"))
 	w.send("go", Steer)
@@ -148,7 +148,7 @@ func TestRunOfADeadProcessIsClosedWithAResultForEachCall(t *testing.T) {
 }
 
 func TestAcceptedMessagesOutliveTheProcessWithTheirAttachments(t *testing.T) {
-	w := watch(t, modeltest.Turn{Text: "half", Hang: true}, say("one"), say("two"), say("three"))
+	w := watch(t, modeltest.Turn{Text: "half", Hang: true}, say("one"), say("two"))
 	w.send("go", Steer)
 	until(w, func(*event.Delta) bool { return true })
 	attached := []event.Attachment{{Name: "notes.txt", Text: "remember the milk"}}
@@ -165,7 +165,7 @@ func TestAcceptedMessagesOutliveTheProcessWithTheirAttachments(t *testing.T) {
 	if left := next.until(event.Idle).Queued; len(left) != 0 {
 		t.Errorf("left in the queue: %+v", left)
 	}
-	sent := strings.Join(w.model.Requests()[3].UserTexts, "\n")
+	sent := strings.Join(w.model.Requests()[2].UserTexts, "\n")
 	for _, text := range []string{"steering", "remember the milk", "queued"} {
 		if strings.Count(sent, text) != 1 {
 			t.Errorf("%q is not once in %q", text, sent)

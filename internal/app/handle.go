@@ -18,6 +18,9 @@ import (
 // ErrRunning refuses what needs a conversation that is not in use.
 var ErrRunning = msg.New("app.running", "a run is under way; stop it first")
 
+// ErrDeleted refuses a run in a conversation that its client has not seen go.
+var ErrDeleted = msg.New("app.deleted", "the conversation has been deleted").Wrapping(store.ErrNotFound)
+
 // Client is whoever takes a conversation to make runs in it. All fields are optional.
 type Client struct {
 	// Publish is given every new event, in order and one at a time. It must not call the Handle.
@@ -29,6 +32,8 @@ type Client struct {
 	Stop context.CancelCauseFunc
 	// Resumed says that the user has come back to the conversation, which hooks are told.
 	Resumed bool
+	// ShowsApproval says that the user chooses the conversation's approval mode in this client. For others it holds only if it is narrower than the folder's.
+	ShowsApproval bool
 
 	// Sandbox replaces the level that the folder is trusted with.
 	Sandbox tool.Sandbox
@@ -47,8 +52,12 @@ type Handle struct {
 	client Client
 	// closed is closed by Close.
 	closed chan struct{}
-	// switched holds the modes that the user has switched to, which replace those of a Request.
-	switched atomic.Pointer[session.Modes]
+	// chosenAtFirst holds the conversation's modes as the client found them. One that
+	// the user changes after that is marked as switched, and replaces that of a Request.
+	chosenAtFirst                  session.Modes
+	switchedMode, switchedApproval atomic.Bool
+	// finished says that the client's latest run came to its end by itself, and stopped that the client was told to stop.
+	finished, stopped atomic.Bool
 	// cancelRun is set while a run is under way.
 	cancelRun atomic.Pointer[context.CancelCauseFunc]
 	// steering lists the queued messages that join this client's next step. live.mutex guards it.
@@ -66,8 +75,9 @@ func (a *App) Conversation(ctx context.Context, record store.Conversation, clien
 }
 
 // Close gives the conversation up. Its background commands go on until the App is closed.
+// In the process that serves the workbench, the next queued message follows a run that finished.
 func (h *Handle) Close() error {
-	return h.live.app.change(h.ID(), func(*liveConversation) error { return h.giveUp() })
+	return h.live.app.change(h.ID(), func(*liveConversation) error { return h.handOver() })
 }
 
 // End is Close, and also ends the background commands and unloads the conversation.
@@ -76,11 +86,23 @@ func (h *Handle) End() error {
 		if c.handle.Load() != h {
 			return nil
 		}
-		return errors.Join(c.unload(), h.giveUp())
+		return errors.Join(c.unload(), h.handOver())
 	})
 }
 
-// giveUp needs live.mutex.
+// handOver needs live.mutex, as does giveUp.
+func (h *Handle) handOver() error {
+	c := h.live
+	if c.handle.Load() != h {
+		return nil
+	}
+	err := h.giveUp()
+	if queue := c.queued(); err == nil && len(queue) > 0 && h.finished.Load() && !h.stopped.Load() && c.app.workbench.Load() && c.app.life.Err() == nil {
+		c.report(c.runQueued(c.app.life, h.record, queue[0].ID))
+	}
+	return err
+}
+
 func (h *Handle) giveUp() error {
 	c := h.live
 	if c.handle.Load() != h {
@@ -98,6 +120,7 @@ func (h *Handle) giveUp() error {
 
 // stop ends the run under way, and tells the client.
 func (h *Handle) stop(cause error) {
+	h.stopped.Store(true)
 	if h.client.Stop != nil {
 		h.client.Stop(cause)
 	}

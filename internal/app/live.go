@@ -74,6 +74,20 @@ func (a *App) change(id string, do func(*liveConversation) error) error {
 	})
 }
 
+// visit is change for the watcher. It skips a conversation whose mutex is held, so that a slow one holds up no other.
+func (a *App) visit(id string, do func(*liveConversation)) {
+	_ = a.with(id, func(c *liveConversation) error {
+		if !c.mutex.TryLock() {
+			return nil
+		}
+		defer c.mutex.Unlock()
+		return c.apply(func() error {
+			do(c)
+			return nil
+		})
+	})
+}
+
 func (a *App) liveIDs() []string {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -85,6 +99,11 @@ func (a *App) liveIDs() []string {
 func (c *liveConversation) change(do func() error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	return c.apply(do)
+}
+
+// apply is change for a caller that holds the mutex.
+func (c *liveConversation) apply(do func() error) error {
 	err := do()
 	if c.runtime != nil && c.handle.Load() == nil && !c.runtime.hasRunningCommand() {
 		c.suspend()
@@ -144,6 +163,10 @@ func (c *liveConversation) take(ctx context.Context, record store.Conversation, 
 		return nil, ErrRunning
 	}
 	h := &Handle{live: c, record: record, client: client, closed: make(chan struct{})}
+	var err error
+	if h.chosenAtFirst, err = c.app.ChosenModes(ctx, c.id); err != nil {
+		return nil, err
+	}
 	c.handle.Store(h) // first, since opening may already publish
 	if err := c.openRuntime(ctx, record, client); err != nil {
 		return nil, errors.Join(err, h.giveUp())
@@ -165,12 +188,19 @@ func (c *liveConversation) openRuntime(ctx context.Context, record store.Convers
 		if err != nil {
 			return err
 		}
-		if current && !rt.stale && rt.toolConfig == config && client.Tools == nil && (rt.folder == nil || !rt.folder.replaced()) {
+		if current && !rt.stale && rt.folderConfig == config.folderConfig && client.Tools == nil && (rt.folder == nil || !rt.folder.replaced()) {
+			if rt.toolConfig != config {
+				rt.webOff, rt.search, rt.mcp, rt.connections = config.webOff, config.search, config.mcp, config.connections
+				rt.conversation.RenewTools(ctx)
+			}
 			return nil
 		}
 		// Closing would lose what waits to be saved.
 		if err := rt.conversation.Suspend(); err != nil {
 			return notAccepted(err)
+		}
+		if rt.hasRunningCommand() {
+			c.report(msg.New("app.commands_stopped", "The background commands were stopped, because the folder or its sandbox has changed."))
 		}
 		c.report(c.closeRuntime())
 	}
@@ -201,8 +231,8 @@ func (c *liveConversation) closeRuntime() error {
 	return rt.close()
 }
 
-// release stops all that the conversation is doing, and closes it. It must not hold the mutex.
-func (c *liveConversation) release(cause error) error {
+// release stops all that the conversation is doing, and then calls finish under the mutex. Its caller must not hold that.
+func (c *liveConversation) release(cause error, finish func() error) error {
 	for {
 		var busy *Handle
 		err := c.change(func() error {
@@ -213,7 +243,7 @@ func (c *liveConversation) release(cause error) error {
 			} else if h != nil {
 				c.report(h.giveUp()) // its client cannot be told
 			}
-			return c.closeRuntime()
+			return finish()
 		})
 		if busy == nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"ambit/internal/provider"
 	"ambit/internal/session"
 	"ambit/internal/small"
+	"ambit/internal/store"
 )
 
 // ErrNoPrice refuses a budget in money for a model whose price is unknown.
@@ -49,15 +50,20 @@ func (rt *toolRuntime) setup(ctx context.Context, choice event.ModelChoice) (ses
 	if err != nil {
 		return session.Setup{}, err
 	}
+	saved, err := source.Store.Providers(ctx)
+	if err != nil {
+		return session.Setup{}, err
+	}
 	target, err := source.Providers.InWorkspace(rt.workspace).Unlock(ctx, found)
 	if err != nil {
 		return session.Setup{}, err
 	}
 	relayToken, _ := source.Providers.RelayTokenFor(ctx, target.BaseURL) // unlocking the endpoint has reported a failure
 	setup := session.Setup{
-		Context: prompt.RunContext{Now: time.Now(), Workspace: rt.workspace, Trusted: rt.trusted},
-		Sandbox: rt.level,
-		Secrets: slices.Concat(source.Providers.Secrets(), target.Secrets(), []string{relayToken}),
+		Context:       prompt.RunContext{Now: time.Now(), Workspace: rt.workspace, Trusted: rt.trusted},
+		Sandbox:       rt.level,
+		SavedProvider: slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == found.Name && p.BaseURL == found.BaseURL }),
+		Secrets:       slices.Concat(source.Providers.Secrets(), target.Secrets(), []string{relayToken}),
 		OpenModel: func(ctx context.Context, name string) (session.Model, error) {
 			if name == "" || name == choice.Model {
 				return source.openModel(ctx, http, target, choice)

@@ -19,8 +19,6 @@ const maxQueued = 20
 var (
 	ErrQueueFull = msg.New("app.queue_full", "{limit} messages are waiting already, which is the limit", maxQueued)
 	ErrNoMessage = msg.New("app.no_message", "there is no such message")
-	// ErrNothingToRetry refuses to carry on in a conversation without a message.
-	ErrNothingToRetry = msg.New("app.nothing_to_continue", "there is nothing to carry on with; send a message")
 	// ErrDiskFull refuses a message that cannot be stored.
 	ErrDiskFull = msg.New("message.disk_full", "nothing was sent, because the message cannot be saved. Check that the disk has free space")
 )
@@ -67,17 +65,23 @@ func (a *App) SendQueued(ctx context.Context, record store.Conversation, message
 
 // Retry is Send for a run that carries on from where the last one stopped.
 func (a *App) Retry(ctx context.Context, record store.Conversation) error {
-	if _, err := a.Store.LastEvent(ctx, record.ID, new(event.UserMessage)); errors.Is(err, store.ErrNotFound) {
-		return ErrNothingToRetry
-	}
 	return a.change(record.ID, func(c *liveConversation) error { return c.runInBackground(ctx, record, nil) })
 }
 
 // Stop stops a conversation's run, and the client that makes it. Queued messages stay queued.
 func (a *App) Stop(id string) {
-	_ = a.change(id, func(c *liveConversation) error {
-		if h := c.handle.Load(); h != nil {
-			h.stop(session.ErrStopped)
+	_ = a.with(id, func(c *liveConversation) error {
+		stop := func() (h *Handle) {
+			if h = c.handle.Load(); h != nil {
+				h.stop(session.ErrStopped)
+			}
+			return h
+		}
+		// A start can hold the mutex for long. It is needed only where one run is handing over to the next.
+		if h := stop(); h == nil || h != c.handle.Load() {
+			c.mutex.Lock()
+			defer c.mutex.Unlock()
+			stop()
 		}
 		return nil
 	})
@@ -97,41 +101,23 @@ func (a *App) Unqueue(ctx context.Context, id, message string) error {
 
 // runInBackground needs the mutex, as do the other methods in this file.
 func (c *liveConversation) runInBackground(ctx context.Context, record store.Conversation, message *event.UserMessage) error {
-	settings, err := c.app.Settings(ctx, record)
-	if err != nil {
-		return err
-	}
 	life, stop := context.WithCancelCause(c.app.life)
-	h, err := c.take(ctx, record, Client{Approver: c.app.AskSubscribers(c.id), Stop: stop})
+	h, err := c.take(ctx, record, Client{Approver: c.app.AskSubscribers(c.id), Stop: stop, ShowsApproval: true})
 	if err != nil {
 		stop(nil)
 		return err
 	}
-	h.switched.Store(&settings.Modes)
-	run, err := h.start(ctx, Request{Message: message, Model: settings.ModelChoice})
+	run, err := h.start(ctx, Request{Message: message, Inherit: true})
 	if err != nil {
 		stop(nil)
 		return errors.Join(err, h.giveUp())
 	}
 	go func() {
 		defer stop(nil)
-		end := run.Finish(life)
-		c.report(c.app.change(c.id, func(c *liveConversation) error {
-			if err := h.giveUp(); err != nil || end.Outcome != event.Finished || life.Err() != nil {
-				return err
-			}
-			return c.runNextQueued(life, record)
-		}))
+		run.Finish(life)
+		c.report(h.Close())
 	}()
 	return nil
-}
-
-func (c *liveConversation) runNextQueued(ctx context.Context, record store.Conversation) error {
-	queue := c.queued()
-	if len(queue) == 0 {
-		return nil
-	}
-	return c.runQueued(ctx, record, queue[0].ID)
 }
 
 func (c *liveConversation) runQueued(ctx context.Context, record store.Conversation, id string) error {
@@ -153,7 +139,11 @@ func (c *liveConversation) enqueue(ctx context.Context, h *Handle, message event
 	secrets := c.app.savedSecrets(ctx)
 	masker := redact.New(h.record.MaskKey)
 	masker.Add(secrets...)
-	if err := c.app.Store.Enqueue(ctx, c.id, session.Masked(message, masker, secrets)); err != nil {
+	if delivery == Steer && c.runtime != nil {
+		// If it misses this run, it must not start a bolder one.
+		message.Mode = cmp.Or(message.Mode, string(c.runtime.conversation.Restriction()))
+	}
+	if err := c.app.Store.Enqueue(ctx, c.id, session.Masked(message, masker, secrets), delivery == Steer); err != nil {
 		return notAccepted(err)
 	}
 	c.queueRead = false

@@ -3,17 +3,21 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
 	"ambit/internal/policy"
 	"ambit/internal/session"
+	"ambit/internal/store"
+	"ambit/internal/tool"
 )
 
-// Terms say what a run may do unasked.
+// Terms say what a run may do without asking.
 type Terms struct {
-	// Mode is act by default, and Approval the one that the folder is trusted with.
+	// Mode and Approval replace the conversation's, until the user changes those. If it
+	// has none either, the mode is act and the approval mode is the folder's.
 	Mode     policy.Mode
 	Approval policy.Approval
 	// Allow holds further rules. With OnlyAllow, the folder's saved rules do not count.
@@ -23,11 +27,14 @@ type Terms struct {
 
 // Request describes one run.
 type Request struct {
-	// Message comes from Compose. Without one, the run carries on from where the last one stopped.
+	// Message comes from Compose. Without one, the run carries on from where the last one stopped. It
+	// then takes up that one's steering messages, and keeps a narrower approval mode or sandbox that it was given.
 	Message *event.UserMessage
 	// Model without a provider means that of the conversation's last run, or for its first the default.
 	Model event.ModelChoice
 	Terms Terms
+	// Inherit fills in the Model and Terms from App.Settings, for a client that shows those.
+	Inherit bool
 	// ReviseTerms, if set, brings a copy of Terms up to date before each action.
 	ReviseTerms func(context.Context, *Terms) error
 	// Limits that are left out altogether mean the default number of steps.
@@ -36,6 +43,8 @@ type Request struct {
 	Pinned []event.ContextUpdate
 	// Fresh starts from a clean context: the pinned context, the plan and the message.
 	Fresh bool
+	// SameTask says that steering messages which earlier runs left are meant for this one, although it has a Message.
+	SameTask bool
 	// ParkedAnswer answers the question at which the last run parked. It counts only without a Message.
 	ParkedAnswer *session.Answer
 }
@@ -76,26 +85,79 @@ func (h *Handle) start(ctx context.Context, request Request) (*Run, error) {
 	if c.handle.Load() != h {
 		return nil, session.ErrClosed
 	}
-	if h.client.Tools == nil {
-		if err := c.openRuntime(ctx, h.record, h.client); err != nil {
+	if err := h.inherit(ctx, &request); err != nil {
+		return nil, err
+	}
+	given, err := h.overrides(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if client := h.client; client.Tools == nil {
+		client.Sandbox = tool.Sandbox(given.Sandbox)
+		if err := c.openRuntime(ctx, h.record, client); err != nil {
 			return nil, err
 		}
 	}
-	setup, err := h.setup(ctx, request)
+	// Saving the run would bring back a conversation that has been deleted.
+	if !h.record.Created.IsZero() {
+		if _, err := c.app.Store.ConversationByID(ctx, h.ID()); errors.Is(err, store.ErrNotFound) {
+			return nil, ErrDeleted
+		}
+	}
+	setup, err := h.setup(ctx, request, given)
 	if err != nil {
 		return nil, err
+	}
+	if request.Message == nil || request.SameTask {
+		if h.steering, err = c.app.Store.Steering(ctx, h.ID()); err != nil {
+			return nil, err
+		}
 	}
 	run := &Run{Small: setup.Model.Small, handle: h}
 	if run.work, err = c.runtime.conversation.Start(ctx, request.Message, setup); err != nil {
 		return nil, notAccepted(err)
 	}
 	h.client.Resumed = false
+	h.finished.Store(false)
 	run.life, run.cancel = context.WithCancelCause(c.app.life)
 	h.cancelRun.Store(&run.cancel)
 	return run, nil
 }
 
-func (h *Handle) setup(ctx context.Context, request Request) (session.Setup, error) {
+func (h *Handle) inherit(ctx context.Context, request *Request) error {
+	if !request.Inherit {
+		return nil
+	}
+	settings, err := h.live.app.Settings(ctx, h.record)
+	request.Model = cmp.Or(request.Model, settings.ModelChoice)
+	if terms := &request.Terms; settings.Modes != h.chosenAtFirst { // chosen ones hold anyway
+		terms.Mode, terms.Approval = cmp.Or(terms.Mode, settings.Mode), cmp.Or(terms.Approval, settings.Approval)
+	}
+	return ignoreNotFound(err)
+}
+
+// overrides returns what the client gives a run in place of the settings. One
+// that carries on keeps what the last one was given, unless the client says otherwise.
+func (h *Handle) overrides(ctx context.Context, request Request) (event.Overrides, error) {
+	given := event.Overrides{Approval: string(request.Terms.Approval), Sandbox: string(h.client.Sandbox)}
+	if request.Message != nil {
+		return given, nil
+	}
+	last, _, err := h.live.app.LastRun(ctx, h.ID())
+	if err != nil {
+		return given, err
+	}
+	trust, err := h.live.app.Trust(ctx, h.record.Workspace)
+	given.Approval = cmp.Or(given.Approval, last.Overrides.Approval)
+	// No level means the strongest that works, so only full is stronger than that.
+	order := []tool.Sandbox{tool.SandboxFull, "", tool.SandboxReduced, tool.SandboxOff}
+	if given.Sandbox == "" && narrower(order, tool.Sandbox(last.Overrides.Sandbox), trust.Sandbox) {
+		given.Sandbox = last.Overrides.Sandbox
+	}
+	return given, err
+}
+
+func (h *Handle) setup(ctx context.Context, request Request, given event.Overrides) (session.Setup, error) {
 	rt := h.live.runtime
 	if request.Model.Provider == "" {
 		if err := h.live.app.keepProvider(ctx, h.ID(), &request.Model); err != nil {
@@ -110,7 +172,8 @@ func (h *Handle) setup(ctx context.Context, request Request) (session.Setup, err
 		return setup, noPrice(setup.Model.Choice)
 	}
 	setup.Context.PinnedContext = append(setup.Context.PinnedContext, request.Pinned...)
-	setup.Controls = controls{h, rt.trusted, request.Terms, request.ReviseTerms}
+	setup.Controls = controls{h, rt.trusted, request.Terms, request.ReviseTerms, policy.Approval(given.Approval)}
+	setup.Overrides = given
 	setup.Approver, setup.Resumed = h.client.Approver, h.client.Resumed
 	setup.Limits = cmp.Or(request.Limits, agent.Limits{MaxSteps: agent.DefaultMaxSteps})
 	setup.Fresh, setup.ParkedAnswer = request.Fresh, request.ParkedAnswer
@@ -131,5 +194,7 @@ func (r *Run) Finish(ctx context.Context) *event.RunFinished {
 	if ctx.Err() != nil {
 		r.cancel(context.Cause(ctx))
 	}
-	return r.work(r.life)
+	end := r.work(r.life)
+	r.handle.finished.Store(end.Outcome == event.Finished && ctx.Err() == nil)
+	return end
 }

@@ -17,19 +17,24 @@ import (
 	"ambit/internal/tools/command"
 )
 
-// toolConfig is all that decides which tools a conversation has. When it changes, the conversation is opened anew.
+// toolConfig is all that decides which tools a conversation has.
 type toolConfig struct {
+	folderConfig
+	webOff bool
+	search store.Search
+	// mcp and connections are the versions of the servers and of the connections.
+	mcp, connections string
+}
+
+// folderConfig is the part of it that commands depend on. When that changes, the conversation is opened anew.
+type folderConfig struct {
 	trusted bool
 	// level is the sandbox that the user chose by name, if any.
 	level tool.Sandbox
 	// levelOfFolder says that the level is the folder's, and not the client's.
 	levelOfFolder bool
 	// added holds the further folders that may be read, as one text so that it can be compared.
-	added  string
-	webOff bool
-	search store.Search
-	// mcp and connections are the versions of the servers and of the connections.
-	mcp, connections string
+	added string
 }
 
 func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (toolConfig, error) {
@@ -39,8 +44,10 @@ func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (
 	}
 	settings, err := a.Store.Settings(ctx)
 	return toolConfig{
-		trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), levelOfFolder: client.Sandbox == "",
-		added: strings.Join(client.Added, "\x00"), webOff: settings.WebOff, search: settings.Search,
+		folderConfig: folderConfig{
+			trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), levelOfFolder: client.Sandbox == "", added: strings.Join(client.Added, "\x00"),
+		},
+		webOff: settings.WebOff, search: settings.Search,
 		mcp: a.mcpVersion(ctx, workspace), connections: a.Connections().Version(ctx),
 	}, err
 }
@@ -74,8 +81,8 @@ func (a *App) openRuntime(ctx context.Context, record store.Conversation, config
 			return nil, err
 		}
 	}
-	newToolset := func(ctx context.Context, c *session.Conversation) (session.Toolset, error) {
-		return rt.newToolset(ctx, c, client.Tools), nil
+	newToolset := func(ctx context.Context, c *session.Conversation) session.Toolset {
+		return rt.newToolset(ctx, c, client.Tools)
 	}
 	if rt.conversation, err = session.Open(ctx, session.Config{Store: a.Store, Record: record, Publish: publish, NewToolset: newToolset}); err != nil {
 		return nil, errors.Join(err, rt.close())

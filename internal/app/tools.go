@@ -25,7 +25,9 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 	var set session.Toolset
 	extended := rt.extensionTools(c)
 	if f := rt.folder; f != nil {
-		rt.sandbox, rt.commands = rt.newRunner(ctx, c, "")
+		if rt.commands == nil {
+			rt.sandbox, rt.commands = rt.newRunner(ctx, c, "")
+		}
 		set.Tools, set.Applied = slices.Concat(rt.fileTools(c), rt.commands.Tools(), rt.gitTools(c)), f.Journal.Applied
 		set.Overview = &overview.Survey{Workspace: f.Workspace, Git: f.Git, Environ: rt.app.Environ, Home: rt.app.Home}
 		set.Close = func() error { return errors.Join(rt.commands.Close(), rt.sandbox.Close()) }

@@ -23,6 +23,14 @@ type Trust struct {
 // Trusted reports whether the folder is trusted at all.
 func (t Trust) Trusted() bool { return t.Approval != "" }
 
+// Within returns an approval mode if it is narrower than the folder's, and else none.
+func (t Trust) Within(approval policy.Approval) policy.Approval {
+	if narrower(policy.Approvals(), approval, t.Approval) {
+		return approval
+	}
+	return ""
+}
+
 // UntrustedError refuses work in a folder that is not trusted. It is a session.ErrUntrusted.
 type UntrustedError struct{ Dir string }
 
@@ -71,7 +79,7 @@ func (a *App) RevokeTrust(ctx context.Context, dir string) error {
 			lost := c.lostTrust(ctx)
 			c.mutex.Unlock()
 			if lost {
-				return c.release(session.ErrUntrusted)
+				return c.release(session.ErrUntrusted, c.unload)
 			}
 			return nil
 		}))

@@ -36,15 +36,23 @@ func (a *App) startBroker(ctx context.Context) error {
 		return err
 	}
 	a.watching.Do(func() { a.watcher.Go(a.watch) })
-	var queued []string
+	a.refresh()
 	if first {
-		var err error
-		if queued, err = a.Store.ConversationsWithQueue(ctx); err != nil {
-			return err
-		}
+		return a.RefreshQueues(ctx)
 	}
-	a.refresh(queued...)
 	return nil
+}
+
+// RefreshQueues puts the stored queues in the conversations' statuses, such as after an import.
+func (a *App) RefreshQueues(ctx context.Context) error {
+	ids, err := a.Store.ConversationsWithQueue(ctx)
+	for _, id := range ids {
+		_ = a.change(id, func(c *liveConversation) error {
+			c.queueRead = false
+			return nil
+		})
+	}
+	return err
 }
 
 // Subscribe follows all conversations, in all processes, as session.Broker describes.
@@ -66,7 +74,7 @@ func (a *App) StopRuns() error {
 	a.watcher.Wait()
 	var err error
 	for _, id := range a.liveIDs() {
-		err = errors.Join(err, a.with(id, func(c *liveConversation) error { return c.release(session.ErrClosed) }))
+		err = errors.Join(err, a.with(id, func(c *liveConversation) error { return c.release(session.ErrClosed, c.closeRuntime) }))
 	}
 	a.broker.Close()
 	return err
@@ -95,14 +103,13 @@ func (a *App) watch() {
 	}
 }
 
-// refresh brings up to date the conversations that have something going on, and any further ones.
-func (a *App) refresh(further ...string) {
+// refresh brings up to date the conversations that have something going on.
+func (a *App) refresh() {
 	unfinished := a.broker.Unfinished()
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.liveIDs(), unfinished, further)))) {
-		_ = a.change(id, func(c *liveConversation) error {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.liveIDs(), unfinished)))) {
+		a.visit(id, func(c *liveConversation) {
 			c.report(c.enforceTrust(a.life))
 			c.report(c.recoverRun(slices.Contains(unfinished, id)))
-			return nil
 		})
 	}
 }
@@ -117,8 +124,11 @@ func (c *liveConversation) enforceTrust(ctx context.Context) error {
 		if h.client.Tools != nil || h.cancelRun.Load() != nil {
 			return nil // the tools are still in use
 		}
+		if h.client.Stop == nil && !c.runtime.stale {
+			c.report(UntrustedError{h.record.Workspace})
+		}
 	}
-	return c.closeRuntime()
+	return c.unload()
 }
 
 // recoverRun notes a run that another process has under way, and closes one whose process has died.
@@ -139,24 +149,20 @@ func (c *liveConversation) recoverRun(unfinished bool) error {
 		return c.closeRuntime()
 	}
 	if errors.Is(err, store.ErrBusy) || a.life.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // another process recovers it, or the next start does
 	}
 	a.broker.Forget(c.id)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	return err
+	return ignoreNotFound(err)
 }
 
 // unloadIdle closes the conversations that have been idle for too long, or are too many.
 func (a *App) unloadIdle() {
 	idleSince := map[string]time.Time{}
 	for _, id := range a.liveIDs() {
-		_ = a.change(id, func(c *liveConversation) error {
+		a.visit(id, func(c *liveConversation) {
 			if c.idle() {
 				idleSince[id] = c.idleSince
 			}
-			return nil
 		})
 	}
 	newestFirst := slices.SortedFunc(maps.Keys(idleSince), func(x, y string) int { return idleSince[y].Compare(idleSince[x]) })
@@ -164,11 +170,10 @@ func (a *App) unloadIdle() {
 		if i < maxIdle && time.Since(idleSince[id]) < idleLife {
 			continue
 		}
-		_ = a.change(id, func(c *liveConversation) error {
+		a.visit(id, func(c *liveConversation) {
 			if c.idle() {
 				c.report(c.closeRuntime())
 			}
-			return nil
 		})
 	}
 }

@@ -42,10 +42,14 @@ func (j *job) converse(ctx context.Context, carriesOn bool, text string, attachm
 	if err != nil {
 		return err
 	}
+	chosen, err := cl.ChosenModes(ctx, j.ID())
+	if err != nil {
+		return err
+	}
 	slices.Reverse(recent)
 	editor := terminal.NewEditor(cl.console, recent)
 	cl.err.Line(fmt.Sprintf("%s in %s · mode %s · approve %s · /help",
-		p.choice.Model, terminal.Name(p.workspace), cmp.Or(p.mode, policy.ModeAct), cmp.Or(p.approval, trust.Approval, policy.ApproveAsk)))
+		p.choice.Model, terminal.Name(p.workspace), cmp.Or(p.mode, chosen.Mode, policy.ModeAct), cmp.Or(p.approval, trust.Within(chosen.Approval), trust.Approval, policy.ApproveAsk)))
 	for spoken := false; ctx.Err() == nil; carriesOn = false {
 		if !carriesOn {
 			cl.flush()

@@ -36,7 +36,7 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 		cl.warnOfWeakSandbox(p.sandbox)
 	}
 	if queue, _ := cl.Store.Queue(ctx, p.record.ID); len(queue) > 0 { // the run reports a store that cannot be read
-		cl.err.Line("This conversation has " + terminal.Count(len(queue), "queued message") + ", which you can send or withdraw in the workbench.")
+		cl.err.Line("This conversation has " + terminal.Count(len(queue), "queued message") + ". Those that no run takes up can be sent or withdrawn in the workbench.")
 	}
 	handle, err := cl.Conversation(ctx, p.record, app.Client{
 		Publish: cl.publisher(p.json), Approver: cl.approver(), Resumed: p.resume != "", Sandbox: p.sandbox, Added: p.added,

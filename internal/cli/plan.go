@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"ambit/internal/app"
 	"ambit/internal/catalog"
-	"ambit/internal/event"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 )
@@ -17,8 +17,9 @@ type plan struct {
 	record   store.Conversation
 	provider store.Provider
 	rules    []policy.Rule
-	// previous is how a resumed conversation's latest run began, and unfinished that it stopped short.
-	previous   event.RunStarted
+	// settings are a resumed conversation's. lastMode is that of its latest run, and unfinished says that this stopped short.
+	settings   app.Settings
+	lastMode   policy.Mode
 	unfinished bool
 }
 
@@ -39,10 +40,10 @@ func (cl *commandLine) plan(ctx context.Context, o runOptions) (*plan, error) {
 	if p.rules, err = cl.parseRules(p.workspace, o.allow); err != nil {
 		return nil, err
 	}
-	if p.provider, err = cl.Providers.Choose(ctx, &p.choice, p.previous.ModelChoice); err != nil {
+	if p.provider, err = cl.Providers.Choose(ctx, &p.choice, p.settings.ModelChoice); err != nil {
 		return p, err
 	}
-	if o.choice.Model == "" && p.provider.Model == "" && p.previous.Model == "" && p.choice.Model == catalog.Default(p.provider.BaseURL) {
+	if o.choice.Model == "" && p.provider.Model == "" && p.settings.Model == "" && p.choice.Model == catalog.Default(p.provider.BaseURL) {
 		cl.err.Line("Using " + p.choice.Model + " of " + p.choice.Provider + ". --model NAME chooses another.")
 	}
 	return p, cl.useAccessFlags(p.provider)
@@ -61,7 +62,11 @@ func (cl *commandLine) resumed(ctx context.Context, p *plan) error {
 		}
 	}
 	p.workspace = p.record.Workspace
-	p.previous, p.unfinished, err = cl.LastRun(ctx, p.record.ID)
+	if p.settings, err = cl.Settings(ctx, p.record); err != nil {
+		return err
+	}
+	last, unfinished, err := cl.LastRun(ctx, p.record.ID)
+	p.lastMode, p.unfinished = policy.Mode(last.Mode), unfinished
 	return err
 }
 

@@ -99,7 +99,7 @@ func (cl *commandLine) run(ctx context.Context, o runOptions, text string) error
 	carriesOn := text == "" && (plan.unfinished || o.resume != "" && !conversing)
 	if carriesOn && (o.mode != "" || len(attachments) > 0) {
 		// Only a new message can bring attachments, or a bolder mode than the last run had.
-		text, plan.mode = carryOn, cmp.Or(o.mode, policy.Mode(plan.previous.Mode))
+		text, plan.mode = carryOn, cmp.Or(o.mode, plan.lastMode)
 	}
 	if text == "" && !carriesOn && !conversing {
 		return usageError(`there is no prompt. Try: ambit run "explain this project"`)

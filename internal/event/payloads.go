@@ -47,6 +47,15 @@ type RunStarted struct {
 	ModelChoice
 	Mode     string `json:"mode"`
 	Approval string `json:"approval"`
+	// SavedProvider says that the base URL was that of the saved provider, so the conversation follows if that moves.
+	SavedProvider bool      `json:"saved_provider,omitempty"`
+	Overrides     Overrides `json:"overrides,omitzero"`
+}
+
+// Overrides is what a run was given in place of the settings of its conversation and folder, such as by a flag.
+type Overrides struct {
+	Approval string `json:"approval,omitempty"`
+	Sandbox  string `json:"sandbox,omitempty"`
 }
 
 // UserMessage is what the user sent.

@@ -3,12 +3,15 @@ package goal
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
 	"ambit/internal/msg"
+	"ambit/internal/session"
+	"ambit/internal/store"
 )
 
 const (
@@ -141,7 +144,27 @@ func (s *Service) Update(ctx context.Context, id string, a Update) (Goal, error)
 	}
 	a.Guidance = s.masker(conversation).MaskOnly(a.Guidance, s.app.Providers.Secrets())
 	worked := s.store.GoalLocked(id)
-	return s.update(ctx, id, func(d *draft) error { return d.apply(a, worked) })
+	if g, err = s.update(ctx, id, func(d *draft) error { return d.apply(a, worked) }); err != nil || a.Model == nil && a.Permissions == nil {
+		return g, err
+	}
+	return g, s.store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())})
+}
+
+// FollowConversation gives the goal that a conversation belongs to, if there is one, the modes that the user has just chosen there.
+func (s *Service) FollowConversation(ctx context.Context, id string, before, now session.Modes) error {
+	_, err := s.update(ctx, id, func(d *draft) error {
+		if now.Mode != before.Mode {
+			d.Permissions.Mode, d.Progress.NeedsMessage = now.Mode, true
+		}
+		if now.Approval != before.Approval {
+			d.Permissions.Approval = now.Approval
+		}
+		return nil
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 func (d *draft) apply(a Update, worked bool) error {

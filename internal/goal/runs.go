@@ -71,7 +71,7 @@ func (w *worker) run(ctx context.Context) (*event.RunFinished, error) {
 	g := w.goal()
 	request := app.Request{
 		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.updatePermissions, Limits: agent.Unattended(g.budget().Left()), Pinned: []event.ContextUpdate{g.contextUpdate()},
-		Fresh: g.Progress.Rewound || !wasInterrupted(w.last), ParkedAnswer: w.Answer,
+		Fresh: g.Progress.Rewound || !wasInterrupted(w.last), SameTask: true, ParkedAnswer: w.Answer,
 	}
 	if request.Fresh || g.Progress.NeedsMessage {
 		if request.Message, err = w.startMessage(ctx); err != nil {

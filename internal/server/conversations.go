@@ -105,7 +105,7 @@ func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBod
 	}
 	c, err := s.conversation(ctx, in.ID)
 	if err == nil && patch.Settings != nil {
-		err = s.App.UpdateSettings(ctx, c, func(settings *app.Settings) { *settings = patched(*settings, *patch.Settings) })
+		err = s.patchSettings(ctx, c, *patch.Settings)
 	}
 	if err == nil {
 		err = s.App.Store.UpdateConversation(ctx, in.ID, update)
@@ -114,6 +114,19 @@ func (s *Server) updateConversation(ctx context.Context, in *api.ConversationBod
 		return none, missing("conversation", err)
 	}
 	return s.getConversation(ctx, &in.InConversation)
+}
+
+func (s *Server) patchSettings(ctx context.Context, c store.Conversation, patch api.ConversationSettingsPatch) error {
+	var before, now session.Modes
+	err := s.App.UpdateSettings(ctx, c, func(settings *app.Settings) {
+		before = settings.Modes
+		*settings = patched(*settings, patch)
+		now = settings.Modes
+	})
+	if err != nil || now == before {
+		return err
+	}
+	return s.goals.FollowConversation(ctx, c.ID, before, now)
 }
 
 // patched applies a patch. What belonged to another provider or model is not carried over.

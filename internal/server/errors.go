@@ -16,6 +16,7 @@ import (
 	"ambit/internal/llm"
 	"ambit/internal/msg"
 	"ambit/internal/server/api"
+	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/vault"
 	"ambit/internal/workspace"
@@ -92,7 +93,7 @@ func codeOf(err error) api.Code {
 		{app.ErrQueueFull, api.Running},
 		{app.ErrNoQuestion, api.NoQuestion},
 		{app.ErrEmptyMessage, api.EmptyMessage},
-		{app.ErrNothingToRetry, api.EmptyMessage},
+		{session.ErrNoMessages, api.EmptyMessage},
 		{app.ErrDiskFull, api.NoSpace},
 		{app.ErrNoMessage, api.NotFound},
 		{app.ErrNoCommands, api.NotFound},

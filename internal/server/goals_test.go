@@ -101,6 +101,22 @@ func TestGoalAsksInTheWorkbenchAndStopsWithItsRunOrItsTrust(t *testing.T) {
 	s.play(row{"POST /goals/$ID/discard", "", texts{"goal.state": "abandoned", "goal.worktree.fate": "discarded"}})
 }
 
+func TestPausedGoalKeepsWhatWasChosenAndSaidInItsConversation(t *testing.T) {
+	s := goalsReady(t, "auto", turn{Text: "half", Hang: true}, writing("done.txt", "yes\n"))
+	s.startGoal(`,"settings":{"approval":"auto"}`)
+	s.until("delta")
+	s.play(
+		row{"POST /conversations/$ID/messages", `{"text":"Leave the database alone."}`, nil},
+		row{"POST /goals/$ID/pause", "", texts{"state": "paused"}},
+		row{"PATCH /conversations/$ID", `{"settings":{"approval":"ask"}}`, nil},
+		row{"POST /goals/$ID/resume", `{}`, texts{"settings.approval": "ask"}},
+	)
+	s.until("waiting")
+	if sent := s.model.Requests()[1].UserTexts; !slices.Contains(sent, "Leave the database alone.") {
+		t.Errorf("sent %q", sent)
+	}
+}
+
 func TestImportedGoalKeepsItsRecordButCannotActByItself(t *testing.T) {
 	s := goalsReady(t, "auto", writing("done.txt", "yes\n"), turn{Silent: true})
 	s.startGoal(`,"worktree":true,"settings":{"approval":"edits"}`)

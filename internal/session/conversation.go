@@ -27,7 +27,7 @@ type Config struct {
 	// Record is a stored conversation, or one from store.NewConversation.
 	Record store.Conversation
 	// NewToolset makes the conversation's tools. They may keep the Conversation.
-	NewToolset func(context.Context, *Conversation) (Toolset, error)
+	NewToolset func(context.Context, *Conversation) Toolset
 	// Publish is given every new event, in order and one at a time. It must not call the Conversation.
 	Publish func(event.Event)
 }
@@ -69,20 +69,21 @@ func Open(ctx context.Context, config Config) (*Conversation, error) {
 		kept:   kept.New(config.Store.KeptDir(config.Record.ID)),
 		log:    newLog(config.Store, config.Record, config.Publish),
 	}
-	err := c.takeLock()
-	if err != nil {
+	if err := c.takeLock(); err != nil {
 		return nil, err
 	}
-	if c.toolset, err = config.NewToolset(ctx, c); err == nil {
-		if c.toolset.Readers != nil {
-			c.toolset.Tools = append(c.toolset.Tools, c.delegateTool())
-		}
-		err = c.load(ctx)
-	}
-	if err != nil {
+	c.RenewTools(ctx)
+	if err := c.load(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+// RenewTools replaces the toolset between runs, without closing the old one.
+func (c *Conversation) RenewTools(ctx context.Context) {
+	if c.toolset = c.config.NewToolset(ctx, c); c.toolset.Readers != nil {
+		c.toolset.Tools = append(c.toolset.Tools, c.delegateTool())
+	}
 }
 
 // Close ends the tools' processes and gives the conversation up. It reports events that could not be saved.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
@@ -114,19 +115,19 @@ func (a *actor) judge(ctx context.Context, step agent.Step) (policy.Judgement, e
 	if a.agent != "" {
 		mode = policy.ModeAnswer
 	}
-	judge := func(rules []policy.Rule) policy.Judgement {
+	judge := func(rules []policy.Rule, reset time.Time) policy.Judgement {
 		return view(c.log, func(s *state) policy.Judgement {
 			return policy.Judge(step.Tool.Consent, step.Action.Effects, policy.State{
 				Mode: mode, Approval: approval, Sandbox: a.setup.Sandbox,
-				Rules: slices.Concat(rules, s.rules), Exposure: s.exposure,
+				Rules: slices.Concat(rules, s.rulesAfter(reset)), Exposure: s.exposure,
 			})
 		})
 	}
-	if judgement := judge(nil); judgement.By == policy.ByRead {
+	if judgement := judge(nil, time.Now()); judgement.By == policy.ByRead {
 		return judgement, nil
 	}
-	rules, err := a.setup.Controls.Rules(ctx)
-	return judge(rules), err
+	rules, reset, err := a.setup.Controls.Rules(ctx)
+	return judge(rules, reset), err
 }
 
 // answer returns the answer given beforehand if it fits the question, and else asks. A no fits any.

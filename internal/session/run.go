@@ -35,6 +35,7 @@ type run struct {
 	// chosen holds the modes that the user has chosen.
 	chosen atomic.Pointer[Modes]
 	// restricted, if set, replaces the mode act: a message asked for it, or the run that this one continues had it.
+	// After the start it changes only inside RunControls.NextSteering.
 	restricted policy.Mode
 	// told is the run mode that the model knows of.
 	told policy.Mode
@@ -50,13 +51,16 @@ type run struct {
 // Without a message, the run carries on from where the last one stopped, in a mode
 // that is no bolder than that one's. The message /compact only compacts.
 func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, setup Setup) (work func(context.Context) *event.RunFinished, _ error) {
+	if message == nil && view(c.log, func(s *state) int { return s.messages }) == 0 {
+		return nil, ErrNoMessages
+	}
 	c.masker.Add(setup.Secrets...)
 	r := newRun(c, setup)
 	if err := r.open(ctx, message); err != nil {
 		return nil, err
 	}
 	if _, compacts := compacting(message); compacts && message.ID != "" {
-		_ = c.config.Store.Dequeue(ctx, c.ID(), message.ID) // it may never have been queued, and compacting twice does no harm
+		_ = c.config.Store.MarkDelivered(ctx, c.ID(), message.ID) // at worst, a repeat compacts again
 	}
 	c.current = r
 	return func(ctx context.Context) *event.RunFinished {
@@ -134,7 +138,10 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 		}
 	}
 	mode, approval := r.modes()
-	started := &event.RunStarted{ModelChoice: r.setup.Model.Choice, Mode: string(mode), Approval: string(approval)}
+	started := &event.RunStarted{
+		ModelChoice: r.setup.Model.Choice, Mode: string(mode), Approval: string(approval),
+		SavedProvider: r.setup.SavedProvider, Overrides: r.setup.Overrides,
+	}
 	return c.log.beginRun(r.id, r.title, slices.Concat([]event.Payload{started}, first, r.contextUpdates(mode), r.main.overview(ctx, message != nil), restored, last)...)
 }
 

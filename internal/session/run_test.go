@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"ambit/internal/agent"
 	"ambit/internal/egress"
@@ -68,7 +69,7 @@ func (k *talk) Modes(context.Context) (Modes, error) {
 	return Modes{policy.ModeAct, cmp.Or(k.approval, policy.ApproveAsk)}, nil
 }
 
-func (k *talk) Rules(context.Context) ([]policy.Rule, error) { return nil, nil }
+func (k *talk) Rules(context.Context) ([]policy.Rule, time.Time, error) { return nil, time.Time{}, nil }
 
 func (k *talk) NextSteering(context.Context, func(event.UserMessage) error) (event.UserMessage, bool) {
 	return event.UserMessage{}, false
@@ -113,8 +114,8 @@ func (k *talk) say(text string, want event.Outcome) *event.RunFinished {
 	k.events = nil
 	c, err := Open(k.Context(), Config{
 		Store: k.records, Record: k.record, Publish: func(e event.Event) { k.events = append(k.events, e.Data) },
-		NewToolset: func(_ context.Context, c *Conversation) (Toolset, error) {
-			return Toolset{Tools: slices.Concat(k.tools(), dialogue.New(c), k.extra), Readers: k.tools}, nil
+		NewToolset: func(_ context.Context, c *Conversation) Toolset {
+			return Toolset{Tools: slices.Concat(k.tools(), dialogue.New(c), k.extra), Readers: k.tools}
 		},
 	})
 	must(k.T, err)

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"time"
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
@@ -17,7 +18,10 @@ import (
 
 // Setup says how one run works.
 type Setup struct {
-	Model Model
+	// SavedProvider and Overrides are recorded with the run's start.
+	SavedProvider bool
+	Overrides     event.Overrides
+	Model         Model
 	// OpenModel opens a subagent's model. The name is empty for the run's own.
 	OpenModel func(ctx context.Context, name string) (Model, error)
 	// Context is what the model is told of its surroundings. The run fills in the mode.
@@ -76,8 +80,8 @@ type Modes struct {
 type RunControls interface {
 	// Modes gives ErrUntrusted once the workspace's trust is revoked.
 	Modes(context.Context) (Modes, error)
-	// Rules returns the rules that hold beside the conversation's own.
-	Rules(context.Context) ([]policy.Rule, error)
+	// Rules returns the rules that hold beside the conversation's own, and the time before which those have lapsed.
+	Rules(context.Context) (rules []policy.Rule, reset time.Time, err error)
 	// NextSteering passes the oldest steering message to save, and returns it unless that fails.
 	NextSteering(ctx context.Context, save func(event.UserMessage) error) (message event.UserMessage, found bool)
 }
@@ -87,3 +91,6 @@ var (
 	ErrStopped   = errors.New("the user stopped it")
 	ErrUntrusted = msg.New("run.untrusted", "the folder is no longer trusted")
 )
+
+// ErrNoMessages refuses to carry on in a conversation without a message.
+var ErrNoMessages = msg.New("app.nothing_to_continue", "there is nothing to continue; send a message")

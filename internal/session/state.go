@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
@@ -17,7 +18,7 @@ type state struct {
 	transcript *prompt.Transcript
 	exposure   *policy.Exposure
 	// rules hold for this conversation only.
-	rules   []policy.Rule
+	rules   []givenRule
 	changed pathSet
 	// lastReply holds, by run, the sequence number of the latest reply that was not rewound.
 	lastReply map[string]int64
@@ -62,7 +63,7 @@ func (s *state) observe(e event.Event) {
 		s.unanswered = nil // they are those of a parked run, which is gone
 	case *event.Decision:
 		for _, encoded := range data.Rules {
-			s.rules = append(s.rules, policy.DecodeRule(encoded))
+			s.rules = append(s.rules, givenRule{policy.DecodeRule(encoded), e.Time})
 		}
 	case *event.ToolStarted:
 		for _, id := range data.Calls {
@@ -92,6 +93,20 @@ func (s *state) observeMode(data event.Payload) {
 		mode = data.Mode
 	}
 	s.mode = cmp.Or(policy.Mode(mode), s.mode)
+}
+
+type givenRule struct {
+	rule policy.Rule
+	time time.Time
+}
+
+func (s *state) rulesAfter(reset time.Time) (rules []policy.Rule) {
+	for _, given := range s.rules {
+		if given.time.After(reset) {
+			rules = append(rules, given.rule)
+		}
+	}
+	return rules
 }
 
 type pathSet map[string]bool

@@ -63,7 +63,6 @@ func (r *run) applySteering(ctx context.Context) (spoke bool) {
 			_ = r.main.compact(ctx, prompt.CauseAsked, focus) // it fails only if the run is stopped, which the loop notices
 			continue
 		}
-		r.restricted = cmp.Or(policy.Mode(message.Mode), r.restricted)
 		spoke = r.checkMessage(ctx, message) == nil || spoke
 	}
 	if mode, _ := r.modes(); mode != r.told {
@@ -78,5 +77,18 @@ func (r *run) saveSteering(ctx context.Context, message event.UserMessage) error
 	if _, compacts := compacting(&message); compacts {
 		return c.config.Store.Dequeue(ctx, c.ID(), message.ID)
 	}
-	return c.log.commit(r.masked(message))
+	if err := c.log.commit(r.masked(message)); err != nil {
+		return err
+	}
+	r.restricted = cmp.Or(policy.Mode(message.Mode), r.restricted)
+	return nil
+}
+
+// Restriction returns the read-only mode that the latest run is held to whatever the user chooses, if any.
+// It must not be called during Start or RunControls.NextSteering.
+func (c *Conversation) Restriction() policy.Mode {
+	if c.current == nil || c.current.restricted == policy.ModeAct {
+		return ""
+	}
+	return c.current.restricted
 }

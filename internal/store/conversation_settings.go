@@ -147,7 +147,7 @@ func (s *Store) vacuum(ctx context.Context) error {
 	return err
 }
 
-// HasSettings reports whether the user has chosen a conversation's settings.
-func (s *Store) HasSettings(ctx context.Context, id string) (bool, error) {
-	return first(query(ctx, s, scanOne[bool], "SELECT settings IS NOT NULL FROM conversations WHERE id = ?", id))
+// ChosenSettings returns what was chosen for a conversation, or nil if nothing was.
+func (s *Store) ChosenSettings(ctx context.Context, id string) (*RunSettings, error) {
+	return first(query(ctx, s, scanJSON[*RunSettings], "SELECT coalesce(settings, 'null') FROM conversations WHERE id = ?", id))
 }

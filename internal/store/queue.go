@@ -13,13 +13,23 @@ import (
 var ErrDuplicate = errors.New("that message has been accepted already")
 
 // Enqueue adds a message with a new id to the end of a conversation's queue. It
-// stays there until Dequeue removes it, or Append adds it to the log.
-func (s *Store) Enqueue(ctx context.Context, conversation string, message event.UserMessage) error {
+// stays there until Dequeue removes it, or Append adds it to the log. steers says that it is meant for the work under way.
+func (s *Store) Enqueue(ctx context.Context, conversation string, message event.UserMessage, steers bool) error {
 	data, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
-	return s.exec(ctx, "INSERT INTO messages (conversation, id, data) VALUES (?, ?, ?)", conversation, message.ID, string(data))
+	return s.exec(ctx, "INSERT INTO messages (conversation, id, data, steers) VALUES (?, ?, ?, ?)", conversation, message.ID, string(data), steers)
+}
+
+// Steering lists the ids of the steering messages that wait in a conversation, oldest first.
+func (s *Store) Steering(ctx context.Context, conversation string) ([]string, error) {
+	return query(ctx, s, scanOne[string], "SELECT id FROM messages WHERE conversation = ? AND data IS NOT NULL AND steers ORDER BY position", conversation)
+}
+
+// MarkDelivered is for a message that has had its effect without entering the log.
+func (s *Store) MarkDelivered(ctx context.Context, conversation, id string) error {
+	return s.transact(ctx, func(tx *sql.Tx) error { return markDelivered(ctx, tx, conversation, id) })
 }
 
 // Dequeue removes a message from a conversation's queue, or gives ErrNotFound.

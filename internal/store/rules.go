@@ -46,8 +46,11 @@ func (s *Store) RemoveRule(ctx context.Context, rule Rule, text string) error {
 type RuleMatcher func(encoded string) (text string, matches bool)
 
 // RemoveRules revokes the matching saved rules and automations' grants of a workspace, or all of them if it is empty.
-// Call it before removing what they are about, so that no crash leaves them behind.
+// The rules given for single conversations there all lapse. Call it before removing what they are about, so that no crash leaves them behind.
 func (s *Store) RemoveRules(ctx context.Context, workspace string, match RuleMatcher) error {
+	if err := s.resetConversationRules(ctx, workspace); err != nil {
+		return err
+	}
 	rules, err := s.Rules(ctx, workspace)
 	if err != nil {
 		return err
@@ -92,4 +95,14 @@ func (s *Store) removeGrants(ctx context.Context, id string, match RuleMatcher) 
 		return err
 	}
 	return s.AppendAudit(ctx, &event.Configured{Automation: id, Change: text})
+}
+
+func (s *Store) resetConversationRules(ctx context.Context, workspace string) error {
+	return s.exec(ctx, "INSERT OR REPLACE INTO rule_resets VALUES ("+origin+", ?2)", workspace, time.Now().UnixMicro())
+}
+
+// ConversationRulesReset returns the time before which rules given for one conversation in a workspace do not count.
+func (s *Store) ConversationRulesReset(ctx context.Context, workspace string) (time.Time, error) {
+	micros, err := first(query(ctx, s, scanOne[int64], "SELECT coalesce(max(time), 0) FROM rule_resets WHERE workspace IN ('', "+origin+")", workspace))
+	return time.UnixMicro(micros), err
 }

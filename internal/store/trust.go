@@ -50,6 +50,9 @@ func (s *Store) SaveTrust(ctx context.Context, t Trust) error {
 
 // RevokeTrust forgets a workspace's trust, and its grants, rules and trusted hashes with it.
 func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
+	if err := s.resetConversationRules(ctx, workspace); err != nil {
+		return err
+	}
 	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = "+origin+"; DELETE FROM trusted_hashes WHERE workspace = "+origin, workspace); err != nil {
 		return err
 	}

@@ -28,6 +28,7 @@ func scenarios() []scenario {
 		ownGrants   = not("an automation goes by its own grants alone", viaAutomation, viaAutomatedGoal)
 		noGrants    = not("only an automation has grants of its own", viaRun, viaTerminal, viaAPI, viaEditor, viaGoal, viaEval)
 		neverParks  = not("only an automation's run waits for an answer outside a process", viaRun, viaTerminal, viaAPI, viaEditor, viaGoal, viaEval)
+		noDeletion  = not("only the workbench deletes conversations", viaRun, viaTerminal, viaEditor, viaGoal, viaAutomation, viaAutomatedGoal, viaEval)
 		noFiles     = not("a task has no attachments", viaEval)
 		noBudget    = not("it has no budgets to set", viaAPI, viaEditor)
 		onlySteps   = not("an evaluation limits only the steps", viaEval)
@@ -42,6 +43,7 @@ func scenarios() []scenario {
 		row("the mode of a command outlasts a failure", keepsMode(message{text: "/plan go"}, failure), apart, noRetry, noBareRetry),
 		row("the mode of a command outlasts a kill", keepsMode(message{text: "/plan go"}, crash), apart, noRetry, noBareRetry),
 		row("a mode goes along to another interface", modeGoesAlong, apart),
+		row("a mode chosen in the workbench holds elsewhere", chosenModeHolds, apart, notAGoal, noRetry),
 		row("the mode of a steering command outlasts a failure", keepsSteeredMode(failure), apart, noRetry, noBareRetry, notAGoal),
 		row("the mode of a steering command outlasts a kill", keepsSteeredMode(crash), apart, noRetry, noBareRetry, notAGoal),
 		row("a new message is free of the last command's mode", messageStartsAfresh, apart, forGood),
@@ -72,6 +74,7 @@ func scenarios() []scenario {
 
 		row("a message is refused while the disk is full", fullDiskRefuses, apart),
 		row("replies are saved once the disk has room again", fullDiskInARun, apart),
+		row("a deletion that fails on a full disk loses nothing", fullDiskAtDeletion, noDeletion),
 
 		row("a slash command is expanded", slashCommand, apart),
 		row("a denied action is not done", deniedAction),
@@ -117,6 +120,14 @@ func modeGoesAlong(s *scene) {
 		d.leave() // it holds the conversation until then
 	}
 	carriesOnReading(s, other)
+}
+
+func chosenModeHolds(s *scene) {
+	api, _ := s.all[viaAPI].(*apiDriver)
+	s.model.Add(refused())
+	api.send(message{text: "go"})
+	api.server.call("PATCH "+api.path, encode(args{"settings": args{"mode": "plan"}}))
+	carriesOnReading(s, s.driver)
 }
 
 func keepsSteeredMode(interruption func(*scene) turn) func(*scene) {
@@ -379,6 +390,17 @@ func fullDiskInARun(s *scene) {
 	s.model.Add(s.meanwhile(func() { s.limitFiles("0") }, unsaved), s.meanwhile(func() { s.limitFiles("unlimited") }, done()))
 	s.send(message{text: "go"})
 	contains(s.T, s.stored(), "Said without room.", "private notes", "All done.")
+}
+
+func fullDiskAtDeletion(s *scene) {
+	testenv.Program(s, "prlimit")
+	api, _ := s.all[viaAPI].(*apiDriver)
+	s.model.Add(s.meanwhile(func() { s.limitFiles("0") }, say("Said without room.")), done())
+	s.send(message{text: "go"})
+	contains(s.T, api.server.call("DELETE "+api.path, "").Raw, "not saved")
+	s.limitFiles("unlimited")
+	s.send(message{text: "With room again."})
+	contains(s.T, s.stored(), "Said without room.")
 }
 
 func slashCommand(s *scene) {

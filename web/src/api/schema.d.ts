@@ -4000,6 +4000,10 @@ export interface components {
              */
             type: "output";
         };
+        Overrides: {
+            approval?: string;
+            sandbox?: string;
+        };
         Params: {
             /**
              * Format: int64
@@ -4569,7 +4573,9 @@ export interface components {
             /** @enum {string} */
             mode: "answer" | "plan" | "act";
             model: string;
+            overrides?: components["schemas"]["Overrides"];
             provider: string;
+            saved_provider?: boolean;
             /** @enum {string} */
             small_model?: "auto" | "on" | "off";
         };
