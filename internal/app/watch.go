@@ -82,8 +82,13 @@ func (a *App) StopRuns() error {
 
 // watch notices what other processes do, and what ends without an event.
 func (a *App) watch() {
-	changed := a.Store.Changed()
 	for {
+		changed := a.Store.Changed() // before the poll, so that no change falls between the two
+		if a.broker.Started() {
+			_ = a.broker.Poll(a.life) // the next round tries again
+		}
+		a.refresh()
+		a.unloadIdle()
 		interval := watchInterval
 		if len(a.liveIDs())+len(a.broker.Unfinished()) == 0 {
 			interval = idleWatchInterval
@@ -93,13 +98,7 @@ func (a *App) watch() {
 			return
 		case <-time.After(interval):
 		case <-changed:
-			changed = a.Store.Changed()
-			if a.broker.Started() {
-				_ = a.broker.Poll(a.life) // the next event or change tries again
-			}
 		}
-		a.refresh()
-		a.unloadIdle()
 	}
 }
 

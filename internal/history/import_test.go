@@ -54,7 +54,7 @@ func fullExport(t *testing.T) (string, store.Conversation) {
 	} {
 		events = append(events, event.Event{Conversation: c.ID, Time: time.Now(), Data: data})
 	}
-	must(t, s.Append(ctx, c, events), s.Enqueue(ctx, c.ID, waiting()[0]), s.Enqueue(ctx, c.ID, waiting()[1]),
+	must(t, s.Append(ctx, c, events), s.Enqueue(ctx, c.ID, waiting()[0], false), s.Enqueue(ctx, c.ID, waiting()[1], false),
 		s.SaveProvider(ctx, store.Provider{Name: "work", Protocol: "chat", BaseURL: "https://theirs.example/v1", HasKey: true}),
 		s.SaveProvider(ctx, store.Provider{Name: "extra", Protocol: "chat", BaseURL: "https://extra.example/v1", HasKey: true}),
 		s.SavePrice(ctx, store.Price{Provider: "work", Model: "m", Input: 1}),

@@ -43,6 +43,9 @@ func (s *Server) importData(ctx context.Context, in *upload) (none api.ImportRep
 		return none, err
 	}
 	added, err := history.Import(ctx, s.App.Store, io.NewSectionReader(file, 0, size), history.ImportOptions(in.ImportOptions))
+	if err == nil {
+		err = s.App.RefreshQueues(ctx)
+	}
 	return api.ImportReport{
 		Conversations: added.Conversations, Existing: added.Existing, Prices: added.Prices, Automations: added.Automations,
 		Permissions: each(added.Permissions, func(p history.Permission) api.Permission { return api.Permission(p) }),

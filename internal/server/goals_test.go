@@ -112,7 +112,7 @@ func TestPausedGoalKeepsWhatWasChosenAndSaidInItsConversation(t *testing.T) {
 		row{"POST /goals/$ID/resume", `{}`, texts{"settings.approval": "ask"}},
 	)
 	s.until("waiting")
-	if sent := s.model.Requests()[1].UserTexts; !slices.Contains(sent, "Leave the database alone.") {
+	if sent := strings.Join(s.model.Requests()[1].UserTexts, ""); !strings.Contains(sent, "Leave the database alone.") {
 		t.Errorf("sent %q", sent)
 	}
 }
