@@ -51,8 +51,8 @@ func (s *Service) lock(id string) (io.Closer, error) {
 func (s *Service) Serve(ctx context.Context) {
 	var (
 		workers sync.WaitGroup
-		taken  sync.Map
-		stamp  string
+		taken   sync.Map
+		stamp   string
 	)
 	defer workers.Wait()
 	report := func(err error) {

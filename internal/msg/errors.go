@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 )
@@ -74,8 +73,6 @@ func ofSystem(err error) *Message {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return New("system.not_found", "no such file or directory")
-	case errors.Is(err, exec.ErrNotFound):
-		return New("system.no_program", "executable file not found in $PATH")
 	case errors.Is(err, fs.ErrPermission):
 		return New("system.permission", "permission denied")
 	case errors.Is(err, fs.ErrExist):

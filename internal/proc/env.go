@@ -97,7 +97,7 @@ func sets(pair, name string) bool {
 }
 
 // ErrNotFound says that a program is not on PATH.
-var ErrNotFound = exec.ErrNotFound
+var ErrNotFound = msg.New("system.no_program", "executable file not found in $PATH")
 
 // LookPath returns the absolute path of the program that name means to a
 // process with that working directory and environment. Relative entries of PATH
