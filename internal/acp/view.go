@@ -82,6 +82,9 @@ func (v *view) show(e event.Event) {
 		if data.Outcome == event.Limited {
 			v.notice("Stopped: " + data.Reason + ".")
 		}
+		for _, caveat := range data.Caveats() {
+			v.notice(terminal.Name(caveat.Text))
+		}
 		if len(data.Grants) > 0 {
 			v.notice("The sandbox may have caused a failure. If the work needs it, run: ambit trust grant " + proc.Join(data.Grants))
 		}

@@ -9,6 +9,7 @@ import (
 	"ambit/internal/oauth"
 	"ambit/internal/policy"
 	"ambit/internal/store"
+	"ambit/internal/tool"
 	"ambit/internal/vault"
 )
 
@@ -24,6 +25,7 @@ type activity struct {
 	questionSeq int64
 	answer      string
 	changed     []string
+	unlisted    tool.Unlisted
 	// changesUnknown says that it may have changed files which changed does not list.
 	changesUnknown bool
 	// unsandboxed says that they may lie outside the folder that it worked in.
@@ -58,6 +60,8 @@ func (did *activity) observe(e event.Event) {
 		did.end = nil
 	case *event.RunFinished:
 		did.end, did.changed = data, append(did.changed, data.Files...)
+		did.unlisted.AddUnlisted(data.Unlisted)
+		did.changesUnknown = did.changesUnknown || data.ChangesUnknown
 	case *event.Reply:
 		if text := data.Message.Text(); text != "" {
 			did.answer = text

@@ -88,6 +88,9 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 	if v.state == store.RunFinished && did.end != nil && len(did.end.Denied) > 0 && at.run.Cause != Trial {
 		v.reason = msg.New("automation.went_on", "it went on without: {subject}", did.end.Denied[0].Subject) // a subagent cannot park
 	}
+	if caveats := did.unlisted.Caveats(); len(caveats) > 0 && !v.state.Open() {
+		v.reason = msg.Join(". ", v.reason, msg.Join(" ", caveats...))
+	}
 	if at.answer != nil && v.state == store.RunFailed && did.first.IsZero() {
 		v.state = store.RunParked // it could not even start, so its question still stands
 	}

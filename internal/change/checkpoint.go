@@ -51,8 +51,7 @@ type Checkpoint struct {
 // Outcome is what changed while a command ran.
 type Outcome struct {
 	Changes []tool.FileChange
-	// Uncovered names, each with the reason, what is known to have changed but cannot be undone.
-	Uncovered []string
+	tool.Unlisted
 	// Warnings are sentences on what was quarantined. They come with an error, too.
 	Warnings []*msg.Message
 }
@@ -188,7 +187,7 @@ func (c *Checkpoint) finish(ctx context.Context, w *writeLock, mask func(string)
 		return outcome, err
 	}
 	h := fold(steps)
-	outcome.Uncovered = msg.Texts(h.gaps)
+	outcome.AddUncovered(h.gaps)
 	d := describer{w.data.blobs, mask, outcomeBudget}
 	for _, change := range condense(h.entries()) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))

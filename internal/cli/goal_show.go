@@ -220,7 +220,7 @@ func (cl *commandLine) showGoalDiff(ctx context.Context, goals *goal.Service, g 
 	for _, file := range diff.Files {
 		cl.out.File(file, terminal.Whole)
 	}
-	if diff.Total == 0 {
+	if diff.Total+len(diff.Omitted) == 0 {
 		cl.err.Line("The goal has changed nothing.")
 	}
 	cl.showResultCaveats(msg.Texts(diff.Omitted), diff.Unchecked && diff.Total > 0)

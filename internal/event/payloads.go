@@ -191,6 +191,7 @@ type RunFinished struct {
 	DurationMS int64      `json:"duration_ms"`
 	// Files lists the paths that the run changed.
 	Files []string `json:"files,omitempty"`
+	tool.Unlisted
 	// Denied lists what was refused because nobody was there to ask.
 	Denied []Denial `json:"denied,omitempty"`
 	// Grants are profile grants that might fix failures which the sandbox caused.
@@ -284,6 +285,7 @@ type Hooked struct {
 	// Text is their reason for blocking, or else the context that they added.
 	Text    string            `json:"text,omitempty"`
 	Changes []tool.FileChange `json:"changes,omitempty"`
+	tool.Unlisted
 }
 
 // Request is one outbound HTTP request, without its content.

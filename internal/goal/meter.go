@@ -113,7 +113,7 @@ func (w *worker) observe(e event.Event) {
 	case *event.Plan:
 		note = func(d *draft) { d.plan(data.Steps) }
 	case *event.RunFinished:
-		run := &Run{ID: e.Run, Outcome: data.Outcome, Code: data.Code, Steps: data.Steps, Tokens: data.Charge.Tokens, Files: len(data.Files)}
+		run := &Run{ID: e.Run, Outcome: data.Outcome, Code: data.Code, Steps: data.Steps, Tokens: data.Charge.Tokens, Files: len(data.Files), Unlisted: data.Unlisted}
 		note = func(d *draft) { d.add(Entry{Kind: KindRun, Run: run, Text: data.Reason, TextMsg: data.ReasonMsg}) }
 	}
 	if note != nil {

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/goal/proof"
 	"ambit/internal/msg"
 	"ambit/internal/store"
+	"ambit/internal/tool"
 )
 
 // maxSamples is how many points of spending are given out.
@@ -67,6 +68,7 @@ type Run struct {
 	Steps   int           `json:"steps"`
 	Tokens  int           `json:"tokens"`
 	Files   int           `json:"files" doc:"How many it changed."`
+	tool.Unlisted
 }
 
 // Plan is one version of the model's plan.

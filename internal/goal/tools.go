@@ -96,7 +96,7 @@ func (w *worker) block(ctx context.Context, _ tool.Invocation, reason string) (t
 // finish runs the checks. The goal is complete only if the files are the same when the run has ended.
 func (w *worker) finish(ctx context.Context, in tool.Invocation, summary string) (tool.Result, error) {
 	out, err := w.runChecks(ctx, in)
-	result := tool.Result{Changes: out.Changes}
+	result := tool.Result{Changes: out.Changes, Unlisted: out.Unlisted}
 	if err != nil {
 		return result, err
 	}

@@ -37,12 +37,13 @@ func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
 		verdict.Block, verdict.Reason = true, "The run was stopped before the hooks had passed the message."
 	}
 	hooked.Blocked, hooked.Text, hooked.Changes = verdict.Block, verdict.Context, verdict.Changes
+	hooked.Unlisted = verdict.Unlisted
 	a.conversation.ownChanges("", verdict.Changes)
 	if verdict.Block {
 		verdict.Reason = cmp.Or(verdict.Reason, "(It gave no reason.)")
 		hooked.Text = verdict.Reason
 	}
-	if hooked.Text != "" || len(hooked.Changes) > 0 {
+	if hooked.Text != "" || len(hooked.Changes)+len(hooked.Caveats()) > 0 {
 		a.record(hooked)
 	}
 	return verdict

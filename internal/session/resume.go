@@ -44,11 +44,13 @@ func (c *Conversation) load(ctx context.Context) error {
 		return nil
 	}
 	var closing []event.Payload
+	end := left.summary.until(left.summary.last)
 	for _, call := range left.unanswered {
-		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: c.afterCrash(ctx, left.running, call, left.started[call.ID])})
+		result := c.afterCrash(ctx, left.running, call, left.started[call.ID])
+		end.AddUnlisted(result.Unlisted)
+		closing = append(closing, &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: result})
 	}
 	c.log.run = left.running
-	end := left.summary.until(left.summary.last)
 	end.ReasonMsg = msg.New("run.crashed", "Ambit was ended in the middle of this run")
 	end.Outcome, end.Code, end.Reason = event.Interrupted, "crashed", end.ReasonMsg.Text
 	c.log.record(append(closing, end)...)
@@ -83,14 +85,16 @@ func (c *Conversation) afterCrash(ctx context.Context, run string, call llm.Call
 	if action == "" {
 		return tool.Result{Text: ended + "before this call started, so it did nothing.", IsError: true}
 	}
-	if t := c.tool(call.Name); t != nil && t.Drafter != nil && c.toolset.Applied != nil {
+	t := c.tool(call.Name)
+	unlisted := tool.Unlisted{ChangesUnknown: t == nil || t.Drafter != nil || t.Consent != tool.PreApproved}
+	if t != nil && t.Drafter != nil && c.toolset.Applied != nil {
 		if applied, err := c.toolset.Applied(ctx, run, action); err == nil && applied {
-			return tool.Result{Text: ended + "just after this change was applied. Read the file before you change it again."}
+			return tool.Result{Text: ended + "just after this change was applied. Read the file before you change it again.", Unlisted: unlisted}
 		} else if err == nil {
 			return tool.Result{Text: ended + "before this change was applied, so no file changed.", IsError: true}
 		}
 	}
-	return tool.Result{Text: ended + "during this call, which may have done some or all of its work. Check before repeating it.", IsError: true}
+	return tool.Result{Text: ended + "during this call, which may have done some or all of its work. Check before repeating it.", IsError: true, Unlisted: unlisted}
 }
 
 // restoredUpdates tells the model of each undo and redo of work that it remembers, since its last run began.

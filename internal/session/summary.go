@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"ambit/internal/event"
@@ -11,6 +12,8 @@ type runSummary struct {
 	end         event.RunFinished
 	changed     pathSet
 	began, last time.Time
+	// pending lists the background commands that were running when they were last reported on.
+	pending []int
 }
 
 func (t *runSummary) observe(e event.Event) {
@@ -20,6 +23,7 @@ func (t *runSummary) observe(e event.Event) {
 	switch data := e.Data.(type) {
 	case *event.Hooked:
 		t.changed.add(data.Changes)
+		t.end.AddUnlisted(data.Unlisted)
 	case *event.RunStarted:
 		*t = runSummary{changed: pathSet{}, began: e.Time, last: e.Time}
 	case *event.Reply:
@@ -30,6 +34,11 @@ func (t *runSummary) observe(e event.Event) {
 		}
 	case *event.ToolFinished:
 		t.changed.add(data.Result.Changes)
+		t.end.AddUnlisted(data.Result.Unlisted)
+		t.pending = slices.DeleteFunc(t.pending, func(id int) bool { return id == data.Result.Background })
+		if data.Result.BackgroundPending {
+			t.pending = append(t.pending, data.Result.Background)
+		}
 		for _, grant := range data.Result.Grants {
 			t.end.Grants = appendNew(t.end.Grants, grant)
 		}
@@ -40,5 +49,6 @@ func (t *runSummary) observe(e event.Event) {
 func (t *runSummary) until(end time.Time) *event.RunFinished {
 	summary := t.end
 	summary.Files, summary.DurationMS = t.changed.sorted(), end.Sub(t.began).Milliseconds()
+	summary.BackgroundPending = len(t.pending) > 0
 	return &summary
 }

@@ -38,10 +38,14 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 	if len(end.Grants) > 0 {
 		s.line(yellow, "The sandbox may have caused a failure. If the work needs it, run: ambit trust grant "+proc.Join(end.Grants))
 	}
+	caveats := end.Caveats()
 	if len(end.Files) > 0 {
 		s.line(bold, Count(len(end.Files), "file")+" changed: "+Names(end.Files))
-	} else {
+	} else if len(caveats) == 0 {
 		s.line(dim, "No files changed.")
+	}
+	for _, caveat := range caveats {
+		s.line(yellow, Name(caveat.Text))
 	}
 	usage := end.Usage
 	spent := fmt.Sprintf("Tokens: %s in, %s cached, %s out", number(usage.Input-usage.Cached), number(usage.Cached), number(usage.Output))

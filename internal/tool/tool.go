@@ -162,6 +162,9 @@ type Result struct {
 	Answer string `json:"answer,omitempty"`
 	// Changes lists the workspace files that the call changed.
 	Changes []FileChange `json:"changes,omitempty"`
+	Unlisted
+	// Background is the ID of the background command that the result reports on, if any.
+	Background int `json:"background,omitempty"`
 	// Outside says that the result holds outside content, which taints the conversation.
 	Outside bool `json:"outside,omitempty"`
 	// Links are the absolute URLs that outside content offered.

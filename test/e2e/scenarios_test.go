@@ -84,6 +84,7 @@ func scenarios() []scenario {
 		row("a budget of tokens stops the run", stoppedBy("--max-tokens=150"), noBudget, onlySteps),
 		row("a budget of money needs a price", moneyNeedsAPrice, noBudget, onlySteps),
 		row("a run can be undone", undoneRun, apart),
+		row("the end of a run names what undo does not cover", uncoveredChangeIsNamed, apart),
 	}
 }
 

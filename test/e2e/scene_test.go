@@ -258,14 +258,20 @@ func (s *scene) conversation() string {
 	return latest[0].ID
 }
 
-// ended checks how the latest run ended.
-func (s *scene) ended(outcome event.Outcome, code string) {
+func (s *scene) lastEnd() *event.RunFinished {
 	s.Helper()
 	page, _, err := s.records.EventPage(s.Context(), store.Filter{NewestFirst: true, Types: []event.Payload{new(event.RunFinished)}}, 1, 0)
 	if len(page) == 0 {
 		s.Fatalf("no run has ended (%v)", err)
 	}
-	if end, _ := page[0].Data.(*event.RunFinished); end.Outcome != outcome || end.Code != code {
+	end, _ := page[0].Data.(*event.RunFinished)
+	return end
+}
+
+// ended checks how the latest run ended.
+func (s *scene) ended(outcome event.Outcome, code string) {
+	s.Helper()
+	if end := s.lastEnd(); end.Outcome != outcome || end.Code != code {
 		s.Errorf("the run ended as %s %q (%s), want %s %q", end.Outcome, end.Code, end.Reason, outcome, code)
 	}
 }

@@ -49,4 +49,5 @@ type Verdict struct {
 	Notices []*msg.Message
 	// Changes lists the workspace files that they changed.
 	Changes []tool.FileChange
+	tool.Unlisted
 }

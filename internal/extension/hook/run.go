@@ -42,6 +42,7 @@ type Output struct {
 	Stdout, Stderr string
 	Changes        []tool.FileChange
 	Warnings       []*msg.Message
+	tool.Unlisted
 }
 
 // Runner runs trusted hooks for one run. It is safe for concurrent use.
@@ -133,6 +134,7 @@ func (r *Runner) run(ctx context.Context, h Hook, call Call, toolName string, ve
 		Stdin: input(call, toolName, l.Workspace.Dir()), Timeout: h.Timeout, Readable: h.needs(l),
 	})
 	verdict.Changes, verdict.Notices = append(verdict.Changes, out.Changes...), append(verdict.Notices, out.Warnings...)
+	verdict.AddUnlisted(out.Unlisted)
 	stdout, stderr := strings.TrimSpace(out.Stdout), strings.TrimSpace(out.Stderr)
 	switch {
 	case err != nil:

@@ -90,6 +90,7 @@ type Outcome struct {
 	// RevisionAfter is the revision afterwards.
 	RevisionAfter string
 	Changes       []tool.FileChange
+	tool.Unlisted
 	// created are the files that appeared meanwhile.
 	created []string
 }
@@ -107,6 +108,7 @@ func (c Checker) Check(ctx context.Context, in tool.Invocation, base Baseline, o
 	// A formatter or a generator among the checks, or a save by the user, explains one change.
 	again, err := c.attempt(ctx, in, base, own, &out)
 	again.Changes = append(out.Changes, again.Changes...)
+	again.AddUnlisted(out.Unlisted)
 	again.Note(msg.New("receipt.ran_twice", "The checks ran twice, because files changed during the first run: {paths}.", unseen[:min(len(unseen), 10)]))
 	return again, err
 }
@@ -194,6 +196,7 @@ func (c Checker) runAll(ctx context.Context, in tool.Invocation, files Inventory
 			result.Exit = -1
 		}
 		out.Checks, out.Changes = append(out.Checks, result), append(out.Changes, verdict.Changes...)
+		out.AddUnlisted(verdict.Unlisted)
 	}
 	return nil
 }

@@ -270,7 +270,10 @@ func (j *job) pause(ctx context.Context, limit time.Duration, news <-chan struct
 // read returns a job's new output, and its exit if that has not been reported.
 func (r *Runner) read(j *job, in tool.Invocation) (result tool.Result) {
 	name, running := "Background command "+strconv.Itoa(j.id), j.running()
-	defer func() { result.ResumeState = r.background.noteReport(jobReport{j.id, j.label, running}) }()
+	defer func() {
+		result.Background, result.BackgroundPending = j.id, running
+		result.ResumeState = r.background.noteReport(jobReport{j.id, j.label, running})
+	}()
 	if running {
 		text := r.report(j.output.take(), in, false).text
 		status := fmt.Sprintf("[%s is running. Use command_output to read on, and stop_command to end it]", name)

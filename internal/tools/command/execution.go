@@ -37,11 +37,11 @@ type execution struct {
 type exitResult struct {
 	exit proc.Exit
 	// err is the context's, if that ended the command.
-	err       error
-	failed    bool
-	summary   *msg.Message
-	changes   []tool.FileChange
-	uncovered []string
+	err      error
+	failed   bool
+	summary  *msg.Message
+	changes  []tool.FileChange
+	unlisted tool.Unlisted
 	// warnings are sentences for both the model and the user.
 	warnings []*msg.Message
 }
@@ -140,6 +140,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	if err != nil {
 		end.warnings = append(end.warnings, msg.New("undo.failed", "Undo: {cause}", err))
 	}
-	end.changes, end.uncovered, end.warnings = outcome.Changes, outcome.Uncovered, append(end.warnings, outcome.Warnings...)
+	end.changes, end.unlisted, end.warnings = outcome.Changes, outcome.Unlisted, append(end.warnings, outcome.Warnings...)
+	end.unlisted.ChangesUnknown = err != nil
 	return end
 }

@@ -19,7 +19,7 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	shown := r.report(output, in, end.failed)
 	// The sandbox may have caused what the excerpt leaves out, or what lies between the ends.
 	text := paragraphs(output.ends, shown.text)
-	result := tool.Result{IsError: end.failed, Changes: end.changes, Outside: e.outside()}.WithSummary(end.summary)
+	result := tool.Result{IsError: end.failed, Changes: end.changes, Unlisted: end.unlisted, Outside: e.outside()}.WithSummary(end.summary)
 	result.Fingerprint = fmt.Sprintf("%v %s", end.exit, shown.fingerprint)
 	var notes []string
 	switch {
@@ -33,8 +33,8 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	if len(end.changes) > 0 {
 		notes = append(notes, "Changed: "+describeChanges(end.changes))
 	}
-	if len(end.uncovered) > 0 {
-		notes = append(notes, "Also changed, and not covered by undo: "+list(end.uncovered))
+	if len(end.unlisted.Uncovered) > 0 {
+		notes = append(notes, "Also changed, and not covered by undo: "+list(end.unlisted.Uncovered))
 	}
 	for _, warning := range end.warnings {
 		notes = append(notes, warning.Text)

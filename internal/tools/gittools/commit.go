@@ -167,6 +167,7 @@ func (c *committer) run(ctx context.Context, s step) (output string, ok bool) {
 		})
 	}
 	c.result.Changes = append(c.result.Changes, result.Changes...)
+	c.result.AddUnlisted(result.Unlisted)
 	c.result.Grants = append(c.result.Grants, result.Grants...)
 	c.result.Outside = c.result.Outside || result.Outside
 	if err != nil {

@@ -3441,6 +3441,10 @@ export interface components {
             tree?: string;
         };
         GoalRun: {
+            /** @description The changes of a background command are not known yet. */
+            background_pending?: boolean;
+            /** @description Some changes could not be determined. */
+            changes_unknown?: boolean;
             /** @description As in run_finished. */
             code?: string;
             /**
@@ -3455,6 +3459,9 @@ export interface components {
             steps: number;
             /** Format: int64 */
             tokens: number;
+            /** @description What changed but cannot be undone, each with the reason. */
+            uncovered?: string[];
+            uncovered_msg?: components["schemas"]["Msg"][];
         };
         GoalSample: {
             budget: components["schemas"]["GoalBudget"];
@@ -3528,11 +3535,18 @@ export interface components {
         };
         Hooked: {
             agent?: string;
+            /** @description The changes of a background command are not known yet. */
+            background_pending?: boolean;
             blocked?: boolean;
             call?: string;
             changes?: components["schemas"]["FileChange"][];
+            /** @description Some changes could not be determined. */
+            changes_unknown?: boolean;
             event: string;
             text?: string;
+            /** @description What changed but cannot be undone, each with the reason. */
+            uncovered?: string[];
+            uncovered_msg?: components["schemas"]["Msg"][];
         };
         HookedEvent: {
             conversation?: string;
@@ -4517,6 +4531,10 @@ export interface components {
         };
         RunFinished: {
             answer?: string;
+            /** @description The changes of a background command are not known yet. */
+            background_pending?: boolean;
+            /** @description Some changes could not be determined. */
+            changes_unknown?: boolean;
             charge?: components["schemas"]["Charge"];
             /** @enum {string} */
             code?: "max_steps" | "max_tokens" | "max_cost" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "unauthorized" | "stopped" | "crashed" | "parked" | "hook" | "untrusted" | "error";
@@ -4532,6 +4550,9 @@ export interface components {
             reason_msg?: components["schemas"]["Msg"];
             /** Format: int64 */
             steps: number;
+            /** @description What changed but cannot be undone, each with the reason. */
+            uncovered?: string[];
+            uncovered_msg?: components["schemas"]["Msg"][];
             usage: components["schemas"]["Usage"];
         };
         RunFinishedEvent: {
@@ -4915,7 +4936,13 @@ export interface components {
         };
         ToolResult: {
             answer?: string;
+            /** Format: int64 */
+            background?: number;
+            /** @description The changes of a background command are not known yet. */
+            background_pending?: boolean;
             changes?: components["schemas"]["FileChange"][];
+            /** @description Some changes could not be determined. */
+            changes_unknown?: boolean;
             ends_run?: boolean;
             error_msg?: components["schemas"]["Msg"];
             grants?: string[];
@@ -4927,6 +4954,9 @@ export interface components {
             summary?: string;
             summary_msg?: components["schemas"]["Msg"];
             text: string;
+            /** @description What changed but cannot be undone, each with the reason. */
+            uncovered?: string[];
+            uncovered_msg?: components["schemas"]["Msg"][];
             waiting?: boolean;
         };
         ToolStarted: {

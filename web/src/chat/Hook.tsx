@@ -1,6 +1,7 @@
 import { Webhook } from 'lucide-react'
 import type { Schemas } from '../api/types'
 import { Diffs } from '../approvals/Effects'
+import { Caveats } from '../review/Caveats'
 import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
 import { Fold } from './Fold'
@@ -28,6 +29,7 @@ export function Hook({ id, hooked }: { id: string; hooked: Schemas['Hooked'] }) 
     <Fold id={id} line={line} openByDefault={blocked}>
       {text && <Output text={text} />}
       <Diffs files={changes} />
+      <Caveats run={hooked} />
     </Fold>
   )
 }

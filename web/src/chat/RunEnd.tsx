@@ -6,6 +6,7 @@ import { retryRun } from '../composer/send'
 import { formatCompact, formatDuration } from '../i18n/format'
 import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
+import { Caveats } from '../review/Caveats'
 import { changedRunsQuery } from '../review/queries'
 import { UndoneBadge } from '../review/RunControls'
 import { Button, CopyButton, IconButton } from '../ui/Button'
@@ -90,6 +91,7 @@ export function RunEnd({
           </Link>
         </div>
       )}
+      <Caveats run={end} />
       <div className="run-figures row muted small">
         {end.answer && <CopyButton text={end.answer} label={t('copyAnswer')} />}
         {canAct && editAsked && end.outcome === 'finished' && end.steps > 0 && (

@@ -17,6 +17,7 @@ import type { Schemas } from '../api/types'
 import { Output } from '../chat/Output'
 import { Checklist } from '../chat/Plan'
 import { sentence } from '../i18n/messages'
+import { Caveats } from '../review/Caveats'
 import { Button } from '../ui/Button'
 import { showDialog } from '../ui/dialogs'
 import { TimeAgo } from '../ui/Frame'
@@ -68,7 +69,12 @@ function describeEntry({
     return {
       Icon: Bot,
       title: [t(`run_${run.outcome}`), ...figures].filter(Boolean).join(' · '),
-      text: run.outcome === 'failed' && <p className="prose">{sentence(text_msg ?? text)}</p>,
+      text: (
+        <>
+          {run.outcome === 'failed' && <p className="prose">{sentence(text_msg ?? text)}</p>}
+          <Caveats run={run} />
+        </>
+      ),
     }
   }
   if (plan)

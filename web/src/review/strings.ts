@@ -45,6 +45,8 @@ export const t = defineStrings(
     conflicts_one: '{{count}} file was left alone:',
     conflicts_other: '{{count, number}} files were left alone:',
     uncovered: 'Undo does not cover these changes:',
+    changesUnknown: 'Some of this run’s changes could not be determined.',
+    backgroundPending: 'The changes of a background command are not listed yet.',
     confirmTitle: 'Are any of these changes yours?',
     confirmText:
       'Ambit cannot tell a command’s writes from your own saves at the same time. Untick a file to keep it as it is now.',
@@ -109,6 +111,8 @@ export const t = defineStrings(
     nothingRestored: '바뀐 파일이 없습니다.',
     conflicts_other: '파일 {{count, number}}개는 그대로 두었습니다.',
     uncovered: '다음 변경은 되돌릴 수 없습니다.',
+    changesUnknown: '이 실행의 변경 중 일부를 확인하지 못했습니다.',
+    backgroundPending: '백그라운드 명령의 변경은 아직 목록에 없습니다.',
     confirmTitle: '직접 바꾼 파일이 있나요?',
     confirmText:
       '명령이 쓴 내용과 같은 때에 직접 저장한 내용은 구분할 수 없습니다. 지금 상태로 남겨 둘 파일은 선택을 해제하세요.',

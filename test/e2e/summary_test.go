@@ -1,0 +1,42 @@
+//go:build unix
+
+package e2e
+
+import (
+	"testing"
+
+	"ambit/internal/testenv"
+)
+
+func uncoveredChangeIsNamed(s *scene) {
+	s.needSandbox()
+	testenv.Write(s, s.dir, files{".gitignore": "node_modules/\n", "node_modules/left-pad/index.js": "pad"})
+	s.model.Add(calls(script("rm -r node_modules")), done())
+	shown := s.send(message{text: "go"})
+	contains(s.T, encode(args{"end": s.lastEnd()}), `"uncovered":["node_modules/ (ignored folder)"]`)
+	if s.driver != s.all[viaAPI] { // which shows that event
+		contains(s.T, shown, "Changed but not covered by undo: node_modules/ (ignored folder).")
+	}
+	lacks(s.T, shown, "No files changed")
+}
+
+func TestChangesThatCannotBeRecordedAreNotCalledNone(t *testing.T) {
+	u := newUser(t, nil)
+	u.smallDisk()
+	u.model.Add(calls(call("run_command", args{"argv": []string{"dd", "if=/dev/urandom", "of=large", "bs=1M", "count=6"}})), say("Done."))
+	got := u.run("go", "--trust", "--approve=auto", "--sandbox=off", "--allow=run:dd")
+	contains(t, got.stderr, "Some of this run's changes could not be determined.")
+	lacks(t, got.stderr, "No files changed")
+}
+
+func TestSummarySaysThatABackgroundCommandsChangesAreMissingUntilItsEnd(t *testing.T) {
+	u := newUser(t, nil)
+	u.needSandbox()
+	start := calls(call("run_command", args{"script": "echo x > a.txt; sleep 60", "background": true}))
+	u.model.Add(start, say("Started."), start, calls(call("stop_command", args{"id": 1})), say("Stopped."))
+	const pending = "The changes of a background command are not listed yet."
+	running := u.run("go", "--trust", "--approve=auto").want(0).stderr
+	contains(t, running, pending)
+	lacks(t, running, "No files changed")
+	lacks(t, u.run("go", "--trust", "--approve=auto").want(0).stderr, pending)
+}
