@@ -103,7 +103,10 @@ func overlap(a, b string) bool {
 func madeByRun(run store.AutomationRun, dir string, change watch.Change) bool {
 	path, inReach := within(run.Workspace, filepath.Join(dir, change.Path))
 	during := change.Seen.After(run.Started) && change.Seen.Before(run.Ended.Add(eventLag)) && !change.Modified.After(run.Ended)
-	return inReach && during && (run.Work.ChangesUnknown || slices.Contains(run.Work.Changed, path))
+	covers := func(changed string) bool {
+		return changed == path || strings.HasSuffix(changed, "/") && strings.HasPrefix(path+"/", changed)
+	}
+	return inReach && during && (run.Work.ChangesUnknown || slices.ContainsFunc(run.Work.Changed, covers))
 }
 
 func listChanges(changes []watch.Change) []event.Attachment {

@@ -189,7 +189,7 @@ func (c *Checkpoint) finish(ctx context.Context, w *writeLock, mask func(string)
 	h := fold(steps)
 	outcome.AddUncovered(h.gaps)
 	d := describer{w.data.blobs, mask, outcomeBudget}
-	for _, change := range condense(h.entries()) {
+	for _, change := range w.overview(h) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))
 	}
 	return outcome, nil

@@ -25,6 +25,8 @@ const maxDiffed = 4 << 20
 type netChange struct {
 	entry
 	from string
+	// members is set for a generated folder, and holds the changes in it.
+	members []*pathHistory
 }
 
 // summary is the FileChange without a diff.
@@ -34,6 +36,7 @@ func (c netChange) summary() tool.FileChange {
 		Op: tool.Modify, Path: c.Path, From: c.from, Before: c.Before.Sum.String(), After: c.After.Sum.String(),
 		Sensitive: named(workspace.Sensitive), ControlFile: named(workspace.IsControlFile),
 	}
+	change.Files = countFiles(c.members)
 	change.AddNote(c.note())
 	switch {
 	case c.from != "":
@@ -53,6 +56,9 @@ func (c netChange) hasDiff(summary tool.FileChange) bool {
 func (c netChange) note() *msg.Message {
 	before, after := c.Before.Kind, c.After.Kind
 	switch {
+	case c.members != nil:
+		count := countFiles(c.members)
+		return msg.Plural(count, msg.New("note.one_generated", "1 installed or generated file"), msg.New("note.generated", "{count} installed or generated files", count))
 	case c.After.Unknown():
 		return msg.New("note.not_saved", "its new content was not saved")
 	case before != after && before != swap.Absent && after != swap.Absent:
@@ -169,7 +175,7 @@ func condense(entries []entry) []netChange {
 	var changes []netChange
 	for _, e := range entries {
 		if source, ok := sources[e.Path]; ok {
-			changes = append(changes, netChange{entry{e.Path, source.Before, e.After}, source.Path})
+			changes = append(changes, netChange{entry: entry{e.Path, source.Before, e.After}, from: source.Path})
 		} else if !moved[e.Path] && (!implied[e.Path] || !e.folderOnly()) {
 			changes = append(changes, netChange{entry: e})
 		}

@@ -88,6 +88,15 @@ func (j *Journal) ShowConversation(ctx context.Context, conversation string, pos
 	return j.detail(ctx, h, mask)
 }
 
+// ConversationFiles lists every file that a conversation has changed, in generated folders too.
+func (j *Journal) ConversationFiles(ctx context.Context, conversation string, mask func(string) string) ([]File, error) {
+	h, err := j.data.since(conversation, 0, nil)
+	if err != nil {
+		return nil, err
+	}
+	return j.files(ctx, h, condense(h.entries()), mask)
+}
+
 // RewindRequest asks for the files that a conversation has changed to be as they were at a position.
 type RewindRequest struct {
 	// Origin names the conversation, and the new run as which this can be undone.

@@ -31,14 +31,14 @@ type Run struct {
 	ID, Conversation, Title string
 	// Time is when it first wrote, or began the command that did.
 	Time time.Time
-	// Files counts the changes that Show lists.
+	// Files counts the changes that Show lists. Only Runs and Show set it.
 	Files  int
 	Undone UndoState
 	// Damaged says that its record cannot be read; then only Time is known for sure.
 	Damaged bool
 }
 
-// File is a run's net change to one file.
+// File is a run's net change to one file, or to a generated folder.
 type File struct {
 	tool.FileChange
 	How    How
@@ -66,7 +66,9 @@ func (j *Journal) Runs(ctx context.Context) ([]Run, error) {
 		case err != nil || ctx.Err() != nil:
 			return nil, errors.Join(err, ctx.Err())
 		case len(h.paths)+len(h.gaps) > 0:
-			runs = append(runs, h.run())
+			run := h.run()
+			run.Files = len(j.overview(h))
+			runs = append(runs, run)
 		}
 	}
 	return runs, err
@@ -74,7 +76,7 @@ func (j *Journal) Runs(ctx context.Context) ([]Run, error) {
 
 func (h *history) run() Run {
 	origin, changes, undone := h.first.Origin, condense(h.entries()), 0
-	run := Run{ID: origin.Run, Conversation: origin.Conversation, Title: origin.Title, Time: time.Unix(0, h.first.Began), Files: len(changes)}
+	run := Run{ID: origin.Run, Conversation: origin.Conversation, Title: origin.Title, Time: time.Unix(0, h.first.Began)}
 	for _, c := range changes {
 		if h.paths[c.Path].undone {
 			undone++
@@ -103,18 +105,35 @@ func (j *Journal) Show(ctx context.Context, run string, mask func(string) string
 }
 
 func (j *Journal) detail(ctx context.Context, h *history, mask func(string) string) (Detail, error) {
-	detail := Detail{Run: h.run(), Uncovered: h.gaps}
+	files, err := j.files(ctx, h, j.overview(h), mask)
+	run := h.run()
+	run.Files = len(files)
+	return Detail{Run: run, Files: files, Uncovered: h.gaps}, err
+}
+
+func (j *Journal) files(ctx context.Context, h *history, changes []netChange, mask func(string) string) (files []File, _ error) {
 	d := describer{j.data.blobs, mask, showBudget}
-	for _, c := range condense(h.entries()) {
+	for _, c := range changes {
 		if err := ctx.Err(); err != nil {
-			return Detail{}, err
+			return nil, err
 		}
-		l := h.paths[c.Path]
-		file := File{d.describe(c), l.how, l.undone}
-		if l.broken {
+		paths := c.members
+		if paths == nil {
+			paths = []*pathHistory{h.paths[c.Path]}
+		}
+		file, mixed := File{d.describe(c), ByEdit, true}, false
+		for _, l := range paths {
+			if file.How == ByEdit || l.how.mayBeUsers() {
+				file.How = l.how
+			}
+			// Undo leaves a folder that still holds something.
+			file.Undone = file.Undone && (l.undone || c.members != nil && l.isFolder())
+			mixed = mixed || l.broken
+		}
+		if mixed {
 			file.AddNote(msg.New("note.mixed", "includes someone else's change between two steps"))
 		}
-		detail.Files = append(detail.Files, file)
+		files = append(files, file)
 	}
-	return detail, nil
+	return files, nil
 }

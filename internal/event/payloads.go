@@ -189,8 +189,10 @@ type RunFinished struct {
 	// Charge is what the run counted against its budget. Like Usage, it includes subagents and compaction.
 	Charge     llm.Charge `json:"charge,omitzero"`
 	DurationMS int64      `json:"duration_ms"`
-	// Files lists the paths that the run changed.
+	// Files lists the paths that the run changed. A folder of installed packages or build output is one path, ending in a slash.
 	Files []string `json:"files,omitempty"`
+	// Folders counts the changes in each such folder. A file counts once for each command that changed it.
+	Folders map[string]int `json:"folders,omitempty"`
 	tool.Unlisted
 	// Denied lists what was refused because nobody was there to ask.
 	Denied []Denial `json:"denied,omitempty"`

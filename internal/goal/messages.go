@@ -64,7 +64,7 @@ func (g Goal) recap(changed []change.File, posts string) string {
 	}
 	var paths []string
 	for _, file := range changed[:min(len(changed), namedFiles)] {
-		paths = append(paths, file.Path)
+		paths = append(paths, file.Name())
 	}
 	if more := len(changed) - len(paths); more > 0 {
 		paths = append(paths, fmt.Sprintf("and %d more", more))

@@ -138,7 +138,7 @@ func (w *worker) runChecks(ctx context.Context, in tool.Invocation) (out proof.O
 	} else if base.Baseline == nil {
 		return out, errors.New("Ambit has lost its record of the files at the goal's start, so it cannot write a receipt. Call block_goal.")
 	}
-	changed, err := w.changed(ctx)
+	changed, err := w.env.Journal.ConversationFiles(ctx, w.id, w.env.Masker.Mask)
 	if err != nil {
 		return out, err
 	}

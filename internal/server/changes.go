@@ -83,7 +83,9 @@ func (s *Server) restore(ctx context.Context, in *api.RunSelection, redo bool) (
 func hasUnchangedPath(ctx context.Context, journal *change.Journal, run string, paths []string) bool {
 	detail, err := journal.Show(ctx, run, func(string) string { return "" })
 	return err == nil && slices.ContainsFunc(paths, func(path string) bool {
-		return !slices.ContainsFunc(detail.Files, func(file change.File) bool { return workspace.Under(file.Path, path) || file.From == path })
+		return !slices.ContainsFunc(detail.Files, func(file change.File) bool {
+			return workspace.Under(file.Path, path) || file.From == path || file.Files > 0 && workspace.Under(path, file.Path)
+		})
 	})
 }
 

@@ -113,7 +113,7 @@ type pathSet map[string]bool
 
 func (p pathSet) add(changes []tool.FileChange) {
 	for _, change := range changes {
-		p[change.Path] = true
+		p[change.Name()] = true
 		if change.From != "" {
 			p[change.From] = true
 		}

@@ -1,10 +1,12 @@
 package session
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/tool"
 )
 
 // runSummary adds up the latest run from its events, so that its summary is as true after a crash as without one.
@@ -22,8 +24,7 @@ func (t *runSummary) observe(e event.Event) {
 	t.end.Usage, t.end.Charge = t.end.Usage.Add(usage), t.end.Charge.Add(charge)
 	switch data := e.Data.(type) {
 	case *event.Hooked:
-		t.changed.add(data.Changes)
-		t.end.AddUnlisted(data.Unlisted)
+		t.addChanges(data.Changes, data.Unlisted)
 	case *event.RunStarted:
 		*t = runSummary{changed: pathSet{}, began: e.Time, last: e.Time}
 	case *event.Reply:
@@ -33,8 +34,7 @@ func (t *runSummary) observe(e event.Event) {
 			t.end.Answer = data.Message.Text()
 		}
 	case *event.ToolFinished:
-		t.changed.add(data.Result.Changes)
-		t.end.AddUnlisted(data.Result.Unlisted)
+		t.addChanges(data.Result.Changes, data.Result.Unlisted)
 		t.pending = slices.DeleteFunc(t.pending, func(id int) bool { return id == data.Result.Background })
 		if data.Result.BackgroundPending {
 			t.pending = append(t.pending, data.Result.Background)
@@ -45,10 +45,25 @@ func (t *runSummary) observe(e event.Event) {
 	}
 }
 
+func (t *runSummary) addChanges(changes []tool.FileChange, unlisted tool.Unlisted) {
+	t.changed.add(changes)
+	t.end.AddUnlisted(unlisted)
+	for _, change := range changes {
+		if change.Files == 0 {
+			continue
+		}
+		if t.end.Folders == nil {
+			t.end.Folders = map[string]int{}
+		}
+		t.end.Folders[change.Name()] += change.Files
+	}
+}
+
 // until returns the summary of a run that ended at that time, less how it ended.
 func (t *runSummary) until(end time.Time) *event.RunFinished {
 	summary := t.end
 	summary.Files, summary.DurationMS = t.changed.sorted(), end.Sub(t.began).Milliseconds()
 	summary.BackgroundPending = len(t.pending) > 0
+	summary.Folders = maps.Clone(summary.Folders)
 	return &summary
 }

@@ -46,7 +46,7 @@ func (s *Screen) File(file tool.FileChange, diffLines int, notes ...string) {
 	if file.From != "" {
 		heading += Name(file.From) + " to "
 	}
-	heading += Name(file.Path)
+	heading += Name(file.Name())
 	if file.Added+file.Removed > 0 {
 		notes = append(notes, fmt.Sprintf("+%d -%d", file.Added, file.Removed))
 	}

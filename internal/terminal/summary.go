@@ -40,7 +40,7 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 	}
 	caveats := end.Caveats()
 	if len(end.Files) > 0 {
-		s.line(bold, Count(len(end.Files), "file")+" changed: "+Names(end.Files))
+		s.line(bold, Count(len(end.Files), "file")+" changed: "+Names(changedNames(end)))
 	} else if len(caveats) == 0 {
 		s.line(dim, "No files changed.")
 	}
@@ -60,4 +60,17 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 		Count(end.Steps, "step"),
 		(time.Duration(end.DurationMS) * time.Millisecond).Round(10 * time.Millisecond).String(),
 	}, " · "))
+}
+
+// changedNames puts the generated folders first, so that a list that is cut short still has them.
+func changedNames(end *event.RunFinished) []string {
+	var folders, files []string
+	for _, path := range end.Files {
+		if count := end.Folders[path]; count > 0 {
+			folders = append(folders, path+" ("+Count(count, "change")+")")
+		} else {
+			files = append(files, path)
+		}
+	}
+	return append(folders, files...)
 }

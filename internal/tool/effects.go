@@ -69,6 +69,8 @@ type FileChange struct {
 	Diff    string `json:"diff,omitempty"`
 	Added   int    `json:"added,omitempty"`
 	Removed int    `json:"removed,omitempty"`
+	// Files, if set, says that Path is a folder of installed packages or build output, in which that many files changed.
+	Files int `json:"files,omitempty" doc:"Set if path is a folder of installed packages or build output: how many files changed in it."`
 	// Note says what the diff cannot, such as "binary" or "mode 0644 to 0755".
 	Note    string       `json:"note,omitempty"`
 	NoteMsg *msg.Message `json:"note_msg,omitempty"`
@@ -76,6 +78,14 @@ type FileChange struct {
 	Sensitive bool `json:"sensitive,omitempty"`
 	// ControlFile says that later runs obey Path, From or Via, or that Git runs it.
 	ControlFile bool `json:"steers,omitempty"`
+}
+
+// Name is Path, with a slash at the end if it stands for the files in a folder.
+func (c FileChange) Name() string {
+	if c.Files > 0 {
+		return c.Path + "/"
+	}
+	return c.Path
 }
 
 // AddNote adds to Note.

@@ -228,6 +228,7 @@ func TestGoalHasOneOwnerAndSurvivesCtrlCAndKill(t *testing.T) {
 	u.ambit("goal", "list").want(0, "active (not running)")
 	u.ambit("goal", "resume").want(0, "completed")
 	u.results("", "", "may have done some or all of its work")
+	u.ambit("history", "export", u.lastGoal().Get("id").Str, "--format", "json").want(0, "changes_unknown")
 	u.has(files{"ran.txt": "once\nonce\nonce\n"})
 	u.eachRequestExtendsTheLast()
 }

@@ -40,3 +40,19 @@ func TestSummarySaysThatABackgroundCommandsChangesAreMissingUntilItsEnd(t *testi
 	lacks(t, running, "No files changed")
 	lacks(t, u.run("go", "--trust", "--approve=auto").want(0).stderr, pending)
 }
+
+func TestInstalledPackagesAreOneLine(t *testing.T) {
+	u := newUser(t, nil)
+	u.needSandbox()
+	u.model.Add(calls(script("mkdir node_modules; for i in $(seq 30); do echo code $i > node_modules/$i.js; done; echo {} > package.json")), say("Done."))
+	got := u.run("go", "--trust", "--approve=auto").want(0)
+	contains(t, got.stderr, "2 files changed: node_modules/ (30 changes), package.json")
+	u.results("Changed: node_modules/ (new, 30 files), package.json (new)")
+	shown := u.ambit("changes", "last").want(0).stdout
+	contains(t, shown, "Create node_modules/ (changed during a command; 30 installed or generated files)")
+	lacks(t, shown, "code 1")
+	u.ambit("undo", "--keep", "node_modules/").want(0)
+	u.has(files{"node_modules/1.js": "code 1\n", "package.json": ""})
+	u.ambit("undo", "--file", "node_modules/").want(0)
+	u.has(files{"node_modules/1.js": ""})
+}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -75,28 +76,56 @@ func IsBuildArtifact(file string) bool {
 	return slices.Contains([]string{".pyc", ".class", ".o"}, path.Ext(file))
 }
 
-// describeChanges names the changed files, but only counts compiled ones.
+// describeChanges names the changed files, but only counts compiled ones and those of a folder with many.
 func describeChanges(changes []tool.FileChange) string {
-	var names []string
+	names, changes := countByFolder(changes)
 	texts := slices.DeleteFunc(slices.Clone(changes), func(change tool.FileChange) bool {
-		return change.Op != tool.Delete && change.Op != tool.Move && IsBuildArtifact(change.Path)
+		return change.Op != tool.Delete && change.Op != tool.Move && change.Files == 0 && IsBuildArtifact(change.Path)
 	})
 	if count := len(changes) - len(texts); count > 1 {
-		changes, names = texts, []string{fmt.Sprintf("%d compiled files", count)}
+		changes, names = texts, append(names, fmt.Sprintf("%d compiled files", count))
 	}
 	for _, change := range changes {
-		switch change.Op {
-		case tool.Create:
-			names = append(names, change.Path+" (new)")
-		case tool.Delete:
-			names = append(names, change.Path+" (deleted)")
-		case tool.Move:
-			names = append(names, change.Path+" (was "+change.From+")")
-		default:
-			names = append(names, change.Path)
-		}
+		names = append(names, describeChange(change))
 	}
 	return list(names)
+}
+
+func describeChange(change tool.FileChange) string {
+	var notes []string
+	switch change.Op {
+	case tool.Create:
+		notes = append(notes, "new")
+	case tool.Delete:
+		notes = append(notes, "deleted")
+	case tool.Move:
+		notes = append(notes, "was "+change.From)
+	}
+	if change.Files > 0 {
+		notes = append(notes, tool.Files(change.Files).Text)
+	}
+	if len(notes) == 0 {
+		return change.Path
+	}
+	return change.Name() + " (" + strings.Join(notes, ", ") + ")"
+}
+
+// countByFolder names each top folder with too many changes to list, so that they do not crowd out the rest.
+func countByFolder(changes []tool.FileChange) (names []string, rest []tool.FileChange) {
+	const most = 50
+	top := func(change tool.FileChange) string { return change.Path[:strings.IndexByte(change.Path, '/')+1] }
+	counts, deleted := map[string]int{}, map[string]int{}
+	for _, change := range changes {
+		counts[top(change)]++
+		if change.Op == tool.Delete {
+			deleted[top(change)]++
+		}
+	}
+	maps.DeleteFunc(counts, func(folder string, count int) bool { return folder == "" || count <= most })
+	for _, folder := range slices.Sorted(maps.Keys(counts)) {
+		names = append(names, fmt.Sprintf("%s (%d files, %d of them deleted)", folder, counts[folder], deleted[folder]))
+	}
+	return names, slices.DeleteFunc(slices.Clone(changes), func(change tool.FileChange) bool { return counts[top(change)] > 0 })
 }
 
 // list names the first few of many, on one line.

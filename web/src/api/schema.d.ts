@@ -2510,6 +2510,11 @@ export interface components {
             after?: string;
             before?: string;
             diff?: string;
+            /**
+             * Format: int64
+             * @description Set if path is a folder of installed packages or build output: how many files changed in it.
+             */
+            files?: number;
             from?: string;
             /** @enum {string} */
             how: "edit" | "command" | "background" | "crash";
@@ -3119,6 +3124,11 @@ export interface components {
             after?: string;
             before?: string;
             diff?: string;
+            /**
+             * Format: int64
+             * @description Set if path is a folder of installed packages or build output: how many files changed in it.
+             */
+            files?: number;
             from?: string;
             note?: string;
             note_msg?: components["schemas"]["Msg"];
@@ -4542,6 +4552,9 @@ export interface components {
             /** Format: int64 */
             duration_ms: number;
             files?: string[];
+            folders?: {
+                [key: string]: number;
+            };
             grants?: string[];
             mode?: string;
             /** @enum {string} */

@@ -63,6 +63,10 @@ export function RunEnd({
     )
   const explained = end.outcome === 'interrupted' || end.outcome === 'parked' || sayItAll.includes(end.code)
   const heading = end.reason_msg?.code && reasonSaysIt.includes(end.code) ? 'error' : (end.code ?? 'error')
+  const withCount = (path: string) => {
+    const count = end.folders?.[path]
+    return count ? t('folderChanges', { path, count }) : path
+  }
   return (
     <div className="run-end">
       {end.outcome !== 'finished' && (
@@ -84,7 +88,7 @@ export function RunEnd({
           <strong>{t('changedFiles', { count: end.files.length })}</strong>
           <Undone workspace={workspace} conversation={conversation} run={run} />
           <span className="grow truncate muted small">
-            <ExactText text={end.files.slice(0, 40).join(', ')} />
+            <ExactText text={end.files.slice(0, 40).map(withCount).join(', ')} />
           </span>
           <Link className="button secondary small" href={routes.review({ workspace, run, conversation })}>
             {t('review')}
