@@ -89,7 +89,8 @@ func (u *user) smallDisk() (fill, free func()) {
 		testenv.Missing(u, "a tmpfs in a user namespace: "+err.Error())
 	}
 	pid := strconv.Itoa(holder.Process.Pid)
-	u.launcher = []string{"nsenter", "--target", pid, "--user", "--mount", "--preserve-credentials"}
+	// Entering a mount namespace changes to its root folder, which must not become the workspace.
+	u.launcher = []string{"nsenter", "--target", pid, "--user", "--mount", "--preserve-credentials", "env", "--chdir", u.dir}
 	filler := filepath.Join("/proc", pid, "root", u.home, "filler")
 	fill = func() {
 		if err := os.WriteFile(filler, make([]byte, 4<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {

@@ -24,7 +24,7 @@ func TestChangesThatCannotBeRecordedAreNotCalledNone(t *testing.T) {
 	u := newUser(t, nil)
 	u.smallDisk()
 	u.model.Add(calls(call("run_command", args{"argv": []string{"dd", "if=/dev/urandom", "of=large", "bs=1M", "count=6"}})), say("Done."))
-	got := u.run("go", "--trust", "--approve=auto", "--sandbox=off", "--allow=run:dd")
+	got := u.run("go", "--workspace", u.dir, "--trust", "--approve=auto", "--sandbox=off", "--allow=run:dd")
 	contains(t, got.stderr, "Some of this run's changes could not be determined.")
 	lacks(t, got.stderr, "No files changed")
 }
