@@ -99,15 +99,24 @@ func TestBeginTellsWhatUncoveredDidNotKnow(t *testing.T) {
 	equal(t, "told", told, []string{"Undo does not cover new/ (ignored folder)."})
 }
 
-func TestUndoTellsOfALaterRunThatChangedOnlyUncoveredFiles(t *testing.T) {
+func TestAPlainUndoStopsAtARunThatChangedOnlyUncoveredFiles(t *testing.T) {
 	t.Parallel()
-	f := plain(t, map[string]string{".gitignore": "out/\n", "out/x": "1"})
-	f.command("r", "rm -r out")
-	report, err := f.Undo(t.Context(), Selection{})
-	if !errors.Is(err, ErrNothingToDo) {
-		t.Fatal(err)
+	f := plain(t, map[string]string{".gitignore": "out/\n", "out/x": "1", "a": "0"})
+	f.edit("first", "a", "1")
+	f.edit("good", "a", "2")
+	f.command("last", "rm -r out")
+	for range 2 {
+		_, err := f.Undo(t.Context(), Selection{})
+		equal(t, "nothing to do", errors.Is(err, ErrNothingToDo), true)
+		mentions(t, err, "run last changed only", "out/", "`ambit undo good`")
+		equal(t, "content", f.read("a"), "2")
 	}
-	mentions(t, report.Notes, "Run r changed only", "out/")
+	_, err := f.Undo(t.Context(), Selection{Run: "last"})
+	mentions(t, err, "run last changed only", "out/")
+
+	f.undo(Selection{Run: "good"})
+	equal(t, "the run after going past it", f.undo(Selection{}).Run.ID, "first")
+	f.nothingToUndo()
 }
 
 func TestACommandCannotChangeWhatItAnswersFor(t *testing.T) {

@@ -56,7 +56,7 @@ func (s Selection) pick(h *history, direction How) (picked []*pathHistory) {
 	return picked
 }
 
-// choose finds the run, and notes on newer ones that had nothing to restore.
+// choose finds the run. With Paths, it adds notes on newer ones that had nothing to restore.
 func (s Selection) choose(data dataDir, direction How) (h *history, notes []*msg.Message, err error) {
 	if s.Run != "" {
 		if h, err = data.find(s.Run); err == nil {
@@ -72,21 +72,39 @@ func (s Selection) choose(data dataDir, direction How) (h *history, notes []*msg
 		runs = slices.DeleteFunc(runs, func(r runNames) bool { return r.lastUndo() == 0 })
 		slices.SortFunc(runs, func(a, b runNames) int { return cmp.Compare(b.lastUndo(), a.lastUndo()) })
 	}
+	var uncovered *history // a newer run that a plain undo must not pass over
 	for _, run := range runs {
 		if h, err = data.history(run); err != nil {
 			return nil, nil, msg.New("undo.name_earlier", "{cause}; name an earlier run from `ambit changes`", err)
 		}
-		if s.suits(h, direction) {
+		switch suits := s.suits(h, direction); {
+		case suits && uncovered != nil:
+			return nil, nil, msg.New("undo.name_run_before", "{cause}; to undo the run before it, use `ambit undo {run}`", uncovered.nothingCovered(), h.first.Origin.Run).Wrapping(ErrNothingToDo)
+		case suits:
 			return h, notes, nil
-		}
-		if direction == byUndo && len(h.paths) == 0 && len(h.gaps) > 0 {
+		case direction == byUndo && h.onlyUncovered() && len(s.Paths) > 0:
 			notes = append(notes, msg.New("undo.only_uncovered", "Run {run} changed only what undo does not cover: {files}.", h.first.Origin.Run, enumerate(msg.Texts(h.gaps))))
+		case direction == byUndo && h.onlyUncovered():
+			uncovered = cmp.Or(uncovered, h)
+		case uncovered != nil && h.closed == byUndo && run.lastUndo() > uncovered.first.Seq:
+			uncovered = nil // the user has gone past it by naming this run
 		}
+	}
+	if uncovered != nil {
+		return nil, nil, uncovered.nothingCovered()
 	}
 	if len(s.Paths) > 0 {
 		return nil, notes, msg.New("undo.nothing_for", "there is nothing to {direction} for {paths}", direction.verb(), enumerate(s.Paths)).Wrapping(ErrNothingToDo)
 	}
 	return nil, notes, msg.New("undo.nothing_here", "there is nothing to {direction} in this workspace", direction.verb()).Wrapping(ErrNothingToDo)
+}
+
+func (h *history) onlyUncovered() bool { return len(h.paths) == 0 && len(h.gaps) > 0 }
+
+// nothingCovered is the error for undoing a run that is onlyUncovered.
+func (h *history) nothingCovered() error {
+	return msg.New("undo.nothing_covered", "nothing was undone, because run {run} changed only what undo does not cover: {files}",
+		h.first.Origin.Run, enumerate(msg.Texts(h.gaps))).Wrapping(ErrNothingToDo)
 }
 
 func (s Selection) suits(h *history, direction How) bool {

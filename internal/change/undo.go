@@ -106,6 +106,9 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 	if err := s.check(r.history); err != nil {
 		return err
 	}
+	if r.direction == byUndo && s.Since == 0 && r.history.onlyUncovered() {
+		return r.history.nothingCovered()
+	}
 	picked := s.pick(r.history, r.direction)
 	if len(picked) == 0 && (len(s.Keep) == 0 || r.history.closed == r.direction) {
 		return msg.New("undo.nothing_in_run", "there is nothing to {direction} in run {run}", r.direction.verb(), origin.Run).Wrapping(ErrNothingToDo)
