@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"ambit/internal/testenv"
@@ -29,6 +30,14 @@ func scenarios() map[string]scenario {
 	return map[string]scenario{
 		"one file":   {func(*fixture) {}, apply("a", "new")},
 		"many files": {func(*fixture) {}, apply("a", "new", "gone", "-", "new/file", "x", "swap", "-", "swap/inside", "y")},
+		"moves": {func(*fixture) {}, func(f *fixture) error {
+			p := NewProposal(f.Journal)
+			return errors.Join(p.Move("a", "new/a"), p.Move("swap", "swap/inside"), f.Apply(f.t.Context(), origin("r"), p))
+		}},
+		"undo of moves": {
+			func(f *fixture) { f.command("r", "mv tree moved; mv a gone; mv swap tree") },
+			func(f *fixture) error { _, err := f.Undo(f.t.Context(), Selection{}); return err },
+		},
 		"undo": {
 			func(f *fixture) {
 				f.command("r", "chmod 700 a; rm -r tree gone; ln -s a tree; rm swap; mkdir swap; echo x > swap/in")
@@ -160,7 +169,7 @@ func (f *fixture) isWhole(name string, s scenario, before, after picture) {
 	f.t.Helper()
 	done, err := f.Applied(f.t.Context(), "r", "call")
 	must(f.t, err)
-	if name == "undo" {
+	if strings.HasPrefix(name, "undo") {
 		done = f.runs()[0].Undone == WhollyUndone
 	}
 	if !done {
@@ -168,7 +177,7 @@ func (f *fixture) isWhole(name string, s scenario, before, after picture) {
 		must(f.t, s.act(f))
 	}
 	f.looksLike(after)
-	if name == "undo" {
+	if strings.HasPrefix(name, "undo") {
 		f.redo(Selection{})
 	} else {
 		f.undo(Selection{})

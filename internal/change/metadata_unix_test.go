@@ -168,3 +168,48 @@ func TestARenameInCaseOnlyNeverLosesTheFile(t *testing.T) {
 	mentions(t, f.undo(Selection{}).Conflicts, "only the case")
 	equal(t, "content", f.read("README"), "text")
 }
+
+// identities gives each file's inode, date and number of links.
+func (f *fixture) identities(names ...string) (all []string) {
+	for _, name := range names {
+		var stat unix.Stat_t
+		must(f.t, unix.Stat(filepath.Join(f.work, name), &stat))
+		all = append(all, fmt.Sprint(stat.Ino, stat.Mtim, stat.Nlink))
+	}
+	return all
+}
+
+func TestAMoveIsUndoneAndRedoneByAMove(t *testing.T) {
+	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
+		f := open(t, map[string]string{"a": "same", "b": "same", "c": "other", "d": "by the tool"})
+		f.shell("touch -t 200101010000 a c d; touch -t 200202020000 b")
+		want := f.identities("a", "b", "c", "d")
+		f.command("r", "mkdir 1 2; mv a 2/; mv b 1/; mv c renamed")
+		p := NewProposal(f.Journal)
+		must(t, p.Move("d", "3/d"))
+		must(t, f.Apply(t.Context(), origin("r"), p))
+		equal(t, "moved", f.identities("2/a", "1/b", "renamed", "3/d"), want)
+		f.undo(Selection{})
+		equal(t, "undone", f.identities("a", "b", "c", "d"), want)
+		f.redo(Selection{})
+		equal(t, "redone", f.identities("2/a", "1/b", "renamed", "3/d"), want)
+	})
+}
+
+func TestAMovedFileWithOtherLinksIsCopiedWithItsDate(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"a": "same", "b": "same"})
+	f.shell("touch -t 200101010000 a b")
+	f.command("r", "ln a link; rm b")
+	f.undo(Selection{})
+	f.shell(`test ! a -ef b; test ! b -nt a; test "$(cat b)" = same`)
+}
+
+func TestAFileRestoredOverAnotherGetsANewDate(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"a": "old", "built": ""})
+	f.shell("touch -t 200101010000 a; touch -t 200202020000 built")
+	f.command("r", "mv a a.bak; echo new > a")
+	f.undo(Selection{})
+	f.shell("test a -nt built")
+}

@@ -33,13 +33,16 @@ type Writer struct {
 // any number of the Moves may have been made.
 func (w Writer) Write(round *durable.SyncGroup, moves []Move) error {
 	defer func() { _ = round.Wait() }() // nothing stays open after an error
-	view, temps := NewView(w.Root), map[string]string{}
+	view, temps, sources := NewView(w.Root), map[string]string{}, renameSources(moves)
 	stage := func(m Move) error {
 		folder := path.Dir(m.Path)
 		for !view.isFolder(folder) {
 			folder = path.Dir(folder)
 		}
 		temps[m.Path] = w.temp(folder, m.Path)
+		if source, ok := sources[m.Path]; ok {
+			return w.stageRename(round, m, source, temps[m.Path])
+		}
 		return w.stage(round, m, temps[m.Path])
 	}
 	if err := w.each("unlock", slices.All(moves), Move.locksOut, w.unlock); err != nil {
