@@ -21,6 +21,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -153,7 +154,7 @@ func (j *Journal) notify(notices ...*msg.Message) {
 func (j *Journal) takeNotices() []*msg.Message {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	notices := j.notices
+	notices := slices.Concat(j.notices, j.data.takeNotices())
 	j.notices = nil
 	return notices
 }

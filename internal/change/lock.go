@@ -21,8 +21,9 @@ type writeLock struct {
 	file *flock.Flock
 	// run is the run at work, which the quota does not evict.
 	run string
-	// progress is never nil.
+	// progress is never nil. If silent is set, nobody hears it.
 	progress func(*msg.Message)
+	silent   bool
 	// unsaved is a snapshot whose copies are needed though no file names them yet.
 	unsaved *scan.Snapshot
 }
@@ -64,10 +65,10 @@ func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(
 	if lock == nil {
 		return nil, err
 	}
-	if progress == nil {
-		progress = func(*msg.Message) {}
+	t := &writeLock{Journal: j, file: lock, run: run, progress: progress, silent: progress == nil}
+	if t.silent {
+		t.progress = func(*msg.Message) {}
 	}
-	t := &writeLock{Journal: j, file: lock, run: run, progress: progress}
 	defer func() {
 		if taken == nil {
 			t.release()

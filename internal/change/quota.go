@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -33,7 +32,7 @@ func (j *Journal) free(dirs []dataDir) int64 {
 	return free
 }
 
-// makeRoom evicts, oldest first and from any workspace that is not being
+// makeRoom evicts, from any workspace that is not being
 // written to, until need bytes are free. It returns how many are, which is
 // fewer if the run at work and this workspace's baseline leave no more.
 func (w *writeLock) makeRoom(need int64) (free int64, err error) {
@@ -61,8 +60,7 @@ func (w *writeLock) makeRoom(need int64) (free int64, err error) {
 		}
 	}
 	if short := need - w.free(dirs); short > 0 {
-		// A little more than is needed, so that the next change does not start over.
-		err = evict(usages, short+w.quota/20)
+		err = w.evict(usages, short)
 	}
 	return w.free(dirs), err
 }
@@ -72,6 +70,9 @@ type usage struct {
 	data      dataDir
 	sets      []*copySet
 	refCounts map[blob.Sum]int
+	// stored holds the copies that collect has found; records may name others.
+	stored     map[blob.Sum]bool
+	provenance provenance
 }
 
 // copySet is a run or a baseline.
@@ -83,11 +84,16 @@ type copySet struct {
 	files  []string
 	cost   int64
 	copies map[blob.Sum]int64
-	pinned bool
+	// pinned says that it must not be dropped, and needsAll that none of its copies may be dropped without it.
+	pinned, needsAll bool
+	isBaseline       bool
+	// steps are a run's, and starts is what its paths held before it.
+	steps  runNames
+	starts map[blob.Sum]bool
 }
 
 func (u *usage) add(pinned bool) *copySet {
-	h := &copySet{usage: u, copies: map[blob.Sum]int64{}, pinned: pinned}
+	h := &copySet{usage: u, copies: map[blob.Sum]int64{}, starts: map[blob.Sum]bool{}, pinned: pinned}
 	u.sets = append(u.sets, h)
 	return h
 }
@@ -116,7 +122,7 @@ func (c *copySet) addSnapshot(s *scan.Snapshot) {
 
 func (w *writeLock) measureUsage(s dataDir) (*usage, error) {
 	own := s.dir == w.data.dir
-	st := &usage{data: s, refCounts: map[blob.Sum]int{}}
+	st := &usage{data: s, refCounts: map[blob.Sum]int{}, stored: map[blob.Sum]bool{}, provenance: newProvenance(w.quota)}
 	running, err := s.list(runningSteps)
 	if err = errors.Join(err, s.prepare()); err != nil {
 		return nil, err
@@ -126,6 +132,7 @@ func (w *writeLock) measureUsage(s dataDir) (*usage, error) {
 		return nil, err
 	}
 	h := st.add(own || len(running) > 0)
+	h.isBaseline, h.needsAll = true, true
 	h.addSnapshot(baseline)
 	if info, err := os.Stat(s.path(baselineFile)); err == nil {
 		h.addFile(s.path(baselineFile), info.ModTime().UnixNano())
@@ -147,6 +154,7 @@ func (w *writeLock) measureUsage(s dataDir) (*usage, error) {
 
 func (u *usage) addSteps(folder string, runs map[string]*copySet) error {
 	names, err := u.data.list(folder)
+	begun := map[[2]string]bool{} // by run and path
 	for _, name := range names {
 		h := runs[name.run]
 		if h == nil {
@@ -154,12 +162,18 @@ func (u *usage) addSteps(folder string, runs map[string]*copySet) error {
 			runs[name.run] = h
 		}
 		h.pinned = h.pinned || folder == openSteps
+		h.needsAll = h.needsAll || folder == openSteps
+		h.steps = append(h.steps, name)
 		h.addFile(u.data.stepPath(folder, name), name.seq)
 		st, err := u.data.read(folder, name)
 		if err != nil && !isDamage(err) {
 			return err
 		}
+		u.provenance.add(st)
 		for _, e := range st.Entries {
+			if key := [2]string{name.run, e.Path}; !begun[key] {
+				begun[key], h.starts[e.Before.Sum] = true, true
+			}
 			h.addCopy(e.Before.Sum, e.Before.Size)
 			h.addCopy(e.After.Sum, e.After.Size)
 		}
@@ -173,29 +187,11 @@ func (u *usage) collect() error {
 	for _, h := range u.sets {
 		records += h.cost
 	}
-	return u.data.blobs.Collect(func(sum blob.Sum) bool { return u.refCounts[sum] > 0 }, records)
-}
-
-// evict drops the oldest runs and baselines until enough bytes are free.
-func evict(usages []*usage, enough int64) (err error) {
-	var holdings []*copySet
-	for _, s := range usages {
-		holdings = append(holdings, s.sets...)
+	needed := func(sum blob.Sum) bool {
+		u.stored[sum] = u.refCounts[sum] > 0
+		return u.stored[sum]
 	}
-	slices.SortFunc(holdings, func(a, b *copySet) int { return cmp.Compare(a.used, b.used) })
-	for _, h := range holdings {
-		if enough > 0 && !h.pinned {
-			freed, err := h.drop()
-			if err != nil {
-				return err
-			}
-			enough -= freed
-		}
-	}
-	for _, s := range usages {
-		err = errors.Join(err, s.collect())
-	}
-	return err
+	return u.data.blobs.Collect(needed, records)
 }
 
 // drop removes the newest records first. If it is cut short, what remains of a
@@ -207,10 +203,22 @@ func (c *copySet) drop() (freed int64, err error) {
 		}
 	}
 	freed, c.cost = c.cost, 0
-	for sum, cost := range c.copies {
-		if c.usage.refCounts[sum]--; c.usage.refCounts[sum] == 0 {
-			freed += cost
-		}
+	for sum := range c.copies {
+		freed += c.release(sum)
 	}
 	return freed, nil
+}
+
+// release lets go of a copy, and returns the room that the next collect will gain by that.
+func (c *copySet) release(sum blob.Sum) int64 {
+	cost, held := c.copies[sum]
+	if !held {
+		return 0
+	}
+	delete(c.copies, sum)
+	c.usage.refCounts[sum]--
+	if c.usage.refCounts[sum] > 0 || !c.usage.stored[sum] {
+		return 0
+	}
+	return cost
 }

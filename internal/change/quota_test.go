@@ -118,12 +118,12 @@ func TestOneRunCannotOutgrowTheQuota(t *testing.T) {
 	var named []string
 	for i := range 5 {
 		c := f.begin("r", false)
-		f.write("generated", bulk(i, 300))
+		f.write(fmt.Sprint("generated", i), bulk(i, 300))
 		f.write("a", fmt.Sprint(i))
 		named = append(named, f.finish(c).Uncovered...)
 		f.staysUnderQuota()
 	}
-	mentions(t, named, "generated (beyond the undo quota")
+	mentions(t, named, "generated4 (beyond the undo quota")
 	f.undo(Selection{})
 	equal(t, "content", f.read("a"), "start")
 }
@@ -166,4 +166,80 @@ func TestMuchCopyingIsAnnouncedAndDoneOnce(t *testing.T) {
 		f.finish(c)
 		equal(t, "progress", fmt.Sprintf("%.16s", first), want)
 	}
+}
+
+// withDeletedNote is a workspace whose run "tidy" holds the only copy of a note.
+func withDeletedNote(t *testing.T) *fixture {
+	f := plain(t, map[string]string{"note": "only copy"}).withSmallQuota()
+	f.command("tidy", "rm note")
+	return f
+}
+
+func (f *fixture) stillHasTheNote() {
+	f.t.Helper()
+	f.staysUnderQuota()
+	f.undo(Selection{Run: "tidy"})
+	equal(f.t, "note", f.read("note"), "only copy")
+}
+
+func TestRebuildsEvictTheirOwnOutputAndNoRun(t *testing.T) {
+	t.Parallel()
+	for runs, before := range map[int]string{45: "43", 3: "29"} {
+		f := withDeletedNote(t)
+		for i := range 45 {
+			c := f.begin(fmt.Sprint("build", i*runs/45), false)
+			f.write("binary", bulk(i, 100))
+			equal(t, "uncovered", f.finish(c).Uncovered, nil)
+		}
+		equal(t, "runs", len(f.runs()), runs+1)
+		f.undo(Selection{})
+		equal(t, "the build before", strings.TrimSpace(f.read("binary")), before)
+		f.stillHasTheNote()
+	}
+}
+
+func TestALargeFileOfTheUsersIsNotTakenForOutput(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"video": bulk("video", 100)}).withSmallQuota()
+	f.command("copy", "cp video copy")
+	f.command("remove", "rm video copy")
+	for i := range 12 {
+		c := f.begin("build", false)
+		f.write("binary", bulk(i, 100))
+		f.finish(c)
+	}
+	equal(t, "restored", f.undo(Selection{Run: "remove"}).Restored, []string{"copy", "video"})
+}
+
+func TestLookingAtOtherFoldersEvictsNoRun(t *testing.T) {
+	t.Parallel()
+	for _, busy := range []bool{false, true} {
+		f := withDeletedNote(t)
+		for i := range 3 {
+			other := attach(t, testenv.Dir(t, map[string]string{"data": bulk(i, 600)}), f.folder, testQuota)
+			c := other.begin("ls", false)
+			if busy {
+				defer other.finish(c)
+			} else {
+				other.finish(c)
+			}
+		}
+		f.stillHasTheNote()
+	}
+}
+
+func TestDroppingAnOnlyCopyIsTold(t *testing.T) {
+	t.Parallel()
+	f := withDeletedNote(t)
+	other := attach(t, testenv.Dir(t, map[string]string{"a": "start"}), f.folder, testQuota)
+	var told []string
+	for i := range 6 {
+		p := other.propose("a", bulk(i, 200))
+		p.Progress = func(notice *msg.Message) { told = append(told, notice.Text) }
+		must(t, other.Apply(t.Context(), origin(fmt.Sprint("run", i)), p))
+	}
+	mentions(t, told, "In another workspace: To stay under", "(tidy)", "replaced: note.", "(run0", "replaced: a.")
+	equal(t, "told again", other.recovered(), nil)
+	mentions(t, f.recovered(), "(tidy)", "only copy", "note")
+	equal(t, "told again", f.recovered(), nil)
 }

@@ -1,0 +1,211 @@
+package change
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/swap"
+	"ambit/internal/msg"
+)
+
+// droppedFile holds notices about dropped runs, one to a line, until the workspace is next used.
+const droppedFile = "dropped"
+
+// evict frees short bytes, and a little more so that the next change does not start over. What can be
+// rebuilt goes first: baselines, and then large copies that commands produced. Whole runs go last.
+func (w *writeLock) evict(usages []*usage, short int64) error {
+	var baselines, runs []*copySet
+	for _, u := range usages {
+		for _, set := range u.sets {
+			if !set.pinned && set.isBaseline {
+				baselines = append(baselines, set)
+			} else if !set.pinned {
+				runs = append(runs, set)
+			}
+		}
+	}
+	extra := w.quota / 20
+	freed, err := dropOldest(baselines, short+extra, func(*copySet) {})
+	if err == nil {
+		freed += dropProducts(usages, short+extra-freed)
+	}
+	// Runs are not given up for a little room that would not be enough anyway.
+	if err == nil && freed < short && roomOf(runs) >= min(short-freed, w.quota/50) {
+		err = w.dropRuns(runs, short+extra-freed)
+	}
+	for _, u := range usages {
+		err = errors.Join(err, u.collect())
+	}
+	return err
+}
+
+func dropOldest(sets []*copySet, enough int64, before func(*copySet)) (freed int64, _ error) {
+	slices.SortFunc(sets, func(a, b *copySet) int { return cmp.Compare(a.used, b.used) })
+	for _, set := range sets {
+		if freed >= enough {
+			break
+		}
+		before(set)
+		room, err := set.drop()
+		if err != nil {
+			return freed, err
+		}
+		freed += room
+	}
+	return freed, nil
+}
+
+// roomOf is the most that dropping the sets could free.
+func roomOf(sets []*copySet) (room int64) {
+	for _, set := range sets {
+		room += set.cost
+		for sum, cost := range set.copies {
+			if set.usage.stored[sum] {
+				room += cost
+			}
+		}
+	}
+	return room
+}
+
+// version is some content at some path.
+type version struct {
+	path string
+	sum  blob.Sum
+}
+
+// provenance tells, from a workspace's steps in order, which large copies only commands have produced.
+type provenance struct {
+	// large is the least size that counts.
+	large    int64
+	produced map[version]bool
+	// since is when each content was first produced.
+	since map[blob.Sum]int64
+	// original holds what has also been found in the workspace, or written by an edit.
+	original map[blob.Sum]bool
+}
+
+func newProvenance(quota int64) provenance {
+	return provenance{min(1<<20, quota/16), map[version]bool{}, map[blob.Sum]int64{}, map[blob.Sum]bool{}}
+}
+
+func (p provenance) add(st *step) {
+	for _, e := range st.Entries {
+		if e.Before.Size >= p.large && !p.produced[version{e.Path, e.Before.Sum}] {
+			p.original[e.Before.Sum] = true
+		}
+		switch after := (version{e.Path, e.After.Sum}); {
+		case e.After.Size < p.large || p.produced[after]:
+		case st.How == DuringCommand:
+			p.produced[after], p.since[after.sum] = true, cmp.Or(p.since[after.sum], st.Seq)
+		default:
+			p.original[after.sum] = true
+		}
+	}
+}
+
+func (p provenance) isProduct(sum blob.Sum) bool { return p.since[sum] != 0 && !p.original[sum] }
+
+// dropProducts gives up the oldest large copies that commands produced. The records that name them stay.
+func dropProducts(usages []*usage, enough int64) (freed int64) {
+	type product struct {
+		usage *usage
+		sum   blob.Sum
+	}
+	var products []product
+	for _, u := range usages {
+		for sum := range u.provenance.since {
+			needs := func(set *copySet) bool { return set.needs(sum) }
+			if u.provenance.isProduct(sum) && !slices.ContainsFunc(u.sets, needs) {
+				products = append(products, product{u, sum})
+			}
+		}
+	}
+	age := func(p product) int64 { return p.usage.provenance.since[p.sum] }
+	slices.SortFunc(products, func(a, b product) int { return cmp.Compare(age(a), age(b)) })
+	for _, p := range products {
+		if freed >= enough {
+			break
+		}
+		for _, set := range p.usage.sets {
+			freed += set.release(p.sum)
+		}
+	}
+	return freed
+}
+
+// needs says that the set must keep a copy even if a command produced it.
+func (c *copySet) needs(sum blob.Sum) bool {
+	_, held := c.copies[sum]
+	return held && (c.needsAll || c.pinned && c.starts[sum])
+}
+
+// dropRuns drops the oldest runs, and tells of the files whose earlier content goes with them.
+func (w *writeLock) dropRuns(runs []*copySet, enough int64) error {
+	ids, paths := map[dataDir][]string{}, map[dataDir][]string{}
+	_, err := dropOldest(runs, enough, func(run *copySet) {
+		data := run.usage.data
+		if id, lost := run.originals(); len(lost) > 0 {
+			ids[data], paths[data] = append(ids[data], id), append(paths[data], lost...)
+		}
+	})
+	for data := range ids {
+		slices.Sort(paths[data])
+		notice := msg.New("undo.dropped", "To stay under its quota of {quota}, undo dropped old runs ({runs}). They may have held the only copy of what they deleted or replaced: {paths}.",
+			sizeText(w.quota), enumerate(ids[data]), enumerate(slices.Compact(paths[data])))
+		if data.dir != w.data.dir {
+			w.progress(msg.New("undo.dropped_elsewhere", "In another workspace: {notice}", notice))
+		} else if !w.silent {
+			w.progress(notice)
+			continue
+		}
+		err = errors.Join(err, data.leaveNotice(notice))
+	}
+	return err
+}
+
+// originals returns a run's ID, and the files that it deleted or replaced and that no command could make again.
+func (c *copySet) originals() (run string, paths []string) {
+	h, err := c.usage.data.history(c.steps)
+	if err != nil {
+		return "", nil // it could not be undone anyway
+	}
+	inWorkspace := map[blob.Sum]bool{}
+	for _, l := range h.paths {
+		inWorkspace[l.After.Sum] = true
+	}
+	for path, l := range h.paths {
+		rebuildable := c.usage.provenance.isProduct(l.Before.Sum) || InPackageFolder(path)
+		if l.Before.Kind == swap.File && !l.undone && !inWorkspace[l.Before.Sum] && !rebuildable {
+			paths = append(paths, path)
+		}
+	}
+	return h.first.Origin.Run, paths
+}
+
+func (d dataDir) leaveNotice(notice *msg.Message) error {
+	f, err := os.OpenFile(d.path(droppedFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(f).Encode(notice), f.Close())
+}
+
+// takeNotices returns what leaveNotice has left, once.
+func (d dataDir) takeNotices() (notices []*msg.Message) {
+	text, err := os.ReadFile(d.path(droppedFile))
+	if err != nil || os.Remove(d.path(droppedFile)) != nil {
+		return nil
+	}
+	for line := range bytes.Lines(text) {
+		if notice := new(msg.Message); json.Unmarshal(line, notice) == nil {
+			notices = append(notices, notice)
+		}
+	}
+	return notices
+}
