@@ -98,6 +98,9 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 	if err != nil {
 		return err
 	}
+	if err := w.repairCopies(ctx, round, seen.baseline); err != nil {
+		return err
+	}
 	c.tree = treeOf(seen.baseline)
 	if fresh := w.state(w.uncovered(seen.baseline)); len(fresh) > 0 {
 		w.progress(msg.New("undo.uncovered", "Undo does not cover {files}.", fresh))

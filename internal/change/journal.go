@@ -25,6 +25,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"ambit/internal/msg"
 	"ambit/internal/workspace"
@@ -75,6 +76,8 @@ type Journal struct {
 	lastHead struct{ run, commit string }
 	// folderMode is what the umask leaves of 0777, once known.
 	folderMode fs.FileMode
+	// copiesChecked is when repairCopies last looked at every copy.
+	copiesChecked time.Time
 }
 
 // Open writes nothing. It refuses the data of a newer Ambit.

@@ -239,3 +239,24 @@ func TestUndoSinceAPositionLeavesWhatAnEarlierBackgroundCommandWrote(t *testing.
 	equal(t, "log", f.read("server.log"), "started")
 	f.finish(server)
 }
+
+func TestALostCopyIsMadeAgainBeforeACommandReliesOnIt(t *testing.T) {
+	t.Parallel()
+	for _, lose := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 2) }} {
+		for _, others := range []int{0, alwaysChecked} {
+			files := map[string]string{"note": "only copy"}
+			for i := range others {
+				files[fmt.Sprint(i)] = ""
+			}
+			f := plain(t, files)
+			f.command("idle", "true")
+			must(t, lose(f.data.path(filepath.Join("copies", fmt.Sprintf("%x", sha256.Sum256([]byte("only copy")))))))
+			if others > 0 {
+				f = f.reopen()
+			}
+			f.command("r", "rm note")
+			f.undo(Selection{})
+			equal(t, "note", f.read("note"), "only copy")
+		}
+	}
+}
