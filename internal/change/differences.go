@@ -89,13 +89,14 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 			e.Before.Sum = e.After.Sum
 		}
 		if e.Before.Unknown() || d.New != nil && d.New.Source.InGit() && e.After.Unknown() {
-			gaps = append(gaps, scan.Gap{Path: d.Path, Why: scan.GitSHA1})
+			gaps = append(gaps, scan.Gap{Path: d.Path, Why: scan.GitSHA1, Destroyed: e.Before.Unknown()})
 		}
 		if !e.Before.Unknown() && !e.Before.Same(e.After) {
 			st.Entries = append(st.Entries, e)
 		}
 	}
 	if own == nil { // otherwise the gaps are Ambit's own writes to ignored folders, which have their step
+		st.Destroyed = destroyedPaths(gaps)
 		st.setGaps(w.nameGaps(gaps))
 	}
 	return nil

@@ -29,8 +29,10 @@ type history struct {
 type pathHistory struct {
 	entry
 	// how is the least certain of the ways in which it was changed.
-	how    How
-	undone bool
+	how How
+	// firstHow is the way of its first change.
+	firstHow How
+	undone   bool
 	// broken says that someone else changed the path between two of the run's steps.
 	broken bool
 	// final is set while only the run's later steps are undone, and After is the state before them. It is what redo restores.
@@ -125,7 +127,7 @@ func (h *history) extend(e entry, how How) {
 	l := h.paths[e.Path]
 	switch {
 	case l == nil || l.undone || l.Before.Same(l.After) && !l.broken:
-		h.paths[e.Path] = &pathHistory{entry: e, how: how}
+		h.paths[e.Path] = &pathHistory{entry: e, how: how, firstHow: how}
 		return
 	case l.After.Same(e.After) && how.mayBeUsers():
 		return // the same change, found again after a crash

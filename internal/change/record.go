@@ -74,6 +74,8 @@ type step struct {
 	Gaps []string
 	// GapsMsg is Gaps with their codes, as JSON.
 	GapsMsg []byte
+	// Destroyed names some of the gaps at which content is gone for good.
+	Destroyed []string
 	// Partial says that an undo or redo was of named files only.
 	Partial bool
 	// Since, if set, says that an undo was only of the steps that began after it.

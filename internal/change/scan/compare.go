@@ -19,15 +19,18 @@ type Gap struct {
 	Path   string
 	Folder bool
 	Why    Source
+	// Destroyed says that content which is neither saved nor installed packages is gone from there.
+	Destroyed bool
 }
 
 // Compare lists what differs between two settled Snapshots, parents first. Two
 // files with different Sources may still prove equal. root is the workspace, and
 // since is when the command began, in nanoseconds.
 func Compare(before, after *Snapshot, root *os.Root, since int64) ([]Difference, []Gap) {
-	c := comparison{departed: map[identity]Source{}}
+	c := comparison{departed: map[identity]Source{}, left: map[string]identity{}, arrived: map[identity]bool{}}
 	c.children("", &before.Root, &after.Root, "")
 	c.keepMovedIn(movedIn(before, root, since))
+	c.markDestroyed()
 	return c.differences, c.gaps
 }
 
@@ -36,6 +39,12 @@ type comparison struct {
 	gaps        []Gap
 	// departed holds what left its path and cannot be put back there.
 	departed map[identity]Source
+	// left and arrived tell a loss from a move.
+	left    map[string]identity
+	arrived map[identity]bool
+	losses  []loss
+	// rebuildable is the latest folder, with a slash, in which nothing counts as a loss.
+	rebuildable string
 }
 
 // identity is what a rename keeps. An inode alone may be reused.
@@ -62,7 +71,7 @@ func (c *comparison) keepMovedIn(movedIn func(Difference) bool) {
 			return false
 		}
 		spared = d.Path + "/"
-		c.gap(Gap{d.Path, d.New.IsDir(), cmp.Or(why, MovedIn)})
+		c.gap(Gap{Path: d.Path, Folder: d.New.IsDir(), Why: cmp.Or(why, MovedIn)})
 		return true
 	})
 }
@@ -97,6 +106,11 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && (!old.Is(Racy) || !now.Source.HasContent()) {
 		return
 	}
+	if within != "" && old != nil && old.Source == Unwatched {
+		c.trackLoss(path, old, now, within)
+	} else {
+		c.trackLoss(path, old, now, path)
+	}
 	if now == nil && (contentUnknown(old) || old.Is(Ignored)) {
 		c.departed[old.identity()] = cmp.Or(old.Source, Unwatched)
 	}
@@ -111,7 +125,7 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 		c.differences = append(c.differences[:mark], c.differences[mark+1:]...)
 	}
 	if within != "" && old.IsDir() != now.IsDir() {
-		c.gap(Gap{within, true, Unwatched})
+		c.gap(Gap{Path: within, Folder: true, Why: Unwatched})
 	}
 }
 
@@ -141,9 +155,9 @@ func (c *comparison) compareUnknown(path string, old, now *Node, within string) 
 		cause = old
 	}
 	if within != "" && cause.Source == Unwatched {
-		c.gap(Gap{within, true, Unwatched})
+		c.gap(Gap{Path: within, Folder: true, Why: Unwatched})
 	} else {
-		c.gap(Gap{path, cause.IsDir(), cause.Source})
+		c.gap(Gap{Path: path, Folder: cause.IsDir(), Why: cause.Source})
 	}
 	// What was known can be brought back, once whatever took its place is gone.
 	if old != nil && !contentUnknown(old) && (!old.Is(Ignored) && old.Mode != now.Mode || !old.IsDir()) {

@@ -93,7 +93,7 @@ func TestFoldersPastTheLimitAreCrowded(t *testing.T) {
 	full.entries = MaxEntries - 2
 	testenv.Write(t, dir, map[string]string{"new/a": "", "new/b": ""})
 	next := scanOf(t, dir, full)
-	if differences, gaps := Compare(full, next, nil, 0); len(differences) != 0 || !slices.Equal(gaps, []Gap{{"new", true, TooManyEntries}}) {
+	if differences, gaps := Compare(full, next, nil, 0); len(differences) != 0 || !slices.Equal(gaps, []Gap{{Path: "new", Folder: true, Why: TooManyEntries}}) {
 		t.Errorf("got %v and %v", differences, gaps)
 	}
 }
