@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
@@ -137,6 +138,30 @@ func dropProducts(usages []*usage, enough int64) (freed int64) {
 		}
 	}
 	return freed
+}
+
+// leaveDroppedProducts makes conflicts of the files whose copies dropProducts has given up, so that the rest is restored.
+func (r *restoration) leaveDroppedProducts() {
+	known := newProvenance(r.lock.quota)
+	load := sync.OnceFunc(func() {
+		names, _ := r.lock.data.list(doneSteps)
+		for _, name := range names {
+			if st, err := r.lock.data.read(doneSteps, name); err == nil {
+				known.add(st)
+			}
+		}
+	})
+	r.wanted = slices.DeleteFunc(r.wanted, func(m swap.Move) bool {
+		if !m.Replaces() || m.To.Size < known.large || r.lock.data.blobs.HasSize(m.To.Sum, m.To.Size) {
+			return false
+		}
+		load()
+		if !known.isProduct(m.To.Sum) {
+			return false // checkCopies reports it
+		}
+		r.conflict(r.history.paths[m.Path].entry, msg.New("conflict.dropped", "a command made that version, and its copy is no longer kept; build it again"))
+		return true
+	})
 }
 
 // needs says that the set must keep a copy even if a command produced it.

@@ -198,6 +198,23 @@ func TestRebuildsEvictTheirOwnOutputAndNoRun(t *testing.T) {
 	}
 }
 
+func TestARunWhoseOutputWasDroppedIsUndoneWithoutIt(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"binary": "none yet"}).withSmallQuota()
+	for i := range 6 {
+		c := f.begin(fmt.Sprint("run", i), false)
+		f.write("binary", bulk(i, 250))
+		f.write("source", fmt.Sprint(i))
+		f.finish(c)
+	}
+	var conflicts []Conflict
+	for range 5 {
+		conflicts = append(conflicts, f.undo(Selection{}).Conflicts...)
+	}
+	equal(t, "source", f.read("source"), "0")
+	mentions(t, conflicts, "{binary a command made that version")
+}
+
 func TestALargeFileOfTheUsersIsNotTakenForOutput(t *testing.T) {
 	t.Parallel()
 	f := plain(t, map[string]string{"video": bulk("video", 100)}).withSmallQuota()

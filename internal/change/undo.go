@@ -131,6 +131,7 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 
 // ready returns the moves for what was considered, if they may be made and can be.
 func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, error) {
+	r.leaveDroppedProducts()
 	r.leaveLastCopies(s)
 	r.leaveFilesInUse()
 	moves, err := r.arrange(s)
