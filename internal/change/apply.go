@@ -68,7 +68,10 @@ func (w *writeLock) recheck(p *Proposal) ([]swap.Move, error) {
 			return nil, staleError(rel)
 		}
 	}
-	var wanted []swap.Move
+	wanted, err := p.folderMoves(view)
+	if err != nil {
+		return nil, err
+	}
 	for f, found := range now {
 		if f.changed() {
 			move := swap.Move{Path: f.path, From: found, To: f.target(now, folderMode)}

@@ -194,3 +194,34 @@ func TestOpeningAndReadingWriteNothing(t *testing.T) {
 		t.Fatalf("the data folder: %v", err)
 	}
 }
+
+func TestFoldersAreMovedAndDeletedWholeAndUndone(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"src/a": "a", "src/deep/b": "b", "old/c": "c", "reused/d": "d"})
+	f.shell("mkdir src/empty old/empty; chmod 750 src/deep; ln -s a src/link")
+	before := f.picture()
+	p := f.propose("src/new", "new")
+	must(t, p.MoveFolder("src", "lib/src"))
+	must(t, p.DeleteFolder("old"))
+	must(t, p.DeleteFolder("reused"))
+	must(t, p.Write("reused/e", []byte("e")))
+	equal(t, "changes", summaries(p.Changes(unmasked)), []string{
+		"move src/a lib/src/a", "move src/deep/b lib/src/deep/b", "move src/link lib/src/link symbolic link", "create lib/src/new",
+		"delete old/c", "delete reused/d", "create reused/e", "delete old/empty folder", "move src/empty lib/src/empty folder",
+	})
+	must(t, f.Apply(t.Context(), origin("r"), p))
+	f.shell(`test "$(echo * reused/* lib/src/*)" = "lib reused reused/e lib/src/a lib/src/deep lib/src/empty lib/src/link lib/src/new"`)
+	equal(t, "the moved folder", f.picture()["/lib/src/deep"], before["/src/deep"])
+	f.undoes(before)
+}
+
+func TestAFolderThatGainsAFileAfterApprovalIsLeftWhole(t *testing.T) {
+	t.Parallel()
+	f := plain(t, map[string]string{"old/a": "a"})
+	p := NewProposal(f.Journal)
+	must(t, p.DeleteFolder("old"))
+	f.write("old/mine", "mine")
+	before := f.picture()
+	mentions(t, f.Apply(t.Context(), origin("r"), p), "still holds mine")
+	f.looksLike(before)
+}

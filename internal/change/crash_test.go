@@ -34,6 +34,10 @@ func scenarios() map[string]scenario {
 			p := NewProposal(f.Journal)
 			return errors.Join(p.Move("a", "new/a"), p.Move("swap", "swap/inside"), f.Apply(f.t.Context(), origin("r"), p))
 		}},
+		"folder": {func(*fixture) {}, func(f *fixture) error {
+			p := NewProposal(f.Journal)
+			return errors.Join(p.MoveFolder("tree", "new/tree"), f.Apply(f.t.Context(), origin("r"), p))
+		}},
 		"undo of moves": {
 			func(f *fixture) { f.command("r", "mv tree moved; mv a gone; mv swap tree") },
 			func(f *fixture) error { _, err := f.Undo(f.t.Context(), Selection{}); return err },

@@ -27,6 +27,7 @@ type Proposal struct {
 
 	journal *Journal
 	files   map[string]*staged
+	folders map[string]stagedFolder
 	// order is that in which the paths were first touched.
 	order []string
 }
@@ -45,7 +46,9 @@ type staged struct {
 }
 
 // NewProposal begins an empty Proposal.
-func NewProposal(j *Journal) *Proposal { return &Proposal{journal: j, files: map[string]*staged{}} }
+func NewProposal(j *Journal) *Proposal {
+	return &Proposal{journal: j, files: map[string]*staged{}, folders: map[string]stagedFolder{}}
+}
 
 // Read returns a file's content as staged so far, which the caller must not
 // alter. If there is no file, the error is fs.ErrNotExist.
@@ -113,9 +116,13 @@ func (p *Proposal) Move(from, to string) error {
 	if err := p.checkPlace(to, from); err != nil {
 		return err
 	}
-	target.state, target.content, target.source, target.togglesExecutable = source.state, source.content, source.source, source.togglesExecutable
-	source.clear()
+	target.takeFrom(source)
 	return nil
+}
+
+func (f *staged) takeFrom(other *staged) {
+	f.state, f.content, f.source, f.togglesExecutable = other.state, other.content, other.source, other.togglesExecutable
+	other.clear()
 }
 
 func (f *staged) clear() {
@@ -157,7 +164,7 @@ func (p *Proposal) Changes(mask func(string) string) []tool.FileChange {
 		}
 		changes = append(changes, change)
 	}
-	return changes
+	return append(changes, p.folderChanges()...)
 }
 
 // isMove says that the net effect is one file leaving a path for a free one.
@@ -233,6 +240,9 @@ func (j *Journal) checkWritable(rel string) error {
 
 // checkPlace refuses a file that would be above or beneath another, once leaving is gone.
 func (p *Proposal) checkPlace(rel, leaving string) error {
+	if p.isFolderTarget(rel) {
+		return msg.New("undo.is_folder", "{path} is a folder; name a file, or use a command", rel)
+	}
 	for other, f := range p.files {
 		if other == rel || other == leaving || f.state.Kind == swap.Absent {
 			continue

@@ -12,21 +12,21 @@ import (
 
 // load returns a regular file's content, as the calls staged so far leave it.
 func (d *draft) load(path workspace.Path) ([]byte, error) {
-	if err := d.checkKind(path); err != nil {
+	if err := d.checkKind(path, edit.MaxSize); err != nil {
 		return nil, err
 	}
 	return d.proposal.Read(path.Rel)
 }
 
 // checkKind quickly refuses what is on disk at path, unless it is a link or a file within the limit.
-func (d *draft) checkKind(path workspace.Path) error {
+func (d *draft) checkKind(path workspace.Path, limit int64) error {
 	_, touched := d.seenFiles[path.Rel]
 	info, _ := path.Root.Lstat(path.Rel)
 	switch {
 	case touched || info == nil: // the proposal knows better
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
 		return &workspace.NotFileError{Name: path.Rel, Mode: info.Mode()}
-	case info.Size() > edit.MaxSize:
+	case info.Size() > limit:
 		return fmt.Errorf("it is %s, %w. Use a command", byteSize(info.Size()), edit.ErrTooLarge)
 	}
 	return nil

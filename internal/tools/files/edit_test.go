@@ -92,7 +92,6 @@ func TestTheCallsOfADraftSeeEachOther(t *testing.T) {
 	c.lacks("spare")
 	c.refuses("edit 2 of 2", writeCall("other", "x"), editCall("old", "b", "c", "b", "d"))
 	c.refuses("already exists", moveCall("old", "dir/new"))
-	c.refuses("is a folder", moveCall("dir", "elsewhere"))
 	c.refuses("Did you mean dir/new", deleteCall("new"))
 	c.refuses("does not name a file", writeCall("dir/", ""))
 	c.refuses("edits is empty", call{"edit_file", args{"path": "old", "edits": []args{}}})

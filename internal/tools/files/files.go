@@ -85,8 +85,8 @@ func New(config Config) []*tool.Tool {
 			"Replace text in a file. A [REDACTED-n] left in its place keeps its secret."), t, stageEdit),
 		tool.NewDrafted(spec(tool.AlwaysAsk, "write_file", "write create_file write_to_file",
 			"Create a file and its folders, or replace all of one that you have read."), t, stageWrite),
-		tool.NewDrafted(spec(tool.AlwaysAsk, "delete_file", "remove_file", "Delete a file."), t, stageDelete),
-		tool.NewDrafted(spec(tool.AlwaysAsk, "move_file", "rename_file", "Move or rename a file."), t, stageMove),
+		tool.NewDrafted(spec(tool.AlwaysAsk, "delete_file", "remove_file", "Delete a file or folder."), t, stageDelete),
+		tool.NewDrafted(spec(tool.AlwaysAsk, "move_file", "rename_file", "Move or rename a file or folder."), t, stageMove),
 	}
 	for _, each := range tools {
 		each.OnResume = t.seen.restore

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
 
@@ -106,21 +107,25 @@ func checkSeenChanges(known *seenFile, shown, content string) error {
 
 var errStale = errors.New("it has changed since you last read it, so this call is stale. Read it again, and keep what has changed")
 
+// anySize leaves it to the journal how large a file can be moved or deleted.
+const anySize = math.MaxInt64
+
 type deleteInput struct {
 	Path string `json:"path" alias:"file_path file filename target_file absolute_path"`
 }
 
 func stageDelete(ctx context.Context, d *draft, in deleteInput) (tool.Result, error) {
+	if folder, ok := d.asFolder(in.Path); ok {
+		return d.deleteFolder(ctx, folder)
+	}
 	path, err := d.target(in.Path, d.Workspace.ResolveEntry)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if known := d.seenFileAt(path.Rel); known != nil {
-		if content, err := d.load(path); err == nil && !known.explains(revisionOf(content)) {
-			return tool.Result{}, d.explain(ctx, path, errStale)
-		}
+	if d.isStale(path) {
+		return tool.Result{}, d.explain(ctx, path, errStale)
 	}
-	if err = d.checkKind(path); err == nil {
+	if err = d.checkKind(path, anySize); err == nil {
 		err = d.proposal.Delete(path.Rel)
 	}
 	if err != nil {
@@ -129,12 +134,25 @@ func stageDelete(ctx context.Context, d *draft, in deleteInput) (tool.Result, er
 	return d.staged("Deleted "+display(path.Rel)+".", seenUpdate{Path: path.Rel, Gone: true}, path), nil
 }
 
+// isStale says that a file has changed since the model saw it.
+func (d *draft) isStale(path workspace.Path) bool {
+	known := d.seenFileAt(path.Rel)
+	if known == nil {
+		return false
+	}
+	content, err := d.load(path)
+	return err == nil && !known.explains(revisionOf(content))
+}
+
 type moveInput struct {
 	From string `json:"from" alias:"source src old_path path"`
 	To   string `json:"to" alias:"destination dest dst new_path"`
 }
 
 func stageMove(ctx context.Context, d *draft, in moveInput) (tool.Result, error) {
+	if folder, ok := d.asFolder(in.From); ok {
+		return d.moveFolder(folder, in.To)
+	}
 	from, err := d.target(in.From, d.Workspace.ResolveEntry)
 	if err != nil {
 		return tool.Result{}, err
@@ -143,7 +161,7 @@ func stageMove(ctx context.Context, d *draft, in moveInput) (tool.Result, error)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if err := d.checkKind(from); err != nil {
+	if err := d.checkKind(from, anySize); err != nil {
 		return tool.Result{}, d.explain(ctx, from, err)
 	}
 	if err := d.proposal.Move(from.Rel, to.Rel); errors.Is(err, fs.ErrNotExist) {
