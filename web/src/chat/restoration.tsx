@@ -39,6 +39,10 @@ export async function reviewLatest(conversation: Conversation) {
 export async function undoLatest(conversation: Conversation) {
   const run = (await changedRuns(conversation)).find(({ undone }) => undone !== 'wholly')
   if (!run) return toast(t('nothingToUndo'), { tone: 'warning' })
+  if (run.files === 0 && !run.damaged) {
+    review(conversation, run.id)
+    return toast(t('nothingCovered'), { tone: 'warning' })
+  }
   try {
     reportRestoration(await restore(conversation.workspace, run.id, 'undo', {}), true)
   } catch (error) {
