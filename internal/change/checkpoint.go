@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +28,8 @@ type Command struct {
 	Background bool
 	// Unsandboxed says that it runs without a sandbox, and so would obey what a confined one has planted.
 	Unsandboxed bool
+	// Intercepted says that Checkpoint.BeforeChange will see each of its changes.
+	Intercepted bool
 	// Progress, if set, is told of waiting, of copying, and of whatever undo
 	// turns out not to cover beyond what Uncovered said.
 	Progress func(*msg.Message)
@@ -42,6 +43,7 @@ type Checkpoint struct {
 	// repositories made by unsandboxed commands are not quarantined.
 	unsandboxed bool
 	tree        Tree
+	preserver   *preserver
 	finished    atomic.Bool
 	// Exactly one of lock and alive is set.
 	lock  *writeLock
@@ -52,7 +54,7 @@ type Checkpoint struct {
 type Outcome struct {
 	Changes []tool.FileChange
 	tool.Unlisted
-	// Warnings are sentences on what was quarantined. They come with an error, too.
+	// Warnings are sentences on what was quarantined or refused. They come with an error, too.
 	Warnings []*msg.Message
 }
 
@@ -102,7 +104,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 		return err
 	}
 	c.tree = treeOf(seen.baseline)
-	if fresh := w.state(w.uncovered(seen.baseline)); len(fresh) > 0 {
+	if fresh := w.state(w.uncovered(seen.baseline, command.Intercepted)); len(fresh) > 0 {
 		w.progress(msg.New("undo.uncovered", "Undo does not cover {files}.", fresh))
 	}
 	c.marker = w.newStep(DuringCommand, origin)
@@ -112,6 +114,10 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 		if c.alive, err = tryLock(w.data.alivePath(c.marker.name())); err != nil {
 			return err
 		}
+	}
+	c.preserver = &preserver{
+		journal: w.Journal, baseline: seen.baseline, dir: w.data.preservedPath(c.marker.name()),
+		seen: map[string]bool{}, packages: packageFolders{w.root, map[string]bool{}},
 	}
 	if err = w.fault("mark"); err == nil {
 		err = errors.Join(w.data.write(round, runningSteps, c.marker), round.Wait(), ctx.Err())
@@ -159,6 +165,8 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (Outc
 		return Outcome{}, errors.New("the checkpoint is finished already")
 	}
 	defer c.release()
+	refusals := c.preserver.close()
+	c.marker.ended = true
 	t := c.lock
 	if t == nil {
 		var err error
@@ -168,6 +176,7 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (Outc
 	}
 	defer t.release()
 	outcome, err := c.finish(context.WithoutCancel(ctx), t, mask)
+	outcome.Warnings = append(outcome.Warnings, refusals...)
 	if err != nil {
 		return outcome, fmt.Errorf("what the command changed could not be recorded yet, and will be looked for before the next change: %w", err)
 	}
@@ -223,8 +232,8 @@ func (w *writeLock) isLive(marker stepName) bool {
 }
 
 func (d dataDir) dropMarker(marker stepName) error {
-	for _, path := range []string{d.alivePath(marker), d.confinementPath(marker), d.stepPath(runningSteps, marker)} {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, path := range []string{d.alivePath(marker), d.confinementPath(marker), d.preservedPath(marker), d.stepPath(runningSteps, marker)} {
+		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 func (f *fixture) stated() []string {
 	f.t.Helper()
-	uncovered, err := f.Uncovered(f.t.Context())
+	uncovered, err := f.Uncovered(f.t.Context(), false)
 	must(f.t, err)
 	return msg.Texts(uncovered)
 }

@@ -80,6 +80,8 @@ type step struct {
 	Partial bool
 	// Since, if set, says that an undo was only of the steps that began after it.
 	Since Position
+	// ended is set on a marker, and not stored, from the end of its command until its preserved files are recorded.
+	ended bool
 }
 
 func (s *step) setGaps(gaps []*msg.Message) {

@@ -95,7 +95,7 @@ func (w *writeLock) recoverStep(name stepName) error {
 }
 
 func (w *writeLock) isComplete(st *step) bool {
-	view := swap.NewView(w.root)
+	view := swap.NewView(w.root).UpTo(w.quota)
 	for _, e := range st.Entries {
 		if found, err := view.Lookup(e.Path); err != nil || !found.Same(e.After) || w.writer(st).RemoveTemp(view, e.Path) != nil {
 			return false
@@ -151,6 +151,7 @@ func (w *writeLock) recoverCommand(ctx context.Context, marker *step) error {
 		w.notify(warnings...)
 		return nil
 	}
+	marker.ended = true
 	steps, warnings, err := w.review(ctx, marker, FoundAfterCrash)
 	defer w.notify(warnings...)
 	if errors.Is(err, errNoBaseline) {

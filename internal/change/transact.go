@@ -111,7 +111,7 @@ func (w *writeLock) markDone(round *durable.SyncGroup, st *step) error {
 // the step. It returns the paths that it left because someone else has written
 // to them. It can be cut short and repeated.
 func (w *writeLock) rollBack(st *step) (left []string, err error) {
-	view, writer := swap.NewView(w.root), w.writer(st)
+	view, writer := swap.NewView(w.root).UpTo(w.quota), w.writer(st)
 	var wanted []swap.Move
 	for _, e := range st.Entries {
 		if err := writer.RemoveTemp(view, e.Path); err != nil {

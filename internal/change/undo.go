@@ -77,7 +77,7 @@ func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Repo
 		return Report{}, err
 	}
 	h, notes, err := s.choose(j.data, direction)
-	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root)}
+	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root).UpTo(j.quota)}
 	r.Notes = append(j.takeNotices(), notes...)
 	if err == nil {
 		w.run = h.first.Origin.Run

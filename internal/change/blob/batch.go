@@ -1,9 +1,11 @@
 package blob
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"ambit/internal/change/durable"
@@ -54,6 +56,25 @@ func (b *Batch) Stream(content io.Reader) (Sum, int64, error) {
 	sum, size, err := Hash(io.TeeReader(content, f))
 	if err != nil || b.Has(sum) || !b.claim(sum, size, f.Name()) {
 		return sum, size, errors.Join(err, f.Close(), os.Remove(f.Name()))
+	}
+	b.syncs.File(f)
+	return sum, size, nil
+}
+
+// Link is Put for a file in the Store's own file system that nobody will write to again. It leaves that file in place.
+func (b *Batch) Link(name string) (Sum, int64, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return Sum{}, 0, err
+	}
+	temp := filepath.Join(b.store.incoming(), rand.Text())
+	if os.Link(name, temp) != nil {
+		defer f.Close()
+		return b.Put(f)
+	}
+	sum, size, err := Hash(f)
+	if err != nil || b.Has(sum) || !b.claim(sum, size, temp) {
+		return sum, size, errors.Join(err, f.Close(), os.Remove(temp))
 	}
 	b.syncs.File(f)
 	return sum, size, nil

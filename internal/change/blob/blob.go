@@ -21,7 +21,7 @@ import (
 	"ambit/internal/msg"
 )
 
-// MaxSize is the size of the largest file that is saved.
+// MaxSize is the size of the largest file that is saved in advance, or changed by a file tool.
 const MaxSize = 64 << 20
 
 // blockSize is the least room that a file takes on a usual disk.

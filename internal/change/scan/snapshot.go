@@ -157,6 +157,28 @@ func (s GitState) sameRules(t GitState) bool {
 	return s.Prefix == t.Prefix && slices.Equal(s.Outer, t.Outer)
 }
 
+// Find returns the Node at a path, or nil.
+func (s *Snapshot) Find(path string) *Node {
+	n := &s.Root
+	for name := range strings.SplitSeq(path, "/") {
+		n = n.Child(name)
+	}
+	return n
+}
+
+// Covers reports whether the Snapshot can restore whatever was at a path, which may be nothing.
+func (s *Snapshot) Covers(path string) bool {
+	n := &s.Root
+	for name := range strings.SplitSeq(path, "/") {
+		child := n.Child(name)
+		if child == nil {
+			break
+		}
+		n = child
+	}
+	return n.Source.HasContent() || n.Dir != nil && !n.Is(Ignored)
+}
+
 // Walk visits every Node, parents first, with the path of its folder. It goes
 // into a folder if visit returns true.
 func (s *Snapshot) Walk(visit func(folder string, n *Node) bool) { walk("", &s.Root, visit) }

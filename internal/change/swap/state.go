@@ -86,10 +86,18 @@ type Found struct {
 type View struct {
 	root    *os.Root
 	folders map[string]bool
+	// largest is the size up to which Lookup reads a file.
+	largest int64
 }
 
 // NewView begins a View.
-func NewView(root *os.Root) *View { return &View{root, map[string]bool{".": true}} }
+func NewView(root *os.Root) *View { return &View{root, map[string]bool{".": true}, blob.MaxSize} }
+
+// UpTo lets Lookup read larger files, and returns v.
+func (v *View) UpTo(size int64) *View {
+	v.largest = max(v.largest, size)
+	return v
+}
 
 // Lookup tells what is at a path. Beneath a link or a file, nothing is.
 func (v *View) Lookup(name string) (Found, error) {
@@ -104,7 +112,7 @@ func (v *View) Lookup(name string) (Found, error) {
 		return Found{}, err
 	}
 	found := Found{State: Describe(info.Mode(), info.Size()), info: info}
-	if !found.HasContent() || found.Size > blob.MaxSize {
+	if !found.HasContent() || found.Size > v.largest {
 		return found, nil
 	}
 	content, err := Open(v.root, name, found.Kind)

@@ -101,7 +101,7 @@ func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = channel.begin(job.spec)
+	err = channel.begin(job)
 	tree := newNamespace(channel)
 	if err != nil {
 		tree.Kill()

@@ -44,6 +44,19 @@ type channel struct {
 	lines *bufio.Scanner
 	// childPID is the first process of bubblewrap's namespace.
 	childPID int
+	// listener is the descriptor that came with a report, if one did.
+	listener *os.File
+}
+
+func (c *channel) Read(p []byte) (int, error) {
+	control := make([]byte, syscall.CmsgSpace(4))
+	n, controlLength, _, _, err := c.conn.ReadMsgUnix(p, control)
+	if messages, _ := syscall.ParseSocketControlMessage(control[:controlLength]); len(messages) > 0 {
+		if fds, _ := syscall.ParseUnixRights(&messages[0]); len(fds) > 0 {
+			c.listener = os.NewFile(uintptr(fds[0]), "listener")
+		}
+	}
+	return max(n, 0), err
 }
 
 // openChannel returns a channel and the helper's end of it.
@@ -65,15 +78,17 @@ func openChannel(kind int) (*channel, *os.File, error) {
 		theirs.Close()
 		return nil, nil, err
 	}
-	return &channel{conn: conn.(*net.UnixConn), lines: bufio.NewScanner(conn)}, theirs, nil
+	c := &channel{conn: conn.(*net.UnixConn)}
+	c.lines = bufio.NewScanner(c)
+	return c, theirs, nil
 }
 
-// begin sends the spec and waits until the helper is ready. If it never is, the
+// begin sends a job's spec and waits until the helper is ready. If it never is, the
 // error is whatever it said instead.
-func (c *channel) begin(spec spec) error {
+func (c *channel) begin(job *job) error {
 	_ = c.conn.SetDeadline(time.Now().Add(startLimit))
 	defer func() { _ = c.conn.SetDeadline(time.Time{}) }()
-	_ = json.NewEncoder(c.conn).Encode(spec) // a helper that is gone has left its reason below
+	_ = json.NewEncoder(c.conn).Encode(job.spec) // a helper that is gone has left its reason below
 	var said []string
 	for c.lines.Scan() {
 		var line report
@@ -81,6 +96,7 @@ func (c *channel) begin(spec spec) error {
 			said = append(said, c.lines.Text())
 		}
 		if line.Ready {
+			job.listener = c.listener
 			return nil
 		}
 		c.childPID = max(c.childPID, line.ChildPID)

@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/proc/intercept"
 	"ambit/internal/tool"
 )
 
@@ -25,6 +26,8 @@ type Command struct {
 	Background bool
 	// OnWatchlist, if set, gets the Watchlist of a confined command before that starts.
 	OnWatchlist func(Watchlist) error
+	// BeforeChange, if set, sees each change to a file before a confined command makes it, where Intercepts says so.
+	BeforeChange intercept.Handler
 }
 
 // Process is a running Command.
@@ -34,6 +37,16 @@ type Process struct {
 	env    []string
 	// partial says that the layout's guarded rules are not enforced.
 	partial bool
+	// stopListening is nil unless the command's changes are intercepted.
+	stopListening func()
+}
+
+// Wait returns when the command has ended, and its last call of BeforeChange has returned.
+func (p *Process) Wait() (proc.Exit, error) {
+	if p.stopListening != nil {
+		defer p.stopListening()
+	}
+	return p.Process.Wait()
 }
 
 // job is all that a backend needs to start a command.
@@ -45,6 +58,8 @@ type job struct {
 	network bool
 	// shared says that the command needs the conversation's loopback to last.
 	shared bool
+	// listener is set by the launch if spec.Intercept was granted.
+	listener *os.File
 }
 
 // Start starts a command at the level in force.
@@ -70,11 +85,16 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 			return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 		}
 	}
+	job.spec.Intercept = command.BeforeChange != nil && chosen.intercepts && !command.Unsandboxed
 	process, err := proc.Supervise(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
 	if err != nil {
 		return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 	}
-	return &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly}, nil
+	started := &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly}
+	if job.listener != nil {
+		started.stopListening = intercept.Serve(job.listener, command.BeforeChange)
+	}
+	return started, nil
 }
 
 // Env returns the environment that the command got.

@@ -3,12 +3,15 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"syscall"
+
+	"ambit/internal/proc/intercept"
 
 	"golang.org/x/sys/unix"
 )
@@ -44,7 +47,7 @@ func confine() error {
 		}
 	}
 	// This fails if Ambit died before the sandbox was tied to its life.
-	if err := (report{Ready: true}).send(); err != nil || spec.Probe != nil {
+	if err := reportReady(spec.Intercept); err != nil || spec.Probe != nil {
 		return err
 	}
 	for fd := range commandStdio {
@@ -54,6 +57,18 @@ func confine() error {
 		syscall.CloseOnExec(commandStdio + fd)
 	}
 	return cannotRun(spec.Path, syscall.Exec(spec.Path, spec.Argv, spec.Env))
+}
+
+// reportReady goes without a listener where none can be had.
+func reportReady(intercepts bool) error {
+	if intercepts {
+		if listener, err := intercept.Install(); err == nil {
+			defer listener.Close()
+			line, _ := json.Marshal(report{Ready: true}) // it always encodes
+			return unix.Sendmsg(unix.Stdout, append(line, '\n'), unix.UnixRights(int(listener.Fd())), nil, 0)
+		}
+	}
+	return report{Ready: true}.send()
 }
 
 func cannotRun(path string, err error) error {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"runtime"
 
 	"ambit/internal/msg"
 	"ambit/internal/tool"
@@ -32,11 +33,25 @@ func Diagnose(ctx context.Context, config Config) []Finding {
 		if backend.level == tool.SandboxReduced {
 			finding.Name = msg.New("doctor.reduced_sandbox", "Sandbox reduced ({backend})", backend.name)
 		}
-		if err := s.selfTest(ctx, backend); err != nil {
+		if _, err := s.selfTest(ctx, backend); err != nil {
 			finding.OK, finding.Detail, finding.Fix = false, msg.Of(err), s.remedy(err)
 		}
 		works[backend.level] = finding.OK
 		findings = append(findings, finding)
 	}
+	if runtime.GOOS == "linux" {
+		findings = append(findings, s.interceptionFinding(ctx))
+	}
 	return append(findings, s.systemFindings()...)
+}
+
+func (s *Sandbox) interceptionFinding(ctx context.Context) Finding {
+	name := msg.New("doctor.interception", "Undo of ignored and large files")
+	if s.Intercepts(ctx) {
+		return Finding{Name: name, OK: true, Detail: msg.New("doctor.intercepts", "they are saved just before a sandboxed command changes them")}
+	}
+	return Finding{
+		Name: name, Detail: msg.New("doctor.no_interception", "they are not saved, since a command's changes cannot be intercepted here"),
+		Fix: msg.New("doctor.interception_needs", "It needs a sandbox, Linux 5.19, kernel.yama.ptrace_scope below 2, and no other seccomp listener around Ambit."),
+	}
 }

@@ -27,6 +27,8 @@ type spec struct {
 	// Mounted lists the paths that must be mount points. A running command may
 	// have swapped one for a link while the sandbox was being built.
 	Mounted []string
+	// Intercept asks for a listener for the command's changes to files, which comes with the report that it is ready.
+	Intercept bool
 	// Probe, if set, is checked instead of running anything.
 	Probe *probe
 }

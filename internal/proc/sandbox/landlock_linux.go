@@ -75,9 +75,8 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 		}
 		stdio = append(slices.Clip(stdio), ruleset)
 	}
-	spec := job.spec
-	spec.Landlock, spec.Wrapper = rules, []string{"/proc/self/exe", helperPrefix + roleConfine}
-	return launchSupervised(spec, stdio)
+	job.spec.Landlock, job.spec.Wrapper = rules, []string{"/proc/self/exe", helperPrefix + roleConfine}
+	return launchSupervised(job, stdio)
 }
 
 // allowReadExcept allows reading all beneath path but the holes, by allowing their neighbours.

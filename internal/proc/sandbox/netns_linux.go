@@ -60,7 +60,7 @@ func startNetnsOwner(bwrap string) (*netnsOwner, error) {
 		return nil, err
 	}
 	h := &netnsOwner{conn: channel.conn, tree: tree}
-	if err := channel.begin(spec{}); err != nil {
+	if err := channel.begin(&job{}); err != nil {
 		h.close()
 		return nil, err
 	}

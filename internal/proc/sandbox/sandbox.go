@@ -26,6 +26,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/proc/intercept"
 	"ambit/internal/tool"
 )
 
@@ -83,8 +84,10 @@ type backend struct {
 // choice is the outcome of the self-tests.
 type choice struct {
 	backend backend
-	weaker  *msg.Message
-	err     error
+	// intercepts says that the self-test got a listener.
+	intercepts bool
+	weaker     *msg.Message
+	err        error
 }
 
 // New returns a Sandbox, which starts and creates nothing until it is used.
@@ -125,15 +128,15 @@ func (s *Sandbox) firstThatWorks(ctx context.Context) choice {
 		if want != "" && candidate.level != want {
 			continue
 		}
-		err := s.selfTest(ctx, candidate)
+		intercepts, err := s.selfTest(ctx, candidate)
 		if err != nil {
 			why = msg.Join("; ", why, msg.New("error.about", "{name}: {cause}", candidate.name, err))
 			continue
 		}
 		if want == tool.SandboxReduced {
-			return choice{backend: candidate, weaker: msg.New("sandbox.reduced_chosen", "the reduced sandbox was asked for")}
+			return choice{backend: candidate, intercepts: intercepts, weaker: msg.New("sandbox.reduced_chosen", "the reduced sandbox was asked for")}
 		}
-		return choice{backend: candidate, weaker: why}
+		return choice{backend: candidate, intercepts: intercepts, weaker: why}
 	}
 	if why == nil {
 		why = msg.New("sandbox.unsupported", "this operating system has none")
@@ -145,13 +148,21 @@ func (s *Sandbox) firstThatWorks(ctx context.Context) choice {
 }
 
 // selfTest starts the helper as a command would be started, and has it check its own confinement.
-func (s *Sandbox) selfTest(ctx context.Context, candidate backend) error {
+func (s *Sandbox) selfTest(ctx context.Context, candidate backend) (intercepts bool, _ error) {
 	job, err := s.prepare(candidate, Command{}, Profile{})
 	if err != nil {
-		return err
+		return false, err
 	}
+	job.spec.Intercept = true
 	job.spec.Probe = &probe{Unreadable: job.private.canary(), Writable: proc.Getenv(job.spec.Env, "TMPDIR")}
-	return job.try(ctx, candidate)
+	err = job.try(ctx, candidate)
+	return job.listener != nil && job.listener.Close() == nil && intercept.CanInspect(), err
+}
+
+// Intercepts reports whether a confined command's BeforeChange is called here.
+func (s *Sandbox) Intercepts(ctx context.Context) bool {
+	chosen, _ := s.choose(ctx) // Level and Start report a failure
+	return chosen.intercepts
 }
 
 // Profile returns the workspace's grants as they are now.

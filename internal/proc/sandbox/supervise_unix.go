@@ -17,7 +17,7 @@ import (
 
 func unconfined() backend {
 	return backend{level: tool.SandboxOff, launch: func(job *job, stdio []*os.File) (proc.Tree, error) {
-		return launchSupervised(job.spec, stdio)
+		return launchSupervised(job, stdio)
 	}}
 }
 
@@ -28,7 +28,7 @@ type supervised struct {
 	supervisor proc.Tree
 }
 
-func launchSupervised(spec spec, stdio []*os.File) (proc.Tree, error) {
+func launchSupervised(job *job, stdio []*os.File) (proc.Tree, error) {
 	self, err := executable()
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func launchSupervised(spec spec, stdio []*os.File) (proc.Tree, error) {
 		return nil, err
 	}
 	tree := &supervised{channel, supervisor}
-	if err := channel.begin(spec); err != nil {
+	if err := channel.begin(job); err != nil {
 		tree.Kill()
 		tree.Wait()
 		return nil, err

@@ -16,9 +16,8 @@ func (s *Sandbox) backends() []backend {
 		if err != nil {
 			return nil, err
 		}
-		spec := job.spec
-		spec.Wrapper = []string{"/usr/bin/sandbox-exec", "-p", seatbeltProfile(job, self), self, helperPrefix + roleConfine}
-		return launchSupervised(spec, stdio)
+		job.spec.Wrapper = []string{"/usr/bin/sandbox-exec", "-p", seatbeltProfile(job, self), self, helperPrefix + roleConfine}
+		return launchSupervised(job, stdio)
 	}}}
 }
 

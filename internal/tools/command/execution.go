@@ -79,6 +79,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	}
 	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
 		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
+		Intercepted: !p.unsandboxed && r.config.Sandbox.Intercepts(ctx),
 	})
 	if err != nil {
 		return nil, err
@@ -106,7 +107,8 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	command := sandbox.Command{
 		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout},
 		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
-		OnWatchlist: func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
+		OnWatchlist:  func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
+		BeforeChange: e.checkpoint.BeforeChange,
 	}
 	if e.level == tool.SandboxOff && !e.unsandboxed {
 		temp, err := r.config.Sandbox.TempVariables()

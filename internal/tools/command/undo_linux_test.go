@@ -1,0 +1,209 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ambit/internal/change"
+	"ambit/internal/change/blob"
+	"ambit/internal/testenv"
+	"ambit/internal/tool"
+)
+
+const large = blob.MaxSize + 1
+
+// tree describes every path in a folder but Git's.
+func tree(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	all := map[string]string{}
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() == ".git" {
+			return cmp.Or(err, fs.SkipDir)
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		var content []byte
+		if info.Mode().IsRegular() {
+			content, err = os.ReadFile(path)
+		}
+		target, _ := os.Readlink(path)
+		all[path[len(dir):]] = fmt.Sprintf("%v %s %08x", info.Mode(), target, crc32.ChecksumIEEE(content))
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// withData returns a repository with ignored folders, of which one is too deep for the scan.
+func withData(t testing.TB, s setup) *desk {
+	t.Helper()
+	dir := testenv.Repo(t, map[string]string{".gitignore": "data/\nnode_modules/\n.env\n", "app/main.txt": "main"})
+	files := map[string]string{"data/a": "a", "data/b": "b", "data/deep/er/c": "c", "app/data/d": "d", "app/.env": "KEY=1", "data/caf\xe9": "not UTF-8"}
+	for i := range 300 {
+		files[fmt.Sprint("data/many/", i)] = ""
+	}
+	testenv.Write(t, dir, files)
+	if err := errors.Join(os.Symlink("a", dir+"/data/link"), os.Symlink("data/deep", dir+"/shortcut"), os.Mkdir(dir+"/data/empty", 0o750)); err != nil {
+		t.Fatal(err)
+	}
+	d := newDesk(t, dir, s)
+	if !d.config.Sandbox.Intercepts(t.Context()) {
+		testenv.Missing(t, "a seccomp listener")
+	}
+	return d
+}
+
+func (d *desk) addLarge(name string) {
+	d.Helper()
+	testenv.Write(d.TB, d.dir, map[string]string{name: "start"})
+	if err := os.Truncate(filepath.Join(d.dir, name), large); err != nil {
+		d.Fatal(err)
+	}
+}
+
+// restores runs an undo or a redo, and checks that it gives a tree.
+func (d *desk) restores(restore func(context.Context, change.Selection) (change.Report, error), want map[string]string) {
+	d.Helper()
+	report, err := restore(d.Context(), change.Selection{Confirmed: true})
+	if err != nil || len(report.Conflicts) > 0 {
+		d.Fatalf("%v, conflicts %v", err, report.Conflicts)
+	}
+	got := tree(d.TB, d.dir)
+	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(got)), maps.Keys(want)) {
+		if got[path] != want[path] {
+			d.Fatalf("%q is %q, want %q", path, got[path], want[path])
+		}
+	}
+}
+
+// undoes runs a script, which must change something, and then undoes, redoes and undoes it.
+func (d *desk) undoes(script string) {
+	d.Helper()
+	before := tree(d.TB, d.dir)
+	result := d.script("set -e; " + script)
+	d.expect(result, false, "Changed: ")
+	d.lacks(result.Text, "not covered")
+	after, journal := tree(d.TB, d.dir), d.config.Journal
+	d.restores(journal.Undo, before)
+	d.restores(journal.Redo, after)
+	d.restores(journal.Undo, before)
+}
+
+func TestChangesInIgnoredFoldersAreUndone(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"removing":              "rm -rf data",
+		"git clean":             "git clean -fdxq data",
+		"writing":               "echo x > data/a; echo y >> data/deep/er/c; truncate -s 0 data/b; echo z > data/many/7; mkdir data/new; echo n > data/new/n",
+		"through links":         "echo x > data/link; cd shortcut; rm ../b er/c",
+		"through a descriptor":  "exec 7< data/a; echo x > /proc/self/fd/7",
+		"through a hard link":   "ln data/a data/other; echo x > data/other",
+		"replacing":             "sed -i s/a/x/ data/a; mv data/b data/deep/er/c",
+		"moving out":            "mv data/deep kept; echo x > kept/er/c",
+		"moving across a mount": "mv app/data datasets",
+		"moving in":             "mv app/main.txt data/main.txt",
+		"moving away":           "mv data/deep /tmp/",
+		"making anew":           "rm -r data; mkdir data; echo x > data/a",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			withData(t, setup{}).undoes(script)
+		})
+	}
+}
+
+func TestIgnoredFoldersAreCoveredInTheReducedSandbox(t *testing.T) {
+	t.Parallel()
+	withData(t, setup{level: tool.SandboxReduced}).undoes("rm -rf data/deep")
+}
+
+func TestChangesToLargeFilesAreUndone(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"compressing": "gzip -1 dump",
+		"moving":      "mkdir sorted; mv dump sorted/",
+		"patching":    "printf x | dd of=dump conv=notrunc",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := withData(t, setup{})
+			d.addLarge("dump")
+			d.undoes(script)
+		})
+	}
+}
+
+func TestRandomChangesInIgnoredFoldersAreUndoneAndTheUsersStay(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	paths := []string{"data/a", "data/b", "data/deep", "data/deep/er", "data/deep/er/c", "data/link", "data/empty", "data/empty/x", "app/data/d", "top", "top/er/c", "app/main.txt"}
+	forms := []string{"rm -rf A", "echo $$ > A", "echo more >> A", "mv A B", "cp -r A B", "mkdir -p A", "ln -s nowhere/x A", "truncate -s 3 A"}
+	d := withData(t, setup{})
+	for round := range 12 {
+		script := "echo $$ > data/round"
+		for range 8 {
+			pick := strings.NewReplacer("A", paths[random.IntN(len(paths))], "B", paths[random.IntN(len(paths))])
+			script += "; " + pick.Replace(forms[random.IntN(len(forms))])
+		}
+		t.Log(script)
+		want, mine := tree(t, d.dir), fmt.Sprint("/data/many/", round)
+		d.in.Run = fmt.Sprint("run", round)
+		d.in.Output = func(string) { _ = os.WriteFile(d.dir+mine, []byte("the user's"), 0o644) } // the comparison shows a failure
+		d.script("echo begun; { " + script + "; } 2>/dev/null")
+		if want[mine] == tree(t, d.dir)[mine] {
+			t.Fatal("the user wrote nothing")
+		}
+		want[mine] = tree(t, d.dir)[mine]
+		d.restores(d.config.Journal.Undo, want)
+	}
+}
+
+func TestWhatCannotBeSavedCanBeMovedButNotDestroyed(t *testing.T) {
+	t.Parallel()
+	d := withData(t, setup{})
+	if err := os.Truncate(d.dir+"/data/a", change.DefaultQuota); err != nil {
+		t.Fatal(err)
+	}
+	d.expect(d.script("rm data/a || echo x > data/a"), true, "quota exceeded", "data/a (beyond the undo quota", "unsandboxed")
+	d.expect(d.script("echo more >> data/a"), false, "not covered by undo: data/")
+	d.expect(d.script("mv data moved && rm moved/a"), true, "moved/a (beyond the undo quota")
+	if info, err := os.Stat(d.dir + "/moved/a"); err != nil || info.Size() != change.DefaultQuota+int64(len("more\n")) {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestReadingAndPackagesSaveNothingAndOnlyPackagesAreSaidToBeUncovered(t *testing.T) {
+	t.Parallel()
+	d := withData(t, setup{})
+	d.addLarge("dump")
+	testenv.Write(t, d.dir, map[string]string{"node_modules/p/index.js": strings.Repeat("x", 1<<20)})
+	if warnings := fmt.Sprint(d.action("run_command", args{"script": "true"}).Effects.Warnings); !strings.Contains(warnings, "node_modules/") || strings.Contains(warnings, "data") || strings.Contains(warnings, "dump") {
+		t.Errorf("the warnings are %s", warnings)
+	}
+	d.expect(d.script("cat dump data/a >/dev/null; exec 7<> dump; rm -r node_modules"), false, "not covered by undo: node_modules/")
+	var used int64
+	err := filepath.Walk(d.home+"/ambit/changes", func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			used += info.Size()
+		}
+		return err
+	})
+	if err != nil || used >= 1<<20 {
+		t.Errorf("%d bytes are saved (%v)", used, err)
+	}
+}
