@@ -30,6 +30,8 @@ type Command struct {
 	Unsandboxed bool
 	// Intercepted says that Checkpoint.BeforeChange will see each of its changes.
 	Intercepted bool
+	// ConfirmLoss, if set, asks whether it may destroy what cannot be saved. It is given the first such file, and asked once.
+	ConfirmLoss func(*msg.Message) bool
 	// Progress, if set, is told of waiting, of copying, and of whatever undo
 	// turns out not to cover beyond what Uncovered said.
 	Progress func(*msg.Message)
@@ -117,7 +119,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 	}
 	c.preserver = &preserver{
 		journal: w.Journal, baseline: seen.baseline, dir: w.data.preservedPath(c.marker.name()),
-		seen: map[string]bool{}, packages: packageFolders{w.root, map[string]bool{}},
+		confirm: command.ConfirmLoss, seen: map[string]bool{}, unsaved: map[string]bool{}, packages: packageFolders{w.root, map[string]bool{}},
 	}
 	if err = w.fault("mark"); err == nil {
 		err = errors.Join(w.data.write(round, runningSteps, c.marker), round.Wait(), ctx.Err())

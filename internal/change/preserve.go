@@ -30,18 +30,21 @@ type preserver struct {
 	journal  *Journal
 	baseline *scan.Snapshot
 	dir      string
+	// confirm is Command.ConfirmLoss, until it has been asked.
+	confirm func(*msg.Message) bool
 
 	mutex sync.Mutex
 	file  *os.File
 	log   *gob.Encoder
-	// seen holds the logged paths.
-	seen map[string]bool
+	// seen holds the paths whose state is logged, and unsaved those that are logged as Unsaved.
+	seen, unsaved map[string]bool
 	// unsavedAt holds the places to which something unsaved has been moved.
 	unsavedAt []string
 	packages  packageFolders
 	// room is how many more bytes may be saved. It is valid once log is set.
-	room    int64
-	refused []*msg.Message
+	room        int64
+	lossAllowed bool
+	refused     []*msg.Message
 }
 
 // preserved is a record in a preserver's log: what a path held when the command first went for it.
@@ -62,7 +65,7 @@ func (d dataDir) preservedPath(marker stepName) string {
 	return filepath.Join(d.path(runningSteps), fmt.Sprint("preserved.", marker.seq))
 }
 
-// BeforeChange is the command's intercept.Handler. It refuses a call that would destroy what cannot be saved.
+// BeforeChange is the command's intercept.Handler. It refuses a call that would destroy what cannot be saved, unless the user agrees.
 func (c *Checkpoint) BeforeChange(call intercept.Call) error {
 	p := c.preserver
 	from, to := p.journal.watchedName(call.Path), p.journal.watchedName(call.To)
@@ -76,12 +79,10 @@ func (c *Checkpoint) BeforeChange(call intercept.Call) error {
 	case intercept.Rename:
 		err = p.beforeRename(from, to)
 	case intercept.Append:
-		if p.save(from) != nil {
-			err = p.record(preserved{Path: from, Unsaved: true})
-		}
+		p.saveIfPossible(from)
 	case intercept.Create:
 		if _, absent := p.journal.root.Lstat(from); absent != nil {
-			err = p.save(from)
+			p.saveIfPossible(from)
 		}
 	default:
 		err = p.save(from)
@@ -118,10 +119,12 @@ func (p *preserver) beforeRename(from, to string) error {
 	if err := p.open(); err != nil {
 		return err
 	}
-	if to != "" && size > p.room {
+	if to != "" && size > p.room && p.packages.around(to) == "" {
 		// A move destroys nothing, so it goes ahead. Whatever would destroy it afterwards is held again.
 		p.unsavedAt = append(p.unsavedAt, to)
-		return errors.Join(p.record(preserved{Path: from, Unsaved: true}), p.record(preserved{Path: to, Unsaved: true}))
+		p.giveUp(from)
+		p.giveUp(to)
+		return nil
 	}
 	for _, rel := range moved {
 		if err := p.save(rel); err != nil {
@@ -186,25 +189,43 @@ func (p *preserver) covered(rel string) bool {
 	return p.baseline.Covers(rel) && !named(p.unsavedAt, rel)
 }
 
-// save logs a path with a copy of its content, unless the scan covers it or it is logged already.
+// save is for a call that destroys what a path holds.
 func (p *preserver) save(rel string) error {
+	err := p.trySave(rel)
+	if err == nil {
+		return nil
+	}
+	why := msg.New("path.why", "{path} ({why})", rel, workspace.Cause(err))
+	if p.confirm != nil {
+		p.lossAllowed, p.confirm = p.confirm(why), nil
+	}
+	if !p.lossAllowed {
+		return why
+	}
+	p.giveUp(rel)
+	return nil
+}
+
+// saveIfPossible is for a call that destroys nothing.
+func (p *preserver) saveIfPossible(rel string) {
+	if p.trySave(rel) != nil {
+		p.giveUp(rel)
+	}
+}
+
+func (p *preserver) giveUp(rel string) {
+	_ = p.record(preserved{Path: rel, Unsaved: true}) // without a record, too, the scan reports the path
+}
+
+// trySave logs a path with a copy of its content, unless the scan covers it or it is logged already.
+func (p *preserver) trySave(rel string) error {
 	if p.seen[rel] || p.covered(rel) {
 		return nil
 	}
 	if folder := p.packages.around(rel); folder != "" {
-		if p.seen[folder] {
-			return nil
-		}
-		_ = p.record(preserved{Path: folder, Unsaved: true}) // nothing there needs saving
+		p.giveUp(folder)
 		return nil
 	}
-	if err := p.saveState(rel); err != nil {
-		return msg.New("path.why", "{path} ({why})", rel, workspace.Cause(err))
-	}
-	return nil
-}
-
-func (p *preserver) saveState(rel string) error {
 	stat, err := p.journal.stat(rel)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return p.record(preserved{Path: rel})
@@ -269,13 +290,20 @@ func (p *preserver) open() error {
 
 // record does not wait for the disk: the log outlives a kill, but perhaps not a power loss.
 func (p *preserver) record(record preserved) error {
+	if record.Unsaved && p.unsaved[record.Path] {
+		return nil
+	}
 	if err := p.open(); err != nil {
 		return err
 	}
 	if err := p.log.Encode(record); err != nil {
 		return err
 	}
-	p.seen[record.Path] = true
+	if record.Unsaved {
+		p.unsaved[record.Path] = true
+	} else {
+		p.seen[record.Path] = true
+	}
 	return nil
 }
 
@@ -289,7 +317,7 @@ func (p *preserver) close() (warnings []*msg.Message) {
 	if len(p.refused) == 0 {
 		return nil
 	}
-	return []*msg.Message{msg.New("undo.refused", "The command was kept from changing what undo could not save first: {files}. If losing that is intended, run it unsandboxed, which asks the user", p.refused)}
+	return []*msg.Message{msg.New("undo.refused", "The command was kept from changing what undo could not save first: {files}. Only the user can allow that: tell them", p.refused)}
 }
 
 func (j *Journal) stat(rel string) (scan.Stat, error) {

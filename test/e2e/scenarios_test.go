@@ -85,6 +85,7 @@ func scenarios() []scenario {
 		row("a budget of money needs a price", moneyNeedsAPrice, noBudget, onlySteps),
 		row("a run can be undone", undoneRun, apart),
 		row("the end of a run names what undo does not cover", uncoveredChangeIsNamed, apart),
+		row("a removed ignored folder comes back", undoneRemoval, apart),
 	}
 }
 
@@ -460,4 +461,15 @@ func undoneRun(s *scene) {
 	s.has(files{"notes.txt": "changed notes", "a.txt": "x"})
 	s.undo()
 	s.has(files{"notes.txt": "private notes", "a.txt": ""})
+}
+
+func undoneRemoval(s *scene) {
+	data := files{"data/deep/only.txt": "the only copy"}
+	testenv.Write(s, s.dir, files{".gitignore": "data/\n"})
+	testenv.Write(s, s.dir, data)
+	s.model.Add(calls(call("run_command", args{"argv": []string{"rm", "-rf", "data"}})), done())
+	s.send(message{text: "go"})
+	s.has(files{"data/deep/only.txt": ""})
+	s.undo()
+	s.has(data)
 }

@@ -79,7 +79,7 @@ func TestSelfTestNoticesAnOpenSandbox(t *testing.T) {
 		job.layout.rules[job.private.path] = rule{path: job.private.path, access: ReadOnly}
 		return launch(job, stdio)
 	}
-	if err := r.sandbox().selfTest(t.Context(), open); err == nil || !strings.Contains(err.Error(), "could be opened") {
+	if _, err := r.sandbox().selfTest(t.Context(), open); err == nil || !strings.Contains(err.Error(), "could be opened") {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -79,7 +80,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	}
 	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
 		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
-		Intercepted: !p.unsandboxed && r.config.Sandbox.Intercepts(ctx),
+		Intercepted: !p.unsandboxed && r.config.Sandbox.Intercepts(ctx), ConfirmLoss: r.confirmLoss(ctx, e),
 	})
 	if err != nil {
 		return nil, err
@@ -89,6 +90,22 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 		return nil, errors.Join(err, unfinished)
 	}
 	return e, nil
+}
+
+// confirmLoss returns nil for a command that no tool call waits for, such as a hook.
+func (r *Runner) confirmLoss(ctx context.Context, e *execution) func(*msg.Message) bool {
+	if r.config.AskQuestion == nil || e.background || e.stderr != nil || e.origin.Call == "" {
+		return nil
+	}
+	return func(first *msg.Message) bool {
+		// The command's time runs on while it waits.
+		ctx, cancel := context.WithDeadline(ctx, e.started.Add(e.timeout))
+		defer cancel()
+		const allow = "Go on without undo"
+		prompt := fmt.Sprintf("The command is about to change or delete what undo cannot save, starting with %s. That would be for good.", proc.EscapeInvisible(first.Text))
+		answer, _ := r.config.AskQuestion(ctx, e.origin.Call, prompt, []string{"Keep those files", allow}) // no answer is a no
+		return answer == allow
+	}
 }
 
 func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) error {

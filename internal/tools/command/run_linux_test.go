@@ -16,7 +16,7 @@ import (
 
 func TestEffectsSayExactlyWhatWillRun(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Repo(t, map[string]string{"sub/a": "", ".gitignore": "build/\n", "build/out": ""}), setup{})
+	d := newDesk(t, testenv.Repo(t, map[string]string{"sub/a": "", ".gitignore": "build/\n", "build/CACHEDIR.TAG": ""}), setup{})
 	action := d.action("run_command", args{"argv": []string{"cat", "\x1b[2K\u202e"}, "cwd": "./sub/", "env": args{"B": "2", "A": "1"}, "stdin": "in", "network": true})
 	argv := []string{"cat", "\x1b[2K\u202e"}
 	want := &tool.Command{

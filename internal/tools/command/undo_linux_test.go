@@ -179,8 +179,9 @@ func TestWhatCannotBeSavedCanBeMovedButNotDestroyed(t *testing.T) {
 	if err := os.Truncate(d.dir+"/data/a", change.DefaultQuota); err != nil {
 		t.Fatal(err)
 	}
-	d.expect(d.script("rm data/a || echo x > data/a"), true, "quota exceeded", "data/a (beyond the undo quota", "unsandboxed")
+	d.expect(d.script("rm data/a || echo x > data/a"), true, "quota exceeded", "data/a (beyond the undo quota", "Only the user")
 	d.expect(d.script("echo more >> data/a"), false, "not covered by undo: data/")
+	d.expect(d.script("echo >> data/b; true >> data/a; rm data/a"), true, "quota exceeded")
 	d.expect(d.script("mv data moved && rm moved/a"), true, "moved/a (beyond the undo quota")
 	if info, err := os.Stat(d.dir + "/moved/a"); err != nil || info.Size() != change.DefaultQuota+int64(len("more\n")) {
 		t.Errorf("got %v, %v", info, err)

@@ -28,7 +28,7 @@ test('a run is reviewed, then undone and redone by file and whole', async ({ pag
 })
 
 test('undo spares what the user changed, and says what it does not cover', async ({ page, ambit, repo }) => {
-  repo.write({ 'build/old.js': 'old' })
+  repo.write({ 'build/CACHEDIR.TAG': 'Signature: 8a477f597d28d172789f06886806bc55\n' })
   const { review } = await runSteps(ambit, repo, [
     ...mendCart,
     command('echo a > mine.txt; echo b > made.txt; rm -r build'),
