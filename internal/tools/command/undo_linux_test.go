@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -206,5 +207,30 @@ func TestReadingAndPackagesSaveNothingAndOnlyPackagesAreSaidToBeUncovered(t *tes
 	})
 	if err != nil || used >= 1<<20 {
 		t.Errorf("%d bytes are saved (%v)", used, err)
+	}
+}
+
+// BenchmarkInterception runs each script by hand and as a command.
+func BenchmarkInterception(b *testing.B) {
+	for name, script := range map[string]string{
+		"outside":  `i=0; while [ $i -lt 5000 ]; do echo > "${TMPDIR:-/tmp}/ambit-benchmark"; i=$((i+1)); done; rm "${TMPDIR:-/tmp}/ambit-benchmark"`,
+		"packages": `mkdir -p node_modules; i=0; while [ $i -lt 5000 ]; do echo > node_modules/$i; i=$((i+1)); done; rm -r node_modules`,
+		"ignored":  `now=$(date +%N); i=0; while [ $i -lt 5000 ]; do echo $now $i > data/many/$i; i=$((i+1)); done`,
+	} {
+		d := withData(b, setup{})
+		b.Run(name+"/by hand", func(b *testing.B) {
+			for b.Loop() {
+				shell := exec.CommandContext(b.Context(), "sh", "-c", script)
+				shell.Dir = d.dir
+				if err := shell.Run(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+		b.Run(name+"/as a command", func(b *testing.B) {
+			for b.Loop() {
+				d.expect(d.script(script), false)
+			}
+		})
 	}
 }
