@@ -33,7 +33,9 @@ func TestACommandWaitsForTheUserBeforeItDestroysWhatCannotBeSaved(t *testing.T) 
 			status, _ := until(w, func(s *event.Status) bool { return s.Question != nil && strings.Contains(s.Question.Prompt, "huge") })
 			question := status.Question
 			must(t, w.Answer(w.id, question.Calls[0], session.Answer{Hash: question.Hash, Choice: session.Yes, Reason: question.Choices[choice]}))
-			w.until(event.Idle)
+			if end, _ := until(w, func(*event.RunFinished) bool { return true }); (len(end.Uncovered) == 0) != kept {
+				t.Errorf("the run's end names %q", end.Uncovered)
+			}
 			if _, err := os.Stat(huge); (err == nil) != kept {
 				t.Errorf("after %q: %v", question.Choices[choice], err)
 			}

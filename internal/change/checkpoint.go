@@ -119,7 +119,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 	}
 	c.preserver = &preserver{
 		journal: w.Journal, baseline: seen.baseline, dir: w.data.preservedPath(c.marker.name()),
-		confirm: command.ConfirmLoss, seen: map[string]bool{}, unsaved: map[string]bool{}, packages: packageFolders{w.root, map[string]bool{}},
+		confirm: command.ConfirmLoss, seen: map[string]bool{}, unsaved: map[string]bool{}, packages: packageFolders{w.root, seen.baseline.Tracked, map[string]bool{}},
 	}
 	if err = w.fault("mark"); err == nil {
 		err = errors.Join(w.data.write(round, runningSteps, c.marker), round.Wait(), ctx.Err())

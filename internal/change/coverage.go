@@ -158,7 +158,7 @@ func (j *Journal) uncovered(s *scan.Snapshot, intercepted bool) []*msg.Message {
 		}
 	}
 	if intercepted {
-		packages := packageFolders{j.root, map[string]bool{}}
+		packages := packageFolders{j.root, s.Tracked, map[string]bool{}}
 		gaps = slices.DeleteFunc(gaps, func(gap scan.Gap) bool { return packages.around(gap.Path) == "" })
 	}
 	return j.nameGaps(gaps)

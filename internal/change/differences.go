@@ -76,7 +76,7 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 	differences, gaps := scan.Compare(before, after, w.root, st.Began)
 	records := w.data.readPreserved(marker)
 	gaps = unexplained(gaps, records)
-	complete := st.ended && slices.ContainsFunc(records, func(record preserved) bool { return !record.Unsaved })
+	complete := st.ended && slices.ContainsFunc(records, func(record preserved) bool { return !record.Unsaved || record.Lost })
 	// Room is made first, since that drops any copy which no record names yet. An only copy is kept even without it.
 	if complete {
 		if _, err := w.makeRoom(preservedCost(records)); err != nil {

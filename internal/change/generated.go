@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/change/scan"
 	"ambit/internal/change/swap"
 	"ambit/internal/workspace"
 )
@@ -124,12 +125,9 @@ func needsAttention(file string) bool {
 }
 
 func (g generatedFolders) isGenerated(folder string) bool {
-	if name := path.Base(folder); InPackageFolder(name) || name == "__pycache__" {
-		return true
-	}
 	tagged, known := g.tagged[folder]
 	if !known {
-		tagged = g.isTagged(folder, "pyvenv.cfg") || g.isTagged(folder, "CACHEDIR.TAG")
+		tagged = scan.Rebuildable(path.Base(folder), func(tag string) bool { return g.isTagged(folder, tag) })
 		g.tagged[folder] = tagged
 	}
 	return tagged

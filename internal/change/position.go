@@ -122,7 +122,7 @@ func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) 
 	if err != nil {
 		return Report{}, err
 	}
-	r := restoration{lock: w, history: h, direction: byUndo, view: swap.NewView(j.root)}
+	r := restoration{lock: w, history: h, direction: byUndo, view: swap.NewView(j.root).UpTo(j.quota)}
 	r.considerAll(h.pathHistories())
 	moves, err := r.ready(ctx, Selection{Confirmed: to.Confirmed})
 	if err == nil && len(moves) > 0 {

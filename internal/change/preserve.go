@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -57,6 +56,8 @@ type preserved struct {
 	Stat scan.Stat
 	// Unsaved says that the path, or all beneath it, may have changed without a copy.
 	Unsaved bool
+	// Lost says that the user allowed it to be destroyed all the same.
+	Lost bool
 }
 
 const preservedLog = "log"
@@ -202,7 +203,7 @@ func (p *preserver) save(rel string) error {
 	if !p.lossAllowed {
 		return why
 	}
-	p.giveUp(rel)
+	_ = p.record(preserved{Path: rel, Unsaved: true, Lost: true}) // on a full disk, the scan reports what it can
 	return nil
 }
 
@@ -290,7 +291,7 @@ func (p *preserver) open() error {
 
 // record does not wait for the disk: the log outlives a kill, but perhaps not a power loss.
 func (p *preserver) record(record preserved) error {
-	if record.Unsaved && p.unsaved[record.Path] {
+	if record.Unsaved && !record.Lost && p.unsaved[record.Path] {
 		return nil
 	}
 	if err := p.open(); err != nil {
@@ -332,33 +333,4 @@ func (j *Journal) stat(rel string) (scan.Stat, error) {
 	}
 	defer folder.Close()
 	return folder.Stat(path.Base(rel))
-}
-
-// packageFolders finds the folders of installed packages and caches, which can be made again. It remembers
-// each answer, since a command that removes such a folder also removes what marks it.
-type packageFolders struct {
-	root  *os.Root
-	known map[string]bool
-}
-
-// around returns the outermost one that a path is, or lies in, or "".
-func (f packageFolders) around(rel string) string {
-	folder := ""
-	for name := range strings.SplitSeq(rel, "/") {
-		folder = scan.Join(folder, name)
-		is, known := f.known[folder]
-		if !known {
-			is = InPackageFolder(name) || name == "__pycache__" || f.has(folder+"/CACHEDIR.TAG") || f.has(folder+"/pyvenv.cfg")
-			f.known[folder] = is
-		}
-		if is {
-			return folder
-		}
-	}
-	return ""
-}
-
-func (f packageFolders) has(rel string) bool {
-	_, err := f.root.Lstat(rel)
-	return err == nil
 }

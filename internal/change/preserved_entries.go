@@ -65,6 +65,9 @@ func (w *writeLock) addPreserved(round *durable.SyncGroup, st *step, dir string,
 	batch, view := w.data.blobs.Batch(round), swap.NewView(w.root).UpTo(w.quota)
 	defer batch.Discard()
 	for _, record := range records {
+		if record.Lost {
+			gaps = append(gaps, scan.Gap{Path: record.Path, Why: scan.OverQuota, Destroyed: true})
+		}
 		if record.Unsaved || record.Before.Kind == swap.Special || scanned[record.Path] || w.unchanged(record) {
 			continue
 		}
@@ -76,7 +79,7 @@ func (w *writeLock) addPreserved(round *durable.SyncGroup, st *step, dir string,
 		if record.Copy != "" {
 			sum, size, err := batch.Link(filepath.Join(dir, record.Copy))
 			if errors.Is(err, fs.ErrNotExist) || err == nil && size != e.Before.Size { // after a power loss
-				gaps = append(gaps, scan.Gap{Path: e.Path, Why: scan.Unreadable})
+				gaps = append(gaps, scan.Gap{Path: e.Path, Why: scan.Unreadable, Destroyed: true})
 				continue
 			} else if err != nil {
 				return nil, err

@@ -12,13 +12,13 @@ type loss struct {
 	gap string
 }
 
-// isRebuildable says that a folder holds installed packages or a cache.
+// Rebuildable says that a folder holds installed packages or a cache, by its name or by a file that it holds.
+func Rebuildable(name string, holds func(tag string) bool) bool {
+	return name == "node_modules" || name == "site-packages" || name == "__pycache__" || holds("pyvenv.cfg") || holds("CACHEDIR.TAG")
+}
+
 func isRebuildable(n *Node) bool {
-	if !n.IsDir() {
-		return false
-	}
-	named := n.Name == "node_modules" || n.Name == "site-packages" || n.Name == "__pycache__"
-	return named || n.Child("pyvenv.cfg") != nil || n.Child("CACHEDIR.TAG") != nil
+	return n.IsDir() && Rebuildable(n.Name, func(tag string) bool { return n.Child(tag) != nil })
 }
 
 // isLost says that unknown content is gone or has shrunk. Files in ignored folders
