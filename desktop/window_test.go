@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -100,9 +101,11 @@ func TestTheWindowPicksAFolderNotifiesOpensLinksAndTakesItsServerAlong(t *testin
 	if body := <-s.notices; body != "Mend &lt;b&gt;a.txt&lt;/b&gt;" || len(s.windows("^Ambit$")) != 1 {
 		t.Errorf("the notification says %q, with the windows %v", body, s.windows("^Ambit$"))
 	}
+	clicks := 0
 	s.until("the notification to lead to the link, and that to open", func() bool {
 		s.must(s.bus.Emit(noticePath, noticeService+".ActionInvoked", uint32(1), "default"))
-		s.xdotool("mousemove", "700", "200", "click", "1")
+		clicks++ // in one place they would be a double click, which the workbench ignores
+		s.xdotool("mousemove", strconv.Itoa(600+clicks%2*100), "194", "click", "1")
 		opened, _ := os.ReadFile(filepath.Join(s.home, "opened"))
 		return strings.HasPrefix(string(opened), link+"\n")
 	})

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -55,7 +54,7 @@ func TestNoEnvironmentMeansAnEmptyOne(t *testing.T) {
 
 func TestMissingProgramIsAnError(t *testing.T) {
 	t.Parallel()
-	if _, err := Run(t.Context(), Cmd{Argv: []string{"sh"}}); !errors.Is(err, exec.ErrNotFound) {
+	if _, err := Run(t.Context(), Cmd{Argv: []string{"sh"}}); !errors.Is(err, ErrNotFound) {
 		t.Fatalf("got %v, although the given environment has no PATH", err)
 	}
 }
