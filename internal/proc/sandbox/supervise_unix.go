@@ -16,9 +16,7 @@ import (
 )
 
 func unconfined() backend {
-	return backend{level: tool.SandboxOff, launch: func(job *job, stdio []*os.File) (proc.Tree, error) {
-		return launchSupervised(job, stdio)
-	}}
+	return backend{level: tool.SandboxOff, launch: launchSupervised}
 }
 
 // supervised is a command under a supervisor, which takes a byte on its channel

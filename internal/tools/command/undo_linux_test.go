@@ -156,11 +156,12 @@ func TestRandomChangesInIgnoredFoldersAreUndoneAndTheUsersStay(t *testing.T) {
 	forms := []string{"rm -rf A", "echo $$ > A", "echo more >> A", "mv A B", "cp -r A B", "mkdir -p A", "ln -s nowhere/x A", "truncate -s 3 A"}
 	d := withData(t, setup{})
 	for round := range 12 {
-		script := "echo $$ > data/round"
+		steps := []string{"echo $$ > data/round"}
 		for range 8 {
 			pick := strings.NewReplacer("A", paths[random.IntN(len(paths))], "B", paths[random.IntN(len(paths))])
-			script += "; " + pick.Replace(forms[random.IntN(len(forms))])
+			steps = append(steps, pick.Replace(forms[random.IntN(len(forms))]))
 		}
+		script := strings.Join(steps, "; ")
 		t.Log(script)
 		want, mine := tree(t, d.dir), fmt.Sprint("/data/many/", round)
 		d.in.Run = fmt.Sprint("run", round)
