@@ -22,7 +22,9 @@ type streamFilter struct {
 
 func (s *streamFilter) pass(delta llm.Delta) {
 	if delta.Kind != llm.DeltaText || s.plain {
-		s.show(delta.Kind, delta.Text)
+		if s.emit != nil {
+			s.emit(delta)
+		}
 		return
 	}
 	s.written.WriteString(delta.Text)
