@@ -17,7 +17,7 @@ import { DialogHost } from '../ui/dialogs'
 import { Loading, Pending } from '../ui/States'
 import { Toaster } from '../ui/Toaster'
 import { ConnectionBanner, Offline, SignedOut } from './Disconnected'
-import { FirstRun, isFirstRunUnfinished } from './FirstRun'
+import { FirstRun, resumesFirstRun } from './FirstRun'
 import { useSignIn } from './signIn'
 import { startSync } from './sync'
 import { Workbench } from './Workbench'
@@ -52,7 +52,7 @@ function SignedIn() {
 
 function Connected({ state }: { state: Schemas['State'] }) {
   const [after] = useState(state.seq)
-  const [firstRun, setFirstRun] = useState(() => !state.set_up || isFirstRunUnfinished())
+  const [firstRun, setFirstRun] = useState(() => !state.set_up || resumesFirstRun())
   useEffect(() => startSync(after), [after])
   useEffect(() => void resumeSending(), [])
   const finish = (workspace: string) => {

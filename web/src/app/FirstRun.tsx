@@ -16,7 +16,8 @@ const steps = ['model', 'folder', 'trust'] as const
 /** Holds the folder that has been picked, if any, from the first step until the last, so that a reload goes on. */
 const progressKey = 'ambit.firstRun'
 
-export const isFirstRunUnfinished = () => localStorage.getItem(progressKey) !== null
+/** A link to another page, such as a conversation, leads there all the same. */
+export const resumesFirstRun = () => location.pathname === '/' && localStorage.getItem(progressKey) !== null
 
 /** Three steps to a first answer. It ends with the folder to work in, or "" for none. */
 export function FirstRun({ hasModel, onDone }: { hasModel: boolean; onDone: (workspace: string) => void }) {
