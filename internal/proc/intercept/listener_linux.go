@@ -35,6 +35,8 @@ func Serve(listener *os.File, handle Handler) (stop func()) {
 		listener.Close()
 		return func() {}
 	}
+	// From Linux 6.6, this hands the processor straight to whoever answers.
+	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	var working sync.WaitGroup
 	working.Go(func() {
 		for await(fd, stopped) {
