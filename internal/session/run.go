@@ -19,6 +19,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/files"
+	"ambit/internal/truncate"
 )
 
 const maxTitleLength = 80
@@ -196,10 +197,7 @@ func (c *Conversation) titleOf(message *event.UserMessage) string {
 
 func title(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if runes := []rune(line); len(runes) > maxTitleLength {
-		return string(runes[:maxTitleLength-1]) + "…"
-	}
-	return strings.TrimSpace(line)
+	return strings.TrimSpace(truncate.End(line, maxTitleLength))
 }
 
 func outcome(ctx context.Context, err error) (_ event.Outcome, code string, reason *msg.Message) {
