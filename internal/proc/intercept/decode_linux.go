@@ -4,160 +4,172 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"os"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// decode says what a held call is about to do. It leaves out a path that does not resolve, on which the call fails too.
-func decode(n *notification) (calls []Call) {
-	all, known := systemCalls(), abis()
+// decoder says what the calls of one listener are about to do.
+type decoder struct {
+	table []systemCall
+	view  view
+}
+
+// request is a call's arguments, with its paths not yet resolved.
+type request struct {
+	// Call has no Op if nothing is changed.
+	Call
+	files [2]lookup
+	count int
+}
+
+// lookup is how a call finds a file.
+type lookup struct {
+	// folder is the caller's descriptor for where a relative path starts.
+	folder int
+	path   string
+	// follow says that a link at the end of the path is followed.
+	follow bool
+	// orFolder says that an empty path means the descriptor's own file.
+	orFolder bool
+	// inFolder says that the folder serves as the root.
+	inFolder bool
+}
+
+// decode appends the effects of a held call to calls.
+func (d *decoder) decode(n *notification, calls []Call) []Call {
+	known := abis()
 	abi := slices.Index(known[:], n.abi)
-	described := all[slices.IndexFunc(all, func(call systemCall) bool { return call.numbers[abi] == n.number&^x32Bit })]
-	caller, op, exchanges := process(n.pid), described.op, false
-	for i, kind := range described.args {
-		switch kind {
-		case 'f':
-			op = opOfOpen(n.args[i])
-		case 'h':
-			flags := make([]byte, 8)
-			caller.read(n.args[i], flags)
-			op = opOfOpen(binary.NativeEndian.Uint64(flags))
-		case 'x':
-			exchanges = n.args[i]&unix.RENAME_EXCHANGE != 0
+	described := d.table[slices.IndexFunc(d.table, func(call systemCall) bool { return call.numbers[abi] == n.number&^x32Bit })]
+	caller := process(n.pid)
+	if described.op == changeView {
+		d.view.change(caller)
+		return calls
+	}
+	if n.abi&abi64Bit == 0 {
+		for i := range n.args {
+			n.args[i] = uint64(uint32(n.args[i]))
 		}
 	}
-	var paths []string
+	r, err := readRequest(caller, described, &n.args)
+	var paths [2]string
+	for i := 0; i < r.count && r.Op != 0 && err == nil; i++ {
+		paths[i], err = d.view.resolve(caller, r.files[i])
+	}
+	if err != nil {
+		return append(calls, Call{Op: Unknown, MayCreate: r.MayCreate})
+	}
+	return r.effects(calls, paths[0], paths[1])
+}
+
+// effects takes "" for a path that leads to no file.
+func (r *request) effects(calls []Call, first, second string) []Call {
+	call := r.Call
+	switch r.Op {
+	case 0:
+		call.Op = Create
+	case Link:
+		if first != "" && second != "" {
+			calls = append(calls, Call{Op: Link, Path: first})
+		}
+		call.Op, call.Path = Create, second
+	case Rename:
+		if first == "" || second == "" {
+			break
+		}
+		call.Path, call.To = first, second
+		if call.Exchange {
+			calls = append(calls, call)
+			call.Path, call.To = second, first
+		}
+	default:
+		call.Path = first
+	}
+	if call.Path == "" && !call.MayCreate {
+		return calls
+	}
+	return append(calls, call)
+}
+
+// readRequest sets MayCreate even if it fails.
+func readRequest(caller process, described systemCall, args *[6]uint64) (r request, failure error) {
+	r.Op, r.MayCreate = described.op, slices.Contains([]Op{Write, Create, Rename, Link}, described.op)
+	if r.Op == truncate {
+		r.Op = Write
+	}
 	folder := unix.AT_FDCWD
 	for i, kind := range described.args {
-		switch {
-		case op == 0:
-			return nil
-		case kind == 'd':
-			folder = int(int32(n.args[i]))
-		case kind == 'l': // the new name is another way to write to the file
-			calls = append(calls, Call{Op: Write, Path: caller.resolve(folder, n.args[i], false)})
-		case kind == 'p':
-			paths = append(paths, caller.resolve(folder, n.args[i], op == Write || op == Append))
+		var err error
+		switch arg := args[i]; kind {
+		case 'd':
+			folder = int(int32(arg))
+		case 'p', 'P':
+			var path string
+			path, err = caller.readPath(arg)
+			r.add(lookup{folder: folder, path: path, follow: kind == 'P'})
+		case 'o':
+			r.add(lookup{folder: int(int32(arg)), orFolder: int32(arg) >= 0})
+		case 'f':
+			r.MayCreate = arg&unix.O_CREAT != 0
+			r.setOpenFlags(arg)
+		case 'h':
+			var how [unix.SizeofOpenHow]byte
+			_, err = caller.read(arg, how[:])
+			r.setOpenFlags(binary.NativeEndian.Uint64(how[:]))
+			r.files[0].inFolder = binary.NativeEndian.Uint64(how[16:])&unix.RESOLVE_IN_ROOT != 0
+		case 'x':
+			r.Exchange, r.NoReplace = arg&unix.RENAME_EXCHANGE != 0, arg&unix.RENAME_NOREPLACE != 0
+		case 'a':
+			file := &r.files[0]
+			file.follow = file.follow && arg&unix.AT_SYMLINK_NOFOLLOW == 0 || arg&unix.AT_SYMLINK_FOLLOW != 0
+			file.orFolder = arg&unix.AT_EMPTY_PATH != 0
+		case 's':
+			err = r.addSocket(caller, arg, uint32(args[i+1]))
+		case 'c':
+			var words [12]byte
+			if _, err = caller.read(args[i+1], words[:]); err == nil {
+				err = r.addSocket(caller, uint64(binary.NativeEndian.Uint32(words[4:])), binary.NativeEndian.Uint32(words[8:]))
+			}
 		}
+		failure = errors.Join(failure, err)
 	}
+	if file := &r.files[0]; r.Op == Chmod && (strings.HasSuffix(file.path, "/") || endsInDots(file.path)) {
+		file.follow = true // such a path names a folder, never a link
+	}
+	return r, failure
+}
+
+func (r *request) add(file lookup) {
+	r.files[r.count] = file
+	r.count++
+}
+
+func (r *request) setOpenFlags(flags uint64) {
+	const exclusive = unix.O_CREAT | unix.O_EXCL
+	r.files[0].follow = flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive
 	switch {
-	case op != Rename:
-		calls = append(calls, Call{Op: op, Path: paths[0]})
-	case paths[1] == "":
-	case exchanges:
-		calls = []Call{{Rename, paths[0], paths[1]}, {Rename, paths[1], paths[0]}}
-	default:
-		calls = []Call{{Rename, paths[0], paths[1]}}
-	}
-	return slices.DeleteFunc(calls, func(call Call) bool { return call.Path == "" })
-}
-
-// opOfOpen returns 0 for one that changes nothing.
-func opOfOpen(flags uint64) Op {
-	switch {
-	case flags&changing == 0:
-		return 0
-	case flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL:
-		return Create
-	case flags&(unix.O_APPEND|unix.O_TRUNC) == unix.O_APPEND:
-		return Append
-	}
-	return Write
-}
-
-// process is the thread that made a call.
-type process uint32
-
-func (p process) entry(name string) string { return "/proc/" + strconv.Itoa(int(p)) + "/" + name }
-
-// read fills as much of a buffer as the memory at an address reaches.
-func (p process) read(address uint64, into []byte) int {
-	local := unix.Iovec{Base: &into[0]}
-	local.SetLen(len(into))
-	n, _ := unix.ProcessVMReadv(int(p), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
-	return max(n, 0)
-}
-
-// resolve turns a path argument into a real absolute path, or gives "".
-func (p process) resolve(folder int, address uint64, follow bool) string {
-	var buffer [unix.PathMax]byte
-	given, _, whole := bytes.Cut(buffer[:p.read(address, buffer[:])], []byte{0})
-	if !whole || len(given) == 0 {
-		return ""
-	}
-	path := p.absolute(folder, string(given))
-	root, err := unix.Open(p.entry("root"), unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return ""
-	}
-	defer unix.Close(root)
-	if follow {
-		if resolved := realPath(root, path); resolved != "" {
-			return resolved
-		}
-	}
-	path = strings.TrimRight(path, "/")
-	cut := strings.LastIndexByte(path, '/') + 1
-	parent, name := realPath(root, path[:cut]), path[cut:]
-	if parent == "" || name == "." || name == ".." {
-		return ""
-	}
-	return strings.TrimSuffix(parent, "/") + "/" + name
-}
-
-// absolute also replaces the links in /proc that mean something else to each process.
-func (p process) absolute(folder int, path string) string {
-	through := func(entry, rest string) string {
-		target, err := os.Readlink(p.entry(entry))
-		if err != nil || !strings.HasPrefix(target, "/") {
-			return ""
-		}
-		return target + rest
-	}
-	switch {
-	case path[0] == '/':
-	case folder == unix.AT_FDCWD:
-		return through("cwd", "/"+path)
-	default:
-		return through("fd/"+strconv.Itoa(folder), "/"+path)
-	}
-	for _, link := range [][2]string{{"/dev/fd/", "fd/"}, {"/proc/self/fd/", "fd/"}, {"/proc/thread-self/fd/", "fd/"}, {"/proc/self/", ""}} {
-		if rest, is := strings.CutPrefix(path, link[0]); is {
-			name, _, _ := strings.Cut(rest, "/")
-			return through(link[1]+name, rest[len(name):])
-		}
-	}
-	return path
-}
-
-// realPath resolves a path as a process with this root would.
-func realPath(root int, path string) string {
-	for {
-		fd, err := unix.Openat2(root, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT})
-		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) { // a rename or a mount elsewhere came between
-			continue
-		} else if err != nil {
-			return ""
-		}
-		resolved, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
-		unix.Close(fd)
-		return resolved
+	case flags&changing == 0 || flags&harmless != 0:
+		r.Op = 0
+	case flags&exclusive == exclusive || flags&changing == unix.O_CREAT:
+		r.Op = Create
+	case flags&(unix.O_APPEND|unix.O_TRUNC|unix.O_ACCMODE) == unix.O_APPEND|unix.O_WRONLY:
+		// With O_RDWR, a mapping could write anywhere.
+		r.Op = Append
 	}
 }
 
-// CanInspect reports whether the system lets Serve read the arguments of a descendant's calls.
-func CanInspect() bool {
-	// Yama's levels 2 and 3 forbid that, as do some containers' own filters.
-	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
-	path := []byte("/\x00")
-	var pinner runtime.Pinner
-	pinner.Pin(&path[0])
-	defer pinner.Unpin()
-	return string(scope) < "2" && process(os.Getpid()).resolve(unix.AT_FDCWD, uint64(uintptr(unsafe.Pointer(&path[0]))), true) == "/"
+// addSocket adds the path in an address, if it has one.
+func (r *request) addSocket(caller process, address uint64, length uint32) error {
+	const pathAt = 2
+	if length <= pathAt || length > unix.SizeofSockaddrUnix {
+		return nil
+	}
+	given := make([]byte, length)
+	_, err := caller.read(address, given)
+	if binary.NativeEndian.Uint16(given) == unix.AF_UNIX {
+		path, _, _ := bytes.Cut(given[pathAt:], []byte{0})
+		r.add(lookup{folder: unix.AT_FDCWD, path: string(path)})
+	}
+	return err
 }

@@ -1,7 +1,10 @@
 // Package intercept holds a process and its descendants at each system call that is about to
 // change a file, until a Handler has seen it. It uses seccomp's user notification, so only Linux has it.
 //
-// It is no security boundary: a thread can change a path after the Handler has seen it.
+// A Handler sees what a call asks for. The call may still fail, and a signal may make it come twice.
+// Writes through a descriptor are not held, since opening it was. Nor are changes of owner or date.
+//
+// It is no security boundary: a thread can change a path after the Handler has seen it. Only MayCreate is proof against that.
 package intercept
 
 // Op is what a call is about to do to its Path.
@@ -11,20 +14,37 @@ type Op uint8
 const (
 	// Write may change a file in place, or create it.
 	Write Op = iota + 1
-	// Append is Write that adds only to the end.
+	// Append is Write through a descriptor that adds only to the end. Truncating it later is a Write of its
+	// own. Taking O_APPEND off it, with fcntl or pwritev2, is not seen.
 	Append
-	// Create fails if something is there.
+	// Create leaves alone whatever is there.
 	Create
 	Remove
 	// Rename moves Path to To, in place of whatever is there.
 	Rename
+	// Chmod may change the mode of a file or folder.
+	Chmod
+	// Link gives the file at Path a second name, through which it can be written. A Create of that name follows.
+	Link
+	// Unknown may change any file, and has no Path. The caller could not be inspected, or it reached
+	// a file by a way that has no name: a mount of its own, or a descriptor whose name has been removed.
+	Unknown
 )
 
-// Call is one system call. Its paths are absolute, as the process sees them, with links resolved as the call would.
+// Call is one effect of a system call. Its paths are absolute, with links resolved as the call would. They are
+// as the first process sees them, whatever the caller's root. They may be longer than PATH_MAX, and
+// may lie in a folder that does not exist, since another thread can make it before the call goes on.
 type Call struct {
 	Op       Op
 	Path, To string
+	// MayCreate says that the call could make a name, judging only by its registers, which no thread can change.
+	// Such a call always reaches the Handler, with no Path if it seems to lead to no file.
+	MayCreate bool
+	// NoReplace says that a Rename fails if something is at To.
+	NoReplace bool
+	// Exchange says that a Rename is one of two, there and back, which happen at once and destroy nothing.
+	Exchange bool
 }
 
-// Handler is called concurrently. If it returns an error, the call fails with EDQUOT.
+// Handler is called concurrently, and may block. If it returns an error, the call fails with EDQUOT.
 type Handler func(Call) error
