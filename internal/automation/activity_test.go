@@ -22,6 +22,7 @@ func TestEveryKindOfEffectIsAccountedFor(t *testing.T) {
 		tool.EffectCommand:        {},
 		tool.EffectSend:           {},
 		tool.EffectMemory:         {},
+		tool.EffectUnprotected:    {},
 		tool.EffectCommit:         {changesUnknown: true},
 		tool.EffectPost:           {posted: true},
 		tool.EffectRemote:         {changesUnknown: true, unsandboxed: true},

@@ -77,8 +77,7 @@ func allowed(a record, run store.AutomationRun) (rules []policy.Rule) {
 // grantsFor returns the grants that a question offers in words. There are none for what no rule can allow.
 // One for writing a file is for any change to that file: what this run creates, the next finds there, or finds gone.
 func grantsFor(question *event.Question) (grants []string) {
-	strictest := policy.State{Mode: policy.ModeAct, Approval: policy.ApproveAsk, Exposure: policy.NewExposure()}
-	for _, rule := range policy.Judge(tool.AlwaysAsk, question.Effects, strictest).Rules {
+	for _, rule := range judgeStrictly(question).Rules {
 		if !slices.Contains(question.Rules, rule.String()) {
 			continue
 		}
@@ -90,12 +89,27 @@ func grantsFor(question *event.Question) (grants []string) {
 	return grants
 }
 
+// rememberedGrants are those that any yes to a question gives.
+func rememberedGrants(question *event.Question) (grants []string) {
+	for _, rule := range judgeStrictly(question).Remembered {
+		if slices.Contains(question.Remembered, rule.String()) {
+			grants = append(grants, rule.Encode())
+		}
+	}
+	return grants
+}
+
+// judgeStrictly finds all the rules that a question's action could need.
+func judgeStrictly(question *event.Question) policy.Judgement {
+	return policy.Judge(tool.AlwaysAsk, question.Effects, policy.State{Mode: policy.ModeAct, Approval: policy.ApproveAsk, Exposure: policy.NewExposure()})
+}
+
 // propose notes what it would take for a trial's action to run unasked.
 func propose(run *store.AutomationRun, question *event.Question) {
 	grants := grantsFor(question)
 	run.Work.Proposed = withGrants(run.Work.Proposed, grants...)
 	run.Proposed = ruleTexts(run.Work.Proposed)
-	if subject := policy.Subject(question.Effects); len(grants) == 0 && !slices.Contains(run.Ungrantable, subject) {
+	if subject := policy.Subject(question.Effects); len(grants)+len(question.Remembered) == 0 && !slices.Contains(run.Ungrantable, subject) {
 		run.Ungrantable = append(run.Ungrantable, subject)
 	}
 }

@@ -64,7 +64,7 @@ func (s *Service) findQuestion(ctx context.Context, filter store.Filter) (*event
 
 // Answer answers a parked run's question, which queues the run again. The action is
 // then prepared anew, and a yes counts only if it still has the hash that the user saw.
-// Always also grants the question's rules to the automation.
+// Always also grants the question's rules to the automation, and any yes grants its remembered ones.
 func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) (store.AutomationRun, error) {
 	seen, err := s.Store.AutomationRun(ctx, id)
 	if err != nil {
@@ -76,7 +76,13 @@ func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) 
 	} else if err != nil {
 		return seen, err
 	}
-	grants := grantsFor(question)
+	var grants []string
+	if answer.Choice == session.Always {
+		grants = grantsFor(question)
+	}
+	if answer.Choice != session.No {
+		grants = withGrants(grants, rememberedGrants(question)...)
+	}
 	if answer.Choice == session.Always && len(grants) == 0 {
 		return seen, invalid(msg.New("automation.only_once", "no grant can allow this action; it can be allowed only once"))
 	}
@@ -86,17 +92,16 @@ func (s *Service) Answer(ctx context.Context, id string, answer session.Answer) 
 		}
 		run.Work.Reply = &store.RunAnswer{Hash: answer.Hash, Allowed: answer.Choice != session.No, Reason: answer.Reason}
 		verdict{state: store.RunQueued}.apply(run)
-		switch {
-		case answer.Choice == session.Always && decodeRecord(*a).Workspace != run.Workspace:
+		if len(grants) > 0 && decodeRecord(*a).Workspace != run.Workspace {
 			return invalid(msg.New("automation.folder_changed", "the automation has been given another folder since"))
-		case answer.Choice == session.Always:
-			a.Grants = withGrants(a.Grants, grants...)
-		case answer.Choice != session.No && run.Cause == Trial:
+		}
+		a.Grants = withGrants(a.Grants, grants...)
+		if answer.Choice != session.No && answer.Choice != session.Always && run.Cause == Trial {
 			propose(run, question)
 		}
 		return nil
 	})
-	if answer.Choice == session.Always {
+	if len(grants) > 0 {
 		_, err = s.changed(ctx, run.Automation, err, "was granted "+strings.Join(ruleTexts(grants), ", "))
 	}
 	return run, err

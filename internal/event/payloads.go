@@ -116,6 +116,8 @@ type Question struct {
 	WhyCode string `json:"why_code,omitempty" enum:"sensitive,always,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,planted_link,private_address,marked_memory,whole_memory,marked_remote,marked_post"`
 	// Rules are those that "always" would create. Without any, it is not offered.
 	Rules []string `json:"rules,omitempty"`
+	// Remembered are the rules that any yes saves for the workspace, so that it is asked once.
+	Remembered []string `json:"remembered,omitempty"`
 	// Changed lists the files changed so far, for an action that could send them away.
 	Changed []string `json:"changed,omitempty"`
 	// Prompt is the model's question. The answer is a yes whose reason is one of Choices, or the user's own words.

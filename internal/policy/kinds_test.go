@@ -28,6 +28,7 @@ func TestEveryKindOfEffectIsJudgedAndNamed(t *testing.T) {
 		tool.EffectPost:           {"sample to sample", Deny, whyTaintedPost, false},
 		tool.EffectRemote:         {"call sample", Deny, whyTaintedRemote, false},
 		tool.EffectMemory:         {"change the memory", Deny, whyTaintedMemory, false},
+		tool.EffectUnprotected:    {"risk sample", Deny, "", false},
 	}
 	examples := tooltest.Effects()
 	if len(examples) != len(decided) {

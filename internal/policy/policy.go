@@ -86,13 +86,15 @@ type Judgement struct {
 	Why Why
 	// Rules are the narrowest that would allow an action that asks; none if no rule can.
 	Rules []Rule
+	// Remembered are the rules that any yes saves, since their question is asked once for a workspace.
+	Remembered []Rule
 	// Flags would have allowed an action that asks; empty if only a person can.
 	Flags string
 }
 
 // Judge decides on an action of a tool that needs the given consent.
 func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
-	return judgeKinds(consent, effects.Kinds(), effects, state)
+	return state.withUnprotected(judgeKinds(consent, effects.Kinds(), effects, state), effects.Unprotected)
 }
 
 func judgeKinds(consent tool.Consent, kinds []tool.EffectKind, effects tool.Effects, state State) Judgement {
@@ -138,6 +140,8 @@ func (s State) effect(kind tool.EffectKind, effects tool.Effects) Judgement {
 		return s.remote(effects.Remote)
 	case tool.EffectMemory:
 		return s.memory(effects.Memory)
+	case tool.EffectUnprotected:
+		return s.unprotected(effects.Unprotected)
 	}
 	return Judgement{Verdict: Ask, Why: whyAlways}
 }

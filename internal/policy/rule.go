@@ -28,6 +28,7 @@ const (
 	KindPost        Kind = "post"
 	KindMCP         Kind = "mcp"
 	KindMemory      Kind = "memory"
+	KindNoUndo      Kind = "no-undo"
 )
 
 // prefixMark follows the kind of a rule that allows further arguments.
@@ -44,12 +45,13 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   fetch:example.com        fetch pages from exactly this host
   post:slack_post/#dev     use this tool of a connection on exactly this channel, address or repository
   mcp:github/get_issue     call this tool of this MCP server (mcp:github/* for all of its tools)
-  memory                   add to the memory, or edit a part of it`
+  memory                   add to the memory, or edit a part of it
+  no-undo:data             let commands run although undo cannot save all of data (no-undo:. for anywhere)`
 
 // Rule is a saved permission. Its JSON form is stored.
 type Rule struct {
 	Kind Kind `json:"kind"`
-	// Pattern is a path pattern, a host, TOOL/RECIPIENT or SERVER/TOOL.
+	// Pattern is a path pattern, a path, a host, TOOL/RECIPIENT or SERVER/TOOL.
 	Pattern string `json:"pattern,omitempty"`
 	// Identity, if set, binds the rule to one account of a connection, or to one definition of an MCP server.
 	Identity string `json:"identity,omitempty"`
@@ -90,6 +92,8 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 		rule.Pattern, err = parseRecipient(body)
 	case plain && rule.Kind == KindMCP:
 		rule.Pattern, rule.Prefix, err = parseRemote(body)
+	case plain && rule.Kind == KindNoUndo && body != "":
+		rule.Pattern, err = parsePlace(body)
 	case plain && rule.bare() && body == "":
 	default:
 		err = msg.New("rule.unknown_form", "it has none of these forms:\n{forms}", RuleForms)
@@ -234,6 +238,8 @@ func (r Rule) covers(n need) bool {
 		same := r.Program.Executable == n.Program.Executable || strings.HasPrefix(n.Program.Executable, "builtin:")
 		return same && r.rank() >= n.rank() && r.Dir == n.Dir &&
 			slices.Equal(r.Program.Argv, argv) && slices.Equal(r.Program.Env, n.Program.Env)
+	case n.Kind == KindNoUndo:
+		return r.Kind == KindNoUndo && within(n.Pattern, r.Pattern)
 	case n.Kind == KindMCP, n.Kind == KindPost:
 		named := r.Pattern == n.Pattern || r.Prefix && strings.HasPrefix(n.Pattern, r.Pattern)
 		return r.Kind == n.Kind && named && (r.Identity == "" || r.Identity == n.Identity)

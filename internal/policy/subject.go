@@ -39,6 +39,9 @@ func Subject(effects tool.Effects) string {
 	if effects.Memory != nil {
 		parts = append(parts, "change the memory")
 	}
+	for _, place := range effects.Unprotected {
+		parts = append(parts, "risk "+place.Path+" without undo")
+	}
 	return strings.Join(parts, ", ")
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ambit/internal/agent"
@@ -88,7 +89,7 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	a.decided(decision)
 	if !decision.Allowed {
 		a.record(decision)
-		return tool.Invocation{}, denial(decision)
+		return tool.Invocation{}, denial(decision, judgement)
 	}
 	return a.begin(started, decision), nil
 }
@@ -159,25 +160,38 @@ func (a *actor) ask(ctx context.Context, question *event.Question, parkedAnswer 
 	}
 	decision.By, decision.Detail = policy.ByUser, answer.Reason
 	decision.Allowed = slices.Contains([]Choice{Yes, ThisConversation, Always}, answer.Choice)
-	workspace := c.config.Record.Workspace
-	for _, rule := range judgement.Rules {
-		if answer.Choice == Always && workspace != "" {
-			if err := c.config.Store.AddRule(ctx, workspace, rule.Encode(), rule.String()); err != nil {
-				c.Notify(msg.New("rule.not_saved", "The rule {rule} could not be saved: {cause}", rule, err))
-			}
-		} else if answer.Choice == Always || answer.Choice == ThisConversation {
+	if decision.Allowed {
+		c.saveRules(ctx, judgement.Remembered)
+	}
+	if answer.Choice == Always && c.config.Record.Workspace != "" {
+		c.saveRules(ctx, judgement.Rules)
+	} else if answer.Choice == Always || answer.Choice == ThisConversation {
+		for _, rule := range judgement.Rules {
 			decision.Rules = append(decision.Rules, rule.Encode())
 		}
 	}
 	return nil
 }
 
+func (c *Conversation) saveRules(ctx context.Context, rules []policy.Rule) {
+	for _, rule := range rules {
+		if err := c.config.Store.AddRule(ctx, c.config.Record.Workspace, rule.Encode(), rule.String()); err != nil {
+			c.Notify(msg.New("rule.not_saved", "The rule {rule} could not be saved: {cause}", rule, err))
+		}
+	}
+}
+
+func ruleTexts(rules []policy.Rule) (texts []string) {
+	for _, rule := range rules {
+		texts = append(texts, rule.String())
+	}
+	return texts
+}
+
 func (r *run) question(action *event.ToolStarted, judgement policy.Judgement, hash string) *event.Question {
 	question := &event.Question{Calls: action.Calls, Tool: action.Tool, Title: action.Title, Effects: action.Effects, Hash: hash}
 	question.Why, question.WhyCode = judgement.Why.Sentence(), string(judgement.Why)
-	for _, rule := range judgement.Rules {
-		question.Rules = append(question.Rules, rule.String())
-	}
+	question.Rules, question.Remembered = ruleTexts(judgement.Rules), ruleTexts(judgement.Remembered)
 	if command := action.Effects.Command; command != nil && (command.Network || command.Unsandboxed) {
 		question.Changed = view(r.conversation.log, func(s *state) []string { return s.changed.sorted() })
 	}
@@ -185,12 +199,16 @@ func (r *run) question(action *event.ToolStarted, judgement policy.Judgement, ha
 }
 
 // denial is what the model is told.
-func denial(decision *event.Decision) error {
+func denial(decision *event.Decision, judgement policy.Judgement) error {
 	switch {
 	case decision.By == policy.ByMode:
 		return fmt.Errorf("Denied: %s mode permits only reading. Say what you would do instead of doing it.", decision.Detail)
 	case decision.By == policy.ByHook:
 		return errors.New("Denied by a hook of the user's: " + decision.Detail)
+	case decision.By == policy.ByNobody && len(judgement.Remembered) > 0:
+		return fmt.Errorf("Denied: a command could destroy files that undo cannot save, and nobody is there to accept that. "+
+			"Other commands would be denied too. Do what you can with the file tools, and tell the user that they can accept it ahead with these rules: %s",
+			strings.Join(ruleTexts(judgement.Remembered), ", "))
 	case decision.By == policy.ByNobody:
 		return errors.New("Denied: this needs the user's approval and nobody is there to give it. Do not try another way to the same effect. Do what you can without it, and say what is left.")
 	case decision.Detail != "":

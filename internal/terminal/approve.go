@@ -52,17 +52,20 @@ func (c *Console) inquire(ctx context.Context, question *event.Question) (sessio
 // Question shows an action that waits for approval, drawn from its effects alone.
 func (s *Screen) Question(question *event.Question) {
 	s.line(plain, "")
-	if plainRead(question.Effects) {
+	if shownByTitle(question.Effects) {
 		s.line(bold, Name(question.Title))
 	}
 	s.effects(question.Effects, Whole)
-	for _, warning := range question.Effects.Warnings {
+	for _, warning := range warnings(question.Effects) {
 		s.block(yellow, "  ", warning)
 	}
 	if len(question.Changed) > 0 {
 		s.line(plain, "  Changed so far: "+Name(strings.Join(question.Changed, ", ")))
 	}
 	s.block(yellow, "  ", question.Why)
+	for _, rule := range question.Remembered {
+		s.line(dim, "  This is asked once: allowing it adds the rule "+Name(rule))
+	}
 	for _, rule := range question.Rules {
 		s.line(dim, "  \"always\" adds the rule "+Name(rule))
 	}

@@ -160,7 +160,11 @@ func (d *Display) retry(retry *event.Retry) {
 	d.on(d.activity).line(yellow, RetryNotice(retry))
 }
 
-func plainRead(effects tool.Effects) bool { return len(effects.Kinds()) == 0 }
+// shownByTitle says that an action's effects do not tell what it is, as for a read or a goal's checks.
+func shownByTitle(effects tool.Effects) bool {
+	effects.Unprotected = nil
+	return len(effects.Kinds()) == 0
+}
 
 func (d *Display) started(action *event.ToolStarted) {
 	d.running[action.Calls[0]] = &progress{ToolStarted: action}
@@ -168,12 +172,12 @@ func (d *Display) started(action *event.ToolStarted) {
 	switch {
 	case d.asked == action.Calls[0]:
 		return
-	case plainRead(action.Effects) || action.Effects.Send != nil:
+	case shownByTitle(action.Effects) || action.Effects.Send != nil:
 		s.line(cyan, "· "+Name(action.Title))
 	default:
 		s.effects(action.Effects, unaskedDiffLines)
 	}
-	for _, warning := range action.Effects.Warnings {
+	for _, warning := range warnings(action.Effects) {
 		if !d.warned[warning] {
 			d.warned[warning] = true
 			s.block(yellow, "  ", warning)

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ambit/internal/proc"
@@ -38,6 +39,18 @@ func (s *Screen) effects(effects tool.Effects, diffLines int) {
 		s.line(bold, "Change the memory, which every conversation sees")
 		s.diff(effects.Memory.File.Diff, diffLines)
 	}
+}
+
+// warnings lists the sentences that go with an action.
+func warnings(effects tool.Effects) []string {
+	if len(effects.Unprotected) == 0 {
+		return effects.Warnings
+	}
+	var places []string
+	for _, place := range effects.Unprotected {
+		places = append(places, Name(place.Path)+" ("+place.Why+")")
+	}
+	return append(slices.Clip(effects.Warnings), "Undo cannot save all of "+strings.Join(places, ", ")+". What a command destroys there may be lost for good.")
 }
 
 // File shows a change to one file, with at most diffLines of its diff and any further notes.

@@ -22,6 +22,8 @@ type Effects struct {
 	Post           *Post         `json:"post,omitempty"`
 	Remote         *Remote       `json:"remote,omitempty"`
 	Memory         *MemoryChange `json:"memory,omitempty"`
+	// Unprotected lists where the action could destroy files of the user's that undo cannot save first.
+	Unprotected []Unprotected `json:"unprotected,omitempty"`
 	// Warnings name the promises that cannot be kept for this action, such as
 	// files that undo does not cover.
 	Warnings    []string       `json:"warnings,omitempty"`
@@ -164,6 +166,14 @@ type MemoryChange struct {
 	File FileChange `json:"file"`
 	// Whole says that nothing of what the memory held would be left.
 	Whole bool `json:"whole,omitempty"`
+}
+
+// Unprotected is a file that undo cannot save ahead of a command, or a folder that holds such files.
+type Unprotected struct {
+	// Path ends in a slash for a folder. The workspace itself is "./".
+	Path   string       `json:"path"`
+	Why    string       `json:"why"`
+	WhyMsg *msg.Message `json:"why_msg,omitempty"`
 }
 
 // Send is data leaving this machine.

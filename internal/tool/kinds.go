@@ -21,6 +21,7 @@ const (
 	EffectPost           EffectKind = "post"
 	EffectRemote         EffectKind = "remote"
 	EffectMemory         EffectKind = "memory"
+	EffectUnprotected    EffectKind = "unprotected"
 )
 
 // Kinds lists the fields of e that are set, except for its warnings. It uses

@@ -3077,6 +3077,7 @@ export interface components {
             remote?: components["schemas"]["Remote"];
             send?: components["schemas"]["Send"];
             sensitive_reads?: string[];
+            unprotected?: components["schemas"]["Unprotected"][];
             warnings?: string[];
             warnings_msg?: components["schemas"]["Msg"][];
         };
@@ -4265,6 +4266,7 @@ export interface components {
             effects: components["schemas"]["Effects"];
             hash: string;
             prompt?: string;
+            remembered?: string[];
             rules?: string[];
             title: string;
             tool: string;
@@ -5040,6 +5042,11 @@ export interface components {
         };
         Unlock: {
             passphrase: string;
+        };
+        Unprotected: {
+            path: string;
+            why: string;
+            why_msg?: components["schemas"]["Msg"];
         };
         Usage: {
             /** Format: int64 */

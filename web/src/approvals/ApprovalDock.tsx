@@ -28,7 +28,7 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 }
 
 export function headline({ effects, tool }: Question) {
-  const { command, commit, post, remote, memory, send, files, sensitive_reads, ...rest } = effects
+  const { command, commit, post, remote, memory, send, files, sensitive_reads, unprotected, ...rest } = effects
   rest satisfies NoKindLeft<typeof rest>
   if (command) return t('askCommand')
   if (commit) return t('askCommit')
@@ -37,6 +37,7 @@ export function headline({ effects, tool }: Question) {
   if (memory) return t(memory.whole ? 'askWholeMemory' : 'askMemory')
   if (send) return t('askSend', { host: send.host })
   if (files) return t('askFiles', { count: files.length })
+  if (unprotected) return t('askUnprotected')
   return sensitive_reads ? t('askRead') : t('askOther', { tool })
 }
 
@@ -49,6 +50,11 @@ export function ApprovalDetails({ question }: { question: Question }) {
       {why && !pays && <Callout tone="warning">{why}</Callout>}
       <Effects effects={question.effects} />
       {pays && <p className="muted small">{t('whyPayment')}</p>}
+      {question.remembered && (
+        <dl className="facts small">
+          <Fact label={t('remembered')} values={question.remembered} />
+        </dl>
+      )}
       {question.changed && (
         <dl className="facts small">
           <Fact label={t('changed')} values={question.changed} />

@@ -13,7 +13,7 @@ import { t } from './strings'
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
   const warnings = (effects.warnings_msg ?? effects.warnings)?.map((warning) => say(warning))
-  const { sensitive_reads, command, commit, send, post, remote, memory, files, ...rest } = effects
+  const { sensitive_reads, command, commit, send, post, remote, memory, files, unprotected, ...rest } = effects
   rest satisfies NoKindLeft<typeof rest>
   return (
     <>
@@ -22,6 +22,7 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
           <ExactText text={warning} />
         </Callout>
       ))}
+      {unprotected && <Unprotected places={unprotected} />}
       {sensitive_reads && (
         <dl className="facts">
           <Fact label={t('reads')} values={sensitive_reads} />
@@ -40,6 +41,15 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
       {remote && <Remote remote={remote} />}
       <Diffs files={memory ? [memory.file] : files} />
     </>
+  )
+}
+
+function Unprotected({ places }: { places: Schemas['Unprotected'][] }) {
+  const named = places.map(({ path, why, why_msg }) => `${path} (${say(why_msg ?? why)})`)
+  return (
+    <Callout tone="warning">
+      <ExactText text={t('unprotected', { places: named.join(', ') })} />
+    </Callout>
   )
 }
 

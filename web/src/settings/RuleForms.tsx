@@ -11,6 +11,7 @@ const forms = [
   ['post:slack_post/#dev', 'formPost'],
   ['mcp:github/get_issue', 'formMcp'],
   ['memory', 'formMemory'],
+  ['no-undo:data', 'formNoUndo'],
 ] as const
 
 /** An example of each kind of rule, with its meaning. */

@@ -71,6 +71,7 @@ export const t = defineStrings(
     formPost: 'Use this tool of a connection on this channel, address or repository',
     formMcp: 'Call this tool of this MCP server',
     formMemory: 'Edit part of the memory',
+    formNoUndo: 'Let commands run although undo cannot save all of this file or folder',
   },
   {
     folders: '신뢰하는 폴더',
@@ -142,6 +143,7 @@ export const t = defineStrings(
     formPost: '연결된 서비스의 이 도구를 이 채널, 주소, 저장소에 사용',
     formMcp: '이 MCP 서버의 이 도구 호출',
     formMemory: '메모리에 추가하거나 일부 수정',
+    formNoUndo: '이 파일이나 폴더를 되돌릴 수 없어도 명령 실행',
     formFetch: '이 호스트의 페이지 가져오기',
   },
 )
