@@ -36,6 +36,13 @@ func (s *Service) watchFiles(ctx context.Context, a record) error {
 	defer watcher.Close()
 	var changes []watch.Change
 	for watcher.Wait(ctx) == nil {
+		// All that changes during a run starts one run after it, not one for each pause.
+		if waited, err := s.awaitIdle(ctx, a); err != nil {
+			return err
+		} else if waited {
+			watcher.Postpone()
+			continue
+		}
 		taken, err := watcher.Take(ctx)
 		if err == nil {
 			taken, err = s.othersChanges(ctx, a, taken)
@@ -61,15 +68,7 @@ func (s *Service) othersChanges(ctx context.Context, a record, changes []watch.C
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	var (
-		busy bool
-		err  error
-	)
-	ended := s.Store.Watch(ctx, tickInterval, func() bool {
-		busy, err = s.busyIn(ctx, a)
-		return busy && err == nil
-	})
-	if err := cmp.Or(ended, err); err != nil {
+	if _, err := s.awaitIdle(ctx, a); err != nil {
 		return nil, err
 	}
 	first := slices.MinFunc(changes, func(a, b watch.Change) int { return a.Seen.Compare(b.Seen) })
@@ -77,6 +76,16 @@ func (s *Service) othersChanges(ctx context.Context, a record, changes []watch.C
 	return slices.DeleteFunc(changes, func(change watch.Change) bool {
 		return slices.ContainsFunc(runs, func(run store.AutomationRun) bool { return madeByRun(run, a.Workspace, change) })
 	}), err
+}
+
+// awaitIdle returns once no run is under way in the workspace.
+func (s *Service) awaitIdle(ctx context.Context, a record) (waited bool, err error) {
+	ended := s.Store.Watch(ctx, tickInterval, func() (busy bool) {
+		busy, err = s.busyIn(ctx, a)
+		waited = waited || busy
+		return busy && err == nil
+	})
+	return waited, cmp.Or(ended, err)
 }
 
 func (s *Service) busyIn(ctx context.Context, a record) (bool, error) {

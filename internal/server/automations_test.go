@@ -326,8 +326,10 @@ func TestSignedWebhookAndNoticesToAWebhook(t *testing.T) {
 func TestChangedFilesTriggerARunThatDoesNotTriggerItself(t *testing.T) {
 	t.Parallel()
 	w := ready(t, "ask", texts{"notes/old.md": "old"})
+	noticed := make(chan struct{})
 	w.model.Add(turn{Do: func(modeltest.Request) turn {
-		testenv.Write(t, w.dir, texts{"notes/meanwhile.md": "the user's"})
+		<-noticed
+		testenv.Write(t, w.dir, texts{"notes/meanwhile.md": "the user's", "notes/.ambit-0123.tmp": "an edit in progress"})
 		return writing("notes/index.md", "the run's")
 	}}, turn{Text: "Indexed."}, turn{Text: "Seen."})
 	s := w.watch()
@@ -336,9 +338,10 @@ func TestChangedFilesTriggerARunThatDoesNotTriggerItself(t *testing.T) {
 	for tick := time.Tick(200 * time.Millisecond); !w.play(row{"GET /automations/$AUTO", "", nil}).Get("last_run").Exists(); <-tick {
 		testenv.Write(t, w.dir, texts{"notes/old.md": "new"})
 	}
+	close(noticed)
 	s.awaits("GET /automations/$AUTO/runs", func(runs answer) bool { return runs.Get("items.#.state").Raw == `["finished","finished"]` })
 	first, second := strings.Join(w.model.Requests()[0].UserTexts, ""), strings.Join(w.model.Requests()[2].UserTexts, "")
-	if !strings.Contains(first, `modify "notes/old.md"`) || !strings.Contains(second, `create "notes/meanwhile.md"`) || strings.Contains(second, `"notes/index.md"`) {
+	if !strings.Contains(first, `modify "notes/old.md"`) || !strings.Contains(second, `create "notes/meanwhile.md"`) || strings.Contains(second, `"notes/index.md"`) || strings.Contains(second, `.tmp"`) {
 		t.Errorf("the runs were told %q and %q", first, second)
 	}
 	w.must(os.RemoveAll(w.dir))

@@ -4,6 +4,7 @@
 // listings, so events that were lost to an overflow, a folder that was moved in
 // whole and an editor's way of saving all come out the same. The listings leave
 // out what the file tools leave out: ignored files, sensitive ones and .git.
+// They also leave out the temporary files of Ambit's own edits.
 package watch
 
 import (
@@ -21,6 +22,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"ambit/internal/change/swap"
 	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
@@ -228,7 +230,7 @@ func (w *Watcher) scan(ctx context.Context) (files map[string]stamp, grown bool,
 	files, folders, ignored := map[string]stamp{}, map[string]bool{".": true}, map[string]bool{}
 	for _, entry := range listing.Entries {
 		switch {
-		case entry.Ignored || entry.Sensitive:
+		case entry.Ignored || entry.Sensitive || swap.IsTemp(path.Base(entry.Rel)):
 			ignored[entry.Rel] = true
 		case entry.Mode.IsDir() && w.matcher.matchesUnder(entry.Rel):
 			folders[entry.Rel] = true
