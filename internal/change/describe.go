@@ -175,7 +175,7 @@ func condense(entries []entry) []netChange {
 	var changes []netChange
 	for _, e := range entries {
 		if source, ok := sources[e.Path]; ok {
-			changes = append(changes, netChange{entry: entry{e.Path, source.Before, e.After}, from: source.Path})
+			changes = append(changes, netChange{entry: entry{Path: e.Path, Before: source.Before, After: e.After}, from: source.Path})
 		} else if !moved[e.Path] && (!implied[e.Path] || !e.folderOnly()) {
 			changes = append(changes, netChange{entry: e})
 		}

@@ -92,7 +92,7 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 		return err
 	}
 	for _, d := range differences {
-		e := entry{d.Path, fetched.state(d.Old), fetched.state(d.New)}
+		e := entry{Path: d.Path, Before: fetched.state(d.Old), After: fetched.state(d.New)}
 		if state, ok := written[d.Path]; ok {
 			e.Before = state
 		} else if e.Before.Unknown() && w.keptItsBytes(d) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"sync"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
@@ -74,44 +73,6 @@ func roomOf(sets []*copySet) (room int64) {
 	return room
 }
 
-// version is some content at some path.
-type version struct {
-	path string
-	sum  blob.Sum
-}
-
-// provenance tells, from a workspace's steps in order, which large copies only commands have produced.
-type provenance struct {
-	// large is the least size that counts.
-	large    int64
-	produced map[version]bool
-	// since is when each content was first produced.
-	since map[blob.Sum]int64
-	// original holds what has also been found in the workspace, or written by an edit.
-	original map[blob.Sum]bool
-}
-
-func newProvenance(quota int64) provenance {
-	return provenance{min(1<<20, quota/16), map[version]bool{}, map[blob.Sum]int64{}, map[blob.Sum]bool{}}
-}
-
-func (p provenance) add(st *step) {
-	for _, e := range st.Entries {
-		if e.Before.Size >= p.large && !p.produced[version{e.Path, e.Before.Sum}] {
-			p.original[e.Before.Sum] = true
-		}
-		switch after := (version{e.Path, e.After.Sum}); {
-		case e.After.Size < p.large || p.produced[after]:
-		case st.How == DuringCommand:
-			p.produced[after], p.since[after.sum] = true, cmp.Or(p.since[after.sum], st.Seq)
-		default:
-			p.original[after.sum] = true
-		}
-	}
-}
-
-func (p provenance) isProduct(sum blob.Sum) bool { return p.since[sum] != 0 && !p.original[sum] }
-
 // dropProducts gives up the oldest large copies that commands produced. The records that name them stay.
 func dropProducts(usages []*usage, enough int64) (freed int64) {
 	type product struct {
@@ -138,30 +99,6 @@ func dropProducts(usages []*usage, enough int64) (freed int64) {
 		}
 	}
 	return freed
-}
-
-// leaveDroppedProducts makes conflicts of the files whose copies dropProducts has given up, so that the rest is restored.
-func (r *restoration) leaveDroppedProducts() {
-	known := newProvenance(r.lock.quota)
-	load := sync.OnceFunc(func() {
-		names, _ := r.lock.data.list(doneSteps)
-		for _, name := range names {
-			if st, err := r.lock.data.read(doneSteps, name); err == nil {
-				known.add(st)
-			}
-		}
-	})
-	r.wanted = slices.DeleteFunc(r.wanted, func(m swap.Move) bool {
-		if !m.Replaces() || m.To.Size < known.large || r.lock.data.blobs.HasSize(m.To.Sum, m.To.Size) {
-			return false
-		}
-		load()
-		if !known.isProduct(m.To.Sum) {
-			return false // checkCopies reports it
-		}
-		r.conflict(r.history.paths[m.Path].entry, msg.New("conflict.dropped", "a command made that version, and its copy is no longer kept; build it again"))
-		return true
-	})
 }
 
 // needs says that the set must keep a copy even if a command produced it.

@@ -185,7 +185,7 @@ func (p *Proposal) folderChanges() (changes []tool.FileChange) {
 	}
 	for _, rel := range slices.Sorted(maps.Keys(p.folders)) {
 		if f := p.folders[rel]; !implied[rel] && f.to != "" {
-			changes = append(changes, netChange{entry: entry{f.to, f.state, f.state}, from: rel}.summary())
+			changes = append(changes, netChange{entry: entry{Path: f.to, Before: f.state, After: f.state}, from: rel}.summary())
 		} else if !implied[rel] {
 			changes = append(changes, netChange{entry: entry{Path: rel, Before: f.state}}.summary())
 		}

@@ -94,7 +94,7 @@ func folderEntry(h *history, folder string) entry {
 	if l := h.paths[folder]; l != nil && l.isFolder() {
 		return l.entry
 	}
-	return entry{folder, swap.State{Kind: swap.Folder}, swap.State{Kind: swap.Folder}}
+	return entry{Path: folder, Before: swap.State{Kind: swap.Folder}, After: swap.State{Kind: swap.Folder}}
 }
 
 // isFolder says that the path is nothing but a folder at either end.

@@ -134,7 +134,7 @@ func (h *history) extend(e entry, how How) {
 	case !l.After.Same(e.Before) && (l.After.Kind != swap.Folder || e.Before.Kind != swap.Folder):
 		l.broken = true
 	}
-	l.After, l.final = e.After, nil
+	l.After, l.final, l.Generated = e.After, nil, cmp.Or(l.Generated, e.Generated)
 	if l.how == ByEdit || how.mayBeUsers() {
 		l.how = how
 	}

@@ -105,7 +105,7 @@ func (r *restoration) holdsBack(path string) bool {
 	}
 	if l := r.history.paths[path]; l != nil {
 		_, target := l.ends(r.direction)
-		found, err := r.view.Lookup(path)
+		found, err := r.view.Lookup(path, target)
 		return err != nil || !found.SameContent(target)
 	}
 	// SQLite would apply a log from after the run to the restored database.

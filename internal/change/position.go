@@ -122,7 +122,7 @@ func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) 
 	if err != nil {
 		return Report{}, err
 	}
-	r := restoration{lock: w, history: h, direction: byUndo, view: swap.NewView(j.root).UpTo(j.quota)}
+	r := restoration{lock: w, history: h, direction: byUndo, view: swap.NewView(j.root)}
 	r.considerAll(h.pathHistories())
 	moves, err := r.ready(ctx, Selection{Confirmed: to.Confirmed})
 	if err == nil && len(moves) > 0 {
@@ -132,7 +132,7 @@ func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) 
 		return Report{}, err
 	}
 	for _, m := range moves {
-		r.Restored = append(r.Restored, entry{m.Path, m.From.State, m.To}.shownPath())
+		r.Restored = append(r.Restored, entry{Path: m.Path, Before: m.From.State, After: m.To}.shownPath())
 	}
 	r.noteGaps()
 	return r.Report, nil

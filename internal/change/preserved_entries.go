@@ -62,7 +62,7 @@ func (w *writeLock) addPreserved(round *durable.SyncGroup, st *step, dir string,
 	for _, e := range st.Entries {
 		scanned[e.Path] = true
 	}
-	batch, view := w.data.blobs.Batch(round), swap.NewView(w.root).UpTo(w.quota)
+	batch, view := w.data.blobs.Batch(round), swap.NewView(w.root)
 	defer batch.Discard()
 	for _, record := range records {
 		if record.Lost {
@@ -72,7 +72,7 @@ func (w *writeLock) addPreserved(round *durable.SyncGroup, st *step, dir string,
 			continue
 		}
 		e := entry{Path: record.Path, Before: record.Before}
-		now, err := view.Lookup(e.Path)
+		now, err := view.Lookup(e.Path, record.Before)
 		if e.After = now.State; err != nil {
 			e.After = swap.State{Kind: swap.File}
 		}

@@ -196,7 +196,7 @@ func (p *Proposal) touch(rel string) (*staged, error) {
 		return nil, msg.New("undo.is_folder", "{path} is a folder; name a file, or use a command", rel)
 	case found.Kind == swap.Special:
 		return nil, msg.New("undo.not_regular", "{path} is not a regular file", rel)
-	case found.Unknown():
+	case found.Unknown() || found.Sum.IsStamp():
 		return nil, tooLargeError(rel)
 	}
 	f := &staged{path: rel, found: found, state: found.State}

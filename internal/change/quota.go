@@ -173,7 +173,7 @@ func (u *usage) addSteps(folder string, runs map[string]*copySet) error {
 		h.needsAll = h.needsAll || len(st.Destroyed) > 0 // what it produced may be the last copy
 		for _, e := range st.Entries {
 			if key := [2]string{name.run, e.Path}; !begun[key] {
-				begun[key], h.starts[e.Before.Sum] = true, true
+				begun[key], h.starts[e.Before.Sum] = true, h.starts[e.Before.Sum] || e.Generated == ""
 			}
 			h.addCopy(e.Before.Sum, e.Before.Size)
 			h.addCopy(e.After.Sum, e.After.Size)

@@ -104,6 +104,10 @@ func (s *step) gaps() (gaps []*msg.Message) {
 type entry struct {
 	Path          string
 	Before, After swap.State
+	// Generated is the folder of installed packages or the cache in which a command changed the path, if it did.
+	Generated string
+	// InPlace says that the file was updated, as a database is, and not written anew.
+	InPlace bool
 }
 
 // stepName is what a step's file name tells without the file being read.

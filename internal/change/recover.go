@@ -95,13 +95,13 @@ func (w *writeLock) recoverStep(name stepName) error {
 }
 
 func (w *writeLock) isComplete(st *step) bool {
-	view := swap.NewView(w.root).UpTo(w.quota)
+	view := swap.NewView(w.root)
 	for _, e := range st.Entries {
-		if found, err := view.Lookup(e.Path); err != nil || !found.Same(e.After) || w.writer(st).RemoveTemp(view, e.Path) != nil {
+		if found, err := view.Lookup(e.Path, e.After, e.Before); err != nil || !found.Same(e.After) {
 			return false
 		}
 	}
-	return true
+	return w.removeTemps(view, st) == nil
 }
 
 func (s *step) paths() []string {

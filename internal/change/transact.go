@@ -16,7 +16,7 @@ import (
 // is neither in the workspace nor in the store.
 func (w *writeLock) transact(ctx context.Context, st *step, moves []swap.Move, save func(*blob.Batch) error) error {
 	for _, m := range moves {
-		st.Entries = append(st.Entries, entry{m.Path, m.From.State, m.To})
+		st.Entries = append(st.Entries, entry{Path: m.Path, Before: m.From.State, After: m.To})
 	}
 	round := durable.NewSyncGroup()
 	err := w.writeIntent(round, st, moves, save)
@@ -54,7 +54,14 @@ func (w *writeLock) writeIntent(round *durable.SyncGroup, st *step, moves []swap
 			return err
 		}
 	}
+	carried := map[string]bool{}
+	for _, from := range swap.Carried(moves) {
+		carried[from] = true
+	}
 	for _, m := range moves {
+		if carried[m.Path] || m.From.Sum.IsStamp() && m.To.SameContent(m.From.State) {
+			continue
+		}
 		if err := w.savePreimage(batch, m); err != nil {
 			return msg.New("error.about", "{name}: {cause}", m.Path, err)
 		}
@@ -80,6 +87,9 @@ func (w *writeLock) savePreimage(batch *blob.Batch, m swap.Move) error {
 		return err
 	}
 	defer content.Close()
+	if file, ok := content.(*os.File); ok && m.From.Sum.IsStamp() {
+		return batch.Keep(file, m.From.Sum, !m.From.Linked && !swap.NewView(w.root).HasWriter(m.Path))
+	}
 	sum, _, err := batch.Stream(content)
 	if err == nil && sum != m.From.Sum {
 		return swap.ErrChanged
@@ -111,15 +121,18 @@ func (w *writeLock) markDone(round *durable.SyncGroup, st *step) error {
 // the step. It returns the paths that it left because someone else has written
 // to them. It can be cut short and repeated.
 func (w *writeLock) rollBack(st *step) (left []string, err error) {
-	view, writer := swap.NewView(w.root).UpTo(w.quota), w.writer(st)
+	view, writer := swap.NewView(w.root), w.writer(st)
+	if err := w.removeTemps(view, st); err != nil {
+		return nil, err
+	}
 	var wanted []swap.Move
 	for _, e := range st.Entries {
-		if err := writer.RemoveTemp(view, e.Path); err != nil {
-			return nil, err
-		}
-		found, err := view.Lookup(e.Path)
+		found, err := view.Lookup(e.Path, e.After, e.Before)
 		switch {
 		case err == nil && found.Same(e.Before):
+			if info, err := w.root.Lstat(e.Path); err == nil && found.Linked {
+				_ = w.data.blobs.Unlink(e.Before.Sum, info) // at worst the file keeps a second name
+			}
 		case err == nil && e.couldLeave(found.State):
 			wanted = append(wanted, swap.Move{Path: e.Path, From: found, To: e.Before})
 		default:
@@ -144,6 +157,29 @@ func (w *writeLock) rollBack(st *step) (left []string, err error) {
 		return nil, err
 	}
 	return left, nil
+}
+
+// removeTemps removes a step's temporary files. One that has become the only name of a carried file is saved first.
+func (w *writeLock) removeTemps(view *swap.View, st *step) error {
+	for _, e := range st.Entries {
+		temp := w.writer(st).Temp(view, e.Path)
+		if temp == "" {
+			continue
+		}
+		found, err := view.Lookup(temp, e.After, e.Before)
+		if err == nil && found.Sum.IsStamp() && !found.Linked && (found.SameContent(e.After) || found.SameContent(e.Before)) {
+			round := durable.NewSyncGroup()
+			batch := w.data.blobs.Batch(round)
+			err := w.savePreimage(batch, swap.Move{Path: temp, From: found})
+			if err := errors.Join(err, batch.Commit(), round.Wait()); err != nil {
+				return err
+			}
+		}
+		if err := w.root.Remove(temp); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // couldLeave says that a Writer on its way between the entry's states, in

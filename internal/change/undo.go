@@ -77,7 +77,7 @@ func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Repo
 		return Report{}, err
 	}
 	h, notes, err := s.choose(j.data, direction)
-	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root).UpTo(j.quota)}
+	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root)}
 	r.Notes = append(j.takeNotices(), notes...)
 	if err == nil {
 		w.run = h.first.Origin.Run
@@ -99,6 +99,8 @@ type restoration struct {
 	wanted    []swap.Move
 	// inPlace holds the paths that need no move.
 	inPlace []entry
+	// known is read from all the workspace's steps when it is first needed.
+	known *provenance
 }
 
 func (r *restoration) run(ctx context.Context, s Selection) error {
@@ -125,15 +127,17 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 	if err := r.lock.transact(ctx, st, moves, nil); err != nil {
 		return err
 	}
+	_, _ = r.lock.makeRoom(0) // what was removed is kept for redo; the next change tries again
 	r.finishReport(ctx, st, moves)
 	return nil
 }
 
 // ready returns the moves for what was considered, if they may be made and can be.
 func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, error) {
-	r.leaveDroppedProducts()
 	r.leaveLastCopies(s)
 	r.leaveFilesInUse()
+	r.leaveWhatHasNoCopy()
+	r.keepDates(ctx)
 	moves, err := r.arrange(s)
 	if err != nil {
 		return nil, err
@@ -160,12 +164,17 @@ func (r *restoration) considerAll(picked []*pathHistory) {
 
 func (r *restoration) consider(l *pathHistory) {
 	expected, target := l.ends(r.direction)
-	found, err := r.view.Lookup(l.Path)
+	found, err := r.view.Lookup(l.Path, expected, target)
+	if err == nil && found.Kind == swap.File && expected.Sum.IsStamp() && !found.SameContent(expected) && !found.SameContent(target) {
+		// A later undo may have restored it with a new date.
+		expected = r.hashed(expected)
+		found, err = r.view.Lookup(l.Path, expected, target)
+	}
 	switch {
 	case err != nil:
 		r.conflict(l.entry, msg.New("conflict.unreadable", "it cannot be read: {cause}", workspace.Cause(err)))
 	case matches(found.State, target, expected):
-		r.inPlace = append(r.inPlace, entry{l.Path, found.State, found.State})
+		r.inPlace = append(r.inPlace, entry{Path: l.Path, Before: found.State, After: found.State})
 	case l.broken && r.direction == byUndo:
 		r.conflict(l.entry, msg.New("conflict.between_steps", "someone else changed it between two steps of the run"))
 	case target.Unknown():
@@ -220,11 +229,12 @@ func (r *restoration) needsConfirmation(moves []swap.Move) (paths []string) {
 func (r *restoration) checkCopies(ctx context.Context, moves []swap.Move) error {
 	var lost []string
 	var cause error
+	carried := swap.Carried(moves)
 	for _, m := range moves {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if m.Replaces() {
+		if m.Replaces() && carried[m.Path] == "" {
 			if err := r.lock.data.blobs.Check(m.To.Sum); err != nil {
 				lost, cause = append(lost, m.Path), err
 			}

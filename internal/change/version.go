@@ -38,7 +38,7 @@ func (v Version) state() swap.State {
 
 // Describe shows the change of a path between two versions as Show would.
 func Describe(path string, before, after Version, mask func(string) string) tool.FileChange {
-	c := netChange{entry: entry{path, before.state(), after.state()}}
+	c := netChange{entry: entry{Path: path, Before: before.state(), After: after.state()}}
 	change := c.summary()
 	switch {
 	case !c.hasDiff(change):

@@ -101,7 +101,7 @@ func (b *Batch) Commit() error {
 		return err
 	}
 	for sum, temp := range b.temps {
-		if err := os.Rename(temp, b.store.path(sum)); err != nil {
+		if err := os.Rename(temp, b.store.Path(sum)); err != nil {
 			return err
 		}
 		delete(b.temps, sum)

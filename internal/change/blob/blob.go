@@ -1,5 +1,5 @@
 // Package blob keeps saved copies of files, each once, named by its SHA-256
-// and readable by the owner only.
+// or by a Stamp, in a folder that only the owner can read.
 //
 // A copy gets its name only after its bytes are on the disk, and is checked
 // against that name whenever it is read. Reading needs no lock; the caller
@@ -21,7 +21,7 @@ import (
 	"ambit/internal/msg"
 )
 
-// MaxSize is the size of the largest file that is saved in advance, or changed by a file tool.
+// MaxSize is the size of the largest file that is hashed unless a record asks for that.
 const MaxSize = 64 << 20
 
 // blockSize is the least room that a file takes on a usual disk.
@@ -30,7 +30,7 @@ const blockSize = 4096
 // ErrLost says that a saved copy is missing or damaged.
 var ErrLost = msg.New("undo.copy_lost", "its saved copy is missing or damaged")
 
-// Sum is the SHA-256 of some content. The zero Sum stands for none.
+// Sum is the SHA-256 of some content, or a Stamp. The zero Sum stands for none.
 type Sum [sha256.Size]byte
 
 // String is the sum in hex, or empty for the zero Sum.
@@ -50,10 +50,12 @@ type Store struct{ dir string }
 // Open names a Store without touching the disk.
 func Open(dir string) *Store { return &Store{dir} }
 
-func (s *Store) copies() string      { return filepath.Join(s.dir, "copies") }
-func (s *Store) incoming() string    { return filepath.Join(s.dir, "incoming") }
-func (s *Store) ledger() string      { return filepath.Join(s.dir, "used") }
-func (s *Store) path(sum Sum) string { return filepath.Join(s.copies(), hex.EncodeToString(sum[:])) }
+func (s *Store) copies() string   { return filepath.Join(s.dir, "copies") }
+func (s *Store) incoming() string { return filepath.Join(s.dir, "incoming") }
+func (s *Store) ledger() string   { return filepath.Join(s.dir, "used") }
+
+// Path is where a copy is.
+func (s *Store) Path(sum Sum) string { return filepath.Join(s.copies(), hex.EncodeToString(sum[:])) }
 
 // Prepare makes the Store's folders and drops what a killed writer left unfinished.
 func (s *Store) Prepare() error {
@@ -69,7 +71,7 @@ func (s *Store) Prepare() error {
 
 // Copy writes a saved copy to w. After ErrLost, what w got is worthless.
 func (s *Store) Copy(w io.Writer, sum Sum) error {
-	f, err := os.Open(s.path(sum))
+	f, err := os.Open(s.Path(sum))
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrLost
 	}
@@ -77,6 +79,9 @@ func (s *Store) Copy(w io.Writer, sum Sum) error {
 		return err
 	}
 	defer f.Close()
+	if sum.IsStamp() {
+		return copyStamped(w, f, sum)
+	}
 	got, _, err := Hash(io.TeeReader(f, w))
 	if err == nil && got != sum {
 		return ErrLost
@@ -138,7 +143,7 @@ func (s *Store) sweep(needed func(Sum) bool) (used int64, err error) {
 			continue
 		}
 		if !needed(Sum(raw)) {
-			err = errors.Join(err, os.Remove(s.path(Sum(raw))))
+			err = errors.Join(err, os.Remove(s.Path(Sum(raw))))
 		} else if info, err := entry.Info(); err == nil {
 			used += Cost(info.Size())
 		}

@@ -15,6 +15,8 @@ type Move struct {
 	Path string
 	From Found
 	To   State
+	// KeepsDate gives a hashed file the date of its Stamp instead of the current time. A stamped file always keeps its date.
+	KeepsDate bool
 }
 
 // Refusal is a Move that cannot be made.

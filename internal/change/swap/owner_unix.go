@@ -16,9 +16,9 @@ import (
 
 const nonBlocking = unix.O_NONBLOCK
 
-func inspect(f *os.File, info fs.FileInfo) (owner *Owner, linked bool) {
+func inspect(f *os.File, info fs.FileInfo) (owner *Owner, id uint64, linked bool) {
 	stat := info.Sys().(*syscall.Stat_t)
-	return &Owner{UID: int(stat.Uid), GID: int(stat.Gid), Attributes: attributes(int(f.Fd()))}, stat.Nlink > 1
+	return &Owner{UID: int(stat.Uid), GID: int(stat.Gid), Attributes: attributes(int(f.Fd()))}, stat.Ino, stat.Nlink > 1
 }
 
 // attributes leaves out those that certify the old content, which the kernel
@@ -58,7 +58,7 @@ func (o *Owner) apply(f *os.File) error {
 	if err != nil {
 		return err
 	}
-	has, _ := inspect(f, info)
+	has, _, _ := inspect(f, info)
 	if has.UID != o.UID || has.GID != o.GID {
 		// Only root can give a file away. Anyone else who may replace it becomes its owner.
 		if f.Chown(o.UID, o.GID) != nil {

@@ -8,10 +8,10 @@ import (
 
 const nonBlocking = 0
 
-func inspect(f *os.File, _ fs.FileInfo) (owner *Owner, linked bool) {
+func inspect(f *os.File, _ fs.FileInfo) (owner *Owner, id uint64, linked bool) {
 	var info syscall.ByHandleFileInformation
 	err := syscall.GetFileInformationByHandle(syscall.Handle(f.Fd()), &info)
-	return nil, err == nil && info.NumberOfLinks > 1
+	return nil, uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), err == nil && info.NumberOfLinks > 1
 }
 
 // apply leaves a new file with the access rules of its folder.

@@ -36,8 +36,10 @@ type State struct {
 	Kind Kind
 	Mode fs.FileMode
 	Size int64
-	// Sum is zero for content that was too large to read, or unreadable.
+	// Sum is zero for content that could not be read.
 	Sum blob.Sum
+	// Stamp, if known, is the blob.Stamp that a hashed file had.
+	Stamp blob.Sum
 	// Owner, if known, is given to a file that has to be made anew.
 	Owner *Owner
 }
@@ -69,7 +71,9 @@ func (s State) HasContent() bool { return s.Kind == File || s.Kind == Link }
 func (s State) Unknown() bool { return s.Kind == Special || s.HasContent() && s.Sum == blob.Sum{} }
 
 // SameContent says that two states differ in mode at most.
-func (s State) SameContent(t State) bool { return s.Kind == t.Kind && s.Sum == t.Sum && !s.Unknown() }
+func (s State) SameContent(t State) bool {
+	return s.Kind == t.Kind && !s.Unknown() && (s.Sum == t.Sum || s.Sum.IsStamp() && s.Sum == t.Stamp || t.Sum.IsStamp() && t.Sum == s.Stamp)
+}
 
 // Same says that two states have the same kind, content and mode.
 func (s State) Same(t State) bool { return s.SameContent(t) && s.Mode == t.Mode }
@@ -86,21 +90,15 @@ type Found struct {
 type View struct {
 	root    *os.Root
 	folders map[string]bool
-	// largest is the size up to which Lookup reads a file.
-	largest int64
 }
 
 // NewView begins a View.
-func NewView(root *os.Root) *View { return &View{root, map[string]bool{".": true}, blob.MaxSize} }
+func NewView(root *os.Root) *View { return &View{root, map[string]bool{".": true}} }
 
-// UpTo lets Lookup read larger files, and returns v.
-func (v *View) UpTo(size int64) *View {
-	v.largest = max(v.largest, size)
-	return v
-}
-
-// Lookup tells what is at a path. Beneath a link or a file, nothing is.
-func (v *View) Lookup(name string) (Found, error) {
+// Lookup tells what is at a path. Beneath a link or a file, nothing is. The result can be compared
+// with the States in like: a file is hashed if one of them needs that, and takes over a stamp that fits it.
+// Otherwise it is stamped if it is over blob.MaxSize, or if one of them is.
+func (v *View) Lookup(name string, like ...State) (Found, error) {
 	if !v.isFolder(path.Dir(name)) {
 		return Found{}, nil
 	}
@@ -112,7 +110,7 @@ func (v *View) Lookup(name string) (Found, error) {
 		return Found{}, err
 	}
 	found := Found{State: Describe(info.Mode(), info.Size()), info: info}
-	if !found.HasContent() || found.Size > v.largest {
+	if !found.HasContent() {
 		return found, nil
 	}
 	content, err := Open(v.root, name, found.Kind)
@@ -121,10 +119,33 @@ func (v *View) Lookup(name string) (Found, error) {
 	}
 	defer content.Close()
 	if f, ok := content.(*os.File); ok {
-		found.Owner, found.Linked = inspect(f, info)
+		var id uint64
+		found.Owner, id, found.Linked = inspect(f, info)
+		found.Stamp = fittingStamp(blob.Stamp(id, info.Size(), info.ModTime().UnixNano()), info, like)
+		if !needsHash(found.Size, like) {
+			found.Sum, found.Stamp = found.Stamp, blob.Sum{}
+			return found, nil
+		}
 	}
 	found.Sum, found.Size, err = blob.Hash(content)
 	return found, err
+}
+
+// fittingStamp prefers a file's own stamp. Another fits it if the file was restored from a copy.
+func fittingStamp(own blob.Sum, info fs.FileInfo, like []State) blob.Sum {
+	if slices.ContainsFunc(like, func(s State) bool { return s.Sum == own }) {
+		return own
+	}
+	if i := slices.IndexFunc(like, func(s State) bool { return s.Sum.Fits(info) }); i >= 0 {
+		return like[i].Sum
+	}
+	return own
+}
+
+func needsHash(size int64, like []State) bool {
+	stamped := func(s State) bool { return s.Sum.IsStamp() }
+	hashed := func(s State) bool { return s.Kind == File && s.Size == size && !stamped(s) && !s.Unknown() }
+	return slices.ContainsFunc(like, hashed) || size <= blob.MaxSize && !slices.ContainsFunc(like, stamped)
 }
 
 // AnySameFile says that two of the names lead to the same file.

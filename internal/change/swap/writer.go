@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
+	"time"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/durable"
@@ -21,7 +23,7 @@ var ErrChanged = msg.New("undo.changed_meanwhile", "changed in the meantime")
 type Writer struct {
 	Root  *os.Root
 	Blobs *blob.Store
-	// ID names the transaction. Temporary files' names follow from it, so RemoveTemp
+	// ID names the transaction. Temporary files' names follow from it, so Temp
 	// can find them after a crash.
 	ID string
 	// BeforeStep is called before each step; an error stops the Writer there.
@@ -43,7 +45,7 @@ func (w Writer) Write(round *durable.SyncGroup, moves []Move) error {
 		if source, ok := sources[m.Path]; ok {
 			return w.stageRename(round, m, source, temps[m.Path])
 		}
-		return w.stage(round, m, temps[m.Path])
+		return w.stage(round, m, temps[m.Path], m.date(), func(f *os.File) error { return w.Blobs.Copy(f, m.To.Sum) })
 	}
 	if err := w.each("unlock", slices.All(moves), Move.locksOut, w.unlock); err != nil {
 		return err
@@ -102,7 +104,18 @@ func (w Writer) each(step string, moves func(func(int, Move) bool), needs func(M
 func (w Writer) unlock(m Move) error { return w.Root.Chmod(m.Path, m.From.Mode|0o700) }
 func (w Writer) chmod(m Move) error  { return w.Root.Chmod(m.Path, m.To.Mode) }
 
-func (w Writer) stage(round *durable.SyncGroup, m Move, temp string) error {
+// date is the zero Time for a file that gets the current one.
+func (m Move) date() time.Time {
+	if m.To.Sum.IsStamp() {
+		return m.To.Sum.Date()
+	}
+	if m.KeepsDate && m.To.Stamp.IsStamp() {
+		return m.To.Stamp.Date()
+	}
+	return time.Time{}
+}
+
+func (w Writer) stage(round *durable.SyncGroup, m Move, temp string, date time.Time, fill func(*os.File) error) error {
 	if m.To.Kind == Link {
 		target, err := w.Blobs.Read(m.To.Sum)
 		if err != nil {
@@ -114,17 +127,20 @@ func (w Writer) stage(round *durable.SyncGroup, m Move, temp string) error {
 	if err != nil {
 		return err
 	}
-	if err := w.fill(f, m); err != nil {
+	if err = fill(f); err == nil {
+		err = m.setAttributes(f)
+	}
+	if err == nil && !date.IsZero() {
+		err = w.Root.Chtimes(temp, time.Time{}, date)
+	}
+	if err != nil {
 		return errors.Join(err, f.Close())
 	}
 	round.File(f)
 	return nil
 }
 
-func (w Writer) fill(f *os.File, m Move) error {
-	if err := w.Blobs.Copy(f, m.To.Sum); err != nil {
-		return err
-	}
+func (m Move) setAttributes(f *os.File) error {
 	if m.From.Owner != nil {
 		if err := m.From.Owner.apply(f); err != nil {
 			return err
@@ -189,15 +205,20 @@ func (w Writer) temp(folder, target string) string {
 	return path.Join(folder, fmt.Sprintf(".ambit-%x.tmp", sum[:10]))
 }
 
-// RemoveTemp removes the temporary file, if any, that a Write left for a path.
-func (w Writer) RemoveTemp(view *View, target string) error {
+// Temp returns the temporary file that a Write left for a path, or "".
+func (w Writer) Temp(view *View, target string) string {
 	for folder := target; folder != "."; {
 		folder = path.Dir(folder)
 		if temp := w.temp(folder, target); view.isFolder(folder) {
 			if _, err := w.Root.Lstat(temp); err == nil {
-				return w.Root.Remove(temp)
+				return temp
 			}
 		}
 	}
-	return nil
+	return ""
+}
+
+// IsTemp says that a file's name is one that a Writer uses for a moment.
+func IsTemp(name string) bool {
+	return strings.HasPrefix(name, ".ambit-") && strings.HasSuffix(name, ".tmp")
 }
