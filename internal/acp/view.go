@@ -11,6 +11,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/policy"
 	"ambit/internal/proc"
 	"ambit/internal/terminal"
 	"ambit/internal/truncate"
@@ -61,7 +62,7 @@ func (v *view) show(e event.Event) {
 	case *event.Notice:
 		v.notice(data.Text)
 	case *event.Question:
-		if data.Prompt == "" {
+		if data.Prompt == "" && policy.Why(data.WhyCode) != policy.WhyNoUndo { // that action is running already
 			v.begin(data, sdk.ToolCallStatusPending)
 		}
 	case *event.ToolStarted:

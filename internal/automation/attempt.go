@@ -119,9 +119,10 @@ func (s *Service) watchForStop(ctx context.Context, id string, end context.Cance
 	})
 }
 
-// Approve implements session.Approver: an action without a grant parks the run. The model's own questions get no answer.
+// Approve implements session.Approver: an action without a grant parks the run. The model's own questions get no answer,
+// and nor does an action that has started, since it cannot wait.
 func (at *attempt) Approve(ctx context.Context, question *event.Question) (none session.Answer, _ error) {
-	if question.Prompt != "" {
+	if question.Prompt != "" || policy.Why(question.WhyCode) == policy.WhyNoUndo {
 		return none, errors.ErrUnsupported
 	}
 	if at.run.Cause != Trial || at.run.Work.Attended {

@@ -19,6 +19,8 @@ const (
 	whyWholeMemory    Why = "whole_memory"
 	whyTaintedRemote  Why = "marked_remote"
 	whyTaintedPost    Why = "marked_post"
+	// WhyNoUndo is asked while the action runs, and not by Judge.
+	WhyNoUndo Why = "no_undo"
 )
 
 // Sentence explains the reason to the user.
@@ -40,5 +42,6 @@ func (w Why) Sentence() string {
 		whyWholeMemory:    "This replaces the whole memory, which asks every time.",
 		whyTaintedRemote:  exposed + ". Check that the arguments carry nothing that this server should not have.",
 		whyTaintedPost:    exposed + ". Check who gets this, and that it holds nothing that they should not have.",
+		WhyNoUndo:         "It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.",
 	}[w]
 }

@@ -35,6 +35,8 @@ type Cmd struct {
 	Stdout, Stderr io.Writer
 	// Timeout is unlimited if zero.
 	Timeout time.Duration
+	// Pauses, if set, do not count toward Timeout.
+	Pauses *Pauses
 	// SurvivesParent spares the process when Ambit is killed. It is for one that
 	// notices this by itself and has cleaning up to do.
 	SurvivesParent bool
@@ -98,7 +100,7 @@ func Supervise(ctx context.Context, cmd Cmd, launch func(stdio []*os.File) (Tree
 	}
 	process := &Process{stop: make(chan struct{}), done: make(chan struct{})}
 	go func() {
-		process.exit, process.err = await(ctx, tree, cmd.Timeout, process.stop)
+		process.exit, process.err = await(ctx, tree, cmd, process.stop)
 		streams.finish()
 		close(process.done)
 	}()
@@ -122,12 +124,14 @@ func Spawn(cmd Cmd, files []*os.File) (Tree, error) {
 	return spawn(cmd, &os.ProcAttr{Dir: cmd.Dir, Env: append([]string{}, cmd.Env...), Files: files})
 }
 
-func await(ctx context.Context, tree Tree, timeout time.Duration, stop <-chan struct{}) (Exit, error) {
+func await(ctx context.Context, tree Tree, cmd Cmd, stop <-chan struct{}) (Exit, error) {
 	exited := make(chan Exit, 1)
 	go func() { exited <- tree.Wait() }()
-	var expired <-chan time.Time
-	if timeout > 0 {
-		expired = time.After(timeout)
+	var expired <-chan struct{}
+	if cmd.Timeout > 0 {
+		limit, cancel := cmd.Pauses.WithTimeout(context.WithoutCancel(ctx), cmd.Timeout)
+		defer cancel()
+		expired = limit.Done()
 	}
 	end := func() Exit {
 		tree.Terminate()

@@ -107,6 +107,7 @@ func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) too
 	a.running = append(a.running, started)
 	in := a.invocation(started.Calls[0])
 	in.ResultLimit = a.resultLimit
+	in.ConfirmLoss = func(ctx context.Context, first *msg.Message) bool { return a.confirmLoss(ctx, started, first) }
 	return in
 }
 

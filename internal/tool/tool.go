@@ -144,6 +144,9 @@ type Invocation struct {
 	Output func(text string)
 	// Notice, if set, tells the user one sentence, such as progress.
 	Notice func(*msg.Message)
+	// ConfirmLoss, if set, asks the user whether the action may destroy what undo cannot
+	// save. It is given the first such file, with the reason. It is valid until Run returns.
+	ConfirmLoss func(ctx context.Context, first *msg.Message) bool
 }
 
 // Result is the outcome of a call. The model sees Text, Images and IsError.

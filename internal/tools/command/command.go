@@ -53,8 +53,6 @@ type Config struct {
 	Tainted func() bool
 	// Readable, if set, lists further folders that commands may read, less their sensitive files.
 	Readable func() []string
-	// AskQuestion, if set, puts a question to the user on behalf of a tool call.
-	AskQuestion func(ctx context.Context, call, prompt string, choices []string) (string, error)
 }
 
 // Runner runs one conversation's commands. It is safe for concurrent use.

@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -32,6 +31,10 @@ type execution struct {
 	output  *output
 	started time.Time
 	stopped atomic.Bool
+	pauses  proc.Pauses
+	// running ends when the command does, which withdraws a question about it.
+	running context.Context
+	ended   context.CancelFunc
 }
 
 // exitResult is what is known once a command has ended.
@@ -64,6 +67,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 		plan: p, origin: change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call},
 		tainted: r.config.Tainted != nil && r.config.Tainted(),
 	}
+	e.running, e.ended = context.WithCancel(context.WithoutCancel(ctx))
 	e.label = r.config.Masker.Mask(p.label)
 	var err error
 	if e.level, err = r.Level(ctx); err != nil {
@@ -80,7 +84,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	}
 	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
 		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
-		Intercepted: !p.unsandboxed && r.config.Sandbox.Intercepts(ctx), ConfirmLoss: r.confirmLoss(ctx, e),
+		Intercepted: !p.unsandboxed && r.config.Sandbox.Intercepts(ctx), ConfirmLoss: e.confirmLoss(ctx, in),
 	})
 	if err != nil {
 		return nil, err
@@ -92,19 +96,17 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	return e, nil
 }
 
-// confirmLoss returns nil for a command that no tool call waits for, such as a hook.
-func (r *Runner) confirmLoss(ctx context.Context, e *execution) func(*msg.Message) bool {
-	if r.config.AskQuestion == nil || e.background || e.stderr != nil || e.origin.Call == "" {
+// confirmLoss returns nil for a command that no tool call waits for. The command's time stands still while the user is asked.
+func (e *execution) confirmLoss(ctx context.Context, in tool.Invocation) func(*msg.Message) bool {
+	if in.ConfirmLoss == nil || e.background {
 		return nil
 	}
-	return func(first *msg.Message) bool {
-		// The command's time runs on while it waits.
-		ctx, cancel := context.WithDeadline(ctx, e.started.Add(e.timeout))
+	return func(first *msg.Message) (allowed bool) {
+		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		const allow = "Go on without undo"
-		prompt := fmt.Sprintf("The command is about to change or delete what undo cannot save, starting with %s. That would be for good.", proc.EscapeInvisible(first.Text))
-		answer, _ := r.config.AskQuestion(ctx, e.origin.Call, prompt, []string{"Keep those files", allow}) // no answer is a no
-		return answer == allow
+		defer context.AfterFunc(e.running, cancel)()
+		e.pauses.During(func() { allowed = in.ConfirmLoss(ctx, first) })
+		return allowed
 	}
 }
 
@@ -122,7 +124,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 		e.output.kept = r.config.Kept
 	}
 	command := sandbox.Command{
-		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout},
+		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout, Pauses: &e.pauses},
 		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
 		OnWatchlist:  func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
 		BeforeChange: e.checkpoint.BeforeChange,
@@ -148,6 +150,8 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 // finish waits for the command and ends its checkpoint.
 func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	var end exitResult
+	_, _ = e.process.Process.Wait() // the next Wait says the same, once no question is left
+	e.ended()
 	end.exit, end.err = e.process.Wait()
 	_ = e.output.Close() // nothing behind it can fail
 	stopped := e.stopped.Load() || end.err != nil

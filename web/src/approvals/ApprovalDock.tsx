@@ -27,9 +27,10 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
   )
 }
 
-export function headline({ effects, tool }: Question) {
+export function headline({ effects, tool, why_code }: Question) {
   const { command, commit, post, remote, memory, send, files, sensitive_reads, unprotected, ...rest } = effects
   rest satisfies NoKindLeft<typeof rest>
+  if (why_code === 'no_undo') return t('askNoUndo')
   if (command) return t('askCommand')
   if (commit) return t('askCommit')
   if (post) return t('askPost', { action: say(post.action_msg ?? post.action) })

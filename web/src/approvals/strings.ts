@@ -27,6 +27,7 @@ export const t = defineStrings(
     askUnprotected: 'Go on without undo for these files?',
     unprotected: 'Undo cannot save all of {{places}}. What a command destroys there may be lost for good.',
     remembered: 'Asked once. Allowing adds',
+    askNoUndo: 'Go on without undo?',
     yes: 'Allow',
     no: 'Deny',
     reason: 'Reason for denying',
@@ -71,6 +72,8 @@ export const t = defineStrings(
     postRules_other: '(any content, to these recipients, from this account)',
     whyPayment: 'A payment cannot be taken back, so it asks every time.',
     why_always: 'This tool asks every time.',
+    why_no_undo:
+      'It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.',
     why_sensitive: 'A sensitive file asks every time.',
     why_steers:
       'This conversation has read outside content, and this changes a file that steers later runs or that Git runs.',
@@ -123,6 +126,7 @@ export const t = defineStrings(
     unprotected:
       '되돌리기용 사본을 모두 저장할 수 없는 곳: {{places}}. 명령이 이곳의 파일을 지우거나 덮어쓰면 복구하지 못할 수 있습니다.',
     remembered: '한 번만 묻습니다. 허용하면 추가되는 규칙',
+    askNoUndo: '되돌릴 수 없어도 계속할까요?',
     yes: '허용',
     no: '거부',
     reason: '거부하는 이유',
@@ -164,6 +168,8 @@ export const t = defineStrings(
     postRules_other: '(이 계정에서 이 대상으로 보내는 모든 내용)',
     whyPayment: '송금은 되돌릴 수 없어 매번 확인을 받습니다.',
     why_always: '이 도구는 매번 확인을 받습니다.',
+    why_no_undo:
+      '이미 시작되었고, 되돌리기용으로 저장할 수 없는 파일을 바꾸거나 지우기 전에 기다리고 있습니다. 허용하면 이 파일과 그 밖에 저장할 수 없는 파일을 영영 잃게 됩니다.',
     why_sensitive: '민감한 파일은 매번 확인을 받습니다.',
     why_steers:
       '이 대화는 외부 콘텐츠를 읽었고, 지금 바꾸려는 파일은 이후 실행에 영향을 주거나 Git이 실행하는 파일입니다.',
