@@ -14,12 +14,13 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/helper"
 	"ambit/internal/tool"
 )
 
 // The descriptors that bubblewrap gets after the command's standard files.
 const (
-	helperFD = firstExtra + iota
+	helperFD = helper.FirstExtra + iota
 	statusFD
 	argumentsFD
 )
@@ -42,8 +43,8 @@ func (s *Sandbox) backends() []backend {
 var errNoBubblewrap = msg.New("sandbox.no_bwrap", "bwrap is not installed")
 
 // landlockOverMounts leaves reading to the mounts. It adds a second lock on writing, and shuts out sockets and signals.
-func landlockOverMounts(job *job, abi int) *landlockRules {
-	rules := &landlockRules{ABI: abi, HostNetwork: job.network, Read: []string{"/"}, Write: []string{"/dev/shm", "/var/tmp"}, Devices: []string{"/dev"}}
+func landlockOverMounts(job *job, abi int) *helper.LandlockRules {
+	rules := &helper.LandlockRules{ABI: abi, HostNetwork: job.network, Read: []string{"/"}, Write: []string{"/dev/shm", "/var/tmp"}, Devices: []string{"/dev"}}
 	for _, r := range job.layout.rules {
 		if r.access == Writable {
 			rules.Write = append(rules.Write, r.path)
@@ -188,7 +189,7 @@ func startBubblewrap(bwrap string, args []string, stdio []*os.File, holder *netn
 		return nil, err
 	}
 	defer theirs.Close()
-	argv := []string{bwrap, "--args", strconv.Itoa(argumentsFD), "/proc/self/fd/" + strconv.Itoa(helperFD), helperPrefix + roleConfine}
+	argv := []string{bwrap, "--args", strconv.Itoa(argumentsFD), "/proc/self/fd/" + strconv.Itoa(helperFD), helper.Prefix + helper.RoleConfine}
 	files := slices.Concat([]*os.File{theirs, theirs, theirs}, stdio, []*os.File{self, theirs, arguments})
 	if holder != nil {
 		_, err = holder.ask(request{Argv: argv}, files)

@@ -15,28 +15,11 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
-)
-
-// A helper's standard files are all one socket, so that whatever goes wrong
-// before the command starts is told to Ambit. The command's own come after them.
-const (
-	commandStdio = 3
-	// firstExtra is the first descriptor after the command's standard files.
-	firstExtra = 6
+	"ambit/internal/proc/sandbox/helper"
 )
 
 // startLimit is how long a helper may take to report that it is ready.
 const startLimit = time.Minute
-
-// report is a line from a helper, or from bubblewrap, whose field names these are.
-type report struct {
-	Ready    bool   `json:"ready,omitempty"`
-	ChildPID int    `json:"child-pid,omitempty"`
-	ExitCode *int   `json:"exit-code,omitempty"`
-	Signal   string `json:"signal,omitempty"`
-}
-
-func (r report) send() error { return json.NewEncoder(os.Stdout).Encode(r) }
 
 // channel is Ambit's end of the socket to a helper.
 type channel struct {
@@ -91,7 +74,7 @@ func (c *channel) begin(job *job) error {
 	_ = json.NewEncoder(c.conn).Encode(job.spec) // a helper that is gone has left its reason below
 	var said []string
 	for c.lines.Scan() {
-		var line report
+		var line helper.Report
 		if json.Unmarshal(c.lines.Bytes(), &line) != nil {
 			said = append(said, c.lines.Text())
 		}
@@ -110,24 +93,10 @@ func (c *channel) begin(job *job) error {
 // exit waits for the command's status. If none comes, the helper was killed, and the command with it.
 func (c *channel) exit() proc.Exit {
 	for c.lines.Scan() {
-		var line report
+		var line helper.Report
 		if json.Unmarshal(c.lines.Bytes(), &line) == nil && line.ExitCode != nil {
 			return proc.Exit{Code: *line.ExitCode, Signal: line.Signal}
 		}
 	}
 	return proc.Exit{Code: -1, Signal: "SIGKILL"}
-}
-
-// receive reads the spec in a helper.
-func receive() (spec, *bufio.Reader, error) {
-	var received spec
-	input := bufio.NewReader(os.Stdin)
-	line, err := input.ReadBytes('\n')
-	if err == nil {
-		err = json.Unmarshal(line, &received)
-	}
-	if err != nil {
-		return spec{}, nil, fmt.Errorf("this option is for Ambit's own use: %w", err)
-	}
-	return received, input, nil
 }

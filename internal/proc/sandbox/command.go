@@ -10,6 +10,7 @@ import (
 	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/intercept"
+	"ambit/internal/proc/sandbox/helper"
 	"ambit/internal/tool"
 )
 
@@ -51,7 +52,7 @@ func (p *Process) Wait() (proc.Exit, error) {
 
 // job is all that a backend needs to start a command.
 type job struct {
-	spec    spec
+	spec    helper.Spec
 	layout  *layout
 	private *privateDir
 	ports   []int
@@ -102,7 +103,7 @@ func (p *Process) Env() []string { return p.env }
 
 func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*job, error) {
 	job := &job{
-		spec:    spec{Path: command.Path, Argv: command.Argv, Dir: cmp.Or(command.Dir, s.config.Workspace)},
+		spec:    helper.Spec{Path: command.Path, Argv: command.Argv, Dir: cmp.Or(command.Dir, s.config.Workspace)},
 		ports:   profile.ports(),
 		network: command.Network,
 	}

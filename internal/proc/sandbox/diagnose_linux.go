@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/helper"
 )
 
 // remedy says what would fix a failed self-test.
@@ -53,11 +54,11 @@ func (s *Sandbox) systemFindings() []Finding {
 	}
 	detail := msg.New("doctor.landlock_complete", "has all that Ambit uses")
 	switch {
-	case abi < abiTCP:
+	case abi < helper.ABITCP:
 		detail = msg.New("doctor.landlock_network", "is at ABI {abi}, so the reduced level does not stop network connections, signals or Unix sockets", abi)
-	case abi < abiScopes:
+	case abi < helper.ABIScopes:
 		detail = msg.New("doctor.landlock_signals", "is at ABI {abi}, so the reduced level does not stop signals or Unix sockets", abi)
-	case abi < abiSockets:
+	case abi < helper.ABISockets:
 		detail = msg.New("doctor.landlock_sockets", "is at ABI {abi}, so the reduced level does not stop Unix sockets that have a path", abi)
 	}
 	return []Finding{{Name: msg.Plain("Landlock"), OK: true, Detail: detail}}

@@ -8,18 +8,10 @@ import (
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
-	"golang.org/x/sys/unix"
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
-)
-
-// The versions of Landlock that matter here, by what each added.
-const (
-	abiRename  = 2
-	abiTCP     = 4
-	abiScopes  = 6
-	abiSockets = 9
+	"ambit/internal/proc/sandbox/helper"
 )
 
 // landlockABI returns the version to use. The first is of no use, as it forbids
@@ -32,10 +24,10 @@ func (s *Sandbox) landlockABI() (int, error) {
 	if s.config.landlockCap != 0 {
 		abi = min(abi, s.config.landlockCap)
 	}
-	if abi < abiRename {
+	if abi < helper.ABIRename {
 		return 0, msg.New("sandbox.old_landlock", "this kernel's Landlock is too old; it takes Linux 5.19")
 	}
-	return min(abi, abiSockets), nil
+	return min(abi, helper.ABISockets), nil
 }
 
 // launchLandlocked enforces as much of the layout as an allow list can.
@@ -48,8 +40,8 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 	if holder := l.above(l.dataHome); holder.writes() {
 		return nil, msg.New("sandbox.data_folder_exposed", "Landlock alone cannot hide Ambit's data folder, {folder}, inside a folder that commands can write. Work in another folder, or move it with AMBIT_HOME", l.dataHome)
 	}
-	rules := &landlockRules{
-		ABI: abi, HostNetwork: true, LimitTCP: !job.network && abi >= abiTCP,
+	rules := &helper.LandlockRules{
+		ABI: abi, HostNetwork: true, LimitTCP: !job.network && abi >= helper.ABITCP,
 		Read: []string{"/proc", "/sys"}, Write: []string{"/dev/shm"}, Devices: beneath("/dev", "null zero full random urandom tty"),
 	}
 	var holes []string
@@ -65,7 +57,7 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 		if r.writes() {
 			rules.Write = append(rules.Write, r.path)
 		} else if r.shows() && !r.guarded {
-			rules.allowReadExcept(r.path, holes)
+			allowReadExcept(rules, r.path, holes)
 		}
 	}
 	if rules.LimitTCP {
@@ -75,12 +67,12 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 		}
 		stdio = append(slices.Clip(stdio), ruleset)
 	}
-	job.spec.Landlock, job.spec.Wrapper = rules, []string{"/proc/self/exe", helperPrefix + roleConfine}
+	job.spec.Landlock, job.spec.Wrapper = rules, []string{"/proc/self/exe", helper.Prefix + helper.RoleConfine}
 	return launchSupervised(job, stdio)
 }
 
 // allowReadExcept allows reading all beneath path but the holes, by allowing their neighbours.
-func (r *landlockRules) allowReadExcept(path string, holes []string) {
+func allowReadExcept(r *helper.LandlockRules, path string, holes []string) {
 	if !slices.ContainsFunc(holes, func(hole string) bool { return within(hole, path) }) {
 		r.Read = append(r.Read, path)
 		return
@@ -92,85 +84,9 @@ func (r *landlockRules) allowReadExcept(path string, holes []string) {
 	entries, _ := os.ReadDir(path) // what Ambit cannot list stays closed
 	for _, entry := range entries {
 		if entry.Type()&os.ModeSymlink == 0 {
-			r.allowReadExcept(filepath.Join(path, entry.Name()), holes)
+			allowReadExcept(r, filepath.Join(path, entry.Name()), holes)
 		}
 	}
-}
-
-// restrict confines the calling thread, which must be locked.
-func restrict(spec spec) error {
-	for _, path := range spec.Mounted {
-		var stat unix.Statx_t
-		if err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, 0, &stat); err != nil || stat.Attributes_mask&^stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 {
-			return fmt.Errorf("%s changed while the sandbox was being set up; run the command again", path)
-		}
-	}
-	// Where this is refused, as in containers, the keyring calls are refused altogether.
-	_, _, _ = unix.Syscall(unix.SYS_KEYCTL, unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0)
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("give up new privileges: %w", err)
-	}
-	if spec.Landlock != nil {
-		if err := spec.Landlock.enforce(); err != nil {
-			return fmt.Errorf("apply Landlock: %w", err)
-		}
-	}
-	var none [2]unix.CapUserData
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
-		return fmt.Errorf("drop capabilities: %w", err)
-	}
-	return closeInheritedOnExec()
-}
-
-// closeInheritedOnExec keeps the helper's descriptors, and any that Ambit's own parent left open, from the command.
-func closeInheritedOnExec() error {
-	entries, err := os.ReadDir("/proc/self/fd")
-	for _, entry := range entries {
-		var fd int
-		if _, err := fmt.Sscan(entry.Name(), &fd); err == nil && fd >= firstExtra {
-			unix.CloseOnExec(fd)
-		}
-	}
-	return err
-}
-
-func (r *landlockRules) enforce() error {
-	config := []landlock.Config{
-		landlock.V2, landlock.V3, landlock.V4, landlock.V5, landlock.V6, landlock.V7, landlock.V8, landlock.V9,
-	}[r.ABI-abiRename]
-	if !r.HostNetwork {
-		config.Scoped &^= ll.ScopeAbstractUnixSocket
-	}
-	config.HandledAccessNet = 0
-	var rules []landlock.Rule
-	const (
-		read   = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
-		never  = ll.AccessFSMakeChar | ll.AccessFSMakeBlock | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
-		onFile = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
-	)
-	allow := func(paths []string, access landlock.AccessFSSet) {
-		for _, path := range paths {
-			rights := access & config.HandledAccessFS
-			if !isDir(path) {
-				rights &= onFile
-			}
-			rules = append(rules, landlock.PathAccess(rights, path).IgnoreIfMissing())
-		}
-	}
-	allow(r.List, ll.AccessFSReadDir)
-	allow(r.Read, read)
-	allow(r.Write, config.HandledAccessFS&^never)
-	allow(r.Devices, read|ll.AccessFSWriteFile|ll.AccessFSTruncate|ll.AccessFSIoctlDev)
-	allow(r.Sockets, ll.AccessFSResolveUnix)
-	fd, flags, err := config.NewRulesetFD(rules...)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(fd)
-	if err := ll.LandlockRestrictSelf(fd, flags); err != nil || !r.LimitTCP {
-		return err
-	}
-	return ll.LandlockRestrictSelf(firstExtra, flags)
 }
 
 // tcpRuleset allows connections to the granted ports, and to those that a server

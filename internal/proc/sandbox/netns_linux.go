@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/helper"
 )
 
 // netnsOwner is the process that owns a conversation's network namespace, which
@@ -52,7 +53,7 @@ func startNetnsOwner(bwrap string) (*netnsOwner, error) {
 	if os.Geteuid() != 0 {
 		argv = append(argv, "--cap-add", "CAP_NET_BIND_SERVICE") // for a granted port below 1024
 	}
-	argv = append(argv, "/proc/self/fd/"+strconv.Itoa(commandStdio), helperPrefix+roleNetns)
+	argv = append(argv, "/proc/self/fd/"+strconv.Itoa(helper.CommandStdio), helper.Prefix+helper.RoleNetns)
 	tree, err := proc.Spawn(proc.Cmd{Path: bwrap, Argv: argv, Dir: "/"}, []*os.File{theirs, theirs, theirs, self})
 	theirs.Close()
 	if err != nil {
@@ -103,15 +104,15 @@ func (o *netnsOwner) close() {
 
 // serveNetns serves requests until Ambit closes the channel or dies.
 func serveNetns() error {
-	unix.CloseOnExec(commandStdio)
+	unix.CloseOnExec(helper.CommandStdio)
 	// Bubblewrap refuses to start with capabilities that it did not expect.
 	if err := ll.AllThreadsPrctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
 		return fmt.Errorf("keep capabilities from commands: %w", err)
 	}
-	if _, _, err := receive(); err != nil {
+	if _, _, err := helper.Receive(); err != nil {
 		return err
 	}
-	if err := (report{Ready: true}).send(); err != nil {
+	if err := (helper.Report{Ready: true}).Send(); err != nil {
 		return err
 	}
 	conn, err := net.FileConn(os.Stdin)

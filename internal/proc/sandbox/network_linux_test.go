@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"ambit/internal/proc/sandbox/helper"
 )
 
 func dial(network, address string) string {
@@ -15,7 +17,7 @@ func dial(network, address string) string {
 
 func TestHostPortTakesAGrantOrTheNetwork(t *testing.T) {
 	at(t, confined, func(t *testing.T, r *rig) {
-		r.needs(abiTCP)
+		r.needs(helper.ABITCP)
 		address, port := listenLow(t)
 		other, _ := listenLow(t)
 		r.stops(dial("tcp", address))
@@ -50,7 +52,7 @@ func TestCommandDialsItsOwnServer(t *testing.T) {
 func TestHostSocketTakesAGrant(t *testing.T) {
 	at(t, []setting{full, fullOld, reduced}, func(t *testing.T, r *rig) {
 		if r.setting == reduced {
-			r.needs(abiSockets)
+			r.needs(helper.ABISockets)
 		}
 		socket := listen(t, "unix", r.path("work-other/db.sock")).Addr().String()
 		r.stops(dial("unix", socket))
@@ -62,7 +64,7 @@ func TestHostSocketTakesAGrant(t *testing.T) {
 func TestNewerLandlockAlsoShutsOutSocketsInPlainSight(t *testing.T) {
 	at(t, []setting{full, reduced}, func(t *testing.T, r *rig) {
 		r.config.Added = []string{r.path("work-other")}
-		r.needs(abiSockets)
+		r.needs(helper.ABISockets)
 		server := r.command(`exec "$PART" ` + partServe + ` unix "$TMPDIR/server.sock"`)
 		server.Background = true
 		r.start(server)

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/helper"
 	"ambit/internal/testenv"
 	"ambit/internal/tool"
 )
@@ -118,7 +119,7 @@ func TestOutsideProcessIsOutOfReach(t *testing.T) {
 		inspect := `grep -q MARK=hush /proc/$(cat pid)/environ`
 		r.stops(inspect)
 		if r.level == tool.SandboxReduced {
-			r.needs(abiScopes)
+			r.needs(helper.ABIScopes)
 		}
 		r.stops(`kill -CONT $(cat pid)`)
 	})
@@ -169,7 +170,7 @@ func TestProgramThatCannotStartSaysWhy(t *testing.T) {
 		process, err := r.sandbox().Start(t.Context(), Command{Cmd: proc.Cmd{Path: r.path("work/plain"), Argv: []string{"plain"}, Stderr: &output}})
 		if err == nil {
 			exit, _ := process.Wait()
-			r.equal(exit.Code, exitCannotRun)
+			r.equal(exit.Code, helper.ExitCannotRun)
 			err = errors.New(output.String())
 		}
 		if !strings.Contains(err.Error(), "#! line") {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/helper"
 	"ambit/internal/testenv"
 	"ambit/internal/tool"
 )
@@ -112,9 +113,9 @@ type setting struct {
 
 var (
 	full       = setting{level: tool.SandboxFull}
-	fullOld    = setting{level: tool.SandboxFull, abi: abiTCP}
+	fullOld    = setting{level: tool.SandboxFull, abi: helper.ABITCP}
 	reduced    = setting{level: tool.SandboxReduced}
-	reducedOld = setting{level: tool.SandboxReduced, abi: abiTCP}
+	reducedOld = setting{level: tool.SandboxReduced, abi: helper.ABITCP}
 	off        = setting{level: tool.SandboxOff}
 
 	mounted  = []setting{full, fullOld}

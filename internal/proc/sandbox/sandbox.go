@@ -6,7 +6,7 @@
 // confined a probe with a real layout. docs/sandbox.md says what each one stops.
 //
 // Some steps must happen in a process of their own, so Ambit's binary runs
-// itself as a helper (see Main), in three roles:
+// itself as a helper (see Main and package helper), in three roles:
 //
 //   - confine applies Landlock, then becomes the command;
 //   - supervise ends a command's descendants where no PID namespace does;
@@ -27,6 +27,7 @@ import (
 	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/intercept"
+	"ambit/internal/proc/sandbox/helper"
 	"ambit/internal/tool"
 )
 
@@ -154,7 +155,7 @@ func (s *Sandbox) selfTest(ctx context.Context, candidate backend) (intercepts b
 		return false, err
 	}
 	job.spec.Intercept = true
-	job.spec.Probe = &probe{Unreadable: job.private.canary(), Writable: proc.Getenv(job.spec.Env, "TMPDIR")}
+	job.spec.Probe = &helper.Probe{Unreadable: job.private.canary(), Writable: proc.Getenv(job.spec.Env, "TMPDIR")}
 	err = job.try(ctx, candidate)
 	return job.listener != nil && job.listener.Close() == nil && intercept.CanInspect(), err
 }

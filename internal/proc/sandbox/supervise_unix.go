@@ -5,6 +5,7 @@ package sandbox
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -12,8 +13,19 @@ import (
 	"time"
 
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/helper"
 	"ambit/internal/tool"
 )
+
+func serve(role string) error {
+	switch role {
+	case helper.RoleSupervise:
+		return supervise()
+	case helper.RoleNetns:
+		return serveNetns()
+	}
+	return fmt.Errorf("the sandbox's helper has no role %q", role)
+}
 
 func unconfined() backend {
 	return backend{level: tool.SandboxOff, launch: launchSupervised}
@@ -35,7 +47,7 @@ func launchSupervised(job *job, stdio []*os.File) (proc.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := proc.Cmd{Path: self, Argv: []string{"ambit", helperPrefix + roleSupervise}, Dir: "/", SurvivesParent: true}
+	cmd := proc.Cmd{Path: self, Argv: []string{"ambit", helper.Prefix + helper.RoleSupervise}, Dir: "/", SurvivesParent: true}
 	supervisor, err := proc.Spawn(cmd, slices.Concat([]*os.File{theirs, theirs, theirs}, stdio))
 	theirs.Close()
 	if err != nil {
@@ -70,7 +82,7 @@ func (s *supervised) Kill() {
 // supervise runs the command, and leaves none of its descendants behind.
 func supervise() error {
 	runtime.LockOSThread()
-	spec, orders, err := receive()
+	spec, orders, err := helper.Receive()
 	if err != nil {
 		return err
 	}
@@ -98,19 +110,19 @@ func supervise() error {
 		time.Sleep(time.Millisecond)
 	}
 	exit := proc.ExitOf(status)
-	return report{ExitCode: &exit.Code, Signal: exit.Signal}.send()
+	return helper.Report{ExitCode: &exit.Code, Signal: exit.Signal}.Send()
 }
 
-func startSupervised(spec spec) (int, error) {
+func startSupervised(spec helper.Spec) (int, error) {
 	attr := &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Setsid: true}}
 	if err := adoptOrphans(attr.Sys); err != nil {
 		return 0, err
 	}
-	end := firstExtra
+	end := helper.FirstExtra
 	if spec.Landlock != nil && spec.Landlock.LimitTCP {
 		end++
 	}
-	for fd := commandStdio; fd < end; fd++ {
+	for fd := helper.CommandStdio; fd < end; fd++ {
 		syscall.CloseOnExec(fd)
 		defer syscall.Close(fd)
 		attr.Files = append(attr.Files, uintptr(fd))
@@ -119,9 +131,9 @@ func startSupervised(spec spec) (int, error) {
 		attr.Dir, attr.Env = spec.Dir, spec.Env
 		pid, err := syscall.ForkExec(spec.Path, spec.Argv, attr)
 		if err != nil {
-			return 0, cannotRun(spec.Path, err)
+			return 0, helper.CannotRun(spec.Path, err)
 		}
-		_ = report{Ready: true}.send() // if Ambit is gone, the channel's end says so
+		_ = helper.Report{Ready: true}.Send() // if Ambit is gone, the channel's end says so
 		return pid, nil
 	}
 	theirs, ours, err := os.Pipe()
@@ -133,7 +145,7 @@ func startSupervised(spec spec) (int, error) {
 	pid, err := syscall.ForkExec(spec.Wrapper[0], spec.Wrapper, attr)
 	theirs.Close()
 	if err != nil {
-		return 0, cannotRun(spec.Wrapper[0], err)
+		return 0, helper.CannotRun(spec.Wrapper[0], err)
 	}
 	_ = json.NewEncoder(ours).Encode(spec) // a wrapper that fails says why itself
 	return pid, nil

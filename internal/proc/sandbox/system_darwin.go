@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/helper"
 	"ambit/internal/tool"
 )
 
@@ -16,7 +17,7 @@ func (s *Sandbox) backends() []backend {
 		if err != nil {
 			return nil, err
 		}
-		job.spec.Wrapper = []string{"/usr/bin/sandbox-exec", "-p", seatbeltProfile(job, self), self, helperPrefix + roleConfine}
+		job.spec.Wrapper = []string{"/usr/bin/sandbox-exec", "-p", seatbeltProfile(job, self), self, helper.Prefix + helper.RoleConfine}
 		return launchSupervised(job, stdio)
 	}}}
 }
@@ -28,9 +29,6 @@ func executable() (string, error) {
 	}
 	return filepath.EvalSymlinks(path)
 }
-
-// restrict has nothing to add to Seatbelt.
-func restrict(spec) error { return nil }
 
 // macOS cannot keep orphans beneath a process, so the process group is all that can be ended.
 func adoptOrphans(*syscall.SysProcAttr) error { return nil }

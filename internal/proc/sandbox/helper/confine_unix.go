@@ -1,13 +1,12 @@
 //go:build unix
 
-package sandbox
+package helper
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -16,22 +15,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func serve(role string) error {
-	switch role {
-	case roleConfine:
-		return confine()
-	case roleSupervise:
-		return supervise()
-	case roleNetns:
-		return serveNetns()
+func init() {
+	if Role() == RoleConfine {
+		Exit(confine())
 	}
-	return fmt.Errorf("the sandbox's helper has no role %q", role)
 }
 
 // confine restricts this thread and replaces the process with the command.
 func confine() error {
 	runtime.LockOSThread()
-	spec, _, err := receive()
+	spec, _, err := Receive()
 	if err != nil {
 		return err
 	}
@@ -50,13 +43,13 @@ func confine() error {
 	if err := reportReady(spec.Intercept); err != nil || spec.Probe != nil {
 		return err
 	}
-	for fd := range commandStdio {
-		if err := unix.Dup2(commandStdio+fd, fd); err != nil {
+	for fd := range CommandStdio {
+		if err := unix.Dup2(CommandStdio+fd, fd); err != nil {
 			return err
 		}
-		syscall.CloseOnExec(commandStdio + fd)
+		syscall.CloseOnExec(CommandStdio + fd)
 	}
-	return cannotRun(spec.Path, syscall.Exec(spec.Path, spec.Argv, spec.Env))
+	return CannotRun(spec.Path, syscall.Exec(spec.Path, spec.Argv, spec.Env))
 }
 
 // reportReady goes without a listener where none can be had.
@@ -64,26 +57,27 @@ func reportReady(intercepts bool) error {
 	if intercepts {
 		if listener, err := intercept.Install(); err == nil {
 			defer listener.Close()
-			line, _ := json.Marshal(report{Ready: true}) // it always encodes
+			line, _ := json.Marshal(Report{Ready: true}) // it always encodes
 			return unix.Sendmsg(unix.Stdout, append(line, '\n'), unix.UnixRights(int(listener.Fd())), nil, 0)
 		}
 	}
-	return report{Ready: true}.send()
+	return Report{Ready: true}.Send()
 }
 
-func cannotRun(path string, err error) error {
+// CannotRun explains why a program could not be executed.
+func CannotRun(path string, err error) error {
 	if errors.Is(err, syscall.ENOEXEC) {
 		return fmt.Errorf("cannot run %s: %w (a script needs a #! line, or name its interpreter first)", path, err)
 	}
 	return fmt.Errorf("cannot run %s: %w", path, err)
 }
 
-func (p *probe) check() error {
+func (p *Probe) check() error {
 	if file, err := os.Open(p.Unreadable); err == nil {
 		file.Close()
 		return errors.New("a file outside the sandbox could be opened")
 	}
-	file, err := os.CreateTemp(filepath.Clean(p.Writable), "probe")
+	file, err := os.CreateTemp(p.Writable, "probe")
 	if err != nil {
 		return err
 	}
