@@ -105,7 +105,9 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 	if err := w.repairCopies(ctx, round, seen.baseline); err != nil {
 		return err
 	}
-	c.tree = treeOf(seen.baseline)
+	if c.tree, err = w.tree(ctx); err != nil {
+		return err
+	}
 	if fresh := w.state(w.uncovered(seen.baseline, command.Intercepted)); len(fresh) > 0 {
 		w.progress(msg.New("undo.uncovered", "Undo does not cover {files}.", fresh))
 	}
@@ -156,7 +158,7 @@ func (w *writeLock) refresh(ctx context.Context, round *durable.SyncGroup) error
 	return w.saveBaseline(round, seen, now)
 }
 
-// Tree is what the scan before the command saw.
+// Tree is what the workspace held before the command.
 func (c *Checkpoint) Tree() Tree { return c.tree }
 
 // Finish records what changed and quarantines what a confined command planted,
@@ -191,7 +193,7 @@ func (c *Checkpoint) finish(ctx context.Context, w *writeLock, mask func(string)
 		return outcome, err
 	}
 	if c.unsandboxed {
-		err = w.acceptRepositoriesSince(c.tree)
+		err = w.acceptRepositoriesSince(ctx, c.tree)
 	}
 	if err = errors.Join(err, w.fault("unmark")); err != nil {
 		return outcome, err
@@ -203,7 +205,7 @@ func (c *Checkpoint) finish(ctx context.Context, w *writeLock, mask func(string)
 	h := fold(steps)
 	outcome.AddUncovered(h.gaps)
 	d := describer{w.data.blobs, mask, outcomeBudget}
-	for _, change := range w.overview(h) {
+	for _, change := range w.overview(ctx, h) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))
 	}
 	return outcome, nil

@@ -23,6 +23,8 @@ type confinement struct {
 	// ControlFiles and Repositories were there before it, or were made by an unsandboxed command.
 	ControlFiles []string `json:"Steering"`
 	Repositories []string
+	// Unlisted and Locked are the folders that could not be seen into before it.
+	Unlisted, Locked []string
 	// Spared lists the new repositories that the user has been told were left in place.
 	Spared []string
 }
@@ -38,7 +40,7 @@ func (e QuarantineError) Error() string {
 // EnterSandbox says that the command is about to start in a sandbox. What it plants
 // is then quarantined when it ends, before any unsandboxed command, and after a crash.
 func (c *Checkpoint) EnterSandbox(list sandbox.Watchlist, tainted bool) error {
-	rules := &confinement{Watchlist: list, Tainted: tainted, Repositories: c.tree.repositories()}
+	rules := &confinement{Watchlist: list, Tainted: tainted, Repositories: c.tree.repositories(), Unlisted: c.tree.unlisted, Locked: c.tree.locked}
 	for _, entry := range c.tree.ControlFiles {
 		rules.ControlFiles = append(rules.ControlFiles, entry.Path)
 	}
@@ -80,7 +82,7 @@ func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []
 	} else if err == nil {
 		steps = []*step{last}
 	}
-	warnings, moved := w.quarantine(marker, steps, how.mayBeUsers())
+	warnings, moved := w.quarantine(ctx, marker, steps, how.mayBeUsers())
 	if err != nil || !moved {
 		return steps, warnings, err
 	}
@@ -114,21 +116,17 @@ func (w *writeLock) quarantineRunning(ctx context.Context) error {
 }
 
 // acceptRepositoriesSince keeps background commands from being blamed for the repositories that an unsandboxed command made.
-func (w *writeLock) acceptRepositoriesSince(before Tree) error {
+func (w *writeLock) acceptRepositoriesSince(ctx context.Context, before Tree) error {
+	now, err := w.tree(ctx)
+	if err != nil {
+		return err
+	}
 	names, err := w.data.list(runningSteps)
 	for _, name := range names {
 		if rules := w.data.confinement(name); rules != nil {
-			rules.Repositories = append(rules.Repositories, without(w.repositories(), before.repositories())...)
+			rules.Repositories = append(rules.Repositories, without(now.repositories(), before.repositories())...)
 			err = errors.Join(err, w.data.writeConfinement(name, rules))
 		}
 	}
 	return err
-}
-
-// repositories lists those that the last scan saw.
-func (w *writeLock) repositories() []string {
-	if seen, _ := w.cachedScan(); seen.baseline != nil {
-		return treeOf(seen.baseline).repositories()
-	}
-	return nil
 }

@@ -3,9 +3,7 @@ package change
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"slices"
-	"strings"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/scan"
@@ -15,84 +13,6 @@ import (
 
 // namedGaps is how many paths are named for each reason.
 const namedGaps = 10
-
-// Tree is what a scan saw that matters to a sandbox. Paths are relative to the
-// workspace. Of a large ignored folder, only the top is seen. Nothing that is
-// InPackageFolder counts as sensitive or as a control file.
-type Tree struct {
-	// Sensitive lists files, and as one entry each, folders in which nothing is tracked.
-	Sensitive []TreeEntry
-	// ControlFiles lists the paths for which workspace.IsControlFile holds; nothing in a listed folder is listed.
-	ControlFiles []TreeEntry
-	// Git lists every .git, file or folder.
-	Git []TreeEntry
-	// Bare lists the folders that Git would take for a bare repository; the workspace itself is ".".
-	Bare []string
-}
-
-// TreeEntry is a path in a Tree.
-type TreeEntry struct {
-	Path string
-	// Type is fs.ModeDir, fs.ModeSymlink, fs.ModeIrregular, or 0 for a regular file.
-	Type fs.FileMode
-	// Tracked says that it is in the index of the workspace's repository.
-	Tracked bool
-}
-
-// InPackageFolder reports whether a path with slashes is, or lies in, a folder of
-// installed packages. Their certificates and fixtures are no secrets, and their
-// package manager must be able to replace them.
-func InPackageFolder(path string) bool {
-	for name := range strings.SplitSeq(path, "/") {
-		if name == "node_modules" || name == "site-packages" {
-			return true
-		}
-	}
-	return false
-}
-
-func treeOf(s *scan.Snapshot) (tree Tree) {
-	if looksBare(&s.Root) {
-		tree.Bare = append(tree.Bare, ".")
-	}
-	add := func(list *[]TreeEntry, folder string, n *scan.Node) {
-		path := scan.Join(folder, n.Name)
-		if last := len(*list) - 1; last < 0 || !beneath(path, (*list)[last].Path) {
-			*list = append(*list, TreeEntry{path, n.Mode.Type(), s.Tracked.Has(path)})
-		}
-	}
-	s.WalkNotable(func(folder string, n *scan.Node) bool {
-		if n.Source == scan.Repository {
-			add(&tree.Git, folder, n)
-			return false
-		}
-		own := n.Is(scan.Sensitive|scan.ControlFile) && !InPackageFolder(folder)
-		if own && n.Is(scan.Sensitive) && (n.Dir == nil || !s.Tracked.Has(scan.Join(folder, n.Name))) {
-			add(&tree.Sensitive, folder, n)
-		}
-		if own && n.Is(scan.ControlFile) {
-			add(&tree.ControlFiles, folder, n)
-		}
-		if looksBare(n) {
-			tree.Bare = append(tree.Bare, scan.Join(folder, n.Name))
-		}
-		return true
-	})
-	return tree
-}
-
-func looksBare(n *scan.Node) bool {
-	return n.Dir != nil && n.Child("HEAD") != nil &&
-		(n.Child("commondir") != nil || n.Child("objects") != nil && n.Child("refs") != nil)
-}
-
-func (t Tree) repositories() []string {
-	paths := slices.Clone(t.Bare)
-	for _, e := range t.Git {
-		paths = append(paths, e.Path)
-	}
-	return paths
-}
 
 func without(items, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })

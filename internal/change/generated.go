@@ -1,6 +1,7 @@
 package change
 
 import (
+	"context"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ const listedEdits = 20
 // generatedFolders finds the folders of installed packages and build output among a history's changes.
 // Only what is shown depends on it: undo, the quarantine and a goal's proof see every file.
 type generatedFolders struct {
+	ctx     context.Context
 	journal *Journal
 	history *history
 	// tagged caches isTagged.
@@ -24,8 +26,8 @@ type generatedFolders struct {
 }
 
 // overview lists a history's changes by path, with one for each generated folder.
-func (j *Journal) overview(h *history) []netChange {
-	folders := generatedFolders{j, h, map[string]bool{}}
+func (j *Journal) overview(ctx context.Context, h *history) []netChange {
+	folders := generatedFolders{ctx, j, h, map[string]bool{}}
 	var listed []entry
 	members := map[string][]*pathHistory{}
 	for _, l := range h.pathHistories() {
@@ -148,6 +150,5 @@ func (g generatedFolders) isTagged(folder, name string) bool {
 	} else if _, err := g.journal.root.Lstat(filepath.FromSlash(tag)); err != nil {
 		return false
 	}
-	seen, err := g.journal.cachedScan()
-	return err == nil && seen.baseline != nil && !seen.baseline.Tracked.Has(folder)
+	return !g.journal.tracks(g.ctx, folder)
 }

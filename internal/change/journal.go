@@ -27,6 +27,8 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/change/gitindex"
+	"ambit/internal/change/names"
 	"ambit/internal/msg"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
@@ -68,6 +70,11 @@ type Journal struct {
 	// fault is called before each step that writes. Tests fail or crash in it.
 	fault func(step string) error
 
+	// names, tracked and matchers are what tree keeps between calls.
+	names    *names.Index
+	tracked  gitindex.Tracked
+	matchers matchers
+
 	mu sync.Mutex
 	// notices are from recoveries that nobody has been told of yet.
 	notices  []*msg.Message
@@ -93,6 +100,7 @@ func Open(c Config) (*Journal, error) {
 		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
 		fault: func(string) error { return nil },
 	}
+	j.names = names.New(j.root, j.home)
 	if _, err := j.checkFormat(); err != nil {
 		return nil, err
 	}

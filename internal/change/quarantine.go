@@ -1,6 +1,7 @@
 package change
 
 import (
+	"context"
 	"io/fs"
 	"path"
 	"slices"
@@ -15,7 +16,7 @@ import (
 
 // quarantine moves away what a confined command created where it may not. If
 // mayBeUsers is set, the user may have made a new repository, so a harmless one stays.
-func (w *writeLock) quarantine(marker *step, steps []*step, mayBeUsers bool) (warnings []*msg.Message, moved bool) {
+func (w *writeLock) quarantine(ctx context.Context, marker *step, steps []*step, mayBeUsers bool) (warnings []*msg.Message, moved bool) {
 	rules := w.data.confinement(marker.name())
 	if rules == nil {
 		return nil, false
@@ -25,10 +26,14 @@ func (w *writeLock) quarantine(marker *step, steps []*step, mayBeUsers bool) (wa
 	if rules.Tainted {
 		names = w.newControlFiles(rules, h, background)
 	}
-	for _, repository := range without(w.repositories(), rules.Repositories) {
+	repositories, err := w.newRepositories(context.WithoutCancel(ctx), rules)
+	if err != nil {
+		warnings = append(warnings, msg.New("quarantine.unchecked", "Ambit could not look for repositories that `{command}` may have created ({cause}). Look for them before running Git here", marker.Label, err))
+	}
+	for _, repository := range repositories {
 		controls := w.repositoryControls(repository)
-		if remotes, harmless := w.isPlainRepository(repository); harmless && mayBeUsers {
-			controls = without(controls, []string{repository + "/config"})
+		if remotes, harmless := w.isPlainRepository(ctx, repository, marker, rules); harmless && mayBeUsers {
+			controls = without(controls, []string{repository, repository + "/config"})
 			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
 				rules.Spared = append(rules.Spared, news)
 				_ = w.data.writeConfinement(marker.name(), rules) // at worst the user is told again

@@ -147,7 +147,7 @@ func (w *writeLock) recoverCommand(ctx context.Context, marker *step) error {
 	}
 	if marker.How == DuringCommand && len(done) > 0 {
 		// It had ended and its changes are recorded, so what differs now is the user's.
-		warnings, _ := w.quarantine(marker, done, true)
+		warnings, _ := w.quarantine(ctx, marker, done, true)
 		w.notify(warnings...)
 		return nil
 	}

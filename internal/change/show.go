@@ -67,7 +67,7 @@ func (j *Journal) Runs(ctx context.Context) ([]Run, error) {
 			return nil, errors.Join(err, ctx.Err())
 		case len(h.paths)+len(h.gaps) > 0:
 			run := h.run()
-			run.Files = len(j.overview(h))
+			run.Files = len(j.overview(ctx, h))
 			runs = append(runs, run)
 		}
 	}
@@ -105,7 +105,7 @@ func (j *Journal) Show(ctx context.Context, run string, mask func(string) string
 }
 
 func (j *Journal) detail(ctx context.Context, h *history, mask func(string) string) (Detail, error) {
-	files, err := j.files(ctx, h, j.overview(h), mask)
+	files, err := j.files(ctx, h, j.overview(ctx, h), mask)
 	run := h.run()
 	run.Files = len(files)
 	return Detail{Run: run, Files: files, Uncovered: h.gaps}, err

@@ -50,7 +50,7 @@ func Decode(r *bufio.Reader) (*Snapshot, error) {
 	if err := gob.NewDecoder(r).Decode(&s.GitState); err != nil {
 		return nil, err
 	}
-	d.node("", &s.Root)
+	d.node(&s.Root)
 	s.entries = d.entries
 	return s, d.err
 }
@@ -81,21 +81,17 @@ func (d *decoder) text() string {
 	return string(b)
 }
 
-func (d *decoder) node(folder string, n *Node) {
+func (d *decoder) node(n *Node) {
 	n.Name, n.Size, n.Mtime = d.text(), int64(d.number()), int64(d.number())
 	n.Ctime, n.Inode, n.Mode = n.Mtime+int64(d.number()), d.number(), fs.FileMode(d.number())
 	n.UID, n.GID, n.Flags, n.Source = uint32(d.number()), uint32(d.number()), Flags(d.number()), Source(d.number())
-	path := Join(folder, n.Name)
-	if path != "" {
-		n.Flags |= classify(path) // not stored, because a later Ambit may know more kinds
-	}
 	if n.Source.HasContent() {
 		d.fill(n.Sum[:])
 	} else if n.Source == None {
 		n.Dir = &Dir{Rules: d.text(), Children: make([]Node, d.number())}
 		d.entries += int64(len(n.Dir.Children))
 		for i := range n.Dir.Children {
-			d.node(path, &n.Dir.Children[i])
+			d.node(&n.Dir.Children[i])
 		}
 	}
 }

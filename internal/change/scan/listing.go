@@ -77,7 +77,7 @@ func (s *scanner) names(f dirfd.Handle, old *Node, stat Stat, at inherited, limi
 	s.added.Add(int64(len(names) - len(c.before)))
 	nodes := make([]Node, len(names))
 	for i, name := range names {
-		nodes[i] = Node{Name: name, Flags: unseen}
+		nodes[i] = Node{Name: name}
 		if known := old.Child(name); known != nil {
 			nodes[i] = *known
 		}
@@ -125,9 +125,7 @@ func (s *scanner) children(f dirfd.Handle, c *contents, at inherited) {
 		case errors.Is(err, fs.ErrNotExist):
 			c.set(i, Node{})
 		case err != nil:
-			n := visit(old, Stat{}, at.path)
-			n.Source = Unreadable
-			c.set(i, n)
+			c.set(i, Node{Name: old.Name, Source: Unreadable})
 		case stat.Mode.IsDir() && !isRepository(old.Name):
 			subfolders = append(subfolders, subfolder{i, stat})
 		default:

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"ambit/internal/change/blob"
-	"ambit/internal/workspace"
 	"ambit/internal/workspace/dirfd"
 )
 
@@ -64,7 +63,7 @@ type inherited struct {
 // previous, the two share nothing.
 func Scan(ctx context.Context, previous *Snapshot, o Options) (*Snapshot, error) {
 	if previous == nil {
-		previous, o.KeepIgnoreRules = &Snapshot{Root: Node{Flags: unseen}}, false
+		previous, o.KeepIgnoreRules = &Snapshot{}, false
 	}
 	s := &scanner{
 		Options: o, ctx: ctx, previous: previous, start: time.Now().UnixNano(),
@@ -104,30 +103,11 @@ func (s *scanner) tracked(path string) bool {
 	return s.Tracked.Has(path) || s.KeepIgnoreRules && s.previous.Tracked.Has(path)
 }
 
-func classify(path string) (flags Flags) {
-	if workspace.Sensitive(path) {
-		flags |= Sensitive
-	}
-	if workspace.IsControlFile(path) {
-		flags |= ControlFile
-	}
-	return flags
-}
-
-// visit begins the Node that follows old.
-func visit(old *Node, stat Stat, folder string) Node {
-	n := Node{Name: old.Name, Stat: stat, Flags: old.Flags & (Sensitive | ControlFile)}
-	if old.Is(unseen) {
-		n.Flags = classify(Join(folder, old.Name))
-	}
-	return n
-}
-
 func isRepository(name string) bool { return strings.EqualFold(name, ".git") }
 
 // leaf scans anything but a folder that may be entered.
 func (s *scanner) leaf(old *Node, stat Stat, at inherited) Node {
-	n := visit(old, stat, at.path)
+	n := Node{Name: old.Name, Stat: stat}
 	switch {
 	case isRepository(n.Name):
 		n.Stat, n.Source = Stat{Mode: stat.Mode.Type()}, Repository
@@ -157,7 +137,7 @@ func (s *scanner) settled(n *Node) bool {
 
 // folder scans a folder inside the one that is open.
 func (s *scanner) folder(parent dirfd.Handle, old *Node, stat Stat, at inherited) Node {
-	n := visit(old, stat, at.path)
+	n := Node{Name: old.Name, Stat: stat}
 	n.Flags |= s.raciness(stat)
 	at = s.enter(old, at)
 	limit, past := int(MaxEntries-s.previous.entries-s.added.Load())+len(old.children()), TooManyEntries

@@ -118,10 +118,10 @@ func TestASnapshotSurvivesEncoding(t *testing.T) {
 
 func TestWalkNotableSkipsOnlyWhatIsPlain(t *testing.T) {
 	t.Parallel()
-	dir := testenv.Dir(t, map[string]string{"plain/deep/a": "", "secret/deep/.env": "", "bare/HEAD": ""})
+	dir := testenv.Dir(t, map[string]string{"plain/deep/a": "", "new/deep/b": ""})
 	first := settled(scanOf(t, dir, nil), 0)
 	first.Walk(func(_ string, n *Node) bool {
-		if n.Source == Saved {
+		if n.Name == "a" {
 			n.Source = GitSHA1
 		}
 		return true
@@ -133,7 +133,7 @@ func TestWalkNotableSkipsOnlyWhatIsPlain(t *testing.T) {
 		}
 		return paths
 	}
-	want := []string{"bare", "bare/HEAD", "secret", "secret/deep", "secret/deep/.env"}
+	want := []string{"new", "new/deep", "new/deep/b"}
 	if got := notable(first); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

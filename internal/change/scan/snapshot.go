@@ -66,10 +66,6 @@ const (
 	Racy
 	// Ignored: a folder that is, or is in, an ignored folder.
 	Ignored
-	Sensitive
-	ControlFile
-	// unseen marks a name that the previous scan did not have.
-	unseen
 )
 
 // Node is a file, link or folder.
@@ -193,8 +189,8 @@ func walk(path string, folder *Node, visit func(string, *Node) bool) {
 }
 
 // WalkNotable is Walk, but may skip what is plain: listed folders, and files
-// that are known to be in Git, with no flag but Racy. HEAD is never plain, since it may make
-// its folder a repository. Most of a large workspace is plain, and is shared between Snapshots.
+// that are known to be in Git, with no flag but Racy.
+// Most of a large workspace is plain, and is shared between Snapshots.
 func (s *Snapshot) WalkNotable(visit func(folder string, n *Node) bool) {
 	if s.Root.Dir != nil {
 		s.Root.Dir.walkNotable("", visit)
@@ -214,7 +210,7 @@ func (d *Dir) walkNotable(path string, visit func(string, *Node) bool) {
 }
 
 func (n *Node) plain() bool {
-	return n.Flags&^Racy == 0 && n.Name != "HEAD" && (n.Source.InGit() || n.Dir != nil && n.Dir.plain.Load())
+	return n.Flags&^Racy == 0 && (n.Source.InGit() || n.Dir != nil && n.Dir.plain.Load())
 }
 
 // Join makes a path from a folder's, which is empty for the root, and a name.

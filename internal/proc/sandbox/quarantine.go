@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -26,10 +27,26 @@ type Watchlist struct {
 	// Folder is where quarantined things go.
 	Folder  string
 	Watches []Watch
+	// Writable lists the real paths at and beneath which the command can write, or choose where a name leads.
+	Writable []string
 }
 
 func (s *Sandbox) watchlist(l *layout) Watchlist {
-	return Watchlist{Folder: filepath.Join(s.workspaceData(), "quarantine"), Watches: l.watches}
+	caches := filepath.Dir(s.workspaceData())
+	writable := []string{caches, "/dev", "/proc"}
+	for path, r := range l.rules {
+		if r.writes() && !l.above(path).writes() {
+			writable = append(writable, path)
+		}
+	}
+	return Watchlist{Folder: filepath.Join(s.workspaceData(), "quarantine"), Watches: l.watches, Writable: writable}
+}
+
+// MayWrite says whether a command may have made what is at a real path. The caches
+// and temporary folders of other commands count too, and everything does if nothing is known.
+func (l Watchlist) MayWrite(path string) bool {
+	return len(l.Writable) == 0 || strings.Contains(path, separator+privatePrefix) ||
+		slices.ContainsFunc(l.Writable, func(dir string) bool { return within(path, dir) })
 }
 
 // QuarantineNew quarantines what the command has created at protected paths, and puts

@@ -41,6 +41,9 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 	for _, entry := range tree.Git {
 		guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 	}
+	for _, folder := range tree.ReadOnly {
+		guard.ReadOnly = append(guard.ReadOnly, r.absolute(folder))
+	}
 	for _, bare := range tree.Bare {
 		for _, name := range []string{"config", "commondir", "hooks"} {
 			guard.ReadOnly = append(guard.ReadOnly, r.absolute(path.Join(bare, name)))
