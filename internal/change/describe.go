@@ -57,8 +57,7 @@ func (c netChange) note() *msg.Message {
 	before, after := c.Before.Kind, c.After.Kind
 	switch {
 	case c.members != nil:
-		count := countFiles(c.members)
-		return msg.Plural(count, msg.New("note.one_generated", "1 installed or generated file"), msg.New("note.generated", "{count} installed or generated files", count))
+		return generatedNote(countFiles(c.members))
 	case c.After.Unknown():
 		return msg.New("note.not_saved", "its new content was not saved")
 	case before != after && before != swap.Absent && after != swap.Absent:
@@ -69,6 +68,10 @@ func (c netChange) note() *msg.Message {
 		return kindText(cmp.Or(before, after))
 	}
 	return nil
+}
+
+func generatedNote(count int) *msg.Message {
+	return msg.Plural(count, msg.New("note.one_generated", "1 installed or generated file"), msg.New("note.generated", "{count} installed or generated files", count))
 }
 
 func kindText(kind swap.Kind) *msg.Message {

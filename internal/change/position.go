@@ -135,5 +135,6 @@ func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) 
 		r.Restored = append(r.Restored, entry{Path: m.Path, Before: m.From.State, After: m.To}.shownPath())
 	}
 	r.noteGaps()
+	r.shortenReport()
 	return r.Report, nil
 }

@@ -16,6 +16,7 @@ type Report struct {
 	// Run is the run afterwards.
 	Run Run
 	// Restored lists the paths that now hold what they should; a folder's ends in a slash.
+	// A folder of installed packages or build output stands for the paths in it, here and in Conflicts.
 	Restored  []string
 	Conflicts []Conflict
 	// Notes are sentences for the user, also when the error is ErrNothingToDo.
@@ -58,7 +59,8 @@ func (j *Journal) Pending(s Selection) (paths, mayBeUsers []string, err error) {
 			mayBeUsers = append(mayBeUsers, l.shownPath())
 		}
 	}
-	return paths, mayBeUsers, nil
+	folders := j.foldersOf(h)
+	return shorten(paths, folders), shorten(mayBeUsers, folders), nil
 }
 
 // Redo makes undone changes again, by the same rules.
@@ -129,6 +131,7 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 	}
 	_, _ = r.lock.makeRoom(0) // what was removed is kept for redo; the next change tries again
 	r.finishReport(ctx, st, moves)
+	r.shortenReport()
 	return nil
 }
 
@@ -143,7 +146,7 @@ func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, erro
 		return nil, err
 	}
 	if mayBeUsers := r.needsConfirmation(moves); len(mayBeUsers) > 0 && !s.Confirmed {
-		return nil, &NeedsConfirmation{r.history.run(), mayBeUsers}
+		return nil, &NeedsConfirmation{r.history.run(), shorten(mayBeUsers, r.lock.foldersOf(r.history))}
 	}
 	return moves, r.checkCopies(ctx, moves)
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"io/fs"
+	"path"
 
+	"ambit/internal/change/scan"
 	"ambit/internal/change/swap"
 	"ambit/internal/msg"
 	"ambit/internal/tool"
@@ -37,8 +39,8 @@ func (v Version) state() swap.State {
 }
 
 // Describe shows the change of a path between two versions as Show would.
-func Describe(path string, before, after Version, mask func(string) string) tool.FileChange {
-	c := netChange{entry: entry{Path: path, Before: before.state(), After: after.state()}}
+func Describe(rel string, before, after Version, mask func(string) string) tool.FileChange {
+	c := netChange{entry: entry{Path: rel, Before: before.state(), After: after.state()}}
 	change := c.summary()
 	switch {
 	case !c.hasDiff(change):
@@ -47,6 +49,30 @@ func Describe(path string, before, after Version, mask func(string) string) tool
 	default:
 		addDiff(&change, before.Content, after.Content, mask)
 	}
+	return change
+}
+
+// GeneratedFolders maps each of some changed files that is not shown singly to the folder of installed
+// packages or build output that stands for it. tagged says whether a file of that name marks a folder.
+func GeneratedFolders(files []string, tagged func(folder, tag string) bool) map[string]string {
+	generated, folders := generatedFolders{tagged: map[string]bool{}}, map[string]string{}
+	for _, file := range files {
+		for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
+			if _, known := generated.tagged[folder]; !known {
+				generated.tagged[folder] = scan.Rebuildable(path.Base(folder), func(tag string) bool { return tagged(folder, tag) })
+			}
+		}
+		if folder := generated.holding(entry{Path: file}); folder != "" {
+			folders[file] = folder
+		}
+	}
+	return folders
+}
+
+// DescribeGenerated shows such a folder, in which count files changed, as Show would.
+func DescribeGenerated(op tool.Op, folder string, count int) tool.FileChange {
+	change := tool.FileChange{Op: op, Path: folder, Files: count}
+	change.AddNote(generatedNote(count))
 	return change
 }
 

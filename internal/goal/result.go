@@ -71,9 +71,10 @@ func (s *Service) worktreeDiff(ctx context.Context, g Goal, offset, limit int, m
 	if err != nil {
 		return Diff{}, err
 	}
-	diff := Diff{Total: len(result.Differences), Tree: result.Tree, Omitted: result.Omitted, Unchecked: g.unchecked(result.Tree)}
-	for _, difference := range window(result.Differences, offset, limit) {
-		file, err := result.Describe(ctx, difference, mask)
+	lines := result.Overview(ctx)
+	diff := Diff{Total: len(lines), Tree: result.Tree, Omitted: result.Omitted, Unchecked: g.unchecked(result.Tree)}
+	for _, line := range window(lines, offset, limit) {
+		file, err := result.Describe(ctx, line, mask)
 		if err != nil {
 			return diff, err
 		}

@@ -28,7 +28,7 @@ func (c Conflicts) Unwrap() error {
 
 // Applied is what Apply did.
 type Applied struct {
-	// Files lists the paths that it changed, and Merged those of them that the user had changed too.
+	// Files lists the paths that it changed, as Overview names them, and Merged those that the user had changed too.
 	Files, Merged []string
 }
 
@@ -50,7 +50,7 @@ func (r *Result) Apply(ctx context.Context, journal *change.Journal, origin chan
 	if len(conflicts) > 0 {
 		return Applied{}, conflicts
 	}
-	slices.Sort(applied.Files)
+	applied.Files = r.shorten(ctx, applied.Files)
 	return applied, journal.Apply(ctx, origin, proposal)
 }
 

@@ -195,8 +195,7 @@ func (m Manager) Result(ctx context.Context, w *Worktree) (*Result, error) {
 	return r, nil
 }
 
-// Describe shows a difference, with text passed through mask.
-func (r *Result) Describe(ctx context.Context, d Difference, mask func(string) string) (tool.FileChange, error) {
+func (r *Result) describe(ctx context.Context, d Difference, mask func(string) string) (tool.FileChange, error) {
 	before, after, err := r.versions(ctx, d)
 	if !errors.Is(err, errTooLarge) {
 		return change.Describe(d.Path, before, after, mask), err

@@ -197,3 +197,32 @@ func TestPlanAndRecipeSayWhyTheyCannotWork(t *testing.T) {
 		}
 	}
 }
+
+func TestInstalledPackagesAndBuildOutputAreOneLine(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testenv.Repo(t, files{"src/main": "main", "node_modules/a": "a"}), Recipe{})
+	written := files{"out/CACHEDIR.TAG": "", "out/AGENTS.md": "rules", "src/CACHEDIR.TAG": "", "node_modules/a": "patched"}
+	for name := 'a'; name <= 'u'; name++ {
+		written["out/"+string(name)], written["src/"+string(name)] = "built", "source"
+	}
+	testenv.Write(t, f.Folder(), written)
+	result := f.result()
+	lines := result.Overview(t.Context())
+	var names []string
+	for _, line := range lines {
+		names = append(names, line.name())
+	}
+	if want := []string{"node_modules/a", "out/", "out/AGENTS.md", "src/CACHEDIR.TAG"}; len(names) != 25 || !slices.Equal(names[:4], want) {
+		t.Fatalf("the lines are %v", names)
+	}
+	folder, err := result.Describe(t.Context(), lines[1], strings.Clone)
+	f.must(err)
+	if folder.Op != "create" || folder.Files != 22 || folder.Diff != "" {
+		t.Errorf("the folder is shown as %+v", folder)
+	}
+	applied, err := f.apply()
+	f.must(err)
+	if f.userHas(written); !slices.Equal(applied.Files, names) {
+		t.Errorf("applied %v", applied.Files)
+	}
+}

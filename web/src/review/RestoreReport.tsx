@@ -21,7 +21,7 @@ export function RestoreReport({
 }) {
   const { restored, conflicts, notes_msg = [] } = report
   const notes = notes_msg.filter(({ code = '' }) => !saidElsewhere.includes(code))
-  const count = restored.filter((path) => !path.endsWith('/')).length || restored.length
+  const count = restored.length
   return (
     <Callout
       tone={conflicts.length > 0 ? 'warning' : 'success'}
