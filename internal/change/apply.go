@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"runtime"
+	"sync"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
@@ -33,7 +35,7 @@ func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 		return err
 	}
 	head := j.head(ctx, origin.Run)
-	moves, err := w.recheck(p)
+	moves, err := w.recheck(p, origin.Conversation)
 	if err != nil || len(moves) == 0 {
 		return err
 	}
@@ -50,23 +52,15 @@ func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 }
 
 // recheck turns a Proposal into moves, if every path is still as it was.
-func (w *writeLock) recheck(p *Proposal) ([]swap.Move, error) {
+func (w *writeLock) recheck(p *Proposal, conversation string) ([]swap.Move, error) {
 	folderMode, err := w.newFolderMode()
 	if err != nil {
 		return nil, err
 	}
-	view, now := swap.NewView(w.root), map[*staged]swap.Found{}
-	for _, rel := range p.order {
-		f := p.files[rel]
-		if !f.changed() && f.source == f {
-			continue // only read
-		}
-		if now[f], err = view.Lookup(rel); err != nil {
-			return nil, err
-		}
-		if !now[f].SameContent(f.found.State) {
-			return nil, staleError(rel)
-		}
+	view := swap.NewView(w.root)
+	now, err := w.lookUpAgain(view, p, conversation)
+	if err != nil {
+		return nil, err
 	}
 	wanted, err := p.folderMoves(view)
 	if err != nil {
@@ -78,6 +72,9 @@ func (w *writeLock) recheck(p *Proposal) ([]swap.Move, error) {
 			if move.BreaksHardLink() {
 				return nil, hardLinkError(f.path)
 			}
+			if f.source != f && now[f.source].Linked && !move.To.Sum.IsStamp() {
+				return nil, hardLinkError(f.source.path)
+			}
 			wanted = append(wanted, move)
 		}
 	}
@@ -88,9 +85,48 @@ func (w *writeLock) recheck(p *Proposal) ([]swap.Move, error) {
 	return moves, nil
 }
 
+// lookUpAgain finds what is now at each path that the Proposal has done more with than read it.
+func (w *writeLock) lookUpAgain(view *swap.View, p *Proposal, conversation string) (map[*staged]swap.Found, error) {
+	earlier := sync.OnceValues(func() (*history, error) { return w.data.since(conversation, 0, nil) })
+	now := map[*staged]swap.Found{}
+	for _, rel := range p.order {
+		f := p.files[rel]
+		if !f.changed() && f.source == f && f.movedTo == nil {
+			continue
+		}
+		found, err := view.Lookup(rel, f.comparedWith(earlier)...)
+		if err != nil {
+			return nil, err
+		}
+		if !found.SameContent(f.found.State) {
+			return nil, staleError(rel)
+		}
+		now[f] = found
+	}
+	return now, nil
+}
+
+// comparedWith returns the states that decide whether a file is recorded by its stamp or by its hash.
+// It needs the hash where a step that knows the file only by that could not otherwise be joined to this one.
+func (f *staged) comparedWith(earlier func() (*history, error)) []swap.State {
+	if !f.found.Sum.IsStamp() || f.found.Linked {
+		return []swap.State{f.found.State}
+	}
+	if runtime.GOOS == "windows" {
+		return nil // a scan there lacks the IDs that stamps are made with
+	}
+	if h, err := earlier(); err == nil && h.paths[f.path] != nil && !h.paths[f.path].After.SameContent(f.found.State) {
+		return []swap.State{f.found.State, h.paths[f.path].After}
+	}
+	return []swap.State{f.found.State}
+}
+
 // target is the state to write, with the mode and owner that its source has now.
 func (f *staged) target(now map[*staged]swap.Found, folderMode fs.FileMode) swap.State {
 	to := f.state
+	if to.Sum.IsStamp() {
+		to = now[f.source].State
+	}
 	if f.source != nil {
 		to.Mode, to.Owner = now[f.source].Mode, now[f.source].Owner
 	} else if to.Kind == swap.File {
@@ -104,7 +140,7 @@ func (f *staged) target(now map[*staged]swap.Found, folderMode fs.FileMode) swap
 
 func (p *Proposal) save(batch *blob.Batch) error {
 	for _, f := range p.files {
-		if f.changed() && f.state.HasContent() {
+		if f.changed() && f.state.HasContent() && !f.state.Sum.IsStamp() {
 			if _, _, err := batch.Put(bytes.NewReader(f.content)); err != nil {
 				return err
 			}
@@ -113,11 +149,20 @@ func (p *Proposal) save(batch *blob.Batch) error {
 	return nil
 }
 
-// reserve makes room for both sides of the moves, or refuses.
+// reserve makes room for both sides of the moves, or refuses. A file that only changes its path needs none.
 func (w *writeLock) reserve(moves []swap.Move) error {
 	need := recordCost(len(moves))
+	arrives, leaves := swap.Carried(moves), map[string]bool{}
+	for _, from := range arrives {
+		leaves[from] = true
+	}
 	for _, m := range moves {
-		need += blob.Cost(m.From.Size) + blob.Cost(m.To.Size)
+		if m.From.HasContent() && !leaves[m.Path] {
+			need += blob.Cost(m.From.Size)
+		}
+		if m.To.HasContent() && arrives[m.Path] == "" {
+			need += blob.Cost(m.To.Size)
+		}
 	}
 	if need <= w.quota {
 		if free, err := w.makeRoom(need); err != nil || free >= need {

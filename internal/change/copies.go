@@ -41,6 +41,13 @@ func (r *restoration) leaveWhatHasNoCopy() {
 		expected, _ := l.ends(r.direction)
 		moved[expected.Sum] = path
 	}
+	for _, st := range r.history.steps {
+		for _, e := range st.Entries {
+			if l := r.history.paths[e.Path]; l != nil && l.broken {
+				moved[e.After.Sum] = e.Path
+			}
+		}
+	}
 	wanted := r.wanted[:0]
 	for _, m := range r.wanted {
 		saved := func() bool { return r.lock.data.blobs.HasSize(m.To.Sum, m.To.Size) }

@@ -151,6 +151,7 @@ func (f fetchedObjects) state(n *scan.Node) swap.State {
 	}
 	if state.Kind == swap.File {
 		state.Owner = &swap.Owner{UID: int(n.UID), GID: int(n.GID)}
+		state.Stamp = blob.Stamp(n.Inode, n.Size, n.Mtime) // by which a move may know it
 	}
 	return state
 }

@@ -5,19 +5,16 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
-	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
 	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 )
 
-// A Proposal holds the content of its files in memory, which bounds the folders that it takes.
-const (
-	maxFolderEntries = 2000
-	maxFolderSize    = blob.MaxSize
-)
+// ListedInFolder is how many files a folder that is moved or deleted may have, for each to be shown with its diff.
+const ListedInFolder = 20
 
 // stagedFolder is a folder that goes, once its files have.
 type stagedFolder struct {
@@ -38,35 +35,8 @@ func (p *Proposal) listFolder(folder string) (files []string, folders map[string
 		return nil, nil, msg.New("undo.whole_workspace", "the workspace itself cannot be moved or deleted")
 	}
 	folders = map[string]swap.State{}
-	var size int64
-	err = fs.WalkDir(p.journal.root.FS(), folder, func(rel string, e fs.DirEntry, err error) error {
-		var info fs.FileInfo
-		if err == nil {
-			info, err = e.Info()
-		}
-		if err != nil {
-			return msg.New("error.about", "{name}: {cause}", rel, workspace.Cause(err))
-		}
-		if _, gone := p.folders[rel]; gone {
-			return msg.New("undo.folder_staged", "{path} is being moved or deleted already", rel)
-		}
-		if info.IsDir() {
-			folders[rel] = swap.Describe(info.Mode(), 0)
-		} else {
-			files, size = append(files, rel), size+info.Size()
-		}
-		if len(files)+len(folders) > maxFolderEntries || size > maxFolderSize {
-			return msg.New("undo.folder_too_large", "{path} holds over {count} entries or {size}; use a command instead", folder, maxFolderEntries, sizeText(maxFolderSize))
-		}
-		return p.journal.checkWritable(rel)
-	})
-	if err != nil {
+	if err := p.touchFolder(swap.NewView(p.journal.root), folder, folders); err != nil {
 		return nil, nil, err
-	}
-	for _, rel := range files {
-		if _, err := p.touch(rel); err != nil {
-			return nil, nil, err
-		}
 	}
 	for rel, f := range p.folders {
 		if beneath(f.to, folder) {
@@ -74,6 +44,48 @@ func (p *Proposal) listFolder(folder string) (files []string, folders map[string
 		}
 	}
 	return p.stagedBeneath(folder), folders, nil
+}
+
+// touchFolder does not go through an fs.FS, which refuses names that are not UTF-8.
+func (p *Proposal) touchFolder(view *swap.View, folder string, folders map[string]swap.State) error {
+	if _, gone := p.folders[folder]; gone {
+		return msg.New("undo.folder_staged", "{path} is being moved or deleted already", folder)
+	}
+	if err := p.journal.checkWritable(folder); err != nil {
+		return err
+	}
+	state, entries, err := p.journal.readFolder(folder)
+	if err != nil {
+		return msg.New("error.about", "{name}: {cause}", folder, workspace.Cause(err))
+	}
+	folders[folder] = state
+	for _, entry := range entries {
+		if rel := folder + "/" + entry.Name(); entry.IsDir() {
+			err = p.touchFolder(view, rel, folders)
+		} else {
+			_, err = p.touchIn(view, rel)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readFolder sorts the entries by name.
+func (j *Journal) readFolder(folder string) (swap.State, []fs.DirEntry, error) {
+	f, err := j.root.Open(folder)
+	if err != nil {
+		return swap.State{}, nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return swap.State{}, nil, err
+	}
+	entries, err := f.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return swap.Describe(info.Mode(), 0), entries, err
 }
 
 func (p *Proposal) stagedBeneath(folder string) (files []string) {
@@ -88,14 +100,21 @@ func (p *Proposal) stagedBeneath(folder string) (files []string) {
 
 // DeleteFolder removes a folder with all that is in it.
 func (p *Proposal) DeleteFolder(folder string) error {
-	files, folders, err := p.listFolder(folder)
-	for _, rel := range files {
-		p.files[rel].clear()
+	names, folders, err := p.listFolder(folder)
+	if err != nil {
+		return err
+	}
+	files := make([]*staged, len(names))
+	for i, rel := range names {
+		files[i] = p.files[rel]
+	}
+	if err := p.delete(folder, files); err != nil {
+		return err
 	}
 	for rel, state := range folders {
 		p.folders[rel] = stagedFolder{state: state}
 	}
-	return err
+	return nil
 }
 
 // MoveFolder renames a folder. If to is taken, the error is fs.ErrExist.
@@ -108,11 +127,9 @@ func (p *Proposal) MoveFolder(from, to string) error {
 		return err
 	}
 	moved := func(rel string) string { return to + rel[len(from):] }
+	view := swap.NewView(p.journal.root)
 	for _, rel := range files {
-		if p.files[rel].found.Linked {
-			return hardLinkError(rel)
-		}
-		if _, err := p.touch(moved(rel)); err != nil {
+		if _, err := p.touchIn(view, moved(rel)); err != nil {
 			return err
 		}
 	}

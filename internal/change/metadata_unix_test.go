@@ -3,6 +3,7 @@
 package change
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -83,7 +84,13 @@ func TestHardLinksAreNeverSplitSilently(t *testing.T) {
 	pending := f.propose("b", "new")
 	f.shell("ln a a2; ln b b2")
 	mentions(t, NewProposal(f.Journal).Write("a", []byte("new")), "hard links")
-	mentions(t, NewProposal(f.Journal).Move("a", "c"), "hard links")
+	edited := NewProposal(f.Journal)
+	must(t, errors.Join(edited.Move("a", "c"), edited.Write("c", []byte("new"))))
+	mentions(t, f.Apply(t.Context(), origin("r"), edited), "hard links")
+	f.move("move", "a", "c")
+	f.shell("test c -ef a2")
+	f.undo(Selection{})
+	f.shell("test a -ef a2")
 	mentions(t, f.Apply(t.Context(), origin("r"), pending), "hard links")
 
 	before := f.picture()

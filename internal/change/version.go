@@ -82,6 +82,9 @@ func (p *Proposal) Version(rel string) (Version, error) {
 	if err != nil || f.state.Kind == swap.Absent {
 		return Version{}, err
 	}
+	if err := p.loadContent(f); err != nil {
+		return Version{}, err
+	}
 	return Version{Exists: true, Link: f.state.Kind == swap.Link, Executable: f.executable(), Content: f.content}, nil
 }
 

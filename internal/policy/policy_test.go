@@ -234,3 +234,16 @@ func TestNetworkRuleEndsOnceAMarkedConversationMayHaveStagedData(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyARuleForAllThatIsInAFolderAllowsItWhole(t *testing.T) {
+	effects := file(tool.FileChange{Op: tool.Delete, Path: "out/old", Files: 100})
+	for rule, want := range map[string]Verdict{
+		"edit:**": Allow, "delete:out/**": Allow, "delete:out/old/**": Allow, "delete:**/old/**": Allow,
+		"delete:out/*": Ask, "delete:out/old": Ask, "delete:out/old/*": Ask, "delete:out/old/a/**": Ask, "delete:out/o**": Ask,
+	} {
+		got := Judge(tool.AlwaysAsk, effects, State{Mode: ModeAct, Approval: ApproveAsk, Rules: rules(t, rule), Exposure: NewExposure()})
+		if got.Verdict != want || want == Ask && got.Rules[0].String() != "delete:out/old/**" {
+			t.Errorf("under %s: %+v", rule, got)
+		}
+	}
+}

@@ -223,12 +223,15 @@ type need struct {
 	Rule
 	// path is the file, for a need that concerns one.
 	path string
+	// whole says that path is a folder, and the need concerns all that may be in it.
+	whole bool
 }
 
 func (r Rule) covers(n need) bool {
 	switch {
 	case n.forFiles():
-		return (r.Kind == KindEdit || r.Kind == n.Kind) && doublestar.MatchUnvalidated(r.Pattern, n.path)
+		deepEnough := !n.whole || strings.HasSuffix("/"+r.Pattern, "/**")
+		return (r.Kind == KindEdit || r.Kind == n.Kind) && deepEnough && doublestar.MatchUnvalidated(r.Pattern, n.path)
 	case n.rank() > 0:
 		argv := n.Program.Argv
 		if r.Prefix {
@@ -252,9 +255,14 @@ func fileNeeds(files []tool.FileChange) []need {
 	var needs []need
 	for _, file := range files {
 		for _, name := range []string{file.From, file.Path} {
-			if name != "" {
-				needs = append(needs, need{Rule{Kind: Kind(file.Op), Pattern: literal.Replace(name)}, name})
+			if name == "" {
+				continue
 			}
+			n := need{Rule: Rule{Kind: Kind(file.Op), Pattern: literal.Replace(name)}, path: name, whole: file.Files > 0}
+			if n.whole {
+				n.Pattern += "/**"
+			}
+			needs = append(needs, n)
 		}
 	}
 	return needs

@@ -114,7 +114,9 @@ type pathSet map[string]bool
 func (p pathSet) add(changes []tool.FileChange) {
 	for _, change := range changes {
 		p[change.Name()] = true
-		if change.From != "" {
+		if change.From != "" && change.Files > 0 {
+			p[change.From+"/"] = true
+		} else if change.From != "" {
 			p[change.From] = true
 		}
 	}

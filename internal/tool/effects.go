@@ -71,8 +71,9 @@ type FileChange struct {
 	Diff    string `json:"diff,omitempty"`
 	Added   int    `json:"added,omitempty"`
 	Removed int    `json:"removed,omitempty"`
-	// Files, if set, says that Path is a folder of installed packages or build output, in which that many files changed.
-	Files int `json:"files,omitempty" doc:"Set if path is a folder of installed packages or build output: how many files changed in it."`
+	// Files, if set, says that Path is a folder which stands for that many changed files: one of installed
+	// packages or build output, or a large one that is moved or deleted whole.
+	Files int `json:"files,omitempty" doc:"Set if path is a folder that stands for its files, such as installed packages: how many changed in it."`
 	// Note says what the diff cannot, such as "binary" or "mode 0644 to 0755".
 	Note    string       `json:"note,omitempty"`
 	NoteMsg *msg.Message `json:"note_msg,omitempty"`

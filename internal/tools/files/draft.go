@@ -23,6 +23,8 @@ type draft struct {
 	updates   []seenUpdate
 	// getsSensitive has the files that would get a sensitive file's content by a move.
 	getsSensitive map[string]bool
+	// folders are those that are moved or deleted whole.
+	folders []tool.FileChange
 	// deferredError is a failure that would tell of a sensitive file's content, so it waits for approval.
 	deferredError error
 }
@@ -48,9 +50,13 @@ func (d *draft) target(name string, resolve func(string) (workspace.Path, error)
 	case path.Is(workspace.InGit):
 		err = insideGit(name)
 	case d.getsSensitive[path.Rel]:
-		err = fmt.Errorf("%s is being moved from a sensitive file. Change it in a later reply", display(path.Rel))
+		err = movedFromSensitive(path.Rel)
 	}
 	return path, err
+}
+
+func movedFromSensitive(name string) error {
+	return fmt.Errorf("%s is being moved from a sensitive file. Change it in a later reply", display(name))
 }
 
 func insideGit(name string) error {
@@ -82,6 +88,7 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 	if err := d.checkAgainstRepository(ctx, changes); err != nil {
 		return nil, err
 	}
+	changes = d.shortenFolders(changes)
 	run := func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
 		if d.deferredError != nil {
 			return tool.Result{}, d.deferredError
@@ -100,15 +107,19 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 
 // describe adds to changes what follows from how their paths were named.
 func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
+	index := make(map[string]int, len(changes))
+	for i, c := range slices.Backward(changes) {
+		index[c.Path], index[c.From] = i, i
+	}
 	for _, path := range d.named {
-		i := slices.IndexFunc(changes, func(c tool.FileChange) bool { return c.Path == path.Rel || c.From == path.Rel })
+		i, changed := index[path.Rel]
 		sensitive := path.Is(workspace.Sensitive) || d.getsSensitive[path.Rel]
-		if i < 0 && sensitive {
+		if !changed && sensitive {
 			// That a call comes to nothing would itself tell of the content, so it is approved like any other.
 			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Rel})
 			changes[i].AddNote(msg.New("note.unchanged", "left as it is"))
-		}
-		if i < 0 {
+			index[path.Rel] = i
+		} else if !changed {
 			continue
 		}
 		c := &changes[i]
@@ -125,7 +136,11 @@ func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
 
 func title(changes []tool.FileChange) string {
 	if len(changes) != 1 {
-		return "Change " + plural(len(changes), "file")
+		count := 0
+		for _, c := range changes {
+			count += max(c.Files, 1)
+		}
+		return "Change " + plural(count, "file")
 	}
 	c := changes[0]
 	switch c.Op {

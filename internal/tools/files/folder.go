@@ -20,45 +20,53 @@ func (d *draft) asFolder(name string) (workspace.Path, bool) {
 	return path, err == nil && info.IsDir()
 }
 
-// filesIn resolves the files beneath a folder, each by the rules for a file that a call names.
-func (d *draft) filesIn(folder workspace.Path) (paths []workspace.Path, _ error) {
+// filesIn lists the files beneath a folder, relative to it.
+func (d *draft) filesIn(folder workspace.Path) ([]string, error) {
 	names, err := d.proposal.FilesIn(folder.Rel)
-	for _, name := range names {
-		path, err := d.member(folder, strings.TrimPrefix(name, folder.Rel))
-		if err != nil {
-			return nil, err
+	for i, name := range names {
+		if d.getsSensitive[name] {
+			return nil, movedFromSensitive(name)
 		}
-		paths = append(paths, path)
+		names[i] = name[len(folder.Rel)+1:]
 	}
-	return paths, err
+	return names, err
 }
 
-// member resolves a path beneath a folder, which starts with a slash, by way of the name that the folder was given.
-func (d *draft) member(folder workspace.Path, rest string) (workspace.Path, error) {
-	path, err := d.target("./"+cmp.Or(folder.Via, folder.Rel)+rest, d.Workspace.ResolveEntry)
-	if err == nil && path.Rel != folder.Rel+rest {
-		err = fmt.Errorf("%s cannot be told from %s. Use a command", display(folder.Rel+rest), display(path.Rel))
+// member is a file beneath a folder, by way of the name that the folder was given.
+func member(folder workspace.Path, name string) workspace.Path {
+	path := folder.Join(name)
+	if folder.Via != "" {
+		path.Via = folder.Via + "/" + name
 	}
-	return path, err
+	return path
+}
+
+// stagedMember is staged for a file that goes with its folder. Most of those need no record.
+func (d *draft) stagedMember(seen seenUpdate, paths ...workspace.Path) {
+	if d.seenFileAt(seen.Path) != nil || d.getsSensitive[seen.To] || cmp.Or(paths[0].Via, paths[len(paths)-1].Via) != "" {
+		d.staged("", seen, paths...)
+	}
 }
 
 func (d *draft) deleteFolder(ctx context.Context, folder workspace.Path) (tool.Result, error) {
-	paths, err := d.filesIn(folder)
+	names, err := d.filesIn(folder)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	for _, path := range paths {
-		if d.isStale(path) {
+	for _, name := range names {
+		if path := member(folder, name); d.isStale(path) {
 			return tool.Result{}, d.explain(ctx, path, errStale)
 		}
 	}
 	if err := d.proposal.DeleteFolder(folder.Rel); err != nil {
 		return tool.Result{}, err
 	}
-	for _, path := range paths {
-		d.staged("", seenUpdate{Path: path.Rel, Gone: true}, path)
+	for _, name := range names {
+		path := member(folder, name)
+		d.stagedMember(seenUpdate{Path: path.Rel, Gone: true}, path)
 	}
-	text := fmt.Sprintf("Deleted the folder %s (%s).", display(folder.Rel), plural(len(paths), "file"))
+	d.folders = append(d.folders, tool.FileChange{Op: tool.Delete, Path: folder.Rel, Via: folder.Via})
+	text := fmt.Sprintf("Deleted the folder %s (%s).", display(folder.Rel), plural(len(names), "file"))
 	return tool.Result{Text: d.Masker.Mask(realName(folder) + text)}, nil
 }
 
@@ -67,23 +75,21 @@ func (d *draft) moveFolder(from workspace.Path, toName string) (tool.Result, err
 	if err != nil {
 		return tool.Result{}, err
 	}
-	sources, err := d.filesIn(from)
+	names, err := d.filesIn(from)
 	if err != nil {
 		return tool.Result{}, err
-	}
-	targets := make([]workspace.Path, len(sources))
-	for i, source := range sources {
-		if targets[i], err = d.member(to, strings.TrimPrefix(source.Rel, from.Rel)); err != nil {
-			return tool.Result{}, err
-		}
 	}
 	if err := d.proposal.MoveFolder(from.Rel, to.Rel); err != nil {
 		return tool.Result{}, err
 	}
-	for i, source := range sources {
-		d.getsSensitive[targets[i].Rel] = source.Is(workspace.Sensitive)
-		d.staged("", seenUpdate{Path: source.Rel, Gone: true, To: targets[i].Rel}, source, targets[i])
+	for _, name := range names {
+		source, target := member(from, name), member(to, name)
+		if source.Is(workspace.Sensitive) {
+			d.getsSensitive[target.Rel] = true
+		}
+		d.stagedMember(seenUpdate{Path: source.Rel, Gone: true, To: target.Rel}, source, target)
 	}
-	text := fmt.Sprintf("Moved the folder %s to %s (%s).", display(from.Rel), display(to.Rel), plural(len(sources), "file"))
+	d.folders = append(d.folders, tool.FileChange{Op: tool.Move, Path: to.Rel, From: from.Rel, Via: cmp.Or(to.Via, from.Via)})
+	text := fmt.Sprintf("Moved the folder %s to %s (%s).", display(from.Rel), display(to.Rel), plural(len(names), "file"))
 	return tool.Result{Text: d.Masker.Mask(realName(from) + realName(to) + text)}, nil
 }

@@ -107,7 +107,7 @@ func checkSeenChanges(known *seenFile, shown, content string) error {
 
 var errStale = errors.New("it has changed since you last read it, so this call is stale. Read it again, and keep what has changed")
 
-// anySize leaves it to the journal how large a file can be moved or deleted.
+// anySize is the limit for a file that is moved or deleted.
 const anySize = math.MaxInt64
 
 type deleteInput struct {

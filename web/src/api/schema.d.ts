@@ -2512,7 +2512,7 @@ export interface components {
             diff?: string;
             /**
              * Format: int64
-             * @description Set if path is a folder of installed packages or build output: how many files changed in it.
+             * @description Set if path is a folder that stands for its files, such as installed packages: how many changed in it.
              */
             files?: number;
             from?: string;
@@ -3127,7 +3127,7 @@ export interface components {
             diff?: string;
             /**
              * Format: int64
-             * @description Set if path is a folder of installed packages or build output: how many files changed in it.
+             * @description Set if path is a folder that stands for its files, such as installed packages: how many changed in it.
              */
             files?: number;
             from?: string;

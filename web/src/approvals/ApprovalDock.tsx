@@ -37,7 +37,7 @@ export function headline({ effects, tool, why_code }: Question) {
   if (remote) return t('askRemote', { tool: remote.tool, server: remote.server })
   if (memory) return t(memory.whole ? 'askWholeMemory' : 'askMemory')
   if (send) return t('askSend', { host: send.host })
-  if (files) return t('askFiles', { count: files.length })
+  if (files) return t('askFiles', { count: files.reduce((sum, file) => sum + (file.files ?? 1), 0) })
   if (unprotected) return t('askUnprotected')
   return sensitive_reads ? t('askRead') : t('askOther', { tool })
 }
