@@ -1,6 +1,7 @@
 package change
 
 import (
+	"context"
 	"slices"
 
 	"ambit/internal/msg"
@@ -9,7 +10,7 @@ import (
 // foldersOf maps each changed path in a generated folder to the change that stands for it, by its shown path.
 func (j *Journal) foldersOf(h *history) map[string]*netChange {
 	folders := map[string]*netChange{}
-	for _, c := range j.overview(h) {
+	for _, c := range j.overview(context.Background(), h) {
 		for _, l := range c.members {
 			folders[l.shownPath()] = &c
 		}
