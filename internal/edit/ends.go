@@ -10,10 +10,13 @@ const longestEnd = 3
 // content, as it is in a string of a minified file.
 func lineSeparator[T string | []byte](text T) string {
 	const longLine = 200
-	head := string(text[:min(len(text), HeadSize/8)])
-	if strings.ContainsAny(head, "\r\n") {
-		return ""
+	text = text[:min(len(text), HeadSize/8)]
+	for i := range len(text) {
+		if text[i] == '\r' || text[i] == '\n' {
+			return ""
+		}
 	}
+	head := string(text)
 	for _, separator := range []string{"\u0085", "\u2028", "\u2029"} {
 		if count := strings.Count(head, separator); count >= 2 && count*longLine >= len(head) {
 			return separator

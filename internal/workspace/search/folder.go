@@ -5,14 +5,11 @@ import (
 	"errors"
 	"hash/maphash"
 	"io/fs"
-	"math"
-	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/dirfd"
@@ -23,80 +20,120 @@ var seed = maphash.MakeSeed()
 
 // folder is one folder to read, and then what it holds.
 type folder struct {
-	rel     string
-	rules   ignoreRules
-	entries []Entry
-	inner   []*folder
-	err     error
+	rel      string
+	rules    ignoreRules
+	contents *contents
+	entries  []Entry
+	// ruledOut holds the stamps of the files that were left out of entries because they cannot match.
+	ruledOut []uint64
+	inner    []*folder
+	err      error
 	// ignoreHash changes with all in the folder that affects what is ignored, if it has reliable times. newest is the last of that to have changed.
-	ignoreHash    uint64
-	reliableTimes bool
-	newest        dirfd.Stat
+	ignoreHash uint64
+	newest     dirfd.Stat
+}
+
+// query says what a listing is to hold.
+type query struct {
+	start workspace.Path
+	glob  Glob
+	// rulesOut, if set, says by its stamp that a file to search cannot match.
+	rulesOut func(stamp uint64) bool
+}
+
+// isWholeWorkspace is false for one that is reached through a link, whose name may make all in it sensitive.
+func (q query) isWholeWorkspace() bool {
+	return q.start.Rel == "." && !q.start.ReadOnly && q.start.Via == ""
 }
 
 // walker reads the folders of one listing.
 type walker struct {
+	query
 	root   dirfd.Handle
-	start  workspace.Path
-	glob   Glob
 	closed func(abs string) bool
 	began  int64
+	// known holds what an earlier walk found, by path.
+	known map[string]*contents
 }
 
-func (w walker) readAll(ctx context.Context, folders []*folder) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for some := range slices.Chunk(folders, 8) {
-		group.Go(func() error {
-			for _, f := range some {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				f.err = w.read(f)
+func (w *walker) readAll(ctx context.Context, folders []*folder) error {
+	var next atomic.Int64
+	work := func() {
+		for ctx.Err() == nil {
+			i := int(next.Add(1)) - 1
+			if i >= len(folders) {
+				return
 			}
-			return nil
-		})
+			folders[i].err = w.read(folders[i])
+		}
 	}
-	return group.Wait()
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(folders)) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+	return ctx.Err()
 }
 
-func (w walker) read(f *folder) error {
+func (w *walker) read(f *folder) error {
 	dir := w.start.Join(f.rel)
 	open, err := w.root.OpenDir(dir.Rel)
 	if err != nil {
 		return err
 	}
 	defer open.Close()
-	names, err := open.Names(math.MaxInt)
-	slices.Sort(names)
-	f.newest, _ = open.Stat(".") // after the names, so that it is no older than they
-	f.reliableTimes, f.entries = open.HasReliableTimes(), make([]Entry, 0, len(names))
-	f.rules = f.rules.enter(dir, func(name string) bool { return slices.Contains(names, name) })
-	for _, name := range names {
-		if workspace.InGit(name) {
-			f.ignoreHash += maphash.String(seed, name)
-			continue
+	f.contents, err = w.contentsOf(open, dir)
+	f.newest, f.ignoreHash = f.contents.stat, f.contents.hash
+	f.rules = f.rules.enter(dir, f.contents.has)
+	if w.rulesOut != nil {
+		f.ruledOut = make([]uint64, 0, len(f.contents.kinds))
+	} else if w.glob == (Glob{}) {
+		f.entries = make([]Entry, 0, len(f.contents.kinds))
+	}
+	names := f.contents.names
+	for _, kind := range f.contents.kinds {
+		var name string
+		name, names, _ = strings.Cut(names, "/")
+		entry := Entry{Mode: kind.mode, Sensitive: kind.sensitive, Ignored: f.rules.ignores(dir.Rel, name, kind.mode.IsDir())}
+		if err := w.add(f, open, name, entry); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
-		stat, statErr := open.Stat(name)
-		if errors.Is(statErr, fs.ErrNotExist) {
-			continue
-		} else if statErr != nil {
-			return statErr
-		}
-		entry := Entry{Rel: join(f.rel, name), Mode: stat.Mode.Type(), Size: stat.Size}
-		entry.Ignored = f.rules.ignores(join(w.start.Rel, entry.Rel), entry.Mode.IsDir())
-		// Git calls a folder ignored that holds only what is, and so only until something else is put there.
-		f.addToHash(name, stat, name == ".gitignore" || entry.Ignored && entry.Mode.IsDir())
-		if !entry.Mode.IsDir() && !w.glob.matches(w.start, entry.Rel) {
-			continue
-		}
-		if f.reliableTimes && !stat.Racy(w.began) {
-			entry.stamp = maphash.Comparable(seed, named{entry.Rel, stat}) | 1
-		}
-		w.classify(&entry, dir, name)
-		f.entries = append(f.entries, entry)
 	}
 	return err
+}
+
+// add completes an entry and adds it to its folder, if the query wants it.
+func (w *walker) add(f *folder, open dirfd.Handle, name string, entry Entry) (err error) {
+	isDir := entry.Mode.IsDir()
+	wanted := isDir || w.glob == (Glob{}) || w.glob.matches(w.start, join(f.rel, name))
+	// Git calls a folder ignored that holds only what is, and so only until something else is put there.
+	affectsIgnoring := name == ".gitignore" || entry.Ignored && isDir
+	var stat dirfd.Stat
+	if affectsIgnoring || wanted && !isDir {
+		if stat, err = open.Stat(name); err != nil {
+			return err
+		}
+	}
+	if affectsIgnoring {
+		f.addToHash(name, stat)
+	}
+	if !wanted {
+		return nil
+	}
+	if !isDir {
+		entry.Size = stat.Size
+	}
+	if !isDir && f.contents.reliableTimes && !stat.Racy(w.began) {
+		entry.stamp = maphash.Comparable(seed, named{f.rel, name, stat}) | 1
+	}
+	if w.rulesOut != nil && !entry.Ignored && !entry.Sensitive && w.rulesOut(entry.stamp) {
+		f.ruledOut = append(f.ruledOut, entry.stamp)
+		return nil
+	}
+	entry.Rel = join(f.rel, name)
+	f.entries = append(f.entries, entry)
+	return nil
 }
 
 // appendTo adds all that the folder holds in the order of the paths, in which a.go comes between a and a/b.
@@ -111,31 +148,15 @@ func (f *folder) appendTo(all []Entry) []Entry {
 }
 
 type named struct {
-	name string
-	stat dirfd.Stat
+	dir, name string
+	stat      dirfd.Stat
 }
 
-// addToHash adds a name to the outline, with its type or with its whole Stat.
-func (f *folder) addToHash(name string, stat dirfd.Stat, whole bool) {
-	if !whole {
-		stat = dirfd.Stat{Mode: stat.Mode.Type()}
-	} else if stat.Ctime > f.newest.Ctime {
+func (f *folder) addToHash(name string, stat dirfd.Stat) {
+	if stat.Ctime > f.newest.Ctime {
 		f.newest = stat
 	}
-	f.ignoreHash += maphash.Comparable(seed, named{name, stat})
-}
-
-func (w walker) classify(entry *Entry, dir workspace.Path, name string) {
-	switch entry.Mode {
-	case fs.ModeIrregular:
-		if info, err := dir.Root.Lstat(path.Join(dir.Rel, name)); err == nil {
-			entry.Mode = info.Mode().Type()
-		}
-	case fs.ModeDir:
-		entry.Sensitive = w.closed(filepath.Join(dir.Abs, name))
-		name += "/any" // a folder called .env is no secret, but one called .ssh is
-	}
-	entry.Sensitive = entry.Sensitive || dir.Is(func(dir string) bool { return workspace.Sensitive(dir + "/" + name) })
+	f.ignoreHash += maphash.Comparable(seed, named{name: name, stat: stat})
 }
 
 // join is path.Join for clean paths.

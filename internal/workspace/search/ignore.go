@@ -19,10 +19,15 @@ const maxIgnoreFile = 1 << 20
 // ignoreRules says what is ignored in one folder. It is immutable, and its zero value ignores nothing.
 type ignoreRules struct {
 	// byGit, if not nil, is Git's whole answer: it knows of tracked files and the user's own excludes.
-	byGit   map[string]bool
+	byGit gitAnswer
+	// here is the part of byGit for this folder.
+	here    map[string]bool
 	files   []ignoreFile
 	matcher *gitignore.Matcher
 }
+
+// gitAnswer holds the ignored names of each folder that has any.
+type gitAnswer map[string]map[string]bool
 
 type ignoreFile struct {
 	dir      string
@@ -44,29 +49,36 @@ func (f *Finder) rulesFor(ctx context.Context, start workspace.Path) ignoreRules
 			_, err := dir.Root.Lstat(path.Join(dir.Rel, name))
 			return err == nil
 		})
-		if dir = dir.Join(part); rules.ignores(dir.Rel, true) {
+		if rules.ignores(dir.Rel, part, true) {
 			rules = ignoreRules{} // it was named, so only rules from inside it count
 		}
+		dir = dir.Join(part)
 	}
 	return rules
 }
 
 // ignoredByGit returns nil if there is no repository, or it ignores the whole workspace.
-func (f *Finder) ignoredByGit(ctx context.Context) map[string]bool {
+func (f *Finder) ignoredByGit(ctx context.Context) gitAnswer {
 	output, err := f.Git.Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil {
 		return nil
 	}
-	ignored := map[string]bool{}
+	ignored := gitAnswer{}
 	for name := range strings.SplitSeq(string(output), "\x00") {
 		if name == "./" || strings.HasPrefix(name, "../") {
 			return nil
 		}
 		name = workspace.NormalizeLookalikes(strings.TrimSuffix(name, "/"))
-		ignored[name] = true
+		if name == "" {
+			continue
+		}
+		if ignored[path.Dir(name)] == nil {
+			ignored[path.Dir(name)] = map[string]bool{}
+		}
+		ignored[path.Dir(name)][path.Base(name)] = true
 		// A folder whose content is listed too, after it, is not ignored by a rule of its own.
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			delete(ignored, dir)
+			delete(ignored[path.Dir(dir)], path.Base(dir))
 		}
 	}
 	return ignored
@@ -80,6 +92,7 @@ func (r ignoreRules) enter(dir workspace.Path, has func(name string) bool) ignor
 	if r.byGit == nil && has(".gitignore") {
 		r = r.with(dir, ".gitignore")
 	}
+	r.here = r.byGit[workspace.NormalizeLookalikes(dir.Rel)] // on macOS, Git composes the names that it prints
 	return r
 }
 
@@ -101,11 +114,12 @@ func (r ignoreRules) with(dir workspace.Path, name string) ignoreRules {
 	return r
 }
 
-func (r ignoreRules) ignores(rel string, isDir bool) bool {
+// ignores takes a name in the folder that the rules were entered for.
+func (r ignoreRules) ignores(dir, name string, isDir bool) bool {
 	if r.byGit != nil {
-		return r.byGit[workspace.NormalizeLookalikes(rel)] // on macOS, Git composes the names that it prints
+		return r.here != nil && r.here[workspace.NormalizeLookalikes(name)]
 	}
-	return r.matcher != nil && r.matcher.MatchPath(rel, isDir)
+	return r.matcher != nil && r.matcher.MatchPath(join(dir, name), isDir)
 }
 
 func readText(name workspace.Path) ([]byte, error) {

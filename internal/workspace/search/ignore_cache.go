@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"ambit/internal/workspace"
 )
 
 var errOutdated = errors.New("the workspace has changed since Git was asked what it ignores")
@@ -13,7 +11,7 @@ var errOutdated = errors.New("the workspace has changed since Git was asked what
 // ignoreCache is what Git ignored at one time, with all that decided it. Asking
 // costs as much as the walk, and most changes to a workspace do not affect it.
 type ignoreCache struct {
-	ignored map[string]bool
+	ignored gitAnswer
 	// state is that of the Client's IgnoreState.
 	state string
 	// ignoreHashes holds those that the folders surely had when Git was asked.
@@ -21,13 +19,13 @@ type ignoreCache struct {
 }
 
 // listWorkspace lists it with Git's last answer if that still holds, and else with a new one.
-func (f *Finder) listWorkspace(ctx context.Context, top workspace.Path, glob Glob) (Listing, error) {
+func (f *Finder) listWorkspace(ctx context.Context, q query) (Listing, error) {
 	state, known := f.Git.IgnoreState(ctx), f.ignoreCache.Load()
 	if known == nil {
 		known = &ignoreCache{}
 	}
 	if known.ignored != nil && known.state == state {
-		listing, err := f.walk(ctx, top, glob, ignoreRules{byGit: known.ignored}, func(read *folder) error {
+		listing, err := f.walk(ctx, q, ignoreRules{byGit: known.ignored}, func(read *folder) error {
 			if outline, ok := known.ignoreHashes[read.rel]; !ok || outline != read.ignoreHash {
 				return errOutdated
 			}
@@ -39,8 +37,8 @@ func (f *Finder) listWorkspace(ctx context.Context, top workspace.Path, glob Glo
 	}
 	asked := time.Now().UnixNano()
 	fresh := &ignoreCache{f.ignoredByGit(ctx), state, map[string]uint64{}}
-	listing, err := f.walk(ctx, top, glob, ignoreRules{byGit: fresh.ignored}, func(read *folder) error {
-		if read.reliableTimes && (!read.newest.Racy(asked) || known.ignoreHashes[read.rel] == read.ignoreHash) {
+	listing, err := f.walk(ctx, q, ignoreRules{byGit: fresh.ignored}, func(read *folder) error {
+		if read.contents != nil && read.contents.reliableTimes && (!read.newest.Racy(asked) || known.ignoreHashes[read.rel] == read.ignoreHash) {
 			fresh.ignoreHashes[read.rel] = read.ignoreHash
 		}
 		return nil

@@ -36,9 +36,20 @@ func (s signature) reset(size int64) signature {
 // add takes whole lines.
 func (s signature) add(text []byte) (exotic bool) {
 	exotic = slices.ContainsFunc(foldedIntoASCII(), func(character string) bool { return bytes.Contains(text, []byte(character)) })
-	for last := uint32(len(s) - 1); len(text) >= gramLength; text = text[2:] {
-		h := hashGram(text)
+	last := uint32(len(s) - 1)
+	set := func(gram []byte) {
+		h := hashGram(gram)
 		s[h>>6&last] |= 1 << (h & 63)
+	}
+	// Four at a time, since this loop is much of a first search.
+	for ; len(text) >= 6+gramLength; text = text[8:] {
+		set(text[0:4])
+		set(text[2:6])
+		set(text[4:8])
+		set(text[6:10])
+	}
+	for ; len(text) >= gramLength; text = text[2:] {
+		set(text)
 	}
 	return exotic
 }
@@ -85,7 +96,7 @@ func (s signature) rulesOut(p *Pattern) bool {
 // index holds the signatures of the files that have been searched, by their stamps.
 // A file that changes has another stamp, so nothing has to be watched or invalidated.
 type index struct {
-	mutex      sync.Mutex
+	mutex      sync.RWMutex
 	signatures map[uint64]signature
 	bytes      int
 }
@@ -106,32 +117,45 @@ func (x *index) hasRoom() bool {
 	return x.bytes < maxIndexBytes
 }
 
-// sift drops the files that cannot match, and marks those that have no signature yet.
-func (x *index) sift(files []candidate, p *Pattern) []candidate {
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	kept := files[:0]
-	for _, file := range files {
-		s, known := x.signatures[file.stamp]
-		if file.unsigned = !known && file.stamp != 0; !known || !s.rulesOut(p) {
-			kept = append(kept, file)
-		}
-	}
-	return kept
+func (x *index) get(stamp uint64) (s signature, known bool) {
+	x.mutex.RLock()
+	defer x.mutex.RUnlock()
+	s, known = x.signatures[stamp]
+	return s, known
 }
 
-// keepOnly forgets other files, once they are a good part of what is held.
-func (x *index) keepOnly(files []candidate) {
+// rulesOut says that a file cannot match.
+func (x *index) rulesOut(stamp uint64, p *Pattern) bool {
+	s, known := x.get(stamp)
+	return known && s.rulesOut(p)
+}
+
+// lacks says that it would take a file's signature.
+func (x *index) lacks(stamp uint64) bool {
+	_, known := x.get(stamp)
+	return !known && stamp != 0
+}
+
+// outgrows says that files which are gone make a good part of what it holds, if there are this many now.
+func (x *index) outgrows(files int) bool {
+	x.mutex.RLock()
+	defer x.mutex.RUnlock()
+	return len(x.signatures) > files+files/4
+}
+
+// keepOnly forgets the files that are not in a listing.
+func (x *index) keepOnly(listing Listing) {
+	stamps := slices.Concat(listing.ruledOut...)
+	for _, entry := range listing.Entries {
+		stamps = append(stamps, entry.stamp)
+	}
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	if len(x.signatures) <= len(files)+len(files)/4 {
-		return
-	}
 	old := x.signatures
 	x.signatures, x.bytes = map[uint64]signature{}, 0
-	for _, file := range files {
-		if s, known := old[file.stamp]; known {
-			x.signatures[file.stamp] = s
+	for _, stamp := range stamps {
+		if s, known := old[stamp]; known {
+			x.signatures[stamp] = s
 			x.bytes += entryBytes + 8*len(s)
 		}
 	}

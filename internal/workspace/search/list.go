@@ -21,6 +21,7 @@ type Entry struct {
 	// Rel is the path under the listing's Dir, with slashes.
 	Rel  string
 	Mode fs.FileMode
+	// Size is zero for a folder.
 	Size int64
 	// A folder that is ignored or sensitive is listed, but not what is in it.
 	Ignored, Sensitive bool
@@ -37,10 +38,17 @@ type Listing struct {
 	Entries []Entry
 	// Problems names what could not be listed, each with its reason.
 	Problems []string
+	// ruledOut is that of all its folders.
+	ruledOut [][]uint64
 }
 
 // List walks start, which may also be a single file.
 func (f *Finder) List(ctx context.Context, start workspace.Path, glob Glob) (Listing, error) {
+	return f.list(ctx, query{start: start, glob: glob})
+}
+
+func (f *Finder) list(ctx context.Context, q query) (Listing, error) {
+	start := q.start
 	info, err := start.Root.Lstat(start.Rel)
 	if err != nil {
 		return Listing{}, err
@@ -49,21 +57,25 @@ func (f *Finder) List(ctx context.Context, start workspace.Path, glob Glob) (Lis
 		entry := Entry{Rel: path.Base(start.Rel), Mode: info.Mode(), Size: info.Size(), Sensitive: start.Is(workspace.Sensitive)}
 		return Listing{Dir: start.Join(".."), Entries: []Entry{entry}}, nil
 	}
-	if start.Rel == "." && !start.ReadOnly && f.Git != nil {
-		return f.listWorkspace(ctx, start, glob)
+	if q.isWholeWorkspace() && f.Git != nil {
+		return f.listWorkspace(ctx, q)
 	}
-	return f.walk(ctx, start, glob, f.rulesFor(ctx, start), func(*folder) error { return nil })
+	return f.walk(ctx, q, f.rulesFor(ctx, start), func(*folder) error { return nil })
 }
 
 // walk reads a level of folders at a time. It shows each to visit, whose error ends the walk.
-func (f *Finder) walk(ctx context.Context, start workspace.Path, glob Glob, rules ignoreRules, visit func(*folder) error) (Listing, error) {
-	root, err := dirfd.Open(start.Root)
+func (f *Finder) walk(ctx context.Context, q query, rules ignoreRules, visit func(*folder) error) (Listing, error) {
+	root, err := dirfd.Open(q.start.Root)
 	if err != nil {
 		return Listing{}, err
 	}
 	defer root.Close()
-	w := walker{root: root, start: start, glob: glob, closed: f.InSensitiveDir, began: time.Now().UnixNano()}
-	listing, count := Listing{Dir: start, Folder: true}, 0
+	w := walker{query: q, root: root, closed: f.InSensitiveDir, began: time.Now().UnixNano()}
+	if known := f.folders.Load(); known != nil && q.isWholeWorkspace() {
+		w.known = *known
+	}
+	lasting := make(map[string]*contents, len(w.known))
+	listing, count, listed := Listing{Dir: q.start, Folder: true}, 0, 0
 	top := &folder{rel: ".", rules: rules}
 	for level := []*folder{top}; len(level) > 0; level = listing.gather(level) {
 		if most := cmp.Or(f.MaxEntries, maxEntries); count > most {
@@ -77,10 +89,17 @@ func (f *Finder) walk(ctx context.Context, start workspace.Path, glob Glob, rule
 			if err := visit(read); err != nil {
 				return Listing{}, err
 			}
-			count += len(read.entries)
+			count, listed = count+len(read.entries)+len(read.ruledOut), listed+len(read.entries)
+			listing.ruledOut = append(listing.ruledOut, read.ruledOut)
+			if read.contents != nil && read.contents.lasts {
+				lasting[read.rel] = read.contents
+			}
 		}
 	}
-	listing.Entries = top.appendTo(make([]Entry, 0, count))
+	if q.isWholeWorkspace() {
+		f.folders.Store(&lasting)
+	}
+	listing.Entries = top.appendTo(make([]Entry, 0, listed))
 	return listing, nil
 }
 

@@ -43,6 +43,8 @@ type Finder struct {
 
 	index       index
 	ignoreCache atomic.Pointer[ignoreCache]
+	// folders holds the contents of the workspace's folders at its last walk.
+	folders atomic.Pointer[map[string]*contents]
 }
 
 // InSensitiveDir reports whether an absolute path is in the SensitiveDir folder.
@@ -86,7 +88,11 @@ type Result struct {
 // Search returns the first lines that match, in the file or folder start.
 func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pattern *Pattern, options Options) (Result, error) {
 	limit := options.Limit
-	listing, err := f.List(ctx, start, glob)
+	q := query{start: start, glob: glob}
+	if pattern.indexable() {
+		q.rulesOut = func(stamp uint64) bool { return f.index.rulesOut(stamp, pattern) }
+	}
+	listing, err := f.list(ctx, q)
 	if err != nil {
 		return Result{}, err
 	}
@@ -100,15 +106,15 @@ func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pa
 		case entry.Sensitive:
 			result.Sensitive++
 		case entry.Mode.IsRegular():
-			files = append(files, candidate{Entry: entry})
+			files = append(files, candidate{entry, q.rulesOut != nil && f.index.lacks(entry.stamp)})
 		}
 	}
 	result.Files = len(files)
-	if start.Rel == "." && glob == (Glob{}) {
-		f.index.keepOnly(files)
+	for _, stamps := range listing.ruledOut {
+		result.Files += len(stamps)
 	}
-	if pattern.indexable() {
-		files = f.index.sift(files, pattern)
+	if start.Rel == "." && glob == (Glob{}) && f.index.outgrows(result.Files) {
+		f.index.keepOnly(listing)
 	}
 	root, err := dirfd.Open(start.Root)
 	if err != nil {

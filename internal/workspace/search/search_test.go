@@ -92,7 +92,7 @@ func settle(t *testing.T, finder *Finder, start workspace.Path) {
 	}
 	defer root.Close()
 	for ; root.HasReliableTimes(); time.Sleep(dirfd.CoarseClock / 4) {
-		if listing, _ := finder.List(t.Context(), start, Glob{}); !slices.ContainsFunc(listing.Entries, func(e Entry) bool { return e.stamp == 0 }) {
+		if listing, _ := finder.List(t.Context(), start, Glob{}); !slices.ContainsFunc(listing.Entries, func(e Entry) bool { return e.stamp == 0 && !e.Mode.IsDir() }) {
 			return
 		}
 	}
@@ -146,6 +146,12 @@ func TestASearchSeesEveryChangeSinceTheLast(t *testing.T) {
 		{func() { testenv.Git(t, dir, "add", "--force", "sub/new.log") }, "a build/out loose sub/b sub/new.log"},
 		{write(".git/info/exclude", "loose"), "a build/out sub/b sub/new.log"},
 		{write(".git/mine", "out"), "a sub/b sub/new.log"},
+		{write("sub/c", "needle"), "a sub/b sub/c sub/new.log"},
+		{func() { _ = os.Rename(filepath.Join(dir, "sub/c"), filepath.Join(dir, "sub/.env")) }, "a sub/b sub/new.log"},
+		{func() {
+			_ = os.Rename(filepath.Join(dir, "sub"), filepath.Join(dir, ".ssh"))
+			write("sub/b/inner", "needle")()
+		}, "a sub/b/inner"},
 	} {
 		step.change()
 		for range 3 {
