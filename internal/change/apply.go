@@ -26,14 +26,11 @@ func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w, err := j.acquireLock(ctx, origin.Run, p.Progress)
+	w, err := j.acquireCurrent(ctx, origin.Run, p.Progress, sourcePaths)
 	if err != nil {
 		return err
 	}
 	defer w.release()
-	if err := w.watchBackground(ctx, nil); err != nil {
-		return err
-	}
 	head := j.head(ctx, origin.Run)
 	moves, err := w.recheck(p, origin.Conversation)
 	if err != nil || len(moves) == 0 {

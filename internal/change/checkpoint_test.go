@@ -14,13 +14,13 @@ import (
 
 func (f *fixture) stated() []string {
 	f.t.Helper()
-	uncovered, err := f.Uncovered(f.t.Context(), false)
+	uncovered, err := f.Uncovered(f.t.Context())
 	must(f.t, err)
 	return msg.Texts(uncovered)
 }
 
 func TestACommandsChangesAreShownAndUndone(t *testing.T) {
-	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
+	eachWay(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
 		f := open(t, map[string]string{".gitignore": "*.log\n", "clean": "1\n", "dirty": "1\n", "src/a": "a\n", "src/deep/b": "b\n", "touched": "1\n"})
 		f.shell("echo 2 >> dirty; echo 1 > untracked; echo 1 > ignored.log")
 		before := f.picture()
@@ -72,7 +72,7 @@ func TestIgnoredFoldersAndLargeFilesAreStatedAndNamed(t *testing.T) {
 		equal(t, "named when idle", f.command("idle", "true").Uncovered, nil)
 
 		c := f.begin("r", false)
-		f.shell("echo 2 >> cache/x; echo 2 >> huge; mkdir out; echo 1 > out/z")
+		f.during(c, "echo 2 >> cache/x; echo 2 >> huge; mkdir out; echo 1 > out/z")
 		must(t, os.Truncate(filepath.Join(f.work, "grows"), blob.MaxSize+1))
 		outcome := f.finish(c)
 		equal(t, "named", outcome.Uncovered, []string{"grows (over 64 MB)", "huge (over 64 MB)", "cache/ (ignored folder)", "out/ (ignored folder)"})

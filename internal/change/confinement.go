@@ -73,7 +73,7 @@ func (d dataDir) confinement(marker stepName) *confinement {
 	return &rules
 }
 
-// review records what has changed under a command, quarantines what it planted,
+// review records what has changed under a scanned command, quarantines what it planted,
 // and records that too. It returns all the command's steps, and warnings even with an error.
 func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []*step, warnings []*msg.Message, err error) {
 	last, err := w.recordDifferences(ctx, marker, how, nil)
@@ -82,8 +82,8 @@ func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []
 	} else if err == nil {
 		steps = []*step{last}
 	}
-	warnings, moved := w.quarantine(ctx, marker, steps, how.mayBeUsers())
-	if err != nil || !moved {
+	warnings, moved := w.quarantine(ctx, marker, scannedAuthorship(marker, steps, how.mayBeUsers()))
+	if err != nil || len(moved) == 0 {
 		return steps, warnings, err
 	}
 	removal, err := w.recordDifferences(ctx, marker, how, nil)
@@ -102,8 +102,14 @@ func (w *writeLock) quarantineRunning(ctx context.Context) error {
 		var marker *step
 		if marker, err = w.data.read(runningSteps, names[i]); err == nil && w.data.confinement(names[i]) != nil {
 			var warnings []*msg.Message
-			_, warnings, err = w.review(ctx, marker, DuringBackground)
+			if marker.How == intercepted {
+				warnings, err = w.reviewIntercepted(ctx, marker)
+			} else {
+				_, warnings, err = w.review(ctx, marker, DuringBackground)
+			}
 			planted = append(planted, warnings...)
+		} else if w.data.isDropped(names[i]) {
+			err = nil
 		}
 	}
 	for _, warning := range planted {

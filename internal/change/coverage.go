@@ -25,8 +25,8 @@ func except(messages []*msg.Message, texts []string) []*msg.Message {
 
 // Uncovered names, each with the reason, what undo would not cover if a command
 // ran now. Only the first call scans, and none waits or writes; what has come
-// up since the last scan, Begin tells before the command starts. intercepted is as in Command.
-func (j *Journal) Uncovered(ctx context.Context, intercepted bool) ([]*msg.Message, error) {
+// up since the last scan, Begin tells before the command starts.
+func (j *Journal) Uncovered(ctx context.Context) ([]*msg.Message, error) {
 	j.mu.Lock()
 	scanned := j.cached.stated != nil
 	j.mu.Unlock()
@@ -45,7 +45,7 @@ func (j *Journal) Uncovered(ctx context.Context, intercepted bool) ([]*msg.Messa
 		}
 		j.mu.Unlock()
 	}
-	uncovered := j.uncovered(latest, intercepted)
+	uncovered := j.uncovered(latest)
 	j.state(uncovered)
 	return uncovered, nil
 }
@@ -59,7 +59,7 @@ func (j *Journal) state(uncovered []*msg.Message) (fresh []*msg.Message) {
 	return fresh
 }
 
-func (j *Journal) uncovered(s *scan.Snapshot, intercepted bool) []*msg.Message {
+func (j *Journal) uncovered(s *scan.Snapshot) []*msg.Message {
 	var gaps []scan.Gap
 	s.WalkNotable(func(folder string, n *scan.Node) bool {
 		why := n.Source
@@ -76,10 +76,6 @@ func (j *Journal) uncovered(s *scan.Snapshot, intercepted bool) []*msg.Message {
 		for _, f := range beyond {
 			gaps = append(gaps, scan.Gap{Path: f.path(), Why: scan.OverQuota})
 		}
-	}
-	if intercepted {
-		packages := packageFolders{j.root, s.Tracked, map[string]bool{}}
-		gaps = slices.DeleteFunc(gaps, func(gap scan.Gap) bool { return packages.around(gap.Path) == "" })
 	}
 	return j.nameGaps(gaps)
 }

@@ -122,7 +122,7 @@ func TestChildProcess(t *testing.T) {
 		return
 	}
 	c := f.begin("r", name == "background")
-	f.shell("echo new > a; rm -r tree; mkdir made")
+	f.during(c, "echo new > a; rm -r tree; mkdir made")
 	must(t, f.fault("mid-command"))
 	f.finish(c)
 }
@@ -292,7 +292,7 @@ func TestAFailedFinishIsMadeUpForByTheNextTurn(t *testing.T) {
 		f := plain(t, scenarioFiles())
 		before := f.picture()
 		c := f.begin("r", false)
-		f.shell("echo new > a; rm gone")
+		f.during(c, "echo new > a; rm gone")
 		hit := f.atStep(n, func() error { return errInjected })
 		_, err := c.Finish(t.Context(), unmasked)
 		reached = *hit

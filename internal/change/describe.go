@@ -3,7 +3,9 @@ package change
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 
@@ -124,9 +126,13 @@ func decode(content []byte) []byte {
 
 // describer shows recorded changes, with diffs until its budget of bytes is spent.
 type describer struct {
-	blobs  *blob.Store
-	mask   func(string) string
-	budget int64
+	journal *Journal
+	mask    func(string) string
+	budget  int64
+}
+
+func (j *Journal) newDescriber(mask func(string) string, budget int64) *describer {
+	return &describer{j, mask, budget}
 }
 
 func (d *describer) describe(c netChange) tool.FileChange {
@@ -139,21 +145,39 @@ func (d *describer) describe(c netChange) tool.FileChange {
 		return change
 	}
 	d.budget -= c.Before.Size + c.After.Size
-	before, err := d.content(c.Before)
-	after, alsoErr := d.content(c.After)
-	if err = cmp.Or(err, alsoErr); err != nil {
+	before, err := d.content(c.Path, c.Before)
+	if err != nil && !c.Before.Sum.IsStamp() {
 		change.AddNote(msg.Of(err))
+		return change
+	}
+	// What a command leaves is saved only up to a limit.
+	after, alsoErr := d.content(c.Path, c.After)
+	if err != nil || alsoErr != nil {
+		change.AddNote(msg.New("note.too_much", "too much to show"))
 		return change
 	}
 	addDiff(&change, before, after, d.mask)
 	return change
 }
 
-func (d *describer) content(s swap.State) ([]byte, error) {
+// content reads a State's saved copy, or else the path if that still holds it.
+func (d *describer) content(path string, s swap.State) ([]byte, error) {
 	if !s.HasContent() {
 		return nil, nil
 	}
-	return d.blobs.Read(s.Sum)
+	content, err := d.journal.data.blobs.Read(s.Sum)
+	if !errors.Is(err, blob.ErrLost) {
+		return content, err
+	}
+	if found, _ := swap.NewView(d.journal.root).Lookup(path, s); !found.SameContent(s) {
+		return nil, err
+	}
+	file, err := swap.Open(d.journal.root, path, s.Kind)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, s.Size))
 }
 
 // condense puts entries as a person would: a deletion and a creation of the

@@ -35,10 +35,9 @@ func (w *writeLock) recordDifferences(ctx context.Context, marker *step, how How
 	defer func() { w.unsaved = nil }()
 	st := *marker
 	st.Seq, st.How = w.nextSeq(), how
-	if err := w.compare(ctx, round, &st, marker.name(), seen.baseline, now, own); err != nil {
+	if err := w.compare(ctx, round, &st, seen.baseline, now, own); err != nil {
 		return nil, err
 	}
-	marker.ended = false
 	if err := w.record(round, &st); err != nil {
 		return nil, err
 	}
@@ -72,17 +71,8 @@ func (w *writeLock) record(round *durable.SyncGroup, st *step) error {
 }
 
 // compare fills in a step's entries and gaps.
-func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *step, marker stepName, before, after *scan.Snapshot, own []entry) error {
+func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *step, before, after *scan.Snapshot, own []entry) error {
 	differences, gaps := scan.Compare(before, after, w.root, st.Began)
-	records := w.data.readPreserved(marker)
-	gaps = unexplained(gaps, records)
-	complete := st.ended && slices.ContainsFunc(records, func(record preserved) bool { return !record.Unsaved || record.Lost })
-	// Room is made first, since that drops any copy which no record names yet. An only copy is kept even without it.
-	if complete {
-		if _, err := w.makeRoom(preservedCost(records)); err != nil {
-			return err
-		}
-	}
 	written := make(map[string]swap.State, len(own))
 	for _, e := range own {
 		written[e.Path] = e.After
@@ -104,13 +94,6 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 		if !e.Before.Unknown() && !e.Before.Same(e.After) {
 			st.Entries = append(st.Entries, e)
 		}
-	}
-	if complete {
-		further, err := w.addPreserved(round, st, w.data.preservedPath(marker), records)
-		if err != nil {
-			return err
-		}
-		gaps = append(gaps, further...)
 	}
 	if own == nil { // otherwise the gaps are Ambit's own writes to ignored folders, which have their step
 		st.Destroyed = destroyedPaths(gaps)

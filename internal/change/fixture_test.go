@@ -24,6 +24,8 @@ type fixture struct {
 	t      testing.TB
 	work   string
 	folder string
+	// intercepts says that commands are intercepted, and not scanned.
+	intercepts bool
 }
 
 func plain(t testing.TB, files map[string]string) *fixture {
@@ -34,7 +36,21 @@ func repo(t testing.TB, files map[string]string) *fixture {
 	return attach(t, testenv.Repo(t, files), filepath.Join(t.TempDir(), "changes"), 0)
 }
 
-// bothWays runs a test with and without Git.
+// recorded is a folder whose commands are intercepted.
+func recorded(t testing.TB, files map[string]string) *fixture {
+	needInterception(t)
+	f := plain(t, files)
+	f.intercepts = true
+	return f
+}
+
+// eachWay is bothWays, and with interception too.
+func eachWay(t *testing.T, test func(t *testing.T, open func(testing.TB, map[string]string) *fixture)) {
+	bothWays(t, test)
+	t.Run("intercepted", func(t *testing.T) { t.Parallel(); test(t, recorded) })
+}
+
+// bothWays runs a test of the scan with and without Git.
 func bothWays(t *testing.T, test func(t *testing.T, open func(testing.TB, map[string]string) *fixture)) {
 	t.Parallel()
 	t.Run("plain", func(t *testing.T) { t.Parallel(); test(t, plain) })
@@ -57,13 +73,19 @@ func attach(t testing.TB, work, data string, quota int64) *fixture {
 	t.Helper()
 	j, err := Open(Config{Dir: data, Workspace: openWorkspace(t, work), Git: git.New(work, gitEnviron()), Quota: quota})
 	must(t, err)
-	return &fixture{j, t, work, data}
+	return &fixture{Journal: j, t: t, work: work, folder: data}
 }
 
 // reopen is the same workspace as another process sees it.
-func (f *fixture) reopen() *fixture { return attach(f.t, f.work, f.folder, f.quota) }
+func (f *fixture) reopen() *fixture { return f.withQuota(f.quota) }
 
-func (f *fixture) withSmallQuota() *fixture { return attach(f.t, f.work, f.folder, testQuota) }
+func (f *fixture) withSmallQuota() *fixture { return f.withQuota(testQuota) }
+
+func (f *fixture) withQuota(quota int64) *fixture {
+	g := attach(f.t, f.work, f.folder, quota)
+	g.intercepts = f.intercepts
+	return g
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -121,19 +143,29 @@ func (f *fixture) edit(run string, pairs ...string) {
 	must(f.t, f.Apply(f.t.Context(), origin(run), f.propose(pairs...)))
 }
 
-// shell runs a script in the workspace, as the user or a command would.
+// shell runs a script in the workspace, as the user would.
 func (f *fixture) shell(script string) {
+	f.t.Helper()
+	f.during(&Checkpoint{}, script)
+}
+
+// during runs a script as a part of a command.
+func (f *fixture) during(c *Checkpoint, script string) {
 	f.t.Helper()
 	cmd := exec.CommandContext(f.t.Context(), testenv.Program(f.t, "sh"), "-ec", script)
 	cmd.Dir, cmd.Env = f.work, gitEnviron()
-	if output, err := cmd.CombinedOutput(); err != nil {
+	run := cmd.CombinedOutput
+	if c.recorder != nil {
+		run = func() ([]byte, error) { return runIntercepted(cmd, c.BeforeChange) }
+	}
+	if output, err := run(); err != nil {
 		f.t.Fatalf("%s: %v\n%s", script, err, output)
 	}
 }
 
 func (f *fixture) begin(run string, background bool) *Checkpoint {
 	f.t.Helper()
-	c, err := f.Begin(f.t.Context(), origin(run), Command{Label: "sh", Background: background})
+	c, err := f.Begin(f.t.Context(), origin(run), Command{Label: "sh", Background: background, Intercepted: f.intercepts})
 	must(f.t, err)
 	return c
 }
@@ -148,7 +180,7 @@ func (f *fixture) finish(c *Checkpoint) Outcome {
 func (f *fixture) command(run, script string) Outcome {
 	f.t.Helper()
 	c := f.begin(run, false)
-	f.shell(script)
+	f.during(c, script)
 	return f.finish(c)
 }
 

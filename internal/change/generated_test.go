@@ -22,7 +22,7 @@ func (f *fixture) shown(run string) (changes []tool.FileChange) {
 }
 
 func TestGeneratedFoldersAreOneLineAndStillUndone(t *testing.T) {
-	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
+	eachWay(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
 		f := open(t, map[string]string{"src/main.py": "main"})
 		before := f.picture()
 		want := []string{

@@ -129,8 +129,8 @@ func (h *history) extend(e entry, how How) {
 	case l == nil || l.undone || l.Before.Same(l.After) && !l.broken:
 		h.paths[e.Path] = &pathHistory{entry: e, how: how, firstHow: how}
 		return
-	case l.After.Same(e.After) && how.mayBeUsers():
-		return // the same change, found again after a crash
+	case l.After.Same(e.After) && (how.mayBeUsers() || !l.After.Same(e.Before)):
+		return // the same change, found again by a scan or after a crash
 	case !l.After.Same(e.Before) && (l.After.Kind != swap.Folder || e.Before.Kind != swap.Folder):
 		l.broken = true
 	}
@@ -144,6 +144,8 @@ func (h *history) extend(e entry, how How) {
 func (h *history) pathHistories() []*pathHistory {
 	return slices.SortedFunc(maps.Values(h.paths), func(a, b *pathHistory) int { return strings.Compare(a.Path, b.Path) })
 }
+
+func (h *history) sortedPaths() []string { return slices.Sorted(maps.Keys(h.paths)) }
 
 func (h *history) entries() (entries []entry) {
 	for _, l := range h.pathHistories() {

@@ -56,6 +56,20 @@ func (j *Journal) acquireLock(ctx context.Context, run string, progress func(*ms
 	}
 }
 
+// acquireCurrent is acquireLock, after which the steps hold what running commands have changed.
+func (j *Journal) acquireCurrent(ctx context.Context, run string, progress func(*msg.Message), scope flushScope) (*writeLock, error) {
+	j.flushCommands(ctx, scope)
+	w, err := j.acquireLock(ctx, run, progress)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.watchBackground(ctx, nil); err != nil {
+		w.release()
+		return nil, err
+	}
+	return w, nil
+}
+
 // tryAcquireLock returns nil if the lock is held.
 func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(*msg.Message)) (taken *writeLock, err error) {
 	if err := j.prepare(); err != nil {

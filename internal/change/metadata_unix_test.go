@@ -187,7 +187,7 @@ func (f *fixture) identities(names ...string) (all []string) {
 }
 
 func TestAMoveIsUndoneAndRedoneByAMove(t *testing.T) {
-	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
+	eachWay(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
 		f := open(t, map[string]string{"a": "same", "b": "same", "c": "other", "d": "by the tool"})
 		f.shell("touch -t 200101010000 a c d; touch -t 200202020000 b")
 		want := f.identities("a", "b", "c", "d")

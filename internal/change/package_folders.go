@@ -1,7 +1,7 @@
 package change
 
 import (
-	"os"
+	"path"
 	"strings"
 
 	"ambit/internal/change/scan"
@@ -10,30 +10,59 @@ import (
 // packageFolders finds the folders of installed packages and caches, which can be made again. It remembers
 // each answer, since a command that removes such a folder also removes what marks it.
 type packageFolders struct {
-	root *os.Root
-	// No file marks a folder in which Git tracks something.
-	tracked scan.PathSet
-	known   map[string]bool
+	files *statReader
+	// No folder counts in which Git tracks something.
+	tracked func(folder string) bool
+	known   map[string]packageFolder
 }
 
-// around returns the outermost one that a path is, or lies in, or "".
-func (f packageFolders) around(rel string) string {
-	folder := ""
-	for name := range strings.SplitSeq(rel, "/") {
-		folder = scan.Join(folder, name)
-		is, known := f.known[folder]
-		if !known {
-			is = scan.Rebuildable(name, func(tag string) bool { return !f.tracked.Has(folder) && f.has(folder+"/"+tag) })
-			f.known[folder] = is
+type packageFolder struct {
+	is bool
+	// tagged is when the file that marks it was written, or 0 if its name does.
+	tagged int64
+}
+
+// around returns the outermost one that a path is, or lies in, or "". So that a command
+// cannot make the user's files dispensable by adding a tag, a file that is older than the tag is in none.
+func (f packageFolders) around(rel string, stat scan.Stat) string {
+	for end := 0; end < len(rel); {
+		next := strings.IndexByte(rel[end+1:], '/')
+		if end += 1 + next; next < 0 {
+			if end = len(rel); !stat.Mode.IsDir() {
+				break
+			}
 		}
-		if is {
-			return folder
+		if found := f.look(rel[:end]); found.is && (!isFile(stat) || stat.Mtime > found.tagged || found.tagged == 0) {
+			return rel[:end]
 		}
 	}
 	return ""
 }
 
-func (f packageFolders) has(rel string) bool {
-	_, err := f.root.Lstat(rel)
-	return err == nil
+func (f packageFolders) look(folder string) packageFolder {
+	found, known := f.known[folder]
+	if known {
+		return found
+	}
+	found.is = scan.Rebuildable(path.Base(folder), func(tag string) bool {
+		stat, _ := f.files.stat(folder + "/" + tag) // one that cannot be seen does not count
+		found.tagged = stat.Ctime
+		return isFile(stat)
+	}) && !f.tracked(folder)
+	f.known[folder] = found
+	return found
+}
+
+// beforeCreating has a folder looked at again if it is about to get a tag.
+func (f packageFolders) beforeCreating(rel string) {
+	if folder := path.Dir(rel); !f.known[folder].is && scan.Rebuildable("", func(tag string) bool { return tag == path.Base(rel) }) {
+		delete(f.known, folder)
+	}
+}
+
+// beforeMovingTo has a folder looked at again, since what takes its place may hold a tag.
+func (f packageFolders) beforeMovingTo(rel string) {
+	if f.beforeCreating(rel); !f.known[rel].is {
+		delete(f.known, rel)
+	}
 }

@@ -24,14 +24,11 @@ var ErrDropped = msg.New("undo.not_kept", "the undo data for that is not here: i
 
 // Position returns the present point, after recording what background commands have changed.
 func (j *Journal) Position(ctx context.Context, conversation string) (Position, error) {
-	w, err := j.acquireLock(ctx, "", nil)
+	w, err := j.acquireCurrent(ctx, "", nil, allPaths)
 	if err != nil {
 		return 0, err
 	}
 	defer w.release()
-	if err := w.watchBackground(ctx, nil); err != nil {
-		return 0, err
-	}
 	names, err := j.data.stepsOf(conversation)
 	if len(names) == 0 {
 		return 0, err
@@ -110,14 +107,11 @@ type RewindRequest struct {
 
 // Rewind carries out a RewindRequest by the rules of Undo.
 func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) {
-	w, err := j.acquireLock(ctx, to.Origin.Run, nil)
+	w, err := j.acquireCurrent(ctx, to.Origin.Run, nil, allPaths)
 	if err != nil {
 		return Report{}, err
 	}
 	defer w.release()
-	if err := w.watchBackground(ctx, nil); err != nil {
-		return Report{}, err
-	}
 	h, err := j.data.since(to.Origin.Conversation, to.To, to.Later)
 	if err != nil {
 		return Report{}, err

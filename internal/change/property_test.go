@@ -103,10 +103,13 @@ func TestRandomProposalsUndoAndRedoExactly(t *testing.T) {
 
 func TestRandomCommandsUndoAndRedoExactly(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(2 * seeds) {
+	for seed := range uint64(3 * seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			d, f := dice{rand.New(rand.NewPCG(seed, 2))}, plain(t, map[string]string{"a/a": "1", "a/b/c": "2", "b": "3"})
+			if f.intercepts = seed%3 == 2; f.intercepts {
+				needInterception(t)
+			}
 			f.shell(d.script(25))
 			if seed%2 == 0 {
 				f.shell("git init -q; git add -A\n" + d.script(4))

@@ -2,98 +2,101 @@ package change
 
 import (
 	"context"
+	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"ambit/internal/change/swap"
 	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/workspace"
 )
 
-// quarantine moves away what a confined command created where it may not. If
-// mayBeUsers is set, the user may have made a new repository, so a harmless one stays.
-func (w *writeLock) quarantine(ctx context.Context, marker *step, steps []*step, mayBeUsers bool) (warnings []*msg.Message, moved bool) {
-	rules := w.data.confinement(marker.name())
+// quarantine moves away what a confined command created where it may not, and returns the paths that it took from
+// the workspace. Where the user may have made a new repository, a harmless one stays. It needs no lock.
+func (j *Journal) quarantine(ctx context.Context, marker *step, authors authorship) (warnings []*msg.Message, moved []string) {
+	rules := j.data.confinement(marker.name())
 	if rules == nil {
-		return nil, false
+		return nil, nil
 	}
-	h, background := fold(steps), marker.How == DuringBackground
+	ctx = context.WithoutCancel(ctx)
+	mayBeUsers := false
+	authorOf := func(rel string) author {
+		made := authors.of(rel)
+		mayBeUsers = mayBeUsers || made == unclear
+		return made
+	}
+	repositories, err := j.newRepositories(ctx, rules)
 	var names []string
-	if rules.Tainted {
-		names = w.newControlFiles(rules, h, background)
+	if rules.Tainted && err == nil {
+		names, err = j.newControlFiles(ctx, rules, authors.created())
+		names = slices.DeleteFunc(names, func(rel string) bool { return authorOf(rel) == someoneElse })
 	}
-	repositories, err := w.newRepositories(context.WithoutCancel(ctx), rules)
 	if err != nil {
 		warnings = append(warnings, msg.New("quarantine.unchecked", "Ambit could not look for repositories that `{command}` may have created ({cause}). Look for them before running Git here", marker.Label, err))
 	}
 	for _, repository := range repositories {
-		controls := w.repositoryControls(repository)
-		if remotes, harmless := w.isPlainRepository(ctx, repository, marker, rules); harmless && mayBeUsers {
+		controls := j.repositoryControls(repository)
+		made := authorOf(repository)
+		if !workspace.InGit(repository) {
+			made = authorOf(controls[0])
+		}
+		if made == someoneElse {
+			continue
+		}
+		if remotes, harmless := j.isPlainRepository(ctx, repository, marker, rules); harmless && made == unclear {
 			controls = without(controls, []string{repository, repository + "/config"})
 			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
 				rules.Spared = append(rules.Spared, news)
-				_ = w.data.writeConfinement(marker.name(), rules) // at worst the user is told again
+				_ = j.data.writeConfinement(marker.name(), rules) // at worst the user is told again
 				warnings = append(warnings, msg.New("quarantine.new_repository", "The new repository {what}. It appeared after `{command}` began; if you did not make it, do not push from it", proc.EscapeInvisible(news), marker.Label))
 			}
 		}
 		names = append(names, controls...)
 	}
-	var spare func(string) bool
-	if background {
-		spare = func(abs string) bool { return w.creditedElsewhere(h, abs) }
-	}
-	items := rules.Watchlist.QuarantineNew(marker.Label, spare)
+	items := rules.Watchlist.QuarantineNew(marker.Label, func(abs string) bool {
+		// A protected link that is gone is put back, whoever removed it.
+		_, err := os.Lstat(abs)
+		return !errors.Is(err, fs.ErrNotExist) && authorOf(nameIn(j.workspace, abs)) == someoneElse
+	})
 	if len(names) > 0 {
-		items = append(items, rules.Watchlist.Quarantine(marker.Label, w.workspace, names...)...)
+		items = append(items, rules.Watchlist.Quarantine(marker.Label, j.workspace, names...)...)
 	}
-	return append(warnings, w.describeQuarantine(marker.Label, items, mayBeUsers)...), len(items) > 0
+	for _, item := range items {
+		moved = append(moved, nameIn(j.workspace, item.From))
+	}
+	return append(warnings, j.describeQuarantine(marker.Label, items, mayBeUsers)...), moved
 }
 
-// creditedElsewhere says that the record credits a protected path to an edit or to
-// another command, and not to the background command whose history this is.
-func (w *writeLock) creditedElsewhere(h *history, abs string) bool {
-	rel := nameIn(w.workspace, abs)
-	top, _, _ := strings.Cut(rel, "/")
-	return rel != "" && !workspace.InGit(rel) &&
-		!slices.ContainsFunc(h.entries(), func(e entry) bool { return workspace.Under(e.Path, rel) || workspace.Under(rel, e.Path) }) &&
-		!slices.ContainsFunc(msg.Texts(h.gaps), func(gap string) bool { return strings.HasPrefix(gap, top) })
-}
-
-// newControlFiles lists the control files that the command created.
-func (w *writeLock) newControlFiles(rules *confinement, h *history, background bool) (names []string) {
-	if !background {
-		// At the top, an ignored folder counts too, of which the changes say nothing.
-		entries, _ := fs.ReadDir(w.root.FS(), ".")
-		for _, entry := range entries {
-			if workspace.IsControlFile(entry.Name()) && !slices.Contains(rules.ControlFiles, entry.Name()) {
-				names = append(names, entry.Name())
-			}
+// newControlFiles lists the control files that have appeared where there were none, and those among the created paths.
+func (j *Journal) newControlFiles(ctx context.Context, rules *confinement, created []string) ([]string, error) {
+	tree, err := j.tree(ctx)
+	names := slices.DeleteFunc(without(pathsOf(tree.ControlFiles), rules.ControlFiles), func(rel string) bool {
+		return slices.ContainsFunc(slices.Concat(rules.Unlisted, rules.Locked), func(folder string) bool { return beneath(rel, folder) })
+	})
+	for _, rel := range created {
+		if workspace.IsControlFile(rel) && !InPackageFolder(rel) && !slices.Contains(names, rel) {
+			names = append(names, rel)
 		}
 	}
-	for _, e := range h.entries() {
-		if e.Before.Kind == swap.Absent && workspace.IsControlFile(e.Path) && !InPackageFolder(e.Path) {
-			names = append(names, e.Path)
-		}
-	}
-	return names
+	return names, err
 }
 
 // repositoryControls lists what must go from a new repository so that Git runs nothing there.
-func (w *writeLock) repositoryControls(rel string) []string {
+func (j *Journal) repositoryControls(rel string) []string {
 	if !workspace.InGit(path.Base(rel)) {
 		// Its config or hooks may be a project's own folders; without HEAD it is no repository.
 		return []string{path.Join(rel, "HEAD")}
 	}
-	if info, err := w.root.Lstat(rel); err == nil && !info.IsDir() {
+	if info, err := j.root.Lstat(rel); err == nil && !info.IsDir() {
 		return []string{rel}
 	}
 	names := []string{rel + "/config", rel + "/config.worktree", rel + "/commondir", rel + "/modules", rel + "/rebase-merge"}
-	hooks, err := fs.ReadDir(w.root.FS(), rel+"/hooks")
-	info, _ := w.root.Lstat(rel + "/hooks")
+	hooks, err := fs.ReadDir(j.root.FS(), rel+"/hooks")
+	info, _ := j.root.Lstat(rel + "/hooks")
 	if err != nil || info == nil || !info.IsDir() {
 		return append(names, rel+"/hooks")
 	}
@@ -105,11 +108,11 @@ func (w *writeLock) repositoryControls(rel string) []string {
 	return names
 }
 
-func (w *writeLock) describeQuarantine(label string, items []sandbox.Quarantined, mayBeUsers bool) (warnings []*msg.Message) {
+func (j *Journal) describeQuarantine(label string, items []sandbox.Quarantined, mayBeUsers bool) (warnings []*msg.Message) {
 	var names, places []string
 	for _, item := range items {
 		name := item.From
-		if rel := nameIn(w.workspace, name); rel != "" {
+		if rel := nameIn(j.workspace, name); rel != "" {
 			name = rel
 		}
 		name = strings.ReplaceAll(proc.EscapeInvisible(name), "\n", `\n`)

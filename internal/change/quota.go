@@ -146,6 +146,11 @@ func (w *writeLock) measureUsage(s dataDir) (*usage, error) {
 			return nil, err
 		}
 	}
+	for _, marker := range running {
+		if h := runs[marker.run]; h != nil {
+			h.pinned = true
+		}
+	}
 	if h := runs[runKey(w.run)]; own && h != nil {
 		h.pinned = true
 	}

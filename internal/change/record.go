@@ -28,8 +28,10 @@ const (
 	DuringCommand    How = "command"
 	DuringBackground How = "background"
 	FoundAfterCrash  How = "crash"
-	byUndo           How = "undo"
-	byRedo           How = "redo"
+	// intercepted is only for the marker of a command that has a recorder. Its steps are DuringCommand.
+	intercepted How = "intercepted"
+	byUndo      How = "undo"
+	byRedo      How = "redo"
 )
 
 // Label is How in words for the user.
@@ -80,8 +82,8 @@ type step struct {
 	Partial bool
 	// Since, if set, says that an undo was only of the steps that began after it.
 	Since Position
-	// ended is set on a marker, and not stored, from the end of its command until its preserved files are recorded.
-	ended bool
+	// Unconfined says that the command ran without a sandbox.
+	Unconfined bool
 }
 
 func (s *step) setGaps(gaps []*msg.Message) {

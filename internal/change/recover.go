@@ -127,10 +127,11 @@ func (w *writeLock) recoverCommands(ctx context.Context) error {
 		if err == nil {
 			err = w.recoverCommand(ctx, marker)
 		}
-		if err != nil && !errors.Is(err, durable.ErrDamaged) {
+		// An intercepted command drops its marker without the lock.
+		if err != nil && !errors.Is(err, durable.ErrDamaged) && !w.data.isDropped(name) {
 			return msg.New("undo.interrupted_unknown", "cannot find what an interrupted command changed: {cause}", err)
 		}
-		if err := w.data.dropMarker(name); err != nil {
+		if err := w.data.dropMarker(name, nil); err != nil {
 			return err
 		}
 	}
@@ -145,23 +146,15 @@ func (w *writeLock) recoverCommand(ctx context.Context, marker *step) error {
 	if err != nil {
 		return err
 	}
-	if marker.How == DuringCommand && len(done) > 0 {
-		// It had ended and its changes are recorded, so what differs now is the user's.
-		warnings, _ := w.quarantine(ctx, marker, done, true)
-		w.notify(warnings...)
-		return nil
+	recoverIt := w.recoverScanned
+	if marker.How == intercepted {
+		recoverIt = w.recoverIntercepted
 	}
-	marker.ended = true
-	steps, warnings, err := w.review(ctx, marker, FoundAfterCrash)
-	defer w.notify(warnings...)
-	if errors.Is(err, errNoBaseline) {
-		w.notify(msg.New("undo.command_lost", "What the interrupted command {command} changed cannot be undone: {cause}.", marker.Label, err))
-		return nil
-	}
-	found := step{Entries: fold(slices.DeleteFunc(steps, func(st *step) bool { return st.How != FoundAfterCrash })).entries()}
-	if err == nil && len(found.Entries) > 0 {
+	found, warnings, err := recoverIt(ctx, marker, done)
+	if err == nil && len(found) > 0 {
 		w.notify(msg.New("undo.found_changed", "Ambit stopped while {command} was running. Found changed since: {paths}. See `ambit changes {run}`.",
-			marker.Label, enumerate(found.paths()), marker.Origin.Run))
+			marker.Label, enumerate(found), marker.Origin.Run))
 	}
+	w.notify(warnings...)
 	return err
 }

@@ -112,7 +112,7 @@ func (j *Journal) detail(ctx context.Context, h *history, mask func(string) stri
 }
 
 func (j *Journal) files(ctx context.Context, h *history, changes []netChange, mask func(string) string) (files []File, _ error) {
-	d := describer{j.data.blobs, mask, showBudget}
+	d := j.newDescriber(mask, showBudget)
 	for _, c := range changes {
 		if err := ctx.Err(); err != nil {
 			return nil, err

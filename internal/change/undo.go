@@ -70,14 +70,11 @@ func (j *Journal) Redo(ctx context.Context, s Selection) (Report, error) {
 
 func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Report, error) {
 	s.Paths, s.Keep = cleanPaths(s.Paths), cleanPaths(s.Keep)
-	w, err := j.acquireLock(ctx, "", s.Progress)
+	w, err := j.acquireCurrent(ctx, "", s.Progress, allPaths)
 	if err != nil {
 		return Report{}, err
 	}
 	defer w.release()
-	if err := w.watchBackground(ctx, nil); err != nil {
-		return Report{}, err
-	}
 	h, notes, err := s.choose(j.data, direction)
 	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root)}
 	r.Notes = append(j.takeNotices(), notes...)

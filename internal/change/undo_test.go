@@ -56,7 +56,7 @@ func TestUndoWalksBackThroughRunsAndRedoForward(t *testing.T) {
 }
 
 func TestUndoLeavesWhatTheUserDidSince(t *testing.T) {
-	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
+	eachWay(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
 		f := open(t, map[string]string{"a": "1", "b": "1", "c": "1", "d": "1", "older": "1"})
 		f.edit("earlier", "older", "2")
 		f.edit("r", "a", "2", "b", "2", "c", "-", "d", "2", "new/x", "2", "new/deep/y", "2")

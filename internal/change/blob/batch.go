@@ -61,24 +61,26 @@ func (b *Batch) Stream(content io.Reader) (Sum, int64, error) {
 	return sum, size, nil
 }
 
-// Link is Put for a file in the Store's own file system that nobody will write to again. It leaves that file in place.
-func (b *Batch) Link(name string) (Sum, int64, error) {
-	f, err := os.Open(name)
+// KeepHashed is Keep for a file that is named by its hash. A link is not synced.
+func (b *Batch) KeepHashed(source *os.File, leaving bool) (Sum, error) {
+	info, err := source.Stat()
 	if err != nil {
-		return Sum{}, 0, err
+		return Sum{}, err
 	}
 	temp := filepath.Join(b.store.incoming(), rand.Text())
-	if os.Link(name, temp) != nil {
-		defer f.Close()
-		return b.Put(f)
+	if !leaving || !linkTo(source.Name(), temp, info) {
+		sum, _, err := b.Put(source)
+		return sum, err
 	}
-	sum, size, err := Hash(f)
+	sum, size, err := Hash(source)
 	if err != nil || b.Has(sum) || !b.claim(sum, size, temp) {
-		return sum, size, errors.Join(err, f.Close(), os.Remove(temp))
+		return sum, errors.Join(err, os.Remove(temp))
 	}
-	b.syncs.File(f)
-	return sum, size, nil
+	return sum, nil
 }
+
+// Sync has a file that is about to be linked on the disk before Commit names it.
+func (b *Batch) Sync(name string) { b.syncs.Folder(os.Open, name) }
 
 func (b *Batch) claim(sum Sum, size int64, temp string) bool {
 	b.mu.Lock()

@@ -19,9 +19,26 @@ const bufferSize = 32 << 10
 // Write creates or replaces a sealed, owner-only file with what fill writes.
 // It is on the disk once the SyncGroup is over; its name needs Folder as well.
 func (g *SyncGroup) Write(path string, fill func(*bufio.Writer) error) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	f, err := create(path, fill)
+	if err == nil {
+		g.File(f)
+	}
+	return err
+}
+
+// WriteUnsynced is Write for a file that has to outlive a kill, but not a power loss.
+func WriteUnsynced(path string, fill func(*bufio.Writer) error) error {
+	f, err := create(path, fill)
 	if err != nil {
 		return err
+	}
+	return f.Close()
+}
+
+func create(path string, fill func(*bufio.Writer) error) (*os.File, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
 	}
 	sum := crc32.NewIEEE()
 	w := bufio.NewWriterSize(io.MultiWriter(f, sum), bufferSize)
@@ -29,10 +46,9 @@ func (g *SyncGroup) Write(path string, fill func(*bufio.Writer) error) error {
 		_, err = f.Write(sum.Sum(nil))
 	}
 	if err != nil {
-		return errors.Join(err, f.Close(), os.Remove(path))
+		return nil, errors.Join(err, f.Close(), os.Remove(path))
 	}
-	g.File(f)
-	return nil
+	return f, nil
 }
 
 // Read checks a sealed file and only then hands its content to parse.

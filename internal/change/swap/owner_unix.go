@@ -77,3 +77,9 @@ func (o *Owner) apply(f *os.File) error {
 	}
 	return nil
 }
+
+// Inode is 0 where the system's FileInfo has none.
+func Inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
+// LinkCount is how many names a file has, or 1 where the system's FileInfo does not say.
+func LinkCount(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Nlink) }

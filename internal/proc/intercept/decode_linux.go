@@ -148,6 +148,7 @@ func (r *request) add(file lookup) {
 func (r *request) setOpenFlags(flags uint64) {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	r.files[0].follow = flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive
+	r.Truncates = flags&unix.O_TRUNC != 0
 	switch {
 	case flags&changing == 0 || flags&harmless != 0:
 		r.Op = 0

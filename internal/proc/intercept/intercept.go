@@ -40,6 +40,8 @@ type Call struct {
 	// MayCreate says that the call could make a name, judging only by its registers, which no thread can change.
 	// Such a call always reaches the Handler, with no Path if it seems to lead to no file.
 	MayCreate bool
+	// Truncates says that a Write begins by emptying the file.
+	Truncates bool
 	// NoReplace says that a Rename fails if something is at To.
 	NoReplace bool
 	// Exchange says that a Rename is one of two, there and back, which happen at once and destroy nothing.

@@ -158,12 +158,11 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	end.summary = summarise(end.exit, stopped, time.Since(e.started))
 	end.failed = end.exit.TimedOut || end.err != nil || end.exit.Code != 0 && !stopped
 
-	ctx = context.WithoutCancel(ctx)
 	outcome, err := e.checkpoint.Finish(ctx, r.config.Masker.Mask)
 	if err != nil {
 		end.warnings = append(end.warnings, msg.New("undo.failed", "Undo: {cause}", err))
 	}
 	end.changes, end.unlisted, end.warnings = outcome.Changes, outcome.Unlisted, append(end.warnings, outcome.Warnings...)
-	end.unlisted.ChangesUnknown = err != nil
+	end.unlisted.ChangesUnknown = outcome.ChangesUnknown || err != nil
 	return end
 }

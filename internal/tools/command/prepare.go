@@ -205,7 +205,10 @@ func (r *Runner) declareLevel(ctx context.Context, declared *tool.Command) ([]*m
 	case level == tool.SandboxReduced:
 		warnings = append(warnings, msg.New("warning.reduced_sandbox", "Reduced sandbox ({cause}): it may read the workspace's sensitive files, change .git and reach parts of the network.", why))
 	}
-	uncovered, err := r.config.Journal.Uncovered(ctx, !declared.Unsandboxed && r.config.Sandbox.Intercepts(ctx))
+	if !declared.Unsandboxed && r.config.Sandbox.Intercepts(ctx) {
+		return warnings, nil
+	}
+	uncovered, err := r.config.Journal.Uncovered(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("find what undo would not cover: %w", err)
 	}

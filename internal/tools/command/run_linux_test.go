@@ -26,7 +26,8 @@ func TestEffectsSayExactlyWhatWillRun(t *testing.T) {
 	if !reflect.DeepEqual(action.Effects.Command, want) || action.Title != `Run cat $'\x1b[2K\u202e'` {
 		t.Errorf("got %s: %+v", action.Title, action.Effects.Command)
 	}
-	if warnings := action.Effects.Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "Undo does not cover build/") {
+	unsandboxed := d.action("run_command", args{"script": "true", "unsandboxed": true})
+	if warnings := unsandboxed.Effects.Warnings; len(warnings) != 2 || !strings.Contains(warnings[1], "Undo does not cover build/") {
 		t.Errorf("got warnings %q", warnings)
 	}
 }

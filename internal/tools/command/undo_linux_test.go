@@ -190,25 +190,17 @@ func TestWhatCannotBeSavedCanBeMovedButNotDestroyed(t *testing.T) {
 	}
 }
 
-func TestReadingAndPackagesSaveNothingAndOnlyPackagesAreSaidToBeUncovered(t *testing.T) {
+func TestNothingIsUncoveredAndPackagesAreOneLine(t *testing.T) {
 	t.Parallel()
 	d := withData(t, setup{})
 	d.addLarge("dump")
-	testenv.Write(t, d.dir, map[string]string{"node_modules/p/index.js": strings.Repeat("x", 1<<20)})
-	if warnings := fmt.Sprint(d.action("run_command", args{"script": "true"}).Effects.Warnings); !strings.Contains(warnings, "node_modules/") || strings.Contains(warnings, "data") || strings.Contains(warnings, "dump") {
+	testenv.Write(t, d.dir, map[string]string{"node_modules/p/index.js": "1", "node_modules/p/other.js": "2"})
+	if warnings := d.action("run_command", args{"script": "true"}).Effects.Warnings; len(warnings) > 0 {
 		t.Errorf("the warnings are %s", warnings)
 	}
-	d.expect(d.script("cat dump data/a >/dev/null; exec 7<> dump; rm -r node_modules"), false, "not covered by undo: node_modules/")
-	var used int64
-	err := filepath.Walk(d.home+"/ambit/changes", func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			used += info.Size()
-		}
-		return err
-	})
-	if err != nil || used >= 1<<20 {
-		t.Errorf("%d bytes are saved (%v)", used, err)
-	}
+	before := tree(t, d.dir)
+	d.expect(d.script("rm -r node_modules"), false, "Changed: node_modules/ (deleted, 2 files)")
+	d.restores(d.config.Journal.Undo, before)
 }
 
 // BenchmarkInterception runs each script by hand and as a command.

@@ -40,7 +40,7 @@ func confine() error {
 		}
 	}
 	// This fails if Ambit died before the sandbox was tied to its life.
-	if err := reportReady(spec.Intercept); err != nil || spec.Probe != nil {
+	if err := reportReady(spec); err != nil || spec.Probe != nil {
 		return err
 	}
 	for fd := range CommandStdio {
@@ -52,13 +52,16 @@ func confine() error {
 	return CannotRun(spec.Path, syscall.Exec(spec.Path, spec.Argv, spec.Env))
 }
 
-// reportReady goes without a listener where none can be had.
-func reportReady(intercepts bool) error {
-	if intercepts {
-		if listener, err := intercept.Install(); err == nil {
+// reportReady lets only the self-test go without a listener that was asked for, since a command's changes would be lost.
+func reportReady(spec Spec) error {
+	if spec.Intercept {
+		listener, err := intercept.Install()
+		if err == nil {
 			defer listener.Close()
 			line, _ := json.Marshal(Report{Ready: true}) // it always encodes
 			return unix.Sendmsg(unix.Stdout, append(line, '\n'), unix.UnixRights(int(listener.Fd())), nil, 0)
+		} else if spec.Probe == nil {
+			return err
 		}
 	}
 	return Report{Ready: true}.Send()

@@ -1,0 +1,264 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"ambit/internal/change/blob"
+	"ambit/internal/change/durable"
+	"ambit/internal/change/scan"
+	"ambit/internal/change/swap"
+	"ambit/internal/workspace"
+)
+
+// stepBuilder turns pending paths into the entries of a step.
+type stepBuilder struct {
+	*recorder
+	batch *blob.Batch
+	step  *step
+	gaps  []scan.Gap
+	// present holds the stamps of the files that the paths hold now, and carried those of them that have no copy.
+	present, carried map[blob.Sum]bool
+	// generatedCost is the room that the generated files take, which are in the store already.
+	generatedCost int64
+	written       map[string]ownWrite
+}
+
+// stepInput is what a flush has taken from its recorder.
+type stepInput struct {
+	paths   []*pendingPath
+	movedIn []string
+}
+
+// writeStep records what has become of some paths, if any has changed, and returns the files that the command wrote.
+// It does not take the recorder's mutex, which a question to the user may hold for long.
+func (r *recorder) writeStep(ctx context.Context, w *writeLock, how How, in stepInput) (map[string]ownWrite, error) {
+	round := durable.NewSyncGroup()
+	st := *r.marker
+	st.Seq, st.How = w.nextSeq(), how
+	b := stepBuilder{
+		recorder: r, batch: w.data.blobs.Batch(round), step: &st,
+		present: map[blob.Sum]bool{}, carried: map[blob.Sum]bool{}, written: map[string]ownWrite{},
+	}
+	defer b.batch.Discard()
+	if err := b.build(in.paths, in.movedIn); err != nil {
+		return nil, err
+	}
+	if err := w.fault("name copies"); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(b.batch.Commit(), w.data.blobs.Charge(b.generatedCost)); err != nil {
+		return nil, err
+	}
+	done := &flushed{}
+	if len(st.Entries)+len(st.Gaps) > 0 {
+		done.Step = st.Seq
+	}
+	for _, p := range in.paths {
+		done.Numbers = append(done.Numbers, p.Number)
+	}
+	r.log.write(logRecord{Flushed: done})
+	_ = r.log.flush() // after a crash the paths are found again, which history allows for
+	if err := w.record(round, &st); err != nil {
+		return nil, err
+	}
+	for _, p := range in.paths {
+		if p.saved && p.Generated == "" {
+			_ = os.Remove(r.copyPath(&p.original)) // the folder goes with the command's marker
+		}
+	}
+	if done.Step != 0 {
+		r.flusher.steps = append(r.flusher.steps, &st)
+		// The step stands, and the next change tries these again.
+		_ = w.watchBackground(context.WithoutCancel(ctx), st.Entries)
+		_, _ = w.makeRoom(0)
+	}
+	return b.written, nil
+}
+
+func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) error {
+	for _, p := range taken {
+		if isFile(p.now) {
+			b.present[stampOf(p.now)] = true
+		}
+	}
+	var changed []*pendingPath
+	for _, p := range taken {
+		before, isChange, err := b.before(p)
+		if err != nil {
+			return err
+		}
+		if isChange {
+			changed = append(changed, p)
+			b.step.Entries = append(b.step.Entries, entry{Path: p.Path, Before: before, Generated: p.Generated, InPlace: p.updated && p.Stat.Inode == p.now.Inode})
+		}
+	}
+	for i, p := range changed {
+		e := &b.step.Entries[i]
+		if e.After = b.after(p, e.Before); isFile(p.now) && !b.carried[e.After.Sum] && !e.After.Unknown() {
+			b.written[p.Path] = ownWrite{p.now, e.After}
+		}
+	}
+	b.step.Entries = slices.DeleteFunc(b.step.Entries, func(e entry) bool {
+		return e.Before.Same(e.After) || e.Before.Kind == swap.Absent && e.After.Unknown()
+	})
+	// What has left a place outside cannot be put back, so undo must keep what came of it.
+	for _, source := range movedIn {
+		if _, err := os.Lstat(source); errors.Is(err, fs.ErrNotExist) {
+			b.gaps = append(b.gaps, scan.Gap{Path: source, Why: scan.MovedIn, Destroyed: true})
+		}
+	}
+	b.step.Destroyed = destroyedPaths(b.gaps)
+	b.step.setGaps(b.journal.nameGaps(b.gaps))
+	return nil
+}
+
+func stateOf(stat scan.Stat) swap.State {
+	if isAbsent(stat) {
+		return swap.State{}
+	}
+	state := swap.Describe(stat.Mode, stat.Size)
+	if state.Kind == swap.File {
+		state.Owner, state.Sum = &swap.Owner{UID: int(stat.UID), GID: int(stat.GID)}, stampOf(stat)
+	}
+	return state
+}
+
+// before returns what a path held, with its content in the Batch. isChange is false if it is as it was, or cannot be restored.
+func (b *stepBuilder) before(p *pendingPath) (state swap.State, isChange bool, err error) {
+	state = stateOf(p.Stat)
+	switch {
+	case p.unreadable:
+		b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Folder: p.Stat.Mode.IsDir(), Why: scan.Unreadable})
+	case workspace.InGit(p.Path):
+		if isAbsent(p.Stat) != isAbsent(p.now) {
+			b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Folder: p.Stat.Mode.IsDir() || p.now.Mode.IsDir(), Why: scan.Repository})
+		}
+		return state, false, nil
+	case p.now.Mode.Type() != p.Stat.Mode.Type() && (state.Kind == swap.Special || stateOf(p.now).Kind == swap.Special):
+		b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Why: scan.Special})
+	}
+	switch {
+	case p.Own != nil:
+		return *p.Own, p.now != p.Stat || p.Racy, nil
+	case state.Kind == swap.Link && p.Target != "":
+		if p.now.Inode == p.Stat.Inode && p.now.Ctime == p.Stat.Ctime {
+			return state, false, nil
+		}
+		state.Sum, _, err = b.batch.Put(strings.NewReader(p.Target))
+		return state, true, err
+	case state.Kind == swap.File:
+		return b.fileBefore(p, state)
+	}
+	return state, !state.Unknown(), nil
+}
+
+func (b *stepBuilder) fileBefore(p *pendingPath, state swap.State) (_ swap.State, isChange bool, err error) {
+	name := b.copyPath(&p.original)
+	kept, missing := os.Lstat(name)
+	saved := missing == nil && state.Sum.Fits(kept)
+	linked := saved && swap.Inode(kept) == p.Stat.Inode
+	sameStamp := isFile(p.now) && stampOf(p.now) == state.Sum
+	// Only a write for which a copy was made can have kept the size and the date.
+	mayBeRewritten := sameStamp && saved && !linked && p.Generated == "" && (p.Racy || p.now.Ctime != p.Stat.Ctime)
+	switch {
+	case mayBeRewritten && p.now.Mode == p.Stat.Mode && b.stillHolds(p.Path, name):
+		return state, false, nil
+	case sameStamp && !mayBeRewritten, linked && b.present[state.Sum]:
+		// It is still in the workspace, where a second name would be in the way.
+		if linked {
+			err = os.Remove(name)
+		}
+		b.carried[state.Sum] = true
+		return state, !sameStamp || p.now.Mode != p.Stat.Mode, err
+	case !saved && b.present[state.Sum]:
+		b.carried[state.Sum] = true
+	case !saved && p.Generated != "":
+		b.gaps = append(b.gaps, scan.Gap{Path: p.Generated, Folder: true, Why: scan.OverQuota})
+	case !saved:
+		grew := p.now.Inode == p.Stat.Inode && p.now.Size >= p.Stat.Size
+		b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Why: scan.OverQuota, Destroyed: !grew})
+		return state, false, nil
+	case p.Generated != "":
+		b.generatedCost += blob.Cost(state.Size)
+	default:
+		state, err = b.store(name, kept, state, linked, mayBeRewritten)
+	}
+	return state, true, err
+}
+
+// stillHolds says that a file has the same bytes as its copy.
+func (b *stepBuilder) stillHolds(rel, copyName string) bool {
+	kept, err := os.Open(copyName)
+	if err != nil {
+		return false
+	}
+	defer kept.Close()
+	sum, size, err := blob.Hash(kept)
+	found, failed := swap.NewView(b.journal.root).Lookup(rel, swap.State{Kind: swap.File, Size: size, Sum: sum})
+	return err == nil && failed == nil && found.Sum == sum
+}
+
+// store moves an original's copy into the Batch.
+func (b *stepBuilder) store(name string, kept fs.FileInfo, state swap.State, linked, mustHash bool) (swap.State, error) {
+	// A file with a name elsewhere can still be written to, so it is copied.
+	private := !linked || swap.LinkCount(kept) == 1
+	if private && kept.Mode()&0o400 == 0 {
+		_ = os.Chmod(name, 0o600) // opening it reports that
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return state, err
+	}
+	defer file.Close()
+	if !linked {
+		b.batch.Sync(name)
+	}
+	// A stamp that the store has already may be another file's, if that was written in place with its date kept.
+	if state.Size > maxHashed && !mustHash && !b.batch.Has(state.Sum) {
+		return state, b.batch.Keep(file, state.Sum, private)
+	}
+	state.Stamp = state.Sum
+	state.Sum, err = b.batch.KeepHashed(file, private)
+	return state, err
+}
+
+// after returns what a path holds now. Its content is saved only for a diff: an undo saves it before replacing it.
+func (b *stepBuilder) after(p *pendingPath, before swap.State) swap.State {
+	state := stateOf(p.now)
+	if p.unreadable {
+		return swap.State{Kind: swap.File}
+	}
+	sameStamp := state.Sum == before.Stamp
+	if !state.HasContent() || state.Kind == swap.File && !sameStamp && (p.Generated != "" || state.Size > maxHashed || b.carried[state.Sum]) {
+		return state
+	}
+	content, err := swap.Open(b.journal.root, p.Path, state.Kind)
+	if err != nil {
+		return state
+	}
+	defer content.Close()
+	var sum blob.Sum
+	if p.Generated == "" && b.flusher.shown.take(state.Size) {
+		sum, _, err = b.batch.Put(content)
+	}
+	if sum == (blob.Sum{}) || err != nil {
+		if _, err = content.Seek(0, io.SeekStart); err == nil {
+			sum, _, err = blob.Hash(content)
+		}
+	}
+	if file, ok := content.(*os.File); ok && err == nil {
+		if info, failed := file.Stat(); failed != nil || !state.Sum.Fits(info) {
+			return state // it has changed again, and only its stamp is known
+		}
+	}
+	if err == nil {
+		state.Sum, state.Stamp = sum, state.Sum
+	}
+	return state
+}
