@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -26,108 +28,113 @@ type response struct {
 	flags uint32
 }
 
+const (
+	// patience is how long one call may keep the next from being received.
+	patience = time.Millisecond
+	// burst is how long after a call the next is waited for without telling Go's scheduler.
+	burst = 2 * time.Millisecond
+)
+
 // server answers one listener.
 //
-// One thread receives and answers most calls, since waking another costs more than all the rest. A call must not be
-// left waiting, though: the Handler may take minutes, and until a call is received, a signal can make it fail
-// with EINTR. So while that thread is in the Handler, a standby receives the calls, and starts a goroutine for each.
+// One goroutine receives and answers the calls, since waking a second thread costs more than all the rest. A call must
+// not be left waiting, though: the Handler may take minutes, and until a call is received, a signal can make it fail
+// with EINTR. So a receiver that stays on one call is replaced, and ends when it has answered that.
 type server struct {
 	decoder
 	handle Handler
-	// listener is the filter's, stopped is an eventfd, and standby is an epoll instance that has both.
-	listener, stopped, standby int
-	// receiving is held from seeing that a call waits until receiving it, which would block for good if another had.
-	receiving sync.Mutex
-	working   sync.WaitGroup
+	// listener is the filter's, and stopped is an eventfd.
+	listener, stopped int
+	// turn counts up before and after each answer, so it is odd during one.
+	turn atomic.Uint64
+	// active wakes the watchdog, and ended is closed by the last receiver.
+	active, ended chan struct{}
+	working       sync.WaitGroup
 }
 
 // Serve answers a listener's calls until stop, which waits for the Handler and closes the listener.
 // A process that outlives it gets ENOSYS from every call that would have been held.
 func Serve(listener *os.File, handle Handler) (stop func()) {
-	s := &server{decoder: decoder{table: systemCalls()}, handle: handle, listener: int(listener.Fd())}
-	release := func() {
-		s.view.close()
-		unix.Close(s.stopped)
-		unix.Close(s.standby)
+	stopped, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
 		listener.Close()
-	}
-	if s.open() != nil {
-		release()
 		return func() {}
 	}
-	s.working.Go(s.serve)
-	s.working.Go(s.standBy)
+	s := &server{
+		decoder: decoder{table: systemCalls()}, handle: handle, listener: int(listener.Fd()), stopped: stopped,
+		active: make(chan struct{}, 1), ended: make(chan struct{}),
+	}
+	// From Linux 6.6, this hands the processor straight to whoever answers.
+	_ = unix.IoctlSetInt(s.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	s.working.Go(s.receive)
+	s.working.Go(s.watch)
 	return sync.OnceFunc(func() {
-		_, _ = unix.Write(s.stopped, []byte{1, 7: 0}) // its counter cannot overflow
+		_, _ = unix.Write(stopped, []byte{1, 7: 0}) // its counter cannot overflow
 		s.working.Wait()
-		release()
+		s.view.close()
+		unix.Close(stopped)
+		listener.Close()
 	})
 }
 
-func (s *server) open() error {
-	// From Linux 6.6, this hands the processor straight to whoever answers.
-	_ = unix.IoctlSetInt(s.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	// One that cannot be made is -1, which cannot be watched.
-	s.stopped, _ = unix.Eventfd(0, unix.EFD_CLOEXEC)
-	s.standby, _ = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	return errors.Join(
-		unix.EpollCtl(s.standby, unix.EPOLL_CTL_ADD, s.stopped, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(s.stopped)}),
-		unix.EpollCtl(s.standby, unix.EPOLL_CTL_ADD, s.listener, &unix.EpollEvent{Fd: int32(s.listener)}),
-	)
-}
-
-func (s *server) serve() {
-	s.receiving.Lock()
-	defer s.receiving.Unlock()
-	for s.await(-1) {
+func (s *server) receive() {
+	for inBurst := false; s.await(inBurst); inBurst = true {
 		var n notification
-		if ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &n) == nil {
-			s.answer(&n, s.handleWithStandby)
-		}
-	}
-}
-
-func (s *server) handleWithStandby(call Call) error {
-	watch := func(events uint32) {
-		// Changing a watch allocates nothing, so it does not fail.
-		_ = unix.EpollCtl(s.standby, unix.EPOLL_CTL_MOD, s.listener, &unix.EpollEvent{Events: events, Fd: int32(s.listener)})
-	}
-	s.receiving.Unlock()
-	watch(unix.EPOLLIN)
-	defer s.receiving.Lock()
-	defer watch(0)
-	return s.handle(call)
-}
-
-func (s *server) standBy() {
-	for {
-		var events [1]unix.EpollEvent
-		_, err := unix.EpollWait(s.standby, events[:], -1)
-		if err != nil && !errors.Is(err, unix.EINTR) || int(events[0].Fd) == s.stopped || events[0].Events&unix.EPOLLHUP != 0 {
-			return
-		}
-		if !s.receiving.TryLock() {
+		if ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &n) != nil {
 			continue
 		}
-		n := new(notification)
-		if s.await(0) && ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, n) == nil {
-			s.working.Go(func() { s.answer(n, s.handle) })
+		turn := s.turn.Add(1)
+		select {
+		case s.active <- struct{}{}:
+		default:
 		}
-		s.receiving.Unlock()
+		s.answer(&n)
+		if !s.turn.CompareAndSwap(turn, turn+1) {
+			return
+		}
+	}
+	close(s.ended)
+}
+
+// watch replaces a receiver that stays on one call. It sleeps while there are no calls.
+func (s *server) watch() {
+	var last uint64
+	var due <-chan time.Time
+	for active := s.active; ; {
+		select {
+		case <-s.ended:
+			return
+		case <-active:
+		case <-due:
+			if last%2 == 1 && s.turn.CompareAndSwap(last, last+1) {
+				s.working.Go(s.receive)
+			} else if s.turn.Load() == last {
+				active, due = s.active, nil
+				continue
+			}
+		}
+		last, active, due = s.turn.Load(), nil, time.After(patience)
 	}
 }
 
-// await reports whether a call comes within a timeout. It is false once stopped, or when no process is left.
-func (s *server) await(timeout int) bool {
-	for {
-		fds := [...]unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}, {Fd: int32(s.stopped), Events: unix.POLLIN}}
-		if _, err := unix.Poll(fds[:], timeout); !errors.Is(err, unix.EINTR) && fds[0].Revents != unix.POLLERR {
-			return err == nil && fds[1].Revents == 0 && fds[0].Revents&unix.POLLIN != 0
+// await reports whether a call waits. It is false once stopped, or when no process is left.
+func (s *server) await(inBurst bool) bool {
+	fds := [...]unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}, {Fd: int32(s.stopped), Events: unix.POLLIN}}
+	if inBurst {
+		// The scheduler would hand this thread's share to another and back, for every call. It can still interrupt by a signal.
+		timeout := unix.NsecToTimespec(int64(burst))
+		_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fds)), uintptr(len(fds)), uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	}
+	// POLLERR is how the listener tells of a signal.
+	for fds[1].Revents == 0 && fds[0].Revents&^unix.POLLERR == 0 {
+		if _, err := unix.Poll(fds[:], -1); err != nil && !errors.Is(err, unix.EINTR) {
+			return false
 		}
 	}
+	return fds[1].Revents == 0 && fds[0].Revents&unix.POLLIN != 0
 }
 
-func (s *server) answer(n *notification, handle Handler) {
+func (s *server) answer(n *notification) {
 	reply := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 	calls := s.decode(n, make([]Call, 0, 2))
 	// If the caller has died meanwhile, its process ID may be another's.
@@ -135,7 +142,7 @@ func (s *server) answer(n *notification, handle Handler) {
 		return
 	}
 	for _, call := range calls {
-		if handle(call) != nil {
+		if s.handle(call) != nil {
 			reply.errno, reply.flags = -int32(unix.EDQUOT), 0
 			break
 		}
@@ -143,9 +150,10 @@ func (s *server) answer(n *notification, handle Handler) {
 	_ = ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // it fails only if the caller has died
 }
 
+// ioctl is for those that return at once.
 func ioctl[T any](fd int, request uintptr, argument *T) error {
 	for {
-		switch _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(argument))); errno {
+		switch _, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(argument))); errno {
 		case 0:
 			return nil
 		case unix.EINTR:

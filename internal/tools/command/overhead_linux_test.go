@@ -1,0 +1,37 @@
+package command
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+)
+
+// BenchmarkOverhead runs AMBIT_BENCH_SCRIPT in AMBIT_BENCH_WORKSPACE, by hand and as a command in turn.
+func BenchmarkOverhead(b *testing.B) {
+	dir, script := os.Getenv("AMBIT_BENCH_WORKSPACE"), os.Getenv("AMBIT_BENCH_SCRIPT")
+	if dir == "" || script == "" {
+		b.Skip("set AMBIT_BENCH_WORKSPACE and AMBIT_BENCH_SCRIPT")
+	}
+	d := newDesk(b, dir, setup{environ: []string{"RUSTUP_HOME=" + os.Getenv("RUSTUP_HOME")}})
+	runByHand := func() {
+		shell := exec.CommandContext(b.Context(), "bash", "-c", script)
+		shell.Dir, shell.Env = dir, d.config.Sandbox.Environ()
+		if output, err := shell.CombinedOutput(); err != nil {
+			b.Fatalf("%v: %s", err, output)
+		}
+	}
+	runByHand() // so that every timed run finds the same files
+	var byHand, asCommand time.Duration
+	for b.Loop() {
+		began := time.Now()
+		runByHand()
+		between := time.Now()
+		d.expect(d.script(script), false)
+		byHand, asCommand = byHand+between.Sub(began), asCommand+time.Since(between)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(byHand.Seconds()/float64(b.N), "s-by-hand")
+	b.ReportMetric(asCommand.Seconds()/float64(b.N), "s-as-command")
+	b.ReportMetric(float64(asCommand)/float64(byHand), "times")
+}
