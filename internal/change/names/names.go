@@ -29,9 +29,10 @@ import (
 )
 
 const (
-	// checksBeforeWatching is how many folders are checked by their times before watches are set.
-	// Until then that is the cheaper way: a process with watches takes milliseconds longer to exit.
-	checksBeforeWatching = 2000
+	// Folders are checked by their times until there have been checksBeforeWatching, or checksInOneWalk at once.
+	// Until then that is the cheaper way: a process with watches takes 10 to 25 ms longer to exit.
+	checksBeforeWatching = 10_000
+	checksInOneWalk      = 2000
 	// maxRounds bounds how often one call catches up with what changed during it.
 	maxRounds = 3
 )

@@ -63,7 +63,7 @@ func (x *Index) walk(ctx context.Context, ignored func(string) bool) error {
 }
 
 func (w *walker) visit(parent dirfd.Handle, f *folder, at place) {
-	if !w.watching && w.watcher != nil && w.checks.Add(1) > w.checksLeft {
+	if !w.watching && w.watcher != nil && w.checks.Add(1) > min(w.checksLeft, checksInOneWalk) {
 		w.stop(errWorthWatching)
 	}
 	if w.ctx.Err() != nil {

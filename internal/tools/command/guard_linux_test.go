@@ -40,6 +40,27 @@ func TestUntrackedSecretsAreHiddenAndTrackedOnesMasked(t *testing.T) {
 	d.expect(d.script("grep -l hush .env .env.local .aws/config | xargs"), false, ".env.local .aws/config\n")
 }
 
+func TestSecretsDeepInAnIgnoredFolderAreHiddenHoweverMany(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{".gitignore": "data/\n", "data/a/b/c/.env": "hush", "data/table.csv": "open"}
+	for i := range 1600 {
+		files[fmt.Sprintf("data/keys/%d.key", i)] = "hush"
+	}
+	for i := range 200 {
+		files[fmt.Sprintf("data/clones/%d/.git", i)] = "open"
+	}
+	d := newDesk(t, testenv.Dir(t, files), setup{})
+	d.expect(d.script("grep -rl open . | wc -l; grep -rl hush . | wc -l; touch data/new; touch data/clones/0/.git || echo protected"), false, "201\n0\n", "protected")
+}
+
+func TestLockingAFolderDoesNotUncoverItsSecrets(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testenv.Dir(t, map[string]string{"app/.env": "hush"}), setup{})
+	t.Cleanup(func() { _ = os.Chmod(filepath.Join(d.dir, "app"), 0o700) })
+	d.expect(d.script("chmod 0 app"), false)
+	d.expect(d.script("chmod 700 app; cat app/.env | wc -c | sed 's/^/size /'"), false, "size 0")
+}
+
 func TestInstalledPackagesAndEnvironmentsAreNoSecrets(t *testing.T) {
 	t.Parallel()
 	for _, ignored := range []string{"", ".env\nnode_modules\n"} {
