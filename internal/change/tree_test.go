@@ -104,8 +104,8 @@ func TestARepositoryThatOnlyComesIntoViewIsNotQuarantined(t *testing.T) {
 
 func TestARepositoryInAFolderThatCannotBeListedIsQuarantined(t *testing.T) {
 	t.Parallel()
-	if os.Geteuid() <= 0 {
-		t.Skip("permissions do not bind this user")
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix permissions")
 	}
 	f := plain(t, nil)
 	t.Cleanup(func() { _ = os.Chmod(filepath.Join(f.work, "empty"), 0o700) })
@@ -219,9 +219,7 @@ func benchmarkTree(b *testing.B, f *fixture) {
 		}
 		b.ReportMetric(held/(1<<20), "held-MB")
 	})
-	for range 50 { // until even a small tree is watched
-		f.currentTree()
-	}
+	f.currentTree()
 	b.Run("next", func(b *testing.B) {
 		for b.Loop() {
 			f.currentTree()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -210,8 +211,8 @@ func TestACommandCannotPutANameOutOfSight(t *testing.T) {
 }
 
 func TestAFolderThatCannotBeListedIsNamed(t *testing.T) {
-	if os.Geteuid() <= 0 {
-		t.Skip("permissions do not bind this user")
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix permissions")
 	}
 	eachWay(t, func(t *testing.T, r *rig) {
 		r.create("a/b/.env")

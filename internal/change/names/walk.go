@@ -146,6 +146,10 @@ func (w *walker) check(h dirfd.Handle, f *folder, at place) error {
 	if err != nil || f.isCurrent(stat, at) {
 		return err
 	}
+	// Root can list it all the same, but a command, which has no capabilities, cannot.
+	if stat.Mode&0o500 != 0o500 && f.parent != nil && isOwn(stat) {
+		return fs.ErrPermission
+	}
 	f.stamp = stamp{}
 	if reliable() && !stat.Racy(w.start) {
 		f.stamp = stamp{stat.Inode, stat.Ctime}
@@ -220,11 +224,13 @@ func (w *walker) fail(parent dirfd.Handle, f *folder, err error) {
 		return
 	}
 	var kind Kind
-	if stat, _ := parent.Stat(f.name); errors.Is(err, fs.ErrPermission) && stat.Mode.IsDir() && int(stat.UID) == os.Geteuid() {
+	if stat, _ := parent.Stat(f.name); errors.Is(err, fs.ErrPermission) && isOwn(stat) {
 		kind = Locked
 	}
 	w.set(f, kind, nil, nil)
 }
+
+func isOwn(stat dirfd.Stat) bool { return stat.Mode.IsDir() && int(stat.UID) == os.Geteuid() }
 
 func (w *walker) unwatch(f *folder) {
 	f.stale = true
