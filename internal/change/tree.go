@@ -73,7 +73,7 @@ func (j *Journal) tree(ctx context.Context) (Tree, error) {
 }
 
 func (t *Tree) add(e names.Entry, tracked func() bool) {
-	if e.Kind&names.Sensitive != 0 && !(e.Type.IsDir() && tracked()) {
+	if e.Kind&names.Sensitive != 0 && (!e.Type.IsDir() || !tracked()) {
 		t.addSensitive(TreeEntry{e.Path, e.Type, tracked()})
 	}
 	if e.Kind&names.ControlFile != 0 {

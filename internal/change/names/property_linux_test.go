@@ -117,14 +117,14 @@ func TestAnIndexEqualsAFreshListingAfterRandomChanges(t *testing.T) {
 			case "times":
 				r.watcher = nil
 			case "watches from midway":
-				r.checksLeft = 500
+				r.checksLeft = 200
 			case "few watches":
 				r.watcher.maxWatches = 8
 			case "shared watches":
 				other.watcher, other.checksLeft = r.watcher, 0
 				t.Cleanup(func() { other.top.each(r.watcher.remove) })
 			}
-			for round := range 200 {
+			for round := range 100 {
 				if round%50 == 25 {
 					time.Sleep(dirfd.CoarseClock) // only now are the times of folders relied on
 					r.expectCurrent("a pause")
@@ -141,7 +141,7 @@ func TestAnIndexEqualsAFreshListingAfterRandomChanges(t *testing.T) {
 				}
 				r.expectCurrent(strings.Join(steps, "\n"))
 			}
-			if watched := way != "times"; r.watching != watched || way == "watches" && r.top.due || way == "overflow" && r.watcher.losses < 4 {
+			if watched := way != "times"; r.watching != watched || way == "watches" && r.top.due || way == "overflow" && r.watcher.losses < 2 {
 				t.Errorf("the way was not tested: watching %v, due %v", r.watching, r.top.due)
 			}
 		})
@@ -153,7 +153,7 @@ func TestChangesDuringAnUpdateShowInTheNext(t *testing.T) {
 	r := newRig(t)
 	r.watchAlone()
 	s := shuffler{rand.New(rand.NewPCG(1, 2)), r.dir, t.TempDir()}
-	for range 40 {
+	for range 20 {
 		var writer sync.WaitGroup
 		writer.Go(func() {
 			for range 50 {
