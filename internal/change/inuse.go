@@ -27,7 +27,9 @@ func (r *restoration) leaveFilesInUse() {
 		if m.To.SameContent(m.From.State) || m.From.Kind != swap.File && m.To.Kind != swap.File {
 			continue
 		}
-		changing[m.Path], databases[m.Path] = true, r.databaseFiles(m.Path)
+		if changing[m.Path] = true; r.history.paths[m.Path].Generated == "" {
+			databases[m.Path] = r.databaseFiles(m.Path)
+		}
 		candidates = append(append(candidates, m.Path), databases[m.Path]...)
 	}
 	open := r.withWriters(candidates)

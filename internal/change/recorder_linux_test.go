@@ -372,3 +372,23 @@ func TestOnlyWhatAnInterceptedCommandMayHavePlantedIsQuarantined(t *testing.T) {
 	equal(t, "left", f.holds(planted...), nil)
 	equal(t, "changes", summaries(outcome.Changes), []string{"create docs folder", "create kept", "create sub folder"})
 }
+
+// BenchmarkReinstall replaces 10,000 installed files, and undoes that.
+func BenchmarkReinstall(b *testing.B) {
+	const install = `rm -rf node_modules; cp -r %s/node_modules .`
+	files := map[string]string{}
+	for i := range 10_000 {
+		files[fmt.Sprintf("node_modules/p%d/lib/deep/%d.js", i/10, i)] = "x"
+	}
+	f, script := recorded(b, files), fmt.Sprintf(install, testenv.Dir(b, files))
+	var byHand, command, undo time.Duration
+	for b.Loop() {
+		byHand += timed(func() { f.shell(script) })
+		command += timed(func() { f.command("r", script) })
+		undo += timed(func() { f.undo(Selection{}) })
+	}
+	b.ReportMetric(0, "ns/op")
+	for name, took := range map[string]time.Duration{"by-hand-ms": byHand, "command-ms": command, "undo-ms": undo} {
+		b.ReportMetric(float64(took.Milliseconds())/float64(b.N), name)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/durable"
@@ -27,6 +28,11 @@ func (w *writeLock) transact(ctx context.Context, st *step, moves []swap.Move, s
 		err = w.markDone(round, st)
 	}
 	if err == nil {
+		for _, m := range moves {
+			if m.TakesCopy && m.Replaces() {
+				w.dropLinkTo(m.Path, m.To.Sum)
+			}
+		}
 		// The step stands. If this fails, the next scan repeats its entries, which history allows for.
 		_ = w.watchBackground(context.WithoutCancel(ctx), st.Entries)
 		return nil
@@ -35,6 +41,14 @@ func (w *writeLock) transact(ctx context.Context, st *step, moves []swap.Move, s
 		return msg.New("undo.rollback_pending", "{cause}; rolling back failed too, and will be tried again before the next change: {rollback}", err, failed)
 	}
 	return msg.New("undo.nothing_changed", "no file was changed: {cause}", err)
+}
+
+// dropLinkTo drops a copy that is only a second name of a file in the workspace. If that fails, the file keeps the name.
+func (w *writeLock) dropLinkTo(rel string, stamp blob.Sum) {
+	// It only compares the two, so following a link on the way does no harm.
+	if info, err := os.Lstat(filepath.Join(w.workspace, rel)); err == nil {
+		_ = w.data.blobs.Unlink(stamp, info)
+	}
 }
 
 func (w *writeLock) writer(st *step) swap.Writer {
@@ -88,7 +102,7 @@ func (w *writeLock) savePreimage(batch *blob.Batch, m swap.Move) error {
 	}
 	defer content.Close()
 	if file, ok := content.(*os.File); ok && m.From.Sum.IsStamp() {
-		return batch.Keep(file, m.From.Sum, !m.From.Linked && !swap.NewView(w.root).HasWriter(m.Path))
+		return batch.Keep(file, m.From.Sum, m.TakesCopy || !m.From.Linked && !swap.NewView(w.root).HasWriter(m.Path))
 	}
 	sum, _, err := batch.Stream(content)
 	if err == nil && sum != m.From.Sum {
@@ -130,8 +144,8 @@ func (w *writeLock) rollBack(st *step) (left []string, err error) {
 		found, err := view.Lookup(e.Path, e.After, e.Before)
 		switch {
 		case err == nil && found.Same(e.Before):
-			if info, err := w.root.Lstat(e.Path); err == nil && found.Linked {
-				_ = w.data.blobs.Unlink(e.Before.Sum, info) // at worst the file keeps a second name
+			if found.Linked {
+				w.dropLinkTo(e.Path, e.Before.Sum)
 			}
 		case err == nil && e.couldLeave(found.State):
 			wanted = append(wanted, swap.Move{Path: e.Path, From: found, To: e.Before})

@@ -182,7 +182,7 @@ func (r *restoration) consider(l *pathHistory) {
 	case expected.Unknown() && found.Kind != swap.Absent:
 		r.conflict(l.entry, msg.New("conflict.unsaveable", "what it holds now could not be saved; move it away and undo again"))
 	case matches(found.State, expected, target) || expected.Unknown():
-		r.wanted = append(r.wanted, swap.Move{Path: l.Path, From: found, To: target})
+		r.wanted = append(r.wanted, swap.Move{Path: l.Path, From: found, To: target, TakesCopy: l.Generated != ""})
 	case found.Kind == swap.Absent:
 		r.conflict(l.entry, msg.New("conflict.deleted", "it has been deleted since"))
 	default:

@@ -97,10 +97,10 @@ func linkTo(name, to string, file fs.FileInfo) bool {
 
 // Unlink drops a copy that is a hard link to a file which has stayed in the workspace after all.
 func (s *Store) Unlink(stamp Sum, file fs.FileInfo) error {
-	if kept, err := os.Lstat(s.Path(stamp)); err != nil || !os.SameFile(kept, file) {
-		return nil
+	if kept, _ := os.Lstat(s.Path(stamp)); kept != nil && os.SameFile(kept, file) {
+		return os.Remove(s.Path(stamp))
 	}
-	return os.Remove(s.Path(stamp))
+	return nil
 }
 
 // copyStamped is Copy for an open copy.

@@ -17,6 +17,9 @@ type Move struct {
 	To   State
 	// KeepsDate gives a hashed file the date of its Stamp instead of the current time. A stamped file always keeps its date.
 	KeepsDate bool
+	// TakesCopy lets a stamped file be restored as a hard link to its copy, which the caller then drops from the store.
+	// What it replaces is kept by a hard link, whatever other names it has.
+	TakesCopy bool
 }
 
 // Refusal is a Move that cannot be made.

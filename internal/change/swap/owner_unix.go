@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 	"syscall"
 
@@ -83,3 +84,20 @@ func Inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
 
 // LinkCount is how many names a file has, or 1 where the system's FileInfo does not say.
 func LinkCount(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Nlink) }
+
+// linkCopy gives a saved copy a name in the workspace, if it has the mode and owner that the file should have.
+func linkCopy(root *os.Root, name, copyPath string, want State) bool {
+	info, err := os.Lstat(copyPath)
+	if err != nil || !want.Sum.Fits(info) || Describe(info.Mode(), 0).Mode != want.Mode {
+		return false
+	}
+	if stat := info.Sys().(*syscall.Stat_t); want.Owner == nil || int(stat.Uid) != want.Owner.UID || int(stat.Gid) != want.Owner.GID {
+		return false
+	}
+	folder, err := root.Open(path.Dir(name))
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	return unix.Linkat(unix.AT_FDCWD, copyPath, int(folder.Fd()), path.Base(name), 0) == nil
+}

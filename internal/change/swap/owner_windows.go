@@ -22,3 +22,5 @@ func Inode(fs.FileInfo) uint64 { return 0 }
 
 // LinkCount is how many names a file has, or 1 where the system's FileInfo does not say.
 func LinkCount(fs.FileInfo) int { return 1 }
+
+func linkCopy(*os.Root, string, string, State) bool { return false }

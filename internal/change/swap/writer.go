@@ -45,6 +45,9 @@ func (w Writer) Write(round *durable.SyncGroup, moves []Move) error {
 		if source, ok := sources[m.Path]; ok {
 			return w.stageRename(round, m, source, temps[m.Path])
 		}
+		if m.TakesCopy && m.To.Sum.IsStamp() && linkCopy(w.Root, temps[m.Path], w.Blobs.Path(m.To.Sum), m.To) {
+			return nil
+		}
 		return w.stage(round, m, temps[m.Path], m.date(), func(f *os.File) error { return w.Blobs.Copy(f, m.To.Sum) })
 	}
 	if err := w.each("unlock", slices.All(moves), Move.locksOut, w.unlock); err != nil {
