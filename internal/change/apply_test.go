@@ -188,7 +188,7 @@ func TestOpeningAndReadingWriteNothing(t *testing.T) {
 	f := plain(t, map[string]string{"a": "1"})
 	equal(t, "notices", f.recovered(), nil)
 	equal(t, "runs", f.runs(), nil)
-	_, err := f.Uncovered(t.Context())
+	_, err := f.Coverage(t.Context())
 	must(t, err)
 	if _, err := os.Stat(f.folder); !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("the data folder: %v", err)

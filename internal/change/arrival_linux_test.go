@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func TestUndoSparesWhatWasMovedFromDeepInAnIgnoredFolder(t *testing.T) {
+func TestUndoSparesWhatWasMovedFromDeepInAnIgnoredCache(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{".gitignore": "data/\n", "data/deep/report": "only ", "data/set/rows": "copy", "src/a": "a", "b": "b"}
+	files := map[string]string{".gitignore": "data/\n", "data/CACHEDIR.TAG": "", "data/deep/report": "only ", "data/set/rows": "copy", "src/a": "a", "b": "b"}
 	for i := range 300 {
 		files[fmt.Sprint("data/", i)] = ""
 	}

@@ -36,6 +36,8 @@ type cachedScan struct {
 	preview *scan.Snapshot
 	// stated is what the user has been told is not covered.
 	stated []string
+	// unforeseen is what the last command found unprotected for a reason that a scan may not show.
+	unforeseen []scan.Gap
 }
 
 // cachedScan reads the baseline again only if another Journal has replaced it.
@@ -86,9 +88,10 @@ func (w *writeLock) saveBaseline(round *durable.SyncGroup, seen cachedScan, now 
 			return err
 		}
 	}
+	w.data.pruneClones(now)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.cached = cachedScan{generation: seen.generation, baseline: now, stated: w.cached.stated}
+	w.cached = cachedScan{generation: seen.generation, baseline: now, stated: w.cached.stated, unforeseen: w.cached.unforeseen}
 	return nil
 }
 
@@ -109,14 +112,11 @@ func (d dataDir) writeBaseline(round *durable.SyncGroup, baseline *scan.Snapshot
 }
 
 // scanWorkspace scans the workspace and writes nothing. Git runs only if its index has changed.
-func (j *Journal) scanWorkspace(ctx context.Context, previous *scan.Snapshot, frozen bool) (*scan.Snapshot, error) {
-	options := scan.Options{Root: j.root, Skip: j.home, KeepIgnoreRules: frozen}
+func (j *Journal) scanWorkspace(ctx context.Context, previous *scan.Snapshot, options scan.Options) (*scan.Snapshot, error) {
+	options.Root, options.Skip = j.root, j.home
 	var known scan.GitState
 	if previous != nil {
 		known = previous.GitState
-		if !frozen {
-			options.Retry = j.baselineQuota() - savedCost(previous)
-		}
 	}
 	var index *gitindex.Index
 	options.GitState, index = j.readGit(ctx, known)
@@ -172,7 +172,7 @@ func outerRules(repo git.Repo, excludes string) (rules []scan.Rules) {
 func adoptIndex(s *scan.Snapshot, index *gitindex.Index) {
 	s.Walk(func(folder string, n *scan.Node) bool {
 		pending := n.Is(scan.Pending)
-		if !pending && !n.Source.InGit() && n.Source != scan.OverQuota {
+		if !pending && !n.Source.InGit() || n.Size > blob.MaxSize { // an object is read into memory
 			return true
 		}
 		switch e := index.Find(scan.Join(folder, n.Name)); {

@@ -1,10 +1,10 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
+	"os"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -37,18 +37,7 @@ func (f pendingFile) settle(source scan.Source, sum blob.Sum) {
 	f.node.Source, f.node.Sum, f.node.Flags = source, sum, f.node.Flags&^scan.Pending
 }
 
-// baselineQuota bounds the copies of files that nothing has changed yet, so that runs have room.
-func (j *Journal) baselineQuota() int64 { return j.quota / 4 * 3 }
-
-func savedCost(s *scan.Snapshot) (cost int64) {
-	s.WalkNotable(func(_ string, n *scan.Node) bool {
-		if n.Source == scan.Saved {
-			cost += blob.Cost(n.Size)
-		}
-		return true
-	})
-	return cost
-}
+func nodeStamp(n *scan.Node) blob.Sum { return blob.Stamp(n.Inode, n.Size, n.Mtime) }
 
 func pendingFiles(s *scan.Snapshot, wanted func(*scan.Node) bool) (files []pendingFile) {
 	s.WalkNotable(func(folder string, n *scan.Node) bool {
@@ -60,46 +49,62 @@ func pendingFiles(s *scan.Snapshot, wanted func(*scan.Node) bool) (files []pendi
 	return files
 }
 
-func guessed(n *scan.Node) bool { return n.Source.HasContent() }
-func unknown(n *scan.Node) bool { return !n.Source.HasContent() }
+func guessed(n *scan.Node) bool { return n.Source.HasSum() }
+func unknown(n *scan.Node) bool { return !n.Source.HasSum() }
 
-// fit splits files into those that the room holds and the rest. The smallest
-// come first: they are the likeliest to be someone's work.
-func fit(files []pendingFile, room int64) (within, beyond []pendingFile, cost int64) {
-	slices.SortStableFunc(files, func(a, b pendingFile) int { return cmp.Compare(a.node.Size, b.node.Size) })
-	for i, f := range files {
-		if cost+blob.Cost(f.node.Size) > room {
-			return files[:i], files[i:], cost
-		}
-		cost += blob.Cost(f.node.Size)
-	}
-	return files, nil, cost
-}
-
-// capture settles every Pending file of a new Snapshot: it is found to be held
-// already, or copied, or marked with the reason why not. The copies are on the
-// disk after the Round's next Wait.
-func (w *writeLock) capture(ctx context.Context, round *durable.SyncGroup, s *scan.Snapshot) error {
+// capture settles every Pending file of a new Snapshot: it is found to be held already, or cloned,
+// or copied, or marked with the reason why not. The copies are on the disk after the Round's next Wait.
+func (w *writeLock) capture(ctx context.Context, round *durable.SyncGroup, s *scan.Snapshot, use cloneUse) error {
 	if err := w.eachFile(ctx, pendingFiles(s, guessed), checkGuess); err != nil {
 		return err
 	}
-	files := pendingFiles(s, unknown)
-	if len(files) == 0 {
-		return nil
+	plan := w.planCapture(s, use)
+	if all, err := w.cloneFiles(ctx, round, plan.clones); err != nil {
+		return err
+	} else if !all {
+		plan = w.planCapture(s, noClones)
 	}
-	within, _, cost := fit(files, w.baselineQuota()-savedCost(s))
-	if len(within) > 0 {
-		overhead := recordCost(len(files))
-		free, err := w.makeRoom(cost + overhead)
-		if err != nil {
+	within, overQuota, cost, err := w.fitQuota(plan.copies)
+	if err != nil {
+		return err
+	}
+	settleAll(plan.beyond, scan.TooMuch)
+	settleAll(overQuota, scan.OverQuota)
+	overQuota = slices.DeleteFunc(overQuota[:min(len(overQuota), maxClones)], func(f pendingFile) bool { return !f.cloneable() })
+	if w.canClone(overQuota) {
+		if _, err := w.cloneFiles(ctx, round, overQuota); err != nil {
 			return err
 		}
-		within, _, cost = fit(within, free-overhead)
-	}
-	for _, f := range files[len(within):] {
-		f.settle(scan.OverQuota, blob.Sum{})
 	}
 	return w.copyFiles(ctx, round, within, cost)
+}
+
+func settleAll(files []pendingFile, why scan.Source) {
+	for _, f := range files {
+		f.settle(why, blob.Sum{})
+	}
+}
+
+// fitQuota makes room for copies of some files, and splits them into the first ones, which it holds, and the rest.
+func (w *writeLock) fitQuota(files []pendingFile) (within, beyond []pendingFile, cost int64, _ error) {
+	if len(files) == 0 {
+		return nil, nil, 0, nil
+	}
+	costs := make([]int64, len(files))
+	for i, f := range files {
+		if f.node.Size <= blob.MaxSize || !w.data.blobs.HasSize(nodeStamp(f.node), f.node.Size) { // else it was only moved
+			costs[i] = blob.Cost(f.node.Size)
+			cost += costs[i]
+		}
+	}
+	overhead := recordCost(len(files))
+	free, err := w.makeRoom(cost + overhead)
+	n := len(files)
+	for n > 0 && cost > free-overhead {
+		n--
+		cost -= costs[n]
+	}
+	return files[:n], files[n:], cost, err
 }
 
 func checkGuess(f pendingFile, content io.ReadSeeker) error {
@@ -112,6 +117,9 @@ func checkGuess(f pendingFile, content io.ReadSeeker) error {
 }
 
 func (w *writeLock) copyFiles(ctx context.Context, round *durable.SyncGroup, files []pendingFile, cost int64) error {
+	if len(files) == 0 {
+		return nil
+	}
 	var copied atomic.Int64
 	if len(files) >= noticeableFiles || cost >= noticeableBytes {
 		w.progress(msg.New("undo.saving", "Saving {count} files ({size}) so that commands can be undone.", len(files), sizeText(cost)))
@@ -122,15 +130,13 @@ func (w *writeLock) copyFiles(ctx context.Context, round *durable.SyncGroup, fil
 	batch := w.data.blobs.Batch(round)
 	defer batch.Discard()
 	err := w.eachFile(ctx, files, func(f pendingFile, content io.ReadSeeker) error {
-		source := &watchedReader{ReadSeeker: content, limit: f.node.Size}
-		sum, size, err := batch.Put(source)
-		if source.failed {
-			f.settle(scan.Unreadable, blob.Sum{})
+		defer copied.Add(1)
+		err := copyFile(batch, f, content)
+		if err != nil && priorityOf(f.node) != workingFile {
+			// The disk is too full for it, or it is being written to. Neither need keep every command from running.
+			f.settle(scan.CopyFailed, blob.Sum{})
 			return nil
 		}
-		f.settle(scan.Saved, sum)
-		f.node.Size = size
-		copied.Add(1)
 		return err
 	})
 	if err == nil {
@@ -140,6 +146,42 @@ func (w *writeLock) copyFiles(ctx context.Context, round *durable.SyncGroup, fil
 		return err
 	}
 	return batch.Commit()
+}
+
+// copyFile stamps a large file, and hashes any other.
+func copyFile(batch *blob.Batch, f pendingFile, content io.ReadSeeker) error {
+	if f.node.Size > blob.MaxSize {
+		file := content.(*os.File)
+		stamp, err := stampAsScanned(file, f.node)
+		if err != nil {
+			return err
+		}
+		f.settle(scan.Saved, stamp)
+		return batch.Keep(file, stamp, false)
+	}
+	source := &watchedReader{ReadSeeker: content, limit: f.node.Size}
+	sum, size, err := batch.Put(source)
+	if source.failed {
+		f.settle(scan.Unreadable, blob.Sum{})
+		return nil
+	}
+	if err == nil {
+		f.settle(scan.Saved, sum)
+		f.node.Size = size
+	}
+	return err
+}
+
+// stampAsScanned is nodeStamp with the ID that Windows gives only for an open file.
+func stampAsScanned(file *os.File, n *scan.Node) (blob.Sum, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return blob.Sum{}, err
+	}
+	if !nodeStamp(n).Fits(info) {
+		return blob.Sum{}, blob.ErrNotAsStamped
+	}
+	return blob.Stamp(swap.FileID(file, info), n.Size, n.Mtime), nil
 }
 
 // watchedReader tells a file that cannot be read from a store that cannot be

@@ -30,8 +30,9 @@ type Command struct {
 	Intercepted bool
 	// ConfirmLoss, if set, asks whether it may destroy what cannot be saved. It is given the first such file, and asked once.
 	ConfirmLoss func(*msg.Message) bool
-	// Progress, if set, is told of waiting, of copying, and of whatever undo
-	// turns out not to cover beyond what Uncovered said.
+	// Accepted, if set, is what the user knows that a scan does not cover. Begin fails if more of their files are unprotected.
+	Accepted *Coverage
+	// Progress, if set, is told of waiting, of copying, and without Accepted of what a scan does not cover.
 	Progress func(*msg.Message)
 }
 

@@ -7,17 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"ambit/internal/change/blob"
-	"ambit/internal/msg"
 	"ambit/internal/testenv"
 )
-
-func (f *fixture) stated() []string {
-	f.t.Helper()
-	uncovered, err := f.Uncovered(f.t.Context())
-	must(f.t, err)
-	return msg.Texts(uncovered)
-}
 
 func TestACommandsChangesAreShownAndUndone(t *testing.T) {
 	eachWay(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
@@ -63,45 +54,23 @@ func TestASameSizeWriteWithItsTimePutBackIsSeen(t *testing.T) {
 	})
 }
 
-func TestIgnoredFoldersAndLargeFilesAreStatedAndNamed(t *testing.T) {
+func TestIgnoredPackagesAreStatedAndNamed(t *testing.T) {
 	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
-		f := open(t, map[string]string{".gitignore": "\uFEFFcache/\r\nout/\r\n", "cache/x": "1", "sub/cache/y": "1", "grows": "small"})
-		f.write("huge", "")
-		must(t, os.Truncate(filepath.Join(f.work, "huge"), blob.MaxSize+1))
-		equal(t, "stated", f.stated(), []string{"huge (over 64 MB)", "cache/ (ignored folder)", "sub/cache/ (ignored folder)"})
+		const why = "/ (ignored packages or cache)"
+		f := open(t, map[string]string{".gitignore": "node_modules/\nout/\n", "node_modules/x": "1", "out/__pycache__/y": "1"})
+		equal(t, "stated", f.stated(), []string{"node_modules" + why, "out/__pycache__" + why})
 		equal(t, "named when idle", f.command("idle", "true").Uncovered, nil)
 
-		c := f.begin("r", false)
-		f.during(c, "echo 2 >> cache/x; echo 2 >> huge; mkdir out; echo 1 > out/z")
-		must(t, os.Truncate(filepath.Join(f.work, "grows"), blob.MaxSize+1))
-		outcome := f.finish(c)
-		equal(t, "named", outcome.Uncovered, []string{"grows (over 64 MB)", "huge (over 64 MB)", "cache/ (ignored folder)", "out/ (ignored folder)"})
-		equal(t, "changes", summaries(outcome.Changes), []string{"modify grows its new content was not saved"})
-
-		report := f.undo(Selection{})
-		mentions(t, report.Notes, "not covered", "huge", "cache/")
-		mentions(t, report.Conflicts, "grows", "move it away")
-		f.shell("test -s out/z; test -s huge; rm grows")
-		f.undo(Selection{Run: "r"})
-		equal(t, "content", f.read("grows"), "small")
+		outcome := f.command("r", "echo 2 >> node_modules/x; mkdir -p web/node_modules; echo 1 > web/node_modules/z")
+		equal(t, "named", outcome.Uncovered, []string{"node_modules" + why, "web/node_modules" + why})
+		mentions(t, f.undo(Selection{}).Notes, "not covered", "web/node_modules/")
+		f.shell("test -s web/node_modules/z")
 	})
-}
-
-func TestBeginTellsWhatUncoveredDidNotKnow(t *testing.T) {
-	t.Parallel()
-	f := plain(t, map[string]string{".gitignore": "old/\nnew/\n", "old/x": "1"})
-	equal(t, "stated", f.stated(), []string{"old/ (ignored folder)"})
-	f.write("new/x", "1")
-	var told []string
-	c, err := f.Begin(t.Context(), origin("r"), Command{Progress: func(notice *msg.Message) { told = append(told, notice.Text) }})
-	must(t, err)
-	f.finish(c)
-	equal(t, "told", told, []string{"Undo does not cover new/ (ignored folder)."})
 }
 
 func TestAPlainUndoStopsAtARunThatChangedOnlyUncoveredFiles(t *testing.T) {
 	t.Parallel()
-	f := plain(t, map[string]string{".gitignore": "out/\n", "out/x": "1", "a": "0"})
+	f := plain(t, map[string]string{".gitignore": "out/\n", "out/CACHEDIR.TAG": "1", "a": "0"})
 	f.edit("first", "a", "1")
 	f.edit("good", "a", "2")
 	f.command("last", "rm -r out")
@@ -121,10 +90,10 @@ func TestAPlainUndoStopsAtARunThatChangedOnlyUncoveredFiles(t *testing.T) {
 
 func TestACommandCannotChangeWhatItAnswersFor(t *testing.T) {
 	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
-		f := open(t, map[string]string{".gitignore": "deps/\n", "deps/lib": "1", "src/a": "1"})
+		f := open(t, map[string]string{".gitignore": "deps/\n", "deps/lib": "1", "node_modules/a": "1"})
 		before := f.picture()
-		f.command("r", `printf 'src/\nnew/\n' > .gitignore; echo 2 > src/a; mkdir new; echo 1 > new/b`)
-		equal(t, "stated afterwards", f.stated(), []string{"new/ (ignored folder)", "src/ (ignored folder)"})
+		f.command("r", `echo node_modules/ > .gitignore; echo 2 > node_modules/a; echo 1 > node_modules/b`)
+		equal(t, "stated afterwards", f.stated(), []string{"node_modules/ (ignored packages or cache)"})
 		equal(t, "changes of the next", f.command("r", "true").Changes, nil)
 		f.undoes(before)
 	})
@@ -189,9 +158,9 @@ func TestAWatcherRewritingAnEditNeedsConfirmation(t *testing.T) {
 
 func TestUndoSparesWhatWasMovedFromAnUncoveredPlace(t *testing.T) {
 	t.Parallel()
-	f := plain(t, map[string]string{".gitignore": "out/\ndeps/\n", "out/report": "only copy", "deps/lib/a": "1"})
+	f := plain(t, map[string]string{".gitignore": "out/\ndeps/\n", "out/CACHEDIR.TAG": "", "out/report": "only copy", "deps/pyvenv.cfg": "", "deps/lib/a": "1"})
 	outcome := f.command("r", "mv out/report report; mv deps vendor; echo 1 > made")
-	mentions(t, outcome.Uncovered, "report (ignored folder)", "vendor/ (ignored folder)")
+	mentions(t, outcome.Uncovered, "report (ignored packages", "vendor/ (ignored packages")
 	equal(t, "restored", f.undo(Selection{}).Restored, []string{"made"})
 	equal(t, "files", f.read("report")+f.read("vendor/lib/a"), "only copy1")
 }

@@ -2,7 +2,6 @@ package change
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"ambit/internal/change/blob"
@@ -21,63 +20,6 @@ func without(items, others []string) []string {
 // except is without for messages.
 func except(messages []*msg.Message, texts []string) []*msg.Message {
 	return slices.DeleteFunc(slices.Clone(messages), func(m *msg.Message) bool { return slices.Contains(texts, m.Text) })
-}
-
-// Uncovered names, each with the reason, what undo would not cover if a command
-// ran now. Only the first call scans, and none waits or writes; what has come
-// up since the last scan, Begin tells before the command starts.
-func (j *Journal) Uncovered(ctx context.Context) ([]*msg.Message, error) {
-	j.mu.Lock()
-	scanned := j.cached.stated != nil
-	j.mu.Unlock()
-	seen, err := j.cachedScan()
-	if err != nil {
-		return nil, err
-	}
-	latest := cmp.Or(seen.preview, seen.baseline)
-	if !scanned || latest == nil || latest.Stale {
-		if latest, err = j.scanWorkspace(ctx, latest, false); err != nil {
-			return nil, msg.New("undo.cannot_scan", "cannot scan the workspace: {cause}", err)
-		}
-		j.mu.Lock()
-		if j.cached.baseline == seen.baseline {
-			j.cached.preview = latest
-		}
-		j.mu.Unlock()
-	}
-	uncovered := j.uncovered(latest)
-	j.state(uncovered)
-	return uncovered, nil
-}
-
-// state notes what the user is told, and returns the part that they have not been told before.
-func (j *Journal) state(uncovered []*msg.Message) (fresh []*msg.Message) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	fresh = except(uncovered, j.cached.stated)
-	j.cached.stated = append([]string{}, msg.Texts(uncovered)...)
-	return fresh
-}
-
-func (j *Journal) uncovered(s *scan.Snapshot) []*msg.Message {
-	var gaps []scan.Gap
-	s.WalkNotable(func(folder string, n *scan.Node) bool {
-		why := n.Source
-		if n.Is(scan.Ignored) {
-			why = scan.Unwatched
-		}
-		if why != scan.None && !why.HasContent() && why != scan.Repository && why != scan.Special {
-			gaps = append(gaps, scan.Gap{Path: scan.Join(folder, n.Name), Folder: n.IsDir(), Why: why})
-		}
-		return why != scan.Unwatched
-	})
-	if files := pendingFiles(s, unknown); len(files) > 0 {
-		_, beyond, _ := fit(files, j.baselineQuota()-savedCost(s))
-		for _, f := range beyond {
-			gaps = append(gaps, scan.Gap{Path: f.path(), Why: scan.OverQuota})
-		}
-	}
-	return j.nameGaps(gaps)
 }
 
 // nameGaps names the first few for each reason and counts the rest.
@@ -114,18 +56,22 @@ func (e entry) shownPath() string {
 
 func (j *Journal) reason(why scan.Source) *msg.Message {
 	switch why {
-	case scan.TooLarge:
-		return msg.New("gap.too_large", "over {size}", sizeText(blob.MaxSize))
+	case scan.TooMuch:
+		return msg.New("gap.too_much", "too much to copy")
+	case scan.CopyFailed:
+		return msg.New("gap.copy_failed", "it kept changing while it was copied, or the disk is full")
+	case scan.Cloned:
+		return blob.ErrLost
 	case scan.OverQuota:
 		return msg.New("gap.over_quota", "beyond the undo quota of {size}", sizeText(j.quota))
 	case scan.Unreadable:
 		return msg.New("gap.unreadable", "unreadable")
 	case scan.Unwatched:
-		return msg.New("gap.ignored", "ignored folder")
+		return msg.New("gap.packages", "ignored packages or cache")
 	case scan.Special:
 		return msg.New("gap.special", "not a regular file")
 	case scan.TooManyEntries:
-		return msg.New("gap.too_many", "beyond the first {limit} files", scan.MaxEntries)
+		return msg.New("gap.too_many_files", "too many files")
 	case scan.MovedIn:
 		return msg.New("gap.moved_in", "moved here from where undo does not look")
 	case scan.Repository:

@@ -23,12 +23,12 @@ func (w *writeLock) recordDifferences(ctx context.Context, marker *step, how How
 	if seen.baseline == nil {
 		return nil, errNoBaseline
 	}
-	now, err := w.scanWorkspace(ctx, seen.baseline, true)
+	now, err := w.scanWorkspace(ctx, seen.baseline, scan.Options{KeepIgnoreRules: true})
 	if err != nil {
 		return nil, err
 	}
 	round := durable.NewSyncGroup()
-	if err := w.capture(ctx, round, now); err != nil {
+	if err := w.capture(ctx, round, now, cloneLarge); err != nil {
 		return nil, err
 	}
 	w.unsaved = now
@@ -77,29 +77,52 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 	for _, e := range own {
 		written[e.Path] = e.After
 	}
-	fetched, err := w.fetch(ctx, round, differences)
+	states, err := w.resolveStates(ctx, round, differences)
 	if err != nil {
 		return err
 	}
 	for _, d := range differences {
-		e := entry{Path: d.Path, Before: fetched.state(d.Old), After: fetched.state(d.New)}
+		e := entry{Path: d.Path, Before: states.of(d.Old), After: states.of(d.New)}
 		if state, ok := written[d.Path]; ok {
 			e.Before = state
-		} else if e.Before.Unknown() && w.keptItsBytes(d) {
+			if state.Unknown() || sameStamped(state, e.After) {
+				continue
+			}
+		} else if e.Before.Unknown() && d.Old.Source.InGit() && w.keptItsBytes(d) {
 			e.Before.Sum = e.After.Sum
 		}
-		if e.Before.Unknown() || d.New != nil && d.New.Source.InGit() && e.After.Unknown() {
-			gaps = append(gaps, scan.Gap{Path: d.Path, Why: scan.GitSHA1, Destroyed: e.Before.Unknown()})
+		switch {
+		case e.Before.Unknown():
+			gaps = append(gaps, lossAt(d))
+			if states.movedIn(d) {
+				e.Before = swap.State{} // so that the file can go back
+			}
+		case e.After.Unknown() && d.New.Source.InGit():
+			gaps = append(gaps, scan.Gap{Path: d.Path, Why: scan.GitSHA1})
 		}
 		if !e.Before.Unknown() && !e.Before.Same(e.After) {
 			st.Entries = append(st.Entries, e)
 		}
 	}
-	if own == nil { // otherwise the gaps are Ambit's own writes to ignored folders, which have their step
+	if own == nil { // otherwise the gaps are Ambit's own writes to ignored packages, which have their step
 		st.Destroyed = destroyedPaths(gaps)
 		st.setGaps(w.nameGaps(gaps))
 	}
 	return nil
+}
+
+// sameStamped takes two files of one size for the same if one of them is known only by a stamp.
+func sameStamped(a, b swap.State) bool {
+	return (a.Sum.IsStamp() || b.Sum.IsStamp()) && a.Kind == b.Kind && a.Size == b.Size && a.Mode == b.Mode
+}
+
+// lossAt is the Gap for a file that has changed and has no copy.
+func lossAt(d scan.Difference) scan.Gap {
+	if d.Old.Source.InGit() {
+		return scan.Gap{Path: d.Path, Why: scan.GitSHA1, Destroyed: true}
+	}
+	updated := d.New != nil && d.New.Inode == d.Old.Inode && d.New.Size >= d.Old.Size
+	return scan.Gap{Path: d.Path, Why: d.Old.Source, Destroyed: !updated && !d.Old.Is(scan.Generated)}
 }
 
 // keptItsBytes says whether a file's new copy is the object that Git held for it. That needs no repository.
@@ -120,23 +143,6 @@ type fetchedObjects map[gitindex.Wanted]blob.Sum
 
 func wantedObject(n *scan.Node) gitindex.Wanted {
 	return gitindex.Wanted{Object: objectOf(n), Size: n.Size}
-}
-
-func (f fetchedObjects) state(n *scan.Node) swap.State {
-	if n == nil {
-		return swap.State{}
-	}
-	state := swap.Describe(n.Mode, n.Size)
-	if n.Source == scan.Saved {
-		state.Sum = n.Sum
-	} else if n.Source.InGit() {
-		state.Sum = f[wantedObject(n)]
-	}
-	if state.Kind == swap.File {
-		state.Owner = &swap.Owner{UID: int(n.UID), GID: int(n.GID)}
-		state.Stamp = blob.Stamp(n.Inode, n.Size, n.Mtime) // by which a move may know it
-	}
-	return state
 }
 
 // fetch copies from Git both sides of what has changed, so that history does

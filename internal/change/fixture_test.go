@@ -73,6 +73,7 @@ func attach(t testing.TB, work, data string, quota int64) *fixture {
 	t.Helper()
 	j, err := Open(Config{Dir: data, Workspace: openWorkspace(t, work), Git: git.New(work, gitEnviron()), Quota: quota})
 	must(t, err)
+	j.cloner = withoutClones()
 	return &fixture{Journal: j, t: t, work: work, folder: data}
 }
 

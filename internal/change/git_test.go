@@ -63,14 +63,14 @@ func TestWorkingBytesAreRestoredWhereGitHoldsOthers(t *testing.T) {
 	}
 }
 
-func TestTrackedFilesInIgnoredFoldersAreCovered(t *testing.T) {
+func TestTrackedFilesInIgnoredPackagesAreCovered(t *testing.T) {
 	t.Parallel()
-	f := repo(t, map[string]string{"build/deep/keep": "1"})
-	f.shell("echo build/ > .gitignore")
+	f := repo(t, map[string]string{"node_modules/deep/keep": "1"})
+	f.shell("echo node_modules/ > .gitignore")
 	before := f.picture()
-	f.write("build/output", "x")
-	outcome := f.command("r", "rm -r build")
-	equal(t, "outcome", [][]string{summaries(outcome.Changes), outcome.Uncovered}, [][]string{{"delete build/deep/keep"}, {"build/ (ignored folder)"}})
+	f.write("node_modules/installed", "x")
+	outcome := f.command("r", "rm -r node_modules")
+	equal(t, "uncovered", outcome.Uncovered, []string{"node_modules/ (ignored packages or cache)"})
 	f.undoes(before)
 }
 
@@ -107,9 +107,11 @@ func TestAWorkspaceInsideARepository(t *testing.T) {
 	top := testenv.Repo(t, map[string]string{".gitignore": "/app/web/out/\n", "app/.gitignore": "tmp/\n", "app/web/a": "inner", "a": "outer"})
 	testenv.Write(t, top, map[string]string{".git/info/exclude": "local/\n"})
 	f := attach(t, filepath.Join(top, "app", "web"), filepath.Join(t.TempDir(), "changes"), 0)
-	f.shell("mkdir out tmp local")
+	f.shell("mkdir -p out/node_modules tmp/node_modules local/node_modules src/node_modules")
 	f.settleIndex()
-	equal(t, "stated", f.stated(), []string{"local/ (ignored folder)", "out/ (ignored folder)", "tmp/ (ignored folder)"})
+	equal(t, "stated", f.stated(), []string{
+		"local/node_modules/ (ignored packages or cache)", "out/node_modules/ (ignored packages or cache)", "tmp/node_modules/ (ignored packages or cache)",
+	})
 	f.command("r", "echo new > a; git commit -qm Work a")
 	mentions(t, f.undo(Selection{}).Notes, "remains")
 	equal(t, "content", f.read("a"), "inner")

@@ -68,7 +68,8 @@ type Journal struct {
 	// home is Ambit's data folder as a path in the workspace, if it lies there.
 	home string
 	// fault is called before each step that writes. Tests fail or crash in it.
-	fault func(step string) error
+	fault  func(step string) error
+	cloner cloner
 
 	// names, tracked and matchers are what tree keeps between calls.
 	names    *names.Index
@@ -83,7 +84,7 @@ type Journal struct {
 	lastHead struct{ run, commit string }
 	// folderMode is what the umask leaves of 0777, once known.
 	folderMode fs.FileMode
-	// copiesChecked is when repairCopies last looked at every copy.
+	// copiesChecked is when lostCopies last found every copy whole.
 	copiesChecked time.Time
 }
 
@@ -98,7 +99,7 @@ func Open(c Config) (*Journal, error) {
 		dir: dir, workspace: c.Workspace.Dir(), root: c.Workspace.Root(), git: c.Git, quota: cmp.Or(c.Quota, DefaultQuota),
 		data:  openDataDir(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
 		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
-		fault: func(string) error { return nil },
+		fault: func(string) error { return nil }, cloner: systemCloner(),
 	}
 	j.names = names.New(j.root, j.home)
 	if _, err := j.checkFormat(); err != nil {

@@ -1,25 +1,19 @@
 package change
 
-import (
-	"os"
-	"path/filepath"
-	"testing"
-
-	"ambit/internal/change/blob"
-)
+import "testing"
 
 func withUncoveredFiles(t *testing.T) *fixture {
 	f := plain(t, map[string]string{
-		".gitignore": "data/\nnode_modules/\nenv/\n", "data/set/rows": "rows", "data/other": "other", "dump": "", "a": "a",
-		"node_modules/lib/index.js": "1", "env/pyvenv.cfg": "", "env/bin/tool": "1",
-	})
-	must(t, os.Truncate(filepath.Join(f.work, "dump"), blob.MaxSize+1))
+		".gitignore": "data/\nnode_modules/\nenv/\n", "a": "a", "node_modules/lib/index.js": "1", "env/pyvenv.cfg": "", "env/bin/tool": "1",
+	}).withSmallQuota()
+	f.writeSparse("dump", 2*testQuota)
+	f.writeSparse("data/set/rows", 2*testQuota)
 	return f
 }
 
 func TestUndoLeavesNewFilesIfTheRunDestroyedWhatItCannotRestore(t *testing.T) {
 	t.Parallel()
-	for script, destroyed := range map[string]string{"rm dump": "dump", ": > dump": "dump", "rm -r data": "data/", "rm data/set/rows": "data/"} {
+	for script, destroyed := range map[string]string{"rm dump": "dump", ": > dump": "dump", "rm data/set/rows": "data/set/rows"} {
 		f := withUncoveredFiles(t)
 		f.edit("r", "written", "by a tool")
 		f.command("r", "mkdir out; echo packed > out/archive; mv a b")
@@ -35,9 +29,10 @@ func TestUndoLeavesNewFilesIfTheRunDestroyedWhatItCannotRestore(t *testing.T) {
 
 func TestUndoRemovesNewFilesIfNothingWasDestroyed(t *testing.T) {
 	t.Parallel()
-	for _, script := range []string{"rm -r node_modules env", "echo more >> dump; echo 1 > data/other; echo 1 > data/new", "mv dump moved; mv data/set data/renamed"} {
+	for _, script := range []string{"rm -r node_modules env", "echo more >> dump", "mv dump moved; mv data/set data/renamed"} {
 		f := withUncoveredFiles(t)
 		f.command("r", "echo 1 > made; "+script)
-		equal(t, script+": restored", f.undo(Selection{}).Restored, []string{"made"})
+		f.undo(Selection{})
+		f.shell("test ! -e made; test -s dump; test -s data/set/rows")
 	}
 }

@@ -97,17 +97,14 @@ func TestAFolderLargerThanTheQuotaSaysWhatIsNotCovered(t *testing.T) {
 		files[fmt.Sprintf("data/%02d", i)] = bulk(i, 100+i)
 	}
 	f := plain(t, files).withSmallQuota()
-	stated := f.stated()
-	mentions(t, stated, "data/07 (beyond the undo quota of 1 MB)", "13 more (beyond")
+	equal(t, "stated", f.stated(), []string{"data/ (too much to copy)"})
 
 	outcome := f.command("r", "rm notes data/00 data/29")
 	f.staysUnderQuota()
-	equal(t, "named", outcome.Uncovered, []string{"data/29 (beyond the undo quota of 1 MB)"})
+	equal(t, "named", outcome.Uncovered, []string{"data/29 (too much to copy)"})
 	equal(t, "restored", f.undo(Selection{}).Restored, []string{"data/00", "notes"})
 
 	f.shell("rm data/0* data/1* data/2[0-5]")
-	f.command("sees the room", "true")
-	f.command("uses it", "true")
 	equal(t, "stated once there is room", f.stated(), nil)
 }
 
@@ -115,16 +112,14 @@ func TestOneRunCannotOutgrowTheQuota(t *testing.T) {
 	t.Parallel()
 	f := plain(t, map[string]string{"a": "start"}).withSmallQuota()
 	mentions(t, f.Apply(t.Context(), origin("r"), f.propose("a", bulk("x", 2000))), "quota of 1 MB")
-	var named []string
 	for i := range 5 {
 		c := f.begin("r", false)
 		f.write(fmt.Sprint("generated", i), bulk(i, 300))
 		f.write("a", fmt.Sprint(i))
-		named = append(named, f.finish(c).Uncovered...)
+		f.finish(c)
 		f.staysUnderQuota()
 	}
-	mentions(t, named, "generated4 (beyond the undo quota")
-	f.undo(Selection{})
+	mentions(t, f.undo(Selection{}).Restored, "generated0", "generated4")
 	equal(t, "content", f.read("a"), "start")
 }
 
@@ -145,7 +140,7 @@ func TestAKillWhileSavingLeavesRepositoriesAndNoStrayCopies(t *testing.T) {
 	must(t, os.Truncate(filepath.Join(f.work, "huge"), 100*blob.MaxSize))
 	equal(t, "killed", f.killAt(0, "foreground"), true)
 
-	equal(t, "stated", f.stated(), []string{"huge (over 64 MB)"})
+	equal(t, "stated", f.stated(), []string{"huge (too much to copy)"})
 	f.command("r", "rm huge")
 	equal(t, "unfinished copies", len(pictureOf(t, f.data.path("incoming"))), 1)
 	f.withSmallQuota().staysUnderQuota()

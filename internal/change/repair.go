@@ -1,52 +1,85 @@
 package change
 
 import (
-	"context"
+	"slices"
 	"time"
 
 	"ambit/internal/change/blob"
-	"ambit/internal/change/durable"
 	"ambit/internal/change/scan"
 )
 
-// Up to alwaysChecked copies are checked before every command. More are checked before
+// Up to alwaysChecked copies and clones are checked before every command. More are checked before
 // a Journal's first command and then once in each checkInterval, so that commands stay cheap.
 const (
 	alwaysChecked = 1000
 	checkInterval = time.Minute
 )
 
-// repairCopies saves again the files of a fresh baseline whose copies are missing or cut short.
-func (w *writeLock) repairCopies(ctx context.Context, round *durable.SyncGroup, baseline *scan.Snapshot) error {
-	w.mu.Lock()
-	due := time.Since(w.copiesChecked) >= checkInterval
-	w.mu.Unlock()
-	var saved []pendingFile
-	baseline.WalkNotable(func(folder string, n *scan.Node) bool {
-		wanted := due || len(saved) <= alwaysChecked
-		if wanted && n.Source == scan.Saved {
-			saved = append(saved, pendingFile{folder, n})
-		}
-		return wanted
-	})
-	if !due && len(saved) > alwaysChecked {
+// lostCopies returns a test for the files of a baseline whose copies or clones are missing or cut short, or nil if none is.
+func (j *Journal) lostCopies(baseline *scan.Snapshot) func(*scan.Node) bool {
+	if baseline == nil {
 		return nil
 	}
-	var damaged []pendingFile
-	var cost int64
-	for _, f := range saved {
-		if !w.data.blobs.HasSize(f.node.Sum, f.node.Size) {
-			// The baseline is shared and must not change, so copyFiles settles a stand-in.
-			damaged, cost = append(damaged, pendingFile{f.folder, new(*f.node)}), cost+blob.Cost(f.node.Size)
+	j.mu.Lock()
+	due := time.Since(j.copiesChecked) >= checkInterval
+	j.mu.Unlock()
+	var saved []*scan.Node
+	baseline.WalkNotable(func(_ string, n *scan.Node) bool {
+		if n.Source == scan.Saved || n.Source == scan.Cloned {
+			saved = append(saved, n)
+		}
+		return true
+	})
+	if !due && len(saved) > alwaysChecked {
+		return j.droppedClones(saved)
+	}
+	lost := map[copyName]bool{}
+	for _, n := range saved {
+		if !j.data.hasCopy(n) {
+			lost[copyNameOf(n)] = true
 		}
 	}
-	if len(damaged) > 0 {
-		if err := w.copyFiles(ctx, round, damaged, cost); err != nil {
-			return err
-		}
+	if len(lost) > 0 {
+		return func(n *scan.Node) bool { return lost[copyNameOf(n)] }
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.copiesChecked = time.Now()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.copiesChecked = time.Now()
 	return nil
+}
+
+// droppedClones is lostCopies for the clones that DropClones has removed, in any process.
+func (j *Journal) droppedClones(saved []*scan.Node) func(*scan.Node) bool {
+	if !slices.ContainsFunc(saved, func(n *scan.Node) bool { return n.Source == scan.Cloned }) {
+		return nil
+	}
+	names := j.data.cloneNames()
+	dropped := func(n *scan.Node) bool { return n.Source == scan.Cloned && !names[cloneName(n)] }
+	if !slices.ContainsFunc(saved, dropped) {
+		return nil
+	}
+	return dropped
+}
+
+// copyName is what a copy or a clone is named after.
+type copyName struct {
+	sum  blob.Sum
+	stat scan.Stat
+}
+
+func copyNameOf(n *scan.Node) copyName {
+	if n.Source == scan.Cloned {
+		return copyName{stat: n.Stat}
+	}
+	return copyName{sum: n.Sum}
+}
+
+func (d dataDir) hasCopy(n *scan.Node) bool {
+	switch sum := blob.Sum(n.Sum); {
+	case n.Source == scan.Cloned:
+		return d.hasClone(n)
+	case sum.IsStamp():
+		return d.blobs.Check(sum) == nil
+	}
+	return d.blobs.HasSize(n.Sum, n.Size)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ambit/internal/change/durable"
+	"ambit/internal/change/scan"
 	"ambit/internal/msg"
 )
 
@@ -19,13 +20,7 @@ func (w *writeLock) prepareBaseline(ctx context.Context, round *durable.SyncGrou
 	if err != nil {
 		return err
 	}
-	if err := w.repairCopies(ctx, round, seen.baseline); err != nil {
-		return err
-	}
-	if fresh := w.state(w.uncovered(seen.baseline)); len(fresh) > 0 {
-		w.progress(msg.New("undo.uncovered", "Undo does not cover {files}.", fresh))
-	}
-	return nil
+	return w.checkCoverage(seen.baseline, command.Accepted)
 }
 
 // finishScanned leaves the write lock with the Checkpoint. ctx only bounds the wait for that.
@@ -55,27 +50,31 @@ func (w *writeLock) refresh(ctx context.Context, round *durable.SyncGroup) error
 		}
 	}
 	seen, err := w.cachedScan()
-	if err != nil || watching != nil && seen.baseline != nil && !seen.baseline.Stale {
-		return err
-	}
-	now, err := w.scanWorkspace(ctx, cmp.Or(seen.preview, seen.baseline), false)
 	if err != nil {
 		return err
 	}
-	if err := w.capture(ctx, round, now); err != nil {
+	lost := w.lostCopies(seen.baseline)
+	if watching != nil && seen.baseline != nil && !seen.baseline.Stale && lost == nil {
+		return nil
+	}
+	now, err := w.scanWorkspace(ctx, cmp.Or(seen.preview, seen.baseline), scan.Options{Lost: lost})
+	if err != nil {
+		return err
+	}
+	if err := w.capture(ctx, round, now, cloneOthers); err != nil {
 		return err
 	}
 	return w.saveBaseline(round, seen, now)
 }
 
 // backgroundMarker is that of the newest scanned command in the background, or nil.
-func (w *writeLock) backgroundMarker() (*step, error) {
-	names, err := w.data.list(runningSteps)
+func (j *Journal) backgroundMarker() (*step, error) {
+	names, err := j.data.list(runningSteps)
 	names = slices.DeleteFunc(names, func(name stepName) bool { return name.how == intercepted })
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	return w.data.read(runningSteps, names[len(names)-1])
+	return j.data.read(runningSteps, names[len(names)-1])
 }
 
 // watchBackground is called before and after Ambit itself writes, so that a scanned

@@ -45,14 +45,21 @@ func (w *worker) tools() []*tool.Tool {
 				return w.action("Checkpoint", in.Note, w.checkpoint), nil
 			}),
 		tool.New(spec("finish_goal", "Ask Ambit to run the goal's checks, and to complete it if they pass."),
-			func(_ context.Context, in finishInput) (*tool.Action, error) {
-				return w.action("Check the goal", in.Summary, w.finish), nil
-			}),
+			w.prepareFinish),
 		tool.New(spec("block_goal", "Stop the goal until the user helps."),
 			func(_ context.Context, in blockInput) (*tool.Action, error) {
 				return w.action("Stop for your help", in.Reason, w.block), nil
 			}),
 	}
+}
+
+// prepareFinish declares what undo cannot save, since the checks run code that the model wrote.
+func (w *worker) prepareFinish(ctx context.Context, in finishInput) (action *tool.Action, err error) {
+	action = w.action("Check the goal", in.Summary, w.finish)
+	if len(w.goal().Checks) > 0 {
+		action.Effects.Unprotected, err = w.env.Commands.Unprotected(ctx)
+	}
+	return action, err
 }
 
 func (w *worker) action(title, text string, do func(context.Context, tool.Invocation, string) (tool.Result, error)) *tool.Action {

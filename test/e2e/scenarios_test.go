@@ -86,6 +86,8 @@ func scenarios() []scenario {
 		row("a run can be undone", undoneRun, apart),
 		row("the end of a run names what undo does not cover", uncoveredChangeIsNamed, apart),
 		row("a removed ignored folder comes back", undoneRemoval, apart),
+		row("files that undo cannot save are asked about once", unprotectedFilesAskOnce, apart, nobody),
+		row("files that undo cannot save are not risked without a yes", unprotectedFilesNeedAYes, apart),
 	}
 }
 

@@ -23,8 +23,8 @@ func uncoveredChangeIsNamed(s *scene) {
 func TestChangesThatCannotBeRecordedAreNotCalledNone(t *testing.T) {
 	u := newUser(t, nil)
 	u.smallDisk()
-	u.model.Add(calls(call("run_command", args{"argv": []string{"dd", "if=/dev/urandom", "of=large", "bs=1M", "count=6"}})), say("Done."))
-	got := u.run("go", "--workspace", u.dir, "--trust", "--approve=auto", "--sandbox=off", "--allow=run:dd")
+	u.model.Add(calls(script("head -c 6000000 /dev/urandom | split -b 500000")), say("Done."))
+	got := u.run("go", "--workspace", u.dir, "--trust", "--approve=auto", "--sandbox=off")
 	contains(t, got.stderr, "Some of this run's changes could not be determined.")
 	lacks(t, got.stderr, "No files changed")
 }

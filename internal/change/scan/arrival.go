@@ -9,14 +9,14 @@ import (
 )
 
 // movedIn returns a test for what is new at its path, yet older than the command
-// and unknown to the scan before it: it came from deep in an ignored folder, or
+// and unknown to the scan before it: it came from deep in ignored packages, or
 // from outside the workspace, and may exist nowhere else.
 func movedIn(before *Snapshot, root *os.Root, since int64) func(Difference) bool {
 	since -= int64(dirfd.CoarseClock)
 	known := sync.OnceValue(func() map[uint64]bool {
 		inodes := map[uint64]bool{}
 		before.Walk(func(_ string, n *Node) bool {
-			if n.Source.HasContent() || n.Dir != nil && !n.Is(Ignored) {
+			if !contentUnknown(n) && (!n.IsDir() || !n.IgnoredPackages()) {
 				inodes[n.Inode] = true
 			}
 			return true

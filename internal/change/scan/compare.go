@@ -8,13 +8,13 @@ import (
 )
 
 // Difference is a path that may have changed. Old or New is nil where nothing
-// is. A file's Old content is HasContent; its New content may not be.
+// is. A file's Old has a Sum or is KnownByStat; its New may be neither.
 type Difference struct {
 	Path     string
 	Old, New *Node
 }
 
-// Gap is a path that changed but whose content was not, or is not, HasContent.
+// Gap is a path that changed but that undo cannot restore, or cannot tell the state of.
 type Gap struct {
 	Path   string
 	Folder bool
@@ -27,7 +27,7 @@ type Gap struct {
 // files with different Sources may still prove equal. root is the workspace, and
 // since is when the command began, in nanoseconds.
 func Compare(before, after *Snapshot, root *os.Root, since int64) ([]Difference, []Gap) {
-	c := comparison{departed: map[identity]Source{}, left: map[string]identity{}, arrived: map[identity]bool{}}
+	c := comparison{departed: map[Identity]Source{}, left: map[string]Identity{}, arrived: map[Identity]bool{}}
 	c.children("", &before.Root, &after.Root, "")
 	c.keepMovedIn(movedIn(before, root, since))
 	c.markDestroyed()
@@ -38,22 +38,13 @@ type comparison struct {
 	differences []Difference
 	gaps        []Gap
 	// departed holds what left its path and cannot be put back there.
-	departed map[identity]Source
+	departed map[Identity]Source
 	// left and arrived tell a loss from a move.
-	left    map[string]identity
-	arrived map[identity]bool
-	losses  []loss
-	// rebuildable is the latest folder, with a slash, in which nothing counts as a loss.
-	rebuildable string
+	left    map[string]Identity
+	arrived map[Identity]bool
+	// losses holds the paths that unknown content has left.
+	losses []string
 }
-
-// identity is what a rename keeps. An inode alone may be reused.
-type identity struct {
-	inode       uint64
-	size, mtime int64
-}
-
-func (n *Node) identity() identity { return identity{n.Inode, n.Size, n.Mtime} }
 
 // keepMovedIn keeps what was merely moved from counting as created, for undo
 // would then remove the only copy.
@@ -66,7 +57,7 @@ func (c *comparison) keepMovedIn(movedIn func(Difference) bool) {
 		if spared != "" && strings.HasPrefix(d.Path, spared) {
 			return true
 		}
-		why, moved := c.departed[d.New.identity()]
+		why, moved := c.departed[d.New.Identity()]
 		if !moved && !movedIn(d) {
 			return false
 		}
@@ -76,7 +67,7 @@ func (c *comparison) keepMovedIn(movedIn func(Difference) bool) {
 	})
 }
 
-// children compares two folders. within is the outermost ignored folder above.
+// children compares two folders. within is the outermost folder of ignored packages above.
 func (c *comparison) children(path string, old, now *Node, within string) {
 	if old != nil && now != nil && old.Dir == now.Dir {
 		return
@@ -100,19 +91,15 @@ func (c *comparison) children(path string, old, now *Node, within string) {
 }
 
 func (c *comparison) node(path string, old, now *Node, within string) {
-	if within == "" && (old.Is(Ignored) || now.Is(Ignored)) {
+	if within == "" && (old.IgnoredPackages() || now.IgnoredPackages()) {
 		within = path
 	}
-	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && (!old.Is(Racy) || !now.Source.HasContent()) {
+	if old != nil && now != nil && old.Stat == now.Stat && !old.IsDir() && (!old.Is(Racy) || !now.Source.HasSum()) {
 		return
 	}
-	if within != "" && old != nil && old.Source == Unwatched {
-		c.trackLoss(path, old, now, within)
-	} else {
-		c.trackLoss(path, old, now, path)
-	}
-	if now == nil && (contentUnknown(old) || old.Is(Ignored)) {
-		c.departed[old.identity()] = cmp.Or(old.Source, Unwatched)
+	c.trackLoss(path, old, now)
+	if now == nil && (contentUnknown(old) || old.IsDir() && old.IgnoredPackages()) {
+		c.departed[old.Identity()] = cmp.Or(old.Source, Unwatched)
 	}
 	if contentUnknown(old) || contentUnknown(now) {
 		c.compareUnknown(path, old, now, within)
@@ -130,19 +117,21 @@ func (c *comparison) node(path string, old, now *Node, within string) {
 }
 
 // contentUnknown says that something is there whose content is unknown.
-func contentUnknown(n *Node) bool { return n != nil && n.Dir == nil && !n.Source.HasContent() }
+func contentUnknown(n *Node) bool {
+	return n != nil && n.Dir == nil && !n.Source.HasSum() && !n.KnownByStat()
+}
 
 // recordable says whether a pair of known Nodes is a Difference in itself.
-func recordable(old, now *Node, ignored, holdsDifferences bool) bool {
+func recordable(old, now *Node, packages, holdsDifferences bool) bool {
 	switch {
 	case old.IsDir() && now.IsDir():
-		return old.Mode != now.Mode && !ignored
+		return old.Mode != now.Mode && !packages
 	case old == nil && now.IsDir() || old.IsDir() && now == nil:
-		return !ignored || holdsDifferences
+		return !packages || holdsDifferences
 	case old == nil || now == nil:
 		return true
 	}
-	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum
+	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum || old.KnownByStat() && old.Identity() != now.Identity()
 }
 
 // compareUnknown compares Nodes of which one at least is blind.
@@ -160,7 +149,7 @@ func (c *comparison) compareUnknown(path string, old, now *Node, within string) 
 		c.gap(Gap{Path: path, Folder: cause.IsDir(), Why: cause.Source})
 	}
 	// What was known can be brought back, once whatever took its place is gone.
-	if old != nil && !contentUnknown(old) && (!old.Is(Ignored) && old.Mode != now.Mode || !old.IsDir()) {
+	if old != nil && !contentUnknown(old) && (!old.IgnoredPackages() && old.Mode != now.Mode || !old.IsDir()) {
 		c.differences = append(c.differences, Difference{path, old, now})
 	}
 	if old.IsDir() && !now.IsDir() {

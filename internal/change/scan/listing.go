@@ -19,9 +19,9 @@ func (s *scanner) list(f dirfd.Handle, old *Node, stat Stat, at inherited, limit
 	if err != nil {
 		return nil, err
 	}
-	s.entries.Add(int64(len(c.before)))
+	s.count(at, len(c.before), len(old.children()))
 	rules := ""
-	if !at.ignored {
+	if !at.ignored() {
 		rules = s.readRules(f, old, c.before, &at)
 	}
 	s.children(f, c, at)
@@ -74,7 +74,6 @@ func (s *scanner) names(f dirfd.Handle, old *Node, stat Stat, at inherited, limi
 	if slices.EqualFunc(names, c.before, func(name string, n Node) bool { return name == n.Name }) {
 		return c, nil
 	}
-	s.added.Add(int64(len(names) - len(c.before)))
 	nodes := make([]Node, len(names))
 	for i, name := range names {
 		nodes[i] = Node{Name: name}
@@ -125,7 +124,7 @@ func (s *scanner) children(f dirfd.Handle, c *contents, at inherited) {
 		case errors.Is(err, fs.ErrNotExist):
 			c.set(i, Node{})
 		case err != nil:
-			c.set(i, Node{Name: old.Name, Source: Unreadable})
+			c.set(i, Node{Name: old.Name, Flags: at.flags, Source: Unreadable})
 		case stat.Mode.IsDir() && !isRepository(old.Name):
 			subfolders = append(subfolders, subfolder{i, stat})
 		default:

@@ -11,16 +11,23 @@ import (
 	"time"
 
 	"ambit/internal/testenv"
+	"ambit/internal/workspace/dirfd"
 )
 
 func scanOf(t *testing.T, dir string, previous *Snapshot) *Snapshot {
+	t.Helper()
+	return scanWith(t, dir, previous, Options{})
+}
+
+func scanWith(t *testing.T, dir string, previous *Snapshot, options Options) *Snapshot {
 	t.Helper()
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer root.Close()
-	s, err := Scan(t.Context(), previous, Options{Root: root})
+	options.Root = root
+	s, err := Scan(t.Context(), previous, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,18 +78,73 @@ func TestRacinessAllowsForCoarseClocks(t *testing.T) {
 	}
 }
 
-func TestALargeIgnoredFolderIsNotListed(t *testing.T) {
+func TestOfIgnoredFoldersOnlyLargePackagesAreNotListed(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{".gitignore": "large/\nsmall/\n", "small/deep/a": ""}
-	for i := range ignoredEntries + 1 {
-		files[fmt.Sprint("large/", i)] = ""
+	files := map[string]string{".gitignore": "*/\n", "cache/CACHEDIR.TAG": "", "cache/deep/a": ""}
+	for i := range packageEntries + 1 {
+		files[fmt.Sprint("node_modules/", i)] = ""
+		files[fmt.Sprint("data/", i)] = ""
 	}
-	root := scanOf(t, testenv.Dir(t, files), nil).Root
-	if large := root.Child("large"); large.Dir != nil || large.Source != Unwatched {
-		t.Errorf("large is %+v", large)
+	s := scanOf(t, testenv.Dir(t, files), nil)
+	for _, path := range []string{"node_modules", "cache/deep/a"} {
+		if n := s.Find(path); n == nil || n.Source != Unwatched {
+			t.Errorf("%s is %+v", path, n)
+		}
 	}
-	if file := root.Child("small").Child("deep").Child("a"); file == nil || file.Source != Unwatched {
-		t.Errorf("small/deep/a is %+v", file)
+	if file := s.Find("data/1"); !file.Is(Pending) {
+		t.Errorf("data/1 is %+v", file)
+	}
+}
+
+func TestATagThatIsNewerThanItsFolderDoesNotCount(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Dir(t, map[string]string{".gitignore": "*/\n", "data/CACHEDIR.TAG": "", "data/rows": ""})
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer root.Close()
+	top, err := dirfd.Open(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer top.Close()
+	if top.Created("data") == 0 {
+		t.Skip("this file system does not record when a folder was made")
+	}
+	if err := root.Chtimes("data/CACHEDIR.TAG", time.Time{}, time.Now().Add(2*tagDelay)); err != nil {
+		t.Fatal(err)
+	}
+	if file := scanOf(t, dir, nil).Find("data/rows"); !file.Is(Pending) || file.Is(Generated) {
+		t.Errorf("data/rows is %+v", file)
+	}
+}
+
+func TestIgnoredFoldersLeaveRoomForTheRest(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Dir(t, map[string]string{".gitignore": "data/\n"})
+	full := settled(scanOf(t, dir, nil), 0)
+	full.ignoredEntries = MaxIgnoredEntries - 1
+	testenv.Write(t, dir, map[string]string{"data/a": "", "data/b": "", "src/a": "", "src/b": ""})
+	next := scanOf(t, dir, full)
+	if data := next.Find("data"); data.Source != TooManyEntries || next.Find("src/b") == nil {
+		t.Errorf("data is %+v, and src %+v", data, next.Find("src"))
+	}
+}
+
+func TestAnIgnoredFolderOfAnOlderSnapshotIsListedOnlyBeforeACommand(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Dir(t, map[string]string{".gitignore": "data/\n", "data/rows": ""})
+	// This is how an ignored folder reads if it was stored without the flag Generated.
+	older := settled(scanOf(t, dir, nil), 0)
+	older.Find("data").Flags = Ignored ^ storedInverted
+	older.Find("data/rows").Source = Unwatched
+	if file := scanOf(t, dir, older).Find("data/rows"); !file.Is(Pending) {
+		t.Errorf("before a command, data/rows is %+v", file)
+	}
+	after := settled(scanWith(t, dir, older, Options{KeepIgnoreRules: true}), 0)
+	if differences, gaps := Compare(older, after, nil, 0); len(differences)+len(gaps) > 0 {
+		t.Errorf("after a command, got %v and %v", differences, gaps)
 	}
 }
 

@@ -8,8 +8,8 @@
 //
 // A file whose times are too close to the scan's to prove a later write is
 // Racy, and Pending again in the next scan. Ignore rules apply to folders only.
-// An ignored folder is looked into just far enough to find its tracked files
-// and to notice changes near its top.
+// A folder that is both Ignored and Generated is looked into just far enough to
+// find its tracked files and to notice changes near its top.
 package scan
 
 import (
@@ -36,25 +36,33 @@ const (
 	// GitSHA1 and GitSHA256 content is the Git object that Sum starts with.
 	GitSHA1
 	GitSHA256
-	TooLarge
+	// TooMuch is a file beyond what is copied ahead, and OverQuota one for which the quota had no room.
+	TooMuch
 	OverQuota
 	Unreadable
-	// Unwatched is an ignored folder that was not listed, or an untracked file in an ignored folder.
+	// Unwatched is a folder of ignored packages that was not listed, or an untracked file in one.
 	Unwatched
 	Special
-	// TooManyEntries is a folder past MaxEntries.
+	// TooManyEntries is a folder past MaxEntries or MaxIgnoredEntries.
 	TooManyEntries
 	// Repository is a .git entry.
 	Repository
 	// MovedIn is only for a Gap: what came from a place that no scan sees.
 	MovedIn
+	// Cloned content is in a clone of the file, which is named after its Stat.
+	Cloned
+	// CopyFailed is a file that changed while it was being copied, or for which the disk had no room.
+	CopyFailed
 )
 
 // InGit says that the content is a Git object.
 func (s Source) InGit() bool { return s == GitSHA1 || s == GitSHA256 }
 
-// HasContent says that the content can be had.
-func (s Source) HasContent() bool { return s == Saved || s.InGit() }
+// HasSum says that the content can be had by its Sum.
+func (s Source) HasSum() bool { return s == Saved || s.InGit() }
+
+// Unsaved says that a file could be read, but has no copy.
+func (s Source) Unsaved() bool { return s == TooMuch || s == OverQuota || s == CopyFailed }
 
 // Flags are a Node's yes-or-no facts.
 type Flags uint8
@@ -64,8 +72,10 @@ const (
 	// Pending: Source and Sum are only a guess at what the file holds.
 	Pending Flags = 1 << iota
 	Racy
-	// Ignored: a folder that is, or is in, an ignored folder.
+	// Ignored: it is, or is in, an ignored folder.
 	Ignored
+	// Generated: it is, or is in, a folder of installed packages or a cache.
+	Generated Flags = 1 << 6
 )
 
 // Node is a file, link or folder.
@@ -91,6 +101,23 @@ type Dir struct {
 
 // Is says whether any of the flags is set.
 func (n *Node) Is(flags Flags) bool { return n != nil && n.Flags&flags != 0 }
+
+// IgnoredPackages says that it is, or is in, an ignored folder of installed packages or an ignored cache.
+func (n *Node) IgnoredPackages() bool { return n.Is(Ignored) && n.Is(Generated) }
+
+// KnownByStat says that it is a regular file that has no Sum, and whose Stat has to stand for its content.
+func (n *Node) KnownByStat() bool {
+	return n != nil && n.Mode.IsRegular() && (n.Source == Cloned || n.Source.Unsaved())
+}
+
+// Identity is what a rename keeps. An inode alone may be reused, and Windows gives none.
+type Identity struct {
+	inode       uint64
+	size, mtime int64
+}
+
+// Identity tells a file that was moved.
+func (n *Node) Identity() Identity { return Identity{n.Inode, n.Size, n.Mtime} }
 
 // IsDir says whether there is a folder.
 func (n *Node) IsDir() bool { return n != nil && n.Mode.IsDir() }
@@ -131,8 +158,9 @@ type Snapshot struct {
 	GitState
 	Root Node
 	// Stale says that a KeepIgnoreRules scan skipped a change to what is ignored.
-	Stale   bool
-	entries int64
+	Stale bool
+	// entries counts all Nodes, and ignoredEntries those that are Ignored and not Generated.
+	entries, ignoredEntries int64
 }
 
 // Equal says that nothing in s would need to be stored again after t.
@@ -160,19 +188,6 @@ func (s *Snapshot) Find(path string) *Node {
 		n = n.Child(name)
 	}
 	return n
-}
-
-// Covers reports whether the Snapshot can restore whatever was at a path, which may be nothing.
-func (s *Snapshot) Covers(path string) bool {
-	n := &s.Root
-	for name := range strings.SplitSeq(path, "/") {
-		child := n.Child(name)
-		if child == nil {
-			break
-		}
-		n = child
-	}
-	return n.Source.HasContent() || n.Dir != nil && !n.Is(Ignored)
 }
 
 // Walk visits every Node, parents first, with the path of its folder. It goes

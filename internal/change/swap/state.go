@@ -131,6 +131,12 @@ func (v *View) Lookup(name string, like ...State) (Found, error) {
 	return found, err
 }
 
+// FileID is the id in an open file's own stamp.
+func FileID(f *os.File, info fs.FileInfo) uint64 {
+	_, id, _ := inspect(f, info)
+	return id
+}
+
 // fittingStamp prefers a file's own stamp. Another fits it if the file was restored from a copy.
 func fittingStamp(own blob.Sum, info fs.FileInfo, like []State) blob.Sum {
 	if slices.ContainsFunc(like, func(s State) bool { return s.Sum == own }) {

@@ -147,5 +147,5 @@ func (r *Runner) Close() error {
 		})
 	}
 	stopping.Wait()
-	return errors.Join(errs...)
+	return errors.Join(append(errs, r.config.Journal.DropClones())...)
 }

@@ -11,6 +11,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ambit/internal/change"
 	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
@@ -44,6 +45,8 @@ type plan struct {
 	// stderr, if set, keeps that stream apart, and readable lists further paths outside the workspace.
 	stderr   *output
 	readable []string
+	// accepted is what the gate was shown that undo does not cover, if the command is scanned.
+	accepted *change.Coverage
 
 	background, network, unsandboxed, gitWritable bool
 }
@@ -77,6 +80,11 @@ func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, err
 	if err != nil {
 		return nil, err
 	}
+	effects := tool.Effects{Command: declared}
+	effects.Warn(warnings...)
+	if err := r.declareCoverage(ctx, &p, &effects); err != nil {
+		return nil, err
+	}
 	title, start := "Run ", r.runToEnd
 	if p.background {
 		title, start = "Start ", r.runInBackground
@@ -86,7 +94,7 @@ func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, err
 	}
 	return &tool.Action{
 		Title:   title + p.label,
-		Effects: tool.Effects{Command: declared, Warnings: msg.Texts(warnings), WarningsMsg: warnings},
+		Effects: effects,
 		Run: func(ctx context.Context, invocation tool.Invocation) (tool.Result, error) {
 			if now, err := r.folder(p.dir); err != nil || now.Abs != p.dir {
 				return tool.Result{}, errors.New("cwd was moved or replaced after the command was approved, so it did not run. Check the folder and call again")
@@ -204,16 +212,6 @@ func (r *Runner) declareLevel(ctx context.Context, declared *tool.Command) ([]*m
 		warnings = append(warnings, msg.New("warning.no_sandbox", "No sandbox ({cause}): it runs with all your rights, and undo covers only the workspace.", why))
 	case level == tool.SandboxReduced:
 		warnings = append(warnings, msg.New("warning.reduced_sandbox", "Reduced sandbox ({cause}): it may read the workspace's sensitive files, change .git and reach parts of the network.", why))
-	}
-	if !declared.Unsandboxed && r.config.Sandbox.Intercepts(ctx) {
-		return warnings, nil
-	}
-	uncovered, err := r.config.Journal.Uncovered(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("find what undo would not cover: %w", err)
-	}
-	if len(uncovered) > 0 {
-		warnings = append(warnings, msg.New("undo.uncovered", "Undo does not cover {files}.", abridged(uncovered)))
 	}
 	return warnings, nil
 }

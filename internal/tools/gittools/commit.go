@@ -25,6 +25,7 @@ const (
 type Commands interface {
 	Exec(context.Context, tool.Invocation, command.Exec) (tool.Result, error)
 	Level(context.Context) (tool.Sandbox, error)
+	Unprotected(context.Context) ([]tool.Unprotected, error)
 }
 
 func (t tools) prepareCommit(ctx context.Context, in commitInput) (*tool.Action, error) {
@@ -32,9 +33,15 @@ func (t tools) prepareCommit(ctx context.Context, in commitInput) (*tool.Action,
 	if err != nil {
 		return nil, err
 	}
+	effects := approved.effects()
+	if len(approved.Hooks) > 0 { // Git itself changes no file of the workspace
+		if effects.Unprotected, err = t.Commands.Unprotected(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return &tool.Action{
 		Title:   fmt.Sprintf("Commit %s on %s", count(len(approved.Files), "file"), shown(approved.Branch)),
-		Effects: approved.effects(),
+		Effects: effects,
 		Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 			now, err := t.plan(ctx, in)
 			if err != nil {

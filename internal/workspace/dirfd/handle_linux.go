@@ -27,6 +27,12 @@ func (h Handle) Birth(name string) (born int64, links int) {
 	return st.Btime.Sec*1e9 + int64(st.Btime.Nsec), int(st.Nlink)
 }
 
+// Created returns the creation time that the system keeps for a name, or 0. Unlike Birth, it may be earlier than the truth.
+func (h Handle) Created(name string) int64 {
+	born, _ := h.Birth(name)
+	return born
+}
+
 // openBeneath is OpenDir in one call, which an old kernel or a container may refuse.
 func (h Handle) openBeneath(rel string) (Handle, bool) {
 	fd, err := unix.Openat2(h.fd, rel, &unix.OpenHow{Flags: readFlags | unix.O_DIRECTORY, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS})

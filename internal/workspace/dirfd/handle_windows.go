@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 )
 
 // Handle is an open folder.
@@ -27,6 +28,15 @@ func (h Handle) HasReliableTimes() bool { return false }
 
 // Birth does not know: a new file inherits the time of one that just had its name.
 func (h Handle) Birth(string) (born int64, links int) { return 0, 0 }
+
+// Created returns the creation time that the system keeps for a name, or 0. Unlike Birth, it may be earlier than the truth.
+func (h Handle) Created(name string) int64 {
+	info, err := h.root.Lstat(name)
+	if err != nil {
+		return 0
+	}
+	return max(info.Sys().(*syscall.Win32FileAttributeData).CreationTime.Nanoseconds(), 0)
+}
 
 // Names lists the folder, in no order, or gives ErrTooManyEntries.
 func (h Handle) Names(limit int) (names []string, _ error) {
