@@ -44,8 +44,8 @@ func (f *fixture) stat(name string) os.FileInfo {
 	return info
 }
 
-func TestAScanRestoresIgnoredFolders(t *testing.T) {
-	bothWays(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
+func TestIgnoredFoldersAreRestored(t *testing.T) {
+	eachWay(t, func(t *testing.T, open func(testing.TB, map[string]string) *fixture) {
 		f := open(t, map[string]string{".gitignore": "\uFEFFdata/\r\nout/\r\n", "app/main": "1"})
 		files := map[string]string{"data/deep/er/only": "ten bytes.", "app/data/rows": "rows"}
 		for i := range 300 {
@@ -84,7 +84,7 @@ func TestUndoRemovesWhatACommandMadeBeyondTheQuota(t *testing.T) {
 	t.Parallel()
 	f := plain(t, map[string]string{".gitignore": "out/\n", "out/old": "1"}).withSmallQuota()
 	before, c := f.picture(), f.begin("r", false)
-	f.writeSparse("video", 100*blob.MaxSize)
+	f.writeSparse("video", blob.MaxSize+1)
 	f.writeSparse("out/binary", 2*testQuota)
 	equal(t, "uncovered", f.finish(c).Uncovered, nil)
 	f.staysUnderQuota()
@@ -94,7 +94,7 @@ func TestUndoRemovesWhatACommandMadeBeyondTheQuota(t *testing.T) {
 
 func TestAMoveOfWhatHasNoCopyIsUndoneByAMove(t *testing.T) {
 	t.Parallel()
-	const size = 100 * blob.MaxSize
+	const size = blob.MaxSize + 1
 	f := plain(t, map[string]string{".gitignore": "data/\n", "note": "1"}).withSmallQuota()
 	moved := map[string]os.FileInfo{"note": f.stat("note")}
 	for _, name := range []string{"video", "data/rows", "locked", "newer", "older"} {

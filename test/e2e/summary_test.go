@@ -9,13 +9,13 @@ import (
 )
 
 func uncoveredChangeIsNamed(s *scene) {
-	s.needSandbox()
+	s.allow("unsandboxed:rm -r node_modules")
 	testenv.Write(s, s.dir, files{".gitignore": "node_modules/\n", "node_modules/left-pad/index.js": "pad"})
-	s.model.Add(calls(script("rm -r node_modules")), done())
+	s.model.Add(scanned("rm", "-r", "node_modules"), done())
 	shown := s.send(message{text: "go"})
-	contains(s.T, encode(args{"end": s.lastEnd()}), `"uncovered":["node_modules/ (ignored folder)"]`)
+	contains(s.T, encode(args{"end": s.lastEnd()}), `"uncovered":["node_modules/ (ignored packages or cache)"]`)
 	if s.driver != s.all[viaAPI] { // which shows that event
-		contains(s.T, shown, "Changed but not covered by undo: node_modules/ (ignored folder).")
+		contains(s.T, shown, "Changed but not covered by undo: node_modules/ (ignored packages or cache).")
 	}
 	lacks(s.T, shown, "No files changed")
 }
