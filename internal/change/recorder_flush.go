@@ -203,7 +203,7 @@ func (r *recorder) take(scope flushScope) stepInput {
 	var taken []*pendingPath
 	movesWait := false
 	for _, p := range r.pending {
-		if scope == endedCommand || time.Since(p.called) >= quiet && (p.Generated == "" || withGenerated) {
+		if scope == endedCommand || (p.Generated == "" || withGenerated) && time.Since(p.called) >= quiet {
 			taken = append(taken, p)
 		} else {
 			movesWait = movesWait || p.moved

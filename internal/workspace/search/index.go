@@ -33,7 +33,7 @@ func (s signature) reset(size int64) signature {
 	return s
 }
 
-// add takes whole lines.
+// add takes a text in pieces that start at even offsets and overlap by a gram.
 func (s signature) add(text []byte) (exotic bool) {
 	exotic = slices.ContainsFunc(foldedIntoASCII(), func(character string) bool { return bytes.Contains(text, []byte(character)) })
 	last := uint32(len(s) - 1)

@@ -138,3 +138,12 @@ func shortest(literals []string) int {
 	}
 	return len(slices.MinFunc(literals, func(a, b string) int { return len(a) - len(b) }))
 }
+
+// overlap is by how much the pieces of a text must overlap for each literal and each gram to be whole in one.
+func (p *Pattern) overlap() int {
+	most := gramLength
+	for _, literal := range p.literals {
+		most = max(most, len(literal))
+	}
+	return most
+}

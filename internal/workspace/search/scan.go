@@ -14,8 +14,12 @@ import (
 	"ambit/internal/workspace/dirfd"
 )
 
-// hitWidth is how many bytes of a matching line are shown.
-const hitWidth = 300
+const (
+	// hitWidth is how many bytes of a matching line are shown.
+	hitWidth = 300
+	// pieceSize is how far the first pass goes at a time. It is even, as the offsets of grams are.
+	pieceSize = 64 << 10
+)
 
 var errLongLine = errors.New("only the first 32 MB of a line were searched")
 
@@ -40,6 +44,7 @@ type scanner struct {
 	folderName string
 	head       [edit.HeadSize]byte
 	blocks     edit.Blocks
+	piece      []byte
 	lowered    []byte
 	signature  signature
 	// before holds the latest lines that belong to no hit, as many as the context takes.
@@ -73,9 +78,11 @@ func (s *scanner) begin(file io.Reader) error {
 }
 
 // lacksLiterals is a first pass, which masks nothing and takes the file's signature. What goes wrong in it is left to the second.
+// It takes no notice of lines, so a long one costs no memory.
 func (s *scanner) lacksLiterals(ctx context.Context, opened io.Reader, file candidate) bool {
 	signs := file.unsigned && s.index.hasRoom()
-	if err := s.begin(opened); err != nil {
+	text, err := edit.NewReader(opened, "", s.head[:])
+	if err != nil {
 		if signs && errors.Is(err, edit.ErrBinary) {
 			s.index.put(file.stamp, nil)
 		}
@@ -84,18 +91,23 @@ func (s *scanner) lacksLiterals(ctx context.Context, opened io.Reader, file cand
 	if signs {
 		s.signature = s.signature.reset(file.Size)
 	}
-	for holds, exotic := false, false; (signs || !holds) && ctx.Err() == nil; {
-		block, cut, err := s.blocks.Next()
-		if errors.Is(err, io.EOF) {
+	if s.piece == nil {
+		s.piece = make([]byte, pieceSize+s.pattern.overlap())
+	}
+	holds, exotic := false, false
+	for kept := 0; (signs || !holds) && ctx.Err() == nil; kept = copy(s.piece, s.piece[pieceSize:]) {
+		n, err := io.ReadFull(text, s.piece[kept:])
+		piece := s.piece[:kept+n]
+		holds = holds || s.mayMatch(piece)
+		exotic = signs && s.signature.add(piece) || exotic
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			if signs {
 				s.index.put(file.stamp, s.signature.compact(exotic))
 			}
 			return !holds
-		} else if err != nil || cut {
+		} else if err != nil {
 			break
 		}
-		holds = holds || s.mayMatch(block)
-		exotic = signs && s.signature.add(block) || exotic
 	}
 	return false
 }

@@ -167,6 +167,25 @@ func TestASearchSeesEveryChangeSinceTheLast(t *testing.T) {
 	}
 }
 
+func TestALiteralIsFoundAcrossThePiecesOfALongLine(t *testing.T) {
+	t.Parallel()
+	const literal = "a_needle"
+	files := map[string]string{}
+	for before := range 3 * len(literal) {
+		files[fmt.Sprint(before)] = strings.Repeat(".", pieceSize-len(literal)+before) + literal + "...."
+	}
+	finder, start := openFinder(t, testenv.Dir(t, files), ".")
+	settle(t, finder, start)
+	// The first search takes the signatures, with the least overlap, and the second goes by them.
+	for _, pattern := range []string{"a_nee", literal} {
+		for _, f := range []*Finder{finder, {Masker: finder.Masker}} {
+			if got := mustSearch(t, f, start, pattern, 100); len(got.Hits) != len(files) {
+				t.Errorf("%s is found in %d of %d files", pattern, len(got.Hits), len(files))
+			}
+		}
+	}
+}
+
 func TestTheFirstHitsAreAlwaysTheSame(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{}
