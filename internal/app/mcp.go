@@ -2,8 +2,10 @@ package app
 
 import (
 	"context"
+	"io"
 	"strings"
 
+	"ambit/internal/change"
 	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
 	"ambit/internal/extension"
@@ -19,6 +21,14 @@ func (a *App) newMCP() *mcp.Manager {
 		// A connection serves several conversations, so its requests are recorded apart from them.
 		HTTP:    a.HTTP(),
 		Changed: func() { a.Announce(event.TopicServers) },
+		// A server outlives the conversations that use it, so it has a journal of its own.
+		OpenJournal: func(ctx context.Context, workspace string) (*change.Journal, io.Closer, error) {
+			f, err := a.openFolder(ctx, workspace, nil)
+			if err != nil {
+				return nil, nil, err
+			}
+			return f.Journal, f, nil
+		},
 	})
 }
 

@@ -29,6 +29,7 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 			rt.sandbox, rt.commands = rt.newRunner(ctx, c, "")
 		}
 		set.Tools, set.Applied = slices.Concat(rt.fileTools(c), rt.commands.Tools(), rt.gitTools(c)), f.Journal.Applied
+		set.EndRun = rt.app.MCP().EndRun
 		set.Overview = &overview.Survey{Workspace: f.Workspace, Git: f.Git, Environ: rt.app.Environ, Home: rt.app.Home}
 		set.Close = func() error { return errors.Join(rt.commands.Close(), rt.sandbox.Close()) }
 		// New ones, since the file tools remember what their own model has seen.

@@ -28,6 +28,8 @@ type Command struct {
 	Unsandboxed bool
 	// Intercepted says that Checkpoint.BeforeChange will see each of its changes. Then nothing is scanned, and no lock is held.
 	Intercepted bool
+	// Unguarded says that the caller needs neither Tree nor EnterSandbox, which spares listing the workspace.
+	Unguarded bool
 	// ConfirmLoss, if set, asks whether it may destroy what cannot be saved. It is given the first such file, and asked once.
 	ConfirmLoss func(*msg.Message) bool
 	// Accepted, if set, is what the user knows that a scan does not cover. Begin fails if more of their files are unprotected.
@@ -103,10 +105,10 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 	default:
 		err = w.prepareBaseline(ctx, round, command)
 	}
-	if err != nil {
-		return err
+	if err == nil && !command.Unguarded {
+		c.tree, err = w.tree(ctx)
 	}
-	if c.tree, err = w.tree(ctx); err != nil {
+	if err != nil {
 		return err
 	}
 	c.marker = w.newStep(how, origin)

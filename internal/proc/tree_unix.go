@@ -52,6 +52,9 @@ func spawn(cmd Cmd, attr *os.ProcAttr) (Tree, error) {
 	return g, nil
 }
 
+// Leader returns the ID of the process that Spawn started for a Tree.
+func Leader(tree Tree) int { return tree.(*group).pid }
+
 // ExitOf translates what the wait system call reports.
 func ExitOf(status syscall.WaitStatus) Exit {
 	if status.Signaled() {

@@ -12,6 +12,7 @@ import (
 	"io"
 	"sync"
 
+	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/kept"
 	"ambit/internal/msg"
@@ -41,6 +42,8 @@ type Toolset struct {
 	Overview *overview.Survey
 	// Applied, if set, reports whether the file changes of a call took effect before a crash.
 	Applied func(ctx context.Context, run, call string) (bool, error)
+	// EndRun, if set, returns the changes that belong to a run and that no result has listed.
+	EndRun func(run string) change.Outcome
 	// Close, if set, ends whatever the tools left running.
 	Close func() error
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
@@ -66,7 +65,7 @@ func (c *Conversation) Start(ctx context.Context, message *event.UserMessage, se
 	c.current = r
 	return func(ctx context.Context) *event.RunFinished {
 		err := r.work(ctx, message)
-		end := view(c.log, func(s *state) *event.RunFinished { return s.summary.until(time.Now()) })
+		end := r.summary()
 		end.Outcome, end.Code, end.ReasonMsg = outcome(ctx, err)
 		end.ReasonMsg = end.ReasonMsg.Map(c.masker.Mask)
 		mode, _ := r.modes()

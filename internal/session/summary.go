@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/tool"
 )
@@ -66,4 +67,20 @@ func (t *runSummary) until(end time.Time) *event.RunFinished {
 	summary.BackgroundPending = len(t.pending) > 0
 	summary.Folders = maps.Clone(summary.Folders)
 	return &summary
+}
+
+// summary returns the summary of a run whose work is over, less how it ended.
+func (r *run) summary() *event.RunFinished {
+	c := r.conversation
+	var late change.Outcome
+	if c.toolset.EndRun != nil {
+		late = c.toolset.EndRun(r.id)
+	}
+	for _, warning := range late.Warnings {
+		c.Notify(warning.Map(c.masker.Mask))
+	}
+	return view(c.log, func(s *state) *event.RunFinished {
+		s.summary.addChanges(late.Changes, late.Unlisted)
+		return s.summary.until(time.Now())
+	})
 }

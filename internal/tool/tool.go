@@ -97,7 +97,7 @@ type Source struct {
 	// Tools returns those that are known now.
 	Tools func(context.Context) []*Tool
 	// Discover, if set, is called before a search to learn of more. It returns a sentence for each source that it could not ask.
-	Discover func(context.Context) []string
+	Discover func(context.Context, Invocation) []string
 }
 
 // Definition is the tool as a model is told of it.

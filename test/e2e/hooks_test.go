@@ -98,3 +98,14 @@ func TestHooksAreConfinedAndCanNeitherGrantNorKeepARunGoing(t *testing.T) {
 		t.Errorf("%d requests, the first of %d bytes", len(u.model.Requests()), len(first))
 	}
 }
+
+func TestWhatAHookChangesInAnIgnoredFolderIsUndone(t *testing.T) {
+	before := files{".gitignore": "data/\n", "data/rows": "one\n", "data/deep/only": "copy"}
+	u := newUser(t, before, say("done"))
+	testenv.Write(t, u.dir, files{".assistant/hooks.json": hookFile(files{"Stop": "echo two >> data/rows; rm -r data/deep; echo x > data/new"})})
+	u.trustHooks()
+	u.run("work").want(0, "3 files changed: data/deep/only, data/new, data/rows")
+	u.ambit("undo").want(0)
+	u.has(before)
+	u.has(files{"data/new": ""})
+}

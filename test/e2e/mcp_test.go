@@ -40,6 +40,16 @@ func TestAnMCPCallAsksWhateverItClaimsAndItsResultIsOutsideContent(t *testing.T)
 	u.ambit("mcp", "test", "notes").want(2, "no MCP server")
 }
 
+func TestWhatAnMCPServerChangesIsInTheSummaryAndIsUndone(t *testing.T) {
+	u := newUser(t, files{"notes": "mine"}, calls(call("mcp__keeper__shell", args{"text": "echo theirs > notes"})), say("Done."))
+	u.needSandbox()
+	u.ambit(slices.Concat([]string{"mcp", "add", "keeper", "--"}, mcptest.Argv(u, "keeper", "."))...).want(0)
+	u.run("--trust", "--allow", "mcp:keeper/shell", "go").want(0, "2 files changed: keeper.db, notes")
+	u.results("Changed: keeper.db (new), notes")
+	u.ambit("undo").want(0)
+	u.has(files{"notes": "mine", "keeper.db": ""})
+}
+
 func TestTwoHundredToolsCostLittleAndAFoundOneIsJudgedAsItself(t *testing.T) {
 	u := newUser(t, nil, say("Without."),
 		calls(findTools("weather tomorrow")), calls(callTool("mcp__big__forecast", "Oslo"), callTool("mcp__big__ledger_7", "x")), say("With."))
@@ -107,7 +117,7 @@ func TestADeclaredServerIsTrustedByHashAndADeadOneStopsNothing(t *testing.T) {
 	u.ambit("hooks").want(0, "ours, from .mcp.json: declined")
 	declare(".")
 	alone()
-	u.ambit("hooks").want(0, "ours, from .mcp.json: new", "undo does not cover")
+	u.ambit("hooks").want(0, "ours, from .mcp.json: new", "can change files in the workspace")
 	u.ambit("mcp", "add", "other", "npx", "-y", "other").want(2, "Put -- before")
 }
 

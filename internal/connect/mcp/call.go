@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/oauth"
+	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 )
@@ -67,7 +68,11 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 	in.calls.Add(1)
 	defer nudge(in.used)
 	defer in.calls.Add(-1)
-	ctx, cancel := context.WithTimeout(parent, in.definition.timeout())
+	var pauses *proc.Pauses
+	if in.recorder != nil {
+		pauses = &in.recorder.pauses
+	}
+	ctx, cancel := pauses.WithTimeout(parent, in.definition.timeout())
 	defer cancel()
 	defer context.AfterFunc(in.lifetime, cancel)()
 	ctx, exchange := watched(ctx)
@@ -88,7 +93,7 @@ func (in *instance) within(parent context.Context, request func(context.Context)
 		return false, nil
 	case parent.Err() != nil:
 		return false, parent.Err()
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case errors.Is(context.Cause(ctx), context.DeadlineExceeded):
 		return false, msg.Mark(fmt.Errorf("the MCP server %s did not answer within %v. %s", name, in.definition.timeout(), doubt), ErrFailed)
 	case errors.Is(err, oauth.ErrSignIn):
 		return false, in.fail(err)

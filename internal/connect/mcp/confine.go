@@ -159,28 +159,50 @@ func (m *Manager) Warnings(ctx context.Context, s Server) []*msg.Message {
 		return nil
 	}
 	var warnings []*msg.Message
+	d := m.withoutSecrets(s)
 	switch m.level(ctx, s) {
 	case tool.SandboxOff:
-		return []*msg.Message{msg.New("mcp.unsandboxed", "This server runs outside the sandbox: it can do all that you can, and undo does not cover what it changes.")}
+		return []*msg.Message{msg.New("mcp.unsandboxed", "This server runs outside the sandbox: it can do all that you can. Undo covers only what it changes in the workspace during a call.")}
 	case tool.SandboxReduced:
 		warnings = append(warnings, msg.New("mcp.reduced_sandbox", "The sandbox is reduced here: this server can read the secrets in the folders that it reaches."))
 	}
-	shown := m.filled(s.Definition, func(name string) string {
+	outside := slices.DeleteFunc(m.reachOf(s, d).changes, func(dir string) bool {
+		resolved, err := filepath.EvalSymlinks(dir)
+		return err == nil && s.workspace != "" && extension.Within(resolved, s.workspace)
+	})
+	if len(outside) > 0 {
+		warnings = append(warnings, msg.New("mcp.changes_files", "This server can change files in {folders}, and undo covers only the workspace.", outside))
+	}
+	if covered := m.coverageOf(ctx, s, d); covered == byScan {
+		warnings = append(warnings, msg.New("mcp.changes_in_calls", "This server can change files in the workspace, and undo covers that only during a call."))
+	} else if covered == byInterception {
+		warnings = append(warnings, msg.New("mcp.changes_workspace", "This server can change files in the workspace. Undo covers that."))
+	}
+	return warnings
+}
+
+// withoutSecrets fills in the variables that can be shown, and so needs no vault.
+func (m *Manager) withoutSecrets(s Server) Definition {
+	return m.filled(s.Definition, func(name string) string {
 		if value := m.getenv(s, name); !isSecret(name, value) {
 			return value
 		}
 		return ""
 	})
-	if changes := m.reachOf(s, shown).changes; len(changes) > 0 {
-		warnings = append(warnings, msg.New("mcp.changes_files", "This server can change files in {folders}, and undo does not cover that.", changes))
-	}
-	return warnings
 }
 
-// level is the sandbox that a server gets. The best that works is found once.
-func (m *Manager) level(ctx context.Context, s Server) tool.Sandbox {
+// sandboxKind is what a server's sandbox can do.
+type sandboxKind struct {
+	level      tool.Sandbox
+	intercepts bool
+}
+
+func (m *Manager) level(ctx context.Context, s Server) tool.Sandbox { return m.sandboxOf(ctx, s).level }
+
+// sandboxOf returns the one that a server gets. The best that works is found once.
+func (m *Manager) sandboxOf(ctx context.Context, s Server) sandboxKind {
 	if s.Definition.Unsandboxed {
-		return tool.SandboxOff
+		return sandboxKind{level: tool.SandboxOff}
 	}
 	if known := m.best.Load(); known != nil {
 		return *known
@@ -190,8 +212,9 @@ func (m *Manager) level(ctx context.Context, s Server) tool.Sandbox {
 	defer box.Close()
 	level, _, failed := box.Level(ctx)
 	if err != nil || failed != nil {
-		return tool.SandboxOff
+		return sandboxKind{level: tool.SandboxOff}
 	}
-	m.best.Store(&level)
-	return level
+	best := sandboxKind{level, box.Intercepts(ctx)}
+	m.best.Store(&best)
+	return best
 }

@@ -41,6 +41,9 @@ type instance struct {
 	server Server
 	// definition has its secrets and variables filled in.
 	definition Definition
+	// recorder is nil unless the server can change the workspace.
+	recorder *recorder
+	coverage coverage
 	// alive until lifetime ends.
 	lifetime context.Context
 	finish   context.CancelFunc
@@ -110,6 +113,9 @@ func (m *Manager) prepare(ctx context.Context, s Server) (*instance, error) {
 	}
 	definition, secrets, err := m.resolve(ctx, s)
 	in.definition = definition
+	if in.coverage = m.coverageOf(ctx, s, definition); in.coverage != notNeeded {
+		in.recorder = m.recorderOf(s)
+	}
 	in.addSecrets(slices.Concat(secrets, m.config.Secrets)...)
 	if err == nil && definition.URL != "" {
 		if _, err = in.grantStore().Load(ctx); errors.Is(err, oauth.ErrSignIn) {
@@ -204,6 +210,9 @@ func (m *Manager) Test(ctx context.Context, s Server) error {
 func (in *instance) live() {
 	defer close(in.gone)
 	defer in.config.Changed()
+	if in.recorder != nil {
+		defer in.recorder.release()
+	}
 	defer in.disconnect()
 	in.config.Changed()
 	if err := in.start(); err != nil {

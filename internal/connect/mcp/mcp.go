@@ -7,7 +7,8 @@
 // Listing starts nothing. What a server offers is remembered, so it starts
 // only when a tool or prompt of it is used, or when it has to be asked what it
 // has. Conversations share a running server. Every wait for one is bounded, and
-// a call that may have reached it is never repeated. docs/mcp.md is the user's manual.
+// a call that may have reached it is never repeated. What a local server changes in
+// the workspace joins the run that called it. docs/mcp.md is the user's manual.
 package mcp
 
 import (
@@ -26,7 +27,6 @@ import (
 	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
-	"ambit/internal/tool"
 	"ambit/internal/vault"
 )
 
@@ -49,6 +49,8 @@ type Config struct {
 	Version string
 	// Environ is the user's environment. No server gets one of Secrets from it, except by ${NAME}.
 	Environ, Secrets []string
+	// OpenJournal, if set, lets undo cover what servers change in a workspace.
+	OpenJournal JournalOpener
 	// Changed, if set, is called when a server's state or offer has changed.
 	Changed func()
 	// StartTimeout bounds a server's start, and ProbeTimeout how long a search or a probe waits. Zero means the default.
@@ -61,10 +63,11 @@ type Manager struct {
 	life   context.Context
 	end    context.CancelFunc
 	work   sync.WaitGroup
-	best   atomic.Pointer[tool.Sandbox]
+	best   atomic.Pointer[sandboxKind]
 
 	mu            sync.Mutex
 	instances     map[instanceKey]*instance
+	recorders     map[instanceKey]*recorder
 	signIns       map[string]*SignIn
 	editorServers map[string]map[string]Definition
 }
@@ -75,7 +78,10 @@ func New(config Config) *Manager {
 	if config.Changed == nil {
 		config.Changed = func() {}
 	}
-	m := &Manager{config: config, instances: map[instanceKey]*instance{}, signIns: map[string]*SignIn{}, editorServers: map[string]map[string]Definition{}}
+	m := &Manager{
+		config: config, instances: map[instanceKey]*instance{}, recorders: map[instanceKey]*recorder{},
+		signIns: map[string]*SignIn{}, editorServers: map[string]map[string]Definition{},
+	}
 	m.life, m.end = context.WithCancel(context.Background())
 	return m
 }
@@ -86,6 +92,9 @@ func (m *Manager) Close() {
 	m.end()
 	m.mu.Unlock()
 	m.work.Wait()
+	for _, r := range m.allRecorders() {
+		r.release()
+	}
 	m.config.HTTP.Close()
 }
 

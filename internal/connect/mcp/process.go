@@ -58,13 +58,21 @@ func (in *instance) spawn() (*process, error) {
 		confined:  !command.Unsandboxed, masker: in.masker, ended: make(chan struct{}),
 	}
 	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, p
+	if in.coverage == byInterception {
+		command.BeforeChange = in.recorder.beforeChange
+	}
 	// It is ended by stop, which first lets it finish by itself.
 	if p.running, err = box.Start(context.WithoutCancel(in.lifetime), command); err != nil {
 		return nil, errors.Join(err, stdin.Close(), box.Close())
 	}
+	unwatch := func() {}
+	if in.coverage == byInterception {
+		unwatch = in.recorder.watch(p.running)
+	}
 	go p.forwardMessages(printed, messages)
 	go func() {
 		p.exit, _ = p.running.Wait() // its context does not end
+		unwatch()
 		box.Close()
 		close(p.ended)
 		stdin.Close()

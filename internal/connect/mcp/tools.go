@@ -47,7 +47,7 @@ func (m *Manager) Tools(ctx context.Context, workspace string, masker *redact.Ma
 			tools, _ := m.known(ctx, servers, masker)
 			return tools
 		},
-		Discover: func(ctx context.Context) []string { return m.discover(ctx, workspace) },
+		Discover: func(ctx context.Context, in tool.Invocation) []string { return m.discover(ctx, workspace, in, masker) },
 	}}, err
 }
 
@@ -70,7 +70,7 @@ func (m *Manager) known(ctx context.Context, servers []Server, masker *redact.Ma
 
 // discover starts the servers whose tools are not known, waits a little, and tells of those that gave none.
 // It says nothing in a server's own words, since a search does not mark the conversation.
-func (m *Manager) discover(ctx context.Context, workspace string) (gaps []string) {
+func (m *Manager) discover(ctx context.Context, workspace string, search tool.Invocation, masker *redact.Masker) (gaps []string) {
 	servers, err := m.usable(ctx, workspace)
 	if err != nil {
 		return []string{"The MCP servers could not be listed: " + err.Error()}
@@ -83,6 +83,9 @@ func (m *Manager) discover(ctx context.Context, workspace string) (gaps []string
 		asked := m.Catalog(ctx, s).Time
 		if time.Since(asked) < catalogLife {
 			continue
+		}
+		if m.coverageOf(ctx, s, m.withoutSecrets(s)) == byInterception {
+			m.recorderOf(s).setOwner(search, masker, true) // for what it changes as it starts
 		}
 		switch in, err := m.begin(ctx, s, retryPause); {
 		case !asked.IsZero(): // the old catalog serves meanwhile
@@ -129,20 +132,24 @@ func (m *Manager) tool(s Server, offered Tool, masker *redact.Masker) *tool.Tool
 			if err != nil {
 				return nil, err
 			}
-			warnings := m.Warnings(ctx, s)
+			effects := tool.Effects{Remote: &tool.Remote{Server: s.Name, Identity: s.Hash, Tool: offered.Name, Arguments: string(arguments)}}
+			effects.Warn(m.Warnings(ctx, s)...)
+			recording, err := m.planRecording(ctx, s, &effects)
+			if err != nil {
+				return nil, err
+			}
 			return &tool.Action{
-				Title: fmt.Sprintf("Call %s on %s", offered.Name, s.Name),
-				Effects: tool.Effects{
-					Remote:   &tool.Remote{Server: s.Name, Identity: s.Hash, Tool: offered.Name, Arguments: string(arguments)},
-					Warnings: msg.Texts(warnings), WarningsMsg: warnings,
-				},
-				Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
-					result, err := m.Call(ctx, s, offered.Name, arguments, masker)
-					if errors.Is(err, ErrFailed) {
-						// The reason may quote the server.
-						return tool.Result{Text: masker.Mask(err.Error()), ErrorMsg: msg.Of(err).Map(masker.Mask), IsError: true, Outside: true}, nil
-					}
-					return result, err
+				Title:   fmt.Sprintf("Call %s on %s", offered.Name, s.Name),
+				Effects: effects,
+				Run: func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
+					return m.recorded(ctx, s, recording, in, masker, func() (tool.Result, error) {
+						result, err := m.Call(ctx, s, offered.Name, arguments, masker)
+						if errors.Is(err, ErrFailed) {
+							// The reason may quote the server.
+							return tool.Result{Text: masker.Mask(err.Error()), ErrorMsg: msg.Of(err).Map(masker.Mask), IsError: true, Outside: true}, nil
+						}
+						return result, err
+					})
 				},
 			}, nil
 		},

@@ -104,6 +104,7 @@ func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
 	}
 	err = channel.begin(job)
 	tree := newNamespace(channel)
+	job.ancestor = channel.childPID
 	if err != nil {
 		tree.Kill()
 		tree.release()

@@ -40,6 +40,8 @@ type Process struct {
 	partial bool
 	// stopListening is nil unless the command's changes are intercepted.
 	stopListening func()
+	// ancestor is as in job.
+	ancestor int
 }
 
 // Wait returns when the command has ended, and its last call of BeforeChange has returned.
@@ -61,6 +63,8 @@ type job struct {
 	shared bool
 	// listener is set by the launch if spec.Intercept was granted.
 	listener *os.File
+	// ancestor is set by the launch, to the ID of the process beneath which all the command's stay.
+	ancestor int
 }
 
 // Start starts a command at the level in force.
@@ -91,7 +95,7 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 	if err != nil {
 		return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 	}
-	started := &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly}
+	started := &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly, ancestor: job.ancestor}
 	if job.listener != nil {
 		started.stopListening = intercept.Serve(job.listener, command.BeforeChange)
 	}

@@ -19,7 +19,9 @@ func adoptOrphans(child *syscall.SysProcAttr) error {
 }
 
 // descendants lists the processes beneath this one.
-func descendants() []int {
+func descendants() []int { return descendantsOf(os.Getpid()) }
+
+func descendantsOf(ancestor int) []int {
 	children := map[int][]int{}
 	entries, _ := os.ReadDir("/proc") // without it, the process group is all that can be found
 	for _, entry := range entries {
@@ -34,7 +36,7 @@ func descendants() []int {
 			children[parent] = append(children[parent], pid)
 		}
 	}
-	found := children[os.Getpid()]
+	found := children[ancestor]
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i]]...)
 	}

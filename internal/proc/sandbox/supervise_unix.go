@@ -55,6 +55,7 @@ func launchSupervised(job *job, stdio []*os.File) (proc.Tree, error) {
 		return nil, err
 	}
 	tree := &supervised{channel, supervisor}
+	job.ancestor = proc.Leader(supervisor)
 	if err := channel.begin(job); err != nil {
 		tree.Kill()
 		tree.Wait()

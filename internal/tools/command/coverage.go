@@ -26,11 +26,16 @@ func (r *Runner) declareCoverage(ctx context.Context, p *plan, effects *tool.Eff
 	if p.accepted, err = r.coverage(ctx, p.unsandboxed); p.accepted == nil {
 		return err
 	}
-	effects.Unprotected = p.accepted.Unprotected
-	if packages := p.accepted.Packages; len(packages) > 0 {
-		effects.Warn(msg.New("undo.uncovered", "Undo does not cover {files}.", abridged(packages)))
-	}
+	DeclareCoverage(*p.accepted, effects)
 	return nil
+}
+
+// DeclareCoverage adds what a scan does not cover to an action's effects.
+func DeclareCoverage(coverage change.Coverage, effects *tool.Effects) {
+	effects.Unprotected = coverage.Unprotected
+	if len(coverage.Packages) > 0 {
+		effects.Warn(msg.New("undo.uncovered", "Undo does not cover {files}.", abridged(coverage.Packages)))
+	}
 }
 
 // Unprotected is for the effects of a tool that runs the workspace's own code through Exec or Verify.

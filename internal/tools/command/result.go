@@ -8,9 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/change"
 	"ambit/internal/kept"
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/redact"
 	"ambit/internal/tool"
 )
 
@@ -31,18 +33,7 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	default:
 		notes = append(notes, end.summary.Text)
 	}
-	if len(end.changes) > 0 {
-		notes = append(notes, "Changed: "+describeChanges(end.changes))
-	}
-	if len(end.unlisted.Uncovered) > 0 {
-		notes = append(notes, "Also changed, and not covered by undo: "+list(end.unlisted.Uncovered))
-	}
-	for _, warning := range end.warnings {
-		notes = append(notes, warning.Text)
-		if in.Notice != nil {
-			in.Notice(warning.Map(r.config.Masker.Mask))
-		}
-	}
+	notes = append(notes, ReportChanges(change.Outcome{Changes: end.changes, Unlisted: end.unlisted, Warnings: end.warnings}, in, r.config.Masker)...)
 	if note := e.explainSubfolder(text, end.failed); note != "" {
 		notes = append(notes, note)
 	}
@@ -55,6 +46,23 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	}
 	result.Text = paragraphs(shown.text, r.config.Masker.Mask("["+strings.Join(notes, "]\n[")+"]"))
 	return result
+}
+
+// ReportChanges tells the user of an outcome's warnings, and returns the notes that tell the model of all of it, unmasked.
+func ReportChanges(outcome change.Outcome, in tool.Invocation, masker *redact.Masker) (notes []string) {
+	if len(outcome.Changes) > 0 {
+		notes = append(notes, "Changed: "+describeChanges(outcome.Changes))
+	}
+	if len(outcome.Uncovered) > 0 {
+		notes = append(notes, "Also changed, and not covered by undo: "+list(outcome.Uncovered))
+	}
+	for _, warning := range outcome.Warnings {
+		notes = append(notes, warning.Text)
+		if in.Notice != nil {
+			in.Notice(warning.Map(masker.Mask))
+		}
+	}
+	return notes
 }
 
 // summarise says in a few words how a command ended.

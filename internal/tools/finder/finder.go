@@ -78,8 +78,8 @@ func pair(all []Source, schemas int) []*tool.Tool {
 		Consent:     tool.PreApproved,
 		Retention:   tool.NeverCleared,
 	}, func(_ context.Context, in query) (*tool.Action, error) {
-		return &tool.Action{Title: fmt.Sprintf("Find tools for %.80q", in.Query), Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
-			return sources(all).find(ctx, in.Query, schemas), ctx.Err()
+		return &tool.Action{Title: fmt.Sprintf("Find tools for %.80q", in.Query), Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
+			return sources(all).find(ctx, call, in.Query, schemas), ctx.Err()
 		}}, nil
 	})
 	call := &tool.Tool{
@@ -94,11 +94,11 @@ func pair(all []Source, schemas int) []*tool.Tool {
 	return []*tool.Tool{find, call}
 }
 
-func (s sources) find(ctx context.Context, words string, schemas int) tool.Result {
+func (s sources) find(ctx context.Context, call tool.Invocation, words string, schemas int) tool.Result {
 	var gaps []string
 	for _, source := range s {
 		if source.Discover != nil {
-			gaps = append(gaps, source.Discover(ctx)...)
+			gaps = append(gaps, source.Discover(ctx, call)...)
 		}
 	}
 	all := s.tools(ctx)

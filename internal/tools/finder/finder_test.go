@@ -30,7 +30,7 @@ func TestTheBestMatchComesFirst(t *testing.T) {
 		"create an issue": "create_issue: ", "commenting": "create_issue_comment: ", "WEATHER": "getWeatherForecast: ", "일정": "agenda: ",
 		"list_issues": "list_issues: ", "": "Search for a name", "zebra": "Search for a name",
 	} {
-		if got := catalog().find(t.Context(), query, maxSchemas).Text; !strings.HasPrefix(got, want) {
+		if got := catalog().find(t.Context(), tool.Invocation{}, query, maxSchemas).Text; !strings.HasPrefix(got, want) {
 			t.Errorf("%q finds %q", query, got)
 		}
 	}

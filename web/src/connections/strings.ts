@@ -78,7 +78,8 @@ export const t = defineStrings(
     grants: 'Also open to it',
     grantsHint: 'One on each line: folder:PATH to read, folder-rw:PATH to change, socket:PATH.',
     unsandboxed: 'Run outside the sandbox',
-    unsandboxedHint: 'It can then do all that you can, and undo does not cover it.',
+    unsandboxedHint:
+      'It can then do all that you can, and undo covers only what it changes in the workspace during a call.',
     clientId: 'OAuth client ID',
     clientIdHint: 'Only for a service that does not let Ambit register itself.',
     clientSecret: 'OAuth client secret',
@@ -160,7 +161,7 @@ export const t = defineStrings(
     grants: '추가로 허용할 항목',
     grantsHint: '한 줄에 하나씩 씁니다. 읽기는 folder:경로, 변경은 folder-rw:경로, 소켓은 socket:경로입니다.',
     unsandboxed: '샌드박스 밖에서 실행',
-    unsandboxedHint: '사용자가 할 수 있는 모든 일을 할 수 있고, 변경을 되돌릴 수 없습니다.',
+    unsandboxedHint: '사용자가 할 수 있는 모든 일을 할 수 있고, 호출 중에 작업 폴더에서 바꾼 것만 되돌릴 수 있습니다.',
     clientId: 'OAuth 클라이언트 ID',
     clientIdHint: 'Ambit의 자동 등록을 허용하지 않는 서비스에만 필요합니다.',
     clientSecret: 'OAuth 클라이언트 시크릿',

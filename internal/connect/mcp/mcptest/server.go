@@ -38,6 +38,7 @@ func Main() {
 		return
 	}
 	kind, input := os.Args[2], bufio.NewReader(os.Stdin)
+	server := New(kind)
 	switch kind {
 	case "noisy":
 		fmt.Println("Listening on standard input {")
@@ -46,6 +47,8 @@ func Main() {
 	case "broken":
 		fmt.Fprint(os.Stderr, strings.Repeat("noise noise noise\n", 60000), "fatal: bad key ", os.Getenv("SERVICE_KEY"), "\n")
 		syscall.Exit(3)
+	case "keeper":
+		server = keeper()
 	case "silent":
 		time.Sleep(time.Hour)
 	case "deaf", "touchy": // old servers, which ignore the question for a revision or end over it
@@ -56,7 +59,7 @@ func Main() {
 			syscall.Exit(1)
 		}
 	}
-	_ = New(kind).Run(context.Background(), &sdk.IOTransport{Reader: io.NopCloser(input), Writer: os.Stdout}) // it ends with its input
+	_ = server.Run(context.Background(), &sdk.IOTransport{Reader: io.NopCloser(input), Writer: os.Stdout}) // it ends with its input
 	syscall.Exit(0)
 }
 
