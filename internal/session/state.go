@@ -42,7 +42,7 @@ func newState() *state {
 		transcript: prompt.NewTranscript(),
 		exposure:   policy.NewExposure(),
 		changed:    pathSet{},
-		summary:    runSummary{changed: pathSet{}},
+		summary:    runSummary{changed: pathSet{}, created: pathSet{}},
 		lastReply:  map[string]int64{},
 		started:    map[string]string{},
 	}

@@ -14,6 +14,8 @@ import (
 type runSummary struct {
 	end         event.RunFinished
 	changed     pathSet
+	// created holds the changed paths that did not exist before the run.
+	created pathSet
 	began, last time.Time
 	// pending lists the background commands that were running when they were last reported on.
 	pending []int
@@ -27,7 +29,7 @@ func (t *runSummary) observe(e event.Event) {
 	case *event.Hooked:
 		t.addChanges(data.Changes, data.Unlisted)
 	case *event.RunStarted:
-		*t = runSummary{changed: pathSet{}, began: e.Time, last: e.Time}
+		*t = runSummary{changed: pathSet{}, created: pathSet{}, began: e.Time, last: e.Time}
 	case *event.Reply:
 		t.end.Steps++
 		t.end.Answer = ""
@@ -47,16 +49,26 @@ func (t *runSummary) observe(e event.Event) {
 }
 
 func (t *runSummary) addChanges(changes []tool.FileChange, unlisted tool.Unlisted) {
-	t.changed.add(changes)
 	t.end.AddUnlisted(unlisted)
 	for _, change := range changes {
+		name := change.Name()
+		if change.Op == tool.Delete && t.created[name] {
+			delete(t.created, name)
+			delete(t.changed, name)
+			delete(t.end.Folders, name)
+			continue
+		}
+		if change.Op == tool.Create && !t.changed[name] {
+			t.created[name] = true
+		}
+		t.changed.add([]tool.FileChange{change})
 		if change.Files == 0 {
 			continue
 		}
 		if t.end.Folders == nil {
 			t.end.Folders = map[string]int{}
 		}
-		t.end.Folders[change.Name()] += change.Files
+		t.end.Folders[name] += change.Files
 	}
 }
 
