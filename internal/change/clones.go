@@ -154,7 +154,7 @@ func (d dataDir) pruneClones(baseline *scan.Snapshot) {
 // they would keep the room of files that the user deletes. The next command makes them again.
 func (j *Journal) DropClones() error {
 	if _, err := os.Lstat(j.data.path(clonesFolder)); err != nil {
-		return nil //nolint:nilerr // there are none
+		return nil // there are none
 	}
 	lock, err := j.data.tryLock()
 	if lock == nil {

@@ -67,6 +67,31 @@ func TestAMoveOfAClonedFileKeepsNoCopy(t *testing.T) {
 	equal(t, "the same file", os.SameFile(was, f.stat("video")), true)
 }
 
+func TestAWriteToAClonedFileWithItsTimePutBackIsSeen(t *testing.T) {
+	t.Parallel()
+	f := withClonedFiles(t)
+	before, c := f.picture(), f.begin("r", false)
+	// The change time shows it only once the clock has moved on.
+	for was := f.changeTime("video"); f.changeTime("video") == was; {
+		f.shell("echo spoilt 1<> video; touch -r data/rows video data/rows")
+	}
+	equal(t, "changes", summaries(f.finish(c).Changes), []string{"modify video binary"})
+	equal(t, "conflicts", f.undo(Selection{}).Conflicts, nil)
+	f.looksLike(before)
+}
+
+func (f *fixture) changeTime(name string) int64 {
+	f.t.Helper()
+	files := statReader{root: f.root}
+	defer files.close()
+	stat, err := files.stat(name)
+	must(f.t, err)
+	if stat.Ctime == 0 {
+		f.t.Skip("this system has no change time")
+	}
+	return stat.Ctime
+}
+
 func TestClonesThatAreDroppedOrDamagedAreMadeAgain(t *testing.T) {
 	t.Parallel()
 	f := withClonedFiles(t)

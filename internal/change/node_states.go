@@ -66,7 +66,9 @@ func (w *writeLock) resolveStates(ctx context.Context, round *durable.SyncGroup,
 	}
 	for _, d := range differences {
 		source := s.sources[d.New]
-		if d.New.KnownByStat() {
+		if mayBeRewritten(d) {
+			s.sums[d.New] = w.hashAt(d.Path)
+		} else if d.New.KnownByStat() {
 			s.sums[d.New] = w.stampAt(d.Path, d.New)
 		}
 		if source != nil && s.sum(source) == (blob.Sum{}) {
@@ -109,6 +111,23 @@ func (w *writeLock) keepClones(round *durable.SyncGroup, clones []*scan.Node, in
 	return batch.Commit()
 }
 
+// mayBeRewritten says that a file has kept its size and date, and that only a hash can tell whether it still has the saved content.
+func mayBeRewritten(d scan.Difference) bool {
+	if d.Old == nil || !d.New.KnownByStat() || d.Old.Identity() != d.New.Identity() || d.New.Size > blob.MaxSize {
+		return false
+	}
+	return d.Old.Source.HasSum() || d.Old.Source == scan.Cloned && d.Old.Mode == d.New.Mode
+}
+
+// hashAt returns the zero Sum for a file that cannot be read.
+func (j *Journal) hashAt(path string) blob.Sum {
+	found, err := swap.NewView(j.root).Lookup(path)
+	if err != nil {
+		return blob.Sum{}
+	}
+	return found.Sum
+}
+
 // stampAt opens the file only where the scan has no inode for it.
 func (j *Journal) stampAt(path string, n *scan.Node) blob.Sum {
 	if n.Inode == 0 {
@@ -136,7 +155,9 @@ func pairFiles(differences []scan.Difference) map[*scan.Node]*scan.Node {
 	left, arrived := map[scan.Identity][]*scan.Node{}, map[scan.Identity][]*scan.Node{}
 	for _, d := range differences {
 		if isFile(d.Old) && isFile(d.New) && d.Old.Identity() == d.New.Identity() {
-			pair(d.Old, d.New)
+			if !mayBeRewritten(d) {
+				pair(d.Old, d.New)
+			}
 			continue
 		}
 		if isFile(d.Old) {

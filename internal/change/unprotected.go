@@ -80,7 +80,7 @@ func (w *writeLock) checkCoverage(baseline *scan.Snapshot, accepted *Coverage) e
 	}
 	unforeseen := slices.DeleteFunc(found.own, func(gap scan.Gap) bool { return gap.Why == scan.TooMuch || gap.Folder })
 	w.mu.Lock()
-	w.cached.unforeseen = append(unforeseen, further.own...)
+	w.cached.unforeseen = slices.Concat(unforeseen, further.own)
 	w.mu.Unlock()
 	if len(further.own) > 0 {
 		names := msg.Texts(w.describeGaps(baseline, further).messages())

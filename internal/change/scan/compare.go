@@ -131,7 +131,7 @@ func recordable(old, now *Node, packages, holdsDifferences bool) bool {
 	case old == nil || now == nil:
 		return true
 	}
-	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum || old.KnownByStat() && old.Identity() != now.Identity()
+	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum || old.KnownByStat() && old.Stat != now.Stat
 }
 
 // compareUnknown compares Nodes of which one at least is blind.
