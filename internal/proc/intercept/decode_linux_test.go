@@ -145,6 +145,17 @@ func TestACallerThatCannotBeInspectedIsNotLetThroughUnseen(t *testing.T) {
 	}}.expect(t, want...)
 }
 
+func TestACallerThatForbidsCoreDumpsIsStillSeenInAUserNamespace(t *testing.T) {
+	// Its memory belongs to the namespace in which it was executed, as in a sandbox.
+	scene{setup: "mkdir d; touch d/a", namespaces: unix.CLONE_NEWUSER, act: func() {
+		must(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+		must(unix.Ftruncate(get(unix.MemfdCreate("shared", 0)), 1))
+		must(unix.Fchmod(open("d/a", unix.O_RDONLY), 0o700))
+		must(unix.Unlinkat(open("d", unix.O_PATH), "a", 0))
+		must(unix.Mkdir("b", 0o700))
+	}}.expect(t, "Chmod d/a", "Remove d/a", "Create b +create")
+}
+
 func TestThereIsNoIOUring(t *testing.T) {
 	scene{act: func() {
 		_, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, 1, 0, 0)

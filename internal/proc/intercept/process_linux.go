@@ -26,6 +26,26 @@ func (p process) descriptor(fd int) string {
 	return p.entry("fd/" + strconv.Itoa(fd))
 }
 
+// open gives this process a descriptor for what one of the caller's refers to.
+func (p process) open(fd int) (int, error) {
+	opened, err := openPath(unix.AT_FDCWD, p.descriptor(fd), 0)
+	if !errors.Is(err, unix.EACCES) || fd == unix.AT_FDCWD {
+		return opened, err
+	}
+	// One that forbids core dumps closes its descriptors in /proc, but the owner of its user namespace can still take them.
+	groups, _ := namespaceIDs(unix.AT_FDCWD, p.entry("status"))
+	if len(groups) == 0 {
+		return -1, err
+	}
+	group, _ := strconv.Atoi(groups[0]) // 0 cannot be opened
+	handle, err := unix.PidfdOpen(group, 0)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(handle)
+	return unix.PidfdGetfd(handle, fd, 0)
+}
+
 // read fills as much of a buffer as the memory at an address reaches. A bad address is no error, since the call fails on it too.
 func (p process) read(address uint64, into []byte) (int, error) {
 	local := unix.Iovec{Base: &into[0]}

@@ -25,7 +25,8 @@ type walker struct {
 
 // walk is resolve for any path.
 func (v *view) walk(caller process, file lookup) (string, error) {
-	root, start := caller.entry("root"), caller.descriptor(file.folder)
+	root := func() (int, error) { return openPath(unix.AT_FDCWD, caller.entry("root"), 0) }
+	start := func() (int, error) { return caller.open(file.folder) }
 	if file.inFolder {
 		root = start
 	}
@@ -34,12 +35,12 @@ func (v *view) walk(caller process, file lookup) (string, error) {
 	}
 	w := walker{view: v, caller: caller, rest: names(file.path)}
 	var err error
-	if w.root, err = openPath(unix.AT_FDCWD, root, 0); err != nil {
-		return "", unless(err, unix.ENOENT)
+	if w.root, err = root(); err != nil {
+		return "", unless(err, unix.ENOENT, unix.EBADF)
 	}
 	defer unix.Close(w.root)
-	if w.at, err = openPath(unix.AT_FDCWD, start, 0); err != nil {
-		return "", unless(err, unix.ENOENT)
+	if w.at, err = start(); err != nil {
+		return "", unless(err, unix.ENOENT, unix.EBADF)
 	}
 	defer func() { unix.Close(w.at) }()
 	for len(w.rest) > 0 {
