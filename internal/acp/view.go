@@ -11,7 +11,6 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
-	"ambit/internal/policy"
 	"ambit/internal/proc"
 	"ambit/internal/terminal"
 	"ambit/internal/truncate"
@@ -62,7 +61,7 @@ func (v *view) show(e event.Event) {
 	case *event.Notice:
 		v.notice(data.Text)
 	case *event.Question:
-		if data.Prompt == "" && policy.Why(data.WhyCode) != policy.WhyNoUndo { // that action is running already
+		if data.Prompt == "" && !data.During {
 			v.begin(data, sdk.ToolCallStatusPending)
 		}
 	case *event.ToolStarted:

@@ -122,10 +122,11 @@ func (s *Service) watchForStop(ctx context.Context, id string, end context.Cance
 // Approve implements session.Approver: an action without a grant parks the run. The model's own questions get no answer,
 // and nor does an action that has started, since it cannot wait.
 func (at *attempt) Approve(ctx context.Context, question *event.Question) (none session.Answer, _ error) {
-	if question.Prompt != "" || policy.Why(question.WhyCode) == policy.WhyNoUndo {
+	learning := at.run.Cause == Trial && !at.run.Work.Attended
+	if question.Prompt != "" || question.During && !learning {
 		return none, errors.ErrUnsupported
 	}
-	if at.run.Cause != Trial || at.run.Work.Attended {
+	if !learning {
 		return none, session.ErrPark
 	}
 	_, err := at.Store.UpdateRun(ctx, at.run.ID, func(run *store.AutomationRun, _ *store.StoredAutomation) error {

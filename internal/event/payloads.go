@@ -120,6 +120,8 @@ type Question struct {
 	Remembered []string `json:"remembered,omitempty"`
 	// Changed lists the files changed so far, for an action that could send them away.
 	Changed []string `json:"changed,omitempty"`
+	// During says that the action has started, and that this is about something more which it needs.
+	During bool `json:"during,omitempty"`
 	// Prompt is the model's question. The answer is a yes whose reason is one of Choices, or the user's own words.
 	Prompt  string   `json:"prompt,omitempty"`
 	Choices []string `json:"choices,omitempty"`
@@ -137,6 +139,8 @@ type Decision struct {
 	Detail string `json:"detail,omitempty"`
 	// Exact says that the rules which allowed it left the model no argument to choose.
 	Exact bool `json:"exact,omitempty"`
+	// During says that the action had started, and that this is about something more which it needed.
+	During bool `json:"during,omitempty"`
 	// Subject names the action without its content.
 	Subject string `json:"subject"`
 	// Rules now hold for the rest of the conversation, in the policy package's JSON form.

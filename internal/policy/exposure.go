@@ -67,7 +67,9 @@ func (x *Exposure) Observe(data event.Payload) {
 			clear(x.hosts)
 		}
 	case *event.Decision:
-		x.lastAllowedBy, x.exact = data.By, data.Exact
+		if !data.During {
+			x.lastAllowedBy, x.exact = data.By, data.Exact
+		}
 		if data.By == ByLink {
 			x.followed++
 		}

@@ -94,7 +94,11 @@ type Judgement struct {
 
 // Judge decides on an action of a tool that needs the given consent.
 func Judge(consent tool.Consent, effects tool.Effects, state State) Judgement {
-	return state.withUnprotected(judgeKinds(consent, effects.Kinds(), effects, state), effects.Unprotected)
+	judgement := judgeKinds(consent, effects.Kinds(), effects, state)
+	if effects.AlwaysAsks != "" && judgement.Verdict != Deny {
+		return Judgement{Verdict: Ask, Why: Why(effects.AlwaysAsks)}
+	}
+	return state.withUnprotected(judgement, effects.Unprotected)
 }
 
 func judgeKinds(consent tool.Consent, kinds []tool.EffectKind, effects tool.Effects, state State) Judgement {

@@ -19,7 +19,7 @@ const (
 	whyWholeMemory    Why = "whole_memory"
 	whyTaintedRemote  Why = "marked_remote"
 	whyTaintedPost    Why = "marked_post"
-	// WhyNoUndo is asked while the action runs, and not by Judge.
+	// WhyNoUndo is a value of Effects.AlwaysAsks.
 	WhyNoUndo Why = "no_undo"
 )
 

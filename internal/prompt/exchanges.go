@@ -76,7 +76,7 @@ func (x *exchanges) replied(message *llm.Message) {
 
 func (x *exchanges) decided(decision *event.Decision) {
 	for _, id := range decision.Calls {
-		if e := x.byID[id]; e != nil {
+		if e := x.byID[id]; e != nil && !decision.During {
 			e.denied = !decision.Allowed
 		}
 	}

@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
@@ -34,8 +34,9 @@ type actor struct {
 
 	// running holds the actions whose calls have not all had their results.
 	running []*event.ToolStarted
-	// lossRefusal is the user's reason for not letting the running action go on without undo.
-	lossRefusal atomic.Pointer[string]
+	// refusals holds, by call, what the model will be told of the denials during a running action.
+	refusals      map[string][]string
+	refusalsMutex sync.Mutex
 	// lastText is the last reply's text, and hookContinuations how often a hook has kept the actor from ending.
 	lastText          string
 	hookContinuations int
@@ -174,7 +175,7 @@ func (a *actor) Replied(reply llm.Reply) {
 // Finished implements agent.Host.
 func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result) {
 	c := a.conversation
-	result = a.withLossRefusal(result)
+	result = a.withRefusals(a.callID(call), result)
 	if result.IsError {
 		result.Text = c.masker.Mask(result.Text) // tools mask their results, but not their errors
 		result.ErrorMsg = result.ErrorMsg.Map(c.masker.Mask)

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +60,7 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	objection, blocked := a.beforeTool(ctx, step)
 	a.conversation.gate.Lock()
 	defer a.conversation.gate.Unlock()
-	judgement, err := a.judge(ctx, step)
+	judgement, err := a.judge(ctx, step.Tool.Consent, step.Action.Effects)
 	if err != nil {
 		return tool.Invocation{}, unreadableRules(ctx, err)
 	}
@@ -71,11 +70,7 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	if judgement.By == policy.ByRead {
 		return a.begin(started), nil
 	}
-	decision := &event.Decision{
-		Calls: started.Calls, Tool: started.Tool, Hash: started.Effects.Hash(),
-		Subject: cmp.Or(policy.Subject(started.Effects), started.Tool),
-		Allowed: judgement.Verdict == policy.Allow, By: judgement.By, Detail: judgement.Detail, Exact: judgement.Exact,
-	}
+	decision := newDecision(started, judgement)
 	parkedAnswer := a.parkedAnswer
 	a.parkedAnswer = nil
 	if judgement.Verdict == policy.Ask || decision.Allowed && parkedAnswer != nil && parkedAnswer.Choice == No {
@@ -107,11 +102,14 @@ func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) too
 	a.running = append(a.running, started)
 	in := a.invocation(started.Calls[0])
 	in.ResultLimit = a.resultLimit
+	in.Ask = func(ctx context.Context, title string, effects tool.Effects) bool {
+		return a.askDuring(ctx, started, title, effects)
+	}
 	in.ConfirmLoss = func(ctx context.Context, first *msg.Message) bool { return a.confirmLoss(ctx, started, first) }
 	return in
 }
 
-func (a *actor) judge(ctx context.Context, step agent.Step) (policy.Judgement, error) {
+func (a *actor) judge(ctx context.Context, consent tool.Consent, effects tool.Effects) (policy.Judgement, error) {
 	c := a.conversation
 	mode, approval := a.modes()
 	if a.agent != "" {
@@ -119,7 +117,7 @@ func (a *actor) judge(ctx context.Context, step agent.Step) (policy.Judgement, e
 	}
 	judge := func(rules []policy.Rule, reset time.Time) policy.Judgement {
 		return view(c.log, func(s *state) policy.Judgement {
-			return policy.Judge(step.Tool.Consent, step.Action.Effects, policy.State{
+			return policy.Judge(consent, effects, policy.State{
 				Mode: mode, Approval: approval, Sandbox: a.setup.Sandbox,
 				Rules: slices.Concat(rules, s.rulesAfter(reset)), Exposure: s.exposure,
 			})
@@ -151,7 +149,7 @@ func (a *actor) ask(ctx context.Context, question *event.Question, parkedAnswer 
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if errors.Is(err, ErrPark) && a.agent == "" { // a subagent cannot be taken up again
+	if errors.Is(err, ErrPark) && a.agent == "" && !question.During { // neither a subagent nor a running action can be taken up again
 		return err
 	}
 	if err != nil || answer.Hash != decision.Hash {

@@ -83,11 +83,15 @@ func (d *Display) Show(e event.Event) {
 		d.keepDraft() // or the notice would be erased with it
 		d.on(d.activity).line(yellow, data.Text)
 	case *event.Question:
-		d.asked = data.Calls[0]
+		if !data.During {
+			d.asked = data.Calls[0]
+		}
 		d.on(d.activity).Flush()
 	case *event.Decision:
-		if !data.Allowed {
+		if !data.Allowed && !data.During {
 			d.denied = data.Calls
+		}
+		if !data.Allowed {
 			d.on(d.activity).line(yellow, "Denied ("+Name(strings.TrimSuffix(data.By+": "+data.Detail, ": "))+"): "+Name(data.Subject))
 		}
 	case *event.ToolStarted:

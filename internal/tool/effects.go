@@ -24,6 +24,9 @@ type Effects struct {
 	Memory         *MemoryChange `json:"memory,omitempty"`
 	// Unprotected lists where the action could destroy files of the user's that undo cannot save first.
 	Unprotected []Unprotected `json:"unprotected,omitempty"`
+	// AlwaysAsks, if set, makes the action ask whatever the approval mode and the rules.
+	// It names the reason: one of the values of a question's why_code.
+	AlwaysAsks string `json:"always_asks,omitempty"`
 	// Warnings name the promises that cannot be kept for this action, such as
 	// files that undo does not cover.
 	Warnings    []string       `json:"warnings,omitempty"`

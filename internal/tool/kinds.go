@@ -24,13 +24,13 @@ const (
 	EffectUnprotected    EffectKind = "unprotected"
 )
 
-// Kinds lists the fields of e that are set, except for its warnings. It uses
+// Kinds lists the fields of e that are set, except for its warnings and AlwaysAsks. It uses
 // reflection so that a new field cannot be overlooked and pass for a plain read.
 func (e Effects) Kinds() []EffectKind {
 	var kinds []EffectKind
 	for field, value := range reflect.ValueOf(e).Fields() {
 		empty := value.IsZero() || value.Kind() == reflect.Slice && value.Len() == 0
-		if !empty && !strings.HasPrefix(field.Name, "Warnings") {
+		if !empty && !strings.HasPrefix(field.Name, "Warnings") && field.Name != "AlwaysAsks" {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			kinds = append(kinds, EffectKind(name))
 		}

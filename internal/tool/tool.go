@@ -144,7 +144,11 @@ type Invocation struct {
 	Output func(text string)
 	// Notice, if set, tells the user one sentence, such as progress.
 	Notice func(*msg.Message)
-	// ConfirmLoss, if set, asks the user whether the action may destroy what undo cannot
+	// Ask, if set, takes further effects that the action turns out to need through the gate, and reports
+	// whether they are allowed. Policy judges them, the user is asked if need be, and the decision is recorded.
+	// The model is told of a denial with the result. Ending ctx withdraws the question. It is valid until Run returns.
+	Ask func(ctx context.Context, title string, effects Effects) bool
+	// ConfirmLoss, if set, is Ask for whether the action may destroy what undo cannot
 	// save. It is given the first such file, with the reason. It is valid until Run returns.
 	ConfirmLoss func(ctx context.Context, first *msg.Message) bool
 }

@@ -2918,6 +2918,7 @@ export interface components {
             by: string;
             calls: string[];
             detail?: string;
+            during?: boolean;
             exact?: boolean;
             hash: string;
             rules?: string[];
@@ -3069,6 +3070,7 @@ export interface components {
             shifted?: boolean;
         };
         Effects: {
+            always_asks?: string;
             command?: components["schemas"]["Command"];
             commit?: components["schemas"]["Commit"];
             files?: components["schemas"]["FileChange"][];
@@ -4263,6 +4265,7 @@ export interface components {
             calls: string[];
             changed?: string[];
             choices?: string[];
+            during?: boolean;
             effects: components["schemas"]["Effects"];
             hash: string;
             prompt?: string;

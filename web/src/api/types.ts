@@ -8,7 +8,7 @@ export type ConversationSettings = Schemas['ConversationSettings']
 export type FileChange = Schemas['FileChange']
 export type Question = Schemas['Question']
 /** Fits the rest of an `Effects` only once every kind is taken out of it, so a new kind cannot be overlooked. */
-export type NoKindLeft<Rest> = Record<Exclude<keyof Rest, `warnings${string}`>, never>
+export type NoKindLeft<Rest> = Record<Exclude<keyof Rest, `warnings${string}` | 'always_asks'>, never>
 export type Status = Schemas['Status']
 export type SettingsChange = Schemas['ConversationSettingsPatch']
 export type Mode = NonNullable<ConversationSettings['mode']>

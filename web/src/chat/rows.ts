@@ -88,11 +88,12 @@ export function buildRows(events: Event[]): Row[] {
         }
         break
       case 'question':
+        if (event.data.during) break
         lastAsked = event.data.calls
         amend(lastAsked, { effects: event.data.effects })
         break
       case 'decision':
-        amend(event.data.calls, { decision: event.data })
+        if (!event.data.during) amend(event.data.calls, { decision: event.data })
         break
       case 'tool_started':
         amend(event.data.calls, {
