@@ -49,7 +49,7 @@ func (w *writeLock) recordDifferences(ctx context.Context, marker *step, how How
 
 // record stores a step that tells of changes, if it has any to tell of.
 func (w *writeLock) record(round *durable.SyncGroup, st *step) error {
-	if len(st.Entries)+len(st.Gaps) == 0 {
+	if len(st.Entries)+len(st.Git)+len(st.Gaps) == 0 {
 		return nil
 	}
 	if err := w.fault("record"); err != nil {

@@ -72,6 +72,8 @@ type step struct {
 	// Head is the commit that was checked out when the run first wrote.
 	Head    string
 	Entries []entry
+	// Git is what the step did to repositories.
+	Git []gitEntry
 	// Gaps names what is known to have changed but was not saved.
 	Gaps []string
 	// GapsMsg is Gaps with their codes, as JSON.
