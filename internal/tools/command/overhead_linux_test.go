@@ -8,27 +8,31 @@ import (
 )
 
 // BenchmarkOverhead runs AMBIT_BENCH_SCRIPT in AMBIT_BENCH_WORKSPACE, by hand and as a command in turn.
+// If AMBIT_BENCH_RESET is set, that script runs before each, and is not timed.
 func BenchmarkOverhead(b *testing.B) {
 	dir, script := os.Getenv("AMBIT_BENCH_WORKSPACE"), os.Getenv("AMBIT_BENCH_SCRIPT")
 	if dir == "" || script == "" {
 		b.Skip("set AMBIT_BENCH_WORKSPACE and AMBIT_BENCH_SCRIPT")
 	}
 	d := newDesk(b, dir, setup{environ: []string{"RUSTUP_HOME=" + os.Getenv("RUSTUP_HOME")}})
-	runByHand := func() {
+	runByHand := func(script string) {
 		shell := exec.CommandContext(b.Context(), "bash", "-c", script)
 		shell.Dir, shell.Env = dir, d.config.Sandbox.Environ()
 		if output, err := shell.CombinedOutput(); err != nil {
 			b.Fatalf("%v: %s", err, output)
 		}
 	}
-	runByHand() // so that every timed run finds the same files
+	timed := func(run func(string)) time.Duration {
+		runByHand(os.Getenv("AMBIT_BENCH_RESET"))
+		began := time.Now()
+		run(script)
+		return time.Since(began)
+	}
+	timed(runByHand) // so that every later run finds the same files
 	var byHand, asCommand time.Duration
 	for b.Loop() {
-		began := time.Now()
-		runByHand()
-		between := time.Now()
-		d.expect(d.script(script), false)
-		byHand, asCommand = byHand+between.Sub(began), asCommand+time.Since(between)
+		byHand += timed(runByHand)
+		asCommand += timed(func(script string) { d.expect(d.script(script), false) })
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(byHand.Seconds()/float64(b.N), "s-by-hand")
