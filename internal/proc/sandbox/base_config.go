@@ -19,15 +19,19 @@ import (
 // baseConfig is what stays the same for all of a conversation's commands.
 type baseConfig struct {
 	// env is the user's environment, cleaned.
-	env       []string
+	env []string
+	// wholeEnv is the same before cleaning. It says where the user's tools keep their files.
+	wholeEnv  []string
 	home      string
 	workspace string
 	// cache is the workspace's writable folder for tools' caches.
 	cache      string
 	private    *privateDir
 	layoutBase *layout
-	// settings holds the variables that point tools to their copied settings.
-	settings []string
+	// settings are the user's files of tools' settings.
+	settings []userSettings
+	// settingsEnv holds the variables that point tools to the copies.
+	settingsEnv []string
 }
 
 // workspaceData is where Ambit keeps the sandbox's files for this workspace.
@@ -50,7 +54,7 @@ func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	if !filepath.IsAbs(s.config.Home) || !filepath.IsAbs(s.config.Workspace) {
 		return nil, errors.New("the sandbox needs absolute paths for the workspace and for Ambit's data folder")
 	}
-	g := &baseConfig{env: proc.CleanEnv(s.Environ()), cache: filepath.Join(s.workspaceData(), "cache")}
+	g := &baseConfig{env: proc.CleanEnv(s.Environ()), wholeEnv: s.Environ(), cache: filepath.Join(s.workspaceData(), "cache")}
 	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
 	dataHome, _ := resolve(filepath.Clean(s.config.Home))
 	if g.workspace == dataHome || g.workspace == separator {
@@ -74,6 +78,7 @@ func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 		g.layoutBase.open(dir, ReadOnly)
 	}
 	g.openToolchains()
+	g.readSettings()
 	g.openCaches()
 	for _, dir := range s.config.Hidden {
 		target, _ := resolve(filepath.Clean(dir))
@@ -133,6 +138,7 @@ func (b *baseConfig) getenv(name string) string { return proc.Getenv(b.env, name
 // layout draws up one command's layout. With mounts, the private temporary folder appears as /tmp.
 func (b *baseConfig) layout(guard Guard, profile Profile, mounts bool) (*layout, error) {
 	l := b.layoutBase.clone()
+	b.showSettings(l, mounts)
 	for _, path := range profile.Values(GrantFolderRW) {
 		l.open(path, Writable)
 	}
@@ -171,5 +177,5 @@ func (b *baseConfig) environment(network, mounts bool) []string {
 	if b.ownsTmp(mounts) {
 		temp = "/tmp"
 	}
-	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, b.settings, b.cacheVariables(network))
+	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, b.settingsEnv, b.cacheVariables(network))
 }

@@ -130,6 +130,8 @@ func mountArguments(job *job) []string {
 			if exists(r.path) {
 				args = append(args, "--ro-bind", job.private.blank(), r.path)
 			}
+		case r.source != "" && r.access == ReadOnly:
+			args = append(args, "--ro-bind-try", r.source, r.path)
 		case r.source != "":
 			args = append(args, "--bind", r.source, r.path)
 		case r.access == Writable:
@@ -139,7 +141,7 @@ func mountArguments(job *job) []string {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(l.links)) {
-		if !l.above(path).shows() {
+		if _, mounted := l.rules[path]; !mounted && !l.above(path).shows() {
 			args = append(args, "--symlink", l.links[path], path)
 		}
 	}

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -26,7 +25,7 @@ func (b *baseConfig) packageCaches() []packageCache {
 	return []packageCache{
 		{"GOMODCACHE=", b.goModules(), ".", "go/pkg/mod", "cache/download"},
 		{"CARGO_HOME=", b.cargoHome(), "registry git", "cargo", "registry/src git/db"},
-		{"MAVEN_OPTS=-Dmaven.repo.local=", filepath.Join(b.home, ".m2/repository"), ".", "maven", "."},
+		{"MAVEN_OPTS=-Duser.home=" + filepath.Join(b.cache, "java") + " -Dmaven.repo.local=", filepath.Join(b.home, ".m2/repository"), ".", "maven", "."},
 		{"NUGET_PACKAGES=", filepath.Join(b.home, ".nuget/packages"), ".", "nuget", "."},
 		{"COREPACK_HOME=", filepath.Join(caches, "node/corepack"), ".", "corepack", "."},
 		{"PLAYWRIGHT_BROWSERS_PATH=", filepath.Join(caches, "ms-playwright"), ".", "playwright", "."},
@@ -35,7 +34,7 @@ func (b *baseConfig) packageCaches() []packageCache {
 
 func (b *baseConfig) goModules() string {
 	gopath := append(filepath.SplitList(b.getenv("GOPATH")), filepath.Join(b.home, "go"))[0]
-	return cmp.Or(b.getenv("GOMODCACHE"), b.goSetting("GOMODCACHE"), filepath.Join(gopath, "pkg/mod"))
+	return cmp.Or(b.getenv("GOMODCACHE"), b.setting("Go", "GOMODCACHE"), filepath.Join(gopath, "pkg/mod"))
 }
 
 func (b *baseConfig) cargoHome() string {
@@ -78,19 +77,4 @@ func (b *baseConfig) cacheVariables(network bool) []string {
 		env = append(env, "GOPROXY="+source.String()+",off", "GONOPROXY=none")
 	}
 	return env
-}
-
-// linkCargoSettings gives the workspace's Cargo folder the user's mirrors and
-// build settings. Cargo has no variable for that file.
-func (b *baseConfig) linkCargoSettings(path string) error {
-	root, err := os.OpenRoot(b.cache)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	// Both fail where the link is there already, or a command has put something else there.
-	if root.MkdirAll("cargo", 0o700) == nil {
-		_ = root.Symlink(path, "cargo/config.toml")
-	}
-	return nil
 }

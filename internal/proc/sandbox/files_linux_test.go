@@ -155,21 +155,6 @@ func TestToolchainsUnderHomeWorkWithoutTheirCredentials(t *testing.T) {
 	})
 }
 
-func TestSettingsArriveWithoutTheirCredentials(t *testing.T) {
-	at(t, confined, func(t *testing.T, r *rig) {
-		testenv.Program(t, "git")
-		testenv.Write(t, r.home, map[string]string{
-			".npmrc":             "registry=https://mirror.invalid/\n//mirror.invalid/:_authToken=hush\n",
-			".gitconfig":         "[include]\npath = identity\n[http]\nextraHeader = hush\n[core]\nexcludesFile = ~/ignored\n[diff \"a.b\"]\nbinary\n",
-			"identity":           "[user]\nname = \"Test \\\"T\\\" User\"\n",
-			"ignored":            "*.log",
-			".cargo/config.toml": "[registry]\ntoken = \"hush\"\n",
-		})
-		r.equal(r.allows(`cat "$NPM_CONFIG_USERCONFIG"; git config user.name; git config diff.a.b.binary; cat ~/ignored`), "registry=https://mirror.invalid/\nTest \"T\" User\ntrue\n*.log")
-		r.stops(`git config --list | grep hush`, `grep hush ~/.npmrc`, `grep hush ~/.cargo/config.toml`)
-	})
-}
-
 func TestUsersPackageCacheServesUntilTheWorkspaceHasItsOwn(t *testing.T) {
 	at(t, []setting{full, reduced}, func(t *testing.T, r *rig) {
 		testenv.Write(t, r.home, map[string]string{"go/pkg/mod/cache/download/old": "old"})

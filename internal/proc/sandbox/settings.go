@@ -2,130 +2,230 @@ package sandbox
 
 import (
 	"cmp"
-	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox/toolconfig"
 )
 
-// credentialLine matches a line of settings that may hold a credential.
-var credentialLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(token|passw|secret|credential|_auth|authorization|api_?key|_key|\bkey\s*=|://[^/\s]*@)`)
-})
-
-// copySettings gives commands the user's settings for Git and package managers
-// (identity, mirrors, flags) without the lines that hold credentials.
-func (b *baseConfig) copySettings() error {
-	copies := map[string]string{
-		"GIT_CONFIG_GLOBAL":     b.gitSettings(),
-		"NPM_CONFIG_USERCONFIG": readSettings(filepath.Join(b.home, ".npmrc")),
-		"PIP_CONFIG_FILE":       cmp.Or(readSettings(filepath.Join(b.configHome(), "pip/pip.conf")), readSettings(filepath.Join(b.home, ".pip/pip.conf"))),
-		"GOENV":                 readSettings(b.goSettingsFile()),
-	}
-	dir := b.private.settings()
-	for variable, content := range copies {
-		path := filepath.Join(dir, strings.ToLower(variable))
-		if content == "" {
-			if variable == "GIT_CONFIG_GLOBAL" {
-				b.settings = append(b.settings, variable+"="+os.DevNull) // Git stops at one that it may not read
-			}
-			continue
-		}
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(withoutCredentials(content)), 0o600)); err != nil {
-			return fmt.Errorf("copy settings for the sandbox: %w", err)
-		}
-		b.layoutBase.rules[dir] = rule{path: dir, access: ReadOnly}
-		b.settings = append(b.settings, variable+"="+path)
-	}
-	slices.Sort(b.settings)
-	// Leaving lines out of TOML could break it, so Cargo's settings go whole or not at all.
-	cargo := filepath.Join(b.cargoHome(), "config.toml")
-	if content := readSettings(cargo); content != "" && withoutCredentials(content) == content && b.openToolchain(cargo) {
-		return b.linkCargoSettings(cargo)
-	}
-	return nil
+// settingsFile is a file in which a tool keeps the user's settings. Commands get
+// a copy without credentials: at the same path where there are mounts, and
+// at every level through variable or inCache.
+type settingsFile struct {
+	tool, path string
+	format     toolconfig.Format
+	// variable, if set, tells the tool where the file is.
+	variable string
+	// inCache, if set, is where the tool looks for it in the workspace's cache.
+	inCache string
 }
 
-func readSettings(path string) string {
-	if !filepath.IsAbs(path) {
-		return ""
-	}
-	content, _ := os.ReadFile(path) // most people have few of these files
-	return string(content)
+// userSettings is a settingsFile that exists.
+type userSettings struct {
+	settingsFile
+	toolconfig.Public
+	// copy is the file that holds the public part.
+	copy string
+	// writable says that a command could have written the original.
+	writable bool
 }
 
-func withoutCredentials(content string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(content) {
-		if !credentialLine().MatchString(line) {
-			kept.WriteString(line)
-		}
+func (b *baseConfig) settingsFiles() []settingsFile {
+	home := func(name string) string { return filepath.Join(b.home, name) }
+	config := func(name string) string { return filepath.Join(b.configHome(), name) }
+	// native is for the tools that follow each system's own convention.
+	native := config
+	pnpm := config("pnpm/rc")
+	if runtime.GOOS == "darwin" {
+		native = func(name string) string { return home("Library/Application Support/" + name) }
+		pnpm = home("Library/Preferences/pnpm/rc")
 	}
-	return kept.String()
+	npm := cmp.Or(b.userVariable("NPM_CONFIG_USERCONFIG"), b.userVariable("npm_config_userconfig"), home(".npmrc"))
+	return []settingsFile{
+		{"Go", cmp.Or(b.getenv("GOENV"), native("go/env")), toolconfig.Lines, "GOENV", ""},
+		{"npm", npm, toolconfig.Lines, "NPM_CONFIG_USERCONFIG", ""},
+		{"pnpm", pnpm, toolconfig.Lines, "", ""},
+		{"pnpm", filepath.Join(filepath.Dir(pnpm), "config.yaml"), toolconfig.YAML, "", ""},
+		{"Yarn", home(".yarnrc"), toolconfig.Lines, "", ""},
+		{"Yarn", home(".yarnrc.yml"), toolconfig.YAML, "", ""},
+		{"Bun", home(".bunfig.toml"), toolconfig.TOML, "", ""},
+		{"pip", b.userVariable("PIP_CONFIG_FILE"), toolconfig.INI, "PIP_CONFIG_FILE", ""},
+		{"pip", native("pip/pip.conf"), toolconfig.INI, "PIP_CONFIG_FILE", ""},
+		{"pip", config("pip/pip.conf"), toolconfig.INI, "PIP_CONFIG_FILE", ""},
+		{"pip", home(".pip/pip.conf"), toolconfig.INI, "PIP_CONFIG_FILE", ""},
+		{"uv", b.userVariable("UV_CONFIG_FILE"), toolconfig.TOML, "UV_CONFIG_FILE", ""},
+		{"uv", config("uv/uv.toml"), toolconfig.TOML, "", ""},
+		{"Poetry", native("pypoetry/config.toml"), toolconfig.TOML, "", ""},
+		{"PDM", native("pdm/config.toml"), toolconfig.TOML, "PDM_CONFIG_FILE", ""},
+		{"conda", home(".condarc"), toolconfig.YAML, "CONDARC", ""},
+		{"mise", config("mise/config.toml"), toolconfig.TOML, "", ""},
+		{"Cargo", filepath.Join(b.cargoHome(), "config"), toolconfig.TOML, "", "cargo/config"},
+		{"Cargo", filepath.Join(b.cargoHome(), "config.toml"), toolconfig.TOML, "", "cargo/config.toml"},
+		{"Maven", home(".m2/settings.xml"), toolconfig.MavenXML, "", "java/.m2/settings.xml"},
+		{"Maven", home(".m2/toolchains.xml"), toolconfig.MavenXML, "", "java/.m2/toolchains.xml"},
+		{"Gradle", filepath.Join(b.gradleHome(), "gradle.properties"), toolconfig.GradleProperties, "", "gradle/gradle.properties"},
+	}
 }
+
+func (b *baseConfig) userVariable(name string) string { return proc.Getenv(b.wholeEnv, name) }
 
 func (b *baseConfig) configHome() string {
 	return cmp.Or(b.getenv("XDG_CONFIG_HOME"), filepath.Join(b.home, ".config"))
 }
 
-func (b *baseConfig) goSettingsFile() string {
-	if runtime.GOOS == "darwin" {
-		return cmp.Or(b.getenv("GOENV"), filepath.Join(b.home, "Library/Application Support/go/env"))
-	}
-	return cmp.Or(b.getenv("GOENV"), filepath.Join(b.configHome(), "go/env"))
+func (b *baseConfig) gradleHome() string {
+	return cmp.Or(b.userVariable("GRADLE_USER_HOME"), filepath.Join(b.home, ".gradle"))
 }
 
-// goSetting returns what `go env -w` stored under a name.
-func (b *baseConfig) goSetting(name string) string {
-	return proc.Getenv(strings.Split(readSettings(b.goSettingsFile()), "\n"), name)
-}
-
-// gitSettings returns the user's global Git settings as they apply in the
-// workspace, includes resolved, one to a line. Only the sections that shape
-// local work are kept.
-func (b *baseConfig) gitSettings() string {
-	const sections = `user author committer core init alias safe commit tag gpg diff merge rebase log status branch apply
-		blame grep format pretty filter lfs i18n index feature submodule mailmap`
-	files := []string{b.getenv("GIT_CONFIG_GLOBAL"), filepath.Join(b.home, ".gitconfig"), filepath.Join(b.configHome(), "git/config")}
-	if !slices.ContainsFunc(files, func(file string) bool { return readSettings(file) != "" }) {
-		return ""
-	}
-	git, found := b.layoutBase.program("git", b.env)
-	if !found {
-		return ""
-	}
-	var listing, out strings.Builder
-	// If Git rejects the settings, the listing stays empty.
-	_, _ = proc.Run(context.Background(), proc.Cmd{
-		Argv: []string{git, "config", "--list", "--show-scope", "--null"},
-		Dir:  b.workspace, Env: b.env, Stdout: &listing, Timeout: 10 * time.Second,
-	})
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	for fields := strings.Split(listing.String(), "\x00"); len(fields) >= 2; fields = fields[2:] {
-		key, value, valued := strings.Cut(fields[1], "\n")
-		section, rest, _ := strings.Cut(key, ".")
-		if fields[0] != "global" || !slices.Contains(strings.Fields(sections), section) {
+// readSettings finds the user's settings, and opens the certificates that they name.
+func (b *baseConfig) readSettings() {
+	for _, file := range b.settingsFiles() {
+		if !filepath.IsAbs(file.path) || !isFile(file.path) {
 			continue
 		}
-		if !valued {
-			value = "true"
+		target, links := resolve(filepath.Clean(file.path))
+		content, err := os.ReadFile(target)
+		if err != nil || b.layoutBase.hasWritableLink(links) {
+			continue
 		}
-		if key == "core.excludesfile" || key == "core.attributesfile" || key == "commit.template" {
-			b.openToolchain(strings.Replace(value, "~/", b.home+"/", 1))
+		found := userSettings{settingsFile: file, Public: toolconfig.Read(file.format, string(content)), writable: b.layoutBase.at(target).writes()}
+		b.settings = append(b.settings, found)
+		for _, path := range found.Certificates() {
+			if path = proc.ExpandHome(path, b.home); !found.writable && isFile(path) {
+				b.openToolchain(path)
+			}
 		}
-		if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
-			section, rest = section+` "`+quoted(rest[:dot])+`"`, rest[dot+1:]
-		}
-		fmt.Fprintf(&out, "[%s] %s = \"%s\"\n", section, rest, quoted(value))
 	}
-	return out.String()
+}
+
+// setting returns one of a tool's settings, unless a command could have chosen it.
+func (b *baseConfig) setting(tool, name string) string {
+	for _, file := range b.settings {
+		if value := file.Value(name); file.tool == tool && value != "" && !file.writable {
+			return value
+		}
+	}
+	return ""
+}
+
+// copySettings writes the copies, with one of Git's settings.
+func (b *baseConfig) copySettings() error {
+	git := os.DevNull // Git stops at a file that it may not read
+	var err error
+	if text := b.gitSettings(); text != "" {
+		git, err = b.writeSettings("git", text)
+	}
+	b.settingsEnv = []string{"GIT_CONFIG_GLOBAL=" + git}
+	for i, file := range b.settings {
+		path, failed := b.writeSettings(strconv.Itoa(i)+"-"+filepath.Base(file.path), file.Text)
+		b.settings[i].copy, err = path, errors.Join(err, failed)
+		if file.variable != "" && proc.Getenv(b.settingsEnv, file.variable) == "" {
+			b.settingsEnv = append(b.settingsEnv, file.variable+"="+path)
+		}
+	}
+	if err = errors.Join(err, b.copySettingsToCache()); err != nil {
+		return fmt.Errorf("copy settings for the sandbox: %w", err)
+	}
+	return nil
+}
+
+func (b *baseConfig) writeSettings(name, text string) (string, error) {
+	dir := b.private.settings()
+	b.layoutBase.rules[dir] = rule{path: dir, access: ReadOnly}
+	path := filepath.Join(dir, name)
+	return path, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(text), 0o600))
+}
+
+// copySettingsToCache replaces each copy in one step, as another conversation's command may be reading it.
+// A step fails where a command has put something in the way, which is to its own loss.
+func (b *baseConfig) copySettingsToCache() error {
+	root, err := os.OpenRoot(b.cache)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range b.settingsFiles() {
+		if file.inCache == "" {
+			continue
+		}
+		at := slices.IndexFunc(b.settings, func(found userSettings) bool { return found.path == file.path })
+		if at < 0 {
+			_ = root.Remove(file.inCache)
+			continue
+		}
+		draft := file.inCache + "." + rand.Text()
+		_ = root.MkdirAll(filepath.Dir(draft), 0o700)
+		if root.WriteFile(draft, []byte(b.settings[at].Text), 0o600) != nil || root.Rename(draft, file.inCache) != nil {
+			_ = root.Remove(draft)
+		}
+	}
+	return nil
+}
+
+// showSettings puts the copies where the originals are. Without mounts, it opens the originals that hold no secret.
+func (b *baseConfig) showSettings(l *layout, mounts bool) {
+	for _, file := range b.settings {
+		switch {
+		case mounts:
+			l.standIn(file.path, file.copy)
+		case file.Verbatim && file.variable == "":
+			l.open(file.path, ReadOnly)
+		}
+	}
+}
+
+// standIn makes path a link to target, unless the host's own files are seen there.
+func (l *layout) standIn(path, target string) {
+	if path, ok := l.leadTo(path); ok {
+		l.links[path] = target
+	}
+}
+
+// leadTo resolves all but the last name of a path, and keeps the links on the way.
+func (l *layout) leadTo(path string) (string, bool) {
+	dir, links := resolve(filepath.Dir(path))
+	if l.hasWritableLink(links) || !filepath.IsAbs(dir) {
+		return "", false
+	}
+	for _, via := range links {
+		l.links[via.path] = via.target
+	}
+	return filepath.Join(dir, filepath.Base(path)), true
+}
+
+// Mirrors returns the addresses of the package registries that the user's own variables and
+// settings name, without logins. Nothing that a command can write adds to them.
+func (s *Sandbox) Mirrors() []*url.URL {
+	b, err := s.base()
+	if err != nil {
+		return nil // no command can start either
+	}
+	var mirrors []*url.URL
+	for _, pair := range b.env {
+		mirrors = append(mirrors, toolconfig.Read(toolconfig.Lines, strings.ReplaceAll(pair, "\n", " ")).Mirrors()...)
+	}
+	for _, file := range b.settings {
+		if !file.writable {
+			mirrors = append(mirrors, file.Mirrors()...)
+		}
+	}
+	for path, format := range map[string]toolconfig.Format{
+		"/etc/pip.conf": toolconfig.INI, "/etc/xdg/pip/pip.conf": toolconfig.INI, "/etc/uv/uv.toml": toolconfig.TOML,
+		"/etc/npmrc": toolconfig.Lines, "/usr/etc/npmrc": toolconfig.Lines, "/usr/local/etc/npmrc": toolconfig.Lines,
+	} {
+		if content, err := os.ReadFile(path); err == nil {
+			mirrors = append(mirrors, toolconfig.Read(format, string(content)).Mirrors()...)
+		}
+	}
+	slices.SortFunc(mirrors, func(a, b *url.URL) int { return strings.Compare(a.String(), b.String()) })
+	return slices.CompactFunc(mirrors, func(a, b *url.URL) bool { return a.String() == b.String() })
 }

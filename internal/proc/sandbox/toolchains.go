@@ -14,7 +14,7 @@ const (
 		.rustup .linuxbrew .local/share/mise .local/share/fnm .local/share/pnpm .local/share/gem .local/share/pipx
 		.local/pipx .local/share/uv/python .local/share/uv/tools .local/share/virtualenvs .virtualenvs`
 	// markers are the files that show a folder to be one installed toolchain.
-	markers = `pyvenv.cfg conda-meta pkg/tool lib/modules include/node lib/rustlib`
+	markers = `pyvenv.cfg conda-meta pkg/tool lib/modules include/node lib/rustlib libexec/pyenv libexec/rbenv`
 	// credentials are the files that toolchains keep beside their programs.
 	credentials = `credentials credentials.toml .credentials .npmrc etc/npmrc .condarc .netrc pip.conf corefx/cryptography`
 	// locations are the variables that name a toolchain, a library path or certificates.
@@ -23,7 +23,9 @@ const (
 		NODE_PATH PYTHONPATH DEVELOPER_DIR GIT_EXEC_PATH LD_LIBRARY_PATH LIBRARY_PATH CPATH PKG_CONFIG_PATH
 		SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE CARGO_HTTP_CAINFO NODE_EXTRA_CA_CERTS PIP_CERT`
 	// atHome are the things that serve commands without being on PATH.
-	atHome = `.rustup .local/share/uv/python .local/lib .tool-versions .python-version .config/git/ignore .config/git/attributes`
+	atHome = `.rustup .local/share/uv/python .local/lib .config/git/ignore .config/git/attributes`
+	// versionFiles choose a toolchain for the folder that they are in, and for all beneath it.
+	versionFiles = `.tool-versions .python-version .ruby-version .node-version .nvmrc .java-version .go-version rust-toolchain rust-toolchain.toml`
 )
 
 // openToolchains opens, to be read, the programs on the user's PATH and what they need.
@@ -38,6 +40,19 @@ func (b *baseConfig) openToolchains() {
 	}
 	for _, path := range beneath(b.home, atHome) {
 		b.openToolchain(path)
+	}
+	b.openVersionFiles(b.home)
+	for dir := b.workspace; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		b.openVersionFiles(filepath.Dir(dir))
+	}
+}
+
+// openVersionFiles follows links only in the home folder, since any other may be a stranger's checkout.
+func (b *baseConfig) openVersionFiles(dir string) {
+	for _, path := range beneath(dir, versionFiles) {
+		if info, err := os.Lstat(path); err == nil && (dir == b.home || info.Mode().IsRegular()) {
+			b.openToolchain(path)
+		}
 	}
 }
 
