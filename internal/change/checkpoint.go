@@ -12,6 +12,7 @@ import (
 	"ambit/internal/change/durable"
 	"ambit/internal/msg"
 	"ambit/internal/proc/intercept"
+	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
 )
 
@@ -58,6 +59,8 @@ type Outcome struct {
 	tool.Unlisted
 	// Warnings are sentences on what was quarantined or refused. They come with an error, too.
 	Warnings []*msg.Message
+	// Quarantined lists what was taken away after an intercepted command.
+	Quarantined []sandbox.Quarantined
 }
 
 // Begin ensures that what the command changes could be restored, even if this process is killed before Finish.
@@ -106,7 +109,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 		err = w.prepareBaseline(ctx, round, command)
 	}
 	if err == nil && !command.Unguarded {
-		c.tree, err = w.tree(ctx)
+		c.tree, err = w.Tree(ctx)
 	}
 	if err != nil {
 		return err

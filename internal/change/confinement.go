@@ -40,7 +40,7 @@ func (e QuarantineError) Error() string {
 // EnterSandbox says that the command is about to start in a sandbox. What it plants
 // is then quarantined when it ends, before any unsandboxed command, and after a crash.
 func (c *Checkpoint) EnterSandbox(list sandbox.Watchlist, tainted bool) error {
-	rules := &confinement{Watchlist: list, Tainted: tainted, Repositories: c.tree.repositories(), Unlisted: c.tree.unlisted, Locked: c.tree.locked}
+	rules := &confinement{Watchlist: list, Tainted: tainted, Repositories: c.tree.Repositories(), Unlisted: c.tree.unlisted, Locked: c.tree.locked}
 	for _, entry := range c.tree.ControlFiles {
 		rules.ControlFiles = append(rules.ControlFiles, entry.Path)
 	}
@@ -123,14 +123,14 @@ func (w *writeLock) quarantineRunning(ctx context.Context) error {
 
 // acceptRepositoriesSince keeps background commands from being blamed for the repositories that an unsandboxed command made.
 func (w *writeLock) acceptRepositoriesSince(ctx context.Context, before Tree) error {
-	now, err := w.tree(ctx)
+	now, err := w.Tree(ctx)
 	if err != nil {
 		return err
 	}
 	names, err := w.data.list(runningSteps)
 	for _, name := range names {
 		if rules := w.data.confinement(name); rules != nil {
-			rules.Repositories = append(rules.Repositories, without(now.repositories(), before.repositories())...)
+			rules.Repositories = append(rules.Repositories, without(now.Repositories(), before.Repositories())...)
 			err = errors.Join(err, w.data.writeConfinement(name, rules))
 		}
 	}

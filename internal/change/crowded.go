@@ -20,7 +20,7 @@ func (t *Tree) guardCrowdedFolders(ignored func(folder string) bool) {
 	for _, folder := range crowdedFolders(pathsOf(t.ControlFiles), ignored) {
 		t.ControlFiles = append(t.ControlFiles, TreeEntry{Path: folder, Type: fs.ModeDir})
 	}
-	t.ReadOnly = crowdedFolders(t.repositories(), ignored)
+	t.ReadOnly = crowdedFolders(t.Repositories(), ignored)
 }
 
 // crowdedFolders picks the ignored folders to guard as a whole, so that the rest of paths is within

@@ -7,19 +7,19 @@ import (
 	"ambit/internal/change/durable"
 	"ambit/internal/change/swap"
 	"ambit/internal/msg"
+	"ambit/internal/proc/sandbox"
 )
 
 // finish quarantines what the command planted, and returns all its steps. ctx only bounds the wait for the write lock.
 func (r *recorder) finish(ctx context.Context, outcome *Outcome) (_ []*step, err error) {
 	r.stop()
 	j := r.journal
-	var moved []string
-	outcome.Warnings, moved = j.quarantine(ctx, r.marker, j.interceptedAuthorship(r.marker, r.mayHaveCreated.Load()))
+	outcome.Warnings, outcome.Quarantined = j.quarantine(ctx, r.marker, j.interceptedAuthorship(r.marker, r.mayHaveCreated.Load()))
 	if len(r.refused) > 0 {
 		outcome.Warnings = append(outcome.Warnings, msg.New("undo.refused", "The command was kept from changing what undo could not save first: {files}. Only the user can allow that: tell them", r.refused))
 	}
 	outcome.ChangesUnknown = r.unknown
-	if _, err := r.flush(ctx, endedCommand); err != nil || len(moved) == 0 {
+	if _, err := r.flush(ctx, endedCommand); err != nil || len(outcome.Quarantined) == 0 {
 		return r.flusher.steps, err
 	}
 	w, err := j.acquireLock(ctx, r.marker.Origin.Run, nil)
@@ -27,7 +27,7 @@ func (r *recorder) finish(ctx context.Context, outcome *Outcome) (_ []*step, err
 		return nil, err
 	}
 	defer w.release()
-	if err := w.recordQuarantined(r.marker, moved); err != nil {
+	if err := w.recordQuarantined(r.marker, outcome.Quarantined); err != nil {
 		return nil, err
 	}
 	return j.data.commandSteps(r.marker.Began)
@@ -42,8 +42,12 @@ func (w *writeLock) reviewIntercepted(ctx context.Context, marker *step) (warnin
 	return warnings, err
 }
 
-// recordQuarantined records the end of the paths that a command's steps have at the given places.
-func (w *writeLock) recordQuarantined(marker *step, places []string) error {
+// recordQuarantined records the end of the paths that a command's steps have at the quarantined places.
+func (w *writeLock) recordQuarantined(marker *step, items []sandbox.Quarantined) error {
+	var places []string
+	for _, item := range items {
+		places = append(places, nameIn(w.workspace, item.From))
+	}
 	steps, err := w.data.commandSteps(marker.Began)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 
 // newRepositories lists the repositories at places that were seen without one before a command.
 func (j *Journal) newRepositories(ctx context.Context, rules *confinement) ([]string, error) {
-	tree, err := j.tree(ctx)
+	tree, err := j.Tree(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -28,11 +28,11 @@ func (j *Journal) newRepositories(ctx context.Context, rules *confinement) ([]st
 				}
 			}()
 		}
-		if tree, err = j.tree(ctx); err != nil {
+		if tree, err = j.Tree(ctx); err != nil {
 			return nil, err
 		}
 	}
-	found = slices.DeleteFunc(without(tree.repositories(), rules.Repositories), func(repository string) bool {
+	found = slices.DeleteFunc(without(tree.Repositories(), rules.Repositories), func(repository string) bool {
 		return slices.ContainsFunc(rules.Unlisted, func(folder string) bool { return within(repository, folder) })
 	})
 	return found, nil

@@ -37,7 +37,7 @@ var plainSetting = sync.OnceValue(func() *regexp.Regexp {
 // which a command could have written makes Git run a program there, other than through repositoryControls.
 // Its config, or the .git file itself, may then stay. It also returns the remotes. The command began at marker.Began.
 func (j *Journal) isPlainRepository(ctx context.Context, repository string, marker *step, rules *confinement) (remotes []string, ok bool) {
-	tree, err := j.tree(ctx)
+	tree, err := j.Tree(ctx)
 	if err != nil || path.Base(repository) != ".git" {
 		return nil, false
 	}
@@ -54,7 +54,7 @@ func (j *Journal) isPlainRepository(ctx context.Context, repository string, mark
 	if slices.Contains(c.guarded, repository) {
 		return c.plainRemotes(repository)
 	}
-	return nil, c.isWorktree(repository)
+	return nil, c.isWorktree(repository) || c.isSubmodule(repository)
 }
 
 type repositoryCheck struct {
@@ -156,6 +156,21 @@ func (c repositoryCheck) isWorktree(file string) bool {
 	}
 	content, err := os.ReadFile(back)
 	return err == nil && realPath(pathFrom(record, string(content))) == own
+}
+
+// isSubmodule says that a .git file leads to a submodule's folder in a repository that commands cannot write to, and that this leads back.
+func (c repositoryCheck) isSubmodule(file string) bool {
+	text, _ := c.readOwn(file)
+	named, isLink := strings.CutPrefix(text, "gitdir: ")
+	folder := filepath.Join(c.workspace, path.Dir(file))
+	c.guarded = append(slices.Clone(c.rules.Repositories), file)
+	record, ok := c.follow(pathFrom(folder, named))
+	back, err := filepath.Rel(record, folder)
+	if !isLink || !ok || err != nil || !strings.Contains(record, "/modules/") {
+		return false
+	}
+	config, _ := os.ReadFile(filepath.Join(record, "config"))
+	return slices.Contains(strings.Split(string(config), "\n"), "\tworktree = "+back)
 }
 
 // isPlainRecord says that a folder in .git/worktrees adds nothing to its repository's settings.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,9 +16,9 @@ import (
 	"ambit/internal/workspace"
 )
 
-// quarantine moves away what a confined command created where it may not, and returns the paths that it took from
-// the workspace. Where the user may have made a new repository, a harmless one stays. It needs no lock.
-func (j *Journal) quarantine(ctx context.Context, marker *step, authors authorship) (warnings []*msg.Message, moved []string) {
+// quarantine moves away what a confined command created where it may not, and returns that.
+// A new repository that is harmless stays. It needs no lock.
+func (j *Journal) quarantine(ctx context.Context, marker *step, authors authorship) (warnings []*msg.Message, moved []sandbox.Quarantined) {
 	rules := j.data.confinement(marker.name())
 	if rules == nil {
 		return nil, nil
@@ -47,13 +48,16 @@ func (j *Journal) quarantine(ctx context.Context, marker *step, authors authorsh
 		if made == someoneElse {
 			continue
 		}
-		if remotes, harmless := j.isPlainRepository(ctx, repository, marker, rules); harmless && made == unclear {
+		if remotes, harmless := j.isPlainRepository(ctx, repository, marker, rules); harmless {
 			controls = without(controls, []string{repository, repository + "/config"})
 			if news := repository + " leads to " + strings.Join(remotes, ", "); len(remotes) > 0 && !slices.Contains(rules.Spared, news) {
 				rules.Spared = append(rules.Spared, news)
 				_ = j.data.writeConfinement(marker.name(), rules) // at worst the user is told again
 				warnings = append(warnings, msg.New("quarantine.new_repository", "The new repository {what}. It appeared after `{command}` began; if you did not make it, do not push from it", proc.EscapeInvisible(news), marker.Label))
 			}
+		}
+		if workspace.InGit(repository) && !j.hasSafeIndex(ctx, repository) {
+			controls = append(controls, repository+"/index")
 		}
 		names = append(names, controls...)
 	}
@@ -65,15 +69,12 @@ func (j *Journal) quarantine(ctx context.Context, marker *step, authors authorsh
 	if len(names) > 0 {
 		items = append(items, rules.Watchlist.Quarantine(marker.Label, j.workspace, names...)...)
 	}
-	for _, item := range items {
-		moved = append(moved, nameIn(j.workspace, item.From))
-	}
-	return append(warnings, j.describeQuarantine(marker.Label, items, mayBeUsers)...), moved
+	return append(warnings, j.describeQuarantine(marker.Label, items, mayBeUsers)...), items
 }
 
 // newControlFiles lists the control files that have appeared where there were none, and those among the created paths.
 func (j *Journal) newControlFiles(ctx context.Context, rules *confinement, created []string) ([]string, error) {
-	tree, err := j.tree(ctx)
+	tree, err := j.Tree(ctx)
 	names := slices.DeleteFunc(without(pathsOf(tree.ControlFiles), rules.ControlFiles), func(rel string) bool {
 		return slices.ContainsFunc(slices.Concat(rules.Unlisted, rules.Locked), func(folder string) bool { return beneath(rel, folder) })
 	})
@@ -85,6 +86,15 @@ func (j *Journal) newControlFiles(ctx context.Context, rules *confinement, creat
 	return names, err
 }
 
+// hasSafeIndex says that restoring files from a new repository's index would write only to its working tree.
+func (j *Journal) hasSafeIndex(ctx context.Context, repository string) bool {
+	if _, err := j.root.Lstat(repository + "/index"); err != nil || j.git == nil {
+		return true
+	}
+	index, err := j.git.In(filepath.Join(j.workspace, path.Dir(repository))).ListIndex(ctx)
+	return err == nil && index.Check() == nil
+}
+
 // repositoryControls lists what must go from a new repository so that Git runs nothing there.
 func (j *Journal) repositoryControls(rel string) []string {
 	if !workspace.InGit(path.Base(rel)) {
@@ -94,7 +104,7 @@ func (j *Journal) repositoryControls(rel string) []string {
 	if info, err := j.root.Lstat(rel); err == nil && !info.IsDir() {
 		return []string{rel}
 	}
-	names := []string{rel + "/config", rel + "/config.worktree", rel + "/commondir", rel + "/modules", rel + "/rebase-merge"}
+	names := []string{rel + "/config", rel + "/config.worktree", rel + "/commondir", rel + "/modules", rel + "/rebase-merge", rel + "/rebase-apply", rel + "/sequencer"}
 	hooks, err := fs.ReadDir(j.root.FS(), rel+"/hooks")
 	info, _ := j.root.Lstat(rel + "/hooks")
 	if err != nil || info == nil || !info.IsDir() {

@@ -33,7 +33,7 @@ func TestEveryKindOfNewRepositoryIsDisarmed(t *testing.T) {
 	t.Parallel()
 	f := repo(t, map[string]string{".gitignore": "private/\n", "test/a": ""})
 	c := f.confined(false)
-	f.during(c, "git init -q private/new; git init -q --bare --template= bare; echo 'gitdir: ../bare' > test/.git")
+	f.during(c, "git init -q private/new; git -C private/new config alias.s status; git init -q --bare --template= bare; echo 'gitdir: ../bare' > test/.git")
 	mentions(t, f.finish(c).Warnings, "Quarantined bare/HEAD, private/new/.git/config, test/.git: `sh` created")
 }
 

@@ -52,8 +52,8 @@ func InPackageFolder(path string) bool {
 	return false
 }
 
-// tree is the workspace as it is now. It needs no lock and no baseline.
-func (j *Journal) tree(ctx context.Context) (Tree, error) {
+// Tree is the workspace as it is now. It needs no lock and no baseline.
+func (j *Journal) Tree(ctx context.Context) (Tree, error) {
 	tracked := sync.OnceValue(func() scan.PathSet {
 		paths, _ := j.tracked.Paths(ctx, j.git) // if Git fails, every sensitive file is hidden
 		return paths
@@ -101,7 +101,8 @@ func (t *Tree) addSensitive(e TreeEntry) {
 // within says that path is folder, or lies in it.
 func within(path, folder string) bool { return path == folder || beneath(path, folder) }
 
-func (t Tree) repositories() []string {
+// Repositories lists the Git folders and files, and the bare repositories.
+func (t Tree) Repositories() []string {
 	return slices.Concat(t.Bare, pathsOf(t.Git))
 }
 
@@ -117,3 +118,6 @@ func (j *Journal) tracks(ctx context.Context, folder string) bool {
 	paths, err := j.tracked.Paths(ctx, j.git)
 	return err != nil || paths.Has(folder)
 }
+
+// Unsearched lists the parts of the workspace that were not seen.
+func (t Tree) Unsearched() []string { return slices.Concat(t.unlisted, t.locked) }

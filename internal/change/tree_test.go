@@ -15,7 +15,7 @@ import (
 
 func (f *fixture) currentTree() Tree {
 	f.t.Helper()
-	tree, err := f.tree(f.t.Context())
+	tree, err := f.Tree(f.t.Context())
 	must(f.t, err)
 	return tree
 }
@@ -44,7 +44,7 @@ func TestTheTreeLeavesOutAmbitsOwnFolder(t *testing.T) {
 	t.Parallel()
 	work := testenv.Dir(t, map[string]string{".local/.env": "", ".local/ambit/vault.key": "", ".local/ambit/worktrees/a/.git": ""})
 	tree := attach(t, work, filepath.Join(work, ".local", "ambit", "changes"), 0).currentTree()
-	equal(t, "paths", append(pathsOf(tree.Sensitive), tree.repositories()...), []string{".local/.env"})
+	equal(t, "paths", append(pathsOf(tree.Sensitive), tree.Repositories()...), []string{".local/.env"})
 }
 
 func TestTheTreeSeesDeepIntoIgnoredFoldersButNotIntoPackages(t *testing.T) {
@@ -72,7 +72,7 @@ func TestACrowdedIgnoredFolderIsGuardedAsAWhole(t *testing.T) {
 	tree := f.currentTree()
 	equal(t, "sensitive", pathsOf(tree.Sensitive), []string{"data/.env", "data/keys"})
 	equal(t, "read-only", tree.ReadOnly, []string{"data/clones"})
-	equal(t, "repositories", len(tree.repositories()), maxIgnoredGuards/2+1)
+	equal(t, "repositories", len(tree.Repositories()), maxIgnoredGuards/2+1)
 	equal(t, "last control file", tree.ControlFiles[len(tree.ControlFiles)-1].Path, "data/prompts")
 
 	f.write(".gitignore", "")
@@ -95,11 +95,11 @@ func TestARepositoryThatOnlyComesIntoViewIsNotQuarantined(t *testing.T) {
 	f.fill("node_modules/%d", 257)
 	f.shell("git init -q node_modules/mine")
 	c := f.confined(false)
-	f.shell("rm node_modules/1*; echo new >> .gitignore; git init -q new/a/b")
+	f.shell("rm node_modules/1*; echo new >> .gitignore; git init -q new/a/b; git -C new/a/b config alias.s status")
 	f.fill("new/%d", 257)
 	f.write("new/CACHEDIR.TAG", "")
 	mentions(t, f.finish(c).Warnings, "Quarantined new/a/b/.git/config: ")
-	equal(t, "repositories", f.currentTree().repositories(), []string{"new/a/b/.git", "node_modules/mine/.git"})
+	equal(t, "repositories", f.currentTree().Repositories(), []string{"new/a/b/.git", "node_modules/mine/.git"})
 }
 
 func TestARepositoryInAFolderThatCannotBeListedIsQuarantined(t *testing.T) {
@@ -110,7 +110,7 @@ func TestARepositoryInAFolderThatCannotBeListedIsQuarantined(t *testing.T) {
 	f := plain(t, nil)
 	t.Cleanup(func() { _ = os.Chmod(filepath.Join(f.work, "empty"), 0o700) })
 	c := f.confined(false)
-	f.shell("git init -q a/b/c; mkdir empty; chmod 300 a/b a empty")
+	f.shell("git init -q a/b/c; git -C a/b/c config alias.s status; mkdir empty; chmod 300 a/b a empty")
 	mentions(t, f.finish(c).Warnings, "Quarantined a/b/c/.git/config: ")
 	equal(t, "hidden", pathsOf(f.currentTree().Sensitive), []string{"empty"})
 }

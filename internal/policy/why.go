@@ -19,8 +19,9 @@ const (
 	whyWholeMemory    Why = "whole_memory"
 	whyTaintedRemote  Why = "marked_remote"
 	whyTaintedPost    Why = "marked_post"
-	// WhyNoUndo is a value of Effects.AlwaysAsks.
-	WhyNoUndo Why = "no_undo"
+	// WhyNoUndo and WhyGitControl are values of Effects.AlwaysAsks.
+	WhyNoUndo     Why = "no_undo"
+	WhyGitControl Why = "git_control"
 )
 
 // Sentence explains the reason to the user.
@@ -43,5 +44,6 @@ func (w Why) Sentence() string {
 		whyTaintedRemote:  exposed + ". Check that the arguments carry nothing that this server should not have.",
 		whyTaintedPost:    exposed + ". Check who gets this, and that it holds nothing that they should not have.",
 		WhyNoUndo:         "It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.",
+		WhyGitControl:     "The command has ended. These changes can make Git run a program outside the sandbox, or send your work elsewhere, so they are applied only if you allow it.",
 	}[w]
 }

@@ -62,7 +62,7 @@ func inPassedFamily(name string) bool {
 // NonInteractive returns env with pagers, editors, prompts and colour switched off.
 func NonInteractive(env []string) []string {
 	return SetEnv(env, "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
-		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
+		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
 		"SSH_ASKPASS_REQUIRE=never", "DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1")
 }
 

@@ -86,9 +86,7 @@ func TestRewindStopsOnlyLaterBackgroundCommandsAndUndoesTheirWork(t *testing.T) 
 	for !strings.Contains(w.play(row{"GET /conversations/$ID/background/2/output", "", nil}).text, "ready") { //nolint:revive // each round is a request
 	}
 	w.play(
-		rewinding("$SEQ", "both", texts{"code": "needs_confirmation", "params.paths": `["out.txt"]`}),
-		row{"GET /conversations/$ID", "", texts{"status.background.#.running": "[true,true]"}},
-		row{"POST /conversations/$ID/rewind", `{"seq":$SEQ,"what":"both","confirmed":true}`, texts{"conflicts": "[]"}},
+		rewinding("$SEQ", "both", texts{"conflicts": "[]"}),
 		row{"GET /conversations/$ID", "", texts{"status.background.#.running": "[true]", "status.background.0.id": "1"}},
 	)
 	w.has(texts{"out.txt": "", "last.txt": ""})

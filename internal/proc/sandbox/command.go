@@ -167,7 +167,7 @@ func (p *Process) Access(path string) Access {
 	switch {
 	case rule.guarded && p.partial:
 		return Writable
-	case rule.shows():
+	case rule.shows() || rule.substitute:
 	case within(path, p.layout.dataHome):
 		return Hidden
 	case rule.source != "":

@@ -30,6 +30,8 @@ type Guard struct {
 	// GitWritable lets the command change objects, refs and the index in
 	// GitDirs, but nothing that makes Git run a program.
 	GitWritable bool
+	// Substitutes take the places of some protected folders.
+	Substitutes []Substitute
 }
 
 // gitControls are the parts of a Git folder that decide what Git runs.
@@ -82,7 +84,13 @@ func (l *layout) apply(guard Guard, home string) error {
 		target, _ := resolve(path)
 		l.hide(target)
 	}
-	return l.pinGuarded()
+	if err := l.pinGuarded(); err != nil {
+		return err
+	}
+	for _, s := range guard.Substitutes {
+		l.substitute(s)
+	}
+	return nil
 }
 
 // protect makes paths read-only, along with whatever their links lead to.

@@ -17,6 +17,8 @@ type rule struct {
 	// guarded says that path lies where commands can write, so it must be kept
 	// from being renamed, and checked after it is mounted.
 	guarded bool
+	// substitute says that source stands for the host's own folder.
+	substitute bool
 	// sockets says that Unix sockets beneath path may be dialled.
 	sockets bool
 }

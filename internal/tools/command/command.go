@@ -60,6 +60,7 @@ type Runner struct {
 	config     Config
 	secrets    secrets
 	background background
+	gitCopies  gitCopies
 	// addedSensitive lists the sensitive paths of the added folders.
 	addedSensitive func() []string
 }
@@ -79,7 +80,7 @@ func (r *Runner) Tools() []*tool.Tool {
 	tools := []*tool.Tool{
 		tool.New(spec("run_command", "bash shell shell_command exec_command execute_command run_shell_command run_terminal_cmd", tool.AlwaysAsk,
 			"Run argv or script in a sandbox: no network or terminal; only the workspace and $TMPDIR keep writes; "+
-				".git is read-only and untracked secret files look empty. Long output is kept, and its failures shown."), r.prepareRun),
+				"local git works; untracked secret files look empty. Long output is kept, and its failures shown."), r.prepareRun),
 		tool.New(spec("command_output", "bash_output", tool.PreApproved, "Read a background command's new output."), r.prepareOutput),
 		tool.New(spec("stop_command", "kill_shell", tool.PreApproved, "Stop a background command."), r.prepareStop),
 	}
@@ -147,5 +148,6 @@ func (r *Runner) Close() error {
 		})
 	}
 	stopping.Wait()
+	r.gitCopies.close()
 	return errors.Join(append(errs, r.config.Journal.DropClones())...)
 }

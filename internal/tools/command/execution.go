@@ -12,6 +12,7 @@ import (
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
+	"ambit/internal/tools/command/gitcopy"
 )
 
 // execution is a plan that has started.
@@ -32,6 +33,12 @@ type execution struct {
 	started time.Time
 	stopped atomic.Bool
 	pauses  proc.Pauses
+	// ask is the call's, while that lasts.
+	ask func(context.Context, string, tool.Effects) bool
+	// gitCopies are lent to the command until returnGit, and gitWarnings tell of what went wrong with them.
+	gitCopies   []*gitcopy.Copy
+	returnGit   func()
+	gitWarnings []*msg.Message
 	// running ends when the command does, which withdraws a question about it.
 	running context.Context
 	ended   context.CancelFunc
@@ -68,6 +75,10 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 		tainted: r.config.Tainted != nil && r.config.Tainted(),
 	}
 	e.running, e.ended = context.WithCancel(context.WithoutCancel(ctx))
+	e.returnGit = func() {}
+	if !p.background {
+		e.ask = in.Ask
+	}
 	e.label = r.config.Masker.Mask(p.label)
 	var err error
 	if e.level, err = r.Level(ctx); err != nil {
@@ -90,6 +101,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 		return nil, err
 	}
 	if err := r.launch(ctx, e, in.Output); err != nil {
+		e.returnGit()
 		_, unfinished := e.checkpoint.Finish(context.WithoutCancel(ctx), r.config.Masker.Mask)
 		return nil, errors.Join(err, unfinished)
 	}
@@ -113,6 +125,9 @@ func (e *execution) confirmLoss(ctx context.Context, in tool.Invocation) func(*m
 func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) error {
 	var err error
 	if e.guard, err = r.guard(ctx, e); err != nil {
+		return err
+	}
+	if err := r.lendGit(ctx, e); err != nil {
 		return err
 	}
 	r.secrets.addVariables(r.config.Sandbox.Environ(), e.profile, e.unsandboxed)
@@ -158,11 +173,18 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	end.summary = summarise(end.exit, stopped, time.Since(e.started))
 	end.failed = end.exit.TimedOut || end.err != nil || end.exit.Code != 0 && !stopped
 
+	defer e.returnGit()
+	held := r.applyGit(context.WithoutCancel(ctx), e)
 	outcome, err := e.checkpoint.Finish(ctx, r.config.Masker.Mask)
 	if err != nil {
 		end.warnings = append(end.warnings, msg.New("undo.failed", "Undo: {cause}", err))
 	}
 	end.changes, end.unlisted, end.warnings = outcome.Changes, outcome.Unlisted, append(end.warnings, outcome.Warnings...)
 	end.unlisted.ChangesUnknown = outcome.ChangesUnknown || err != nil
+	if len(e.gitCopies) > 0 && len(outcome.Changes)+len(outcome.Uncovered) > 0 {
+		r.completeClones(context.WithoutCancel(ctx), e)
+	}
+	end.warnings = append(end.warnings, e.gitWarnings...)
+	r.approveGit(ctx, e, held, outcome.Quarantined, &end)
 	return end
 }

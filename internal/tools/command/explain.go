@@ -20,7 +20,7 @@ import (
 // maxGrants is the most grants offered for one failure.
 const maxGrants = 4
 
-const gitReadOnly = "Git's folder is read-only. Commit with git_commit; for other Git commands that write, set unsandboxed"
+const gitReadOnly = "Git's folder is read-only for this command. It is writable in the foreground, if the workspace is the whole repository. Otherwise commit with git_commit; for other Git commands that write, set unsandboxed"
 
 // signs are the ways in which programs report what a sandbox does to them.
 type signs struct {

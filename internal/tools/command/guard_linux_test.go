@@ -136,15 +136,17 @@ func TestGitAndAmbitsSettingsAreReadOnly(t *testing.T) {
 	testenv.Git(t, dir, "config", "include.path", "../shared.gitconfig")
 	testenv.Git(t, dir, "init", "--quiet", "vendor/nested")
 	d := newDesk(t, dir, setup{})
-	for _, path := range []string{".assistant/hooks.json", "tools/hooks/pre-commit", "shared.gitconfig"} {
+	for _, path := range []string{".assistant/hooks.json", "shared.gitconfig"} {
 		d.expect(d.script("echo x >>"+path), true, "is read-only to commands")
 	}
-	for _, path := range []string{".git/config", "vendor/nested/.git/config"} {
-		d.expect(d.script("echo x >>"+path), true, "Git's folder is read-only")
+	for _, path := range []string{".git/config", "vendor/nested/.git/config", "tools/hooks/pre-commit"} {
+		before := testenv.Read(t, dir, path)
+		d.expect(d.script("echo x >>"+path), false, "Not applied", path)
+		if testenv.Read(t, dir, path) != before {
+			t.Errorf("%s has changed", path)
+		}
 	}
 	d.expect(d.script("echo x >>AGENTS.md"), false, "Changed: AGENTS.md")
-	d.expect(d.script("git stash && make"), true, "Git's folder is read-only")
-	d.lacks(d.script("git stash list; false").Text, "Sandbox:")
 	d.marked.Store(true)
 	d.expect(d.script("echo x >>AGENTS.md"), true, "AGENTS.md is read-only")
 }
@@ -158,7 +160,9 @@ func TestGitWorksFromASubfolderAWorktreeAndASubmodule(t *testing.T) {
 	for _, dir := range []string{top + "/sub", linked, linked + "/sub", top + "/module"} {
 		d := newDesk(t, dir, setup{})
 		d.expect(d.script("git log --format=%s"), false, "Start")
-		d.expect(d.script("git config alias.planted log"), true)
+		if d.script("git config alias.planted log"); strings.Contains(testenv.Git(t, dir, "config", "--list"), "planted") {
+			t.Errorf("%s has the alias", dir)
+		}
 		result, err := d.Exec(t.Context(), d.in, Exec{Argv: []string{"git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "--allow-empty", "-m", "Next"}, GitWritable: true})
 		if err != nil {
 			t.Fatal(err)
@@ -173,6 +177,8 @@ func TestTheRestOfARepositoryIsSaidToBeOutOfView(t *testing.T) {
 	testenv.Write(t, top, map[string]string{"apps/web/noise.log": ""})
 	d := newDesk(t, top+"/apps/web", setup{})
 	d.expect(d.script("git status"), false, "nothing was deleted", "--add-dir "+top)
+	d.expect(d.script("echo x > a; git stash && make"), true, "Git's folder is read-only")
+	d.expect(d.script("git show HEAD:./a > a; git stash list"), false)
 	d.expect(d.script("cat ../../base.json"), true, "--add-dir "+top)
 	d.lacks(d.script("git status --short .").Text+d.script("cat absent.json").Text, "Sandbox:", "noise.log")
 
@@ -187,9 +193,9 @@ func TestPlantedFilesAreQuarantinedAndNamed(t *testing.T) {
 		var notices string
 		d.in.Notice = func(notice *msg.Message) { notices += notice.Text }
 		result := d.script("git init -q sub; touch sub/.git/hooks/pre-commit .mcp.json kept; mkdir other objects refs; echo 'gitdir: ..' >other/.git; touch HEAD")
-		d.expect(result, false, "Quarantined .mcp.json, HEAD, other/.git, sub/.git/config, sub/.git/hooks/pre-commit: `git init", "kept (new)")
+		d.expect(result, false, "Quarantined .mcp.json, HEAD, other/.git, sub/.git/hooks/pre-commit: `git init", "kept (new)")
 		d.lacks(result.Text, ".mcp.json (new)")
-		if slices.ContainsFunc([]string{".mcp.json", "HEAD", "other/.git", "sub/.git/config", "sub/.git/hooks/pre-commit"}, d.exists) || !d.exists("config/app.yaml") || !strings.Contains(notices, "Quarantined") {
+		if slices.ContainsFunc([]string{".mcp.json", "HEAD", "other/.git", "sub/.git/hooks/pre-commit"}, d.exists) || !d.exists("config/app.yaml") || !strings.Contains(notices, "Quarantined") {
 			t.Errorf("%s: something is still in place, or the user was not told: %s", level, notices)
 		}
 		if report, err := d.config.Journal.Undo(t.Context(), change.Selection{}); err != nil || slices.ContainsFunc(report.Conflicts, func(c change.Conflict) bool { return c.Path == ".mcp.json" }) || d.exists("kept") {

@@ -182,14 +182,8 @@ func TestExecCommitsAsTheUserWithHooksConfined(t *testing.T) {
 	}
 	home := testenv.Dir(t, map[string]string{".gitconfig": "[user]\nname = Test User\nemail = test@example.invalid\n", "notes": "private"})
 	d := newDesk(t, dir, setup{environ: []string{"HOME=" + home}})
-	commit := Exec{Argv: []string{"git", "commit", "--all", "--file=-"}, Stdin: "Change"}
-	result, err := d.Exec(t.Context(), d.in, commit)
+	result, err := d.Exec(t.Context(), d.in, Exec{Argv: []string{"git", "commit", "--all", "--file=-"}, Stdin: "Change", GitWritable: true})
 	if err != nil {
-		t.Fatal(err)
-	}
-	d.expect(result, true, "Commit with git_commit")
-	commit.GitWritable = true
-	if result, err = d.Exec(t.Context(), d.in, commit); err != nil {
 		t.Fatal(err)
 	}
 	d.expect(result, false, "hook ran")

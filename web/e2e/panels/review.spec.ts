@@ -28,16 +28,15 @@ test('a run is reviewed, then undone and redone by file and whole', async ({ pag
 })
 
 test('undo spares what the user changed, and says what it does not cover', async ({ page, ambit, repo }) => {
-  repo.write({ 'build/CACHEDIR.TAG': 'Signature: 8a477f597d28d172789f06886806bc55\n' })
   const { review } = await runSteps(ambit, repo, [
     ...mendCart,
-    command('echo a > mine.txt; echo b > made.txt; rm -r build'),
+    command('echo a > mine.txt; echo b > made.txt; mkfifo pipe'),
   ])
   repo.write({ 'src/cart.ts': 'my own edit\n' })
   await ambit.api.PATCH('/api/v1/settings', { body: { theme: 'dark' } })
   await ambit.open(page, review)
   await expect(page.getByText('Changed during a command')).toHaveCount(2)
-  await expect(page.getByText('build/ (ignored folder)')).toBeVisible()
+  await expect(page.getByText('pipe (not a regular file)')).toBeVisible()
 
   await page.getByRole('button', { name: 'Undo run' }).click()
   await page.getByRole('checkbox', { name: /mine\.txt/ }).uncheck()
@@ -52,7 +51,7 @@ test('undo spares what the user changed, and says what it does not cover', async
 
   await ambit.api.PATCH('/api/v1/settings', { body: { language: 'ko' } })
   await expect(page.getByText('src/cart.ts: 그 뒤에 내용이 바뀌었습니다')).toBeVisible()
-  await expect(page.getByText('build/ (무시된 폴더)')).toBeVisible()
+  await expect(page.getByText('pipe (일반 파일이 아님)')).toBeVisible()
 })
 
 test('comments made from the keyboard survive a reload and become the next message', async ({

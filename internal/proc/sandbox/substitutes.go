@@ -1,0 +1,40 @@
+package sandbox
+
+import (
+	"context"
+	"path/filepath"
+)
+
+// Substitute is a private folder that a command sees, and may write to, in the place of a protected one.
+type Substitute struct {
+	// Path is the real folder, and Source one from SubstituteDir.
+	Path, Source string
+	// RealName, if set, names a folder in Source at which the real one can be read.
+	RealName string
+}
+
+// SubstituteDir returns a folder for Substitutes, which lasts until Close. It returns "" where commands have no mounts of their own.
+func (s *Sandbox) SubstituteDir(ctx context.Context) (string, error) {
+	chosen, err := s.choose(ctx)
+	if err != nil || !chosen.backend.mounts {
+		return "", err
+	}
+	private, err := s.openPrivate()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(private.path, "substitutes"), nil
+}
+
+// substitute leaves alone a folder that the command could not read, or could write to anyway.
+func (l *layout) substitute(s Substitute) {
+	real := l.at(s.Path)
+	if target, _ := resolve(s.Path); target != s.Path || !real.shows() || real.writes() {
+		return
+	}
+	l.rules[s.Path] = rule{path: s.Path, access: Writable, source: s.Source, guarded: real.guarded, substitute: true}
+	if s.RealName != "" {
+		at := filepath.Join(s.Path, s.RealName)
+		l.rules[at] = rule{path: at, access: ReadOnly, source: s.Path, substitute: true}
+	}
+}
