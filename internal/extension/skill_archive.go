@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ambit/internal/change"
 	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
@@ -181,11 +182,8 @@ func (l *Library) install(ctx context.Context, scope Scope, title string, replac
 			}
 			for _, file := range p.files {
 				name := path.Join(d.dir, folder, file.name)
-				if err := d.Write(name, file.content); err != nil {
+				if err := d.Put(name, change.Version{Exists: true, Executable: file.executable, Content: file.content}); err != nil {
 					return err
-				}
-				if file.executable {
-					d.programs = append(d.programs, name)
 				}
 			}
 		}

@@ -3,7 +3,6 @@ package extension
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -32,8 +31,8 @@ type draft struct {
 	root *os.Root
 	// dir is that folder, in the journal's.
 	dir string
-	// programs become executable, and emptied are folders to remove if nothing is left in them.
-	programs, emptied []string
+	// emptied are folders to remove if nothing is left in them.
+	emptied []string
 }
 
 // change has stage draft a change under a real path, and makes it. At home, that folder has a journal of its own.
@@ -72,27 +71,7 @@ func (l *Library) change(ctx context.Context, scope Scope, dir, title string, st
 	for _, name := range slices.Backward(d.emptied) {
 		_ = d.root.Remove(name) // it fails for one that is in use again
 	}
-	return d.makeExecutable(ctx, journal, origin)
-}
-
-// makeExecutable is recorded as a command would be, since a proposal holds no modes.
-func (d *draft) makeExecutable(ctx context.Context, journal *change.Journal, origin change.Origin) error {
-	if len(d.programs) == 0 {
-		return nil
-	}
-	checkpoint, err := journal.Begin(ctx, origin, change.Command{Label: "chmod +x"})
-	if err != nil {
-		return err
-	}
-	for _, name := range d.programs {
-		info, failed := d.root.Lstat(name)
-		if failed == nil {
-			failed = d.root.Chmod(name, info.Mode()|info.Mode()&0o444>>2)
-		}
-		err = errors.Join(err, failed)
-	}
-	_, unfinished := checkpoint.Finish(context.WithoutCancel(ctx), redact.New(nil).Mask)
-	return errors.Join(err, unfinished)
+	return nil
 }
 
 // remove stages the end of a skill's folder. Of a linked one, only the link goes.
