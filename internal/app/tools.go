@@ -79,7 +79,10 @@ func (rt *toolRuntime) checkLevel(ctx context.Context) error {
 
 func (rt *toolRuntime) fileTools(c *session.Conversation) []*tool.Tool {
 	f := rt.folder
-	return files.New(files.Config{Workspace: f.Workspace, Home: rt.app.Home, Journal: f.Journal, Masker: c.Masker(), Git: f.Git, Kept: c.Kept(), Temp: rt.sandbox.Temp})
+	return files.New(files.Config{
+		Workspace: f.Workspace, Home: rt.app.Home, Journal: f.Journal, Masker: c.Masker(), Git: f.Git, Kept: c.Kept(), Temp: rt.sandbox.Temp,
+		Disclosure: rt.commands.Disclosure(),
+	})
 }
 
 func (rt *toolRuntime) gitTools(c *session.Conversation) []*tool.Tool {

@@ -106,6 +106,9 @@ func (m *Masker) findExact(text string, spans []Span) []Span {
 	return spans
 }
 
+// HoldsAdded reports whether text holds a value that was added.
+func (m *Masker) HoldsAdded(text string) bool { return len(m.findExact(text, nil)) > 0 }
+
 // MaskOnly hides only the given secrets, which must have been added, and leaves the rest of the text as it is.
 func (m *Masker) MaskOnly(text string, secrets []string) string {
 	for _, secret := range secrets {

@@ -6,6 +6,8 @@ const (
 	opening = "[REDACTED-"
 	// shape is any placeholder, with 0 for each digit.
 	shape = opening + "00000000]"
+	// Withheld is the placeholder that commands see. It is the same for every value, so it confirms no guess.
+	Withheld = shape
 )
 
 // HasPlaceholder reports whether text holds anything shaped like a placeholder.

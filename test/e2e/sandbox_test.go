@@ -15,7 +15,7 @@ import (
 
 func TestSuiteThatNeedsEnvAndADatabasePassesOnceItsProfileIsGranted(t *testing.T) {
 	const password = "s3cret-database-password"
-	u := newUser(t, files{".gitignore": ".env\n", "test.sh": `set -e; . ./.env; echo "using $DB_PASSWORD"; curl -sSf "$(cat url)/$DB_PASSWORD"`})
+	u := newUser(t, files{".gitignore": ".env\n", "test.sh": `set -e; . ./.env; echo "using $DB_PASSWORD"; curl -gsSf "$(cat url)/$DB_PASSWORD"`})
 	u.needSandbox()
 	testenv.Program(t, "curl")
 	database := serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -7,6 +7,8 @@
 // It is no security boundary: a thread can change a path after the Handler has seen it. Only MayCreate is proof against that.
 package intercept
 
+import "errors"
+
 // Op is what a call is about to do to its Path.
 type Op uint8
 
@@ -50,3 +52,6 @@ type Call struct {
 
 // Handler is called concurrently, and may block. If it returns an error, the call fails with EDQUOT.
 type Handler func(Call) error
+
+// ErrDone is what a Handler returns when it has done what the call asks. The call then succeeds without being made.
+var ErrDone = errors.New("the call has been carried out")

@@ -142,10 +142,15 @@ func (s *server) answer(n *notification) {
 		return
 	}
 	for _, call := range calls {
-		if s.handle(call) != nil {
-			reply.errno, reply.flags = -int32(unix.EDQUOT), 0
-			break
+		err := s.handle(call)
+		if err == nil {
+			continue
 		}
+		reply.flags = 0
+		if !errors.Is(err, ErrDone) {
+			reply.errno = -int32(unix.EDQUOT)
+		}
+		break
 	}
 	_ = ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // it fails only if the caller has died
 }

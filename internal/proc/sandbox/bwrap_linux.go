@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -128,7 +129,7 @@ func mountArguments(job *job) []string {
 			}
 		case r.access == Hidden:
 			if exists(r.path) {
-				args = append(args, "--ro-bind", job.private.blank(), r.path)
+				args = append(args, "--ro-bind", cmp.Or(r.standIn, job.private.blank()), r.path)
 			}
 		case r.source != "" && r.access == ReadOnly:
 			args = append(args, "--ro-bind-try", r.source, r.path)

@@ -42,10 +42,13 @@ type Process struct {
 	stopListening func()
 	// ancestor is as in job.
 	ancestor int
+	// standIns is nil if it has none.
+	standIns *standIns
 }
 
 // Wait returns when the command has ended, and its last call of BeforeChange has returned.
 func (p *Process) Wait() (proc.Exit, error) {
+	defer p.standIns.close()
 	if p.stopListening != nil {
 		defer p.stopListening()
 	}
@@ -91,11 +94,21 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 		}
 	}
 	job.spec.Intercept = command.BeforeChange != nil && chosen.intercepts && !command.Unsandboxed
+	var standIns *standIns
+	if backend.mounts && len(command.StandIns) > 0 {
+		if standIns, err = s.newStandIns(job, command.StandIns); err != nil {
+			return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
+		}
+		if command.Removable != nil {
+			command.BeforeChange = (&remover{layout: job.layout, standIns: standIns, removable: command.Removable}).after(command.BeforeChange)
+		}
+	}
 	process, err := proc.Supervise(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
 	if err != nil {
+		standIns.close()
 		return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 	}
-	started := &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly, ancestor: job.ancestor}
+	started := &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly, ancestor: job.ancestor, standIns: standIns}
 	if job.listener != nil {
 		started.stopListening = intercept.Serve(job.listener, command.BeforeChange)
 	}

@@ -18,6 +18,10 @@ type Guard struct {
 	ReadOnly []string
 	// Hidden files and folders look empty.
 	Hidden []string
+	// StandIns has what some Hidden files hold instead. Process.Opened tells which of them were opened.
+	StandIns map[string][]byte
+	// Removable, if set, says which files with a stand-in the command may delete. It takes BeforeChange.
+	Removable func(path string) bool
 	// ReadableFiles files outside the workspace can be read, unless they are links.
 	ReadableFiles []string
 	// ReadablePaths files and folders outside the workspace can be read, also through the user's links.

@@ -14,6 +14,8 @@ type rule struct {
 	access Access
 	// source, if set, is what appears at path in its place: a folder of the host, or blankFolder.
 	source string
+	// standIn, if set, is the file that appears in place of a Hidden one.
+	standIn string
 	// guarded says that path lies where commands can write, so it must be kept
 	// from being renamed, and checked after it is mounted.
 	guarded bool

@@ -22,6 +22,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"ambit/internal/msg"
@@ -60,6 +61,7 @@ type Sandbox struct {
 	config   Config
 	base     func() (*baseConfig, error)
 	loopback loopback
+	opens    openWatcher
 
 	choosing sync.Mutex
 	choice   *choice
@@ -166,6 +168,9 @@ func (s *Sandbox) Intercepts(ctx context.Context) bool {
 	return chosen.intercepts
 }
 
+// DataFile returns the path of a file that is kept for the workspace, out of its commands' reach.
+func (s *Sandbox) DataFile(name string) string { return filepath.Join(s.workspaceData(), name) }
+
 // Profile returns the workspace's grants as they are now.
 func (s *Sandbox) Profile() (Profile, error) {
 	if s.config.Profile == nil {
@@ -200,6 +205,7 @@ func (s *Sandbox) CloseForwards() { s.loopback.closeForwards() }
 // Close ends the shared loopback and removes the temporary folder. Stop the commands first.
 func (s *Sandbox) Close() error {
 	s.loopback.close()
+	s.opens.close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, ruleset := range s.tcpRulesets {

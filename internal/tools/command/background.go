@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -279,6 +280,9 @@ func (r *Runner) read(j *job, in tool.Invocation) (result tool.Result) {
 		status := fmt.Sprintf("[%s is running. Use command_output to read on, and stop_command to end it]", name)
 		if text == "" {
 			status = fmt.Sprintf("[%s is running, with no new output]", name)
+		}
+		if notes, _ := r.reportWithheld(j.execution, in); len(notes) > 0 {
+			status = r.config.Masker.Mask("["+strings.Join(notes, "]\n[")+"]\n") + status
 		}
 		return tool.Result{Text: paragraphs(text, status), Waiting: true, Outside: j.outside()}.WithSummary(msg.New("summary.running", "running"))
 	}

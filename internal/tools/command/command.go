@@ -22,6 +22,7 @@ import (
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/disclosure"
 	"ambit/internal/workspace/git"
 )
 
@@ -68,6 +69,9 @@ type Runner struct {
 // New returns a Runner. It does not take over the Sandbox: close that after the Runner.
 func New(config Config) *Runner {
 	r := &Runner{config: config, secrets: secrets{masker: config.Masker}}
+	if config.Sandbox != nil { // without one, it can only describe its tools
+		r.secrets.record = disclosure.New(config.Sandbox.DataFile("disclosure.json"), config.Masker)
+	}
 	r.addedSensitive = sync.OnceValue(func() []string { return SensitiveUnder(config.Workspace.Added()) })
 	return r
 }
@@ -80,7 +84,7 @@ func (r *Runner) Tools() []*tool.Tool {
 	tools := []*tool.Tool{
 		tool.New(spec("run_command", "bash shell shell_command exec_command execute_command run_shell_command run_terminal_cmd", tool.AlwaysAsk,
 			"Run argv or script in a sandbox: no network or terminal; only the workspace and $TMPDIR keep writes; "+
-				"local git works; untracked secret files look empty. Long output is kept, and its failures shown."), r.prepareRun),
+				"local git works; untracked secrets are withheld. Long output is kept, and its failures shown."), r.prepareRun),
 		tool.New(spec("command_output", "bash_output", tool.PreApproved, "Read a background command's new output."), r.prepareOutput),
 		tool.New(spec("stop_command", "kill_shell", tool.PreApproved, "Stop a background command."), r.prepareStop),
 	}

@@ -24,6 +24,7 @@ type execution struct {
 	level   tool.Sandbox
 	profile sandbox.Profile
 	guard   sandbox.Guard
+	secrets commandSecrets
 	// above lists the repository's folders that hold the workspace, from its top down.
 	above []string
 	// tainted says that the conversation held outside content when it started.
@@ -142,7 +143,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout, Pauses: &e.pauses},
 		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
 		OnWatchlist:  func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
-		BeforeChange: e.checkpoint.BeforeChange,
+		BeforeChange: e.beforeChange,
 	}
 	if e.level == tool.SandboxOff && !e.unsandboxed {
 		temp, err := r.config.Sandbox.TempVariables()
@@ -180,6 +181,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 		end.warnings = append(end.warnings, msg.New("undo.failed", "Undo: {cause}", err))
 	}
 	end.changes, end.unlisted, end.warnings = outcome.Changes, outcome.Unlisted, append(end.warnings, outcome.Warnings...)
+	end.warnings = append(end.warnings, r.noteMade(e)...)
 	end.unlisted.ChangesUnknown = outcome.ChangesUnknown || err != nil
 	if len(e.gitCopies) > 0 && len(outcome.Changes)+len(outcome.Uncovered) > 0 {
 		r.completeClones(context.WithoutCancel(ctx), e)

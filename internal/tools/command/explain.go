@@ -24,7 +24,7 @@ const gitReadOnly = "Git's folder is read-only for this command. It is writable 
 
 // signs are the ways in which programs report what a sandbox does to them.
 type signs struct {
-	offline, refused, denied, unwritable, port, path, variable, assigned, stash *regexp.Regexp
+	offline, refused, denied, unwritable, port, path, variable, stash *regexp.Regexp
 }
 
 var failureSigns = sync.OnceValue(func() signs {
@@ -38,7 +38,6 @@ var failureSigns = sync.OnceValue(func() signs {
 		path:       regexp.MustCompile(`[\w.@+~-]*(?:/[\w.@+~-]+)+|\.[\w.-]+|[\w-]+\.\w+`),
 		variable:   regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\$\{?[A-Z][A-Z0-9]+\b`),
 		stash:      regexp.MustCompile(`(?m)\bgit stash(?: +(?:push|save|-)| *(?:$|[;&|]))`),
-		assigned:   regexp.MustCompile(`(?m)^\s*(?:export\s+)?([A-Z][A-Z0-9_]+)\s*=`),
 	}
 })
 
@@ -54,8 +53,9 @@ type explanation struct {
 	notes, grants   []string
 }
 
-func (r *Runner) explain(e *execution, output string) *explanation {
-	x := &explanation{runner: r, execution: e, signs: failureSigns(), text: output}
+// explain starts from the grants for the withheld files that the command opened.
+func (r *Runner) explain(e *execution, output string, grants []string) *explanation {
+	x := &explanation{runner: r, execution: e, signs: failureSigns(), text: output, grants: grants}
 	x.mentioned = output + "\n" + strings.Join(slices.Concat(e.argv, e.env), " ")
 	x.hiddenFiles()
 	x.variables()
@@ -102,15 +102,17 @@ func (x *explanation) hiddenFiles() {
 		if !inside || x.process.Access(path) != sandbox.Hidden {
 			continue
 		}
+		view, isFile := x.secrets.views[path]
+		if isFile && !view.Incomplete {
+			continue
+		}
 		base := filepath.Base(path)
 		named := slices.ContainsFunc(names, func(name string) bool {
 			return slices.Contains(strings.Split(strings.TrimRight(name, "."), "/"), base)
 		})
-		sets := slices.ContainsFunc(x.signs.assigned.FindAllStringSubmatch(readSmall(path), -1), func(match []string) bool {
-			return slices.Contains(variables, match[1])
-		})
+		sets := slices.ContainsFunc(view.Withheld, func(name string) bool { return slices.Contains(variables, name) })
 		if named || sets {
-			x.offer(sandbox.GrantFile, rel, rel+" is sensitive, so it looked empty")
+			x.offer(sandbox.GrantFile, rel, rel+" is sensitive, so commands cannot change it or read its secrets")
 		}
 	}
 }
@@ -202,6 +204,9 @@ func (x *explanation) connections() {
 		clues := []string{x.mentioned}
 		for _, rel := range x.profile.Values(sandbox.GrantFile) {
 			clues = append(clues, readSmall(x.runner.absolute(rel)))
+		}
+		for _, view := range x.secrets.views {
+			clues = append(clues, string(view.Content))
 		}
 		for _, name := range x.profile.Values(sandbox.GrantEnv) {
 			clues = append(clues, proc.Getenv(x.process.Env(), name))

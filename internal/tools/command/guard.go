@@ -5,17 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"ambit/internal/change"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
-	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 )
 
@@ -23,21 +20,14 @@ import (
 // secrets that it will be able to read are given to the masker.
 func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error) {
 	tree := e.checkpoint.Tree()
-	hidden, readable := r.sortSensitive(ctx, tree, e.profile.Values(sandbox.GrantFile))
 	opened := e.readable
 	if r.config.Readable != nil {
 		opened = slices.Concat(opened, r.config.Readable())
 	}
-	hidden = slices.Concat(hidden, r.addedSensitive(), SensitiveUnder(opened))
-	if e.level != tool.SandboxFull {
-		readable = append(readable, hidden...)
+	guard := sandbox.Guard{ReadablePaths: opened, GitWritable: e.gitWritable, ReadOnly: []string{r.absolute(".assistant"), r.absolute(".mcp.json")}}
+	if err := r.hideSecrets(ctx, e, &guard); err != nil || e.level == tool.SandboxOff {
+		return sandbox.Guard{}, err
 	}
-	r.secrets.addFiles(readable)
-	if e.level == tool.SandboxOff {
-		return sandbox.Guard{}, nil
-	}
-
-	guard := sandbox.Guard{Hidden: hidden, ReadablePaths: opened, GitWritable: e.gitWritable, ReadOnly: []string{r.absolute(".assistant"), r.absolute(".mcp.json")}}
 	for _, entry := range tree.Git {
 		guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 	}
@@ -56,60 +46,6 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 	}
 	err := r.guardRepository(ctx, e, &guard)
 	return guard, err
-}
-
-// sortSensitive returns the absolute paths to hide, and those that stay readable because they are tracked or granted.
-func (r *Runner) sortSensitive(ctx context.Context, tree change.Tree, granted []string) (hidden, readable []string) {
-	var sort func(entry change.TreeEntry)
-	sort = func(entry change.TreeEntry) {
-		abs := r.absolute(entry.Path)
-		opens := func(grant string) bool { return workspace.Under(entry.Path, grant) }
-		opensPart := func(grant string) bool { return workspace.Under(grant, entry.Path) }
-		switch {
-		case slices.ContainsFunc(granted, opens) || r.tracked(ctx, entry):
-			readable = append(readable, abs)
-		case isEnvironment(abs):
-			for _, inner := range SensitiveUnder([]string{abs}) {
-				rel, _ := r.relative(inner)
-				sort(change.TreeEntry{Path: rel})
-			}
-		case entry.Type.IsDir() && slices.ContainsFunc(granted, opensPart):
-			children, _ := os.ReadDir(abs) // what Ambit cannot list, a command cannot either
-			for _, child := range children {
-				sort(change.TreeEntry{Path: path.Join(entry.Path, child.Name()), Type: child.Type()})
-			}
-		case entry.Type&fs.ModeSymlink != 0:
-			// Only a file of the workspace: hiding a link's target must not take away a toolchain.
-			if place, err := r.config.Workspace.Resolve(entry.Path); err == nil && place.Rel != "." {
-				hidden = append(hidden, place.Abs)
-			}
-		default:
-			hidden = append(hidden, abs)
-		}
-	}
-	for _, entry := range tree.Sensitive {
-		sort(entry)
-	}
-	// A granted link opens what it leads to.
-	return slices.DeleteFunc(hidden, func(abs string) bool {
-		return slices.ContainsFunc(granted, func(grant string) bool {
-			place, err := r.config.Workspace.Resolve(grant)
-			return err == nil && place.Abs == abs
-		})
-	}), readable
-}
-
-// tracked also holds for a link to a tracked file, as when .env leads to .env.example.
-func (r *Runner) tracked(ctx context.Context, entry change.TreeEntry) bool {
-	if entry.Type&fs.ModeSymlink == 0 {
-		return entry.Tracked
-	}
-	place, err := r.config.Workspace.Resolve(entry.Path)
-	if err != nil || place.ReadOnly || r.config.Git == nil {
-		return false
-	}
-	listed, _ := r.config.Git.Output(ctx, "ls-files", "--", ":(literal)"+place.Rel) // outside a repository nothing is tracked
-	return len(listed) > 0
 }
 
 // guardRepository adds the repository's folders, its hooks, and the files that its configuration includes.

@@ -95,7 +95,7 @@ func TestSuitePassesOnceTheOfferedGrantsAreGiven(t *testing.T) {
 	data := testenv.Dir(t, map[string]string{"rows.csv": "rows"})
 	d := newDesk(t, testenv.Dir(t, map[string]string{
 		".env": fmt.Sprintf("DB_PASSWORD=k7Tq92LmZx41vB\nDB_PORT=%d\n", port),
-		"test.sh": `set -e; . ./.env; : "${DB_PASSWORD:?}" "${SERVICE_KEY:?}"; exec 3<>/dev/tcp/127.0.0.1/$DB_PORT; cat ` + data + `/rows.csv
+		"test.sh": `set -e; . ./.env; test ${#DB_PASSWORD} = 14; : "${SERVICE_KEY:?}"; exec 3<>/dev/tcp/127.0.0.1/$DB_PORT; cat ` + data + `/rows.csv
 			echo >` + data + `/log; echo " passed with $DB_PASSWORD and $SERVICE_KEY"`,
 	}), setup{environ: []string{"SERVICE_KEY=p0Wq77HhRt3cc"}})
 	var grants []string

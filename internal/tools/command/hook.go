@@ -30,6 +30,7 @@ func (r *Runner) Hook(ctx context.Context, in tool.Invocation, job hook.Job) (ho
 	}
 	end := r.finish(ctx, e)
 	_ = stderr.Close() // nothing behind it can fail
+	r.reportWithheld(e, in)
 	out := hook.Output{Exit: end.exit, Stdout: e.output.take().ends, Stderr: stderr.take().ends, Changes: end.changes, Unlisted: end.unlisted}
 	for _, warning := range end.warnings {
 		out.Warnings = append(out.Warnings, warning.Map(r.config.Masker.Mask))

@@ -40,8 +40,10 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	if end.failed && strings.Contains(" "+strings.Join(e.argv, " "), " "+kept.Dir+"/") {
 		notes = append(notes, "Commands cannot see "+kept.Dir+". Use read_file or search for it")
 	}
+	withheld, grants := r.reportWithheld(e, in)
+	notes = append(notes, withheld...)
 	if end.failed && e.level != tool.SandboxOff {
-		found := r.explain(e, text)
+		found := r.explain(e, text, grants)
 		notes, result.Grants = append(notes, found.notes...), found.grants
 	}
 	result.Text = paragraphs(shown.text, r.config.Masker.Mask("["+strings.Join(notes, "]\n[")+"]"))

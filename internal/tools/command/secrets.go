@@ -1,59 +1,181 @@
 package command
 
 import (
+	"context"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"ambit/internal/change"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/redact"
+	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/disclosure"
+	"ambit/internal/workspace/dotenv"
 )
 
 const (
-	// maxSecretFile is the size past which a sensitive file is not read for values to mask.
+	// maxSecretFile is the size past which a sensitive file is not read for evidence.
 	maxSecretFile = 1 << 20
 	// maxSearched bounds the entries looked at in one folder outside the scan.
 	maxSearched = 200_000
 )
 
-// secrets teaches the masker the values that a command is able to read.
+// secrets keeps a conversation's commands from the user's secrets, and teaches the masker their values.
 type secrets struct {
 	masker *redact.Masker
-
-	mu   sync.Mutex
-	read map[string]time.Time
+	record *disclosure.Record
+	// told has what has been said about withheld files.
+	told stringSet
 }
 
-// addFiles adds the values of files, and of all files in folders, that changed since they were last added.
-func (s *secrets) addFiles(paths []string) {
+// commandSecrets is how one command stands to the sensitive files.
+type commandSecrets struct {
+	// views has what it gets of each hidden file, and readable the user's files and folders that it gets whole.
+	views    map[string]disclosure.View
+	readable []string
+	// written has the sensitive files that it has tried to write, and told those that its results have named.
+	written, told stringSet
+}
+
+// stringSet is safe for concurrent use.
+type stringSet struct {
+	mu  sync.Mutex
+	has map[string]bool
+}
+
+// first adds text, and reports whether it was new.
+func (s *stringSet) first(text string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.read == nil {
-		s.read = map[string]time.Time{}
+	if s.has == nil {
+		s.has = map[string]bool{}
 	}
+	isNew := !s.has[text]
+	s.has[text] = true
+	return isNew
+}
+
+func (s *stringSet) list() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.has))
+}
+
+// Disclosure returns the record that the file tools tell of what the model writes.
+func (r *Runner) Disclosure() *disclosure.Record { return r.secrets.record }
+
+// hideSecrets adds the sensitive files to a guard, with what stands in for them. Their values are masked, hidden or not.
+func (r *Runner) hideSecrets(ctx context.Context, e *execution, guard *sandbox.Guard) (err error) {
+	hidden, readable := r.sortSensitive(ctx, e.checkpoint.Tree(), e.profile.Values(sandbox.GrantFile))
+	hidden = slices.Concat(hidden, r.addedSensitive(), SensitiveUnder(guard.ReadablePaths))
+	e.secrets.readable = readable
+	if e.secrets.views, err = r.secrets.record.Review(hidden); err != nil {
+		return fmt.Errorf("the command was not run: %w", err)
+	}
+	r.secrets.maskFiles(readable, true)
+	r.secrets.maskFiles(hidden, e.level != tool.SandboxFull)
+	guard.StandIns = map[string][]byte{}
+	for _, path := range hidden {
+		view, isFile := e.secrets.views[path]
+		// While a command runs in the background, the user may put real values into a .env that the model began.
+		if view.Made && (!e.background || !dotenv.IsFile(path)) {
+			continue
+		}
+		guard.Hidden = append(guard.Hidden, path)
+		if isFile {
+			guard.StandIns[path] = view.Content
+		}
+	}
+	guard.Removable = func(path string) bool {
+		rel, inside := r.relative(path)
+		return inside && r.config.Journal.InIgnoredFolder(e.running, rel)
+	}
+	return nil
+}
+
+// maskFiles has the values of files masked, and those of the files in sensitive folders, or else in every folder.
+func (s *secrets) maskFiles(paths []string, everyFolder bool) {
+	var files []string
 	for _, top := range paths {
-		walk(top, func(path string, _ fs.DirEntry) bool {
-			info, err := os.Stat(path)
-			if err != nil || !info.Mode().IsRegular() || info.Size() > maxSecretFile || s.read[path].Equal(info.ModTime()) {
-				return true
+		walk(top, func(path string, entry fs.DirEntry) bool {
+			if !entry.IsDir() {
+				files = append(files, path)
 			}
-			if content, err := os.ReadFile(path); err == nil {
-				s.masker.AddFile(content)
-				// A file that is still fresh could change again within the same tick of the clock.
-				if time.Since(info.ModTime()) > 2*time.Second {
-					s.read[path] = info.ModTime()
-				}
-			}
-			return true
+			return everyFolder || workspace.Sensitive(filepath.ToSlash(path)+"/")
 		})
 	}
+	s.record.MaskFiles(files...)
+}
+
+// sortSensitive returns the absolute paths to hide, and those that stay readable because they are tracked or granted.
+// Since commands can add to Git's index, a file that was hidden once does not count as tracked.
+func (r *Runner) sortSensitive(ctx context.Context, tree change.Tree, granted []string) (hidden, readable []string) {
+	wasUntracked := sync.OnceValue(r.secrets.record.WasUntracked)
+	var sort func(entry change.TreeEntry)
+	sort = func(entry change.TreeEntry) {
+		abs := r.absolute(entry.Path)
+		opens := func(grant string) bool { return workspace.Under(entry.Path, grant) }
+		opensPart := func(grant string) bool { return workspace.Under(grant, entry.Path) }
+		switch {
+		case slices.ContainsFunc(granted, opens) || r.tracked(ctx, entry) && !wasUntracked()(abs) && !wasUntracked()(realPath(abs)):
+			readable = append(readable, abs)
+		case isEnvironment(abs):
+			for _, inner := range SensitiveUnder([]string{abs}) {
+				rel, _ := r.relative(inner)
+				sort(change.TreeEntry{Path: rel})
+			}
+		case entry.Type.IsDir() && slices.ContainsFunc(granted, opensPart):
+			children, _ := os.ReadDir(abs) // what Ambit cannot list, a command cannot either
+			for _, child := range children {
+				sort(change.TreeEntry{Path: path.Join(entry.Path, child.Name()), Type: child.Type()})
+			}
+		case entry.Type&fs.ModeSymlink != 0:
+			// Only a file of the workspace: hiding a link's target must not take away a toolchain.
+			if place, err := r.config.Workspace.Resolve(entry.Path); err == nil && place.Rel != "." {
+				hidden = append(hidden, place.Abs)
+			}
+		default:
+			hidden = append(hidden, abs)
+		}
+	}
+	for _, entry := range tree.Sensitive {
+		sort(entry)
+	}
+	// A granted link opens what it leads to.
+	return slices.DeleteFunc(hidden, func(abs string) bool {
+		return slices.ContainsFunc(granted, func(grant string) bool {
+			place, err := r.config.Workspace.Resolve(grant)
+			return err == nil && place.Abs == abs
+		})
+	}), readable
+}
+
+// tracked also holds for a link to a tracked file, as when .env leads to .env.example.
+func (r *Runner) tracked(ctx context.Context, entry change.TreeEntry) bool {
+	if entry.Type&fs.ModeSymlink == 0 {
+		return entry.Tracked
+	}
+	place, err := r.config.Workspace.Resolve(entry.Path)
+	if err != nil || place.ReadOnly || r.config.Git == nil {
+		return false
+	}
+	listed, _ := r.config.Git.Output(ctx, "ls-files", "--", ":(literal)"+place.Rel) // outside a repository nothing is tracked
+	return len(listed) > 0
+}
+
+// realPath is empty for a path that leads nowhere.
+func realPath(path string) string {
+	resolved, _ := filepath.EvalSymlinks(path)
+	return resolved
 }
 
 // addVariables adds the granted variables and, for a command that gets the whole environment, those named like secrets.

@@ -35,7 +35,7 @@ func (d *draft) checkKind(path workspace.Path, limit int64) error {
 // decode reads content as text. approved says that the user has let the model read this revision.
 func (d *draft) decode(path workspace.Path, content []byte, encoding string, approved bool) (*edit.Text, error) {
 	if approved && path.Is(workspace.Sensitive) {
-		d.learnSecrets(bytes.NewReader(content[:min(len(content), maxLearned)]), encoding) // a resumed process does not know them yet
+		d.learnSecrets(path, bytes.NewReader(content[:min(len(content), maxLearned)]), encoding) // a resumed process does not know them yet
 	}
 	text, err := edit.Decode(content, encoding)
 	if errors.Is(err, edit.ErrBinary) {

@@ -10,6 +10,7 @@ import (
 	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/disclosure"
 )
 
 // draft gathers the file changes of one reply.
@@ -23,6 +24,8 @@ type draft struct {
 	updates   []seenUpdate
 	// getsSensitive has the files that would get a sensitive file's content by a move.
 	getsSensitive map[string]bool
+	// written has the changes to sensitive files.
+	written []disclosure.Edit
 	// folders are those that are moved or deleted whole.
 	folders []tool.FileChange
 	// deferredError is a failure that would tell of a sensitive file's content, so it waits for approval.
@@ -92,6 +95,11 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 	run := func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
 		if d.deferredError != nil {
 			return tool.Result{}, d.deferredError
+		}
+		if d.Disclosure != nil {
+			if err := d.Disclosure.NoteEdits(d.written); err != nil {
+				return tool.Result{}, err
+			}
 		}
 		origin := change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call}
 		d.proposal.Progress = in.Notice

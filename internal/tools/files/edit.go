@@ -11,6 +11,7 @@ import (
 	"ambit/internal/edit"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/disclosure"
 )
 
 type editInput struct {
@@ -23,6 +24,13 @@ type textChange struct {
 	Old string `json:"old" alias:"old_string old_str old_text search find" jsonschema:"Exact, and unique unless all"`
 	New string `json:"new" alias:"new_string new_str new_text replace replacement"`
 	All bool   `json:"all,omitempty" alias:"replace_all"`
+}
+
+func (in editInput) newTexts() (texts []string) {
+	for _, one := range in.Edits {
+		texts = append(texts, one.New)
+	}
+	return texts
 }
 
 // editStep is one change to a file's text. focus is what an error about a long line shows of it.
@@ -41,11 +49,11 @@ func stageEdit(ctx context.Context, d *draft, in editInput) (tool.Result, error)
 			return text.Apply(d.Masker, edit.Edit(one))
 		}}
 	}
-	return d.edit(ctx, in.Path, in.Encoding, steps)
+	return d.edit(ctx, in, steps)
 }
 
-func (d *draft) edit(ctx context.Context, name, encoding string, steps []editStep) (tool.Result, error) {
-	path, err := d.target(name, d.Workspace.Resolve)
+func (d *draft) edit(ctx context.Context, in editInput, steps []editStep) (tool.Result, error) {
+	path, err := d.target(in.Path, d.Workspace.Resolve)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -55,7 +63,10 @@ func (d *draft) edit(ctx context.Context, name, encoding string, steps []editSte
 	}
 	e := editing{draft: d, path: path, content: content, revision: revisionOf(content), before: d.seenFileAt(path.Rel)}
 	edited := "Edited " + display(path.Rel)
-	seen, err := e.apply(ctx, encoding, steps)
+	seen, err := e.apply(ctx, in.Encoding, steps)
+	if err == nil {
+		d.noteWritten(path, disclosure.Edit{Before: content, Supplied: in.newTexts()})
+	}
 	if path.Is(workspace.Sensitive) && !e.read() {
 		if err != nil {
 			d.deferredError = fmt.Errorf("the edit does not fit %s, so no file was changed. Read it with read_file, which asks the user, and try again", display(path.Rel))

@@ -30,6 +30,7 @@ import (
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/disclosure"
 	"ambit/internal/workspace/git"
 	"ambit/internal/workspace/search"
 )
@@ -47,6 +48,8 @@ type Config struct {
 	Workspace *workspace.Workspace
 	Journal   *change.Journal
 	Masker    *redact.Masker
+	// Disclosure, if set, hears what the model writes to sensitive files.
+	Disclosure *disclosure.Record
 	// Git may be nil.
 	Git *git.Client
 	// Home is Ambit's data folder, if any. It has copies of sensitive files, so

@@ -110,7 +110,7 @@ func partsOf(patch edit.FilePatch) (parts []patchPart) {
 			in.Edits = append(in.Edits, textChange{Old: strings.Join(hunk.Old(), "\n"), New: strings.Join(hunk.New(), "\n")})
 		}
 		parts = append(parts, part("edit_file", in, func(ctx context.Context, d *draft, in editInput) (tool.Result, error) {
-			return d.edit(ctx, in.Path, "", []editStep{{apply: func(text *edit.Text) (*edit.Text, edit.Outcome, error) {
+			return d.edit(ctx, in, []editStep{{apply: func(text *edit.Text) (*edit.Text, edit.Outcome, error) {
 				return text.ApplyHunks(d.Masker, patch.Hunks)
 			}}})
 		}))

@@ -61,8 +61,9 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput, r
 	}
 	defer file.Close()
 	if path.Is(workspace.Sensitive) {
-		t.learnSecrets(io.NewSectionReader(file, 0, maxLearned), in.Encoding)
+		t.learnSecrets(path, io.NewSectionReader(file, 0, maxLearned), in.Encoding)
 	}
+	t.maskNear(path)
 	// The revision is that of the very bytes shown. A file too large to change needs none.
 	hash, small := sha256.New(), info.Size() <= edit.MaxSize
 	var source io.Reader = file
@@ -114,10 +115,13 @@ func (t *toolset) present(ctx context.Context, content *bufio.Reader, size int64
 }
 
 // learnSecrets has the values of a sensitive file masked from now on, wherever they appear.
-func (t *toolset) learnSecrets(file io.Reader, encoding string) {
+func (t *toolset) learnSecrets(path workspace.Path, file io.Reader, encoding string) {
 	// A file that is not text has no values, and one that cannot be read fails the call anyway.
 	if text, err := edit.NewReader(file, encoding, make([]byte, edit.HeadSize)); err == nil {
 		content, _ := io.ReadAll(text)
+		if t.Disclosure != nil {
+			content = t.Disclosure.Secrets(path.Abs, content)
+		}
 		t.Masker.AddFile(content)
 	}
 }

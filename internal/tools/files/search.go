@@ -48,6 +48,7 @@ func (t *toolset) prepareSearch(ctx context.Context, in searchInput) (*tool.Acti
 		return nil, err
 	}
 	run := func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
+		t.maskNear(start)
 		// Again, in case a link to something sensitive has taken the place of a folder on the way.
 		start, err := t.resolve(in.Path)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ambit/internal/redact"
+	"ambit/internal/workspace/disclosure"
 )
 
 const dotEnv = "PORT=8080\nSESSION_KEY=tiny-horse-9\n"
@@ -117,4 +118,37 @@ func TestAmbitsOwnFolderIsClosedInsideAWorkspace(t *testing.T) {
 	c.says(call{"list_files", args{}}, "data/ambit/ (sensitive)", "!saved")
 	c.refuses("own data folder", readCall("data/ambit/saved"))
 	c.refuses("own data folder", searchCall("PORT").with("path", "data/ambit"))
+}
+
+func (c *conversation) withDisclosure() {
+	c.resume()
+	c.config.Disclosure = disclosure.New(filepath.Join(c.TempDir(), "record"), c.config.Masker)
+	tools := New(c.config)
+	for _, each := range tools {
+		c.tools[each.Name] = each
+	}
+}
+
+func TestCommandsAreShownWhatTheModelWroteAndNoMore(t *testing.T) {
+	t.Parallel()
+	c := begin(t, map[string]string{".env": dotEnv, "copy": "SESSION_KEY=" + redact.Withheld})
+	c.withDisclosure()
+	c.do(editCall(".env", "PORT=8080", "PORT=8080\nTITLE=Shop"), writeCall("web/.env", "KEY=mine\n"))
+	c.do(editCall(".env", "SESSION_KEY=", "VITE_X="))
+	users, made := filepath.Join(c.dir, ".env"), filepath.Join(c.dir, "web", ".env")
+	views, err := c.config.Disclosure.Review([]string{users, made})
+	c.check(err)
+	if got := string(views[users].Content); got != "PORT=8080\nTITLE=Shop\nVITE_X="+redact.Withheld+"\n" || !views[made].Made {
+		t.Errorf("commands see %q, and %+v", got, views[made])
+	}
+	c.refuses("has placeholders", deleteCall(".env"), moveCall("copy", ".env"))
+}
+
+func TestAnUnreadEnvFilesValuesAreMaskedInALog(t *testing.T) {
+	t.Parallel()
+	for _, look := range []call{readCall("logs/app.log"), searchCall("got")} {
+		c := begin(t, map[string]string{".env": dotEnv, "logs/app.log": "got tiny-horse-9 on 8080\n"})
+		c.withDisclosure()
+		c.says(look, "on 8080", "!tiny-horse")
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/edit"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/disclosure"
 )
 
 type writeInput struct {
@@ -29,7 +30,8 @@ func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, erro
 	}
 	verb, content, seen := "Replaced", []byte(in.Content), seenUpdate{Path: path.Rel, seenFile: seenFile{Read: true}}
 	old, err := d.load(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	created := errors.Is(err, fs.ErrNotExist)
+	if created {
 		verb, err = "Created", edit.CheckNewFile(in.Content)
 	} else if err == nil {
 		content, seen.Encoding, err = d.replacement(path, old, in.Content)
@@ -41,6 +43,7 @@ func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, erro
 		d.noteShown(path, err)
 		return tool.Result{}, d.explain(ctx, path, err)
 	}
+	d.noteWritten(path, disclosure.Edit{Created: created, Before: old, Supplied: []string{in.Content}})
 	shown := d.Masker.Mask(in.Content)
 	seen.Revision, seen.Lines = revisionOf(content), linesOf(shown).capped()
 	lines := strings.Count(shown, "\n")
@@ -163,6 +166,9 @@ func stageMove(ctx context.Context, d *draft, in moveInput) (tool.Result, error)
 	}
 	if err := d.checkKind(from, anySize); err != nil {
 		return tool.Result{}, d.explain(ctx, from, err)
+	}
+	if err := d.checkNoStandIn(from, to); err != nil {
+		return tool.Result{}, err
 	}
 	if err := d.proposal.Move(from.Rel, to.Rel); errors.Is(err, fs.ErrNotExist) {
 		return tool.Result{}, d.explain(ctx, from, err)
