@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"ambit/internal/event"
 	"ambit/internal/extension"
 	"ambit/internal/msg"
+	"ambit/internal/policy"
 	"ambit/internal/prompt"
 	"ambit/internal/redact"
 	"ambit/internal/store"
+	"ambit/internal/workspace"
 	"ambit/internal/workspace/attachment"
 )
 
@@ -44,16 +47,23 @@ type Source struct {
 }
 
 // Attach makes attachments for a conversation, by the one rule for them: text in UTF-8 or, with
-// a byte order mark, UTF-16, and images; nothing from a sensitive file; none of Ambit's own credentials.
-func (a *App) Attach(ctx context.Context, record store.Conversation, sources []Source) ([]event.Attachment, error) {
+// a byte order mark, UTF-16, and images; nothing from a sensitive file, or one that a rule denies; none of Ambit's own credentials.
+func (a *App) Attach(ctx context.Context, record store.Conversation, sources []Source, given ...policy.Rule) ([]event.Attachment, error) {
 	if len(sources) == 0 {
 		return nil, nil
+	}
+	unreadable, err := a.unreadablePaths(ctx, record.Workspace, given)
+	if err != nil {
+		return nil, err
 	}
 	secrets := a.savedSecrets(ctx)
 	masker := redact.New(record.MaskKey)
 	masker.Add(secrets...)
 	var all []event.Attachment
 	for _, source := range sources {
+		if err := source.check(record.Workspace, unreadable); err != nil {
+			return nil, err
+		}
 		attached, err := a.attach(record.Workspace, source, masker)
 		if err != nil {
 			return nil, err
@@ -63,6 +73,25 @@ func (a *App) Attach(ctx context.Context, record store.Conversation, sources []S
 		all = append(all, attached)
 	}
 	return all, nil
+}
+
+// check refuses a file that a rule denies. One that only needs approval has it, since the user attaches it.
+func (s Source) check(dir string, unreadable workspace.PathRules) error {
+	name := cmp.Or(s.LocalFile, s.WorkspaceFile, s.Origin)
+	if name == "" {
+		return nil
+	}
+	path, _ := filepath.Abs(name) // reading the file reports a failure
+	if s.WorkspaceFile != "" && !filepath.IsAbs(name) {
+		path = filepath.Join(dir, name)
+	}
+	target, _ := filepath.EvalSymlinks(path) // a pipe or an unsaved file has none
+	for _, each := range []string{path, cmp.Or(target, path)} {
+		if rule := unreadable.Find(each); rule != nil && !rule.Asks {
+			return AttachmentError{name, rule.Refusal(name)}
+		}
+	}
+	return nil
 }
 
 func (a *App) attach(dir string, source Source, masker *redact.Masker) (none event.Attachment, _ error) {
@@ -112,7 +141,7 @@ func newAttachment(name string, content []byte) (event.Attachment, error) {
 }
 
 // Compose makes a message of what the user typed and attached. A slash command becomes what the model is sent for it.
-func (a *App) Compose(ctx context.Context, workspace, text string, attachments []event.Attachment) (event.UserMessage, error) {
+func (a *App) Compose(ctx context.Context, dir, text string, attachments []event.Attachment) (event.UserMessage, error) {
 	message := event.UserMessage{Text: strings.TrimSpace(text)}
 	if len(message.Text) > attachment.MaxText {
 		return message, attachment.TooLarge{Name: "the message", Limit: attachment.MaxText}
@@ -122,7 +151,14 @@ func (a *App) Compose(ctx context.Context, workspace, text string, attachments [
 	}
 	_, _, isCommand := extension.ParseSlashCommand(message.Text)
 	if _, compacts := prompt.CompactCommand(message.Text); isCommand && !compacts {
-		err := a.InLibrary(ctx, workspace, func(l *extension.Library) (err error) {
+		err := a.InLibrary(ctx, dir, func(l *extension.Library) error {
+			restrictions, _, err := a.restrictions(ctx, l, dir, nil, nil)
+			if err != nil {
+				return err
+			}
+			if l.Workspace != nil {
+				l.Workspace.SetRules(restrictions.Paths())
+			}
 			commands, problems := a.SlashCommands(ctx, l)
 			message, err = extension.Expand(ctx, commands, problems, message)
 			return err

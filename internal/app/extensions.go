@@ -18,6 +18,7 @@ func defaultRoots() extension.Roots {
 		Commands:     []string{".claude/commands", "~/.claude/commands"},
 		Agents:       []string{".claude/agents", "~/.claude/agents"},
 		Hooks:        []string{".claude/settings.json", ".claude/settings.local.json", "~/.claude/settings.json"},
+		Permissions:  []string{".claude/settings.json", ".claude/settings.local.json", "~/.claude/settings.json", "~/.claude/settings.local.json"},
 		Variables:    []string{"CLAUDE_PROJECT_DIR"},
 		Models:       map[string]string{"haiku": "", "sonnet": "", "opus": "", "fable": ""},
 		Tools: map[string]string{
@@ -70,6 +71,8 @@ func (a *App) ExtensionSummaries(ctx context.Context, l *extension.Library) []ex
 	commands, commandProblems := a.SlashCommands(ctx, l)
 	agents, agentProblems := l.Subagents(skills, "")
 	hooks, hookProblems := hook.Load(l)
+	_, permissionProblems := l.Permissions()
+	hookProblems = append(hookProblems, permissionProblems...) // they are in the same files
 	return []extension.Summary{
 		{Kind: "instructions", Count: len(instructions), Problems: instructionProblems},
 		{Kind: "memory", Count: min(len(remembered), 1), Problems: memoryProblems},

@@ -78,8 +78,8 @@ func (rt *toolRuntime) setup(ctx context.Context, choice event.ModelChoice) (ses
 	if rt.folder != nil {
 		setup.Context.Added = rt.folder.Added()
 	}
-	rt.loadExtensions(ctx, &setup)
-	return setup, nil
+	err = rt.loadExtensions(ctx, &setup)
+	return setup, err
 }
 
 // openModel opens a model, with its context size and price as far as they are known.

@@ -20,7 +20,7 @@ type Terms struct {
 	// has none either, the mode is act and the approval mode is the folder's.
 	Mode     policy.Mode
 	Approval policy.Approval
-	// Allow holds further rules. With OnlyAllow, the folder's saved rules do not count.
+	// Allow holds further rules, which may also restrict. With OnlyAllow, only those of the folder's saved rules count that restrict.
 	Allow     []policy.Rule
 	OnlyAllow bool
 }
@@ -86,6 +86,9 @@ func (h *Handle) start(ctx context.Context, request Request) (*Run, error) {
 		return nil, session.ErrClosed
 	}
 	if err := h.inherit(ctx, &request); err != nil {
+		return nil, err
+	}
+	if err := h.keepRestrictions(ctx, &request); err != nil {
 		return nil, err
 	}
 	given, err := h.overrides(ctx, request)
@@ -164,6 +167,11 @@ func (h *Handle) setup(ctx context.Context, request Request, given event.Overrid
 			return session.Setup{}, err
 		}
 	}
+	controls := controls{h, rt.trusted, request.Terms, request.ReviseTerms, policy.Approval(given.Approval)}
+	restrictions, err := rt.restrict(ctx, controls) // first, since instructions can import files
+	if err != nil {
+		return session.Setup{}, err
+	}
 	setup, err := rt.setup(ctx, request.Model)
 	if err != nil {
 		return setup, err
@@ -172,8 +180,8 @@ func (h *Handle) setup(ctx context.Context, request Request, given event.Overrid
 		return setup, noPrice(setup.Model.Choice)
 	}
 	setup.Context.PinnedContext = append(setup.Context.PinnedContext, request.Pinned...)
-	setup.Controls = controls{h, rt.trusted, request.Terms, request.ReviseTerms, policy.Approval(given.Approval)}
-	setup.Overrides = given
+	setup.Controls, setup.Restrictions = controls, restrictions
+	setup.Overrides, setup.GivenRestrictions = given, restrictingTexts(request.Terms.Allow)
 	setup.Approver, setup.Resumed = h.client.Approver, h.client.Resumed
 	setup.Limits = cmp.Or(request.Limits, agent.Limits{MaxSteps: agent.DefaultMaxSteps})
 	setup.Fresh, setup.ParkedAnswer = request.Fresh, request.ParkedAnswer

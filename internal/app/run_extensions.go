@@ -24,6 +24,8 @@ type extensionState struct {
 	// library and skills are those of the latest run.
 	library *extension.Library
 	skills  []extension.Skill
+	// guarding lists the files that hold its PreToolUse hooks.
+	guarding []extension.File
 	// told holds the notices that the user has had in this conversation.
 	told sync.Map
 }
@@ -32,6 +34,23 @@ func (s *extensionState) current() (*extension.Library, []extension.Skill) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.library, s.skills
+}
+
+func (s *extensionState) guardFiles() []extension.File {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.guarding
+}
+
+func (s *extensionState) setGuardFiles(hooks []hook.Hook) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.guarding = nil
+	for _, h := range hooks {
+		if h.Event == hook.PreToolUse && !slices.Contains(s.guarding, h.File) {
+			s.guarding = append(s.guarding, h.File)
+		}
+	}
 }
 
 // extensionTools returns the tools for skills and memory.
@@ -58,7 +77,7 @@ func (rt *toolRuntime) skillFolders() []string {
 }
 
 // loadExtensions gives a run its instructions, memory, skills, subagents and hooks, as they are now.
-func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup) {
+func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup) error {
 	f := rt.folder
 	if f == nil {
 		f = &Folder{}
@@ -99,22 +118,27 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 		}
 		return updates
 	}
-	if hooks := rt.trustedHooks(ctx, l, hooks, servers); len(hooks) > 0 && rt.commands == nil {
+	if hooks, err = rt.trustedHooks(ctx, l, hooks, hookProblems, servers); err != nil {
+		return msg.New("hook.trust_unreadable", "the record of which hooks you trust cannot be read: {cause}", err)
+	}
+	rt.extensions.setGuardFiles(hooks)
+	if len(hooks) > 0 && rt.commands == nil {
 		rt.notifyOnce(msg.New("hook.needs_trust", "Your hooks do not run here, because they need the sandbox of a trusted folder."))
 	} else if len(hooks) > 0 {
 		setup.Hooks = &hook.Runner{Library: l, Hooks: hooks, Exec: rt.commands.Hook}
 	}
+	return nil
 }
 
 // trustedHooks also tells the user of the hooks and servers that wait for an answer.
-func (rt *toolRuntime) trustedHooks(ctx context.Context, l *extension.Library, hooks []hook.Hook, servers []extension.Runnable) (trusted []hook.Hook) {
-	if len(hooks)+len(servers) == 0 {
-		return nil
-	}
+func (rt *toolRuntime) trustedHooks(ctx context.Context, l *extension.Library, hooks []hook.Hook, problems extension.Problems, servers []extension.Runnable) ([]hook.Hook, error) {
 	trustState, err := l.TrustStates(ctx)
 	if err != nil {
-		rt.notifyOnce(msg.New("hook.trust_unreadable", "No hook runs, because the record of which ones you trust cannot be read: {cause}", err))
-		return nil
+		return nil, err
+	}
+	trusted, notices, err := hook.ChangedGuards(ctx, l, hooks, problems, trustState)
+	for _, notice := range notices {
+		rt.notifyOnce(notice)
 	}
 	var all []extension.Runnable
 	for _, h := range hooks {
@@ -131,7 +155,7 @@ func (rt *toolRuntime) trustedHooks(ctx context.Context, l *extension.Library, h
 	if len(waiting) > 0 {
 		rt.notifyOnce(msg.New("extension.waiting", "These hooks or MCP servers do not run, because they are new or have changed: {list}. Review them with `ambit hooks` or in the workbench.", firstFew(msg.Plains(waiting))))
 	}
-	return trusted
+	return trusted, err
 }
 
 func (rt *toolRuntime) notifyOfProblems(problems extension.Problems) {

@@ -60,6 +60,7 @@ type toolRuntime struct {
 	conversation *session.Conversation
 	http         *egress.Client
 	extensions   extensionState
+	permissions  seenPermissions
 	// secrets are the credentials of the environment, and of the latest run.
 	secrets atomic.Pointer[[]string]
 	// stale says that it must not be used for another run.

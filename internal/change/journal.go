@@ -72,9 +72,10 @@ type Journal struct {
 	cloner cloner
 
 	// names, tracked and matchers are what tree keeps between calls.
-	names    *names.Index
-	tracked  gitindex.Tracked
-	matchers matchers
+	names     *names.Index
+	pathRules func() workspace.PathRules
+	tracked   gitindex.Tracked
+	matchers  matchers
 
 	mu sync.Mutex
 	// notices are from recoveries that nobody has been told of yet.
@@ -101,7 +102,7 @@ func Open(c Config) (*Journal, error) {
 		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
 		fault: func(string) error { return nil }, cloner: systemCloner(),
 	}
-	j.names = names.New(j.root, j.home)
+	j.names, j.pathRules = names.New(j.root, j.home), c.Workspace.Rules
 	if _, err := j.checkFormat(); err != nil {
 		return nil, err
 	}

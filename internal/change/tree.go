@@ -27,6 +27,8 @@ type Tree struct {
 	Bare []string
 	// ReadOnly lists the ignored folders with too many repositories to protect singly.
 	ReadOnly []string
+	// Unreadable and Unwritable list the outermost paths that the workspace's rules cover.
+	Unreadable, Unwritable []string
 	// unlisted lists the parts of ignored folders that were not seen, and locked the folders that cannot be.
 	unlisted, locked []string
 }
@@ -60,6 +62,7 @@ func (j *Journal) Tree(ctx context.Context) (Tree, error) {
 	})
 	rules := &ignoreRules{ctx: ctx, journal: j}
 	ignored := func(folder string) bool { return !tracked().Has(folder) && rules.ignores(folder) }
+	j.names.SetRules(j.pathRules())
 	entries, err := j.names.Update(ctx, ignored)
 	if err != nil {
 		return Tree{}, msg.New("undo.cannot_scan", "cannot scan the workspace: {cause}", err)
@@ -78,6 +81,12 @@ func (t *Tree) add(e names.Entry, tracked func() bool) {
 	}
 	if e.Kind&names.ControlFile != 0 {
 		t.ControlFiles = append(t.ControlFiles, TreeEntry{e.Path, e.Type, tracked()})
+	}
+	if e.Kind&names.Unreadable != 0 {
+		t.Unreadable = append(t.Unreadable, e.Path)
+	}
+	if e.Kind&names.Unwritable != 0 {
+		t.Unwritable = append(t.Unwritable, e.Path)
 	}
 	switch e.Kind {
 	case names.Git:

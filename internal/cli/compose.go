@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 	"ambit/internal/workspace/attachment"
@@ -21,8 +22,8 @@ const pipeNoticeDelay = 300 * time.Millisecond
 
 // input returns a prompt, and as attachments the named files and whatever is piped
 // in. Without a prompt, piped text is the prompt.
-func (cl *commandLine) input(ctx context.Context, record store.Conversation, text string, paths []string) (string, []event.Attachment, error) {
-	attachments, err := cl.Attach(ctx, record, localFiles(paths))
+func (cl *commandLine) input(ctx context.Context, record store.Conversation, text string, paths []string, rules ...policy.Rule) (string, []event.Attachment, error) {
+	attachments, err := cl.Attach(ctx, record, localFiles(paths), rules...)
 	if err != nil {
 		return "", nil, err
 	}

@@ -147,7 +147,7 @@ func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text stri
 	if spec.Permissions, err = cl.goalPermissions(o.goalOptions, spec.Workspace, goal.Permissions{}); err != nil {
 		return spec, err
 	}
-	spec.Objective, spec.Attachments, err = cl.input(ctx, store.Conversation{}, text, o.attach)
+	spec.Objective, spec.Attachments, err = cl.input(ctx, store.Conversation{Workspace: spec.Workspace}, text, o.attach, spec.Permissions.Allow...)
 	if err == nil && spec.Objective == "" {
 		err = usageError(`there is no objective. Try: ambit goal run --check "make test" "fix the failing tests"`)
 	}

@@ -69,6 +69,10 @@ func (o *runOptions) addFlags(command *cobra.Command) {
 	flags.Float64Var(&o.limits.MaxCost, "max-cost", 0, "stop after spending this many US `dollars`; see ambit price")
 	flags.StringArrayVar(&o.added, "add-dir", nil, "let the model read another `folder` (repeatable)")
 	flags.StringArrayVar(&o.allow, "allow", nil, "allow actions that match this `rule`, in this run; see ambit rules --help (repeatable)")
+	flags.Func("deny", "deny actions that match this `rule`, in this run, whatever allows them; see ambit rules deny --help (repeatable)", func(rule string) error {
+		o.allow = append(o.allow, denyRule(rule))
+		return nil
+	})
 	flags.StringArrayVar(&o.trustedHashes, "trust-extension", nil, "trust the hook or MCP server with this `hash`, and remember that (repeatable)")
 	flags.BoolVar(&o.json, "json", false, "print one JSON event per line")
 }
@@ -92,7 +96,7 @@ func (cl *commandLine) run(ctx context.Context, o runOptions, text string) error
 	if err != nil {
 		return err
 	}
-	text, attachments, err := cl.input(first, plan.record, text, o.attach)
+	text, attachments, err := cl.input(first, plan.record, text, o.attach, plan.rules...)
 	if err != nil {
 		return err
 	}

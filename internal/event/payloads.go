@@ -50,6 +50,8 @@ type RunStarted struct {
 	// SavedProvider says that the base URL was that of the saved provider, so the conversation follows if that moves.
 	SavedProvider bool      `json:"saved_provider,omitempty"`
 	Overrides     Overrides `json:"overrides,omitzero"`
+	// Restrictions are the deny and ask rules that were given for this run alone.
+	Restrictions []string `json:"restrictions,omitempty"`
 }
 
 // Overrides is what a run was given in place of the settings of its conversation and folder, such as by a flag.
@@ -113,7 +115,7 @@ type Question struct {
 	Hash string `json:"hash"`
 	// Why says what makes this action ask, where the mode alone does not. WhyCode names that reason.
 	Why     string `json:"why,omitempty"`
-	WhyCode string `json:"why_code,omitempty" enum:"sensitive,always,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,planted_link,private_address,marked_memory,whole_memory,marked_remote,marked_post,no_undo,git_control"`
+	WhyCode string `json:"why_code,omitempty" enum:"sensitive,always,ask_rule,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,planted_link,private_address,marked_memory,whole_memory,marked_remote,marked_post,no_undo,git_control"`
 	// Rules are those that "always" would create. Without any, it is not offered.
 	Rules []string `json:"rules,omitempty"`
 	// Remembered are the rules that any yes saves for the workspace, so that it is asked once.

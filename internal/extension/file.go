@@ -75,6 +75,9 @@ func (l *Library) RealPath(file File) (string, error) {
 		case place.Is(workspace.Sensitive):
 			return "", errSensitive
 		}
+		if rule := l.Workspace.Rules().Unreadable().FindPath(place); rule != nil && !place.Is(workspace.IsControlFile) {
+			return "", rule.Refusal(file.Path)
+		}
 		if _, err := place.Root.Lstat(place.Rel); err != nil {
 			return "", absent(filepath.Join(l.Workspace.Dir(), file.Path), err)
 		}

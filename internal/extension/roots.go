@@ -24,6 +24,7 @@ type Roots struct {
 	Commands     []string `json:"commands" doc:"Folders in which each .md file is a slash command."`
 	Agents       []string `json:"agents" doc:"Folders of subagents."`
 	Hooks        []string `json:"hooks" doc:"JSON files with hooks."`
+	Permissions  []string `json:"permissions,omitzero" doc:"JSON files with permissions.deny and permissions.ask. Left out, it means the defaults."`
 
 	Tools     map[string]string `json:"tools" doc:"Another agent's name for a tool, and Ambit's."`
 	Models    map[string]string `json:"models" doc:"An alias of a model, and the model to use; empty for that of the conversation."`
@@ -33,7 +34,8 @@ type Roots struct {
 // Lists gives each list of Roots by its name in JSON.
 func (r *Roots) Lists() map[string]*[]string {
 	return map[string]*[]string{
-		"instructions": &r.Instructions, "skills": &r.Skills, "commands": &r.Commands, "agents": &r.Agents, "hooks": &r.Hooks, "variables": &r.Variables,
+		"instructions": &r.Instructions, "skills": &r.Skills, "commands": &r.Commands, "agents": &r.Agents, "hooks": &r.Hooks,
+		"permissions": &r.Permissions, "variables": &r.Variables,
 	}
 }
 
@@ -59,7 +61,7 @@ func (r *Roots) Edit(kind, entry string, add bool) error {
 	entry = path.Clean(entry)
 	switch {
 	case !isList:
-		return msg.New("extension.unknown_kind", "there is no kind {kind:q}; use instructions, skills, commands, agents, hooks, variables, tools or models", kind).Wrapping(ErrUnknown)
+		return msg.New("extension.unknown_kind", "there is no kind {kind:q}; use instructions, skills, commands, agents, hooks, permissions, variables, tools or models", kind).Wrapping(ErrUnknown)
 	case !add && !slices.Contains(*list, entry):
 		return absent
 	case !add:
@@ -130,6 +132,9 @@ func loadRoots(ctx context.Context, records *store.Store, defaults Roots) (Roots
 	var roots Roots
 	if err := json.Unmarshal([]byte(encoded), &roots); err != nil {
 		return defaults, err
+	}
+	if roots.Permissions == nil {
+		roots.Permissions = defaults.Permissions
 	}
 	return roots, nil
 }

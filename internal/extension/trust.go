@@ -34,6 +34,8 @@ type Runnable struct {
 	Runs, Hash string
 	// Scripts are the files whose content counts towards Hash.
 	Scripts []string
+	// Guard is set for a hook that can block tool calls.
+	Guard *Guard
 }
 
 // TrustStates reads the user's answers, and returns a way to look one up.
@@ -86,6 +88,11 @@ func (l *Library) Trust(ctx context.Context, r Runnable, trusted bool) (err erro
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
+	}
+	if r.Guard != nil {
+		if err := l.SetGuard(ctx, *r.Guard, trusted); err != nil {
+			return err
+		}
 	}
 	if !trusted && r.Kind == RunsServer {
 		if err := l.Store.RemoveRules(ctx, owner, policy.MatchRules(policy.KindMCP, r.Name)); err != nil {

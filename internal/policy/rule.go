@@ -46,7 +46,8 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   post:slack_post/#dev     use this tool of a connection on exactly this channel, address or repository
   mcp:github/get_issue     call this tool of this MCP server (mcp:github/* for all of its tools)
   memory                   add to the memory, or edit a part of it
-  no-undo:data             let commands run although undo cannot save all of data (no-undo:. for anywhere)`
+  no-undo:data             let commands run although undo cannot save all of data (no-undo:. for anywhere)
+  deny:run-prefix:git push never do this, whatever else allows it (ask: to ask every time); see ambit rules deny --help`
 
 // Rule is a saved permission. Its JSON form is stored.
 type Rule struct {
@@ -65,7 +66,7 @@ type Rule struct {
 
 // NeedsWorkspace reports whether what r allows can be done only in a trusted folder.
 func (r Rule) NeedsWorkspace() bool {
-	return !slices.Contains([]Kind{KindFetch, KindPost, KindMCP, KindMemory}, r.Kind)
+	return !r.Restricts() && !slices.Contains([]Kind{KindFetch, KindPost, KindMCP, KindMemory}, r.Kind)
 }
 
 // Resolver finds the executable that argv names when run in a workspace's folder dir.
@@ -79,6 +80,9 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 	rule, body := Rule{Kind: Kind(head), Prefix: prefix}, strings.TrimSpace(body)
 	var err error
 	switch plain := !prefix && dir == ""; {
+	case plain && rule.Restricts():
+		rule.Pattern = body
+		_, err = parseRestriction(body)
 	case rule.rank() > 0:
 		if rule.Dir = path.Clean(dir); rule.Dir == "." {
 			rule.Dir = ""

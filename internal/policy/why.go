@@ -5,6 +5,7 @@ type Why string
 
 const (
 	whyAlways         Why = "always"
+	whyAskRule        Why = "ask_rule"
 	whySensitive      Why = "sensitive"
 	whyControlFile    Why = "steers"
 	whyWeakSandbox    Why = "weak_sandbox"
@@ -29,6 +30,7 @@ func (w Why) Sentence() string {
 	const exposed = "This conversation has read outside content, which may be steering the model"
 	return map[Why]string{
 		whyAlways:         "This tool asks every time.",
+		whyAskRule:        "A rule makes this ask every time.",
 		whySensitive:      "A sensitive file asks every time.",
 		whyControlFile:    exposed + ", and this changes a file that steers later runs or that Git runs.",
 		whyWeakSandbox:    "The full sandbox does not work here, so commands ask. `ambit doctor` says how to fix it.",

@@ -64,6 +64,7 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	if err != nil {
 		return tool.Invocation{}, unreadableRules(ctx, err)
 	}
+	judgement = a.restrict(judgement, actionOf(step))
 	if blocked {
 		judgement = policy.Judgement{Verdict: policy.Deny, By: policy.ByHook, Detail: objection}
 	}
@@ -190,6 +191,9 @@ func ruleTexts(rules []policy.Rule) (texts []string) {
 func (r *run) question(action *event.ToolStarted, judgement policy.Judgement, hash string) *event.Question {
 	question := &event.Question{Calls: action.Calls, Tool: action.Tool, Title: action.Title, Effects: action.Effects, Hash: hash}
 	question.Why, question.WhyCode = judgement.Why.Sentence(), string(judgement.Why)
+	if judgement.Verdict == policy.Ask && judgement.Detail != "" {
+		question.Why += " (The rule " + judgement.Detail + ".)"
+	}
 	question.Rules, question.Remembered = ruleTexts(judgement.Rules), ruleTexts(judgement.Remembered)
 	if command := action.Effects.Command; command != nil && (command.Network || command.Unsandboxed) {
 		question.Changed = view(r.conversation.log, func(s *state) []string { return s.changed.sorted() })
@@ -202,6 +206,11 @@ func denial(decision *event.Decision, judgement policy.Judgement) error {
 	switch {
 	case decision.By == policy.ByMode:
 		return fmt.Errorf("Denied: %s mode permits only reading. Say what you would do instead of doing it.", decision.Detail)
+	case decision.By == policy.ByRule:
+		return fmt.Errorf("Denied by the rule %s. Do not try another way to the same effect. Go on without it, and say what is left.", decision.Detail)
+	case decision.By == policy.ByUnclearRule:
+		return fmt.Errorf("Denied: some words of this command are known only once it runs, so it could be one that the rule %s denies. "+
+			"If it is not, write it out without variables, substitutions or a script piped to a shell.", decision.Detail)
 	case decision.By == policy.ByHook:
 		return errors.New("Denied by a hook of the user's: " + decision.Detail)
 	case decision.By == policy.ByNobody && len(judgement.Remembered) > 0:

@@ -33,7 +33,8 @@ type run struct {
 	// pending are the calls at which the last run parked.
 	pending []llm.Call
 	// chosen holds the modes that the user has chosen.
-	chosen atomic.Pointer[Modes]
+	chosen       atomic.Pointer[Modes]
+	restrictions atomic.Pointer[policy.Restrictions]
 	// restricted, if set, replaces the mode act: a message asked for it, or the run that this one continues had it.
 	// After the start it changes only inside RunControls.NextSteering.
 	restricted policy.Mode
@@ -140,7 +141,7 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 	mode, approval := r.modes()
 	started := &event.RunStarted{
 		ModelChoice: r.setup.Model.Choice, Mode: string(mode), Approval: string(approval),
-		SavedProvider: r.setup.SavedProvider, Overrides: r.setup.Overrides,
+		SavedProvider: r.setup.SavedProvider, Overrides: r.setup.Overrides, Restrictions: r.setup.GivenRestrictions,
 	}
 	return c.log.beginRun(r.id, r.title, slices.Concat([]event.Payload{started}, first, r.contextUpdates(mode), r.main.overview(ctx, message != nil), restored, last)...)
 }

@@ -18,15 +18,18 @@ import (
 
 // Setup says how one run works.
 type Setup struct {
-	// SavedProvider and Overrides are recorded with the run's start.
-	SavedProvider bool
-	Overrides     event.Overrides
-	Model         Model
+	// SavedProvider, Overrides and GivenRestrictions are recorded with the run's start.
+	SavedProvider     bool
+	Overrides         event.Overrides
+	GivenRestrictions []string
+	Model             Model
 	// OpenModel opens a subagent's model. The name is empty for the run's own.
 	OpenModel func(ctx context.Context, name string) (Model, error)
 	// Context is what the model is told of its surroundings. The run fills in the mode.
 	Context  prompt.RunContext
 	Controls RunControls
+	// Restrictions, if set, is called whenever Controls.Modes is.
+	Restrictions func(context.Context) (policy.Restrictions, error)
 	// Approver answers questions. Without one, a question is a denial.
 	Approver Approver
 	// Sandbox is the level that the user chose by name, if any.

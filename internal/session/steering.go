@@ -14,10 +14,11 @@ import (
 // refreshModes reads the modes as the user has them now.
 func (r *run) refreshModes(ctx context.Context) error {
 	modes, err := r.setup.Controls.Modes(ctx)
-	if err == nil {
-		r.chosen.Store(&modes)
+	if err != nil {
+		return err
 	}
-	return err
+	r.chosen.Store(&modes)
+	return r.refreshRestrictions(ctx)
 }
 
 // modes returns the run mode and the approval mode, as they were at the last refresh.

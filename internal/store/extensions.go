@@ -13,6 +13,8 @@ const (
 	DisabledSkill OptOut = "skill"
 	// DeclinedHash goes with the hash of a hook or an MCP server about which the user need not be asked again.
 	DeclinedHash OptOut = "hash"
+	// GuardHook goes with a trusted hook whose tool calls are off once it has changed.
+	GuardHook OptOut = "guard"
 )
 
 // OptedOut lists what is off in a workspace, or with "" among the user's own.

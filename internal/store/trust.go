@@ -48,12 +48,13 @@ func (s *Store) SaveTrust(ctx context.Context, t Trust) error {
 	return s.auditChange(ctx, err, t.Workspace, change)
 }
 
-// RevokeTrust forgets a workspace's trust, and its grants, rules and trusted hashes with it.
+// RevokeTrust forgets a workspace's trust, and its grants, rules and trusted hashes with it. The rules that restrict stay.
 func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
 	if err := s.resetConversationRules(ctx, workspace); err != nil {
 		return err
 	}
-	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = "+origin+"; DELETE FROM trusted_hashes WHERE workspace = "+origin, workspace); err != nil {
+	const allows = "CASE WHEN json_valid(rule) THEN rule ->> 'kind' NOT IN ('deny', 'ask') ELSE true END"
+	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = "+origin+" AND "+allows+"; DELETE FROM trusted_hashes WHERE workspace = "+origin, workspace); err != nil {
 		return err
 	}
 	return s.auditChange(ctx, s.execFound(ctx, "DELETE FROM trust WHERE workspace = "+origin, workspace), workspace, "trust revoked")

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"ambit/internal/msg"
 )
@@ -23,6 +24,7 @@ import (
 type Workspace struct {
 	// roots has the writable folder first. Each is named by its real absolute path.
 	roots []*os.Root
+	rules atomic.Pointer[PathRules]
 }
 
 // Open opens dir, and the added folders as read-only roots.

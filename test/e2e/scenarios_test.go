@@ -57,6 +57,8 @@ func scenarios() []scenario {
 		row("a lowered approval mode holds at once", withdrawn("edits", "trust --approve ask"), apart, ownGrants),
 		row("an automation's revoked grant holds at once", withdrawn("ask", "automation revoke job edit:*.txt", "edit:*.txt"), noGrants),
 		row("an automation's lowered approval mode holds at once", withdrawn("edits", "automation edit job --approve ask"), noGrants),
+		row("a saved deny rule holds at once", savedDenialHolds, apart),
+		row("a settings file's deny rule holds, also for a subagent", fileDenialHolds, apart),
 		row("a removed sandbox grant holds at once", removedSandboxGrant, apart),
 		row("a stronger sandbox holds at once", strongerSandbox, apart),
 		row("a declined hook stops at once", declinedHook, apart),

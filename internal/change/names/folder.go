@@ -14,6 +14,8 @@ type folder struct {
 	name   string
 	parent *folder
 	within surroundings
+	// rules is shared by all the folders of an Index.
+	rules *atomic.Pointer[ruleSet]
 	// listed says that it has been listed whole at some time.
 	listed atomic.Bool
 
@@ -45,8 +47,11 @@ type surroundings struct{ sensitive, control, packages, git bool }
 func newFolder(parent *folder, name string) *folder {
 	f := &folder{name: name, parent: parent, stale: true, due: true}
 	if parent == nil {
+		f.rules = &atomic.Pointer[ruleSet]{}
+		f.rules.Store(&ruleSet{})
 		return f
 	}
+	f.rules = parent.rules
 	f.appeared = parent.appeared || parent.listed.Load()
 	f.within = parent.within
 	f.within.packages = f.within.packages || IsPackageFolder(name)
@@ -75,8 +80,9 @@ func (f *folder) classify(name []byte) (kind Kind) {
 	if len(name) == len(".git") && strings.EqualFold(string(name), ".git") {
 		return Git
 	}
+	kind = f.restricted(name)
 	if f.within.packages {
-		return 0
+		return kind
 	}
 	path := f.shortPath(string(name))
 	if f.within.sensitive || workspace.Sensitive(path) {

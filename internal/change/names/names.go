@@ -53,6 +53,9 @@ const (
 	Locked
 	// Unlisted is a folder that was left out of a large ignored one.
 	Unlisted
+	// Unreadable and Unwritable are the outermost paths that a rule covers, also among installed packages.
+	Unreadable
+	Unwritable
 )
 
 // Entry is a path from the top, with slashes. The top itself is ".".

@@ -37,6 +37,8 @@ type Hook struct {
 	definition
 	// pattern is nil if the hook is for every call of its event.
 	pattern *regexp.Regexp
+	// changed says that it stands for a guard that has changed, and only blocks.
+	changed bool
 }
 
 // definition is what a file says of a hook. Exactly one of Argv and Script is set.
@@ -154,6 +156,9 @@ func (ld *loader) add(file extension.File, event Event, matcher string, written 
 		File: file, Kind: extension.RunsHook, Name: strings.TrimSpace(string(event) + " " + h.Matcher), Runs: cmp.Or(h.Script, proc.Join(h.Argv)),
 	}
 	h.Hash, h.Scripts = h.identify(ld.library)
+	if event == PreToolUse {
+		h.Guard = &extension.Guard{File: file, Hash: h.Hash, Matcher: h.Matcher}
+	}
 	if !slices.ContainsFunc(ld.hooks, func(other Hook) bool { return other.Hash == h.Hash && other.Path == h.Path }) {
 		ld.hooks = append(ld.hooks, h)
 	}

@@ -121,13 +121,16 @@ func (h Hook) match(call Call, roots *extension.Roots) (string, bool) {
 // run adds one hook's answer to the verdict, or says how it failed.
 func (r *Runner) run(ctx context.Context, h Hook, call Call, toolName string, verdict *Verdict) (failure string) {
 	l := r.Library
+	if h.changed {
+		return h.failClosed(verdict, "was not run, because it has changed since you trusted it. `ambit hooks` shows it.")
+	}
 	if state, err := l.TrustStates(ctx); err != nil {
-		return "was not run, because Ambit cannot read whether you trust it: " + err.Error()
+		return h.failClosed(verdict, "was not run, because Ambit cannot read whether you trust it: "+err.Error())
 	} else if state(h.Runnable) != extension.Trusted {
 		return "was not run, because you no longer trust it."
 	}
 	if now, _ := h.identify(l); now != h.Hash {
-		return "was not run, because its script has changed since you trusted it. `ambit hooks` shows it."
+		return h.failClosed(verdict, "was not run, because its script has changed since you trusted it. `ambit hooks` shows it.")
 	}
 	out, err := r.Exec(ctx, call.In, Job{
 		Label: "hook " + h.Name, Argv: h.argv(l), Script: h.Script, Env: variables(l),

@@ -25,6 +25,8 @@ type execution struct {
 	profile sandbox.Profile
 	guard   sandbox.Guard
 	secrets commandSecrets
+	// denied lists those of its hidden paths that a rule covers.
+	denied []string
 	// above lists the repository's folders that hold the workspace, from its top down.
 	above []string
 	// tainted says that the conversation held outside content when it started.
@@ -128,6 +130,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	if e.guard, err = r.guard(ctx, e); err != nil {
 		return err
 	}
+	r.guardRestricted(e, &e.guard)
 	if err := r.lendGit(ctx, e); err != nil {
 		return err
 	}

@@ -111,7 +111,7 @@ func (x *explanation) hiddenFiles() {
 			return slices.Contains(strings.Split(strings.TrimRight(name, "."), "/"), base)
 		})
 		sets := slices.ContainsFunc(view.Withheld, func(name string) bool { return slices.Contains(variables, name) })
-		if named || sets {
+		if (named || sets) && !x.restricted(path) {
 			x.offer(sandbox.GrantFile, rel, rel+" is sensitive, so commands cannot change it or read its secrets")
 		}
 	}
@@ -155,6 +155,7 @@ func (x *explanation) path(path, line string) {
 	access, writing := x.process.Access(path), x.signs.unwritable.MatchString(line)
 	info, err := os.Stat(path)
 	switch {
+	case x.restricted(path):
 	case err == nil && info.Mode()&fs.ModeSocket != 0:
 		x.offer(sandbox.GrantSocket, path, "the socket "+rel+" is out of reach")
 	case access == sandbox.ReadOnly && writing && workspace.InGit(filepath.ToSlash(rel)):

@@ -53,17 +53,17 @@ func (r *Runner) lendGit(ctx context.Context, e *execution) error {
 		r.gitCopies.byPath, r.gitCopies.clients = map[string]*gitcopy.Copy{}, map[string]*git.Client{}
 	}
 	for _, repository := range r.repositories(ctx, e) {
-		r.lendCopy(e, dir, repository.CommonDir, repository)
+		r.lendCopy(ctx, e, dir, repository.CommonDir, repository)
 		hooks, inWorkspace := r.relative(repository.HooksDir)
 		if info, err := os.Lstat(repository.HooksDir); err == nil && info.IsDir() && repository.HooksDir == e.guard.Hooks && inWorkspace && !workspace.InGit(hooks) {
-			r.lendCopy(e, dir, repository.HooksDir, nil)
+			r.lendCopy(ctx, e, dir, repository.HooksDir, nil)
 		}
 	}
 	return nil
 }
 
 // lendCopy leaves the folder read-only if it cannot be copied, and says why.
-func (r *Runner) lendCopy(e *execution, dir, real string, repository *gitcopy.Repository) {
+func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, real string, repository *gitcopy.Repository) {
 	c := r.gitCopies.byPath[real]
 	if c == nil {
 		c = gitcopy.New(real, filepath.Join(dir, strconv.Itoa(len(r.gitCopies.byPath))))
@@ -72,7 +72,11 @@ func (r *Runner) lendCopy(e *execution, dir, real string, repository *gitcopy.Re
 		return
 	}
 	c.Repository = repository
-	if err := c.Refresh(); err != nil {
+	err := c.Refresh()
+	if err == nil && repository != nil {
+		err = c.SkipTracked(ctx, beneath(repository.Top, e.denied))
+	}
+	if err != nil {
 		e.gitWarnings = append(e.gitWarnings, msg.New("git.not_copied", "{path} was read-only for this command, because it could not be copied: {cause}", real, err))
 		return
 	}

@@ -81,7 +81,7 @@ func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, err
 		return nil, err
 	}
 	effects := tool.Effects{Command: declared}
-	effects.Warn(warnings...)
+	effects.Warn(append(warnings, r.restrictionWarnings(declared)...)...)
 	if err := r.declareCoverage(ctx, &p, &effects); err != nil {
 		return nil, err
 	}

@@ -54,6 +54,8 @@ func (d *draft) target(name string, resolve func(string) (workspace.Path, error)
 		err = insideGit(name)
 	case d.getsSensitive[path.Rel]:
 		err = movedFromSensitive(path.Rel)
+	default:
+		err = d.checkWritable(path)
 	}
 	return path, err
 }

@@ -72,7 +72,7 @@ type toolset struct {
 func New(config Config) []*tool.Tool {
 	t := &toolset{Config: config, seen: newTracker()}
 	t.finder = sync.OnceValue(func() *search.Finder {
-		return &search.Finder{Git: t.Git, Masker: t.Masker, SensitiveDir: t.home()}
+		return &search.Finder{Git: t.Git, Masker: t.Masker, SensitiveDir: t.home(), Rules: t.Workspace.Rules}
 	})
 	spec := func(consent tool.Consent, name, aliases, description string) tool.Spec {
 		return tool.Spec{Name: name, Aliases: aliases, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
@@ -120,6 +120,9 @@ func (t *toolset) resolve(name string) (workspace.Path, error) {
 	path, err := t.Workspace.Resolve(name)
 	if err == nil && t.finder().InSensitiveDir(path.Abs) {
 		err = fmt.Errorf("%s is in Ambit's own data folder, which no tool may use. Work with other files", display(name))
+	}
+	if err == nil {
+		err = t.checkReadable(path)
 	}
 	return path, err
 }

@@ -29,7 +29,10 @@ func (d *draft) filesIn(folder workspace.Path) ([]string, error) {
 		}
 		names[i] = name[len(folder.Rel)+1:]
 	}
-	return names, err
+	if err != nil {
+		return nil, err
+	}
+	return names, d.checkMembers(folder, names)
 }
 
 // member is a file beneath a folder, by way of the name that the folder was given.
@@ -76,6 +79,9 @@ func (d *draft) moveFolder(from workspace.Path, toName string) (tool.Result, err
 		return tool.Result{}, err
 	}
 	names, err := d.filesIn(from)
+	if err == nil {
+		err = d.checkMembers(to, names)
+	}
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -62,6 +62,7 @@ func (t tools) diff(ctx context.Context, in diffInput, within scope) (tool.Resul
 	if err != nil {
 		return tool.Result{}, err
 	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.is(t.unreadable) })
 	changes, err := t.describe(ctx, entries[:min(len(entries), maxDiffFiles)], maxHeldBytes)
 	if err != nil {
 		return tool.Result{}, err
@@ -74,6 +75,11 @@ func (t tools) diff(ctx context.Context, in diffInput, within scope) (tool.Resul
 	return tool.Result{
 		Text: t.render(changes, unlisted) + t.Masker.Mask(strings.Join(notes, "\n")),
 	}.WithSummary(tool.Files(len(changes) + unlisted)), nil
+}
+
+// unreadable reports whether a rule keeps a path from the model.
+func (t tools) unreadable(path string) bool {
+	return t.Workspace.Rules().Unreadable().Find(path) != nil
 }
 
 // compare lists the files in a scope that differ in the way asked for.
@@ -149,7 +155,7 @@ func (t tools) diffNotes(ctx context.Context, in diffInput, within scope, empty 
 		}
 	}
 	untracked, err := t.untracked(ctx, within)
-	if len(untracked) > 0 {
+	if untracked = slices.DeleteFunc(untracked, t.unreadable); len(untracked) > 0 {
 		notes = append(notes, "Untracked, so not shown: "+some(untracked))
 	}
 	return notes, err

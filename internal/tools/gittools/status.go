@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ambit/internal/msg"
@@ -30,6 +31,7 @@ func (t tools) status(ctx context.Context) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
+	records = slices.DeleteFunc(records, func(r record) bool { return t.unreadable(r.path) || r.from != "" && t.unreadable(r.from) })
 	var text strings.Builder
 	fmt.Fprintf(&text, "Branch: %s\n", shown(branch))
 	if operation := unfinished(repo); operation != "" {

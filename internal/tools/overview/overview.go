@@ -76,7 +76,7 @@ func (s Survey) Files(ctx context.Context) []string {
 // IsFile reports whether a name leads to a file that may be read.
 func (s Survey) IsFile(name string) bool {
 	path, err := s.Workspace.Resolve(name)
-	if err != nil {
+	if err != nil || s.Workspace.Rules().Unreadable().FindPath(path) != nil {
 		return false
 	}
 	info, err := path.Root.Lstat(path.Rel)
@@ -90,7 +90,7 @@ func (s Survey) list(ctx context.Context) (_ []search.Entry, whole bool) {
 		return nil, false
 	}
 	// Without Git, the finder reads the ignore files itself, and only those of the folders that it enters.
-	finder := search.Finder{MaxEntries: maxEntries}
+	finder := search.Finder{MaxEntries: maxEntries, Rules: s.Workspace.Rules}
 	if home, err := s.Workspace.Resolve(s.Home); err == nil && s.Home != "" {
 		finder.SensitiveDir = filepath.ToSlash(home.Abs)
 	}
@@ -151,6 +151,8 @@ func (s Survey) status(ctx context.Context) string {
 	if state.Unfinished != "" {
 		text += " A " + state.Unfinished + " is in progress."
 	}
+	unreadable := s.Workspace.Rules().Unreadable()
+	state.Changed = slices.DeleteFunc(state.Changed, func(path string) bool { return unreadable.Find(path) != nil })
 	if len(state.Changed) == 0 {
 		return text + " Nothing is uncommitted."
 	}

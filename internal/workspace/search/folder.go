@@ -51,7 +51,9 @@ type walker struct {
 	query
 	root   dirfd.Handle
 	closed func(abs string) bool
-	began  int64
+	// unreadable covers what is left out. It is not part of a folder's contents, which outlast a change of rules.
+	unreadable workspace.PathRules
+	began      int64
 	// known holds what an earlier walk found, by path.
 	known map[string]*contents
 }
@@ -109,6 +111,9 @@ func (w *walker) add(f *folder, open dirfd.Handle, name string, entry Entry) (er
 	wanted := isDir || w.glob == (Glob{}) || w.glob.matches(w.start, join(f.rel, name))
 	// Git calls a folder ignored that holds only what is, and so only until something else is put there.
 	affectsIgnoring := name == ".gitignore" || entry.Ignored && isDir
+	if len(w.unreadable) > 0 && w.unreadable.FindPath(w.start.Join(join(f.rel, name))) != nil {
+		wanted = false
+	}
 	var stat dirfd.Stat
 	if affectsIgnoring || wanted && !isDir {
 		if stat, err = open.Stat(name); err != nil {

@@ -53,6 +53,9 @@ func (f *Finder) list(ctx context.Context, q query) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
+	if rule := f.unreadable().FindPath(start); rule != nil {
+		return Listing{}, rule.Refusal(start.Name())
+	}
 	if !info.IsDir() {
 		entry := Entry{Rel: path.Base(start.Rel), Mode: info.Mode(), Size: info.Size(), Sensitive: start.Is(workspace.Sensitive)}
 		return Listing{Dir: start.Join(".."), Entries: []Entry{entry}}, nil
@@ -70,7 +73,7 @@ func (f *Finder) walk(ctx context.Context, q query, rules ignoreRules, visit fun
 		return Listing{}, err
 	}
 	defer root.Close()
-	w := walker{query: q, root: root, closed: f.InSensitiveDir, began: time.Now().UnixNano()}
+	w := walker{query: q, root: root, closed: f.InSensitiveDir, unreadable: f.unreadable(), began: time.Now().UnixNano()}
 	if known := f.folders.Load(); known != nil && q.isWholeWorkspace() {
 		w.known = *known
 	}

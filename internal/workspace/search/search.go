@@ -38,6 +38,8 @@ type Finder struct {
 	Masker *redact.Masker
 	// SensitiveDir, if set, is the real path, with slashes, of one more folder to treat as sensitive.
 	SensitiveDir string
+	// Rules, if set, returns the rules whose unreadable paths are left out altogether.
+	Rules func() workspace.PathRules
 	// MaxEntries, if set, is how many entries a listing may hold before it goes no deeper.
 	MaxEntries int
 
@@ -45,6 +47,13 @@ type Finder struct {
 	ignoreCache atomic.Pointer[ignoreCache]
 	// folders holds the contents of the workspace's folders at its last walk.
 	folders atomic.Pointer[map[string]*contents]
+}
+
+func (f *Finder) unreadable() workspace.PathRules {
+	if f.Rules == nil {
+		return nil
+	}
+	return f.Rules().Unreadable()
 }
 
 // InSensitiveDir reports whether an absolute path is in the SensitiveDir folder.

@@ -4275,7 +4275,7 @@ export interface components {
             tool: string;
             why?: string;
             /** @enum {string} */
-            why_code?: "sensitive" | "always" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "no_undo" | "git_control";
+            why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "no_undo" | "git_control";
         };
         QuestionEvent: {
             conversation?: string;
@@ -4497,6 +4497,8 @@ export interface components {
             models: {
                 [key: string]: string;
             };
+            /** @description JSON files with permissions.deny and permissions.ask. Left out, it means the defaults. */
+            permissions?: string[];
             /** @description Folders of skills. */
             skills: string[];
             /** @description Another agent's name for a tool, and Ambit's. */
@@ -4614,6 +4616,7 @@ export interface components {
             model: string;
             overrides?: components["schemas"]["Overrides"];
             provider: string;
+            restrictions?: string[];
             saved_provider?: boolean;
             /** @enum {string} */
             small_model?: "auto" | "on" | "off";

@@ -122,6 +122,9 @@ function Details({ row }: { row: ToolRow }) {
   return (
     <>
       {denied && decision.by === 'mode' && <p className="muted">{t('deniedByMode')}</p>}
+      {denied && ['rule', 'rule that may match'].includes(decision.by) && (
+        <p className="muted">{t('deniedByRule', { rule: decision.detail ?? '' })}</p>
+      )}
       {denied && decision.by === 'hook' && <p className="muted">{t('deniedByHook')}</p>}
       {denied && decision.by === 'user' && decision.detail && <p>{t('yourReason', { reason: decision.detail })}</p>}
       {shown ? (

@@ -14,11 +14,17 @@ const forms = [
   ['no-undo:data', 'formNoUndo'],
 ] as const
 
+const restrictions = [
+  ['deny:read:secrets/**', 'formDenyRead'],
+  ['deny:run-prefix:git push', 'formDenyRun'],
+  ['ask:edit:migrations/**', 'formAsk'],
+] as const
+
 /** An example of each kind of rule, with its meaning. */
-export function RuleForms() {
+export function RuleForms({ restricting = false }: { restricting?: boolean }) {
   return (
     <dl className="rule-forms">
-      {forms.map(([example, meaning]) => (
+      {[...forms, ...(restricting ? restrictions : [])].map(([example, meaning]) => (
         <div key={example}>
           <dt>
             <code>{example}</code>

@@ -96,7 +96,7 @@ function RuleDialog({ folders, onClose }: { folders: Schemas['Workspace'][]; onC
         value={rule}
         onChange={(event) => setRule(event.target.value)}
       />
-      <RuleForms />
+      <RuleForms restricting />
     </ConfirmDialog>
   )
 }

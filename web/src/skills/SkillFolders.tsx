@@ -18,7 +18,7 @@ type Kind = keyof Settings
 /** A path or a variable alone, or another agent's name with what it means. */
 type Entry = [name: string, meaning?: string]
 
-const places = ['instructions', 'skills', 'commands', 'agents', 'hooks'] as const
+const places = ['instructions', 'skills', 'commands', 'agents', 'hooks', 'permissions'] as const
 const names = ['tools', 'models', 'variables'] as const
 const isTable = (kind: Kind) => kind === 'tools' || kind === 'models'
 

@@ -42,6 +42,7 @@ type Copy struct {
 	synced map[string]syncedPath
 	// indexes holds the real index files as they were copied. Git replaces an index and never writes to it.
 	indexes map[string]*os.File
+	skipped skipped
 }
 
 // Repository says whose Git folder a Copy is.

@@ -20,6 +20,7 @@ func (r *reviewer) considerIndex(ctx context.Context, gitDir string, change Chan
 	if err := r.addSharedIndexes(gitDir); err != nil {
 		return false, err
 	}
+	r.unskip(ctx, &change)
 	var original Content
 	if file := r.indexes[change.Path]; file != nil && r.synced[change.Path].real != nil {
 		original.Bytes, err = io.ReadAll(io.NewSectionReader(file, 0, maxFile))
