@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"os"
+	"regexp"
 	"strings"
 
 	"ambit/internal/msg"
@@ -28,13 +29,21 @@ func (s *Sandbox) remedy(failure error) *msg.Message {
 		const options = "--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
 		return msg.New("doctor.container", "Start the container with {options} and an ordinary user, or rely on the container and pass --sandbox reduced.", options)
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
-		return msg.Plain(`printf 'abi <abi/4.0>,\nprofile bwrap /usr/bin/bwrap flags=(unconfined) {\n  userns,\n}\n' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`)
+		self, _ := os.Executable() // Linux always knows it
+		return msg.Plain(appArmorCommand(self))
 	case setting("kernel/unprivileged_userns_clone") == "0":
 		return msg.Plain("sudo sysctl -w kernel.unprivileged_userns_clone=1")
 	case setting("user/max_user_namespaces") == "0":
 		return msg.Plain("sudo sysctl -w user.max_user_namespaces=15000")
 	}
 	return msg.New("doctor.allow_namespaces", "Allow bubblewrap to create namespaces, or pass --sandbox reduced.")
+}
+
+// appArmorCommand loads the profile that the .deb has, for the program at another path too.
+func appArmorCommand(program string) string {
+	literal := regexp.MustCompile(`[\\"*?\[\]{}^@]`).ReplaceAllString(program, `\$0`)
+	profile := `abi <abi/4.0>, profile ambit "` + literal + `" flags=(unconfined) { userns, }`
+	return proc.Join([]string{"printf", `%s\n`, profile}) + " | sudo tee /etc/apparmor.d/ambit && sudo apparmor_parser -r /etc/apparmor.d/ambit"
 }
 
 func (s *Sandbox) installCommand() string {
