@@ -8,9 +8,13 @@ import (
 	"strings"
 )
 
-// seatbeltBase denies all but what any program needs. The Keychain, the
-// pasteboard, Launch Services and Apple events are reached through Mach
-// services, none of which is on its list.
+// seatbeltBase denies all but what any program needs. The pasteboard, Launch Services
+// and Apple events are reached through Mach services, none of which is on its list.
+//
+// TLS is there without the network too, for the proxy and for a test's own server. Certificates
+// are checked by trustd, and libraries read the roots and their trust settings through SecurityServer.
+// Java learns the processor's type by a call that counts as a write. It also reads the system's
+// power state, network configuration and global preferences, such as the language.
 const seatbeltBase = `(version 1)
 (deny default)
 (allow process-exec process-fork)
@@ -23,6 +27,16 @@ const seatbeltBase = `(version 1)
   (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.system.opendirectoryd.membership")
   (global-name "com.apple.system.notification_center") (global-name "com.apple.system.logger") (global-name "com.apple.logd")
   (global-name "com.apple.bsd.dirhelper") (global-name "com.apple.FSEvents"))
+(allow mach-lookup
+  (global-name "com.apple.trustd") (global-name "com.apple.trustd.agent") (global-name "com.apple.SecurityServer"))
+(allow file-read* (subpath "/private/var/db/mds"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
+(allow system-socket (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow mach-lookup
+  (global-name "com.apple.PowerManagement.control") (global-name "com.apple.SystemConfiguration.configd")
+  (global-name "com.apple.cfprefsd.daemon") (global-name "com.apple.cfprefsd.agent") (local-name "com.apple.cfprefsd.agent"))
+(allow user-preference-read (preference-domain "kCFPreferencesAnyApplication"))
 (allow file-read-metadata)
 (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
 (allow file-read* file-write* file-ioctl
@@ -36,13 +50,15 @@ const seatbeltNetwork = `(allow network-bind network-inbound (local ip "*:*"))
 (allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
 (allow system-socket)
 (allow mach-lookup
-  (global-name "com.apple.SystemConfiguration.DNSConfiguration") (global-name "com.apple.SystemConfiguration.configd")
-  (global-name "com.apple.dnssd.service") (global-name "com.apple.networkd") (global-name "com.apple.trustd.agent"))
+  (global-name "com.apple.SystemConfiguration.DNSConfiguration") (global-name "com.apple.dnssd.service")
+  (global-name "com.apple.networkd") (global-name "com.apple.ocspd"))
 `
 
-// seatbeltKeychain comes last, so that no grant can open it.
-const seatbeltKeychain = `(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name-prefix "com.apple.securityd"))
-(deny file-read* file-write* (regex #"/Library/Keychains(/|$)"))
+// seatbeltKeychain comes last, so that no grant can open it. A program reads the login and system keychains
+// from their files, and iCloud's through securityd's services. The last rule gives back the public roots.
+const seatbeltKeychain = `(deny mach-lookup (global-name-prefix "com.apple.securityd"))
+(deny file-read* file-write* (regex #"/Library/Keychains(/|$)") (regex #"\.keychain-db$"))
+(allow file-read* (subpath "/System/Library/Keychains"))
 `
 
 // seatbeltProfile writes a job's layout as a profile, in which the last rule

@@ -32,7 +32,9 @@ func TestSeatbeltProfileFollowsTheLayout(t *testing.T) {
 		`(allow network-bind network-outbound (subpath "/private/tmp/db.sock"))`,
 		`(deny file-write* (subpath "/Users/u/app/.mcp.json"))`,
 		`(allow file-read* (literal "/opt/ambit"))`,
-		`(deny mach-lookup (global-name "com.apple.SecurityServer")`,
+		`(deny mach-lookup (global-name-prefix "com.apple.securityd"))`,
+		`(deny file-read* file-write* (regex #"/Library/Keychains(/|$)")`,
+		`(allow file-read* (subpath "/System/Library/Keychains"))`,
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, "\n"+next); !found {
@@ -42,5 +44,15 @@ func TestSeatbeltProfileFollowsTheLayout(t *testing.T) {
 	const anywhere = `(remote ip "*:*")`
 	if strings.Contains(profile, anywhere) || !strings.Contains(seatbeltProfile(&job{layout: l, network: true}, "/opt/ambit"), anywhere) {
 		t.Error("the network must be open exactly when it is asked for")
+	}
+}
+
+func TestSeatbeltProfileAllowsWhatTLSAndJavaNeedWithoutTheNetwork(t *testing.T) {
+	t.Parallel()
+	allowed, denied, _ := strings.Cut(seatbeltProfile(&job{layout: &layout{}}, "/opt/ambit"), "(deny mach-lookup")
+	for _, name := range []string{"com.apple.trustd.agent", "com.apple.SecurityServer", "kern.grade_cputype", "com.apple.cfprefsd.agent"} {
+		if !strings.Contains(allowed, `"`+name+`"`) || strings.Contains(denied, name) {
+			t.Errorf("%s is not allowed", name)
+		}
 	}
 }
