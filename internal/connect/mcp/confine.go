@@ -18,7 +18,7 @@ import (
 	"ambit/internal/workspace"
 )
 
-// folder is the server's own. It runs there when there is no workspace.
+// folder is the server's own. It holds its home, and it runs there when there is no workspace.
 func (m *Manager) folder(s Server) string { return filepath.Join(m.config.Home, "mcp", s.id()) }
 
 func (m *Manager) removeFolders(s Server) error {
@@ -104,6 +104,7 @@ func project(file, home string) string {
 
 func (m *Manager) sandboxConfig(s Server) (sandbox.Config, error) {
 	config := sandbox.Config{Workspace: m.folder(s), Home: m.config.Home, Environ: m.config.Environ, Secrets: func() []string { return m.config.Secrets }}
+	config.KeptHome = "home"
 	if s.Definition.Unsandboxed {
 		config.Want = tool.SandboxOff
 	}

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
@@ -24,7 +25,7 @@ type baseConfig struct {
 	wholeEnv  []string
 	home      string
 	workspace string
-	// cache is the workspace's writable folder for tools' caches.
+	// cache is the workspace's writable folder for tools' caches. A repository's worktrees share it.
 	cache      string
 	private    *privateDir
 	layoutBase *layout
@@ -32,12 +33,20 @@ type baseConfig struct {
 	settings []userSettings
 	// settingsEnv holds the variables that point tools to the copies.
 	settingsEnv []string
+	packages    []packageCache
+	seeding     seeding
+	// goSocket starts to lend the user's Go build cache, and returns where.
+	goSocket func() (string, error)
+	// keptHome is Config.KeptHome.
+	keptHome string
 }
 
 // workspaceData is where Ambit keeps the sandbox's files for this workspace.
-func (s *Sandbox) workspaceData() string {
+func (s *Sandbox) workspaceData() string { return s.dataOf(s.config.Workspace) }
+
+func (s *Sandbox) dataOf(workspace string) string {
 	home, _ := resolve(filepath.Clean(s.config.Home))
-	sum := sha256.Sum256([]byte(s.config.Workspace))
+	sum := sha256.Sum256([]byte(workspace))
 	return filepath.Join(home, "sandbox", hex.EncodeToString(sum[:8]))
 }
 
@@ -48,13 +57,15 @@ func (s *Sandbox) NewIsolatedDir() (string, error) {
 }
 
 // Caches returns the folders that a workspace which is gone needs no more. What was quarantined is not in them.
-func (s *Sandbox) Caches() []string { return beneath(s.workspaceData(), "cache apart") }
+func (s *Sandbox) Caches() []string { return beneath(s.workspaceData(), "cache lent apart") }
 
 func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	if !filepath.IsAbs(s.config.Home) || !filepath.IsAbs(s.config.Workspace) {
 		return nil, errors.New("the sandbox needs absolute paths for the workspace and for Ambit's data folder")
 	}
-	g := &baseConfig{env: proc.CleanEnv(s.Environ()), wholeEnv: s.Environ(), cache: filepath.Join(s.workspaceData(), "cache")}
+	g := &baseConfig{env: proc.CleanEnv(s.Environ()), wholeEnv: s.Environ(), keptHome: s.config.KeptHome}
+	g.cache = filepath.Join(s.dataOf(inMainWorktree(s.config.Workspace)), "cache")
+	g.seeding.done, g.goSocket = map[string]seeded{}, sync.OnceValues(g.startGoLender)
 	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
 	dataHome, _ := resolve(filepath.Clean(s.config.Home))
 	if g.workspace == dataHome || g.workspace == separator {
@@ -171,11 +182,11 @@ func (b *baseConfig) layout(guard Guard, profile Profile, mounts bool) (*layout,
 func (b *baseConfig) ownsTmp(mounts bool) bool { return mounts && !b.layoutBase.at("/tmp").shows() }
 
 // environment holds the variables that lead tools to the places where they may
-// write, and Git past the mounts between the workspace and its repository.
-func (b *baseConfig) environment(network, mounts bool) []string {
+// write, and Git past the mounts between the workspace and its repository. It adds the caches to the job's layout.
+func (b *baseConfig) environment(j *job, mounts bool) []string {
 	temp := b.private.temp()
 	if b.ownsTmp(mounts) {
 		temp = "/tmp"
 	}
-	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, b.settingsEnv, b.cacheVariables(network))
+	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, b.settingsEnv, b.provideCaches(j, mounts), b.keepHome(j.layout))
 }

@@ -36,6 +36,8 @@ type Process struct {
 	*proc.Process
 	layout *layout // nil if unconfined
 	env    []string
+	// base is nil if layout is.
+	base *baseConfig
 	// partial says that the layout's guarded rules are not enforced.
 	partial bool
 	// stopListening is nil unless the command's changes are intercepted.
@@ -59,6 +61,7 @@ func (p *Process) Wait() (proc.Exit, error) {
 type job struct {
 	spec    helper.Spec
 	layout  *layout
+	base    *baseConfig
 	private *privateDir
 	ports   []int
 	network bool
@@ -109,6 +112,7 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 		return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 	}
 	started := &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly, ancestor: job.ancestor, standIns: standIns}
+	started.base = job.base
 	if job.listener != nil {
 		started.stopListening = intercept.Serve(job.listener, command.BeforeChange)
 	}
@@ -131,11 +135,11 @@ func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*j
 		if err != nil {
 			return nil, err
 		}
-		job.private = ground.private
+		job.base, job.private = ground, ground.private
 		if job.layout, err = ground.layout(command.Guard, profile, backend.mounts); err != nil {
 			return nil, err
 		}
-		env = proc.SetEnv(env, ground.environment(command.Network, backend.mounts)...)
+		env = proc.SetEnv(env, ground.environment(job, backend.mounts)...)
 	}
 	env = proc.SetEnv(env, s.granted(profile)...)
 	job.spec.Env = proc.SetEnv(proc.SetEnv(env, "PWD="+job.spec.Dir), command.Env...)

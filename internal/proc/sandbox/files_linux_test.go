@@ -155,18 +155,6 @@ func TestToolchainsUnderHomeWorkWithoutTheirCredentials(t *testing.T) {
 	})
 }
 
-func TestUsersPackageCacheServesUntilTheWorkspaceHasItsOwn(t *testing.T) {
-	at(t, []setting{full, reduced}, func(t *testing.T, r *rig) {
-		testenv.Write(t, r.home, map[string]string{"go/pkg/mod/cache/download/old": "old"})
-		r.equal(r.allows(`cat "$GOMODCACHE/cache/download/old"`), "old")
-		r.stops(`touch ~/go/pkg/mod/planted`)
-		install := r.command(`mkdir -p "$GOMODCACHE/cache/download" && printf new >"$GOMODCACHE/cache/download/new"`)
-		install.Network = true
-		r.equal(r.run(install).exit.Code, 0)
-		r.equal(r.allows(`cat "$GOMODCACHE/cache/download/new"; echo " $GOPROXY"`), "new file://"+r.path("home/go/pkg/mod/cache/download")+",off")
-	})
-}
-
 func TestLinkInTempCannotRedirectALaterMount(t *testing.T) {
 	at(t, []setting{full}, func(t *testing.T, r *rig) {
 		later := testenv.Dir(t, map[string]string{"file": "later"})

@@ -15,6 +15,7 @@ import (
 // serveModule is a Go module proxy that has version 1.0.0 of anything.
 func serveModule(w http.ResponseWriter, request *http.Request) {
 	module, file, _ := strings.Cut(request.URL.Path[1:], "/@v/")
+	module = strings.ReplaceAll(module, "!o", "O")
 	switch path.Ext(file) {
 	case ".info":
 		fmt.Fprint(w, `{"Version": "v1.0.0"}`)
@@ -30,24 +31,23 @@ func serveModule(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func TestInstallAddsToWhatTheUsersCacheHasWithoutTouchingIt(t *testing.T) {
-	t.Parallel()
-	testenv.Program(t, "go")
+func moduleProxy(t *testing.T) string {
 	proxy := httptest.NewServer(http.HandlerFunc(serveModule))
-	defer proxy.Close()
-	r := newRig(t, full)
-	r.setenv("GOPROXY="+proxy.URL, "GOSUMDB=off", "GOFLAGS=-mod=mod")
-	r.allows(`printf 'module example\ngo 1.24\nrequire a.invalid/old v1.0.0\n' >go.mod`)
-	r.stops(`go list a.invalid/old`) // the control fills the user's cache
+	t.Cleanup(proxy.Close)
+	return proxy.URL
+}
 
-	later := newRig(t, full)
-	later.config = r.config
-	later.allows(`go list a.invalid/old`)
-	install := later.command(`go mod download a.invalid/new@v1.0.0`)
-	install.Network = true
-	if got := later.run(install); got.exit.Code != 0 {
-		t.Fatal(got.output)
-	}
-	r.equal(later.allows(`go mod edit -require a.invalid/new@v1.0.0 && go list a.invalid/old a.invalid/new 2>/dev/null`), "a.invalid/old\na.invalid/new")
-	r.equal(exists(r.path("home/go/pkg/mod/a.invalid/new@v1.0.0")), false)
+func TestInstallAddsToWhatTheUsersCacheHasWithoutTouchingIt(t *testing.T) {
+	testenv.Program(t, "go")
+	at(t, []setting{full, reduced}, func(t *testing.T, r *rig) {
+		r.setenv("GOPROXY="+moduleProxy(t), "GOSUMDB=off")
+		r.byHand(`printf 'module example\ngo 1.24\n' >go.mod && go get a.invalid/old@v1.0.0`)
+		install := r.command(`go get a.invalid/new@v1.0.0`)
+		install.Network = true
+		if got := r.run(install); got.exit.Code != 0 || strings.Contains(got.output, "old") {
+			t.Fatal(got.output)
+		}
+		r.equal(r.allows(`GOPROXY=off go list a.invalid/old a.invalid/new`), "a.invalid/old\na.invalid/new")
+		r.equal(exists(r.path("home/go/pkg/mod/a.invalid/new@v1.0.0")), false)
+	})
 }

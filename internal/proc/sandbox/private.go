@@ -23,6 +23,8 @@ type privateDir struct {
 	lock *flock.Flock
 	// tempRoot is opened before any command could put a link in its place.
 	tempRoot *os.Root
+	// removed is closed when the folder of an open Sandbox goes.
+	removed chan struct{}
 }
 
 // temp is the commands' temporary folder.
@@ -58,7 +60,7 @@ func (s *Sandbox) openPrivate() (*privateDir, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create the sandbox's temporary folder: %w", err)
 	}
-	p := &privateDir{path: path, lock: flock.New(filepath.Join(path, "lock"))}
+	p := &privateDir{path: path, lock: flock.New(filepath.Join(path, "lock")), removed: make(chan struct{})}
 	if err := errors.Join(p.lock.Lock(), os.Mkdir(p.temp(), 0o700), os.WriteFile(p.blank(), nil, 0o444)); err != nil {
 		return nil, errors.Join(err, p.remove())
 	}
@@ -119,6 +121,9 @@ func removeAbandoned(parent string) {
 }
 
 func (p *privateDir) remove() error {
+	if p.removed != nil {
+		close(p.removed)
+	}
 	if p.tempRoot != nil {
 		p.tempRoot.Close()
 	}

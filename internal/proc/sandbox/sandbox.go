@@ -51,6 +51,8 @@ type Config struct {
 	Profile func() (Profile, error)
 	// IsolatedDir, if set, is a further writable folder from NewIsolatedDir.
 	IsolatedDir string
+	// KeptHome, if set, names a folder in Workspace that serves confined commands as their home.
+	KeptHome string
 
 	// landlockCap, if not zero, is the newest Landlock ABI to use.
 	landlockCap int
