@@ -60,6 +60,7 @@ func (r *Runner) explain(e *execution, output string, grants []string) *explanat
 	x.hiddenFiles()
 	x.variables()
 	x.paths()
+	x.settings()
 	x.connections()
 	// git stash fails without a word when it cannot lock the index.
 	if x.signs.stash.MatchString(x.mentioned) && len(e.guard.GitDirs) > 0 && e.process.Access(e.guard.GitDirs[0]) == sandbox.ReadOnly {
@@ -155,7 +156,7 @@ func (x *explanation) path(path, line string) {
 	access, writing := x.process.Access(path), x.signs.unwritable.MatchString(line)
 	info, err := os.Stat(path)
 	switch {
-	case x.restricted(path):
+	case x.restricted(path) || x.cachedPath(path, writing):
 	case err == nil && info.Mode()&fs.ModeSocket != 0:
 		x.offer(sandbox.GrantSocket, path, "the socket "+rel+" is out of reach")
 	case access == sandbox.ReadOnly && writing && workspace.InGit(filepath.ToSlash(rel)):
