@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"ambit/internal/msg"
@@ -124,6 +125,10 @@ func (l *Library) wholeTool(name string) (own string, _ policy.Restrictions) {
 func narrowed(file File, tool, specifier string) (policy.Restriction, bool) {
 	switch tool {
 	case "run_command":
+		// These name an argument of the other agent's tool, and no command.
+		if name, _, _ := strings.Cut(specifier, ":"); slices.Contains([]string{"run_in_background", "dangerouslyDisableSandbox", "description"}, name) {
+			return policy.Restriction{}, false
+		}
 		if prefix, isPrefix := strings.CutSuffix(specifier, ":*"); isPrefix {
 			specifier = prefix + " *"
 			// In curl http://host/:* the last word is not whole.

@@ -53,7 +53,7 @@ func (s *Store) RevokeTrust(ctx context.Context, workspace string) error {
 	if err := s.resetConversationRules(ctx, workspace); err != nil {
 		return err
 	}
-	const allows = "CASE WHEN json_valid(rule) THEN rule ->> 'kind' NOT IN ('deny', 'ask') ELSE true END"
+	const allows = "CASE WHEN json_valid(rule) THEN coalesce(rule ->> 'kind', '') NOT IN ('deny', 'ask') ELSE true END"
 	if err := s.exec(ctx, "DELETE FROM rules WHERE workspace = "+origin+" AND "+allows+"; DELETE FROM trusted_hashes WHERE workspace = "+origin, workspace); err != nil {
 		return err
 	}
