@@ -10,11 +10,11 @@ import (
 
 func TestAFailureNamesWhatItsToolCouldNotSeeUnderTheHome(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{"go.mod": "module example\n"}), setup{level: tool.SandboxReduced})
-	testenv.Write(t, d.home, map[string]string{".npmrc": "_authToken=hush\n", ".gradle/init.d/mirror.gradle": "", "go/pkg/mod/cache/old": ""})
+	home := testenv.Dir(t, map[string]string{".npmrc": "_authToken=hush\n", ".gradle/init.d/mirror.gradle": "", "go/pkg/mod/cache/old": ""})
+	d := newDesk(t, testenv.Dir(t, map[string]string{"go.mod": "module example\n"}), setup{level: tool.SandboxReduced, environ: []string{"HOME=" + home}})
 	for script, want := range map[string]string{
-		`: npm ci; echo code E401`:       "the credentials in " + d.home + "/.npmrc were withheld",
-		`: ./gradlew build`:              "grant folder:" + d.home + "/.gradle/init.d",
+		`: npm ci; echo code E401`:       "the credentials in " + home + "/.npmrc were withheld",
+		`: ./gradlew build`:              "grant folder:" + home + "/.gradle/init.d",
 		`mkdir "$GOMODCACHE/cache/new"`:  "`go mod download`",
 		`: npm test; echo 1 test failed`: "",
 		`: make; echo status 401`:        "",
