@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +30,8 @@ type Command struct {
 	Unsandboxed bool
 	// Intercepted says that Checkpoint.BeforeChange will see each of its changes. Then nothing is scanned, and no lock is held.
 	Intercepted bool
+	// WritesGit says that it can write the real Git folders, which are then compared before and after it, unless it runs in the background.
+	WritesGit bool
 	// Unguarded says that the caller needs neither Tree nor EnterSandbox, which spares listing the workspace.
 	Unguarded bool
 	// ConfirmLoss, if set, asks whether it may destroy what cannot be saved. It is given the first such file, and asked once.
@@ -47,6 +50,8 @@ type Checkpoint struct {
 	tree    Tree
 	// recorder is nil for a scanned command.
 	recorder *recorder
+	watches  []gitWatch
+	gitSteps []*step
 	finished atomic.Bool
 	// Exactly one of lock and alive is set.
 	lock  *writeLock
@@ -125,6 +130,9 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 	if err != nil {
 		return errors.Join(err, w.data.dropMarker(c.marker.name(), c.alive))
 	}
+	if command.WritesGit && !command.Background {
+		c.watchRepositories(ctx, w)
+	}
 	if command.Intercepted {
 		c.recorder = w.newRecorder(ctx, c.marker)
 		c.recorder.confirm = command.ConfirmLoss
@@ -155,6 +163,9 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (outc
 		steps, outcome.Warnings, err = c.finishScanned(waiting)
 	}
 	if err == nil {
+		err = c.finishWatches(waiting)
+	}
+	if err == nil {
 		err = c.journal.fault("unmark")
 	}
 	if err == nil {
@@ -163,8 +174,13 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (outc
 	if err != nil {
 		return outcome, fmt.Errorf("what the command changed could not be recorded yet, and will be looked for before the next change: %w", err)
 	}
-	h := fold(steps)
+	h := fold(slices.Concat(withoutGit(steps), c.gitSteps))
 	outcome.AddUncovered(h.gaps)
+	for _, g := range h.changedRepositories() {
+		for _, part := range c.journal.gitParts(g.worktree, g.net()) {
+			outcome.AddGit(part.Map(mask))
+		}
+	}
 	d := c.journal.newDescriber(mask, outcomeBudget)
 	for _, change := range c.journal.overview(ctx, h) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))

@@ -50,5 +50,5 @@ func (j *Journal) commitNote(ctx context.Context, since string, restored []strin
 	if err == nil && !slices.ContainsFunc(restored, touched) {
 		return nil
 	}
-	return []*msg.Message{msg.New("undo.commit_remains", "Git's history was not changed: commit {id:.10s} remains, and the restored files show as uncommitted changes.", now)}
+	return []*msg.Message{msg.New("undo.commit_remains", "In Git, commit {id:.10s} remains, and the restored files show as uncommitted changes.", now)}
 }

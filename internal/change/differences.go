@@ -183,7 +183,7 @@ func (w *writeLock) fetch(ctx context.Context, round *durable.SyncGroup, differe
 func (w *writeLock) copyObjects(ctx context.Context, round *durable.SyncGroup, objects []gitindex.Wanted, into fetchedObjects) (err error) {
 	batch := w.data.blobs.Batch(round)
 	defer batch.Discard()
-	_ = gitindex.Read(ctx, w.git, objects, func(w gitindex.Wanted, content []byte) error {
+	_ = gitindex.Read(ctx, w.git, w.prunedObjects(), objects, func(w gitindex.Wanted, content []byte) error {
 		into[w], _, err = batch.Put(bytes.NewReader(content))
 		return err
 	})

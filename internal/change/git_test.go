@@ -135,15 +135,6 @@ func TestBytesThatGitLostDuringTheCommandAreNamed(t *testing.T) {
 	equal(t, "files", f.read("a")+f.read("b"), "2\n1")
 }
 
-func TestSwitchingBranchesIsUndoneInTheFilesOnly(t *testing.T) {
-	t.Parallel()
-	f := repo(t, map[string]string{"a": "main"})
-	f.shell("git checkout -qb other; printf other > a; echo x > b; git add .; git commit -qm Other; git checkout -q main")
-	equal(t, "changes", summaries(f.command("r", "git checkout -q other").Changes), []string{"modify a", "create b"})
-	mentions(t, f.undo(Selection{}).Notes, "history was not changed")
-	equal(t, "state", f.git("branch", "--show-current")+f.read("a"), "other\nmain")
-}
-
 func TestGitsIndexLockIsNeverNeeded(t *testing.T) {
 	t.Parallel()
 	f := repo(t, map[string]string{"a": "1", "b": "1"})

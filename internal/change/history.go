@@ -18,9 +18,10 @@ type history struct {
 	first *step
 	steps []*step
 	// since, if set, says that the run has steps up to that position, which are left out.
-	since Position
-	paths map[string]*pathHistory
-	gaps  []*msg.Message
+	since        Position
+	paths        map[string]*pathHistory
+	repositories []*gitHistory
+	gaps         []*msg.Message
 	// closed is byUndo or byRedo if the last thing done to the run was that, to the whole of it.
 	closed How
 }
@@ -73,6 +74,7 @@ func fold(steps []*step) *history {
 			h.extend(e, st.How)
 			h.closed = ""
 		}
+		h.foldGit(st)
 		h.gaps = append(h.gaps, except(st.gaps(), msg.Texts(h.gaps))...)
 	}
 	maps.DeleteFunc(h.paths, func(_ string, l *pathHistory) bool { return l.Before.Same(l.After) && !l.broken })
@@ -80,6 +82,7 @@ func fold(steps []*step) *history {
 }
 
 func (h *history) mark(st *step) {
+	h.foldGit(st)
 	h.closed = st.How
 	if st.Partial {
 		h.closed = ""
@@ -114,6 +117,9 @@ func (h *history) after(position Position) *history {
 		}
 		return h.closed == byUndo // the run left it as it was, so no undo names it
 	})
+	for _, g := range later.repositories {
+		g.dropUndone(position)
+	}
 	return later
 }
 

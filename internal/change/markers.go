@@ -57,7 +57,7 @@ func (d dataDir) isDropped(marker stepName) bool {
 
 // dropMarker removes the marker last. If alive is set, it is given up only once nothing is left to recover.
 func (d dataDir) dropMarker(marker stepName, alive *flock.Flock) error {
-	if err := errors.Join(os.RemoveAll(d.confinementPath(marker)), os.RemoveAll(d.commandPath(marker))); err != nil {
+	if err := errors.Join(os.RemoveAll(d.confinementPath(marker)), os.RemoveAll(d.commandPath(marker)), os.RemoveAll(d.watchesPath(marker))); err != nil {
 		return err
 	}
 	if alive != nil {

@@ -119,8 +119,8 @@ func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) 
 	r := restoration{lock: w, history: h, direction: byUndo, view: swap.NewView(j.root)}
 	r.considerAll(h.pathHistories())
 	moves, err := r.ready(ctx, Selection{Confirmed: to.Confirmed})
-	if err == nil && len(moves) > 0 {
-		err = w.transact(ctx, w.newStep(ByEdit, to.Origin), moves, nil)
+	if err == nil && len(moves)+len(r.git) > 0 {
+		err = r.transact(ctx, w.newStep(ByEdit, to.Origin), moves)
 	}
 	if err != nil {
 		return Report{}, err
@@ -128,6 +128,7 @@ func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) 
 	for _, m := range moves {
 		r.Restored = append(r.Restored, entry{Path: m.Path, Before: m.From.State, After: m.To}.shownPath())
 	}
+	r.reportGit()
 	r.noteGaps()
 	r.shortenReport()
 	return r.Report, nil

@@ -183,6 +183,9 @@ func (u *usage) addSteps(folder string, runs map[string]*copySet) error {
 			h.addCopy(e.Before.Sum, e.Before.Size)
 			h.addCopy(e.After.Sum, e.After.Size)
 		}
+		for _, e := range st.Git {
+			h.addCopy(e.Pack, e.PackSize)
+		}
 	}
 	return err
 }

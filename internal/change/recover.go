@@ -101,13 +101,16 @@ func (w *writeLock) isComplete(st *step) bool {
 			return false
 		}
 	}
-	return w.removeTemps(view, st) == nil
+	return w.isGitComplete(st) && w.removeTemps(view, st) == nil
 }
 
 func (s *step) paths() []string {
 	paths := make([]string, len(s.Entries))
 	for i, e := range s.Entries {
 		paths[i] = e.Path
+	}
+	if s.Git != nil {
+		paths = append(paths, ".git")
 	}
 	return paths
 }
@@ -150,7 +153,12 @@ func (w *writeLock) recoverCommand(ctx context.Context, marker *step) error {
 	if marker.How == intercepted {
 		recoverIt = w.recoverIntercepted
 	}
-	found, warnings, err := recoverIt(ctx, marker, done)
+	found, warnings, err := recoverIt(ctx, marker, withoutGit(done))
+	if err == nil {
+		var repositories []string
+		repositories, err = w.recoverGit(ctx, marker)
+		found = append(found, repositories...)
+	}
 	if err == nil && len(found) > 0 {
 		w.notify(msg.New("undo.found_changed", "Ambit stopped while {command} was running. Found changed since: {paths}. See `ambit changes {run}`.",
 			marker.Label, enumerate(found), marker.Origin.Run))

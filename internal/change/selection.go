@@ -57,7 +57,8 @@ func (s Selection) pick(h *history, direction How) (picked []*pathHistory) {
 }
 
 // choose finds the run. With Paths, it adds notes on newer ones that had nothing to restore.
-func (s Selection) choose(data dataDir, direction How) (h *history, notes []*msg.Message, err error) {
+func (s Selection) choose(j *Journal, direction How) (h *history, notes []*msg.Message, err error) {
+	data := j.data
 	if s.Run != "" {
 		if h, err = data.find(s.Run); err == nil {
 			h = h.after(s.Since)
@@ -77,7 +78,7 @@ func (s Selection) choose(data dataDir, direction How) (h *history, notes []*msg
 		if h, err = data.history(run); err != nil {
 			return nil, nil, msg.New("undo.name_earlier", "{cause}; name an earlier run from `ambit changes`", err)
 		}
-		switch suits := s.suits(h, direction); {
+		switch suits := s.suits(j, h, direction); {
 		case suits && uncovered != nil:
 			return nil, nil, msg.New("undo.name_run_before", "{cause}; to undo the run before it, use `ambit undo {run}`", uncovered.nothingCovered(), h.first.Origin.Run).Wrapping(ErrNothingToDo)
 		case suits:
@@ -99,7 +100,9 @@ func (s Selection) choose(data dataDir, direction How) (h *history, notes []*msg
 	return nil, notes, msg.New("undo.nothing_here", "there is nothing to {direction} in this workspace", direction.verb()).Wrapping(ErrNothingToDo)
 }
 
-func (h *history) onlyUncovered() bool { return len(h.paths) == 0 && len(h.gaps) > 0 }
+func (h *history) onlyUncovered() bool {
+	return len(h.paths)+len(h.changedRepositories()) == 0 && len(h.gaps) > 0
+}
 
 // nothingCovered is the error for undoing a run that is onlyUncovered.
 func (h *history) nothingCovered() error {
@@ -107,9 +110,12 @@ func (h *history) nothingCovered() error {
 		h.first.Origin.Run, enumerate(msg.Texts(h.gaps))).Wrapping(ErrNothingToDo)
 }
 
-func (s Selection) suits(h *history, direction How) bool {
+func (s Selection) suits(j *Journal, h *history, direction How) bool {
 	if len(s.Paths) == 0 && h.closed == direction {
 		return false
+	}
+	if len(j.pickGit(Selection{Paths: s.Paths}, h, direction)) > 0 {
+		return true
 	}
 	return slices.ContainsFunc(h.pathHistories(), func(l *pathHistory) bool {
 		return l.awaits(direction) && (len(s.Paths) == 0 || named(s.Paths, l.Path))
@@ -117,10 +123,13 @@ func (s Selection) suits(h *history, direction How) bool {
 }
 
 // check refuses a mistyped path, above all one to keep.
-func (s Selection) check(h *history) error {
-	lineages := h.pathHistories()
+func (s Selection) check(j *Journal, h *history) error {
+	changed := h.sortedPaths()
+	for _, g := range h.changedRepositories() {
+		changed = append(changed, j.gitPath(g.worktree))
+	}
 	for _, p := range slices.Concat(s.Paths, s.Keep) {
-		if !slices.ContainsFunc(lineages, func(l *pathHistory) bool { return named([]string{p}, l.Path) }) {
+		if !slices.ContainsFunc(changed, func(path string) bool { return named([]string{p}, path) }) {
 			return msg.New("undo.not_in_run", "no file was changed: run {run} has no change to {path}; `ambit changes {run}` lists its files", h.first.Origin.Run, p, h.first.Origin.Run)
 		}
 	}

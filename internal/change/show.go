@@ -38,7 +38,7 @@ type Run struct {
 	Damaged bool
 }
 
-// File is a run's net change to one file, or to a generated folder.
+// File is a run's net change to one file, to a generated folder, or to a repository, whose path is that of its .git.
 type File struct {
 	tool.FileChange
 	How    How
@@ -65,9 +65,9 @@ func (j *Journal) Runs(ctx context.Context) ([]Run, error) {
 		case errors.Is(err, fs.ErrNotExist): // evicted just now
 		case err != nil || ctx.Err() != nil:
 			return nil, errors.Join(err, ctx.Err())
-		case len(h.paths)+len(h.gaps) > 0:
+		case len(h.paths)+len(h.changedRepositories())+len(h.gaps) > 0:
 			run := h.run()
-			run.Files = len(j.overview(ctx, h))
+			run.Files = len(j.overview(ctx, h)) + len(h.changedRepositories())
 			runs = append(runs, run)
 		}
 	}
@@ -86,7 +86,14 @@ func (h *history) run() Run {
 			run.Undone = PartlyUndone
 		}
 	}
-	if undone > 0 && undone < len(changes) {
+	for _, g := range h.changedRepositories() {
+		if len(g.pending(byUndo)) == 0 {
+			undone++
+		} else if len(g.pending(byRedo)) > 0 {
+			run.Undone = PartlyUndone
+		}
+	}
+	if undone > 0 && undone < len(changes)+len(h.changedRepositories()) {
 		run.Undone = PartlyUndone
 	} else if undone > 0 && run.Undone == NotUndone {
 		run.Undone = WhollyUndone
@@ -101,7 +108,10 @@ func (j *Journal) Show(ctx context.Context, run string, mask func(string) string
 	if err != nil {
 		return Detail{}, err
 	}
-	return j.detail(ctx, h, mask)
+	detail, err := j.detail(ctx, h, mask)
+	detail.Files = append(detail.Files, j.gitFiles(h, mask)...)
+	detail.Run.Files = len(detail.Files)
+	return detail, err
 }
 
 func (j *Journal) detail(ctx context.Context, h *history, mask func(string) string) (Detail, error) {

@@ -25,6 +25,9 @@ func (w *writeLock) transact(ctx context.Context, st *step, moves []swap.Move, s
 		err = w.writer(st).Write(round, moves)
 	}
 	if err == nil {
+		err = w.writeGit(ctx, st)
+	}
+	if err == nil {
 		err = w.markDone(round, st)
 	}
 	if err == nil {
@@ -162,6 +165,9 @@ func (w *writeLock) rollBack(st *step) (left []string, err error) {
 		left = append(left, r.Path)
 	}
 	if err := writer.Write(durable.NewSyncGroup(), moves); err != nil {
+		return nil, err
+	}
+	if err := w.rollBackGit(st); err != nil {
 		return nil, err
 	}
 	if err := w.fault("drop"); err != nil {

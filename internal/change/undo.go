@@ -16,7 +16,7 @@ type Report struct {
 	// Run is the run afterwards.
 	Run Run
 	// Restored lists the paths that now hold what they should; a folder's ends in a slash.
-	// A folder of installed packages or build output stands for the paths in it, here and in Conflicts.
+	// A folder of installed packages or build output stands for the paths in it, here and in Conflicts, and a .git for its repository.
 	Restored  []string
 	Conflicts []Conflict
 	// Notes are sentences for the user, also when the error is ErrNothingToDo.
@@ -49,7 +49,7 @@ func (j *Journal) Undo(ctx context.Context, s Selection) (Report, error) {
 
 // Pending lists the paths that an Undo has yet to revert, and those of them that need confirmation.
 func (j *Journal) Pending(s Selection) (paths, mayBeUsers []string, err error) {
-	h, _, err := s.choose(j.data, byUndo)
+	h, _, err := s.choose(j, byUndo)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -57,6 +57,12 @@ func (j *Journal) Pending(s Selection) (paths, mayBeUsers []string, err error) {
 		paths = append(paths, l.shownPath())
 		if l.how.mayBeUsers() {
 			mayBeUsers = append(mayBeUsers, l.shownPath())
+		}
+	}
+	for _, g := range j.pickGit(s, h, byUndo) {
+		paths = append(paths, j.gitPath(g.worktree))
+		if g.how.mayBeUsers() {
+			mayBeUsers = append(mayBeUsers, j.gitPath(g.worktree))
 		}
 	}
 	folders := j.foldersOf(h)
@@ -75,7 +81,7 @@ func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Repo
 		return Report{}, err
 	}
 	defer w.release()
-	h, notes, err := s.choose(j.data, direction)
+	h, notes, err := s.choose(j, direction)
 	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root)}
 	r.Notes = append(j.takeNotices(), notes...)
 	if err == nil {
@@ -98,20 +104,21 @@ type restoration struct {
 	wanted    []swap.Move
 	// inPlace holds the paths that need no move.
 	inPlace []entry
+	git     []*gitRestoration
 	// known is read from all the workspace's steps when it is first needed.
 	known *provenance
 }
 
 func (r *restoration) run(ctx context.Context, s Selection) error {
 	origin := r.history.first.Origin
-	if err := s.check(r.history); err != nil {
+	if err := s.check(r.lock.Journal, r.history); err != nil {
 		return err
 	}
 	if r.direction == byUndo && s.Since == 0 && r.history.onlyUncovered() {
 		return r.history.nothingCovered()
 	}
 	picked := s.pick(r.history, r.direction)
-	if len(picked) == 0 && (len(s.Keep) == 0 || r.history.closed == r.direction) {
+	if len(picked)+len(r.lock.pickGit(s, r.history, r.direction)) == 0 && (len(s.Keep) == 0 || r.history.closed == r.direction) {
 		return msg.New("undo.nothing_in_run", "there is nothing to {direction} in run {run}", r.direction.verb(), origin.Run).Wrapping(ErrNothingToDo)
 	}
 	r.considerAll(picked)
@@ -123,7 +130,7 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 	st := r.lock.newStep(r.direction, origin)
 	st.Since, st.Entries = r.history.since, r.inPlace
 	st.Partial = len(s.Paths) > 0 || st.Since != 0
-	if err := r.lock.transact(ctx, st, moves, nil); err != nil {
+	if err := r.transact(ctx, st, moves); err != nil {
 		return err
 	}
 	_, _ = r.lock.makeRoom(0) // what was removed is kept for redo; the next change tries again
@@ -137,6 +144,9 @@ func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, erro
 	r.leaveLastCopies(s)
 	r.leaveFilesInUse()
 	r.leaveWhatHasNoCopy()
+	if err := r.considerGit(ctx, s); err != nil {
+		return nil, err
+	}
 	r.keepDates(ctx)
 	moves, err := r.arrange(s)
 	if err != nil {
@@ -222,6 +232,11 @@ func (r *restoration) needsConfirmation(moves []swap.Move) (paths []string) {
 			paths = append(paths, l.shownPath())
 		}
 	}
+	for _, g := range r.git {
+		if g.how.mayBeUsers() && r.direction == byUndo {
+			paths = append(paths, r.lock.gitPath(g.Worktree))
+		}
+	}
 	return paths
 }
 
@@ -261,6 +276,7 @@ func (r *restoration) finishReport(ctx context.Context, st *step, moves []swap.M
 			r.Restored = append(r.Restored, c.from)
 		}
 	}
+	headMoved := r.reportGit()
 	slices.Sort(r.Restored)
 	var split []string
 	for _, m := range moves {
@@ -276,6 +292,8 @@ func (r *restoration) finishReport(ctx context.Context, st *step, moves []swap.M
 	}
 	if r.direction == byUndo {
 		r.noteGaps()
+	}
+	if r.direction == byUndo && !headMoved {
 		r.Notes = append(r.Notes, r.lock.commitNote(ctx, r.history.first.Head, r.Restored)...)
 	}
 }

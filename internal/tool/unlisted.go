@@ -8,6 +8,8 @@ import (
 
 // Unlisted tells of the changes to a workspace that a list of changed files leaves out.
 type Unlisted struct {
+	Git          []string       `json:"git,omitempty" doc:"What changed in Git, such as a branch or the index. Undo covers it."`
+	GitMsg       []*msg.Message `json:"git_msg,omitempty"`
 	Uncovered    []string       `json:"uncovered,omitempty" doc:"What changed but cannot be undone, each with the reason."`
 	UncoveredMsg []*msg.Message `json:"uncovered_msg,omitempty"`
 	// ChangesUnknown follows a crash or a full disk, for example.
@@ -25,8 +27,26 @@ func (u *Unlisted) AddUncovered(uncovered []*msg.Message) {
 	}
 }
 
+// AddGit adds to Git what it does not name yet.
+func (u *Unlisted) AddGit(parts ...*msg.Message) {
+	for _, m := range parts {
+		if !slices.Contains(u.Git, m.Error()) {
+			u.Git, u.GitMsg = append(u.Git, m.Error()), append(u.GitMsg, m)
+		}
+	}
+}
+
+// GitChanges is a sentence on what changed in Git, or nil.
+func (u Unlisted) GitChanges() *msg.Message {
+	if len(u.GitMsg) == 0 {
+		return nil
+	}
+	return msg.New("run.git_changed", "Changed in Git: {parts}.", u.GitMsg)
+}
+
 // AddUnlisted adds what another command left out. BackgroundPending is not added, since it passes.
 func (u *Unlisted) AddUnlisted(other Unlisted) {
+	u.AddGit(other.GitMsg...)
 	u.AddUncovered(other.UncoveredMsg)
 	u.ChangesUnknown = u.ChangesUnknown || other.ChangesUnknown
 }

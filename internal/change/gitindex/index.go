@@ -103,7 +103,7 @@ func Load(ctx context.Context, client *git.Client, stamp Stamp) (*Index, error) 
 		autoCRLF, err = client.Output(ctx, "config", "--default=false", "--get", "core.autocrlf")
 		return err
 	})
-	err := stream(ctx, client, nil, x.readEntries, "ls-files", "-z", "--stage", "--debug")
+	err := stream(ctx, client, nil, nil, x.readEntries, "ls-files", "-z", "--stage", "--debug")
 	if err == nil {
 		err = x.markConverted(ctx, client)
 	}
@@ -119,10 +119,10 @@ func Load(ctx context.Context, client *git.Client, stamp Stamp) (*Index, error) 
 }
 
 // stream hands Git's output to read as it comes.
-func stream(ctx context.Context, client *git.Client, stdin io.Reader, read func(*bufio.Reader) error, args ...string) error {
+func stream(ctx context.Context, client *git.Client, env []string, stdin io.Reader, read func(*bufio.Reader) error, args ...string) error {
 	r, w := io.Pipe()
 	var running errgroup.Group
-	running.Go(func() error { return w.CloseWithError(client.Run(ctx, stdin, w, args...)) })
+	running.Go(func() error { return w.CloseWithError(client.RunWith(ctx, env, stdin, w, args...)) })
 	err := read(bufio.NewReaderSize(r, 64<<10))
 	return errors.Join(err, r.Close(), running.Wait())
 }
@@ -200,7 +200,7 @@ func (x *Index) markConverted(ctx context.Context, client *git.Client) error {
 		paths.WriteString(path)
 		paths.WriteByte(0)
 	}
-	return stream(ctx, client, &paths, func(r *bufio.Reader) error {
+	return stream(ctx, client, nil, &paths, func(r *bufio.Reader) error {
 		for {
 			path, err := r.ReadString(0)
 			if errors.Is(err, io.EOF) {

@@ -53,13 +53,13 @@ type Wanted struct {
 }
 
 // Read calls got with the bytes of each Wanted file, in one Git process. It
-// skips those that Git no longer has, or has in another form.
-func Read(ctx context.Context, client *git.Client, wanted []Wanted, got func(Wanted, []byte) error) error {
+// skips those that Git no longer has, or has in another form. env holds further variables.
+func Read(ctx context.Context, client *git.Client, env []string, wanted []Wanted, got func(Wanted, []byte) error) error {
 	var ids strings.Builder
 	for _, w := range wanted {
 		ids.WriteString(hex.EncodeToString(w.id()) + "\n")
 	}
-	return stream(ctx, client, strings.NewReader(ids.String()), func(r *bufio.Reader) error {
+	return stream(ctx, client, env, strings.NewReader(ids.String()), func(r *bufio.Reader) error {
 		var content bytes.Buffer
 		for _, w := range wanted {
 			content.Reset()

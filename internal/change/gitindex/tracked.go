@@ -35,7 +35,7 @@ func (t *Tracked) Paths(ctx context.Context, client *git.Client) (scan.PathSet, 
 		return t.paths, nil
 	}
 	var paths scan.PathSet
-	err = stream(ctx, client, nil, func(r *bufio.Reader) error {
+	err = stream(ctx, client, nil, nil, func(r *bufio.Reader) error {
 		paths = scan.NewPathSet(func(yield func(string) bool) {
 			for {
 				path, err := r.ReadString(0)

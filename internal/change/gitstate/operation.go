@@ -91,3 +91,9 @@ func operationName(value string) string {
 	}
 	return signs[at][1]
 }
+
+// rebasedBranch is the branch that a rebase in progress will move, if there is one.
+func rebasedBranch(value string) string {
+	files := parseOperation(value)
+	return strings.TrimSpace(files["rebase-merge/head-name"] + files["rebase-apply/head-name"])
+}

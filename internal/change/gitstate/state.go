@@ -72,6 +72,8 @@ type Change struct {
 type Repository struct {
 	git *git.Client
 	git.Repo
+	// env leads Git to further objects.
+	env []string
 }
 
 // Open fails with git.ErrNoRepo unless the client's folder is the top of a working tree.
@@ -83,7 +85,7 @@ func Open(ctx context.Context, client *git.Client) (*Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Repository{client, repo}, nil
+	return &Repository{git: client, Repo: repo}, nil
 }
 
 // Read returns the present State.
@@ -107,7 +109,7 @@ func (r *Repository) Read(ctx context.Context) (*State, error) {
 
 // isRecorded leaves out the refs that follow a remote, and those that Ambit keeps for itself.
 func isRecorded(ref string) bool {
-	return !slices.ContainsFunc([]string{"refs/remotes/", "refs/prefetch/", "refs/ambit/"}, func(prefix string) bool { return strings.HasPrefix(ref, prefix) })
+	return !slices.ContainsFunc([]string{"refs/remotes/", "refs/prefetch/", "refs/ambit-"}, func(prefix string) bool { return strings.HasPrefix(ref, prefix) })
 }
 
 func (r *Repository) readRefs(ctx context.Context, s *State) error {
@@ -155,8 +157,8 @@ func (r *Repository) readHeadWithoutBranch(ctx context.Context) (string, error) 
 	return " " + string(bytes.TrimSpace(commit)), err
 }
 
-// SplitHead takes a value of Head apart.
-func SplitHead(value string) (branch, commit string) {
+// splitHead takes a value of Head apart.
+func splitHead(value string) (branch, commit string) {
 	branch, commit, _ = strings.Cut(value, " ")
 	return branch, commit
 }
@@ -191,7 +193,7 @@ func Diff(before, after *State) (changes []Change) {
 	changed := map[Key]bool{}
 	for _, s := range []*State{before, after} {
 		for key := range s.Values {
-			if before.Values[key] == after.Values[key] || key.Kind == Ref && before.Elsewhere[key.Name] {
+			if key.same(before.Values[key], after.Values[key]) || key.Kind == Ref && before.Elsewhere[key.Name] {
 				continue
 			}
 			changed[key] = true
@@ -210,17 +212,30 @@ func Diff(before, after *State) (changes []Change) {
 	return changes
 }
 
+// same takes what an operation has left behind, such as a prepared message, for no operation.
+func (k Key) same(a, b string) bool {
+	return a == b || k.Kind == Operation && operationName(a)+operationName(b) == ""
+}
+
+// IsNone says that a Change is only listed for the sake of others.
+func (c Change) IsNone() bool { return c.same(c.Before, c.After) }
+
+// Reverse returns the changes that lead back.
+func Reverse(changes []Change) []Change {
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		changes[i].Before, changes[i].After = c.After, c.Before
+	}
+	return changes
+}
+
 // IsCheckout says that the key belongs to what is checked out: HEAD, the index or the operation in progress.
 func (k Key) IsCheckout() bool { return k.Kind != Ref && k.Kind != Stash }
 
 // lines runs Git with lines as its input, and returns those that it prints.
 func (r *Repository) lines(ctx context.Context, input []string, args ...string) ([]string, error) {
-	return r.linesWith(ctx, nil, input, args...)
-}
-
-func (r *Repository) linesWith(ctx context.Context, env, input []string, args ...string) ([]string, error) {
 	var output strings.Builder
-	err := r.git.RunWith(ctx, env, joined(input, "\n"), &output, args...)
+	err := r.git.RunWith(ctx, r.env, joined(input, "\n"), &output, args...)
 	return strings.FieldsFunc(output.String(), func(c rune) bool { return c == '\n' }), err
 }
 
