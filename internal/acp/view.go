@@ -82,6 +82,9 @@ func (v *view) show(e event.Event) {
 		if data.Outcome == event.Limited {
 			v.notice("Stopped: " + data.Reason + ".")
 		}
+		if changes := data.GitChanges(); changes != nil {
+			v.notice(terminal.Name(changes.Text))
+		}
 		for _, caveat := range data.Caveats() {
 			v.notice(terminal.Name(caveat.Text))
 		}

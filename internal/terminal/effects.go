@@ -128,6 +128,12 @@ func (s *Screen) commit(commit *tool.Commit, diffLines int) {
 	if commit.NewBranch {
 		heading += ", a new branch"
 	}
+	if commit.Amends != "" {
+		heading += fmt.Sprintf(", in place of %.10s", commit.Amends)
+	}
+	if commit.Signed {
+		heading += ", signed with your key"
+	}
 	s.line(bold, heading)
 	s.block(plain, "  │ ", commit.Message)
 	for _, file := range commit.Files {

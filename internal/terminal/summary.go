@@ -44,6 +44,9 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 	} else if len(caveats) == 0 {
 		s.line(dim, "No files changed.")
 	}
+	if changes := end.GitChanges(); changes != nil {
+		s.line(bold, Name(changes.Text))
+	}
 	for _, caveat := range caveats {
 		s.line(yellow, Name(caveat.Text))
 	}

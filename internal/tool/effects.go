@@ -147,8 +147,12 @@ type Commit struct {
 	Message string `json:"message"`
 	Branch  string `json:"branch"`
 	// NewBranch says that Branch is created first.
-	NewBranch bool         `json:"new_branch,omitempty"`
-	Files     []FileChange `json:"files"`
+	NewBranch bool `json:"new_branch,omitempty"`
+	// Amends is the commit that this one replaces, and to which Files are added.
+	Amends string `json:"amends,omitempty" doc:"The commit that this one replaces."`
+	// Signed says that the user's key signs it, outside the sandbox.
+	Signed bool         `json:"signed,omitempty" doc:"The user's key signs it."`
+	Files  []FileChange `json:"files"`
 	// Hooks lists the repository's hooks that would run, at the level Sandbox.
 	Hooks   []string `json:"hooks,omitempty"`
 	Sandbox Sandbox  `json:"sandbox"`

@@ -188,5 +188,11 @@ func (b *baseConfig) environment(j *job, mounts bool) []string {
 	if b.ownsTmp(mounts) {
 		temp = "/tmp"
 	}
-	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, b.settingsEnv, b.provideCaches(j, mounts), b.keepHome(j.layout))
+	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, withoutHousekeeping(), b.settingsEnv, b.provideCaches(j, mounts), b.keepHome(j.layout))
+}
+
+// withoutHousekeeping keeps Git from starting gc or maintenance by itself, which the command's end would cut off.
+// Variables outrank a repository's own settings.
+func withoutHousekeeping() []string {
+	return []string{"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=gc.auto", "GIT_CONFIG_VALUE_0=0", "GIT_CONFIG_KEY_1=maintenance.auto", "GIT_CONFIG_VALUE_1=false"}
 }

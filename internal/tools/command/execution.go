@@ -99,6 +99,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
 		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
 		Intercepted: !p.unsandboxed && r.config.Sandbox.Intercepts(ctx), ConfirmLoss: e.confirmLoss(ctx, in), Accepted: p.accepted,
+		WritesGit: e.level != tool.SandboxFull || p.gitWritable,
 	})
 	if err != nil {
 		return nil, err

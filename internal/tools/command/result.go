@@ -55,6 +55,9 @@ func ReportChanges(outcome change.Outcome, in tool.Invocation, masker *redact.Ma
 	if len(outcome.Changes) > 0 {
 		notes = append(notes, "Changed: "+describeChanges(outcome.Changes))
 	}
+	if len(outcome.Git) > 0 {
+		notes = append(notes, "Changed in Git: "+list(outcome.Git))
+	}
 	if len(outcome.Uncovered) > 0 {
 		notes = append(notes, "Also changed, and not covered by undo: "+list(outcome.Uncovered))
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ const (
 	branchPrefix = "refs/heads/"
 	// commitTimeout allows for hooks that run a project's tests.
 	commitTimeout = 10 * time.Minute
+	// signTimeout allows for typing a passphrase or touching a key.
+	signTimeout = 2 * time.Minute
 )
 
 // Commands runs sandboxed commands.
@@ -39,8 +42,12 @@ func (t tools) prepareCommit(ctx context.Context, in commitInput) (*tool.Action,
 			return nil, err
 		}
 	}
+	title := fmt.Sprintf("Commit %s on %s", count(len(approved.Files), "file"), shown(approved.Branch))
+	if in.Amend {
+		title = "Amend the last commit on " + shown(approved.Branch)
+	}
 	return &tool.Action{
-		Title:   fmt.Sprintf("Commit %s on %s", count(len(approved.Files), "file"), shown(approved.Branch)),
+		Title:   title,
 		Effects: effects,
 		Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 			now, err := t.plan(ctx, in)
@@ -61,6 +68,7 @@ func (p *plan) sameAs(other *plan) bool {
 		return a.Path == b.Path && a.From == b.From && a.Before == b.Before && a.After == b.After && a.Note == b.Note
 	}
 	return p.head == other.head && p.current == other.current && p.NewBranch == other.NewBranch && p.Sandbox == other.Sandbox &&
+		p.Signed == other.Signed && p.pushedTo == other.pushedTo &&
 		slices.Equal(p.Hooks, other.Hooks) && slices.EqualFunc(p.Files, other.Files, same)
 }
 
@@ -69,6 +77,7 @@ type step struct {
 	args []string
 	// paths go to its standard input.
 	paths []string
+	env   []string
 }
 
 // onPaths is a step that reads paths as pathspecs.
@@ -82,12 +91,12 @@ func onPaths(paths []string, args ...string) step {
 
 // committer carries out one plan.
 //
-// The commit itself is Git's --only, which builds it in an index of its own and
-// discards that on failure. What must be done before it is taken back here.
+// The commit is built in an index of its own, so the real one changes only once it is made.
 type committer struct {
 	tools
-	plan *plan
-	call tool.Invocation
+	plan  *plan
+	call  tool.Invocation
+	index string
 	// result gathers what the steps changed, and the words of those that matter.
 	result tool.Result
 	output []string
@@ -99,32 +108,64 @@ func (c *committer) commit(ctx context.Context) (tool.Result, error) {
 	if err = cmp.Or(err, editedErr); err != nil {
 		return tool.Result{}, err
 	}
+	c.index = newIndexPath(c.plan.gitDir)
+	defer os.Remove(c.index)
+	if err := c.writeIndex(ctx); err != nil {
+		return tool.Result{}, fmt.Errorf("nothing was committed: %w", err)
+	}
 	reversals, ready := c.setUp(ctx)
 	if ready && ctx.Err() == nil {
-		// Housekeeping would go on in the background, and be cut off.
-		output, ok := c.run(ctx, onPaths(c.plan.paths, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-			"commit", "--quiet", "--only", "--cleanup=whitespace", "--message="+c.plan.Message))
-		if ok && len(c.plan.Hooks) > 0 {
-			c.output = append(c.output, "The hooks said:\n"+output)
-		}
+		c.makeCommit(ctx)
+	}
+	summary, err := c.conclude(ctx, stagedBefore, reversals)
+	if err != nil {
+		return tool.Result{}, err
 	}
 	ctx = context.WithoutCancel(ctx)
 	if err := c.keepEditsVisible(ctx, edited); err != nil {
 		c.output = append(c.output, "The files outside the workspace could not be checked afterwards: "+err.Error())
 	}
-	// HEAD tells the outcome: a commit stands even if its last hook was cut short.
-	head, err := c.commitID(ctx, "HEAD")
-	if err != nil {
-		return tool.Result{}, err
-	}
-	if head == c.plan.head {
-		return c.rollBack(ctx, reversals), nil
-	}
-	return c.conclude(ctx, head, stagedBefore, reversals)
+	c.result.Text = c.Masker.Mask(strings.Join(c.output, "\n"))
+	return c.result.WithSummary(summary), nil
 }
 
-// setUp switches the branch and makes new files known to Git. It returns the
-// steps that reverse what it did.
+// makeCommit runs Git's filters and the hooks in the sandbox, which has no key to sign with.
+func (c *committer) makeCommit(ctx context.Context) {
+	if len(c.plan.fromDisk) > 0 {
+		add := step{args: []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, paths: c.plan.fromDisk, env: c.indexVariables()}
+		if _, ok := c.run(ctx, add); !ok {
+			return
+		}
+	}
+	// Housekeeping would go on in the background, and be cut off.
+	args := []string{"-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "--quiet", "--no-gpg-sign", "--cleanup=whitespace"}
+	if c.plan.Amends != "" {
+		args = append(args, "--amend")
+	}
+	if c.plan.keepsMessage {
+		args = append(args, "--no-edit")
+	} else {
+		args = append(args, "--message="+c.plan.Message)
+	}
+	if output, ok := c.run(ctx, step{args: args, env: c.indexVariables()}); ok && len(c.plan.Hooks) > 0 {
+		c.output = append(c.output, "The hooks said:\n"+output)
+	}
+}
+
+// sign replaces the commit with a signed copy, which is made outside the sandbox.
+func (c *committer) sign(ctx context.Context, unsigned string) (signed string, ok bool) {
+	waiting, cancel := context.WithTimeout(ctx, signTimeout)
+	defer cancel()
+	signed, err := c.Git.Sign(waiting, unsigned)
+	if err != nil {
+		c.output = append(c.output, "The commit could not be signed: "+err.Error()+"\nAsk the user to unlock their key in its agent, since there is no terminal for a passphrase.")
+		return "", false
+	}
+	_, ok = c.run(context.WithoutCancel(ctx), step{args: []string{"update-ref", "-m", "commit: signed", "HEAD", signed, unsigned}})
+	return signed, ok
+}
+
+// setUp switches the branch. It returns the steps that reverse what it did.
 func (c *committer) setUp(ctx context.Context) (reversals []step, ok bool) {
 	// A step that was cut short might or might not need reversing.
 	ctx = context.WithoutCancel(ctx)
@@ -145,12 +186,6 @@ func (c *committer) setUp(ctx context.Context) (reversals []step, ok bool) {
 		reason := "checkout: moving from " + cmp.Or(p.current, p.head) + " to " + p.Branch
 		pairs = append(pairs, [2]step{{args: []string{"symbolic-ref", "-m", reason, "HEAD", ref}}, {args: back}})
 	}
-	if len(p.untracked) > 0 {
-		pairs = append(pairs, [2]step{
-			onPaths(p.untracked, "add", "--force", "--intent-to-add"),
-			{args: []string{"update-index", "--force-remove", "-z", "--stdin"}, paths: p.untracked},
-		})
-	}
 	for _, pair := range pairs {
 		if _, ok := c.run(ctx, pair[0]); !ok {
 			return reversals, false
@@ -170,7 +205,7 @@ func (c *committer) run(ctx context.Context, s step) (output string, ok bool) {
 	program, err := c.Git.Program()
 	if err == nil {
 		result, err = c.Commands.Exec(ctx, c.call, command.Exec{
-			Argv: append([]string{program}, s.args...), Stdin: stdin.String(), Label: "git commit", Timeout: commitTimeout, GitWritable: true,
+			Argv: append([]string{program}, s.args...), Env: s.env, Stdin: stdin.String(), Label: "git commit", Timeout: commitTimeout, GitWritable: true,
 		})
 	}
 	c.result.Changes = append(c.result.Changes, result.Changes...)
@@ -186,31 +221,54 @@ func (c *committer) run(ctx context.Context, s step) (output string, ok bool) {
 	return result.Text, !result.IsError
 }
 
-func (c *committer) rollBack(ctx context.Context, reversals []step) tool.Result {
+func (c *committer) rollBack(ctx context.Context, reversals []step) *msg.Message {
 	verdict := "Nothing was committed; the index and the branch are as they were. Fix what is reported, then call git_commit again."
+	restored := true
 	for _, reversal := range slices.Backward(reversals) {
-		if _, ok := c.run(ctx, reversal); !ok {
-			verdict = "Nothing was committed, and the index or the branch could not be put back. Check git_status and tell the user."
+		if _, restored = c.run(ctx, reversal); !restored {
+			verdict = "Nothing was committed, and the branch could not be put back. Check git_status and tell the user."
 			break
 		}
 	}
-	c.result.IsError = true
-	return c.finish(msg.New("summary.not_committed", "not committed"), append(c.output, verdict))
+	if restored {
+		c.result.Git, c.result.GitMsg = nil, nil
+	}
+	c.result.IsError, c.output = true, append(c.output, verdict)
+	return msg.New("summary.not_committed", "not committed")
 }
 
-// conclude reports the commit as it was made, which a hook may have added to.
-func (c *committer) conclude(ctx context.Context, head string, stagedBefore []string, reversals []step) (tool.Result, error) {
+// conclude signs and reports the commit as it was made, which a hook may have added to. It returns the summary.
+func (c *committer) conclude(cancellable context.Context, stagedBefore []string, reversals []step) (*msg.Message, error) {
+	ctx := context.WithoutCancel(cancellable)
+	// HEAD tells the outcome: a commit stands even if its last hook was cut short.
+	head, err := c.commitID(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	if head == c.plan.head {
+		return c.rollBack(ctx, reversals), nil
+	}
 	parent, err := c.treeOf(ctx, c.plan.head)
 	if err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
 	committed, err := c.differing(ctx, parent, head)
 	stagedNow, stagedErr := c.differing(ctx, "--cached")
 	if err = cmp.Or(err, stagedErr); err != nil {
-		return tool.Result{}, fmt.Errorf("commit %.10s was made, but could not be read back: %w", head, err)
+		return nil, fmt.Errorf("commit %.10s was made, but could not be read back: %w", head, err)
 	}
+	// To a sandboxed hook the paths beyond the workspace look deleted, so `git add -u` would commit their removal.
 	if beyond := slices.DeleteFunc(slices.Clone(committed), filepath.IsLocal); len(beyond) > 0 {
-		return c.revertCommit(ctx, head, beyond, reversals), nil
+		c.output = append(c.output, "A hook staged files outside the workspace, which it cannot see: "+some(beyond)+
+			". The user can show them to it with --add-dir and the repository's top folder, or work from there.")
+		return c.withdraw(ctx, head, reversals), nil
+	}
+	if c.plan.Signed {
+		signed, ok := c.sign(cancellable, head)
+		if !ok {
+			return c.withdraw(ctx, head, reversals), nil
+		}
+		head = signed
 	}
 	var added, outdated []string
 	for _, path := range committed {
@@ -222,30 +280,39 @@ func (c *committer) conclude(ctx context.Context, head string, stagedBefore []st
 			outdated = append(outdated, path)
 		}
 	}
-	// What a hook stages never reaches the real index, which would then revert it in the next commit.
+	// Otherwise the real index would revert them in the next commit.
 	if len(outdated) > 0 {
 		c.run(ctx, onPaths(outdated, "reset", "--quiet"))
 	}
-	lines := []string{fmt.Sprintf("Committed %.10s on %s: %s", head, shown(c.plan.Branch), some(committed))}
+	c.output = append(c.plan.report(head, committed, added), c.output...)
+	return msg.New("summary.committed", "{id:.10s} on {branch}", head, shown(c.plan.Branch)), nil
+}
+
+// report tells the model of a commit that was made.
+func (p *plan) report(head string, committed, added []string) []string {
+	lines := []string{fmt.Sprintf("Committed %.10s on %s: %s", head, shown(p.Branch), cmp.Or(some(committed), "a new message"))}
+	if p.Amends != "" {
+		lines = append(lines, fmt.Sprintf("It replaces %.10s.", p.Amends))
+	}
+	if len(p.asStaged) > 0 {
+		lines = append(lines, "Only what was staged was committed of: "+some(p.asStaged)+". The rest is still uncommitted.")
+	}
 	if len(added) > 0 {
 		lines = append(lines, "A hook added: "+some(added))
 	}
-	if note := c.plan.leftOutNote(); note != "" {
+	if note := p.leftOutNote(); note != "" {
 		lines = append(lines, note)
 	}
-	return c.finish(msg.New("summary.committed", "{id:.10s} on {branch}", head, shown(c.plan.Branch)), append(lines, c.output...)), nil
+	return lines
 }
 
-// revertCommit reverts a commit to which a hook added paths beyond the workspace.
-// To a sandboxed hook those look deleted, so `git add -u` would commit their removal.
-func (c *committer) revertCommit(ctx context.Context, head string, beyond []string, reversals []step) tool.Result {
+// withdraw takes back a commit that must not stand.
+func (c *committer) withdraw(ctx context.Context, head string, reversals []step) *msg.Message {
 	back := step{args: []string{"update-ref", "-m", "commit withdrawn", "HEAD", c.plan.head, head}}
 	if c.plan.head == "" {
 		back.args = []string{"update-ref", "-d", "HEAD", head}
 	}
-	c.output = append(c.output, "A hook staged files outside the workspace, which it cannot see: "+some(beyond)+
-		". The user can show them to it with --add-dir and the repository's top folder, or work from there.")
-	return c.rollBack(ctx, append(reversals, onPaths(c.plan.paths, "reset", "--quiet"), back))
+	return c.rollBack(ctx, append(reversals, back))
 }
 
 // differing lists the paths of a diff, also those beyond the workspace, which a hook could stage.
@@ -259,9 +326,4 @@ func (c *committer) differing(ctx context.Context, operands ...string) ([]string
 	}
 	slices.Sort(paths)
 	return paths, err
-}
-
-func (c *committer) finish(summary *msg.Message, lines []string) tool.Result {
-	c.result.Text = c.Masker.Mask(strings.Join(lines, "\n"))
-	return c.result.WithSummary(summary)
 }

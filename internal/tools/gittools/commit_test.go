@@ -199,13 +199,11 @@ func TestASensitiveFileUnderANewNameStaysOutOfTheApproval(t *testing.T) {
 
 func TestCommitsThatCannotBeMadeAreRefusedBeforeApproval(t *testing.T) {
 	t.Parallel()
-	f := inRepo(t, files{"a": "old\n", "kept": "x\n", "file": "y\n", ".gitignore": "ignored\n"})
+	f := inRepo(t, files{"a": "old\n", ".gitignore": "ignored\n"})
 	f.refused("git_commit", args{"message": "m"}, "nothing to commit")
 	f.git("branch", "behind")
 	f.git("commit", "--allow-empty", "--message=Next")
-	f.git("rm", "--cached", "kept")
-	f.remove("file")
-	f.write(files{"a": "new\n", "ignored": "", ".env": "x", "file/inner": "z"})
+	f.write(files{"a": "new\n", "ignored": "", ".env": "x"})
 	before := f.state()
 	for words, arguments := range map[string]args{
 		"message is empty":    {"message": " \n"},
@@ -217,8 +215,6 @@ func TestCommitsThatCannotBeMadeAreRefusedBeforeApproval(t *testing.T) {
 		"is ignored":          {"message": "m", "paths": []string{"a", "ignored"}},
 		"outside":             {"message": "m", "paths": []string{"../a"}},
 		".env (sensitive)":    {"message": "m", "paths": []string{".env"}},
-		"still on disk":       {"message": "m", "paths": []string{"kept"}},
-		"a file and a folder": {"message": "m"},
 	} {
 		if _, err := f.prepare("git_commit", arguments); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("want %q, got %v", words, err)

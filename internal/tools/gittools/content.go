@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"ambit/internal/workspace/git"
 )
 
 // maxTextBytes is the size of the largest file that gets a diff.
@@ -42,7 +44,7 @@ type blobs struct {
 }
 
 // openBlobs asks for the stored sides of entries, before and then after.
-func (t tools) openBlobs(ctx context.Context, entries []entry) blobs {
+func openBlobs(ctx context.Context, client *git.Client, entries []entry) blobs {
 	var ids strings.Builder
 	for _, e := range entries {
 		for _, s := range []side{e.before, e.after} {
@@ -55,7 +57,7 @@ func (t tools) openBlobs(ctx context.Context, entries []entry) blobs {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		writer.CloseWithError(t.Git.Run(ctx, strings.NewReader(ids.String()), writer, "cat-file", "--batch=%(objectsize)"))
+		writer.CloseWithError(client.Run(ctx, strings.NewReader(ids.String()), writer, "cat-file", "--batch=%(objectsize)"))
 	}()
 	return blobs{bufio.NewReader(reader), func() { reader.Close(); <-done }}
 }

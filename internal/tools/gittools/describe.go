@@ -11,6 +11,7 @@ import (
 	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
 )
 
 // describe returns what changed in each of entries, without those in which nothing
@@ -20,12 +21,17 @@ func (t tools) describe(ctx context.Context, entries []entry, budget int) ([]too
 	entries = slices.Concat(
 		slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.sensitive() }),
 		slices.DeleteFunc(slices.Clone(entries), entry.sensitive))
-	stored := t.openBlobs(ctx, entries)
-	defer stored.close()
+	stored := map[*git.Client]blobs{}
+	for _, e := range entries {
+		if _, open := stored[e.owner]; !open {
+			stored[e.owner] = openBlobs(ctx, t.ownerOf(e), slices.DeleteFunc(slices.Clone(entries), func(other entry) bool { return other.owner != e.owner }))
+			defer stored[e.owner].close()
+		}
+	}
 	var changes []tool.FileChange
 	secret := map[string]bool{}
 	for _, e := range entries {
-		change, err := t.describeOne(ctx, stored, e, secret)
+		change, err := t.describeOne(ctx, stored[e.owner], e, secret)
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", shown(e.path), err)
 		}

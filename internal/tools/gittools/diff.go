@@ -105,6 +105,11 @@ func (t tools) compare(ctx context.Context, in diffInput, within scope) ([]entry
 		return nil, err
 	}
 	entries, err := t.entries(ctx, command, operands...)
+	if err == nil && command != "diff-tree" {
+		var inner []entry
+		inner, err = t.submoduleEntries(ctx, in)
+		entries = append(entries, inner...)
+	}
 	return slices.DeleteFunc(entries, func(e entry) bool { return !e.within(within) }), err
 }
 
@@ -154,7 +159,7 @@ func (t tools) diffNotes(ctx context.Context, in diffInput, within scope, empty 
 			notes = append(notes, "Staged changes to "+count(len(staged), "file")+" are not shown: set staged, or base HEAD for both.")
 		}
 	}
-	untracked, err := t.untracked(ctx, within)
+	untracked, err := t.untrackedEverywhere(ctx, within)
 	if untracked = slices.DeleteFunc(untracked, t.unreadable); len(untracked) > 0 {
 		notes = append(notes, "Untracked, so not shown: "+some(untracked))
 	}

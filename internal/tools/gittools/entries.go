@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/git"
 )
 
 // The modes by which Git tells kinds of file apart.
@@ -34,6 +35,21 @@ type entry struct {
 	untracked     bool
 	// wasSensitive says that the content is that of a sensitive file with another name.
 	wasSensitive bool
+	// owner is set for a file inside a submodule.
+	owner *git.Client
+}
+
+// narrowed returns the entry if its names are covered, the covered half of a rename, or nothing.
+func (e entry) narrowed(covered func(path string) bool) []entry {
+	switch to, from := covered(e.path), e.from != "" && covered(e.from); {
+	case to && (from || e.from == ""):
+		return []entry{e}
+	case to:
+		return []entry{{path: e.path, before: side{mode: modeAbsent}, after: e.after, wasSensitive: e.sensitive()}}
+	case from:
+		return []entry{{path: e.from, before: e.before, after: side{mode: modeAbsent}, wasSensitive: e.sensitive()}}
+	}
+	return nil
 }
 
 func (e entry) within(s scope) bool { return s.covers(e.path) || e.from != "" && s.covers(e.from) }

@@ -31,15 +31,17 @@ type (
 // fixture is the tools at work in a workspace, with the real sandbox and journal.
 type fixture struct {
 	*testing.T
-	dir   string
-	tools map[string]*tool.Tool
+	dir     string
+	journal *change.Journal
+	tools   map[string]*tool.Tool
 }
 
 func inRepo(t *testing.T, committed files) *fixture {
 	return in(t, testenv.Repo(t, committed))
 }
 
-func in(t *testing.T, dir string) *fixture {
+// in takes further variables of the user's.
+func in(t *testing.T, dir string, variables ...string) *fixture {
 	space, err := workspace.Open(dir)
 	if err != nil {
 		t.Fatal(err)
@@ -47,6 +49,7 @@ func in(t *testing.T, dir string) *fixture {
 	t.Cleanup(func() { space.Close() })
 	data := testenv.Dir(t, nil)
 	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + testenv.Dir(t, nil), "GIT_CONFIG_NOSYSTEM=1"}
+	environ = append(environ, variables...)
 	client, masker := git.New(dir, environ), redact.New([]byte("key"))
 	journal, err := change.Open(change.Config{Dir: filepath.Join(data, "changes"), Workspace: space, Git: client})
 	if err != nil {
@@ -55,7 +58,7 @@ func in(t *testing.T, dir string) *fixture {
 	box := sandbox.New(sandbox.Config{Workspace: dir, Home: data, Environ: environ})
 	t.Cleanup(func() { box.Close() })
 	runner := command.New(command.Config{Workspace: space, Sandbox: box, Journal: journal, Git: client, Masker: masker})
-	f := &fixture{T: t, dir: dir, tools: map[string]*tool.Tool{}}
+	f := &fixture{T: t, dir: dir, journal: journal, tools: map[string]*tool.Tool{}}
 	for _, each := range gittools.New(gittools.Config{Workspace: space, Git: client, Masker: masker, Commands: runner}) {
 		f.tools[each.Name] = each
 	}

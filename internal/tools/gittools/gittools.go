@@ -7,7 +7,7 @@
 // No argument from a model reaches Git where it could be an option or a pattern.
 //
 // Reading runs nothing that a repository names. Committing runs its hooks, so
-// every Git command that writes goes through the sandbox.
+// every Git command that changes the repository goes through the sandbox. Only signing does not.
 package gittools
 
 import (
@@ -45,7 +45,7 @@ func New(config Config) []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(spec("git_status", tool.PreApproved, "Show the branch and the changed and untracked files."), t.prepareStatus),
 		tool.New(spec("git_diff", tool.PreApproved, "Show changes to tracked files; by default unstaged."), t.prepareDiff),
-		tool.New(spec("git_commit", tool.AlwaysAsk, "Commit files as on disk, new ones too, without git add."), t.prepareCommit),
+		tool.New(spec("git_commit", tool.AlwaysAsk, "Commit files, new ones too; a partly staged one as staged."), t.prepareCommit),
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -26,12 +25,11 @@ const (
 	maxApprovalBytes = 1 << 20
 )
 
-const byHand = "Ask the user to do this, or run git with unsandboxed set"
-
 type commitInput struct {
 	Message string   `json:"message"`
 	Paths   []string `json:"paths,omitempty" jsonschema:"files or folders; default all changes"`
 	Branch  string   `json:"branch,omitempty" jsonschema:"created first if needed"`
+	Amend   bool     `json:"amend,omitempty"`
 }
 
 // plan is a commit worked out from the repository as it is now.
@@ -41,8 +39,12 @@ type plan struct {
 	head, current string
 	// prefix leads from the top of the repository to the workspace.
 	prefix string
-	// paths is every name that the commit touches; untracked, those that the index lacks.
-	paths, untracked []string
+	gitDir string
+	// paths is every name that the commit touches. Of those, fromDisk are taken as they are on disk, and asStaged as they are staged.
+	paths, fromDisk, asStaged []string
+	// keepsMessage says that an amended commit's message stays. pushedTo is a remote's branch that has that commit.
+	keepsMessage bool
+	pushedTo     string
 	// leftOut has each change that is skipped, with the reason.
 	leftOut []string
 }
@@ -52,12 +54,15 @@ func (p *plan) effects() tool.Effects {
 	if slices.ContainsFunc(p.Files, withheld) {
 		effects.Warn(msg.New("commit.diffs_too_large", "The diffs come to over {limit} MB, so some files are only listed.", maxApprovalBytes>>20))
 	}
+	if p.pushedTo != "" {
+		effects.Warn(msg.New("commit.amends_pushed", "The commit that this replaces was pushed: {branch} has it.", p.pushedTo))
+	}
 	return effects
 }
 
 func (t tools) plan(ctx context.Context, in commitInput) (*plan, error) {
 	p := &plan{Commit: tool.Commit{Message: strings.TrimSpace(strings.ReplaceAll(in.Message, "\r\n", "\n"))}}
-	if err := t.checkMessage(p.Message); err != nil {
+	if err := t.checkMessage(p.Message); err != nil && (p.Message != "" || !in.Amend) {
 		return nil, err
 	}
 	repo, err := t.repo(ctx)
@@ -65,7 +70,7 @@ func (t tools) plan(ctx context.Context, in commitInput) (*plan, error) {
 		return nil, err
 	}
 	if operation := unfinished(repo); operation != "" {
-		return nil, fmt.Errorf("a %s is in progress, which git_commit cannot conclude. %s", operation, byHand)
+		return nil, fmt.Errorf("a %s is in progress, which git_commit cannot conclude. Run git add, then git %s --continue", operation, operation)
 	}
 	if _, err := t.Git.Output(ctx, "var", "GIT_AUTHOR_IDENT"); git.ExitCode(err) > 0 {
 		return nil, errors.New("Git does not know who the author is. Ask the user to set user.name and user.email with `git config --global`")
@@ -73,10 +78,19 @@ func (t tools) plan(ctx context.Context, in commitInput) (*plan, error) {
 	if err := t.planBranch(ctx, p, strings.TrimSpace(in.Branch)); err != nil {
 		return nil, err
 	}
+	if in.Amend {
+		if err := t.planAmendment(ctx, p); err != nil {
+			return nil, err
+		}
+	}
 	if err := t.planFiles(ctx, p, in.Paths); err != nil {
 		return nil, err
 	}
-	p.prefix, p.Hooks = repo.Prefix, commitHooks(repo)
+	signs, err := t.line(ctx, "config", "--type=bool", "commit.gpgSign")
+	if err != nil {
+		return nil, err
+	}
+	p.prefix, p.gitDir, p.Hooks, p.Signed = repo.Prefix, repo.GitDir, commitHooks(repo, in.Amend), signs == "true"
 	p.Sandbox, err = t.Commands.Level(ctx)
 	return p, err
 }
@@ -127,10 +141,23 @@ func (t tools) planBranch(ctx context.Context, p *plan, branch string) (err erro
 
 // planFiles finds how the named paths of the working tree differ from HEAD.
 func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
-	candidates, err := t.uncommitted(ctx, p.head)
+	tree, err := t.treeOf(ctx, p.head)
 	if err != nil {
 		return err
 	}
+	candidates, err := t.uncommitted(ctx, tree)
+	if err != nil {
+		return err
+	}
+	candidates, asStaged, err := t.withStaging(ctx, tree, candidates)
+	if err != nil {
+		return err
+	}
+	inner, err := t.submoduleEntries(ctx, diffInput{Base: "HEAD"})
+	if err != nil {
+		return err
+	}
+	candidates = append(candidates, inner...)
 	if candidates, err = t.named(candidates, names); err != nil {
 		return err
 	}
@@ -148,16 +175,23 @@ func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
 	if p.Files, err = t.describe(ctx, entries, maxApprovalBytes); err != nil {
 		return err
 	}
-	if len(p.Files) == 0 {
+	if len(p.Files) == 0 && (p.Amends == "" || p.keepsMessage) {
 		return errors.New(strings.TrimSpace("there is nothing to commit. " + p.leftOutNote()))
 	}
 	for _, e := range entries {
 		p.paths = append(p.paths, e.paths()...)
-		if e.untracked {
-			p.untracked = append(p.untracked, e.path)
+		if asStaged[e.path] {
+			p.asStaged = append(p.asStaged, e.path)
+		} else {
+			p.fromDisk = append(p.fromDisk, e.paths()...)
 		}
 	}
-	return checkNoFileBecomesAFolder(p.paths)
+	for i, file := range p.Files {
+		if asStaged[file.Path] {
+			p.Files[i].AddNote(msg.New("note.as_staged", "only what is staged"))
+		}
+	}
+	return nil
 }
 
 func (p *plan) leftOutNote() string {
@@ -167,12 +201,8 @@ func (p *plan) leftOutNote() string {
 	return "Left out, for the user to commit if they wish: " + some(p.leftOut)
 }
 
-// uncommitted lists all that differs between head and the working tree, untracked files too.
-func (t tools) uncommitted(ctx context.Context, head string) ([]entry, error) {
-	tree, err := t.treeOf(ctx, head)
-	if err != nil {
-		return nil, err
-	}
+// uncommitted lists all that differs between a tree and the working tree, untracked files too.
+func (t tools) uncommitted(ctx context.Context, tree string) ([]entry, error) {
 	entries, err := t.entries(ctx, "diff-index", tree)
 	if err != nil {
 		return nil, err
@@ -224,23 +254,18 @@ func (t tools) named(entries []entry, names []string) ([]entry, error) {
 	var kept []entry
 	for _, e := range entries {
 		// Of a rename with one name given, the other half stays staged.
-		switch to, from := covered(e.path), e.from != "" && covered(e.from); {
-		case to && (from || e.from == ""):
-			kept = append(kept, e)
-		case to:
-			kept = append(kept, entry{path: e.path, before: side{mode: modeAbsent}, after: e.after, wasSensitive: e.sensitive()})
-		case from:
-			kept = append(kept, entry{path: e.from, before: e.before, after: side{mode: modeAbsent}, wasSensitive: e.sensitive()})
-		}
+		kept = append(kept, e.narrowed(covered)...)
 	}
 	return kept, nil
 }
 
 // whyNotCommitted says why a change is not committed, if so.
 func (t tools) whyNotCommitted(e entry) string {
-	gone := e.from
-	if e.op() == tool.Delete {
-		gone = e.path
+	if e.is(t.unreadable) {
+		return "denied by a rule" // sandboxed Git cannot read it either
+	}
+	if e.owner != nil {
+		return "inside a submodule"
 	}
 	isNew := e.op() == tool.Create || e.from != "" && !workspace.Sensitive(e.from)
 	if isNew && workspace.Sensitive(strings.TrimSuffix(e.path, "/")) {
@@ -249,29 +274,32 @@ func (t tools) whyNotCommitted(e entry) string {
 	if e.untracked && e.after.mode == modeSubmodule {
 		return "a repository of its own"
 	}
-	// Git would take the file from the disk and so undo its removal.
-	if info, err := t.Workspace.Root().Lstat(gone); err == nil && !info.IsDir() {
-		return "removed from Git but still on disk"
-	}
 	return ""
 }
 
-// checkNoFileBecomesAFolder refuses what Git's commit of named paths cannot do.
-func checkNoFileBecomesAFolder(paths []string) error {
-	sorted := slices.Sorted(slices.Values(paths))
-	for _, name := range paths {
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if _, found := slices.BinarySearch(sorted, dir); found {
-				return fmt.Errorf("%s changes between a file and a folder, which git_commit cannot record. %s", shown(dir), byHand)
-			}
-		}
+// planAmendment takes the last commit's message if there is no other, and finds whether the commit was pushed.
+func (t tools) planAmendment(ctx context.Context, p *plan) (err error) {
+	if p.head == "" {
+		return errors.New("there is no commit to amend yet. Leave amend out")
 	}
-	return nil
+	p.Amends = p.head
+	if p.Message == "" {
+		message, err := t.line(ctx, "log", "--max-count=1", "--format=%B", p.head, "--")
+		if err != nil {
+			return err
+		}
+		p.Message, p.keepsMessage = t.Masker.Mask(strings.TrimSpace(message)), true
+	}
+	p.pushedTo, err = t.line(ctx, "for-each-ref", "--count=1", "--sort=-refname", "--format=%(refname:short)", "--contains="+p.head, "refs/remotes")
+	return err
 }
 
 // commitHooks lists the hooks that committing would run.
-func commitHooks(repo git.Repo) []string {
+func commitHooks(repo git.Repo, amends bool) []string {
 	names := []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction"}
+	if amends {
+		names = append(names, "post-rewrite")
+	}
 	var hooks []string
 	for _, name := range names {
 		info, err := os.Stat(filepath.Join(repo.HooksDir, name))

@@ -66,7 +66,10 @@ func parseBranch(line string) (status Status) {
 }
 
 // record is one file of a porcelain status.
-type record struct{ code, path, from string }
+type record struct {
+	code, path, from string
+	inSubmodule      bool
+}
 
 func (r record) untracked() bool { return r.code == "??" }
 
@@ -90,7 +93,8 @@ func (t tools) porcelain(ctx context.Context, prefix, untracked string) (branch 
 		}
 		records = append(records, r)
 	}
-	return branch, records, nil
+	inner, err := t.submoduleRecords(ctx, untracked)
+	return branch, append(records, inner...), err
 }
 
 // DiffQuery says which changes to show.
@@ -131,7 +135,7 @@ func ReadDiff(ctx context.Context, config Config, query DiffQuery) (changes []to
 }
 
 func (t tools) withUntracked(ctx context.Context, entries []entry, within scope) ([]entry, error) {
-	names, err := t.untracked(ctx, within)
+	names, err := t.untrackedEverywhere(ctx, within)
 	for _, name := range names {
 		if !strings.HasSuffix(name, "/") { // a nested repository has no diff
 			entries = append(entries, entry{path: name, before: side{mode: modeAbsent}, after: side{mode: modeFile}, untracked: true})

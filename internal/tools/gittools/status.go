@@ -62,6 +62,9 @@ func groupStatus(records []record) map[string][]string {
 		if r.from != "" {
 			name += " (from " + shown(r.from) + ")"
 		}
+		if r.inSubmodule {
+			name += " (in a submodule)"
+		}
 		switch {
 		case r.untracked():
 			groups["Untracked"] = append(groups["Untracked"], name)

@@ -145,7 +145,9 @@ function Commit({ commit }: { commit: Schemas['Commit'] }) {
       <dl className="facts small">
         <Fact label={t('branch')} values={[commit.branch]}>
           {commit.new_branch && <Badge tone="accent">{t('newBranch')}</Badge>}
+          {commit.signed && <Badge tone="accent">{t('signed')}</Badge>}
         </Fact>
+        <Fact label={t('amends')} values={commit.amends ? [commit.amends.slice(0, 10)] : undefined} />
         <Fact label={t('hooks')} values={commit.hooks}>
           <SandboxBadge level={commit.sandbox} />
         </Fact>

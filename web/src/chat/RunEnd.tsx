@@ -4,7 +4,7 @@ import { Link } from 'wouter'
 import { useActivity } from '../api/live'
 import { retryRun } from '../composer/send'
 import { formatCompact, formatDuration } from '../i18n/format'
-import { sentence } from '../i18n/messages'
+import { say, sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { Caveats } from '../review/Caveats'
 import { changedRunsQuery } from '../review/queries'
@@ -82,13 +82,13 @@ export function RunEnd({
           {t('nobodyToAsk')} <ExactCode text={end.denied.map(({ subject }) => subject).join(', ')} />
         </Callout>
       )}
-      {end.files && workspace && (
+      {(end.files || end.git_msg) && workspace && (
         <div className="run-changes row">
           <FileDiff />
-          <strong>{t('changedFiles', { count: end.files.length })}</strong>
+          <strong>{end.files ? t('changedFiles', { count: end.files.length }) : t('changedGit')}</strong>
           <Undone workspace={workspace} conversation={conversation} run={run} />
           <span className="grow truncate muted small">
-            <ExactText text={end.files.slice(0, 40).map(withCount).join(', ')} />
+            <ExactText text={[...(end.files ?? []).slice(0, 40).map(withCount), ...(end.git_msg ?? []).map(say)].join(', ')} />
           </span>
           <Link className="button secondary small" href={routes.review({ workspace, run, conversation })}>
             {t('review')}
