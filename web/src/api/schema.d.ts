@@ -2628,6 +2628,8 @@ export interface components {
             unsandboxed?: boolean;
         };
         Commit: {
+            /** @description The commit that this one replaces. */
+            amends?: string;
             branch: string;
             files: components["schemas"]["FileChange"][];
             hooks?: string[];
@@ -2635,6 +2637,8 @@ export interface components {
             new_branch?: boolean;
             /** @enum {string} */
             sandbox: "full" | "reduced" | "off";
+            /** @description The user's key signs it. */
+            signed?: boolean;
         };
         Compacted: {
             /** Format: int64 */
@@ -3465,6 +3469,9 @@ export interface components {
              * @description How many it changed.
              */
             files: number;
+            /** @description What changed in Git, such as a branch or the index. Undo covers it. */
+            git?: string[];
+            git_msg?: components["schemas"]["Msg"][];
             id: string;
             /** @enum {string} */
             outcome: "finished" | "failed" | "limited" | "interrupted" | "parked";
@@ -3556,6 +3563,9 @@ export interface components {
             /** @description Some changes could not be determined. */
             changes_unknown?: boolean;
             event: string;
+            /** @description What changed in Git, such as a branch or the index. Undo covers it. */
+            git?: string[];
+            git_msg?: components["schemas"]["Msg"][];
             text?: string;
             /** @description What changed but cannot be undone, each with the reason. */
             uncovered?: string[];
@@ -4562,6 +4572,9 @@ export interface components {
             folders?: {
                 [key: string]: number;
             };
+            /** @description What changed in Git, such as a branch or the index. Undo covers it. */
+            git?: string[];
+            git_msg?: components["schemas"]["Msg"][];
             grants?: string[];
             mode?: string;
             /** @enum {string} */
@@ -4966,6 +4979,9 @@ export interface components {
             changes_unknown?: boolean;
             ends_run?: boolean;
             error_msg?: components["schemas"]["Msg"];
+            /** @description What changed in Git, such as a branch or the index. Undo covers it. */
+            git?: string[];
+            git_msg?: components["schemas"]["Msg"][];
             grants?: string[];
             images?: components["schemas"]["Image"][];
             is_error?: boolean;

@@ -88,7 +88,9 @@ export function RunEnd({
           <strong>{end.files ? t('changedFiles', { count: end.files.length }) : t('changedGit')}</strong>
           <Undone workspace={workspace} conversation={conversation} run={run} />
           <span className="grow truncate muted small">
-            <ExactText text={[...(end.files ?? []).slice(0, 40).map(withCount), ...(end.git_msg ?? []).map(say)].join(', ')} />
+            <ExactText
+              text={[...(end.files ?? []).slice(0, 40).map(withCount), ...(end.git_msg ?? []).map(say)].join(', ')}
+            />
           </span>
           <Link className="button secondary small" href={routes.review({ workspace, run, conversation })}>
             {t('review')}
