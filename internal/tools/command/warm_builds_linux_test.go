@@ -1,4 +1,4 @@
-package sandbox
+package command
 
 import (
 	"flag"
@@ -8,42 +8,50 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"ambit/internal/proc"
 )
 
 var builds = flag.String("builds", "", "a `folder` with the projects of BenchmarkWarmBuild, each in a folder named for its tool, and a scratch folder named home")
 
 // BenchmarkWarmBuild compares a build that the user has just run with its first run in a
-// new sandbox, whose cache is empty. The first run by hand downloads what it needs.
+// new sandbox, whose cache is empty, undo included. Build each project by hand once first, to fill the scratch home.
 func BenchmarkWarmBuild(b *testing.B) {
 	if *builds == "" {
 		b.Skip("skipped: needs -builds")
 	}
 	home := filepath.Join(*builds, "home")
+	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "MAVEN_OPTS=-Duser.home=" + home, "RUSTUP_HOME=" + os.Getenv("RUSTUP_HOME")}
 	for _, build := range []struct{ name, folder, script string }{
 		{"go-test", "go", `go test -run TestBasic ./...`},
 		{"go-test-uncached", "go", `go test -count=1 -run TestBasic ./...`},
 		{"cargo-build", "cargo", `cargo build --features serde`},
+		{"cargo-rebuild", "cargo", `touch src/lib.rs && cargo build --features serde`},
 		{"npm-ci", "npm", `npm ci --ignore-scripts --no-audit --offline`},
 		{"npm-lint", "npm", `npm run test:eslint`},
 		{"maven-test", "maven", `mvn --offline -q test -Dtest=JSONArrayTest`},
 	} {
 		b.Run(build.name, func(b *testing.B) {
-			var byHand, setUp, inside []time.Duration
-			for b.Loop() {
-				r := newRig(b, full)
-				r.config.Workspace, _ = resolve(filepath.Join(*builds, build.folder))
-				r.setenv("HOME="+home, "MAVEN_OPTS=-Duser.home="+home, "RUSTUP_HOME="+os.Getenv("RUSTUP_HOME"))
-				if byHand == nil {
-					r.byHand(strings.Replace(build.script, " --offline", "", 1))
+			dir, err := filepath.EvalSymlinks(filepath.Join(*builds, build.folder))
+			if err != nil {
+				b.Fatal(err)
+			}
+			run := func(script string) {
+				var output strings.Builder
+				cmd := proc.Cmd{Argv: []string{"sh", "-c", script}, Dir: dir, Env: environ, Stdout: &output, Stderr: &output}
+				if exit, err := proc.Run(b.Context(), cmd); err != nil || exit.Code != 0 {
+					b.Fatal(exit, err, &output)
 				}
-				byHand = append(byHand, timed(func() { r.byHand(build.script) }))
-				setUp = append(setUp, timed(func() { r.sandbox() }))
-				inside = append(inside, timed(func() { r.allows(build.script) }))
+			}
+			var byHand, inside []time.Duration
+			for b.Loop() {
+				byHand = append(byHand, timed(func() { run(build.script) }))
+				d := newDesk(b, dir, setup{environ: environ})
+				inside = append(inside, timed(func() { d.expect(d.script(build.script), false) }))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(medianMs(byHand), "ms-by-hand")
 			b.ReportMetric(medianMs(inside), "ms-inside")
-			b.ReportMetric(medianMs(setUp), "ms-self-test")
 			b.ReportMetric(medianMs(inside)/medianMs(byHand), "ratio")
 		})
 	}
