@@ -40,6 +40,8 @@ type Cmd struct {
 	// SurvivesParent spares the process when Ambit is killed. It is for one that
 	// notices this by itself and has cleaning up to do.
 	SurvivesParent bool
+	// OwnNetwork starts it, on Linux, in a new network namespace that it may set up.
+	OwnNetwork bool
 }
 
 // Exit is how a process ended.

@@ -26,6 +26,9 @@ func spawn(cmd Cmd, attr *os.ProcAttr) (Tree, error) {
 	if !cmd.SurvivesParent {
 		dieWithParent(attr.Sys)
 	}
+	if cmd.OwnNetwork {
+		unshareNetwork(attr.Sys)
+	}
 	g := &group{exited: make(chan Exit, 1)}
 	started := make(chan error)
 	go func() {

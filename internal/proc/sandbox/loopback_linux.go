@@ -17,6 +17,8 @@ type loopback struct {
 	mu     sync.Mutex
 	owner  *netnsOwner
 	closed bool
+	// direct makes the owner start as it does under Ambit's AppArmor profile, for tests.
+	direct bool
 	// granted bridges from a port inside to the same one outside, and forwarded the other way.
 	granted, forwarded map[int]*bridge
 }
@@ -36,7 +38,7 @@ func (l *loopback) join(bwrap string, needed bool, ports []int) (*netnsOwner, er
 		if !needed {
 			return nil, nil
 		}
-		holder, err := startNetnsOwner(bwrap)
+		holder, err := startNetnsOwner(bwrap, l.direct || underOwnProfile())
 		if err != nil {
 			return nil, err
 		}

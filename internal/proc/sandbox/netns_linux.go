@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -39,7 +40,15 @@ type request struct {
 // answerOK is the answer to a request that was met. Any other is the reason why not.
 const answerOK = "ok"
 
-func startNetnsOwner(bwrap string) (*netnsOwner, error) {
+// underOwnProfile reports whether AppArmor lets Ambit make namespaces by itself.
+func underOwnProfile() bool {
+	label, _ := os.ReadFile("/proc/self/attr/apparmor/current") // most systems have none
+	return strings.HasPrefix(string(label), "ambit (")
+}
+
+// startNetnsOwner has bubblewrap make the namespace, unless direct is set. Ubuntu's own profile
+// for bubblewrap denies capabilities to all that it starts, so a second bubblewrap would fail inside.
+func startNetnsOwner(bwrap string, direct bool) (*netnsOwner, error) {
 	self, err := os.Open("/proc/self/exe")
 	if err != nil {
 		return nil, err
@@ -54,7 +63,11 @@ func startNetnsOwner(bwrap string) (*netnsOwner, error) {
 		argv = append(argv, "--cap-add", "CAP_NET_BIND_SERVICE") // for a granted port below 1024
 	}
 	argv = append(argv, "/proc/self/fd/"+strconv.Itoa(helper.CommandStdio), helper.Prefix+helper.RoleNetns)
-	tree, err := proc.Spawn(proc.Cmd{Path: bwrap, Argv: argv, Dir: "/"}, []*os.File{theirs, theirs, theirs, self})
+	cmd := proc.Cmd{Path: bwrap, Argv: argv, Dir: "/"}
+	if direct {
+		cmd = proc.Cmd{Path: "/proc/self/exe", Argv: []string{"ambit", helper.Prefix + helper.RoleNetns}, Dir: "/", OwnNetwork: true}
+	}
+	tree, err := proc.Spawn(cmd, []*os.File{theirs, theirs, theirs, self})
 	theirs.Close()
 	if err != nil {
 		channel.conn.Close()
@@ -109,6 +122,9 @@ func serveNetns() error {
 	if err := ll.AllThreadsPrctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
 		return fmt.Errorf("keep capabilities from commands: %w", err)
 	}
+	if err := raiseLoopback(); err != nil {
+		return fmt.Errorf("bring up the loopback interface: %w", err)
+	}
 	if _, _, err := helper.Receive(); err != nil {
 		return err
 	}
@@ -137,6 +153,21 @@ func serveNetns() error {
 			return err
 		}
 	}
+}
+
+// raiseLoopback does nothing where bubblewrap has done it.
+func raiseLoopback() error {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	device, _ := unix.NewIfreq("lo") // the name is short enough
+	if err := unix.IoctlIfreq(fd, unix.SIOCGIFFLAGS, device); err != nil || device.Uint16()&unix.IFF_UP != 0 {
+		return err
+	}
+	device.SetUint16(device.Uint16() | unix.IFF_UP)
+	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, device)
 }
 
 func handleRequest(message []byte, files []*os.File) ([]*os.File, error) {
