@@ -2,31 +2,11 @@ package redact
 
 import "strings"
 
-const (
-	// maxName is how far before its operator a name is looked for.
-	maxName = 128
-	// maxValue is the longest assigned value that is taken for a secret.
-	maxValue = 4096
-)
+// maxValue is the longest assigned value that is taken for a secret.
+const maxValue = 4096
 
-// strength is how surely a name stands for a secret.
-type strength int
-
-const (
-	ordinary strength = iota
-	// weak names are common in other senses, as a parser's token is.
-	weak
-	strong
-)
-
-// assignedSecret finds the secret that the = or : at op gives to a secret-sounding name.
-func assignedSecret(text string, op int) Span {
-	name := nameBefore(text[max(0, op-maxName):op])
-	rank := rankName(name)
-	if rank == ordinary {
-		return Span{}
-	}
-	text = text[:min(len(text), op+maxValue)]
+// assignedSecret finds the secret that the = or : at op gives to a secret-sounding name. above is the line before text.
+func assignedSecret(text string, op int, above string) Span {
 	start := op + 1
 	if start < len(text) && (text[op] == ':' && text[start] == '=' || text[op] == '=' && text[start] == '>') {
 		start++
@@ -34,78 +14,58 @@ func assignedSecret(text string, op int) Span {
 	if start < len(text) && (text[start] == '=' || text[start] == ':') {
 		return Span{} // a comparison or a scope
 	}
+	before := text[max(0, op-maxName):op]
+	name := nameBefore(before)
+	switch {
+	case endsIn(name, "value"):
+		name = pairedName(text, op, above)
+	case name == "default":
+		name = blockName(text, op, above)
+	}
+	rank := rankName(name)
+	if name == "KEY" || strings.EqualFold(name, "key") && isCredentialKey(text, op, above) {
+		rank = vague
+	}
+	if rank == ordinary {
+		return Span{}
+	}
+	tight := start == op+1 && start < len(text) && !isBlank(text[start]) && isAlnum(text[op-1])
+	if tight && text[op] == ':' && strings.HasSuffix(before, ":"+name) {
+		return Span{} // part of a resource's name, as in an ARN
+	}
+	style := spaced
+	if tight && text[op] == '=' && count(name, isLower) == 0 {
+		style = variable
+	} else if tight && text[op] == '=' {
+		style = parameter
+	}
+	return valueAt(text, start, name, rank, style)
+}
+
+// assignmentStyle says what an unquoted value can be.
+type assignmentStyle int
+
+const (
+	// spaced is name = value or name: value, which in source code is an expression.
+	spaced assignmentStyle = iota
+	// parameter is name=value, as in a URL, an option or a call.
+	parameter
+	// variable is NAME=value, which is always a literal.
+	variable
+)
+
+// valueAt returns the value that begins at start, or after blanks, if it is a secret.
+func valueAt(text string, start int, name string, rank strength, style assignmentStyle) Span {
+	text = text[:min(len(text), start+maxValue)]
 	start = forward(text, start, isBlank)
-	if span, quoted := quotedValue(text, start); quoted {
-		if !secretLiteral(text[span.Start:span.End], rank) {
-			return Span{}
-		}
-		return span
+	span, quoted := quotedValue(text, start)
+	if !quoted {
+		return bareSecret(text, start, name, rank, style)
 	}
-	tight := text[op] == '=' && start == op+1 && isAlnum(text[op-1])
-	return bareSecret(text, start, rank, tight && count(name, isLower) == 0, tight)
-}
-
-// nameBefore returns the name that text ends in, past quotes and a string type.
-func nameBefore(text string) string {
-	end := backward(text, len(text), func(c byte) bool { return isBlank(c) || isQuote(c) || c == ']' || c == '\\' })
-	start := backward(text, end, isWord)
-	if name := text[start:end]; name != "string" && name != "String" && name != "str" {
-		return name
+	if !isSecret(text[span.Start:span.End], name, rank) {
+		return Span{}
 	}
-	end = backward(text, start, func(c byte) bool { return isBlank(c) || c == ':' || c == '&' })
-	return text[backward(text, end, isWord):end]
-}
-
-func rankName(name string) strength {
-	if len(name) < 4 {
-		return ordinary
-	}
-	switch name[len(name)-1] | 0x20 {
-	case 'd', 'e', 't':
-		if endsIn(name, "password", "passwd", "passphrase", "secret", "secretkeybase") {
-			return strong
-		}
-	case 'y':
-		if endsIn(name, "apikey", "secretkey", "accesskey", "accountkey", "authkey", "masterkey") {
-			return strong
-		}
-		if endsIn(name, "privatekey", "signingkey", "encryptionkey", "licensekey", "appkey") {
-			return weak
-		}
-	case 'n':
-		if endsIn(name, "accesstoken", "authtoken", "apitoken", "refreshtoken", "bottoken") {
-			return strong
-		}
-		if endsIn(name, "token") && !endsIn(name, "nexttoken", "pagetoken", "paginationtoken", "continuationtoken", "requesttoken") {
-			return weak
-		}
-	case 'a', 'h', 'l', 's':
-		if endsIn(name, "clientkeydata", "credential", "credentials") || name == "auth" || name == "_auth" {
-			return weak
-		}
-	}
-	if strings.HasSuffix(name, "_PASS") || strings.HasSuffix(name, "_PWD") {
-		return weak
-	}
-	return ordinary
-}
-
-// endsIn compares without regard to case, _ or -.
-func endsIn(name string, words ...string) bool {
-	for _, word := range words {
-		i, j := len(name)-1, len(word)-1
-		for ; i >= 0 && j >= 0; i-- {
-			if name[i]|0x20 == word[j] {
-				j--
-			} else if name[i] != '_' && name[i] != '-' {
-				break
-			}
-		}
-		if j < 0 {
-			return true
-		}
-	}
-	return false
+	return span
 }
 
 // quotedValue returns the inside of the string that opens at start, also where
@@ -130,44 +90,28 @@ func quotedValue(text string, start int) (span Span, quoted bool) {
 	return Span{}, true
 }
 
-// secretLiteral judges a string that is given to a name of the given rank.
-func secretLiteral(value string, rank strength) bool {
-	if len(value) < 6 || isReference(value) || !all(value, func(c byte) bool { return ' ' < c && c < 0x7f }) {
-		return false
-	}
-	digits := count(value, isDigit)
-	if rank == weak {
-		return len(value) >= 12 && !strings.ContainsAny(value, `\#`) && (digits >= 3 || len(value) >= 20 && looksRandom(value))
-	}
-	if digits > 0 {
-		return true
-	}
-	// What is left is often the name of a field or a variable, or a label.
-	constant := count(value, isLower) == 0 && strings.Contains(value, "_")
-	return !constant && rankName(value) == ordinary && (len(value) >= 16 || len(value) >= 10 && !all(value, isLetter))
-}
-
-// bareSecret judges an unquoted value, which in source code is an expression.
-// tight means name=value without spaces, and variable that NAME is in capitals too.
-func bareSecret(text string, start int, rank strength, variable, tight bool) Span {
+func bareSecret(text string, start int, name string, rank strength, style assignmentStyle) Span {
 	end := forward(text, start, func(c byte) bool {
-		return c > ' ' && !isQuote(c) && c != '\\' && (variable || c != ',' && c != ';' && c != '&')
+		return c > ' ' && !isQuote(c) && c != '\\' && (style == variable || c != ',' && c != ';' && c != '&')
 	})
 	value := text[start:end]
-	if strings.ContainsAny(value, "()[]{}<>") && (!variable || !looksRandom(value)) {
+	if strings.ContainsAny(value, "()[]{}<>") && (style != variable || !looksRandom(value)) {
 		return Span{}
 	}
-	secret := secretLiteral(value, rank)
+	secret := isSecret(value, name, rank)
 	switch rest := text[forward(text, end, isBlank):]; {
-	case variable:
-		secret = secret || len(value) >= 8 && !isReference(value) && !all(value, isDigit) && rankName(value) == ordinary
-	case !secret || len(value) >= 20 && looksRandom(value):
-	case all(value, isDigit) || count(value, isDigit) == 0 || all(value, isDotted) && strings.Contains(value, "."):
+	case style == variable:
+		// Here the value is no code, so less will do: some digits, or for a password a plain word.
+		isName := len(value) < 24 && (rankName(value) > vague || endsIn(name, "secret") && mentionsSecret(value)) || strings.Contains(value, "/")
+		secret = secret || len(value) >= 12 && all(value, isWord) && (count(value, isDigit) >= 3 || generated(value)) && !isReference(value)
+		secret = secret || rank == strong && len(value) >= 8 && !isName && !isReference(value) && count(value, isLetter) > 0
+	case !secret || len(value) >= 16 && generated(value) && !strings.Contains(value, "."):
+	case isExpression(value):
 		secret = false
-	case rankName(strings.TrimRight(value, "0123456789")) != ordinary || !isAlnum(value[0]):
-		secret = false
-	case !tight:
+	case style == spaced:
 		secret = rest == "" || strings.ContainsRune("\r\n#", rune(rest[0]))
+	default:
+		secret = !strings.HasPrefix(rest, ",")
 	}
 	if !secret {
 		return Span{}
@@ -175,19 +119,16 @@ func bareSecret(text string, start int, rank strength, variable, tight bool) Spa
 	return Span{Start: start, End: end}
 }
 
-// isReference reports whether a value refers to a secret, or marks where one goes.
-func isReference(value string) bool {
-	if strings.ContainsRune("<[{(", rune(value[0])) || strings.Count(value, value[:1]) == len(value) {
+// isExpression reports whether an unquoted value is more likely a number, a variable or a type than a password.
+func isExpression(value string) bool {
+	o := outlineOf(value)
+	qualified := strings.Contains(value, ".") && all(value, isDotted)
+	snakeCase := strings.Contains(value, "_") && o.numbers <= 1 && o.odd <= 3
+	camelCase := o.numbers == 0 && mentionsSecret(value)
+	number := o.letters == 0 || strings.HasPrefix(value, "0x")
+	if number || !isAlnum(value[0]) || qualified || snakeCase || camelCase {
 		return true
 	}
-	if strings.ContainsRune("$%/~.", rune(value[0])) && !looksRandom(value) {
-		return true
-	}
-	lower := strings.ToLower(value)
-	for _, mark := range []string{"${", "$(", "{{", "#{", "://", "arn:", "...", "***", "redacted", "changeme", "change-me", "change_me", "placeholder", "your-", "your_"} {
-		if strings.Contains(lower, mark) {
-			return true
-		}
-	}
-	return lower == "password" || lower == "secret"
+	stem := strings.TrimRight(value, "0123456789")
+	return rankName(stem) > vague || containsAny(" string bytes uint int float bool ", " "+strings.ToLower(stem)+" ")
 }

@@ -14,3 +14,6 @@ func quadKey(text string) uint16 {
 	quad := uint32(text[3])<<24 | uint32(text[2])<<16 | uint32(text[1])<<8 | uint32(text[0])
 	return uint16(quad * 2654435761 >> 16)
 }
+
+// tripleKey is a hash of the first three bytes of text.
+func tripleKey(text string) uint16 { return pairKey(text) + uint16(text[2])*40503 }

@@ -1,8 +1,8 @@
 // Package redact hides credential-like text behind numbered placeholders.
 //
 // A Masker finds exact values that it was given, tokens with a known prefix,
-// values assigned to a secret-sounding name, passwords in URLs and the bodies of
-// private keys. It makes one skip the text and looks closer only at a keyword.
+// values given to a secret-sounding name, credentials in URLs and the bodies of
+// private keys. It makes one pass over the text and looks closer only at a keyword.
 //
 // A secret never spans lines: each line of a private key gets a placeholder of
 // its own, so line numbers stay true. Mask text before cutting it, since half a
@@ -28,8 +28,9 @@ import (
 type Masker struct {
 	key    []byte
 	tokens tokenIndex
-	// keywords has each pair of bytes at which a closer look may find something.
-	keywords filter
+	// starts has each pair of bytes at which a closer look may find something, and keywords the tripleKey of each keyword.
+	starts, keywords filter
+	own              ownText
 
 	mu sync.RWMutex
 	// exact lists values by their first minExact bytes, and exactStarts has the quadKey of each.
@@ -42,12 +43,16 @@ func New(key []byte) *Masker {
 	m := &Masker{key: slices.Clone(key), tokens: indexTokens(), exact: map[string][]string{}}
 	for _, kinds := range m.tokens {
 		for _, kind := range kinds {
-			m.keywords.add(pairKey(kind.prefixes))
+			m.starts.add(pairKey(kind.prefixes))
+			m.keywords.add(tripleKey(kind.prefixes))
 		}
 	}
 	for next := range uint16(256) {
-		m.keywords.add(next<<8 | ':')
-		m.keywords.add(next<<8 | '=')
+		m.starts.add(next<<8 | ':')
+		m.starts.add(next<<8 | '=')
+	}
+	for _, pair := range []string{"</", `",`, "',"} {
+		m.starts.add(pairKey(pair))
 	}
 	return m
 }
@@ -86,29 +91,41 @@ func Replace(text string, spans []Span) string {
 type Stream struct {
 	masker *Masker
 	key    keyState
+	// above is the end of the last line so far, which may name a value on the next.
+	above string
 }
 
 // Stream begins a text.
 func (m *Masker) Stream() *Stream { return &Stream{masker: m} }
 
-// Skip passes quickly over lines that will not be shown, noting only whether a
-// private key is still open after them.
-func (s *Stream) Skip(lines string) { s.key.scan(lines, nil) }
+// Skip passes quickly over lines that will not be shown, noting only what the next ones depend on.
+func (s *Stream) Skip(lines string) {
+	s.key.scan(lines, nil)
+	s.keepLastLine(lines)
+}
+
+// keepLastLine copies it, since callers use their buffers again.
+func (s *Stream) keepLastLine(lines string) {
+	if lines != "" {
+		s.above = strings.Clone(lastLine(lines))
+	}
+}
 
 // Find returns the secrets of the next lines, in order and without overlaps.
 func (s *Stream) Find(lines string) []Span {
-	spans := s.key.scan(lines, nil)
-	spans = s.masker.findExact(lines, spans)
-	spans = merge(s.masker.findPatterns(lines, spans))
+	spans := s.masker.findPatterns(lines, s.above, s.key.scan(lines, nil))
+	spans = merge(s.masker.findExact(lines, s.masker.withoutOwn(lines, spans)))
+	s.keepLastLine(lines)
 	for i, span := range spans {
 		spans[i].Placeholder = s.masker.placeholder(lines[span.Start:span.End])
 	}
 	return spans
 }
 
-func (m *Masker) findPatterns(text string, spans []Span) []Span {
+// findPatterns takes the line before text as above.
+func (m *Masker) findPatterns(text, above string, spans []Span) []Span {
 	for i := 0; i+1 < len(text); i++ {
-		if !m.keywords.has(pairKey(text[i : i+2])) {
+		if !m.starts.has(pairKey(text[i : i+2])) {
 			continue
 		}
 		var span Span
@@ -116,13 +133,17 @@ func (m *Masker) findPatterns(text string, spans []Span) []Span {
 		case c == ':' && strings.HasPrefix(text[i:], "://"):
 			span = urlPassword(text, i+len("://"))
 		case c == ':' || c == '=':
-			span = assignedSecret(text, i)
-		case startsWord(text, i):
+			span = assignedSecret(text, i, above)
+		case c == '<':
+			span = elementSecret(text, i, above)
+		case isQuote(c):
+			span = argumentSecret(text, i)
+		case i+2 < len(text) && m.keywords.has(tripleKey(text[i:])):
 			span = tokenAt(text, i, m.tokens[c])
 		}
 		if span.End > span.Start {
 			spans = append(spans, span)
-			i = span.End - 1
+			i = max(i, span.End-1)
 		}
 	}
 	return spans

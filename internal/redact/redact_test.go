@@ -56,6 +56,13 @@ func TestSecretsAreMaskedAndTheTextAroundThemKept(t *testing.T) {
 		{"  password: ", "hunter22", " # prod\n"},
 		{"mysql --password=", "hunter22", " db"},
 		{"https://h/x?access_token=", "abc123def456", "&a=b"},
+		{"origin https://", random, "@git.example.test/a.git (fetch)"},
+		{"http.extraheader=AUTHORIZATION: basic ", base64.StdEncoding.EncodeToString([]byte("me:hunter22")), "\n"},
+		{"+STRIPE_KEY=", random, "\n"},
+		{"-STRIPE_KEY=", "dummy-value-0123", "\n"},
+		{"AZURE_OPENAI_KEY=", strings.Repeat("0a1b2c3d", 4), "\n"},
+		{"- name: DB_PASSWORD\r\n  value: ", "hunter22", "\r\n- name: HOST\r\n  value: server22\r\n"},
+		{"<password>", "hunter22", "</password>"},
 	} {
 		masker := newMasker()
 		want := c[0] + masker.placeholder(c[1]) + c[2]
@@ -78,7 +85,10 @@ func TestOrdinaryCodeIsLeftAlone(t *testing.T) {
 		"task-management-and-scheduling-v2", "sk-ssh-ed25519-cert-v01@openssh.com", "Bearer YOUR_TOKEN_GOES_HERE", "Basic internationalization",
 		"http://localhost:8080/a@b", "https://user:password@host", "ssh://git@host:22", "PWD=/home/user1/src", "Token::Number123456789",
 		"const begin = \"-----BEGIN RSA PRIVATE KEY-----\"\nfunc parse() {}\nvar aVeryLongIdentifierThatIsNoKey int\n",
-		"-----BEGIN CERTIFICATE-----\n" + random + "\n-----END CERTIFICATE-----\n", `password = ""`, "password=", "PRIVATE KEY",
+		"-----BEGIN CERTIFICATE-----\n" + random + "\n-----END CERTIFICATE-----\n", `password = ""`, "password=",
+		`"@inquirer/password": "^4.0.10"`, `"password": "^4.0.10"`, `f(hashed_password=argon2_hash)`, `f(hashed_password=argon2_hash, b=1)`, "hashed_password=argon2_hash\n",
+		`"forgotPassword": "auth.login.forgot"`, "existingSecret: shop-db-v2\n", "CACHE_KEY=" + random, "<password>${env.PASSWORD}</password>",
+		"PRIVATE KEY",
 	} {
 		if got := newMasker().Mask(text); got != text {
 			t.Errorf("%q became %q", text, got)
@@ -129,6 +139,17 @@ func TestPlaceholdersDependOnlyOnKeyAndSecret(t *testing.T) {
 	}
 	if HasPlaceholder("[REDACTED] [REDACTED-12] [REDACTED-1234567x] [REDACTED-") {
 		t.Error("other shapes count as placeholders")
+	}
+}
+
+func TestTheModelsOwnTextIsShownUnlessItIsAKnownSecret(t *testing.T) {
+	t.Parallel()
+	masker := newMasker()
+	masker.Add("users-real-9")
+	masker.AddOwn(`{"edits":[{"new":"login(\"hunter22\")\nurl = 'db://me:s3cr3t@h'\nguess = 'users-real-9'"}]}`)
+	const own = `password="hunter22" db://me:s3cr3t@h`
+	if got := masker.Mask(own + ` password="hunter23" users-real-9`); !strings.HasPrefix(got, own) || len(Placeholders(got)) != 2 || !masker.HoldsSecret(own) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -195,7 +216,7 @@ func TestAnyTextGivesOrderedSpansWithinLines(t *testing.T) {
 	t.Parallel()
 	parts := []string{
 		"password", "TOKEN", "=", ":", "\"", "'", "\\", " ", "\n", "\r\n", "://", "@", "sk-", "Bearer ", random, "hunter22", "é", "\xff",
-		"-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "----", "+", ".", "str", "eyJ",
+		"-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "----", "+", ".", "str", "eyJ", "name: ", "value", "</", ">", "(", ",", "--", "curl -u ", "mysql -p", "{", "default", "key", "KEY",
 	}
 	source, masker := rand.New(rand.NewPCG(1, 2)), newMasker()
 	for range 6000 {

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"encoding/base64"
+	"strings"
+)
 
 // token is a kind of credential that begins with a keyword.
 type token struct {
@@ -12,6 +15,8 @@ type token struct {
 	plausible func(body string) bool
 	// public says that the keyword is not part of the secret.
 	public bool
+	// find, if set, takes the place of all that. It is given where the keyword begins, which may be inside a word.
+	find func(text string, start int) Span
 }
 
 // tokenIndex lists tokens, with one keyword each, by their first byte.
@@ -30,9 +35,24 @@ func indexTokens() (index tokenIndex) {
 		{prefixes: "AIza", body: isWord, minBody: 30},
 		{prefixes: "SG.", body: isDotted, minBody: 60, plausible: looksGenerated},
 		{prefixes: "AGE-SECRET-KEY-1", body: upperOrDigit, minBody: 50},
+		// The base64 of how Docker's file of logins begins.
+		{prefixes: "eyJhdXRocyI6|ewoJImF1dGhz|ewogICJhdXRocyI6", body: isBase64, minBody: 30},
 		{prefixes: "eyJ", body: isDotted, minBody: 30, plausible: func(body string) bool { return strings.Count(body, ".") >= 2 }},
-		{prefixes: "Bearer |bearer |Authorization: token ", body: isOpaque, minBody: 16, plausible: looksGenerated, public: true},
-		{prefixes: "Basic ", body: isBase64, minBody: 16, plausible: looksRandom, public: true},
+		// The base64 of the usual BEGIN lines of private keys.
+		{prefixes: "LS0tLS1CRUdJTiBQUklWQVRF|LS0tLS1CRUdJTiBSU0EgUFJJ|LS0tLS1CRUdJTiBFQyBQUklW|LS0tLS1CRUdJTiBPUEVOU1NI", body: isBase64, minBody: 40},
+		{prefixes: "Bearer |BEARER |ApiKey |SSWS ", body: isOpaque, minBody: 16, plausible: generated, public: true},
+		{prefixes: "Basic |basic |BASIC ", body: isBase64, minBody: 8, plausible: isLogin, public: true},
+		{prefixes: "bearer |Authorization: token |Authorization: Token |Authorization: Bot |Authorization: ", body: isOpaque, minBody: 16, plausible: generated, public: true},
+		{prefixes: "ssword |SSWORD |sswd |pass |-token |-secret |-key |_TOKEN |_SECRET |_KEY ", find: spacedSecret},
+		{prefixes: "-u |--user ", find: func(text string, start int) Span {
+			return loginSecret(text, start+strings.IndexByte(text[start:], ' ')+1)
+		}},
+		{prefixes: " -p ", find: optionPassword(len(" -p "), "sshpass", " login ", "mongosh", "mongodump")},
+		{prefixes: " -p", find: optionPassword(len(" -p"), "mysql", "mariadb")},
+		{prefixes: " -a ", find: optionPassword(len(" -a "), "redis-cli")},
+		{prefixes: "IDENTIFIED BY |identified by ", find: func(text string, start int) Span {
+			return valueAt(text, start+len("identified by "), "password", strong, spaced)
+		}},
 		{prefixes: "hooks.slack.com/services/|discord.com/api/webhooks/", body: isOpaque, minBody: 30, public: true},
 	} {
 		for prefix := range strings.SplitSeq(kind.prefixes, "|") {
@@ -54,10 +74,23 @@ func looksGenerated(body string) bool {
 	return longest >= 10 && count(body, isDigit) > 0 || longest >= 24 || looksRandom(body)
 }
 
+// isLogin reports whether text is the base64 of user:password, or a key that some services take instead.
+func isLogin(text string) bool {
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+	printable := err == nil && all(string(decoded), func(c byte) bool { return ' ' <= c && c < 0x7f })
+	return printable && strings.Contains(string(decoded), ":") || len(text) >= 24 && looksRandom(text)
+}
+
 func tokenAt(text string, start int, kinds []token) Span {
 	for i := range kinds {
 		kind := &kinds[i]
 		if !strings.HasPrefix(text[start:], kind.prefixes) {
+			continue
+		}
+		if kind.find != nil {
+			return kind.find(text, start)
+		}
+		if !startsWord(text, start) {
 			continue
 		}
 		from := start + len(kind.prefixes)
@@ -75,16 +108,22 @@ func tokenAt(text string, start int, kinds []token) Span {
 	return Span{}
 }
 
-// urlPassword finds the password of the URL whose authority begins at start.
+// urlPassword finds the password, or the token that stands for a user, of the URL whose authority begins at start.
 func urlPassword(text string, start int) Span {
 	authority := text[start:forward(text, start, func(c byte) bool {
 		return c > ' ' && !isQuote(c) && !strings.ContainsRune(`/?#\<>,`, rune(c))
 	})]
 	colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
-	if colon < 0 || at < colon {
+	if at < 0 {
 		return Span{}
 	}
-	password := authority[colon+1 : at]
+	if colon < 0 || at < colon {
+		colon = at
+	}
+	if user := authority[:colon]; len(user) >= 16 && !isReference(user) && generated(user) {
+		return Span{Start: start, End: start + at}
+	}
+	password := authority[min(colon+1, at):at]
 	if len(password) < 4 || isReference(password) || strings.EqualFold(password, "pass") {
 		return Span{}
 	}

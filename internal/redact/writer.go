@@ -70,14 +70,14 @@ func (w *writer) sendLines(end int) error {
 func (w *writer) sendPartOfLine() error {
 	text := string(w.pending)
 	end := truncate.Boundary(text, len(text)-holdBack)
-	before := w.stream.key
+	before := *w.stream
 	end, err := w.send(text, end)
 	keep := end - 2*maxName
 	if w.inSecret = end == len(text); w.inSecret {
 		keep = end
 	}
-	// What is kept will be scanned again, so a key's state goes back to that point.
-	w.stream.key = before
+	// What is kept will be scanned again, so the stream's state goes back to that point.
+	*w.stream = before
 	w.stream.Skip(text[:keep])
 	w.pending, w.sent = append(w.pending[:0], text[keep:]...), end-keep
 	return err

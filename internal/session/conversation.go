@@ -72,6 +72,7 @@ func Open(ctx context.Context, config Config) (*Conversation, error) {
 		kept:   kept.New(config.Store.KeptDir(config.Record.ID)),
 		log:    newLog(config.Store, config.Record, config.Publish),
 	}
+	c.log.masker = c.masker
 	if err := c.takeLock(); err != nil {
 		return nil, err
 	}

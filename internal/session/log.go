@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/event"
 	"ambit/internal/msg"
+	"ambit/internal/redact"
 	"ambit/internal/store"
 )
 
@@ -23,6 +24,8 @@ type appender interface {
 type log struct {
 	store   appender
 	publish func(event.Event)
+	// masker, if set, is told what the model writes in its calls.
+	masker *redact.Masker
 
 	mutex        sync.Mutex
 	conversation store.Conversation
@@ -78,6 +81,7 @@ func (l *log) replayRewound(e event.Event) {
 }
 
 func (l *log) fold(e event.Event) {
+	l.noteOwnText(e.Data)
 	l.state.transcript.Observe(e.Data)
 	l.state.observeMode(e.Data)
 	l.state.observe(e)
@@ -88,6 +92,15 @@ func (l *log) fold(e event.Event) {
 		l.state.messages++
 	case *event.Reply:
 		l.state.lastReply[e.Run] = cmp.Or(e.Seq, l.lastSeq+1) // one that waits to be stored has no number yet
+	}
+}
+
+// noteOwnText keeps what the model has written from being masked when it reads that again.
+func (l *log) noteOwnText(payload event.Payload) {
+	if reply, ok := payload.(*event.Reply); ok && reply.Message != nil && l.masker != nil {
+		for _, call := range reply.Message.Calls() {
+			l.masker.AddOwn(call.Arguments)
+		}
 	}
 }
 

@@ -97,7 +97,7 @@ func (m Memory) Propose(old, text string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	if m.Masker.Mask(text) != text {
+	if m.Masker.HoldsSecret(text) {
 		return Change{}, msg.New("memory.secret", "the text holds what looks like a secret, and the memory does not keep secrets")
 	}
 	if old != "" {

@@ -103,7 +103,7 @@ func (t tools) checkMessage(message string) error {
 		return fmt.Errorf("the message is over the limit of %d KB. Shorten it", maxMessageBytes>>10)
 	case strings.Contains(message, "\x00"):
 		return errors.New("the message holds a NUL character. Leave it out")
-	case redact.HasPlaceholder(t.Masker.Mask(message)):
+	case redact.HasPlaceholder(message) || t.Masker.HoldsSecret(message):
 		return errors.New("the message holds what looks like a secret, or the placeholder of one. Word it without that")
 	}
 	return nil
