@@ -57,7 +57,7 @@ func (s *Sandbox) NewIsolatedDir() (string, error) {
 }
 
 // Caches returns the folders that a workspace which is gone needs no more. What was quarantined is not in them.
-func (s *Sandbox) Caches() []string { return beneath(s.workspaceData(), "cache lent apart") }
+func (s *Sandbox) Caches() []string { return beneath(s.workspaceData(), "cache lent apart disclosure") }
 
 func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	if !filepath.IsAbs(s.config.Home) || !filepath.IsAbs(s.config.Workspace) {

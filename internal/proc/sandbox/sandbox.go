@@ -170,8 +170,10 @@ func (s *Sandbox) Intercepts(ctx context.Context) bool {
 	return chosen.intercepts
 }
 
-// DataFile returns the path of a file that is kept for the workspace, out of its commands' reach.
-func (s *Sandbox) DataFile(name string) string { return filepath.Join(s.workspaceData(), name) }
+// DisclosureFile returns where the workspace's record of sensitive files is kept, out of its commands' reach.
+func (s *Sandbox) DisclosureFile() string {
+	return filepath.Join(s.workspaceData(), "disclosure", "record.json")
+}
 
 // Profile returns the workspace's grants as they are now.
 func (s *Sandbox) Profile() (Profile, error) {

@@ -70,7 +70,7 @@ type Runner struct {
 func New(config Config) *Runner {
 	r := &Runner{config: config, secrets: secrets{masker: config.Masker}}
 	if config.Sandbox != nil { // without one, it can only describe its tools
-		r.secrets.record = disclosure.New(config.Sandbox.DataFile("disclosure.json"), config.Masker)
+		r.secrets.record = disclosure.New(config.Sandbox.DisclosureFile(), config.Masker)
 	}
 	r.addedSensitive = sync.OnceValue(func() []string { return SensitiveUnder(config.Workspace.Added()) })
 	return r

@@ -33,7 +33,7 @@ func TestUntrackedSecretsAreHiddenAndTrackedOnesMasked(t *testing.T) {
 	}
 	added := testenv.Dir(t, map[string]string{"readme": "shared", "deploy/.env": "hush-five"})
 	d := newDesk(t, dir, setup{added: []string{added}})
-	result := d.script("grep -Rl hush . " + added + " | wc -l; cat .env.test " + added + "/readme; git diff --stat; cut -d= -f2 testdata/test.env; wc -c <testdata/test.env")
+	result := d.script("grep -Rl hush . " + added + " | wc -l; cat .env.test " + added + "/readme; echo; git diff --stat; cut -d= -f2 testdata/test.env; wc -c <testdata/test.env")
 	d.expect(result, false, "0\nKEY=shared", "\n23\n")
 	d.lacks(result.Text, "k7Tq92LmZx41vB", "changed")
 	d.grant("file:.env.local", "file:.aws/config")

@@ -10,6 +10,7 @@ import (
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/dotenv"
 )
 
 // beforeChange passes a call on to undo, and notes a sensitive file that it is about to write.
@@ -40,7 +41,10 @@ func (r *Runner) noteMade(e *execution) []*msg.Message {
 	trusted := e.level == tool.SandboxFull && !e.outside() && !e.background
 	granted := len(e.profile.Values(sandbox.GrantFile))+len(e.profile.Values(sandbox.GrantEnv)) > 0
 	warnings := r.copiedPlaceholders(written)
-	err := r.secrets.record.NoteMade(written, func(content []byte) bool { return !trusted || granted && r.config.Masker.HoldsAdded(string(content)) })
+	err := r.secrets.record.NoteMade(written, func(path string, content []byte) bool {
+		// With a granted secret, it may have copied that or fetched more.
+		return !trusted || granted && (dotenv.IsFile(path) || r.config.Masker.HoldsAdded(string(content)))
+	})
 	if err != nil {
 		warnings = append(warnings, msg.Of(err))
 	}

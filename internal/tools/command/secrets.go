@@ -81,7 +81,9 @@ func (r *Runner) hideSecrets(ctx context.Context, e *execution, guard *sandbox.G
 	if e.secrets.views, err = r.secrets.record.Review(hidden); err != nil {
 		return fmt.Errorf("the command was not run: %w", err)
 	}
-	r.secrets.maskFiles(readable, true)
+	for _, path := range readable {
+		r.secrets.maskFiles([]string{realPath(path)}, true)
+	}
 	r.secrets.maskFiles(hidden, e.level != tool.SandboxFull)
 	guard.StandIns = map[string][]byte{}
 	for _, path := range hidden {

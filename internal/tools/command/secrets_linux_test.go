@@ -116,3 +116,10 @@ func TestAnIgnoredFolderWithKeysCanBeDeletedAndUndone(t *testing.T) {
 		d.expect(d.script("cat build/certs/ca.key | wc -c"), false, "0\n")
 	}
 }
+
+func TestACommandCannotTestAGuessWithTheExampleFile(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testenv.Dir(t, map[string]string{".env": "A=hush\n"}), setup{})
+	d.script("echo A=hush >.env.example; touch -d 2001-01-01 .env.example; touch .env; rm .env; mv .env other")
+	d.expect(d.script("cat .env"), false, "A="+redact.Withheld)
+}

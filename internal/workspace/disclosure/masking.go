@@ -9,7 +9,8 @@ import (
 	"ambit/internal/workspace/dotenv"
 )
 
-// MaskFiles has the secrets of sensitive files masked from now on, wherever they appear.
+// MaskFiles has the secrets of sensitive files masked from now on, wherever they appear. It skips links,
+// through which a command could have Ambit confirm guesses about any file.
 func (r *Record) MaskFiles(paths ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -18,7 +19,7 @@ func (r *Record) MaskFiles(paths ...string) {
 		return s
 	})
 	for _, path := range paths {
-		info, err := os.Stat(path)
+		info, err := os.Lstat(path)
 		if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile || r.taught[path].Equal(info.ModTime()) {
 			continue
 		}

@@ -86,8 +86,9 @@ func (s *state) view(path string, info os.FileInfo) View {
 // publishExamples notes the entries that an example file beside path has too.
 func (s *state) publishExamples(path string, entries []dotenv.Entry) {
 	cutoff := s.Since.Add(-clockTick)
-	if changed, ok := changeTime(path); ok && changed.After(cutoff) {
-		cutoff = changed
+	// A command cannot move this file's modification time. It can move the change time, by making undo link to the file.
+	if info, err := os.Lstat(path); err == nil && info.ModTime().After(cutoff) && info.ModTime().Before(time.Now()) {
+		cutoff = info.ModTime()
 	}
 	for _, base := range slices.Compact([]string{path, filepath.Join(filepath.Dir(path), ".env")}) {
 		for _, suffix := range []string{".example", ".sample", ".template", ".dist", ".defaults"} {

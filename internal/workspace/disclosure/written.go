@@ -52,10 +52,10 @@ func (s *state) noteEntries(e Edit) {
 
 // NoteMade is called with the sensitive files that a command has written. Those for which refuse
 // holds may have the user's secrets in them, and are hidden like the user's own.
-func (r *Record) NoteMade(paths []string, refuse func(content []byte) bool) error {
+func (r *Record) NoteMade(paths []string, refuse func(path string, content []byte) bool) error {
 	contents := map[string][]byte{}
 	for _, path := range paths {
-		if content, ok := read(path); ok && !refuse(content) {
+		if content, ok := read(path); ok && !refuse(path, content) {
 			contents[path] = content
 		}
 	}
