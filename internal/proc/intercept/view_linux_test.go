@@ -87,11 +87,10 @@ func TestAFileReachedAfterItsNameWasRemovedIsUnknownIfItHasAnother(t *testing.T)
 func TestAPathLongerThanTheKernelGives(t *testing.T) {
 	name := strings.Repeat("n", 250)
 	var want []string
-	deep := ""
-	for range 20 {
-		deep += name + "/"
-		want = append(want, "Create "+strings.TrimSuffix(deep, "/")+" +create")
+	for depth := range 20 {
+		want = append(want, "Create "+strings.Repeat(name+"/", depth)+name+" +create")
 	}
+	deep := strings.Repeat(name+"/", 20)
 	scene{act: func() {
 		for range 20 {
 			must(unix.Mkdir(name, 0o700))
