@@ -36,7 +36,7 @@ func (m *Masker) Add(values ...string) {
 func (m *Masker) AddFile(content []byte) {
 	text := strings.TrimPrefix(string(content), "\uFEFF")
 	var values []string
-	for _, span := range merge(m.findPatterns(text, "", new(keyState).scan(text, nil))) {
+	for _, span := range merge(m.findPatterns(text, "", new(keyState).scan(text))) {
 		// A plain word or a short line may well mean something else in other text.
 		if value := text[span.Start:span.End]; len(value) >= 12 || !all(value, isLower) {
 			values = append(values, value)

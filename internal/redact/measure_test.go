@@ -27,8 +27,8 @@ func (d dummy) of(alphabet string, length int) string {
 	return string(text)
 }
 
-func (d dummy) among(words string) string {
-	all := strings.Fields(words)
+func (d dummy) word() string {
+	all := strings.Fields("harbor lantern walnut falcon meadow copper thunder violet pepper glacier")
 	return all[d.IntN(len(all))]
 }
 
@@ -49,17 +49,16 @@ func (d dummy) key() string {
 
 // password is generated in half of the cases, and otherwise of a kind that people think up.
 func (d dummy) password() string {
-	const words = "harbor lantern walnut falcon meadow copper thunder violet pepper glacier"
-	word := d.among(words)
+	word := d.word()
 	switch d.IntN(8) {
 	case 0:
 		return fmt.Sprint(word, 10+d.IntN(9990))
 	case 1:
 		return fmt.Sprint(strings.ToUpper(word[:1]), word[1:], 1990+d.IntN(40), d.of("!*", 1))
 	case 2:
-		return strings.NewReplacer("a", "4", "e", "3", "o", "0").Replace(word+"_"+d.among(words)) + d.of("XYZ", 1)
+		return strings.NewReplacer("a", "4", "e", "3", "o", "0").Replace(word+"_"+d.word()) + d.of("XYZ", 1)
 	case 3:
-		return strings.Join([]string{word, d.among(words), d.among(words), d.among(words)}, "-")
+		return strings.Join([]string{word, d.word(), d.word(), d.word()}, "-")
 	case 4:
 		return d.of(alphanumeric, 1) + d.of(alphanumeric+"!%*^_-+", 11+d.IntN(12))
 	}
@@ -163,7 +162,7 @@ func BenchmarkCorpus(b *testing.B) {
 
 func printHits(masker *Masker, path, text string) {
 	keys := map[int]bool{}
-	for _, span := range new(keyState).scan(text, nil) {
+	for _, span := range new(keyState).scan(text) {
 		keys[span.End] = true
 	}
 	for _, span := range masker.Find(text) {

@@ -27,7 +27,7 @@ func (m *Masker) AddOwn(arguments string) {
 
 // HoldsSecret reports whether text has anything that looks like a secret, even if the model wrote it.
 func (m *Masker) HoldsSecret(text string) bool {
-	return m.HoldsAdded(text) || len(m.findPatterns(text, "", new(keyState).scan(text, nil))) > 0
+	return m.HoldsAdded(text) || len(m.findPatterns(text, "", new(keyState).scan(text))) > 0
 }
 
 // withoutOwn drops the spans of text that the model has written.
@@ -42,7 +42,7 @@ func (m *Masker) withoutOwn(text string, spans []Span) []Span {
 		decoder := json.NewDecoder(strings.NewReader(arguments))
 		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 			if written, isString := token.(string); isString {
-				own.add(written, m.findPatterns(written, "", new(keyState).scan(written, nil)))
+				own.add(written, m.findPatterns(written, "", new(keyState).scan(written)))
 			}
 		}
 	}

@@ -18,10 +18,10 @@ func pairedName(text string, i int, above string) string {
 // linesBefore returns the end of what precedes i on its line and, if that is all of it, the end of the line before.
 func linesBefore(text string, i int, above string) (line, previous string) {
 	from := max(0, i-2*maxName)
-	switch start := from + strings.LastIndexByte(text[from:i], '\n') + 1; {
-	case start == 0:
+	switch start := from + strings.LastIndexByte(text[from:i], '\n') + 1; start {
+	case 0:
 		return text[:i], above
-	case start == from:
+	case from:
 		return text[start:i], ""
 	default:
 		return text[start:i], lastLine(text[:start])

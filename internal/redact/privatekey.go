@@ -17,7 +17,7 @@ type keyState struct {
 	inBody bool
 }
 
-func (k *keyState) scan(text string, spans []Span) []Span {
+func (k *keyState) scan(text string) (spans []Span) {
 	for at := 0; at < len(text); {
 		if !k.open {
 			i := strings.Index(text[at:], keyWord)

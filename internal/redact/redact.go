@@ -100,7 +100,7 @@ func (m *Masker) Stream() *Stream { return &Stream{masker: m} }
 
 // Skip passes quickly over lines that will not be shown, noting only what the next ones depend on.
 func (s *Stream) Skip(lines string) {
-	s.key.scan(lines, nil)
+	s.key.scan(lines)
 	s.keepLastLine(lines)
 }
 
@@ -113,7 +113,7 @@ func (s *Stream) keepLastLine(lines string) {
 
 // Find returns the secrets of the next lines, in order and without overlaps.
 func (s *Stream) Find(lines string) []Span {
-	spans := s.masker.findPatterns(lines, s.above, s.key.scan(lines, nil))
+	spans := s.masker.findPatterns(lines, s.above, s.key.scan(lines))
 	spans = merge(s.masker.findExact(lines, s.masker.withoutOwn(lines, spans)))
 	s.keepLastLine(lines)
 	for i, span := range spans {
