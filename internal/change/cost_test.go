@@ -34,6 +34,24 @@ func goTree(b *testing.B, copies int) *fixture {
 	return f
 }
 
+// BenchmarkWatchingGit is what a command that can write the Git folder gains, if it leaves that alone.
+func BenchmarkWatchingGit(b *testing.B) {
+	f := goTree(b, 1)
+	for _, watches := range []bool{false, true} {
+		b.Run(fmt.Sprint("watches=", watches), func(b *testing.B) {
+			command := func() {
+				c, err := f.Begin(b.Context(), origin("r"), Command{Label: "true", WritesGit: watches})
+				must(b, err)
+				f.finish(c)
+			}
+			command()
+			for b.Loop() {
+				command()
+			}
+		})
+	}
+}
+
 func timed(work func()) time.Duration {
 	start := time.Now()
 	work()

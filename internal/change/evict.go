@@ -30,7 +30,9 @@ func (w *writeLock) evict(usages []*usage, short int64) error {
 		}
 	}
 	extra := w.quota / 20
-	freed, err := dropOldest(baselines, short+extra, func(*copySet) {})
+	freed, err := dropOldest(baselines, short+extra, func(baseline *copySet) {
+		_ = os.RemoveAll(baseline.usage.data.path(repositoriesFolder)) // it is not counted, and is made again too
+	})
 	if err == nil {
 		freed += dropProducts(usages, short+extra-freed)
 	}

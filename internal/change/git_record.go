@@ -20,8 +20,11 @@ import (
 	"ambit/internal/workspace/git"
 )
 
-// mostWatched bounds the repositories inside the workspace that are watched for one command.
-const mostWatched = 64
+const (
+	// mostWatched bounds the repositories inside the workspace that are watched for one command.
+	mostWatched        = 64
+	repositoriesFolder = "git"
+)
 
 // gitEntry is what a step did to one repository.
 type gitEntry struct {
@@ -58,7 +61,7 @@ func (d dataDir) watchesPath(marker stepName) string {
 // repositoryPath holds a repository's latest snapshot, and the links to its loose objects.
 func (d dataDir) repositoryPath(worktree string) string {
 	key := sha256.Sum256([]byte(worktree))
-	return filepath.Join(d.path("git"), fmt.Sprintf("%x", key[:8]))
+	return filepath.Join(d.path(repositoriesFolder), fmt.Sprintf("%x", key[:8]))
 }
 
 func (d dataDir) links(watch gitWatch) gitstate.Links {

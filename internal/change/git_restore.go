@@ -123,6 +123,9 @@ func (r *restoration) planGit(ctx context.Context, g *gitHistory, request gitsta
 	if len(plan.Left) > 0 {
 		r.Conflicts = append(r.Conflicts, Conflict{path, msg.Join("; ", plan.Left...)})
 	}
+	if len(plan.Pushed) > 0 {
+		r.Notes = append(r.Notes, msg.New("undo.git_pushed", "Left alone in {path}: {reasons}.", path, msg.Join("; ", plan.Pushed...)))
+	}
 	if len(plan.Changes) > 0 {
 		e := gitEntry{Worktree: g.worktree, Changes: plan.Changes, BringsFiles: len(request.Tied) > 0}
 		r.git = append(r.git, &gitRestoration{e, g.how, repository, now})

@@ -139,9 +139,9 @@ func TestWhatWasPushedIsLeftAndNamed(t *testing.T) {
 	f.shell(withRemote)
 	f.runGit("first", conflicting+"; git push -q origin main")
 	f.runGit("second", "git checkout -qb fix; echo fix > c; git commit -qam Fix; git push -q origin fix")
-	equal(t, "conflicts", conflictsOf(f.undo(Selection{})), []string{".git: branch fix: branch fix was pushed"})
+	mentions(t, f.undo(Selection{}).Notes, "Left alone in .git: branch fix was pushed.", "Restored in Git: HEAD, the index.")
 	equal(t, "state", f.git("status", "--short", "--branch")+f.git("show", "fix:c")+f.read("c"), "## main\nfix\nmain\n")
-	equal(t, "conflicts", conflictsOf(f.undo(Selection{})), []string{".git: branch main, the index: branch main was pushed"})
+	mentions(t, f.undo(Selection{}).Notes, "Left alone in .git: branch main, the index: branch main was pushed.", "remains")
 	equal(t, "state", f.git("status", "--short")+f.git("show", "main:a"), " M a\nmine\n")
 }
 
@@ -178,6 +178,16 @@ func TestNoBranchIsLeftWithTheFilesOfAnother(t *testing.T) {
 			equal(t, "state", f.git("branch", "--show-current")+f.read("a")+f.read("b")[:6]+f.read("c"), "other\nother\nother\nmain\n")
 		})
 	}
+}
+
+func TestABisectionThatHasGoneOnSinceIsLeftWhole(t *testing.T) {
+	f := branched(t)
+	f.shell("for n in 1 2 3 4; do echo $n > c; git commit -qam $n; done")
+	f.runGit("r", "git bisect start HEAD HEAD~4")
+	f.shell("git bisect good")
+	before := f.gitPicture()
+	mentions(t, conflictsOf(f.undo(Selection{})), "the bisect in progress", "has moved since")
+	equal(t, "state", f.gitPicture(), before)
 }
 
 func TestAKeptFileIsTakenAlongToTheOldBranch(t *testing.T) {

@@ -55,7 +55,9 @@ func TestBranchCommitAndPushTakeTwoApprovals(t *testing.T) {
 	s.expect("$ git push origin fix", "Outside the sandbox", "Changed so far: add.sh").answer("y").end(0, 2)
 	contains(t, testenv.Git(t, remote, "log", "--format=%s", "fix"), "Mend the sign")
 
-	u.ambit("undo").want(0, "commit")
+	u.ambit("changes", "last").want(0, ".git", "+branch fix: ")
+	u.ambit("undo").want(0, "Restored in Git: HEAD, the index.", "branch fix was pushed")
+	contains(t, testenv.Git(t, u.dir, "branch"), "  fix\n* main")
 	u.has(files{"add.sh": broken})
 }
 

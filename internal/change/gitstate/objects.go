@@ -42,7 +42,8 @@ func needs(changes []Change) (commits, blobs []string) {
 			commits = append(commits, c.Name)
 		case c.Kind == Index:
 			for _, e := range parseIndexValue(c.After) {
-				if e.mode != submoduleMode && e.flags&intentToAdd == 0 {
+				// A partial clone lacks the content of what is not checked out.
+				if e.mode != submoduleMode && e.flags&(intentToAdd|skipWorktree) == 0 {
 					blobs = append(blobs, e.object)
 				}
 			}

@@ -29,8 +29,8 @@ type Request struct {
 type Plan struct {
 	// Changes start from the present State. They include the values that are as they should be already.
 	Changes []Change
-	// Left has a sentence for each part that is left alone.
-	Left []*msg.Message
+	// Left and Pushed say what is left alone, and why. What was pushed stays for good, so it is no conflict.
+	Left, Pushed []*msg.Message
 	// CheckoutLeft says that HEAD, the index and the operation are among those.
 	CheckoutLeft bool
 }
@@ -67,12 +67,24 @@ func (r *Repository) Plan(ctx context.Context, now *State, request Request) (Pla
 		names[reasons[at]] = append(names[reasons[at]], c)
 	}
 	for _, reason := range reasons {
-		if parts := Parts(names[reason]); len(parts) > 0 {
-			plan.Left = append(plan.Left, msg.New("git.left", "{parts}: {reason}", parts, reason))
-		}
+		plan.leave(Parts(names[reason]), reason)
 	}
 	return plan, nil
 }
+
+func (p *Plan) leave(parts []*msg.Message, reason *msg.Message) {
+	list := &p.Left
+	if reason.Holds(pushed(Change{})) {
+		list = &p.Pushed
+	}
+	if len(parts) == 1 && reason.Holds(parts[0]) {
+		*list = append(*list, reason)
+	} else if len(parts) > 0 {
+		*list = append(*list, msg.New("git.left", "{parts}: {reason}", parts, reason))
+	}
+}
+
+func pushed(c Change) *msg.Message { return msg.New("git.pushed", "{part} was pushed", partName(c)) }
 
 type planner struct {
 	Request
@@ -96,9 +108,9 @@ func (p *planner) consider(ctx context.Context, r *Repository, c Change) error {
 		p.left[c.Key] = elsewhere(c)
 	case c.Kind == Ref && c.Before != "":
 		_, base := splitHead(p.change(Head).After)
-		pushed, err := r.dropsPushed(ctx, c, base, p.Began)
-		if pushed {
-			p.left[c.Key] = msg.New("git.pushed", "{part} was pushed", partName(c))
+		drops, err := r.dropsPushed(ctx, c, base, p.Began)
+		if drops {
+			p.left[c.Key] = pushed(c)
 		}
 		return err
 	}
@@ -152,7 +164,7 @@ func (p *planner) checkoutObstacle() *msg.Message {
 	return p.Obstacle
 }
 
-// leaveCheckout also leaves the branches that are, were or would be checked out.
+// leaveCheckout also leaves the branches that are, were or would be checked out, and the refs of an operation.
 func (p *planner) leaveCheckout(reason *msg.Message) {
 	head, operation := p.change(Head), p.change(Operation)
 	branches := []string{
@@ -160,7 +172,8 @@ func (p *planner) leaveCheckout(reason *msg.Message) {
 		rebasedBranch(operation.Before), rebasedBranch(operation.After), rebasedBranch(p.now.Values[operation.Key]),
 	}
 	for _, c := range p.Changes {
-		if c.IsCheckout() || c.Kind == Ref && slices.Contains(branches, c.Name) && p.left[c.Key] == nil && p.now.Values[c.Key] != c.After {
+		belongs := slices.Contains(branches, c.Name) || strings.HasPrefix(c.Name, "refs/bisect/") || strings.HasPrefix(c.Name, "refs/rewritten/")
+		if c.IsCheckout() || c.Kind == Ref && belongs && p.left[c.Key] == nil && p.now.Values[c.Key] != c.After {
 			p.left[c.Key] = reason
 		}
 	}

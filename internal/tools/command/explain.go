@@ -66,6 +66,9 @@ func (r *Runner) explain(e *execution, output string, grants []string) *explanat
 	if x.signs.stash.MatchString(x.mentioned) && len(e.guard.GitDirs) > 0 && e.process.Access(e.guard.GitDirs[0]) == sandbox.ReadOnly {
 		x.note(gitReadOnly)
 	}
+	if strings.Contains(output, "failed to write commit object") {
+		x.note("Git has no key to sign commits with. git_commit signs; for a rebase or merge, set unsandboxed")
+	}
 	if len(x.grants) > 0 {
 		command := proc.Join(append([]string{"ambit", "trust", "grant"}, x.grants...))
 		x.notes = append(x.notes, "If that is the cause, do not work around it: ask the user to run `"+command+"`")

@@ -102,7 +102,7 @@ func versionOf(c gitcopy.Content) change.Version {
 // applyHeld takes hooks that lie in the workspace through the journal, so that they can be undone.
 func (r *Runner) applyHeld(ctx context.Context, e *execution, h heldChanges, end *exitResult) error {
 	if h.copy.Repository != nil {
-		return h.copy.Apply(h.changes, true)
+		return r.applyHeldToRepository(ctx, e, h)
 	}
 	proposal := change.NewProposal(r.config.Journal)
 	var described []tool.FileChange
@@ -122,6 +122,17 @@ func (r *Runner) applyHeld(ctx context.Context, e *execution, h heldChanges, end
 		end.changes = append(end.changes, described...)
 	}
 	return err
+}
+
+// applyHeldToRepository needs a checkpoint of its own, since the command's has ended. A held rebase list is part of what undo compares.
+func (r *Runner) applyHeldToRepository(ctx context.Context, e *execution, h heldChanges) error {
+	checkpoint, err := r.config.Journal.Begin(ctx, e.origin, change.Command{Label: e.label, Intercepted: true, Unguarded: true})
+	if err != nil {
+		return err
+	}
+	err = checkpoint.ChangeGit(ctx, h.copy.Repository.Top, func() error { return h.copy.Apply(h.changes, true) })
+	_, unfinished := checkpoint.Finish(ctx, r.config.Masker.Mask)
+	return cmp.Or(err, unfinished)
 }
 
 // releasable reads, by their paths in the workspace, the settings and hooks that were taken out of new repositories.
