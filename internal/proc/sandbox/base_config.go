@@ -188,7 +188,7 @@ func (b *baseConfig) environment(j *job, mounts bool) []string {
 	if b.ownsTmp(mounts) {
 		temp = "/tmp"
 	}
-	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, withoutHousekeeping(), b.settingsEnv, b.provideCaches(j, mounts), b.keepHome(j.layout))
+	return slices.Concat([]string{"TMPDIR=" + temp, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}, withoutHousekeeping(), b.settingsVariables(mounts), b.provideCaches(j, mounts), b.keepHome(j.layout))
 }
 
 // withoutHousekeeping keeps Git from starting gc or maintenance by itself, which the command's end would cut off.

@@ -126,7 +126,7 @@ func (b *baseConfig) copySettings() error {
 	}
 	b.settingsEnv = []string{"GIT_CONFIG_GLOBAL=" + git}
 	for i, file := range b.settings {
-		path, failed := b.writeSettings(strconv.Itoa(i)+"-"+filepath.Base(file.path), file.Text)
+		path, failed := b.writeSettings(filepath.Join(strconv.Itoa(i), filepath.Base(filepath.Dir(file.path)), filepath.Base(file.path)), file.Text)
 		b.settings[i].copy, err = path, errors.Join(err, failed)
 		if file.variable != "" && proc.Getenv(b.settingsEnv, file.variable) == "" {
 			b.settingsEnv = append(b.settingsEnv, file.variable+"="+path)
@@ -142,7 +142,7 @@ func (b *baseConfig) writeSettings(name, text string) (string, error) {
 	dir := b.private.settings()
 	b.layoutBase.rules[dir] = rule{path: dir, access: ReadOnly}
 	path := filepath.Join(dir, name)
-	return path, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(text), 0o600))
+	return path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
 }
 
 // copySettingsToCache replaces each copy in one step, as another conversation's command may be reading it.
@@ -181,6 +181,29 @@ func (b *baseConfig) showSettings(l *layout, mounts bool) {
 			l.open(file.path, ReadOnly)
 		}
 	}
+}
+
+// folderVariable leads a tool that has no variable for the file itself to the folder of its copy, or returns "".
+func (file userSettings) folderVariable() string {
+	switch {
+	case file.Verbatim || file.variable != "":
+	case file.tool == "uv":
+		return "XDG_CONFIG_DIRS=" + filepath.Dir(filepath.Dir(file.copy))
+	case file.tool == "Poetry":
+		return "POETRY_CONFIG_DIR=" + filepath.Dir(file.copy)
+	}
+	return ""
+}
+
+// settingsVariables returns those that lead tools to the copies.
+func (b *baseConfig) settingsVariables(mounts bool) []string {
+	env := slices.Clone(b.settingsEnv)
+	for _, file := range b.settings {
+		if pair := file.folderVariable(); pair != "" && !mounts {
+			env = append(env, pair)
+		}
+	}
+	return env
 }
 
 // standIn makes path a link to target, unless the host's own files are seen there.

@@ -43,6 +43,13 @@ func TestSettingsStandWhereToolsLookForThemBehindTheUsersLinks(t *testing.T) {
 	})
 }
 
+func TestWithoutMountsAVariableLeadsToSettingsThatHadALogin(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, reduced)
+	testenv.Write(t, r.home, map[string]string{".config/uv/uv.toml": "index-url = 'https://me:hush@mirror.invalid/'\n"})
+	r.equal(r.allows(`cat "$XDG_CONFIG_DIRS/uv/uv.toml"`), "index-url = 'https://mirror.invalid/'")
+}
+
 func TestVersionFileAboveTheWorkspaceIsSeen(t *testing.T) {
 	at(t, []setting{full, reduced}, func(t *testing.T, r *rig) {
 		testenv.Write(t, r.root, map[string]string{".python-version": "3.12"})

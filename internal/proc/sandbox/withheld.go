@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,7 +25,8 @@ func (p *Process) Withheld(argv []string) (logins, others []string) {
 		if file.Withheld {
 			logins = append(logins, file.path)
 		}
-		if arrived := file.variable != "" || file.inCache != "" || p.layout.links[file.path] != ""; !arrived {
+		linked := slices.Contains(slices.Collect(maps.Values(p.layout.links)), file.copy)
+		if !linked && file.variable == "" && file.inCache == "" && file.folderVariable() == "" {
 			others = append(others, file.path)
 		}
 	}
