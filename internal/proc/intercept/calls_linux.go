@@ -23,6 +23,8 @@ const (
 const (
 	// truncate is a Write that cannot create the file.
 	truncate = Unknown + 1 + iota
+	// setDates is an Append that cannot create the file.
+	setDates
 	// changeView is for a call after which a path may mean something else to some process.
 	changeView
 )
@@ -79,6 +81,11 @@ func systemCalls() []systemCall {
 		{[4]uint32{91, 94, 52, 94}, Chmod, "o"},          // fchmod
 		{[4]uint32{268, 306, 53, 333}, Chmod, "dP"},      // fchmodat
 		{[4]uint32{452, 452, 452, 452}, Chmod, "dP_a"},   // fchmodat2
+		{[4]uint32{280, 320, 88, 348}, setDates, "dP_a"}, // utimensat
+		{[4]uint32{0, 412, 0, 412}, setDates, "dP_a"},    // utimensat_time64
+		{[4]uint32{261, 299, 0, 326}, setDates, "dP"},    // futimesat
+		{[4]uint32{235, 271, 0, 269}, setDates, "P"},     // utimes
+		{[4]uint32{132, 30, 0, 0}, setDates, "P"},        // utime
 		// An access control list is an attribute, and setting it sets the mode.
 		{[4]uint32{188, 226, 5, 226}, Chmod, "P"},       // setxattr
 		{[4]uint32{189, 227, 6, 227}, Chmod, "p"},       // lsetxattr

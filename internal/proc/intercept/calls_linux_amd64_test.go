@@ -47,7 +47,7 @@ func TestTheOlderCalls(t *testing.T) {
 		must(call(unix.SYS_RMDIR, "f"))
 		must(call(unix.SYS_UNLINK, "a"))
 		_ = call(unix.SYS_UNLINK|x32Bit, "b") // few kernels have this ABI
-	}}.expect(t, "Write a +create", "Write a", "Chmod a", "Link a", "Create b +create", "Create c +create", "Create d +create", "Create e +create",
+	}}.expect(t, "Write a +create", "Write a", "Chmod a", "Link a b", "Create b +create", "Create c +create", "Create d +create", "Create e +create",
 		"Rename e f +create", "Remove f", "Remove a", "Remove b")
 }
 

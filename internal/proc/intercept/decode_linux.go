@@ -71,7 +71,7 @@ func (r *request) effects(calls []Call, first, second string) []Call {
 		call.Op = Create
 	case Link:
 		if first != "" && second != "" {
-			calls = append(calls, Call{Op: Link, Path: first})
+			calls = append(calls, Call{Op: Link, Path: first, To: second})
 		}
 		call.Op, call.Path = Create, second
 	case Rename:
@@ -95,8 +95,11 @@ func (r *request) effects(calls []Call, first, second string) []Call {
 // readRequest sets MayCreate even if it fails.
 func readRequest(caller process, described systemCall, args *[6]uint64) (r request, failure error) {
 	r.Op, r.MayCreate = described.op, slices.Contains([]Op{Write, Create, Rename, Link}, described.op)
-	if r.Op == truncate {
+	switch r.Op {
+	case truncate:
 		r.Op = Write
+	case setDates:
+		r.Op = Append
 	}
 	folder := unix.AT_FDCWD
 	for i, kind := range described.args {

@@ -76,8 +76,8 @@ func TestAHardLinkNamesItsSource(t *testing.T) {
 		must(unix.Linkat(cwd, "link", cwd, "d", unix.AT_SYMLINK_FOLLOW))
 		must(unix.Linkat(cwd, link(open("a", unix.O_RDONLY)), cwd, "e", unix.AT_SYMLINK_FOLLOW))
 		_ = unix.Linkat(open("a", unix.O_RDONLY), "", cwd, "f", unix.AT_EMPTY_PATH) // before Linux 6.10, only root can
-	}}.expect(t, "Link a", "Create b +create", "Link link", "Create c +create", "Link a", "Create d +create", "Link a", "Create e +create",
-		"Link a", "Create f +create")
+	}}.expect(t, "Link a b", "Create b +create", "Link link c", "Create c +create", "Link a d", "Create d +create", "Link a e", "Create e +create",
+		"Link a f", "Create f +create")
 }
 
 func TestATemporaryFileAppearsWhenItIsLinked(t *testing.T) {
@@ -88,6 +88,15 @@ func TestATemporaryFileAppearsWhenItIsLinked(t *testing.T) {
 		_ = unix.Linkat(fd, "", cwd, "b", unix.AT_EMPTY_PATH) // before Linux 6.10, only root can
 		must(unix.Fchmod(fd, 0o644))
 	}}.expect(t, "Create a +create", "Create b +create")
+}
+
+func TestSettingADateByNameCountsAsAnAppend(t *testing.T) {
+	scene{setup: "touch a; ln -s a link", act: func() {
+		must(unix.UtimesNanoAt(cwd, "link", nil, 0))
+		must(unix.UtimesNanoAt(cwd, "link", nil, unix.AT_SYMLINK_NOFOLLOW))
+		_, _, errno := unix.Syscall6(unix.SYS_UTIMENSAT, uintptr(open("a", unix.O_RDONLY)), 0, 0, 0, 0, 0)
+		fails(errno, unix.Errno(0))
+	}}.expect(t, "Append a", "Append link")
 }
 
 func TestEveryWayToChangeAMode(t *testing.T) {

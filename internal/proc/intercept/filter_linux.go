@@ -50,6 +50,9 @@ func filter() (code []unix.SockFilter) {
 			verdict := []unix.SockFilter{notify}
 			if flags := strings.IndexByte(call.args, 'f'); flags >= 0 {
 				verdict = slices.Concat([]unix.SockFilter{load(argsAt + 8*flags)}, when(unix.BPF_JSET, harmless, allow), when(unix.BPF_JSET, changing, notify), []unix.SockFilter{allow})
+			} else if call.op == setDates && call.args[0] == 'd' {
+				// Without a path it is for a descriptor, as archivers do for each file that they have just written.
+				verdict = slices.Concat([]unix.SockFilter{load(argsAt + 8)}, when(unix.BPF_JEQ, 0, allow), []unix.SockFilter{notify})
 			} else if call.args == "c" {
 				verdict = slices.Concat([]unix.SockFilter{load(argsAt)}, when(unix.BPF_JEQ, socketcallBind, notify), []unix.SockFilter{allow})
 			}

@@ -2,7 +2,7 @@
 // change a file, until a Handler has seen it. It uses seccomp's user notification, so only Linux has it.
 //
 // A Handler sees what a call asks for. The call may still fail, and a signal may make it come twice.
-// Writes through a descriptor are not held, since opening it was. Nor are changes of owner or date.
+// Writes through a descriptor are not held, since opening it was. Nor are changes of owner, or of date through a descriptor.
 //
 // It is no security boundary: a thread can change a path after the Handler has seen it. Only MayCreate is proof against that.
 package intercept
@@ -17,7 +17,7 @@ const (
 	// Write may change a file in place, or create it.
 	Write Op = iota + 1
 	// Append is Write through a descriptor that adds only to the end. Truncating it later is a Write of its
-	// own. Taking O_APPEND off it, with fcntl or pwritev2, is not seen.
+	// own. Taking O_APPEND off it, with fcntl or pwritev2, is not seen. Setting a date counts too, since it also keeps what is there.
 	Append
 	// Create leaves alone whatever is there.
 	Create
@@ -26,7 +26,7 @@ const (
 	Rename
 	// Chmod may change the mode of a file or folder.
 	Chmod
-	// Link gives the file at Path a second name, through which it can be written. A Create of that name follows.
+	// Link gives the file at Path the second name To, through which it can be written. A Create of that name follows.
 	Link
 	// Unknown may change any file, and has no Path. The caller could not be inspected, or it reached
 	// a file by a way that has no name: a mount of its own, or a descriptor whose name has been removed.
