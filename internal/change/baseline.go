@@ -8,9 +8,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ambit/internal/change/blob"
@@ -25,11 +25,14 @@ import (
 // running, whatever differs from it has changed under that command.
 const baselineFile = "baseline"
 
+// nextBaselineFile is written before the step that leads to it, and replaces the baseline after that.
+const nextBaselineFile = "baseline.new"
+
 var errNoBaseline = msg.New("undo.no_baseline", "the record of the workspace before it is missing or damaged")
 
 // cachedScan is what a Journal remembers of the workspace between writes.
 type cachedScan struct {
-	// generation is the random number at the start of the baseline's file; 0 if there is none.
+	// generation is the number at the start of the baseline's file, the Seq at which it was taken; 0 if there is none.
 	generation uint64
 	baseline   *scan.Snapshot
 	// preview, if set, follows baseline but has Pending files.
@@ -44,7 +47,7 @@ type cachedScan struct {
 func (j *Journal) cachedScan() (cachedScan, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if generation := j.data.generation(); generation != j.cached.generation {
+	if generation := j.data.generation(baselineFile); generation != j.cached.generation {
 		baseline, generation, err := j.data.readBaseline()
 		if err != nil {
 			return cachedScan{}, err
@@ -54,8 +57,8 @@ func (j *Journal) cachedScan() (cachedScan, error) {
 	return j.cached, nil
 }
 
-func (d dataDir) generation() (generation uint64) {
-	if f, err := os.Open(d.path(baselineFile)); err == nil {
+func (d dataDir) generation(file string) (generation uint64) {
+	if f, err := os.Open(d.path(file)); err == nil {
 		defer f.Close()
 		_ = binary.Read(f, binary.BigEndian, &generation)
 	}
@@ -71,22 +74,32 @@ func (d dataDir) readBaseline() (baseline *scan.Snapshot, generation uint64, err
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, durable.ErrDamaged) {
-		return nil, d.generation(), nil
+		return nil, d.generation(baselineFile), nil
 	}
 	return baseline, generation, err
 }
 
-// saveBaseline replaces the baseline, after whatever the Round holds. Its name
-// is on the disk after the Round's next Wait.
-func (w *writeLock) saveBaseline(round *durable.SyncGroup, seen cachedScan, now *scan.Snapshot) error {
-	if !now.Equal(seen.baseline) {
-		seen.generation = rand.Uint64() | 1
-		if err := w.fault("baseline"); err != nil {
+// saveBaseline replaces the baseline, after whatever the Round holds, and together with the step that leads
+// to it, which may be empty. Its name is on the disk after the Round's next Wait.
+func (w *writeLock) saveBaseline(round *durable.SyncGroup, seen cachedScan, now *scan.Snapshot, st *step) error {
+	changed := !now.Equal(seen.baseline)
+	if changed {
+		seen.generation = uint64(st.Seq)
+		if err := w.data.writeNextBaseline(round, now, seen.generation); err != nil {
 			return err
 		}
-		if err := w.data.writeBaseline(round, now, seen.generation); err != nil {
+	}
+	if err := w.record(round, st); err != nil {
+		return err
+	}
+	if changed {
+		if err := errors.Join(w.fault("baseline"), round.Wait()); err != nil {
 			return err
 		}
+		if err := w.data.useNextBaseline(); err != nil {
+			return err
+		}
+		round.Folder(os.Open, w.data.dir)
 	}
 	w.data.pruneClones(now)
 	w.mu.Lock()
@@ -95,20 +108,28 @@ func (w *writeLock) saveBaseline(round *durable.SyncGroup, seen cachedScan, now 
 	return nil
 }
 
-func (d dataDir) writeBaseline(round *durable.SyncGroup, baseline *scan.Snapshot, generation uint64) error {
-	path := d.path(baselineFile)
-	temp := path + ".new"
-	err := round.Write(temp, func(w *bufio.Writer) error {
+func (d dataDir) writeNextBaseline(round *durable.SyncGroup, baseline *scan.Snapshot, generation uint64) error {
+	return round.Write(d.path(nextBaselineFile), func(w *bufio.Writer) error {
 		return errors.Join(binary.Write(w, binary.BigEndian, generation), baseline.Encode(w))
 	})
-	if err = errors.Join(err, round.Wait()); err != nil {
+}
+
+func (d dataDir) useNextBaseline() error {
+	path, next := d.path(baselineFile), d.path(nextBaselineFile)
+	return errors.Join(d.blobs.Charge(fileCost(next)-fileCost(path)), os.Rename(next, path))
+}
+
+// recoverBaseline moves the baseline on if the step that leads to the next one is done, so that no change is found twice.
+func (d dataDir) recoverBaseline() error {
+	next := d.generation(nextBaselineFile)
+	if next == 0 {
+		return nil
+	}
+	names, err := d.list(doneSteps)
+	if err != nil || !slices.ContainsFunc(names, func(name stepName) bool { return uint64(name.seq) == next }) {
 		return err
 	}
-	if err := errors.Join(d.blobs.Charge(fileCost(temp)-fileCost(path)), os.Rename(temp, path)); err != nil {
-		return err
-	}
-	round.Folder(os.Open, d.dir)
-	return nil
+	return d.useNextBaseline()
 }
 
 // scanWorkspace scans the workspace and writes nothing. Git runs only if its index has changed.

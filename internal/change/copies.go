@@ -11,26 +11,11 @@ import (
 	"ambit/internal/msg"
 )
 
-// provenance reads all the workspace's steps, once.
 func (r *restoration) provenance() *provenance {
 	if r.known == nil {
-		r.known = new(newProvenance(r.lock.quota))
-		names, _ := r.lock.data.list(doneSteps)
-		for _, name := range names {
-			if st, err := r.lock.data.read(doneSteps, name); err == nil {
-				r.known.add(st)
-			}
-		}
+		r.known = r.lock.readProvenance()
 	}
 	return r.known
-}
-
-// hashed returns a stamped State with its hash, if some step has read that file.
-func (r *restoration) hashed(s swap.State) swap.State {
-	if sum, known := r.provenance().hashes[s.Sum]; known {
-		s.Sum, s.Stamp = sum, s.Sum
-	}
-	return s
 }
 
 // leaveWhatHasNoCopy makes conflicts of the files that have no copy for a known reason, so that the rest is restored.
@@ -43,17 +28,22 @@ func (r *restoration) leaveWhatHasNoCopy() {
 	}
 	for _, st := range r.history.steps {
 		for _, e := range st.Entries {
-			if l := r.history.paths[e.Path]; l != nil && l.broken {
+			if l := r.history.paths[e.Path]; l != nil && l.broken() {
 				moved[e.After.Sum] = e.Path
 			}
 		}
 	}
 	wanted := r.wanted[:0]
 	for _, m := range r.wanted {
-		saved := func() bool { return r.lock.data.blobs.HasSize(m.To.Sum, m.To.Size) }
+		saved := func() bool {
+			if m.To.Sum.IsStamp() {
+				return r.lock.data.blobs.Check(m.To.Sum) == nil // it may have been written to through another name
+			}
+			return r.lock.data.blobs.HasSize(m.To.Sum, m.To.Size)
+		}
 		l := r.history.paths[m.Path]
 		if m.To.Sum.IsStamp() && carried[m.Path] == "" && m.Replaces() && !saved() {
-			m.To, m.KeepsDate = r.hashed(m.To), true
+			m.To, m.KeepsDate = r.hashed(m.Path, m.To), true
 		}
 		switch {
 		case !m.Replaces() || carried[m.Path] != "" || saved():

@@ -95,6 +95,12 @@ func (f *fixture) killAt(n int, name string) (killed bool) {
 	return err != nil
 }
 
+func killSelf() {
+	self, _ := os.FindProcess(os.Getpid())
+	_ = self.Kill()
+	select {}
+}
+
 func TestChildProcess(t *testing.T) {
 	name := os.Getenv("CHILD_SCENARIO")
 	if name == "" {
@@ -104,9 +110,8 @@ func TestChildProcess(t *testing.T) {
 	n, _ := strconv.Atoi(os.Getenv("CHILD_STEP"))
 	f.atStep(n, func() error {
 		fmt.Println("dying")
-		self, _ := os.FindProcess(os.Getpid())
-		_ = self.Kill()
-		select {}
+		killSelf()
+		return nil
 	})
 	if s, ok := scenarios()[name]; ok {
 		must(t, s.act(f))
@@ -284,6 +289,28 @@ func TestACommandCanBeUndoneAfterAKillAtAnyStep(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAChangeThatTakesBackAnEarlierOneIsNotFoundAgainAfterACrash(t *testing.T) {
+	t.Parallel()
+	for name, remove := range map[string]func(*fixture){
+		"command": func(f *fixture) { f.shell("rm made"); _, _ = f.Position(f.t.Context(), "talk") },
+		"edit":    func(f *fixture) { f.edit("r", "made", "-") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for n, crashed := 0, true; crashed; n++ {
+				f := plain(t, map[string]string{"a": "1"})
+				before := f.picture()
+				f.command("r", "echo 2 > a; echo x > made")
+				server := f.begin("r", true)
+				crashed = f.crashAt(n, func(f *fixture) error { remove(f); return nil })
+				server.release()
+				f.reopen().undo(Selection{Confirmed: true})
+				f.looksLike(before)
+			}
+		})
+	}
 }
 
 func TestAFailedFinishIsMadeUpForByTheNextTurn(t *testing.T) {

@@ -23,28 +23,63 @@ func (w *writeLock) recordDifferences(ctx context.Context, marker *step, how How
 	if seen.baseline == nil {
 		return nil, errNoBaseline
 	}
-	now, err := w.scanWorkspace(ctx, seen.baseline, scan.Options{KeepIgnoreRules: true})
+	round := durable.NewSyncGroup()
+	defer func() { w.unsaved = nil }()
+	now, err := w.scanChanging(ctx, round, seen.baseline)
 	if err != nil {
 		return nil, err
 	}
-	round := durable.NewSyncGroup()
-	if err := w.capture(ctx, round, now, cloneLarge); err != nil {
-		return nil, err
+	if how == FoundAfterCrash {
+		if own, err = w.data.entriesSince(max(marker.Began, int64(seen.generation))); err != nil {
+			return nil, err
+		}
 	}
-	w.unsaved = now
-	defer func() { w.unsaved = nil }()
 	st := *marker
 	st.Seq, st.How = w.nextSeq(), how
 	if err := w.compare(ctx, round, &st, seen.baseline, now, own); err != nil {
 		return nil, err
 	}
-	if err := w.record(round, &st); err != nil {
-		return nil, err
-	}
-	if err := w.saveBaseline(round, seen, now); err != nil {
+	if err := w.saveBaseline(round, seen, now, &st); err != nil {
 		return nil, err
 	}
 	return &st, round.Wait()
+}
+
+// scanChanging scans and captures the workspace. A background command may move a file under the scan,
+// which would lose track of it, so then it looks again until nothing has changed.
+func (w *writeLock) scanChanging(ctx context.Context, round *durable.SyncGroup, now *scan.Snapshot) (*scan.Snapshot, error) {
+	const tries = 4
+	running, err := w.data.list(runningSteps)
+	if err != nil {
+		return nil, err
+	}
+	watched := slices.ContainsFunc(running, func(name stepName) bool { return name.how == DuringBackground })
+	for range tries {
+		previous := now
+		if now, err = w.scanWorkspace(ctx, previous, scan.Options{KeepIgnoreRules: true}); err != nil {
+			return nil, err
+		}
+		if err := w.capture(ctx, round, now, cloneLarge); err != nil {
+			return nil, err
+		}
+		if w.unsaved = now; !watched || now.Equal(previous) {
+			break
+		}
+	}
+	return now, nil
+}
+
+// entriesSince returns what the steps after a Seq have written, oldest first. A crash may have kept that from the baseline.
+func (d dataDir) entriesSince(seq int64) (entries []entry, _ error) {
+	names, err := d.list(doneSteps)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := d.readAll(slices.DeleteFunc(names, func(name stepName) bool { return name.seq <= seq }))
+	for _, st := range steps {
+		entries = append(entries, st.Entries...)
+	}
+	return entries, err
 }
 
 // record stores a step that tells of changes, if it has any to tell of.
@@ -100,7 +135,7 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 		case e.After.Unknown() && d.New.Source.InGit():
 			gaps = append(gaps, scan.Gap{Path: d.Path, Why: scan.GitSHA1})
 		}
-		if !e.Before.Unknown() && !e.Before.Same(e.After) {
+		if !e.Before.Unknown() && !e.tellsNothing() {
 			st.Entries = append(st.Entries, e)
 		}
 	}

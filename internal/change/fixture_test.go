@@ -121,6 +121,15 @@ func (f *fixture) write(name, content string) {
 	testenv.Write(f.t, f.work, map[string]string{name: content})
 }
 
+// stampedSize is that of a file which is stamped, and quick to compare.
+const stampedSize = maxHashed + 1
+
+func (f *fixture) addSparse(name string, size int64) {
+	f.t.Helper()
+	f.write(name, name)
+	must(f.t, os.Truncate(filepath.Join(f.work, name), size))
+}
+
 func (f *fixture) read(name string) string { return testenv.Read(f.t, f.work, name) }
 
 func (f *fixture) git(args ...string) string { return testenv.Git(f.t, f.work, args...) }
@@ -243,7 +252,11 @@ func (f *fixture) picture() picture { return pictureOf(f.t, f.work) }
 
 func (f *fixture) looksLike(want picture) {
 	f.t.Helper()
-	got := f.picture()
+	f.same(f.picture(), want)
+}
+
+func (f *fixture) same(got, want picture) {
+	f.t.Helper()
 	if maps.Equal(got, want) {
 		return
 	}

@@ -33,11 +33,40 @@ type pathHistory struct {
 	how How
 	// firstHow is the way of its first change.
 	firstHow How
+	// recorded is the Seq of its last change.
+	recorded int64
 	undone   bool
-	// broken says that someone else changed the path between two of the run's steps.
-	broken bool
+	// breaks holds where a step did not find what the one before had left.
+	breaks []stepBreak
 	// final is set while only the run's later steps are undone, and After is the state before them. It is what redo restores.
 	final *swap.State
+}
+
+// stepBreak is the time from one step's leaving a path to the next one's finding it.
+type stepBreak struct {
+	left, found swap.State
+	from, to    int64
+}
+
+func (b stepBreak) isClosed() bool {
+	return b.to < b.from || b.left.Same(b.found) || b.left.Kind == swap.Folder && b.found.Kind == swap.Folder
+}
+
+// broken says that someone else changed the path between two of the run's steps. Where only hashes can tell, it is false.
+func (l *pathHistory) broken() bool {
+	return slices.ContainsFunc(l.breaks, func(b stepBreak) bool { return !needHashes(b.left, b.found) })
+}
+
+// overlap is for a command that came to the path before other steps recorded it, and so knows better what it held.
+func (l *pathHistory) overlap(e entry) {
+	if e.Noted < l.Noted {
+		l.Before, l.Noted = e.Before, e.Noted
+	}
+	for i := range l.breaks {
+		if b := &l.breaks[i]; e.Noted < b.to {
+			b.found, b.to = e.Before, e.Noted
+		}
+	}
 }
 
 // awaits says whether the direction, byUndo or byRedo, has work for the path.
@@ -71,13 +100,13 @@ func fold(steps []*step) *history {
 			continue
 		}
 		for _, e := range st.Entries {
-			h.extend(e, st.How)
+			h.extend(e, st)
 			h.closed = ""
 		}
 		h.foldGit(st)
 		h.gaps = append(h.gaps, except(st.gaps(), msg.Texts(h.gaps))...)
 	}
-	maps.DeleteFunc(h.paths, func(_ string, l *pathHistory) bool { return l.Before.Same(l.After) && !l.broken })
+	maps.DeleteFunc(h.paths, func(_ string, l *pathHistory) bool { return l.Before.Same(l.After) && !l.broken() })
 	return h
 }
 
@@ -129,18 +158,23 @@ func matches(now, end, otherEnd swap.State) bool {
 	return now.Same(end) || now.Kind == swap.Folder && end.Kind == swap.Folder && otherEnd.Kind != swap.Folder
 }
 
-func (h *history) extend(e entry, how How) {
-	l := h.paths[e.Path]
+func (h *history) extend(e entry, st *step) {
+	l, how := h.paths[e.Path], st.How
+	e.Noted = cmp.Or(e.Noted, st.Seq)
 	switch {
-	case l == nil || l.undone || l.Before.Same(l.After) && !l.broken:
-		h.paths[e.Path] = &pathHistory{entry: e, how: how, firstHow: how}
+	case l != nil && !l.undone && e.Noted < l.recorded:
+		l.overlap(e)
+	case l == nil || l.undone || l.Before.Same(l.After) && !l.broken():
+		h.paths[e.Path] = &pathHistory{entry: e, how: how, firstHow: how, recorded: st.Seq}
 		return
 	case l.After.Same(e.After) && (how.mayBeUsers() || !l.After.Same(e.Before)):
 		return // the same change, found again by a scan or after a crash
-	case !l.After.Same(e.Before) && (l.After.Kind != swap.Folder || e.Before.Kind != swap.Folder):
-		l.broken = true
+	default:
+		l.breaks = append(l.breaks, stepBreak{l.After, e.Before, l.recorded, e.Noted})
 	}
+	l.breaks = slices.DeleteFunc(l.breaks, stepBreak.isClosed)
 	l.After, l.final, l.Generated = e.After, nil, cmp.Or(l.Generated, e.Generated)
+	l.recorded = st.Seq
 	if l.how == ByEdit || how.mayBeUsers() {
 		l.how = how
 	}

@@ -2,6 +2,7 @@ package change
 
 import (
 	"cmp"
+	"slices"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
@@ -25,10 +26,32 @@ type provenance struct {
 	original map[blob.Sum]bool
 	// hashes holds the hash of each stamped file that some step has read.
 	hashes map[blob.Sum]blob.Sum
+	// hashesAt holds the same by datedVersion.
+	hashesAt map[version]blob.Sum
+	// stampPaths holds the paths at which steps have known a file only by its stamp.
+	stampPaths map[blob.Sum][]string
+	// stampedAt holds the same by datedVersion.
+	stampedAt map[version]bool
 }
 
 func newProvenance(quota int64) provenance {
-	return provenance{min(1<<20, quota/16), map[version]bool{}, map[blob.Sum]int64{}, map[blob.Sum]bool{}, map[blob.Sum]blob.Sum{}}
+	return provenance{
+		large: min(1<<20, quota/16), produced: map[version]bool{}, since: map[blob.Sum]int64{}, original: map[blob.Sum]bool{},
+		hashes: map[blob.Sum]blob.Sum{}, hashesAt: map[version]blob.Sum{},
+		stampPaths: map[blob.Sum][]string{}, stampedAt: map[version]bool{},
+	}
+}
+
+// readProvenance reads all the workspace's steps.
+func (j *Journal) readProvenance() *provenance {
+	known := newProvenance(j.quota)
+	names, _ := j.data.list(doneSteps)
+	for _, name := range names {
+		if st, err := j.data.read(doneSteps, name); err == nil {
+			known.add(st)
+		}
+	}
+	return &known
 }
 
 func (p provenance) add(st *step) {
@@ -36,6 +59,11 @@ func (p provenance) add(st *step) {
 		for _, s := range []swap.State{e.Before, e.After} {
 			if s.Stamp.IsStamp() {
 				p.hashes[s.Stamp] = s.Sum
+				p.hashesAt[datedVersion(e.Path, s.Size, s.Stamp)] = s.Sum
+			}
+			if s.Sum.IsStamp() && !slices.Contains(p.stampPaths[s.Sum], e.Path) {
+				p.stampPaths[s.Sum] = append(p.stampPaths[s.Sum], e.Path)
+				p.stampedAt[datedVersion(e.Path, s.Size, s.Sum)] = true
 			}
 			if e.Generated != "" && s.Sum.IsStamp() {
 				p.produced[version{e.Path, s.Sum}], p.since[s.Sum] = true, cmp.Or(p.since[s.Sum], st.Seq)
@@ -56,3 +84,8 @@ func (p provenance) add(st *step) {
 }
 
 func (p provenance) isProduct(sum blob.Sum) bool { return p.since[sum] != 0 && !p.original[sum] }
+
+// mayHaveOtherNames says that a generated file has been at several paths, of which one may need its copy while another holds it.
+func (p provenance) mayHaveOtherNames(stamp blob.Sum) bool {
+	return p.since[stamp] != 0 && len(p.stampPaths[stamp]) > 1
+}

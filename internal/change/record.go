@@ -112,6 +112,8 @@ type entry struct {
 	Generated string
 	// InPlace says that the file was updated, as a database is, and not written anew.
 	InPlace bool
+	// Noted, if set, is when an intercepted command found Before. Other steps may have come between that and this one.
+	Noted int64
 }
 
 // stepName is what a step's file name tells without the file being read.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -46,8 +45,8 @@ type recorder struct {
 	// movedIn lists old files outside the workspace that the command has tried to move into it.
 	movedIn  []string
 	packages packageFolders
-	// links lists by inode the files that have several names. It is filled when first needed.
-	links    map[uint64][]string
+	// links is filled when first needed.
+	links    hardLinks
 	lastCall time.Time
 	// room is nil until something is saved.
 	room        *room
@@ -64,6 +63,8 @@ type original struct {
 	// Number counts the originals in the log, and names the copy.
 	Number int
 	Path   string
+	// Noted is as in entry.
+	Noted int64
 	// Stat is zero if nothing was there.
 	Stat scan.Stat
 	// Racy says that a write might leave Stat as it is.
@@ -93,6 +94,8 @@ type pendingPath struct {
 	moved bool
 	// saved says that a copy was made, and linked that it is a hard link to the original.
 	saved, linked bool
+	// madeLink says that this command made that link. An earlier one may have, for another name of the file.
+	madeLink bool
 	// failure says why there is no copy, after an append.
 	failure error
 	// updated says that the file was opened for writing and not emptied.
@@ -169,6 +172,10 @@ func (r *recorder) note(call intercept.Call, rel, to string) error {
 	if call.Op == intercept.Rename {
 		return r.beforeRename(call, rel, to)
 	}
+	if call.Op == intercept.Link {
+		r.links.add(r.files, rel, to)
+		return nil
+	}
 	stat, err := r.files.stat(rel)
 	if err != nil {
 		return r.allowLoss(whyNot(rel, err))
@@ -183,11 +190,10 @@ func (r *recorder) note(call intercept.Call, rel, to string) error {
 			return nil
 		}
 		return r.before(rel, stat, unlinks)
-	case intercept.Link:
-		if r.links != nil {
-			r.links[stat.Inode] = append(r.links[stat.Inode], rel)
+	case intercept.Chmod:
+		for _, other := range r.otherNames(rel, stat) {
+			r.touch(other, stat)
 		}
-		return nil
 	case intercept.Append:
 		return r.beforeWrite(rel, stat, appends, true)
 	case intercept.Write:
@@ -203,31 +209,11 @@ func (r *recorder) beforeWrite(rel string, stat scan.Stat, effect effect, update
 	}
 	p := r.touch(rel, stat)
 	p.updated = p.updated || updates
-	if isFile(stat) && p.Generated == "" {
-		for _, other := range r.otherNames(rel, stat) {
-			r.touch(other, stat).updated = true
-		}
+	r.detachCopy(rel, stat)
+	for _, other := range r.otherNames(rel, stat) {
+		r.touch(other, stat).updated = true
 	}
 	return r.before(rel, stat, effect)
-}
-
-func (r *recorder) otherNames(rel string, stat scan.Stat) []string {
-	if r.files.linkCount(rel) < 2 {
-		return nil
-	}
-	if r.links == nil {
-		r.links = map[uint64][]string{}
-		r.files.walk("", func(name string, found scan.Stat) bool {
-			if isFile(found) && r.files.linkCount(name) > 1 {
-				r.links[found.Inode] = append(r.links[found.Inode], name)
-			}
-			return !InPackageFolder(name) && name != r.journal.home
-		})
-	}
-	return slices.DeleteFunc(slices.Clone(r.links[stat.Inode]), func(name string) bool {
-		found, _ := r.files.stat(name)
-		return name == rel || found.Inode != stat.Inode
-	})
 }
 
 // beforeRename takes "" for a side that is not watched.
@@ -315,7 +301,7 @@ func (r *recorder) before(rel string, stat scan.Stat, effect effect) error {
 func (r *recorder) touch(rel string, stat scan.Stat) *pendingPath {
 	p := r.pending[rel]
 	if p == nil {
-		p = &pendingPath{original: original{Path: rel, Stat: stat, Racy: stat.Racy(r.lastCall.UnixNano()), Generated: r.packages.around(rel, stat)}}
+		p = &pendingPath{original: original{Path: rel, Noted: r.lastCall.UnixNano(), Stat: stat, Racy: stat.Racy(r.lastCall.UnixNano()), Generated: r.packages.around(rel, stat)}}
 		if own, known := r.written[rel]; known && own.stat == stat {
 			p.Own = &own.state
 		} else if isFile(stat) {

@@ -220,6 +220,7 @@ func (r *recorder) take(scope flushScope) stepInput {
 			return busy
 		})
 		taken = slices.DeleteFunc(taken, func(p *pendingPath) bool { return p.moved && movesWait })
+		r.files.statAll(taken) // a writer may have finished since the first look
 	}
 	for _, p := range taken {
 		delete(r.pending, p.Path)

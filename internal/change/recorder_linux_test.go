@@ -7,6 +7,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,15 +18,6 @@ import (
 	"ambit/internal/proc/intercept"
 	"ambit/internal/testenv"
 )
-
-// stampedSize is that of a file which is stamped, and quick to compare.
-const stampedSize = maxHashed + 1
-
-func (f *fixture) addSparse(name string, size int64) {
-	f.t.Helper()
-	f.write(name, name)
-	must(f.t, os.Truncate(filepath.Join(f.work, name), size))
-}
 
 func (f *fixture) info(name string) fs.FileInfo {
 	f.t.Helper()
@@ -126,6 +119,9 @@ func TestWhatHasOtherNamesOrIsStillOpenIsRestoredAsItWas(t *testing.T) {
 		"written through its other name":      "rm one; printf x | dd of=other conv=notrunc",
 		"written through one of two names":    "printf x >> one",
 		"written through a new name":          "ln a b; printf x >> b",
+		"written through a name in packages":  "mkdir node_modules; ln a node_modules/b; printf x >> node_modules/b",
+		"given a mode through its other name": "chmod 600 one; rm one",
+		"moved, dated and then deleted":       "mv a b; touch -c b; rm b",
 		"moved and then written":              "mv a b; printf x >> b",
 		"moved and then deleted":              "mkdir d; mv a d/b; mv d e; rm -r e",
 		"moved over another":                  "mv a one",
@@ -146,6 +142,84 @@ func TestWhatHasOtherNamesOrIsStillOpenIsRestoredAsItWas(t *testing.T) {
 				f.undoes(before)
 			})
 		}
+	}
+}
+
+func TestWhatTheUserWritesToAFileThatACommandHasMovedIsSavedFromIt(t *testing.T) {
+	t.Parallel()
+	f := recorded(t, nil)
+	f.addSparse("a", stampedSize)
+	c := f.begin("r", false)
+	f.during(c, "mv a b")
+	f.shell("printf mine >> b")
+	f.during(c, "rm b")
+	equal(t, "uncovered", f.finish(c).Uncovered, nil)
+	f.undo(Selection{}) // if the move was flushed first, this is a conflict and the copy is in the store
+	equal(t, "saved", slices.ContainsFunc(f.copies(), func(name string) bool {
+		return strings.HasSuffix(testenv.Read(t, filepath.Dir(name), filepath.Base(name)), "mine")
+	}), true)
+}
+
+func TestStepsThatKnowAFileByItsStampAndByItsHashAreJoined(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{"rm node_modules/a", "chmod 700 node_modules/a", "mv node_modules/a b"} {
+		f := recorded(t, map[string]string{"node_modules/a": "1"})
+		before := f.picture()
+		f.edit("r", "node_modules/a", "2")
+		f.command("r", script)
+		f.undoes(before)
+
+		f.edit("edit", "node_modules/a", "3")
+		edited := f.picture()
+		f.command("command", script)
+		f.walksBackAndForth([]picture{before, edited, f.picture()})
+	}
+
+	f := recorded(t, map[string]string{"node_modules/a": "1"})
+	f.edit("r", "node_modules/a", "2")
+	f.shell("printf 3 > node_modules/a")
+	f.command("r", "rm node_modules/a")
+	mentions(t, f.undo(Selection{}).Conflicts, "between two steps")
+}
+
+func TestADeletedPackageFileIsSafeFromWhatHappensToItsOtherName(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{"printf x >> node_modules/b", "chmod 700 node_modules/b", "rm node_modules/b"} {
+		f := recorded(t, map[string]string{"node_modules/a": "1"})
+		f.shell("ln node_modules/a node_modules/b")
+		pictures := []picture{f.picture()}
+		f.command("first", "rm node_modules/a")
+		pictures = append(pictures, f.picture())
+		f.command("second", script)
+		f.walksBackAndForth(append(pictures, f.picture()))
+	}
+}
+
+func TestADateThatAStepReliesOnOutlastsATouchAndARollback(t *testing.T) {
+	t.Parallel()
+	for n, crashed := 0, true; crashed; n++ {
+		f := recorded(t, map[string]string{"node_modules/a": "1", "z": "1"})
+		before := f.picture()
+		f.command("r", "echo 2 > node_modules/a; mv z moved")
+		f.command("r", "touch -c -d 2020-01-01 node_modules/a moved")
+		crashed = f.crashAt(n, func(f *fixture) error {
+			return f.Apply(t.Context(), origin("r"), f.propose("moved", "3", "node_modules/a", "3", "z", "3"))
+		})
+		equal(t, "conflicts", f.reopen().undo(Selection{}).Conflicts, nil)
+		f.looksLike(before)
+	}
+}
+
+func TestOfTwoCommandsAtOnePathTheFirstKnowsWhatItHeld(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{"rm node_modules/*", "echo 3 > node_modules/old; echo 3 > node_modules/new"} {
+		f := recorded(t, map[string]string{"node_modules/old": "1"})
+		before := f.picture()
+		server := f.begin("r", true)
+		f.during(server, "echo 2 > node_modules/old; echo 2 > node_modules/new")
+		f.command("r", script)
+		f.finish(server)
+		f.undoes(before)
 	}
 }
 
@@ -330,9 +404,10 @@ func TestUndoingStampedFilesSurvivesACrashAtAnyStep(t *testing.T) {
 	t.Parallel()
 	undo := func(f *fixture) error { _, err := f.Undo(t.Context(), Selection{}); return err }
 	for n, crashed := 0, true; crashed; n++ {
-		f := recorded(t, map[string]string{"node_modules/a": "a", "node_modules/b": "b", "node_modules/c": "c"})
+		f := recorded(t, map[string]string{"node_modules/a": "a", "node_modules/b": "b", "node_modules/c": "c", "node_modules/e": "e", "node_modules/f": "f", "z": "z"})
+		f.shell("ln node_modules/e twin")
 		before := f.picture()
-		f.command("r", "cd node_modules; mv a t; mv b a; mv t b; rm c; echo d > d")
+		f.command("r", "cd node_modules; mv a t; mv b a; mv t b; rm c; echo d > d; mv e ../moved; mv f ../z")
 		after := f.picture()
 		crashed = f.crashAt(n, undo)
 		f.recovered()

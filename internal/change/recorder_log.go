@@ -13,6 +13,7 @@ import (
 
 // logRecord has one field set.
 type logRecord struct {
+	// Original corrects any earlier one with its Number.
 	Original *original
 	MovedIn  string
 	Flushed  *flushed
@@ -110,8 +111,12 @@ func (j *Journal) resumeRecorder(ctx context.Context, marker *step, done []*step
 		}
 	}
 	for _, record := range records {
-		if o := record.Original; o != nil && !isFlushed[o.Number] && r.pending[o.Path] == nil {
-			r.pending[o.Path] = &pendingPath{original: *o, updated: true}
+		if o := record.Original; o != nil && !isFlushed[o.Number] {
+			if first := r.pending[o.Path]; first == nil || first.Number == o.Number {
+				r.pending[o.Path] = &pendingPath{original: *o, updated: true}
+			} else if o.stamp() == first.stamp() && r.hasCopy(o) {
+				first.Number = o.Number // a flush that was cut short may have dropped the first copy
+			}
 		} else if record.MovedIn != "" {
 			r.movedIn = append(r.movedIn, record.MovedIn)
 		}

@@ -62,6 +62,11 @@ func (r *recorder) copyPath(o *original) string {
 	return filepath.Join(r.dir, strconv.Itoa(o.Number))
 }
 
+func (r *recorder) hasCopy(o *original) bool {
+	kept, err := os.Lstat(r.copyPath(o))
+	return err == nil && o.stamp().Fits(kept)
+}
+
 // saveExposed saves the originals whose content is the file that is now at rel.
 func (r *recorder) saveExposed(rel string, stat scan.Stat, effect effect) error {
 	var still []*pendingPath
@@ -99,7 +104,15 @@ func (r *recorder) save(p *pendingPath, rel string, stat scan.Stat, effect effec
 		return nil
 	}
 	if stampOf(stat) != p.stamp() {
-		return nil // someone else has written to it, and what it held is gone already
+		if p.failure != nil {
+			return p.failure // the command has appended to it
+		}
+		if rel != p.Path && !p.moved {
+			return nil // another file has been given its inode
+		}
+		// Someone else has written to it, so what the command would destroy is theirs.
+		p.Stat.Size, p.Stat.Mtime = stat.Size, stat.Mtime
+		r.log.write(logRecord{Original: &p.original})
 	}
 	// A file that is still open could be written to after it has lost its name.
 	mayLink := effect == unlinks && (p.Generated != "" || !swap.NewView(r.journal.root).HasWriter(rel))
@@ -123,6 +136,7 @@ func (r *recorder) link(p *pendingPath, rel string) bool {
 	}
 	kept, failed := os.Lstat(to)
 	if failed == nil && p.stamp().Fits(kept) && (err != nil || swap.Inode(kept) == p.Stat.Inode) {
+		p.madeLink = err == nil
 		return true
 	}
 	_ = os.Remove(to) // a copy takes its place

@@ -19,11 +19,15 @@ import (
 // stepBuilder turns pending paths into the entries of a step.
 type stepBuilder struct {
 	*recorder
-	batch *blob.Batch
-	step  *step
-	gaps  []scan.Gap
-	// present holds the stamps of the files that the paths hold now, and carried those of them that have no copy.
-	present, carried map[blob.Sum]bool
+	batch    *blob.Batch
+	step     *step
+	gaps     []scan.Gap
+	overlaps overlaps
+	// present leads from a stamp to a path that holds it now, and carried has those of them that an original had.
+	present map[blob.Sum]string
+	carried map[blob.Sum]bool
+	// lostNames is by how many names each stamped file has fewer than before.
+	lostNames map[blob.Sum]int
 	// generatedCost is the room that the generated files take, which are in the store already.
 	generatedCost int64
 	written       map[string]ownWrite
@@ -43,7 +47,7 @@ func (r *recorder) writeStep(ctx context.Context, w *writeLock, how How, in step
 	st.Seq, st.How = w.nextSeq(), how
 	b := stepBuilder{
 		recorder: r, batch: w.data.blobs.Batch(round), step: &st,
-		present: map[blob.Sum]bool{}, carried: map[blob.Sum]bool{}, written: map[string]ownWrite{},
+		present: map[blob.Sum]string{}, carried: map[blob.Sum]bool{}, lostNames: map[blob.Sum]int{}, written: map[string]ownWrite{},
 	}
 	defer b.batch.Discard()
 	if err := b.build(in.paths, in.movedIn); err != nil {
@@ -81,11 +85,18 @@ func (r *recorder) writeStep(ctx context.Context, w *writeLock, how How, in step
 	return b.written, nil
 }
 
-func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) error {
+func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) (err error) {
 	for _, p := range taken {
 		if isFile(p.now) {
-			b.present[stampOf(p.now)] = true
+			b.present[stampOf(p.now)] = p.Path
+			b.lostNames[stampOf(p.now)]--
 		}
+		if isFile(p.Stat) {
+			b.lostNames[p.stamp()]++
+		}
+	}
+	if b.overlaps, err = b.findOverlaps(taken, b.step.Seq); err != nil {
+		return err
 	}
 	var changed []*pendingPath
 	for _, p := range taken {
@@ -93,9 +104,9 @@ func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) error {
 		if err != nil {
 			return err
 		}
-		if isChange {
+		if isChange || b.overlaps.paths[p.Path] && before.Same(stateOf(p.now)) {
 			changed = append(changed, p)
-			b.step.Entries = append(b.step.Entries, entry{Path: p.Path, Before: before, Generated: p.Generated, InPlace: p.updated && p.Stat.Inode == p.now.Inode})
+			b.step.Entries = append(b.step.Entries, entry{Path: p.Path, Before: before, Generated: p.Generated, Noted: p.Noted, InPlace: p.updated && p.Stat.Inode == p.now.Inode})
 		}
 	}
 	for i, p := range changed {
@@ -105,7 +116,7 @@ func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) error {
 		}
 	}
 	b.step.Entries = slices.DeleteFunc(b.step.Entries, func(e entry) bool {
-		return e.Before.Same(e.After) || e.Before.Kind == swap.Absent && e.After.Unknown()
+		return e.tellsNothing() && !b.overlaps.paths[e.Path] || e.Before.Kind == swap.Absent && e.After.Unknown()
 	})
 	// What has left a place outside cannot be put back, so undo must keep what came of it.
 	for _, source := range movedIn {
@@ -169,15 +180,20 @@ func (b *stepBuilder) fileBefore(p *pendingPath, state swap.State) (_ swap.State
 	switch {
 	case mayBeRewritten && p.now.Mode == p.Stat.Mode && b.stillHolds(p.Path, name):
 		return state, false, nil
-	case sameStamp && !mayBeRewritten, linked && b.present[state.Sum]:
+	case !sameStamp && (linked || !saved) && b.present[state.Sum] != "" && b.lostNames[state.Sum] > 0:
+		// No move can bring back one of several names.
+		b.carried[state.Sum] = true
+		err = b.copyPresent(state.Sum)
+	case sameStamp && !mayBeRewritten, linked && b.present[state.Sum] != "":
 		// It is still in the workspace, where a second name would be in the way.
-		if linked {
+		if linked && (p.madeLink || p.Generated == "") {
 			err = os.Remove(name)
 		}
 		b.carried[state.Sum] = true
 		return state, !sameStamp || p.now.Mode != p.Stat.Mode, err
-	case !saved && b.present[state.Sum]:
+	case !saved && b.present[state.Sum] != "":
 		b.carried[state.Sum] = true
+	case !saved && b.overlaps.found[state.Sum]:
 	case !saved && p.Generated != "":
 		b.gaps = append(b.gaps, scan.Gap{Path: p.Generated, Folder: true, Why: scan.OverQuota})
 	case !saved:
@@ -190,6 +206,24 @@ func (b *stepBuilder) fileBefore(p *pendingPath, state swap.State) (_ swap.State
 		state, err = b.store(name, kept, state, linked, mayBeRewritten)
 	}
 	return state, true, err
+}
+
+// copyPresent saves a file that stays in the workspace.
+func (b *stepBuilder) copyPresent(stamp blob.Sum) error {
+	content, err := swap.Open(b.journal.root, b.present[stamp], swap.File)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	file := content.(*os.File)
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := b.journal.data.blobs.Unlink(stamp, info); err != nil {
+		return err
+	}
+	return b.batch.Keep(file, stamp, false)
 }
 
 // stillHolds says that a file has the same bytes as its copy.

@@ -60,6 +60,9 @@ func (w *writeLock) recover(ctx context.Context) error {
 			return msg.New("undo.rollback_failed", "cannot roll back an interrupted change: {cause}; fix that and try again, or delete {path} to leave the files as they are", err, w.data.stepPath(openSteps, name))
 		}
 	}
+	if err := w.data.recoverBaseline(); err != nil {
+		return err
+	}
 	return w.recoverCommands(ctx)
 }
 
@@ -81,7 +84,7 @@ func (w *writeLock) recoverStep(name stepName) error {
 	left, err := w.rollBack(st)
 	if errors.Is(err, blob.ErrLost) {
 		w.notify(msg.New("undo.not_rolled_back", "An interrupted {step} cannot be rolled back, so check {paths}: {cause}.", st.How, enumerate(st.paths()), err))
-		return os.Remove(w.data.stepPath(openSteps, name))
+		return errors.Join(w.removeTemps(swap.NewView(w.root), st), os.Remove(w.data.stepPath(openSteps, name)))
 	}
 	if err != nil {
 		return err

@@ -64,7 +64,7 @@ func (w *writeLock) refresh(ctx context.Context, round *durable.SyncGroup) error
 	if err := w.capture(ctx, round, now, cloneOthers); err != nil {
 		return err
 	}
-	return w.saveBaseline(round, seen, now)
+	return w.saveBaseline(round, seen, now, &step{Seq: w.nextSeq()})
 }
 
 // backgroundMarker is that of the newest scanned command in the background, or nil.

@@ -138,7 +138,7 @@ func (j *Journal) files(ctx context.Context, h *history, changes []netChange, ma
 			}
 			// Undo leaves a folder that still holds something.
 			file.Undone = file.Undone && (l.undone || c.members != nil && l.isFolder())
-			mixed = mixed || l.broken
+			mixed = mixed || l.broken()
 		}
 		if mixed {
 			file.AddNote(msg.New("note.mixed", "includes someone else's change between two steps"))

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path"
+	"path/filepath"
 	"syscall"
 
 	"ambit/internal/change/scan"
@@ -62,9 +63,9 @@ func (s *statReader) stat(rel string) (stat scan.Stat, _ error) {
 	return stat, ignoreAbsence(err)
 }
 
-// linkCount is 0 if it is not known.
+// linkCount is 0 if it is not known. It is for a path that stat has found, so no link lies on the way.
 func (s *statReader) linkCount(rel string) int {
-	info, err := s.root.Lstat(rel)
+	info, err := os.Lstat(filepath.Join(s.root.Name(), rel))
 	if err != nil {
 		return 0
 	}

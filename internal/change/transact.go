@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/durable"
@@ -31,8 +33,9 @@ func (w *writeLock) transact(ctx context.Context, st *step, moves []swap.Move, s
 		err = w.markDone(round, st)
 	}
 	if err == nil {
+		known := sync.OnceValue(w.readProvenance)
 		for _, m := range moves {
-			if m.TakesCopy && m.Replaces() {
+			if m.TakesCopy && m.Replaces() && !known().mayHaveOtherNames(m.To.Sum) {
 				w.dropLinkTo(m.Path, m.To.Sum)
 			}
 		}
@@ -143,15 +146,18 @@ func (w *writeLock) rollBack(st *step) (left []string, err error) {
 		return nil, err
 	}
 	var wanted []swap.Move
+	known := sync.OnceValue(w.readProvenance)
 	for _, e := range st.Entries {
 		found, err := view.Lookup(e.Path, e.After, e.Before)
 		switch {
 		case err == nil && found.Same(e.Before):
-			if found.Linked {
+			if found.Linked && !known().mayHaveOtherNames(e.Before.Sum) {
 				w.dropLinkTo(e.Path, e.Before.Sum)
 			}
 		case err == nil && e.couldLeave(found.State):
-			wanted = append(wanted, swap.Move{Path: e.Path, From: found, To: e.Before})
+			// No record of this step remains, so an earlier one that knows only the file's date must find that again.
+			keepsDate := e.Before.Stamp.IsStamp() && known().stampedAt[datedVersion(e.Path, e.Before.Size, e.Before.Stamp)]
+			wanted = append(wanted, swap.Move{Path: e.Path, From: found.StampedAs(e.After), To: e.Before, KeepsDate: keepsDate})
 		default:
 			left = append(left, e.Path)
 		}
@@ -179,7 +185,7 @@ func (w *writeLock) rollBack(st *step) (left []string, err error) {
 	return left, nil
 }
 
-// removeTemps removes a step's temporary files. One that has become the only name of a carried file is saved first.
+// removeTemps removes a step's temporary files. One that has taken the place of a carried file is saved first.
 func (w *writeLock) removeTemps(view *swap.View, st *step) error {
 	for _, e := range st.Entries {
 		temp := w.writer(st).Temp(view, e.Path)
@@ -187,7 +193,8 @@ func (w *writeLock) removeTemps(view *swap.View, st *step) error {
 			continue
 		}
 		found, err := view.Lookup(temp, e.After, e.Before)
-		if err == nil && found.Sum.IsStamp() && !found.Linked && (found.SameContent(e.After) || found.SameContent(e.Before)) {
+		found = found.StampedAs(e.After, e.Before)
+		if err == nil && found.Sum.IsStamp() && (found.SameContent(e.After) || found.SameContent(e.Before)) && !isAtSource(view, st, temp, found) {
 			round := durable.NewSyncGroup()
 			batch := w.data.blobs.Batch(round)
 			err := w.savePreimage(batch, swap.Move{Path: temp, From: found})
@@ -200,6 +207,13 @@ func (w *writeLock) removeTemps(view *swap.View, st *step) error {
 		}
 	}
 	return nil
+}
+
+// isAtSource says that a temporary file is only a second name of one that the step has not taken from its path yet.
+func isAtSource(view *swap.View, st *step, temp string, file swap.Found) bool {
+	return file.Linked && slices.ContainsFunc(st.Entries, func(e entry) bool {
+		return (e.Before.Sum == file.Sum || e.After.Sum == file.Sum) && view.AnySameFile([]string{temp, e.Path})
+	})
 }
 
 // couldLeave says that a Writer on its way between the entry's states, in

@@ -175,9 +175,9 @@ func (r *restoration) considerAll(picked []*pathHistory) {
 func (r *restoration) consider(l *pathHistory) {
 	expected, target := l.ends(r.direction)
 	found, err := r.view.Lookup(l.Path, expected, target)
-	if err == nil && found.Kind == swap.File && expected.Sum.IsStamp() && !found.SameContent(expected) && !found.SameContent(target) {
+	if err == nil && expected.Sum.IsStamp() && needHashes(found.State, expected) && !found.SameContent(target) {
 		// A later undo may have restored it with a new date.
-		expected = r.hashed(expected)
+		expected = r.hashed(l.Path, expected)
 		found, err = r.view.Lookup(l.Path, expected, target)
 	}
 	switch {
@@ -185,14 +185,14 @@ func (r *restoration) consider(l *pathHistory) {
 		r.conflict(l.entry, msg.New("conflict.unreadable", "it cannot be read: {cause}", workspace.Cause(err)))
 	case matches(found.State, target, expected):
 		r.inPlace = append(r.inPlace, entry{Path: l.Path, Before: found.State, After: found.State})
-	case l.broken && r.direction == byUndo:
+	case r.direction == byUndo && r.changedBetweenSteps(l):
 		r.conflict(l.entry, msg.New("conflict.between_steps", "someone else changed it between two steps of the run"))
 	case target.Unknown():
 		r.conflict(l.entry, msg.New("conflict.not_saved", "its content after the run was not saved"))
 	case expected.Unknown() && found.Kind != swap.Absent:
 		r.conflict(l.entry, msg.New("conflict.unsaveable", "what it holds now could not be saved; move it away and undo again"))
 	case matches(found.State, expected, target) || expected.Unknown():
-		r.wanted = append(r.wanted, swap.Move{Path: l.Path, From: found, To: target, TakesCopy: l.Generated != ""})
+		r.wanted = append(r.wanted, swap.Move{Path: l.Path, From: found.StampedAs(expected), To: target, TakesCopy: l.Generated != ""})
 	case found.Kind == swap.Absent:
 		r.conflict(l.entry, msg.New("conflict.deleted", "it has been deleted since"))
 	default:

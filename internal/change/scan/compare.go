@@ -131,7 +131,9 @@ func recordable(old, now *Node, packages, holdsDifferences bool) bool {
 	case old == nil || now == nil:
 		return true
 	}
-	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum || old.KnownByStat() && old.Stat != now.Stat
+	// A step may know a moved file only by its date, so a new date has to be told.
+	redated := old.Source == Saved && old.Mode.IsRegular() && old.Mtime != now.Mtime
+	return old.Mode != now.Mode || old.Source != now.Source || old.Sum != now.Sum || old.KnownByStat() && old.Stat != now.Stat || redated
 }
 
 // compareUnknown compares Nodes of which one at least is blind.

@@ -86,6 +86,15 @@ type Found struct {
 	info   fs.FileInfo
 }
 
+// StampedAs gives a file that had to be hashed its stamp again, if one of the States knows it only by that.
+// A move of such a file is recognised by the stamp.
+func (f Found) StampedAs(states ...State) Found {
+	if f.Stamp.IsStamp() && slices.ContainsFunc(states, func(s State) bool { return s.Sum == f.Stamp }) {
+		f.Sum, f.Stamp = f.Stamp, blob.Sum{}
+	}
+	return f
+}
+
 // View looks at a workspace at one moment: it remembers which folders exist.
 type View struct {
 	root    *os.Root
