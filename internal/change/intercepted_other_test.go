@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os/exec"
 	"testing"
+	"time"
 
 	"ambit/internal/proc/intercept"
 )
@@ -13,3 +14,7 @@ import (
 func needInterception(t testing.TB) { t.Skip("only Linux intercepts commands") }
 
 func runIntercepted(*exec.Cmd, intercept.Handler) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func onInterceptedThread(intercept.Handler, func()) error { return errors.ErrUnsupported }
+
+func killSelfAfter(delay time.Duration) { time.AfterFunc(delay, killSelf) }

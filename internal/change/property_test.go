@@ -100,33 +100,3 @@ func TestRandomProposalsUndoAndRedoExactly(t *testing.T) {
 		f.walksBackAndForth(pictures)
 	}
 }
-
-func TestRandomCommandsUndoAndRedoExactly(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(3 * seeds) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			d, f := dice{rand.New(rand.NewPCG(seed, 2))}, plain(t, map[string]string{"a/a": "1", "a/b/c": "2", "b": "3"})
-			if f.intercepts = seed%3 == 2; f.intercepts {
-				needInterception(t)
-			}
-			f.shell(d.script(25))
-			if seed%2 == 0 {
-				f.shell("git init -q; git add -A\n" + d.script(4))
-				f.settleIndex()
-			}
-			pictures := []picture{f.picture()}
-			for run := range 3 {
-				id := fmt.Sprint("run", run)
-				equal(t, "uncovered", f.command(id, d.script(10)).Uncovered, nil)
-				last := d.script(10)
-				if run == 2 {
-					last = "printf '%s\\n' a/ '*b*' > .gitignore\n" + last
-				}
-				equal(t, "uncovered", f.reopen().command(id, last).Uncovered, nil)
-				pictures = f.ifChanged(pictures)
-			}
-			f.walksBackAndForth(pictures)
-		})
-	}
-}

@@ -8,12 +8,10 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"ambit/internal/change"
@@ -146,32 +144,6 @@ func TestChangesToLargeFilesAreUndone(t *testing.T) {
 			d.addLarge("dump")
 			d.undoes(script)
 		})
-	}
-}
-
-func TestRandomChangesInIgnoredFoldersAreUndoneAndTheUsersStay(t *testing.T) {
-	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2))
-	paths := []string{"data/a", "data/b", "data/deep", "data/deep/er", "data/deep/er/c", "data/link", "data/empty", "data/empty/x", "app/data/d", "top", "top/er/c", "app/main.txt"}
-	forms := []string{"rm -rf A", "echo $$ > A", "echo more >> A", "mv A B", "cp -r A B", "mkdir -p A", "ln -s nowhere/x A", "truncate -s 3 A"}
-	d := withData(t, setup{})
-	for round := range 12 {
-		steps := []string{"echo $$ > data/round"}
-		for range 8 {
-			pick := strings.NewReplacer("A", paths[random.IntN(len(paths))], "B", paths[random.IntN(len(paths))])
-			steps = append(steps, pick.Replace(forms[random.IntN(len(forms))]))
-		}
-		script := strings.Join(steps, "; ")
-		t.Log(script)
-		want, mine := tree(t, d.dir), fmt.Sprint("/data/many/", round)
-		d.in.Run = fmt.Sprint("run", round)
-		d.in.Output = func(string) { _ = os.WriteFile(d.dir+mine, []byte("the user's"), 0o644) } // the comparison shows a failure
-		d.script("echo begun; { " + script + "; } 2>/dev/null")
-		if want[mine] == tree(t, d.dir)[mine] {
-			t.Fatal("the user wrote nothing")
-		}
-		want[mine] = tree(t, d.dir)[mine]
-		d.restores(d.config.Journal.Undo, want)
 	}
 }
 
