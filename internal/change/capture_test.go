@@ -88,7 +88,8 @@ func TestUndoRemovesWhatACommandMadeBeyondTheQuota(t *testing.T) {
 	f.writeSparse("out/binary", 2*testQuota)
 	equal(t, "uncovered", f.finish(c).Uncovered, nil)
 	f.staysUnderQuota()
-	equal(t, "restored", f.undo(Selection{}).Restored, []string{"out/binary", "video"})
+	equal(t, "restored", f.undo(Selection{}).Restored, []string{"out/binary"})
+	equal(t, "restored", f.undo(Selection{Paths: []string{"video"}}).Restored, []string{"video"})
 	f.looksLike(before)
 }
 

@@ -120,6 +120,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 		return err
 	}
 	c.marker = w.newStep(how, origin)
+	c.marker.Intercepted = command.Intercepted
 	c.marker.Label, c.marker.Head, c.marker.Unconfined = command.Label, <-head, command.Unsandboxed
 	if err = w.fault("mark"); err == nil {
 		err = errors.Join(w.data.writeMarker(round, c.marker), round.Wait(), ctx.Err())

@@ -186,8 +186,8 @@ func (d *describer) content(path string, s swap.State) ([]byte, error) {
 func condense(entries []entry) []netChange {
 	deleted, implied := map[blob.Sum][]entry{}, map[string]bool{}
 	for _, e := range entries {
-		if e.After.Kind == swap.Absent && e.Before.Kind == swap.File && e.Before.Size > 0 {
-			deleted[e.Before.Sum] = append(deleted[e.Before.Sum], e)
+		if e.After.Kind == swap.Absent && e.Before.Kind == swap.File && identity(e.Before) != (blob.Sum{}) {
+			deleted[identity(e.Before)] = append(deleted[identity(e.Before)], e)
 		}
 		if cut := strings.LastIndexByte(e.Path, '/'); cut >= 0 {
 			implied[e.Path[:cut]] = true
@@ -195,8 +195,8 @@ func condense(entries []entry) []netChange {
 	}
 	sources, moved := map[string]entry{}, map[string]bool{}
 	for _, e := range entries {
-		if same := deleted[e.After.Sum]; e.Before.Kind == swap.Absent && e.After.Kind == swap.File && len(same) > 0 {
-			sources[e.Path], moved[same[0].Path], deleted[e.After.Sum] = same[0], true, same[1:]
+		if same := deleted[identity(e.After)]; e.Before.Kind == swap.Absent && e.After.Kind == swap.File && len(same) > 0 {
+			sources[e.Path], moved[same[0].Path], deleted[identity(e.After)] = same[0], true, same[1:]
 		}
 	}
 	var changes []netChange
@@ -208,6 +208,14 @@ func condense(entries []entry) []netChange {
 		}
 	}
 	return changes
+}
+
+// identity is what a moved file keeps. All empty files have one hash, so only a stamp tells those.
+func identity(s swap.State) blob.Sum {
+	if s.Size > 0 || s.Sum.IsStamp() {
+		return s.Sum
+	}
+	return s.Stamp
 }
 
 // folderOnly says that the entry is a folder coming or going, and no more.

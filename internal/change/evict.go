@@ -34,7 +34,9 @@ func (w *writeLock) evict(usages []*usage, short int64) error {
 		_ = os.RemoveAll(baseline.usage.data.path(repositoriesFolder)) // it is not counted, and is made again too
 	})
 	if err == nil {
-		freed += dropProducts(usages, short+extra-freed)
+		var more int64
+		more, err = w.dropProducts(usages, short+extra-freed)
+		freed += more
 	}
 	// Runs are not given up for a little room that would not be enough anyway.
 	if err == nil && freed < short && roomOf(runs) >= min(short-freed, w.quota/50) {
@@ -76,7 +78,7 @@ func roomOf(sets []*copySet) (room int64) {
 }
 
 // dropProducts gives up the oldest large copies that commands produced. The records that name them stay.
-func dropProducts(usages []*usage, enough int64) (freed int64) {
+func (w *writeLock) dropProducts(usages []*usage, enough int64) (freed int64, err error) {
 	type product struct {
 		usage *usage
 		sum   blob.Sum
@@ -92,15 +94,24 @@ func dropProducts(usages []*usage, enough int64) (freed int64) {
 	}
 	age := func(p product) int64 { return p.usage.provenance.since[p.sum] }
 	slices.SortFunc(products, func(a, b product) int { return cmp.Compare(age(a), age(b)) })
+	unsure := map[dataDir][]string{}
 	for _, p := range products {
 		if freed >= enough {
 			break
 		}
+		before := freed
 		for _, set := range p.usage.sets {
 			freed += set.release(p.sum)
 		}
+		if path := p.usage.provenance.unsure[p.sum]; path != "" && freed > before {
+			unsure[p.usage.data] = append(unsure[p.usage.data], path)
+		}
 	}
-	return freed
+	for data, paths := range unsure {
+		slices.Sort(paths)
+		err = errors.Join(err, w.tell(data, msg.New("undo.dropped_output", "To make room, undo dropped its copies of large files that commands had made: {paths}.", enumerate(slices.Compact(paths)))))
+	}
+	return freed, err
 }
 
 // needs says that the set must keep a copy even if a command produced it.
@@ -122,15 +133,20 @@ func (w *writeLock) dropRuns(runs []*copySet, enough int64) error {
 		slices.Sort(paths[data])
 		notice := msg.New("undo.dropped", "To stay under its quota of {quota}, undo dropped old runs ({runs}). They may have held the only copy of what they deleted or replaced: {paths}.",
 			sizeText(w.quota), enumerate(ids[data]), enumerate(slices.Compact(paths[data])))
-		if data.dir != w.data.dir {
-			w.progress(msg.New("undo.dropped_elsewhere", "In another workspace: {notice}", notice))
-		} else if !w.silent {
-			w.progress(notice)
-			continue
-		}
-		err = errors.Join(err, data.leaveNotice(notice))
+		err = errors.Join(err, w.tell(data, notice))
 	}
 	return err
+}
+
+// tell gives a notice about a workspace's undo data now, if someone listens, and leaves it there unless that is the one.
+func (w *writeLock) tell(data dataDir, notice *msg.Message) error {
+	if data.dir != w.data.dir {
+		w.progress(msg.New("undo.dropped_elsewhere", "In another workspace: {notice}", notice))
+	} else if !w.silent {
+		w.progress(notice)
+		return nil
+	}
+	return data.leaveNotice(notice)
 }
 
 // originals returns a run's ID, and the files that it deleted or replaced and that no command could make again.

@@ -98,7 +98,7 @@ func TestNestedRepositoriesAndSubmodulesKeepTheirGit(t *testing.T) {
 
 	f.command("clone", "git clone -q '"+library+"' cloned")
 	cloned := pictureOf(t, filepath.Join(f.work, "cloned", ".git"))
-	mentions(t, f.undo(Selection{}).Notes, "not removed: cloned/")
+	mentions(t, f.undo(Selection{Confirmed: true}).Notes, "not removed: cloned/")
 	equal(t, "the clone's .git", pictureOf(t, filepath.Join(f.work, "cloned", ".git")), cloned)
 }
 

@@ -91,6 +91,7 @@ func (j *Journal) tryAcquireLock(ctx context.Context, run string, progress func(
 	if err := j.data.prepare(); err != nil {
 		return nil, err
 	}
+	t.relieveDisk()
 	if err := t.recover(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}

@@ -24,6 +24,10 @@ type provenance struct {
 	since map[blob.Sum]int64
 	// original holds what has also been found in the workspace, or written by an edit.
 	original map[blob.Sum]bool
+	// rewritten holds what a command wrote in the place of a file of the user's.
+	rewritten map[version]bool
+	// unsure holds a path of each product that is neither a program nor generated, and so may be someone's data.
+	unsure map[blob.Sum]string
 	// hashes holds the hash of each stamped file that some step has read.
 	hashes map[blob.Sum]blob.Sum
 	// hashesAt holds the same by datedVersion.
@@ -36,7 +40,7 @@ type provenance struct {
 
 func newProvenance(quota int64) provenance {
 	return provenance{
-		large: min(1<<20, quota/16), produced: map[version]bool{}, since: map[blob.Sum]int64{}, original: map[blob.Sum]bool{},
+		rewritten: map[version]bool{}, unsure: map[blob.Sum]string{}, large: min(1<<20, quota/16), produced: map[version]bool{}, since: map[blob.Sum]int64{}, original: map[blob.Sum]bool{},
 		hashes: map[blob.Sum]blob.Sum{}, hashesAt: map[version]blob.Sum{},
 		stampPaths: map[blob.Sum][]string{}, stampedAt: map[version]bool{},
 	}
@@ -69,17 +73,37 @@ func (p provenance) add(st *step) {
 				p.produced[version{e.Path, s.Sum}], p.since[s.Sum] = true, cmp.Or(p.since[s.Sum], st.Seq)
 			}
 		}
-		usersOwn := e.Before.Kind == swap.File && !p.produced[version{e.Path, e.Before.Sum}]
-		if usersOwn && (e.Before.Size >= p.large || e.Before.Sum.IsStamp()) {
-			p.original[e.Before.Sum] = true
-		}
-		switch after := (version{e.Path, e.After.Sum}); {
-		case e.After.Size < p.large || p.produced[after]:
-		case st.How == DuringCommand && (!usersOwn || !e.InPlace):
-			p.produced[after], p.since[after.sum] = true, cmp.Or(p.since[after.sum], st.Seq)
-		default:
-			p.original[after.sum] = true
-		}
+		p.addVersions(st, e)
+	}
+}
+
+// addVersions counts as a product what a command made where nothing was, a program, and what
+// commands only passed through while they wrote one of the user's files anew again and again.
+func (p provenance) addVersions(st *step, e entry) {
+	before, after := version{e.Path, e.Before.Sum}, version{e.Path, e.After.Sum}
+	anew := st.How == DuringCommand && !e.InPlace && e.After.Kind == swap.File
+	usersOwn := e.Before.Kind == swap.File && !p.produced[before]
+	switch {
+	case usersOwn && p.rewritten[before] && anew:
+		p.addProduct(before, e.Before, st.Seq)
+	case usersOwn && (e.Before.Size >= p.large || e.Before.Sum.IsStamp()):
+		p.original[before.sum] = true
+	}
+	switch {
+	case e.After.Size < p.large || p.produced[after] || p.rewritten[after]:
+	case !anew:
+		p.original[after.sum] = true
+	case usersOwn && !isProgram(e.After):
+		p.rewritten[after] = true
+	default:
+		p.addProduct(after, e.After, st.Seq)
+	}
+}
+
+func (p provenance) addProduct(v version, s swap.State, seq int64) {
+	p.produced[v], p.since[v.sum] = true, cmp.Or(p.since[v.sum], seq)
+	if !isProgram(s) {
+		p.unsure[v.sum] = v.path
 	}
 }
 
@@ -89,3 +113,6 @@ func (p provenance) isProduct(sum blob.Sum) bool { return p.since[sum] != 0 && !
 func (p provenance) mayHaveOtherNames(stamp blob.Sum) bool {
 	return p.since[stamp] != 0 && len(p.stampPaths[stamp]) > 1
 }
+
+// isProgram says that a file is most likely a build's output, even if it replaced one of the user's.
+func isProgram(s swap.State) bool { return s.Mode&0o100 != 0 }

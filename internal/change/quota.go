@@ -36,6 +36,7 @@ func (j *Journal) free(dirs []dataDir) int64 {
 // written to, until need bytes are free. It returns how many are, which is
 // fewer if the run at work and this workspace's baseline leave no more.
 func (w *writeLock) makeRoom(need int64) (free int64, err error) {
+	w.relieveDisk()
 	dirs, err := w.dataDirs()
 	if free = w.free(dirs); err != nil || free >= need {
 		return free, err
@@ -180,6 +181,8 @@ func (u *usage) addSteps(folder string, runs map[string]*copySet) error {
 			if key := [2]string{name.run, e.Path}; !begun[key] {
 				begun[key], h.starts[e.Before.Sum] = true, h.starts[e.Before.Sum] || e.Generated == ""
 			}
+			// What an undo has taken out of the workspace is there for redo.
+			h.starts[e.Before.Sum] = h.starts[e.Before.Sum] || st.How == byUndo && u.provenance.unsure[e.Before.Sum] != ""
 			h.addCopy(e.Before.Sum, e.Before.Size)
 			h.addCopy(e.After.Sum, e.After.Size)
 		}

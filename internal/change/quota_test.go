@@ -23,7 +23,7 @@ func (f *fixture) staysUnderQuota() {
 	f.t.Helper()
 	var used int64
 	must(f.t, filepath.Walk(f.folder, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
+		if err == nil && !info.IsDir() && info.Name() != reserveFile {
 			used += info.Size()
 		}
 		return err

@@ -180,7 +180,7 @@ func (c *randomCommand) play(operations int) {
 // flush behaves as if the command had paused first. It may go on beside the next operations.
 func (c *randomCommand) flush() {
 	r, scope := c.checkpoint.recorder, flushScope(c.IntN(int(endedCommand)))
-	pause := []time.Duration{quietTime, callTime}[c.IntN(2)]
+	pause := []time.Duration{quietTime, idleTime}[c.IntN(2)]
 	r.mutex.Lock()
 	r.lastCall = r.lastCall.Add(-pause)
 	for _, p := range r.pending {

@@ -86,6 +86,8 @@ type step struct {
 	Since Position
 	// Unconfined says that the command ran without a sandbox.
 	Unconfined bool
+	// Intercepted says that the step holds only the command's own changes.
+	Intercepted bool
 }
 
 func (s *step) setGaps(gaps []*msg.Message) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,8 +29,10 @@ type recorder struct {
 	journal *Journal
 	marker  *step
 	dir     string
-	// confirm is Command.ConfirmLoss, until it has been asked.
-	confirm func(*msg.Message) bool
+	// confirm is Command.ConfirmLoss, until it has been asked. asking guards it, and is held until the answer.
+	confirm     func(*msg.Message) bool
+	asking      sync.Mutex
+	lossAllowed atomic.Bool
 	// mayHaveCreated says that the command has made a call which could add a name, wherever it seemed to lead.
 	mayHaveCreated atomic.Bool
 
@@ -48,9 +51,11 @@ type recorder struct {
 	// links is filled when first needed.
 	links    hardLinks
 	lastCall time.Time
+	// call is the one that is being noted, and calls holds each thread's latest.
+	call  *intercept.Progress
+	calls map[uint32]*intercept.Progress
 	// room is nil until something is saved.
-	room        *room
-	lossAllowed bool
+	room *room
 	// unknown says that a call whose target could not be found out has gone ahead.
 	unknown bool
 	refused []*msg.Message
@@ -87,9 +92,9 @@ func isFile(stat scan.Stat) bool { return !isAbsent(stat) && stat.Mode.IsRegular
 
 type pendingPath struct {
 	original
-	// called is when the last call went for the path, and atCall what was there then.
+	// called is when the last call went for the path, and calls holds those that may not be over.
 	called time.Time
-	atCall scan.Stat
+	calls  []*intercept.Progress
 	// moved says that a file without a copy came or went, so that both ends belong in one step.
 	moved bool
 	// saved says that a copy was made, and linked that it is a hard link to the original.
@@ -127,6 +132,7 @@ func (j *Journal) newRecorder(ctx context.Context, marker *step) *recorder {
 	return &recorder{
 		journal: j, marker: marker, dir: j.data.commandPath(marker.name()), files: files,
 		pending: map[string]*pendingPath{}, exposed: map[uint64][]*pendingPath{}, written: map[string]ownWrite{},
+		calls:    map[uint32]*intercept.Progress{},
 		packages: packageFolders{files, func(folder string) bool { return j.tracks(ctx, folder) }, map[string]packageFolder{}},
 	}
 }
@@ -139,18 +145,50 @@ func (r *recorder) beforeChange(call intercept.Call) error {
 	if from == "" && to == "" && call.Op != intercept.Unknown {
 		return nil
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.lastCall = time.Now()
-	err := r.note(call, from, to)
-	if r.log != nil {
-		r.log.flush()
-		r.flusher.wake(r)
+	err := r.noteLocked(call, from, to)
+	// The question may take long, and flushes and other calls go on meanwhile.
+	if err != nil && r.askAbout(msg.Of(err)) {
+		err = r.noteLocked(call, from, to)
 	}
-	if err != nil && len(r.refused) < namedGaps {
-		r.refused = append(r.refused, except([]*msg.Message{msg.Of(err)}, msg.Texts(r.refused))...)
+	if err != nil {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		if len(r.refused) < namedGaps {
+			r.refused = append(r.refused, except([]*msg.Message{msg.Of(err)}, msg.Texts(r.refused))...)
+		}
 	}
 	return err
+}
+
+// noteLocked returns what the call would destroy without a copy, unless the user has allowed that.
+func (r *recorder) noteLocked(call intercept.Call, from, to string) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.lastCall, r.call = time.Now(), r.calls[call.Caller.Thread]
+	if r.call == nil || r.call.Caller != call.Caller {
+		if r.call != nil {
+			r.call.End()
+		}
+		r.call = call.Caller.Follow()
+		r.calls[call.Caller.Thread] = r.call
+	}
+	err := r.note(call, from, to)
+	if r.log != nil {
+		_ = r.log.flush() // note has reported a failure, if the call destroys anything of the user's
+		r.flusher.wake(r)
+	}
+	return err
+}
+
+// askAbout asks the user once, and reports whether they have agreed to a loss.
+func (r *recorder) askAbout(first *msg.Message) bool {
+	r.asking.Lock()
+	defer r.asking.Unlock()
+	if r.confirm != nil {
+		r.lossAllowed.Store(r.confirm(first))
+		r.confirm = nil
+	}
+	return r.lossAllowed.Load()
 }
 
 // watchedName returns the name in the workspace of an absolute path, or "" if undo has nothing to do with it.
@@ -312,7 +350,10 @@ func (r *recorder) touch(rel string, stat scan.Stat) *pendingPath {
 		r.pending[rel] = p
 		r.openLog().add(&p.original)
 	}
-	p.called, p.atCall = r.lastCall, stat
+	p.called = r.lastCall
+	if !slices.Contains(p.calls, r.call) {
+		p.calls = append(slices.DeleteFunc(p.calls, (*intercept.Progress).HasEnded), r.call)
+	}
 	return p
 }
 
@@ -320,13 +361,10 @@ func whyNot(rel string, cause error) *msg.Message {
 	return msg.New("path.why", "{path} ({why})", rel, workspace.Cause(cause))
 }
 
-// allowLoss asks the user once, and returns why as an error unless they agreed.
+// allowLoss returns why as an error, unless the user has agreed to losses.
 func (r *recorder) allowLoss(why *msg.Message) error {
-	if r.confirm != nil {
-		r.lossAllowed, r.confirm = r.confirm(why), nil
+	if r.lossAllowed.Load() {
+		return nil
 	}
-	if !r.lossAllowed {
-		return why
-	}
-	return nil
+	return why
 }

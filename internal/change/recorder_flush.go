@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"ambit/internal/change/swap"
+	"ambit/internal/proc/intercept"
 )
 
 const (
@@ -21,8 +23,8 @@ const (
 	// The pause between two flushes grows by pauseGrowth with each, up to longestPause.
 	pauseGrowth  = 10 * time.Millisecond
 	longestPause = 2 * time.Second
-	// A call that has shown no effect after callTime is taken to have had none.
-	callTime = 2 * time.Second
+	// Generated files are flushed once the whole command has been quiet for idleTime.
+	idleTime = 2 * time.Second
 	// requestQuietTime is quietTime while someone waits for the flush, and requestLimit how long they wait.
 	requestQuietTime = 20 * time.Millisecond
 	requestLimit     = 10 * time.Second
@@ -198,7 +200,7 @@ func (r *recorder) take(scope flushScope) stepInput {
 	defer r.mutex.Unlock()
 	quiet, withGenerated := requestQuietTime, scope >= allPaths
 	if scope == quietPaths {
-		quiet, withGenerated = quietTime, time.Since(r.lastCall) >= callTime
+		quiet, withGenerated = quietTime, time.Since(r.lastCall) >= idleTime
 	}
 	var taken []*pendingPath
 	movesWait := false
@@ -210,18 +212,10 @@ func (r *recorder) take(scope flushScope) stepInput {
 		}
 	}
 	slices.SortFunc(taken, func(a, b *pendingPath) int { return strings.Compare(a.Path, b.Path) })
-	r.files.statAll(taken)
 	if scope != endedCommand {
-		view := swap.NewView(r.journal.root)
-		taken = slices.DeleteFunc(taken, func(p *pendingPath) bool {
-			// A call that was let through may not have been carried out yet.
-			busy := p.now == p.atCall && time.Since(p.called) < callTime || isFile(p.now) && view.HasWriter(p.Path)
-			movesWait = movesWait || busy && p.moved
-			return busy
-		})
-		taken = slices.DeleteFunc(taken, func(p *pendingPath) bool { return p.moved && movesWait })
-		r.files.statAll(taken) // a writer may have finished since the first look
+		taken = r.withoutBusy(taken, movesWait)
 	}
+	r.files.statAll(taken)
 	for _, p := range taken {
 		delete(r.pending, p.Path)
 		delete(r.written, p.Path)
@@ -234,11 +228,27 @@ func (r *recorder) take(scope flushScope) stepInput {
 	return stepInput{taken, slices.Clone(r.movedIn)}
 }
 
+// withoutBusy leaves out the paths that the command may still be changing, and all that moved if one of those is among them.
+func (r *recorder) withoutBusy(paths []*pendingPath, movesWait bool) []*pendingPath {
+	// A call that was let through may not have been carried out yet.
+	maps.DeleteFunc(r.calls, func(_ uint32, call *intercept.Progress) bool { return call.HasReturned() })
+	r.files.statAll(paths)
+	view, user := swap.NewView(r.journal.root), os.Geteuid()
+	paths = slices.DeleteFunc(paths, func(p *pendingPath) bool {
+		p.calls = slices.DeleteFunc(p.calls, (*intercept.Progress).HasEnded)
+		// Only a file's owner can tell whether it is open for writing.
+		busy := len(p.calls) > 0 || isFile(p.now) && (user != 0 && int(p.now.UID) != user || view.HasWriter(p.Path))
+		movesWait = movesWait || busy && p.moved
+		return busy
+	})
+	return slices.DeleteFunc(paths, func(p *pendingPath) bool { return p.moved && movesWait })
+}
+
 // putBack keeps the older original of a path that the command has gone for again.
 func (r *recorder) putBack(taken []*pendingPath) {
 	for _, p := range taken {
 		if newer := r.pending[p.Path]; newer != nil {
-			p.called, p.atCall = newer.called, newer.atCall
+			p.called, p.calls = newer.called, newer.calls
 		}
 		r.pending[p.Path] = p
 		if isFile(p.Stat) && p.Own == nil && (p.linked || !p.saved) {

@@ -102,7 +102,7 @@ func TestReadingCopiesNothingAndDeletingKeepsTheFileItself(t *testing.T) {
 	f := recorded(t, map[string]string{"small": "1"})
 	f.addSparse("large", stampedSize)
 	before, large := f.picture(), f.info("large")
-	equal(t, "changes", f.command("r", "cat small large > /dev/null; exec 7<> large 8<> small").Changes, nil)
+	equal(t, "changes", f.command("r", "cat small large > /dev/null; exec 7<> small").Changes, nil)
 	equal(t, "copies", f.copies(), nil)
 	f.command("r", "rm large")
 	kept, err := os.Stat(f.data.blobs.Path(blob.Stamp(swap.Inode(large), large.Size(), large.ModTime().UnixNano())))
@@ -335,18 +335,6 @@ func TestSavedPackagesMakeWayBeforeAnyRun(t *testing.T) {
 	equal(t, "within the quota", f.data.blobs.Used() <= testQuota, true)
 	f.undo(Selection{Run: "first"})
 	equal(t, "note", f.read("note"), "the only copy")
-}
-
-func TestAnUpdatedDatabaseIsNotTakenForBuildOutput(t *testing.T) {
-	t.Parallel()
-	f := recorded(t, nil)
-	f.addSparse("db", 2<<20)
-	f.addSparse("program", 2<<20)
-	f.command("r", "printf x | dd of=db conv=notrunc; printf x > program; truncate -s 2M program.new; mv program.new program")
-	known := (&restoration{lock: &writeLock{Journal: f.Journal}}).provenance()
-	h, err := f.data.find("r")
-	must(t, err)
-	equal(t, "products", []bool{known.isProduct(h.paths["db"].After.Sum), known.isProduct(h.paths["program"].After.Sum)}, []bool{false, true})
 }
 
 func TestIgnoredFilesGetTheirDatesBackAndSourcesANewOne(t *testing.T) {

@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"ambit/internal/change/blob"
 	"ambit/internal/change/scan"
 	"ambit/internal/change/swap"
+	"ambit/internal/msg"
 )
 
 const (
@@ -81,7 +83,9 @@ func (r *recorder) saveExposed(rel string, stat scan.Stat, effect effect) error 
 				return err
 			}
 		}
-		if !lost && (p.linked || !p.saved) {
+		if lost {
+			p.failure = err
+		} else if p.Own == nil && (p.linked || !p.saved) {
 			still = append(still, p)
 		}
 	}
@@ -98,6 +102,8 @@ func (r *recorder) save(p *pendingPath, rel string, stat scan.Stat, effect effec
 		return nil
 	case p.saved:
 		cost = 0
+	case cost > *room && effect >= unlinks && r.adoptOwn(p):
+		return nil
 	case cost > *room:
 		return r.journal.reason(scan.OverQuota)
 	case effect == leaves && (p.Generated != "" || !r.room.optional.take(stat.Size)):
@@ -117,7 +123,7 @@ func (r *recorder) save(p *pendingPath, rel string, stat scan.Stat, effect effec
 	// A file that is still open could be written to after it has lost its name.
 	mayLink := effect == unlinks && (p.Generated != "" || !swap.NewView(r.journal.root).HasWriter(rel))
 	linked := mayLink && r.link(p, rel)
-	if !linked {
+	if !linked && (p.saved || !r.reuseCopy(p)) {
 		if err := r.copy(p, rel); err != nil {
 			return err
 		}
@@ -125,6 +131,38 @@ func (r *recorder) save(p *pendingPath, rel string, stat scan.Stat, effect effec
 	p.saved, p.linked = true, linked
 	*room -= cost
 	return nil
+}
+
+// adoptOwn reports whether a file is one that an earlier command of the run made, so that undoing the run does not need it.
+func (r *recorder) adoptOwn(p *pendingPath) bool {
+	h, err := r.journal.data.find(r.marker.Origin.Run)
+	if err != nil || p.Generated != "" {
+		return false
+	}
+	l := h.paths[p.Path]
+	if l == nil || l.undone || l.broken() || l.Before.Kind != swap.Absent || l.After.Sum != p.stamp() || l.how != DuringCommand {
+		return false
+	}
+	// It may be all that is left of another file.
+	for _, st := range h.steps {
+		if !st.Intercepted || len(st.Destroyed) > 0 || slices.ContainsFunc(st.Entries, func(e entry) bool { return e.Before.Sum == p.stamp() }) {
+			return false
+		}
+	}
+	p.Own = &l.After
+	r.log.write(logRecord{Original: &p.original})
+	return true
+}
+
+// spareName is where the store holds the copy of a large file that a command opened for writing and left as it
+// was, as on reading a database. No step names it, so the quota drops it first. Any write changes the name.
+func spareName(stat scan.Stat) blob.Sum {
+	return blob.Stamp(stat.Inode^uint64(stat.Ctime), stat.Size, stat.Mtime)
+}
+
+func (r *recorder) reuseCopy(p *pendingPath) bool {
+	spare := r.journal.data.blobs.Path(spareName(p.Stat))
+	return p.Stat.Size > maxHashed && p.Generated == "" && r.journal.data.blobs.HasSize(spareName(p.Stat), p.Stat.Size) && os.Rename(spare, r.copyPath(&p.original)) == nil
 }
 
 // link checks what it has linked, since the command can turn a folder on the way into a link to somewhere else.
@@ -162,4 +200,11 @@ func (r *recorder) copy(p *pendingPath, rel string) error {
 		return errors.Join(err, os.Remove(temp))
 	}
 	return nil
+}
+
+func (p *pendingPath) whyNotSaved() scan.Source {
+	if p.failure == nil || msg.Of(p.failure).Code == "gap.over_quota" {
+		return scan.OverQuota
+	}
+	return scan.CopyFailed
 }

@@ -28,9 +28,9 @@ type stepBuilder struct {
 	carried map[blob.Sum]bool
 	// lostNames is by how many names each stamped file has fewer than before.
 	lostNames map[blob.Sum]int
-	// generatedCost is the room that the generated files take, which are in the store already.
-	generatedCost int64
-	written       map[string]ownWrite
+	// storedCost is the room that generated files and spare copies take, which are in the store already.
+	storedCost int64
+	written    map[string]ownWrite
 }
 
 // stepInput is what a flush has taken from its recorder.
@@ -56,7 +56,7 @@ func (r *recorder) writeStep(ctx context.Context, w *writeLock, how How, in step
 	if err := w.fault("name copies"); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(b.batch.Commit(), w.data.blobs.Charge(b.generatedCost)); err != nil {
+	if err := errors.Join(b.batch.Commit(), w.data.blobs.Charge(b.storedCost)); err != nil {
 		return nil, err
 	}
 	done := &flushed{}
@@ -78,9 +78,11 @@ func (r *recorder) writeStep(ctx context.Context, w *writeLock, how How, in step
 	}
 	if done.Step != 0 {
 		r.flusher.steps = append(r.flusher.steps, &st)
-		// The step stands, and the next change tries these again.
+		// The step stands. If this fails, the next scan repeats its entries, which history allows for.
 		_ = w.watchBackground(context.WithoutCancel(ctx), st.Entries)
-		_, _ = w.makeRoom(0)
+	}
+	if done.Step != 0 || b.storedCost > 0 {
+		_, _ = w.makeRoom(0) // the next change tries again
 	}
 	return b.written, nil
 }
@@ -100,7 +102,7 @@ func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) (err error) 
 	}
 	var changed []*pendingPath
 	for _, p := range taken {
-		before, isChange, err := b.before(p)
+		before, isChange, err := b.stateBefore(p)
 		if err != nil {
 			return err
 		}
@@ -111,7 +113,7 @@ func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) (err error) 
 	}
 	for i, p := range changed {
 		e := &b.step.Entries[i]
-		if e.After = b.after(p, e.Before); isFile(p.now) && !b.carried[e.After.Sum] && !e.After.Unknown() {
+		if e.After = b.stateAfter(p, e.Before); isFile(p.now) && !b.carried[e.After.Sum] && !e.After.Unknown() {
 			b.written[p.Path] = ownWrite{p.now, e.After}
 		}
 	}
@@ -140,8 +142,8 @@ func stateOf(stat scan.Stat) swap.State {
 	return state
 }
 
-// before returns what a path held, with its content in the Batch. isChange is false if it is as it was, or cannot be restored.
-func (b *stepBuilder) before(p *pendingPath) (state swap.State, isChange bool, err error) {
+// stateBefore returns what a path held, with its content in the Batch. isChange is false if it is as it was, or cannot be restored.
+func (b *stepBuilder) stateBefore(p *pendingPath) (state swap.State, isChange bool, err error) {
 	state = stateOf(p.Stat)
 	switch {
 	case p.unreadable:
@@ -188,6 +190,8 @@ func (b *stepBuilder) fileBefore(p *pendingPath, state swap.State) (_ swap.State
 		// It is still in the workspace, where a second name would be in the way.
 		if linked && (p.madeLink || p.Generated == "") {
 			err = os.Remove(name)
+		} else if saved && !linked && p.now == p.Stat && state.Size > maxHashed && p.Generated == "" && os.Link(name, b.journal.data.blobs.Path(spareName(p.Stat))) == nil {
+			b.storedCost += blob.Cost(state.Size)
 		}
 		b.carried[state.Sum] = true
 		return state, !sameStamp || p.now.Mode != p.Stat.Mode, err
@@ -195,13 +199,13 @@ func (b *stepBuilder) fileBefore(p *pendingPath, state swap.State) (_ swap.State
 		b.carried[state.Sum] = true
 	case !saved && b.overlaps.found[state.Sum]:
 	case !saved && p.Generated != "":
-		b.gaps = append(b.gaps, scan.Gap{Path: p.Generated, Folder: true, Why: scan.OverQuota})
+		b.gaps = append(b.gaps, scan.Gap{Path: p.Generated, Folder: true, Why: p.whyNotSaved()})
 	case !saved:
 		grew := p.now.Inode == p.Stat.Inode && p.now.Size >= p.Stat.Size
-		b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Why: scan.OverQuota, Destroyed: !grew})
+		b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Why: p.whyNotSaved(), Destroyed: !grew})
 		return state, false, nil
 	case p.Generated != "":
-		b.generatedCost += blob.Cost(state.Size)
+		b.storedCost += blob.Cost(state.Size)
 	default:
 		state, err = b.store(name, kept, state, linked, mayBeRewritten)
 	}
@@ -262,8 +266,8 @@ func (b *stepBuilder) store(name string, kept fs.FileInfo, state swap.State, lin
 	return state, err
 }
 
-// after returns what a path holds now. Its content is saved only for a diff: an undo saves it before replacing it.
-func (b *stepBuilder) after(p *pendingPath, before swap.State) swap.State {
+// stateAfter returns what a path holds now. Its content is saved only for a diff: an undo saves it before replacing it.
+func (b *stepBuilder) stateAfter(p *pendingPath, before swap.State) swap.State {
 	state := stateOf(p.now)
 	if p.unreadable {
 		return swap.State{Kind: swap.File}

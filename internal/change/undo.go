@@ -37,7 +37,7 @@ type NeedsConfirmation struct {
 }
 
 func (e *NeedsConfirmation) Error() string {
-	return fmt.Sprintf("%s changed while a background command ran or after a crash, so you may have made that change yourself; "+
+	return fmt.Sprintf("%s changed while a background command ran, after a crash or in a new repository, so you may have made that change yourself; "+
 		"add --yes to undo it too, or --keep PATH for each file to keep", enumerate(e.Paths))
 }
 
@@ -142,6 +142,7 @@ func (r *restoration) run(ctx context.Context, s Selection) error {
 // ready returns the moves for what was considered, if they may be made and can be.
 func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, error) {
 	r.leaveLastCopies(s)
+	r.leaveWhatCannotBeKept(s)
 	r.leaveFilesInUse()
 	r.leaveWhatHasNoCopy()
 	if err := r.considerGit(ctx, s); err != nil {
@@ -227,8 +228,9 @@ func (r *restoration) arrange(s Selection) ([]swap.Move, error) {
 }
 
 func (r *restoration) needsConfirmation(moves []swap.Move) (paths []string) {
+	inNewRepository := r.newRepositories()
 	for _, m := range moves {
-		if l := r.history.paths[m.Path]; l != nil && l.how.mayBeUsers() && r.direction == byUndo {
+		if l := r.history.paths[m.Path]; l != nil && r.direction == byUndo && (l.how.mayBeUsers() || inNewRepository(m.Path)) {
 			paths = append(paths, l.shownPath())
 		}
 	}

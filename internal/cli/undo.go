@@ -107,7 +107,7 @@ func (cl *commandLine) showCaveats(report change.Report) {
 }
 
 func (cl *commandLine) confirmUndo(ctx context.Context, doubt *change.NeedsConfirmation) error {
-	cl.err.Line("These files changed during a background command or after a crash, so the changes may be your own:")
+	cl.err.Line("These files changed during a background command, after a crash or in a new repository, so the changes may be your own:")
 	for _, path := range doubt.Paths {
 		cl.err.Line("  " + terminal.Name(path))
 	}

@@ -12,10 +12,10 @@ import (
 
 // runSummary adds up the latest run from its events, so that its summary is as true after a crash as without one.
 type runSummary struct {
-	end         event.RunFinished
-	changed     pathSet
+	end     event.RunFinished
+	changed pathSet
 	// created holds the changed paths that did not exist before the run.
-	created pathSet
+	created     pathSet
 	began, last time.Time
 	// pending lists the background commands that were running when they were last reported on.
 	pending []int
@@ -52,14 +52,14 @@ func (t *runSummary) addChanges(changes []tool.FileChange, unlisted tool.Unliste
 	t.end.AddUnlisted(unlisted)
 	for _, change := range changes {
 		name := change.Name()
-		if change.Op == tool.Delete && t.created[name] {
-			delete(t.created, name)
-			delete(t.changed, name)
-			delete(t.end.Folders, name)
+		if change.Op == tool.Delete && t.forgetCreated(name) {
 			continue
 		}
-		if change.Op == tool.Create && !t.changed[name] {
+		if (change.Op == tool.Create || change.Op == tool.Move) && !t.changed[name] {
 			t.created[name] = true
+		}
+		if change.Op == tool.Move && t.forgetCreated(change.From) {
+			change.From = ""
 		}
 		t.changed.add([]tool.FileChange{change})
 		if change.Files == 0 {
@@ -70,6 +70,17 @@ func (t *runSummary) addChanges(changes []tool.FileChange, unlisted tool.Unliste
 		}
 		t.end.Folders[name] += change.Files
 	}
+}
+
+// forgetCreated takes a path that is gone off the list, if the run made it, and reports that.
+func (t *runSummary) forgetCreated(name string) bool {
+	if !t.created[name] {
+		return false
+	}
+	delete(t.created, name)
+	delete(t.changed, name)
+	delete(t.end.Folders, name)
+	return true
 }
 
 // until returns the summary of a run that ended at that time, less how it ended.

@@ -15,8 +15,8 @@ func TestTheSummaryLeavesOutWhatARunMadeAndRemovedAgain(t *testing.T) {
 	summary.observe(event.Event{Data: &event.RunStarted{}})
 	for _, changes := range [][]tool.FileChange{
 		{{Op: tool.Create, Path: "scratch"}, {Op: tool.Create, Path: "cache", Files: 3}, {Op: tool.Delete, Path: "old"}, {Op: tool.Create, Path: "new"}},
-		{{Op: tool.Modify, Path: "scratch"}, {Op: tool.Create, Path: "old"}},
-		{{Op: tool.Delete, Path: "scratch"}, {Op: tool.Delete, Path: "cache", Files: 3}, {Op: tool.Delete, Path: "old"}},
+		{{Op: tool.Move, From: "scratch", Path: "moved"}, {Op: tool.Create, Path: "old"}},
+		{{Op: tool.Delete, Path: "moved"}, {Op: tool.Delete, Path: "cache", Files: 3}, {Op: tool.Delete, Path: "old"}},
 	} {
 		summary.observe(event.Event{Data: &event.ToolFinished{Result: tool.Result{Changes: changes}}})
 	}

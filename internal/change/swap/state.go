@@ -123,7 +123,11 @@ func (v *View) Lookup(name string, like ...State) (Found, error) {
 		return found, nil
 	}
 	content, err := Open(v.root, name, found.Kind)
-	if err != nil {
+	// A file that may not be read can still be known by its stamp, and so get its mode back.
+	if i := slices.IndexFunc(like, func(s State) bool { return s.Sum.Fits(info) }); i >= 0 && errors.Is(err, fs.ErrPermission) {
+		found.Sum = like[i].Sum
+		return found, nil
+	} else if err != nil {
 		return Found{}, err
 	}
 	defer content.Close()

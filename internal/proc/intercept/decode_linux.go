@@ -57,6 +57,10 @@ func (d *decoder) decode(n *notification, calls []Call) []Call {
 	for i := 0; i < r.count && r.Op != 0 && err == nil; i++ {
 		paths[i], err = d.view.resolve(caller, r.files[i])
 	}
+	// The Handler has seen the descriptor being opened for writing, under the name that it had then.
+	if described.op == truncate && described.args == "o" && errors.Is(err, errUnnamed) {
+		return calls
+	}
 	if err != nil {
 		return append(calls, Call{Op: Unknown, MayCreate: r.MayCreate})
 	}

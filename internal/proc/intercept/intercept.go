@@ -39,6 +39,8 @@ const (
 type Call struct {
 	Op       Op
 	Path, To string
+	// Caller tells when the call is over. It is zero for a Call that no thread waits on.
+	Caller Caller
 	// MayCreate says that the call could make a name, judging only by its registers, which no thread can change.
 	// Such a call always reaches the Handler, with no Path if it seems to lead to no file.
 	MayCreate bool
@@ -55,3 +57,34 @@ type Handler func(Call) error
 
 // ErrDone is what a Handler returns when it has done what the call asks. The call then succeeds without being made.
 var ErrDone = errors.New("the call has been carried out")
+
+// Caller is a thread in one of its calls. A thread makes one call at a time.
+type Caller struct {
+	Thread uint32
+	// number is the system call's, and id tells this call from the thread's others.
+	number uint32
+	id     uint64
+}
+
+// Progress follows a call that was let through, which the kernel may carry out any time later.
+type Progress struct {
+	Caller
+	// ticks is how much processor time the thread had used when it was first seen running, or -1 before that.
+	ticks    int64
+	returned bool
+}
+
+// Follow begins a Progress.
+func (c Caller) Follow() *Progress { return &Progress{Caller: c, ticks: -1, returned: c.Thread == 0} }
+
+// End says that the call has returned, as is known from the thread's next one.
+func (p *Progress) End() { p.returned = true }
+
+// HasEnded is HasReturned without looking at the thread.
+func (p *Progress) HasEnded() bool { return p.returned }
+
+// HasReturned reports whether the call is known to be over. It may be false for some time after that.
+func (p *Progress) HasReturned() bool {
+	p.returned = p.returned || p.threadHasMovedOn()
+	return p.returned
+}

@@ -15,3 +15,5 @@ func Serve(*os.File, Handler) (stop func()) { return func() {} }
 
 // CanInspect is false on this system.
 func CanInspect() bool { return false }
+
+func (*Progress) threadHasMovedOn() bool { return true }

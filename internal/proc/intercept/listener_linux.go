@@ -142,6 +142,7 @@ func (s *server) answer(n *notification) {
 		return
 	}
 	for _, call := range calls {
+		call.Caller = Caller{Thread: n.pid, number: n.number, id: n.id}
 		err := s.handle(call)
 		if err == nil {
 			continue
