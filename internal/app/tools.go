@@ -60,7 +60,7 @@ func (rt *toolRuntime) newRunner(ctx context.Context, c *session.Conversation, i
 	}
 	box := sandbox.New(config)
 	return box, command.New(command.Config{
-		Workspace: f.Workspace, Sandbox: box, Journal: f.Journal, Git: f.Git,
+		Workspace: f.Workspace, Sandbox: box, Journal: f.Journal, Git: f.Git, HTTP: rt.http,
 		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, Readable: rt.skillFolders,
 	})
 }

@@ -21,6 +21,7 @@ func TestEveryKindOfEffectIsAccountedFor(t *testing.T) {
 		tool.EffectFiles:          {},
 		tool.EffectCommand:        {},
 		tool.EffectSend:           {},
+		tool.EffectHostAccess:     {},
 		tool.EffectMemory:         {},
 		tool.EffectUnprotected:    {},
 		tool.EffectCommit:         {changesUnknown: true},

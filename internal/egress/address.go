@@ -2,6 +2,7 @@ package egress
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
 	"net/url"
@@ -37,6 +38,12 @@ func isLoopback(name string) bool {
 		return address.IsLoopback() || address.IsUnspecified()
 	}
 	return name == "localhost" || strings.HasSuffix(name, ".localhost")
+}
+
+// IsLoopback says whether a host name or an address, without a port, always means this machine.
+func IsLoopback(name string) bool {
+	normal, err := normalName(name)
+	return err == nil && isLoopback(normal)
 }
 
 // isLocalName says whether a normal name, by its form, belongs to a private network.
@@ -83,6 +90,16 @@ func (c *Client) publicAddresses(ctx context.Context, name string) ([]netip.Addr
 	}
 	// A missing IPv4 route fails at once, whereas broken IPv6 tends to hang.
 	return append(v4, v6...), nil
+}
+
+// refuseKnownPrivate is the check for a name that a proxy will resolve. Behind one, outside names often do not resolve here at all.
+func (c *Client) refuseKnownPrivate(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	if _, err := c.publicAddresses(ctx, name); errors.Is(err, ErrPrivate) {
+		return err
+	}
+	return nil
 }
 
 // dialPublic dials the very addresses that it checked, so that a name cannot

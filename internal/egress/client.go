@@ -9,6 +9,8 @@
 // With a Relay, both send it all that is not for this machine or a private
 // network, and fail rather than bypass it. The audit names the real host.
 //
+// Client.Proxy serves sandboxed commands, by the same rules for addresses.
+//
 // NormalURL gives the one form in which URLs and hosts are compared.
 package egress
 
@@ -143,7 +145,7 @@ func (c *Client) proxy(request *http.Request) (*url.URL, error) {
 	if isRepeat(request) {
 		return nil, errRepeated
 	}
-	if name, err := normalName(request.URL.Hostname()); err == nil && isLoopback(name) {
+	if IsLoopback(request.URL.Hostname()) {
 		return nil, nil
 	}
 	return c.config.Proxy(request.URL)

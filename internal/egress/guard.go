@@ -144,13 +144,7 @@ func (g *guardedTransport) blockPrivate(transport *http.Transport, request *http
 	}
 	transport.Proxy = http.ProxyURL(proxy)
 	if proxy != nil {
-		// Behind a proxy, outside names often do not resolve here at all.
-		lookup, cancel := context.WithTimeout(request.Context(), attemptTimeout)
-		defer cancel()
-		if _, err := g.client.publicAddresses(lookup, name); errors.Is(err, ErrPrivate) {
-			return err
-		}
-		return nil
+		return g.client.refuseKnownPrivate(request.Context(), name)
 	}
 	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
 		_, port, err := net.SplitHostPort(address)

@@ -34,6 +34,7 @@ type Exposure struct {
 	// Those lie at a connected service, where the model may have put them.
 	serviceCalls, serviceLinks map[string]bool
 	sites                      typedSites
+	registries                 registryApproval
 }
 
 // NewExposure returns the exposure of an empty conversation.
@@ -52,6 +53,7 @@ func (x *Exposure) UserTyped(url string) bool { return x.typed[url] }
 
 // Observe takes the conversation's next event into account.
 func (x *Exposure) Observe(data event.Payload) {
+	x.registries.observe(data)
 	switch data := data.(type) {
 	case *event.UserMessage:
 		x.followed = 0

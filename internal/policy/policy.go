@@ -138,6 +138,8 @@ func (s State) effect(kind tool.EffectKind, effects tool.Effects) Judgement {
 		return byRules(s.Rules, []need{{Rule: Rule{Kind: KindCommit}}})
 	case tool.EffectSend:
 		return s.send(effects.Send)
+	case tool.EffectHostAccess:
+		return s.connection(effects.HostAccess)
 	case tool.EffectPost:
 		return s.post(effects.Post)
 	case tool.EffectRemote:
@@ -169,7 +171,7 @@ func (s State) files(files []tool.FileChange) Judgement {
 }
 
 func (s State) command(command *tool.Command) Judgement {
-	needs := commandNeeds(command)
+	needs := essential(commandNeeds(command))
 	if command.Network || command.Unsandboxed {
 		return s.networked(needs)
 	}

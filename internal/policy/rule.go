@@ -25,6 +25,8 @@ const (
 	KindUnsandboxed Kind = "unsandboxed"
 	KindCommit      Kind = "commit"
 	KindFetch       Kind = "fetch"
+	KindHost        Kind = "host"
+	KindRegistries  Kind = "registries"
 	KindPost        Kind = "post"
 	KindMCP         Kind = "mcp"
 	KindMemory      Kind = "memory"
@@ -39,7 +41,9 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   run:go test ./...        run exactly this command
   run-prefix:go test       run it with any further arguments
   run@web:npm test         run it in the folder web
-  network:npm install      run it with the network (also network-prefix:)
+  host:api.example.com     let commands connect to exactly this host
+  registries               let commands connect to the package registries and your mirrors
+  network:npm install      run it with the whole network (also network-prefix:)
   unsandboxed:git push     run it outside the sandbox (also unsandboxed-prefix:)
   commit                   make Git commits
   fetch:example.com        fetch pages from exactly this host
@@ -92,6 +96,8 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 		rule.Pattern, err = parsePattern(body)
 	case plain && rule.Kind == KindFetch:
 		rule.Pattern, err = parseHost(body)
+	case plain && rule.Kind == KindHost:
+		rule.Pattern, err = parseCommandHost(body)
 	case plain && rule.Kind == KindPost:
 		rule.Pattern, err = parseRecipient(body)
 	case plain && rule.Kind == KindMCP:
@@ -215,7 +221,9 @@ func (r Rule) rank() int {
 }
 
 // bare reports whether the rule is no more than its kind.
-func (r Rule) bare() bool { return r.Kind == KindCommit || r.Kind == KindMemory }
+func (r Rule) bare() bool {
+	return r.Kind == KindCommit || r.Kind == KindMemory || r.Kind == KindRegistries
+}
 
 func (r Rule) forFiles() bool {
 	return r.Kind == KindEdit || slices.Contains([]tool.Op{tool.Create, tool.Modify, tool.Delete, tool.Move}, tool.Op(r.Kind))

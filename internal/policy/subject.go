@@ -30,6 +30,11 @@ func Subject(effects tool.Effects) string {
 	} else if send != nil {
 		parts = append(parts, "send to "+send.Host)
 	}
+	if access := effects.HostAccess; access != nil && len(access.Registries) > 0 {
+		parts = append(parts, "connect to "+access.Host+" and the other package registries")
+	} else if access != nil {
+		parts = append(parts, "connect to "+access.Host)
+	}
 	if post := effects.Post; post != nil {
 		parts = append(parts, post.Tool+" to "+cmp.Or(strings.Join(post.Recipients, " + "), post.Service))
 	}

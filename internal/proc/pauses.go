@@ -14,21 +14,27 @@ type Pauses struct {
 	total time.Duration
 	// began is set during a pause.
 	began time.Time
+	// waiting counts the calls of During that are under way.
+	waiting int
 }
 
 // pauseCheck is the least time between two looks at a limit that a pause has moved.
 const pauseCheck = 50 * time.Millisecond
 
-// During calls wait as a pause. Pauses must not overlap.
+// During calls wait as a pause. Pauses that overlap count once.
 func (p *Pauses) During(wait func()) {
 	p.mutex.Lock()
-	p.began = time.Now()
+	p.began = cmp.Or(p.began, time.Now())
+	p.waiting++
 	p.mutex.Unlock()
 	wait()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.total += time.Since(p.began)
-	p.began = time.Time{}
+	p.waiting--
+	if p.waiting == 0 {
+		p.total += time.Since(p.began)
+		p.began = time.Time{}
+	}
 }
 
 // now reads a clock that stands still during pauses.

@@ -37,6 +37,7 @@ type actor struct {
 	// refusals holds, by call, what the model will be told of the denials during a running action.
 	refusals      map[string][]string
 	refusalsMutex sync.Mutex
+	held          heldOutput
 	// lastText is the last reply's text, and hookContinuations how often a hook has kept the actor from ending.
 	lastText          string
 	hookContinuations int

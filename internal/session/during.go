@@ -37,6 +37,7 @@ func (a *actor) askDuring(ctx context.Context, action *event.ToolStarted, title 
 	if judgement.Verdict == policy.Ask {
 		question := a.question(request, judgement, decision.Hash)
 		question.During = true
+		defer a.held.hold()()
 		if a.ask(ctx, question, nil, judgement, decision) != nil {
 			return false
 		}

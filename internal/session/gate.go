@@ -102,7 +102,7 @@ func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) too
 	a.record(append(decision, started)...)
 	a.running = append(a.running, started)
 	in := a.invocation(started.Calls[0])
-	in.ResultLimit = a.resultLimit
+	in.ResultLimit, in.Output = a.resultLimit, a.held.wrap(in.Output)
 	in.Ask = func(ctx context.Context, title string, effects tool.Effects) bool {
 		return a.askDuring(ctx, started, title, effects)
 	}
@@ -195,7 +195,7 @@ func (r *run) question(action *event.ToolStarted, judgement policy.Judgement, ha
 		question.Why += " (The rule " + judgement.Detail + ".)"
 	}
 	question.Rules, question.Remembered = ruleTexts(judgement.Rules), ruleTexts(judgement.Remembered)
-	if command := action.Effects.Command; command != nil && (command.Network || command.Unsandboxed) {
+	if command := action.Effects.Command; action.Effects.HostAccess != nil || command != nil && (command.Network || command.Unsandboxed) {
 		question.Changed = view(r.conversation.log, func(s *state) []string { return s.changed.sorted() })
 	}
 	return question

@@ -28,6 +28,9 @@ func (s *Screen) effects(effects tool.Effects, diffLines int) {
 		s.block(plain, "  ", send.URL)
 		s.block(plain, "  │ ", send.Content)
 	}
+	if effects.HostAccess != nil {
+		s.hostAccess(effects.HostAccess)
+	}
 	if effects.Post != nil {
 		s.post(effects.Post)
 	}
@@ -108,6 +111,17 @@ func (s *Screen) command(command *tool.Command) {
 	} else if command.Network {
 		s.line(yellow, "  With network access.")
 	}
+}
+
+func (s *Screen) hostAccess(access *tool.HostAccess) {
+	if len(access.Registries) > 0 {
+		s.line(bold, "Connect to the package registries, first to "+access.Host)
+		s.block(dim, "  ", strings.Join(access.Registries, ", "))
+	} else {
+		s.line(bold, "Connect to "+access.Host)
+		s.line(dim, "  What it sends back is outside content, after which commands ask for every host.")
+	}
+	s.line(plain, "  for "+Name(access.Command))
 }
 
 func (s *Screen) post(post *tool.Post) {

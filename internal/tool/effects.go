@@ -19,6 +19,7 @@ type Effects struct {
 	Command        *Command      `json:"command,omitempty"`
 	Commit         *Commit       `json:"commit,omitempty"`
 	Send           *Send         `json:"send,omitempty"`
+	HostAccess     *HostAccess   `json:"host_access,omitempty"`
 	Post           *Post         `json:"post,omitempty"`
 	Remote         *Remote       `json:"remote,omitempty"`
 	Memory         *MemoryChange `json:"memory,omitempty"`
@@ -182,6 +183,16 @@ type Unprotected struct {
 	Path   string       `json:"path"`
 	Why    string       `json:"why"`
 	WhyMsg *msg.Message `json:"why_msg,omitempty"`
+}
+
+// HostAccess is a running command's first connection to a host. Anything that the command can read may go there.
+type HostAccess struct {
+	// Host is the whole host in lower-case ASCII, with its port unless that is 80 or 443.
+	Host string `json:"host"`
+	// Registries is set if Host is a package registry. It lists them all, since one answer covers them.
+	Registries []string `json:"registries,omitempty"`
+	// Command is the first line of the command.
+	Command string `json:"command"`
 }
 
 // Send is data leaving this machine.

@@ -18,6 +18,7 @@ const (
 	EffectCommand        EffectKind = "command"
 	EffectCommit         EffectKind = "commit"
 	EffectSend           EffectKind = "send"
+	EffectHostAccess     EffectKind = "host_access"
 	EffectPost           EffectKind = "post"
 	EffectRemote         EffectKind = "remote"
 	EffectMemory         EffectKind = "memory"

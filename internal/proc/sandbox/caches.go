@@ -100,7 +100,7 @@ func (b *baseConfig) provideCaches(j *job, mounts bool) []string {
 	if j.spec.Path == "" {
 		return env // the self-test builds nothing
 	}
-	if !j.network {
+	if !j.network && !j.proxied {
 		// Cargo would otherwise wait for its index, and fail although every crate is in the cache.
 		env = append(env, "CARGO_NET_OFFLINE=true")
 	}

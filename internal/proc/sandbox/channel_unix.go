@@ -27,16 +27,17 @@ type channel struct {
 	lines *bufio.Scanner
 	// childPID is the first process of bubblewrap's namespace.
 	childPID int
-	// listener is the descriptor that came with a report, if one did.
-	listener *os.File
+	// attached holds the descriptors that came with a report.
+	attached []*os.File
 }
 
 func (c *channel) Read(p []byte) (int, error) {
-	control := make([]byte, syscall.CmsgSpace(4))
+	control := make([]byte, syscall.CmsgSpace(2*4))
 	n, controlLength, _, _, err := c.conn.ReadMsgUnix(p, control)
 	if messages, _ := syscall.ParseSocketControlMessage(control[:controlLength]); len(messages) > 0 {
-		if fds, _ := syscall.ParseUnixRights(&messages[0]); len(fds) > 0 {
-			c.listener = os.NewFile(uintptr(fds[0]), "listener")
+		fds, _ := syscall.ParseUnixRights(&messages[0])
+		for _, fd := range fds {
+			c.attached = append(c.attached, os.NewFile(uintptr(fd), "listener"))
 		}
 	}
 	return max(n, 0), err
@@ -79,7 +80,12 @@ func (c *channel) begin(job *job) error {
 			said = append(said, c.lines.Text())
 		}
 		if line.Ready {
-			job.listener = c.listener
+			if line.Proxy && len(c.attached) > 0 {
+				job.proxySocket, c.attached = c.attached[0], c.attached[1:]
+			}
+			if len(c.attached) > 0 {
+				job.listener = c.attached[0]
+			}
 			return nil
 		}
 		c.childPID = max(c.childPID, line.ChildPID)

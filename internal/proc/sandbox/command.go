@@ -21,6 +21,8 @@ type Command struct {
 	Guard
 	// Network gives it the host's network.
 	Network bool
+	// Proxied gives a confined command without Network a port for a proxy, and the variables that lead there.
+	Proxied bool
 	// Unsandboxed runs it unconfined, with the user's environment less Ambit's secrets.
 	Unsandboxed bool
 	// Background says that later commands must be able to reach its ports.
@@ -34,6 +36,8 @@ type Command struct {
 // Process is a running Command.
 type Process struct {
 	*proc.Process
+	// Proxy is set for a Proxied command. The caller serves it and closes it.
+	Proxy  *ProxyPort
 	layout *layout // nil if unconfined
 	env    []string
 	// base is nil if layout is.
@@ -69,12 +73,16 @@ type job struct {
 	shared bool
 	// listener is set by the launch if spec.Intercept was granted.
 	listener *os.File
+	// proxied says that the command gets proxy. The launch sets proxySocket if spec.ProxyPort was granted.
+	proxied     bool
+	proxy       *ProxyPort
+	proxySocket *os.File
 	// ancestor is set by the launch, to the ID of the process beneath which all the command's stay.
 	ancestor int
 }
 
 // Start starts a command at the level in force.
-func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) {
+func (s *Sandbox) Start(ctx context.Context, command Command) (started *Process, _ error) {
 	chosen, err := s.choose(ctx)
 	if err != nil {
 		return nil, err
@@ -91,6 +99,11 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if job.proxy != nil && (started == nil || started.Proxy == nil) {
+			job.proxy.Close()
+		}
+	}()
 	if job.layout != nil && command.OnWatchlist != nil {
 		if err := command.OnWatchlist(s.watchlist(job.layout)); err != nil {
 			return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
@@ -111,8 +124,11 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 		standIns.close()
 		return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 	}
-	started := &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly, ancestor: job.ancestor, standIns: standIns}
+	started = &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly, ancestor: job.ancestor, standIns: standIns}
 	started.base = job.base
+	if job.proxy != nil && job.proxy.adopt(job.proxySocket) {
+		started.Proxy = job.proxy
+	}
 	if job.listener != nil {
 		started.stopListening = intercept.Serve(job.listener, command.BeforeChange)
 	}
@@ -127,6 +143,7 @@ func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*j
 		spec:    helper.Spec{Path: command.Path, Argv: command.Argv, Dir: cmp.Or(command.Dir, s.config.Workspace)},
 		ports:   profile.ports(),
 		network: command.Network,
+		proxied: command.Proxied && !command.Network && backend.level != tool.SandboxOff,
 	}
 	job.shared = command.Background || len(job.ports) > 0
 	env := s.environment(command, backend.level == tool.SandboxOff)
@@ -142,6 +159,16 @@ func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*j
 		env = proc.SetEnv(env, ground.environment(job, backend.mounts)...)
 	}
 	env = proc.SetEnv(env, s.granted(profile)...)
+	if job.proxied {
+		var err error
+		if job.proxy, err = s.newProxyPort(backend.mounts, job.ports); err != nil {
+			return nil, err
+		}
+		if backend.mounts {
+			job.spec.ProxyPort = job.proxy.port
+		}
+		env = job.proxy.withProxy(env)
+	}
 	job.spec.Env = proc.SetEnv(proc.SetEnv(env, "PWD="+job.spec.Dir), command.Env...)
 	return job, nil
 }

@@ -72,7 +72,9 @@ type Sandbox struct {
 	private *privateDir
 	// tcpRulesets holds a Landlock ruleset for each list of granted ports.
 	tcpRulesets map[string]*os.File
-	closed      bool
+	// proxyPorts holds the ports of the private loopback that commands' proxies have.
+	proxyPorts []int
+	closed     bool
 }
 
 // backend is one way to enforce a layout.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"ambit/internal/change"
+	"ambit/internal/egress"
 	"ambit/internal/kept"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
@@ -48,6 +49,8 @@ type Config struct {
 	Journal   *change.Journal
 	Git       *git.Client
 	Masker    *redact.Masker
+	// HTTP, if set, carries the connections that the user allows run_command's commands.
+	HTTP *egress.Client
 	// Kept, if set, takes the outputs that the model is not sent whole.
 	Kept *kept.Store
 	// Tainted, if set, reports whether the conversation holds outside content.
@@ -83,7 +86,7 @@ func (r *Runner) Tools() []*tool.Tool {
 	}
 	tools := []*tool.Tool{
 		tool.New(spec("run_command", "bash shell shell_command exec_command execute_command run_shell_command run_terminal_cmd", tool.AlwaysAsk,
-			"Run argv or script in a sandbox: no network or terminal; only the workspace and $TMPDIR keep writes; "+
+			"Run argv or script in a sandbox: no terminal; installs and HTTP(S) work, a new host asks; only the workspace and $TMPDIR keep writes; "+
 				"local git works; untracked secrets are withheld. Long output is kept, and its failures shown."), r.prepareRun),
 		tool.New(spec("command_output", "bash_output", tool.PreApproved, "Read a background command's new output."), r.prepareOutput),
 		tool.New(spec("stop_command", "kill_shell", tool.PreApproved, "Stop a background command."), r.prepareStop),

@@ -42,6 +42,8 @@ type execution struct {
 	gitCopies   []*gitcopy.Copy
 	returnGit   func()
 	gitWarnings []*msg.Message
+	// hosts is nil unless the command has a proxy.
+	hosts *hostGate
 	// running ends when the command does, which withdraws a question about it.
 	running context.Context
 	ended   context.CancelFunc
@@ -56,6 +58,7 @@ type exitResult struct {
 	summary  *msg.Message
 	changes  []tool.FileChange
 	unlisted tool.Unlisted
+	network  networkUse
 	// warnings are sentences for both the model and the user.
 	warnings []*msg.Message
 }
@@ -82,6 +85,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	if !p.background {
 		e.ask = in.Ask
 	}
+	e.byHost = r.proxied(in, p)
 	e.label = r.config.Masker.Mask(p.label)
 	var err error
 	if e.level, err = r.Level(ctx); err != nil {
@@ -109,6 +113,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 		_, unfinished := e.checkpoint.Finish(context.WithoutCancel(ctx), r.config.Masker.Mask)
 		return nil, errors.Join(err, unfinished)
 	}
+	r.serveProxy(ctx, in, e)
 	return e, nil
 }
 
@@ -145,7 +150,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	}
 	command := sandbox.Command{
 		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout, Pauses: &e.pauses},
-		Guard: e.guard, Network: e.network, Unsandboxed: e.unsandboxed, Background: e.background,
+		Guard: e.guard, Network: e.network, Proxied: e.byHost, Unsandboxed: e.unsandboxed, Background: e.background,
 		OnWatchlist:  func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
 		BeforeChange: e.beforeChange,
 	}
@@ -171,6 +176,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	var end exitResult
 	_, _ = e.process.Process.Wait() // the next Wait says the same, once no question is left
+	e.hosts.commandEnded()
 	e.ended()
 	end.exit, end.err = e.process.Wait()
 	_ = e.output.Close() // nothing behind it can fail
@@ -191,6 +197,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 		r.completeClones(context.WithoutCancel(ctx), e)
 	}
 	end.warnings = append(end.warnings, e.gitWarnings...)
+	end.network = e.hosts.close()
 	r.approveGit(ctx, e, held, outcome.Quarantined, &end)
 	return end
 }

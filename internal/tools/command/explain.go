@@ -225,6 +225,17 @@ func (x *explanation) connections() {
 		}
 	}
 	if offline || refused && len(x.grants) == before && !strings.Contains(x.text, "127.0.0.1") && !strings.Contains(x.text, "localhost") {
+		x.noNetwork()
+	}
+}
+
+func (x *explanation) noNetwork() {
+	switch {
+	case x.background:
+		x.note("a background command has no network. Download what it needs in the foreground first, or call again with network: true")
+	case x.hosts == nil:
 		x.note("there is no network. If the command needs it, call again with network: true")
+	case !x.hosts.tried():
+		x.note("only HTTP and HTTPS reach the network, through the proxy in $HTTPS_PROXY. If the program cannot use that, call again with network: true")
 	}
 }

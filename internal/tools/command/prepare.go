@@ -27,7 +27,7 @@ type runInput struct {
 	Stdin       string            `json:"stdin,omitempty"`
 	TimeoutS    int               `json:"timeout_s,omitempty" alias:"timeout_seconds timeout_sec" jsonschema:"Default 120"`
 	Background  bool              `json:"background,omitempty" alias:"run_in_background is_background" jsonschema:"For servers; all else ends with the call"`
-	Network     bool              `json:"network,omitempty" jsonschema:"For installs; asks"`
+	Network     bool              `json:"network,omitempty" jsonschema:"Only for non-HTTP, private hosts or background; asks"`
 	Unsandboxed bool              `json:"unsandboxed,omitempty" jsonschema:"For git push etc.; asks"`
 }
 
@@ -47,6 +47,8 @@ type plan struct {
 	readable []string
 	// accepted is what the gate was shown that undo does not cover, if the command is scanned.
 	accepted *change.Coverage
+	// byHost lets it reach hosts through a proxy.
+	byHost bool
 
 	background, network, unsandboxed, gitWritable bool
 }
@@ -61,7 +63,7 @@ func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, err
 	}
 	p := plan{
 		dir: place.Abs, env: in.pairs(), stdin: in.Stdin, timeout: time.Duration(in.TimeoutS) * time.Second,
-		background: in.Background, network: in.Network, unsandboxed: in.Unsandboxed,
+		background: in.Background, network: in.Network, unsandboxed: in.Unsandboxed, byHost: true,
 	}
 	if p.timeout == 0 && !p.background {
 		p.timeout = defaultTimeout

@@ -22,7 +22,7 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	shown := r.report(output, in, end.failed)
 	// The sandbox may have caused what the excerpt leaves out, or what lies between the ends.
 	text := paragraphs(output.ends, shown.text)
-	result := tool.Result{IsError: end.failed, Changes: end.changes, Unlisted: end.unlisted, Outside: e.outside()}.WithSummary(end.summary)
+	result := tool.Result{IsError: end.failed, Changes: end.changes, Unlisted: end.unlisted, Outside: e.outside() || end.network.outside}.WithSummary(end.summary)
 	result.Fingerprint = fmt.Sprintf("%v %s", end.exit, shown.fingerprint)
 	var notes []string
 	switch {
@@ -34,6 +34,7 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 		notes = append(notes, end.summary.Text)
 	}
 	notes = append(notes, ReportChanges(change.Outcome{Changes: end.changes, Unlisted: end.unlisted, Warnings: end.warnings}, in, r.config.Masker)...)
+	notes = append(notes, end.network.notes...)
 	if note := e.explainSubfolder(text, end.failed); note != "" {
 		notes = append(notes, note)
 	}

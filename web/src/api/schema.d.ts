@@ -3078,6 +3078,7 @@ export interface components {
             command?: components["schemas"]["Command"];
             commit?: components["schemas"]["Commit"];
             files?: components["schemas"]["FileChange"][];
+            host_access?: components["schemas"]["HostAccess"];
             memory?: components["schemas"]["MemoryChange"];
             post?: components["schemas"]["Post"];
             remote?: components["schemas"]["Remote"];
@@ -3587,6 +3588,11 @@ export interface components {
              * @enum {string}
              */
             type: "hooked";
+        };
+        HostAccess: {
+            command: string;
+            host: string;
+            registries?: string[];
         };
         Image: {
             data: string;

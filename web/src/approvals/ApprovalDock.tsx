@@ -28,7 +28,7 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 }
 
 export function headline({ effects, tool, why_code }: Question) {
-  const { command, commit, post, remote, memory, send, files, sensitive_reads, unprotected, ...rest } = effects
+  const { command, commit, post, remote, memory, send, host_access, files, sensitive_reads, unprotected, ...rest } = effects
   rest satisfies NoKindLeft<typeof rest>
   if (why_code === 'no_undo') return t('askNoUndo')
   if (command) return t('askCommand')
@@ -37,6 +37,7 @@ export function headline({ effects, tool, why_code }: Question) {
   if (remote) return t('askRemote', { tool: remote.tool, server: remote.server })
   if (memory) return t(memory.whole ? 'askWholeMemory' : 'askMemory')
   if (send) return t('askSend', { host: send.host })
+  if (host_access) return host_access.registries ? t('askRegistries') : t('askHost', { host: host_access.host })
   if (files) return t('askFiles', { count: files.reduce((sum, file) => sum + (file.files ?? 1), 0) })
   if (unprotected) return t('askUnprotected')
   return sensitive_reads ? t('askRead') : t('askOther', { tool })

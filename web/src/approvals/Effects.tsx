@@ -13,7 +13,7 @@ import { t } from './strings'
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
   const warnings = (effects.warnings_msg ?? effects.warnings)?.map((warning) => say(warning))
-  const { sensitive_reads, command, commit, send, post, remote, memory, files, unprotected, ...rest } = effects
+  const { sensitive_reads, command, commit, send, host_access, post, remote, memory, files, unprotected, ...rest } = effects
   rest satisfies NoKindLeft<typeof rest>
   return (
     <>
@@ -37,9 +37,25 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
           <Fact label={t('content')} values={[send.content]} />
         </dl>
       )}
+      {host_access && <HostAccess access={host_access} />}
       {post && <Post post={post} />}
       {remote && <Remote remote={remote} />}
       <Diffs files={memory ? [memory.file] : files} />
+    </>
+  )
+}
+
+function HostAccess({ access }: { access: Schemas['HostAccess'] }) {
+  return (
+    <>
+      <pre className="verbatim command-line">
+        <ExactText text={access.command} />
+      </pre>
+      <dl className="facts">
+        <Fact label={t('host')} values={[access.host]} />
+        <Fact label={t('registries')} values={[access.registries?.join(', ')]} />
+      </dl>
+      {!access.registries && <p className="muted small">{t('hostHint')}</p>}
     </>
   )
 }
@@ -101,7 +117,7 @@ function Command({ command }: { command: Schemas['Command'] }) {
         {command.network ? (
           <Badge tone="warning">{t('network')}</Badge>
         ) : (
-          level === 'full' && <Badge>{t('noNetwork')}</Badge>
+          level === 'full' && <Badge>{t(command.background ? 'noNetwork' : 'approvedHosts')}</Badge>
         )}
         {command.background && <Badge>{t('background')}</Badge>}
         {!!command.timeout_s && (

@@ -5,6 +5,8 @@ const forms = [
   ['edit:src/**', 'formEdit'],
   ['run:go test ./...', 'formRun'],
   ['run-prefix:go test', 'formPrefix'],
+  ['host:api.example.com', 'formHost'],
+  ['registries', 'formRegistries'],
   ['network:npm install', 'formNetwork'],
   ['commit', 'formCommit'],
   ['fetch:example.com', 'formFetch'],

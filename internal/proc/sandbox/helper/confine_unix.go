@@ -54,17 +54,46 @@ func confine() error {
 
 // reportReady lets only the self-test go without a listener that was asked for, since a command's changes would be lost.
 func reportReady(spec Spec) error {
+	report := Report{Ready: true}
+	var attached []int
+	if spec.ProxyPort != 0 {
+		// If a background command has taken the port, this one goes without a network.
+		if socket, err := listenOnLoopback(spec.ProxyPort); err == nil {
+			defer unix.Close(socket)
+			report.Proxy, attached = true, append(attached, socket)
+		}
+	}
 	if spec.Intercept {
 		listener, err := intercept.Install()
 		if err == nil {
 			defer listener.Close()
-			line, _ := json.Marshal(Report{Ready: true}) // it always encodes
-			return unix.Sendmsg(unix.Stdout, append(line, '\n'), unix.UnixRights(int(listener.Fd())), nil, 0)
+			attached = append(attached, int(listener.Fd()))
 		} else if spec.Probe == nil {
 			return err
 		}
 	}
-	return Report{Ready: true}.Send()
+	if len(attached) == 0 {
+		return report.Send()
+	}
+	line, _ := json.Marshal(report) // it always encodes
+	return unix.Sendmsg(unix.Stdout, append(line, '\n'), unix.UnixRights(attached...), nil, 0)
+}
+
+// listenOnLoopback does without package net, whose init would delay every command.
+func listenOnLoopback(port int) (int, error) {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return 0, err
+	}
+	err = errors.Join(
+		unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1),
+		unix.Bind(socket, &unix.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}),
+		unix.Listen(socket, unix.SOMAXCONN),
+	)
+	if err != nil {
+		unix.Close(socket)
+	}
+	return socket, err
 }
 
 // CannotRun explains why a program could not be executed.

@@ -47,6 +47,8 @@ type Spec struct {
 	Mounted []string
 	// Intercept asks for a listener for the command's changes to files, which comes with the report that it is ready.
 	Intercept bool
+	// ProxyPort, if set, asks for a socket that listens on this port of the command's loopback. It comes with that report too.
+	ProxyPort int
 	// Probe, if set, is checked instead of running anything.
 	Probe *Probe
 }
@@ -71,6 +73,8 @@ type Report struct {
 	ChildPID int    `json:"child-pid,omitempty"`
 	ExitCode *int   `json:"exit-code,omitempty"`
 	Signal   string `json:"signal,omitempty"`
+	// Proxy says that the first of the attached descriptors is the socket for Spec.ProxyPort.
+	Proxy bool `json:"proxy,omitempty"`
 }
 
 // Send tells Ambit.
