@@ -75,6 +75,24 @@ func TestAYesToOneRegistryHoldsForTheOthersUntilTheNextCommand(t *testing.T) {
 	expect(second, Ask)
 }
 
+func TestDenyRulesCoverACommandsConnections(t *testing.T) {
+	t.Parallel()
+	argv := []string{"npm", "ci"}
+	action := Action{
+		Effects: tool.Effects{HostAccess: &tool.HostAccess{Host: "a.example:8443"}},
+		Running: &tool.Command{Argv: argv, Programs: []tool.Program{{Executable: "/usr/bin/npm", Argv: argv}}},
+	}
+	for text, denied := range map[string]bool{
+		"host": true, "host:*.example": true, "fetch:a.example": true, "network": true, "network:npm *": true,
+		"host:b.example": false, "fetch": false, "network:pip *": false, "unsandboxed": false,
+	} {
+		got := RestrictionsOf(rules(t, "deny:"+text)).Apply(Judgement{Verdict: Allow}, action)
+		if (got.Verdict == Deny) != denied {
+			t.Errorf("%s: got %+v", text, got)
+		}
+	}
+}
+
 func TestSuggestedRulesLeaveOutWhatOnlyTrimsOutput(t *testing.T) {
 	t.Parallel()
 	system := func(argv ...string) tool.Program { return tool.Program{Executable: "/usr/bin/" + argv[0], Argv: argv} }

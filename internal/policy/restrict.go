@@ -20,6 +20,8 @@ type Action struct {
 	// Reads is the path that a read is about, if any.
 	Reads   string
 	Effects tool.Effects
+	// Running is the command that has started, for the effects that it turns out to need.
+	Running *tool.Command
 }
 
 // match says how surely a restriction covers an action.
@@ -67,7 +69,12 @@ func (all Restrictions) Apply(judgement Judgement, action Action) Judgement {
 func (r Restriction) match(action Action, lines func() commandLines) match {
 	effects := action.Effects
 	named := func(text string) bool { return r.matchesText(text) == sureMatch }
+	if effects.HostAccess != nil {
+		return r.matchHostAccess(effects.HostAccess.Host, action.Running)
+	}
 	switch r.Kind {
+	case KindHost:
+		return noMatch
 	case KindRead, KindEdit:
 		return sure(slices.ContainsFunc(r.pathsOf(action, lines), r.path.Covers))
 	case KindRun, KindNetwork, KindUnsandboxed:
@@ -86,6 +93,19 @@ func (r Restriction) match(action Action, lines func() commandLines) match {
 	default:
 		return sure(slices.ContainsFunc(action.Tools, named))
 	}
+}
+
+// matchHostAccess keeps a command from the hosts that may not be fetched from, and from all if it may not have the network.
+func (r Restriction) matchHostAccess(host string, running *tool.Command) match {
+	switch {
+	case r.Kind == KindHost, r.Kind == KindFetch && r.Pattern != "*":
+		return sure(r.coversHost(host))
+	case r.Kind == KindNetwork && running != nil:
+		networked := *running
+		networked.Network = true
+		return r.matchCommand(tool.Effects{Command: &networked}, func() commandLines { return linesOf(running) })
+	}
+	return noMatch
 }
 
 // coversHost holds for every port, unless the pattern names one.

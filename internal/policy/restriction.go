@@ -30,11 +30,12 @@ const RestrictionForms = `  read:secrets/**          read or change matching pat
   run:git push * --force   run this command; * stands for any text
   run-prefix:git push      run it with any further arguments
   network:npm *            run it with the network (also unsandboxed:, and both with -prefix)
-  fetch:*.example.com      fetch from a matching host
+  host:*.example.com       connect a command to a matching host
+  fetch:*.example.com      fetch from a matching host, also with commands
   mcp:github/delete_*      call a matching tool of an MCP server
   post:gmail_send/*        use a tool of a connection on a matching recipient
   tool:web_search          call this tool
-  unsandboxed              any such action (also run, network, fetch, mcp, post, commit, memory)`
+  unsandboxed              any such action (also run, network, host, fetch, mcp, post, commit, memory)`
 
 // Restriction denies an action, or makes it ask, whatever the approval mode and the rules that allow.
 type Restriction struct {
@@ -75,7 +76,7 @@ func parseRestriction(text string) (r Restriction, err error) {
 	head, prefix := strings.CutSuffix(strings.TrimSpace(head), prefixMark)
 	r = Restriction{Kind: Kind(head), Pattern: strings.TrimSpace(body)}
 	isCommand := Rule{Kind: r.Kind}.rank() > 0
-	matchesText := isCommand || slices.Contains([]Kind{KindFetch, KindMCP, KindPost}, r.Kind)
+	matchesText := isCommand || slices.Contains([]Kind{KindHost, KindFetch, KindMCP, KindPost}, r.Kind)
 	switch {
 	case !hasBody && (matchesText || r.Kind == KindCommit || r.Kind == KindMemory):
 		r.Pattern = "*"
@@ -87,7 +88,7 @@ func parseRestriction(text string) (r Restriction, err error) {
 		}
 	case r.forPaths():
 		err = CheckPathPattern(r.Pattern)
-	case r.Kind == KindFetch:
+	case r.Kind == KindFetch || r.Kind == KindHost:
 		r.Pattern, err = HostPattern(r.Pattern)
 	case r.Kind == KindMCP || r.Kind == KindPost:
 		if !strings.Contains(r.Pattern, "/") {

@@ -30,7 +30,7 @@ func (a *actor) askDuring(ctx context.Context, action *event.ToolStarted, title 
 		a.noteRefusal(action, unreadableRules(ctx, err).Error())
 		return false
 	}
-	judgement = a.restrict(judgement, policy.Action{Effects: effects})
+	judgement = a.restrict(judgement, policy.Action{Effects: effects, Running: action.Effects.Command})
 	request := &event.ToolStarted{Calls: action.Calls, Tool: action.Tool, Title: title, Effects: effects}
 	decision := newDecision(request, judgement)
 	decision.During = true
