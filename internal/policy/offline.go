@@ -12,8 +12,13 @@ import (
 // essential reduces a script's needs to what a person would write rules for. A filter that only
 // trims the output at its end needs no rule, and a program that cannot use the network needs none for that.
 func essential(needs []need) []need {
-	for len(needs) > 1 && trimsOutput(needs[len(needs)-1].Program) {
-		needs = needs[:len(needs)-1]
+	for last := len(needs) - 1; last > 0; last-- {
+		filter := needs[last].Program
+		ownVariables := len(filter.Env) > 0 && !slices.Equal(filter.Env, needs[0].Program.Env)
+		if ownVariables || !trimsOutput(filter) {
+			break
+		}
+		needs = needs[:last]
 	}
 	if !slices.ContainsFunc(needs, func(n need) bool { return !offline(n.Program) }) {
 		return needs // the network was asked for, so some rule must allow it
