@@ -28,7 +28,8 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 }
 
 export function headline({ effects, tool, why_code }: Question) {
-  const { command, commit, post, remote, memory, send, host_access, files, sensitive_reads, unprotected, ...rest } = effects
+  const { command, commit, post, remote, memory, send, host_access, files, sensitive_reads, unprotected, ...rest } =
+    effects
   rest satisfies NoKindLeft<typeof rest>
   if (why_code === 'no_undo') return t('askNoUndo')
   if (command) return t('askCommand')

@@ -13,7 +13,8 @@ import { t } from './strings'
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
   const warnings = (effects.warnings_msg ?? effects.warnings)?.map((warning) => say(warning))
-  const { sensitive_reads, command, commit, send, host_access, post, remote, memory, files, unprotected, ...rest } = effects
+  const { sensitive_reads, command, commit, send, host_access, post, remote, memory, files, unprotected, ...rest } =
+    effects
   rest satisfies NoKindLeft<typeof rest>
   return (
     <>
