@@ -6,26 +6,34 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/session"
 	"ambit/internal/tool"
 )
 
-func (a *App) sandboxConfig(ctx context.Context, dir string, level tool.Sandbox) sandbox.Config {
-	ctx = context.WithoutCancel(ctx) // the sandbox outlives the call that makes it
+func (a *App) sandboxConfig(dir string, level tool.Sandbox) sandbox.Config {
 	return sandbox.Config{
 		Want: level, Workspace: dir, Home: a.Home, Environ: a.Environ, Secrets: a.Providers.Secrets, Hidden: a.hidden,
-		Profile: func() (sandbox.Profile, error) {
-			grants, err := a.Store.Grants(ctx, dir)
-			if err != nil {
-				return sandbox.Profile{}, err
-			}
-			return sandbox.NewProfile(grants)
-		},
 	}
+}
+
+// profile returns what a conversation's commands may reach now.
+func (rt *toolRuntime) profile(ctx context.Context, c *session.Conversation) (sandbox.Profile, error) {
+	if err := rt.checkLevel(ctx); err != nil {
+		return sandbox.Profile{}, err
+	}
+	grants, err := rt.app.Store.Grants(ctx, rt.folder.Dir())
+	if err == nil {
+		grants, err = c.Grants(ctx, grants)
+	}
+	if err != nil {
+		return sandbox.Profile{}, err
+	}
+	return sandbox.NewProfile(grants)
 }
 
 // SandboxLevel returns the best level that works in dir and, unless that is full, why.
 func (a *App) SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, *msg.Message, error) {
-	box := sandbox.New(a.sandboxConfig(ctx, dir, ""))
+	box := sandbox.New(a.sandboxConfig(dir, ""))
 	level, why, err := box.Level(ctx)
 	return level, why, errors.Join(err, box.Close())
 }
@@ -40,8 +48,8 @@ func (a *App) DescribeAuto(ctx context.Context, dir string) (string, error) {
 }
 
 // Caches lists the folders in which commands keep their caches for a workspace.
-func (a *App) Caches(ctx context.Context, dir string) []string {
-	box := sandbox.New(a.sandboxConfig(ctx, dir, ""))
+func (a *App) Caches(dir string) []string {
+	box := sandbox.New(a.sandboxConfig(dir, ""))
 	defer box.Close()
 	return box.Caches()
 }

@@ -35,7 +35,7 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 		// New ones, since the file tools remember what their own model has seen.
 		set.Readers = func() []*tool.Tool {
 			local := slices.DeleteFunc(slices.Concat(rt.fileTools(c), rt.gitTools(c), extended), acts)
-			return slices.Concat(local, rt.webTools(c), rt.outsideTools(context.WithoutCancel(ctx), c, true))
+			return slices.Concat(local, rt.commands.ReadOnlyTools(context.WithoutCancel(ctx)), rt.webTools(c), rt.outsideTools(context.WithoutCancel(ctx), c, true))
 		}
 	}
 	set.Tools = slices.Concat(set.Tools, rt.webTools(c), dialogue.New(c), extended, rt.outsideTools(ctx, c, false))
@@ -48,20 +48,15 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 // newRunner returns a runner of commands in a sandbox of its own. isolatedDir is as in sandbox.Config.
 func (rt *toolRuntime) newRunner(ctx context.Context, c *session.Conversation, isolatedDir string) (*sandbox.Sandbox, *command.Runner) {
 	f := rt.folder
-	config := rt.app.sandboxConfig(ctx, f.Dir(), rt.level)
+	config := rt.app.sandboxConfig(f.Dir(), rt.level)
 	config.Added, config.IsolatedDir = f.Added(), isolatedDir
 	config.Secrets = func() []string { return *rt.secrets.Load() }
-	readProfile := config.Profile
-	config.Profile = func() (sandbox.Profile, error) {
-		if err := rt.checkLevel(context.WithoutCancel(ctx)); err != nil {
-			return sandbox.Profile{}, err
-		}
-		return readProfile()
-	}
+	// The sandbox outlives the call that makes it.
+	config.Profile = func() (sandbox.Profile, error) { return rt.profile(context.WithoutCancel(ctx), c) }
 	box := sandbox.New(config)
 	return box, command.New(command.Config{
 		Workspace: f.Workspace, Sandbox: box, Journal: f.Journal, Git: f.Git, HTTP: rt.http,
-		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, Readable: rt.skillFolders,
+		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, OnlyReads: c.OnlyReads, Readable: rt.skillFolders,
 	})
 }
 

@@ -20,7 +20,7 @@ func TestACommandWaitsForTheUserBeforeItDestroysWhatCannotBeSaved(t *testing.T) 
 		t.Run(string(choice), func(t *testing.T) {
 			remove := modeltest.Call{Name: "run_command", Args: map[string]any{"argv": []string{"rm", "huge"}}}
 			w := watch(t, modeltest.Turn{Calls: []modeltest.Call{remove}}, say("done"))
-			box := sandbox.New(w.sandboxConfig(t.Context(), w.record.Workspace, ""))
+			box := sandbox.New(w.sandboxConfig(w.record.Workspace, ""))
 			defer box.Close()
 			if !box.Intercepts(t.Context()) {
 				testenv.Missing(t, "a seccomp listener")

@@ -51,6 +51,8 @@ func goalNextStep(g goal.Goal) string {
 		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal apply|keep|discard %[1]s", g.ID)
 	case g.Ended() || g.WorktreeState != "":
 		return ""
+	case g.ResumeFlags() != "":
+		return "To continue: " + resume + " " + g.ResumeFlags()
 	case g.Reason == goal.ReasonReview:
 		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal accept %[1]s, or %s -m TEXT", g.ID, resume)
 	}

@@ -218,6 +218,8 @@ type Denial struct {
 	Subject string `json:"subject"`
 	// Flags would have allowed it. It is empty if only a person can.
 	Flags string `json:"flags,omitempty"`
+	// Args is one choice among the Flags, as it is typed, where Flags offers several.
+	Args string `json:"args,omitempty"`
 }
 
 // Rewound takes a message of the user's, and all after it, out of the

@@ -175,7 +175,7 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 			return err
 		}
 		ctx := context.WithoutCancel(ctx)
-		if err := s.worktrees.Remove(ctx, g.Worktree, worktreeState == Kept, s.app.Caches(ctx, g.Folder())...); err != nil {
+		if err := s.worktrees.Remove(ctx, g.Worktree, worktreeState == Kept, s.app.Caches(g.Folder())...); err != nil {
 			return msg.New("goal.worktree_not_removed", "the result is {fate}, but the worktree {folder} could not be removed: {cause}", worktreeState.message(), g.Worktree.Top, err)
 		}
 		return nil

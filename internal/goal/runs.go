@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -189,11 +190,39 @@ func (g Goal) reasonToStop(end *event.RunFinished) *Halt {
 		if denial.Flags == "" {
 			return halt(ReasonDenied, msg.New("goal.needs_person", "Nobody was there to allow this, and only a person can: {subject}.", denial.Subject))
 		}
-		return halt(ReasonDenied, msg.New("goal.needs_flags", "Nobody was there to allow this: {subject}. Resume with {flags}.", denial.Subject, denial.Flags))
+		return halt(ReasonDenied, msg.New("goal.needs_flags", "Nobody was there to allow this: {subject}. Resume with {flags}.", denial.Subject, resumeFlags(end.Denied)))
 	case idle >= maxIdleRuns:
 		return halt(ReasonNoProgress, msg.New("goal.no_progress", "{count} runs in a row changed no file and finished no step of the plan.", idle))
 	}
 	return nil
+}
+
+// resumeFlags would allow all that was denied, and can be typed as they are.
+func resumeFlags(denied []event.Denial) string {
+	var all []string
+	for _, denial := range denied {
+		if flags := cmp.Or(denial.Args, denial.Flags); flags != "" && !slices.Contains(all, flags) {
+			all = append(all, flags)
+		}
+	}
+	// The last --approve counts, and auto allows all that edits does.
+	slices.SortStableFunc(all, func(a, b string) int {
+		return strings.Count(a, "--approve auto") - strings.Count(b, "--approve auto")
+	})
+	return strings.Join(all, " ")
+}
+
+// ResumeFlags returns the flags without which a blocked goal would only block again.
+func (g Goal) ResumeFlags() string {
+	switch detail := cmp.Or(g.DetailMsg, &msg.Message{}); {
+	case g.Reason == ReasonUntrusted:
+		return "--trust"
+	case detail.Code == "goal.needs_flags":
+		return fmt.Sprint(detail.Params["flags"])
+	case detail.Code == "goal.weak_sandbox":
+		return fmt.Sprint("--sandbox ", detail.Params["level"])
+	}
+	return ""
 }
 
 // sentence starts an error's text with a capital and ends it with a full stop.

@@ -90,6 +90,8 @@ type Judgement struct {
 	Remembered []Rule
 	// Flags would have allowed an action that asks; empty if only a person can.
 	Flags string
+	// args is set where Flags is a sentence with several choices.
+	args string
 }
 
 // Judge decides on an action of a tool that needs the given consent.
@@ -105,7 +107,8 @@ func judgeKinds(consent tool.Consent, kinds []tool.EffectKind, effects tool.Effe
 	writes := slices.ContainsFunc(kinds, func(kind tool.EffectKind) bool {
 		return kind != tool.EffectSensitiveReads && kind != tool.EffectSend
 	})
-	if state.Mode != ModeAct && (writes || consent == tool.AlwaysAsk || consent == tool.AskInEveryMode) {
+	readOnlyCommand := len(kinds) == 1 && effects.Command != nil && effects.Command.ReadOnly
+	if state.Mode != ModeAct && !readOnlyCommand && (writes || consent == tool.AlwaysAsk || consent == tool.AskInEveryMode) {
 		return Judgement{Verdict: Deny, By: ByMode, Detail: string(state.Mode)}
 	}
 	if consent == tool.AskInEveryMode {
@@ -133,7 +136,7 @@ func (s State) effect(kind tool.EffectKind, effects tool.Effects) Judgement {
 	case tool.EffectFiles:
 		return s.files(effects.Files)
 	case tool.EffectCommand:
-		return s.command(effects.Command)
+		return s.withGrants(s.command(effects.Command), effects.Command)
 	case tool.EffectCommit:
 		return byRules(s.Rules, []need{{Rule: Rule{Kind: KindCommit}}})
 	case tool.EffectSend:
@@ -189,6 +192,7 @@ func (s State) command(command *tool.Command) Judgement {
 	if command.Sandbox != tool.SandboxFull {
 		auto += " --sandbox " + string(command.Sandbox)
 	}
+	judgement.args = auto
 	if judgement.Flags != "" {
 		auto += ", or " + judgement.Flags
 	}

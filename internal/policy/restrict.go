@@ -81,6 +81,8 @@ func (r Restriction) match(action Action, lines func() commandLines) match {
 		return r.matchCommand(effects, lines)
 	case KindFetch:
 		return sure(effects.Send != nil && r.coversHost(effects.Send.Host))
+	case KindGrant:
+		return sure(effects.Command != nil && slices.ContainsFunc(effects.Command.Grants, r.coversGrant))
 	case KindMCP:
 		return sure(effects.Remote != nil && named(effects.Remote.Server+"/"+effects.Remote.Tool))
 	case KindPost:

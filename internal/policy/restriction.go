@@ -34,8 +34,9 @@ const RestrictionForms = `  read:secrets/**          read or change matching pat
   fetch:*.example.com      fetch from a matching host, also with commands
   mcp:github/delete_*      call a matching tool of an MCP server
   post:gmail_send/*        use a tool of a connection on a matching recipient
+  grant:socket:*           give commands a matching sandbox grant
   tool:web_search          call this tool
-  unsandboxed              any such action (also run, network, host, fetch, mcp, post, commit, memory)`
+  unsandboxed              any such action (also run, network, host, fetch, grant, mcp, post, commit, memory)`
 
 // Restriction denies an action, or makes it ask, whatever the approval mode and the rules that allow.
 type Restriction struct {
@@ -76,7 +77,7 @@ func parseRestriction(text string) (r Restriction, err error) {
 	head, prefix := strings.CutSuffix(strings.TrimSpace(head), prefixMark)
 	r = Restriction{Kind: Kind(head), Pattern: strings.TrimSpace(body)}
 	isCommand := Rule{Kind: r.Kind}.rank() > 0
-	matchesText := isCommand || slices.Contains([]Kind{KindHost, KindFetch, KindMCP, KindPost}, r.Kind)
+	matchesText := isCommand || slices.Contains([]Kind{KindHost, KindFetch, KindGrant, KindMCP, KindPost}, r.Kind)
 	switch {
 	case !hasBody && (matchesText || r.Kind == KindCommit || r.Kind == KindMemory):
 		r.Pattern = "*"
@@ -94,7 +95,7 @@ func parseRestriction(text string) (r Restriction, err error) {
 		if !strings.Contains(r.Pattern, "/") {
 			r.Pattern += "/*"
 		}
-	case r.Kind != KindTool:
+	case r.Kind != KindTool && r.Kind != KindGrant:
 		err = unknownRestriction()
 	}
 	return r, err

@@ -45,6 +45,7 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   registries               let commands connect to the package registries and your mirrors
   network:npm install      run it with the whole network (also network-prefix:)
   unsandboxed:git push     run it outside the sandbox (also unsandboxed-prefix:)
+  grant:port:5432          give commands this sandbox grant; see ambit trust grant --help
   commit                   make Git commits
   fetch:example.com        fetch pages from exactly this host
   post:slack_post/#dev     use this tool of a connection on exactly this channel, address or repository
@@ -98,6 +99,8 @@ func ParseRule(text string, resolve Resolver) (Rule, error) {
 		rule.Pattern, err = parseHost(body)
 	case plain && rule.Kind == KindHost:
 		rule.Pattern, err = parseCommandHost(body)
+	case plain && rule.Kind == KindGrant:
+		rule.Pattern, err = parseGrant(body)
 	case plain && rule.Kind == KindPost:
 		rule.Pattern, err = parseRecipient(body)
 	case plain && rule.Kind == KindMCP:

@@ -58,6 +58,9 @@ func commandSubject(command *tool.Command) string {
 		}
 	}
 	subject := "run " + cmp.Or(strings.Join(names, " + "), "a script")
+	if len(command.Grants) > 0 {
+		subject += " given " + strings.Join(command.Grants, " + ")
+	}
 	switch {
 	case command.Unsandboxed:
 		return subject + " outside the sandbox"

@@ -26,10 +26,7 @@ func (s State) withUnprotected(judgement Judgement, places []tool.Unprotected) J
 	}
 	own := s.unprotected(places)
 	judgement.Remembered = own.Remembered
-	if judgement.Flags != "" && own.Flags != "" {
-		judgement.Flags = own.Flags + " together with " + judgement.Flags
-	}
-	return judgement
+	return judgement.alsoNeeding(own)
 }
 
 // parsePlace reads the path of a file or folder. It takes data/** for data, as an edit rule would be written.

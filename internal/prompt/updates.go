@@ -114,6 +114,8 @@ func SubagentsUpdate(agents []extension.Agent) event.ContextUpdate {
 	return event.ContextUpdate{Topic: "subagents", Text: strings.Join(lines, "\n")}
 }
 
+const onlyReading = "changes will be denied, and commands get a read-only workspace and no network."
+
 func situation(facts RunContext) string {
 	lines := []string{fmt.Sprintf("Today is %s. The system is %s.", facts.Now.Format("Monday, 2006-01-02"), runtime.GOOS)}
 	switch {
@@ -131,9 +133,9 @@ func situation(facts RunContext) string {
 	}
 	switch facts.Mode {
 	case policy.ModeAnswer:
-		lines = append(lines, "Mode: answer. You can only read. Answer the question; changes and commands will be denied.")
+		lines = append(lines, "Mode: answer. You can only read. Answer the question; "+onlyReading)
 	case policy.ModePlan:
-		lines = append(lines, "Mode: plan. You can only read. Investigate, then reply with a concrete plan; changes and commands will be denied.")
+		lines = append(lines, "Mode: plan. You can only read. Investigate, then reply with a concrete plan; "+onlyReading)
 	case policy.ModeAct:
 		lines = append(lines, "Mode: act.")
 	}

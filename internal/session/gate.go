@@ -155,7 +155,7 @@ func (a *actor) ask(ctx context.Context, question *event.Question, parkedAnswer 
 	}
 	if err != nil || answer.Hash != decision.Hash {
 		decision.By = policy.ByNobody
-		a.denied = appendNew(a.denied, event.Denial{Subject: decision.Subject, Flags: judgement.Flags})
+		a.noteDenial(question, decision, judgement)
 		return nil //nolint:nilerr // a question without an answer is a denial
 	}
 	decision.By, decision.Detail = policy.ByUser, answer.Reason
@@ -173,9 +173,21 @@ func (a *actor) ask(ctx context.Context, question *event.Question, parkedAnswer 
 	return nil
 }
 
+// noteDenial adds to the run's summary. A read-only command only helps with reading, so a run that went without one is complete.
+func (a *actor) noteDenial(question *event.Question, decision *event.Decision, judgement policy.Judgement) {
+	if command := question.Effects.Command; command != nil && command.ReadOnly {
+		return
+	}
+	denial := event.Denial{Subject: decision.Subject, Flags: judgement.Flags}
+	if args := judgement.Args(); args != denial.Flags {
+		denial.Args = args
+	}
+	a.denied = appendNew(a.denied, denial)
+}
+
 func (c *Conversation) saveRules(ctx context.Context, rules []policy.Rule) {
 	for _, rule := range rules {
-		if err := c.config.Store.AddRule(ctx, c.config.Record.Workspace, rule.Encode(), rule.String()); err != nil {
+		if err := c.saveRule(ctx, rule); err != nil {
 			c.Notify(msg.New("rule.not_saved", "The rule {rule} could not be saved: {cause}", rule, err))
 		}
 	}

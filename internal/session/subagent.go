@@ -49,7 +49,7 @@ func (c *Conversation) delegateTool() *tool.Tool {
 	})
 }
 
-// delegate runs a subagent to its end. It has reading tools only, the gate
+// delegate runs a subagent to its end. It has tools that change nothing, the gate
 // judges it as in answer mode, and it spends from the run's budget.
 func (r *run) delegate(ctx context.Context, definition extension.Agent, call, task string) (tool.Result, error) {
 	c := r.conversation

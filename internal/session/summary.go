@@ -36,6 +36,10 @@ func (t *runSummary) observe(e event.Event) {
 		if len(data.Message.Calls()) == 0 && !data.Message.Incomplete {
 			t.end.Answer = data.Message.Text()
 		}
+	case *event.ToolStarted:
+		if command := data.Effects.Command; command != nil {
+			t.end.Grants = slices.DeleteFunc(t.end.Grants, func(grant string) bool { return slices.Contains(command.Grants, grant) })
+		}
 	case *event.ToolFinished:
 		t.addChanges(data.Result.Changes, data.Result.Unlisted)
 		t.pending = slices.DeleteFunc(t.pending, func(id int) bool { return id == data.Result.Background })

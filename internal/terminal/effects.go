@@ -102,6 +102,9 @@ func (s *Screen) command(command *tool.Command) {
 	if command.Dir != "" {
 		notes = append(notes, "in "+Name(command.Dir))
 	}
+	if command.ReadOnly {
+		notes = append(notes, "read-only")
+	}
 	if command.Background {
 		notes = append(notes, "in the background")
 	}

@@ -130,6 +130,10 @@ type Command struct {
 	Background     bool     `json:"background,omitempty"`
 	Network        bool     `json:"network,omitempty"`
 	Unsandboxed    bool     `json:"unsandboxed,omitempty"`
+	// Grants lists the sandbox grants that it asks for beyond those that commands have.
+	Grants []string `json:"grants,omitempty"`
+	// ReadOnly says that the sandbox keeps it from changing the user's files and from reaching any server.
+	ReadOnly bool `json:"read_only,omitempty"`
 	// Sandbox is the level in force for this command.
 	Sandbox Sandbox `json:"sandbox"`
 }

@@ -80,6 +80,7 @@ func scenarios() []scenario {
 
 		row("a slash command is expanded", slashCommand, apart),
 		row("a denied action is not done", deniedAction),
+		row("a grant is given from the question for one command", grantIsGivenOnce, apart, nobody),
 		row("an allowed action is done once", allowedAction, apart, nobody),
 		row("a stopped run does no more", stoppedRun),
 		row("a budget of steps stops the run", stoppedBy("--max-steps=2"), noBudget, noSteps),

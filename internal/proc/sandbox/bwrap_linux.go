@@ -84,7 +84,7 @@ func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
 	}
 	var holder *netnsOwner
 	var err error
-	if !job.network {
+	if !job.network && !job.ownLoopback {
 		if holder, err = s.loopback.join(bwrap, job.shared, job.ports); err != nil {
 			return nil, msg.New("sandbox.no_loopback", "set up the commands' loopback: {cause}", err)
 		}

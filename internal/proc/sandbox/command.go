@@ -27,6 +27,10 @@ type Command struct {
 	Unsandboxed bool
 	// Background says that later commands must be able to reach its ports.
 	Background bool
+	// Profile, if set, is used in place of the Config's.
+	Profile *Profile
+	// OnlyReads keeps it from changing the user's files and from reaching any server. OnWatchlist and BeforeChange are then not called.
+	OnlyReads bool
 	// OnWatchlist, if set, gets the Watchlist of a confined command before that starts.
 	OnWatchlist func(Watchlist) error
 	// BeforeChange, if set, sees each change to a file before a confined command makes it, where Intercepts says so.
@@ -71,6 +75,8 @@ type job struct {
 	network bool
 	// shared says that the command needs the conversation's loopback to last.
 	shared bool
+	// ownLoopback keeps it off the conversation's.
+	ownLoopback bool
 	// listener is set by the launch if spec.Intercept was granted.
 	listener *os.File
 	// proxied says that the command gets proxy. The launch sets proxySocket if spec.ProxyPort was granted.
@@ -91,11 +97,17 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (started *Process,
 	if command.Unsandboxed {
 		backend = unconfined()
 	}
-	profile, err := s.Profile()
-	if err != nil {
-		return nil, err
+	if command.Profile == nil {
+		profile, err := s.Profile()
+		if err != nil {
+			return nil, err
+		}
+		command.Profile = &profile
 	}
-	job, err := s.prepare(backend, command, profile)
+	if command.OnlyReads {
+		command.Profile, command.OnWatchlist, command.BeforeChange, command.Removable = new(command.Profile.withoutServers()), nil, nil, nil
+	}
+	job, err := s.prepare(backend, command, *command.Profile)
 	if err != nil {
 		return nil, err
 	}
@@ -157,6 +169,11 @@ func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*j
 			return nil, err
 		}
 		env = proc.SetEnv(env, ground.environment(job, backend.mounts)...)
+	}
+	if command.OnlyReads {
+		if err := s.makeReadOnly(job, backend, command); err != nil {
+			return nil, err
+		}
 	}
 	env = proc.SetEnv(env, s.granted(profile)...)
 	if job.proxied {

@@ -55,6 +55,8 @@ type Config struct {
 	Kept *kept.Store
 	// Tainted, if set, reports whether the conversation holds outside content.
 	Tainted func() bool
+	// OnlyReads, if set, reports whether the run's mode permits only reading.
+	OnlyReads func() bool
 	// Readable, if set, lists further folders that commands may read, less their sensitive files.
 	Readable func() []string
 }

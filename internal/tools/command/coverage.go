@@ -23,6 +23,9 @@ func (r *Runner) coverage(ctx context.Context, unsandboxed bool) (*change.Covera
 
 // declareCoverage adds what undo would not cover to a command's effects, and binds the plan to that.
 func (r *Runner) declareCoverage(ctx context.Context, p *plan, effects *tool.Effects) (err error) {
+	if p.readOnly {
+		return nil
+	}
 	if p.accepted, err = r.coverage(ctx, p.unsandboxed); p.accepted == nil {
 		return err
 	}

@@ -100,9 +100,12 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	if e.profile, err = r.config.Sandbox.Profile(); err != nil {
 		return nil, err
 	}
+	e.profile = e.profile.With(p.grants...)
+	// Nothing has to be saved ahead of a read-only command either.
+	intercepted := p.readOnly || !p.unsandboxed && r.config.Sandbox.Intercepts(ctx)
 	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
 		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
-		Intercepted: !p.unsandboxed && r.config.Sandbox.Intercepts(ctx), ConfirmLoss: e.confirmLoss(ctx, in), Accepted: p.accepted,
+		Intercepted: intercepted, ConfirmLoss: e.confirmLoss(ctx, in), Accepted: p.accepted,
 		WritesGit: e.level != tool.SandboxFull || p.gitWritable,
 	})
 	if err != nil {
@@ -153,6 +156,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 		Guard: e.guard, Network: e.network, Proxied: e.byHost, Unsandboxed: e.unsandboxed, Background: e.background,
 		OnWatchlist:  func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
 		BeforeChange: e.beforeChange,
+		Profile:      &e.profile, OnlyReads: e.readOnly,
 	}
 	if e.level == tool.SandboxOff && !e.unsandboxed {
 		temp, err := r.config.Sandbox.TempVariables()

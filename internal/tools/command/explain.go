@@ -22,6 +22,8 @@ const maxGrants = 4
 
 const gitReadOnly = "Git's folder is read-only for this command. It is writable in the foreground, if the workspace is the whole repository. Otherwise commit with git_commit; for other Git commands that write, set unsandboxed"
 
+const readOnlyNote = "this run only reads, so a command can write only to $TMPDIR and reaches no server"
+
 // signs are the ways in which programs report what a sandbox does to them.
 type signs struct {
 	offline, refused, denied, unwritable, port, path, variable, stash *regexp.Regexp
@@ -63,15 +65,14 @@ func (r *Runner) explain(e *execution, output string, grants []string) *explanat
 	x.settings()
 	x.connections()
 	// git stash fails without a word when it cannot lock the index.
-	if x.signs.stash.MatchString(x.mentioned) && len(e.guard.GitDirs) > 0 && e.process.Access(e.guard.GitDirs[0]) == sandbox.ReadOnly {
+	if !x.readOnly && x.signs.stash.MatchString(x.mentioned) && len(e.guard.GitDirs) > 0 && e.process.Access(e.guard.GitDirs[0]) == sandbox.ReadOnly {
 		x.note(gitReadOnly)
 	}
 	if strings.Contains(output, "failed to write commit object") {
 		x.note("Git has no key to sign commits with. git_commit signs; for a rebase or merge, set unsandboxed")
 	}
 	if len(x.grants) > 0 {
-		command := proc.Join(append([]string{"ambit", "trust", "grant"}, x.grants...))
-		x.notes = append(x.notes, "If that is the cause, do not work around it: ask the user to run `"+command+"`")
+		x.notes = append(x.notes, askForGrants(x.grants))
 	}
 	return x
 }
@@ -83,6 +84,10 @@ func (x *explanation) note(format string, args ...any) {
 }
 
 func (x *explanation) offer(kind sandbox.GrantKind, value, why string) {
+	if x.readOnly && !(sandbox.Grant{Kind: kind}).OnlyReads() {
+		x.note(readOnlyNote)
+		return
+	}
 	grant := sandbox.Grant{Kind: kind, Value: value}.String()
 	if len(x.grants) < maxGrants && !slices.Contains(x.grants, grant) && !slices.Contains(x.profile.Values(kind), value) {
 		x.grants = append(x.grants, grant)
@@ -160,6 +165,8 @@ func (x *explanation) path(path, line string) {
 	info, err := os.Stat(path)
 	switch {
 	case x.restricted(path) || x.cachedPath(path, writing):
+	case x.readOnly && access == sandbox.ReadOnly && writing:
+		x.note(readOnlyNote)
 	case err == nil && info.Mode()&fs.ModeSocket != 0:
 		x.offer(sandbox.GrantSocket, path, "the socket "+rel+" is out of reach")
 	case access == sandbox.ReadOnly && writing && workspace.InGit(filepath.ToSlash(rel)):
@@ -231,6 +238,8 @@ func (x *explanation) connections() {
 
 func (x *explanation) noNetwork() {
 	switch {
+	case x.readOnly:
+		x.note(readOnlyNote)
 	case x.background:
 		x.note("a background command has no network. Download what it needs in the foreground first, or call again with network: true")
 	case x.hosts == nil:

@@ -41,7 +41,7 @@ func (g *gitCopies) close() {
 // lendGit gives a command private copies to use Git with. Git's folders stay read-only for one that runs in
 // the background or beside another, and in a part of a repository, where Git would take the rest for deleted.
 func (r *Runner) lendGit(ctx context.Context, e *execution) error {
-	if e.level == tool.SandboxOff || e.background || e.gitWritable || r.config.Git == nil {
+	if e.level == tool.SandboxOff || e.background || e.readOnly || e.gitWritable || r.config.Git == nil {
 		return nil
 	}
 	dir, err := r.config.Sandbox.SubstituteDir(ctx)

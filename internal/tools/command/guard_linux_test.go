@@ -17,7 +17,7 @@ import (
 
 func (d *desk) offers(result tool.Result, grants ...string) {
 	d.Helper()
-	if !result.IsError || !slices.Equal(result.Grants, grants) || len(grants) > 0 && !strings.Contains(result.Text, "`ambit trust grant "+strings.Join(grants, " ")+"`") {
+	if !result.IsError || !slices.Equal(result.Grants, grants) || len(grants) > 0 && !strings.Contains(result.Text, `grants: ["`+strings.Join(grants, `","`)+`"]`) {
 		d.Fatalf("got %q from\n%s\nwant %q", result.Grants, result.Text, grants)
 	}
 }

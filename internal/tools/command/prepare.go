@@ -14,6 +14,7 @@ import (
 	"ambit/internal/change"
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
@@ -29,6 +30,7 @@ type runInput struct {
 	Background  bool              `json:"background,omitempty" alias:"run_in_background is_background" jsonschema:"For servers; all else ends with the call"`
 	Network     bool              `json:"network,omitempty" jsonschema:"Only for non-HTTP, private hosts or background; asks"`
 	Unsandboxed bool              `json:"unsandboxed,omitempty" jsonschema:"For git push etc.; asks"`
+	Grants      []string          `json:"grants,omitempty"`
 }
 
 // plan is a checked command, ready to start.
@@ -50,10 +52,13 @@ type plan struct {
 	// byHost lets it reach hosts through a proxy.
 	byHost bool
 
-	background, network, unsandboxed, gitWritable bool
+	// grants are for this command alone.
+	grants []sandbox.Grant
+
+	readOnly, background, network, unsandboxed, gitWritable bool
 }
 
-func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, error) {
+func (r *Runner) prepare(ctx context.Context, in runInput, readOnly bool) (*tool.Action, error) {
 	if err := in.check(); err != nil {
 		return nil, err
 	}
@@ -63,14 +68,14 @@ func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, err
 	}
 	p := plan{
 		dir: place.Abs, env: in.pairs(), stdin: in.Stdin, timeout: time.Duration(in.TimeoutS) * time.Second,
-		background: in.Background, network: in.Network, unsandboxed: in.Unsandboxed, byHost: true,
+		background: in.Background, network: in.Network, unsandboxed: in.Unsandboxed, byHost: !readOnly, readOnly: readOnly,
 	}
 	if p.timeout == 0 && !p.background {
 		p.timeout = defaultTimeout
 	}
 	declared := &tool.Command{
 		Env: p.env, Stdin: p.stdin, TimeoutSeconds: int(p.timeout.Seconds()),
-		Background: p.background, Network: p.network, Unsandboxed: p.unsandboxed,
+		Background: p.background, Network: p.network, Unsandboxed: p.unsandboxed, ReadOnly: readOnly,
 	}
 	if p.dir != r.config.Workspace.Dir() {
 		declared.Dir = place.Name()
@@ -84,6 +89,9 @@ func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, err
 	}
 	effects := tool.Effects{Command: declared}
 	effects.Warn(append(warnings, r.restrictionWarnings(declared)...)...)
+	if err := r.declareGrants(in.Grants, &p, &effects); err != nil {
+		return nil, err
+	}
 	if err := r.declareCoverage(ctx, &p, &effects); err != nil {
 		return nil, err
 	}
@@ -132,7 +140,7 @@ func (in runInput) check() error {
 		}
 	}
 	if slices.ContainsFunc(append(words, in.Stdin), redact.HasPlaceholder) {
-		return errors.New("the command holds the placeholder of a masked secret, which is never filled in. Have the program read the secret from its file or variable; the user can allow that with `ambit trust grant file:PATH` or `env:NAME`")
+		return errors.New("the command holds the placeholder of a masked secret, which is never filled in. Have the program read the secret from its file or variable; grants of file:PATH or env:NAME ask the user for that")
 	}
 	return nil
 }

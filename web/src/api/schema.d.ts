@@ -2617,8 +2617,10 @@ export interface components {
             dynamic?: string;
             dynamic_msg?: components["schemas"]["Msg"];
             env?: string[];
+            grants?: string[];
             network?: boolean;
             programs?: components["schemas"]["Program"][];
+            read_only?: boolean;
             /** @enum {string} */
             sandbox: "full" | "reduced" | "off";
             script?: string;
@@ -3005,6 +3007,7 @@ export interface components {
             type: "delta";
         };
         Denial: {
+            args?: string;
             flags?: string;
             subject: string;
         };

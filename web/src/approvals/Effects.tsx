@@ -120,6 +120,7 @@ function Command({ command }: { command: Schemas['Command'] }) {
         ) : (
           level === 'full' && <Badge>{t(command.background ? 'noNetwork' : 'approvedHosts')}</Badge>
         )}
+        {command.read_only && <Badge>{t('readOnlyCommand')}</Badge>}
         {command.background && <Badge>{t('background')}</Badge>}
         {!!command.timeout_s && (
           <Badge>

@@ -81,6 +81,7 @@ export const t = defineStrings(
     why_always: 'This tool asks every time.',
     why_git_control:
       'The command has ended. These changes can make Git run a program outside the sandbox, or send your work elsewhere, so they are applied only if you allow it.',
+    readOnlyCommand: 'Read-only',
     why_ask_rule: 'A rule makes this ask every time.',
     why_no_undo:
       'It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.',
@@ -187,6 +188,7 @@ export const t = defineStrings(
     why_always: '이 도구는 매번 확인을 받습니다.',
     why_git_control:
       '명령은 끝났습니다. 이 변경은 Git이 샌드박스 밖에서 프로그램을 실행하거나 작업을 다른 곳으로 보내게 할 수 있어, 허용해야만 적용됩니다.',
+    readOnlyCommand: '읽기 전용',
     why_ask_rule: '규칙에 따라 매번 확인을 받습니다.',
     why_no_undo:
       '이미 시작되었고, 되돌리기용으로 저장할 수 없는 파일을 바꾸거나 지우기 전에 기다리고 있습니다. 허용하면 이 파일과 그 밖에 저장할 수 없는 파일을 영영 잃게 됩니다.',

@@ -8,6 +8,7 @@ const forms = [
   ['host:api.example.com', 'formHost'],
   ['registries', 'formRegistries'],
   ['network:npm install', 'formNetwork'],
+  ['grant:port:5432', 'formGrant'],
   ['commit', 'formCommit'],
   ['fetch:example.com', 'formFetch'],
   ['post:slack_post/#dev', 'formPost'],
