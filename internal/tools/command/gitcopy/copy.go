@@ -58,8 +58,8 @@ type Repository struct {
 type syncedPath struct{ real, copied fs.FileInfo }
 
 // New returns a Copy, which is empty until Refresh.
-func New(real, dir string) *Copy {
-	return &Copy{Real: real, Dir: dir, synced: map[string]syncedPath{}, indexes: map[string]*os.File{}}
+func New(folder, dir string) *Copy {
+	return &Copy{Real: folder, Dir: dir, synced: map[string]syncedPath{}, indexes: map[string]*os.File{}}
 }
 
 // Close leaves Dir to its owner.
@@ -195,9 +195,9 @@ func (r refresh) ensureFolder(rel string) error {
 }
 
 // put writes a path of the Copy anew, unless the real one is as it was.
-func (r refresh) put(rel string, real fs.FileInfo, write func() error) error {
+func (r refresh) put(rel string, now fs.FileInfo, write func() error) error {
 	r.present[rel] = true
-	if was := r.synced[rel]; was.copied != nil && unchanged(was.real, real) {
+	if was := r.synced[rel]; was.copied != nil && unchanged(was.real, now) {
 		return nil
 	}
 	delete(r.synced, rel)
@@ -205,7 +205,7 @@ func (r refresh) put(rel string, real fs.FileInfo, write func() error) error {
 		return err
 	}
 	copied, err := r.root.Lstat(rel)
-	r.synced[rel] = syncedPath{real, copied}
+	r.synced[rel] = syncedPath{now, copied}
 	return err
 }
 

@@ -62,8 +62,8 @@ func (r *reviewer) considerIndex(ctx context.Context, gitDir string, change Chan
 // indexLister lists an index with the shared indexes and the objects of its own Git folder.
 func (r *reviewer) indexLister(gitDir string) func(ctx context.Context, index string) (git.Index, error) {
 	var env []string
-	if real := path.Join(r.Real, gitDir); real != r.Repository.GitDir && exists(real+"/HEAD") {
-		env = []string{"GIT_DIR=" + real, "GIT_WORK_TREE=" + r.Repository.Top}
+	if folder := path.Join(r.Real, gitDir); folder != r.Repository.GitDir && exists(folder+"/HEAD") {
+		env = []string{"GIT_DIR=" + folder, "GIT_WORK_TREE=" + r.Repository.Top}
 	}
 	return func(ctx context.Context, index string) (git.Index, error) {
 		return r.Repository.Client.ListIndex(ctx, append(env, "GIT_INDEX_FILE="+index)...)

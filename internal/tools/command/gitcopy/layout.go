@@ -20,9 +20,10 @@ func (c *Copy) locate(rel string) (gitDir, name string) {
 	for {
 		kind, rest, _ := strings.Cut(name, "/")
 		length := 0
-		if kind == "worktrees" {
+		switch kind {
+		case "worktrees":
 			length = strings.IndexByte(rest, '/') + 1
-		} else if kind == "modules" {
+		case "modules":
 			// A submodule's name may have slashes. The real folder decides, so that a command cannot move the boundary.
 			length = cmp.Or(moduleName(filepath.Join(c.Real, gitDir, kind), rest), moduleName(filepath.Join(c.Dir, gitDir, kind), rest))
 		}
@@ -125,9 +126,9 @@ func (c *Copy) isInside(gitDir string, line []byte) bool {
 	if !path.IsAbs(target) {
 		target = path.Join(c.Real, gitDir, target)
 	}
-	real, err := filepath.EvalSymlinks(target)
-	rel, within := strings.CutPrefix(real, c.Repository.Top+"/")
-	return err == nil && real == target && within && !workspace.InGit(rel)
+	resolved, err := filepath.EvalSymlinks(target)
+	rel, within := strings.CutPrefix(resolved, c.Repository.Top+"/")
+	return err == nil && resolved == target && within && !workspace.InGit(rel)
 }
 
 // isOurs says that a Git folder's working tree is the one in which the command ran, or lies in it.

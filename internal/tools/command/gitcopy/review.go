@@ -223,13 +223,13 @@ func (r *reviewer) warn(warning *msg.Message) {
 }
 
 func (c *Copy) readReal(rel string) (Content, fs.FileInfo, error) {
-	real, err := os.OpenRoot(c.Real)
+	root, err := os.OpenRoot(c.Real)
 	if err != nil {
 		return Content{}, nil, err
 	}
-	defer real.Close()
-	info, _ := real.Lstat(rel) // reading it reports a failure
-	content, err := readContent(real, rel)
+	defer root.Close()
+	info, _ := root.Lstat(rel) // reading it reports a failure
+	content, err := readContent(root, rel)
 	if !content.Exists {
 		info = nil
 	}
