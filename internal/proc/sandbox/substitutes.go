@@ -28,11 +28,11 @@ func (s *Sandbox) SubstituteDir(ctx context.Context) (string, error) {
 
 // substitute leaves alone a folder that the command could not read, or could write to anyway.
 func (l *layout) substitute(s Substitute) {
-	real := l.at(s.Path)
-	if target, _ := resolve(s.Path); target != s.Path || !real.shows() || real.writes() {
+	covered := l.at(s.Path)
+	if target, _ := resolve(s.Path); target != s.Path || !covered.shows() || covered.writes() {
 		return
 	}
-	l.rules[s.Path] = rule{path: s.Path, access: Writable, source: s.Source, guarded: real.guarded, substitute: true}
+	l.rules[s.Path] = rule{path: s.Path, access: Writable, source: s.Source, guarded: covered.guarded, substitute: true}
 	if s.RealName != "" {
 		at := filepath.Join(s.Path, s.RealName)
 		l.rules[at] = rule{path: at, access: ReadOnly, source: s.Path, substitute: true}

@@ -63,11 +63,11 @@ func (r *Runner) lendGit(ctx context.Context, e *execution) error {
 }
 
 // lendCopy leaves the folder read-only if it cannot be copied, and says why.
-func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, real string, repository *gitcopy.Repository) {
-	c := r.gitCopies.byPath[real]
+func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, folder string, repository *gitcopy.Repository) {
+	c := r.gitCopies.byPath[folder]
 	if c == nil {
-		c = gitcopy.New(real, filepath.Join(dir, strconv.Itoa(len(r.gitCopies.byPath))))
-		r.gitCopies.byPath[real] = c
+		c = gitcopy.New(folder, filepath.Join(dir, strconv.Itoa(len(r.gitCopies.byPath))))
+		r.gitCopies.byPath[folder] = c
 	} else if slices.Contains(e.gitCopies, c) {
 		return
 	}
@@ -77,10 +77,10 @@ func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, real string, r
 		err = c.SkipTracked(ctx, beneath(repository.Top, e.denied))
 	}
 	if err != nil {
-		e.gitWarnings = append(e.gitWarnings, msg.New("git.not_copied", "{path} was read-only for this command, because it could not be copied: {cause}", real, err))
+		e.gitWarnings = append(e.gitWarnings, msg.New("git.not_copied", "{path} was read-only for this command, because it could not be copied: {cause}", folder, err))
 		return
 	}
-	substitute := sandbox.Substitute{Path: real, Source: c.Dir}
+	substitute := sandbox.Substitute{Path: folder, Source: c.Dir}
 	if repository != nil {
 		substitute.RealName = gitcopy.RealName
 	}
