@@ -11,7 +11,7 @@ const (
 	// reserveFile holds a little room for the records that lead out of a full disk.
 	reserveFile = "reserve"
 	maxReserve  = 4 << 20
-	// The disk counts as full below lowDisk bytes, and the reserve is made again above roomyDisk.
+	// With less than roomyDisk free, what can be rebuilt goes. With less than lowDisk, so does the reserve.
 	lowDisk   = 1 << 20
 	roomyDisk = 16 << 20
 )
@@ -21,15 +21,17 @@ const (
 func (w *writeLock) relieveDisk() {
 	free, known := durable.FreeSpace(w.dir)
 	reserve := filepath.Join(w.dir, reserveFile)
-	switch {
-	case !known:
-	case free < lowDisk:
-		_ = os.Remove(reserve)
-		if held, err := w.measureUsage(w.data); err == nil && held.collect() == nil {
-			_, _ = w.dropProducts([]*usage{held}, roomyDisk)
-			_ = held.collect()
-		}
-	case free > roomyDisk:
+	if !known {
+		return
+	} else if free >= roomyDisk {
 		_ = durable.Reserve(reserve, min(maxReserve, w.quota/64))
+		return
+	}
+	if free < lowDisk {
+		_ = os.Remove(reserve)
+	}
+	if held, err := w.measureUsage(w.data); err == nil && held.collect() == nil {
+		_, _ = w.dropProducts([]*usage{held}, roomyDisk)
+		_ = held.collect()
 	}
 }
