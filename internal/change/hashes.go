@@ -48,6 +48,17 @@ func datedVersion(path string, size int64, stamp blob.Sum) version {
 	return version{path, blob.Stamp(0, size, stamp.Date().UnixNano())}
 }
 
+// recogniseMoves has a file known by its stamp where another path wants it by that, so that it is moved there.
+func (r *restoration) recogniseMoves() {
+	targets := map[blob.Sum]swap.State{}
+	for _, m := range r.wanted {
+		targets[m.To.Sum] = m.To
+	}
+	for i, m := range r.wanted {
+		r.wanted[i].From = m.From.StampedAs(targets[m.From.Stamp])
+	}
+}
+
 // changedBetweenSteps says that someone else changed a path between two of the run's steps, or may have.
 func (r *restoration) changedBetweenSteps(l *pathHistory) bool {
 	return l.broken() || slices.ContainsFunc(l.breaks, func(b stepBreak) bool {

@@ -171,6 +171,7 @@ func (r *restoration) considerAll(picked []*pathHistory) {
 			r.consider(l)
 		}
 	}
+	r.recogniseMoves()
 }
 
 func (r *restoration) consider(l *pathHistory) {
