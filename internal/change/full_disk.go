@@ -19,7 +19,7 @@ const (
 // relieveDisk gives up the reserve and what can be rebuilt if the disk is full, which may be why a command's output is
 // being deleted. Otherwise it makes the reserve. Whatever fails here fails again, and is reported, in the write that follows.
 func (w *writeLock) relieveDisk() {
-	free, known := durable.FreeSpace(w.dir)
+	free, known := w.freeSpace(w.dir)
 	reserve := filepath.Join(w.dir, reserveFile)
 	if !known {
 		return

@@ -27,6 +27,7 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/change/durable"
 	"ambit/internal/change/gitindex"
 	"ambit/internal/change/names"
 	"ambit/internal/msg"
@@ -68,8 +69,10 @@ type Journal struct {
 	// home is Ambit's data folder as a path in the workspace, if it lies there.
 	home string
 	// fault is called before each step that writes. Tests fail or crash in it.
-	fault  func(step string) error
-	cloner cloner
+	fault func(step string) error
+	// freeSpace is durable.FreeSpace, which tests replace.
+	freeSpace func(dir string) (uint64, bool)
+	cloner    cloner
 
 	// names, tracked and matchers are what tree keeps between calls.
 	names     *names.Index
@@ -100,7 +103,7 @@ func Open(c Config) (*Journal, error) {
 		dir: dir, workspace: c.Workspace.Dir(), root: c.Workspace.Root(), git: c.Git, quota: cmp.Or(c.Quota, DefaultQuota),
 		data:  openDataDir(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
 		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
-		fault: func(string) error { return nil }, cloner: systemCloner(),
+		fault: func(string) error { return nil }, cloner: systemCloner(), freeSpace: durable.FreeSpace,
 	}
 	j.names, j.pathRules = names.New(j.root, j.home), c.Workspace.Rules
 	if _, err := j.checkFormat(); err != nil {

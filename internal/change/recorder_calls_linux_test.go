@@ -1,6 +1,7 @@
 package change
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -145,4 +146,18 @@ func TestAScanAsksBeforeEmptyingANewRepository(t *testing.T) {
 	f.command("r", "git clone -q . clone")
 	_, err := f.Undo(t.Context(), Selection{})
 	mentions(t, err, "clone/a", "--yes")
+}
+
+func TestDeletingWhatFilledTheDiskFreesItAndKeepsTheUsersFiles(t *testing.T) {
+	t.Parallel()
+	f := recorded(t, nil)
+	f.addSparse("theirs", stampedSize)
+	before := f.picture()
+	f.command("r", "rm theirs; truncate -s 5M filler")
+	f.freeSpace = func(string) (uint64, bool) { return 0, true }
+	f.command("r", "rm filler")
+	_, err := os.Stat(filepath.Join(f.folder, reserveFile))
+	equal(t, "copies, and the reserve is gone", []any{len(f.copies()), errors.Is(err, fs.ErrNotExist)}, []any{1, true})
+	f.undo(Selection{})
+	f.looksLike(before)
 }
