@@ -87,13 +87,14 @@ func (p *ProxyPort) withProxy(env []string) []string {
 		pairs = append(pairs, name+"="+address.String())
 	}
 	// Java reads no proxy variable, and announces JAVA_TOOL_OPTIONS at each start.
-	var java string
+	var options strings.Builder
 	for _, scheme := range []string{"http", "https"} {
-		java += fmt.Sprintf(" -D%[1]s.proxyHost=127.0.0.1 -D%[1]s.proxyPort=%[2]s", scheme, port)
+		fmt.Fprintf(&options, " -D%[1]s.proxyHost=127.0.0.1 -D%[1]s.proxyPort=%[2]s", scheme, port)
 		if p.Password != "" {
-			java += fmt.Sprintf(" -D%[1]s.proxyUser=%[2]s -D%[1]s.proxyPassword=%[3]s", scheme, p.User, p.Password)
+			fmt.Fprintf(&options, " -D%[1]s.proxyUser=%[2]s -D%[1]s.proxyPassword=%[3]s", scheme, p.User, p.Password)
 		}
 	}
+	java := options.String()
 	const maven = " -Daether.connector.http.useSystemProperties=true -Daether.transport.apache.useSystemProperties=true"
 	pairs = append(pairs,
 		"MAVEN_OPTS="+strings.TrimSpace(proc.Getenv(env, "MAVEN_OPTS")+java+maven),
