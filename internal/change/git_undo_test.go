@@ -34,13 +34,15 @@ func (f *fixture) beginGit(run string) *Checkpoint {
 
 // gitPicture is the files, and all that plain Git tells of the repository.
 func (f *fixture) gitPicture() string {
-	text := f.git("--no-optional-locks", "status") + f.git("for-each-ref", "refs/heads", "refs/tags", "refs/bisect") +
-		f.git("ls-files", "--stage", "-v") + f.git("stash", "list", "--format=%H %gs")
+	texts := []string{
+		f.git("--no-optional-locks", "status"), f.git("for-each-ref", "refs/heads", "refs/tags", "refs/bisect"),
+		f.git("ls-files", "--stage", "-v"), f.git("stash", "list", "--format=%H %gs"),
+	}
 	for _, name := range []string{"a", "b", "c", "new"} {
 		content, _ := os.ReadFile(filepath.Join(f.work, name))
-		text += name + ": " + string(content)
+		texts = append(texts, name+": "+string(content))
 	}
-	return text
+	return strings.Join(texts, "")
 }
 
 func conflictsOf(report Report) (lines []string) {

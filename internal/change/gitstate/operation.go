@@ -82,8 +82,13 @@ func writeOperation(gitDir, value string) error {
 // operationName is the Git command that began the operation. It is empty for none, and for mere leftovers such as a prepared message.
 func operationName(value string) string {
 	signs := [][2]string{
-		{"rebase-apply/applying", "am"}, {"rebase-", "rebase"}, {"MERGE_HEAD", "merge"}, {"REVERT_HEAD", "revert"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"sequencer/", "cherry-pick"}, {"BISECT_START", "bisect"},
+		{"rebase-apply/applying", "am"},
+		{"rebase-", "rebase"},
+		{"MERGE_HEAD", "merge"},
+		{"REVERT_HEAD", "revert"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"},
+		{"sequencer/", "cherry-pick"},
+		{"BISECT_START", "bisect"},
 	}
 	at := slices.IndexFunc(signs, func(sign [2]string) bool { return strings.Contains("\n"+value, "\n\""+sign[0]) })
 	if at < 0 {

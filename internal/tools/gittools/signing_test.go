@@ -13,7 +13,7 @@ import (
 func runProgram(t *testing.T, env []string, program string, arguments ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), arguments...)
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1")
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}, env...)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", program, err, output)
@@ -86,8 +86,7 @@ func TestACommitIsSignedWithGPG(t *testing.T) {
 	if _, err := exec.LookPath("gpg-agent"); err != nil {
 		t.Skip("GnuPG is not installed")
 	}
-	// The path of its socket must be short.
-	home, err := os.MkdirTemp("/tmp", "gpg") //nolint:usetesting
+	home, err := os.MkdirTemp("/tmp", "gpg") //nolint:usetesting // the path of its socket must be short
 	if err != nil {
 		t.Skip(err)
 	}
