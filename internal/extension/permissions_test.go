@@ -2,6 +2,7 @@ package extension
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -36,11 +37,11 @@ func TestAnotherAgentsEntriesBecomeRestrictions(t *testing.T) {
 		{own, "NotebookEdit", "", true},
 	} {
 		restrictions, err := l.translate(c.file, c.entry)
-		got := ""
+		var texts []string
 		for _, r := range restrictions {
-			got += fmt.Sprintf("%s:%s", r.Kind, r.Pattern)
+			texts = append(texts, fmt.Sprintf("%s:%s", r.Kind, r.Pattern))
 		}
-		if got != c.want || (err != nil) != c.unsupported {
+		if got := strings.Join(texts, ""); got != c.want || (err != nil) != c.unsupported {
 			t.Errorf("%s gives %q and %v, want %q", c.entry, got, err, c.want)
 		}
 	}

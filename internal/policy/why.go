@@ -20,7 +20,10 @@ const (
 	whyWholeMemory    Why = "whole_memory"
 	whyTaintedRemote  Why = "marked_remote"
 	whyTaintedPost    Why = "marked_post"
-	// WhyNoUndo and WhyGitControl are values of Effects.AlwaysAsks.
+)
+
+// The values of Effects.AlwaysAsks.
+const (
 	WhyNoUndo     Why = "no_undo"
 	WhyGitControl Why = "git_control"
 )

@@ -66,14 +66,14 @@ func TestPipedTextIsAttachedWhileApprovalsUseTheTerminal(t *testing.T) {
 }
 
 func TestWithNobodyToAskTheEndNamesFlagsThatWork(t *testing.T) {
-	work := []turn{calls(write("a.txt", "x")), calls(script("echo one | cat")), say("done")}
+	work := []turn{calls(write("a.txt", "x")), calls(script("echo one | tee")), say("done")}
 	u := newUser(t, nil, work...)
-	u.run("--trust", "go").want(4, "create a.txt (allow with --approve edits)", "--allow 'run:echo one' --allow run:cat")
+	u.run("--trust", "go").want(4, "create a.txt (allow with --approve edits)", "--allow 'run:echo one' --allow run:tee")
 	u.results("nobody is there", "nobody is there")
 	u.has(files{"a.txt": ""})
 
 	u.model.Add(work...)
-	u.run("--approve", "edits", "--allow", "run:echo one", "--allow", "run:cat", "go").want(0)
+	u.run("--approve", "edits", "--allow", "run:echo one", "--allow", "run:tee", "go").want(0)
 	u.results("a.txt", "one")
 }
 

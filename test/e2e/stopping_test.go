@@ -26,24 +26,31 @@ func TestCtrlCInACommandStopsCleanlyAndResumeCarriesOn(t *testing.T) {
 }
 
 func TestKillInACommandLeavesTheConversationResumableAndTheChangeUndoable(t *testing.T) {
-	u := newUser(t, files{"a.txt": "old\n", "b.txt": "old\n"},
-		calls(edit("b.txt", "old", "new"), script("echo new > a.txt; echo wait''ing; sleep 600")), say("carried on"))
-	u.needSandbox()
-	s := u.terminal(u.runArgs("--trust", "--approve", "auto", "go")...).expect("waiting")
-	u.ambit("history", "show").want(0, "still in progress")
-	u.ambit("run", "--resume", "last", "me too").want(1, "another Ambit process")
-	if err := s.cmd.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
-	s.end(-1, 0)
+	for _, level := range []string{"full", "off"} {
+		t.Run(level, func(t *testing.T) {
+			u := newUser(t, files{"a.txt": "old\n", "b.txt": "old\n"},
+				calls(edit("b.txt", "old", "new"), script("echo new > a.txt; echo wait''ing; sleep 600")), say("carried on"))
+			u.needSandbox()
+			s := u.terminal(u.runArgs("--trust", "--approve", "auto", "--sandbox", level, "go")...).expect("waiting")
+			u.ambit("history", "show").want(0, "still in progress")
+			u.ambit("run", "--resume", "last", "me too").want(1, "another Ambit process")
+			if err := s.cmd.Process.Kill(); err != nil {
+				t.Fatal(err)
+			}
+			s.end(-1, 0)
 
-	u.ambit("history", "show").want(0, "Interrupted")
-	u.ambit("run", "--resume", "last").want(0, "carried on")
-	u.results("b.txt", "Check before repeating")
-	u.ambit("undo").want(1, "a.txt", "--yes")
-	u.has(files{"a.txt": "new\n", "b.txt": "new\n"})
-	u.ambit("undo", "--yes").want(0)
-	u.has(files{"a.txt": "old\n", "b.txt": "old\n"})
+			u.ambit("history", "show").want(0, "Interrupted")
+			u.ambit("run", "--resume", "last").want(0, "carried on")
+			u.results("b.txt", "Check before repeating")
+			// An intercepted command's change may have been recorded before the kill, and is then known to be its own.
+			if level == "off" {
+				u.ambit("undo").want(1, "a.txt", "--yes")
+			}
+			u.has(files{"a.txt": "new\n", "b.txt": "new\n"})
+			u.ambit("undo", "--yes").want(0)
+			u.has(files{"a.txt": "old\n", "b.txt": "old\n"})
+		})
+	}
 }
 
 func TestKillAroundAProposalLeavesAllOrNothingAndTellsTheModelWhich(t *testing.T) {
