@@ -105,10 +105,34 @@ func (c *chat) ensureTrust(ctx context.Context) error {
 	if c.send(sdk.UpdateToolCall(call, sdk.WithUpdateStatus(ended(err != nil || c.declined)))); err != nil || c.declined {
 		return err
 	}
+	if err := c.offerRepository(ctx); err != nil {
+		return err
+	}
 	if err := c.changeModes(ctx, func(m *session.Modes) { m.Approval = "" }); err != nil { // the folder's
 		return err
 	}
 	c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: c.currentMode(ctx)}})
 	c.listCommands(ctx)
 	return nil
+}
+
+// offerRepository asks whether runs may change the whole repository of which the folder is a part.
+func (c *chat) offerRepository(ctx context.Context) error {
+	top := c.agent.App.RepositoryToOffer(ctx, c.record.Workspace)
+	if top == "" {
+		return nil
+	}
+	call, title := sdk.ToolCallId("repository-"+store.NewID()), "Work in the whole repository, "+terminal.Name(top)+"?"
+	content := verbatim("Ambit can then change its other folders too, and use Git in the sandbox.\nWhat it changes can be undone.")
+	c.send(sdk.StartToolCall(call, title, sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartContent(content)))
+	const whole = "whole"
+	picked, err := c.choose(ctx, request(string(call), title, content), []sdk.PermissionOption{
+		option(session.No, sdk.PermissionOptionKindRejectOnce, "Only this folder"),
+		option(whole, sdk.PermissionOptionKindAllowAlways, "The whole repository"),
+	})
+	if err == nil && picked == whole {
+		err = c.agent.App.Store.AddGrant(ctx, c.record.Workspace, app.WriteDirGrant(top))
+	}
+	c.send(sdk.UpdateToolCall(call, sdk.WithUpdateStatus(ended(err != nil))))
+	return err
 }

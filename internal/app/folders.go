@@ -49,7 +49,7 @@ type Folder struct {
 
 // InFolder runs do in a workspace. That needs no trust, so that undo still works after trust is revoked.
 func (a *App) InFolder(ctx context.Context, dir string, do func(*Folder) error) error {
-	f, err := a.openFolder(ctx, dir, nil)
+	f, err := a.openFolder(ctx, dir, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -57,12 +57,20 @@ func (a *App) InFolder(ctx context.Context, dir string, do func(*Folder) error) 
 	return do(f)
 }
 
-func (a *App) openFolder(ctx context.Context, dir string, added []string) (*Folder, error) {
+func (a *App) openFolder(ctx context.Context, dir string, added, writable []string) (*Folder, error) {
 	w, err := OpenWorkspace(dir, added...)
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Workspace: w, Git: git.New(w.Dir(), a.Environ)}
+	for _, other := range writable {
+		if other, err = a.WritableFolder(other); err == nil {
+			err = w.AddWritable(other)
+		}
+		if err != nil {
+			return nil, errors.Join(err, w.Close())
+		}
+	}
+	f := &Folder{Workspace: w, Git: git.New(w.Dir(), a.Environ).Distrusting(w.Writable()...)}
 	if f.Journal, err = a.openJournal(ctx, w, f.Git); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}

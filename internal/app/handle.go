@@ -37,8 +37,8 @@ type Client struct {
 
 	// Sandbox replaces the level that the folder is trusted with.
 	Sandbox tool.Sandbox
-	// Added are further folders that may be read.
-	Added []string
+	// Added are further folders that may be read, and Writable those that may be changed too.
+	Added, Writable []string
 	// Tools changes the list of tools. A client that sets it keeps the same tools, folder and
 	// sandbox until it closes its Handle. For others, each run gets those of the current settings.
 	Tools func([]*tool.Tool) []*tool.Tool

@@ -23,7 +23,7 @@ func (a *App) newMCP() *mcp.Manager {
 		Changed: func() { a.Announce(event.TopicServers) },
 		// A server outlives the conversations that use it, so it has a journal of its own.
 		OpenJournal: func(ctx context.Context, workspace string) (*change.Journal, io.Closer, error) {
-			f, err := a.openFolder(ctx, workspace, nil)
+			f, err := a.openFolder(ctx, workspace, nil, nil)
 			if err != nil {
 				return nil, nil, err
 			}

@@ -76,7 +76,7 @@ func (rt *toolRuntime) setup(ctx context.Context, choice event.ModelChoice) (ses
 	}
 	rt.secrets.Store(new(slices.DeleteFunc(slices.Clone(setup.Secrets), func(secret string) bool { return secret == "" })))
 	if rt.folder != nil {
-		setup.Context.Added = rt.folder.Added()
+		setup.Context.Added, setup.Context.Writable = rt.folder.Added(), rt.folder.Writable()
 	}
 	err = rt.loadExtensions(ctx, &setup)
 	return setup, err

@@ -33,8 +33,17 @@ type folderConfig struct {
 	level tool.Sandbox
 	// levelOfFolder says that the level is the folder's, and not the client's.
 	levelOfFolder bool
-	// added holds the further folders that may be read, as one text so that it can be compared.
-	added string
+	// added and writable are the client's further folders, and granted the writable ones of the workspace.
+	added, writable, granted folderList
+}
+
+// folderList holds paths as one text, so that it can be compared.
+type folderList string
+
+func listFolders(paths []string) folderList { return folderList(strings.Join(paths, "\x00")) }
+
+func (l folderList) paths() []string {
+	return strings.FieldsFunc(string(l), func(c rune) bool { return c == 0 })
 }
 
 func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (toolConfig, error) {
@@ -42,10 +51,15 @@ func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (
 	if err != nil {
 		return toolConfig{}, err
 	}
+	granted, err := a.grantedFolders(ctx, workspace)
+	if err != nil {
+		return toolConfig{}, err
+	}
 	settings, err := a.Store.Settings(ctx)
 	return toolConfig{
 		folderConfig: folderConfig{
-			trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), levelOfFolder: client.Sandbox == "", added: strings.Join(client.Added, "\x00"),
+			trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), levelOfFolder: client.Sandbox == "",
+			added: listFolders(client.Added), writable: listFolders(client.Writable), granted: listFolders(granted),
 		},
 		webOff: settings.WebOff, search: settings.Search,
 		mcp: a.mcpVersion(ctx, workspace), connections: a.Connections().Version(ctx),
@@ -63,6 +77,8 @@ type toolRuntime struct {
 	permissions  seenPermissions
 	// secrets are the credentials of the environment, and of the latest run.
 	secrets atomic.Pointer[[]string]
+	// ofGoal says that the workspace is a goal's worktree.
+	ofGoal bool
 	// stale says that it must not be used for another run.
 	stale bool
 	// stopMasking ends the masking of the tokens that are renewed while the conversation is open.
@@ -78,7 +94,12 @@ func (a *App) openRuntime(ctx context.Context, record store.Conversation, config
 	rt := &toolRuntime{app: a, toolConfig: config, workspace: record.Workspace}
 	rt.secrets.Store(new(a.Providers.Secrets()))
 	if rt.trusted {
-		if rt.folder, err = a.openFolder(ctx, rt.workspace, client.Added); err != nil {
+		source, err := a.Store.SourceWorkspace(ctx, rt.workspace)
+		if err != nil {
+			return nil, err
+		}
+		rt.ofGoal = source != rt.workspace
+		if rt.folder, err = a.openFolder(ctx, rt.workspace, client.Added, slices.Concat(client.Writable, config.granted.paths())); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"ambit/internal/msg"
 	"ambit/internal/proc/sandbox"
@@ -18,12 +19,12 @@ func (a *App) sandboxConfig(dir string, level tool.Sandbox) sandbox.Config {
 
 // profile returns what a conversation's commands may reach now.
 func (rt *toolRuntime) profile(ctx context.Context, c *session.Conversation) (sandbox.Profile, error) {
-	if err := rt.checkLevel(ctx); err != nil {
+	if err := errors.Join(rt.checkLevel(ctx), rt.checkGranted(ctx)); err != nil {
 		return sandbox.Profile{}, err
 	}
 	grants, err := rt.app.Store.Grants(ctx, rt.folder.Dir())
 	if err == nil {
-		grants, err = c.Grants(ctx, grants)
+		grants, err = c.Grants(ctx, slices.DeleteFunc(grants, isWriteDir))
 	}
 	if err != nil {
 		return sandbox.Profile{}, err

@@ -49,14 +49,14 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 func (rt *toolRuntime) newRunner(ctx context.Context, c *session.Conversation, isolatedDir string) (*sandbox.Sandbox, *command.Runner) {
 	f := rt.folder
 	config := rt.app.sandboxConfig(f.Dir(), rt.level)
-	config.Added, config.IsolatedDir = f.Added(), isolatedDir
+	config.Added, config.Writable, config.IsolatedDir = f.Added(), f.Writable(), isolatedDir
 	config.Secrets = func() []string { return *rt.secrets.Load() }
 	// The sandbox outlives the call that makes it.
 	config.Profile = func() (sandbox.Profile, error) { return rt.profile(context.WithoutCancel(ctx), c) }
 	box := sandbox.New(config)
 	return box, command.New(command.Config{
 		Workspace: f.Workspace, Sandbox: box, Journal: f.Journal, Git: f.Git, HTTP: rt.http,
-		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, OnlyReads: c.OnlyReads, Readable: rt.skillFolders,
+		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, OnlyReads: c.OnlyReads, Readable: rt.skillFolders, ReadOnlyGit: rt.ofGoal,
 	})
 }
 
@@ -76,7 +76,7 @@ func (rt *toolRuntime) fileTools(c *session.Conversation) []*tool.Tool {
 	f := rt.folder
 	return files.New(files.Config{
 		Workspace: f.Workspace, Home: rt.app.Home, Journal: f.Journal, Masker: c.Masker(), Git: f.Git, Kept: c.Kept(), Temp: rt.sandbox.Temp,
-		Disclosure: rt.commands.Disclosure(),
+		Disclosure: rt.commands.Disclosure(), Check: rt.checkGranted,
 	})
 }
 

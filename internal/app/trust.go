@@ -3,7 +3,9 @@ package app
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"os"
+	"path"
+	"strings"
 
 	"ambit/internal/msg"
 	"ambit/internal/policy"
@@ -11,6 +13,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
+	"ambit/internal/workspace"
 )
 
 // Trust is how a folder is trusted. The zero value is for one that is not.
@@ -88,8 +91,18 @@ func (a *App) RevokeTrust(ctx context.Context, dir string) error {
 }
 
 // ParseRule reads a rule as the user writes it. One for a command is bound to the program that it names in the workspace.
-func (a *App) ParseRule(workspace, text string) (policy.Rule, error) {
-	return policy.ParseRule(text, func(argv []string, dir string) (tool.Program, error) {
-		return command.Resolve(argv, filepath.Join(workspace, dir), a.Environ)
+func (a *App) ParseRule(dir, text string) (policy.Rule, error) {
+	rule, err := policy.ParseRule(text, func(argv []string, in string) (tool.Program, error) {
+		return command.Resolve(argv, workspace.Absolute(dir, in), a.Environ)
 	})
+	if err != nil || !rule.NamesPath() || !path.IsAbs(rule.Pattern) {
+		return rule, err
+	}
+	// An absolute path is for an added folder. Anywhere else it would never match.
+	top, _, _ := strings.Cut(rule.Pattern[1:], "/")
+	_, absent := os.Stat("/" + top)
+	if _, inside := workspace.Within(dir, rule.Pattern); inside || absent != nil {
+		return policy.Rule{}, msg.New("app.absolute_rule", "the rule {rule:q} needs a path relative to the workspace, such as src/**/*.go. An absolute one is for an added folder", text)
+	}
+	return rule, nil
 }

@@ -23,29 +23,44 @@ func staleError(rel string) error {
 // Apply carries out a Proposal, all or nothing, once it has the write lock. Once it
 // has begun to write, it is not stopped by ctx.
 func (j *Journal) Apply(ctx context.Context, origin Origin, p *Proposal) error {
+	all := &Proposals{Progress: p.Progress, folders: Folders{j}, each: map[*Journal]*Proposal{j: p}}
+	return all.Apply(ctx, origin)
+}
+
+// Apply checks the changes to every folder before it makes any. Each folder's are then made all or nothing.
+func (all *Proposals) Apply(ctx context.Context, origin Origin) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w, err := j.acquireCurrent(ctx, origin.Run, p.Progress, sourcePaths)
+	locks, err := all.touched().acquireCurrent(ctx, origin.Run, all.Progress, sourcePaths)
 	if err != nil {
 		return err
 	}
-	defer w.release()
-	head := j.head(ctx, origin.Run)
-	moves, err := w.recheck(p, origin.Conversation)
-	if err != nil || len(moves) == 0 {
-		return err
+	defer locks.release()
+	moves, changed := map[*Journal][]swap.Move{}, Folders{}
+	for _, j := range all.touched() {
+		if moves[j], err = locks[j].recheck(all.each[j], origin.Conversation); err == nil && len(moves[j]) > 0 {
+			changed, err = append(changed, j), locks[j].reserve(moves[j])
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err := w.reserve(moves); err != nil {
-		return err
+	for i, j := range changed {
+		st := locks[j].newStep(ByEdit, origin)
+		st.Head, st.Folders = j.head(ctx, origin.Run), len(changed)
+		err := locks[j].transact(ctx, st, moves[j], all.each[j].save)
+		switch {
+		case err != nil && i > 0:
+			return msg.New("undo.partly_applied", "the changes in {done} were made, but not those in {folder}: {cause}", changed[i-1].workspace, j.workspace, err)
+		case errors.Is(err, ErrStale):
+			return msg.New("undo.read_again", "{cause}; read it again and redo the change", err)
+		case err != nil:
+			return err
+		}
+		ctx = context.WithoutCancel(ctx)
 	}
-	st := w.newStep(ByEdit, origin)
-	st.Head = head
-	err = w.transact(ctx, st, moves, p.save)
-	if errors.Is(err, ErrStale) {
-		return msg.New("undo.read_again", "{cause}; read it again and redo the change", err)
-	}
-	return err
+	return nil
 }
 
 // recheck turns a Proposal into moves, if every path is still as it was.
@@ -84,7 +99,13 @@ func (w *writeLock) recheck(p *Proposal, conversation string) ([]swap.Move, erro
 
 // lookUpAgain finds what is now at each path that the Proposal has done more with than read it.
 func (w *writeLock) lookUpAgain(view *swap.View, p *Proposal, conversation string) (map[*staged]swap.Found, error) {
-	earlier := sync.OnceValues(func() (*history, error) { return w.data.since(conversation, 0, nil) })
+	earlier := sync.OnceValues(func() (*history, error) {
+		names, err := w.data.stepsOf(conversation)
+		if err != nil {
+			return nil, err
+		}
+		return w.data.foldAfter(names, 0)
+	})
 	now := map[*staged]swap.Found{}
 	for _, rel := range p.order {
 		f := p.files[rel]

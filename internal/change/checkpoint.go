@@ -40,6 +40,9 @@ type Command struct {
 	Accepted *Coverage
 	// Progress, if set, is told of waiting, of copying, and without Accepted of what a scan does not cover.
 	Progress func(*msg.Message)
+
+	// watched lists the working trees that another folder's checkpoint compares.
+	watched []string
 }
 
 // Checkpoint follows a command from before it starts. Finish must follow: for a
@@ -83,7 +86,7 @@ func (j *Journal) Begin(ctx context.Context, origin Origin, command Command) (*C
 			w.release()
 		}
 	}()
-	for _, notice := range j.takeNotices() {
+	for _, notice := range j.placed(j.takeNotices()) {
 		w.progress(notice)
 	}
 	if command.Unsandboxed {
@@ -132,7 +135,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 		return errors.Join(err, w.data.dropMarker(c.marker.name(), c.alive))
 	}
 	if command.WritesGit && !command.Background {
-		c.watchRepositories(ctx, w)
+		c.watchRepositories(ctx, w, command.watched)
 	}
 	if command.Intercepted {
 		c.recorder = w.newRecorder(ctx, c.marker)

@@ -73,7 +73,7 @@ func (d dataDir) links(watch gitWatch) gitstate.Links {
 // cannot be read first. Where there is no repository yet, nothing is recorded.
 func (c *Checkpoint) ChangeGit(ctx context.Context, worktree string, apply func() error) error {
 	worktree = realPath(worktree)
-	if slices.ContainsFunc(c.watches, func(watch gitWatch) bool { return watch.worktree == worktree }) {
+	if c.isWatching(worktree) {
 		return apply()
 	}
 	waiting, stop := withGrace(ctx)
@@ -91,6 +91,10 @@ func (c *Checkpoint) ChangeGit(ctx context.Context, worktree string, apply func(
 	})
 }
 
+func (c *Checkpoint) isWatching(worktree string) bool {
+	return slices.ContainsFunc(c.watches, func(watch gitWatch) bool { return watch.worktree == worktree })
+}
+
 // locked runs work under the write lock, which the Checkpoint may hold already.
 func (c *Checkpoint) locked(ctx context.Context, work func(*writeLock) error) error {
 	if c.lock != nil {
@@ -105,14 +109,14 @@ func (c *Checkpoint) locked(ctx context.Context, work func(*writeLock) error) er
 }
 
 // watchRepositories watches the workspace's repository and those in it. One that Git cannot read does not stop the command, which may be its repair.
-func (c *Checkpoint) watchRepositories(ctx context.Context, w *writeLock) {
+func (c *Checkpoint) watchRepositories(ctx context.Context, w *writeLock, watched []string) {
 	worktrees := []string{w.ownWorktree()}
 	for _, e := range c.tree.Git {
 		if e.Path != ".git" && !InPackageFolder(e.Path) && len(worktrees) <= mostWatched {
 			worktrees = append(worktrees, filepath.Join(w.workspace, path.Dir(e.Path)))
 		}
 	}
-	for _, worktree := range worktrees {
+	for _, worktree := range without(worktrees, watched) {
 		if watch, err := w.watchGit(ctx, c.marker, worktree); err == nil {
 			folders, _ := gitstate.Locate(worktree)
 			folders.Link(w.data.links(watch))

@@ -242,25 +242,12 @@ func (d dataDir) history(run runNames) (*history, error) {
 
 func isDamage(err error) bool { return errors.Is(err, durable.ErrDamaged) }
 
-// find takes a run's ID, or the start of one.
-func (d dataDir) find(id string) (*history, error) {
-	runs, err := d.runs()
-	if err != nil {
-		return nil, err
+// find returns what a run has done in this folder.
+func (d dataDir) find(run string) (*history, error) {
+	names, err := d.list(doneSteps)
+	key := runKey(run)
+	if names = slices.DeleteFunc(names, func(name stepName) bool { return name.run != key }); len(names) == 0 {
+		return nil, cmp.Or(err, error(ErrUnknownRun))
 	}
-	key := runKey(id)
-	if i := slices.IndexFunc(runs, func(r runNames) bool { return r[0].run == key }); i >= 0 {
-		return d.history(runs[i])
-	}
-	runs = slices.DeleteFunc(runs, func(r runNames) bool {
-		st, err := d.read(doneSteps, r[0])
-		return err != nil || !strings.HasPrefix(st.Origin.Run, id)
-	})
-	switch len(runs) {
-	case 0:
-		return nil, msg.New("undo.run_not_kept", "{cause}: {id:q} changed nothing in this workspace, or its data was dropped to stay under the quota; `ambit changes` lists the runs", ErrUnknownRun, id)
-	case 1:
-		return d.history(runs[0])
-	}
-	return nil, msg.New("undo.ambiguous_run", "{count} runs start with {id:q}; give more of the ID", len(runs), id)
+	return d.history(names)
 }

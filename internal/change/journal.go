@@ -8,6 +8,9 @@
 // What a confined command planted for Git or a later run to obey is quarantined
 // here too, since only the journal knows whose work it is, also after a crash.
 //
+// Each added folder that can be changed has a journal of its own. Folders brackets a
+// command or an edit in all of them, and the workspace's history includes its runs' steps there.
+//
 // Whoever writes holds the workspace's write lock, an OS file lock, and on taking it
 // first finishes what a killed process left. Reading history takes no lock.
 // docs/internals/undo-journal.md gives the crash invariants from which the order of writes follows.
@@ -25,6 +28,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ambit/internal/change/durable"
@@ -55,10 +59,14 @@ type Config struct {
 }
 
 // Origin says on whose behalf a change is made.
-type Origin struct{ Conversation, Run, Title, Call string }
+type Origin struct {
+	Conversation, Run, Title, Call string
+	// Workspace is set by the journal of an added folder, to the workspace in which the run was made.
+	Workspace string
+}
 
-// Journal is the history of one workspace. It is safe for concurrent use, and
-// any number of processes may have one for the same workspace.
+// Journal is the history of one folder. It is safe for concurrent use, and
+// any number of processes may have one for the same folder.
 type Journal struct {
 	dir       string
 	workspace string
@@ -66,6 +74,12 @@ type Journal struct {
 	git       *git.Client
 	quota     int64
 	data      dataDir
+	// owner is the workspace's journal if this one is for an added folder, and else this one.
+	owner *Journal
+	// folders has the journals that the workspace's runs write to now.
+	folders Folders
+	// linked says that the owner's data names this folder.
+	linked atomic.Bool
 	// home is Ambit's data folder as a path in the workspace, if it lies there.
 	home string
 	// fault is called before each step that writes. Tests fail or crash in it.
@@ -98,18 +112,31 @@ func Open(c Config) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := sha256.Sum256([]byte(c.Workspace.Dir()))
-	j := &Journal{
-		dir: dir, workspace: c.Workspace.Dir(), root: c.Workspace.Root(), git: c.Git, quota: cmp.Or(c.Quota, DefaultQuota),
-		data:  openDataDir(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
-		home:  cmp.Or(inside(c.Workspace.Dir(), filepath.Dir(dir)), inside(c.Workspace.Dir(), dir)),
-		fault: func(string) error { return nil }, cloner: systemCloner(), freeSpace: durable.FreeSpace,
+	j := newJournal(dir, c.Workspace.Dir(), c.Workspace.Root())
+	j.git, j.quota, j.pathRules = c.Git, cmp.Or(c.Quota, DefaultQuota), c.Workspace.Rules
+	for _, root := range c.Workspace.WritableRoots() {
+		if root == j.root {
+			j.folders = append(j.folders, j)
+		} else {
+			j.folders = append(j.folders, j.forAdded(root.Name(), root))
+		}
 	}
-	j.names, j.pathRules = names.New(j.root, j.home), c.Workspace.Rules
 	if _, err := j.checkFormat(); err != nil {
 		return nil, err
 	}
 	return j, nil
+}
+
+func newJournal(dir, folder string, root *os.Root) *Journal {
+	key := sha256.Sum256([]byte(folder))
+	j := &Journal{
+		dir: dir, workspace: folder, root: root,
+		data:  openDataDir(filepath.Join(dir, fmt.Sprintf("%x", key[:12]))),
+		home:  cmp.Or(inside(folder, filepath.Dir(dir)), inside(folder, dir)),
+		fault: func(string) error { return nil }, cloner: systemCloner(), freeSpace: durable.FreeSpace,
+	}
+	j.owner, j.names = j, names.New(root, j.home)
+	return j
 }
 
 // inside returns the path of dir in a workspace, if it lies strictly within.
@@ -155,7 +182,7 @@ func (j *Journal) prepare() error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(j.data.dir, 0o700); err != nil || stated {
+	if err := errors.Join(os.MkdirAll(j.data.dir, 0o700), j.link()); err != nil || stated {
 		return err
 	}
 	return os.WriteFile(filepath.Join(j.dir, "format"), fmt.Appendln(nil, format), 0o600)

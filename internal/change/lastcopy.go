@@ -23,11 +23,7 @@ func destroyedPaths(gaps []scan.Gap) (paths []string) {
 // leaveLastCopies keeps the files that commands created in a run that also destroyed what undo cannot
 // restore, since one of them may be a copy or an archive of that. A file that the user names is removed.
 func (r *restoration) leaveLastCopies(s Selection) {
-	var destroyed []string
-	for _, st := range r.history.steps {
-		destroyed = append(destroyed, without(st.Destroyed, destroyed)...)
-	}
-	if r.direction != byUndo || len(destroyed) == 0 {
+	if r.direction != byUndo || len(r.destroyed) == 0 {
 		return
 	}
 	restored := map[blob.Sum]bool{}
@@ -46,7 +42,7 @@ func (r *restoration) leaveLastCopies(s Selection) {
 	if len(kept) > 0 {
 		r.Notes = append(r.Notes, msg.New("undo.last_copies",
 			"Not removed: {paths}. Undo cannot bring back {destroyed}, and a new file may hold the only copy of that. To remove one anyway, use `ambit undo --file PATH`.",
-			enumerate(kept), enumerate(destroyed)))
+			enumerate(kept), enumerate(r.destroyed)))
 	}
 }
 

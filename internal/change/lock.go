@@ -116,6 +116,9 @@ func (w *writeLock) nextSeq() int64 {
 // newStep begins a record.
 func (w *writeLock) newStep(how How, origin Origin) *step {
 	seq := w.nextSeq()
+	if w.isAdded() {
+		origin.Workspace = w.owner.workspace
+	}
 	return &step{Seq: seq, Began: seq, How: how, Origin: origin}
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"ambit/internal/change/swap"
 	"ambit/internal/msg"
 )
 
@@ -24,16 +23,27 @@ var ErrDropped = msg.New("undo.not_kept", "the undo data for that is not here: i
 
 // Position returns the present point, after recording what background commands have changed.
 func (j *Journal) Position(ctx context.Context, conversation string) (Position, error) {
-	w, err := j.acquireCurrent(ctx, "", nil, allPaths)
+	r, err := j.openJournalSet()
 	if err != nil {
 		return 0, err
 	}
-	defer w.release()
-	names, err := j.data.stepsOf(conversation)
-	if len(names) == 0 {
+	defer r.close()
+	locks, err := r.present().acquireCurrent(ctx, "", nil, allPaths)
+	if err != nil {
 		return 0, err
 	}
-	return Position(names[len(names)-1].seq), err
+	defer locks.release()
+	var latest Position
+	for _, each := range r.journals {
+		names, err := each.data.stepsOf(conversation)
+		if err != nil {
+			return 0, err
+		}
+		if len(names) > 0 {
+			latest = max(latest, Position(names[len(names)-1].seq))
+		}
+	}
+	return latest, nil
 }
 
 // stepsOf lists a conversation's steps, oldest first.
@@ -52,18 +62,32 @@ func (d dataDir) stepsOf(conversation string) (names []stepName, _ error) {
 	return names, err
 }
 
-// since folds a conversation's steps after a position, in which an undo is one more change.
+// since folds a conversation's steps after a position, in each folder.
 // It fails unless the steps of the needed positions are still there.
-func (d dataDir) since(conversation string, mark Position, needed []Position) (*history, error) {
-	names, err := d.stepsOf(conversation)
-	if err != nil {
-		return nil, err
-	}
-	for _, need := range needed {
-		if need != 0 && !slices.ContainsFunc(names, func(name stepName) bool { return Position(name.seq) == need }) {
-			return nil, ErrDropped
+func (r *journalSet) since(conversation string, mark Position, needed []Position) (all parts, _ error) {
+	kept := map[Position]bool{0: true}
+	for _, j := range r.journals {
+		names, err := j.data.stepsOf(conversation)
+		if err != nil {
+			return nil, err
 		}
+		for _, name := range names {
+			kept[Position(name.seq)] = true
+		}
+		h, err := j.data.foldAfter(names, mark)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, newPart(j, h))
 	}
+	if slices.ContainsFunc(needed, func(position Position) bool { return !kept[position] }) {
+		return nil, ErrDropped
+	}
+	return all, nil
+}
+
+// foldAfter folds those of a conversation's steps that follow a position. An undo is one more change there.
+func (d dataDir) foldAfter(names []stepName, mark Position) (*history, error) {
 	steps, err := d.readAll(slices.DeleteFunc(names, func(name stepName) bool { return Position(name.seq) <= mark }))
 	for _, st := range steps {
 		if st.How == byUndo || st.How == byRedo {
@@ -78,20 +102,28 @@ func (d dataDir) since(conversation string, mark Position, needed []Position) (*
 // ShowConversation is Show for all that a conversation has changed. Its Run means nothing.
 // It fails if the steps of a later position, which the caller supplies, have been dropped.
 func (j *Journal) ShowConversation(ctx context.Context, conversation string, positions []Position, mask func(string) string) (Detail, error) {
-	h, err := j.data.since(conversation, 0, positions)
-	if err != nil {
-		return Detail{}, err
-	}
-	return j.detail(ctx, h, mask)
+	return j.conversationDetail(conversation, positions, func(p part) ([]File, error) { return p.overviewFiles(ctx, mask) })
 }
 
 // ConversationFiles lists every file that a conversation has changed, in generated folders too.
 func (j *Journal) ConversationFiles(ctx context.Context, conversation string, mask func(string) string) ([]File, error) {
-	h, err := j.data.since(conversation, 0, nil)
+	detail, err := j.conversationDetail(conversation, nil, func(p part) ([]File, error) {
+		return p.journal.files(ctx, p.history, condense(p.entries()), mask)
+	})
+	return detail.Files, err
+}
+
+func (j *Journal) conversationDetail(conversation string, positions []Position, list func(part) ([]File, error)) (Detail, error) {
+	r, err := j.openJournalSet()
 	if err != nil {
-		return nil, err
+		return Detail{}, err
 	}
-	return j.files(ctx, h, condense(h.entries()), mask)
+	defer r.close()
+	all, err := r.since(conversation, 0, positions)
+	if err != nil {
+		return Detail{}, err
+	}
+	return all.detail(list)
 }
 
 // RewindRequest asks for the files that a conversation has changed to be as they were at a position.
@@ -106,30 +138,37 @@ type RewindRequest struct {
 }
 
 // Rewind carries out a RewindRequest by the rules of Undo.
-func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (Report, error) {
-	w, err := j.acquireCurrent(ctx, to.Origin.Run, nil, allPaths)
+func (j *Journal) Rewind(ctx context.Context, to RewindRequest) (report Report, _ error) {
+	folders, err := j.openJournalSet()
 	if err != nil {
 		return Report{}, err
 	}
-	defer w.release()
-	h, err := j.data.since(to.Origin.Conversation, to.To, to.Later)
+	defer folders.close()
+	locks, err := folders.present().acquireCurrent(ctx, to.Origin.Run, nil, allPaths)
 	if err != nil {
 		return Report{}, err
 	}
-	r := restoration{lock: w, history: h, direction: byUndo, view: swap.NewView(j.root)}
-	r.considerAll(h.pathHistories())
-	moves, err := r.ready(ctx, Selection{Confirmed: to.Confirmed})
-	if err == nil && len(moves)+len(r.git) > 0 {
-		err = r.transact(ctx, w.newStep(ByEdit, to.Origin), moves)
-	}
+	defer locks.release()
+	all, err := folders.since(to.Origin.Conversation, to.To, to.Later)
 	if err != nil {
 		return Report{}, err
 	}
-	for _, m := range moves {
-		r.Restored = append(r.Restored, entry{Path: m.Path, Before: m.From.State, After: m.To}.shownPath())
+	work := all.restorations(locks, to.Origin.Run, byUndo)
+	if err := all.ready(ctx, work, Selection{Confirmed: to.Confirmed}); err != nil {
+		return Report{}, err
 	}
-	r.reportGit()
-	r.noteGaps()
-	r.shortenReport()
-	return r.Report, nil
+	for _, r := range work {
+		if len(r.moves)+len(r.git) > 0 {
+			if err := r.transact(ctx, r.lock.newStep(ByEdit, to.Origin), r.moves); err != nil {
+				return report, err
+			}
+		}
+		for _, m := range r.moves {
+			r.Restored = append(r.Restored, entry{Path: m.Path, Before: m.From.State, After: m.To}.shownPath())
+		}
+		r.reportGit()
+		report.include(r)
+	}
+	report.noteGaps(all)
+	return report, nil
 }

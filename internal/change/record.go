@@ -84,6 +84,8 @@ type step struct {
 	Partial bool
 	// Since, if set, says that an undo was only of the steps that began after it.
 	Since Position
+	// Folders, if set, counts the folders in which the same edit has a step.
+	Folders int
 	// Unconfined says that the command ran without a sandbox.
 	Unconfined bool
 	// Intercepted says that the step holds only the command's own changes.

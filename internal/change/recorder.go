@@ -297,7 +297,9 @@ func (r *recorder) beforeRename(call intercept.Call, from, to string) (err error
 func (r *recorder) beforeArrival(source, to string) {
 	info, err := os.Lstat(source)
 	isOld := err == nil && info.ModTime().UnixNano() < r.marker.Began-int64(dirfd.CoarseClock)
-	if isOld && !workspace.InGit(source) && !workspace.Under(source, filepath.Dir(r.journal.dir)) && len(r.movedIn) < namedGaps {
+	// What leaves another of the run's folders is saved there.
+	holder, _, _ := r.journal.owner.folders.holding(source)
+	if isOld && (holder == nil || holder == r.journal) && !workspace.InGit(source) && !workspace.Under(source, filepath.Dir(r.journal.dir)) && len(r.movedIn) < namedGaps {
 		r.movedIn = append(r.movedIn, source)
 		r.openLog().write(logRecord{MovedIn: source})
 	}

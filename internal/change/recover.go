@@ -12,12 +12,19 @@ import (
 	"ambit/internal/msg"
 )
 
-// Recover finishes what a killed process left in this workspace, and returns
-// sentences that tell the user what it did. It never waits: whoever has the
-// lock has recovered already.
+// Recover finishes what a killed process left in this workspace and the folders added to it, and returns
+// sentences that tell the user what it did. It never waits: whoever has the lock has recovered already.
 func (j *Journal) Recover(ctx context.Context) (notices []*msg.Message, err error) {
-	err = j.recoverIfFree(ctx)
-	return j.takeNotices(), err
+	all, err := j.openJournalSet()
+	if err != nil {
+		return nil, err
+	}
+	defer all.close()
+	for _, each := range all.present() {
+		err = errors.Join(err, each.recoverIfFree(ctx))
+		notices = append(notices, each.placed(each.takeNotices())...)
+	}
+	return notices, err
 }
 
 func (j *Journal) recoverIfFree(ctx context.Context) error {
@@ -33,21 +40,44 @@ func (j *Journal) recoverIfFree(ctx context.Context) error {
 	return err
 }
 
-// Applied says whether a call's Proposal took effect, as one asks after a crash.
+// Applied says whether all of a call's Proposals took effect, as one asks after a crash.
 func (j *Journal) Applied(ctx context.Context, run, call string) (bool, error) {
-	if err := j.recoverIfFree(ctx); err != nil {
+	all, err := j.openJournalSet()
+	if err != nil {
 		return false, err
+	}
+	defer all.close()
+	found := 0
+	for _, each := range all.present() {
+		st, err := each.editOf(ctx, run, call)
+		if err != nil {
+			return false, err
+		}
+		if st != nil {
+			found++
+		}
+		if st != nil && found >= st.Folders {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// editOf returns nil if the call has no step here.
+func (j *Journal) editOf(ctx context.Context, run, call string) (*step, error) {
+	if err := j.recoverIfFree(ctx); err != nil {
+		return nil, err
 	}
 	names, err := j.data.list(doneSteps)
 	key := runKey(run)
 	for _, name := range slices.Backward(names) {
 		if name.run == key && name.how == ByEdit {
 			if st, err := j.data.read(doneSteps, name); err != nil || st.Origin.Call == call {
-				return err == nil, err
+				return st, err
 			}
 		}
 	}
-	return false, err
+	return nil, err
 }
 
 func (w *writeLock) recover(ctx context.Context) error {

@@ -3,8 +3,7 @@ package change
 import (
 	"cmp"
 	"errors"
-	"path"
-	"path/filepath"
+	"maps"
 	"slices"
 
 	"ambit/internal/msg"
@@ -13,7 +12,7 @@ import (
 // ErrNothingToDo says that there is nothing to undo, or to redo.
 var ErrNothingToDo = errors.New("there is nothing to undo or redo")
 
-// Selection says what to undo or redo. Paths are relative to the workspace; a
+// Selection says what to undo or redo. Paths are relative to the workspace, or absolute; a
 // folder stands for all that is in it.
 type Selection struct {
 	// Run is an ID or the start of one. If it is empty, Undo takes the latest run
@@ -32,12 +31,17 @@ type Selection struct {
 	Progress func(*msg.Message)
 }
 
-func cleanPaths(paths []string) []string {
-	cleaned := make([]string, len(paths))
-	for i, p := range paths {
-		cleaned[i] = path.Clean(filepath.ToSlash(p))
+// in returns the selection with its paths as one folder's steps have them.
+func (s Selection) in(j *Journal) Selection {
+	locate := func(names []string) (paths []string) {
+		for _, name := range names {
+			rel, _ := j.locate(name)
+			paths = append(paths, rel)
+		}
+		return paths
 	}
-	return cleaned
+	s.Paths, s.Keep = locate(s.Paths), locate(s.Keep)
+	return s
 }
 
 func named(paths []string, candidate string) bool {
@@ -57,37 +61,39 @@ func (s Selection) pick(h *history, direction How) (picked []*pathHistory) {
 }
 
 // choose finds the run. With Paths, it adds notes on newer ones that had nothing to restore.
-func (s Selection) choose(j *Journal, direction How) (h *history, notes []*msg.Message, err error) {
-	data := j.data
+func (s Selection) choose(r *journalSet, direction How) (all parts, notes []*msg.Message, err error) {
 	if s.Run != "" {
-		if h, err = data.find(s.Run); err == nil {
-			h = h.after(s.Since)
+		all, err = r.find(s.Run)
+		for i := range all {
+			if all[i].journal.root != nil {
+				all[i].history = all[i].after(s.Since)
+			}
 		}
-		return h, nil, err
+		return all, nil, err
 	}
-	runs, err := data.runs()
+	runs, err := r.runs()
 	if err != nil {
 		return nil, nil, err
 	}
 	if direction == byRedo {
-		runs = slices.DeleteFunc(runs, func(r runNames) bool { return r.lastUndo() == 0 })
-		slices.SortFunc(runs, func(a, b runNames) int { return cmp.Compare(b.lastUndo(), a.lastUndo()) })
+		runs = slices.DeleteFunc(runs, func(run runSteps) bool { return run.all().lastUndo() == 0 })
+		slices.SortFunc(runs, func(a, b runSteps) int { return cmp.Compare(b.all().lastUndo(), a.all().lastUndo()) })
 	}
-	var uncovered *history // a newer run that a plain undo must not pass over
+	var uncovered parts // a newer run that a plain undo must not pass over
 	for _, run := range runs {
-		if h, err = data.history(run); err != nil {
+		if all, err = r.read(run); err != nil {
 			return nil, nil, msg.New("undo.name_earlier", "{cause}; name an earlier run from `ambit changes`", err)
 		}
-		switch suits := s.suits(j, h, direction); {
+		switch suits := s.suits(all, direction); {
 		case suits && uncovered != nil:
-			return nil, nil, msg.New("undo.name_run_before", "{cause}; to undo the run before it, use `ambit undo {run}`", uncovered.nothingCovered(), h.first.Origin.Run).Wrapping(ErrNothingToDo)
+			return nil, nil, msg.New("undo.name_run_before", "{cause}; to undo the run before it, use `ambit undo {run}`", uncovered.nothingCovered(), all.id()).Wrapping(ErrNothingToDo)
 		case suits:
-			return h, notes, nil
-		case direction == byUndo && h.onlyUncovered() && len(s.Paths) > 0:
-			notes = append(notes, msg.New("undo.only_uncovered", "Run {run} changed only what undo does not cover: {files}.", h.first.Origin.Run, enumerate(msg.Texts(h.gaps))))
-		case direction == byUndo && h.onlyUncovered():
-			uncovered = cmp.Or(uncovered, h)
-		case uncovered != nil && h.closed == byUndo && run.lastUndo() > uncovered.first.Seq:
+			return all, notes, nil
+		case direction == byUndo && all.onlyUncovered() && len(s.Paths) > 0:
+			notes = append(notes, msg.New("undo.only_uncovered", "Run {run} changed only what undo does not cover: {files}.", all.id(), enumerate(msg.Texts(all.gaps()))))
+		case direction == byUndo && all.onlyUncovered() && uncovered == nil:
+			uncovered = all
+		case uncovered != nil && all.closedBy(byUndo) && run.all().lastUndo() > uncovered.first().Seq:
 			uncovered = nil // the user has gone past it by naming this run
 		}
 	}
@@ -100,38 +106,41 @@ func (s Selection) choose(j *Journal, direction How) (h *history, notes []*msg.M
 	return nil, notes, msg.New("undo.nothing_here", "there is nothing to {direction} in this workspace", direction.verb()).Wrapping(ErrNothingToDo)
 }
 
-func (h *history) onlyUncovered() bool {
-	return len(h.paths)+len(h.changedRepositories()) == 0 && len(h.gaps) > 0
-}
-
-// nothingCovered is the error for undoing a run that is onlyUncovered.
-func (h *history) nothingCovered() error {
-	return msg.New("undo.nothing_covered", "nothing was undone, because run {run} changed only what undo does not cover: {files}",
-		h.first.Origin.Run, enumerate(msg.Texts(h.gaps))).Wrapping(ErrNothingToDo)
-}
-
-func (s Selection) suits(j *Journal, h *history, direction How) bool {
-	if len(s.Paths) == 0 && h.closed == direction {
+func (s Selection) suits(all parts, direction How) bool {
+	if len(s.Paths) == 0 && all.closedBy(direction) {
 		return false
 	}
-	if len(j.pickGit(Selection{Paths: s.Paths}, h, direction)) > 0 {
-		return true
-	}
-	return slices.ContainsFunc(h.pathHistories(), func(l *pathHistory) bool {
-		return l.awaits(direction) && (len(s.Paths) == 0 || named(s.Paths, l.Path))
+	return slices.ContainsFunc(all, func(p part) bool {
+		only := Selection{Paths: s.Paths}.in(p.journal)
+		awaits := func(l *pathHistory) bool {
+			return l.awaits(direction) && (len(only.Paths) == 0 || named(only.Paths, l.Path))
+		}
+		return len(p.journal.pickGit(only, p.history, direction)) > 0 || slices.ContainsFunc(p.pathHistories(), awaits)
 	})
 }
 
+// picksAny says that the direction has work in a part.
+func (s Selection) picksAny(p part, direction How) bool {
+	s = s.in(p.journal)
+	return len(s.pick(p.history, direction))+len(p.journal.pickGit(s, p.history, direction)) > 0
+}
+
 // check refuses a mistyped path, above all one to keep.
-func (s Selection) check(j *Journal, h *history) error {
-	changed := h.sortedPaths()
-	for _, g := range h.changedRepositories() {
-		changed = append(changed, j.gitPath(g.worktree))
-	}
-	for _, p := range slices.Concat(s.Paths, s.Keep) {
-		if !slices.ContainsFunc(changed, func(path string) bool { return named([]string{p}, path) }) {
-			return msg.New("undo.not_in_run", "no file was changed: run {run} has no change to {path}; `ambit changes {run}` lists its files", h.first.Origin.Run, p, h.first.Origin.Run)
+func (s Selection) check(all parts) error {
+	for _, name := range slices.Concat(s.Paths, s.Keep) {
+		if !slices.ContainsFunc(all, func(p part) bool { return p.changes(name) }) {
+			return msg.New("undo.not_in_run", "no file was changed: run {run} has no change to {path}; `ambit changes {run}` lists its files", all.id(), name, all.id())
 		}
 	}
 	return nil
+}
+
+// changes says that the part has a change at or beneath a name.
+func (p part) changes(name string) bool {
+	rel, _ := p.journal.locate(name)
+	changed := slices.Collect(maps.Keys(p.paths))
+	for _, g := range p.changedRepositories() {
+		changed = append(changed, p.journal.gitPath(g.worktree))
+	}
+	return slices.ContainsFunc(changed, func(path string) bool { return named([]string{rel}, path) })
 }

@@ -54,71 +54,96 @@ type Detail struct {
 }
 
 // Runs lists the runs that changed something, newest first.
-func (j *Journal) Runs(ctx context.Context) ([]Run, error) {
-	all, err := j.data.runs()
-	var runs []Run
-	for _, names := range all {
-		h, err := j.data.history(names)
+func (j *Journal) Runs(ctx context.Context) (runs []Run, _ error) {
+	r, err := j.openJournalSet()
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	found, err := r.runs()
+	for _, steps := range found {
+		all, err := r.read(steps)
 		switch {
 		case isDamage(err):
-			runs = append(runs, Run{Title: "(its record is damaged)", Time: time.Unix(0, names.began()), Damaged: true})
+			runs = append(runs, Run{Title: "(its record is damaged)", Time: time.Unix(0, steps.all().began()), Damaged: true})
 		case errors.Is(err, fs.ErrNotExist): // evicted just now
 		case err != nil || ctx.Err() != nil:
 			return nil, errors.Join(err, ctx.Err())
-		case len(h.paths)+len(h.changedRepositories())+len(h.gaps) > 0:
-			run := h.run()
-			run.Files = len(j.overview(ctx, h)) + len(h.changedRepositories())
+		case all.changeSomething() || all.onlyUncovered():
+			run := all.run()
+			for _, p := range all {
+				run.Files += len(p.journal.overview(ctx, p.history)) + len(p.changedRepositories())
+			}
 			runs = append(runs, run)
 		}
 	}
 	return runs, err
 }
 
-func (h *history) run() Run {
-	origin, changes, undone := h.first.Origin, condense(h.entries()), 0
-	run := Run{ID: origin.Run, Conversation: origin.Conversation, Title: origin.Title, Time: time.Unix(0, h.first.Began)}
+func (h *history) undoState() UndoState {
+	changes, undone := condense(h.entries()), 0
 	for _, c := range changes {
-		if h.paths[c.Path].undone {
-			undone++
+		l := h.paths[c.Path]
+		if halfMoved := c.from != "" && h.paths[c.from].undone != l.undone; halfMoved || l.awaits(byUndo) && l.awaits(byRedo) {
+			return PartlyUndone
 		}
-		halfMoved := c.from != "" && h.paths[c.from].undone != h.paths[c.Path].undone
-		if halfMoved || h.paths[c.Path].awaits(byUndo) && h.paths[c.Path].awaits(byRedo) {
-			run.Undone = PartlyUndone
+		if l.undone {
+			undone++
 		}
 	}
 	for _, g := range h.changedRepositories() {
 		if len(g.pending(byUndo)) == 0 {
 			undone++
 		} else if len(g.pending(byRedo)) > 0 {
-			run.Undone = PartlyUndone
+			return PartlyUndone
 		}
 	}
-	if undone > 0 && undone < len(changes)+len(h.changedRepositories()) {
-		run.Undone = PartlyUndone
-	} else if undone > 0 && run.Undone == NotUndone {
-		run.Undone = WhollyUndone
+	switch undone {
+	case 0:
+		return NotUndone
+	case len(changes) + len(h.changedRepositories()):
+		return WhollyUndone
 	}
-	return run
+	return PartlyUndone
 }
 
 // Show gives a run's net changes, with text passed through mask. run is an ID
 // or the start of one. If it changed nothing, the error is ErrUnknownRun.
 func (j *Journal) Show(ctx context.Context, run string, mask func(string) string) (Detail, error) {
-	h, err := j.data.find(run)
+	r, err := j.openJournalSet()
 	if err != nil {
 		return Detail{}, err
 	}
-	detail, err := j.detail(ctx, h, mask)
-	detail.Files = append(detail.Files, j.gitFiles(h, mask)...)
-	detail.Run.Files = len(detail.Files)
-	return detail, err
+	defer r.close()
+	all, err := r.find(run)
+	if err != nil {
+		return Detail{}, err
+	}
+	return all.detail(func(p part) ([]File, error) {
+		files, err := p.overviewFiles(ctx, mask)
+		return append(files, p.journal.gitFiles(p.history, mask)...), err
+	})
 }
 
-func (j *Journal) detail(ctx context.Context, h *history, mask func(string) string) (Detail, error) {
-	files, err := j.files(ctx, h, j.overview(ctx, h), mask)
-	run := h.run()
-	run.Files = len(files)
-	return Detail{Run: run, Files: files, Uncovered: h.gaps}, err
+// detail joins the files that list gives for each part.
+func (all parts) detail(list func(part) ([]File, error)) (Detail, error) {
+	detail := Detail{Run: all.run(), Uncovered: all.gaps()}
+	for _, p := range all {
+		files, err := list(p)
+		if err != nil {
+			return Detail{}, err
+		}
+		for _, file := range files {
+			file.FileChange = p.journal.nameChange(file.FileChange)
+			detail.Files = append(detail.Files, file)
+		}
+	}
+	detail.Run.Files = len(detail.Files)
+	return detail, nil
+}
+
+func (p part) overviewFiles(ctx context.Context, mask func(string) string) ([]File, error) {
+	return p.journal.files(ctx, p.history, p.journal.overview(ctx, p.history), mask)
 }
 
 func (j *Journal) files(ctx context.Context, h *history, changes []netChange, mask func(string) string) (files []File, _ error) {

@@ -4,11 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"ambit/internal/change/swap"
 	"ambit/internal/msg"
-	"ambit/internal/workspace"
 )
 
 // Report is what an Undo or Redo did.
@@ -49,24 +46,34 @@ func (j *Journal) Undo(ctx context.Context, s Selection) (Report, error) {
 
 // Pending lists the paths that an Undo has yet to revert, and those of them that need confirmation.
 func (j *Journal) Pending(s Selection) (paths, mayBeUsers []string, err error) {
-	h, _, err := s.choose(j, byUndo)
+	r, err := j.openJournalSet()
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, l := range s.pick(h, byUndo) {
-		paths = append(paths, l.shownPath())
-		if l.how.mayBeUsers() {
-			mayBeUsers = append(mayBeUsers, l.shownPath())
+	defer r.close()
+	all, _, err := s.choose(r, byUndo)
+	for _, p := range all {
+		pending, doubtful := p.pending(s.in(p.journal))
+		paths, mayBeUsers = append(paths, p.journal.nameEach(pending)...), append(mayBeUsers, p.journal.nameEach(doubtful)...)
+	}
+	return paths, mayBeUsers, err
+}
+
+func (p part) pending(s Selection) (paths, mayBeUsers []string) {
+	add := func(path string, how How) {
+		paths = append(paths, path)
+		if how.mayBeUsers() {
+			mayBeUsers = append(mayBeUsers, path)
 		}
 	}
-	for _, g := range j.pickGit(s, h, byUndo) {
-		paths = append(paths, j.gitPath(g.worktree))
-		if g.how.mayBeUsers() {
-			mayBeUsers = append(mayBeUsers, j.gitPath(g.worktree))
-		}
+	for _, l := range s.pick(p.history, byUndo) {
+		add(l.shownPath(), l.how)
 	}
-	folders := j.foldersOf(h)
-	return shorten(paths, folders), shorten(mayBeUsers, folders), nil
+	for _, g := range p.journal.pickGit(s, p.history, byUndo) {
+		add(p.journal.gitPath(g.worktree), g.how)
+	}
+	folders := p.journal.foldersOf(p.history)
+	return shorten(paths, folders), shorten(mayBeUsers, folders)
 }
 
 // Redo makes undone changes again, by the same rules.
@@ -74,235 +81,77 @@ func (j *Journal) Redo(ctx context.Context, s Selection) (Report, error) {
 	return j.restore(ctx, s, byRedo)
 }
 
-func (j *Journal) restore(ctx context.Context, s Selection, direction How) (Report, error) {
-	s.Paths, s.Keep = cleanPaths(s.Paths), cleanPaths(s.Keep)
-	w, err := j.acquireCurrent(ctx, "", s.Progress, allPaths)
+func (j *Journal) restore(ctx context.Context, s Selection, direction How) (report Report, _ error) {
+	r, err := j.openJournalSet()
 	if err != nil {
 		return Report{}, err
 	}
-	defer w.release()
-	h, notes, err := s.choose(j, direction)
-	r := restoration{lock: w, history: h, direction: direction, view: swap.NewView(j.root)}
-	r.Notes = append(j.takeNotices(), notes...)
+	defer r.close()
+	locks, err := r.present().acquireCurrent(ctx, "", s.Progress, allPaths)
+	if err != nil {
+		return Report{}, err
+	}
+	defer locks.release()
+	all, notes, err := s.choose(r, direction)
+	for _, each := range r.journals {
+		report.Notes = append(report.Notes, each.placed(each.takeNotices())...)
+	}
+	report.Notes = append(report.Notes, notes...)
 	if err == nil {
-		w.run = h.first.Origin.Run
-		err = r.run(ctx, s)
+		err = s.checkWork(all, direction)
 	}
 	if err != nil {
-		return Report{Notes: r.Notes}, err
+		return report, err
 	}
-	return r.Report, nil
+	work := all.restorations(locks, all.id(), direction)
+	if len(s.Paths) > 0 || s.Since != 0 {
+		work = slices.DeleteFunc(work, func(r *restoration) bool { return !s.picksAny(part{r.lock.Journal, r.history}, direction) })
+	}
+	if err := all.ready(ctx, work, s); err != nil {
+		return report, err
+	}
+	for _, r := range work {
+		if err := r.commit(ctx, s); err != nil {
+			return report, err
+		}
+		report.include(r)
+		ctx = context.WithoutCancel(ctx)
+	}
+	if direction == byUndo {
+		report.noteGaps(all)
+	}
+	if report.Run = all.run(); len(report.Conflicts) > 0 && Position(all.first().Began) > s.Since {
+		report.Notes = append(report.Notes, msg.New("undo.retry_conflicts", "To try the conflicts again, name the run: `ambit {command} {run}`.", direction, all.id()))
+	}
+	return report, nil
 }
 
-// restoration is one Undo or Redo.
-type restoration struct {
-	Report
-	lock      *writeLock
-	history   *history
-	direction How
-	view      *swap.View
-	wanted    []swap.Move
-	// inPlace holds the paths that need no move.
-	inPlace []entry
-	git     []*gitRestoration
-	// known is read from all the workspace's steps when it is first needed.
-	known *provenance
+// checkWork fails if the selection is mistyped, or leaves nothing to do.
+func (s Selection) checkWork(all parts, direction How) error {
+	if err := s.check(all); err != nil {
+		return err
+	}
+	if direction == byUndo && s.Since == 0 && all.onlyUncovered() {
+		return all.nothingCovered()
+	}
+	if !slices.ContainsFunc(all, func(p part) bool { return s.picksAny(p, direction) }) && (len(s.Keep) == 0 || all.closedBy(direction)) {
+		return msg.New("undo.nothing_in_run", "there is nothing to {direction} in run {run}", direction.verb(), all.id()).Wrapping(ErrNothingToDo)
+	}
+	return nil
 }
 
-func (r *restoration) run(ctx context.Context, s Selection) error {
-	origin := r.history.first.Origin
-	if err := s.check(r.lock.Journal, r.history); err != nil {
-		return err
-	}
-	if r.direction == byUndo && s.Since == 0 && r.history.onlyUncovered() {
-		return r.history.nothingCovered()
-	}
-	picked := s.pick(r.history, r.direction)
-	if len(picked)+len(r.lock.pickGit(s, r.history, r.direction)) == 0 && (len(s.Keep) == 0 || r.history.closed == r.direction) {
-		return msg.New("undo.nothing_in_run", "there is nothing to {direction} in run {run}", r.direction.verb(), origin.Run).Wrapping(ErrNothingToDo)
-	}
-	r.considerAll(picked)
-	moves, err := r.ready(ctx, s)
-	if err != nil {
-		return err
-	}
-	origin.Call = ""
-	st := r.lock.newStep(r.direction, origin)
-	st.Since, st.Entries = r.history.since, r.inPlace
-	st.Partial = len(s.Paths) > 0 || st.Since != 0
-	if err := r.transact(ctx, st, moves); err != nil {
-		return err
-	}
-	_, _ = r.lock.makeRoom(0) // what was removed is kept for redo; the next change tries again
-	r.finishReport(ctx, st, moves)
+// include adds what was done in one folder.
+func (report *Report) include(r *restoration) {
 	r.shortenReport()
-	return nil
-}
-
-// ready returns the moves for what was considered, if they may be made and can be.
-func (r *restoration) ready(ctx context.Context, s Selection) ([]swap.Move, error) {
-	r.leaveLastCopies(s)
-	r.leaveWhatCannotBeKept(s)
-	r.leaveFilesInUse()
-	r.leaveWhatHasNoCopy()
-	if err := r.considerGit(ctx, s); err != nil {
-		return nil, err
-	}
-	r.keepDates(ctx)
-	moves, err := r.arrange(s)
-	if err != nil {
-		return nil, err
-	}
-	if mayBeUsers := r.needsConfirmation(moves); len(mayBeUsers) > 0 && !s.Confirmed {
-		return nil, &NeedsConfirmation{r.history.run(), shorten(mayBeUsers, r.lock.foldersOf(r.history))}
-	}
-	return moves, r.checkCopies(ctx, moves)
-}
-
-func (r *restoration) considerAll(picked []*pathHistory) {
-	spellings := map[string][]string{}
-	for path := range r.history.paths {
-		spellings[strings.ToLower(path)] = append(spellings[strings.ToLower(path)], path)
-	}
-	for _, l := range picked {
-		if r.view.AnySameFile(spellings[strings.ToLower(l.Path)]) {
-			r.conflict(l.entry, msg.New("conflict.case", "only the case of its name changed, which this file system ignores; rename it by hand"))
-		} else {
-			r.consider(l)
-		}
-	}
-	r.recogniseMoves()
-}
-
-func (r *restoration) consider(l *pathHistory) {
-	expected, target := l.ends(r.direction)
-	found, err := r.view.Lookup(l.Path, expected, target)
-	if err == nil && expected.Sum.IsStamp() && needHashes(found.State, expected) && !found.SameContent(target) {
-		// A later undo may have restored it with a new date.
-		expected = r.hashed(l.Path, expected)
-		found, err = r.view.Lookup(l.Path, expected, target)
-	}
-	switch {
-	case err != nil:
-		r.conflict(l.entry, msg.New("conflict.unreadable", "it cannot be read: {cause}", workspace.Cause(err)))
-	case matches(found.State, target, expected):
-		r.inPlace = append(r.inPlace, entry{Path: l.Path, Before: found.State, After: found.State})
-	case r.direction == byUndo && r.changedBetweenSteps(l):
-		r.conflict(l.entry, msg.New("conflict.between_steps", "someone else changed it between two steps of the run"))
-	case target.Unknown():
-		r.conflict(l.entry, msg.New("conflict.not_saved", "its content after the run was not saved"))
-	case expected.Unknown() && found.Kind != swap.Absent:
-		r.conflict(l.entry, msg.New("conflict.unsaveable", "what it holds now could not be saved; move it away and undo again"))
-	case matches(found.State, expected, target) || expected.Unknown():
-		r.wanted = append(r.wanted, swap.Move{Path: l.Path, From: found.StampedAs(expected), To: target, TakesCopy: l.Generated != ""})
-	case found.Kind == swap.Absent:
-		r.conflict(l.entry, msg.New("conflict.deleted", "it has been deleted since"))
-	default:
-		r.conflict(l.entry, msg.New("conflict.changed", "it has changed since"))
+	j := r.lock.Journal
+	report.Restored, report.Notes = append(report.Restored, j.nameEach(r.Restored)...), append(report.Notes, j.placed(r.Notes)...)
+	for _, conflict := range r.Conflicts {
+		report.Conflicts = append(report.Conflicts, Conflict{j.name(conflict.Path), conflict.Reason})
 	}
 }
 
-func (r *restoration) conflict(e entry, reason *msg.Message) {
-	r.Conflicts = append(r.Conflicts, Conflict{e.shownPath(), reason})
-}
-
-func (r *restoration) arrange(s Selection) ([]swap.Move, error) {
-	folderMode, err := r.lock.newFolderMode()
-	if err != nil {
-		return nil, err
-	}
-	moves, refused := r.view.Plan(r.wanted, folderMode)
-	var stayed []string
-	for _, refusal := range refused {
-		e := r.history.paths[refusal.Path].entry
-		if refusal.To.Kind != swap.Absent {
-			r.conflict(e, refusal.Reason)
-		} else if len(s.Paths) == 0 && !slices.ContainsFunc(stayed, func(p string) bool { return beneath(p, e.Path) }) {
-			stayed = append(stayed, e.shownPath())
-		}
-	}
-	if len(stayed) > 0 {
-		r.Notes = append(r.Notes, msg.New("undo.not_empty", "Not empty, so not removed: {paths}.", enumerate(stayed)))
-	}
-	slices.SortFunc(r.Conflicts, func(a, b Conflict) int { return strings.Compare(a.Path, b.Path) })
-	return moves, nil
-}
-
-func (r *restoration) needsConfirmation(moves []swap.Move) (paths []string) {
-	inNewRepository := r.newRepositories()
-	for _, m := range moves {
-		if l := r.history.paths[m.Path]; l != nil && r.direction == byUndo && (l.how.mayBeUsers() || inNewRepository(m.Path)) {
-			paths = append(paths, l.shownPath())
-		}
-	}
-	for _, g := range r.git {
-		if g.how.mayBeUsers() && r.direction == byUndo {
-			paths = append(paths, r.lock.gitPath(g.Worktree))
-		}
-	}
-	return paths
-}
-
-// checkCopies reads every copy that is needed before anything is touched.
-func (r *restoration) checkCopies(ctx context.Context, moves []swap.Move) error {
-	var lost []string
-	var cause error
-	carried := swap.Carried(moves)
-	for _, m := range moves {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if m.Replaces() && carried[m.Path] == "" {
-			if err := r.lock.data.blobs.Check(m.To.Sum); err != nil {
-				lost, cause = append(lost, m.Path), err
-			}
-		}
-	}
-	if cause != nil {
-		return msg.New("undo.lost", "no file was changed: {paths} cannot be restored: {cause}; add --keep PATH for each to {direction} the rest", enumerate(lost), cause, r.direction.verb())
-	}
-	return nil
-}
-
-// finishReport completes the Report once the step is done.
-func (r *restoration) finishReport(ctx context.Context, st *step, moves []swap.Move) {
-	r.history.mark(st)
-	r.Run = r.history.run()
-	var restored []entry
-	for _, e := range st.Entries {
-		if l := r.history.paths[e.Path]; l != nil {
-			restored = append(restored, l.entry)
-		}
-	}
-	for _, c := range condense(restored) {
-		if r.Restored = append(r.Restored, c.shownPath()); c.from != "" {
-			r.Restored = append(r.Restored, c.from)
-		}
-	}
-	headMoved := r.reportGit()
-	slices.Sort(r.Restored)
-	var split []string
-	for _, m := range moves {
-		if m.BreaksHardLink() {
-			split = append(split, m.Path)
-		}
-	}
-	if len(split) > 0 {
-		r.Notes = append(r.Notes, msg.New("undo.links_split", "Restored as separate files, no longer hard links: {paths}.", enumerate(split)))
-	}
-	if len(r.Conflicts) > 0 && st.Since == 0 {
-		r.Notes = append(r.Notes, msg.New("undo.retry_conflicts", "To try the conflicts again, name the run: `ambit {command} {run}`.", r.direction, r.Run.ID))
-	}
-	if r.direction == byUndo {
-		r.noteGaps()
-	}
-	if r.direction == byUndo && !headMoved {
-		r.Notes = append(r.Notes, r.lock.commitNote(ctx, r.history.first.Head, r.Restored)...)
-	}
-}
-
-func (r *restoration) noteGaps() {
-	if len(r.history.gaps) > 0 {
-		r.Notes = append(r.Notes, msg.New("undo.changed_uncovered", "Changed but not covered by undo: {files}.", r.history.gaps))
+func (report *Report) noteGaps(all parts) {
+	if gaps := all.gaps(); len(gaps) > 0 {
+		report.Notes = append(report.Notes, msg.New("undo.changed_uncovered", "Changed but not covered by undo: {files}.", gaps))
 	}
 }

@@ -74,7 +74,7 @@ func (w *writeLock) checkCoverage(baseline *scan.Snapshot, accepted *Coverage) e
 	found := findGaps(baseline)
 	var further foundGaps
 	if accepted != nil {
-		further.own = slices.DeleteFunc(slices.Clone(found.own), accepted.holds)
+		further.own = slices.DeleteFunc(slices.Clone(found.own), func(gap scan.Gap) bool { return accepted.holds(w.Journal, gap) })
 	} else if fresh := w.state(w.describeGaps(baseline, found).messages()); len(fresh) > 0 {
 		w.progress(msg.New("undo.uncovered", "Undo does not cover {files}.", fresh))
 	}
@@ -89,10 +89,10 @@ func (w *writeLock) checkCoverage(baseline *scan.Snapshot, accepted *Coverage) e
 	return nil
 }
 
-func (c *Coverage) holds(gap scan.Gap) bool {
-	path := placeName(gap)
+func (c *Coverage) holds(j *Journal, gap scan.Gap) bool {
 	return slices.ContainsFunc(c.Unprotected, func(place tool.Unprotected) bool {
-		return place.Path == "./" || place.Path == path || strings.HasSuffix(place.Path, "/") && strings.HasPrefix(path, place.Path)
+		rel, _ := j.locate(place.Path)
+		return named([]string{rel}, strings.TrimSuffix(placeName(gap), "/"))
 	})
 }
 
@@ -140,7 +140,7 @@ func findGaps(s *scan.Snapshot) (found foundGaps) {
 }
 
 func (j *Journal) describeGaps(s *scan.Snapshot, found foundGaps) Coverage {
-	coverage := Coverage{Packages: j.nameGaps(widen(found.generated, outermost(s, scan.Generated)))}
+	coverage := Coverage{Packages: j.placed(j.nameGaps(widen(found.generated, outermost(s, scan.Generated))))}
 	// The user is asked once for a place, so it should be one that stays the same as files come and go.
 	places := widen(found.own, outermost(s, scan.Ignored))
 	if len(places) > namedGaps {
@@ -151,7 +151,7 @@ func (j *Journal) describeGaps(s *scan.Snapshot, found foundGaps) Coverage {
 	}
 	for _, place := range places {
 		why := j.reason(place.Why)
-		coverage.Unprotected = append(coverage.Unprotected, tool.Unprotected{Path: placeName(place), Why: why.Text, WhyMsg: why})
+		coverage.Unprotected = append(coverage.Unprotected, tool.Unprotected{Path: j.name(placeName(place)), Why: why.Text, WhyMsg: why})
 	}
 	return coverage
 }

@@ -24,6 +24,8 @@ type commandLine struct {
 	parsed bool
 	// access holds the flags of a command that reaches a model.
 	access accessOptions
+	// repositoryDeclined says that the user has just refused the whole repository.
+	repositoryDeclined bool
 }
 
 func newCommandLine() *commandLine {

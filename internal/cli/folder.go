@@ -48,3 +48,15 @@ func optionalFolder(dir string) (string, error) {
 	}
 	return realFolder(dir)
 }
+
+// writableFolders returns the real paths of the folders of --write-dir.
+func (cl *commandLine) writableFolders(dirs []string) (folders []string, _ error) {
+	for _, dir := range dirs {
+		folder, err := cl.WritableFolder(dir)
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, folder)
+	}
+	return folders, nil
+}

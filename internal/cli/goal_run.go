@@ -164,6 +164,11 @@ func (cl *commandLine) goalPermissions(o goalOptions, workspace string, terms go
 		}
 		terms.Added = append(terms.Added, dir)
 	}
+	writable, err := cl.writableFolders(o.writable)
+	if err != nil {
+		return terms, err
+	}
+	terms.Writable = append(terms.Writable, writable...)
 	rules, err := cl.parseRules(workspace, o.allow)
 	terms.Allow = append(terms.Allow, rules...)
 	return terms, err
@@ -233,7 +238,7 @@ func (cl *commandLine) resumeGoal(life context.Context, o goalOptions, id, messa
 		return cmp.Or(err, usageError("goal %s belongs to %s; resume it without --workspace", g.ID, g.Workspace))
 	}
 	amendment := goal.Update{More: o.budget(), Guidance: message}
-	if o.approval != "" || o.mode != "" || o.sandbox != "" || len(o.added)+len(o.allow) > 0 {
+	if o.approval != "" || o.mode != "" || o.sandbox != "" || len(o.added)+len(o.writable)+len(o.allow) > 0 {
 		terms, err := cl.goalPermissions(o, g.Workspace, g.Permissions)
 		if err != nil {
 			return err

@@ -5,28 +5,15 @@ import (
 	"errors"
 	"fmt"
 
-	"ambit/internal/proc/sandbox"
+	"ambit/internal/app"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 )
 
-// normalGrants checks all the grants before any is used.
-func normalGrants(texts []string) ([]string, error) {
-	var grants []string
-	for _, text := range texts {
-		grant, err := sandbox.ParseGrant(text)
-		if err != nil {
-			return nil, exitError{exitUsage, err}
-		}
-		grants = append(grants, grant.String())
-	}
-	return grants, nil
-}
-
 func (cl *commandLine) grant(ctx context.Context, dir string, texts []string) error {
-	grants, err := normalGrants(texts)
+	grants, err := cl.CheckGrants(ctx, dir, texts...)
 	if err != nil {
-		return err
+		return exitError{exitUsage, err}
 	}
 	if err := cl.RequireTrust(ctx, dir); err != nil {
 		return err
@@ -41,9 +28,13 @@ func (cl *commandLine) grant(ctx context.Context, dir string, texts []string) er
 }
 
 func (cl *commandLine) ungrant(ctx context.Context, dir string, texts []string) error {
-	grants, err := normalGrants(texts)
-	if err != nil {
-		return err
+	var grants []string
+	for _, text := range texts {
+		grant, err := app.NormalGrant(dir, text)
+		if err != nil {
+			return exitError{exitUsage, err}
+		}
+		grants = append(grants, grant)
 	}
 	for _, grant := range grants {
 		if err := cl.Store.RemoveGrant(ctx, dir, grant); errors.Is(err, store.ErrNotFound) {

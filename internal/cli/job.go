@@ -34,12 +34,15 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 	}
 	if trust.Trusted() {
 		cl.warnOfWeakSandbox(p.sandbox)
+		if p.resume == "" && len(p.writable)+len(p.added) == 0 {
+			cl.mentionRepository(ctx, p.workspace)
+		}
 	}
 	if queue, _ := cl.Store.Queue(ctx, p.record.ID); len(queue) > 0 { // the run reports a store that cannot be read
 		cl.err.Line("This conversation has " + terminal.Count(len(queue), "queued message") + ". Those that no run takes up can be sent or withdrawn in the workbench.")
 	}
 	handle, err := cl.Conversation(ctx, p.record, app.Client{
-		Publish: cl.publisher(p.json), Approver: cl.approver(), Resumed: p.resume != "", Sandbox: p.sandbox, Added: p.added,
+		Publish: cl.publisher(p.json), Approver: cl.approver(), Resumed: p.resume != "", Sandbox: p.sandbox, Added: p.added, Writable: p.writable,
 	})
 	return &job{handle, cl, p}, err
 }

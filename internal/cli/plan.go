@@ -37,6 +37,9 @@ func (cl *commandLine) plan(ctx context.Context, o runOptions) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.writable, err = cl.writableFolders(o.writable); err != nil {
+		return nil, err
+	}
 	if p.rules, err = cl.parseRules(p.workspace, o.allow); err != nil {
 		return nil, err
 	}

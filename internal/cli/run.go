@@ -20,14 +20,15 @@ const carryOn = "Carry on from where you stopped."
 
 // runOptions are the flags of run. An empty one falls back on what is saved.
 type runOptions struct {
-	workspace, resume                   string
-	trust, json                         bool
-	approval                            policy.Approval
-	mode                                policy.Mode
-	sandbox                             tool.Sandbox
-	choice                              event.ModelChoice
-	limits                              agent.Limits
-	added, allow, attach, trustedHashes []string
+	workspace, resume            string
+	trust, json                  bool
+	approval                     policy.Approval
+	mode                         policy.Mode
+	sandbox                      tool.Sandbox
+	choice                       event.ModelChoice
+	limits                       agent.Limits
+	added, writable              []string
+	allow, attach, trustedHashes []string
 }
 
 func (cl *commandLine) runCommand() *cobra.Command {
@@ -68,7 +69,11 @@ func (o *runOptions) addFlags(command *cobra.Command) {
 	flags.IntVar(&o.limits.MaxTokens, "max-tokens", 0, "stop after this many `tokens`, counting input and output")
 	flags.Float64Var(&o.limits.MaxCost, "max-cost", 0, "stop after spending this many US `dollars`; see ambit price")
 	flags.StringArrayVar(&o.added, "add-dir", nil, "let the model read another `folder` (repeatable)")
-	flags.StringArrayVar(&o.allow, "allow", nil, "allow actions that match this `rule`, in this run; see ambit rules --help (repeatable)")
+	flags.StringArrayVar(&o.writable, "write-dir", nil, "let the model read and change another `folder`, with undo (repeatable)")
+	flags.Func("allow", "allow actions that match this `rule`, in this run; see ambit rules --help (repeatable)", func(rule string) error {
+		o.allow = append(o.allow, rule)
+		return nil
+	})
 	flags.Func("deny", "deny actions that match this `rule`, in this run, whatever allows them; see ambit rules deny --help (repeatable)", func(rule string) error {
 		o.allow = append(o.allow, denyRule(rule))
 		return nil

@@ -11,6 +11,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/policy"
+	"ambit/internal/proc"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 	"ambit/internal/tool"
@@ -33,7 +34,32 @@ func (cl *commandLine) ensureTrust(ctx context.Context, dir string, byFlag bool)
 		cl.err.Line(terminal.Name(dir) + " is not trusted, so the model cannot see it or work in it. To trust it, pass --trust.")
 		return trust, nil
 	}
-	return trust, cl.SetTrust(ctx, dir, trust)
+	if err := cl.SetTrust(ctx, dir, trust); err != nil || byFlag {
+		return trust, err
+	}
+	return trust, cl.offerRepository(ctx, dir)
+}
+
+// offerRepository asks, when a folder has just been trusted, whether its runs may change the whole repository that it is in.
+func (cl *commandLine) offerRepository(ctx context.Context, dir string) error {
+	top := cl.RepositoryToOffer(ctx, dir)
+	if top == "" {
+		return nil
+	}
+	cl.console.Screen.Line("This folder is part of the repository " + terminal.Name(top) + ".\nWith all of it, Ambit can change its other folders too, and use Git in the sandbox. You can undo the changes.")
+	if yes, err := cl.console.Confirm(ctx, "Work in the whole repository?"); !yes || err != nil {
+		cl.repositoryDeclined = true
+		return err
+	}
+	return cl.Store.AddGrant(ctx, dir, app.WriteDirGrant(top))
+}
+
+// mentionRepository is the offer for a user who has not just been asked.
+func (cl *commandLine) mentionRepository(ctx context.Context, dir string) {
+	if top := cl.RepositoryToOffer(ctx, dir); top != "" && !cl.repositoryDeclined {
+		cl.err.Line("This folder is part of a repository. To work in all of it, pass --write-dir " + terminal.Name(proc.Join([]string{top})) +
+			", or keep that with `" + terminal.Name(proc.Join([]string{"ambit", "trust", "grant", app.WriteDirGrant(top)})) + "`.")
+	}
 }
 
 // askTrust returns the approval mode that the user trusts dir with, or nothing if they do not.
@@ -98,7 +124,8 @@ func (cl *commandLine) trustCommand() *cobra.Command {
   env:DATABASE_URL      one of your environment variables
   file:.env             a sensitive file or folder in the workspace
   folder:/data          a folder or file outside the workspace, read-only
-  folder-rw:/data/out   the same, writable; undo does not cover it`
+  folder-rw:/data/out   the same, writable; undo does not cover it
+  write-dir:../web      another folder that the model and its commands can change, with undo`
 	grant.Example = "  ambit trust grant port:5432 file:.env env:DATABASE_URL\n  ambit trust grant socket:/run/postgresql/.s.PGSQL.5432 folder:/data folder-rw:/scratch"
 	command.AddCommand(
 		cl.command("list", "List the trusted folders", cobra.NoArgs, cl.listTrust),
@@ -118,7 +145,8 @@ func (cl *commandLine) trust(ctx context.Context, dir string, chosen app.Trust) 
 		return err
 	}
 	current, err := cl.Trust(ctx, dir)
-	if err == nil && chosen == (app.Trust{}) && cl.console != nil {
+	asks := chosen == (app.Trust{}) && cl.console != nil
+	if err == nil && asks {
 		if chosen.Approval, err = cl.askTrust(ctx, dir); err == nil && chosen.Approval == "" {
 			cl.err.Line("Nothing was changed.")
 			return nil
@@ -133,6 +161,9 @@ func (cl *commandLine) trust(ctx context.Context, dir string, chosen app.Trust) 
 		return err
 	}
 	cl.out.Line(fmt.Sprintf("Trusted %s, with approval mode %s.", terminal.Name(dir), chosen.Approval))
+	if asks {
+		return cl.offerRepository(ctx, dir)
+	}
 	return nil
 }
 

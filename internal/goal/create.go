@@ -58,6 +58,8 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 		return invalid(msg.New("goal.no_objective", "a goal needs an objective"))
 	case len(spec.Objective) > maxObjective:
 		return invalid(msg.New("goal.objective_too_long", "the objective is over the limit of {limit} KB; put the details in a file", maxObjective>>10))
+	case spec.Worktree && len(spec.Permissions.Writable) > 0:
+		return invalid(msg.New("goal.worktree_only", "a goal in a worktree changes nothing outside that, so it cannot have --write-dir"))
 	case spec.Recipe != nil && !spec.Worktree:
 		return invalid(msg.New("goal.recipe_needs_worktree", "a set-up command and files to copy are for a goal in a worktree"))
 	}

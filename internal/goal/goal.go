@@ -100,6 +100,8 @@ type Permissions struct {
 	OnlyAllow bool `json:"only_allow,omitempty"`
 	// Added are further folders that may be read.
 	Added []string `json:"added,omitempty"`
+	// Writable are those that it may change too. A goal in a worktree has none.
+	Writable []string `json:"writable,omitempty"`
 }
 
 // Spec describes a goal to create.

@@ -34,6 +34,9 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 		return err
 	}
 	client := app.Client{Publish: w.observe, Stop: stop, Resumed: g.Spent.Steps > 0, Sandbox: g.Permissions.Sandbox, Added: g.Permissions.Added}
+	if g.Worktree == nil {
+		client.Writable = g.Permissions.Writable
+	}
 	if w.Approver != nil {
 		client.Approver = w
 	}

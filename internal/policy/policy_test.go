@@ -121,7 +121,7 @@ func TestOfferedRulesAreLiteralAndReadBack(t *testing.T) {
 }
 
 func TestBadRulesAreRefused(t *testing.T) {
-	for _, text := range []string{"", "all", "run:", "run:A=1", "run:echo $X", "run:a; b", "edit:", "edit:/etc/*", "edit:../x", "edit:[", "edit-prefix:a", "commit:x", "fetch:", "fetch:*.example.com", "fetch:example.com/docs"} {
+	for _, text := range []string{"", "all", "run:", "run:A=1", "run:echo $X", "run:a; b", "edit:", "edit:../x", "edit:[", "edit-prefix:a", "commit:x", "fetch:", "fetch:*.example.com", "fetch:example.com/docs"} {
 		if rule, err := ParseRule(text, resolve); err == nil {
 			t.Errorf("%q was read as %s", text, rule)
 		}

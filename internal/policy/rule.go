@@ -69,6 +69,9 @@ type Rule struct {
 	Dir string `json:"dir,omitempty"`
 }
 
+// NamesPath reports whether the Pattern is one of files.
+func (r Rule) NamesPath() bool { return r.forFiles() || r.Kind == KindNoUndo }
+
 // NeedsWorkspace reports whether what r allows can be done only in a trusted folder.
 func (r Rule) NeedsWorkspace() bool {
 	return !r.Restricts() && !slices.Contains([]Kind{KindFetch, KindPost, KindMCP, KindMemory}, r.Kind)
@@ -138,7 +141,7 @@ func parsePattern(pattern string) (string, error) {
 		pattern += "**"
 	}
 	pattern = path.Clean(pattern)
-	if pattern == "." || path.IsAbs(pattern) || strings.HasPrefix(pattern, "../") || !doublestar.ValidatePattern(pattern) {
+	if pattern == "." || strings.HasPrefix(pattern, "../") || !doublestar.ValidatePattern(pattern) {
 		return "", msg.New("rule.no_pattern", "it needs a path pattern relative to the workspace, such as src/**/*.go")
 	}
 	return pattern, nil

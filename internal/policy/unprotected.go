@@ -35,7 +35,7 @@ func parsePlace(text string) (string, error) {
 	if path.Base(place) == "**" {
 		place = path.Dir(place)
 	}
-	if path.IsAbs(place) || within(place, "..") || strings.Contains(place, "*") {
+	if place == "/" || within(place, "..") || strings.Contains(place, "*") {
 		return "", msg.New("rule.no_place", "it needs a file or folder relative to the workspace, without wildcards, such as data")
 	}
 	return place, nil

@@ -53,7 +53,7 @@ func TestARuleForUnprotectedFilesAllowsNoCommand(t *testing.T) {
 
 func TestARuleForUnprotectedFilesNeedsAPlaceInTheWorkspace(t *testing.T) {
 	t.Parallel()
-	for _, text := range []string{"no-undo", "no-undo:", "no-undo:/data", "no-undo:..", "no-undo:../data", "no-undo:*.mp4", "no-undo:data**", "no-undo-prefix:data"} {
+	for _, text := range []string{"no-undo", "no-undo:", "no-undo:/", "no-undo:..", "no-undo:../data", "no-undo:*.mp4", "no-undo:data**", "no-undo-prefix:data"} {
 		if rule, err := ParseRule(text, nil); err == nil {
 			t.Errorf("%s was read as %s", text, rule)
 		}

@@ -36,8 +36,9 @@ type RunContext struct {
 	// Workspace is empty for a conversation without one.
 	Workspace string
 	Trusted   bool
-	Added     []string
-	Mode      policy.Mode
+	// Added are further folders that may be read, and Writable those that may be changed too.
+	Added, Writable []string
+	Mode            policy.Mode
 	// Instructions is the text of the user's and the workspace's instruction files.
 	Instructions string
 	// PinnedContext holds whatever else the model should always know, a topic each.
@@ -126,6 +127,9 @@ func situation(facts RunContext) string {
 	default:
 		if facts.ResultLimit == 0 { // a small model would copy the path into its calls, and get it wrong
 			lines = append(lines, "The workspace is "+facts.Workspace)
+		}
+		if len(facts.Writable) > 0 {
+			lines = append(lines, "You can also read and change, by absolute path: "+strings.Join(facts.Writable, ", "))
 		}
 		if len(facts.Added) > 0 {
 			lines = append(lines, "You can also read, by absolute path: "+strings.Join(facts.Added, ", "))

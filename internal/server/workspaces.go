@@ -10,7 +10,6 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/policy"
-	"ambit/internal/proc/sandbox"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -67,7 +66,7 @@ func (s *Server) reviewWorkspace(ctx context.Context, in *api.InWorkspace) (revi
 	if err := s.reviewInstructions(ctx, w, &review); err != nil {
 		return review, err
 	}
-	review.Recommended = policy.ApproveAsk
+	review.PartOf, review.Recommended = s.App.RepositoryToOffer(ctx, w.Dir()), policy.ApproveAsk
 	review.BestSandbox, review.SandboxProblemMsg, err = s.App.SandboxLevel(ctx, w.Dir())
 	review.SandboxProblem = review.SandboxProblemMsg.Error()
 	if review.BestSandbox == tool.SandboxFull {
@@ -103,15 +102,15 @@ func (s *Server) revokeTrust(ctx context.Context, in *api.InWorkspace) (api.None
 }
 
 func (s *Server) addGrant(ctx context.Context, in *api.WorkspaceBody[api.NewGrant]) (none api.Workspace, _ error) {
-	grant, err := sandbox.ParseGrant(in.Body.Grant)
+	dir, err := s.trustedFolder(ctx, in.Workspace)
+	if err != nil {
+		return none, err
+	}
+	grants, err := s.App.CheckGrants(ctx, dir, in.Body.Grant)
 	if err != nil {
 		return none, withCode(api.InvalidGrant, err)
 	}
-	dir, err := s.trustedFolder(ctx, in.Workspace)
-	if err == nil {
-		err = s.App.Store.AddGrant(ctx, dir, grant.String())
-	}
-	if err != nil {
+	if err := s.App.Store.AddGrant(ctx, dir, grants[0]); err != nil {
 		return none, err
 	}
 	return s.describeWorkspace(ctx, dir)

@@ -23,7 +23,7 @@ func (m Mount) Resolve(rel string) (Path, error) {
 	if errors.Is(err, ErrOutside) {
 		return Path{}, msg.New("workspace.leaves_mount", "{path} leads out of {folder}. Name the real file", m.At+"/"+rel, m.At)
 	}
-	found.ReadOnly, found.MountedAt = true, m.At
+	found.Added, found.ReadOnly, found.MountedAt = true, true, m.At
 	return found, err
 }
 

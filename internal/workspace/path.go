@@ -19,8 +19,9 @@ type Path struct {
 	Rel string
 	Abs string
 	// Via is the name as it was given, if that led through a symbolic link inside a root.
-	Via      string
-	ReadOnly bool
+	Via string
+	// Added says that Root is not the workspace's own folder.
+	Added, ReadOnly bool
 	// MountedAt is the name under which Root is shown, if it is that of a Mount.
 	MountedAt string
 	// Lookalike says that the name on disk only looks like the one that was given.
@@ -35,7 +36,7 @@ func (p Path) Name() string {
 	if p.MountedAt != "" {
 		return path.Join(p.MountedAt, p.Rel)
 	}
-	if p.ReadOnly {
+	if p.Added {
 		return filepath.ToSlash(p.Abs)
 	}
 	return p.Rel
@@ -43,7 +44,7 @@ func (p Path) Name() string {
 
 // Join returns the path of rel, which holds no symbolic link, under p.
 func (p Path) Join(rel string) Path {
-	joined := Path{Root: p.Root, Rel: path.Join(p.Rel, rel), Abs: filepath.Join(p.Abs, rel), ReadOnly: p.ReadOnly, MountedAt: p.MountedAt}
+	joined := Path{Root: p.Root, Rel: path.Join(p.Rel, rel), Abs: filepath.Join(p.Abs, rel), Added: p.Added, ReadOnly: p.ReadOnly, MountedAt: p.MountedAt}
 	for _, alias := range p.aliases {
 		joined.aliases = append(joined.aliases, path.Join(alias, rel))
 	}
@@ -52,7 +53,7 @@ func (p Path) Join(rel string) Path {
 
 // RootPath returns the path of p's root.
 func (p Path) RootPath() Path {
-	return Path{Root: p.Root, Rel: ".", Abs: p.Root.Name(), ReadOnly: p.ReadOnly, MountedAt: p.MountedAt}
+	return Path{Root: p.Root, Rel: ".", Abs: p.Root.Name(), Added: p.Added, ReadOnly: p.ReadOnly, MountedAt: p.MountedAt}
 }
 
 // Is reports whether a test such as Sensitive holds for the path's own name or

@@ -90,6 +90,15 @@ func (rules PathRules) FindPath(p Path) (found *PathRule) {
 	return found
 }
 
+// In returns the same rules for names that are relative to another folder.
+func (rules PathRules) In(dir string) PathRules {
+	moved := slices.Clone(rules)
+	for i := range moved {
+		moved[i].dir = filepath.ToSlash(dir)
+	}
+	return moved
+}
+
 // Unreadable returns those of the rules that forbid reading.
 func (rules PathRules) Unreadable() PathRules {
 	return slices.DeleteFunc(slices.Clone(rules), func(rule PathRule) bool { return !rule.Unreadable })

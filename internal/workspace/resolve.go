@@ -45,7 +45,8 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 	}
 	path, ok := w.locate(walk.at)
 	if !ok {
-		return Path{}, msg.New("workspace.path_outside", "{name} is {cause}{link}. Use a path under {folders}; the user can add a folder for reading with --add-dir", name, ErrOutside, walk.throughLink(), strings.Join(append([]string{w.Dir()}, w.Added()...), " or "))
+		return Path{}, msg.New("workspace.path_outside", "{name} is {cause}{link}. Use a path under {folders}; the user can add a folder with --add-dir, or with --write-dir to have it changed",
+			name, ErrOutside, walk.throughLink(), strings.Join(pathsOf(w.roots), " or "))
 	}
 	if path.aliases = walk.aliases; len(walk.aliases) > 0 {
 		path.Via = walk.aliases[0]
@@ -54,14 +55,22 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 	return path, nil
 }
 
-// locate finds the root that holds a real absolute path. The writable one comes first.
+// locate finds the first root that holds a real absolute path.
 func (w *Workspace) locate(abs string) (Path, bool) {
 	for i, root := range w.roots {
-		if rel, err := filepath.Rel(root.Name(), abs); err == nil && filepath.IsLocal(rel) {
-			return Path{Root: root, Rel: filepath.ToSlash(rel), Abs: abs, ReadOnly: i > 0}, true
+		if rel, inside := Within(root.Name(), abs); inside {
+			return Path{Root: root, Rel: rel, Abs: abs, Added: i > 0, ReadOnly: i > w.writable}, true
 		}
 	}
 	return Path{}, false
+}
+
+// WritableName returns the Name of an absolute path, as it is spelled, and whether it lies where files can be changed.
+func (w *Workspace) WritableName(abs string) (name string, writable bool) {
+	if found, inside := w.locate(filepath.Clean(abs)); inside && !found.ReadOnly {
+		return found.Name(), true
+	}
+	return abs, false
 }
 
 // resolution follows a name part by part, as the system would.

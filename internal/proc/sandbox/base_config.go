@@ -25,6 +25,8 @@ type baseConfig struct {
 	wholeEnv  []string
 	home      string
 	workspace string
+	// writable has the workspace, and the added folders that can be changed.
+	writable []string
 	// cache is the workspace's writable folder for tools' caches. A repository's worktrees share it.
 	cache      string
 	private    *privateDir
@@ -68,8 +70,11 @@ func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	g.seeding.done, g.goSocket = map[string]seeded{}, sync.OnceValues(g.startGoLender)
 	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
 	dataHome, _ := resolve(filepath.Clean(s.config.Home))
-	if g.workspace == dataHome || g.workspace == separator {
-		return nil, msg.New("sandbox.bad_workspace", "commands cannot be confined to {workspace}, which is Ambit's own data folder or the whole file system; work in another folder", g.workspace)
+	g.writable = append([]string{g.workspace}, s.config.Writable...)
+	for _, dir := range g.writable {
+		if dir == dataHome || dir == separator {
+			return nil, msg.New("sandbox.bad_workspace", "commands cannot be confined to {workspace}, which is Ambit's own data folder or the whole file system; work in another folder", dir)
+		}
 	}
 	if err := os.MkdirAll(g.cache, 0o700); err != nil {
 		return nil, fmt.Errorf("create the workspace's cache: %w", err)
@@ -80,7 +85,12 @@ func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	}
 	g.layoutBase = &layout{rules: map[string]rule{}, links: map[string]string{}, dataHome: dataHome}
 	g.openSystem()
-	g.layoutBase.rules[g.workspace] = rule{path: g.workspace, access: Writable}
+	for _, dir := range g.writable {
+		if !withinAny(filepath.Dir(dir), g.writable) {
+			g.layoutBase.rules[dir] = rule{path: dir, access: Writable}
+		}
+	}
+	g.layoutBase.pin(filepath.Join(g.workspace, "_")) // where it lies in an added folder
 	g.layoutBase.rules[g.cache] = rule{path: g.cache, access: Writable}
 	if apart := s.config.IsolatedDir; apart != "" {
 		g.layoutBase.rules[apart] = rule{path: apart, access: Writable}
@@ -120,7 +130,7 @@ func (b *baseConfig) openSystem() {
 		for _, via := range links {
 			b.layoutBase.links[via.path] = via.target
 		}
-		if _, system := b.layoutBase.rules[b.home]; !system && !within(b.home, b.workspace) && isDir(b.home) {
+		if _, system := b.layoutBase.rules[b.home]; !system && !withinAny(b.home, b.writable) && isDir(b.home) {
 			b.layoutBase.rules[b.home] = rule{path: b.home, access: Writable, source: blankFolder}
 		}
 	}

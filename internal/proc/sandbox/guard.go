@@ -29,8 +29,8 @@ type Guard struct {
 	// GitDirs are the repository's Git folders, and the .git file that leads to
 	// them. They may lie outside the workspace.
 	GitDirs []string
-	// Hooks is the folder of the hooks that Git would run.
-	Hooks string
+	// Hooks are the folders of the hooks that Git would run.
+	Hooks []string
 	// GitWritable lets the command change objects, refs and the index in
 	// GitDirs, but nothing that makes Git run a program.
 	GitWritable bool
@@ -51,17 +51,17 @@ type Watch struct {
 
 func (l *layout) apply(guard Guard, home string) error {
 	readOnly := slices.Clone(guard.ReadOnly)
-	if guard.Hooks != "" {
-		readOnly = append(readOnly, guard.Hooks)
+	for _, dir := range guard.Hooks {
+		readOnly = append(readOnly, dir)
 		// A hook is often a link to a script of the project.
-		hooks, _ := os.ReadDir(guard.Hooks)
+		hooks, _ := os.ReadDir(dir)
 		for _, hook := range hooks {
 			if hook.Type()&os.ModeSymlink != 0 {
-				readOnly = append(readOnly, filepath.Join(guard.Hooks, hook.Name()))
+				readOnly = append(readOnly, filepath.Join(dir, hook.Name()))
 			}
 		}
-		if target, _ := resolve(guard.Hooks); guard.GitWritable && !within(home, target) {
-			l.open(guard.Hooks, ReadOnly)
+		if target, _ := resolve(dir); guard.GitWritable && !within(home, target) {
+			l.open(dir, ReadOnly)
 		}
 	}
 	for _, path := range guard.ReadableFiles {
@@ -80,7 +80,7 @@ func (l *layout) apply(guard Guard, home string) error {
 			}
 			if target, ok := l.open(dir, Writable); ok {
 				l.rules[target] = rule{path: target, access: Writable, guarded: true}
-				l.protect(append(beneath(target, gitControls), guard.Hooks))
+				l.protect(append(beneath(target, gitControls), guard.Hooks...))
 			}
 		}
 	}

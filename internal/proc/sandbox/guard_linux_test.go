@@ -77,7 +77,7 @@ func TestQuarantineCrossesFileSystems(t *testing.T) {
 func TestProtectedLinkKeepsItsTargetAndIsPutBack(t *testing.T) {
 	at(t, mounted, func(t *testing.T, r *rig) {
 		r.allows(`ln -s main.txt CLAUDE.md && mkdir hooks && touch check.sh && ln -s ../check.sh hooks/pre-commit`)
-		r.guard.ReadOnly, r.guard.Hooks = beneath(r.workspace, "CLAUDE.md"), r.path("work/hooks")
+		r.guard.ReadOnly, r.guard.Hooks = beneath(r.workspace, "CLAUDE.md"), beneath(r.workspace, "hooks")
 		moved := r.sandbox().watchlist(r.run(r.command(`rm CLAUDE.md && echo planted >CLAUDE.md`)).layout).QuarantineNew("replace", nil)
 		r.equal(len(moved), 1)
 		r.equal(testenv.Read(t, r.workspace, "CLAUDE.md"), "main")
@@ -117,7 +117,7 @@ func TestTooManyProtectedPathsNameTheLimit(t *testing.T) {
 func (r *rig) useRepository(linked bool) (common string) {
 	repo := testenv.Repo(r, map[string]string{"tracked.txt": "tracked"})
 	common = filepath.Join(repo, ".git")
-	r.config.Workspace, r.guard = repo, Guard{GitDirs: []string{common, common}, Hooks: filepath.Join(common, "hooks")}
+	r.config.Workspace, r.guard = repo, Guard{GitDirs: []string{common, common}, Hooks: []string{filepath.Join(common, "hooks")}}
 	if linked {
 		r.config.Workspace, r.guard.GitDirs[1] = r.path("linked"), filepath.Join(common, "worktrees/linked")
 		testenv.Git(r, repo, "worktree", "add", "--quiet", r.config.Workspace)

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -69,4 +70,8 @@ func beneath(dir, names string) []string {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
 }

@@ -49,7 +49,7 @@ func (s *Sandbox) openPrivate() (*privateDir, error) {
 		return s.private, nil
 	}
 	parent, _ := resolve(proc.Getenv(s.config.Environ, "TMPDIR"))
-	if !filepath.IsAbs(parent) || !isDir(parent) || within(parent, s.config.Workspace) {
+	if !filepath.IsAbs(parent) || !isDir(parent) || within(parent, s.config.Workspace) || withinAny(parent, s.config.Writable) {
 		parent, _ = resolve("/tmp")
 	}
 	if runtime.GOOS == "windows" {

@@ -16,6 +16,8 @@ import (
 
 const maxPort = 65535
 
+var errNotInWorkspace = msg.New("grant.relative", "give a path relative to the workspace, as in file:.env (for a file elsewhere, use folder:/its/path)")
+
 // GrantKind is the sort of thing that a Grant opens to commands.
 type GrantKind string
 
@@ -31,7 +33,7 @@ const (
 	GrantFolder GrantKind = "folder"
 	// GrantFolderRW is one to read and write.
 	GrantFolderRW GrantKind = "folder-rw"
-	// GrantFile is a sensitive file or folder of the workspace.
+	// GrantFile is a sensitive file or folder of the workspace or, by its absolute path, of an added folder that can be changed.
 	GrantFile GrantKind = "file"
 )
 
@@ -52,6 +54,14 @@ func ParseGrant(text string) (Grant, error) {
 		return Grant{}, msg.New("sandbox.bad_grant", "{grant:q} is not a grant: {cause}", text, problem)
 	}
 	return grant, nil
+}
+
+// CheckPlace refuses a file grant that would open nothing, since its absolute path lies in none of the added, writable folders.
+func (g Grant) CheckPlace(writable []string) error {
+	if g.Kind == GrantFile && filepath.IsAbs(g.Value) && !withinAny(filepath.FromSlash(g.Value), writable) {
+		return msg.New("sandbox.bad_grant", "{grant:q} is not a grant: {cause}", g.String(), errNotInWorkspace)
+	}
+	return nil
 }
 
 func (g *Grant) normalise() (problem error) {
@@ -80,8 +90,8 @@ func (g *Grant) normalise() (problem error) {
 		}
 	case GrantFile:
 		g.Value = path.Clean(filepath.ToSlash(g.Value))
-		if !filepath.IsLocal(g.Value) || g.Value == "." {
-			return msg.New("grant.relative", "give a path relative to the workspace, as in file:.env (for a file elsewhere, use folder:/its/path)")
+		if !filepath.IsLocal(g.Value) && !filepath.IsAbs(g.Value) || g.Value == "." || g.Value == "/" {
+			return errNotInWorkspace
 		}
 	default:
 		return msg.New("grant.forms", "write port:5432, socket:/path, env:NAME, folder:/path, folder-rw:/path or file:.env")

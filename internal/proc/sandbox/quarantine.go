@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -45,8 +44,7 @@ func (s *Sandbox) watchlist(l *layout) Watchlist {
 // MayWrite says whether a command may have made what is at a real path. The caches
 // and temporary folders of other commands count too, and everything does if nothing is known.
 func (l Watchlist) MayWrite(path string) bool {
-	return len(l.Writable) == 0 || strings.Contains(path, separator+privatePrefix) ||
-		slices.ContainsFunc(l.Writable, func(dir string) bool { return within(path, dir) })
+	return len(l.Writable) == 0 || strings.Contains(path, separator+privatePrefix) || withinAny(path, l.Writable)
 }
 
 // QuarantineNew quarantines what the command has created at protected paths, and puts

@@ -32,7 +32,8 @@ func (p Profile) withoutServers() Profile {
 
 // makeReadOnly leaves a job nothing to write to but its temporary folder and the workspace's caches.
 func (s *Sandbox) makeReadOnly(job *job, backend backend, command Command) error {
-	if !backend.enforcesReadOnly() || command.Network || command.Proxied || command.Background || len(command.Substitutes) > 0 {
+	if !backend.enforcesReadOnly() || command.Network || command.Proxied || command.Background ||
+		slices.ContainsFunc(command.Substitutes, func(s Substitute) bool { return !s.ReadOnly }) {
 		return errors.New("this command cannot be made read-only")
 	}
 	job.ownLoopback = true

@@ -37,8 +37,8 @@ type Config struct {
 	// Want is the level asked for by name; empty for the best that works.
 	Want      tool.Sandbox
 	Workspace string
-	// Added lists further folders that commands may read.
-	Added []string
+	// Added lists further folders that commands may read, and Writable those that they may change too, by their real paths.
+	Added, Writable []string
 	// Home is Ambit's data folder. Commands see only the workspace's cache in it.
 	Home string
 	// Hidden lists further folders that commands must not see, wherever they lie.

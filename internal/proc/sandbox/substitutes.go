@@ -5,12 +5,14 @@ import (
 	"path/filepath"
 )
 
-// Substitute is a private folder that a command sees, and may write to, in the place of a protected one.
+// Substitute is a private folder that a command sees in the place of a protected one.
 type Substitute struct {
 	// Path is the real folder, and Source one from SubstituteDir.
 	Path, Source string
 	// RealName, if set, names a folder in Source at which the real one can be read.
 	RealName string
+	// ReadOnly keeps the command from writing to Source.
+	ReadOnly bool
 }
 
 // SubstituteDir returns a folder for Substitutes, which lasts until Close. It returns "" where commands have no mounts of their own.
@@ -32,7 +34,11 @@ func (l *layout) substitute(s Substitute) {
 	if target, _ := resolve(s.Path); target != s.Path || !covered.shows() || covered.writes() {
 		return
 	}
-	l.rules[s.Path] = rule{path: s.Path, access: Writable, source: s.Source, guarded: covered.guarded, substitute: true}
+	access := Writable
+	if s.ReadOnly {
+		access = ReadOnly
+	}
+	l.rules[s.Path] = rule{path: s.Path, access: access, source: s.Source, guarded: covered.guarded, substitute: true}
 	if s.RealName != "" {
 		at := filepath.Join(s.Path, s.RealName)
 		l.rules[at] = rule{path: at, access: ReadOnly, source: s.Path, substitute: true}

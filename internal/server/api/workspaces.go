@@ -62,6 +62,7 @@ type Workspace struct {
 type WorkspaceReview struct {
 	Workspace
 	Repository             bool            `json:"repository"`
+	PartOf                 string          `json:"part_of,omitempty" doc:"The repository of which runs could change only this part. The grant write-dir: adds the rest."`
 	Instructions           string          `json:"instructions,omitempty" doc:"The AGENTS.md that a model would follow."`
 	InstructionsProblem    string          `json:"instructions_problem,omitempty"`
 	InstructionsProblemMsg *msg.Message    `json:"instructions_problem_msg,omitempty"`
@@ -81,7 +82,7 @@ type Trust struct {
 
 // NewGrant opens one thing to a workspace's commands.
 type NewGrant struct {
-	Grant string `json:"grant" doc:"port:5432, socket:PATH, env:NAME, file:.env, folder:PATH or folder-rw:PATH."`
+	Grant string `json:"grant" doc:"port:5432, socket:PATH, env:NAME, file:.env, folder:PATH, folder-rw:PATH or write-dir:PATH."`
 }
 
 // OneGrant names a grant.

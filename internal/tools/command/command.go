@@ -57,6 +57,8 @@ type Config struct {
 	Tainted func() bool
 	// OnlyReads, if set, reports whether the run's mode permits only reading.
 	OnlyReads func() bool
+	// ReadOnlyGit is for a worktree whose work must stay out of the user's repository.
+	ReadOnlyGit bool
 	// Readable, if set, lists further folders that commands may read, less their sensitive files.
 	Readable func() []string
 }
@@ -158,5 +160,5 @@ func (r *Runner) Close() error {
 	}
 	stopping.Wait()
 	r.gitCopies.close()
-	return errors.Join(append(errs, r.config.Journal.DropClones())...)
+	return errors.Join(append(errs, r.config.Journal.Folders().DropClones())...)
 }

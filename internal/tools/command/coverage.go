@@ -14,7 +14,7 @@ func (r *Runner) coverage(ctx context.Context, unsandboxed bool) (*change.Covera
 	if !unsandboxed && r.config.Sandbox.Intercepts(ctx) {
 		return nil, nil
 	}
-	coverage, err := r.config.Journal.Coverage(ctx)
+	coverage, err := r.config.Journal.Folders().Coverage(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("find what undo would not cover: %w", err)
 	}

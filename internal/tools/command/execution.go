@@ -19,7 +19,7 @@ import (
 type execution struct {
 	plan
 	origin     change.Origin
-	checkpoint *change.Checkpoint
+	checkpoint *change.Checkpoints
 	// level is the one at which this command runs.
 	level   tool.Sandbox
 	profile sandbox.Profile
@@ -103,7 +103,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	e.profile = e.profile.With(p.grants...)
 	// Nothing has to be saved ahead of a read-only command either.
 	intercepted := p.readOnly || !p.unsandboxed && r.config.Sandbox.Intercepts(ctx)
-	e.checkpoint, err = r.config.Journal.Begin(ctx, e.origin, change.Command{
+	e.checkpoint, err = r.config.Journal.Folders().Begin(ctx, e.origin, change.Command{
 		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
 		Intercepted: intercepted, ConfirmLoss: e.confirmLoss(ctx, in), Accepted: p.accepted,
 		WritesGit: e.level != tool.SandboxFull || p.gitWritable,
@@ -195,13 +195,13 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 		end.warnings = append(end.warnings, msg.New("undo.failed", "Undo: {cause}", err))
 	}
 	end.changes, end.unlisted, end.warnings = outcome.Changes, outcome.Unlisted, append(end.warnings, outcome.Warnings...)
-	end.warnings = append(end.warnings, r.noteMade(e)...)
+	end.network = e.hosts.close()
+	end.warnings = append(end.warnings, r.noteMade(e, end.network.outside)...)
 	end.unlisted.ChangesUnknown = outcome.ChangesUnknown || err != nil
 	if len(e.gitCopies) > 0 && len(outcome.Changes)+len(outcome.Uncovered) > 0 {
 		r.completeClones(context.WithoutCancel(ctx), e)
 	}
 	end.warnings = append(end.warnings, e.gitWarnings...)
-	end.network = e.hosts.close()
 	r.approveGit(ctx, e, held, outcome.Quarantined, &end)
 	return end
 }

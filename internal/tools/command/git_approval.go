@@ -104,20 +104,24 @@ func (r *Runner) applyHeld(ctx context.Context, e *execution, h heldChanges, end
 	if h.copy.Repository != nil {
 		return r.applyHeldToRepository(ctx, e, h)
 	}
-	proposal := change.NewProposal(r.config.Journal)
+	proposals := r.config.Journal.Folders().NewProposals()
 	var described []tool.FileChange
 	for _, c := range h.changes {
-		rel, _ := r.relative(filepath.Join(h.copy.Real, c.Path))
+		name, _ := r.relative(filepath.Join(h.copy.Real, c.Path))
+		proposal, rel, err := proposals.For(name)
+		if err != nil {
+			return err
+		}
 		now, err := proposal.Version(rel)
 		if err == nil && !now.Equal(versionOf(c.Before)) {
-			err = msg.New("error.about", "{name}: {cause}", rel, change.ErrStale)
+			err = msg.New("error.about", "{name}: {cause}", name, change.ErrStale)
 		}
 		if err := cmp.Or(err, proposal.Put(rel, versionOf(c.After))); err != nil {
 			return err
 		}
-		described = append(described, change.Describe(rel, now, versionOf(c.After), r.config.Masker.Mask))
+		described = append(described, change.Describe(name, now, versionOf(c.After), r.config.Masker.Mask))
 	}
-	err := r.config.Journal.Apply(ctx, e.origin, proposal)
+	err := proposals.Apply(ctx, e.origin)
 	if err == nil {
 		end.changes = append(end.changes, described...)
 	}
@@ -126,7 +130,7 @@ func (r *Runner) applyHeld(ctx context.Context, e *execution, h heldChanges, end
 
 // applyHeldToRepository needs a checkpoint of its own, since the command's has ended. A held rebase list is part of what undo compares.
 func (r *Runner) applyHeldToRepository(ctx context.Context, e *execution, h heldChanges) error {
-	checkpoint, err := r.config.Journal.Begin(ctx, e.origin, change.Command{Label: e.label, Intercepted: true, Unguarded: true})
+	checkpoint, err := r.config.Journal.Folders().Begin(ctx, e.origin, change.Command{Label: e.label, Intercepted: true, Unguarded: true})
 	if err != nil {
 		return err
 	}
@@ -135,12 +139,13 @@ func (r *Runner) applyHeldToRepository(ctx context.Context, e *execution, h held
 	return cmp.Or(err, unfinished)
 }
 
-// releasable reads, by their paths in the workspace, the settings and hooks that were taken out of new repositories.
+// releasable reads, by their names, the settings and hooks that were taken out of new repositories.
 // The user must see all that an approved file makes Git obey, so a pointer counts only if its submodule's settings are held too.
 func (r *Runner) releasable(quarantined []sandbox.Quarantined, held []heldChanges) map[string]gitcopy.Content {
 	files := map[string]gitcopy.Content{}
 	for _, item := range quarantined {
-		rel, inside := r.relative(item.From)
+		name, inside := r.relative(item.From)
+		_, rel, _ := r.config.Journal.Folders().Root(name)
 		stored := filepath.Join(item.Folder, "files", rel)
 		info, err := os.Lstat(stored)
 		if !inside || item.Err != nil || !workspace.InGit(rel) || err != nil || !info.Mode().IsRegular() || info.Size() > maxReleased {
@@ -148,7 +153,7 @@ func (r *Runner) releasable(quarantined []sandbox.Quarantined, held []heldChange
 		}
 		content, err := os.ReadFile(stored)
 		if err == nil && (path.Base(rel) == "config" || path.Base(path.Dir(rel)) == "hooks" || pointsToHeld(item.From, content, held)) {
-			files[rel] = gitcopy.Content{Exists: true, Executable: info.Mode()&0o100 != 0, Bytes: content}
+			files[name] = gitcopy.Content{Exists: true, Executable: info.Mode()&0o100 != 0, Bytes: content}
 		}
 	}
 	return files
@@ -163,12 +168,16 @@ func pointsToHeld(file string, content []byte, held []heldChanges) bool {
 	})
 }
 
-func (r *Runner) release(rel string, content gitcopy.Content) error {
+func (r *Runner) release(name string, content gitcopy.Content) error {
 	mode := fs.FileMode(0o666)
 	if content.Executable {
 		mode = 0o777
 	}
-	file, err := r.config.Workspace.Root().OpenFile(rel, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	root, rel, err := r.config.Journal.Folders().Root(name)
+	if err != nil {
+		return err
+	}
+	file, err := root.OpenFile(rel, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

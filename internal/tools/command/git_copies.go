@@ -15,7 +15,6 @@ import (
 	"ambit/internal/tool"
 	"ambit/internal/tools/command/gitcopy"
 	"ambit/internal/workspace"
-	"ambit/internal/workspace/git"
 )
 
 // maxNestedRepositories is how many repositories inside the workspace's own get a copy. Further ones are read-only.
@@ -26,8 +25,6 @@ type gitCopies struct {
 	// inUse is held while a command has them.
 	inUse  sync.Mutex
 	byPath map[string]*gitcopy.Copy
-	// clients holds one for each nested repository.
-	clients map[string]*git.Client
 }
 
 func (g *gitCopies) close() {
@@ -38,10 +35,10 @@ func (g *gitCopies) close() {
 	}
 }
 
-// lendGit gives a command private copies to use Git with. Git's folders stay read-only for one that runs in
-// the background or beside another, and in a part of a repository, where Git would take the rest for deleted.
+// lendGit gives a command private copies to use Git with. Git's folders stay read-only for one that runs in the background
+// or beside another. So does the copy of a repository that it can change only in part, since a checkout would miss the rest.
 func (r *Runner) lendGit(ctx context.Context, e *execution) error {
-	if e.level == tool.SandboxOff || e.background || e.readOnly || e.gitWritable || r.config.Git == nil {
+	if e.level == tool.SandboxOff || e.background || e.gitWritable || r.config.ReadOnlyGit || r.config.Git == nil {
 		return nil
 	}
 	dir, err := r.config.Sandbox.SubstituteDir(ctx)
@@ -50,12 +47,16 @@ func (r *Runner) lendGit(ctx context.Context, e *execution) error {
 	}
 	e.returnGit = sync.OnceFunc(r.gitCopies.inUse.Unlock)
 	if r.gitCopies.byPath == nil {
-		r.gitCopies.byPath, r.gitCopies.clients = map[string]*gitcopy.Copy{}, map[string]*git.Client{}
+		r.gitCopies.byPath = map[string]*gitcopy.Copy{}
 	}
 	for _, repository := range r.repositories(ctx, e) {
+		if e.readOnly && repository.Visible == nil {
+			continue
+		}
 		r.lendCopy(ctx, e, dir, repository.CommonDir, repository)
 		hooks, inWorkspace := r.relative(repository.HooksDir)
-		if info, err := os.Lstat(repository.HooksDir); err == nil && info.IsDir() && repository.HooksDir == e.guard.Hooks && inWorkspace && !workspace.InGit(hooks) {
+		if info, err := os.Lstat(repository.HooksDir); err == nil && info.IsDir() && slices.Contains(e.guard.Hooks, repository.HooksDir) &&
+			inWorkspace && !workspace.InGit(hooks) && repository.Visible == nil {
 			r.lendCopy(ctx, e, dir, repository.HooksDir, nil)
 		}
 	}
@@ -68,7 +69,7 @@ func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, folder string,
 	if c == nil {
 		c = gitcopy.New(folder, filepath.Join(dir, strconv.Itoa(len(r.gitCopies.byPath))))
 		r.gitCopies.byPath[folder] = c
-	} else if slices.Contains(e.gitCopies, c) {
+	} else if slices.ContainsFunc(e.guard.Substitutes, func(s sandbox.Substitute) bool { return s.Path == folder }) {
 		return
 	}
 	c.Repository = repository
@@ -82,31 +83,43 @@ func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, folder string,
 	}
 	substitute := sandbox.Substitute{Path: folder, Source: c.Dir}
 	if repository != nil {
-		substitute.RealName = gitcopy.RealName
+		substitute.RealName, substitute.ReadOnly = gitcopy.RealName, repository.Visible != nil
 	}
-	e.gitCopies, e.guard.Substitutes = append(e.gitCopies, c), append(e.guard.Substitutes, substitute)
+	e.guard.Substitutes = append(e.guard.Substitutes, substitute)
+	if !substitute.ReadOnly {
+		e.gitCopies = append(e.gitCopies, c)
+	}
 }
 
-// repositories lists those whose whole working tree a command can write to.
+// repositories lists those that the writable folders are in, and those nested in them.
 func (r *Runner) repositories(ctx context.Context, e *execution) (found []*gitcopy.Repository) {
-	tree, clients := e.checkpoint.Tree(), []*git.Client{r.config.Git}
+	tree, dirs := e.checkpoint.Tree(), r.writable()
+	most := len(dirs) + maxNestedRepositories
 	for _, entry := range tree.Git {
-		if entry.Type.IsDir() && path.Base(entry.Path) == ".git" && entry.Path != ".git" && len(clients) <= maxNestedRepositories {
-			top := r.absolute(path.Dir(entry.Path))
-			if r.gitCopies.clients[top] == nil {
-				r.gitCopies.clients[top] = r.config.Git.In(top)
-			}
-			clients = append(clients, r.gitCopies.clients[top])
+		top := r.absolute(path.Dir(entry.Path))
+		if entry.Type.IsDir() && path.Base(entry.Path) == ".git" && !slices.Contains(dirs, top) && len(dirs) < most {
+			dirs = append(dirs, top)
 		}
 	}
 	var unsearched []string
 	for _, rel := range tree.Unsearched() {
 		unsearched = append(unsearched, r.absolute(rel))
 	}
-	for _, client := range clients {
-		if repo, err := client.Repo(ctx); err == nil && repo.Prefix == "" {
-			found = append(found, &gitcopy.Repository{Repo: repo, Client: client, Hidden: beneath(repo.Top, e.guard.Hidden), Unsearched: beneath(repo.Top, unsearched)})
+	for _, dir := range dirs {
+		repo, err := r.config.Git.In(dir).Repo(ctx)
+		if err != nil || slices.ContainsFunc(found, func(other *gitcopy.Repository) bool { return other.Top == repo.Top }) {
+			continue
 		}
+		repo.Prefix = ""
+		repository := &gitcopy.Repository{Repo: repo, Client: r.config.Git.In(repo.Top), Hidden: beneath(repo.Top, e.guard.Hidden), Unsearched: beneath(repo.Top, unsearched)}
+		if _, whole := r.relative(repo.Top); !whole {
+			repository.Visible = beneath(repo.Top, slices.Concat(r.writable(), r.config.Workspace.Added()))
+			// Where it is all in view, the real Git folder tells the truth.
+			if repository.Visible == nil || r.config.Workspace.Contains(repo.Top) {
+				continue
+			}
+		}
+		found = append(found, repository)
 	}
 	return found
 }
@@ -146,13 +159,17 @@ func (r *Runner) applyGit(ctx context.Context, e *execution) (held []heldChanges
 
 // completeClones makes the command's clones of the workspace's repositories stand on their own.
 func (r *Runner) completeClones(ctx context.Context, e *execution) {
-	now, _ := r.config.Journal.Tree(ctx) // the checkpoint has reported a failure
+	now, _ := r.config.Journal.Folders().Tree(ctx) // the checkpoint has reported a failure
 	before := e.checkpoint.Tree().Repositories()
 	for _, gitDir := range now.Repositories() {
 		if slices.Contains(before, gitDir) {
 			continue
 		}
-		if err := gitcopy.CompleteClone(r.config.Workspace.Root(), gitDir, e.gitCopies); err != nil {
+		root, rel, err := r.config.Journal.Folders().Root(gitDir)
+		if err == nil {
+			err = gitcopy.CompleteClone(root, rel, e.gitCopies)
+		}
+		if err != nil {
 			e.gitWarnings = append(e.gitWarnings, gitNotApplied(gitDir, err))
 		}
 	}

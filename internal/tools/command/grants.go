@@ -28,6 +28,9 @@ func (r *Runner) declareGrants(asked []string, p *plan, effects *tool.Effects) e
 	}
 	for _, text := range asked {
 		grant, err := sandbox.ParseGrant(text)
+		if err == nil {
+			err = grant.CheckPlace(r.config.Workspace.Writable())
+		}
 		switch {
 		case err != nil:
 			return err

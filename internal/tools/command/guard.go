@@ -24,7 +24,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 	if r.config.Readable != nil {
 		opened = slices.Concat(opened, r.config.Readable())
 	}
-	guard := sandbox.Guard{ReadablePaths: opened, GitWritable: e.gitWritable, ReadOnly: []string{r.absolute(".assistant"), r.absolute(".mcp.json")}}
+	guard := sandbox.Guard{ReadablePaths: opened, GitWritable: e.gitWritable}
 	if err := r.hideSecrets(ctx, e, &guard); err != nil || e.level == tool.SandboxOff {
 		return sandbox.Guard{}, err
 	}
@@ -44,39 +44,53 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 			guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
 		}
 	}
-	err := r.guardRepository(ctx, e, &guard)
-	return guard, err
+	for _, dir := range r.writable() {
+		guard.ReadOnly = append(guard.ReadOnly, filepath.Join(dir, ".assistant"), filepath.Join(dir, ".mcp.json"))
+		if err := r.guardRepository(ctx, e, dir, &guard); err != nil {
+			return guard, err
+		}
+	}
+	return guard, nil
 }
 
-// guardRepository adds the repository's folders, its hooks, and the files that its configuration includes.
-func (r *Runner) guardRepository(ctx context.Context, e *execution, guard *sandbox.Guard) error {
+// guardRepository adds the folders of the repository that dir is in, its hooks, and the files that its configuration includes.
+func (r *Runner) guardRepository(ctx context.Context, e *execution, dir string, guard *sandbox.Guard) error {
 	if r.config.Git == nil {
 		return nil
 	}
-	repo, err := r.config.Git.Repo(ctx)
+	client := r.config.Git.In(dir)
+	repo, err := client.Repo(ctx)
 	if errors.Is(err, git.ErrNoRepo) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("the command was not run, because Git could not say which of its files to protect: %w", err)
 	}
-	guard.GitDirs = []string{repo.CommonDir, repo.GitDir}
+	gitDirs, above := []string{repo.CommonDir, repo.GitDir}, []string(nil)
 	if repo.Prefix != "" {
 		// In a linked working tree this is the file that leads to GitDir.
-		guard.GitDirs = append(guard.GitDirs, filepath.Join(repo.Top, ".git"))
-		dir := repo.Top
+		gitDirs = append(gitDirs, filepath.Join(repo.Top, ".git"))
+		at := repo.Top
 		for name := range strings.SplitSeq(strings.TrimSuffix(repo.Prefix, "/"), "/") {
-			e.above = append(e.above, dir)
-			guard.ReadableFiles = append(guard.ReadableFiles, filepath.Join(dir, ".gitignore"), filepath.Join(dir, ".gitattributes"))
-			dir = filepath.Join(dir, name)
+			above = append(above, at)
+			guard.ReadableFiles = append(guard.ReadableFiles, filepath.Join(at, ".gitignore"), filepath.Join(at, ".gitattributes"))
+			at = filepath.Join(at, name)
 		}
 	}
-	if repo.HooksDir != r.config.Workspace.Dir() && repo.HooksDir != repo.Top {
-		guard.Hooks = repo.HooksDir
+	switch {
+	case dir == r.config.Workspace.Dir():
+		guard.GitDirs, e.above = gitDirs, above
+	case e.gitWritable: // that is for the workspace's repository alone
+		guard.ReadOnly = append(guard.ReadOnly, gitDirs...)
+	default:
+		guard.GitDirs = append(guard.GitDirs, gitDirs...)
+	}
+	if repo.HooksDir != dir && repo.HooksDir != repo.Top {
+		guard.Hooks = append(guard.Hooks, repo.HooksDir)
 	}
 	config := filepath.Join(repo.CommonDir, "config")
 	if content, _ := os.ReadFile(config); bytes.Contains(bytes.ToLower(content), []byte("[include")) {
 		// Status 1 only says that there is none.
-		listed, _ := r.config.Git.Output(ctx, "config", "--file", config, "--null", "--type=path", "--get-regexp", `^include(if\..*)?\.path$`)
+		listed, _ := client.Output(ctx, "config", "--file", config, "--null", "--type=path", "--get-regexp", `^include(if\..*)?\.path$`)
 		for pair := range strings.SplitSeq(strings.TrimSuffix(string(listed), "\x00"), "\x00") {
 			if _, included, found := strings.Cut(pair, "\n"); found && filepath.IsAbs(included) {
 				guard.ReadOnly = append(guard.ReadOnly, filepath.Clean(included))

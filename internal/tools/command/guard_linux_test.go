@@ -176,10 +176,11 @@ func TestTheRestOfARepositoryIsSaidToBeOutOfView(t *testing.T) {
 	top := testenv.Repo(t, map[string]string{".gitignore": "*.log", "base.json": "{}", "apps/web/a": ""})
 	testenv.Write(t, top, map[string]string{"apps/web/noise.log": ""})
 	d := newDesk(t, top+"/apps/web", setup{})
-	d.expect(d.script("git status"), false, "nothing was deleted", "--add-dir "+top)
+	d.expect(d.script("git status --short; git diff --stat; git diff HEAD"), false, "no output")
+	d.expect(d.script("echo y > a; git status --short"), false, " M a\n[")
 	d.expect(d.script("echo x > a; git stash && make"), true, "Git's folder is read-only")
 	d.expect(d.script("git show HEAD:./a > a; git stash list"), false)
-	d.expect(d.script("cat ../../base.json"), true, "--add-dir "+top)
+	d.expect(d.script("cat ../../base.json"), true, "--write-dir "+top)
 	d.lacks(d.script("git status --short .").Text+d.script("cat absent.json").Text, "Sandbox:", "noise.log")
 
 	d = newDesk(t, top+"/apps/web", setup{added: []string{top}})

@@ -30,7 +30,7 @@ func (e *execution) beforeChange(call intercept.Call) error {
 }
 
 // noteMade lets later commands use the sensitive files that this one has made, such as a test's keys.
-func (r *Runner) noteMade(e *execution) []*msg.Message {
+func (r *Runner) noteMade(e *execution, fetched bool) []*msg.Message {
 	written := slices.DeleteFunc(e.secrets.written.list(), func(path string) bool {
 		return e.process.Access(path) != sandbox.Writable || slices.ContainsFunc(e.secrets.readable, func(users string) bool { return workspace.Under(path, users) })
 	})
@@ -38,7 +38,7 @@ func (r *Runner) noteMade(e *execution) []*msg.Message {
 		return nil
 	}
 	// What a command fetched may be a real credential, and while one runs in the background the user fills files in.
-	trusted := e.level == tool.SandboxFull && !e.outside() && !e.background
+	trusted := e.level == tool.SandboxFull && !e.outside() && !fetched && !e.background
 	granted := len(e.profile.Values(sandbox.GrantFile))+len(e.profile.Values(sandbox.GrantEnv)) > 0
 	warnings := r.copiedPlaceholders(written)
 	err := r.secrets.record.NoteMade(written, func(path string, content []byte) bool {

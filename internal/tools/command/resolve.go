@@ -83,15 +83,14 @@ func (r *Runner) shell() (string, error) {
 	return "", errors.New("a script needs bash or sh, and neither is on PATH. Use argv")
 }
 
-// relative returns the name, with slashes, of an absolute path of the workspace.
-func (r *Runner) relative(path string) (string, bool) {
-	rel, err := filepath.Rel(r.config.Workspace.Dir(), path)
-	if err != nil || !filepath.IsLocal(rel) {
-		return path, false
-	}
-	return filepath.ToSlash(rel), true
+// relative returns the name of an absolute path, and whether that lies in a folder that runs can change.
+func (r *Runner) relative(path string) (string, bool) { return r.config.Workspace.WritableName(path) }
+
+func (r *Runner) absolute(name string) string {
+	return workspace.Absolute(r.config.Workspace.Dir(), name)
 }
 
-func (r *Runner) absolute(rel string) string {
-	return filepath.Join(r.config.Workspace.Dir(), filepath.FromSlash(rel))
+// writable lists the workspace, and then the added folders that can be changed.
+func (r *Runner) writable() []string {
+	return append([]string{r.config.Workspace.Dir()}, r.config.Workspace.Writable()...)
 }

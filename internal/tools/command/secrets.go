@@ -99,7 +99,7 @@ func (r *Runner) hideSecrets(ctx context.Context, e *execution, guard *sandbox.G
 	}
 	guard.Removable = func(path string) bool {
 		rel, inside := r.relative(path)
-		return inside && r.config.Journal.InIgnoredFolder(e.running, rel)
+		return inside && r.config.Journal.Folders().InIgnoredFolder(e.running, rel)
 	}
 	return nil
 }
@@ -170,7 +170,7 @@ func (r *Runner) tracked(ctx context.Context, entry change.TreeEntry) bool {
 	if err != nil || place.ReadOnly || r.config.Git == nil {
 		return false
 	}
-	listed, _ := r.config.Git.Output(ctx, "ls-files", "--", ":(literal)"+place.Rel) // outside a repository nothing is tracked
+	listed, _ := r.config.Git.In(place.Root.Name()).Output(ctx, "ls-files", "--", ":(literal)"+place.Rel) // outside a repository nothing is tracked
 	return len(listed) > 0
 }
 

@@ -23,9 +23,9 @@ func (e *execution) explainSubfolder(output string, failed bool) string {
 	if len(e.above) == 0 || e.process.Access(e.above[0]) != sandbox.Absent {
 		return ""
 	}
-	remedy := fmt.Sprintf("the user can start Ambit with `%s`", proc.Join([]string{"--add-dir", e.above[0]}))
+	remedy := fmt.Sprintf("the user can start Ambit with `%s`", proc.Join([]string{"--write-dir", e.above[0]}))
 	switch {
-	case listsDeleted().MatchString(output):
+	case listsDeleted().MatchString(output) && !slices.ContainsFunc(e.guard.Substitutes, func(s sandbox.Substitute) bool { return s.ReadOnly }):
 		return "Sandbox: the repository's files outside the workspace are out of view, so Git takes them for gone, but nothing was deleted there. Add `-- .` to Git commands, or " + remedy
 	case failed && slices.ContainsFunc(failureSigns().path.FindAllString(output, 64), e.liesAbove):
 		return "Sandbox: the repository's files outside the workspace are out of view. If the command needs them, " + remedy

@@ -15,17 +15,17 @@ func (d *draft) load(path workspace.Path) ([]byte, error) {
 	if err := d.checkKind(path, edit.MaxSize); err != nil {
 		return nil, err
 	}
-	return d.proposal.Read(path.Rel)
+	return d.proposal.Read(path.Name())
 }
 
 // checkKind quickly refuses what is on disk at path, unless it is a link or a file within the limit.
 func (d *draft) checkKind(path workspace.Path, limit int64) error {
-	_, touched := d.seenFiles[path.Rel]
+	_, touched := d.seenFiles[path.Name()]
 	info, _ := path.Root.Lstat(path.Rel)
 	switch {
 	case touched || info == nil: // the proposal knows better
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
-		return &workspace.NotFileError{Name: path.Rel, Mode: info.Mode()}
+		return &workspace.NotFileError{Name: path.Name(), Mode: info.Mode()}
 	case info.Size() > limit:
 		return fmt.Errorf("it is %s, %w. Use a command", byteSize(info.Size()), edit.ErrTooLarge)
 	}

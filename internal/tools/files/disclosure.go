@@ -14,7 +14,7 @@ import (
 func (d *draft) noteWritten(path workspace.Path, change disclosure.Edit) {
 	if d.Disclosure != nil && path.Is(workspace.Sensitive) {
 		change.Path = path.Abs
-		change.After, _ = d.proposal.Read(path.Rel) // it has just been staged
+		change.After, _ = d.proposal.Read(path.Name()) // it has just been staged
 		d.written = append(d.written, change)
 	}
 }
@@ -23,6 +23,9 @@ func (d *draft) noteWritten(path workspace.Path, change disclosure.Edit) {
 func (t *toolset) maskNear(path workspace.Path) {
 	if t.Disclosure != nil {
 		t.Disclosure.MaskNear(t.Workspace.Dir(), filepath.Join(t.Workspace.Dir(), filepath.FromSlash(path.Rel)))
+		if path.Added && path.MountedAt == "" {
+			t.Disclosure.MaskNear(path.Root.Name(), path.Abs)
+		}
 	}
 }
 
@@ -32,7 +35,7 @@ func (d *draft) checkNoStandIn(from, to workspace.Path) error {
 		return nil
 	}
 	if content, err := d.load(from); err == nil && bytes.Contains(content, []byte(redact.Withheld)) {
-		return fmt.Errorf("%s has placeholders instead of the real values, so it cannot become %s. Change that file with edit_file", display(from.Rel), display(to.Rel))
+		return fmt.Errorf("%s has placeholders instead of the real values, so it cannot become %s. Change that file with edit_file", display(from.Name()), display(to.Name()))
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 // draft gathers the file changes of one reply.
 type draft struct {
 	*toolset
-	proposal *change.Proposal
+	proposal *change.Proposals
 	// named has each path as the calls named it, which the proposal cannot know.
 	named []workspace.Path
 	// seenFiles overlays the toolset's memory with memos, which join it once the changes are made.
@@ -34,7 +34,7 @@ type draft struct {
 
 // Begin starts the draft of one reply.
 func (t *toolset) Begin() tool.Draft {
-	return &draft{toolset: t, proposal: change.NewProposal(t.Journal), seenFiles: map[string]*seenFile{}, getsSensitive: map[string]bool{}}
+	return &draft{toolset: t, proposal: t.Journal.Folders().NewProposals(), seenFiles: map[string]*seenFile{}, getsSensitive: map[string]bool{}}
 }
 
 // target resolves a name with one of the workspace's methods, and checks that a file tool may change it.
@@ -49,11 +49,11 @@ func (d *draft) target(name string, resolve func(string) (workspace.Path, error)
 	switch {
 	case err != nil:
 	case path.ReadOnly:
-		err = fmt.Errorf("%s is in a folder that was added for reading only. Make changes under %s", display(path.Name()), d.Workspace.Dir())
+		err = fmt.Errorf("%s is in a folder that was added for reading only. Make changes under %s, or ask the user to add it with --write-dir", display(path.Name()), d.Workspace.Dir())
 	case path.Is(workspace.InGit):
 		err = insideGit(name)
-	case d.getsSensitive[path.Rel]:
-		err = movedFromSensitive(path.Rel)
+	case d.getsSensitive[path.Name()]:
+		err = movedFromSensitive(path.Name())
 	default:
 		err = d.checkWritable(path)
 	}
@@ -98,6 +98,11 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 		if d.deferredError != nil {
 			return tool.Result{}, d.deferredError
 		}
+		if d.Check != nil {
+			if err := d.Check(ctx); err != nil {
+				return tool.Result{}, err
+			}
+		}
 		if d.Disclosure != nil {
 			if err := d.Disclosure.NoteEdits(d.written); err != nil {
 				return tool.Result{}, err
@@ -105,7 +110,7 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 		}
 		origin := change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call}
 		d.proposal.Progress = in.Notice
-		if err := d.Journal.Apply(ctx, origin, d.proposal); err != nil {
+		if err := d.proposal.Apply(ctx, origin); err != nil {
 			return tool.Result{}, err
 		}
 		d.seen.note(d.updates...)
@@ -122,13 +127,13 @@ func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
 		index[c.Path], index[c.From] = i, i
 	}
 	for _, path := range d.named {
-		i, changed := index[path.Rel]
-		sensitive := path.Is(workspace.Sensitive) || d.getsSensitive[path.Rel]
+		i, changed := index[path.Name()]
+		sensitive := path.Is(workspace.Sensitive) || d.getsSensitive[path.Name()]
 		if !changed && sensitive {
 			// That a call comes to nothing would itself tell of the content, so it is approved like any other.
-			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Rel})
+			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Name()})
 			changes[i].AddNote(msg.New("note.unchanged", "left as it is"))
-			index[path.Rel] = i
+			index[path.Name()] = i
 		} else if !changed {
 			continue
 		}

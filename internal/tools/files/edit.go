@@ -61,16 +61,16 @@ func (d *draft) edit(ctx context.Context, in editInput, steps []editStep) (tool.
 	if err != nil {
 		return tool.Result{}, d.explain(ctx, path, err)
 	}
-	e := editing{draft: d, path: path, content: content, revision: revisionOf(content), before: d.seenFileAt(path.Rel)}
-	edited := "Edited " + display(path.Rel)
+	e := editing{draft: d, path: path, content: content, revision: revisionOf(content), before: d.seenFileAt(path.Name())}
+	edited := "Edited " + display(path.Name())
 	seen, err := e.apply(ctx, in.Encoding, steps)
 	if err == nil {
 		d.noteWritten(path, disclosure.Edit{Before: content, Supplied: in.newTexts()})
 	}
 	if path.Is(workspace.Sensitive) && !e.read() {
 		if err != nil {
-			d.deferredError = fmt.Errorf("the edit does not fit %s, so no file was changed. Read it with read_file, which asks the user, and try again", display(path.Rel))
-			seen = seenUpdate{Path: path.Rel, Extends: true, seenFile: *cmp.Or(e.before, &seenFile{Revision: e.revision})}
+			d.deferredError = fmt.Errorf("the edit does not fit %s, so no file was changed. Read it with read_file, which asks the user, and try again", display(path.Name()))
+			seen = seenUpdate{Path: path.Name(), Extends: true, seenFile: *cmp.Or(e.before, &seenFile{Revision: e.revision})}
 		}
 		return d.staged(edited+".", seen, path), nil
 	}
@@ -84,7 +84,7 @@ func (d *draft) edit(ctx context.Context, in editInput, steps []editStep) (tool.
 // noteShown counts the lines that an error shows as seen.
 func (d *draft) noteShown(path workspace.Path, err error) {
 	if listing, shows := errors.AsType[*edit.LinesError](err); shows && !path.Is(workspace.Sensitive) {
-		d.seen.noteShownLines(path.Rel, listing.Shown())
+		d.seen.noteShownLines(path.Name(), listing.Shown())
 	}
 }
 
@@ -123,14 +123,14 @@ func (e *editing) apply(ctx context.Context, encoding string, steps []editStep) 
 		}
 	}
 	content, now := text.Bytes(), text.Shown(e.Masker)
-	seen := seenUpdate{Path: e.path.Rel, Extends: true, Drop: known.Lines.absentFrom(now)}
+	seen := seenUpdate{Path: e.path.Name(), Extends: true, Drop: known.Lines.absentFrom(now)}
 	seen.seenFile = seenFile{Read: known.Read, Encoding: encoding, Lines: linesOf(edit.Changed(original, now)).absentFrom(original).capped()}
 	if !e.changed() {
 		seen.Revision = revisionOf(content)
 	} else if known.explains(e.revision) {
 		seen.Own = revisionOf(content)
 	}
-	return seen, e.proposal.Write(e.path.Rel, content)
+	return seen, e.proposal.Write(e.path.Name(), content)
 }
 
 // applyOne is told the file as it was shown before this call; any line not in that is the model's own.

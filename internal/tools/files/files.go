@@ -16,6 +16,7 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,6 +60,8 @@ type Config struct {
 	Kept *kept.Store
 	// Temp, if set, returns the commands' temporary folder and its name to them, or nil if there is none yet.
 	Temp func() (*os.Root, string)
+	// Check, if set, fails once the user has taken back one of the folders.
+	Check func(context.Context) error
 }
 
 // toolset is the state that the tools of one conversation share.
@@ -98,6 +101,11 @@ func New(config Config) []*tool.Tool {
 		}
 	}
 	tools[0].OnFilesChanged, tools[0].OnRewind = t.seen.changed, t.seen.forget
+	for i, each := range tools {
+		if t.Check != nil && each.Prepare != nil {
+			tools[i] = each.While(t.Check)
+		}
+	}
 	patch := t.patchTool()
 	patch.OnResume = t.seen.recallPatch
 	return append(tools, patch)

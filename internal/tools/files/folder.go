@@ -22,12 +22,12 @@ func (d *draft) asFolder(name string) (workspace.Path, bool) {
 
 // filesIn lists the files beneath a folder, relative to it.
 func (d *draft) filesIn(folder workspace.Path) ([]string, error) {
-	names, err := d.proposal.FilesIn(folder.Rel)
+	names, err := d.proposal.FilesIn(folder.Name())
 	for i, name := range names {
 		if d.getsSensitive[name] {
 			return nil, movedFromSensitive(name)
 		}
-		names[i] = name[len(folder.Rel)+1:]
+		names[i] = name[len(folder.Name())+1:]
 	}
 	if err != nil {
 		return nil, err
@@ -61,15 +61,15 @@ func (d *draft) deleteFolder(ctx context.Context, folder workspace.Path) (tool.R
 			return tool.Result{}, d.explain(ctx, path, errStale)
 		}
 	}
-	if err := d.proposal.DeleteFolder(folder.Rel); err != nil {
+	if err := d.proposal.DeleteFolder(folder.Name()); err != nil {
 		return tool.Result{}, err
 	}
 	for _, name := range names {
 		path := member(folder, name)
-		d.stagedMember(seenUpdate{Path: path.Rel, Gone: true}, path)
+		d.stagedMember(seenUpdate{Path: path.Name(), Gone: true}, path)
 	}
-	d.folders = append(d.folders, tool.FileChange{Op: tool.Delete, Path: folder.Rel, Via: folder.Via})
-	text := fmt.Sprintf("Deleted the folder %s (%s).", display(folder.Rel), plural(len(names), "file"))
+	d.folders = append(d.folders, tool.FileChange{Op: tool.Delete, Path: folder.Name(), Via: folder.Via})
+	text := fmt.Sprintf("Deleted the folder %s (%s).", display(folder.Name()), plural(len(names), "file"))
 	return tool.Result{Text: d.Masker.Mask(realName(folder) + text)}, nil
 }
 
@@ -85,17 +85,17 @@ func (d *draft) moveFolder(from workspace.Path, toName string) (tool.Result, err
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if err := d.proposal.MoveFolder(from.Rel, to.Rel); err != nil {
+	if err := d.proposal.MoveFolder(from.Name(), to.Name()); err != nil {
 		return tool.Result{}, err
 	}
 	for _, name := range names {
 		source, target := member(from, name), member(to, name)
 		if source.Is(workspace.Sensitive) {
-			d.getsSensitive[target.Rel] = true
+			d.getsSensitive[target.Name()] = true
 		}
-		d.stagedMember(seenUpdate{Path: source.Rel, Gone: true, To: target.Rel}, source, target)
+		d.stagedMember(seenUpdate{Path: source.Name(), Gone: true, To: target.Name()}, source, target)
 	}
-	d.folders = append(d.folders, tool.FileChange{Op: tool.Move, Path: to.Rel, From: from.Rel, Via: cmp.Or(to.Via, from.Via)})
-	text := fmt.Sprintf("Moved the folder %s to %s (%s).", display(from.Rel), display(to.Rel), plural(len(names), "file"))
+	d.folders = append(d.folders, tool.FileChange{Op: tool.Move, Path: to.Name(), From: from.Name(), Via: cmp.Or(to.Via, from.Via)})
+	text := fmt.Sprintf("Moved the folder %s to %s (%s).", display(from.Name()), display(to.Name()), plural(len(names), "file"))
 	return tool.Result{Text: d.Masker.Mask(realName(from) + realName(to) + text)}, nil
 }

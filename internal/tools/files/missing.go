@@ -57,7 +57,7 @@ func (t *toolset) explain(ctx context.Context, file workspace.Path, err error) e
 		return fmt.Errorf("%s is a folder, and this tool takes a file. Use list_files to see what it holds, or a command to move or remove it", name)
 	case isNotFile:
 		return fmt.Errorf("%s is %w, and this tool takes only regular files. Use a command if you really need it", name, workspace.Kind(notFile.Mode))
-	case strings.HasPrefix(err.Error(), file.Rel+" ") || strings.HasPrefix(err.Error(), file.Rel+":"):
+	case strings.HasPrefix(err.Error(), file.Name()+" ") || strings.HasPrefix(err.Error(), file.Name()+":"):
 		return err // it names the file already
 	case fromSystem:
 		return fmt.Errorf("%s cannot be used (%w). Try once more, or ask the user to check the file", name, workspace.Cause(err))

@@ -82,7 +82,7 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput, r
 	if _, err := io.CopyN(io.Discard, content, edit.MaxSize+1); !errors.Is(err, io.EOF) {
 		return result, err // no error means that it has grown past the limit
 	}
-	seen := seenUpdate{Path: path.Rel, seenFile: seenFile{Revision: revisionFrom(hash.Sum(nil)), Read: true, Encoding: in.Encoding}}
+	seen := seenUpdate{Path: path.Name(), seenFile: seenFile{Revision: revisionFrom(hash.Sum(nil)), Read: true, Encoding: in.Encoding}}
 	if !path.Is(workspace.Sensitive) {
 		seen.Lines = lines
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"ambit/internal/tool"
@@ -15,19 +16,23 @@ import (
 // another name is refused, and the configured hooks folder and whatever the
 // instructions link to are marked as control files.
 func (d *draft) checkAgainstRepository(ctx context.Context, changes []tool.FileChange) error {
-	var repo git.Repo
-	if d.Git != nil {
-		var err error
-		if repo, err = d.Git.Repo(ctx); err != nil && !errors.Is(err, git.ErrNoRepo) {
-			return fmt.Errorf("cannot tell where the repository keeps its hooks (%w). Try again, or ask the user to check the repository", err)
+	var private, steering []string
+	for _, dir := range append(d.Workspace.Writable(), d.Workspace.Dir()) {
+		var repo git.Repo
+		if d.Git != nil {
+			var err error
+			if repo, err = d.Git.In(dir).Repo(ctx); err != nil && !errors.Is(err, git.ErrNoRepo) {
+				return fmt.Errorf("cannot tell where the repository keeps its hooks (%w). Try again, or ask the user to check the repository", err)
+			}
 		}
+		private = append(private, d.whereWritable(dir, ".git", repo.GitDir, repo.CommonDir)...)
+		steering = append(steering, d.whereWritable(dir, "AGENTS.md", "CLAUDE.md", ".assistant", ".claude", ".mcp.json", repo.HooksDir)...)
 	}
-	private := d.inWorkspace(".git", repo.GitDir, repo.CommonDir)
-	steering := d.inWorkspace("AGENTS.md", "CLAUDE.md", ".assistant", ".claude", ".mcp.json", repo.HooksDir)
+	under := func(name, dir string) bool {
+		return name != "" && workspace.Under(filepath.ToSlash(workspace.Absolute(d.Workspace.Dir(), name)), dir)
+	}
 	for i, c := range changes {
-		touches := func(dir string) bool {
-			return workspace.Under(c.Path, dir) || c.From != "" && workspace.Under(c.From, dir)
-		}
+		touches := func(dir string) bool { return under(c.Path, dir) || under(c.From, dir) }
 		if slices.ContainsFunc(private, touches) {
 			return insideGit(c.Path)
 		}
@@ -36,12 +41,12 @@ func (d *draft) checkAgainstRepository(ctx context.Context, changes []tool.FileC
 	return nil
 }
 
-// inWorkspace returns where names really are, for those that are in the workspace.
-func (t *toolset) inWorkspace(names ...string) (rels []string) {
+// whereWritable returns the real absolute paths of names in a folder, for those that lie where files can be changed.
+func (t *toolset) whereWritable(dir string, names ...string) (paths []string) {
 	for _, name := range names {
-		if path, err := t.Workspace.Resolve(name); name != "" && err == nil && !path.ReadOnly {
-			rels = append(rels, path.Rel)
+		if path, err := t.Workspace.Resolve(workspace.Absolute(dir, name)); name != "" && err == nil && !path.ReadOnly {
+			paths = append(paths, filepath.ToSlash(path.Abs))
 		}
 	}
-	return rels
+	return paths
 }

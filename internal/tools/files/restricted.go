@@ -20,7 +20,7 @@ func (d *draft) checkWritable(path workspace.Path) error {
 	if rule := rules.FindPath(path); rule != nil && !rule.Asks {
 		return refusal(rule, path)
 	}
-	if rule := rules.Unreadable().FindPath(path); rule != nil && d.seenFileAt(path.Rel) == nil {
+	if rule := rules.Unreadable().FindPath(path); rule != nil && d.seenFileAt(path.Name()) == nil {
 		if _, err := path.Root.Lstat(path.Rel); err == nil {
 			return fmt.Errorf("%s needs the user's approval under the rule %s. Call read_file on it first", display(path.Name()), rule.Name)
 		}

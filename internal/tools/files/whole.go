@@ -28,7 +28,7 @@ func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	verb, content, seen := "Replaced", []byte(in.Content), seenUpdate{Path: path.Rel, seenFile: seenFile{Read: true}}
+	verb, content, seen := "Replaced", []byte(in.Content), seenUpdate{Path: path.Name(), seenFile: seenFile{Read: true}}
 	old, err := d.load(path)
 	created := errors.Is(err, fs.ErrNotExist)
 	if created {
@@ -37,7 +37,7 @@ func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, erro
 		content, seen.Encoding, err = d.replacement(path, old, in.Content)
 	}
 	if err == nil {
-		err = d.proposal.Write(path.Rel, content)
+		err = d.proposal.Write(path.Name(), content)
 	}
 	if err != nil {
 		d.noteShown(path, err)
@@ -50,12 +50,12 @@ func stageWrite(ctx context.Context, d *draft, in writeInput) (tool.Result, erro
 	if shown != "" && !strings.HasSuffix(shown, "\n") {
 		lines++
 	}
-	return d.staged(fmt.Sprintf("%s %s (%s).", verb, display(path.Rel), plural(lines, "line")), seen, path), nil
+	return d.staged(fmt.Sprintf("%s %s (%s).", verb, display(path.Name()), plural(lines, "line")), seen, path), nil
 }
 
 // replacement returns the bytes that stand for content in an existing file, and the encoding that it was read in.
 func (d *draft) replacement(path workspace.Path, old []byte, content string) ([]byte, string, error) {
-	known, revision := d.seenFileAt(path.Rel), revisionOf(old)
+	known, revision := d.seenFileAt(path.Name()), revisionOf(old)
 	switch {
 	case known == nil || !known.Read:
 		return nil, "", errors.New("it exists, and you have not read it. Read it before replacing it, or edit a part of it")
@@ -129,17 +129,17 @@ func stageDelete(ctx context.Context, d *draft, in deleteInput) (tool.Result, er
 		return tool.Result{}, d.explain(ctx, path, errStale)
 	}
 	if err = d.checkKind(path, anySize); err == nil {
-		err = d.proposal.Delete(path.Rel)
+		err = d.proposal.Delete(path.Name())
 	}
 	if err != nil {
 		return tool.Result{}, d.explain(ctx, path, err)
 	}
-	return d.staged("Deleted "+display(path.Rel)+".", seenUpdate{Path: path.Rel, Gone: true}, path), nil
+	return d.staged("Deleted "+display(path.Name())+".", seenUpdate{Path: path.Name(), Gone: true}, path), nil
 }
 
 // isStale says that a file has changed since the model saw it.
 func (d *draft) isStale(path workspace.Path) bool {
-	known := d.seenFileAt(path.Rel)
+	known := d.seenFileAt(path.Name())
 	if known == nil {
 		return false
 	}
@@ -170,12 +170,12 @@ func stageMove(ctx context.Context, d *draft, in moveInput) (tool.Result, error)
 	if err := d.checkNoStandIn(from, to); err != nil {
 		return tool.Result{}, err
 	}
-	if err := d.proposal.Move(from.Rel, to.Rel); errors.Is(err, fs.ErrNotExist) {
+	if err := d.proposal.Move(from.Name(), to.Name()); errors.Is(err, fs.ErrNotExist) {
 		return tool.Result{}, d.explain(ctx, from, err)
 	} else if err != nil {
 		return tool.Result{}, err
 	}
-	d.getsSensitive[to.Rel] = from.Is(workspace.Sensitive)
-	text := "Moved " + display(from.Rel) + " to " + display(to.Rel) + "."
-	return d.staged(text, seenUpdate{Path: from.Rel, Gone: true, To: to.Rel}, from, to), nil
+	d.getsSensitive[to.Name()] = from.Is(workspace.Sensitive)
+	text := "Moved " + display(from.Name()) + " to " + display(to.Name()) + "."
+	return d.staged(text, seenUpdate{Path: from.Name(), Gone: true, To: to.Name()}, from, to), nil
 }

@@ -102,8 +102,8 @@ func (t tools) scope(name string) (scope, error) {
 	if err != nil {
 		return "", err
 	}
-	if path.ReadOnly {
-		return "", fmt.Errorf("%s is in an added folder. The Git tools cover only the workspace", shown(name))
+	if path.Added {
+		return "", fmt.Errorf("%s is in an added folder. The Git tools cover only the workspace, so run git as a command", shown(name))
 	}
 	return scope(path.Rel), nil
 }

@@ -81,13 +81,17 @@ type Client struct {
 
 	mu    sync.Mutex
 	setup *setup
+
+	// others holds what In has returned.
+	othersMu sync.Mutex
+	others   map[string]*Client
 }
 
 // New returns a Client for dir, an absolute path that may be anywhere in a
 // repository or in none. environ is the user's environment, of which Git gets
 // only what it needs. Nothing is run until the first call.
 func New(dir string, environ []string) *Client {
-	return &Client{dir: dir, environ: environ}
+	return &Client{dir: dir, environ: environ, others: map[string]*Client{}}
 }
 
 // Repo returns the repository that the folder is in now, or ErrNoRepo.

@@ -2,6 +2,7 @@ package git
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"ambit/internal/proc"
@@ -12,5 +13,19 @@ func (c *Client) In(dir string) *Client {
 	if dir == c.dir {
 		return c
 	}
-	return New(dir, proc.SetEnv(c.environ, "PATH="+strings.Join(searchPath(c.dir, c.environ), string(os.PathListSeparator))))
+	c.othersMu.Lock()
+	defer c.othersMu.Unlock()
+	if c.others[dir] == nil {
+		c.others[dir] = New(dir, proc.SetEnv(c.environ, "PATH="+strings.Join(searchPath(c.dir, c.environ), string(os.PathListSeparator))))
+	}
+	return c.others[dir]
+}
+
+// Distrusting returns a Client for the same folder that takes no program from the other folders either.
+func (c *Client) Distrusting(dirs ...string) *Client {
+	dir := c.dir
+	for _, other := range slices.Concat(dirs, []string{dir}) {
+		c = c.In(other)
+	}
+	return c
 }

@@ -43,7 +43,7 @@ type query struct {
 
 // isWholeWorkspace is false for one that is reached through a link, whose name may make all in it sensitive.
 func (q query) isWholeWorkspace() bool {
-	return q.start.Rel == "." && !q.start.ReadOnly && q.start.Via == ""
+	return q.start.Rel == "." && !q.start.Added && q.start.Via == ""
 }
 
 // walker reads the folders of one listing.

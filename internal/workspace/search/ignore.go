@@ -37,7 +37,7 @@ type ignoreFile struct {
 // rulesFor returns the rules that hold for the folder start, before its own ignore file is read.
 func (f *Finder) rulesFor(ctx context.Context, start workspace.Path) ignoreRules {
 	var rules ignoreRules
-	if f.Git != nil && !start.ReadOnly {
+	if f.Git != nil && !start.Added {
 		rules.byGit = f.ignoredByGit(ctx)
 	}
 	if start.Rel == "." {

@@ -3945,7 +3945,7 @@ export interface components {
             worktree?: boolean;
         };
         NewGrant: {
-            /** @description port:5432, socket:PATH, env:NAME, file:.env, folder:PATH or folder-rw:PATH. */
+            /** @description port:5432, socket:PATH, env:NAME, file:.env, folder:PATH, folder-rw:PATH or write-dir:PATH. */
             grant: string;
         };
         NewMessage: {
@@ -5188,6 +5188,8 @@ export interface components {
             /** @description The folder is no longer there. */
             missing?: boolean;
             name: string;
+            /** @description The repository of which runs could change only this part. The grant write-dir: adds the rest. */
+            part_of?: string;
             /** @description The real path, by which conversations name it. */
             path: string;
             /** @enum {string} */

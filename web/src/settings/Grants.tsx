@@ -16,6 +16,7 @@ const examples = {
   env: 'DATABASE_URL',
   file: '.env',
   folder: '/data/fixtures',
+  'write-dir': '../frontend',
   'folder-rw': '/data/out',
   socket: '/run/postgresql/.s.PGSQL.5432',
 }

@@ -10,7 +10,7 @@ import { say, sentence } from '../i18n/messages'
 import { Button } from '../ui/Button'
 import { DialogActions } from '../ui/Dialog'
 import { ExactText } from '../ui/ExactText'
-import { Choices } from '../ui/Field'
+import { Checkbox, Choices } from '../ui/Field'
 import { Badge, Callout, ErrorNote, Loading } from '../ui/States'
 import { approvalModes } from './approvalModes'
 import { t } from './strings'
@@ -27,6 +27,7 @@ interface TrustReviewProps {
 export function TrustReview({ workspace, onDone, children }: TrustReviewProps) {
   const { data: review, error, isPending } = useQuery(workspaceReviewQuery(workspace))
   const [chosen, setChosen] = useState<Approval>()
+  const [wholeRepository, setWholeRepository] = useState(false)
   const approval = chosen ?? ((review?.trusted && review.approval) || review?.recommended) ?? 'ask'
   const trust = useMutation({
     mutationFn: async () => {
@@ -34,6 +35,10 @@ export function TrustReview({ workspace, onDone, children }: TrustReviewProps) {
         params: { query: { workspace } },
         body: { approval, sandbox: review?.sandbox },
       })
+      if (wholeRepository && review?.part_of) {
+        const body = { grant: `write-dir:${review.part_of}` }
+        await api.POST('/api/v1/workspaces/grants', { params: { query: { workspace } }, body })
+      }
       await refresh('workspaces')
     },
     onSuccess: () => onDone(review?.path ?? workspace),
@@ -53,6 +58,14 @@ export function TrustReview({ workspace, onDone, children }: TrustReviewProps) {
     <div className="stack">
       {review && <Findings review={review} />}
       {review && <Choices label={t('approval')} value={approval} options={options} onChange={setChosen} />}
+      {review?.part_of && (
+        <Checkbox
+          label={t('wholeRepository')}
+          hint={t('wholeRepositoryHint', { top: review.part_of })}
+          checked={wholeRepository}
+          onChange={(event) => setWholeRepository(event.target.checked)}
+        />
+      )}
       <ErrorNote error={error ?? trust.error} />
       <DialogActions>
         {children}

@@ -24,6 +24,9 @@ export const t = defineStrings(
     sandbox_off: 'No sandbox works here. A command that you approve runs with all your rights.',
     approval: 'Approvals',
     recommended: 'Recommended',
+    wholeRepository: 'Work in the whole repository',
+    wholeRepositoryHint:
+      'This folder is part of {{top}}. With all of that, Ambit can change its other folders too, and use Git in the sandbox.',
     trust: 'Trust this folder',
     notNow: 'Not now',
     ask: 'Ask first',
@@ -61,6 +64,9 @@ export const t = defineStrings(
     sandbox_off: '여기서는 샌드박스가 동작하지 않습니다. 승인한 명령은 내 모든 권한으로 실행됩니다.',
     approval: '승인 방식',
     recommended: '권장',
+    wholeRepository: '저장소 전체에서 작업',
+    wholeRepositoryHint:
+      '이 폴더는 {{top}} 저장소의 일부입니다. 전체를 허용하면 다른 폴더도 바꾸고 샌드박스 안에서 Git을 쓸 수 있습니다.',
     trust: '이 폴더 신뢰',
     notNow: '나중에',
     ask: '매번 확인',

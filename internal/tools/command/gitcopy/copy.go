@@ -51,6 +51,8 @@ type Repository struct {
 	Client *git.Client
 	// Hidden lists the paths, relative to Top, whose real content commands cannot see.
 	Hidden []string
+	// Visible, if set, lists the only folders of the working tree that commands see.
+	Visible []string
 	// Unsearched lists the folders in which a planted repository would not be found.
 	Unsearched []string
 }

@@ -21,12 +21,12 @@ type skipped struct {
 	state syncedPath
 }
 
-// SkipTracked has the command's Git leave the tracked files in some places as the index has them. They look
-// empty or missing, which `git commit -a` would otherwise record. Call it after Refresh. The real index never gets the marks.
+// SkipTracked has the command's Git leave the tracked files in some places, and those out of view, as the index has them.
+// They look empty or missing, which `git commit -a` would otherwise record. Call it after Refresh. The real index never gets the marks.
 func (c *Copy) SkipTracked(ctx context.Context, places []string) error {
 	rel, err := filepath.Rel(c.Real, filepath.Join(c.Repository.GitDir, "index"))
 	now := c.synced[rel]
-	if err != nil || len(places)+len(c.skipped.paths) == 0 || now.real == nil {
+	if err != nil || len(places)+len(c.Repository.Visible)+len(c.skipped.paths) == 0 || now.real == nil {
 		return err
 	}
 	if last := c.skipped; slices.Equal(last.places, places) && unchanged(last.state.real, now.real) && unchanged(last.state.copied, now.copied) {
@@ -37,7 +37,9 @@ func (c *Copy) SkipTracked(ctx context.Context, places []string) error {
 		return err
 	}
 	content, paths, err := c.mark(ctx, content, "--skip-worktree", func(entry git.IndexEntry) bool {
-		return strings.HasPrefix(entry.State, "H") && slices.ContainsFunc(places, func(place string) bool { return workspace.Under(entry.Path, place) })
+		holds := func(place string) bool { return workspace.Under(entry.Path, place) }
+		outOfView := c.Repository.Visible != nil && !slices.ContainsFunc(c.Repository.Visible, holds)
+		return strings.HasPrefix(entry.State, "H") && (outOfView || slices.ContainsFunc(places, holds))
 	})
 	if err != nil {
 		return err
