@@ -1,0 +1,54 @@
+package command
+
+import (
+	"context"
+	"slices"
+
+	"ambit/internal/msg"
+	"ambit/internal/tools/command/gitcopy"
+)
+
+// heldChanges are those to one Copy that need the user's approval.
+type heldChanges struct {
+	copy    *gitcopy.Copy
+	changes []gitcopy.Change
+}
+
+// applyGit applies what is harmless of an ended command's changes to Git, and returns the rest.
+func (r *Runner) applyGit(ctx context.Context, e *execution) (held []heldChanges) {
+	for _, c := range e.gitCopies {
+		review, err := c.Review(ctx, e.gitCopies)
+		if err == nil && len(review.Harmless) > 0 {
+			err = e.checkpoint.ChangeGit(ctx, c.Repository.Top, func() error { return c.Apply(review.Harmless, false) })
+		}
+		e.gitWarnings = append(e.gitWarnings, review.Warnings...)
+		if err != nil {
+			e.gitWarnings = append(e.gitWarnings, gitNotApplied(c.Real, err))
+		} else if len(review.Held) > 0 {
+			held = append(held, heldChanges{c, review.Held})
+		}
+	}
+	return held
+}
+
+// completeClones makes the command's clones of the workspace's repositories stand on their own.
+func (r *Runner) completeClones(ctx context.Context, e *execution) {
+	now, _ := r.config.Journal.Folders().Tree(ctx) // the checkpoint has reported a failure
+	before := e.checkpoint.Tree().Repositories()
+	for _, gitDir := range now.Repositories() {
+		if slices.Contains(before, gitDir) {
+			continue
+		}
+		root, rel, err := r.config.Journal.Folders().Root(gitDir)
+		if err == nil {
+			err = gitcopy.CompleteClone(root, rel, e.gitCopies)
+		}
+		if err != nil {
+			e.gitWarnings = append(e.gitWarnings, gitNotApplied(gitDir, err))
+		}
+	}
+}
+
+func gitNotApplied(path string, cause error) *msg.Message {
+	return msg.New("git.not_applied", "The command's changes to {path} could not be applied: {cause}. Check `git status` before going on", path, cause)
+}
