@@ -134,12 +134,20 @@ func (all *Checkpoints) EnterSandbox(list sandbox.Watchlist, tainted bool) (err 
 }
 
 // ChangeGit records the step in the folder that holds the working tree.
-func (all *Checkpoints) ChangeGit(ctx context.Context, worktree string, apply func() error) error {
-	at := slices.IndexFunc(all.each, func(c *Checkpoint) bool { return c.isWatching(realPath(worktree)) })
-	if at < 0 {
-		at = slices.Index(all.folders, all.folders.nearest(worktree))
+func (all *Checkpoints) ChangeGit(ctx context.Context, worktrees []string, apply func() error) error {
+	shares := make([][]string, len(all.each))
+	for _, worktree := range worktrees {
+		at := slices.IndexFunc(all.each, func(c *Checkpoint) bool { return c.isWatching(realPath(worktree)) })
+		if at < 0 {
+			at = slices.Index(all.folders, all.folders.nearest(worktree))
+		}
+		shares[at] = append(shares[at], worktree)
 	}
-	return all.each[at].ChangeGit(ctx, worktree, apply)
+	for at, c := range slices.Backward(all.each) {
+		inner := apply
+		apply = func() error { return c.ChangeGit(ctx, shares[at], inner) }
+	}
+	return apply()
 }
 
 // Finish ends every checkpoint, even if one fails.

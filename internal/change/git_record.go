@@ -53,6 +53,11 @@ type gitWatch struct {
 
 func (w gitWatch) snapshotPath() string { return filepath.Join(w.dir, "snapshot") }
 
+func (w gitWatch) commonDir() string {
+	folders, _ := gitstate.Locate(w.worktree)
+	return realPath(folders.CommonDir())
+}
+
 // watchesPath holds a folder for each repository that a command may change.
 func (d dataDir) watchesPath(marker stepName) string {
 	return filepath.Join(d.path(runningSteps), fmt.Sprint("git.", marker.seq))
@@ -68,26 +73,29 @@ func (d dataDir) links(watch gitWatch) gitstate.Links {
 	return gitstate.Links{Loose: filepath.Join(d.repositoryPath(watch.worktree), "objects"), Packs: watch.dir}
 }
 
-// ChangeGit records, as a step of the command, what apply does to the repository whose working tree is at an
-// absolute path. It comes before Finish. apply runs under the write lock, and not at all if the repository
+// ChangeGit records, as steps of the command, what apply does to the repositories whose working trees are at some
+// absolute paths. It comes before Finish. apply runs under the write lock, and not at all if one of them
 // cannot be read first. Where there is no repository yet, nothing is recorded.
-func (c *Checkpoint) ChangeGit(ctx context.Context, worktree string, apply func() error) error {
-	worktree = realPath(worktree)
-	if c.isWatching(worktree) {
+func (c *Checkpoint) ChangeGit(ctx context.Context, worktrees []string, apply func() error) error {
+	worktrees = slices.DeleteFunc(slices.Clone(worktrees), func(worktree string) bool { return c.isWatching(realPath(worktree)) })
+	if len(worktrees) == 0 {
 		return apply()
 	}
 	waiting, stop := withGrace(ctx)
 	defer stop()
 	ctx = context.WithoutCancel(ctx)
 	return c.locked(waiting, func(w *writeLock) error {
-		watch, err := w.watchGit(ctx, c.marker, worktree)
-		if errors.Is(err, git.ErrNoRepo) {
-			return apply()
-		} else if err != nil {
-			return err
+		var watches []gitWatch
+		for _, worktree := range worktrees {
+			watch, err := w.watchGit(ctx, c.marker, realPath(worktree))
+			if err == nil {
+				watches = append(watches, watch)
+			} else if !errors.Is(err, git.ErrNoRepo) {
+				return err
+			}
 		}
 		failed := apply()
-		return errors.Join(failed, c.recordGit(ctx, w, watch))
+		return errors.Join(failed, c.recordGit(ctx, w, watches))
 	})
 }
 
@@ -191,33 +199,57 @@ func readSnapshot(watch gitWatch) (snapshot gitSnapshot, err error) {
 
 // finishWatches records what a command did to the repositories that it could write. ctx only bounds the wait for the lock.
 func (c *Checkpoint) finishWatches(ctx context.Context) error {
-	for _, watch := range c.watches {
-		if folders, found := gitstate.Locate(watch.worktree); !found || folders.Stamp() == watch.stamp {
-			continue // the loss of a .git is among the files' changes
+	changed := slices.DeleteFunc(slices.Clone(c.watches), func(watch gitWatch) bool {
+		folders, found := gitstate.Locate(watch.worktree)
+		return !found || folders.Stamp() == watch.stamp // the loss of a .git is among the files' changes
+	})
+	if len(changed) == 0 {
+		return nil
+	}
+	return c.locked(ctx, func(w *writeLock) error { return c.recordGit(context.WithoutCancel(ctx), w, changed) })
+}
+
+// recordGit records each change once, although the working trees of one repository all see its refs and its stash.
+// A branch goes with the tree that has it checked out, and the rest with the first.
+func (c *Checkpoint) recordGit(ctx context.Context, w *writeLock, watches []gitWatch) error {
+	var firsts, others []gitWatch
+	taken := map[string][]gitstate.Key{}
+	for _, watch := range watches {
+		if slices.ContainsFunc(firsts, func(first gitWatch) bool { return first.commonDir() == watch.commonDir() }) {
+			others = append(others, watch)
+		} else {
+			firsts = append(firsts, watch)
 		}
-		if err := c.locked(ctx, func(w *writeLock) error { return c.recordGit(context.WithoutCancel(ctx), w, watch) }); err != nil {
+	}
+	for _, watch := range slices.Concat(others, firsts) {
+		common := watch.commonDir()
+		st, err := w.recordGit(ctx, c.marker, DuringCommand, watch, func(changes []gitstate.Change) []gitstate.Change {
+			if slices.Contains(firsts, watch) {
+				return slices.DeleteFunc(changes, func(c gitstate.Change) bool { return slices.Contains(taken[common], c.Key) })
+			}
+			changes, branches := gitstate.OfCheckout(changes)
+			taken[common] = append(taken[common], branches...)
+			return changes
+		})
+		if err != nil {
 			return err
 		}
+		c.gitSteps = append(c.gitSteps, st)
 	}
 	return nil
 }
 
-func (c *Checkpoint) recordGit(ctx context.Context, w *writeLock, watch gitWatch) error {
-	st, err := w.recordGit(ctx, c.marker, DuringCommand, watch)
-	if err == nil {
-		c.gitSteps = append(c.gitSteps, st)
-	}
-	return err
-}
+// gitShare picks those of a repository's changes that are recorded for one of its working trees.
+type gitShare func([]gitstate.Change) []gitstate.Change
 
 // recordGit ends a watch, with a step if the repository has changed.
-func (w *writeLock) recordGit(ctx context.Context, marker *step, how How, watch gitWatch) (*step, error) {
+func (w *writeLock) recordGit(ctx context.Context, marker *step, how How, watch gitWatch, share gitShare) (*step, error) {
 	st := *marker
 	st.Seq, st.How = w.nextSeq(), how
 	round := durable.NewSyncGroup()
 	batch := w.data.blobs.Batch(round)
 	defer batch.Discard()
-	switch e, err := w.gitChanges(ctx, batch, watch); {
+	switch e, err := w.gitChanges(ctx, batch, watch, share); {
 	case err != nil:
 		st.setGaps(w.nameGaps([]scan.Gap{{Path: w.gitPath(watch.worktree), Folder: true, Why: scan.Repository}}))
 	case len(e.Changes) > 0:
@@ -235,14 +267,14 @@ func (w *writeLock) recordGit(ctx context.Context, marker *step, how How, watch 
 	return &st, os.RemoveAll(watch.dir)
 }
 
-func (w *writeLock) gitChanges(ctx context.Context, batch *blob.Batch, watch gitWatch) (gitEntry, error) {
+func (w *writeLock) gitChanges(ctx context.Context, batch *blob.Batch, watch gitWatch, share gitShare) (gitEntry, error) {
 	before, err := readSnapshot(watch)
 	folders, _ := gitstate.Locate(watch.worktree)
 	repository, now, alsoErr := w.takeSnapshot(ctx, watch.worktree, folders.Stamp())
 	if err = errors.Join(err, alsoErr); err != nil {
 		return gitEntry{}, err
 	}
-	e := gitEntry{Worktree: watch.worktree, Changes: gitstate.Diff(before.State, now)}
+	e := gitEntry{Worktree: watch.worktree, Changes: share(gitstate.Diff(before.State, now))}
 	if len(e.Changes) > 0 {
 		repository.Use(w.data.links(watch))
 		e.BringsFiles = repository.BringsFiles(ctx, before.State, e.Changes)
@@ -290,7 +322,7 @@ func (w *writeLock) recoverGit(ctx context.Context, marker *step) (found []strin
 			continue // the command had not begun, or the power failed
 		}
 		watch.worktree = snapshot.Worktree
-		st, err := w.recordGit(ctx, marker, FoundAfterCrash, watch)
+		st, err := w.recordGit(ctx, marker, FoundAfterCrash, watch, slices.Clone)
 		if err != nil {
 			return nil, err
 		}

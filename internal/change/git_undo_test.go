@@ -230,7 +230,7 @@ func TestChangeGitRecordsOnlyWhatItApplies(t *testing.T) {
 	f := branched(t)
 	c := f.begin("r", false)
 	f.shell("git branch users")
-	must(t, c.ChangeGit(t.Context(), f.work, func() error { f.shell("git branch commands"); return nil }))
+	must(t, c.ChangeGit(t.Context(), []string{f.work}, func() error { f.shell("git branch commands"); return nil }))
 	equal(t, "parts", f.finish(c).Git, []string{"branch commands"})
 	detail, err := f.Show(t.Context(), "r", unmasked)
 	must(t, err)

@@ -25,6 +25,9 @@ func Locate(worktree string) (_ Folders, found bool) {
 	return Folders{gitDir, follow(gitDir, filepath.Join(gitDir, "commondir"), gitDir)}, true
 }
 
+// CommonDir is the folder that all the repository's working trees share.
+func (f Folders) CommonDir() string { return f.commonDir }
+
 // follow returns the folder that a file names, which may be relative to base.
 func follow(base, file, otherwise string) string {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<12 {

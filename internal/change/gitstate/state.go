@@ -187,13 +187,14 @@ func (s *State) addIndex(listing string) error {
 	return nil
 }
 
-// Diff lists what has changed, in order. Branches that another working tree had checked out are that tree's business.
+// Diff lists what has changed, in order. Branches that another working tree had checked out, or has begun, are that tree's business.
 // The index and an operation only make sense with their HEAD, so a change to one of the three lists Head and Operation, changed or not.
 func Diff(before, after *State) (changes []Change) {
 	changed := map[Key]bool{}
 	for _, s := range []*State{before, after} {
 		for key := range s.Values {
-			if key.same(before.Values[key], after.Values[key]) || key.Kind == Ref && before.Elsewhere[key.Name] {
+			elsewhere := before.Elsewhere[key.Name] || after.Elsewhere[key.Name] && before.Values[key] == ""
+			if key.same(before.Values[key], after.Values[key]) || key.Kind == Ref && elsewhere {
 				continue
 			}
 			changed[key] = true
@@ -210,6 +211,28 @@ func Diff(before, after *State) (changes []Change) {
 		changes = append(changes, change)
 	}
 	return changes
+}
+
+// OfCheckout keeps, of a Diff, what only this working tree has, and the branches that it had or has checked out. It also returns those.
+func OfCheckout(changes []Change) (own []Change, branches []Key) {
+	var names []string
+	for _, c := range changes {
+		switch {
+		case c.Kind == Head:
+			names = append(names, headTarget(c.Before), headTarget(c.After))
+		case c.Kind == Ref && slices.Contains(names, c.Name):
+			branches = append(branches, c.Key)
+		case !c.IsCheckout() && !isOfWorktree(c.Name):
+			continue
+		}
+		own = append(own, c)
+	}
+	return own, branches
+}
+
+// isOfWorktree says that each working tree has its own ref of a name.
+func isOfWorktree(ref string) bool {
+	return strings.HasPrefix(ref, "refs/bisect/") || strings.HasPrefix(ref, "refs/rewritten/") || strings.HasPrefix(ref, "refs/worktree/")
 }
 
 // same takes what an operation has left behind, such as a prepared message, for no operation.

@@ -19,7 +19,7 @@ func (r *Runner) applyGit(ctx context.Context, e *execution) (held []heldChanges
 	for _, c := range e.gitCopies {
 		review, err := c.Review(ctx, e.gitCopies)
 		if err == nil && len(review.Harmless) > 0 {
-			err = e.checkpoint.ChangeGit(ctx, c.Repository.Top, func() error { return c.Apply(review.Harmless, false) })
+			err = e.checkpoint.ChangeGit(ctx, c.Worktrees(review.Harmless), func() error { return c.Apply(review.Harmless, false) })
 		}
 		e.gitWarnings = append(e.gitWarnings, review.Warnings...)
 		if err != nil {

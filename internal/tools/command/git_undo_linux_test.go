@@ -1,9 +1,11 @@
 package command
 
 import (
+	"strings"
 	"testing"
 
 	"ambit/internal/change"
+	"ambit/internal/msg"
 	"ambit/internal/testenv"
 )
 
@@ -45,4 +47,53 @@ func TestAFailureToSignPointsToGitCommit(t *testing.T) {
 	d := newGitDesk(t, testenv.Repo(t, nil))
 	byHand(t, d.dir, "git config commit.gpgSign true; git config gpg.program false")
 	d.expect(d.script("git commit --allow-empty -m Signed"), true, "git_commit signs")
+}
+
+// undoes undoes the last run, which must leave nothing alone, and returns the notes.
+func (d *gitDesk) undoes() string {
+	d.Helper()
+	report, err := d.config.Journal.Undo(d.Context(), change.Selection{})
+	if err != nil || len(report.Conflicts) > 0 {
+		d.Fatal(report.Conflicts, err)
+	}
+	return strings.Join(msg.Texts(report.Notes), "\n")
+}
+
+// withInnerTrees has the submodule lib, with a stash entry and a branch, and the linked working tree wt.
+func withInnerTrees(t *testing.T) *gitDesk {
+	t.Helper()
+	dir := testenv.Repo(t, map[string]string{"a": "1\n", ".gitignore": "wt\n"})
+	byHand(t, dir, "git -c protocol.file.allow=always submodule -q add "+testenv.Repo(t, map[string]string{"b": "1\n"})+` lib; git commit -qm lib; git worktree add -q wt
+		cd lib; echo mine > b; git stash -q; git switch -qc work; git commit -q --allow-empty -m precious; git switch -q main`)
+	return newGitDesk(t, dir)
+}
+
+const stateOfInnerTrees = `for tree in . lib wt; do (cd $tree; git status -sb; git for-each-ref; git stash list); done`
+
+func TestUndoCoversSubmodulesAndLinkedWorkingTrees(t *testing.T) {
+	t.Parallel()
+	for script, told := range map[string]string{
+		"cd lib; git stash clear; git branch -qD work":                      "branch work in lib, the stash in lib]",
+		"cd lib; git switch -qc new; echo 2 > b; git commit -qam new":       "branch new in lib",
+		"cd wt; git switch -qc new; echo 2 > a; git commit -qam new":        "branch new in wt",
+		"git commit -q --allow-empty -m 2; git update-ref refs/heads/wt @":  "branch wt in wt",
+		"git -C wt commit -q --allow-empty -m 2; git -C wt branch side @~1": "branch side",
+	} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			d := withInnerTrees(t)
+			before := byHand(t, d.dir, stateOfInnerTrees)
+			d.expect(d.script("set -e; "+script), false, told)
+			d.undoes()
+			d.userSees(stateOfInnerTrees, before)
+		})
+	}
+}
+
+func TestTheRefsOfASubmoduleThatIsNotCheckedOutTakeAnApproval(t *testing.T) {
+	t.Parallel()
+	d := withInnerTrees(t)
+	byHand(t, d.dir, "git submodule deinit -f lib")
+	d.expect(d.script("git --git-dir .git/modules/lib branch -D work"), false, "Not applied")
+	d.userSees("git --git-dir .git/modules/lib log -1 --format=%s work", "precious")
 }

@@ -44,7 +44,7 @@ func (r *reviewer) judge(gitDir, name string, change Change) verdict {
 	top, rest, _ := strings.Cut(name, "/")
 	after, gone := change.After.Bytes, !change.After.Exists
 	switch {
-	case change.After.Link || change.Before.Link:
+	case change.After.Link || change.Before.Link || r.losesHistory(gitDir, name, change):
 		return held
 	case name == "config":
 		return harmlessIf(!gone && r.isHarmlessConfig(gitDir, change))

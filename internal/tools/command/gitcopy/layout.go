@@ -174,12 +174,7 @@ func (r *reviewer) whyNotOurs(gitDir, name string, change Change) *msg.Message {
 
 // isCheckedOutElsewhere says that moving a branch would change what a working tree outside the workspace stands on.
 func (r *reviewer) isCheckedOutElsewhere(ref string) bool {
-	gitDirs := []string{"."}
-	worktrees, _ := os.ReadDir(filepath.Join(r.Real, "worktrees")) // most repositories have none
-	for _, worktree := range worktrees {
-		gitDirs = append(gitDirs, "worktrees/"+worktree.Name())
-	}
-	return slices.ContainsFunc(gitDirs, func(gitDir string) bool {
+	return slices.ContainsFunc(append(r.linkedTo("."), "."), func(gitDir string) bool {
 		head, _ := os.ReadFile(filepath.Join(r.Real, gitDir, "HEAD"))
 		return string(head) == "ref: "+ref+"\n" && !r.isOurs(gitDir)
 	})
