@@ -27,8 +27,25 @@ func (r *Runner) applyGit(ctx context.Context, e *execution) (held []heldChanges
 		} else if len(review.Held) > 0 {
 			held = append(held, heldChanges{c, review.Held})
 		}
+		if err != nil || review.Dropped {
+			e.keepWork(ctx, c, review.Work)
+		}
 	}
 	return held
+}
+
+// keepWork saves the commits and stash entries of a command whose other changes to Git are lost. They may be the only copy of some files.
+func (e *execution) keepWork(ctx context.Context, c *gitcopy.Copy, all []gitcopy.Work) {
+	for _, work := range all {
+		err := e.checkpoint.ChangeGit(ctx, []string{work.Worktree}, func() error {
+			told, err := c.Keep(ctx, work)
+			e.gitWarnings = append(e.gitWarnings, told...)
+			return err
+		})
+		if err != nil {
+			e.gitWarnings = append(e.gitWarnings, msg.New("git.not_kept", "The commits and stash entries that the command made in {path} could not be kept: {cause}. `git fsck` lists them as dangling", work.Worktree, err))
+		}
+	}
 }
 
 // completeClones makes the command's clones of the workspace's repositories stand on their own.

@@ -42,6 +42,8 @@ type Copy struct {
 	synced map[string]syncedPath
 	// indexes holds the real index files as they were copied. Git replaces an index and never writes to it.
 	indexes map[string]*os.File
+	// stashes holds the real lists of stash entries as they were copied.
+	stashes map[string]string
 	skipped skipped
 }
 
@@ -61,7 +63,7 @@ type syncedPath struct{ real, copied fs.FileInfo }
 
 // New returns a Copy, which is empty until Refresh.
 func New(folder, dir string) *Copy {
-	return &Copy{Real: folder, Dir: dir, synced: map[string]syncedPath{}, indexes: map[string]*os.File{}}
+	return &Copy{Real: folder, Dir: dir, synced: map[string]syncedPath{}, indexes: map[string]*os.File{}, stashes: map[string]string{}}
 }
 
 // Close leaves Dir to its owner.
@@ -96,6 +98,7 @@ func (c *Copy) Refresh() error {
 	for rel := range c.synced {
 		if !r.present[rel] {
 			delete(c.synced, rel)
+			delete(c.stashes, rel)
 			err = errors.Join(err, ignoreAbsence(root.RemoveAll(rel)))
 		}
 	}
@@ -226,7 +229,13 @@ func (r refresh) copyFile(rel string, info fs.FileInfo, isIndex bool) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(copied, source)
+	if strings.HasSuffix("/"+rel, "/"+stashLog) {
+		var list strings.Builder
+		_, err = io.Copy(io.MultiWriter(copied, &list), source)
+		r.stashes[rel] = list.String()
+	} else {
+		_, err = io.Copy(copied, source)
+	}
 	return errors.Join(err, copied.Chmod(info.Mode().Perm()), copied.Close(), r.root.Chtimes(rel, time.Time{}, info.ModTime()))
 }
 

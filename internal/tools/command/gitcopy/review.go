@@ -45,6 +45,9 @@ type Review struct {
 	Harmless, Held []Change
 	// Warnings tell of what was dropped.
 	Warnings []*msg.Message
+	// Work is for Keep, if Dropped says that it was left out of Harmless, or if Apply fails.
+	Work    []Work
+	Dropped bool
 }
 
 // Review adds the command's new objects to the real folder, and sorts its other changes. all lists the command's Copies.
@@ -159,10 +162,13 @@ func (r *reviewer) sort(ctx context.Context) error {
 	if err := r.importObjects(ctx); err != nil {
 		return err
 	}
+	if r.Repository != nil {
+		r.findWork()
+	}
 	for _, change := range candidates {
 		goOn, err := r.consider(ctx, change)
 		if !goOn || err != nil {
-			r.Harmless, r.Held = nil, nil
+			r.Harmless, r.Held, r.Dropped = nil, nil, true
 			return err
 		}
 	}
