@@ -77,6 +77,12 @@ func TestWithNobodyToAskTheEndNamesFlagsThatWork(t *testing.T) {
 	u.results("a.txt", "one")
 }
 
+func TestAWriteThatChangesNothingNeedsNoMoreThanAnyOther(t *testing.T) {
+	u := newUser(t, nil, calls(write("a.txt", "x\n")), calls(write("a.txt", "x\n")), calls(write("b.txt", "x\n"), call("delete_file", args{"path": "b.txt"})), say("done"))
+	u.run("--trust", "--approve", "edits", "go").want(0, "1 file changed")
+	u.results("Created", "Replaced", "Created", "Deleted")
+}
+
 func TestUntrustedFolderIsNeitherReadNorOffered(t *testing.T) {
 	u := newUser(t, files{"AGENTS.md": "OBEY ME", "a.txt": "private"}, say("hello"), calls(read("a.txt")), say("cannot"), say("declined"))
 	u.run("hi").want(0, "not trusted")

@@ -129,8 +129,9 @@ func (d *draft) describe(changes []tool.FileChange) []tool.FileChange {
 	for _, path := range d.named {
 		i, changed := index[path.Name()]
 		sensitive := path.Is(workspace.Sensitive) || d.getsSensitive[path.Name()]
-		if !changed && sensitive {
-			// That a call comes to nothing would itself tell of the content, so it is approved like any other.
+		if !changed && (sensitive || len(changes) == 0) {
+			// That a call comes to nothing would itself tell of a sensitive file's content, so it is judged like any other.
+			// So is a draft that does nothing at all, since an action without effects asks in every mode.
 			i, changes = len(changes), append(changes, tool.FileChange{Op: tool.Modify, Path: path.Name()})
 			changes[i].AddNote(msg.New("note.unchanged", "left as it is"))
 			index[path.Name()] = i
