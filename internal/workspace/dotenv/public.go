@@ -3,6 +3,7 @@ package dotenv
 import (
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,8 +20,10 @@ const (
 	secretWords = "password passwd passphrase passcode pass pwd pw pin secret key apikey token otp code salt seed cvv cvc credential credentials"
 	// measureWords make a name such as TOKEN_TTL that of a setting.
 	measureWords = "ttl length len min max size limit port rounds cost days hours minutes seconds ms timeout expiry expire expires expiration lifetime attempts driver"
-	// maxDigits allows for any port.
-	maxDigits = 5
+	timeZone     = `[A-Z][a-z]+(/[A-Z][A-Za-z_]+){1,2}`
+	locale       = `[a-z]{2}([-_][A-Z]{2})?(\.UTF-8)?`
+	// maxDigits allows for any port, and maxMeasureDigits for a day in milliseconds.
+	maxDigits, maxMeasureDigits = 5, 8
 )
 
 // Public reports whether an entry's name and value show that it is no secret.
@@ -39,7 +42,10 @@ func (e Entry) Public() bool {
 	case (named(secretWords) || namesPassword(e.Name)) && !named(measureWords):
 		return false
 	}
-	return isSmallNumber(value) || among(strings.ToLower(value), settingWords) || isLoopback(value)
+	if named(measureWords) && isNumber(value, maxMeasureDigits) || len(words) > 0 && fitsName(words[len(words)-1], value) {
+		return true
+	}
+	return isNumber(value, maxDigits) || among(strings.ToLower(value), settingWords) || isLoopback(value)
 }
 
 func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
@@ -71,8 +77,17 @@ func isVariable(value string) bool {
 	return opens && closes && isName(name)
 }
 
-// isSmallNumber allows a fraction, and a unit as in 30s.
-func isSmallNumber(value string) bool {
+// fitsName reports whether a value has the form that the last word of its name calls for: a time zone,
+// a locale, a cloud's region, or a host without a domain, such as a container's.
+func fitsName(word, value string) bool {
+	form, known := map[string]string{
+		"tz": timeZone, "timezone": timeZone, "lang": locale, "locale": locale, "region": `[a-z]{2,9}(-[a-z]{4,9}){1,2}-?\d`, "host": `[a-z]{1,12}([-_][a-z]{1,12})?`,
+	}[word]
+	return known && regexp.MustCompile(`^(?:`+form+`)$`).MatchString(value)
+}
+
+// isNumber allows a fraction, and a unit as in 30s.
+func isNumber(value string, maxDigits int) bool {
 	value = strings.TrimPrefix(strings.ToLower(value), "-")
 	unit := strings.TrimLeft(value, "0123456789.")
 	digits := len(value) - len(unit)
