@@ -89,7 +89,10 @@ func (r Restriction) match(action Action, lines func() commandLines) match {
 		post := effects.Post
 		return sure(post != nil && (named(post.Tool+"/") || slices.ContainsFunc(post.Recipients, func(to string) bool { return named(post.Tool + "/" + to) })))
 	case KindCommit:
-		return sure(effects.Commit != nil)
+		if effects.Commit != nil {
+			return sureMatch
+		}
+		return Restriction{Kind: KindRun, Pattern: "git commit *"}.matchCommand(effects, lines)
 	case KindMemory:
 		return sure(effects.Memory != nil)
 	default:

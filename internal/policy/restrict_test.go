@@ -78,6 +78,7 @@ func TestEachFormOfRestriction(t *testing.T) {
 		{"mcp:hub/delete_*", remote("delete_repo"), remote("get_repo")},
 		{"post:send/*@example.com", post("a@example.org", "b@example.com"), post("a@example.org")},
 		{"commit", commit, Action{}},
+		{"commit", run(tool.Command{Script: "git -C a commit -m x"}), run(tool.Command{Script: "git log"})},
 		{"tool:web_search", Action{Tools: []string{"web_search"}}, Action{Tools: []string{"search"}}},
 	} {
 		for kind, want := range map[string]Verdict{"deny:": Deny, "ask:": Ask} {

@@ -106,6 +106,13 @@ func (x *explanation) variableNames() []string {
 // hiddenFiles offers a hidden file that is named, or that sets a variable which is.
 func (x *explanation) hiddenFiles() {
 	names, variables := x.signs.path.FindAllString(x.mentioned, -1), x.variableNames()
+	// A name that leads to a hidden file means that one, and no other of the same name.
+	exact := map[string]bool{}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		path := workspace.Absolute(x.dir, strings.TrimRight(name, "."))
+		exact[path] = slices.Contains(x.guard.Hidden, path)
+		return exact[path]
+	})
 	for _, path := range x.guard.Hidden {
 		rel, inside := x.runner.relative(path)
 		if !inside || x.process.Access(path) != sandbox.Hidden {
@@ -116,7 +123,7 @@ func (x *explanation) hiddenFiles() {
 			continue
 		}
 		base := filepath.Base(path)
-		named := slices.ContainsFunc(names, func(name string) bool {
+		named := exact[path] || slices.ContainsFunc(names, func(name string) bool {
 			return slices.Contains(strings.Split(strings.TrimRight(name, "."), "/"), base)
 		})
 		sets := slices.ContainsFunc(view.Withheld, func(name string) bool { return slices.Contains(variables, name) })

@@ -73,16 +73,9 @@ func (g *hostGate) admit(host string) (egress.Admission, error) {
 		allowed = g.decide(host, registry)
 	}
 	if !allowed {
-		return egress.Admission{}, errors.New("this command may not connect to " + host + ". The user can allow it with the rule " + ruleFor(host, registry))
+		return egress.Admission{}, errors.New("this command may not connect to " + host + " without the user's approval")
 	}
 	return egress.Admission{MayBePrivate: registry}, nil
-}
-
-func ruleFor(host string, registry bool) string {
-	if registry {
-		return "registries"
-	}
-	return "host:" + host
 }
 
 func privateHostNote(host string) string {
