@@ -71,7 +71,7 @@ export const delegate = (task: string): Reply => ({ calls: [['delegate', { agent
 /** Has the model take some steps in a trusted folder, approving whatever asks. It returns the addresses of the result. */
 export async function runSteps(
   ambit: Ambit,
-  repo: Repository,
+  repo: Pick<Repository, 'path'>,
   steps: Reply[],
   title = 'Count quantities in the cart total',
 ) {

@@ -1,5 +1,7 @@
+import { join } from 'node:path'
 import { expect, expectAccessible, test } from '../harness'
 import { command, mendCart, numbered, project, runSteps } from '../harness/scenes'
+import { button } from '../harness/screen'
 
 test.beforeEach(({ repo }) => repo.commit(project))
 
@@ -121,4 +123,26 @@ test('an approval hides no part of a change, even on a phone', async ({ page, am
     await lines.press('End')
     await expect(diff.getByText('No line break at the end of the file')).toBeVisible({ timeout: 1000 })
   }).toPass()
+})
+
+test('a subfolder is offered its whole repository, whose changes are reviewed and undone', async ({
+  page,
+  ambit,
+  repo,
+}) => {
+  await ambit.setUp()
+  await ambit.open(page)
+  await page.getByLabel('Folder path').fill(join(repo.path, 'src'))
+  await button(page, 'Use this folder').click()
+  await page.getByRole('checkbox', { name: /Work in the whole repository/ }).check()
+  await expectAccessible(page)
+  await button(page, 'Trust this folder').click()
+  await expect(button(page, 'Trust this folder')).toBeHidden()
+
+  const { review } = await runSteps(ambit, { path: join(repo.path, 'src') }, [command('echo new > ../notes.txt')])
+  await ambit.open(page, review)
+  await expect(page.getByRole('option')).toHaveText([/notes\.txt/])
+  await button(page, 'Undo run').click()
+  await expect(page.getByText('Undid the changes to 1 file.')).toBeVisible()
+  expect(repo.read('notes.txt')).toBeUndefined()
 })
