@@ -29,7 +29,7 @@ type commitInput struct {
 	Message string   `json:"message"`
 	Paths   []string `json:"paths,omitempty" jsonschema:"files or folders; default all changes"`
 	Branch  string   `json:"branch,omitempty" jsonschema:"created first if needed"`
-	Amend   bool     `json:"amend,omitempty"`
+	Amend   bool     `json:"amend,omitempty" jsonschema:"adds only paths"`
 }
 
 // plan is a commit worked out from the repository as it is now.
@@ -45,6 +45,8 @@ type plan struct {
 	// keepsMessage says that an amended commit's message stays. pushedTo is a remote's branch that has that commit.
 	keepsMessage bool
 	pushedTo     string
+	// notAmended says that there are changes, and that an amendment names none.
+	notAmended bool
 	// leftOut has each change that is skipped, with the reason.
 	leftOut []string
 }
@@ -158,7 +160,10 @@ func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
 		return err
 	}
 	candidates = append(candidates, inner...)
-	if candidates, err = t.named(candidates, names); err != nil {
+	if p.Amends != "" && len(names) == 0 {
+		// What the last commit left out may be the user's own work.
+		candidates, p.notAmended = nil, len(candidates) > 0
+	} else if candidates, err = t.named(candidates, names); err != nil {
 		return err
 	}
 	var entries []entry
@@ -195,6 +200,9 @@ func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
 }
 
 func (p *plan) leftOutNote() string {
+	if p.notAmended {
+		return "The uncommitted changes were left out. To amend the commit with some of them, name them in paths."
+	}
 	if len(p.leftOut) == 0 {
 		return ""
 	}

@@ -32,15 +32,30 @@ func TestAmendingReplacesTheLastCommitAndSaysIfItWasPushed(t *testing.T) {
 	f.git("commit", "--allow-empty", "--message=Second", "--author=Other <other@example.invalid>")
 	f.refused("git_commit", args{"message": "", "amend": true}, "nothing to commit")
 	f.write(files{"a": "new\n"})
-	effects := f.prepareCommit(args{"message": "", "amend": true}).Effects
+	f.refused("git_commit", args{"message": "", "amend": true}, "name them in paths")
+	effects := f.prepareCommit(args{"message": "", "amend": true, "paths": []string{"."}}).Effects
 	f.equal(fmt.Sprint(effects.Commit.Amends, effects.Commit.Message, effects.Warnings), f.git("rev-parse", "HEAD")+"Second[]")
-	f.has(f.call("git_commit", args{"message": "", "amend": true}), "on main: a", "It replaces")
+	f.has(f.call("git_commit", args{"message": "", "amend": true, "paths": []string{"a"}}), "on main: a", "It replaces")
 	f.equal(f.git("log", "--format=%s by %an")+f.committed(), "Second by Other\nStart by testM\ta")
 
 	f.git("update-ref", "refs/remotes/origin/main", "HEAD")
 	f.has(fmt.Sprint(f.prepareCommit(args{"message": "Better", "amend": true}).Effects.Warnings), "was pushed: origin/main")
 	f.call("git_commit", args{"message": "Better", "amend": true})
 	f.equal(f.git("log", "--format=%s"), "Better\nStart")
+}
+
+func TestRewordingACommitTakesNoFurtherChanges(t *testing.T) {
+	t.Parallel()
+	f := inRepo(t, files{"a": "1\n2\n3\n"})
+	f.write(files{"a": "one\n2\n3\n"})
+	f.git("add", "a")
+	f.write(files{"a": "one\n2\nthree\n"})
+	f.call("git_commit", args{"message": "First"})
+	f.write(files{"b": ""})
+	f.git("add", "b")
+	f.has(f.call("git_commit", args{"message": "Better", "amend": true}), "a new message", "were left out")
+	f.equal(f.git("log", "--format=%s")+f.git("show", "HEAD:a"), "Better\nStartone\n2\n3")
+	f.equal(f.git("status", "--short"), " M a\nA  b")
 }
 
 func TestACommitIsUndoneWithItsBranch(t *testing.T) {
