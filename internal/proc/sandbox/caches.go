@@ -116,6 +116,9 @@ func (b *baseConfig) provideCaches(j *job, mounts bool) []string {
 	if work.runs("go") || len(work.manifests("go.mod")) > 0 {
 		env = append(env, b.lendGoCache(j.layout)...)
 	}
+	if work.runs("pre-commit") || work.runs("git") && exists(filepath.Join(b.workspace, ".pre-commit-config.yaml")) {
+		env = append(env, b.lendPreCommit(j.layout)...)
+	}
 	return env
 }
 

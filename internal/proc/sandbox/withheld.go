@@ -43,7 +43,6 @@ func (p *Process) Withheld(argv []string) (logins, others []string) {
 		{"gradle,gradlew", filepath.Join(b.gradleHome(), "init.gradle.kts"), &others},
 		{"poetry", filepath.Join(b.nativeCaches(), "pypoetry/virtualenvs"), &others},
 		{"pipenv", home(".local/share/virtualenvs"), &others},
-		{"pre-commit", home(".cache/pre-commit"), &others},
 		{"bundle,bundler", home(".bundle/config"), &others},
 		{"gem,bundle", home(".gemrc"), &others},
 		{"dotnet,nuget", home(".nuget/NuGet/NuGet.Config"), &others},

@@ -119,6 +119,7 @@ type Exec struct {
 	// Timeout is that of run_command if zero.
 	Timeout time.Duration
 	// GitWritable lets it change the repository's objects, refs and index, but not its configuration or hooks.
+	// Those hooks reach hosts as a command does.
 	GitWritable bool
 }
 
@@ -137,7 +138,7 @@ func (r *Runner) Exec(ctx context.Context, in tool.Invocation, exec Exec) (tool.
 	}
 	return r.runToEnd(ctx, in, plan{
 		label: exec.Label, path: program.Executable, argv: exec.Argv, dir: r.config.Workspace.Dir(),
-		env: exec.Env, stdin: exec.Stdin, timeout: exec.Timeout, gitWritable: exec.GitWritable,
+		env: exec.Env, stdin: exec.Stdin, timeout: exec.Timeout, gitWritable: exec.GitWritable, byHost: exec.GitWritable,
 	})
 }
 

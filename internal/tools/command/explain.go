@@ -247,6 +247,8 @@ func (x *explanation) noNetwork() {
 	switch {
 	case x.readOnly:
 		x.note(readOnlyNote)
+	case x.gitWritable:
+		x.note("if a hook needs more of the network than git_commit gives it, run git commit as a command, with network: true")
 	case x.background:
 		x.note("a background command has no network. Download what it needs in the foreground first, or call again with network: true")
 	case x.hosts == nil:

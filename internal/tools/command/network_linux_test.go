@@ -144,3 +144,19 @@ func TestACommandCannotAskAboutHostsWithoutEnd(t *testing.T) {
 		t.Errorf("asked %d times", asked)
 	}
 }
+
+func TestTheHooksOfACommitReachHostsLikeACommand(t *testing.T) {
+	o := newOnline(t, setup{}, testenv.Repo(t, nil))
+	hook := func(script string) tool.Result {
+		result, err := o.Exec(t.Context(), o.in, Exec{Argv: []string{"sh", "-c", script}, GitWritable: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
+	o.expect(hook("curl -s http://hooks.example/"), false, "hello from hooks.example")
+	if len(o.asked) != 1 {
+		t.Errorf("asked about %v", o.asked)
+	}
+	o.expect(hook("echo Network is unreachable; false"), true, "run git commit as a command")
+}
