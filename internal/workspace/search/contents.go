@@ -37,13 +37,18 @@ func (c *contents) has(name string) bool {
 	return name == ".git" && c.hasGit || name == ".gitignore" && c.hasIgnoreFile
 }
 
-// contentsOf lists a folder, unless an earlier walk has and it is unchanged. With an error, it gives the names that it got.
-func (w *walker) contentsOf(open dirfd.Handle, dir workspace.Path) (*contents, error) {
-	if known := w.known[dir.Rel]; known != nil {
+// knownContents returns what an earlier walk found in a folder, or nil if none has or it has changed.
+func (w *walker) knownContents(open dirfd.Handle, rel string) *contents {
+	if known := w.known[rel]; known != nil {
 		if stat, err := open.Stat("."); err == nil && stat == known.stat {
-			return known, nil
+			return known
 		}
 	}
+	return nil
+}
+
+// readContents lists a folder. With an error, it gives the names that it got.
+func (w *walker) readContents(open dirfd.Handle, dir workspace.Path) (*contents, error) {
 	type typed struct {
 		name string
 		mode fs.FileMode

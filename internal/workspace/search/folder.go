@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io/fs"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ import (
 // seed is that of stamps and outlines, which no other process sees.
 var seed = maphash.MakeSeed()
 
+var scratchEntries = sync.Pool{New: func() any { return new([]Entry) }}
+
 // folder is one folder to read, and then what it holds.
 type folder struct {
 	rel      string
@@ -26,8 +29,10 @@ type folder struct {
 	entries  []Entry
 	// ruledOut holds the stamps of the files that were left out of entries because they cannot match.
 	ruledOut []uint64
-	inner    []*folder
-	err      error
+	// count is that of its entries, with those that were left out as folders or ruled out.
+	count int
+	inner []*folder
+	err   error
 	// ignoreHash changes with all in the folder that affects what is ignored, if it has reliable times. newest is the last of that to have changed.
 	ignoreHash uint64
 	newest     dirfd.Stat
@@ -37,8 +42,10 @@ type folder struct {
 type query struct {
 	start workspace.Path
 	glob  Glob
-	// rulesOut, if set, says by its stamp that a file to search cannot match.
-	rulesOut func(stamp uint64) bool
+	// withoutFolders leaves out those that are entered.
+	withoutFolders bool
+	// sift, if set, drops the files to search that cannot match, and returns their stamps too.
+	sift func([]Entry) (kept []Entry, ruledOut []uint64)
 }
 
 // isWholeWorkspace is false for one that is reached through a link, whose name may make all in it sensitive.
@@ -61,12 +68,14 @@ type walker struct {
 func (w *walker) readAll(ctx context.Context, folders []*folder) error {
 	var next atomic.Int64
 	work := func() {
+		scratch := scratchEntries.Get().(*[]Entry)
+		defer scratchEntries.Put(scratch)
 		for ctx.Err() == nil {
 			i := int(next.Add(1)) - 1
 			if i >= len(folders) {
 				return
 			}
-			folders[i].err = w.read(folders[i])
+			folders[i].err = w.read(folders[i], scratch)
 		}
 	}
 	var others sync.WaitGroup
@@ -78,36 +87,49 @@ func (w *walker) readAll(ctx context.Context, folders []*folder) error {
 	return ctx.Err()
 }
 
-func (w *walker) read(f *folder) error {
-	dir := w.start.Join(f.rel)
+// read fills f in. It gathers the entries in scratch, under their own names, since a search keeps few of them.
+func (w *walker) read(f *folder, scratch *[]Entry) error {
+	// Only readContents needs more of the path than this, and only for a folder that has changed.
+	dir := workspace.Path{Root: w.start.Root, Rel: path.Join(w.start.Rel, f.rel)}
 	open, err := w.root.OpenDir(dir.Rel)
 	if err != nil {
 		return err
 	}
 	defer open.Close()
-	f.contents, err = w.contentsOf(open, dir)
+	if f.contents = w.knownContents(open, dir.Rel); f.contents == nil {
+		f.contents, err = w.readContents(open, w.start.Join(f.rel))
+	}
 	f.newest, f.ignoreHash = f.contents.stat, f.contents.hash
 	f.rules = f.rules.enter(dir, f.contents.has)
-	if w.rulesOut != nil {
-		f.ruledOut = make([]uint64, 0, len(f.contents.kinds))
-	} else if w.glob == (Glob{}) {
-		f.entries = make([]Entry, 0, len(f.contents.kinds))
-	}
+	f.entries = (*scratch)[:0]
+	defer w.keep(f, scratch)
 	names := f.contents.names
 	for _, kind := range f.contents.kinds {
-		var name string
-		name, names, _ = strings.Cut(names, "/")
-		entry := Entry{Mode: kind.mode, Sensitive: kind.sensitive, Ignored: f.rules.ignores(dir.Rel, name, kind.mode.IsDir())}
-		if err := w.add(f, open, name, entry); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		entry := Entry{Mode: kind.mode, Sensitive: kind.sensitive}
+		entry.Rel, names, _ = strings.Cut(names, "/")
+		entry.Ignored = f.rules.ignores(dir.Rel, entry.Rel, kind.mode.IsDir())
+		if err := w.add(f, open, entry); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return err
 }
 
+// keep moves the entries that the query wants out of scratch, and gives them their paths.
+func (w *walker) keep(f *folder, scratch *[]Entry) {
+	*scratch = f.entries
+	if w.sift != nil {
+		f.entries, f.ruledOut = w.sift(f.entries)
+	}
+	f.entries = append([]Entry(nil), f.entries...)
+	for i := range f.entries {
+		f.entries[i].Rel = join(f.rel, f.entries[i].Rel)
+	}
+}
+
 // add completes an entry and adds it to its folder, if the query wants it.
-func (w *walker) add(f *folder, open dirfd.Handle, name string, entry Entry) (err error) {
-	isDir := entry.Mode.IsDir()
+func (w *walker) add(f *folder, open dirfd.Handle, entry Entry) (err error) {
+	name, isDir := entry.Rel, entry.Mode.IsDir()
 	wanted := isDir || w.glob == (Glob{}) || w.glob.matches(w.start, join(f.rel, name))
 	// Git calls a folder ignored that holds only what is, and so only until something else is put there.
 	affectsIgnoring := name == ".gitignore" || entry.Ignored && isDir
@@ -126,17 +148,19 @@ func (w *walker) add(f *folder, open dirfd.Handle, name string, entry Entry) (er
 	if !wanted {
 		return nil
 	}
+	f.count++
+	if isDir && !entry.Ignored && !entry.Sensitive {
+		f.inner = append(f.inner, &folder{rel: join(f.rel, name), rules: f.rules})
+		if w.withoutFolders {
+			return nil
+		}
+	}
 	if !isDir {
 		entry.Size = stat.Size
 	}
 	if !isDir && f.contents.reliableTimes && !stat.Racy(w.began) {
 		entry.stamp = maphash.Comparable(seed, named{f.rel, name, stat}) | 1
 	}
-	if w.rulesOut != nil && !entry.Ignored && !entry.Sensitive && w.rulesOut(entry.stamp) {
-		f.ruledOut = append(f.ruledOut, entry.stamp)
-		return nil
-	}
-	entry.Rel = join(f.rel, name)
 	f.entries = append(f.entries, entry)
 	return nil
 }

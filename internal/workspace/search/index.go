@@ -36,9 +36,10 @@ func (s signature) reset(size int64) signature {
 // add takes a text in pieces that start at even offsets and overlap by a gram.
 func (s signature) add(text []byte) (exotic bool) {
 	exotic = slices.ContainsFunc(foldedIntoASCII(), func(character string) bool { return bytes.Contains(text, []byte(character)) })
-	last := uint32(len(s) - 1)
+	last := uint(len(s) - 1)
+	_ = s[last] // spares the loop its bounds checks
 	set := func(gram []byte) {
-		h := hashGram(gram)
+		h := uint(hashGram(gram))
 		s[h>>6&last] |= 1 << (h & 63)
 	}
 	// Four at a time, since this loop is much of a first search.
@@ -88,9 +89,13 @@ func (s signature) mayHold(literal []byte) bool {
 	return from(literal) || from(literal[1:])
 }
 
+func (s signature) mayHoldAny(p *Pattern) bool {
+	return slices.ContainsFunc(p.ownLiterals(), s.mayHold)
+}
+
 // rulesOut says that no line of the text can match. An empty signature stands for a binary file.
 func (s signature) rulesOut(p *Pattern) bool {
-	return len(s) == 0 || (!p.folded || s[0]&1 == 0) && !slices.ContainsFunc(p.ownLiterals(), s.mayHold)
+	return len(s) == 0 || (!p.folded || s[0]&1 == 0) && !s.mayHoldAny(p)
 }
 
 // index holds the signatures of the files that have been searched, by their stamps.
@@ -117,22 +122,31 @@ func (x *index) hasRoom() bool {
 	return x.bytes < maxIndexBytes
 }
 
-func (x *index) get(stamp uint64) (s signature, known bool) {
+// sift drops the entries that cannot match, and returns their stamps too. It takes a
+// folder's at once, since the processor can then wait for several signatures together.
+func (x *index) sift(entries []Entry, p *Pattern) (kept []Entry, ruledOut []uint64) {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	s, known = x.signatures[stamp]
-	return s, known
-}
-
-// rulesOut says that a file cannot match.
-func (x *index) rulesOut(stamp uint64, p *Pattern) bool {
-	s, known := x.get(stamp)
-	return known && s.rulesOut(p)
+	if len(x.signatures) == 0 {
+		return entries, nil
+	}
+	ruledOut = make([]uint64, 0, len(entries))
+	kept = slices.DeleteFunc(entries, func(entry Entry) bool {
+		s, known := x.signatures[entry.stamp]
+		if !known || entry.Ignored || entry.Sensitive || !s.rulesOut(p) {
+			return false
+		}
+		ruledOut = append(ruledOut, entry.stamp)
+		return true
+	})
+	return kept, ruledOut
 }
 
 // lacks says that it would take a file's signature.
 func (x *index) lacks(stamp uint64) bool {
-	_, known := x.get(stamp)
+	x.mutex.RLock()
+	defer x.mutex.RUnlock()
+	_, known := x.signatures[stamp]
 	return !known && stamp != 0
 }
 

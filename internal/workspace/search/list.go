@@ -92,7 +92,7 @@ func (f *Finder) walk(ctx context.Context, q query, rules ignoreRules, visit fun
 			if err := visit(read); err != nil {
 				return Listing{}, err
 			}
-			count, listed = count+len(read.entries)+len(read.ruledOut), listed+len(read.entries)
+			count, listed = count+read.count, listed+len(read.entries)
 			listing.ruledOut = append(listing.ruledOut, read.ruledOut)
 			if read.contents != nil && read.contents.lasts {
 				lasting[read.rel] = read.contents
@@ -111,11 +111,6 @@ func (l *Listing) gather(level []*folder) (next []*folder) {
 	for _, read := range level {
 		if read.err != nil && !errors.Is(read.err, fs.ErrNotExist) {
 			l.Problems = append(l.Problems, problem(path.Join(l.Dir.Name(), read.rel), read.err))
-		}
-		for _, entry := range read.entries {
-			if entry.Mode.IsDir() && !entry.Ignored && !entry.Sensitive {
-				read.inner = append(read.inner, &folder{rel: entry.Rel, rules: read.rules})
-			}
 		}
 		next = append(next, read.inner...)
 	}

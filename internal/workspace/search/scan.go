@@ -98,8 +98,11 @@ func (s *scanner) lacksLiterals(ctx context.Context, opened io.Reader, file cand
 	for kept := 0; (signs || !holds) && ctx.Err() == nil; kept = copy(s.piece, s.piece[pieceSize:]) {
 		n, err := io.ReadFull(text, s.piece[kept:])
 		piece := s.piece[:kept+n]
-		holds = holds || s.mayMatch(piece)
 		exotic = signs && s.signature.add(piece) || exotic
+		// Asking the signature costs far less than going through the piece again.
+		if !holds && (!signs || exotic || s.signature.mayHoldAny(s.pattern)) {
+			holds = s.mayMatch(piece)
+		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			if signs {
 				s.index.put(file.stamp, s.signature.compact(exotic))

@@ -97,9 +97,9 @@ type Result struct {
 // Search returns the first lines that match, in the file or folder start.
 func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pattern *Pattern, options Options) (Result, error) {
 	limit := options.Limit
-	q := query{start: start, glob: glob}
+	q := query{start: start, glob: glob, withoutFolders: true}
 	if pattern.indexable() {
-		q.rulesOut = func(stamp uint64) bool { return f.index.rulesOut(stamp, pattern) }
+		q.sift = func(entries []Entry) ([]Entry, []uint64) { return f.index.sift(entries, pattern) }
 	}
 	listing, err := f.list(ctx, q)
 	if err != nil {
@@ -115,7 +115,7 @@ func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pa
 		case entry.Sensitive:
 			result.Sensitive++
 		case entry.Mode.IsRegular():
-			files = append(files, candidate{entry, q.rulesOut != nil && f.index.lacks(entry.stamp)})
+			files = append(files, candidate{entry, q.sift != nil && f.index.lacks(entry.stamp)})
 		}
 	}
 	result.Files = len(files)
