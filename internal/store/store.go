@@ -44,6 +44,7 @@ type Store struct {
 	// One connection writes, so that this process's writers queue here rather
 	// than in SQLite's busy handler. Readers never wait for it.
 	writer, reader *sql.DB
+	queries        preparedQueries
 	indexing       sync.Mutex
 	feed           feed
 	closed         chan struct{}
@@ -66,6 +67,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if s.reader, err = sql.Open("sqlite", source(path, "_pragma=query_only(1)")); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
+	s.queries.db = s.reader
 	s.reader.SetConnMaxIdleTime(30 * time.Second) // each connection holds a page cache
 	if err := s.upgrade(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, explainFull(err)), s.Close())
@@ -148,7 +150,7 @@ type queryer interface {
 
 // query returns what scan makes of each row.
 func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, statement string, args ...any) ([]T, error) {
-	return queryIn(ctx, s.reader, scan, statement, args...)
+	return queryIn(ctx, &s.queries, scan, statement, args...)
 }
 
 // queryIn is query for a read that may be part of a transaction.
