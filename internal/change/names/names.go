@@ -30,9 +30,9 @@ import (
 
 const (
 	// Folders are checked by their times until there have been checksBeforeWatching, or checksInOneWalk at once.
-	// Until then that is the cheaper way: a process with watches takes 10 to 25 ms longer to exit.
-	checksBeforeWatching = 10_000
-	checksInOneWalk      = 2000
+	// Until then that is the cheaper way: a process with watches takes 5 to 25 ms longer to exit.
+	checksBeforeWatching = 4000
+	checksInOneWalk      = 500
 	// maxRounds bounds how often one call catches up with what changed during it.
 	maxRounds = 3
 )
