@@ -16,8 +16,12 @@ import (
 	"ambit/internal/workspace/dirfd"
 )
 
-// maxPath is the longest path that Git, or a mount, can use.
-const maxPath = 4096
+const (
+	// maxPath is the longest path that Git, or a mount, can use.
+	maxPath = 4096
+	// workersPerCore is more than one because a worker keeps its place while it waits for its subfolders.
+	workersPerCore = 4
+)
 
 var errWorthWatching = errors.New("watching costs less from here on")
 
@@ -47,7 +51,7 @@ func (x *Index) walk(ctx context.Context, ignored func(string) bool) error {
 		return err
 	}
 	defer top.Close()
-	w := &walker{Index: x, ignored: ignored, start: time.Now().UnixNano(), workers: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	w := &walker{Index: x, ignored: ignored, start: time.Now().UnixNano(), workers: make(chan struct{}, workersPerCore*runtime.GOMAXPROCS(0))}
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)
 	w.visit(top, x.top, place{watchable: x.watching})
