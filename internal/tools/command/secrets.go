@@ -174,8 +174,11 @@ func (r *Runner) tracked(ctx context.Context, entry change.TreeEntry) bool {
 	return len(listed) > 0
 }
 
-// realPath is empty for a path that leads nowhere.
+// realPath takes a path that a walk has found, of which only the last name can be a link. It is empty if that leads nowhere.
 func realPath(path string) string {
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		return path
+	}
 	resolved, _ := filepath.EvalSymlinks(path)
 	return resolved
 }
