@@ -69,6 +69,7 @@ type Runner struct {
 	secrets    secrets
 	background background
 	gitCopies  gitCopies
+	listing    firstListing
 	// addedSensitive lists the sensitive paths of the added folders.
 	addedSensitive func() []string
 }
@@ -145,6 +146,7 @@ func (r *Runner) Exec(ctx context.Context, in tool.Invocation, exec Exec) (tool.
 // Close ends the background commands and records what they changed. The error
 // also tells of anything that was quarantined and that nobody has heard of yet.
 func (r *Runner) Close() error {
+	r.listing.stop()
 	var mu sync.Mutex
 	var errs []error
 	var stopping sync.WaitGroup

@@ -83,6 +83,7 @@ func (r *Runner) prepare(ctx context.Context, in runInput, readOnly bool) (*tool
 	if err := r.declarePrograms(in, &p, declared); err != nil {
 		return nil, err
 	}
+	r.listing.start(ctx, r.config.Journal)
 	warnings, err := r.declareLevel(ctx, declared)
 	if err != nil {
 		return nil, err
