@@ -42,6 +42,7 @@ type execution struct {
 	gitCopies   []*gitcopy.Copy
 	returnGit   func()
 	gitWarnings []*msg.Message
+	removals    gitRemovals
 	// hosts is nil unless the command has a proxy.
 	hosts *hostGate
 	// running ends when the command does, which withdraws a question about it.
@@ -143,6 +144,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	if err := r.lendGit(ctx, e); err != nil {
 		return err
 	}
+	r.watchRemovals(e)
 	r.secrets.addVariables(r.config.Sandbox.Environ(), e.profile, e.unsandboxed)
 	if e.background {
 		ctx, live = context.WithoutCancel(ctx), nil // it outlives the call

@@ -71,6 +71,7 @@ func (r *Runner) explain(e *execution, output string, grants []string) *explanat
 	if strings.Contains(output, "failed to write commit object") {
 		x.note("Git has no key to sign commits with. git_commit signs; for a rebase or merge, set unsandboxed")
 	}
+	x.git()
 	if len(x.grants) > 0 {
 		x.notes = append(x.notes, askForGrants(x.grants))
 	}

@@ -1,10 +1,13 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"ambit/internal/msg"
+	"ambit/internal/proc"
+	"ambit/internal/proc/sandbox"
 	"ambit/internal/tools/command/gitcopy"
 )
 
@@ -16,7 +19,11 @@ type heldChanges struct {
 
 // applyGit applies what is harmless of an ended command's changes to Git, and returns the rest.
 func (r *Runner) applyGit(ctx context.Context, e *execution) (held []heldChanges) {
+	defer r.noteRepositories(e)
 	for _, c := range e.gitCopies {
+		if r.removeRepository(e, c) {
+			continue
+		}
 		review, err := c.Review(ctx, e.gitCopies)
 		if err == nil && len(review.Harmless) > 0 {
 			err = e.checkpoint.ChangeGit(ctx, c.Worktrees(review.Harmless), func() error { return c.Apply(review.Harmless, false) })
@@ -46,6 +53,13 @@ func (e *execution) keepWork(ctx context.Context, c *gitcopy.Copy, all []gitcopy
 			e.gitWarnings = append(e.gitWarnings, msg.New("git.not_kept", "The commits and stash entries that the command made in {path} could not be kept: {cause}. `git fsck` lists them as dangling", work.Worktree, err))
 		}
 	}
+}
+
+// lasts says that a path is in the conversation's temporary folder, or in a folder that was granted for writing.
+func (r *Runner) lasts(e *execution, path string) bool {
+	_, inside := r.relative(path)
+	return isAtOrIn(path, "/tmp") || isAtOrIn(path, cmp.Or(proc.Getenv(e.process.Env(), "TMPDIR"), "/tmp")) ||
+		!inside && e.process.Access(path) == sandbox.Writable
 }
 
 // completeClones makes the command's clones of the workspace's repositories stand on their own.

@@ -25,6 +25,8 @@ type gitCopies struct {
 	// inUse is held while a command has them.
 	inUse  sync.Mutex
 	byPath map[string]*gitcopy.Copy
+	// made holds a madeRepository for each .git that a command has created.
+	made sync.Map
 }
 
 func (g *gitCopies) close() {
@@ -112,6 +114,8 @@ func (r *Runner) repositories(ctx context.Context, e *execution) (found []*gitco
 		}
 		repo.Prefix = ""
 		repository := &gitcopy.Repository{Repo: repo, Client: r.config.Git.In(repo.Top), Hidden: beneath(repo.Top, e.guard.Hidden), Unsearched: beneath(repo.Top, unsearched)}
+		repository.Name, _ = r.relative(repo.CommonDir)
+		repository.Lasts = func(path string) bool { return r.lasts(e, path) }
 		if _, whole := r.relative(repo.Top); !whole {
 			repository.Visible = beneath(repo.Top, slices.Concat(r.writable(), r.config.Workspace.Added()))
 			// Where it is all in view, the real Git folder tells the truth.

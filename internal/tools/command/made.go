@@ -26,7 +26,10 @@ func (e *execution) beforeChange(call intercept.Call) error {
 	if path != "" && workspace.Sensitive(filepath.Base(path)) && !change.InPackageFolder(path) {
 		e.secrets.written.first(path)
 	}
-	return e.checkpoint.BeforeChange(call)
+	if err := e.checkpoint.BeforeChange(call); err != nil {
+		return err
+	}
+	return e.removals.before(call)
 }
 
 // noteMade lets later commands use the sensitive files that this one has made, such as a test's keys.

@@ -88,6 +88,9 @@ func (r *Runner) prepare(ctx context.Context, in runInput, readOnly bool) (*tool
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkGitRemovals(declared, p.dir); err != nil {
+		return nil, err
+	}
 	effects := tool.Effects{Command: declared}
 	effects.Warn(append(warnings, r.restrictionWarnings(declared)...)...)
 	if err := r.declareGrants(in.Grants, &p, &effects); err != nil {

@@ -57,6 +57,10 @@ type Repository struct {
 	Visible []string
 	// Unsearched lists the folders in which a planted repository would not be found.
 	Unsearched []string
+	// Name is how the user knows the Git folder.
+	Name string
+	// Lasts says that later commands will find what this one wrote at a path outside the working tree.
+	Lasts func(path string) bool
 }
 
 type syncedPath struct{ real, copied fs.FileInfo }
@@ -71,6 +75,13 @@ func (c *Copy) Close() {
 	for _, index := range c.indexes {
 		index.Close()
 	}
+}
+
+// Forget is for a real folder that is gone. The next Refresh starts afresh.
+func (c *Copy) Forget() {
+	clear(c.synced)
+	clear(c.stashes)
+	_ = os.RemoveAll(c.Dir) // Review takes what is left for the command's changes
 }
 
 func unchanged(a, b fs.FileInfo) bool {

@@ -86,6 +86,10 @@ func (r *reviewer) kindOf(rel string) kind {
 	gitDir, name := r.locate(rel)
 	top, _, nested := strings.Cut(name, "/")
 	switch {
+	case r.lostWorktree(gitDir) != "":
+		r.warn(msg.New("git.worktree_lost", "The working tree at {path} was not kept, and neither was uncommitted work outside the writable folders. Its commits were. Add one inside the repository or in $TMPDIR, or set unsandboxed", r.lostWorktree(gitDir)))
+		r.Dropped = true
+		return dropped
 	case objectName().MatchString(name):
 		return object
 	case name == "objects/info/alternates" || rel == excludesFile:
@@ -115,17 +119,30 @@ func (r *reviewer) isSandboxWorktree(gitDir string) bool {
 	return r.isSandboxWorktree(parent)
 }
 
+// lostWorktree returns the place of a new worktree that has ended with the command, if a Git folder is its own or lies in that.
+// Its record would keep its branch checked out.
+func (r *reviewer) lostWorktree(gitDir string) string {
+	if !r.isSandboxWorktree(gitDir) {
+		return ""
+	}
+	if parent, isWorktree := r.parentOf(gitDir); !isWorktree {
+		return r.lostWorktree(parent)
+	}
+	pointer, err := readFile(r.root, gitDir+"/gitdir", maxPointer)
+	if top := leadsTo(path.Join(r.Real, gitDir), pointer); err == nil && !r.Repository.Lasts(top) {
+		return top
+	}
+	return ""
+}
+
 const maxPointer = 4096
 
 // isInside says that a path in one of a Git folder's one-line files leads strictly into the working tree, and into no Git folder.
 func (c *Copy) isInside(gitDir string, line []byte) bool {
-	target := strings.TrimSuffix(strings.TrimSuffix(string(line), "\n"), "/.git")
-	if target != path.Clean(target) {
+	if written := strings.TrimSuffix(string(line), "\n"); written != path.Clean(written) {
 		return false
 	}
-	if !path.IsAbs(target) {
-		target = path.Join(c.Real, gitDir, target)
-	}
+	target := leadsTo(path.Join(c.Real, gitDir), line)
 	resolved, err := filepath.EvalSymlinks(target)
 	rel, within := strings.CutPrefix(resolved, c.Repository.Top+"/")
 	return err == nil && resolved == target && within && !workspace.InGit(rel)
@@ -159,7 +176,7 @@ func (r *reviewer) hasHead(gitDir string) bool {
 
 // whyNotOurs returns nil for a file that a command in this working tree may change.
 func (r *reviewer) whyNotOurs(gitDir, name string, change Change) *msg.Message {
-	shown := filepath.Join(filepath.Base(r.Real), gitDir)
+	shown := path.Join(r.Repository.Name, gitDir)
 	switch {
 	case !r.isOurs(gitDir) && (gitDir != "." || !isShared(name)) && r.hasHead("."):
 		if !change.After.Exists {

@@ -45,7 +45,7 @@ type Review struct {
 	Harmless, Held []Change
 	// Warnings tell of what was dropped.
 	Warnings []*msg.Message
-	// Work is for Keep, if Dropped says that it was left out of Harmless, or if Apply fails.
+	// Work is for Keep, if Dropped says that some of it may be left out of Harmless, or if Apply fails.
 	Work    []Work
 	Dropped bool
 }
@@ -214,8 +214,12 @@ func (r *reviewer) consider(ctx context.Context, change Change) (goOn bool, err 
 }
 
 func (r *reviewer) conflict(change Change) (goOn bool, _ error) {
+	folder := filepath.Base(r.Real)
+	if r.Repository != nil {
+		folder = r.Repository.Name
+	}
 	r.warn(msg.New("git.changed_meanwhile", "The command's changes to Git were not applied, because someone else changed {path} while it ran. Its changes to other files stand. Check `git status` before going on",
-		filepath.Join(filepath.Base(r.Real), change.Path)))
+		path.Join(folder, change.Path)))
 	return false, nil
 }
 
