@@ -74,6 +74,8 @@ func (j *Journal) reason(why scan.Source) *msg.Message {
 		return msg.New("gap.too_many_files", "too many files")
 	case scan.MovedIn:
 		return msg.New("gap.moved_in", "moved here from where undo does not look")
+	case scan.NewRepository:
+		return msg.New("gap.new_repository", "a new repository or working tree, which undo leaves with its first commits")
 	case scan.Repository:
 		return msg.New("gap.git", "Git's own data")
 	}

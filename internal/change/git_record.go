@@ -17,6 +17,7 @@ import (
 	"ambit/internal/change/durable"
 	"ambit/internal/change/gitstate"
 	"ambit/internal/change/scan"
+	"ambit/internal/msg"
 	"ambit/internal/workspace/git"
 )
 
@@ -96,6 +97,23 @@ func (c *Checkpoint) ChangeGit(ctx context.Context, worktrees []string, apply fu
 		}
 		failed := apply()
 		return errors.Join(failed, c.recordGit(ctx, w, watches))
+	})
+}
+
+// NoteUncovered records, as a step of the command, changes that undo will name and leave alone. It comes before Finish.
+func (all *Checkpoints) NoteUncovered(ctx context.Context, names []*msg.Message) error {
+	if len(names) == 0 {
+		return nil
+	}
+	waiting, stop := withGrace(ctx)
+	defer stop()
+	c := all.each[0]
+	return c.locked(waiting, func(w *writeLock) error {
+		st := *c.marker
+		st.Seq, st.How = w.nextSeq(), DuringCommand
+		st.setGaps(names)
+		c.gitSteps = append(c.gitSteps, &st)
+		return w.record(durable.NewSyncGroup(), &st)
 	})
 }
 

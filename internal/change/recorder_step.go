@@ -149,8 +149,10 @@ func (b *stepBuilder) stateBefore(p *pendingPath) (state swap.State, isChange bo
 	case p.unreadable:
 		b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Folder: p.Stat.Mode.IsDir(), Why: scan.Unreadable})
 	case workspace.InGit(p.Path):
-		if isAbsent(p.Stat) != isAbsent(p.now) {
-			b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Folder: p.Stat.Mode.IsDir() || p.now.Mode.IsDir(), Why: scan.Repository})
+		if isAbsent(p.Stat) && !isAbsent(p.now) {
+			b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Folder: p.now.Mode.IsDir(), Why: scan.NewRepository})
+		} else if !isAbsent(p.Stat) && isAbsent(p.now) {
+			b.gaps = append(b.gaps, scan.Gap{Path: p.Path, Folder: p.Stat.Mode.IsDir(), Why: scan.Repository})
 		}
 		return state, false, nil
 	case p.now.Mode.Type() != p.Stat.Mode.Type() && (state.Kind == swap.Special || stateOf(p.now).Kind == swap.Special):

@@ -53,6 +53,8 @@ const (
 	Cloned
 	// CopyFailed is a file that changed while it was being copied, or for which the disk had no room.
 	CopyFailed
+	// NewRepository is only for a Gap: a .git entry that a command has made.
+	NewRepository
 )
 
 // InGit says that the content is a Git object.

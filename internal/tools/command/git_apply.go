@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"ambit/internal/change"
 	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/proc/sandbox"
@@ -26,7 +27,7 @@ func (r *Runner) applyGit(ctx context.Context, e *execution) (held []heldChanges
 		}
 		review, err := c.Review(ctx, e.gitCopies)
 		if err == nil && len(review.Harmless) > 0 {
-			err = e.checkpoint.ChangeGit(ctx, c.Worktrees(review.Harmless), func() error { return c.Apply(review.Harmless, false) })
+			err = applyRecorded(ctx, e.checkpoint, c, review.Harmless, false)
 		}
 		e.gitWarnings = append(e.gitWarnings, review.Warnings...)
 		if err != nil {
@@ -39,6 +40,14 @@ func (r *Runner) applyGit(ctx context.Context, e *execution) (held []heldChanges
 		}
 	}
 	return held
+}
+
+// applyRecorded applies changes to a repository, so that undo takes them back or names them.
+func applyRecorded(ctx context.Context, checkpoint *change.Checkpoints, c *gitcopy.Copy, changes []gitcopy.Change, approved bool) error {
+	if err := checkpoint.ChangeGit(ctx, c.Worktrees(changes), func() error { return c.Apply(changes, approved) }); err != nil {
+		return err
+	}
+	return checkpoint.NoteUncovered(ctx, c.Lasting(changes, approved))
 }
 
 // keepWork saves the commits and stash entries of a command whose other changes to Git are lost. They may be the only copy of some files.

@@ -134,7 +134,7 @@ func (r *Runner) applyHeldToRepository(ctx context.Context, e *execution, h held
 	if err != nil {
 		return err
 	}
-	err = checkpoint.ChangeGit(ctx, h.copy.Worktrees(h.changes), func() error { return h.copy.Apply(h.changes, true) })
+	err = applyRecorded(ctx, checkpoint, h.copy, h.changes, true)
 	_, unfinished := checkpoint.Finish(ctx, r.config.Masker.Mask)
 	return cmp.Or(err, unfinished)
 }

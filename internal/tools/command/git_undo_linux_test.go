@@ -97,3 +97,37 @@ func TestTheRefsOfASubmoduleThatIsNotCheckedOutTakeAnApproval(t *testing.T) {
 	d.expect(d.script("git --git-dir .git/modules/lib branch -D work"), false, "Not applied")
 	d.userSees("git --git-dir .git/modules/lib log -1 --format=%s work", "precious")
 }
+
+func TestUndoNamesWhatItLeavesInGit(t *testing.T) {
+	t.Parallel()
+	for script, named := range map[string]string{
+		"mkdir .husky; git config core.hooksPath .husky":                  "Git's settings in .git/config (core.hookspath)",
+		"touch b; mkdir -p .git/hooks; touch .git/hooks/pre-push":         "Git's hooks (.git/hooks/pre-push)",
+		"git init -q new; cd new; touch b; git add b; git commit -qm b":   "new/.git/ (a new repository",
+		"git worktree add -q wt; cd wt; echo 2 > a; git commit -qam more": "wt/.git (a new repository or working tree",
+		"git sparse-checkout set other":                                   "Git's settings in .git/config.worktree (core.sparsecheckout",
+	} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "1\n", "docs/b": "1\n"}))
+			d.agrees = true
+			d.expect(d.script("set -e; "+script), false)
+			if notes := d.undoes(); !strings.Contains(notes, named) {
+				t.Errorf("undo said %q", notes)
+			}
+			d.userSees("cat docs/b", "1")
+		})
+	}
+}
+
+func TestASparseCheckoutAndTheStyleOfDiffsNeedNoApproval(t *testing.T) {
+	t.Parallel()
+	d := newGitDesk(t, testenv.Repo(t, map[string]string{"docs/a": "", "src/b": ""}))
+	d.works("git config diff.algorithm patience; git sparse-checkout set docs")
+	d.userSees("git config diff.algorithm; git sparse-checkout list; ls; git status -s", "patience\ndocs\ndocs")
+	d.works("git sparse-checkout disable")
+	d.userSees("ls; git status -s", "docs\nsrc")
+	for _, script := range []string{"git config --unset extensions.worktreeConfig", "git config commit.gpgSign false"} {
+		d.expect(d.script(script), false, "Not applied")
+	}
+}

@@ -221,7 +221,7 @@ func (r *Runner) declareLevel(ctx context.Context, declared *tool.Command) ([]*m
 	switch declared.Sandbox = level; {
 	case declared.Unsandboxed:
 		declared.Sandbox = tool.SandboxOff
-		warnings = append(warnings, msg.New("warning.unsandboxed", "It runs with all your rights and your environment. Undo covers only the workspace, and not .git."))
+		warnings = append(warnings, msg.New("warning.unsandboxed", "It runs with all your rights and your environment. Undo covers only the workspace."))
 	case level == tool.SandboxOff:
 		warnings = append(warnings, msg.New("warning.no_sandbox", "No sandbox ({cause}): it runs with all your rights, and undo covers only the workspace.", why))
 	case level == tool.SandboxReduced:

@@ -1,8 +1,13 @@
 package gitcopy
 
 import (
+	"bytes"
+	"cmp"
+	"path"
 	"slices"
 	"strings"
+
+	"ambit/internal/msg"
 )
 
 var (
@@ -12,7 +17,7 @@ var (
 	harmlessKey = lazyRegexp(`^(?:user\.(?:name|email)|branch\.\*\.(?:merge|rebase|description|vscode-merge-base)|submodule\.(?:\*\.)?active|remote\.\*\.(?:fetch|tagopt)|` +
 		`core\.(?:filemode|ignorecase|symlinks|autocrlf|eol|safecrlf|quotepath|logallrefupdates|precomposeunicode|sparsecheckout|sparsecheckoutcone)|` +
 		`pull\.(?:rebase|ff)|push\.autosetupremote|merge\.(?:conflictstyle|ff)|rebase\.(?:autostash|autosquash|updaterefs)|rerere\.(?:enabled|autoupdate)|` +
-		`init\.defaultbranch|advice\.\w+|color\.\w+|lfs\.repositoryformatversion)$`)
+		`diff\.(?:algorithm|renames|colormoved|indentheuristic|mnemonicprefix)|index\.sparse|init\.defaultbranch|advice\.\w+|color\.\w+|lfs\.repositoryformatversion)$`)
 	serverURL = lazyRegexp(`^(?:(?:https?|ssh|git)://\w[\w.:@/~%+-]*|\w[\w.-]*@\w[\w.-]*:[\w./~+-]+)$`)
 )
 
@@ -59,13 +64,16 @@ func (r *reviewer) isHarmlessConfig(gitDir string, change Change) bool {
 	before, after := readSettings(change.Before.Bytes), readSettings(change.After.Bytes)
 	isHarmless := func(s setting) bool {
 		switch s.key {
+		case "extensions.worktreeconfig":
+			// A sparse checkout turns it on. Turning it off would take settings of the user's away.
+			return s.value == "true" && !bytes.Contains(bytes.ToLower(change.Before.Bytes), []byte("worktreeconfig"))
 		case "branch.*.remote":
 			// Git takes the name of a remote that has no URL for a URL.
 			return s.value == "." || slices.ContainsFunc(after, func(other setting) bool { return other.key == "remote.*.url" && other.subsection == s.value })
 		case "submodule.*.url":
 			return serverURL().MatchString(s.value)
 		}
-		return harmlessKey().MatchString(s.key) || !change.Before.Exists && r.isOfNewSubmodule(gitDir, s)
+		return harmlessKey().MatchString(s.key) || !change.Before.Exists && path.Base(change.Path) == "config" && r.isOfNewSubmodule(gitDir, s)
 	}
 	return slices.Equal(slices.DeleteFunc(before, isHarmless), slices.DeleteFunc(slices.Clone(after), isHarmless))
 }
@@ -83,4 +91,36 @@ func (r *reviewer) isOfNewSubmodule(gitDir string, s setting) bool {
 		return r.isInside(gitDir, []byte(s.value))
 	}
 	return s.key == "remote.*.url" && serverURL().MatchString(s.value)
+}
+
+// Lasting names the settings and hooks among some changes, which undo does not take back.
+// Of harmless ones it names only a working tree's own settings, since a sparse checkout decides which files there are.
+func (c *Copy) Lasting(changes []Change, approved bool) (names []*msg.Message) {
+	var hooks []string
+	for _, change := range changes {
+		_, name := c.locate(change.Path)
+		shown := path.Join(c.Repository.Name, change.Path)
+		switch {
+		case name == "config.worktree" || approved && name == "config":
+			names = append(names, msg.New("gap.git_settings", "Git's settings in {path} ({names})", shown, strings.Join(changedKeys(change), ", ")))
+		case approved && strings.HasPrefix(name, "hooks/"):
+			hooks = append(hooks, shown)
+		}
+	}
+	if len(hooks) > 0 {
+		names = append(names, msg.New("gap.git_hooks", "Git's hooks ({paths})", strings.Join(hooks, ", ")))
+	}
+	return names
+}
+
+// changedKeys leaves out subsections and values, which may hold credentials.
+func changedKeys(change Change) (keys []string) {
+	before, after := readSettings(change.Before.Bytes), readSettings(change.After.Bytes)
+	for _, s := range slices.Concat(before, after) {
+		if !slices.Contains(before, s) || !slices.Contains(after, s) {
+			keys = append(keys, cmp.Or(s.key, "…"))
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -46,7 +46,7 @@ func (r *reviewer) judge(gitDir, name string, change Change) verdict {
 	switch {
 	case change.After.Link || change.Before.Link || r.losesHistory(gitDir, name, change):
 		return held
-	case name == "config":
+	case name == "config" || name == "config.worktree":
 		return harmlessIf(!gone && r.isHarmlessConfig(gitDir, change))
 	case name == "commondir" || name == "gitdir" || name == "locked":
 		_, isWorktree := r.parentOf(gitDir)
