@@ -42,7 +42,12 @@ test('a rewind keeps earlier servers, and drops later ones, their files and the 
   model,
   repo,
 }) => {
-  await ambit.setUp(repo.path, 'auto')
+  await ambit.setUp()
+  // Without the sandbox, a background command's changes may be the user's, so the rewind asks.
+  await ambit.api.PUT('/api/v1/workspaces/trust', {
+    params: { query: { workspace: repo.path } },
+    body: { approval: 'auto', sandbox: 'off' },
+  })
   model.reply(serve('sleep 601'), 'Serving.', serve('echo built > out.txt; sleep 602'))
   model.open()
   await ambit.open(page, `/c/${await ambit.converse('Serve it', { workspace: repo.path })}`)

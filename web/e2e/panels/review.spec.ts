@@ -130,8 +130,10 @@ test('a subfolder is offered its whole repository, whose changes are reviewed an
   ambit,
   repo,
 }) => {
-  await ambit.setUp()
   await ambit.open(page)
+  await expect(page.getByRole('heading', { name: 'Connect a model' })).toBeVisible()
+  await ambit.setUp()
+  await page.reload()
   await page.getByLabel('Folder path').fill(join(repo.path, 'src'))
   await button(page, 'Use this folder').click()
   await page.getByRole('checkbox', { name: /Work in the whole repository/ }).check()
