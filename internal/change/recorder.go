@@ -80,6 +80,8 @@ type original struct {
 	Generated string
 	// Own, if set, is the state that an earlier step of the same command left there.
 	Own *swap.State
+	// SavedByRun says that another command or edit of the run has since saved the content, and changed it.
+	SavedByRun bool
 }
 
 func (o *original) stamp() blob.Sum { return stampOf(o.Stat) }
@@ -108,6 +110,11 @@ type pendingPath struct {
 	// now is what was there when the path was taken for a step, unless it was unreadable.
 	now        scan.Stat
 	unreadable bool
+}
+
+// isExposed says that a write to the file would destroy the original.
+func (p *pendingPath) isExposed() bool {
+	return p.Own == nil && !p.SavedByRun && (p.linked || !p.saved)
 }
 
 type ownWrite struct {

@@ -161,3 +161,48 @@ func TestDeletingWhatFilledTheDiskFreesItAndKeepsTheUsersFiles(t *testing.T) {
 	f.undo(Selection{})
 	f.looksLike(before)
 }
+
+func TestAFileThatOneCommandMovesAndTwoRewriteComesBackAsItWas(t *testing.T) {
+	t.Parallel()
+	for _, otherEndsFirst := range []bool{true, false} {
+		f := recorded(t, map[string]string{"node_modules/a": "original"})
+		before := f.picture()
+		server := f.begin("r", true)
+		f.during(server, "mv node_modules/a moved")
+		other := f.begin("r", false)
+		f.during(other, "echo second > moved")
+		if otherEndsFirst {
+			f.finish(other)
+		}
+		f.during(server, "echo and third > moved")
+		f.finish(server)
+		if !otherEndsFirst {
+			f.finish(other)
+		}
+		f.undoes(before)
+	}
+}
+
+func TestAFlushThatWaitsForTheLockRecordsWhatIsThereByThen(t *testing.T) {
+	t.Parallel()
+	f := recorded(t, map[string]string{"node_modules/a": "original"})
+	before := f.picture()
+	server, other := f.begin("r", true), f.begin("r", false)
+	f.during(server, "chmod 600 node_modules/a")
+	w, err := f.acquireLock(t.Context(), "r", nil)
+	must(t, err)
+	var flushing sync.WaitGroup
+	flushing.Go(func() {
+		if _, err := server.recorder.flush(t.Context(), endedCommand); err != nil {
+			t.Error(err)
+		}
+	})
+	f.during(other, "echo second > node_modules/a")
+	_, err = other.recorder.writeStep(t.Context(), w, DuringCommand, other.recorder.take(endedCommand))
+	must(t, err)
+	w.release()
+	flushing.Wait()
+	f.finish(other)
+	f.finish(server)
+	f.undoes(before)
+}

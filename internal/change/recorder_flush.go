@@ -166,10 +166,12 @@ func (r *recorder) flush(ctx context.Context, scope flushScope) (steps int, err 
 	if scope == endedCommand {
 		r.flusher.shown = allowance{}
 	}
-	taken := r.take(scope)
-	var written map[string]ownWrite
-	if len(taken.paths) > 0 {
-		written, err = r.writeLocked(ctx, taken)
+	var (
+		taken   stepInput
+		written map[string]ownWrite
+	)
+	if r.hasReady(scope) {
+		taken, written, err = r.writeLocked(ctx, scope)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -185,19 +187,30 @@ func (r *recorder) flush(ctx context.Context, scope flushScope) (steps int, err 
 	return len(r.flusher.steps), err
 }
 
-func (r *recorder) writeLocked(ctx context.Context, taken stepInput) (map[string]ownWrite, error) {
+// writeLocked looks at the paths only once it has the write lock, so that a later step never tells of an earlier state.
+func (r *recorder) writeLocked(ctx context.Context, scope flushScope) (taken stepInput, written map[string]ownWrite, err error) {
 	w, err := r.journal.acquireLock(ctx, r.marker.Origin.Run, nil)
 	if err != nil {
-		return nil, err
+		return taken, nil, err
 	}
 	defer w.release()
-	return r.writeStep(ctx, w, DuringCommand, taken)
+	if taken = r.take(scope); len(taken.paths) > 0 {
+		written, err = r.writeStep(ctx, w, DuringCommand, taken)
+	}
+	return taken, written, err
 }
 
-// take removes from the pending paths those that are ready for a step, sorted, and notes what they hold now.
-func (r *recorder) take(scope flushScope) stepInput {
+func (r *recorder) hasReady(scope flushScope) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if scope == endedCommand {
+		return len(r.pending) > 0
+	}
+	return len(r.ready(scope)) > 0
+}
+
+// ready lists the pending paths that a step can have now, sorted.
+func (r *recorder) ready(scope flushScope) []*pendingPath {
 	quiet, withGenerated := requestQuietTime, scope >= allPaths
 	if scope == quietPaths {
 		quiet, withGenerated = quietTime, time.Since(r.lastCall) >= idleTime
@@ -212,9 +225,17 @@ func (r *recorder) take(scope flushScope) stepInput {
 		}
 	}
 	slices.SortFunc(taken, func(a, b *pendingPath) int { return strings.Compare(a.Path, b.Path) })
-	if scope != endedCommand {
-		taken = r.withoutBusy(taken, movesWait)
+	if scope == endedCommand {
+		return taken
 	}
+	return r.withoutBusy(taken, movesWait)
+}
+
+// take removes from the pending paths those that are ready, and notes what they hold now.
+func (r *recorder) take(scope flushScope) stepInput {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	taken := r.ready(scope)
 	r.files.statAll(taken)
 	for _, p := range taken {
 		delete(r.pending, p.Path)
@@ -251,7 +272,7 @@ func (r *recorder) putBack(taken []*pendingPath) {
 			p.called, p.calls = newer.called, newer.calls
 		}
 		r.pending[p.Path] = p
-		if isFile(p.Stat) && p.Own == nil && (p.linked || !p.saved) {
+		if isFile(p.Stat) && p.isExposed() {
 			r.exposed[p.Stat.Inode] = append(r.exposed[p.Stat.Inode], p)
 		}
 	}

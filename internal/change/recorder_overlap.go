@@ -38,3 +38,23 @@ func (r *recorder) findOverlaps(taken []*pendingPath, until int64) (overlaps, er
 	}
 	return o, err
 }
+
+// savedByRun reports whether another of the run's commands or edits has saved an original that this command has only noted.
+func (r *recorder) savedByRun(p *pendingPath) bool {
+	// A command's log goes only after its steps are done, so it is read first.
+	running, _ := r.journal.data.list(runningSteps) // the steps cannot be listed either
+	own := r.marker.name()
+	for _, name := range running {
+		if name == own || name.run != own.run {
+			continue
+		}
+		other := &recorder{journal: r.journal, dir: r.journal.data.commandPath(name)}
+		for _, record := range r.journal.data.readLog(name) {
+			if o := record.Original; o != nil && o.stamp() == p.stamp() && other.hasCopy(o) {
+				return true
+			}
+		}
+	}
+	found, _ := r.findOverlaps([]*pendingPath{p}, p.Noted)
+	return found.found[p.stamp()]
+}

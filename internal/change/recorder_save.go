@@ -85,7 +85,7 @@ func (r *recorder) saveExposed(rel string, stat scan.Stat, effect effect) error 
 		}
 		if lost {
 			p.failure = err
-		} else if p.Own == nil && (p.linked || !p.saved) {
+		} else if p.isExposed() {
 			still = append(still, p)
 		}
 	}
@@ -115,6 +115,11 @@ func (r *recorder) save(p *pendingPath, rel string, stat scan.Stat, effect effec
 		}
 		if rel != p.Path && !p.moved {
 			return nil // another file has been given its inode
+		}
+		if r.savedByRun(p) {
+			p.SavedByRun = true
+			r.log.write(logRecord{Original: &p.original})
+			return nil
 		}
 		// Someone else has written to it, so what the command would destroy is theirs.
 		p.Stat.Size, p.Stat.Mtime = stat.Size, stat.Mtime

@@ -199,7 +199,7 @@ func (b *stepBuilder) fileBefore(p *pendingPath, state swap.State) (_ swap.State
 		return state, !sameStamp || p.now.Mode != p.Stat.Mode, err
 	case !saved && b.present[state.Sum] != "":
 		b.carried[state.Sum] = true
-	case !saved && b.overlaps.found[state.Sum]:
+	case !saved && (p.SavedByRun || b.overlaps.found[state.Sum]):
 	case !saved && p.Generated != "":
 		b.gaps = append(b.gaps, scan.Gap{Path: p.Generated, Folder: true, Why: p.whyNotSaved()})
 	case !saved:
