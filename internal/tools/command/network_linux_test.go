@@ -58,7 +58,7 @@ func TestACommandReachesTheHostsThatAreAllowedAndEachAsksOnce(t *testing.T) {
 		t.Run(string(level), func(t *testing.T) {
 			o := newOnline(t, setup{level: level}, testenv.Dir(t, nil))
 			result := o.script("curl -sS http://a.example; curl -sS --proxytunnel http://a.example; curl -sS http://denied.example http://denied.example http://printer.lan")
-			o.expect(result, false, "hello from a.example\nhello from a.example\n", "the rule host:denied.example", "printer.lan is not a public address")
+			o.expect(result, false, "hello from a.example\nhello from a.example\n", "denied.example without the user's approval", "printer.lan is not a public address")
 			if len(o.asked) != 2 || !strings.HasPrefix(o.asked[0].Command, "curl") || len(o.audited) != 1 || !result.Outside {
 				t.Errorf("asked %+v, audited %+v, outside: %v", o.asked, o.audited, result.Outside)
 			}
