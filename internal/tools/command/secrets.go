@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,12 +21,8 @@ import (
 	"ambit/internal/workspace/dotenv"
 )
 
-const (
-	// maxSecretFile is the size past which a sensitive file is not read for evidence.
-	maxSecretFile = 1 << 20
-	// maxSearched bounds the entries looked at in one folder outside the scan.
-	maxSearched = 200_000
-)
+// maxSecretFile is the size past which a sensitive file is not read for evidence.
+const maxSecretFile = 1 << 20
 
 // secrets keeps a conversation's commands from the user's secrets, and teaches the masker their values.
 type secrets struct {
@@ -44,30 +39,6 @@ type commandSecrets struct {
 	readable []string
 	// written has the sensitive files that it has tried to write, and told those that its results have named.
 	written, told stringSet
-}
-
-// stringSet is safe for concurrent use.
-type stringSet struct {
-	mu  sync.Mutex
-	has map[string]bool
-}
-
-// first adds text, and reports whether it was new.
-func (s *stringSet) first(text string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.has == nil {
-		s.has = map[string]bool{}
-	}
-	isNew := !s.has[text]
-	s.has[text] = true
-	return isNew
-}
-
-func (s *stringSet) list() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.has))
 }
 
 // Disclosure returns the record that the file tools tell of what the model writes.
@@ -200,58 +171,10 @@ func (s *secrets) addVariables(environ []string, profile sandbox.Profile, whole 
 	}
 }
 
-// SensitiveUnder lists the sensitive paths of folders that no checkpoint scans.
-func SensitiveUnder(dirs []string) []string {
-	var found []string
-	for _, dir := range dirs {
-		walk(dir, func(path string, entry fs.DirEntry) bool {
-			rel := filepath.ToSlash(strings.TrimPrefix(path[len(dir):], string(filepath.Separator)))
-			if entry.IsDir() {
-				rel += "/"
-			}
-			if workspace.Sensitive(rel) {
-				found = append(found, path)
-				return false
-			}
-			return entry.Name() != ".git" && !change.InPackageFolder(entry.Name())
-		})
-	}
-	return found
-}
-
-// ControlFilesUnder lists the Git folders and control files in folders that no checkpoint scans.
-func ControlFilesUnder(dirs []string) []string {
-	var found []string
-	for _, dir := range dirs {
-		walk(dir, func(path string, entry fs.DirEntry) bool {
-			if rel := filepath.ToSlash(path[len(dir):]); workspace.InGit(rel) || workspace.IsControlFile(rel) {
-				found = append(found, path)
-				return false
-			}
-			return !change.InPackageFolder(entry.Name())
-		})
-	}
-	return found
-}
-
 // isEnvironment reports whether a folder is a Python environment, which people often name .env.
 func isEnvironment(dir string) bool {
 	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta"}, func(marker string) bool {
 		_, err := os.Stat(filepath.Join(dir, marker))
 		return err == nil
-	})
-}
-
-// walk visits top and what is beneath it, entering the folders for which visit returns true.
-func walk(top string, visit func(path string, entry fs.DirEntry) bool) {
-	seen := 0
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		// What Ambit cannot read, a command cannot either.
-		if seen++; seen > maxSearched {
-			return fs.SkipAll
-		} else if err == nil && !visit(path, entry) && entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
 	})
 }
