@@ -49,6 +49,6 @@ func (w Why) Sentence() string {
 		whyTaintedRemote:  exposed + ". Check that the arguments carry nothing that this server should not have.",
 		whyTaintedPost:    exposed + ". Check who gets this, and that it holds nothing that they should not have.",
 		WhyNoUndo:         "It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.",
-		WhyGitControl:     "The command has ended. These changes can make Git run a program outside the sandbox, or send your work elsewhere, so they are applied only if you allow it.",
+		WhyGitControl:     "These changes can make Git run a program outside the sandbox, send your work elsewhere, or steer later runs, so they are applied only if you allow it.",
 	}[w]
 }

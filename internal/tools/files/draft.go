@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/msg"
+	"ambit/internal/policy"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/disclosure"
@@ -90,7 +91,8 @@ func (d *draft) staged(text string, seen seenUpdate, paths ...workspace.Path) to
 // Action yields the net effect of the staged calls.
 func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 	changes := d.describe(d.proposal.Changes(d.Masker.Mask))
-	if err := d.checkAgainstRepository(ctx, changes); err != nil {
+	controlsGit, err := d.checkAgainstRepository(ctx, changes)
+	if err != nil {
 		return nil, err
 	}
 	changes = d.shortenFolders(changes)
@@ -117,7 +119,11 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 		made := slices.DeleteFunc(slices.Clone(changes), func(c tool.FileChange) bool { return c.Op == tool.Modify && c.After == "" })
 		return tool.Result{Changes: made}, nil
 	}
-	return &tool.Action{Title: title(changes), Effects: tool.Effects{Files: changes}, Run: run}, nil
+	effects := tool.Effects{Files: changes}
+	if controlsGit {
+		effects.AlwaysAsks = string(policy.WhyGitControl)
+	}
+	return &tool.Action{Title: title(changes), Effects: effects, Run: run}, nil
 }
 
 // describe adds to changes what follows from how their paths were named.

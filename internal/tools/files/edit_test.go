@@ -134,6 +134,32 @@ func TestChangesThatSteerAreMarked(t *testing.T) {
 	}
 }
 
+func TestAChangeToWhatGitRunsAlwaysAsks(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Repo(t, map[string]string{"a": "a", ".husky/_/pre-commit": "", ".husky/pre-commit": "lefthook run pre-commit", "more": ""})
+	testenv.Git(t, dir, "config", "core.hooksPath", ".husky/_")
+	testenv.Git(t, dir, "config", "include.path", "../more")
+	testenv.Git(t, dir, "init", "--quiet", "nested")
+	testenv.Git(t, dir, "-C", "nested", "config", "core.hooksPath", "h")
+	if err := os.Chmod(filepath.Join(dir, ".husky/_/pre-commit"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	c := beginIn(t, dir)
+	for want, calls := range map[bool][]call{
+		true: {
+			writeCall(".husky/pre-push", "x"), writeCall(".husky/_/pre-push", "x"), moveCall("a", "lefthook-local.yml"),
+			deleteCall(".husky/pre-commit"), deleteCall("more"), writeCall("nested/h/pre-commit", "x"),
+		},
+		false: {writeCall(".overcommit.yml", "x"), writeCall("AGENTS.md", "x"), writeCall("nested/a", "x"), deleteCall("a")},
+	} {
+		for _, each := range calls {
+			if got := c.mustPrepare(each).Effects; (got.AlwaysAsks != "") != want {
+				t.Errorf("%v: the effects are %+v", each, got)
+			}
+		}
+	}
+}
+
 func TestAChangeReportsItselfBriefly(t *testing.T) {
 	t.Parallel()
 	c := begin(t, nil)

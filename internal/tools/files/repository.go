@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -13,20 +14,22 @@ import (
 )
 
 // checkAgainstRepository covers what a name alone does not tell: Git's data under
-// another name is refused, and the configured hooks folder and whatever the
-// instructions link to are marked as control files.
-func (d *draft) checkAgainstRepository(ctx context.Context, changes []tool.FileChange) error {
-	var private, steering []string
-	for _, dir := range append(d.Workspace.Writable(), d.Workspace.Dir()) {
+// another name is refused, and the hooks and whatever the instructions link to are
+// marked as control files. It reports whether the changes decide what the user's own Git runs.
+func (d *draft) checkAgainstRepository(ctx context.Context, changes []tool.FileChange) (controlsGit bool, _ error) {
+	var private, steering, controls []string
+	for _, dir := range d.repositoriesOf(changes) {
 		var repo git.Repo
 		if d.Git != nil {
 			var err error
 			if repo, err = d.Git.In(dir).Repo(ctx); err != nil && !errors.Is(err, git.ErrNoRepo) {
-				return fmt.Errorf("cannot tell where the repository keeps its hooks (%w). Try again, or ask the user to check the repository", err)
+				return false, fmt.Errorf("cannot tell where the repository keeps its hooks (%w). Try again, or ask the user to check the repository", err)
 			}
+			paths, _ := d.Git.In(dir).Controls(ctx) // it fails only as Repo does
+			controls = append(controls, d.whereWritable(dir, paths...)...)
 		}
 		private = append(private, d.whereWritable(dir, ".git", repo.GitDir, repo.CommonDir)...)
-		steering = append(steering, d.whereWritable(dir, "AGENTS.md", "CLAUDE.md", ".assistant", ".claude", ".mcp.json", repo.HooksDir)...)
+		steering = append(steering, d.whereWritable(dir, "AGENTS.md", "CLAUDE.md", ".assistant", ".claude", ".mcp.json")...)
 	}
 	under := func(name, dir string) bool {
 		return name != "" && workspace.Under(filepath.ToSlash(workspace.Absolute(d.Workspace.Dir(), name)), dir)
@@ -34,11 +37,30 @@ func (d *draft) checkAgainstRepository(ctx context.Context, changes []tool.FileC
 	for i, c := range changes {
 		touches := func(dir string) bool { return under(c.Path, dir) || under(c.From, dir) }
 		if slices.ContainsFunc(private, touches) {
-			return insideGit(c.Path)
+			return false, insideGit(c.Path)
 		}
-		changes[i].ControlFile = c.ControlFile || slices.ContainsFunc(steering, touches)
+		runsIt := slices.ContainsFunc(controls, touches)
+		changes[i].ControlFile = c.ControlFile || runsIt || slices.ContainsFunc(steering, touches)
+		controlsGit = controlsGit || runsIt
 	}
-	return nil
+	return controlsGit, nil
+}
+
+// repositoriesOf lists the writable folders, and the tops of the nested repositories that hold a changed file.
+func (d *draft) repositoriesOf(changes []tool.FileChange) []string {
+	dirs, seen := append(d.Workspace.Writable(), d.Workspace.Dir()), map[string]bool{}
+	for _, dir := range dirs {
+		seen[dir] = true
+	}
+	for _, c := range changes {
+		for dir := filepath.Dir(workspace.Absolute(d.Workspace.Dir(), c.Path)); !seen[dir]; dir = filepath.Dir(dir) {
+			seen[dir] = true
+			if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
 }
 
 // whereWritable returns the real absolute paths of names in a folder, for those that lie where files can be changed.

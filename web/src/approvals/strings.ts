@@ -80,7 +80,7 @@ export const t = defineStrings(
     whyPayment: 'A payment cannot be taken back, so it asks every time.',
     why_always: 'This tool asks every time.',
     why_git_control:
-      'The command has ended. These changes can make Git run a program outside the sandbox, or send your work elsewhere, so they are applied only if you allow it.',
+      'These changes can make Git run a program outside the sandbox, send your work elsewhere, or steer later runs, so they are applied only if you allow it.',
     readOnlyCommand: 'Read-only',
     why_ask_rule: 'A rule makes this ask every time.',
     why_no_undo:
@@ -187,7 +187,7 @@ export const t = defineStrings(
     whyPayment: '송금은 되돌릴 수 없어 매번 확인을 받습니다.',
     why_always: '이 도구는 매번 확인을 받습니다.',
     why_git_control:
-      '명령은 끝났습니다. 이 변경은 Git이 샌드박스 밖에서 프로그램을 실행하거나 작업을 다른 곳으로 보내게 할 수 있어, 허용해야만 적용됩니다.',
+      '이 변경은 Git이 샌드박스 밖에서 프로그램을 실행하거나 작업을 다른 곳으로 보내게 하거나 이후 실행에 영향을 줄 수 있어, 허용해야만 적용됩니다.',
     readOnlyCommand: '읽기 전용',
     why_ask_rule: '규칙에 따라 매번 확인을 받습니다.',
     why_no_undo:
