@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -120,6 +121,9 @@ func readRequest(caller process, described systemCall, args *[6]uint64) (r reque
 		case 'f':
 			r.MayCreate = arg&unix.O_CREAT != 0
 			r.setOpenFlags(arg)
+			if r.Op == Create && arg&unix.O_EXCL != 0 {
+				r.Opens, r.Mode = true, fs.FileMode(args[i+1]).Perm()
+			}
 		case 'h':
 			var how [unix.SizeofOpenHow]byte
 			_, err = caller.read(arg, how[:])

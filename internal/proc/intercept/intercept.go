@@ -7,7 +7,11 @@
 // It is no security boundary: a thread can change a path after the Handler has seen it. Only MayCreate is proof against that.
 package intercept
 
-import "errors"
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
 
 // Op is what a call is about to do to its Path.
 type Op uint8
@@ -46,6 +50,9 @@ type Call struct {
 	MayCreate bool
 	// Truncates says that a Write begins by emptying the file.
 	Truncates bool
+	// Opens says that a Create is an open that must make the file, and Mode has the permissions that it asks for.
+	Opens bool
+	Mode  fs.FileMode
 	// NoReplace says that a Rename fails if something is at To.
 	NoReplace bool
 	// Exchange says that a Rename is one of two, there and back, which happen at once and destroy nothing.
@@ -57,6 +64,11 @@ type Handler func(Call) error
 
 // ErrDone is what a Handler returns when it has done what the call asks. The call then succeeds without being made.
 var ErrDone = errors.New("the call has been carried out")
+
+// OpenedError is ErrDone for a call that Opens. The caller gets a descriptor for File, which is then closed here.
+type OpenedError struct{ File *os.File }
+
+func (OpenedError) Error() string { return ErrDone.Error() }
 
 // Caller is a thread in one of its calls. A thread makes one call at a time.
 type Caller struct {

@@ -3,6 +3,7 @@ package intercept
 import (
 	"errors"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -148,12 +149,40 @@ func (s *server) answer(n *notification) {
 			continue
 		}
 		reply.flags = 0
+		if opened, is := errors.AsType[OpenedError](err); is && s.send(n, opened.File) {
+			return
+		}
 		if !errors.Is(err, ErrDone) {
 			reply.errno = -int32(unix.EDQUOT)
 		}
 		break
 	}
 	_ = ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // it fails only if the caller has died
+}
+
+// addedFile is struct seccomp_notif_addfd.
+type addedFile struct {
+	id                  uint64
+	flags, source, _, _ uint32
+}
+
+// send answers a call with a descriptor for file, and closes that. It waits for the caller to take it.
+func (s *server) send(n *notification, file *os.File) bool {
+	defer file.Close()
+	added := addedFile{id: n.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(file.Fd())}
+	// The kernel takes the call for answered even if a signal ends the wait, so none may arrive meanwhile.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var all, before unix.Sigset_t
+	for i := range all.Val {
+		all.Val[i] = ^all.Val[i]
+	}
+	if unix.PthreadSigmask(unix.SIG_BLOCK, &all, &before) != nil {
+		return false
+	}
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(s.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&added)))
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil) // it has just worked
+	return errno == 0
 }
 
 // ioctl is for those that return at once.
