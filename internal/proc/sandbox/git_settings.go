@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,10 +49,26 @@ func (b *baseConfig) gitSettings() string {
 		if key == "core.excludesfile" || key == "core.attributesfile" || key == "commit.template" {
 			b.openToolchain(strings.Replace(value, "~/", b.home+"/", 1))
 		}
+		if key == "core.hookspath" {
+			b.openHooks(strings.Replace(value, "~/", b.home+"/", 1))
+		}
 		if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
 			section, rest = section+` "`+quoted(rest[:dot])+`"`, rest[dot+1:]
 		}
 		fmt.Fprintf(&out, "[%s] %s = \"%s\"\n", section, rest, quoted(value))
 	}
 	return out.String()
+}
+
+// openHooks opens the user's own folder of hooks, and what they link to. Git skips a hook that it cannot see without a word.
+func (b *baseConfig) openHooks(dir string) {
+	if !filepath.IsAbs(dir) || !b.openToolchain(dir) {
+		return
+	}
+	hooks, _ := os.ReadDir(dir) // what Ambit cannot list, the user's Git cannot either
+	for _, hook := range hooks {
+		if hook.Type() == os.ModeSymlink {
+			b.openToolchain(filepath.Join(dir, hook.Name()))
+		}
+	}
 }
