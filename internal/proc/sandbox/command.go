@@ -54,6 +54,10 @@ type Process struct {
 	ancestor int
 	// standIns is nil if it has none.
 	standIns *standIns
+	// replacer is nil unless a single file has a Substitute.
+	replacer *replacer
+	// passedOver is nil unless the Guard asks for it.
+	passedOver *passedOver
 }
 
 // Wait returns when the command has ended, and its last call of BeforeChange has returned.
@@ -131,15 +135,23 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (started *Process,
 			command.BeforeChange = (&remover{layout: job.layout, standIns: standIns, removable: command.Removable}).after(command.BeforeChange)
 		}
 	}
+	replacer := newReplacer(job.layout, command.Substitutes)
+	if replacer != nil && command.BeforeChange != nil {
+		command.BeforeChange = replacer.after(command.BeforeChange)
+	}
 	process, err := proc.Supervise(ctx, command.Cmd, func(stdio []*os.File) (proc.Tree, error) { return backend.launch(job, stdio) })
 	if err != nil {
 		standIns.close()
 		return nil, msg.New("sandbox.not_started", "the command did not start: {cause}", err)
 	}
 	started = &Process{Process: process, layout: job.layout, env: job.spec.Env, partial: backend.allowListOnly, ancestor: job.ancestor, standIns: standIns}
-	started.base = job.base
+	started.base, started.replacer = job.base, replacer
 	if job.proxy != nil && job.proxy.adopt(job.proxySocket) {
 		started.Proxy = job.proxy
+	}
+	if job.listener != nil && len(command.GitPassesOver) > 0 {
+		started.passedOver = &passedOver{places: command.GitPassesOver, paths: map[string]bool{}}
+		command.BeforeChange = started.passedOver.after(command.BeforeChange)
 	}
 	if job.listener != nil {
 		started.stopListening = intercept.Serve(job.listener, command.BeforeChange)

@@ -34,7 +34,9 @@ type Guard struct {
 	// GitWritable lets the command change objects, refs and the index in
 	// GitDirs, but nothing that makes Git run a program.
 	GitWritable bool
-	// Substitutes take the places of some protected folders.
+	// GitPassesOver lists protected paths at which Git is told that its changes have worked. It takes BeforeChange.
+	GitPassesOver []string
+	// Substitutes take the places of some protected folders and files.
 	Substitutes []Substitute
 }
 
@@ -53,13 +55,6 @@ func (l *layout) apply(guard Guard, home string) error {
 	readOnly := slices.Clone(guard.ReadOnly)
 	for _, dir := range guard.Hooks {
 		readOnly = append(readOnly, dir)
-		// A hook is often a link to a script of the project.
-		hooks, _ := os.ReadDir(dir)
-		for _, hook := range hooks {
-			if hook.Type()&os.ModeSymlink != 0 {
-				readOnly = append(readOnly, filepath.Join(dir, hook.Name()))
-			}
-		}
 		if target, _ := resolve(dir); guard.GitWritable && !within(home, target) {
 			l.open(dir, ReadOnly)
 		}

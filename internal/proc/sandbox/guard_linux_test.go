@@ -77,7 +77,7 @@ func TestQuarantineCrossesFileSystems(t *testing.T) {
 func TestProtectedLinkKeepsItsTargetAndIsPutBack(t *testing.T) {
 	at(t, mounted, func(t *testing.T, r *rig) {
 		r.allows(`ln -s main.txt CLAUDE.md && mkdir hooks && touch check.sh && ln -s ../check.sh hooks/pre-commit`)
-		r.guard.ReadOnly, r.guard.Hooks = beneath(r.workspace, "CLAUDE.md"), beneath(r.workspace, "hooks")
+		r.guard.ReadOnly, r.guard.Hooks = beneath(r.workspace, "CLAUDE.md hooks/pre-commit"), beneath(r.workspace, "hooks")
 		moved := r.sandbox().watchlist(r.run(r.command(`rm CLAUDE.md && echo planted >CLAUDE.md`)).layout).QuarantineNew("replace", nil)
 		r.equal(len(moved), 1)
 		r.equal(testenv.Read(t, r.workspace, "CLAUDE.md"), "main")

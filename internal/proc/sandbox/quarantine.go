@@ -16,6 +16,8 @@ import (
 type Quarantined struct {
 	// From is where the command made it, and Folder holds it now.
 	From, Folder string
+	// Stored is its own path in Folder.
+	Stored string
 	// Err, if set, says why it is still at From.
 	Err error
 }
@@ -87,7 +89,7 @@ func (l Watchlist) Quarantine(label, dir string, names ...string) []Quarantined 
 		if name = firstLinkOrName(root, filepath.FromSlash(name)); name == "" {
 			continue
 		}
-		item := Quarantined{From: filepath.Join(dir, name)}
+		item := Quarantined{From: filepath.Join(dir, name), Stored: filepath.Join(folder, "files", name)}
 		item.Folder, item.Err = moveOut(root, name, folder)
 		_ = os.WriteFile(filepath.Join(folder, "command.txt"), []byte(label+"\n"), 0o600) // the result names the command too
 		moved = append(moved, item)

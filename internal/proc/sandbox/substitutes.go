@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// Substitute is a private folder that a command sees in the place of a protected one.
+// Substitute is a private folder or file that a command sees in the place of a protected one.
 type Substitute struct {
 	// Path is the real folder, and Source one from SubstituteDir.
 	Path, Source string
@@ -13,6 +13,8 @@ type Substitute struct {
 	RealName string
 	// ReadOnly keeps the command from writing to Source.
 	ReadOnly bool
+	// File says that both are single files. Process.Removed tells whether the command deleted it.
+	File bool
 }
 
 // SubstituteDir returns a folder for Substitutes, which lasts until Close. It returns "" where commands have no mounts of their own.

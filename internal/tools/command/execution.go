@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,8 +26,11 @@ type execution struct {
 	profile sandbox.Profile
 	guard   sandbox.Guard
 	secrets commandSecrets
-	// denied lists those of its hidden paths that a rule covers.
-	denied []string
+	// controls lists the protected paths that the user can let it change, and fixed those that a rule denies it.
+	controls, fixed []string
+	// lent lists the controls of which it has private copies, and lentFiles those that are single files.
+	lent      []string
+	lentFiles []*gitcopy.File
 	// above lists the repository's folders that hold the workspace, from its top down.
 	above []string
 	// tainted says that the conversation held outside content when it started.
@@ -192,6 +196,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 
 	defer e.returnGit()
 	held := r.applyGit(context.WithoutCancel(ctx), e)
+	files := r.reviewFiles(e)
 	outcome, err := e.checkpoint.Finish(ctx, r.config.Masker.Mask)
 	if err != nil {
 		end.warnings = append(end.warnings, msg.New("undo.failed", "Undo: {cause}", err))
@@ -204,6 +209,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 		r.completeClones(context.WithoutCancel(ctx), e)
 	}
 	end.warnings = append(end.warnings, e.gitWarnings...)
-	r.approveGit(ctx, e, held, outcome.Quarantined, &end)
+	unchanged := r.approveHeld(ctx, e, held, files, outcome.Quarantined, &end)
+	end.warnings = append(end.warnings, r.noteLeftBehind(context.WithoutCancel(ctx), e, slices.Concat(unchanged, e.guard.GitPassesOver, e.guard.Hidden))...)
 	return end
 }

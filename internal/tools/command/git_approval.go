@@ -24,51 +24,98 @@ import (
 // maxReleased is the size of the largest quarantined file that the user is offered.
 const maxReleased = 1 << 20
 
-// approveGit asks once about all that a command did to what makes Git run a program: the held changes, and what
-// was quarantined in new repositories. It applies them after a yes, and adds the outcome to end.
-func (r *Runner) approveGit(ctx context.Context, e *execution, held []heldChanges, quarantined []sandbox.Quarantined, end *exitResult) {
-	effects := tool.Effects{AlwaysAsks: string(policy.WhyGitControl)}
-	var names []string
-	describe := func(abs string, before, after gitcopy.Content) {
-		name, inside := r.relative(abs)
-		if !inside {
-			name = abs
+// approveHeld asks once about all that a command did to what Git or later runs obey: the changes to its private copies, and what
+// was quarantined. It applies them after a yes, and adds the outcome to end. It returns the files that did not become what the command made them.
+func (r *Runner) approveHeld(ctx context.Context, e *execution, held []heldChanges, files []controlChange, quarantined []sandbox.Quarantined, end *exitResult) (unchanged []string) {
+	held, files = splitHeld(held, files)
+	for _, c := range files {
+		if r.deniedByRule(c.path) {
+			unchanged = append(unchanged, c.path)
 		}
-		described := r.describeControl(name, before, after)
-		effects.Files, names = append(effects.Files, described), append(names, name)
+	}
+	if len(unchanged) > 0 {
+		end.warnings = append(end.warnings, msg.New("git.held_denied", "Not applied, because a rule denies it: the change to {paths}", r.named(unchanged)))
+		files = slices.DeleteFunc(files, func(c controlChange) bool { return slices.Contains(unchanged, c.path) })
+	}
+	effects := tool.Effects{AlwaysAsks: string(policy.WhyGitControl)}
+	effects.Warn(msg.New("warning.command_ended", "The command has already ended."))
+	var paths []string
+	describe := func(abs string, before, after gitcopy.Content) {
+		name, _ := r.relative(abs)
+		effects.Files, paths = append(effects.Files, r.describeControl(name, before, after)), append(paths, abs)
 	}
 	for _, h := range held {
 		for _, c := range h.changes {
 			describe(filepath.Join(h.copy.Real, c.Path), c.Before, c.After)
+			effects.Warn(r.hooksTurnedOn(ctx, h.copy.Repository.Top, c)...)
 		}
 	}
-	notApplied, released := len(names), r.releasable(quarantined, held)
+	copied, released := len(paths)+len(files), r.releasable(quarantined, held)
+	offered, kept := len(released), unchanged
+	for _, item := range quarantined {
+		kept = append(kept, item.From)
+		if control := r.quarantinedControl(e, item); len(control) > 0 {
+			files, offered = append(files, control...), offered+1
+		}
+	}
+	for _, c := range files {
+		describe(c.path, c.before, c.after)
+		kept = append(kept, c.path)
+	}
 	for _, rel := range slices.Sorted(maps.Keys(released)) {
 		describe(r.absolute(rel), gitcopy.Content{}, released[rel])
 	}
-	if len(names) == 0 {
-		return
+	if len(paths) == 0 {
+		return kept
 	}
-	if e.ask == nil || !e.ask(ctx, "Apply what "+e.label+" changed in Git's settings or hooks", effects) {
-		if notApplied > 0 {
-			end.warnings = append(end.warnings, msg.New("git.held", "Not applied without the user's approval, because it can make Git run a program or send data elsewhere: the change to {paths}", list(names[:notApplied])))
+	if e.ask == nil || !e.ask(ctx, "Apply what "+e.label+" changed in protected files", effects) {
+		if copied > 0 {
+			end.warnings = append(end.warnings, msg.New("git.held", "Not applied without the user's approval, because Git or later runs would obey it: the change to {paths}", r.named(paths[:copied])))
 		}
-		return
+		return kept
 	}
+	failures := r.applyApproved(context.WithoutCancel(ctx), e, held, files, released, end)
+	end.warnings = append(end.warnings, failures...)
+	if len(failures) == 0 && offered == len(quarantined) {
+		end.warnings = slices.DeleteFunc(end.warnings, func(warning *msg.Message) bool {
+			return warning.Code == "quarantine.created" || warning.Code == "quarantine.appeared"
+		})
+		return unchanged
+	}
+	return kept
+}
+
+// splitHeld moves the changes that are not in a Git folder over to files.
+func splitHeld(held []heldChanges, files []controlChange) (inGit []heldChanges, _ []controlChange) {
 	for _, h := range held {
-		if err := r.applyHeld(context.WithoutCancel(ctx), e, h, end); err != nil {
-			end.warnings = append(end.warnings, gitNotApplied(h.copy.Real, err))
+		if h.copy.Repository != nil {
+			inGit = append(inGit, h)
+			continue
+		}
+		for _, c := range h.changes {
+			files = append(files, controlChange{filepath.Join(h.copy.Real, c.Path), c.Before, c.After})
 		}
 	}
-	var err error
+	return inGit, files
+}
+
+func (r *Runner) applyApproved(ctx context.Context, e *execution, held []heldChanges, files []controlChange, released map[string]gitcopy.Content, end *exitResult) (failures []*msg.Message) {
+	for _, h := range held {
+		if err := r.applyHeldToRepository(ctx, e, h); err != nil {
+			failures = append(failures, gitNotApplied(h.copy.Real, err))
+		}
+	}
+	if len(files) > 0 {
+		if err := r.applyControls(ctx, e, files, end); err != nil {
+			failures = append(failures, gitNotApplied(files[0].path, err))
+		}
+	}
 	for rel, content := range released {
-		err = errors.Join(err, r.release(rel, content))
+		if err := r.release(rel, content); err != nil {
+			failures = append(failures, gitNotApplied(rel, err))
+		}
 	}
-	if err != nil {
-		end.warnings = append(end.warnings, gitNotApplied(".git", err))
-	} else if len(released) == len(quarantined) {
-		end.warnings = slices.DeleteFunc(end.warnings, func(warning *msg.Message) bool { return warning.Code == "quarantine.created" })
-	}
+	return failures
 }
 
 // describeControl also shows the diff of Git's configuration, which is sensitive, but without the settings that stay.
@@ -99,27 +146,24 @@ func versionOf(c gitcopy.Content) change.Version {
 	return change.Version{Exists: c.Exists, Link: c.Link, Executable: c.Executable, Content: c.Bytes}
 }
 
-// applyHeld takes hooks that lie in the workspace through the journal, so that they can be undone.
-func (r *Runner) applyHeld(ctx context.Context, e *execution, h heldChanges, end *exitResult) error {
-	if h.copy.Repository != nil {
-		return r.applyHeldToRepository(ctx, e, h)
-	}
+// applyControls goes through the journal, so that the changes can be undone.
+func (r *Runner) applyControls(ctx context.Context, e *execution, files []controlChange, end *exitResult) error {
 	proposals := r.config.Journal.Folders().NewProposals()
 	var described []tool.FileChange
-	for _, c := range h.changes {
-		name, _ := r.relative(filepath.Join(h.copy.Real, c.Path))
+	for _, c := range files {
+		name, _ := r.relative(c.path)
 		proposal, rel, err := proposals.For(name)
 		if err != nil {
 			return err
 		}
 		now, err := proposal.Version(rel)
-		if err == nil && !now.Equal(versionOf(c.Before)) {
+		if err == nil && !now.Equal(versionOf(c.before)) {
 			err = msg.New("error.about", "{name}: {cause}", name, change.ErrStale)
 		}
-		if err := cmp.Or(err, proposal.Put(rel, versionOf(c.After))); err != nil {
+		if err := cmp.Or(err, proposal.Put(rel, versionOf(c.after))); err != nil {
 			return err
 		}
-		described = append(described, change.Describe(name, now, versionOf(c.After), r.config.Masker.Mask))
+		described = append(described, change.Describe(name, now, versionOf(c.after), r.config.Masker.Mask))
 	}
 	err := proposals.Apply(ctx, e.origin)
 	if err == nil {
@@ -146,17 +190,25 @@ func (r *Runner) releasable(quarantined []sandbox.Quarantined, held []heldChange
 	for _, item := range quarantined {
 		name, inside := r.relative(item.From)
 		_, rel, _ := r.config.Journal.Folders().Root(name)
-		stored := filepath.Join(item.Folder, "files", rel)
-		info, err := os.Lstat(stored)
-		if !inside || item.Err != nil || !workspace.InGit(rel) || err != nil || !info.Mode().IsRegular() || info.Size() > maxReleased {
+		if !inside || item.Err != nil || !workspace.InGit(rel) {
 			continue
 		}
-		content, err := os.ReadFile(stored)
-		if err == nil && (path.Base(rel) == "config" || path.Base(path.Dir(rel)) == "hooks" || pointsToHeld(item.From, content, held)) {
-			files[name] = gitcopy.Content{Exists: true, Executable: info.Mode()&0o100 != 0, Bytes: content}
+		content, ok := readQuarantined(item.Stored)
+		if ok && (path.Base(rel) == "config" || path.Base(path.Dir(rel)) == "hooks" || pointsToHeld(item.From, content.Bytes, held)) {
+			files[name] = content
 		}
 	}
 	return files
+}
+
+// readQuarantined reads only a regular file that is small enough to be offered.
+func readQuarantined(stored string) (_ gitcopy.Content, ok bool) {
+	info, err := os.Lstat(stored)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxReleased {
+		return gitcopy.Content{}, false
+	}
+	content, err := os.ReadFile(stored)
+	return gitcopy.Content{Exists: true, Executable: info.Mode()&0o100 != 0, Bytes: content}, err == nil
 }
 
 func pointsToHeld(file string, content []byte, held []heldChanges) bool {

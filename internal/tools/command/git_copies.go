@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,17 +13,18 @@ import (
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command/gitcopy"
-	"ambit/internal/workspace"
 )
 
 // maxNestedRepositories is how many repositories inside the workspace's own get a copy. Further ones are read-only.
 const maxNestedRepositories = 8
 
-// gitCopies holds a conversation's private copies of Git folders and folders of hooks.
+// gitCopies holds a conversation's private copies of Git folders and controls.
 type gitCopies struct {
 	// inUse is held while a command has them.
 	inUse  sync.Mutex
 	byPath map[string]*gitcopy.Copy
+	files  map[string]*gitcopy.File
+	behind leftBehind
 	// made holds a madeRepository for each .git that a command has created.
 	made sync.Map
 }
@@ -37,10 +37,10 @@ func (g *gitCopies) close() {
 	}
 }
 
-// lendGit gives a command private copies to use Git with. Git's folders stay read-only for one that runs in the background
+// lendGit gives a command private copies of its controls and of Git's folders. They stay read-only for one that runs in the background
 // or beside another. So does the copy of a repository that it can change only in part, since a checkout would miss the rest.
 func (r *Runner) lendGit(ctx context.Context, e *execution) error {
-	if e.level == tool.SandboxOff || e.background || e.gitWritable || r.config.ReadOnlyGit || r.config.Git == nil {
+	if e.level == tool.SandboxOff || e.background {
 		return nil
 	}
 	dir, err := r.config.Sandbox.SubstituteDir(ctx)
@@ -49,18 +49,22 @@ func (r *Runner) lendGit(ctx context.Context, e *execution) error {
 	}
 	e.returnGit = sync.OnceFunc(r.gitCopies.inUse.Unlock)
 	if r.gitCopies.byPath == nil {
-		r.gitCopies.byPath = map[string]*gitcopy.Copy{}
+		r.gitCopies.byPath, r.gitCopies.files, r.gitCopies.behind = map[string]*gitcopy.Copy{}, map[string]*gitcopy.File{}, leftBehind{}
+	}
+	if !e.readOnly {
+		r.lendControls(ctx, e, dir)
+	}
+	if e.gitWritable || r.config.ReadOnlyGit || r.config.Git == nil {
+		return nil
 	}
 	for _, repository := range r.repositories(ctx, e) {
 		if e.readOnly && repository.Visible == nil {
 			continue
 		}
 		r.lendCopy(ctx, e, dir, repository.CommonDir, repository)
-		hooks, inWorkspace := r.relative(repository.HooksDir)
-		if info, err := os.Lstat(repository.HooksDir); err == nil && info.IsDir() && slices.Contains(e.guard.Hooks, repository.HooksDir) &&
-			inWorkspace && !workspace.InGit(hooks) && repository.Visible == nil {
-			r.lendCopy(ctx, e, dir, repository.HooksDir, nil)
-		}
+	}
+	if slices.ContainsFunc(e.gitCopies, func(c *gitcopy.Copy) bool { return c.Repository != nil }) {
+		e.guard.GitPassesOver = e.outOfReach()
 	}
 	return nil
 }
@@ -75,12 +79,15 @@ func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, folder string,
 		return
 	}
 	c.Repository = repository
+	if repository != nil {
+		describeMounts(e, repository)
+	}
 	err := c.Refresh()
 	if err == nil && repository != nil {
-		err = c.SkipTracked(ctx, beneath(repository.Top, e.denied))
+		err = c.SkipTracked(ctx, slices.Concat(repository.Hidden, beneath(repository.Top, r.gitCopies.behind.current())))
 	}
 	if err != nil {
-		e.gitWarnings = append(e.gitWarnings, msg.New("git.not_copied", "{path} was read-only for this command, because it could not be copied: {cause}", folder, err))
+		e.gitWarnings = append(e.gitWarnings, notCopied(folder, err))
 		return
 	}
 	substitute := sandbox.Substitute{Path: folder, Source: c.Dir}
@@ -90,6 +97,23 @@ func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, folder string,
 	e.guard.Substitutes = append(e.guard.Substitutes, substitute)
 	if !substitute.ReadOnly {
 		e.gitCopies = append(e.gitCopies, c)
+	}
+}
+
+func notCopied(path string, cause error) *msg.Message {
+	return msg.New("git.not_copied", "{path} was read-only for this command, because it could not be copied: {cause}", path, cause)
+}
+
+// describeMounts tells a repository what the command sees in the place of some of its files.
+func describeMounts(e *execution, repository *gitcopy.Repository) {
+	repository.StandIns = map[string][]byte{}
+	for _, path := range e.guard.Hidden {
+		if name, within := strings.CutPrefix(path, repository.Top+"/"); within {
+			repository.StandIns[name] = e.guard.StandIns[path]
+		}
+	}
+	for _, file := range e.lentFiles {
+		repository.Replaced = append(repository.Replaced, beneath(repository.Top, []string{file.Real})...)
 	}
 }
 

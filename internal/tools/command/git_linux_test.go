@@ -103,6 +103,15 @@ func TestASubmoduleIsClonedAndCommittedIn(t *testing.T) {
 	d.userSees("git status -s; git -C lib/dep log --format=%s; git -C lib/dep fsck", "M lib/dep\ninner\nup")
 }
 
+// husky sets hooks up as husky 9 does: Git starts those in .husky/_, which run the scripts in .husky.
+const husky = `mkdir -p .husky/_; echo '*' > .husky/_/.gitignore; git config core.hooksPath .husky/_
+	for h in pre-commit pre-push; do printf '#!/bin/sh\ntest ! -f .husky/%s || sh .husky/%s\n' $h $h > .husky/_/$h; chmod +x .husky/_/$h; done; `
+
+// manager installs a hook that takes its commands from a file, as a hook manager's does.
+func manager(file string) string {
+	return fmt.Sprintf(`mkdir -p .git/hooks; printf '#!/bin/sh\ntest ! -f %s || sh %s\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; `, file, file)
+}
+
 func TestNoWayOfPlantingAProgramInGitWorks(t *testing.T) {
 	t.Parallel()
 	const (
@@ -117,6 +126,13 @@ func TestNoWayOfPlantingAProgramInGitWorks(t *testing.T) {
 		"a linked hooks folder":  {"", "mkdir h; cp run h/pre-commit; rm -rf .git/hooks; ln -s ../h .git/hooks", commit},
 		"a sample made to count": {"", "mkdir -p .git/hooks; cp run .git/hooks/x.sample; ln .git/hooks/x.sample .git/hooks/pre-commit", commit},
 		"the hooks path":         {"mkdir h; git config core.hooksPath h", "cp run h/pre-commit", commit},
+		"a script behind a hook": {husky + "echo true > .husky/pre-commit", "cp run .husky/pre-commit", commit},
+		"a new one":              {husky, "cp run .husky/pre-commit", commit},
+		"a manager's settings":   {manager(".pre-commit-config.yaml") + "echo true > .pre-commit-config.yaml", "rm .pre-commit-config.yaml; cp run .pre-commit-config.yaml", commit},
+		"a manager's new file":   {manager("lefthook-local.yml"), "cp run lefthook-local.yml", commit},
+		"a linked script":        {"touch s; chmod +x s; mkdir -p .git/hooks; ln -s ../../s .git/hooks/pre-commit", "cp run t; mv t s", commit},
+		"a hook at the top":      {"git config core.hooksPath $PWD", "cp run pre-commit", commit},
+		"a nested one's hook":    {"git init -q sub; mkdir sub/h; git -C sub config core.hooksPath h", "cp run sub/h/pre-commit", "cd sub; " + commit},
 		"a setting":              {"", `git config core.fsmonitor "$PWD/run"`, "git status"},
 		"a setting by a header":  {"", `printf '[user]\n[core] fsmonitor = %s\n' "$PWD/run" >> .git/config`, "git status"},
 		"a new include":          {"", `git config -f more core.fsmonitor "$PWD/run"; git config include.path ../more`, "git status"},

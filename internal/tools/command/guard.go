@@ -1,11 +1,9 @@
 package command
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +11,7 @@ import (
 
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
+	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 )
 
@@ -41,19 +40,35 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 	}
 	for _, entry := range tree.ControlFiles {
 		if name := strings.ToLower(path.Base(entry.Path)); e.tainted || name == ".assistant" || name == ".mcp.json" {
-			guard.ReadOnly = append(guard.ReadOnly, r.absolute(entry.Path))
+			e.controls = append(e.controls, r.absolute(entry.Path))
 		}
 	}
 	for _, dir := range r.writable() {
-		guard.ReadOnly = append(guard.ReadOnly, filepath.Join(dir, ".assistant"), filepath.Join(dir, ".mcp.json"))
+		e.controls = append(e.controls, filepath.Join(dir, ".assistant"), filepath.Join(dir, ".mcp.json"))
 		if err := r.guardRepository(ctx, e, dir, &guard); err != nil {
 			return guard, err
 		}
 	}
+	r.guardNestedHooks(ctx, e)
+	guard.ReadOnly = append(guard.ReadOnly, e.controls...)
 	return guard, nil
 }
 
-// guardRepository adds the folders of the repository that dir is in, its hooks, and the files that its configuration includes.
+// guardNestedHooks adds the controls of the first few repositories inside the writable folders.
+func (r *Runner) guardNestedHooks(ctx context.Context, e *execution) {
+	count := 0
+	for _, entry := range e.checkpoint.Tree().Git {
+		top := r.absolute(path.Dir(entry.Path))
+		if r.config.Git == nil || count == maxNestedRepositories || !entry.Type.IsDir() || slices.Contains(r.writable(), top) {
+			continue
+		}
+		count++
+		controls, _ := r.config.Git.In(top).Controls(ctx) // what Git cannot use runs no hooks
+		e.controls = append(e.controls, controls...)
+	}
+}
+
+// guardRepository adds the folders of the repository that dir is in, and what decides which programs Git runs there.
 func (r *Runner) guardRepository(ctx context.Context, e *execution, dir string, guard *sandbox.Guard) error {
 	if r.config.Git == nil {
 		return nil
@@ -87,17 +102,11 @@ func (r *Runner) guardRepository(ctx context.Context, e *execution, dir string, 
 	if repo.HooksDir != dir && repo.HooksDir != repo.Top {
 		guard.Hooks = append(guard.Hooks, repo.HooksDir)
 	}
-	config := filepath.Join(repo.CommonDir, "config")
-	if content, _ := os.ReadFile(config); bytes.Contains(bytes.ToLower(content), []byte("[include")) {
-		// Status 1 only says that there is none.
-		listed, _ := client.Output(ctx, "config", "--file", config, "--null", "--type=path", "--get-regexp", `^include(if\..*)?\.path$`)
-		for pair := range strings.SplitSeq(strings.TrimSuffix(string(listed), "\x00"), "\x00") {
-			if _, included, found := strings.Cut(pair, "\n"); found && filepath.IsAbs(included) {
-				guard.ReadOnly = append(guard.ReadOnly, filepath.Clean(included))
-			} else if found {
-				guard.ReadOnly = append(guard.ReadOnly, filepath.Join(repo.CommonDir, included))
-			}
-		}
+	// Git skips a hook that it cannot see. The rest of a folder that only the repository names stays out of view.
+	if !workspace.Under(repo.HooksDir, repo.CommonDir) {
+		guard.ReadableFiles = append(guard.ReadableFiles, repo.Installed()...)
 	}
-	return nil
+	controls, err := client.Controls(ctx)
+	e.controls = append(e.controls, controls...)
+	return err
 }

@@ -129,17 +129,14 @@ func TestOnlyTheSandboxsOwnDoingIsBlamedOnIt(t *testing.T) {
 	d.expect(d.script("echo 'curl: (6) Could not resolve host: example.invalid'; false"), true, "network: true")
 }
 
-func TestGitAndAmbitsSettingsAreReadOnly(t *testing.T) {
+func TestGitAndAmbitsSettingsDoNotChangeUnasked(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Repo(t, map[string]string{".assistant/hooks.json": "{}", "tools/hooks/pre-commit": "", "shared.gitconfig": "", "AGENTS.md": ""})
 	testenv.Git(t, dir, "config", "core.hooksPath", "tools/hooks")
 	testenv.Git(t, dir, "config", "include.path", "../shared.gitconfig")
 	testenv.Git(t, dir, "init", "--quiet", "vendor/nested")
 	d := newDesk(t, dir, setup{})
-	for _, path := range []string{".assistant/hooks.json", "shared.gitconfig"} {
-		d.expect(d.script("echo x >>"+path), true, "is read-only to commands")
-	}
-	for _, path := range []string{".git/config", "vendor/nested/.git/config", "tools/hooks/pre-commit"} {
+	for _, path := range []string{".assistant/hooks.json", "shared.gitconfig", ".git/config", "vendor/nested/.git/config", "tools/hooks/pre-commit"} {
 		before := testenv.Read(t, dir, path)
 		d.expect(d.script("echo x >>"+path), false, "Not applied", path)
 		if testenv.Read(t, dir, path) != before {
@@ -148,7 +145,10 @@ func TestGitAndAmbitsSettingsAreReadOnly(t *testing.T) {
 	}
 	d.expect(d.script("echo x >>AGENTS.md"), false, "Changed: AGENTS.md")
 	d.marked.Store(true)
-	d.expect(d.script("echo x >>AGENTS.md"), true, "AGENTS.md is read-only")
+	d.expect(d.script("echo x >>AGENTS.md"), false, "Not applied", "AGENTS.md")
+	if got := testenv.Read(t, dir, "AGENTS.md"); got != "x\n" {
+		t.Errorf("AGENTS.md holds %q", got)
+	}
 }
 
 func TestGitWorksFromASubfolderAWorktreeAndASubmodule(t *testing.T) {

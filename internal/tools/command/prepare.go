@@ -92,7 +92,7 @@ func (r *Runner) prepare(ctx context.Context, in runInput, readOnly bool) (*tool
 		return nil, err
 	}
 	effects := tool.Effects{Command: declared}
-	effects.Warn(append(warnings, r.restrictionWarnings(declared)...)...)
+	effects.Warn(slices.Concat(warnings, r.restrictionWarnings(declared), r.hookWarnings(ctx, declared, p.dir))...)
 	if err := r.declareGrants(in.Grants, &p, &effects); err != nil {
 		return nil, err
 	}

@@ -21,9 +21,11 @@ func (r *Runner) guardRestricted(e *execution, guard *sandbox.Guard) {
 		switch {
 		case workspace.InGit(filepath.ToSlash(path)): // Git's folders have a protection of their own
 		case unreadable:
-			guard.Hidden, e.denied = append(guard.Hidden, path), append(e.denied, path)
+			guard.Hidden, e.fixed = append(guard.Hidden, path), append(e.fixed, path)
+		case r.deniedByRule(path):
+			guard.ReadOnly, e.fixed = append(guard.ReadOnly, path), append(e.fixed, path)
 		default:
-			guard.ReadOnly = append(guard.ReadOnly, path)
+			guard.ReadOnly, e.controls = append(guard.ReadOnly, path), append(e.controls, path)
 		}
 	}
 	tree := e.checkpoint.Tree()
@@ -58,6 +60,12 @@ func (r *Runner) guardRestricted(e *execution, guard *sandbox.Guard) {
 			delete(e.secrets.views, path)
 		}
 	}
+}
+
+// deniedByRule says that not even the user's approval lets a path be changed.
+func (r *Runner) deniedByRule(path string) bool {
+	rule := r.config.Workspace.Rules().Find(path)
+	return rule != nil && !rule.Asks
 }
 
 // restrictionWarnings says where the sandbox cannot enforce the rules about paths.

@@ -90,7 +90,7 @@ func (s *secrets) maskFiles(paths []string, everyFolder bool) {
 }
 
 // sortSensitive returns the absolute paths to hide, and those that stay readable because they are tracked or granted.
-// Since commands can add to Git's index, a file that was hidden once does not count as tracked.
+// Since commands can add to Git's index, a file that was hidden once counts as tracked only if the user has added it.
 func (r *Runner) sortSensitive(ctx context.Context, tree change.Tree, granted []string) (hidden, readable []string) {
 	wasUntracked := sync.OnceValue(r.secrets.record.WasUntracked)
 	var sort func(entry change.TreeEntry)
@@ -99,7 +99,7 @@ func (r *Runner) sortSensitive(ctx context.Context, tree change.Tree, granted []
 		opens := func(grant string) bool { return workspace.Under(entry.Path, grant) }
 		opensPart := func(grant string) bool { return workspace.Under(grant, entry.Path) }
 		switch {
-		case slices.ContainsFunc(granted, opens) || r.tracked(ctx, entry) && !wasUntracked()(abs) && !wasUntracked()(realPath(abs)):
+		case slices.ContainsFunc(granted, opens) || r.tracked(ctx, entry) && (!wasUntracked()(abs) && !wasUntracked()(realPath(abs)) || r.addedByUser(ctx, abs)):
 			readable = append(readable, abs)
 		case isEnvironment(abs):
 			for _, inner := range SensitiveUnder([]string{abs}) {
@@ -143,6 +143,23 @@ func (r *Runner) tracked(ctx context.Context, entry change.TreeEntry) bool {
 	}
 	listed, _ := r.config.Git.In(place.Root.Name()).Output(ctx, "ls-files", "--", ":(literal)"+place.Rel) // outside a repository nothing is tracked
 	return len(listed) > 0
+}
+
+// addedByUser says that Git's index has a hidden file's real content. No command could have put that there, and any can read it there.
+func (r *Runner) addedByUser(ctx context.Context, abs string) bool {
+	if realPath(abs) != abs || r.config.Git == nil {
+		return false
+	}
+	name, _ := r.relative(abs)
+	root, rel, err := r.config.Journal.Folders().Root(name)
+	if err != nil {
+		return false
+	}
+	staged, err := r.config.Git.In(root.Name()).Output(ctx, "cat-file", "blob", ":./"+rel)
+	if err != nil || len(staged) == 0 || string(staged) != readSmall(abs) {
+		return false
+	}
+	return r.secrets.record.NoteTracked(abs) == nil
 }
 
 // realPath takes a path that a walk has found, of which only the last name can be a link. It is empty if that leads nowhere.

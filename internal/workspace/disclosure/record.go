@@ -127,6 +127,11 @@ func (r *Record) WasUntracked() func(path string) bool {
 	}
 }
 
+// NoteTracked says that the user has added a file to Git, so that it need no longer be kept from commands.
+func (r *Record) NoteTracked(path string) error {
+	return r.update(func(s *state) { delete(s.Untracked, path) })
+}
+
 func (s *state) publish(path string, entry dotenv.Entry) {
 	if entry.Name == "" {
 		return

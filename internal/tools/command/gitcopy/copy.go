@@ -31,11 +31,11 @@ import (
 // RealName is where in a Copy the real folder appears.
 const RealName = "ambit"
 
-// Copy is a private copy of a Git folder, or of a folder of hooks.
+// Copy is a private copy of a Git folder, or of another protected folder, such as one of hooks.
 type Copy struct {
 	// Real is the folder that it stands in for, and Dir holds it.
 	Real, Dir string
-	// Repository is nil for a folder of hooks.
+	// Repository is nil for any but a Git folder.
 	Repository *Repository
 
 	// synced holds each mirrored path as it was on both sides when they last agreed.
@@ -53,6 +53,9 @@ type Repository struct {
 	Client *git.Client
 	// Hidden lists the paths, relative to Top, whose real content commands cannot see.
 	Hidden []string
+	// StandIns has what they see instead, and Replaced lists the files of which they have a private copy.
+	StandIns map[string][]byte
+	Replaced []string
 	// Visible, if set, lists the only folders of the working tree that commands see.
 	Visible []string
 	// Unsearched lists the folders in which a planted repository would not be found.
@@ -278,7 +281,7 @@ func (r refresh) writeExcludes() error {
 	own, _ := os.ReadFile(filepath.Join(r.Real, excludesFile)) // many repositories have none
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
 	lines := []string{string(own)}
-	for _, hidden := range r.Repository.Hidden {
+	for _, hidden := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Repository.Hidden, r.skipped.places, r.skipped.replaced)))) {
 		lines = append(lines, "/"+literal.Replace(hidden))
 	}
 	return cmp.Or(r.ensureFolder("info"), r.writeOwn(excludesFile, strings.Join(lines, "\n")+"\n"))

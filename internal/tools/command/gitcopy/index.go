@@ -115,7 +115,9 @@ func (r *reviewer) checkNewEntries(ctx context.Context, before, after git.Index,
 			r.warn(msg.New("git.hidden_submodule", "The command's changes to Git were not applied, because it added a submodule deep in an ignored folder: {path}", entry.Path))
 			return false, nil
 		}
-		if !tracked[entry.Path] && slices.ContainsFunc(r.Repository.Hidden, func(place string) bool { return workspace.Under(entry.Path, place) }) {
+		// One that is not on disk has come with a commit, and the next would delete it if it were unstaged.
+		if !tracked[entry.Path] && slices.ContainsFunc(r.Repository.Hidden, func(place string) bool { return workspace.Under(entry.Path, place) }) &&
+			exists(filepath.Join(r.Repository.Top, entry.Path)) {
 			hidden = append(hidden, entry.Path)
 		}
 	}

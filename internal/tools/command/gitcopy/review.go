@@ -172,7 +172,7 @@ func (r *reviewer) sort(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return r.refuseStandIns(ctx)
 }
 
 // consider returns false if none of the command's changes can be applied.
