@@ -124,7 +124,7 @@ func (r *reviewer) checkNewEntries(ctx context.Context, before, after git.Index,
 	if len(hidden) == 0 {
 		return true, nil
 	}
-	r.warn(msg.New("git.hidden_staged", "Unstaged again: {paths}. Commands see only a stand-in for such a file, so any commit that this one made holds that instead of the real content", strings.Join(hidden, ", ")))
+	r.warn(msg.New("git.hidden_staged", "Unstaged again: {paths}. Commands see only a stand-in for such a file, so it must stay out of their commits", strings.Join(hidden, ", ")))
 	if err := os.WriteFile(r.scratchIndex(), change.After.Bytes, 0o600); err != nil {
 		return false, err
 	}
