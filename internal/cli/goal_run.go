@@ -17,11 +17,11 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/goal/proof"
-	"ambit/internal/goal/worktree"
 	"ambit/internal/proc"
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
+	"ambit/internal/worktree"
 )
 
 const goalStatuses = `Exit status: 0 completed, 1 failed, 2 wrong usage, 130 paused by Ctrl-C,

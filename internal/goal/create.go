@@ -11,13 +11,13 @@ import (
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
-	"ambit/internal/goal/worktree"
 	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/tools/command"
+	"ambit/internal/worktree"
 )
 
 const (

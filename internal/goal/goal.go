@@ -19,12 +19,12 @@ import (
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
-	"ambit/internal/goal/worktree"
 	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/session"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
+	"ambit/internal/worktree"
 )
 
 const maxTitle = 80

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"ambit/internal/change"
-	"ambit/internal/goal/worktree"
 	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/tool"
+	"ambit/internal/worktree"
 )
 
 // ErrStale refuses to apply or keep another result than the one that was reviewed.

@@ -12,8 +12,8 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/goal/proof"
-	"ambit/internal/goal/worktree"
 	"ambit/internal/store"
+	"ambit/internal/worktree"
 )
 
 // serveInterval is how soon Serve notices that a process which worked on a goal has died.

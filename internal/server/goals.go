@@ -11,11 +11,11 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/goal/proof"
-	"ambit/internal/goal/worktree"
 	"ambit/internal/proc"
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 	"ambit/internal/workspace/git"
+	"ambit/internal/worktree"
 )
 
 func (s *Server) addGoalRoutes(r *router) {

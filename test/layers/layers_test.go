@@ -19,7 +19,7 @@ func order() []string {
 	return strings.Fields(`
 		truncate msg redact llm budget imaging tool event edit proc egress
 		kept store vault oauth workspace provider catalog endpoint
-		policy change history extension prompt agent
+		policy change worktree history extension prompt agent
 		tools connect ondevice small
 		session
 		app
