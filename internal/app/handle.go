@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/extension"
 	"ambit/internal/msg"
 	"ambit/internal/redact"
 	"ambit/internal/session"
@@ -158,6 +159,11 @@ func (h *Handle) Environment() (Environment, error) {
 		return Environment{}, UntrustedError{h.record.Workspace}
 	}
 	return Environment{rt.folder, rt.commands, rt.conversation.Masker(), rt.level, rt}, nil
+}
+
+// Consult is session.Conversation.Consult.
+func (e Environment) Consult(ctx context.Context, in tool.Invocation, definition extension.Agent, task string, own ...*tool.Tool) (string, error) {
+	return e.runtime.conversation.Consult(ctx, in, definition, task, own...)
 }
 
 // IsolatedRunner returns a runner with a new sandbox, which shares no process, cache or

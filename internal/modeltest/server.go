@@ -31,6 +31,9 @@ const (
 	MaxOutput     = 64_000
 )
 
+// ReviewTool is the tool by which a goal's reviewer is known.
+const ReviewTool = "raise_objection"
+
 // protocol is one service's wire format.
 type protocol interface {
 	// read fills in the request's neutral view, or says why the service refuses it.
@@ -55,6 +58,9 @@ type Server struct {
 	secret   string
 	expected int
 	refuse   func(Request) string
+	// reviews and reviewRequests are turns and requests for a goal's reviewer.
+	reviews        []Turn
+	reviewRequests []Request
 }
 
 // New starts a server that stops with the test.
@@ -81,6 +87,18 @@ func (s *Server) URL(protocol string) string {
 
 // Add appends turns to the script.
 func (s *Server) Add(turns ...Turn) { s.locked(func() { s.turns = append(s.turns, turns...) }) }
+
+// AddReviews appends turns to the script of a goal's reviewer, whose requests offer ReviewTool.
+// Once that has run out, the reviewer has no objection.
+func (s *Server) AddReviews(turns ...Turn) {
+	s.locked(func() { s.reviews = append(s.reviews, turns...) })
+}
+
+// ReviewRequests returns the reviewer's requests, which Requests leaves out.
+func (s *Server) ReviewRequests() (requests []Request) {
+	s.locked(func() { requests = slices.Clone(s.reviewRequests) })
+	return requests
+}
 
 // RequireKey refuses any other key, echoing it as careless services do.
 // That does not fail the test.
@@ -168,6 +186,14 @@ func (s *Server) accept(p protocol, request Request) *reply {
 	out := &reply{signer: signer{s.secret}}
 	request.number = len(s.requests)
 	invalid := p.read(&request, out.signer)
+	if invalid == nil && slices.Contains(request.Tools, ReviewTool) {
+		out.Turn, out.usage, out.request = Turn{Text: "No objection."}, Usage{Input: len(request.Body) / 4, Output: 10}, request
+		if len(s.reviews) > 0 {
+			out.Turn, s.reviews = s.reviews[0], s.reviews[1:]
+		}
+		s.reviewRequests = append(s.reviewRequests, request)
+		return out
+	}
 	out.Turn = s.pick(request, invalid)
 	if invalid != nil {
 		request.Rejected = invalid.Error()

@@ -51,7 +51,7 @@ func (c *Conversation) delegateTool() *tool.Tool {
 
 // delegate runs a subagent to its end. It has tools that change nothing, the gate
 // judges it as in answer mode, and it spends from the run's budget.
-func (r *run) delegate(ctx context.Context, definition extension.Agent, call, task string) (tool.Result, error) {
+func (r *run) delegate(ctx context.Context, definition extension.Agent, call, task string, own ...*tool.Tool) (tool.Result, error) {
 	c := r.conversation
 	model, err := r.setup.OpenModel(ctx, definition.Model)
 	if err != nil {
@@ -65,6 +65,7 @@ func (r *run) delegate(ctx context.Context, definition extension.Agent, call, ta
 	a.tools = slices.DeleteFunc(c.toolset.Readers(), func(t *tool.Tool) bool {
 		return definition.Tools != nil && !slices.Contains(definition.Tools, t.Name)
 	})
+	a.tools = append(a.tools, own...)
 	notes := &subagentRecorder{a, prompt.NewTranscript()}
 	a.recorder = notes
 	runContext := r.setup.Context

@@ -15,6 +15,7 @@ export interface Reply {
 export interface ModelRequest {
   model: string
   messages: { role: string; content: unknown }[]
+  tools?: { function: { name: string } }[]
 }
 
 /** A reply that the test writes piece by piece. */
@@ -37,6 +38,8 @@ export class FakeModel {
   models = ['swift-1', 'swift-1-mini']
   /** When set, a request without this key is refused. */
   key?: string
+  /** The script of a goal's reviewer. Once it has run out, that has no objection. */
+  readonly reviews: Reply[] = []
   url = ''
   #calls = 0
   readonly #script: ((response: ServerResponse) => void)[] = []
@@ -83,8 +86,11 @@ export class FakeModel {
       return response.end(JSON.stringify({ data: this.models.map((id) => ({ id, context_length: 200_000 })) }))
     }
     if (request.url !== '/v1/chat/completions') return this.#finish(response, { status: 404, text: 'No such path.' })
-    this.requests.push((await json(request)) as ModelRequest)
+    const asked = (await json(request)) as ModelRequest
     response.setHeader('Content-Type', 'text/event-stream')
+    if (asked.tools?.some((tool) => tool.function.name === 'raise_objection'))
+      return this.#finish(response, this.reviews.shift() ?? { text: 'No objection.' })
+    this.requests.push(asked)
     const next = this.#script.shift()
     return next ? next(response) : this.#finish(response, { status: 400, text: 'The script has no more replies.' })
   }
