@@ -184,7 +184,7 @@ func (h *Handle) setup(ctx context.Context, request Request, given event.Overrid
 	setup.Overrides, setup.GivenRestrictions = given, restrictingTexts(request.Terms.Allow)
 	setup.Approver, setup.Resumed = h.client.Approver, h.client.Resumed
 	setup.Limits = cmp.Or(request.Limits, agent.Limits{MaxSteps: agent.DefaultMaxSteps})
-	setup.Fresh, setup.ParkedAnswer = request.Fresh, request.ParkedAnswer
+	setup.Fresh, setup.Checked, setup.ParkedAnswer = request.Fresh, request.SameTask, request.ParkedAnswer
 	setup.NeedsTrust = !rt.trusted && rt.workspace != "" && h.client.Approver == nil && request.Terms.needWorkspace()
 	return setup, nil
 }

@@ -31,6 +31,7 @@ type actor struct {
 	guide *guide.Guide
 	// changeExpected says that a small model was asked for a change, and has neither tried an action nor been reminded.
 	changeExpected bool
+	unchecked      uncheckedChanges
 
 	// running holds the actions whose calls have not all had their results.
 	running []*event.ToolStarted
@@ -137,7 +138,7 @@ func (a *actor) summarise(ctx context.Context, request llm.Request) (llm.Reply, 
 
 // ShouldContinue implements agent.Host.
 func (a *actor) ShouldContinue(ctx context.Context) bool {
-	return a.agent == "" && a.applySteering(ctx) || a.remind() || a.continuedByHook(ctx)
+	return a.agent == "" && a.applySteering(ctx) || a.remind() || a.remindOfCheck(ctx) || a.continuedByHook(ctx)
 }
 
 // Streamed implements agent.Host.
@@ -189,6 +190,7 @@ func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result)
 		a.guide.Finished(call, result)
 	}
 	if i := slices.IndexFunc(a.running, func(action *event.ToolStarted) bool { return slices.Contains(action.Calls, a.callID(call)) }); i >= 0 {
+		a.unchecked.observe(a.running[i].Effects, result)
 		a.addFolderInstructions(a.running[i])
 		a.fire(ctx, hook.Call{Event: hook.PostToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments, Result: &result})
 	} else if runContext := a.setup.Context; runContext.Workspace != "" && !runContext.Trusted && a.setup.Approver == nil && c.tool(call.Name) == nil {

@@ -84,6 +84,7 @@ func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation
 	}
 	a.decided(decision)
 	if !decision.Allowed {
+		a.unchecked.settled = a.unchecked.settled || started.Effects.Command != nil && decision.By == policy.ByUser
 		a.record(decision)
 		return tool.Invocation{}, denial(decision, judgement)
 	}

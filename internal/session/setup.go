@@ -53,6 +53,8 @@ type Setup struct {
 	Resumed bool
 	// Fresh starts the run from a clean context: the pinned context, the plan and the message.
 	Fresh bool
+	// Checked says that the client runs checks itself, so the model needs no reminder to.
+	Checked bool
 	// ParkedAnswer answers the question at which the last run parked. It counts only in a run without a message.
 	ParkedAnswer *Answer
 }
