@@ -52,6 +52,7 @@ type newGoalOptions struct {
 	checks, copied []string
 	setup          string
 	worktree       bool
+	noReviewer     bool
 	// recipeGiven says that --setup or --copy was, even if empty.
 	recipeGiven bool
 }
@@ -84,6 +85,7 @@ The result and the check results go to standard output, and everything else to s
 	flags.BoolVar(&o.worktree, "worktree", false, "work in a separate Git worktree and branch, starting from the last commit")
 	flags.StringVar(&o.setup, "setup", "", "prepare the worktree with this `command`, which has network access; remembered for this folder")
 	flags.StringArrayVar(&o.copied, "copy", nil, "copy this untracked `path` or pattern into the worktree; remembered for this folder (repeatable)")
+	flags.BoolVar(&o.noReviewer, "no-reviewer", false, "complete the goal without having a second model context read its diff")
 	flags.StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
 	flags.StringVar(&o.resume, "resume", "", "the same as ambit goal resume `ID`")
 	return command
@@ -130,6 +132,7 @@ func (cl *commandLine) runGoal(life context.Context, o newGoalOptions, text stri
 
 func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text string) (spec goal.Spec, err error) {
 	spec = goal.Spec{Budget: o.budget(), Model: o.choice, Worktree: o.worktree, Paused: !o.detach}
+	spec.NoReviewer = o.noReviewer
 	if spec.Workspace, err = realFolder(o.workspace); err != nil {
 		return spec, err
 	}

@@ -121,6 +121,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 		ID: conversation.ID, Workspace: spec.Workspace, Permissions: spec.Permissions, Created: now, Updated: now,
 		Objective: masker.MaskOnly(spec.Objective, s.app.Providers.Secrets()), Checks: spec.Checks, Model: spec.Model, Budget: spec.Budget, Automation: spec.Automation,
 	}}
+	d.NoReviewer = spec.NoReviewer
 	attachments := slices.Clone(spec.Attachments)
 	for i := range attachments {
 		attachments[i].Text = masker.Mask(attachments[i].Text)

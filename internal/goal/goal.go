@@ -118,6 +118,8 @@ type Spec struct {
 	Model       event.ModelChoice
 	Permissions Permissions
 	Worktree    bool
+	// NoReviewer lets checks that pass complete it unread.
+	NoReviewer bool
 	// Recipe, if set, replaces the one that the workspace's worktrees are prepared by.
 	Recipe *worktree.Recipe
 	// Automation is the id of the one that works on the goal, in place of Serve.
@@ -142,6 +144,8 @@ type Goal struct {
 	Model     event.ModelChoice `json:"model"`
 	Budget    budget.Amount     `json:"budget"`
 	Spent     budget.Amount     `json:"spent"`
+	// NoReviewer is as in Spec.
+	NoReviewer bool `json:"no_reviewer,omitempty"`
 	// Reason is set while the goal is blocked. Detail says in a sentence why it is in its state.
 	Reason    Reason       `json:"reason,omitempty"`
 	Detail    string       `json:"detail,omitempty"`
@@ -179,6 +183,9 @@ type Progress struct {
 	Stuck          *Halt  `json:"stuck,omitempty"`
 	// NeedsReview is that of the last claim's receipt.
 	NeedsReview bool `json:"doubtful,omitempty"`
+
+	// SentBack counts how often the reviewer has done that.
+	SentBack int `json:"sent_back,omitempty"`
 
 	// Plans and Checkpoints count those so far.
 	Plans       int `json:"plans,omitempty"`

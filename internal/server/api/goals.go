@@ -67,6 +67,7 @@ type NewGoal struct {
 	Budget      GoalBudget           `json:"budget,omitzero" required:"false" doc:"Default: default_budget of the suggestions."`
 	Settings    ConversationSettings `json:"settings,omitzero" required:"false"`
 	Worktree    bool                 `json:"worktree,omitempty" doc:"Work in a Git worktree and branch of its own, from the last commit."`
+	NoReviewer  bool                 `json:"no_reviewer,omitempty" doc:"Complete it without a reviewer reading the diff."`
 	Recipe      *WorktreeRecipe      `json:"recipe,omitempty" doc:"With worktree. It is remembered for the workspace. Default: the one remembered."`
 }
 

@@ -3935,6 +3935,8 @@ export interface components {
             budget?: components["schemas"]["GoalBudget"];
             /** @description Commands, each split into words with no shell. Without any, it ends as needs_review. */
             checks?: string[];
+            /** @description Complete it without a reviewer reading the diff. */
+            no_reviewer?: boolean;
             objective: string;
             /** @description With worktree. It is remembered for the workspace. Default: the one remembered. */
             recipe?: components["schemas"]["WorktreeRecipe"];

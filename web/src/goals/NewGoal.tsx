@@ -34,6 +34,7 @@ interface Form {
   approval?: Approval
   budget?: TypedBudget
   worktree?: boolean
+  noReviewer?: boolean
   setup?: string
   copy?: string
 }
@@ -60,6 +61,7 @@ export function NewGoal() {
         checks: lines(form.checks),
         budget: parseBudget(budget),
         settings: { ...form.model, approval: form.approval },
+        no_reviewer: form.noReviewer,
         worktree,
         recipe: worktree && suggested ? { setup, copy: lines(copy) } : undefined,
       }
@@ -110,6 +112,12 @@ export function NewGoal() {
         />
         <ModelFields value={form.model} onChange={(model) => set({ model })} />
         <ApprovalField workspace={workspace} value={form.approval} onChange={(approval) => set({ approval })} />
+        <Checkbox
+          label={t('useReviewer')}
+          hint={t('useReviewerHint')}
+          checked={!form.noReviewer}
+          onChange={(event) => set({ noReviewer: !event.target.checked })}
+        />
         <Checkbox
           label={t('inWorktree')}
           hint={t(suggested?.worktree === false ? 'noWorktreeHint' : 'inWorktreeHint')}

@@ -27,6 +27,8 @@ export const t = defineStrings(
     budget: 'Budget',
     budgetHint:
       'It stops at the first limit that it reaches, and can be topped up. Dollars need the model’s price in Settings.',
+    useReviewer: 'Have a reviewer read the result',
+    useReviewerHint: 'It looks for special-cased tests and parts left undone, and spends from the budget.',
     inWorktree: 'Work in a separate Git worktree',
     inWorktreeHint: 'It starts from the last commit and leaves your files alone, until you apply the result.',
     noWorktreeHint: 'That needs a Git repository with a commit.',
@@ -191,6 +193,8 @@ export const t = defineStrings(
     objectiveExample: '장바구니 합계에 수량을 반영하고 테스트를 추가해 줘',
     budget: '예산',
     budgetHint: '어느 한도든 먼저 닿으면 멈추며, 나중에 늘릴 수 있습니다. 달러 한도에는 설정의 모델 가격이 필요합니다.',
+    useReviewer: '검토자가 결과를 읽게 하기',
+    useReviewerHint: '테스트에만 맞춘 코드와 빠뜨린 부분을 찾습니다. 예산을 사용합니다.',
     inWorktree: '별도의 Git 워크트리에서 작업',
     inWorktreeHint: '마지막 커밋에서 시작하며, 결과를 적용하기 전에는 내 파일을 건드리지 않습니다.',
     noWorktreeHint: '커밋이 있는 Git 저장소에서만 쓸 수 있습니다.',
