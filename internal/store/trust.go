@@ -8,7 +8,7 @@ import (
 )
 
 // Trust records that the user trusts a folder, and how. It covers that folder
-// as a workspace, not those above or below it, and the worktrees of its goals.
+// as a workspace, not those above or below it, and the worktrees that Ambit makes of it.
 type Trust struct {
 	Workspace string `json:"workspace"`
 	Approval  string `json:"approval"`
@@ -16,10 +16,10 @@ type Trust struct {
 	Sandbox string `json:"sandbox"`
 }
 
-// origin is SQL for the workspace that the folder ?1 has its permissions from: itself, unless it is a goal's worktree.
-const origin = "coalesce((SELECT g.workspace FROM goals g WHERE g.worktree = ?1), ?1)"
+// origin is SQL for the workspace that the folder ?1 has its permissions from: itself, unless it is one of Ambit's worktrees.
+const origin = "coalesce((SELECT g.workspace FROM goals g WHERE g.worktree = ?1), (SELECT w.workspace FROM worktrees w WHERE w.folder = ?1), ?1)"
 
-// SourceWorkspace returns the workspace of which a folder is a goal's worktree, or else that folder.
+// SourceWorkspace returns the workspace of which a folder is one of Ambit's worktrees, or else that folder.
 func (s *Store) SourceWorkspace(ctx context.Context, folder string) (string, error) {
 	return first(query(ctx, s, scanOne[string], "SELECT "+origin, folder))
 }
