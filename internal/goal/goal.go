@@ -181,6 +181,8 @@ type Progress struct {
 	// PassedRevision is the revision on which the checks have just passed, and Stuck why the model or Ambit has just given up.
 	PassedRevision string `json:"proven,omitempty"`
 	Stuck          *Halt  `json:"stuck,omitempty"`
+	// Review, with PassedRevision, says why that revision goes to the user and does not complete the goal.
+	Review *msg.Message `json:"review,omitempty"`
 	// NeedsReview is that of the last claim's receipt.
 	NeedsReview bool `json:"doubtful,omitempty"`
 

@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -126,6 +127,13 @@ func (w *worker) finish(ctx context.Context, in tool.Invocation, summary string)
 	case len(g.Checks) == 0:
 		result.Text, result.EndsRun = "The goal has no checks, so the user will review your work.", true
 		result = result.WithSummary(msg.New("summary.no_checks", "no checks"))
+	case out.Review != nil:
+		result.Text, result.EndsRun = "The goal stops here, and the user will review your work.", true
+		result = result.WithSummary(msg.New("summary.for_review", "needs your review"))
+	case out.Objection != "":
+		result.Text = "The goal is not complete. " + out.Objection
+		result.IsError, result.EndsRun = true, g.Progress.Stuck != nil
+		result = result.WithSummary(msg.New("summary.sent_back", "sent back"))
 	case out.Passed:
 		result.Text, result.EndsRun = "The checks passed.", true
 		result = result.WithSummary(msg.New("summary.passed", "passed"))
@@ -179,14 +187,15 @@ func (w *worker) checkedTree(ctx context.Context, receipt *proof.Receipt) (strin
 func (d *draft) claim(out proof.Outcome, summary string) {
 	p := &d.Progress
 	d.add(Entry{Kind: KindReceipt, Receipt: &out.Receipt, Text: summary})
-	if p.NeedsReview = out.NeedsReview(); out.Passed || len(d.Checks) == 0 {
+	p.NeedsReview, p.Review = out.NeedsReview(), out.Review
+	if out.Review != nil || out.Passed && out.Objection == "" || len(d.Checks) == 0 {
 		d.Summary, p.PassedRevision, p.Failures, p.FailedClaims = summary, out.RevisionAfter, "", 0
 		return
 	}
 	if p.FailedClaims == 0 || p.FailedOn != out.Revision {
 		p.FailedOn, p.SameClaims = out.Revision, 0
 	}
-	d.Summary, p.PassedRevision, p.Failures = "", "", truncate.Start(out.Failures(), maxFailures)
+	d.Summary, p.PassedRevision, p.Failures = "", "", truncate.Start(cmp.Or(out.Objection, out.Failures()), maxFailures)
 	p.FailedClaims++
 	if p.SameClaims++; p.FailedClaims >= maxFailedClaims || p.SameClaims >= maxSameClaims {
 		p.Stuck = halt(ReasonChecks, msg.New("goal.checks_keep_failing", "The model claimed success {count} times in a row, and the checks failed each time.", p.FailedClaims))

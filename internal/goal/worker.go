@@ -132,6 +132,9 @@ func (d *draft) conclude(err error) {
 	case err == nil && len(d.Checks) == 0:
 		d.Progress.PassedRevision = ""
 		d.setState(Blocked, ReasonReview, msg.New("goal.needs_review", "The model says that it is done. The goal has no checks, so it needs your review."))
+	case err == nil && d.Progress.Review != nil:
+		d.setState(Blocked, ReasonReview, d.Progress.Review)
+		d.Progress.PassedRevision, d.Progress.Review = "", nil
 	case err == nil:
 		d.Progress.PassedRevision = ""
 		d.setState(Completed, "", msg.New("goal.passed", "Ambit ran the checks, and they passed."))

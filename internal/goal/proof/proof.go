@@ -91,6 +91,10 @@ type Outcome struct {
 	RevisionAfter string
 	Changes       []tool.FileChange
 	tool.Unlisted
+	// Objection, if set, keeps the goal from completing. It tells the model what to mend.
+	Objection string
+	// Review, if set, stops the goal for the user's review instead, and tells them why. It overrides Objection.
+	Review *msg.Message
 	// created are the files that appeared meanwhile.
 	created []string
 }
