@@ -88,7 +88,7 @@ func TestTheWholeRepositoryIsOfferedInASubfolder(t *testing.T) {
 		calls(edit("api.go", "old", "new"), edit("../docs/guide.md", "guide", "better")),
 		calls(script("git switch -qc topic && git -c user.name=t -c user.email=t@example.invalid commit -qam Change && git status --short")),
 		calls(call("delete_file", args{"path": "."})), calls(script("mv ../backend ../gone")), say("done"))
-	u.terminal(u.runArgs("go")...).expect("Trust it?").keys("3\r").expect("part of the repository " + top).keys("y\r").end(0, 0)
+	u.terminal(u.runArgs("go")...).expect("Trust it?").keys("3\r").expect("part of the repository "+top).keys("y\r").end(0, 0)
 	u.results("Edited api.go", "guide.md", "branch topic", "holds the workspace", "busy")
 	u.ambit("trust", "list").want(0, "write-dir:"+top)
 	u.ambit("undo").want(0, "api.go", top+"/docs/guide.md")

@@ -136,7 +136,7 @@ func TestServerFilesystem(t *testing.T) {
 	testenv.Write(t, m.dir, map[string]string{".env": "WORD=swordfish"})
 	m.ambit("trust")
 	m.ambit("mcp", "trust", "s", regexp.MustCompile("[0-9a-f]{32}").FindString(m.ambit("mcp", "list")))
-	m.has(m.ambit("mcp", "test", "s"), "read_text_file", "can change files in "+m.dir)
+	m.has(m.ambit("mcp", "test", "s"), "read_text_file", "can change files in the workspace. Undo covers that")
 	results := fmt.Sprint(m.run("go",
 		modeltest.Call{Name: "read_text_file", Args: object{"path": "notes.txt"}},
 		modeltest.Call{Name: "write_file", Args: object{"path": "new.txt", "content": "written"}},
