@@ -108,6 +108,9 @@ func (w *worker) finish(ctx context.Context, in tool.Invocation, summary string)
 	if err != nil {
 		return result, err
 	}
+	if err := w.review(ctx, in, &out); err != nil {
+		return result, err
+	}
 	checked, err := w.checkedTree(ctx, &out.Receipt)
 	if err != nil {
 		return result, err

@@ -21,7 +21,7 @@ const (
 )
 
 // essentials are offered wherever they exist.
-func essentials() []string { return []string{"read_file", "finish_goal"} }
+func essentials() []string { return []string{"read_file", "finish_goal", "raise_objection"} }
 
 // commonTools fill the places that are left, the most useful first.
 func commonTools() []string {
