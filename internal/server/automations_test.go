@@ -419,13 +419,14 @@ func TestAutomatedGoalParksAndIsProvedByItsChecks(t *testing.T) {
 	if level, why, _ := w.app.SandboxLevel(t.Context(), w.dir); level != "full" {
 		testenv.Missing(t, "the full sandbox: "+why.Error())
 	}
+	w.model.AddReviews(costing(5, turn{Text: "No objection."}))
 	w.automate(object{"goal": object{"checks": []string{"test -f proof.txt"}}, "per_run": object{"tokens": 50_000}})
 	s := w.watch()
 	s.runsTo(ends("parked", "approval"))
 	w.names["OLD"] = w.names["JOB"]
 	s.runsTo(texts{"state": "parked", "spent.tokens": "30"})
 	w.play(row{"GET /goals/$OLD", "", texts{"state": "abandoned"}})
-	s.answers("yes", texts{"state": "finished", "goal": "$JOB", "spent.tokens": "60"})
+	s.answers("yes", texts{"state": "finished", "goal": "$JOB", "spent.tokens": "65"})
 	w.play(row{"GET /goals/$JOB", "", texts{"state": "completed", "budget.tokens": "50000"}})
 	w.model.Add(costing(50_000, writing("late.txt", "1")))
 	s.runsTo(ends("parked", "approval"))
