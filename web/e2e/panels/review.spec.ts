@@ -146,6 +146,6 @@ test('a subfolder is offered its whole repository, whose changes are reviewed an
   await expect(page.getByRole('option')).toHaveText([/notes\.txt/])
   await button(page, 'Undo run').click()
   await button(page, 'Undo 1 file').click()
-  await expect(page.getByText('Undid the changes to 1 file.')).toBeVisible()
+  await expect(page.getByText('Undid the change to 1 file.')).toBeVisible()
   expect(repo.read('notes.txt')).toBeUndefined()
 })
