@@ -11,7 +11,7 @@ import (
 )
 
 // until reads the first background command's output until it holds a text.
-func (d *desk) until(result tool.Result, want string) tool.Result {
+func (d *fixture) until(result tool.Result, want string) tool.Result {
 	d.Helper()
 	for running := true; !strings.Contains(result.Text, want); running = result.Waiting {
 		if !running {
@@ -22,14 +22,14 @@ func (d *desk) until(result tool.Result, want string) tool.Result {
 	return result
 }
 
-func (d *desk) begin(script string) tool.Result {
+func (d *fixture) begin(script string) tool.Result {
 	d.Helper()
 	return d.call("run_command", args{"script": script, "background": true})
 }
 
 func TestBackgroundCommandIsReadAndStopped(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	d.until(d.begin(`mkfifo "$TMPDIR/orders"; echo ready; read order <"$TMPDIR/orders"; touch made; echo "got $order"; sleep 600`), "ready\n")
 	if idle := d.call("command_output", args{"id": 1}); !idle.Waiting || !strings.Contains(idle.Text, "no new output") {
 		t.Fatalf("got %+v", idle)
@@ -53,7 +53,7 @@ func TestBackgroundCommandIsReadAndStopped(t *testing.T) {
 
 func TestBackgroundCommandThatFailsSaysSo(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	result := d.until(d.call("run_command", args{"script": "touch made; exit 4", "background": true, "network": true}), "has ended")
 	d.expect(result, true, "exit 4", "made (new)")
 	if !result.Outside || len(result.Changes) != 1 {
@@ -63,7 +63,7 @@ func TestBackgroundCommandThatFailsSaysSo(t *testing.T) {
 
 func TestCloseEndsBackgroundCommandsAndRecordsTheirWork(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	d.until(d.begin("touch made .mcp.json; echo ready; sleep 600"), "ready\n")
 	if err := d.Close(); err == nil || !strings.Contains(err.Error(), "Quarantined .mcp.json") || d.Background()[0].Running {
 		t.Fatalf("got %v", err)
@@ -75,7 +75,7 @@ func TestCloseEndsBackgroundCommandsAndRecordsTheirWork(t *testing.T) {
 
 func TestApprovedWorkIsNotBlamedOnABackgroundCommand(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	d.begin("sleep 600")
 	edit := change.NewProposal(d.config.Journal)
 	if err := edit.Write(".mcp.json", []byte("{}")); err != nil {
@@ -92,7 +92,7 @@ func TestApprovedWorkIsNotBlamedOnABackgroundCommand(t *testing.T) {
 
 func TestTooManyBackgroundCommandsNameTheLimit(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
+	d := newFixture(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
 	for range maxBackground {
 		d.begin("sleep 600")
 	}
@@ -104,7 +104,7 @@ func TestTooManyBackgroundCommandsNameTheLimit(t *testing.T) {
 func TestUnsandboxedCommandWaitsUntilAPlantingIsHeardOf(t *testing.T) {
 	t.Parallel()
 	for _, ended := range []bool{false, true} {
-		d := newDesk(t, testenv.Dir(t, nil), setup{})
+		d := newFixture(t, testenv.Dir(t, nil), setup{})
 		d.until(d.begin("touch .mcp.json; echo ready; sleep 600"), "ready\n")
 		if ended {
 			d.background.list()[0].stop()
@@ -120,7 +120,7 @@ func TestUnsandboxedCommandWaitsUntilAPlantingIsHeardOf(t *testing.T) {
 
 func TestModelIsToldOfEndsThatNoResultReported(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
+	d := newFixture(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
 	results := []tool.Result{d.begin("sleep 601"), d.begin("sleep 602"), d.begin("until [ -e go ]; do sleep 0.01; done; exit 3"), d.begin("sleep 604")}
 	results = append(results, d.call("stop_command", args{"id": 2}))
 	if err := d.Stop(1); err != nil {
@@ -133,7 +133,7 @@ func TestModelIsToldOfEndsThatNoResultReported(t *testing.T) {
 		t.Errorf("got %q", updates)
 	}
 
-	resumed := newDesk(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
+	resumed := newFixture(t, testenv.Dir(t, nil), setup{level: tool.SandboxOff})
 	for _, result := range results {
 		resumed.Tools()[0].OnResume(result)
 	}
@@ -145,7 +145,7 @@ func TestModelIsToldOfEndsThatNoResultReported(t *testing.T) {
 
 func TestOnlyLaterBackgroundCommandsAreDropped(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	d.begin("sleep 601")
 	since := time.Now()
 	for result := d.begin("touch .mcp.json; echo ready; sleep 602"); !strings.Contains(result.Text, "ready\n"); {

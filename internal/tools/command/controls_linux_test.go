@@ -20,7 +20,7 @@ func diverged(t *testing.T, files map[string]string, upstream string) string {
 }
 
 // asksOnce runs a script that must succeed with one question, which holds the parts.
-func (d *gitDesk) asksOnce(script string, parts ...string) string {
+func (d *gitFixture) asksOnce(script string, parts ...string) string {
 	d.Helper()
 	result := d.script("set -e; " + script)
 	d.expect(result, false)
@@ -44,8 +44,8 @@ func TestGitMovesAProtectedFileWithOneApproval(t *testing.T) {
 			t.Run(file+" "+name, func(t *testing.T) {
 				t.Parallel()
 				for _, agrees := range []bool{true, false} {
-					d := newGitDesk(t, diverged(t, map[string]string{c.before: "old\n"}, c.upstream))
-					d.marked.Store(true)
+					d := newGitFixture(t, diverged(t, map[string]string{c.before: "old\n"}, c.upstream))
+					d.tainted.Store(true)
 					d.agrees = agrees
 					text := d.asksOnce("git rebase -q up; git switch -q --detach up~; git switch -q main; git add -A; test -z \"$(git status -s)\"", file, c.diff)
 					if agrees {
@@ -65,7 +65,7 @@ func TestGitMovesAProtectedFileWithOneApproval(t *testing.T) {
 func TestEveryWayOfChangingAProtectedFileIsHeldAndCanBeUndone(t *testing.T) {
 	t.Parallel()
 	for _, script := range []string{"echo new > .mcp.json", "sed -i s/old/new/ .mcp.json", "rm .mcp.json; echo new >> .mcp.json", "echo new > n; install -m644 n .mcp.json; rm n"} {
-		d := newGitDesk(t, testenv.Repo(t, map[string]string{".mcp.json": "old\n"}))
+		d := newGitFixture(t, testenv.Repo(t, map[string]string{".mcp.json": "old\n"}))
 		d.asksOnce(script, "-old", "+new")
 		d.userSees("git status -s", "")
 		d.works("grep -q old .mcp.json")
@@ -81,7 +81,7 @@ func TestEveryWayOfChangingAProtectedFileIsHeldAndCanBeUndone(t *testing.T) {
 
 func TestAPrivateCopyUncoversNoSecret(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Dir(t, map[string]string{".mcp.json": "{}", "a.key": "hush", ".assistant/b.key": "hush"}))
+	d := newGitFixture(t, testenv.Dir(t, map[string]string{".mcp.json": "{}", "a.key": "hush", ".assistant/b.key": "hush"}))
 	result := d.script("mv a.key .mcp.json; ln -s a.key l; mv l .mcp.json; cat .mcp.json .assistant/b.key")
 	d.lacks(result.Text+fmt.Sprint(d.asked), "hush")
 	d.userSees("cat a.key", "hush")
@@ -89,7 +89,7 @@ func TestAPrivateCopyUncoversNoSecret(t *testing.T) {
 
 func TestApprovalsNameTheHooksThatWouldRun(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, map[string]string{".husky/pre-push": "true\n"}))
+	d := newGitFixture(t, testenv.Repo(t, map[string]string{".husky/pre-push": "true\n"}))
 	byHand(t, d.dir, husky+"git config --unset core.hooksPath")
 	warnings := func(script string) string {
 		return fmt.Sprint(d.action("run_command", args{"script": script, "unsandboxed": true}).Effects.Warnings)
@@ -111,7 +111,7 @@ func TestHooksOutsideTheWorkspaceRunInTheSandbox(t *testing.T) {
 		"dotfiles/check": "#!/bin/sh\necho checked\n", "own/pre-commit": "#!/bin/sh\necho own hook\n", "own/notes": "private",
 	})
 	byHand(t, home, "chmod +x hooks/pre-commit dotfiles/check own/pre-commit; ln -s ../dotfiles/check hooks/commit-msg")
-	d := newDesk(t, testenv.Repo(t, nil), setup{environ: append([]string{"HOME=" + home}, identity...)})
+	d := newFixture(t, testenv.Repo(t, nil), setup{environ: append([]string{"HOME=" + home}, identity...)})
 	d.expect(d.script("git commit -q --allow-empty -m x && ! touch ~/hooks/pre-push"), false, "scanned\nchecked")
 	testenv.Git(t, d.dir, "config", "core.hooksPath", home+"/own")
 	d.expect(d.script("git commit -q --allow-empty -m y && ! cat ~/own/notes"), false, "own hook")
@@ -120,7 +120,7 @@ func TestHooksOutsideTheWorkspaceRunInTheSandbox(t *testing.T) {
 func TestGitGoesOnWithoutThePathsThatARuleDenies(t *testing.T) {
 	t.Parallel()
 	dir := diverged(t, map[string]string{"fixed": "old\n", "private/a": "old\n"}, "echo new > fixed; echo new > private/a; mkdir private/in; echo new > private/in/b")
-	d := newGitDesk(t, dir)
+	d := newGitFixture(t, dir)
 	d.config.Workspace.SetRules(workspace.PathRules{
 		workspace.PathRule{Name: "edit:fixed"}.Matching(dir, "fixed"), workspace.PathRule{Name: "read:private", Unreadable: true}.Matching(dir, "private"),
 	})

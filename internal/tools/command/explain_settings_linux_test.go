@@ -11,7 +11,7 @@ import (
 func TestAFailureNamesWhatItsToolCouldNotSeeUnderTheHome(t *testing.T) {
 	t.Parallel()
 	home := testenv.Dir(t, map[string]string{".npmrc": "_authToken=hush\n", ".gradle/init.d/mirror.gradle": "", "go/pkg/mod/cache/old": ""})
-	d := newDesk(t, testenv.Dir(t, map[string]string{"go.mod": "module example\n"}), setup{level: tool.SandboxReduced, environ: []string{"HOME=" + home}})
+	d := newFixture(t, testenv.Dir(t, map[string]string{"go.mod": "module example\n"}), setup{level: tool.SandboxReduced, environ: []string{"HOME=" + home}})
 	for script, want := range map[string]string{
 		`: npm ci; echo code E401`:       "the credentials in " + home + "/.npmrc were withheld",
 		`: ./gradlew build`:              "grant folder:" + home + "/.gradle/init.d",

@@ -8,7 +8,7 @@ import (
 )
 
 // beside runs a script, and one of the user's before that has ended.
-func (d *gitDesk) beside(script, users string) tool.Result {
+func (d *gitFixture) beside(script, users string) tool.Result {
 	var once sync.Once
 	d.in.Output = func(string) { once.Do(func() { byHand(d.TB, d.dir, users+"; touch go") }) }
 	defer func() { d.in.Output = nil }()

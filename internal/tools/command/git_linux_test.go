@@ -17,16 +17,16 @@ import (
 
 var identity = []string{"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.invalid", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.invalid"}
 
-// gitDesk counts the questions about Git, and answers each with agrees.
-type gitDesk struct {
-	*desk
+// gitFixture counts the questions about Git, and answers each with agrees.
+type gitFixture struct {
+	*fixture
 	agrees bool
 	asked  []tool.Effects
 }
 
-func newGitDesk(t *testing.T, dir string) *gitDesk {
+func newGitFixture(t *testing.T, dir string) *gitFixture {
 	t.Helper()
-	d := &gitDesk{desk: newDesk(t, dir, setup{environ: identity})}
+	d := &gitFixture{fixture: newFixture(t, dir, setup{environ: identity})}
 	d.in.Ask = func(_ context.Context, _ string, effects tool.Effects) bool {
 		d.asked = append(d.asked, effects)
 		return d.agrees
@@ -44,7 +44,7 @@ func byHand(t testing.TB, dir, script string) string {
 }
 
 // works runs a script that must succeed without a question or a warning.
-func (d *gitDesk) works(script string) {
+func (d *gitFixture) works(script string) {
 	d.Helper()
 	result := d.script("set -e; " + script)
 	d.expect(result, false)
@@ -54,7 +54,7 @@ func (d *gitDesk) works(script string) {
 	}
 }
 
-func (d *gitDesk) userSees(script, want string) {
+func (d *gitFixture) userSees(script, want string) {
 	d.Helper()
 	if got := byHand(d.TB, d.dir, script); got != want {
 		d.Fatalf("%s gives %q, want %q", script, got, want)
@@ -63,7 +63,7 @@ func (d *gitDesk) userSees(script, want string) {
 
 func TestLocalGitWorksUnaskedAndReachesTheRealRepository(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "1\n"}))
+	d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "1\n"}))
 	byHand(t, d.dir, "git remote add origin https://example.invalid/a; git update-ref refs/remotes/origin/main HEAD")
 	for _, step := range [][3]string{
 		{"git switch -qc topic --track origin/main; echo 2 > a; git add a", "git status -sb", "## topic...origin/main\nM  a"},
@@ -91,7 +91,7 @@ func TestASubmoduleIsClonedAndCommittedIn(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Repo(t, map[string]string{".gitignore": "upstream/\n"})
 	byHand(t, dir, "git init -q upstream; git -C upstream commit -q --allow-empty -m up")
-	d := newGitDesk(t, dir)
+	d := newGitFixture(t, dir)
 	d.agrees = true
 	d.expect(d.script(`git -c protocol.file.allow=always submodule -q add "$PWD/upstream" lib/dep`), false)
 	// Only a server's URL is harmless, so this local one takes an approval.
@@ -160,7 +160,7 @@ func TestNoWayOfPlantingAProgramInGitWorks(t *testing.T) {
 				byHand(t, dir, strings.ReplaceAll(script, "MARK", mark)+c.setUp)
 				var output string
 				if sandboxed {
-					output = newGitDesk(t, dir).script(c.plant).Text
+					output = newGitFixture(t, dir).script(c.plant).Text
 				} else {
 					output = byHand(t, dir, c.plant)
 				}
@@ -176,7 +176,7 @@ func TestNoWayOfPlantingAProgramInGitWorks(t *testing.T) {
 
 func TestHooksAndSettingsAreInstalledByOneApprovalWithTheirDiffs(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, nil))
+	d := newGitFixture(t, testenv.Repo(t, nil))
 	d.agrees = true
 	const install = `mkdir -p .git/hooks; printf '#!/bin/sh\necho hooked\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; git config alias.s status`
 	d.lacks(d.script(install+"; git init -q new; git -C new config alias.l log").Text, "Quarantined", "Not applied")
@@ -198,7 +198,7 @@ func TestHooksAndSettingsAreInstalledByOneApprovalWithTheirDiffs(t *testing.T) {
 
 func TestNoCommandDestroysHistory(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "1"}))
+	d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "1"}))
 	byHand(t, d.dir, "git commit -q --allow-empty -m second")
 	d.expect(d.script("chmod -R u+w .git; rm -rf .git"), true, "the repository is as it was")
 	d.works("git reset -q --hard HEAD~; git reflog expire --expire=now --all; git gc -q --prune=now")
@@ -211,7 +211,7 @@ func TestNoCommandDestroysHistory(t *testing.T) {
 func TestTheUsersGitDuringACommandIsKept(t *testing.T) {
 	t.Parallel()
 	for mine, applied := range map[string]bool{"touch -d 2020-01-01 a; git status; git branch mine": true, "git commit --allow-empty -m mine": false} {
-		d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "1"}))
+		d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "1"}))
 		var once sync.Once
 		d.in.Output = func(string) { once.Do(func() { byHand(t, d.dir, mine+"; touch go") }) }
 		result := d.script("touch b; git add b; git commit -m theirs; until [ -e go ]; do sleep 0.01; done")
@@ -223,7 +223,7 @@ func TestTheUsersGitDuringACommandIsKept(t *testing.T) {
 
 func TestAHiddenFileIsNeverUncoveredByAddingIt(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, nil))
+	d := newGitFixture(t, testenv.Repo(t, nil))
 	testenv.Write(t, d.dir, map[string]string{"server.key": "the secret", "a": ""})
 	d.works("git add -A")
 	d.expect(d.script("git add -f server.key"), false, "Unstaged again: server.key")
@@ -235,7 +235,7 @@ func TestAWorktreesCommandLeavesTheOtherWorkingTreesAlone(t *testing.T) {
 	t.Parallel()
 	top, linked := testenv.Repo(t, map[string]string{"a": "1"}), filepath.Join(testenv.Dir(t, nil), "linked")
 	byHand(t, top, "git worktree add -q "+linked+"; git worktree add -q "+t.TempDir()+"/third")
-	d := newGitDesk(t, linked)
+	d := newGitFixture(t, linked)
 	d.works("git commit -q --allow-empty -m here; git worktree prune")
 	d.expect(d.script(`git update-ref refs/heads/main HEAD; echo 'ref: refs/heads/linked' > "$(git rev-parse --git-common-dir)/HEAD"`), false, "Not applied", "were dropped")
 	d.userSees("git log --format=%s -1; cd "+top+"; git worktree list | wc -l; git branch --show-current; git log --format=%s", "here\n3\nmain\nStart")

@@ -9,7 +9,7 @@ import (
 
 func TestAWorkingTreeThatEndsWithItsCommandLeavesItsCommitsAndFreesItsBranch(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, nil))
+	d := newGitFixture(t, testenv.Repo(t, nil))
 	d.expect(d.script(`git worktree add -q /var/tmp/sib; git -C /var/tmp/sib commit -q --allow-empty -m on-branch
 		git worktree add -qd /var/tmp/loose; git -C /var/tmp/loose commit -q --allow-empty -m detached`), false, "/var/tmp/sib was not kept", "branch ambit-kept/")
 	d.userSees("git for-each-ref --format='%(subject)' refs/heads", "detached\nStart\non-branch")
@@ -40,15 +40,15 @@ func TestRemovingASubmoduleOrAWorkingTreeIsRefusedBeforeAFileGoes(t *testing.T) 
 
 func TestARunRemovesACloneOnlyIfItMadeItAndNothingWasAdded(t *testing.T) {
 	t.Parallel()
-	for name, between := range map[string]func(*gitDesk){
+	for name, between := range map[string]func(*gitFixture){
 		"untouched":           nil,
-		"a command committed": func(d *gitDesk) { d.works("git -C in/sub commit -q --allow-empty -m more") },
-		"the user committed":  func(d *gitDesk) { byHand(d.TB, d.dir, "git -C in/sub commit -q --allow-empty -m more") },
-		"an earlier run's":    func(d *gitDesk) { d.in.Run = "next" },
+		"a command committed": func(d *gitFixture) { d.works("git -C in/sub commit -q --allow-empty -m more") },
+		"the user committed":  func(d *gitFixture) { byHand(d.TB, d.dir, "git -C in/sub commit -q --allow-empty -m more") },
+		"an earlier run's":    func(d *gitFixture) { d.in.Run = "next" },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "1"}))
+			d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "1"}))
 			d.works("git clone -q $PWD in/sub")
 			d.works("git -C in/sub status")
 			if between == nil {
@@ -69,7 +69,7 @@ func TestARunRemovesACloneOnlyIfItMadeItAndNothingWasAdded(t *testing.T) {
 
 func TestNothingIsPlantedInThePlaceOfARemovedClone(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, nil))
+	d := newGitFixture(t, testenv.Repo(t, nil))
 	d.works("git init -q sub")
 	d.script("rm -rf sub; git init -q sub; git -C sub config core.fsmonitor planted")
 	d.userSees("grep -rl planted sub", "")
@@ -77,7 +77,7 @@ func TestNothingIsPlantedInThePlaceOfARemovedClone(t *testing.T) {
 
 func TestAFailedPushPointsToUnsandboxed(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, nil))
+	d := newGitFixture(t, testenv.Repo(t, nil))
 	byHand(t, d.dir, "git remote add origin "+testenv.Repo(t, nil))
 	result := d.script("git push origin main:other")
 	d.expect(result, true, "Call again with unsandboxed")

@@ -12,7 +12,7 @@ import (
 func TestUndoTakesBackASwitchOfBranchInAndOutOfTheSandbox(t *testing.T) {
 	t.Parallel()
 	for _, unsandboxed := range []bool{false, true} {
-		d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "main\n"}))
+		d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "main\n"}))
 		byHand(t, d.dir, "git switch -qc other; echo other > a; git commit -qam Other; git switch -q main")
 		result := d.call("run_command", args{"script": "git switch -q other; echo more >> a", "unsandboxed": unsandboxed})
 		d.expect(result, false, "Changed in Git: HEAD, the index")
@@ -25,14 +25,14 @@ func TestUndoTakesBackASwitchOfBranchInAndOutOfTheSandbox(t *testing.T) {
 
 func TestGitStartsNoHousekeepingInTheSandbox(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, nil))
+	d := newGitFixture(t, testenv.Repo(t, nil))
 	byHand(t, d.dir, "git config gc.auto 1; git config maintenance.auto true")
 	d.expect(d.script("echo $(git config gc.auto) $(git config maintenance.auto)"), false, "0 false")
 }
 
 func TestARebaseWhoseListWasApprovedIsUndone(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "main\n"}))
+	d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "main\n"}))
 	byHand(t, d.dir, "git switch -qc other; echo other > a; git commit -qam Other; git switch -q main; echo mine > a; git commit -qam Mine")
 	d.agrees = true
 	d.expect(d.script("! git rebase -q --exec true other"), false, "the rebase in progress")
@@ -44,13 +44,13 @@ func TestARebaseWhoseListWasApprovedIsUndone(t *testing.T) {
 
 func TestAFailureToSignPointsToGitCommit(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, nil))
+	d := newGitFixture(t, testenv.Repo(t, nil))
 	byHand(t, d.dir, "git config commit.gpgSign true; git config gpg.program false")
 	d.expect(d.script("git commit --allow-empty -m Signed"), true, "git_commit signs")
 }
 
 // undoes undoes the last run, which must leave nothing alone, and returns the notes.
-func (d *gitDesk) undoes() string {
+func (d *gitFixture) undoes() string {
 	d.Helper()
 	report, err := d.config.Journal.Undo(d.Context(), change.Selection{})
 	if err != nil || len(report.Conflicts) > 0 {
@@ -60,12 +60,12 @@ func (d *gitDesk) undoes() string {
 }
 
 // withInnerTrees has the submodule lib, with a stash entry and a branch, and the linked working tree wt.
-func withInnerTrees(t *testing.T) *gitDesk {
+func withInnerTrees(t *testing.T) *gitFixture {
 	t.Helper()
 	dir := testenv.Repo(t, map[string]string{"a": "1\n", ".gitignore": "wt\n"})
 	byHand(t, dir, "git -c protocol.file.allow=always submodule -q add "+testenv.Repo(t, map[string]string{"b": "1\n"})+` lib; git commit -qm lib; git worktree add -q wt
 		cd lib; echo mine > b; git stash -q; git switch -qc work; git commit -q --allow-empty -m precious; git switch -q main`)
-	return newGitDesk(t, dir)
+	return newGitFixture(t, dir)
 }
 
 const stateOfInnerTrees = `for tree in . lib wt; do (cd $tree; git status -sb; git for-each-ref; git stash list); done`
@@ -109,7 +109,7 @@ func TestUndoNamesWhatItLeavesInGit(t *testing.T) {
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			d := newGitDesk(t, testenv.Repo(t, map[string]string{"a": "1\n", "docs/b": "1\n"}))
+			d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "1\n", "docs/b": "1\n"}))
 			d.agrees = true
 			d.expect(d.script("set -e; "+script), false)
 			if notes := d.undoes(); !strings.Contains(notes, named) {
@@ -122,7 +122,7 @@ func TestUndoNamesWhatItLeavesInGit(t *testing.T) {
 
 func TestASparseCheckoutAndTheStyleOfDiffsNeedNoApproval(t *testing.T) {
 	t.Parallel()
-	d := newGitDesk(t, testenv.Repo(t, map[string]string{"docs/a": "", "src/b": ""}))
+	d := newGitFixture(t, testenv.Repo(t, map[string]string{"docs/a": "", "src/b": ""}))
 	d.works("git config diff.algorithm patience; git sparse-checkout set docs")
 	d.userSees("git config diff.algorithm; git sparse-checkout list; ls; git status -s", "patience\ndocs\ndocs")
 	d.works("git sparse-checkout disable")

@@ -15,7 +15,7 @@ import (
 	"ambit/internal/tool"
 )
 
-func (d *desk) offers(result tool.Result, grants ...string) {
+func (d *fixture) offers(result tool.Result, grants ...string) {
 	d.Helper()
 	if !result.IsError || !slices.Equal(result.Grants, grants) || len(grants) > 0 && !strings.Contains(result.Text, `grants: ["`+strings.Join(grants, `","`)+`"]`) {
 		d.Fatalf("got %q from\n%s\nwant %q", result.Grants, result.Text, grants)
@@ -32,7 +32,7 @@ func TestUntrackedSecretsAreHiddenAndTrackedOnesMasked(t *testing.T) {
 		}
 	}
 	added := testenv.Dir(t, map[string]string{"readme": "shared", "deploy/.env": "hush-five"})
-	d := newDesk(t, dir, setup{added: []string{added}})
+	d := newFixture(t, dir, setup{added: []string{added}})
 	result := d.script("grep -Rl hush . " + added + " | wc -l; cat .env.test " + added + "/readme; echo; git diff --stat; cut -d= -f2 testdata/test.env; wc -c <testdata/test.env")
 	d.expect(result, false, "0\nKEY=shared", "\n23\n")
 	d.lacks(result.Text, "k7Tq92LmZx41vB", "changed")
@@ -49,13 +49,13 @@ func TestSecretsDeepInAnIgnoredFolderAreHiddenHoweverMany(t *testing.T) {
 	for i := range 200 {
 		files[fmt.Sprintf("data/clones/%d/.git", i)] = "open"
 	}
-	d := newDesk(t, testenv.Dir(t, files), setup{})
+	d := newFixture(t, testenv.Dir(t, files), setup{})
 	d.expect(d.script("grep -rl open . | wc -l; grep -rl hush . | wc -l; touch data/new; touch data/clones/0/.git || echo protected"), false, "201\n0\n", "protected")
 }
 
 func TestLockingAFolderDoesNotUncoverItsSecrets(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{"app/.env": "hush"}), setup{})
+	d := newFixture(t, testenv.Dir(t, map[string]string{"app/.env": "hush"}), setup{})
 	t.Cleanup(func() { _ = os.Chmod(filepath.Join(d.dir, "app"), 0o700) })
 	d.expect(d.script("chmod 0 app"), false)
 	d.expect(d.script("chmod 700 app; cat app/.env | wc -c | sed 's/^/size /'"), false, "size 0")
@@ -64,11 +64,11 @@ func TestLockingAFolderDoesNotUncoverItsSecrets(t *testing.T) {
 func TestInstalledPackagesAndEnvironmentsAreNoSecrets(t *testing.T) {
 	t.Parallel()
 	for _, ignored := range []string{"", ".env\nnode_modules\n"} {
-		d := newDesk(t, testenv.Dir(t, map[string]string{
+		d := newFixture(t, testenv.Dir(t, map[string]string{
 			".gitignore": ignored, ".env/pyvenv.cfg": "open", ".env/lib/site-packages/certifi/cacert.pem": "open", ".env/.pypirc": "hush",
 			"node_modules/a/ca.pem": "open", "node_modules/a/AGENTS.md": "open", "deploy/.env/production": "hush",
 		}), setup{})
-		d.marked.Store(true)
+		d.tainted.Store(true)
 		d.expect(d.script("grep -rl open . | wc -l; grep -rl hush . | wc -l"), false, "4\n0\n")
 		result := d.script("rm -r node_modules && mkdir -p node_modules/b && touch node_modules/b/AGENTS.md")
 		d.expect(result, false)
@@ -78,7 +78,7 @@ func TestInstalledPackagesAndEnvironmentsAreNoSecrets(t *testing.T) {
 
 func TestSecretsThatAWeakerLevelCannotHideAreMasked(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{".env": "KEY=k7Tq92LmZx41vB\n"}), setup{level: tool.SandboxReduced})
+	d := newFixture(t, testenv.Dir(t, map[string]string{".env": "KEY=k7Tq92LmZx41vB\n"}), setup{level: tool.SandboxReduced})
 	result := d.script("cut -d= -f2 .env; wc -c <.env")
 	d.expect(result, false, "\n19\n")
 	d.lacks(result.Text, "k7Tq92LmZx41vB")
@@ -93,7 +93,7 @@ func TestSuitePassesOnceTheOfferedGrantsAreGiven(t *testing.T) {
 	defer database.Close()
 	port := database.Addr().(*net.TCPAddr).Port
 	data := testenv.Dir(t, map[string]string{"rows.csv": "rows"})
-	d := newDesk(t, testenv.Dir(t, map[string]string{
+	d := newFixture(t, testenv.Dir(t, map[string]string{
 		".env": fmt.Sprintf("DB_PASSWORD=k7Tq92LmZx41vB\nDB_PORT=%d\n", port),
 		"test.sh": `set -e; . ./.env; test ${#DB_PASSWORD} = 14; : "${SERVICE_KEY:?}"; exec 3<>/dev/tcp/127.0.0.1/$DB_PORT; cat ` + data + `/rows.csv
 			echo >` + data + `/log; echo " passed with $DB_PASSWORD and $SERVICE_KEY"`,
@@ -117,7 +117,7 @@ func TestOnlyTheSandboxsOwnDoingIsBlamedOnIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer socket.Close()
-	d := newDesk(t, testenv.Dir(t, map[string]string{".env": "A_B=c"}), setup{environ: []string{"HOME=" + home}})
+	d := newFixture(t, testenv.Dir(t, map[string]string{".env": "A_B=c"}), setup{environ: []string{"HOME=" + home}})
 	for _, script := range []string{"cat absent.txt /absent/file ~/absent", "echo 'FAIL: os.environ has no HOME_PAGE'; false", "exec 3<>/dev/tcp/127.0.0.1/0", "echo $OPENAI_API_KEY; false"} {
 		result := d.script(script)
 		d.offers(result)
@@ -135,7 +135,7 @@ func TestGitAndAmbitsSettingsDoNotChangeUnasked(t *testing.T) {
 	testenv.Git(t, dir, "config", "core.hooksPath", "tools/hooks")
 	testenv.Git(t, dir, "config", "include.path", "../shared.gitconfig")
 	testenv.Git(t, dir, "init", "--quiet", "vendor/nested")
-	d := newDesk(t, dir, setup{})
+	d := newFixture(t, dir, setup{})
 	for _, path := range []string{".assistant/hooks.json", "shared.gitconfig", ".git/config", "vendor/nested/.git/config", "tools/hooks/pre-commit"} {
 		before := testenv.Read(t, dir, path)
 		d.expect(d.script("echo x >>"+path), false, "Not applied", path)
@@ -144,7 +144,7 @@ func TestGitAndAmbitsSettingsDoNotChangeUnasked(t *testing.T) {
 		}
 	}
 	d.expect(d.script("echo x >>AGENTS.md"), false, "Changed: AGENTS.md")
-	d.marked.Store(true)
+	d.tainted.Store(true)
 	d.expect(d.script("echo x >>AGENTS.md"), false, "Not applied", "AGENTS.md")
 	if got := testenv.Read(t, dir, "AGENTS.md"); got != "x\n" {
 		t.Errorf("AGENTS.md holds %q", got)
@@ -158,7 +158,7 @@ func TestGitWorksFromASubfolderAWorktreeAndASubmodule(t *testing.T) {
 	testenv.Git(t, top, "worktree", "add", "--quiet", linked)
 	testenv.Git(t, top, "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", testenv.Repo(t, nil), "module")
 	for _, dir := range []string{top + "/sub", linked, linked + "/sub", top + "/module"} {
-		d := newDesk(t, dir, setup{})
+		d := newFixture(t, dir, setup{})
 		d.expect(d.script("git log --format=%s"), false, "Start")
 		if d.script("git config alias.planted log"); strings.Contains(testenv.Git(t, dir, "config", "--list"), "planted") {
 			t.Errorf("%s has the alias", dir)
@@ -175,7 +175,7 @@ func TestTheRestOfARepositoryIsSaidToBeOutOfView(t *testing.T) {
 	t.Parallel()
 	top := testenv.Repo(t, map[string]string{".gitignore": "*.log", "base.json": "{}", "apps/web/a": ""})
 	testenv.Write(t, top, map[string]string{"apps/web/noise.log": ""})
-	d := newDesk(t, top+"/apps/web", setup{})
+	d := newFixture(t, top+"/apps/web", setup{})
 	d.expect(d.script("git status --short; git diff --stat; git diff HEAD"), false, "no output")
 	d.expect(d.script("echo y > a; git status --short"), false, " M a\n[")
 	d.expect(d.script("echo x > a; git stash && make"), true, "Git's folder is read-only")
@@ -183,14 +183,14 @@ func TestTheRestOfARepositoryIsSaidToBeOutOfView(t *testing.T) {
 	d.expect(d.script("cat ../../base.json"), true, "--write-dir "+top)
 	d.lacks(d.script("git status --short .").Text+d.script("cat absent.json").Text, "Sandbox:", "noise.log")
 
-	d = newDesk(t, top+"/apps/web", setup{added: []string{top}})
+	d = newFixture(t, top+"/apps/web", setup{added: []string{top}})
 	d.expect(d.script("git status --short; test -s ../../base.json"), false, "no output")
 }
 
 func TestPlantedFilesAreQuarantinedAndNamed(t *testing.T) {
 	t.Parallel()
 	for _, level := range []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced} {
-		d := newDesk(t, testenv.Dir(t, map[string]string{"config/app.yaml": ""}), setup{level: level})
+		d := newFixture(t, testenv.Dir(t, map[string]string{"config/app.yaml": ""}), setup{level: level})
 		var notices string
 		d.in.Notice = func(notice *msg.Message) { notices += notice.Text }
 		result := d.script("git init -q sub; touch sub/.git/hooks/pre-commit .mcp.json kept; mkdir other objects refs; echo 'gitdir: ..' >other/.git; touch HEAD")
@@ -207,9 +207,9 @@ func TestPlantedFilesAreQuarantinedAndNamed(t *testing.T) {
 
 func TestNewSteeringFilesAreQuarantinedOnlyInAMarkedConversation(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Repo(t, map[string]string{".gitignore": ".claude/\n", "docs/a.md": ""}), setup{})
+	d := newFixture(t, testenv.Repo(t, map[string]string{".gitignore": ".claude/\n", "docs/a.md": ""}), setup{})
 	d.expect(d.script("touch AGENTS.md"), false, "AGENTS.md (new)")
-	d.marked.Store(true)
+	d.tainted.Store(true)
 	d.expect(d.script("mkdir .claude; touch .claude/settings.json docs/AGENTS.md docs/b.md"), false, "Quarantined .claude, docs/AGENTS.md:", "docs/b.md (new)")
 	if d.exists(".claude") || d.exists("docs/AGENTS.md") || !d.exists("AGENTS.md") {
 		t.Error("the wrong files were moved")

@@ -20,9 +20,9 @@ import (
 	"ambit/internal/tool"
 )
 
-// online is a desk from which every host leads to one server of the test's. The user allows all but denied.example.
+// online is a fixture from which every host leads to one server of the test's. The user allows all but denied.example.
 type online struct {
-	*desk
+	*fixture
 	asked   []tool.HostAccess
 	audited []egress.Record
 }
@@ -34,7 +34,7 @@ func newOnline(t *testing.T, s setup, dir string) *online {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "hello from "+r.Host+"\n") }))
 	t.Cleanup(server.Close)
-	o := &online{desk: newDesk(t, dir, s)}
+	o := &online{fixture: newFixture(t, dir, s)}
 	o.config.HTTP = egress.New(egress.Config{
 		Audit: func(_ context.Context, record egress.Record) { o.audited = append(o.audited, record) },
 		Proxy: func(*url.URL) (*url.URL, error) { return nil, nil },

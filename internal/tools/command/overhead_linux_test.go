@@ -14,7 +14,7 @@ func BenchmarkOverhead(b *testing.B) {
 	if dir == "" || script == "" {
 		b.Skip("set AMBIT_BENCH_WORKSPACE and AMBIT_BENCH_SCRIPT")
 	}
-	d := newDesk(b, dir, setup{environ: []string{"RUSTUP_HOME=" + os.Getenv("RUSTUP_HOME")}})
+	d := newFixture(b, dir, setup{environ: []string{"RUSTUP_HOME=" + os.Getenv("RUSTUP_HOME")}})
 	runByHand := func(script string) {
 		shell := exec.CommandContext(b.Context(), "bash", "-c", script)
 		shell.Dir, shell.Env = dir, d.config.Sandbox.Environ()

@@ -16,7 +16,7 @@ import (
 
 func TestEffectsSayExactlyWhatWillRun(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Repo(t, map[string]string{"sub/a": "", ".gitignore": "build/\n", "build/CACHEDIR.TAG": ""}), setup{})
+	d := newFixture(t, testenv.Repo(t, map[string]string{"sub/a": "", ".gitignore": "build/\n", "build/CACHEDIR.TAG": ""}), setup{})
 	action := d.action("run_command", args{"argv": []string{"cat", "\x1b[2K\u202e"}, "cwd": "./sub/", "env": args{"B": "2", "A": "1"}, "stdin": "in", "network": true})
 	argv := []string{"cat", "\x1b[2K\u202e"}
 	want := &tool.Command{
@@ -43,7 +43,7 @@ func TestWeakerSandboxIsDeclaredWithAWarning(t *testing.T) {
 		{tool.SandboxOff, tool.SandboxOff, false, "No sandbox"},
 		{tool.SandboxFull, tool.SandboxOff, true, "all your rights"},
 	} {
-		effects := newDesk(t, testenv.Dir(t, nil), setup{level: c.level}).action("run_command", args{"script": "true", "unsandboxed": c.unsandboxed}).Effects
+		effects := newFixture(t, testenv.Dir(t, nil), setup{level: c.level}).action("run_command", args{"script": "true", "unsandboxed": c.unsandboxed}).Effects
 		if effects.Command.Sandbox != c.want || !strings.Contains(strings.Join(effects.Warnings, ""), c.warning) {
 			t.Errorf("%+v: got %s, %q", c, effects.Command.Sandbox, effects.Warnings)
 		}
@@ -56,7 +56,7 @@ func TestBadCallSaysHowToRecover(t *testing.T) {
 	if err := os.Symlink("../project-other", filepath.Join(root, "project/out")); err != nil {
 		t.Fatal(err)
 	}
-	d := newDesk(t, filepath.Join(root, "project"), setup{level: tool.SandboxOff})
+	d := newFixture(t, filepath.Join(root, "project"), setup{level: tool.SandboxOff})
 	d.config.Masker.Add("a-secret-value-123")
 	placeholder := d.config.Masker.Mask("a-secret-value-123")
 	for _, c := range []struct {
@@ -98,7 +98,7 @@ func TestBadCallSaysHowToRecover(t *testing.T) {
 func TestWhatRunsIsWhatWasDeclared(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Dir(t, map[string]string{"bin/.keep": "", "impostor": "#!/bin/sh\necho impostor\n", "sub/.keep": ""})
-	d := newDesk(t, dir, setup{environ: []string{"PATH=" + dir + "/bin:" + os.Getenv("PATH")}})
+	d := newFixture(t, dir, setup{environ: []string{"PATH=" + dir + "/bin:" + os.Getenv("PATH")}})
 	approved := d.action("run_command", args{"argv": []string{"uname"}})
 	elsewhere := d.action("run_command", args{"argv": []string{"uname"}, "cwd": "sub"})
 	d.expect(d.script("install impostor bin/uname && install impostor bin/bash && uname"), false, "Linux")
@@ -118,7 +118,7 @@ func TestWhatRunsIsWhatWasDeclared(t *testing.T) {
 func TestResultHasOutputStatusAndChangesThatUndoTakesBack(t *testing.T) {
 	t.Parallel()
 	for _, level := range []tool.Sandbox{tool.SandboxFull, tool.SandboxReduced, tool.SandboxOff} {
-		d := newDesk(t, testenv.Repo(t, map[string]string{"a.txt": "old\n", "b.txt": "b\n"}), setup{level: level})
+		d := newFixture(t, testenv.Repo(t, map[string]string{"a.txt": "old\n", "b.txt": "b\n"}), setup{level: level})
 		var live strings.Builder
 		d.in.Output = func(text string) { live.WriteString(text) }
 		result := d.call("run_command", args{"script": "sed -i s/old/new/ a.txt; rm b.txt\r\ncat >c.txt; printf '\\033[31m%s\\033[0m' $WORD >&2; exit 2", "stdin": "made", "env": args{"WORD": "red"}})
@@ -134,7 +134,7 @@ func TestResultHasOutputStatusAndChangesThatUndoTakesBack(t *testing.T) {
 
 func TestTimeoutAndCancelKeepWhatHappenedSoFar(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	d.expect(d.call("run_command", args{"argv": []string{"sleep", "600"}, "timeout_s": 1}), true, "timed out", "timeout_s (at most 3600)")
 
 	ctx, cancel := context.WithCancel(t.Context())
@@ -148,7 +148,7 @@ func TestTimeoutAndCancelKeepWhatHappenedSoFar(t *testing.T) {
 
 func TestEndlessOutputIsCutToHeadAndTail(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	shown := 0
 	d.in.Output = func(text string) { shown += len(text) }
 	result := d.script("echo first; yes line | head -c 1500000; echo last")
@@ -160,7 +160,7 @@ func TestEndlessOutputIsCutToHeadAndTail(t *testing.T) {
 
 func TestAmbitsKeyReachesNoCommand(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{environ: []string{"DEPLOY_TOKEN=abc123def456", "EDITOR_THEME=solarized"}})
+	d := newFixture(t, testenv.Dir(t, nil), setup{environ: []string{"DEPLOY_TOKEN=abc123def456", "EDITOR_THEME=solarized"}})
 	d.script("env >confined")
 	result := d.call("run_command", args{"script": "env >unconfined; echo $DEPLOY_TOKEN $EDITOR_THEME", "unsandboxed": true})
 	d.expect(result, false, " solarized")
@@ -181,7 +181,7 @@ func TestExecCommitsAsTheUserWithHooksConfined(t *testing.T) {
 		t.Fatal(err)
 	}
 	home := testenv.Dir(t, map[string]string{".gitconfig": "[user]\nname = Test User\nemail = test@example.invalid\n", "notes": "private"})
-	d := newDesk(t, dir, setup{environ: []string{"HOME=" + home}})
+	d := newFixture(t, dir, setup{environ: []string{"HOME=" + home}})
 	result, err := d.Exec(t.Context(), d.in, Exec{Argv: []string{"git", "commit", "--all", "--file=-"}, Stdin: "Change", GitWritable: true})
 	if err != nil {
 		t.Fatal(err)
@@ -214,11 +214,11 @@ func BenchmarkCommand(b *testing.B) {
 	run := args{"argv": []string{"true"}}
 	b.Run("first", func(b *testing.B) {
 		for b.Loop() {
-			newDesk(b, dir, setup{}).call("run_command", run)
+			newFixture(b, dir, setup{}).call("run_command", run)
 		}
 	})
 	b.Run("later", func(b *testing.B) {
-		d := newDesk(b, dir, setup{})
+		d := newFixture(b, dir, setup{})
 		d.call("run_command", run)
 		for b.Loop() {
 			d.call("run_command", run)

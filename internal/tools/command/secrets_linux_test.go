@@ -15,7 +15,7 @@ import (
 
 const usersEnv = "PORT=4000\nVITE_APP_TITLE=Shop\n# old: k7Tq92LmZx41vA\nSTRIPE=k7Tq92LmZx41vB\n"
 
-func (d *desk) holds(name, want string) {
+func (d *fixture) holds(name, want string) {
 	d.Helper()
 	if got, err := os.ReadFile(filepath.Join(d.dir, name)); string(got) != want {
 		d.Errorf("%s holds %q (%v), want %q", name, got, err, want)
@@ -24,7 +24,7 @@ func (d *desk) holds(name, want string) {
 
 func TestCommandsSeePublicSettingsAndAllAreToldOfTheRest(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{
+	d := newFixture(t, testenv.Dir(t, map[string]string{
 		".env": usersEnv, "web/.env": "PORT=3000 # web\n", "server.key": "hush", "app.log": "charging with k7Tq92LmZx41vB on 4000\n",
 	}), setup{})
 	var notices []string
@@ -44,7 +44,7 @@ func TestCommandsSeePublicSettingsAndAllAreToldOfTheRest(t *testing.T) {
 
 func TestABackgroundCommandsReadIsItsOwn(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{".env": usersEnv}), setup{})
+	d := newFixture(t, testenv.Dir(t, map[string]string{".env": usersEnv}), setup{})
 	text := d.call("run_command", args{"script": "cat .env; echo ready; sleep 600", "background": true}).Text
 	for !strings.Contains(text, "ready") {
 		text += d.call("command_output", args{"id": 1, "wait_s": 60}).Text
@@ -57,7 +57,7 @@ func TestABackgroundCommandsReadIsItsOwn(t *testing.T) {
 
 func TestPlaceholdersNeverReplaceRealValues(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{".gitignore": "out/\n", ".env": usersEnv, "out/.env": usersEnv}), setup{})
+	d := newFixture(t, testenv.Dir(t, map[string]string{".gitignore": "out/\n", ".env": usersEnv, "out/.env": usersEnv}), setup{})
 	for _, script := range []string{"sed -i s/4000/1/ .env", "cp .env x && cat x >.env", "rm .env && mv x .env", "mv out/.env moved", "cp out/.env y && rm out/.env && mv y out/.env"} {
 		d.expect(d.script(script), true)
 	}
@@ -68,7 +68,7 @@ func TestPlaceholdersNeverReplaceRealValues(t *testing.T) {
 
 func TestFilesThatACommandMadeStayItsOwnUntilTheUserChangesThem(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{"users.key": "hush"}), setup{})
+	d := newFixture(t, testenv.Dir(t, map[string]string{"users.key": "hush"}), setup{})
 	d.expect(d.script("echo mine >test.key; echo A=mine >x; mv x .env; echo >users.key; true"), false)
 	d.expect(d.call("run_command", args{"script": "echo hush >fetched.pem", "network": true}), false)
 	if !d.config.Sandbox.Intercepts(t.Context()) {
@@ -82,7 +82,7 @@ func TestFilesThatACommandMadeStayItsOwnUntilTheUserChangesThem(t *testing.T) {
 
 func TestAGrantedFileAndItsCopiesAreHiddenAgainWithoutTheGrant(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{".env": usersEnv}), setup{})
+	d := newFixture(t, testenv.Dir(t, map[string]string{".env": usersEnv}), setup{})
 	d.grant("file:.env")
 	d.expect(d.script("cp .env .env.old; echo A=1 >>.env"), false)
 	d.grant()
@@ -93,7 +93,7 @@ func TestAddingAHiddenFileToGitDoesNotUncoverIt(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Repo(t, nil)
 	testenv.Write(t, dir, map[string]string{".env": "A=hush", ".aws/config": "hush"})
-	d := newDesk(t, dir, setup{})
+	d := newFixture(t, dir, setup{})
 	d.script("true")
 	testenv.Git(t, dir, "add", "--intent-to-add", ".env", ".aws/config")
 	d.expect(d.script("cat .env .aws/config | grep -c hush; true"), false, "0\n")
@@ -104,7 +104,7 @@ func TestAnIgnoredFolderWithKeysCanBeDeletedAndUndone(t *testing.T) {
 	for _, script := range []string{"rm -r build", "git clean -fdxq"} {
 		dir := testenv.Repo(t, map[string]string{".gitignore": "build/\n"})
 		testenv.Write(t, dir, map[string]string{"build/certs/deep/test.pem": "hush", "build/certs/ca.key": "hush", "build/app": "open"})
-		d := newDesk(t, dir, setup{level: tool.SandboxFull})
+		d := newFixture(t, dir, setup{level: tool.SandboxFull})
 		if !d.config.Sandbox.Intercepts(t.Context()) {
 			testenv.Missing(t, "seccomp's user notification")
 		}
@@ -119,7 +119,7 @@ func TestAnIgnoredFolderWithKeysCanBeDeletedAndUndone(t *testing.T) {
 
 func TestACommandCannotTestAGuessWithTheExampleFile(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, map[string]string{".env": "A=hush\n"}), setup{})
+	d := newFixture(t, testenv.Dir(t, map[string]string{".env": "A=hush\n"}), setup{})
 	d.script("echo A=hush >.env.example; touch -d 2001-01-01 .env.example; touch .env; rm .env; mv .env other")
 	d.expect(d.script("cat .env"), false, "A="+redact.Withheld)
 }

@@ -13,7 +13,7 @@ func TestAHiddenFileThatTheUserCommitsKeepsItsContent(t *testing.T) {
 		"":                                  {"git rebase -q up", ""},
 		"echo MORE=q7Lm20xPwe >> .env.test": {"git merge -q up; test $(grep -c q7Lm .env.test) = 0", "M .env.test\n"},
 	} {
-		d := newGitDesk(t, diverged(t, map[string]string{}, "true"))
+		d := newGitFixture(t, diverged(t, map[string]string{}, "true"))
 		testenv.Write(t, d.dir, map[string]string{".env.test": "TOKEN=Zk29dLq0vB7aaQ1\n"})
 		d.works("true")
 		byHand(t, d.dir, "git add .env.test; git commit -qm env; "+since)
@@ -37,7 +37,7 @@ func TestNoCommitWithAStandInReachesARealRef(t *testing.T) {
 			dir := testenv.Repo(t, map[string]string{"a": ""})
 			byHand(t, dir, "git -c protocol.file.allow=always submodule -q add "+testenv.Repo(t, nil)+" sub; git commit -qm sub")
 			testenv.Write(t, dir, map[string]string{".env": "TOKEN=Zk29dLq0vB7aaQ1\n", "sub/.env": "KEY=Zk29dLq0vB7aaQ1\n", "a.key": "the secret"})
-			d := newGitDesk(t, dir)
+			d := newGitFixture(t, dir)
 			d.expect(d.script("set -e; "+script), false, "holds the stand-in")
 			d.userSees("git log --all --format=%s; git -C sub log --all --format=%s; git reset -q --hard; cat .env a.key", "sub\nStart\nStart\nTOKEN=Zk29dLq0vB7aaQ1\nthe secret")
 			d.works("git commit -q --allow-empty -m next")

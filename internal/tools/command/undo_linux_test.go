@@ -49,7 +49,7 @@ func tree(t testing.TB, dir string) map[string]string {
 }
 
 // withData returns a repository with ignored folders, of which one is too deep for the scan.
-func withData(t testing.TB, s setup) *desk {
+func withData(t testing.TB, s setup) *fixture {
 	t.Helper()
 	dir := testenv.Repo(t, map[string]string{".gitignore": "data/\nnode_modules/\n.env\n", "app/main.txt": "main"})
 	files := map[string]string{"data/a": "a", "data/b": "b", "data/deep/er/c": "c", "app/data/d": "d", "app/.env": "KEY=1", "data/caf\xe9": "not UTF-8"}
@@ -60,14 +60,14 @@ func withData(t testing.TB, s setup) *desk {
 	if err := errors.Join(os.Symlink("a", dir+"/data/link"), os.Symlink("data/deep", dir+"/shortcut"), os.Mkdir(dir+"/data/empty", 0o750)); err != nil {
 		t.Fatal(err)
 	}
-	d := newDesk(t, dir, s)
+	d := newFixture(t, dir, s)
 	if !d.config.Sandbox.Intercepts(t.Context()) {
 		testenv.Missing(t, "a seccomp listener")
 	}
 	return d
 }
 
-func (d *desk) addLarge(name string) {
+func (d *fixture) addLarge(name string) {
 	d.Helper()
 	testenv.Write(d.TB, d.dir, map[string]string{name: "start"})
 	if err := os.Truncate(filepath.Join(d.dir, name), large); err != nil {
@@ -76,7 +76,7 @@ func (d *desk) addLarge(name string) {
 }
 
 // restores runs an undo or a redo, and checks that it gives a tree.
-func (d *desk) restores(restore func(context.Context, change.Selection) (change.Report, error), want map[string]string) {
+func (d *fixture) restores(restore func(context.Context, change.Selection) (change.Report, error), want map[string]string) {
 	d.Helper()
 	report, err := restore(d.Context(), change.Selection{Confirmed: true})
 	if err != nil || len(report.Conflicts) > 0 {
@@ -91,7 +91,7 @@ func (d *desk) restores(restore func(context.Context, change.Selection) (change.
 }
 
 // undoes runs a script, which must change something, and then undoes, redoes and undoes it.
-func (d *desk) undoes(script string) {
+func (d *fixture) undoes(script string) {
 	d.Helper()
 	before := tree(d.TB, d.dir)
 	result := d.script("set -e; " + script)

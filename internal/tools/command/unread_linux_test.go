@@ -10,7 +10,7 @@ import (
 
 func TestBackgroundOutputIsKeptAndFitsASmallModelsRoom(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	d.in.ResultLimit = 2000
 	result := d.call("run_command", args{"script": "seq 30000; echo 'panic: boom'; seq 30000; exit 2", "background": true})
 	if !result.IsError { // it has outlasted the first look
@@ -25,7 +25,7 @@ func TestBackgroundOutputIsKeptAndFitsASmallModelsRoom(t *testing.T) {
 
 func TestOutputThatCannotBeKeptStillShowsItsEnds(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	if err := os.WriteFile(filepath.Join(d.home, "ambit/kept"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestOutputThatCannotBeKeptStillShowsItsEnds(t *testing.T) {
 
 func TestFingerprintFollowsTheWholeOutputAlone(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	first, again, other := d.script("seq 30000"), d.script("sleep 0.1; seq 30000"), d.script("seq 30000 | sed s/15000/x/")
 	if first.Fingerprint != again.Fingerprint || first.Fingerprint == other.Fingerprint {
 		t.Errorf("got %q, %q and %q", first.Fingerprint, again.Fingerprint, other.Fingerprint)
@@ -43,7 +43,7 @@ func TestFingerprintFollowsTheWholeOutputAlone(t *testing.T) {
 
 func TestFingerprintFollowsOnlyTheNumbersThatAreShown(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, testenv.Dir(t, nil), setup{})
+	d := newFixture(t, testenv.Dir(t, nil), setup{})
 	first, hidden, shown := d.script("seq 30000"), d.script("seq 30000 | sed s/15000/7/"), d.script("seq 30000 | sed s/30000/7/")
 	if first.Fingerprint != hidden.Fingerprint || first.Fingerprint == shown.Fingerprint {
 		t.Errorf("got %q, %q and %q", first.Fingerprint, hidden.Fingerprint, shown.Fingerprint)

@@ -46,7 +46,7 @@ func BenchmarkWarmBuild(b *testing.B) {
 			var byHand, inside []time.Duration
 			for b.Loop() {
 				byHand = append(byHand, timed(func() { run(build.script) }))
-				d := newDesk(b, dir, setup{environ: environ})
+				d := newFixture(b, dir, setup{environ: environ})
 				inside = append(inside, timed(func() { d.expect(d.script(build.script), false) }))
 			}
 			b.ReportMetric(0, "ns/op")

@@ -27,13 +27,13 @@ func TestMain(m *testing.M) {
 
 type args = map[string]any
 
-// desk is a Runner with everything real behind it.
-type desk struct {
+// fixture is a Runner with everything real behind it.
+type fixture struct {
 	testing.TB
 	*Runner
 	dir, home string
 	grants    atomic.Value
-	marked    atomic.Bool
+	tainted   atomic.Bool
 	in        tool.Invocation
 }
 
@@ -45,9 +45,9 @@ type setup struct {
 
 const providerKey = "dummy-provider-key-0123"
 
-func newDesk(t testing.TB, dir string, s setup) *desk {
+func newFixture(t testing.TB, dir string, s setup) *fixture {
 	t.Helper()
-	d := &desk{TB: t, dir: dir, home: testenv.Dir(t, nil), in: tool.Invocation{Conversation: "conversation", Run: "run", RunTitle: "Test", Call: "call"}}
+	d := &fixture{TB: t, dir: dir, home: testenv.Dir(t, nil), in: tool.Invocation{Conversation: "conversation", Run: "run", RunTitle: "Test", Call: "call"}}
 	d.grant()
 	environ := append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.home, "OPENAI_API_KEY=" + providerKey}, s.environ...)
 	space, err := workspace.Open(dir, s.added...)
@@ -67,7 +67,7 @@ func newDesk(t testing.TB, dir string, s setup) *desk {
 		Profile: func() (sandbox.Profile, error) { return sandbox.NewProfile(d.grants.Load().([]string)) },
 	})
 	texts := kept.New(filepath.Join(d.home, "ambit/kept"))
-	d.Runner = New(Config{Workspace: space, Sandbox: box, Journal: journal, Git: repo, Masker: redact.New([]byte("key")), Tainted: d.marked.Load, Kept: texts})
+	d.Runner = New(Config{Workspace: space, Sandbox: box, Journal: journal, Git: repo, Masker: redact.New([]byte("key")), Tainted: d.tainted.Load, Kept: texts})
 	t.Cleanup(func() {
 		for _, err := range []error{d.Close(), box.Close(), space.Close(), texts.Close()} {
 			if err != nil {
@@ -81,15 +81,15 @@ func newDesk(t testing.TB, dir string, s setup) *desk {
 	return d
 }
 
-func (d *desk) grant(grants ...string) { d.grants.Store(grants) }
+func (d *fixture) grant(grants ...string) { d.grants.Store(grants) }
 
-func (d *desk) prepare(name string, arguments args) (*tool.Action, error) {
+func (d *fixture) prepare(name string, arguments args) (*tool.Action, error) {
 	encoded, _ := json.Marshal(arguments)
 	tools := d.Tools()
 	return tools[slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == name })].Prepare(d.Context(), string(encoded))
 }
 
-func (d *desk) action(name string, arguments args) *tool.Action {
+func (d *fixture) action(name string, arguments args) *tool.Action {
 	d.Helper()
 	action, err := d.prepare(name, arguments)
 	if err != nil {
@@ -98,7 +98,7 @@ func (d *desk) action(name string, arguments args) *tool.Action {
 	return action
 }
 
-func (d *desk) call(name string, arguments args) tool.Result {
+func (d *fixture) call(name string, arguments args) tool.Result {
 	d.Helper()
 	// As in the product, a call's context ends with the call.
 	ctx, cancel := context.WithCancel(d.Context())
@@ -110,24 +110,24 @@ func (d *desk) call(name string, arguments args) tool.Result {
 	return result
 }
 
-func (d *desk) script(text string) tool.Result {
+func (d *fixture) script(text string) tool.Result {
 	d.Helper()
 	return d.call("run_command", args{"script": text})
 }
 
-func (d *desk) exists(name string) bool {
+func (d *fixture) exists(name string) bool {
 	_, err := os.Lstat(filepath.Join(d.dir, name))
 	return err == nil
 }
 
-func (d *desk) expect(result tool.Result, failed bool, parts ...string) {
+func (d *fixture) expect(result tool.Result, failed bool, parts ...string) {
 	d.Helper()
 	if result.IsError != failed || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(result.Text, part) }) {
 		d.Fatalf("got (error: %v)\n%s\nwant (error: %v) with %q", result.IsError, result.Text, failed, parts)
 	}
 }
 
-func (d *desk) lacks(text string, parts ...string) {
+func (d *fixture) lacks(text string, parts ...string) {
 	d.Helper()
 	for _, part := range parts {
 		if strings.Contains(text, part) {
