@@ -63,15 +63,10 @@ func (c controls) Modes(ctx context.Context) (none session.Modes, _ error) {
 		chosen.Approval = trust.Within(chosen.Approval)
 	}
 	approval := cmp.Or(terms.Approval, chosen.Approval, trust.Approval, policy.ApproveAsk)
-	if ceiling != "" && narrower(policy.Approvals(), ceiling, approval) {
+	if ceiling != "" && ceiling.Narrower(approval) {
 		approval = ceiling
 	}
 	return session.Modes{Mode: cmp.Or(terms.Mode, chosen.Mode, policy.ModeAct), Approval: approval}, nil
-}
-
-// narrower reports whether a comes before b in an order from the narrowest to the widest.
-func narrower[T comparable](order []T, a, b T) bool {
-	return slices.Index(order, a) < slices.Index(order, b)
 }
 
 // Rules implements session.RunControls.

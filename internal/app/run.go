@@ -154,7 +154,7 @@ func (h *Handle) overrides(ctx context.Context, request Request) (event.Override
 	given.Approval = cmp.Or(given.Approval, last.Overrides.Approval)
 	// No level means the strongest that works, so only full is stronger than that.
 	order := []tool.Sandbox{tool.SandboxFull, "", tool.SandboxReduced, tool.SandboxOff}
-	if given.Sandbox == "" && narrower(order, tool.Sandbox(last.Overrides.Sandbox), trust.Sandbox) {
+	if given.Sandbox == "" && slices.Index(order, tool.Sandbox(last.Overrides.Sandbox)) < slices.Index(order, trust.Sandbox) {
 		given.Sandbox = last.Overrides.Sandbox
 	}
 	return given, err

@@ -28,7 +28,7 @@ func (t Trust) Trusted() bool { return t.Approval != "" }
 
 // Within returns an approval mode if it is narrower than the folder's, and else none.
 func (t Trust) Within(approval policy.Approval) policy.Approval {
-	if narrower(policy.Approvals(), approval, t.Approval) {
+	if approval.Narrower(t.Approval) {
 		return approval
 	}
 	return ""

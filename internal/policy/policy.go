@@ -28,6 +28,11 @@ const (
 // Approvals lists the approval modes, strictest first.
 func Approvals() []Approval { return []Approval{ApproveAsk, ApproveEdits, ApproveAuto} }
 
+// Narrower reports whether a allows less than b.
+func (a Approval) Narrower(b Approval) bool {
+	return slices.Index(Approvals(), a) < slices.Index(Approvals(), b)
+}
+
 // Mode is what a run is for. Only ModeAct permits more than reading.
 type Mode string
 
