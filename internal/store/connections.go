@@ -64,9 +64,10 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) error {
 }
 
 // UpdateConnectionState reads a note into value, which stays as it is if there is none,
-// calls change, and writes value back, all in one transaction.
+// calls change, and writes value back, all in one transaction. A note records what is about
+// to be sent, such as a payment that counts against a cap, so it outlasts a power cut.
 func (s *Store) UpdateConnectionState(ctx context.Context, name, kind string, value any, change func() error) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.transactDurably(ctx, func(tx *sql.Tx) error {
 		var note []byte
 		err := tx.QueryRowContext(ctx, "SELECT note FROM connection_notes WHERE name = ? AND kind = ?", name, kind).Scan(&note)
 		if err == nil {

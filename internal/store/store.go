@@ -3,7 +3,8 @@
 //
 // Several processes may share the database. A write is acknowledged once it is
 // in the write-ahead log, so it survives the process being killed; a power cut
-// can lose the newest writes, but never leaves half of one.
+// can lose the newest writes, but never leaves half of one. What the outside
+// world relies on, such as a webhook's delivery or a payment, is flushed to the disk first.
 package store
 
 import (
@@ -187,6 +188,21 @@ func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error 
 	return s.notifyUnless(s.transactQuietly(ctx, change))
 }
 
+// transactDurably is transact for changes that must outlast a power cut. It returns once they are on the disk.
+func (s *Store) transactDurably(ctx context.Context, change func(*sql.Tx) error) error {
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// If this fails, later writes are only slower.
+	defer conn.ExecContext(context.WithoutCancel(ctx), "PRAGMA synchronous = normal; PRAGMA fullfsync = off") //nolint:errcheck // see above
+	if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = full; PRAGMA fullfsync = on"); err != nil {
+		return err
+	}
+	return s.notifyUnless(transactOn(ctx, conn.BeginTx, change))
+}
+
 // notifyUnless wakes the feed after a write that gave no error.
 func (s *Store) notifyUnless(err error) error {
 	if err == nil {
@@ -197,7 +213,11 @@ func (s *Store) notifyUnless(err error) error {
 
 // transactQuietly is transact without waking the feed.
 func (s *Store) transactQuietly(ctx context.Context, change func(*sql.Tx) error) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
+	return transactOn(ctx, s.writer.BeginTx, change)
+}
+
+func transactOn(ctx context.Context, begin func(context.Context, *sql.TxOptions) (*sql.Tx, error), change func(*sql.Tx) error) error {
+	tx, err := begin(ctx, nil)
 	if err != nil {
 		return explainFull(err)
 	}
