@@ -252,6 +252,8 @@ type WorkOptions struct {
 	Answer *session.Answer
 	// Permissions, if set, replace the goal's from now on.
 	Permissions *Permissions
+	// Budget, if set, replaces the goal's from now on.
+	Budget *budget.Amount
 	// UpdatePermissions, if set, brings a copy of the goal's permissions up to date before each action.
 	UpdatePermissions func(context.Context, *Permissions) error
 	// Publish is given the conversation's events.

@@ -61,6 +61,9 @@ func (s *Service) work(ctx context.Context, id string, how WorkOptions, activate
 			if how.Permissions != nil {
 				d.Permissions = *how.Permissions
 			}
+			if how.Budget != nil {
+				d.Budget = *how.Budget
+			}
 			return d.activate()
 		})
 	}
