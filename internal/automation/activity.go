@@ -24,16 +24,23 @@ type activity struct {
 	question    *event.Question
 	questionSeq int64
 	answer      string
-	changed     []string
-	unlisted    tool.Unlisted
-	// changesUnknown says that it may have changed files which changed does not list.
-	changesUnknown bool
-	// unsandboxed says that they may lie outside the folder that it worked in.
-	unsandboxed bool
+	// replied says that the model has replied, and so that it may have acted.
+	replied  bool
+	unlisted tool.Unlisted
+	// unrecorded holds the times of the calls that may have changed files which the journal knows nothing of.
+	unrecorded []store.TimeSpan
+	// calls holds the start of each call.
+	calls map[string]callStart
 	// servers are the MCP servers that it called, and posts what it did or tried at connected services.
 	servers, posts []string
 	// locked says that a tool found the vault locked, and signedOut that one needed a sign-in.
 	locked, signedOut bool
+}
+
+type callStart struct {
+	time time.Time
+	// remote says that it goes to an MCP server, which may be a program that Ambit did not start.
+	remote bool
 }
 
 func (s *Service) activity(ctx context.Context, run store.AutomationRun) (did activity, _ error) {
@@ -59,19 +66,22 @@ func (did *activity) observe(e event.Event) {
 	case *event.RunStarted:
 		did.end = nil
 	case *event.RunFinished:
-		did.end, did.changed = data, append(did.changed, data.Files...)
+		did.end = data
 		did.unlisted.AddUnlisted(data.Unlisted)
-		did.changesUnknown = did.changesUnknown || data.ChangesUnknown
 	case *event.Reply:
+		did.replied = true
 		if text := data.Message.Text(); text != "" {
 			did.answer = text
 		}
 	case *event.Question:
 		did.question, did.questionSeq = data, e.Seq
 	case *event.ToolStarted:
-		command := data.Effects.Command
-		did.changesUnknown = did.changesUnknown || command != nil && command.Background || data.Effects.Remote != nil || data.Effects.Commit != nil
-		did.unsandboxed = did.unsandboxed || command != nil && command.Unsandboxed || data.Effects.Remote != nil
+		if did.calls == nil {
+			did.calls = map[string]callStart{}
+		}
+		for _, call := range data.Calls {
+			did.calls[call] = callStart{e.Time, data.Effects.Remote != nil}
+		}
 		if remote := data.Effects.Remote; remote != nil {
 			did.servers = append(did.servers, remote.Server)
 		}
@@ -79,6 +89,9 @@ func (did *activity) observe(e event.Event) {
 			did.posts = append(did.posts, policy.Subject(data.Effects))
 		}
 	case *event.ToolFinished:
+		if start, ok := did.calls[data.Call]; ok && (start.remote || len(data.Result.Uncovered) > 0) {
+			did.unrecorded = append(did.unrecorded, store.TimeSpan{From: start.time, To: e.Time})
+		}
 		did.locked = did.locked || data.Result.ErrorMsg.Holds(vault.ErrLocked)
 		did.signedOut = did.signedOut || !data.Result.Outside && data.Result.ErrorMsg.Holds(oauth.ErrSignIn)
 	}

@@ -11,8 +11,8 @@ import (
 func TestEveryKindOfEffectIsAccountedFor(t *testing.T) {
 	t.Parallel()
 	type noted struct {
-		// changesUnknown and unsandboxed say that undo's record may lack files that it changed, in the workspace and anywhere.
-		changesUnknown, unsandboxed bool
+		// unrecorded says that the journal may lack files that it changed.
+		unrecorded bool
 		// posted says that the run lists it among its posts.
 		posted bool
 	}
@@ -24,15 +24,16 @@ func TestEveryKindOfEffectIsAccountedFor(t *testing.T) {
 		tool.EffectHostAccess:     {},
 		tool.EffectMemory:         {},
 		tool.EffectUnprotected:    {},
-		tool.EffectCommit:         {changesUnknown: true},
+		tool.EffectCommit:         {},
 		tool.EffectPost:           {posted: true},
-		tool.EffectRemote:         {changesUnknown: true, unsandboxed: true},
+		tool.EffectRemote:         {unrecorded: true},
 	}
 	for kind, effects := range tooltest.Effects() {
 		var did activity
-		did.observe(event.Event{Data: &event.ToolStarted{Effects: effects}})
+		did.observe(event.Event{Data: &event.ToolStarted{Calls: []string{"1"}, Effects: effects}})
+		did.observe(event.Event{Data: &event.ToolFinished{Call: "1"}})
 		want, known := decided[kind]
-		if got := (noted{did.changesUnknown, did.unsandboxed, len(did.posts) > 0}); !known {
+		if got := (noted{len(did.unrecorded) > 0, len(did.posts) > 0}); !known {
 			t.Errorf("%s: handle it in activity.observe, and add it to this table", kind)
 		} else if got != want {
 			t.Errorf("%s: got %+v, want %+v", kind, got, want)

@@ -2,8 +2,10 @@
 // within grants and budgets that the user set beforehand.
 //
 // It is a client of app and of goal. The store is the only state, and any
-// process may change it: a trigger claims an occurrence there, once, as a queued
-// run, and whoever holds the automation's OS lock carries out its queued runs. A run is
+// process may change it. Every trigger claims an occurrence there, once, as a run, in the
+// transaction that also moves the trigger past it. What cannot be claimed stays with its source,
+// and a run that cannot start waits; only a schedule's gives way to the next.
+// Whoever holds the automation's OS lock carries out its queued runs. A run is
 // done in attempts, each of which lasts until it ends or parks on a question. What
 // an attempt did and spent is read from its conversation's log, so it is as true
 // after a crash as without one. A run's id is also that of its conversation and
@@ -28,11 +30,11 @@ import (
 
 // Errors of a Service.
 var (
-	ErrBusy        = msg.New("automation.running", "a run of this automation is under way; wait for it, or stop it")
-	ErrPaused      = msg.New("automation.paused", "the automation is paused")
-	ErrEnded       = msg.New("automation.run_ended", "that run has ended")
-	ErrTooFrequent = msg.New("automation.too_frequent", "an automation can be triggered {rate} times a minute, with at most {waiting} runs waiting; try again later", maxPerMinute, maxWaiting)
-	ErrSecret      = msg.New("automation.unknown_webhook", "there is no such webhook, or that is not its secret")
+	ErrBusy   = msg.New("automation.running", "a run of this automation is under way; wait for it, or stop it")
+	ErrPaused = msg.New("automation.paused", "the automation is paused")
+	ErrEnded  = msg.New("automation.run_ended", "that run has ended")
+	ErrFull   = msg.New("automation.full", "{limit} runs of this automation are waiting already; try again later", maxOpen)
+	ErrSecret = msg.New("automation.unknown_webhook", "there is no such webhook, or that is not its secret")
 )
 
 // Invalid says what is wrong with a Draft or a request.

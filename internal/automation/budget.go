@@ -73,10 +73,14 @@ func (a allowance) usedUp(more llm.Charge) (_ verdict, is bool) {
 	if part := a.run.UsedUp(); part != "" {
 		return a.runUsedUp(part), true
 	}
-	if part := a.day.UsedUp(); part != "" {
-		return limited(codeDayBudget, msg.New("automation.day_used_up", "the day's {exceeded}", a.day.Exceeded(part))), true
+	if a.day.UsedUp() != "" {
+		return limited(codeDayBudget, dayUsedUp(a.day)), true
 	}
 	return verdict{}, false
+}
+
+func dayUsedUp(day budget.Budget) *msg.Message {
+	return msg.New("automation.day_used_up", "the day's {exceeded}", day.Exceeded(day.UsedUp()))
 }
 
 func (a allowance) runUsedUp(part budget.Part) verdict {

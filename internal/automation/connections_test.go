@@ -93,7 +93,7 @@ func TestAPostIsOnRecordAndHidesNoChangeToAFile(t *testing.T) {
 	)
 	did.observe(event.Event{Data: &event.ToolStarted{Effects: tool.Effects{Post: &tool.Post{Tool: "desk_reply", Recipients: []string{"#help"}}}}})
 	did.addTo(&run)
-	if did.addChanges(&run, false); run.Work.ChangesUnknown || !slices.Equal(run.Posted, []string{"desk_reply to #help"}) {
+	if len(run.Work.Unrecorded) > 0 || !slices.Equal(run.Posted, []string{"desk_reply to #help"}) {
 		t.Errorf("the run is %+v", run)
 	}
 }

@@ -5,80 +5,123 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"ambit/internal/automation/notify"
 	"ambit/internal/automation/watch"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
-const (
-	// maxNamed is how many changed files the model is told of.
-	maxNamed = 200
-	// eventLag is how long after a write the OS's word of it may be read.
-	eventLag = 2 * time.Second
-)
+// maxNamed is how many changed files one run is given.
+const maxNamed = 200
 
-// watchFiles is the source for changing files. Changes wait while a run is under
-// way in the workspace, and then those that any automation made are left out, so
-// that none triggers itself, not even by way of another.
+// filesCursor is the cursor of a trigger on files: the time at which the stored list of them was last complete.
+func filesCursor(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
+
+// listedAt is zero for an automation that was imported, or saved before Ambit kept such lists.
+func (a record) listedAt() time.Time {
+	at, _ := time.Parse(time.RFC3339Nano, a.Cursor)
+	return at
+}
+
+func (s *Service) folder(d Definition) (*watch.Folder, error) {
+	return watch.NewFolder(d.Workspace, s.App.Home, *d.Trigger.Files)
+}
+
+// keepsChanges reports whether the changes that an automation has not dealt with still count under a new definition.
+func keepsChanges(old record, d Definition) bool {
+	return old.Trigger.Kind == Files && d.Trigger.Kind == Files && old.Workspace == d.Workspace && !old.listedAt().IsZero()
+}
+
+// startingFiles returns what makes the stored list of files that from which a new trigger counts.
+func (s *Service) startingFiles(ctx context.Context, old record, d Definition) (store.FileUpdates, error) {
+	stored, err := s.Store.AutomationFiles(ctx, old.ID)
+	if err != nil || d.Trigger.Kind != Files {
+		return updates(stored, nil), err
+	}
+	folder, err := s.folder(d)
+	if err == nil {
+		err = folder.Check()
+	}
+	if err != nil {
+		return nil, Invalid{err}
+	}
+	known := stored
+	if !keepsChanges(old, d) {
+		known = nil
+	}
+	now, err := folder.List(ctx, known)
+	if err != nil {
+		return nil, Invalid{err}
+	}
+	if keepsChanges(old, d) {
+		// If the old patterns can no longer be listed, they have nothing to hand over.
+		if before, err := s.folder(old.Definition); err == nil {
+			if listed, err := before.List(ctx, stored); err == nil {
+				now = folder.Without(now, before.Compare(stored, listed))
+			}
+		}
+	}
+	return updates(stored, now), nil
+}
+
+// updates turns one list of files into another.
+func updates(from, to watch.Listing) store.FileUpdates {
+	all := store.FileUpdates{}
+	for path := range from {
+		all[path] = nil
+	}
+	for path, stamp := range to {
+		all[path] = &stamp
+	}
+	maps.DeleteFunc(all, func(path string, stamp *store.FileStamp) bool {
+		old, listed := from[path]
+		return stamp != nil && listed && old == *stamp
+	})
+	return all
+}
+
+// watchFiles is the source for changing files. The folder holds them until they are claimed, so
+// they can wait: for a run in the workspace to end, for room in the queue, or for Ambit to start.
 func (s *Service) watchFiles(ctx context.Context, a record) error {
 	if err := s.checkWorkspace(ctx, &a.Definition); err != nil {
 		return err
 	}
-	watcher, err := watch.Start(ctx, a.Workspace, s.App.Home, *a.Trigger.Files)
+	folder, err := s.folder(a.Definition)
+	known, readErr := s.Store.AutomationFiles(ctx, a.ID)
+	if err := cmp.Or(err, readErr); err != nil {
+		return err
+	}
+	watcher, err := folder.Start(ctx, known)
 	if err != nil {
 		return err
 	}
 	defer watcher.Close()
-	var changes []watch.Change
 	for watcher.Wait(ctx) == nil {
 		// All that changes during a run starts one run after it, not one for each pause.
-		if waited, err := s.awaitIdle(ctx, a); err != nil {
-			return err
-		} else if waited {
+		waited, err := s.awaitIdle(ctx, a)
+		if err == nil && !waited {
+			err = s.fireChanges(ctx, a, watcher)
+		}
+		if waited || errors.Is(err, ErrFull) || errors.Is(err, ErrBusy) {
 			watcher.Postpone()
-			continue
-		}
-		taken, err := watcher.Take(ctx)
-		if err == nil {
-			taken, err = s.othersChanges(ctx, a, taken)
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
-		changes = append(changes, taken...)
-		if len(changes) == 0 {
-			continue
-		}
-		if _, err := s.fire(ctx, a, occurrence{key: store.NewID(), payload: listChanges(changes)}); errors.Is(err, ErrTooFrequent) {
-			watcher.Postpone()
-		} else if changes = nil; err != nil {
-			return err
+		if errors.Is(err, ErrFull) {
+			sleep(ctx, tickInterval)
 		}
 	}
 	return ctx.Err()
 }
 
-// othersChanges returns the changes that no automation made. Only a run's end says what it wrote, so it waits for that.
-func (s *Service) othersChanges(ctx context.Context, a record, changes []watch.Change) ([]watch.Change, error) {
-	if len(changes) == 0 {
-		return nil, nil
-	}
-	if _, err := s.awaitIdle(ctx, a); err != nil {
-		return nil, err
-	}
-	first := slices.MinFunc(changes, func(a, b watch.Change) int { return a.Seen.Compare(b.Seen) })
-	runs, err := s.Store.AutomationRuns(ctx, store.RunFilter{EndedSince: first.Seen.Add(-eventLag)})
-	return slices.DeleteFunc(changes, func(change watch.Change) bool {
-		return slices.ContainsFunc(runs, func(run store.AutomationRun) bool { return madeByRun(run, a.Workspace, change) })
-	}), err
-}
-
-// awaitIdle returns once no run is under way in the workspace.
+// awaitIdle returns once no run is under way in the workspace. Only then does the journal hold all that runs have changed.
 func (s *Service) awaitIdle(ctx context.Context, a record) (waited bool, err error) {
 	ended := s.Store.Watch(ctx, tickInterval, func() (busy bool) {
 		busy, err = s.busyIn(ctx, a)
@@ -91,40 +134,99 @@ func (s *Service) awaitIdle(ctx context.Context, a record) (waited bool, err err
 func (s *Service) busyIn(ctx context.Context, a record) (bool, error) {
 	runs, err := s.runs(ctx, "", store.RunQueued, store.RunRunning)
 	return slices.ContainsFunc(runs, func(run store.AutomationRun) bool {
-		return run.Automation == a.ID || run.State == store.RunRunning && overlap(run.Workspace, a.Workspace)
+		return run.Automation == a.ID && run.Busy() || run.State == store.RunRunning && overlap(run.Workspace, a.Workspace)
 	}), err
 }
 
-// within returns the way from a folder to a path, if that is in it.
-func within(dir, path string) (rel string, is bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
-// overlap reports whether one of two folders is, or is in, the other.
-func overlap(a, b string) bool {
-	_, inA := within(a, b)
-	_, inB := within(b, a)
-	return inA || inB
-}
-
-// madeByRun reports whether a change in the folder dir is a run's own.
-func madeByRun(run store.AutomationRun, dir string, change watch.Change) bool {
-	path, inReach := within(run.Workspace, filepath.Join(dir, change.Path))
-	during := change.Seen.After(run.Started) && change.Seen.Before(run.Ended.Add(eventLag)) && !change.Modified.After(run.Ended)
-	covers := func(changed string) bool {
-		return changed == path || strings.HasSuffix(changed, "/") && strings.HasPrefix(path+"/", changed)
+// fireChanges compares the files with the stored list, and deals with each difference. It gives ErrBusy if a run came between.
+func (s *Service) fireChanges(ctx context.Context, armed record, watcher *watch.Watcher) error {
+	began := s.Now()
+	a, err := s.record(ctx, armed.ID)
+	known, readErr := s.Store.AutomationFiles(ctx, armed.ID)
+	if err := cmp.Or(err, readErr); err != nil {
+		return err
 	}
-	return inReach && during && (run.Work.ChangesUnknown || slices.ContainsFunc(run.Work.Changed, covers))
+	unchanged := func(now *store.StoredAutomation) error {
+		current := decodeRecord(*now)
+		if now.Paused != nil || !now.ActiveSince.Equal(armed.ActiveSince) || !reflect.DeepEqual(current.Trigger, armed.Trigger) {
+			return errAlreadyClaimed
+		}
+		return nil
+	}
+	finish := func(files store.FileUpdates) error {
+		return s.Store.UpdateAutomationFiles(ctx, a.ID, files, func(now *store.StoredAutomation) error {
+			now.Cursor = filesCursor(began)
+			return unchanged(now)
+		})
+	}
+	listed, settled, err := watcher.Look(ctx, known)
+	if err != nil || !settled {
+		return err
+	}
+	if a.listedAt().IsZero() {
+		return finish(updates(known, listed))
+	}
+	changes := watcher.Compare(known, listed)
+	if len(changes) == 0 && !a.listedAt().Before(a.ActiveSince) {
+		return nil
+	}
+	by, err := s.attribute(ctx, a, changes, began)
+	if err != nil {
+		return err
+	}
+	for _, o := range fileOccurrences(a, by) {
+		o.advance = func(now *store.StoredAutomation, _ *store.AutomationRun, _ store.RunLoad) error {
+			return unchanged(now)
+		}
+		run, err := s.fire(ctx, a, Files, o)
+		if err == nil && o.missed != nil {
+			err = s.notify(ctx, notify.ItemsSkipped, a, run.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return finish(claimed(by.runs))
+}
+
+// fileOccurrences has each change that is not a run's own in one occurrence.
+func fileOccurrences(a record, by authors) (all []occurrence) {
+	add := func(changes []watch.Change, why *verdict) {
+		all = append(all, occurrence{payload: listChanges(changes), files: claimed(changes), missed: why, count: len(changes)})
+	}
+	var inPause, due []watch.Change
+	for _, change := range by.others {
+		if a.listedAt().Before(a.ActiveSince) && change.Modified.Before(a.ActiveSince.Add(-clockLag)) {
+			inPause = append(inPause, change)
+		} else {
+			due = append(due, change)
+		}
+	}
+	if len(inPause) > 0 {
+		add(inPause, missed(codePaused, ErrPaused))
+	}
+	if len(by.unclear) > 0 {
+		add(by.unclear, missed("unattributed", msg.New("automation.unattributed", "they changed during an automation's command or MCP call, and Ambit cannot tell whether that changed them. If you did, save them again")))
+	}
+	for changes := range slices.Chunk(due, maxNamed) {
+		add(changes, nil)
+	}
+	return all
+}
+
+// claimed brings the stored list of files up to date with some changes.
+func claimed(changes []watch.Change) store.FileUpdates {
+	files := store.FileUpdates{}
+	for _, change := range changes {
+		files[change.Path] = change.After
+	}
+	return files
 }
 
 func listChanges(changes []watch.Change) []event.Attachment {
 	var text strings.Builder
 	for _, change := range changes[:min(len(changes), maxNamed)] {
 		fmt.Fprintf(&text, "%s %q\n", change.Op, change.Path)
-	}
-	if len(changes) > maxNamed {
-		fmt.Fprintf(&text, "and %d more\n", len(changes)-maxNamed)
 	}
 	return []event.Attachment{{Name: "changed files", Text: text.String()}}
 }

@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/budget"
 	"ambit/internal/goal"
+	"ambit/internal/llm"
 	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -20,17 +21,20 @@ func (d Definition) spec() (goal.Spec, error) {
 	}, err
 }
 
-// runGoal works on the run's goal, and returns how to judge the outcome. The goal's budget
-// is fixed at its start: while it can still go on, only the runs for a connection's other items spend beside it.
+// runGoal works on the run's goal, and returns how to judge the outcome. Other runs
+// spend while a goal is parked, so each attempt gives it only what the run and the day have left now.
 func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
 	terms := goal.Permissions{Approval: at.a.approval(), Allow: allowed(at.a, at.run), OnlyAllow: true}
 	g, err := at.Goals.Get(ctx, at.run.Goal)
 	if errors.Is(err, store.ErrNotFound) && at.run.Spent.Tokens == 0 { // else the user has deleted it
 		g, err = at.createGoal(ctx, terms)
 	}
-	if err == nil && !g.Adopted && (g.State == goal.Active || at.answer != nil) {
+	if err == nil && !g.Adopted && (g.State == goal.Active || g.Reason == goal.ReasonVaultLocked || at.answer != nil) {
+		if usedUp, broke := at.left.usedUp(llm.Charge{}); broke && g.Progress.PassedRevision == "" {
+			return func(activity) verdict { return usedUp }
+		}
 		terms.Mode = g.Permissions.Mode // a slash command may have set it
-		g, err = at.Goals.Work(ctx, g.ID, goal.WorkOptions{Approver: at, Answer: at.answer, Permissions: &terms, UpdatePermissions: func(ctx context.Context, terms *goal.Permissions) error {
+		g, err = at.Goals.Work(ctx, g.ID, goal.WorkOptions{Approver: at, Answer: at.answer, Budget: new(at.goalBudget()), Permissions: &terms, UpdatePermissions: func(ctx context.Context, terms *goal.Permissions) error {
 			return at.dropRevoked(ctx, &terms.Approval, &terms.Allow)
 		}})
 	}
@@ -60,14 +64,26 @@ func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
 	}
 }
 
+// goalBudget is the limit on all that the goal spends, in earlier attempts too.
+func (at *attempt) goalBudget() budget.Amount {
+	run, day := at.left.run, at.left.day
+	// The day's limit as the goal counts: it has not seen what the day's other runs spent, and counts its own of any day.
+	if day.Limit.Tokens > 0 {
+		day.Limit.Tokens = run.Spent.Tokens + day.Left().Tokens
+	}
+	if day.Limit.Cost > 0 {
+		day.Limit.Cost = run.Spent.Cost + day.Left().Cost
+	}
+	return budget.Tighter(run.Limit, day.Limit)
+}
+
 func (at *attempt) createGoal(ctx context.Context, terms goal.Permissions) (goal.Goal, error) {
 	spec, err := at.a.spec()
 	if err != nil {
 		return goal.Goal{}, err
 	}
-	left := at.left.left()
 	spec.ID, spec.Automation, spec.Permissions, spec.Attachments = at.run.Goal, at.a.ID, terms, at.attachments()
-	spec.Budget.Tokens, spec.Budget.Cost = left.Tokens, left.Cost
+	spec.Budget = at.goalBudget()
 	return at.Goals.Create(ctx, spec)
 }
 

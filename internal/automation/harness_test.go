@@ -112,12 +112,13 @@ func (m *machine) at(now time.Time) {
 // drain does the queued runs.
 func (m *machine) drain() {
 	m.Helper()
-	for ; ; m.must(m.servers[0].dispatch(m.Context())) {
+	for {
+		m.must(m.servers[0].dispatch(m.Context()))
 		for _, s := range m.servers {
 			s.wait()
 		}
 		open, err := m.servers[0].runs(m.Context(), "", store.RunQueued, store.RunRunning)
-		if m.must(err); len(open) == 0 {
+		if m.must(err); !slices.ContainsFunc(open, store.AutomationRun.Busy) {
 			return
 		}
 	}

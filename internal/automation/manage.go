@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 
 	"ambit/internal/event"
@@ -67,6 +68,9 @@ func (s *Service) describe(ctx context.Context, a record) (Automation, error) {
 	}
 	if len(runs) > 0 {
 		described.LastRun = &runs[len(runs)-1]
+		if i := slices.IndexFunc(runs, func(run store.AutomationRun) bool { return run.State == store.RunRunning }); i >= 0 {
+			described.LastRun = &runs[i]
+		}
 	}
 	described.SpentToday, err = s.Store.SpentOn(ctx, a.ID, a.day(now))
 	return described, err
@@ -78,9 +82,9 @@ func (s *Service) Create(ctx context.Context, d Draft, paused bool) (Automation,
 	if a.ID, a.Created = store.NewID(), s.Now(); paused {
 		a.Paused = pausedByUser()
 	}
-	return s.save(ctx, a, d, "created", func(change func(*store.StoredAutomation)) error {
+	return s.save(ctx, a, d, "created", func(files store.FileUpdates, change func(*store.StoredAutomation)) error {
 		change(&a.StoredAutomation)
-		return s.Store.AddAutomation(ctx, a.StoredAutomation)
+		return s.Store.AddAutomation(ctx, a.StoredAutomation, files)
 	})
 }
 
@@ -90,22 +94,28 @@ func (s *Service) Update(ctx context.Context, id string, d Draft) (Automation, e
 	if err != nil {
 		return Automation{}, err
 	}
-	return s.save(ctx, a, d, "changed", func(change func(*store.StoredAutomation)) error {
-		return s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
+	return s.save(ctx, a, d, "changed", func(files store.FileUpdates, change func(*store.StoredAutomation)) error {
+		return s.Store.UpdateAutomationFiles(ctx, id, files, func(a *store.StoredAutomation) error {
 			change(a)
 			return nil
 		})
 	})
 }
 
-func (s *Service) save(ctx context.Context, old record, d Draft, verb string, write func(change func(*store.StoredAutomation)) error) (none Automation, _ error) {
+func (s *Service) save(ctx context.Context, old record, d Draft, verb string, write func(store.FileUpdates, func(*store.StoredAutomation)) error) (none Automation, _ error) {
 	if err := s.checkDraft(ctx, &d); err != nil {
 		return none, err
 	}
 	// A connection's items are the same in any folder, and arming anew would lose those since the last poll.
 	rearm := !d.Trigger.Connection.sameItems(old.Trigger.Connection) && (!reflect.DeepEqual(d.Trigger, old.Trigger) || d.Workspace != old.Workspace)
+	armed := s.Now()
+	var files store.FileUpdates
 	if rearm {
-		if err := s.checkConnection(ctx, d.Trigger.Connection); err != nil {
+		err := s.checkConnection(ctx, d.Trigger.Connection)
+		if err == nil {
+			files, err = s.startingFiles(ctx, old, d.Definition)
+		}
+		if err != nil {
 			return none, err
 		}
 	}
@@ -120,10 +130,14 @@ func (s *Service) save(ctx context.Context, old record, d Draft, verb string, wr
 		}
 	}
 	definition, _ := json.Marshal(d.Definition) // checked numbers and strings always encode
-	err = write(func(a *store.StoredAutomation) {
+	err = write(files, func(a *store.StoredAutomation) {
 		a.Name, a.Definition, a.Grants, a.Approval = d.Name, definition, grants, string(d.Approval)
-		if rearm {
-			a.ActiveSince, a.Cursor = s.Now(), ""
+		switch {
+		case rearm && keepsChanges(old, d.Definition):
+		case rearm && d.Trigger.Kind == Files:
+			a.ActiveSince, a.Cursor = armed, filesCursor(armed)
+		case rearm:
+			a.ActiveSince, a.Cursor = armed, ""
 		}
 		if secret != "" || d.Trigger.Kind != Webhook {
 			a.SecretHash = secretHash(secret)
@@ -163,7 +177,12 @@ func pause(code string, reason *msg.Message) *store.AutomationPause {
 	return &store.AutomationPause{Code: code, Reason: reason.Text, ReasonMsg: reason}
 }
 
-// Pause makes an automation's trigger count for nothing. A run under way goes on.
+// switchedOff reports whether the user wants nothing of the trigger. If Ambit paused the automation, what comes meanwhile waits.
+func switchedOff(a store.StoredAutomation) bool {
+	return a.Paused != nil && (a.Paused.Code == "user" || a.Paused.Code == "imported")
+}
+
+// Pause switches an automation's trigger off. A run under way goes on, and those that wait go on waiting.
 func (s *Service) Pause(ctx context.Context, id string) (Automation, error) {
 	return s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
 		a.Paused = pausedByUser()
@@ -171,7 +190,8 @@ func (s *Service) Pause(ctx context.Context, id string) (Automation, error) {
 	}), "paused")
 }
 
-// Resume makes the trigger count again, from now: nothing is caught up. An imported webhook gets its secret.
+// Resume makes the trigger count again. Files and items since a pause by Ambit are caught up on,
+// and those since one by the user are reported as not run. An imported webhook gets its secret.
 func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	a, err := s.record(ctx, id)
 	if err == nil {
@@ -180,6 +200,12 @@ func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	if err == nil {
 		err = s.checkConnection(ctx, a.Trigger.Connection)
 	}
+	began := s.Now()
+	var files store.FileUpdates
+	unlisted := a.Trigger.Kind == Files && a.Paused != nil && a.listedAt().IsZero()
+	if err == nil && unlisted {
+		files, err = s.startingFiles(ctx, a, a.Definition)
+	}
 	var renewed Automation
 	if err == nil && a.Trigger.Kind == Webhook && a.SecretHash == "" {
 		renewed, err = s.RenewSecret(ctx, id)
@@ -187,10 +213,17 @@ func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	if err != nil {
 		return Automation{}, err
 	}
-	resumed, err := s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
-		if a.Paused != nil {
-			a.Paused, a.Failures, a.ActiveSince, a.Cursor = nil, 0, s.Now(), ""
+	resumed, err := s.changed(ctx, id, s.Store.UpdateAutomationFiles(ctx, id, files, func(a *store.StoredAutomation) error {
+		if a.Paused == nil {
+			return nil
 		}
+		if switchedOff(*a) || decodeRecord(*a).Trigger.Kind == Schedule {
+			a.ActiveSince = began
+		}
+		if unlisted {
+			a.Cursor = filesCursor(began)
+		}
+		a.Paused, a.Failures = nil, 0
 		return nil
 	}), "resumed")
 	resumed.Secret = renewed.Secret

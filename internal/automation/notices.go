@@ -2,6 +2,7 @@ package automation
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -50,9 +51,8 @@ func (at *attempt) toolProblems(ctx context.Context, did activity) (kinds []noti
 }
 
 // alreadyNotified reports whether the user has been told as much already: today, of a trouble that
-// lasts, or within the hour, of items that were skipped or of a question that they
-// left until its run gave way to this one.
-func (s *Service) alreadyNotified(ctx context.Context, kind notify.Kind, a record, now time.Time) (bool, error) {
+// lasts, or within the hour, of what was not run, of a full queue, or of a question that they have not answered.
+func (s *Service) alreadyNotified(ctx context.Context, kind notify.Kind, a record, run string, now time.Time) (bool, error) {
 	earlier, err := s.Store.Notices(ctx, false)
 	i := slices.IndexFunc(earlier, func(n store.AutomationNotice) bool { return n.Automation == a.ID && n.Kind == string(kind) })
 	if i < 0 {
@@ -61,11 +61,15 @@ func (s *Service) alreadyNotified(ctx context.Context, kind notify.Kind, a recor
 	switch last := earlier[i]; kind {
 	case notify.VaultLocked, notify.SignedOut, notify.DayBudget, notify.Disconnected, notify.Unchecked:
 		return a.day(last.Time) == a.day(now), nil
-	case notify.ItemsSkipped:
+	case notify.ItemsSkipped, notify.Full:
 		return now.Sub(last.Time) < time.Hour, nil
 	case notify.Parked:
-		latest, err := s.Store.AutomationRuns(ctx, store.RunFilter{Automation: a.ID, Limit: 2})
-		return now.Sub(last.Time) < time.Hour && len(latest) == 2 && latest[1].State == store.RunSuperseded, err
+		told, err := s.Store.AutomationRun(ctx, last.Run)
+		if errors.Is(err, store.ErrNotFound) {
+			return false, nil
+		}
+		unanswered := told.State == store.RunSuperseded || told.State == store.RunParked && told.ID != run
+		return now.Sub(last.Time) < time.Hour && unanswered, err
 	}
 	return false, nil
 }
@@ -73,7 +77,7 @@ func (s *Service) alreadyNotified(ctx context.Context, kind notify.Kind, a recor
 // notify tells the user, in the app at once and elsewhere in the background.
 func (s *Service) notify(ctx context.Context, kind notify.Kind, a record, run string) error {
 	now := s.Now()
-	if known, err := s.alreadyNotified(ctx, kind, a, now); known || err != nil {
+	if known, err := s.alreadyNotified(ctx, kind, a, run, now); known || err != nil {
 		return err
 	}
 	send, err := s.Notifier.Record(ctx, kind, a.AutomationRecord, run, now)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ambit/internal/app"
 	"ambit/internal/automation/notify"
@@ -23,9 +24,8 @@ import (
 const (
 	// maxFailures in a row pause an automation.
 	maxFailures = 3
-	// keptAnswer is how many bytes of its last reply a run's record holds, keptPaths how many changed files, and keptPosts how many posts.
+	// keptAnswer is how many bytes of its last reply a run's record holds, and keptPosts how many posts.
 	keptAnswer = 500
-	keptPaths  = 1000
 	keptPosts  = 100
 )
 
@@ -34,6 +34,7 @@ const (
 	codeDayBudget    = "day_budget"
 	codeVaultLocked  = "vault_locked"
 	codeUnauthorized = "unauthorized"
+	codePaused       = "paused"
 	codeBacklog      = "backlog"
 	codeUnreadable   = "unreadable"
 	codeTakenOver    = "taken_over"
@@ -94,6 +95,9 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 	if at.answer != nil && v.state == store.RunFailed && did.first.IsZero() {
 		v.state = store.RunParked // it could not even start, so its question still stands
 	}
+	if v.code == codeVaultLocked && v.state == store.RunFailed && isDelivered(at.run) && (did.first.IsZero() || at.run.Goal != "") {
+		v.state = store.RunQueued
+	}
 	question, seq := did.question, did.questionSeq
 	if v.state == store.RunParked && question == nil {
 		if question, seq, err = at.lastQuestion(ctx, at.run.ID); err != nil {
@@ -113,9 +117,17 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 		}
 		v.apply(run)
 		did.addTo(run)
-		did.addChanges(run, at.a.Goal != nil && at.a.Goal.Worktree)
+		switch {
+		case run.Held():
+			run.Work.Retry = at.Now().Add(vaultRetry)
+		case run.State == store.RunQueued:
+			run.Work.Restarts++
+		}
 		if run.Ended, run.Work.Question = at.Now(), seq; missing != nil && !v.state.Open() {
 			run.Conversation, run.Goal = "", ""
+		}
+		if missing != nil && run.State == store.RunQueued {
+			run.Started, run.Conversation = time.Time{}, "" // it has not begun after all
 		}
 		paused = count(*run, a)
 		return nil
@@ -123,7 +135,9 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 	if err != nil {
 		return err
 	}
-	err = at.auditState(ctx, run)
+	if !run.Held() {
+		err = at.auditState(ctx, run)
+	}
 	kinds := slices.Concat(notices(at.a, run), at.toolProblems(ctx, did))
 	if paused {
 		kinds, err = []notify.Kind{notify.Paused}, errors.Join(err, at.audit(ctx, at.a, fmt.Sprintf("paused after %d failures in a row", maxFailures)))
@@ -137,24 +151,11 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 func (did activity) addTo(run *store.AutomationRun) {
 	run.Spent = run.Spent.Add(did.spent)
 	run.DurationMS += max(did.last.Sub(did.first).Milliseconds(), 0)
+	run.Work.Unrecorded = append(run.Work.Unrecorded, did.unrecorded...)
 	run.Posted = append(run.Posted, did.posts...)
 	run.Posted = run.Posted[:min(len(run.Posted), keptPosts)]
 	if answer := redact.New(nil).Mask(did.answer); answer != "" {
-		run.Answer = truncate.Head(answer, keptAnswer)
-	}
-}
-
-// addChanges notes what a run may have written to the user's folder.
-func (did activity) addChanges(run *store.AutomationRun, inWorktree bool) {
-	work := &run.Work
-	if inWorktree {
-		work.ChangesUnknown = work.ChangesUnknown || did.unsandboxed
-		return
-	}
-	work.Changed = append(work.Changed, did.changed...)
-	// A goal's checks write unseen, and a crash leaves no list.
-	if work.ChangesUnknown = work.ChangesUnknown || did.changesUnknown || run.Goal != "" || did.end == nil && !did.first.IsZero() || len(work.Changed) > keptPaths; work.ChangesUnknown {
-		work.Changed = nil
+		run.Answer = truncate.EndBytes(answer, keptAnswer)
 	}
 }
 

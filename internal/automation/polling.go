@@ -91,10 +91,8 @@ func (s *Service) follow(ctx context.Context, a record) error {
 			report(ctx, err)
 			wait = time.Minute
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, wait) {
 			return nil
-		case <-time.After(wait):
 		}
 	}
 }

@@ -26,7 +26,7 @@ func TestEachItemSinceArmingFiresOnceAsOutsideContent(t *testing.T) {
 	id := m.atDesk()
 	m.open("a", "b")
 	m.after(0, id)
-	if payload := m.runs(id)[0].Work.Payload; len(payload) != 1 || !payload[0].Outside || payload[0].Text != "ticket a" || m.runs(id)[0].Cause != Connection {
+	if payload, _ := m.servers[0].Store.RunPayload(t.Context(), m.runs(id)[0].ID); len(payload) != 1 || !payload[0].Outside || payload[0].Text != "ticket a" || m.runs(id)[0].Cause != Connection {
 		t.Errorf("the payload is %+v", payload)
 	}
 	m.work(2)
@@ -97,38 +97,41 @@ func TestAnItemWhoseRunHasLeftTheHistoryDoesNotFireAgain(t *testing.T) {
 	// The store prunes only after a thousand runs. To add the automation anew empties its history too.
 	records := m.servers[0].Store
 	stored, err := records.Automation(t.Context(), id)
-	m.must(err, records.DeleteAutomation(t.Context(), id), records.AddAutomation(t.Context(), stored))
+	m.must(err, records.DeleteAutomation(t.Context(), id), records.AddAutomation(t.Context(), stored, nil))
 	m.after(5*time.Minute, id)
 	if m.claimed(id); m.helpdesk.polls != 2 {
 		t.Errorf("it polled %d times", m.helpdesk.polls)
 	}
 }
 
-func TestABacklogStartsAFewRunsAndTellsOfTheRest(t *testing.T) {
+func TestABacklogRunsAsFarAsAPollReachesAndTellsOfTheRest(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	id := m.atDesk()
 	m.open(numbered(150)...)
 	m.after(time.Hour, id)
 	m.after(5*time.Minute, id)
-	m.claimed(id, "backlog 95", "t146", "t147", "t148", "t149", "t150")
-	if entry := m.runs(id)[0]; !strings.Contains(entry.Reason, "at least 95") {
+	m.claimed(id, append([]string{"backlog 0"}, numbered(150)[50:]...)...)
+	if entry := m.runs(id)[0]; !strings.Contains(entry.Reason, "only the newest 100") {
 		t.Errorf("the entry is %+v", entry)
 	}
 	m.noticed("passed_over")
 }
 
-func TestABurstFillsTheQueueAndNoMore(t *testing.T) {
+func TestItemsThatDoNotFitInTheQueueWaitAtTheService(t *testing.T) {
 	m := newMachine(t, monday, 1)
-	id := m.atDesk()
-	m.open(numbered(19)...)
-	m.after(5*time.Minute, id)
-	m.noticed()
-	m.open("x", "y", "z")
-	m.after(5*time.Minute, id)
-	m.open("last")
-	m.after(5*time.Minute, id)
-	m.claimed(id, append(numbered(19), "backlog 2", "z", "backlog 1")...)
-	m.noticed("passed_over")
+	id, all := m.atDesk(), numbered(maxOpen+3)
+	for some := range slices.Chunk(all, 70) {
+		m.open(some...)
+		m.after(5*time.Minute, id)
+	}
+	m.after(time.Hour, id)
+	m.claimed(id, all[:maxOpen]...)
+	m.noticed("full", "full")
+	for _, run := range m.runs(id)[:3] {
+		m.must(m.servers[0].Stop(t.Context(), run.ID))
+	}
+	m.after(time.Hour, id)
+	m.claimed(id, all...)
 }
 
 func TestAPollThatDiesHalfWayIsFinishedByTheNext(t *testing.T) {
@@ -147,11 +150,10 @@ func TestAPollThatDiesHalfWayIsFinishedByTheNext(t *testing.T) {
 	if err := m.servers[0].keepPolling(life, id, false); !errors.Is(err, context.Canceled) {
 		t.Errorf("the poll gave %v", err)
 	}
-	m.claimed(id, "backlog 3", "t4", "t5")
+	m.claimed(id, numbered(5)...)
 	m.servers = []*Service{m.server()}
 	m.after(0, id)
-	m.claimed(id, "backlog 3", "t4", "t5", "t6", "t7", "t8")
-	m.noticed("passed_over")
+	m.claimed(id, numbered(8)...)
 }
 
 func TestAnItemThatCannotBeReadIsTriedAgainOrRecorded(t *testing.T) {
@@ -251,7 +253,7 @@ func TestOnlyAnotherQueryOrAPauseStartsAnew(t *testing.T) {
 	m.must(err, resumeErr)
 	m.open("bug-5")
 	m.after(0, id)
-	m.claimed(id, "bug-1", "bug-3", "bug-5")
+	m.claimed(id, "bug-1", "bug-3", "paused 1", "bug-5")
 }
 
 func TestAnItemFoundUnderOldSettingsDoesNotFire(t *testing.T) {

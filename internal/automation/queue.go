@@ -39,6 +39,15 @@ func (s *Service) dispatch(ctx context.Context) error {
 			continue
 		}
 		seen[run.Automation] = true
+		running := slices.ContainsFunc(open, func(other store.AutomationRun) bool {
+			return other.Automation == run.Automation && other.State == store.RunRunning
+		})
+		if !running { // else it may have died, which only taking the lock shows
+			if _, ready, nextErr := s.next(ctx, run.Automation); !ready {
+				err = errors.Join(err, nextErr)
+				continue
+			}
+		}
 		lock, takeErr := s.lock(ctx, run.Automation)
 		if takeErr != nil {
 			if !errors.Is(takeErr, ErrBusy) {
@@ -59,21 +68,28 @@ func (s *Service) dispatch(ctx context.Context) error {
 	return err
 }
 
-// drainQueue does an automation's queued runs, the oldest first. The caller has taken it.
+// drainQueue does an automation's queued runs, the oldest first, until none can start. The caller has taken it.
 func (s *Service) drainQueue(ctx context.Context, id string) error {
 	for ctx.Err() == nil {
-		queued, err := s.runs(ctx, id, store.RunQueued)
-		if err != nil || len(queued) == 0 {
-			return err
-		}
-		if err := s.perform(ctx, queued[len(queued)-1]); err != nil && !errors.Is(err, errAlreadyClaimed) {
+		if worked, err := s.performNext(ctx, id); err != nil || !worked {
 			return err
 		}
 	}
 	return nil
 }
 
-// Await returns a run once it has ended or parked. If nothing serves the
+func (s *Service) performNext(ctx context.Context, id string) (worked bool, _ error) {
+	run, ready, err := s.next(ctx, id)
+	if ready {
+		err = s.perform(ctx, run)
+	}
+	if errors.Is(err, errAlreadyClaimed) {
+		err = nil
+	}
+	return ready, err
+}
+
+// Await returns a run once it has ended, parked or been held. If nothing serves the
 // automations, it does the work itself. If ctx ends first, the run is stopped.
 func (s *Service) Await(ctx context.Context, id string) (run store.AutomationRun, err error) {
 	defer s.wait()
@@ -83,7 +99,7 @@ func (s *Service) Await(ctx context.Context, id string) (run store.AutomationRun
 	defer context.AfterFunc(ctx, func() { stop(session.ErrStopped) })()
 	underWay := func() bool {
 		run, err = s.Store.AutomationRun(lasting, id)
-		return err == nil && (run.State == store.RunQueued || run.State == store.RunRunning)
+		return err == nil && run.Busy()
 	}
 	_ = s.Store.Watch(ctx, lockPollInterval, func() bool { // the end of ctx is looked at below
 		if !underWay() {
@@ -98,7 +114,7 @@ func (s *Service) Await(ctx context.Context, id string) (run store.AutomationRun
 	return run, errors.Join(err, ctx.Err())
 }
 
-// workUnlessServed does an automation's queued runs, unless a workbench or another worker will.
+// workUnlessServed does an automation's next run, unless a workbench or another worker will.
 func (s *Service) workUnlessServed(ctx context.Context, id string) error {
 	if Served(s.App.Home) {
 		return nil
@@ -109,7 +125,8 @@ func (s *Service) workUnlessServed(ctx context.Context, id string) error {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(s.drainQueue(ctx, id), lock.Close())
+	_, err = s.performNext(ctx, id)
+	return errors.Join(err, lock.Close())
 }
 
 // Stop ends a run. One that is running is asked to stop, in whichever process has it.
@@ -136,10 +153,10 @@ func (s *Service) closeAll(ctx context.Context, id string, v verdict, states ...
 	return errors.Join(err, s.closeEach(ctx, runs, v))
 }
 
-// supersedeParked ends the parked runs that a new one replaces. No later run does the work of one for a connection's item, so that stays.
+// supersedeParked ends the parked runs of a schedule, whose next run does their work. No other run gives way.
 func (s *Service) supersedeParked(ctx context.Context, id string) error {
 	runs, err := s.runs(ctx, id, store.RunParked)
-	runs = slices.DeleteFunc(runs, func(run store.AutomationRun) bool { return run.Cause == Connection })
+	runs = slices.DeleteFunc(runs, func(run store.AutomationRun) bool { return run.Cause != Schedule })
 	return errors.Join(err, s.closeEach(ctx, runs, verdict{store.RunSuperseded, "gave_way", msg.New("automation.gave_way", "it still waited for approval when the next run began")}))
 }
 

@@ -41,18 +41,18 @@ func (s *Service) keepSchedule(ctx context.Context, a record) (err error) {
 	}
 	backlog := timetable.Due(a.scheduledUpTo(), now)
 	if backlog.Missed > 0 {
-		run, upTo := s.newRun(a, Schedule, fmt.Sprint("missed ", backlog.FirstMissed.Unix())), now
+		upTo := now
 		if !backlog.Run.At.IsZero() {
 			upTo = backlog.Run.At.Add(-time.Second)
 		}
-		run.Due, run.Missed = backlog.FirstMissed, backlog.Missed
-		verdict{store.RunMissed, "not_running", msg.New("automation.not_running", "Ambit was not running, or the machine was asleep")}.apply(&run)
-		err = s.claimDue(ctx, &a, run, upTo)
+		o := occurrence{
+			key: fmt.Sprint("missed ", backlog.FirstMissed.Unix()), count: backlog.Missed,
+			missed: missed("not_running", msg.New("automation.not_running", "Ambit was not running, or the machine was asleep")),
+		}
+		err = s.fireDue(ctx, &a, o, schedule.DueTime{At: backlog.FirstMissed}, false, upTo)
 	}
 	if due := backlog.Run; err == nil && !due.At.IsZero() {
-		run := s.newRun(a, Schedule, fmt.Sprint("due ", due.At.Unix()))
-		run.Due, run.Late, run.Shifted = due.At, backlog.Late, due.Shifted
-		err = s.claimDue(ctx, &a, run, due.At)
+		err = s.fireDue(ctx, &a, occurrence{key: fmt.Sprint("due ", due.At.Unix())}, due, backlog.Late, due.At)
 	}
 	if errors.Is(err, errAlreadyClaimed) || errors.Is(err, store.ErrNotFound) {
 		return nil
@@ -62,8 +62,8 @@ func (s *Service) keepSchedule(ctx context.Context, a record) (err error) {
 
 var errAlreadyClaimed = msg.New("automation.changed", "somebody else has changed it meanwhile")
 
-// claimDue adds a run and moves the cursor in one transaction, if the automation is still as it was read.
-func (s *Service) claimDue(ctx context.Context, a *record, run store.AutomationRun, upTo time.Time) error {
+// fireDue fires an occurrence and moves the cursor, if the automation is still as it was read.
+func (s *Service) fireDue(ctx context.Context, a *record, o occurrence, due schedule.DueTime, late bool, upTo time.Time) error {
 	advance := func(now *store.StoredAutomation) error {
 		if now.Cursor != a.Cursor || !now.ActiveSince.Equal(a.ActiveSince) || now.Paused != nil {
 			return errAlreadyClaimed
@@ -72,12 +72,14 @@ func (s *Service) claimDue(ctx context.Context, a *record, run store.AutomationR
 		a.Cursor = now.Cursor
 		return nil
 	}
-	err := s.Store.ClaimRun(ctx, &run, time.Time{}, func(now *store.StoredAutomation, load store.RunLoad) error {
-		if run.State == store.RunQueued && load.Waiting > 0 {
-			verdict{store.RunSkipped, "overlap", msg.New("automation.overlap", "the run before it was still under way")}.apply(&run)
+	o.advance = func(now *store.StoredAutomation, run *store.AutomationRun, load store.RunLoad) error {
+		run.Due, run.Shifted, run.Late = due.At, due.Shifted, late
+		if run.State == store.RunQueued && load.Busy > 0 {
+			verdict{store.RunSkipped, "overlap", msg.New("automation.overlap", "the run before it was still under way")}.apply(run)
 		}
 		return advance(now)
-	})
+	}
+	_, err := s.fire(ctx, *a, Schedule, o)
 	if errors.Is(err, store.ErrClaimed) { // by another process, or before the clock was set back
 		return s.Store.UpdateAutomation(ctx, a.ID, advance)
 	}

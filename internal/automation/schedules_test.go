@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"ambit/internal/automation/schedule"
-	"ambit/internal/automation/webhook"
 	"ambit/internal/modeltest"
 	"ambit/internal/store"
 )
@@ -168,28 +167,4 @@ func TestRepeatedFailurePausesAndSaysWhy(t *testing.T) {
 	m.asked(6)
 	m.at(instant("2027-05-09T09:00:00Z"))
 	m.asked(7)
-}
-
-func TestDeliveriesToTwoServersAreClaimedOnceAndBounded(t *testing.T) {
-	m := newMachine(t, "2027-05-01T00:00:00Z", 2)
-	a, err := m.servers[0].Create(t.Context(), Draft{Name: "hook", Definition: Definition{Instruction: "Look.", Trigger: Trigger{Kind: Webhook}}}, false)
-	m.must(err)
-	deliver := func(server, number int) error {
-		_, _, err := m.servers[server].Deliver(t.Context(), a.ID, webhook.Delivery{Token: a.Secret, Body: []byte(strings.Repeat("x", number))})
-		return err
-	}
-	for number := range maxWaiting {
-		other := make(chan error)
-		go func() { other <- deliver(1, number) }()
-		m.must(deliver(0, number), <-other)
-	}
-	if err := deliver(0, maxWaiting); !errors.Is(err, ErrTooFrequent) {
-		t.Errorf("one too many gives %v", err)
-	}
-	m.replies(maxWaiting, done)
-	m.at(instant("2027-05-01T00:00:01Z"))
-	m.asked(maxWaiting)
-	if last := strings.Join(m.model.Requests()[maxWaiting-1].UserTexts, ""); !strings.Contains(last, strings.Repeat("x", maxWaiting-1)) {
-		t.Errorf("the last run got %q", last)
-	}
 }

@@ -43,7 +43,7 @@ type Service struct {
 	background sync.WaitGroup
 
 	// The rest belongs to Serve.
-	listeners map[string]context.CancelFunc
+	listeners map[string]listener
 	digest    string
 }
 

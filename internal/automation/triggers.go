@@ -1,57 +1,92 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ambit/internal/automation/notify"
 	"ambit/internal/event"
 	"ambit/internal/msg"
 	"ambit/internal/store"
+	"ambit/internal/truncate"
 )
 
 const (
-	maxWaiting   = 20
-	maxPerMinute = 30
+	// maxOpen is how many of an automation's runs can be queued, running or parked before its trigger has to wait.
+	maxOpen = 200
+	// keptSubject is how many characters of its payload a run's record holds.
+	keptSubject = 200
 )
 
-// occurrence is one thing that happened outside, and that calls for a run.
+// occurrence is one thing that happened outside, and that calls for a run or else for an entry in the history.
 type occurrence struct {
 	// key is shared by its repeats, for as long as window, or for good if that is zero.
 	key    string
 	window time.Duration
 	// payload is given to the model as outside content.
 	payload []event.Attachment
+	// missed, if set, says why it gets no run, and count how many times, files or items it stands for.
+	missed *verdict
+	count  int
+	// files and advance move the trigger past it. advance may also add to the run, or refuse.
+	files   store.FileUpdates
+	advance func(*store.StoredAutomation, *store.AutomationRun, store.RunLoad) error
+}
+
+func missed(code string, reason *msg.Message) *verdict {
+	return &verdict{store.RunMissed, code, reason}
 }
 
 // source listens for one automation's occurrences until ctx ends, in one process
-// at a time, and fires each. Its failure pauses the automation.
+// at a time, and fires each. Its failure pauses the automation, except errAlreadyClaimed, which starts it anew.
 type source func(ctx context.Context, a record) error
 
-func (s *Service) newRun(a record, cause, key string) store.AutomationRun {
-	return store.AutomationRun{ID: store.NewID(), Automation: a.ID, Cause: cause, State: store.RunQueued, Created: s.Now(), Occurrence: key}
-}
-
-// fire queues the run for an occurrence. For a repeat it gives the first one's run, and store.ErrClaimed.
-func (s *Service) fire(ctx context.Context, a record, o occurrence) (store.AutomationRun, error) {
-	run, since := s.newRun(a, a.Trigger.Kind, o.key), time.Time{}
+// fire stores an occurrence as a run, and moves its trigger past it, or does neither. Every run begins here.
+// For a repeat it gives the first one's run, and store.ErrClaimed.
+func (s *Service) fire(ctx context.Context, a record, cause string, o occurrence) (store.AutomationRun, error) {
+	run := store.AutomationRun{ID: store.NewID(), Automation: a.ID, Cause: cause, State: store.RunQueued, Created: s.Now(), Occurrence: cmp.Or(o.key, store.NewID())}
+	claim := store.Claim{Payload: s.payload(o.payload), Files: o.files}
 	if o.window > 0 {
-		since = run.Created.Add(-o.window)
+		claim.Since = run.Created.Add(-o.window)
 	}
-	run.Work.Payload = s.payload(o.payload)
-	err := s.Store.ClaimRun(ctx, &run, since, func(now *store.StoredAutomation, load store.RunLoad) error {
-		switch {
-		case now.Paused != nil:
-			return ErrPaused
-		case load.Waiting >= maxWaiting || load.LastMinute >= maxPerMinute:
-			return ErrTooFrequent
+	if n := len(claim.Payload); n > 0 {
+		run.Subject = subject(claim.Payload[n-1].Text)
+	}
+	if o.missed != nil {
+		run.Missed = o.count
+		o.missed.apply(&run)
+	}
+	claim.Admit = func(now *store.StoredAutomation, load store.RunLoad) error {
+		if o.advance != nil {
+			if err := o.advance(now, &run, load); err != nil {
+				return err
+			}
+		}
+		if run.State.Open() && isDelivered(run) && load.Open >= maxOpen {
+			return ErrFull
 		}
 		return nil
-	})
+	}
+	err := s.Store.ClaimRun(ctx, &run, claim)
+	if errors.Is(err, ErrFull) {
+		report(ctx, s.notify(ctx, notify.Full, a, ""))
+	}
 	return run, err
+}
+
+// isDelivered reports whether a run is for a delivery, files or an item, whose work no later run would do.
+func isDelivered(run store.AutomationRun) bool {
+	return run.Cause == Webhook || run.Cause == Files || run.Cause == Connection
+}
+
+// subject is the start of a payload, on one line.
+func subject(text string) string {
+	return truncate.End(strings.Join(strings.Fields(truncate.Head(text, 20*keptSubject)), " "), keptSubject)
 }
 
 // The kinds of trial.
@@ -75,18 +110,19 @@ func (s *Service) RunNow(ctx context.Context, id, trial string, sample []event.A
 	if lock, err := s.lock(ctx, id); err == nil { // closes a run that died with its process
 		lock.Close()
 	}
-	run := s.newRun(a, Manual, store.NewID())
-	if trial != "" {
-		run.Cause, run.Work.Attended = Trial, trial == TrialAsk
+	if _, _, err := s.next(ctx, id); err != nil { // marks the runs that are held, which are not in its way
+		return none, err
 	}
-	run.Work.Payload = s.payload(sample)
-	err = s.Store.ClaimRun(ctx, &run, time.Time{}, func(_ *store.StoredAutomation, load store.RunLoad) error {
-		if load.Waiting > 0 {
+	cause := Manual
+	if trial != "" {
+		cause = Trial
+	}
+	return s.fire(ctx, a, cause, occurrence{payload: sample, advance: func(_ *store.StoredAutomation, run *store.AutomationRun, load store.RunLoad) error {
+		if run.Work.Attended = trial == TrialAsk; load.Busy > 0 {
 			return ErrBusy
 		}
 		return nil
-	})
-	return run, err
+	}})
 }
 
 // payload makes what a trigger brought fit to be stored with its run: masked, and marked as outside content.
@@ -98,26 +134,50 @@ func (s *Service) payload(brought []event.Attachment) []event.Attachment {
 	return payload
 }
 
+// listener is a source at work. Its context ends when it does.
+type listener struct {
+	life context.Context
+	end  context.CancelFunc
+}
+
 // listen keeps one listener for each armed trigger that has a source, and no other.
 func (s *Service) listen(ctx context.Context, all []store.StoredAutomation) {
-	wanted := map[string]context.CancelFunc{}
+	wanted := map[string]listener{}
 	for _, stored := range all {
-		a, key := decodeRecord(stored), fmt.Sprint(stored.ID, stored.ActiveSince.UnixNano())
+		a := decodeRecord(stored)
 		if s.sources[a.Trigger.Kind] == nil || a.Paused != nil {
 			continue
 		}
-		if wanted[key] = s.listeners[key]; wanted[key] == nil {
-			life, end := context.WithCancel(ctx)
-			wanted[key] = end
-			s.background.Go(func() { report(life, s.listenTo(life, a)) })
+		key := fmt.Sprint(a.ID, a.ActiveSince.UnixNano(), a.Trigger.Files)
+		l, known := s.listeners[key]
+		if !known || l.life.Err() != nil {
+			l.life, l.end = context.WithCancel(ctx)
+			s.background.Go(func() {
+				defer l.end()
+				if err := s.listenTo(l.life, a); err != nil { // the store's, which would only fail again at once
+					report(l.life, err)
+					sleep(l.life, time.Minute)
+				}
+			})
 		}
+		wanted[key] = l
 	}
-	for key, end := range s.listeners {
-		if wanted[key] == nil {
-			end()
+	for key, l := range s.listeners {
+		if _, still := wanted[key]; !still {
+			l.end()
 		}
 	}
 	s.listeners = wanted
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }
 
 func (s *Service) listenTo(ctx context.Context, a record) error {
@@ -127,7 +187,7 @@ func (s *Service) listenTo(ctx context.Context, a record) error {
 	if failure == nil {
 		failure = s.sources[a.Trigger.Kind](ctx, a)
 	}
-	if ctx.Err() != nil || errors.Is(failure, store.ErrNotFound) || errors.Is(failure, ErrPaused) {
+	if ctx.Err() != nil || errors.Is(failure, store.ErrNotFound) || errors.Is(failure, errAlreadyClaimed) {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx) // the pause ends it

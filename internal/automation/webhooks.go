@@ -58,7 +58,7 @@ func (s *Service) RenewSecret(ctx context.Context, id string) (none Automation, 
 	return renewed, err
 }
 
-// Deliver queues the run for a delivery to a webhook, and returns its id, which is empty
+// Deliver stores a delivery to a webhook as a queued run, and returns its id, which is empty
 // for a greeting. A delivery that repeats another gets that one's.
 func (s *Service) Deliver(ctx context.Context, id string, d webhook.Delivery) (run string, repeat bool, _ error) {
 	a, err := s.record(ctx, id)
@@ -70,12 +70,17 @@ func (s *Service) Deliver(ctx context.Context, id string, d webhook.Delivery) (r
 	if err != nil || d.IsPing() {
 		return "", false, err
 	}
-	var o occurrence
+	o := occurrence{advance: func(now *store.StoredAutomation, _ *store.AutomationRun, _ store.RunLoad) error {
+		if switchedOff(*now) {
+			return ErrPaused
+		}
+		return nil
+	}}
 	if o.payload, err = d.Payload(); err != nil {
 		return "", false, err
 	}
 	o.key, o.window = d.Identity(a.Trigger.Auth)
-	queued, err := s.fire(ctx, a, o)
+	queued, err := s.fire(ctx, a, Webhook, o)
 	if errors.Is(err, store.ErrClaimed) {
 		return queued.ID, true, nil
 	}

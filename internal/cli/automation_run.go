@@ -77,7 +77,7 @@ Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a budget, 4 parke
 
 // followToEnd shows a queued run to its end, and puts its questions to the person at the terminal, if there is one.
 func (cl *commandLine) followToEnd(ctx context.Context, s *automation.Service, run store.AutomationRun) (err error) {
-	for after := run.Work.Question; run.State == store.RunQueued; {
+	for after := run.Work.Question; run.Busy(); {
 		if run, after, err = cl.followRun(ctx, s, run.ID, after); err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (cl *commandLine) followToEnd(ctx context.Context, s *automation.Service, r
 	switch run.State {
 	case store.RunFinished:
 		return nil
-	case store.RunLimited, store.RunSkipped:
+	case store.RunLimited, store.RunSkipped, store.RunQueued:
 		return exitError{status: exitLimit}
 	}
 	return exitError{status: exitFailed}

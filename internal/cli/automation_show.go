@@ -13,6 +13,7 @@ import (
 	"ambit/internal/server/api"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
+	"ambit/internal/truncate"
 )
 
 const dueFormat = "Mon 2006-01-02 15:04 MST"
@@ -141,8 +142,10 @@ func nextTimes(timetable schedule.Timetable, next schedule.DueTime) (times []str
 
 func runOutcome(run store.AutomationRun) string {
 	state := string(run.State)
-	if run.Missed > 1 && run.Cause != automation.Connection {
+	if run.Missed > 1 && run.Cause == automation.Schedule {
 		state += fmt.Sprintf(" %d times", run.Missed)
+	} else if run.Missed > 1 {
+		state += fmt.Sprintf(" %d", run.Missed)
 	}
 	if state = strings.TrimSuffix(state+": "+run.Reason, ": "); len(run.Posted) > 0 {
 		state += "; sent or attempted, and cannot be undone: " + strings.Join(run.Posted, ", ")
@@ -165,8 +168,8 @@ func (cl *commandLine) listAutomationRuns(ctx context.Context, id string, limit 
 		if !run.Due.IsZero() {
 			when = run.Due
 		}
-		rows = append(rows, []string{run.ID, when.Local().Format(time.DateTime), cause, spending(run.Spent.Tokens, run.Spent.Cost), runOutcome(run)})
+		rows = append(rows, []string{run.ID, when.Local().Format(time.DateTime), cause, truncate.End(run.Subject, 40), spending(run.Spent.Tokens, run.Spent.Cost), runOutcome(run)})
 	}
-	cl.table("It has not run yet.", []string{"RUN", "WHEN", "CAUSE", "SPENT", "OUTCOME"}, rows)
+	cl.table("It has not run yet.", []string{"RUN", "WHEN", "CAUSE", "FOR", "SPENT", "OUTCOME"}, rows)
 	return err
 }

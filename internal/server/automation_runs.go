@@ -80,6 +80,8 @@ type delivery struct {
 	api.OneAutomation
 	header http.Header
 	body   io.Reader
+	// reply is the header of the response.
+	reply http.Header
 }
 
 func anyBody(o *operation) {
@@ -89,7 +91,7 @@ func anyBody(o *operation) {
 // Resolve implements huma.Resolver.
 func (d *delivery) Resolve(ctx huma.Context) []error {
 	r, w := humago.Unwrap(ctx)
-	d.header, d.body = r.Header, http.MaxBytesReader(w, r.Body, webhook.MaxBody)
+	d.header, d.reply, d.body = r.Header, w.Header(), http.MaxBytesReader(w, r.Body, webhook.MaxBody)
 	return nil
 }
 
@@ -99,8 +101,16 @@ func (s *Server) deliverWebhook(ctx context.Context, in *delivery) (out api.Deli
 		return out, err
 	}
 	out.Run, out.Repeat, err = s.automations.Deliver(ctx, in.ID, webhook.Delivery{Header: in.header, Token: guard.Token(ctx), Body: body})
-	if errors.Is(err, vault.ErrLocked) {
-		return out, api.Fail(api.VaultLocked, msg.New("api.signature_unchecked", "the signature cannot be checked now; try again later"))
+	switch {
+	case errors.Is(err, vault.ErrLocked):
+		err = api.Fail(api.Unavailable, msg.New("api.signature_unchecked", "the signature cannot be checked now; try again later"))
+	case store.IsFull(err):
+		err = api.Fail(api.Unavailable, err)
+	case errors.Is(err, automation.ErrFull):
+		err = automationError("automation", err)
+	default:
+		return out, automationError("automation", err)
 	}
-	return out, automationError("automation", err)
+	in.reply.Set("Retry-After", "60")
+	return out, err
 }

@@ -24,7 +24,7 @@ func (s *Server) addAutomationRoutes(r *router) {
 	route(r, "PUT /automations/{id}", "updateAutomation", s.updateAutomation, "Replace an automation's settings and grants", changed)
 	routeAction(r, "DELETE /automations/{id}", "deleteAutomation", s.deleteAutomation, "Delete an automation and its history, but not its transcripts", changed)
 	route(r, "POST /automations/{id}/pause", "pauseAutomation", s.onAutomation((*automation.Service).Pause), "Pause an automation's trigger", changed)
-	route(r, "POST /automations/{id}/resume", "resumeAutomation", s.onAutomation((*automation.Service).Resume), "Resume it, from now", changed)
+	route(r, "POST /automations/{id}/resume", "resumeAutomation", s.onAutomation((*automation.Service).Resume), "Resume its trigger, and the runs that wait", changed)
 	route(r, "POST /automations/{id}/secret", "renewWebhookSecret", s.onAutomation((*automation.Service).RenewSecret), "Replace a webhook's secret", changed)
 	route(r, "GET /automation-templates", "listAutomationTemplates", listAutomationTemplates, "List drafts to start from")
 	route(r, "POST /schedules/preview", "previewSchedule", s.previewSchedule, "Check a schedule, and say when it is next due")
@@ -56,7 +56,7 @@ func automationError(what string, err error) error {
 		{automation.ErrBusy, api.Running},
 		{automation.ErrPaused, api.WrongState},
 		{automation.ErrEnded, api.WrongState},
-		{automation.ErrTooFrequent, api.TooFrequent},
+		{automation.ErrFull, api.TooFrequent},
 		{automation.ErrSecret, api.Unauthorized},
 		{webhook.ErrPayload, api.InvalidAttachment},
 		{notify.ErrAddress, api.InvalidRequest},

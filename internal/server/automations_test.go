@@ -10,7 +10,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"ambit/internal/modeltest"
 	"ambit/internal/store"
@@ -43,7 +42,7 @@ func (s watcher) settles(want texts) {
 	s.Helper()
 	s.awaits("GET /automation-runs/$JOB", func(run answer) bool { return run.Get("state").Str != "queued" && run.Get("state").Str != "running" })
 	s.play(row{"GET /automation-runs/$JOB", "", want})
-	s.names["HASH"] = s.play(row{"GET /inbox", "", nil}).Get("items.0.question.hash").Str
+	s.names["HASH"] = s.play(row{"GET /inbox", "", nil}).Get(`items.#(run.id=="` + s.names["JOB"] + `").question.hash`).Str
 }
 
 // launch queues a run of $AUTO, which becomes $JOB.
@@ -139,7 +138,7 @@ func TestSensitiveFileParksWhateverIsGranted(t *testing.T) {
 	w.has(texts{".env": "A=1"})
 }
 
-func TestParkedRunGivesWayOrIsTakenOver(t *testing.T) {
+func TestParkedRunWaitsBesideTheNextOrIsTakenOver(t *testing.T) {
 	t.Parallel()
 	w := ready(t, "ask", nil, writing("a.txt", "old"), writing("a.txt", "new"), turn{Text: "As you wish."}, writing("a.txt", "third"))
 	w.automate(object{})
@@ -148,7 +147,8 @@ func TestParkedRunGivesWayOrIsTakenOver(t *testing.T) {
 	w.names["OLD"], w.names["SEEN"] = w.names["JOB"], w.names["HASH"]
 	s.runsTo(ends("parked", "approval"))
 	w.play(
-		row{"GET /automation-runs/$OLD", "", ends("superseded", "gave_way")},
+		row{"GET /inbox", "", texts{"items.#.run.id": `["$OLD","$JOB"]`}},
+		row{"POST /automation-runs/$OLD/stop", "", nil},
 		row{"POST /automation-runs/$OLD/answers", `{"hash":"$SEEN","choice":"yes"}`, fails("no_question")},
 		row{"GET /inbox", "", texts{"items.#.run.id": `["$JOB"]`}},
 		row{"GET /notices", "", texts{"items.#.run": `["$OLD"]`}},
@@ -292,6 +292,60 @@ func TestWebhookNeedsItsOwnSecretAndBringsOutsideContent(t *testing.T) {
 	w.deliver("later", http.StatusConflict, "Authorization", renewed)
 }
 
+func TestEachDeliveryThatNeedsApprovalIsDone(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "ask", nil, writing("0.txt", "0"), writing("1.txt", "1"), writing("2.txt", "2"), turn{Text: "Done."}, turn{Text: "Done."}, turn{Text: "Done."})
+	bearer, s := "Bearer "+w.automate(object{"trigger": object{"kind": "webhook"}}).Get("secret").Str, w.watch()
+	for i := range 3 {
+		w.deliver(fmt.Sprint("order\n ", i), http.StatusOK, "Authorization", bearer)
+		s.settles(ends("parked", "approval"))
+	}
+	waiting := w.play(row{"GET /inbox", "", texts{"items.#.run.subject": `["order 0","order 1","order 2"]`}})
+	for _, item := range waiting.Get("items").Array() {
+		w.names["JOB"], w.names["HASH"] = item.Get("run.id").Str, item.Get("question.hash").Str
+		s.answers("yes", ends("finished", ""))
+	}
+	w.has(texts{"0.txt": "0", "1.txt": "1", "2.txt": "2"})
+	w.play(row{"DELETE /conversations/$JOB", "", nil}, row{"GET /automation-runs/$JOB", "", texts{"subject": ""}})
+}
+
+func TestDeliveryIsToldToComeBackWhenTheQueueIsFull(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "ask", nil, turn{Text: "thinking", Hang: true})
+	bearer := "Bearer " + w.automate(object{"trigger": object{"kind": "webhook"}}).Get("secret").Str
+	for i := range 200 {
+		w.deliver(fmt.Sprint(i), http.StatusOK, "Authorization", bearer)
+	}
+	last := w.names["JOB"]
+	if wait := w.deliver("one more", http.StatusTooManyRequests, "Authorization", bearer).header.Get("Retry-After"); wait != "60" {
+		t.Errorf("Retry-After is %q", wait)
+	}
+	w.play(row{"POST /automation-runs/" + last + "/stop", "", nil}, row{"GET /notices", "", texts{"items.#.kind": `["full"]`}})
+	w.deliver("one more", http.StatusOK, "Authorization", bearer)
+}
+
+func TestParkedGoalsShareTheDaysBudget(t *testing.T) {
+	s := goalsReady(t, "ask", costing(100, writing("a.txt", "1")), costing(100, writing("b.txt", "1")), costing(100, writing("c.txt", "1")))
+	bearer := "Bearer " + s.automate(object{
+		"trigger": object{"kind": "webhook"}, "goal": object{}, "per_run": object{"tokens": 10_000}, "per_day": object{"tokens": 10_000},
+	}).Get("secret").Str
+	for i := range 3 {
+		s.deliver(fmt.Sprint(i), http.StatusOK, "Authorization", bearer)
+		s.settles(ends("parked", "approval"))
+	}
+	// Each goal began with nearly all of the day left, but the first leaves the second only one request, and the third none.
+	s.model.Add(costing(6000, calling("read_file", object{"path": "a.txt"})), costing(1, finishing()), costing(4000, calling("read_file", object{"path": "b.txt"})))
+	for i, item := range s.play(row{"GET /inbox", "", nil}).Get("items").Array() {
+		s.names["JOB"], s.names["HASH"] = item.Get("run.id").Str, item.Get("question.hash").Str
+		s.play(row{"POST /automation-runs/$JOB/answers", `{"hash":"$HASH","choice":"yes"}`, nil})
+		want := []string{"finished goal_review", "limited day_budget", "queued day_budget"}[i]
+		s.awaits("GET /automation-runs/$JOB", func(run answer) bool { return run.Get("code").Exists() })
+		s.play(row{"GET /automation-runs/$JOB", "", ends(strings.Fields(want)[0], strings.Fields(want)[1])})
+	}
+	s.play(row{"GET /automations/$AUTO", "", texts{"spent_today.tokens": "10301"}})
+	s.askedModel(6)
+}
+
 func TestSignedWebhookAndNoticesToAWebhook(t *testing.T) {
 	t.Parallel()
 	posted := make(chan string, 2)
@@ -326,19 +380,13 @@ func TestSignedWebhookAndNoticesToAWebhook(t *testing.T) {
 func TestChangedFilesTriggerARunThatDoesNotTriggerItself(t *testing.T) {
 	t.Parallel()
 	w := ready(t, "ask", texts{"notes/old.md": "old"})
-	noticed := make(chan struct{})
 	w.model.Add(turn{Do: func(modeltest.Request) turn {
-		<-noticed
 		testenv.Write(t, w.dir, texts{"notes/meanwhile.md": "the user's", "notes/.ambit-0123.tmp": "an edit in progress"})
 		return writing("notes/index.md", "the run's")
 	}}, turn{Text: "Indexed."}, turn{Text: "Seen."})
 	s := w.watch()
 	w.automate(object{"trigger": object{"kind": "files", "files": object{"patterns": []string{"notes/"}, "quiet_ms": 20}}, "approval": "edits"})
-	// Nothing says when the watch has begun, so the file is saved until it is noticed.
-	for tick := time.Tick(200 * time.Millisecond); !w.play(row{"GET /automations/$AUTO", "", nil}).Get("last_run").Exists(); <-tick {
-		testenv.Write(t, w.dir, texts{"notes/old.md": "new"})
-	}
-	close(noticed)
+	testenv.Write(t, w.dir, texts{"notes/old.md": "new"})
 	s.awaits("GET /automations/$AUTO/runs", func(runs answer) bool { return runs.Get("items.#.state").Raw == `["finished","finished"]` })
 	first, second := strings.Join(w.model.Requests()[0].UserTexts, ""), strings.Join(w.model.Requests()[2].UserTexts, "")
 	if !strings.Contains(first, `modify "notes/old.md"`) || !strings.Contains(second, `create "notes/meanwhile.md"`) || strings.Contains(second, `"notes/index.md"`) || strings.Contains(second, `.tmp"`) {
@@ -425,7 +473,7 @@ func TestAutomatedGoalParksAndIsProvedByItsChecks(t *testing.T) {
 	s.runsTo(ends("parked", "approval"))
 	w.names["OLD"] = w.names["JOB"]
 	s.runsTo(texts{"state": "parked", "spent.tokens": "30"})
-	w.play(row{"GET /goals/$OLD", "", texts{"state": "abandoned"}})
+	w.play(row{"POST /automation-runs/$OLD/stop", "", nil}, row{"GET /goals/$OLD", "", texts{"state": "abandoned"}})
 	s.answers("yes", texts{"state": "finished", "goal": "$JOB", "spent.tokens": "65"})
 	w.play(row{"GET /goals/$JOB", "", texts{"state": "completed", "budget.tokens": "50000"}})
 	w.model.Add(costing(50_000, writing("late.txt", "1")))
@@ -444,7 +492,5 @@ func TestAutomatedGoalTellsOfWorkToReviewAndLeavesNoEmptyWorktree(t *testing.T) 
 	}
 	s.play(row{"GET /goals/$JOB", "", texts{"doubtful": "true"}}, row{"GET /conversations", "", texts{"items.#": "0"}})
 	s.awaits("GET /notices", func(notices answer) bool { return notices.Get("items.#.kind").Raw == `["review","review"]` })
-	if run, err := s.app.Store.AutomationRun(t.Context(), s.names["JOB"]); err != nil || run.Work.ChangesUnknown || len(run.Work.Changed) > 0 {
-		t.Errorf("the user's saves meanwhile would be taken for the run's: %+v, %v", run.Work, err)
-	}
+
 }

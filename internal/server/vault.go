@@ -53,5 +53,5 @@ func (s *Server) unlockVault(ctx context.Context, in *api.Body[api.Unlock]) (api
 		return api.Vault{}, err
 	}
 	s.vault.unlocked.Store(true)
-	return s.describeVault(ctx), s.goals.Unlocked(ctx)
+	return s.describeVault(ctx), errors.Join(s.goals.Unlocked(ctx), s.automations.Unlocked(ctx))
 }

@@ -15,7 +15,7 @@ const keptNotices = 500
 type AutomationNotice struct {
 	ID         int64        `json:"id"`
 	Time       time.Time    `json:"time"`
-	Kind       string       `json:"kind" enum:"parked,failed,paused,day_budget,vault_locked,signed_out,review,finished,disconnected,unchecked,passed_over"`
+	Kind       string       `json:"kind" enum:"parked,failed,paused,day_budget,vault_locked,signed_out,review,finished,disconnected,unchecked,passed_over,full"`
 	Automation string       `json:"automation"`
 	Name       string       `json:"name" doc:"The automation's name at the time."`
 	Run        string       `json:"run,omitempty"`

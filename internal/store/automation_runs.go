@@ -46,15 +46,16 @@ type AutomationRun struct {
 	Automation string       `json:"automation"`
 	Cause      string       `json:"cause" doc:"manual, trial, or the kind of the trigger."`
 	State      RunState     `json:"state" enum:"queued,running,parked,finished,failed,limited,stopped,superseded,skipped,missed"`
-	Code       string       `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,backlog,unreadable,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state."`
+	Code       string       `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,backlog,unreadable,unattributed,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state. A queued run has one if it waits for more than its turn."`
 	Reason     string       `json:"reason,omitempty" doc:"In English."`
 	ReasonMsg  *msg.Message `json:"reason_msg,omitempty"`
 
+	Subject string    `json:"subject,omitempty" doc:"The start of what its trigger brought, which is outside content."`
 	Created time.Time `json:"created"`
 	Due     time.Time `json:"due,omitzero" required:"false" doc:"The time that the schedule named; for missed ones, the first."`
 	Late    bool      `json:"late,omitempty" doc:"It catches up on a time that was missed."`
 	Shifted bool      `json:"shifted,omitempty" doc:"The clocks jumped over the time that was named."`
-	Missed  int       `json:"missed,omitempty" doc:"How many times, or items of a connection, this entry stands for."`
+	Missed  int       `json:"missed,omitempty" doc:"How many times, files or items this entry stands for."`
 	Started time.Time `json:"started,omitzero" required:"false"`
 	Ended   time.Time `json:"ended,omitzero" required:"false" doc:"When work on it last stopped."`
 
@@ -74,9 +75,14 @@ type AutomationRun struct {
 	Work       RunWork `json:"-"`
 }
 
+// Held reports whether the run is queued, and waits for more than its turn.
+func (r AutomationRun) Held() bool { return r.State == RunQueued && r.Code != "" }
+
+// Busy reports whether the run is running, or waits only for its turn.
+func (r AutomationRun) Busy() bool { return r.State == RunRunning || r.State == RunQueued && !r.Held() }
+
 // RunWork is what it takes to start a run or to carry on with it.
 type RunWork struct {
-	Payload []event.Attachment `json:"payload,omitempty"`
 	// Attended says that a trial parks on its questions, rather than refusing them.
 	Attended bool `json:"attended,omitempty"`
 	// Proposed holds the run's proposed grants in the policy package's JSON form.
@@ -87,11 +93,20 @@ type RunWork struct {
 	// Question is the event that a parked run waits on. Reply is set once it is answered.
 	Question int64      `json:"question,omitempty"`
 	Reply    *RunAnswer `json:"reply,omitempty"`
-	// Changed lists the files that it changed. ChangesUnknown says that it may have changed any.
-	Changed        []string `json:"changed,omitempty"`
-	ChangesUnknown bool     `json:"blind,omitempty"`
+	// Unrecorded holds the times in which it may have changed files that the journal knows nothing of.
+	Unrecorded []TimeSpan `json:"unrecorded,omitempty"`
+	// Retry is when a run that found the vault locked tries again.
+	Retry time.Time `json:"retry,omitzero"`
+	// Restarts counts how often it was cut off before the model had replied.
+	Restarts int `json:"restarts,omitempty"`
 	// Stop asks whichever process has the run to stop it.
 	Stop bool `json:"stop,omitempty"`
+}
+
+// TimeSpan is the time from one instant to another.
+type TimeSpan struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
 }
 
 // RunAnswer is the user's answer to a parked run's question.
@@ -148,23 +163,34 @@ func (s *Store) AutomationRun(ctx context.Context, id string) (AutomationRun, er
 	return first(query(ctx, s, scanRun, selectRuns+"WHERE id = ?", id))
 }
 
-// RunLoad is how busy an automation is.
-type RunLoad struct {
-	// Waiting counts its queued and running runs, and LastMinute those claimed in the last minute.
-	Waiting, LastMinute int
+// RunPayload returns what the trigger brought for a run that has not ended.
+func (s *Store) RunPayload(ctx context.Context, id string) ([]event.Attachment, error) {
+	return firstOrZero(query(ctx, s, scanJSON[[]event.Attachment], "SELECT data FROM automation_payloads WHERE run = ?", id))
 }
 
-// ClaimRun adds a run, of which there is one for an occurrence however many
-// processes try. If that has been claimed since the given time, it gives
-// ErrClaimed and sets run to the one that has it. Admit is called in the same
-// transaction; it may change the automation and the run, or refuse.
-func (s *Store) ClaimRun(ctx context.Context, run *AutomationRun, since time.Time, admit func(*StoredAutomation, RunLoad) error) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+// RunLoad counts an automation's runs that are Open, and those that are Busy.
+type RunLoad struct{ Open, Busy int }
+
+// Claim is what is stored together with a new run.
+type Claim struct {
+	// Since is how far back an earlier run for the same occurrence counts.
+	Since   time.Time
+	Payload []event.Attachment
+	Files   FileUpdates
+	// Admit may change the automation and the run, or refuse.
+	Admit func(*StoredAutomation, RunLoad) error
+}
+
+// ClaimRun adds a run, of which there is one for an occurrence however many processes try.
+// If that has been claimed, it gives ErrClaimed and sets run to the one that has it.
+// All of the claim is one transaction, which outlasts a power cut.
+func (s *Store) ClaimRun(ctx context.Context, run *AutomationRun, c Claim) error {
+	return s.transactDurably(ctx, func(tx *sql.Tx) error {
 		a, err := getAutomation(ctx, tx, run.Automation)
 		if err != nil {
 			return err
 		}
-		earlier, err := first(queryIn(ctx, tx, scanRun, selectRuns+"WHERE automation = ? AND occurrence = ? AND created >= ?", a.ID, run.Occurrence, since.UnixMicro()))
+		earlier, err := first(queryIn(ctx, tx, scanRun, selectRuns+"WHERE automation = ? AND occurrence = ? AND created >= ?", a.ID, run.Occurrence, c.Since.UnixMicro()))
 		if err == nil {
 			*run = earlier
 			return ErrClaimed
@@ -172,26 +198,32 @@ func (s *Store) ClaimRun(ctx context.Context, run *AutomationRun, since time.Tim
 			return err
 		}
 		var load RunLoad
-		if err := tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM automation_runs WHERE state IN ('queued', 'running') AND automation = ?1),
-			(SELECT count(*) FROM (SELECT created FROM automation_runs WHERE automation = ?1 ORDER BY seq DESC LIMIT 100) WHERE created BETWEEN ?2 AND ?3)`,
-			a.ID, run.Created.Add(-time.Minute).UnixMicro(), run.Created.UnixMicro()).Scan(&load.Waiting, &load.LastMinute); err != nil {
+		if err := tx.QueryRowContext(ctx, `SELECT count(*), count(*) FILTER (WHERE data ->> '$.code' IS NULL AND state != 'parked')
+			FROM automation_runs WHERE state IN ('queued', 'running', 'parked') AND automation = ?`, a.ID).Scan(&load.Open, &load.Busy); err != nil {
 			return err
 		}
-		if err := admit(&a, load); err != nil {
+		if err := c.Admit(&a, load); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM automation_runs WHERE automation = ?1 AND state NOT IN ('queued', 'running', 'parked')
 			AND seq <= (SELECT seq FROM automation_runs WHERE automation = ?1 ORDER BY seq DESC LIMIT 1 OFFSET ?2)`, a.ID, keptRuns-1); err != nil {
 			return err
 		}
-		return errors.Join(putAutomation(ctx, tx, a), putRun(ctx, tx, *run))
+		if err := errors.Join(putAutomation(ctx, tx, a), putRun(ctx, tx, *run), putFiles(ctx, tx, a.ID, c.Files)); err != nil || !run.State.Open() {
+			return err
+		}
+		payload, err := json.Marshal(c.Payload)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "INSERT INTO automation_payloads VALUES (?, ?)", run.ID, string(payload))
+		}
+		return err
 	})
 }
 
 // UpdateRun changes a run and its automation in one transaction, unless change
-// fails. What the run has spent more is added to its day.
+// fails. What the run has spent more is added to its day. It outlasts a power cut, so that no run starts twice.
 func (s *Store) UpdateRun(ctx context.Context, id string, change func(*AutomationRun, *StoredAutomation) error) (run AutomationRun, err error) {
-	err = s.transact(ctx, func(tx *sql.Tx) error {
+	err = s.transactDurably(ctx, func(tx *sql.Tx) error {
 		if run, err = first(queryIn(ctx, tx, scanRun, selectRuns+"WHERE id = ?", id)); err != nil {
 			return err
 		}
@@ -213,9 +245,6 @@ func (s *Store) UpdateRun(ctx context.Context, id string, change func(*Automatio
 }
 
 func putRun(ctx context.Context, tx *sql.Tx, r AutomationRun) error {
-	if !r.State.Open() {
-		r.Work.Payload = nil // the conversation has it, if it was used
-	}
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -227,6 +256,9 @@ func putRun(ctx context.Context, tx *sql.Tx, r AutomationRun) error {
 	_, err = tx.ExecContext(ctx, `INSERT INTO automation_runs (id, automation, occurrence, state, created, ended, data, work) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
 		ON CONFLICT (id) DO UPDATE SET state = ?4, ended = ?6, data = ?7, work = ?8`,
 		r.ID, r.Automation, r.Occurrence, string(r.State), r.Created.UnixMicro(), r.Ended.UnixMicro(), string(data), string(work))
+	if err == nil && !r.State.Open() { // the conversation has the payload, if it was used
+		_, err = tx.ExecContext(ctx, "DELETE FROM automation_payloads WHERE run = ?", r.ID)
+	}
 	return err
 }
 

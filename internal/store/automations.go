@@ -57,13 +57,23 @@ func (s *Store) Automation(ctx context.Context, id string) (StoredAutomation, er
 	return getAutomation(ctx, s.reader, id)
 }
 
-// AddAutomation saves a new automation.
-func (s *Store) AddAutomation(ctx context.Context, a StoredAutomation) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return putAutomation(ctx, tx, a) })
+// AddAutomation saves a new automation, with the files that it watches.
+func (s *Store) AddAutomation(ctx context.Context, a StoredAutomation, files FileUpdates) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if err := putAutomation(ctx, tx, a); err != nil {
+			return err
+		}
+		return putFiles(ctx, tx, a.ID, files)
+	})
 }
 
 // UpdateAutomation changes an automation in one transaction, unless change fails.
 func (s *Store) UpdateAutomation(ctx context.Context, id string, change func(*StoredAutomation) error) error {
+	return s.UpdateAutomationFiles(ctx, id, nil, change)
+}
+
+// UpdateAutomationFiles is UpdateAutomation that also changes the list of watched files.
+func (s *Store) UpdateAutomationFiles(ctx context.Context, id string, files FileUpdates, change func(*StoredAutomation) error) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		a, err := getAutomation(ctx, tx, id)
 		if err == nil {
@@ -72,7 +82,7 @@ func (s *Store) UpdateAutomation(ctx context.Context, id string, change func(*St
 		if err != nil {
 			return err
 		}
-		return putAutomation(ctx, tx, a)
+		return errors.Join(putAutomation(ctx, tx, a), putFiles(ctx, tx, id, files))
 	})
 }
 

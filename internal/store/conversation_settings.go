@@ -121,7 +121,7 @@ func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM words WHERE rowid IN (SELECT seq FROM events WHERE conversation = ?1);
 			DELETE FROM events WHERE conversation = ?1;
 			DELETE FROM conversations WHERE id = ?1;
-			UPDATE automation_runs SET data = json_remove(data, '$.answer', '$.posted') WHERE id = ?1;
+			UPDATE automation_runs SET data = json_remove(data, '$.answer', '$.posted', '$.subject') WHERE id = ?1;
 			INSERT INTO words (words) VALUES ('optimize')`, id)
 		return err
 	})

@@ -42,7 +42,7 @@ func TestRemovingRulesReachesGrantsAndKeepsToAWorkspace(t *testing.T) {
 		must(t, s.AddRule(ctx, "/"+id, "gone", "gone"))
 		must(t, s.AddRule(ctx, "/"+id, "kept", "kept"))
 		record := AutomationRecord{ID: id, Name: id, Definition: []byte(`{"workspace":"/` + id + `"}`), Grants: []string{"gone", "kept"}}
-		must(t, s.AddAutomation(ctx, StoredAutomation{AutomationRecord: record}))
+		must(t, s.AddAutomation(ctx, StoredAutomation{AutomationRecord: record}, nil))
 	}
 	for _, step := range [][2]string{
 		{"/a", "/a kept, /b gone, /b kept, a kept, b gone+kept"},

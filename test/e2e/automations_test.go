@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"ambit/internal/connect/mcp/mcptest"
 	"ambit/internal/testenv"
 )
@@ -95,6 +97,43 @@ func TestRunThatIsCutOffIsNotRepeated(t *testing.T) {
 				u.ambit("automation", "history", "job").want(0, "123 tokens")
 			}
 		})
+	}
+}
+
+func TestDeliveryWaitsOutAKillBeforeTheReplyAndALockedVault(t *testing.T) {
+	u := newUser(t, nil, turn{Text: "half", Hang: true}, say("The first."), say("The second."))
+	added := u.withAutomation("--webhook")
+	hook := map[string]string{"hook path": strings.TrimPrefix(added.after("POST to"), "/api/v1"), "hook secret": added.after("Secret")}
+	u.unset("AMBIT_API_KEY")
+	u.model.RequireKey(dummyKey)
+	w, link := u.startWorkbench("serve")
+	w.signIn(link)
+	w.call("POST /vault/unlock", `{"passphrase":"dummy phrase"}`)
+	w.call("PUT /providers/fake", `{"key":"`+dummyKey+`"}`)
+	until := w.watch("")
+	first := w.deliver(hook, "first delivery").Get("run").Str
+	until(`"half"`)
+	_ = w.end(syscall.SIGKILL)
+
+	w, link = u.startWorkbench("serve")
+	w.signIn(link)
+	second := w.deliver(hook, "second delivery").Get("run").Str
+	w.await("GET /automation-runs/"+second, func(run gjson.Result) bool { return run.Get("code").Str == "vault_locked" })
+	u.ambit("automation", "history", "job").want(0, "first delivery", "queued: the vault is locked")
+	w.call("POST /vault/unlock", `{"passphrase":"dummy phrase"}`)
+	for id, answer := range map[string]string{first: "The first.", second: "The second."} {
+		w.await("GET /automation-runs/"+id, func(run gjson.Result) bool { return run.Get("answer").Str == answer })
+	}
+	if sent := told(u.model.Requests()[1]); strings.Count(sent, "first delivery") != 1 {
+		t.Errorf("the run went on with %s", sent)
+	}
+}
+
+// await repeats a request at each change to the automations, until its answer passes.
+func (w *workbench) await(route string, passes func(gjson.Result) bool) {
+	w.Helper()
+	for until := w.watch(""); !passes(w.call(route, "")); {
+		until(`"automations"`)
 	}
 }
 

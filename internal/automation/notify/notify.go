@@ -35,6 +35,7 @@ const (
 	Disconnected Kind = "disconnected"
 	Unchecked    Kind = "unchecked"
 	ItemsSkipped Kind = "passed_over"
+	Full         Kind = "full"
 )
 
 func (k Kind) sentence(name string) string {
@@ -50,6 +51,7 @@ func (k Kind) sentence(name string) string {
 		Disconnected: "needs a connection that has been removed, switched off or made read-only.",
 		Unchecked:    "cannot ask the service of its trigger for news. Its page says why.",
 		ItemsSkipped: "has passed over some of what its trigger found. Its history says why.",
+		Full:         "has too many runs waiting, and takes no more until some have ended.",
 	}[k])
 }
 

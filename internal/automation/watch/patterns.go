@@ -64,13 +64,16 @@ func (f WatchedFiles) matcher() (matcher, error) {
 	return m, nil
 }
 
-// matchesFile reports whether a file is watched. A pattern that names a folder stands for all in it.
+// matchesFile reports whether a file is watched.
 func (m matcher) matchesFile(rel string) bool {
 	rel = workspace.NormalizeLookalikes(rel)
-	matches := func(pattern string) bool {
-		return doublestar.MatchUnvalidated(pattern, rel) || doublestar.MatchUnvalidated(pattern+"/**", rel)
-	}
-	return slices.ContainsFunc(m.in, matches) && !slices.ContainsFunc(m.out, matches) && !isTempName(path.Base(rel))
+	matching := func(pattern string) bool { return matches(pattern, rel) }
+	return slices.ContainsFunc(m.in, matching) && !slices.ContainsFunc(m.out, matching) && !isTemporary(rel)
+}
+
+// matches takes a pattern that names a folder to stand for all in it.
+func matches(pattern, rel string) bool {
+	return doublestar.MatchUnvalidated(pattern, rel) || doublestar.MatchUnvalidated(pattern+"/**", rel)
 }
 
 // matchesUnder reports whether watched files may lie under a folder.
@@ -82,8 +85,34 @@ func (m matcher) matchesUnder(dir string) bool {
 	})
 }
 
-// isTempName reports whether a name is one that editors and downloads use in passing.
-func isTempName(name string) bool {
-	return name == ".DS_Store" || strings.HasSuffix(name, "~") || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "~$") ||
-		slices.Contains([]string{".swp", ".swx", ".crdownload", ".part"}, path.Ext(name))
+// wantsIgnored reports whether a file or folder is watched although Git ignores it. A file is, unless only a pattern
+// for all files matches it. A folder is if a pattern names it, or names one above it, and its own holds nothing that Git keeps.
+func (m matcher) wantsIgnored(rel string, isDir, parentInUse bool) bool {
+	rel = workspace.NormalizeLookalikes(rel)
+	return slices.ContainsFunc(m.in, func(pattern string) bool {
+		if !isDir {
+			return strings.Trim(pattern, "*/") != "" && matches(pattern, rel)
+		}
+		start := literalStart(pattern)
+		named := slices.ContainsFunc(strings.Split(pattern, "/"), func(part string) bool {
+			return !strings.HasPrefix(part, "*") && doublestar.MatchUnvalidated(part, path.Base(rel))
+		})
+		return named || !parentInUse && start != "." && workspace.Under(rel, start)
+	})
+}
+
+// literalStart returns as much of a pattern's path as has no wildcard, or ".".
+func literalStart(pattern string) string {
+	start, _ := doublestar.SplitPattern(pattern + "/")
+	return start
+}
+
+// isTemporary reports whether a file is one that editors and downloads use in passing.
+func isTemporary(rel string) bool {
+	name := path.Base(rel)
+	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return name == ".DS_Store" || strings.HasSuffix(name, "~") || starts("#") && strings.HasSuffix(name, "#") ||
+		slices.ContainsFunc([]string{".#", "~$", ".~lock.", ".goutputstream-", ".com.google.Chrome.", ".org.chromium.Chromium."}, starts) ||
+		slices.Contains([]string{".swp", ".swx", ".crdownload", ".part", ".partial"}, path.Ext(name)) ||
+		path.Ext(path.Dir(rel)) == ".download" // Safari's
 }

@@ -69,6 +69,7 @@ const (
 	InvalidAutomation    Code = "invalid_automation"
 	InvalidSchedule      Code = "invalid_schedule"
 	TooFrequent          Code = "too_frequent"
+	Unavailable          Code = "unavailable"
 	NoticeFailed         Code = "notice_failed"
 )
 
@@ -81,6 +82,7 @@ func statuses() map[Code]int {
 		http.StatusRequestTimeout:        {Timeout},
 		http.StatusConflict:              {NoModel, NoSpace, OpenElsewhere, Running, NoQuestion, ForwardFailed, NoRepository, NothingToRestore, NeedsConfirmation, Stale, Exists, WrongState, Conflicts, NeedsSignIn, NeedsBackup},
 		http.StatusTooManyRequests:       {TooFrequent},
+		http.StatusServiceUnavailable:    {Unavailable},
 		http.StatusRequestEntityTooLarge: {TooLarge},
 		http.StatusLocked:                {VaultLocked, VaultNeedsPassphrase},
 		http.StatusInternalServerError:   {Internal, VaultDamaged},

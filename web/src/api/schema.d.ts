@@ -169,7 +169,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Resume it, from now */
+        /** Resume its trigger, and the runs that wait */
         post: operations["resumeAutomation"];
         delete?: never;
         options?: never;
@@ -2271,7 +2271,7 @@ export interface components {
             /** Format: int64 */
             id: number;
             /** @enum {string} */
-            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "review" | "finished" | "disconnected" | "unchecked" | "passed_over";
+            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "review" | "finished" | "disconnected" | "unchecked" | "passed_over" | "full";
             /** @description The automation's name at the time. */
             name: string;
             /** @description Why it did not reach the desktop or the webhook. */
@@ -2308,10 +2308,10 @@ export interface components {
             /** @description manual, trial, or the kind of the trigger. */
             cause: string;
             /**
-             * @description Names the reason for the state.
+             * @description Names the reason for the state. A queued run has one if it waits for more than its turn.
              * @enum {string}
              */
-            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "backlog" | "unreadable" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "goal_result" | "goal_doubtful" | "error";
+            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "backlog" | "unreadable" | "unattributed" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "goal_result" | "goal_doubtful" | "error";
             /** @description Its transcript, unless the user has deleted that. */
             conversation?: string;
             /** Format: date-time */
@@ -2338,7 +2338,7 @@ export interface components {
             late?: boolean;
             /**
              * Format: int64
-             * @description How many times, or items of a connection, this entry stands for.
+             * @description How many times, files or items this entry stands for.
              */
             missed?: number;
             /** @description What it did or tried at connected services: the first 100. Undo takes none of that back. */
@@ -2355,6 +2355,8 @@ export interface components {
             started?: string;
             /** @enum {string} */
             state: "queued" | "running" | "parked" | "finished" | "failed" | "limited" | "stopped" | "superseded" | "skipped" | "missed";
+            /** @description The start of what its trigger brought, which is outside content. */
+            subject?: string;
             /** @description For a trial: the actions that no grant can allow, and that will park each run. */
             ungrantable?: string[];
             workspace?: string;
@@ -3093,7 +3095,7 @@ export interface components {
         };
         Error: {
             /** @enum {string} */
-            code: "conflicts" | "connection_failed" | "download_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_model" | "invalid_provider" | "invalid_relay" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "no_space" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "relay_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
+            code: "conflicts" | "connection_failed" | "download_failed" | "empty_message" | "exists" | "forbidden_host" | "forbidden_origin" | "forward_failed" | "internal" | "invalid_attachment" | "invalid_automation" | "invalid_code" | "invalid_command" | "invalid_connection" | "invalid_extension" | "invalid_folder" | "invalid_goal" | "invalid_grant" | "invalid_import" | "invalid_model" | "invalid_provider" | "invalid_relay" | "invalid_request" | "invalid_rule" | "invalid_schedule" | "invalid_search_service" | "invalid_server" | "key_refused" | "needs_backup" | "needs_confirmation" | "needs_sign_in" | "no_model" | "no_question" | "no_repository" | "no_space" | "not_found" | "nothing_to_restore" | "notice_failed" | "open_elsewhere" | "outside_workspace" | "provider_failed" | "relay_failed" | "running" | "sensitive_file" | "server_failed" | "stale" | "timeout" | "too_frequent" | "too_large" | "unauthorized" | "unavailable" | "unreadable_file" | "untrusted" | "vault_damaged" | "vault_locked" | "vault_needs_passphrase" | "wrong_passphrase" | "wrong_state";
             /** @description The cause and what to do next, in English. */
             message: string;
             message_msg?: components["schemas"]["Msg"];

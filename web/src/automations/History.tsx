@@ -1,6 +1,7 @@
 import { Link } from 'wouter'
 import { api } from '../api/client'
 import { useChange } from '../api/useChange'
+import { Markdown } from '../chat/Markdown'
 import { describeAmounts } from '../goals/budget'
 import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
@@ -24,13 +25,29 @@ const tones: Partial<Record<Run['state'], Tone>> = {
 /** The codes whose reason says more than their own text does. */
 const detailed: Run['code'][] = [undefined, 'invalid', 'hook', 'goal_blocked', 'unreadable']
 
+const counted: Record<string, 'passedOver' | 'files'> = { connection: 'passedOver', files: 'files' }
+
 export const isOpen = ({ state }: Run) => state === 'queued' || state === 'running' || state === 'parked'
 
-export const RunBadge = ({ run }: { run: Run }) => (
-  <Badge tone={run.code === 'goal_doubtful' ? 'warning' : tones[run.state]}>{t(`state_${run.state}`)}</Badge>
-)
+/** Whether a queued run waits for more than its turn. */
+const isHeld = ({ state, code }: Run) => state === 'queued' && Boolean(code)
+
+export function RunBadge({ run }: { run: Run }) {
+  if (isHeld(run)) return <Badge tone="warning">{t('held')}</Badge>
+  return <Badge tone={run.code === 'goal_doubtful' ? 'warning' : tones[run.state]}>{t(`state_${run.state}`)}</Badge>
+}
+
+/** The start of what the trigger brought, which tells one delivery's run from the next. */
+export const Subject = ({ run: { subject } }: { run: Run }) =>
+  subject && (
+    <p className="run-subject mono">
+      <ExactText text={subject} />
+    </p>
+  )
 
 export function reasonOf({ state, code, reason, reason_msg }: Run) {
+  if (state === 'queued' && (code === 'paused' || code === 'day_budget' || code === 'vault_locked'))
+    return t(`held_${code}`)
   const detail = sentence(reason_msg ?? reason)
   const key = code === 'stale' && state !== 'parked' ? 'code_redefined' : code && (`code_${code}` as const)
   if (code === 'error' && reason) return detail
@@ -59,7 +76,7 @@ export function HistoryItem({ run, latest }: { run: Run; latest: boolean }) {
   const remarks = [
     run.late && t('late'),
     run.shifted && t('shifted'),
-    !!run.missed && t(run.cause === 'connection' ? 'passedOver' : 'missed', { count: run.missed }),
+    !!run.missed && t(counted[run.cause] ?? 'missed', { count: run.missed }),
   ]
   const label = (
     <>
@@ -73,14 +90,19 @@ export function HistoryItem({ run, latest }: { run: Run; latest: boolean }) {
   )
   const hint = (
     <>
+      <Subject run={run} />
       <p>{reasonOf(run)}</p>
-      {run.answer && <p className="run-answer">{run.answer}</p>}
+      {run.answer && (
+        <div className="run-answer">
+          <Markdown text={run.answer} />
+        </div>
+      )}
       {run.posted && (
         <p>
           <ExactText text={t('posted', { posts: run.posted.join(', ') })} />
         </p>
       )}
-      <p>{describeAmounts({ ...run.spent, seconds: Math.round(run.duration_ms / 100) / 10 })}</p>
+      {run.started && <p>{describeAmounts({ ...run.spent, seconds: Math.round(run.duration_ms / 100) / 10 })}</p>}
     </>
   )
   return (

@@ -14,7 +14,7 @@ import { Loaded } from '../ui/Section'
 import { Callout, EmptyState } from '../ui/States'
 import { useElapsed } from '../ui/useElapsed'
 import { UnlockButton } from '../vault/VaultForm'
-import { reasonOf, StopButton, TranscriptLink } from './History'
+import { reasonOf, StopButton, Subject, TranscriptLink } from './History'
 import { inboxQuery } from './inboxQuery'
 import { byId } from './queries'
 import { t } from './strings'
@@ -73,7 +73,7 @@ function Waiting({ item: { name, run, question }, onOpen }: { item: Item; onOpen
         <ShieldQuestion className="toned" data-tone="warning" />
         <span className="list-title truncate">{name}</span>
         <span className="grow truncate muted">
-          <ExactText text={headline(question)} />
+          <ExactText text={[headline(question), run.subject].filter(Boolean).join(' · ')} />
         </span>
         <span className="list-figure">
           <TimeAgo time={run.ended ?? run.created} />
@@ -88,6 +88,7 @@ export function ParkedQuestion({ item }: { item: Item }) {
   const { run, question } = item
   return (
     <>
+      <Subject run={run} />
       {run.code !== 'approval' && (
         <Callout tone="warning" role="status" action={run.code === 'vault_locked' && <UnlockButton />}>
           {reasonOf(run)}

@@ -13,8 +13,7 @@ export const t = defineStrings(
     chooseTrigger: 'Choose…',
     askEvery: 'Check',
     optional: '{{label}} (optional)',
-    connectionHint:
-      'Each new item from now on starts one run, and counts as outside content. After sleep or downtime, only the newest five do.',
+    connectionHint: 'Each new item from now on starts one run, and counts as outside content.',
     openConnections: 'Connections',
     service_not_connected: '{{service}} is not connected yet.',
     service_off: 'The connection to {{service}} is switched off.',
@@ -92,8 +91,7 @@ export const t = defineStrings(
     chooseTrigger: '선택…',
     askEvery: '확인 주기',
     optional: '{{label}}(선택 사항)',
-    connectionHint:
-      '지금부터 새 항목마다 한 번씩 실행하며, 그 내용은 외부 콘텐츠로 취급합니다. 잠자기나 종료 뒤에는 최근 5건만 실행합니다.',
+    connectionHint: '지금부터 새 항목마다 한 번씩 실행하며, 그 내용은 외부 콘텐츠로 취급합니다.',
     openConnections: '연결',
     service_not_connected: '{{service}}에 아직 연결하지 않았습니다.',
     service_off: '{{service}} 연결이 꺼져 있습니다.',

@@ -18,7 +18,7 @@ export const weekdays = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as con
 
 export const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone
 
-/** A due time in the user's own zone, or with `asWritten` as the clocks of the schedule's zone show it. */
+/** A due time in the user's own zone, which it names, or with `asWritten` as the clocks of the schedule's zone show it. */
 export const formatDue = (time: string, asWritten = false) =>
   new Date(asWritten ? `${time.slice(0, 19)}Z` : time).toLocaleString(currentLanguage(), {
     weekday: 'short',
@@ -28,6 +28,7 @@ export const formatDue = (time: string, asWritten = false) =>
     minute: '2-digit',
     hourCycle: 'h23',
     timeZone: asWritten ? 'UTC' : undefined,
+    timeZoneName: asWritten ? undefined : 'short',
   })
 
 function describeTimetable({ every, interval = 1, at = '', weekdays: days = [], day = 1, cron = '', zone }: Timetable) {

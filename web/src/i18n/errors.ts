@@ -30,6 +30,7 @@ const english = {
   stale: 'It has changed since you opened it. Look at it again first.',
   needs_sign_in: 'The service no longer accepts this sign-in. Sign in again on the Connections page.',
   needs_backup: 'Ambit has the only copy of this key. Back it up first.',
+  unavailable: 'That cannot be done now. Try again later.',
   too_frequent: 'That is too often. Wait, and try again.',
 } satisfies Partial<Record<ErrorCode, string>>
 
@@ -67,6 +68,7 @@ const t = defineStrings(
     stale: '연 뒤에 내용이 바뀌었습니다. 먼저 다시 확인하세요.',
     needs_sign_in: '서비스의 로그인이 더 이상 유효하지 않습니다. 연결 화면에서 다시 로그인하세요.',
     needs_backup: '이 키는 Ambit에만 있습니다. 먼저 백업하세요.',
+    unavailable: '지금은 처리할 수 없습니다. 나중에 다시 시도하세요.',
     too_frequent: '요청이 너무 잦습니다. 잠시 뒤에 다시 시도하세요.',
     overLimit: '{{limit}} MB 한도를 넘었습니다.',
     providerGone: '“{{name}}” 제공자가 없습니다. 다른 모델을 고르거나 설정의 제공자에서 추가하세요.',

@@ -1,0 +1,84 @@
+package change
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"time"
+
+	"ambit/internal/change/swap"
+)
+
+// Written is what some runs have done to a path.
+type Written struct {
+	// Before is what they found.
+	Before swap.State
+	// Overwritten says that somebody else changed it between their steps, or has since.
+	Overwritten bool
+	// Unsure says that the change may be the user's, as a scan cannot tell, or that its content is unknown.
+	Unsure bool
+}
+
+// WrittenSince returns what the chosen steps did to those of the paths that they changed. It offers chosen each
+// step recorded after a position, with the time at which that began. An undo or redo is the user's, and is never offered.
+func (j *Journal) WrittenSince(since Position, paths []string, chosen func(Origin, time.Time) bool) (map[string]Written, error) {
+	names, err := j.data.list(doneSteps)
+	if err != nil {
+		return nil, err
+	}
+	wanted := map[string]bool{}
+	for _, path := range paths {
+		wanted[path] = true
+	}
+	type outcome struct {
+		state swap.State
+		seq   int64
+	}
+	written, left := map[string]Written{}, map[string]outcome{}
+	for _, name := range names {
+		if Position(name.seq) <= since || name.how == byUndo || name.how == byRedo {
+			continue
+		}
+		st, err := j.data.read(doneSteps, name)
+		if isDamage(err) || errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if !chosen(st.Origin, time.Unix(0, st.Began)) {
+			continue
+		}
+		for _, e := range st.Entries {
+			if !wanted[e.Path] {
+				continue
+			}
+			w := written[e.Path]
+			if last, again := left[e.Path]; !again {
+				w.Before = e.Before
+			} else if cmp.Or(e.Noted, st.Seq) > last.seq && differs(last.state, e.Before) && differs(last.state, e.After) {
+				w.Overwritten = true
+			}
+			w.Unsure = w.Unsure || st.How != ByEdit && !st.Intercepted
+			written[e.Path], left[e.Path] = w, outcome{e.After, st.Seq}
+		}
+	}
+	view := swap.NewView(j.root)
+	for path, last := range left {
+		w := written[path]
+		if found, err := view.Lookup(path, last.state); err != nil || last.state.Unknown() {
+			w.Unsure = true
+		} else if !found.SameContent(last.state) {
+			w.Overwritten = true
+		}
+		written[path] = w
+	}
+	return written, nil
+}
+
+// differs says that two states are known to have different content.
+func differs(a, b swap.State) bool {
+	if a.Kind != b.Kind || a.Size != b.Size {
+		return true
+	}
+	return !a.Unknown() && !b.Unknown() && !a.SameContent(b) && !needHashes(a, b)
+}

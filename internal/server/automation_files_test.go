@@ -1,0 +1,93 @@
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"ambit/internal/modeltest"
+	"ambit/internal/testenv"
+)
+
+func watching(quietMS int, patterns ...string) object {
+	return object{"kind": "files", "files": object{"patterns": patterns, "quiet_ms": quietMS}}
+}
+
+// ranFor waits until $AUTO's runs have ended, so many of them, and checks the state and subject of each, newest first.
+func (s watcher) ranFor(want ...string) {
+	s.Helper()
+	var got []string
+	s.awaits("GET /automations/$AUTO/runs", func(runs answer) bool {
+		got = nil
+		for _, run := range runs.Get("items").Array() {
+			if state := run.Get("state").Str; state != "queued" && state != "running" {
+				got = append(got, strings.Join(strings.Fields(state+" "+run.Get("code").Str+" "+run.Get("subject").Str), " "))
+			}
+		}
+		return len(got) >= len(want)
+	})
+	if got, want := strings.Join(got, "\n"), strings.Join(want, "\n"); got != want {
+		s.Fatalf("the history is\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestFilesSavedDuringARunFireAndThoseOfItsCommandsAndChecksDoNot(t *testing.T) {
+	s := goalsReady(t, "ask")
+	if runtime.GOOS != "linux" {
+		t.Skip("only on Linux does the journal tell a command's changes from others")
+	}
+	testenv.Write(t, s.dir, texts{".gitignore": "inbox/\n", "inbox/old/a": "a", "inbox/gone/b": "b", "inbox/same": "same", "inbox/shared": "1"})
+	s.model.Add(turn{Do: func(modeltest.Request) turn {
+		testenv.Write(t, s.dir, texts{"inbox/dropped": "the user's", "inbox/both": "the user's"})
+		return calling("run_command", object{"script": `cd inbox; mv old new; rm -r gone; touch same; echo 2 >> shared; echo run >> both
+			mkdir done; mv first done/; head -c 3000000 /dev/zero > large`})
+	}}, turn{Do: func(modeltest.Request) turn {
+		testenv.Write(t, s.dir, texts{"inbox/shared": "the user's"})
+		return finishing()
+	}}, finishing(), finishing())
+	s.automate(object{"trigger": watching(20, "inbox/"), "approval": "auto", "goal": object{"checks": []string{"sh -c 'echo ok >> inbox/checked'"}}})
+	s.must(os.Rename(filepath.Join(testenv.Dir(t, texts{"first": "1"}), "first"), filepath.Join(s.dir, "inbox/first")))
+	s.awaits("GET /automations/$AUTO/runs", func(runs answer) bool { return runs.Get("items.#").Int() > 1 })
+	runs := s.play(row{"GET /automations/$AUTO/runs", "", nil}).Get("items.#.subject").Array()
+	if got, want := runs[len(runs)-2].Str, `create "inbox/both" create "inbox/dropped" modify "inbox/shared"`; got != want {
+		t.Errorf("the second run is for %s, want %s", got, want)
+	}
+}
+
+func TestChangeDuringAScannedCommandIsReportedAsNotRun(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "ask", nil, calling("run_command", object{"script": "echo x > inbox/either"}), turn{Text: "Done."})
+	w.play(row{"PUT /workspaces/trust?$WS", `{"approval":"ask","sandbox":"off"}`, nil})
+	s := w.watch()
+	w.automate(object{"trigger": watching(20, "inbox/")})
+	w.must(os.Rename(testenv.Dir(t, texts{"first": "1"}), filepath.Join(w.dir, "inbox")))
+	s.awaits("GET /inbox", func(inbox answer) bool { return inbox.Get("items.#").Int() == 1 })
+	w.names["JOB"] = w.play(row{"GET /inbox", "", nil}).Get("items.0.run.id").Str
+	s.settles(ends("parked", "approval"))
+	s.answers("yes", ends("finished", ""))
+	s.ranFor(`missed unattributed create "inbox/either"`, `finished create "inbox/first"`)
+}
+
+func TestFilesOutlastAnEditOfTheTriggerAndAreReportedAfterAPause(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "ask", texts{"inbox/old": "x", "other/old": "x"}, turn{Text: "Done."}, turn{Text: "Done."})
+	s, draft := w.watch(), object{"trigger": watching(3_600_000, "inbox/")}
+	w.automate(draft)
+	testenv.Write(t, w.dir, texts{"inbox/waits": "x"})
+	draft["trigger"] = watching(20, "inbox/", "other/")
+	w.play(row{"PUT /automations/$AUTO", encode(draft), nil})
+	s.ranFor(`finished create "inbox/waits"`)
+
+	w.play(row{"POST /automations/$AUTO/pause", "", nil})
+	testenv.Write(t, w.dir, texts{"other/paused": "x"})
+	w.must(os.Chtimes(filepath.Join(w.dir, "other/paused"), time.Time{}, time.Now().Add(-time.Second)))
+	w.play(row{"POST /automations/$AUTO/resume", "", nil})
+	w.must(os.Remove(filepath.Join(w.dir, "inbox/old")))
+	s.ranFor(`finished delete "inbox/old"`, `missed paused create "other/paused"`, `finished create "inbox/waits"`)
+
+	draft["trigger"] = watching(20, ".git/refs/")
+	w.play(row{"PUT /automations/$AUTO", encode(draft), fails("invalid_automation")})
+}
