@@ -42,6 +42,14 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
+// RefuseGoal returns ErrGoalsOwn if a conversation belongs to a goal.
+func (a *App) RefuseGoal(ctx context.Context, id string) error {
+	if _, err := a.Store.Goal(ctx, id); err != nil {
+		return ignoreNotFound(err)
+	}
+	return ErrGoalsOwn
+}
+
 // Settings returns those that a conversation's next run will have: what the user chose for it or,
 // if they never did, how its latest run began. Its history never goes to another provider unasked.
 func (a *App) Settings(ctx context.Context, record store.Conversation) (none Settings, _ error) {

@@ -22,6 +22,9 @@ var ErrRunning = msg.New("app.running", "a run is under way; stop it first")
 // ErrDeleted refuses a run in a conversation that its client has not seen go.
 var ErrDeleted = msg.New("app.deleted", "the conversation has been deleted").Wrapping(store.ErrNotFound)
 
+// ErrGoalsOwn refuses to work in a goal's conversation apart from the goal, which would escape its budget and its checks.
+var ErrGoalsOwn = msg.New("app.goals_own", "this is a goal's transcript, which goes on only as part of that goal")
+
 // Client is whoever takes a conversation to make runs in it. All fields are optional.
 type Client struct {
 	// Publish is given every new event, in order and one at a time. It must not call the Handle.
@@ -35,6 +38,8 @@ type Client struct {
 	Resumed bool
 	// ShowsApproval says that the user chooses the conversation's approval mode in this client. For others it holds only if it is narrower than the folder's.
 	ShowsApproval bool
+	// Goal says that the client works on the goal that the conversation belongs to. No other client can take such a conversation.
+	Goal bool
 
 	// Sandbox replaces the level that the folder is trusted with.
 	Sandbox tool.Sandbox
@@ -98,7 +103,7 @@ func (h *Handle) handOver() error {
 		return nil
 	}
 	err := h.giveUp()
-	if queue := c.queued(); err == nil && len(queue) > 0 && h.finished.Load() && !h.stopped.Load() && c.app.workbench.Load() && c.app.life.Err() == nil {
+	if queue := c.queued(); err == nil && len(queue) > 0 && !h.client.Goal && h.finished.Load() && !h.stopped.Load() && c.app.workbench.Load() && c.app.life.Err() == nil {
 		c.report(c.runQueued(c.app.life, h.record, queue[0].ID))
 	}
 	return err
@@ -146,6 +151,8 @@ type Environment struct {
 	Masker   *redact.Masker
 	// Sandbox is the level that the user chose by name, if any.
 	Sandbox tool.Sandbox
+	// OnVerify is given to every IsolatedRunner.
+	OnVerify func(argv []string) (ended func())
 
 	runtime *toolRuntime
 }
@@ -158,7 +165,7 @@ func (h *Handle) Environment() (Environment, error) {
 	if rt == nil || !rt.trusted {
 		return Environment{}, UntrustedError{h.record.Workspace}
 	}
-	return Environment{rt.folder, rt.commands, rt.conversation.Masker(), rt.level, rt}, nil
+	return Environment{Folder: rt.folder, Commands: rt.commands, Masker: rt.conversation.Masker(), Sandbox: rt.level, runtime: rt}, nil
 }
 
 // Consult is session.Conversation.Consult.
@@ -173,5 +180,6 @@ func (e Environment) IsolatedRunner(ctx context.Context) (_ *command.Runner, dir
 		return nil, "", nil, err
 	}
 	box, runner := e.runtime.newRunner(ctx, e.runtime.conversation, dir)
+	runner.OnVerify = e.OnVerify
 	return runner, dir, func() error { return errors.Join(runner.Close(), box.Close()) }, nil
 }

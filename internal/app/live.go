@@ -162,6 +162,11 @@ func (c *liveConversation) take(ctx context.Context, record store.Conversation, 
 	if c.handle.Load() != nil {
 		return nil, ErrRunning
 	}
+	if !client.Goal {
+		if err := c.app.RefuseGoal(ctx, c.id); err != nil {
+			return nil, err
+		}
+	}
 	h := &Handle{live: c, record: record, client: client, closed: make(chan struct{})}
 	var err error
 	if h.chosenAtFirst, err = c.app.ChosenModes(ctx, c.id); err != nil {

@@ -136,6 +136,9 @@ func (c *liveConversation) enqueue(ctx context.Context, h *Handle, message event
 	if len(c.queued()) >= maxQueued {
 		return ErrQueueFull
 	}
+	if h.client.Goal {
+		delivery = Steer // no run of the user's can follow a goal's
+	}
 	secrets := c.app.savedSecrets(ctx)
 	masker := redact.New(h.record.MaskKey)
 	masker.Add(secrets...)

@@ -31,6 +31,9 @@ type Rewound struct {
 // Rewind goes back to before a message. Background commands that started after it are stopped, and
 // earlier ones go on. It takes the files back first: if that is refused, the conversation is as it was.
 func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) (done Rewound, err error) {
+	if err := a.RefuseGoal(ctx, record.ID); err != nil {
+		return done, err
+	}
 	filter := store.Filter{Conversation: record.ID, After: to.Seq - 1, Before: to.Seq + 1, Types: []event.Payload{new(event.UserMessage)}}
 	found, _, err := a.Store.EventPage(ctx, filter, 1, 0)
 	if len(found) == 0 {

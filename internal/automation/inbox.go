@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/goal"
 	"ambit/internal/msg"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -118,8 +119,13 @@ func (s *Service) tidyInbox(ctx context.Context) error {
 	return err
 }
 
-// closeIfTakenOver ends a run whose question no longer stands, since its conversation has gone on or is gone.
+// closeIfTakenOver ends a run whose question no longer stands, since its conversation has gone on or is gone, or its goal was abandoned or taken back.
 func (s *Service) closeIfTakenOver(ctx context.Context, run store.AutomationRun) (gone bool, _ error) {
+	if g, err := s.Goals.Get(ctx, run.Goal); err == nil && g.State == goal.Abandoned {
+		return true, s.close(ctx, run, stoppedByUser())
+	} else if err == nil && g.Progress.Rewound {
+		return true, s.close(ctx, run, takenOver())
+	}
 	since, _, err := s.Store.EventPage(ctx, store.Filter{
 		Conversation: run.ID, After: run.Work.Question - 1, NewestFirst: true,
 		Types: []event.Payload{new(event.Question), new(event.RunStarted), new(event.Rewound)},

@@ -125,6 +125,20 @@ func (j *Journal) Show(ctx context.Context, run string, mask func(string) string
 	})
 }
 
+// Undone says how much of a run is undone.
+func (j *Journal) Undone(run string) (UndoState, error) {
+	r, err := j.openJournalSet()
+	if err != nil {
+		return NotUndone, err
+	}
+	defer r.close()
+	all, err := r.find(run)
+	if err != nil {
+		return NotUndone, err
+	}
+	return all.run().Undone, nil
+}
+
 // detail joins the files that list gives for each part.
 func (all parts) detail(list func(part) ([]File, error)) (Detail, error) {
 	detail := Detail{Run: all.run(), Uncovered: all.gaps()}

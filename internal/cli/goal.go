@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
+	"ambit/internal/worktree"
 )
 
 func (cl *commandLine) goalCommand() *cobra.Command {
@@ -112,6 +114,9 @@ func (cl *commandLine) lastGoal(ctx context.Context, goals *goal.Service) (goal.
 
 func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	done, err := goals.Apply(ctx, g.ID, "")
+	if errors.As(err, new(worktree.Conflicts)) && g.HasWorktree() {
+		return fmt.Errorf("%w\nOr keep the result as a branch, and merge that: ambit goal keep %s", err, g.ID)
+	}
 	if done.Goal.ID == "" {
 		return err
 	}

@@ -257,19 +257,18 @@ func (cl *commandLine) resumeGoal(life context.Context, o goalOptions, id, messa
 	if err := cl.askBeforeGoal(ctx, o, g.Workspace, cmp.Or(amendment.Model, &g.Model)); err != nil {
 		return err
 	}
-	if g, err = goals.Update(ctx, g.ID, amendment); err == nil {
-		err = g.CanResume()
+	resume := goals.PrepareResume
+	if o.detach {
+		resume = goals.Resume
 	}
-	if errors.As(err, new(*goal.Halt)) {
-		return exitError{exitLimit, fmt.Errorf("%w\n%s", err, goalNextStep(g))}
-	}
-	if err == nil && o.detach {
-		g, err = goals.Resume(ctx, g.ID)
-	}
-	if err != nil {
+	resumed, err := resume(ctx, g.ID, amendment)
+	if usedUp, ok := errors.AsType[*goal.Halt](err); ok {
+		g.Reason = usedUp.Reason
+		return exitError{exitLimit, fmt.Errorf("%w Nothing was changed.\n%s", err, goalNextStep(g))}
+	} else if err != nil {
 		return err
 	}
-	return cl.workOnGoal(life, ctx, goals, g, o)
+	return cl.workOnGoal(life, ctx, goals, resumed, o)
 }
 
 // workOnGoal pauses the goal at Ctrl-C, which ends ctx. If life ends, as at a shutdown, the goal stays active.
@@ -288,6 +287,7 @@ func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service
 	})()
 	options := goal.WorkOptions{Publish: cl.goalPublisher(o.json), Approver: cl.approver()}
 	if !o.json {
+		options.Checking = func(command string) { cl.err.Line("Running the check: " + terminal.Name(command)) }
 		cl.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
 	}
 	after, err := goals.Work(work, g.ID, options)

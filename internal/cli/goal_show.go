@@ -37,6 +37,14 @@ func goalState(g goal.Goal) string {
 	return string(g.State)
 }
 
+func goalFate(ctx context.Context, goals *goal.Service, g goal.Goal) string {
+	fate := goals.Fate(ctx, g)
+	if fate == goal.Undone || fate == goal.PartlyUndone {
+		return "applied and " + strings.ReplaceAll(string(fate), "_", " ")
+	}
+	return string(fate)
+}
+
 func goalHeadline(g goal.Goal) string {
 	return strings.TrimSpace(fmt.Sprintf("Goal %s: %s. %s", g.ID, goalState(g), g.Detail))
 }
@@ -63,14 +71,15 @@ func goalNextStep(g goal.Goal) string {
 }
 
 func (cl *commandLine) listGoals(ctx context.Context, _ []string) error {
-	all, err := goal.New(cl.App).List(ctx, store.GoalFilter{})
+	goals := goal.New(cl.App)
+	all, err := goals.List(ctx, store.GoalFilter{})
 	var rows [][]string
 	for _, g := range all {
 		state := goalState(g)
 		if g.State == goal.Active && !cl.Store.GoalLocked(g.ID) {
 			state = "active (not running)"
 		} else if g.Worktree != nil {
-			state += ", " + cmp.Or(string(g.WorktreeState), "in a worktree")
+			state += ", " + cmp.Or(goalFate(ctx, goals, g), "in a worktree")
 		}
 		rows = append(rows, []string{g.ID, g.Created.Local().Format(time.DateTime), state, g.Workspace, g.Title()})
 	}
@@ -124,7 +133,7 @@ func (cl *commandLine) showGoalHistory(ctx context.Context, goals *goal.Service,
 	if g.HasWorktree() {
 		cl.out.Line("Worktree: " + terminal.Name(g.Folder()+", on the branch "+g.Worktree.Branch))
 	} else if g.Worktree != nil {
-		cl.out.Line("Worktree: " + terminal.Name(string(g.WorktreeState)+map[goal.WorktreeState]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.WorktreeState]))
+		cl.out.Line("Worktree: " + terminal.Name(goalFate(ctx, goals, g)+map[goal.WorktreeState]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.WorktreeState]))
 	}
 	cl.out.Line("Model: " + terminal.Name(g.Model.Model+" of "+g.Model.Provider))
 	for _, check := range g.Checks {
@@ -180,6 +189,9 @@ func (cl *commandLine) showGoalEnd(ctx context.Context, goals *goal.Service, g g
 	first, rest, _ := strings.Cut(goalHeadline(g), "\n")
 	cl.out.Line(first)
 	cl.indented("  ", rest)
+	if working, _ := goals.Activity(g); working && g.Checking != nil {
+		cl.out.Line(fmt.Sprintf("Running the check, for %s now: %s", time.Since(g.Checking.Started).Round(time.Second), terminal.Name(g.Checking.Command)))
+	}
 	cl.out.Line("Spent: " + g.Spending() + ".")
 	if next := goalNextStep(g); next != "" {
 		cl.out.Line(next)

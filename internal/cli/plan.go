@@ -57,6 +57,9 @@ func (cl *commandLine) resumed(ctx context.Context, p *plan) error {
 	if p.record, err = cl.findConversation(ctx, p.resume, p.workspace); err != nil {
 		return err
 	}
+	if err := cl.RefuseGoal(ctx, p.record.ID); errors.Is(err, app.ErrGoalsOwn) {
+		return usageError("%v. To continue it: ambit goal resume %s", err, p.record.ID)
+	}
 	if p.workspace != "" {
 		if dir, err := realFolder(p.workspace); err != nil {
 			return err

@@ -21,7 +21,7 @@ const (
 func checkAmount(a budget.Amount) error {
 	for _, part := range budget.Parts() {
 		if value := a.Get(part); value < 0 || value > maxAmount || math.IsNaN(value) {
-			return invalid(msg.New("goal.budget_range", "each part of a budget must be from 0, for no limit, to {limit}", humanize.Comma(maxAmount)))
+			return invalid(msg.New("goal.budget_range", "each part of a budget must be from 0, which leaves it out, to {limit}", humanize.Comma(maxAmount)))
 		}
 	}
 	return nil

@@ -62,12 +62,42 @@ func positions(checkpoints []Entry) (all []change.Position) {
 	return all
 }
 
+func (g Goal) canGoBack() error {
+	switch {
+	case g.WorktreeState != "":
+		return wrongState(msg.New("goal.worktree_missing", "the goal's worktree is not here"))
+	case g.State == Abandoned:
+		return wrongState(msg.New("goal.in_state", "the goal is {state}", g.State))
+	}
+	return nil
+}
+
+// Fate is a goal's WorktreeState, except that it tells of an applied result which the user has undone since.
+func (s *Service) Fate(ctx context.Context, g Goal) WorktreeState {
+	if g.WorktreeState != Applied || g.AppliedAs == "" {
+		return g.WorktreeState
+	}
+	var undone change.UndoState
+	// With the folder or its undo data gone, the last that is known is that it was applied.
+	_ = s.inJournal(ctx, g.Workspace, func(journal *change.Journal) (err error) {
+		undone, err = journal.Undone(g.AppliedAs)
+		return err
+	})
+	switch undone {
+	case change.WhollyUndone:
+		return Undone
+	case change.PartlyUndone:
+		return PartlyUndone
+	}
+	return Applied
+}
+
 // RewindTo puts the files that a goal has changed, its plan and its note back as they were at a
 // checkpoint, by the rules of undo, and leaves the goal paused. That makes a checkpoint, so the later ones stay in reach.
 func (s *Service) RewindTo(ctx context.Context, id string, number int, confirmed bool) (report change.Report, err error) {
 	err = s.whileInactive(ctx, id, func(g Goal) error {
-		if g.WorktreeState != "" {
-			return wrongState(msg.New("goal.worktree_missing", "the goal's worktree is not here"))
+		if err := g.canGoBack(); err != nil {
+			return err
 		}
 		checkpoints, err := s.Timeline(ctx, id, 0, 0, KindCheckpoint)
 		if err != nil {
@@ -114,6 +144,9 @@ func (s *Service) recordRewind(ctx context.Context, g Goal, target Entry, mark c
 		}
 	}
 	_, err = s.update(ctx, g.ID, func(d *draft) error {
+		if d.State == Abandoned { // this instant
+			return nil
+		}
 		if replanned {
 			d.plan(plan.Steps)
 		}

@@ -24,12 +24,17 @@ const (
 	lockInterval = 25 * time.Millisecond
 )
 
-// Resume makes a goal active, for Serve to work on.
-func (s *Service) Resume(ctx context.Context, id string) (Goal, error) {
-	return s.update(ctx, id, func(d *draft) error {
+// Resume changes a goal and makes it active, for Serve to work on. If it is refused, nothing changes.
+func (s *Service) Resume(ctx context.Context, id string, a Update) (Goal, error) {
+	return s.amend(ctx, id, a, func(d *draft) error {
 		d.Adopted = d.Adopted || d.Automation != "" && d.State != Active
 		return d.activate()
 	})
+}
+
+// PrepareResume is Resume for a caller that goes on to Work, which makes the goal active.
+func (s *Service) PrepareResume(ctx context.Context, id string, a Update) (Goal, error) {
+	return s.amend(ctx, id, a, func(d *draft) error { return d.CanResume() })
 }
 
 // CanResume says why a goal cannot be made active, if it cannot.
@@ -121,16 +126,16 @@ type Update struct {
 
 // TopUp gives a goal so much more to spend. It does not resume it.
 func (s *Service) TopUp(ctx context.Context, id string, more budget.Amount) (Goal, error) {
-	return s.Update(ctx, id, Update{More: more})
+	return s.amend(ctx, id, Update{More: more}, func(*draft) error { return nil })
 }
 
-// Update changes a goal. While it is worked on, only the limits that it has can be raised.
-func (s *Service) Update(ctx context.Context, id string, a Update) (Goal, error) {
+// amend makes an Update and a further change in one transaction. While a goal is worked on, only the limits that it has can be raised.
+func (s *Service) amend(ctx context.Context, id string, a Update, then func(*draft) error) (Goal, error) {
 	g, err := s.Get(ctx, id)
 	if a.Guidance = strings.TrimSpace(a.Guidance); len(a.Guidance) > maxGuidance {
 		return g, invalid(msg.New("goal.message_too_long", "the message is over the limit of {limit} KB", maxGuidance>>10))
 	}
-	if err := cmp.Or(err, checkAmount(a.More)); err != nil || a == (Update{}) {
+	if err := cmp.Or(err, checkAmount(a.More)); err != nil {
 		return g, err
 	}
 	if a.Model != nil || a.More.Cost > 0 {
@@ -144,7 +149,13 @@ func (s *Service) Update(ctx context.Context, id string, a Update) (Goal, error)
 	}
 	a.Guidance = s.masker(conversation).MaskOnly(a.Guidance, s.app.Providers.Secrets())
 	worked := s.store.GoalLocked(id)
-	if g, err = s.update(ctx, id, func(d *draft) error { return d.apply(a, worked) }); err != nil || a.Model == nil && a.Permissions == nil {
+	g, err = s.update(ctx, id, func(d *draft) error {
+		if err := d.apply(a, worked); err != nil {
+			return err
+		}
+		return then(d)
+	})
+	if err != nil || a.Model == nil && a.Permissions == nil {
 		return g, err
 	}
 	return g, s.store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())})
@@ -218,7 +229,7 @@ func (g Goal) Actions() (actions []string) {
 		{"resume", resting && g.CanResume() == nil},
 		{"top_up", !g.Ended() && g.WorktreeState == ""},
 		{"accept", g.Reason == ReasonReview},
-		{"go_back", resting && g.WorktreeState == "" && g.Progress.Checkpoints > 0},
+		{"go_back", resting && g.canGoBack() == nil && g.Progress.Checkpoints > 0},
 		{"apply", resting && g.Worktree != nil && !g.unprepared() && g.WorktreeState != NotImported},
 		{"keep", resting && g.HasWorktree() && !g.unprepared()},
 		{"discard", resting && g.HasWorktree()},

@@ -73,6 +73,9 @@ const (
 	Discarded WorktreeState = "discarded"
 	// NotImported: the goal was imported, and its worktree was not.
 	NotImported WorktreeState = "elsewhere"
+	// Undone and PartlyUndone are never stored: see Service.Fate.
+	Undone       WorktreeState = "undone"
+	PartlyUndone WorktreeState = "partly_undone"
 )
 
 // Errors of a Service.
@@ -164,7 +167,16 @@ type Goal struct {
 	// Adopted says that the user has taken it over from the automation.
 	Adopted bool `json:"adopted,omitempty"`
 
+	// Checking is the check that is running. It means nothing unless some process works on the goal.
+	Checking *RunningCheck `json:"checking,omitempty"`
+
 	Progress Progress `json:"progress"`
+}
+
+// RunningCheck is a check that has started and not ended.
+type RunningCheck struct {
+	Command string    `json:"command"`
+	Started time.Time `json:"started"`
 }
 
 // Progress is what the work on a goal keeps from one run to the next.
@@ -258,4 +270,6 @@ type WorkOptions struct {
 	UpdatePermissions func(context.Context, *Permissions) error
 	// Publish is given the conversation's events.
 	Publish func(event.Event)
+	// Checking, if set, is told of each check as it starts.
+	Checking func(command string)
 }

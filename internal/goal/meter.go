@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
+	"ambit/internal/proc"
 	"ambit/internal/session"
 	"ambit/internal/store"
 )
@@ -123,6 +124,16 @@ func (w *worker) observe(e event.Event) {
 	if w.Publish != nil {
 		w.Publish(e)
 	}
+}
+
+// showCheck notes in the record that a check is running. The work goes on if that cannot be saved.
+func (w *worker) showCheck(argv []string) (ended func()) {
+	running := &RunningCheck{Command: w.env.Masker.Mask(proc.Join(argv)), Started: time.Now()}
+	if w.Checking != nil {
+		w.Checking(running.Command)
+	}
+	_ = w.save(context.Background(), func(d *draft) { d.Checking = running })
+	return func() { _ = w.save(context.Background(), func(d *draft) { d.Checking = nil }) }
 }
 
 func (d *draft) plan(steps []event.PlanStep) {

@@ -33,7 +33,7 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 	if err := w.recount(ctx); err != nil {
 		return err
 	}
-	client := app.Client{Publish: w.observe, Stop: stop, Resumed: g.Spent.Steps > 0, Sandbox: g.Permissions.Sandbox, Added: g.Permissions.Added}
+	client := app.Client{Goal: true, Publish: w.observe, Stop: stop, Resumed: g.Spent.Steps > 0, Sandbox: g.Permissions.Sandbox, Added: g.Permissions.Added}
 	if g.Worktree == nil {
 		client.Writable = g.Permissions.Writable
 	}
@@ -51,6 +51,7 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 	if w.env, err = w.handle.Environment(); err != nil {
 		return err
 	}
+	w.env.OnVerify = w.showCheck
 	w.scanner = &proof.Scanner{Workspace: w.env.Workspace, Git: w.env.Git, Home: w.app.Home, Checks: g.Checks}
 	return nil
 }

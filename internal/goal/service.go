@@ -102,7 +102,7 @@ func (s *Service) Unlocked(ctx context.Context) error {
 	blocked, err := s.List(ctx, store.GoalFilter{State: string(Blocked)})
 	for _, g := range blocked {
 		if g.Reason == ReasonVaultLocked && g.served() {
-			_, failed := s.Resume(ctx, g.ID)
+			_, failed := s.Resume(ctx, g.ID, Update{})
 			err = errors.Join(err, failed)
 		}
 	}

@@ -91,6 +91,9 @@ func (w *worker) workAndRecord(outer context.Context, conversation store.Convers
 	ctx, cancel := context.WithCancelCause(outer)
 	w.cancel = cancel
 	w.clock.start(w.record.Spent.Duration())
+	if w.record.Checking != nil { // a crash has left it
+		_ = w.save(ctx, func(d *draft) { d.Checking = nil })
+	}
 	var watching sync.WaitGroup
 	watching.Go(func() { w.watch(ctx) })
 	err := w.open(ctx, conversation, stop)

@@ -25,7 +25,7 @@ func (s *Server) describeConversation(ctx context.Context, c store.Conversation)
 	return api.Conversation{
 		ID: c.ID, Workspace: c.Workspace, Title: c.Title, Created: c.Created, Updated: c.Updated,
 		Pinned: c.Pinned, Archived: c.Archived, Status: s.App.Status(c.ID),
-		Settings: describeSettings(settings),
+		Settings: describeSettings(settings), Goal: errors.Is(s.App.RefuseGoal(ctx, c.ID), app.ErrGoalsOwn),
 	}, err
 }
 

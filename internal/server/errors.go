@@ -90,6 +90,7 @@ func codeOf(err error) api.Code {
 		{store.ErrCursor, api.InvalidRequest},
 		{store.ErrBusy, api.OpenElsewhere},
 		{app.ErrRunning, api.Running},
+		{app.ErrGoalsOwn, api.WrongState},
 		{app.ErrQueueFull, api.Running},
 		{app.ErrNoQuestion, api.NoQuestion},
 		{app.ErrEmptyMessage, api.EmptyMessage},

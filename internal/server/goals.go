@@ -58,8 +58,6 @@ func goalError(err error) error {
 	return missing("goal", err)
 }
 
-func (s *Server) describeGoal(g goal.Goal) api.Goal { return api.DescribeGoal(s.goals, g) }
-
 func (s *Server) detailGoal(ctx context.Context, g goal.Goal, err error) (api.GoalDetail, error) {
 	if err != nil {
 		return api.GoalDetail{}, goalError(err)
@@ -84,10 +82,11 @@ func (s *Server) listGoals(ctx context.Context, in *api.GoalFilter) (none api.Pa
 		return none, err
 	}
 	found, err := s.goals.List(ctx, store.GoalFilter{Workspace: listedFolder(in.Workspace), State: in.State, Offset: int(offset), Limit: in.Limit + 1})
+	describe := func(g goal.Goal) api.Goal { return api.DescribeGoal(ctx, s.goals, g) }
 	if len(found) > in.Limit {
-		return api.NewPage(each(found[:in.Limit], s.describeGoal), offset+int64(in.Limit)), err
+		return api.NewPage(each(found[:in.Limit], describe), offset+int64(in.Limit)), err
 	}
-	return api.NewPage(each(found, s.describeGoal), 0), err
+	return api.NewPage(each(found, describe), 0), err
 }
 
 func (s *Server) suggestGoal(ctx context.Context, in *api.InWorkspace) (none api.GoalSuggestions, _ error) {
@@ -161,10 +160,7 @@ func (s *Server) resumeGoal(ctx context.Context, in *api.GoalBody[api.GoalResump
 		g.Model, g.Permissions, err = s.goalSettings(ctx, *in.Body.Settings, g.Permissions)
 	}
 	if err == nil {
-		_, err = s.goals.Update(ctx, in.ID, amendment)
-	}
-	if err == nil {
-		g, err = s.goals.Resume(ctx, in.ID)
+		g, err = s.goals.Resume(ctx, in.ID, amendment)
 	}
 	return s.detailGoal(ctx, g, badChoice(api.NoModel, err))
 }

@@ -64,23 +64,26 @@ func (s *Server) returnToCheckpoint(ctx context.Context, in *api.GoalBody[api.Go
 }
 
 func (s *Server) applyGoal(ctx context.Context, in *api.GoalBody[api.GoalReview]) (api.GoalSettlement, error) {
-	return s.describeSettlement(s.goals.Apply(ctx, in.ID, in.Body.Tree))
+	done, err := s.goals.Apply(ctx, in.ID, in.Body.Tree)
+	return s.describeSettlement(ctx, done, err)
 }
 
 func (s *Server) keepGoal(ctx context.Context, in *api.GoalBody[api.GoalReview]) (api.GoalSettlement, error) {
-	return s.describeSettlement(s.goals.Keep(ctx, in.ID, in.Body.Tree))
+	done, err := s.goals.Keep(ctx, in.ID, in.Body.Tree)
+	return s.describeSettlement(ctx, done, err)
 }
 
 func (s *Server) discardGoal(ctx context.Context, in *api.InGoal) (api.GoalSettlement, error) {
-	return s.describeSettlement(s.goals.Discard(ctx, in.ID))
+	done, err := s.goals.Discard(ctx, in.ID)
+	return s.describeSettlement(ctx, done, err)
 }
 
-func (s *Server) describeSettlement(done goal.WorktreeResult, err error) (api.GoalSettlement, error) {
+func (s *Server) describeSettlement(ctx context.Context, done goal.WorktreeResult, err error) (api.GoalSettlement, error) {
 	if err != nil {
 		return api.GoalSettlement{}, goalError(err)
 	}
 	return api.GoalSettlement{
-		Goal: s.describeGoal(done.Goal), Files: api.List(done.Files), Merged: api.List(done.Merged),
+		Goal: api.DescribeGoal(ctx, s.goals, done.Goal), Files: api.List(done.Files), Merged: api.List(done.Merged),
 		Omitted: api.List(msg.Texts(done.Omitted)), OmittedMsg: done.Omitted,
 	}, nil
 }

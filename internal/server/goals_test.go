@@ -52,7 +52,12 @@ func TestGoalIsToppedUpReviewedAndAppliedThroughTheAPI(t *testing.T) {
 	s.startGoal(`,"worktree":true,"budget":{"steps":2},"recipe":{"setup":"true"}`)
 	s.goalRests(texts{"reason": "budget_steps", "plan.version": "1", "actions": `["top_up","go_back","apply","keep","discard","abandon"]`})
 	s.play(
-		row{"POST /goals/$ID/resume", `{}`, fails("wrong_state")},
+		row{"POST /goals/$ID/resume", `{"more":{"tokens":9000},"message":"Hurry.","settings":{"approval":"ask"}}`, fails("wrong_state")},
+		row{"GET /goals/$ID", "", texts{"budget": `{"steps":2}`, "guidance": "[]", "settings.approval": ""}},
+		row{"GET /conversations/$ID", "", texts{"goal": "true"}},
+		row{"POST /conversations/$ID/messages", `{"text":"Go on."}`, fails("wrong_state")},
+		row{"POST /conversations/$ID/retry", "", fails("wrong_state")},
+		row{"POST /conversations/$ID/rewind", `{"seq":1,"what":"conversation"}`, fails("wrong_state")},
 		row{"POST /goals/$ID/resume", `{"more":{"steps":3}}`, texts{"budget.steps": "5"}},
 	)
 	s.goalRests(texts{"state": "completed", "receipt.checks.0.argv": `["test","-f","done.txt"]`, "summary": "Written."})
@@ -72,6 +77,7 @@ func TestGoalIsToppedUpReviewedAndAppliedThroughTheAPI(t *testing.T) {
 	s.has(texts{"done.txt": "yes\n"})
 	s.play(
 		row{"POST /changes/$RUN/undo?$WS", `{}`, nil},
+		row{"GET /goals/$ID", "", texts{"worktree.fate": "undone"}},
 		row{"POST /goals/$ID/keep", `{}`, fails("wrong_state")},
 		row{"DELETE /conversations/$ID", "", nil},
 		row{"GET /goals/$ID", "", fails("not_found")},
@@ -154,4 +160,23 @@ func TestGoalThatWaitsForTheVaultGoesOnOnceItIsUnlocked(t *testing.T) {
 	s.goalRests(texts{"reason": "vault_locked"})
 	s.play(row{"POST /vault/unlock", `{"passphrase":"dummy passphrase"}`, nil})
 	s.goalRests(texts{"state": "completed"})
+}
+
+func TestQuestionOfAGoalThatWasAbandonedOrTakenBackLeavesTheInbox(t *testing.T) {
+	s := goalsReady(t, "ask", writing("one.txt", "1"), writing("two.txt", "2"))
+	s.automate(object{"goal": object{}})
+	s.runsTo(ends("parked", "approval"))
+	s.play(
+		row{"GET /inbox", "", texts{"items.#": "1"}},
+		row{"POST /goals/$JOB/abandon", "", texts{"actions": `["delete"]`}},
+		row{"GET /inbox", "", texts{"items.#": "0"}},
+		row{"POST /goals/$JOB/back", `{"checkpoint":0}`, fails("wrong_state")},
+		row{"GET /goals/$JOB", "", texts{"state": "abandoned"}},
+	)
+	s.runsTo(ends("parked", "approval"))
+	s.play(
+		row{"POST /goals/$JOB/back", `{"checkpoint":0}`, nil},
+		row{"GET /inbox", "", texts{"items.#": "0"}},
+		row{"GET /goals/$JOB", "", texts{"state": "paused"}},
+	)
 }

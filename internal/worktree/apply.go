@@ -23,7 +23,7 @@ func (c Conflicts) Unwrap() error {
 	for _, conflict := range c {
 		lines = append(lines, msg.New("path.why", "{path} ({why})", conflict.Path, conflict.Reason))
 	}
-	return msg.New("worktree.conflicts", "nothing was applied, because of conflicts:\n  {conflicts}\nResolve them and apply again, or keep the result as a branch and merge that.", msg.Join("\n  ", lines...))
+	return msg.New("worktree.conflicts", "nothing was applied, because of conflicts:\n  {conflicts}\nResolve them and apply again.", msg.Join("\n  ", lines...))
 }
 
 // Applied is what Apply did.

@@ -253,3 +253,19 @@ func TestFaultyGoalIsRefusedBeforeAnythingIsSpent(t *testing.T) {
 	u.ambit("trust", "revoke").want(0)
 	u.ambit(append([]string{"goal"}, u.runArgs("go")...)...).want(2, "--trust")
 }
+
+func TestRefusedResumeChangesNothingAndNoRunEscapesTheGoal(t *testing.T) {
+	u := newUser(t, project(), calls(write("a.txt", "a")))
+	u.goal("--max-steps", "1", "--check", "sh run.sh", "Go on").want(3, "is used up")
+	before := u.lastGoal()
+	id := before.Get("id").Str
+	u.ambit("goal", "resume", "--max-tokens", "5000", "--approve", "ask", "-m", "Try harder").want(3, "Nothing was changed", "--max-steps MORE")
+	u.run("--resume", id).want(2, "ambit goal resume "+id)
+	u.run("--resume", "last", "Go on").want(2, "ambit goal resume "+id)
+	if after := u.lastGoal(); after.Raw != before.Raw || len(u.model.Requests()) != 1 {
+		t.Errorf("after %d requests:\n%s\nbefore:\n%s", len(u.model.Requests()), after, before)
+	}
+	u.ambit("goal", "abandon", id).want(0)
+	u.ambit("goal", "back", "--to", "0").want(1, "the goal is abandoned")
+	u.has(files{"a.txt": "a"})
+}

@@ -37,7 +37,7 @@ func TestWorktreeIsPreparedConfinedAndAppliedUndoably(t *testing.T) {
 		calls(script("cat local.cfg made.txt"), script("git status --short"), script("git branch other"), script("echo x > "+u.dir+"/answer.txt")),
 		calls(mend(), write("new.txt", "new\n"), finish("Mended.")))
 	before := u.checkout()
-	u.goal("--worktree", "--copy", "local.cfg", "--setup", "sh -c 'echo set up > made.txt'", "--check", "sh run.sh", "Make the answer right").want(0, "goal apply")
+	u.goal("--worktree", "--copy", "local.cfg", "--setup", "sh -c 'echo set up > made.txt'", "--check", "sh run.sh", "Make the answer right").want(0, "goal apply", "Running the check: sh run.sh")
 	u.results("mine\nset up", "?? made.txt", "Read-only", "")
 	if u.checkout() != before {
 		t.Fatal("the checkout has changed")
@@ -47,7 +47,7 @@ func TestWorktreeIsPreparedConfinedAndAppliedUndoably(t *testing.T) {
 	u.ambit("goal", "delete", g.Get("id").Str).want(1, "apply, keep or discard")
 
 	testenv.Write(t, u.dir, files{"answer.txt": "mine\n"})
-	u.ambit("goal", "apply").want(1, "answer.txt", "same lines")
+	u.ambit("goal", "apply").want(1, "answer.txt", "same lines", "ambit goal keep")
 	u.has(files{"answer.txt": "mine\n", "new.txt": ""})
 	testenv.Write(t, u.dir, files{"answer.txt": "41\n"})
 	u.ambit("goal", "apply").want(0, "ambit undo")
@@ -58,6 +58,10 @@ func TestWorktreeIsPreparedConfinedAndAppliedUndoably(t *testing.T) {
 	lacks(t, testenv.Git(t, u.dir, "branch", "--all")+testenv.Git(t, u.dir, "worktree", "list"), "ambit/", "other")
 	u.ambit("undo").want(0)
 	u.has(files{"answer.txt": "41\n", "new.txt": ""})
+	u.ambit("goal", "list").want(0, "applied and undone")
+	testenv.Write(t, u.dir, files{"answer.txt": "mine\n"})
+	lacks(t, u.ambit("goal", "apply").want(1, "same lines").stderr, "keep")
+	testenv.Write(t, u.dir, files{"answer.txt": "41\n"})
 	u.ambit("goal", "apply").want(0, "new.txt")
 	u.ambit("goal", "delete", g.Get("id").Str).want(0)
 }

@@ -21,6 +21,7 @@ func scenarios() []scenario {
 		apart       = not("an evaluation works on a copy, with none of the user's settings, and keeps no conversation", viaEval)
 		noRetry     = not("an automation's run is never repeated, since it may have done its work", viaAutomation, viaAutomatedGoal)
 		forGood     = not("a goal's mode holds for all of its runs, wherever they are made", viaGoal, viaAutomatedGoal)
+		goalsOwn    = not("only the goal goes on in its conversation", viaGoal, viaAutomatedGoal)
 		noBareRetry = not("the protocol has no run without a message, and a message starts afresh", viaEditor)
 		notAGoal    = not("only a goal can be resumed as one", viaGoal)
 		nobody      = not("without a terminal there is nobody to ask", viaRun, viaGoal)
@@ -42,7 +43,7 @@ func scenarios() []scenario {
 		row("a chosen mode outlasts a kill", keepsMode(message{text: "go", mode: "plan"}, crash), apart, noRetry),
 		row("the mode of a command outlasts a failure", keepsMode(message{text: "/plan go"}, failure), apart, noRetry, noBareRetry),
 		row("the mode of a command outlasts a kill", keepsMode(message{text: "/plan go"}, crash), apart, noRetry, noBareRetry),
-		row("a mode goes along to another interface", modeGoesAlong, apart),
+		row("a mode goes along to another interface", modeGoesAlong, apart, goalsOwn),
 		row("a mode chosen in the workbench holds elsewhere", chosenModeHolds, apart, notAGoal, noRetry),
 		row("the mode of a steering command outlasts a failure", keepsSteeredMode(failure), apart, noRetry, noBareRetry, notAGoal),
 		row("the mode of a steering command outlasts a kill", keepsSteeredMode(crash), apart, noRetry, noBareRetry, notAGoal),

@@ -28,6 +28,7 @@ type Conversation struct {
 	Updated   time.Time            `json:"updated"`
 	Pinned    bool                 `json:"pinned"`
 	Archived  bool                 `json:"archived"`
+	Goal      bool                 `json:"goal,omitempty" doc:"It is the transcript of the goal with this id, and takes messages only while that is worked on."`
 	Settings  ConversationSettings `json:"settings"`
 	Status    event.Status         `json:"status"`
 }

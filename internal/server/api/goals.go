@@ -36,7 +36,7 @@ type GoalFilter struct {
 	State     string `query:"state" enum:"active,paused,blocked,completed,abandoned"`
 }
 
-// GoalBudget is what a goal may spend. A part that is absent or 0 has no limit.
+// GoalBudget is what a goal may spend. A part that is absent or 0 has no limit, but a new goal without any part gets the default budget.
 type GoalBudget struct {
 	Tokens  int     `json:"tokens,omitempty" minimum:"0" doc:"In and out, cached or not, with subagents and compaction."`
 	Cost    float64 `json:"cost,omitempty" minimum:"0" doc:"US dollars. The model needs a price."`
@@ -87,19 +87,20 @@ type SuggestedCheck struct {
 
 // Goal is the current state of a goal.
 type Goal struct {
-	ID        string       `json:"id" doc:"Also that of its conversation, where its runs are watched, steered and answered."`
-	Workspace string       `json:"workspace" doc:"The user's folder, also for a goal in a worktree."`
-	Title     string       `json:"title"`
-	Created   time.Time    `json:"created"`
-	Updated   time.Time    `json:"updated"`
-	State     string       `json:"state" enum:"active,paused,blocked,completed,abandoned"`
-	Reason    string       `json:"reason,omitempty" enum:"budget_tokens,budget_cost,budget_time,budget_steps,no_progress,checks_failing,model_blocked,needs_review,approval,denied,setup_failed,untrusted,vault_locked,unauthorized,failed" doc:"Why it is blocked."`
-	Detail    string       `json:"detail,omitempty" doc:"Why it is in its state, in English. It may have several lines."`
-	DetailMsg *msg.Message `json:"detail_msg,omitempty"`
-	Accepted  bool         `json:"accepted,omitempty" doc:"It was completed by the user's review, and not by checks."`
-	Doubtful  bool         `json:"doubtful,omitempty" doc:"Checks completed it, but it has deleted or changed something that they rest on."`
-	Working   bool         `json:"working" doc:"Some process is working on it now."`
-	Waiting   bool         `json:"waiting" doc:"A question waits in its conversation."`
+	ID        string             `json:"id" doc:"Also that of its conversation, where its runs are watched, steered and answered."`
+	Workspace string             `json:"workspace" doc:"The user's folder, also for a goal in a worktree."`
+	Title     string             `json:"title"`
+	Created   time.Time          `json:"created"`
+	Updated   time.Time          `json:"updated"`
+	State     string             `json:"state" enum:"active,paused,blocked,completed,abandoned"`
+	Reason    string             `json:"reason,omitempty" enum:"budget_tokens,budget_cost,budget_time,budget_steps,no_progress,checks_failing,model_blocked,needs_review,approval,denied,setup_failed,untrusted,vault_locked,unauthorized,failed" doc:"Why it is blocked."`
+	Detail    string             `json:"detail,omitempty" doc:"Why it is in its state, in English. It may have several lines."`
+	DetailMsg *msg.Message       `json:"detail_msg,omitempty"`
+	Accepted  bool               `json:"accepted,omitempty" doc:"It was completed by the user's review, and not by checks."`
+	Doubtful  bool               `json:"doubtful,omitempty" doc:"Checks completed it, but it has deleted or changed something that they rest on."`
+	Working   bool               `json:"working" doc:"Some process is working on it now."`
+	Waiting   bool               `json:"waiting" doc:"A question waits in its conversation."`
+	Checking  *goal.RunningCheck `json:"checking,omitempty" doc:"The check that is running now."`
 
 	Checks     []string      `json:"checks"`
 	Budget     GoalBudget    `json:"budget"`
@@ -115,7 +116,7 @@ type GoalWorktree struct {
 	Branch    string `json:"branch"`
 	Base      string `json:"base" doc:"The commit that it started from."`
 	Dirty     bool   `json:"dirty,omitempty" doc:"The checkout had uncommitted changes then, which the worktree lacks."`
-	Fate      string `json:"fate,omitempty" enum:"applied,kept,discarded,elsewhere" doc:"Absent while the folder exists. elsewhere: the goal was imported."`
+	Fate      string `json:"fate,omitempty" enum:"applied,undone,partly_undone,kept,discarded,elsewhere" doc:"Absent while the folder exists. undone: it was applied, and that was undone. elsewhere: the goal was imported."`
 	AppliedAs string `json:"applied_as,omitempty" doc:"The run of the workspace whose undo takes the result back."`
 }
 
@@ -213,7 +214,7 @@ type GoalSettlement struct {
 }
 
 // DescribeGoal gives a goal its public form.
-func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
+func DescribeGoal(ctx context.Context, goals *goal.Service, g goal.Goal) Goal {
 	working, waiting := goals.Activity(g)
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
@@ -221,11 +222,14 @@ func DescribeGoal(goals *goal.Service, g goal.Goal) Goal {
 		Working: working, Waiting: waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}
+	if working {
+		described.Checking = g.Checking
+	}
 	for _, check := range g.Checks {
 		described.Checks = append(described.Checks, proc.Join(check))
 	}
 	if w := g.Worktree; w != nil {
-		described.Worktree = &GoalWorktree{Folder: w.Folder(), Branch: w.Branch, Base: w.Base, Dirty: w.Dirty, Fate: string(g.WorktreeState), AppliedAs: g.AppliedAs}
+		described.Worktree = &GoalWorktree{Folder: w.Folder(), Branch: w.Branch, Base: w.Base, Dirty: w.Dirty, Fate: string(goals.Fate(ctx, g)), AppliedAs: g.AppliedAs}
 	}
 	return described
 }
@@ -235,7 +239,7 @@ func DetailGoal(ctx context.Context, goals *goal.Service, g goal.Goal) (GoalDeta
 	plan, err := goals.Latest(ctx, g.ID, goal.KindPlan)
 	receipt, alsoErr := goals.Latest(ctx, g.ID, goal.KindReceipt)
 	return GoalDetail{
-		Goal: DescribeGoal(goals, g), Objective: g.Objective, Guidance: List(g.Progress.Guidance), Summary: g.Summary, Note: g.Progress.Note,
+		Goal: DescribeGoal(ctx, goals, g), Objective: g.Objective, Guidance: List(g.Progress.Guidance), Summary: g.Summary, Note: g.Progress.Note,
 		Plan: (*GoalPlan)(plan.Plan), Receipt: DescribeGoalEntry(receipt).Receipt,
 		Settings: ConversationSettings{
 			Provider: g.Model.Provider, BaseURL: g.Model.BaseURL, Model: g.Model.Model, ContextWindow: g.Model.ContextWindow, Effort: g.Model.Effort,

@@ -65,6 +65,9 @@ type Config struct {
 
 // Runner runs one conversation's commands. It is safe for concurrent use.
 type Runner struct {
+	// OnVerify, if set, is told when Verify starts a command, and when that has ended.
+	OnVerify func(argv []string) (ended func())
+
 	config     Config
 	secrets    secrets
 	background background

@@ -31,6 +31,9 @@ func (r *Runner) Verify(ctx context.Context, in tool.Invocation, given UserComma
 	if err != nil {
 		return Verdict{}, err
 	}
+	if r.OnVerify != nil {
+		defer r.OnVerify(given.Argv)()
+	}
 	e, err := r.start(ctx, in, plan{
 		label: brief(proc.Join(given.Argv)), path: program.Executable, argv: given.Argv, dir: r.config.Workspace.Dir(),
 		env: given.Env, timeout: maxTimeout, network: given.Network,

@@ -60,6 +60,78 @@ test('a goal in a worktree is proven, reviewed, applied and undone', async ({ pa
   await expect.poll(() => repo.read('src/cart.ts')).toBe(cart)
 })
 
+test('an applied goal that is undone says so, and its transcript opens without errors', async ({
+  page,
+  ambit,
+  repo,
+}) => {
+  const body = { workspace: repo.path, objective: 'Count quantities', checks: ['sh check.sh'], worktree: true }
+  const id = await pursue(ambit, body, mend, finish('Done.'))
+  await ambit.open(page, routes.goal(id, 'changes'))
+  await button(page, 'Apply').click()
+  await page.getByRole('link', { name: 'Review or undo' }).click()
+  await button(page, 'Undo run').click()
+  await expect.poll(() => repo.read('src/cart.ts')).toBe(cart)
+  await page.goBack()
+  await expect(page.getByText('Applied, then undone')).toBeVisible()
+  await expect(page.getByRole('link', { name: 'Review or undo' })).toBeHidden()
+  repo.write({ 'src/cart.ts': cart.replace('sum += item.price', 'sum += item.cents') })
+  await button(page, 'Apply again').click()
+  await expect(page.getByRole('alert')).toContainText('Resolve that, and apply again.')
+
+  const refused: string[] = []
+  page.on('response', (response) => void (response.ok() || refused.push(response.url())))
+  await button(page, 'Transcript').click()
+  await expect(page.getByRole('article', { name: 'You' })).toContainText('Count quantities')
+  await page.getByRole('link', { name: 'Open the goal' }).click()
+  await expect(page.getByRole('region', { name: 'Receipt' })).toBeVisible()
+  expect(refused).toEqual([])
+})
+
+test('a goal that is out of budget goes on only with more, and not once abandoned', async ({ page, ambit, repo }) => {
+  const body = { workspace: repo.path, objective: 'Write notes', budget: { steps: 1, tokens: 90_000 } }
+  const id = await pursue(ambit, body, write('one.md', 'one\n'))
+  await ambit.open(page, routes.conversation(id))
+  await expect(page.getByText('one.md').first()).toBeVisible()
+  await expect(page.getByText('This is a goal’s transcript.')).toBeVisible()
+  await expect(button(page, 'Continue')).toBeHidden()
+  await expect(page.getByRole('main').getByRole('textbox')).toBeHidden()
+
+  await page.getByRole('link', { name: 'Open the goal' }).click()
+  await button(page, 'Top up and resume').click()
+  await page.getByRole('dialog').getByLabel('Requests').fill('')
+  await page.getByRole('dialog').getByLabel('Tokens').fill('10000')
+  await page.getByLabel('Message for the model').fill('Keep them short.')
+  await button(page, 'Resume').click()
+  await expect(page.getByRole('alert')).toContainText('Add to the goal')
+  await page.reload()
+  await expect(page.getByRole('radio', { name: /Tokens .* of 90K/ })).toBeVisible()
+  await expect(page.getByText('Keep them short.')).toBeHidden()
+
+  await expect(button(page, 'Go back to checkpoint 0')).toBeVisible()
+  await ambit.api.POST('/api/v1/goals/{id}/abandon', { params: { path: { id } } })
+  await expect(button(page, 'Go back to checkpoint 0')).toBeHidden()
+})
+
+test('a blank budget names the default, and a running check is shown', async ({ page, ambit }) => {
+  await ambit.open(page, routes.newGoal())
+  await expect(page.getByLabel('Tokens')).toHaveValue('5,000,000')
+  await page.getByLabel('Tokens').fill('')
+  await expect(page.getByText('With every field blank, it gets 5M tokens.')).toBeVisible()
+  await expect(page.getByLabel('Tokens')).toHaveAttribute('placeholder', '5,000,000')
+  await page.getByLabel('Minutes').fill('30')
+  await expect(page.getByLabel('Tokens')).toHaveAttribute('placeholder', 'No limit')
+
+  ambit.model.reply(finish('Done.'))
+  await page.getByLabel('Objective').fill('Wait for the check')
+  await page.getByLabel('Checks', { exact: true }).fill('sleep 600')
+  await button(page, 'Start goal').click()
+  const running = page.getByRole('status').filter({ hasText: 'Running the check: sleep 600' })
+  await expect(running).toBeVisible()
+  await button(page, 'Pause').click()
+  await expect(running).toBeHidden()
+})
+
 test('a goal is topped up, answered, paused, taken back and accepted', async ({ page, ambit, model, repo }) => {
   const body = { workspace: repo.path, objective: 'Write notes', budget: { steps: 3 } }
   const id = await pursue(

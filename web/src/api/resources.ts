@@ -36,6 +36,12 @@ export const workspaceReviewQuery = (workspace: string) =>
     queryFn: () => data(api.GET('/api/v1/workspaces/review', { params: { query: { workspace } } })),
   })
 
+export const goalQuery = (id: string) =>
+  queryOptions({
+    queryKey: ['goals', 'one', id],
+    queryFn: () => data(api.GET('/api/v1/goals/{id}', { params: { path: { id } } })),
+  })
+
 export const conversationQuery = (id: string) =>
   queryOptions({
     queryKey: ['conversations', 'one', id],

@@ -2803,6 +2803,8 @@ export interface components {
             archived: boolean;
             /** Format: date-time */
             created: string;
+            /** @description It is the transcript of the goal with this id, and takes messages only while that is worked on. */
+            goal?: boolean;
             id: string;
             pinned: boolean;
             settings: components["schemas"]["ConversationSettings"];
@@ -3237,6 +3239,8 @@ export interface components {
             /** @description The id of the automation that started it. */
             automation?: string;
             budget: components["schemas"]["GoalBudget"];
+            /** @description The check that is running now. */
+            checking?: components["schemas"]["RunningCheck"];
             checks: string[];
             /** Format: date-time */
             created: string;
@@ -3322,6 +3326,8 @@ export interface components {
             /** @description The id of the automation that started it. */
             automation?: string;
             budget: components["schemas"]["GoalBudget"];
+            /** @description The check that is running now. */
+            checking?: components["schemas"]["RunningCheck"];
             checks: string[];
             /** Format: date-time */
             created: string;
@@ -3535,10 +3541,10 @@ export interface components {
             /** @description The checkout had uncommitted changes then, which the worktree lacks. */
             dirty?: boolean;
             /**
-             * @description Absent while the folder exists. elsewhere: the goal was imported.
+             * @description Absent while the folder exists. undone: it was applied, and that was undone. elsewhere: the goal was imported.
              * @enum {string}
              */
-            fate?: "applied" | "kept" | "discarded" | "elsewhere";
+            fate?: "applied" | "undone" | "partly_undone" | "kept" | "discarded" | "elsewhere";
             folder: string;
         };
         Hit: {
@@ -4688,6 +4694,11 @@ export interface components {
             items: components["schemas"]["Runnable"][];
             /** @description Absent on the last page. */
             next_cursor?: string;
+        };
+        RunningCheck: {
+            command: string;
+            /** Format: date-time */
+            started: string;
         };
         SavedConnection: {
             account: string;

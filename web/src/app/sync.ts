@@ -58,7 +58,7 @@ function staleAfter(event: Event): string[] {
     case 'run_finished':
       return ['conversations', 'workspace', 'extensions', 'memory']
     case 'restored':
-      return ['workspace']
+      return ['workspace', 'goals']
     case 'configured':
       return ['workspaces', 'rules', 'providers', 'state', 'connections']
     default:

@@ -20,6 +20,7 @@ import { EmptyState, Pending } from '../ui/States'
 import { toastError } from '../ui/toast'
 import { Background } from './Background'
 import { ChatFrame } from './ChatFrame'
+import { GoalNotice, useGoalOf } from './GoalNotice'
 import { Notices } from './Notices'
 import { PlanDock } from './Plan'
 import { reviewLatest, undoLatest } from './restoration'
@@ -52,7 +53,9 @@ export function ConversationPage({ id }: { id: string }) {
 }
 
 function Chat({ conversation }: { conversation: Conversation }) {
-  const { id, workspace, settings } = conversation
+  const { id, settings } = conversation
+  const { hasFolder, takesMessages } = useGoalOf(conversation)
+  const workspace = hasFolder ? conversation.workspace : ''
   const [query] = useSearchParams()
   useCommands(
     [
@@ -63,7 +66,7 @@ function Chat({ conversation }: { conversation: Conversation }) {
         run: () => reviewLatest(conversation),
       },
       Boolean(workspace) && { label: t('undoLatest'), icon: Undo2, slash: 'undo', run: () => undoLatest(conversation) },
-      {
+      takesMessages && {
         label: t('compact'),
         icon: FoldVertical,
         slash: 'compact',
@@ -96,13 +99,17 @@ function Chat({ conversation }: { conversation: Conversation }) {
         <PlanDock conversation={id} />
         <ApprovalDock conversation={conversation} />
         <Queue conversation={id} />
-        <Composer
-          conversation={id}
-          workspace={workspace}
-          settings={settings}
-          onSettings={changeSettings}
-          onSend={(draft, delivery) => sendMessage(id, draft, delivery)}
-        />
+        {takesMessages ? (
+          <Composer
+            conversation={id}
+            workspace={workspace}
+            settings={settings}
+            onSettings={changeSettings}
+            onSend={(draft, delivery) => sendMessage(id, draft, delivery)}
+          />
+        ) : (
+          <GoalNotice id={id} />
+        )}
       </div>
     </ChatFrame>
   )

@@ -12,6 +12,7 @@ import { UndoneBadge } from '../review/RunControls'
 import { Button, CopyButton, IconButton } from '../ui/Button'
 import { ExactCode, ExactText } from '../ui/ExactText'
 import { Callout } from '../ui/States'
+import { useOfGoal } from './GoalNotice'
 import { openRewind } from './RewindDialog'
 import type { EndRow } from './rows'
 import { t } from './strings'
@@ -37,7 +38,8 @@ export function RunEnd({
   workspace: string
 }) {
   const { end, run, asked, askedSeq } = row
-  const canAct = useActivity(conversation, ({ status }) => last && status.state === 'idle')
+  const ofGoal = useOfGoal(conversation)
+  const canAct = useActivity(conversation, ({ status }) => last && !ofGoal && status.state === 'idle')
   const retry = useMutation({ mutationFn: () => retryRun(conversation) })
   const tokens = end.usage.input + end.usage.output
   const figures = [

@@ -8,6 +8,7 @@ import { Button } from '../ui/Button'
 import { useCommands } from '../ui/commands'
 import { EmptyState, ErrorNote, ErrorState, Loading } from '../ui/States'
 import { LiveReasoning, LiveText, Progress } from './LiveReply'
+import { useOfGoal } from './GoalNotice'
 import { openRewind } from './RewindDialog'
 import { reasoningKey } from './rows'
 import { RowView } from './RowView'
@@ -56,10 +57,12 @@ function Rows({ log, conversation, workspace, seq }: TranscriptProps & { log: Lo
   }, [])
   useEffect(() => onSent(() => follow(true)), [follow])
   const idle = useActivity(conversation, ({ status }) => status.state === 'idle')
+  const ofGoal = useOfGoal(conversation)
   const asked = rows.findLast((row) => row.kind === 'user')
   useCommands(
     [
       idle &&
+        !ofGoal &&
         asked && {
           label: t('editLast'),
           icon: Pencil,

@@ -3,6 +3,7 @@ import { useActivity } from '../api/live'
 import { AttachmentChip } from '../composer/Attachments'
 import { CopyButton, IconButton } from '../ui/Button'
 import { Fold } from './Fold'
+import { useOfGoal } from './GoalNotice'
 import { openRewind } from './RewindDialog'
 import type { Asked } from './rows'
 import { t } from './strings'
@@ -17,12 +18,13 @@ export function UserMessage({
   workspace: string
 }) {
   const idle = useActivity(conversation, ({ status }) => status.state === 'idle')
+  const ofGoal = useOfGoal(conversation)
   const { text, attachments, command } = asked.message
   return (
     <article className="user-message" aria-label={t('you')}>
       <div className="user-actions">
         <CopyButton text={command ?? text} />
-        {idle && (
+        {idle && !ofGoal && (
           <IconButton
             small
             icon={Pencil}

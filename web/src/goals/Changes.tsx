@@ -34,7 +34,11 @@ export function Changes({ goal }: { goal: GoalDetail }) {
     <div className="goal-changes">
       <div className="review-notices">
         {hasCode(settle.error, 'conflicts') ? (
-          <Paths alert lead={t('conflicts')} paths={settle.error.params.paths} />
+          <Paths
+            alert
+            lead={t(goal.actions.includes('keep') ? 'conflicts' : 'conflictsToResolve')}
+            paths={settle.error.params.paths}
+          />
         ) : (
           <ErrorNote error={settle.error} />
         )}
@@ -124,7 +128,7 @@ function WorktreeAction({
         {fate ? t(`fate_${fate}`) : t(stage, { folder: baseName(workspace) })}{' '}
         {fate === 'kept' && <code>{branch}</code>}
       </p>
-      {run && (
+      {run && fate !== 'undone' && (
         <Link className="button secondary" href={routes.review({ workspace, run })}>
           {t('undoThere')}
         </Link>
@@ -133,7 +137,9 @@ function WorktreeAction({
         <Button
           key={name}
           icon={icon}
-          variant={name === 'discard' || run ? 'ghost' : name === 'apply' && !fate ? 'primary' : 'secondary'}
+          variant={
+            name === 'discard' || fate === 'applied' ? 'ghost' : name === 'apply' && !fate ? 'primary' : 'secondary'
+          }
           busy={doing === name}
           disabled={doing && doing !== name}
           onClick={act}

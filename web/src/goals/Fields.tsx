@@ -11,7 +11,7 @@ import { SelectField, TextArea, TextField } from '../ui/Field'
 import { approvalModes } from '../workspaces/approvalModes'
 import { FolderDialog } from '../workspaces/FolderDialog'
 import { FolderSelect } from '../workspaces/FolderSelect'
-import { parseLimit, type TypedBudget, type Unit } from './budget'
+import { describeAmounts, parseLimit, typeBudget, type Amounts, type TypedBudget, type Unit } from './budget'
 import { t } from './fieldStrings'
 import { lines } from './lines'
 import { suggestionsQuery } from './queries'
@@ -160,9 +160,20 @@ interface BudgetFieldsProps extends ValueProps<TypedBudget> {
   units: readonly Unit[]
   /** What a blank field stands for. */
   blank?: string
+  /** The budget that holds when every field is blank. */
+  fallback?: Amounts
 }
 
-export function BudgetFields({ legend, hint, units, blank = t('noLimit'), value, onChange }: BudgetFieldsProps) {
+export function BudgetFields({
+  legend,
+  hint,
+  units,
+  blank = t('noLimit'),
+  fallback,
+  value,
+  onChange,
+}: BudgetFieldsProps) {
+  const implied = units.some((unit) => value[unit]?.trim()) ? undefined : fallback
   return (
     <fieldset className="field-group">
       <legend>{legend}</legend>
@@ -177,7 +188,7 @@ export function BudgetFields({ legend, hint, units, blank = t('noLimit'), value,
               ref={(input) => input?.setCustomValidity(error)}
               label={t(`field_${unit}`)}
               inputMode="decimal"
-              placeholder={blank}
+              placeholder={typeBudget(implied)[unit] || blank}
               error={error}
               value={value[unit] ?? ''}
               onChange={(event) => onChange({ ...value, [unit]: event.target.value })}
@@ -185,6 +196,7 @@ export function BudgetFields({ legend, hint, units, blank = t('noLimit'), value,
           )
         })}
       </div>
+      {implied && <p className="muted small">{t('implied', { budget: describeAmounts(implied) })}</p>}
       {hint && <p className="muted small">{hint}</p>}
     </fieldset>
   )

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from '@tanstack/react-query'
 import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
-import { workspacesQuery } from '../api/resources'
+import { goalQuery, workspacesQuery } from '../api/resources'
 import type { Approval } from '../api/types'
 import { useNextConversation } from '../conversations/nextConversation'
 import { routes } from '../platform/routes'
@@ -22,7 +22,7 @@ import {
   type ModelChoice,
 } from './Fields'
 import { lines } from './lines'
-import { goalQuery, suggestionsQuery } from './queries'
+import { suggestionsQuery } from './queries'
 import { t } from './strings'
 
 /** What the user has typed or chosen. The rest follows the folder's suggestions. */
@@ -106,6 +106,7 @@ export function NewGoal() {
         <BudgetFields
           legend={t('budget')}
           hint={t('budgetHint')}
+          fallback={suggested?.default_budget}
           units={['tokens', 'cost', 'seconds']}
           value={budget}
           onChange={(typed) => set({ budget: typed })}

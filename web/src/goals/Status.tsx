@@ -5,6 +5,8 @@ import { routes } from '../platform/routes'
 import { Button } from '../ui/Button'
 import { runCommand } from '../ui/commands'
 import { showDialog } from '../ui/dialogs'
+import { ExactCode } from '../ui/ExactText'
+import { TimeAgo } from '../ui/Frame'
 import { Callout } from '../ui/States'
 import { UnlockButton } from '../vault/VaultForm'
 import { FolderDialog } from '../workspaces/FolderDialog'
@@ -27,9 +29,15 @@ export function StateReason({ reason, detail }: { reason?: string; detail?: Msg 
   )
 }
 
-/** What has come of a goal that is at rest, and the next thing to do. */
+/** The check that is running, or what has come of a goal that is at rest and the next thing to do. */
 export function Status({ goal }: { goal: GoalDetail }) {
   const { state, reason, detail, doubtful } = goal
+  if (goal.checking)
+    return (
+      <Callout role="status" tone="accent" action={<TimeAgo time={goal.checking.started} />}>
+        {t('checking')}: <ExactCode text={goal.checking.command} />
+      </Callout>
+    )
   if (state === 'active' || !(reason || detail)) return null
   const tone =
     reason === 'needs_review'

@@ -14,9 +14,6 @@ export const goalsQuery = (state?: Goal['state']) =>
     ...paged,
   })
 
-export const goalQuery = (id: string) =>
-  queryOptions({ queryKey: ['goals', 'one', id], queryFn: () => data(api.GET('/api/v1/goals/{id}', inGoal(id))) })
-
 export const timelineQuery = (id: string) =>
   infiniteQueryOptions({
     queryKey: ['goals', 'timeline', id],

@@ -72,6 +72,7 @@ export const t = defineStrings(
     reason_unauthorized: 'The provider refused the API key. Check it in Settings.',
     reason_failed: 'The work failed.',
     doubtful: 'The goal also changed files that the checks rest on. The receipt names them.',
+    checking: 'Running the check',
     reviewFolder: 'Review the folder',
     openInbox: 'Open the inbox',
     reviewChanges: 'Review changes',
@@ -150,6 +151,8 @@ export const t = defineStrings(
     noChanges: 'The goal has changed no file',
     conflicts:
       'Nothing was applied, because these files conflict with your own changes. Keep the result as a branch to merge it with Git.',
+    conflictsToResolve:
+      'Nothing was applied, because these files conflict with your own changes. Resolve that, and apply again.',
     merged: 'These were merged with your own changes. The checks have not seen them so:',
     unchecked: 'The worktree has changed since the checks passed, so the receipt does not cover these files.',
     omitted: 'Changed in the worktree, but no part of the result:',
@@ -165,6 +168,8 @@ export const t = defineStrings(
     discardText: 'The worktree and its branch are removed. Your folder stays as it is.',
     undoThere: 'Review or undo',
     fate_applied: 'Applied to the folder',
+    fate_undone: 'Applied, then undone',
+    fate_partly_undone: 'Applied, then partly undone',
     fate_kept: 'Kept as a branch',
     fate_discarded: 'Worktree discarded',
     fate_elsewhere: 'The worktree stayed where the goal was exported',
@@ -238,6 +243,7 @@ export const t = defineStrings(
     reason_unauthorized: '제공자가 API 키를 거부했습니다. 설정에서 확인하세요.',
     reason_failed: '작업에 실패했습니다.',
     doubtful: '다만 검사가 의존하는 파일도 바뀌었습니다. 검사 결과서에서 확인하세요.',
+    checking: '검사 실행 중',
     reviewFolder: '폴더 검토',
     openInbox: '승인 대기함 열기',
     reviewChanges: '변경 사항 검토',
@@ -313,6 +319,8 @@ export const t = defineStrings(
     noChanges: '목표가 바꾼 파일이 없습니다',
     conflicts:
       '직접 바꾼 내용과 충돌하는 파일이 있어 아무것도 적용하지 않았습니다. 브랜치로 보관한 뒤 Git으로 병합하세요.',
+    conflictsToResolve:
+      '직접 바꾼 내용과 충돌하는 파일이 있어 아무것도 적용하지 않았습니다. 충돌을 해결한 뒤 다시 적용하세요.',
     merged: '직접 바꾼 내용과 병합한 파일입니다. 병합된 상태로는 검사하지 않았습니다:',
     unchecked: '검사를 통과한 뒤에 워크트리가 바뀌었습니다. 검사 결과서는 지금의 파일에 대한 것이 아닙니다.',
     omitted: '워크트리에서 바뀌었지만 결과에 포함되지 않는 것:',
@@ -328,6 +336,8 @@ export const t = defineStrings(
     discardText: '워크트리와 그 브랜치를 삭제합니다. 내 폴더는 그대로 남습니다.',
     undoThere: '검토 또는 되돌리기',
     fate_applied: '폴더에 적용함',
+    fate_undone: '적용했다가 되돌림',
+    fate_partly_undone: '적용했다가 일부 되돌림',
     fate_kept: '브랜치로 보관함',
     fate_discarded: '워크트리를 버림',
     fate_elsewhere: '워크트리는 목표를 내보낸 곳에 남아 있습니다',
