@@ -19,6 +19,14 @@ const (
 	smallestAllowance = 16
 )
 
+// Account keeps a budget that outlasts the run.
+type Account interface {
+	// Shared returns a budget that other work spends from too, as it stands now. It may have no limit.
+	Shared() budget.Budget
+	// Sending is given what a request costs at least, before it is sent, so that a crash does not make it free.
+	Sending(least llm.Charge) (ended func())
+}
+
 // Budget is what one run may spend, with its subagents and its compaction. It
 // is checked before each request and bounds that request's output. Requests run
 // side by side only while it could pay for them all, so it is overrun by one at most.
@@ -51,10 +59,17 @@ func (b *Budget) Meter(model llm.Model, price func(llm.Usage) float64) llm.Model
 // left returns what remains, or a LimitError. The caller holds the mutex.
 func (b *Budget) left() (tokens int, cost float64, _ error) {
 	current := budget.Budget{Limit: budget.Amount{Tokens: b.limits.MaxTokens, Cost: b.limits.MaxCost}, Spent: budget.Of(b.spent)}
-	if part := current.UsedUp(); part != "" {
-		return 0, 0, &LimitError{"max_" + string(part), msg.New("run.used_up", "the {exceeded} (--max-{part})", current.Exceeded(part), part)}
+	all := []budget.Budget{current}
+	if b.limits.Account != nil {
+		all = []budget.Budget{b.limits.Account.Shared(), current}
 	}
-	left := current.Left()
+	var left budget.Amount
+	for _, each := range all {
+		if part := each.UsedUp(); part != "" {
+			return 0, 0, &LimitError{"max_" + string(part), msg.New("run.used_up", "the {exceeded} (--max-{part})", each.Exceeded(part), part)}
+		}
+		left = budget.Tighter(left, each.Left())
+	}
 	return cmp.Or(left.Tokens, math.MaxInt), cmp.Or(left.Cost, math.Inf(1)), nil
 }
 
@@ -116,6 +131,9 @@ func (m metered) Stream(ctx context.Context, request llm.Request, emit func(llm.
 	}
 	if limited {
 		request.OutputAllowance = m.allowance(most, tokens, cost)
+	}
+	if account := m.limits.Account; account != nil {
+		defer account.Sending(m.charge(llm.Usage{Input: request.Tokens()}))()
 	}
 	reply, err := m.model.Stream(ctx, request, emit)
 	usage := billed(request, reply, err)

@@ -58,6 +58,8 @@ type Limits struct {
 	// RetryForever says that nobody attends the run, so it waits for an outage or a
 	// rate limit to end, however long that takes, until its context does.
 	RetryForever bool
+	// Account, if set, is told of each request, and can refuse it.
+	Account Account
 }
 
 var (

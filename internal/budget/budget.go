@@ -74,6 +74,9 @@ func (a Amount) Add(b Amount) Amount {
 	return combine(a, b, func(a, b float64) float64 { return a + b })
 }
 
+// Max returns, for each part, the greater amount.
+func Max(a, b Amount) Amount { return combine(a, b, math.Max) }
+
 // Tighter returns, for each part, the lower of two limits.
 func Tighter(a, b Amount) Amount {
 	return combine(a, b, func(a, b float64) float64 { return min(cmp.Or(a, b), cmp.Or(b, a)) })

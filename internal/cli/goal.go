@@ -38,7 +38,8 @@ func (cl *commandLine) goalCommand() *cobra.Command {
 	parent.Long = parent.Short + `.
 
 These commands accept a goal's ID or a unique prefix of it. Where the ID is optional,
-leaving it out or giving "last" means the latest goal in the current folder.`
+leaving it out or giving "last" means the latest goal in the current folder.
+For one of a goal's attempts, add its number, as in last-2.`
 	parent.Example = `  ambit goal run --approve auto --check "go test ./..." "Make the parser accept trailing commas"
   ambit goal show
   ambit goal resume --max-tokens 500000`
@@ -83,6 +84,16 @@ func goalUsage(err error) error {
 }
 
 func (cl *commandLine) findGoal(ctx context.Context, goals *goal.Service, id string) (goal.Goal, error) {
+	if group, number := store.SplitAttempt(id); number > 0 {
+		g, err := cl.findGoal(ctx, goals, group)
+		if err != nil {
+			return g, err
+		}
+		if g, err = goals.Get(ctx, fmt.Sprintf("%s-%d", g.ID, number)); errors.Is(err, store.ErrNotFound) {
+			err = usageError("that goal has no attempt %d", number)
+		}
+		return g, err
+	}
 	if id == "" || id == "last" {
 		return cl.lastGoal(ctx, goals)
 	}
@@ -102,10 +113,17 @@ func (cl *commandLine) lastGoal(ctx context.Context, goals *goal.Service) (goal.
 		return goal.Goal{}, err
 	}
 	all, err := goals.List(ctx, store.GoalFilter{})
+	within := func(folder string) bool {
+		rel, err := filepath.Rel(folder, dir)
+		return err == nil && filepath.IsLocal(rel)
+	}
 	for _, g := range all {
-		for _, folder := range []string{g.Workspace, g.Folder()} {
-			if rel, err := filepath.Rel(folder, dir); err == nil && filepath.IsLocal(rel) {
-				return g, nil
+		if within(g.Workspace) {
+			return g, nil
+		}
+		for _, member := range g.Members() {
+			if within(member.Folder()) {
+				return member, nil
 			}
 		}
 	}
@@ -113,6 +131,10 @@ func (cl *commandLine) lastGoal(ctx context.Context, goals *goal.Service) (goal.
 }
 
 func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	g, err := g.Chosen()
+	if err != nil {
+		return err
+	}
 	done, err := goals.Apply(ctx, g.ID, "")
 	if errors.As(err, new(worktree.Conflicts)) && g.HasWorktree() {
 		return fmt.Errorf("%w\nOr keep the result as a branch, and merge that: ambit goal keep %s", err, g.ID)
@@ -136,7 +158,7 @@ func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goa
 func (cl *commandLine) keepGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	done, err := goals.Keep(ctx, g.ID, "")
 	if done.Goal.ID != "" {
-		cl.out.Line("The result is on the branch " + terminal.Name(g.Worktree.Branch) + ".")
+		cl.out.Line("The result is on the branch " + terminal.Name(done.Goal.Worktree.Branch) + ".")
 		cl.showResultCaveats(msg.Texts(done.Omitted), done.Unchecked)
 	}
 	return err
@@ -144,7 +166,9 @@ func (cl *commandLine) keepGoal(ctx context.Context, goals *goal.Service, g goal
 
 func (cl *commandLine) discardGoal(ctx context.Context, goals *goal.Service, g goal.Goal) error {
 	_, err := goals.Discard(ctx, g.ID)
-	if err == nil {
+	if err == nil && g.IsGroup() {
+		cl.out.Line("The attempts' worktrees and their branches are removed.")
+	} else if err == nil {
 		cl.out.Line("The worktree and its branch are removed.")
 	}
 	return err

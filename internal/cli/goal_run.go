@@ -53,6 +53,7 @@ type newGoalOptions struct {
 	setup          string
 	worktree       bool
 	noReviewer     bool
+	attempts       attemptOptions
 	// recipeGiven says that --setup or --copy was, even if empty.
 	recipeGiven bool
 }
@@ -67,8 +68,8 @@ func (cl *commandLine) goalRunCommand() *cobra.Command {
 		text := strings.TrimSpace(strings.Join(args, " "))
 		if o.resume == "" {
 			return goalUsage(cl.runGoal(ctx, o, text))
-		} else if len(o.checks) > 0 || len(o.attach) > 0 || o.worktree || o.recipeGiven {
-			return usageError("a goal's checks, attachments and worktree cannot be changed; resume it without those flags")
+		} else if len(o.checks) > 0 || len(o.attach) > 0 || o.worktree || o.recipeGiven || o.attempts.given() {
+			return usageError("a goal's checks, attachments, attempts and worktree cannot be changed; resume it without those flags")
 		}
 		return goalUsage(cl.resumeGoal(ctx, o.goalOptions, o.resume, text))
 	})
@@ -80,6 +81,7 @@ The result and the check results go to standard output, and everything else to s
 `, goal.DefaultTokens) + goalStatuses
 	o.addFlags(command)
 	cl.access.addFlags(command)
+	o.attempts.addFlags(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&o.checks, "check", nil, "a `command` that must exit with 0; it runs without a shell (repeatable)")
 	flags.BoolVar(&o.worktree, "worktree", false, "work in a separate Git worktree and branch, starting from the last commit")
@@ -117,6 +119,11 @@ func (cl *commandLine) runGoal(life context.Context, o newGoalOptions, text stri
 	if err := cl.askBeforeGoal(ctx, o.goalOptions, spec.Workspace, &spec.Model); err != nil {
 		return err
 	}
+	if !o.detach {
+		if err := cl.unlockModels(ctx, spec.Workspace, spec.Models); err != nil {
+			return err
+		}
+	}
 	if spec.Checks, err = cl.offerChecks(ctx, spec); err != nil {
 		return err
 	}
@@ -124,7 +131,7 @@ func (cl *commandLine) runGoal(life context.Context, o newGoalOptions, text stri
 	if err != nil {
 		return err
 	}
-	if w := g.Worktree; w != nil && w.Dirty {
+	if w := g.Members()[0].Worktree; w != nil && w.Dirty {
 		cl.err.Line("The worktree starts from the last commit, without your uncommitted changes.")
 	}
 	return cl.workOnGoal(life, ctx, goals, g, o.goalOptions)
@@ -138,6 +145,12 @@ func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text stri
 	}
 	if spec.Checks, err = goal.ParseChecks(o.checks); err != nil {
 		return spec, err
+	}
+	spec.Attempts, spec.Compare = o.attempts.count, o.attempts.compare
+	if spec.Models, err = cl.attemptModels(o); err != nil {
+		return spec, err
+	} else if len(spec.Models) > 0 {
+		spec.Model = spec.Models[0]
 	}
 	if o.recipeGiven {
 		spec.Recipe = &worktree.Recipe{Copy: slices.DeleteFunc(o.copied, func(path string) bool { return path == "" })}
@@ -285,12 +298,11 @@ func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service
 			stop(session.ErrStopped)
 		}
 	})()
-	options := goal.WorkOptions{Publish: cl.goalPublisher(o.json), Approver: cl.approver()}
-	if !o.json {
-		options.Checking = func(command string) { cl.err.Line("Running the check: " + terminal.Name(command)) }
-		cl.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
+	workOn := cl.workOnOneGoal
+	if g.IsGroup() {
+		workOn = cl.workOnAttempts
 	}
-	after, err := goals.Work(work, g.ID, options)
+	after, err := workOn(work, goals, g, o.json)
 	if errors.Is(err, goal.ErrLocked) {
 		return fmt.Errorf("%w by another Ambit process, and any change to its budget applies there. To see the progress: ambit goal show %s", err, g.ID)
 	} else if err != nil {
@@ -309,6 +321,15 @@ func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service
 		return exitError{status: exitFailed}
 	}
 	return exitError{status: exitLimit}
+}
+
+func (cl *commandLine) workOnOneGoal(ctx context.Context, goals *goal.Service, g goal.Goal, asJSON bool) (goal.Goal, error) {
+	options := goal.WorkOptions{Publish: cl.goalPublisher(asJSON), Approver: cl.approver()}
+	if !asJSON {
+		options.Checking = func(command string) { cl.err.Line("Running the check: " + terminal.Name(command)) }
+		cl.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
+	}
+	return goals.Work(ctx, g.ID, options)
 }
 
 // goalPublisher keeps the model's claims off standard output, which is for what Ambit has checked.

@@ -55,6 +55,8 @@ func goalNextStep(g goal.Goal) string {
 	switch {
 	case g.State == goal.Active:
 		return ""
+	case g.IsGroup() && attemptsNextStep(g) != "":
+		return attemptsNextStep(g)
 	case g.HasWorktree() && (g.Ended() || g.Reason == goal.ReasonReview):
 		return fmt.Sprintf("To review: ambit goal diff %s. Then: ambit goal apply|keep|discard %[1]s", g.ID)
 	case g.Ended() || g.WorktreeState != "":
@@ -76,8 +78,10 @@ func (cl *commandLine) listGoals(ctx context.Context, _ []string) error {
 	var rows [][]string
 	for _, g := range all {
 		state := goalState(g)
-		if g.State == goal.Active && !cl.Store.GoalLocked(g.ID) {
+		if working, _ := goals.Activity(g); g.State == goal.Active && !working {
 			state = "active (not running)"
+		} else if g.IsGroup() {
+			state += ", " + attemptsFate(ctx, goals, g)
 		} else if g.Worktree != nil {
 			state += ", " + cmp.Or(goalFate(ctx, goals, g), "in a worktree")
 		}
@@ -135,7 +139,9 @@ func (cl *commandLine) showGoalHistory(ctx context.Context, goals *goal.Service,
 	} else if g.Worktree != nil {
 		cl.out.Line("Worktree: " + terminal.Name(goalFate(ctx, goals, g)+map[goal.WorktreeState]string{goal.Kept: " as the branch " + g.Worktree.Branch}[g.WorktreeState]))
 	}
-	cl.out.Line("Model: " + terminal.Name(g.Model.Model+" of "+g.Model.Provider))
+	if !g.IsGroup() {
+		cl.out.Line("Model: " + terminal.Name(g.Model.Model+" of "+g.Model.Provider))
+	}
 	for _, check := range g.Checks {
 		cl.out.Line("Check: " + proc.Join(check))
 	}
@@ -178,7 +184,11 @@ func (cl *commandLine) showGoalEnd(ctx context.Context, goals *goal.Service, g g
 	if err != nil {
 		return err
 	}
-	if g.Summary != "" {
+	if g.IsGroup() {
+		if err := cl.showAttempts(ctx, goals, g); err != nil {
+			return err
+		}
+	} else if g.Summary != "" {
 		cl.out.Line("\nThe model's summary:")
 		cl.indented("  ", g.Summary)
 	}
@@ -189,13 +199,18 @@ func (cl *commandLine) showGoalEnd(ctx context.Context, goals *goal.Service, g g
 	first, rest, _ := strings.Cut(goalHeadline(g), "\n")
 	cl.out.Line(first)
 	cl.indented("  ", rest)
-	if working, _ := goals.Activity(g); working && g.Checking != nil {
+	working, _ := goals.Activity(g)
+	if working && g.Checking != nil {
 		cl.out.Line(fmt.Sprintf("Running the check, for %s now: %s", time.Since(g.Checking.Started).Round(time.Second), terminal.Name(g.Checking.Command)))
 	}
-	cl.out.Line("Spent: " + g.Spending() + ".")
+	if g.Attempt != nil {
+		cl.out.Line("Spent by all attempts: " + g.Spending() + ".")
+	} else {
+		cl.out.Line("Spent: " + g.Spending() + ".")
+	}
 	if next := goalNextStep(g); next != "" {
 		cl.out.Line(next)
-	} else if g.State == goal.Active && !cl.Store.GoalLocked(g.ID) {
+	} else if g.State == goal.Active && !working {
 		cl.out.Line("Nothing is working on this goal. Start the workbench, or run: ambit goal resume " + g.ID)
 	}
 	return nil
@@ -227,6 +242,9 @@ func (cl *commandLine) showReceipt(r proof.Receipt, at time.Time) {
 }
 
 func (cl *commandLine) showGoalDiff(ctx context.Context, goals *goal.Service, g goal.Goal) error {
+	if _, noWinner := g.Chosen(); g.IsGroup() && (noWinner != nil || g.Attempts[0].Attempt.Compare) {
+		return cl.showAttemptDiffs(ctx, goals, g)
+	}
 	diff, err := goals.Diff(ctx, g, 0, math.MaxInt, cl.Masker().Mask)
 	if err != nil {
 		return err

@@ -27,13 +27,22 @@ func checkAmount(a budget.Amount) error {
 	return nil
 }
 
-func (g Goal) budget() budget.Budget { return budget.Budget{Limit: g.Budget, Spent: g.Spent} }
+// budget counts, for an attempt, what the rest of its group has spent too.
+func (g Goal) budget() budget.Budget {
+	return budget.Budget{Limit: g.Budget, Spent: g.Spent.Add(g.others)}
+}
 
-// Spending says in words what is spent, and of how much.
+func (d *draft) setBudget(limit budget.Amount) {
+	d.Budget = limit
+	d.add(Entry{Kind: KindBudget, Budget: &limit})
+	d.add(d.sample())
+}
+
+// Spending says in words what is spent, and of how much. For an attempt, that is by its whole group.
 func (g Goal) Spending() string {
 	var words []string
 	for _, part := range budget.Parts() {
-		text := g.Spent.Format(part)
+		text := g.budget().Spent.Format(part)
 		if g.Budget.Get(part) > 0 {
 			text += " of " + g.Budget.Format(part)
 		}

@@ -24,6 +24,8 @@ func (d *draft) checkpoint(c Checkpoint) {
 func (s *Service) whileInactive(ctx context.Context, id string, do func(Goal) error) error {
 	if g, err := s.Get(ctx, id); err != nil {
 		return err
+	} else if g.IsGroup() {
+		return g.needsOneAttempt()
 	} else if g.State == Active {
 		return wrongState(msg.New("goal.active", "the goal is active; pause it first"))
 	}
@@ -66,7 +68,7 @@ func (g Goal) canGoBack() error {
 	switch {
 	case g.WorktreeState != "":
 		return wrongState(msg.New("goal.worktree_missing", "the goal's worktree is not here"))
-	case g.State == Abandoned:
+	case g.State == Abandoned || g.Attempt != nil && g.Ended():
 		return wrongState(msg.New("goal.in_state", "the goal is {state}", g.State))
 	}
 	return nil

@@ -26,7 +26,7 @@ const (
 
 // Resume changes a goal and makes it active, for Serve to work on. If it is refused, nothing changes.
 func (s *Service) Resume(ctx context.Context, id string, a Update) (Goal, error) {
-	return s.amend(ctx, id, a, func(d *draft) error {
+	return s.amend(ctx, id, a, resumable(a), func(d *draft) error {
 		d.Adopted = d.Adopted || d.Automation != "" && d.State != Active
 		return d.activate()
 	})
@@ -34,7 +34,7 @@ func (s *Service) Resume(ctx context.Context, id string, a Update) (Goal, error)
 
 // PrepareResume is Resume for a caller that goes on to Work, which makes the goal active.
 func (s *Service) PrepareResume(ctx context.Context, id string, a Update) (Goal, error) {
-	return s.amend(ctx, id, a, func(d *draft) error { return d.CanResume() })
+	return s.amend(ctx, id, a, resumable(a), func(d *draft) error { return d.CanResume() })
 }
 
 // CanResume says why a goal cannot be made active, if it cannot.
@@ -61,7 +61,7 @@ func (d *draft) activate() error {
 
 // Pause stops the work on a goal, in whichever process, and waits for that.
 func (s *Service) Pause(ctx context.Context, id string) (Goal, error) {
-	return s.stop(ctx, id, func(d *draft) error {
+	return s.stop(ctx, id, func(g Goal) bool { return g.State == Active }, func(d *draft) error {
 		if d.State == Active {
 			d.setState(Paused, "", nil)
 		} else if d.State != Paused {
@@ -73,7 +73,7 @@ func (s *Service) Pause(ctx context.Context, id string) (Goal, error) {
 
 // Abandon stops a goal for good. Its files and its worktree stay.
 func (s *Service) Abandon(ctx context.Context, id string) (Goal, error) {
-	return s.stop(ctx, id, func(d *draft) error {
+	return s.stop(ctx, id, unended, func(d *draft) error {
 		if d.State == Completed {
 			return wrongState(msg.New("goal.completed", "the goal is completed"))
 		} else if d.State != Abandoned {
@@ -83,22 +83,32 @@ func (s *Service) Abandon(ctx context.Context, id string) (Goal, error) {
 	})
 }
 
-func (s *Service) stop(ctx context.Context, id string, change func(*draft) error) (Goal, error) {
-	g, err := s.update(ctx, id, change)
+func (s *Service) stop(ctx context.Context, id string, concerns func(Goal) bool, change func(*draft) error) (Goal, error) {
+	g, err := s.updateEach(ctx, id, concerns, change)
 	if err != nil {
 		return g, err
 	}
+	for _, member := range g.Members() {
+		s.awaitStop(ctx, member.ID)
+	}
+	return s.Get(ctx, id)
+}
+
+// awaitStop waits for the work on a goal that is not active to end.
+func (s *Service) awaitStop(ctx context.Context, id string) {
 	waiting, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	_ = s.store.Watch(waiting, lockInterval, func() bool { // the goal is stopped, whether or not its work has ended
-		g, err = s.Get(ctx, id)
+		g, err := s.Get(ctx, id)
 		return err == nil && g.State != Active && s.store.GoalLocked(id)
 	})
-	return s.Get(ctx, id)
 }
 
 // Accept completes a goal without checks, on the user's review.
 func (s *Service) Accept(ctx context.Context, id string) (Goal, error) {
+	if g, err := s.Get(ctx, id); err == nil && g.IsGroup() {
+		return g, g.needsOneAttempt()
+	}
 	return s.update(ctx, id, func(d *draft) error {
 		if d.Reason != ReasonReview {
 			return wrongState(msg.New("goal.not_for_review", "only a goal that needs your review can be accepted"))
@@ -126,11 +136,11 @@ type Update struct {
 
 // TopUp gives a goal so much more to spend. It does not resume it.
 func (s *Service) TopUp(ctx context.Context, id string, more budget.Amount) (Goal, error) {
-	return s.amend(ctx, id, Update{More: more}, func(*draft) error { return nil })
+	return s.amend(ctx, id, Update{More: more}, unended, func(*draft) error { return nil })
 }
 
 // amend makes an Update and a further change in one transaction. While a goal is worked on, only the limits that it has can be raised.
-func (s *Service) amend(ctx context.Context, id string, a Update, then func(*draft) error) (Goal, error) {
+func (s *Service) amend(ctx context.Context, id string, a Update, concerns func(Goal) bool, then func(*draft) error) (Goal, error) {
 	g, err := s.Get(ctx, id)
 	if a.Guidance = strings.TrimSpace(a.Guidance); len(a.Guidance) > maxGuidance {
 		return g, invalid(msg.New("goal.message_too_long", "the message is over the limit of {limit} KB", maxGuidance>>10))
@@ -138,19 +148,23 @@ func (s *Service) amend(ctx context.Context, id string, a Update, then func(*dra
 	if err := cmp.Or(err, checkAmount(a.More)); err != nil {
 		return g, err
 	}
-	if a.Model != nil || a.More.Cost > 0 {
-		if err := s.checkModel(ctx, cmp.Or(a.Model, &g.Model), g.budget().ToppedUp(a.More)); err != nil {
+	worked := map[string]bool{}
+	for _, member := range g.Members() {
+		worked[member.ID] = s.store.GoalLocked(member.ID)
+		if a.Model == nil && a.More.Cost == 0 {
+			continue
+		}
+		if err := s.checkModel(ctx, cmp.Or(a.Model, &member.Model), g.budget().ToppedUp(a.More)); err != nil {
 			return g, err
 		}
 	}
-	conversation, err := s.store.ConversationByID(ctx, id)
+	conversation, err := s.store.ConversationByID(ctx, g.Members()[0].ID)
 	if err != nil {
 		return g, err
 	}
 	a.Guidance = s.masker(conversation).MaskOnly(a.Guidance, s.app.Providers.Secrets())
-	worked := s.store.GoalLocked(id)
-	g, err = s.update(ctx, id, func(d *draft) error {
-		if err := d.apply(a, worked); err != nil {
+	g, err = s.updateEach(ctx, id, concerns, func(d *draft) error {
+		if err := d.apply(a, worked[d.ID]); err != nil {
 			return err
 		}
 		return then(d)
@@ -158,7 +172,10 @@ func (s *Service) amend(ctx context.Context, id string, a Update, then func(*dra
 	if err != nil || a.Model == nil && a.Permissions == nil {
 		return g, err
 	}
-	return g, s.store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())})
+	for _, member := range g.Members() {
+		err = errors.Join(err, s.store.UpdateConversation(ctx, member.ID, store.ConversationUpdate{Settings: new(member.runSettings())}))
+	}
+	return g, err
 }
 
 // FollowConversation gives the goal that a conversation belongs to, if there is one, the modes that the user has just chosen there.
@@ -187,9 +204,7 @@ func (d *draft) apply(a Update, worked bool) error {
 		return wrongState(msg.New("goal.being_worked_on", "the goal is being worked on; pause it first"))
 	}
 	if limit != d.Budget {
-		d.Budget = limit
-		d.add(Entry{Kind: KindBudget, Budget: &limit})
-		d.add(d.sample())
+		d.setBudget(limit)
 	}
 	if p := &d.Progress; a.Guidance != "" {
 		p.Guidance, p.NeedsMessage, p.PassedRevision = append(p.Guidance[max(len(p.Guidance)+1-keptGuidance, 0):], a.Guidance), true, ""
@@ -204,22 +219,33 @@ func (d *draft) apply(a Update, worked bool) error {
 
 // Delete stops a goal and deletes it with its conversation. A worktree must be applied, kept or discarded first.
 func (s *Service) Delete(ctx context.Context, id string) error {
-	_, err := s.stop(ctx, id, func(d *draft) error {
-		if d.HasWorktree() {
+	if err := s.discardLosers(ctx, id); err != nil {
+		return err
+	}
+	g, err := s.stop(ctx, id, func(Goal) bool { return true }, func(d *draft) error {
+		switch {
+		case d.HasWorktree():
 			return wrongState(msg.New("goal.has_worktree", "the goal has a worktree; apply, keep or discard that first"))
-		} else if d.State == Active {
+		case d.ID == id && d.groupOpen: // its spending would be forgotten
+			return wrongState(msg.New("goal.attempts_open", "an attempt cannot be deleted alone before all of them have ended"))
+		case d.State == Active:
 			d.setState(Paused, "", nil)
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	for _, member := range g.Members() {
+		if err == nil {
+			err = s.app.DeleteConversation(ctx, member.ID)
+		}
 	}
-	return s.app.DeleteConversation(ctx, id)
+	return err
 }
 
 // Actions names what the user can do about a goal now.
 func (g Goal) Actions() (actions []string) {
+	if g.IsGroup() {
+		return g.groupActions()
+	}
 	resting := g.State != Active
 	for _, action := range []struct {
 		name     string
@@ -234,7 +260,7 @@ func (g Goal) Actions() (actions []string) {
 		{"keep", resting && g.HasWorktree() && !g.unprepared()},
 		{"discard", resting && g.HasWorktree()},
 		{"abandon", !g.Ended()},
-		{"delete", !g.HasWorktree()},
+		{"delete", !g.HasWorktree() && !g.groupOpen},
 	} {
 		if action.possible {
 			actions = append(actions, action.name)

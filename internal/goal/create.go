@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +53,9 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 	spec.Objective = strings.TrimSpace(spec.Objective)
 	if spec.Budget == (budget.Amount{}) {
 		spec.Budget.Tokens = DefaultTokens
+	}
+	if err := s.checkAttempts(ctx, spec); err != nil {
+		return err
 	}
 	switch {
 	case spec.Objective == "":
@@ -106,7 +110,7 @@ func (s *Service) checkModel(ctx context.Context, model *event.ModelChoice, limi
 	return s.app.ChooseModel(ctx, model, limit.Cost > 0)
 }
 
-// Create saves a goal. Serve starts on it, unless it is paused or an automation's.
+// Create saves a goal, or a group of attempts. Serve starts on it, unless it is paused or an automation's.
 func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	if err := s.Check(ctx, &spec); err != nil {
 		return Goal{}, err
@@ -114,8 +118,33 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	if err := s.expand(ctx, &spec); err != nil {
 		return Goal{}, err
 	}
-	conversation, now := store.NewConversation(spec.Workspace), time.Now()
-	conversation.ID = cmp.Or(spec.ID, conversation.ID)
+	id, now := cmp.Or(spec.ID, store.NewID()), time.Now()
+	goals := make([]store.NewGoal, spec.Attempts)
+	for i := range goals {
+		if spec.ID = id; spec.Attempts > 1 {
+			spec.ID = attemptID(id, i+1)
+		}
+		if len(spec.Models) > 0 {
+			spec.Model = spec.Models[i%len(spec.Models)]
+		}
+		var err error
+		if goals[i], err = s.newGoal(ctx, spec, now); err != nil {
+			return Goal{}, err
+		}
+	}
+	if err := s.store.CreateGoals(ctx, goals); err != nil {
+		return Goal{}, err
+	}
+	var records []store.Goal
+	for _, g := range goals {
+		records = append(records, g.Goal)
+	}
+	return pick(id, decodeAll(id, records))
+}
+
+func (s *Service) newGoal(ctx context.Context, spec Spec, now time.Time) (store.NewGoal, error) {
+	conversation := store.NewConversation(spec.Workspace)
+	conversation.ID = spec.ID
 	masker := s.masker(conversation)
 	d := draft{Goal: Goal{
 		ID: conversation.ID, Workspace: spec.Workspace, Permissions: spec.Permissions, Created: now, Updated: now,
@@ -132,16 +161,17 @@ func (s *Service) Create(ctx context.Context, spec Spec) (Goal, error) {
 	}
 	if spec.Worktree {
 		if err := s.planWorktree(ctx, &d.Goal, spec.Recipe); err != nil {
-			return Goal{}, err
+			return store.NewGoal{}, err
 		}
 	}
 	// An automation's is archived, so that its runs do not crowd out the user's own conversations.
 	conversation.Workspace, conversation.Title, conversation.Archived = d.Folder(), title(d.Goal, masker), spec.Automation != ""
-	record, entries, err := d.encode()
-	if err == nil {
-		err = s.store.CreateGoal(ctx, record, conversation, d.runSettings(), entries)
+	if _, number := d.Group(); spec.Attempts > 1 {
+		d.Attempt = &Attempt{Compare: spec.Compare}
+		conversation.Title = fmt.Sprintf("%d/%d %s", number, spec.Attempts, conversation.Title)
 	}
-	return d.Goal, err
+	encoded, err := d.encode()
+	return store.NewGoal{GoalChange: encoded, Conversation: conversation, Settings: d.runSettings()}, err
 }
 
 // expand replaces an objective that is a slash command with the command's text and mode.

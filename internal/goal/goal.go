@@ -127,6 +127,10 @@ type Spec struct {
 	Recipe *worktree.Recipe
 	// Automation is the id of the one that works on the goal, in place of Serve.
 	Automation string
+	// Attempts, if more than one, makes a group of so many. They take the Models in turn, if there are any. See Attempt for Compare.
+	Attempts int
+	Models   []event.ModelChoice
+	Compare  bool
 	// Paused keeps Serve from starting it.
 	Paused bool
 }
@@ -167,6 +171,15 @@ type Goal struct {
 	// Adopted says that the user has taken it over from the automation.
 	Adopted bool `json:"adopted,omitempty"`
 
+	// Attempt is set for one of a group, and Attempts for the group.
+	Attempt  *Attempt `json:"attempt,omitempty"`
+	Attempts []Goal   `json:"-"`
+	// others is what the rest of its group has spent, and groupOpen says that some of the group may spend more.
+	others    budget.Amount
+	groupOpen bool
+
+	// InFlight is the least that the requests under way cost. After a crash, it counts as spent.
+	InFlight budget.Amount `json:"in_flight,omitzero"`
 	// Checking is the check that is running. It means nothing unless some process works on the goal.
 	Checking *RunningCheck `json:"checking,omitempty"`
 

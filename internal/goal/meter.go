@@ -3,11 +3,13 @@ package goal
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
+	"ambit/internal/llm"
 	"ambit/internal/proc"
 	"ambit/internal/session"
 	"ambit/internal/store"
@@ -74,34 +76,81 @@ func (w *worker) watch(ctx context.Context) {
 	})
 }
 
+// Shared implements agent.Account. The other attempts may be in other processes, so it asks the store.
+func (w *worker) Shared() budget.Budget {
+	g := w.goal()
+	if g.Attempt == nil {
+		return budget.Budget{}
+	}
+	if now, err := w.Get(context.Background(), w.id); err == nil { // else the last that is known must do
+		g = now
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	g.Spent, g.Budget.Seconds = w.spent, 0 // watch keeps the time
+	return g.budget()
+}
+
+// Sending implements agent.Account. The save that counts the reply also takes the request off the record.
+func (w *worker) Sending(least llm.Charge) (ended func()) {
+	request := &budget.Amount{Tokens: least.Tokens, Cost: least.Cost}
+	w.mutex.Lock()
+	w.inFlight = append(w.inFlight, request)
+	w.mutex.Unlock()
+	_ = w.save(context.Background(), func(*draft) {}) // a full disk does not end a run
+	return func() {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.inFlight = slices.DeleteFunc(w.inFlight, func(other *budget.Amount) bool { return other == request })
+	}
+}
+
+// unanswered adds up the requests under way. They are one step, since only subagents ask side by side. It needs the mutex.
+func (w *worker) unanswered() (sum budget.Amount) {
+	for _, request := range w.inFlight {
+		sum = sum.Add(*request)
+		sum.Steps = 1
+	}
+	return sum
+}
+
 // recount takes what is spent, and how the last run ended, from the conversation, which a crash leaves ahead of the record.
 func (w *worker) recount(ctx context.Context) error {
-	w.mutex.Lock()
-	w.spent = budget.Amount{}
-	w.mutex.Unlock()
+	var logged budget.Amount
 	filter := store.Filter{Conversation: w.id, Types: []event.Payload{new(event.Reply), new(event.Retry), new(event.Compacted), new(event.Delegated), new(event.RunFinished)}}
 	for e, err := range w.store.Events(ctx, filter) {
 		if err != nil {
 			return err
 		}
-		w.count(e.Data)
+		logged = logged.Add(spentOn(e.Data))
+		if end, ok := e.Data.(*event.RunFinished); ok {
+			w.count(end)
+		}
 	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.spent = budget.Max(w.spent, logged) // only the record has the requests that crashes cut off
 	return nil
+}
+
+func spentOn(data event.Payload) budget.Amount {
+	spent := budget.Of(event.Charged(data))
+	if _, ok := data.(*event.Reply); ok {
+		spent.Steps = 1
+	}
+	return spent
 }
 
 // count reports whether an event spent anything.
 func (w *worker) count(data event.Payload) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	before := w.spent
-	w.spent = w.spent.Add(budget.Of(event.Charged(data)))
-	switch data := data.(type) {
-	case *event.Reply:
-		w.spent.Steps++
-	case *event.RunFinished:
-		w.last = data
+	spent := spentOn(data)
+	w.spent = w.spent.Add(spent)
+	if end, ok := data.(*event.RunFinished); ok {
+		w.last = end
 	}
-	return w.spent != before
+	return spent != budget.Amount{}
 }
 
 // observe notes in the record what an event of the conversation means for the goal, and passes it on.

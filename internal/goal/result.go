@@ -30,6 +30,9 @@ func (g Goal) unchecked(tree string) bool { return len(g.Checks) > 0 && g.Worktr
 
 // Diff describes up to limit of the changed files, from an offset, with text passed through mask.
 func (s *Service) Diff(ctx context.Context, g Goal, offset, limit int, mask func(string) string) (diff Diff, err error) {
+	if g, err = g.Chosen(); err != nil {
+		return diff, err
+	}
 	if g.Worktree != nil {
 		diff, err = s.worktreeDiff(ctx, g, offset, limit, mask)
 	} else {
@@ -118,7 +121,7 @@ func (s *Service) Apply(ctx context.Context, id, reviewed string) (WorktreeResul
 		if err != nil {
 			return nil, err
 		}
-		origin := change.Origin{Conversation: id, Run: store.NewID(), Title: "Apply goal: " + g.Title()}
+		origin := change.Origin{Conversation: g.ID, Run: store.NewID(), Title: "Apply goal: " + g.Title()}
 		err = s.inJournal(ctx, g.Workspace, func(journal *change.Journal) (err error) {
 			out.Applied, err = result.Apply(ctx, journal, origin)
 			return err
@@ -146,6 +149,9 @@ func (s *Service) Keep(ctx context.Context, id, reviewed string) (WorktreeResult
 
 // Discard removes a worktree and its branch.
 func (s *Service) Discard(ctx context.Context, id string) (WorktreeResult, error) {
+	if g, err := s.Get(ctx, id); err == nil && g.IsGroup() {
+		return s.discardAttempts(ctx, g)
+	}
 	return s.closeWorktree(ctx, id, Discarded, func(g *Goal, _ *WorktreeResult) (*worktree.Result, error) {
 		result, err := s.result(ctx, *g, "")
 		if err != nil && g.HasWorktree() { // one that is damaged or gone can be discarded too
@@ -157,6 +163,9 @@ func (s *Service) Discard(ctx context.Context, id string) (WorktreeResult, error
 
 // closeWorktree records what became of a worktree before it removes the worktree, so that a crash leaves a spare folder and never a lost result.
 func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState WorktreeState, do func(*Goal, *WorktreeResult) (*worktree.Result, error)) (out WorktreeResult, err error) {
+	if id, err = s.chosen(ctx, id); err != nil {
+		return out, err
+	}
 	err = s.whileInactive(ctx, id, func(g Goal) error {
 		if g.WorktreeState != "" && g.WorktreeState != NotImported && g.WorktreeState != worktreeState && worktreeState != Applied || g.WorktreeState == Kept && worktreeState == Kept {
 			return wrongState(msg.New("goal.settled", "the goal's worktree is {fate} already", g.WorktreeState.message()))
@@ -180,6 +189,9 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 		}
 		return nil
 	})
+	if err == nil && out.Goal.Attempt != nil && worktreeState != Discarded {
+		err = s.discardLosers(ctx, id)
+	}
 	return out, err
 }
 

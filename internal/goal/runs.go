@@ -74,6 +74,7 @@ func (w *worker) run(ctx context.Context) (*event.RunFinished, error) {
 		Model: g.Model, Terms: g.runTerms(), ReviseTerms: w.updatePermissions, Limits: agent.Unattended(g.budget().Left()), Pinned: []event.ContextUpdate{g.contextUpdate()},
 		Fresh: g.Progress.Rewound || !wasInterrupted(w.last), SameTask: true, ParkedAnswer: w.Answer,
 	}
+	request.Limits.Account = w
 	if request.Fresh || g.Progress.NeedsMessage {
 		if request.Message, err = w.startMessage(ctx); err != nil {
 			return nil, err

@@ -35,7 +35,11 @@ func New(a *app.App) *Service {
 
 // Activity reports whether some process works on a goal, and whether the goal waits for an answer in this one.
 func (s *Service) Activity(g Goal) (working, waiting bool) {
-	return g.State == Active && s.store.GoalLocked(g.ID), s.app.Status(g.ID).State == event.Waiting
+	for _, member := range g.Members() {
+		working = working || member.State == Active && s.store.GoalLocked(member.ID)
+		waiting = waiting || s.app.Status(member.ID).State == event.Waiting
+	}
+	return working, waiting
 }
 
 // lock makes the caller the one who may work on a goal or its files.
@@ -48,6 +52,7 @@ func (s *Service) lock(id string) (io.Closer, error) {
 }
 
 // Serve works on every active goal that nobody else does, until ctx ends. They stay active then.
+// It also removes the worktrees of attempts that have lost.
 func (s *Service) Serve(ctx context.Context) {
 	var (
 		workers sync.WaitGroup
@@ -60,6 +65,22 @@ func (s *Service) Serve(ctx context.Context) {
 			slog.Warn("a goal cannot be worked on; Ambit tries again", "error", err)
 		}
 	}
+	take := func(id string, do func() error) {
+		if _, busy := taken.Load(id); busy || s.store.GoalLocked(id) {
+			return
+		}
+		taken.Store(id, true)
+		workers.Go(func() {
+			defer taken.Delete(id)
+			err := do()
+			if report(err); err != nil {
+				select {
+				case <-ctx.Done():
+				case <-time.After(serveInterval):
+				}
+			}
+		})
+	}
 	report(s.Unlocked(ctx))
 	_ = s.store.Watch(ctx, serveInterval, func() bool { // it ends with ctx
 		if now, err := s.store.GoalsVersion(ctx); err == nil && now != stamp {
@@ -68,23 +89,20 @@ func (s *Service) Serve(ctx context.Context) {
 			}
 			stamp = now
 		}
-		active, err := s.List(ctx, store.GoalFilter{State: string(Active)})
+		active, err := s.records(ctx, store.GoalFilter{State: string(Active)})
 		report(err)
 		for _, g := range active {
-			if _, busy := taken.Load(g.ID); busy || !g.served() || s.store.GoalLocked(g.ID) {
-				continue
+			if g.served() {
+				take(g.ID, func() error {
+					_, err := s.work(ctx, g.ID, WorkOptions{Approver: s.app.AskSubscribers(g.ID)}, false)
+					return err
+				})
 			}
-			taken.Store(g.ID, true)
-			workers.Go(func() {
-				defer taken.Delete(g.ID)
-				_, err := s.work(ctx, g.ID, WorkOptions{Approver: s.app.AskSubscribers(g.ID)}, false)
-				if report(err); err != nil {
-					select {
-					case <-ctx.Done():
-					case <-time.After(serveInterval):
-					}
-				}
-			})
+		}
+		losers, err := s.store.AttemptsToDiscard(ctx)
+		report(err)
+		for _, id := range losers {
+			take(id, func() error { return s.discardLoser(ctx, id) })
 		}
 		return true
 	})
@@ -99,7 +117,7 @@ func (g Goal) served() bool { return g.Automation == "" || g.Adopted }
 
 // Unlocked resumes the goals that wait for the vault.
 func (s *Service) Unlocked(ctx context.Context) error {
-	blocked, err := s.List(ctx, store.GoalFilter{State: string(Blocked)})
+	blocked, err := s.records(ctx, store.GoalFilter{State: string(Blocked)})
 	for _, g := range blocked {
 		if g.Reason == ReasonVaultLocked && g.served() {
 			_, failed := s.Resume(ctx, g.ID, Update{})

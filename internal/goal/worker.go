@@ -34,6 +34,8 @@ type worker struct {
 	// record is the goal as last read or written, and spent all that is spent but for time.
 	record Goal
 	spent  budget.Amount
+	// inFlight has the least cost of each request under way.
+	inFlight []*budget.Amount
 	// last is how the conversation's latest run ended, if there was one.
 	last *event.RunFinished
 }
@@ -42,12 +44,15 @@ type worker struct {
 // If ctx ends, the goal stays active and the error is the context's, unless its cause is
 // session.ErrStopped, which pauses the goal.
 func (s *Service) Work(ctx context.Context, id string, how WorkOptions) (Goal, error) {
-	return s.work(ctx, id, how, true)
+	g, err := s.work(ctx, id, how, true)
+	if err == nil && g.Attempt != nil {
+		err = s.discardLosers(context.WithoutCancel(ctx), id)
+	}
+	return g, err
 }
 
 func (s *Service) work(ctx context.Context, id string, how WorkOptions, activate bool) (Goal, error) {
-	conversation, err := s.store.ConversationByID(ctx, id)
-	if err != nil {
+	if _, err := s.store.Goal(ctx, id); err != nil {
 		return Goal{}, err
 	}
 	lock, err := s.lock(id)
@@ -55,9 +60,8 @@ func (s *Service) work(ctx context.Context, id string, how WorkOptions, activate
 		return Goal{}, err
 	}
 	defer lock.Close()
-	g, err := s.Get(ctx, id)
-	if err == nil && activate {
-		g, err = s.update(ctx, id, func(d *draft) error {
+	if activate {
+		g, err := s.update(ctx, id, func(d *draft) error {
 			if how.Permissions != nil {
 				d.Permissions = *how.Permissions
 			}
@@ -66,12 +70,27 @@ func (s *Service) work(ctx context.Context, id string, how WorkOptions, activate
 			}
 			return d.activate()
 		})
+		if err != nil {
+			return g, err
+		}
 	}
+	return s.workLocked(ctx, id, how)
+}
+
+// workLocked works on a goal, if it is active, for a caller that holds its lock.
+func (s *Service) workLocked(ctx context.Context, id string, how WorkOptions) (Goal, error) {
+	// A stop that has come already must still be recorded.
+	reading := context.WithoutCancel(ctx)
+	g, err := s.Get(reading, id)
 	if err != nil || g.State != Active {
 		return g, err
 	}
-	w := &worker{Service: s, WorkOptions: how, id: id, record: g, spent: g.Spent}
-	if err := s.store.UpdateConversation(ctx, id, store.ConversationUpdate{Settings: new(g.runSettings())}); err != nil {
+	conversation, err := s.store.ConversationByID(reading, id)
+	if err != nil {
+		return g, err
+	}
+	w := &worker{Service: s, WorkOptions: how, id: id, record: g, spent: g.Spent.Add(g.InFlight)}
+	if err := s.store.UpdateConversation(reading, id, store.ConversationUpdate{Settings: new(g.runSettings())}); err != nil {
 		return g, err
 	}
 	err = w.workAndRecord(ctx, conversation)
@@ -163,7 +182,7 @@ func (w *worker) save(ctx context.Context, change func(*draft)) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	g, err := w.update(ctx, w.id, func(d *draft) error {
-		d.Spent = w.spent
+		d.Spent, d.InFlight = w.spent, w.unanswered()
 		d.Spent.Seconds = w.clock.read().Seconds()
 		change(d)
 		return nil

@@ -148,7 +148,7 @@ func (im *importer) price(p store.Price) error {
 func (im *importer) begin(theirs exportedConversation) error {
 	c, settings := theirs.Conversation, theirs.Settings
 	fresh := store.NewConversation("")
-	if len(c.ID) != len(fresh.ID) || strings.Trim(c.ID, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+	if id, _ := store.SplitAttempt(c.ID); len(id) != len(fresh.ID) || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
 		return bad(msg.New("import.conversation_id", "{id:q} is not a conversation's id", c.ID))
 	}
 	if settings.Mode != "" && !slices.Contains(policy.Modes(), policy.Mode(settings.Mode)) {

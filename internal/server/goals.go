@@ -127,6 +127,15 @@ func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spe
 	if spec.Model, spec.Permissions, err = s.goalSettings(ctx, given.Settings, goal.Permissions{}); err != nil {
 		return spec, err
 	}
+	spec.Attempts, spec.Compare = given.Attempts, given.Compare
+	for _, named := range given.AttemptModels {
+		choice := spec.Model
+		if named.Provider != "" && named.Provider != choice.Provider {
+			choice = event.ModelChoice{Provider: named.Provider, Effort: choice.Effort}
+		}
+		choice.Model = strings.TrimSpace(named.Model)
+		spec.Models = append(spec.Models, choice)
+	}
 	if recipe := given.Recipe; recipe != nil {
 		if spec.Recipe = (&worktree.Recipe{Copy: recipe.Copy}); strings.TrimSpace(recipe.Setup) != "" {
 			spec.Recipe.Setup, err = goal.ParseCommand(recipe.Setup)
@@ -156,7 +165,9 @@ func (s *Server) resumeGoal(ctx context.Context, in *api.GoalBody[api.GoalResump
 		err = s.App.RequireTrust(ctx, g.Workspace)
 	}
 	if err == nil && in.Body.Settings != nil {
-		amendment.Model, amendment.Permissions = &g.Model, &g.Permissions
+		if amendment.Permissions = &g.Permissions; !g.IsGroup() { // each attempt keeps its model
+			amendment.Model = &g.Model
+		}
 		g.Model, g.Permissions, err = s.goalSettings(ctx, *in.Body.Settings, g.Permissions)
 	}
 	if err == nil {

@@ -48,18 +48,49 @@ func (s *Store) Goal(ctx context.Context, id string) (Goal, error) {
 	return first(query(ctx, s, scanGoal, selectGoals+"WHERE id = ?", id))
 }
 
+// SplitAttempt splits the id of an attempt, such as abc-2, into its group's and its number. Any other id has the number 0.
+func SplitAttempt(id string) (group string, number int) {
+	if last := len(id) - 1; last > 1 && id[last-1] == '-' && id[last] >= '1' && id[last] <= '9' {
+		return id[:last-1], int(id[last] - '0')
+	}
+	return id, 0
+}
+
+const (
+	isAttempt          = "id GLOB '?*-[1-9]'"
+	selectWithAttempts = selectGoals + "WHERE id = ?1 OR id BETWEEN ?2 || '-1' AND ?2 || '-9' ORDER BY id"
+)
+
+// GoalWithAttempts lists the goal with an id, and the attempts of the group that the id names or is in. There may be none.
+func (s *Store) GoalWithAttempts(ctx context.Context, id string) ([]Goal, error) {
+	group, _ := SplitAttempt(id)
+	return query(ctx, s, scanGoal, selectWithAttempts, id, group)
+}
+
+// Attempts lists the goals that are attempts, by id. Of the filter, only Workspace and Prefix count.
+func (s *Store) Attempts(ctx context.Context, l GoalFilter) ([]Goal, error) {
+	return query(ctx, s, scanGoal, selectGoals+"WHERE "+isAttempt+" AND ? IN ('', workspace) AND instr(id, ?) = 1 ORDER BY id", l.Workspace, l.Prefix)
+}
+
+// AttemptsToDiscard lists the ids of the attempts whose worktrees are yet to be removed.
+func (s *Store) AttemptsToDiscard(ctx context.Context) ([]string, error) {
+	return query(ctx, s, scanOne[string], "SELECT id FROM goals WHERE "+isAttempt+" AND iif(json_valid(data), data ->> '$.attempt.discard', 0)")
+}
+
 // GoalFilter says which goals to list. An empty field lets all through.
 type GoalFilter struct {
 	Workspace, State string
 	// Prefix is the start of the id.
 	Prefix        string
 	Offset, Limit int
+	// NoAttempts leaves out those that are attempts.
+	NoAttempts bool
 }
 
 // Goals lists goals, newest first.
 func (s *Store) Goals(ctx context.Context, l GoalFilter) ([]Goal, error) {
-	return query(ctx, s, scanGoal, selectGoals+`WHERE ? IN ('', workspace) AND ? IN ('', state) AND instr(id, ?) = 1
-		ORDER BY created DESC, id LIMIT coalesce(nullif(?, 0), -1) OFFSET ?`, l.Workspace, l.State, l.Prefix, l.Limit, l.Offset)
+	return query(ctx, s, scanGoal, selectGoals+`WHERE ? IN ('', workspace) AND ? IN ('', state) AND instr(id, ?) = 1 AND NOT (? AND `+isAttempt+`)
+		ORDER BY created DESC, id LIMIT coalesce(nullif(?, 0), -1) OFFSET ?`, l.Workspace, l.State, l.Prefix, l.NoAttempts, l.Limit, l.Offset)
 }
 
 // GoalsVersion returns a text that changes whenever a goal is added, deleted or updated.
@@ -67,18 +98,28 @@ func (s *Store) GoalsVersion(ctx context.Context) (string, error) {
 	return first(query(ctx, s, scanOne[string], "SELECT count(*) || ' ' || coalesce(sum(updated % 1000000007), 0) FROM goals"))
 }
 
-// CreateGoal saves a goal with its conversation and its first entries.
-func (s *Store) CreateGoal(ctx context.Context, g Goal, c Conversation, settings RunSettings, entries []GoalEntry) error {
-	c.Created, c.Updated = g.Created, g.Created
+// NewGoal is a goal to create, with its first entries and its conversation.
+type NewGoal struct {
+	GoalChange
+	Conversation Conversation
+	Settings     RunSettings
+}
+
+// CreateGoals saves all the goals, or none.
+func (s *Store) CreateGoals(ctx context.Context, goals []NewGoal) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := insertConversation(ctx, tx, c, settings); err != nil {
-			return err
+		for _, g := range goals {
+			g.Conversation.Created, g.Conversation.Updated = g.Created, g.Created
+			if _, err := insertConversation(ctx, tx, g.Conversation, g.Settings); err != nil {
+				return err
+			}
+			if added, err := insertGoal(ctx, tx, g.Goal, g.Entries); err != nil {
+				return err
+			} else if !added {
+				return msg.New("store.goal_exists", "there is a goal with that id already")
+			}
 		}
-		added, err := insertGoal(ctx, tx, g, entries)
-		if err == nil && !added {
-			err = msg.New("store.goal_exists", "there is a goal with that id already")
-		}
-		return err
+		return nil
 	})
 }
 
@@ -100,22 +141,34 @@ func insertGoalEntries(ctx context.Context, tx *sql.Tx, id string, entries []Goa
 	return nil
 }
 
-// UpdateGoal changes a goal and adds the entries that change returns, in one transaction.
-func (s *Store) UpdateGoal(ctx context.Context, id string, change func(*Goal) ([]GoalEntry, error)) error {
+// GoalChange is a goal as it is to be saved, with the entries to add.
+type GoalChange struct {
+	Goal
+	Entries []GoalEntry
+}
+
+// UpdateGoals gives change what GoalWithAttempts would, and saves what it returns, in one transaction.
+func (s *Store) UpdateGoals(ctx context.Context, id string, change func([]Goal) ([]GoalChange, error)) error {
+	group, _ := SplitAttempt(id)
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		g, err := first(queryIn(ctx, tx, scanGoal, selectGoals+"WHERE id = ?", id))
+		found, err := queryIn(ctx, tx, scanGoal, selectWithAttempts, id, group)
 		if err != nil {
 			return err
 		}
-		entries, err := change(&g)
+		changed, err := change(found)
 		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, "UPDATE goals SET worktree = nullif(?, ''), state = ?, terms = ?, data = ?, updated = ? WHERE id = ?",
-			g.Worktree, g.State, string(g.Terms), string(g.Data), g.Updated.UnixMicro(), id); err != nil {
-			return err
+		for _, g := range changed {
+			if _, err := tx.ExecContext(ctx, "UPDATE goals SET worktree = nullif(?, ''), state = ?, terms = ?, data = ?, updated = ? WHERE id = ?",
+				g.Worktree, g.State, string(g.Terms), string(g.Data), g.Updated.UnixMicro(), g.ID); err != nil {
+				return err
+			}
+			if err := insertGoalEntries(ctx, tx, g.ID, g.Entries); err != nil {
+				return err
+			}
 		}
-		return insertGoalEntries(ctx, tx, id, entries)
+		return nil
 	})
 }
 
@@ -183,9 +236,12 @@ func (in Importer) Goal(record GoalRecord) error {
 	if err := json.Unmarshal(g.Data, &data); err != nil {
 		return err
 	}
-	kept := only(data, "objective", "checks", "model", "budget", "spent", "reason", "detail", "detail_msg", "summary", "accepted", "worktree", "progress")
+	kept := only(data, "objective", "checks", "model", "budget", "spent", "reason", "detail", "detail_msg", "summary", "accepted", "worktree", "attempt", "progress")
 	kept["model"] = only(kept["model"], "provider", "model", "context_window", "effort", "max_output")
 	kept["progress"] = only(kept["progress"], "plans", "checkpoints", "note", "guidance")
+	if kept["attempt"] != nil {
+		kept["attempt"] = only(kept["attempt"], "compare", "won")
+	}
 	if kept["worktree"] != nil {
 		kept["fate"] = "elsewhere"
 	}

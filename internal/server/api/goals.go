@@ -69,6 +69,16 @@ type NewGoal struct {
 	Worktree    bool                 `json:"worktree,omitempty" doc:"Work in a Git worktree and branch of its own, from the last commit."`
 	NoReviewer  bool                 `json:"no_reviewer,omitempty" doc:"Complete it without a reviewer reading the diff."`
 	Recipe      *WorktreeRecipe      `json:"recipe,omitempty" doc:"With worktree. It is remembered for the workspace. Default: the one remembered."`
+
+	Attempts      int            `json:"attempts,omitempty" minimum:"0" maximum:"8" doc:"More than 1 makes a group of so many attempts, each in a worktree, under the one budget. Default: one for each of attempt_models, or 1."`
+	AttemptModels []AttemptModel `json:"attempt_models,omitempty" maxItems:"8" doc:"The attempts take these in turn. Default: the model of settings."`
+	Compare       bool           `json:"compare,omitempty" doc:"Let all attempts finish. Otherwise the first that is proved stops the rest."`
+}
+
+// AttemptModel is the model of an attempt.
+type AttemptModel struct {
+	Provider string `json:"provider,omitempty" maxLength:"100" doc:"Default: that of settings."`
+	Model    string `json:"model,omitempty" maxLength:"300" doc:"Default: the provider's model."`
 }
 
 // GoalSuggestions is what a form for a new goal can start from.
@@ -106,8 +116,24 @@ type Goal struct {
 	Budget     GoalBudget    `json:"budget"`
 	Spent      GoalSpent     `json:"spent"`
 	Worktree   *GoalWorktree `json:"worktree,omitempty"`
+	Group      *GoalGroup    `json:"group,omitempty" doc:"It stands for a group of attempts, and spent is their total."`
+	Attempt    *GoalAttempt  `json:"attempt,omitempty" doc:"It is one of a group: budget is the group's, and spent its own."`
 	Automation string        `json:"automation,omitempty" doc:"The id of the automation that started it."`
 	Actions    []string      `json:"actions" enum:"pause,resume,top_up,accept,go_back,apply,keep,discard,abandon,delete" doc:"What is possible now. An exhausted goal lacks resume, but can be resumed with more."`
+}
+
+// GoalGroup sums up a group of attempts. The routes of a goal take its id: diff, apply and keep then mean the winner.
+type GoalGroup struct {
+	Attempts []string `json:"attempts" doc:"Their ids. Each is a goal of its own, and only they have conversations."`
+	Compare  bool     `json:"compare,omitempty"`
+	Winner   string   `json:"winner,omitempty" doc:"The id of the attempt that was proved first."`
+}
+
+// GoalAttempt is a goal's place in a group.
+type GoalAttempt struct {
+	Group  string `json:"group" doc:"The group's id."`
+	Number int    `json:"number" doc:"From 1."`
+	Won    bool   `json:"won,omitempty"`
 }
 
 // GoalWorktree is a goal's own folder and branch.
@@ -130,6 +156,7 @@ type GoalDetail struct {
 	Note      string               `json:"note,omitempty" doc:"The model's note at its last checkpoint."`
 	Plan      *GoalPlan            `json:"plan,omitempty"`
 	Receipt   *GoalReceipt         `json:"receipt,omitempty" doc:"The latest. It proves the goal only while the state is completed."`
+	Attempts  []GoalDetail         `json:"attempts,omitempty" doc:"Those of a group."`
 }
 
 // GoalPlan is one version of the model's plan.
@@ -190,7 +217,7 @@ type GoalDiff struct {
 type GoalResumption struct {
 	More     GoalBudget            `json:"more,omitzero" required:"false" doc:"So much more to spend."`
 	Message  string                `json:"message,omitempty" doc:"Added to the objective, such as the answer that the model needs."`
-	Settings *ConversationSettings `json:"settings,omitempty" doc:"They replace the goal's."`
+	Settings *ConversationSettings `json:"settings,omitempty" doc:"They replace the goal's. The attempts of a group keep their models."`
 }
 
 // GoalReturn names a checkpoint to go back to.
@@ -222,6 +249,16 @@ func DescribeGoal(ctx context.Context, goals *goal.Service, g goal.Goal) Goal {
 		Working: working, Waiting: waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}
+	if group, number := g.Group(); g.Attempt != nil {
+		described.Attempt = &GoalAttempt{Group: group, Number: number, Won: g.Attempt.Won}
+	}
+	if g.IsGroup() {
+		winner, _ := g.Winner()
+		described.Group = &GoalGroup{Compare: g.Attempts[0].Attempt.Compare, Winner: winner.ID}
+		for _, a := range g.Attempts {
+			described.Group.Attempts = append(described.Group.Attempts, a.ID)
+		}
+	}
 	if working {
 		described.Checking = g.Checking
 	}
@@ -236,10 +273,20 @@ func DescribeGoal(ctx context.Context, goals *goal.Service, g goal.Goal) Goal {
 
 // DetailGoal is DescribeGoal in full.
 func DetailGoal(ctx context.Context, goals *goal.Service, g goal.Goal) (GoalDetail, error) {
-	plan, err := goals.Latest(ctx, g.ID, goal.KindPlan)
-	receipt, alsoErr := goals.Latest(ctx, g.ID, goal.KindReceipt)
+	var attempts []GoalDetail
+	for _, a := range g.Attempts {
+		detail, err := DetailGoal(ctx, goals, a)
+		if err != nil {
+			return GoalDetail{}, err
+		}
+		attempts = append(attempts, detail)
+	}
+	chosen, _ := g.Chosen() // a group without a winner has no plan and no receipt
+	plan, err := goals.Latest(ctx, chosen.ID, goal.KindPlan)
+	receipt, alsoErr := goals.Latest(ctx, chosen.ID, goal.KindReceipt)
 	return GoalDetail{
-		Goal: DescribeGoal(ctx, goals, g), Objective: g.Objective, Guidance: List(g.Progress.Guidance), Summary: g.Summary, Note: g.Progress.Note,
+		Attempts: attempts,
+		Goal:     DescribeGoal(ctx, goals, g), Objective: g.Objective, Guidance: List(g.Progress.Guidance), Summary: g.Summary, Note: g.Progress.Note,
 		Plan: (*GoalPlan)(plan.Plan), Receipt: DescribeGoalEntry(receipt).Receipt,
 		Settings: ConversationSettings{
 			Provider: g.Model.Provider, BaseURL: g.Model.BaseURL, Model: g.Model.Model, ContextWindow: g.Model.ContextWindow, Effort: g.Model.Effort,

@@ -2,7 +2,7 @@ import { routes } from '../../src/platform/routes'
 import { expect, photograph, test } from '../harness'
 import { plan } from '../harness/scenes'
 import { button } from '../harness/screen'
-import { checkedProject, checkpoint, finish, mend, pursue, write } from './scenes'
+import { checkedProject, checkpoint, compared, finish, mend, pursue, write } from './scenes'
 
 test('goals', async ({ page, ambit, repo }) => {
   repo.commit(checkedProject)
@@ -44,6 +44,17 @@ test('goals', async ({ page, ambit, repo }) => {
   await page.getByRole('tab', { name: 'Changes' }).click()
   await expect(page.getByRole('group', { name: 'Diff' })).toBeVisible()
   await photograph(page, ambit, 'goal-changes')
+  ambit.model.byModel = compared()
+  const group = await pursue(ambit, {
+    workspace,
+    objective: 'Count quantities in the cart total',
+    checks: ['sh check.sh'],
+    attempt_models: Object.keys(ambit.model.byModel).map((model) => ({ model })),
+    compare: true,
+  })
+  await ambit.open(page, routes.goal(group))
+  await expect(page.getByText('Quantities count.')).toBeVisible()
+  await photograph(page, ambit, 'goal-attempts')
   await ambit.open(page, routes.goal(spent))
   await button(page, 'Top up and resume').click()
   await photograph(page, ambit, 'goal-resume')

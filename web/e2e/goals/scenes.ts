@@ -30,6 +30,17 @@ export const checkpoint = (note: string): Reply => ({ calls: [['checkpoint', { n
 
 export const finish = (summary: string): Reply => ({ calls: [['finish_goal', { summary }]] })
 
+/** The moves of three models at one objective, of which the last gives up. */
+export const compared = (): Record<string, Reply[]> => ({
+  brief: [mend, finish('The total counts quantities.')],
+  thorough: [
+    mend,
+    write('NOTES.md', 'Quantities count.\n'),
+    finish('The total counts quantities, and a note says so.'),
+  ],
+  puzzled: [finish('It works.'), { calls: [['block_goal', { reason: 'Where are the quantities?' }]] }],
+})
+
 /** Starts a goal, and returns its id once it has come to rest. */
 export async function pursue(ambit: Ambit, body: Schemas['NewGoal'], ...replies: Reply[]) {
   ambit.model.reply(...replies)

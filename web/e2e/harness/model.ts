@@ -40,6 +40,8 @@ export class FakeModel {
   key?: string
   /** The script of a goal's reviewer. Once it has run out, that has no objection. */
   readonly reviews: Reply[] = []
+  /** Scripts for single models, for requests that arrive in any order. */
+  byModel: Record<string, Reply[]> = {}
   url = ''
   #calls = 0
   readonly #script: ((response: ServerResponse) => void)[] = []
@@ -91,6 +93,8 @@ export class FakeModel {
     if (asked.tools?.some((tool) => tool.function.name === 'raise_objection'))
       return this.#finish(response, this.reviews.shift() ?? { text: 'No objection.' })
     this.requests.push(asked)
+    const own = this.byModel[asked.model]?.shift()
+    if (own) return this.#finish(response, own)
     const next = this.#script.shift()
     return next ? next(response) : this.#finish(response, { status: 400, text: 'The script has no more replies.' })
   }

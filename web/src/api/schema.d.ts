@@ -2191,6 +2191,12 @@ export interface components {
             outside?: boolean;
             text?: string;
         };
+        AttemptModel: {
+            /** @description Default: the provider's model. */
+            model?: string;
+            /** @description Default: that of settings. */
+            provider?: string;
+        };
         AuditEntry: {
             conversation?: string;
             /** @enum {string} */
@@ -3236,6 +3242,8 @@ export interface components {
             accepted?: boolean;
             /** @description What is possible now. An exhausted goal lacks resume, but can be resumed with more. */
             actions: ("pause" | "resume" | "top_up" | "accept" | "go_back" | "apply" | "keep" | "discard" | "abandon" | "delete")[];
+            /** @description It is one of a group: budget is the group's, and spent its own. */
+            attempt?: components["schemas"]["GoalAttempt"];
             /** @description The id of the automation that started it. */
             automation?: string;
             budget: components["schemas"]["GoalBudget"];
@@ -3249,6 +3257,8 @@ export interface components {
             detail_msg?: components["schemas"]["Msg"];
             /** @description Checks completed it, but it has deleted or changed something that they rest on. */
             doubtful?: boolean;
+            /** @description It stands for a group of attempts, and spent is their total. */
+            group?: components["schemas"]["GoalGroup"];
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
             id: string;
             /**
@@ -3269,6 +3279,16 @@ export interface components {
             /** @description The user's folder, also for a goal in a worktree. */
             workspace: string;
             worktree?: components["schemas"]["GoalWorktree"];
+        };
+        GoalAttempt: {
+            /** @description The group's id. */
+            group: string;
+            /**
+             * Format: int64
+             * @description From 1.
+             */
+            number: number;
+            won?: boolean;
         };
         GoalBudget: {
             /**
@@ -3323,6 +3343,10 @@ export interface components {
             accepted?: boolean;
             /** @description What is possible now. An exhausted goal lacks resume, but can be resumed with more. */
             actions: ("pause" | "resume" | "top_up" | "accept" | "go_back" | "apply" | "keep" | "discard" | "abandon" | "delete")[];
+            /** @description It is one of a group: budget is the group's, and spent its own. */
+            attempt?: components["schemas"]["GoalAttempt"];
+            /** @description Those of a group. */
+            attempts?: components["schemas"]["GoalDetail"][];
             /** @description The id of the automation that started it. */
             automation?: string;
             budget: components["schemas"]["GoalBudget"];
@@ -3336,6 +3360,8 @@ export interface components {
             detail_msg?: components["schemas"]["Msg"];
             /** @description Checks completed it, but it has deleted or changed something that they rest on. */
             doubtful?: boolean;
+            /** @description It stands for a group of attempts, and spent is their total. */
+            group?: components["schemas"]["GoalGroup"];
             /** @description What the user has added to the objective. */
             guidance: string[];
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
@@ -3413,6 +3439,13 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        GoalGroup: {
+            /** @description Their ids. Each is a goal of its own, and only they have conversations. */
+            attempts: string[];
+            compare?: boolean;
+            /** @description The id of the attempt that was proved first. */
+            winner?: string;
+        };
         GoalPage: {
             items: components["schemas"]["Goal"][];
             /** @description Absent on the last page. */
@@ -3456,7 +3489,7 @@ export interface components {
             message?: string;
             /** @description So much more to spend. */
             more?: components["schemas"]["GoalBudget"];
-            /** @description They replace the goal's. */
+            /** @description They replace the goal's. The attempts of a group keep their models. */
             settings?: components["schemas"]["ConversationSettings"];
         };
         GoalReturn: {
@@ -3939,10 +3972,19 @@ export interface components {
         };
         NewGoal: {
             attachments?: components["schemas"]["NewAttachment"][];
+            /** @description The attempts take these in turn. Default: the model of settings. */
+            attempt_models?: components["schemas"]["AttemptModel"][];
+            /**
+             * Format: int64
+             * @description More than 1 makes a group of so many attempts, each in a worktree, under the one budget. Default: one for each of attempt_models, or 1.
+             */
+            attempts?: number;
             /** @description Default: default_budget of the suggestions. */
             budget?: components["schemas"]["GoalBudget"];
             /** @description Commands, each split into words with no shell. Without any, it ends as needs_review. */
             checks?: string[];
+            /** @description Let all attempts finish. Otherwise the first that is proved stops the rest. */
+            compare?: boolean;
             /** @description Complete it without a reviewer reading the diff. */
             no_reviewer?: boolean;
             objective: string;

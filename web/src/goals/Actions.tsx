@@ -25,7 +25,12 @@ export function GoalActions({ goal }: { goal: GoalDetail }) {
   return (
     <PageActions
       actions={[
-        { label: t('transcript'), icon: MessageSquare, button: 'ghost', run: () => navigate(routes.conversation(id)) },
+        !goal.group && {
+          label: t('transcript'),
+          icon: MessageSquare,
+          button: 'ghost',
+          run: () => navigate(routes.conversation(id)),
+        },
         can('pause') && { label: t('pause'), icon: Pause, button: 'secondary', run: () => post('pause') },
         resumable && {
           label: t(can('resume') ? 'resume' : 'topUpAndResume'),

@@ -24,26 +24,11 @@ import { t } from './strings'
 export function Changes({ goal }: { goal: GoalDetail }) {
   const sheet = useRef<SheetHandle>(null)
   const diff = useQuery(diffQuery(goal.id))
-  const settle = useMutation({
-    meta: { inline: true },
-    mutationFn: (how: 'apply' | 'keep') =>
-      data(api.POST(`/api/v1/goals/{id}/${how}`, { ...inGoal(goal.id), body: { tree: diff.data?.tree } })),
-    onSettled: () => Promise.all([refresh('goals'), refresh('workspace')]),
-  })
+  const settle = useSettlement(goal.id, diff.data?.tree)
   return (
     <div className="goal-changes">
       <div className="review-notices">
-        {hasCode(settle.error, 'conflicts') ? (
-          <Paths
-            alert
-            lead={t(goal.actions.includes('keep') ? 'conflicts' : 'conflictsToResolve')}
-            paths={settle.error.params.paths}
-          />
-        ) : (
-          <ErrorNote error={settle.error} />
-        )}
-        {goal.state === 'completed' && diff.data?.unchecked && <Callout tone="warning">{t('unchecked')}</Callout>}
-        <Paths lead={t('merged')} paths={settle.data?.merged} />
+        <SettlementNotes goal={goal} settle={settle} unchecked={diff.data?.unchecked} />
         <Paths
           lead={t(goal.worktree ? 'omitted' : 'uncovered')}
           paths={diff.data?.omitted_msg?.map((path) => say(path))}
@@ -65,6 +50,40 @@ export function Changes({ goal }: { goal: GoalDetail }) {
         onSettle={settle.mutate}
       />
     </div>
+  )
+}
+
+/** Applies or keeps the result that has this tree. */
+export const useSettlement = (id: string, tree?: string) =>
+  useMutation({
+    meta: { inline: true },
+    mutationFn: (how: 'apply' | 'keep') =>
+      data(api.POST(`/api/v1/goals/{id}/${how}`, { ...inGoal(id), body: { tree } })),
+    onSettled: () => Promise.all([refresh('goals'), refresh('workspace')]),
+  })
+
+interface SettlementNotesProps {
+  goal: GoalDetail
+  settle: ReturnType<typeof useSettlement>
+  unchecked?: boolean
+}
+
+/** What to know before a result is applied, and what came of that. */
+export function SettlementNotes({ goal, settle, unchecked }: SettlementNotesProps) {
+  return (
+    <>
+      {hasCode(settle.error, 'conflicts') ? (
+        <Paths
+          alert
+          lead={t(goal.actions.includes('keep') ? 'conflicts' : 'conflictsToResolve')}
+          paths={settle.error.params.paths}
+        />
+      ) : (
+        <ErrorNote error={settle.error} />
+      )}
+      {goal.state === 'completed' && unchecked && <Callout tone="warning">{t('unchecked')}</Callout>}
+      <Paths lead={t('merged')} paths={settle.data?.merged} />
+    </>
   )
 }
 

@@ -9,6 +9,7 @@ import { TimeAgo, Scroller } from '../ui/Frame'
 import { Page } from '../ui/Page'
 import { PagedList } from '../ui/PagedList'
 import { Badge, EmptyState } from '../ui/States'
+import { t as attemptText } from './attemptStrings'
 import { describeAmounts } from './budget'
 import { goalsQuery, type Goal } from './queries'
 import { useGoalState } from './StateBadge'
@@ -73,6 +74,7 @@ function Row({ goal }: { goal: Goal }) {
         <span className="list-title truncate">{goal.title}</span>
         <span className="row grow muted small wide-only goal-place">
           {baseName(goal.workspace)}
+          {goal.group && ` · ${attemptText('count', { count: goal.group.attempts.length })}`}
           {goal.worktree && !goal.worktree.fate && <GitBranch role="img" aria-label={t('hasWorktree')} />}
         </span>
         <Badge tone={tone}>{label}</Badge>

@@ -12,10 +12,13 @@ import { DetailPage } from '../ui/DetailPage'
 import { ExactText } from '../ui/ExactText'
 import { TimeAgo, Columns, Subsection, Scroller } from '../ui/Frame'
 import { Page } from '../ui/Page'
+import { Callout } from '../ui/States'
 import { Tabs } from '../ui/Tabs'
 import { approvalModes } from '../workspaces/approvalModes'
 import { GoalActions } from './Actions'
+import { t as attemptText } from './attemptStrings'
 import { Changes } from './Changes'
+import { Comparison } from './Comparison'
 import type { GoalDetail } from './queries'
 import { Receipt } from './Receipt'
 import { Spending } from './Spending'
@@ -29,16 +32,20 @@ export function GoalPage({ id, changes }: { id: string; changes: boolean }) {
     <DetailPage query={useQuery(goalQuery(id))} list={{ title: t('goals'), href: routes.goals() }}>
       {(goal) => (
         <Page title={goal.title} detail={<StateBadge goal={goal} />} actions={<GoalActions goal={goal} />}>
-          <Tabs
-            label={t('views')}
-            value={changes ? 'changes' : 'overview'}
-            onChange={(tab) => navigate(routes.goal(id, tab === 'changes' ? tab : undefined), { replace: true })}
-            actions={changes && <LayoutChoice />}
-            tabs={[
-              { value: 'overview', label: t('overview'), content: <Overview goal={goal} /> },
-              { value: 'changes', label: t('changes'), content: <Changes goal={goal} /> },
-            ]}
-          />
+          {goal.group ? (
+            <Comparison group={goal} />
+          ) : (
+            <Tabs
+              label={t('views')}
+              value={changes ? 'changes' : 'overview'}
+              onChange={(tab) => navigate(routes.goal(id, tab === 'changes' ? tab : undefined), { replace: true })}
+              actions={changes && <LayoutChoice />}
+              tabs={[
+                { value: 'overview', label: t('overview'), content: <Overview goal={goal} /> },
+                { value: 'changes', label: t('changes'), content: <Changes goal={goal} /> },
+              ]}
+            />
+          )}
         </Page>
       )}
     </DetailPage>
@@ -58,6 +65,7 @@ function Overview({ goal }: { goal: GoalDetail }) {
     <Scroller label={t('overview')}>
       <Columns side={side}>
         {conversation && <ApprovalDock conversation={conversation} />}
+        {goal.attempt && <GroupNotice {...goal.attempt} />}
         <Status goal={goal} />
         <Subsection title={t('objective')}>
           <p className="prose">{goal.objective}</p>
@@ -98,6 +106,15 @@ function Overview({ goal }: { goal: GoalDetail }) {
       </Columns>
     </Scroller>
   )
+}
+
+function GroupNotice({ group, number }: { group: string; number: number }) {
+  const action = (
+    <Link className="button secondary small" href={routes.goal(group)}>
+      {attemptText('showComparison')}
+    </Link>
+  )
+  return <Callout action={action}>{attemptText('oneOfGroup', { number })}</Callout>
 }
 
 function Details({ goal }: { goal: GoalDetail }) {

@@ -11,6 +11,7 @@ import { FormPage } from '../ui/FormPage'
 import { Section } from '../ui/Section'
 import { useUnsavedForm } from '../ui/useUnsaved'
 import { withVault } from '../vault/withVault'
+import { AttemptFields, describeAttempts, type Attempts } from './AttemptFields'
 import { parseBudget, typeBudget, type TypedBudget } from './budget'
 import {
   ApprovalField,
@@ -33,6 +34,7 @@ interface Form {
   workspace?: string
   approval?: Approval
   budget?: TypedBudget
+  attempts?: Attempts
   worktree?: boolean
   noReviewer?: boolean
   setup?: string
@@ -50,7 +52,10 @@ export function NewGoal() {
     setup = suggested?.recipe.setup ?? '',
     copy = suggested?.recipe.copy?.join('\n') ?? '',
   } = form
-  const worktree = Boolean(form.worktree) && suggested?.worktree !== false
+  const inRepository = suggested?.worktree !== false
+  const attempts = (inRepository && form.attempts) || { count: 1 }
+  const several = attempts.count > 1
+  const worktree = (several || Boolean(form.worktree)) && inRepository
 
   const start = useMutation({
     meta: { inline: true },
@@ -62,6 +67,7 @@ export function NewGoal() {
         budget: parseBudget(budget),
         settings: { ...form.model, approval: form.approval },
         no_reviewer: form.noReviewer,
+        ...describeAttempts(attempts, form.model),
         worktree,
         recipe: worktree && suggested ? { setup, copy: lines(copy) } : undefined,
       }
@@ -111,7 +117,7 @@ export function NewGoal() {
           value={budget}
           onChange={(typed) => set({ budget: typed })}
         />
-        <ModelFields value={form.model} onChange={(model) => set({ model })} />
+        {!(several && attempts.models) && <ModelFields value={form.model} onChange={(model) => set({ model })} />}
         <ApprovalField workspace={workspace} value={form.approval} onChange={(approval) => set({ approval })} />
         <Checkbox
           label={t('useReviewer')}
@@ -119,10 +125,13 @@ export function NewGoal() {
           checked={!form.noReviewer}
           onChange={(event) => set({ noReviewer: !event.target.checked })}
         />
+        {inRepository && (
+          <AttemptFields usual={form.model} value={attempts} onChange={(chosen) => set({ attempts: chosen })} />
+        )}
         <Checkbox
           label={t('inWorktree')}
-          hint={t(suggested?.worktree === false ? 'noWorktreeHint' : 'inWorktreeHint')}
-          disabled={suggested?.worktree === false}
+          hint={t(inRepository ? 'inWorktreeHint' : 'noWorktreeHint')}
+          disabled={several || !inRepository}
           checked={worktree}
           onChange={(event) => set({ worktree: event.target.checked })}
         />

@@ -77,10 +77,12 @@ export function ResumeDialog({ goal, onClose }: DialogProps) {
         onChange={(event) => setMessage(event.target.value)}
       />
       <MoreFields goal={goal} value={more} onChange={setMore} />
-      <ModelFields
-        value={settings}
-        onChange={(model) => setChanged({ mode: settings.mode, approval: settings.approval, ...model })}
-      />
+      {!goal.group && (
+        <ModelFields
+          value={settings}
+          onChange={(model) => setChanged({ mode: settings.mode, approval: settings.approval, ...model })}
+        />
+      )}
       <ApprovalField
         workspace={goal.workspace}
         value={settings.approval}

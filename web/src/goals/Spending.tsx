@@ -9,7 +9,7 @@ import { plot } from './chart'
 import { spendingQuery, type Goal } from './queries'
 import { t } from './strings'
 
-function spentOf(unit: Unit, { spent, budget }: Goal) {
+export function spentOf(unit: Unit, { spent, budget }: Goal) {
   const limit = budget[unit]
   const amount = formatAmount(unit, spent[unit])
   return limit ? t('spentOf', { spent: amount, limit: formatAmount(unit, limit) }) : amount

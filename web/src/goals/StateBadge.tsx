@@ -8,7 +8,7 @@ import {
   ShieldQuestion,
   type LucideIcon,
 } from 'lucide-react'
-import { useActivity } from '../api/live'
+import { useLive } from '../api/live'
 import { Badge, type Tone } from '../ui/States'
 import type { Goal } from './queries'
 import { t } from './strings'
@@ -37,8 +37,10 @@ export function describeState(
 
 /** Where a goal stands now, which includes a question that waits in its conversation. */
 export function useGoalState(goal: Goal) {
-  const waiting = useActivity(goal.id, ({ status }) => status.state === 'waiting')
-  return describeState(goal, waiting && goal.state === 'active')
+  const conversations = goal.group?.attempts ?? [goal.id]
+  const asks = useLive(({ activities }) => conversations.some((id) => activities[id]?.status.state === 'waiting'))
+  const waiting = asks && goal.state === 'active'
+  return { ...describeState(goal, waiting), waiting }
 }
 
 export function StateBadge({ goal }: { goal: Goal }) {

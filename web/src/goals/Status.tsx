@@ -29,15 +29,19 @@ export function StateReason({ reason, detail }: { reason?: string; detail?: Msg 
   )
 }
 
+export function RunningCheck({ goal: { checking } }: { goal: GoalDetail }) {
+  if (!checking) return null
+  return (
+    <Callout role="status" tone="accent" action={<TimeAgo time={checking.started} />}>
+      {t('checking')}: <ExactCode text={checking.command} />
+    </Callout>
+  )
+}
+
 /** The check that is running, or what has come of a goal that is at rest and the next thing to do. */
 export function Status({ goal }: { goal: GoalDetail }) {
   const { state, reason, detail, doubtful } = goal
-  if (goal.checking)
-    return (
-      <Callout role="status" tone="accent" action={<TimeAgo time={goal.checking.started} />}>
-        {t('checking')}: <ExactCode text={goal.checking.command} />
-      </Callout>
-    )
+  if (goal.checking) return <RunningCheck goal={goal} />
   if (state === 'active' || !(reason || detail)) return null
   const tone =
     reason === 'needs_review'
