@@ -108,7 +108,7 @@ func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktre
 type WorktreeResult struct {
 	Goal Goal
 	worktree.Applied
-	// Omitted, which went with the worktree, and Unchecked are as in Diff.
+	// Omitted, which also says where each file is kept, and Unchecked are as in Diff.
 	Omitted   []*msg.Message
 	Unchecked bool
 }
@@ -174,7 +174,7 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 		if err != nil {
 			return err
 		}
-		out.Omitted, out.Unchecked = result.Omitted, g.unchecked(result.Tree)
+		out.Omitted, out.Unchecked = result.LeftOut(), g.unchecked(result.Tree)
 		out.Goal, err = s.update(ctx, id, func(d *draft) error {
 			d.AppliedAs, d.Worktree.Final = g.AppliedAs, result.Tree
 			d.setWorktreeState(worktreeState)

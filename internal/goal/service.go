@@ -1,7 +1,6 @@
 package goal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +10,6 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
-	"ambit/internal/goal/proof"
 	"ambit/internal/store"
 	"ambit/internal/worktree"
 )
@@ -28,9 +26,7 @@ type Service struct {
 
 // New returns a Service.
 func New(a *app.App) *Service {
-	// Beside the data folder, since commands cannot see into that.
-	root := cmp.Or(a.Getenv("AMBIT_WORKTREES"), a.Home+"-worktrees")
-	return &Service{app: a, store: a.Store, worktrees: worktree.Manager{Root: root, Environ: a.Environ, Generated: proof.Generated, Report: proof.IsReport}}
+	return &Service{app: a, store: a.Store, worktrees: a.WorktreeManager()}
 }
 
 // Activity reports whether some process works on a goal, and whether the goal waits for an answer in this one.

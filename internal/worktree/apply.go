@@ -34,8 +34,17 @@ type Applied struct {
 
 // Apply makes the result's changes in the user's workspace, whose journal is given, all or nothing.
 // Where the user has changed other lines of a file, both changes are kept.
-func (r *Result) Apply(ctx context.Context, journal *change.Journal, origin change.Origin) (applied Applied, _ error) {
+func (r *Result) Apply(ctx context.Context, journal *change.Journal, origin change.Origin) (Applied, error) {
 	proposal := change.NewProposal(journal)
+	applied, err := r.Stage(ctx, proposal)
+	if err != nil {
+		return applied, err
+	}
+	return applied, journal.Apply(ctx, origin, proposal)
+}
+
+// Stage is Apply for a caller that applies the proposal itself.
+func (r *Result) Stage(ctx context.Context, proposal *change.Proposal) (applied Applied, _ error) {
 	var conflicts Conflicts
 	// Removals come first, so that a folder can take a file's place.
 	removals := slices.DeleteFunc(slices.Clone(r.Differences), func(d Difference) bool { return d.after.mode != modeAbsent })
@@ -51,24 +60,24 @@ func (r *Result) Apply(ctx context.Context, journal *change.Journal, origin chan
 		return Applied{}, conflicts
 	}
 	applied.Files = r.shorten(ctx, applied.Files)
-	return applied, journal.Apply(ctx, origin, proposal)
+	return applied, nil
 }
 
 func (r *Result) stage(ctx context.Context, proposal *change.Proposal, d Difference, applied *Applied) error {
-	base, goals, err := r.versions(ctx, d)
+	base, works, err := r.versions(ctx, d)
 	if err != nil {
 		return err
 	}
-	if info, err := os.Lstat(filepath.Join(r.worktree.Origin, d.Path)); err == nil && info.IsDir() && !goals.Exists {
+	if info, err := os.Lstat(filepath.Join(r.worktree.Origin, d.Path)); err == nil && info.IsDir() && !works.Exists {
 		return nil // the file is gone already
 	}
 	users, err := proposal.Version(d.Path)
 	if err != nil {
 		return err
 	}
-	wanted := goals
-	if !users.Equal(base) && !users.Equal(goals) {
-		if wanted, err = r.merge(ctx, base, users, goals); err != nil {
+	wanted := works
+	if !users.Equal(base) && !users.Equal(works) {
+		if wanted, err = r.merge(ctx, base, users, works); err != nil {
 			return err
 		}
 		applied.Merged = append(applied.Merged, d.Path)
@@ -80,31 +89,31 @@ func (r *Result) stage(ctx context.Context, proposal *change.Proposal, d Differe
 	return proposal.Put(d.Path, wanted)
 }
 
-func (r *Result) merge(ctx context.Context, base, users, goals change.Version) (change.Version, error) {
+func (r *Result) merge(ctx context.Context, base, users, works change.Version) (change.Version, error) {
 	switch {
 	case !base.Exists:
-		return users, msg.New("worktree.both_created", "both you and the goal created it")
+		return users, msg.New("worktree.both_created", "it was created both in your folder and in the worktree")
 	case !users.Exists:
-		return users, msg.New("worktree.you_deleted", "you deleted it, and the goal changed it")
-	case !goals.Exists:
-		return users, msg.New("worktree.goal_deleted", "you changed it, and the goal deleted it")
-	case base.Link || users.Link || goals.Link:
-		return users, msg.New("worktree.link_changed", "both you and the goal changed it, and it is a link")
+		return users, msg.New("worktree.you_deleted", "it was deleted in your folder, and changed in the worktree")
+	case !works.Exists:
+		return users, msg.New("worktree.goal_deleted", "it was changed in your folder, and deleted in the worktree")
+	case base.Link || users.Link || works.Link:
+		return users, msg.New("worktree.link_changed", "it was changed both in your folder and in the worktree, and is a link")
 	}
-	merged := change.Version{Exists: true, Executable: users.Executable != (base.Executable != goals.Executable && base.Executable == users.Executable)}
+	merged := change.Version{Exists: true, Executable: users.Executable != (base.Executable != works.Executable && base.Executable == users.Executable)}
 	var err error
 	switch {
-	case bytes.Equal(base.Content, goals.Content):
+	case bytes.Equal(base.Content, works.Content):
 		merged.Content = users.Content
 	case bytes.Equal(base.Content, users.Content):
-		merged.Content = goals.Content
+		merged.Content = works.Content
 	default:
-		merged.Content, err = r.mergeText(ctx, users.Content, base.Content, goals.Content)
+		merged.Content, err = r.mergeText(ctx, users.Content, base.Content, works.Content)
 	}
 	return merged, err
 }
 
-// mergeText takes the user's text, the base and the goal's.
+// mergeText takes the user's text, the base and the work's.
 func (r *Result) mergeText(ctx context.Context, texts ...[]byte) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "ambit-merge-")
 	if err != nil {
@@ -121,9 +130,9 @@ func (r *Result) mergeText(ctx context.Context, texts ...[]byte) ([]byte, error)
 	merged, err := r.git.Output(ctx, args...)
 	switch status := git.ExitCode(err); {
 	case status > 127:
-		return nil, msg.New("worktree.binary_changed", "both you and the goal changed it, and it is not text")
+		return nil, msg.New("worktree.binary_changed", "it was changed both in your folder and in the worktree, and is not text")
 	case status > 0:
-		return nil, msg.New("worktree.same_lines", "both you and the goal changed the same lines")
+		return nil, msg.New("worktree.same_lines", "the same lines were changed in your folder and in the worktree")
 	}
 	return merged, err
 }

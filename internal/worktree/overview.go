@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/tool"
+	"ambit/internal/workspace"
 )
 
 // listedSingly is how many differences in a generated folder are still shown one by one. So few are more likely edits than an install.
@@ -24,6 +25,9 @@ func (r *Result) Overview(ctx context.Context) []Line {
 	folders := r.generatedFolders(ctx)
 	members := map[string][]Difference{}
 	for _, d := range r.Differences {
+		if d.local != nil && !workspace.Sensitive(d.Path) && !workspace.IsControlFile(d.Path) {
+			folders[d.Path] = d.local.Folder
+		}
 		members[folders[d.Path]] = append(members[folders[d.Path]], d)
 	}
 	var lines []Line
@@ -72,9 +76,13 @@ func (r *Result) Describe(ctx context.Context, line Line, mask func(string) stri
 		return r.describe(ctx, line.Difference, mask)
 	}
 	op := tool.Modify
-	if !r.holds(ctx, r.worktree.Prepared, line.Path) {
+	if line.members[0].local != nil {
+		if !slices.ContainsFunc(line.members, func(d Difference) bool { return d.before.mode != modeAbsent }) {
+			op = tool.Create
+		}
+	} else if !r.holds(ctx, r.worktree.Prepared, line.Path) {
 		op = tool.Create
-	} else if !r.holds(ctx, r.Tree, line.Path) {
+	} else if !r.holds(ctx, r.tree(), line.Path) {
 		op = tool.Delete
 	}
 	return change.DescribeGenerated(op, line.Path, len(line.members)), nil

@@ -1,12 +1,11 @@
 package worktree
 
 import (
-	"errors"
-	"io"
-	"io/fs"
+	"context"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -50,64 +49,29 @@ func (r Recipe) matches(root *os.Root) (all []string, _ error) {
 	return all, nil
 }
 
-func (r Recipe) copyFiles(fromDir, toDir string) error {
-	from, err := os.OpenRoot(fromDir)
+// names reports whether a path is, or lies under, one that Copy asks for.
+func (r Recipe) names(name string) bool {
+	return slices.ContainsFunc(r.Copy, func(entry string) bool {
+		pattern := path.Clean(filepath.ToSlash(entry))
+		return workspace.Under(name, pattern) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	})
+}
+
+// copyRecipe brings the files that the Recipe names, but for folders of dependencies, which come anyway.
+func (w *Worktree) copyRecipe(ctx context.Context, entries []entry) error {
+	from, err := os.OpenRoot(w.Origin)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	to, err := os.OpenRoot(toDir)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-	names, err := r.matches(from)
+	names, err := w.Recipe.matches(from)
 	for _, name := range names {
-		if err := copyTree(from, to, name); err != nil {
+		if slices.ContainsFunc(entries, func(e entry) bool { return e.dependency && e.path == w.Prefix+name && !isBuildFolder(w.Origin, name) }) {
+			continue
+		}
+		if err := (&copier{oldTop: w.checkout(), newTop: w.Top}).copy(ctx, w.Origin, w.Folder(), name); err != nil {
 			return msg.New("worktree.copy_failed", "cannot copy {name} to the worktree: {cause}", name, err)
 		}
 	}
 	return err
-}
-
-// copyTree copies links as links, and leaves out repositories, pipes and devices.
-func copyTree(from, to *os.Root, name string) error {
-	info, err := from.Lstat(name)
-	if err != nil || workspace.InGit(name) {
-		return err
-	}
-	if err := to.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	switch {
-	case info.IsDir():
-		entries, err := fs.ReadDir(from.FS(), name)
-		for _, entry := range entries {
-			err = errors.Join(err, copyTree(from, to, path.Join(name, entry.Name())))
-		}
-		return err
-	case info.Mode()&fs.ModeSymlink != 0:
-		target, err := from.Readlink(name)
-		return errors.Join(err, to.RemoveAll(name), to.Symlink(target, name))
-	case info.Mode().IsRegular():
-		return copyFile(from, to, name, info.Mode().Perm())
-	}
-	return nil
-}
-
-func copyFile(from, to *os.Root, name string, mode fs.FileMode) error {
-	source, err := from.Open(name)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if err := to.RemoveAll(name); err != nil {
-		return err
-	}
-	target, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

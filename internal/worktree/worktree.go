@@ -1,7 +1,8 @@
-// Package worktree gives a goal a Git worktree and a branch of its own, and brings the result back.
+// Package worktree gives a goal, a conversation or a subagent a Git worktree and a branch of its own, and brings the result back.
 //
 // All Git runs through the safe client, so no hook or filter does. Of the user's
-// repository, only objects, the branch, its anchor and the worktree's own entry are written.
+// repository, only objects, the branch, its anchor and the worktree's own entries are written.
+// No file is shared with the checkout, so nothing there can be changed through a worktree.
 // The checkout changes in Apply alone, through the journal.
 package worktree
 
@@ -12,10 +13,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"ambit/internal/msg"
 	"ambit/internal/workspace"
@@ -32,21 +35,25 @@ type Worktree struct {
 	Branch string `json:"branch"`
 	// Base is the commit that it starts from.
 	Base string `json:"base"`
-	// Dirty says that the checkout had changes then, which the worktree lacks.
-	Dirty  bool   `json:"dirty,omitempty"`
-	Recipe Recipe `json:"recipe"`
+	// Dirty says that the checkout had changes then. The worktree lacks them, unless Uncommitted is set before Create.
+	Dirty       bool   `json:"dirty,omitempty"`
+	Uncommitted bool   `json:"uncommitted,omitempty"`
+	Recipe      Recipe `json:"recipe"`
 	// Prepared is the tree of its files after the Recipe, and empty until then.
 	Prepared string `json:"prepared,omitempty"`
-	// Ignored lists what Git ignored in it then.
-	Ignored []string `json:"ignored,omitempty"`
-	// Checked is the tree of its files when the goal's checks last passed.
+	// Checked is its Result.Tree when the goal's checks last passed.
 	Checked string `json:"checked,omitempty"`
-	// Final is the tree of its files as it was removed.
+	// Final is its Result.Tree as it was removed.
 	Final string `json:"final,omitempty"`
 }
 
 // Folder is the worktree's counterpart of Origin.
 func (w *Worktree) Folder() string { return filepath.Join(w.Top, filepath.FromSlash(w.Prefix)) }
+
+// checkout is Origin's counterpart of Top.
+func (w *Worktree) checkout() string {
+	return filepath.Join(w.Origin, strings.Repeat("../", strings.Count(w.Prefix, "/")))
+}
 
 // anchor is the ref that keeps Git from pruning Prepared, which no commit may hold.
 func (w *Worktree) anchor() string { return "refs/ambit-prepared/" + filepath.Base(w.Top) }
@@ -57,11 +64,23 @@ type Manager struct {
 	Root string
 	// Environ is the user's environment.
 	Environ []string
-	// Generated reports the untracked paths that are no part of a result, and Report the ignored ones that nobody misses in it.
-	Generated, Report func(path string) bool
+
+	// clients holds a Git client by folder, since a new one starts two more processes.
+	clients *sync.Map
 }
 
-func (m Manager) git(dir string) *git.Client { return git.New(dir, m.Environ) }
+// caching returns the Manager for one call of its own, in which it keeps its Git clients.
+func (m Manager) caching() Manager {
+	if m.clients == nil {
+		m.clients = new(sync.Map)
+	}
+	return m
+}
+
+func (m Manager) git(dir string) *git.Client {
+	client, _ := m.caching().clients.LoadOrStore(dir, git.New(dir, m.Environ))
+	return client.(*git.Client) //nolint:errcheck // nothing else is stored
+}
 
 func line(output []byte, err error) (string, error) { return strings.TrimSpace(string(output)), err }
 
@@ -108,35 +127,73 @@ func slug(title string) string {
 	return strings.TrimSuffix(string(name[:min(len(name), 32)]), "-")
 }
 
-// Create makes the worktree and copies the Recipe's files into it. It replaces what an interrupted call left.
+// Create makes the worktree, with the checkout's submodules and dependencies and the
+// Recipe's files. It replaces what an interrupted call left.
 func (m Manager) Create(ctx context.Context, w *Worktree) error {
+	entries, err := m.caching().create(ctx, w)
+	if err != nil {
+		return err
+	}
+	return w.copyDependencies(ctx, entries)
+}
+
+// create is Create less the dependencies. It returns the checkout's entries.
+func (m Manager) create(ctx context.Context, w *Worktree) (entries []entry, _ error) {
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		entries, err = m.status(ctx, w.checkout())
+		return err
+	})
+	if err := cmp.Or(m.add(ctx, w), listing.Wait()); err != nil {
+		return nil, err
+	}
+	if w.Uncommitted {
+		if err := w.copyUncommitted(ctx, entries); err != nil {
+			return nil, err
+		}
+	}
+	if err := os.MkdirAll(w.Folder(), 0o777); err != nil {
+		return nil, err
+	}
+	return entries, w.copyRecipe(ctx, entries)
+}
+
+// add checks out the commit and its submodules.
+func (m Manager) add(ctx context.Context, w *Worktree) error {
 	err := m.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
-		if err := erase(w, repo); err != nil {
+		if err := errors.Join(m.erase(ctx, w, repo), workspace.RemoveTree(w.side())); err != nil {
 			return err
 		}
 		_, err := origin.Output(ctx, "worktree", "add", "--quiet", "--no-checkout", "--no-track", "-B", w.Branch, w.Top, w.Base)
 		return err
 	})
-	if err != nil {
+	if err == nil {
+		err = m.checkOut(ctx, w.Top)
+	}
+	if err != nil || !exists(w.Top, ".gitmodules") {
 		return err
 	}
-	// The worktree's own client knows the configuration that applies on its branch.
-	if _, err := m.git(w.Top).Output(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(w.Folder(), 0o777); err != nil {
-		return err
-	}
-	return w.Recipe.copyFiles(w.Origin, w.Folder())
+	return m.withLock(ctx, w, func(*git.Client, git.Repo) error { return m.addSubmodules(ctx, w.checkout(), w.Top, w.Uncommitted) })
 }
 
-// Remove deletes the worktree with the folders that served it, and its branch unless that is to be kept.
+// checkOut uses the worktree's own client, which knows the configuration that applies on its branch.
+func (m Manager) checkOut(ctx context.Context, top string) error {
+	_, err := m.git(top).Output(ctx, "-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD")
+	return err
+}
+
+// Remove deletes the worktree with the folders that served it, and its branch unless that
+// is to be kept. The files of the work that no tree holds are kept: see Result.LeftOut.
 func (m Manager) Remove(ctx context.Context, w *Worktree, keepBranch bool, caches ...string) error {
+	m = m.caching()
 	for _, cache := range caches {
 		_ = workspace.RemoveTree(cache) // what stays only takes room
 	}
+	if err := m.setAside(ctx, w); err != nil {
+		return err
+	}
 	err := m.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
-		if err := erase(w, repo); err != nil {
+		if err := m.erase(ctx, w, repo); err != nil {
 			return err
 		}
 		if _, err := origin.Output(ctx, "update-ref", "-d", w.anchor()); err != nil || keepBranch {
@@ -146,9 +203,15 @@ func (m Manager) Remove(ctx context.Context, w *Worktree, keepBranch bool, cache
 		return err
 	})
 	if _, gone := os.Stat(w.Origin); gone != nil || errors.Is(err, git.ErrNoRepo) {
-		return workspace.RemoveTree(w.Top)
+		err = workspace.RemoveTree(w.Top)
 	}
-	return err
+	return errors.Join(err, w.tidy())
+}
+
+// HasCommits reports whether the branch has moved on from Base.
+func (m Manager) HasCommits(ctx context.Context, w *Worktree) bool {
+	tip, err := line(m.git(w.Origin).Output(ctx, "rev-parse", "--verify", "--quiet", "refs/heads/"+w.Branch))
+	return err == nil && tip != w.Base
 }
 
 // withLock runs do while no other Ambit adds or removes a worktree: Git fails on meeting one that is half made.
@@ -170,8 +233,9 @@ func (m Manager) withLock(ctx context.Context, w *Worktree, do func(*git.Client,
 }
 
 // erase does not leave it to `git worktree`: remove refuses a half-made one, and prune would take the user's too.
-func erase(w *Worktree, repo git.Repo) error {
+func (m Manager) erase(ctx context.Context, w *Worktree, repo git.Repo) error {
 	return errors.Join(
+		m.forgetSubmodules(ctx, repo.Top, w.Top),
 		workspace.RemoveTree(w.Top),
 		os.RemoveAll(filepath.Join(repo.CommonDir, "worktrees", filepath.Base(w.Top))),
 		dropStaleLock(repo, "refs/heads/"+w.Branch),

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"ambit/internal/change"
-	"ambit/internal/msg"
 	"ambit/internal/testenv"
 	"ambit/internal/workspace"
 )
@@ -23,21 +22,24 @@ type fixture struct {
 	*Worktree
 }
 
-func manager(t *testing.T) Manager {
+func manager(t testing.TB) Manager {
 	return Manager{
 		Root: testenv.Dir(t, nil), Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + testenv.Dir(t, nil)},
-		Generated: func(path string) bool { return strings.HasPrefix(path, "cache/") },
-		Report:    func(path string) bool { return strings.HasSuffix(path, ".log") },
 	}
 }
 
 func newFixture(t *testing.T, origin string, recipe Recipe) fixture {
 	t.Helper()
+	return fixtureFrom(t, origin, recipe, false)
+}
+
+func fixtureFrom(t *testing.T, origin string, recipe Recipe, uncommitted bool) fixture {
+	t.Helper()
 	f := fixture{T: t, Manager: manager(t)}
 	var err error
 	f.Worktree, err = f.Plan(t.Context(), origin, "id", "Mend the 파서, now!")
 	f.must(err)
-	f.Recipe = recipe
+	f.Recipe, f.Uncommitted = recipe, uncommitted
 	f.must(f.Create(t.Context(), f.Worktree))
 	f.Worktree, err = f.Prepare(t.Context(), *f.Worktree)
 	f.must(err)
@@ -83,13 +85,13 @@ func TestApplyBringsEveryKindOfChangeAndMergesWithTheUsers(t *testing.T) {
 	in := func(name string) string { return filepath.Join(f.Folder(), name) }
 	f.must(errors.Join(os.Remove(in("gone.txt")), os.Remove(in("becomes-folder")), os.Chmod(in("run.sh"), 0o755), os.Symlink("both.txt", in("link"))))
 	testenv.Write(t, f.Folder(), files{
-		"both.txt": "goal\n2\n3\n4\n5\n", "becomes-folder/새 파일": "\x00\x01", "crlf.txt": "b\r\n", "cache/x": "x", ".env": "SECRET=1",
+		"both.txt": "goal\n2\n3\n4\n5\n", "becomes-folder/새 파일": "\x00\x01", "crlf.txt": "b\r\n", "__pycache__/x": "x", ".env": "SECRET=1",
 	})
 	testenv.Write(t, origin, files{"both.txt": "1\n2\n3\n4\nuser\n"})
 	applied, err := f.apply()
 	f.must(err)
 	merged := "goal\n2\n3\n4\nuser\n"
-	f.userHas(files{"both.txt": merged, "link": merged, "gone.txt": "", "becomes-folder/새 파일": "\x00\x01", "crlf.txt": "b\r\n", "cache/x": "", ".env": ""})
+	f.userHas(files{"both.txt": merged, "link": merged, "gone.txt": "", "becomes-folder/새 파일": "\x00\x01", "crlf.txt": "b\r\n", "__pycache__/x": "", ".env": ""})
 	if info, _ := os.Stat(filepath.Join(origin, "run.sh")); info.Mode()&0o100 == 0 || !slices.Equal(applied.Merged, []string{"both.txt"}) {
 		t.Errorf("run.sh is %v, and merged are %v", info.Mode(), applied.Merged)
 	}
@@ -141,17 +143,6 @@ func TestWorkspaceInASubfolderIsKeptAsOneCommitWithoutWhatWasCopied(t *testing.T
 		t.Errorf("left behind: %s", left)
 	}
 	f.userHas(files{"a.txt": "old\n"})
-}
-
-func TestResultNamesTheIgnoredFilesThatTheWorkHasAdded(t *testing.T) {
-	t.Parallel()
-	top := testenv.Repo(t, files{"app/.gitignore": "*.local\n*.log\ngen/\ncache/\n"})
-	testenv.Write(t, top, files{"app/copied.local": "mine"})
-	f := newFixture(t, filepath.Join(top, "app"), Recipe{Copy: []string{"copied.local"}})
-	testenv.Write(t, f.Folder(), files{"new.local": "x", "gen/a.go": "x", "logs/run.log": "x", "cache/x": "x"})
-	if got := f.result().Omitted; !slices.Equal(msg.Texts(got), []string{"gen/ (ignored by Git)", "new.local (ignored by Git)"}) {
-		t.Errorf("got %q", got)
-	}
 }
 
 func TestCreateReplacesAHalfMadeWorktreeAndRunsNoHook(t *testing.T) {
