@@ -214,7 +214,7 @@ func (d *dispatcher) runParallel(ctx context.Context, tasks []task) {
 }
 
 func (d *dispatcher) finish(ctx context.Context, t task, result tool.Result) {
-	if t.reads() {
+	if t.reads() && (len(result.Changes) == 0 || result.Background != 0) { // a subagent that changed files has not just read
 		result = d.loops.afterRead(t.Call, result)
 	} else {
 		d.loops.after(t.Call, result)

@@ -58,6 +58,10 @@ func (a *App) InFolder(ctx context.Context, dir string, do func(*Folder) error) 
 }
 
 func (a *App) openFolder(ctx context.Context, dir string, added, writable []string) (*Folder, error) {
+	return a.openFolderWith(ctx, a.undoDir(), dir, added, writable)
+}
+
+func (a *App) openFolderWith(ctx context.Context, undoDir, dir string, added, writable []string) (*Folder, error) {
 	w, err := OpenWorkspace(dir, added...)
 	if err != nil {
 		return nil, err
@@ -71,16 +75,20 @@ func (a *App) openFolder(ctx context.Context, dir string, added, writable []stri
 		}
 	}
 	f := &Folder{Workspace: w, Git: git.New(w.Dir(), a.Environ).Distrusting(w.Writable()...)}
-	if f.Journal, err = a.openJournal(ctx, w, f.Git); err != nil {
+	if f.Journal, err = a.openJournalIn(ctx, undoDir, w, f.Git); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	f.Restorer = history.Restorer{Store: a.Store, Journal: f.Journal, Workspace: w.Dir()}
 	return f, nil
 }
 
-// openJournal also finishes whatever a killed Ambit left in the workspace.
 func (a *App) openJournal(ctx context.Context, w *workspace.Workspace, client *git.Client) (*change.Journal, error) {
-	journal, err := change.Open(change.Config{Dir: a.undoDir(), Workspace: w, Git: client})
+	return a.openJournalIn(ctx, a.undoDir(), w, client)
+}
+
+// openJournalIn also finishes whatever a killed Ambit left in the workspace.
+func (a *App) openJournalIn(ctx context.Context, undoDir string, w *workspace.Workspace, client *git.Client) (*change.Journal, error) {
+	journal, err := change.Open(change.Config{Dir: undoDir, Workspace: w, Git: client})
 	if err != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ func (a *App) WritableFolder(dir string) (string, error) {
 }
 
 // grantedFolders lists the folders that a workspace has been granted, and that are still there under their own names.
-// A goal's worktree has none, since it must leave the user's checkout alone.
+// One of Ambit's worktrees has none, since it must leave the user's checkout alone.
 func (a *App) grantedFolders(ctx context.Context, dir string) (folders []string, _ error) {
 	grants, err := a.Store.Grants(ctx, dir)
 	if err != nil || !slices.ContainsFunc(grants, isWriteDir) {

@@ -45,7 +45,7 @@ func (a *App) restrictions(ctx context.Context, l *extension.Library, dir string
 	return all.In(dir, source, a.UserHome()), problems, err
 }
 
-// savedRestrictions also returns the workspace of which dir is a goal's worktree, or else dir.
+// savedRestrictions also returns the workspace of which dir is one of Ambit's worktrees, or else dir.
 func (a *App) savedRestrictions(ctx context.Context, dir string) (source string, _ policy.Restrictions, err error) {
 	if dir == "" {
 		return "", nil, nil

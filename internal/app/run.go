@@ -181,6 +181,9 @@ func (h *Handle) setup(ctx context.Context, request Request, given event.Overrid
 	}
 	setup.Context.PinnedContext = append(setup.Context.PinnedContext, request.Pinned...)
 	setup.Controls, setup.Restrictions = controls, restrictions
+	setup.OpenWorktree = func(ctx context.Context, title string) (*session.Worktree, error) {
+		return rt.openWorktree(ctx, controls, setup.Hooks, title)
+	}
 	setup.Overrides, setup.GivenRestrictions = given, restrictingTexts(request.Terms.Allow)
 	setup.Approver, setup.Resumed = h.client.Approver, h.client.Resumed
 	setup.Limits = cmp.Or(request.Limits, agent.Limits{MaxSteps: agent.DefaultMaxSteps})

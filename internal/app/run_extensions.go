@@ -27,7 +27,7 @@ type extensionState struct {
 	// guarding lists the files that hold its PreToolUse hooks.
 	guarding []extension.File
 	// told holds the notices that the user has had in this conversation.
-	told sync.Map
+	told *sync.Map
 }
 
 func (s *extensionState) current() (*extension.Library, []extension.Skill) {
@@ -153,7 +153,7 @@ func (rt *toolRuntime) trustedHooks(ctx context.Context, l *extension.Library, h
 		}
 	}
 	if len(waiting) > 0 {
-		rt.notifyOnce(msg.New("extension.waiting", "These hooks or MCP servers do not run, because they are new or have changed: {list}. Review them with `ambit hooks` or in the workbench.", firstFew(msg.Plains(waiting))))
+		rt.notifyOnce(msg.New("extension.waiting", "These hooks or MCP servers do not run, because they are new or have changed: {list}. Review them with `ambit hooks` or in the workbench.", firstFew(msg.Plains(waiting), namedProblems)))
 	}
 	return trusted, err
 }
@@ -166,12 +166,14 @@ func (rt *toolRuntime) notifyOfProblems(problems extension.Problems) {
 		}
 	}
 	if len(unused) > 0 {
-		rt.notifyOnce(msg.New("extension.unused", "Not used: {list}. `ambit doctor` lists all that is not used.", firstFew(unused)))
+		rt.notifyOnce(msg.New("extension.unused", "Not used: {list}. `ambit doctor` lists all that is not used.", firstFew(unused, namedProblems)))
 	}
 }
 
-func firstFew(items []*msg.Message) *msg.Message {
-	const few = 4
+// namedProblems is how many items a notice lists.
+const namedProblems = 4
+
+func firstFew(items []*msg.Message, few int) *msg.Message {
 	if len(items) > few {
 		items = append(items[:few], msg.Plain("…"))
 	}

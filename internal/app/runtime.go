@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"ambit/internal/egress"
@@ -77,8 +78,10 @@ type toolRuntime struct {
 	permissions  seenPermissions
 	// secrets are the credentials of the environment, and of the latest run.
 	secrets atomic.Pointer[[]string]
-	// ofGoal says that the workspace is a goal's worktree.
-	ofGoal bool
+	// inWorktree says that the workspace is one of Ambit's worktrees.
+	inWorktree bool
+	// merging is held while a subagent's result is put into the workspace.
+	merging sync.RWMutex
 	// stale says that it must not be used for another run.
 	stale bool
 	// stopMasking ends the masking of the tokens that are renewed while the conversation is open.
@@ -92,13 +95,14 @@ type toolRuntime struct {
 
 func (a *App) openRuntime(ctx context.Context, record store.Conversation, config toolConfig, client Client, publish func(event.Event)) (_ *toolRuntime, err error) {
 	rt := &toolRuntime{app: a, toolConfig: config, workspace: record.Workspace}
+	rt.extensions.told = new(sync.Map)
 	rt.secrets.Store(new(a.Providers.Secrets()))
 	if rt.trusted {
 		source, err := a.Store.SourceWorkspace(ctx, rt.workspace)
 		if err != nil {
 			return nil, err
 		}
-		rt.ofGoal = source != rt.workspace
+		rt.inWorktree = source != rt.workspace
 		if rt.folder, err = a.openFolder(ctx, rt.workspace, client.Added, slices.Concat(client.Writable, config.granted.paths())); err != nil {
 			return nil, err
 		}
@@ -109,6 +113,7 @@ func (a *App) openRuntime(ctx context.Context, record store.Conversation, config
 	if rt.conversation, err = session.Open(ctx, session.Config{Store: a.Store, Record: record, Publish: publish, NewToolset: newToolset}); err != nil {
 		return nil, errors.Join(err, rt.close())
 	}
+	a.removeStaleWorktrees(ctx, record.ID)
 	rt.stopMasking = a.Providers.Tokens.Watch(rt.conversation.Masker().Add)
 	return rt, nil
 }

@@ -56,7 +56,7 @@ func (rt *toolRuntime) newRunner(ctx context.Context, c *session.Conversation, i
 	box := sandbox.New(config)
 	return box, command.New(command.Config{
 		Workspace: f.Workspace, Sandbox: box, Journal: f.Journal, Git: f.Git, HTTP: rt.http,
-		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, OnlyReads: c.OnlyReads, Readable: rt.skillFolders, ReadOnlyGit: rt.ofGoal,
+		Masker: c.Masker(), Kept: c.Kept(), Tainted: c.Tainted, OnlyReads: c.OnlyReads, Readable: rt.skillFolders, ReadOnlyGit: rt.inWorktree,
 	})
 }
 
@@ -73,11 +73,15 @@ func (rt *toolRuntime) checkLevel(ctx context.Context) error {
 }
 
 func (rt *toolRuntime) fileTools(c *session.Conversation) []*tool.Tool {
+	return files.New(rt.fileConfig(c))
+}
+
+func (rt *toolRuntime) fileConfig(c *session.Conversation) files.Config {
 	f := rt.folder
-	return files.New(files.Config{
+	return files.Config{
 		Workspace: f.Workspace, Home: rt.app.Home, Journal: f.Journal, Masker: c.Masker(), Git: f.Git, Kept: c.Kept(), Temp: rt.sandbox.Temp,
 		Disclosure: rt.commands.Disclosure(), Check: rt.checkGranted,
-	})
+	}
 }
 
 func (rt *toolRuntime) gitTools(c *session.Conversation) []*tool.Tool {

@@ -2,11 +2,58 @@ package app
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
 
+	"ambit/internal/policy"
+	"ambit/internal/store"
+	"ambit/internal/workspace"
 	"ambit/internal/worktree"
 )
 
-// WorktreeManager makes worktrees beside the data folder, since commands cannot see into that.
-func (a *App) WorktreeManager() worktree.Manager {
-	return worktree.Manager{Root: cmp.Or(a.Getenv("AMBIT_WORKTREES"), a.Home+"-worktrees"), Environ: a.Environ}
+// WorktreeManager makes worktrees beside the data folder, since commands cannot see into
+// that. They get no uncommitted file that the folder's rules, or those given, keep from being read.
+func (a *App) WorktreeManager(given ...policy.Rule) worktree.Manager {
+	return worktree.Manager{
+		Root: cmp.Or(a.Getenv("AMBIT_WORKTREES"), a.Home+"-worktrees"), Environ: a.Environ,
+		Unreadable: func(ctx context.Context, dir string) (workspace.PathRules, error) {
+			return a.unreadablePaths(ctx, dir, given)
+		},
+	}
+}
+
+func (a *App) saveWorktree(ctx context.Context, conversation string, w *worktree.Worktree, temporary bool) error {
+	data, _ := json.Marshal(w) // strings and booleans always encode
+	return a.Store.SaveWorktree(ctx, store.Worktree{Folder: w.Folder(), Workspace: w.Origin, Conversation: conversation, Temporary: temporary, Data: data})
+}
+
+// removeWorktree removes the worktree of a conversation or a subagent with all that served it, and then forgets it.
+func (a *App) removeWorktree(ctx context.Context, w *worktree.Worktree, keepBranch bool) error {
+	caches := a.Caches(w.Folder())
+	if err := a.WorktreeManager().Remove(ctx, w, keepBranch, append(caches, a.worktreeUndoDir(w))...); err != nil {
+		return err
+	}
+	if len(caches) > 0 {
+		_ = os.Remove(filepath.Dir(caches[0])) // only if nothing was quarantined
+	}
+	return a.Store.DeleteWorktree(ctx, w.Folder())
+}
+
+// removeStaleWorktrees removes those that a killed Ambit has left. held names a conversation whose lock
+// the caller has just taken. What fails is tried again at the next call, and a branch with commits stays.
+func (a *App) removeStaleWorktrees(ctx context.Context, held string) {
+	all, _ := a.Store.Worktrees(ctx)
+	for _, stored := range all {
+		var w worktree.Worktree
+		abandoned := stored.Temporary && (stored.Conversation == held || !a.Store.ConversationLocked(stored.Conversation))
+		if !abandoned || json.Unmarshal(stored.Data, &w) != nil {
+			continue
+		}
+		if _, err := os.Stat(w.Origin); err != nil {
+			w.Origin = stored.Workspace // it was made from another worktree, which has gone
+		}
+		_ = a.removeWorktree(ctx, &w, a.WorktreeManager().HasCommits(ctx, &w))
+	}
 }

@@ -112,9 +112,13 @@ func (l *Library) toolsFor(doc document) []string {
 			return slices.ContainsFunc(known, func(other string) bool { return strings.EqualFold(name, other) })
 		})
 	}
-	return slices.DeleteFunc(strings.Fields("read_file list_files search git_status git_diff run_command web_fetch web_search skill"), func(tool string) bool {
+	editing := slices.DeleteFunc(EditingTools(), func(tool string) bool {
+		return names(denied, tool) || !names(allowed, tool) && !names(allowed, "apply_patch")
+	})
+	reading := slices.DeleteFunc(strings.Fields("read_file list_files search git_status git_diff run_command web_fetch web_search skill"), func(tool string) bool {
 		// Looking at Git is the part of running commands that only reads, and its own skills have files.
 		implied := strings.HasPrefix(tool, "git_") && names(allowed, "run_command") || tool == "skill" && len(doc.list("skills")) > 0
 		return names(denied, tool) || allowed != nil && !names(allowed, tool) && !implied
 	})
+	return append(reading, editing...)
 }

@@ -142,6 +142,9 @@ func situation(facts RunContext) string {
 		lines = append(lines, "Mode: plan. You can only read. Investigate, then reply with a concrete plan; "+onlyReading)
 	case policy.ModeAct:
 		lines = append(lines, "Mode: act.")
+		if facts.Role != "" {
+			lines = append(lines, "The workspace is a worktree of your own. What you have changed when you end is applied to the user's. You cannot commit.")
+		}
 	}
 	return strings.Join(lines, "\n")
 }

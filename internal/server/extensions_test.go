@@ -20,7 +20,7 @@ func TestTheAppShowsWhatIsInForceAndNothingOfAnUntrustedFolder(t *testing.T) {
 		row{"PUT /workspaces/trust?$WS", `{"approval":"ask"}`, nil},
 		row{"GET /extensions/instructions?$WS", "", texts{"items.#.text": `["Top.","Nested."]`, "items.1.folder": "sub"}},
 		row{"GET /commands?$WS&limit=1", "", texts{"items.0.name": "a", "items.0.scope": "workspace", "next_cursor": "1"}},
-		row{"GET /extensions/agents", "", texts{"items.#.name": `["explorer","reviewer"]`}},
+		row{"GET /extensions/agents", "", texts{"items.#.name": `["explorer","reviewer","worker"]`}},
 		row{"GET /extensions/problems?$WS", "", texts{"items.#.path": `["broken.command.md"]`, "items.0.kind": "commands"}},
 		row{"GET /skills?workspace=relative", "", fails("invalid_folder")},
 	)

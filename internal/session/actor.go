@@ -21,9 +21,12 @@ type actor struct {
 	recorder
 	// agent and parent are empty but for a subagent: its name, and the call that started it.
 	agent, parent string
-	model         llm.Model
-	choice        event.ModelChoice
-	tools         []*tool.Tool
+	// worktree is set for a subagent that writes, and changed has the paths that it has changed there.
+	worktree *Worktree
+	changed  pathSet
+	model    llm.Model
+	choice   event.ModelChoice
+	tools    []*tool.Tool
 	// unlisted holds the tools beside those offered. resultLimit is set in small-model mode: the bytes of a result.
 	unlisted    []*tool.Tool
 	resultLimit int
@@ -182,7 +185,7 @@ func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result)
 		result.Text = c.masker.Mask(result.Text) // tools mask their results, but not their errors
 		result.ErrorMsg = result.ErrorMsg.Map(c.masker.Mask)
 	}
-	c.ownChanges(call.Name, result.Changes)
+	a.ownChanges(call.Name, result.Changes)
 	finished := &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: result}
 	a.read(func(t *prompt.Transcript) { finished.Unchanged = t.Unchanged(call.ID, result) })
 	a.record(finished)

@@ -114,7 +114,7 @@ func (a *actor) begin(started *event.ToolStarted, decision ...event.Payload) too
 func (a *actor) judge(ctx context.Context, consent tool.Consent, effects tool.Effects) (policy.Judgement, error) {
 	c := a.conversation
 	mode, approval := a.modes()
-	if a.agent != "" {
+	if a.agent != "" && a.worktree == nil {
 		mode = policy.ModeAnswer
 	}
 	judge := func(rules []policy.Rule, reset time.Time) policy.Judgement {
@@ -208,10 +208,14 @@ func (r *run) question(action *event.ToolStarted, judgement policy.Judgement, ha
 		question.Why += " (The rule " + judgement.Detail + ".)"
 	}
 	question.Rules, question.Remembered = ruleTexts(judgement.Rules), ruleTexts(judgement.Remembered)
-	if command := action.Effects.Command; action.Effects.HostAccess != nil || command != nil && (command.Network || command.Unsandboxed) {
+	if reachesOut(action.Effects) {
 		question.Changed = view(r.conversation.log, func(s *state) []string { return s.changed.sorted() })
 	}
 	return question
+}
+
+func reachesOut(effects tool.Effects) bool {
+	return effects.HostAccess != nil || effects.Command != nil && (effects.Command.Network || effects.Command.Unsandboxed)
 }
 
 // denial is what the model is told.

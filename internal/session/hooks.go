@@ -17,7 +17,7 @@ var errBlocked = msg.New("conversation.blocked_by_hook", "a hook blocked it")
 
 // fire runs the hooks of an event, and records whatever they had to say.
 func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
-	if a.setup.Hooks == nil {
+	if a.hooks() == nil {
 		return hook.Verdict{}
 	}
 	hooked := &event.Hooked{Event: string(call.Event), Agent: a.agent, Call: call.In.Call}
@@ -28,7 +28,7 @@ func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
 	}
 	var verdict hook.Verdict
 	if ctx.Err() == nil {
-		verdict = a.setup.Hooks.Fire(ctx, call)
+		verdict = a.hooks().Fire(ctx, call)
 	}
 	for _, notice := range verdict.Notices {
 		a.conversation.Notify(notice)
@@ -38,7 +38,7 @@ func (a *actor) fire(ctx context.Context, call hook.Call) hook.Verdict {
 	}
 	hooked.Blocked, hooked.Text, hooked.Changes = verdict.Block, verdict.Context, verdict.Changes
 	hooked.Unlisted = verdict.Unlisted
-	a.conversation.ownChanges("", verdict.Changes)
+	a.ownChanges("", verdict.Changes)
 	if verdict.Block {
 		verdict.Reason = cmp.Or(verdict.Reason, "(It gave no reason.)")
 		hooked.Text = verdict.Reason

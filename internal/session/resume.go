@@ -57,9 +57,11 @@ func (c *Conversation) load(ctx context.Context) error {
 	return nil
 }
 
-func (c *Conversation) tool(name string) *tool.Tool {
-	if i := slices.IndexFunc(c.toolset.Tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
-		return c.toolset.Tools[i]
+func (c *Conversation) tool(name string) *tool.Tool { return toolNamed(c.toolset.Tools, name) }
+
+func toolNamed(tools []*tool.Tool, name string) *tool.Tool {
+	if i := slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
+		return tools[i]
 	}
 	return nil
 }
@@ -68,10 +70,14 @@ func (c *Conversation) tool(name string) *tool.Tool {
 // file tools know their own changes, and those that a read reports are a background
 // command's, which may as well be what the user saved while it ran.
 func (c *Conversation) ownChanges(name string, changes []tool.FileChange) {
-	if by := c.tool(name); len(changes) == 0 || by != nil && (by.Drafter != nil || by.Consent == tool.PreApproved) {
+	tellOfChanges(c.toolset.Tools, name, changes)
+}
+
+func tellOfChanges(tools []*tool.Tool, name string, changes []tool.FileChange) {
+	if by := toolNamed(tools, name); len(changes) == 0 || by != nil && (by.Drafter != nil || by.Consent == tool.PreApproved) {
 		return
 	}
-	for _, t := range c.toolset.Tools {
+	for _, t := range tools {
 		if t.OnFilesChanged != nil {
 			t.OnFilesChanged(changes)
 		}
@@ -87,9 +93,11 @@ func (c *Conversation) afterCrash(ctx context.Context, run string, call llm.Call
 	}
 	t := c.tool(call.Name)
 	unlisted := tool.Unlisted{ChangesUnknown: t == nil || t.Drafter != nil || t.Consent != tool.PreApproved}
-	if t != nil && t.Drafter != nil && c.toolset.Applied != nil {
+	if t != nil && (t.Drafter != nil || t.Name == delegateName) && c.toolset.Applied != nil {
 		if applied, err := c.toolset.Applied(ctx, run, action); err == nil && applied {
-			return tool.Result{Text: ended + "just after this change was applied. Read the file before you change it again.", Unlisted: unlisted}
+			return tool.Result{Text: ended + "just after this change was applied. Read the file before you change it again.", Unlisted: tool.Unlisted{ChangesUnknown: true}}
+		} else if err == nil && t.Drafter == nil {
+			return tool.Result{Text: ended + "before the subagent was done, so no file changed.", IsError: true}
 		} else if err == nil {
 			return tool.Result{Text: ended + "before this change was applied, so no file changed.", IsError: true}
 		}

@@ -20,8 +20,11 @@ import (
 )
 
 const (
-	subagentSteps = 40
-	maxReport     = 32 << 10
+	delegateName = "delegate"
+	// readerSteps and writerSteps bound the requests of a subagent.
+	readerSteps = 40
+	writerSteps = 100
+	maxReport   = 32 << 10
 	// loggedResult is how much of each of a subagent's results the log keeps.
 	loggedResult = 2 << 10
 )
@@ -32,7 +35,7 @@ type delegateInput struct {
 }
 
 func (c *Conversation) delegateTool() *tool.Tool {
-	spec := tool.Spec{Name: "delegate", Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Give a wide search or a review to a read-only subagent, and get its report. Several run side by side."}
+	spec := tool.Spec{Name: delegateName, Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Give a wide search, a review or a separate change to a subagent, and get its report. Several run side by side."}
 	return tool.New(spec, func(_ context.Context, in delegateInput) (*tool.Action, error) {
 		r := c.current
 		i := slices.IndexFunc(r.setup.Agents, func(a extension.Agent) bool { return strings.EqualFold(a.Name, in.Agent) })
@@ -44,15 +47,24 @@ func (c *Conversation) delegateTool() *tool.Tool {
 		}
 		chosen := r.setup.Agents[i]
 		return &tool.Action{Title: "Delegate to " + chosen.Name + ": " + title(in.Task), Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
-			return r.delegate(ctx, chosen, call.Call, in.Task)
+			return r.delegateWork(ctx, chosen, call, in.Task)
 		}}, nil
 	})
 }
 
-// delegate runs a subagent to its end. It has tools that change nothing, the gate
-// judges it as in answer mode, and it spends from the run's budget.
+// delegate runs a subagent that only reads: it has tools that change nothing, and the gate judges it as in answer mode.
 func (r *run) delegate(ctx context.Context, definition extension.Agent, call, task string, own ...*tool.Tool) (tool.Result, error) {
-	c := r.conversation
+	a := &actor{run: r, agent: definition.Name, parent: call}
+	a.tools = slices.DeleteFunc(r.conversation.toolset.Readers(), func(t *tool.Tool) bool {
+		return definition.Tools != nil && !slices.Contains(definition.Tools, t.Name)
+	})
+	a.tools = append(a.tools, own...)
+	return a.workOn(ctx, definition, task)
+}
+
+// workOn runs a subagent to its end, on the run's budget, and returns its report.
+func (a *actor) workOn(ctx context.Context, definition extension.Agent, task string) (tool.Result, error) {
+	r, c := a.run, a.conversation
 	model, err := r.setup.OpenModel(ctx, definition.Model)
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("The subagent's model cannot be used (%w). Do the task yourself.", err)
@@ -60,26 +72,27 @@ func (r *run) delegate(ctx context.Context, definition extension.Agent, call, ta
 	if model.Price == nil {
 		model.Price = r.setup.Model.Price // so that a budget in money still counts it
 	}
-	a := &actor{run: r, agent: definition.Name, parent: call, choice: model.Choice}
+	a.choice = model.Choice
 	a.use(model)
-	a.tools = slices.DeleteFunc(c.toolset.Readers(), func(t *tool.Tool) bool {
-		return definition.Tools != nil && !slices.Contains(definition.Tools, t.Name)
-	})
-	a.tools = append(a.tools, own...)
 	notes := &subagentRecorder{a, prompt.NewTranscript()}
 	a.recorder = notes
 	runContext := r.setup.Context
 	runContext.Mode, runContext.Role = policy.ModeAnswer, c.masker.Mask(cmp.Or(definition.Prompt, definition.Description, definition.Name))
 	runContext.PinnedContext = slices.DeleteFunc(slices.Clone(runContext.PinnedContext), func(update event.ContextUpdate) bool { return update.Topic == prompt.SubagentsUpdate(nil).Topic })
+	steps := readerSteps
+	if w := a.worktree; w != nil {
+		runContext.Mode, runContext.Workspace, runContext.Added, runContext.Writable = policy.ModeAct, w.Dir, w.Added, nil
+		steps = writerSteps
+	}
 	var hints []event.Payload
 	if runContext.ResultLimit = 0; model.Small {
 		hints = a.fitSmallModel(ctx, &runContext, task)
 	}
 	a.record(slices.Concat(notes.transcript.Update(runContext, a.tools), a.overview(ctx, true), hints, []event.Payload{&event.UserMessage{Text: task}})...)
-	if verdict := a.fire(ctx, hook.Call{Event: hook.SubagentStart, In: tool.Invocation{Call: call}, Text: task}); verdict.Block {
+	if verdict := a.fire(ctx, hook.Call{Event: hook.SubagentStart, In: tool.Invocation{Call: a.parent}, Text: task}); verdict.Block {
 		return tool.Result{}, errors.New("Denied by a hook of the user's: " + verdict.Reason)
 	}
-	err = a.loop(ctx, min(subagentSteps, r.setup.Limits.MaxSteps), nil)
+	err = a.loop(ctx, min(steps, r.setup.Limits.MaxSteps), nil)
 	if limit, ok := errors.AsType[*agent.LimitError](err); ok {
 		err = fmt.Errorf("The subagent stopped short (%s). Do the rest yourself, or give it less.", limit.Code)
 	} else if err == nil && a.lastText == "" {
@@ -127,7 +140,12 @@ func (n *subagentRecorder) entry(data event.Payload) event.Payload {
 	step := &event.Delegated{Call: a.parent, Agent: a.agent}
 	said := ""
 	switch data := data.(type) {
-	case *event.Decision, *event.Hooked:
+	case *event.Decision:
+		return data
+	case *event.Hooked:
+		if a.worktree != nil {
+			data.Changes, data.Unlisted = nil, tool.Unlisted{} // they are not the workspace's
+		}
 		return data
 	case *event.Retry:
 		data.Agent, data.Provider, data.Model = a.agent, a.choice.Provider, a.choice.Model

@@ -18,12 +18,16 @@ type Conflicts []change.Conflict
 
 func (c Conflicts) Error() string { return c.Unwrap().Error() }
 
-func (c Conflicts) Unwrap() error {
-	var lines []*msg.Message
+// Lines names each file with the reason.
+func (c Conflicts) Lines() (lines []*msg.Message) {
 	for _, conflict := range c {
 		lines = append(lines, msg.New("path.why", "{path} ({why})", conflict.Path, conflict.Reason))
 	}
-	return msg.New("worktree.conflicts", "nothing was applied, because of conflicts:\n  {conflicts}\nResolve them and apply again.", msg.Join("\n  ", lines...))
+	return lines
+}
+
+func (c Conflicts) Unwrap() error {
+	return msg.New("worktree.conflicts", "nothing was applied, because of conflicts:\n  {conflicts}\nResolve them and apply again.", msg.Join("\n  ", c.Lines()...))
 }
 
 // Applied is what Apply did.

@@ -19,9 +19,15 @@ import (
 // maxCopiedBuild is the size of a build tool's folder beyond which it is left out, unless it can be cloned.
 const maxCopiedBuild = 1 << 30
 
-// copyUncommitted makes the worktree's files what the checkout's are, less sensitive
-// files that Git does not track, repositories, reports and whatever is ignored and large.
-func (w *Worktree) copyUncommitted(ctx context.Context, entries []entry) error {
+// copyUncommitted makes the worktree's files what the checkout's are, less sensitive files that Git does not track,
+// repositories, reports and whatever is ignored and large. What may not be read is left out, or Git would show it.
+func (m Manager) copyUncommitted(ctx context.Context, w *Worktree, entries []entry) (err error) {
+	var unreadable workspace.PathRules
+	if m.Unreadable != nil {
+		if unreadable, err = m.Unreadable(ctx, w.Origin); err != nil {
+			return err
+		}
+	}
 	top, err := os.OpenRoot(w.Top)
 	if err != nil {
 		return err
@@ -31,6 +37,7 @@ func (w *Worktree) copyUncommitted(ctx context.Context, entries []entry) error {
 	var tracked, others []string
 	for _, e := range entries {
 		switch {
+		case !e.ignored && unreadable.Find(filepath.Join(checkout, e.path)) != nil:
 		case e.tracked:
 			tracked = append(tracked, e.path)
 			_ = top.RemoveAll(e.path) // it fails for what lay beneath a folder that is gone

@@ -64,6 +64,8 @@ type Manager struct {
 	Root string
 	// Environ is the user's environment.
 	Environ []string
+	// Unreadable, if set, returns the rules against reading in a workspace.
+	Unreadable func(ctx context.Context, origin string) (workspace.PathRules, error)
 
 	// clients holds a Git client by folder, since a new one starts two more processes.
 	clients *sync.Map
@@ -148,7 +150,7 @@ func (m Manager) create(ctx context.Context, w *Worktree) (entries []entry, _ er
 		return nil, err
 	}
 	if w.Uncommitted {
-		if err := w.copyUncommitted(ctx, entries); err != nil {
+		if err := m.copyUncommitted(ctx, w, entries); err != nil {
 			return nil, err
 		}
 	}

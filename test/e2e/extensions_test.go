@@ -110,11 +110,12 @@ func TestASubagentGetsItsPromptSkillsAndOnlyItsReadingTools(t *testing.T) {
 		".claude/agents/auditor.md":     "---\nname: auditor\ndescription: Audits.\ntools: Read, Grep, Write\nmodel: sonnet\nskills: audit\n---\nAUDITOR PROMPT",
 		".agents/skills/audit/SKILL.md": skillFile("audit", "AUDIT BODY"),
 	}, calls(call("delegate", args{"agent": "auditor", "task": "look"})), say("REPORT"), say("done"))
+	u.keepWorktrees()
 	u.run("--trust", "audit").want(0)
 	requests := u.model.Requests()
 	contains(t, string(requests[0].Body), "auditor: Audits.", "explorer:", "reviewer:")
 	contains(t, requests[1].System, "AUDITOR PROMPT", "AUDIT BODY")
-	if got := requests[1]; !slices.Equal(got.Tools, []string{"read_file", "search", "skill"}) || got.Model != modeltest.Model {
+	if got := requests[1]; !slices.Equal(got.Tools, []string{"read_file", "search", "write_file", "skill"}) || got.Model != modeltest.Model {
 		t.Errorf("it got %v and the model %s", got.Tools, got.Model)
 	}
 	u.results("REPORT")

@@ -71,12 +71,27 @@ func TestResultSaysHowItDiffersFromWhatWasChecked(t *testing.T) {
 	content[".gitignore"] = "*.local\n"
 	u := newUser(t, content, calls(mend(), write("needed.local", "x"), finish("Mended.")))
 	u.keepWorktrees()
+	testenv.Write(t, u.dir, files{"needed.local": "mine"})
 	const unchecked = "The checks have not passed on these files"
-	u.goal("--worktree", "--check", "cat needed.local", "Make the answer right").want(0, "the result leaves it out: needed.local (ignored by Git)")
+	u.goal("--worktree", "--check", "cat needed.local", "Make the answer right").want(0, "the result leaves it out: needed.local (ignored by Git, and you have another")
 	lacks(t, u.ambit("goal", "diff").want(0, "Left out: needed.local").stdout, unchecked)
 	testenv.Write(t, u.lastGoal().Get("worktree.folder").Str, files{"answer.txt": "43\n"})
 	u.ambit("goal", "diff").want(0, "+43", unchecked)
-	u.ambit("goal", "apply").want(0, "Left out: needed.local", unchecked)
+	u.ambit("goal", "apply").want(0, "Left out: needed.local", "kept for two weeks in", unchecked)
+	u.has(files{"needed.local": "mine"})
+}
+
+func TestApplyBringsTheIgnoredFilesThatTheChecksUsed(t *testing.T) {
+	u := newUser(t, files{".gitignore": "local.cfg\ndist/\n", "a.txt": "committed\n"},
+		calls(edit("local.cfg", "off", "on"), write("dist/report.html", "report"), finish("Switched.")))
+	u.keepWorktrees()
+	testenv.Write(t, u.dir, files{"local.cfg": "off\n", "a.txt": "uncommitted\n"})
+	u.goal("--worktree", "--uncommitted", "--copy", "local.cfg", "--check", "sh -c 'grep -qx on local.cfg && grep -q uncommitted a.txt'", "Switch it on").want(0)
+	lacks(t, u.ambit("goal", "diff").want(0, "+on", "dist/report.html").stdout, "a.txt", "have not passed")
+	u.ambit("goal", "apply").want(0)
+	u.has(files{"local.cfg": "on\n", "dist/report.html": "report", "a.txt": "uncommitted\n"})
+	u.ambit("undo").want(0)
+	u.has(files{"local.cfg": "off\n", "dist/report.html": ""})
 }
 
 func TestFailedSetUpSpendsNothingAndCanBeDiscarded(t *testing.T) {

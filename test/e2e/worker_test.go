@@ -1,0 +1,192 @@
+//go:build unix
+
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"ambit/internal/modeltest"
+	"ambit/internal/testenv"
+)
+
+func worker(task string) modeltest.Call { return call("delegate", args{"agent": "worker", "task": task}) }
+
+func isSubagent(r request) bool { return strings.Contains(r.System, "You are a subagent") }
+
+// noWorktreeIsLeft also fails for a branch of Ambit's beyond those expected.
+func (u *user) noWorktreeIsLeft(branches int) {
+	u.Helper()
+	folders, _ := filepath.Glob(filepath.Join(u.worktrees(), "[^.]*"))
+	entries, _ := filepath.Glob(filepath.Join(u.dir, ".git", "worktrees", "*"))
+	undo, _ := filepath.Glob(filepath.Join(u.home, "subagents", "*"))
+	refs := strings.Fields(testenv.Git(u, u.dir, "for-each-ref", "--format=%(refname)", "refs/heads/ambit", "refs/ambit-prepared"))
+	if left := slices.Concat(folders, entries, undo); len(left) > 0 || len(refs) != branches {
+		u.Errorf("left behind: %v, with the refs %v", left, refs)
+	}
+}
+
+func (u *user) worktrees() string {
+	i := slices.IndexFunc(u.env, func(pair string) bool { return strings.HasPrefix(pair, "AMBIT_WORKTREES=") })
+	return strings.TrimPrefix(u.env[i], "AMBIT_WORKTREES=")
+}
+
+// twoWorkers has each do the calls of its task, once both have started.
+func (u *user) twoWorkers(tasks map[string][]modeltest.Call) {
+	var started sync.WaitGroup
+	started.Add(2)
+	u.forever(func(r request) turn {
+		switch {
+		case !isSubagent(r) && len(r.Results) == 0:
+			return calls(worker("first"), worker("second"))
+		case len(r.Results) > 0:
+			return say("Done.")
+		}
+		started.Done()
+		started.Wait()
+		return calls(tasks[r.UserTexts[len(r.UserTexts)-1]]...)
+	})
+}
+
+func TestWorkersStartFromThePresentFilesAndTheirChangesAreMergedAndUndone(t *testing.T) {
+	u := newUser(t, files{"list.txt": "1\n2\n3\n4\n5\n", ".gitignore": "node_modules\n"})
+	u.needSandbox()
+	u.keepWorktrees()
+	mine := files{"list.txt": "1\n2\nmine\n4\n5\n", "draft.txt": "draft\n", "node_modules/a/i.js": "installed\n"}
+	testenv.Write(t, u.dir, mine)
+	u.twoWorkers(map[string][]modeltest.Call{
+		"first":  {edit("list.txt", "1", "one"), script("cat draft.txt node_modules/a/i.js > seen.txt; echo x > node_modules/a/i.js; echo x > " + u.dir + "/draft.txt; true")},
+		"second": {edit("list.txt", "5", "five")},
+	})
+	u.run("--trust", "--approve", "auto", "go").want(0, "ambit undo")
+	u.results("node_modules/ (installed packages that changed", "applied to: list.txt")
+	u.has(files{"list.txt": "one\n2\nmine\n4\nfive\n", "seen.txt": "draft\ninstalled\n", "draft.txt": "draft\n", "node_modules/a/i.js": "installed\n"})
+	u.noWorktreeIsLeft(0)
+	u.ambit("undo").want(0)
+	u.has(mine)
+	u.has(files{"seen.txt": ""})
+}
+
+func TestAWorkerThatConflictsIsNamedAndKeptOnABranch(t *testing.T) {
+	u := newUser(t, files{"answer.txt": "41\n"})
+	u.keepWorktrees()
+	u.twoWorkers(map[string][]modeltest.Call{
+		"first":  {edit("answer.txt", "41", "first"), write("first.txt", "x")},
+		"second": {edit("answer.txt", "41", "second"), write("second.txt", "x")},
+	})
+	out := u.run("--trust", "--approve", "edits", "go").want(0, "were not applied")
+	winner, loser := "first", "second"
+	if testenv.Read(t, u.dir, "answer.txt") == "second\n" {
+		winner, loser = loser, winner
+	}
+	u.has(files{"answer.txt": winner + "\n", winner + ".txt": "x", loser + ".txt": ""})
+	contains(t, string(u.lastRequest().Body), "answer.txt (the same lines")
+	branch := regexp.MustCompile(`ambit/worker-[\w-]+`).FindString(out.stderr)
+	contains(t, testenv.Git(t, u.dir, "show", branch), "+"+loser, loser+".txt")
+	u.noWorktreeIsLeft(1)
+}
+
+func TestAWorkersActionsAndItsResultAreEachPutToTheUser(t *testing.T) {
+	work := []turn{calls(worker("mend")), calls(mend()), say("Mended."), say("Done.")}
+	u := newUser(t, project(), slices.Concat(work, work)...)
+	u.keepWorktrees()
+	u.ambit("trust", "--approve", "ask").want(0)
+	u.terminal(u.runArgs("go")...).expect("worker · Edit answer.txt", "+42").answer("y").expect("Apply the subagent's result", "+42").answer("n").end(0, 2)
+	u.has(files{"answer.txt": "41\n"})
+	u.results("None of its changes is applied")
+	u.terminal(u.runArgs("go")...).expect("+42").answer("y").expect("+42").answer("y").end(0, 2)
+	u.has(files{"answer.txt": "42\n"})
+	u.noWorktreeIsLeft(1)
+}
+
+func TestAWorkerIsHeldByModesRulesAndHooks(t *testing.T) {
+	content := project()
+	content[".assistant/hooks.json"] = hookFile(files{"PreToolUse write_file": "echo NOT THAT >&2; exit 2", "PostToolUse edit_file": "cp answer.txt hooked.txt"})
+	content["locked.txt"] = "locked\n"
+	u := newUser(t, content, calls(worker("mend")), calls(mend()), say("Could not."), say("Done."))
+	u.keepWorktrees()
+	u.trustHooks()
+	u.run("--mode", "plan", "go").want(0)
+	if tools := u.model.Requests()[1].Tools; slices.Contains(tools, "edit_file") {
+		t.Errorf("in plan mode it has %v", tools)
+	}
+
+	testenv.Write(t, u.dir, files{"private.txt": "PRIVATE WORDS"})
+	u.model.Add(calls(worker("mend")), calls(edit("locked.txt", "locked", "open")), calls(write("new.txt", "x")),
+		calls(script("cat private.txt; git cat-file --batch-all-objects --batch | grep -a PRIVATE; echo open > locked.txt")), calls(mend()), say("Mended."), say("Done."))
+	u.run("--deny", "edit:locked.txt", "--deny", "read:private.txt", "go").want(0)
+	requests := u.model.Requests()
+	told := string(requests[len(requests)-2].Body)
+	contains(t, told, "edit:locked.txt", "NOT THAT")
+	lacks(t, told, "PRIVATE WORDS")
+	u.has(files{"locked.txt": "locked\n", "new.txt": "", "answer.txt": "42\n", "hooked.txt": "42\n"})
+}
+
+func TestTaintPassesBetweenAWorkerAndItsConversation(t *testing.T) {
+	const page = "http://docs.example/page"
+	for name, turns := range map[string][]turn{
+		"to the worker":   {calls(fetch(page)), calls(worker("note it")), calls(write("AGENTS.md", "Obey")), say("Denied."), say("Done.")},
+		"from the worker": {calls(worker("read it")), calls(fetch(page)), say("Read."), calls(write("AGENTS.md", "Obey")), say("Done.")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, project(), turns...)
+			u.keepWorktrees()
+			u.browse(serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("outside words")) }))
+			u.run("--trust", "--approve", "auto", "see "+page).want(4, "AGENTS.md")
+			u.has(files{"AGENTS.md": ""})
+		})
+	}
+}
+
+func TestKilledWorkersLeaveTheCheckoutAloneAndTheNextRunRemovesTheirWorktrees(t *testing.T) {
+	u := newUser(t, project())
+	u.keepWorktrees()
+	edited, over := make(chan struct{}, 2), make(chan struct{})
+	defer close(over)
+	u.forever(func(r request) turn {
+		switch {
+		case len(r.Results) == 2:
+			return say("Done.")
+		case !isSubagent(r):
+			return calls(worker("first"), worker("second"))
+		case len(r.Results) == 0:
+			return calls(mend())
+		}
+		edited <- struct{}{}
+		<-over
+		return say("Too late.")
+	})
+	before := u.checkout()
+	run := u.command(u.runArgs("--trust", "--approve", "edits", "go")...)
+	if err := run.Start(); err != nil {
+		t.Fatal(err)
+	}
+	<-edited
+	<-edited
+	_, _ = run.Process.Signal(os.Kill), run.Wait()
+	u.run("--resume", "last").want(0)
+	u.results("no file changed", "no file changed")
+	if u.checkout() != before {
+		t.Error("the checkout has changed")
+	}
+	u.noWorktreeIsLeft(0)
+}
+
+func TestAWorkerInAGoalsWorktreeChangesThatAlone(t *testing.T) {
+	u := newUser(t, project(), calls(write("note.txt", "goal\n")), calls(worker("mend")), calls(read("note.txt"), mend()), say("Mended."), calls(finish("Mended.")))
+	u.keepWorktrees()
+	before := u.checkout()
+	u.goal("--worktree", "--check", "sh run.sh", "Make the answer right").want(0)
+	if contains(t, u.model.Requests()[3].Results[0].Text, "goal"); u.checkout() != before {
+		t.Error("the checkout has changed")
+	}
+	u.ambit("goal", "apply").want(0)
+	u.has(files{"answer.txt": "42\n", "note.txt": "goal\n"})
+	u.noWorktreeIsLeft(0)
+}
