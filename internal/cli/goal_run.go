@@ -54,6 +54,7 @@ type newGoalOptions struct {
 	worktree       bool
 	noReviewer     bool
 	attempts       attemptOptions
+	uncommitted    bool
 	// recipeGiven says that --setup or --copy was, even if empty.
 	recipeGiven bool
 }
@@ -68,7 +69,7 @@ func (cl *commandLine) goalRunCommand() *cobra.Command {
 		text := strings.TrimSpace(strings.Join(args, " "))
 		if o.resume == "" {
 			return goalUsage(cl.runGoal(ctx, o, text))
-		} else if len(o.checks) > 0 || len(o.attach) > 0 || o.worktree || o.recipeGiven || o.attempts.given() {
+		} else if len(o.checks) > 0 || len(o.attach) > 0 || o.worktree || o.uncommitted || o.recipeGiven || o.attempts.given() {
 			return usageError("a goal's checks, attachments, attempts and worktree cannot be changed; resume it without those flags")
 		}
 		return goalUsage(cl.resumeGoal(ctx, o.goalOptions, o.resume, text))
@@ -85,6 +86,7 @@ The result and the check results go to standard output, and everything else to s
 	flags := command.Flags()
 	flags.StringArrayVar(&o.checks, "check", nil, "a `command` that must exit with 0; it runs without a shell (repeatable)")
 	flags.BoolVar(&o.worktree, "worktree", false, "work in a separate Git worktree and branch, starting from the last commit")
+	flags.BoolVar(&o.uncommitted, "uncommitted", false, "start the worktree from your files as they are, not from the last commit")
 	flags.StringVar(&o.setup, "setup", "", "prepare the worktree with this `command`, which has network access; remembered for this folder")
 	flags.StringArrayVar(&o.copied, "copy", nil, "copy this untracked `path` or pattern into the worktree; remembered for this folder (repeatable)")
 	flags.BoolVar(&o.noReviewer, "no-reviewer", false, "complete the goal without having a second model context read its diff")
@@ -131,8 +133,8 @@ func (cl *commandLine) runGoal(life context.Context, o newGoalOptions, text stri
 	if err != nil {
 		return err
 	}
-	if w := g.Members()[0].Worktree; w != nil && w.Dirty {
-		cl.err.Line("The worktree starts from the last commit, without your uncommitted changes.")
+	if w := g.Members()[0].Worktree; w != nil && w.Dirty && !w.Uncommitted {
+		cl.err.Line("The worktree starts from the last commit, without your uncommitted changes. --uncommitted includes them.")
 	}
 	return cl.workOnGoal(life, ctx, goals, g, o.goalOptions)
 }
@@ -152,6 +154,7 @@ func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text stri
 	} else if len(spec.Models) > 0 {
 		spec.Model = spec.Models[0]
 	}
+	spec.Uncommitted = o.uncommitted
 	if o.recipeGiven {
 		spec.Recipe = &worktree.Recipe{Copy: slices.DeleteFunc(o.copied, func(path string) bool { return path == "" })}
 	}

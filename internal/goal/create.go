@@ -64,6 +64,8 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 		return invalid(msg.New("goal.objective_too_long", "the objective is over the limit of {limit} KB; put the details in a file", maxObjective>>10))
 	case spec.Worktree && len(spec.Permissions.Writable) > 0:
 		return invalid(msg.New("goal.worktree_only", "a goal in a worktree changes nothing outside that, so it cannot have --write-dir"))
+	case spec.Uncommitted && !spec.Worktree:
+		return invalid(msg.New("goal.uncommitted_needs_worktree", "starting from uncommitted work is for a goal in a worktree; any other has that work anyway"))
 	case spec.Recipe != nil && !spec.Worktree:
 		return invalid(msg.New("goal.recipe_needs_worktree", "a set-up command and files to copy are for a goal in a worktree"))
 	}
@@ -160,7 +162,7 @@ func (s *Service) newGoal(ctx context.Context, spec Spec, now time.Time) (store.
 		d.setState(Active, "", nil)
 	}
 	if spec.Worktree {
-		if err := s.planWorktree(ctx, &d.Goal, spec.Recipe); err != nil {
+		if err := s.planWorktree(ctx, &d.Goal, spec.Recipe, spec.Uncommitted); err != nil {
 			return store.NewGoal{}, err
 		}
 	}
@@ -200,13 +202,14 @@ func (s *Service) masker(conversation store.Conversation) *redact.Masker {
 	return masker
 }
 
-func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Recipe) (err error) {
+func (s *Service) planWorktree(ctx context.Context, g *Goal, given *worktree.Recipe, uncommitted bool) (err error) {
 	if origin, err := s.store.SourceWorkspace(ctx, g.Workspace); err != nil || origin != g.Workspace {
-		return cmp.Or(err, invalid(msg.New("goal.nested_worktree", "{workspace} is a goal's worktree already; start the goal in {origin}", g.Workspace, origin)))
+		return cmp.Or(err, invalid(msg.New("goal.nested_worktree", "{workspace} is a worktree already; start the goal in {origin}", g.Workspace, origin)))
 	}
 	if g.Worktree, err = s.worktrees.Plan(ctx, g.Workspace, g.ID, g.Title()); err != nil {
 		return invalid(err)
 	}
+	g.Worktree.Uncommitted = uncommitted
 	if given != nil {
 		g.Worktree.Recipe = *given
 		encoded, _ := json.Marshal(given) // strings always encode

@@ -123,6 +123,8 @@ type Spec struct {
 	Worktree    bool
 	// NoReviewer lets checks that pass complete it unread.
 	NoReviewer bool
+	// Uncommitted starts the worktree from the files as they are, and not from the last commit.
+	Uncommitted bool
 	// Recipe, if set, replaces the one that the workspace's worktrees are prepared by.
 	Recipe *worktree.Recipe
 	// Automation is the id of the one that works on the goal, in place of Serve.

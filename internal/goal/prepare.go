@@ -23,7 +23,7 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 		return err
 	}
 	if g.unprepared() {
-		if err := w.worktrees.Create(ctx, g.Worktree); err != nil {
+		if err := w.app.WorktreeManager(g.Permissions.Allow...).Create(ctx, g.Worktree); err != nil {
 			return halt(ReasonSetup, msg.New("goal.no_worktree", "The worktree cannot be made: {cause}", err))
 		}
 	}

@@ -136,6 +136,7 @@ func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spe
 		choice.Model = strings.TrimSpace(named.Model)
 		spec.Models = append(spec.Models, choice)
 	}
+	spec.Uncommitted = given.Uncommitted
 	if recipe := given.Recipe; recipe != nil {
 		if spec.Recipe = (&worktree.Recipe{Copy: recipe.Copy}); strings.TrimSpace(recipe.Setup) != "" {
 			spec.Recipe.Setup, err = goal.ParseCommand(recipe.Setup)

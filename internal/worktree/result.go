@@ -192,7 +192,7 @@ func (m Manager) Result(ctx context.Context, w *Worktree) (_ *Result, err error)
 	}
 	if local := r.localChanges(); len(local) > 0 {
 		encoded, _ := json.Marshal(local) // strings, bytes and booleans always encode
-		r.Tree += fmt.Sprintf("+%.12x", sha256.Sum256(encoded))
+		r.Tree += fmt.Sprintf("+%.8x", sha256.Sum256(encoded))
 	}
 	return r, nil
 }

@@ -16,7 +16,9 @@ import (
 	"ambit/internal/testenv"
 )
 
-func worker(task string) modeltest.Call { return call("delegate", args{"agent": "worker", "task": task}) }
+func worker(task string) modeltest.Call {
+	return call("delegate", args{"agent": "worker", "task": task})
+}
 
 func isSubagent(r request) bool { return strings.Contains(r.System, "You are a subagent") }
 

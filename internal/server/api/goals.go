@@ -68,6 +68,7 @@ type NewGoal struct {
 	Settings    ConversationSettings `json:"settings,omitzero" required:"false"`
 	Worktree    bool                 `json:"worktree,omitempty" doc:"Work in a Git worktree and branch of its own, from the last commit."`
 	NoReviewer  bool                 `json:"no_reviewer,omitempty" doc:"Complete it without a reviewer reading the diff."`
+	Uncommitted bool                 `json:"uncommitted,omitempty" doc:"With worktree: start from the files as they are, not from the last commit."`
 	Recipe      *WorktreeRecipe      `json:"recipe,omitempty" doc:"With worktree. It is remembered for the workspace. Default: the one remembered."`
 
 	Attempts      int            `json:"attempts,omitempty" minimum:"0" maximum:"8" doc:"More than 1 makes a group of so many attempts, each in a worktree, under the one budget. Default: one for each of attempt_models, or 1."`
@@ -228,7 +229,7 @@ type GoalReturn struct {
 
 // GoalReview names the result that the user has seen.
 type GoalReview struct {
-	Tree string `json:"tree,omitempty" maxLength:"64" doc:"That of the diff. If the worktree has changed since, the code is stale."`
+	Tree string `json:"tree,omitempty" maxLength:"100" doc:"That of the diff. If the worktree has changed since, the code is stale."`
 }
 
 // GoalSettlement is what became of a worktree.
@@ -266,7 +267,7 @@ func DescribeGoal(ctx context.Context, goals *goal.Service, g goal.Goal) Goal {
 		described.Checks = append(described.Checks, proc.Join(check))
 	}
 	if w := g.Worktree; w != nil {
-		described.Worktree = &GoalWorktree{Folder: w.Folder(), Branch: w.Branch, Base: w.Base, Dirty: w.Dirty, Fate: string(goals.Fate(ctx, g)), AppliedAs: g.AppliedAs}
+		described.Worktree = &GoalWorktree{Folder: w.Folder(), Branch: w.Branch, Base: w.Base, Dirty: w.Dirty && !w.Uncommitted, Fate: string(goals.Fate(ctx, g)), AppliedAs: g.AppliedAs}
 	}
 	return described
 }

@@ -37,6 +37,7 @@ interface Form {
   attempts?: Attempts
   worktree?: boolean
   noReviewer?: boolean
+  uncommitted?: boolean
   setup?: string
   copy?: string
 }
@@ -69,6 +70,7 @@ export function NewGoal() {
         no_reviewer: form.noReviewer,
         ...describeAttempts(attempts, form.model),
         worktree,
+        uncommitted: worktree && form.uncommitted,
         recipe: worktree && suggested ? { setup, copy: lines(copy) } : undefined,
       }
       return withVault(() => data(api.POST('/api/v1/goals', { body })))
@@ -137,6 +139,11 @@ export function NewGoal() {
         />
         {worktree && (
           <>
+            <Checkbox
+              label={t('uncommitted')}
+              checked={Boolean(form.uncommitted)}
+              onChange={(event) => set({ uncommitted: event.target.checked })}
+            />
             <TextField
               className="mono"
               label={t('setup')}
