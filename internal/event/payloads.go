@@ -122,6 +122,9 @@ type Question struct {
 	Remembered []string `json:"remembered,omitempty"`
 	// Changed lists the files changed so far, for an action that could send them away.
 	Changed []string `json:"changed,omitempty"`
+	// Note says that a subagent asks in its worktree, or that this is its result.
+	Note    string       `json:"note,omitempty"`
+	NoteMsg *msg.Message `json:"note_msg,omitempty"`
 	// During says that the action has started, and that this is about something more which it needs.
 	During bool `json:"during,omitempty"`
 	// Prompt is the model's question. The answer is a yes whose reason is one of Choices, or the user's own words.

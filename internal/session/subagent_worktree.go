@@ -11,6 +11,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/extension"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/tool"
 	"ambit/internal/tools/files"
@@ -91,13 +92,17 @@ func (a *actor) ownChanges(name string, changes []tool.FileChange) {
 	tellOfChanges(a.worktree.Tools, name, changes)
 }
 
-// question also names what the actor has changed in its worktree, where the action would run.
+// question also says what a subagent has to do with it, and what that has changed in the worktree where the action would run.
 func (a *actor) question(action *event.ToolStarted, judgement policy.Judgement, hash string) *event.Question {
 	question := a.run.question(action, judgement, hash)
+	note := func(text *msg.Message) { question.Note, question.NoteMsg = text.Text, text }
+	if action.Tool == delegateName && len(action.Effects.Files) > 0 {
+		note(msg.New("subagent.result", "This is a subagent's whole result, to be applied to the workspace."))
+	}
 	if a.worktree == nil {
 		return question
 	}
-	question.Title = a.agent + " · " + question.Title
+	note(msg.New("subagent.asks", "The subagent {name} would do this in its own worktree.", a.agent))
 	if reachesOut(action.Effects) {
 		question.Changed = slices.Compact(slices.Sorted(slices.Values(append(question.Changed, a.changed.sorted()...))))
 	}

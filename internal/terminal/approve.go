@@ -52,6 +52,7 @@ func (c *Console) inquire(ctx context.Context, question *event.Question) (sessio
 // Question shows an action that waits for approval, drawn from its effects alone.
 func (s *Screen) Question(question *event.Question) {
 	s.line(plain, "")
+	s.block(dim, "", question.Note)
 	if shownByTitle(question.Effects) {
 		s.line(bold, Name(question.Title))
 	}

@@ -99,7 +99,7 @@ func TestAWorkersActionsAndItsResultAreEachPutToTheUser(t *testing.T) {
 	u := newUser(t, project(), slices.Concat(work, work)...)
 	u.keepWorktrees()
 	u.ambit("trust", "--approve", "ask").want(0)
-	u.terminal(u.runArgs("go")...).expect("worker · Edit answer.txt", "+42").answer("y").expect("Apply the subagent's result", "+42").answer("n").end(0, 2)
+	u.terminal(u.runArgs("go")...).expect("subagent worker would do this", "+42").answer("y").expect("whole result", "+42").answer("n").end(0, 2)
 	u.has(files{"answer.txt": "41\n"})
 	u.results("None of its changes is applied")
 	u.terminal(u.runArgs("go")...).expect("+42").answer("y").expect("+42").answer("y").end(0, 2)

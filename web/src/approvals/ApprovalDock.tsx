@@ -50,6 +50,7 @@ export function ApprovalDetails({ question }: { question: Question }) {
   const pays = question.effects.post?.kind === 'payment'
   return (
     <>
+      {question.note_msg && <p className="muted small">{say(question.note_msg)}</p>}
       {why && !pays && <Callout tone="warning">{why}</Callout>}
       <Effects effects={question.effects} />
       {pays && <p className="muted small">{t('whyPayment')}</p>}
