@@ -177,6 +177,9 @@ func (a *App) Release(id string) error {
 // DeleteConversation stops a conversation, and deletes it for good with its queue.
 // Its runs can still be undone, but the undo data no longer quotes it.
 func (a *App) DeleteConversation(ctx context.Context, id string) error {
+	if w, err := a.Store.ConversationWorktree(ctx, id); err == nil && w.Conversation == id {
+		return ErrHasWorktree
+	}
 	return a.with(id, func(c *liveConversation) error {
 		return c.release(session.ErrStopped, func() error { return c.delete(ctx) })
 	})

@@ -114,8 +114,8 @@ func (s *subagentWorktree) tools(ctx context.Context) []*tool.Tool {
 			return nil
 		})
 	}
-	reading := slices.DeleteFunc(slices.Concat(own.gitTools(c), own.extensionTools(c)), acts)
-	return slices.Concat(own.fileTools(c), commands, reading, own.webTools(c), own.outsideTools(context.WithoutCancel(ctx), c, true))
+	reading := slices.DeleteFunc(own.extensionTools(c), acts)
+	return slices.Concat(own.fileTools(c), commands, own.gitTools(c), reading, own.webTools(c), own.outsideTools(context.WithoutCancel(ctx), c, true))
 }
 
 func (s *subagentWorktree) endProcesses() {

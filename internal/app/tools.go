@@ -85,7 +85,11 @@ func (rt *toolRuntime) fileConfig(c *session.Conversation) files.Config {
 }
 
 func (rt *toolRuntime) gitTools(c *session.Conversation) []*tool.Tool {
-	return gittools.New(gittools.Config{Workspace: rt.folder.Workspace, Git: rt.folder.Git, Masker: c.Masker(), Commands: rt.commands})
+	tools := gittools.New(gittools.Config{Workspace: rt.folder.Workspace, Git: rt.folder.Git, Masker: c.Masker(), Commands: rt.commands})
+	if rt.inWorktree {
+		return slices.DeleteFunc(tools, acts) // a commit would write to the Git folder that a worktree shares with the user
+	}
+	return tools
 }
 
 func (rt *toolRuntime) webTools(c *session.Conversation) []*tool.Tool {

@@ -103,7 +103,7 @@ func (cl *commandLine) root() *cobra.Command {
   ambit .                           # work on this folder in the browser`
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	addGroup(root, "Everyday work",
-		cl.runCommand(), cl.restoreCommand(false), cl.restoreCommand(true), cl.changesCommand(), cl.historyCommand(), cl.doctorCommand())
+		cl.runCommand(), cl.restoreCommand(false), cl.restoreCommand(true), cl.changesCommand(), cl.worktreeCommand(), cl.historyCommand(), cl.doctorCommand())
 	addGroup(root, "Models", cl.providerCommand(), cl.modelsCommand(), cl.priceCommand(), cl.evalCommand())
 	addGroup(root, "Unattended work", cl.goalCommand(), cl.automationCommand(), cl.serviceCommand())
 	addGroup(root, "Permissions", cl.trustCommand(), cl.rulesCommand(), cl.auditCommand())

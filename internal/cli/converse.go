@@ -58,6 +58,7 @@ func (j *job) converse(ctx context.Context, carriesOn bool, text string, attachm
 				if spoken {
 					cl.err.Line("To continue later: ambit run --resume " + j.ID())
 				}
+				j.mentionWorktree(ctx)
 				return ctx.Err()
 			} else if err != nil {
 				return err

@@ -34,8 +34,13 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 	}
 	if trust.Trusted() {
 		cl.warnOfWeakSandbox(p.sandbox)
-		if p.resume == "" && len(p.writable)+len(p.added) == 0 {
+		if p.resume == "" && !p.worktree && len(p.writable)+len(p.added) == 0 {
 			cl.mentionRepository(ctx, p.workspace)
+		}
+	}
+	if p.worktree {
+		if err := cl.enterWorktree(ctx, p); err != nil {
+			return nil, exitError{exitUsage, err}
 		}
 	}
 	if queue, _ := cl.Store.Queue(ctx, p.record.ID); len(queue) > 0 { // the run reports a store that cannot be read

@@ -21,6 +21,9 @@ type plan struct {
 	settings   app.Settings
 	lastMode   policy.Mode
 	unfinished bool
+	// worktree says that the conversation is yet to get one, whose branch is named for title.
+	worktree bool
+	title    string
 }
 
 func (cl *commandLine) plan(ctx context.Context, o runOptions) (*plan, error) {

@@ -32,9 +32,14 @@ type runOptions struct {
 }
 
 func (cl *commandLine) runCommand() *cobra.Command {
-	var o runOptions
+	var (
+		o        runOptions
+		worktree bool
+	)
 	command := cl.commandWithOwnInterrupt("run [flags] [PROMPT]", "Do a task in the current folder, or start a conversation", cobra.ArbitraryArgs,
-		func(ctx context.Context, args []string) error { return cl.run(ctx, o, strings.Join(args, " ")) })
+		func(ctx context.Context, args []string) error {
+			return cl.run(ctx, o, worktree, strings.Join(args, " "))
+		})
 	command.Long = `Do a task in the current folder. Without a prompt, start an interactive conversation.
 
 Piped text is attached to the prompt. The answer goes to standard output, and everything else
@@ -53,6 +58,7 @@ Exit status:
 	o.addFlags(command)
 	cl.access.addFlags(command)
 	command.Flags().StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`; \"last\" is the latest one in this folder")
+	command.Flags().BoolVar(&worktree, "worktree", false, "work in a separate Git worktree, which starts from your files as they are; see ambit worktree")
 	command.Flags().StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
 	return command
 }
@@ -92,7 +98,10 @@ func endpointFlags(command *cobra.Command, choice *event.ModelChoice) {
 	command.Flags().StringVar(&choice.BaseURL, "base-url", "", "the provider's `URL`, including the version, such as https://llm.example.com/v1")
 }
 
-func (cl *commandLine) run(ctx context.Context, o runOptions, text string) error {
+func (cl *commandLine) run(ctx context.Context, o runOptions, worktree bool, text string) error {
+	if worktree && (o.resume != "" || len(o.writable) > 0) {
+		return usageError("--worktree is for a new conversation, which then changes nothing outside the worktree; leave out --resume and --write-dir")
+	}
 	text = strings.TrimSpace(text)
 	conversing := text == "" && !o.json && cl.console != nil && terminal.IsTerminal(os.Stdin)
 	first, stop := interruptible(ctx)
@@ -113,6 +122,7 @@ func (cl *commandLine) run(ctx context.Context, o runOptions, text string) error
 	if text == "" && !carriesOn && !conversing {
 		return usageError(`there is no prompt. Try: ambit run "explain this project"`)
 	}
+	plan.worktree, plan.title = worktree, text
 	job, err := cl.start(first, plan)
 	if err != nil {
 		return err
@@ -141,7 +151,7 @@ func (j *job) once(ctx context.Context, text string, attachments []event.Attachm
 		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
 			j.cli.err.Line("To continue: ambit run --resume " + j.ID())
 		}
-		if len(end.Files) > 0 {
+		if !j.mentionWorktree(ctx) && len(end.Files) > 0 {
 			j.cli.err.Line("To undo the changes: ambit undo")
 		}
 	}

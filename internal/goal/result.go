@@ -12,7 +12,7 @@ import (
 )
 
 // ErrStale refuses to apply or keep another result than the one that was reviewed.
-var ErrStale = msg.New("goal.changed_since_review", "the worktree has changed since you reviewed it; look at the diff again")
+var ErrStale = worktree.ErrStale
 
 // Diff is part of all that a goal has changed.
 type Diff struct {
@@ -74,16 +74,9 @@ func (s *Service) worktreeDiff(ctx context.Context, g Goal, offset, limit int, m
 	if err != nil {
 		return Diff{}, err
 	}
-	lines := result.Overview(ctx)
-	diff := Diff{Total: len(lines), Tree: result.Tree, Omitted: result.Omitted, Unchecked: g.unchecked(result.Tree)}
-	for _, line := range window(lines, offset, limit) {
-		file, err := result.Describe(ctx, line, mask)
-		if err != nil {
-			return diff, err
-		}
-		diff.Files = append(diff.Files, file)
-	}
-	return diff, nil
+	diff := Diff{Tree: result.Tree, Omitted: result.Omitted, Unchecked: g.unchecked(result.Tree)}
+	diff.Files, diff.Total, err = result.Page(ctx, offset, limit, mask)
+	return diff, err
 }
 
 // result reads a worktree's result, which must be the tree reviewed if one is given.

@@ -26,6 +26,7 @@ func (s *Server) describeConversation(ctx context.Context, c store.Conversation)
 		ID: c.ID, Workspace: c.Workspace, Title: c.Title, Created: c.Created, Updated: c.Updated,
 		Pinned: c.Pinned, Archived: c.Archived, Status: s.App.Status(c.ID),
 		Settings: describeSettings(settings), Goal: errors.Is(s.App.RefuseGoal(ctx, c.ID), app.ErrGoalsOwn),
+		Worktree: s.describeWorktree(ctx, c.ID),
 	}, err
 }
 
@@ -73,12 +74,12 @@ func (s *Server) createConversation(ctx context.Context, in *api.Body[api.NewCon
 			return s.getConversation(ctx, &api.InConversation{ID: id})
 		}
 	}
-	if err := s.App.CreateConversation(ctx, c, readSettings(in.Body.Settings)); err != nil {
+	if c, err = s.saveConversation(ctx, c, in.Body); err != nil {
 		return none, err
 	}
 	if in.Body.Message != nil {
 		if err := s.send(ctx, c, *in.Body.Message); err != nil {
-			return none, errors.Join(err, s.App.Store.DiscardConversation(context.WithoutCancel(ctx), c.ID))
+			return none, errors.Join(err, s.discardConversation(context.WithoutCancel(ctx), c.ID))
 		}
 	}
 	return s.getConversation(ctx, &api.InConversation{ID: c.ID})

@@ -22,6 +22,7 @@ import (
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/attachment"
 	"ambit/internal/workspace/git"
+	"ambit/internal/worktree"
 )
 
 // explain gives an error from below its code.
@@ -98,6 +99,11 @@ func codeOf(err error) api.Code {
 		{app.ErrDiskFull, api.NoSpace},
 		{app.ErrNoMessage, api.NotFound},
 		{app.ErrNoCommands, api.NotFound},
+		{app.ErrNoWorktree, api.NotFound},
+		{app.ErrHasWorktree, api.WrongState},
+		{app.ErrNestedWorktree, api.WrongState},
+		{app.ErrNothingToKeep, api.WrongState},
+		{worktree.ErrNoCommit, api.NoRepository},
 		{change.ErrUnknownRun, api.NotFound},
 		{change.ErrNothingToDo, api.NothingToRestore},
 		{workspace.ErrOutside, api.OutsideWorkspace},

@@ -19,6 +19,8 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "GET /conversations/{id}", "getConversation", s.getConversation, "Get a conversation")
 	route(r, "PATCH /conversations/{id}", "updateConversation", s.updateConversation, "Rename, pin, archive or set up a conversation", changes(event.TopicConversations))
 	routeAction(r, "DELETE /conversations/{id}", "deleteConversation", s.deleteConversation, "Stop a conversation and delete it for good", changes(event.TopicConversations))
+	route(r, "GET /conversations/{id}/worktree/diff", "getWorktreeDiff", s.getWorktreeDiff, "Show all that has changed in a conversation's worktree")
+	route(r, "POST /conversations/{id}/worktree/close", "closeWorktree", s.closeWorktree, "Apply, keep or discard a conversation's worktree", changes(event.TopicConversations))
 	route(r, "GET /conversations/{id}/events", "listEvents", s.listEvents, "List a conversation's stored events, newest first")
 	route(r, "GET /conversations/{id}/usage", "getUsage", s.getUsage, "Total a conversation's tokens and cost")
 	routeDownload(r, "GET /conversations/{id}/export", "exportConversation", s.exportConversation, "Export a conversation", streams("text/markdown", jsonLines))

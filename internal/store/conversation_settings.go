@@ -29,6 +29,12 @@ func (s *Store) CreateConversation(ctx context.Context, c Conversation, settings
 	})
 }
 
+// SaveConversation is CreateConversation for one whose settings have not been chosen.
+func (s *Store) SaveConversation(ctx context.Context, c Conversation) error {
+	return s.exec(ctx, "INSERT INTO conversations (id, workspace, title, mask_key, created, updated) VALUES (?1, ?2, ?3, ?4, ?5, ?5)",
+		c.ID, c.Workspace, c.Title, c.MaskKey, time.Now().UnixMicro())
+}
+
 // insertConversation leaves one that exists alone.
 func insertConversation(ctx context.Context, tx *sql.Tx, c Conversation, settings RunSettings) (added bool, err error) {
 	return affects(tx.ExecContext(ctx, "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",

@@ -65,9 +65,10 @@ func (s *Store) ConversationByID(ctx context.Context, id string) (Conversation, 
 }
 
 // Conversations lists up to limit conversations, the most recently active
-// first. A workspace that is not empty narrows the list to its own.
+// first. A workspace that is not empty narrows the list to its own, and those in its conversations' worktrees.
 func (s *Store) Conversations(ctx context.Context, workspace string, limit int) ([]Conversation, error) {
-	return query(ctx, s, scanConversation, selectConversations+"WHERE ?1 IN ('', workspace) ORDER BY updated DESC, id DESC LIMIT ?2", workspace, limit)
+	return query(ctx, s, scanConversation, selectConversations+`WHERE ?1 IN ('', workspace)
+		OR workspace IN (SELECT w.folder FROM worktrees w WHERE w.workspace = ?1) ORDER BY updated DESC, id DESC LIMIT ?2`, workspace, limit)
 }
 
 // LockConversation makes the caller a conversation's one writer until the returned lock is

@@ -34,7 +34,7 @@ func (s *Store) Worktrees(ctx context.Context) ([]Worktree, error) {
 
 // ConversationWorktree returns the worktree that a conversation works in, or ErrNotFound.
 func (s *Store) ConversationWorktree(ctx context.Context, id string) (Worktree, error) {
-	return first(query(ctx, s, scanWorktree, selectWorktrees+"WHERE conversation = ? AND NOT temporary", id))
+	return first(query(ctx, s, scanWorktree, selectWorktrees+"WHERE folder = (SELECT workspace FROM conversations WHERE id = ?) AND NOT temporary", id))
 }
 
 // LeaveWorktree moves the conversations in a worktree to its workspace. The worktree is temporary from then on.

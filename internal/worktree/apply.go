@@ -13,6 +13,9 @@ import (
 	"ambit/internal/workspace/git"
 )
 
+// ErrStale refuses to apply or keep another result than the one that was reviewed.
+var ErrStale = msg.New("goal.changed_since_review", "the worktree has changed since you reviewed it; look at the diff again")
+
 // Conflicts is the error of an Apply that changed nothing.
 type Conflicts []change.Conflict
 

@@ -70,6 +70,23 @@ func (r *Result) holds(ctx context.Context, tree, folder string) bool {
 	return err != nil || len(listed) > 0
 }
 
+// Page describes up to limit lines of the Overview from an offset, and counts them all. A sensitive file has no diff.
+func (r *Result) Page(ctx context.Context, offset, limit int, mask func(string) string) (files []tool.FileChange, total int, _ error) {
+	lines := r.Overview(ctx)
+	wanted := lines[min(offset, len(lines)):]
+	for _, line := range wanted[:min(limit, len(wanted))] {
+		file, err := r.Describe(ctx, line, mask)
+		if err != nil {
+			return files, len(lines), err
+		}
+		if file.Sensitive {
+			file.Diff = ""
+		}
+		files = append(files, file)
+	}
+	return files, len(lines), nil
+}
+
 // Describe shows a Line, with text passed through mask.
 func (r *Result) Describe(ctx context.Context, line Line, mask func(string) string) (tool.FileChange, error) {
 	if line.members == nil {

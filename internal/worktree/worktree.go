@@ -25,6 +25,9 @@ import (
 	"ambit/internal/workspace/git"
 )
 
+// ErrNoCommit refuses to plan a worktree of an empty repository.
+var ErrNoCommit = msg.New("worktree.no_commit", "a worktree starts from a commit, and this repository has none yet")
+
 // Worktree describes a worktree, which may not exist yet, or any more.
 type Worktree struct {
 	// Origin is the user's workspace, and Prefix leads to it from its repository's top.
@@ -95,7 +98,7 @@ func (m Manager) Plan(ctx context.Context, origin, id, title string) (*Worktree,
 	}
 	w := &Worktree{Origin: origin, Prefix: repo.Prefix, Branch: "ambit/" + strings.TrimPrefix(slug(title)+"-"+id, "-")}
 	if w.Base, err = line(client.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")); err != nil {
-		return nil, msg.New("worktree.no_commit", "a worktree starts from a commit, and this repository has none yet")
+		return nil, ErrNoCommit
 	}
 	status, err := client.Output(ctx, "status", "--porcelain", "--", ".")
 	if err != nil {

@@ -21,16 +21,17 @@ type ConversationBody[T any] struct {
 
 // Conversation is the heading of an event log.
 type Conversation struct {
-	ID        string               `json:"id"`
-	Workspace string               `json:"workspace" doc:"An absolute path, or empty for none."`
-	Title     string               `json:"title" doc:"Empty until the first message."`
-	Created   time.Time            `json:"created"`
-	Updated   time.Time            `json:"updated"`
-	Pinned    bool                 `json:"pinned"`
-	Archived  bool                 `json:"archived"`
-	Goal      bool                 `json:"goal,omitempty" doc:"It is the transcript of the goal with this id, and takes messages only while that is worked on."`
-	Settings  ConversationSettings `json:"settings"`
-	Status    event.Status         `json:"status"`
+	ID        string                `json:"id"`
+	Workspace string                `json:"workspace" doc:"An absolute path, or empty for none."`
+	Title     string                `json:"title" doc:"Empty until the first message."`
+	Created   time.Time             `json:"created"`
+	Updated   time.Time             `json:"updated"`
+	Pinned    bool                  `json:"pinned"`
+	Archived  bool                  `json:"archived"`
+	Goal      bool                  `json:"goal,omitempty" doc:"It is the transcript of the goal with this id, and takes messages only while that is worked on."`
+	Settings  ConversationSettings  `json:"settings"`
+	Status    event.Status          `json:"status"`
+	Worktree  *ConversationWorktree `json:"worktree,omitempty" doc:"Set while workspace is a worktree whose result is yet to be applied, kept or discarded."`
 }
 
 // ConversationSettings say how a conversation's runs work. An absent field means the default.
@@ -58,6 +59,7 @@ type NewConversation struct {
 	Workspace string               `json:"workspace,omitempty" typed:"path"`
 	Title     string               `json:"title,omitempty" maxLength:"200"`
 	Settings  ConversationSettings `json:"settings,omitzero" required:"false"`
+	Worktree  bool                 `json:"worktree,omitempty" doc:"Work in a Git worktree of the workspace, which starts from its files as they are."`
 	Message   *NewMessage          `json:"message,omitempty" doc:"Sent at once. If it cannot be, no conversation is made."`
 }
 

@@ -677,6 +677,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations/{id}/worktree/close": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Apply, keep or discard a conversation's worktree */
+        post: operations["closeWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/worktree/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show all that has changed in a conversation's worktree */
+        get: operations["getWorktreeDiff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/device": {
         parameters: {
             query?: never;
@@ -2618,6 +2652,20 @@ export interface components {
              */
             type: "cleared";
         };
+        ClosedWorktree: {
+            branch: string;
+            /** @description Those that were changed there. */
+            files: string[];
+            /** @description Those of them that the user had changed too. */
+            merged: string[];
+            /** @description What was no part of the result, each with the reason and where it is kept. */
+            omitted: string[];
+            omitted_msg?: components["schemas"]["Msg"][];
+            /** @description The run that changed the user's folder, which can be undone. */
+            run?: string;
+            /** @description The user's folder, of which the conversation's is a worktree. */
+            workspace: string;
+        };
         Command: {
             argv?: string[];
             background?: boolean;
@@ -2821,6 +2869,8 @@ export interface components {
             updated: string;
             /** @description An absolute path, or empty for none. */
             workspace: string;
+            /** @description Set while workspace is a worktree whose result is yet to be applied, kept or discarded. */
+            worktree?: components["schemas"]["ConversationWorktree"];
         };
         ConversationPage: {
             items: components["schemas"]["Conversation"][];
@@ -2895,6 +2945,11 @@ export interface components {
             cost?: number;
             models: components["schemas"]["ModelUsage"][];
             usage: components["schemas"]["Usage"];
+        };
+        ConversationWorktree: {
+            branch: string;
+            /** @description The user's folder, of which the conversation's is a worktree. */
+            workspace: string;
         };
         Damaged: {
             problem: string;
@@ -3965,6 +4020,8 @@ export interface components {
             settings?: components["schemas"]["ConversationSettings"];
             title?: string;
             workspace?: string;
+            /** @description Work in a Git worktree of the workspace, which starts from its files as they are. */
+            worktree?: boolean;
         };
         NewForward: {
             /** Format: int64 */
@@ -3991,6 +4048,8 @@ export interface components {
             /** @description With worktree. It is remembered for the workspace. Default: the one remembered. */
             recipe?: components["schemas"]["WorktreeRecipe"];
             settings?: components["schemas"]["ConversationSettings"];
+            /** @description With worktree: start from the files as they are, not from the last commit. */
+            uncommitted?: boolean;
             /** @description An absolute path, or one under ~. It must be trusted. */
             workspace: string;
             /** @description Work in a Git worktree and branch of its own, from the last commit. */
@@ -4339,6 +4398,8 @@ export interface components {
             during?: boolean;
             effects: components["schemas"]["Effects"];
             hash: string;
+            note?: string;
+            note_msg?: components["schemas"]["Msg"];
             prompt?: string;
             remembered?: string[];
             rules?: string[];
@@ -5265,6 +5326,15 @@ export interface components {
             /** @description What in the top folder steers an assistant, or is run by Git. */
             steering: string[];
             trusted: boolean;
+        };
+        WorktreeClosing: {
+            /**
+             * @description Make the changes in the user's folder, commit them to the branch, or drop them.
+             * @enum {string}
+             */
+            action: "apply" | "keep" | "discard";
+            /** @description That of the diff. If the worktree has changed since, the code is stale. */
+            tree?: string;
         };
         WorktreeRecipe: {
             /** @description Files, folders and patterns to bring from the workspace, such as .env. */
@@ -6897,6 +6967,76 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ConversationUsage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    closeWorktree: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WorktreeClosing"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClosedWorktree"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getWorktreeDiff: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalDiff"];
                 };
             };
             /** @description Error */

@@ -17,6 +17,7 @@ import { t } from './strings'
 import { WaitingAlerts } from './WaitingAlerts'
 
 const ReviewPage = lazy(async () => ({ default: (await import('../review/ReviewPage')).ReviewPage }))
+const WorktreePage = lazy(async () => ({ default: (await import('../chat/WorktreePage')).WorktreePage }))
 const SearchPage = lazy(async () => ({ default: (await import('../search/SearchPage')).SearchPage }))
 const GoalsPage = lazy(async () => ({ default: (await import('../goals/GoalsPage')).GoalsPage }))
 const AutomationsPage = lazy(async () => ({
@@ -48,6 +49,7 @@ export function Workbench() {
             <NewConversationPage />
           </Route>
           <Route path="/c/:id">{({ id }) => <ConversationPage key={id} id={id} />}</Route>
+          <Route path="/c/:id/worktree">{({ id }) => <WorktreePage key={id} id={id} />}</Route>
           <Route path="/review">
             <ReviewPage />
           </Route>

@@ -9,14 +9,16 @@ import { startConversation } from '../composer/send'
 import { changeNextConversation, rememberWorkspace, useNextConversation } from '../conversations/nextConversation'
 import { routes } from '../platform/routes'
 import { useCommands } from '../ui/commands'
+import { Checkbox } from '../ui/Field'
 import { FolderMenu, openFolder } from '../workspaces/FolderMenu'
 import { ChatFrame } from './ChatFrame'
 import { Notices } from './Notices'
 import { t } from './strings'
+import { t as worktreeText } from './worktreeStrings'
 
 async function start(draft: Draft) {
   const id = await startConversation(draft, useNextConversation.getState())
-  useNextConversation.setState({ settings: {} })
+  useNextConversation.setState({ settings: {}, worktree: undefined })
   if (location.pathname !== routes.newConversation()) return
   // What was typed while the conversation was being made goes along into it.
   setDraft(id, getDraft(undefined))
@@ -25,7 +27,7 @@ async function start(draft: Draft) {
 }
 
 export function NewConversationPage() {
-  const { workspace, settings } = useNextConversation()
+  const { workspace, settings, worktree } = useNextConversation()
   const named = useSearchParams()[0].get('workspace')
   useLayoutEffect(() => {
     if (!named) return
@@ -46,6 +48,14 @@ export function NewConversationPage() {
         <Notices workspace={workspace} />
         <Queue />
         <Composer workspace={workspace} settings={settings} onSettings={changeNextConversation} onSend={start} />
+        {workspace && (
+          <Checkbox
+            label={worktreeText('start')}
+            hint={worktree ? worktreeText('startHint') : undefined}
+            checked={Boolean(worktree)}
+            onChange={(event) => useNextConversation.setState({ worktree: event.target.checked })}
+          />
+        )}
       </div>
     </ChatFrame>
   )

@@ -5,6 +5,7 @@ import { setNotices, useLive } from '../api/live'
 import { stateQuery } from '../api/resources'
 import type { Conversation } from '../api/types'
 import { setArchived } from '../conversations/actions'
+import { baseName } from '../i18n/format'
 import { sentence } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { UntrustedExtensionsNotice } from '../skills/ExtensionNotices'
@@ -13,6 +14,7 @@ import { Callout } from '../ui/States'
 import { toastError } from '../ui/toast'
 import { TrustNotice } from '../workspaces/TrustNotice'
 import { t } from './strings'
+import { t as worktreeText } from './worktreeStrings'
 
 /** What stands in the way of the next message, and what the server had to say of the last. */
 export function Notices({ workspace, conversation }: { workspace: string; conversation?: Conversation }) {
@@ -35,6 +37,17 @@ export function Notices({ workspace, conversation }: { workspace: string; conver
       )}
       {workspace && <TrustNotice workspace={workspace} />}
       <UntrustedExtensionsNotice workspace={workspace} />
+      {conversation?.worktree && (
+        <Callout
+          action={
+            <Link className="button secondary small" href={routes.worktree(id)}>
+              {worktreeText('review')}
+            </Link>
+          }
+        >
+          {worktreeText('working', { folder: baseName(conversation.worktree.workspace) })}
+        </Callout>
+      )}
       {conversation?.archived && (
         <Callout
           action={

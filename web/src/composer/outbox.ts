@@ -12,7 +12,7 @@ export interface Outgoing extends Draft {
   delivery?: Schemas['NewMessage']['delivery']
   conversation?: string
   /** Takes the place of `conversation` for the first message of a new one. */
-  start?: Pick<Schemas['NewConversation'], 'workspace' | 'settings'>
+  start?: Pick<Schemas['NewConversation'], 'workspace' | 'settings' | 'worktree'>
 }
 
 /** The messages on their way, and those of them that have gone unanswered. */

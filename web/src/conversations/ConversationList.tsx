@@ -80,7 +80,7 @@ function useMinute() {
 function Item({ conversation, current, now }: { conversation: Conversation; current: boolean; now: number }) {
   const state = useActivity(conversation.id, ({ status }) => status.state)
   const asking = useActivity(conversation.id, isAsking)
-  const folder = baseName(conversation.workspace)
+  const folder = baseName(conversation.worktree?.workspace ?? conversation.workspace)
   return (
     <div className="conversation-item">
       <Link

@@ -6,6 +6,7 @@ import { changedSettings } from './settings'
 interface NextConversation {
   workspace: string
   settings: ConversationSettings
+  worktree?: boolean
 }
 
 /** What the next new conversation starts with. The folder is remembered; modes are chosen afresh each time. */
@@ -17,7 +18,11 @@ export const useNextConversation = create<NextConversation>()(
 )
 
 export const rememberWorkspace = (workspace: string) =>
-  useNextConversation.setState(({ settings }) => ({ workspace, settings: { ...settings, approval: undefined } }))
+  useNextConversation.setState(({ settings }) => ({
+    workspace,
+    worktree: undefined,
+    settings: { ...settings, approval: undefined },
+  }))
 
 export const changeNextConversation = (change: SettingsChange) =>
   useNextConversation.setState(({ settings }) => ({ settings: changedSettings(settings, change) }))

@@ -11,10 +11,10 @@ import { baseName } from '../i18n/format'
 import { say } from '../i18n/messages'
 import { routes } from '../platform/routes'
 import { DiffBrowser } from '../review/DiffBrowser'
+import { Paths } from '../review/Result'
 import { Button } from '../ui/Button'
 import { useCommands } from '../ui/commands'
 import { confirmLoss } from '../ui/Dialog'
-import { ExactText } from '../ui/ExactText'
 import { Loaded } from '../ui/Section'
 import { Callout, EmptyState, ErrorNote } from '../ui/States'
 import { diffQuery, inGoal, type GoalDetail } from './queries'
@@ -26,7 +26,7 @@ export function Changes({ goal }: { goal: GoalDetail }) {
   const diff = useQuery(diffQuery(goal.id))
   const settle = useSettlement(goal.id, diff.data?.tree)
   return (
-    <div className="goal-changes">
+    <div className="result-changes">
       <div className="review-notices">
         <SettlementNotes goal={goal} settle={settle} unchecked={diff.data?.unchecked} />
         <Paths
@@ -83,23 +83,8 @@ export function SettlementNotes({ goal, settle, unchecked }: SettlementNotesProp
       )}
       {goal.state === 'completed' && unchecked && <Callout tone="warning">{t('unchecked')}</Callout>}
       <Paths lead={t('merged')} paths={settle.data?.merged} />
+      <Paths lead={t('omitted')} paths={settle.data?.omitted_msg?.map((path) => say(path))} />
     </>
-  )
-}
-
-function Paths({ lead, paths = [], alert }: { lead: string; paths?: string[]; alert?: boolean }) {
-  if (paths.length === 0) return null
-  return (
-    <Callout tone={alert ? 'danger' : 'warning'} role={alert ? 'alert' : undefined}>
-      <p>{lead}</p>
-      <ul className="report-list mono" tabIndex={0}>
-        {paths.map((path) => (
-          <li key={path}>
-            <ExactText text={path} />
-          </li>
-        ))}
-      </ul>
-    </Callout>
   )
 }
 

@@ -1,6 +1,7 @@
 import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query'
 import { api, data, paged } from '../api/client'
 import type { Schemas } from '../api/types'
+import { wholeDiff } from '../review/Result'
 
 export type Goal = Schemas['Goal']
 export type GoalDetail = Schemas['GoalDetail']
@@ -32,17 +33,7 @@ export const spendingQuery = (id: string) =>
 export const diffQuery = (id: string) =>
   queryOptions({
     queryKey: ['goals', 'diff', id],
-    queryFn: async () => {
-      const read = (cursor?: string) =>
-        data(api.GET('/api/v1/goals/{id}/diff', { params: { path: { id }, query: { cursor, limit: 1000 } } }))
-      const diff = await read()
-      while (diff.next_cursor) {
-        const next = await read(diff.next_cursor)
-        diff.items.push(...next.items)
-        diff.next_cursor = next.next_cursor
-      }
-      return diff
-    },
+    queryFn: () => wholeDiff((query) => data(api.GET('/api/v1/goals/{id}/diff', { params: { path: { id }, query } }))),
     staleTime: 0,
   })
 

@@ -14,6 +14,7 @@ export const routes = {
   newConversation: (workspace?: string) => withQuery('/', { workspace }),
   /** With seq, the transcript opens at that event. */
   conversation: (id: string, seq?: number) => withQuery(`/c/${encodeURIComponent(id)}`, { seq: seq?.toString() }),
+  worktree: (id: string) => `/c/${encodeURIComponent(id)}/worktree`,
   review: (values: { workspace: string; run: string; conversation?: string; file?: string }) =>
     withQuery('/review', values),
   search: (q?: string) => withQuery('/search', { q }),

@@ -67,7 +67,8 @@ export const t = defineStrings(
     nested: 'once work reaches {{folder}}',
     commandsHint: 'Prompts that you send by name. Any file called NAME.command.md in the folder adds one.',
     noCommands: 'No slash commands.',
-    agentsHint: 'Helpers to which a model hands a task. One with editing tools writes in a worktree of its own. Each .md file in .agents/agents adds one.',
+    agentsHint:
+      'Helpers to which a model hands a task. One with editing tools writes in a worktree of its own. Each .md file in .agents/agents adds one.',
     noAgents: 'No subagents.',
     about_explorer: 'Searches and reads the code to answer a question.',
     about_reviewer: 'Reviews changes and reports their faults.',
@@ -192,7 +193,8 @@ export const t = defineStrings(
     nested: '{{folder}}에서 작업할 때 적용',
     commandsHint: '이름으로 보내는 프롬프트입니다. 폴더 안에 이름.command.md 파일을 두면 추가됩니다.',
     noCommands: '슬래시 명령이 없습니다.',
-    agentsHint: '모델이 일을 맡기는 도우미입니다. 편집 도구가 있으면 별도의 워크트리에서 파일을 고칩니다. .agents/agents에 .md 파일을 두면 추가됩니다.',
+    agentsHint:
+      '모델이 일을 맡기는 도우미입니다. 편집 도구가 있으면 별도의 워크트리에서 파일을 고칩니다. .agents/agents에 .md 파일을 두면 추가됩니다.',
     noAgents: '하위 에이전트가 없습니다.',
     about_explorer: '코드를 검색하고 읽어 질문에 답합니다.',
     about_reviewer: '변경 사항을 검토하고 결함을 보고합니다.',
