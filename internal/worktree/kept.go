@@ -51,7 +51,7 @@ func (m Manager) setAside(ctx context.Context, w *Worktree) error {
 	}
 	for _, name := range result.leftOver {
 		from, to := filepath.Join(w.Folder(), name), filepath.Join(w.side(), keptFolder, name)
-		if real, _ := filepath.EvalSymlinks(filepath.Dir(from)); real == filepath.Dir(from) && exists(from) && !exists(to) {
+		if parent, _ := filepath.EvalSymlinks(filepath.Dir(from)); parent == filepath.Dir(from) && exists(from) && !exists(to) {
 			err = errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(from, to))
 		}
 	}

@@ -116,7 +116,7 @@ func readVersion(dir, name string) (change.Version, error) {
 	info, err := root.Lstat(name)
 	switch {
 	case err != nil:
-		return change.Version{}, nil //nolint:nilerr // nothing is there
+		return change.Version{}, nil
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := root.Readlink(name)
 		return change.Version{Exists: true, Link: true, Content: []byte(target)}, err

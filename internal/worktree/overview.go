@@ -93,13 +93,14 @@ func (r *Result) Describe(ctx context.Context, line Line, mask func(string) stri
 		return r.describe(ctx, line.Difference, mask)
 	}
 	op := tool.Modify
-	if line.members[0].local != nil {
+	switch {
+	case line.members[0].local != nil:
 		if !slices.ContainsFunc(line.members, func(d Difference) bool { return d.before.mode != modeAbsent }) {
 			op = tool.Create
 		}
-	} else if !r.holds(ctx, r.worktree.Prepared, line.Path) {
+	case !r.holds(ctx, r.worktree.Prepared, line.Path):
 		op = tool.Create
-	} else if !r.holds(ctx, r.tree(), line.Path) {
+	case !r.holds(ctx, r.tree(), line.Path):
 		op = tool.Delete
 	}
 	return change.DescribeGenerated(op, line.Path, len(line.members)), nil

@@ -84,7 +84,7 @@ func (m Manager) caching() Manager {
 
 func (m Manager) git(dir string) *git.Client {
 	client, _ := m.caching().clients.LoadOrStore(dir, git.New(dir, m.Environ))
-	return client.(*git.Client) //nolint:errcheck // nothing else is stored
+	return client.(*git.Client)
 }
 
 func line(output []byte, err error) (string, error) { return strings.TrimSpace(string(output)), err }
