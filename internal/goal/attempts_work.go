@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"slices"
 	"sync"
 
@@ -50,9 +51,9 @@ func (s *Service) WorkOnAttempts(ctx context.Context, id string, how func(attemp
 	}
 	workers.Wait()
 	ctx = context.WithoutCancel(ctx)
-	tidying := s.discardLosers(ctx, id)
+	s.discardLosers(ctx, id)
 	g, err = s.Get(ctx, id)
-	return g, errors.Join(append(failures, tidying, err)...)
+	return g, errors.Join(append(failures, err)...)
 }
 
 // resumable says which attempts an Update resumes. One that waits for review is left so, unless it has been told something since.
@@ -92,30 +93,27 @@ func (s *Service) checkAttempts(ctx context.Context, spec *Spec) error {
 	return nil
 }
 
-// discardLosers waits for the attempts that another was chosen over to stop, and removes their worktrees. id is the group's, or any of theirs.
-func (s *Service) discardLosers(ctx context.Context, id string) error {
+// discardLosers waits for the attempts that another was chosen over to stop, and removes their worktrees.
+// id is the group's, or any of theirs. What fails is left for Serve or the next call, and spoils no result.
+func (s *Service) discardLosers(ctx context.Context, id string) {
 	group, _ := store.SplitAttempt(id)
-	g, err := s.Get(ctx, group)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
+	g, _ := s.Get(ctx, group) // then it has no attempts
 	for _, a := range g.Attempts {
 		if !a.Attempt.Discard {
 			continue
 		}
 		s.awaitStop(ctx, a.ID)
-		if failed := s.discardLoser(ctx, a.ID); !isBusy(failed) { // else a server sees to it
-			err = errors.Join(err, failed)
+		if err := s.discardLoser(ctx, a.ID); err != nil && !isBusy(err) {
+			slog.Warn("an attempt's worktree cannot be removed; Ambit tries again later", "attempt", a.ID, "error", err)
 		}
 	}
-	return err
 }
 
-// discardLoser also finishes a removal that a crash cut short. It does not try again after a failure, which leaves the worktree to the user.
+// discardLoser also finishes a removal that a crash cut short.
 func (s *Service) discardLoser(ctx context.Context, id string) error {
 	g, err := s.Get(ctx, id)
 	switch {
-	case err != nil || !g.Attempt.Discard:
+	case err != nil || g.Attempt == nil || !g.Attempt.Discard:
 		return err
 	case g.HasWorktree():
 		_, err = s.Discard(ctx, id)
@@ -124,14 +122,14 @@ func (s *Service) discardLoser(ctx context.Context, id string) error {
 			return s.worktrees.Remove(ctx, g.Worktree, false, s.app.Caches(g.Folder())...)
 		})
 	}
-	if isBusy(err) || err != nil && ctx.Err() != nil {
+	if err != nil {
 		return err
 	}
-	_, saving := s.update(ctx, id, func(d *draft) error {
+	_, err = s.update(ctx, id, func(d *draft) error {
 		d.Attempt.Discard = false
 		return nil
 	})
-	return errors.Join(err, saving)
+	return err
 }
 
 // discardAttempts removes all the worktrees of a group.

@@ -29,6 +29,7 @@ func (s *Service) whileInactive(ctx context.Context, id string, do func(Goal) er
 	} else if g.State == Active {
 		return wrongState(msg.New("goal.active", "the goal is active; pause it first"))
 	}
+	s.awaitStop(ctx, id) // a worker records the new state before it lets go
 	lock, err := s.lock(id)
 	if err != nil {
 		return err
@@ -36,7 +37,7 @@ func (s *Service) whileInactive(ctx context.Context, id string, do func(Goal) er
 	defer lock.Close()
 	conversation, err := s.store.LockConversation(id)
 	if errors.Is(err, store.ErrBusy) {
-		return wrongState(msg.New("goal.conversation_busy", "the goal's conversation has a run or a background command; stop that first"))
+		return wrongState(msg.New("goal.conversation_busy", "the goal's conversation has a run or a background command; stop that first").Wrapping(err))
 	} else if err != nil {
 		return err
 	}

@@ -219,9 +219,7 @@ func (d *draft) apply(a Update, worked bool) error {
 
 // Delete stops a goal and deletes it with its conversation. A worktree must be applied, kept or discarded first.
 func (s *Service) Delete(ctx context.Context, id string) error {
-	if err := s.discardLosers(ctx, id); err != nil {
-		return err
-	}
+	s.discardLosers(ctx, id)
 	g, err := s.stop(ctx, id, func(Goal) bool { return true }, func(d *draft) error {
 		switch {
 		case d.HasWorktree():

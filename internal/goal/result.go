@@ -183,7 +183,7 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 		return nil
 	})
 	if err == nil && out.Goal.Attempt != nil && worktreeState != Discarded {
-		err = s.discardLosers(ctx, id)
+		s.discardLosers(ctx, id)
 	}
 	return out, err
 }

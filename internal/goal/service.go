@@ -14,8 +14,12 @@ import (
 	"ambit/internal/worktree"
 )
 
-// serveInterval is how soon Serve notices that a process which worked on a goal has died.
-const serveInterval = time.Second
+const (
+	// serveInterval is how soon Serve notices that a process which worked on a goal has died.
+	serveInterval = time.Second
+	// discardInterval is how soon it tries again to remove a worktree.
+	discardInterval = 10 * time.Minute
+)
 
 // Service holds the goals of a data folder. It is safe for concurrent use.
 type Service struct {
@@ -61,7 +65,7 @@ func (s *Service) Serve(ctx context.Context) {
 			slog.Warn("a goal cannot be worked on; Ambit tries again", "error", err)
 		}
 	}
-	take := func(id string, do func() error) {
+	take := func(id string, afterFailure time.Duration, do func() error) {
 		if _, busy := taken.Load(id); busy || s.store.GoalLocked(id) {
 			return
 		}
@@ -70,9 +74,12 @@ func (s *Service) Serve(ctx context.Context) {
 			defer taken.Delete(id)
 			err := do()
 			if report(err); err != nil {
+				if isBusy(err) {
+					afterFailure = serveInterval
+				}
 				select {
 				case <-ctx.Done():
-				case <-time.After(serveInterval):
+				case <-time.After(afterFailure):
 				}
 			}
 		})
@@ -89,7 +96,7 @@ func (s *Service) Serve(ctx context.Context) {
 		report(err)
 		for _, g := range active {
 			if g.served() {
-				take(g.ID, func() error {
+				take(g.ID, serveInterval, func() error {
 					_, err := s.work(ctx, g.ID, WorkOptions{Approver: s.app.AskSubscribers(g.ID)}, false)
 					return err
 				})
@@ -98,7 +105,7 @@ func (s *Service) Serve(ctx context.Context) {
 		losers, err := s.store.AttemptsToDiscard(ctx)
 		report(err)
 		for _, id := range losers {
-			take(id, func() error { return s.discardLoser(ctx, id) })
+			take(id, discardInterval, func() error { return s.discardLoser(ctx, id) })
 		}
 		return true
 	})

@@ -46,7 +46,7 @@ type worker struct {
 func (s *Service) Work(ctx context.Context, id string, how WorkOptions) (Goal, error) {
 	g, err := s.work(ctx, id, how, true)
 	if err == nil && g.Attempt != nil {
-		err = s.discardLosers(context.WithoutCancel(ctx), id)
+		s.discardLosers(context.WithoutCancel(ctx), id)
 	}
 	return g, err
 }

@@ -180,3 +180,33 @@ func TestQuestionOfAGoalThatWasAbandonedOrTakenBackLeavesTheInbox(t *testing.T) 
 		row{"GET /goals/$JOB", "", texts{"state": "paused"}},
 	)
 }
+
+func TestGroupOfAttemptsIsOneGoalInTheAPI(t *testing.T) {
+	s := goalsReady(t, "auto", turn{Text: "half", Hang: true}, turn{Text: "half", Hang: true})
+	s.play(row{"POST /goals", newGoal + `,"attempts":2,"attempt_models":[{},{},{}]}`, fails("invalid_goal")})
+	s.startGoal(`,"attempt_models":[{"model":"north"},{"model":"south"}],"budget":{"tokens":50000}`)
+	for first := s.until("delta").Get("conversation").Str; s.until("delta").Get("conversation").Str == first; {
+		continue // until the other attempt has its reply too
+	}
+	s.play(
+		row{"GET /goals", "", texts{"items.#.id": `["$ID"]`, "items.0.group.attempts": `["$ID-1","$ID-2"]`, "items.0.working": "true"}},
+		row{"POST /goals/$ID-1/pause", "", texts{"state": "paused", "attempt.group": "$ID"}},
+		row{"POST /goals/$ID/resume", `{"message":"One is at work, so neither gets this."}`, fails("wrong_state")},
+		row{"POST /goals/$ID-2/top-up", `{"tokens":1000}`, nil},
+		row{"POST /goals/$ID/discard", "", fails("wrong_state")},
+		row{"POST /goals/$ID/pause", "", texts{"working": "false", "attempts.#.budget.tokens": "[51000,51000]", "attempts.#.guidance": "[[],[]]"}},
+		row{"GET /goals?state=active", "", texts{"items.#": "0"}},
+		row{"GET /goals/$ID/diff", "", fails("wrong_state")},
+		row{"GET /goals/$ID-3", "", fails("not_found")},
+		row{"POST /goals/$ID-1/discard", "", nil},
+		row{"DELETE /conversations/$ID-1", "", fails("wrong_state")},
+	)
+	s.model.Add(writing("done.txt", "yes\n"), finishing())
+	s.play(row{"POST /goals/$ID/resume", `{"settings":{"model":"north","approval":"edits"}}`, nil})
+	s.goalRests(texts{"state": "completed", "group.winner": "$ID-2", "attempts.1.settings.model": "south", "receipt.passed": "true"})
+	s.play(
+		row{"POST /goals/$ID/apply", `{}`, texts{"files": `["done.txt"]`, "goal.id": "$ID-2"}},
+		row{"DELETE /goals/$ID", "", nil},
+		row{"GET /conversations", "", texts{"items.#": "0"}},
+	)
+}

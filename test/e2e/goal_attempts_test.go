@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -130,6 +131,30 @@ func TestAttemptThatNeedsReviewNeverWins(t *testing.T) {
 	if g := u.lastGoal(); g.Get("state").Str != "abandoned" || len(worktrees()) > 0 {
 		t.Errorf("worktrees %v of %s", worktrees(), g)
 	}
+}
+
+func TestAttemptsAskOneAtATimeAndPauseTogether(t *testing.T) {
+	var mended sync.WaitGroup
+	mended.Add(2)
+	var asked atomic.Int32
+	u, _ := attemptsUser(t, func(r request) turn {
+		switch {
+		case len(r.Results) == 0:
+			return calls(mend())
+		case asked.Add(1) <= 2:
+			mended.Done()
+			return turn{Silent: true}
+		}
+		return calls(finish("Mended."))
+	})
+	s := u.terminal(u.goalArgs("--approve", "ask", "--attempts", "2", "--check", "sh run.sh", "Go")...)
+	s.expect("asks:").answer("y").expect("asks:").answer("y")
+	mended.Wait()
+	s.keys("\x03").expect("paused").end(130, 2)
+	if states := u.lastGoal().Get("attempts.#.state").Raw; states != `["paused","paused"]` {
+		t.Fatalf("got %s", states)
+	}
+	u.ambit("goal", "resume").want(0, "was the first to pass")
 }
 
 // spender never finishes, and each of its requests costs 1,000 tokens.

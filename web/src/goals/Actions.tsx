@@ -20,7 +20,7 @@ export function GoalActions({ goal }: { goal: GoalDetail }) {
     navigate(routes.goals(), { replace: true })
   }
   const amend = () => showDialog((close) => <ResumeDialog goal={goal} onClose={close} />)
-  const resumable = state !== 'active' && can('top_up')
+  const resumable = state !== 'active' && state !== 'completed' && can('top_up')
   const ready = state === 'paused' && can('resume')
   return (
     <PageActions
