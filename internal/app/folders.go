@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"ambit/internal/change"
 	"ambit/internal/history"
@@ -101,13 +102,17 @@ func (a *App) openJournalIn(ctx context.Context, undoDir string, w *workspace.Wo
 	return journal, err
 }
 
-// replaced reports whether the folder's path now leads somewhere else, or nowhere.
+// replaced reports whether the path of the folder, or of a further one, now leads somewhere else, or nowhere.
 func (f *Folder) replaced() bool {
-	opened, err := f.Root().Stat(".")
+	return replaced(f.Root()) || slices.ContainsFunc(f.WritableRoots(), replaced)
+}
+
+func replaced(root *os.Root) bool {
+	opened, err := root.Stat(".")
 	if err != nil {
 		return true
 	}
-	now, err := os.Stat(f.Dir())
+	now, err := os.Stat(root.Name())
 	return err != nil || !os.SameFile(opened, now)
 }
 

@@ -83,7 +83,16 @@ func (a *App) WritableFolder(dir string) (string, error) {
 	if isData || dir == filepath.Dir(dir) || workspace.InGit(filepath.ToSlash(dir)) {
 		return "", FolderError{dir, msg.New("app.not_writable", "{folder} cannot be added for changing, because it is the whole file system, or holds Ambit's or Git's own data. Name a project's folder", dir)}
 	}
+	if a.holdsHome(dir) || workspace.Sensitive(filepath.ToSlash(dir)+"/") {
+		return "", FolderError{dir, msg.New("app.too_private", "{folder} cannot be added for changing, because it holds your home folder or credentials. Name a project's folder", dir)}
+	}
 	return dir, nil
+}
+
+func (a *App) holdsHome(dir string) bool {
+	home, _ := filepath.EvalSymlinks(a.UserHome()) // without one, no folder holds it
+	_, holds := workspace.Within(dir, home)
+	return holds
 }
 
 // grantedFolders lists the folders that a workspace has been granted, and that are still there under their own names.
@@ -106,8 +115,11 @@ func (a *App) grantedFolders(ctx context.Context, dir string) (folders []string,
 	return folders, nil
 }
 
-// checkGranted fails once the user has taken back a folder that the tools were made with.
+// checkGranted fails once the user has moved or taken back a further folder that the tools were made with.
 func (rt *toolRuntime) checkGranted(ctx context.Context) error {
+	if i := slices.IndexFunc(rt.folder.WritableRoots(), replaced); i >= 0 && len(rt.folder.Writable()) > 0 {
+		return errors.New(rt.folder.WritableRoots()[i].Name() + " has been moved or removed. Stop, and say what is left")
+	}
 	if rt.granted == "" {
 		return nil
 	}
@@ -129,11 +141,9 @@ func (a *App) RepositoryToOffer(ctx context.Context, dir string) string {
 	if err != nil || repo.Prefix == "" {
 		return ""
 	}
-	home, _ := filepath.EvalSymlinks(proc.Getenv(a.Environ, "HOME"))
-	_, holdsHome := workspace.Within(repo.Top, home)
 	granted, _ := a.grantedFolders(ctx, dir) // the run reports a store that cannot be read
 	_, notIgnored := client.Output(ctx, "check-ignore", "--quiet", ".")
-	if holdsHome || slices.Contains(granted, repo.Top) || notIgnored == nil {
+	if a.holdsHome(repo.Top) || slices.Contains(granted, repo.Top) || notIgnored == nil {
 		return ""
 	}
 	return repo.Top

@@ -39,10 +39,34 @@ func (a *App) restrictions(ctx context.Context, l *extension.Library, dir string
 		files = adjust(files)
 	}
 	all := slices.Concat(given, saved)
-	for _, file := range files {
-		all = append(append(all, file.Restrictions...), askToChange(file.File))
+	all = append(all, restrictionsIn(files)...)
+	if err == nil && l.Workspace != nil {
+		var further policy.Restrictions
+		further, err = a.addedRestrictions(ctx, l, all.AtAnyDepth())
+		all = append(all, further...)
 	}
 	return all.In(dir, source, a.UserHome()), problems, err
+}
+
+// addedRestrictions returns those on the paths of a library's added folders: what would hold if a run were started
+// in each, and the workspace's that hold at any depth. Reading them needs no trust, since they grant nothing.
+func (a *App) addedRestrictions(ctx context.Context, l *extension.Library, anywhere policy.Restrictions) (all policy.Restrictions, _ error) {
+	for _, dir := range slices.Concat(l.Workspace.Writable(), l.Workspace.Added()) {
+		_, own, err := a.savedRestrictions(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		w, err := workspace.Open(dir)
+		if err != nil {
+			continue // nothing can be read there
+		}
+		there := *l
+		there.Workspace, there.Home = w, ""
+		files, _ := there.Permissions()
+		_ = w.Close() // it was only read
+		all = append(all, slices.Concat(anywhere, own, restrictionsIn(files)).From(dir)...)
+	}
+	return all, nil
 }
 
 // savedRestrictions also returns the workspace of which dir is one of Ambit's worktrees, or else dir.
@@ -59,6 +83,13 @@ func (a *App) savedRestrictions(ctx context.Context, dir string) (source string,
 		rules = append(rules, policy.DecodeRule(rule.Encoded))
 	}
 	return source, policy.RestrictionsOf(rules), err
+}
+
+func restrictionsIn(files []extension.Permissions) (all policy.Restrictions) {
+	for _, file := range files {
+		all = append(append(all, file.Restrictions...), askToChange(file.File))
+	}
+	return all
 }
 
 // askToChange keeps a model from lifting what a file says.

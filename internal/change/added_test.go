@@ -180,3 +180,18 @@ func TestWorkspacesThatAddEachOtherDoNotDeadlock(t *testing.T) {
 	}
 	both.Wait()
 }
+
+func TestUndoKeepsWhatWasMovedOutOfAFolderThatIsGone(t *testing.T) {
+	f := newTwoFolders(t)
+	all, err := f.open(f.own, f.other).Folders().Begin(t.Context(), Origin{Run: "r"}, Command{Label: "move"})
+	f.must(err)
+	testenv.Write(t, f.own, map[string]string{"moved": "old"})
+	f.must(os.Remove(filepath.Join(f.other, "a")))
+	_, err = all.Finish(t.Context(), strings.Clone)
+	f.must(errors.Join(err, os.RemoveAll(f.other)))
+	_, err = f.open(f.own).Undo(t.Context(), Selection{})
+	f.must(err)
+	if _, err := os.Stat(filepath.Join(f.own, "moved")); err != nil {
+		t.Errorf("the only copy is gone: %v", err)
+	}
+}

@@ -159,7 +159,10 @@ func (all *Checkpoints) Finish(ctx context.Context, mask func(string) string) (t
 		for _, change := range outcome.Changes {
 			total.Changes = append(total.Changes, j.nameChange(change))
 		}
-		total.AddGit(j.placed(outcome.GitMsg)...)
+		if j.isAdded() && len(outcome.GitMsg) > 0 {
+			outcome.GitMsg = j.placed([]*msg.Message{msg.Join(", ", outcome.GitMsg...)})
+		}
+		total.AddGit(outcome.GitMsg...)
 		total.AddUncovered(j.placed(outcome.UncoveredMsg))
 		total.ChangesUnknown = total.ChangesUnknown || outcome.ChangesUnknown
 		total.Warnings, total.Quarantined = append(total.Warnings, j.placed(outcome.Warnings)...), append(total.Quarantined, outcome.Quarantined...)

@@ -22,6 +22,8 @@ type history struct {
 	paths        map[string]*pathHistory
 	repositories []*gitHistory
 	gaps         []*msg.Message
+	// takenFromGone says that the run took files out of a folder that cannot be opened now.
+	takenFromGone bool
 	// closed is byUndo or byRedo if the last thing done to the run was that, to the whole of it.
 	closed How
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/change/swap"
 	"ambit/internal/msg"
 )
 
@@ -64,6 +65,7 @@ type part struct {
 func newPart(j *Journal, h *history) part {
 	if j.root == nil {
 		lost := h.changesSomething() && h.closed != byUndo
+		h.takenFromGone = lost && slices.ContainsFunc(h.entries(), func(e entry) bool { return e.Before.HasContent() && e.After.Kind == swap.Absent })
 		h.paths, h.repositories, h.gaps = map[string]*pathHistory{}, nil, nil
 		if lost {
 			h.gaps = []*msg.Message{msg.New("gap.folder_gone", "the folder cannot be opened")}

@@ -33,6 +33,9 @@ type restoration struct {
 func (all parts) restorations(locks writeLocks, run string, direction How) (work []*restoration) {
 	var destroyed []string
 	for _, p := range all {
+		if p.takenFromGone {
+			destroyed = append(destroyed, p.journal.name("./"))
+		}
 		for _, st := range p.steps {
 			destroyed = append(destroyed, without(p.journal.nameEach(st.Destroyed), destroyed)...)
 		}

@@ -120,6 +120,9 @@ func (j *Journal) restore(ctx context.Context, s Selection, direction How) (repo
 	if direction == byUndo {
 		report.noteGaps(all)
 	}
+	if madeIn := all.first().Origin.Workspace; madeIn != "" && madeIn != j.workspace {
+		report.Notes = append(report.Notes, msg.New("undo.made_elsewhere", "This run was made in {folder}, and this is only a part of it. `ambit {command} {run}` there does the rest.", madeIn, direction, all.id()))
+	}
 	if report.Run = all.run(); len(report.Conflicts) > 0 && Position(all.first().Began) > s.Since {
 		report.Notes = append(report.Notes, msg.New("undo.retry_conflicts", "To try the conflicts again, name the run: `ambit {command} {run}`.", direction, all.id()))
 	}

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"ambit/internal/app"
+	"ambit/internal/proc"
+	"ambit/internal/terminal"
 
 	"github.com/spf13/cobra"
 )
@@ -59,4 +62,14 @@ func (cl *commandLine) writableFolders(dirs []string) (folders []string, _ error
 		folders = append(folders, folder)
 	}
 	return folders, nil
+}
+
+// mentionDroppedFolders tells of the folders that a resumed conversation could change before, and now cannot.
+func (cl *commandLine) mentionDroppedFolders(ctx context.Context, p *plan) {
+	for _, dir := range p.lastWritable {
+		grants, _ := cl.Store.Grants(ctx, p.workspace) // the run reports a store that cannot be read
+		if !slices.Contains(p.writable, dir) && !slices.Contains(grants, app.WriteDirGrant(dir)) {
+			cl.err.Line("The last run could also change another folder. To go on there, pass " + terminal.Name(proc.Join([]string{"--write-dir", dir})) + ".")
+		}
+	}
 }

@@ -34,6 +34,7 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 	}
 	if trust.Trusted() {
 		cl.warnOfWeakSandbox(p.sandbox)
+		cl.mentionDroppedFolders(ctx, p)
 		if p.resume == "" && !p.worktree && len(p.writable)+len(p.added) == 0 {
 			cl.mentionRepository(ctx, p.workspace)
 		}

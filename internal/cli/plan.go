@@ -24,6 +24,8 @@ type plan struct {
 	// worktree says that the conversation is yet to get one, whose branch is named for title.
 	worktree bool
 	title    string
+	// lastWritable are the further folders of that run.
+	lastWritable []string
 }
 
 func (cl *commandLine) plan(ctx context.Context, o runOptions) (*plan, error) {
@@ -75,7 +77,7 @@ func (cl *commandLine) resumed(ctx context.Context, p *plan) error {
 		return err
 	}
 	last, unfinished, err := cl.LastRun(ctx, p.record.ID)
-	p.lastMode, p.unfinished = policy.Mode(last.Mode), unfinished
+	p.lastMode, p.unfinished, p.lastWritable = policy.Mode(last.Mode), unfinished, last.Writable
 	return err
 }
 

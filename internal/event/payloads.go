@@ -52,6 +52,8 @@ type RunStarted struct {
 	Overrides     Overrides `json:"overrides,omitzero"`
 	// Restrictions are the deny and ask rules that were given for this run alone.
 	Restrictions []string `json:"restrictions,omitempty"`
+	// Writable are the further folders that it could change. They grant a later run nothing.
+	Writable []string `json:"writable,omitempty"`
 }
 
 // Overrides is what a run was given in place of the settings of its conversation and folder, such as by a flag.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -154,6 +155,22 @@ func (all Restrictions) In(dir, source, home string) (bound Restrictions) {
 		}
 	}
 	return bound
+}
+
+// From returns those of the restrictions whose path patterns are relative, for use in another folder than the workspace.
+func (all Restrictions) From(folder string) (moved Restrictions) {
+	for _, r := range all {
+		if r.forPaths() && !path.IsAbs(r.Pattern) && !filepath.IsAbs(r.Pattern) && !strings.HasPrefix(r.Pattern+"/", "~/") {
+			r.Pattern = path.Join(workspace.EscapePattern(folder), r.Pattern)
+			moved = append(moved, r)
+		}
+	}
+	return moved
+}
+
+// AtAnyDepth returns those of the restrictions whose path patterns start with **/.
+func (all Restrictions) AtAnyDepth() Restrictions {
+	return slices.DeleteFunc(slices.Clone(all), func(r Restriction) bool { return !strings.HasPrefix(r.Pattern, "**/") })
 }
 
 // Paths returns the restrictions on paths, once In has bound them.

@@ -142,6 +142,7 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 	started := &event.RunStarted{
 		ModelChoice: r.setup.Model.Choice, Mode: string(mode), Approval: string(approval),
 		SavedProvider: r.setup.SavedProvider, Overrides: r.setup.Overrides, Restrictions: r.setup.GivenRestrictions,
+		Writable: r.setup.Context.Writable,
 	}
 	return c.log.beginRun(r.id, r.title, slices.Concat([]event.Payload{started}, first, r.contextUpdates(mode), r.main.overview(ctx, message != nil), restored, last)...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"ambit/internal/proc"
 	"ambit/internal/testenv"
 )
 
@@ -115,7 +116,7 @@ func TestAFolderThatIsTakenBackCannotBeChangedAnyMore(t *testing.T) {
 func TestOnlyAProjectsFolderCanBeAdded(t *testing.T) {
 	u, top := inMonorepo(t)
 	u.ambit("trust", "--approve", "auto").want(0)
-	for _, dir := range []string{"/", u.home, top + "/.git/hooks", top + "/absent", top + "/docs/guide.md"} {
+	for _, dir := range []string{"/", u.home, top + "/.git/hooks", top + "/absent", top + "/docs/guide.md", u.getenv("HOME"), testenv.Dir(t, files{".ssh/key": "x"}) + "/.ssh"} {
 		u.run("--write-dir", dir, "go").want(2, dir)
 		u.ambit("trust", "grant", "write-dir:"+dir).want(2, dir)
 	}
@@ -139,4 +140,39 @@ func TestTheWorkbenchAddsAFolderAndUndoesItsChanges(t *testing.T) {
 	contains(t, w.call("GET /changes/"+run+in, "").Raw, top+"/frontend/a")
 	w.call("POST /changes/"+run+"/undo"+in, `{"paths":["`+top+`/frontend/a"]}`)
 	u.has(files{"../frontend/a": ""})
+}
+
+func (u *user) getenv(name string) string { return proc.Getenv(u.env, name) }
+
+func TestDenyRulesHoldInAddedFolders(t *testing.T) {
+	u, top := inMonorepo(t,
+		calls(script("cat ../secrets/a ../frontend/k.dat; echo new > ../docs/guide.md; cat ../frontend/app.js")),
+		calls(read("../secrets/a")), calls(read("../frontend/k.dat")), calls(write("../docs/more.md", "x")), say("done"))
+	testenv.Write(t, top, files{".claude/settings.json": `{"permissions":{"deny":["Read(./secrets/**)"]}}`, "secrets/a": "first text", "frontend/k.dat": "second text"})
+	u.ambit("trust", "--approve", "ask", top).want(0)
+	u.ambit("rules", "deny", "--workspace", top, "edit:docs/**").want(0)
+	u.run("--trust", "--approve", "auto", "--write-dir", "..", "--deny", "read:**/*.dat", "go")
+	u.results("old", "Read(./secrets/**)", "read:**/*.dat", "edit:docs/**")
+	lacks(t, string(u.lastRequest().Body), "first text", "second text")
+	u.has(files{"../docs/guide.md": "guide\n", "../docs/more.md": ""})
+}
+
+func TestWhatItsPlaceMakesSensitiveIsHiddenInAnAddedFolder(t *testing.T) {
+	top := testenv.Dir(t, files{".ssh/mine": "first text", ".config/gh/hosts.yml": "second text", ".config/app/a": "plain"})
+	u := newUser(t, nil, calls(script("cd "+top+"; cat .ssh/mine .config/gh/hosts.yml .config/app/a")), say("done"))
+	u.needSandbox()
+	u.run("--trust", "--approve", "auto", "--add-dir", top+"/.ssh", "--write-dir", top+"/.config", "go").want(0)
+	u.results("plain")
+	lacks(t, string(u.lastRequest().Body), "first text", "second text")
+}
+
+func TestNothingInAPartOfARepositoryIsLeftOutInSilence(t *testing.T) {
+	u, top := inMonorepo(t,
+		calls(edit("api.go", "old", "new"), edit("../frontend/app.js", "old", "new")), calls(call("git_commit", args{"message": "Both"})),
+		calls(script("echo x > ../top.txt")), say("done"), say("again"))
+	testenv.Git(t, top, "config", "user.name", "Test")
+	testenv.Git(t, top, "config", "user.email", "test@example.invalid")
+	u.run("--trust", "--approve", "auto", "--allow", "commit", "--write-dir", "../frontend", "go").want(0)
+	u.results("Edited", "Edited", "frontend has changes too", "Not kept")
+	u.run("--resume", "last", "more").want(0, "--write-dir "+top+"/frontend")
 }

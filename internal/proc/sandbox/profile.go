@@ -16,7 +16,7 @@ import (
 
 const maxPort = 65535
 
-var errNotInWorkspace = msg.New("grant.relative", "give a path relative to the workspace, as in file:.env (for a file elsewhere, use folder:/its/path)")
+var errNotInWorkspace = msg.New("grant.relative", "give a path relative to the workspace, as in file:.env (in an added folder that can be changed, give the absolute path; for a file elsewhere, use folder:/its/path)")
 
 // GrantKind is the sort of thing that a Grant opens to commands.
 type GrantKind string

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -73,6 +74,7 @@ type Runner struct {
 	background background
 	gitCopies  gitCopies
 	listing    firstListing
+	leftBehind leftBehind
 	// addedSensitive lists the sensitive paths of the added folders.
 	addedSensitive func() []string
 }
@@ -82,6 +84,7 @@ func New(config Config) *Runner {
 	r := &Runner{config: config, secrets: secrets{masker: config.Masker}}
 	if config.Sandbox != nil { // without one, it can only describe its tools
 		r.secrets.record = disclosure.New(config.Sandbox.DisclosureFile(), config.Masker)
+		r.leftBehind = leftBehind(filepath.Join(filepath.Dir(config.Sandbox.DisclosureFile()), "left-behind"))
 	}
 	r.addedSensitive = sync.OnceValue(func() []string { return SensitiveUnder(config.Workspace.Added()) })
 	return r

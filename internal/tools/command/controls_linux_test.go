@@ -131,3 +131,22 @@ func TestGitGoesOnWithoutThePathsThatARuleDenies(t *testing.T) {
 	d.works("git rebase --continue; echo 3 > a; git add -A; git commit -qm next")
 	d.userSees("git log --format=%s -3; git diff --name-only up main; cat b fixed private/a; git status -s", "next\nmine\nup\na\n2\nold\nold\n M fixed\n M private/a\n D private/in/b")
 }
+
+func TestAFileThatWasLeftBehindStaysOutOfCommitsAndDoesNotTrapGit(t *testing.T) {
+	t.Parallel()
+	d := newGitFixture(t, diverged(t, map[string]string{".mcp.json": "old\n"}, "echo new > .mcp.json"))
+	d.asksOnce("git switch -q up", "+new")
+	resumed := New(d.config)
+	if got := resumed.LeftBehind(); len(got) != 1 || got[0] != d.dir+"/.mcp.json" {
+		t.Errorf("a later conversation knows of %q", got)
+	}
+	d.expect(d.script("git switch -q main"), true, "--staged --source BRANCH")
+	d.works("git restore --ignore-skip-worktree-bits --staged --source main .mcp.json && git switch -q main")
+	d.userSees("git status -s; git branch --show-current", "main")
+}
+
+func TestAStashIsNotTakenForRemovingTheRepository(t *testing.T) {
+	t.Parallel()
+	d := newGitFixture(t, testenv.Repo(t, map[string]string{"a": "1\n"}))
+	d.lacks(d.script("echo 2 > a; git stash").Text, "unsandboxed")
+}

@@ -33,6 +33,9 @@ type execution struct {
 	lentFiles []*gitcopy.File
 	// above lists the repository's folders that hold the workspace, from its top down.
 	above []string
+	// madeAbove has what it has tried to make in the folders above workspace.
+	madeAbove stringSet
+	workspace string
 	// tainted says that the conversation held outside content when it started.
 	tainted bool
 	process *sandbox.Process
@@ -86,7 +89,7 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 		tainted: r.config.Tainted != nil && r.config.Tainted(),
 	}
 	e.running, e.ended = context.WithCancel(context.WithoutCancel(ctx))
-	e.returnGit = func() {}
+	e.returnGit, e.workspace = func() {}, r.config.Workspace.Dir()
 	if !p.background {
 		e.ask = in.Ask
 	}
@@ -208,7 +211,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	if len(e.gitCopies) > 0 && len(outcome.Changes)+len(outcome.Uncovered) > 0 {
 		r.completeClones(context.WithoutCancel(ctx), e)
 	}
-	end.warnings = append(end.warnings, e.gitWarnings...)
+	end.warnings = slices.Concat(end.warnings, e.gitWarnings, r.warnOfDiscarded(e))
 	unchanged := r.approveHeld(ctx, e, held, files, outcome.Quarantined, &end)
 	end.warnings = append(end.warnings, r.noteLeftBehind(context.WithoutCancel(ctx), e, slices.Concat(unchanged, e.guard.GitPassesOver, e.guard.Hidden))...)
 	return end

@@ -20,7 +20,7 @@ import (
 // maxGrants is the most grants offered for one failure.
 const maxGrants = 4
 
-const gitReadOnly = "Git's folder is read-only for this command. It is writable in the foreground, except in a goal's worktree, if the whole repository is (the user can add it with --write-dir). Otherwise commit with git_commit; for other Git commands that write, set unsandboxed"
+const gitReadOnly = "Git's folder is read-only for this command. It is writable in the foreground, except in a goal's worktree, if the whole repository is (the user can add it with --write-dir). Otherwise commit the workspace's files with git_commit; for all else, set unsandboxed"
 
 const readOnlyNote = "this run only reads, so a command can write only to $TMPDIR and reaches no server"
 

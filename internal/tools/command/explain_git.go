@@ -1,6 +1,7 @@
 package command
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +21,13 @@ var (
 func (x *explanation) git() {
 	if x.removals.refused != "" { // a warning has the cause
 		x.notes = slices.DeleteFunc(x.notes, func(note string) bool { return strings.HasSuffix(note, gitReadOnly) })
+	}
+	if strings.Contains(x.text, "would be overwritten") {
+		behind := slices.DeleteFunc(x.runner.LeftBehind(), func(path string) bool { return !strings.Contains(x.text, filepath.Base(path)) })
+		if len(behind) > 0 {
+			x.note("%s differs from Git's version, since a change to it was not applied. `git restore --ignore-skip-worktree-bits PATH` asks the user for Git's version; "+
+				"with `--staged --source BRANCH` it gives Git the version of the branch that you are switching to", x.runner.named(behind))
+		}
 	}
 	if !x.readOnly && failedPush().MatchString(x.text) && gitPush().MatchString(x.mentioned) {
 		x.notes = nil

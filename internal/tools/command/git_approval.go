@@ -78,7 +78,7 @@ func (r *Runner) approveHeld(ctx context.Context, e *execution, held []heldChang
 	end.warnings = append(end.warnings, failures...)
 	if len(failures) == 0 && offered == len(quarantined) {
 		end.warnings = slices.DeleteFunc(end.warnings, func(warning *msg.Message) bool {
-			return warning.Code == "quarantine.created" || warning.Code == "quarantine.appeared"
+			return warning.Holds(&msg.Message{Code: "quarantine.created"}) || warning.Holds(&msg.Message{Code: "quarantine.appeared"})
 		})
 		return unchanged
 	}

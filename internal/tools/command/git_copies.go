@@ -24,7 +24,6 @@ type gitCopies struct {
 	inUse  sync.Mutex
 	byPath map[string]*gitcopy.Copy
 	files  map[string]*gitcopy.File
-	behind leftBehind
 	// made holds a madeRepository for each .git that a command has created.
 	made sync.Map
 }
@@ -49,7 +48,7 @@ func (r *Runner) lendGit(ctx context.Context, e *execution) error {
 	}
 	e.returnGit = sync.OnceFunc(r.gitCopies.inUse.Unlock)
 	if r.gitCopies.byPath == nil {
-		r.gitCopies.byPath, r.gitCopies.files, r.gitCopies.behind = map[string]*gitcopy.Copy{}, map[string]*gitcopy.File{}, leftBehind{}
+		r.gitCopies.byPath, r.gitCopies.files = map[string]*gitcopy.Copy{}, map[string]*gitcopy.File{}
 	}
 	if !e.readOnly {
 		r.lendControls(ctx, e, dir)
@@ -84,7 +83,7 @@ func (r *Runner) lendCopy(ctx context.Context, e *execution, dir, folder string,
 	}
 	err := c.Refresh()
 	if err == nil && repository != nil {
-		err = c.SkipTracked(ctx, slices.Concat(repository.Hidden, beneath(repository.Top, r.gitCopies.behind.current())))
+		err = c.SkipTracked(ctx, slices.Concat(repository.Hidden, beneath(repository.Top, r.LeftBehind())))
 	}
 	if err != nil {
 		e.gitWarnings = append(e.gitWarnings, notCopied(folder, err))

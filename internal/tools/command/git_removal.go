@@ -88,6 +88,8 @@ func (g *gitRemovals) before(call intercept.Call) error {
 			g.removed = append(g.removed, call.Path)
 		}
 		return intercept.ErrDone
+	case removes && slices.Contains(g.borrowed, filepath.Join(call.Path, gitcopy.RealName)):
+		// Git itself tries that after a stash. If the Copy was emptied, its review says so.
 	case g.refused == "" && (removes && isGit || call.Op == intercept.Rename):
 		g.refused = g.existing[at]
 	}

@@ -2,26 +2,48 @@ package command
 
 import (
 	"context"
-	"io/fs"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"ambit/internal/msg"
 	"ambit/internal/workspace"
 )
 
-// leftBehind holds the protected files that did not follow when Git moved to another version of them, each as it was then, or nil if absent.
-type leftBehind map[string]fs.FileInfo
+// leftBehind is a folder with a record for each protected file that did not follow when Git moved to another version of it.
+// It outlasts the conversation, as that difference does.
+type leftBehind string
 
-// current forgets the files that someone has changed since, and returns the rest.
-func (l leftBehind) current() (paths []string) {
-	for path, was := range l {
-		now, _ := os.Lstat(path) // nil stands for absent
-		if was == nil && now == nil || was != nil && now != nil && was.Size() == now.Size() && was.ModTime().Equal(now.ModTime()) {
+// stampOf tells whether a file has been changed, made or removed.
+func stampOf(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return "absent"
+	}
+	return fmt.Sprint(info.Size(), "@", info.ModTime().UnixNano())
+}
+
+func (l leftBehind) add(path string) error {
+	if err := os.MkdirAll(string(l), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(string(l), fmt.Sprintf("%x", sha256.Sum256([]byte(path)))), []byte(stampOf(path)+"\n"+path), 0o600)
+}
+
+// LeftBehind lists the protected files that differ from Git's version only because a change to them
+// was not applied, by their absolute paths. It forgets those that someone has changed since.
+func (r *Runner) LeftBehind() (paths []string) {
+	dir := string(r.leftBehind)
+	records, _ := os.ReadDir(dir) // most workspaces have none
+	for _, record := range records {
+		content, _ := os.ReadFile(filepath.Join(dir, record.Name())) // it is being written, or has just been forgotten
+		if stamp, path, whole := strings.Cut(string(content), "\n"); whole && stamp == stampOf(path) {
 			paths = append(paths, path)
-		} else {
-			delete(l, path)
+		} else if whole {
+			_ = os.Remove(filepath.Join(dir, record.Name())) // it no longer counts either way
 		}
 	}
 	slices.Sort(paths)
@@ -42,7 +64,9 @@ func (r *Runner) noteLeftBehind(ctx context.Context, e *execution, places []stri
 		}
 		for _, name := range names {
 			path := filepath.Join(c.Repository.Top, name)
-			r.gitCopies.behind[path], _ = os.Lstat(path) // nil stands for absent
+			if err := r.leftBehind.add(path); err != nil {
+				warnings = append(warnings, msg.Of(err))
+			}
 			all = append(all, path)
 		}
 	}

@@ -23,6 +23,7 @@ func (e *execution) beforeChange(call intercept.Call) error {
 	default:
 		path = ""
 	}
+	e.noteAbove(path)
 	if path != "" && workspace.Sensitive(filepath.Base(path)) && !change.InPackageFolder(path) {
 		e.secrets.written.first(path)
 	}

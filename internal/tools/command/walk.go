@@ -2,6 +2,7 @@ package command
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -27,6 +28,23 @@ func SensitiveUnder(dirs []string) []string {
 			}
 			return entry.Name() != ".git" && !change.InPackageFolder(entry.Name())
 		})
+	}
+	return found
+}
+
+// sensitiveByPlace lists those of the folders, or of their entries, that only their whole paths show to be sensitive, such as ~/.config/gh.
+func sensitiveByPlace(dirs []string) (found []string) {
+	for _, dir := range dirs {
+		if workspace.Sensitive(filepath.ToSlash(dir) + "/") {
+			found = append(found, dir)
+			continue
+		}
+		entries, _ := os.ReadDir(dir) // what Ambit cannot list, a command cannot either
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); workspace.Sensitive(filepath.ToSlash(path)) && !workspace.Sensitive(entry.Name()) {
+				found = append(found, path)
+			}
+		}
 	}
 	return found
 }

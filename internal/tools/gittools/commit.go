@@ -27,6 +27,7 @@ const (
 // Commands runs sandboxed commands.
 type Commands interface {
 	Exec(context.Context, tool.Invocation, command.Exec) (tool.Result, error)
+	LeftBehind() []string
 	Level(context.Context) (tool.Sandbox, error)
 	Unprotected(context.Context) ([]tool.Unprotected, error)
 }

@@ -27,6 +27,8 @@ import (
 // maxResultBytes bounds what a model is shown of a status or of diffs.
 const maxResultBytes = 32 << 10
 
+const onlyTheWorkspace = "The Git tools cover only the workspace, so run git as a command, with unsandboxed if it finds its folder read-only"
+
 // Config sets up the tools.
 type Config struct {
 	Workspace *workspace.Workspace
@@ -103,7 +105,7 @@ func (t tools) scope(name string) (scope, error) {
 		return "", err
 	}
 	if path.Added {
-		return "", fmt.Errorf("%s is in an added folder. The Git tools cover only the workspace, so run git as a command", shown(name))
+		return "", fmt.Errorf("%s is in an added folder. %s", shown(name), onlyTheWorkspace)
 	}
 	return scope(path.Rel), nil
 }

@@ -166,9 +166,19 @@ func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
 	} else if candidates, err = t.named(candidates, names); err != nil {
 		return err
 	}
+	if len(names) == 0 {
+		if err := t.checkFurtherFolders(ctx); err != nil {
+			return err
+		}
+	}
 	var entries []entry
+	behind := t.Commands.LeftBehind()
 	for _, e := range candidates {
-		if reason := t.whyNotCommitted(e); reason != "" {
+		reason := t.whyNotCommitted(e)
+		if slices.Contains(behind, workspace.Absolute(t.Workspace.Dir(), e.path)) {
+			reason = "it differs only because a change to it was not approved"
+		}
+		if reason != "" {
 			p.leftOut = append(p.leftOut, e.path+" ("+reason+")")
 		} else {
 			entries = append(entries, e)
@@ -197,6 +207,20 @@ func (t tools) planFiles(ctx context.Context, p *plan, names []string) error {
 		}
 	}
 	return nil
+}
+
+// checkFurtherFolders refuses to commit "all changes" when the repository has some in an added folder, which would be left out.
+func (t tools) checkFurtherFolders(ctx context.Context) error {
+	repo, err := t.Git.Repo(ctx)
+	for _, dir := range t.Workspace.Writable() {
+		if _, inside := workspace.Within(repo.Top, dir); err != nil || !inside {
+			continue
+		}
+		if changed, _ := t.fields(ctx, "status", "--porcelain", "-z", "--", literal(dir), ":(exclude)."); len(changed) > 0 {
+			return fmt.Errorf("%s has changes too. %s. To commit only the workspace's, give paths", shown(dir), onlyTheWorkspace)
+		}
+	}
+	return err
 }
 
 func (p *plan) leftOutNote() string {

@@ -4755,6 +4755,7 @@ export interface components {
             saved_provider?: boolean;
             /** @enum {string} */
             small_model?: "auto" | "on" | "off";
+            writable?: string[];
         };
         RunStartedEvent: {
             conversation?: string;

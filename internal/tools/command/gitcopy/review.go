@@ -214,12 +214,12 @@ func (r *reviewer) consider(ctx context.Context, change Change) (goOn bool, err 
 }
 
 func (r *reviewer) conflict(change Change) (goOn bool, _ error) {
-	folder := filepath.Base(r.Real)
-	if r.Repository != nil {
-		folder = r.Repository.Name
+	if r.Repository == nil {
+		r.warn(msg.New("git.folder_changed_meanwhile", "None of the command's changes in the protected {folder} were applied, because someone else changed {path} there while it ran", filepath.Base(r.Real), change.Path))
+		return false, nil
 	}
 	r.warn(msg.New("git.changed_meanwhile", "The command's changes to Git were not applied, because someone else changed {path} while it ran. Its changes to other files stand. Check `git status` before going on",
-		path.Join(folder, change.Path)))
+		path.Join(r.Repository.Name, change.Path)))
 	return false, nil
 }
 
