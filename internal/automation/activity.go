@@ -17,6 +17,7 @@ import (
 type activity struct {
 	// first and last are the times of its events, and zero without any.
 	first, last time.Time
+	lastSeq     int64
 	spent       llm.Charge
 	// end is that of its latest run of the model, if that has ended.
 	end *event.RunFinished
@@ -55,6 +56,7 @@ func (s *Service) activity(ctx context.Context, run store.AutomationRun) (did ac
 		if end, ok := e.Data.(*event.RunFinished); !ok || end.Code != "crashed" {
 			did.last = e.Time
 		}
+		did.lastSeq = e.Seq
 		did.observe(e)
 	}
 	return did, nil

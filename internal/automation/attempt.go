@@ -67,6 +67,11 @@ func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 		if gone, err = s.closeIfTakenOver(ctx, run); gone {
 			return err
 		}
+	case run.Goal == "":
+		var gone bool
+		if gone, err = s.changedSinceEnd(ctx, run); gone {
+			return s.close(ctx, run, takenOver())
+		}
 	}
 	current := &attempt{Service: s, a: a, run: run, left: left}
 	if err == nil {
@@ -88,6 +93,14 @@ func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 		return current.recordEnd(ctx, current.runGoal(life))
 	}
 	return current.recordEnd(ctx, current.runInstruction(life))
+}
+
+// changedSinceEnd reports whether the user has gone on with a waiting run's conversation, or deleted it.
+func (s *Service) changedSinceEnd(ctx context.Context, run store.AutomationRun) (bool, error) {
+	latest, _, err := s.Store.EventPage(ctx, store.Filter{
+		Conversation: run.ID, NewestFirst: true, Types: []event.Payload{new(event.RunStarted), new(event.Rewound)},
+	}, 1, 0)
+	return err == nil && (len(latest) == 0 || latest[0].Seq > run.Work.Last), err
 }
 
 // begin marks the run as running. It takes the answer out of the record, so that no crash can let that count twice.

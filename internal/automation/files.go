@@ -93,6 +93,11 @@ func (s *Service) watchFiles(ctx context.Context, a record) error {
 	if err := s.checkWorkspace(ctx, &a.Definition); err != nil {
 		return err
 	}
+	if a.listedAt().IsZero() {
+		if err := s.startList(ctx, a); err != nil {
+			return err
+		}
+	}
 	folder, err := s.folder(a.Definition)
 	known, readErr := s.Store.AutomationFiles(ctx, a.ID)
 	if err := cmp.Or(err, readErr); err != nil {
@@ -119,6 +124,22 @@ func (s *Service) watchFiles(ctx context.Context, a record) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// startList gives an automation its first list of files, from which changes count.
+func (s *Service) startList(ctx context.Context, a record) error {
+	began := s.Now()
+	files, err := s.startingFiles(ctx, a, a.Definition)
+	if err != nil {
+		return err
+	}
+	return s.Store.UpdateAutomationFiles(ctx, a.ID, files, func(now *store.StoredAutomation) error {
+		if now.Cursor != a.Cursor {
+			return errAlreadyClaimed
+		}
+		now.Cursor = filesCursor(began)
+		return nil
+	})
 }
 
 // awaitIdle returns once no run is under way in the workspace. Only then does the journal hold all that runs have changed.
@@ -153,18 +174,9 @@ func (s *Service) fireChanges(ctx context.Context, armed record, watcher *watch.
 		}
 		return nil
 	}
-	finish := func(files store.FileUpdates) error {
-		return s.Store.UpdateAutomationFiles(ctx, a.ID, files, func(now *store.StoredAutomation) error {
-			now.Cursor = filesCursor(began)
-			return unchanged(now)
-		})
-	}
 	listed, settled, err := watcher.Look(ctx, known)
 	if err != nil || !settled {
 		return err
-	}
-	if a.listedAt().IsZero() {
-		return finish(updates(known, listed))
 	}
 	changes := watcher.Compare(known, listed)
 	if len(changes) == 0 && !a.listedAt().Before(a.ActiveSince) {
@@ -186,7 +198,10 @@ func (s *Service) fireChanges(ctx context.Context, armed record, watcher *watch.
 			return err
 		}
 	}
-	return finish(claimed(by.runs))
+	return s.Store.UpdateAutomationFiles(ctx, a.ID, claimed(by.runs), func(now *store.StoredAutomation) error {
+		now.Cursor = filesCursor(began)
+		return unchanged(now)
+	})
 }
 
 // fileOccurrences has each change that is not a run's own in one occurrence.

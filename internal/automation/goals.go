@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"ambit/internal/budget"
 	"ambit/internal/goal"
@@ -29,7 +30,8 @@ func (at *attempt) runGoal(ctx context.Context) func(activity) verdict {
 	if errors.Is(err, store.ErrNotFound) && at.run.Spent.Tokens == 0 { // else the user has deleted it
 		g, err = at.createGoal(ctx, terms)
 	}
-	if err == nil && !g.Adopted && (g.State == goal.Active || g.Reason == goal.ReasonVaultLocked || at.answer != nil) {
+	waited := slices.Contains([]goal.Reason{goal.ReasonVaultLocked, goal.ReasonTokens, goal.ReasonCost}, g.Reason)
+	if err == nil && !g.Adopted && (g.State == goal.Active || waited || at.answer != nil) {
 		if usedUp, broke := at.left.usedUp(llm.Charge{}); broke && g.Progress.PassedRevision == "" {
 			return func(activity) verdict { return usedUp }
 		}

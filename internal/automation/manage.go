@@ -200,11 +200,8 @@ func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	if err == nil {
 		err = s.checkConnection(ctx, a.Trigger.Connection)
 	}
-	began := s.Now()
-	var files store.FileUpdates
-	unlisted := a.Trigger.Kind == Files && a.Paused != nil && a.listedAt().IsZero()
-	if err == nil && unlisted {
-		files, err = s.startingFiles(ctx, a, a.Definition)
+	if err == nil && a.Trigger.Kind == Files && a.listedAt().IsZero() {
+		err = s.startList(ctx, a)
 	}
 	var renewed Automation
 	if err == nil && a.Trigger.Kind == Webhook && a.SecretHash == "" {
@@ -213,15 +210,12 @@ func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 	if err != nil {
 		return Automation{}, err
 	}
-	resumed, err := s.changed(ctx, id, s.Store.UpdateAutomationFiles(ctx, id, files, func(a *store.StoredAutomation) error {
+	resumed, err := s.changed(ctx, id, s.Store.UpdateAutomation(ctx, id, func(a *store.StoredAutomation) error {
 		if a.Paused == nil {
 			return nil
 		}
 		if switchedOff(*a) || decodeRecord(*a).Trigger.Kind == Schedule {
-			a.ActiveSince = began
-		}
-		if unlisted {
-			a.Cursor = filesCursor(began)
+			a.ActiveSince = s.Now()
 		}
 		a.Paused, a.Failures = nil, 0
 		return nil

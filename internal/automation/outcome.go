@@ -95,7 +95,7 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 	if at.answer != nil && v.state == store.RunFailed && did.first.IsZero() {
 		v.state = store.RunParked // it could not even start, so its question still stands
 	}
-	if v.code == codeVaultLocked && v.state == store.RunFailed && isDelivered(at.run) && (did.first.IsZero() || at.run.Goal != "") {
+	if isDelivered(at.run) && at.canWait(v, did) {
 		v.state = store.RunQueued
 	}
 	question, seq := did.question, did.questionSeq
@@ -109,6 +109,9 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 			v.code, v.reason = "stale", msg.New("automation.question_stale", "what it would do has changed since you were asked, so nothing was done; look again")
 		}
 	}
+	if v.state == store.RunQueued {
+		seq = 0 // no question stands
+	}
 	_, missing := at.Store.ConversationByID(ctx, at.run.ID)
 	paused := false
 	run, err := at.Store.UpdateRun(ctx, at.run.ID, func(run *store.AutomationRun, a *store.StoredAutomation) error {
@@ -117,16 +120,17 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 		}
 		v.apply(run)
 		did.addTo(run)
+		run.Work.Last = max(run.Work.Last, did.lastSeq)
 		switch {
-		case run.Held():
+		case run.Held() && run.Code == codeVaultLocked:
 			run.Work.Retry = at.Now().Add(vaultRetry)
-		case run.State == store.RunQueued:
+		case run.Busy() && did.lastSeq != 0:
 			run.Work.Restarts++
 		}
 		if run.Ended, run.Work.Question = at.Now(), seq; missing != nil && !v.state.Open() {
 			run.Conversation, run.Goal = "", ""
 		}
-		if missing != nil && run.State == store.RunQueued {
+		if run.State == store.RunQueued && (missing != nil || run.Goal == "" && run.Work.Last == 0) {
 			run.Started, run.Conversation = time.Time{}, "" // it has not begun after all
 		}
 		paused = count(*run, a)
@@ -146,6 +150,12 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 		err = errors.Join(err, at.notify(ctx, kind, at.a, run.ID))
 	}
 	return err
+}
+
+// canWait reports whether what ended an attempt will pass, and left the run able to go on from where it is.
+func (at *attempt) canWait(v verdict, did activity) bool {
+	locked := v.code == codeVaultLocked && v.state == store.RunFailed && (did.first.IsZero() || at.run.Goal != "")
+	return locked || v.code == codeDayBudget
 }
 
 func (did activity) addTo(run *store.AutomationRun) {

@@ -50,6 +50,9 @@ func (cl *commandLine) automationInboxCommands() []*cobra.Command {
 
 func showInboxItem(screen *terminal.Screen, item automation.InboxItem) {
 	screen.Line(terminal.Name(fmt.Sprintf("“%s” has been waiting since %s: %s", item.Name, item.Run.Ended.Local().Format(time.DateTime), item.Run.Reason)))
+	if item.Run.Subject != "" {
+		screen.Line(terminal.Name("For: " + item.Run.Subject))
+	}
 	screen.Question(item.Question)
 }
 

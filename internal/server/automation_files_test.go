@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ambit/internal/modeltest"
+	"ambit/internal/store"
 	"ambit/internal/testenv"
 )
 
@@ -50,10 +51,9 @@ func TestFilesSavedDuringARunFireAndThoseOfItsCommandsAndChecksDoNot(t *testing.
 	}}, finishing(), finishing())
 	s.automate(object{"trigger": watching(20, "inbox/"), "approval": "auto", "goal": object{"checks": []string{"sh -c 'echo ok >> inbox/checked'"}}})
 	s.must(os.Rename(filepath.Join(testenv.Dir(t, texts{"first": "1"}), "first"), filepath.Join(s.dir, "inbox/first")))
-	s.awaits("GET /automations/$AUTO/runs", func(runs answer) bool { return runs.Get("items.#").Int() > 1 })
-	runs := s.play(row{"GET /automations/$AUTO/runs", "", nil}).Get("items.#.subject").Array()
-	if got, want := runs[len(runs)-2].Str, `create "inbox/both" create "inbox/dropped" modify "inbox/shared"`; got != want {
-		t.Errorf("the second run is for %s, want %s", got, want)
+	s.ranFor(`finished create "inbox/both" create "inbox/dropped" modify "inbox/shared"`, `finished create "inbox/first"`)
+	if s.has(texts{"inbox/new/a": "a", "inbox/gone/b": "", "inbox/done/first": "1"}); testenv.Read(t, s.dir, "inbox/checked") == "" {
+		t.Error("the check wrote nothing")
 	}
 }
 
@@ -90,4 +90,20 @@ func TestFilesOutlastAnEditOfTheTriggerAndAreReportedAfterAPause(t *testing.T) {
 
 	draft["trigger"] = watching(20, ".git/refs/")
 	w.play(row{"PUT /automations/$AUTO", encode(draft), fails("invalid_automation")})
+}
+
+func TestTriggerSavedWithoutAListOfFilesCountsFromItsFirstWatch(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "ask", texts{"inbox/old": "x"}, turn{Text: "Done."})
+	w.names["AUTO"] = "released"
+	s := w.watch()
+	definition := encode(object{"instruction": "Go.", "workspace": w.dir, "trigger": watching(20, "inbox/")})
+	record := store.AutomationRecord{ID: "released", Name: "job", Definition: []byte(definition)}
+	w.must(w.app.Store.AddAutomation(t.Context(), store.StoredAutomation{AutomationRecord: record, ActiveSince: time.Now()}, nil))
+	w.must(w.app.Store.Watch(t.Context(), time.Second, func() bool {
+		files, err := w.app.Store.AutomationFiles(t.Context(), "released")
+		return err == nil && len(files) == 0
+	}))
+	w.must(os.Remove(filepath.Join(w.dir, "inbox/old")))
+	s.ranFor(`finished delete "inbox/old"`)
 }

@@ -338,12 +338,47 @@ func TestParkedGoalsShareTheDaysBudget(t *testing.T) {
 	for i, item := range s.play(row{"GET /inbox", "", nil}).Get("items").Array() {
 		s.names["JOB"], s.names["HASH"] = item.Get("run.id").Str, item.Get("question.hash").Str
 		s.play(row{"POST /automation-runs/$JOB/answers", `{"hash":"$HASH","choice":"yes"}`, nil})
-		want := []string{"finished goal_review", "limited day_budget", "queued day_budget"}[i]
+		want := []string{"finished goal_review", "queued day_budget", "queued day_budget"}[i]
 		s.awaits("GET /automation-runs/$JOB", func(run answer) bool { return run.Get("code").Exists() })
 		s.play(row{"GET /automation-runs/$JOB", "", ends(strings.Fields(want)[0], strings.Fields(want)[1])})
 	}
 	s.play(row{"GET /automations/$AUTO", "", texts{"spent_today.tokens": "10301"}})
 	s.askedModel(6)
+
+	s.model.Add(finishing(), finishing())
+	s.play(row{"PUT /automations/$AUTO", encode(object{
+		"name": "job", "instruction": "Do the job.", "workspace": s.dir, "trigger": object{"kind": "webhook"}, "goal": object{}, "per_day": object{"tokens": 100_000},
+	}), nil})
+	s.ranFor("finished goal_review 2", "finished goal_review 1", "finished goal_review 0")
+	s.has(texts{"c.txt": "1"})
+}
+
+func TestDeliveryThatUsesUpTheDayGoesOnLaterUnlessItIsTakenOver(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "ask", nil, costing(1000, writing("a.txt", "1")), costing(1, turn{Text: "Done."}), costing(1000, writing("b.txt", "1")), turn{Text: "As you wish."})
+	draft := object{"trigger": object{"kind": "webhook"}, "approval": "edits", "per_day": object{"tokens": 1000}}
+	bearer, s := "Bearer "+w.automate(draft).Get("secret").Str, w.watch()
+	holds := func(body string) {
+		w.deliver(body, http.StatusOK, "Authorization", bearer)
+		s.awaits("GET /automation-runs/$JOB", func(run answer) bool { return run.Get("code").Exists() })
+		w.play(row{"GET /automation-runs/$JOB", "", ends("queued", "day_budget")})
+	}
+	raise := func(tokens int) {
+		draft["per_day"] = object{"tokens": tokens}
+		w.play(row{"PUT /automations/$AUTO", encode(draft), nil})
+	}
+	holds("first")
+	raise(2000)
+	s.ranFor("finished first")
+	if results := w.model.Requests()[1].Results; len(results) != 1 {
+		t.Errorf("it began anew, with the results %+v", results)
+	}
+	holds("second")
+	w.names["ID"] = w.names["JOB"]
+	w.watch().say("Leave it.")
+	raise(9000)
+	s.ranFor("stopped taken_over second", "finished first")
+	w.askedModel(4)
 }
 
 func TestSignedWebhookAndNoticesToAWebhook(t *testing.T) {
@@ -492,5 +527,4 @@ func TestAutomatedGoalTellsOfWorkToReviewAndLeavesNoEmptyWorktree(t *testing.T) 
 	}
 	s.play(row{"GET /goals/$JOB", "", texts{"doubtful": "true"}}, row{"GET /conversations", "", texts{"items.#": "0"}})
 	s.awaits("GET /notices", func(notices answer) bool { return notices.Get("items.#.kind").Raw == `["review","review"]` })
-
 }

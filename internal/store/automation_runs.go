@@ -90,6 +90,8 @@ type RunWork struct {
 	// Day is the day whose budget the latest attempt draws on, and After the last event before that attempt.
 	Day   string `json:"day,omitempty"`
 	After int64  `json:"after,omitempty"`
+	// Last is the last event of its attempts so far.
+	Last int64 `json:"last,omitempty"`
 	// Question is the event that a parked run waits on. Reply is set once it is answered.
 	Question int64      `json:"question,omitempty"`
 	Reply    *RunAnswer `json:"reply,omitempty"`

@@ -191,7 +191,8 @@ func TestEveryDeliveryAndFileIsAccountedForOnce(t *testing.T) {
 			outcome, writes := strings.TrimSpace(run.Get("state").Str+" "+run.Get("code").Str), len(events.Get(`#(type=="tool_started")#`).Array())
 			outcomes[outcome]++
 			outcomes["approvals"] += len(events.Get(`#(type=="question")#`).Array())
-			if strings.Contains(payload, "result-") || !(outcome == "finished" && writes == 1 || outcome == "failed crashed" && writes <= 1) {
+			once := outcome == "finished" && writes == 1 || outcome == "failed crashed" && writes <= 1
+			if !once || strings.Contains(payload, "result-") {
 				t.Errorf("a run for %s wrote %d times, and is %s", payload, writes, run.Raw)
 			}
 		}
