@@ -36,7 +36,7 @@ func onInterceptedThread(handle intercept.Handler, work func()) (err error) {
 		runtime.LockOSThread()
 		var listener *os.File
 		if err = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err == nil {
-			listener, err = intercept.Install()
+			listener, err = intercept.Install(false)
 		}
 		if listeners <- listener; err == nil {
 			work()

@@ -22,7 +22,7 @@ const (
 // These values of Op are only for the table of calls.
 const (
 	// truncate is a Write that cannot create the file.
-	truncate = Unknown + 1 + iota
+	truncate = Start + 1 + iota
 	// setDates is an Append that cannot create the file.
 	setDates
 	// changeView is for a call after which a path may mean something else to some process.

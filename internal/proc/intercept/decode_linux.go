@@ -44,6 +44,9 @@ func (d *decoder) decode(n *notification, calls []Call) []Call {
 	abi := slices.Index(known[:], n.abi)
 	described := d.table[slices.IndexFunc(d.table, func(call systemCall) bool { return call.numbers[abi] == n.number&^x32Bit })]
 	caller := process(n.pid)
+	if described.op == Start {
+		return d.decodeStart(n, calls)
+	}
 	if described.op == changeView {
 		d.view.change(caller)
 		return calls

@@ -13,11 +13,12 @@ import (
 
 // Install filters the calling thread and whatever it executes, and returns the listener for Serve. The thread must
 // be locked and have given up new privileges. It fails where another listener already filters the process.
-func Install() (*os.File, error) {
+// With starts, it also holds each Start.
+func Install(starts bool) (*os.File, error) {
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		return nil, errors.ErrUnsupported
 	}
-	code := filter()
+	code := filter(starts)
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	// Once a call has been received, only a fatal signal interrupts it.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
@@ -29,7 +30,11 @@ func Install() (*os.File, error) {
 }
 
 // filter is the BPF program. It reads a struct seccomp_data.
-func filter() (code []unix.SockFilter) {
+func filter(starts bool) (code []unix.SockFilter) {
+	held := systemCalls()
+	if starts {
+		held = append(held, startCall())
+	}
 	const numberAt, abiAt, argsAt = 0, 4, 16
 	load := func(offset int) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: uint32(offset)}
@@ -46,7 +51,7 @@ func filter() (code []unix.SockFilter) {
 		block := []unix.SockFilter{load(numberAt), {Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: ^uint32(x32Bit)}}
 		// An io_uring changes files without a call for each. Programs do without it, as on older kernels.
 		block = append(block, when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, give(unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS)))...)
-		for _, call := range systemCalls() {
+		for _, call := range held {
 			verdict := []unix.SockFilter{notify}
 			if flags := strings.IndexByte(call.args, 'f'); flags >= 0 {
 				verdict = slices.Concat([]unix.SockFilter{load(argsAt + 8*flags)}, when(unix.BPF_JSET, harmless, allow), when(unix.BPF_JSET, changing, notify), []unix.SockFilter{allow})

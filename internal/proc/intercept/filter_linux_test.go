@@ -10,7 +10,7 @@ import (
 
 func TestTheFilterHoldsTheListedCallsOfEveryABIAndNoOthers(t *testing.T) {
 	var program []bpf.Instruction
-	for _, step := range filter() {
+	for _, step := range filter(false) {
 		program = append(program, bpf.RawInstruction{Op: step.Code, Jt: step.Jt, Jf: step.Jf, K: step.K}.Disassemble())
 	}
 	machine := get(bpf.NewVM(program))

@@ -35,6 +35,8 @@ const (
 	// Unknown may change any file, and has no Path. The caller could not be inspected, or it reached
 	// a file by a way that has no name: a mount of its own, or a descriptor whose name has been removed.
 	Unknown
+	// Start executes the program at Path, and changes nothing. It is held only on request, and only for 64-bit programs.
+	Start
 )
 
 // Call is one effect of a system call. Its paths are absolute, with links resolved as the call would. They are
@@ -57,6 +59,17 @@ type Call struct {
 	NoReplace bool
 	// Exchange says that a Rename is one of two, there and back, which happen at once and destroy nothing.
 	Exchange bool
+	// Started describes a Start.
+	Started *Started
+}
+
+// Started is how a program is started.
+type Started struct {
+	// Argv has the first arguments, and Dir is the working folder.
+	Argv []string
+	Dir  string
+	// Processes has the ID of the process that becomes the program, and then those of its ancestors.
+	Processes []int
 }
 
 // Handler is called concurrently, and may block. If it returns an error, the call fails with EDQUOT.

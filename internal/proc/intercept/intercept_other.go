@@ -8,7 +8,7 @@ import (
 )
 
 // Install fails on this system.
-func Install() (*os.File, error) { return nil, errors.ErrUnsupported }
+func Install(bool) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 // Serve is never called on this system, which has no listeners.
 func Serve(*os.File, Handler) (stop func()) { return func() {} }

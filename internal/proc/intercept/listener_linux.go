@@ -62,7 +62,7 @@ func Serve(listener *os.File, handle Handler) (stop func()) {
 		return func() {}
 	}
 	s := &server{
-		decoder: decoder{table: systemCalls()}, handle: handle, listener: int(listener.Fd()), stopped: stopped,
+		decoder: decoder{table: append(systemCalls(), startCall())}, handle: handle, listener: int(listener.Fd()), stopped: stopped,
 		active: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 	// From Linux 6.6, this hands the processor straight to whoever answers.

@@ -63,7 +63,7 @@ func BenchmarkHeldCall(b *testing.B) {
 				defer close(done)
 				runtime.LockOSThread() // for good, so that the filter ends with the goroutine
 				must(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-				listeners <- get(Install())
+				listeners <- get(Install(false))
 				for range b.N {
 					fails(unix.Unlink(path), unix.ENOENT)
 				}

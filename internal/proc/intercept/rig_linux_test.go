@@ -127,7 +127,7 @@ func (s scene) start(t *testing.T, dir string, output *bytes.Buffer) (*exec.Cmd,
 func (s scene) play() {
 	runtime.LockOSThread()
 	must(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-	listener, err := Install()
+	listener, err := Install(false)
 	need(err)
 	must(unix.Sendmsg(childSocket, []byte{0}, unix.UnixRights(int(listener.Fd())), nil, 0))
 	listener.Close()

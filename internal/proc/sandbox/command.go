@@ -35,6 +35,8 @@ type Command struct {
 	OnWatchlist func(Watchlist) error
 	// BeforeChange, if set, sees each change to a file before a confined command makes it, where Intercepts says so.
 	BeforeChange intercept.Handler
+	// OnStart, if set, is told of each program that the command starts, wherever BeforeChange is called. Its calls may be concurrent.
+	OnStart func(program string, how intercept.Started)
 }
 
 // Process is a running Command.
@@ -126,6 +128,7 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (started *Process,
 		}
 	}
 	job.spec.Intercept = command.BeforeChange != nil && chosen.intercepts && !command.Unsandboxed
+	job.spec.InterceptStarts = command.OnStart != nil
 	var standIns *standIns
 	if backend.mounts && len(command.StandIns) > 0 {
 		if standIns, err = s.newStandIns(job, command.StandIns); err != nil {
@@ -154,9 +157,17 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (started *Process,
 		command.BeforeChange = started.passedOver.after(command.BeforeChange)
 	}
 	if job.listener != nil {
-		started.stopListening = intercept.Serve(job.listener, command.BeforeChange)
+		started.stopListening = intercept.Serve(job.listener, command.handle)
 	}
 	return started, nil
+}
+
+func (c Command) handle(call intercept.Call) error {
+	if call.Op != intercept.Start {
+		return c.BeforeChange(call)
+	}
+	c.OnStart(call.Path, *call.Started)
+	return nil
 }
 
 // Env returns the environment that the command got.

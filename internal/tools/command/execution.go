@@ -157,6 +157,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 		ctx, live = context.WithoutCancel(ctx), nil // it outlives the call
 	}
 	e.output = newOutput(r.config.Masker, live)
+	e.output.whole = e.wholeOutput
 	if e.stderr == nil { // a hook's output is for Ambit
 		e.output.kept = r.config.Kept
 	}
@@ -164,8 +165,8 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 		Cmd:   proc.Cmd{Path: e.path, Argv: e.argv, Dir: e.dir, Env: e.env, Stdout: e.output, Stderr: e.output, Timeout: e.timeout, Pauses: &e.pauses},
 		Guard: e.guard, Network: e.network, Proxied: e.byHost, Unsandboxed: e.unsandboxed, Background: e.background,
 		OnWatchlist:  func(list sandbox.Watchlist) error { return e.checkpoint.EnterSandbox(list, e.tainted) },
-		BeforeChange: e.beforeChange,
-		Profile:      &e.profile, OnlyReads: e.readOnly,
+		BeforeChange: e.beforeChange, OnStart: e.onStart,
+		Profile: &e.profile, OnlyReads: e.readOnly,
 	}
 	if e.level == tool.SandboxOff && !e.unsandboxed {
 		temp, err := r.config.Sandbox.TempVariables()

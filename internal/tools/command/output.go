@@ -42,6 +42,7 @@ type transcript struct {
 	kept  *kept.Store
 	live  func(string)
 	shown int
+	whole io.Writer
 	// grew holds a token while there is something to read.
 	grew chan struct{}
 
@@ -60,6 +61,9 @@ const half = maxOutput / 2
 func (t *transcript) Write(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
+	}
+	if t.whole != nil {
+		_, _ = t.whole.Write(p) // the command does not depend on it
 	}
 	if t.live != nil && t.shown < maxLive {
 		t.live(string(p))

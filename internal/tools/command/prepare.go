@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"ambit/internal/change"
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/proc/intercept"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
@@ -47,6 +49,9 @@ type plan struct {
 	// stderr, if set, keeps that stream apart, and readable lists further paths outside the workspace.
 	stderr   *output
 	readable []string
+	// wholeOutput, if set, is given a copy of the output, however long.
+	wholeOutput io.Writer
+	onStart     func(string, intercept.Started)
 	// accepted is what the gate was shown that undo does not cover, if the command is scanned.
 	accepted *change.Coverage
 	// byHost lets it reach hosts through a proxy.

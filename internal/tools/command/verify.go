@@ -2,9 +2,11 @@ package command
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"ambit/internal/proc"
+	"ambit/internal/proc/intercept"
 	"ambit/internal/tool"
 )
 
@@ -14,6 +16,12 @@ type UserCommand struct {
 	// Env lists NAME=value pairs to add.
 	Env     []string
 	Network bool
+	// Auxiliary says that it only prepares for the user's commands, so OnVerify is not told of it.
+	Auxiliary bool
+	// Output, if set, is given all of the output, masked and without escape sequences.
+	Output io.Writer
+	// OnStart is as in sandbox.Command.
+	OnStart func(program string, how intercept.Started)
 }
 
 // Verdict is how a UserCommand command ended.
@@ -31,12 +39,12 @@ func (r *Runner) Verify(ctx context.Context, in tool.Invocation, given UserComma
 	if err != nil {
 		return Verdict{}, err
 	}
-	if r.OnVerify != nil {
+	if r.OnVerify != nil && !given.Auxiliary {
 		defer r.OnVerify(given.Argv)()
 	}
 	e, err := r.start(ctx, in, plan{
 		label: brief(proc.Join(given.Argv)), path: program.Executable, argv: given.Argv, dir: r.config.Workspace.Dir(),
-		env: given.Env, timeout: maxTimeout, network: given.Network,
+		env: given.Env, timeout: maxTimeout, network: given.Network, wholeOutput: given.Output, onStart: given.OnStart,
 	})
 	if err != nil {
 		return Verdict{}, err
@@ -44,3 +52,6 @@ func (r *Runner) Verify(ctx context.Context, in tool.Invocation, given UserComma
 	end := r.finish(ctx, e)
 	return Verdict{r.result(e, end, in), program.Executable, end.exit, time.Since(e.started)}, end.err
 }
+
+// SeesAllChanges reports whether the journal learns of every change that a command makes, in ignored folders too.
+func (r *Runner) SeesAllChanges(ctx context.Context) bool { return r.config.Sandbox.Intercepts(ctx) }

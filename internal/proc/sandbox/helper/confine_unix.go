@@ -64,7 +64,7 @@ func reportReady(spec Spec) error {
 		}
 	}
 	if spec.Intercept {
-		listener, err := intercept.Install()
+		listener, err := intercept.Install(spec.InterceptStarts)
 		if err == nil {
 			defer listener.Close()
 			attached = append(attached, int(listener.Fd()))

@@ -47,6 +47,8 @@ type Spec struct {
 	Mounted []string
 	// Intercept asks for a listener for the command's changes to files, which comes with the report that it is ready.
 	Intercept bool
+	// InterceptStarts has that listener told of each program that is started, too.
+	InterceptStarts bool
 	// ProxyPort, if set, asks for a socket that listens on this port of the command's loopback. It comes with that report too.
 	ProxyPort int
 	// Probe, if set, is checked instead of running anything.
