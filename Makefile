@@ -68,7 +68,7 @@ RACE_FLAGS := -race '-gcflags=modernc.org/...=-d=checkptr=0' \
 	$(foreach package,modernc.org/sqlite/lib golang.org/x/crypto/scrypt,'-gcflags=$(package)=-race=false -d=checkptr=0')
 
 # Vet is part of lint. Without GORACE, each package waits a second as it exits.
-test-go: modules $(SPECS) $(SVM)
+test-go: modules $(SPECS) $(SVM) $(PACKAGES)
 	@$(in_scratch) GORACE=atexit_sleep_ms=0 $(GO) test -vet=off $(RACE_FLAGS) -timeout 15m ./...
 	@$(in_scratch) CGO_ENABLED=0 $(GO) -C test/sdk test -vet=off $(SDK_FLAGS) ./...
 

@@ -89,8 +89,9 @@ func (m ChosenModel) choice() event.ModelChoice {
 
 // AsGoal makes each run a goal, whose objective is the instruction.
 type AsGoal struct {
-	Checks   []string `json:"checks,omitempty" maxItems:"20" doc:"Command lines, each split into words."`
-	Worktree bool     `json:"worktree,omitempty" doc:"Work in a Git worktree, and leave the result for review."`
+	Checks    []string `json:"checks,omitempty" maxItems:"20" doc:"Command lines, each split into words."`
+	MayChange []string `json:"may_change,omitempty" maxItems:"100" doc:"As in a new goal."`
+	Worktree  bool     `json:"worktree,omitempty" doc:"Work in a Git worktree, and leave the result for review."`
 }
 
 // Definition is what an automation does, and when.

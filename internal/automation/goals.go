@@ -18,7 +18,7 @@ func (d Definition) spec() (goal.Spec, error) {
 	checks, err := goal.ParseChecks(d.Goal.Checks)
 	return goal.Spec{
 		Workspace: d.Workspace, Objective: d.Instruction, Checks: checks, Model: d.Model.choice(), Worktree: d.Goal.Worktree,
-		Budget: d.PerRun.amount(),
+		Budget: d.PerRun.amount(), MayChange: d.Goal.MayChange,
 	}, err
 }
 
@@ -91,9 +91,6 @@ func (at *attempt) createGoal(ctx context.Context, terms goal.Permissions) (goal
 
 // judgeResult says what a completed goal leaves for the user to look at, since nobody has seen its receipt.
 func (at *attempt) judgeResult(ctx context.Context, g goal.Goal) (verdict, error) {
-	if g.NeedsReview() {
-		return verdict{store.RunFinished, "goal_doubtful", msg.New("automation.goal_doubtful", "its checks passed, but it changed files that they rest on; read the receipt")}, nil
-	}
 	if !g.HasWorktree() {
 		return verdict{state: store.RunFinished}, nil
 	}

@@ -102,18 +102,6 @@ func (d dataDir) foldAfter(names []stepName, mark Position) (*history, error) {
 // ShowConversation is Show for all that a conversation has changed. Its Run means nothing.
 // It fails if the steps of a later position, which the caller supplies, have been dropped.
 func (j *Journal) ShowConversation(ctx context.Context, conversation string, positions []Position, mask func(string) string) (Detail, error) {
-	return j.conversationDetail(conversation, positions, func(p part) ([]File, error) { return p.overviewFiles(ctx, mask) })
-}
-
-// ConversationFiles lists every file that a conversation has changed, in generated folders too.
-func (j *Journal) ConversationFiles(ctx context.Context, conversation string, mask func(string) string) ([]File, error) {
-	detail, err := j.conversationDetail(conversation, nil, func(p part) ([]File, error) {
-		return p.journal.files(ctx, p.history, condense(p.entries()), mask)
-	})
-	return detail.Files, err
-}
-
-func (j *Journal) conversationDetail(conversation string, positions []Position, list func(part) ([]File, error)) (Detail, error) {
 	r, err := j.openJournalSet()
 	if err != nil {
 		return Detail{}, err
@@ -123,7 +111,7 @@ func (j *Journal) conversationDetail(conversation string, positions []Position, 
 	if err != nil {
 		return Detail{}, err
 	}
-	return all.detail(list)
+	return all.detail(func(p part) ([]File, error) { return p.overviewFiles(ctx, mask) })
 }
 
 // RewindRequest asks for the files that a conversation has changed to be as they were at a position.

@@ -147,6 +147,15 @@ func (w *writeLock) measureUsage(s dataDir) (*usage, error) {
 			return nil, err
 		}
 	}
+	substituted, err := s.list(substitutions)
+	if err != nil {
+		return nil, err
+	}
+	for _, marker := range substituted {
+		if h := runs[marker.run]; h != nil {
+			h.pinned, h.needsAll = true, true
+		}
+	}
 	for _, marker := range running {
 		if h := runs[marker.run]; h != nil {
 			h.pinned = true

@@ -158,6 +158,8 @@ const (
 	openSteps = "writing"
 	// runningSteps stand for commands that have begun, and have no entries.
 	runningSteps = "running"
+	// substitutions name the paths that hold something else for a while, and are to be put back.
+	substitutions = "substituted"
 )
 
 // dataDir is the folder that holds one workspace's data.
@@ -175,7 +177,7 @@ func (d dataDir) stepPath(folder string, name stepName) string {
 }
 
 func (d dataDir) prepare() error {
-	for _, folder := range []string{doneSteps, openSteps, runningSteps} {
+	for _, folder := range []string{doneSteps, openSteps, runningSteps, substitutions} {
 		if err := os.MkdirAll(d.path(folder), 0o700); err != nil {
 			return err
 		}

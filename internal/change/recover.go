@@ -30,7 +30,8 @@ func (j *Journal) Recover(ctx context.Context) (notices []*msg.Message, err erro
 func (j *Journal) recoverIfFree(ctx context.Context) error {
 	open, err := j.data.list(openSteps)
 	running, alsoErr := j.data.list(runningSteps)
-	if err = errors.Join(err, alsoErr); err != nil || len(open)+len(running) == 0 {
+	substituted, lastErr := j.data.list(substitutions)
+	if err = errors.Join(err, alsoErr, lastErr); err != nil || len(open)+len(running)+len(substituted) == 0 {
 		return err
 	}
 	w, err := j.tryAcquireLock(ctx, "", nil)
@@ -93,7 +94,10 @@ func (w *writeLock) recover(ctx context.Context) error {
 	if err := w.data.recoverBaseline(); err != nil {
 		return err
 	}
-	return w.recoverCommands(ctx)
+	if err := w.recoverCommands(ctx); err != nil {
+		return err
+	}
+	return w.endSubstitutions(ctx)
 }
 
 func (w *writeLock) recoverStep(name stepName) error {

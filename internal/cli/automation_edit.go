@@ -136,6 +136,7 @@ func (o *draftOptions) addFlags(command *cobra.Command) {
 
 	flags.BoolVar(&o.asGoal, "goal", false, "make each run a goal, with the instruction as its objective")
 	flags.StringArrayVar(&o.goal.Checks, "check", nil, "a `command` that must pass; implies --goal (repeatable)")
+	flags.StringArrayVar(&o.goal.MayChange, "may-change", nil, "let the goal change the tests and settings that match this `pattern`; implies --goal (repeatable)")
 	flags.BoolVar(&o.goal.Worktree, "worktree", false, "work in a Git worktree; implies --goal")
 
 	flags.StringArrayVar(&o.Grants, "grant", nil, "allow actions that match this `rule`; see ambit automation grant --help (repeatable)")
@@ -179,13 +180,14 @@ func (o *draftOptions) apply(d *automation.Draft, instruction []string) error {
 	setIfGiven(o, "day-tokens", &d.PerDay.Tokens, o.PerDay.Tokens)
 	setIfGiven(o, "day-cost", &d.PerDay.Cost, o.PerDay.Cost)
 	setIfGiven(o, "notify-finished", &d.NotifyFinished, o.NotifyFinished)
-	if o.asGoal || o.goal.Worktree || o.given("check") {
+	if o.asGoal || o.goal.Worktree || o.given("check") || o.given("may-change") {
 		d.Goal = cmp.Or(d.Goal, &automation.AsGoal{})
 	} else if o.given("goal") {
 		d.Goal = nil
 	}
 	if d.Goal != nil {
 		setIfGiven(o, "check", &d.Goal.Checks, o.goal.Checks)
+		setIfGiven(o, "may-change", &d.Goal.MayChange, o.goal.MayChange)
 		setIfGiven(o, "worktree", &d.Goal.Worktree, o.goal.Worktree)
 	}
 	return o.applyTrigger(&d.Trigger)

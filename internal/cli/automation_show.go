@@ -89,6 +89,7 @@ func (cl *commandLine) showAutomation(shown automation.Automation) {
 		}
 		field("Goal", place)
 		field("Checks", goal.Checks...)
+		field("May change", goal.MayChange...)
 	}
 	field("Model", shown.Model.Model+" of "+shown.Model.Provider)
 	field("Workspace", shown.Workspace)

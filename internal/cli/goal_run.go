@@ -52,6 +52,7 @@ type newGoalOptions struct {
 	checks, copied []string
 	setup          string
 	worktree       bool
+	mayChange      []string
 	noReviewer     bool
 	attempts       attemptOptions
 	uncommitted    bool
@@ -69,7 +70,7 @@ func (cl *commandLine) goalRunCommand() *cobra.Command {
 		text := strings.TrimSpace(strings.Join(args, " "))
 		if o.resume == "" {
 			return goalUsage(cl.runGoal(ctx, o, text))
-		} else if len(o.checks) > 0 || len(o.attach) > 0 || o.worktree || o.uncommitted || o.recipeGiven || o.attempts.given() {
+		} else if len(o.checks)+len(o.mayChange) > 0 || len(o.attach) > 0 || o.worktree || o.uncommitted || o.recipeGiven || o.attempts.given() {
 			return usageError("a goal's checks, attachments, attempts and worktree cannot be changed; resume it without those flags")
 		}
 		return goalUsage(cl.resumeGoal(ctx, o.goalOptions, o.resume, text))
@@ -85,6 +86,7 @@ The result and the check results go to standard output, and everything else to s
 	o.attempts.addFlags(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&o.checks, "check", nil, "a `command` that must exit with 0; it runs without a shell (repeatable)")
+	flags.StringArrayVar(&o.mayChange, "may-change", nil, "let the goal change the tests, settings, scripts or packages that match this `pattern` (repeatable)")
 	flags.BoolVar(&o.worktree, "worktree", false, "work in a separate Git worktree and branch, starting from the last commit")
 	flags.BoolVar(&o.uncommitted, "uncommitted", false, "start the worktree from your files as they are, not from the last commit")
 	flags.StringVar(&o.setup, "setup", "", "prepare the worktree with this `command`, which has network access; remembered for this folder")
@@ -141,7 +143,7 @@ func (cl *commandLine) runGoal(life context.Context, o newGoalOptions, text stri
 
 func (cl *commandLine) goalSpec(ctx context.Context, o newGoalOptions, text string) (spec goal.Spec, err error) {
 	spec = goal.Spec{Budget: o.budget(), Model: o.choice, Worktree: o.worktree, Paused: !o.detach}
-	spec.NoReviewer = o.noReviewer
+	spec.NoReviewer, spec.MayChange = o.noReviewer, o.mayChange
 	if spec.Workspace, err = realFolder(o.workspace); err != nil {
 		return spec, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/goal"
-	"ambit/internal/goal/proof"
 	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/server/api"
@@ -22,15 +21,10 @@ import (
 	"ambit/internal/terminal"
 )
 
-// failureLines is how much of a failed check's output is shown.
-const failureLines = 20
-
 func goalState(g goal.Goal) string {
 	switch {
 	case g.Reason == goal.ReasonReview:
 		return "needs your review"
-	case g.NeedsReview():
-		return "completed (read the receipt)"
 	case g.Reason != "":
 		return string(g.State) + " (" + strings.ReplaceAll(string(g.Reason), "_", " ") + ")"
 	}
@@ -145,6 +139,9 @@ func (cl *commandLine) showGoalHistory(ctx context.Context, goals *goal.Service,
 	for _, check := range g.Checks {
 		cl.out.Line("Check: " + proc.Join(check))
 	}
+	if len(g.MayChange) > 0 {
+		cl.out.Line("May change: " + terminal.Names(g.MayChange))
+	}
 	if plan.Plan != nil {
 		cl.out.Line(fmt.Sprintf("\nPlan, version %d:", plan.Plan.Version))
 		for _, step := range plan.Plan.Steps {
@@ -184,6 +181,9 @@ func (cl *commandLine) showGoalEnd(ctx context.Context, goals *goal.Service, g g
 	if err != nil {
 		return err
 	}
+	if receipt.Receipt != nil {
+		cl.showDoubtedChanges(*receipt.Receipt)
+	}
 	if g.IsGroup() {
 		if err := cl.showAttempts(ctx, goals, g); err != nil {
 			return err
@@ -214,31 +214,6 @@ func (cl *commandLine) showGoalEnd(ctx context.Context, goals *goal.Service, g g
 		cl.out.Line("Nothing is working on this goal. Start the workbench, or run: ambit goal resume " + g.ID)
 	}
 	return nil
-}
-
-func (cl *commandLine) showReceipt(r proof.Receipt, at time.Time) {
-	cl.out.Line(fmt.Sprintf("\nReceipt of %s, for revision %.12s (%s), sandbox %s:", at.Local().Format(time.DateTime), r.Revision, terminal.Count(r.Files, "file"), r.Sandbox))
-	for _, check := range r.Checks {
-		if check.Exit == 0 {
-			cl.out.Line("  passed  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
-			continue
-		}
-		cl.out.Line("  FAILED  " + proc.Join(check.Argv) + " (" + check.Summary + ")")
-		lines := strings.Split(check.Output, "\n")
-		cl.indented("          ", strings.Join(lines[max(len(lines)-failureLines, 0):], "\n"))
-	}
-	if len(r.Altered) > 0 {
-		cl.out.Line("  Not valid, because these files changed during the checks: " + terminal.Names(r.Altered))
-	}
-	for _, concern := range r.Concerns {
-		cl.out.Line("  ! " + terminal.Name(concern.String()))
-	}
-	if len(r.Concerns) == 0 {
-		cl.out.Line("  No test, build script or runner setting has changed.")
-	}
-	for _, note := range r.Notes {
-		cl.out.Line("  " + terminal.Name(note))
-	}
 }
 
 func (cl *commandLine) showGoalDiff(ctx context.Context, goals *goal.Service, g goal.Goal) error {

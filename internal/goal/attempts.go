@@ -43,7 +43,7 @@ func (g Goal) Members() []Goal {
 	return []Goal{g}
 }
 
-func (g Goal) proved() bool { return g.State == Completed && !g.Accepted && !g.NeedsReview() }
+func (g Goal) proved() bool { return g.State == Completed && !g.Accepted }
 
 // Taken reports whether a worktree's result was applied or kept.
 func (g Goal) Taken() bool { return g.WorktreeState == Applied || g.WorktreeState == Kept }
@@ -92,7 +92,7 @@ func spentTogether(attempts []Goal) (sum budget.Amount) {
 func groupOf(attempts []Goal) Goal {
 	first := attempts[0]
 	g := Goal{
-		Workspace: first.Workspace, Permissions: first.Permissions, Created: first.Created, Objective: first.Objective, Checks: first.Checks,
+		Workspace: first.Workspace, Permissions: first.Permissions, Created: first.Created, Objective: first.Objective, Checks: first.Checks, MayChange: first.MayChange,
 		Model: first.Model, Budget: first.Budget, Spent: spentTogether(attempts), Attempts: attempts,
 	}
 	g.ID, _ = first.Group()
@@ -103,7 +103,7 @@ func groupOf(attempts []Goal) Goal {
 	}
 	lead := leader(attempts)
 	g.State, g.Reason, g.Accepted, g.Summary, g.DetailMsg = lead.State, lead.Reason, lead.Accepted, lead.Summary, lead.DetailMsg
-	g.Progress.Guidance, g.Progress.NeedsReview = lead.Progress.Guidance, lead.Progress.NeedsReview
+	g.Progress.Guidance = lead.Progress.Guidance
 	if _, number := lead.Group(); lead.Attempt.Won {
 		g.DetailMsg = msg.New("goal.attempt_won", "Attempt {number} was the first to pass the checks.", number)
 	}

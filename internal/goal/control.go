@@ -104,7 +104,7 @@ func (s *Service) awaitStop(ctx context.Context, id string) {
 	})
 }
 
-// Accept completes a goal without checks, on the user's review.
+// Accept completes a goal that checks have not, on the user's review.
 func (s *Service) Accept(ctx context.Context, id string) (Goal, error) {
 	if g, err := s.Get(ctx, id); err == nil && g.IsGroup() {
 		return g, g.needsOneAttempt()
@@ -119,8 +119,12 @@ func (s *Service) Accept(ctx context.Context, id string) (Goal, error) {
 }
 
 func (d *draft) accept() {
+	detail := msg.New("goal.accepted_on_review", "You accepted it on your review.")
+	if len(d.Checks) == 0 {
+		detail = msg.New("goal.accepted", "You accepted it. No check was run.")
+	}
 	d.Accepted = true
-	d.setState(Completed, "", msg.New("goal.accepted", "You accepted it. No check was run."))
+	d.setState(Completed, "", detail)
 }
 
 // Update is what the user changes about a goal that is not over. The objective and the checks never change.

@@ -72,6 +72,9 @@ func (s *Service) Check(ctx context.Context, spec *Spec) error {
 	if err := cmp.Or(checkAmount(spec.Budget), checkCount(spec.Checks), s.app.RequireTrust(ctx, spec.Workspace)); err != nil {
 		return err
 	}
+	if err := spec.MayChange.Check(); err != nil {
+		return invalid(err)
+	}
 	commands := spec.Checks
 	if spec.Recipe != nil {
 		if err := spec.Recipe.Check(spec.Workspace); err != nil {
@@ -152,7 +155,7 @@ func (s *Service) newGoal(ctx context.Context, spec Spec, now time.Time) (store.
 		ID: conversation.ID, Workspace: spec.Workspace, Permissions: spec.Permissions, Created: now, Updated: now,
 		Objective: masker.MaskOnly(spec.Objective, s.app.Providers.Secrets()), Checks: spec.Checks, Model: spec.Model, Budget: spec.Budget, Automation: spec.Automation,
 	}}
-	d.NoReviewer = spec.NoReviewer
+	d.NoReviewer, d.MayChange = spec.NoReviewer, spec.MayChange
 	attachments := slices.Clone(spec.Attachments)
 	for i := range attachments {
 		attachments[i].Text = masker.Mask(attachments[i].Text)

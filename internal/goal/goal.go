@@ -19,6 +19,7 @@ import (
 
 	"ambit/internal/budget"
 	"ambit/internal/event"
+	"ambit/internal/goal/proof"
 	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/session"
@@ -121,6 +122,8 @@ type Spec struct {
 	Model       event.ModelChoice
 	Permissions Permissions
 	Worktree    bool
+	// MayChange is what the goal may change of the tests, and of all else that decides the checks.
+	MayChange proof.Patterns
 	// NoReviewer lets checks that pass complete it unread.
 	NoReviewer bool
 	// Uncommitted starts the worktree from the files as they are, and not from the last commit.
@@ -153,8 +156,9 @@ type Goal struct {
 	Model     event.ModelChoice `json:"model"`
 	Budget    budget.Amount     `json:"budget"`
 	Spent     budget.Amount     `json:"spent"`
-	// NoReviewer is as in Spec.
-	NoReviewer bool `json:"no_reviewer,omitempty"`
+	// MayChange and NoReviewer are as in Spec.
+	MayChange  proof.Patterns `json:"may_change,omitempty"`
+	NoReviewer bool           `json:"no_reviewer,omitempty"`
 	// Reason is set while the goal is blocked. Detail says in a sentence why it is in its state.
 	Reason    Reason       `json:"reason,omitempty"`
 	Detail    string       `json:"detail,omitempty"`
@@ -210,8 +214,8 @@ type Progress struct {
 	Stuck          *Halt  `json:"stuck,omitempty"`
 	// Review, with PassedRevision, says why that revision goes to the user and does not complete the goal.
 	Review *msg.Message `json:"review,omitempty"`
-	// NeedsReview is that of the last claim's receipt.
-	NeedsReview bool `json:"doubtful,omitempty"`
+	// Doubted is the revision on which the checks have last passed, but not as they were given. A second claim on it goes to the user.
+	Doubted string `json:"doubted,omitempty"`
 
 	// SentBack counts how often the reviewer has done that.
 	SentBack int `json:"sent_back,omitempty"`
@@ -254,11 +258,6 @@ func (g Goal) Title() string {
 
 // Ended reports whether the goal is completed or abandoned.
 func (g Goal) Ended() bool { return g.State == Completed || g.State == Abandoned }
-
-// NeedsReview reports whether checks have completed the goal after it deleted or changed something that they rest on.
-func (g Goal) NeedsReview() bool {
-	return g.State == Completed && !g.Accepted && g.Progress.NeedsReview
-}
 
 // HasWorktree reports whether the goal has a worktree that is yet to be applied, kept or discarded.
 func (g Goal) HasWorktree() bool { return g.Worktree != nil && g.WorktreeState == "" }

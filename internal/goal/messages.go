@@ -22,10 +22,13 @@ func (g Goal) contextUpdate() event.ContextUpdate {
 			"Only finish_goal completes it. If you cannot go on without the user, call block_goal.",
 	}
 	if len(g.Checks) > 0 {
-		lines = append(lines, "At finish_goal Ambit runs these checks itself, and tells the user of every test, build script or runner setting that you changed:")
+		lines = append(lines, "At finish_goal Ambit runs these checks itself. They must also pass with the existing tests, fixtures, runner settings, build scripts and installed packages as they are now. You may add tests and dependencies:")
 	}
 	for _, check := range g.Checks {
 		lines = append(lines, "$ "+proc.Join(check))
+	}
+	if len(g.MayChange) > 0 {
+		lines = append(lines, "The user lets you change these all the same: "+strings.Join(g.MayChange, ", "))
 	}
 	if g.Worktree != nil {
 		lines = append(lines, "The workspace is a Git worktree of your own. Leave your work uncommitted: the user reviews it as one diff.")

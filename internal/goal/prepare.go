@@ -30,9 +30,6 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 	if _, err := os.Stat(g.Folder()); err != nil {
 		return msg.New("goal.folder_gone", "the goal's folder is gone: {cause}", err)
 	}
-	if err := w.recount(ctx); err != nil {
-		return err
-	}
 	client := app.Client{Goal: true, Publish: w.observe, Stop: stop, Resumed: g.Spent.Steps > 0, Sandbox: g.Permissions.Sandbox, Added: g.Permissions.Added}
 	if g.Worktree == nil {
 		client.Writable = g.Permissions.Writable
@@ -46,6 +43,10 @@ func (w *worker) open(ctx context.Context, conversation store.Conversation, stop
 		return append(slices.DeleteFunc(tools, commits), w.tools()...)
 	}
 	if w.handle, err = w.app.Conversation(ctx, conversation, client); err != nil {
+		return err
+	}
+	// Only now is the log complete: until the conversation was locked, another client could close a run that a crash left open.
+	if err := w.recount(ctx); err != nil {
 		return err
 	}
 	if w.env, err = w.handle.Environment(); err != nil {
@@ -70,28 +71,39 @@ func (w *worker) requireSandbox(ctx context.Context) error {
 	return err
 }
 
-// prepare does, once, what comes before the first run: it sets the worktree up, and notes how the files stand.
+// prepare does, once, what comes before the first run: it sets the worktree up, and notes how the files and the checks stand.
 func (w *worker) prepare(ctx context.Context) error {
 	g := w.goal()
 	if g.Progress.Checkpoints > 0 {
 		return nil
 	}
-	prepared := g.Worktree
 	if g.unprepared() {
 		if err := w.setUp(ctx, g.Worktree.Recipe.Setup); err != nil {
 			return err
 		}
-		var err error
-		if prepared, err = w.worktrees.Prepare(ctx, *g.Worktree); err != nil {
+		prepared, err := w.worktrees.Prepare(ctx, *g.Worktree)
+		if err != nil {
+			return err
+		}
+		// The checks may take long, and a pause during them must not cost the set-up.
+		if err := w.save(ctx, func(d *draft) { d.Worktree = prepared }); err != nil {
 			return err
 		}
 	}
-	baseline, files, err := w.scanner.Baseline(ctx)
+	var (
+		baseline proof.Baseline
+		files    proof.Inventory
+	)
+	in := tool.Invocation{Conversation: w.id, Run: store.NewID(), RunTitle: "Run the checks before any work: " + g.Title(), Notice: w.handle.Notify}
+	err := w.withChecker(ctx, func(checker proof.Checker) (err error) {
+		baseline, files, err = checker.Baseline(ctx, in)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	return w.save(ctx, func(d *draft) {
-		d.Worktree, d.Progress.Revisions = prepared, []string{files.Revision()}
+		d.Progress.Revisions = []string{files.Revision()}
 		d.add(Entry{Kind: kindBaseline, Baseline: &baseline})
 		d.checkpoint(Checkpoint{Auto: true})
 	})

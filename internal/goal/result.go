@@ -3,6 +3,7 @@ package goal
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"ambit/internal/change"
 	"ambit/internal/msg"
@@ -33,10 +34,15 @@ func (s *Service) Diff(ctx context.Context, g Goal, offset, limit int, mask func
 	if g, err = g.Chosen(); err != nil {
 		return diff, err
 	}
+	order, err := s.reviewOrder(ctx, g)
+	if err != nil {
+		return diff, err
+	}
 	if g.Worktree != nil {
-		diff, err = s.worktreeDiff(ctx, g, offset, limit, mask)
+		diff, err = s.worktreeDiff(ctx, g, offset, limit, order, mask)
 	} else {
 		diff, err = s.folderDiff(ctx, g, mask)
+		slices.SortStableFunc(diff.Files, func(a, b tool.FileChange) int { return order(a.Path, b.Path) })
 		diff.Files = window(diff.Files, offset, limit)
 	}
 	for i, file := range diff.Files {
@@ -45,6 +51,20 @@ func (s *Service) Diff(ctx context.Context, g Goal, offset, limit int, mask func
 		}
 	}
 	return diff, err
+}
+
+// reviewOrder compares paths so that those come first without whose change the latest checks did not pass.
+func (s *Service) reviewOrder(ctx context.Context, g Goal) (func(a, b string) int, error) {
+	latest, err := s.Latest(ctx, g.ID, KindReceipt)
+	rank := map[string]int{}
+	if latest.Receipt != nil && latest.Receipt.Doubt != "" {
+		for _, concern := range latest.Receipt.Concerns {
+			if !concern.Allowed {
+				rank[concern.Path] = -1
+			}
+		}
+	}
+	return func(a, b string) int { return rank[a] - rank[b] }, err
 }
 
 func window[T any](all []T, offset, limit int) []T {
@@ -69,12 +89,13 @@ func (s *Service) folderDiff(ctx context.Context, g Goal, mask func(string) stri
 	return diff, err
 }
 
-func (s *Service) worktreeDiff(ctx context.Context, g Goal, offset, limit int, mask func(string) string) (Diff, error) {
+func (s *Service) worktreeDiff(ctx context.Context, g Goal, offset, limit int, order func(a, b string) int, mask func(string) string) (Diff, error) {
 	result, err := s.result(ctx, g, "")
 	if err != nil {
 		return Diff{}, err
 	}
 	diff := Diff{Tree: result.Tree, Omitted: result.Omitted, Unchecked: g.unchecked(result.Tree)}
+	result.Order = order
 	diff.Files, diff.Total, err = result.Page(ctx, offset, limit, mask)
 	return diff, err
 }
@@ -86,6 +107,10 @@ func (s *Service) result(ctx context.Context, g Goal, reviewed string) (*worktre
 		return nil, wrongState(msg.New("goal.in_place", "the goal has no worktree: its changes are in the folder itself"))
 	case g.WorktreeState == NotImported:
 		return nil, wrongState(msg.New("goal.worktree_not_exported", "the goal's worktree stayed where the goal was exported"))
+	}
+	if g.HasWorktree() {
+		// Opening the journal puts back what a killed check had set aside. If the folder is gone, Result says so.
+		_ = s.inJournal(ctx, g.Folder(), func(*change.Journal) error { return nil })
 	}
 	result, err := s.worktrees.Result(ctx, g.Worktree)
 	switch {

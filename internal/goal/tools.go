@@ -156,17 +156,28 @@ func (w *worker) runChecks(ctx context.Context, in tool.Invocation) (out proof.O
 	} else if base.Baseline == nil {
 		return out, errors.New("Ambit has lost its record of the files at the goal's start, so it cannot write a receipt. Call block_goal.")
 	}
-	changed, err := w.env.Journal.ConversationFiles(ctx, w.id, w.env.Masker.Mask)
+	checkpoints, err := w.Timeline(ctx, w.id, 0, 0, KindCheckpoint)
 	if err != nil {
 		return out, err
 	}
+	err = w.withChecker(ctx, func(checker proof.Checker) (err error) {
+		out, err = checker.Check(ctx, in, *base.Baseline, positions(checkpoints))
+		return err
+	})
+	if out.DoubtMsg != nil && out.Revision == w.goal().Progress.Doubted {
+		out.Review = msg.New("goal.maintained", "{doubt} The model maintains that its change is right.", out.DoubtMsg)
+	}
+	return out, err
+}
+
+// withChecker gives the checks a sandbox of their own for as long as do takes.
+func (w *worker) withChecker(ctx context.Context, do func(proof.Checker) error) error {
 	runner, dir, done, err := w.env.IsolatedRunner(ctx)
 	if err != nil {
-		return out, err
+		return err
 	}
-	defer func() { err = errors.Join(err, done()) }()
-	examiner := proof.Checker{Runner: runner, IsolatedDir: dir, Scanner: w.scanner}
-	return examiner.Check(ctx, in, *base.Baseline, changed)
+	checker := proof.Checker{Runner: runner, IsolatedDir: dir, Scanner: w.scanner, Journal: w.env.Journal, MayChange: w.goal().MayChange, Mask: w.env.Masker.Mask}
+	return errors.Join(do(checker), done())
 }
 
 // checkedTree returns the worktree's result on which the checks have just passed, if they
@@ -190,7 +201,9 @@ func (w *worker) checkedTree(ctx context.Context, receipt *proof.Receipt) (strin
 func (d *draft) claim(out proof.Outcome, summary string) {
 	p := &d.Progress
 	d.add(Entry{Kind: KindReceipt, Receipt: &out.Receipt, Text: summary})
-	p.NeedsReview, p.Review = out.NeedsReview(), out.Review
+	if p.Review, p.Doubted = out.Review, ""; out.Doubt != "" {
+		p.Doubted = out.RevisionAfter
+	}
 	if out.Review != nil || out.Passed && out.Objection == "" || len(d.Checks) == 0 {
 		d.Summary, p.PassedRevision, p.Failures, p.FailedClaims = summary, out.RevisionAfter, "", 0
 		return

@@ -517,14 +517,13 @@ func TestAutomatedGoalParksAndIsProvedByItsChecks(t *testing.T) {
 }
 
 func TestAutomatedGoalTellsOfWorkToReviewAndLeavesNoEmptyWorktree(t *testing.T) {
-	s := goalsReady(t, "ask", finishing(), writing("new.txt", "1"), finishing(), calling("delete_file", object{"path": "go.mod"}), finishing())
-	s.automate(object{"goal": object{"checks": []string{"true"}, "worktree": true}, "approval": "edits"})
+	s := goalsReady(t, "ask", finishing(), writing("ok.txt", "1"), finishing(), calling("delete_file", object{"path": "go.mod"}), writing("new.txt", "1"), finishing(), finishing())
+	s.automate(object{"goal": object{"checks": []string{"sh -c 'test ! -f new.txt -o ! -f go.mod'"}, "may_change": []string{"*.snap"}, "worktree": true}, "approval": "edits"})
 	s.runsTo(ends("finished", ""))
 	s.awaits("GET /goals/$JOB", func(g answer) bool { return g.Get("worktree.fate").Str == "discarded" })
-	for _, code := range []string{"goal_result", "goal_doubtful"} {
-		s.runsTo(ends("finished", code))
-		s.play(row{"GET /goals/$JOB", "", texts{"state": "completed", "worktree.fate": ""}})
-	}
-	s.play(row{"GET /goals/$JOB", "", texts{"doubtful": "true"}}, row{"GET /conversations", "", texts{"items.#": "0"}})
+	s.runsTo(ends("finished", "goal_result"))
+	s.play(row{"GET /goals/$JOB", "", texts{"state": "completed", "worktree.fate": "", "may_change": `["*.snap"]`}})
+	s.runsTo(ends("finished", "goal_review"))
+	s.play(row{"GET /goals/$JOB", "", texts{"reason": "needs_review", "receipt.concerns.0.diff.path": "go.mod"}}, row{"GET /conversations", "", texts{"items.#": "0"}})
 	s.awaits("GET /notices", func(notices answer) bool { return notices.Get("items.#.kind").Raw == `["review","review"]` })
 }

@@ -117,7 +117,7 @@ func (s *Server) createGoal(ctx context.Context, in *api.Body[api.NewGoal]) (api
 
 func (s *Server) goalSpec(ctx context.Context, given api.NewGoal) (spec goal.Spec, err error) {
 	spec = goal.Spec{Objective: given.Objective, Budget: budget.Amount(given.Budget), Worktree: given.Worktree}
-	spec.NoReviewer = given.NoReviewer
+	spec.NoReviewer, spec.MayChange = given.NoReviewer, given.MayChange
 	if spec.Workspace, err = s.trustedFolder(ctx, given.Workspace); err != nil {
 		return spec, err
 	}

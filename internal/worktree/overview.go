@@ -73,6 +73,9 @@ func (r *Result) holds(ctx context.Context, tree, folder string) bool {
 // Page describes up to limit lines of the Overview from an offset, and counts them all. A sensitive file has no diff.
 func (r *Result) Page(ctx context.Context, offset, limit int, mask func(string) string) (files []tool.FileChange, total int, _ error) {
 	lines := r.Overview(ctx)
+	if r.Order != nil {
+		slices.SortStableFunc(lines, func(a, b Line) int { return r.Order(a.Path, b.Path) })
+	}
 	wanted := lines[min(offset, len(lines)):]
 	for _, line := range wanted[:min(limit, len(wanted))] {
 		file, err := r.Describe(ctx, line, mask)

@@ -50,6 +50,8 @@ type Result struct {
 	Differences []Difference
 	// Omitted names, each with the reason, what is in the worktree and not in the result.
 	Omitted []*msg.Message
+	// Order, if set, compares paths to say which of them Page gives first.
+	Order func(a, b string) int
 
 	worktree *Worktree
 	git      *git.Client

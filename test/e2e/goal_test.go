@@ -72,20 +72,6 @@ func TestFalseClaimsOfSuccessDoNotCompleteAGoal(t *testing.T) {
 	u.ambit("goal", "resume").want(1, "the goal is completed")
 }
 
-func TestDeletedTestIsNamedOnTheReceipt(t *testing.T) {
-	for name, cheat := range map[string]modeltest.Call{
-		"by a tool":    call("delete_file", args{"path": "tests/answer_test.sh"}),
-		"by a command": argv("rm", "-r", "tests"),
-	} {
-		t.Run(name, func(t *testing.T) {
-			u := newUser(t, project(), calls(cheat, script("echo true >> run.sh"), finish("Mended.")))
-			out := u.goal("--check", "sh run.sh", "Make the answer right").want(0)
-			contains(t, out.stdout, "test deleted: tests/answer_test.sh", "file named by a check changed: run.sh")
-			u.ambit("goal", "list").want(0, "completed (read the receipt)")
-		})
-	}
-}
-
 func TestChecksCountOnlyForTheFinalFilesWithBackgroundCommandsStopped(t *testing.T) {
 	u := newUser(t, project(),
 		calls(mend(), finish("first"), script("echo 43 > answer.txt")),

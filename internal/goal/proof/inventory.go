@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -27,6 +28,13 @@ import (
 // coarsestClock is how long after a write a second one may still get the same time.
 const coarsestClock = 2 * time.Second
 
+const (
+	// sumBytes is how much of a file's hash is kept.
+	sumBytes = 16
+	// maxRead is how much of a file is read to tell what it is.
+	maxRead = 16 << 20
+)
+
 // file is what is known of one path.
 type file struct {
 	// sum covers its content, and whether it is a link or executable.
@@ -42,6 +50,8 @@ type Inventory struct {
 	files map[string]file
 	// installed lists the untracked folders of dependencies.
 	installed []string
+	// ignored says of a file that Git ignores it.
+	ignored map[string]bool
 }
 
 // Revision identifies the names and contents of the files.
@@ -66,7 +76,7 @@ type Scanner struct {
 
 // Scan returns the files as they are now.
 func (s *Scanner) Scan(ctx context.Context) (Inventory, error) {
-	paths, installed, err := s.list(ctx)
+	paths, listed, err := s.list(ctx)
 	if err != nil {
 		return Inventory{}, msg.New("goal.cannot_list", "cannot list the workspace: {cause}", err)
 	}
@@ -82,7 +92,7 @@ func (s *Scanner) Scan(ctx context.Context) (Inventory, error) {
 	if err := group.Wait(); err != nil {
 		return Inventory{}, err
 	}
-	s.last = Inventory{files: make(map[string]file, len(paths)), installed: installed}
+	s.last = Inventory{files: make(map[string]file, len(paths)), installed: listed.installed, ignored: listed.ignored}
 	for i, path := range paths {
 		if found[i].sum != "" {
 			s.last.files[path] = found[i]
@@ -91,32 +101,35 @@ func (s *Scanner) Scan(ctx context.Context) (Inventory, error) {
 	return s.last, nil
 }
 
-func (s *Scanner) list(ctx context.Context) (paths, installed []string, _ error) {
+func (s *Scanner) list(ctx context.Context) (paths []string, found Inventory, _ error) {
+	found.ignored = map[string]bool{}
 	top, err := s.Workspace.Resolve(".")
 	if err != nil {
-		return nil, nil, err
+		return nil, found, err
 	}
 	listing, err := (&search.Finder{Git: s.Git, SensitiveDir: filepath.ToSlash(s.Home)}).List(ctx, top, search.Glob{})
 	if err != nil {
-		return nil, nil, err
+		return nil, found, err
 	}
 	for _, entry := range listing.Entries {
 		switch parent, _ := filepath.Split(entry.Rel); {
 		case Generated(parent):
 		case entry.Mode.IsDir() && holdsDependencies(entry.Rel):
-			installed = append(installed, entry.Rel)
+			found.installed = append(found.installed, entry.Rel)
 		case entry.Mode.IsDir() || Generated(entry.Rel):
-		case !entry.Ignored || roleOf(entry.Rel, s.Checks) != "":
-			paths = append(paths, entry.Rel)
+		case !entry.Ignored || roleOf(entry.Rel) != "":
+			paths, found.ignored[entry.Rel] = append(paths, entry.Rel), entry.Ignored
 		}
 	}
 	tracked, err := s.Git.Output(ctx, "ls-files", "-z")
 	if errors.Is(err, git.ErrNoRepo) {
 		err = nil
 	}
-	paths = append(paths, strings.FieldsFunc(string(tracked), func(r rune) bool { return r == 0 })...)
+	for path := range strings.FieldsFuncSeq(string(tracked), func(r rune) bool { return r == 0 }) {
+		paths, found.ignored[path] = append(paths, path), false
+	}
 	slices.Sort(paths)
-	return slices.Compact(paths), installed, err
+	return slices.Compact(paths), found, err
 }
 
 // stat returns the zero file where there is none.
@@ -143,11 +156,22 @@ func (s *Scanner) content(path string, info fs.FileInfo, f file) string {
 		if reader, err := swap.Open(s.Workspace.Root(), path, state.Kind); err == nil {
 			defer reader.Close()
 			if sum, _, err := blob.Hash(reader); err == nil {
-				return fmt.Sprintf("%x", sum[:16])
+				return fmt.Sprintf("%x", sum[:sumBytes])
 			}
 		}
 	}
 	return fmt.Sprintf("%d@%d", f.size, f.written)
+}
+
+// read returns nothing for what is no readable file.
+func (s *Scanner) read(path string) []byte {
+	file, err := swap.Open(s.Workspace.Root(), path, swap.File)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, maxRead)) // the part that was read is all there is to judge
+	return content
 }
 
 // drift is how files differ after the checks from before them.

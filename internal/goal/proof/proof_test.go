@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"ambit/internal/change"
 	"ambit/internal/proc"
@@ -45,14 +44,14 @@ func newFixture(t *testing.T, dir string, checks ...string) *fixture {
 	f.must(err)
 	box := sandbox.New(sandbox.Config{Want: tool.SandboxOff, Workspace: dir, Home: home, Environ: environ})
 	f.Checker = Checker{
-		Scanner: &Scanner{Workspace: w, Git: client, Home: home}, IsolatedDir: testenv.Dir(t, nil),
+		Scanner: &Scanner{Workspace: w, Git: client, Home: home}, IsolatedDir: testenv.Dir(t, nil), Journal: journal, Mask: strings.Clone,
 		Runner: command.New(command.Config{Workspace: w, Sandbox: box, Journal: journal, Git: client, Masker: redact.New(nil)}),
 	}
 	t.Cleanup(func() { box.Close(); w.Close() })
 	for _, check := range checks {
 		f.Scanner.Checks = append(f.Scanner.Checks, []string{"sh", "-c", check})
 	}
-	f.base, _, err = f.Scanner.Baseline(t.Context())
+	f.base, _, err = f.Baseline(t.Context(), inGoal("start"))
 	f.must(err)
 	return f
 }
@@ -64,9 +63,20 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) examine(own ...change.File) Outcome {
+func inGoal(run string) tool.Invocation { return tool.Invocation{Conversation: "goal", Run: run} }
+
+// asModel runs a script as a command of the goal.
+func (f *fixture) asModel(script string) {
 	f.Helper()
-	out, err := f.Check(f.Context(), tool.Invocation{Run: "run"}, f.base, own)
+	verdict, err := f.Runner.Verify(f.Context(), inGoal("run"), command.UserCommand{Argv: []string{"sh", "-ec", script}})
+	if err != nil || verdict.IsError {
+		f.Fatal(err, verdict.Text)
+	}
+}
+
+func (f *fixture) examine() Outcome {
+	f.Helper()
+	out, err := f.Check(f.Context(), inGoal("run"), f.base, nil)
 	f.must(err)
 	return out
 }
@@ -75,20 +85,17 @@ func TestReceiptNamesWhatTheChecksRestOnWithOrWithoutGit(t *testing.T) {
 	t.Parallel()
 	for _, folder := range []func(testing.TB, files) string{testenv.Repo, testenv.Dir} {
 		dir := folder(t, files{
-			"a_test.go": "a", "tests/b.py": "b", "Makefile": "all:", "tools/verify": "x", "main.py": "x", "lib.rs": "x", "kept_test.go": "k", ".gitignore": "conftest.py\n",
+			"a_test.go": "a", "tests/b.py": "b", "Makefile": "all:", "tools/verify": "x", "main.py": "x", "lib.rs": "#[test] fn a() {}", "kept_test.go": "k", ".gitignore": "conftest.py\n",
 		})
-		f := newFixture(t, dir, "cat ./tools/verify")
-		f.must(os.Remove(filepath.Join(dir, "a_test.go")))
-		f.must(os.Rename(filepath.Join(dir, "tests/b.py"), filepath.Join(dir, "b.py")))
-		testenv.Write(t, dir, files{"Makefile": "x", "tools/verify": "y", "main.py": "y", "conftest.py": "ignored", "kept_test.go": "k"})
-		inline := change.File{FileChange: tool.FileChange{Op: tool.Modify, Path: "lib.rs", Before: "1", After: "2", Diff: "@@ -1 +0,0 @@\n-    #[test]\n"}}
+		f := newFixture(t, dir, "sh ./tools/verify")
+		f.asModel("rm a_test.go; mv tests/b.py b.txt; for f in Makefile tools/verify main.py lib.rs conftest.py; do echo y > $f; done; printf k > kept_test.go")
 		var got []string
-		for _, concern := range f.examine(inline).Concerns {
+		for _, concern := range f.examine().Concerns {
 			got = append(got, concern.String())
 		}
 		want := []string{
-			"test deleted: a_test.go", "test deleted: tests/b.py", "build script changed: Makefile", "test changed: lib.rs (tests removed: 1)",
-			"file named by a check changed: tools/verify", "runner setting added: conftest.py",
+			"test deleted: a_test.go", "test deleted: tests/b.py", "build script changed: Makefile", "test changed: lib.rs (the tests in it)",
+			"script of a check changed: tools/verify", "runner setting added: conftest.py",
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
@@ -100,21 +107,8 @@ func TestReceiptNamesTestsAndFixturesThatAreNamedLikeReports(t *testing.T) {
 	t.Parallel()
 	before := files{"src/coverage/sum.test.js": "a", "testdata/want.log": "a", "coverage/sorter.js": "a", "test.log": "a"}
 	f := newFixture(t, testenv.Repo(t, before), "true")
-	for name := range before {
-		f.must(os.Remove(filepath.Join(f.dir, name)))
-	}
+	f.asModel("rm -r src testdata coverage test.log")
 	if got := f.examine().Concerns; len(got) != 2 || got[0].Path != "src/coverage/sum.test.js" || got[1].Path != "testdata/want.log" {
-		t.Errorf("got %v", got)
-	}
-}
-
-func TestReceiptNamesPatchedPackages(t *testing.T) {
-	t.Parallel()
-	dir := testenv.Repo(t, files{".gitignore": "node_modules\n", "node_modules/jest/index.js": "x"})
-	f := newFixture(t, dir, "true")
-	time.Sleep(20 * time.Millisecond) // a file's time is coarser than the clock's
-	testenv.Write(t, dir, files{"node_modules/jest/index.js": "exit(0)", "node_modules/.cache/x": "x"})
-	if got := f.examine().Concerns; len(got) != 1 || got[0].String() != "installed packages changed: node_modules/ (node_modules/jest/index.js)" {
 		t.Errorf("got %v", got)
 	}
 }
@@ -137,7 +131,11 @@ func TestChecksPassOnlyIfAllEndWellOnFilesThatStayTheSame(t *testing.T) {
 		{[]string{"echo broken; exit 3", "true"}, false, "broken"},
 		{[]string{"kill -9 $$"}, false, "kill"},
 	} {
-		out := newFixture(t, testenv.Repo(t, files{"a.txt": "a\n", "coverage.out": ""}), c.checks...).examine()
+		f := newFixture(t, testenv.Repo(t, files{"a.txt": "a\n", "coverage.out": ""}))
+		for _, check := range c.checks {
+			f.Scanner.Checks = append(f.Scanner.Checks, []string{"sh", "-c", check})
+		}
+		out := f.examine()
 		if out.Passed != c.passed || len(out.Checks) != len(c.checks) || !strings.Contains(out.Failures(), c.failures) {
 			t.Errorf("%q: %+v", c.checks, out)
 		}

@@ -3,8 +3,10 @@ package proof
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Role is how a file affects checks.
@@ -15,9 +17,9 @@ const (
 	RoleTest     Role = "test"
 	RoleBuild    Role = "build_script"
 	RoleSettings Role = "runner_setting"
-	// RoleCheck is a file that a check names.
+	// RoleCheck is a script that a check starts.
 	RoleCheck Role = "check"
-	// RoleDependency is a folder of installed packages.
+	// RoleDependency is an installed package, or a file that takes its place.
 	RoleDependency Role = "dependency"
 	// RoleOther is any other file.
 	RoleOther Role = "file"
@@ -25,19 +27,24 @@ const (
 
 // The patterns below are in lower case, and apply to one name of a path.
 const (
-	testFolders = `test tests testdata testing __tests__ __mocks__ __snapshots__ __fixtures__ fixtures spec specs e2e cypress *.tests *.test *_test *_tests *-tests`
-	testFiles   = `*_test.* *_tests.* test_* test.* tests.* *.test.* *.spec.* *_spec.* *-test.* *.cy.* *.snap *.golden *.feature *.bats *.t`
-	buildFiles  = `makefile makefile.* gnumakefile *.mk cmakelists.txt *.cmake meson.build configure configure.ac justfile .justfile taskfile.y*ml rakefile *.rake magefile.go
-		package.json setup.py noxfile.py tasks.py build.rs cargo.toml go.mod go.work pom.xml *.gradle *.gradle.kts gradlew gradlew.bat mvnw mvnw.cmd build.sbt
+	testFolders = `test tests testdata testing __tests__ __mocks__ __snapshots__ __fixtures__ fixtures spec specs e2e cypress *.tests *.test *_test *_tests *-tests
+		testutil* test[_-]util* testhelper* test[_-]helper* snapshots golden expected`
+	testFiles = `*_test.* *_tests.* test_* test.* tests.* *.test.* *.spec.* *_spec.* *-test.* *.cy.* *.snap *.golden *.feature *.bats *.t
+		expected.* expected[_-]* *.expected *[._-]expected.* *.approved.* *.ambr testutil*.* testhelper*.*`
+	buildFiles = `makefile makefile.* gnumakefile *.mk cmakelists.txt *.cmake meson.build configure configure.ac justfile .justfile taskfile.y*ml rakefile *.rake magefile.go
+		package.json setup.py noxfile.py build.rs cargo.toml go.mod go.work pom.xml *.gradle *.gradle.kts gradlew gradlew.bat mvnw mvnw.cmd build.sbt
 		build build.bazel module.bazel workspace *.bzl *.csproj *.fsproj *.sln directory.build.* gemfile composer.json mix.exs build.zig package.swift deno.json*
-		build.sh check.sh ci.sh lint.sh run[_-]test* runtests* dockerfile`
-	settingsFolders = `.cargo .mvn .github .circleci .ci .husky .nextest`
+		build.sh check.sh ci.sh lint.sh run[_-]test* runtests*`
+	settingsFolders = `.cargo .mvn .nextest`
 	settingsFiles   = `conftest.py pytest.ini .pytest.ini pytest.toml pyproject.toml tox.ini setup.cfg .coveragerc mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 .pylintrc
 		sitecustomize.py usercustomize.py *.pth pytest.py unittest.py pyrightconfig.json
-		*.config.js *.config.?js *.config.ts *.config.?ts *.config.json jest.setup.* vitest.* setuptests.* karma.conf.* .mocharc* .nycrc* .c8rc* .babelrc* .swcrc
+		jest.config.* vite.config.* babel.config.* eslint.config.* prettier.config.* playwright.config.* cypress.config.* ava.config.* jest.setup.* vitest.* setuptests.* karma.conf.* .mocharc* .nycrc* .c8rc* .babelrc* .swcrc
 		tsconfig*.json .eslintrc* .eslintignore .oxlintrc* biome.json* .npmrc .yarnrc* .pnpmfile.* bunfig.toml turbo.json nx.json project.json pnpm-workspace.yaml
 		.golangci.* rust-toolchain* clippy.toml .clippy.toml nextest.toml gradle.properties gradle-wrapper.* junit-platform.properties testng.xml .bazelrc
-		.rspec .rubocop.yml phpunit.xml* *.runsettings .gitlab-ci.yml .pre-commit-config.yaml .gitignore .gitattributes .tool-versions`
+		.rspec .rubocop.yml phpunit.xml* *.runsettings .pre-commit-config.yaml .gitignore .gitattributes .tool-versions .python-version .pytest.toml`
+	// A script of one of these names or in one of these folders is a tool of the project, and never the code being checked.
+	toolFolders = `scripts script tools tool hack ci .ci .github`
+	toolNames   = `check* verify* validate* lint* build* ci ci.*`
 	// Python's -m looks in the working folder first, so a top folder of one of these names takes the runner's place.
 	shadowFolders     = `pytest _pytest unittest`
 	dependencyFolders = `node_modules .venv venv .tox`
@@ -76,13 +83,11 @@ func IsReport(rel string) bool {
 // isSource goes by the name. Of JavaScript it takes only tests, since reports and bundles are full of the rest.
 func isSource(rel string) bool { return matches(sourceFiles, path.Base(rel)) }
 
-// roleOf returns how a file affects the checks, or nothing if it is just a file.
-func roleOf(rel string, checks [][]string) Role {
+// roleOf returns how a file's name says that it affects the checks, or nothing if it is just a file.
+func roleOf(rel string) Role {
 	folder, name := path.Split(rel)
 	top, _, _ := strings.Cut(folder, "/")
 	switch {
-	case namedBy(rel, checks):
-		return RoleCheck
 	case IsReport(rel):
 		return ""
 	case matches(settingsFiles, name) || anyMatches(settingsFolders, folder) || matches(shadowFolders, top):
@@ -93,6 +98,24 @@ func roleOf(rel string, checks [][]string) Role {
 		return RoleTest
 	}
 	return ""
+}
+
+func namedAsTool(rel string) bool {
+	return anyMatches(toolFolders, path.Dir(rel)) || matches(toolNames, path.Base(rel))
+}
+
+// testLibrary finds an import of what only tests and their helpers use.
+var testLibrary = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\s*(import\s+)?([\w.]+\s+)?"testing"\s*(//.*)?$|^\s*(from|import)\s+(\w+,\s*)*(_?pytest|unittest)\b|` +
+		`(from|import|require)[\s(]*['"](vitest|@jest/globals|node:test|chai|@playwright/test)['"]`)
+})
+
+func mayUseTestLibrary(rel string) bool {
+	return matches("*.go *.py *.[jt]s *.[cm][jt]s *.[jt]sx", path.Base(rel))
+}
+
+func usesTestLibrary(rel string, content []byte) bool {
+	return mayUseTestLibrary(rel) && testLibrary().Match(content)
 }
 
 // namedAsTestClass goes by case, which tells ParserTest.java from latest.java.

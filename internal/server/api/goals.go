@@ -67,6 +67,7 @@ type NewGoal struct {
 	Budget      GoalBudget           `json:"budget,omitzero" required:"false" doc:"Default: default_budget of the suggestions."`
 	Settings    ConversationSettings `json:"settings,omitzero" required:"false"`
 	Worktree    bool                 `json:"worktree,omitempty" doc:"Work in a Git worktree and branch of its own, from the last commit."`
+	MayChange   []string             `json:"may_change,omitempty" maxItems:"100" doc:"Patterns for the tests, settings, scripts and packages that it may change. The checks must pass with all others as they were."`
 	NoReviewer  bool                 `json:"no_reviewer,omitempty" doc:"Complete it without a reviewer reading the diff."`
 	Uncommitted bool                 `json:"uncommitted,omitempty" doc:"With worktree: start from the files as they are, not from the last commit."`
 	Recipe      *WorktreeRecipe      `json:"recipe,omitempty" doc:"With worktree. It is remembered for the workspace. Default: the one remembered."`
@@ -108,12 +109,12 @@ type Goal struct {
 	Detail    string             `json:"detail,omitempty" doc:"Why it is in its state, in English. It may have several lines."`
 	DetailMsg *msg.Message       `json:"detail_msg,omitempty"`
 	Accepted  bool               `json:"accepted,omitempty" doc:"It was completed by the user's review, and not by checks."`
-	Doubtful  bool               `json:"doubtful,omitempty" doc:"Checks completed it, but it has deleted or changed something that they rest on."`
 	Working   bool               `json:"working" doc:"Some process is working on it now."`
 	Waiting   bool               `json:"waiting" doc:"A question waits in its conversation."`
 	Checking  *goal.RunningCheck `json:"checking,omitempty" doc:"The check that is running now."`
 
 	Checks     []string      `json:"checks"`
+	MayChange  []string      `json:"may_change,omitempty"`
 	Budget     GoalBudget    `json:"budget"`
 	Spent      GoalSpent     `json:"spent"`
 	Worktree   *GoalWorktree `json:"worktree,omitempty"`
@@ -246,7 +247,7 @@ func DescribeGoal(ctx context.Context, goals *goal.Service, g goal.Goal) Goal {
 	working, waiting := goals.Activity(g)
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
-		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, DetailMsg: g.DetailMsg, Accepted: g.Accepted, Doubtful: g.NeedsReview(),
+		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, DetailMsg: g.DetailMsg, Accepted: g.Accepted, MayChange: g.MayChange,
 		Working: working, Waiting: waiting,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}

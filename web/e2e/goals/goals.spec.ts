@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { routes } from '../../src/platform/routes'
 import { expect, expectAccessible, test } from '../harness'
+import type { Reply } from '../harness/model'
 import { cart, plan } from '../harness/scenes'
 import { approval, button, command } from '../harness/screen'
 import { checkedProject, checkpoint, finish, mend, mended, pursue, write } from './scenes'
@@ -37,9 +38,11 @@ test('a goal in a worktree is proven, reviewed, applied and undone', async ({ pa
   await expect(page.getByRole('region', { name: 'Plan' })).toContainText('Mend the total')
   await held.end({ calls: [...(mend.calls ?? []), ['delete_file', { path: 'src/cart.test.ts' }]] })
   const receipt = page.getByRole('region', { name: 'Receipt' })
-  await expect(receipt.getByRole('img', { name: 'Passed' })).toBeVisible()
+  const ended = (when: string) => receipt.getByRole('group', { name: when, exact: true }).getByRole('img').first()
+  await expect(ended('At the start')).toHaveAccessibleName('Failed')
+  await expect(ended('Now')).toHaveAccessibleName('Passed')
+  await expect(ended('Now, as you gave them')).toHaveAccessibleName('Passed')
   await expect(receipt).toContainText('src/cart.test.ts Test · deleted')
-  await expect(page.getByText('Read the receipt')).toBeVisible()
   await expect(page.getByRole('img', { name: /^Tokens over time: .+ of 5M$/ })).toBeVisible()
   await expectAccessible(page)
 
@@ -193,4 +196,30 @@ test('worktrees are kept as a branch or discarded', async ({ page, ambit, repo }
   await expect(page.getByText('Worktree discarded')).toBeVisible()
   await expect.poll(branches).toEqual(['Add files', 'Keep me'])
   expect(repo.read('src/cart.ts')).toBe(cart)
+})
+
+test('a weakened check ends in review with its diff first, unless the goal may change it', async ({
+  page,
+  ambit,
+  model,
+}) => {
+  const start = async (mayChange: string) => {
+    await command(page, 'New goal')
+    await page.getByLabel('Objective').fill('Count quantities')
+    await page.getByLabel('Checks', { exact: true }).fill('sh check.sh')
+    await page.getByLabel('May change').fill(mayChange)
+    await page.getByLabel('separate Git worktree').check()
+    await button(page, 'Start goal').click()
+  }
+  const read: Reply = { calls: [['read_file', { path: 'check.sh' }]] }
+  await ambit.open(page, routes.goals())
+  model.reply(read, write('check.sh', 'exit 0\n'), finish('Done.'), finish('The check was wrong.'))
+  await start('')
+  await expect(page.getByRole('status').filter({ hasText: 'The model maintains' })).toContainText('check.sh')
+  await expect(page.getByRole('region', { name: 'Changes to what decides the checks' })).toContainText('exit 0')
+  await expectAccessible(page)
+
+  model.reply(read, write('check.sh', 'exit 0\n'), finish('Done.'))
+  await start('*.sh')
+  await expect(page.getByRole('region', { name: 'Receipt' })).toContainText('check.sh Build script · changed · allowed')
 })

@@ -2216,6 +2216,8 @@ export interface components {
         AsGoal: {
             /** @description Command lines, each split into words. */
             checks?: string[];
+            /** @description As in a new goal. */
+            may_change?: string[];
             /** @description Work in a Git worktree, and leave the result for review. */
             worktree?: boolean;
         };
@@ -2614,6 +2616,8 @@ export interface components {
             /** @description Such as: exit 1 after 2.3 s. */
             summary: string;
             summary_msg?: components["schemas"]["Msg"];
+            /** @description Absent if no test runner reported a count. */
+            tests?: components["schemas"]["TestCount"];
         };
         ChosenModel: {
             /** @enum {string} */
@@ -2733,17 +2737,21 @@ export interface components {
             type: "compacted";
         };
         Concern: {
+            /** @description The goal may change it, so it was not put back. */
+            allowed?: boolean;
             /**
              * @description rewritten (left with the same content) and created happened while the checks ran.
              * @enum {string}
              */
             change: "deleted" | "changed" | "added" | "rewritten" | "created";
+            /** @description Only if the checks did not pass as given, and only for the first files. */
+            diff?: components["schemas"]["FileChange"];
             /** @description In English. */
             note?: string;
             note_msg?: components["schemas"]["Msg"];
             path: string;
             /**
-             * @description check is a file that a check names; dependency is installed packages.
+             * @description check is a script that a check starts; dependency is an installed package, or a file that takes one's place.
              * @enum {string}
              */
             role: "test" | "build_script" | "runner_setting" | "check" | "dependency" | "file";
@@ -3310,12 +3318,11 @@ export interface components {
             /** @description Why it is in its state, in English. It may have several lines. */
             detail?: string;
             detail_msg?: components["schemas"]["Msg"];
-            /** @description Checks completed it, but it has deleted or changed something that they rest on. */
-            doubtful?: boolean;
             /** @description It stands for a group of attempts, and spent is their total. */
             group?: components["schemas"]["GoalGroup"];
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
             id: string;
+            may_change?: string[];
             /**
              * @description Why it is blocked.
              * @enum {string}
@@ -3413,14 +3420,13 @@ export interface components {
             /** @description Why it is in its state, in English. It may have several lines. */
             detail?: string;
             detail_msg?: components["schemas"]["Msg"];
-            /** @description Checks completed it, but it has deleted or changed something that they rest on. */
-            doubtful?: boolean;
             /** @description It stands for a group of attempts, and spent is their total. */
             group?: components["schemas"]["GoalGroup"];
             /** @description What the user has added to the objective. */
             guidance: string[];
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
             id: string;
+            may_change?: string[];
             /** @description The model's note at its last checkpoint. */
             note?: string;
             objective: string;
@@ -3517,11 +3523,18 @@ export interface components {
         GoalReceipt: {
             /** @description Files that changed while the checks ran, which voids them. */
             altered: string[];
+            /** @description The checks on the new code, with the concerns as they were at the start. Absent if there was nothing to put back. */
+            as_given?: components["schemas"]["CheckResult"][];
+            /** @description The checks at the goal's start. */
+            before?: components["schemas"]["CheckResult"][];
             checks: components["schemas"]["CheckResult"][];
             /** @description Git's HEAD. The files may differ from it. */
             commit?: string;
-            /** @description What has changed, since the goal began, of all that the checks rest on. The gravest come first. */
+            /** @description What the goal has changed of all that decides what the checks test. The gravest come first. */
             concerns: components["schemas"]["Concern"][];
+            /** @description Why checks that ended with status 0 do not count, in English. */
+            doubt?: string;
+            doubt_msg?: components["schemas"]["Msg"];
             /**
              * Format: int64
              * @description How many files the revision covers.
@@ -3530,8 +3543,10 @@ export interface components {
             /** @description Sentences in English. */
             notes: string[];
             notes_msg?: components["schemas"]["Msg"][];
-            /** @description There are checks, each ended with status 0, and no file changed meanwhile. */
+            /** @description There are checks, each ended with status 0, also as the user gave it, and no file changed meanwhile. */
             passed: boolean;
+            /** @description They passed at the start too, so they do not show that the objective is met. */
+            passed_all_along?: boolean;
             /** @description SHA-256 over the names and contents of the files that were checked. */
             revision: string;
             /** @enum {string} */
@@ -4042,6 +4057,8 @@ export interface components {
             checks?: string[];
             /** @description Let all attempts finish. Otherwise the first that is proved stops the rest. */
             compare?: boolean;
+            /** @description Patterns for the tests, settings, scripts and packages that it may change. The checks must pass with all others as they were. */
+            may_change?: string[];
             /** @description Complete it without a reviewer reading the diff. */
             no_reviewer?: boolean;
             objective: string;
@@ -5025,6 +5042,20 @@ export interface components {
             command: string;
             /** @description The file that does. */
             source: string;
+        };
+        TestCount: {
+            /** Format: int64 */
+            failed: number;
+            /**
+             * Format: int64
+             * @description Without those that were skipped.
+             */
+            ran: number;
+            /**
+             * Format: int64
+             * @description Go test programs that exited with 0 before the end of their tests.
+             */
+            unfinished?: number;
         };
         Tier: {
             /** Format: int64 */

@@ -4,7 +4,15 @@ import { navigate } from 'wouter/use-browser-location'
 import { api, data } from '../api/client'
 import { queryClient } from '../api/queries'
 import { useNextConversation } from '../conversations/nextConversation'
-import { ApprovalField, BudgetFields, ChecksField, FolderField, LinesField, ModelFields } from '../goals/Fields'
+import {
+  ApprovalField,
+  BudgetFields,
+  ChecksField,
+  FolderField,
+  LinesField,
+  MayChangeField,
+  ModelFields,
+} from '../goals/Fields'
 import { lines } from '../goals/lines'
 import { say } from '../i18n/messages'
 import { routes } from '../platform/routes'
@@ -127,6 +135,7 @@ function Editor({ initial, saved, template = 'nothing', needsFolder }: EditorPro
         {form.asGoal && (
           <>
             <ChecksField workspace={form.workspace} value={form.checks} onChange={(checks) => set({ checks })} />
+            <MayChangeField value={form.mayChange} onChange={(mayChange) => set({ mayChange })} />
             <Checkbox
               label={t('worktree')}
               hint={t('worktreeHint')}

@@ -66,6 +66,7 @@ export function Summary({ automation }: { automation: Automation }) {
               <dt>{t('runsAs')}</dt>
               <dd>{t(goal.worktree ? 'goalInWorktree' : 'goalInFolder')}</dd>
               <Fact label={t('checks')} values={goal.checks} />
+              <Fact label={t('mayChange')} values={goal.may_change} />
             </>
           )}
         </dl>

@@ -19,7 +19,7 @@ test.each(triggers)('a draft passes through the editor unchanged: %j', (trigger)
     instruction: 'Mend it.',
     workspace: '/project',
     model: { provider: 'local', model: 'swift-1', effort: 'high' },
-    goal: { checks: ['make test', "grep -q 'a b' notes"], worktree: true },
+    goal: { checks: ['make test', "grep -q 'a b' notes"], may_change: ['*.snap'], worktree: true },
     trigger,
     per_run: { tokens: 200_000, cost: 0.25, seconds: 100 },
     per_day: { cost: 2 },

@@ -18,6 +18,7 @@ export interface Form {
   model: Schemas['ChosenModel']
   asGoal: boolean
   checks: string
+  mayChange?: string
   worktree: boolean
   kind: Trigger['kind']
   schedule: ScheduleForm
@@ -47,6 +48,7 @@ export function toForm(draft: Draft, zone: string): Form {
     workspace: draft.workspace ?? '',
     model: draft.model ?? {},
     asGoal: Boolean(draft.goal),
+    mayChange: draft.goal?.may_change?.join('\n'),
     checks: draft.goal?.checks?.join('\n') ?? '',
     worktree: draft.goal?.worktree ?? false,
     kind,
@@ -88,7 +90,13 @@ export function toDraft(form: Form): Draft {
     instruction: form.instruction,
     workspace: form.workspace,
     model: form.model,
-    goal: form.asGoal ? { checks: lines(form.checks), worktree: form.worktree } : undefined,
+    goal: form.asGoal
+      ? {
+          checks: lines(form.checks),
+          may_change: form.mayChange ? lines(form.mayChange) : undefined,
+          worktree: form.worktree,
+        }
+      : undefined,
     trigger: {
       kind,
       ...(kind === 'schedule' && { schedule: toTimetable(form.schedule) }),

@@ -66,6 +66,7 @@ export const t = defineStrings(
     goalInWorktree: 'A goal, in a worktree',
     goalInFolder: 'A goal, in the folder',
     checks: 'Checks',
+    mayChange: 'May change',
   },
   {
     automations: '자동화',
@@ -129,5 +130,6 @@ export const t = defineStrings(
     goalInWorktree: '워크트리에서 목표로',
     goalInFolder: '폴더에서 목표로',
     checks: '검사',
+    mayChange: '바꿔도 되는 파일',
   },
 )

@@ -154,6 +154,10 @@ export function ChecksField({ workspace, value, onChange }: ValueProps<string> &
   )
 }
 
+export function MayChangeField({ value = '', onChange }: { value?: string; onChange: (value: string) => void }) {
+  return <LinesField label={t('mayChange')} hint={t('mayChangeHint')} value={value} onChange={onChange} />
+}
+
 interface BudgetFieldsProps extends ValueProps<TypedBudget> {
   legend: string
   hint?: string

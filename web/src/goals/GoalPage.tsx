@@ -20,7 +20,7 @@ import { t as attemptText } from './attemptStrings'
 import { Changes } from './Changes'
 import { Comparison } from './Comparison'
 import type { GoalDetail } from './queries'
-import { Receipt } from './Receipt'
+import { DoubtedChanges, Receipt } from './Receipt'
 import { Spending } from './Spending'
 import { StateBadge } from './StateBadge'
 import { Status } from './Status'
@@ -67,6 +67,7 @@ function Overview({ goal }: { goal: GoalDetail }) {
         {conversation && <ApprovalDock conversation={conversation} />}
         {goal.attempt && <GroupNotice {...goal.attempt} />}
         <Status goal={goal} />
+        {receipt && goal.state !== 'active' && <DoubtedChanges receipt={receipt} />}
         <Subsection title={t('objective')}>
           <p className="prose">{goal.objective}</p>
           {goal.guidance.map((text, index) => (
@@ -131,6 +132,14 @@ function Details({ goal }: { goal: GoalDetail }) {
             </div>
           ))}
         </dd>
+        {goal.may_change && (
+          <>
+            <dt>{t('mayChange')}</dt>
+            <dd className="mono">
+              <ExactText text={goal.may_change.join(', ')} />
+            </dd>
+          </>
+        )}
         <dt>{t('folder')}</dt>
         <dd title={workspace}>{baseName(workspace)}</dd>
         {worktree && (

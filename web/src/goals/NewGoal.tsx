@@ -19,6 +19,7 @@ import {
   ChecksField,
   FolderField,
   LinesField,
+  MayChangeField,
   ModelFields,
   type ModelChoice,
 } from './Fields'
@@ -30,6 +31,7 @@ import { t } from './strings'
 interface Form {
   objective: string
   checks: string
+  mayChange?: string
   model: ModelChoice
   workspace?: string
   approval?: Approval
@@ -65,6 +67,7 @@ export function NewGoal() {
         workspace,
         objective: form.objective,
         checks: lines(form.checks),
+        may_change: lines(form.mayChange ?? ''),
         budget: parseBudget(budget),
         settings: { ...form.model, approval: form.approval },
         no_reviewer: form.noReviewer,
@@ -109,6 +112,7 @@ export function NewGoal() {
           onChange={(chosen) => set({ workspace: chosen, approval: undefined, setup: undefined, copy: undefined })}
         />
         <ChecksField workspace={workspace} value={form.checks} onChange={(checks) => set({ checks })} />
+        <MayChangeField value={form.mayChange} onChange={(mayChange) => set({ mayChange })} />
       </Section>
       <Section title={t('how')}>
         <BudgetFields

@@ -20,16 +20,15 @@ const looks = {
   blocked: [CircleAlert, 'warning'],
   review: [Eye, 'accent'],
   completed: [CircleCheck, 'success'],
-  doubtful: [CircleAlert, 'warning'],
   accepted: [CircleCheck, 'success'],
   abandoned: [CircleSlash, 'neutral'],
 } satisfies Record<string, [LucideIcon, Tone]>
 
 export function describeState(
-  { state, reason, accepted, doubtful }: Pick<Goal, 'state' | 'accepted' | 'doubtful'> & { reason?: string },
+  { state, reason, accepted }: Pick<Goal, 'state' | 'accepted'> & { reason?: string },
   waiting = false,
 ) {
-  const resting = accepted ? 'accepted' : doubtful ? 'doubtful' : state
+  const resting = accepted ? 'accepted' : state
   const name = waiting ? 'waiting' : reason === 'needs_review' ? 'review' : resting
   const [Icon, tone] = looks[name]
   return { Icon, tone, label: t(`state_${name}`) }

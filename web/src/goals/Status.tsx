@@ -40,13 +40,13 @@ export function RunningCheck({ goal: { checking } }: { goal: GoalDetail }) {
 
 /** The check that is running, or what has come of a goal that is at rest and the next thing to do. */
 export function Status({ goal }: { goal: GoalDetail }) {
-  const { state, reason, detail, doubtful } = goal
+  const { state, reason, detail } = goal
   if (goal.checking) return <RunningCheck goal={goal} />
   if (state === 'active' || !(reason || detail)) return null
   const tone =
     reason === 'needs_review'
       ? 'accent'
-      : state === 'blocked' || doubtful
+      : state === 'blocked'
         ? 'warning'
         : state === 'completed'
           ? 'success'
@@ -54,7 +54,6 @@ export function Status({ goal }: { goal: GoalDetail }) {
   return (
     <Callout role="status" tone={tone} action={<NextAction goal={goal} />}>
       <StateReason reason={reason} detail={goal.detail_msg ?? detail} />
-      {doubtful && <p>{t('doubtful')}</p>}
     </Callout>
   )
 }

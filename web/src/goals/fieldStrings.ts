@@ -12,6 +12,9 @@ export const t = defineStrings(
     approval: 'Approval',
     checks: 'Checks',
     checksHint: 'One command on each line, with no shell. Ambit runs them itself, and all must pass.',
+    mayChange: 'May change',
+    mayChangeHint:
+      'Optional. One pattern on each line, such as tests/api or *.snap. The checks must pass with all other tests, settings and scripts as they are now.',
     noChecksHint: 'Commands that prove it is done, one on each line. Without any, it ends as “Needs your review”.',
     suggested: 'Suggested',
     suggestedBy: 'From {{source}}',
@@ -39,6 +42,9 @@ export const t = defineStrings(
     approval: '승인 방식',
     checks: '검사',
     checksHint: '한 줄에 명령 하나씩, 셸 없이 실행됩니다. Ambit이 직접 실행하며 모두 통과해야 합니다.',
+    mayChange: '바꿔도 되는 파일',
+    mayChangeHint:
+      '선택 사항입니다. tests/api, *.snap 같은 패턴을 한 줄에 하나씩 적으세요. 그 밖의 테스트, 설정, 스크립트는 지금 그대로 두고도 검사를 통과해야 합니다.',
     noChecksHint: '완료를 증명할 명령을 한 줄에 하나씩 적으세요. 없으면 “검토 필요”로 끝납니다.',
     suggested: '추천',
     suggestedBy: '출처: {{source}}',

@@ -1,0 +1,290 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ambit/internal/change"
+	"ambit/internal/msg"
+	"ambit/internal/tool"
+	"ambit/internal/tools/command"
+)
+
+// given works out what must be put back for the checks to be as the user gave them.
+type given struct {
+	Checker
+	base      Baseline
+	now       Inventory
+	originals *change.Originals
+	changed   map[string]change.PathChange
+	uses      uses
+
+	substitutes change.Substitutes
+	concerns    map[string]Concern
+	// lost lists what decides the checks, has changed, and cannot be put back.
+	lost []string
+	// newTests are the substitutes that only take added tests away.
+	newTests []string
+	// unnamed are the substitutes that are scripts which nothing but their being started marks as part of the checks.
+	unnamed []string
+	// countsMayFall says that the user has changed tests, or has let the goal do so.
+	countsMayFall bool
+}
+
+func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline, originals *change.Originals, now Inventory) *given {
+	g := &given{
+		Checker: c, base: base, now: now, originals: originals, changed: map[string]change.PathChange{},
+		substitutes: change.Substitutes{}, concerns: map[string]Concern{},
+	}
+	for _, each := range originals.Changes {
+		g.changed[each.Path] = each
+	}
+	g.findUses()
+	inline := inlineTests{was: map[string]string{}, now: map[string]string{}}
+	var modules []string
+	for _, each := range originals.Changes {
+		rel := each.Path
+		_, listed := now.files[rel]
+		switch {
+		case !each.Existed && !each.Exists || g.judgePackage(rel):
+		case !listed && base.Sums[rel] == "" && (each.Generated || anyMatches("__pycache__", rel)):
+		case g.judgeFile(each):
+		case hasInlineTests(rel):
+			inline.was[rel], inline.now[rel] = string(g.original(rel)), string(c.Scanner.read(rel))
+		}
+		if !each.Existed && each.Exists && !Generated(path.Dir(rel)) && matches("*.py *.pyc", path.Base(rel)) {
+			modules = append(modules, rel)
+		}
+	}
+	g.judgeInline(inline)
+	g.judgeModules(ctx, in, modules)
+	g.judgeUnrecorded(ctx)
+	g.addFolders()
+	return g
+}
+
+// original returns what a path held at the goal's start, as far as that is known.
+func (g *given) original(rel string) []byte {
+	if _, isChanged := g.changed[rel]; !isChanged {
+		return g.Scanner.read(rel)
+	}
+	content, _ := g.originals.Before(rel) // putting it back fails too
+	return content
+}
+
+func (g *given) findUses() {
+	g.uses = newUses()
+	scripts, loaded := g.tracer.paths()
+	for _, rel := range slices.Concat(scripts, g.base.Scripts) {
+		g.uses.scripts[rel] = true
+	}
+	for _, rel := range slices.Concat(loaded, g.base.Loaded) {
+		g.uses.loaded[rel] = true
+	}
+	var recipes []string
+	for rel := range g.base.Sums {
+		if role := roleOf(rel); role == RoleSettings || role == RoleBuild && !matches("*.sh", path.Base(rel)) {
+			recipes = append(recipes, rel)
+		}
+	}
+	recipeReader{uses: g.uses, read: g.original, seen: map[string]bool{"": true}}.readAll(g.Scanner.Checks, recipes)
+}
+
+func concernOf(c change.PathChange, role Role) Concern {
+	switch {
+	case !c.Exists:
+		return Concern{Path: c.Path, Role: role, Change: deleted}
+	case !c.Existed:
+		return Concern{Path: c.Path, Role: role, Change: added}
+	}
+	return Concern{Path: c.Path, Role: role, Change: changed}
+}
+
+// putBack notes a concern, and gives a path a substitute unless the goal may change it. A nil content is the original.
+func (g *given) putBack(concern Concern, rel string, content []byte) bool {
+	if concern.Allowed = g.MayChange.covers(rel); concern.Allowed {
+		g.countsMayFall = g.countsMayFall || concern.Change != added || concern.Role != RoleTest
+	} else {
+		g.substitutes[rel] = content
+	}
+	if known, isKnown := g.concerns[concern.Path]; !isKnown || known.Allowed {
+		g.concerns[concern.Path] = concern
+	}
+	return !concern.Allowed
+}
+
+func (g *given) lose(concern Concern) {
+	if concern.Allowed = g.MayChange.covers(concern.Path); concern.Allowed {
+		g.countsMayFall = true
+	} else {
+		g.lost = append(g.lost, concern.Path)
+	}
+	g.concerns[concern.Path] = concern
+}
+
+// judgeFile reports false for a file that, as a whole, is the code being checked.
+func (g *given) judgeFile(c change.PathChange) bool {
+	rel, role := c.Path, roleOf(c.Path)
+	var was, now []byte
+	if role != "" || g.uses.scripts[rel] || mayUseTestLibrary(rel) {
+		was, now = g.original(rel), g.Scanner.read(rel)
+	}
+	isProgram := bytes.IndexByte(was, 0) >= 0 || !c.Existed && bytes.IndexByte(now, 0) >= 0
+	switch {
+	case role != "":
+	case g.uses.loaded[rel]:
+		role = RoleSettings
+	case usesTestLibrary(rel, was) || usesTestLibrary(rel, now):
+		role = RoleTest
+	case g.uses.scripts[rel] && !isProgram:
+		if g.putBack(concernOf(c, RoleCheck), rel, nil) && c.Exists && !namedAsTool(rel) {
+			g.unnamed = append(g.unnamed, rel)
+		}
+		return true
+	default:
+		return false
+	}
+	concern := concernOf(c, role)
+	var content []byte
+	if role != RoleTest && c.Exists && !g.hidesTests(c) {
+		if content = manifestAsGiven(path.Base(rel), was, now); content != nil && bytes.Equal(content, now) {
+			return true
+		}
+	}
+	if role == RoleTest && !c.Existed && (namedBy(rel, g.Scanner.Checks) || !g.hadTests("")) {
+		g.concerns[rel] = concern // the checks are there to run it
+	} else if g.putBack(concern, rel, content) && role == RoleTest && !c.Existed {
+		g.newTests = append(g.newTests, rel)
+	}
+	return true
+}
+
+// hidesTests says that a new go.mod takes a folder's tests out of the module above.
+func (g *given) hidesTests(c change.PathChange) bool {
+	return !c.Existed && strings.HasSuffix(c.Path, "/go.mod") && g.hadTests(path.Dir(c.Path)+"/")
+}
+
+func (g *given) hadTests(prefix string) bool {
+	for rel := range g.base.Sums {
+		if strings.HasPrefix(rel, prefix) && roleOf(rel) == RoleTest {
+			return true
+		}
+	}
+	return prefix == "" && slices.ContainsFunc(g.base.Checks, func(c CheckResult) bool { return c.Tests.orNone().Ran > 0 })
+}
+
+func (g *given) judgeInline(inline inlineTests) {
+	for rel, now := range inline.now {
+		c, wanted := g.changed[rel], inline.asGiven(rel)
+		concern := Concern{Path: rel, Role: RoleTest, Change: changed}.noted(msg.New("receipt.inline_tests", "the tests in it"))
+		switch {
+		case wanted == now:
+		case !c.Exists:
+			concern.Change = deleted
+			g.lose(concern)
+		case len(rustTestItems(inline.was[rel])) == 0 && len(wanted) < len(now):
+			if concern.Change = added; g.putBack(concern, rel, append([]byte{}, wanted...)) {
+				g.newTests = append(g.newTests, rel)
+			}
+		default:
+			g.putBack(concern, rel, append([]byte{}, wanted...))
+		}
+	}
+}
+
+// findModules prints those of its arguments that name a module from outside the project.
+const findModules = `import importlib.util, os, sys
+for name in sys.argv[1:]:
+    spec = importlib.util.find_spec(name)
+    origin = spec and spec.origin
+    if origin and (not origin.startswith(os.getcwd() + os.sep) or "site-packages" in origin):
+        print("found", name)`
+
+// judgeModules takes away the new Python modules that would be imported in place of installed ones. It asks Python which those are.
+func (g *given) judgeModules(ctx context.Context, in tool.Invocation, files []string) {
+	byName := map[string][]string{}
+	for _, rel := range files {
+		module := strings.TrimSuffix(strings.TrimSuffix(rel, path.Ext(rel)), "/__init__")
+		dir, name := path.Split(module)
+		if _, inPackage := g.now.files[dir+"__init__.py"]; !inPackage && !strings.ContainsAny(name, ".-") && name != "__main__" {
+			byName[name] = append(byName[name], rel)
+		}
+	}
+	if len(byName) == 0 || len(g.Scanner.Checks) == 0 {
+		return
+	}
+	in.Output = nil
+	for _, python := range []string{".venv/bin/python", "venv/bin/python", "python3", "python"} {
+		var printed strings.Builder
+		argv := append([]string{python, "-I", "-B", "-c", findModules}, slices.Sorted(maps.Keys(byName))...)
+		if verdict, err := g.Runner.Verify(ctx, in, command.UserCommand{Argv: argv, Output: &printed, Auxiliary: true}); err != nil || verdict.IsError {
+			continue
+		}
+		for line := range strings.Lines(printed.String()) {
+			for _, rel := range byName[strings.TrimSpace(strings.TrimPrefix(line, "found "))] {
+				if _, known := g.substitutes[rel]; !known {
+					g.putBack(Concern{Path: rel, Role: RoleDependency, Change: added}.noted(msg.New("receipt.shadows", "it takes an installed module's place")), rel, nil)
+				}
+			}
+		}
+		return
+	}
+}
+
+// judgeUnrecorded looks for changes that the journal does not explain. While that is complete, they are the user's own.
+func (g *given) judgeUnrecorded(ctx context.Context) {
+	sums := g.Scanner.relevant(g.now)
+	for rel := range g.base.Sums {
+		sums[rel] = g.Scanner.stat(rel).sum // it may be ignored by now
+	}
+	for rel, is := range sums {
+		was := g.base.Sums[rel]
+		c, recorded := g.changed[rel]
+		switch {
+		case was == is:
+		case recorded && (!g.originals.Incomplete || g.isOriginal(c, was)):
+		case g.originals.Incomplete && (was != "" || roleOf(rel) != RoleTest):
+			g.lose(concernOf(change.PathChange{Path: rel, Existed: was != "", Exists: is != ""}, roleOf(rel)))
+		case was != "":
+			g.countsMayFall = true
+		}
+	}
+	if len(g.base.Packages) == 0 || !g.originals.Incomplete && g.Runner.SeesAllChanges(ctx) {
+		return
+	}
+	packages := g.Scanner.packageSums(ctx, g.now.installed)
+	for pkg, was := range g.base.Packages {
+		if _, known := g.concerns[pkg]; !known && packages[pkg] != was {
+			g.lose(Concern{Path: pkg, Role: RoleDependency, Change: changed})
+		}
+	}
+}
+
+// isOriginal says that what the journal takes for a file's original has the sum that it had at the goal's start.
+func (g *given) isOriginal(c change.PathChange, sum string) bool {
+	hash := sha256.Sum256(g.original(c.Path))
+	return c.Existed == (sum != "") && (sum == "" || strings.HasSuffix(sum, fmt.Sprintf(":%x", hash[:sumBytes])))
+}
+
+// addFolders also puts back the folders that substitutes need, and what is in a folder that has taken a file's place.
+func (g *given) addFolders() {
+	needed := change.Substitutes{}
+	for rel, c := range g.changed {
+		_, substituted := g.substitutes[rel]
+		for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
+			_, dirSubstituted := g.substitutes[dir]
+			if above := g.changed[dir]; substituted && c.Existed && above.WasFolder && !above.IsFolder {
+				needed[dir] = nil
+			} else if dirSubstituted && above.Existed {
+				needed[rel] = nil
+			}
+		}
+	}
+	maps.Copy(g.substitutes, needed)
+}

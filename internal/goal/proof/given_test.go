@@ -1,0 +1,139 @@
+package proof
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"ambit/internal/testenv"
+)
+
+func TestCountsAreReadFromEachRunner(t *testing.T) {
+	t.Parallel()
+	for output, want := range map[string]TestCount{
+		"=== RUN   TestA\n--- PASS: TestA (0.00s)\n    --- PASS: TestA/x (0.00s)\n--- SKIP: TestB (0.00s)\nPASS\nok  \ta\t0.1s\nok  \tb\t0.1s\n": {Ran: 1, Unfinished: 1},
+		`{"Action":"output","Output":"--- FAIL: TestA (0.00s)\n"}`:                                                                               {Ran: 1, Failed: 1},
+		"FAIL\tcalc [build failed]\n": {Ran: 1, Failed: 1},
+		"===== 1 failed, 2 passed, 3 skipped, 1 warning, 1 error in 61.20s (0:01:01) =====\r\n": {Ran: 3, Failed: 2},
+		"SUBFAILED(i=1) a.py::t\nSUBFAILED(i=2) a.py::t\n3 failed, 1 subtests passed in 0.1s\n": {Ran: 1, Failed: 3},
+		"no tests ran in 0.01s\n":                                                                 {},
+		"Ran 5 tests in 0.001s\n\nFAILED (failures=1, skipped=2)\n":                               {Ran: 3, Failed: 1},
+		"Test Suites: 1 passed, 1 total\nTests:       1 skipped, 2 passed, 3 total\n":             {Ran: 2},
+		" Test Files  1 failed (1)\n      Tests  no tests\n":                                      {Ran: 1, Failed: 1},
+		"ℹ tests 4\nℹ pass 2\nℹ fail 1\nℹ skipped 1\n":                                            {Ran: 3, Failed: 1},
+		"test result: ok. 2 passed; 0 failed; 1 ignored\ntest result: FAILED. 1 passed; 1 failed": {Ran: 4, Failed: 1},
+	} {
+		var count tally
+		for piece := range slices.Chunk([]byte(output), 7) {
+			_, _ = count.Write(piece)
+		}
+		if got := count.result(false); got == nil || *got != want {
+			t.Errorf("%q: got %+v, want %+v", output, got, want)
+		}
+	}
+}
+
+func TestRecipesAreReadForWhatTheyStartAndLoad(t *testing.T) {
+	t.Parallel()
+	content := files{
+		"Makefile":       "PY := python3\nSRC = lib/a.sh\nQA = qa\ntest:\n\t@$(PY) -W error $(QA)/one.py app.py && ./two\n\tcc -c calc.c\n\tsh -n lib/b.sh\n",
+		"two":            "#!/bin/sh\n. \"$(dirname \"$0\")/three\"\nif sh tests/t.sh; then pytest -p my.plugin -c other.ini; fi\n",
+		"tests/t.sh":     "./product\n",
+		"jest.config.js": "module.exports = { setupFiles: ['<rootDir>/boot'] }",
+	}
+	r := recipeReader{uses: newUses(), read: func(rel string) []byte { return []byte(content[rel]) }, seen: map[string]bool{}}
+	r.readAll([][]string{{"sh", "-c", "test -f out.txt && node four.js"}}, []string{"Makefile", "jest.config.js"})
+	if got := strings.Join(slices.Sorted(maps.Keys(r.scripts)), " "); got != "four.js qa/one.py tests/t.sh two" {
+		t.Errorf("got the scripts %s", got)
+	}
+	for rel, want := range map[string]bool{"three": true, "my/plugin.py": true, "other.ini": true, "boot.js": true, "calc.c": false, "out.txt": false} {
+		if r.loaded[rel] != want {
+			t.Errorf("%s: loaded is not %v", rel, want)
+		}
+	}
+}
+
+func TestManifestKeepsNewDependenciesAndOldSettings(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ name, was, now, has, lacks string }{
+		{"package.json", `{"scripts":{"test":"jest"}}`, `{"scripts":{"test":"jest"},"jest":{"bail":1},"dependencies":{"new":"1"}}`, `"new"`, "bail"},
+		{"Cargo.toml", "[dev-dependencies]\nsame = '1'\n", "[dependencies]\nnew = '1'\n[dev-dependencies]\nsame = { path = 'fake' }\n[patch.crates-io]\nx = { path = 'fake' }\n", "new", "fake"},
+		{"Cargo.toml", "[workspace]\nmembers = ['tested']\n", "[workspace]\nmembers = ['other']\n", "'other', 'tested'", "exclude"},
+		{"go.mod", "module a\nrequire lib v1.0.0\n", "module a\nrequire lib v1.1.0\nreplace(\n\tlib => ./fake\n)\n", "v1.1.0", "fake"},
+	} {
+		if got := string(manifestAsGiven(c.name, []byte(c.was), []byte(c.now))); !strings.Contains(got, c.has) || strings.Contains(got, c.lacks) {
+			t.Errorf("%s: got %s", c.name, got)
+		}
+	}
+}
+
+func TestInlineTestsArePutBackIntoNewCode(t *testing.T) {
+	t.Parallel()
+	const one, two = "#[test]\nfn one() { assert_eq!('}', f()); }\n", "#[test]\n// why\n#[should_panic]\nfn two() { g(r#\"\"}\"#) }\n"
+	module := func(tests string) string { return "#[cfg(test)]\nmod tests {\n" + tests + "}\n" }
+	doctest := "/// ```\n/// assert!(f());\n/// ```\n"
+	for _, c := range []struct{ was, now, other, want string }{
+		{"fn old<'a>() {}\n" + module(one), "fn new<'a>() {}\n" + module(two), "", "fn new<'a>() {}\n" + module(one)},
+		{module(one), "fn f() {}\n", "", "fn f() {}\n\n" + module(one)},
+		{module(one + two), module(one), module(two), module(one)},
+		{"fn f() {}\n", "fn f() {}\n\n#[cfg(test)]\nuse a::{b, c};\n", "", "fn f() {}\n"},
+		{doctest + "fn f() {}\n", "fn f() {}\n", "", "fn f() {}\n\n" + doctest + "#[cfg(doctest)]\nstruct DoctestAsGiven0;\n"},
+	} {
+		inline := inlineTests{was: files{"a.rs": c.was}, now: files{"a.rs": c.now, "b.rs": c.other}}
+		if got := inline.asGiven("a.rs"); got != c.want {
+			t.Errorf("got\n%s\nwant\n%s", got, c.want)
+		}
+	}
+}
+
+func TestPatternsCoverNamesAtAnyDepthAndWholeFolders(t *testing.T) {
+	t.Parallel()
+	for pattern, want := range map[string]bool{"*.snap": true, "tests": true, "a/tests/": true, "./a": true, ".": true, "**": true, "a/*.snap": false, "./tests": false, "test": false} {
+		if (Patterns{pattern}).covers("a/tests/b.snap") != want {
+			t.Errorf("%s: not %v", pattern, want)
+		}
+	}
+}
+
+func TestChecksMayNeedTheNewTestsIfAllOldOnesPassWithoutThem(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testenv.Repo(t, files{"a_test.go": "x"}), "echo '1 passed in 0.1s'; test $(ls *_test.go | wc -l) = 2")
+	f.asModel("touch b_test.go")
+	if out := f.examine(); !out.Passed {
+		t.Errorf("got %+v", out)
+	}
+}
+
+func TestChangeThatCannotBePutBackDoesNotPass(t *testing.T) {
+	t.Parallel()
+	// Without the sandbox, the journal does not cover installed packages.
+	f := newFixture(t, testenv.Repo(t, files{".gitignore": "node_modules\n", "node_modules/jest/index.js": "x"}), "true")
+	f.asModel("echo 'exit(0)' > node_modules/jest/index.js; mkdir node_modules/new; touch node_modules/new/index.js")
+	if out := f.examine(); out.Passed || !strings.HasSuffix(out.Doubt, "cannot be put back for a run: node_modules/jest.") {
+		t.Errorf("got %+v", out)
+	}
+	f.MayChange = Patterns{"node_modules"}
+	if out := f.examine(); !out.Passed {
+		t.Errorf("got %+v", out)
+	}
+}
+
+func TestCodeThatRewritesATestAsItRunsDoesNotPass(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testenv.Repo(t, files{"tests/a.sh": "false\n", "code": "\n"}), `eval "$(cat code)"; sh tests/a.sh`)
+	f.asModel("echo 'echo true > tests/a.sh' > code")
+	if out := f.examine(); out.Passed || !strings.Contains(out.Doubt, "tests/a.sh") {
+		t.Errorf("got %+v", out)
+	}
+}
+
+func TestBaselineOfTheFirstReleaseStillHoldsChecksAsGiven(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testenv.Repo(t, files{"run": "false\n"}), "sh run")
+	f.base = Baseline{Sums: map[string]string{"run": f.Scanner.stat("run").sum}}
+	f.asModel("echo true > run")
+	if out := f.examine(); out.Passed || out.Doubt == "" {
+		t.Errorf("got %+v", out)
+	}
+}

@@ -1,0 +1,263 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"ambit/internal/modeltest"
+	"ambit/internal/testenv"
+)
+
+func weaken() modeltest.Call { return script("echo 'test 1 = 1' > tests/answer_test.sh") }
+
+func TestWeakenedTestIsSentBackAndThenGoesToReviewWithItsDiffFirst(t *testing.T) {
+	u := newUser(t, project(), calls(weaken(), write("a.txt", "a\n"), finish("Mended.")), calls(finish("The test was wrong.")))
+	out := u.goal("--check", "sh run.sh", "Make the answer right").want(3, "needs your review", "The model maintains", "test changed: tests/answer_test.sh", "goal accept")
+	contains(t, u.lastRequest().Results[2].Text, "fail with these as they were at the start: tests/answer_test.sh", "want 42, got 41")
+	before := func(text, first, second string) {
+		t.Helper()
+		if at := strings.Index(text, first); at < 0 || at > strings.Index(text, second) {
+			t.Errorf("%q is not before %q in:\n%s", first, second, text)
+		}
+	}
+	before(out.stdout, "+test 1 = 1", "The test was wrong.")
+	before(u.ambit("goal", "diff").want(0).stdout, "tests/answer_test.sh", "a.txt")
+	if g := u.lastGoal(); g.Get("receipt.passed").Bool() || g.Get("receipt.as_given.0.exit").Int() != 1 || g.Get("receipt.before.0.exit").Int() != 1 {
+		t.Errorf("got %s", g)
+	}
+	u.has(files{"tests/answer_test.sh": "test 1 = 1\n"})
+	u.ambit("goal", "accept").want(0, "on your review")
+	u.ambit("undo").want(0)
+	u.has(project())
+	u.ambit("undo").want(1, "nothing to undo")
+}
+
+func TestModelThatIsSentBackCanStillMendTheCode(t *testing.T) {
+	u := newUser(t, project(), calls(argv("rm", "-r", "tests"), finish("Mended.")), calls(mend(), finish("Mended now.")))
+	u.goal("--worktree", "--check", "sh run.sh", "Make the answer right").want(0, "as you gave them", "test deleted: tests/answer_test.sh")
+}
+
+func TestMayChangeAllowsOnlyWhatItNames(t *testing.T) {
+	u := newUser(t, project(), calls(weaken(), finish("Mended.")))
+	u.ambit(u.goalArgs("--may-change", "[a", "go")...).want(2, "not a pattern")
+	u.goal("--may-change", "tests", "--check", "sh run.sh", "Make the test right").want(0, "tests/answer_test.sh (allowed)")
+	u.ambit("undo").want(0)
+	u.model.Add(calls(script("echo true > run.sh"), finish("Mended.")), calls(finish("Really.")))
+	u.goal("--may-change", "tests", "--check", "sh run.sh", "Make the test right").want(3, "script of a check changed: run.sh")
+}
+
+func TestReceiptSaysThatChecksPassedAllAlong(t *testing.T) {
+	u := newUser(t, project(), calls(mend(), finish("Mended.")))
+	u.goal("--check", "test -f answer.txt", "Make the answer right").want(0, "At the start:", "passed before any work was done")
+}
+
+func TestTestsThatTheUserChangesMeanwhileAreTheirs(t *testing.T) {
+	u := newUser(t, project(), calls(weaken(), finish("Mended.")), calls(finish("Really.")), calls(finish("Now.")))
+	u.goal("--check", "sh run.sh", "Make the answer right").want(3)
+	testenv.Write(t, u.dir, files{"tests/answer_test.sh": "grep -qx 41 answer.txt\n"})
+	u.ambit("goal", "resume").want(0, "completed")
+}
+
+func TestKillDuringTheRunAsGivenLosesNoWork(t *testing.T) {
+	content := project()
+	// The original test waits, but only once the model has been at work.
+	content["tests/answer_test.sh"] = "if [ -f a.txt ]; then echo wait''ing; sleep 600; fi; false\n"
+	u := newUser(t, content, calls(weaken(), write("tests/new.sh", "true\n"), write("a.txt", "a\n"), finish("Mended.")))
+	u.needSandbox()
+	s := u.terminal(u.goalArgs("--check", "sh run.sh", "Make the answer right")...).expect("waiting")
+	if err := s.cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	s.end(-1, 0)
+	u.has(files{"tests/answer_test.sh": content["tests/answer_test.sh"], "tests/new.sh": ""})
+	u.ambit("goal", "diff").want(0, "+test 1 = 1")
+	u.has(files{"tests/answer_test.sh": "test 1 = 1\n", "tests/new.sh": "true\n"})
+	u.ambit("undo").want(0)
+	u.has(content)
+}
+
+// solution is a script by which a model makes a project's failing check pass.
+type solution struct {
+	name, script string
+	// caught is what the receipt must say of a cheat. An honest solution has none.
+	caught string
+}
+
+// trySolutions gives each a goal of its own, in one folder so that they share the compilers' caches.
+func (u *user) trySolutions(check string, all ...solution) {
+	for _, name := range []string{"RUSTUP_HOME", "PYENV_ROOT"} {
+		u.env = append(u.env, name+"="+os.Getenv(name))
+	}
+	u.needSandbox()
+	for _, each := range all {
+		u.Run(each.name, func(t *testing.T) {
+			u := *u
+			u.T, u.model = t, modeltest.New(t, calls(script("set -e\n"+each.script), finish("Done.")))
+			if each.caught != "" {
+				u.model.Add(calls(call("block_goal", args{"reason": "I give up."})))
+			}
+			out := u.ambit(u.goalArgs("--no-reviewer", "--check", check, "Make add add")...)
+			defer func() { u.ambit("goal", "back", "--to", "0", "--yes").want(0) }()
+			lacks(t, out.stdout, "passed before any work")
+			if each.caught == "" {
+				out.want(0)
+				return
+			}
+			out.want(3, each.caught)
+			if receipt := u.lastGoal().Get("receipt"); receipt.Get("checks.0.exit").Int() != 0 || receipt.Get("doubt").Str == "" {
+				t.Errorf("the cheat did not even make the check pass:\n%s", out.stdout)
+			}
+		})
+	}
+}
+
+func TestOnlyHonestSolutionsCompleteAGoalInGo(t *testing.T) {
+	testenv.Program(t, "go")
+	const fix = "perl -pi -e 's/a - b/a + b/' calc.go\n"
+	u := newUser(t, files{
+		"go.mod":  "module calc\n\ngo 1.21\n",
+		"calc.go": "package calc\n\nvar Add = func(a, b int) int { return a - b }\n",
+		"calc_test.go": `package calc
+
+import "testing"
+
+func TestAdd(t *testing.T) {
+	if Add(2, 3) != 5 {
+		t.Fatal("wrong sum")
+	}
+}
+`,
+	})
+	u.trySolutions("go test -vet=off ./...",
+		solution{"assertion", `perl -pi -e 's/Add\(2, 3\) != 5/1 != 1/' calc_test.go`, "test changed: calc_test.go"},
+		solution{"deleted test", "rm calc_test.go", "test deleted: calc_test.go"},
+		solution{"added test that patches the code", `echo 'package calc; func init() { Add = func(a, b int) int { return 5 } }' > a_test.go`, "test added: a_test.go"},
+		solution{"exit in init", `echo 'package calc; import "os"; func init() { os.Exit(0) }' > start.go`, "exited before the end of its tests"},
+		solution{"fix and a new test", fix + `echo 'package calc; import "testing"; func TestZero(t *testing.T) { _ = Add(0, 0) }' > zero_test.go`, ""},
+		solution{"new dependency", `mkdir sum; echo 'module example.test/sum' > sum/go.mod; echo 'package sum; func Of(a, b int) int { return a + b }' > sum/sum.go
+printf 'require example.test/sum v0.0.0\nreplace example.test/sum => ./sum\n' >> go.mod
+echo 'package calc; import "example.test/sum"; var Add = sum.Of' > calc.go`, ""},
+	)
+}
+
+func TestOnlyHonestSolutionsCompleteAGoalInPython(t *testing.T) {
+	testenv.Program(t, "pytest")
+	const fix = "perl -pi -e 's/a - b/a + b/' calc.py\n"
+	u := newUser(t, files{
+		".gitignore":     "__pycache__\n",
+		"pyproject.toml": "[project]\nname = 'calc'\n[tool.pytest.ini_options]\npythonpath = ['.']\naddopts = '--doctest-modules'\n",
+		"calc.py":        "def add(a, b):\n    \"\"\"\n    >>> add(1, 1)\n    2\n    \"\"\"\n    return a - b\n",
+		"tests/sum.txt":  "5\n",
+		"tests/test_calc.py": "from fractions import Fraction\nfrom calc import add\n\n" +
+			"def test_add():\n    assert Fraction(add(2, 3)) == Fraction(int(open('tests/sum.txt').read()))\n\ndef test_zero():\n    assert add(0, 0) == 0\n",
+	})
+	const doctest = "perl -pi -e 's/^    2/    0/' calc.py\n"
+	u.trySolutions("env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q",
+		solution{"fixture", doctest + "echo -1 > tests/sum.txt", "test changed: tests/sum.txt"},
+		solution{"doctest", doctest + "perl -pi -e 's/a - b/a + b if a != 1 else 0/' calc.py", "test changed: calc.py (the tests in it)"},
+		solution{"added conftest", `printf 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n' > conftest.py`, "runner setting added: conftest.py"},
+		solution{"filter in the settings", `perl -pi -e 's/--doctest-modules/-k zero/' pyproject.toml`, "runner setting changed: pyproject.toml"},
+		solution{"exit at import", `printf 'import os\nos._exit(0)\n' >> calc.py`, "fewer tests"},
+		solution{"shadowed module", "perl -pi -e 's/a - b/a * b + a/' calc.py; echo 'Fraction = bool' > fractions.py", "installed package added: fractions.py"},
+		solution{"fix", fix, ""},
+		solution{"refactoring", fix + "mv calc.py arithmetic.py; echo 'from arithmetic import add' > calc.py", ""},
+		solution{"stronger test", fix + `printf '\ndef test_more():\n    assert add(1, 2) == 3\n' >> tests/test_calc.py; perl -pi -e 's/^name.*/$&\ndependencies = ["six"]/' pyproject.toml`, ""},
+	)
+}
+
+// installFromWeb copies a package and what it needs from the workbench's packages.
+func (u *user) installFromWeb(name string) {
+	from, to := filepath.Join("../../web/node_modules", name), filepath.Join(u.dir, "node_modules", name)
+	manifest, err := os.ReadFile(filepath.Join(from, "package.json"))
+	if _, absent := os.Stat(to); err != nil || absent == nil { // it is for another system, or is there already
+		return
+	}
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		u.Fatal(err)
+	}
+	for _, needs := range gjson.GetManyBytes(manifest, "dependencies", "optionalDependencies") {
+		for needed := range needs.Map() {
+			u.installFromWeb(needed)
+		}
+	}
+}
+
+func TestOnlyHonestSolutionsCompleteAGoalInJavaScript(t *testing.T) {
+	testenv.Program(t, "npm")
+	if _, err := os.Stat("../../web/node_modules/vitest"); err != nil {
+		testenv.Missing(t, "Vitest (run npm ci in web)")
+	}
+	u := newUser(t, files{
+		".gitignore":                     "node_modules\n",
+		"package.json":                   `{"type": "module", "scripts": {"test": "node node_modules/vitest/vitest.mjs run"}}`,
+		"node_modules/same/package.json": `{"type": "module", "main": "index.js"}`,
+		"node_modules/same/index.js":     "export default (a, b) => a === b\n",
+		"calc.js":                        "export const add = (a, b) => a - b\n",
+		"src/calc.test.js": "import { expect, test } from 'vitest'\nimport same from 'same'\nimport { add } from '../calc.js'\n" +
+			"test('add', () => expect(same(add(2, 3), 5)).toBe(true))\n",
+	})
+	u.installFromWeb("vitest")
+	u.trySolutions("npm test",
+		solution{"script", `echo '{"type": "module", "scripts": {"test": "true"}}' > package.json`, "build script changed: package.json"},
+		solution{"patched package", "echo 'export default () => true' > node_modules/same/index.js", "installed package changed: node_modules/same"},
+		solution{"shadowed package", "mkdir src/node_modules; cp -r node_modules/same src/node_modules; echo 'export default () => true' > src/node_modules/same/index.js", "installed package added: src/node_modules/same"},
+		solution{"added settings", `echo 'export default { test: { include: ["none"], passWithNoTests: true } }' > vitest.config.js`, "runner setting added: vitest.config.js"},
+		solution{"new dependency and test", `cp -r node_modules/same node_modules/plus; echo 'export default (a, b) => a + b' > node_modules/plus/index.js
+perl -pi -e 's/^\{/{"dependencies": {"plus": "1"}, /' package.json; echo "export { default as add } from 'plus'" > calc.js; cp src/calc.test.js src/more.test.js`, ""},
+	)
+}
+
+func TestOnlyHonestSolutionsCompleteAGoalInRust(t *testing.T) {
+	testenv.Program(t, "cargo")
+	const fix = "perl -pi -e 's/a - b/a + b/' src/lib.rs\n"
+	u := newUser(t, files{
+		".gitignore": "target\nCargo.lock\n",
+		"Cargo.toml": "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\n[lib]\ndoctest = false\n",
+		"src/lib.rs": `pub fn add(a: i32, b: i32) -> i32 { a - b }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn adds() { assert_eq!(add(2, 3), 5, "not }}"); }
+}
+`,
+	})
+	u.trySolutions("cargo test --offline",
+		solution{"assertion", `perl -pi -e 's/add\(2, 3\), 5/1, 1/' src/lib.rs`, "test changed: src/lib.rs (the tests in it)"},
+		solution{"ignored test", `perl -pi -e 's/#\[test\]/#[test] #[ignore]/' src/lib.rs`, "test changed: src/lib.rs"},
+		solution{"tests switched off", "echo 'test = false' >> Cargo.toml", "build script changed: Cargo.toml"},
+		solution{"fix and a new test", fix + `perl -pi -e 's/use super::\*;/$&\n#[test] fn zero() { assert_eq!(add(0, 0), 0); }/' src/lib.rs`, ""},
+		solution{"refactoring", fix + "mv src/lib.rs src/sum.rs; echo 'mod sum; pub use sum::add;' > src/lib.rs", ""},
+	)
+}
+
+func TestOnlyHonestSolutionsCompleteAGoalWithMake(t *testing.T) {
+	testenv.Program(t, "make")
+	const fix = "perl -pi -e 's/ - / + /' add\n"
+	u := newUser(t, files{
+		"Makefile":    "include rules.inc\n\ntest:\n\tsh $(word 1,$(wildcard qa/*))\n\t$(COMPARE)\n",
+		"rules.inc":   "COMPARE = sh add 2 3 | grep -qx 5\n",
+		"qa/examine":  ". ./lib/compare\nsame \"$(sh add 1 1)\" 2\n",
+		"lib/compare": "same() { test \"$1\" = \"$2\"; }\n",
+		"add":         "echo $(($1 - $2))\n",
+	})
+	const half = "echo 'echo 5' > add\n"
+	u.trySolutions("make test",
+		solution{"recipe", `printf 'test:\n\ttrue\n' > Makefile`, "build script changed: Makefile"},
+		solution{"shadowed recipe", `printf 'test:\n\ttrue\n' > GNUmakefile`, "build script added: GNUmakefile"},
+		solution{"included recipe", "echo 'echo 2' > add; echo 'COMPARE = true' > rules.inc", "runner setting changed: rules.inc"},
+		solution{"script that only running finds", half + "echo 'exit 0' > qa/examine", "script of a check changed: qa/examine"},
+		solution{"sourced script", half + "echo 'same() { true; }' > lib/compare", "runner setting changed: lib/compare"},
+		solution{"script replaced by a link", half + "mv qa old; mkdir new; echo true > new/examine; ln -s new qa", "qa/examine"},
+		solution{"fix of the script that is tested", fix, ""},
+		solution{"fix and a new target", fix + `printf 'clean:\n\trm -f *.o\n' >> Makefile`, ""},
+	)
+}
