@@ -81,7 +81,7 @@ func (cl *commandLine) workOnAttempts(ctx context.Context, goals *goal.Service, 
 	return goals.WorkOnAttempts(ctx, g.ID, func(a goal.Goal) goal.WorkOptions {
 		_, number := a.Group()
 		display := attemptDisplay{screen, number, cl.approver()}
-		options := goal.WorkOptions{Publish: display.show, Checking: func(command string) { display.line("Running the check: " + command) }}
+		options := goal.WorkOptions{Publish: display.show}
 		if asJSON {
 			options = goal.WorkOptions{Publish: func(e event.Event) {
 				screen.mutex.Lock()

@@ -331,7 +331,6 @@ func (cl *commandLine) workOnGoal(life, ctx context.Context, goals *goal.Service
 func (cl *commandLine) workOnOneGoal(ctx context.Context, goals *goal.Service, g goal.Goal, asJSON bool) (goal.Goal, error) {
 	options := goal.WorkOptions{Publish: cl.goalPublisher(asJSON), Approver: cl.approver()}
 	if !asJSON {
-		options.Checking = func(command string) { cl.err.Line("Running the check: " + terminal.Name(command)) }
 		cl.err.Line(fmt.Sprintf("Goal %s, in %s. Spent: %s.", g.ID, terminal.Name(g.Folder()), g.Spending()))
 	}
 	return goals.Work(ctx, g.ID, options)

@@ -284,6 +284,4 @@ type WorkOptions struct {
 	UpdatePermissions func(context.Context, *Permissions) error
 	// Publish is given the conversation's events.
 	Publish func(event.Event)
-	// Checking, if set, is told of each check as it starts.
-	Checking func(command string)
 }

@@ -178,9 +178,6 @@ func (w *worker) observe(e event.Event) {
 // showCheck notes in the record that a check is running. The work goes on if that cannot be saved.
 func (w *worker) showCheck(argv []string) (ended func()) {
 	running := &RunningCheck{Command: w.env.Masker.Mask(proc.Join(argv)), Started: time.Now()}
-	if w.Checking != nil {
-		w.Checking(running.Command)
-	}
 	_ = w.save(context.Background(), func(d *draft) { d.Checking = running })
 	return func() { _ = w.save(context.Background(), func(d *draft) { d.Checking = nil }) }
 }

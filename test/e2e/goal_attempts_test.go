@@ -65,7 +65,7 @@ func TestFirstProvedAttemptWinsAndTheRestStop(t *testing.T) {
 	u.goal("--compare", "Go").want(2, "two attempts")
 	out := u.goal(append(onModels("wrong", "right", "slow"), "--check", "sh run.sh", "Make the answer right")...).want(0)
 	contains(t, out.stdout, "Attempt 2 was the first to pass", "won", "abandoned, discarded", "1 file +1 -1", "want 42, got 43")
-	contains(t, out.stderr, "[1] Working with wrong", "[2] Running the check: sh run.sh")
+	contains(t, out.stderr, "[1] Working with wrong", "[2] Checking: sh run.sh")
 	id := u.lastGoal().Get("id").Str
 	if left := worktrees(); len(left) != 1 || !strings.HasSuffix(left[0], id+"-2") || u.checkout() != before {
 		t.Fatalf("worktrees: %v; checkout:\n%.500s", left, u.checkout())

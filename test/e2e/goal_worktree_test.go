@@ -37,7 +37,7 @@ func TestWorktreeIsPreparedConfinedAndAppliedUndoably(t *testing.T) {
 		calls(script("cat local.cfg made.txt"), script("git status --short"), script("git branch other"), script("echo x > "+u.dir+"/answer.txt")),
 		calls(mend(), write("new.txt", "new\n"), finish("Mended.")))
 	before := u.checkout()
-	u.goal("--worktree", "--copy", "local.cfg", "--setup", "sh -c 'echo set up > made.txt'", "--check", "sh run.sh", "Make the answer right").want(0, "goal apply", "Running the check: sh run.sh")
+	u.goal("--worktree", "--copy", "local.cfg", "--setup", "sh -c 'echo set up > made.txt'", "--check", "sh run.sh", "Make the answer right").want(0, "goal apply", "Checking: sh run.sh")
 	u.results("mine\nset up", "?? made.txt", "Read-only", "")
 	if u.checkout() != before {
 		t.Fatal("the checkout has changed")
