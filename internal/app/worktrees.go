@@ -41,9 +41,9 @@ func (a *App) removeWorktree(ctx context.Context, w *worktree.Worktree, keepBran
 	return a.Store.DeleteWorktree(ctx, w.Folder())
 }
 
-// removeStaleWorktrees removes those that a killed Ambit has left. held names a conversation whose lock
+// RemoveStaleWorktrees removes those that a killed Ambit has left. held names a conversation whose lock
 // the caller has just taken. What fails is tried again at the next call, and a branch with commits stays.
-func (a *App) removeStaleWorktrees(ctx context.Context, held string) {
+func (a *App) RemoveStaleWorktrees(ctx context.Context, held string) {
 	all, _ := a.Store.Worktrees(ctx)
 	for _, stored := range all {
 		var w worktree.Worktree

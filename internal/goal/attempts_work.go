@@ -118,9 +118,7 @@ func (s *Service) discardLoser(ctx context.Context, id string) error {
 	case g.HasWorktree():
 		_, err = s.Discard(ctx, id)
 	case g.WorktreeState == Discarded:
-		err = s.whileInactive(ctx, id, func(g Goal) error {
-			return s.worktrees.Remove(ctx, g.Worktree, false, s.app.Caches(g.Folder())...)
-		})
+		err = s.whileInactive(ctx, id, func(g Goal) error { return s.removeWorktree(ctx, g, false) })
 	}
 	if err != nil {
 		return err

@@ -202,7 +202,7 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 			return err
 		}
 		ctx := context.WithoutCancel(ctx)
-		if err := s.worktrees.Remove(ctx, g.Worktree, worktreeState == Kept, s.app.Caches(g.Folder())...); err != nil {
+		if err := s.removeWorktree(ctx, g, worktreeState == Kept); err != nil {
 			return msg.New("goal.worktree_not_removed", "the result is {fate}, but the worktree {folder} could not be removed: {cause}", worktreeState.message(), g.Worktree.Top, err)
 		}
 		return nil
@@ -211,6 +211,12 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 		s.discardLosers(ctx, id)
 	}
 	return out, err
+}
+
+// removeWorktree also removes those that a crash has left of the goal's subagents. The caller holds the conversation's lock.
+func (s *Service) removeWorktree(ctx context.Context, g Goal, keepBranch bool) error {
+	s.app.RemoveStaleWorktrees(ctx, g.ID)
+	return s.worktrees.Remove(ctx, g.Worktree, keepBranch, s.app.Caches(g.Folder())...)
 }
 
 // setWorktreeState records what became of a worktree. Without its worktree the goal cannot go on.

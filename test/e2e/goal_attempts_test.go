@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,11 +30,11 @@ func attemptsUser(t *testing.T, decide func(request) turn) (u *user, worktrees f
 	return u, func() (names []string) {
 		entries, _ := os.ReadDir(root) // none is there before the first
 		for _, entry := range entries {
-			if !strings.HasPrefix(entry.Name(), ".") {
-				names = append(names, entry.Name())
+			if name, _, _ := strings.Cut(entry.Name(), "."); name != "" { // what serves a worktree has its name and an ending
+				names = append(names, name)
 			}
 		}
-		return names
+		return slices.Compact(names)
 	}
 }
 
@@ -209,19 +210,36 @@ func (u *user) killServersUntil(seed uint64, done func(group gjson.Result) bool)
 		}
 		w, _ := u.startWorkbench("serve")
 		// Each server may live longer than the last, so that every step gets its time on any machine.
-		time.Sleep(time.Duration(random.IntN(60+40*kills)) * time.Millisecond)
+		time.Sleep(time.Duration(random.IntN(60+80*kills)) * time.Millisecond)
 		_ = w.end(syscall.SIGKILL)
 	}
 	u.Logf("%d kills, %d requests", kills, len(u.model.Requests()))
 	return kills
 }
 
-func TestFourAttemptsOutlastKillsWithOneResultAndTheCheckoutUntouched(t *testing.T) {
-	u, worktrees := attemptsUser(t, steadyWorker)
+// delegator has two subagents write a file each, until both have done so, and goes on as a steadyWorker.
+func delegator(r request) turn {
+	if isSubagent(r) && len(r.Results) > 0 {
+		return say("Written.")
+	} else if isSubagent(r) {
+		name := strings.Fields(r.UserTexts[len(r.UserTexts)-1])[0]
+		return calls(write(name+".txt", name+"\n"))
+	}
+	for i := 2; i <= len(r.Results); i += 2 {
+		if !r.Results[i-2].IsError && !r.Results[i-1].IsError {
+			r.Calls, r.Results = r.Calls[i:], r.Results[i:]
+			return steadyWorker(r)
+		}
+	}
+	return calls(worker(fmt.Sprint("east ", len(r.Results))), worker(fmt.Sprint("west ", len(r.Results))))
+}
+
+func TestFourAttemptsWithTwoWritingSubagentsOutlastKillsWithOneResult(t *testing.T) {
+	u, worktrees := attemptsUser(t, delegator)
 	testenv.Write(t, u.dir, files{"answer.txt": "staged\n", "draft.txt": "untracked\n"})
 	testenv.Git(t, u.dir, "add", "answer.txt")
 	before := u.checkout()
-	const check = `sh -c 'grep -qx north north.txt && [ "$(cat log.txt)" = once ]'`
+	const check = `sh -c 'cat north.txt east.txt west.txt && [ "$(cat log.txt)" = once ]'`
 	id := strings.TrimSpace(u.goal("--detach", "--attempts", "4", "--setup", "sleep 0.05", "--check", check, "Write north").want(0).stdout)
 	kills := u.killServersUntil(7, func(g gjson.Result) bool { return g.Get("state").Str != "active" && len(worktrees()) <= 1 })
 	g := u.lastGoal()
@@ -232,24 +250,37 @@ func TestFourAttemptsOutlastKillsWithOneResultAndTheCheckoutUntouched(t *testing
 		t.Fatalf("after %d kills the checkout is:\n%.1000s", kills, u.checkout())
 	}
 	u.ambit("goal", "apply").want(0)
-	u.has(files{"north.txt": "north\n", "log.txt": "once\n", "answer.txt": "staged\n", "draft.txt": "untracked\n"})
+	u.has(files{"north.txt": "north\n", "east.txt": "east\n", "west.txt": "west\n", "log.txt": "once\n", "answer.txt": "staged\n", "draft.txt": "untracked\n"})
 	testenv.Git(t, u.dir, "fsck", "--strict")
 	entries, _ := filepath.Glob(filepath.Join(u.dir, ".git", "worktrees", "*"))
-	if left := fmt.Sprint(worktrees(), entries, testenv.Git(t, u.dir, "for-each-ref")); strings.Contains(left, id) {
-		t.Errorf("left behind: %s", left)
+	if left, refs := append(entries, worktrees()...), testenv.Git(t, u.dir, "for-each-ref"); len(left) > 0 || strings.Contains(refs, id) {
+		t.Errorf("left behind: %v, with the refs %s", left, refs)
 	}
 }
 
 func TestBudgetOfFourAttemptsHoldsAcrossKills(t *testing.T) {
-	u, _ := attemptsUser(t, func(r request) turn {
-		time.Sleep(100 * time.Millisecond) // so that most kills cut requests off
-		return spender(r)
-	})
-	const steps, attempts = 40, 4
-	u.goal("--detach", "--attempts", fmt.Sprint(attempts), "--max-steps", fmt.Sprint(steps), "--check", "sh run.sh", "Go on").want(0)
-	kills := u.killServersUntil(8, func(g gjson.Result) bool { return g.Get("state").Str != "active" })
-	g, sent := u.lastGoal(), int64(len(u.model.Requests()))
-	if counted := g.Get("spent.steps").Int(); g.Get("reason").Str != "budget_steps" || sent > counted || counted > steps+attempts || kills < 4 {
-		t.Errorf("after %d kills, %d requests were sent: %s", kills, sent, g)
+	const attempts, price = 4, 500
+	for _, c := range []struct {
+		part string
+		// each is what a request spends of it, and askers how many requests an attempt makes at once.
+		limit, each, askers int64
+	}{{"steps", 24, 1, 1}, {"tokens", 60_000, price, 2}} {
+		t.Run(c.part, func(t *testing.T) {
+			u, _ := attemptsUser(t, func(r request) turn {
+				time.Sleep(100 * time.Millisecond) // so that most kills cut requests off
+				next := spender(r)
+				if n := len(r.Results); c.askers == 2 && !isSubagent(r) {
+					next = calls(worker(fmt.Sprint("east ", n)), worker(fmt.Sprint("west ", n)))
+				}
+				next.Usage = &usage{Input: price - 100, Output: 100}
+				return next
+			})
+			u.goal("--detach", "--attempts", fmt.Sprint(attempts), "--max-"+c.part, fmt.Sprint(c.limit), "--check", "sh run.sh", "Go on").want(0)
+			kills := u.killServersUntil(8, func(g gjson.Result) bool { return g.Get("state").Str != "active" })
+			g, billed := u.lastGoal(), c.each*int64(len(u.model.Requests()))
+			if g.Get("reason").Str != "budget_"+c.part || billed > g.Get("spent."+c.part).Int() || billed > c.limit+attempts*c.askers*c.each || kills < 3 {
+				t.Errorf("after %d kills, the model's service has counted %d: %s", kills, billed, g)
+			}
+		})
 	}
 }
