@@ -222,7 +222,11 @@ func (d *Display) finished(finished *event.ToolFinished) {
 		s.block(red, "  ", Name(finished.Tool)+": "+strings.Join(lines[:min(len(lines), errorLines)], "\n"))
 	}
 	if len(result.Changes) > 0 && (action == nil || len(action.Effects.Files) == 0) {
-		d.changedByCommand(result.Changes)
+		heading := changedByCommand
+		if finished.Tool == "delegate" {
+			heading = "The subagent's result:"
+		}
+		d.changed(heading, result.Changes)
 	}
 }
 
@@ -256,12 +260,14 @@ func (d *Display) hooked(hooked *event.Hooked) {
 		s.line(dim, "· A "+Name(hooked.Event)+" hook added context")
 	}
 	if len(hooked.Changes) > 0 {
-		d.changedByCommand(hooked.Changes)
+		d.changed(changedByCommand, hooked.Changes)
 	}
 }
 
-func (d *Display) changedByCommand(changes []tool.FileChange) {
-	d.activity.line(dim, "Changed during a command:")
+const changedByCommand = "Changed during a command:"
+
+func (d *Display) changed(heading string, changes []tool.FileChange) {
+	d.activity.line(dim, heading)
 	for _, file := range changes[:min(len(changes), unaskedFiles)] {
 		d.activity.File(file, unaskedDiffLines)
 	}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"ambit/internal/modeltest"
 	"ambit/internal/testenv"
@@ -191,4 +193,50 @@ func TestAWorkerInAGoalsWorktreeChangesThatAlone(t *testing.T) {
 	u.ambit("goal", "apply").want(0)
 	u.has(files{"answer.txt": "42\n", "note.txt": "goal\n"})
 	u.noWorktreeIsLeft(0)
+}
+
+func TestWorkersKilledAtAnyPointApplyAllOfAResultOrNone(t *testing.T) {
+	u := newUser(t, project())
+	u.keepWorktrees()
+	u.forever(func(r request) turn {
+		switch name := r.UserTexts[len(r.UserTexts)-1]; {
+		case len(r.Results) > 0 || strings.Contains(told(r), "just answer"):
+			return say("Done.")
+		case isSubagent(r):
+			return calls(write(name+"/1.txt", "x"), write(name+"/2.txt", "x"))
+		}
+		return calls(worker("north"), worker("south"))
+	})
+	// The files are counted, and then removed for the next round.
+	takeResults := func() (count int) {
+		for _, name := range []string{"north", "south"} {
+			written, _ := filepath.Glob(filepath.Join(u.dir, name, "*"))
+			if count += len(written); len(written) == 1 {
+				t.Errorf("half a result is applied: %v", written)
+			}
+			_ = os.RemoveAll(filepath.Join(u.dir, name))
+		}
+		return count
+	}
+	before, began := u.checkout(), time.Now()
+	u.run("--trust", "--approve", "edits", "go").want(0)
+	whole := time.Since(began)
+	if count := takeResults(); count != 4 {
+		t.Fatalf("without a kill, %d files are written", count)
+	}
+	const seed, kills = 3, 8
+	random := rand.New(rand.NewPCG(seed, seed))
+	for range kills {
+		run := u.command(u.runArgs("--approve", "edits", "go")...)
+		if err := run.Start(); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Duration(random.Int64N(int64(whole)))) // any point must do, so this waits for nothing
+		_, _ = run.Process.Signal(os.Kill), run.Wait()
+		u.run("just answer").want(0)
+		u.noWorktreeIsLeft(0)
+		if takeResults(); u.checkout() != before {
+			t.Fatalf("the checkout is:\n%.1000s", u.checkout())
+		}
+	}
 }

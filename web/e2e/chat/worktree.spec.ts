@@ -1,7 +1,7 @@
 import type { Page } from '@playwright/test'
 import { expect, expectAccessible, test } from '../harness'
 import type { Reply } from '../harness/model'
-import { approval, button, expectAnswer, send } from '../harness/screen'
+import { approval, button, expectAnswer, send, transcript } from '../harness/screen'
 
 const change = (from: string, to: string): Reply => ({
   calls: [['edit_file', { path: 'notes.txt', edits: [{ old: from, new: to }] }]],
@@ -11,7 +11,7 @@ async function startInWorktree(page: Page, text: string) {
   await page.getByLabel('Work in a separate Git worktree').check()
   await send(page, text)
   await expectAnswer(page, 'Changed.')
-  await page.getByRole('link', { name: 'Review its changes' }).click()
+  await page.getByRole('link', { name: 'Review the worktree' }).click()
 }
 
 test('a conversation in a worktree is reviewed, applied and goes on in the folder', async ({
@@ -80,4 +80,31 @@ test('a worker’s edit and its result are each approved with their diff', async
   }
   await expectAnswer(page, 'Changed.')
   expect(repo.read('notes.txt')).toBe('final\n')
+  await transcript(page).getByText('Finish the notes', { exact: true }).click()
+  await expect(transcript(page).getByText('final', { exact: true })).toBeVisible()
+})
+
+test.describe('in Korean', () => {
+  test.use({ locale: 'ko-KR' })
+
+  test('a worktree’s result is kept as a branch, and says what that leaves out', async ({
+    page,
+    ambit,
+    model,
+    repo,
+  }) => {
+    repo.commit({ 'notes.txt': 'draft\n', '.gitignore': 'local.cfg\n' })
+    await ambit.setUp(repo.path, 'edits')
+    await ambit.open(page, `/?workspace=${encodeURIComponent(repo.path)}`)
+    const ignored: Reply = { calls: [['write_file', { path: 'local.cfg', content: 'on\n' }]] }
+    model.reply(change('draft', 'final'), ignored, { text: 'Changed.' })
+    await page.getByLabel('별도의 Git 워크트리에서 작업').check()
+    await send(page, 'notes')
+    await expect(page.getByText('Changed.').first()).toBeVisible()
+    await page.getByRole('link', { name: '워크트리 검토' }).click()
+    await button(page, '브랜치로 보관').click()
+    await expect(page.getByText(/ambit\/notes-\w+ 브랜치로 보관했습니다/)).toBeVisible()
+    await expect(page.getByText(/local\.cfg .*2주 동안 보관합니다/)).toBeVisible()
+    expect(repo.read('notes.txt')).toBe('draft\n')
+  })
 })

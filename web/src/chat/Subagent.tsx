@@ -1,6 +1,7 @@
 import { Bot } from 'lucide-react'
 import { useActivity } from '../api/live'
 import type { Schemas } from '../api/types'
+import { Diffs } from '../approvals/Effects'
 import { Spinner } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
@@ -33,7 +34,7 @@ function stepsOf(delegated: Schemas['Delegated'][] = []) {
   return [...steps]
 }
 
-/** A call of `delegate`: the task, each step of the subagent, and its report. */
+/** A call of `delegate`: the task, each step of the subagent, its report, and the changes that came of it. */
 export function Subagent({ id, row, conversation }: { id: string; row: ToolRow; conversation: string }) {
   const { call, result, decision } = row
   const { agent, task } = argumentsOf(call)
@@ -41,7 +42,7 @@ export function Subagent({ id, row, conversation }: { id: string; row: ToolRow; 
   const running = useActivity(conversation, ({ status }) => !result && Boolean(row.started) && status.state !== 'idle')
   const waiting = useActivity(
     conversation,
-    ({ status }) => !result && Boolean(status.question?.calls[0]?.startsWith(`${call.id}.`)),
+    ({ status }) => !result && `${status.question?.calls[0]}.`.startsWith(`${call.id}.`),
   )
   const line = (
     <>
@@ -77,6 +78,7 @@ export function Subagent({ id, row, conversation }: { id: string; row: ToolRow; 
           </div>
         )}
         {result?.text && (result.is_error ? <Output text={result.text} /> : <Markdown text={result.text} />)}
+        <Diffs files={result?.changes ?? []} />
       </Fold>
       {latest && (
         <p className="latest-step row muted">
