@@ -20,6 +20,8 @@ type tally struct {
 	// goPassed counts the Go packages that were reported as ok, and goEnded the test programs that reached their end.
 	goPassed, goEnded int
 	goVerbose         bool
+	// rustOpen counts the Rust test programs that have begun and not ended.
+	rustOpen int
 	// subtests counts the failures that pytest reports beside those of their tests.
 	subtests int
 	line     []byte
@@ -51,7 +53,8 @@ var (
 			rule(`^\s*(?:Test Suites:|Test Files) +(\d+) failed`, func(t *tally, m []string) { t.add(0, number(m[1])) }),
 			rule(`^(?:#|ℹ) pass (\d+)$`, func(t *tally, m []string) { t.add(number(m[1]), 0) }),
 			rule(`^(?:#|ℹ) fail (\d+)$`, func(t *tally, m []string) { t.add(number(m[1]), number(m[1])) }),
-			rule(`^test result: \w+\. (.*)`, (*tally).addSummary),
+			rule(`^running \d+ tests?$`, func(t *tally, _ []string) { t.reported, t.rustOpen = true, t.rustOpen+1 }),
+			rule(`^test result: \w+\. (.*)`, func(t *tally, m []string) { t.addSummary(m); t.rustOpen-- }),
 			rule(`^error: could not compile `, func(t *tally, _ []string) { t.add(0, 1) }),
 		}
 	})
@@ -127,9 +130,9 @@ func (t *tally) endLine() {
 // result returns nil if no runner has reported. verboseGo says that go test is known to name each test.
 func (t *tally) result(verboseGo bool) *TestCount {
 	t.endLine()
-	count := &TestCount{Ran: max(t.ran, min(t.failed, 1)), Failed: t.failed}
+	count := &TestCount{Ran: max(t.ran, min(t.failed, 1)), Failed: t.failed, Unfinished: max(t.rustOpen, 0)}
 	if verboseGo || t.goVerbose {
-		count.Unfinished = max(t.goPassed-t.goEnded, 0)
+		count.Unfinished += max(t.goPassed-t.goEnded, 0)
 		t.reported = t.reported || t.goPassed > 0
 	}
 	if !t.reported {
@@ -142,7 +145,7 @@ func (t *tally) result(verboseGo bool) *TestCount {
 type TestCount struct {
 	Ran        int `json:"ran" doc:"Without those that were skipped."`
 	Failed     int `json:"failed"`
-	Unfinished int `json:"unfinished,omitempty" doc:"Go test programs that exited with 0 before the end of their tests."`
+	Unfinished int `json:"unfinished,omitempty" doc:"Go and Rust test programs that exited before the end of their tests."`
 }
 
 // orNone takes a check that reported nothing for one that ran no test.

@@ -20,6 +20,10 @@ var (
 	rustItemName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\s*(?:pub(?:\([^)]*\))?\s+)?(?:async\s+)?((?:mod|fn|use|impl|struct|enum|const|static|type|trait|extern|macro_rules!)[\s<]*[\w:]*)`)
 	})
+	// rustAssertMacro finds a macro that takes the place of a standard assertion.
+	rustAssertMacro = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`macro_rules!\s*(assert|assert_eq|assert_ne|panic)\b`)
+	})
 	rustDoctest = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("(?m)^[ \t]*//[/!] *```.*\n(?:[ \t]*//[/!].*\n)*?[ \t]*//[/!] *```[ \t\r]*$")
 	})
@@ -46,7 +50,11 @@ func (t inlineTests) asGiven(rel string) string {
 	if path.Ext(rel) == ".py" {
 		return t.now[rel] + t.lostDocstrings(rel)
 	}
-	return t.withRustTests(rel) + t.lostRustDoctests(rel)
+	source := t.withRustTests(rel) + t.lostRustDoctests(rel)
+	if rustAssertMacro().MatchString(t.was[rel]) {
+		return source
+	}
+	return rustAssertMacro().ReplaceAllString(source, "${0}_not_as_given")
 }
 
 // anywhere says that some file other than one holds a text.

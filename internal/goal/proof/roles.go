@@ -107,6 +107,7 @@ func namedAsTool(rel string) bool {
 // testLibrary finds an import of what only tests and their helpers use.
 var testLibrary = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^\s*(import\s+)?([\w.]+\s+)?"testing"\s*(//.*)?$|^\s*(from|import)\s+(\w+,\s*)*(_?pytest|unittest)\b|` +
+		`(modules\[|modules\.get\(|__import__\(|import_module\()['"](_?pytest|unittest)\b|` +
 		`(from|import|require)[\s(]*['"](vitest|@jest/globals|node:test|chai|@playwright/test)['"]`)
 })
 

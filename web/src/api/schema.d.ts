@@ -5053,7 +5053,7 @@ export interface components {
             ran: number;
             /**
              * Format: int64
-             * @description Go test programs that exited with 0 before the end of their tests.
+             * @description Go and Rust test programs that exited before the end of their tests.
              */
             unfinished?: number;
         };
