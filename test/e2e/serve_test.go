@@ -18,6 +18,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/modeltest"
@@ -106,7 +107,13 @@ func (w *workbench) watch(query string) func(text string) gjson.Result {
 
 func (w *workbench) end(signal syscall.Signal) error {
 	w.check(w.process.Process.Signal(signal))
-	return w.process.Wait()
+	err := w.process.Wait()
+	if signal == syscall.SIGKILL {
+		// A child that it was just starting has its lock and its port until it execs, and the next Ambit would join that.
+		seat := flock.New(filepath.Join(w.home, "locks", "workbench"))
+		w.check(errors.Join(seat.Lock(), seat.Close()))
+	}
+	return err
 }
 
 func TestTabOutlastsARestartInMidRun(t *testing.T) {
