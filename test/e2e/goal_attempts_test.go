@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"ambit/internal/modeltest"
 	"ambit/internal/testenv"
 )
 
@@ -125,7 +126,9 @@ func TestComparedAttemptsAllFinishAndTheOneNamedIsApplied(t *testing.T) {
 
 func TestAttemptThatNeedsReviewNeverWins(t *testing.T) {
 	u, worktrees := attemptsUser(t, func(request) turn { return calls(mend(), finish("Mended.")) })
-	u.goal("--attempts", "2", "Nothing checks this").want(3, "needs your review", "-NUMBER")
+	objection := calls(call(modeltest.ReviewTool, args{"reason": "It is unclear what is meant.", "needs_user": true}))
+	u.model.AddReviews(objection, objection)
+	u.goal("--attempts", "2", "--check", "sh run.sh", "Go").want(3, "needs your review", "-NUMBER")
 	u.ambit("goal", "apply").want(1, "no attempt has been proved")
 	u.ambit("goal", "accept").want(1, "name it")
 	u.ambit("goal", "discard", "last").want(0)
@@ -253,7 +256,7 @@ func TestFourAttemptsWithTwoWritingSubagentsOutlastKillsWithOneResult(t *testing
 	u.has(files{"north.txt": "north\n", "east.txt": "east\n", "west.txt": "west\n", "log.txt": "once\n", "answer.txt": "staged\n", "draft.txt": "untracked\n"})
 	testenv.Git(t, u.dir, "fsck", "--strict")
 	entries, _ := filepath.Glob(filepath.Join(u.dir, ".git", "worktrees", "*"))
-	if left, refs := append(entries, worktrees()...), testenv.Git(t, u.dir, "for-each-ref"); len(left) > 0 || strings.Contains(refs, id) {
+	if left, refs := slices.Concat(entries, worktrees()), testenv.Git(t, u.dir, "for-each-ref"); len(left) > 0 || strings.Contains(refs, id) {
 		t.Errorf("left behind: %v, with the refs %s", left, refs)
 	}
 }
