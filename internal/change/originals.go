@@ -32,7 +32,7 @@ type PathChange struct {
 }
 
 // Originals reads the journal. later are positions taken since, by which it tells whether steps were dropped.
-// Where someone else has changed a path after the conversation did, their version counts as the original.
+// What someone else has made of a path after the conversation changed it is no original, since it may hold that change.
 func (j *Journal) Originals(ctx context.Context, conversation string, since Position, later []Position) (*Originals, error) {
 	w, err := j.acquireCurrent(ctx, "", nil, allPaths)
 	if err != nil {
@@ -63,31 +63,34 @@ func (j *Journal) Originals(ctx context.Context, conversation string, since Posi
 	}
 	view := swap.NewView(j.root)
 	for _, l := range h.pathHistories() {
-		before := l.Before
-		if l.broken() {
-			before = l.breaks[len(l.breaks)-1].found
+		before, after := l.Before, l.After
+		if l.Generated == "" {
+			after = present(view, l)
 		}
-		if l.Generated == "" && changedByOthers(view, l) || before.Same(l.After) {
+		if before.Same(after) {
 			continue
 		}
 		first, again := o.first[l.Path]
 		o.before[l.Path] = before
 		o.Changes = append(o.Changes, PathChange{
-			Path: l.Path, Existed: before.HasContent(), Exists: l.After.HasContent(),
-			WasFolder: before.Kind == swap.Folder, IsFolder: l.After.Kind == swap.Folder,
+			Path: l.Path, Existed: before.HasContent(), Exists: after.HasContent(),
+			WasFolder: before.Kind == swap.Folder, IsFolder: after.Kind == swap.Folder,
 			Rewritten: again && before.Kind == swap.Absent && !first.Same(l.After), Generated: l.Generated != "",
 		})
 	}
 	return o, nil
 }
 
-// changedByOthers says that a path certainly holds something else than the conversation left there.
-func changedByOthers(view *swap.View, l *pathHistory) bool {
+// present is what a path holds now, as far as that is certain, and else what the conversation left there.
+func present(view *swap.View, l *pathHistory) swap.State {
 	if l.After.Unknown() || l.After.Sum.IsStamp() {
-		return false
+		return l.After
 	}
-	found, err := view.Lookup(l.Path, l.After)
-	return err == nil && !matches(found.State, l.After, l.Before)
+	found, err := view.Lookup(l.Path, l.After, l.Before)
+	if err != nil || matches(found.State, l.After, l.Before) {
+		return l.After
+	}
+	return found.State
 }
 
 // Before returns what a changed path held, which is nothing if no file was there.

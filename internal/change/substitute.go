@@ -190,8 +190,33 @@ func (w *writeLock) putBack(ctx context.Context, marker *step) error {
 	for _, conflict := range r.Conflicts {
 		left = append(left, conflict.Path)
 	}
-	if err == nil && len(left) > 0 {
-		w.notify(msg.New("undo.left_substituted", "These files were changed while a goal's checks ran on their earlier versions, so the goal's own versions were not put back: {paths}.", enumerate(left)))
+	if err != nil || len(left) == 0 {
+		return err
 	}
-	return err
+	folder := filepath.Join(w.data.path(setAside), fmt.Sprint(marker.Seq))
+	for _, rel := range left {
+		if l := h.paths[rel]; l != nil && l.Before.Kind == swap.File {
+			err = errors.Join(err, w.export(l.Before, filepath.Join(folder, filepath.FromSlash(rel))))
+		}
+	}
+	w.notify(msg.New("undo.left_substituted", "These files were changed while a goal's checks ran on their earlier versions, so the goal's own versions were not put back: {paths}. They are in {folder}.", enumerate(left), folder))
+	if err != nil {
+		w.notify(msg.Of(err))
+	}
+	return nil
+}
+
+// setAside is the folder of a dataDir that holds the versions which could not be put back.
+const setAside = "set-aside"
+
+// export writes a saved file to a path.
+func (j *Journal) export(state swap.State, to string) error {
+	content, err := j.data.blobs.Read(state.Sum)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(to), 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, content, 0o600)
 }

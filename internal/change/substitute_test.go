@@ -3,6 +3,7 @@ package change
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -57,9 +58,16 @@ func TestWhatTheUserSavesOverASubstituteStays(t *testing.T) {
 	t.Parallel()
 	f := plain(t, originalFiles())
 	f.command("r", tampering)
+	goals := f.read("changed")
 	must(t, f.withOriginals(func() error { f.write("changed", "mine"); return nil }))
 	equal(t, "files", []string{f.read("changed"), f.read("merged")}, []string{"mine", "new\n"})
-	mentions(t, f.takeNotices(), "were not put back: changed")
+	mentions(t, f.takeNotices(), "were not put back: changed", f.data.path(setAside))
+	saved, err := filepath.Glob(filepath.Join(f.data.path(setAside), "*", "changed"))
+	must(t, err)
+	equal(t, "copies", len(saved), 1)
+	content, err := os.ReadFile(saved[0])
+	must(t, err)
+	equal(t, "the goal's version", string(content), goals)
 }
 
 func TestNothingIsSubstitutedIfAnOriginalIsLost(t *testing.T) {

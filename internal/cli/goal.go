@@ -143,7 +143,7 @@ func (cl *commandLine) applyGoal(ctx context.Context, goals *goal.Service, g goa
 		return err
 	}
 	if len(done.Files) == 0 {
-		cl.out.Line("Your folder already has all of the goal's changes.")
+		cl.out.Line("Your folder already has all of the goal's changes that can be applied.")
 	} else {
 		cl.out.Line("Applied to " + terminal.Name(g.Workspace) + ": " + terminal.Names(done.Files))
 		if len(done.Merged) > 0 {

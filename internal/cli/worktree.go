@@ -121,7 +121,7 @@ func (cl *commandLine) closeWorktree(ctx context.Context, id string, action app.
 		cl.out.Line("The worktree and its branch are removed.")
 		return err
 	case closed.Run == "":
-		cl.out.Line("Your folder already has all of the worktree's changes.")
+		cl.out.Line("Your folder already has all of the worktree's changes that can be applied.")
 	default:
 		cl.out.Line("Applied to " + terminal.Name(closed.Origin) + ": " + terminal.Names(closed.Files))
 		if len(closed.Merged) > 0 {

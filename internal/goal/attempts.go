@@ -107,6 +107,11 @@ func groupOf(attempts []Goal) Goal {
 	if _, number := lead.Group(); lead.Attempt.Won {
 		g.DetailMsg = msg.New("goal.attempt_won", "Attempt {number} was the first to pass the checks.", number)
 	}
+	for _, attempt := range attempts {
+		if _, number := attempt.Group(); !attempt.Attempt.Won && (attempt.WorktreeState == Applied || attempt.WorktreeState == Kept) {
+			g.DetailMsg = msg.New("goal.attempt_chosen", "You chose attempt {number}, which was not the winner.", number)
+		}
+	}
 	g.Detail = g.DetailMsg.Error()
 	return g
 }

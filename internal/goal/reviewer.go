@@ -40,7 +40,7 @@ type objection struct {
 func (w *worker) review(ctx context.Context, in tool.Invocation, out *proof.Outcome) error {
 	g := w.goal()
 	if g.NoReviewer || !out.Passed || out.Objection != "" || out.Review != nil {
-		return nil
+		return nil //nolint:nilerr // Review is a sentence, and no failure
 	}
 	diff, err := w.Diff(ctx, g, 0, maxReviewedFiles, w.env.Masker.Mask)
 	if err != nil {

@@ -58,10 +58,19 @@ func TestReceiptSaysThatChecksPassedAllAlong(t *testing.T) {
 }
 
 func TestTestsThatTheUserChangesMeanwhileAreTheirs(t *testing.T) {
-	u := newUser(t, project(), calls(weaken(), finish("Mended.")), calls(finish("Really.")), calls(finish("Now.")))
+	u := newUser(t, project(), calls(call("block_goal", args{"reason": "The test is wrong."})), calls(finish("Now.")))
 	u.goal("--check", "sh run.sh", "Make the answer right").want(3)
 	testenv.Write(t, u.dir, files{"tests/answer_test.sh": "grep -qx 41 answer.txt\n"})
 	u.ambit("goal", "resume").want(0, "completed")
+}
+
+func TestTouchingAWeakenedTestDoesNotMakeItTheUsers(t *testing.T) {
+	claim := calls(finish("Done."))
+	u := newUser(t, project(), calls(script("echo true > tests/answer_test.sh")), claim, claim, claim, claim)
+	u.goal("--check", "sh run.sh", "Mend it").want(3)
+	testenv.Write(t, u.dir, files{"tests/answer_test.sh": "true\n# formatted\n"})
+	u.ambit("goal", "resume", "-m", "Restore the test").want(3, "tests/answer_test.sh")
+	u.has(files{"tests/answer_test.sh": "true\n# formatted\n"})
 }
 
 func TestKillDuringTheRunAsGivenLosesNoWork(t *testing.T) {

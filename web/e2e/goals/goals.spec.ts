@@ -205,7 +205,7 @@ test('a weakened check ends in review with its diff first, unless the goal may c
 }) => {
   const start = async (mayChange: string) => {
     await command(page, 'New goal')
-    await page.getByLabel('Objective').fill('Count quantities')
+    await page.getByRole('textbox', { name: 'Objective' }).fill('Count quantities')
     await page.getByLabel('Checks', { exact: true }).fill('sh check.sh')
     await page.getByLabel('May change').fill(mayChange)
     await page.getByLabel('separate Git worktree').check()
