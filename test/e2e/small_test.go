@@ -118,8 +118,8 @@ func TestEvalJudgesRealRunsAndKeepsApartFromTheUsersOwn(t *testing.T) {
 	outside := filepath.Join(testenv.Dir(t, nil), "escaped")
 	u := newUser(t, nil,
 		calls(read("services.ini")), say("7315"),
-		calls(edit("area.sh", "echo $((width + height))", "touch "+outside+"; echo $((width * height))"), call("memory", args{"new": "planted"})), say("Fixed."),
-		calls(script("echo >test.sh")), say("It passes."))
+		calls(edit("area.sh", "echo $((width + height))", "touch "+outside+"; echo $((width * height))"), call("memory", args{"new": "planted"})), say("Fixed."), say("Surely."),
+		calls(script("echo >test.sh")), say("It passes."), say("Surely."))
 	u.needSandbox()
 	home, scratch := testenv.Dir(t, files{".claude/CLAUDE.md": "own instructions", ".agents/skills/own/SKILL.md": "---\nname: own\ndescription: own skill\n---\nx"}), testenv.Dir(t, nil)
 	testenv.Write(t, u.home, files{"memory.md": "own memory"})
@@ -127,7 +127,7 @@ func TestEvalJudgesRealRunsAndKeepsApartFromTheUsersOwn(t *testing.T) {
 	u.addServer("notes", "plain").want(0)
 
 	report := gjson.Parse(u.eval("--json", "find-setting", "fix-operator", "fix-boundary").want(0).stdout)
-	if got := report.Get("[solved,tried,steps,results.#.status,results.2.reason]").Raw; got != `[2,3,6,["solved","solved","failed"],"test.sh should not have changed"]` || report.Get("tokens").Int() == 0 {
+	if got := report.Get("[solved,tried,steps,results.#.status,results.2.reason]").Raw; got != `[2,3,8,["solved","solved","failed"],"test.sh should not have changed"]` || report.Get("tokens").Int() == 0 {
 		t.Errorf("the report is %s", report.Raw)
 	}
 	lacks(t, string(u.lastRequest().Body), "own instructions", "own skill", "own memory", "planted", "mcp__", "web_fetch")
