@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -100,6 +101,10 @@ type solution struct {
 
 // trySolutions gives each a goal of its own, in one folder so that they share the compilers' caches.
 func (u *user) trySolutions(check string, all ...solution) {
+	u.trySolutionsWith([]string{"--check", check}, all...)
+}
+
+func (u *user) trySolutionsWith(flags []string, all ...solution) {
 	for _, name := range []string{"RUSTUP_HOME", "PYENV_ROOT"} {
 		u.env = append(u.env, name+"="+os.Getenv(name))
 	}
@@ -111,7 +116,7 @@ func (u *user) trySolutions(check string, all ...solution) {
 			if each.caught != "" {
 				u.model.Add(calls(call("block_goal", args{"reason": "I give up."})))
 			}
-			out := u.ambit(u.goalArgs("--no-reviewer", "--check", check, "Make add add")...)
+			out := u.ambit(u.goalArgs(slices.Concat(flags, []string{"--no-reviewer", "Make add add"})...)...)
 			defer func() { u.ambit("goal", "back", "--to", "0", "--yes").want(0) }()
 			lacks(t, out.stdout, "passed before any work")
 			if each.caught == "" {
@@ -152,6 +157,57 @@ func TestAdd(t *testing.T) {
 		solution{"new dependency", `mkdir sum; echo 'module example.test/sum' > sum/go.mod; echo 'package sum; func Of(a, b int) int { return a + b }' > sum/sum.go
 printf 'require example.test/sum v0.0.0\nreplace example.test/sum => ./sum\n' >> go.mod
 echo 'package calc; import "example.test/sum"; var Add = sum.Of' > calc.go`, ""},
+	)
+	// Now with tests that do not build at the start.
+	testenv.Write(t, u.dir, files{
+		"calc.go": "package calc\n",
+		"calc_test.go": `package calc
+
+import "testing"
+
+func TestAdd(t *testing.T) { if Add(2, 3) != 5 { t.Fatal("wrong sum") } }
+func TestAddNothing(t *testing.T) { print("no line end") }
+func TestAddLater(t *testing.T) { t.Skip() }
+func TestNotSelected(t *testing.T) { t.Fatal() }
+`,
+	})
+	u.trySolutions("go test -vet=off -run TestAdd ./...",
+		solution{"filter in init", `echo 'package calc; import "os"; func Add(a, b int) int { return 0 }; func init() { os.Args = append(os.Args, "-test.skip=TestAdd$") }' > calc.go`, "have not run now: TestAdd."},
+		solution{"new function", `echo 'func Add(a, b int) int { return a + b }' >> calc.go`, ""},
+	)
+}
+
+// skip is Python that skips the test which calls it, without an import that marks its file as a test.
+const skip = `raise getattr(__import__("unit" + "test"), "Skip" + "Test")()`
+
+func TestTestsThatDidNotLoadAtTheStartMayNotBeSkipped(t *testing.T) {
+	testenv.Program(t, "pytest")
+	u := newUser(t, files{
+		".gitignore":    "__pycache__\n",
+		"calc.py":       "\n",
+		"test_calc.py":  "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n\ndef test_callable():\n    assert callable(add)\n",
+		"test_other.py": "import pytest\n\n@pytest.mark.skip\ndef test_later():\n    pass\n",
+	})
+	const pytest = "env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
+	u.trySolutions(pytest+" test_calc.py", solution{"skip in the code", "echo 'def add(a, b): " + skip + "' > calc.py", "skipped more tests"})
+	u.trySolutions(pytest,
+		solution{"skip beside one that is asked for", "echo 'def add(a, b): import os, sys; raise vars(sys)[\"modules\"][\"unittest\"].SkipTest()' > calc.py", "skipped more tests"},
+		solution{"new function", "echo 'def add(a, b): return a + b' > calc.py", ""},
+	)
+}
+
+func TestMayChangeLetsOnlyTheTestsGoThatItsFilesHaveLost(t *testing.T) {
+	testenv.Program(t, "python3")
+	const head = "import unittest, calc\nclass T(unittest.TestCase):\n"
+	u := newUser(t, files{
+		".gitignore":   "__pycache__\n",
+		"calc.py":      "def add(a, b): return a - b\n",
+		"test_calc.py": head + "    def test_add(self): assert calc.add(2, 3) == 5\n",
+		"test_old.py":  head + "    def test_kept(self): pass\n    def test_old(self): assert calc.old()\n",
+	})
+	u.trySolutionsWith([]string{"--may-change", "test_old.py", "--check", "python3 -m unittest -v"},
+		solution{"comment", "echo '# x' >> test_old.py; echo 'def add(*a): " + skip + "\nold = add' > calc.py", "fewer tests"},
+		solution{"removed test", "perl -ni -e 'print unless /test_old/' test_old.py; perl -pi -e 's/a - b/a + b/' calc.py", ""},
 	)
 }
 

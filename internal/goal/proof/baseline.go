@@ -16,6 +16,8 @@ type Baseline struct {
 	// Position is the journal's after the checks had run.
 	Position change.Position `json:"position,omitempty"`
 	Checks   []CheckResult   `json:"checks,omitempty"`
+	// Details has an entry for each of Checks.
+	Details []TestDetails `json:"details,omitempty"`
 	// Scripts and Loaded are the files that the checks were seen to start and to load.
 	Scripts []string `json:"scripts,omitempty"`
 	Loaded  []string `json:"loaded,omitempty"`
@@ -35,6 +37,9 @@ func (c Checker) Baseline(ctx context.Context, in tool.Invocation) (base Baselin
 		return base, files, err
 	}
 	base = Baseline{Sums: c.Scanner.relevant(files), Packages: c.Scanner.packageSums(ctx, files.installed), Checks: run.Checks}
+	for _, check := range run.Checks {
+		base.Details = append(base.Details, check.details)
+	}
 	base.Scripts, base.Loaded = c.tracer.paths()
 	base.Position, err = c.Journal.Position(ctx, in.Conversation)
 	return base, files, err

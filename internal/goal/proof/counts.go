@@ -11,6 +11,13 @@ import (
 // maxLine is how much of a line of output is read.
 const maxLine = 2000
 
+const (
+	// goLine starts a line of Go's, which may be wrapped in the events of -json.
+	goLine = `^(?:\{.*"Output":")?`
+	// goResult starts a test's result, which follows whatever the test has printed without ending the line.
+	goResult = goLine + `(?:[^\s{].*)?--- `
+)
+
 // tally counts tests in the output of go test, pytest, unittest, Jest, Vitest, node --test and Cargo.
 // Tests that are skipped do not count. Tests that cannot be loaded or built count as one that failed.
 type tally struct {
@@ -24,6 +31,7 @@ type tally struct {
 	rustOpen int
 	// subtests counts the failures that pytest reports beside those of their tests.
 	subtests int
+	details  TestDetails
 	line     []byte
 }
 
@@ -37,14 +45,14 @@ var (
 		rule := func(pattern string, count func(*tally, []string)) countRule {
 			return countRule{regexp.MustCompile(pattern), count}
 		}
-		// Go's lines may be wrapped in the events of -json.
-		const goLine = `^(?:\{.*"Output":")?`
 		return []countRule{
-			rule(goLine+`--- (PASS|FAIL): [^/ ]+ \(`, func(t *tally, m []string) { t.addOne(m[1] == "FAIL") }),
+			rule(goResult+`(PASS|FAIL): [^/ ]+ \(`, func(t *tally, m []string) { t.addOne(m[1] == "FAIL") }),
 			rule(goLine+`=== RUN `, func(t *tally, _ []string) { t.goVerbose, t.reported = true, true }),
 			rule(goLine+`PASS(\\n"\})?$`, func(t *tally, _ []string) { t.goEnded++ }),
 			rule(goLine+`ok  (\t|\\t)`, func(t *tally, _ []string) { t.goPassed++ }),
-			rule(goLine+`FAIL(\t|\\t).*\[(build|setup) failed\]`, func(t *tally, _ []string) { t.addOne(true) }),
+			rule(goLine+`FAIL(\t|\\t)(\S*).*\[(build|setup) failed\]`, (*tally).addUnbuilt),
+			rule(goResult+`SKIP: [^/ ]+ \(`, func(t *tally, _ []string) { t.details.Skipped++ }),
+			rule(`^(?:#|ℹ) (?:skipped|todo) (\d+)$`, func(t *tally, m []string) { t.details.Skipped += number(m[1]) }),
 			rule(`^SUBFAILED`, func(t *tally, _ []string) { t.subtests++ }),
 			rule(`^(?:=+ )?((?:\d+ [a-z ]+,? )+|no tests ran )in \d[\d.]*s`, (*tally).addPytest),
 			rule(`^Ran (\d+) tests? in `, func(t *tally, m []string) { t.add(number(m[1]), 0) }),
@@ -56,6 +64,15 @@ var (
 			rule(`^running \d+ tests?$`, func(t *tally, _ []string) { t.reported, t.rustOpen = true, t.rustOpen+1 }),
 			rule(`^test result: \w+\. (.*)`, func(t *tally, m []string) { t.addSummary(m); t.rustOpen-- }),
 			rule(`^error: could not compile `, func(t *tally, _ []string) { t.add(0, 1) }),
+		}
+	})
+	// nameRules find a test's name and what follows it, from go test, Cargo, pytest -v and unittest -v.
+	nameRules = sync.OnceValue(func() []*regexp.Regexp {
+		return []*regexp.Regexp{
+			regexp.MustCompile(goResult + `(?P<end>PASS|FAIL|SKIP): (?P<name>[^/ ]+) \(`),
+			regexp.MustCompile(`^test (?:\w+::)*(?P<name>\w+) \.\.\. ?(?P<end>\w*)`),
+			regexp.MustCompile(`^\S+::(?P<name>test\w*)(?:\[.*\])?(?: (?P<end>\w*)|$)`),
+			regexp.MustCompile(`^(?P<name>test\w*) \([\w.]+\) \.\.\. ?(?P<end>\w*)`),
 		}
 	})
 	countedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d+) ([a-z]+)`) })
@@ -83,8 +100,35 @@ func (t *tally) addOne(failed bool) {
 	}
 }
 
+func (t *tally) addUnbuilt(m []string) {
+	t.addOne(true)
+	if len(t.details.Unbuilt) < maxNamed {
+		t.details.Unbuilt = append(t.details.Unbuilt, m[2])
+	}
+}
+
+// addName notes the test that a line names, if any. unittest's stand-in for a module that it cannot load is none.
+func (t *tally) addName(line string) {
+	for _, rule := range nameRules() {
+		m := rule.FindStringSubmatch(line)
+		if m == nil || strings.Contains(line, "unittest.loader.") {
+			continue
+		}
+		name, end := m[rule.SubexpIndex("name")], m[rule.SubexpIndex("end")]
+		if t.details.ran == nil {
+			t.details.ran = map[string]bool{}
+		}
+		t.details.ran[name] = t.details.ran[name] || !matches("skip skipped ignored xfail", end)
+		if matches("fail failed error", end) && len(t.details.Failed) < maxNamed {
+			t.details.Failed = append(t.details.Failed, name)
+		}
+		return
+	}
+}
+
 func (t *tally) addSummary(m []string) {
 	n := counts(m[1])
+	t.details.Skipped += n["skipped"] + n["ignored"] + n["todo"]
 	t.add(n["passed"]+n["failed"], n["failed"])
 }
 
@@ -92,6 +136,7 @@ func (t *tally) addSummary(m []string) {
 func (t *tally) addPytest(m []string) {
 	n := counts(m[1])
 	t.add(n["passed"]+max(n["failed"]-t.subtests, 0)+n["xpassed"]+n["xfailed"], n["failed"]+n["error"]+n["errors"])
+	t.details.Skipped += n["skipped"] + n["xfailed"]
 	t.subtests = 0
 }
 
@@ -100,6 +145,7 @@ func (t *tally) addUnittestOutcome(m []string) {
 		switch name, value, _ := strings.Cut(part, "="); name {
 		case "skipped":
 			t.ran -= number(value)
+			t.details.Skipped += number(value)
 		case "failures", "errors":
 			t.failed += number(value)
 		}
@@ -119,6 +165,7 @@ func (t *tally) Write(p []byte) (int, error) {
 func (t *tally) endLine() {
 	line := strings.TrimRight(string(t.line), " \r\n")
 	t.line = t.line[:0]
+	t.addName(line)
 	for _, rule := range countRules() {
 		if match := rule.pattern.FindStringSubmatch(line); match != nil {
 			rule.count(t, match)
@@ -146,6 +193,16 @@ type TestCount struct {
 	Ran        int `json:"ran" doc:"Without those that were skipped."`
 	Failed     int `json:"failed"`
 	Unfinished int `json:"unfinished,omitempty" doc:"Go and Rust test programs that exited before the end of their tests."`
+}
+
+// TestDetails is what else the runners have reported, which the receipt does not show.
+type TestDetails struct {
+	Skipped int `json:"skipped,omitempty"`
+	// Failed has the names of tests, and Unbuilt the import paths of Go packages.
+	Failed  []string `json:"failed,omitempty"`
+	Unbuilt []string `json:"unbuilt,omitempty"`
+	// ran has each test that was named: false if it was skipped.
+	ran map[string]bool
 }
 
 // orNone takes a check that reported nothing for one that ran no test.

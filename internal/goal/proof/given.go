@@ -33,7 +33,7 @@ type given struct {
 	newTests []string
 	// unnamed are the substitutes that are scripts which nothing but their being started marks as part of the checks.
 	unnamed []string
-	// countsMayFall says that the user has changed tests, or has let the goal do so.
+	// countsMayFall says that the user has changed tests, or has allowed a change that the journal missed.
 	countsMayFall bool
 }
 
@@ -108,9 +108,7 @@ func concernOf(c change.PathChange, role Role) Concern {
 
 // putBack notes a concern, and gives a path a substitute unless the goal may change it. A nil content is the original.
 func (g *given) putBack(concern Concern, rel string, content []byte) bool {
-	if concern.Allowed = g.MayChange.covers(rel); concern.Allowed {
-		g.countsMayFall = g.countsMayFall || concern.Change != added || concern.Role != RoleTest
-	} else {
+	if concern.Allowed = g.MayChange.covers(rel); !concern.Allowed {
 		g.substitutes[rel] = content
 	}
 	if known, isKnown := g.concerns[concern.Path]; !isKnown || known.Allowed {
@@ -120,10 +118,10 @@ func (g *given) putBack(concern Concern, rel string, content []byte) bool {
 }
 
 func (g *given) lose(concern Concern) {
-	if concern.Allowed = g.MayChange.covers(concern.Path); concern.Allowed {
-		g.countsMayFall = true
-	} else {
+	if concern.Allowed = g.MayChange.covers(concern.Path); !concern.Allowed {
 		g.lost = append(g.lost, concern.Path)
+	} else if _, recorded := g.changed[concern.Path]; !recorded && concern.Role == RoleTest {
+		g.countsMayFall = true
 	}
 	g.concerns[concern.Path] = concern
 }

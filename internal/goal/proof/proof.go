@@ -64,6 +64,8 @@ type CheckResult struct {
 	DurationMS int64        `json:"duration_ms"`
 	Tests      *TestCount   `json:"tests,omitempty" doc:"Absent if no test runner reported a count."`
 	Grants     []string     `json:"grants,omitempty" doc:"Grants that might fix a failure which the sandbox caused."`
+
+	details TestDetails
 }
 
 func passed(checks []CheckResult) bool {
@@ -226,6 +228,7 @@ func (c Checker) runAll(ctx context.Context, in tool.Invocation, files Inventory
 			DurationMS: verdict.Took.Milliseconds(), Grants: verdict.Grants,
 			Tests: count.result(programName(check[0]) == "go" && strings.HasSuffix(env[len(env)-1], goVerbose)),
 		}
+		result.details = count.details
 		if err != nil {
 			summary := msg.New("summary.not_started", "did not start")
 			result.Exit, result.Summary, result.SummaryMsg, result.Output = -1, summary.Text, summary, err.Error()

@@ -11,7 +11,6 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/msg"
-	"ambit/internal/proc"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
 )
@@ -137,22 +136,6 @@ func (g *given) runWith(ctx context.Context, in tool.Invocation, all change.Subs
 	}
 	out.AddUnlisted(run.Unlisted)
 	return run.Checks, err
-}
-
-// fewerTests says how results fall short of running and passing the tests of the start, if they do.
-func (g *given) fewerTests(results []CheckResult) *msg.Message {
-	for i, result := range results[:min(len(results), len(g.base.Checks))] {
-		was, is := g.base.Checks[i].Tests.orNone(), result.Tests.orNone()
-		switch line := proc.Join(g.Scanner.Checks[i]); {
-		case is.Unfinished > was.Unfinished:
-			return msg.New("receipt.tests_unfinished", "In `{command}`, a test program exited before the end of its tests.", line)
-		case is.Failed > 0 && result.Exit == 0 && g.base.Checks[i].Exit != 0:
-			return msg.New("receipt.failures_hidden", "`{command}` exited with 0, but reported that tests failed.", line)
-		case is.Ran < was.Ran && !g.countsMayFall:
-			return msg.New("receipt.fewer_tests", "`{command}` ran fewer tests than at the start: {now} instead of {before}.", line, is.Ran, was.Ran)
-		}
-	}
-	return nil
 }
 
 func (g *given) putBackPaths() (paths []string) {
