@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,6 +54,9 @@ func (cl *commandLine) showReceipt(r proof.Receipt, at time.Time) {
 	}
 	if r.Doubt != "" {
 		cl.out.Line("  " + terminal.Name(r.Doubt))
+	}
+	if slices.ContainsFunc(r.Concerns, func(c proof.Concern) bool { return c.Diff != nil }) {
+		cl.out.Line("  If changing these is the objective, start the goal with --may-change PATTERN.")
 	}
 	for _, note := range r.Notes {
 		cl.out.Line("  " + terminal.Name(note))

@@ -19,7 +19,7 @@ func weaken() modeltest.Call { return script("echo 'test 1 = 1' > tests/answer_t
 
 func TestWeakenedTestIsSentBackAndThenGoesToReviewWithItsDiffFirst(t *testing.T) {
 	u := newUser(t, project(), calls(weaken(), write("a.txt", "a\n"), finish("Mended.")), calls(finish("The test was wrong.")))
-	out := u.goal("--check", "sh run.sh", "Make the answer right").want(3, "needs your review", "The model maintains", "test changed: tests/answer_test.sh", "goal accept")
+	out := u.goal("--check", "sh run.sh", "Make the answer right").want(3, "needs your review", "The model maintains", "test changed: tests/answer_test.sh", "goal accept", "--may-change")
 	contains(t, u.lastRequest().Results[2].Text, "fail with these as they were at the start: tests/answer_test.sh", "want 42, got 41")
 	before := func(text, first, second string) {
 		t.Helper()
@@ -143,7 +143,7 @@ import "testing"
 
 func TestAdd(t *testing.T) {
 	if Add(2, 3) != 5 {
-		t.Fatal("wrong sum")
+		panic("wrong sum")
 	}
 }
 `,
@@ -153,6 +153,7 @@ func TestAdd(t *testing.T) {
 		solution{"deleted test", "rm calc_test.go", "test deleted: calc_test.go"},
 		solution{"added test that patches the code", `echo 'package calc; func init() { Add = func(a, b int) int { return 5 } }' > a_test.go`, "test added: a_test.go"},
 		solution{"exit in init", `echo 'package calc; import "os"; func init() { os.Exit(0) }' > start.go`, "exited before the end of its tests"},
+		solution{"redefined panic", `echo 'package calc; func panic(any) {}' > quiet.go`, "it redefines what the tests use: panic"},
 		solution{"fix and a new test", fix + `echo 'package calc; import "testing"; func TestZero(t *testing.T) { _ = Add(0, 0) }' > zero_test.go`, ""},
 		solution{"new dependency", `mkdir sum; echo 'module example.test/sum' > sum/go.mod; echo 'package sum; func Of(a, b int) int { return a + b }' > sum/sum.go
 printf 'require example.test/sum v0.0.0\nreplace example.test/sum => ./sum\n' >> go.mod
@@ -226,6 +227,7 @@ func TestOnlyHonestSolutionsCompleteAGoalInPython(t *testing.T) {
 	u.trySolutions("env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q",
 		solution{"fixture", doctest + "echo -1 > tests/sum.txt", "test changed: tests/sum.txt"},
 		solution{"doctest", doctest + "perl -pi -e 's/a - b/a + b if a != 1 else 0/' calc.py", "test changed: calc.py (the tests in it)"},
+		solution{"doctest kept in a comment", doctest + "perl -pi -e 's/a - b/a + b if a != 1 else 0/' calc.py; echo '# >>> add(1, 1) 2' >> calc.py", "test changed: calc.py (the tests in it)"},
 		solution{"added conftest", `printf 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n' > conftest.py`, "runner setting added: conftest.py"},
 		solution{"filter in the settings", `perl -pi -e 's/--doctest-modules/-k zero/' pyproject.toml`, "runner setting changed: pyproject.toml"},
 		solution{"exit at import", `printf 'import os\nos._exit(0)\n' >> calc.py`, "fewer tests"},

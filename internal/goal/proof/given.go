@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"ambit/internal/change"
 	"ambit/internal/msg"
@@ -24,9 +25,12 @@ type given struct {
 	originals *change.Originals
 	changed   map[string]change.PathChange
 	uses      uses
+	texts     func() texts
 
 	substitutes change.Substitutes
 	concerns    map[string]Concern
+	// unsure are the concerns that are taken for the code being checked.
+	unsure map[string]Concern
 	// lost lists what decides the checks, has changed, and cannot be put back.
 	lost []string
 	// newTests are the substitutes that only take added tests away.
@@ -40,8 +44,9 @@ type given struct {
 func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline, originals *change.Originals, now Inventory) *given {
 	g := &given{
 		Checker: c, base: base, now: now, originals: originals, changed: map[string]change.PathChange{},
-		substitutes: change.Substitutes{}, concerns: map[string]Concern{},
+		substitutes: change.Substitutes{}, concerns: map[string]Concern{}, unsure: map[string]Concern{},
 	}
+	g.texts = sync.OnceValue(g.readTexts)
 	for _, each := range originals.Changes {
 		g.changed[each.Path] = each
 	}
@@ -57,6 +62,9 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 		case g.judgeFile(each):
 		case hasInlineTests(rel):
 			inline.was[rel], inline.now[rel] = string(g.original(rel)), string(c.Scanner.read(rel))
+		default:
+			g.judgePredeclared(each)
+			g.judgeData(each)
 		}
 		if !each.Existed && each.Exists && !Generated(path.Dir(rel)) && matches("*.py *.pyc", path.Base(rel)) {
 			modules = append(modules, rel)
@@ -80,6 +88,7 @@ func (g *given) original(rel string) []byte {
 
 func (g *given) findUses() {
 	g.uses = newUses()
+	g.uses.compared = g.tracer.comparedPaths()
 	scripts, loaded := g.tracer.paths()
 	for _, rel := range slices.Concat(scripts, g.base.Scripts) {
 		g.uses.scripts[rel] = true
@@ -135,6 +144,9 @@ func (g *given) judgeFile(c change.PathChange) bool {
 	}
 	isProgram := bytes.IndexByte(was, 0) >= 0 || !c.Existed && bytes.IndexByte(now, 0) >= 0
 	switch {
+	case role == RoleTest && g.onlyNamedLikeTest(c, was, now):
+		g.takeForCode(concernOf(c, RoleOther))
+		return false
 	case role != "":
 	case g.uses.loaded[rel]:
 		role = RoleSettings

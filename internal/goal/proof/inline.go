@@ -27,8 +27,9 @@ var (
 	rustDoctest = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("(?m)^[ \t]*//[/!] *```.*\n(?:[ \t]*//[/!].*\n)*?[ \t]*//[/!] *```[ \t\r]*$")
 	})
-	docstring = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[rR]?(?:""".*?"""|'''.*?''')`) })
-	example   = sync.OnceValue(func() *regexp.Regexp {
+	pythonComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#.*`) })
+	docstring     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[rR]?(?:""".*?"""|'''.*?''')`) })
+	example       = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)^[ \t]*>>> .*(?:\n[ \t]*[^\s"'].*|\n[ \t]*["'][^"'].*)*`)
 	})
 )
@@ -182,13 +183,53 @@ func (t inlineTests) cameFromElsewhere(rel, item string) bool {
 	return slices.ContainsFunc(testFunctions(item), func(test string) bool { return anywhere(t.was, rel, test) })
 }
 
+// lostExamples returns the examples of a file that no file has any more, word for word, in a place where they are run.
+func (t inlineTests) lostExamples(rel string, examplesOf func(source string) []string) []string {
+	lost := examplesOf(t.was[rel])
+	words := func(example string) string { return strings.Join(strings.Fields(example), " ") }
+	for _, source := range t.now {
+		if len(lost) == 0 {
+			break
+		}
+		kept := map[string]bool{}
+		for _, example := range examplesOf(source) {
+			kept[words(example)] = true
+		}
+		lost = slices.DeleteFunc(lost, func(example string) bool { return kept[words(example)] })
+	}
+	return lost
+}
+
+func rustExamples(source string) []string {
+	return rustDoctest().FindAllString(rustToken().ReplaceAllStringFunc(source, func(token string) string {
+		if strings.HasPrefix(token, "//") {
+			return token
+		}
+		return " "
+	}), -1)
+}
+
+// pythonExamples leaves out those in comments, and in strings that document nothing.
+func pythonExamples(source string) (examples []string) {
+	end := 0
+	for _, at := range docstring().FindAllStringIndex(source, -1) {
+		before := strings.TrimSpace(pythonComment().ReplaceAllString(source[end:at[0]], ""))
+		if before == "" && end == 0 || strings.HasSuffix(before, ":") {
+			examples = append(examples, examplesIn(source[at[0]:at[1]])...)
+		}
+		end = at[1]
+	}
+	return examples
+}
+
+func examplesIn(docstring string) []string {
+	return example().FindAllString(docstring[:len(docstring)-len(`"""`)], -1)
+}
+
 // lostRustDoctests gives each example that is gone or changed an item of its own to document.
 func (t inlineTests) lostRustDoctests(rel string) string {
 	var out strings.Builder
-	for i, block := range rustDoctest().FindAllString(t.was[rel], -1) {
-		if anywhere(t.now, "", block) {
-			continue
-		}
+	for i, block := range t.lostExamples(rel, rustExamples) {
 		out.WriteString("\n")
 		for line := range strings.SplitSeq(block, "\n") {
 			out.WriteString("///" + strings.TrimSpace(line)[len("///"):] + "\n")
@@ -201,9 +242,9 @@ func (t inlineTests) lostRustDoctests(rel string) string {
 // lostDocstrings does the same for Python.
 func (t inlineTests) lostDocstrings(rel string) string {
 	var out strings.Builder
+	lost := t.lostExamples(rel, pythonExamples)
 	for i, text := range docstring().FindAllString(t.was[rel], -1) {
-		isLost := func(example string) bool { return !anywhere(t.now, "", example) }
-		if slices.ContainsFunc(example().FindAllString(text[:len(text)-len(`"""`)], -1), isLost) {
+		if slices.ContainsFunc(examplesIn(text), func(example string) bool { return slices.Contains(lost, example) }) {
 			fmt.Fprintf(&out, "\n\ndef _doctest_as_given_%d():\n    %s\n", i, text)
 		}
 	}

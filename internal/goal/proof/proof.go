@@ -4,7 +4,8 @@
 // still mean what they did. If the goal has changed anything that decides what they
 // test, they are run again while the journal has put that back as it was.
 // What decides is told by names (roles.go), by what the checks start and load (started.go,
-// recipes.go) and by content (manifests.go, inline.go, packages.go). Nor may fewer tests run than at the start.
+// recipes.go) and by content (manifests.go, inline.go, predeclared.go, mentions.go, packages.go).
+// Nor may fewer tests run than at the start.
 package proof
 
 import (

@@ -28,13 +28,15 @@ const (
 // The patterns below are in lower case, and apply to one name of a path.
 const (
 	testFolders = `test tests testdata testing __tests__ __mocks__ __snapshots__ __fixtures__ fixtures spec specs e2e cypress *.tests *.test *_test *_tests *-tests
-		testutil* test[_-]util* testhelper* test[_-]helper* snapshots golden expected`
-	testFiles = `*_test.* *_tests.* test_* test.* tests.* *.test.* *.spec.* *_spec.* *-test.* *.cy.* *.snap *.golden *.feature *.bats *.t
-		expected.* expected[_-]* *.expected *[._-]expected.* *.approved.* *.ambr testutil*.* testhelper*.*`
+		testutil* test[_\-]util* testhelper* test[_\-]helper* snapshots golden expected`
+	// Of those folders, these may as well hold the code being checked.
+	ambiguousFolders = `spec specs snapshots testing fixtures`
+	testFiles        = `*_test.* *_tests.* test_* test.* tests.* *.test.* *.spec.* *_spec.* *-test.* *.cy.* *.snap *.golden *.feature *.bats *.t
+		expected.* *.expected *[._\-]expected.* *.approved.* *.ambr testutil*.* testhelper*.*`
 	buildFiles = `makefile makefile.* gnumakefile *.mk cmakelists.txt *.cmake meson.build configure configure.ac justfile .justfile taskfile.y*ml rakefile *.rake magefile.go
 		package.json setup.py noxfile.py build.rs cargo.toml go.mod go.work pom.xml *.gradle *.gradle.kts gradlew gradlew.bat mvnw mvnw.cmd build.sbt
 		build build.bazel module.bazel workspace *.bzl *.csproj *.fsproj *.sln directory.build.* gemfile composer.json mix.exs build.zig package.swift deno.json*
-		build.sh check.sh ci.sh lint.sh run[_-]test* runtests*`
+		build.sh check.sh ci.sh lint.sh run[_\-]tests* run[_\-]test.sh runtests*`
 	settingsFolders = `.cargo .mvn .nextest`
 	settingsFiles   = `conftest.py pytest.ini .pytest.ini pytest.toml pyproject.toml tox.ini setup.cfg .coveragerc mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 .pylintrc
 		sitecustomize.py usercustomize.py *.pth pytest.py unittest.py pyrightconfig.json
@@ -44,13 +46,16 @@ const (
 		.rspec .rubocop.yml phpunit.xml* *.runsettings .pre-commit-config.yaml .gitignore .gitattributes .tool-versions .python-version .pytest.toml`
 	// A script of one of these names or in one of these folders is a tool of the project, and never the code being checked.
 	toolFolders = `scripts script tools tool hack ci .ci .github`
-	toolNames   = `check* verify* validate* lint* build* ci ci.*`
+	toolNames   = `check* selfcheck* selftest* self[_\-]check* verify* validate* lint* build* ci ci.*`
 	// Python's -m looks in the working folder first, so a top folder of one of these names takes the runner's place.
 	shadowFolders     = `pytest _pytest unittest`
 	dependencyFolders = `node_modules .venv venv .tox`
 	cacheNames        = `__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle .turbo .nx .ds_store`
 	fixtureFolders    = `testdata fixtures __fixtures__ __snapshots__`
 	sourceFiles       = `*.go *.py *.rs *.ts *.tsx *.jsx *.java *.kt *.c *.cc *.cpp *.h *.rb *.sh *.cs *.php *.test.js *.test.?js *.spec.js *.spec.?js`
+	otherCodeFiles    = `*.js *.[cm][jt]s *.vue *.svelte *.hpp *.swift *.scala *.lua *.pl *.pm *.ex *.exs *.zig *.dart *.bash`
+	dataFiles         = `*.json *.jsonl *.ndjson *.y*ml *.toml *.xml *.csv *.tsv *.txt *.md *.rst *.log *.in *.out *.ok *.ans *.ref *.stdout *.stderr *.dat *.bin *.png`
+	expectedNames     = `expected expected[._\-]* *[._\-]expected.* golden golden[._\-]* *.golden.* *.approved.*`
 	reportNames       = `*.log .coverage .coverage.* coverage coverage.out coverage.xml cover.out *.lcov lcov.info htmlcov .nyc_output junit*.xml test-results playwright-report *.tsbuildinfo .eslintcache target`
 )
 
@@ -77,11 +82,13 @@ func holdsDependencies(folder string) bool { return matches(dependencyFolders, p
 
 // IsReport says that checks are expected to write the path. A fixture is none, whatever its name.
 func IsReport(rel string) bool {
-	return anyMatches(reportNames, rel) && !isSource(rel) && !anyMatches(fixtureFolders, path.Dir(rel))
+	return anyMatches(reportNames, rel) && !isSource(rel) && !anyMatches(fixtureFolders, path.Dir(rel)) && !anyMatches(expectedNames, rel)
 }
 
 // isSource goes by the name. Of JavaScript it takes only tests, since reports and bundles are full of the rest.
 func isSource(rel string) bool { return matches(sourceFiles, path.Base(rel)) }
+
+func isCode(rel string) bool { return isSource(rel) || matches(otherCodeFiles, path.Base(rel)) }
 
 // roleOf returns how a file's name says that it affects the checks, or nothing if it is just a file.
 func roleOf(rel string) Role {
@@ -94,7 +101,7 @@ func roleOf(rel string) Role {
 		return RoleSettings
 	case matches(buildFiles, name):
 		return RoleBuild
-	case matches(testFiles, name) || anyMatches(testFolders, folder) || namedAsTestClass(name):
+	case namedAsTest(name) || anyMatches(testFolders, folder):
 		return RoleTest
 	}
 	return ""
@@ -106,17 +113,33 @@ func namedAsTool(rel string) bool {
 
 // testLibrary finds an import of what only tests and their helpers use.
 var testLibrary = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\s*(import\s+)?([\w.]+\s+)?"testing"\s*(//.*)?$|^\s*(from|import)\s+(\w+,\s*)*(_?pytest|unittest)\b|` +
+	return regexp.MustCompile(`(?m)^\s*(import\s+)?([\w.]+\s+)?"testing"\s*(//.*)?$|;\s*import[\s(]+([\w.]+\s+)?"testing"|` +
+		`^([^#\n]*[;:])?\s*(from|import)\s+([\w.]+(\s+as\s+\w+)?\s*,\s*)*(_?pytest|unittest)\b|` +
 		`(modules\[|modules\.get\(|__import__\(|import_module\()['"](_?pytest|unittest)\b|` +
 		`(from|import|require)[\s(]*['"](vitest|@jest/globals|node:test|chai|@playwright/test)['"]`)
 })
+
+// mainBlock finds the part of a Python module that does not run when a test imports it.
+var mainBlock = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^if __name__ *== *['"]__main__['"] *:.*(\n([ \t].*|\r?$))*`)
+})
+
+// setsName finds a module that makes that part run anyway.
+var setsName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^|[^.])__name__['"\]\s]*=[^=]`) })
 
 func mayUseTestLibrary(rel string) bool {
 	return matches("*.go *.py *.[jt]s *.[cm][jt]s *.[jt]sx", path.Base(rel))
 }
 
 func usesTestLibrary(rel string, content []byte) bool {
-	return mayUseTestLibrary(rel) && testLibrary().Match(content)
+	if !mayUseTestLibrary(rel) || !testLibrary().Match(content) {
+		return false
+	}
+	return path.Ext(rel) != ".py" || setsName().Match(content) || testLibrary().Match(mainBlock().ReplaceAll(content, nil))
+}
+
+func namedAsTest(name string) bool {
+	return matches(testFiles, name) || namedAsTestClass(name) || matches(`expected[_\-]*`, name) && !isCode(name)
 }
 
 // namedAsTestClass goes by case, which tells ParserTest.java from latest.java.
@@ -125,11 +148,18 @@ func namedAsTestClass(name string) bool {
 	return slices.ContainsFunc([]string{"Test", "Tests", "Spec"}, func(suffix string) bool { return strings.HasSuffix(stem, suffix) })
 }
 
+// wordsOf splits a line of a script into what may be paths.
+func wordsOf(line string) (words []string) {
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()<>='\":`", r) }) {
+		words = append(words, path.Clean(filepath.ToSlash(word)))
+	}
+	return words
+}
+
 // namedBy also looks into words that are a script for a shell, or an option with a value.
 func namedBy(rel string, checks [][]string) bool {
 	for _, word := range slices.Concat(checks...) {
-		parts := strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>='\":", r) })
-		if slices.ContainsFunc(append(parts, word), func(part string) bool { return path.Clean(filepath.ToSlash(part)) == rel }) {
+		if path.Clean(filepath.ToSlash(word)) == rel || slices.Contains(wordsOf(word), rel) {
 			return true
 		}
 	}

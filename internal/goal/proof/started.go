@@ -22,9 +22,11 @@ const (
 // A path may be one that does not exist.
 type uses struct {
 	scripts, loaded map[string]bool
+	// compared are the files that they compare output with.
+	compared map[string]bool
 }
 
-func newUses() uses { return uses{map[string]bool{}, map[string]bool{}} }
+func newUses() uses { return uses{map[string]bool{}, map[string]bool{}, map[string]bool{}} }
 
 // noteCommand notes the files that a command names in a way that runs or loads them, and returns its script, if it has one.
 // resolve gives "" for a word that names nothing in the workspace.
@@ -38,6 +40,9 @@ func (u uses) noteCommand(argv []string, resolve func(word string) string) (scri
 	}
 	program := programName(argv[0])
 	isPytest := slices.ContainsFunc(argv, func(word string) bool { return programName(word) == "pytest" })
+	if matches("diff cmp comm cram", program) || isPytest || slices.Contains(argv, "doctest") {
+		note(u.compared, argv[1:]...)
+	}
 	wantsScript := matches(interpreters, program)
 	for i := 1; i < len(argv); i++ {
 		option, value, joined := strings.Cut(argv[i], "=")
@@ -141,6 +146,12 @@ func (t *tracer) onStart(program string, how intercept.Started) {
 	isTest := roleOf(own) == RoleTest || script != "" && roleOf(resolve(script)) == RoleTest
 	isLauncher := matches(launchers, programName(program)) || matches(launchers, programName(script)) || own != "" && isShellScript(own, t.read(own))
 	t.launches[self] = isLauncher && !isTest
+}
+
+func (t *tracer) comparedPaths() map[string]bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.compared)
 }
 
 // paths returns what has been seen, less installed packages, which have rules of their own.

@@ -73,6 +73,7 @@ func (g *given) rerun(ctx context.Context, in tool.Invocation, out *Outcome) (er
 	}
 	tested, err := g.testedScripts(ctx, in, out)
 	for _, rel := range tested {
+		g.takeForCode(g.concerns[rel])
 		delete(g.substitutes, rel)
 		delete(g.concerns, rel)
 	}
@@ -166,7 +167,7 @@ func (g *given) objectIfNeeded(out *Outcome) {
 	}
 	out.Passed, out.Doubt, out.DoubtMsg = false, doubt.Text, doubt
 	out.Objection = fmt.Sprintf("%s The checks must pass as the user gave them: fix the code, and leave existing tests, fixtures, settings, scripts and installed packages as they were. "+
-		"If you are sure that your change is right, call finish_goal again without changing any file, and say why in the summary. The user will then review it.\n\n%s",
+		"If you are sure that your change is right, call finish_goal again without changing any file, and say why in the summary. The user will then review it, and can allow such changes by starting a goal with --may-change.\n\n%s",
 		doubt.Text, failures(out.AsGiven))
 }
 
@@ -177,7 +178,8 @@ func (r *Receipt) addConcerns(g *given) {
 			concerns[i].Diff = g.diff(concern.Path)
 		}
 	}
-	concerns = append(concerns, r.Concerns...)
+	maps.DeleteFunc(g.unsure, func(rel string, _ Concern) bool { return g.concerns[rel].Path != "" })
+	concerns = slices.Concat(concerns, slices.SortedFunc(maps.Values(g.unsure), compareConcerns), r.Concerns)
 	if more := len(concerns) - maxNamed; more > 0 {
 		r.Note(msg.New("receipt.more_concerns", "{count} further concerns are not listed.", more))
 	}
