@@ -15,6 +15,7 @@ import (
 	"ambit/internal/change/blob"
 	"ambit/internal/change/swap"
 	"ambit/internal/store"
+	"ambit/internal/workspace"
 )
 
 // clockLag is how far a file's time can be behind the clock, since file systems read a coarser one.
@@ -70,7 +71,7 @@ func (s *Service) readJournal(ctx context.Context, a record, dir string, runs []
 	var paths []string
 	watched := map[string]string{}
 	for _, c := range changes {
-		if path, inReach := within(dir, filepath.Join(a.Workspace, c.Path)); inReach {
+		if path, inReach := workspace.Within(dir, filepath.Join(a.Workspace, c.Path)); inReach {
 			paths, watched[path] = append(paths, path), c.Path
 		}
 	}
@@ -104,7 +105,7 @@ func (by *authors) listFor(c watch.Change, written map[string]change.Written, ru
 	// The journal leaves out a file that got a new time, but no new content.
 	sameSize := c.Before != nil && c.After != nil && c.Before.Size == c.After.Size
 	for _, run := range runs {
-		if _, inReach := within(run.Workspace, filepath.Join(dir, c.Path)); !inReach {
+		if _, inReach := workspace.Within(run.Workspace, filepath.Join(dir, c.Path)); !inReach {
 			continue
 		}
 		touched := sameSize && c.Before.Sum == c.After.Sum && during(store.TimeSpan{From: run.Started, To: run.Ended})
@@ -126,15 +127,9 @@ func foundAsListed(found swap.State, listed *store.FileStamp) bool {
 	return found.Size == listed.Size && (!hashed || found.Sum == listed.Sum)
 }
 
-// within returns the way from a folder to a path, if that is in it.
-func within(dir, path string) (rel string, is bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
 // overlap reports whether one of two folders is, or is in, the other.
 func overlap(a, b string) bool {
-	_, inA := within(a, b)
-	_, inB := within(b, a)
+	_, inA := workspace.Within(a, b)
+	_, inB := workspace.Within(b, a)
 	return inA || inB
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
+	"ambit/internal/workspace"
 	"ambit/internal/worktree"
 )
 
@@ -114,8 +114,8 @@ func (cl *commandLine) lastGoal(ctx context.Context, goals *goal.Service) (goal.
 	}
 	all, err := goals.List(ctx, store.GoalFilter{})
 	within := func(folder string) bool {
-		rel, err := filepath.Rel(folder, dir)
-		return err == nil && filepath.IsLocal(rel)
+		_, inside := workspace.Within(folder, dir)
+		return inside
 	}
 	for _, g := range all {
 		if within(g.Workspace) {

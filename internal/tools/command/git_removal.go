@@ -13,6 +13,7 @@ import (
 	"ambit/internal/proc/intercept"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command/gitcopy"
+	"ambit/internal/workspace"
 )
 
 // madeRepository is a repository as the command that created it left it.
@@ -162,7 +163,7 @@ func (r *Runner) checkGitRemovals(declared *tool.Command, cwd string) error {
 		dir, words := cwd, program.Argv[1:]
 		for len(words) > 2 && (words[0] == "-C" || words[0] == "-c") {
 			if words[0] == "-C" {
-				dir = pathFrom(dir, words[1])
+				dir = workspace.Absolute(dir, words[1])
 			}
 			words = words[2:]
 		}
@@ -173,21 +174,14 @@ func (r *Runner) checkGitRemovals(declared *tool.Command, cwd string) error {
 			continue
 		}
 		isLinked := func(operand string) bool {
-			dotGit := filepath.Join(pathFrom(dir, operand), ".git")
+			dotGit := filepath.Join(workspace.Absolute(dir, operand), ".git")
 			info, err := os.Lstat(dotGit)
 			_, inside := r.relative(dotGit)
-			return err == nil && info.Mode().IsRegular() && inside && pathFrom(dir, operand) != dir
+			return err == nil && info.Mode().IsRegular() && inside && workspace.Absolute(dir, operand) != dir
 		}
 		if slices.ContainsFunc(operands, isLinked) || deinits && (slices.Contains(words, "--all") || slices.Contains(words, ".")) {
 			return errors.New("nothing ran, because a sandboxed command cannot remove the working tree of a submodule, or a linked one. Call again with unsandboxed")
 		}
 	}
 	return nil
-}
-
-func pathFrom(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
