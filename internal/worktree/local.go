@@ -164,7 +164,7 @@ func (m Manager) readLocal(ctx context.Context, r *Result) error {
 			}
 		case !e.tracked && exists(w.Folder(), e.path, ".git"):
 			l.omit(e.path, msg.New("omitted.repository", "{path} (a repository of its own)", e.path+"/"))
-		case e.ignored && hasPart(reportNames, e.path) && !w.Recipe.names(e.path):
+		case e.ignored && workspace.InReport(e.path) && !w.Recipe.names(e.path):
 			r.leftOver = append(r.leftOver, e.path)
 		case e.local():
 			l.readEntry(ctx, e, unseen)

@@ -42,7 +42,7 @@ func (m Manager) copyUncommitted(ctx context.Context, w *Worktree, entries []ent
 			tracked = append(tracked, e.path)
 			_ = top.RemoveAll(e.path) // it fails for what lay beneath a folder that is gone
 		case e.dependency, exists(checkout, e.path, ".git"):
-		case !e.ignored || !hasPart(reportNames, e.path) && fits(checkout, e.path, maxIgnoredFiles, maxIgnoredBytes):
+		case !e.ignored || !workspace.InReport(e.path) && fits(checkout, e.path, maxIgnoredFiles, maxIgnoredBytes):
 			others = append(others, e.path)
 		}
 	}
@@ -60,7 +60,7 @@ func (m Manager) copyUncommitted(ctx context.Context, w *Worktree, entries []ent
 	if err := new(copier).copy(ctx, checkout, w.Top, files...); err != nil {
 		return err
 	}
-	skip := func(name string) bool { return workspace.Sensitive(name) || hasPart(cacheNames, name) }
+	skip := func(name string) bool { return workspace.Sensitive(name) || workspace.InCache(name) }
 	return (&copier{oldTop: checkout, newTop: w.Top, skip: skip}).copy(ctx, checkout, w.Top, others...)
 }
 

@@ -151,7 +151,7 @@ func (m Manager) snapshot(ctx context.Context, w *Worktree) (tree string, _ erro
 		}
 	}
 	for _, path := range fields(untracked) {
-		generated := hasPart(cacheNames, path) || dependencyFinder{}.holding(entry{path: path}) != ""
+		generated := workspace.InCache(path) || dependencyFinder{}.holding(entry{path: path}) != ""
 		if !generated && !strings.HasSuffix(path, "/") && !workspace.Sensitive(strings.TrimPrefix(path, w.Prefix)) {
 			wanted.WriteString(path + "\x00")
 		}

@@ -12,23 +12,6 @@ import (
 	"ambit/internal/workspace"
 )
 
-const (
-	cacheNames  = `__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle .turbo .nx .cache .vite .vite-temp .ds_store .eslintcache *.tsbuildinfo`
-	reportNames = `*.log .coverage .coverage.* coverage coverage.out coverage.xml cover.out *.lcov lcov.info htmlcov .nyc_output junit*.xml test-results playwright-report`
-)
-
-// hasPart reports whether some part of a path matches one of the patterns.
-func hasPart(patterns, name string) bool {
-	for part := range strings.SplitSeq(strings.ToLower(name), "/") {
-		for pattern := range strings.FieldsSeq(patterns) {
-			if matched, _ := path.Match(pattern, part); matched {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func exists(parts ...string) bool {
 	_, err := os.Lstat(filepath.Join(parts...))
 	return err == nil
@@ -65,7 +48,7 @@ func (m Manager) status(ctx context.Context, top string) (entries []entry, _ err
 			e.path, e.dependency = folder, true
 		}
 		isSubmodule := slices.ContainsFunc(submodules, func(s submodule) bool { return s.path == e.path })
-		if !seen[e.path] && !isSubmodule && (e.tracked || !hasPart(cacheNames, e.path)) {
+		if !seen[e.path] && !isSubmodule && (e.tracked || !workspace.InCache(e.path)) {
 			seen[e.path], entries = true, append(entries, e)
 		}
 	}
@@ -128,7 +111,7 @@ func eachFile(top, name string, visit func(name string, info fs.FileInfo) bool) 
 		if err != nil {
 			return nil //nolint:nilerr // what cannot be read is left out
 		}
-		if found.IsDir() && (workspace.InGit(found.Name()) || hasPart(cacheNames, found.Name())) {
+		if found.IsDir() && (workspace.InGit(found.Name()) || workspace.InCache(found.Name())) {
 			return fs.SkipDir
 		}
 		if !found.Type().IsRegular() && found.Type()&fs.ModeSymlink == 0 {

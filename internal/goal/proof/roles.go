@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"ambit/internal/workspace"
 )
 
 // Role is how a file affects checks.
@@ -50,13 +52,11 @@ const (
 	// Python's -m looks in the working folder first, so a top folder of one of these names takes the runner's place.
 	shadowFolders     = `pytest _pytest unittest`
 	dependencyFolders = `node_modules .venv venv .tox`
-	cacheNames        = `__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .gradle .turbo .nx .ds_store`
 	fixtureFolders    = `testdata fixtures __fixtures__ __snapshots__`
 	sourceFiles       = `*.go *.py *.rs *.ts *.tsx *.jsx *.java *.kt *.c *.cc *.cpp *.h *.rb *.sh *.cs *.php *.test.js *.test.?js *.spec.js *.spec.?js`
 	otherCodeFiles    = `*.js *.[cm][jt]s *.vue *.svelte *.hpp *.swift *.scala *.lua *.pl *.pm *.ex *.exs *.zig *.dart *.bash`
 	dataFiles         = `*.json *.jsonl *.ndjson *.y*ml *.toml *.xml *.csv *.tsv *.txt *.md *.rst *.log *.in *.out *.ok *.ans *.ref *.stdout *.stderr *.dat *.bin *.png`
 	expectedNames     = `expected expected[._\-]* *[._\-]expected.* golden golden[._\-]* *.golden.* *.approved.*`
-	reportNames       = `*.log .coverage .coverage.* coverage coverage.out coverage.xml cover.out *.lcov lcov.info htmlcov .nyc_output junit*.xml test-results playwright-report *.tsbuildinfo .eslintcache target`
 )
 
 func matches(patterns, name string) bool {
@@ -75,14 +75,15 @@ func anyMatches(patterns, rel string) bool {
 
 // Generated reports whether a path is, or is in, a tool's cache or a folder of installed packages.
 func Generated(rel string) bool {
-	return anyMatches(cacheNames, rel) || anyMatches(dependencyFolders, rel)
+	return workspace.InCache(rel) || anyMatches(dependencyFolders, rel)
 }
 
 func holdsDependencies(folder string) bool { return matches(dependencyFolders, path.Base(folder)) }
 
 // IsReport says that checks are expected to write the path. A fixture is none, whatever its name.
 func IsReport(rel string) bool {
-	return anyMatches(reportNames, rel) && !isSource(rel) && !anyMatches(fixtureFolders, path.Dir(rel)) && !anyMatches(expectedNames, rel)
+	isOutput := workspace.InReport(rel) || anyMatches("target", rel)
+	return isOutput && !isSource(rel) && !anyMatches(fixtureFolders, path.Dir(rel)) && !anyMatches(expectedNames, rel)
 }
 
 // isSource goes by the name. Of JavaScript it takes only tests, since reports and bundles are full of the rest.
