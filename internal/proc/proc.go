@@ -38,7 +38,7 @@ type Cmd struct {
 	// Pauses, if set, do not count toward Timeout.
 	Pauses *Pauses
 	// SurvivesParent spares the process when Ambit is killed. It is for one that
-	// notices this by itself and has cleaning up to do.
+	// ends soon by itself, and has cleaning up to do.
 	SurvivesParent bool
 	// OwnNetwork starts it, on Linux, in a new network namespace that it may set up.
 	OwnNetwork bool

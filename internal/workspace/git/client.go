@@ -139,6 +139,9 @@ func (c *Client) spawn(ctx context.Context, program string, cmd proc.Cmd, args [
 	var stderr firstBytes
 	cmd.Argv = slices.Concat([]string{program, "--no-pager"}, args[:at+1], safetyOptions(args[at]), args[at+1:])
 	cmd.Dir, cmd.Stderr = c.dir, &stderr
+	if movesRefs(args[at]) && ctx.Err() == nil {
+		ctx, cmd.SurvivesParent = context.WithoutCancel(ctx), true
+	}
 	exit, err := proc.Run(ctx, cmd)
 	switch {
 	case err != nil:
@@ -150,6 +153,10 @@ func (c *Client) spawn(ctx context.Context, program string, cmd proc.Cmd, args [
 	}
 	return nil
 }
+
+// movesRefs names the commands that are left to finish, also when Ambit is killed. They take a moment,
+// and one that is ended halfway leaves a lock file, which stops the user's own Git until they delete it.
+func movesRefs(command string) bool { return command == "update-ref" || command == "symbolic-ref" }
 
 // commandIndex skips the options that come before a command's name.
 func commandIndex(args []string) int {

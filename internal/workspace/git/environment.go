@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/workspace"
 )
 
 // environment returns Git's whole environment, but for the overrides.
@@ -28,7 +29,8 @@ func searchPath(dir string, environ []string) []string {
 		path = os.Getenv("PATH")
 	}
 	return slices.DeleteFunc(filepath.SplitList(path), func(entry string) bool {
-		return !filepath.IsAbs(entry) || within(dir, entry)
+		_, inside := workspace.Within(dir, entry)
+		return inside || !filepath.IsAbs(entry)
 	})
 }
 
@@ -38,14 +40,10 @@ func findProgram(dir string, environ []string) (string, error) {
 		if err != nil {
 			continue
 		}
-		if target, err := filepath.EvalSymlinks(program); err == nil && !within(dir, target) {
+		target, err := filepath.EvalSymlinks(program)
+		if _, inside := workspace.Within(dir, target); err == nil && !inside {
 			return program, nil
 		}
 	}
 	return "", msg.New("git.not_installed", "{cause}: no git was found on PATH outside the workspace; install Git", ErrNoRepo)
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
