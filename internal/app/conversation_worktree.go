@@ -58,7 +58,7 @@ func (a *App) CreateInWorktree(ctx context.Context, n NewWorktree) (record store
 		return record, err
 	}
 	defer lock.Close()
-	if err := a.saveWorktree(ctx, record.ID, w, true); err != nil {
+	if err := a.saveWorktree(ctx, record.ID, worktreeRecord{Worktree: w}, true); err != nil {
 		return record, err
 	}
 	if err := a.makeReady(ctx, manager, w, record, n.Settings); err != nil {
@@ -83,7 +83,7 @@ func (a *App) makeReady(ctx context.Context, manager worktree.Manager, w *worktr
 	if err != nil {
 		return err
 	}
-	return a.saveWorktree(context.WithoutCancel(ctx), record.ID, prepared, false)
+	return a.saveWorktree(context.WithoutCancel(ctx), record.ID, worktreeRecord{Worktree: prepared}, false)
 }
 
 // Worktree returns the one that a conversation works in, or ErrNoWorktree. A goal's is the goal's own.
@@ -193,6 +193,7 @@ func (a *App) closeWorktree(ctx context.Context, id string, action WorktreeActio
 		err = result.Commit(ctx, title+"\n")
 	case DiscardWorktree:
 		update.Text = "The user has discarded your worktree with its changes. You work in their own folder from now on."
+		a.DiscardSubagentWork(ctx, id, w)
 		err = nil
 	}
 	if err != nil {

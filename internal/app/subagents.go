@@ -41,7 +41,7 @@ func (rt *toolRuntime) openWorktree(ctx context.Context, c controls, hooks sessi
 	}
 	s.worktree.Uncommitted = true
 	// It is stored first, so that it is found after a crash.
-	if err := rt.app.saveWorktree(ctx, rt.conversation.ID(), s.worktree, true); err != nil {
+	if err := rt.app.saveWorktree(ctx, rt.conversation.ID(), worktreeRecord{Worktree: s.worktree}, true); err != nil {
 		return nil, err
 	}
 	opened, err := s.open(ctx, c, hooks)
@@ -55,6 +55,9 @@ func (rt *toolRuntime) openWorktree(ctx context.Context, c controls, hooks sessi
 func (s *subagentWorktree) open(ctx context.Context, c controls, hooks session.Hooks) (_ *session.Worktree, err error) {
 	parent, conversation := s.parent, s.parent.conversation
 	if err := s.start(ctx); err != nil {
+		return nil, err
+	}
+	if err := parent.app.saveWorktree(ctx, conversation.ID(), worktreeRecord{s.worktree, s.title}, true); err != nil {
 		return nil, err
 	}
 	own := &toolRuntime{app: parent.app, toolConfig: parent.toolConfig, workspace: s.worktree.Folder(), conversation: conversation, http: parent.http, inWorktree: true}
@@ -135,7 +138,7 @@ func (s *subagentWorktree) close(ctx context.Context, in tool.Invocation, comple
 	lasting := context.WithoutCancel(ctx)
 	result, err := s.manager.Result(lasting, s.worktree)
 	if err != nil {
-		return out, errors.Join(fmt.Errorf("Its changes cannot be read (%w). Do the task yourself.", err), s.parent.app.removeWorktree(lasting, s.worktree, false))
+		return out, fmt.Errorf("Its changes cannot be read, and are only in %s: %w. Do the task yourself, and tell the user.", s.worktree.Folder(), err)
 	}
 	changed := len(result.Differences) > 0
 	if !changed {
@@ -146,7 +149,7 @@ func (s *subagentWorktree) close(ctx context.Context, in tool.Invocation, comple
 	keep := changed && (!complete || err != nil)
 	if keep {
 		if failed := result.Commit(lasting, s.title+"\n"); failed != nil {
-			return out, errors.Join(err, fmt.Errorf("Its changes are only in %s, until the next conversation is opened: %w. Tell the user.", s.worktree.Folder(), failed))
+			return out, errors.Join(err, fmt.Errorf("Its changes are only in %s: %w. Tell the user.", s.worktree.Folder(), failed))
 		}
 		in.Notice(msg.New("subagent.kept", "A subagent's changes were not applied. They are the last commit on the branch {branch}.", s.worktree.Branch))
 		out.Text = fmt.Sprintf("[None of its changes is applied. They are kept as the last commit of a branch: `git show %s` shows them.]", s.worktree.Branch)
@@ -154,8 +157,12 @@ func (s *subagentWorktree) close(ctx context.Context, in tool.Invocation, comple
 	for _, what := range result.LeftOut() {
 		out.Text += "\n[Left out: " + what.Text + "]"
 	}
-	if failed := s.parent.app.removeWorktree(lasting, s.worktree, keep); failed != nil {
-		in.Notice(msg.New("subagent.not_removed", "The worktree {folder} could not be removed, and Ambit tries again later: {cause}", s.worktree.Top, failed))
+	failed := s.parent.app.saveWorktree(lasting, s.parent.conversation.ID(), worktreeRecord{Worktree: s.worktree}, true)
+	if failed == nil {
+		failed = s.parent.app.removeWorktree(lasting, s.worktree, keep)
+	}
+	if failed != nil {
+		in.Notice(notRemoved(s.worktree, failed))
 	}
 	return out, err
 }

@@ -24,7 +24,14 @@ func (a *App) WorktreeManager(given ...policy.Rule) worktree.Manager {
 	}
 }
 
-func (a *App) saveWorktree(ctx context.Context, conversation string, w *worktree.Worktree, temporary bool) error {
+// worktreeRecord is the data of a store.Worktree.
+type worktreeRecord struct {
+	*worktree.Worktree
+	// Unsaved is a subagent's task, for as long as its work may be nowhere but in the worktree.
+	Unsaved string `json:"unsaved,omitempty"`
+}
+
+func (a *App) saveWorktree(ctx context.Context, conversation string, w worktreeRecord, temporary bool) error {
 	data, _ := json.Marshal(w) // strings and booleans always encode
 	return a.Store.SaveWorktree(ctx, store.Worktree{Folder: w.Folder(), Workspace: w.Origin, Conversation: conversation, Temporary: temporary, Data: data})
 }
@@ -41,19 +48,3 @@ func (a *App) removeWorktree(ctx context.Context, w *worktree.Worktree, keepBran
 	return a.Store.DeleteWorktree(ctx, w.Folder())
 }
 
-// RemoveStaleWorktrees removes those that a killed Ambit has left. held names a conversation whose lock
-// the caller has just taken. What fails is tried again at the next call, and a branch with commits stays.
-func (a *App) RemoveStaleWorktrees(ctx context.Context, held string) {
-	all, _ := a.Store.Worktrees(ctx)
-	for _, stored := range all {
-		var w worktree.Worktree
-		abandoned := stored.Temporary && (stored.Conversation == held || !a.Store.ConversationLocked(stored.Conversation))
-		if !abandoned || json.Unmarshal(stored.Data, &w) != nil {
-			continue
-		}
-		if _, err := os.Stat(w.Origin); err != nil {
-			w.Origin = stored.Workspace // it was made from another worktree, which has gone
-		}
-		_ = a.removeWorktree(ctx, &w, a.WorktreeManager().HasCommits(ctx, &w))
-	}
-}

@@ -118,7 +118,10 @@ func (s *Service) discardLoser(ctx context.Context, id string) error {
 	case g.HasWorktree():
 		_, err = s.Discard(ctx, id)
 	case g.WorktreeState == Discarded:
-		err = s.whileInactive(ctx, id, func(g Goal) error { return s.removeWorktree(ctx, g, false) })
+		err = s.whileInactive(ctx, id, func(g Goal) error {
+			_, err := s.removeWorktree(ctx, g, Discarded)
+			return err
+		})
 	}
 	if err != nil {
 		return err

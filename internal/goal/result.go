@@ -202,7 +202,8 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 			return err
 		}
 		ctx := context.WithoutCancel(ctx)
-		if err := s.removeWorktree(ctx, g, worktreeState == Kept); err != nil {
+		notices, err := s.removeWorktree(ctx, g, worktreeState)
+		if out.Omitted = append(out.Omitted, notices...); err != nil {
 			return msg.New("goal.worktree_not_removed", "the result is {fate}, but the worktree {folder} could not be removed: {cause}", worktreeState.message(), g.Worktree.Top, err)
 		}
 		return nil
@@ -213,10 +214,15 @@ func (s *Service) closeWorktree(ctx context.Context, id string, worktreeState Wo
 	return out, err
 }
 
-// removeWorktree also removes those that a crash has left of the goal's subagents. The caller holds the conversation's lock.
-func (s *Service) removeWorktree(ctx context.Context, g Goal, keepBranch bool) error {
-	s.app.RemoveStaleWorktrees(ctx, g.ID)
-	return s.worktrees.Remove(ctx, g.Worktree, keepBranch, s.app.Caches(g.Folder())...)
+// removeWorktree also deals with those of the goal's subagents, and returns what the user must know of them.
+// The caller holds the conversation's lock.
+func (s *Service) removeWorktree(ctx context.Context, g Goal, state WorktreeState) (notices []*msg.Message, _ error) {
+	if state == Discarded {
+		s.app.DiscardSubagentWork(ctx, g.ID, g.Worktree)
+	} else {
+		notices = s.app.RecoverWorktrees(ctx, g.ID, g.Folder())
+	}
+	return notices, s.worktrees.Remove(ctx, g.Worktree, state == Kept, s.app.Caches(g.Folder())...)
 }
 
 // setWorktreeState records what became of a worktree. Without its worktree the goal cannot go on.

@@ -170,5 +170,10 @@ func (c *Conversation) MayBePrivate(url string) bool {
 // Requested adds an outbound request to the audit trail.
 func (c *Conversation) Requested(request *event.Request) { c.log.record(request) }
 
+// Inform tells the model something, with the next request.
+func (c *Conversation) Inform(topic, text string) {
+	c.log.record(&event.ContextUpdate{Topic: topic, Text: c.masker.Mask(text)})
+}
+
 // Notify tells the user one sentence, which is not stored.
 func (c *Conversation) Notify(notice *msg.Message) { c.log.announce(event.NewNotice(notice)) }

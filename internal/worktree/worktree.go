@@ -197,6 +197,11 @@ func (m Manager) Remove(ctx context.Context, w *Worktree, keepBranch bool, cache
 	if err := m.setAside(ctx, w); err != nil {
 		return err
 	}
+	if keepBranch {
+		if err := m.noteBranch(ctx, w); err != nil {
+			return err
+		}
+	}
 	err := m.withLock(ctx, w, func(origin *git.Client, repo git.Repo) error {
 		if err := m.erase(ctx, w, repo); err != nil {
 			return err

@@ -255,6 +255,9 @@ func TestFourAttemptsWithTwoWritingSubagentsOutlastKillsWithOneResult(t *testing
 	u.ambit("goal", "apply").want(0)
 	u.has(files{"north.txt": "north\n", "east.txt": "east\n", "west.txt": "west\n", "log.txt": "once\n", "answer.txt": "staged\n", "draft.txt": "untracked\n"})
 	testenv.Git(t, u.dir, "fsck", "--strict")
+	if locks, _ := filepath.Glob(filepath.Join(u.dir, ".git", "*.lock")); len(locks) > 0 {
+		t.Errorf("the user's repository is locked: %v", locks)
+	}
 	entries, _ := filepath.Glob(filepath.Join(u.dir, ".git", "worktrees", "*"))
 	if left, refs := slices.Concat(entries, worktrees()), testenv.Git(t, u.dir, "for-each-ref"); len(left) > 0 || strings.Contains(refs, id) {
 		t.Errorf("left behind: %v, with the refs %s", left, refs)

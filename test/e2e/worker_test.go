@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,6 +23,8 @@ import (
 func worker(task string) modeltest.Call {
 	return call("delegate", args{"agent": "worker", "task": task})
 }
+
+var workerBranch = regexp.MustCompile(`ambit/worker-[\w-]+`)
 
 func isSubagent(r request) bool { return strings.Contains(r.System, "You are a subagent") }
 
@@ -91,7 +95,7 @@ func TestAWorkerThatConflictsIsNamedAndKeptOnABranch(t *testing.T) {
 	}
 	u.has(files{"answer.txt": winner + "\n", winner + ".txt": "x", loser + ".txt": ""})
 	contains(t, string(u.lastRequest().Body), "answer.txt (the same lines")
-	branch := regexp.MustCompile(`ambit/worker-[\w-]+`).FindString(out.stderr)
+	branch := workerBranch.FindString(out.stderr)
 	contains(t, testenv.Git(t, u.dir, "show", branch), "+"+loser, loser+".txt")
 	u.noWorktreeIsLeft(1)
 }
@@ -148,7 +152,7 @@ func TestTaintPassesBetweenAWorkerAndItsConversation(t *testing.T) {
 	}
 }
 
-func TestKilledWorkersLeaveTheCheckoutAloneAndTheNextRunRemovesTheirWorktrees(t *testing.T) {
+func TestKilledWorkersLeaveTheCheckoutAloneAndTheirWorkOnBranches(t *testing.T) {
 	u := newUser(t, project())
 	u.keepWorktrees()
 	edited, over := make(chan struct{}, 2), make(chan struct{})
@@ -174,12 +178,85 @@ func TestKilledWorkersLeaveTheCheckoutAloneAndTheNextRunRemovesTheirWorktrees(t 
 	<-edited
 	<-edited
 	_, _ = run.Process.Signal(os.Kill), run.Wait()
-	u.run("--resume", "last").want(0)
+	branches := workerBranch.FindAllString(u.run("--resume", "last").want(0, "was stopped").stderr, -1)
 	u.results("no file changed", "no file changed")
-	if u.checkout() != before {
-		t.Error("the checkout has changed")
+	if u.checkout() != before || len(branches) != 2 {
+		t.Fatalf("the checkout has changed, or the branches %v are not two", branches)
 	}
+	for _, branch := range branches {
+		contains(t, testenv.Git(t, u.dir, "show", branch), "+42")
+		contains(t, string(u.lastRequest().Body), branch)
+	}
+	u.noWorktreeIsLeft(2)
+}
+
+func TestAKillLeavesNoLockInTheUsersRepository(t *testing.T) {
+	u := newUser(t, project(), calls(worker("mend")), calls(mend()), say("Mended."))
+	u.keepWorktrees()
+	git, err := exec.LookPath("git")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// This Git has the lock, as the real one would, at the moment when Ambit dies.
+	bin, lock := testenv.Dir(t, nil), filepath.Join(u.dir, ".git", "packed-refs.lock")
+	slow := fmt.Sprintf(`#!/bin/sh
+if [ "$2 $3" = "update-ref -d" ]; then
+	touch '%[1]s'; kill -9 $PPID; while kill -0 $PPID 2>/dev/null; do sleep 0.01; done; rm '%[1]s'
+fi
+exec '%[2]s' "$@"
+`, lock, git)
+	if err := os.WriteFile(filepath.Join(bin, "git"), []byte(slow), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	run := u.command(u.runArgs("--trust", "--approve", "edits", "go")...)
+	run.Env = append(run.Env, "PATH="+bin+":"+os.Getenv("PATH"))
+	if err := run.Run(); err == nil || !strings.Contains(err.Error(), "killed") {
+		t.Fatalf("it ended with %v", err)
+	}
+	testenv.Git(t, u.dir, "-c", "core.packedRefsTimeout=60000", "pack-refs")
+}
+
+func TestALockThatGitHasLeftIsNamedOnceAndStopsNoRun(t *testing.T) {
+	u := newUser(t, project())
+	u.keepWorktrees()
+	u.twoWorkers(map[string][]modeltest.Call{"first": {write("first.txt", "x")}, "second": {write("second.txt", "x")}})
+	testenv.Git(t, u.dir, "config", "core.packedRefsTimeout", "0")
+	testenv.Write(t, u.dir, files{".git/packed-refs.lock": ""})
+	u.run("--trust", "--approve", "edits", "go").want(0, "could not be removed")
+	if out := u.run("--resume", "last", "again").want(0, "packed-refs.lock"); strings.Count(out.stderr, "could not be removed") != 1 {
+		t.Errorf("each try waits for the lock, and it tried more than once:\n%s", out.stderr)
+	}
+	_ = os.Remove(filepath.Join(u.dir, ".git", "packed-refs.lock"))
+	u.run("--resume", "last", "once more").want(0)
 	u.noWorktreeIsLeft(0)
+}
+
+func TestDiscardingAGoalTakesItsWorkersBranchesUnlessTheUserHasThem(t *testing.T) {
+	u := newUser(t, project())
+	u.keepWorktrees()
+	var started sync.WaitGroup
+	started.Add(3)
+	u.forever(func(r request) turn {
+		switch {
+		case isSubagent(r) && len(r.Results) == 0:
+			started.Done()
+			started.Wait()
+			return calls(edit("answer.txt", "41", r.UserTexts[len(r.UserTexts)-1]))
+		case isSubagent(r):
+			return say("Done.")
+		case len(r.Results) == 0:
+			return calls(worker("first"), worker("second"), worker("third"))
+		}
+		return calls(finish("One of them won."))
+	})
+	branches := workerBranch.FindAllString(u.goal("--worktree", "Go").want(3).stderr, -1)
+	if branches = slices.Compact(slices.Sorted(slices.Values(branches))); len(branches) != 2 {
+		t.Fatalf("the branches are %v", branches)
+	}
+	testenv.Git(t, u.dir, "switch", "--quiet", branches[0])
+	u.ambit("goal", "discard", "last").want(0)
+	u.noWorktreeIsLeft(1)
+	contains(t, testenv.Git(t, u.dir, "log", "-1", "--format=%s"), "worker")
 }
 
 func TestAWorkerInAGoalsWorktreeChangesThatAlone(t *testing.T) {
@@ -233,7 +310,10 @@ func TestWorkersKilledAtAnyPointApplyAllOfAResultOrNone(t *testing.T) {
 		}
 		time.Sleep(time.Duration(random.Int64N(int64(whole)))) // any point must do, so this waits for nothing
 		_, _ = run.Process.Signal(os.Kill), run.Wait()
-		u.run("just answer").want(0)
+		for _, branch := range workerBranch.FindAllString(u.run("just answer").want(0).stderr, -1) {
+			contains(t, testenv.Git(t, u.dir, "show", branch), "/1.txt")
+			testenv.Git(t, u.dir, "branch", "-D", branch)
+		}
 		u.noWorktreeIsLeft(0)
 		if takeResults(); u.checkout() != before {
 			t.Fatalf("the checkout is:\n%.1000s", u.checkout())
