@@ -28,20 +28,14 @@ type activity struct {
 	// replied says that the model has replied, and so that it may have acted.
 	replied  bool
 	unlisted tool.Unlisted
-	// unrecorded holds the times of the calls that may have changed files which the journal knows nothing of.
+	// unrecorded holds the times of the calls to MCP servers, which may have changed files that the journal knows nothing of.
 	unrecorded []store.TimeSpan
-	// calls holds the start of each call.
-	calls map[string]callStart
+	// remoteCalls holds the start of each of those.
+	remoteCalls map[string]time.Time
 	// servers are the MCP servers that it called, and posts what it did or tried at connected services.
 	servers, posts []string
 	// locked says that a tool found the vault locked, and signedOut that one needed a sign-in.
 	locked, signedOut bool
-}
-
-type callStart struct {
-	time time.Time
-	// remote says that it goes to an MCP server, which may be a program that Ambit did not start.
-	remote bool
 }
 
 func (s *Service) activity(ctx context.Context, run store.AutomationRun) (did activity, _ error) {
@@ -78,21 +72,21 @@ func (did *activity) observe(e event.Event) {
 	case *event.Question:
 		did.question, did.questionSeq = data, e.Seq
 	case *event.ToolStarted:
-		if did.calls == nil {
-			did.calls = map[string]callStart{}
-		}
-		for _, call := range data.Calls {
-			did.calls[call] = callStart{e.Time, data.Effects.Remote != nil}
-		}
 		if remote := data.Effects.Remote; remote != nil {
+			if did.remoteCalls == nil {
+				did.remoteCalls = map[string]time.Time{}
+			}
+			for _, call := range data.Calls {
+				did.remoteCalls[call] = e.Time
+			}
 			did.servers = append(did.servers, remote.Server)
 		}
 		if data.Effects.Post != nil { // which writes no file
 			did.posts = append(did.posts, policy.Subject(data.Effects))
 		}
 	case *event.ToolFinished:
-		if start, ok := did.calls[data.Call]; ok && (start.remote || len(data.Result.Uncovered) > 0) {
-			did.unrecorded = append(did.unrecorded, store.TimeSpan{From: start.time, To: e.Time})
+		if start, ok := did.remoteCalls[data.Call]; ok {
+			did.unrecorded = append(did.unrecorded, store.TimeSpan{From: start, To: e.Time})
 		}
 		did.locked = did.locked || data.Result.ErrorMsg.Holds(vault.ErrLocked)
 		did.signedOut = did.signedOut || !data.Result.Outside && data.Result.ErrorMsg.Holds(oauth.ErrSignIn)

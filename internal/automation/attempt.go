@@ -34,6 +34,8 @@ type attempt struct {
 	payload []event.Attachment
 	// answer answers the question on which the run parked.
 	answer *session.Answer
+	// crashed says that its process died, and that this one only records its end.
+	crashed bool
 }
 
 // perform makes one attempt at a queued run, if it may still run.
@@ -122,6 +124,8 @@ func (at *attempt) begin(ctx context.Context) error {
 		}
 		if run.Started.IsZero() {
 			run.Started, run.Workspace, run.Conversation = at.Now(), at.a.Workspace, run.ID
+		} else {
+			run.Work.Idle = append(run.Work.Idle, store.TimeSpan{From: run.Ended, To: at.Now()})
 		}
 		if at.a.Goal != nil {
 			run.Goal = run.ID
@@ -293,7 +297,7 @@ func (s *Service) recover(ctx context.Context, run store.AutomationRun) error {
 	if err != nil {
 		return err
 	}
-	current := &attempt{Service: s, a: a, run: run}
+	current := &attempt{Service: s, a: a, run: run, crashed: true}
 	if current.left, err = s.allowance(ctx, a, run); err != nil {
 		return err
 	}

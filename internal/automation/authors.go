@@ -90,7 +90,8 @@ func (s *Service) readJournal(ctx context.Context, a record, dir string, runs []
 
 // listFor returns the list in which a change in the folder dir belongs.
 func (by *authors) listFor(c watch.Change, written map[string]change.Written, runs []store.AutomationRun, dir string) *[]watch.Change {
-	if w, ok := written[c.Path]; ok {
+	w, inJournal := written[c.Path]
+	if inJournal && !w.Uncovered {
 		switch {
 		case w.Overwritten || !foundAsListed(w.Before, c.Before):
 			return &by.others
@@ -102,16 +103,20 @@ func (by *authors) listFor(c watch.Change, written map[string]change.Written, ru
 	during := func(span store.TimeSpan) bool {
 		return c.Modified.After(span.From.Add(-clockLag)) && !c.Modified.After(span.To)
 	}
+	idle := func(span store.TimeSpan) bool {
+		return c.Modified.After(span.From) && c.Modified.Before(span.To.Add(-clockLag))
+	}
 	// The journal leaves out a file that got a new time, but no new content.
-	sameSize := c.Before != nil && c.After != nil && c.Before.Size == c.After.Size
+	alike := c.Before != nil && c.After != nil && c.Before.Size == c.After.Size && c.Before.Sum == c.After.Sum
 	for _, run := range runs {
 		if _, inReach := workspace.Within(run.Workspace, filepath.Join(dir, c.Path)); !inReach {
 			continue
 		}
-		touched := sameSize && c.Before.Sum == c.After.Sum && during(store.TimeSpan{From: run.Started, To: run.Ended})
+		open := during(store.TimeSpan{From: run.Started, To: run.Ended})
+		touched := alike && open && !slices.ContainsFunc(run.Work.Idle, idle)
 		if touched && c.After.Sum != (blob.Sum{}) {
 			return &by.runs
-		} else if touched || slices.ContainsFunc(run.Work.Unrecorded, during) {
+		} else if touched || w.Uncovered && open || slices.ContainsFunc(run.Work.Unrecorded, during) {
 			return &by.unclear
 		}
 	}

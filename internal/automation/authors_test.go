@@ -23,6 +23,7 @@ func TestChangeIsARunsOwnOnlyIfNobodyElseCanHaveMadeIt(t *testing.T) {
 	large := &store.FileStamp{Size: 1 << 30}
 	run := store.AutomationRun{Workspace: filepath.Join(dir, "sub"), Started: start, Ended: start.Add(9 * time.Second)}
 	run.Work.Unrecorded = []store.TimeSpan{{From: start.Add(4 * time.Second), To: start.Add(6 * time.Second)}}
+	run.Work.Idle = []store.TimeSpan{{From: start.Add(7 * time.Second), To: run.Ended}}
 	for name, c := range map[string]struct {
 		path          string
 		before, after *store.FileStamp
@@ -35,6 +36,10 @@ func TestChangeIsARunsOwnOnlyIfNobodyElseCanHaveMadeIt(t *testing.T) {
 		"saved, then edited":             {"sub/a", stamp("odd"), stamp("new"), 1, &change.Written{Before: old}, "others"},
 		"deleted, then dropped again":    {"sub/a", stamp("old"), stamp("old"), 1, &change.Written{Before: old, Overwritten: true}, "others"},
 		"found by a scan":                {"sub/a", nil, stamp("new"), 1, &change.Written{Unsure: true}, "unclear"},
+		"changed without a record":       {"sub/a", stamp("old"), stamp("new"), 1, &change.Written{Uncovered: true}, "unclear"},
+		"that, and saved after the run":  {"sub/a", nil, stamp("new"), 10, &change.Written{Uncovered: true}, "others"},
+		"touched while the run waited":   {"sub/a", stamp("old"), stamp("old"), 8, nil, "others"},
+		"large and saved while it did":   {"sub/a", large, large, 8, nil, "others"},
 		"dropped during the run":         {"sub/a", nil, stamp("new"), 1, nil, "others"},
 		"saved at the same size":         {"sub/a", stamp("old"), stamp("new"), 1, nil, "others"},
 		"touched during the run":         {"sub/a", stamp("old"), stamp("old"), 1, nil, "runs"},

@@ -121,13 +121,17 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 		v.apply(run)
 		did.addTo(run)
 		run.Work.Last = max(run.Work.Last, did.lastSeq)
+		now := at.Now()
+		if at.crashed {
+			run.Work.Idle = append(run.Work.Idle, store.TimeSpan{From: cmp.Or(did.last, run.Ended, run.Started), To: now})
+		}
 		switch {
 		case run.Held() && run.Code == codeVaultLocked:
-			run.Work.Retry = at.Now().Add(vaultRetry)
+			run.Work.Retry = now.Add(vaultRetry)
 		case run.Busy() && did.lastSeq != 0:
 			run.Work.Restarts++
 		}
-		if run.Ended, run.Work.Question = at.Now(), seq; missing != nil && !v.state.Open() {
+		if run.Ended, run.Work.Question = now, seq; missing != nil && !v.state.Open() {
 			run.Conversation, run.Goal = "", ""
 		}
 		if run.State == store.RunQueued && (missing != nil || run.Goal == "" && run.Work.Last == 0) {

@@ -22,6 +22,17 @@ func except(messages []*msg.Message, texts []string) []*msg.Message {
 	return slices.DeleteFunc(slices.Clone(messages), func(m *msg.Message) bool { return slices.Contains(texts, m.Text) })
 }
 
+// noteGaps puts into a step what its command changed that undo cannot restore.
+func (j *Journal) noteGaps(st *step, gaps []scan.Gap) {
+	var paths []string
+	for _, gap := range gaps {
+		paths = append(paths, gap.Path)
+	}
+	slices.Sort(paths)
+	st.GapPaths, st.Destroyed = slices.Compact(paths), destroyedPaths(gaps)
+	st.setGaps(j.nameGaps(gaps))
+}
+
 // nameGaps names the first few for each reason and counts the rest.
 func (j *Journal) nameGaps(gaps []scan.Gap) (names []*msg.Message) {
 	slices.SortFunc(gaps, func(a, b scan.Gap) int { return cmp.Or(cmp.Compare(a.Why, b.Why), cmp.Compare(a.Path, b.Path)) })

@@ -140,8 +140,7 @@ func (w *writeLock) compare(ctx context.Context, round *durable.SyncGroup, st *s
 		}
 	}
 	if own == nil { // otherwise the gaps are Ambit's own writes to ignored packages, which have their step
-		st.Destroyed = destroyedPaths(gaps)
-		st.setGaps(w.nameGaps(gaps))
+		w.noteGaps(st, gaps)
 	}
 	return nil
 }

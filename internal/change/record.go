@@ -78,6 +78,8 @@ type step struct {
 	Gaps []string
 	// GapsMsg is Gaps with their codes, as JSON.
 	GapsMsg []byte
+	// GapPaths holds the path of every gap, of which Gaps names only a few.
+	GapPaths []string
 	// Destroyed names some of the gaps at which content is gone for good.
 	Destroyed []string
 	// Partial says that an undo or redo was of named files only.

@@ -126,8 +126,7 @@ func (b *stepBuilder) build(taken []*pendingPath, movedIn []string) (err error) 
 			b.gaps = append(b.gaps, scan.Gap{Path: source, Why: scan.MovedIn, Destroyed: true})
 		}
 	}
-	b.step.Destroyed = destroyedPaths(b.gaps)
-	b.step.setGaps(b.journal.nameGaps(b.gaps))
+	b.journal.noteGaps(b.step, b.gaps)
 	return nil
 }
 

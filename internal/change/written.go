@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"path"
+	"slices"
 	"time"
 
 	"ambit/internal/change/swap"
@@ -15,8 +17,10 @@ type Written struct {
 	Before swap.State
 	// Overwritten says that somebody else changed it between their steps, or has since.
 	Overwritten bool
-	// Unsure says that the change may be the user's, as a scan cannot tell, or that its content is unknown.
+	// Unsure says that the change may be the user's, as a scan or a look after a crash cannot tell, or that its content is unknown.
 	Unsure bool
+	// Uncovered says that a command changed it, or a folder around it, in a way that was not recorded. The rest then tells only a part.
+	Uncovered bool
 }
 
 // WrittenSince returns what the chosen steps did to those of the paths that they changed. It offers chosen each
@@ -48,6 +52,13 @@ func (j *Journal) WrittenSince(since Position, paths []string, chosen func(Origi
 		if !chosen(st.Origin, time.Unix(0, st.Began)) {
 			continue
 		}
+		for _, path := range paths {
+			if st.hasGapAt(path) {
+				w := written[path]
+				w.Uncovered = true
+				written[path] = w
+			}
+		}
 		for _, e := range st.Entries {
 			if !wanted[e.Path] {
 				continue
@@ -58,7 +69,7 @@ func (j *Journal) WrittenSince(since Position, paths []string, chosen func(Origi
 			} else if cmp.Or(e.Noted, st.Seq) > last.seq && differs(last.state, e.Before) && differs(last.state, e.After) {
 				w.Overwritten = true
 			}
-			w.Unsure = w.Unsure || st.How != ByEdit && !st.Intercepted
+			w.Unsure = w.Unsure || st.How == FoundAfterCrash || st.How != ByEdit && !st.Intercepted
 			written[e.Path], left[e.Path] = w, outcome{e.After, st.Seq}
 		}
 	}
@@ -73,6 +84,16 @@ func (j *Journal) WrittenSince(since Position, paths []string, chosen func(Origi
 		written[path] = w
 	}
 	return written, nil
+}
+
+// hasGapAt says that a path, or a folder above it, is one of the step's gaps.
+func (s *step) hasGapAt(name string) bool {
+	for ; len(s.GapPaths) > 0; name = path.Dir(name) {
+		if _, found := slices.BinarySearch(s.GapPaths, name); found || name == path.Dir(name) {
+			return found
+		}
+	}
+	return false
 }
 
 // differs says that two states are known to have different content.

@@ -97,6 +97,8 @@ type RunWork struct {
 	Reply    *RunAnswer `json:"reply,omitempty"`
 	// Unrecorded holds the times in which it may have changed files that the journal knows nothing of.
 	Unrecorded []TimeSpan `json:"unrecorded,omitempty"`
+	// Idle holds the times between its start and its end in which it waited, or its process was dead.
+	Idle []TimeSpan `json:"idle,omitempty"`
 	// Retry is when a run that found the vault locked tries again.
 	Retry time.Time `json:"retry,omitzero"`
 	// Restarts counts how often it was cut off before the model had replied.

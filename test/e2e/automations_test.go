@@ -3,12 +3,16 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -248,4 +252,68 @@ func TestInterruptingARunInTheTerminalStopsIt(t *testing.T) {
 	u.withAutomation()
 	u.terminal("automation", "run", "job").expect("a.txt").keys("\x03").end(130, 0)
 	u.ambit("automation", "history", "job").want(0, "stopped: you stopped it")
+}
+
+// ranFor waits until the automation's runs are as many as wanted and have ended, and checks their states and subjects, newest first.
+func (w *workbench) ranFor(want ...string) {
+	w.Helper()
+	var got []string
+	w.await("GET /automations/"+w.call("GET /automations", "").Get("items.0.id").Str+"/runs", func(runs gjson.Result) bool {
+		got = nil
+		for _, run := range runs.Get("items").Array() {
+			if state := run.Get("state").Str; state != "queued" && state != "running" {
+				got = append(got, state+" "+run.Get("subject").Str)
+			}
+		}
+		return len(got) >= len(want)
+	})
+	if !slices.Equal(got, want) {
+		w.Fatalf("the history is %q, want %q", got, want)
+	}
+}
+
+// save replaces a file in one step, with the time to the nanosecond.
+func (u *user) save(name, content string) {
+	u.Helper()
+	testenv.Write(u, u.dir, files{name + "~": content})
+	path := filepath.Join(u.dir, name)
+	if err := errors.Join(os.Chtimes(path+"~", time.Time{}, time.Now()), os.Rename(path+"~", path)); err != nil {
+		u.Fatal(err)
+	}
+}
+
+func TestAFileFiresThatArrivesWhileACommandChangesWhatUndoDoesNotCover(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only on Linux does the journal tell a command's changes from others")
+	}
+	u := newUser(t, nil, calls(script("mkfifo pipe; cat pipe")), say("Done."), say("Done."))
+	u.needSandbox()
+	u.withAutomation("--watch", "inbox/", "--quiet", "20ms", "--approve", "auto")
+	u.save("inbox/first", "1")
+	w, _ := u.served()
+	var pipe *os.File
+	for tick := time.Tick(10 * time.Millisecond); pipe == nil; <-tick {
+		pipe, _ = os.OpenFile(filepath.Join(u.dir, "pipe"), os.O_WRONLY, 0)
+	}
+	u.save("inbox/second", "2")
+	w.check(pipe.Close())
+	w.ranFor(`finished create "inbox/second"`, `finished create "inbox/first"`)
+	contains(t, u.model.Requests()[1].Results[0].Text, "not covered by undo")
+}
+
+func TestAFileFiresThatIsSavedAsItWasWhileAKilledRunIsOpen(t *testing.T) {
+	large := strings.Repeat("x", 2<<20)
+	u := newUser(t, files{"inbox/small": "1", "inbox/large": large}, calls(read("inbox/small")), turn{Text: "half", Hang: true}, say("Done."))
+	u.withAutomation("--watch", "inbox/", "--quiet", "20ms")
+	w, link := u.startWorkbench("serve")
+	w.signIn(link)
+	until := w.watch("")
+	u.save("inbox/first", "1")
+	until(`"half"`)
+	_ = w.end(syscall.SIGKILL)
+	u.save("inbox/small", "1")
+	u.save("inbox/large", large)
+	time.Sleep(25 * time.Millisecond) // a file's time is only trusted to 20 ms
+	w, _ = u.served()
+	w.ranFor(`finished modify "inbox/large" modify "inbox/small"`, `failed create "inbox/first"`)
 }
