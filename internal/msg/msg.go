@@ -5,7 +5,7 @@
 //
 // Each {name} takes the next argument. {name:q} formats it with that verb of package fmt.
 // The code and the text are constants: test/messages reads them from the source, and
-// fails unless web/src/i18n/messages.ko.json has the code with the same parameters.
+// fails unless messages.ko.json has the code with the same parameters.
 //
 // In JSON, a message stands beside its English text: "summary" and "summary_msg".
 // Text that only a model reads needs no code.

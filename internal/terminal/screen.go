@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/term"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -36,7 +37,8 @@ const (
 
 // Screen writes styled text to one stream. It is safe for concurrent use.
 type Screen struct {
-	colour bool
+	colour   bool
+	language msg.Language
 	// terminal is the stream, if it is a terminal whose cursor can be moved.
 	terminal *os.File
 
@@ -52,6 +54,9 @@ type Screen struct {
 func NewScreen(out io.Writer, environ []string) *Screen {
 	file, _ := out.(*os.File)
 	s := &Screen{buffer: bufio.NewWriterSize(out, 32<<10)}
+	if IsTerminal(file) { // what a script reads is always in English
+		s.language = msg.LanguageOf(func(name string) string { return proc.Getenv(environ, name) })
+	}
 	if IsTerminal(file) && proc.Getenv(environ, "TERM") != "dumb" && enableEscapes(file) {
 		s.terminal, s.colour = file, proc.Getenv(environ, "NO_COLOR") == ""
 	}
@@ -71,6 +76,14 @@ func (s *Screen) Flush() {
 
 // Line writes text on lines of its own.
 func (s *Screen) Line(text string) { s.line(plain, text) }
+
+// Say is Line for a message, in the user's language.
+func (s *Screen) Say(m *msg.Message) { s.say(plain, m) }
+
+// Text returns a message in the user's language.
+func (s *Screen) Text(m *msg.Message) string { return s.language.Text(m) }
+
+func (s *Screen) say(look style, m *msg.Message) { s.line(look, s.Text(m)) }
 
 func (s *Screen) line(look style, text string) {
 	s.endLine()

@@ -18,7 +18,7 @@ import (
 	"ambit/internal/msg"
 )
 
-const koreanFile = "web/src/i18n/messages.ko.json"
+const koreanFile = "internal/msg/messages.ko.json"
 
 // english maps every code in the source to its text.
 func english(t *testing.T) map[string]string {

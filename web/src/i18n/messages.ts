@@ -8,7 +8,7 @@ let korean = new Map<string, string>()
 /** Fetches a language's translations, which are too many to be part of the first load. English needs none. */
 export async function loadMessages(language: Language) {
   if (language !== 'ko' || korean.size > 0) return
-  const { default: translations } = await import('./messages.ko.json')
+  const { default: translations } = await import('../../../internal/msg/messages.ko.json')
   korean = new Map(Object.entries(translations))
 }
 
