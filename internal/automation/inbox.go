@@ -49,6 +49,15 @@ func (s *Service) question(ctx context.Context, run store.AutomationRun) (*event
 	return question, err
 }
 
+// AskedBefore reports whether a parked run has put another question than the one that it waits on.
+func (s *Service) AskedBefore(ctx context.Context, run store.AutomationRun) (bool, error) {
+	_, _, err := s.findQuestion(ctx, store.Filter{Conversation: run.ID, Before: run.Work.Question})
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 func (s *Service) lastQuestion(ctx context.Context, conversation string) (*event.Question, int64, error) {
 	return s.findQuestion(ctx, store.Filter{Conversation: conversation, NewestFirst: true})
 }

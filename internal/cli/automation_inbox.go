@@ -34,16 +34,20 @@ func (cl *commandLine) automationInboxCommands() []*cobra.Command {
 		return err
 	}))
 	var always bool
-	approve := cl.command("approve TICKET", "Allow an action in the inbox, unless it has changed since it was shown", cobra.ExactArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+	approve := cl.command("approve TICKET|RUN", "Allow an action in the inbox, unless it has changed since it was shown", cobra.ExactArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
 		choice := session.Yes
 		if always {
 			choice = session.Always
 		}
-		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: choice})
+		return cl.answerParked(ctx, s, args[0], session.Answer{Choice: choice})
 	}))
+	approve.Long = approve.Short + `.
+
+TICKET is what ambit automation inbox prints. RUN is the ID of a parked run, or a unique prefix of it. It stands for
+that run's first request only, so that repeating the command cannot allow an action that you have not seen.`
 	approve.Flags().BoolVar(&always, "always", false, "also save a grant, so that later runs do not ask")
-	deny := cl.command("deny TICKET [REASON]", "Deny an action in the inbox; the run continues without it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
-		return cl.answerTicket(ctx, s, args[0], session.Answer{Choice: session.No, Reason: strings.Join(args[1:], " ")})
+	deny := cl.command("deny TICKET|RUN [REASON]", "Deny an action in the inbox; the run continues without it", cobra.MinimumNArgs(1), cl.withAutomations(func(ctx context.Context, s *automation.Service, args []string) error {
+		return cl.answerParked(ctx, s, args[0], session.Answer{Choice: session.No, Reason: strings.Join(args[1:], " ")})
 	}))
 	return []*cobra.Command{inbox, approve, deny}
 }
@@ -66,8 +70,35 @@ func findInInbox(ctx context.Context, s *automation.Service, is func(automation.
 	return automation.InboxItem{}, err
 }
 
-func (cl *commandLine) answerTicket(ctx context.Context, s *automation.Service, given string, answer session.Answer) error {
-	item, err := findInInbox(ctx, s, func(item automation.InboxItem) bool { return ticket(item) == strings.TrimSpace(given) })
+// findParked returns the request of the run whose ID starts with prefix.
+func (cl *commandLine) findParked(ctx context.Context, s *automation.Service, prefix string) (none automation.InboxItem, _ error) {
+	items, err := s.Inbox(ctx)
+	items = slices.DeleteFunc(items, func(item automation.InboxItem) bool { return prefix == "" || !strings.HasPrefix(item.Run.ID, prefix) })
+	switch {
+	case err != nil:
+		return none, err
+	case len(items) == 1:
+		return items[0], nil
+	case len(items) > 1:
+		return none, usageError("%d parked runs start with %q; `ambit automation inbox` lists them", len(items), prefix)
+	}
+	if run, err := cl.Store.AutomationRun(ctx, prefix); err == nil {
+		return none, fmt.Errorf("run %s is not waiting for approval (%s)", run.ID, terminal.Name(runOutcome(run)))
+	}
+	return none, usageError("there is no parked run %q; `ambit automation inbox` lists the waiting actions", prefix)
+}
+
+// answerParked answers the request that a ticket or a run's ID names.
+func (cl *commandLine) answerParked(ctx context.Context, s *automation.Service, given string, answer session.Answer) (err error) {
+	var item automation.InboxItem
+	if given = strings.TrimSpace(given); strings.Contains(given, "-") {
+		item, err = findInInbox(ctx, s, func(item automation.InboxItem) bool { return ticket(item) == given })
+	} else if item, err = cl.findParked(ctx, s, given); err == nil {
+		showInboxItem(cl.err, item)
+		if answer.Choice != session.No {
+			err = cl.confirmLaterRequest(ctx, s, item)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -77,6 +108,19 @@ func (cl *commandLine) answerTicket(ctx context.Context, s *automation.Service, 
 		return err
 	}
 	return cl.followToEnd(ctx, s, run)
+}
+
+// confirmLaterRequest keeps a yes that names only a run from passing to another request than the one that the user meant.
+func (cl *commandLine) confirmLaterRequest(ctx context.Context, s *automation.Service, item automation.InboxItem) error {
+	if before, err := s.AskedBefore(ctx, item.Run); err != nil || !before {
+		return err
+	}
+	if cl.err.Flush(); cl.console != nil {
+		if yes, err := cl.console.Confirm(ctx, "This is not the run's first request. Allow it?"); yes || err != nil {
+			return err
+		}
+	}
+	return exitError{exitDenied, fmt.Errorf("nothing was approved, since this is not the run's first request. To allow it: ambit automation approve %s", ticket(item))}
 }
 
 // askAboutRun puts a parked run's question to the person at the terminal, who may leave it in the inbox.

@@ -67,6 +67,22 @@ func TestApprovalWaitsAcrossAKillAndALockedVault(t *testing.T) {
 	u.has(files{"a.txt": ""})
 }
 
+func TestAParkedRunIsAnsweredByItsID(t *testing.T) {
+	u := newUser(t, nil, calls(write("a.txt", "1")), calls(write("b.txt", "2")), calls(write("c.txt", "3")), say("Done."))
+	u.withAutomation()
+	id := u.ambit("automation", "run", "job").want(4, "parked").after("Run")
+	u.ambit("automation", "approve", "nothing").want(2, "no parked run")
+	u.ambit("automation", "approve", "").want(2, "no parked run")
+	u.ambit("automation", "approve", id[:6]).want(4, "a.txt", "parked")
+	u.ambit("automation", "approve", id).want(4, "b.txt", "nothing was approved", "ambit automation approve "+id+"-")
+	u.has(files{"a.txt": "1", "b.txt": ""})
+	u.terminal("automation", "approve", id).expect("b.txt", "Allow it?").keys("y\r").expect("[l]ater").keys("l\r").end(4, 1)
+	u.ambit("automation", "deny", id, "not", "that").want(0, "c.txt", "finished")
+	u.has(files{"b.txt": "2", "c.txt": ""})
+	u.results("a.txt", "b.txt", "not that")
+	u.ambit("automation", "approve", id).want(1, "is not waiting for approval (finished")
+}
+
 func TestRunThatIsCutOffIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "failed: Ambit was ended", syscall.SIGTERM: "stopped: Ambit was shut down"} {
