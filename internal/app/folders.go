@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/history"
+	"ambit/internal/store"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/git"
 )
@@ -100,6 +101,54 @@ func (a *App) openJournalIn(ctx context.Context, undoDir string, w *workspace.Wo
 		}
 	}
 	return journal, err
+}
+
+// WorktreeWork is work that went on in a worktree of a folder, after the run that a plain undo would take there.
+type WorktreeWork struct {
+	// Conversation has the worktree as its Workspace.
+	Conversation store.Conversation
+	// Earlier is that run's ID, if there is one.
+	Earlier string
+}
+
+// LaterWorktreeWork returns nil if the folder's latest work is its own, or its worktrees are gone.
+func (a *App) LaterWorktreeWork(ctx context.Context, f *Folder) (*WorktreeWork, error) {
+	all, err := a.Store.Conversations(ctx, "", -1)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{"": true, f.Dir(): true}
+	for i, conversation := range all {
+		if seen[conversation.Workspace] {
+			continue
+		}
+		seen[conversation.Workspace] = true
+		source, err := a.Store.SourceWorkspace(ctx, conversation.Workspace)
+		if err != nil {
+			return nil, err
+		}
+		if _, gone := os.Stat(conversation.Workspace); source == f.Dir() && gone == nil {
+			return f.workAfterLastRun(ctx, conversation, all[:i])
+		}
+	}
+	return nil, nil
+}
+
+// workAfterLastRun is given the conversations that have been active since the one in the worktree was.
+func (f *Folder) workAfterLastRun(ctx context.Context, inWorktree store.Conversation, since []store.Conversation) (*WorktreeWork, error) {
+	runs, err := f.Journal.Runs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(runs, func(run change.Run) bool { return run.Undone != change.WhollyUndone })
+	if i < 0 {
+		return &WorktreeWork{Conversation: inWorktree}, nil
+	}
+	last := runs[i]
+	if last.Time.After(inWorktree.Updated) || slices.ContainsFunc(since, func(c store.Conversation) bool { return c.ID == last.Conversation }) {
+		return nil, nil
+	}
+	return &WorktreeWork{inWorktree, last.ID}, nil
 }
 
 // replaced reports whether the path of the folder, or of a further one, now leads somewhere else, or nowhere.

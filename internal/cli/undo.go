@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/msg"
+	"ambit/internal/proc"
 	"ambit/internal/terminal"
 )
 
@@ -31,6 +33,11 @@ func (cl *commandLine) restoreCommand(redo bool) *cobra.Command {
 			selection.Run = args[0]
 		}
 		return cl.inEnclosingWorkspace(ctx, dir, func(f *app.Folder) error {
+			if selection.Run == "" && !redo {
+				if err := cl.refuseAfterWorktree(ctx, f); err != nil {
+					return err
+				}
+			}
 			selection.Paths, selection.Keep = relativeTo(f, selection.Paths), relativeTo(f, selection.Keep)
 			return cl.restore(ctx, f, selection, redo)
 		})
@@ -44,6 +51,23 @@ A file that has changed since then is left alone, and the command exits with 1.`
 	command.Flags().StringArrayVar(&selection.Keep, "keep", nil, "leave this `path` as it is (repeatable)")
 	command.Flags().BoolVarP(&selection.Confirmed, "yes", "y", false, "do not ask before including changes that may be your own")
 	return command
+}
+
+// refuseAfterWorktree keeps an undo that is meant for the work in a worktree from taking an older run of the folder.
+func (cl *commandLine) refuseAfterWorktree(ctx context.Context, f *app.Folder) error {
+	work, err := cl.LaterWorktreeWork(ctx, f)
+	if work == nil {
+		return err
+	}
+	text := fmt.Sprintf("nothing was undone, since the latest work (%s) was in a worktree, not in this folder.\nTo undo it there: %s",
+		terminal.Name(cmp.Or(work.Conversation.Title, "untitled")), terminal.Name(proc.Join([]string{"ambit", "undo", "--workspace", work.Conversation.Workspace})))
+	if _, err := cl.Worktree(ctx, work.Conversation.ID); err == nil {
+		text += "\nTo drop the whole worktree: ambit worktree discard " + work.Conversation.ID
+	}
+	if work.Earlier != "" {
+		text += "\nTo undo the earlier run in this folder: ambit undo " + work.Earlier
+	}
+	return errors.New(text)
 }
 
 // relativeTo reads paths as a shell user means them: from the current folder if

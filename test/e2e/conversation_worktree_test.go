@@ -56,3 +56,33 @@ func TestAConversationsWorktreeIsKeptOrDiscarded(t *testing.T) {
 	contains(t, testenv.Git(t, u.dir, "log", "--patch", "--branches=ambit/*", "--not", "HEAD"), "Mend the answer", "+42")
 	u.run("--worktree", "--resume", "last", "again").want(2, "new conversation")
 }
+
+func TestUndoAfterWorkInAWorktreeLeavesTheFoldersOlderRunAlone(t *testing.T) {
+	u := newUser(t, project(), calls(write("older.txt", "1")), say("Written."), calls(mend()), say("Mended."), say("An answer."),
+		calls(write("newer.txt", "2")), say("Written."))
+	u.keepWorktrees()
+	u.run("--trust", "--approve", "edits", "Write").want(0)
+	there := u.run("--worktree", "--approve", "edits", "Mend the answer").want(0).after("Working in the worktree")
+	u.ambit("undo").want(1, "Mend the answer", "ambit undo --workspace "+there, "ambit worktree discard")
+	u.run("Only a question").want(0)
+	u.ambit("undo", "--file", "older.txt").want(1, "in a worktree")
+	u.ambit("undo", "--workspace", there).want(0, "answer.txt")
+
+	u.run("--approve", "edits", "Write more").want(0)
+	u.ambit("undo").want(0, "newer.txt")
+	older := u.ambit("undo").want(1, "in a worktree").after("in this folder: ambit undo")
+	u.has(files{"older.txt": "1", "newer.txt": ""})
+	u.ambit("undo", older).want(0, "older.txt")
+}
+
+func TestUndoAfterAGoalInAWorktreeLeavesTheFoldersOlderRunAlone(t *testing.T) {
+	u := newUser(t, project(), calls(write("older.txt", "1")), say("Written."), calls(mend()), calls(finish("Mended.")))
+	u.needSandbox()
+	u.keepWorktrees()
+	u.run("--trust", "--approve", "edits", "Write").want(0)
+	u.goal("--worktree", "--may-change", "answer.txt", "--check", "grep -q 42 answer.txt", "Mend the answer").want(0)
+	u.ambit("undo").want(1, "in a worktree")
+	u.ambit("goal", "apply").want(0)
+	u.ambit("undo").want(0, "answer.txt")
+	u.ambit("undo").want(0, "older.txt")
+}
