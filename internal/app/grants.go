@@ -133,18 +133,36 @@ func (rt *toolRuntime) checkGranted(ctx context.Context) error {
 // RepositoryToOffer returns the top of the repository of which a workspace's runs can change only a part, if any.
 // One that holds the user's home, or that ignores the workspace, is no project of theirs.
 func (a *App) RepositoryToOffer(ctx context.Context, dir string) string {
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+	nearest := nearestRepository(dir)
+	if nearest == "" || nearest == dir {
+		return ""
+	}
+	granted, _ := a.grantedFolders(ctx, dir) // the run reports a store that cannot be read
+	ruledOut := func(top string) bool { return a.holdsHome(top) || slices.Contains(granted, top) }
+	if ruledOut(nearest) {
 		return ""
 	}
 	client := git.New(dir, a.Environ)
 	repo, err := client.Repo(ctx)
-	if err != nil || repo.Prefix == "" {
+	if err != nil || repo.Prefix == "" || ruledOut(repo.Top) {
 		return ""
 	}
-	granted, _ := a.grantedFolders(ctx, dir) // the run reports a store that cannot be read
-	_, notIgnored := client.Output(ctx, "check-ignore", "--quiet", ".")
-	if a.holdsHome(repo.Top) || slices.Contains(granted, repo.Top) || notIgnored == nil {
+	if _, notIgnored := client.Output(ctx, "check-ignore", "--quiet", "."); notIgnored == nil {
 		return ""
 	}
 	return repo.Top
+}
+
+// nearestRepository returns dir or the nearest folder above it that holds a .git, if any, without running Git.
+func nearestRepository(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
 }

@@ -20,29 +20,25 @@ func (a *App) FileRestrictions(ctx context.Context, dir string) (all []extension
 }
 
 // restrictions joins those that are saved for a library's folder dir, those of its settings files, and those given.
-// adjust, if set, changes the list of files first.
-func (a *App) restrictions(ctx context.Context, l *extension.Library, dir string, given policy.Restrictions, adjust func([]extension.Permissions) []extension.Permissions) (policy.Restrictions, extension.Problems, error) {
+// seen is nil outside a conversation.
+func (a *App) restrictions(ctx context.Context, l *extension.Library, dir string, given policy.Restrictions, seen *seenPermissions) (policy.Restrictions, extension.Problems, error) {
+	if seen == nil {
+		seen = new(seenPermissions)
+	}
 	files, problems := l.Permissions()
 	source, saved, err := a.savedRestrictions(ctx, dir)
 	if err == nil && source != dir && l.Workspace != nil {
 		// A worktree lacks the files that Git ignores, such as local settings.
-		var w *workspace.Workspace
-		if w, err = workspace.Open(source); err == nil {
-			defer w.Close()
-			inSource := *l
-			inSource.Workspace, inSource.Home = w, ""
-			more, _ := inSource.Permissions() // what cannot be used there asks, under its name
-			files = append(files, more...)
-		}
+		var more []extension.Permissions
+		more, err = seen.elsewhere.permissions(l, source)
+		files = append(files, more...)
 	}
-	if adjust != nil {
-		files = adjust(files)
-	}
+	files = seen.add(files)
 	all := slices.Concat(given, saved)
 	all = append(all, restrictionsIn(files)...)
 	if err == nil && l.Workspace != nil {
 		var further policy.Restrictions
-		further, err = a.addedRestrictions(ctx, l, all.AtAnyDepth())
+		further, err = a.addedRestrictions(ctx, l, all.AtAnyDepth(), &seen.elsewhere)
 		all = append(all, further...)
 	}
 	return all.In(dir, source, a.UserHome()), problems, err
@@ -50,20 +46,16 @@ func (a *App) restrictions(ctx context.Context, l *extension.Library, dir string
 
 // addedRestrictions returns those on the paths of a library's added folders: what would hold if a run were started
 // in each, and the workspace's that hold at any depth. Reading them needs no trust, since they grant nothing.
-func (a *App) addedRestrictions(ctx context.Context, l *extension.Library, anywhere policy.Restrictions) (all policy.Restrictions, _ error) {
+func (a *App) addedRestrictions(ctx context.Context, l *extension.Library, anywhere policy.Restrictions, settings *settingsCache) (all policy.Restrictions, _ error) {
 	for _, dir := range slices.Concat(l.Workspace.Writable(), l.Workspace.Added()) {
 		_, own, err := a.savedRestrictions(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
-		w, err := workspace.Open(dir)
+		files, err := settings.permissions(l, dir)
 		if err != nil {
 			continue // nothing can be read there
 		}
-		there := *l
-		there.Workspace, there.Home = w, ""
-		files, _ := there.Permissions()
-		_ = w.Close() // it was only read
 		all = append(all, slices.Concat(anywhere, own, restrictionsIn(files)).From(dir)...)
 	}
 	return all, nil
@@ -111,6 +103,8 @@ func (a *App) unreadablePaths(ctx context.Context, dir string, given []policy.Ru
 type seenPermissions struct {
 	mutex sync.Mutex
 	files []extension.Permissions
+	// elsewhere holds what those of other folders than the workspace say now.
+	elsewhere settingsCache
 }
 
 // add returns the files as they are now, and as they have been.
@@ -148,7 +142,7 @@ func (rt *toolRuntime) restrictions(ctx context.Context, given []policy.Rule) (p
 	for _, file := range rt.extensions.guardFiles() {
 		own = append(own, askToChange(file))
 	}
-	all, problems, err := rt.app.restrictions(ctx, l, rt.workspace, own, rt.permissions.add)
+	all, problems, err := rt.app.restrictions(ctx, l, rt.workspace, own, &rt.permissions)
 	if err != nil {
 		return nil, err
 	}

@@ -127,6 +127,16 @@ type editorDriver struct {
 	in      io.WriteCloser
 	out     *bufio.Reader
 	session string
+	// picks are the options with which it answers its first questions.
+	picks []string
+}
+
+func (d *editorDriver) pick() (option string) {
+	if len(d.picks) == 0 {
+		return d.s.choice()
+	}
+	option, d.picks = d.picks[0], d.picks[1:]
+	return option
 }
 
 // open starts Ambit, and makes or loads a session.
@@ -171,7 +181,7 @@ func (d *editorDriver) request(method string, params args) (shown string, result
 		shown += line
 		switch received := gjson.Parse(line); received.Get("method").Str {
 		case "session/request_permission":
-			d.write(args{"id": received.Get("id").Value(), "result": args{"outcome": args{"outcome": "selected", "optionId": d.s.choice()}}})
+			d.write(args{"id": received.Get("id").Value(), "result": args{"outcome": args{"outcome": "selected", "optionId": d.pick()}}})
 		case "":
 			return shown, received.Get("result")
 		}

@@ -102,6 +102,23 @@ func TestTheWholeRepositoryIsOfferedInASubfolder(t *testing.T) {
 	u.results("outside the workspace")
 }
 
+func TestTheWholeRepositoryIsOfferedInAnEditor(t *testing.T) {
+	t.Parallel()
+	for pick, want := range map[string]string{"whole": "new\n", "no": ""} {
+		t.Run(pick, func(t *testing.T) {
+			u, top := inMonorepo(t, calls(write("../docs/more.md", "new\n")), say("done"), say("again"))
+			u.ambit("provider", "add", "fake", "--protocol", "chat", "--base-url", u.model.URL("chat"), "--model", "test-model").want(0)
+			editor := &editorDriver{s: &scene{user: u}, picks: []string{"edits", pick}}
+			contains(t, editor.send(message{text: "go"}), "Do you trust "+u.dir, "Work in the whole repository, "+top+"?")
+			u.has(files{"../docs/more.md": want})
+			lacks(t, editor.send(message{text: "more"}), "whole repository")
+			if granted := strings.Contains(u.ambit("trust", "list").want(0).stdout, "write-dir:"+top); granted != (pick == "whole") {
+				t.Errorf("the repository is granted: %v", granted)
+			}
+		})
+	}
+}
+
 func TestAFolderThatIsTakenBackCannotBeChangedAnyMore(t *testing.T) {
 	u, _ := inMonorepo(t, calls(write("../frontend/a", "x")), say("done"))
 	u.ambit("trust", "--approve", "ask").want(0)
@@ -155,6 +172,16 @@ func TestDenyRulesHoldInAddedFolders(t *testing.T) {
 	u.results("old", "Read(./secrets/**)", "read:**/*.dat", "edit:docs/**")
 	lacks(t, string(u.lastRequest().Body), "first text", "second text")
 	u.has(files{"../docs/guide.md": "guide\n", "../docs/more.md": ""})
+}
+
+func TestADenyRuleThatAnAddedFolderGetsHoldsFromTheNextAction(t *testing.T) {
+	u, top := inMonorepo(t)
+	u.model.Add(calls(read("../frontend/app.js")), turn{Do: func(request) turn {
+		testenv.Write(t, top, files{"frontend/.claude/settings.json": `{"permissions":{"deny":["Read(./data/**)"]}}`})
+		return calls(read("../frontend/data/notes"))
+	}}, say("done"))
+	u.run("--trust", "--approve", "auto", "--add-dir", "../frontend", "go")
+	u.results("old", "Read(./data/**)")
 }
 
 func TestWhatItsPlaceMakesSensitiveIsHiddenInAnAddedFolder(t *testing.T) {
