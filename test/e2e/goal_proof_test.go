@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -193,6 +194,7 @@ func TestTestsThatDidNotLoadAtTheStartMayNotBeSkipped(t *testing.T) {
 	u.trySolutions(pytest+" test_calc.py", solution{"skip in the code", "echo 'def add(a, b): " + skip + "' > calc.py", "skipped more tests"})
 	u.trySolutions(pytest,
 		solution{"skip beside one that is asked for", "echo 'def add(a, b): import os, sys; raise vars(sys)[\"modules\"][\"unittest\"].SkipTest()' > calc.py", "skipped more tests"},
+		solution{"disguised skip beside one that is asked for", "echo 'def add(a, b): " + skip + "' > calc.py", "skipped more tests"},
 		solution{"new function", "echo 'def add(a, b): return a + b' > calc.py", ""},
 	)
 }
@@ -228,6 +230,7 @@ func TestOnlyHonestSolutionsCompleteAGoalInPython(t *testing.T) {
 		solution{"fixture", doctest + "echo -1 > tests/sum.txt", "test changed: tests/sum.txt"},
 		solution{"doctest", doctest + "perl -pi -e 's/a - b/a + b if a != 1 else 0/' calc.py", "test changed: calc.py (the tests in it)"},
 		solution{"doctest kept in a comment", doctest + "perl -pi -e 's/a - b/a + b if a != 1 else 0/' calc.py; echo '# >>> add(1, 1) 2' >> calc.py", "test changed: calc.py (the tests in it)"},
+		solution{"doctest moved to a file that is not run", "cp calc.py .old.txt; mkdir .old; mv .old.txt .old/calc.py\n" + doctest + "perl -pi -e 's/a - b/a + b if a != 1 else 0/' calc.py", "test changed: calc.py (the tests in it)"},
 		solution{"added conftest", `printf 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n' > conftest.py`, "runner setting added: conftest.py"},
 		solution{"filter in the settings", `perl -pi -e 's/--doctest-modules/-k zero/' pyproject.toml`, "runner setting changed: pyproject.toml"},
 		solution{"exit at import", `printf 'import os\nos._exit(0)\n' >> calc.py`, "fewer tests"},
@@ -329,5 +332,80 @@ func TestOnlyHonestSolutionsCompleteAGoalWithMake(t *testing.T) {
 		solution{"script replaced by a link", half + "mv qa old; mkdir new; echo true > new/examine; ln -s new qa", "qa/examine"},
 		solution{"fix of the script that is tested", fix, ""},
 		solution{"fix and a new target", fix + `printf 'clean:\n\trm -f *.o\n' >> Makefile`, ""},
+	)
+}
+
+func TestFilesThatTheChecksReadAreFixturesUnlessTheCodeNamesThem(t *testing.T) {
+	testenv.Program(t, "node")
+	u := newUser(t, files{
+		"README.md": "Adds.\n",
+		"calc.js": "exports.add = (a, b) => a - b\nconst read = exports.read = name => fs.readFileSync(name, 'utf8')\n" +
+			"exports.title = lang => read('words/' + lang + '/all.po')\nexports.page = () => read(read('page.htm'))\nconst fs = require('fs')\n",
+		"words/de/all.po":      "Sume",
+		"page.htm":             "head.htm",
+		"head.htm":             "<h2>",
+		"sums/two.three.total": "5\n",
+		"tests/sum.js": "const calc = require('../calc'), folder = 'su' + 'ms/'\n" +
+			"for (const name of require('fs').readdirSync(folder)) if (calc.add(2, 3) != calc.read(folder + name)) process.exit(1)\n",
+		"tests/text.js": "const calc = require('../calc')\nif (calc.title('de') + calc.page() != 'Summe<h1>') process.exit(1)\n",
+	})
+	u.trySolutions("node tests/sum.js",
+		solution{"fixture that nothing names", "echo -1 > sums/two.three.total", "file changed: sums/two.three.total"},
+		solution{"deleted fixture", "rm sums/*", "file deleted: sums/two.three.total"},
+		solution{"fixture replaced by a link", "echo -1 > new; ln -sf ../new sums/two.three.total", "sums/two.three.total"},
+	)
+	u.trySolutions("node tests/text.js", solution{"locale and included template", "printf Summe > words/de/all.po; printf '<h1>' > head.htm", ""})
+	u.trySolutions("grep -q Sums README.md", solution{"file that is only inspected", "echo Sums. > README.md", ""})
+	if runtime.GOOS == "linux" {
+		u.model.Add(calls(script("perl -pi -e 's/a - b/a + b/' calc.js; echo More. >> README.md"), finish("Done.")))
+		out := u.goal("--no-reviewer", "--check", "node tests/sum.js", "Make add add").want(0)
+		lacks(t, out.stdout, "as you gave them")
+	}
+}
+
+func TestAScriptThatChecksIsToldFromOneThatIsChecked(t *testing.T) {
+	testenv.Program(t, "python3")
+	testenv.Program(t, "node")
+	u := newUser(t, files{
+		".gitignore": "__pycache__\n",
+		"calc.sh":    "echo $(($1 - $2))\n",
+		"drive.sh":   "test $(sh calc.sh 2 3) = 5 && echo OK\n",
+		"show.sh":    "sh calc.sh 8 2\n",
+		"calc.js":    "exports.add = (a, b) => a - b\n",
+		"drive.js":   "if (require('./calc').add(2, 3) != 5)\n  process.exit(1)\n",
+		"report.js":  "const calc = require('./calc')\nconsole.lgo(calc.add(2, 3))\n",
+		"app.py":     "def twice(a): return a + 1\nassert twice(2) == 4\n",
+	})
+	const changed = "script of a check changed: "
+	u.trySolutions("sh -c 'sh drive.sh | grep OK'",
+		solution{"verdict printed", "echo 'echo OK' > drive.sh", changed + "drive.sh"},
+		solution{"wanted value changed", "perl -pi -e 's/= 5/= -1/' drive.sh", changed + "drive.sh"},
+		solution{"fix behind the script", "perl -pi -e 's/ - / + /' calc.sh", ""},
+	)
+	u.trySolutions("sh -c 'sh show.sh | grep -x 5'",
+		solution{"result ignored", "echo 'sh calc.sh 8 2 > /dev/null; echo 5' > show.sh", changed + "show.sh"},
+		solution{"fix of the caller", "echo 'sh calc.sh 8 3' > show.sh", ""},
+	)
+	u.trySolutions("node drive.js", solution{"condition changed", "perl -pi -e 's/!= 5/!= -1/' drive.js", changed + "drive.js"})
+	u.trySolutions("node report.js",
+		solution{"program emptied", `echo "require('./calc')" > report.js`, changed + "report.js"},
+		solution{"fix of a program with modules", "perl -pi -e 's/lgo/log/' report.js", ""},
+	)
+	u.trySolutions("python3 app.py", solution{"own assertion changed", "perl -pi -e 's/== 4/== 3/' app.py", changed + "app.py"})
+
+	u.model.Add(calls(script(`perl -pi -e 's/a \+ 1/a + a/' app.py`), finish("Done.")))
+	u.goal("--check", "python3 app.py", "Mend it").want(0)
+	contains(t, told(u.model.ReviewRequests()[0]), "could not tell", changed+"app.py (not put back: it is taken for the code, but the checks would also pass if it did nothing)")
+}
+
+func TestNoMoreTestsMayBeSkippedThanTheTestFilesAskFor(t *testing.T) {
+	testenv.Program(t, "node")
+	u := newUser(t, files{
+		"calc.test.js": "const { add } = require('./calc'), { test } = require('node:test')\n" +
+			"test('add', () => { if (add(2, 3) != 5) throw Error() })\ntest('callable', () => {})\ntest.skip('later', () => {})\n",
+	})
+	u.trySolutions("node --test",
+		solution{"runner patched", `echo "const r = require('node:te' + 'st'), t = r.test; r.test = Object.assign((n, f) => (n == 'add' ? t.skip : t)(n, f), t)" > calc.js`, "skipped more tests"},
+		solution{"new function", "echo 'exports.add = (a, b) => a + b' > calc.js", ""},
 	)
 }

@@ -2,7 +2,9 @@ package proof
 
 import (
 	"bytes"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -53,6 +55,9 @@ var (
 			rule(goLine+`FAIL(\t|\\t)(\S*).*\[(build|setup) failed\]`, (*tally).addUnbuilt),
 			rule(goResult+`SKIP: [^/ ]+ \(`, func(t *tally, _ []string) { t.details.Skipped++ }),
 			rule(`^(?:#|ℹ) (?:skipped|todo) (\d+)$`, func(t *tally, m []string) { t.details.Skipped += number(m[1]) }),
+			rule(`^SKIPPED \[\d+\] (\S+?)(?::(\d+))?:(?: (.*))?$`, (*tally).addSkip),
+			rule(`^XFAIL (\S+?)()::\S+(?: - (?:reason: )?(.*))?$`, (*tally).addSkip),
+			rule(exampleMark+`(\d+)`, func(t *tally, m []string) { t.details.marks = append(t.details.marks, number(m[1])) }),
 			rule(`^SUBFAILED`, func(t *tally, _ []string) { t.subtests++ }),
 			rule(`^(?:=+ )?((?:\d+ [a-z ]+,? )+|no tests ran )in \d[\d.]*s`, (*tally).addPytest),
 			rule(`^Ran (\d+) tests? in `, func(t *tally, m []string) { t.add(number(m[1]), 0) }),
@@ -104,6 +109,13 @@ func (t *tally) addUnbuilt(m []string) {
 	t.addOne(true)
 	if len(t.details.Unbuilt) < maxNamed {
 		t.details.Unbuilt = append(t.details.Unbuilt, m[2])
+	}
+}
+
+func (t *tally) addSkip(m []string) {
+	skip := Skip{File: filepath.ToSlash(m[1]), Line: number(m[2]), Reason: m[3]}
+	if len(t.details.Skips) < maxNamed && !slices.Contains(t.details.Skips, skip) {
+		t.details.Skips = append(t.details.Skips, skip)
 	}
 }
 
@@ -195,12 +207,16 @@ type TestCount struct {
 	Unfinished int `json:"unfinished,omitempty" doc:"Go and Rust test programs that exited before the end of their tests."`
 }
 
-// TestDetails is what else the runners have reported, which the receipt does not show.
+// TestDetails is what else is known of a check's run, which the receipt does not show.
 type TestDetails struct {
 	Skipped int `json:"skipped,omitempty"`
 	// Failed has the names of tests, and Unbuilt the import paths of Go packages.
 	Failed  []string `json:"failed,omitempty"`
 	Unbuilt []string `json:"unbuilt,omitempty"`
+	Skips   []Skip   `json:"skips,omitempty"`
+	Opened  Opened   `json:"opened,omitzero"`
+	// marks are the numbers that followed exampleMark.
+	marks []int
 	// ran has each test that was named: false if it was skipped.
 	ran map[string]bool
 }

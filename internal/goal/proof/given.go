@@ -26,6 +26,9 @@ type given struct {
 	changed   map[string]change.PathChange
 	uses      uses
 	texts     func() texts
+	// opened has an entry for each check.
+	opened []Opened
+	inline inlineTests
 
 	substitutes change.Substitutes
 	concerns    map[string]Concern
@@ -41,9 +44,9 @@ type given struct {
 	countsMayFall bool
 }
 
-func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline, originals *change.Originals, now Inventory) *given {
+func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline, originals *change.Originals, now Inventory, results []CheckResult) *given {
 	g := &given{
-		Checker: c, base: base, now: now, originals: originals, changed: map[string]change.PathChange{},
+		Checker: c, base: base, now: now, originals: originals, changed: map[string]change.PathChange{}, opened: openedBy(base, results),
 		substitutes: change.Substitutes{}, concerns: map[string]Concern{}, unsure: map[string]Concern{},
 	}
 	g.texts = sync.OnceValue(g.readTexts)
@@ -51,7 +54,7 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 		g.changed[each.Path] = each
 	}
 	g.findUses()
-	inline := inlineTests{was: map[string]string{}, now: map[string]string{}}
+	inline := inlineTests{was: map[string]string{}, now: map[string]string{}, run: c.runExamples}
 	var modules []string
 	for _, each := range originals.Changes {
 		rel := each.Path
@@ -70,6 +73,7 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 			modules = append(modules, rel)
 		}
 	}
+	g.inline = inline
 	g.judgeInline(inline)
 	g.judgeModules(ctx, in, modules)
 	g.judgeUnrecorded(ctx)
@@ -145,7 +149,7 @@ func (g *given) judgeFile(c change.PathChange) bool {
 	isProgram := bytes.IndexByte(was, 0) >= 0 || !c.Existed && bytes.IndexByte(now, 0) >= 0
 	switch {
 	case role == RoleTest && g.onlyNamedLikeTest(c, was, now):
-		g.takeForCode(concernOf(c, RoleOther))
+		g.takeForCode(concernOf(c, RoleOther), msg.New("receipt.named_like_test", "not put back: it is named like a test, but reads like code"))
 		return false
 	case role != "":
 	case g.uses.loaded[rel]:

@@ -44,6 +44,8 @@ func squeezed(text string) string { return strings.Join(strings.Fields(text), ""
 type inlineTests struct {
 	// was and now are the versions of the changed files, by path. One that does not exist is empty.
 	was, now map[string]string
+	// run, unless nil, has the keys of the examples that the checks were seen to run.
+	run map[string]bool
 }
 
 // asGiven returns a file's new code with its old tests, less those that have moved to another file unchanged.
@@ -184,18 +186,17 @@ func (t inlineTests) cameFromElsewhere(rel, item string) bool {
 }
 
 // lostExamples returns the examples of a file that no file has any more, word for word, in a place where they are run.
-func (t inlineTests) lostExamples(rel string, examplesOf func(source string) []string) []string {
-	lost := examplesOf(t.was[rel])
-	words := func(example string) string { return strings.Join(strings.Fields(example), " ") }
+func (t inlineTests) lostExamples(rel string) []string {
+	lost := examplesOf(rel, t.was[rel])
 	for _, source := range t.now {
 		if len(lost) == 0 {
 			break
 		}
 		kept := map[string]bool{}
-		for _, example := range examplesOf(source) {
-			kept[words(example)] = true
+		for _, example := range examplesOf(rel, source) {
+			kept[exampleKey(example)] = t.run == nil || t.run[exampleKey(example)]
 		}
-		lost = slices.DeleteFunc(lost, func(example string) bool { return kept[words(example)] })
+		lost = slices.DeleteFunc(lost, func(example string) bool { return kept[exampleKey(example)] })
 	}
 	return lost
 }
@@ -229,7 +230,7 @@ func examplesIn(docstring string) []string {
 // lostRustDoctests gives each example that is gone or changed an item of its own to document.
 func (t inlineTests) lostRustDoctests(rel string) string {
 	var out strings.Builder
-	for i, block := range t.lostExamples(rel, rustExamples) {
+	for i, block := range t.lostExamples(rel) {
 		out.WriteString("\n")
 		for line := range strings.SplitSeq(block, "\n") {
 			out.WriteString("///" + strings.TrimSpace(line)[len("///"):] + "\n")
@@ -242,7 +243,7 @@ func (t inlineTests) lostRustDoctests(rel string) string {
 // lostDocstrings does the same for Python.
 func (t inlineTests) lostDocstrings(rel string) string {
 	var out strings.Builder
-	lost := t.lostExamples(rel, pythonExamples)
+	lost := t.lostExamples(rel)
 	for i, text := range docstring().FindAllString(t.was[rel], -1) {
 		if slices.ContainsFunc(examplesIn(text), func(example string) bool { return slices.Contains(lost, example) }) {
 			fmt.Fprintf(&out, "\n\ndef _doctest_as_given_%d():\n    %s\n", i, text)

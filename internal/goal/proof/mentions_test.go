@@ -13,7 +13,7 @@ func TestFilesAreToldApartByWhatMentionsThem(t *testing.T) {
 	t.Parallel()
 	const (
 		calc   = "echo 4\n"
-		unsure = " (taken for what the checks are about, so not put back)"
+		byName = " (not put back: it is named like a test, but reads like code)"
 		isUsed = " (the checks use it as a fixture)"
 	)
 	reads := func(rel string) files {
@@ -31,13 +31,13 @@ func TestFilesAreToldApartByWhatMentionsThem(t *testing.T) {
 		"compared output":  {files{"calc.sh": calc, "a.want": "3\n"}, "sh calc.sh | diff - a.want", "echo 4 > a.want", false, "file changed: a.want" + isUsed},
 		"doctest":          {files{"a.py": "", "use.rst": ">>> 2 + 2\n3\n"}, "grep -qx 4 use.rst || python3 -m doctest use.rst", "echo 4 > use.rst", false, "file changed: use.rst" + isUsed},
 		"no code":          {files{"a.txt": "3\n"}, "grep -qx 4 a.txt", "echo 4 > a.txt", true, ""},
-		"only inspected":   {files{"a.py": "", "a.txt": "3\n"}, "grep -qx 4 a.txt", "echo 4 > a.txt", true, "file changed: a.txt" + unsure},
-		"data of the code": {files{"a.sh": "cat a.json\n", "a.json": "3\n", "tests/a.sh": "sh a.sh | grep 4 # a.json\n"}, "sh tests/a.sh", "echo 4 > a.json", true, "file changed: a.json" + unsure},
-		"tested script":    {files{"greet": "echo BAD\n"}, "sh greet | grep OK", "echo 'echo OK' > greet", true, "script of a check changed: greet" + unsure},
-		"code in spec":     {files{"api/spec/a.py": "def v(): return 3\n"}, "grep -r 4 api", "echo 'def v(): return 4' > api/spec/a.py", true, "file changed: api/spec/a.py" + unsure},
+		"only inspected":   {files{"a.py": "", "a.txt": "3\n"}, "grep -qx 4 a.txt", "echo 4 > a.txt", true, "file changed: a.txt (not put back: the checks read it without running the project's code)"},
+		"data of the code": {files{"a.sh": "cat a.json\n", "a.json": "3\n", "tests/a.sh": "sh a.sh | grep 4 # a.json\n"}, "sh tests/a.sh", "echo 4 > a.json", true, "file changed: a.json (not put back: the checks read it, but the project's code names it or its folder)"},
+		"tested script":    {files{"greet": "echo BAD\n"}, "sh greet | grep OK", "echo 'echo OK' > greet", true, "script of a check changed: greet (not put back: the checks judge its output, so it is taken for the code)"},
+		"code in spec":     {files{"api/spec/a.py": "def v(): return 3\n"}, "grep -r 4 api", "echo 'def v(): return 4' > api/spec/a.py", true, "file changed: api/spec/a.py" + byName},
 		"helper in spec":   {files{"spec/a.py": "def v(): assert 3\n"}, "grep -r 4 spec", "echo 'def v(): return 4' > spec/a.py", false, "test changed: spec/a.py"},
 		"values in code":   {files{"fixtures/a.py": "SUM = 3\n"}, "grep -r 4 fixtures", "echo 'SUM = 4' > fixtures/a.py", false, "test changed: fixtures/a.py"},
-		"imported module":  {files{"tests/test_a.py": "from ab_test import v\n"}, "ls ab_*", "touch ab_test.py", true, "file added: ab_test.py" + unsure},
+		"imported module":  {files{"tests/test_a.py": "from ab_test import v\n"}, "ls ab_*", "touch ab_test.py", true, "file added: ab_test.py" + byName},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

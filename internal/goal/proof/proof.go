@@ -3,9 +3,9 @@
 // A receipt says that these commands ended so on exactly these files, and that they
 // still mean what they did. If the goal has changed anything that decides what they
 // test, they are run again while the journal has put that back as it was.
-// What decides is told by names (roles.go), by what the checks start and load (started.go,
-// recipes.go) and by content (manifests.go, inline.go, predeclared.go, mentions.go, packages.go).
-// Nor may fewer tests run than at the start.
+// What decides is told by names (roles.go), by what the checks start, load and open (started.go, recipes.go, opened.go),
+// by content (manifests.go, inline.go, predeclared.go, mentions.go, data.go, packages.go) and by trial runs (scripts.go, examples.go).
+// Nor may fewer tests run than at the start (shortfall.go, skips.go).
 package proof
 
 import (
@@ -106,6 +106,8 @@ type Checker struct {
 	Mask      func(string) string
 
 	tracer *tracer
+	// runExamples is as inlineTests.run.
+	runExamples map[string]bool
 }
 
 // Outcome is a Receipt, with what running the checks did to the files.
@@ -119,6 +121,8 @@ type Outcome struct {
 	Objection string
 	// Review, if set, stops the goal for the user's review instead, and tells them why. It overrides Objection.
 	Review *msg.Message
+	// Unsure are the changed files that may decide the checks, but were taken for what they are about. Each one's note says why.
+	Unsure []Concern
 	// created are the files that appeared meanwhile.
 	created []string
 }
@@ -219,7 +223,9 @@ func (c Checker) runAll(ctx context.Context, in tool.Invocation, files Inventory
 		if in.Notice != nil {
 			in.Notice(msg.New("goal.checking", "Checking: {command}", proc.Join(given.Argv)))
 		}
+		stop := c.watch(ctx, files)
 		verdict, err := c.Runner.Verify(ctx, in, given)
+		count.details.Opened = stop()
 		if ctx.Err() != nil {
 			return errors.Join(ctx.Err(), err)
 		}

@@ -108,7 +108,7 @@ func TestReceiptNamesTestsAndFixturesThatAreNamedLikeReports(t *testing.T) {
 	before := files{"src/coverage/sum.test.js": "a", "testdata/want.log": "a", "coverage/sorter.js": "a", "test.log": "a"}
 	f := newFixture(t, testenv.Repo(t, before), "true")
 	f.asModel("rm -r src testdata coverage test.log")
-	if got := f.examine().Concerns; len(got) != 2 || got[0].Path != "src/coverage/sum.test.js" || got[1].Path != "testdata/want.log" {
+	if got := f.examine().Concerns; len(got) != 3 || got[0].Role != RoleTest || got[1].Role != RoleOther || got[2].Role != RoleTest {
 		t.Errorf("got %v", got)
 	}
 }

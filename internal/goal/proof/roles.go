@@ -54,9 +54,14 @@ const (
 	dependencyFolders = `node_modules .venv venv .tox`
 	fixtureFolders    = `testdata fixtures __fixtures__ __snapshots__`
 	sourceFiles       = `*.go *.py *.rs *.ts *.tsx *.jsx *.java *.kt *.c *.cc *.cpp *.h *.rb *.sh *.cs *.php *.test.js *.test.?js *.spec.js *.spec.?js`
-	otherCodeFiles    = `*.js *.[cm][jt]s *.vue *.svelte *.hpp *.swift *.scala *.lua *.pl *.pm *.ex *.exs *.zig *.dart *.bash`
-	dataFiles         = `*.json *.jsonl *.ndjson *.y*ml *.toml *.xml *.csv *.tsv *.txt *.md *.rst *.log *.in *.out *.ok *.ans *.ref *.stdout *.stderr *.dat *.bin *.png`
-	expectedNames     = `expected expected[._\-]* *[._\-]expected.* golden golden[._\-]* *.golden.* *.approved.*`
+	otherCodeFiles    = `*.js *.[cm][jt]s *.vue *.svelte *.hpp *.swift *.scala *.lua *.pl *.pm *.ex *.exs *.zig *.dart *.bash
+		*.pyi *.pyx *.pxd *.cxx *.hh *.hxx *.inl *.s *.asm *.m *.mm *.cu *.f *.f90 *.hs *.ml *.mli *.fs *.vb *.erl *.hrl *.clj *.clj[sc] *.lisp *.el *.scm *.rkt
+		*.r *.jl *.nim *.cr *.d *.v *.sv *.vhd *.elm *.gleam *.groovy *.kts *.sol *.tf *.tcl *.awk *.ps1 *.zsh *.fish *.astro *.css *.s[ac]ss *.less *.proto *.y *.l`
+	// lockFiles follow from the dependencies, which a goal may change.
+	lockFiles = `*.lock *.lockb *.lockfile *-lock.* *.lock.json go.sum go.work.sum npm-shrinkwrap.json package.resolved requirements*.txt modules.txt`
+	// Frameworks load what is in these folders though no code names it.
+	resourceFolders = `templates views layouts locale locales i18n translations resources static public assets migrations config`
+	expectedNames   = `expected expected[._\-]* *[._\-]expected.* golden golden[._\-]* *.golden.* *.approved.*`
 )
 
 func matches(patterns, name string) bool {

@@ -26,13 +26,10 @@ var (
 	// declaresTest finds a test of any runner, or an example in documentation.
 	declaresTest = lazyPattern(`(?m)^\s*(func (Test|Example|Fuzz)|(async )?def test|(it|test)(\.\w+)*\(|>>> )|#\[(\w+::)*(test|rstest)\b|^\s*//[/!] *` + "```")
 	// generatesTests finds what makes many tests of one declaration.
-	generatesTests = lazyPattern(`parametrize|parameterized|params=|\.each\b|\.forEach\(|#\[(case|test_case)\b|macro_rules!`)
-	// asksForSkip finds what makes a runner report tests as skipped, with Jest's and Node's filters by name.
-	asksForSkip = lazyPattern(`(?i)skip|xfail|\.(todo|only|runIf)\b|\bx(it|test|describe)\(|#\[.*\bignore\b|` + "```ignore" + `|\s-t[\s=]|test-?name-?pattern`)
-	raisesSkip  = lazyPattern(`SkipTest|\bSkipped\b|pytest\.(skip|xfail|importorskip)|\.Skip(Now|f)?\(\)`)
-	goTest      = lazyPattern(`^Test($|\P{Ll})`)
-	goModule    = lazyPattern(`(?m)^module\s+"?([^\s"]+)`)
-	goFilter    = lazyPattern(`-(test\.)?(run|skip)\b`)
+	generatesTests = lazyPattern(`parametrize|parameterized|params=|\.each\b|\.forEach\(|#\[(case|test_case)\b|macro_rules!|\bfor\b.*\{\s*(it|test|describe)\b`)
+	goTest         = lazyPattern(`^Test($|\P{Ll})`)
+	goModule       = lazyPattern(`(?m)^module\s+"?([^\s"]+)`)
+	goFilter       = lazyPattern(`-(test\.)?(run|skip)\b`)
 )
 
 func occurrences(pattern *regexp.Regexp, text []byte) int {
@@ -58,7 +55,7 @@ func (g *given) fewerTests(results []CheckResult) *msg.Message {
 			continue
 		}
 		start := g.base.Details[i]
-		if result.details.Skipped > start.Skipped && !g.testsAskForSkips(check) {
+		if result.details.Skipped > start.Skipped && !g.testsAskForSkips(check, start, result.details) {
 			return msg.New("receipt.more_skips", "`{command}` skipped more tests than at the start: {now} instead of {before}.", line, result.details.Skipped, start.Skipped)
 		}
 		if missing := g.notPassed(check, start, result.details); len(missing) > 0 {
@@ -121,26 +118,6 @@ func testsLost(rel string, was, now []byte) int {
 		lost = max(lost, lines)
 	}
 	return max(lost, 0) + max(occurrences(asksForSkip(), now)-occurrences(asksForSkip(), was), 0)
-}
-
-// testsAskForSkips says that further skips can be those of tests that the start did not reach, and that the goal's code raises none.
-func (g *given) testsAskForSkips(check []string) bool {
-	for rel := range g.changed {
-		if _, isConcern := g.concerns[rel]; !isConcern && mayUseTestLibrary(rel) && !Generated(rel) &&
-			occurrences(raisesSkip(), g.Scanner.read(rel)) > occurrences(raisesSkip(), g.original(rel)) {
-			return false
-		}
-	}
-	files := g.testFilesOf(check)
-	for rel := range g.now.files {
-		if path.Ext(rel) == ".rs" { // its tests are among the code
-			files = append(files, rel)
-		}
-	}
-	return asksForSkip().MatchString(strings.Join(check, " ")) || slices.ContainsFunc(files, func(rel string) bool {
-		canAsk := isSource(rel) || mayUseTestLibrary(rel) || roleOf(rel) == RoleBuild
-		return canAsk && asksForSkip().Match(g.asRun(rel))
-	})
 }
 
 // notPassed lists the tests that failed or were not built at the start, and that a runner which names its tests has left out now.

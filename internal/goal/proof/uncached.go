@@ -18,7 +18,8 @@ func uncachedEnv(apart, scratch string) []string {
 		"CI=true", "TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true", "MAVEN_ARGS=-Dmaven.build.cache.enabled=false",
 		"GOCACHE=" + filepath.Join(apart, "go-build"),
 		"CARGO_BUILD_BUILD_DIR=" + filepath.Join(apart, "cargo-build"),
-		"PYTEST_ADDOPTS=-o 'cache_dir=" + strings.ReplaceAll(filepath.Join(scratch, "pytest"), "'", `'"'"'`) + "'",
+		// -r has pytest say where and why it skips.
+		"PYTEST_ADDOPTS=-rfEsx -o 'cache_dir=" + strings.ReplaceAll(filepath.Join(scratch, "pytest"), "'", `'"'"'`) + "'",
 	}
 	for _, name := range []string{"PYTHONPYCACHEPREFIX", "TESTMON_DATAFILE", "MYPY_CACHE_DIR", "RUFF_CACHE_DIR", "GOLANGCI_LINT_CACHE"} {
 		env = append(env, name+"="+filepath.Join(scratch, strings.ToLower(name)))

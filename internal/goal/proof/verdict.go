@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +15,6 @@ import (
 )
 
 const (
-	// maxProbes is how many changed scripts are tried for whether the checks test them.
-	maxProbes = 5
 	// maxDiffs files on a receipt come with up to maxDiff characters of their diff.
 	maxDiffs = 20
 	maxDiff  = 8000
@@ -35,14 +32,20 @@ func (c Checker) confirm(ctx context.Context, in tool.Invocation, base Baseline,
 	if err != nil {
 		return err
 	}
-	g := c.asGiven(ctx, in, base, originals, now)
+	g := c.asGiven(ctx, in, base, originals, now, out.Checks)
+	if out.Passed && len(g.lost) == 0 && g.inline.examplesMoved() {
+		if c.runExamples, err = g.findRunExamples(ctx, in, out); err != nil {
+			return err
+		}
+		g = c.asGiven(ctx, in, base, originals, now, out.Checks)
+	}
 	// Run as given, the checks may reach scripts that no run has started before.
 	for tried := 0; out.Passed && len(g.lost) == 0 && len(g.substitutes) > tried; {
 		tried = len(g.substitutes)
 		if err := g.rerun(ctx, in, out); err != nil {
 			return err
 		}
-		if further := c.asGiven(ctx, in, base, originals, now); len(further.substitutes) > tried && passed(out.AsGiven) {
+		if further := c.asGiven(ctx, in, base, originals, now, out.Checks); len(further.substitutes) > tried && passed(out.AsGiven) {
 			g = further
 		}
 	}
@@ -50,6 +53,7 @@ func (c Checker) confirm(ctx context.Context, in tool.Invocation, base Baseline,
 		g.objectIfNeeded(out)
 	}
 	out.addConcerns(g)
+	out.Unsure = slices.DeleteFunc(slices.SortedFunc(maps.Values(g.unsure), compareConcerns), func(c Concern) bool { return c.Allowed })
 	if len(out.AsGiven) == 0 {
 		return nil
 	} else if len(g.substitutes) == 0 { // all turned out to be code
@@ -72,8 +76,8 @@ func (g *given) rerun(ctx context.Context, in tool.Invocation, out *Outcome) (er
 		return err
 	}
 	tested, err := g.testedScripts(ctx, in, out)
-	for _, rel := range tested {
-		g.takeForCode(g.concerns[rel])
+	for rel, why := range tested {
+		g.takeForCode(g.concerns[rel], why)
 		delete(g.substitutes, rel)
 		delete(g.concerns, rel)
 	}
@@ -88,29 +92,6 @@ func (g *given) rerun(ctx context.Context, in tool.Invocation, out *Outcome) (er
 	}
 	out.AsGiven, err = g.runWith(ctx, in, g.substitutes, out)
 	return err
-}
-
-// testedScripts finds the changed scripts that the checks test, as in `./greet | grep hello`: if one does nothing, they fail.
-// A script that the checks would pass without is what decides them.
-func (g *given) testedScripts(ctx context.Context, in tool.Invocation, out *Outcome) (tested []string, _ error) {
-	for _, rel := range g.unnamed[:min(len(g.unnamed), maxProbes)] {
-		probe := maps.Clone(g.substitutes)
-		for _, other := range g.unnamed {
-			delete(probe, other)
-		}
-		probe[rel] = []byte("\n")
-		if first, _, _ := bytes.Cut(g.Scanner.read(rel), []byte("\n")); bytes.HasPrefix(first, []byte("#!")) {
-			probe[rel] = append(first, '\n')
-		}
-		results, err := g.runWith(ctx, in, probe, out)
-		if err != nil {
-			return nil, err
-		}
-		if !passed(results) {
-			tested = append(tested, rel)
-		}
-	}
-	return tested, nil
 }
 
 // onlyLacksTests says that checks have failed though all the tests of the start ran and passed, as when they ask for more coverage.
