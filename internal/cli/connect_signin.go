@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/connect"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 )
@@ -79,11 +80,11 @@ func (cl *commandLine) connect(ctx context.Context, service connect.Service, o c
 	switch signIn.Flow {
 	case connect.Device:
 		cl.err.Line("Your code is " + terminal.Name(signIn.Code))
-		err = cl.awaitSignIn(ctx, signIn.URL, "", signIn)
+		err = cl.awaitSignIn(ctx, signIn.URL, nil, signIn)
 	case connect.Browser:
 		err = cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn)
 	case connect.Relayed:
-		err = cl.awaitSignIn(ctx, signIn.URL, "After you sign in, paste the text that the page shows:", signIn)
+		err = cl.awaitSignIn(ctx, signIn.URL, msg.New("cli.paste_text", "After you sign in, paste the text that the page shows:"), signIn)
 	}
 	return cl.thenShow(ctx, service, err)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/endpoint"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice"
 	"ambit/internal/ondevice/hub"
 	"ambit/internal/ondevice/llama"
@@ -52,23 +53,28 @@ func (cl *commandLine) pullModel(ctx context.Context, name string) error {
 		}
 		name = catalogue[i].Name
 	}
-	plan, err := cl.Models.Plan(ctx, name)
+	model, err := cl.downloadModel(ctx, name, &meter{screen: cl.err, inPlace: terminal.IsTerminal(os.Stderr)})
 	if err != nil {
-		return cmp.Or(ctx.Err(), err)
-	}
-	if plan.State != ondevice.Done {
-		cl.err.Line(fmt.Sprintf("Downloading %s (%s) from %s. Press Ctrl-C to stop, and run the same command to resume.", plan.Name, ondevice.Size(plan.Source.Size), plan.Source.Repo))
-		if !cl.Models.Fits(provider.Local, plan.Source.Size) {
-			cl.err.Line(fmt.Sprintf("It is too large to run well in this machine's %s of memory.", ondevice.Size(cl.Models.Memory())))
-		}
-		cl.flush()
-	}
-	meter := meter{screen: cl.err, inPlace: terminal.IsTerminal(os.Stderr)}
-	model, err := cl.Models.Pull(ctx, plan, meter.show)
-	if meter.end(); err != nil {
 		return err
 	}
 	return cl.offerModel(ctx, model)
+}
+
+func (cl *commandLine) downloadModel(ctx context.Context, name string, meter *meter) (ondevice.Model, error) {
+	plan, err := cl.Models.Plan(ctx, name)
+	if err != nil {
+		return ondevice.Model{}, cmp.Or(ctx.Err(), err)
+	}
+	if plan.State != ondevice.Done {
+		meter.screen.Say(msg.New("cli.downloading", "Downloading {model} ({size}) from {source}. Press Ctrl-C to stop, and run the same command to resume.",
+			plan.Name, ondevice.Size(plan.Source.Size), plan.Source.Repo))
+		if !cl.Models.Fits(provider.Local, plan.Source.Size) {
+			meter.screen.Say(msg.New("cli.model_too_large", "It is too large to run well in this machine's {size} of memory.", ondevice.Size(cl.Models.Memory())))
+		}
+		meter.screen.Flush()
+	}
+	defer meter.end()
+	return cl.Models.Pull(ctx, plan, meter.show)
 }
 
 // meter shows a download's progress: on one line of a terminal, or else at each tenth.
@@ -82,7 +88,7 @@ type meter struct {
 func (m *meter) show(d ondevice.Download) {
 	if d.State == ondevice.Verifying {
 		m.end()
-		m.screen.Line("Checking its SHA-256.")
+		m.screen.Say(msg.New("cli.checking_hash", "Checking its SHA-256."))
 		return
 	}
 	percent := d.Received * 100 / max(d.Source.Size, 1)
@@ -93,7 +99,7 @@ func (m *meter) show(d ondevice.Download) {
 	if step == m.step {
 		return
 	}
-	text := fmt.Sprintf("%3d%%  %s of %s", percent, ondevice.Size(d.Received), ondevice.Size(d.Source.Size))
+	text := m.screen.Text(msg.New("cli.download_progress", "{percent}%  {received} of {size}", fmt.Sprintf("%3d", percent), ondevice.Size(d.Received), ondevice.Size(d.Source.Size)))
 	if m.step, m.open = step, m.inPlace; m.inPlace {
 		fmt.Fprintf(os.Stderr, "\r%-30s", text) // a Screen would show the return as text
 	} else {

@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/catalog"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 )
@@ -48,11 +49,15 @@ func (cl *commandLine) plan(ctx context.Context, o runOptions) (*plan, error) {
 	if p.rules, err = cl.parseRules(p.workspace, o.allow); err != nil {
 		return nil, err
 	}
-	if p.provider, err = cl.Providers.Choose(ctx, &p.choice, p.settings.ModelChoice); err != nil {
+	if p.provider, err = cl.Providers.Choose(ctx, &p.choice, p.settings.ModelChoice); err != nil && cl.console != nil {
+		p.provider, err = cl.askForModel(ctx, &p.choice, err)
+		o.choice = p.choice
+	}
+	if err != nil {
 		return p, err
 	}
 	if o.choice.Model == "" && p.provider.Model == "" && p.settings.Model == "" && p.choice.Model == catalog.Default(p.provider.BaseURL) {
-		cl.err.Line("Using " + p.choice.Model + " of " + p.choice.Provider + ". --model NAME chooses another.")
+		cl.err.Say(msg.New("cli.using_model", "Using {model} of {provider}. --model NAME chooses another.", p.choice.Model, p.choice.Provider))
 	}
 	return p, cl.useAccessFlags(p.provider)
 }

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/catalog"
 	"ambit/internal/endpoint"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/provider"
 	"ambit/internal/store"
 )
@@ -22,16 +23,19 @@ type addOptions struct {
 	protocol                  provider.Protocol
 	resource, region, project string
 	noKey, withKey, signIn    bool
+	// guided says that the user is being walked through, so the console is used whatever is piped. keyless then skips the key.
+	guided, keyless bool
 }
 
 func (cl *commandLine) providerCommand() *cobra.Command {
 	var o addOptions
-	add := cl.command("add NAME", "Save a provider and its key, or change a saved one", nil, func(ctx context.Context, args []string) error {
-		o.Name = args[0]
+	add := cl.command("add [NAME]", "Save a provider and its key, or change a saved one", nil, func(ctx context.Context, args []string) error {
+		o.Name = strings.Join(args, "")
 		return cl.addProvider(ctx, o)
 	})
 	add.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
+		guided := len(args) == 0 && add.Flags().NFlag() == 0 && cl.stdinIsTerminal()
+		if len(args) != 1 && !guided {
 			return fmt.Errorf("give one name for the provider: either a name that you choose, or one of the presets %s", endpoint.PresetNames())
 		}
 		return nil
@@ -39,7 +43,8 @@ func (cl *commandLine) providerCommand() *cobra.Command {
 	for _, preset := range provider.Presets() {
 		add.ValidArgs = append(add.ValidArgs, preset.Name)
 	}
-	add.Long = "Save a provider. Type its API key when asked, or pipe it in. Ambit stores the key in its encrypted vault.\n" +
+	add.Long = "Save a provider. Without a name, Ambit lists the services and walks you through one.\n" +
+		"Type its API key when asked, or pipe it in. Ambit stores the key in its encrypted vault.\n" +
 		"Headers are stored there too. --header Name asks for the value, and --header 'Name:' removes a saved header.\n\nPresets: " + endpoint.PresetNames() + "\nThe name local means a model on this device; see `ambit models list`."
 	add.Example = "  ambit provider add anthropic\n  ambit provider add work --protocol chat --base-url https://llm.example.com/v1 --model NAME" + `
   ambit provider add anthropic --header 'anthropic-workspace-id: ID'
@@ -62,37 +67,48 @@ func (cl *commandLine) providerCommand() *cobra.Command {
 		cl.command("default NAME", "Choose the default provider", cobra.ExactArgs(1), cl.defaultProvider))
 }
 
-func (cl *commandLine) addProvider(ctx context.Context, o addOptions) error {
+func (cl *commandLine) addProvider(ctx context.Context, o addOptions) (err error) {
+	var p store.Provider
+	if o.Name == "" && cl.stdinIsTerminal() {
+		p, err = cl.setUpProvider(ctx)
+	} else {
+		p, err = cl.saveProvider(ctx, o)
+	}
+	if err == nil {
+		cl.out.Say(msg.New("cli.provider_saved", `Saved {name}. Try: ambit run {flags}"explain this project"`, p.Name, cl.flagsFor(ctx, p)))
+	}
+	return err
+}
+
+// saveProvider asks for the key and the model that o leaves open, and saves the provider.
+func (cl *commandLine) saveProvider(ctx context.Context, o addOptions) (store.Provider, error) {
 	p, err := cl.draftProvider(ctx, o)
 	if err != nil {
-		return err
+		return p, err
 	}
 	given, err := cl.credentialsToSave(ctx, p, o)
 	if err != nil {
-		return err
+		return p, err
 	}
 	if old, err := cl.Providers.Find(ctx, p.Name, ""); err == nil && old.HasKey && !p.HasKey {
-		cl.err.Line("The key that " + p.Name + " has for " + old.BaseURL + " cannot be used at another host, so saving deletes it.")
+		cl.err.Say(msg.New("cli.key_not_moved", "The key that {name} has for {url} cannot be used at another host, so saving deletes it.", p.Name, old.BaseURL))
 	}
 	if cl.signsIn(ctx, p, o) {
-		if p, err = cl.signInTo(ctx, p, given); err != nil {
-			return err
-		}
-	} else if !o.noKey && o.keyCommand == "" {
-		if given.Key, err = cl.keyToSave(ctx, p, o, given); err != nil {
-			return err
-		}
+		p, err = cl.signInTo(ctx, p, o, given)
+	} else if !o.noKey && !o.keyless && o.keyCommand == "" {
+		given.Key, err = cl.keyToSave(ctx, p, o, given)
 	}
-	if o.Model == "" && cl.stdinIsTerminal() {
-		if err := cl.pickModel(ctx, &p, given); err != nil {
-			return err
-		}
+	switch {
+	case err != nil || o.Model != "":
+	case o.guided:
+		err = cl.selectDefaultModel(ctx, &p, given)
+	case cl.stdinIsTerminal():
+		err = cl.pickModel(ctx, &p, given)
 	}
-	if err := cl.Providers.Save(ctx, p, given); err != nil {
-		return err
+	if err != nil {
+		return p, err
 	}
-	cl.out.Line(fmt.Sprintf("Saved %s. Try: ambit run %s\"explain this project\"", p.Name, cl.flagsFor(ctx, p)))
-	return nil
+	return p, cl.Providers.Save(ctx, p, given)
 }
 
 func (cl *commandLine) draftProvider(ctx context.Context, o addOptions) (p store.Provider, err error) {
@@ -134,17 +150,21 @@ func (cl *commandLine) signsIn(ctx context.Context, p store.Provider, o addOptio
 }
 
 // signInTo signs in, which saves the provider, and returns it as it is saved.
-func (cl *commandLine) signInTo(ctx context.Context, p store.Provider, given endpoint.Credentials) (store.Provider, error) {
+func (cl *commandLine) signInTo(ctx context.Context, p store.Provider, o addOptions, given endpoint.Credentials) (store.Provider, error) {
 	signIn, err := cl.Providers.SignIn(ctx, p, given)
 	if err != nil {
 		return p, err
 	}
 	defer signIn.Cancel()
-	if err := cl.awaitSignIn(ctx, signIn.URL, pasteAddress, signIn); err != nil {
+	screen := cl.out
+	if o.guided { // standard output is for the run's answer
+		screen = cl.console.Screen
+	}
+	if err := cl.awaitSignInOn(ctx, screen, signIn.URL, pasteAddress, signIn); err != nil {
 		return p, err
 	}
 	if cl.Providers.SignInFor(p) == provider.ChatGPT {
-		cl.err.Line("Requests will use your ChatGPT plan. Its usage is at https://chatgpt.com/settings/usage")
+		cl.err.Say(msg.New("cli.uses_plan", "Requests will use your ChatGPT plan. Its usage is at https://chatgpt.com/settings/usage"))
 	}
 	return cl.Providers.Find(ctx, p.Name, "")
 }
@@ -171,20 +191,29 @@ func (cl *commandLine) keyToSave(ctx context.Context, p store.Provider, o addOpt
 	if preset.NeedsKey() && len(preset.KeyVariables) == 0 && !o.withKey && !p.HasKey {
 		return "", endpoint.NoKeyError(preset)
 	}
-	var without string
+	var without *msg.Message
 	switch variable := cl.Providers.KeyVariable(p.BaseURL); {
 	case p.HasKey:
-		without = " (Enter keeps the saved one)"
+		without = msg.New("cli.key_kept", " (Enter keeps the saved one)")
 	case variable != "":
-		without = " (Enter uses " + variable + " and saves none)"
+		without = msg.New("cli.key_from_variable", " (Enter uses {variable} and saves none)", variable)
 	case !preset.NeedsKey() || len(saved.Headers) > 0:
-		without = " (Enter for none)"
+		without = msg.New("cli.key_optional", " (Enter for none)")
 	}
-	key, err := cl.readKey(ctx, "API key for "+p.Name+without+":")
-	if err == nil && key == "" && without == "" {
-		err = usageError("%s needs a key: type it at the prompt or pipe it in. --no-key saves the provider without one", p.Name)
+	read := cl.readSecret
+	if o.guided {
+		read = cl.console.Secret
 	}
-	return key, err
+	key, err := read(ctx, cl.err.Text(msg.New("cli.ask_key", "API key for {name}{without}:", p.Name, without)))
+	switch {
+	case err != nil:
+		return "", err
+	case strings.TrimSpace(key) != "" || without != nil:
+		return endpoint.CleanKey(key)
+	case o.guided:
+		return "", errGoBack
+	}
+	return "", usageError("%s needs a key: type it at the prompt or pipe it in. --no-key saves the provider without one", p.Name)
 }
 
 // readKey takes a key from the terminal or from a pipe; never from an argument, which others can see.
@@ -201,19 +230,19 @@ func (cl *commandLine) pickModel(ctx context.Context, p *store.Provider, given e
 	models, err := cl.Providers.WithCredentials(*p, given).Models(ctx, *p)
 	switch {
 	case errors.Is(err, llm.ErrUnauthorized) || ctx.Err() != nil:
-		return fmt.Errorf("nothing was saved: %w", err)
+		return msg.New("endpoint.not_saved", "nothing was saved: {cause}", err)
 	case err != nil:
-		cl.err.Line("Its models could not be listed: " + err.Error())
+		cl.err.Say(notListed(err))
 	}
 	var names []string
 	for _, model := range models {
 		names = append(names, model.ID)
 	}
-	prompt := "Default model (number or name; Enter to skip):"
+	prompt := msg.New("cli.pick_model", "Default model (number or name; Enter to skip):")
 	if suggested := catalog.Default(p.BaseURL); suggested != "" && p.Model == "" {
-		prompt = "Default model (number or name; Enter for " + suggested + "):"
+		prompt = msg.New("cli.pick_model_or", "Default model (number or name; Enter for {model}):", suggested)
 	}
-	name, err := cl.console.Pick(ctx, prompt, names)
+	name, err := cl.console.Pick(ctx, cl.console.Screen.Text(prompt), names)
 	if name != "" {
 		p.Model, p.ContextWindow = name, 0
 	}
