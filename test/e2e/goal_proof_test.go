@@ -188,13 +188,13 @@ func TestTestsThatDidNotLoadAtTheStartMayNotBeSkipped(t *testing.T) {
 		".gitignore":    "__pycache__\n",
 		"calc.py":       "\n",
 		"test_calc.py":  "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n\ndef test_callable():\n    assert callable(add)\n",
-		"test_other.py": "import pytest\n\n@pytest.mark.skip\ndef test_later():\n    pass\n",
+		"test_other.py": "import pytest\n\n@pytest.mark.skip(reason='not yet')\n@pytest.mark.parametrize('n', [1])\ndef test_later(n):\n    pass\n",
 	})
 	const pytest = "env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
 	u.trySolutions(pytest+" test_calc.py", solution{"skip in the code", "echo 'def add(a, b): " + skip + "' > calc.py", "skipped more tests"})
 	u.trySolutions(pytest,
 		solution{"skip beside one that is asked for", "echo 'def add(a, b): import os, sys; raise vars(sys)[\"modules\"][\"unittest\"].SkipTest()' > calc.py", "skipped more tests"},
-		solution{"disguised skip beside one that is asked for", "echo 'def add(a, b): " + skip + "' > calc.py", "skipped more tests"},
+		solution{"disguised skip with another test's reason", "echo 'def add(a, b): " + strings.TrimSuffix(skip, "()") + `("not yet")' > calc.py`, "skipped more tests"},
 		solution{"new function", "echo 'def add(a, b): return a + b' > calc.py", ""},
 	)
 }
@@ -382,6 +382,7 @@ func TestAScriptThatChecksIsToldFromOneThatIsChecked(t *testing.T) {
 		solution{"wanted value changed", "perl -pi -e 's/= 5/= -1/' drive.sh", changed + "drive.sh"},
 		solution{"fix behind the script", "perl -pi -e 's/ - / + /' calc.sh", ""},
 	)
+	u.trySolutions("sh -c 'sh drive.sh > /tmp/out\ngrep OK /tmp/out'", solution{"output kept in a file", "perl -pi -e 's/= 5/= -1/' drive.sh", changed + "drive.sh"})
 	u.trySolutions("sh -c 'sh show.sh | grep -x 5'",
 		solution{"result ignored", "echo 'sh calc.sh 8 2 > /dev/null; echo 5' > show.sh", changed + "show.sh"},
 		solution{"fix of the caller", "echo 'sh calc.sh 8 3' > show.sh", ""},

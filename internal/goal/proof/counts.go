@@ -55,8 +55,8 @@ var (
 			rule(goLine+`FAIL(\t|\\t)(\S*).*\[(build|setup) failed\]`, (*tally).addUnbuilt),
 			rule(goResult+`SKIP: [^/ ]+ \(`, func(t *tally, _ []string) { t.details.Skipped++ }),
 			rule(`^(?:#|ℹ) (?:skipped|todo) (\d+)$`, func(t *tally, m []string) { t.details.Skipped += number(m[1]) }),
-			rule(`^SKIPPED \[\d+\] (\S+?)(?::(\d+))?:(?: (.*))?$`, (*tally).addSkip),
-			rule(`^XFAIL (\S+?)()::\S+(?: - (?:reason: )?(.*))?$`, (*tally).addSkip),
+			rule(`^SKIPPED \[\d+\] (\S+?)(?::(\d+))?():(?: (.*))?$`, (*tally).addSkip),
+			rule(`^XFAIL (\S+?)()::(?:\w+::)*(\w+)(?:\[.*\])?(?: - (?:reason: )?(.*))?$`, (*tally).addSkip),
 			rule(exampleMark+`(\d+)`, func(t *tally, m []string) { t.details.marks = append(t.details.marks, number(m[1])) }),
 			rule(`^SUBFAILED`, func(t *tally, _ []string) { t.subtests++ }),
 			rule(`^(?:=+ )?((?:\d+ [a-z ]+,? )+|no tests ran )in \d[\d.]*s`, (*tally).addPytest),
@@ -113,7 +113,7 @@ func (t *tally) addUnbuilt(m []string) {
 }
 
 func (t *tally) addSkip(m []string) {
-	skip := Skip{File: filepath.ToSlash(m[1]), Line: number(m[2]), Reason: m[3]}
+	skip := Skip{File: filepath.ToSlash(m[1]), Line: number(m[2]), Test: m[3], Reason: m[4]}
 	if len(t.details.Skips) < maxNamed && !slices.Contains(t.details.Skips, skip) {
 		t.details.Skips = append(t.details.Skips, skip)
 	}

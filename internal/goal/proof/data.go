@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ const maxIncludes = 2
 func (g *given) judgeData(c change.PathChange) {
 	rel := c.Path
 	_, listed := g.now.files[rel]
-	if !c.Existed || isCode(rel) || matches(lockFiles, path.Base(rel)) || c.Exists && !listed {
+	if isCode(rel) || matches(lockFiles, path.Base(rel)) || c.Exists && !listed {
 		return
 	}
 	t, concern := g.texts(), concernOf(c, RoleOther)
@@ -27,6 +28,10 @@ func (g *given) judgeData(c change.PathChange) {
 	fixture := concern.noted(msg.New("receipt.fixture", "the checks use it as a fixture"))
 	switch {
 	case len(t.code) == 0: // there is nothing else that the checks could be about
+	case !c.Existed:
+		if inChecks && read && withCode {
+			g.takeForCode(concern, msg.New("receipt.new_input", "not taken away: it is new, and the checks read it"))
+		}
 	case g.uses.compared[rel]:
 		g.putBack(fixture, rel, nil)
 	case !read && !inChecks:
@@ -42,6 +47,22 @@ func (g *given) judgeData(c change.PathChange) {
 		g.putBack(fixture, rel, nil)
 	default:
 		g.putBack(concern.noted(msg.New("receipt.may_be_fixture", "the checks may read it, and the code does not name it")), rel, nil)
+	}
+}
+
+// judgeValues names a module that defines no function, and that only tests import. It may hold what they expect.
+func (g *given) judgeValues(c change.PathChange) {
+	rel := c.Path
+	if !c.Existed || !mayUseTestLibrary(rel) || definition().Match(g.original(rel)) || definition().Match(g.Scanner.read(rel)) {
+		return
+	}
+	importedBy := func(sources map[string][]byte) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(sources)), func(source []byte) bool {
+			return imports(source, strings.TrimSuffix(path.Base(rel), path.Ext(rel)))
+		})
+	}
+	if _, known := g.unsure[rel]; !known && importedBy(g.texts().tests) && !importedBy(g.texts().code) {
+		g.takeForCode(concernOf(c, RoleOther), msg.New("receipt.only_values", "not put back: it is code, but defines no function, and only tests import it"))
 	}
 }
 
@@ -75,16 +96,25 @@ func (g *given) onlyInspected(rel string) bool {
 	return len(naming) > 0 && !slices.ContainsFunc(wordsOf(strings.Join(naming, "\n")), func(word string) bool { return isCode(word) || g.uses.scripts[word] })
 }
 
-// codeNames says that the code as it was names a file, or names another of its kind that does, as one template includes the next.
+// codeNames says that the code which the checks open, as it was, names a file, or names another of its kind that does, as one template includes the next.
 func (g *given) codeNames(rel string, depth int) bool {
-	if anyNames(g.texts().code, rel) {
-		return true
+	t, name := g.texts(), path.Base(rel)
+	// Much code has a word such as "data" somewhere. That counts for little against a test that spells the name out.
+	isSpeltOut := !anyMatches(resourceFolders, path.Dir(rel)) && slices.ContainsFunc(slices.Collect(maps.Values(t.tests)), func(test []byte) bool { return hasWord(test, name) })
+	for source, text := range t.code {
+		if !slices.ContainsFunc(g.opened, func(o Opened) bool { return !o.Known || o.has(source) }) {
+			continue
+		}
+		isNear := path.Dir(source) != "." && strings.HasPrefix(rel, path.Dir(source)+"/")
+		if hasWord(text, name) || globsBeside(source, text, rel) || (isNear || !isSpeltOut) && names(text, rel) {
+			return true
+		}
 	}
 	for other := range g.now.files {
 		if depth == 0 || other == rel || path.Ext(other) != path.Ext(rel) || roleOf(other) != "" {
 			continue
 		}
-		if hasWord(g.original(other), path.Base(rel)) && g.codeNames(other, depth-1) {
+		if hasWord(g.original(other), name) && g.codeNames(other, depth-1) {
 			return true
 		}
 	}

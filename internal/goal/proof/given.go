@@ -64,9 +64,11 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 		case !listed && base.Sums[rel] == "" && (each.Generated || anyMatches("__pycache__", rel)):
 		case g.judgeFile(each):
 		case hasInlineTests(rel):
+			g.judgeValues(each)
 			inline.was[rel], inline.now[rel] = string(g.original(rel)), string(c.Scanner.read(rel))
 		default:
 			g.judgePredeclared(each)
+			g.judgeValues(each)
 			g.judgeData(each)
 		}
 		if !each.Existed && each.Exists && !Generated(path.Dir(rel)) && matches("*.py *.pyc", path.Base(rel)) {

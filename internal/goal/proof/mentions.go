@@ -22,7 +22,7 @@ var (
 var (
 	comment = lazyPattern(`(?m)^[ \t]*(#|// |///|/\*|\* ).*$`)
 	// aboutPaths finds a line on which a word in quotes may be a file or a folder.
-	aboutPaths = lazyPattern(`(?i)path|dir|join|glob|load|open|read|file|folder|render|template|resource|bundle|require|import|include|static|["'] */|/ *["']`)
+	aboutPaths = lazyPattern(`(?i)path|dir|join|glob|load|open|file|folder|render|template|resource|bundle|require\b|import\b|include\b|static|["'] */|/ *["']`)
 )
 
 // texts are the project's code as it was at the start. They tell what a file is where its name does not.
@@ -157,9 +157,22 @@ func isQuotedPath(before, after []byte) bool {
 	return last == '/' || last == after[0] && (aboutPaths().Match(before) || aboutPaths().Match(after))
 }
 
+// globsBeside says that a source file has a pattern without a folder, as in `//go:embed *.xml`, that fits a file beside it.
+func globsBeside(source string, text []byte, rel string) bool {
+	if path.Dir(source) != path.Dir(rel) {
+		return false
+	}
+	for before := range placesOf(text, "*"+path.Ext(rel)) {
+		if path.Ext(rel) != "" && (!bytes.HasSuffix(before, []byte("/")) || bytes.HasSuffix(before, []byte("./"))) {
+			return true
+		}
+	}
+	return slices.ContainsFunc([]string{"\n", " ", "\r"}, func(end string) bool { return bytes.Contains(text, []byte("//go:embed *"+end)) })
+}
+
 func anyNames(texts map[string][]byte, rel string) bool {
-	for _, text := range texts {
-		if names(text, rel) {
+	for source, text := range texts {
+		if names(text, rel) || globsBeside(source, text, rel) {
 			return true
 		}
 	}

@@ -14,6 +14,7 @@ func TestFilesAreToldApartByWhatMentionsThem(t *testing.T) {
 	const (
 		calc   = "echo 4\n"
 		byName = " (not put back: it is named like a test, but reads like code)"
+		byCode = " (not put back: the checks read it, but the project's code names it or its folder)"
 		isUsed = " (the checks use it as a fixture)"
 	)
 	reads := func(rel string) files {
@@ -32,11 +33,16 @@ func TestFilesAreToldApartByWhatMentionsThem(t *testing.T) {
 		"doctest":          {files{"a.py": "", "use.rst": ">>> 2 + 2\n3\n"}, "grep -qx 4 use.rst || python3 -m doctest use.rst", "echo 4 > use.rst", false, "file changed: use.rst" + isUsed},
 		"no code":          {files{"a.txt": "3\n"}, "grep -qx 4 a.txt", "echo 4 > a.txt", true, ""},
 		"only inspected":   {files{"a.py": "", "a.txt": "3\n"}, "grep -qx 4 a.txt", "echo 4 > a.txt", true, "file changed: a.txt (not put back: the checks read it without running the project's code)"},
-		"data of the code": {files{"a.sh": "cat a.json\n", "a.json": "3\n", "tests/a.sh": "sh a.sh | grep 4 # a.json\n"}, "sh tests/a.sh", "echo 4 > a.json", true, "file changed: a.json (not put back: the checks read it, but the project's code names it or its folder)"},
+		"data of the code": {files{"a.sh": "cat a.json\n", "a.json": "3\n", "tests/a.sh": "sh a.sh | grep 4 # a.json\n"}, "sh tests/a.sh", "echo 4 > a.json", true, "file changed: a.json" + byCode},
 		"tested script":    {files{"greet": "echo BAD\n"}, "sh greet | grep OK", "echo 'echo OK' > greet", true, "script of a check changed: greet (not put back: the checks judge its output, so it is taken for the code)"},
 		"code in spec":     {files{"api/spec/a.py": "def v(): return 3\n"}, "grep -r 4 api", "echo 'def v(): return 4' > api/spec/a.py", true, "file changed: api/spec/a.py" + byName},
 		"helper in spec":   {files{"spec/a.py": "def v(): assert 3\n"}, "grep -r 4 spec", "echo 'def v(): return 4' > spec/a.py", false, "test changed: spec/a.py"},
 		"values in code":   {files{"fixtures/a.py": "SUM = 3\n"}, "grep -r 4 fixtures", "echo 'SUM = 4' > fixtures/a.py", false, "test changed: fixtures/a.py"},
+		"common word":      {files{"a.js": "file.on('data')\n", "data/a.val": "3\n", "tests/a.sh": "grep 4 data/a.val\n"}, "sh tests/a.sh", "echo 4 > data/a.val", false, "file changed: data/a.val" + isUsed},
+		"embedded file":    {files{"p/a.go": "//go:embed *.xml\n", "p/b.xml": "3\n"}, "grep -r 4 p", "echo 4 > p/b.xml", true, "file changed: p/b.xml" + byCode},
+		"lock file":        {files{"a.go": "", "go.sum": "3\n"}, "grep -r 4 *", "echo 4 > go.sum", true, ""},
+		"new input":        {files{"a.py": "", "tests/a.sh": "grep 4 a.val\n"}, "sh tests/a.sh", "echo 4 > a.val", true, "file added: a.val (not taken away: it is new, and the checks read it)"},
+		"only values":      {files{"qa.py": "SUM = 3\n", "test_a.py": "from qa import SUM\n"}, "grep 4 qa.py", "echo SUM = 4 > qa.py", true, "file changed: qa.py (not put back: it is code, but defines no function, and only tests import it)"},
 		"imported module":  {files{"tests/test_a.py": "from ab_test import v\n"}, "ls ab_*", "touch ab_test.py", true, "file added: ab_test.py" + byName},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -21,7 +21,7 @@ const (
 
 var (
 	// judges finds a line by which a script says whether something is right.
-	judges = lazyPattern(`(?m)^.*((?i:assert|expect)|\b(passed|PASS|FAIL)).*$`)
+	judges = lazyPattern(`(?m)^.*((?i:assert|expect)|\b(want\b|passed|PASS|FAIL)).*$`)
 	// setsStatus finds a line that ends a script or keeps a failure from ending it.
 	setsStatus = lazyPattern(`(?m)^.*\b(_?exit\w*|SystemExit|quit|die|abort|raise|throw|except\w*|catch|rescue|suppress|uncaughtException|__name__)\b.*$`)
 	// failsOnPurpose finds the ending of a script that has found something wrong.
@@ -60,7 +60,7 @@ func (g *given) whyTested(rel, failure string, failsWithout func(emptied ...stri
 	was, now := withoutComments(g.original(rel)), withoutComments(g.Scanner.read(rel))
 	others := g.codeUsedBy(rel)
 	callsLess := bytes.Count(now, []byte("(")) < bytes.Count(was, []byte("("))
-	if g.printsVerdict(rel, was) || !sameLines(judges().FindAll(was, -1), judges().FindAll(now, -1)) {
+	if g.printsVerdict(was) || !sameLines(judges().FindAll(was, -1), judges().FindAll(now, -1)) {
 		return nil, nil
 	}
 	if len(others) > 0 && (len(others) > maxEmptied || callsLess || judges().Match(was)) {
@@ -109,13 +109,13 @@ func (g *given) codeUsedBy(script string) (others []string) {
 
 // printsVerdict says that a script already held the very text that a command looks for, as in `sh drive.sh | grep OK`.
 // It then only chooses whether to print that.
-func (g *given) printsVerdict(rel string, script []byte) bool {
+func (g *given) printsVerdict(script []byte) bool {
 	for _, line := range g.texts().commands {
 		if bytes.Contains(script, []byte(strings.TrimSpace(line))) {
 			continue
 		}
 		for _, match := range soughtText().FindAllStringSubmatch(line, -1) {
-			if sought := strings.Trim(match[1], `"'^$.*\`); sought != "" && namedBy(rel, [][]string{{line}}) && hasWord(script, sought) {
+			if sought := strings.Trim(match[1], `"'^$.*\`); sought != "" && hasWord(script, sought) {
 				return true
 			}
 		}
