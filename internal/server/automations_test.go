@@ -3,11 +3,13 @@ package server
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -93,7 +95,9 @@ func TestAutomationHasOnlyItsGrantsAndParksOnTheRest(t *testing.T) {
 	s.answers("always", ends("parked", "approval"))
 	s.answers("no", texts{"state": "finished", "answer": "All done.", "spent.tokens": "100", "conversation": "$JOB"})
 	w.has(texts{"other.txt": "2", "third.txt": ""})
-	s.awaits("GET /audit", func(trail answer) bool { return strings.Contains(trail.text, "(manual) finished, 100 tokens") })
+	for !strings.Contains(w.play(row{"GET /audit", "", nil}).text, "(manual) finished, 100 tokens") {
+		s.until("configured")
+	}
 	w.play(
 		row{"POST /automation-runs/$JOB/stop", "", fails("wrong_state")},
 		row{"GET /automations/$AUTO", "", texts{"grants": `["edit:granted.txt","edit:other.txt"]`, "spent_today.tokens": "100", "last_run.id": "$JOB"}},
@@ -427,7 +431,8 @@ func TestChangedFilesTriggerARunThatDoesNotTriggerItself(t *testing.T) {
 	if !strings.Contains(first, `modify "notes/old.md"`) || !strings.Contains(second, `create "notes/meanwhile.md"`) || strings.Contains(second, `"notes/index.md"`) || strings.Contains(second, `.tmp"`) {
 		t.Errorf("the runs were told %q and %q", first, second)
 	}
-	w.must(os.RemoveAll(w.dir))
+	gone := filepath.Join(t.TempDir(), "gone") // all at once, or the first files to go would fire
+	w.must(errors.Join(os.Rename(w.dir, gone), os.RemoveAll(gone)))
 	s.awaits("GET /automations/$AUTO", func(a answer) bool { return a.Get("paused.code").Str == "trigger_failed" })
 }
 

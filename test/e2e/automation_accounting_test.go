@@ -121,13 +121,20 @@ func (in *intake) awaitAsked(item string) {
 	}
 }
 
+func anyOpen(states gjson.Result) bool {
+	return slices.ContainsFunc(states.Array(), func(state gjson.Result) bool {
+		return slices.Contains([]string{"queued", "running", "parked"}, state.Str)
+	})
+}
+
 // settle approves what is asked, until every run has ended.
 func (in *intake) settle() {
 	in.await("GET /automations", func(all gjson.Result) bool {
 		in.approveAll()
 		in.resume(all)
-		return !slices.ContainsFunc(all.Get("items.#.last_run.state").Array(), func(state gjson.Result) bool {
-			return slices.Contains([]string{"queued", "running", "parked"}, state.Str)
+		// An older run that was approved just now outlasts the newest.
+		return !anyOpen(all.Get("items.#.last_run.state")) && !slices.ContainsFunc(all.Get("items.#.id").Array(), func(id gjson.Result) bool {
+			return anyOpen(in.call("GET /automations/"+id.Str+"/runs?limit=1000", "").Get("items.#.state"))
 		})
 	})
 }

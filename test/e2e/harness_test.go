@@ -211,6 +211,9 @@ func (u *user) storedNowhere(secret string) {
 		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(secret)) {
 			u.Errorf("%s holds the secret", path)
 		}
+		if errors.Is(err, os.ErrNotExist) && path != u.home { // a server that is still running has removed it
+			return nil
+		}
 		return err
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
@@ -147,6 +148,9 @@ func TestTakenPortSignsEveryoneOut(t *testing.T) {
 	w := u.signedIn()
 	w.check(w.end(syscall.SIGTERM))
 	squatter, err := net.Listen("tcp", strings.TrimPrefix(w.base, "http://"))
+	for tick := time.Tick(10 * time.Millisecond); errors.Is(err, syscall.EADDRINUSE); <-tick { // another test has been given the port
+		squatter, err = net.Listen("tcp", strings.TrimPrefix(w.base, "http://"))
+	}
 	w.check(err)
 	defer squatter.Close()
 	moved, _ := u.startWorkbench("serve")
