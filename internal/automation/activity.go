@@ -21,6 +21,8 @@ type activity struct {
 	spent       llm.Charge
 	// end is that of its latest run of the model, if that has ended.
 	end *event.RunFinished
+	// started is when that began.
+	started time.Time
 	// question is the latest that was put, and questionSeq its event.
 	question    *event.Question
 	questionSeq int64
@@ -46,11 +48,7 @@ func (s *Service) activity(ctx context.Context, run store.AutomationRun) (did ac
 		if did.first.IsZero() {
 			did.first = e.Time
 		}
-		// A crashed run is closed whenever Ambit next starts.
-		if end, ok := e.Data.(*event.RunFinished); !ok || end.Code != "crashed" {
-			did.last = e.Time
-		}
-		did.lastSeq = e.Seq
+		did.last, did.lastSeq = e.Time, e.Seq
 		did.observe(e)
 	}
 	return did, nil
@@ -60,10 +58,15 @@ func (did *activity) observe(e event.Event) {
 	did.spent = did.spent.Add(event.Charged(e.Data))
 	switch data := e.Data.(type) {
 	case *event.RunStarted:
-		did.end = nil
+		did.end, did.started = nil, e.Time
 	case *event.RunFinished:
 		did.end = data
 		did.unlisted.AddUnlisted(data.Unlisted)
+		if data.Code == "crashed" && did.started.IsZero() { // it closes an earlier attempt, so this one has done nothing yet
+			did.first, did.last, did.end = time.Time{}, time.Time{}, nil
+		} else if data.Code == "crashed" {
+			did.diedAt(did.started.Add(time.Duration(data.DurationMS) * time.Millisecond))
+		}
 	case *event.Reply:
 		did.replied = true
 		if text := data.Message.Text(); text != "" {
@@ -90,5 +93,15 @@ func (did *activity) observe(e event.Event) {
 		}
 		did.locked = did.locked || data.Result.ErrorMsg.Holds(vault.ErrLocked)
 		did.signedOut = did.signedOut || !data.Result.Outside && data.Result.ErrorMsg.Holds(oauth.ErrSignIn)
+	}
+}
+
+// diedAt takes back the times of a crashed run's last results and of its end, which are written whenever Ambit next starts.
+func (did *activity) diedAt(last time.Time) {
+	did.last = last
+	for i, span := range did.unrecorded {
+		if span.To.After(last) {
+			did.unrecorded[i].To = last
+		}
 	}
 }

@@ -2,6 +2,7 @@ package automation
 
 import (
 	"testing"
+	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/tool"
@@ -38,5 +39,32 @@ func TestEveryKindOfEffectIsAccountedFor(t *testing.T) {
 		} else if got != want {
 			t.Errorf("%s: got %+v, want %+v", kind, got, want)
 		}
+	}
+}
+
+func TestTheTimeAfterACrashIsNotPartOfTheCallThatItCutOff(t *testing.T) {
+	t.Parallel()
+	start := instant(monday)
+	called, restarted := start.Add(2*time.Second), start.Add(time.Hour)
+	var did activity
+	for _, e := range []event.Event{
+		{Time: start, Data: &event.RunStarted{}},
+		{Time: called, Data: &event.ToolStarted{Calls: []string{"1"}, Effects: tool.Effects{Remote: &tool.Remote{}}}},
+		{Time: restarted, Data: &event.ToolFinished{Call: "1"}},
+		{Time: restarted, Data: &event.RunFinished{Code: "crashed", DurationMS: 2000}},
+	} {
+		did.observe(e)
+	}
+	if !did.last.Equal(called) || len(did.unrecorded) != 1 || !did.unrecorded[0].To.Equal(called) {
+		t.Errorf("it was at work until %v, and unrecorded in %v", did.last, did.unrecorded)
+	}
+}
+
+func TestClosingAnEarlierAttemptIsNoWorkOfThisOne(t *testing.T) {
+	t.Parallel()
+	did := activity{first: instant(monday), last: instant(monday)}
+	did.observe(event.Event{Time: instant(monday), Data: &event.RunFinished{Code: "crashed", DurationMS: 2000}})
+	if !did.first.IsZero() || !did.last.IsZero() || did.end != nil {
+		t.Errorf("it did %+v", did)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -19,8 +21,12 @@ import (
 	"ambit/internal/store"
 )
 
-// maxRestarts is how often a run is taken up again that was cut off before the model had replied.
-const maxRestarts = 3
+const (
+	// maxRestarts is how often a run is taken up again that was cut off before the model had replied.
+	maxRestarts = 3
+	// maxRecoveryWait is how long a dead run's folder is waited for. Whoever has it for longer is past recovering, and at other work.
+	maxRecoveryWait = 10 * time.Second
+)
 
 var errOutOfTime = msg.New("automation.out_of_time", "the time is used up")
 
@@ -297,6 +303,7 @@ func (s *Service) recover(ctx context.Context, run store.AutomationRun) error {
 	if err != nil {
 		return err
 	}
+	report(ctx, s.recoverFolder(ctx, run.Workspace))
 	current := &attempt{Service: s, a: a, run: run, crashed: true}
 	if current.left, err = s.allowance(ctx, a, run); err != nil {
 		return err
@@ -309,6 +316,19 @@ func (s *Service) recover(ctx context.Context, run store.AutomationRun) error {
 			return current.judge(did)
 		}
 		return current.cutOff(did, verdict{store.RunFailed, "crashed", msg.New("automation.crashed", "Ambit was ended in the middle of this run. It is not repeated, since it may have done its work")})
+	})
+}
+
+// recoverFolder completes or rolls back what a dead run left half done. Triggers on files look
+// as soon as the run has ended, and would take what is not in the journal by then for the user's.
+func (s *Service) recoverFolder(ctx context.Context, dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) { // also if there is none
+		return nil
+	}
+	return s.App.InFolder(ctx, dir, func(folder *app.Folder) error {
+		ctx, cancel := context.WithTimeout(ctx, maxRecoveryWait)
+		defer cancel()
+		return folder.Journal.AwaitRecovery(ctx)
 	})
 }
 

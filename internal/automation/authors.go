@@ -16,10 +16,11 @@ import (
 	"ambit/internal/change/swap"
 	"ambit/internal/store"
 	"ambit/internal/workspace"
+	"ambit/internal/workspace/dirfd"
 )
 
 // clockLag is how far a file's time can be behind the clock, since file systems read a coarser one.
-const clockLag = 20 * time.Millisecond
+const clockLag = dirfd.CoarseClock
 
 // authors sorts changed files by who changed them: an automation's run, somebody else, or either.
 type authors struct{ runs, others, unclear []watch.Change }

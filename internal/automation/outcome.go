@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"ambit/internal/app"
-	"ambit/internal/automation/notify"
 	"ambit/internal/endpoint"
 	"ambit/internal/goal"
 	"ambit/internal/msg"
@@ -113,7 +111,7 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 		seq = 0 // no question stands
 	}
 	_, missing := at.Store.ConversationByID(ctx, at.run.ID)
-	paused := false
+	problems := at.toolProblems(ctx, did)
 	run, err := at.Store.UpdateRun(ctx, at.run.ID, func(run *store.AutomationRun, a *store.StoredAutomation) error {
 		if run.Work.Stop && v.state.Open() {
 			v = stoppedByUser()
@@ -137,23 +135,13 @@ func (at *attempt) recordEnd(ctx context.Context, judge func(activity) verdict) 
 		if run.State == store.RunQueued && (missing != nil || run.Goal == "" && run.Work.Last == 0) {
 			run.Started, run.Conversation = time.Time{}, "" // it has not begun after all
 		}
-		paused = count(*run, a)
+		at.noteNews(ctx, run, problems, count(*run, a))
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	if !run.Held() {
-		err = at.auditState(ctx, run)
-	}
-	kinds := slices.Concat(notices(at.a, run), at.toolProblems(ctx, did))
-	if paused {
-		kinds, err = []notify.Kind{notify.Paused}, errors.Join(err, at.audit(ctx, at.a, fmt.Sprintf("paused after %d failures in a row", maxFailures)))
-	}
-	for _, kind := range kinds {
-		err = errors.Join(err, at.notify(ctx, kind, at.a, run.ID))
-	}
-	return err
+	return at.tell(ctx, at.a, run)
 }
 
 // canWait reports whether what ended an attempt will pass, and left the run able to go on from where it is.
@@ -202,18 +190,18 @@ func (s *Service) close(ctx context.Context, seen store.AutomationRun, v verdict
 	if err != nil || run.Started.IsZero() {
 		return err
 	}
-	return s.auditState(ctx, run)
-}
-
-// auditState puts a run's new state into the audit trail, without its reason, which may be content.
-func (s *Service) auditState(ctx context.Context, run store.AutomationRun) error {
 	a, err := s.record(ctx, run.Automation)
 	if err != nil {
 		return err
 	}
+	return errors.Join(s.audit(ctx, a, auditLine(run)), s.releaseGoal(ctx, run))
+}
+
+// auditLine describes a run's state for the audit trail, without its reason, which may be content.
+func auditLine(run store.AutomationRun) string {
 	what := fmt.Sprintf("run %s (%s) %s", run.ID, run.Cause, strings.TrimSuffix(string(run.State)+": "+run.Code, ": "))
 	if what += fmt.Sprintf(", %d tokens", run.Spent.Tokens); run.Spent.Cost > 0 {
 		what += fmt.Sprintf(", $%.4f", run.Spent.Cost)
 	}
-	return errors.Join(s.audit(ctx, a, what), s.releaseGoal(ctx, run))
+	return what
 }

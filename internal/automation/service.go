@@ -65,7 +65,7 @@ func (s *Service) Serve(ctx context.Context) {
 	serving := lockIn(s.App.Home, "serving")
 	defer serving.Close()
 	_, err := serving.TryRLockContext(ctx, lockPollInterval)
-	report(ctx, err)
+	report(ctx, errors.Join(err, s.tellUntold(ctx)))
 	_ = s.Store.Watch(ctx, tickInterval, func() bool { // it ends with ctx
 		report(ctx, s.tick(ctx))
 		return true

@@ -27,11 +27,28 @@ func (j *Journal) Recover(ctx context.Context) (notices []*msg.Message, err erro
 	return notices, err
 }
 
-func (j *Journal) recoverIfFree(ctx context.Context) error {
+// AwaitRecovery is for one who needs the workspace and its steps whole: whoever has the lock may still be recovering.
+func (j *Journal) AwaitRecovery(ctx context.Context) error {
+	if unfinished, err := j.hasUnfinished(); !unfinished {
+		return err
+	}
+	w, err := j.acquireLock(ctx, "", nil)
+	if w != nil {
+		w.release()
+	}
+	return err
+}
+
+func (j *Journal) hasUnfinished() (bool, error) {
 	open, err := j.data.list(openSteps)
 	running, alsoErr := j.data.list(runningSteps)
 	substituted, lastErr := j.data.list(substitutions)
-	if err = errors.Join(err, alsoErr, lastErr); err != nil || len(open)+len(running)+len(substituted) == 0 {
+	err = errors.Join(err, alsoErr, lastErr)
+	return err == nil && len(open)+len(running)+len(substituted) > 0, err
+}
+
+func (j *Journal) recoverIfFree(ctx context.Context) error {
+	if unfinished, err := j.hasUnfinished(); !unfinished {
 		return err
 	}
 	w, err := j.tryAcquireLock(ctx, "", nil)

@@ -1,6 +1,8 @@
 package change
 
 import (
+	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -36,4 +38,22 @@ func TestWhatIsFoundAfterACrashMayHaveBeenSavedSince(t *testing.T) {
 	f.shell("echo mine > both; echo mine > theirs")
 	f.recovered()
 	equal(t, "written", f.written("both", "theirs"), map[string]Written{"both": {Unsure: true}})
+}
+
+func TestRecoveryByAnotherIsAwaited(t *testing.T) {
+	t.Parallel()
+	f := recorded(t, nil)
+	c := f.begin("r", false)
+	c.recorder.flusher.woken = make(chan struct{}, 1) // so that nothing is flushed
+	f.during(c, "echo 1 > ours")
+	c.release()
+	other, err := f.data.tryLock()
+	must(t, err)
+	ended, end := context.WithCancel(t.Context())
+	end()
+	mentions(t, f.AwaitRecovery(ended), "another run")
+	awaited := make(chan error)
+	go func() { awaited <- f.AwaitRecovery(t.Context()) }()
+	must(t, errors.Join(other.Close(), <-awaited))
+	equal(t, "written", f.written("ours"), map[string]Written{"ours": {Unsure: true}})
 }

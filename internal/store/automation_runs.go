@@ -103,8 +103,16 @@ type RunWork struct {
 	Retry time.Time `json:"retry,omitzero"`
 	// Restarts counts how often it was cut off before the model had replied.
 	Restarts int `json:"restarts,omitempty"`
+	// Untold is set until the user has been told how an attempt ended.
+	Untold RunNews `json:"untold,omitzero"`
 	// Stop asks whichever process has the run to stop it.
 	Stop bool `json:"stop,omitempty"`
+}
+
+// RunNews holds lines for the audit trail, and the kinds of notices.
+type RunNews struct {
+	Audit   []string `json:"audit,omitempty"`
+	Notices []string `json:"notices,omitempty"`
 }
 
 // TimeSpan is the time from one instant to another.
@@ -127,7 +135,9 @@ type RunFilter struct {
 	// Before is a sequence number.
 	Before     int64
 	EndedSince time.Time
-	Limit      int
+	// Untold lets through only the runs with news in Work.Untold.
+	Untold bool
+	Limit  int
 }
 
 const selectRuns = "SELECT seq, occurrence, data, work FROM automation_runs "
@@ -155,6 +165,7 @@ func (s *Store) AutomationRuns(ctx context.Context, f RunFilter) ([]AutomationRu
 	where(f.Automation != "", "automation = ?", f.Automation)
 	where(f.Before > 0, "seq < ?", f.Before)
 	where(!f.EndedSince.IsZero(), "ended >= ?", f.EndedSince.UnixMicro())
+	where(f.Untold, "work -> '$.untold' IS NOT NULL")
 	where(len(states) > 0, "state IN (NULL"+strings.Repeat(", ?", len(states))+")", states...)
 	if f.Limit == 0 {
 		f.Limit = math.MaxInt32
@@ -246,6 +257,11 @@ func (s *Store) UpdateRun(ctx context.Context, id string, change func(*Automatio
 		return errors.Join(err, putAutomation(ctx, tx, a), putRun(ctx, tx, run))
 	})
 	return run, err
+}
+
+// RunTold empties a run's Work.Untold.
+func (s *Store) RunTold(ctx context.Context, id string) error {
+	return s.exec(ctx, "UPDATE automation_runs SET work = json_remove(work, '$.untold') WHERE id = ?", id)
 }
 
 func putRun(ctx context.Context, tx *sql.Tx, r AutomationRun) error {

@@ -18,6 +18,7 @@ import (
 
 	"ambit/internal/connect/mcp/mcptest"
 	"ambit/internal/testenv"
+	"ambit/internal/workspace/dirfd"
 )
 
 // withAutomation saves a provider, trusts the repository, and adds an automation named job there.
@@ -329,7 +330,7 @@ func TestAFileFiresThatIsSavedAsItWasWhileAKilledRunIsOpen(t *testing.T) {
 	_ = w.end(syscall.SIGKILL)
 	u.save("inbox/small", "1")
 	u.save("inbox/large", large)
-	time.Sleep(25 * time.Millisecond) // a file's time is only trusted to 20 ms
+	time.Sleep(dirfd.CoarseClock) // a file's time is trusted no closer than that
 	w, _ = u.served()
 	w.ranFor(`finished modify "inbox/large" modify "inbox/small"`, `failed create "inbox/first"`)
 }
