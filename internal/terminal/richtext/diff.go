@@ -1,6 +1,7 @@
 package richtext
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,7 +16,11 @@ const maxWordPairs = 10_000
 // It returns one line for each, not wrapped. Where a line replaces a similar one, the words that changed are emphasised.
 func DiffLines(theme Theme, lines []string) []string {
 	parts := make([][]string, len(lines))
+	crlf := allCRLF(lines)
 	for i, line := range lines {
+		if crlf {
+			line = strings.TrimSuffix(line, "\r")
+		}
 		line = strings.ReplaceAll(proc.EscapeInvisible(line), "\n", `\n`)
 		_, size := utf8.DecodeRuneInString(line)
 		parts[i] = []string{visible(line[:size]) + expandTabs(line[size:])}
@@ -39,6 +44,18 @@ func DiffLines(theme Theme, lines []string) []string {
 		out[i] = paint(spans)
 	}
 	return out
+}
+
+// allCRLF reports whether every line of text ends in CRLF. Only then is a carriage return not worth showing.
+func allCRLF(lines []string) bool {
+	for i, line := range lines {
+		isText := startsWithAny(line, "+- ")
+		unended := i+1 < len(lines) && strings.HasPrefix(lines[i+1], `\`)
+		if isText && !unended && !strings.HasSuffix(line, "\r") {
+			return false
+		}
+	}
+	return true
 }
 
 // marked returns the run of lines with a mark that starts at next, passing over "\ No newline at end of file".
@@ -132,8 +149,8 @@ func commonWords(a, b []string) (keptA, keptB []bool) {
 	}
 	stride := len(b) + 1
 	longest := make([]uint16, (len(a)+1)*stride) // for a[i:] and b[j:]
-	for i := len(a) - 1; i >= 0; i-- {
-		for j := len(b) - 1; j >= 0; j-- {
+	for i := range slices.Backward(a) {
+		for j := range slices.Backward(b) {
 			at := i*stride + j
 			longest[at] = max(longest[at+1], longest[at+stride])
 			if a[i] == b[j] {

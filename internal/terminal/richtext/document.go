@@ -134,7 +134,13 @@ func (d *document) openContainer(text string, depth int) (c container, rest stri
 }
 
 func (d *document) itemMarker(written, item string, depth int) (marker span, rest string) {
-	marker = span{[...]string{"• ", "◦ ", "▪ "}[depth%3], style{colour: d.theme.blue()}}
+	level := 0
+	for _, c := range d.containers[:depth] {
+		if !c.quote {
+			level++
+		}
+	}
+	marker = span{[...]string{"• ", "◦ ", "▪ "}[level%3], style{colour: d.theme.blue()}}
 	numbered := ""
 	if len(written) > 1 {
 		numbered = written + " "

@@ -192,8 +192,8 @@ func dataLanguage(name string) *language {
 	case "yaml", "yml":
 		return language{regions: settings, inWords: "-./", keys: ":", sigils: "&*"}.with("", "", "true false null")
 	case "toml", "ini", "cfg", "conf", "env", "dotenv", "properties":
-		regions := append(settings, region{start: ";", kind: comment, afterSpace: true})
-		return language{regions: regions, special: sectionToken, inWords: "-.", keys: "="}.with("", "", "true false")
+		settings = append(settings, region{start: ";", kind: comment, afterSpace: true})
+		return language{regions: settings, special: sectionToken, inWords: "-.", keys: "="}.with("", "", "true false")
 	case "hcl", "terraform", "tf":
 		return language{regions: likeC(hashComment()), inWords: "-", keys: "="}.with(
 			"data for if in locals module output provider resource terraform variable", "", "true false null")

@@ -60,7 +60,7 @@ func (l *lexer) highlight(spans []span, theme Theme, line string) []span {
 	}
 	for at := 0; at < len(line); {
 		size, kind := l.next(line[:at], line[at:])
-		// A combining mark stays with its letter.
+		// A token ends on a whole character.
 		for at+size < len(line) && !utf8.RuneStart(line[at+size]) {
 			size++
 		}
@@ -110,7 +110,7 @@ func (l *lexer) next(before, rest string) (size int, kind token) {
 func (lang *language) word(before, rest string) (size int, kind token) {
 	size = wordSize(rest, lang.inWords)
 	if size == 0 {
-		if name := wordSize(rest[1:], ""); name > 0 && strings.Contains(lang.sigils, rest[:1]) {
+		if name := wordSize(rest[1:], ""); name > 0 && startsWithAny(rest, lang.sigils) {
 			return 1 + name, typeName
 		}
 		return 1, ordinary
@@ -143,11 +143,11 @@ func (lang *language) isKey(before, after string) bool {
 		return false
 	}
 	before = strings.TrimRight(before, " -")
-	if before != "" && !strings.Contains("{,;", before[len(before)-1:]) {
+	if before != "" && !endsWithAny(before, "{,;") {
 		return false
 	}
 	after = strings.TrimLeft(after, " ")
-	return after != "" && strings.Contains(lang.keys, after[:1]) && (after[0] != ':' || endsMarker(after[1:]))
+	return startsWithAny(after, lang.keys) && (after[0] != ':' || endsMarker(after[1:]))
 }
 
 // region is a comment or a string. Without an end, it runs to the end of the line.
@@ -161,7 +161,10 @@ type region struct {
 }
 
 func (r region) mayFollow(before string) bool {
-	return !r.afterSpace || before == "" || strings.Contains(" =([{,:", before[len(before)-1:]) && (r.kind != comment || strings.HasSuffix(before, " "))
+	if !r.afterSpace || before == "" {
+		return true
+	}
+	return strings.HasSuffix(before, " ") || r.kind == literal && endsWithAny(before, "=([{,:")
 }
 
 // extent returns how much of text is in the region, and whether the region ends there.
@@ -191,7 +194,7 @@ func wordSize(text, also string) (size int) {
 	return size
 }
 
-// shellToken finds escapes, variables, here-documents, options and the names of commands.
+// shellToken finds escapes, variables, here-documents and the names of commands.
 func shellToken(l *lexer, before, rest string) (size int, kind token) {
 	switch {
 	case rest[0] == '\\':
@@ -212,8 +215,8 @@ func shellToken(l *lexer, before, rest string) (size int, kind token) {
 	}
 	switch before = strings.TrimRight(before, " "); {
 	case rest[0] == '-':
-		return size, constant
-	case before == "" || before == "$" || strings.Contains("|&;(", before[len(before)-1:]) && !isDigit(rest[0]):
+		return size, ordinary
+	case before == "" || before == "$" || endsWithAny(before, "|&;(") && !isDigit(rest[0]):
 		return size, function
 	}
 	return 0, ordinary
@@ -244,11 +247,11 @@ func markupToken(l *lexer, _, rest string) (size int, kind token) {
 
 // scriptToken finds JavaScript's /patterns/, whose quotes open no string.
 func scriptToken(_ *lexer, before, rest string) (size int, kind token) {
-	if len(rest) < 3 || rest[0] != '/' || strings.Contains("/*>", rest[1:2]) {
+	if len(rest) < 3 || rest[0] != '/' || startsWithAny(rest[1:], "/*>") {
 		return 0, ordinary
 	}
 	before = strings.TrimRight(before, " ")
-	if before == "" || strings.Contains("(,=:[!&|?", before[len(before)-1:]) || strings.HasSuffix(before, "return") {
+	if before == "" || endsWithAny(before, "(,=:[!&|?") || strings.HasSuffix(before, "return") {
 		if size, closed := (region{end: "/"}).extent(rest[1:]); closed {
 			return 1 + size, literal
 		}

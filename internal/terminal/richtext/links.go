@@ -141,7 +141,8 @@ func (in *inline) linkIn(word string) (start, end int, target string) {
 
 // trimAddress removes what belongs to the sentence: punctuation, a bracket that was not opened, and a Korean particle.
 func trimAddress(address string) string {
-	if stem := strings.TrimRightFunc(strings.TrimRight(address, ".,!?"), eastAsian); !strings.ContainsAny(stem[max(len(stem)-1, 0):], "/=#_-") {
+	stem := strings.TrimRightFunc(strings.TrimRight(address, ".,!?"), eastAsian)
+	if !endsWithAny(stem, "/=#_-") {
 		address = stem
 	}
 	unopened := strings.Count(address, ")") - strings.Count(address, "(")

@@ -36,6 +36,10 @@ func run(text string) int {
 	return n
 }
 
+func startsWithAny(text, set string) bool { return text != "" && strings.IndexByte(set, text[0]) >= 0 }
+
+func endsWithAny(text, set string) bool { return startsWithAny(text[max(len(text)-1, 0):], set) }
+
 func endsMarker(rest string) bool { return rest == "" || rest[0] == ' ' || rest[0] == '\t' }
 
 // listMarker returns the "-" or "12." that starts an item, or "".
@@ -45,7 +49,7 @@ func listMarker(line string) string {
 	if digits > 0 {
 		signs = ".)"
 	}
-	if digits > 9 || digits == len(line) || !strings.Contains(signs, line[digits:digits+1]) || !endsMarker(line[digits+1:]) {
+	if digits > 9 || !startsWithAny(line[digits:], signs) || !endsMarker(line[digits+1:]) {
 		return ""
 	}
 	return line[:digits+1]
@@ -61,7 +65,7 @@ func fenceMarker(line string) string {
 }
 
 func isRule(line string) bool {
-	if line == "" || !strings.Contains("-*_", line[:1]) {
+	if !startsWithAny(line, "-*_") {
 		return false
 	}
 	return strings.Trim(line, line[:1]+" \t") == "" && strings.Count(line, line[:1]) >= 3
