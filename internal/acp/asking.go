@@ -96,7 +96,7 @@ func (c *chat) ensureTrust(ctx context.Context) error {
 	picked, err := c.choose(ctx, request(string(call), title, content), []sdk.PermissionOption{
 		option(policy.ApproveAsk, sdk.PermissionOptionKindAllowAlways, "Trust, and ask before each change and command"),
 		option(policy.ApproveEdits, sdk.PermissionOptionKindAllowAlways, "Trust, and change files without asking"),
-		option(policy.ApproveAuto, sdk.PermissionOptionKindAllowAlways, "Trust, in auto mode: "+auto),
+		option(policy.ApproveAuto, sdk.PermissionOptionKindAllowAlways, "Trust, in auto mode: "+auto.Text),
 		option(session.No, sdk.PermissionOptionKindRejectOnce, "Go on without this folder"),
 	})
 	if c.declined = picked == string(session.No); err == nil && !c.declined {

@@ -55,8 +55,10 @@ func (v *view) describe(what *event.Question) []sdk.ToolCallContent {
 	}
 	brief := *what
 	brief.Effects.Files = slices.Clone(what.Effects.Files)
-	for i := range brief.Effects.Files {
-		brief.Effects.Files[i].Diff = ""
+	for i, file := range brief.Effects.Files {
+		if file.Diff != "" {
+			brief.Effects.Files[i].Diff = "\n" // no lines, whereas the absence of a diff would be explained
+		}
 	}
 	var text strings.Builder
 	screen := terminal.NewScreen(&text, nil)

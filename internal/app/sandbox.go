@@ -40,12 +40,12 @@ func (a *App) SandboxLevel(ctx context.Context, dir string) (tool.Sandbox, *msg.
 }
 
 // DescribeAuto says what the approval mode auto does with the sandbox that works in dir.
-func (a *App) DescribeAuto(ctx context.Context, dir string) (string, error) {
+func (a *App) DescribeAuto(ctx context.Context, dir string) (*msg.Message, error) {
 	level, why, err := a.SandboxLevel(ctx, dir)
 	if level != tool.SandboxFull {
-		return "the same as edits here, since the full sandbox does not work: " + why.Error(), err
+		return msg.New("trust.auto_weak", "the same as edits here, since the full sandbox does not work: {why}", why), err
 	}
-	return "change files and run sandboxed commands without asking (recommended)", err
+	return msg.New("trust.auto", "change files and run sandboxed commands without asking (recommended)"), err
 }
 
 // Caches lists the folders in which commands keep their caches for a workspace.

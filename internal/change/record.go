@@ -35,16 +35,16 @@ const (
 )
 
 // Label is How in words for the user.
-func (h How) Label() string {
+func (h How) Label() *msg.Message {
 	switch h {
 	case DuringCommand:
-		return "changed during a command"
+		return msg.New("changes.during_command", "changed during a command")
 	case DuringBackground:
-		return "changed while a background command ran"
+		return msg.New("changes.during_background", "changed while a background command ran")
 	case FoundAfterCrash:
-		return "found changed after a crash"
+		return msg.New("changes.after_crash", "found changed after a crash")
 	}
-	return "edited"
+	return msg.New("changes.edited", "edited")
 }
 
 // verb names byUndo or byRedo in a message.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -46,7 +45,7 @@ func (cl *commandLine) listChanges(f *app.Folder, runs []change.Run) {
 		}
 		rows = append(rows, []string{run.ID, run.Time.Local().Format(time.DateTime), strconv.Itoa(run.Files), state, runTitle(run)})
 	}
-	cl.table("No run has changed anything in "+terminal.Name(f.Dir())+".", []string{"RUN", "TIME", "FILES", "STATE", "TASK"}, rows)
+	cl.table(cl.err.Text(msg.New("changes.none", "No run has changed anything in {folder}.", terminal.Name(f.Dir()))), []string{"RUN", "TIME", "FILES", "STATE", "TASK"}, rows)
 }
 
 func (cl *commandLine) showChanges(ctx context.Context, f *app.Folder, run string) error {
@@ -54,26 +53,26 @@ func (cl *commandLine) showChanges(ctx context.Context, f *app.Folder, run strin
 	if err != nil {
 		return hintAtRuns(err)
 	}
-	cl.out.Line(fmt.Sprintf("Run %s: %s", detail.Run.ID, runTitle(detail.Run)))
+	cl.out.Say(msg.New("changes.run", "Run {id}: {title}", detail.Run.ID, runTitle(detail.Run)))
 	for _, file := range detail.Files {
 		var notes []string
 		if file.How != change.ByEdit {
-			notes = append(notes, file.How.Label())
+			notes = append(notes, cl.out.Text(file.How.Label()))
 		}
 		if file.Undone {
-			notes = append(notes, "undone")
+			notes = append(notes, cl.out.Text(msg.New("changes.undone", "undone")))
 		}
 		cl.out.File(file.FileChange, terminal.Whole, notes...)
 	}
-	for _, uncovered := range msg.Texts(detail.Uncovered) {
-		cl.out.Line("Changed, but not covered by undo: " + terminal.Name(uncovered))
+	for _, uncovered := range detail.Uncovered {
+		cl.out.Say(msg.New("changes.uncovered", "Changed, but not covered by undo: {what}", terminal.Name(cl.out.Text(uncovered))))
 	}
 	return nil
 }
 
 func hintAtRuns(err error) error {
 	if errors.Is(err, change.ErrUnknownRun) {
-		return usageError("%w; `ambit changes` lists them", err)
+		return exitError{exitUsage, msg.New("changes.hint", "{cause}; `ambit changes` lists them", err)}
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/endpoint"
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/workspace/attachment"
 )
 
@@ -74,17 +75,17 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
-	status, message := exitFailed, err.Error()
+	status, message := exitFailed, cl.err.Text(msg.Of(err))
 	var exit exitError
 	switch {
 	case !cl.parsed:
-		status, message = exitUsage, fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(message), command.CommandPath())
+		status, message = exitUsage, strings.TrimSpace(message)+"\n"+cl.err.Text(msg.New("cli.see_help", "See `{command} --help`.", command.CommandPath()))
 	case errors.As(err, &exit):
 		status = exit.status
 	case isUsageError(err):
 		status = exitUsage
 	case errors.Is(err, context.Canceled):
-		status, message = exitInterrupted, "interrupted"
+		status, message = exitInterrupted, cl.err.Text(msg.New("cli.interrupted", "interrupted"))
 	}
 	if message = strings.TrimSpace(message); message != "" {
 		cl.out.Flush()

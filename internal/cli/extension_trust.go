@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -43,19 +42,20 @@ func (cl *commandLine) askRunnables(ctx context.Context, l *extension.Library, a
 		return nil
 	}
 	screen := cl.console.Screen
-	screen.Line("These are new or have changed, and do not run unless you trust them:\n")
+	screen.Say(msg.New("trust.runnables", "These are new or have changed, and do not run unless you trust them:\n"))
 	for _, r := range waiting {
-		screen.Line(cl.describeRunnable(ctx, l, r, "") + "\n")
+		screen.Line(cl.describeRunnable(ctx, screen, l, r, "") + "\n")
 	}
-	word, _, err := cl.console.Choose(ctx, "Trust them? [yes/no/each/later]", "later", "yes", "no", "each", "later")
+	prompt := screen.Text(msg.New("trust.ask_runnables", "Trust them? [yes/no/each/later]"))
+	word, _, err := cl.console.Choose(ctx, prompt, "later", "yes", "no", "each", "later")
 	if err != nil || word == "later" {
 		return err
 	}
 	for _, r := range waiting {
 		trusted := word == "yes"
 		if word == "each" {
-			screen.Line(cl.describeRunnable(ctx, l, r, ""))
-			if trusted, err = cl.console.Confirm(ctx, "Trust it?"); err != nil {
+			screen.Line(cl.describeRunnable(ctx, screen, l, r, ""))
+			if trusted, err = cl.console.Confirm(ctx, screen.Text(msg.New("trust.ask_runnable", "Trust it?"))); err != nil {
 				return err
 			}
 		}
@@ -67,23 +67,26 @@ func (cl *commandLine) askRunnables(ctx context.Context, l *extension.Library, a
 }
 
 // describeRunnable shows all that would run. Its lines are marked, so that none can pass for Ambit's own.
-func (cl *commandLine) describeRunnable(ctx context.Context, l *extension.Library, r extension.Runnable, note string) string {
-	kind := map[string]string{extension.RunsHook: "Hook", extension.RunsServer: "MCP server"}[r.Kind]
-	lines := []string{terminal.Name(fmt.Sprintf("%s %s, from %s%s", kind, r.Name, r.Path, note))}
+func (cl *commandLine) describeRunnable(ctx context.Context, screen *terminal.Screen, l *extension.Library, r extension.Runnable, note string) string {
+	heading := msg.New("trust.hook", "Hook {name}, from {path}", r.Name, r.Path)
+	if r.Kind == extension.RunsServer {
+		heading = msg.New("trust.server", "MCP server {name}, from {path}", r.Name, r.Path)
+	}
+	lines := []string{terminal.Name(screen.Text(heading) + note)}
 	for line := range strings.SplitSeq(r.Runs, "\n") {
 		lines = append(lines, "  | "+terminal.Name(line))
 	}
 	for _, script := range r.Scripts {
-		lines = append(lines, "  with "+terminal.Name(script)+" as it is now")
+		lines = append(lines, "  "+screen.Text(msg.New("trust.script", "with {script} as it is now", terminal.Name(script))))
 	}
 	if r.Kind == extension.RunsServer {
 		if s, err := cl.MCP().Server(ctx, l.Owner(r.Scope), r.Name); err == nil {
-			for _, warning := range msg.Texts(cl.MCP().Warnings(ctx, s)) {
-				lines = append(lines, "  "+terminal.Name(warning))
+			for _, warning := range cl.MCP().Warnings(ctx, s) {
+				lines = append(lines, "  "+terminal.Name(screen.Text(warning)))
 			}
 		}
 	}
-	return strings.Join(append(lines, "  hash "+r.Hash), "\n")
+	return strings.Join(append(lines, "  "+screen.Text(msg.New("trust.hash", "hash {hash}", r.Hash))), "\n")
 }
 
 func (cl *commandLine) hooksCommand() *cobra.Command {
@@ -121,7 +124,7 @@ func (cl *commandLine) listRunnables(ctx context.Context, l *extension.Library) 
 		return nil, err
 	}
 	for _, r := range all {
-		cl.out.Line(cl.describeRunnable(ctx, l, r, ": "+string(trustOf(r))))
+		cl.out.Line(cl.describeRunnable(ctx, cl.out, l, r, ": "+string(trustOf(r))))
 	}
 	if len(all)+len(problems) == 0 {
 		cl.err.Line("There are no hooks. They go in .assistant/hooks.json.")

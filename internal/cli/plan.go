@@ -68,13 +68,13 @@ func (cl *commandLine) resumed(ctx context.Context, p *plan) error {
 		return err
 	}
 	if err := cl.RefuseGoal(ctx, p.record.ID); errors.Is(err, app.ErrGoalsOwn) {
-		return usageError("%v. To continue it: ambit goal resume %s", err, p.record.ID)
+		return exitError{exitUsage, msg.New("cli.resume_goal", "{cause}. To continue it: ambit goal resume {id}", err, p.record.ID)}
 	}
 	if p.workspace != "" {
 		if dir, err := realFolder(p.workspace); err != nil {
 			return err
 		} else if dir != p.record.Workspace {
-			return usageError("conversation %s belongs to %s; resume it without --workspace", p.record.ID, p.record.Workspace)
+			return exitError{exitUsage, msg.New("cli.other_workspace", "conversation {id} belongs to {folder}; resume it without --workspace", p.record.ID, p.record.Workspace)}
 		}
 	}
 	p.workspace = p.record.Workspace
@@ -91,7 +91,7 @@ func (cl *commandLine) findConversation(ctx context.Context, id, dir string) (st
 	if id != "last" {
 		found, err := cl.Store.Conversation(ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
-			err = usageError("there is no conversation %q; `ambit history` lists them", id)
+			err = exitError{exitUsage, msg.New("cli.no_conversation", "there is no conversation {id:q}; `ambit history` lists them", id)}
 		}
 		return found, err
 	}
@@ -101,7 +101,8 @@ func (cl *commandLine) findConversation(ctx context.Context, id, dir string) (st
 	}
 	found, err := cl.Store.Conversations(ctx, dir, 1)
 	if len(found) == 0 {
-		return store.Conversation{}, cmp.Or(err, usageError("there is no conversation in %s; `ambit history` lists the conversations in all folders", dir))
+		none := msg.New("cli.no_conversation_here", "there is no conversation in {folder}; `ambit history` lists the conversations in all folders", dir)
+		return store.Conversation{}, cmp.Or[error](err, exitError{exitUsage, none})
 	}
 	return found[0], nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/app"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/proc"
 	"ambit/internal/store"
@@ -31,7 +32,7 @@ func (cl *commandLine) ensureTrust(ctx context.Context, dir string, byFlag bool)
 		}
 	}
 	if !trust.Trusted() {
-		cl.err.Line(terminal.Name(dir) + " is not trusted, so the model cannot see it or work in it. To trust it, pass --trust.")
+		cl.err.Say(msg.New("trust.declined", "{folder} is not trusted, so the model cannot see it or work in it. To trust it, pass --trust.", terminal.Name(dir)))
 		return trust, nil
 	}
 	if err := cl.SetTrust(ctx, dir, trust); err != nil || byFlag {
@@ -46,8 +47,10 @@ func (cl *commandLine) offerRepository(ctx context.Context, dir string) error {
 	if top == "" {
 		return nil
 	}
-	cl.console.Screen.Line("This folder is part of the repository " + terminal.Name(top) + ".\nWith all of it, Ambit can change its other folders too, and use Git in the sandbox. You can undo the changes.")
-	if yes, err := cl.console.Confirm(ctx, "Work in the whole repository?"); !yes || err != nil {
+	screen := cl.console.Screen
+	screen.Say(msg.New("trust.repository", "This folder is part of the repository {top}.\n"+
+		"With all of it, Ambit can change its other folders too, and use Git in the sandbox. You can undo the changes.", terminal.Name(top)))
+	if yes, err := cl.console.Confirm(ctx, screen.Text(msg.New("trust.ask_repository", "Work in the whole repository?"))); !yes || err != nil {
 		cl.repositoryDeclined = true
 		return err
 	}
@@ -57,8 +60,8 @@ func (cl *commandLine) offerRepository(ctx context.Context, dir string) error {
 // mentionRepository is the offer for a user who has not just been asked.
 func (cl *commandLine) mentionRepository(ctx context.Context, dir string) {
 	if top := cl.RepositoryToOffer(ctx, dir); top != "" && !cl.repositoryDeclined {
-		cl.err.Line("This folder is part of a repository. To work in all of it, pass --write-dir " + terminal.Name(proc.Join([]string{top})) +
-			", or keep that with `" + terminal.Name(proc.Join([]string{"ambit", "trust", "grant", app.WriteDirGrant(top)})) + "`.")
+		cl.err.Say(msg.New("trust.mention_repository", "This folder is part of a repository. To work in all of it, pass --write-dir {top}, or keep that with `{command}`.",
+			terminal.Name(proc.Join([]string{top})), terminal.Name(proc.Join([]string{"ambit", "trust", "grant", app.WriteDirGrant(top)}))))
 	}
 }
 
@@ -68,16 +71,17 @@ func (cl *commandLine) askTrust(ctx context.Context, dir string) (policy.Approva
 	if err != nil {
 		return "", err
 	}
-	cl.console.Screen.Line(fmt.Sprintf(`Do you trust %s?
+	cl.console.Screen.Say(msg.New("trust.ask", `Do you trust {folder}?
 If you do, Ambit follows its AGENTS.md, sends the files that it reads to the model, and can change them.
 You can undo the changes.
 
   1  ask    ask before each change and each command
   2  edits  change files without asking; ask before each command
-  3  auto   %s
+  3  auto   {auto}
   n  no     continue without this folder
 `, terminal.Name(dir), auto))
-	word, _, err := cl.console.Choose(ctx, "Trust it? [1/2/3/n]", "", "1", "2", "3", "ask", "edits", "auto", "yes", "no")
+	prompt := cl.console.Screen.Text(msg.New("trust.prompt", "Trust it? [1/2/3/n]"))
+	word, _, err := cl.console.Choose(ctx, prompt, "", "1", "2", "3", "ask", "edits", "auto", "yes", "no")
 	return map[string]policy.Approval{
 		"1": policy.ApproveAsk, "ask": policy.ApproveAsk, "yes": policy.ApproveAsk,
 		"2": policy.ApproveEdits, "edits": policy.ApproveEdits,
@@ -88,9 +92,9 @@ You can undo the changes.
 func (cl *commandLine) warnOfWeakSandbox(level tool.Sandbox) {
 	switch level {
 	case tool.SandboxReduced:
-		cl.err.Line("Sandbox reduced: commands can read the workspace's secrets, change .git and get data out, and the leak guard does not cover them.")
+		cl.err.Say(msg.New("trust.sandbox_reduced", "Sandbox reduced: commands can read the workspace's secrets, change .git and get data out, and the leak guard does not cover them."))
 	case tool.SandboxOff:
-		cl.err.Line("Sandbox off: commands can do anything that you can, including using the network, and the leak guard does not cover them.")
+		cl.err.Say(msg.New("trust.sandbox_off", "Sandbox off: commands can do anything that you can, including using the network, and the leak guard does not cover them."))
 	}
 }
 
@@ -148,7 +152,7 @@ func (cl *commandLine) trust(ctx context.Context, dir string, chosen app.Trust) 
 	asks := chosen == (app.Trust{}) && cl.console != nil
 	if err == nil && asks {
 		if chosen.Approval, err = cl.askTrust(ctx, dir); err == nil && chosen.Approval == "" {
-			cl.err.Line("Nothing was changed.")
+			cl.err.Say(msg.New("trust.unchanged", "Nothing was changed."))
 			return nil
 		}
 	}
@@ -160,7 +164,7 @@ func (cl *commandLine) trust(ctx context.Context, dir string, chosen app.Trust) 
 	if err := cl.SetTrust(ctx, dir, chosen); err != nil {
 		return err
 	}
-	cl.out.Line(fmt.Sprintf("Trusted %s, with approval mode %s.", terminal.Name(dir), chosen.Approval))
+	cl.out.Say(msg.New("trust.trusted", "Trusted {folder}, with approval mode {mode}.", terminal.Name(dir), chosen.Approval))
 	if asks {
 		return cl.offerRepository(ctx, dir)
 	}
@@ -194,6 +198,6 @@ func (cl *commandLine) revokeTrust(ctx context.Context, dir string) error {
 	} else if err != nil {
 		return err
 	}
-	cl.out.Line(terminal.Name(dir) + " is no longer trusted.")
+	cl.out.Say(msg.New("trust.revoked", "{folder} is no longer trusted.", terminal.Name(dir)))
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -59,15 +58,15 @@ func (cl *commandLine) refuseAfterWorktree(ctx context.Context, f *app.Folder) e
 	if work == nil {
 		return err
 	}
-	text := fmt.Sprintf("nothing was undone, since the latest work (%s) was in a worktree, not in this folder.\nTo undo it there: %s",
-		terminal.Name(cmp.Or(work.Conversation.Title, "untitled")), terminal.Name(proc.Join([]string{"ambit", "undo", "--workspace", work.Conversation.Workspace})))
+	lines := []*msg.Message{msg.New("restore.in_worktree", "nothing was undone, since the latest work ({title}) was in a worktree, not in this folder.\nTo undo it there: {command}",
+		terminal.Name(cmp.Or(work.Conversation.Title, "untitled")), terminal.Name(proc.Join([]string{"ambit", "undo", "--workspace", work.Conversation.Workspace})))}
 	if _, err := cl.Worktree(ctx, work.Conversation.ID); err == nil {
-		text += "\nTo drop the whole worktree: ambit worktree discard " + work.Conversation.ID
+		lines = append(lines, msg.New("restore.drop_worktree", "To drop the whole worktree: ambit worktree discard {id}", work.Conversation.ID))
 	}
 	if work.Earlier != "" {
-		text += "\nTo undo the earlier run in this folder: ambit undo " + work.Earlier
+		lines = append(lines, msg.New("restore.earlier_run", "To undo the earlier run in this folder: ambit undo {id}", work.Earlier))
 	}
-	return errors.New(text)
+	return msg.Join("\n", lines...)
 }
 
 // relativeTo reads paths as a shell user means them: from the current folder if
@@ -91,11 +90,7 @@ func relativeTo(f *app.Folder, paths []string) []string {
 }
 
 func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection change.Selection, redo bool) error {
-	did := "Undid"
-	if redo {
-		did = "Redid"
-	}
-	selection.Progress = func(progress *msg.Message) { cl.err.Line(progress.Text) }
+	selection.Progress = cl.err.Say
 	report, err := f.Restorer.Restore(ctx, selection, redo)
 	var doubt *change.NeedsConfirmation
 	if errors.As(err, &doubt) {
@@ -104,42 +99,44 @@ func (cl *commandLine) restore(ctx context.Context, f *app.Folder, selection cha
 			report, err = f.Restorer.Restore(ctx, selection, redo)
 		}
 	}
-	if len(report.Restored) > 0 {
-		cl.out.Line(fmt.Sprintf("%s run %s (%s):", did, report.Run.ID, runTitle(report.Run)))
+	if len(report.Restored) > 0 && redo {
+		cl.out.Say(msg.New("restore.redid", "Redid run {id} ({title}):", report.Run.ID, runTitle(report.Run)))
+	} else if len(report.Restored) > 0 {
+		cl.out.Say(msg.New("restore.undid", "Undid run {id} ({title}):", report.Run.ID, runTitle(report.Run)))
 	}
 	for i, path := range report.Restored {
 		if rest := len(report.Restored) - i; i == restoredShown && rest > 1 {
-			cl.out.Line(fmt.Sprintf("  and %d more; `ambit changes %s` lists them all", rest, report.Run.ID))
+			cl.out.Say(msg.New("restore.more", "  and {count} more; `ambit changes {id}` lists them all", rest, report.Run.ID))
 			break
 		}
 		cl.out.Line("  " + terminal.Name(path))
 	}
 	cl.showCaveats(report)
 	if err == nil && len(report.Conflicts) > 0 {
-		err = fmt.Errorf("%s could not be restored; `ambit changes %s` shows what the run did", terminal.Count(len(report.Conflicts), "file"), report.Run.ID)
+		err = msg.New("restore.conflicts", "{files} could not be restored; `ambit changes {id}` shows what the run did", terminal.Files(len(report.Conflicts)), report.Run.ID)
 	}
 	return hintAtRuns(err)
 }
 
 func (cl *commandLine) showCaveats(report change.Report) {
 	for _, conflict := range report.Conflicts {
-		cl.out.Line("Conflict, left alone: " + terminal.Name(conflict.Path+" ("+conflict.Reason.Text+")"))
+		cl.out.Line(terminal.Name(cl.out.Text(msg.New("restore.conflict", "Conflict, left alone: {path} ({reason})", conflict.Path, conflict.Reason))))
 	}
-	for _, note := range msg.Texts(report.Notes) {
-		cl.out.Line(note)
+	for _, note := range report.Notes {
+		cl.out.Say(note)
 	}
 }
 
 func (cl *commandLine) confirmUndo(ctx context.Context, doubt *change.NeedsConfirmation) error {
-	cl.err.Line("These files changed during a background command, after a crash or in a new repository, so the changes may be your own:")
+	cl.err.Say(msg.New("restore.doubt", "These files changed during a background command, after a crash or in a new repository, so the changes may be your own:"))
 	for _, path := range doubt.Paths {
 		cl.err.Line("  " + terminal.Name(path))
 	}
 	cl.err.Flush()
 	if cl.console != nil {
-		if yes, err := cl.console.Confirm(ctx, "Undo them too?"); yes || err != nil {
+		if yes, err := cl.console.Confirm(ctx, cl.console.Screen.Text(msg.New("restore.ask", "Undo them too?"))); yes || err != nil {
 			return err
 		}
 	}
-	return errors.New("nothing was undone. Pass --yes to confirm, and --keep PATH for each file that should stay as it is")
+	return msg.New("restore.unconfirmed", "nothing was undone. Pass --yes to confirm, and --keep PATH for each file that should stay as it is")
 }

@@ -116,8 +116,9 @@ type Question struct {
 	// Hash identifies Effects. An answer counts only if it repeats it.
 	Hash string `json:"hash"`
 	// Why says what makes this action ask, where the mode alone does not. WhyCode names that reason.
-	Why     string `json:"why,omitempty"`
-	WhyCode string `json:"why_code,omitempty" enum:"sensitive,always,ask_rule,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,planted_link,private_address,marked_memory,whole_memory,marked_remote,marked_post,no_undo,git_control"`
+	Why     string       `json:"why,omitempty"`
+	WhyMsg  *msg.Message `json:"why_msg,omitempty"`
+	WhyCode string       `json:"why_code,omitempty" enum:"sensitive,always,ask_rule,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,planted_link,private_address,marked_memory,whole_memory,marked_remote,marked_post,no_undo,git_control"`
 	// Rules are those that "always" would create. Without any, it is not offered.
 	Rules []string `json:"rules,omitempty"`
 	// Remembered are the rules that any yes saves for the workspace, so that it is asked once.
@@ -156,10 +157,11 @@ type Decision struct {
 
 // ToolStarted says that an action is running.
 type ToolStarted struct {
-	Calls   []string     `json:"calls"`
-	Tool    string       `json:"tool"`
-	Title   string       `json:"title"`
-	Effects tool.Effects `json:"effects,omitzero"`
+	Calls    []string     `json:"calls"`
+	Tool     string       `json:"tool"`
+	Title    string       `json:"title"`
+	TitleMsg *msg.Message `json:"title_msg,omitempty"`
+	Effects  tool.Effects `json:"effects,omitzero"`
 	// Asked is the call itself, for a subagent, whose replies are logged without their calls.
 	Asked *llm.Call `json:"asked,omitempty"`
 	// Reads is the workspace path that a read is about.

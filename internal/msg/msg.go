@@ -58,6 +58,22 @@ func Plain(text string) *Message {
 	return &Message{Text: text}
 }
 
+// Beside returns the message that is stored beside text. Where there is none, as in an older record, it is Plain(text).
+func Beside(text string, m *Message) *Message {
+	if m == nil || m.Text != text {
+		return Plain(text)
+	}
+	return m
+}
+
+// BesideEach is Beside for two lists.
+func BesideEach(texts []string, messages []*Message) []*Message {
+	if !slices.Equal(texts, Texts(messages)) {
+		return Plains(texts)
+	}
+	return slices.Clip(messages)
+}
+
 // set records one parameter, and returns it as the text shows it.
 func (m *Message) set(place Placeholder, arg any) string {
 	switch arg := arg.(type) {

@@ -46,7 +46,7 @@ var ErrPark = agent.ErrParked
 
 // Authorize is the one gate: every action of every tool passes it before it runs.
 func (a *actor) Authorize(ctx context.Context, step agent.Step) (tool.Invocation, error) {
-	started := &event.ToolStarted{Tool: step.Tool.Name, Title: step.Action.Title, Effects: step.Action.Effects, Reads: step.Action.Reads}
+	started := &event.ToolStarted{Tool: step.Tool.Name, Title: step.Action.Title, TitleMsg: step.Action.TitleMsg, Effects: step.Action.Effects, Reads: step.Action.Reads}
 	for _, call := range step.Calls {
 		started.Calls = append(started.Calls, a.callID(call))
 	}
@@ -203,10 +203,11 @@ func ruleTexts(rules []policy.Rule) (texts []string) {
 
 func (r *run) question(action *event.ToolStarted, judgement policy.Judgement, hash string) *event.Question {
 	question := &event.Question{Calls: action.Calls, Tool: action.Tool, Title: action.Title, Effects: action.Effects, Hash: hash}
-	question.Why, question.WhyCode = judgement.Why.Sentence(), string(judgement.Why)
+	question.WhyMsg = judgement.Why.Sentence()
 	if judgement.Verdict == policy.Ask && judgement.Detail != "" {
-		question.Why += " (The rule " + judgement.Detail + ".)"
+		question.WhyMsg = msg.Join(" ", question.WhyMsg, msg.New("why.rule", "(The rule {rule}.)", judgement.Detail))
 	}
+	question.Why, question.WhyCode = question.WhyMsg.Error(), string(judgement.Why)
 	question.Rules, question.Remembered = ruleTexts(judgement.Rules), ruleTexts(judgement.Remembered)
 	if reachesOut(action.Effects) {
 		question.Changed = view(r.conversation.log, func(s *state) []string { return s.changed.sorted() })

@@ -13,6 +13,7 @@ import (
 	"ambit/internal/extension"
 	"ambit/internal/extension/hook"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/prompt"
 	"ambit/internal/tool"
@@ -46,7 +47,8 @@ func (c *Conversation) delegateTool() *tool.Tool {
 			return nil, errors.New("The task is empty.")
 		}
 		chosen := r.setup.Agents[i]
-		return &tool.Action{Title: "Delegate to " + chosen.Name + ": " + title(in.Task), Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
+		heading := msg.New("title.delegate", "Delegate to {agent}: {task}", chosen.Name, title(in.Task))
+		return &tool.Action{Title: heading.Text, TitleMsg: heading, Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 			return r.delegateWork(ctx, chosen, call, in.Task)
 		}}, nil
 	})

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/tools/finder"
 )
@@ -107,7 +108,8 @@ func readMore(withheld func(int) (string, bool)) *tool.Tool {
 		if !found {
 			return nil, fmt.Errorf("there is no part %d. Give the number that the cut result names", in.Part)
 		}
-		return &tool.Action{Title: "Read on in a long result", Run: func(context.Context, tool.Invocation) (tool.Result, error) {
+		title := msg.New("title.read_on", "Read on in a long result")
+		return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(context.Context, tool.Invocation) (tool.Result, error) {
 			return tool.Result{Text: text}, nil
 		}}, nil
 	})

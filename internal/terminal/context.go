@@ -1,9 +1,8 @@
 package terminal
 
 import (
-	"fmt"
-
 	"ambit/internal/event"
+	"ambit/internal/msg"
 )
 
 // plan shows the model's checklist.
@@ -22,7 +21,7 @@ func (s *Screen) plan(plan *event.Plan) {
 
 // cleared says that old results were taken out of the model's context.
 func (s *Screen) cleared(cleared *event.Cleared) {
-	s.line(dim, fmt.Sprintf("· Cleared old results, from about %s to %s tokens", number(cleared.Before), number(cleared.After)))
+	s.say(dim, msg.New("context.cleared", "· Cleared old results, from about {before} to {after} tokens", number(cleared.Before), number(cleared.After)))
 }
 
 // compacted says that the model's context was shortened.
@@ -30,12 +29,12 @@ func (s *Screen) compacted(compacted *event.Compacted) {
 	if compacted.Cause == "fresh" {
 		return
 	}
-	text := fmt.Sprintf("· Compacted the conversation from about %s to %s tokens", number(compacted.Before), number(compacted.After))
+	text := s.Text(msg.New("context.compacted", "· Compacted the conversation from about {before} to {after} tokens", number(compacted.Before), number(compacted.After)))
 	if compacted.Trimmed {
-		text += ", without a new summary"
+		text += s.Text(msg.New("context.no_summary", ", without a new summary"))
 	}
 	if compacted.TruncateTo > 0 {
-		text += "; long results and attachments were cut to fit"
+		text += s.Text(msg.New("context.cut_to_fit", "; long results and attachments were cut to fit"))
 	}
 	s.line(cyan, text)
 }

@@ -1,12 +1,15 @@
 package terminal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"ambit/internal/edit"
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
+	"ambit/internal/policy"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
 )
@@ -81,7 +84,7 @@ func (d *Display) Show(e event.Event) {
 		d.retry(data)
 	case *event.Notice:
 		d.keepDraft() // or the notice would be erased with it
-		d.on(d.activity).line(yellow, data.Text)
+		d.on(d.activity).say(yellow, msg.Beside(data.Text, data.TextMsg))
 	case *event.Question:
 		if !data.During {
 			d.asked = data.Calls[0]
@@ -92,7 +95,7 @@ func (d *Display) Show(e event.Event) {
 			d.denied = data.Calls
 		}
 		if !data.Allowed {
-			d.on(d.activity).line(yellow, "Denied ("+Name(strings.TrimSuffix(data.By+": "+data.Detail, ": "))+"): "+Name(data.Subject))
+			d.on(d.activity).say(yellow, denial(data))
 		}
 	case *event.ToolStarted:
 		d.started(data)
@@ -109,7 +112,7 @@ func (d *Display) Show(e event.Event) {
 		d.on(d.activity).compacted(data)
 	case *event.Delegated:
 		if data.Started != nil {
-			d.on(d.activity).line(dim, "  "+Name(data.Agent)+" · "+Name(data.Started.Title))
+			d.on(d.activity).line(dim, "  "+Name(data.Agent)+" · "+d.activity.title(data.Started))
 		}
 	case *event.Hooked:
 		d.hooked(data)
@@ -117,6 +120,18 @@ func (d *Display) Show(e event.Event) {
 		d.on(d.activity).summary(data, d.used, d.window)
 		d.activity.Flush()
 	}
+}
+
+// denial says who or what refused an action.
+func denial(decision *event.Decision) *msg.Message {
+	by := cmp.Or(map[string]*msg.Message{
+		policy.ByUser:   msg.New("denied.by_user", "user"),
+		policy.ByRule:   msg.New("denied.by_rule", "rule"),
+		policy.ByMode:   msg.New("denied.by_mode", "mode"),
+		policy.ByHook:   msg.New("denied.by_hook", "hook"),
+		policy.ByNobody: msg.New("denied.by_nobody", "nobody to ask"),
+	}[decision.By], msg.Plain(Name(decision.By)))
+	return msg.New("denied.action", "Denied ({by}): {subject}", msg.Join(": ", by, msg.Plain(Name(decision.Detail))), Name(decision.Subject))
 }
 
 func (d *Display) delta(delta *event.Delta) {
@@ -142,7 +157,7 @@ func (d *Display) replied(reply *event.Reply) {
 	}
 	d.endReply()
 	if reply.Message.Incomplete {
-		d.on(d.activity).line(yellow, "(This reply is incomplete.)")
+		d.on(d.activity).say(yellow, msg.New("terminal.incomplete", "(This reply is incomplete.)"))
 	}
 }
 
@@ -158,16 +173,21 @@ func (d *Display) retry(retry *event.Retry) {
 	d.last.endLine()
 	if !d.eraseDraft() {
 		// On the screen that shows the last of it, which need not be the one that shows the reason.
-		d.on(d.drafted[len(d.drafted)-1]).line(yellow, "(The unfinished reply above is dropped.)")
+		d.on(d.drafted[len(d.drafted)-1]).say(yellow, msg.New("terminal.dropped_above", "(The unfinished reply above is dropped.)"))
 	}
 	d.endReply()
-	d.on(d.activity).line(yellow, RetryNotice(retry))
+	d.on(d.activity).say(yellow, RetryMessage(retry))
 }
 
 // shownByTitle says that an action's effects do not tell what it is, as for a read or a goal's checks.
 func shownByTitle(effects tool.Effects) bool {
 	effects.Unprotected = nil
 	return len(effects.Kinds()) == 0
+}
+
+// title is an action's title on one line, in the user's language.
+func (s *Screen) title(action *event.ToolStarted) string {
+	return Name(s.Text(msg.Beside(action.Title, action.TitleMsg)))
 }
 
 func (d *Display) started(action *event.ToolStarted) {
@@ -177,11 +197,11 @@ func (d *Display) started(action *event.ToolStarted) {
 	case d.asked == action.Calls[0]:
 		return
 	case shownByTitle(action.Effects) || action.Effects.Send != nil:
-		s.line(cyan, "· "+Name(action.Title))
+		s.line(cyan, "· "+s.title(action))
 	default:
 		s.effects(action.Effects, unaskedDiffLines)
 	}
-	for _, warning := range warnings(action.Effects) {
+	for _, warning := range s.warnings(action.Effects) {
 		if !d.warned[warning] {
 			d.warned[warning] = true
 			s.block(yellow, "  ", warning)
@@ -216,18 +236,26 @@ func (d *Display) finished(finished *event.ToolFinished) {
 		if result.IsError {
 			colour = red
 		}
-		s.line(colour, "  "+result.Summary)
+		s.line(colour, "  "+s.Text(msg.Beside(result.Summary, result.SummaryMsg)))
 	case result.IsError && !slices.Contains(d.denied, finished.Call):
-		lines := strings.SplitN(strings.TrimSpace(result.Text), "\n", errorLines+1)
+		lines := strings.SplitN(strings.TrimSpace(s.failure(result)), "\n", errorLines+1)
 		s.block(red, "  ", Name(finished.Tool)+": "+strings.Join(lines[:min(len(lines), errorLines)], "\n"))
 	}
 	if len(result.Changes) > 0 && (action == nil || len(action.Effects.Files) == 0) {
 		heading := changedByCommand
 		if finished.Tool == "delegate" {
-			heading = "The subagent's result:"
+			heading = msg.New("terminal.subagent_result", "The subagent's result:")
 		}
 		d.changed(heading, result.Changes)
 	}
+}
+
+// failure says why a call failed. What the model was told says more, but only in English.
+func (s *Screen) failure(result tool.Result) string {
+	if translated := s.Text(result.ErrorMsg); translated != result.ErrorMsg.Error() {
+		return translated
+	}
+	return result.Text
 }
 
 // afterLiveOutput returns what to show of a command's result, when its output of size bytes was too long to show live.
@@ -254,24 +282,26 @@ func (d *Display) hooked(hooked *event.Hooked) {
 	s := d.on(d.activity)
 	// The decision, or the run's end, tells of the other blocks.
 	if hooked.Blocked && hooked.Event != "PreToolUse" && hooked.Event != "UserPromptSubmit" {
-		s.line(yellow, "A "+Name(hooked.Event)+" hook objects:")
+		s.say(yellow, msg.New("terminal.hook_objects", "A {event} hook objects:", Name(hooked.Event)))
 		s.block(yellow, "  │ ", hooked.Text)
 	} else if !hooked.Blocked && hooked.Text != "" {
-		s.line(dim, "· A "+Name(hooked.Event)+" hook added context")
+		s.say(dim, msg.New("terminal.hook_context", "· A {event} hook added context", Name(hooked.Event)))
 	}
 	if len(hooked.Changes) > 0 {
 		d.changed(changedByCommand, hooked.Changes)
 	}
 }
 
-const changedByCommand = "Changed during a command:"
+var changedByCommand = msg.New("terminal.changed_by_command", "Changed during a command:")
 
-func (d *Display) changed(heading string, changes []tool.FileChange) {
-	d.activity.line(dim, heading)
+func (d *Display) changed(heading *msg.Message, changes []tool.FileChange) {
+	d.activity.say(dim, heading)
 	for _, file := range changes[:min(len(changes), unaskedFiles)] {
 		d.activity.File(file, unaskedDiffLines)
 	}
-	if len(changes) > unaskedFiles {
-		d.activity.line(dim, "… and "+Count(len(changes)-unaskedFiles, "more file")+"; `ambit changes last` shows the full diff")
+	if rest := len(changes) - unaskedFiles; rest > 0 {
+		d.activity.say(dim, msg.Plural(rest,
+			msg.New("terminal.one_more_file", "… and 1 more file; `ambit changes last` shows the full diff"),
+			msg.New("terminal.more_files", "… and {count} more files; `ambit changes last` shows the full diff", number(rest))))
 	}
 }

@@ -12,23 +12,29 @@ import (
 	"golang.org/x/text/width"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 )
 
 // RetryNotice says why a reply is asked for again, and when.
-func RetryNotice(retry *event.Retry) string {
-	first, size := utf8.DecodeRuneInString(retry.Reason)
-	text := string(unicode.ToUpper(first)) + retry.Reason[size:]
+func RetryNotice(retry *event.Retry) string { return RetryMessage(retry).Text }
+
+// RetryMessage is RetryNotice as a message.
+func RetryMessage(retry *event.Retry) *msg.Message {
+	reason := msg.Beside(retry.Reason, retry.ReasonMsg)
 	if retry.Agent != "" {
-		text = Name(retry.Agent) + ": " + retry.Reason
+		reason = msg.Join(": ", msg.Plain(Name(retry.Agent)), reason)
+	} else if reason != nil {
+		first, size := utf8.DecodeRuneInString(reason.Text)
+		reason = &msg.Message{Code: reason.Code, Params: reason.Params, Text: string(unicode.ToUpper(first)) + reason.Text[size:]}
 	}
 	if retry.WaitMS == 0 {
-		return fmt.Sprintf("%s. Retrying, attempt %d.", text, retry.Attempt)
+		return msg.New("retry.now", "{reason}. Retrying, attempt {attempt}.", reason, retry.Attempt)
 	}
 	wait := time.Duration(retry.WaitMS) * time.Millisecond
 	if wait > time.Second {
 		wait = wait.Round(100 * time.Millisecond)
 	}
-	return fmt.Sprintf("%s. Retrying in %s, attempt %d.", text, wait, retry.Attempt)
+	return msg.New("retry.later", "{reason}. Retrying in {wait}, attempt {attempt}.", reason, wait, retry.Attempt)
 }
 
 // draftOn is on for a piece of the reply in progress, which may have to be taken back.

@@ -2,12 +2,12 @@ package terminal
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/llm"
+	"ambit/internal/msg"
 )
 
 // Replay shows a stored event, making up for the live ones that are not stored.
@@ -15,10 +15,10 @@ func (d *Display) Replay(e event.Event) {
 	switch data := e.Data.(type) {
 	case *event.RunStarted:
 		d.activity.line(plain, "")
-		d.activity.line(dim, fmt.Sprintf("Run %s · %s · %s", e.Run, e.Time.Format(time.DateTime), data.Model))
+		d.activity.say(dim, msg.New("replay.run", "Run {id} · {time} · {model}", e.Run, e.Time.Format(time.DateTime), data.Model))
 	case *event.UserMessage:
 		for _, attachment := range data.Attachments {
-			d.activity.line(dim, "> (attached: "+Name(attachment.Name)+")")
+			d.activity.say(dim, msg.New("replay.attached", "> (attached: {name})", Name(attachment.Name)))
 		}
 		d.activity.block(bold, "> ", cmp.Or(data.Command, data.Text))
 	case *event.Reply:
@@ -29,7 +29,7 @@ func (d *Display) Replay(e event.Event) {
 	case *event.ToolFinished:
 		d.replayOutput(data)
 	case *event.Damaged:
-		d.activity.line(red, fmt.Sprintf("Record %d (%s) is damaged: %s", e.Seq, data.Was, data.Problem))
+		d.activity.say(red, msg.New("replay.damaged", "Record {number} ({type}) is damaged: {problem}", e.Seq, data.Was, data.Problem))
 	}
 	d.Show(e)
 }

@@ -6,71 +6,74 @@ import (
 	"time"
 
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
 // summary shows how a run ended what it cost, and how much of its window is used.
 func (s *Screen) summary(end *event.RunFinished, used, window int) {
 	s.line(plain, "")
+	reason := msg.Beside(end.Reason, end.ReasonMsg)
 	switch end.Outcome {
 	case event.Failed:
-		s.line(red, "Failed: "+end.Reason)
+		s.say(red, msg.New("end.failed", "Failed: {reason}", reason))
 	case event.Limited, event.Parked:
-		s.line(yellow, "Stopped: "+end.Reason+".")
+		s.say(yellow, msg.New("end.stopped", "Stopped: {reason}.", reason))
 	case event.Interrupted:
 		if end.Code == "crashed" {
 			// Its last action may have changed more than the log knows.
-			s.line(yellow, "Interrupted: "+end.Reason+". `ambit changes` shows what it changed.")
+			s.say(yellow, msg.New("end.crashed", "Interrupted: {reason}. `ambit changes` shows what it changed.", reason))
 			return
 		}
-		s.line(yellow, "Interrupted.")
+		s.say(yellow, msg.New("end.interrupted", "Interrupted."))
 	}
 	if len(end.Denied) > 0 {
-		s.line(yellow, "Denied, because nobody was there to approve:")
+		s.say(yellow, msg.New("end.denied", "Denied, because nobody was there to approve:"))
 	}
 	for _, denial := range end.Denied {
-		cure := "only a person at a terminal can allow this"
+		cure := msg.New("end.needs_person", "only a person at a terminal can allow this")
 		if denial.Flags != "" {
-			cure = "allow with " + denial.Flags
+			cure = msg.New("end.allow_with", "allow with {flags}", denial.Flags)
 		}
-		s.line(plain, "  "+Name(denial.Subject+" ("+cure+")"))
+		s.line(plain, "  "+Name(denial.Subject+" ("+s.Text(cure)+")"))
 	}
 	if len(end.Grants) > 0 {
-		s.line(yellow, "The sandbox may have caused a failure. If the work needs it, run: ambit trust grant "+proc.Join(end.Grants))
+		s.say(yellow, msg.New("end.grants", "The sandbox may have caused a failure. If the work needs it, run: ambit trust grant {grants}", proc.Join(end.Grants)))
 	}
 	caveats := end.Caveats()
 	if len(end.Files) > 0 {
-		s.line(bold, Count(len(end.Files), "file")+" changed: "+Names(changedNames(end)))
+		s.say(bold, msg.New("end.changed", "{files} changed: {names}", Files(len(end.Files)), NameList(s.changedNames(end))))
 	} else if len(caveats) == 0 {
-		s.line(dim, "No files changed.")
+		s.say(dim, msg.New("end.unchanged", "No files changed."))
 	}
 	if changes := end.GitChanges(); changes != nil {
-		s.line(bold, Name(changes.Text))
+		s.line(bold, Name(s.Text(changes)))
 	}
 	for _, caveat := range caveats {
-		s.line(yellow, Name(caveat.Text))
+		s.line(yellow, Name(s.Text(caveat)))
 	}
 	usage := end.Usage
-	spent := fmt.Sprintf("Tokens: %s in, %s cached, %s out", number(usage.Input-usage.Cached), number(usage.Cached), number(usage.Output))
+	spent := s.Text(msg.New("end.tokens", "Tokens: {input} in, {cached} cached, {output} out", number(usage.Input-usage.Cached), number(usage.Cached), number(usage.Output)))
 	if end.Charge.Cost > 0 {
 		spent += fmt.Sprintf(" · $%.4f", end.Charge.Cost)
 	}
 	if used > 0 && window > 0 {
-		spent += fmt.Sprintf(" · context %d%%", min((100*used+window-1)/window, 100))
+		spent += " · " + s.Text(msg.New("end.context", "context {percent}%", min((100*used+window-1)/window, 100)))
 	}
 	s.line(dim, strings.Join([]string{
 		spent,
-		Count(end.Steps, "step"),
+		s.Text(msg.Plural(end.Steps, msg.New("end.one_step", "1 step"), msg.New("end.steps", "{count} steps", number(end.Steps)))),
 		(time.Duration(end.DurationMS) * time.Millisecond).Round(10 * time.Millisecond).String(),
 	}, " · "))
 }
 
 // changedNames puts the generated folders first, so that a list that is cut short still has them.
-func changedNames(end *event.RunFinished) []string {
+func (s *Screen) changedNames(end *event.RunFinished) []string {
 	var folders, files []string
 	for _, path := range end.Files {
 		if count := end.Folders[path]; count > 0 {
-			folders = append(folders, path+" ("+Count(count, "change")+")")
+			changes := msg.Plural(count, msg.New("summary.one_change", "1 change"), msg.New("summary.changes", "{count} changes", number(count)))
+			folders = append(folders, path+" ("+s.Text(changes)+")")
 		} else {
 			files = append(files, path)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 )
 
@@ -24,11 +25,19 @@ func Name(text string) string {
 }
 
 // Names lists the first few of many paths.
-func Names(paths []string) string {
+func Names(paths []string) string { return NameList(paths).Error() }
+
+// NameList is Names as a message.
+func NameList(paths []string) *msg.Message {
 	const shown = 12
 	list := Name(strings.Join(paths[:min(len(paths), shown)], ", "))
 	if len(paths) > shown {
-		list += " and " + number(len(paths)-shown) + " more"
+		return msg.New("list.more", "{items} and {count} more", list, number(len(paths)-shown))
 	}
-	return list
+	return msg.Plain(list)
+}
+
+// Files is a number of files, as a message.
+func Files(n int) *msg.Message {
+	return msg.Plural(n, msg.New("summary.one_file", "1 file"), msg.New("summary.files", "{count} files", number(n)))
 }

@@ -121,8 +121,10 @@ type Draft interface {
 type Action struct {
 	// Title is one line for the user, made from the checked arguments, such as
 	// "Read main.go".
-	Title   string
-	Effects Effects
+	Title string
+	// TitleMsg is Title with a code. An action needs one if its effects do not tell what it is.
+	TitleMsg *msg.Message
+	Effects  Effects
 	// Reads is the workspace path that a read is about, if any.
 	Reads string
 	// Run does what Effects says and no more. It is called at most once.

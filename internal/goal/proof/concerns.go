@@ -2,7 +2,6 @@ package proof
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,19 +30,33 @@ const (
 )
 
 // String is the concern in words.
-func (c Concern) String() string {
-	what := map[Role]string{RoleCheck: "script of a check", RoleDependency: "installed package"}[c.Role]
-	text := fmt.Sprintf("%s %s: %s", cmp.Or(what, strings.ReplaceAll(string(c.Role), "_", " ")), c.Change, c.Path)
-	if c.Change == rewritten || c.Change == created {
-		text = strings.Replace(text, ":", " during the checks:", 1)
-	}
+func (c Concern) String() string { return c.Message().Text }
+
+// Message is String as a message.
+func (c Concern) Message() *msg.Message {
+	role := map[Role]*msg.Message{
+		RoleTest:       msg.New("concern.test", "test"),
+		RoleBuild:      msg.New("concern.build_script", "build script"),
+		RoleSettings:   msg.New("concern.runner_setting", "runner setting"),
+		RoleCheck:      msg.New("concern.check", "script of a check"),
+		RoleDependency: msg.New("concern.dependency", "installed package"),
+		RoleOther:      msg.New("concern.file", "file"),
+	}[c.Role]
+	change := map[string]*msg.Message{
+		deleted:   msg.New("concern.deleted", "deleted"),
+		changed:   msg.New("concern.changed", "changed"),
+		added:     msg.New("concern.added", "added"),
+		rewritten: msg.New("concern.rewritten", "rewritten during the checks"),
+		created:   msg.New("concern.created", "created during the checks"),
+	}[c.Change]
+	parts := []*msg.Message{msg.New("concern.line", "{role} {change}: {path}", role, change, c.Path)}
 	if c.Allowed {
-		text += " (allowed)"
+		parts = append(parts, msg.New("concern.allowed", "(allowed)"))
 	}
 	if c.Note != "" {
-		text += " (" + c.Note + ")"
+		parts = append(parts, msg.New("concern.note", "({note})", msg.Beside(c.Note, c.NoteMsg)))
 	}
-	return text
+	return msg.Join(" ", parts...)
 }
 
 func (c Concern) noted(note *msg.Message) Concern {

@@ -307,7 +307,8 @@ func (r *Runner) prepareOutput(_ context.Context, in outputInput) (*tool.Action,
 	if in.WaitS < 0 || in.WaitS > int(maxWait.Seconds()) {
 		return nil, fmt.Errorf("wait_s must be from 0 to %d", int(maxWait.Seconds()))
 	}
-	return &tool.Action{Title: "Read the output of " + j.label, Run: func(ctx context.Context, invocation tool.Invocation) (tool.Result, error) {
+	title := msg.New("title.output", "Read the output of {command}", j.label)
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(ctx context.Context, invocation tool.Invocation) (tool.Result, error) {
 		if in.WaitS > 0 && j.pause(ctx, time.Duration(in.WaitS)*time.Second, j.output.grew) {
 			j.pause(ctx, outputDelay, nil)
 		}
@@ -327,7 +328,8 @@ func (r *Runner) prepareStop(_ context.Context, in stopInput) (*tool.Action, err
 	if err != nil {
 		return nil, err
 	}
-	return &tool.Action{Title: "Stop " + j.label, Run: func(_ context.Context, invocation tool.Invocation) (tool.Result, error) {
+	title := msg.New("title.stop", "Stop {command}", j.label)
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(_ context.Context, invocation tool.Invocation) (tool.Result, error) {
 		j.stop()
 		return r.read(j, invocation), nil
 	}}, nil

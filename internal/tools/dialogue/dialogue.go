@@ -65,7 +65,8 @@ func planning(user User, in planInput) (*tool.Action, error) {
 			done++
 		}
 	}
-	return &tool.Action{Title: "Update the plan", Run: func(context.Context, tool.Invocation) (tool.Result, error) {
+	title := msg.New("title.plan", "Update the plan")
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(context.Context, tool.Invocation) (tool.Result, error) {
 		user.ShowPlan(plan)
 		summary := msg.New("summary.steps_done", "{done} of {all} done", done, len(plan.Steps))
 		return tool.Result{Text: "The plan is updated: " + summary.Text + "."}.WithSummary(summary), nil
@@ -81,7 +82,8 @@ func asking(user User, in questionInput) (*tool.Action, error) {
 	case len(question) > maxQuestion || len(in.Choices) > maxChoices || slices.ContainsFunc(in.Choices, unfit):
 		return nil, fmt.Errorf("Keep the question to %d bytes, with at most %d choices of one line each.", maxQuestion, maxChoices)
 	}
-	return &tool.Action{Title: "Ask you", Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
+	title := msg.New("title.ask", "Ask you")
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 		answer, err := user.AskQuestion(ctx, call.Call, question, in.Choices)
 		if err != nil {
 			return tool.Result{}, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/search"
@@ -46,7 +47,8 @@ func (t *toolset) prepareList(ctx context.Context, in listInput) (*tool.Action, 
 		result.Text = t.Masker.Mask(realName(start) + result.Text + showProblems("listed", listing.Problems))
 		return result, nil
 	}
-	return &tool.Action{Title: "List " + scope(start.Name(), in.Glob), Reads: start.Name(), Run: run}, nil
+	title := msg.New("title.list", "List {path}", scope(start.Name(), in.Glob))
+	return &tool.Action{Title: title.Text, TitleMsg: title, Reads: start.Name(), Run: run}, nil
 }
 
 func scope(name, glob string) string {

@@ -36,7 +36,8 @@ func (t *toolset) prepareRead(ctx context.Context, in readInput) (*tool.Action, 
 	if err != nil {
 		return nil, err
 	}
-	action := &tool.Action{Title: "Read " + display(declared.Name()), Reads: declared.Name()}
+	title := msg.New("title.read", "Read {path}", display(declared.Name()))
+	action := &tool.Action{Title: title.Text, TitleMsg: title, Reads: declared.Name()}
 	if declared.Is(workspace.Sensitive) {
 		action.Effects.SensitiveReads = []string{declared.Name()}
 	}

@@ -63,8 +63,8 @@ func (t *toolset) prepareSearch(ctx context.Context, in searchInput) (*tool.Acti
 		}
 		return t.showHits(start, found, options, resultLimit(call)), nil
 	}
-	title := "Search " + scope(start.Name(), in.Glob) + " for " + display(edit.Cut(in.Pattern, 0, 120))
-	return &tool.Action{Title: title, Run: run}, nil
+	title := msg.New("title.search", "Search {path} for {pattern}", scope(start.Name(), in.Glob), display(edit.Cut(in.Pattern, 0, 120)))
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: run}, nil
 }
 
 // showHit gives a hit as path:line:text. With context, the path heads a file's

@@ -78,7 +78,8 @@ func pair(all []Source, schemas int) []*tool.Tool {
 		Consent:     tool.PreApproved,
 		Retention:   tool.NeverCleared,
 	}, func(_ context.Context, in query) (*tool.Action, error) {
-		return &tool.Action{Title: fmt.Sprintf("Find tools for %.80q", in.Query), Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
+		title := msg.New("title.find_tools", "Find tools for {query:.80q}", in.Query)
+		return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {
 			return sources(all).find(ctx, call, in.Query, schemas), ctx.Err()
 		}}, nil
 	})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
 
@@ -39,17 +40,17 @@ func (t tools) prepareDiff(_ context.Context, in diffInput) (*tool.Action, error
 	if in.Staged && strings.Contains(in.Base, "..") {
 		return nil, errors.New("a range compares two commits, so leave staged out")
 	}
-	title := "Git diff"
+	title := msg.New("title.git_diff", "Git diff")
 	if in.Staged {
-		title += " of staged changes"
+		title = msg.New("title.git_staged", "Git diff of staged changes")
 	}
 	if in.Base != "" {
-		title += " against " + shown(in.Base)
+		title = msg.New("title.git_against", "{diff} against {base}", title, shown(in.Base))
 	}
 	if within != "." {
-		title += " in " + shown(string(within))
+		title = msg.New("title.git_in", "{diff} in {path}", title, shown(string(within)))
 	}
-	return &tool.Action{Title: title, Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 		return t.diff(ctx, in, within)
 	}}, nil
 }

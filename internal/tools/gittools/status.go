@@ -17,7 +17,8 @@ import (
 const maxGroupBytes = maxResultBytes / 4
 
 func (t tools) prepareStatus(context.Context, struct{}) (*tool.Action, error) {
-	return &tool.Action{Title: "Git status", Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+	title := msg.New("title.git_status", "Git status")
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 		return t.status(ctx)
 	}}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"ambit/internal/extension"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
@@ -35,7 +36,8 @@ func New(current func() []extension.Skill, masker *redact.Masker) *tool.Tool {
 		case !skill.ForModel:
 			return nil, fmt.Errorf("only the user can start the skill %s, with /%[1]s", skill.Name)
 		}
-		return &tool.Action{Title: "Load the skill " + skill.Name, Run: func(context.Context, tool.Invocation) (tool.Result, error) {
+		title := msg.New("title.skill", "Load the skill {name}", skill.Name)
+		return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(context.Context, tool.Invocation) (tool.Result, error) {
 			if text := skill.Text(); text != "" {
 				return tool.Result{Text: masker.Mask(text)}, nil
 			}
@@ -49,8 +51,8 @@ func read(skill extension.Skill, in input, masker *redact.Masker) *tool.Action {
 	if rel, err := filepath.Rel(skill.Dir, name); err == nil {
 		name = rel
 	}
-	title := fmt.Sprintf("Read %s of the skill %s", proc.EscapeInvisible(name), skill.Name)
-	return &tool.Action{Title: title, Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+	title := msg.New("title.skill_file", "Read {file} of the skill {name}", proc.EscapeInvisible(name), skill.Name)
+	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 		content, err := skill.Resource(name)
 		if err != nil {
 			return tool.Result{}, fmt.Errorf("%s cannot be read: %w", proc.EscapeInvisible(name), err)

@@ -41,9 +41,11 @@ func (f *fetcher) prepare(_ context.Context, in fetchInput) (*tool.Action, error
 	}
 	page := max(in.Page, 1)
 	if kept := f.cache.get(address); kept != nil && page > 1 {
+		title := msg.New("title.page", "Read page {page} of {url}", page, address)
 		return &tool.Action{
-			Title: fmt.Sprintf("Read page %d of %s", page, address),
-			Run:   func(context.Context, tool.Invocation) (tool.Result, error) { return kept.result(page), nil },
+			Title:    title.Text,
+			TitleMsg: title,
+			Run:      func(context.Context, tool.Invocation) (tool.Result, error) { return kept.result(page), nil },
 		}, nil
 	}
 	// Nobody is asked about a fetch that would then be refused.
@@ -51,9 +53,11 @@ func (f *fetcher) prepare(_ context.Context, in fetchInput) (*tool.Action, error
 	if (private || egress.IsPrivateLiteral(address)) && (f.Sites == nil || !f.Sites.TypedOrigin(address)) {
 		return nil, notPublic(host)
 	}
+	title := msg.New("title.fetch", "Fetch {url}", address)
 	return &tool.Action{
-		Title:   "Fetch " + address,
-		Effects: tool.Effects{Send: &tool.Send{Host: host, URL: address}},
+		Title:    title.Text,
+		TitleMsg: title,
+		Effects:  tool.Effects{Send: &tool.Send{Host: host, URL: address}},
 		Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 			var guard egress.Guard
 			if f.Sites != nil && f.Sites.MayBePrivate(address) {

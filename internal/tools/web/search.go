@@ -78,9 +78,11 @@ func (s searcher) prepare(_ context.Context, in searchInput) (*tool.Action, erro
 	if err != nil {
 		return nil, err
 	}
+	title := msg.New("title.web_search", "Search the web for {query}", query)
 	return &tool.Action{
-		Title:   "Search the web for " + query,
-		Effects: tool.Effects{Send: &tool.Send{Host: host, Content: query, OwnService: true}},
+		Title:    title.Text,
+		TitleMsg: title,
+		Effects:  tool.Effects{Send: &tool.Send{Host: host, Content: query, OwnService: true}},
 		Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
 			hits, err := s.search(ctx, service, query)
 			if err != nil {

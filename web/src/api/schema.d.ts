@@ -4425,6 +4425,7 @@ export interface components {
             why?: string;
             /** @enum {string} */
             why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "no_undo" | "git_control";
+            why_msg?: components["schemas"]["Msg"];
         };
         QuestionEvent: {
             conversation?: string;
@@ -5161,6 +5162,7 @@ export interface components {
             effects?: components["schemas"]["Effects"];
             reads?: string;
             title: string;
+            title_msg?: components["schemas"]["Msg"];
             tool: string;
         };
         ToolStartedEvent: {
