@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
@@ -66,7 +67,7 @@ func (cl *commandLine) piped(ctx context.Context) ([]byte, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-slow:
-			cl.err.Line("Waiting for piped input to end. If you did not mean to pipe anything in, run Ambit with </dev/null.")
+			cl.err.Say(msg.New("cli.waiting_for_pipe", "Waiting for piped input to end. If you did not mean to pipe anything in, run Ambit with </dev/null."))
 		}
 	}
 }

@@ -30,6 +30,9 @@ func (cl *commandLine) askForModel(ctx context.Context, choice *event.ModelChoic
 	case "endpoint.nothing_set_up":
 		cl.console.Screen.Say(msg.New("setup.welcome", "No model is set up yet. Bring a key for a service, or run a model on this device and work offline."))
 		p, err := cl.setUpProvider(ctx)
+		if err == nil {
+			err = cl.Providers.SetDefault(ctx, p.Name) // a sign-in that the user went back from is saved too
+		}
 		if err != nil {
 			return p, err
 		}

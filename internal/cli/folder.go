@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ambit/internal/app"
+	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/terminal"
 
@@ -69,7 +70,7 @@ func (cl *commandLine) mentionDroppedFolders(ctx context.Context, p *plan) {
 	for _, dir := range p.lastWritable {
 		grants, _ := cl.Store.Grants(ctx, p.workspace) // the run reports a store that cannot be read
 		if !slices.Contains(p.writable, dir) && !slices.Contains(grants, app.WriteDirGrant(dir)) {
-			cl.err.Line("The last run could also change another folder. To go on there, pass " + terminal.Name(proc.Join([]string{"--write-dir", dir})) + ".")
+			cl.err.Say(msg.New("cli.dropped_folder", "The last run could also change another folder. To go on there, pass {flag}.", terminal.Name(proc.Join([]string{"--write-dir", dir}))))
 		}
 	}
 }

@@ -139,7 +139,7 @@ func (cl *commandLine) enterWorktree(ctx context.Context, p *plan) (err error) {
 		return err
 	}
 	p.workspace, p.worktree = p.record.Workspace, false
-	cl.err.Line("Working in the worktree " + terminal.Name(p.workspace))
+	cl.err.Say(msg.New("cli.in_worktree", "Working in the worktree {folder}", terminal.Name(p.workspace)))
 	p.rules, err = cl.parseRules(p.workspace, p.allow) // one for a program in the folder now means the worktree's
 	return err
 }
@@ -148,7 +148,7 @@ func (cl *commandLine) enterWorktree(ctx context.Context, p *plan) (err error) {
 func (j *job) mentionWorktree(ctx context.Context) bool {
 	_, err := j.cli.Worktree(context.WithoutCancel(ctx), j.ID())
 	if err == nil {
-		j.cli.err.Line("The changes are in the worktree. To see them: ambit worktree diff " + j.ID() + ". Then apply, keep or discard it in the same way.")
+		j.cli.err.Say(msg.New("cli.finish_worktree", "The changes are in the worktree. To see them: ambit worktree diff {id}. Then apply, keep or discard it in the same way.", j.ID()))
 	}
 	return err == nil
 }
