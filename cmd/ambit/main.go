@@ -6,9 +6,11 @@ import (
 
 	"ambit/internal/cli"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/vault"
 )
 
 func main() {
 	sandbox.Main()
+	vault.Main()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -28,6 +28,7 @@ import (
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/ondevice"
 	"ambit/internal/ondevice/browser"
 	"ambit/internal/ondevice/llama"
@@ -46,7 +47,11 @@ type Config struct {
 	// UserHome, if set, is where the user's own extensions are looked for, in place of $HOME.
 	UserHome string
 	// AskPassphrase, if set, asks a person for the vault's passphrase.
-	AskPassphrase func(ctx context.Context, creating bool) (string, error)
+	AskPassphrase func(context.Context, vault.Prompt) (string, error)
+	// HoldVault lets a typed passphrase unlock the vault for the whole login. The program must call vault.Main.
+	HoldVault bool
+	// VaultNotice, if set, is told when that fails.
+	VaultNotice func(*msg.Message)
 	// Notice, if set, is told what had to be repaired after a crash.
 	Notice func(string)
 	// Services replaces the list of what can be connected.
@@ -104,8 +109,12 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	if a.Home, err = filepath.EvalSymlinks(home); err != nil {
 		return nil, errors.Join(err, a.Store.Close())
 	}
+	secrets, err := a.openVault()
+	if err != nil {
+		return nil, errors.Join(err, a.Store.Close())
+	}
 	a.Providers = endpoint.Registry{
-		Store: a.Store, Vault: a.openVault(), Environ: a.Environ, CatalogFile: filepath.Join(a.Home, "models.tsv"),
+		Store: a.Store, Vault: secrets, Environ: a.Environ, CatalogFile: filepath.Join(a.Home, "models.tsv"),
 		PublicHosts: sync.OnceValue(publicHosts), Dir: filepath.Join(a.Home, "providers"), Tokens: new(endpoint.TokenCache),
 	}
 	a.openDevice()

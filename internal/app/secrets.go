@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"ambit/internal/msg"
 	"ambit/internal/redact"
@@ -12,30 +13,51 @@ import (
 // ErrNoPassphrase says that the vault needs a passphrase, and that nobody can be asked for it.
 var ErrNoPassphrase = msg.New("app.needs_passphrase", "it needs a passphrase: set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND, or give it in a terminal or the workbench")
 
-// passphraseKey marks a context in which nobody is asked. Its value is a passphrase to try, or empty.
+// defaultVaultTimeout outlasts a break, but not a night.
+const defaultVaultTimeout = 8 * time.Hour
+
+// passphraseKey marks a context in which nobody is asked. Its value is a passphrase that a person has given, or empty.
 type passphraseKey struct{}
 
-func (a *App) openVault() *vault.Vault {
-	config := vault.Config{Dir: a.Home, Passphrase: a.passphrase}
+func (a *App) openVault() (*vault.Vault, error) {
+	config := vault.Config{Dir: a.Home, Passphrase: a.configuredPassphrase, Ask: a.askPassphrase}
 	if a.config.Vault != nil {
-		return a.config.Vault(config)
+		return a.config.Vault(config), nil
 	}
 	config.Keyring = vault.SystemKeyring()
-	return vault.Open(config)
+	if a.config.HoldVault {
+		timeout, err := time.ParseDuration(cmp.Or(a.Getenv("AMBIT_VAULT_TIMEOUT"), defaultVaultTimeout.String()))
+		if err != nil || timeout < 0 {
+			return nil, msg.New("app.vault_timeout", "AMBIT_VAULT_TIMEOUT must be a duration such as 30m or 8h, or 0")
+		}
+		config.HoldFor, config.Notice = timeout, a.config.VaultNotice
+	}
+	return vault.Open(config), nil
 }
 
-func (a *App) passphrase(ctx context.Context, creating bool) (string, error) {
-	given, unattended := ctx.Value(passphraseKey{}).(string)
-	if passphrase := cmp.Or(given, a.Getenv("AMBIT_PASSPHRASE")); passphrase != "" {
-		return passphrase, nil
+// configuredPassphrase returns the one that the environment gives, unless a person has just given one.
+func (a *App) configuredPassphrase(ctx context.Context, _ bool) (string, error) {
+	if given, _ := ctx.Value(passphraseKey{}).(string); given != "" {
+		return "", nil
 	}
-	if line := a.Getenv("AMBIT_PASSPHRASE_COMMAND"); line != "" {
+	passphrase := a.Getenv("AMBIT_PASSPHRASE")
+	if line := a.Getenv("AMBIT_PASSPHRASE_COMMAND"); passphrase == "" && line != "" {
 		return vault.PassphraseFromCommand(ctx, line, a.Environ)
 	}
-	if unattended || a.config.AskPassphrase == nil {
+	return passphrase, nil
+}
+
+func (a *App) askPassphrase(ctx context.Context, prompt vault.Prompt) (string, error) {
+	given, unattended := ctx.Value(passphraseKey{}).(string)
+	switch {
+	case given != "" && prompt.Mistyped:
+		return "", vault.ErrWrongPassphrase
+	case given != "":
+		return given, nil
+	case unattended || a.config.AskPassphrase == nil:
 		return "", ErrNoPassphrase
 	}
-	return a.config.AskPassphrase(ctx, creating)
+	return a.config.AskPassphrase(ctx, prompt)
 }
 
 // UnlockVault opens the vault with a passphrase, or creates it with that one.

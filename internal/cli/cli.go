@@ -107,7 +107,7 @@ func (cl *commandLine) root() *cobra.Command {
 		cl.runCommand(), cl.restoreCommand(false), cl.restoreCommand(true), cl.changesCommand(), cl.worktreeCommand(), cl.historyCommand(), cl.doctorCommand())
 	addGroup(root, "Models", cl.providerCommand(), cl.modelsCommand(), cl.priceCommand(), cl.evalCommand())
 	addGroup(root, "Unattended work", cl.goalCommand(), cl.automationCommand(), cl.serviceCommand())
-	addGroup(root, "Permissions", cl.trustCommand(), cl.rulesCommand(), cl.auditCommand())
+	addGroup(root, "Permissions", cl.trustCommand(), cl.rulesCommand(), cl.vaultCommand(), cl.auditCommand())
 	addGroup(root, "Outside services", cl.connectCommand(), cl.mcpCommand(), cl.webCommand(), cl.relayCommand())
 	addGroup(root, "Customising", cl.extensionCommands()...)
 	addGroup(root, "For other programs", cl.serveCommand(), cl.acpCommand())

@@ -36,7 +36,10 @@ func newCommandLine() *commandLine {
 }
 
 func (cl *commandLine) open(ctx context.Context) (err error) {
-	cl.App, err = app.Open(ctx, app.Config{Version: version(), Environ: cl.environ, AskPassphrase: cl.askPassphrase, Notice: cl.err.Line})
+	cl.App, err = app.Open(ctx, app.Config{
+		Version: version(), Environ: cl.environ, Notice: cl.err.Line,
+		AskPassphrase: cl.askPassphrase, HoldVault: true, VaultNotice: cl.err.Say,
+	})
 	return err
 }
 
@@ -51,27 +54,6 @@ func (cl *commandLine) approver() session.Approver {
 func (cl *commandLine) flush() {
 	cl.out.Flush()
 	cl.err.Flush()
-}
-
-func (cl *commandLine) askPassphrase(ctx context.Context, creating bool) (string, error) {
-	if cl.console == nil {
-		return "", app.ErrNoPassphrase
-	}
-	if !creating {
-		return cl.console.Secret(ctx, "Vault passphrase:")
-	}
-	cl.console.Screen.Line("This machine has no OS keyring, so choose a passphrase to encrypt your keys with.")
-	for {
-		first, err := cl.console.Secret(ctx, "New passphrase:")
-		if err != nil {
-			return "", err
-		}
-		again, err := cl.console.Secret(ctx, "Repeat the passphrase:")
-		if err != nil || first == again && first != "" {
-			return first, err
-		}
-		cl.console.Screen.Line("The two passphrases must match, and cannot be empty.")
-	}
 }
 
 // table prints rows in columns under a heading, or the sentence empty if there are none.

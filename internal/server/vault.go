@@ -14,12 +14,16 @@ import (
 
 // vaultState is what the server has learnt by using the vault.
 type vaultState struct {
-	// unlocked: a passphrase from the API worked. refused: the keyring or the environment's passphrase did not.
+	// unlocked: a passphrase from the API, or from a terminal of this login, worked. refused: the keyring or the environment's passphrase did not.
 	unlocked, refused atomic.Bool
 }
 
 func (s *Server) describeVault(ctx context.Context) api.Vault {
 	status, err := s.App.Providers.Vault.Status(ctx)
+	if status.Held && !s.vault.unlocked.Load() && s.App.UnlockVault(ctx, "") == nil {
+		// A terminal has unlocked it. Work that cannot be resumed now shows as waiting, and the user can resume it.
+		_ = s.vaultUnlocked(ctx)
+	}
 	byKeyring := status.Protection == vault.ByKeyring
 	unattended := byKeyring || proc.Getenv(s.App.Environ, "AMBIT_PASSPHRASE")+proc.Getenv(s.App.Environ, "AMBIT_PASSPHRASE_COMMAND") != ""
 	described := api.Vault{State: "locked", Protection: string(status.Protection)}
@@ -52,6 +56,12 @@ func (s *Server) unlockVault(ctx context.Context, in *api.Body[api.Unlock]) (api
 	} else if err != nil {
 		return api.Vault{}, err
 	}
+	err = s.vaultUnlocked(ctx)
+	return s.describeVault(ctx), err
+}
+
+// vaultUnlocked resumes the work that waits for the vault.
+func (s *Server) vaultUnlocked(ctx context.Context) error {
 	s.vault.unlocked.Store(true)
-	return s.describeVault(ctx), errors.Join(s.goals.Unlocked(ctx), s.automations.Unlocked(ctx))
+	return errors.Join(s.goals.Unlocked(ctx), s.automations.Unlocked(ctx))
 }

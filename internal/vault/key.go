@@ -14,8 +14,12 @@ import (
 	"ambit/internal/msg"
 )
 
-// maxWorkFactor keeps a tampered file from making scrypt take more than 1 GB.
-const maxWorkFactor = 20
+const (
+	// maxWorkFactor keeps a tampered file from making scrypt take more than 1 GB.
+	maxWorkFactor = 20
+	// maxTries is how often a person is asked for the passphrase.
+	maxTries = 3
+)
 
 // key says where the vault's identity is.
 type key struct {
@@ -54,11 +58,11 @@ func (v *Vault) unlock(ctx context.Context, k key) (*age.X25519Identity, error) 
 	if v.identity != nil && idOf(v.identity) == k.ID {
 		return v.identity, nil
 	}
-	fetch := v.fromKeyring
-	if k.Sealed != nil {
-		fetch = v.unseal
+	if held := v.held(ctx, k); held != nil {
+		v.identity = held
+		return held, nil
 	}
-	text, err := fetch(ctx, k)
+	text, typed, err := v.fetch(ctx, k)
 	if err != nil {
 		return nil, msg.New("error.because", "{what}: {cause}", ErrLocked, err)
 	}
@@ -67,38 +71,61 @@ func (v *Vault) unlock(ctx context.Context, k key) (*age.X25519Identity, error) 
 		return nil, msg.New("vault.foreign_key", "{cause}: the key found for {id} is not its own. {advice}", ErrLocked, k.ID, v.resetAdvice())
 	}
 	v.identity = identity
+	if typed {
+		v.hold(ctx, k, identity)
+	}
 	return identity, nil
 }
 
-// create makes the identity of a new vault and puts it somewhere safe.
-func (v *Vault) create(ctx context.Context) (key, error) {
+// fetch gets an identity from the keyring, or by a passphrase. typed says that a person gave that.
+func (v *Vault) fetch(ctx context.Context, k key) (identity string, typed bool, err error) {
+	if k.Sealed == nil {
+		identity, err = v.fromKeyring(ctx, k)
+		return identity, false, err
+	}
+	for try := 1; ; try++ {
+		var passphrase string
+		if passphrase, typed, err = v.passphrase(ctx, Prompt{Mistyped: try > 1}); err == nil {
+			identity, err = unseal(k.Sealed, passphrase)
+		}
+		if !errors.Is(err, ErrWrongPassphrase) {
+			return identity, typed, err
+		}
+		if !typed || try == maxTries {
+			return "", false, msg.New("vault.wrong_passphrase", "the passphrase is wrong. Try again. {advice}", v.resetAdvice()).Wrapping(err)
+		}
+	}
+}
+
+// create makes the identity of a new vault and puts it somewhere safe. typed says that a person chose a passphrase for it.
+func (v *Vault) create(ctx context.Context) (k key, typed bool, _ error) {
 	if err := v.lock(ctx); err != nil {
-		return key{}, err
+		return key{}, false, err
 	}
 	defer v.release()
 	identity, err := age.GenerateX25519Identity()
 	if err != nil {
-		return key{}, err
+		return key{}, false, err
 	}
-	k := key{ID: idOf(identity)}
+	k.ID = idOf(identity)
 	if keyringErr := v.toKeyring(ctx, k, identity.String()); keyringErr != nil {
 		if ctx.Err() != nil {
-			return key{}, ctx.Err()
+			return key{}, false, ctx.Err()
 		}
-		if k.Sealed, err = v.seal(ctx, identity.String()); err != nil {
-			return key{}, msg.New("vault.no_protection", "{what}: {keyring}, and {cause}", ErrLocked, keyringErr, err)
+		var passphrase string
+		if passphrase, typed, err = v.passphrase(ctx, Prompt{Creating: true}); err == nil {
+			k.Sealed, err = v.seal(identity.String(), passphrase)
+		}
+		if err != nil {
+			return key{}, false, msg.New("vault.no_protection", "{what}: {keyring}, and {cause}", ErrLocked, keyringErr, err)
 		}
 		k.Checksum = crc32.ChecksumIEEE(k.Sealed)
 	}
 	v.identity = identity
-	return k, nil
+	return k, typed, nil
 }
 
-func (v *Vault) seal(ctx context.Context, identity string) ([]byte, error) {
-	passphrase, err := v.passphrase(ctx, true)
-	if err != nil {
-		return nil, err
-	}
+func (v *Vault) seal(identity, passphrase string) ([]byte, error) {
 	recipient, err := age.NewScryptRecipient(passphrase)
 	if err != nil {
 		return nil, err
@@ -108,10 +135,9 @@ func (v *Vault) seal(ctx context.Context, identity string) ([]byte, error) {
 	return encrypt([]byte(identity), recipient)
 }
 
-func (v *Vault) unseal(ctx context.Context, k key) (string, error) {
-	passphrase, err := v.passphrase(ctx, false)
-	if err != nil {
-		return "", err
+func unseal(sealed []byte, passphrase string) (string, error) {
+	if passphrase == "" {
+		return "", ErrWrongPassphrase
 	}
 	opener, err := age.NewScryptIdentity(passphrase)
 	if err != nil {
@@ -119,26 +145,27 @@ func (v *Vault) unseal(ctx context.Context, k key) (string, error) {
 	}
 	opener.SetMaxWorkFactor(maxWorkFactor)
 	defer debug.FreeOSMemory()
-	identity, err := decrypt(k.Sealed, opener)
+	identity, err := decrypt(sealed, opener)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
-		return "", msg.New("vault.wrong_passphrase", "the passphrase is wrong. Try again. {advice}", v.resetAdvice())
+		return "", ErrWrongPassphrase
 	}
 	return string(identity), err
 }
 
 // passphrase is normalised, since systems differ in how they encode the same keystrokes.
-func (v *Vault) passphrase(ctx context.Context, creating bool) (string, error) {
-	var passphrase string
+func (v *Vault) passphrase(ctx context.Context, prompt Prompt) (passphrase string, typed bool, err error) {
 	if v.config.Passphrase != nil {
-		var err error
-		if passphrase, err = v.config.Passphrase(ctx, creating); err != nil {
-			return "", err
-		}
+		passphrase, err = v.config.Passphrase(ctx, prompt.Creating)
 	}
-	if passphrase == "" {
-		return "", msg.New("vault.no_passphrase", "no passphrase was given. Set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND")
+	switch {
+	case passphrase != "" || err != nil:
+	case v.config.Ask != nil:
+		passphrase, err = v.config.Ask(ctx, prompt)
+		typed = err == nil
+	default:
+		err = msg.New("vault.no_passphrase", "no passphrase was given. Set AMBIT_PASSPHRASE or AMBIT_PASSPHRASE_COMMAND")
 	}
-	return norm.NFC.String(passphrase), nil
+	return norm.NFC.String(passphrase), typed, err
 }
 
 func (v *Vault) resetAdvice() *msg.Message {

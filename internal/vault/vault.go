@@ -9,7 +9,8 @@
 // The vault is one file that only its owner can read. A writer holds a file lock
 // and replaces the file whole, so several processes may share it and a crash
 // leaves the old state or the new. A file that cannot be read or unlocked is
-// never written to. Once unlocked, a Vault stays so.
+// never written to. Once unlocked, a Vault stays so. A passphrase that a person
+// has typed also unlocks it for the rest of their login; see package holder.
 package vault
 
 import (
@@ -33,6 +34,8 @@ var (
 	ErrNotFound = msg.New("vault.no_secret", "no such secret is saved")
 	// ErrLocked says that the vault's key could not be had. An error that wraps it gives the reason.
 	ErrLocked = msg.New("vault.locked", "the vault is locked")
+	// ErrWrongPassphrase is the reason for an ErrLocked that another passphrase would cure.
+	ErrWrongPassphrase = msg.New("vault.passphrase_refused", "the passphrase is wrong")
 	// ErrOrigin says that a secret was asked for on behalf of an origin that it was not saved for.
 	ErrOrigin = msg.New("vault.other_origin", "the secret belongs to another origin")
 	// ErrDamaged says that the vault's file is not as it was written.
@@ -43,15 +46,30 @@ var (
 type Config struct {
 	// Dir holds the vault's file. It is created by the first Set.
 	Dir string
-	// Passphrase is asked only when needed; creating says that its answer will
-	// protect a new vault. Nil means that there is no way to get one.
+	// Passphrase, if set, gives one that the user has set up, or "". It is called
+	// only when needed; creating says that its answer will protect a new vault.
 	Passphrase func(ctx context.Context, creating bool) (string, error)
+	// Ask, if set, asks a person when Passphrase gives none. It is called again after a wrong answer, three times in all.
+	Ask func(context.Context, Prompt) (string, error)
+	// HoldFor is how long a login keeps the key after its last use, once Ask has
+	// given the passphrase. With zero, no key holder is started or used.
+	HoldFor time.Duration
+	// Notice, if set, is told when the key cannot be kept for the login.
+	Notice func(*msg.Message)
 	// Keyring is nil where there is none.
 	Keyring Keyring
 	// KeyringTimeout allows for the user answering the keyring's own dialog. Zero means a minute.
 	KeyringTimeout time.Duration
 	// WorkFactor is the base-2 logarithm of scrypt's cost for a new vault. Zero means 18.
 	WorkFactor int
+}
+
+// Prompt says why a person is asked for a passphrase.
+type Prompt struct {
+	// Creating says that the answer will protect a new vault.
+	Creating bool
+	// Mistyped says that the last answer was wrong.
+	Mistyped bool
 }
 
 // Vault is a set of named secrets. It is safe for concurrent use.
@@ -134,20 +152,28 @@ func (v *Vault) Set(ctx context.Context, name, origin, secret string) error {
 	if err != nil {
 		return err
 	}
-	return v.update(ctx, func(stored *contents) error {
-		if !stored.exists() {
-			if stored.Key, err = v.create(ctx); err != nil {
+	var (
+		identity *age.X25519Identity
+		typed    bool
+	)
+	err = v.update(ctx, func(latest *contents) (err error) {
+		if !latest.exists() {
+			if latest.Key, typed, err = v.create(ctx); err != nil {
 				return err
 			}
 		}
-		identity, err := v.unlock(ctx, stored.Key)
-		if err != nil {
+		if identity, err = v.unlock(ctx, latest.Key); err != nil {
 			return err
 		}
 		plain, _ := json.Marshal(entry{name, origin, []byte(secret)}) // strings and bytes always encode
-		stored.Secrets[name], err = encrypt(plain, identity.Recipient())
+		latest.Secrets[name], err = encrypt(plain, identity.Recipient())
+		stored = *latest
 		return err
 	})
+	if err == nil && typed {
+		v.hold(ctx, stored.Key, identity)
+	}
+	return err
 }
 
 // Delete removes a secret. One that is not there is no error.
@@ -179,6 +205,8 @@ type Status struct {
 	Protection Protection
 	// Names lists the secrets, sorted.
 	Names []string
+	// Held says that the vault is unlocked for this login.
+	Held bool
 }
 
 // Status describes the vault. Its error says that the file is damaged, or that
@@ -192,6 +220,8 @@ func (v *Vault) Status(ctx context.Context) (Status, error) {
 		_, err = v.unlock(ctx, stored.Key)
 	case !stored.exists() && v.config.Keyring != nil:
 		status.Protection = ByKeyring
+	default:
+		status.Held = v.held(ctx, stored.Key) != nil
 	}
 	return status, err
 }

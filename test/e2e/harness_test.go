@@ -71,7 +71,7 @@ func newUser(t *testing.T, content files, turns ...turn) *user {
 	t.Helper()
 	t.Parallel()
 	u := &user{T: t, home: testenv.Dir(t, nil), dir: testenv.Repo(t, content), model: modeltest.New(t, turns...), protocol: "responses"}
-	u.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + testenv.Dir(t, nil), "AMBIT_HOME=" + u.home, "AMBIT_API_KEY=" + dummyKey, "AMBIT_DISCOVER=", "TERM=xterm"}
+	u.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + testenv.Dir(t, nil), "AMBIT_HOME=" + u.home, "AMBIT_API_KEY=" + dummyKey, "AMBIT_DISCOVER=", "AMBIT_VAULT_TIMEOUT=0", "TERM=xterm"}
 	return u
 }
 

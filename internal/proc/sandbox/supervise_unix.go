@@ -116,7 +116,7 @@ func supervise() error {
 
 func startSupervised(spec helper.Spec) (int, error) {
 	attr := &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Setsid: true}}
-	if err := adoptOrphans(attr.Sys); err != nil {
+	if err := errors.Join(helper.MarkCommands(), adoptOrphans(attr.Sys)); err != nil {
 		return 0, err
 	}
 	end := helper.FirstExtra

@@ -45,6 +45,7 @@ export const test = base.extend<Fixtures>({
   repo: async ({ home }, provide) => provide(new Repository(join(home, 'storefront'))),
   ambit: async ({ home, model, passphrase, discoverable, variables }, provide) => {
     const ambit = new Ambit(home, model, {
+      AMBIT_VAULT_TIMEOUT: '0',
       ...(passphrase && { AMBIT_PASSPHRASE: passphrase }),
       ...(discoverable && { AMBIT_DISCOVER: model.url }),
       ...variables,

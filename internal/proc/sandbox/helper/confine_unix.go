@@ -28,7 +28,7 @@ func confine() error {
 	if err != nil {
 		return err
 	}
-	if err := restrict(spec); err != nil {
+	if err := errors.Join(MarkCommands(), restrict(spec)); err != nil {
 		return err
 	}
 	if err := os.Chdir(spec.Dir); err != nil {
