@@ -129,6 +129,7 @@ desktop: build
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/ambit "$(DESTDIR)$(PREFIX)/bin/ambit"
+	@[ -n "$(DESTDIR)" ] || packaging/path-advice "$(PREFIX)/bin"
 
 clean:
 	rm -rf bin dist internal/server/bundle/dist

@@ -124,6 +124,12 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	return a, nil
 }
 
+// Exists reports whether there is a data folder, so that Open would not create one.
+func Exists(config Config) bool {
+	home, err := dataFolder(config)
+	return err == nil && store.Exists(home)
+}
+
 // Isolated opens an empty App in the folder home, which has nothing of the user's but their
 // models. Its commands see neither the user's data folder nor the hidden paths.
 func (a *App) Isolated(ctx context.Context, home string, hidden []string) (*App, error) {

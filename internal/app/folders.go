@@ -59,6 +59,20 @@ func (a *App) InFolder(ctx context.Context, dir string, do func(*Folder) error) 
 	return do(f)
 }
 
+// LatestRuns lists the runs that changed a workspace, newest first. Unlike InFolder, it repairs nothing after a crash.
+func (a *App) LatestRuns(ctx context.Context, dir string, limit int) ([]change.Run, error) {
+	w, err := OpenWorkspace(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	journal, err := change.Open(change.Config{Dir: a.undoDir(), Workspace: w, Git: git.New(w.Dir(), a.Environ)})
+	if err != nil {
+		return nil, err
+	}
+	return journal.LatestRuns(ctx, limit)
+}
+
 func (a *App) openFolder(ctx context.Context, dir string, added, writable []string) (*Folder, error) {
 	return a.openFolderWith(ctx, a.undoDir(), dir, added, writable)
 }

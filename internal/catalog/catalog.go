@@ -11,6 +11,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,6 +71,20 @@ func (c Catalog) Lookup(baseURL, id string) Entry {
 		}
 	}
 	return Entry{}
+}
+
+// IDs lists the models of the service at a base URL, sorted.
+func (c Catalog) IDs(baseURL string) (ids []string) {
+	service, _ := serviceAt(baseURL)
+	for _, table := range c.tables {
+		for line := range strings.Lines(table) {
+			if fields := strings.SplitN(line, "\t", 3); len(fields) == 3 && strings.HasPrefix(line, service+" ") {
+				ids = append(ids, fields[1])
+			}
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 func entry(info llm.ModelInfo, source llm.Source, priced bool) Entry {

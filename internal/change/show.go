@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"time"
 
 	"ambit/internal/msg"
@@ -54,7 +55,10 @@ type Detail struct {
 }
 
 // Runs lists the runs that changed something, newest first.
-func (j *Journal) Runs(ctx context.Context) (runs []Run, _ error) {
+func (j *Journal) Runs(ctx context.Context) ([]Run, error) { return j.LatestRuns(ctx, math.MaxInt) }
+
+// LatestRuns is Runs, up to a limit.
+func (j *Journal) LatestRuns(ctx context.Context, limit int) (runs []Run, _ error) {
 	r, err := j.openJournalSet()
 	if err != nil {
 		return nil, err
@@ -62,6 +66,9 @@ func (j *Journal) Runs(ctx context.Context) (runs []Run, _ error) {
 	defer r.close()
 	found, err := r.runs()
 	for _, steps := range found {
+		if len(runs) == limit {
+			break
+		}
 		all, err := r.read(steps)
 		switch {
 		case isDamage(err):

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 )
 
 // oneOf is a flag that takes one of a few words.
@@ -32,16 +29,4 @@ func (o oneOf[T]) words() (words []string) {
 		words = append(words, string(choice))
 	}
 	return words
-}
-
-// completeChoices has shells offer the words of each oneOf, in a command and those under it.
-func completeChoices(command *cobra.Command) {
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if choice, is := flag.Value.(interface{ words() []string }); is {
-			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choice.words(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-		}
-	})
-	for _, inner := range command.Commands() {
-		completeChoices(inner)
-	}
 }

@@ -69,7 +69,7 @@ func Main(args []string) int {
 	root := cl.root()
 	root.SetArgs(args)
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
-		completeChoices(root)
+		cl.addCompletions(root)
 	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/catalog"
 	"ambit/internal/egress"
 	"ambit/internal/event"
 	"ambit/internal/llm"
@@ -116,4 +117,21 @@ func listed(list string) (presets []provider.Preset) {
 		}
 	}
 	return presets
+}
+
+// KnownModels names a provider's models without a request or a key: its default, those that it
+// last listed, and the table's. A name may come twice, and a source that cannot be read is left out.
+func (r Registry) KnownModels(ctx context.Context, p store.Provider) (names []string) {
+	if p.Model != "" {
+		names = append(names, p.Model)
+	}
+	if runtime := provider.Protocol(p.Protocol); runtime.OnDevice() {
+		offered, _ := r.Device.Offered(runtime)
+		for _, model := range offered {
+			names = append(names, model.ID)
+		}
+		return names
+	}
+	listed, _ := r.Store.ListedModels(ctx, p.BaseURL)
+	return slices.Concat(names, listed, catalog.Open(r.CatalogFile).IDs(p.BaseURL))
 }

@@ -37,6 +37,11 @@ func (s *Store) SaveModelInfo(ctx context.Context, baseURL string, models []llm.
 	})
 }
 
+// ListedModels names the models of which SaveModelInfo kept something.
+func (s *Store) ListedModels(ctx context.Context, baseURL string) ([]string, error) {
+	return query(ctx, s, scanOne[string], "SELECT model FROM context_windows WHERE base_url = ? ORDER BY model", baseURL)
+}
+
 // Model returns what SaveModelInfo kept of a model, which may be nothing.
 func (s *Store) Model(ctx context.Context, baseURL, model string) (llm.ModelInfo, error) {
 	return firstOrZero(query(ctx, s, func(rows *sql.Rows, m *llm.ModelInfo) error {

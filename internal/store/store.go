@@ -52,13 +52,21 @@ type Store struct {
 	closing        sync.Once
 }
 
+const fileName = "ambit.db"
+
+// Exists reports whether dir holds a database.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, fileName))
+	return err == nil
+}
+
 // Open opens the database in dir, creating or upgrading it as needed.
 // A database from a newer Ambit is refused and left untouched.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Join(dir, "locks"), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder (AMBIT_HOME names another): %w", err)
 	}
-	path := filepath.Join(dir, "ambit.db")
+	path := filepath.Join(dir, fileName)
 	s := &Store{dir: dir, closed: make(chan struct{})}
 	var err error
 	if s.writer, err = sql.Open("sqlite", source(path, "_txlock=immediate")); err != nil {
