@@ -53,7 +53,7 @@ type Config struct {
 	// VaultNotice, if set, is told when that fails.
 	VaultNotice func(*msg.Message)
 	// Notice, if set, is told what had to be repaired after a crash.
-	Notice func(string)
+	Notice func(*msg.Message)
 	// Services replaces the list of what can be connected.
 	Services []connect.Service
 	// Vault opens the vault. By default it uses the system's keyring.

@@ -111,7 +111,7 @@ func (a *App) openJournalIn(ctx context.Context, undoDir string, w *workspace.Wo
 	notices, err := journal.Recover(ctx)
 	for _, notice := range notices {
 		if a.config.Notice != nil {
-			a.config.Notice(notice.Text)
+			a.config.Notice(notice)
 		}
 	}
 	return journal, err

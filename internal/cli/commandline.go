@@ -37,7 +37,7 @@ func newCommandLine() *commandLine {
 
 func (cl *commandLine) open(ctx context.Context) (err error) {
 	cl.App, err = app.Open(ctx, app.Config{
-		Version: version(), Environ: cl.environ, Notice: cl.err.Line,
+		Version: version(), Environ: cl.environ, Notice: cl.err.Say,
 		AskPassphrase: cl.askPassphrase, HoldVault: true, VaultNotice: cl.err.Say,
 	})
 	return err
