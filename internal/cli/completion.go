@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// completionTimeout keeps a busy data folder from holding up the shell.
-	completionTimeout = 2 * time.Second
+	// completionTimeout keeps a locked data folder from holding up the shell for good.
+	completionTimeout = 10 * time.Second
 	descriptionLength = 70
 )
 
@@ -76,7 +76,7 @@ func (cl *commandLine) flagCompletion(command *cobra.Command, flag *pflag.Flag) 
 	case flag.Name == "resume" && command.Parent().Name() == "goal":
 		return cl.completion(cl.completeGoals)
 	case flag.Name == "resume":
-		return cl.completion(cl.completeConversations)
+		return cl.completion(cl.completeResumable)
 	}
 	return nil
 }

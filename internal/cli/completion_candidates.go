@@ -55,6 +55,19 @@ func (cl *commandLine) completeConversations(ctx context.Context, t typed) []can
 	})
 }
 
+// completeResumable leaves out the conversations of goals, which go on only as part of those.
+func (cl *commandLine) completeResumable(ctx context.Context, t typed) []candidate {
+	return slices.DeleteFunc(cl.completeConversations(ctx, t), func(c candidate) bool {
+		id := c.word
+		if id == "last" {
+			last, _ := cl.findConversation(ctx, id, t.flag("workspace"))
+			id = last.ID
+		}
+		_, err := cl.Store.Goal(ctx, id)
+		return err == nil
+	})
+}
+
 func (cl *commandLine) completeGoals(ctx context.Context, t typed) []candidate {
 	return cl.latest(ctx, t, func(workspace string, limit int) (found []candidate) {
 		goals, _ := goal.New(cl.App).List(ctx, store.GoalFilter{Workspace: workspace, Limit: limit})

@@ -74,6 +74,8 @@ func TestCompletionKnowsGoalsInEverySubcommand(t *testing.T) {
 	if len(offered) != 1 || !strings.HasPrefix(offered[0], id+"\t") || !strings.HasSuffix(offered[0], ": Find the answer") {
 		t.Fatalf("offered %q for the goal %s", offered, id)
 	}
+	u.wantOffers("run --resume ")
+	u.wantOffers("history show "+id[:6], id+"\tFind the answer")
 	for _, line := range u.offers("goal", "") {
 		if name, _, _ := strings.Cut(line, "\t"); name != "run" && name != "list" {
 			u.wantOffers("goal "+name+" "+id[:6], offered...)

@@ -244,9 +244,10 @@ func TestNoCommandAndNoOtherLoginGetsTheKey(t *testing.T) {
 				lacks(t, fmt.Sprint(u.lastRequest().Results), "got the key", "unlocked")
 			}
 
-			// The second has left its parent and its session, and the third is Ambit itself.
-			testenv.Write(t, u.dir, files{"ask.sh": fmt.Sprintf("%s; setsid -f %[1]s | cat; AMBIT_HOME=%s %s vault; true", ask, u.home, binary)})
-			const twice = "got nothing\ngot nothing\n"
+			// A sandbox may hide the socket, so the mark is shown too. The second to ask has left its parent and its session. The third is Ambit.
+			const showMark = `awk '/file locks/ { print "hard limit", $5 }' /proc/self/limits`
+			testenv.Write(t, u.dir, files{"ask.sh": fmt.Sprintf("%s; %s; setsid -f %[2]s | cat; AMBIT_HOME=%s %s vault; true", showMark, ask, u.home, binary)})
+			const twice = "hard limit 0\ngot nothing\ngot nothing\n"
 			for level, want := range map[string]string{"full": twice, "reduced": twice, "off": twice + "The vault is locked"} {
 				u.model.Add(calls(argv("sh", "ask.sh")), say("asked"))
 				s.succeeds("ambit run --trust --approve auto --sandbox "+level+" go 2>&1 </dev/null", "asked")
