@@ -89,6 +89,8 @@ type App struct {
 	end      context.CancelCauseFunc
 	watching sync.Once
 	watcher  sync.WaitGroup
+	// used wakes a watcher that is at rest.
+	used chan struct{}
 
 	mutex sync.Mutex
 	live  map[string]*liveConversation
@@ -102,7 +104,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find a folder for Ambit's data; set AMBIT_HOME: %w", err)
 	}
-	a := &App{Version: config.Version, Environ: config.Environ, config: config, live: map[string]*liveConversation{}}
+	a := &App{Version: config.Version, Environ: config.Environ, config: config, live: map[string]*liveConversation{}, used: make(chan struct{}, 1)}
 	if a.Store, err = store.Open(ctx, home); err != nil {
 		return nil, err
 	}

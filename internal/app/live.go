@@ -99,6 +99,7 @@ func (a *App) liveIDs() []string {
 func (c *liveConversation) change(do func() error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	defer c.app.wakeWatcher()
 	return c.apply(do)
 }
 

@@ -36,6 +36,7 @@ func (a *App) startBroker(ctx context.Context) error {
 		return err
 	}
 	a.watching.Do(func() { a.watcher.Go(a.watch) })
+	a.wakeWatcher()
 	a.refresh()
 	if first {
 		return a.RefreshQueues(ctx)
@@ -89,6 +90,15 @@ func (a *App) watch() {
 		}
 		a.refresh()
 		a.unloadIdle()
+		if a.atRest() {
+			a.Store.Notify() // those who still wait say so again, so the store stops polling if nobody does
+			select {
+			case <-a.life.Done():
+				return
+			case <-a.used:
+				continue
+			}
+		}
 		interval := watchInterval
 		if len(a.liveIDs())+len(a.broker.Unfinished()) == 0 {
 			interval = idleWatchInterval
@@ -99,6 +109,27 @@ func (a *App) watch() {
 		case <-time.After(interval):
 		case <-changed:
 		}
+	}
+}
+
+// atRest reports that there is nothing to watch: no subscriber, and only conversations whose client waits for the user.
+func (a *App) atRest() bool {
+	ids, resting := a.liveIDs(), 0
+	for _, id := range ids {
+		a.visit(id, func(c *liveConversation) {
+			if h := c.handle.Load(); h != nil && h.client.Stop == nil && h.cancelRun.Load() == nil && c.runtime != nil && !c.runtime.hasRunningCommand() {
+				resting++
+			}
+		})
+	}
+	return !a.broker.Started() && resting > 0 && resting == len(ids)
+}
+
+// wakeWatcher ends a rest.
+func (a *App) wakeWatcher() {
+	select {
+	case a.used <- struct{}{}:
+	default:
 	}
 }
 

@@ -47,4 +47,3 @@ func (a *App) removeWorktree(ctx context.Context, w *worktree.Worktree, keepBran
 	}
 	return a.Store.DeleteWorktree(ctx, w.Folder())
 }
-

@@ -9,12 +9,14 @@ import (
 // feedInterval is how soon a write by another process is noticed.
 const feedInterval = 100 * time.Millisecond
 
-// feed tells waiters that the database has changed. It starts to poll when somebody first waits.
+// feed tells waiters that the database has changed. It polls only while somebody waits.
 type feed struct {
 	mutex sync.Mutex
 	// next is closed at the next change. It is nil while nobody waits.
 	next    chan struct{}
 	polling bool
+	// version is the last that was seen. Only the poller uses it.
+	version int64
 }
 
 // Changed returns a channel that is closed at the next change to the database, by
@@ -65,21 +67,28 @@ func (s *Store) Notify() {
 	}
 }
 
-// pollChanges ends when the store is closed. SQLite's data_version changes with
+// pollChanges ends when the store is closed, or nobody waits. SQLite's data_version changes with
 // the commits of other connections, and all of this process's go through the writer.
 func (s *Store) pollChanges() {
 	ticker := time.NewTicker(feedInterval)
 	defer ticker.Stop()
-	for last := int64(-1); ; {
+	for {
 		var version int64
-		if s.writer.QueryRowContext(context.Background(), "PRAGMA data_version").Scan(&version) == nil && version != last {
-			last = version
+		if s.writer.QueryRowContext(context.Background(), "PRAGMA data_version").Scan(&version) == nil && version != s.feed.version {
+			s.feed.version = version
 			s.Notify()
 		}
 		select {
 		case <-s.closed:
 			return
 		case <-ticker.C:
+		}
+		s.feed.mutex.Lock()
+		awaited := s.feed.next != nil
+		s.feed.polling = awaited
+		s.feed.mutex.Unlock()
+		if !awaited {
+			return
 		}
 	}
 }
