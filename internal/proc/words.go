@@ -108,10 +108,10 @@ func quote(arg string, first bool) string {
 // bytes that are not UTF-8, with escapes such as \x1b. It keeps \n and \t.
 func EscapeInvisible(text string) string {
 	var out strings.Builder
-	for len(text) > 0 {
+	for previous := rune(0); len(text) > 0; {
 		r, size := utf8.DecodeRuneInString(text)
 		switch {
-		case r == '\n' || r == '\t':
+		case r == '\n' || r == '\t' || r == '\u200d' && joinsEmoji(previous, text[size:]):
 			out.WriteRune(r)
 		case size == 1 && (r == utf8.RuneError || hidden(r)):
 			fmt.Fprintf(&out, `\x%02x`, text[0])
@@ -120,9 +120,18 @@ func EscapeInvisible(text string) string {
 		default:
 			out.WriteString(text[:size])
 		}
-		text = text[size:]
+		text, previous = text[size:], r
 	}
 	return out.String()
+}
+
+// joinsEmoji reports whether a joiner stands between two pictures, where it hides nothing.
+func joinsEmoji(previous rune, rest string) bool {
+	next, _ := utf8.DecodeRuneInString(rest)
+	isPicture := func(r rune) bool {
+		return r >= '\u2190' && r != utf8.RuneError && unicode.In(r, unicode.So, unicode.Sk)
+	}
+	return (isPicture(previous) || previous == '\ufe0f') && isPicture(next)
 }
 
 func hidden(r rune) bool {
