@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 
@@ -9,6 +10,8 @@ import (
 	"ambit/internal/redact"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/attachment"
+	"ambit/internal/workspace/git"
+	"ambit/internal/workspace/search"
 )
 
 // SensitiveError refuses to show or attach a file that usually holds secrets.
@@ -125,4 +128,28 @@ func (f File) Text(masker *redact.Masker) (text string, isText bool) {
 		return "", false
 	}
 	return decoded.Shown(masker), true
+}
+
+// FindableFiles lists a folder's files that are neither ignored nor sensitive. In one that is not trusted, Git is not run.
+func (a *App) FindableFiles(ctx context.Context, dir string) (paths []string, _ error) {
+	w, err := OpenWorkspace(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	root, err := a.Resolve(w, ".", true)
+	if err != nil {
+		return nil, err
+	}
+	finder := search.Finder{SensitiveDir: filepath.ToSlash(a.Home)}
+	if a.RequireTrust(ctx, dir) == nil {
+		finder.Git = git.New(dir, a.Environ)
+	}
+	listing, err := finder.List(ctx, root, search.Glob{})
+	for _, entry := range listing.Entries {
+		if !entry.Mode.IsDir() && !entry.Ignored && !entry.Sensitive {
+			paths = append(paths, entry.Rel)
+		}
+	}
+	return paths, err
 }

@@ -135,6 +135,19 @@ func (h *Handle) stop(cause error) {
 	}
 }
 
+// SetFolders replaces the client's Added and Writable, between its runs.
+func (h *Handle) SetFolders(ctx context.Context, added, writable []string) error {
+	return h.live.change(func() error {
+		client := h.client
+		client.Added, client.Writable = added, writable
+		if err := h.live.openRuntime(ctx, h.record, client); err != nil {
+			return err
+		}
+		h.client.Added, h.client.Writable = added, writable
+		return nil
+	})
+}
+
 // ID returns the conversation's id.
 func (h *Handle) ID() string { return h.record.ID }
 

@@ -19,6 +19,7 @@ const maxQueued = 20
 var (
 	ErrQueueFull = msg.New("app.queue_full", "{limit} messages are waiting already, which is the limit", maxQueued)
 	ErrNoMessage = msg.New("app.no_message", "there is no such message")
+	ErrNoRun     = msg.New("app.no_run", "no run is under way to take the message")
 	// ErrDiskFull refuses a message that cannot be stored.
 	ErrDiskFull = msg.New("message.disk_full", "nothing was sent, because the message cannot be saved. Check that the disk has free space")
 )
@@ -55,6 +56,16 @@ func (a *App) Send(ctx context.Context, record store.Conversation, message event
 			return c.enqueue(ctx, h, message, delivery)
 		}
 		return c.runInBackground(ctx, record, &message)
+	})
+}
+
+// Enqueue is Send for a caller that starts the conversation's runs itself.
+func (a *App) Enqueue(ctx context.Context, id string, message event.UserMessage, delivery Delivery) error {
+	return a.change(id, func(c *liveConversation) error {
+		if h := c.handle.Load(); h != nil {
+			return c.enqueue(ctx, h, message, delivery)
+		}
+		return ErrNoRun
 	})
 }
 

@@ -30,7 +30,17 @@ type Rewound struct {
 
 // Rewind goes back to before a message. Background commands that started after it are stopped, and
 // earlier ones go on. It takes the files back first: if that is refused, the conversation is as it was.
-func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) (done Rewound, err error) {
+func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) (Rewound, error) {
+	return a.rewind(ctx, record, to, nil)
+}
+
+// Rewind is App.Rewind for the client that has the conversation, between its runs.
+func (h *Handle) Rewind(ctx context.Context, to Rewind) (Rewound, error) {
+	return h.live.app.rewind(ctx, h.record, to, h)
+}
+
+// rewind refuses if any client but holder, which may be nil, has the conversation.
+func (a *App) rewind(ctx context.Context, record store.Conversation, to Rewind, holder *Handle) (done Rewound, err error) {
 	if err := a.RefuseGoal(ctx, record.ID); err != nil {
 		return done, err
 	}
@@ -40,10 +50,13 @@ func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) 
 		return done, cmp.Or[error](err, ErrNoMessage)
 	}
 	err = a.change(record.ID, func(c *liveConversation) (err error) {
-		if c.handle.Load() != nil {
+		var client Client
+		if c.handle.Load() != holder || holder != nil && holder.cancelRun.Load() != nil {
 			return ErrRunning
+		} else if holder != nil {
+			client = holder.client
 		}
-		if err := c.openRuntime(ctx, record, Client{}); err != nil {
+		if err := c.openRuntime(ctx, record, client); err != nil {
 			return err
 		}
 		if to.Files && record.Workspace != "" {

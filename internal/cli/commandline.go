@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"text/tabwriter"
 
 	"ambit/internal/app"
 	"ambit/internal/session"
 	"ambit/internal/terminal"
+	"ambit/internal/terminal/tui"
 )
 
 // commandLine is what every command works with.
@@ -20,6 +22,9 @@ type commandLine struct {
 	out, err *terminal.Screen
 	// console is nil when there is nobody to ask.
 	console *terminal.Console
+	// ui is set while the full interface has the terminal, and stopWork stops what it shows as under way.
+	ui       *tui.UI
+	stopWork atomic.Pointer[func()]
 	// parsed says that the command line was understood.
 	parsed bool
 	// access holds the flags of a command that reaches a model.
@@ -47,6 +52,8 @@ func (cl *commandLine) open(ctx context.Context) (err error) {
 func (cl *commandLine) approver() session.Approver {
 	if cl.console == nil {
 		return nil
+	} else if cl.ui != nil {
+		return interfaceApprover{cl}
 	}
 	return cl.console
 }

@@ -178,22 +178,5 @@ func (cl *commandLine) listRoots(_ context.Context, l *extension.Library, _ []st
 	return nil
 }
 
-// slashHelp lists the commands that a message can start with, a line each.
-func (cl *commandLine) slashHelp(ctx context.Context, workspace string) (lines []string) {
-	err := cl.InLibrary(ctx, workspace, func(l *extension.Library) error {
-		commands, _ := cl.SlashCommands(ctx, l)
-		for _, c := range commands {
-			if c.Kind != extension.KindAction {
-				lines = append(lines, terminal.Name(fmt.Sprintf("%-15s %s", strings.TrimSpace("/"+c.Name+" "+c.ArgumentHint), brief(c.Description))))
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return []string{"The other commands cannot be listed: " + err.Error()}
-	}
-	return lines
-}
-
 // brief fits a description on a line.
 func brief(description string) string { return truncate.End(description, 70) }

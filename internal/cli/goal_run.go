@@ -220,6 +220,19 @@ func (cl *commandLine) askBeforeGoal(ctx context.Context, o goalOptions, workspa
 	return cl.ensureExtensionTrust(ctx, workspace, o.trustedHashes)
 }
 
+// suggestedChecks lists those that a project's files call for, as they are typed.
+func suggestedChecks(dir string) (lines []string, _ error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	for _, suggestion := range proof.Suggest(root) {
+		lines = append(lines, proc.Join(suggestion.Argv))
+	}
+	return lines, nil
+}
+
 // offerChecks lets a person who gave no check accept those that the project's files call for.
 func (cl *commandLine) offerChecks(ctx context.Context, spec goal.Spec) ([][]string, error) {
 	checks := spec.Checks
@@ -338,8 +351,8 @@ func (cl *commandLine) workOnOneGoal(ctx context.Context, goals *goal.Service, g
 
 // goalPublisher keeps the model's claims off standard output, which is for what Ambit has checked.
 func (cl *commandLine) goalPublisher(asJSON bool) func(event.Event) {
-	if asJSON {
-		return cl.publisher(true)
+	if asJSON || cl.ui != nil {
+		return cl.publisher(asJSON)
 	}
 	return cl.liveDisplay(cl.err).Show
 }

@@ -44,7 +44,7 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 			return nil, exitError{exitUsage, err}
 		}
 	}
-	if queue, _ := cl.Store.Queue(ctx, p.record.ID); len(queue) > 0 { // the run reports a store that cannot be read
+	if queue, _ := cl.Store.Queue(ctx, p.record.ID); len(queue) > 0 && cl.ui == nil { // the run reports a store that cannot be read
 		cl.err.Line("This conversation has " + terminal.Count(len(queue), "queued message") + ". Those that no run takes up can be sent or withdrawn in the workbench.")
 	}
 	handle, err := cl.Conversation(ctx, p.record, app.Client{
@@ -53,12 +53,16 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 	return &job{handle, cl, p}, err
 }
 
+func (j *job) request(message *event.UserMessage) app.Request {
+	p := j.plan
+	return app.Request{Message: message, Model: p.choice, Limits: p.limits, Terms: app.Terms{Mode: p.mode, Approval: p.approval, Allow: p.rules}}
+}
+
 // send makes one run. Without text or attachments, that carries on from where the last one stopped.
 func (j *job) send(ctx context.Context, text string, attachments []event.Attachment) (*event.RunFinished, error) {
-	p := j.plan
-	request := app.Request{Model: p.choice, Limits: p.limits, Terms: app.Terms{Mode: p.mode, Approval: p.approval, Allow: p.rules}}
+	request := j.request(nil)
 	if text != "" || len(attachments) > 0 {
-		message, err := j.cli.Compose(ctx, p.workspace, text, attachments)
+		message, err := j.cli.Compose(ctx, j.plan.workspace, text, attachments)
 		if err != nil {
 			return nil, err
 		}
@@ -71,6 +75,8 @@ func (j *job) send(ctx context.Context, text string, attachments []event.Attachm
 // error, it gets the answer alone, and the model's words stream to standard error.
 func (cl *commandLine) publisher(asJSON bool) func(event.Event) {
 	switch {
+	case cl.ui != nil:
+		return cl.ui.Show
 	case asJSON:
 		lines := json.NewEncoder(os.Stdout)
 		lines.SetEscapeHTML(false)

@@ -11,6 +11,7 @@ import (
 
 	"ambit/internal/agent"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/terminal"
 	"ambit/internal/tool"
@@ -106,6 +107,10 @@ func (cl *commandLine) run(ctx context.Context, o runOptions, worktree bool, tex
 	conversing := text == "" && !o.json && cl.console != nil && terminal.IsTerminal(os.Stdin)
 	first, stop := interruptible(ctx)
 	defer stop()
+	if conversing {
+		cl.openInterface()
+		defer cl.closeInterface() //nolint:errcheck // converse reports that, unless something failed before
+	}
 	plan, err := cl.plan(first, o)
 	if err != nil {
 		return err
@@ -129,11 +134,9 @@ func (cl *commandLine) run(ctx context.Context, o runOptions, worktree bool, tex
 	}
 	if conversing {
 		stop()
-		err = job.converse(ctx, carriesOn, text, attachments)
-	} else {
-		err = job.once(first, text, attachments)
+		return job.converse(ctx, o, carriesOn, text, attachments)
 	}
-	return errors.Join(err, job.Close())
+	return errors.Join(job.once(first, text, attachments), job.Close())
 }
 
 // once makes one run, and returns its exit status as an error.
@@ -145,14 +148,14 @@ func (j *job) once(ctx context.Context, text string, attachments []event.Attachm
 	if !j.plan.json {
 		for _, command := range j.cli.Background(j.ID()) {
 			if command.Running {
-				j.cli.err.Line("Stopping this background command, because Ambit is exiting: " + terminal.Name(command.Command))
+				j.cli.err.Say(msg.New("cli.stopping_background", "Stopping this background command, because Ambit is exiting: {command}", terminal.Name(command.Command)))
 			}
 		}
 		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
-			j.cli.err.Line("To continue: ambit run --resume " + j.ID())
+			j.cli.err.Say(msg.New("cli.to_continue", "To continue: ambit run --resume {id}", j.ID()))
 		}
 		if !j.mentionWorktree(ctx) && len(end.Files) > 0 {
-			j.cli.err.Line("To undo the changes: ambit undo")
+			j.cli.err.Say(msg.New("cli.to_undo", "To undo the changes: ambit undo"))
 		}
 	}
 	switch {

@@ -27,6 +27,8 @@ type serveOptions struct {
 	noOpen, endWithStdin            bool
 	// workspace is the real path of the folder to open, if any.
 	workspace string
+	// conversation is the id of the one to open, if any.
+	conversation string
 }
 
 func (o *serveOptions) addFlags(command *cobra.Command) {

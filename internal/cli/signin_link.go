@@ -19,7 +19,9 @@ import (
 // showSignInLink prints a fresh sign-in link, and opens a browser or says how to reach the workbench over SSH.
 func (cl *commandLine) showSignInLink(ctx context.Context, o serveOptions, passes *guard.Tokens, at instance.Record) error {
 	var folder string
-	if o.workspace != "" {
+	if o.conversation != "" {
+		folder = "&conversation=" + url.QueryEscape(o.conversation)
+	} else if o.workspace != "" {
 		folder = "&workspace=" + strings.ReplaceAll(url.QueryEscape(o.workspace), "+", "%20")
 	}
 	link, err := passes.Link(ctx, at.URL)

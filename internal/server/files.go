@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,7 +12,6 @@ import (
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/fuzzy"
 	"ambit/internal/workspace/git"
-	"ambit/internal/workspace/search"
 )
 
 // maxFound is how far the pages of a search for files go.
@@ -99,7 +97,7 @@ func (s *Server) findFiles(ctx context.Context, in *api.Find) (none api.Page[api
 	if err != nil {
 		return none, err
 	}
-	index, err := s.files.Index(ctx, dir, func(ctx context.Context) ([]string, error) { return s.findable(ctx, dir) })
+	index, err := s.files.Index(ctx, dir, func(ctx context.Context) ([]string, error) { return s.App.FindableFiles(ctx, dir) })
 	if err != nil {
 		return none, err
 	}
@@ -113,26 +111,4 @@ func (s *Server) findFiles(ctx context.Context, in *api.Find) (none api.Page[api
 		}
 		return api.FoundFile{Path: match.Path, Spans: spans(append(pieces, match.Shown[from:]))}
 	})
-}
-
-// findable lists the files that are neither ignored nor sensitive.
-func (s *Server) findable(ctx context.Context, dir string) ([]string, error) {
-	w, err := openFolder(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer w.Close()
-	root, err := s.App.Resolve(w, ".", true)
-	if err != nil {
-		return nil, err
-	}
-	finder := search.Finder{Git: s.gitFor(ctx, dir), SensitiveDir: filepath.ToSlash(s.App.Home)}
-	listing, err := finder.List(ctx, root, search.Glob{})
-	var paths []string
-	for _, entry := range listing.Entries {
-		if !entry.Mode.IsDir() && !entry.Ignored && !entry.Sensitive {
-			paths = append(paths, entry.Rel)
-		}
-	}
-	return paths, err
 }

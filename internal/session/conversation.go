@@ -16,6 +16,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/kept"
 	"ambit/internal/msg"
+	"ambit/internal/prompt"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/tool"
@@ -155,6 +156,11 @@ func (c *Conversation) Kept() *kept.Store { return c.kept }
 // Tainted reports whether the conversation holds outside content.
 func (c *Conversation) Tainted() bool {
 	return view(c.log, func(s *state) bool { return s.exposure.Tainted() })
+}
+
+// Contents says what fills the model's window.
+func (c *Conversation) Contents() prompt.Contents {
+	return view(c.log, func(s *state) prompt.Contents { return s.transcript.Contents() })
 }
 
 // TypedOrigin implements web.Sites.

@@ -191,7 +191,7 @@ func (s *Store) LastSeq(ctx context.Context) (int64, error) {
 // RecentMessages returns the text of the user's latest messages in a workspace, newest first.
 func (s *Store) RecentMessages(ctx context.Context, workspace string, limit int) ([]string, error) {
 	return query(ctx, s, scanOne[string],
-		`SELECT data ->> 'text' FROM events WHERE type = ?1 AND json_valid(data) AND conversation IN
+		`SELECT coalesce(data ->> 'command', data ->> 'text') FROM events WHERE type = ?1 AND json_valid(data) AND conversation IN
 			(SELECT id FROM conversations WHERE workspace = ?2 ORDER BY updated DESC LIMIT ?3)
 		ORDER BY seq DESC LIMIT ?3`, new(event.UserMessage).Type(), workspace, limit)
 }

@@ -49,9 +49,12 @@ func OpenConsole(stdin, stderr *os.File, errors *Screen, environ []string) *Cons
 	if err != nil {
 		return nil
 	}
-	console.Prompter = linePrompter{console}
+	console.Prompter = console.LinePrompter()
 	return console
 }
+
+// LinePrompter returns the Prompter that reads whole lines.
+func (c *Console) LinePrompter() Prompter { return linePrompter{c} }
 
 // Confirm asks a question whose answer is no unless the user says yes.
 func (c *Console) Confirm(ctx context.Context, question string) (bool, error) {

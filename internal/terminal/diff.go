@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"ambit/internal/edit"
+	"ambit/internal/msg"
+	"ambit/internal/terminal/richtext"
 )
 
 // Whole is the number of lines that shows a diff without cutting it.
@@ -13,19 +15,32 @@ const Whole = -1
 const longLine = 600
 
 func (s *Screen) diff(hunks string, limit int) {
-	looks := map[byte]style{'+': green, '-': red, '@': cyan, '\\': dim}
 	lines := strings.Split(strings.TrimSuffix(hunks, "\n"), "\n")
-	for shown, line := range lines {
-		if line == "" {
-			continue
+	count := len(lines)
+	if limit != Whole {
+		count = min(count, limit)
+	}
+	var shown []string
+	for at, line := range lines[:count] {
+		if line != "" {
+			shown = append(shown, line[:1]+shorten(lines, at, limit == Whole))
 		}
-		if shown == limit {
-			if limit > 0 {
-				s.line(dim, "  … "+Count(len(lines)-shown, "more line")+"; `ambit changes last` shows the full diff")
-			}
-			return
+	}
+	s.endLine()
+	if s.redirected != nil {
+		theme, _ := s.redirected.Look()
+		for _, line := range richtext.DiffLines(theme, shown) {
+			s.put(margin+line+"\n", false)
 		}
-		s.line(looks[line[0]], "  "+line[:1]+shorten(lines, shown, limit == Whole))
+	} else {
+		looks := map[byte]style{'+': green, '-': red, '@': cyan, '\\': dim}
+		for _, line := range shown {
+			s.line(looks[line[0]], margin+line)
+		}
+	}
+	if rest := len(lines) - count; rest > 0 && limit > 0 {
+		s.say(dim, msg.Plural(rest, msg.New("terminal.one_more_diff_line", "  … 1 more line; `ambit changes last` shows the full diff"),
+			msg.New("terminal.more_diff_lines", "  … {count} more lines; `ambit changes last` shows the full diff", number(rest))))
 	}
 }
 

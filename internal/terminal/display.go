@@ -201,14 +201,20 @@ func (d *Display) started(action *event.ToolStarted) {
 	default:
 		s.effects(action.Effects, unaskedDiffLines)
 	}
-	for _, warning := range s.warnings(action.Effects) {
+	d.warn(action.Effects)
+	if action.Effects.Command != nil {
+		s.Flush() // before it acts
+	}
+}
+
+// warn shows each warning once.
+func (d *Display) warn(effects tool.Effects) {
+	s := d.on(d.activity)
+	for _, warning := range s.warnings(effects) {
 		if !d.warned[warning] {
 			d.warned[warning] = true
 			s.block(yellow, "  ", warning)
 		}
-	}
-	if action.Effects.Command != nil {
-		s.Flush() // before it acts
 	}
 }
 

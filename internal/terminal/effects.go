@@ -71,9 +71,6 @@ func (s *Screen) warnings(effects tool.Effects) (texts []string) {
 	return texts
 }
 
-// warnings is Screen.warnings in English.
-func warnings(effects tool.Effects) []string { return msg.Texts(warningMessages(effects)) }
-
 func warningMessages(effects tool.Effects) []*msg.Message {
 	all := msg.BesideEach(effects.Warnings, effects.WarningsMsg)
 	if len(effects.Unprotected) == 0 {

@@ -14,10 +14,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/terminal/richtext"
 )
 
 // flushDelay gathers a fast stream into few writes, while a slow one still looks live.
@@ -26,13 +28,14 @@ const flushDelay = 15 * time.Millisecond
 type style string
 
 const (
-	plain  style = ""
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
+	plain       style = ""
+	bold        style = "1"
+	dim         style = "2"
+	faintItalic style = "2;3"
+	red         style = "31"
+	green       style = "32"
+	yellow      style = "33"
+	cyan        style = "36"
 )
 
 // Screen writes styled text to one stream. It is safe for concurrent use.
@@ -46,6 +49,10 @@ type Screen struct {
 	buffer  *bufio.Writer
 	due     bool
 	midLine bool
+	// redirected, if set, takes what is written in place of the stream.
+	redirected Surface
+	// mark is written before the next text.
+	mark string
 	// draft, if not nil, holds what has been written since setDraft.
 	draft *strings.Builder
 }
@@ -63,6 +70,29 @@ func NewScreen(out io.Writer, environ []string) *Screen {
 	return s
 }
 
+// Coloured reports whether the stream is a terminal that wants colour.
+func (s *Screen) Coloured() bool { return s.colour }
+
+// MovesCursor reports whether the stream is a terminal that is not dumb.
+func (s *Screen) MovesCursor() bool { return s.terminal != nil }
+
+// Language is the user's.
+func (s *Screen) Language() msg.Language { return s.language }
+
+// Surface is where the full interface shows text.
+type Surface interface {
+	io.Writer
+	// Look says how text is styled there, and how many cells wide it is.
+	Look() (richtext.Theme, int)
+}
+
+// Redirect sends what is written to the full interface, or with nil to the stream again.
+func (s *Screen) Redirect(to Surface) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.redirected = to
+}
+
 // IsTerminal reports whether file, which may be nil, is a terminal.
 func IsTerminal(file *os.File) bool { return file != nil && term.IsTerminal(int(file.Fd())) }
 
@@ -70,8 +100,9 @@ func IsTerminal(file *os.File) bool { return file != nil && term.IsTerminal(int(
 func (s *Screen) Flush() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.due = false
-	s.buffer.Flush()
+	if s.due = false; s.redirected == nil {
+		s.buffer.Flush()
+	}
 }
 
 // Line writes text on lines of its own.
@@ -83,10 +114,46 @@ func (s *Screen) Say(m *msg.Message) { s.say(plain, m) }
 // Text returns a message in the user's language.
 func (s *Screen) Text(m *msg.Message) string { return s.language.Text(m) }
 
+// Warn is Say for what has gone wrong.
+func (s *Screen) Warn(m *msg.Message) { s.say(yellow, m) }
+
+// Hint is Say for what can be overlooked.
+func (s *Screen) Hint(m *msg.Message) { s.say(dim, m) }
+
+// Title writes a heading, with a few words beside it.
+func (s *Screen) Title(title, beside string) {
+	s.line(plain, "")
+	s.write(bold, Name(title))
+	s.write(dim, " "+Name(beside))
+	s.endLine()
+}
+
+// Pairs writes names and their values in two columns.
+func (s *Screen) Pairs(rows [][2]string) {
+	const widest = 28
+	column := 0
+	for _, row := range rows {
+		if width := ansi.StringWidth(Name(row[0])); width <= widest {
+			column = max(column, width)
+		}
+	}
+	for _, row := range rows {
+		s.endLine()
+		if name := Name(row[0]); name != "" {
+			s.write(cyan, margin+name)
+			s.write(plain, strings.Repeat(" ", max(column-ansi.StringWidth(name), 0)+2)+Name(row[1]))
+		}
+		s.put("\n", false)
+	}
+}
+
 func (s *Screen) say(look style, m *msg.Message) { s.line(look, s.Text(m)) }
 
 func (s *Screen) line(look style, text string) {
-	s.endLine()
+	if s.endLine(); s.redirected != nil && look != bold { // a heading may be a command, whose spaces count
+		_, width := s.redirected.Look()
+		text = wrapAtSpaces(text, width-1)
+	}
 	s.write(look, text)
 	s.put("\n", false)
 }
@@ -106,10 +173,24 @@ func (s *Screen) write(look style, text string) {
 		return
 	}
 	text, midLine := proc.EscapeInvisible(text), !strings.HasSuffix(text, "\n")
-	if s.colour && look != plain {
-		text = "\x1b[" + string(look) + "m" + text + "\x1b[0m"
+	if s.colour {
+		text = styled(look, text)
 	}
 	s.put(text, midLine)
+}
+
+// styled closes its style at the end of each line, so that lines can be printed apart.
+func styled(look style, text string) string {
+	if look == plain {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = "\x1b[" + string(look) + "m" + line + "\x1b[0m"
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // quote writes text, which may end in the middle of a line, with margin before each of its lines.
@@ -126,7 +207,10 @@ func (s *Screen) quote(look style, margin, text string) {
 
 // block is quote for whole lines.
 func (s *Screen) block(look style, margin, text string) {
-	s.endLine()
+	if s.endLine(); s.redirected != nil && look == yellow { // a warning, as opposed to quoted text
+		_, width := s.redirected.Look()
+		text = wrapAtSpaces(text, width-1-ansi.StringWidth(margin))
+	}
 	s.quote(look, margin, text)
 	s.endLine()
 }
@@ -134,8 +218,12 @@ func (s *Screen) block(look style, margin, text string) {
 func (s *Screen) put(text string, midLine bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.midLine = midLine; s.redirected != nil {
+		_, _ = io.WriteString(s.redirected, s.mark+strings.ReplaceAll(text, "\t", tab)) // it cannot fail
+		s.mark = ""
+		return
+	}
 	s.buffer.WriteString(text) //nolint:errcheck // a closed screen must not stop the work
-	s.midLine = midLine
 	if s.draft != nil {
 		s.draft.WriteString(text)
 	}

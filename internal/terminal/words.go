@@ -3,6 +3,7 @@ package terminal
 import (
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 
 	"ambit/internal/msg"
@@ -40,4 +41,34 @@ func NameList(paths []string) *msg.Message {
 // Files is a number of files, as a message.
 func Files(n int) *msg.Message {
 	return msg.Plural(n, msg.New("summary.one_file", "1 file"), msg.New("summary.files", "{count} files", number(n)))
+}
+
+// tab stands for one where the width of a line must be known.
+const tab = "    "
+
+// oneLine is Name for a line of text, whose tabs only indent.
+func oneLine(text string) string { return Name(strings.ReplaceAll(text, "\t", tab)) }
+
+// wrapAtSpaces keeps each line's indent. Unlike ansi.Wordwrap it does not break at a hyphen, so a flag or a URL stays whole.
+func wrapAtSpaces(text string, width int) string {
+	var wrapped strings.Builder
+	for line := range strings.Lines(text) {
+		words := strings.TrimLeft(line, " ")
+		indent := line[:len(line)-len(words)]
+		wrapped.WriteString(indent)
+		column := len(indent)
+		for i, word := range strings.Split(words, " ") {
+			size := ansi.StringWidth(word)
+			if i > 0 && column+1+size > width && size > 0 {
+				wrapped.WriteString("\n" + indent)
+				column = len(indent)
+			} else if i > 0 {
+				wrapped.WriteByte(' ')
+				column++
+			}
+			wrapped.WriteString(word)
+			column += size
+		}
+	}
+	return wrapped.String()
 }

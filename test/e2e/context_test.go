@@ -52,7 +52,7 @@ func TestABudgetInMoneyNeedsAPriceAndStopsTheRun(t *testing.T) {
 
 func TestNewAndModelChangeTheConversationInPlace(t *testing.T) {
 	u := newUser(t, nil, say("one"), say("two"))
-	s := u.terminal(u.runArgs("--trust")...)
+	s := u.dumbTerminal("--trust")
 	s.prompted().keys("first\r").expect("Tokens")
 	s.prompted().keys("/new\r").expect("new conversation")
 	s.prompted().keys("/model other-model\r").expect("The model is other-model")

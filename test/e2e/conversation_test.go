@@ -4,13 +4,21 @@ package e2e
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// prompted waits until the editor has the terminal.
-func (s *screen) prompted() *screen { s.Helper(); return s.expect("\x1b[?2004h", "> ") }
+// dumbTerminal starts a conversation at one that cannot move its cursor.
+func (u *user) dumbTerminal(arguments ...string) *screen {
+	u.Helper()
+	u.env = append(u.env, "TERM=dumb")
+	return u.terminal(u.runArgs(arguments...)...)
+}
+
+// prompted waits for the prompt of a dumbTerminal.
+func (s *screen) prompted() *screen { s.Helper(); return s.expect("\n> ") }
 
 func (u *user) lastMessage(want string) {
 	u.Helper()
@@ -19,29 +27,33 @@ func (u *user) lastMessage(want string) {
 	}
 }
 
-func TestConversationHasEditingHistoryAndPaste(t *testing.T) {
-	u := newUser(t, nil, say("one"), say("two"), say("three"), say("four"), say("five"))
-	s := u.terminal(u.runArgs("--trust")...)
-
-	s.prompted().keys("안녕 wrldd\x7f\x1b[D\x1b[D\x1b[Do\r").expect("Tokens")
-	u.lastMessage("안녕 world")
-	s.prompted().keys("dropped\x03").expect("^C").keys("fix: \x1b[200~func a() {\r\treturn\r}\x1b[201~").expect("[text #1, 3 lines]").keys(" thanks\r").expect("Tokens")
-	u.lastMessage("fix: func a() {\n\treturn\n} thanks")
-	s.prompted().keys("\x1b[A\x1b[A!\r").expect("Tokens")
-	u.lastMessage("안녕 world!")
-	s.prompted().keys("first\\\rsecond\r").expect("Tokens")
+func TestDumbTerminalGetsPlainTextAndAPasteIsOneMessage(t *testing.T) {
+	u := newUser(t, nil, say("**one**"), say("two"))
+	s := u.dumbTerminal("--trust")
+	s.prompted().keys("!func a() {\r\treturn\r}\r").expect("**one**", "Tokens")
+	u.lastMessage("!func a() {\n\treturn\n}")
+	s.prompted().keys("first\\\r").expect("first\\\r\n  ").keys("second\r").expect("Tokens")
 	u.lastMessage("first\nsecond")
 	s.prompted().keys("\x04").expect("--resume").end(0, 0)
+	lacks(t, s.shown, "\x1b")
 	u.eachRequestExtendsTheLast()
+}
 
-	s = u.terminal(u.runArgs()...)
-	s.prompted().keys("\x1b[A\r").expect("Tokens").prompted().keys("/exit\r").end(0, 0)
-	u.lastMessage("first\nsecond")
+func TestNoColorKeepsPlainOutputWithTheComposer(t *testing.T) {
+	u := newUser(t, nil, calls(write("a.txt", "x")), say("**one**"), say("two"))
+	u.env = append(u.env, "NO_COLOR=1")
+	e := u.emulate(100, 30, u.runArgs("--trust")...).sees("› Ask anything")
+	e.sends("write").sees("> write", "Allow?").keys("y\r").sees("**one**", "› Ask anything")
+	e.keys(keyUp).sees("**one**", "› write").keys("!\r").sees("two", "› Ask anything").leaves()
+	u.lastMessage("write!")
+	if raw, _ := e.written(); regexp.MustCompile(`\x1b\[([\d;]*;)?[349]\d[;m]`).MatchString(raw) {
+		t.Errorf("it has colours: %q", raw)
+	}
 }
 
 func TestConversationOutlivesCtrlCAndCanUndo(t *testing.T) {
 	u := newUser(t, nil, turn{Text: "thinking aloud", Hang: true}, calls(write("a.txt", "x")), calls(write("b.txt", "y")), say("done"))
-	s := u.terminal(u.runArgs("--trust")...)
+	s := u.dumbTerminal("--trust")
 	s.prompted().keys("start\r").expect("aloud").keys("\x03").expect("Interrupted")
 	s.prompted().keys("write\r").expect("Allow?").keys("\x03").expect("Interrupted")
 	s.prompted().keys("again\r").answer("y").expect("Tokens")

@@ -142,6 +142,7 @@ type terminalDriver struct {
 
 func (d *terminalDriver) start(flags ...string) string {
 	d.s.launch(func() *os.Process {
+		d.s.env = append(d.s.env, "TERM=dumb")
 		d.screen = d.s.terminal(slices.Concat([]string{"run"}, flags)...)
 		return d.screen.cmd.Process
 	})
@@ -150,7 +151,7 @@ func (d *terminalDriver) start(flags ...string) string {
 
 // await answers questions until Ambit waits for a message, or has ended.
 func (d *terminalDriver) await() string {
-	const editing, question = "\x1b[?2004h", "Allow?"
+	const editing, question = "\n> ", "Allow?"
 	screen := d.screen
 	from := screen.seen
 	for {

@@ -108,7 +108,7 @@ func TestBackgroundServerIsListedForwardedAndEndedWithAmbit(t *testing.T) {
 	}
 	u.model.Add(calls(call("run_command", args{"argv": []string{"perl", "-e", server}, "background": true})), turn{Do: wait})
 
-	s := u.terminal(u.runArgs("--trust", "--approve", "auto")...)
+	s := u.dumbTerminal("--trust", "--approve", "auto")
 	s.prompted().keys("serve\r").expect("Tokens").prompted().keys("/jobs\r").expect("running")
 	s.prompted().keys("/forward 8123\r").expect("Open ").prompted()
 	address := regexp.MustCompile(`Open (http\S+)`).FindStringSubmatch(s.shown)[1]
@@ -129,7 +129,7 @@ func TestModelIsToldOfBackgroundCommandsThatTheUserOrAnExitEnded(t *testing.T) {
 	}
 	u := newUser(t, nil, serve("sleep 601"), serve("sleep 602"), say("Both are up."), say("One is down."), serve("sleep 603"), say("Up again."))
 	u.needSandbox()
-	s := u.terminal(u.runArgs("--trust", "--approve", "auto")...)
+	s := u.dumbTerminal("--trust", "--approve", "auto")
 	s.prompted().keys("serve\r").expect("Tokens").prompted().keys("/stop 1\r")
 	s.prompted().keys("are they up?\r").expect("Tokens").prompted().keys("\x04").end(0, 0)
 	contains(t, string(u.lastRequest().Body), "The user stopped background command 1 (sleep 601).")

@@ -53,5 +53,14 @@ func (r *Runner) Verify(ctx context.Context, in tool.Invocation, given UserComma
 	return Verdict{r.result(e, end, in), program.Executable, end.exit, time.Since(e.started)}, end.err
 }
 
+// RunScript runs a script of the user's as run_command would, without asking, and with the longest timeout.
+func (r *Runner) RunScript(ctx context.Context, in tool.Invocation, script string) (tool.Result, error) {
+	action, err := r.prepare(ctx, runInput{Script: script, TimeoutS: int(maxTimeout.Seconds())}, false)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return action.Run(ctx, in)
+}
+
 // SeesAllChanges reports whether the journal learns of every change that a command makes, in ignored folders too.
 func (r *Runner) SeesAllChanges(ctx context.Context) bool { return r.config.Sandbox.Intercepts(ctx) }

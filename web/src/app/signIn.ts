@@ -10,9 +10,10 @@ export const useSignIn = create<{ pending: boolean; refused: boolean }>(() => ({
 /** Trades a launch link's one-time code for a token, having first taken it out of the address bar and the history. */
 export async function followLaunchLink() {
   const fragment = new URLSearchParams(location.hash.slice(1))
-  const [code, workspace] = [fragment.get('code'), fragment.get('workspace')]
+  const [code, workspace, conversation] = ['code', 'workspace', 'conversation'].map((name) => fragment.get(name))
   if (!code) return
-  navigate(workspace ? routes.newConversation(workspace) : location.pathname + location.search, { replace: true })
+  const start = workspace ? routes.newConversation(workspace) : location.pathname + location.search
+  navigate(conversation ? routes.conversation(conversation) : start, { replace: true })
   useSignIn.setState({ pending: true, refused: false })
   try {
     setToken((await data(api.POST('/api/v1/session', { body: { code } }))).token)
