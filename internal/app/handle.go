@@ -40,6 +40,8 @@ type Client struct {
 	ShowsApproval bool
 	// Goal says that the client works on the goal that the conversation belongs to. No other client can take such a conversation.
 	Goal bool
+	// Unattended says that nobody reads the notices that the client is given.
+	Unattended bool
 
 	// Sandbox replaces the level that the folder is trusted with.
 	Sandbox tool.Sandbox

@@ -113,7 +113,7 @@ func (a *App) openRuntime(ctx context.Context, record store.Conversation, config
 	if rt.conversation, err = session.Open(ctx, session.Config{Store: a.Store, Record: record, Publish: publish, NewToolset: newToolset}); err != nil {
 		return nil, errors.Join(err, rt.close())
 	}
-	rt.recoverWorktrees(ctx)
+	rt.recoverWorktrees(ctx, client)
 	rt.stopMasking = a.Providers.Tokens.Watch(rt.conversation.Masker().Add)
 	return rt, nil
 }

@@ -151,6 +151,9 @@ func (s *subagentWorktree) close(ctx context.Context, in tool.Invocation, comple
 		if failed := result.Commit(lasting, s.title+"\n"); failed != nil {
 			return out, errors.Join(err, fmt.Errorf("Its changes are only in %s: %w. Tell the user.", s.worktree.Folder(), failed))
 		}
+		keep, out.Text = result.Committable(), "[None of its changes is applied.]"
+	}
+	if keep {
 		in.Notice(msg.New("subagent.kept", "A subagent's changes were not applied. They are the last commit on the branch {branch}.", s.worktree.Branch))
 		out.Text = fmt.Sprintf("[None of its changes is applied. They are kept as the last commit of a branch: `git show %s` shows them.]", s.worktree.Branch)
 	}

@@ -89,10 +89,10 @@ func (a *App) saveWork(ctx context.Context, w staleWorktree) (out recovered, _ e
 	if err != nil {
 		return out, err
 	}
-	if len(result.Differences) > 0 {
-		if err := result.Commit(ctx, w.Unsaved+"\n"); err != nil {
-			return out, err
-		}
+	if err := result.Commit(ctx, w.Unsaved+"\n"); err != nil {
+		return out, err
+	}
+	if result.Committable() {
 		out.branch, out.conversation = w.Branch, w.stored.Conversation
 		out.notice = msg.New("subagent.recovered", "A subagent was stopped with Ambit. Its changes are the last commit on the branch {branch}.", w.Branch)
 	}
@@ -108,8 +108,13 @@ func notRemoved(w *worktree.Worktree, cause error) *msg.Message {
 }
 
 // recoverWorktrees tells the user what a crash has left, and the model what became of its own subagents.
-func (rt *toolRuntime) recoverWorktrees(ctx context.Context) {
-	for _, each := range rt.app.recoverStale(ctx, rt.conversation.ID(), rt.workspace) {
+// A client that nobody may be watching leaves the work of other conversations to one that is watched.
+func (rt *toolRuntime) recoverWorktrees(ctx context.Context, client Client) {
+	folder := rt.workspace
+	if client.Goal || client.Unattended {
+		folder = ""
+	}
+	for _, each := range rt.app.recoverStale(ctx, rt.conversation.ID(), folder) {
 		rt.conversation.Notify(each.notice)
 		if each.conversation == rt.conversation.ID() {
 			rt.conversation.Inform("stopped subagent "+each.branch, "Ambit was stopped while a subagent worked. What it had changed by then is the last commit of a branch: `git show "+each.branch+"` shows it.")

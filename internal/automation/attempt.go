@@ -230,7 +230,7 @@ func (at *attempt) conversation(ctx context.Context) (_ store.Conversation, begu
 }
 
 func (at *attempt) send(ctx context.Context, c store.Conversation, begun bool, stop context.CancelCauseFunc) (err error) {
-	handle, err := at.App.Conversation(ctx, c, app.Client{Approver: at, Stop: stop})
+	handle, err := at.App.Conversation(ctx, c, app.Client{Approver: at, Stop: stop, Unattended: true})
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,9 @@ func (g Goal) Spending() string {
 		if part == budget.Tokens || part == budget.Steps {
 			text += " " + string(part)
 		}
+		if text == "1 steps" {
+			text = "1 step"
+		}
 		if text != "$0" {
 			words = append(words, text)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"ambit/internal/msg"
@@ -13,6 +14,15 @@ import (
 // uncommitted work that it started from goes in a commit before that. Local files join Omitted.
 func (r *Result) Commit(ctx context.Context, message string) error {
 	w := r.worktree
+	for _, line := range r.Overview(ctx) {
+		if line.local != nil || line.members != nil && line.members[0].local != nil {
+			why := msg.New("omitted.not_committed", "{path} (ignored by Git, or in a submodule)", line.name())
+			r.Omitted, r.kept[why] = append(r.Omitted, why), true
+		}
+	}
+	if !r.Committable() {
+		return nil
+	}
 	own, err := newIndex(r.git)
 	if err != nil {
 		return err
@@ -22,12 +32,6 @@ func (r *Result) Commit(ctx context.Context, message string) error {
 	for _, d := range r.Differences {
 		if d.local == nil {
 			fmt.Fprintf(&entries, "%s %s\t%s\x00", d.after.mode, d.after.object, w.Prefix+d.Path)
-		}
-	}
-	for _, line := range r.Overview(ctx) {
-		if line.local != nil || line.members != nil && line.members[0].local != nil {
-			why := msg.New("omitted.not_committed", "{path} (ignored by Git, or in a submodule)", line.name())
-			r.Omitted, r.kept[why] = append(r.Omitted, why), true
 		}
 	}
 	ref := "refs/heads/" + w.Branch
@@ -47,6 +51,11 @@ func (r *Result) Commit(ctx context.Context, message string) error {
 		return err
 	}
 	return own.commit(ctx, ref, tree, message)
+}
+
+// Committable reports whether Commit would have anything to put on the branch.
+func (r *Result) Committable() bool {
+	return slices.ContainsFunc(r.Differences, func(d Difference) bool { return d.local == nil })
 }
 
 // commit adds a commit of a tree to a branch, unless the branch has that tree.

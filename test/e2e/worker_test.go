@@ -159,7 +159,7 @@ func TestKilledWorkersLeaveTheCheckoutAloneAndTheirWorkOnBranches(t *testing.T) 
 	defer close(over)
 	u.forever(func(r request) turn {
 		switch {
-		case len(r.Results) == 2:
+		case len(r.Results) == 2 || strings.Contains(told(r), "unwatched"):
 			return say("Done.")
 		case !isSubagent(r):
 			return calls(worker("first"), worker("second"))
@@ -178,7 +178,11 @@ func TestKilledWorkersLeaveTheCheckoutAloneAndTheirWorkOnBranches(t *testing.T) 
 	<-edited
 	<-edited
 	_, _ = run.Process.Signal(os.Kill), run.Wait()
-	branches := workerBranch.FindAllString(u.run("--resume", "last").want(0, "was stopped").stderr, -1)
+	killed := strings.Fields(strings.Split(u.ambit("history").want(0).stdout, "\n")[1])[0]
+	u.ambit("provider", "add", "fake", "--protocol", u.protocol, "--base-url", u.model.URL(u.protocol), "--model", modeltest.Model).want(0)
+	u.ambit("automation", "add", "job", "unwatched", "--workspace=.").want(0)
+	u.ambit("automation", "run", "job").want(0)
+	branches := workerBranch.FindAllString(u.run("--resume", killed).want(0, "was stopped").stderr, -1)
 	u.results("no file changed", "no file changed")
 	if u.checkout() != before || len(branches) != 2 {
 		t.Fatalf("the checkout has changed, or the branches %v are not two", branches)
@@ -188,6 +192,16 @@ func TestKilledWorkersLeaveTheCheckoutAloneAndTheirWorkOnBranches(t *testing.T) 
 		contains(t, string(u.lastRequest().Body), branch)
 	}
 	u.noWorktreeIsLeft(2)
+}
+
+func TestARefusedWorkerThatChangedOnlyAnIgnoredFileNamesNoBranch(t *testing.T) {
+	u := newUser(t, files{".gitignore": "local.cfg\n"}, calls(worker("set up")), calls(write("local.cfg", "x")), say("Set up."), say("Done."))
+	u.keepWorktrees()
+	s := u.terminal(u.runArgs("--trust", "go")...).answer("y").answer("n")
+	s.end(0, 2)
+	u.results("kept for two weeks")
+	lacks(t, s.shown+string(u.lastRequest().Body), "ambit/worker-")
+	u.has(files{"local.cfg": ""})
 }
 
 func TestAKillLeavesNoLockInTheUsersRepository(t *testing.T) {
