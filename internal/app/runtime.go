@@ -86,6 +86,8 @@ type toolRuntime struct {
 	stale bool
 	// stopMasking ends the masking of the tokens that are renewed while the conversation is open.
 	stopMasking func()
+	// stopFinding, if set, ends findRepository and waits for it.
+	stopFinding func()
 
 	// These are nil unless the workspace is trusted.
 	folder   *Folder
@@ -106,6 +108,9 @@ func (a *App) openRuntime(ctx context.Context, record store.Conversation, config
 		if rt.folder, err = a.openFolder(ctx, rt.workspace, client.Added, slices.Concat(client.Writable, config.granted.paths())); err != nil {
 			return nil, err
 		}
+		if record.Created.IsZero() {
+			rt.findRepository(ctx)
+		}
 	}
 	newToolset := func(ctx context.Context, c *session.Conversation) session.Toolset {
 		return rt.newToolset(ctx, c, client.Tools)
@@ -118,9 +123,24 @@ func (a *App) openRuntime(ctx context.Context, record store.Conversation, config
 	return rt, nil
 }
 
+// findRepository has Git describe the repository in the background, since a first request would otherwise wait for that.
+// The client keeps the answer only while Git's files stay the same.
+func (rt *toolRuntime) findRepository(ctx context.Context) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var finding sync.WaitGroup
+	finding.Go(func() { _, _ = rt.folder.Git.Repo(ctx) }) // whoever needs it asks again, and gets the error
+	rt.stopFinding = func() {
+		cancel()
+		finding.Wait()
+	}
+}
+
 // close ends the conversation's commands and gives it up.
 func (rt *toolRuntime) close() error {
 	var err error
+	if rt.stopFinding != nil {
+		rt.stopFinding()
+	}
 	if rt.conversation != nil {
 		err = rt.conversation.Close()
 		rt.stopMasking()
