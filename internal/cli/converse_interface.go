@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ const (
 	// replayedEvents is how much of a resumed conversation is shown.
 	replayedEvents = 200
 	offeredFiles   = 40
+	// fewestThreads leaves one for keys while a reply is parsed, rendered and garbage-collected. Without
+	// it a key waits, on a machine with few cores, until Go preempts one of those, which takes up to 10 ms.
+	fewestThreads = 4
 )
 
 func (cl *commandLine) startComposer() *tui.UI {
@@ -35,6 +39,9 @@ func (cl *commandLine) openInterface() {
 		return
 	}
 	cl.flush()
+	if runtime.GOMAXPROCS(0) < fewestThreads {
+		runtime.GOMAXPROCS(fewestThreads)
+	}
 	cl.ui = cl.startComposer()
 	cl.out.Redirect(cl.ui)
 	cl.err.Redirect(cl.ui)
