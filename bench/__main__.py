@@ -154,10 +154,10 @@ def _table(title: str, rows: dict[str, Json]) -> list[str]:
 
     lines = ["", f"## {title}", ""]
     if rows:
-        columns = list(next(iter(rows.values())))
+        columns = list(dict.fromkeys(column for row in rows.values() for column in row))
         table = [["agent", *(column.replace("_", " ") for column in columns)],
                  ["---", *("---:" for _ in columns)],
-                 *([name, *(cell(row[c]) for c in columns)] for name, row in rows.items())]
+                 *([name, *(cell(row.get(c, "")) for c in columns)] for name, row in rows.items())]
         lines += [f"| {' | '.join(row)} |" for row in table]
     return lines
 

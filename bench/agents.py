@@ -69,13 +69,25 @@ class Agent(ABC):
         return self.command(["rg", "-n", pattern, "."])
 
 
-class Ambit(Agent):
+class Interactive(Agent):
+    """An agent whose terminal interface is measured too."""
+
+    @abstractmethod
+    def converse(self, site: Site, url: str) -> Launch:
+        """Write the configuration and say how to start a conversation in a trusted folder."""
+
+
+class Ambit(Interactive):
     name, protocol = "ambit", RESPONSES
 
     def launch(self, site: Site, url: str, prompt: str) -> Launch:
+        args, env = self.converse(site, url)
+        return [*args, prompt], env
+
+    def converse(self, site: Site, url: str) -> Launch:
         args = ["run", "--workspace", str(site.workspace), "--trust", "--approve", "auto",
                 "--provider", "responses", "--base-url", f"{url}/v1", "--model", MODEL,
-                "--max-steps", "10000", prompt]
+                "--max-steps", "10000"]
         return args, {"AMBIT_HOME": str(site.home / "ambit"), "AMBIT_API_KEY": KEY,
                       "AMBIT_DISCOVER": ""}
 
@@ -93,7 +105,7 @@ class Ambit(Agent):
         return Call("search", {"pattern": pattern})
 
 
-class Codex(Agent):
+class Codex(Interactive):
     """Gives a model it does not know no file tools: all goes through its sandboxed shell."""
 
     name, protocol = "codex", RESPONSES
@@ -102,6 +114,10 @@ class Codex(Agent):
     sandbox = "workspace-write"
 
     def launch(self, site: Site, url: str, prompt: str) -> Launch:
+        args, env = self.converse(site, url)
+        return ["exec", *args, prompt], env
+
+    def converse(self, site: Site, url: str) -> Launch:
         _write(site.home / ".codex/config.toml", f"""\
 model = "{MODEL}"
 model_provider = "bench"
@@ -117,8 +133,11 @@ name = "bench"
 base_url = "{url}/v1"
 env_key = "BENCH_API_KEY"
 wire_api = "responses"
+
+[projects."{site.workspace}"]
+trust_level = "trusted"
 """)
-        return ["exec", "--sandbox", self.sandbox, prompt], {"BENCH_API_KEY": KEY}
+        return ["--sandbox", self.sandbox], {"BENCH_API_KEY": KEY}
 
     def edit(self, site: Site, path: Path, old: str, new: str) -> Call:
         patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
@@ -169,7 +188,7 @@ class OpenCode(Agent):
         return Call("grep", {"pattern": pattern})
 
 
-class Pi(Agent):
+class Pi(Interactive):
     """Its default tools include no search: it uses rg."""
 
     name, protocol = "pi", RESPONSES
@@ -177,11 +196,14 @@ class Pi(Agent):
     location = "node_modules/.bin/pi"
 
     def launch(self, site: Site, url: str, prompt: str) -> Launch:
+        args, env = self.converse(site, url)
+        return [*args, "--print", prompt], env
+
+    def converse(self, site: Site, url: str) -> Launch:
         model = {"id": MODEL, "contextWindow": CONTEXT_WINDOW, "maxTokens": MAX_OUTPUT}
         _write(site.home / ".pi/agent/models.json", {"providers": {"bench": {
             "baseUrl": f"{url}/v1", "api": "openai-responses", "apiKey": KEY, "models": [model]}}})
-        args = ["--provider", "bench", "--model", MODEL, "--print", prompt]
-        return args, {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+        return ["--provider", "bench", "--model", MODEL], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
 
     def read(self, site: Site, path: Path, lines: range | None = None) -> Call:
         return Call("read", {"path": str(path.relative_to(site.workspace)), **_window(lines)})

@@ -66,6 +66,31 @@ def end_agent_processes() -> None:
             os.wait()
 
 
+def resident_kib() -> tuple[int, int]:
+    """The summed RSS of the agent's processes, and the greatest high-water mark among them."""
+    total = highest = 0
+    for pid in agent_pids():
+        with contextlib.suppress(OSError, IndexError):  # it has just exited
+            flags = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[6])
+            if flags & _FORKED_WITHOUT_EXEC:  # its pages are still its parent's
+                continue
+            status = Path(f"/proc/{pid}/status").read_bytes()
+            total += int(status.split(b"VmRSS:")[1].split(None, 1)[0])
+            highest = max(highest, int(status.split(b"VmHWM:")[1].split(None, 1)[0]))
+    return total, highest
+
+
+def cpu_seconds() -> float:
+    """The CPU time of the agent's processes so far, and of the children that they waited for."""
+    total = 0.0
+    for pid in agent_pids():
+        with contextlib.suppress(OSError):  # it has just exited
+            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+            total += (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+            total += time.clock_gettime(~pid << 3 | 2)  # as clock_getcpuclockid, finer than ticks
+    return total
+
+
 class MemoryWatch:
     """The greater of the tree's summed RSS, sampled, and any one process's high-water mark."""
 
@@ -83,15 +108,7 @@ class MemoryWatch:
             self.sample()
 
     def sample(self) -> None:
-        total = highest = 0
-        for pid in agent_pids():
-            with contextlib.suppress(OSError, IndexError):  # it has just exited
-                flags = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[6])
-                if flags & _FORKED_WITHOUT_EXEC:  # its pages are still its parent's
-                    continue
-                status = Path(f"/proc/{pid}/status").read_bytes()
-                total += int(status.split(b"VmRSS:")[1].split(None, 1)[0])
-                highest = max(highest, int(status.split(b"VmHWM:")[1].split(None, 1)[0]))
+        total, highest = resident_kib()
         with self._lock:
             self.peak_kib = max(self.peak_kib, total, highest)
 

@@ -20,6 +20,7 @@ _OFFERS_TOOLS = re.compile(rb'"tools":\s*\[\s*\{')
 _WANTS_STREAM = re.compile(rb'"stream":\s*true')
 _SIDE_TEXT = "Benchmark run"
 _BYTES_PER_TOKEN = 4
+_PACING_SECONDS = 0.002
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Exchange:
     path: str
     body: bytes
     received: float  # when the last byte of the request had been read
-    replied: float = 0.0  # just before the reply, which is a single write
+    replied: float = 0.0  # just before the reply
 
 
 def _streamed(events: Iterable[bytes]) -> bytes:
@@ -40,6 +41,16 @@ def _plain(status: str, value: object) -> bytes:
     body = json.dumps(value).encode()
     return (f"HTTP/1.1 {status}\r\nContent-Type: application/json\r\n"
             f"Content-Length: {len(body)}\r\n\r\n").encode() + body
+
+
+def _send_steadily(connection: socket.socket, reply: bytes, events_per_second: int) -> None:
+    started, sent = time.perf_counter(), 0
+    for count, end in enumerate(re.finditer(rb"\n\n\r\n", reply), 1):
+        if (early := started + count / events_per_second - time.perf_counter()) > _PACING_SECONDS:
+            connection.sendall(reply[sent:end.end()])
+            sent = end.end()
+            time.sleep(early)
+    connection.sendall(reply[sent:])
 
 
 def _read_request(reader: BinaryIO) -> Exchange | None:
@@ -69,12 +80,15 @@ class ScriptedServer:
 
     `on_turn` is called with the turn's index after its request has arrived and before its
     reply is sent, so its cost is in no gap.
+
+    A reply is a single write, unless `events_per_second` is set.
     """
 
     def __init__(self, protocol: Protocol, turns: list[Turn], real_usage: bool,
                  on_turn: Callable[[int], None]) -> None:
         self.main: list[Exchange] = []
         self.side: list[Exchange] = []
+        self.events_per_second = 0
         self._protocol = protocol
         self._turns = turns
         self._cache = PromptCache(protocol)
@@ -103,7 +117,10 @@ class ScriptedServer:
             while exchange := _read_request(reader):
                 reply = self._answer(exchange)
                 exchange.replied = time.perf_counter()
-                connection.sendall(reply)
+                if self.events_per_second:
+                    _send_steadily(connection, reply, self.events_per_second)
+                else:
+                    connection.sendall(reply)
 
     def _metered(self, index: int, exchange: Exchange) -> bytes:
         turn = self._turns[index]

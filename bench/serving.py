@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import subprocess
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 from urllib.request import Request, urlopen
@@ -44,21 +46,43 @@ class _Conversation:
                 raise UnverifiedError(f"read {index + 1} lacks {step.needs!r}")
 
 
-def _call(origin: str, method: str, path: str, body: Json) -> None:
-    headers = {"Authorization": f"Bearer {_TOKEN}", "Content-Type": "application/json"}
-    request = Request(f"{origin}/api/v1{path}", json.dumps(body).encode(), headers, method=method)
-    urlopen(request).close()
+@contextlib.contextmanager
+def serve(agent: Agent, site: Site) -> Iterator[tuple[str, int]]:
+    """Run `ambit serve`, and give its origin and process ID."""
+    env = runner.environment(site) | {"AMBIT_HOME": str(site.home / "ambit"), "AMBIT_API_KEY": KEY,
+                                      "AMBIT_TOKEN": _TOKEN, "AMBIT_DISCOVER": ""}
+    server = subprocess.Popen([agent.program, "serve", "--listen", "127.0.0.1:0"], env=env,
+                              cwd=site.workspace, stdin=subprocess.DEVNULL, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    try:
+        link = urlsplit(server.stdout.readline() if server.stdout else "")
+        if not link.netloc:
+            raise UnverifiedError("ambit serve printed no link")
+        yield f"http://{link.netloc}", server.pid
+        server.terminate()
+        server.wait()
+    finally:
+        runner.end_agent_processes()
+
+
+def call(origin: str, method: str, path: str, body: Json | bytes | None = None) -> bytes:
+    """A body of bytes holds lines of JSON."""
+    kind = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
+    data = json.dumps(body).encode() if isinstance(body, dict) else body
+    headers = {"Authorization": f"Bearer {_TOKEN}", "Content-Type": kind}
+    with urlopen(Request(f"{origin}/api/v1{path}", data, headers, method=method)) as response:
+        return bytes(response.read())
 
 
 def _converse(origin: str, conversations: list[_Conversation], timeout: int) -> float:
     """Start them all, and return the seconds until the last one asks for its final reply."""
     for each in conversations:
         query = urlencode({"workspace": each.workspace})
-        _call(origin, "PUT", f"/workspaces/trust?{query}", {"approval": "auto"})
+        call(origin, "PUT", f"/workspaces/trust?{query}", {"approval": "auto"})
     started = time.perf_counter()
     for each in conversations:
         settings = {"provider": "responses", "base_url": f"{each.model.url}/v1", "model": MODEL}
-        _call(origin, "POST", "/conversations", {
+        call(origin, "POST", "/conversations", {
             "workspace": str(each.workspace), "settings": settings,
             "message": {"text": runner.PROMPT}})
     for each in conversations:
@@ -69,25 +93,17 @@ def _converse(origin: str, conversations: list[_Conversation], timeout: int) -> 
 
 def run(agent: Agent, site: Site, go_source: Path, scale: int, timeout: int) -> Metrics:
     """Each conversation gets its own clone of the site's workspace."""
-    env = runner.environment(site) | {"AMBIT_HOME": str(site.home / "ambit"), "AMBIT_API_KEY": KEY,
-                                      "AMBIT_TOKEN": _TOKEN, "AMBIT_DISCOVER": ""}
     conversations = []
     for i in range(CONVERSATIONS * scale):
         clone = site.workspace.with_name(f"clone{i}")
         if not clone.exists():
             git(site.workspace, "clone", "--quiet", ".", str(clone))
         conversations.append(_Conversation(agent, Site(site.home, clone), go_source))
-    server = subprocess.Popen([agent.program, "serve", "--listen", "127.0.0.1:0"], env=env,
-                              cwd=site.workspace, stdin=subprocess.DEVNULL, text=True,
-                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     try:
-        link = urlsplit(server.stdout.readline() if server.stdout else "")
-        if not link.netloc:
-            raise UnverifiedError("ambit serve printed no link")
-        wall = _converse(f"http://{link.netloc}", conversations, timeout)
-        status = Path(f"/proc/{server.pid}/status").read_text()
+        with serve(agent, site) as (origin, pid):
+            wall = _converse(origin, conversations, timeout)
+            status = Path(f"/proc/{pid}/status").read_text()
     finally:
-        runner.end_agent_processes()
         for each in conversations:
             each.model.close()
     for each in conversations:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import checks
+import interactive
 import metrics
 import repositories
 import runner
 import scripts
 import serving
-from agents import Agent, Ambit, Site
+from agents import Agent, Ambit, Interactive, Site
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,22 @@ def _serve(agent: Agent, site: Site, settings: Settings) -> Sample:
     return Sample(serving.run(agent, site, settings.go_source, settings.scale, settings.timeout))
 
 
+def _terminal(agent: Agent, site: Site, settings: Settings) -> Sample:
+    return Sample(interactive.start_and_rest(agent, site, settings.timeout))
+
+
+def _typing(agent: Agent, site: Site, settings: Settings) -> Sample:
+    return Sample(interactive.type_while_streaming(agent, site, settings.timeout))
+
+
 WORKLOADS = {
     "hello": _scripted(repositories.notes, scripts.hello, metrics.hello),
     "task": _scripted(repositories.go_source, scripts.task, metrics.task),
     "long": _scripted(repositories.notes, scripts.long, metrics.long),
     "stream": _scripted(repositories.notes, scripts.stream, metrics.stream),
     "serve": Workload(repositories.few_notes, _serve, takes=Ambit),
+    "terminal": Workload(repositories.notes, _terminal, takes=Interactive),
+    "typing": Workload(repositories.notes, _typing, takes=Ambit),
     "debug": _scripted(repositories.faulty_project, scripts.debug, metrics.sent, timed=False),
     "fix": _scripted(repositories.faulty_project, scripts.fix, metrics.sent, timed=False),
 }
