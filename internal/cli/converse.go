@@ -68,6 +68,9 @@ func (j *job) converse(ctx context.Context, flags runOptions, carriesOn bool, te
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
+	for _, in := range slices.Backward(c.waiting) {
+		c.giveBack(in)
+	}
 	err = errors.Join(err, c.cli.closeInterface(), c.Close())
 	if err == nil && c.then != nil {
 		return c.then(ctx)
@@ -88,6 +91,7 @@ func (c *chat) report(err error) {
 func (c *chat) next(ctx context.Context) (in terminal.Input, _ error) {
 	if len(c.waiting) > 0 {
 		in, c.waiting = c.waiting[0], c.waiting[1:]
+		c.listHeld()
 		return in, ctx.Err()
 	}
 	if c.cli.ui == nil {
@@ -165,7 +169,7 @@ func (c *chat) while(ctx context.Context, work func(context.Context) error) erro
 // meanwhile takes an input while something is under way.
 func (c *chat) meanwhile(ctx context.Context, in terminal.Input) error {
 	if c.running == nil {
-		c.waiting = append(c.waiting, in)
+		c.hold(in)
 		return nil
 	}
 	switch command, argument := c.cli.findCommand(ctx, c.plan.workspace, in); {
@@ -180,6 +184,30 @@ func (c *chat) meanwhile(ctx context.Context, in terminal.Input) error {
 		return msg.New("chat.not_during_run", "That cannot be done during a run. Wait for it to end, or stop it with esc.")
 	default:
 		return c.enqueue(ctx, in)
+	}
+}
+
+// heldID stands for the id of an input that waits in memory.
+const heldID = "held"
+
+// hold keeps an input until the command that is under way has ended.
+func (c *chat) hold(in terminal.Input) {
+	if in.Kind != terminal.Withdraw {
+		c.waiting = append(c.waiting, in)
+		c.cli.ui.Queued(event.Queued{ID: heldID, Text: in.Typed})
+	} else if last := len(c.waiting) - 1; last >= 0 {
+		c.giveBack(c.waiting[last])
+		c.waiting = c.waiting[:last]
+		c.listHeld()
+	}
+}
+
+func (c *chat) listHeld() {
+	if ui := c.cli.ui; ui != nil {
+		ui.Unqueued(heldID)
+		for _, in := range c.waiting {
+			ui.Queued(event.Queued{ID: heldID, Text: in.Typed})
+		}
 	}
 }
 

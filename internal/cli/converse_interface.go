@@ -55,6 +55,9 @@ func (cl *commandLine) closeInterface() error {
 	err := cl.ui.Close()
 	cl.out.Redirect(nil)
 	cl.err.Redirect(nil)
+	for _, in := range cl.ui.Unsent() {
+		cl.err.Say(msg.New("chat.unsent", "Not sent: {text}", in.Text))
+	}
 	cl.ui, cl.console.Prompter = nil, cl.console.LinePrompter()
 	return err
 }

@@ -119,6 +119,7 @@ func (c *chat) resume(ctx context.Context, id string) (err error) {
 		}
 	}
 	o := c.flags
+	o.trust, o.trustedHashes = false, nil // those were for the folder that the user started in
 	if o.resume, o.workspace = id, ""; id == "last" {
 		o.workspace = c.plan.workspace
 	}

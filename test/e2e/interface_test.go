@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"ambit/internal/testenv"
@@ -251,4 +252,15 @@ func TestInterfaceSpeaksKorean(t *testing.T) {
 	u.env = append(u.env, "LANG=ko_KR.UTF-8")
 	e := u.emulate(80, 24, u.runArgs("--trust")...).sees("무엇이든", "승인 ask")
 	e.types("/rew").sees("이전으로").keys("\r").sees("아직 메시지가 없습니다", "무엇이든").leaves()
+}
+
+func TestWhatIsTypedDuringACommandWaitsAndIsPrintedIfNeverSent(t *testing.T) {
+	u := newUser(t, nil, say("Seen."))
+	u.needSandbox()
+	e := u.chat()
+	e.sends("!echo begun; sleep 600").sees("│ begun").sends("what happened?").sees("↳", "what happened?").keys(keyEscape).idle("Seen.")
+	contains(t, told(u.lastRequest()), "begun", "what happened?")
+	e.types("half a thought")
+	must(t, e.cmd.Process.Signal(syscall.SIGTERM))
+	e.sees("Not sent: half a thought")
 }

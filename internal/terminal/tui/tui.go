@@ -65,6 +65,8 @@ type UI struct {
 	ended   chan struct{}
 	err     error
 	closing sync.Once
+	// draft is what the composer held at the end.
+	draft terminal.Input
 }
 
 // maxInputs is how many inputs can wait. The composer keeps a further one.
@@ -90,7 +92,8 @@ func Start(config Config) *UI {
 func (u *UI) Close() error {
 	u.closing.Do(func() {
 		u.update(func(m *model) tea.Cmd {
-			m.closed = true
+			m.endBurst()
+			m.closed, u.draft = true, m.composer.input()
 			return tea.Quit
 		})
 		select {
@@ -104,6 +107,14 @@ func (u *UI) Close() error {
 		return fmt.Errorf("the terminal failed: %w", u.err)
 	}
 	return nil
+}
+
+// Unsent returns, after Close, what the user typed and nobody has taken.
+func (u *UI) Unsent() (all []terminal.Input) {
+	for in := range u.inputs {
+		all = append(all, in)
+	}
+	return slices.DeleteFunc(append(all, u.draft), func(in terminal.Input) bool { return in.Text == "" })
 }
 
 // Inputs gives what the user sends. It is closed if the terminal goes.
