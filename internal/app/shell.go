@@ -10,9 +10,9 @@ import (
 	"ambit/internal/truncate"
 )
 
-// RunScript runs a script that the user has typed, between runs. It has the sandbox, the
-// restrictions and the undo of the model's commands, and needs no approval. The client is
-// shown it as it is shown those. The attachment holds the output, for the next message.
+// RunScript runs a script that the user has typed, between runs. It has the sandbox, the hidden
+// paths and the undo of the model's commands. The gate, which is for the model, does not judge it.
+// The client is shown it as it is shown those. The attachment holds the output, for the next message.
 func (h *Handle) RunScript(ctx context.Context, script string, terms Terms) (none event.Attachment, _ error) {
 	var rt *toolRuntime
 	err := h.live.change(func() error {

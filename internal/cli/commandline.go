@@ -24,7 +24,7 @@ type commandLine struct {
 	console *terminal.Console
 	// ui is set while the full interface has the terminal, and stopWork stops what it shows as under way.
 	ui       *tui.UI
-	stopWork atomic.Pointer[func()]
+	stopWork atomic.Pointer[context.CancelFunc]
 	// parsed says that the command line was understood.
 	parsed bool
 	// access holds the flags of a command that reaches a model.

@@ -1,22 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/msg"
-	"ambit/internal/store"
 	"ambit/internal/terminal"
 	"ambit/internal/terminal/tui"
 )
@@ -35,8 +28,9 @@ type chat struct {
 	typed map[string]queuedInput
 	// waiting are inputs that came while something other than a run was under way.
 	waiting []terminal.Input
-	// running is the conversation whose run is under way, which is a goal's during /goal.
-	running *store.Conversation
+	// running is the id of the conversation whose run is under way, which is a goal's during /goal. started sets it.
+	running *string
+	started chan string
 	// terms guards the plan's modes, which a run reads before each action.
 	terms           sync.Mutex
 	spoken, leaving bool
@@ -51,7 +45,7 @@ type queuedInput struct {
 
 // converse holds a conversation. With carriesOn, it starts by carrying on with the last run. The attachments go with the first message.
 func (j *job) converse(ctx context.Context, flags runOptions, carriesOn bool, text string, attachments []event.Attachment) error {
-	c := &chat{job: j, flags: flags, attachments: attachments, typed: map[string]queuedInput{}}
+	c := &chat{job: j, flags: flags, attachments: attachments, typed: map[string]queuedInput{}, started: make(chan string)}
 	c.report(c.introduce(ctx))
 	if carriesOn && text != "" {
 		c.waiting = append(c.waiting, terminal.Input{Text: text})
@@ -68,9 +62,7 @@ func (j *job) converse(ctx context.Context, flags runOptions, carriesOn bool, te
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	for _, in := range slices.Backward(c.waiting) {
-		c.giveBack(in)
-	}
+	c.giveBackHeld()
 	err = errors.Join(err, c.cli.closeInterface(), c.Close())
 	if err == nil && c.then != nil {
 		return c.then(ctx)
@@ -133,12 +125,15 @@ func (c *chat) handle(ctx context.Context, in terminal.Input) error {
 
 // while does some work, which the user can stop, and takes their inputs meanwhile.
 func (c *chat) while(ctx context.Context, work func(context.Context) error) error {
-	working, stop := interruptible(ctx)
-	defer stop()
 	ui := c.cli.ui
 	if ui == nil {
+		working, stop := interruptible(ctx)
+		defer stop()
 		return work(working)
 	}
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	defer func() { c.running = nil }()
 	ui.SetWorking(true)
 	defer ui.SetWorking(false)
 	c.cli.stopWork.Store(&stop)
@@ -148,8 +143,17 @@ func (c *chat) while(ctx context.Context, work func(context.Context) error) erro
 	for inputs := ui.Inputs(); ; {
 		select {
 		case err := <-done:
-			c.leaving = c.leaving || inputs == nil
+			if c.leaving = c.leaving || inputs == nil; working.Err() != nil {
+				c.giveBackHeld()
+			}
 			return err
+		case id := <-c.started:
+			held := c.waiting
+			c.running, c.waiting = &id, nil
+			c.listHeld()
+			for _, in := range held {
+				c.report(c.meanwhile(ctx, in))
+			}
 		case <-overdue:
 			c.cli.exitAtOnce()
 		case in, open := <-inputs:
@@ -174,8 +178,8 @@ func (c *chat) meanwhile(ctx context.Context, in terminal.Input) error {
 	}
 	switch command, argument := c.cli.findCommand(ctx, c.plan.workspace, in); {
 	case in.Kind == terminal.Withdraw:
-		return c.withdraw(ctx, c.running.ID, 1)
-	case command != nil && command.anyTime && c.running.ID == c.ID():
+		return c.withdraw(ctx, *c.running, 1)
+	case command != nil && command.anyTime && *c.running == c.ID():
 		defer c.showStatus(ctx)
 		c.cli.echo(in.Typed)
 		return command.run(c, ctx, argument)
@@ -185,78 +189,6 @@ func (c *chat) meanwhile(ctx context.Context, in terminal.Input) error {
 	default:
 		return c.enqueue(ctx, in)
 	}
-}
-
-// heldID stands for the id of an input that waits in memory.
-const heldID = "held"
-
-// hold keeps an input until the command that is under way has ended.
-func (c *chat) hold(in terminal.Input) {
-	if in.Kind != terminal.Withdraw {
-		c.waiting = append(c.waiting, in)
-		c.cli.ui.Queued(event.Queued{ID: heldID, Text: in.Typed})
-	} else if last := len(c.waiting) - 1; last >= 0 {
-		c.giveBack(c.waiting[last])
-		c.waiting = c.waiting[:last]
-		c.listHeld()
-	}
-}
-
-func (c *chat) listHeld() {
-	if ui := c.cli.ui; ui != nil {
-		ui.Unqueued(heldID)
-		for _, in := range c.waiting {
-			ui.Queued(event.Queued{ID: heldID, Text: in.Typed})
-		}
-	}
-}
-
-// compose makes the message for an input, with the files that it names.
-func (c *chat) compose(ctx context.Context, in terminal.Input) (event.UserMessage, error) {
-	p := c.plan
-	var sources []app.Source
-	for _, mentioned := range terminal.Mentions(in.Typed) {
-		source, found := c.mentionedFile(mentioned)
-		if found && !slices.ContainsFunc(sources, func(other app.Source) bool {
-			return other.LocalFile == source.LocalFile && other.WorkspaceFile == source.WorkspaceFile && other.StartLine == source.StartLine
-		}) {
-			sources = append(sources, source)
-		}
-	}
-	for i, image := range in.Images {
-		sources = append(sources, app.Source{Name: "pasted-" + strconv.Itoa(i+1) + ".png", Content: image})
-	}
-	attached, err := c.cli.Attach(ctx, p.record, sources, p.rules...)
-	if err != nil {
-		return event.UserMessage{}, err
-	}
-	message, err := c.cli.Compose(ctx, p.workspace, in.Text, slices.Concat(c.attachments, attached))
-	message.ID = store.NewID()
-	return message, err
-}
-
-// mentionedFile reports false for a word that names no file, such as a person's handle.
-func (c *chat) mentionedFile(mentioned terminal.Mentioned) (app.Source, bool) {
-	for _, name := range mentioned.Paths {
-		source, path := app.Source{WorkspaceFile: name, StartLine: mentioned.First, EndLine: mentioned.Last}, c.cli.pathFrom(c.plan.workspace, name)
-		if !filepath.IsLocal(name) || strings.HasPrefix(name, "~/") {
-			source = app.Source{LocalFile: path}
-		}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return source, true
-		}
-	}
-	return app.Source{}, false
-}
-
-// pathFrom reads a path as a shell in dir would.
-func (cl *commandLine) pathFrom(dir, name string) string {
-	if rest, found := strings.CutPrefix(name, "~/"); found {
-		return filepath.Join(cl.UserHome(), rest)
-	} else if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
 }
 
 func (c *chat) giveBack(in terminal.Input) {
@@ -285,8 +217,6 @@ func (c *chat) send(ctx context.Context, in terminal.Input) error {
 
 // run makes a run, and then one for each message that waits. If one does not finish, the rest go back to the composer.
 func (c *chat) run(ctx context.Context, message *event.UserMessage) error {
-	c.running = new(c.plan.record)
-	defer func() { c.running = nil }()
 	for first := true; ; first = false {
 		request := c.request(message)
 		request.ReviseTerms = func(_ context.Context, terms *app.Terms) error {
@@ -296,10 +226,17 @@ func (c *chat) run(ctx context.Context, message *event.UserMessage) error {
 			return nil
 		}
 		var end *event.RunFinished
-		err := c.while(ctx, func(ctx context.Context) (err error) {
-			end, err = c.Run(ctx, request)
+		err := c.while(ctx, func(ctx context.Context) error {
+			run, err := c.Start(ctx, request)
+			if err == nil {
+				c.takesMessages(c.ID())
+				end = run.Finish(ctx)
+			}
 			return err
 		})
+		if err != nil {
+			c.giveBackHeld()
+		}
 		if err != nil && first {
 			err = msg.Of(err).Wrapping(errNotStarted)
 		}
@@ -314,59 +251,6 @@ func (c *chat) run(ctx context.Context, message *event.UserMessage) error {
 		}
 		message = &queue[0]
 		c.showStatus(ctx)
-	}
-}
-
-// enqueue stores a message for the run under way, or for after it.
-func (c *chat) enqueue(ctx context.Context, in terminal.Input) error {
-	message, err := c.compose(ctx, in)
-	delivery := app.Steer
-	if in.Later || message.Command != "" || strings.HasPrefix(message.Text, "/compact") {
-		delivery = app.Queue
-	}
-	if err == nil {
-		c.cli.ui.Queued(event.Queued{ID: message.ID, Text: in.Typed, Steers: delivery == app.Steer})
-		if err = c.cli.Enqueue(ctx, c.running.ID, message, delivery); err != nil {
-			c.cli.ui.Unqueued(message.ID)
-		}
-	}
-	if err != nil {
-		c.giveBack(in)
-		return err
-	}
-	c.typed[message.ID], c.attachments = queuedInput{in, c.attachments}, nil
-	return nil
-}
-
-// withdraw takes the last few messages that wait back into the composer.
-func (c *chat) withdraw(ctx context.Context, conversation string, count int) error {
-	queue, err := c.cli.Store.Queue(ctx, conversation)
-	for _, message := range slices.Backward(queue[max(len(queue)-count, 0):]) {
-		if failed := c.cli.Unqueue(ctx, conversation, message.ID); failed == nil {
-			c.takeBack(message)
-		} else if !errors.Is(failed, app.ErrNoMessage) { // else the run has just taken it
-			return failed
-		}
-	}
-	return err
-}
-
-// takeBack puts a message that is stored no more into the composer.
-func (c *chat) takeBack(message event.UserMessage) {
-	queued, known := c.typed[message.ID]
-	if !known {
-		queued = queuedInput{Input: terminal.Input{Text: cmp.Or(message.Command, message.Text)}}
-		if message.Command == "" { // a command makes its own again, and so does a mention
-			queued.attachments = slices.DeleteFunc(message.Attachments, func(a event.Attachment) bool { return strings.Contains(message.Text, terminal.Mention(a.Name)) })
-		}
-	}
-	delete(c.typed, message.ID)
-	c.attachments = append(queued.attachments, c.attachments...)
-	if ui := c.cli.ui; ui != nil {
-		ui.Unqueued(message.ID)
-		ui.GiveBack(queued.Input)
-	} else {
-		c.cli.err.Line("> " + queued.Text)
 	}
 }
 

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -38,10 +40,12 @@ func (cl *commandLine) openInterface() {
 	if !cl.out.Coloured() || !cl.err.Coloured() {
 		return
 	}
+	cl.err.Line("") // tmux takes an erase from the first row for a clear, and keeps a copy of the screen
 	cl.flush()
 	if runtime.GOMAXPROCS(0) < fewestThreads {
 		runtime.GOMAXPROCS(fewestThreads)
 	}
+	log.SetOutput(logWriter{cl.err})
 	cl.ui = cl.startComposer()
 	cl.out.Redirect(cl.ui)
 	cl.err.Redirect(cl.ui)
@@ -53,6 +57,7 @@ func (cl *commandLine) closeInterface() error {
 		return nil
 	}
 	err := cl.ui.Close()
+	log.SetOutput(os.Stderr)
 	cl.out.Redirect(nil)
 	cl.err.Redirect(nil)
 	for _, in := range cl.ui.Unsent() {
@@ -60,6 +65,14 @@ func (cl *commandLine) closeInterface() error {
 	}
 	cl.ui, cl.console.Prompter = nil, cl.console.LinePrompter()
 	return err
+}
+
+// logWriter keeps a warning of the log's from garbling the screen.
+type logWriter struct{ screen *terminal.Screen }
+
+func (w logWriter) Write(line []byte) (int, error) {
+	w.screen.Line(strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
 }
 
 // exitAtOnce leaves work that does not stop as a crash would, which the next start makes good.
@@ -79,6 +92,7 @@ func (cl *commandLine) echo(typed string) {
 type interfaceApprover struct{ *commandLine }
 
 func (a interfaceApprover) Approve(ctx context.Context, question *event.Question) (session.Answer, error) {
+	a.ui.AwaitAnswer(ctx)
 	answer, err := a.console.Approve(ctx, question)
 	if stop := a.stopWork.Load(); errors.Is(err, context.Canceled) && ctx.Err() == nil && stop != nil {
 		(*stop)()
@@ -190,7 +204,7 @@ func (c *chat) showStatus(ctx context.Context) {
 	if p.choice.Effort != "" {
 		status.Model = fmt.Sprintf("%s (%s)", status.Model, p.choice.Effort)
 	}
-	status.Sandbox = c.sandboxLevel(ctx)
+	status.Sandbox, status.Folder, status.Untrusted = c.sandboxLevel(ctx), filepath.Base(p.workspace), cl.RequireTrust(ctx, p.workspace) != nil
 	cl.ui.SetStatus(status)
 }
 

@@ -31,12 +31,26 @@ func (c *chat) requireBegun(ctx context.Context) error {
 	return err
 }
 
-func (c *chat) undo(ctx context.Context, _ string) error {
-	return c.inTrustedFolder(ctx, func(f *app.Folder) error { return c.cli.restore(ctx, f, change.Selection{}, false) })
+// undo asks first if, without being named, the run would be another conversation's.
+func (c *chat) undo(ctx context.Context, run string) error {
+	return c.inTrustedFolder(ctx, func(f *app.Folder) error {
+		runs, err := f.Journal.Runs(ctx)
+		if err != nil {
+			return err
+		}
+		last := slices.IndexFunc(runs, func(run change.Run) bool { return run.Undone != change.WhollyUndone })
+		if run == "" && last >= 0 && runs[last].Conversation != c.ID() {
+			question := msg.New("chat.undo_other", "The last change in this folder is another conversation's: {title}. Undo that?", runTitle(runs[last]))
+			if yes, err := c.cli.console.Confirm(ctx, c.cli.err.Text(question)); !yes {
+				return err
+			}
+		}
+		return c.cli.restore(ctx, f, change.Selection{Run: run}, false)
+	})
 }
 
-func (c *chat) redo(ctx context.Context, _ string) error {
-	return c.inTrustedFolder(ctx, func(f *app.Folder) error { return c.cli.restore(ctx, f, change.Selection{}, true) })
+func (c *chat) redo(ctx context.Context, run string) error {
+	return c.inTrustedFolder(ctx, func(f *app.Folder) error { return c.cli.restore(ctx, f, change.Selection{Run: run}, true) })
 }
 
 func (c *chat) retry(ctx context.Context, _ string) error {
@@ -195,9 +209,10 @@ func (c *chat) becomeGoal(ctx context.Context, objective string) error {
 	if err != nil || c.leaving {
 		return err
 	}
-	c.running = &store.Conversation{ID: g.ID}
-	defer func() { c.running = nil }()
-	err = c.while(ctx, func(working context.Context) error { return c.cli.workOnGoal(ctx, working, goals, g, goalOptions{}) })
+	err = c.while(ctx, func(working context.Context) error {
+		c.takesMessages(g.ID)
+		return c.cli.workOnGoal(ctx, working, goals, g, goalOptions{})
+	})
 	if c.cli.ui != nil && !c.leaving {
 		c.cli.ui.Replay(nil)
 		err = errors.Join(err, c.withdraw(ctx, g.ID, listedChoices))

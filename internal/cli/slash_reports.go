@@ -13,6 +13,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/change"
+	"ambit/internal/event"
 	"ambit/internal/history"
 	"ambit/internal/msg"
 )
@@ -142,6 +143,9 @@ func (c *chat) stopJob(_ context.Context, argument string) error {
 	id, err := strconv.Atoi(argument)
 	if err != nil {
 		return errNeedsNumber
+	}
+	if !slices.ContainsFunc(c.cli.Background(c.ID()), func(job event.Background) bool { return job.ID == id }) {
+		return msg.New("chat.no_such_job", "There is no background command {id}; /jobs lists them.", id)
 	}
 	return c.cli.StopBackground(c.ID(), id)
 }

@@ -54,6 +54,7 @@ func (c *Console) inquire(ctx context.Context, question *event.Question) (sessio
 // Question shows an action that waits for approval, drawn from its effects alone.
 func (s *Screen) Question(question *event.Question) {
 	s.line(plain, "")
+	start := s.rowCount()
 	s.block(dim, "", s.Text(msg.Beside(question.Note, question.NoteMsg)))
 	if shownByTitle(question.Effects) {
 		s.line(bold, Name(question.Title))
@@ -74,5 +75,9 @@ func (s *Screen) Question(question *event.Question) {
 	}
 	if len(question.Rules) > 0 && question.Effects.Post != nil {
 		s.detail(dim, msg.New("approve.post_rules", "That allows any content to these recipients, from this account."))
+	}
+	const fitsOnAScreen = 18
+	if rows := s.rowCount() - start; rows > fitsOnAScreen && s.width() > 0 {
+		s.say(yellow, msg.New("approve.long", "This request begins {count} rows above: {title}", rows, Name(question.Title)))
 	}
 }

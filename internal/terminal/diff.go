@@ -3,6 +3,8 @@ package terminal
 import (
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"ambit/internal/edit"
 	"ambit/internal/msg"
 	"ambit/internal/terminal/richtext"
@@ -27,15 +29,21 @@ func (s *Screen) diff(hunks string, limit int) {
 		}
 	}
 	s.endLine()
+	// Each further row of a long line is marked, so that it cannot pass for anything else.
+	const further = margin + "↳"
+	room := s.width() - len(margin) - 1
 	if s.redirected != nil {
 		theme, _ := s.redirected.Look()
 		for _, line := range richtext.DiffLines(theme, shown) {
+			if ansi.StringWidthWc(line) > room {
+				line = strings.ReplaceAll(ansi.HardwrapWc(line, room, true), "\n", "\n"+further)
+			}
 			s.put(margin+line+"\n", false)
 		}
 	} else {
 		looks := map[byte]style{'+': green, '-': red, '@': cyan, '\\': dim}
 		for _, line := range shown {
-			s.line(looks[line[0]], margin+line)
+			s.line(looks[line[0]], margin+strings.ReplaceAll(wrapExactly(line, room, ""), "\n", "\n"+further))
 		}
 	}
 	if rest := len(lines) - count; rest > 0 && limit > 0 {

@@ -39,7 +39,7 @@ type Input struct {
 // NewInput tells a script from a message by what the user saw, so that a paste runs nothing.
 func NewInput(text, typed string) Input {
 	in := Input{Text: strings.TrimSpace(text), Typed: strings.TrimSpace(typed)}
-	if strings.HasPrefix(in.Typed, "!") {
+	if strings.HasPrefix(in.Typed, "!") && !strings.HasPrefix(in.Typed, "![") { // which begins an image in Markdown
 		in.Kind, in.Text = Script, strings.TrimSpace(in.Text[1:])
 	}
 	return in

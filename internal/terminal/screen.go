@@ -51,6 +51,8 @@ type Screen struct {
 	midLine bool
 	// redirected, if set, takes what is written in place of the stream.
 	redirected Surface
+	// rows counts the lines that have been written.
+	rows int
 	// mark is written before the next text.
 	mark string
 	// draft, if not nil, holds what has been written since setDraft.
@@ -137,11 +139,19 @@ func (s *Screen) Pairs(rows [][2]string) {
 			column = max(column, width)
 		}
 	}
+	indent := strings.Repeat(" ", len(margin)+column+2)
 	for _, row := range rows {
 		s.endLine()
-		if name := Name(row[0]); name != "" {
+		if name, value := Name(row[0]), Name(row[1]); name != "" {
+			gap := "\n" + indent
+			if width := ansi.StringWidth(name); width <= column {
+				gap = indent[len(margin)+width:]
+			}
+			if room := s.width() - len(indent) - 1; room >= widest {
+				value = strings.ReplaceAll(wrapAtSpaces(value, room), "\n", "\n"+indent)
+			}
 			s.write(cyan, margin+name)
-			s.write(plain, strings.Repeat(" ", max(column-ansi.StringWidth(name), 0)+2)+Name(row[1]))
+			s.write(plain, gap+value)
 		}
 		s.put("\n", false)
 	}
@@ -150,12 +160,25 @@ func (s *Screen) Pairs(rows [][2]string) {
 func (s *Screen) say(look style, m *msg.Message) { s.line(look, s.Text(m)) }
 
 func (s *Screen) line(look style, text string) {
-	if s.endLine(); s.redirected != nil && look != bold { // a heading may be a command, whose spaces count
-		_, width := s.redirected.Look()
-		text = wrapAtSpaces(text, width-1)
+	if s.endLine(); look == bold { // a heading may be a command, whose spaces count
+		text = wrapExactly(text, s.width(), "    ")
+	} else if s.redirected != nil {
+		text = wrapAtSpaces(text, s.width()-1)
 	}
 	s.write(look, text)
 	s.put("\n", false)
+}
+
+// width is zero for a stream that is no terminal.
+func (s *Screen) width() int {
+	if s.redirected != nil {
+		_, width := s.redirected.Look()
+		return width
+	} else if s.terminal == nil {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(s.terminal.Fd())) // then it is zero
+	return width
 }
 
 // endLine moves to the start of a line unless it is there.
@@ -205,19 +228,29 @@ func (s *Screen) quote(look style, margin, text string) {
 	}
 }
 
-// block is quote for whole lines.
+// block is quote for whole lines. At a terminal each row has the margin, so that no padding can make quoted text look like Ambit's own.
 func (s *Screen) block(look style, margin, text string) {
-	if s.endLine(); s.redirected != nil && look == yellow { // a warning, as opposed to quoted text
-		_, width := s.redirected.Look()
-		text = wrapAtSpaces(text, width-1-ansi.StringWidth(margin))
+	room := s.width() - ansi.StringWidth(margin)
+	if s.endLine(); s.redirected != nil && (look == yellow || look == red) { // sentences
+		text = wrapAtSpaces(text, room-1)
+	}
+	if margin != "" {
+		text = wrapExactly(text, room, "")
 	}
 	s.quote(look, margin, text)
 	s.endLine()
 }
 
+func (s *Screen) rowCount() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.rows
+}
+
 func (s *Screen) put(text string, midLine bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.rows += strings.Count(text, "\n")
 	if s.midLine = midLine; s.redirected != nil {
 		_, _ = io.WriteString(s.redirected, s.mark+strings.ReplaceAll(text, "\t", tab)) // it cannot fail
 		s.mark = ""

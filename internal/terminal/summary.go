@@ -43,7 +43,7 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 	caveats := end.Caveats()
 	if len(end.Files) > 0 {
 		s.say(bold, msg.New("end.changed", "{files} changed: {names}", Files(len(end.Files)), NameList(s.changedNames(end))))
-	} else if len(caveats) == 0 && (s.redirected == nil || end.Steps > 1) { // in a chat, a plain answer needs no such line
+	} else if len(caveats) == 0 {
 		s.say(dim, msg.New("end.unchanged", "No files changed."))
 	}
 	if changes := end.GitChanges(); changes != nil {

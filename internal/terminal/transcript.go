@@ -194,8 +194,10 @@ func (t *Transcript) Show(e event.Event) {
 		if t.calls, t.cost = nil, 0; !slices.ContainsFunc(t.plan, func(step event.PlanStep) bool { return step.Status != "done" }) {
 			t.plan = nil
 		}
-		t.begin(otherBlock)
-		t.plain.Show(e)
+		if data.Outcome != event.Finished || data.Steps > 1 || len(data.Files) > 0 { // of a plain answer, the status line says all
+			t.begin(otherBlock)
+			t.plain.Show(e)
+		}
 	case *event.Notice, *event.Cleared, *event.Compacted:
 		t.begin(otherBlock)
 		t.plain.Show(e)

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ import (
 const (
 	// So many of a command's last lines show while it runs, after it has passed, and after it has failed or if it is the user's.
 	runningLines, passedLines, failedLines, ownLines = 5, 2, 8, 40
-	// keptOutput is how much of a command's output ShowOutput has.
-	keptOutput = 1 << 20
+	// keptOutput is how much of a command's output ShowOutput has, and followedOutput how much more it prints as it comes.
+	keptOutput, followedOutput = 1 << 20, 64 << 10
 )
 
 // runningCall is an action that has started.
@@ -29,6 +30,7 @@ type runningCall struct {
 	step string
 	// followed says that its output is printed as it comes.
 	followed bool
+	printed  int
 }
 
 // title is an action on one line.
@@ -99,6 +101,10 @@ func (t *Transcript) output(output *event.Output) {
 	}
 	if call.followed {
 		t.screen.quote(plain, margin, output.Text)
+		if call.printed += len(output.Text); call.printed > followedOutput { // no terminal keeps up with more
+			t.screen.endLine()
+			call.followed = false
+		}
 	}
 }
 
@@ -112,7 +118,7 @@ func (t *Transcript) finished(finished *event.ToolFinished) {
 	call, result := t.call(finished.Call), finished.Result
 	t.calls = slices.DeleteFunc(t.calls, func(c *runningCall) bool { return c == call })
 	if call == nil { // it never started, or its action has ended with another call
-		if result.IsError && !slices.Contains(t.plain.denied, finished.Call) {
+		if result.IsError && !slices.Contains(t.plain.denied, finished.Call) && finished.Call != t.plain.asked {
 			t.heading(Name(finished.Tool), result)
 			t.problem(result)
 		}
@@ -178,7 +184,7 @@ func (t *Transcript) commandOutput(call *runningCall, result tool.Result) {
 		t.add(margin + styled(dim, "│ "+t.screen.Text(msg.New("terminal.earlier_lines", "… {count} more (ctrl+o shows all)", earlier))))
 	}
 	for _, line := range lines {
-		t.add(ansi.Truncate(line, 2*t.Width-1, "…"))
+		t.add(ansi.Truncate(line, t.Width-1, "…"))
 	}
 }
 
@@ -204,8 +210,19 @@ func (t *Transcript) ShowOutput() {
 	if command := call.Effects.Command; command != nil && strings.Contains(command.Script, "\n") {
 		t.screen.block(dim, margin+"│ ", command.Script)
 	}
-	t.screen.quote(plain, margin, string(call.output))
+	t.screen.quote(plain, margin, string(lastBytes(call.output)))
+	call.printed = 0
 	if call.followed = slices.Contains(t.calls, call); !call.followed {
 		t.screen.endLine()
 	}
+}
+
+// lastBytes returns the end of some output: as much as a scrollback is likely to hold.
+func lastBytes(output []byte) []byte {
+	const mostLines = 10_000
+	start := len(output)
+	for lines := 0; lines <= mostLines && start > 0; lines++ {
+		start = max(bytes.LastIndexByte(output[:start], '\n'), 0)
+	}
+	return output[start:]
 }

@@ -72,3 +72,17 @@ func wrapAtSpaces(text string, width int) string {
 	}
 	return wrapped.String()
 }
+
+// wrapExactly breaks each line that is too wide wherever the row ends, and begins its further rows with indent. It keeps every space.
+func wrapExactly(text string, width int, indent string) string {
+	if width <= 2*len(indent)+2 {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if shown := oneLine(line); ansi.StringWidthWc(shown)+strings.Count(line, "\t")*len(tab) > width { // a terminal's tabs are twice as wide
+			lines[i] = strings.ReplaceAll(ansi.HardwrapWc(shown, width-len(indent), true), "\n", "\n"+indent)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

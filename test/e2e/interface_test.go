@@ -11,10 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"ambit/internal/modeltest"
 	"ambit/internal/testenv"
 )
 
@@ -98,7 +100,7 @@ func TestTypingNeverAnswersAnApproval(t *testing.T) {
 	e.sends("go").sees("Working").keys("\x1b[O").types("m") // the window is in the background
 	close(ask)
 	e.sees("Allow?", "press tab to answer").keys("y").sees("› my").keys("\x03").keys("\t").asked()
-	e.keys("always").sees("› always").keys("\x03\t").asked().keys(pasted("y\n")).sees("press tab to answer", "› y")
+	e.keys("a").sees("always · enter to confirm").keys("l").keys("so").sees("› also").keys("\x03\t").asked().keys(pasted("y\n")).sees("press tab to answer", "› y")
 	e.keys("\x03\t").asked().keys("\r").keys(keyEscape).idle("Interrupted.").leaves()
 	u.has(files{"a.txt": ""})
 	if _, bells := e.written(); bells == 0 {
@@ -229,7 +231,7 @@ func TestSlashCommandsChangeAndShowTheConversation(t *testing.T) {
 	e.sends("/context").idle("Tool definitions", "Tokens in all").sends("/status").idle("Can also read", "answer").sends("/mcp").idle("no MCP").sends("/jobs").idle("no background")
 	e.sends("/export out.md").idle("Saved as").sends("/export out.md").idle("Nothing was saved", "exists").sends("/help").idle("/rewind", "ctrl+o")
 	contains(t, testenv.Read(t, u.dir, "out.md"), "hello", "Two.")
-	e.sends("/mode plan").idle("The mode is plan.").sends("/und").idle("› /undo").leaves()
+	e.sends("/mode plan").idle("The mode is plan.").sends("/und").idle("› /undo", "nothing to undo").leaves()
 
 	e = u.emulate(100, 30, "run", "--resume", "last").idle("› read it", "✓ Read", "Two.").sees("other-model · plan")
 	e.sends("/new").idle("new conversation").sends("/open").sees("/#code=", "&workspace=", "The workbench is running")
@@ -258,9 +260,52 @@ func TestWhatIsTypedDuringACommandWaitsAndIsPrintedIfNeverSent(t *testing.T) {
 	u := newUser(t, nil, say("Seen."))
 	u.needSandbox()
 	e := u.chat()
-	e.sends("!echo begun; sleep 600").sees("│ begun").sends("what happened?").sees("↳", "what happened?").keys(keyEscape).idle("Seen.")
+	e.sends("!echo begun; sleep 600").sees("│ begun").sends("what happened?").sees("↳", "what happened?").keys(keyEscape).sees("✗ $ echo", "› what happened?\n").keys("\r").idle("Seen.")
 	contains(t, told(u.lastRequest()), "begun", "what happened?")
 	e.types("half a thought")
 	must(t, e.cmd.Process.Signal(syscall.SIGTERM))
 	e.sees("Not sent: half a thought")
+}
+
+func TestPastedTextRunsNothingAttachesNothingAndStaysWhole(t *testing.T) {
+	u := newUser(t, files{"diary.txt": "PRIVATE"}, say("One."), say("Two."), say("Three."))
+	e := u.chat("--approve", "auto")
+	e.keys(pasted("A stranger says:\nsee @diary.txt")).sees("› [text #1, 2 lines]").keys("\r").idle("One.")
+	e.keys(pasted("!touch ran")).sees("› [text #2, 1 line]").keys(keyLeft + "x ").sees("› x [text #2, 1 line]").keys("\r").idle("Two.")
+	u.lastMessage("x !touch ran")
+	e.keys("!touch ran\r").sees("› !touch ran").keys("\x03").idle()
+	e.types("keep").keys(pasted("a\tb")).sees("[text #3").keys("\x17" + pasted("c\td")).sees("› keep[text #4, 1 line]\n").keys("\r").idle("Three.").leaves()
+	u.lastMessage("keepc\td")
+	u.has(files{"ran": ""})
+	lacks(t, string(u.lastRequest().Body), "PRIVATE")
+}
+
+func TestPaddedTextCannotPassForAmbitsOwn(t *testing.T) {
+	pad := strings.Repeat(" ", 95)
+	u := newUser(t, nil, calls(script("touch hidden"+strings.Repeat("\n", 60)+"#"+pad+"$ ls")), calls(write("a.txt", "x"+pad+" $ ls\n")), say("Denied."))
+	e := u.chat()
+	e.sends("go").asked("This request begins", "touch hidden").keys("n").asked("Create a.txt").keys("no\r").idle("Denied.").leaves()
+	lacks(t, e.text(), "\n$ ls")
+}
+
+func TestAPassphraseNeverJoinsAMessage(t *testing.T) {
+	u := newUser(t, nil, say("Done."))
+	const passphrase = "correct horse"
+	environ := slices.DeleteFunc(slices.Clone(u.env), func(pair string) bool { return strings.HasPrefix(pair, "AMBIT_API_KEY=") })
+	u.env = append(slices.Clone(environ), "AMBIT_PASSPHRASE="+passphrase)
+	u.pipe(dummyKey, "provider", "add", "saved", "--protocol", u.protocol, "--base-url", u.model.URL(u.protocol), "--model", modeltest.Model).want(0)
+	u.env = environ
+	e := u.emulate(100, 30, "run", "--trust").sees("passphrase", "enter to confirm")
+	e.keys("\t").keys(keyLeft + passphrase + "\r").idle().sends("go").idle("Done.").leaves()
+	lacks(t, e.text()+string(u.lastRequest().Body), "horse")
+}
+
+func TestUndoInAChatTakesTheRunThatIsMeant(t *testing.T) {
+	u := newUser(t, nil, calls(write("a.txt", "a")), say("Done."), calls(write("b.txt", "b")), say("Done."))
+	u.run("--trust", "--approve", "edits", "first task").want(0)
+	first := strings.Fields(strings.Split(u.ambit("changes").want(0).stdout, "\n")[1])[0]
+	u.run("--approve", "edits", "second task").want(0)
+	e := u.chat()
+	e.sends("/undo").asked("another conversation's: second task").keys("n").idle("Undo that? no").sends("/undo " + first).idle("Undid").leaves()
+	u.has(files{"a.txt": "", "b.txt": "b"})
 }

@@ -83,6 +83,9 @@ func (m *model) endBurst() tea.Cmd {
 	if strings.ContainsAny(typed, "\r\n\t") || len(typed) > longestInline {
 		return m.paste(text)
 	}
+	if isAnswer := m.dialog != nil && m.dialog.focused; !isAnswer && typed != text && m.composer.wouldAct(typed) {
+		text = typed // it may be one pasted line, so it needs an Enter of the user's
+	}
 	var cmds []tea.Cmd
 	if typed != "" {
 		cmds = append(cmds, m.key(tea.KeyPressMsg{Code: tea.KeyExtended, Text: typed}))

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,15 +15,6 @@ import (
 	"ambit/internal/proc"
 	"ambit/internal/terminal"
 )
-
-// Longer text is folded into a label.
-const longestInline, mostInlineLines = 1000, 10
-
-// fold is a label that stands in the composer for a long text or an image.
-type fold struct {
-	label, text string
-	image       []byte
-}
 
 // composer is where the user writes.
 type composer struct {
@@ -122,23 +112,16 @@ func (c *composer) key(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+r":
 		c.searchHistory()
 		return nil
-	case name == "backspace":
-		before := c.before()
-		if at := slices.IndexFunc(c.folds, func(f fold) bool { return strings.HasSuffix(before, f.label) }); at >= 0 {
-			c.erase(c.folds[at].label)
-		} else {
-			c.press(key)
-		}
 	case name == "ctrl+k" || name == "ctrl+u" || name == "ctrl+w" || name == "alt+d" || name == "alt+backspace":
 		was := c.area.Value()
-		c.press(key)
+		c.edit(key)
 		c.history.noteCut(was, c.area.Value())
 	case name == "ctrl+y":
 		c.insert(c.history.cut)
 	case key.Text != "": // else the area would take the word "home" for that key
 		c.insert(key.Text)
 	default:
-		c.press(key)
+		c.edit(key)
 	}
 	return c.complete()
 }
@@ -147,12 +130,30 @@ func (c *composer) paste(text string) tea.Cmd {
 	if c.menu.kind == historyMenu {
 		c.menu = menu{}
 	}
-	if path := imagePath(text); path != "" {
-		text = terminal.Mention(path) + " "
+	switch path := imagePath(text); {
+	case path != "":
+		c.insert(terminal.Mention(path) + " ")
+	case c.wouldAct(text):
+		c.insert(c.fold(text))
+	default:
+		c.insert(c.inline(text))
 	}
-	c.insert(c.fold(text))
 	c.menu.close()
 	return nil
+}
+
+// wouldAct reports whether text, put at the cursor, would attach a file or begin a command. Pasted text must not.
+func (c *composer) wouldAct(text string) bool {
+	isFirst := strings.TrimSpace(c.area.Value()[:c.offset()]) == ""
+	return len(terminal.Mentions(text)) > 0 || isFirst && strings.HasPrefix(strings.TrimSpace(text), "!")
+}
+
+// recalled is inline for a message that was sent, which must not turn into a command.
+func (c *composer) recalled(text string) string {
+	if strings.HasPrefix(text, "!") {
+		return c.fold(text)
+	}
+	return c.inline(text)
 }
 
 // imagePath returns the image that text names, as when a file is dropped on the terminal.
@@ -171,38 +172,8 @@ func imagePath(text string) string {
 	return path
 }
 
-// fold returns text itself if the area can show it and keep it as it is, and else a label for it.
-func (c *composer) fold(text string) string {
-	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
-	if len(text) <= longestInline && lines <= mostInlineLines && keepsAsItIs(text) {
-		return text
-	}
-	if at := slices.IndexFunc(c.folds, func(f fold) bool { return f.text == text }); at >= 0 {
-		return c.folds[at].label
-	}
-	number := len(c.folds) + 1
-	label := msg.Plural(lines, msg.New("tui.one_line_text", "text #{number}, 1 line", number), msg.New("tui.text", "text #{number}, {count} lines", number, lines))
-	c.folds = append(c.folds, fold{label: "[" + c.language.Text(label) + "]", text: text})
-	return c.folds[number-1].label
-}
-
-func (c *composer) addImage(image []byte) {
-	label := fmt.Sprintf("[image #%d]", len(c.folds)+1) // the model sees it too
-	c.folds = append(c.folds, fold{label: label, text: label, image: image})
-	c.insert(label + " ")
-}
-
-// unfolded returns the text that the composer holds.
-func (c *composer) unfolded() string {
-	var pairs []string
-	for _, f := range c.folds {
-		pairs = append(pairs, f.label, f.text)
-	}
-	return strings.NewReplacer(pairs...).Replace(c.area.Value())
-}
-
 func (c *composer) input() terminal.Input {
-	in := terminal.NewInput(c.unfolded(), c.area.Value())
+	in := terminal.NewInput(c.unfold(c.area.Value()), c.area.Value())
 	for _, f := range c.folds {
 		if f.image != nil && strings.Contains(in.Text, f.label) {
 			in.Images = append(in.Images, f.image)
@@ -219,11 +190,6 @@ func (c *composer) setEdited(text string) {
 	c.replace(text)
 }
 
-// keepsAsItIs reports whether the area can show text, and changes none of its characters.
-func keepsAsItIs(text string) bool {
-	return !strings.ContainsAny(text, "\t\ufffd") && proc.EscapeInvisible(text) == text
-}
-
 // clear empties the composer. Up brings back what it held.
 func (c *composer) clear() {
 	c.history.add(c.area.Value())
@@ -234,7 +200,7 @@ func (c *composer) clear() {
 func (c *composer) giveBack(in terminal.Input) {
 	text := in.Typed
 	if text == "" {
-		text = c.fold(in.Text)
+		text = c.recalled(in.Text)
 	}
 	if !c.empty() {
 		text += "\n" + c.area.Value()

@@ -1,18 +1,18 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
-	"ambit/internal/msg"
 	"ambit/internal/terminal"
 )
 
@@ -20,7 +20,7 @@ const (
 	// readyDelay is how long a question shows before a key can answer it, so that a key meant for something else does not.
 	readyDelay = 300 * time.Millisecond
 	// holdDelay is how long that key must stay the only one. If another follows, the user is writing a word.
-	holdDelay = 350 * time.Millisecond
+	holdDelay = 500 * time.Millisecond
 )
 
 type dialogKind int
@@ -39,7 +39,7 @@ type answer struct {
 	err   error
 }
 
-// dialog is a question on the screen. It never takes the keyboard from a message that is being written.
+// dialog is a question on the screen. Only one for a secret takes the keyboard from a message that is being written.
 type dialog struct {
 	kind             dialogKind
 	prompt, fallback string
@@ -48,7 +48,7 @@ type dialog struct {
 	answered         chan answer
 
 	focused, ready bool
-	// held is the key that will answer, and turn changes whenever a timer that is running must do nothing.
+	// held is what has been typed of a word that answers, and turn changes whenever a timer that is running must do nothing.
 	held  string
 	turn  int
 	field textinput.Model
@@ -67,7 +67,7 @@ func (m *model) open(d *dialog) tea.Cmd {
 	}
 	d.filter()
 	var focus, ring tea.Cmd
-	if m.dialog = d; m.composer.empty() {
+	if m.dialog = d; m.composer.empty() || d.kind == secretDialog {
 		focus = m.focus(d)
 	}
 	if m.working() && !m.inFront && (m.behind || time.Since(m.began) > time.Second) {
@@ -110,14 +110,14 @@ func (m *model) withdraw(d *dialog) {
 	if m.dialog != d {
 		return
 	}
-	if m.dialog = nil; d.kind != secretDialog && d.field.Value() != "" {
-		m.composer.giveBack(terminal.Input{Text: d.field.Value()})
+	if m.dialog = nil; (d.kind == textDialog || d.kind == pickDialog) && d.field.Value() != "" {
+		m.composer.giveBack(terminal.Input{Text: m.composer.unfold(d.field.Value())})
 	}
 }
 
 func (m *model) answer(got answer) {
 	d := m.dialog
-	if m.dialog = nil; got.err == nil && got.text != "" && d.kind != secretDialog {
+	if m.dialog = nil; got.text != "" && d.kind != secretDialog {
 		m.printer.do(func(t *terminal.Transcript) { t.Answered(d.prompt, got.text) })
 	}
 	d.answered <- got
@@ -131,15 +131,16 @@ func (m *model) dialogKey(key tea.KeyPressMsg) (_ tea.Cmd, handled bool) {
 	case !d.focused && name == "tab":
 		return m.focus(d), true
 	case name == "esc" || name == "ctrl+c":
-		m.answer(answer{err: context.Canceled})
-	case name == "tab":
+		m.withdraw(d)
+		d.answered <- answer{err: context.Canceled}
+	case name == "tab" && d.kind != secretDialog:
 		m.leave(d)
 	case d.kind == keyDialog:
 		return m.chooseByKey(key)
 	case name == "enter":
 		m.accept()
 	case !d.list.move(name):
-		d.press(key)
+		d.press(m.composer, key)
 	}
 	return nil, true
 }
@@ -155,35 +156,45 @@ func (m *model) chooseByKey(key tea.KeyPressMsg) (_ tea.Cmd, handled bool) {
 		d.held = ""
 		d.turn++
 	case key.Text == "":
-	case d.ready && d.held == "" && d.word(key.Text) != "":
-		d.held = key.Text
-		return d.later(holdDelay, func(m *model) { m.answer(answer{text: d.word(d.held)}) }), true
-	default:
+	case !d.ready || d.word(d.held+key.Text) == "":
 		m.leave(d)
 		return nil, false
+	default:
+		d.held += key.Text
+		if d.turn++; utf8.RuneCountInString(d.held) == 1 && answersAtOnce(d.word(d.held)) {
+			return d.later(holdDelay, func(m *model) { m.answer(answer{text: d.word(d.held)}) }), true
+		}
 	}
 	return nil, true
 }
 
-// word returns the one that a key stands for.
-func (d *dialog) word(key string) string {
-	if at := slices.IndexFunc(d.words, func(word string) bool { return strings.EqualFold(key, word[:1]) }); at >= 0 {
+// answersAtOnce is false for an answer that lasts, such as "always", which needs Enter too.
+func answersAtOnce(word string) bool { return word == "yes" || word == "no" || word == "reason" }
+
+// word returns the first that begins with what is typed. With a Korean keyboard, a key stands for its Latin letter.
+func (d *dialog) word(typed string) string {
+	typed = cmp.Or(map[string]string{"ㅛ": "y", "ㅜ": "n", "ㄱ": "r", "ㅊ": "c", "ㅁ": "a"}[typed], strings.ToLower(typed))
+	if at := slices.IndexFunc(d.words, func(word string) bool { return strings.HasPrefix(word, typed) }); at >= 0 {
 		return d.words[at]
 	}
 	return ""
 }
 
-func (d *dialog) press(key tea.KeyPressMsg) {
+func (d *dialog) press(c *composer, key tea.KeyPressMsg) {
 	if key.Text != "" {
-		d.paste(key.Text)
+		d.paste(c, key.Text)
 		return
 	}
 	d.field, _ = d.field.Update(key) // with the real cursor and no clipboard it has no commands
 	d.filter()
 }
 
-func (d *dialog) paste(text string) {
-	d.field, _ = d.field.Update(tea.PasteMsg{Content: strings.TrimSuffix(text, "\n")})
+// paste folds what the field, which has one line, would change.
+func (d *dialog) paste(c *composer, text string) {
+	if text = strings.TrimRight(text, "\n"); d.kind != secretDialog && strings.ContainsAny(text, "\n\t") {
+		text = c.fold(text)
+	}
+	d.field, _ = d.field.Update(tea.PasteMsg{Content: text})
 	d.filter()
 }
 
@@ -219,47 +230,6 @@ func (m *model) accept() {
 		index := d.list.items[d.list.at].index
 		m.answer(answer{text: d.options[index].Label, index: index})
 	case d.kind != selectDialog:
-		m.answer(answer{text: strings.TrimSpace(d.field.Value())})
+		m.answer(answer{text: strings.TrimSpace(m.composer.unfold(d.field.Value()))})
 	}
-}
-
-// dialogView returns its rows, and the cursor among them if it has one.
-func (m *model) dialogView() (rows []string, cursor *tea.Cursor) {
-	d := m.dialog
-	for row := range strings.SplitSeq(ansi.Wrap(terminal.Name(d.prompt), m.width-3, ""), "\n") {
-		if d.ready {
-			rows = append(rows, attention("▌ ")+bold(row))
-		} else {
-			rows = append(rows, faint("▌ "+row))
-		}
-	}
-	hint := msg.New("tui.keys_choose", "press its key · tab to write a message · esc to cancel")
-	switch {
-	case !d.focused:
-		hint = msg.New("tui.keys_unfocused", "Ambit is waiting: press tab to answer")
-	case !d.ready:
-		hint = msg.Plain("…")
-	case d.held != "":
-		return append(rows, attention("▌ ")+accent(bold(d.word(d.held)))), nil
-	case d.kind != keyDialog:
-		d.field.SetWidth(m.width - 5)
-		cursor = tea.NewCursor(2+d.cursorColumn(m.width-5), len(rows))
-		rows = append(rows, attention("▌ ")+d.field.View())
-		rows = append(rows, d.list.view(m.width, m.height/2)...)
-		if hint = msg.New("tui.keys_text", "enter to confirm · esc to cancel"); len(d.options) > 0 {
-			hint = msg.New("tui.keys_list", "type to search · ↑↓ to move · enter to choose · esc to cancel")
-		}
-	}
-	if !d.focused {
-		return append(rows, attention("▌ "+m.text(hint))), nil
-	}
-	return append(rows, faint("  "+m.text(hint))), cursor
-}
-
-// cursorColumn counts cells, where the field's own cursor counts characters.
-func (d *dialog) cursorColumn(width int) int {
-	if d.kind == secretDialog {
-		return 0
-	}
-	return min(ansi.StringWidth(string([]rune(d.field.Value())[:d.field.Position()])), width)
 }

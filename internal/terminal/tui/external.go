@@ -64,15 +64,17 @@ func (m *model) edit() tea.Cmd {
 		m.notice(failed(err))
 		return nil
 	}
-	_, err = file.WriteString(m.composer.unfolded())
+	_, err = file.WriteString(m.composer.unfold(m.composer.area.Value()))
 	if err = errors.Join(err, file.Close()); err != nil {
 		m.notice(failed(errors.Join(err, os.Remove(file.Name()))))
 		return nil
 	}
+	m.editing.Store(true)
 	return tea.Exec(editor{m.config, file.Name()}, func(err error) tea.Msg {
 		defer os.Remove(file.Name())
 		text, readErr := os.ReadFile(file.Name())
 		return change(func(m *model) tea.Cmd {
+			m.editing.Store(false)
 			if err := errors.Join(err, readErr); err != nil {
 				m.notice(failed(err))
 			} else {

@@ -43,7 +43,7 @@ func (h *history) noteCut(was, is string) {
 
 func (c *composer) entry(index int) string {
 	if index < c.history.folded {
-		return c.fold(c.history.entries[index])
+		return c.recalled(c.history.entries[index])
 	}
 	return c.history.entries[index]
 }

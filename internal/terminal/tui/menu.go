@@ -91,7 +91,10 @@ func (c *composer) loadCommands() tea.Cmd {
 				return nil
 			}
 			if c.menu.more = more; c.menu.kind == commandMenu {
-				c.listCommands()
+				before := c.menu.list
+				if c.listCommands(); before.at > 0 { // the user has moved to it
+					c.menu.at = max(slices.IndexFunc(c.menu.items, func(each item) bool { return each.Label == before.items[before.at].Label }), 0)
+				}
 			}
 			return nil
 		})

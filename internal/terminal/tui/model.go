@@ -3,6 +3,7 @@ package tui
 import (
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -44,6 +45,8 @@ type model struct {
 	// controlX says that the last key was ctrl+x.
 	controlX bool
 	closed   bool
+	// editing says that the user's editor has the terminal.
+	editing *atomic.Bool
 
 	// view is drawn again only if it is stale. rows is its height.
 	view  tea.View
@@ -60,7 +63,7 @@ func sizeOf(file *os.File) (width, height int) {
 }
 
 func newModel(config Config, inputs chan<- terminal.Input, p *printer) *model {
-	m := &model{config: config, inputs: inputs, printer: p, composer: newComposer(config.Language), stale: true}
+	m := &model{config: config, inputs: inputs, printer: p, composer: newComposer(config.Language), stale: true, editing: new(atomic.Bool)}
 	m.resize(sizeOf(config.Out))
 	return m
 }
@@ -80,6 +83,17 @@ func after(wait time.Duration, do change) tea.Cmd {
 
 // Init implements tea.Model.
 func (m *model) Init() tea.Cmd { return tea.RequestBackgroundColor }
+
+// beforeRenderer sees each message before Bubble Tea acts on it.
+func beforeRenderer(current tea.Model, message tea.Msg) tea.Msg {
+	switch message := message.(type) {
+	case lines:
+		return current.(*model).printChunk(message)
+	case tea.WindowSizeMsg:
+		current.(*model).allowForRewrapping(message.Width)
+	}
+	return message
+}
 
 // Update implements tea.Model.
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
@@ -222,7 +236,7 @@ func (m *model) paste(text string) tea.Cmd {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	if d := m.dialog; d != nil && d.focused {
 		if d.kind != keyDialog {
-			d.paste(text)
+			d.paste(m.composer, text)
 			return nil
 		}
 		m.leave(d)

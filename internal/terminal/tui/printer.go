@@ -156,13 +156,8 @@ func (p *printer) print(program *tea.Program) {
 	}
 }
 
-// printInChunks prints as many lines as fit above the model's rows: Bubble Tea garbles the screen if it is given more at once.
-func printInChunks(current tea.Model, message tea.Msg) tea.Msg {
-	request, is := message.(lines)
-	if !is {
-		return message
-	}
-	m := current.(*model)
+// printChunk prints as many lines as fit above the model's rows: Bubble Tea garbles the screen if it is given more at once.
+func (m *model) printChunk(request lines) tea.Msg {
 	room, left := max(m.height-m.rows, 1), request.all
 	var chunk []string
 	for len(left) > 0 {

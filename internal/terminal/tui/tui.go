@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -47,7 +49,8 @@ type Command struct{ Name, Hint, Description string }
 
 // Status is what the status line shows, beside what events tell.
 type Status struct {
-	Model, Mode, Approval, Sandbox string
+	Model, Mode, Approval, Sandbox, Folder string
+	Untrusted                              bool
 	// Cost is that of the runs which have ended.
 	Cost float64
 	// Used and Window hold until a run tells others.
@@ -76,16 +79,35 @@ const maxInputs = 64
 func Start(config Config) *UI {
 	u := &UI{inputs: make(chan terminal.Input, maxInputs), asking: make(chan struct{}, 1), ended: make(chan struct{})}
 	u.printer = newPrinter(config, u.ended)
-	u.program = tea.NewProgram(newModel(config, u.inputs, u.printer),
+	m := newModel(config, u.inputs, u.printer)
+	u.program = tea.NewProgram(m,
 		tea.WithInput(config.In), tea.WithOutput(config.Out), tea.WithEnvironment(config.Environ),
-		tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithFilter(printInChunks))
+		tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithFilter(beforeRenderer))
 	go func() {
 		_, u.err = u.program.Run()
 		close(u.ended)
 		close(u.inputs)
 	}()
 	go u.printer.run(u.program)
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	go u.passOn(interrupts, m.editing)
 	return u
+}
+
+// passOn makes a signal the key that sends it, unless it is meant for the user's editor.
+func (u *UI) passOn(interrupts chan os.Signal, editing *atomic.Bool) {
+	defer signal.Stop(interrupts)
+	for {
+		select {
+		case <-interrupts:
+			if !editing.Load() {
+				u.program.Send(tea.KeyPressMsg{Code: 'c', Mod: tea.ModCtrl})
+			}
+		case <-u.ended:
+			return
+		}
+	}
 }
 
 // Close prints what is left, and gives the terminal back.
@@ -221,6 +243,15 @@ func (u *UI) Pick(ctx context.Context, prompt string, labels []string) (string, 
 func (u *UI) Select(ctx context.Context, prompt string, options []terminal.Option) (int, error) {
 	got, err := u.ask(ctx, &dialog{kind: selectDialog, prompt: prompt, options: options})
 	return got.index, err
+}
+
+// AwaitAnswer returns once no question is on the screen, so that what is printed next does not seem to belong to it.
+func (u *UI) AwaitAnswer(ctx context.Context) {
+	select {
+	case u.asking <- struct{}{}:
+		<-u.asking
+	case <-ctx.Done():
+	}
 }
 
 func (u *UI) ask(ctx context.Context, d *dialog) (none answer, _ error) {

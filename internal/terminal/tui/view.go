@@ -118,32 +118,49 @@ func (m *model) bottomRows() (rows []string, cursor *tea.Cursor) {
 	return append(rows, "", m.statusLine()), cursor
 }
 
-// statusLine shortens the model's name before anything else.
+// statusLine leaves out, where it must, what matters least to safety.
 func (m *model) statusLine() string {
 	s := m.status
 	if s.Model == "" {
 		return ""
 	}
-	parts := []string{faint(s.Mode), faint(m.text(msg.New("tui.status_approval", "approve {mode}", s.Approval)))}
-	if s.Mode != "act" {
-		parts[0] = attention(s.Mode)
+	type part struct {
+		text string
+		// need is lowest for the part that goes first.
+		need int
 	}
-	switch sandbox := m.text(msg.New("tui.status_sandbox", "sandbox {level}", s.Sandbox)); s.Sandbox {
-	case "":
-	case "full":
-		parts = append(parts, faint(sandbox))
-	default:
-		parts = append(parts, danger(sandbox))
+	parts := []part{{faint(ansi.Truncate(terminal.Name(s.Model), max(m.width/3, 8), "…")), 3}, {faint(s.Mode), 2}}
+	if s.Mode != "act" {
+		parts[1] = part{attention(s.Mode), 6}
+	}
+	parts = append(parts, part{faint(m.text(msg.New("tui.status_approval", "approve {mode}", s.Approval))), 5})
+	switch sandbox := m.text(msg.New("tui.status_sandbox", "sandbox {level}", s.Sandbox)); {
+	case s.Untrusted:
+		parts = append(parts, part{attention(m.text(msg.New("tui.status_untrusted", "folder not trusted"))), 7})
+	case s.Sandbox == "full":
+		parts = append(parts, part{faint(sandbox), 1})
+	case s.Sandbox != "":
+		parts = append(parts, part{danger(sandbox), 7})
 	}
 	used, window := cmp.Or(m.live.Used, s.Used), cmp.Or(m.live.Window, s.Window)
 	if used > 0 && window > 0 {
-		parts = append(parts, faint(m.text(msg.New("tui.status_context", "context {percent}%", min((100*used+window-1)/window, 100)))))
+		parts = append(parts, part{faint(m.text(msg.New("tui.status_context", "context {percent}%", min((100*used+window-1)/window, 100)))), 4})
 	} else if used > 0 {
-		parts = append(parts, faint(m.text(msg.New("tui.status_tokens", "{thousands}k tokens", (used+999)/1000))))
+		parts = append(parts, part{faint(m.text(msg.New("tui.status_tokens", "{thousands}k tokens", (used+999)/1000))), 4})
 	}
 	if cost := s.Cost + m.live.Cost; cost > 0 {
-		parts = append(parts, faint(fmt.Sprintf("$%.2f", max(cost, 0.01))))
+		parts = append(parts, part{faint(fmt.Sprintf("$%.2f", max(cost, 0.01))), 4})
 	}
-	rest := faint(" · ") + strings.Join(parts, faint(" · "))
-	return "  " + faint(ansi.Truncate(terminal.Name(s.Model), max(m.width-3-ansi.StringWidth(rest), 8), "…")) + rest
+	parts = append(parts, part{faint(terminal.Name(s.Folder)), 0})
+	for least := 1; ; least++ {
+		var texts []string
+		for _, each := range parts {
+			texts = append(texts, each.text)
+		}
+		line := "  " + strings.Join(texts, faint(" · "))
+		if ansi.StringWidth(line) < m.width || len(parts) <= 1 {
+			return line
+		}
+		parts = slices.DeleteFunc(parts, func(each part) bool { return each.need < least })
+	}
 }
