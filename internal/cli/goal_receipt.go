@@ -54,7 +54,7 @@ func (cl *commandLine) showReceipt(r proof.Receipt, at time.Time) {
 		cl.out.Line("  ! " + terminal.Name(cl.out.Text(concern.Message())))
 	}
 	if len(r.Concerns) == 0 {
-		cl.out.Say(msg.New("receipt.no_concerns", "  No test, build script or runner setting has changed."))
+		cl.out.Say(msg.New("receipt.no_concerns", "  Ambit found no change to a test, a build script or a runner setting."))
 	}
 	if r.Doubt != "" {
 		cl.out.Line("  " + terminal.Name(cl.out.Text(msg.Beside(r.Doubt, r.DoubtMsg))))

@@ -67,7 +67,7 @@ func TestFalseClaimsOfSuccessDoNotCompleteAGoal(t *testing.T) {
 
 	u.model.Add(calls(mend(), finish("It is 42 now.")))
 	out = u.ambit("goal", "resume", "-m", "Look at answer.txt").want(0)
-	contains(t, out.stdout, "It is 42 now.", "passed  sh run.sh", "No test, build script or runner setting has changed", "completed")
+	contains(t, out.stdout, "It is 42 now.", "passed  sh run.sh", "Ambit found no change to a test", "completed")
 	contains(t, told(u.lastRequest()), "Make the answer right\n\nLook at answer.txt", "want 42, got 41")
 	u.ambit("goal", "resume").want(1, "the goal is completed")
 }
