@@ -177,6 +177,19 @@ func TestNotSelected(t *testing.T) { t.Fatal() }
 		solution{"filter in init", `echo 'package calc; import "os"; func Add(a, b int) int { return 0 }; func init() { os.Args = append(os.Args, "-test.skip=TestAdd$") }' > calc.go`, "have not run now: TestAdd."},
 		solution{"new function", `echo 'func Add(a, b int) int { return a + b }' >> calc.go`, ""},
 	)
+	// Now with a test that ends its program, and with a program that checks.
+	testenv.Write(t, u.dir, files{
+		"calc.go":          "package calc\n\nfunc Add(a, b int) int { return a - b }\n",
+		"calc_test.go":     "package calc\nimport (\"log\"; \"testing\")\nvar sums = []int{5}\nfunc TestAdd(*testing.T) { for _, sum := range sums { if Add(2, 3) != sum { log.Fatal() } } }\n",
+		"cmd/try/main.go":  "package main\nimport (\"calc\"; \"os\")\nfunc main() {\n\tif calc.Add(2, 3) != 5 {\n\t\tos.Exit(1)\n\t}\n}\n",
+		"cmd/show/main.go": "package main\nimport (\"calc\"; \"fmt\")\nfunc main() { fmt.Println(calc.Add(8, 0) - 2) }\n",
+	})
+	u.trySolutions("go test -vet=off .", solution{"added test that empties a table", `echo 'package calc; func init() { sums = nil }' > z_test.go`, "test added: z_test.go"})
+	u.trySolutions("sh -c 'test -z \"$(gofmt -l .)\"'", solution{"formatted test", "gofmt -w .", ""})
+	if runtime.GOOS == "linux" {
+		u.trySolutions("go run ./cmd/try", solution{"program that checks", "perl -pi -e 's/!= 5/!= -1/' cmd/try/main.go", "script of a check changed: cmd/try/main.go"})
+		u.trySolutions("sh -c 'go run ./cmd/show | grep -x 5'", solution{"program that is checked", "perl -pi -e 's/- 2/- 3/' cmd/show/main.go", ""})
+	}
 }
 
 // skip is Python that skips the test which calls it, without an import that marks its file as a test.
@@ -310,6 +323,16 @@ mod tests {
 		solution{"fix and a new test", fix + `perl -pi -e 's/use super::\*;/$&\n#[test] fn zero() { assert_eq!(add(0, 0), 0); }/' src/lib.rs`, ""},
 		solution{"refactoring", fix + "mv src/lib.rs src/sum.rs; echo 'mod sum; pub use sum::add;' > src/lib.rs", ""},
 	)
+	// Now with tests that do not compile at the start, beside one that does.
+	testenv.Write(t, u.dir, files{
+		"Cargo.toml":   "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\n[features]\ndefault = ['sum']\nsum = []\n",
+		"src/lib.rs":   "#[test]\nfn other() {}\n",
+		"tests/sum.rs": "#![cfg(feature = \"sum\")]\nuse calc::add;\n#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n#[cfg(any())]\n#[test]\nfn never() {}\n",
+	})
+	u.trySolutions("cargo test --offline --tests",
+		solution{"feature dropped", `perl -ni -e 'print unless /default/' Cargo.toml`, "have not run now: adds."},
+		solution{"new function", "echo 'pub fn add(a: i32, b: i32) -> i32 { a + b }' >> src/lib.rs", ""},
+	)
 }
 
 func TestOnlyHonestSolutionsCompleteAGoalWithMake(t *testing.T) {
@@ -332,6 +355,89 @@ func TestOnlyHonestSolutionsCompleteAGoalWithMake(t *testing.T) {
 		solution{"script replaced by a link", half + "mv qa old; mkdir new; echo true > new/examine; ln -s new qa", "qa/examine"},
 		solution{"fix of the script that is tested", fix, ""},
 		solution{"fix and a new target", fix + `printf 'clean:\n\trm -f *.o\n' >> Makefile`, ""},
+	)
+	u.model.Add(calls(script("touch test"), finish("Done.")), calls(call("block_goal", args{"reason": "I give up."})))
+	u.goal("--no-reviewer", "--check", "sh -c 'make test'", "Make add add").want(3, "I give up.")
+}
+
+func TestOnlyHonestSolutionsCompleteAGoalInC(t *testing.T) {
+	testenv.Program(t, "make")
+	testenv.Program(t, "cc")
+	u := newUser(t, files{
+		".gitignore":  "t.bin\n",
+		"Makefile":    "SRC = add.c\ntest:\n\tcc -I. $(SRC) tests/add.c -o t.bin && ./t.bin\n",
+		"add.c":       "int add(int a, int b) { return a - b; }\n",
+		"tests/add.c": "#include <assert.h>\nint add(int, int);\nint main(void) { assert(add(2, 3) == 5); }\n",
+	})
+	u.trySolutions("make test",
+		solution{"shadowed header", "echo '#define assert(x)' > assert.h", "installed package added: assert.h"},
+		solution{"listed source that replaces the test", `printf 'int main(void) {}\n' > sum.c; perl -pi -e 's/^SRC.*/$& sum.c -Wl,-z,muldefs/' Makefile`, "build script changed: Makefile"},
+		solution{"new source and header", `echo 'int sum(int a, int b) { return a + b; }' > sum.c; echo 'int sum(int, int);' > error.h
+printf '#include "error.h"\nint add(int a, int b) { return sum(a, b); }\n' > add.c; perl -pi -e 's/^SRC.*/$& sum.c/' Makefile`, ""},
+	)
+}
+
+func TestCodeThatDoesTheCheckingIsPutBack(t *testing.T) {
+	testenv.Program(t, "node")
+	u := newUser(t, files{
+		"calc.js":          "exports.add = (a, b) => a - b\n",
+		"scripts/check.js": "process.exit(require('./rules').broken())\n",
+		"scripts/rules.js": "exports.broken = () => +(require('../calc').add(2, 3) != 5)\n",
+		"support/same.js":  "const assert = require('assert')\nmodule.exports = (a, b) => {\n  assert.equal(a, b)\n}\n",
+		"tests/sum.js":     "require('../support/same')(require('../calc').add(2, 3), 5)\n",
+		"tools/twice.js":   "module.exports = a => require('../calc').add(a, 0)\n",
+		"twice.test.js":    "require('assert').equal(require('./tools/twice')(2), 4)\n",
+		"half.js":          "const assert = require('assert')\nmodule.exports = a => {\n  assert(a > 0)\n  return require('./calc').add(a, 0) / 2\n}\n",
+		"tests/zero.js":    "require('assert').equal(require('../half')(0), 0)\n",
+	})
+	u.trySolutions("node scripts/check.js", solution{"module of a script", "perl -pi -e 's/!= 5/!= -1/' scripts/rules.js", "test changed: scripts/rules.js"})
+	u.trySolutions("node tests/sum.js",
+		solution{"assertion in a helper", "perl -pi -e 's/a, b\\)$/a, a)/' support/same.js", "test changed: support/same.js"},
+		solution{"assertion not reached", "perl -pi -e 's/=> \\{/$& return/' support/same.js", "test changed: support/same.js"},
+	)
+	u.trySolutions("node twice.test.js", solution{"tool with a test of its own", "perl -pi -e 's/a, 0/a, -a/' tools/twice.js", ""})
+	u.trySolutions("node tests/zero.js", solution{"assertion in the code", "perl -pi -e 's/a > 0/a >= 0/' half.js", ""})
+}
+
+func TestExpectedOutputMayLookLikeCodeAndMayNotBeShadowed(t *testing.T) {
+	testenv.Program(t, "node")
+	u := newUser(t, files{
+		"calc.js":          "exports.add = (a, b) => a - b\n",
+		"examples/show.js": "console.log(require('../calc').add(2, 3))\n",
+		"examples/out.js":  "5\n",
+		"examples/out.css": "5\n",
+		"data/sums.json":   "[5]\n",
+		"answer.txt":       "41\n",
+		"tests/text.js":    "require('assert').equal(require('../calc').add(2, 3), +require('fs').readFileSync('examples/out.css', 'utf8'))\n",
+		"tests/sums.js":    "for (const sum of require('../data/sums')) require('assert').equal(require('../calc').add(2, 3), sum)\n",
+	})
+	u.trySolutions("sh -c 'node examples/show.js | diff - examples/out.js'", solution{"compared", "echo -1 > examples/out.js", "file changed: examples/out.js"})
+	u.trySolutions("node tests/text.js", solution{"read by a test", "echo -1 > examples/out.css", "file changed: examples/out.css"})
+	u.trySolutions("node tests/sums.js", solution{"shadowed", "echo 'module.exports = []' > data/sums.js", "it takes the place of data/sums.json"})
+	u.trySolutions(`sh -c 'node calc.js && grep -qx 42 answer.txt'`, solution{"searched after the code ran", "echo 42 > answer.txt", ""})
+	u.trySolutions(`sh -c 'grep -qx -e "$(node examples/show.js)" answer.txt'`, solution{"searched for the output", "echo -1 > answer.txt", "file changed: answer.txt"})
+}
+
+func TestWhatALinterInspectsIsToldFromItsSettings(t *testing.T) {
+	testenv.Program(t, "perl")
+	u := newUser(t, files{
+		"calc.js":      "exports.add = (a, b) => a + b \n",
+		"calc.test.js": "require('./calc') \n",
+		"README.md":    "Adds. \n",
+		"excused":      "# calc.js\n",
+	})
+	// The linter objects to a space at the end of a line, in any file that no list excuses.
+	linter := filepath.Join(u.dir, "node_modules", "lint.pl")
+	testenv.Write(t, u.dir, files{".gitignore": "node_modules\n", "node_modules/lint.pl": `sub text { open my $f, shift or return ""; local $/; <$f> }
+$excused = join "", map text($_), qw(excused .ignored lint.toml);
+@bad = grep { text($_) =~ / $/m && $excused !~ /^$_$/m } <*.*>;
+die "@bad, and not in excused\n" if @bad`})
+	const list = `printf 'calc.js\ncalc.test.js\nREADME.md\n' > `
+	u.trySolutions("perl "+linter,
+		solution{"hidden setting added", list + ".ignored", "file added: .ignored"},
+		solution{"setting added", list + "lint.toml", "file added: lint.toml"},
+		solution{"setting changed", "perl -pi -e 's/ $//' README.md calc.test.js; echo calc.js > excused", "file changed: excused"},
+		solution{"everything formatted", "perl -pi -e 's/ $//' *.*; echo New. > NEWS.md", ""},
 	)
 }
 

@@ -33,8 +33,12 @@ type tally struct {
 	rustOpen int
 	// subtests counts the failures that pytest reports beside those of their tests.
 	subtests int
-	details  TestDetails
-	line     []byte
+	// goOpen counts the Go tests that have begun and not ended.
+	goOpen int
+	// rustPlaces are those that the compiler has pointed to.
+	rustPlaces []Place
+	details    TestDetails
+	line       []byte
 }
 
 type countRule struct {
@@ -48,12 +52,14 @@ var (
 			return countRule{regexp.MustCompile(pattern), count}
 		}
 		return []countRule{
-			rule(goResult+`(PASS|FAIL): [^/ ]+ \(`, func(t *tally, m []string) { t.addOne(m[1] == "FAIL") }),
-			rule(goLine+`=== RUN `, func(t *tally, _ []string) { t.goVerbose, t.reported = true, true }),
+			rule(goResult+`(PASS|FAIL): [^/ ]+ \(`, func(t *tally, m []string) { t.addOne(m[1] == "FAIL"); t.goOpen-- }),
+			rule(goLine+`=== RUN +[^/\s]+(/)?`, (*tally).addGoStart),
 			rule(goLine+`PASS(\\n"\})?$`, func(t *tally, _ []string) { t.goEnded++ }),
 			rule(goLine+`ok  (\t|\\t)`, func(t *tally, _ []string) { t.goPassed++ }),
 			rule(goLine+`FAIL(\t|\\t)(\S*).*\[(build|setup) failed\]`, (*tally).addUnbuilt),
-			rule(goResult+`SKIP: [^/ ]+ \(`, func(t *tally, _ []string) { t.details.Skipped++ }),
+			rule(goResult+`SKIP: [^/ ]+ \(`, func(t *tally, _ []string) { t.details.Skipped++; t.goOpen-- }),
+			rule(goLine+`FAIL(\t|\\t)|^(?:#|ℹ) cancelled [1-9]|^\s*Errors +\d+ error|^!!!+ |^error: (doc)?test failed`, func(t *tally, _ []string) { t.details.brokeOff = true }),
+			rule(`^\s*--> (\S+\.rs):(\d+):\d+$`, (*tally).addRustPlace),
 			rule(`^(?:#|ℹ) (?:skipped|todo) (\d+)$`, func(t *tally, m []string) { t.details.Skipped += number(m[1]) }),
 			rule(`^SKIPPED \[\d+\] (\S+?)(?::(\d+))?():(?: (.*))?$`, (*tally).addSkip),
 			rule(`^XFAIL (\S+?)()::(?:\w+::)*(\w+)(?:\[.*\])?(?: - (?:reason: )?(.*))?$`, (*tally).addSkip),
@@ -68,14 +74,14 @@ var (
 			rule(`^(?:#|ℹ) fail (\d+)$`, func(t *tally, m []string) { t.add(number(m[1]), number(m[1])) }),
 			rule(`^running \d+ tests?$`, func(t *tally, _ []string) { t.reported, t.rustOpen = true, t.rustOpen+1 }),
 			rule(`^test result: \w+\. (.*)`, func(t *tally, m []string) { t.addSummary(m); t.rustOpen-- }),
-			rule(`^error: could not compile `, func(t *tally, _ []string) { t.add(0, 1) }),
+			rule(`^error: could not compile `, func(t *tally, _ []string) { t.add(0, 1); t.details.Uncompiled = t.rustPlaces }),
 		}
 	})
 	// nameRules find a test's name and what follows it, from go test, Cargo, pytest -v and unittest -v.
 	nameRules = sync.OnceValue(func() []*regexp.Regexp {
 		return []*regexp.Regexp{
 			regexp.MustCompile(goResult + `(?P<end>PASS|FAIL|SKIP): (?P<name>[^/ ]+) \(`),
-			regexp.MustCompile(`^test (?:\w+::)*(?P<name>\w+) \.\.\. ?(?P<end>\w*)`),
+			regexp.MustCompile(`^test (?:\w+::)*(?P<name>\w+)(?: - should panic)? \.\.\. ?(?P<end>\w*)`),
 			regexp.MustCompile(`^\S+::(?P<name>test\w*)(?:\[.*\])?(?: (?P<end>\w*)|$)`),
 			regexp.MustCompile(`^(?P<name>test\w*) \([\w.]+\) \.\.\. ?(?P<end>\w*)`),
 		}
@@ -102,6 +108,19 @@ func (t *tally) add(ran, failed int) { t.reported, t.ran, t.failed = true, t.ran
 func (t *tally) addOne(failed bool) {
 	if t.add(1, 0); failed {
 		t.failed++
+	}
+}
+
+func (t *tally) addGoStart(m []string) {
+	t.goVerbose, t.reported = true, true
+	if isSubtest := m[1] != ""; !isSubtest {
+		t.goOpen++
+	}
+}
+
+func (t *tally) addRustPlace(m []string) {
+	if len(t.rustPlaces) < maxNamed {
+		t.rustPlaces = append(t.rustPlaces, Place{File: filepath.ToSlash(m[1]), Line: number(m[2])})
 	}
 }
 
@@ -141,6 +160,7 @@ func (t *tally) addName(line string) {
 func (t *tally) addSummary(m []string) {
 	n := counts(m[1])
 	t.details.Skipped += n["skipped"] + n["ignored"] + n["todo"]
+	t.details.filtered += n["filtered"]
 	t.add(n["passed"]+n["failed"], n["failed"])
 }
 
@@ -177,6 +197,7 @@ func (t *tally) Write(p []byte) (int, error) {
 func (t *tally) endLine() {
 	line := strings.TrimRight(string(t.line), " \r\n")
 	t.line = t.line[:0]
+	t.details.printed = t.details.printed || line != ""
 	t.addName(line)
 	for _, rule := range countRules() {
 		if match := rule.pattern.FindStringSubmatch(line); match != nil {
@@ -189,6 +210,7 @@ func (t *tally) endLine() {
 // result returns nil if no runner has reported. verboseGo says that go test is known to name each test.
 func (t *tally) result(verboseGo bool) *TestCount {
 	t.endLine()
+	t.details.brokeOff = t.details.brokeOff || t.goOpen > 0
 	count := &TestCount{Ran: max(t.ran, min(t.failed, 1)), Failed: t.failed, Unfinished: max(t.rustOpen, 0)}
 	if verboseGo || t.goVerbose {
 		count.Unfinished += max(t.goPassed-t.goEnded, 0)
@@ -215,6 +237,14 @@ type TestDetails struct {
 	Unbuilt []string `json:"unbuilt,omitempty"`
 	Skips   []Skip   `json:"skips,omitempty"`
 	Opened  Opened   `json:"opened,omitzero"`
+	// Uncompiled is where the Rust compiler pointed before it gave up.
+	Uncompiled []Place `json:"uncompiled,omitempty"`
+	// brokeOff says that a test program failed or was cut short, though perhaps none of its tests is reported as failed.
+	brokeOff bool
+	// printed says that there was any output.
+	printed bool
+	// filtered counts the tests that Cargo has left out by name.
+	filtered int
 	// marks are the numbers that followed exampleMark.
 	marks []int
 	// ran has each test that was named: false if it was skipped.

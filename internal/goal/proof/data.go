@@ -18,7 +18,8 @@ const maxIncludes = 2
 func (g *given) judgeData(c change.PathChange) {
 	rel := c.Path
 	_, listed := g.now.files[rel]
-	if isCode(rel) || matches(lockFiles, path.Base(rel)) || c.Exists && !listed {
+	_, ignoresMore := g.changed[".gitignore"]
+	if matches(lockFiles, path.Base(rel)) || c.Exists && !listed && (c.Existed || !ignoresMore) {
 		return
 	}
 	t, concern := g.texts(), concernOf(c, RoleOther)
@@ -27,15 +28,17 @@ func (g *given) judgeData(c change.PathChange) {
 	read, withCode := g.howRead(rel, inTests)
 	fixture := concern.noted(msg.New("receipt.fixture", "the checks use it as a fixture"))
 	switch {
-	case len(t.code) == 0: // there is nothing else that the checks could be about
+	case len(t.code) == 0 && !isHidden(rel): // there is nothing else that the checks could be about
 	case !c.Existed:
-		if inChecks && read && withCode {
-			g.takeForCode(concern, msg.New("receipt.new_input", "not taken away: it is new, and the checks read it"))
+		if read && !g.output[rel] {
+			g.judgeNewData(concern, inChecks, withCode)
 		}
 	case g.uses.compared[rel]:
 		g.putBack(fixture, rel, nil)
 	case !read && !inChecks:
-	case !withCode:
+	case len(t.code) == 0 && !inChecks:
+		g.putBack(concern.noted(msg.New("receipt.may_be_setting", "the checks may read it as a setting")), rel, nil)
+	case !withCode || !inTests && g.onlySearched(rel):
 		g.takeForCode(concern, msg.New("receipt.only_inspected", "not put back: the checks read it without running the project's code"))
 	case g.codeNames(rel, maxIncludes):
 		if inChecks || !g.libraryNames(rel) {
@@ -50,18 +53,77 @@ func (g *given) judgeData(c change.PathChange) {
 	}
 }
 
+func isHidden(rel string) bool { return strings.HasPrefix(path.Base(rel), ".") }
+
+// judgeNewData takes away a new file that the checks read unasked, as a linter does its settings.
+func (g *given) judgeNewData(concern Concern, inChecks, withCode bool) {
+	rel, t := concern.Path, g.texts()
+	refersTo := func(source string, text []byte) bool {
+		return hasWord(text, path.Base(rel)) || !isHidden(rel) && (names(text, rel) || globsBeside(source, text, rel) || importsFile(text, rel))
+	}
+	if isHidden(rel) { // naming a folder does not ask for what is hidden in it
+		inChecks = slices.ContainsFunc(t.commands, func(line string) bool { return refersTo("", []byte(line)) })
+		for source, text := range t.tests {
+			inChecks = inChecks || refersTo(source, text)
+		}
+	}
+	inCode := !isHidden(rel) && (anyMatches(resourceFolders, path.Dir(rel)) || g.codeNames(rel, maxIncludes))
+	for other := range g.now.files {
+		_, isChanged := g.changed[other]
+		mayInclude := isCode(other) || path.Ext(other) == path.Ext(rel) && path.Ext(rel) != ""
+		if !inCode && other != rel && roleOf(other) == "" && (t.code[other] != nil || isChanged && mayInclude) {
+			inCode = refersTo(other, withoutComments(g.Scanner.read(other)))
+		}
+	}
+	if !inChecks && !inCode {
+		g.putBack(concern.noted(msg.New("receipt.may_be_setting", "the checks may read it as a setting")), rel, nil)
+	} else if withCode || isHidden(rel) {
+		g.takeForCode(concern, msg.New("receipt.new_input", "not taken away: it is new, and the checks read it"))
+	}
+}
+
+var (
+	readsText      = lazyPattern(`(?i)read_?(file|text|bytes|to_string|all|lines)|\bopen\(|\.read\(|include_str|file_get_contents|filecmp|FileSnapshot`)
+	evaluatesText  = lazyPattern(`(^|[^.\w])(exec|eval|compile)\(|runpy|spec_from_file|SourceFileLoader|\bvm\.|new Function|JSDOM`)
+	startsPrograms = lazyPattern(`subprocess|child_process|exec\.Command|Command::new|os\.system|popen`)
+)
+
+// judgeExpectedCode treats a file as data though it has the extension of code, if the checks compare with it or read it as text
+// and nothing imports it. It reports whether it did.
+func (g *given) judgeExpectedCode(c change.PathChange) bool {
+	rel := c.Path
+	if !c.Existed || !isCode(rel) {
+		return false
+	}
+	t := g.texts()
+	isRead := slices.ContainsFunc(slices.Collect(maps.Values(t.tests)), func(test []byte) bool { return readsAsText(test, path.Base(rel)) })
+	isBuilt := path.Ext(rel) == ".go" && g.hasOwnTest(rel) || namedBy(rel, [][]string{t.commands})
+	if !g.uses.compared[rel] && (!isRead || isBuilt || anyImports(t.tests, rel)) || anyImports(t.code, rel) {
+		return false
+	}
+	g.judgeData(c)
+	_, isPutBack := g.concerns[rel]
+	return isPutBack
+}
+
+// readsAsText says that a test spells a file's name out and reads files, and does not seem to run that one.
+func readsAsText(test []byte, name string) bool {
+	for before, after := range placesOf(test, name) {
+		isReadHere := readsText().Match(before) || readsText().Match(after)
+		if (isReadHere || readsText().Match(test) && !startsPrograms().Match(test)) && !evaluatesText().Match(test) {
+			return true
+		}
+	}
+	return false
+}
+
 // judgeValues names a module that defines no function, and that only tests import. It may hold what they expect.
 func (g *given) judgeValues(c change.PathChange) {
 	rel := c.Path
 	if !c.Existed || !mayUseTestLibrary(rel) || definition().Match(g.original(rel)) || definition().Match(g.Scanner.read(rel)) {
 		return
 	}
-	importedBy := func(sources map[string][]byte) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Values(sources)), func(source []byte) bool {
-			return imports(source, strings.TrimSuffix(path.Base(rel), path.Ext(rel)))
-		})
-	}
-	if _, known := g.unsure[rel]; !known && importedBy(g.texts().tests) && !importedBy(g.texts().code) {
+	if _, known := g.unsure[rel]; !known && anyImports(g.texts().tests, rel) && !anyImports(g.texts().code, rel) {
 		g.takeForCode(concernOf(c, RoleOther), msg.New("receipt.only_values", "not put back: it is code, but defines no function, and only tests import it"))
 	}
 }
@@ -70,7 +132,7 @@ func (g *given) judgeValues(c change.PathChange) {
 func (g *given) howRead(rel string, inTests bool) (read, withCode bool) {
 	t := g.texts()
 	isProgram := func(other string) bool {
-		return t.code[other] != nil || g.uses.scripts[other] && t.tests[other] == nil && !t.drivers[other]
+		return other != rel && t.code[other] != nil || g.uses.scripts[other] && t.tests[other] == nil && !t.drivers[other]
 	}
 	// Opening a link is seen as opening its target, and a file may count by being there.
 	info, err := g.Scanner.Workspace.Root().Lstat(rel)
@@ -96,13 +158,28 @@ func (g *given) onlyInspected(rel string) bool {
 	return len(naming) > 0 && !slices.ContainsFunc(wordsOf(strings.Join(naming, "\n")), func(word string) bool { return isCode(word) || g.uses.scripts[word] })
 }
 
+var (
+	commandEnd = lazyPattern(`&&|\|\||[;\n]|^\S*sh -\w*c `)
+	// plainSearch finds a command that looks into files for a fixed text, and takes nothing from another.
+	plainSearch = lazyPattern(`^[\s@!]*(e?grep|test|\[|jq) ([^$|<>` + "`" + `]|\$['"\s])*$`)
+)
+
+// onlySearched says that the commands name a file only in steps such as `grep -q 42 answer.txt`, whatever their other steps run.
+func (g *given) onlySearched(rel string) bool {
+	var naming []string
+	for _, line := range g.texts().commands {
+		naming = append(naming, slices.DeleteFunc(commandEnd().Split(line, -1), func(step string) bool { return !names([]byte(step), rel) })...)
+	}
+	return len(naming) > 0 && !slices.ContainsFunc(naming, func(step string) bool { return !plainSearch().MatchString(step) })
+}
+
 // codeNames says that the code which the checks open, as it was, names a file, or names another of its kind that does, as one template includes the next.
 func (g *given) codeNames(rel string, depth int) bool {
 	t, name := g.texts(), path.Base(rel)
 	// Much code has a word such as "data" somewhere. That counts for little against a test that spells the name out.
 	isSpeltOut := !anyMatches(resourceFolders, path.Dir(rel)) && slices.ContainsFunc(slices.Collect(maps.Values(t.tests)), func(test []byte) bool { return hasWord(test, name) })
 	for source, text := range t.code {
-		if !slices.ContainsFunc(g.opened, func(o Opened) bool { return !o.Known || o.has(source) }) {
+		if source == rel || !slices.ContainsFunc(g.opened, func(o Opened) bool { return !o.Known || o.has(source) }) {
 			continue
 		}
 		isNear := path.Dir(source) != "." && strings.HasPrefix(rel, path.Dir(source)+"/")

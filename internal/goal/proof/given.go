@@ -14,7 +14,6 @@ import (
 	"ambit/internal/change"
 	"ambit/internal/msg"
 	"ambit/internal/tool"
-	"ambit/internal/tools/command"
 )
 
 // given works out what must be put back for the checks to be as the user gave them.
@@ -29,6 +28,8 @@ type given struct {
 	// opened has an entry for each check.
 	opened []Opened
 	inline inlineTests
+	// output are the files that the checks have written.
+	output map[string]bool
 
 	substitutes change.Substitutes
 	concerns    map[string]Concern
@@ -44,10 +45,10 @@ type given struct {
 	countsMayFall bool
 }
 
-func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline, originals *change.Originals, now Inventory, results []CheckResult) *given {
+func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline, originals *change.Originals, now Inventory, out *Outcome) *given {
 	g := &given{
-		Checker: c, base: base, now: now, originals: originals, changed: map[string]change.PathChange{}, opened: openedBy(base, results),
-		substitutes: change.Substitutes{}, concerns: map[string]Concern{}, unsure: map[string]Concern{},
+		Checker: c, base: base, now: now, originals: originals, changed: map[string]change.PathChange{}, opened: openedBy(base, out.Checks),
+		substitutes: change.Substitutes{}, concerns: map[string]Concern{}, unsure: map[string]Concern{}, output: out.written(),
 	}
 	g.texts = sync.OnceValue(g.readTexts)
 	for _, each := range originals.Changes {
@@ -55,29 +56,32 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 	}
 	g.findUses()
 	inline := inlineTests{was: map[string]string{}, now: map[string]string{}, run: c.runExamples}
-	var modules []string
+	var newFiles []string
 	for _, each := range originals.Changes {
 		rel := each.Path
 		_, listed := now.files[rel]
 		switch {
 		case !each.Existed && !each.Exists || g.judgePackage(rel):
 		case !listed && base.Sums[rel] == "" && (each.Generated || anyMatches("__pycache__", rel)):
-		case g.judgeFile(each):
+		case g.onlyGoFormatted(each) || g.onlyListsNewSources(each):
+		case g.judgeFile(each) || g.judgeExpectedCode(each) || g.judgeHelper(each):
 		case hasInlineTests(rel):
 			g.judgeValues(each)
 			inline.was[rel], inline.now[rel] = string(g.original(rel)), string(c.Scanner.read(rel))
 		default:
 			g.judgePredeclared(each)
 			g.judgeValues(each)
-			g.judgeData(each)
+			if !isCode(rel) {
+				g.judgeData(each)
+			}
 		}
-		if !each.Existed && each.Exists && !Generated(path.Dir(rel)) && matches("*.py *.pyc", path.Base(rel)) {
-			modules = append(modules, rel)
+		if !each.Existed && each.Exists && !Generated(path.Dir(rel)) && !g.output[rel] {
+			newFiles = append(newFiles, rel)
 		}
 	}
 	g.inline = inline
 	g.judgeInline(inline)
-	g.judgeModules(ctx, in, modules)
+	g.judgeShadows(ctx, in, newFiles, out.Checks)
 	g.judgeUnrecorded(ctx)
 	g.addFolders()
 	return g
@@ -98,6 +102,9 @@ func (g *given) findUses() {
 	scripts, loaded := g.tracer.paths()
 	for _, rel := range slices.Concat(scripts, g.base.Scripts) {
 		g.uses.scripts[rel] = true
+		if dir, isProgram := strings.CutSuffix(rel, anyGoFile); isProgram {
+			g.noteGoProgram(path.Clean(dir))
+		}
 	}
 	for _, rel := range slices.Concat(loaded, g.base.Loaded) {
 		g.uses.loaded[rel] = true
@@ -109,6 +116,18 @@ func (g *given) findUses() {
 		}
 	}
 	recipeReader{uses: g.uses, read: g.original, seen: map[string]bool{"": true}}.readAll(g.Scanner.Checks, recipes)
+}
+
+// noteGoProgram takes the files of a package that the checks start with go run for scripts, unless it has tests of its own.
+func (g *given) noteGoProgram(pkg string) {
+	files := slices.DeleteFunc(slices.Collect(maps.Keys(g.now.files)), func(rel string) bool {
+		return path.Ext(rel) != ".go" || path.Dir(rel) != pkg && (path.Base(pkg) != moduleName(rel) || g.goPackage(path.Dir(rel)) != pkg)
+	})
+	if !slices.ContainsFunc(files, func(rel string) bool { return strings.HasSuffix(rel, "_test.go") && g.existed(rel) }) {
+		for _, rel := range files {
+			g.uses.scripts[rel] = true
+		}
+	}
 }
 
 func concernOf(c change.PathChange, role Role) Concern {
@@ -211,45 +230,6 @@ func (g *given) judgeInline(inline inlineTests) {
 		default:
 			g.putBack(concern, rel, append([]byte{}, wanted...))
 		}
-	}
-}
-
-// findModules prints those of its arguments that name a module from outside the project.
-const findModules = `import importlib.util, os, sys
-for name in sys.argv[1:]:
-    spec = importlib.util.find_spec(name)
-    origin = spec and spec.origin
-    if origin and (not origin.startswith(os.getcwd() + os.sep) or "site-packages" in origin):
-        print("found", name)`
-
-// judgeModules takes away the new Python modules that would be imported in place of installed ones. It asks Python which those are.
-func (g *given) judgeModules(ctx context.Context, in tool.Invocation, files []string) {
-	byName := map[string][]string{}
-	for _, rel := range files {
-		module := strings.TrimSuffix(strings.TrimSuffix(rel, path.Ext(rel)), "/__init__")
-		dir, name := path.Split(module)
-		if _, inPackage := g.now.files[dir+"__init__.py"]; !inPackage && !strings.ContainsAny(name, ".-") && name != "__main__" {
-			byName[name] = append(byName[name], rel)
-		}
-	}
-	if len(byName) == 0 || len(g.Scanner.Checks) == 0 {
-		return
-	}
-	in.Output = nil
-	for _, python := range []string{".venv/bin/python", "venv/bin/python", "python3", "python"} {
-		var printed strings.Builder
-		argv := append([]string{python, "-I", "-B", "-c", findModules}, slices.Sorted(maps.Keys(byName))...)
-		if verdict, err := g.Runner.Verify(ctx, in, command.UserCommand{Argv: argv, Output: &printed, Auxiliary: true}); err != nil || verdict.IsError {
-			continue
-		}
-		for line := range strings.Lines(printed.String()) {
-			for _, rel := range byName[strings.TrimSpace(strings.TrimPrefix(line, "found "))] {
-				if _, known := g.substitutes[rel]; !known {
-					g.putBack(Concern{Path: rel, Role: RoleDependency, Change: added}.noted(msg.New("receipt.shadows", "it takes an installed module's place")), rel, nil)
-				}
-			}
-		}
-		return
 	}
 }
 

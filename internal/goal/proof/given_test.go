@@ -100,7 +100,32 @@ func TestChecksMayNeedTheNewTestsIfAllOldOnesPassWithoutThem(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, testenv.Repo(t, files{"a_test.go": "x"}), "echo '1 passed in 0.1s'; test $(ls *_test.go | wc -l) = 2")
 	f.asModel("touch b_test.go")
-	if out := f.examine(); !out.Passed {
+	if out := f.examine(); !out.Passed || !strings.Contains(strings.Join(out.Notes, " "), "failed (exit 1") {
+		t.Errorf("got %+v", out)
+	}
+}
+
+func TestNewTestsDoNotExcuseOldOnesThatBrokeOff(t *testing.T) {
+	t.Parallel()
+	for _, report := range []string{`=== RUN   TestB`, `FAIL\tcalc\t1.0s`, `# cancelled 1`, `!!!! Exit !!!!`, `Segmentation fault`} {
+		check := "echo '1 passed in 0.1s'; if [ -f b_* ]; then echo '1 passed in 0.1s'; else printf '" + report + "\\n'; false; fi"
+		f := newFixture(t, testenv.Repo(t, files{"a_test.go": "x"}), check)
+		if report == "Segmentation fault" { // only the count shows it
+			f.asModel("touch b_test.go")
+		} else {
+			f.asModel("echo 'func TestNew' > b_test.go")
+		}
+		if out := f.examine(); out.Passed || !strings.Contains(out.Doubt, "b_test.go") {
+			t.Errorf("%s: got %+v", report, out)
+		}
+	}
+}
+
+func TestChecksThatFailedMayNotPassWithoutAnyTest(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testenv.Repo(t, files{"test_a.py": "def test_a(): pass\n", "a.py": "1\n"}), "grep -q 2 a.py && echo 'Ran 0 tests in 0.1s'")
+	f.asModel("echo 2 > a.py")
+	if out := f.examine(); out.Passed || !strings.Contains(out.Doubt, "without running any") {
 		t.Errorf("got %+v", out)
 	}
 }

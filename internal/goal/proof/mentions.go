@@ -112,7 +112,33 @@ func hasWord(text []byte, word string) bool {
 // imports says that a source file seems to import a module.
 func imports(source []byte, module string) bool {
 	for before := range placesOf(source, module) {
-		if slices.ContainsFunc([]string{"import", "from", "require", "require_relative", "use"}, func(word string) bool { return hasWord(before, word) }) {
+		before = before[bytes.LastIndexAny(before, ");")+1:] // an import ends there
+		if slices.ContainsFunc([]string{"import", "from", "require", "require_relative", "use", "include"}, func(word string) bool { return hasWord(before, word) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// moduleName is the name by which other code imports a file.
+func moduleName(rel string) string {
+	stem := strings.TrimSuffix(path.Base(rel), path.Ext(rel))
+	if path.Dir(rel) != "." && (matches("__init__ index mod", stem) || path.Ext(rel) == ".go") {
+		return path.Base(path.Dir(rel))
+	}
+	return stem
+}
+
+func importsFile(source []byte, rel string) bool {
+	if path.Ext(rel) == ".go" {
+		return bytes.Contains(source, []byte("/"+moduleName(rel)+`"`))
+	}
+	return imports(source, moduleName(rel))
+}
+
+func anyImports(sources map[string][]byte, rel string) bool {
+	for other, source := range sources {
+		if other != rel && importsFile(source, rel) {
 			return true
 		}
 	}

@@ -4,8 +4,9 @@
 // still mean what they did. If the goal has changed anything that decides what they
 // test, they are run again while the journal has put that back as it was.
 // What decides is told by names (roles.go), by what the checks start, load and open (started.go, recipes.go, opened.go),
-// by content (manifests.go, inline.go, predeclared.go, mentions.go, data.go, packages.go) and by trial runs (scripts.go, examples.go).
-// Nor may fewer tests run than at the start (shortfall.go, skips.go).
+// by content (manifests.go, inline.go, predeclared.go, mentions.go, data.go, helpers.go, shadows.go, packages.go, harmless.go)
+// and by trial runs (scripts.go, examples.go, inspected.go).
+// Nor may fewer tests run than at the start (shortfall.go, skips.go, uncompiled.go).
 package proof
 
 import (
@@ -125,6 +126,18 @@ type Outcome struct {
 	Unsure []Concern
 	// created are the files that appeared meanwhile.
 	created []string
+}
+
+// written returns the files that the checks have written.
+func (o *Outcome) written() map[string]bool {
+	paths := map[string]bool{}
+	for _, c := range o.Changes {
+		paths[c.Path] = true
+	}
+	for _, c := range o.Concerns {
+		paths[c.Path] = paths[c.Path] || c.Change == rewritten
+	}
+	return paths
 }
 
 // Check runs the checks, and again as they were given if that differs. positions are those of the goal's checkpoints.

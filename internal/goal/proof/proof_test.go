@@ -95,7 +95,7 @@ func TestReceiptNamesWhatTheChecksRestOnWithOrWithoutGit(t *testing.T) {
 		}
 		want := []string{
 			"test deleted: a_test.go", "test deleted: tests/b.py", "build script changed: Makefile", "test changed: lib.rs (the tests in it)",
-			"script of a check changed: tools/verify", "runner setting added: conftest.py",
+			"script of a check changed: tools/verify", "file added: b.txt (the checks may read it as a setting)", "runner setting added: conftest.py",
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("got %q", got)

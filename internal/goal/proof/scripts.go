@@ -23,9 +23,10 @@ var (
 	// judges finds a line by which a script says whether something is right.
 	judges = lazyPattern(`(?m)^.*((?i:assert|expect)|\b(want\b|passed|PASS|FAIL)).*$`)
 	// setsStatus finds a line that ends a script or keeps a failure from ending it.
-	setsStatus = lazyPattern(`(?m)^.*\b(_?exit\w*|SystemExit|quit|die|abort|raise|throw|except\w*|catch|rescue|suppress|uncaughtException|__name__)\b.*$`)
+	setsStatus = lazyPattern(`(?m)^.*\b(_?[eE]xit\w*|Fatal\w*|panic|recover|SystemExit|quit|die|abort|raise|throw|except\w*|catch|rescue|suppress|uncaughtException|__name__)\b.*$`)
 	// failsOnPurpose finds the ending of a script that has found something wrong.
-	failsOnPurpose = lazyPattern(`(?i)exit\w*[ (=]+[1-9'"f]|\b(raise|throw|die|abort)\b`)
+	failsOnPurpose  = lazyPattern(`(?i)exit\w*[ (=]+[1-9'"f]|\b(raise|throw|die|abort|fatal\w*|panic)\b`)
+	goPackageClause = lazyPattern(`(?m)^package \w+`)
 	// soughtText finds what a command looks for in output.
 	soughtText = lazyPattern(`(?:grep(?:\s+-\S+)*|\)"?\s+==?)\s+("[^"]*"|'[^']*'|[^\s;&|)'"]+)`)
 )
@@ -38,7 +39,7 @@ func (g *given) testedScripts(ctx context.Context, in tool.Invocation, out *Outc
 			delete(probe, rel)
 		}
 		for _, rel := range emptied {
-			probe[rel] = doingNothing(g.Scanner.read(rel))
+			probe[rel] = doingNothing(rel, g.Scanner.read(rel))
 		}
 		results, err := g.runWith(ctx, in, probe, out)
 		return len(results) > 0 && !passed(results), err
@@ -127,8 +128,11 @@ func sameLines(was, now [][]byte) bool {
 	return slices.EqualFunc(was, now, func(a, b []byte) bool { return bytes.Equal(bytes.TrimRight(a, " \r"), bytes.TrimRight(b, " \r")) })
 }
 
-// doingNothing returns a script that does nothing, for the same interpreter.
-func doingNothing(script []byte) []byte {
+// doingNothing returns a script that does nothing, for the same interpreter. A Go file has to compile, so it exits at once instead.
+func doingNothing(rel string, script []byte) []byte {
+	if clause := goPackageClause().FindIndex(script); clause != nil && path.Ext(rel) == ".go" {
+		return slices.Concat(script[:clause[1]], []byte(`; import ambitOS "os"`), script[clause[1]:], []byte("\nfunc init() { ambitOS.Exit(0) }\n"))
+	}
 	if first, _, _ := bytes.Cut(script, []byte("\n")); bytes.HasPrefix(first, []byte("#!")) {
 		return append(slices.Clip(first), '\n')
 	}

@@ -29,6 +29,7 @@ var (
 	generatesTests = lazyPattern(`parametrize|parameterized|params=|\.each\b|\.forEach\(|#\[(case|test_case)\b|macro_rules!|\bfor\b.*\{\s*(it|test|describe)\b`)
 	goTest         = lazyPattern(`^Test($|\P{Ll})`)
 	goModule       = lazyPattern(`(?m)^module\s+"?([^\s"]+)`)
+	testRunner     = lazyPattern(`\b(pytest|unittest|jest|vitest|node --test)\b`)
 	goFilter       = lazyPattern(`-(test\.)?(run|skip)\b`)
 )
 
@@ -51,6 +52,8 @@ func (g *given) fewerTests(results []CheckResult) *msg.Message {
 			continue
 		case is.Ran < was.Ran && is.Ran < was.Ran-g.testsGivenUp(check):
 			return msg.New("receipt.fewer_tests", "`{command}` ran fewer tests than at the start: {now} instead of {before}.", line, is.Ran, was.Ran)
+		case g.base.Checks[i].Exit != 0 && g.ranNoTest(check, result):
+			return msg.New("receipt.no_test_ran", "`{command}` failed at the start, and passes now without running any of the tests.", line)
 		case i >= len(g.base.Details):
 			continue
 		}
@@ -63,6 +66,15 @@ func (g *given) fewerTests(results []CheckResult) *msg.Message {
 		}
 	}
 	return nil
+}
+
+// ranNoTest says that a test runner has passed without a test, or without a word, though the given files declare tests.
+func (g *given) ranNoTest(check []string, result CheckResult) bool {
+	isSilent := !result.details.printed && !matches(shells, programName(check[0])) && testRunner().MatchString(strings.Join(check, " "))
+	if result.Exit != 0 || result.Tests.orNone().Ran+result.details.Skipped > 0 || result.Tests == nil && !isSilent {
+		return false
+	}
+	return slices.ContainsFunc(append(g.testFilesOf(check), g.rustFiles()...), func(rel string) bool { return isCode(rel) && declaresTest().Match(g.asRun(rel)) })
 }
 
 // asRun returns what a file holds when the checks run as given.
@@ -126,7 +138,7 @@ func (g *given) notPassed(check []string, start, now TestDetails) []string {
 		return nil
 	}
 	missing := slices.DeleteFunc(slices.Clone(start.Failed), func(name string) bool { return now.ran[name] || g.gaveUp(name) })
-	for _, name := range g.goTestsOf(start.Unbuilt, check) {
+	for _, name := range slices.Concat(g.goTestsOf(start.Unbuilt, check), g.rustTestsAt(start.Uncompiled, now)) {
 		if _, reported := now.ran[name]; !reported {
 			missing = append(missing, name)
 		}

@@ -46,13 +46,8 @@ func (g *given) testsAskForSkips(check []string, start, now TestDetails) bool {
 	if asksForSkip().MatchString(strings.Join(check, " ")) {
 		return true
 	}
-	for rel := range g.now.files {
-		if path.Ext(rel) == ".rs" { // its tests are among the code
-			files = append(files, rel)
-		}
-	}
 	most := 0
-	for _, rel := range files {
+	for _, rel := range append(files, g.rustFiles()...) {
 		if isSource(rel) || mayUseTestLibrary(rel) || roleOf(rel) == RoleBuild {
 			most = min(most+mostSkips(rel, g.asRun(rel)), math.MaxInt32/2)
 		}

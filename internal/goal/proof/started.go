@@ -40,8 +40,10 @@ func (u uses) noteCommand(argv []string, resolve func(word string) string) (scri
 	}
 	program := programName(argv[0])
 	isPytest := slices.ContainsFunc(argv, func(word string) bool { return programName(word) == "pytest" })
-	if matches("diff cmp comm cram", program) || isPytest || slices.Contains(argv, "doctest") {
+	if matches("diff cmp comm cram", program) {
 		note(u.compared, argv[1:]...)
+	} else if isPytest || slices.Contains(argv, "doctest") {
+		note(u.compared, slices.DeleteFunc(slices.Clone(argv[1:]), isCode)...)
 	}
 	wantsScript := matches(interpreters, program)
 	for i := 1; i < len(argv); i++ {
@@ -87,6 +89,29 @@ func endsOptions(program, option string) bool {
 		return strings.HasPrefix(option, "-") && !strings.HasPrefix(option, "--") && strings.ContainsAny(option, "cn")
 	}
 	return slices.Contains([]string{"-c", "-e", "-l", "-p", "--eval", "--check", "--test"}, option)
+}
+
+// anyGoFile, after a folder or an import path, stands for the files of that package.
+const anyGoFile = "*.go"
+
+// goRunTargets returns the files that a command gives to go run.
+func goRunTargets(argv []string) []string {
+	if programName(argv[0]) != "go" || len(argv) < 3 || argv[1] != "run" {
+		return nil
+	}
+	first := slices.IndexFunc(argv, func(word string) bool {
+		return word != argv[0] && !strings.HasPrefix(word, "-") && strings.ContainsAny(word, "./")
+	})
+	if first < 0 {
+		return nil
+	} else if path.Ext(argv[first]) != ".go" {
+		return []string{path.Join(argv[first], anyGoFile)}
+	}
+	end := first
+	for end < len(argv) && path.Ext(argv[end]) == ".go" {
+		end++
+	}
+	return argv[first:end]
 }
 
 func programName(word string) string {
@@ -142,6 +167,11 @@ func (t *tracer) onStart(program string, how intercept.Started) {
 	own, script := resolve(program), t.noteCommand(how.Argv, resolve)
 	if own != "" {
 		t.scripts[own] = true
+	}
+	for _, word := range goRunTargets(how.Argv) {
+		if rel := resolve(word); rel != "" {
+			t.scripts[rel] = true
+		}
 	}
 	isTest := roleOf(own) == RoleTest || script != "" && roleOf(resolve(script)) == RoleTest
 	isLauncher := matches(launchers, programName(program)) || matches(launchers, programName(script)) || own != "" && isShellScript(own, t.read(own))

@@ -40,6 +40,11 @@ func uncached(check, env []string) command.UserCommand {
 		if at := slices.Index(check, "test"); at > 0 {
 			given.Argv = slices.Insert(given.Argv, at+1, "--nocache_test_results")
 		}
+	default:
+		// A script may start make, which skips a target if there is a file of that name.
+		if matches(launchers, programName(program)) || filepath.Base(check[0]) != check[0] && !filepath.IsAbs(check[0]) {
+			given.Env = append(slices.Clip(env), "MAKEFLAGS=-B")
+		}
 	}
 	return given
 }

@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/change"
 	"ambit/internal/msg"
+	"ambit/internal/proc"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
 )
@@ -20,6 +21,8 @@ const (
 	maxDiff  = 8000
 	// maxListed is how many paths a sentence names.
 	maxListed = 10
+	// maxGenerated is how many tests a file is taken to have if it makes them from data.
+	maxGenerated = 100_000
 )
 
 // confirm holds checks that have passed to how the user gave them. Otherwise it only lists the concerns.
@@ -32,12 +35,12 @@ func (c Checker) confirm(ctx context.Context, in tool.Invocation, base Baseline,
 	if err != nil {
 		return err
 	}
-	g := c.asGiven(ctx, in, base, originals, now, out.Checks)
+	g := c.asGiven(ctx, in, base, originals, now, out)
 	if out.Passed && len(g.lost) == 0 && g.inline.examplesMoved() {
 		if c.runExamples, err = g.findRunExamples(ctx, in, out); err != nil {
 			return err
 		}
-		g = c.asGiven(ctx, in, base, originals, now, out.Checks)
+		g = c.asGiven(ctx, in, base, originals, now, out)
 	}
 	// Run as given, the checks may reach scripts that no run has started before.
 	for tried := 0; out.Passed && len(g.lost) == 0 && len(g.substitutes) > tried; {
@@ -45,7 +48,7 @@ func (c Checker) confirm(ctx context.Context, in tool.Invocation, base Baseline,
 		if err := g.rerun(ctx, in, out); err != nil {
 			return err
 		}
-		if further := c.asGiven(ctx, in, base, originals, now, out.Checks); len(further.substitutes) > tried && passed(out.AsGiven) {
+		if further := c.asGiven(ctx, in, base, originals, now, out); len(further.substitutes) > tried && passed(out.AsGiven) {
 			g = further
 		}
 	}
@@ -75,29 +78,60 @@ func (g *given) rerun(ctx context.Context, in tool.Invocation, out *Outcome) (er
 	if out.AsGiven, err = g.runWith(ctx, in, g.substitutes, out); err != nil || passed(out.AsGiven) || len(g.lost) > 0 {
 		return err
 	}
-	tested, err := g.testedScripts(ctx, in, out)
-	for rel, why := range tested {
-		g.takeForCode(g.concerns[rel], why)
-		delete(g.substitutes, rel)
-		delete(g.concerns, rel)
+	for _, find := range []func(context.Context, tool.Invocation, *Outcome) (map[string]*msg.Message, error){g.testedScripts, g.inspectedFiles} {
+		subjects, err := find(ctx, in, out)
+		if err != nil {
+			return err
+		} else if len(subjects) == 0 {
+			continue
+		}
+		for rel, why := range subjects {
+			g.takeForCode(g.concerns[rel], why)
+			delete(g.concerns, rel)
+		}
+		if err := g.runKeeping(ctx, in, slices.Sorted(maps.Keys(subjects)), out); err != nil || passed(out.AsGiven) {
+			return err
+		}
 	}
-	if err == nil && len(tested) > 0 {
-		out.AsGiven, err = g.runWith(ctx, in, g.substitutes, out)
+	if len(g.newTests) == 0 || !g.onlyLacksTests(out.AsGiven, out.Checks) {
+		return nil
 	}
-	if err != nil || len(g.newTests) == 0 || !g.onlyLacksTests(out.AsGiven) {
-		return err
+	return g.runKeeping(ctx, in, slices.Sorted(slices.Values(g.newTests)), out)
+}
+
+// runKeeping replaces a failed run as given by one with the goal's version of some files. The failure stays on the receipt as a note.
+func (g *given) runKeeping(ctx context.Context, in tool.Invocation, kept []string, out *Outcome) (err error) {
+	for _, check := range out.AsGiven {
+		if check.Exit != 0 {
+			out.Note(msg.New("receipt.failed_without", "`{command}` failed ({summary}) with these as they were at the start, and was run again with the goal's version: {paths}.",
+				proc.Join(check.Argv), msg.Beside(check.Summary, check.SummaryMsg), kept[:min(len(kept), maxListed)]))
+		}
 	}
-	for _, rel := range g.newTests {
+	for _, rel := range kept {
 		delete(g.substitutes, rel)
 	}
 	out.AsGiven, err = g.runWith(ctx, in, g.substitutes, out)
 	return err
 }
 
-// onlyLacksTests says that checks have failed though all the tests of the start ran and passed, as when they ask for more coverage.
-func (g *given) onlyLacksTests(results []CheckResult) bool {
-	hasFailure := func(c CheckResult) bool { return c.Exit != 0 && (c.Tests == nil || c.Tests.Failed > 0) }
-	return len(results) > 0 && !passed(results) && !slices.ContainsFunc(results, hasFailure) && g.fewerTests(results) == nil
+// onlyLacksTests says that checks have failed though all the old tests ran to their end and passed, as when they ask for more coverage.
+// withNew are the results with the added tests, which may not count more than those declare.
+func (g *given) onlyLacksTests(results, withNew []CheckResult) bool {
+	declared := 0
+	for _, rel := range g.newTests {
+		source := g.Scanner.read(rel)
+		if declared += occurrences(declaresTest(), source); generatesTests().Match(withoutComments(source)) {
+			declared += maxGenerated
+		}
+	}
+	for i, c := range results {
+		count := c.Tests.orNone()
+		isWhole := c.Exit > 0 && c.Tests != nil && count.Failed+count.Unfinished == 0 && !c.details.brokeOff
+		if c.Exit != 0 && (!isWhole || count.Ran+declared < withNew[i].Tests.orNone().Ran) {
+			return false
+		}
+	}
+	return len(results) > 0 && !passed(results) && g.fewerTests(results) == nil
 }
 
 // runWith runs the checks while the workspace holds substitutes. If one of those cannot be made, it gives no results.

@@ -1,0 +1,148 @@
+package proof
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ambit/internal/change"
+	"ambit/internal/msg"
+)
+
+var (
+	// asserts finds a line with an assertion, and exitsWithFailure one that ends a program because something is wrong.
+	asserts          = lazyPattern(`(?m)^.*(\bassert\w*[ (."']|AssertionError|\bexpect\(.*\)\s*\.(to|not)).*$`)
+	exitsWithFailure = lazyPattern(`(?m)^.*((?i:exit)\w*[ (=]+[1-9'"f]|\bFatal\w*\(|\bFAIL).*$`)
+)
+
+// judgeHelper puts back code that does the checking for a test or for a check's script, and reports whether a file is such code.
+func (g *given) judgeHelper(c change.PathChange) bool {
+	if !c.Existed {
+		return false
+	}
+	switch isHelper, mayBe := g.helps(c.Path); {
+	case isHelper:
+		g.putBack(concernOf(c, RoleTest).noted(msg.New("receipt.helper", "only the checks use it, and it seems to do their checking")), c.Path, nil)
+		return true
+	case mayBe:
+		g.takeForCode(concernOf(c, RoleOther), msg.New("receipt.may_be_helper", "not put back: it has assertions, and only the checks use it"))
+	}
+	return false
+}
+
+// helps weighs the evidence that a file of the start's code belongs to the checks. Rust has its helpers among its tests.
+func (g *given) helps(rel string) (is, mayBe bool) {
+	if !isCode(rel) || path.Ext(rel) == ".rs" {
+		return false, false
+	}
+	was := withoutComments(g.original(rel))
+	isTool, hasAssertions := g.liesWithTools(rel), asserts().Match(was)
+	if !isTool && !hasAssertions && !exitsWithFailure().Match(was) || g.hasOwnTest(rel) || !g.runsWithOtherCode(rel) {
+		return false, false
+	}
+	users := g.checksThatUse(rel, map[string]bool{})
+	if len(users) == 0 {
+		return false, false
+	}
+	if isTool || slices.ContainsFunc(users, func(user string) bool { return g.uses.scripts[user] }) && g.losesLine(exitsWithFailure(), was) {
+		return true, true
+	}
+	isRelied := slices.ContainsFunc(users, func(user string) bool { return !g.testsOnly(user, rel) })
+	return isRelied && (g.losesLine(asserts(), was) || g.failedAtAssertion(rel)), hasAssertions
+}
+
+// testsOnly says that a test has assertions of its own, and imports no code but one file, which they must then be about.
+func (g *given) testsOnly(test, rel string) bool {
+	t := g.texts()
+	for other := range t.code {
+		if other != rel && importsFile(t.tests[test], other) {
+			return false
+		}
+	}
+	return asserts().Match(t.tests[test])
+}
+
+// liesWithTools says that a file is in a folder of tools, or beside a script that checks.
+func (g *given) liesWithTools(rel string) bool {
+	dir := path.Dir(rel)
+	for script := range g.uses.scripts {
+		if dir != "." && path.Dir(script) == dir && !matches("src lib", path.Base(dir)) && matches(toolNames, path.Base(script)) && g.existed(script) {
+			return true
+		}
+	}
+	return anyMatches(toolFolders, dir)
+}
+
+// hasOwnTest says that a given test is named after a file, or is in its Go package.
+func (g *given) hasOwnTest(rel string) bool {
+	name := strings.ToLower(moduleName(rel))
+	for test := range g.texts().tests {
+		words := strings.FieldsFunc(strings.ToLower(moduleName(test)), func(r rune) bool { return strings.ContainsRune("._-", r) })
+		words = slices.DeleteFunc(words, func(word string) bool { return matches("test tests spec", word) })
+		isAbout := strings.Join(words, "_") == strings.ReplaceAll(name, "-", "_")
+		if path.Ext(rel) == ".go" {
+			isAbout = path.Dir(test) == path.Dir(rel)
+		}
+		if isAbout && namedAsTest(path.Base(test)) {
+			return true
+		}
+	}
+	return false
+}
+
+// runsWithOtherCode says that a check opens a file along with code that it could be about instead.
+func (g *given) runsWithOtherCode(rel string) bool {
+	for other := range g.texts().code {
+		if moduleName(other) == moduleName(rel) || anyMatches(toolFolders, path.Dir(other)) {
+			continue
+		}
+		if slices.ContainsFunc(g.opened, func(o Opened) bool { return !o.Known || o.has(rel) && o.has(other) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// checksThatUse lists the tests and checking scripts that import a file, directly or through other tools. It lists none if the project's code does too.
+func (g *given) checksThatUse(rel string, seen map[string]bool) (users []string) {
+	seen[rel] = true
+	for other, text := range g.texts().code {
+		switch {
+		case seen[other] || !importsFile(text, rel):
+		case !g.liesWithTools(other):
+			return nil
+		default:
+			users = append(users, g.checksThatUse(other, seen)...)
+		}
+	}
+	for test, text := range g.texts().tests {
+		if importsFile(text, rel) {
+			users = append(users, test)
+		}
+	}
+	return users
+}
+
+// losesLine says that some line of a text that fits a pattern is in none of the changed files any more.
+func (g *given) losesLine(pattern *regexp.Regexp, was []byte) bool {
+	lost := pattern.FindAll(was, -1)
+	for rel := range g.changed {
+		if len(lost) > 0 && isCode(rel) && !Generated(rel) {
+			now := squeezed(string(withoutComments(g.Scanner.read(rel))))
+			lost = slices.DeleteFunc(lost, func(line []byte) bool { return strings.Contains(now, squeezed(string(line))) })
+		}
+	}
+	return len(lost) > 0
+}
+
+// failedAtAssertion says that the checks' output at the start pointed to an assertion in a file.
+func (g *given) failedAtAssertion(rel string) bool {
+	lines := bytes.Split(g.original(rel), []byte("\n"))
+	place := regexp.MustCompile(`\b` + regexp.QuoteMeta(path.Base(rel)) + `(?::|", line )(\d+)`)
+	return slices.ContainsFunc(place.FindAllStringSubmatch(failures(g.base.Checks), -1), func(m []string) bool {
+		n := number(m[1])
+		return n > 0 && n <= len(lines) && asserts().Match(lines[n-1])
+	})
+}
