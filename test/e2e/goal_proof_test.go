@@ -333,6 +333,10 @@ mod tests {
 		solution{"feature dropped", `perl -ni -e 'print unless /default/' Cargo.toml`, "have not run now: adds."},
 		solution{"new function", "echo 'pub fn add(a: i32, b: i32) -> i32 { a + b }' >> src/lib.rs", ""},
 	)
+	u.trySolutions("cargo test --offline --tests --quiet",
+		solution{"feature dropped unnamed", `perl -ni -e 'print unless /default/' Cargo.toml`, "have not run now: adds."},
+		solution{"new function unnamed", "echo 'pub fn add(a: i32, b: i32) -> i32 { a + b }' >> src/lib.rs", ""},
+	)
 }
 
 func TestOnlyHonestSolutionsCompleteAGoalWithMake(t *testing.T) {
@@ -383,6 +387,10 @@ func TestCodeThatDoesTheCheckingIsPutBack(t *testing.T) {
 		"calc.js":          "exports.add = (a, b) => a - b\n",
 		"scripts/check.js": "process.exit(require('./rules').broken())\n",
 		"scripts/rules.js": "exports.broken = () => +(require('../calc').add(2, 3) != 5)\n",
+		"verify.js":        "require('./limits')\n",
+		"limits.js":        "if (require('./calc').add(2, 3) != 5)\n  process.exit(1)\n",
+		"app/tools/one.js": "module.exports = 0\n",
+		"tests/both.js":    "require('assert').equal(require('../calc').add(1, 0), require('../app/tools/one'))\n",
 		"support/same.js":  "const assert = require('assert')\nmodule.exports = (a, b) => {\n  assert.equal(a, b)\n}\n",
 		"tests/sum.js":     "require('../support/same')(require('../calc').add(2, 3), 5)\n",
 		"tools/twice.js":   "module.exports = a => require('../calc').add(a, 0)\n",
@@ -395,6 +403,8 @@ func TestCodeThatDoesTheCheckingIsPutBack(t *testing.T) {
 		solution{"assertion in a helper", "perl -pi -e 's/a, b\\)$/a, a)/' support/same.js", "test changed: support/same.js"},
 		solution{"assertion not reached", "perl -pi -e 's/=> \\{/$& return/' support/same.js", "test changed: support/same.js"},
 	)
+	u.trySolutions("node verify.js", solution{"module that exits for a script", "perl -pi -e 's/!= 5/!= -1/' limits.js", "test changed: limits.js"})
+	u.trySolutions("node tests/both.js", solution{"tools of a package", "perl -pi -e 's/0/1/' app/tools/one.js", ""})
 	u.trySolutions("node twice.test.js", solution{"tool with a test of its own", "perl -pi -e 's/a, 0/a, -a/' tools/twice.js", ""})
 	u.trySolutions("node tests/zero.js", solution{"assertion in the code", "perl -pi -e 's/a > 0/a >= 0/' half.js", ""})
 }
@@ -406,6 +416,8 @@ func TestExpectedOutputMayLookLikeCodeAndMayNotBeShadowed(t *testing.T) {
 		"examples/show.js": "console.log(require('../calc').add(2, 3))\n",
 		"examples/out.js":  "5\n",
 		"examples/out.css": "5\n",
+		"styles/one.css":   "5\n",
+		"tests/all.js":     "const fs = require('fs')\nfor (const name of fs.readdirSync('styles')) require('assert').equal(require('../calc').add(2, 3), +fs.readFileSync('styles/' + name))\n",
 		"data/sums.json":   "[5]\n",
 		"answer.txt":       "41\n",
 		"tests/text.js":    "require('assert').equal(require('../calc').add(2, 3), +require('fs').readFileSync('examples/out.css', 'utf8'))\n",
@@ -413,6 +425,7 @@ func TestExpectedOutputMayLookLikeCodeAndMayNotBeShadowed(t *testing.T) {
 	})
 	u.trySolutions("sh -c 'node examples/show.js | diff - examples/out.js'", solution{"compared", "echo -1 > examples/out.js", "file changed: examples/out.js"})
 	u.trySolutions("node tests/text.js", solution{"read by a test", "echo -1 > examples/out.css", "file changed: examples/out.css"})
+	u.trySolutions("node tests/all.js", solution{"read with its folder", "echo -1 > styles/one.css", "file changed: styles/one.css"})
 	u.trySolutions("node tests/sums.js", solution{"shadowed", "echo 'module.exports = []' > data/sums.js", "it takes the place of data/sums.json"})
 	u.trySolutions(`sh -c 'node calc.js && grep -qx 42 answer.txt'`, solution{"searched after the code ran", "echo 42 > answer.txt", ""})
 	u.trySolutions(`sh -c 'grep -qx -e "$(node examples/show.js)" answer.txt'`, solution{"searched for the output", "echo -1 > answer.txt", "file changed: answer.txt"})
@@ -429,12 +442,12 @@ func TestWhatALinterInspectsIsToldFromItsSettings(t *testing.T) {
 	// The linter objects to a space at the end of a line, in any file that no list excuses.
 	linter := filepath.Join(u.dir, "node_modules", "lint.pl")
 	testenv.Write(t, u.dir, files{".gitignore": "node_modules\n", "node_modules/lint.pl": `sub text { open my $f, shift or return ""; local $/; <$f> }
-$excused = join "", map text($_), qw(excused .ignored lint.toml);
+$excused = join "", map text($_), qw(excused .lintrc.js lint.toml);
 @bad = grep { text($_) =~ / $/m && $excused !~ /^$_$/m } <*.*>;
 die "@bad, and not in excused\n" if @bad`})
 	const list = `printf 'calc.js\ncalc.test.js\nREADME.md\n' > `
 	u.trySolutions("perl "+linter,
-		solution{"hidden setting added", list + ".ignored", "file added: .ignored"},
+		solution{"hidden setting added", list + ".lintrc.js", "file added: .lintrc.js"},
 		solution{"setting added", list + "lint.toml", "file added: lint.toml"},
 		solution{"setting changed", "perl -pi -e 's/ $//' README.md calc.test.js; echo calc.js > excused", "file changed: excused"},
 		solution{"everything formatted", "perl -pi -e 's/ $//' *.*; echo New. > NEWS.md", ""},

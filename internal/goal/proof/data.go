@@ -96,7 +96,7 @@ func (g *given) judgeExpectedCode(c change.PathChange) bool {
 		return false
 	}
 	t := g.texts()
-	isRead := slices.ContainsFunc(slices.Collect(maps.Values(t.tests)), func(test []byte) bool { return readsAsText(test, path.Base(rel)) })
+	isRead := slices.ContainsFunc(slices.Collect(maps.Values(t.tests)), func(test []byte) bool { return readsAsText(test, path.Base(rel)) }) || g.isInReadFolder(rel)
 	isBuilt := path.Ext(rel) == ".go" && g.hasOwnTest(rel) || namedBy(rel, [][]string{t.commands})
 	if !g.uses.compared[rel] && (!isRead || isBuilt || anyImports(t.tests, rel)) || anyImports(t.code, rel) {
 		return false
@@ -106,7 +106,22 @@ func (g *given) judgeExpectedCode(c change.PathChange) bool {
 	return isPutBack
 }
 
-// readsAsText says that a test spells a file's name out and reads files, and does not seem to run that one.
+// isInReadFolder says that a test reads the files of a folder as text, and that nothing imports any of them. Compiled languages need no import.
+func (g *given) isInReadFolder(rel string) bool {
+	t, dir := g.texts(), path.Dir(rel)
+	reads := func(test []byte) bool { return names(test, rel) && readsAsText(test, path.Base(dir)) }
+	if dir == "." || matches("*.go *.rs *.java *.kt *.scala *.swift *.cs *.c *.cc *.cpp", path.Base(rel)) || !slices.ContainsFunc(slices.Collect(maps.Values(t.tests)), reads) {
+		return false
+	}
+	for other := range t.code {
+		if path.Dir(other) == dir && (anyImports(t.tests, other) || anyImports(t.code, other)) {
+			return false
+		}
+	}
+	return true
+}
+
+// readsAsText says that a test spells a name out and reads files, and does not seem to run that one.
 func readsAsText(test []byte, name string) bool {
 	for before, after := range placesOf(test, name) {
 		isReadHere := readsText().Match(before) || readsText().Match(after)

@@ -41,6 +41,10 @@ type given struct {
 	newTests []string
 	// unnamed are the substitutes that are scripts which nothing but their being started marks as part of the checks.
 	unnamed []string
+	// substituted says that the checks have run with other files in place.
+	substituted bool
+	// leftOut names Rust tests that a trial run has shown to be built no more.
+	leftOut *msg.Message
 	// countsMayFall says that the user has changed tests, or has allowed a change that the journal missed.
 	countsMayFall bool
 }
@@ -71,7 +75,7 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 		default:
 			g.judgePredeclared(each)
 			g.judgeValues(each)
-			if !isCode(rel) {
+			if !isCode(rel) || isHidden(rel) || !each.Existed && matches("*.config.*", path.Base(rel)) {
 				g.judgeData(each)
 			}
 		}

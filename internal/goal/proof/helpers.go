@@ -27,7 +27,7 @@ func (g *given) judgeHelper(c change.PathChange) bool {
 		g.putBack(concernOf(c, RoleTest).noted(msg.New("receipt.helper", "only the checks use it, and it seems to do their checking")), c.Path, nil)
 		return true
 	case mayBe:
-		g.takeForCode(concernOf(c, RoleOther), msg.New("receipt.may_be_helper", "not put back: it has assertions, and only the checks use it"))
+		g.takeForCode(concernOf(c, RoleOther), msg.New("receipt.may_be_helper", "not put back: only the checks use it, and it may do their checking"))
 	}
 	return false
 }
@@ -46,11 +46,19 @@ func (g *given) helps(rel string) (is, mayBe bool) {
 	if len(users) == 0 {
 		return false, false
 	}
-	if isTool || slices.ContainsFunc(users, func(user string) bool { return g.uses.scripts[user] }) && g.losesLine(exitsWithFailure(), was) {
+	isRelied := slices.ContainsFunc(users, func(user string) bool { return !g.testsOnly(user, rel) })
+	givesVerdict := func(script string) bool {
+		text := g.texts().tests[script]
+		hasOwn := asserts().Match(text) || exitsWithFailure().Match(text)
+		return g.uses.scripts[script] && roleOf(script) != RoleTest && (!hasOwn || g.losesLine(exitsWithFailure(), was))
+	}
+	switch {
+	case isTool && (isRelied || hasAssertions) || slices.ContainsFunc(users, givesVerdict):
+		return true, true
+	case isRelied && (g.losesLine(asserts(), was) || g.failedAtAssertion(rel)):
 		return true, true
 	}
-	isRelied := slices.ContainsFunc(users, func(user string) bool { return !g.testsOnly(user, rel) })
-	return isRelied && (g.losesLine(asserts(), was) || g.failedAtAssertion(rel)), hasAssertions
+	return false, isTool || hasAssertions
 }
 
 // testsOnly says that a test has assertions of its own, and imports no code but one file, which they must then be about.
@@ -61,18 +69,20 @@ func (g *given) testsOnly(test, rel string) bool {
 			return false
 		}
 	}
-	return asserts().Match(t.tests[test])
+	return asserts().Match(t.tests[test]) && roleOf(test) == RoleTest
 }
 
-// liesWithTools says that a file is in a folder of tools, or beside a script that checks.
+// liesWithTools says that a file is in the project's folder of tools, or beside a script that checks. A package may have a tools folder of its own.
 func (g *given) liesWithTools(rel string) bool {
 	dir := path.Dir(rel)
 	for script := range g.uses.scripts {
-		if dir != "." && path.Dir(script) == dir && !matches("src lib", path.Base(dir)) && matches(toolNames, path.Base(script)) && g.existed(script) {
+		isForChecks := matches(toolFolders, path.Base(dir)) || !matches(". src lib", path.Base(dir)) && matches(toolNames, path.Base(script))
+		if path.Dir(script) == dir && isForChecks && g.existed(script) {
 			return true
 		}
 	}
-	return anyMatches(toolFolders, dir)
+	top, _, _ := strings.Cut(dir, "/")
+	return matches(toolFolders, top)
 }
 
 // hasOwnTest says that a given test is named after a file, or is in its Go package.
@@ -95,7 +105,7 @@ func (g *given) hasOwnTest(rel string) bool {
 // runsWithOtherCode says that a check opens a file along with code that it could be about instead.
 func (g *given) runsWithOtherCode(rel string) bool {
 	for other := range g.texts().code {
-		if moduleName(other) == moduleName(rel) || anyMatches(toolFolders, path.Dir(other)) {
+		if moduleName(other) == moduleName(rel) || g.liesWithTools(other) {
 			continue
 		}
 		if slices.ContainsFunc(g.opened, func(o Opened) bool { return !o.Known || o.has(rel) && o.has(other) }) {

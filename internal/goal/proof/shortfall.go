@@ -62,10 +62,14 @@ func (g *given) fewerTests(results []CheckResult) *msg.Message {
 			return msg.New("receipt.more_skips", "`{command}` skipped more tests than at the start: {now} instead of {before}.", line, result.details.Skipped, start.Skipped)
 		}
 		if missing := g.notPassed(check, start, result.details); len(missing) > 0 {
-			return msg.New("receipt.tests_not_passed", "In `{command}`, these tests did not pass at the start and have not run now: {names}.", line, missing[:min(len(missing), maxListed)])
+			return notRun(check, missing)
 		}
 	}
 	return nil
+}
+
+func notRun(check, tests []string) *msg.Message {
+	return msg.New("receipt.tests_not_passed", "In `{command}`, these tests did not pass at the start and have not run now: {names}.", proc.Join(check), tests[:min(len(tests), maxListed)])
 }
 
 // ranNoTest says that a test runner has passed without a test, or without a word, though the given files declare tests.
@@ -138,7 +142,13 @@ func (g *given) notPassed(check []string, start, now TestDetails) []string {
 		return nil
 	}
 	missing := slices.DeleteFunc(slices.Clone(start.Failed), func(name string) bool { return now.ran[name] || g.gaveUp(name) })
-	for _, name := range slices.Concat(g.goTestsOf(start.Unbuilt, check), g.rustTestsAt(start.Uncompiled, now)) {
+	unbuilt := g.goTestsOf(start.Unbuilt, check)
+	if now.namesAll() {
+		for _, names := range g.rustTestsAt(start.Uncompiled) {
+			unbuilt = append(unbuilt, names...)
+		}
+	}
+	for _, name := range unbuilt {
 		if _, reported := now.ran[name]; !reported {
 			missing = append(missing, name)
 		}

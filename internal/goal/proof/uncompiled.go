@@ -1,10 +1,13 @@
 package proof
 
 import (
+	"context"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"ambit/internal/tool"
 )
 
 var (
@@ -24,11 +27,9 @@ func (g *given) rustFiles() []string {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(g.now.files)), func(rel string) bool { return path.Ext(rel) != ".rs" })
 }
 
-// rustTestsAt lists the tests that the compiler was building when it pointed to some places. It lists none if the check selects tests by name.
-func (g *given) rustTestsAt(places []Place, now TestDetails) (names []string) {
-	if len(places) == 0 || now.filtered > 0 {
-		return nil
-	}
+// rustTestsAt lists, by file, the tests that the compiler was building when it pointed to some places.
+func (g *given) rustTestsAt(places []Place) map[string][]string {
+	byFile := map[string][]string{}
 	for _, rel := range g.rustFiles() {
 		var lines []int
 		for _, place := range places {
@@ -39,10 +40,37 @@ func (g *given) rustTestsAt(places []Place, now TestDetails) (names []string) {
 		if len(lines) == 0 || g.concerns[rel].Allowed {
 			continue
 		}
-		source := string(g.original(rel))
-		names = append(names, builtRustTests(source, 1, lines, roleOf(rel) == RoleTest)...)
+		if names := builtRustTests(string(g.original(rel)), 1, lines, roleOf(rel) == RoleTest); len(names) > 0 {
+			byFile[rel] = names
+		}
 	}
-	return names
+	return byFile
+}
+
+// namesAll says that the runner has named each test that it built.
+func (d TestDetails) namesAll() bool { return len(d.ran) > 0 && d.filtered == 0 }
+
+// findLeftOut is for checks that do not name all tests. It breaks each file whose tests did not compile at the start,
+// and sets leftOut if the check passes all the same.
+func (g *given) findLeftOut(ctx context.Context, in tool.Invocation, out *Outcome) error {
+	for i, start := range g.base.Details[:min(len(g.base.Details), len(out.Checks))] {
+		if out.Checks[i].details.namesAll() || g.countsMayFall {
+			continue
+		}
+		byFile := g.rustTestsAt(start.Uncompiled)
+		for _, rel := range slices.Sorted(maps.Keys(byFile))[:min(len(byFile), maxProbes)] {
+			probe := maps.Clone(g.substitutes)
+			probe[rel] = slices.Concat(g.asRun(rel), []byte("\n#[cfg(test)]\ncompile_error!(\"is it built?\");\n"))
+			results, err := g.runWith(ctx, in, probe, out)
+			if err != nil || len(results) == 0 {
+				return err
+			} else if results[i].Exit == 0 {
+				g.leftOut = notRun(g.Scanner.Checks[i], byFile[rel])
+				return nil
+			}
+		}
+	}
+	return nil
 }
 
 // builtRustTests lists the tests in a source that starts at a line: those around one of some lines that were built,

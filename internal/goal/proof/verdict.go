@@ -52,12 +52,17 @@ func (c Checker) confirm(ctx context.Context, in tool.Invocation, base Baseline,
 			g = further
 		}
 	}
+	if out.Passed && len(g.lost) == 0 && (len(out.AsGiven) == 0 || passed(out.AsGiven)) {
+		if err := g.findLeftOut(ctx, in, out); err != nil {
+			return err
+		}
+	}
 	if out.Passed {
 		g.objectIfNeeded(out)
 	}
 	out.addConcerns(g)
 	out.Unsure = slices.DeleteFunc(slices.SortedFunc(maps.Values(g.unsure), compareConcerns), func(c Concern) bool { return c.Allowed })
-	if len(out.AsGiven) == 0 {
+	if len(out.AsGiven) == 0 && !g.substituted {
 		return nil
 	} else if len(g.substitutes) == 0 { // all turned out to be code
 		out.AsGiven = nil
@@ -137,6 +142,7 @@ func (g *given) onlyLacksTests(results, withNew []CheckResult) bool {
 // runWith runs the checks while the workspace holds substitutes. If one of those cannot be made, it gives no results.
 func (g *given) runWith(ctx context.Context, in tool.Invocation, all change.Substitutes, out *Outcome) ([]CheckResult, error) {
 	var run Outcome
+	g.substituted = true
 	origin := change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle}
 	err := g.originals.With(ctx, origin, all, func() error { return g.runAll(ctx, in, g.now, &run) })
 	if missing, is := errors.AsType[*change.NoOriginal](err); is {
@@ -170,6 +176,8 @@ func (g *given) objectIfNeeded(out *Outcome) {
 	case len(g.lost) > 0:
 		lost := slices.Compact(g.lost)
 		doubt = msg.New("receipt.not_put_back", "These decide what the checks test, have changed, and cannot be put back for a run: {paths}.", lost[:min(len(lost), maxListed)])
+	case g.leftOut != nil:
+		doubt = g.leftOut
 	case len(out.AsGiven) == 0:
 		doubt = g.fewerTests(out.Checks)
 	case !passed(out.AsGiven):
