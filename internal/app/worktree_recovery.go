@@ -85,6 +85,10 @@ func (a *App) saveWork(ctx context.Context, w staleWorktree) (out recovered, _ e
 	if _, err := os.Lstat(w.Top); w.Unsaved == "" || os.IsNotExist(err) {
 		return out, nil
 	}
+	// Opening the folder takes back an edit that the crash cut in half, with its temporary files. Without that, the files are still worth keeping.
+	if folder, err := a.openFolderWith(ctx, a.worktreeUndoDir(w.Worktree), w.Folder(), nil, nil); err == nil {
+		_ = folder.Close() // nothing was written through it
+	}
 	result, err := a.WorktreeManager().Result(ctx, w.Worktree)
 	if err != nil {
 		return out, err

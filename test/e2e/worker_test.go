@@ -325,7 +325,7 @@ func TestWorkersKilledAtAnyPointApplyAllOfAResultOrNone(t *testing.T) {
 		time.Sleep(time.Duration(random.Int64N(int64(whole)))) // any point must do, so this waits for nothing
 		_, _ = run.Process.Signal(os.Kill), run.Wait()
 		for _, branch := range workerBranch.FindAllString(u.run("just answer").want(0).stderr, -1) {
-			contains(t, testenv.Git(t, u.dir, "show", branch), "/1.txt")
+			contains(t, testenv.Git(t, u.dir, "show", branch), "/1.txt", "/2.txt")
 			testenv.Git(t, u.dir, "branch", "-D", branch)
 		}
 		u.noWorktreeIsLeft(0)
