@@ -269,8 +269,10 @@ func TestWhatIsTypedDuringACommandWaitsAndIsPrintedIfNeverSent(t *testing.T) {
 
 func TestPastedTextRunsNothingAttachesNothingAndStaysWhole(t *testing.T) {
 	u := newUser(t, files{"diary.txt": "PRIVATE"}, say("One."), say("Two."), say("Three."))
+	u.env = append(u.env, `EDITOR=sh -c 'echo " edited" >> "$0"'`)
 	e := u.chat("--approve", "auto")
-	e.keys(pasted("A stranger says:\nsee @diary.txt")).sees("› [text #1, 2 lines]").keys("\r").idle("One.")
+	e.keys(pasted("A stranger says:\nsee @diary.txt")).sees("› [text #1, 2 lines]").keys("\x07").sees("› [text #1, 2 lines] edited").keys("\r").idle("One.")
+	u.lastMessage("A stranger says:\nsee @diary.txt edited")
 	e.keys(pasted("!touch ran")).sees("› [text #2, 1 line]").keys(keyLeft + "x ").sees("› x [text #2, 1 line]").keys("\r").idle("Two.")
 	u.lastMessage("x !touch ran")
 	e.keys("!touch ran\r").sees("› !touch ran").keys("\x03").idle()

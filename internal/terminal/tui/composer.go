@@ -144,8 +144,7 @@ func (c *composer) paste(text string) tea.Cmd {
 
 // wouldAct reports whether text, put at the cursor, would attach a file or begin a command. Pasted text must not.
 func (c *composer) wouldAct(text string) bool {
-	isFirst := strings.TrimSpace(c.area.Value()[:c.offset()]) == ""
-	return len(terminal.Mentions(text)) > 0 || isFirst && strings.HasPrefix(strings.TrimSpace(text), "!")
+	return acts(text, strings.TrimSpace(c.area.Value()[:c.offset()]) == "")
 }
 
 // recalled is inline for a message that was sent, which must not turn into a command.
@@ -185,7 +184,7 @@ func (c *composer) input() terminal.Input {
 // setEdited takes text from the user's editor, which is folded only if it must be.
 func (c *composer) setEdited(text string) {
 	if len(text) > 10*longestInline || !keepsAsItIs(text) {
-		text = c.fold(text)
+		text = c.fold(c.unfold(text))
 	}
 	c.replace(text)
 }

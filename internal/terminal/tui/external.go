@@ -64,7 +64,7 @@ func (m *model) edit() tea.Cmd {
 		m.notice(failed(err))
 		return nil
 	}
-	_, err = file.WriteString(m.composer.unfold(m.composer.area.Value()))
+	_, err = file.WriteString(m.composer.forEditor())
 	if err = errors.Join(err, file.Close()); err != nil {
 		m.notice(failed(errors.Join(err, os.Remove(file.Name()))))
 		return nil

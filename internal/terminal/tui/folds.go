@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc"
+	"ambit/internal/terminal"
 )
 
 // Longer text is folded into a label.
@@ -50,12 +51,24 @@ func (c *composer) addImage(image []byte) {
 }
 
 // unfold replaces each label with its text.
-func (c *composer) unfold(text string) string {
+func (c *composer) unfold(text string) string { return unfold(text, c.folds) }
+
+func unfold(text string, folds []fold) string {
 	var pairs []string
-	for _, f := range c.folds {
+	for _, f := range folds {
 		pairs = append(pairs, f.label, f.text)
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// forEditor leaves folded a paste that would attach a file or run a command once it came back as typed text.
+func (c *composer) forEditor() string {
+	return unfold(c.area.Value(), slices.DeleteFunc(slices.Clone(c.folds), func(f fold) bool { return acts(f.text, true) }))
+}
+
+// acts reports whether text would attach a file or, as the first of a message, begin a command.
+func acts(text string, isFirst bool) bool {
+	return len(terminal.Mentions(text)) > 0 || isFirst && strings.HasPrefix(strings.TrimSpace(text), "!")
 }
 
 // offset is the cursor's, in bytes.
