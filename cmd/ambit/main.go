@@ -5,12 +5,14 @@ import (
 	"os"
 
 	"ambit/internal/cli"
+	"ambit/internal/document"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/vault"
 )
 
 func main() {
 	sandbox.Main()
+	document.Main()
 	vault.Main()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/document"
 	"ambit/internal/event"
 	"ambit/internal/extension"
 	"ambit/internal/msg"
@@ -47,7 +48,7 @@ type Source struct {
 }
 
 // Attach makes attachments for a conversation, by the one rule for them: text in UTF-8 or, with
-// a byte order mark, UTF-16, and images; nothing from a sensitive file, or one that a rule denies; none of Ambit's own credentials.
+// a byte order mark, UTF-16, documents and images; nothing from a sensitive file, or one that a rule denies; none of Ambit's own credentials.
 func (a *App) Attach(ctx context.Context, record store.Conversation, sources []Source, given ...policy.Rule) ([]event.Attachment, error) {
 	if len(sources) == 0 {
 		return nil, nil
@@ -64,13 +65,15 @@ func (a *App) Attach(ctx context.Context, record store.Conversation, sources []S
 		if err := source.check(record.Workspace, unreadable); err != nil {
 			return nil, err
 		}
-		attached, err := a.attach(record.Workspace, source, masker)
+		attached, err := a.attach(ctx, record.Workspace, source, masker)
 		if err != nil {
 			return nil, err
 		}
 		// The run masks whatever else looks like a secret.
-		attached.Text, attached.Outside = masker.MaskOnly(attached.Text, secrets), source.Outside
-		all = append(all, attached)
+		for _, each := range attached {
+			each.Text, each.Outside = masker.MaskOnly(each.Text, secrets), source.Outside
+			all = append(all, each)
+		}
 	}
 	return all, nil
 }
@@ -94,23 +97,23 @@ func (s Source) check(dir string, unreadable workspace.PathRules) error {
 	return nil
 }
 
-func (a *App) attach(dir string, source Source, masker *redact.Masker) (none event.Attachment, _ error) {
+func (a *App) attach(ctx context.Context, dir string, source Source, masker *redact.Masker) (none []event.Attachment, _ error) {
 	switch {
 	case source.LocalFile != "":
 		content, err := a.readLocalFile(source.LocalFile)
 		if err != nil {
 			return none, err
 		}
-		return newAttachment(source.LocalFile, content)
+		return a.newAttachments(ctx, masker, source.LocalFile, content)
 	case source.WorkspaceFile != "":
-		return a.attachWorkspaceFile(dir, source, masker)
+		return a.attachWorkspaceFile(ctx, dir, source, masker)
 	case a.sensitiveName(source.Name) || source.Origin != "" && a.sensitiveFile(source.Origin):
 		return none, SensitiveError{source.Name}
 	}
-	return newAttachment(source.Name, source.Content)
+	return a.newAttachments(ctx, masker, source.Name, source.Content)
 }
 
-func (a *App) attachWorkspaceFile(dir string, source Source, masker *redact.Masker) (none event.Attachment, _ error) {
+func (a *App) attachWorkspaceFile(ctx context.Context, dir string, source Source, masker *redact.Masker) (none []event.Attachment, _ error) {
 	name := source.WorkspaceFile
 	if dir == "" {
 		return none, AttachmentError{name, msg.New("app.attach_no_workspace", "{name} cannot be attached: this conversation has no workspace", name)}
@@ -120,7 +123,7 @@ func (a *App) attachWorkspaceFile(dir string, source Source, masker *redact.Mask
 		return none, err
 	}
 	if source.StartLine == 0 && source.EndLine == 0 {
-		return newAttachment(file.Name, file.Start)
+		return a.newAttachments(ctx, masker, file.Name, file.Start)
 	}
 	// The whole text is masked before it is cut, since part of a secret cannot be recognised.
 	text, isText := file.Text(masker)
@@ -129,13 +132,13 @@ func (a *App) attachWorkspaceFile(dir string, source Source, masker *redact.Mask
 	if !isText || first > last {
 		return none, AttachmentError{name, msg.New("app.attach_no_lines", "{name} cannot be attached: it has no such lines", name)}
 	}
-	return newAttachment(fmt.Sprintf("%s:%d-%d", file.Name, first, last), []byte(strings.Join(lines[first-1:last], "")))
+	return a.newAttachments(ctx, masker, fmt.Sprintf("%s:%d-%d", file.Name, first, last), []byte(strings.Join(lines[first-1:last], "")))
 }
 
-func newAttachment(name string, content []byte) (event.Attachment, error) {
-	attached, err := attachment.New(name, content)
+func (a *App) newAttachments(ctx context.Context, masker *redact.Masker, name string, content []byte) ([]event.Attachment, error) {
+	attached, err := attachment.OfFile(ctx, name, content, document.NewReader(a.Home), masker)
 	if err != nil {
-		return attached, AttachmentError{name, err}
+		return nil, AttachmentError{name, err}
 	}
 	return attached, nil
 }

@@ -81,7 +81,7 @@ func (a *App) ReadFile(dir, name string) (File, error) {
 		return File{}, FileError{name, err}
 	}
 	defer file.Close()
-	start, err := attachment.Read(file)
+	start, err := attachment.Read(name, file)
 	if err != nil {
 		return File{}, FileError{name, err}
 	}
@@ -102,7 +102,7 @@ func (a *App) readLocalFile(name string) ([]byte, error) {
 		return nil, FileError{name, err}
 	}
 	defer file.Close()
-	content, err := attachment.Read(file)
+	content, err := attachment.Read(name, file)
 	if err != nil {
 		return nil, FileError{name, err}
 	}

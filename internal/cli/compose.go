@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ambit/internal/app"
+	"ambit/internal/document"
 	"ambit/internal/event"
 	"ambit/internal/msg"
 	"ambit/internal/policy"
@@ -33,7 +34,7 @@ func (cl *commandLine) input(ctx context.Context, record store.Conversation, tex
 		return text, attachments, err
 	}
 	attached, err := cl.Attach(ctx, record, []app.Source{{Name: standardInput, Content: piped}})
-	if err == nil && text == "" && attached[0].Image == nil {
+	if err == nil && text == "" && attached[0].Image == nil && !document.Is(standardInput, piped) {
 		return strings.TrimSpace(attached[0].Text), attachments, nil
 	}
 	return text, append(attachments, attached...), err
@@ -58,7 +59,7 @@ func (cl *commandLine) piped(ctx context.Context) ([]byte, error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		content, err = attachment.Read(os.Stdin)
+		content, err = attachment.Read(standardInput, os.Stdin)
 	}()
 	for slow := time.After(pipeNoticeDelay); ; {
 		select {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"ambit/internal/connect/mcp/mcptest"
+	"ambit/internal/document/documenttest"
 	"ambit/internal/event"
 	"ambit/internal/modeltest"
 	"ambit/internal/testenv"
@@ -313,10 +314,10 @@ func refusedAttachments(s *scene) {
 		".env":       "PASSWORD=dummy\n",
 		"euc-kr.txt": "\xbe\xc8\xb3\xe7\xc7\xcf\xbc\xbc\xbf\xe4\n",
 		"latin1.txt": "caf\xe9 cr\xe8me\n",
-		"plain.pdf":  "%PDF-1.1\n1 0 obj\n<< /Type /Catalog >>\nendobj\ntrailer\n<< /Root 1 0 R >>\n%%EOF\n",
+		"cut.docx":   documenttest.Word("<p/>")[:100],
 	})
 	s.must(os.Symlink(".env", filepath.Join(s.dir, "link.txt")))
-	for _, name := range []string{".env", "link.txt", "euc-kr.txt", "latin1.txt", "plain.pdf"} {
+	for _, name := range []string{".env", "link.txt", "euc-kr.txt", "latin1.txt", "cut.docx"} {
 		contains(s.T, s.send(message{text: "look", attach: []string{name}}), name)
 	}
 	s.asked(0)
@@ -327,11 +328,12 @@ func acceptedAttachments(s *scene) {
 	testenv.Write(s, s.dir, files{
 		"utf8.txt":  "안녕, café. " + token + " and " + dummyKey,
 		"utf16.txt": "\xff\xfew\x00i\x00d\x00e\x00 \x00\x5c\xd5",
+		"memo.docx": documenttest.Word("<p><r><t>회의록 " + token + "</t></r></p>"),
 		"dot.gif":   "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;",
 	})
 	s.model.Add(done())
-	s.send(message{text: "look", attach: []string{"utf8.txt", "utf16.txt", "dot.gif"}})
-	contains(s.T, told(s.lastRequest()), "안녕, café.", "wide 한")
+	s.send(message{text: "look", attach: []string{"utf8.txt", "utf16.txt", "memo.docx", "dot.gif"}})
+	contains(s.T, told(s.lastRequest()), "안녕, café.", "wide 한", "회의록 [REDACTED-")
 	if images := s.lastRequest().Images; images != 1 {
 		s.Errorf("%d images were sent, want 1", images)
 	}

@@ -17,7 +17,7 @@ import (
 // may import those before it, and those under its own name.
 func order() []string {
 	return strings.Fields(`
-		truncate msg redact llm budget imaging tool event edit proc egress
+		truncate msg redact llm budget imaging tool event edit proc document egress
 		kept store vault oauth workspace provider catalog endpoint
 		policy change worktree history extension prompt agent
 		tools connect ondevice small

@@ -82,7 +82,7 @@ func New(config Config) []*tool.Tool {
 	}
 	tools := []*tool.Tool{
 		tool.New(spec(tool.PreApproved, "read_file", "read view view_file open_file",
-			"Read a text file, in numbered lines, or an image."), t.prepareRead),
+			"Read text, PDF, Office or notebook in numbered lines, or an image."), t.prepareRead),
 		tool.New(spec(tool.PreApproved, "list_files", "ls glob list_dir list_directory",
 			"List files recursively. Skips ignored folders unless named as path."), t.prepareList),
 		tool.New(spec(tool.PreApproved, "search", "grep grep_search search_file_content",

@@ -212,7 +212,7 @@ func TestToolsHaveTheirPublicArgumentsAndStaySmall(t *testing.T) {
 	t.Parallel()
 	c, size := begin(t, nil), 0
 	for name, want := range map[string]string{
-		"read_file": "{path: string, offset?: integer, limit?: integer, encoding?: string}", "list_files": "{path?: string, glob?: string, details?: boolean}",
+		"read_file": "{path: string, offset?: integer, limit?: integer, encoding?: string, pages?: string}", "list_files": "{path?: string, glob?: string, details?: boolean}",
 		"search":     "{pattern: string, path?: string, glob?: string, ignore_case?: boolean, context?: integer, files_only?: boolean}",
 		"edit_file":  "{path: string, edits: [{old: string, new: string, all?: boolean}], encoding?: string}",
 		"write_file": "{path: string, content: string}", "delete_file": "{path: string}", "move_file": "{from: string, to: string}",

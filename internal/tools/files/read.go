@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"ambit/internal/document"
 	"ambit/internal/edit"
 	"ambit/internal/imaging"
 	"ambit/internal/msg"
@@ -26,11 +27,15 @@ type readInput struct {
 	Offset   int    `json:"offset,omitempty" alias:"start_line line_start" jsonschema:"First line"`
 	Limit    int    `json:"limit,omitempty" alias:"max_lines num_lines"`
 	Encoding string `json:"encoding,omitempty"`
+	Pages    string `json:"pages,omitempty" alias:"page page_range"`
 }
 
 func (t *toolset) prepareRead(ctx context.Context, in readInput) (*tool.Action, error) {
 	if in.Offset < 0 || in.Limit < 0 {
 		return nil, errors.New("offset and limit cannot be negative. offset is the first line to read, counted from 1")
+	}
+	if _, err := document.ParseRange(in.Pages); err != nil {
+		return nil, err
 	}
 	declared, err := t.existing(ctx, in.Path)
 	if err != nil {
@@ -71,8 +76,8 @@ func (t *toolset) read(ctx context.Context, path workspace.Path, in readInput, r
 	if small {
 		source = io.TeeReader(file, hash)
 	}
-	content := bufio.NewReaderSize(source, 512)
-	result, lines, err := t.present(ctx, content, info.Size(), in, room)
+	content := bufio.NewReaderSize(source, headSize)
+	result, lines, err := t.presentFile(ctx, path, content, info.Size(), in, room)
 	if err != nil {
 		return tool.Result{}, err
 	}

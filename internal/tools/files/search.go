@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,12 +55,21 @@ func (t *toolset) prepareSearch(ctx context.Context, in searchInput) (*tool.Acti
 		if err != nil {
 			return tool.Result{}, err
 		}
-		if info, err := start.Root.Lstat(start.Rel); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		info, _ := start.Root.Lstat(start.Rel) // the search reports a failure
+		if info != nil && !info.IsDir() && !info.Mode().IsRegular() {
 			return tool.Result{}, t.explain(ctx, start, &workspace.NotFileError{Name: start.Name(), Mode: info.Mode()})
 		}
 		found, err := t.finder().Search(ctx, start, glob, pattern, options)
 		if err != nil {
 			return tool.Result{}, t.explain(ctx, start, err)
+		}
+		// The search has counted the file only if it may be opened.
+		if info != nil && !info.IsDir() && found.Files == 1 {
+			inDocument, err := t.searchDocument(ctx, start, pattern, options)
+			if err != nil {
+				return tool.Result{}, t.explain(ctx, start, err)
+			}
+			found = *cmp.Or(inDocument, &found)
 		}
 		return t.showHits(start, found, options, resultLimit(call)), nil
 	}

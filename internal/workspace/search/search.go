@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -141,6 +142,18 @@ func (f *Finder) Search(ctx context.Context, start workspace.Path, glob Glob, pa
 		}
 	}
 	return result, ctx.Err()
+}
+
+// SearchText is Search for one text that stands for a file.
+func (f *Finder) SearchText(ctx context.Context, name, text string, pattern *Pattern, options Options) Result {
+	s := scanner{masker: f.Masker, pattern: pattern, options: options}
+	s.blocks.Reset(strings.NewReader(text), edit.MaxSize)
+	found, result := scanned{name: name}, Result{Files: 1}
+	if err := s.search(ctx, &found, options.Limit+1); err != nil {
+		result.Problems = []string{problem(name, err)}
+	}
+	result.Hits, result.More = found.hits[:min(len(found.hits), options.Limit)], len(found.hits) > options.Limit
+	return result
 }
 
 // candidate is a file to scan.

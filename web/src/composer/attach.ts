@@ -19,6 +19,14 @@ export function readBase64(file: File) {
   })
 }
 
+const maxDocumentBytes = 20 << 20
+const documentName = /\.(pdf|doc[xm]|xls[xm]|ppt[xm]|ipynb)$/i
+
+function maxBytesOf({ name, type }: File) {
+  if (documentName.test(name)) return maxDocumentBytes
+  return type.startsWith('image/') ? maxImageBytes : maxTextBytes
+}
+
 /** Attaches pasted, dropped or picked files. Their bytes go as they are: the server tells images from text, and decodes it. */
 export async function attachFiles(conversation: string | undefined, files: File[]) {
   const refuse = (text: string) => toast(text, { tone: 'danger' })
@@ -26,7 +34,7 @@ export async function attachFiles(conversation: string | undefined, files: File[
     const { name, size, type } = file
     if (getDraft(conversation).attachments.length >= maxAttachments)
       return refuse(t('tooMany', { limit: maxAttachments }))
-    const maxBytes = type.startsWith('image/') ? maxImageBytes : maxTextBytes
+    const maxBytes = maxBytesOf(file)
     if (size > maxBytes) refuse(t('tooLarge', { name, limit: formatBytes(maxBytes) }))
     else
       await readBase64(file).then(
