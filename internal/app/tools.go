@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"ambit/internal/document"
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
@@ -96,7 +97,7 @@ func (rt *toolRuntime) webTools(c *session.Conversation) []*tool.Tool {
 	if rt.webOff {
 		return nil
 	}
-	config := web.Config{HTTP: rt.http, Masker: c.Masker(), Sites: c}
+	config := web.Config{HTTP: rt.http, Masker: c.Masker(), Sites: c, Documents: document.NewReader(rt.app.Home)}
 	if search := rt.search; search.Service != "" {
 		config.Search = &web.Search{Service: search.Service, BaseURL: search.BaseURL, Key: func(ctx context.Context) (string, error) {
 			key, err := rt.app.Providers.Vault.Get(ctx, endpoint.SearchSecret, search.BaseURL)

@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"ambit/internal/connect"
+	"ambit/internal/document"
 	"ambit/internal/tools/web"
 )
 
@@ -146,14 +146,15 @@ func readFile(ctx context.Context, c *connect.Client, in fileReading) (string, e
 	if err != nil {
 		return "", err
 	}
+	if name := file.Get("name").Str; document.Is(name, reply.Body) {
+		text, err := c.DocumentText(ctx, name, reply.Body)
+		return fileHeading(file) + "\n\n" + text, err
+	}
 	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(reply.Body))
 	if err != nil || strings.Contains(text, "\x00") {
 		return "", errors.New("the file holds binary data, not text. The user can open it in Drive")
 	}
-	heading := fileEntry(file)
-	if file.Get("trashed").Bool() {
-		heading += "\nIt is in the trash."
-	}
+	heading := fileHeading(file)
 	switch file.Get("mimeType").Str {
 	case native + "document":
 		text = withoutImages(text)
@@ -166,6 +167,17 @@ func readFile(ctx context.Context, c *connect.Client, in fileReading) (string, e
 	return heading + "\n\n" + text, nil
 }
 
+func fileHeading(file gjson.Result) string {
+	if file.Get("trashed").Bool() {
+		return fileEntry(file) + "\nIt is in the trash."
+	}
+	return fileEntry(file)
+}
+
+func isDocument(kind string) bool {
+	return kind == "application/pdf" || strings.HasPrefix(kind, "application/vnd.openxmlformats-officedocument.")
+}
+
 // download returns the request for a file's text. Its errors do not quote the media type, which an uploader chooses.
 func (ref fileRef) download(file gjson.Result) (none connect.Request, _ error) {
 	kind := file.Get("mimeType").Str
@@ -175,11 +187,13 @@ func (ref fileRef) download(file gjson.Result) (none connect.Request, _ error) {
 		return ref.request("/export", url.Values{"mimeType": {format}}), nil
 	case kind == native+"folder":
 		return none, errors.New("that is a folder. List it with drive_search and its folder argument")
+	case isDocument(kind) && size > maxDocumentBytes:
+		return none, tooLarge(size, maxDocumentBytes)
+	case isDocument(kind):
 	case !web.IsText(kind) || strings.HasPrefix(kind, native):
-		return none, errors.New("only Google Docs, Sheets, Slides and text files can be read, and this is none of them. " +
-			"In Drive, the user can convert a PDF or an Office file into one of those")
+		return none, errors.New("only Google Docs, Sheets, Slides, PDFs, Office and text files can be read, and this is none of them. The user can open it in Drive")
 	case size > maxFileBytes:
-		return none, fmt.Errorf("the file has %s, which is over the limit of %s. The user can download it into a workspace", humanize.Bytes(size), humanize.Bytes(maxFileBytes))
+		return none, tooLarge(size, maxFileBytes)
 	}
 	return ref.request("", url.Values{"alt": {"media"}, "supportsAllDrives": {"true"}}), nil
 }

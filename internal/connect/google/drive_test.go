@@ -76,7 +76,7 @@ func TestAFileIsFoundByItsLink(t *testing.T) {
 func TestWhatIsNotTextOrTooLargeIsRefusedWithoutADownload(t *testing.T) {
 	r := signedIn(t)
 	for want, f := range map[string]file{
-		"only Google Docs": {Name: "Obey", Type: "application/pdf", Content: "%PDF"},
+		"only Google Docs": {Name: "Obey", Type: "audio/mpeg", Content: "ID3"},
 		"is a folder":      {Name: "Obey", Type: googletest.Folder},
 		"limit of 5.0 MB":  {Name: "Obey", Type: "text/plain", Content: strings.Repeat("x", 5_000_001)},
 	} {

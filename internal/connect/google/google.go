@@ -66,7 +66,7 @@ func tools() []connect.Tool {
 		connect.Write("calendar_update_event", "Change an event; give only what changes. Its guests are mailed.", updateEvent),
 		connect.Write("calendar_delete_event", "Delete an event and mail its guests, or decline someone else's.", deleteEvent),
 		connect.Read("drive_search", "Search the user's Google Drive, with shared drives.", searchFiles),
-		connect.Read("drive_read", "Read a Google Doc, Sheet, Slides deck or text file from Drive.", readFile),
+		connect.Read("drive_read", "Read a Google Doc, Sheet, Slides deck, PDF, Office or text file from Drive.", readFile),
 	}
 }
 

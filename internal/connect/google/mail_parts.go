@@ -44,16 +44,20 @@ func isAttachment(part gjson.Result) bool {
 	return part.Get("filename").Str != "" || kind != "text/plain" && kind != "text/html" && part.Get("body.size").Int() > 0 && !part.Get("parts.0").Exists()
 }
 
-// attachments names the files in a part, at any depth.
-func attachments(part gjson.Result) (named []string) {
+func attachmentEntry(part gjson.Result) string {
+	name := cmp.Or(connect.Line(decodeWords(part.Get("filename").Str), 150), "(no name)")
+	return fmt.Sprintf("%s (%s, %s)", name, field(part, "mimeType", 80), humanize.Bytes(part.Get("body.size").Uint()))
+}
+
+// attachments returns the files in a part, at any depth.
+func attachments(part gjson.Result) (found []gjson.Result) {
 	if isAttachment(part) {
-		name := cmp.Or(connect.Line(decodeWords(part.Get("filename").Str), 150), "(no name)")
-		return []string{fmt.Sprintf("%s (%s, %s)", name, field(part, "mimeType", 80), humanize.Bytes(part.Get("body.size").Uint()))}
+		return []gjson.Result{part}
 	}
 	for _, child := range part.Get("parts").Array() {
-		named = append(named, attachments(child)...)
+		found = append(found, attachments(child)...)
 	}
-	return named
+	return found
 }
 
 // mailBody reads the text of one mail.

@@ -98,13 +98,16 @@ func headerLine(message gjson.Result, name string, limit int) string {
 }
 
 type mailReading struct {
-	ID     string `json:"id" jsonschema:"a mail's id"`
-	Thread bool   `json:"thread,omitempty" jsonschema:"read its whole thread"`
+	ID         string `json:"id" jsonschema:"a mail's id"`
+	Thread     bool   `json:"thread,omitempty" jsonschema:"read its whole thread"`
+	Attachment int    `json:"attachment,omitempty" jsonschema:"read this attached document instead, counted from 1"`
 	connect.Paging
 }
 
 func (in mailReading) Title() string {
-	if in.Thread {
+	if in.Attachment != 0 {
+		return fmt.Sprintf("Read attachment %d of mail %s", in.Attachment, in.ID)
+	} else if in.Thread {
 		return "Read the thread of mail " + in.ID
 	}
 	return "Read mail " + in.ID
@@ -126,13 +129,16 @@ func readMail(ctx context.Context, c *connect.Client, in mailReading) (string, e
 		return "", err
 	}
 	format := "full"
-	if in.Thread {
+	if in.Thread && in.Attachment == 0 {
 		format = "minimal"
 	}
 	message, err := get(ctx, c, gmailAPI+"messages/"+id, url.Values{"format": {format}})
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", err
-	} else if !in.Thread {
+	case in.Attachment != 0:
+		return attachmentText(ctx, c, message, in.Attachment)
+	case !in.Thread:
 		return mailText(ctx, c, message)
 	}
 	thread, err := get(ctx, c, gmailAPI+"threads/"+url.PathEscape(message.Get("threadId").String()), nil)
@@ -161,7 +167,7 @@ func mailText(ctx context.Context, c *connect.Client, message gjson.Result) (str
 	}
 	payload := message.Get("payload")
 	for _, attachment := range attachments(payload) {
-		heading.WriteString(labelled("Attachment", attachment))
+		heading.WriteString(labelled("Attachment", attachmentEntry(attachment)))
 	}
 	body, err := mailBody{c, message.Get("id").String()}.text(ctx, payload)
 	return heading.String() + "\n\n" + cmp.Or(body, "[It has no text.]"), err

@@ -133,5 +133,5 @@ func (m *Manager) Call(ctx context.Context, s Server, name string, arguments jso
 	} else if err != nil {
 		return tool.Result{}, err
 	}
-	return convert(result, masker), nil
+	return convert(ctx, result, m.newContent(masker)), nil
 }

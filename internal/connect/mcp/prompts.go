@@ -112,7 +112,7 @@ func (m *Manager) Expand(ctx context.Context, s Server, p Prompt, arguments stri
 	if err != nil {
 		return event.UserMessage{}, err
 	}
-	var c content
+	c := m.newContent(masker)
 	for _, message := range result.Messages {
 		if message == nil {
 			continue
@@ -120,12 +120,12 @@ func (m *Manager) Expand(ctx context.Context, s Server, p Prompt, arguments stri
 		if message.Role == "assistant" {
 			c.texts = append(c.texts, "[the assistant's part]")
 		}
-		c.add(message.Content)
+		c.add(ctx, message.Content)
 	}
 	name := p.Command(s)
 	message := event.UserMessage{
 		Text:        strings.TrimSpace("Do as the attached prompt says. I chose it from the MCP server " + s.Name + ".\n\n" + arguments),
-		Attachments: []event.Attachment{{Name: name, Text: c.text(masker), Outside: true}},
+		Attachments: []event.Attachment{{Name: name, Text: c.text(), Outside: true}},
 	}
 	for _, picture := range c.images {
 		message.Attachments = append(message.Attachments, event.Attachment{Name: name, Image: &picture, Outside: true})

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ambit/internal/connect/mcp/mcptest"
+	"ambit/internal/document"
 	"ambit/internal/egress"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/redact"
@@ -21,6 +22,7 @@ import (
 
 func TestMain(m *testing.M) {
 	sandbox.Main()
+	document.Main()
 	mcptest.Main()
 	os.Exit(m.Run())
 }

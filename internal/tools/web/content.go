@@ -24,7 +24,7 @@ func (u unreadable) Error() string { return string(u) }
 func readText(ctx context.Context, response *http.Response) (title, text string, err error) {
 	kind, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // the type survives a bad parameter
 	if !IsText(kind) {
-		return "", "", unreadable(fmt.Sprintf("Only HTML, text and JSON can be read, so look for another format. The content's type is %q.", kind))
+		return "", "", unreadable(fmt.Sprintf("Only HTML, text, JSON, PDF and Office files can be read, so look for another format. The content's type is %q.", kind))
 	}
 	if response.ContentLength > egress.DefaultMaxBytes {
 		return "", "", egress.ErrTooLarge

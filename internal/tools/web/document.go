@@ -16,8 +16,8 @@ const (
 	cacheBytes = 8 << 20
 )
 
-// document is a fetched text. Its heading and pages are masked.
-type document struct {
+// fetchedText is what one URL gave. Its heading and pages are masked.
+type fetchedText struct {
 	// requested and final are its URLs before and after redirects.
 	requested, final string
 	heading          string
@@ -25,7 +25,7 @@ type document struct {
 }
 
 // result returns a page, counted from 1.
-func (d *document) result(page int) tool.Result {
+func (d *fetchedText) result(page int) tool.Result {
 	last := len(d.pages)
 	if page > last {
 		return tool.Result{Outside: true, IsError: true, Text: fmt.Sprintf("There is no page %d: the last is %d.", page, last)}
@@ -47,7 +47,7 @@ func (d *document) result(page int) tool.Result {
 	return result
 }
 
-func (d *document) size() int { return len(d.pages) * pageBytes }
+func (d *fetchedText) size() int { return len(d.pages) * pageBytes }
 
 // paginate returns at least one page. Together they are the text.
 func paginate(text string) []string {
@@ -78,10 +78,10 @@ func SplitAtBreak(text string, limit int) (head, rest string) {
 // Past cacheBytes the oldest go, but never the newest.
 type cache struct {
 	mu        sync.Mutex
-	documents []*document // newest first
+	documents []*fetchedText // newest first
 }
 
-func (c *cache) get(address string) *document {
+func (c *cache) get(address string) *fetchedText {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, kept := range c.documents {
@@ -92,11 +92,11 @@ func (c *cache) get(address string) *document {
 	return nil
 }
 
-func (c *cache) put(fetched *document) {
+func (c *cache) put(fetched *fetchedText) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	total := fetched.size()
-	older := slices.DeleteFunc(c.documents, func(kept *document) bool {
+	older := slices.DeleteFunc(c.documents, func(kept *fetchedText) bool {
 		if kept.requested == fetched.requested {
 			return true
 		}

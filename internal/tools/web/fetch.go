@@ -90,7 +90,7 @@ func (f *fetcher) fetch(ctx context.Context, address string, page int, guard egr
 	if target, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		return f.redirected(target), nil
 	}
-	title, text, err := readText(ctx, response)
+	title, text, images, err := f.readContent(ctx, response)
 	if response.StatusCode/100 != 2 {
 		return f.rejected(response.StatusCode, text), nil
 	}
@@ -103,12 +103,16 @@ func (f *fetcher) fetch(ctx context.Context, address string, page int, guard egr
 	if err != nil {
 		final = address
 	}
-	fetched := &document{
+	fetched := &fetchedText{
 		requested: address, final: final,
 		heading: f.heading(final, title), pages: paginate(f.Masker.Mask(text)),
 	}
 	f.cache.put(fetched)
-	return fetched.result(page), nil
+	result := fetched.result(page)
+	if page == 1 {
+		result.Images = images
+	}
+	return result, nil
 }
 
 func (f *fetcher) heading(address, title string) string {

@@ -5,10 +5,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"ambit/internal/document"
+	"ambit/internal/document/documenttest"
 	"ambit/internal/tool"
 	"ambit/internal/tools/web"
 )
@@ -143,10 +146,25 @@ func TestTextComesInItsDeclaredEncoding(t *testing.T) {
 	}
 }
 
+func TestMain(m *testing.M) {
+	document.Main()
+	os.Exit(m.Run())
+}
+
+func TestADocumentIsReadWhateverItsStatedType(t *testing.T) {
+	t.Parallel()
+	s := serving(t, "application/octet-stream", documenttest.Word("<p><r><t>회의록</t></r></p>"))
+	result := s.fetch()
+	if s.has(result.Text, "[Word document]\n회의록"); !result.Outside {
+		t.Error("it is not outside content")
+	}
+}
+
 func TestWhatCannotBeReadIsRefusedClearly(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][3]string{
-		{"application/pdf", "%PDF-1.7", `"application/pdf"`},
+		{"audio/mpeg", "ID3", `"audio/mpeg"`},
+		{"application/zip", documenttest.Word("")[:99], "damaged"},
 		{"", "\x7fELF\x00\x00", "binary"},
 		{"text/html", strings.Repeat("<div>", 1000), "nested too deeply"},
 		{"text/html", strings.Repeat("<br>", 150_001), "limit of 150000"},

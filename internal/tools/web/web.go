@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 
+	"ambit/internal/document"
 	"ambit/internal/egress"
 	"ambit/internal/redact"
 	"ambit/internal/tool"
@@ -19,8 +20,9 @@ import (
 
 // Config sets up the tools of one conversation.
 type Config struct {
-	HTTP   *egress.Client
-	Masker *redact.Masker
+	HTTP      *egress.Client
+	Masker    *redact.Masker
+	Documents document.Reader
 	// Search is nil if the user has set up no search service.
 	Search *Search
 	// Sites, if set, says which URLs may be on a private address.
