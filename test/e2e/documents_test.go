@@ -12,6 +12,17 @@ import (
 	"ambit/internal/document/documenttest"
 )
 
+func TestANotebookIsEditedByCellAndUndone(t *testing.T) {
+	const before = `{"cells": [{"cell_type": "code", "source": ["x = \"a\"\n", "x"]}], "nbformat": 4, "metadata": {"n": 1.0}}`
+	u := newUser(t, files{"a.ipynb": before}, calls(read("a.ipynb")),
+		calls(call("edit_file", args{"path": "a.ipynb", "cell": 1, "old": `"a"`, "new": `"b"`})), say("Done."))
+	u.run("--trust", "--approve", "edits", "change it").want(0)
+	u.results(`x = "a"`, "Edited a.ipynb")
+	u.has(files{"a.ipynb": strings.Replace(before, `a\"\n", `, `b\"\n",`, 1)})
+	u.ambit("undo").want(0)
+	u.has(files{"a.ipynb": before})
+}
+
 // One test has all the PDFs, since each data folder compiles the engine once.
 func TestPDFsAreReadSearchedAndAttached(t *testing.T) {
 	pages := make([]string, 200)

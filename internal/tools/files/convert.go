@@ -1,7 +1,12 @@
 package files
 
+import (
+	"strconv"
+)
+
 // Convert implements tool.Converter for a read that names its last line.
 func (readInput) Convert(arguments map[string]any) {
+	numberToText(arguments, "pages")
 	if lines, given := arguments["view_range"].([]any); given && len(lines) == 2 && arguments["offset"] == nil && arguments["end_line"] == nil {
 		arguments["offset"], arguments["end_line"] = lines[0], lines[1]
 		delete(arguments, "view_range")
@@ -45,5 +50,14 @@ func (searchInput) Convert(arguments map[string]any) {
 func (listInput) Convert(arguments map[string]any) {
 	if arguments["recursive"] == true {
 		delete(arguments, "recursive")
+	}
+}
+
+// Convert takes a number for cell.
+func (editInput) Convert(arguments map[string]any) { numberToText(arguments, "cell") }
+
+func numberToText(arguments map[string]any, name string) {
+	if number, ok := arguments[name].(float64); ok {
+		arguments[name] = strconv.FormatFloat(number, 'f', -1, 64)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ambit/internal/document"
+	"ambit/internal/document/cell"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/search"
@@ -72,7 +73,7 @@ func documentAdvice(doc *document.Document) string {
 	case "page":
 		return " Set pages to one page to see it as an image too."
 	case "cell":
-		return ` Set pages to choose cells, or encoding to "utf-8" for the JSON.`
+		return ` Set pages to choose cells, or encoding to "utf-8" for the JSON. In edit_file, ` + cell.Usage + "."
 	}
 	return " Set pages to choose " + doc.Unit + "s."
 }

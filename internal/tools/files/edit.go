@@ -18,6 +18,7 @@ type editInput struct {
 	Path     string       `json:"path" alias:"file_path file filename target_file absolute_path"`
 	Edits    []textChange `json:"edits"`
 	Encoding string       `json:"encoding,omitempty"`
+	Cell     string       `json:"cell,omitempty"`
 }
 
 type textChange struct {
@@ -42,6 +43,9 @@ type editStep struct {
 func stageEdit(ctx context.Context, d *draft, in editInput) (tool.Result, error) {
 	if len(in.Edits) == 0 {
 		return tool.Result{}, errors.New("edits is empty. Give at least one {old, new}")
+	}
+	if in.Cell != "" {
+		return stageCellEdit(ctx, d, in)
 	}
 	steps := make([]editStep, len(in.Edits))
 	for i, one := range in.Edits {

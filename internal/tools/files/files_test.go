@@ -214,7 +214,7 @@ func TestToolsHaveTheirPublicArgumentsAndStaySmall(t *testing.T) {
 	for name, want := range map[string]string{
 		"read_file": "{path: string, offset?: integer, limit?: integer, encoding?: string, pages?: string}", "list_files": "{path?: string, glob?: string, details?: boolean}",
 		"search":     "{pattern: string, path?: string, glob?: string, ignore_case?: boolean, context?: integer, files_only?: boolean}",
-		"edit_file":  "{path: string, edits: [{old: string, new: string, all?: boolean}], encoding?: string}",
+		"edit_file":  "{path: string, edits: [{old: string, new: string, all?: boolean}], encoding?: string, cell?: string}",
 		"write_file": "{path: string, content: string}", "delete_file": "{path: string}", "move_file": "{from: string, to: string}",
 	} {
 		c.refuses(want, call{name, args{"unknown": 1}})
