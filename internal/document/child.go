@@ -21,8 +21,9 @@ import (
 const (
 	childFlag = "--document-helper"
 
-	maxTime   = time.Minute
-	maxMemory = 1 << 30
+	maxChildren = 2
+	maxTime     = time.Minute
+	maxMemory   = 1 << 30
 	// maxReply has room for the most text, escaped, and the images.
 	maxReply = 4 * extract.MaxText
 	// exitMemory is the status of a child that went over its memory.
@@ -42,7 +43,17 @@ type reply struct {
 	Problem extract.Problem
 }
 
+// children has an element for each child that runs. It is shared by all readers, since so is the machine's memory.
+var children = make(chan struct{}, maxChildren)
+
+// runChild waits for its turn. The limit on time starts after that.
 func runChild(ctx context.Context, j job, content []byte, limit time.Duration) (none extract.Content, _ error) {
+	select {
+	case children <- struct{}{}:
+		defer func() { <-children }()
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 	self := "/proc/self/exe" // which outlasts an upgrade
 	if runtime.GOOS != "linux" {
 		self, _ = os.Executable() // starting it reports a failure

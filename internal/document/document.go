@@ -15,9 +15,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"ambit/internal/document/extract"
-	"ambit/internal/edit"
 	"ambit/internal/llm"
 	"ambit/internal/redact"
 	"ambit/internal/truncate"
@@ -28,8 +28,8 @@ const (
 	MaxSize = 64 << 20
 	// maxOutput is how many bytes of one output of a notebook's cell are shown.
 	maxOutput = 2 << 10
-	// leadIn is how many pages before a range are masked with it, since a secret may begin there.
-	leadIn = 2
+	// margin is how many pages before a range, and in a PDF after it, are masked with it, since a secret may reach there.
+	margin = 2
 )
 
 // Reader reads documents. Its zero value works, but compiles the PDF engine for each PDF.
@@ -81,10 +81,23 @@ func Is(name string, head []byte) bool { return kindOf(name, head) != "" }
 // IsNotebook reports whether it is a notebook, which is also text.
 func IsNotebook(name string, head []byte) bool { return kindOf(name, head) == extract.Notebook }
 
-// OnlyText reports whether Read failed with err on a notebook that can still be read as text, such as one with a merge conflict.
+// OnlyText reports whether Read failed with err on a file that can still be read as text,
+// such as a notebook with a merge conflict, or a note that begins as a PDF does.
 func OnlyText(name string, content []byte, err error) bool {
-	return IsNotebook(name, content) && (errors.Is(err, Failure{extract.Damaged}) || errors.Is(err, Failure{extract.Unsupported}))
+	malformed := errors.Is(err, Failure{extract.Damaged}) || errors.Is(err, Failure{extract.Unsupported})
+	if IsNotebook(name, content) {
+		return malformed || errors.Is(err, Failure{extract.TooMuchText})
+	}
+	return malformed && isText(content)
 }
+
+// IsPDFOrOffice reports whether a whole file is one, and not a text that merely begins like one.
+func IsPDFOrOffice(name string, content []byte) bool {
+	kind := kindOf(name, content)
+	return kind == extract.Office || kind == extract.PDF && (!isText(content) || bytes.HasSuffix(bytes.TrimSpace(content), []byte("%%EOF")))
+}
+
+func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
 
 func kindOf(name string, head []byte) extract.Kind {
 	const firstNameAt = 30 // in a zip file
@@ -117,9 +130,12 @@ func (r Reader) Read(ctx context.Context, name string, content []byte, options O
 		return nil, Failure{tooLarge}
 	}
 	first := max(options.Pages.First, 1)
-	request := extract.Request{Kind: kindOf(name, content), First: max(first-leadIn, 1), Last: options.Pages.Last}
+	request := extract.Request{Kind: kindOf(name, content), First: max(first-margin, 1), Last: options.Pages.Last}
 	if options.Images {
-		request.ImagesFrom = first
+		request.ImagesFrom, request.ImagesTo = first, options.Pages.Last
+	}
+	if request.Kind == extract.PDF && request.Last > 0 {
+		request.Last = max(request.Last, request.Last+margin) // the sum may overflow
 	}
 	found, err := runChild(ctx, job{Request: request, Cache: r.cache, MaxMemory: maxMemory}, content, maxTime)
 	if err != nil {
@@ -127,30 +143,29 @@ func (r Reader) Read(ctx context.Context, name string, content []byte, options O
 	}
 	if options.Learn != nil {
 		for _, page := range found.Pages {
-			options.Learn(strings.Join(append([]string{page.Text}, page.Outputs...), "\n"))
+			options.Learn(strings.ReplaceAll(page.Text, extract.CellBreak, "\n"))
+			for _, output := range page.Outputs {
+				options.Learn(output.Text)
+			}
 		}
 	}
-	return assemble(found, first, options.Masker), nil
+	return assemble(found, options.Pages, options.Masker), nil
 }
 
-// assemble masks the pages as one text, and puts those from first on under their headings.
-func assemble(found extract.Content, first int, masker *redact.Masker) *Document {
+// assemble masks the pages as one text, and puts those that are wanted under their headings.
+func assemble(found extract.Content, wanted Range, masker *redact.Masker) *Document {
 	d := &Document{Format: found.Format, Unit: found.Unit, Count: found.Count}
 	var text strings.Builder
-	stream, line := masker.Stream(), 1
-	for _, page := range found.Pages {
-		original := endLine(page.Text)
-		body := edit.Show(stream, original)
-		hides := body != original
-		for _, output := range page.Outputs {
-			masked := masker.Mask(output)
-			hides = hides || masked != output
-			body += "[Output]\n" + endLine(shorten(masked))
-		}
-		if page.Number < first {
+	hides, line := mask(found, masker), 1
+	for i, page := range found.Pages {
+		if page.Number < wanted.First || wanted.Last > 0 && page.Number > wanted.Last {
 			continue
 		}
-		if hides && page.Pictures > 0 {
+		body := endLine(page.Text)
+		for _, output := range page.Outputs {
+			body += "[Output]\n" + endLine(shorten(output.Text, output.Omitted))
+		}
+		if hides[i] && page.Pictures > 0 {
 			page.Images = nil
 			body += "[No image is shown, since it could hold a secret that is hidden in the text.]\n"
 		} else if page.Pictures > len(page.Images) {
@@ -175,13 +190,15 @@ func endLine(text string) string {
 	return text + "\n"
 }
 
-// shorten keeps the start and the end of an output.
-func shorten(output string) string {
-	if len(output) <= maxOutput {
+// shorten keeps the start and the end of an output, which already lacks omitted bytes.
+func shorten(output string, omitted int) string {
+	if len(output) <= maxOutput && omitted > 0 {
+		return fmt.Sprintf("%s[%d bytes left out]", endLine(output), omitted)
+	} else if len(output) <= maxOutput {
 		return output
 	}
 	head, tail := truncate.Boundary(output, maxOutput/2), truncate.Boundary(output, len(output)-maxOutput/2)
-	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", output[:head], tail-head, output[tail:])
+	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", output[:head], tail-head+omitted, output[tail:])
 }
 
 // PageAt returns the number of the page that has a line of Text.

@@ -206,3 +206,11 @@ func BenchmarkWarmPDF(b *testing.B) {
 		})
 	}
 }
+
+func TestATextThatFailsAsAPDFIsOnlyText(t *testing.T) {
+	for content, want := range map[string]bool{"%PDF-1.7 is the header\n": true, "%PDF-1.7\n%\xe2\xe3\n": false} {
+		if OnlyText("notes.md", []byte(content), Failure{extract.Damaged}) != want {
+			t.Errorf("%q: want %v", content, want)
+		}
+	}
+}

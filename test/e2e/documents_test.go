@@ -35,7 +35,7 @@ func TestPDFsAreReadSearchedAndAttached(t *testing.T) {
 	pagesOf := func(name, pages string) args { return args{"path": name, "pages": pages} }
 	u := newUser(t, files{
 		"long.pdf": documenttest.PDF(pages...), "scan.pdf": strings.Replace(documenttest.PDF("The cover of a scanned letter.", ""), "/Contents", annotations+"/Contents", 1),
-		"locked.pdf": documenttest.EncryptedPDF(), "cut.pdf": "%PDF-1.4\n1 0 obj", "denied.pdf": documenttest.PDF("forbidden"),
+		"locked.pdf": documenttest.EncryptedPDF(), "cut.pdf": "%PDF-1.4\n%\xe2\xe3\n1 0 obj", "denied.pdf": documenttest.PDF("forbidden"),
 	},
 		calls(call("search", args{"path": "long.pdf", "pattern": "launch"})),
 		calls(call("read_file", pagesOf("long.pdf", "137"))), calls(call("read_file", pagesOf("long.pdf", "200"))),

@@ -1,6 +1,7 @@
 // Package extract parses documents. It runs only in the confined process that package document starts.
 //
-// It never cuts or escapes a text, since a secret that was changed in that way could not be recognised afterwards.
+// It never escapes a text, and cuts one only far from what is shown, since a secret that was changed in that way
+// could not be recognised afterwards.
 package extract
 
 import (
@@ -16,6 +17,14 @@ const (
 	MaxText     = 16 << 20
 	MaxUnpacked = 256 << 20
 	MaxImages   = 4
+)
+
+// The marks in a table's rows. CellBreak ends a line for masking, and is shown as a space.
+const (
+	CellBreak    = "\x1f"
+	RowStart     = "|" + CellBreak
+	BetweenCells = CellBreak + "|" + CellBreak
+	RowEnd       = CellBreak + "|\n"
 )
 
 // Kind is a family of formats that the start of a file tells apart.
@@ -49,8 +58,8 @@ type Request struct {
 	Kind Kind
 	// First and Last are pages, counted from 1. If Last is zero, it is the document's last.
 	First, Last int
-	// ImagesFrom, if set, is the first page whose images are wanted.
-	ImagesFrom int
+	// ImagesFrom, if set, is the first page whose images are wanted, and ImagesTo, if set, the last.
+	ImagesFrom, ImagesTo int
 }
 
 // Content is what was extracted.
@@ -58,14 +67,21 @@ type Content struct {
 	Format, Unit string
 	Count        int
 	Pages        []Page
+	// Wrapped says that a line may end anywhere, even inside a word.
+	Wrapped bool
+}
+
+// Output is an output of a notebook's cell. Omitted counts the bytes that are missing from its middle.
+type Output struct {
+	Text    string
+	Omitted int
 }
 
 // Page is a page, slide, sheet or cell.
 type Page struct {
 	Number      int
 	Label, Text string
-	// Outputs are those of a notebook's cell.
-	Outputs []string
+	Outputs     []Output
 	// Pictures counts the images that there are to show. Images has those that were wanted and had room.
 	Pictures int
 	Images   []llm.Image
@@ -108,13 +124,13 @@ func (r Request) collect(c Content, read func(index int) (Page, []picture, error
 		page.Number, page.Pictures, page.Text = number, len(pictures), unixLines(page.Text)
 		size += len(page.Text)
 		for _, output := range page.Outputs {
-			size += len(output)
+			size += len(output.Text)
 		}
 		if size > MaxText {
 			return c, TooMuchText
 		}
 		for _, draw := range pictures {
-			if r.ImagesFrom == 0 || number < r.ImagesFrom || images == MaxImages {
+			if r.ImagesFrom == 0 || number < r.ImagesFrom || r.ImagesTo > 0 && number > r.ImagesTo || images == MaxImages {
 				break
 			}
 			data, _ := draw() // Fit refuses what a failure leaves, and the image counts as not shown
@@ -135,11 +151,11 @@ func unixLines(text string) string {
 
 // tableRow is one line of a Markdown table.
 func tableRow(cells []string) string {
-	var row strings.Builder
-	for _, cell := range cells {
-		row.WriteString("| " + strings.ReplaceAll(strings.TrimSpace(unixLines(cell)), "\n", " ") + " ")
+	marked := make([]string, len(cells))
+	for i, cell := range cells {
+		marked[i] = strings.ReplaceAll(strings.TrimSpace(unixLines(cell)), "\n", CellBreak)
 	}
-	return row.String() + "|\n"
+	return RowStart + strings.Join(marked, BetweenCells) + RowEnd
 }
 
 // table takes its first row for the heading.

@@ -11,6 +11,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
+// outputEnd is how many bytes are kept of each end of a long output. It is far more than is shown, so that masking has its context.
+const outputEnd = 32 << 10
+
 type notebookCell struct {
 	Type    string `json:"cell_type"`
 	Source  json.RawMessage
@@ -44,11 +47,27 @@ func parseNotebook(content []byte, request Request) (Content, error) {
 				plots = append(plots, func() ([]byte, error) { return base64.StdEncoding.DecodeString(plot) })
 			}
 			if text := output.text(); text != "" {
-				page.Outputs = append(page.Outputs, unixLines(ansi.Strip(text)))
+				page.Outputs = append(page.Outputs, bounded(unixLines(ansi.Strip(text))))
 			}
 		}
 		return page, plots, nil
 	})
+}
+
+// bounded drops the middle of a long output, and with it any word that the cut would part.
+func bounded(text string) Output {
+	if len(text) <= 2*outputEnd {
+		return Output{Text: text}
+	}
+	const separators = " \t\n,"
+	head, tail := text[:outputEnd], text[len(text)-outputEnd:]
+	head = head[:strings.LastIndexAny(head, separators)+1]
+	if i := strings.IndexAny(tail, separators); i >= 0 {
+		tail = tail[i:]
+	} else {
+		tail = ""
+	}
+	return Output{Text: head + "\n" + tail, Omitted: len(text) - len(head) - len(tail) - 1}
 }
 
 func (o notebookOutput) text() string {

@@ -69,7 +69,7 @@ func parsePDF(engine pdfium.Pdfium, content []byte, request Request) (none Conte
 	if err != nil || count.PageCount == 0 {
 		return none, Damaged
 	}
-	return request.collect(Content{Format: "PDF", Unit: "page", Count: count.PageCount}, func(index int) (Page, []picture, error) {
+	return request.collect(Content{Format: "PDF", Unit: "page", Count: count.PageCount, Wrapped: true}, func(index int) (Page, []picture, error) {
 		page := requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}}
 		notes := flatten(engine, requests.FPDF_LoadPage{Document: opened.Document, Index: index})
 		found, err := engine.GetPageText(&requests.GetPageText{Page: page})
@@ -82,7 +82,7 @@ func parsePDF(engine pdfium.Pdfium, content []byte, request Request) (none Conte
 		for _, note := range notes {
 			text += "\n" + note
 		}
-		alone := request.ImagesFrom == index+1 && request.Last == index+1
+		alone := request.ImagesFrom == index+1 && request.ImagesTo == index+1
 		if !alone && !scanned {
 			return Page{Text: text}, nil, nil
 		}

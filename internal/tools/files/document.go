@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"ambit/internal/document"
@@ -17,7 +18,7 @@ import (
 // headSize is how much of a file tells what kind it is.
 const headSize = 512
 
-// presentFile is present for what may also be a document. A notebook is plain text if the call names an encoding.
+// presentFile is present for what may also be a document. One that is also text is shown as that if the call names an encoding.
 func (t *toolset) presentFile(ctx context.Context, path workspace.Path, content *bufio.Reader, size int64, in readInput, room int) (tool.Result, lineSet, error) {
 	head, _ := content.Peek(headSize) // an error comes again at the next read
 	if document.Is(path.Rel, head) && (in.Encoding == "" || !document.IsNotebook(path.Rel, head)) {
@@ -25,10 +26,12 @@ func (t *toolset) presentFile(ctx context.Context, path workspace.Path, content 
 		if err != nil {
 			return tool.Result{}, nil, err
 		}
-		if result, err := t.readDocument(ctx, path, whole, in, room); !document.OnlyText(path.Rel, whole, err) {
-			return result, nil, err
+		if in.Encoding == "" || bytes.IndexByte(whole, 0) >= 0 {
+			if result, err := t.readDocument(ctx, path, whole, in, room); !document.OnlyText(path.Rel, whole, err) {
+				return result, nil, err
+			}
 		}
-		content = bufio.NewReaderSize(bytes.NewReader(whole), headSize)
+		content = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(whole), content), headSize)
 	}
 	return t.present(ctx, content, size, in, room)
 }

@@ -71,3 +71,17 @@ func TestASensitiveDocumentAsksAndIsNotSearched(t *testing.T) {
 		t.Errorf("the value is not masked: %s", text)
 	}
 }
+
+func TestADocumentIsNotBrokenByAChangeToItsText(t *testing.T) {
+	t.Parallel()
+	c := begin(t, map[string]string{"a.docx": documenttest.Word("<p/>"), "a.ipynb": twoCells, "a.pdf": documenttest.PDF("x"), "notes.md": "%PDF-1.7 is the header\n"})
+	c.refuses("with cell", editCall("a.ipynb", "print(x)", "print(\"a\")\ny"))
+	c.holds("a.ipynb", twoCells)
+	c.do(editCall("a.ipynb", "print(x)", "print(1)"))
+	c.says(readCall("a.docx").with("encoding", "utf-8"), "Word document")
+	c.refuses("would destroy", writeCall("a.docx", "# new"))
+	c.says(readCall("a.pdf").with("encoding", "utf-8"), "1\t%PDF-1.4")
+	c.refuses("would destroy", writeCall("a.pdf", "# new"))
+	c.says(readCall("notes.md").with("encoding", "utf-8"), "is the header")
+	c.do(writeCall("notes.md", "new"))
+}

@@ -127,6 +127,9 @@ func (e *editing) apply(ctx context.Context, encoding string, steps []editStep) 
 		}
 	}
 	content, now := text.Bytes(), text.Shown(e.Masker)
+	if err := checkStillNotebook(e.path, e.content, content); err != nil {
+		return seenUpdate{}, err
+	}
 	seen := seenUpdate{Path: e.path.Name(), Extends: true, Drop: known.Lines.absentFrom(now)}
 	seen.seenFile = seenFile{Read: known.Read, Encoding: encoding, Lines: linesOf(edit.Changed(original, now)).absentFrom(original).capped()}
 	if !e.changed() {

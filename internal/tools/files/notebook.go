@@ -2,12 +2,23 @@ package files
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
+	"ambit/internal/document"
 	"ambit/internal/document/cell"
 	"ambit/internal/edit"
 	"ambit/internal/tool"
+	"ambit/internal/workspace"
 )
+
+// checkStillNotebook refuses an edit that would break a sound notebook.
+func checkStillNotebook(path workspace.Path, before, after []byte) error {
+	if document.IsNotebook(path.Rel, before) && json.Valid(before) && !json.Valid(after) {
+		return errors.New("this edit would leave the notebook as invalid JSON. To change a cell's source, use edit_file with cell: " + cell.Usage)
+	}
+	return nil
+}
 
 // stageCellEdit makes each change to a notebook's cell an ordinary edit of its JSON, as the model would be shown that.
 func stageCellEdit(ctx context.Context, d *draft, in editInput) (tool.Result, error) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/document"
 	"ambit/internal/edit"
 	"ambit/internal/tool"
 	"ambit/internal/workspace"
@@ -61,6 +62,8 @@ func (d *draft) replacement(path workspace.Path, old []byte, content string) ([]
 		return nil, "", errors.New("it exists, and you have not read it. Read it before replacing it, or edit a part of it")
 	case !known.explains(revision), known.Revision != revision && len(known.Lines) == 0:
 		return nil, "", errStale
+	case document.IsPDFOrOffice(path.Rel, old) && !document.IsPDFOrOffice(path.Rel, []byte(content)):
+		return nil, "", errors.New("it is a PDF or an Office file, which plain text would destroy. Write the text to another file, or change this one with a command")
 	}
 	text, err := d.decode(path, old, known.Encoding, true)
 	if errors.Is(err, edit.ErrBinary) {

@@ -90,7 +90,7 @@ func New(name string, content []byte) (event.Attachment, error) {
 	if err != nil {
 		return attachment, msg.New("attachment.not_utf8", "{name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image. If it is text in another encoding, save it as UTF-8", name)
 	}
-	if strings.ContainsRune(text, 0) || document.Is("", content) {
+	if strings.ContainsRune(text, 0) || document.IsPDFOrOffice("", content) {
 		return attachment, msg.New("attachment.not_text", "{name} is neither text nor a PNG, JPEG, GIF or WebP image", name)
 	}
 	attachment.Text = text
