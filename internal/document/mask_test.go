@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"ambit/internal/document/documenttest"
@@ -34,12 +35,14 @@ func TestEachPieceOfAWrappedSecretIsHiddenWithItsImage(t *testing.T) {
 	const known = "Zq8vK2mW9xLp4RtY7nBc3HdF6jSa1GeU"
 	pieces := []string{token[:10], token[10:25], token[25:], known[:16], known[16:], "X5FVD", "0GNFd", "q7Zw", "IOSFOD", "NN7EXA"}
 	for name, pages := range map[string][]string{
-		"lines":        {"a word\n" + token[:10] + "\n" + token[10:25] + " \n" + token[25:] + " stays"},
-		"known value":  {"use " + known[:16] + "\n" + known[16:] + " stays"},
-		"fixed length": {"use AKIA" + "IOSFOD\nNN7EXAMPLQ\nthis stays"},
-		"page break":   {"use " + token[:10] + "\n" + token[10:25] + "\nPage 1 of 2", "ACME runbook\n" + token[25:] + " stays"},
-		"private key":  {keyBegin + "\nPage 1 of 2", "ACME runbook\n" + keyEnd + "\nthis stays"},
-		"only its end": {"ACME runbook\n" + keyEnd + "\nthis stays"},
+		"lines":         {"a word\n" + token[:10] + "\n" + token[10:25] + " \n" + token[25:] + " stays"},
+		"known value":   {"use " + known[:16] + "\n" + known[16:] + " stays"},
+		"fixed length":  {"use AKIA" + "IOSFOD\nNN7EXAMPLQ\nthis stays"},
+		"after a name":  {"this stays\nthe password:\n" + known[:16] + "x"},
+		"after a blank": {"send Bearer\n" + known[16:] + "\n" + known[:16] + " stays"},
+		"page break":    {"use " + token[:10] + "\n" + token[10:25] + "\nPage 1 of 2", "ACME runbook\n" + token[25:] + " stays"},
+		"private key":   {keyBegin + "\nPage 1 of 2", "ACME runbook\n" + keyEnd + "\nthis stays"},
+		"only its end":  {"ACME runbook\n" + keyEnd + "\nthis stays"},
 	} {
 		found := extract.Content{Wrapped: true}
 		for i, text := range pages {
@@ -66,11 +69,11 @@ func TestAKeyIsHiddenAcrossOutputs(t *testing.T) {
 func TestSecretsInTablesAreHidden(t *testing.T) {
 	t.Parallel()
 	table := func(rows ...string) string {
-		text := "<tbl>"
+		var text strings.Builder
 		for _, row := range rows {
-			text += "<tr><tc>" + strings.ReplaceAll(paragraph("", row), "|", "</t></r></p></tc><tc><p><r><t>") + "</tc></tr>"
+			text.WriteString("<tr><tc>" + strings.ReplaceAll(paragraph("", row), "|", "</t></r></p></tc><tc><p><r><t>") + "</tc></tr>")
 		}
-		return text + "</tbl>"
+		return "<tbl>" + text.String() + "</tbl>"
 	}
 	body := table("DB_PASSWORD|Xk29fjLq0Pz7vv", "S3_BUCKET|files2", "password:||Mn83hdQw1Zr5tt", "yaml|db:\n  password: Uu83hdQw1Zr5ii\n  x: 1") +
 		table("User|API key", "ana|Tt83hdQw1Zr5yy", "ben|Rr83hdQw1Zr5oo")
@@ -91,27 +94,31 @@ func TestAReadingWaitsForItsTurnUntilItIsCancelled(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	waiting := cancelOnWait{ctx, cancel}
+	waiting := watchedContext{ctx, cancel}
 	if _, err := (Reader{}).Read(waiting, "a.ipynb", []byte(notebook()), Options{}); !errors.Is(err, context.Canceled) || len(children) != maxChildren {
 		t.Errorf("with no turn free: %v, and %d are taken", err, len(children))
 	}
 	<-children
-	read(t, "a.ipynb", notebook(), Range{})
-	if len(children) != maxChildren-1 {
-		t.Errorf("%d turns are taken after a reading", len(children))
+	var tookTurn atomic.Bool
+	running := watchedContext{context.Background(), func() { tookTurn.CompareAndSwap(false, len(children) == maxChildren) }}
+	if _, err := (Reader{}).Read(running, "a.ipynb", []byte(notebook()), Options{Masker: redact.New(nil)}); err != nil {
+		t.Error(err)
+	}
+	if !tookTurn.Load() || len(children) != maxChildren-1 {
+		t.Errorf("took the last turn: %v, and %d are taken afterwards", tookTurn.Load(), len(children))
 	}
 	for len(children) > 0 {
 		<-children
 	}
 }
 
-// cancelOnWait is cancelled as soon as anything waits on it.
-type cancelOnWait struct {
+// watchedContext calls onWait whenever anything waits on it.
+type watchedContext struct {
 	context.Context
-	cancel func()
+	onWait func()
 }
 
-func (c cancelOnWait) Done() <-chan struct{} {
-	c.cancel()
+func (c watchedContext) Done() <-chan struct{} {
+	c.onWait()
 	return c.Context.Done()
 }

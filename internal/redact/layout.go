@@ -156,13 +156,22 @@ func (m *Masker) findWrapped(text string, lines []Span, pages []int) []Span {
 	return spans
 }
 
-// findJoined reads lines of text as one, and returns the pieces of each secret that lies on several.
-func (m *Masker) findJoined(text string, lines []Span) (pieces []Span) {
+// findJoined reads lines of text as one, and returns the pieces of its secrets. A line that ends in a plain word,
+// such as Bearer, may have been wrapped inside a secret or at a blank, so both are tried.
+func (m *Masker) findJoined(text string, lines []Span) []Span {
+	return append(m.findJoinedBy(text, lines, ""), m.findJoinedBy(text, lines, " ")...)
+}
+
+func (m *Masker) findJoinedBy(text string, lines []Span, afterWord string) (pieces []Span) {
 	var builder strings.Builder
 	places := make([]Span, len(lines))
 	for i, line := range lines {
 		places[i] = Span{Start: builder.Len(), End: builder.Len() + line.End - line.Start}
-		builder.WriteString(text[line.Start:line.End])
+		content := text[line.Start:line.End]
+		builder.WriteString(content)
+		if word := content[backward(content, len(content), isAlnum):]; all(word, isLetter) && couldBeWord(word) && count(word, isUpper) <= 1 {
+			builder.WriteString(afterWord)
+		}
 	}
 	joined := builder.String()
 	found := m.findPatterns(joined, "", nil)
@@ -178,9 +187,6 @@ func (m *Masker) findJoined(text string, lines []Span) (pieces []Span) {
 	}
 	for _, span := range m.findExact(joined, m.withoutOwn(joined, found)) {
 		first := lineAt(places, span.Start)
-		if span.End <= places[first].End {
-			continue
-		}
 		for i, piece := range byLine(places, []Span{span}) {
 			shift := lines[first+i].Start - places[first+i].Start
 			pieces = append(pieces, Span{Start: piece.Start + shift, End: piece.End + shift})
