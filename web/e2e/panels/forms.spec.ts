@@ -1,4 +1,5 @@
 // Forms keep what was typed, and say what they would replace.
+import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { routes } from '../../src/platform/routes'
@@ -20,6 +21,17 @@ test('the first run goes on after a reload, and Back keeps its folder', async ({
   await button(page, 'Continue without a folder').click()
   await page.reload()
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('New conversation')
+})
+
+test("the terminal's link opens its conversation, also with no model saved", async ({ page, ambit, model }) => {
+  model.reply('From the terminal')
+  const flags = ['--provider', 'chat', '--base-url', model.url, '--model', model.models[0] ?? '']
+  const run = ambit.spawn('run', ...flags, 'hello')
+  run.stdin.end()
+  await once(run, 'exit')
+  const { data } = await ambit.api.GET('/api/v1/conversations')
+  await page.goto(`${await ambit.link()}&conversation=${data?.items[0]?.id}`)
+  await expect(page.getByText('From the terminal')).toBeVisible()
 })
 
 test('forms keep their text on Back, until Cancel', async ({ page, ambit, repo }) => {

@@ -52,7 +52,9 @@ function SignedIn() {
 
 function Connected({ state }: { state: Schemas['State'] }) {
   const [after] = useState(state.seq)
-  const [firstRun, setFirstRun] = useState(() => !state.set_up || resumesFirstRun())
+  // A conversation that began in the terminal brings its own model, which need not be saved.
+  const opensConversation = location.pathname.startsWith(routes.conversation(''))
+  const [firstRun, setFirstRun] = useState(() => (!state.set_up && !opensConversation) || resumesFirstRun())
   useEffect(() => startSync(after), [after])
   useEffect(() => void resumeSending(), [])
   const finish = (workspace: string) => {
