@@ -11,8 +11,10 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/event"
 	"ambit/internal/msg"
+	"ambit/internal/proc"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
+	"ambit/internal/workspace"
 )
 
 // compose makes the message for an input, with the files that it names.
@@ -58,10 +60,5 @@ func (c *chat) mentionedFile(mentioned terminal.Mentioned) (app.Source, bool) {
 
 // pathFrom reads a path as a shell in dir would.
 func (cl *commandLine) pathFrom(dir, name string) string {
-	if rest, found := strings.CutPrefix(name+"/", "~/"); found {
-		return filepath.Join(cl.UserHome(), rest)
-	} else if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
+	return workspace.Absolute(dir, proc.ExpandHome(name, cl.UserHome()))
 }

@@ -9,6 +9,7 @@ import (
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/prompt"
 	"ambit/internal/terminal"
 )
 
@@ -55,7 +56,7 @@ func (c *chat) listHeld() {
 func (c *chat) enqueue(ctx context.Context, in terminal.Input) error {
 	message, err := c.compose(ctx, in)
 	delivery := app.Steer
-	if in.Later || message.Command != "" || strings.HasPrefix(message.Text, "/compact") {
+	if _, compacts := prompt.CompactCommand(message.Text); compacts || in.Later || message.Command != "" {
 		delivery = app.Queue
 	}
 	if err == nil {

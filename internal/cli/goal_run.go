@@ -220,17 +220,14 @@ func (cl *commandLine) askBeforeGoal(ctx context.Context, o goalOptions, workspa
 	return cl.ensureExtensionTrust(ctx, workspace, o.trustedHashes)
 }
 
-// suggestedChecks lists those that a project's files call for, as they are typed.
-func suggestedChecks(dir string) (lines []string, _ error) {
+// suggestedChecks lists those that a project's files call for.
+func suggestedChecks(dir string) ([]proof.Suggestion, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	for _, suggestion := range proof.Suggest(root) {
-		lines = append(lines, proc.Join(suggestion.Argv))
-	}
-	return lines, nil
+	return proof.Suggest(root), nil
 }
 
 // offerChecks lets a person who gave no check accept those that the project's files call for.
@@ -239,12 +236,11 @@ func (cl *commandLine) offerChecks(ctx context.Context, spec goal.Spec) ([][]str
 	if len(checks) > 0 {
 		return checks, nil
 	}
-	root, err := os.OpenRoot(spec.Workspace)
+	suggested, err := suggestedChecks(spec.Workspace)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	for _, suggestion := range proof.Suggest(root) {
+	for _, suggestion := range suggested {
 		line := proc.Join(suggestion.Argv)
 		if cl.console == nil {
 			cl.err.Line(fmt.Sprintf("%s suggests: --check %q", terminal.Name(filepath.Base(suggestion.Source)), line))

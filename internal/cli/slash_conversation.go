@@ -12,6 +12,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/goal"
 	"ambit/internal/msg"
+	"ambit/internal/proc"
 	"ambit/internal/store"
 	"ambit/internal/terminal"
 )
@@ -243,7 +244,11 @@ func (c *chat) goalSpec(ctx context.Context, objective string) (spec goal.Spec, 
 	if err != nil {
 		return spec, err
 	}
-	check, err := cl.console.Pick(ctx, cl.err.Text(msg.New("chat.goal_check", "Which command must pass? Without one, the goal ends as needing your review.")), suggested)
+	var lines []string
+	for _, suggestion := range suggested {
+		lines = append(lines, proc.Join(suggestion.Argv))
+	}
+	check, err := cl.console.Pick(ctx, cl.err.Text(msg.New("chat.goal_check", "Which command must pass? Without one, the goal ends as needing your review.")), lines)
 	if err == nil && strings.TrimSpace(check) != "" {
 		spec.Checks, err = goal.ParseChecks([]string{check})
 	}
