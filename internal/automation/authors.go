@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,8 +23,15 @@ import (
 // clockLag is how far a file's time can be behind the clock, since file systems read a coarser one.
 const clockLag = dirfd.CoarseClock
 
-// authors sorts changed files by who changed them: an automation's run, somebody else, or either.
-type authors struct{ runs, others, unclear []watch.Change }
+// authors sorts changed files by who changed them.
+type authors struct {
+	// runs are the changes of automations, others those of somebody else, and unclear may be either.
+	runs, others, unclear []watch.Change
+	// touched may be either too, but have the content that they had.
+	touched []watch.Change
+	// removed are the paths of files that a run moved or deleted, and that are not among the changes.
+	removed []string
+}
 
 // attribute finds out which changes are those of automations, so that none triggers itself, not even by way of another.
 // They were listed after began. It gives ErrBusy if a run has been at work since, and so may have been seen halfway.
@@ -54,7 +62,9 @@ func (s *Service) attribute(ctx context.Context, a record, changes []watch.Chang
 	for _, c := range changes {
 		list := by.listFor(c, written, runs, a.Workspace)
 		*list = append(*list, c)
+		delete(written, c.Path)
 	}
+	by.removed = slices.Sorted(maps.Keys(written))
 	return by, nil
 }
 
@@ -64,16 +74,15 @@ func (s *Service) runsAround(ctx context.Context, a record, since time.Time) ([]
 	return slices.DeleteFunc(runs, func(run store.AutomationRun) bool { return !overlap(run.Workspace, a.Workspace) }), err
 }
 
-// readJournal adds to written those of the changes that the runs made while they worked in dir.
+// readJournal adds to written those of the changes that the runs made while they worked in dir, and the files that they removed.
 func (s *Service) readJournal(ctx context.Context, a record, dir string, runs []store.AutomationRun, changes []watch.Change, written map[string]change.Written) error {
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	var paths []string
-	watched := map[string]string{}
 	for _, c := range changes {
 		if path, inReach := workspace.Within(dir, filepath.Join(a.Workspace, c.Path)); inReach {
-			paths, watched[path] = append(paths, path), c.Path
+			paths = append(paths, path)
 		}
 	}
 	// After its end, a run's conversation is the user's.
@@ -83,7 +92,9 @@ func (s *Service) readJournal(ctx context.Context, a record, dir string, runs []
 	return s.App.InFolder(ctx, dir, func(folder *app.Folder) error {
 		found, err := folder.Journal.WrittenSince(change.PositionAt(a.listedAt()), paths, ofRun)
 		for path, w := range found {
-			written[watched[path]] = w
+			if watched, inside := workspace.Within(a.Workspace, filepath.Join(dir, path)); inside {
+				written[watched] = w
+			}
 		}
 		return err
 	})
@@ -107,7 +118,7 @@ func (by *authors) listFor(c watch.Change, written map[string]change.Written, ru
 	idle := func(span store.TimeSpan) bool {
 		return c.Modified.After(span.From) && c.Modified.Before(span.To.Add(-clockLag))
 	}
-	// The journal leaves out a file that got a new time, but no new content.
+	// The journal may leave out a file that got a new time, but no new content.
 	alike := c.Before != nil && c.After != nil && c.Before.Size == c.After.Size && c.Before.Sum == c.After.Sum
 	for _, run := range runs {
 		if _, inReach := workspace.Within(run.Workspace, filepath.Join(dir, c.Path)); !inReach {
@@ -116,7 +127,7 @@ func (by *authors) listFor(c watch.Change, written map[string]change.Written, ru
 		open := during(store.TimeSpan{From: run.Started, To: run.Ended})
 		touched := alike && open && !slices.ContainsFunc(run.Work.Idle, idle)
 		if touched && c.After.Sum != (blob.Sum{}) {
-			return &by.runs
+			return &by.touched
 		} else if touched || w.Uncovered && open || slices.ContainsFunc(run.Work.Unrecorded, during) {
 			return &by.unclear
 		}

@@ -42,7 +42,7 @@ func TestChangeIsARunsOwnOnlyIfNobodyElseCanHaveMadeIt(t *testing.T) {
 		"large and saved while it did":   {"sub/a", large, large, 8, nil, "others"},
 		"dropped during the run":         {"sub/a", nil, stamp("new"), 1, nil, "others"},
 		"saved at the same size":         {"sub/a", stamp("old"), stamp("new"), 1, nil, "others"},
-		"touched during the run":         {"sub/a", stamp("old"), stamp("old"), 1, nil, "runs"},
+		"touched during the run":         {"sub/a", stamp("old"), stamp("old"), 1, nil, "touched"},
 		"touched after it":               {"sub/a", stamp("old"), stamp("old"), 10, nil, "others"},
 		"large and of the same size":     {"sub/a", large, large, 1, nil, "unclear"},
 		"dropped during an MCP call":     {"sub/a", nil, stamp("new"), 5, nil, "unclear"},
@@ -54,7 +54,7 @@ func TestChangeIsARunsOwnOnlyIfNobodyElseCanHaveMadeIt(t *testing.T) {
 		}
 		var by authors
 		seen := watch.Change{Path: c.path, Before: c.before, After: c.after, Modified: start.Add(c.second * time.Second)}
-		names := map[*[]watch.Change]string{&by.runs: "runs", &by.others: "others", &by.unclear: "unclear"}
+		names := map[*[]watch.Change]string{&by.runs: "runs", &by.others: "others", &by.unclear: "unclear", &by.touched: "touched"}
 		if got := names[by.listFor(seen, written, []store.AutomationRun{run}, dir)]; got != c.want {
 			t.Errorf("%s: it counts as %s, want %s", name, got, c.want)
 		}

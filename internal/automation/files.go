@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"ambit/internal/automation/notify"
 	"ambit/internal/automation/watch"
 	"ambit/internal/event"
 	"ambit/internal/msg"
 	"ambit/internal/store"
+	"ambit/internal/tool"
 )
 
 // maxNamed is how many changed files one run is given.
@@ -178,30 +178,48 @@ func (s *Service) fireChanges(ctx context.Context, armed record, watcher *watch.
 	if err != nil || !settled {
 		return err
 	}
-	changes := watcher.Compare(known, listed)
-	if len(changes) == 0 && !a.listedAt().Before(a.ActiveSince) {
-		return nil
-	}
-	by, err := s.attribute(ctx, a, changes, began)
+	by, err := s.attribute(ctx, a, watcher.Compare(known, listed), began)
 	if err != nil {
 		return err
 	}
-	for _, o := range fileOccurrences(a, by) {
-		o.advance = func(now *store.StoredAutomation, _ *store.AutomationRun, _ store.RunLoad) error {
-			return unchanged(now)
-		}
-		run, err := s.fire(ctx, a, Files, o)
-		if err == nil && o.missed != nil {
-			err = s.notify(ctx, notify.ItemsSkipped, a, run.ID)
-		}
-		if err != nil {
+	unseen, err := watcher.WouldList(ctx, slices.DeleteFunc(by.removed, func(path string) bool { return watch.Listing(known).Has(path) || listed.Has(path) }))
+	if err != nil {
+		return err
+	}
+	occurrences := fileOccurrences(a, by)
+	if len(occurrences)+len(by.runs)+len(by.removed) == 0 && !a.listedAt().Before(a.ActiveSince) {
+		return nil
+	}
+	fire := func(o occurrence, advance func(*store.StoredAutomation) error) error {
+		o.advance = func(now *store.StoredAutomation, _ *store.AutomationRun, _ store.RunLoad) error { return advance(now) }
+		_, err := s.fire(ctx, a, Files, o)
+		return err
+	}
+	for _, o := range occurrences {
+		if err := fire(o, unchanged); err != nil {
 			return err
 		}
 	}
-	return s.Store.UpdateAutomationFiles(ctx, a.ID, claimed(by.runs), func(now *store.StoredAutomation) error {
+	moveOn := func(now *store.StoredAutomation) error {
 		now.Cursor = filesCursor(began)
 		return unchanged(now)
-	})
+	}
+	if len(unseen) > 0 { // no list holds them, so only moving the cursor claims them
+		o := removedUnseen(unseen)
+		o.files = claimed(by.runs)
+		return fire(o, moveOn)
+	}
+	return s.Store.UpdateAutomationFiles(ctx, a.ID, claimed(by.runs), moveOn)
+}
+
+// removedUnseen stands for files that came and went between two listings.
+func removedUnseen(paths []string) occurrence {
+	var arrivals []watch.Change
+	for _, path := range paths {
+		arrivals = append(arrivals, watch.Change{Path: path, Op: tool.Create})
+	}
+	why := msg.New("automation.removed", "a run that was already at work moved or deleted them. Its transcript shows what it did, and undoing it brings them back")
+	return occurrence{payload: listChanges(arrivals), missed: missed("removed", why), count: len(paths)}
 }
 
 // fileOccurrences has each change that is not a run's own in one occurrence.
@@ -222,6 +240,9 @@ func fileOccurrences(a record, by authors) (all []occurrence) {
 	}
 	if len(by.unclear) > 0 {
 		add(by.unclear, missed("unattributed", msg.New("automation.unattributed", "they changed during an automation's command or MCP call, and Ambit cannot tell whether that changed them. If you did, save them again")))
+	}
+	if len(by.touched) > 0 {
+		add(by.touched, missed(codeSameContent, msg.New("automation.same_content", "they were saved during an automation's run, with the content that they already had")))
 	}
 	for changes := range slices.Chunk(due, maxNamed) {
 		add(changes, nil)

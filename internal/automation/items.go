@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"ambit/internal/automation/notify"
 	"ambit/internal/connect"
 	"ambit/internal/event"
 	"ambit/internal/msg"
@@ -33,12 +32,9 @@ func (s *Service) poll(ctx context.Context, a record, now time.Time) error {
 	if err != nil && !full {
 		return err
 	}
-	if err := s.notifyMissed(ctx, a.ID); err != nil {
-		return err
-	}
 	return s.Store.UpdateAutomation(ctx, a.ID, func(stored *store.StoredAutomation) error {
 		return a.moveCursor(stored, func(c *cursor) error {
-			if c.Tried, c.Trouble, c.PendingNotice = now, nil, ""; full {
+			if c.Tried, c.Trouble = now, nil; full {
 				return nil
 			}
 			c.Checked = now
@@ -123,26 +119,12 @@ func (s *Service) claimItems(ctx context.Context, a record, o occurrence, items 
 		return nil
 	}
 	o.count = len(items)
-	o.advance = func(now *store.StoredAutomation, run *store.AutomationRun, _ store.RunLoad) error {
-		return a.moveCursor(now, func(c *cursor) error {
-			if run.State == store.RunMissed {
-				c.PendingNotice = run.ID
-			}
-			return see(c)
-		})
+	o.advance = func(now *store.StoredAutomation, _ *store.AutomationRun, _ store.RunLoad) error {
+		return a.moveCursor(now, see)
 	}
 	_, err := s.fire(ctx, a, Connection, o)
 	if errors.Is(err, store.ErrClaimed) { // before the clock was set back, or the trigger armed again
 		return s.Store.UpdateAutomation(ctx, a.ID, func(now *store.StoredAutomation) error { return a.moveCursor(now, see) })
-	}
-	return err
-}
-
-// notifyMissed sends the pending notice of skipped items, even if the process that skipped them died.
-func (s *Service) notifyMissed(ctx context.Context, id string) error {
-	a, err := s.record(ctx, id)
-	if untold := readCursor(a.StoredAutomation).PendingNotice; err == nil && untold != "" {
-		return s.notify(ctx, notify.ItemsSkipped, a, untold)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func (at *attempt) noteNews(ctx context.Context, run *store.AutomationRun, probl
 	}
 }
 
-// tell passes a run's news on. The caller has the automation's lock.
+// tell passes a run's news on. The caller has the automation's lock, unless the run never started.
 func (s *Service) tell(ctx context.Context, a record, run store.AutomationRun) (err error) {
 	for _, line := range run.Work.Untold.Audit {
 		err = errors.Join(err, s.audit(ctx, a, line))

@@ -14,6 +14,27 @@ import (
 	"ambit/internal/store"
 )
 
+func TestNoticeOfWhatWasNotRunOutlastsACrash(t *testing.T) {
+	m := newMachine(t, monday, 1)
+	s := m.servers[0]
+	id, _ := m.hook(Definition{})
+	a, err := s.record(t.Context(), id)
+	m.must(err)
+	database, err := sql.Open("sqlite", filepath.Join(m.home, "ambit.db"))
+	m.must(err)
+	defer database.Close()
+	_, err = database.ExecContext(t.Context(), `CREATE TRIGGER dead_notices BEFORE INSERT ON automation_notices BEGIN SELECT raise(ABORT, 'dead'); END;
+		CREATE TRIGGER dead_runs BEFORE UPDATE ON automation_runs BEGIN SELECT raise(ABORT, 'dead'); END`)
+	m.must(err)
+	_, err = s.fire(t.Context(), a, Files, removedUnseen([]string{"a"}))
+	m.must(err)
+	m.noticed()
+	_, err = database.ExecContext(t.Context(), "DROP TRIGGER dead_notices; DROP TRIGGER dead_runs")
+	m.must(err)
+	m.must(s.tellUntold(t.Context()))
+	m.noticed("passed_over")
+}
+
 func TestNewsThatACrashCutOffIsToldAtTheNextStart(t *testing.T) {
 	m := newMachine(t, monday, 1)
 	s := m.servers[0]

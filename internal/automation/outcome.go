@@ -35,6 +35,7 @@ const (
 	codePaused       = "paused"
 	codeBacklog      = "backlog"
 	codeUnreadable   = "unreadable"
+	codeSameContent  = "same_content"
 	codeTakenOver    = "taken_over"
 )
 

@@ -45,8 +45,6 @@ type cursor struct {
 	Tried time.Time `json:"tried,omitzero"`
 	// Seen holds the keys of the items that have been dealt with and may be listed again, with the Unix time of each.
 	Seen map[string]int64 `json:"seen"`
-	// PendingNotice is an entry for items that were skipped, until its notice has been given.
-	PendingNotice string `json:"untold,omitempty"`
 }
 
 func readCursor(a store.StoredAutomation) cursor {

@@ -61,6 +61,11 @@ func (s *Service) fire(ctx context.Context, a record, cause string, o occurrence
 		run.Missed = o.count
 		o.missed.apply(&run)
 	}
+	// A file whose content is as it was has lost nothing, and a formatter leaves many.
+	notice := o.missed != nil && isDelivered(run) && run.Code != codeSameContent
+	if notice {
+		run.Work.Untold.Notices = []string{string(notify.ItemsSkipped)}
+	}
 	claim.Admit = func(now *store.StoredAutomation, load store.RunLoad) error {
 		if o.advance != nil {
 			if err := o.advance(now, &run, load); err != nil {
@@ -75,6 +80,8 @@ func (s *Service) fire(ctx context.Context, a record, cause string, o occurrence
 	err := s.Store.ClaimRun(ctx, &run, claim)
 	if errors.Is(err, ErrFull) {
 		report(ctx, s.notify(ctx, notify.Full, a, ""))
+	} else if err == nil && notice {
+		report(ctx, s.tell(ctx, a, run))
 	}
 	return run, err
 }

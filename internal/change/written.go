@@ -21,10 +21,13 @@ type Written struct {
 	Unsure bool
 	// Uncovered says that a command changed it, or a folder around it, in a way that was not recorded. The rest then tells only a part.
 	Uncovered bool
+	// Removed says that they moved or deleted a file that they had not made, and left none there.
+	Removed bool
 }
 
-// WrittenSince returns what the chosen steps did to those of the paths that they changed. It offers chosen each
-// step recorded after a position, with the time at which that began. An undo or redo is the user's, and is never offered.
+// WrittenSince returns what the chosen steps did to those of the paths that they changed, and to any other file that
+// they removed. It offers chosen each step recorded after a position, with the time at which that began. An undo or
+// redo is the user's, and is never offered.
 func (j *Journal) WrittenSince(since Position, paths []string, chosen func(Origin, time.Time) bool) (map[string]Written, error) {
 	names, err := j.data.list(doneSteps)
 	if err != nil {
@@ -59,23 +62,26 @@ func (j *Journal) WrittenSince(since Position, paths []string, chosen func(Origi
 				written[path] = w
 			}
 		}
+		exact := st.How == ByEdit || st.Intercepted // a scan may find again what an earlier step did
 		for _, e := range st.Entries {
-			if !wanted[e.Path] {
-				continue
-			}
 			w := written[e.Path]
 			if last, again := left[e.Path]; !again {
 				w.Before = e.Before
-			} else if cmp.Or(e.Noted, st.Seq) > last.seq && differs(last.state, e.Before) && differs(last.state, e.After) {
+			} else if cmp.Or(e.Noted, st.Seq) > last.seq && differs(last.state, e.Before) && (exact || differs(last.state, e.After)) {
 				w.Overwritten = true
 			}
-			w.Unsure = w.Unsure || st.How == FoundAfterCrash || st.How != ByEdit && !st.Intercepted
+			w.Unsure = w.Unsure || st.How == FoundAfterCrash || !exact
 			written[e.Path], left[e.Path] = w, outcome{e.After, st.Seq}
 		}
 	}
 	view := swap.NewView(j.root)
 	for path, last := range left {
 		w := written[path]
+		w.Removed = !last.state.HasContent() && (w.Before.HasContent() || w.Overwritten)
+		if !wanted[path] && !w.Removed {
+			delete(written, path)
+			continue
+		}
 		if found, err := view.Lookup(path, last.state); err != nil || last.state.Unknown() {
 			w.Unsure = true
 		} else if !found.SameContent(last.state) {

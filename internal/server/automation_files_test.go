@@ -40,9 +40,9 @@ func TestFilesSavedDuringARunFireAndThoseOfItsCommandsAndChecksDoNot(t *testing.
 	if runtime.GOOS != "linux" {
 		t.Skip("only on Linux does the journal tell a command's changes from others")
 	}
-	testenv.Write(t, s.dir, texts{".gitignore": "inbox/\n", "inbox/old/a": "a", "inbox/gone/b": "b", "inbox/same": "same", "inbox/shared": "1"})
+	testenv.Write(t, s.dir, texts{".gitignore": "inbox/\n", "inbox/old/a": "a", "inbox/gone/b": "b", "inbox/same": "same", "inbox/again": "same", "inbox/shared": "1"})
 	s.model.Add(turn{Do: func(modeltest.Request) turn {
-		testenv.Write(t, s.dir, texts{"inbox/dropped": "the user's", "inbox/both": "the user's"})
+		testenv.Write(t, s.dir, texts{"inbox/dropped": "the user's", "inbox/both": "the user's", "inbox/again": "same"})
 		return calling("run_command", object{"script": `cd inbox; mv old new; rm -r gone; touch same; echo 2 >> shared; echo run >> both
 			mkdir done; mv first done/; head -c 3000000 /dev/zero > large`})
 	}}, turn{Do: func(modeltest.Request) turn {
@@ -51,10 +51,33 @@ func TestFilesSavedDuringARunFireAndThoseOfItsCommandsAndChecksDoNot(t *testing.
 	}}, finishing(), finishing())
 	s.automate(object{"trigger": watching(20, "inbox/"), "approval": "auto", "goal": object{"checks": []string{"sh -c 'echo ok >> inbox/checked'"}}})
 	s.must(os.Rename(filepath.Join(testenv.Dir(t, texts{"first": "1"}), "first"), filepath.Join(s.dir, "inbox/first")))
-	s.ranFor(`finished create "inbox/both" create "inbox/dropped" modify "inbox/shared"`, `finished create "inbox/first"`)
+	s.ranFor(`finished create "inbox/both" create "inbox/dropped" modify "inbox/shared"`, `missed same_content modify "inbox/again"`, `finished create "inbox/first"`)
 	if s.has(texts{"inbox/new/a": "a", "inbox/gone/b": "", "inbox/done/first": "1"}); testenv.Read(t, s.dir, "inbox/checked") == "" {
 		t.Error("the check wrote nothing")
 	}
+}
+
+func TestFileThatARunRemovesBeforeItWasSeenIsReportedOnce(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only on Linux does the journal tell a command's changes from others")
+	}
+	w := ready(t, "ask", texts{".gitignore": "*.o\ncache/\n", "inbox/keep": "x", "inbox/old.o": "x", "inbox/cache/a": "x"})
+	w.model.Add(turn{Do: func(modeltest.Request) turn {
+		testenv.Write(t, w.dir, texts{"inbox/moved": "x", "inbox/new/deleted": "x", "inbox/new/b.o": "x", "inbox/a.swp": "x", "outside": "x"})
+		return calling("run_command", object{"script": "rm outside; cd inbox; mv first moved ..; rm -r new cache old.o a.swp; echo x > own; echo x > again"})
+	}}, calling("run_command", object{"script": "rm inbox/own inbox/again"}), turn{Do: func(modeltest.Request) turn {
+		testenv.Write(t, w.dir, texts{"inbox/again": "the user's"})
+		return calling("run_command", object{"script": "rm inbox/again"})
+	}}, turn{Text: "Done."}, turn{Text: "Done."})
+	s := w.watch()
+	w.automate(object{"trigger": watching(20, "inbox/"), "approval": "auto"})
+	w.must(os.Rename(filepath.Join(testenv.Dir(t, texts{"first": "1"}), "first"), filepath.Join(w.dir, "inbox/first")))
+	history := []string{`missed removed create "inbox/again" create "inbox/moved" create "inbox/new/b.o" create "inbox/new/deleted"`, `finished create "inbox/first"`}
+	s.ranFor(history...)
+	w.must(os.Remove(filepath.Join(w.dir, "inbox/keep")))
+	s.ranFor(append([]string{`finished delete "inbox/keep"`}, history...)...)
+	w.play(row{"GET /notices", "", texts{"items.#.kind": `["passed_over"]`}})
 }
 
 func TestChangeDuringAScannedCommandIsReportedAsNotRun(t *testing.T) {

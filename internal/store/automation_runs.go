@@ -46,7 +46,7 @@ type AutomationRun struct {
 	Automation string       `json:"automation"`
 	Cause      string       `json:"cause" doc:"manual, trial, or the kind of the trigger."`
 	State      RunState     `json:"state" enum:"queued,running,parked,finished,failed,limited,stopped,superseded,skipped,missed"`
-	Code       string       `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,backlog,unreadable,unattributed,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state. A queued run has one if it waits for more than its turn."`
+	Code       string       `json:"code,omitempty" enum:"approval,stale,overlap,paused,not_running,backlog,unreadable,unattributed,same_content,removed,gave_way,taken_over,day_budget,max_tokens,max_cost,max_time,max_steps,no_price,untrusted,invalid,vault_locked,unauthorized,stopped,shutdown,crashed,output_limit,repeating,refusal,context_overflow,hook,goal_blocked,goal_review,goal_result,goal_doubtful,error" doc:"Names the reason for the state. A queued run has one if it waits for more than its turn."`
 	Reason     string       `json:"reason,omitempty" doc:"In English."`
 	ReasonMsg  *msg.Message `json:"reason_msg,omitempty"`
 
@@ -103,7 +103,7 @@ type RunWork struct {
 	Retry time.Time `json:"retry,omitzero"`
 	// Restarts counts how often it was cut off before the model had replied.
 	Restarts int `json:"restarts,omitempty"`
-	// Untold is set until the user has been told how an attempt ended.
+	// Untold is set until the user has been told how an attempt ended, or that there will be none.
 	Untold RunNews `json:"untold,omitzero"`
 	// Stop asks whichever process has the run to stop it.
 	Stop bool `json:"stop,omitempty"`

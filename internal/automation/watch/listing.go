@@ -31,6 +31,12 @@ const (
 // Listing holds the watched files by their paths, which are relative to the workspace and have slashes.
 type Listing map[string]store.FileStamp
 
+// Has reports whether a file is listed.
+func (l Listing) Has(rel string) bool {
+	_, listed := l[rel]
+	return listed
+}
+
 // Change is a file that is not as it was.
 type Change struct {
 	Path string
@@ -89,6 +95,8 @@ type scanned struct {
 	files Listing
 	// folders may hold watched files. Events for what is skipped mean nothing.
 	folders, skipped map[string]bool
+	// inUse are the folders that hold something which is not ignored, other than a file such as .gitkeep.
+	inUse map[string]bool
 }
 
 func (f *Folder) scan(ctx context.Context, known Listing) (none scanned, _ error) {
@@ -101,7 +109,7 @@ func (f *Folder) scan(ctx context.Context, known Listing) (none scanned, _ error
 	if err != nil {
 		return none, err
 	}
-	found := scanned{files: Listing{}, folders: map[string]bool{".": true}, skipped: map[string]bool{}}
+	found := scanned{files: Listing{}, folders: map[string]bool{".": true}, skipped: map[string]bool{}, inUse: map[string]bool{}}
 	// A listing does not enter an ignored folder, so each that is wanted gets its own.
 	for starts := []string{"."}; len(starts) > 0; starts = starts[1:] {
 		listing, err := f.finder.List(ctx, root.Join(starts[0]), search.Glob{})
@@ -110,11 +118,11 @@ func (f *Folder) scan(ctx context.Context, known Listing) (none scanned, _ error
 		} else if err != nil {
 			return none, err
 		}
-		inUse := foldersInUse(starts[0], listing.Entries)
+		found.noteFoldersInUse(starts[0], listing.Entries)
 		for _, entry := range listing.Entries {
 			rel, isDir := path.Join(starts[0], entry.Rel), entry.Mode.IsDir()
 			switch {
-			case entry.Sensitive || swap.IsTemp(path.Base(rel)) || entry.Ignored && !f.matcher.wantsIgnored(rel, isDir, inUse[path.Dir(rel)]):
+			case entry.Sensitive || swap.IsTemp(path.Base(rel)) || entry.Ignored && !f.matcher.wantsIgnored(rel, isDir, found.inUse[path.Dir(rel)]):
 				found.skipped[rel] = true
 			case isDir && f.matcher.matchesUnder(rel):
 				if found.folders[rel] = true; entry.Ignored {
@@ -133,15 +141,12 @@ func (f *Folder) scan(ctx context.Context, known Listing) (none scanned, _ error
 	return found, nil
 }
 
-// foldersInUse returns the folders that hold something which is not ignored, other than a file such as .gitkeep.
-func foldersInUse(start string, entries []search.Entry) map[string]bool {
-	inUse := map[string]bool{}
+func (s scanned) noteFoldersInUse(start string, entries []search.Entry) {
 	for _, entry := range entries {
 		if !entry.Ignored && !strings.HasPrefix(path.Base(entry.Rel), ".") {
-			inUse[path.Join(start, path.Dir(entry.Rel))] = true
+			s.inUse[path.Join(start, path.Dir(entry.Rel))] = true
 		}
 	}
-	return inUse
 }
 
 // stampOf reports false for a file that is gone, or is the empty one that Firefox leaves in a download's place until it is complete.
@@ -187,7 +192,7 @@ func (f *Folder) Compare(before, now Listing) (changes []Change) {
 		}
 	}
 	for rel, old := range before {
-		if _, listed := now[rel]; listed {
+		if now.Has(rel) {
 			continue
 		}
 		if folderTime, gone := f.deleted(rel); gone {

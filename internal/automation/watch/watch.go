@@ -32,8 +32,9 @@ type Watcher struct {
 	changed chan struct{}
 	reader  sync.WaitGroup
 
-	mutex            sync.Mutex
-	folders, skipped map[string]bool
+	mutex sync.Mutex
+	// last is what the latest look found.
+	last scanned
 }
 
 // Start watches the folder. The first Wait returns even if nothing happens, since files may have changed before.
@@ -77,7 +78,7 @@ func (w *Watcher) read() {
 
 func (w *Watcher) matters(rel string, e fsnotify.Event) bool {
 	w.mutex.Lock()
-	skipped, folder := w.skipped[rel], w.folders[rel]
+	skipped, folder := w.last.skipped[rel], w.last.folders[rel]
 	w.mutex.Unlock()
 	if skipped || workspace.InGit(rel) {
 		return false
@@ -124,7 +125,7 @@ func (w *Watcher) Look(ctx context.Context, known Listing) (_ Listing, settled b
 		return nil, false, err
 	}
 	w.mutex.Lock()
-	w.folders, w.skipped = found.folders, found.skipped
+	w.last = scanned{folders: found.folders, skipped: found.skipped, inUse: found.inUse}
 	w.mutex.Unlock()
 	grown, err := w.follow(found.folders)
 	if grown {

@@ -45,16 +45,26 @@ func (f *Finder) rulesFor(ctx context.Context, start workspace.Path) ignoreRules
 	}
 	dir := workspace.Path{Root: start.Root, Rel: "."}
 	for part := range strings.SplitSeq(start.Rel, "/") {
-		rules = rules.enter(dir, func(name string) bool {
-			_, err := dir.Root.Lstat(path.Join(dir.Rel, name))
-			return err == nil
-		})
+		rules = rules.enter(dir, existsIn(dir))
 		if rules.ignores(dir.Rel, part, true) {
 			rules = ignoreRules{} // it was named, so only rules from inside it count
 		}
 		dir = dir.Join(part)
 	}
 	return rules
+}
+
+// IgnoredIn returns a test of whether the ignore files leave a name out of a folder. Neither has to exist.
+func (f *Finder) IgnoredIn(ctx context.Context, dir workspace.Path) func(name string, isDir bool) bool {
+	rules := f.rulesFor(ctx, dir).enter(dir, existsIn(dir))
+	return func(name string, isDir bool) bool { return rules.ignores(dir.Rel, name, isDir) }
+}
+
+func existsIn(dir workspace.Path) func(name string) bool {
+	return func(name string) bool {
+		_, err := dir.Root.Lstat(path.Join(dir.Rel, name))
+		return err == nil
+	}
 }
 
 // ignoredByGit returns nil if there is no repository, or it ignores the whole workspace.

@@ -2353,7 +2353,7 @@ export interface components {
              * @description Names the reason for the state. A queued run has one if it waits for more than its turn.
              * @enum {string}
              */
-            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "backlog" | "unreadable" | "unattributed" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "goal_result" | "goal_doubtful" | "error";
+            code?: "approval" | "stale" | "overlap" | "paused" | "not_running" | "backlog" | "unreadable" | "unattributed" | "same_content" | "removed" | "gave_way" | "taken_over" | "day_budget" | "max_tokens" | "max_cost" | "max_time" | "max_steps" | "no_price" | "untrusted" | "invalid" | "vault_locked" | "unauthorized" | "stopped" | "shutdown" | "crashed" | "output_limit" | "repeating" | "refusal" | "context_overflow" | "hook" | "goal_blocked" | "goal_review" | "goal_result" | "goal_doubtful" | "error";
             /** @description Its transcript, unless the user has deleted that. */
             conversation?: string;
             /** Format: date-time */
