@@ -65,7 +65,7 @@ func write(out io.Writer, all []dependency) (err error) {
 
 var (
 	licenceFile = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying)([.-](md|txt|mit|apache))?$`)
-	noticeFile  = regexp.MustCompile(`(?i)licen[cs]e|^copying|^notice|^patents`)
+	noticeFile  = regexp.MustCompile(`(?i)licen[cs]e|^copying|^(third.party.)?notice|^patents`)
 	identifier  = regexp.MustCompile(`\A\W*SPDX-License-Identifier: (\w[\w .-]*\w)`)
 )
 

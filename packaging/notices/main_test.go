@@ -16,11 +16,12 @@ func TestOnlyADependencyWithARecognisedLicencePasses(t *testing.T) {
 	all, err := npmPackages(testenv.Dir(t, map[string]string{
 		"package-lock.json": `{"packages": {"": {}, "node_modules/tool": {"dev": true}, "node_modules/by-text": {}, "node_modules/bare": {}, "node_modules/stated": {},
 			"node_modules/either": {"license": "(GPL-3.0 OR MIT)"}, "node_modules/both": {"license": "MIT AND GPL-3.0"}}}`,
-		"node_modules/by-text/LICENSE.md": string(mit),
-		"node_modules/stated/License":     "/* SPDX-License-Identifier: ISC OR GPL-2.0-only */",
-		"node_modules/bare/LICENSE":       "All rights reserved.",
-		"node_modules/either/NOTICE":      "Keep this line.",
-		"node_modules/both/index.js":      "",
+		"node_modules/by-text/LICENSE.md":         string(mit),
+		"node_modules/stated/License":             "/* SPDX-License-Identifier: ISC OR GPL-2.0-only */",
+		"node_modules/bare/LICENSE":               "All rights reserved.",
+		"node_modules/either/NOTICE":              "Keep this line.",
+		"node_modules/stated/THIRD_PARTY_NOTICES": "It includes other work.",
+		"node_modules/both/index.js":              "",
 	}))
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +31,7 @@ func TestOnlyADependencyWithARecognisedLicencePasses(t *testing.T) {
 	if err := write(&notices, all); err == nil || err.Error() != want {
 		t.Errorf("got %v", err)
 	}
-	for _, kept := range []string{"by-text  (MIT)", "Permission is hereby granted", "Keep this line."} {
+	for _, kept := range []string{"by-text  (MIT)", "Permission is hereby granted", "Keep this line.", "It includes other work."} {
 		if !strings.Contains(notices.String(), kept) {
 			t.Errorf("%q is missing from:\n%s", kept, &notices)
 		}
