@@ -60,32 +60,21 @@ func (a *App) Resolve(w *workspace.Workspace, name string, isFolder bool) (works
 
 // File is as much of a file as is needed to show or attach it.
 type File struct {
-	Name  string
-	Size  int64
-	Start []byte
+	Name string
+	Size int64
+	// Version changes when the file does.
+	Version string
+	Start   []byte
 }
 
 // ReadFile reads a file of the workspace dir, unless it is sensitive.
 func (a *App) ReadFile(dir, name string) (File, error) {
-	w, err := OpenWorkspace(dir)
+	folders, err := a.ShownInWorkspace(dir)
 	if err != nil {
 		return File{}, err
 	}
-	defer w.Close()
-	path, err := a.Resolve(w, name, false)
-	if err != nil {
-		return File{}, err
-	}
-	file, info, err := path.Open()
-	if err != nil {
-		return File{}, FileError{name, err}
-	}
-	defer file.Close()
-	start, err := attachment.Read(name, file)
-	if err != nil {
-		return File{}, FileError{name, err}
-	}
-	return File{path.Name(), info.Size(), start}, nil
+	defer folders.Close()
+	return folders.Read(name)
 }
 
 // readLocalFile reads any file that is not sensitive, also a pipe that a shell made.

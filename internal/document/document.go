@@ -73,6 +73,9 @@ type Page struct {
 	// Line is where it starts in the document's Text, counted from 1.
 	Line   int
 	Images []llm.Image
+	// Text is the page's own, without heading or outputs, and Masked says that a secret is hidden on the page.
+	Text   string
+	Masked bool
 }
 
 // Is reports whether a file that starts with head is a document. The name may be empty, except for a notebook.
@@ -89,6 +92,11 @@ func OnlyText(name string, content []byte, err error) bool {
 		return malformed || errors.Is(err, Failure{extract.TooMuchText})
 	}
 	return malformed && isText(content)
+}
+
+// IsPDF reports whether a whole file is one, and not a text that merely begins like one.
+func IsPDF(name string, content []byte) bool {
+	return kindOf(name, content) == extract.PDF && IsPDFOrOffice(name, content)
 }
 
 // IsPDFOrOffice reports whether a whole file is one, and not a text that merely begins like one.
@@ -175,7 +183,7 @@ func assemble(found extract.Content, wanted Range, masker *redact.Masker) *Docum
 			label := strings.Join(strings.Fields(masker.Mask(page.Label)), " ")
 			body = "[" + strings.TrimSuffix(fmt.Sprintf("%s %d: %s", d.Unit, page.Number, label), ": ") + "]\n" + body
 		}
-		d.Pages = append(d.Pages, Page{Number: page.Number, Line: line, Images: page.Images})
+		d.Pages = append(d.Pages, Page{Number: page.Number, Line: line, Images: page.Images, Text: page.Text, Masked: hides[i]})
 		text.WriteString(body)
 		line += strings.Count(body, "\n")
 	}

@@ -109,15 +109,48 @@ type TreeEntry struct {
 
 // OneFile names a file of a workspace.
 type OneFile struct {
-	InWorkspace
-	Path string `query:"path" required:"true"`
+	Workspace    string `query:"workspace" typed:"path" doc:"An absolute path, or one under ~."`
+	Conversation string `query:"conversation" maxLength:"64" doc:"In place of workspace: the file is in this conversation's workspace or temporary folder."`
+	Path         string `query:"path" required:"true"`
+}
+
+// OnePage names a page of a PDF.
+type OnePage struct {
+	OneFile
+	Page int `query:"page" required:"true" minimum:"1" maximum:"1000000"`
+}
+
+// PagePreview is a page of a PDF as it may be shown.
+type PagePreview struct {
+	Pages  int        `json:"pages" doc:"How many the file has."`
+	Text   string     `json:"text" doc:"With secrets masked."`
+	Masked bool       `json:"masked,omitempty" doc:"The page holds a secret, so it has no image."`
+	Image  *llm.Image `json:"image,omitempty"`
+}
+
+// FileNames are names that may be those of files.
+type FileNames struct {
+	Names []string `json:"names" maxItems:"200"`
+}
+
+// NamedFiles has those of the names that mean a file which can be shown.
+type NamedFiles struct {
+	Files []NamedFile `json:"files"`
+}
+
+// NamedFile is the file that a name means.
+type NamedFile struct {
+	Name    string `json:"name" doc:"As it was given."`
+	Path    string `json:"path"`
+	Version string `json:"version" doc:"Changes when the file does."`
 }
 
 // Preview is a file as it may be shown.
 type Preview struct {
 	Path      string     `json:"path"`
 	Size      int64      `json:"size"`
-	Kind      string     `json:"kind" enum:"text,image,binary"`
+	Version   string     `json:"version" doc:"Changes when the file does."`
+	Kind      string     `json:"kind" enum:"text,image,pdf,binary"`
 	Text      string     `json:"text,omitempty" doc:"With secrets masked."`
 	Truncated bool       `json:"truncated,omitempty" doc:"text is only the file's start."`
 	Image     *llm.Image `json:"image,omitempty"`

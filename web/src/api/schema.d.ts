@@ -540,6 +540,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations/{id}/files/lookup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say which names mean files that a conversation can show */
+        post: operations["lookUpFiles"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations/{id}/forwards": {
         parameters: {
             query?: never;
@@ -1028,6 +1045,23 @@ export interface paths {
         };
         /** Find files by a few letters of their paths, best first */
         get: operations["findFiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/files/page": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a page of a PDF */
+        get: operations["previewPage"];
         put?: never;
         post?: never;
         delete?: never;
@@ -3230,6 +3264,9 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        FileNames: {
+            names: string[];
+        };
         Finding: {
             detail: string;
             detail_msg?: components["schemas"]["Msg"];
@@ -4011,6 +4048,16 @@ export interface components {
             /** @description In English. */
             text: string;
         };
+        NamedFile: {
+            /** @description As it was given. */
+            name: string;
+            path: string;
+            /** @description Changes when the file does. */
+            version: string;
+        };
+        NamedFiles: {
+            files: components["schemas"]["NamedFile"][];
+        };
         NewAttachment: {
             /** @description The bytes of an image or a text file. */
             data?: string;
@@ -4178,6 +4225,18 @@ export interface components {
             approval?: string;
             sandbox?: string;
         };
+        PagePreview: {
+            image?: components["schemas"]["Image"];
+            /** @description The page holds a secret, so it has no image. */
+            masked?: boolean;
+            /**
+             * Format: int64
+             * @description How many the file has.
+             */
+            pages: number;
+            /** @description With secrets masked. */
+            text: string;
+        };
         Params: {
             /**
              * Format: int64
@@ -4316,7 +4375,7 @@ export interface components {
         Preview: {
             image?: components["schemas"]["Image"];
             /** @enum {string} */
-            kind: "text" | "image" | "binary";
+            kind: "text" | "image" | "pdf" | "binary";
             path: string;
             /** Format: int64 */
             size: number;
@@ -4324,6 +4383,8 @@ export interface components {
             text?: string;
             /** @description text is only the file's start. */
             truncated?: boolean;
+            /** @description Changes when the file does. */
+            version: string;
         };
         Price: {
             /**
@@ -6730,6 +6791,41 @@ export interface operations {
             };
         };
     };
+    lookUpFiles: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FileNames"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NamedFiles"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     forwardPort: {
         parameters: {
             query?: never;
@@ -7766,11 +7862,49 @@ export interface operations {
             };
         };
     };
+    previewPage: {
+        parameters: {
+            query: {
+                /** @description An absolute path, or one under ~. */
+                workspace?: string;
+                /** @description In place of workspace: the file is in this conversation's workspace or temporary folder. */
+                conversation?: string;
+                path: string;
+                page: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PagePreview"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     previewFile: {
         parameters: {
             query: {
                 /** @description An absolute path, or one under ~. */
-                workspace: string;
+                workspace?: string;
+                /** @description In place of workspace: the file is in this conversation's workspace or temporary folder. */
+                conversation?: string;
                 path: string;
             };
             header?: never;

@@ -1,0 +1,77 @@
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ambit/internal/document/documenttest"
+	"ambit/internal/modeltest"
+	"ambit/internal/testenv"
+	"ambit/internal/tool"
+)
+
+func TestLookupFindsOnlyFilesThatCanBeShown(t *testing.T) {
+	t.Parallel()
+	w := newWorkbench(t, project())
+	w.names["OTHER"] = testenv.Dir(t, texts{"outside.txt": "x"})
+	if os.Symlink(".env", filepath.Join(w.dir, "alias")) != nil || os.Symlink(w.names["OTHER"], filepath.Join(w.dir, "away")) != nil {
+		testenv.Missing(t, "symbolic links")
+	}
+	w.names["ID"] = w.play(row{"POST /conversations", `{"workspace":"$DIR"}`, nil}).Get("id").Str
+	w.names["BARE"] = w.play(row{"POST /conversations", `{}`, nil}).Get("id").Str
+	const names = `{"names":["./logo.png","$DIR/src/main.go","src","gone",".env","alias",".git/config","away/outside.txt","$OTHER/outside.txt",""]}`
+	lookup := row{"POST /conversations/$ID/files/lookup", names, texts{"files.#.path": `["logo.png","src/main.go"]`, "files.0.name": "./logo.png"}}
+	before := w.play(lookup).Get("files.0.version").Str
+	w.must(os.WriteFile(filepath.Join(w.dir, "logo.png"), []byte(pngStart+"more"), 0o600))
+	if w.play(lookup).Get("files.0.version").Str == before {
+		t.Error("a changed file kept its version")
+	}
+	w.play(
+		row{"POST /conversations/$BARE/files/lookup", names, texts{"files": "[]"}},
+		row{"POST /conversations/none/files/lookup", names, fails("not_found")},
+		row{"GET /files/preview?conversation=$ID&path=logo.png", "", texts{"kind": "image"}},
+		row{"GET /files/preview?conversation=$ID&path=alias", "", fails("sensitive_file")},
+		row{"GET /files/preview?conversation=$BARE&path=logo.png", "", fails("outside_workspace")},
+		row{"GET /files/preview?path=logo.png", "", fails("invalid_request")},
+	)
+}
+
+func TestConversationShowsItsOwnTemporaryFiles(t *testing.T) {
+	t.Parallel()
+	outside := filepath.Join(testenv.Dir(t, texts{"private.txt": "x"}), "private.txt")
+	script := `cd "$TMPDIR" && echo drawn > chart.svg && echo A=b > .env && ln -s ` + outside + ` link.txt`
+	w := ready(t, "auto", nil, calling("run_command", object{"script": script}), modeltest.Turn{Text: "Done."})
+	if level, _, _ := w.app.SandboxLevel(t.Context(), w.dir); level != tool.SandboxFull {
+		testenv.Missing(t, "the full sandbox")
+	}
+	stream := w.watch()
+	w.start("draw")
+	stream.until("run_finished")
+	w.names["OTHER"] = w.play(row{"POST /conversations", `{"workspace":"$DIR"}`, nil}).Get("id").Str
+	const names = `{"names":["$TMPDIR/chart.svg","$TMPDIR/.env","$TMPDIR/link.txt","$TMPDIR/../lock"]}`
+	w.play(
+		row{"POST /conversations/$ID/files/lookup", names, texts{"files.#.name": `["$TMPDIR/chart.svg"]`}},
+		row{"GET /files/preview?conversation=$ID&path=$TMPDIR/chart.svg", "", texts{"text": "drawn\n"}},
+		row{"POST /conversations/$OTHER/files/lookup", names, texts{"files": "[]"}},
+	)
+}
+
+// The browser tests read pages. Compiling the engine for that is slow under the race detector.
+func TestPreviewKnowsWhatIsAPDFAndWhatIsWhole(t *testing.T) {
+	t.Parallel()
+	const line = "<g/>           \n"
+	w := newWorkbench(t, texts{
+		"a.pdf": documenttest.PDF("one"), "note.txt": "%PDF-1.4 is how they begin\n", ".ssh/a.pdf": documenttest.PDF("one"),
+		"large.svg": strings.Repeat(line, 66_000),
+	})
+	w.play(
+		row{"GET /files/preview?$WS&path=a.pdf", "", texts{"kind": "pdf", "text": ""}},
+		row{"GET /files/preview?$WS&path=note.txt", "", texts{"kind": "text"}},
+		row{"GET /files/preview?$WS&path=large.svg", "", texts{"kind": "text", "truncated": ""}},
+		row{"GET /files/page?$WS&path=note.txt&page=1", "", fails("unreadable_file")},
+		row{"GET /files/page?$WS&path=.ssh/a.pdf&page=1", "", fails("sensitive_file")},
+		row{"GET /files/page?$WS&path=a.pdf&page=0", "", fails("invalid_request")},
+	)
+}
