@@ -32,7 +32,7 @@ $(PACKAGES): web/package-lock.json
 	cd web && npm ci --no-audit --no-fund
 
 # The folders are listed too, so that deleting a file counts as a change.
-$(BUNDLE): $(PACKAGES) internal/msg/messages.ko.json $(shell find web/src web/index.html web/vite.config.ts)
+$(BUNDLE): $(PACKAGES) internal/msg/messages.ko.json $(shell find web/src web/public web/index.html web/vite.config.ts)
 	cd web && npm run --silent build
 
 build: $(BUNDLE)

@@ -24,6 +24,27 @@ var embedded embed.FS
 // WebAssembly, and start workers from code that it holds. It has no token, and no way to another origin.
 const enginePolicy = "default-src 'none'; script-src 'wasm-unsafe-eval'; worker-src blob:; connect-src 'self'"
 
+// diagramPolicy is for the worker that draws diagrams. It can load its own code, and nothing else.
+const diagramPolicy = "default-src 'none'; script-src 'self'"
+
+// framePolicy is for the empty page into which the app puts an HTML file. It is the only one that can be framed.
+// It may have styles, but runs no script and loads nothing.
+const framePolicy = "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+
+// ownPolicy returns the content policy that a file has in place of the app's, if any.
+func ownPolicy(name string) string {
+	switch {
+	case strings.HasPrefix(name, "dist/assets/engine.worker-"):
+		return enginePolicy
+	case strings.HasPrefix(name, "dist/assets/diagram.worker-"):
+		return diagramPolicy
+	case name == "dist/frame.html":
+		return framePolicy
+	}
+	return ""
+}
+
 // Handler serves the embedded app.
 func Handler() http.Handler { return serve(embedded) }
 
@@ -47,8 +68,8 @@ func serve(files fs.FS) http.HandlerFunc {
 			if asset {
 				w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 			}
-			if strings.HasPrefix(name, "dist/assets/engine.worker-") {
-				w.Header().Set("Content-Security-Policy", enginePolicy)
+			if policy := ownPolicy(name); policy != "" {
+				w.Header().Set("Content-Security-Policy", policy)
 			}
 			send(w, r, files, name)
 			return
@@ -82,6 +103,7 @@ func send(w http.ResponseWriter, r *http.Request, files fs.FS, name string) {
 	if mediaType, ok := map[string]string{
 		".html": "text/html" + text, ".js": "text/javascript" + text, ".css": "text/css" + text, ".svg": "image/svg+xml" + text,
 		".json": "application/json" + text, ".webmanifest": "application/manifest+json" + text, ".wasm": "application/wasm",
+		".woff2": "font/woff2",
 	}[path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".br"))]; ok {
 		w.Header().Set("Content-Type", mediaType)
 	}

@@ -46,12 +46,16 @@ func TestCompressedAssetsReachEveryClientAndOnlyTheEngineRunsWebAssembly(t *test
 	if _, err := packer.Write([]byte("script")); err != nil || packer.Close() != nil {
 		t.Fatal(err)
 	}
-	built := fstest.MapFS{"dist/assets/a.js.gz": {Data: script.Bytes()}, "dist/assets/engine.worker-a.js.gz": {Data: script.Bytes()}, "dist/assets/a.wasm.br": {Data: []byte("packed")}}
+	built := fstest.MapFS{
+		"dist/assets/a.js.gz": {Data: script.Bytes()}, "dist/assets/a.wasm.br": {Data: []byte("packed")},
+		"dist/assets/engine.worker-a.js.gz": {Data: script.Bytes()}, "dist/assets/diagram.worker-a.js.gz": {Data: script.Bytes()},
+	}
 	for _, c := range []struct{ name, accepted, body, encoding, mediaType, policy string }{
 		{"a.js", "gzip, br", script.String(), "gzip", "text/javascript; charset=utf-8", ""},
 		{"a.js", "", "script", "", "text/javascript; charset=utf-8", ""},
 		{"a.wasm", "gzip, br", "packed", "br", "application/wasm", ""},
 		{"engine.worker-a.js", "", "script", "", "text/javascript; charset=utf-8", enginePolicy},
+		{"diagram.worker-a.js", "", "script", "", "text/javascript; charset=utf-8", diagramPolicy},
 	} {
 		request, response := httptest.NewRequest(http.MethodGet, "/assets/"+c.name, nil), httptest.NewRecorder()
 		request.Header.Set("Accept-Encoding", c.accepted)

@@ -50,7 +50,7 @@ test('each kind of file says what it is, and a large folder loads as it scrolls'
     'big.log': numbered(40_000, (n) => `entry ${n} ${'-'.repeat(30)}`),
     'dot.png': image,
     'gone.txt': 'soon',
-    'page.html': '<img src=x onerror=alert(1)>\r\n',
+    'page.txt': '<img src=x onerror=alert(1)>\r\n',
     ...Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`many/${1000 + n}.txt`, ''])),
   })
   await ambit.open(page, routes.newConversation(repo.path))
@@ -60,7 +60,7 @@ test('each kind of file says what it is, and a large folder loads as it scrolls'
     ['app.bin', page.getByText('Binary file')],
     ['big.log', page.getByText('Only the start of this 1.6 MB file is shown.')],
     ['dot.png', page.getByRole('img', { name: 'dot.png' })],
-    ['page.html', page.getByRole('option', { name: /^1 <img src=x onerror=alert\(1\)>$/ })],
+    ['page.txt', page.getByRole('option', { name: /^1 <img src=x onerror=alert\(1\)>$/ })],
     ['gone.txt', page.getByText('File not found')],
   ] as const
   for (const [name, shown] of previews) {

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query'
 import { FileDiff, Folder, FoldVertical, MessageSquareOff, Undo2 } from 'lucide-react'
-import { useLayoutEffect } from 'react'
+import { useLayoutEffect, useMemo } from 'react'
 import { Link, useSearchParams } from 'wouter'
 import { hasCode } from '../api/error'
 import { openLog } from '../api/logs'
@@ -12,6 +12,7 @@ import { Queue } from '../composer/Queue'
 import { sendMessage } from '../composer/send'
 import { conversationCommands, ConversationMenu } from '../conversations/actions'
 import { listedConversation, titleOf, updateConversation } from '../conversations/queries'
+import { AnswersOf } from '../files/named'
 import { baseName } from '../i18n/format'
 import { routes } from '../platform/routes'
 import { useCommands } from '../ui/commands'
@@ -56,6 +57,7 @@ function Chat({ conversation }: { conversation: Conversation }) {
   const { id, settings } = conversation
   const { hasFolder, takesMessages } = useGoalOf(conversation)
   const workspace = hasFolder ? conversation.workspace : ''
+  const answersOf = useMemo(() => ({ conversation: id, workspace }), [id, workspace])
   const [query] = useSearchParams()
   useCommands(
     [
@@ -92,7 +94,9 @@ function Chat({ conversation }: { conversation: Conversation }) {
       detail={folder}
       actions={<ConversationMenu conversation={conversation} />}
     >
-      <Transcript conversation={id} workspace={workspace} seq={Number(query.get('seq')) || undefined} />
+      <AnswersOf value={answersOf}>
+        <Transcript conversation={id} workspace={workspace} seq={Number(query.get('seq')) || undefined} />
+      </AnswersOf>
       <div className="dock">
         <Notices workspace={workspace} conversation={conversation} />
         <Background conversation={id} />

@@ -1,13 +1,19 @@
-// Markdown becomes React elements and never HTML, so whatever a model writes stays text and requests nothing.
+// Markdown becomes React elements and never HTML, so whatever a model writes stays text and requests nothing outside.
 import './markdown.css'
-import { ImageOff, Square, SquareCheck } from 'lucide-react'
+import { Square, SquareCheck } from 'lucide-react'
 import type { MarkedToken, Token, Tokens } from 'marked'
 import { parseEntities } from 'parse-entities'
 import { Fragment, memo, useMemo, useState, type ReactNode } from 'react'
+import { FileLink } from '../files/FileLink'
+import { inAddress, inCodeSpan, inText } from '../files/references'
 import { useLanguage } from '../i18n'
 import { CopyButton } from '../ui/Button'
 import { useHighlighter } from '../ui/useHighlighter'
+import { AnswerImage } from './AnswerImage'
 import { growingParser, parseBlocks, safeAddress } from './blocks'
+import { Diagram } from './Diagram'
+import { Formula } from './Formula'
+import type { MathToken } from './maths'
 import { t } from './strings'
 
 /** Longer code is coloured only once it has stopped growing. */
@@ -48,7 +54,7 @@ const Block = memo(
     useLanguage()
     const token = block as MarkedToken
     return token.type === 'code' ? (
-      <Code token={token} plain={last && token.text.length > maxGrowingCode} />
+      <Fenced token={token} plain={last && token.text.length > maxGrowingCode} />
     ) : (
       element(token)
     )
@@ -56,18 +62,20 @@ const Block = memo(
   (before, after) => before.block.raw === after.block.raw && before.last === after.last,
 )
 
-const draw = (tokens: Token[]) =>
-  tokens.map((token, index) => <Fragment key={index}>{element(token as MarkedToken)}</Fragment>)
+/** `linked` says that the tokens are inside a link, where nothing may become another. */
+const draw = (tokens: Token[], linked = false) =>
+  tokens.map((token, index) => <Fragment key={index}>{element(token as MarkedToken, linked)}</Fragment>)
 
 const decode = (text: string) => (text.includes('&') ? parseEntities(text, { nonTerminated: false }) : text)
 
-function element(token: MarkedToken): ReactNode {
+function element(token: MarkedToken | MathToken, linked = false): ReactNode {
   switch (token.type) {
     case 'space':
     case 'def':
       return null
     case 'text':
-      return token.tokens ? draw(token.tokens) : decode(token.text)
+      if (token.tokens) return draw(token.tokens, linked)
+      return linked ? decode(token.text) : withFileLinks(decode(token.text))
     case 'escape':
       return token.text
     case 'paragraph':
@@ -80,23 +88,27 @@ function element(token: MarkedToken): ReactNode {
     case 'em':
     case 'del':
     case 'blockquote':
-      return <token.type>{draw(token.tokens)}</token.type>
+      return <token.type>{draw(token.tokens, linked)}</token.type>
     case 'br':
     case 'hr':
       return <token.type />
-    case 'codespan':
-      return <code>{token.text}</code>
+    case 'codespan': {
+      const reference = !linked && inCodeSpan(token.text)
+      const code = <code>{token.text}</code>
+      return reference ? <FileLink to={reference}>{code}</FileLink> : code
+    }
+    case 'math':
+      return (
+        <Formula tex={token.text} display={token.display}>
+          <span className={token.display ? 'formula-source' : undefined}>{token.raw.trim()}</span>
+        </Formula>
+      )
     case 'code':
-      return <Code token={token} />
+      return <Fenced token={token} />
     case 'link':
       return <Link token={token} />
     case 'image':
-      return (
-        <span className="image-placeholder">
-          <ImageOff /> {t('image')}
-          {token.text && `: ${token.text}`} <code>{token.href.slice(0, 200)}</code>
-        </span>
-      )
+      return <AnswerImage address={decode(token.href)} description={decode(token.text)} linked={linked} />
     case 'list': {
       const items = token.items.map((item, index) => (
         <li key={index} className={item.task ? 'task' : undefined}>
@@ -120,14 +132,31 @@ function element(token: MarkedToken): ReactNode {
   }
 }
 
-function Link({ token }: { token: Tokens.Link }) {
-  const href = safeAddress(decode(token.href))
-  if (!href) return <span title={token.href}>{draw(token.tokens)}</span>
-  return (
-    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
-      {draw(token.tokens)}
-    </a>
+function withFileLinks(text: string) {
+  if (!/:\d/.test(text)) return text
+  return inText(text).map(({ text: piece, reference }, index) =>
+    reference ? (
+      <FileLink key={index} to={reference}>
+        {piece}
+      </FileLink>
+    ) : (
+      piece
+    ),
   )
+}
+
+function Link({ token }: { token: Tokens.Link }) {
+  const address = decode(token.href)
+  const content = draw(token.tokens, true)
+  const href = safeAddress(address)
+  if (href)
+    return (
+      <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+        {content}
+      </a>
+    )
+  const reference = inAddress(address)
+  return <span title={token.href}>{reference ? <FileLink to={reference}>{content}</FileLink> : content}</span>
 }
 
 function Table({ token: { header, rows, align } }: { token: Tokens.Table }) {
@@ -154,6 +183,20 @@ function Table({ token: { header, rows, align } }: { token: Tokens.Table }) {
         </tbody>
       </table>
     </div>
+  )
+}
+
+/** A fenced block. One that is still being written, or was cut off, shows as code. */
+function Fenced({ token, plain }: { token: Tokens.Code; plain?: boolean }) {
+  const code = <Code token={token} plain={plain} />
+  const language = token.lang?.toLowerCase()
+  if (language !== 'mermaid' && language !== 'math') return code
+  if (!/(?:```|~~~)$/.test(token.raw.trimEnd()) || !token.text) return code
+  if (language === 'mermaid') return <Diagram source={token.text}>{code}</Diagram>
+  return (
+    <Formula tex={token.text} display>
+      {code}
+    </Formula>
   )
 }
 

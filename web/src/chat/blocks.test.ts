@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { growingParser, parseBlocks, safeAddress } from './blocks'
 
 const reply =
-  '# Plan\r\n\r\n1. one\n\n2. two\n   - inner\n\nA title\n---\n\n```js\nconst a = 1\n\nconst b = 2\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n> quoted\nlazily\n\n**함수(f)**를 고침\n'
+  '# Plan\r\n\r\n1. one\n\n2. two\n   - inner\n\nA title\n---\n\n```js\nconst a = 1\n\nconst b = 2\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n> quoted\nlazily\n\nSo:\n$$\na\n- b\n$$\n\n**함수(f)**를 고침\n'
 
 test.each([1, 3, 17])('a reply that arrives %i characters at a time ends as if it came whole', (size) => {
   const parse = growingParser()

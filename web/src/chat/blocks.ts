@@ -1,8 +1,9 @@
 import { Marked, type Token } from 'marked'
 import cjkFriendly from 'marked-cjk-friendly'
+import { maths } from './maths'
 
 // Without the extension, emphasis that ends in punctuation fails before a Korean particle: **함수(f)**를.
-const marked = new Marked({ gfm: true, breaks: true }, cjkFriendly())
+const marked = new Marked({ gfm: true, breaks: true }, cjkFriendly(), maths)
 // A single tilde marks a range or a rough figure, as in 3~4개 or ~5 ms. Only two of them strike text out.
 marked.use({ tokenizer: { del: (text) => (text.startsWith('~~') ? false : undefined) } })
 

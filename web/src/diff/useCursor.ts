@@ -15,10 +15,10 @@ const steps: Record<string, number> = {
  * The current row of a virtual list. The list itself keeps the focus, since its rows come and go.
  * `headroom` is the height of whatever sticks to the list's top.
  */
-export function useCursor(count: number, headroom = 0) {
+export function useCursor(count: number, headroom = 0, start = 0) {
   const list = useRef<VListHandle>(null)
   const scrolledByHand = useRef(false)
-  const [wanted, setWanted] = useState(0)
+  const [wanted, setWanted] = useState(start)
   const within = (row: number) => Math.max(0, Math.min(count - 1, row))
   const index = within(wanted)
 

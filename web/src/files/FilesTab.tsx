@@ -1,4 +1,4 @@
-import { useRef, useState } from 'react'
+import { useMemo, useRef, useState } from 'react'
 import { TextField } from '../ui/Field'
 import { isComposing } from '../ui/keys'
 import { addToContext, type AddToContext } from './context'
@@ -10,16 +10,33 @@ import { t } from './strings'
 import { useTreeRows } from './useTreeRows'
 
 export function FilesTab({ workspace, conversation }: { workspace: string; conversation?: string }) {
-  const { file } = usePanelState(workspace)
+  const { file, link } = usePanelState(workspace)
   const [query, setQuery] = useState('')
   const frame = useRef<HTMLDivElement>(null)
   const sought = query.trim()
   const rows = useTreeRows(workspace, sought)
-  const show = (path?: string) => changePanel(workspace, () => ({ file: path }))
+  const show = (path?: string) => changePanel(workspace, () => ({ file: path, link: undefined }))
+  const back = () => {
+    show()
+    // After the tree has had its turn to take the focus.
+    if (link) setTimeout(() => link.element.focus({ preventScroll: true }))
+  }
+  const place = useMemo(() => (conversation ? { conversation } : { workspace }), [conversation, workspace])
   const add: AddToContext = (attachment) => addToContext(conversation, { ...attachment, workspace })
   return (
     <ListWithDetail
-      detail={file && <Preview key={file} workspace={workspace} path={file} onAdd={add} onBack={() => show()} />}
+      detail={
+        file && (
+          <Preview
+            key={`${link?.click} ${file}`}
+            place={place}
+            path={file}
+            lines={link?.lines}
+            onAdd={add}
+            onBack={back}
+          />
+        )
+      }
     >
       <div className="files-find">
         <TextField

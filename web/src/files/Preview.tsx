@@ -1,18 +1,29 @@
 import { useQuery } from '@tanstack/react-query'
 import { Binary, File, FileLock, FileX, Paperclip, type LucideIcon } from 'lucide-react'
+import { lazy, Suspense, useState } from 'react'
 import { ApiError, type ErrorCode } from '../api/error'
 import { formatBytes } from '../i18n/format'
 import { IconButton } from '../ui/Button'
+import { Segmented } from '../ui/Field'
 import { Callout, EmptyState, ErrorState, Loading } from '../ui/States'
 import type { AddToContext } from './context'
 import { Detail } from './Detail'
-import { previewQuery, type FilePreview } from './queries'
+import { HtmlPreview } from './HtmlPreview'
+import { ImagePreview } from './ImagePreview'
+import { isSvg } from './images'
+import { PdfPreview } from './PdfPreview'
+import { previewQuery, type FilePreview, type Place } from './queries'
+import type { Lines } from './references'
 import { t } from './strings'
 import { TextPreview } from './TextPreview'
 
+const TablePreview = lazy(async () => ({ default: (await import('./TablePreview')).TablePreview }))
+
 interface PreviewProps {
-  workspace: string
+  place: Place
   path: string
+  /** The lines to go to. */
+  lines?: Lines
   onAdd: AddToContext
   onBack: () => void
 }
@@ -26,11 +37,21 @@ const refusals: Partial<Record<ErrorCode, { icon: LucideIcon; title: 'secret' | 
 }
 
 /** The start of a file must not pass for all of it, so one that is shown in part goes by its path. */
-const asShown = (path: string, { text, image, truncated }: FilePreview) =>
-  truncated ? { path } : { name: path, text, ...image }
+const asShown = (path: string, { kind, text, image, truncated }: FilePreview) =>
+  truncated || kind === 'pdf' ? { path } : { name: path, text, ...image }
 
-export function Preview({ workspace, path, onAdd, onBack }: PreviewProps) {
-  const { data, error, refetch } = useQuery(previewQuery(workspace, path))
+/** How a file that has a source or a text can also be shown. */
+function viewOf({ kind, path, text }: FilePreview) {
+  if (kind === 'pdf') return 'pages'
+  if (!text) return undefined
+  if (/\.[ct]sv$/i.test(path)) return 'table'
+  if (/\.html?$/i.test(path)) return 'webPage'
+  return isSvg(path) ? 'image' : undefined
+}
+
+export function Preview({ place, path, lines, onAdd, onBack }: PreviewProps) {
+  const { data, error, refetch } = useQuery(previewQuery(place, path))
+  const [asSource, setAsSource] = useState(lines !== undefined)
   const file = error ? undefined : data
   const refusal = error instanceof ApiError && refusals[error.code]
   const actions = file && (
@@ -51,20 +72,42 @@ export function Preview({ workspace, path, onAdd, onBack }: PreviewProps) {
             </EmptyState>
           )
         if (error) return <ErrorState error={error} onRetry={refetch} />
-        return file ? <Content path={path} file={file} onAdd={onAdd} /> : <Loading />
+        if (!file) return <Loading />
+        const view = viewOf(file)
+        return (
+          <>
+            {view && (
+              <div className="preview-views">
+                <Segmented
+                  label={t('view')}
+                  value={asSource ? 'source' : view}
+                  options={[
+                    { value: view, label: t(view) },
+                    { value: 'source', label: t(view === 'pages' ? 'text' : 'source') },
+                  ]}
+                  onChange={(chosen) => setAsSource(chosen === 'source')}
+                />
+              </div>
+            )}
+            {file.truncated && <Callout tone="warning">{t('truncated', { size: formatBytes(file.size) })}</Callout>}
+            <Suspense fallback={<Loading />}>
+              <Content place={place} path={path} lines={lines} file={file} asSource={asSource} onAdd={onAdd} />
+            </Suspense>
+          </>
+        )
       }}
     </Detail>
   )
 }
 
-function Content({ path, file, onAdd }: { path: string; file: FilePreview; onAdd: AddToContext }) {
-  if (file.image) {
-    return (
-      <div className="preview-image">
-        <img alt={path} src={`data:${file.image.media_type};base64,${file.image.data}`} />
-      </div>
-    )
-  }
+type ContentProps = Omit<PreviewProps, 'onBack'> & { file: FilePreview; asSource: boolean }
+
+function Content({ place, path, lines, file, asSource, onAdd }: ContentProps) {
+  if (file.kind === 'pdf') return <PdfPreview place={place} file={file} asText={asSource} />
+  const view = asSource ? undefined : viewOf(file)
+  if (file.image || view === 'image') return <ImagePreview file={file} />
+  if (view === 'table') return <TablePreview file={file} />
+  if (view === 'webPage') return <HtmlPreview place={place} file={file} />
   if (file.kind !== 'text')
     return (
       <EmptyState icon={Binary} title={t('binary')}>
@@ -72,10 +115,5 @@ function Content({ path, file, onAdd }: { path: string; file: FilePreview; onAdd
       </EmptyState>
     )
   if (!file.text) return <EmptyState icon={File} title={t('emptyFile')} />
-  return (
-    <>
-      {file.truncated && <Callout tone="warning">{t('truncated', { size: formatBytes(file.size) })}</Callout>}
-      <TextPreview path={path} text={file.text} whole={asShown(path, file)} onAdd={onAdd} />
-    </>
-  )
+  return <TextPreview path={path} text={file.text} sought={lines} whole={asShown(path, file)} onAdd={onAdd} />
 }

@@ -1,5 +1,5 @@
 import { Paperclip, X } from 'lucide-react'
-import { memo, useId, useMemo, useRef, useState, type KeyboardEvent, type PointerEvent } from 'react'
+import { memo, useId, useLayoutEffect, useMemo, useRef, useState, type KeyboardEvent, type PointerEvent } from 'react'
 import { VList } from 'virtua'
 import type { Attachment } from '../composer/drafts'
 import { Code } from '../diff/Code'
@@ -11,6 +11,7 @@ import { Button, IconButton } from '../ui/Button'
 import { useHighlighter } from '../ui/useHighlighter'
 import type { AddToContext } from './context'
 import { useLinesFocus } from './Detail'
+import type { Lines } from './references'
 import { t } from './strings'
 
 const LineCode = memo(Code)
@@ -18,20 +19,27 @@ const LineCode = memo(Code)
 interface TextPreviewProps {
   path: string
   text: string
+  /** The lines that are chosen and in view at first. */
+  sought?: Lines
   /** What is attached when no lines are chosen. */
   whole: Attachment
   onAdd: AddToContext
 }
 
 /** A file's lines, of which a range can be chosen: by dragging, or with Shift and a click or the arrows. */
-export function TextPreview({ path, text, whole, onAdd }: TextPreviewProps) {
+export function TextPreview({ path, text, sought, whole, onAdd }: TextPreviewProps) {
   const id = useId()
   const frame = useRef<HTMLDivElement>(null)
   const colour = useHighlighter()
   const lines = useMemo(() => splitLines(text.replaceAll('\r\n', '\n')), [text])
   const tokensAt = useMemo(() => colourLines(lines, path, colour), [lines, path, colour])
-  const cursor = useCursor(lines.length)
-  const [anchor, setAnchor] = useState<number>()
+  const cursor = useCursor(lines.length, 0, sought && sought.first - 1)
+  const [anchor, setAnchor] = useState(sought && sought.first <= lines.length ? sought.last - 1 : undefined)
+  const { list } = cursor
+  const [start] = useState(cursor.index)
+  useLayoutEffect(() => {
+    if (start > 0) list.current?.scrollToIndex(start, { align: 'center' })
+  }, [list, start])
   const dragging = useRef(false)
   const focus = () => frame.current?.querySelector<HTMLElement>('[role=listbox]')?.focus()
   useLinesFocus(focus)

@@ -23,12 +23,27 @@ export const findQuery = (workspace: string, q: string) =>
     queryFn: ({ signal }) => data(api.GET('/api/v1/files/find', { params: { query: { workspace, q } }, signal })),
   })
 
-export const previewQuery = (workspace: string, path: string) =>
+/** Where a file is sought: in a workspace, or in all the folders of a conversation. */
+export type Place = { workspace: string } | { conversation: string }
+
+export const readPreview = (place: Place, path: string) =>
+  data(api.GET('/api/v1/files/preview', { params: { query: { ...place, path } } }))
+
+export const previewQuery = (place: Place, path: string) =>
   queryOptions({
-    queryKey: ['workspace', workspace, 'preview', path],
-    queryFn: () => data(api.GET('/api/v1/files/preview', { params: { query: { workspace, path } } })),
+    queryKey: ['workspace', place, 'preview', path],
+    queryFn: () => readPreview(place, path),
     gcTime: 30_000,
     ...onDisk,
+  })
+
+export const pageQuery = (place: Place, { path, version }: FilePreview, page: number) =>
+  queryOptions({
+    queryKey: ['page', place, path, version, page],
+    queryFn: ({ signal }) =>
+      data(api.GET('/api/v1/files/page', { params: { query: { ...place, path, page } }, signal })),
+    staleTime: Infinity,
+    gcTime: 30_000,
   })
 
 export const gitStatusQuery = (workspace: string) =>

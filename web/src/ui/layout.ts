@@ -13,8 +13,10 @@ function media(query: string) {
 
 const phone = media('(max-width: 760px)')
 const narrow = media('(max-width: 1100px)')
+const dark = media('(prefers-color-scheme: dark)')
 
 export const usePhone = () => useSyncExternalStore(...phone)
+export const useSystemDark = () => useSyncExternalStore(...dark)
 
 type Column = 'sidebar' | 'panel'
 /** Where there is no room for a column, it opens as a drawer over the page. */
@@ -38,6 +40,13 @@ export function toggleColumn(column: Column) {
   useLayout.setState((layout) =>
     isDrawer() ? { drawer: layout.drawer === column ? undefined : column } : { [column]: !layout[column] },
   )
+}
+
+/** Opens a column if it is closed, and says whether it is a drawer. */
+export function showColumn(column: Column) {
+  const [, isDrawer] = tooNarrow[column]
+  useLayout.setState(isDrawer() ? { drawer: column } : { [column]: true })
+  return isDrawer()
 }
 
 export const closeDrawer = () => useLayout.setState({ drawer: undefined })
