@@ -9,13 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"ambit/internal/app"
 	"ambit/internal/change"
 	"ambit/internal/event"
 	"ambit/internal/history"
 	"ambit/internal/msg"
+	"ambit/internal/terminal"
 )
 
 // report is a list of facts, each with its name.
@@ -29,8 +28,6 @@ func (r *report) add(name *msg.Message, value string) {
 		r.rows = append(r.rows, [2]string{r.cl.out.Text(name), value})
 	}
 }
-
-func comma(n int) string { return humanize.Comma(int64(n)) }
 
 func (c *chat) describe(ctx context.Context, _ string) error {
 	p, r := c.plan, report{cl: c.cli}
@@ -59,11 +56,11 @@ func (c *chat) showCost(ctx context.Context, _ string) error {
 	if spent.Cost == 0 && spent.Steps > 0 {
 		cost = c.cli.out.Text(msg.New("report.no_price", "none, or the price is unknown; see `ambit price`"))
 	}
-	r.add(msg.New("report.runs", "Runs that have ended"), comma(spent.Runs))
-	r.add(msg.New("report.steps", "Steps"), comma(spent.Steps))
-	r.add(msg.New("report.input", "Tokens in"), comma(spent.Input-spent.Cached))
-	r.add(msg.New("report.cached", "Tokens cached"), comma(spent.Cached))
-	r.add(msg.New("report.output", "Tokens out"), comma(spent.Output))
+	r.add(msg.New("report.runs", "Runs that have ended"), terminal.Number(spent.Runs))
+	r.add(msg.New("report.steps", "Steps"), terminal.Number(spent.Steps))
+	r.add(msg.New("report.input", "Tokens in"), terminal.Number(spent.Input-spent.Cached))
+	r.add(msg.New("report.cached", "Tokens cached"), terminal.Number(spent.Cached))
+	r.add(msg.New("report.output", "Tokens out"), terminal.Number(spent.Output))
 	r.add(msg.New("report.cost", "Cost"), cost)
 	c.cli.out.Pairs(r.rows)
 	return nil
@@ -79,7 +76,7 @@ func (c *chat) showContext(context.Context, string) error {
 	r := report{cl: c.cli}
 	add := func(name *msg.Message, tokens int) {
 		const barWidth = 30
-		r.add(name, fmt.Sprintf("%9s  %s", comma(tokens), strings.Repeat("■", min((barWidth*tokens+contents.Total-1)/contents.Total, barWidth))))
+		r.add(name, fmt.Sprintf("%9s  %s", terminal.Number(tokens), strings.Repeat("■", min((barWidth*tokens+contents.Total-1)/contents.Total, barWidth))))
 	}
 	add(msg.New("report.system", "System prompt"), contents.System)
 	add(msg.New("report.instructions", "Your instructions"), contents.Instructions)
@@ -88,9 +85,9 @@ func (c *chat) showContext(context.Context, string) error {
 	add(msg.New("report.messages", "Your messages"), contents.Messages)
 	add(msg.New("report.replies", "The model's replies"), contents.Replies)
 	add(msg.New("report.results", "Tool results"), contents.Results)
-	r.add(msg.New("report.total", "Tokens in all, estimated"), fmt.Sprintf("%9s", comma(contents.Total)))
+	r.add(msg.New("report.total", "Tokens in all, estimated"), fmt.Sprintf("%9s", terminal.Number(contents.Total)))
 	if contents.Window > 0 {
-		r.add(msg.New("report.window", "Window"), fmt.Sprintf("%9s", comma(contents.Window)))
+		r.add(msg.New("report.window", "Window"), fmt.Sprintf("%9s", terminal.Number(contents.Window)))
 	}
 	c.cli.out.Pairs(r.rows)
 	return nil

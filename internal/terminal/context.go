@@ -21,7 +21,7 @@ func (s *Screen) plan(plan *event.Plan) {
 
 // cleared says that old results were taken out of the model's context.
 func (s *Screen) cleared(cleared *event.Cleared) {
-	s.say(dim, msg.New("context.cleared", "· Cleared old results, from about {before} to {after} tokens", number(cleared.Before), number(cleared.After)))
+	s.say(dim, msg.New("context.cleared", "· Cleared old results, from about {before} to {after} tokens", Number(cleared.Before), Number(cleared.After)))
 }
 
 // compacted says that the model's context was shortened.
@@ -29,7 +29,7 @@ func (s *Screen) compacted(compacted *event.Compacted) {
 	if compacted.Cause == "fresh" {
 		return
 	}
-	text := s.Text(msg.New("context.compacted", "· Compacted the conversation from about {before} to {after} tokens", number(compacted.Before), number(compacted.After)))
+	text := s.Text(msg.New("context.compacted", "· Compacted the conversation from about {before} to {after} tokens", Number(compacted.Before), Number(compacted.After)))
 	if compacted.Trimmed {
 		text += s.Text(msg.New("context.no_summary", ", without a new summary"))
 	}

@@ -48,7 +48,7 @@ func (s *Screen) diff(hunks string, limit int) {
 	}
 	if rest := len(lines) - count; rest > 0 && limit > 0 {
 		s.say(dim, msg.Plural(rest, msg.New("terminal.one_more_diff_line", "  … 1 more line; `ambit changes last` shows the full diff"),
-			msg.New("terminal.more_diff_lines", "  … {count} more lines; `ambit changes last` shows the full diff", number(rest))))
+			msg.New("terminal.more_diff_lines", "  … {count} more lines; `ambit changes last` shows the full diff", Number(rest))))
 	}
 }
 

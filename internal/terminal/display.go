@@ -308,6 +308,6 @@ func (d *Display) changed(heading *msg.Message, changes []tool.FileChange) {
 	if rest := len(changes) - unaskedFiles; rest > 0 {
 		d.activity.say(dim, msg.Plural(rest,
 			msg.New("terminal.one_more_file", "… and 1 more file; `ambit changes last` shows the full diff"),
-			msg.New("terminal.more_files", "… and {count} more files; `ambit changes last` shows the full diff", number(rest))))
+			msg.New("terminal.more_files", "… and {count} more files; `ambit changes last` shows the full diff", Number(rest))))
 	}
 }

@@ -53,7 +53,7 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 		s.line(yellow, Name(s.Text(caveat)))
 	}
 	usage := end.Usage
-	spent := s.Text(msg.New("end.tokens", "Tokens: {input} in, {cached} cached, {output} out", number(usage.Input-usage.Cached), number(usage.Cached), number(usage.Output)))
+	spent := s.Text(msg.New("end.tokens", "Tokens: {input} in, {cached} cached, {output} out", Number(usage.Input-usage.Cached), Number(usage.Cached), Number(usage.Output)))
 	if end.Charge.Cost > 0 {
 		spent += fmt.Sprintf(" · $%.4f", end.Charge.Cost)
 	}
@@ -62,7 +62,7 @@ func (s *Screen) summary(end *event.RunFinished, used, window int) {
 	}
 	s.line(dim, strings.Join([]string{
 		spent,
-		s.Text(msg.Plural(end.Steps, msg.New("end.one_step", "1 step"), msg.New("end.steps", "{count} steps", number(end.Steps)))),
+		s.Text(msg.Plural(end.Steps, msg.New("end.one_step", "1 step"), msg.New("end.steps", "{count} steps", Number(end.Steps)))),
 		(time.Duration(end.DurationMS) * time.Millisecond).Round(10 * time.Millisecond).String(),
 	}, " · "))
 }
@@ -72,7 +72,7 @@ func (s *Screen) changedNames(end *event.RunFinished) []string {
 	var folders, files []string
 	for _, path := range end.Files {
 		if count := end.Folders[path]; count > 0 {
-			changes := msg.Plural(count, msg.New("summary.one_change", "1 change"), msg.New("summary.changes", "{count} changes", number(count)))
+			changes := msg.Plural(count, msg.New("summary.one_change", "1 change"), msg.New("summary.changes", "{count} changes", Number(count)))
 			folders = append(folders, path+" ("+s.Text(changes)+")")
 		} else {
 			files = append(files, path)

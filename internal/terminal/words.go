@@ -15,10 +15,11 @@ func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return number(n) + " " + noun
+	return Number(n) + " " + noun
 }
 
-func number(n int) string { return humanize.Comma(int64(n)) }
+// Number writes n with commas between the thousands.
+func Number(n int) string { return humanize.Comma(int64(n)) }
 
 // Name is a path or a title on one line, whatever it holds.
 func Name(text string) string {
@@ -33,14 +34,14 @@ func NameList(paths []string) *msg.Message {
 	const shown = 12
 	list := Name(strings.Join(paths[:min(len(paths), shown)], ", "))
 	if len(paths) > shown {
-		return msg.New("list.more", "{items} and {count} more", list, number(len(paths)-shown))
+		return msg.New("list.more", "{items} and {count} more", list, Number(len(paths)-shown))
 	}
 	return msg.Plain(list)
 }
 
 // Files is a number of files, as a message.
 func Files(n int) *msg.Message {
-	return msg.Plural(n, msg.New("summary.one_file", "1 file"), msg.New("summary.files", "{count} files", number(n)))
+	return msg.Plural(n, msg.New("summary.one_file", "1 file"), msg.New("summary.files", "{count} files", Number(n)))
 }
 
 // tab stands for one where the width of a line must be known.
