@@ -32,7 +32,7 @@ type Message struct {
 	// DropsReplay records that the provider refused the replay data of the
 	// messages before this one, which is therefore never sent again.
 	DropsReplay bool `json:"drops_replay,omitempty"`
-	// PrefixChanged says that something before this message has been cleared since
+	// PrefixChanged says that something before this message has been cleared or changed since
 	// it was written, so replay data that is bound to the prefix no longer holds.
 	PrefixChanged bool `json:"-"`
 }

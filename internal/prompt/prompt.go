@@ -49,7 +49,7 @@ func (t *Transcript) Request() llm.Request {
 func (t *Transcript) Observe(data event.Payload) {
 	switch data := data.(type) {
 	case *event.Prefix:
-		t.prefix = data
+		t.prefix, t.messages = data, afterNewPrefix(t.messages)
 		t.updates[topicInstructions] = &event.ContextUpdate{Text: instructionsUpdate(data.Instructions)}
 		t.measure()
 	case *event.ContextUpdate:
@@ -74,6 +74,19 @@ func (t *Transcript) Observe(data event.Payload) {
 	}
 	t.kept.observe(data)
 	t.size.observe(data)
+}
+
+// afterNewPrefix marks the replies that were made under an earlier one.
+func afterNewPrefix(messages []*llm.Message) []*llm.Message {
+	messages = slices.Clone(messages)
+	for i, message := range messages {
+		if message.Role == llm.Assistant && !message.PrefixChanged {
+			moved := *message
+			moved.PrefixChanged = true
+			messages[i] = &moved
+		}
+	}
+	return messages
 }
 
 func (t *Transcript) add(message *llm.Message) {
