@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"encoding/base64"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,10 +29,21 @@ func kindOf(name string) sdk.ToolKind {
 		return sdk.ToolKindMove
 	case "run_command", "git_commit":
 		return sdk.ToolKindExecute
-	case "web_fetch", "web_search":
+	case "web_fetch", "web_search", "browser":
 		return sdk.ToolKindFetch
 	}
 	return sdk.ToolKindOther
+}
+
+// images returns those of a result that were made for the user to see too, such as a screenshot.
+func images(result tool.Result) (content []sdk.ToolCallContent) {
+	if result.ImageFile == "" {
+		return nil
+	}
+	for _, image := range result.Images {
+		content = append(content, sdk.ToolContent(sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType)))
+	}
+	return content
 }
 
 func (v *view) abs(path string) string {

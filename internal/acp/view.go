@@ -181,7 +181,7 @@ func (v *view) finish(finished *event.ToolFinished) {
 	case a.hasDiffs && !result.IsError:
 		v.send(sdk.UpdateToolCall(a.id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
 	default:
-		content := slices.Concat(a.content, verbatim(result.Text), v.diffs(result.Changes))
+		content := slices.Concat(a.content, verbatim(result.Text), images(result), v.diffs(result.Changes))
 		v.send(sdk.UpdateToolCall(a.id, sdk.WithUpdateStatus(ended(result.IsError)), sdk.WithUpdateContent(content)))
 	}
 }

@@ -25,7 +25,7 @@ import (
 // Findings says what works on this machine for the folder dir. It makes no request, and starts no server.
 func (a *App) Findings(ctx context.Context, dir string) []sandbox.Finding {
 	findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(dir, "")),
-		a.findGit(), a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: msg.Plain("data"), OK: true, Detail: msg.Plain(a.Home)})
+		a.findGit(), a.findBrowser(ctx, dir), a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: msg.Plain("data"), OK: true, Detail: msg.Plain(a.Home)})
 	return slices.Concat(findings, a.deviceFindings(), a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
 }
 

@@ -15,6 +15,7 @@ import (
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/tool"
+	"ambit/internal/tools/browser"
 	"ambit/internal/tools/command"
 )
 
@@ -93,6 +94,7 @@ type toolRuntime struct {
 	folder   *Folder
 	sandbox  *sandbox.Sandbox
 	commands *command.Runner
+	browser  *browser.Browser
 }
 
 func (a *App) openRuntime(ctx context.Context, record store.Conversation, config toolConfig, client Client, publish func(event.Event)) (_ *toolRuntime, err error) {

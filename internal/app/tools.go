@@ -29,10 +29,14 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 		if rt.commands == nil {
 			rt.sandbox, rt.commands = rt.newRunner(ctx, c, "")
 		}
+		if rt.browser == nil {
+			rt.browser = rt.newBrowser(c)
+		}
 		set.Tools, set.Applied = slices.Concat(rt.fileTools(c), rt.commands.Tools(), rt.gitTools(c)), f.Journal.Applied
+		set.Tools = append(set.Tools, rt.browser.Tool())
 		set.EndRun = rt.app.MCP().EndRun
 		set.Overview = &overview.Survey{Workspace: f.Workspace, Git: f.Git, Environ: rt.app.Environ, Home: rt.app.Home}
-		set.Close = func() error { return errors.Join(rt.commands.Close(), rt.sandbox.Close()) }
+		set.Close = func() error { return errors.Join(rt.browser.Close(), rt.commands.Close(), rt.sandbox.Close()) }
 		// New ones, since the file tools remember what their own model has seen.
 		set.Readers = func() []*tool.Tool {
 			local := slices.DeleteFunc(slices.Concat(rt.fileTools(c), rt.gitTools(c), extended), acts)

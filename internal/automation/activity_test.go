@@ -23,6 +23,7 @@ func TestEveryKindOfEffectIsAccountedFor(t *testing.T) {
 		tool.EffectCommand:        {},
 		tool.EffectSend:           {},
 		tool.EffectHostAccess:     {},
+		tool.EffectBrowser:        {},
 		tool.EffectMemory:         {},
 		tool.EffectUnprotected:    {},
 		tool.EffectCommit:         {},

@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -55,7 +56,22 @@ func (s *Store) Save(text string) (string, error) {
 }
 
 // Create begins a text that is written in pieces. It can be read at once.
-func (s *Store) Create() (*File, error) {
+func (s *Store) Create() (*File, error) { return s.create("") }
+
+// SaveImage stores an image, under a name by which the user's programs know its type, and returns its real path.
+func (s *Store) SaveImage(data []byte, mediaType string) (string, error) {
+	file, err := s.create("." + path.Base(mediaType))
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	return filepath.Join(s.dir, path.Base(file.Path)), nil
+}
+
+func (s *Store) create(extension string) (*File, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -69,7 +85,7 @@ func (s *Store) Create() (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := strconv.Itoa(last + 1)
+	name := strconv.Itoa(last+1) + extension
 	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
@@ -97,7 +113,8 @@ func (s *Store) makeRoom() (last int, err error) {
 }
 
 func number(entry fs.DirEntry) int {
-	n, _ := strconv.Atoi(entry.Name()) // anything else is the oldest
+	name, _, _ := strings.Cut(entry.Name(), ".")
+	n, _ := strconv.Atoi(name) // anything else is the oldest
 	return n
 }
 

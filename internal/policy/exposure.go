@@ -96,8 +96,8 @@ func (x *Exposure) Observe(data event.Payload) {
 }
 
 func (x *Exposure) started(action *event.ToolStarted) {
-	// A command can write where no scan looks, such as an ignored folder or a cache.
-	if action.Effects.Command != nil && x.tainted && !x.exact {
+	// A command can write where no scan looks, such as an ignored folder or a cache. So can a local page's server.
+	if x.tainted && (action.Effects.Command != nil && !x.exact || drivesLocalPage(action.Effects.Browser)) {
 		x.changedSinceTaint = true
 	}
 	send := action.Effects.Send

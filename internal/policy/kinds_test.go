@@ -26,6 +26,7 @@ func TestEveryKindOfEffectIsJudgedAndNamed(t *testing.T) {
 		tool.EffectCommit:         {"commit on sample", Deny, "", false},
 		tool.EffectSend:           {"fetch from sample", Ask, whySends, false},
 		tool.EffectHostAccess:     {"connect to sample", Deny, whyTaintedNetwork, false},
+		tool.EffectBrowser:        {"browse sample", Deny, whySends, false},
 		tool.EffectPost:           {"sample to sample", Deny, whyTaintedPost, false},
 		tool.EffectRemote:         {"call sample", Deny, whyTaintedRemote, false},
 		tool.EffectMemory:         {"change the memory", Deny, whyTaintedMemory, false},

@@ -148,6 +148,8 @@ func (s State) effect(kind tool.EffectKind, effects tool.Effects) Judgement {
 		return s.send(effects.Send)
 	case tool.EffectHostAccess:
 		return s.connection(effects.HostAccess)
+	case tool.EffectBrowser:
+		return s.browser(effects.Browser)
 	case tool.EffectPost:
 		return s.post(effects.Post)
 	case tool.EffectRemote:

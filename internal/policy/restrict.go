@@ -72,6 +72,9 @@ func (r Restriction) match(action Action, lines func() commandLines) match {
 	if effects.HostAccess != nil {
 		return r.matchHostAccess(effects.HostAccess.Host, action.Running)
 	}
+	if use := effects.Browser; use != nil && use.Host != "" && (r.Kind == KindHost || r.Kind == KindFetch) {
+		return sure(r.coversHost(use.Host))
+	}
 	switch r.Kind {
 	case KindHost:
 		return noMatch

@@ -27,6 +27,7 @@ const (
 	KindFetch       Kind = "fetch"
 	KindHost        Kind = "host"
 	KindRegistries  Kind = "registries"
+	KindBrowser     Kind = "browser"
 	KindPost        Kind = "post"
 	KindMCP         Kind = "mcp"
 	KindMemory      Kind = "memory"
@@ -48,6 +49,7 @@ const RuleForms = `  edit:src/**              change matching files (or create:,
   grant:port:5432          give commands this sandbox grant; see ambit trust grant --help
   commit                   make Git commits
   fetch:example.com        fetch pages from exactly this host
+  browser                  open and use pages on the sandbox's own localhost in the browser
   post:slack_post/#dev     use this tool of a connection on exactly this channel, address or repository
   mcp:github/get_issue     call this tool of this MCP server (mcp:github/* for all of its tools)
   memory                   add to the memory, or edit a part of it
@@ -228,7 +230,7 @@ func (r Rule) rank() int {
 
 // bare reports whether the rule is no more than its kind.
 func (r Rule) bare() bool {
-	return r.Kind == KindCommit || r.Kind == KindMemory || r.Kind == KindRegistries
+	return r.Kind == KindCommit || r.Kind == KindMemory || r.Kind == KindRegistries || r.Kind == KindBrowser
 }
 
 func (r Rule) forFiles() bool {

@@ -35,6 +35,9 @@ func Subject(effects tool.Effects) string {
 	} else if access != nil {
 		parts = append(parts, "connect to "+access.Host)
 	}
+	if use := effects.Browser; use != nil && effects.Send == nil {
+		parts = append(parts, "browse "+cmp.Or(use.Host, "localhost"))
+	}
 	if post := effects.Post; post != nil {
 		parts = append(parts, post.Tool+" to "+cmp.Or(strings.Join(post.Recipients, " + "), post.Service))
 	}

@@ -86,6 +86,11 @@ func (t *Transcript) NewInstructions(instructions []event.ContextUpdate) []event
 	return t.pendingUpdates(folderTopic, instructions)
 }
 
+// ListsTool reports whether the model has been told of a tool.
+func (t *Transcript) ListsTool(name string) bool {
+	return t.prefix != nil && slices.ContainsFunc(t.prefix.Tools, func(each llm.Tool) bool { return each.Name == name })
+}
+
 // HasUpdate reports whether the model has had a context update on a topic.
 func (t *Transcript) HasUpdate(topic string) bool { return t.updates[topic] != nil }
 

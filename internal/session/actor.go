@@ -195,6 +195,9 @@ func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result)
 	if i := slices.IndexFunc(a.running, func(action *event.ToolStarted) bool { return slices.Contains(action.Calls, a.callID(call)) }); i >= 0 {
 		a.unchecked.observe(a.running[i].Effects, result)
 		a.addFolderInstructions(a.running[i])
+		if a.mayChange() {
+			a.cue(cueOf(a.running[i]))
+		}
 		a.fire(ctx, hook.Call{Event: hook.PostToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments, Result: &result})
 	} else if runContext := a.setup.Context; runContext.Workspace != "" && !runContext.Trusted && a.setup.Approver == nil && c.tool(call.Name) == nil {
 		a.needTrust()

@@ -40,6 +40,9 @@ type run struct {
 	restricted policy.Mode
 	// told is the run mode that the model knows of.
 	told policy.Mode
+	// applying has the tools that have come to apply in this run, and listChanged says that the model has yet to be told.
+	applying    []*tool.Tool
+	listChanged bool
 	// denied and parkedAnswer belong to whoever holds the conversation's gate.
 	denied       []event.Denial
 	parkedAnswer *Answer
@@ -119,6 +122,7 @@ func (r *run) open(ctx context.Context, message *event.UserMessage) error {
 	if _, compacts := compacting(message); message != nil && !compacts {
 		last, r.restricted = []event.Payload{r.masked(*message)}, policy.Mode(message.Mode)
 		r.title = c.titleOf(message)
+		r.cue(tool.Cue{Request: message.Text})
 	} else {
 		r.restricted = view(c.log, func(s *state) policy.Mode { return s.mode })
 	}

@@ -9,6 +9,7 @@ import (
 	"ambit/internal/event"
 	"ambit/internal/policy"
 	"ambit/internal/prompt"
+	"ambit/internal/tool"
 )
 
 // refreshModes reads the modes as the user has them now.
@@ -33,8 +34,8 @@ func (r *run) modes() (policy.Mode, policy.Approval) {
 // contextUpdates returns what the model has yet to be told of its surroundings.
 func (r *run) contextUpdates(mode policy.Mode) []event.Payload {
 	current := r.setup.Context
-	current.Mode, r.told = mode, mode
-	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(current, r.main.tools) })
+	current.Mode, r.told, r.listChanged = mode, mode, false
+	return view(r.conversation.log, func(s *state) []event.Payload { return s.transcript.Update(current, r.listedTools(s)) })
 }
 
 // recordToolUpdates tells the model what its tools have to say outside a result, such as that the user stopped a server.
@@ -64,9 +65,10 @@ func (r *run) applySteering(ctx context.Context) (spoke bool) {
 			_ = r.main.compact(ctx, prompt.CauseAsked, focus) // it fails only if the run is stopped, which the loop notices
 			continue
 		}
+		r.cue(tool.Cue{Request: message.Text})
 		spoke = r.checkMessage(ctx, message) == nil || spoke
 	}
-	if mode, _ := r.modes(); mode != r.told {
+	if mode, _ := r.modes(); mode != r.told || r.listChanged {
 		r.conversation.log.record(r.contextUpdates(mode)...)
 	}
 	return spoke

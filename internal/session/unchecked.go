@@ -30,7 +30,7 @@ type uncheckedChanges struct {
 
 // observe takes the result of an action that ran.
 func (u *uncheckedChanges) observe(effects tool.Effects, result tool.Result) {
-	if command := effects.Command; command != nil && !onlyEdits(command) {
+	if command := effects.Command; command != nil && !onlyEdits(command) || effects.Browser != nil && effects.Browser.Host == "" {
 		u.pending = false
 		return
 	}

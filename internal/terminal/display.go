@@ -196,7 +196,7 @@ func (d *Display) started(action *event.ToolStarted) {
 	switch {
 	case d.asked == action.Calls[0]:
 		return
-	case shownByTitle(action.Effects) || action.Effects.Send != nil:
+	case shownByTitle(action.Effects) || action.Effects.Send != nil || action.Effects.Browser != nil:
 		s.line(cyan, "· "+s.title(action))
 	default:
 		s.effects(action.Effects, unaskedDiffLines)
@@ -247,12 +247,20 @@ func (d *Display) finished(finished *event.ToolFinished) {
 		lines := strings.SplitN(strings.TrimSpace(s.failure(result)), "\n", errorLines+1)
 		s.block(red, "  ", Name(finished.Tool)+": "+strings.Join(lines[:min(len(lines), errorLines)], "\n"))
 	}
+	s.imageFile(result)
 	if len(result.Changes) > 0 && (action == nil || len(action.Effects.Files) == 0) {
 		heading := changedByCommand
 		if finished.Tool == "delegate" {
 			heading = msg.New("terminal.subagent_result", "The subagent's result:")
 		}
 		d.changed(heading, result.Changes)
+	}
+}
+
+// imageFile says where the user can open a result's image.
+func (s *Screen) imageFile(result tool.Result) {
+	if result.ImageFile != "" {
+		s.line(dim, "  "+Name(result.ImageFile))
 	}
 }
 

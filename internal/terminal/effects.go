@@ -37,6 +37,10 @@ func (s *Screen) effects(effects tool.Effects, diffLines int) {
 	if effects.HostAccess != nil {
 		s.hostAccess(effects.HostAccess)
 	}
+	if use := effects.Browser; use != nil {
+		s.say(bold, msg.New("effect.browser", "In the browser, at {url}", Name(use.URL)))
+		s.block(plain, "  │ ", use.Input)
+	}
 	if effects.Post != nil {
 		s.post(effects.Post, whole)
 	}

@@ -136,6 +136,7 @@ func (t *Transcript) finished(finished *event.ToolFinished) {
 		return
 	}
 	t.heading(call.title, result)
+	t.screen.imageFile(result)
 	switch {
 	case ran && result.Summary != "":
 		t.commandOutput(call, result)

@@ -20,6 +20,7 @@ type Effects struct {
 	Commit         *Commit       `json:"commit,omitempty"`
 	Send           *Send         `json:"send,omitempty"`
 	HostAccess     *HostAccess   `json:"host_access,omitempty"`
+	Browser        *BrowserUse   `json:"browser,omitempty"`
 	Post           *Post         `json:"post,omitempty"`
 	Remote         *Remote       `json:"remote,omitempty"`
 	Memory         *MemoryChange `json:"memory,omitempty"`
@@ -197,6 +198,17 @@ type HostAccess struct {
 	Registries []string `json:"registries,omitempty"`
 	// Command is the first line of the command.
 	Command string `json:"command"`
+}
+
+// BrowserUse is a page being opened, given input or looked at in the sandboxed browser.
+type BrowserUse struct {
+	// Host is the outside site that the page belongs to, as in HostAccess. It is empty for the conversation's loopback.
+	Host string `json:"host,omitempty" doc:"The outside site. Absent for a page on the conversation's own loopback."`
+	URL  string `json:"url"`
+	// Opens says that URL is to be opened. Otherwise it is the page that is open.
+	Opens bool `json:"opens,omitempty"`
+	// Input is all that the page is given, such as a click or typed text.
+	Input string `json:"input,omitempty"`
 }
 
 // Send is data leaving this machine.

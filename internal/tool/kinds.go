@@ -19,6 +19,7 @@ const (
 	EffectCommit         EffectKind = "commit"
 	EffectSend           EffectKind = "send"
 	EffectHostAccess     EffectKind = "host_access"
+	EffectBrowser        EffectKind = "browser"
 	EffectPost           EffectKind = "post"
 	EffectRemote         EffectKind = "remote"
 	EffectMemory         EffectKind = "memory"

@@ -76,6 +76,9 @@ type Tool struct {
 	// Sources says where a tool with Forward finds the others.
 	Sources []Source
 
+	// Applies, if set, keeps the tool off the model's list, where it would cost tokens, until it returns true for a Cue.
+	Applies func(Cue) bool
+
 	// OnResume, if set, is given each successful Result of this tool, in order,
 	// when a conversation is resumed or rewound.
 	OnResume func(Result)
@@ -88,6 +91,15 @@ type Tool struct {
 	// Updates, if set, is called before each request, and returns by topic what has
 	// happened that no result has told the model. Each topic is passed on once.
 	Updates func() map[string]string
+}
+
+// Cue is a message of the user's, or an action that has run.
+type Cue struct {
+	Request string
+	// Paths are the files that the action read or changed.
+	Paths []string
+	// Background says that it started a background command.
+	Background bool
 }
 
 // Source says which tools can be found by a search.
@@ -162,6 +174,8 @@ type Result struct {
 	Text    string      `json:"text"`
 	Images  []llm.Image `json:"images,omitempty"`
 	IsError bool        `json:"is_error,omitempty"`
+	// ImageFile is a copy of the image, for a user whose interface cannot show it.
+	ImageFile string `json:"image_file,omitempty" doc:"Where a copy of the image is, on the machine that runs Ambit."`
 	// Summary is a few words for the user, such as "exit 1 after 2.3 s".
 	Summary    string       `json:"summary,omitempty"`
 	SummaryMsg *msg.Message `json:"summary_msg,omitempty"`

@@ -79,7 +79,7 @@ func socketPlaces(l *layout, r rule) []string {
 
 func (s *Sandbox) launchMounted(job *job, stdio []*os.File) (proc.Tree, error) {
 	bwrap, found := job.layout.program("bwrap", s.config.Environ)
-	if !found {
+	if bwrap = cmp.Or(job.bwrap, bwrap); !found {
 		return nil, errNoBubblewrap
 	}
 	var holder *netnsOwner

@@ -31,6 +31,8 @@ type Command struct {
 	Profile *Profile
 	// OnlyReads keeps it from changing the user's files and from reaching any server. OnWatchlist and BeforeChange are then not called.
 	OnlyReads bool
+	// Bare, if set, gives it none of the user's files or variables. Of the other fields, only Cmd, Proxied and Profile count.
+	Bare *Bare
 	// OnWatchlist, if set, gets the Watchlist of a confined command before that starts.
 	OnWatchlist func(Watchlist) error
 	// BeforeChange, if set, sees each change to a file before a confined command makes it, where Intercepts says so.
@@ -83,6 +85,8 @@ type job struct {
 	shared bool
 	// ownLoopback keeps it off the conversation's.
 	ownLoopback bool
+	// bwrap is set if the layout cannot tell where commands may have planted one.
+	bwrap string
 	// listener is set by the launch if spec.Intercept was granted.
 	listener *os.File
 	// proxied says that the command gets proxy. The launch sets proxySocket if spec.ProxyPort was granted.
@@ -174,6 +178,9 @@ func (c Command) handle(call intercept.Call) error {
 func (p *Process) Env() []string { return p.env }
 
 func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*job, error) {
+	if command.Bare != nil {
+		return s.prepareBare(backend, command, profile)
+	}
 	job := &job{
 		spec:    helper.Spec{Path: command.Path, Argv: command.Argv, Dir: cmp.Or(command.Dir, s.config.Workspace)},
 		ports:   profile.ports(),

@@ -2536,6 +2536,13 @@ export interface components {
             /** @description A body of Chat Completions, in JSON. */
             request: string;
         };
+        BrowserUse: {
+            /** @description The outside site. Absent for a page on the conversation's own loopback. */
+            host?: string;
+            input?: string;
+            opens?: boolean;
+            url: string;
+        };
         Call: {
             arguments: string;
             cut?: boolean;
@@ -3185,6 +3192,7 @@ export interface components {
         };
         Effects: {
             always_asks?: string;
+            browser?: components["schemas"]["BrowserUse"];
             command?: components["schemas"]["Command"];
             commit?: components["schemas"]["Commit"];
             files?: components["schemas"]["FileChange"][];
@@ -5204,6 +5212,8 @@ export interface components {
             git?: string[];
             git_msg?: components["schemas"]["Msg"][];
             grants?: string[];
+            /** @description Where a copy of the image is, on the machine that runs Ambit. */
+            image_file?: string;
             images?: components["schemas"]["Image"][];
             is_error?: boolean;
             links?: string[];

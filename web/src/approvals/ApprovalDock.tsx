@@ -28,8 +28,8 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 }
 
 export function headline({ effects, tool, why_code }: Question) {
-  const { command, commit, post, remote, memory, send, host_access, files, sensitive_reads, unprotected, ...rest } =
-    effects
+  const { command, commit, post, remote, memory, send, host_access, browser, ...others } = effects
+  const { files, sensitive_reads, unprotected, ...rest } = others
   rest satisfies NoKindLeft<typeof rest>
   if (why_code === 'no_undo') return t('askNoUndo')
   if (command) return t('askCommand')
@@ -39,6 +39,7 @@ export function headline({ effects, tool, why_code }: Question) {
   if (memory) return t(memory.whole ? 'askWholeMemory' : 'askMemory')
   if (send) return t('askSend', { host: send.host })
   if (host_access) return host_access.registries ? t('askRegistries') : t('askHost', { host: host_access.host })
+  if (browser) return browser.host ? t('askSend', { host: browser.host }) : t('askBrowser')
   if (files) return t('askFiles', { count: files.reduce((sum, file) => sum + (file.files ?? 1), 0) })
   if (unprotected) return t('askUnprotected')
   return sensitive_reads ? t('askRead') : t('askOther', { tool })

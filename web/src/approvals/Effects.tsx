@@ -13,8 +13,8 @@ import { t } from './strings'
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
   const warnings = (effects.warnings_msg ?? effects.warnings)?.map((warning) => say(warning))
-  const { sensitive_reads, command, commit, send, host_access, post, remote, memory, files, unprotected, ...rest } =
-    effects
+  const { sensitive_reads, command, commit, send, host_access, browser, ...others } = effects
+  const { post, remote, memory, files, unprotected, ...rest } = others
   rest satisfies NoKindLeft<typeof rest>
   return (
     <>
@@ -39,6 +39,12 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
         </dl>
       )}
       {host_access && <HostAccess access={host_access} />}
+      {browser && (
+        <dl className="facts">
+          <Fact label={t('inBrowser')} values={[browser.url]} />
+          <Fact label={t('browserInput')} values={[browser.input]} />
+        </dl>
+      )}
       {post && <Post post={post} />}
       {remote && <Remote remote={remote} />}
       <Diffs files={memory ? [memory.file] : files} />

@@ -64,9 +64,17 @@ export function ToolCall({
       <Fold id={id} line={line} openByDefault={talking}>
         {talking ? <LiveOutput conversation={conversation} call={call.id} /> : <Details row={row} />}
       </Fold>
+      {result?.image_file && <Images result={result} />}
       {result?.grants && workspace && <Grants grants={result.grants} workspace={workspace} />}
     </>
   )
+}
+
+/** A screenshot, which has a file for the user, shows without the call being opened. */
+function Images({ result }: { result?: Schemas['ToolResult'] }) {
+  return result?.images?.map((image, index) => (
+    <img key={index} className="result-image" src={imageAddress(image)} alt={t('resultImage')} />
+  ))
 }
 
 function LiveOutput({ conversation, call }: { conversation: string; call: string }) {
@@ -136,9 +144,7 @@ function Details({ row }: { row: ToolRow }) {
       )}
       {error && <p className="as-written">{error}</p>}
       {result?.text && !error && !denied && !onlyDiffs && <Output text={result.text} />}
-      {result?.images?.map((image, index) => (
-        <img key={index} className="result-image" src={imageAddress(image)} alt={t('resultImage')} />
-      ))}
+      {!result?.image_file && <Images result={result} />}
       {!effects?.commit && <Diffs files={ownChanges(row)} />}
     </>
   )

@@ -1,4 +1,5 @@
 import {
+  AppWindow,
   Bookmark,
   BookOpen,
   FileDiff,
@@ -48,6 +49,7 @@ const tools = new Map<string, [LucideIcon, ...string[]]>([
   ['git_commit', [GitCommitHorizontal, 'message']],
   ['web_fetch', [Globe, 'url']],
   ['web_search', [Globe, 'query']],
+  ['browser', [AppWindow, 'action', 'url', 'ref', 'text', 'key']],
   ['update_plan', [ListTodo]],
   ['ask_user', [MessageCircleQuestion, 'question']],
   ['find_tools', [Plug, 'query']],

@@ -11,6 +11,7 @@ const forms = [
   ['grant:port:5432', 'formGrant'],
   ['commit', 'formCommit'],
   ['fetch:example.com', 'formFetch'],
+  ['browser', 'formBrowser'],
   ['post:slack_post/#dev', 'formPost'],
   ['mcp:github/get_issue', 'formMcp'],
   ['memory', 'formMemory'],
