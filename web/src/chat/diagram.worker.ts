@@ -25,7 +25,7 @@ const registered = mermaid.registerPlugins([
 
 async function draw({ source, dark }: DiagramRequest) {
   await registered
-  mermaid.initialize({ theme: dark ? 'dark' : 'default', securityLevel: 'strict' })
+  mermaid.initialize({ theme: dark ? 'dark' : 'default', securityLevel: 'strict', gantt: { useWidth: 680 } })
   return (await mermaid.render('diagram', source)).svg
 }
 

@@ -3,8 +3,15 @@ import { Callout, ErrorNote } from '../ui/States'
 import type { FilePreview, Place } from './queries'
 import { t } from './strings'
 
+interface HtmlProps {
+  place: Place
+  file: FilePreview
+  /** When the file was last read. Its style sheets and images are then read again too. */
+  readAt: number
+}
+
 /** An HTML file, in a frame that runs no script. The frame shares the app's origin only so that the app can fill it. */
-export function HtmlPreview({ place, file }: { place: Place; file: FilePreview }) {
+export function HtmlPreview({ place, file, readAt }: HtmlProps) {
   const [frame, setFrame] = useState<{ view: Window | null }>()
   const [error, setError] = useState<unknown>()
   useEffect(() => {
@@ -13,10 +20,14 @@ export function HtmlPreview({ place, file }: { place: Place; file: FilePreview }
     let current = true
     import('./staticPage')
       .then(({ staticPage }) => staticPage(view, place, file))
-      .then((root) => current && view.document.documentElement.replaceWith(root))
+      .then((root) => {
+        // A page's named elements can hide the document's own properties.
+        const shown = Document.prototype.querySelector.call(view.document, ':root')
+        if (current && !shown?.isEqualNode(root)) shown?.replaceWith(root)
+      })
       .catch((failure: unknown) => current && setError(failure))
     return () => void (current = false)
-  }, [frame, place, file])
+  }, [frame, place, file, readAt])
   return (
     <>
       {/<script[\s>]/i.test(file.text ?? '') && <Callout>{t('noScripts')}</Callout>}

@@ -40,6 +40,10 @@ const refusals: Partial<Record<ErrorCode, { icon: LucideIcon; title: 'secret' | 
 const asShown = (path: string, { kind, text, image, truncated }: FilePreview) =>
   truncated || kind === 'pdf' ? { path } : { name: path, text, ...image }
 
+/** Only a file of the workspace can go by its path. */
+const canAdd = ({ kind, path, truncated }: FilePreview) =>
+  kind !== 'binary' && !(/^([/$]|[A-Za-z]:\/)/.test(path) && (truncated || kind === 'pdf'))
+
 /** How a file that has a source or a text can also be shown. */
 function viewOf({ kind, path, text }: FilePreview) {
   if (kind === 'pdf') return 'pages'
@@ -50,16 +54,14 @@ function viewOf({ kind, path, text }: FilePreview) {
 }
 
 export function Preview({ place, path, lines, onAdd, onBack }: PreviewProps) {
-  const { data, error, refetch } = useQuery(previewQuery(place, path))
+  const { data, dataUpdatedAt, error, refetch } = useQuery(previewQuery(place, path))
   const [asSource, setAsSource] = useState(lines !== undefined)
   const file = error ? undefined : data
   const refusal = error instanceof ApiError && refusals[error.code]
   const actions = file && (
     <>
       <span className="small muted detail-size">{formatBytes(file.size)}</span>
-      {file.kind !== 'binary' && (
-        <IconButton icon={Paperclip} label={t('add')} onClick={() => onAdd(asShown(path, file))} />
-      )}
+      {canAdd(file) && <IconButton icon={Paperclip} label={t('add')} onClick={() => onAdd(asShown(path, file))} />}
     </>
   )
   return (
@@ -91,7 +93,15 @@ export function Preview({ place, path, lines, onAdd, onBack }: PreviewProps) {
             )}
             {file.truncated && <Callout tone="warning">{t('truncated', { size: formatBytes(file.size) })}</Callout>}
             <Suspense fallback={<Loading />}>
-              <Content place={place} path={path} lines={lines} file={file} asSource={asSource} onAdd={onAdd} />
+              <Content
+                place={place}
+                path={path}
+                lines={lines}
+                file={file}
+                readAt={dataUpdatedAt}
+                asSource={asSource}
+                onAdd={onAdd}
+              />
             </Suspense>
           </>
         )
@@ -100,14 +110,14 @@ export function Preview({ place, path, lines, onAdd, onBack }: PreviewProps) {
   )
 }
 
-type ContentProps = Omit<PreviewProps, 'onBack'> & { file: FilePreview; asSource: boolean }
+type ContentProps = Omit<PreviewProps, 'onBack'> & { file: FilePreview; readAt: number; asSource: boolean }
 
-function Content({ place, path, lines, file, asSource, onAdd }: ContentProps) {
+function Content({ place, path, lines, file, readAt, asSource, onAdd }: ContentProps) {
   if (file.kind === 'pdf') return <PdfPreview place={place} file={file} asText={asSource} />
   const view = asSource ? undefined : viewOf(file)
   if (file.image || view === 'image') return <ImagePreview file={file} />
   if (view === 'table') return <TablePreview file={file} />
-  if (view === 'webPage') return <HtmlPreview place={place} file={file} />
+  if (view === 'webPage') return <HtmlPreview place={place} file={file} readAt={readAt} />
   if (file.kind !== 'text')
     return (
       <EmptyState icon={Binary} title={t('binary')}>

@@ -23,8 +23,8 @@ export function TablePreview({ file: { path, text = '', truncated } }: { file: F
   const shown = rows.slice(start, start + rowsInAPage)
   const width = Math.max(header.length, ...shown.map((row) => row.length))
   const columns = Array.from({ length: Math.min(width, maxColumns) }, (_, column) => {
-    const numeric = shown.every((row) => !row[column] || isNumber(row[column]))
-    return numeric ? 'end' : 'start'
+    const cells = shown.flatMap((row) => row[column] || [])
+    return cells.filter(isNumber).length > cells.length / 2 ? 'end' : 'start'
   })
   const range = {
     first: formatNumber(start),

@@ -34,7 +34,7 @@ export async function staticPage(frame: Window, place: Place, { path, text = '' 
   }
   const sheets = [...root.querySelectorAll('link')].map(async (link) => {
     const sheet = link.matches('[rel="stylesheet" i]') ? await read(link.getAttribute('href')) : undefined
-    const style = frame.document.createElement('style')
+    const style = link.ownerDocument.createElement('style')
     link.replaceWith(Object.assign(style, { textContent: sheet?.text ?? '', media: link.getAttribute('media') ?? '' }))
   })
   const images = [...root.querySelectorAll('img')].map(async (image) => {
