@@ -34,6 +34,7 @@ export function TablePreview({ file: { path, text = '', truncated } }: { file: F
   return (
     <>
       {malformed && <Callout tone="warning">{t('malformedTable')}</Callout>}
+      {text.includes('\ufffd') && <Callout tone="warning">{t('notUtf8')}</Callout>}
       {width > maxColumns && <Callout tone="warning">{t('manyColumns', { most: maxColumns })}</Callout>}
       <div key={start} className="preview-table" role="group" aria-label={path} tabIndex={0}>
         <table>
