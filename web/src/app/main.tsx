@@ -17,20 +17,25 @@ import { toastError } from '../ui/toast'
 import { App } from './App'
 import { followLaunchLink } from './signIn'
 
-await applyPreferences(usePreferences.getState())
-usePreferences.subscribe((preferences) => void applyPreferences(preferences))
-queryClient.getMutationCache().config.onError = (error, _variables, _context, { meta }) => {
-  if (!meta?.inline) toastError(error)
-}
-ignoreRepeatedPresses()
-followOtherTabs()
-if (onDesktop) joinDesktop()
-void followLaunchLink()
-// A link pasted into a tab that is open already changes only the fragment.
-addEventListener('hashchange', () => void followLaunchLink())
+async function start() {
+  await applyPreferences(usePreferences.getState())
+  usePreferences.subscribe((preferences) => void applyPreferences(preferences))
+  queryClient.getMutationCache().config.onError = (error, _variables, _context, { meta }) => {
+    if (!meta?.inline) toastError(error)
+  }
+  ignoreRepeatedPresses()
+  followOtherTabs()
+  if (onDesktop) joinDesktop()
+  void followLaunchLink()
+  // A link pasted into a tab that is open already changes only the fragment.
+  addEventListener('hashchange', () => void followLaunchLink())
 
-createRoot(document.getElementById('root') as HTMLElement).render(
-  <StrictMode>
-    <App />
-  </StrictMode>,
-)
+  createRoot(document.getElementById('root') as HTMLElement).render(
+    <StrictMode>
+      <App />
+    </StrictMode>,
+  )
+}
+
+// A top-level await would make the bundler cut the first load into dozens of files, which compress worse.
+void start()
