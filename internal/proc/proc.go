@@ -1,7 +1,7 @@
 // Package proc is the one way in which Ambit starts a process.
 //
 // A process gets exactly the environment that it is given, no controlling
-// terminal, and an empty standard input unless one is supplied. When it exits,
+// terminal but a new one, and an empty standard input unless one is supplied. When it exits,
 // times out or is cancelled, everything that it started is ended too: its
 // process group on Unix, its job object on Windows. A descendant that left the
 // group cannot delay the result by holding an output pipe. Ending such
@@ -33,6 +33,8 @@ type Cmd struct {
 	// Stdout and Stderr may be nil, to discard, or one and the same pointer, to
 	// keep the order of the two streams. A writer that fails closes its pipe.
 	Stdout, Stderr io.Writer
+	// Terminal, if set, is its controlling terminal and all three of its standard files. What it prints goes to Stdout.
+	Terminal *Terminal
 	// Timeout is unlimited if zero.
 	Timeout time.Duration
 	// Pauses, if set, do not count toward Timeout.
@@ -137,6 +139,9 @@ func await(ctx context.Context, tree Tree, cmd Cmd, stop <-chan struct{}) (Exit,
 	}
 	end := func() Exit {
 		tree.Terminate()
+		if cmd.Terminal != nil {
+			cmd.Terminal.ours.Close() // an interactive shell ends only when it is hung up on
+		}
 		defer time.AfterFunc(GracePeriod, tree.Kill).Stop()
 		return <-exited
 	}

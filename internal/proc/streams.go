@@ -15,10 +15,17 @@ type streams struct {
 	input   *os.File
 	outputs []*os.File
 	copying sync.WaitGroup
+	// terminal stays open at both ends until finish, since a process may close it and open it again.
+	terminal *Terminal
 }
 
 func openStreams(cmd Cmd) (*streams, error) {
-	s := &streams{}
+	s := &streams{terminal: cmd.Terminal}
+	if t := cmd.Terminal; t != nil {
+		s.child = []*os.File{t.device, t.device, t.device}
+		s.copy(cmd.Stdout, t.ours)
+		return s, nil
+	}
 	err := errors.Join(s.feed(cmd.Stdin), s.collect(cmd.Stdout))
 	if err == nil && same(cmd.Stdout, cmd.Stderr) {
 		s.child = append(s.child, s.child[1])
@@ -67,17 +74,25 @@ func (s *streams) collect(to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s.child, s.outputs = append(s.child, w), append(s.outputs, r)
+	s.child = append(s.child, w)
+	s.copy(to, r)
+	return nil
+}
+
+func (s *streams) copy(to io.Writer, r *os.File) {
+	s.outputs = append(s.outputs, r)
 	s.copying.Go(func() {
 		defer r.Close()
 		if _, err := io.Copy(to, r); errors.Is(err, os.ErrDeadlineExceeded) {
 			drain(to, r)
 		}
 	})
-	return nil
 }
 
 func (s *streams) closeChildEnds() {
+	if s.terminal != nil {
+		return
+	}
 	for _, file := range s.child {
 		file.Close()
 	}
@@ -93,4 +108,7 @@ func (s *streams) finish() {
 		_ = output.SetReadDeadline(time.Now())
 	}
 	s.copying.Wait()
+	if s.terminal != nil {
+		s.terminal.device.Close()
+	}
 }

@@ -22,7 +22,7 @@ type group struct {
 }
 
 func spawn(cmd Cmd, attr *os.ProcAttr) (Tree, error) {
-	attr.Sys = &syscall.SysProcAttr{Setsid: true}
+	attr.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: cmd.Terminal != nil}
 	if !cmd.SurvivesParent {
 		dieWithParent(attr.Sys)
 	}

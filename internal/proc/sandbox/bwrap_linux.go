@@ -46,6 +46,9 @@ var errNoBubblewrap = msg.New("sandbox.no_bwrap", "bwrap is not installed")
 // landlockOverMounts leaves reading to the mounts. It adds a second lock on writing, and shuts out sockets and signals.
 func landlockOverMounts(job *job, abi int) *helper.LandlockRules {
 	rules := &helper.LandlockRules{ABI: abi, HostNetwork: job.network, Read: []string{"/"}, Write: []string{"/dev/shm", "/var/tmp"}, Devices: []string{"/dev"}}
+	if job.spec.Terminal != "" {
+		rules.Devices = append(rules.Devices, "/dev/console") // also for /dev/stdout, which leads to it outside /dev
+	}
 	for _, r := range job.layout.rules {
 		if r.access == Writable {
 			rules.Write = append(rules.Write, r.path)
@@ -119,6 +122,9 @@ func mountArguments(job *job) []string {
 	l := job.layout.clone()
 	blankParents(l)
 	args := []string{"--proc", "/proc", "--dev", "/dev", "--dir", "/run", "--tmpfs", "/var/tmp"}
+	if job.spec.Terminal != "" {
+		args = append(args, "--dev-bind", job.spec.Terminal, "/dev/console") // some programs look for their terminal's name
+	}
 	last := []string{"--remount-ro", "/"}
 	for _, r := range l.sorted() {
 		switch {

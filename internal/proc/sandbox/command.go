@@ -187,6 +187,9 @@ func (s *Sandbox) prepare(backend backend, command Command, profile Profile) (*j
 		network: command.Network,
 		proxied: command.Proxied && !command.Network && backend.level != tool.SandboxOff,
 	}
+	if command.Terminal != nil {
+		job.spec.Terminal = command.Terminal.Path()
+	}
 	job.shared = command.Background || len(job.ports) > 0
 	env := s.environment(command, backend.level == tool.SandboxOff)
 	if backend.level != tool.SandboxOff {

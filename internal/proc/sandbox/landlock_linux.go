@@ -44,6 +44,9 @@ func (s *Sandbox) launchLandlocked(job *job, stdio []*os.File) (proc.Tree, error
 		ABI: abi, HostNetwork: true, LimitTCP: !job.network && abi >= helper.ABITCP,
 		Read: []string{"/proc", "/sys"}, Write: []string{"/dev/shm"}, Devices: beneath("/dev", "null zero full random urandom tty"),
 	}
+	if job.spec.Terminal != "" {
+		rules.Devices = append(rules.Devices, job.spec.Terminal)
+	}
 	var holes []string
 	for _, r := range l.rules {
 		if !r.shows() {

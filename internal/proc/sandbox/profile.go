@@ -130,6 +130,11 @@ func (p Profile) Values(kind GrantKind) []string {
 	return values
 }
 
+// Beyond lists the grants that another profile lacks.
+func (p Profile) Beyond(other Profile) []Grant {
+	return slices.DeleteFunc(slices.Clone(p.grants), func(grant Grant) bool { return slices.Contains(other.grants, grant) })
+}
+
 func (p Profile) ports() []int {
 	var ports []int
 	for _, value := range p.Values(GrantPort) {

@@ -90,6 +90,9 @@ func seatbeltProfile(job *job, helper string) string {
 	for _, w := range job.layout.watches {
 		add("(deny file-write* (subpath %s))", filepath.Join(w.Dir, w.Name))
 	}
+	if job.spec.Terminal != "" {
+		add("(allow file-read* file-write* file-ioctl (literal %s))", job.spec.Terminal)
+	}
 	add("(allow file-read* (literal %s))", helper)
 	return profile.String() + seatbeltKeychain
 }

@@ -129,7 +129,7 @@ func startSupervised(spec helper.Spec) (int, error) {
 		attr.Files = append(attr.Files, uintptr(fd))
 	}
 	if spec.Wrapper == nil {
-		attr.Dir, attr.Env = spec.Dir, spec.Env
+		attr.Dir, attr.Env, attr.Sys.Setctty = spec.Dir, spec.Env, spec.Terminal != ""
 		pid, err := syscall.ForkExec(spec.Path, spec.Argv, attr)
 		if err != nil {
 			return 0, helper.CannotRun(spec.Path, err)

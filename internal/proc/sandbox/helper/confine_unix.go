@@ -34,6 +34,12 @@ func confine() error {
 	if err := os.Chdir(spec.Dir); err != nil {
 		return err
 	}
+	if spec.Terminal != "" {
+		_, _ = unix.Setsid() // that fails if it leads a session already
+		if err := unix.IoctlSetInt(CommandStdio, unix.TIOCSCTTY, 0); err != nil {
+			return fmt.Errorf("take the terminal: %w", err)
+		}
+	}
 	if spec.Probe != nil {
 		if err := spec.Probe.check(); err != nil {
 			return err

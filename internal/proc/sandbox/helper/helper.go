@@ -51,6 +51,8 @@ type Spec struct {
 	InterceptStarts bool
 	// ProxyPort, if set, asks for a socket that listens on this port of the command's loopback. It comes with that report too.
 	ProxyPort int
+	// Terminal, if set, names the device that the command's standard files are. It becomes its controlling terminal.
+	Terminal string
 	// Probe, if set, is checked instead of running anything.
 	Probe *Probe
 }

@@ -1,0 +1,5 @@
+package proc
+
+import "golang.org/x/sys/unix"
+
+const getTerminalSettings = unix.TIOCGETA
