@@ -46,14 +46,16 @@ func scannedAuthorship(marker *step, steps []*step, mayBeUsers bool) authorship 
 		}
 		return theCommand
 	}
-	return authorship{of, func() (paths []string) {
-		for _, e := range entries() {
-			if e.Before.Kind == swap.Absent {
-				paths = append(paths, e.Path)
-			}
+	return authorship{of, func() []string { return createdPaths(entries()) }}
+}
+
+func createdPaths(entries []entry) (paths []string) {
+	for _, e := range entries {
+		if e.Before.Kind == swap.Absent {
+			paths = append(paths, e.Path)
 		}
-		return paths
-	}}
+	}
+	return paths
 }
 
 func related(a, b string) bool { return workspace.Under(a, b) || workspace.Under(b, a) }
@@ -65,7 +67,7 @@ func (j *Journal) interceptedAuthorship(marker *step, mayHaveCreated bool) autho
 	logged := sync.OnceValue(func() []logRecord {
 		return slices.DeleteFunc(j.data.readLog(marker.name()), func(record logRecord) bool { return record.Original == nil })
 	})
-	trusted := sync.OnceValue(func() map[string]swap.State { return j.data.unconfinedWritesSince(marker.Began) })
+	trusted := sync.OnceValue(func() map[string]swap.State { return j.data.unconfinedWritesSince(marker.started()) })
 	of := func(rel string) author {
 		switch {
 		case rel != "" && slices.ContainsFunc(logged(), func(record logRecord) bool { return workspace.Under(record.Original.Path, rel) }):
@@ -81,7 +83,7 @@ func (j *Journal) interceptedAuthorship(marker *step, mayHaveCreated bool) autho
 				paths = append(paths, record.Original.Path)
 			}
 		}
-		return paths
+		return append(paths, createdPaths(fold(j.data.earlierSteps(marker)).entries())...)
 	}}
 }
 

@@ -43,6 +43,8 @@ type Command struct {
 
 	// watched lists the working trees that another folder's checkpoint compares.
 	watched []string
+	// started is as in step.
+	started int64
 }
 
 // Checkpoint follows a command from before it starts. Finish must follow: for a
@@ -56,6 +58,8 @@ type Checkpoint struct {
 	watches  []gitWatch
 	gitSteps []*step
 	finished atomic.Bool
+	// reported is the Seq of the last step that an Outcome has told of.
+	reported int64
 	// Exactly one of lock and alive is set.
 	lock  *writeLock
 	alive *flock.Flock
@@ -123,7 +127,7 @@ func (c *Checkpoint) begin(ctx context.Context, w *writeLock, origin Origin, com
 		return err
 	}
 	c.marker = w.newStep(how, origin)
-	c.marker.Intercepted = command.Intercepted
+	c.marker.Intercepted, c.marker.Started = command.Intercepted, command.started
 	c.marker.Label, c.marker.Head, c.marker.Unconfined = command.Label, <-head, command.Unsandboxed
 	if err = w.fault("mark"); err == nil {
 		err = errors.Join(w.data.writeMarker(round, c.marker), round.Wait(), ctx.Err())
@@ -154,7 +158,7 @@ func (c *Checkpoint) Tree() Tree { return c.tree }
 // It may have to wait for the lock. If ctx ends well before it gets that, or after any error, the next writer goes on as it would after a crash.
 func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (outcome Outcome, err error) {
 	if c.finished.Swap(true) {
-		return Outcome{}, errors.New("the checkpoint is finished already")
+		return Outcome{}, ErrFinished
 	}
 	defer c.release()
 	waiting, stop := withGrace(ctx)
@@ -178,7 +182,17 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (outc
 	if err != nil {
 		return outcome, fmt.Errorf("what the command changed could not be recorded yet, and will be looked for before the next change: %w", err)
 	}
-	h := fold(slices.Concat(withoutGit(steps), c.gitSteps))
+	c.describe(ctx, slices.Concat(withoutGit(steps), c.gitSteps), mask, &outcome)
+	return outcome, nil
+}
+
+// describe adds the steps that have not been reported to an outcome.
+func (c *Checkpoint) describe(ctx context.Context, steps []*step, mask func(string) string, outcome *Outcome) {
+	steps = slices.DeleteFunc(steps, func(st *step) bool { return c.reported != 0 && st.Seq <= c.reported })
+	for _, st := range steps {
+		c.reported = max(c.reported, st.Seq)
+	}
+	h := fold(steps)
 	outcome.AddUncovered(h.gaps)
 	for _, g := range h.changedRepositories() {
 		for _, part := range c.journal.gitParts(g.worktree, g.net()) {
@@ -189,7 +203,6 @@ func (c *Checkpoint) Finish(ctx context.Context, mask func(string) string) (outc
 	for _, change := range c.journal.overview(ctx, h) {
 		outcome.Changes = append(outcome.Changes, d.describe(change))
 	}
-	return outcome, nil
 }
 
 // withGrace returns a context that ends a little after ctx, so that a cancelled command can still wait out a short write.

@@ -82,7 +82,7 @@ func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []
 	} else if err == nil {
 		steps = []*step{last}
 	}
-	warnings, moved := w.quarantine(ctx, marker, scannedAuthorship(marker, steps, how.mayBeUsers()))
+	warnings, moved := w.quarantine(ctx, marker, scannedAuthorship(marker, append(w.data.earlierSteps(marker), steps...), how.mayBeUsers()))
 	if err != nil || len(moved) == 0 {
 		return steps, warnings, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 
 	"ambit/internal/msg"
 	"ambit/internal/proc/intercept"
@@ -90,6 +91,9 @@ type Checkpoints struct {
 	folders Folders
 	each    []*Checkpoint
 	tree    Tree
+	// using is held by Resume, SoFar and Finish. changing keeps calls away while a checkpoint is replaced.
+	using    sync.Mutex
+	changing sync.RWMutex
 }
 
 // Begin is Journal.Begin for all the folders.
@@ -115,6 +119,8 @@ func (all *Checkpoints) Tree() Tree { return all.tree }
 
 // BeforeChange lets each folder's recorder see the call.
 func (all *Checkpoints) BeforeChange(call intercept.Call) error {
+	all.changing.RLock()
+	defer all.changing.RUnlock()
 	for _, c := range all.each {
 		if err := c.BeforeChange(call); err != nil {
 			return err
@@ -151,10 +157,17 @@ func (all *Checkpoints) ChangeGit(ctx context.Context, worktrees []string, apply
 }
 
 // Finish ends every checkpoint, even if one fails.
-func (all *Checkpoints) Finish(ctx context.Context, mask func(string) string) (total Outcome, failed error) {
+func (all *Checkpoints) Finish(ctx context.Context, mask func(string) string) (Outcome, error) {
+	all.using.Lock()
+	defer all.using.Unlock()
+	return all.collect(func(c *Checkpoint) (Outcome, error) { return c.Finish(ctx, mask) })
+}
+
+// collect adds up the outcomes of all the checkpoints, by names.
+func (all *Checkpoints) collect(outcomeOf func(*Checkpoint) (Outcome, error)) (total Outcome, failed error) {
 	for _, c := range all.each {
 		j := c.journal
-		outcome, err := c.Finish(ctx, mask)
+		outcome, err := outcomeOf(c)
 		failed = cmp.Or(failed, err)
 		for _, change := range outcome.Changes {
 			total.Changes = append(total.Changes, j.nameChange(change))

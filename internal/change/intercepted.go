@@ -15,9 +15,7 @@ func (r *recorder) finish(ctx context.Context, outcome *Outcome) (_ []*step, err
 	r.stop()
 	j := r.journal
 	outcome.Warnings, outcome.Quarantined = j.quarantine(ctx, r.marker, j.interceptedAuthorship(r.marker, r.mayHaveCreated.Load()))
-	if len(r.refused) > 0 {
-		outcome.Warnings = append(outcome.Warnings, msg.New("undo.refused", "The command was kept from changing what undo could not save first: {files}. Only the user can allow that: tell them", r.refused))
-	}
+	outcome.Warnings = append(outcome.Warnings, r.takeRefusals()...)
 	outcome.ChangesUnknown = r.unknown
 	if _, err := r.flush(ctx, endedCommand); err != nil || len(outcome.Quarantined) == 0 {
 		return r.flusher.steps, err
@@ -31,6 +29,17 @@ func (r *recorder) finish(ctx context.Context, outcome *Outcome) (_ []*step, err
 		return nil, err
 	}
 	return j.data.commandSteps(r.marker.Began)
+}
+
+// takeRefusals returns the warning about the changes that were refused since it was last called, if any were.
+func (r *recorder) takeRefusals() []*msg.Message {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	refused := r.refused
+	if r.refused = nil; len(refused) == 0 {
+		return nil
+	}
+	return []*msg.Message{msg.New("undo.refused", "The command was kept from changing what undo could not save first: {files}. Only the user can allow that: tell them", refused)}
 }
 
 // reviewIntercepted quarantines what a command has planted that may still be running, or whose process is gone.

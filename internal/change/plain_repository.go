@@ -35,13 +35,13 @@ var plainSetting = sync.OnceValue(func() *regexp.Regexp {
 
 // isPlainRepository says that a new .git is what `git init`, `clone` or `worktree add` makes, and that nothing
 // which a command could have written makes Git run a program there, other than through repositoryControls.
-// Its config, or the .git file itself, may then stay. It also returns the remotes. The command began at marker.Began.
+// Its config, or the .git file itself, may then stay. It also returns the remotes. The command began at marker.started.
 func (j *Journal) isPlainRepository(ctx context.Context, repository string, marker *step, rules *confinement) (remotes []string, ok bool) {
 	tree, err := j.Tree(ctx)
 	if err != nil || path.Base(repository) != ".git" {
 		return nil, false
 	}
-	c := repositoryCheck{Journal: j, rules: rules, since: time.Unix(0, marker.Began).Add(-clockSlack), guarded: slices.Clone(rules.Repositories)}
+	c := repositoryCheck{Journal: j, rules: rules, since: time.Unix(0, marker.started()).Add(-clockSlack), guarded: slices.Clone(rules.Repositories)}
 	if j.git != nil {
 		repo, err := j.git.Repo(ctx)
 		c.isTop = err == nil && repo.Prefix == ""

@@ -2,6 +2,7 @@ package change
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/json"
@@ -64,9 +65,11 @@ type step struct {
 	// Seq orders steps. It is the time in nanoseconds, unless the clock went back.
 	Seq int64
 	// Began is the Seq at which the step's command began, or else its own.
-	Began  int64
-	How    How
-	Origin Origin
+	Began int64
+	// Started is set if the command was handed over from another run. It is Began of the command's first steps.
+	Started int64
+	How     How
+	Origin  Origin
 	// Label names the command.
 	Label string
 	// Head is the commit that was checked out when the run first wrote.
@@ -93,6 +96,9 @@ type step struct {
 	// Intercepted says that the step holds only the command's own changes.
 	Intercepted bool
 }
+
+// started is when the step's command itself began.
+func (s *step) started() int64 { return cmp.Or(s.Started, s.Began) }
 
 func (s *step) setGaps(gaps []*msg.Message) {
 	if len(gaps) > 0 {

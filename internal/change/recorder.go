@@ -303,7 +303,7 @@ func (r *recorder) beforeRename(call intercept.Call, from, to string) (err error
 // beforeArrival notes the paths that a move from elsewhere fills. If that is another file system, the move fails and a copy follows.
 func (r *recorder) beforeArrival(source, to string) {
 	info, err := os.Lstat(source)
-	isOld := err == nil && info.ModTime().UnixNano() < r.marker.Began-int64(dirfd.CoarseClock)
+	isOld := err == nil && info.ModTime().UnixNano() < r.marker.started()-int64(dirfd.CoarseClock)
 	// What leaves another of the run's folders is saved there.
 	holder, _, _ := r.journal.owner.folders.holding(source)
 	if isOld && (holder == nil || holder == r.journal) && !workspace.InGit(source) && !workspace.Under(source, filepath.Dir(r.journal.dir)) && len(r.movedIn) < namedGaps {

@@ -128,10 +128,7 @@ func (r *recorder) flushOnRequest(ctx context.Context, listener net.Listener) {
 		scope := make([]byte, 1)
 		_ = conn.SetDeadline(time.Now().Add(time.Second))
 		if _, err := conn.Read(scope); err == nil {
-			r.mutex.Lock()
-			settling := requestQuietTime - time.Since(r.lastCall)
-			r.mutex.Unlock()
-			time.Sleep(settling)
+			r.awaitLastCall()
 			_, _ = r.flush(ctx, min(flushScope(scope[0]), allPaths))
 		}
 		conn.Close()
