@@ -129,5 +129,8 @@ func command(effects tool.Effects) string {
 	if c.Background {
 		notes += ", background"
 	}
+	if c.Input != nil {
+		line = fmt.Sprintf("%d bytes typed into %s", len(c.Input.Sent), line)
+	}
 	return line + " (" + notes + ")"
 }

@@ -28,7 +28,9 @@ func Markdown(e event.Event) string {
 			return "### Assistant\n\n" + fenced("markdown", text)
 		}
 	case *event.ToolStarted:
-		if c := data.Effects.Command; c != nil {
+		if c := data.Effects.Command; c != nil && c.Input != nil {
+			return "#### Input\n\n" + fenced("", c.Input.Text+strings.Join(c.Input.Keys, " "))
+		} else if c != nil {
 			return "#### Command\n\n" + fenced("sh", c.Script+proc.Join(c.Argv))
 		}
 		return "#### Action\n\n" + fenced("", data.Title)

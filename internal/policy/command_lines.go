@@ -38,12 +38,19 @@ type commandLines struct {
 }
 
 func linesOf(command *tool.Command) (found commandLines) {
-	switch {
-	case command == nil:
-	case command.Script != "":
-		found.script(command.Script, command.Stdin)
-	default:
-		found.program(command.Argv, command.Stdin)
+	if command == nil {
+		return found
+	}
+	input := command.Stdin
+	if command.Input != nil {
+		typed := typedLines(command.Input)
+		found.typed(typed)
+		input = asShellInput(typed)
+	}
+	if command.Script != "" {
+		found.script(command.Script, input)
+	} else {
+		found.program(command.Argv, input)
 	}
 	return found
 }

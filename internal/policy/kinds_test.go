@@ -22,7 +22,7 @@ func TestEveryKindOfEffectIsJudgedAndNamed(t *testing.T) {
 	}{
 		tool.EffectSensitiveReads: {"read sample", Ask, whySensitive, false},
 		tool.EffectFiles:          {"sample sample", Deny, "", false},
-		tool.EffectCommand:        {"run sample", Deny, "", true},
+		tool.EffectCommand:        {"type into sample", Deny, "", true},
 		tool.EffectCommit:         {"commit on sample", Deny, "", false},
 		tool.EffectSend:           {"fetch from sample", Ask, whySends, false},
 		tool.EffectHostAccess:     {"connect to sample", Deny, whyTaintedNetwork, false},

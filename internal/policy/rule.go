@@ -290,7 +290,7 @@ func fileNeeds(files []tool.FileChange) []need {
 
 // commandNeeds returns nothing for a command that no rule can describe.
 func commandNeeds(command *tool.Command) []need {
-	if command.Dynamic != "" || command.Stdin != "" {
+	if command.Dynamic != "" || command.Stdin != "" || command.Input != nil {
 		return nil
 	}
 	kind := KindRun

@@ -61,6 +61,9 @@ func commandSubject(command *tool.Command) string {
 		}
 	}
 	subject := "run " + cmp.Or(strings.Join(names, " + "), "a script")
+	if command.Input != nil {
+		subject = "type into" + strings.TrimPrefix(subject, "run")
+	}
 	if len(command.Grants) > 0 {
 		subject += " given " + strings.Join(command.Grants, " + ")
 	}

@@ -26,8 +26,9 @@ const (
 
 // The values of Effects.AlwaysAsks.
 const (
-	WhyNoUndo     Why = "no_undo"
-	WhyGitControl Why = "git_control"
+	WhyNoUndo          Why = "no_undo"
+	WhyGitControl      Why = "git_control"
+	WhyOutdatedSandbox Why = "outdated_sandbox"
 )
 
 // Sentence explains the reason to the user. It is nil if there is no reason.
@@ -78,6 +79,8 @@ func (w Why) Sentence() *msg.Message {
 		return msg.New("why.no_undo", "It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.")
 	case WhyGitControl:
 		return msg.New("why.git_control", "These changes can make Git run a program outside the sandbox, send your work elsewhere, or steer later runs, so they are applied only if you allow it.")
+	case WhyOutdatedSandbox:
+		return msg.New("why.outdated_sandbox", "This command can do more than one that started now could, so input to it asks. Starting it again ends that.")
 	}
 	return nil
 }

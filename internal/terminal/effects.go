@@ -159,7 +159,25 @@ func (s *Screen) fileDetails(file tool.FileChange) {
 	s.detail(dim, remark)
 }
 
+// input shows what is typed, above the command that receives it.
+func (s *Screen) input(input *tool.Input) {
+	s.say(bold, msg.New("effect.input", "Type into terminal {id}", input.Terminal))
+	if input.Text != "" {
+		s.block(plain, "  │ ", strings.ReplaceAll(input.Text, "\n", "⏎\n"))
+	}
+	if len(input.Keys) > 0 {
+		s.detail(plain, msg.New("effect.keys", "Keys: {keys}", Name(strings.Join(input.Keys, " "))))
+	}
+	if input.Earlier != "" {
+		s.detail(plain, msg.New("effect.earlier_input", "Typed before, on the same line: {text}", Name(input.Earlier)))
+	}
+	s.detail(dim, msg.New("effect.receiver", "It goes to this running command:"))
+}
+
 func (s *Screen) command(command *tool.Command) {
+	if command.Input != nil {
+		s.input(command.Input)
+	}
 	if command.Script != "" {
 		s.say(bold, msg.New("effect.script", "Run the script"))
 		s.block(plain, "  │ ", command.Script)
@@ -183,7 +201,9 @@ func (s *Screen) command(command *tool.Command) {
 	if command.ReadOnly {
 		notes = append(notes, msg.New("effect.read_only", "read-only"))
 	}
-	if command.Background {
+	if command.Terminal {
+		notes = append(notes, msg.New("effect.terminal", "in a terminal"))
+	} else if command.Background {
 		notes = append(notes, msg.New("effect.background", "in the background"))
 	}
 	s.detail(dim, msg.Join(" · ", append(notes, sandboxNote(command.Sandbox))...))

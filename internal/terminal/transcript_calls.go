@@ -37,7 +37,7 @@ type runningCall struct {
 func (t *Transcript) title(action *event.ToolStarted) string {
 	command := action.Effects.Command
 	switch {
-	case command == nil:
+	case command == nil || command.Input != nil:
 		return t.screen.title(action)
 	case command.Script == "":
 		return "$ " + Name(proc.Join(command.Argv))

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"strings"
 
 	"ambit/internal/msg"
 )
@@ -131,12 +132,33 @@ type Command struct {
 	Background     bool     `json:"background,omitempty"`
 	Network        bool     `json:"network,omitempty"`
 	Unsandboxed    bool     `json:"unsandboxed,omitempty"`
+	// Terminal says that it has a terminal, in the background.
+	Terminal bool `json:"terminal,omitempty"`
+	// Input, if set, says that the command is running already, and that the action is to type this into it.
+	Input *Input `json:"input,omitempty" doc:"Set if the command is running already, and the action is to type this into it."`
 	// Grants lists the sandbox grants that it asks for beyond those that commands have.
 	Grants []string `json:"grants,omitempty"`
 	// ReadOnly says that the sandbox keeps it from changing the user's files and from reaching any server.
 	ReadOnly bool `json:"read_only,omitempty"`
 	// Sandbox is the level in force for this command.
 	Sandbox Sandbox `json:"sandbox"`
+}
+
+// Input is what is typed into a command's terminal: Text, and then Keys.
+type Input struct {
+	// Terminal is the ID of the background command.
+	Terminal int      `json:"terminal"`
+	Text     string   `json:"text,omitempty"`
+	Keys     []string `json:"keys,omitempty"`
+	// Sent is both as the terminal gets them, with a line feed for Enter.
+	Sent string `json:"sent"`
+	// Earlier is what was sent since the last whole line.
+	Earlier string `json:"earlier,omitempty" doc:"What was sent since the last whole line."`
+}
+
+// Brief is the input on one line, with ⏎ for each line break.
+func (i Input) Brief() string {
+	return strings.TrimSpace(strings.ReplaceAll(i.Text, "\n", "⏎") + " " + strings.Join(i.Keys, " "))
 }
 
 // Program is one program with its arguments.

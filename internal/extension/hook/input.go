@@ -58,6 +58,8 @@ func toolInput(call Call, dir string) object {
 		add("command", proc.Join(argv))
 	} else if script := decodeArgument[string](arguments["script"]); script != "" {
 		add("command", script)
+	} else if decodeArgument[int](arguments["terminal_id"]) != 0 {
+		add("command", decodeArgument[string](arguments["stdin"]))
 	}
 	var before, after []string
 	for _, edit := range decodeArgument[[]struct{ Old, New string }](arguments["edits"]) {

@@ -183,6 +183,9 @@ func (r *Runner) Output(id int) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if j.terminal != nil {
+		return j.terminal.latest(), nil
+	}
 	return j.output.latest(), nil
 }
 
@@ -250,8 +253,11 @@ func (r *Runner) runInBackground(ctx context.Context, in tool.Invocation, p plan
 		j.stop()
 		return tool.Result{}, errors.New("the conversation has ended, so the command was stopped")
 	}
+	if j.terminal != nil {
+		return r.show(j, in, j.settle(ctx, j.started, idleQuiet, settleLimit)), nil
+	}
 	j.pause(ctx, startupWatch, nil)
-	result := r.read(j, in)
+	result := r.read(j, in, false)
 	result.Waiting = false
 	return result, nil
 }
@@ -268,19 +274,15 @@ func (j *job) pause(ctx context.Context, limit time.Duration, news <-chan struct
 	return false
 }
 
-// read returns a job's new output, and its exit if that has not been reported.
-func (r *Runner) read(j *job, in tool.Invocation) (result tool.Result) {
+// read returns a job's new output, and its exit if that has not been reported. wholeScreen is for one with a terminal.
+func (r *Runner) read(j *job, in tool.Invocation, wholeScreen bool) (result tool.Result) {
 	name, running := "Background command "+strconv.Itoa(j.id), j.running()
 	defer func() {
 		result.Background, result.BackgroundPending = j.id, running
 		result.ResumeState = r.background.noteReport(jobReport{j.id, j.label, running})
 	}()
 	if running {
-		text := r.report(j.output.take(), in, false).text
-		status := fmt.Sprintf("[%s is running. Use command_output to read on, and stop_command to end it]", name)
-		if text == "" {
-			status = fmt.Sprintf("[%s is running, with no new output]", name)
-		}
+		text, status := r.readRunning(j, in, wholeScreen)
 		if notes, _ := r.reportWithheld(j.execution, in); len(notes) > 0 {
 			status = r.config.Masker.Mask("["+strings.Join(notes, "]\n[")+"]\n") + status
 		}
@@ -294,9 +296,24 @@ func (r *Runner) read(j *job, in tool.Invocation) (result tool.Result) {
 	return result
 }
 
+// readRunning returns a running job's new output, and the note that says how to go on.
+func (r *Runner) readRunning(j *job, in tool.Invocation, wholeScreen bool) (text, status string) {
+	if j.terminal != nil {
+		output, status := j.readTerminal(wholeScreen)
+		if note := j.explainTerminal(output.ends, false); note != "" {
+			status = "[" + note + "]\n" + status
+		}
+		return r.report(output, in, false).text, status
+	}
+	if text = r.report(j.output.take(), in, false).text; text == "" {
+		return "", fmt.Sprintf("[Background command %d is running, with no new output]", j.id)
+	}
+	return text, fmt.Sprintf("[Background command %d is running. Use command_output to read on, and stop_command to end it]", j.id)
+}
+
 type outputInput struct {
-	ID    int `json:"id"`
-	WaitS int `json:"wait_s,omitempty" jsonschema:"For output or the end"`
+	ID    int `json:"id" alias:"terminal_id"`
+	WaitS int `json:"wait_s,omitempty"`
 }
 
 func (r *Runner) prepareOutput(_ context.Context, in outputInput) (*tool.Action, error) {
@@ -309,18 +326,23 @@ func (r *Runner) prepareOutput(_ context.Context, in outputInput) (*tool.Action,
 	}
 	title := msg.New("title.output", "Read the output of {command}", j.label)
 	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(ctx context.Context, invocation tool.Invocation) (tool.Result, error) {
-		if in.WaitS > 0 && j.pause(ctx, time.Duration(in.WaitS)*time.Second, j.output.grew) {
+		wait := time.Duration(in.WaitS) * time.Second
+		switch began := time.Now(); {
+		case wait == 0 || !j.pause(ctx, wait, j.output.grew):
+		case j.terminal != nil:
+			j.settle(ctx, time.Time{}, idleQuiet, wait-time.Since(began))
+		default:
 			j.pause(ctx, outputDelay, nil)
 		}
 		if err := ctx.Err(); err != nil {
 			return tool.Result{}, err
 		}
-		return r.read(j, invocation), nil
+		return r.read(j, invocation, true), nil
 	}}, nil
 }
 
 type stopInput struct {
-	ID int `json:"id"`
+	ID int `json:"id" alias:"terminal_id"`
 }
 
 func (r *Runner) prepareStop(_ context.Context, in stopInput) (*tool.Action, error) {
@@ -331,6 +353,6 @@ func (r *Runner) prepareStop(_ context.Context, in stopInput) (*tool.Action, err
 	title := msg.New("title.stop", "Stop {command}", j.label)
 	return &tool.Action{Title: title.Text, TitleMsg: title, Run: func(_ context.Context, invocation tool.Invocation) (tool.Result, error) {
 		j.stop()
-		return r.read(j, invocation), nil
+		return r.read(j, invocation, false), nil
 	}}, nil
 }

@@ -6,6 +6,9 @@
 // escape sequences, masked and, if long, kept and excerpted, the checkpoint records
 // what changed, and what the command left at protected paths is quarantined. A
 // failure that the sandbox caused is explained, with the narrowest grant.
+//
+// A background command can have a terminal. Input to it is a call of run_command too,
+// so the same hooks and rules apply, and the model's list of tools never changes for it.
 package command
 
 import (
@@ -97,9 +100,9 @@ func (r *Runner) Tools() []*tool.Tool {
 	}
 	tools := []*tool.Tool{
 		tool.New(spec("run_command", "bash shell shell_command exec_command execute_command run_shell_command run_terminal_cmd", tool.AlwaysAsk,
-			"Run argv or script in a sandbox: no terminal; installs and HTTP(S) work, a new host asks; only the workspace and $TMPDIR keep writes; "+
-				"local git works; untracked secrets are withheld. Long output is kept, and its failures shown."), r.prepareRun),
-		tool.New(spec("command_output", "bash_output", tool.PreApproved, "Read a background command's new output."), r.prepareOutput),
+			"Run argv or script in a sandbox: local git, installs and HTTP(S) work, a new host asks; only the workspace and $TMPDIR keep writes; "+
+				"untracked secrets are withheld. Long output is kept."), r.prepareRun),
+		tool.New(spec("command_output", "bash_output", tool.PreApproved, "Read or await background output."), r.prepareOutput),
 		tool.New(spec("stop_command", "kill_shell", tool.PreApproved, "Stop a background command."), r.prepareStop),
 	}
 	for _, each := range tools {

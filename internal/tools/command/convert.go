@@ -1,8 +1,10 @@
 package command
 
 import (
+	"fmt"
 	"math"
 	"reflect"
+	"strings"
 )
 
 // Convert implements tool.Converter for the ways in which other agents' tools take a command.
@@ -37,6 +39,9 @@ func (runInput) Convert(arguments map[string]any) {
 	}
 	if timeout, given := arguments["timeout_ms"].(float64); given {
 		move("timeout_ms", "timeout_s", math.Ceil(timeout/1000))
+	}
+	if keys, listed := arguments["keys"].([]any); listed {
+		arguments["keys"] = strings.TrimSpace(fmt.Sprintln(keys...))
 	}
 	// An approval shows the command itself, never what the model says of it.
 	for _, name := range []string{"description", "explanation", "justification"} {

@@ -21,6 +21,8 @@ type execution struct {
 	plan
 	origin     change.Origin
 	checkpoint *change.Checkpoints
+	// recorded is what the checkpoint was begun with.
+	recorded change.Command
 	// level is the one at which this command runs.
 	level   tool.Sandbox
 	profile sandbox.Profile
@@ -40,9 +42,11 @@ type execution struct {
 	tainted bool
 	process *sandbox.Process
 	output  *output
-	started time.Time
-	stopped atomic.Bool
-	pauses  proc.Pauses
+	// terminal is nil unless the command has one.
+	terminal *terminal
+	started  time.Time
+	stopped  atomic.Bool
+	pauses   proc.Pauses
 	// ask is the call's, while that lasts.
 	ask func(context.Context, string, tool.Effects) bool
 	// gitCopies are lent to the command until returnGit, and gitWarnings tell of what went wrong with them.
@@ -83,9 +87,13 @@ func (r *Runner) runToEnd(ctx context.Context, in tool.Invocation, p plan) (tool
 	return r.result(e, end, in), end.err
 }
 
+func originOf(in tool.Invocation) change.Origin {
+	return change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call}
+}
+
 func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execution, error) {
 	e := &execution{
-		plan: p, origin: change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call},
+		plan: p, origin: originOf(in),
 		tainted: r.config.Tainted != nil && r.config.Tainted(),
 	}
 	e.running, e.ended = context.WithCancel(context.WithoutCancel(ctx))
@@ -111,16 +119,17 @@ func (r *Runner) start(ctx context.Context, in tool.Invocation, p plan) (*execut
 	e.profile = e.profile.With(p.grants...)
 	// Nothing has to be saved ahead of a read-only command either.
 	intercepted := p.readOnly || !p.unsandboxed && r.config.Sandbox.Intercepts(ctx)
-	e.checkpoint, err = r.config.Journal.Folders().Begin(ctx, e.origin, change.Command{
+	e.recorded = change.Command{
 		Label: e.label, Background: p.background, Unsandboxed: e.level == tool.SandboxOff, Progress: in.Notice,
 		Intercepted: intercepted, ConfirmLoss: e.confirmLoss(ctx, in), Accepted: p.accepted,
 		WritesGit: e.level != tool.SandboxFull || p.gitWritable,
-	})
-	if err != nil {
+	}
+	if e.checkpoint, err = r.config.Journal.Folders().Begin(ctx, e.origin, e.recorded); err != nil {
 		return nil, err
 	}
 	if err := r.launch(ctx, e, in.Output); err != nil {
 		e.returnGit()
+		e.terminal.close()
 		_, unfinished := e.checkpoint.Finish(context.WithoutCancel(ctx), r.config.Masker.Mask)
 		return nil, errors.Join(err, unfinished)
 	}
@@ -181,6 +190,13 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	if e.stdin != "" {
 		command.Stdin = strings.NewReader(e.stdin)
 	}
+	if e.declared.Terminal {
+		if e.terminal, err = r.openTerminal(e.output); err != nil {
+			return err
+		}
+		command.Terminal, command.Stdout = e.terminal.device, e.terminal
+		command.Env = proc.SetEnv(terminalEnv(r.config.Sandbox.Environ()), command.Env...)
+	}
 	e.started = time.Now()
 	e.process, err = r.config.Sandbox.Start(ctx, command)
 	return err
@@ -193,6 +209,7 @@ func (r *Runner) finish(ctx context.Context, e *execution) exitResult {
 	e.hosts.commandEnded()
 	e.ended()
 	end.exit, end.err = e.process.Wait()
+	e.terminal.close()
 	_ = e.output.Close() // nothing behind it can fail
 	stopped := e.stopped.Load() || end.err != nil
 	end.summary = summarise(end.exit, stopped, time.Since(e.started))

@@ -83,11 +83,16 @@ func (t *transcript) Write(p []byte) (int, error) {
 	if t.recent = append(t.recent, p...); len(t.recent) > 2*maxOutput {
 		t.recent = append(t.recent[:0], t.recent[len(t.recent)-maxOutput:]...)
 	}
+	t.signal()
+	return len(p), nil
+}
+
+// signal says that there is something to read.
+func (t *transcript) signal() {
 	select {
 	case t.grew <- struct{}{}:
 	default:
 	}
-	return len(p), nil
 }
 
 // store adds p to the kept text, which it begins when the memory would overflow.

@@ -27,9 +27,12 @@ type runInput struct {
 	Script      string            `json:"script,omitempty" jsonschema:"Bash"`
 	Cwd         string            `json:"cwd,omitempty" alias:"workdir working_dir working_directory directory dir"`
 	Env         map[string]string `json:"env,omitempty"`
-	Stdin       string            `json:"stdin,omitempty"`
+	Stdin       string            `json:"stdin,omitempty" alias:"input text chars"`
 	TimeoutS    int               `json:"timeout_s,omitempty" alias:"timeout_seconds timeout_sec" jsonschema:"Default 120"`
 	Background  bool              `json:"background,omitempty" alias:"run_in_background is_background" jsonschema:"For servers; all else ends with the call"`
+	Terminal    bool              `json:"terminal,omitempty" alias:"tty pty interactive"`
+	TerminalID  int               `json:"terminal_id,omitempty" alias:"id session_id"`
+	Keys        string            `json:"keys,omitempty"`
 	Network     bool              `json:"network,omitempty" jsonschema:"Only for non-HTTP, private hosts or background; asks"`
 	Unsandboxed bool              `json:"unsandboxed,omitempty" jsonschema:"For git push etc.; asks"`
 	Grants      []string          `json:"grants,omitempty"`
@@ -60,6 +63,9 @@ type plan struct {
 	// grants are for this command alone.
 	grants []sandbox.Grant
 
+	// declared is what the gate was shown, if it has a terminal.
+	declared tool.Command
+
 	readOnly, background, network, unsandboxed, gitWritable bool
 }
 
@@ -73,14 +79,14 @@ func (r *Runner) prepare(ctx context.Context, in runInput, readOnly bool) (*tool
 	}
 	p := plan{
 		dir: place.Abs, env: in.pairs(), stdin: in.Stdin, timeout: time.Duration(in.TimeoutS) * time.Second,
-		background: in.Background, network: in.Network, unsandboxed: in.Unsandboxed, byHost: !readOnly, readOnly: readOnly,
+		background: in.Background || in.Terminal, network: in.Network, unsandboxed: in.Unsandboxed, byHost: !readOnly, readOnly: readOnly,
 	}
 	if p.timeout == 0 && !p.background {
 		p.timeout = defaultTimeout
 	}
 	declared := &tool.Command{
 		Env: p.env, Stdin: p.stdin, TimeoutSeconds: int(p.timeout.Seconds()),
-		Background: p.background, Network: p.network, Unsandboxed: p.unsandboxed, ReadOnly: readOnly,
+		Background: p.background, Terminal: in.Terminal, Network: p.network, Unsandboxed: p.unsandboxed, ReadOnly: readOnly,
 	}
 	if p.dir != r.config.Workspace.Dir() {
 		declared.Dir = place.Name()
@@ -103,6 +109,9 @@ func (r *Runner) prepare(ctx context.Context, in runInput, readOnly bool) (*tool
 	}
 	if err := r.declareCoverage(ctx, &p, &effects); err != nil {
 		return nil, err
+	}
+	if in.Terminal {
+		p.declared = *declared
 	}
 	title, start := "Run ", r.runToEnd
 	if p.background {
@@ -151,7 +160,7 @@ func (in runInput) check() error {
 	if slices.ContainsFunc(append(words, in.Stdin), redact.HasPlaceholder) {
 		return errors.New("the command holds the placeholder of a masked secret, which is never filled in. Have the program read the secret from its file or variable; grants of file:PATH or env:NAME ask the user for that")
 	}
-	return nil
+	return in.checkTerminal()
 }
 
 func (in runInput) pairs() []string {

@@ -33,6 +33,9 @@ func (r *Runner) ReadOnlyTools(ctx context.Context) []*tool.Tool {
 
 // prepareRun makes a command read-only if the run is. Where that cannot be done, it prepares an ordinary one, which the gate then denies.
 func (r *Runner) prepareRun(ctx context.Context, in runInput) (*tool.Action, error) {
+	if in.TerminalID != 0 {
+		return r.prepareInput(ctx, in)
+	}
 	wanted := r.config.OnlyReads != nil && r.config.OnlyReads()
-	return r.prepare(ctx, in, wanted && !in.Background && !in.Network && !in.Unsandboxed && r.config.Sandbox.EnforcesReadOnly(ctx))
+	return r.prepare(ctx, in, wanted && !in.Background && !in.Terminal && !in.Network && !in.Unsandboxed && r.config.Sandbox.EnforcesReadOnly(ctx))
 }

@@ -41,6 +41,9 @@ func (r *Runner) result(e *execution, end exitResult, in tool.Invocation) tool.R
 	if end.failed && strings.Contains(" "+strings.Join(e.argv, " "), " "+kept.Dir+"/") {
 		notes = append(notes, "Commands cannot see "+kept.Dir+". Use read_file or search for it")
 	}
+	if note := e.explainTerminal(text, end.failed); note != "" {
+		notes = append(notes, note)
+	}
 	withheld, grants := r.reportWithheld(e, in)
 	notes = append(notes, withheld...)
 	if end.failed && e.level != tool.SandboxOff {

@@ -2719,6 +2719,8 @@ export interface components {
             dynamic_msg?: components["schemas"]["Msg"];
             env?: string[];
             grants?: string[];
+            /** @description Set if the command is running already, and the action is to type this into it. */
+            input?: components["schemas"]["Input"];
             network?: boolean;
             programs?: components["schemas"]["Program"][];
             read_only?: boolean;
@@ -2726,6 +2728,7 @@ export interface components {
             sandbox: "full" | "reduced" | "off";
             script?: string;
             stdin?: string;
+            terminal?: boolean;
             /** Format: int64 */
             timeout_s?: number;
             unsandboxed?: boolean;
@@ -3802,6 +3805,15 @@ export interface components {
             /** @description Absent on the last page. */
             next_cursor?: string;
         };
+        Input: {
+            /** @description What was sent since the last whole line. */
+            earlier?: string;
+            keys?: string[];
+            sent: string;
+            /** Format: int64 */
+            terminal: number;
+            text?: string;
+        };
         InstructionFile: {
             /** @description Set for nested instructions, which a model gets when its work reaches this folder. */
             folder?: string;
@@ -4493,7 +4505,7 @@ export interface components {
             tool: string;
             why?: string;
             /** @enum {string} */
-            why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "no_undo" | "git_control";
+            why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "no_undo" | "git_control" | "outdated_sandbox";
             why_msg?: components["schemas"]["Msg"];
         };
         QuestionEvent: {

@@ -32,6 +32,7 @@ export function headline({ effects, tool, why_code }: Question) {
   const { files, sensitive_reads, unprotected, ...rest } = others
   rest satisfies NoKindLeft<typeof rest>
   if (why_code === 'no_undo') return t('askNoUndo')
+  if (effects.command?.input) return t('askInput')
   if (command) return t('askCommand')
   if (commit) return t('askCommit')
   if (post) return t('askPost', { action: say(post.action_msg ?? post.action) })

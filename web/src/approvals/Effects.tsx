@@ -109,6 +109,20 @@ export const SandboxBadge = ({ level }: { level: Schemas['Command']['sandbox'] }
   <Badge tone={({ full: 'success', reduced: 'warning', off: 'danger' } as const)[level]}>{t(`sandbox_${level}`)}</Badge>
 )
 
+/** What is typed, above the command that receives it. */
+function Input({ input }: { input: Schemas['Input'] }) {
+  return (
+    <>
+      <dl className="facts">
+        <Fact label={t('earlierInput')} values={[input.earlier]} />
+        <Fact label={t('stdin')} values={[input.text?.replaceAll('\n', '⏎\n').trimEnd()]} />
+        <Fact label={t('keys')} values={[input.keys?.join(' ')]} />
+      </dl>
+      <p className="muted small">{t('receiver')}</p>
+    </>
+  )
+}
+
 function Command({ command }: { command: Schemas['Command'] }) {
   const level = command.unsandboxed ? 'off' : command.sandbox
   const programs = command.programs?.map(({ executable }) =>
@@ -116,6 +130,7 @@ function Command({ command }: { command: Schemas['Command'] }) {
   )
   return (
     <>
+      {command.input && <Input input={command.input} />}
       <pre className="verbatim command-line">
         <ExactText text={command.script ?? joinArgv(command.argv ?? [])} />
       </pre>
@@ -127,7 +142,7 @@ function Command({ command }: { command: Schemas['Command'] }) {
           level === 'full' && <Badge>{t(command.background ? 'noNetwork' : 'approvedHosts')}</Badge>
         )}
         {command.read_only && <Badge>{t('readOnlyCommand')}</Badge>}
-        {command.background && <Badge>{t('background')}</Badge>}
+        {command.background && <Badge>{t(command.terminal ? 'inTerminal' : 'background')}</Badge>}
         {!!command.timeout_s && (
           <Badge>
             {t('timeout')} {formatDuration(command.timeout_s * 1000)}

@@ -106,6 +106,10 @@ export function describeCall(call: Schemas['Call'], { remote, post }: Schemas['E
   if (post) return describePost(post)
   if (remote) return { icon: Plug, verb: toolName('call_tool'), subject: `${remote.server} · ${remote.tool}` }
   const input = argumentsOf(call)
+  if (call.name === 'run_command' && input.terminal_id) {
+    const typed = [input.stdin, input.keys].filter(Boolean).map(word).join(' ').replaceAll('\n', '⏎')
+    return { icon: SquareTerminal, verb: t('typeInput'), subject: typed.slice(0, 300) }
+  }
   const forwarded = call.name === 'call_tool'
   const action = toolAction(tool || (forwarded ? String(input.name) : call.name))
   if (action) {
