@@ -4,6 +4,7 @@
 package main
 
 import (
+	"embed"
 	"errors"
 	"flag"
 	"fmt"
@@ -23,6 +24,11 @@ type dependency struct {
 	// declared is the SPDX expression that its manifest gives, if it has one.
 	declared string
 }
+
+// bundled has, as NAME.txt, the notices of the code that a dependency holds in compiled form and gives none for.
+//
+//go:embed bundled
+var bundled embed.FS
 
 func main() {
 	npm := flag.String("npm", "", "a `folder` with package-lock.json and node_modules")
@@ -57,6 +63,9 @@ func write(out io.Writer, all []dependency) (err error) {
 		licence, text, problem := d.licence()
 		if problem != nil {
 			err = errors.Join(err, fmt.Errorf("%s %s: %w", d.name, d.version, problem))
+		}
+		if more, err := bundled.ReadFile("bundled/" + d.name + ".txt"); err == nil {
+			text += "\n" + string(more)
 		}
 		fmt.Fprintf(out, "\n%s\n%s %s (%s)\n%s", strings.Repeat("=", 72), d.name, d.version, licence, text)
 	}

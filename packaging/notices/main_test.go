@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +35,22 @@ func TestOnlyADependencyWithARecognisedLicencePasses(t *testing.T) {
 	for _, kept := range []string{"by-text  (MIT)", "Permission is hereby granted", "Keep this line.", "It includes other work."} {
 		if !strings.Contains(notices.String(), kept) {
 			t.Errorf("%q is missing from:\n%s", kept, &notices)
+		}
+	}
+}
+
+func TestTheProgramsNoticesHaveThoseOfPDFium(t *testing.T) {
+	all, err := goModules("../../cmd/ambit")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var notices strings.Builder
+	if err := write(&notices, slices.DeleteFunc(all, func(d dependency) bool { return !strings.Contains(d.name, "pdfium") })); err != nil {
+		t.Fatal(err)
+	}
+	for _, wanted := range []string{"The PDFium Authors", "The FreeType Project LICENSE", "Independent JPEG Group", "Little CMS", "OpenJPEG", "Unicode, Inc."} {
+		if !strings.Contains(notices.String(), wanted) {
+			t.Errorf("%q is missing", wanted)
 		}
 	}
 }
