@@ -81,6 +81,10 @@ func (c *content) addBytes(ctx context.Context, what string, data []byte) {
 func (c *content) addDocument(ctx context.Context, what string, data []byte) {
 	c.documents++
 	doc, err := c.reader.Read(ctx, what, data, document.Options{Images: true, Masker: c.masker})
+	if document.OnlyText(what, data, err) {
+		c.texts = append(c.texts, fmt.Sprintf("[%s]\n%s", what, data))
+		return
+	}
 	if err != nil {
 		c.texts = append(c.texts, fmt.Sprintf("[%s of %s, which cannot be shown: %v]", what, humanize.Bytes(uint64(len(data))), err))
 		return
