@@ -13,11 +13,13 @@ import (
 	"ambit/internal/extension"
 	"ambit/internal/msg"
 	"ambit/internal/policy"
+	"ambit/internal/proc/sandbox"
 	"ambit/internal/prompt"
 	"ambit/internal/redact"
 	"ambit/internal/store"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/attachment"
+	"ambit/internal/workspace/disclosure"
 )
 
 // ErrEmptyMessage refuses a message with nothing in it.
@@ -57,9 +59,8 @@ func (a *App) Attach(ctx context.Context, record store.Conversation, sources []S
 	if err != nil {
 		return nil, err
 	}
-	secrets := a.savedSecrets(ctx)
-	masker := redact.New(record.MaskKey)
-	masker.Add(secrets...)
+	masker := a.VaultMasker(ctx, record.MaskKey)
+	a.maskNear(record.Workspace, sources, masker)
 	var all []event.Attachment
 	for _, source := range sources {
 		if err := source.check(record.Workspace, unreadable); err != nil {
@@ -71,22 +72,43 @@ func (a *App) Attach(ctx context.Context, record store.Conversation, sources []S
 		}
 		// The run masks whatever else looks like a secret.
 		for _, each := range attached {
-			each.Text, each.Outside = masker.MaskOnly(each.Text, secrets), source.Outside
+			each.Text, each.Outside = masker.MaskAdded(each.Text), source.Outside
 			all = append(all, each)
 		}
 	}
 	return all, nil
 }
 
+// maskNear has the values of the workspace's .env files masked as they would be if the model read the sources.
+func (a *App) maskNear(dir string, sources []Source, masker *redact.Masker) {
+	if dir == "" {
+		return
+	}
+	record := disclosure.New(sandbox.New(a.sandboxConfig(dir, "")).DisclosureFile(), masker)
+	for _, source := range sources {
+		_, path := source.file(dir)
+		if !workspace.Under(path, dir) {
+			path = dir
+		}
+		record.MaskNear(dir, path)
+	}
+}
+
+// file returns the name of the file that a source is or came from, or "", and its absolute path.
+func (s Source) file(dir string) (name, path string) {
+	name = cmp.Or(s.LocalFile, s.WorkspaceFile, s.Origin)
+	if s.WorkspaceFile != "" && !filepath.IsAbs(name) {
+		return name, filepath.Join(dir, name)
+	}
+	path, _ = filepath.Abs(name) // reading the file reports a failure
+	return name, path
+}
+
 // check refuses a file that a rule denies. One that only needs approval has it, since the user attaches it.
 func (s Source) check(dir string, unreadable workspace.PathRules) error {
-	name := cmp.Or(s.LocalFile, s.WorkspaceFile, s.Origin)
+	name, path := s.file(dir)
 	if name == "" {
 		return nil
-	}
-	path, _ := filepath.Abs(name) // reading the file reports a failure
-	if s.WorkspaceFile != "" && !filepath.IsAbs(name) {
-		path = filepath.Join(dir, name)
 	}
 	target, _ := filepath.EvalSymlinks(path) // a pipe or an unsaved file has none
 	for _, each := range []string{path, cmp.Or(target, path)} {

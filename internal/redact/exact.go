@@ -109,6 +109,15 @@ func (m *Masker) findExact(text string, spans []Span) []Span {
 // HoldsAdded reports whether text holds a value that was added.
 func (m *Masker) HoldsAdded(text string) bool { return len(m.findExact(text, nil)) > 0 }
 
+// MaskAdded hides only the values that were added.
+func (m *Masker) MaskAdded(text string) string {
+	spans := merge(m.findExact(text, nil))
+	for i, span := range spans {
+		spans[i].Placeholder = m.placeholder(text[span.Start:span.End])
+	}
+	return Replace(text, spans)
+}
+
 // MaskOnly hides only the given secrets, which must have been added, and leaves the rest of the text as it is.
 func (m *Masker) MaskOnly(text string, secrets []string) string {
 	for _, secret := range secrets {

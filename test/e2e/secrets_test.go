@@ -27,3 +27,15 @@ func TestTheModelCanReadItsOwnTestLiteralsAlsoAfterAResume(t *testing.T) {
 	u.run("--resume", "last", "look again").want(0)
 	u.results("Created", `"hunter22"`, "[REDACTED-")
 }
+
+func TestAnAttachedCopyOfAnEnvValueIsMaskedFromTheStart(t *testing.T) {
+	const top, nested = "q8Zr2LmV5xT9bN4kW7cH", "pD6sJ3fY0gAeU1hK5wRz"
+	u := newUser(t, files{"api/crash.log": "rejected " + top + " and " + nested + " on port 4817\n"}, say("Seen."), say("Seen."))
+	testenv.Write(t, u.dir, files{".env": "PORT=4817\nAPP_TOKEN=" + top + "\n", "api/.env": "DB_PASSWORD=" + nested + "\n"})
+	u.run("--trust", "--attach", "api/crash.log", "why?").want(0)
+	contains(t, told(u.lastRequest()), "rejected [REDACTED-", "on port 4817")
+	lacks(t, told(u.lastRequest()), top, nested)
+	u.pipe("piped "+top, u.runArgs("--trust", "why?")...).want(0)
+	contains(t, told(u.lastRequest()), "piped [REDACTED-")
+	u.storedNowhere(top)
+}
