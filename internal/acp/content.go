@@ -19,7 +19,7 @@ func kindOf(name string) sdk.ToolKind {
 	switch name {
 	case "read_file", "git_status", "git_diff":
 		return sdk.ToolKindRead
-	case "list_files", "search":
+	case "list_files", "search", "symbols":
 		return sdk.ToolKindSearch
 	case "edit_file", "write_file", "apply_patch":
 		return sdk.ToolKindEdit

@@ -103,6 +103,9 @@ func (d *dispatcher) resolve(ctx context.Context, call llm.Call) task {
 	if named.Canonical != nil {
 		call.Arguments = named.Canonical(call.Arguments)
 	}
+	if named.Variant != nil {
+		named = cmp.Or(named.Variant(call.Arguments), named)
+	}
 	return d.intercepted(task{Call: call, tool: named})
 }
 

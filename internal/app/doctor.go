@@ -26,7 +26,7 @@ import (
 func (a *App) Findings(ctx context.Context, dir string) []sandbox.Finding {
 	findings := append(sandbox.Diagnose(ctx, a.sandboxConfig(dir, "")),
 		a.findGit(), a.findBrowser(ctx, dir), a.checkVault(ctx), a.checkModel(ctx), sandbox.Finding{Name: msg.Plain("data"), OK: true, Detail: msg.Plain(a.Home)})
-	return slices.Concat(findings, a.deviceFindings(), a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
+	return slices.Concat(findings, a.LanguageServerFindings(ctx, dir), a.deviceFindings(), a.relayFindings(ctx), a.extensionFindings(ctx, dir), a.connectionFindings(ctx), a.mcpFindings(ctx, dir))
 }
 
 func (a *App) findGit() sandbox.Finding {

@@ -16,6 +16,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/browser"
+	"ambit/internal/tools/code"
 	"ambit/internal/tools/command"
 )
 
@@ -95,6 +96,7 @@ type toolRuntime struct {
 	sandbox  *sandbox.Sandbox
 	commands *command.Runner
 	browser  *browser.Browser
+	code     *code.Manager
 }
 
 func (a *App) openRuntime(ctx context.Context, record store.Conversation, config toolConfig, client Client, publish func(event.Event)) (_ *toolRuntime, err error) {

@@ -70,8 +70,10 @@ func (s *subagentWorktree) open(ctx context.Context, c controls, hooks session.H
 		return nil, err
 	}
 	own.sandbox, own.commands = own.newRunner(context.WithoutCancel(ctx), conversation, "")
+	own.code = own.newCodeManager(ctx, conversation)
+	own.code.Ready = s.awaitDependencies
 	s.own = own
-	opened := &session.Worktree{Dir: own.workspace, Added: own.folder.Added(), Tools: s.tools(ctx), Close: s.close}
+	opened := &session.Worktree{Dir: own.workspace, Added: own.folder.Added(), Tools: s.tools(ctx), NewErrors: own.code.NewErrors, Close: s.close}
 	opened.Refresh = func(ctx context.Context) error {
 		terms, err := c.currentTerms(ctx)
 		if err == nil {
@@ -118,7 +120,7 @@ func (s *subagentWorktree) tools(ctx context.Context) []*tool.Tool {
 		})
 	}
 	reading := slices.DeleteFunc(own.extensionTools(c), acts)
-	return slices.Concat(own.fileTools(c), commands, own.gitTools(c), reading, own.webTools(c), own.outsideTools(context.WithoutCancel(ctx), c, true))
+	return slices.Concat(own.withSymbols(own.fileTools(c), false), commands, own.gitTools(c), reading, own.webTools(c), own.outsideTools(context.WithoutCancel(ctx), c, true))
 }
 
 func (s *subagentWorktree) endProcesses() {
@@ -126,7 +128,7 @@ func (s *subagentWorktree) endProcesses() {
 		_ = s.dependencies() // nothing needs them any more
 	}
 	if own := s.own; own != nil {
-		if err := errors.Join(own.commands.Close(), own.sandbox.Close(), own.folder.Close()); err != nil {
+		if err := errors.Join(own.code.Close(), own.commands.Close(), own.sandbox.Close(), own.folder.Close()); err != nil {
 			s.parent.conversation.Notify(msg.Of(err))
 		}
 	}

@@ -28,18 +28,22 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 	if f := rt.folder; f != nil {
 		if rt.commands == nil {
 			rt.sandbox, rt.commands = rt.newRunner(ctx, c, "")
+			rt.code = rt.newCodeManager(ctx, c)
 		}
 		if rt.browser == nil {
 			rt.browser = rt.newBrowser(c)
 		}
-		set.Tools, set.Applied = slices.Concat(rt.fileTools(c), rt.commands.Tools(), rt.gitTools(c)), f.Journal.Applied
+		set.NewErrors = rt.code.NewErrors
+		set.Tools, set.Applied = slices.Concat(rt.withSymbols(rt.fileTools(c), false), rt.commands.Tools(), rt.gitTools(c)), f.Journal.Applied
 		set.Tools = append(set.Tools, rt.browser.Tool())
 		set.EndRun = rt.app.MCP().EndRun
 		set.Overview = &overview.Survey{Workspace: f.Workspace, Git: f.Git, Environ: rt.app.Environ, Home: rt.app.Home}
-		set.Close = func() error { return errors.Join(rt.browser.Close(), rt.commands.Close(), rt.sandbox.Close()) }
+		set.Close = func() error {
+			return errors.Join(rt.browser.Close(), rt.code.Close(), rt.commands.Close(), rt.sandbox.Close())
+		}
 		// New ones, since the file tools remember what their own model has seen.
 		set.Readers = func() []*tool.Tool {
-			local := slices.DeleteFunc(slices.Concat(rt.fileTools(c), rt.gitTools(c), extended), acts)
+			local := slices.DeleteFunc(slices.Concat(rt.withSymbols(rt.fileTools(c), true), rt.gitTools(c), extended), acts)
 			return slices.Concat(local, rt.commands.ReadOnlyTools(context.WithoutCancel(ctx)), rt.webTools(c), rt.outsideTools(context.WithoutCancel(ctx), c, true))
 		}
 	}
@@ -85,7 +89,7 @@ func (rt *toolRuntime) fileConfig(c *session.Conversation) files.Config {
 	f := rt.folder
 	return files.Config{
 		Workspace: f.Workspace, Home: rt.app.Home, Journal: f.Journal, Masker: c.Masker(), Git: f.Git, Kept: c.Kept(), Temp: rt.sandbox.Temp,
-		Disclosure: rt.commands.Disclosure(), Check: rt.checkGranted,
+		Disclosure: rt.commands.Disclosure(), Check: rt.checkGranted, BeforeChange: rt.code.BeforeChange,
 	}
 }
 

@@ -108,7 +108,7 @@ func (cl *commandLine) root() *cobra.Command {
 	addGroup(root, "Models", cl.providerCommand(), cl.modelsCommand(), cl.priceCommand(), cl.evalCommand())
 	addGroup(root, "Unattended work", cl.goalCommand(), cl.automationCommand(), cl.serviceCommand())
 	addGroup(root, "Permissions", cl.trustCommand(), cl.rulesCommand(), cl.vaultCommand(), cl.auditCommand())
-	addGroup(root, "Outside services", cl.connectCommand(), cl.mcpCommand(), cl.webCommand(), cl.relayCommand())
+	addGroup(root, "Outside services", cl.connectCommand(), cl.mcpCommand(), cl.lspCommand(), cl.webCommand(), cl.relayCommand())
 	addGroup(root, "Customising", cl.extensionCommands()...)
 	addGroup(root, "For other programs", cl.serveCommand(), cl.acpCommand())
 	return root

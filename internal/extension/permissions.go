@@ -109,7 +109,7 @@ func (l *Library) wholeTool(name string) (own string, _ policy.Restrictions) {
 		case "edit_file", "write_file":
 			add("edit_file write_file move_file delete_file apply_patch")
 		case "read_file":
-			add("read_file search git_diff")
+			add("read_file search git_diff symbols")
 		default:
 			add(ours)
 		}

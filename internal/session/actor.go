@@ -186,6 +186,7 @@ func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result)
 		result.ErrorMsg = result.ErrorMsg.Map(c.masker.Mask)
 	}
 	a.ownChanges(call.Name, result.Changes)
+	result = a.withNewErrors(ctx, result)
 	finished := &event.ToolFinished{Call: call.ID, Tool: call.Name, Result: result}
 	a.read(func(t *prompt.Transcript) { finished.Unchanged = t.Unchanged(call.ID, result) })
 	a.record(finished)

@@ -43,6 +43,8 @@ type Toolset struct {
 	Overview *overview.Survey
 	// Applied, if set, reports whether the file changes of a call took effect before a crash.
 	Applied func(ctx context.Context, run, call string) (bool, error)
+	// NewErrors may be nil.
+	NewErrors NewErrors
 	// EndRun, if set, returns the changes that belong to a run and that no result has listed.
 	EndRun func(run string) change.Outcome
 	// Close, if set, ends whatever the tools left running.

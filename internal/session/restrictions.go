@@ -31,6 +31,9 @@ func actionOf(step agent.Step) policy.Action {
 	for _, call := range step.Calls {
 		action.Tools = append(action.Tools, call.Name)
 	}
+	if step.Tool.Drafter != nil { // a ban on editing holds for a rename too
+		action.Tools = append(action.Tools, "edit_file")
+	}
 	return action
 }
 

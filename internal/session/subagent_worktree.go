@@ -25,6 +25,8 @@ type Worktree struct {
 	Tools []*tool.Tool
 	// Hooks run in Dir. They may be nil.
 	Hooks Hooks
+	// NewErrors may be nil.
+	NewErrors NewErrors
 	// Refresh has the tools follow the restrictions as they are now.
 	Refresh func(context.Context) error
 	// Close removes it. If the work is complete, its changes first go through the gate of the call that

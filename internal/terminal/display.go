@@ -255,6 +255,13 @@ func (d *Display) finished(finished *event.ToolFinished) {
 		}
 		d.changed(heading, result.Changes)
 	}
+	s.newErrors(result)
+}
+
+func (s *Screen) newErrors(result tool.Result) {
+	if result.NewErrors != "" {
+		s.line(yellow, "  "+s.Text(msg.Beside(result.NewErrors, result.NewErrorsMsg)))
+	}
 }
 
 // imageFile says where the user can open a result's image.

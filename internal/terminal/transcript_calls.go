@@ -116,6 +116,7 @@ func (t *Transcript) delegated(step *event.Delegated) {
 
 func (t *Transcript) finished(finished *event.ToolFinished) {
 	call, result := t.call(finished.Call), finished.Result
+	defer t.screen.newErrors(result)
 	t.calls = slices.DeleteFunc(t.calls, func(c *runningCall) bool { return c == call })
 	if call == nil { // it never started, or its action has ended with another call
 		if result.IsError && !slices.Contains(t.plain.denied, finished.Call) && finished.Call != t.plain.asked {

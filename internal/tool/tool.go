@@ -67,6 +67,9 @@ type Tool struct {
 	// are not in the model's list are called. It returns the tool that the call
 	// names, and that tool's arguments. The call is then treated as one of that tool.
 	Forward func(ctx context.Context, arguments string) (*Tool, string, error)
+	// Variant, if set, may return another tool of the same name for a call with these canonical
+	// arguments, such as one that only reads. The call is then treated as one of that tool.
+	Variant func(arguments string) *Tool
 	// Intercept, if set, is shown each call of another tool. If it returns arguments or
 	// an error, the call was meant for this tool and is treated as one of it.
 	Intercept func(llm.Call) (arguments string, err error)
@@ -181,6 +184,9 @@ type Result struct {
 	SummaryMsg *msg.Message `json:"summary_msg,omitempty"`
 	// ErrorMsg tells the user why the call failed. Text also holds what the model should do about it.
 	ErrorMsg *msg.Message `json:"error_msg,omitempty"`
+	// NewErrors tells the user in brief of the errors that edits have caused. Text has them for the model.
+	NewErrors    string       `json:"new_errors,omitempty"`
+	NewErrorsMsg *msg.Message `json:"new_errors_msg,omitempty"`
 	// Answer is what the user said to a question of the model's.
 	Answer string `json:"answer,omitempty"`
 	// Changes lists the workspace files that the call changed.

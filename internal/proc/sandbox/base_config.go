@@ -61,12 +61,17 @@ func (s *Sandbox) NewIsolatedDir() (string, error) {
 // Caches returns the folders that a workspace which is gone needs no more. What was quarantined is not in them.
 func (s *Sandbox) Caches() []string { return beneath(s.workspaceData(), "cache lent apart disclosure") }
 
+// CacheDir returns the path of a folder in the workspace's own cache, which its commands can write.
+func (s *Sandbox) CacheDir(name string) string {
+	return filepath.Join(s.dataOf(inMainWorktree(s.config.Workspace)), "cache", name)
+}
+
 func (s *Sandbox) newBaseConfig() (*baseConfig, error) {
 	if !filepath.IsAbs(s.config.Home) || !filepath.IsAbs(s.config.Workspace) {
 		return nil, errors.New("the sandbox needs absolute paths for the workspace and for Ambit's data folder")
 	}
 	g := &baseConfig{env: proc.CleanEnv(s.Environ()), wholeEnv: s.Environ(), keptHome: s.config.KeptHome}
-	g.cache = filepath.Join(s.dataOf(inMainWorktree(s.config.Workspace)), "cache")
+	g.cache = s.CacheDir("")
 	g.seeding.done, g.goSocket = map[string]seeded{}, sync.OnceValues(g.startGoLender)
 	g.workspace, _ = resolve(filepath.Clean(s.config.Workspace))
 	dataHome, _ := resolve(filepath.Clean(s.config.Home))

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 
 	"ambit/internal/tool"
@@ -13,6 +14,11 @@ import (
 func (s *Sandbox) EnforcesReadOnly(ctx context.Context) bool {
 	chosen, err := s.choose(ctx)
 	return err == nil && chosen.backend.enforcesReadOnly()
+}
+
+// MayEnforceReadOnly is false where EnforcesReadOnly is sure to be, for a Config's Want. It needs no self-test.
+func MayEnforceReadOnly(want tool.Sandbox) bool {
+	return runtime.GOOS == "linux" && (want == "" || want == tool.SandboxFull)
 }
 
 func (b backend) enforcesReadOnly() bool { return b.level == tool.SandboxFull && b.mounts }
@@ -39,7 +45,7 @@ func (s *Sandbox) makeReadOnly(job *job, backend backend, command Command) error
 	job.ownLoopback = true
 	own := s.workspaceData()
 	for path, r := range job.layout.rules {
-		if r.writes() && !within(path, own) && path != job.private.temp() {
+		if r.writes() && !within(path, own) && path != job.base.cache && path != job.private.temp() {
 			r.access = ReadOnly
 			job.layout.rules[path] = r
 		}

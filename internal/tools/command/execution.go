@@ -156,7 +156,7 @@ func (r *Runner) launch(ctx context.Context, e *execution, live func(string)) er
 	if e.guard, err = r.guard(ctx, e); err != nil {
 		return err
 	}
-	r.guardRestricted(e, &e.guard)
+	r.guardRestricted(e, e.checkpoint.Tree(), &e.guard)
 	if err := r.lendGit(ctx, e); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (r *Runner) guard(ctx context.Context, e *execution) (sandbox.Guard, error)
 		opened = slices.Concat(opened, r.config.Readable())
 	}
 	guard := sandbox.Guard{ReadablePaths: opened, GitWritable: e.gitWritable}
-	if err := r.hideSecrets(ctx, e, &guard); err != nil || e.level == tool.SandboxOff {
+	if err := r.hideSecrets(ctx, e, tree, &guard); err != nil || e.level == tool.SandboxOff {
 		return sandbox.Guard{}, err
 	}
 	for _, entry := range tree.Git {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ambit/internal/change"
 	"ambit/internal/msg"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/tool"
@@ -12,7 +13,7 @@ import (
 )
 
 // guardRestricted hides the paths that rules keep from being read, and protects those kept from being changed. No grant opens them.
-func (r *Runner) guardRestricted(e *execution, guard *sandbox.Guard) {
+func (r *Runner) guardRestricted(e *execution, tree change.Tree, guard *sandbox.Guard) {
 	rules := r.config.Workspace.Rules()
 	if len(rules) == 0 || e.level == tool.SandboxOff {
 		return
@@ -28,7 +29,6 @@ func (r *Runner) guardRestricted(e *execution, guard *sandbox.Guard) {
 			guard.ReadOnly, e.controls = append(guard.ReadOnly, path), append(e.controls, path)
 		}
 	}
-	tree := e.checkpoint.Tree()
 	for _, rel := range tree.Unreadable {
 		add(r.absolute(rel), true)
 	}

@@ -45,8 +45,8 @@ type commandSecrets struct {
 func (r *Runner) Disclosure() *disclosure.Record { return r.secrets.record }
 
 // hideSecrets adds the sensitive files to a guard, with what stands in for them. Their values are masked, hidden or not.
-func (r *Runner) hideSecrets(ctx context.Context, e *execution, guard *sandbox.Guard) (err error) {
-	hidden, readable := r.sortSensitive(ctx, e.checkpoint.Tree(), e.profile.Values(sandbox.GrantFile))
+func (r *Runner) hideSecrets(ctx context.Context, e *execution, tree change.Tree, guard *sandbox.Guard) (err error) {
+	hidden, readable := r.sortSensitive(ctx, tree, e.profile.Values(sandbox.GrantFile))
 	hidden = slices.Concat(hidden, r.addedSensitive(), sensitiveByPlace(slices.Concat(r.config.Workspace.Added(), r.config.Workspace.Writable())), SensitiveUnder(guard.ReadablePaths))
 	e.secrets.readable = readable
 	if e.secrets.views, err = r.secrets.record.Review(hidden); err != nil {

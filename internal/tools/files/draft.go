@@ -29,6 +29,8 @@ type draft struct {
 	written []disclosure.Edit
 	// folders are those that are moved or deleted whole.
 	folders []tool.FileChange
+	// rewritten names the files that a program has changed for the model, which has not seen how.
+	rewritten []string
 	// deferredError is a failure that would tell of a sensitive file's content, so it waits for approval.
 	deferredError error
 }
@@ -95,6 +97,7 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 	if err != nil {
 		return nil, err
 	}
+	each := slices.Clone(changes)
 	changes = d.shortenFolders(changes)
 	run := func(ctx context.Context, in tool.Invocation) (tool.Result, error) {
 		if d.deferredError != nil {
@@ -112,9 +115,15 @@ func (d *draft) Action(ctx context.Context) (*tool.Action, error) {
 		}
 		origin := change.Origin{Conversation: in.Conversation, Run: in.Run, Title: in.RunTitle, Call: in.Call}
 		d.proposal.Progress = in.Notice
+		applied := func() {}
+		if d.BeforeChange != nil {
+			applied = d.BeforeChange(each)
+		}
 		if err := d.proposal.Apply(ctx, origin); err != nil {
 			return tool.Result{}, err
 		}
+		applied()
+		d.seen.changed(slices.DeleteFunc(each, func(c tool.FileChange) bool { return !slices.Contains(d.rewritten, c.Path) }))
 		d.seen.note(d.updates...)
 		made := slices.DeleteFunc(slices.Clone(changes), func(c tool.FileChange) bool { return c.Op == tool.Modify && c.After == "" })
 		return tool.Result{Changes: made}, nil

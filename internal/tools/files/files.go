@@ -62,6 +62,8 @@ type Config struct {
 	Temp func() (*os.Root, string)
 	// Check, if set, fails once the user has taken back one of the folders.
 	Check func(context.Context) error
+	// BeforeChange, if set, is told of changes just before they are made. What it returns is called if they were.
+	BeforeChange func([]tool.FileChange) (applied func())
 }
 
 // toolset is the state that the tools of one conversation share.

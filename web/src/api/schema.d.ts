@@ -5230,6 +5230,8 @@ export interface components {
             is_error?: boolean;
             links?: string[];
             memo?: unknown;
+            new_errors?: string;
+            new_errors_msg?: components["schemas"]["Msg"];
             outside?: boolean;
             summary?: string;
             summary_msg?: components["schemas"]["Msg"];

@@ -6,7 +6,7 @@ import { LineCounts } from '../diff/FileHeading'
 import { sentence } from '../i18n/messages'
 import { Spinner } from '../ui/Button'
 import { ExactText } from '../ui/ExactText'
-import { Badge } from '../ui/States'
+import { Badge, Callout } from '../ui/States'
 import { argumentsOf, describeCall, summaryOf } from './describe'
 import { Fold } from './Fold'
 import { Grants } from './Grants'
@@ -19,7 +19,8 @@ import { t } from './strings'
 function ownChanges({ call, effects, result }: ToolRow): FileChange[] {
   if (effects?.memory) return [effects.memory.file]
   const changes = effects?.files ?? result?.changes ?? []
-  const { path, to } = argumentsOf(call)
+  const { path, to, rename_to } = argumentsOf(call)
+  if (rename_to) return changes
   const named = String(path ?? to).replace(/^\.\//, '')
   const own = changes.filter((change) => change.path === named || change.via === named)
   return own.length > 0 ? own : changes
@@ -65,6 +66,7 @@ export function ToolCall({
         {talking ? <LiveOutput conversation={conversation} call={call.id} /> : <Details row={row} />}
       </Fold>
       {result?.image_file && <Images result={result} />}
+      {result?.new_errors && <Callout tone="warning">{sentence(result.new_errors_msg)}</Callout>}
       {result?.grants && workspace && <Grants grants={result.grants} workspace={workspace} />}
     </>
   )
