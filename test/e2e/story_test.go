@@ -115,11 +115,21 @@ func TestFirstRequestIsSmallAndSaysHowThingsStand(t *testing.T) {
 	u := newUser(t, crowded, say("hi"))
 	testenv.Git(t, u.dir, "checkout", "-b", strings.Repeat("long", 15))
 	testenv.Write(t, u.dir, files{strings.Repeat("a", 70): "", strings.Repeat("b", 70): "", "c": ""})
+	u.ambit("lsp", "off").want(0) // this machine may have a server
 	u.run("--trust", "hello").want(0)
 	contains(t, strings.Join(u.lastRequest().UserTexts, ""), "Top level: package-0/", "Git branch: longlong", "Toolchains: make")
 	t.Logf("the first request has %d bytes", len(u.lastRequest().Body))
 	if request := u.lastRequest(); len(request.System) > 3000 || len(request.Body) > 10_000 {
 		t.Errorf("system prompt of %d bytes in a request of %d", len(request.System), len(request.Body))
+	}
+
+	u.ambit("lsp", "on").want(0)
+	u.ambit("lsp", "add", "any", "--files", "go", "--", "cat").want(0)
+	u.model.Add(say("hi"))
+	u.run("--trust", "hello").want(0)
+	t.Logf("with a language server it has %d bytes", len(u.lastRequest().Body))
+	if size := len(u.lastRequest().Body); size > 10<<10 {
+		t.Errorf("a request of %d bytes where a language server applies", size)
 	}
 }
 
