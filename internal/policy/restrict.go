@@ -108,7 +108,9 @@ func (r Restriction) matchHostAccess(host string, running *tool.Command) match {
 	switch {
 	case r.Kind == KindHost, r.Kind == KindFetch && r.Pattern != "*":
 		return sure(r.coversHost(host))
-	case r.Kind == KindNetwork && running != nil:
+	case r.Kind == KindNetwork && running == nil: // as for the browser
+		return sure(r.Pattern == "*")
+	case r.Kind == KindNetwork:
 		networked := *running
 		networked.Network = true
 		return r.matchCommand(tool.Effects{Command: &networked}, func() commandLines { return linesOf(running) })

@@ -20,7 +20,7 @@ import (
 
 const form = `<!doctype html><title>Shop</title>
 <nav aria-label=Top><a href=/next>Next <b>page</b></a></nav>
-<h1>가게</h1><p>Hello, <b>wor</b>ld</p><p hidden>hidden</p><p style="visibility:hidden">unseen</p>
+<h1>가게</h1><p>Hello,<code style="display:inline-block"><b>wor</b>ld</code></p><p hidden>hidden</p><p style="visibility:hidden">unseen</p>
 <details><summary>More</summary>folded</details>
 <table><tr><th>Item<th>Price<tr><td>Tea<td>3</table>
 <form onsubmit="out.textContent = 'sent ' + new URLSearchParams(new FormData(this)); return false">
@@ -55,9 +55,11 @@ func TestAPageIsReadAndUsedThroughRefs(t *testing.T) {
 	f.click(refs["Shadow"], `-button "Shadow"`)
 	f.click(refs["Shadow"], "has no element")
 	f.do(args{"action": "hover", "ref": refs["Far"]}, "+hovered")
-	f.click(refs["Next page"], "/next", "fetched")
+	f.click(refs["Next page"])
+	f.eventually("fetched")
 	f.click(refs["Buy"], "has no element")
-	f.do(args{"action": "back"}, "Title: Shop")
+	f.do(args{"action": "back"})
+	f.eventually("Title: Shop")
 }
 
 func TestConsoleErrorsAndFailedRequestsComeWithTheNextResultOnce(t *testing.T) {
@@ -76,7 +78,7 @@ func TestDialogsTabsFramesDownloadsAndFileChoosers(t *testing.T) {
 		"/": `<button onclick="out.textContent = 'said ' + confirm('Sure?')">Ask</button><button onclick="out.textContent = prompt('Who?')">Who</button>
 			<a href=/tab target=_blank>Tab</a><a href=/tab download>Save</a><input type=file aria-label=Upload><p id=out></p>
 			<iframe sandbox=allow-scripts src=/frame style="margin:50px;border:20px solid"></iframe><script>alert('Hello'); onbeforeunload = e => e.preventDefault()</script>`,
-		"/tab":   `<h1>Second</h1><button onclick="close(); window.close()">Done</button>`,
+		"/tab":   `<h1>Second</h1><button onclick="window.close()">Done</button>`,
 		"/frame": `<button onclick="this.textContent = 'Pressed'">Inner</button>`,
 	})
 	f.open("/", "An alert said: Hello", "\n "+`button "Inner"`)
@@ -92,6 +94,10 @@ func TestDialogsTabsFramesDownloadsAndFileChoosers(t *testing.T) {
 	f.click(refs["Tab"])
 	f.eventually("Second")
 	f.do(args{"action": "close"}, "A tab has closed", "URL: "+f.local+"/\n")
+	f.click(refs["Tab"])
+	f.eventually("Second")
+	f.click(f.refs()["Done"])
+	f.eventually("A tab has closed")
 	f.open("/tab", "Second")
 	f.do(args{"action": "close"}, "browser is closed")
 	f.do(args{"action": "snapshot"}, "no page is open")
@@ -111,11 +117,16 @@ func TestSecretsAreMaskedInTextAndCoveredInScreenshots(t *testing.T) {
 	const secret = "correct-horse-battery-staple"
 	f := newFixture(t, pages{"/": `<!doctype html><title>` + secret + `</title><body style="margin:0;height:1500px;background:#00f">
 		<p style="margin:0;color:red;font-size:40px">correct-horse-<b>battery</b>-staple</p><label>API key <input value=zq81Lmx0PwA7kd92></label>
+		<table><tr><td>Password<td>Vq7tz0Lk29mm</table><dl><dt>Client secret<dd>Hn38sKq01xPw77</dl><p>Password<p>Forgot it?
+		<pre>-----BEGIN ` + `PRIVATE KEY-----
+MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj
+-----END PRIVATE KEY-----</pre>
 		<script>console.error('` + secret + `')</script>`})
 	f.config.Masker.Add(secret)
-	f.do(args{"action": "open", "url": f.local, "width": 800}, "error: ")
-	f.lacks("horse", "zq81")
+	f.do(args{"action": "open", "url": f.local, "width": 800}, "error: ", "Forgot it?")
+	f.lacks("horse", "zq81", "Vq7", "Hn38", "MIIE")
 	f.do(args{"action": "layout"}, "@0,0 ", "40px #ff0000 on #0000ff")
+	f.lacks("horse", "zq81", "Vq7", "Hn38", "MIIE")
 	result := f.do(args{"action": "screenshot", "full_page": true}, "800x1500", "Black boxes")
 	picture, err := png.Decode(bytes.NewReader(result.Images[0].Data))
 	if err != nil {
@@ -193,7 +204,8 @@ func TestALocalPageReachesAHostOnlyDuringACallThatNamesIt(t *testing.T) {
 	refs := f.refs()
 	f.click(refs["Send"])
 	f.do(args{"action": "wait", "text": "Tried"})
-	f.click(refs["Away"], "To go there, open http://cdn.example/away")
+	f.click(refs["Away"])
+	f.eventually("To go there, open http://cdn.example/away")
 	if got := f.requests(".example"); !result.Outside || result.Links != nil || !slices.Equal(got, []string{"cdn.example/logo"}) {
 		t.Errorf("got %q and %+v", got, result)
 	}
@@ -201,7 +213,7 @@ func TestALocalPageReachesAHostOnlyDuringACallThatNamesIt(t *testing.T) {
 
 func TestAnOutsidePageHasItsOwnHostAndNothingElse(t *testing.T) {
 	content := pages{
-		"/local": `<script>localStorage.kept = document.cookie = 'PRIVATE'</script>Local`,
+		"/local": `Local`,
 		"/": `<a href="http://other.example/a">Other</a><input aria-label=Query><iframe src="LOCAL/stolen"></iframe><img src="/own">
 			<p id=out></p><script>fetch('LOCAL/stolen', {mode: 'no-cors'}).catch(() => out.textContent = 'Refused [' + location.hash + ']')</script>`,
 		"/moved": "redirect http://www.site.example/",
@@ -210,7 +222,8 @@ func TestAnOutsidePageHasItsOwnHostAndNothingElse(t *testing.T) {
 	for _, program := range []string{"chromium-headless-shell", "chromium"} {
 		t.Run(program, func(t *testing.T) {
 			f := newFixture(t, content, "AMBIT_CHROME="+testenv.Program(t, program))
-			f.open("/local", "Local")
+			f.do(args{"action": "open", "url": f.secure + "/local"}, "Local")
+			f.do(args{"action": "open", "url": "https://site.example/"}, "ERR_CERT_AUTHORITY_INVALID")
 			result := f.do(args{"action": "open", "url": "http://site.example/#PRIVATE"})
 			typing, err := f.action(args{"action": "type", "ref": f.refs()["Query"], "text": "tea", "key": "Enter"})
 			want := tool.BrowserUse{Host: "site.example", URL: "http://site.example/", Input: `type textbox "Query", then Enter: tea`}

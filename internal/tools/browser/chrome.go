@@ -24,7 +24,7 @@ const flags = `--headless --remote-debugging-pipe --no-startup-window --user-dat
 	--disable-domain-reliability --disable-client-side-phishing-detection --disable-breakpad --disable-field-trial-config --no-pings
 	--disable-features=AutofillServerCommunication,OptimizationHints,Translate,MediaRouter,HttpsUpgrades,IsolateSandboxedIframes,BackForwardCache,PaintHolding
 	--disable-background-timer-throttling --disable-backgrounding-occluded-windows --disable-renderer-backgrounding
-	--disable-smooth-scrolling --hide-scrollbars --mute-audio --password-store=basic --force-color-profile=srgb`
+	--disable-smooth-scrolling --hide-scrollbars --mute-audio --password-store=basic --force-color-profile=srgb --allow-insecure-localhost`
 
 // onPipes moves the standard streams to the descriptors on which the browser speaks its protocol.
 const onPipes = `exec "$0" "$@" 3<&0 4>&1 </dev/null >&2`

@@ -82,13 +82,17 @@ func (c *chrome) tabOf(session string) *tab {
 // attached sets up a new tab, which waits for that, and makes it the one in use.
 func (c *chrome) attached(p eventParams) {
 	t := &tab{chrome: c, id: p.TargetInfo.TargetID, session: p.SessionID, requests: map[string]request{}, lastActivity: time.Now()}
-	defer t.send("Runtime.runIfWaitingForDebugger", nil)
-	if p.TargetInfo.BrowserContextID != c.profile {
+	if len(c.tabs) == maxTabs {
+		c.log.note(fmt.Sprintf("A new tab was closed, since %d are open", maxTabs))
+		go func() {
+			// Closed while it waits, it would leave its opener waiting too.
+			_ = c.conn.call(c.conn.ended, time.Minute, t.session, "Runtime.runIfWaitingForDebugger", nil, nil)
+			c.conn.send("", "Target.closeTarget", params{"targetId": t.id})
+		}()
 		return
 	}
-	if len(c.tabs) == maxTabs {
-		c.conn.send("", "Target.closeTarget", params{"targetId": t.id})
-		c.log.note(fmt.Sprintf("A new tab was closed, since %d are open", maxTabs))
+	defer t.send("Runtime.runIfWaitingForDebugger", nil)
+	if p.TargetInfo.BrowserContextID != c.profile {
 		return
 	}
 	if len(c.tabs) > 0 {

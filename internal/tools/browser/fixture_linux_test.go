@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -35,12 +36,12 @@ type (
 	pages = map[string]string
 )
 
-// fixture is a real browser in a real sandbox. One server of the test's is both its localhost, through a
-// granted port, and every outside host. The user allows each host but denied.example.
+// fixture is a real browser in a real sandbox. The test's servers are both its localhost, through
+// granted ports, and every outside host. The user allows each host but denied.example.
 type fixture struct {
 	testing.TB
 	*Browser
-	dir, local string
+	dir, local, secure string
 	// last is the text of the latest result.
 	last  string
 	asked []string
@@ -55,7 +56,7 @@ func newFixture(t testing.TB, content pages, environ ...string) *fixture {
 		test.Parallel()
 	}
 	f := &fixture{TB: t, dir: testenv.Dir(t, nil)}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.seenMutex.Lock()
 		f.seen = append(f.seen, r.Host+r.URL.RequestURI())
 		f.seenMutex.Unlock()
@@ -71,15 +72,22 @@ func newFixture(t testing.TB, content pages, environ ...string) *fixture {
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
 			_, _ = io.WriteString(w, strings.ReplaceAll(page, "LOCAL", f.local))
 		}
-	}))
-	t.Cleanup(server.Close)
-	f.local = server.URL
-	_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
+	})
+	server, secure := httptest.NewServer(handler), httptest.NewUnstartedServer(handler)
+	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+	secure.StartTLS()
+	var grants []string
+	for _, each := range []*httptest.Server{server, secure} {
+		t.Cleanup(each.Close)
+		_, port, _ := net.SplitHostPort(each.Listener.Addr().String())
+		grants = append(grants, "port:"+port)
+	}
+	f.local, f.secure = server.URL, secure.URL
 	home := testenv.Dir(t, nil)
 	environ = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}, environ...)
 	box := sandbox.New(sandbox.Config{
 		Workspace: f.dir, Home: filepath.Join(home, "ambit"), Environ: environ,
-		Profile: func() (sandbox.Profile, error) { return sandbox.NewProfile([]string{"port:" + port}) },
+		Profile: func() (sandbox.Profile, error) { return sandbox.NewProfile(grants) },
 	})
 	texts := kept.New(filepath.Join(home, "ambit/kept"))
 	f.Browser = New(Config{
@@ -90,7 +98,10 @@ func newFixture(t testing.TB, content pages, environ ...string) *fixture {
 			Resolve: func(context.Context, string) ([]netip.Addr, error) {
 				return []netip.Addr{netip.MustParseAddr("93.184.216.34")}, nil
 			},
-			Dial: func(context.Context, string, string) (net.Conn, error) {
+			Dial: func(_ context.Context, _, address string) (net.Conn, error) {
+				if strings.HasSuffix(address, ":443") {
+					return net.Dial("tcp", secure.Listener.Addr().String())
+				}
 				return net.Dial("tcp", server.Listener.Addr().String())
 			},
 		}),
@@ -156,9 +167,9 @@ func (f *fixture) refs() map[string]string {
 	return refs
 }
 
-func (f *fixture) click(ref string, wanted ...string) tool.Result {
+func (f *fixture) click(ref string, wanted ...string) {
 	f.Helper()
-	return f.do(args{"action": "click", "ref": ref}, wanted...)
+	f.do(args{"action": "click", "ref": ref}, wanted...)
 }
 
 func (f *fixture) lacks(unwanted ...string) {

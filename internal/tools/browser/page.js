@@ -32,7 +32,9 @@ const inputRoles = new Map(
     .split(' ')
     .map((pair) => pair.split(':')),
 )
-const controlSelector = 'a[href],button,input,select,textarea,summary,iframe,[role],[tabindex],[contenteditable]'
+const controlSelector =
+  'a[href],button,input,select,textarea,summary,iframe,[tabindex],[contenteditable],' +
+  Array.from(controls, (role) => `[role=${role}]`).join(',')
 
 const collapse = (text) => text.replace(/\s+/g, ' ').trim()
 
@@ -49,10 +51,10 @@ function childrenOf(element) {
   return assigned.length > 0 ? assigned : element.childNodes
 }
 
-/** The style of an element that is part of the page, and else nothing. */
-function styleOf(node) {
+/** The style of an element that is part of the page, and else nothing. A layout has all that the eye sees. */
+function styleOf(node, layout = false) {
   if (node.nodeType !== Node.ELEMENT_NODE || skippedTags.has(node.localName)) return undefined
-  if (node.getAttribute('aria-hidden') === 'true') return undefined
+  if (!layout && node.getAttribute('aria-hidden') === 'true') return undefined
   const style = getComputedStyle(node)
   return style.display === 'none' ? undefined : style
 }
@@ -232,15 +234,19 @@ function snapshot(lastRef, limit, layout) {
   }
 
   function visit(element, parentStyle, depth) {
-    const style = styleOf(element)
+    const style = styleOf(element, layout)
     if (!style) return
     const tag = element.localName
     const role = style.visibility === 'visible' ? roleOf(element, style, parentStyle) : ''
     if (!role || unlisted.has(role)) {
-      const ownLine = !isInline(style) || tag === 'br'
-      if (ownLine) endRun(depth)
+      const separate = () => {
+        if (isInline(style) && tag !== 'br') return
+        if (layout || tag === 'br' || !style.display.startsWith('inline')) endRun(depth)
+        else if (run.length > 0) run.push({ data: ' ' })
+      }
+      separate()
       if (!leafTags.has(tag) || tag === 'svg') visitChildren(element, style, depth)
-      if (ownLine) endRun(depth)
+      separate()
       return
     }
     endRun(depth)

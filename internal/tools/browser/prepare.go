@@ -95,7 +95,7 @@ func (c *call) check() (err error) {
 		"url": c.URL != "", "ref": c.Ref != "", "at": len(c.At) > 0, "text": c.Text != "", "key": c.Key != "",
 		"accept": c.Accept, "full_page": c.FullPage, "width": c.Width != 0,
 	}
-	for _, name := range strings.Fields("url ref at text key accept full_page width") {
+	for name := range strings.FieldsSeq("url ref at text key accept full_page width") {
 		if given[name] && !slices.Contains(strings.Fields(takes), name) {
 			return fmt.Errorf("%s takes no %s. Leave it out, or use another action first", c.Action, name)
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"ambit/internal/egress"
 	"ambit/internal/tool"
@@ -51,11 +53,11 @@ func (b *Browser) run(ctx context.Context, in tool.Invocation, call *call) (tool
 		result = tool.Result{IsError: true, Text: b.config.Masker.Mask(err.Error())}
 	}
 	news, left := c.log.news()
-	result.Text = strings.TrimSpace(result.Text + "\n\n" + news)
+	result.Text = strings.TrimSpace(strings.TrimSpace(result.Text) + "\n\n" + news)
 	result.Outside = c.site != "" || c.network.heard
 	// The gate knows whether the model wrote the URL that led to a link only for the call that opens it.
-	if links := append(result.Links, left...); call.opens() && c.site != "" {
-		result.Links = normalLinks(links)
+	if call.opens() && c.site != "" {
+		result.Links = normalLinks(slices.Concat(result.Links, left))
 	} else {
 		result.Links = nil
 	}
@@ -115,6 +117,9 @@ func (c *chrome) act(ctx context.Context, call *call) error {
 	case "close":
 		err = t.close(ctx)
 	}
+	c.state.Lock()
+	t.lastActivity = time.Now() // what it causes may begin a moment later
+	c.state.Unlock()
 	if errors.Is(err, errTabClosed) {
 		return nil // the action closed it
 	}

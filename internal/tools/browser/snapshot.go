@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"ambit/internal/edit"
 	"ambit/internal/msg"
-	"ambit/internal/redact"
 	"ambit/internal/tool"
 	"ambit/internal/truncate"
 )
@@ -25,8 +23,6 @@ const (
 	// maxRead is about how many characters of a page are read, in all its frames.
 	maxRead   = 1_000_000
 	maxFrames = 10
-	// maxIndent keeps deep nesting from filling a result with spaces.
-	maxIndent = 12
 )
 
 // node is one line of a snapshot: an element, or without a role some text.
@@ -134,63 +130,6 @@ func (p *page) add(ctx context.Context, f *frame, depth int, layout bool) error 
 		}
 	}
 	return nil
-}
-
-// format sets text and secrets.
-func (p *page) format(masker *redact.Masker) {
-	var (
-		text     strings.Builder
-		ends     []int
-		labelled []redact.Span
-	)
-	origin := ""
-	if address, err := url.Parse(p.Address); err == nil {
-		origin = address.Scheme + "://" + address.Host
-	}
-	for _, n := range p.Nodes {
-		text.WriteString(strings.Repeat(" ", min(n.Depth, maxIndent)) + n.Role)
-		if n.Role == "" {
-			text.WriteString(n.Name)
-		} else if n.Name != "" {
-			text.WriteString(` "` + n.Name + `"`)
-		}
-		if n.Ref != 0 {
-			text.WriteString(" [e" + strconv.Itoa(n.Ref) + "]")
-		}
-		if n.State != "" {
-			text.WriteString(" (" + n.State + ")")
-		}
-		if n.Value != "" {
-			text.WriteString(" → ")
-			if span, found := redact.FindLabelled(n.Name, n.Value); found {
-				span.Start, span.End = span.Start+text.Len(), span.End+text.Len()
-				labelled = append(labelled, span)
-			}
-			text.WriteString(n.Value)
-		}
-		if path, own := strings.CutPrefix(n.URL, origin+"/"); own {
-			text.WriteString(" /" + path)
-		} else if n.URL != "" {
-			text.WriteString(" " + n.URL)
-		}
-		if n.Box != nil {
-			fmt.Fprintf(&text, " @%d,%d %dx%d %s", n.Box[0], n.Box[1], n.Box[2], n.Box[3], n.Look)
-		}
-		text.WriteByte('\n')
-		ends = append(ends, text.Len())
-	}
-	spans := masker.FindInDocument(text.String(), nil, labelled)
-	p.text = redact.Replace(text.String(), spans)
-	start := 0
-	for i, n := range p.Nodes {
-		for len(spans) > 0 && spans[0].End <= start {
-			spans = spans[1:]
-		}
-		if len(spans) > 0 && spans[0].Start < ends[i] && n.Box != nil {
-			p.secrets = append(p.secrets, image.Rect(n.Box[0], n.Box[1], n.Box[0]+n.Box[2], n.Box[1]+n.Box[3]))
-		}
-		start = ends[i]
-	}
 }
 
 // heading names the page, and says which part of it is in the window.

@@ -223,3 +223,19 @@ test('an editor is told that a broken reply is dropped, and gets the next as a n
   const [half, , whole] = editor.all('agent_message_chunk')
   expect(whole?.messageId).not.toBe(half?.messageId)
 })
+
+test('an editor is shown a screenshot', async ({ start, ambit, model, repo }) => {
+  await ambit.setUp(repo.path, 'auto')
+  const editor = await start()
+  await editor.open(repo.path)
+  model.reply(
+    call('browser', { action: 'open', url: 'http://localhost:8000/' }),
+    call('browser', { action: 'screenshot' }),
+    'Nothing is there.',
+  )
+  expect(await editor.say('Take a screenshot')).toBe('end_turn')
+  expect(editor.calls.at(-1)?.content).toContainEqual({
+    type: 'content',
+    content: { type: 'image', mimeType: 'image/png', data: expect.stringMatching(/^iVBOR/) },
+  })
+})
