@@ -218,7 +218,7 @@ func removedUnseen(paths []string) occurrence {
 	for _, path := range paths {
 		arrivals = append(arrivals, watch.Change{Path: path, Op: tool.Create})
 	}
-	why := msg.New("automation.removed", "a run that was already at work moved or deleted them. Its transcript shows what it did, and undoing it brings them back")
+	why := msg.New("automation.removed", "an automation's run moved or deleted them before Ambit saw them. Undoing that run brings them back")
 	return occurrence{payload: listChanges(arrivals), missed: missed("removed", why), count: len(paths)}
 }
 

@@ -92,7 +92,7 @@ func (r *journalSet) read(run runSteps) (all parts, _ error) {
 	return all, nil
 }
 
-// find takes a run's ID, or the start of one.
+// find takes a run's ID or the start of one, or else the ID of a conversation with one run, such as an automation's.
 func (r *journalSet) find(id string) (parts, error) {
 	runs, err := r.runs()
 	if err != nil {
@@ -102,9 +102,11 @@ func (r *journalSet) find(id string) (parts, error) {
 	if i := slices.IndexFunc(runs, func(run runSteps) bool { return run.all()[0].run == key }); i >= 0 {
 		return r.read(runs[i])
 	}
+	isConversation := false
 	runs = slices.DeleteFunc(runs, func(run runSteps) bool {
 		for j, names := range run {
-			if st, err := j.data.read(doneSteps, names[0]); err == nil && strings.HasPrefix(st.Origin.Run, id) {
+			if st, err := j.data.read(doneSteps, names[0]); err == nil && (strings.HasPrefix(st.Origin.Run, id) || st.Origin.Conversation == id) {
+				isConversation = st.Origin.Conversation == id
 				return false
 			}
 		}
@@ -112,9 +114,12 @@ func (r *journalSet) find(id string) (parts, error) {
 	})
 	switch len(runs) {
 	case 0:
-		return nil, msg.New("undo.run_not_kept", "{cause}: {id:q} changed nothing in this workspace, or its data was dropped to stay under the quota; `ambit changes` lists the runs", ErrUnknownRun, id)
+		return nil, msg.New("undo.run_not_kept", "{cause}: {id:q} changed nothing in this workspace, or its data was dropped to stay under the quota", ErrUnknownRun, id)
 	case 1:
 		return r.read(runs[0])
+	}
+	if isConversation {
+		return nil, msg.New("undo.several_runs", "{cause}: {id:q} names a conversation in which {count} runs changed files", ErrUnknownRun, id, len(runs))
 	}
 	return nil, msg.New("undo.ambiguous_run", "{count} runs start with {id:q}; give more of the ID", len(runs), id)
 }

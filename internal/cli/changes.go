@@ -72,7 +72,7 @@ func (cl *commandLine) showChanges(ctx context.Context, f *app.Folder, run strin
 
 func hintAtRuns(err error) error {
 	if errors.Is(err, change.ErrUnknownRun) {
-		return exitError{exitUsage, msg.New("changes.hint", "{cause}; `ambit changes` lists them", err)}
+		return exitError{exitUsage, msg.New("changes.hint", "{cause}; `ambit changes` lists the runs", err)}
 	}
 	return err
 }

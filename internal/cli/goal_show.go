@@ -49,6 +49,8 @@ func goalNextStep(g goal.Goal) string {
 	switch {
 	case g.State == goal.Active:
 		return ""
+	case g.Held != nil:
+		return "You need not resume it: " + g.Held.Error() + ". To see its run: ambit automation history " + g.Automation
 	case g.IsGroup() && attemptsNextStep(g) != "":
 		return attemptsNextStep(g)
 	case g.HasWorktree() && (g.Ended() || g.Reason == goal.ReasonReview):

@@ -151,6 +151,8 @@ func (s *Service) amend(ctx context.Context, id string, a Update, concerns func(
 	}
 	if err := cmp.Or(err, checkAmount(a.More)); err != nil {
 		return g, err
+	} else if g.Held != nil {
+		return g, wrongState(g.Held)
 	}
 	worked := map[string]bool{}
 	for _, member := range g.Members() {
@@ -254,8 +256,8 @@ func (g Goal) Actions() (actions []string) {
 		possible bool
 	}{
 		{"pause", !resting},
-		{"resume", resting && g.CanResume() == nil},
-		{"top_up", !g.Ended() && g.WorktreeState == ""},
+		{"resume", resting && g.Held == nil && g.CanResume() == nil},
+		{"top_up", !g.Ended() && g.Held == nil && g.WorktreeState == ""},
 		{"accept", g.Reason == ReasonReview},
 		{"go_back", resting && g.canGoBack() == nil && g.Progress.Checkpoints > 0},
 		{"apply", resting && g.Worktree != nil && !g.unprepared() && g.WorktreeState != NotImported},

@@ -176,6 +176,8 @@ type Goal struct {
 	Automation string `json:"automation,omitempty"`
 	// Adopted says that the user has taken it over from the automation.
 	Adopted bool `json:"adopted,omitempty"`
+	// Held, which only Get sets, says why a blocked goal is still its automation's to continue, with that one's budget and grants.
+	Held *msg.Message `json:"-"`
 
 	// Attempt is set for one of a group, and Attempts for the group.
 	Attempt  *Attempt `json:"attempt,omitempty"`

@@ -95,7 +95,27 @@ func (s *Service) Get(ctx context.Context, id string) (Goal, error) {
 	if err != nil {
 		return Goal{}, err
 	}
-	return pick(id, decodeAll(id, records))
+	g, err := pick(id, decodeAll(id, records))
+	if err == nil && g.State == Blocked && !g.served() {
+		g.Held, err = s.held(ctx, id)
+	}
+	return g, err
+}
+
+// held returns nil once the automation's run of a goal has ended.
+func (s *Service) held(ctx context.Context, id string) (*msg.Message, error) {
+	run, err := s.store.AutomationRun(ctx, id)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, nil
+	case err != nil || !run.State.Open():
+		return nil, err
+	case run.State == store.RunParked:
+		return msg.New("goal.held_in_inbox", "its automation continues it once you have answered in the inbox"), nil
+	case run.ReasonMsg != nil:
+		return msg.New("goal.held_because", "its automation continues it later, since {cause}", run.ReasonMsg), nil
+	}
+	return msg.New("goal.held", "its automation is about to continue it"), nil
 }
 
 // List lists goals, newest first. A group stands for its attempts.

@@ -337,6 +337,7 @@ func TestParkedGoalsShareTheDaysBudget(t *testing.T) {
 		s.deliver(fmt.Sprint(i), http.StatusOK, "Authorization", bearer)
 		s.settles(ends("parked", "approval"))
 	}
+	s.play(row{"POST /goals/$JOB/resume", "{}", fails("wrong_state")}, row{"GET /goals/$JOB", "", texts{"held_msg.code": "goal.held_in_inbox"}})
 	// Each goal began with nearly all of the day left, but the first leaves the second only one request, and the third none.
 	s.model.Add(costing(6000, calling("read_file", object{"path": "a.txt"})), costing(1, finishing()), costing(4000, calling("read_file", object{"path": "b.txt"})))
 	for i, item := range s.play(row{"GET /inbox", "", nil}).Get("items").Array() {
@@ -346,7 +347,11 @@ func TestParkedGoalsShareTheDaysBudget(t *testing.T) {
 		s.awaits("GET /automation-runs/$JOB", func(run answer) bool { return run.Get("code").Exists() })
 		s.play(row{"GET /automation-runs/$JOB", "", ends(strings.Fields(want)[0], strings.Fields(want)[1])})
 	}
-	s.play(row{"GET /automations/$AUTO", "", texts{"spent_today.tokens": "10301"}})
+	s.play(
+		row{"POST /goals/$JOB/resume", "{}", fails("wrong_state")},
+		row{"GET /goals/$JOB", "", texts{"held_msg.code": "goal.held_because", `actions.#(=="resume")`: "", `actions.#(=="top_up")`: ""}},
+		row{"GET /automations/$AUTO", "", texts{"spent_today.tokens": "10301"}},
+	)
 	s.askedModel(6)
 
 	s.model.Add(finishing(), finishing())

@@ -17,8 +17,9 @@ const (
 	// proseEndings are those of files whose changes no check would notice.
 	proseEndings = ".md .mdx .markdown .txt .rst .adoc .org .csv .log .png .jpg .jpeg .gif .svg .pdf"
 	proseNames   = "license licence notice authors readme changelog codeowners .gitignore .gitattributes .editorconfig"
-	// editingPrograms change files without running them.
-	editingPrograms = "sed awk perl patch tee cat echo printf cp mv rm mkdir touch cd"
+	// filePrograms change or show files without running them.
+	filePrograms = "sed awk perl patch tee cat echo printf cp mv rm mkdir touch cd chmod ln " +
+		"ls git diff grep rg find head tail wc pwd stat file tree nl sort uniq cut true"
 )
 
 // uncheckedChanges follows whether a model has changed code and run nothing since.
@@ -30,16 +31,16 @@ type uncheckedChanges struct {
 
 // observe takes the result of an action that ran.
 func (u *uncheckedChanges) observe(effects tool.Effects, result tool.Result) {
-	if command := effects.Command; command != nil && !onlyEdits(command) || effects.Browser != nil && effects.Browser.Host == "" {
+	if command := effects.Command; command != nil && !runsNoCode(command) || effects.Browser != nil && effects.Browser.Host == "" {
 		u.pending = false
 		return
 	}
 	u.pending = u.pending || slices.ContainsFunc(result.Changes, isCode)
 }
 
-func onlyEdits(command *tool.Command) bool {
+func runsNoCode(command *tool.Command) bool {
 	return len(command.Programs) > 0 && !slices.ContainsFunc(command.Programs, func(program tool.Program) bool {
-		return len(program.Argv) > 0 && !slices.Contains(strings.Fields(editingPrograms), path.Base(program.Argv[0]))
+		return len(program.Argv) > 0 && !slices.Contains(strings.Fields(filePrograms), path.Base(program.Argv[0]))
 	})
 }
 

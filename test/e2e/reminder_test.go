@@ -25,6 +25,7 @@ func TestAModelThatEndsOnCodeItHasNotRunIsRemindedOnce(t *testing.T) {
 		"an edit after the check":   {flags: auto, calls: []modeltest.Call{argv("make", "test"), change}, reminded: true},
 		"an edit by a command":      {flags: auto, calls: []modeltest.Call{script("echo 'int a;' > lib.c")}, reminded: true},
 		"a rule for the check":      {flags: []string{"--approve", "edits", "--allow", "run:make test"}, calls: []modeltest.Call{change}, reminded: true},
+		"only a look after it":      {flags: auto, calls: []modeltest.Call{change, script("ls; grep int lib.c")}, reminded: true},
 		"a command after the edit":  {flags: auto, calls: []modeltest.Call{change, argv("make", "test")}},
 		"only prose":                {flags: auto, calls: []modeltest.Call{write("README.md", "Read me.\n")}},
 		"no known check":            {flags: auto, calls: []modeltest.Call{change}, noCheck: true},

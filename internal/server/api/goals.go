@@ -108,6 +108,7 @@ type Goal struct {
 	Reason    string             `json:"reason,omitempty" enum:"budget_tokens,budget_cost,budget_time,budget_steps,no_progress,checks_failing,model_blocked,needs_review,approval,denied,setup_failed,untrusted,vault_locked,unauthorized,failed" doc:"Why it is blocked."`
 	Detail    string             `json:"detail,omitempty" doc:"Why it is in its state, in English. It may have several lines."`
 	DetailMsg *msg.Message       `json:"detail_msg,omitempty"`
+	HeldMsg   *msg.Message       `json:"held_msg,omitempty" doc:"Why a blocked goal cannot be resumed or topped up: its automation's run has not ended."`
 	Accepted  bool               `json:"accepted,omitempty" doc:"It was completed by the user's review, and not by checks."`
 	Working   bool               `json:"working" doc:"Some process is working on it now."`
 	Waiting   bool               `json:"waiting" doc:"A question waits in its conversation."`
@@ -248,7 +249,7 @@ func DescribeGoal(ctx context.Context, goals *goal.Service, g goal.Goal) Goal {
 	described := Goal{
 		ID: g.ID, Workspace: g.Workspace, Title: g.Title(), Created: g.Created, Updated: g.Updated,
 		State: string(g.State), Reason: string(g.Reason), Detail: g.Detail, DetailMsg: g.DetailMsg, Accepted: g.Accepted, MayChange: g.MayChange,
-		Working: working, Waiting: waiting,
+		Working: working, Waiting: waiting, HeldMsg: g.Held,
 		Checks: []string{}, Budget: GoalBudget(g.Budget), Spent: GoalSpent(g.Spent), Automation: g.Automation, Actions: List(g.Actions()),
 	}
 	if group, number := g.Group(); g.Attempt != nil {

@@ -38,7 +38,11 @@ export const compared = (): Record<string, Reply[]> => ({
     write('NOTES.md', 'Quantities count.\n'),
     finish('The total counts quantities, and a note says so.'),
   ],
-  puzzled: [finish('It works.'), { calls: [['block_goal', { reason: 'Where are the quantities?' }]] }],
+  puzzled: [
+    write('IDEAS.md', 'None yet.\n'),
+    finish('It works.'),
+    { calls: [['block_goal', { reason: 'Where are the quantities?' }]] },
+  ],
 })
 
 /** Starts a goal, and returns its id once it has come to rest. */

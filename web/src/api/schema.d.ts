@@ -3368,6 +3368,8 @@ export interface components {
             detail_msg?: components["schemas"]["Msg"];
             /** @description It stands for a group of attempts, and spent is their total. */
             group?: components["schemas"]["GoalGroup"];
+            /** @description Why a blocked goal cannot be resumed or topped up: its automation's run has not ended. */
+            held_msg?: components["schemas"]["Msg"];
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
             id: string;
             may_change?: string[];
@@ -3472,6 +3474,8 @@ export interface components {
             group?: components["schemas"]["GoalGroup"];
             /** @description What the user has added to the objective. */
             guidance: string[];
+            /** @description Why a blocked goal cannot be resumed or topped up: its automation's run has not ended. */
+            held_msg?: components["schemas"]["Msg"];
             /** @description Also that of its conversation, where its runs are watched, steered and answered. */
             id: string;
             may_change?: string[];

@@ -45,8 +45,7 @@ export const t = defineStrings(
     code_unattributed:
       'They changed during an automation’s command or MCP call, and Ambit cannot tell whether that changed them. If you did, save them again.',
     code_same_content: 'They were saved during an automation’s run, with the content that they already had.',
-    code_removed:
-      'A run that was already at work moved or deleted them. Its transcript shows what it did, and undoing it brings them back.',
+    code_removed: 'An automation’s run moved or deleted them before Ambit saw them. Undoing that run brings them back.',
     code_unreadable: 'It was passed over.',
     code_gave_way: 'It still waited for approval when the next run began.',
     code_taken_over: 'You took it over, or deleted its transcript.',
@@ -114,8 +113,7 @@ export const t = defineStrings(
     code_unattributed:
       '자동화의 명령이나 MCP 호출 도중에 바뀌어 누가 바꿨는지 알 수 없습니다. 직접 바꿨다면 다시 저장하세요.',
     code_same_content: '자동화 실행 도중에 이전과 같은 내용으로 저장되었습니다.',
-    code_removed:
-      '이미 진행 중이던 실행이 옮기거나 삭제했습니다. 그 실행의 대화 기록에서 한 일을 볼 수 있고, 되돌리면 파일이 돌아옵니다.',
+    code_removed: 'Ambit이 확인하기 전에 자동화 실행이 옮기거나 삭제했습니다. 그 실행을 되돌리면 파일이 돌아옵니다.',
     code_unreadable: '읽을 수 없는 항목을 건너뛰었습니다.',
     code_gave_way: '다음 실행이 시작될 때까지 승인을 받지 못했습니다.',
     code_taken_over: '직접 이어받았거나 대화 기록을 삭제했습니다.',

@@ -81,7 +81,9 @@ export function SettlementNotes({ goal, settle, unchecked }: SettlementNotesProp
       ) : (
         <ErrorNote error={settle.error} />
       )}
-      {goal.state === 'completed' && unchecked && <Callout tone="warning">{t('unchecked')}</Callout>}
+      {goal.state === 'completed' && unchecked && (
+        <Callout tone="warning">{t(goal.accepted ? 'unproved' : 'unchecked')}</Callout>
+      )}
       <Paths lead={t('merged')} paths={settle.data?.merged} />
       <Paths lead={t('omitted')} paths={settle.data?.omitted_msg?.map((path) => say(path))} />
     </>

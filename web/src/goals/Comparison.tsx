@@ -24,7 +24,7 @@ import { t as goalText } from './strings'
 /** The attempt's own page has the rest. */
 const shownFiles = 5
 
-/** The attempts of a group side by side: how each stands, what it cost, its receipt and its diff. */
+/** The attempts of a group side by side: how each stands, what it cost, its diff and its receipt. */
 export function Comparison({ group }: { group: GoalDetail }) {
   const { id, budget, spent, attempts = [] } = group
   const discard = () =>
@@ -86,6 +86,12 @@ function Attempt({ goal }: { goal: GoalDetail }) {
   const diff = useQuery({ ...diffQuery(id), enabled: state !== 'active', retry: false }).data
   const files = state === 'active' ? undefined : diff?.items
   const settle = useSettlement(id, diff?.tree)
+  const apply = () =>
+    state === 'completed'
+      ? settle.mutate('apply')
+      : confirmLoss({ title: t('unprovedTitle', { number }), text: t('unprovedText'), action: goalText('apply') }, () =>
+          Promise.resolve(settle.mutate('apply')),
+        )
   const total = (side: 'added' | 'removed') => files?.reduce((sum, file) => sum + (file[side] ?? 0), 0)
   return (
     <article className="attempt" aria-label={t('attempt', { number })} data-won={won || undefined}>
@@ -119,7 +125,7 @@ function Attempt({ goal }: { goal: GoalDetail }) {
               variant={won && !worktree?.fate ? 'primary' : 'secondary'}
               aria-label={t('applyAttempt', { number })}
               busy={settle.isPending}
-              onClick={() => settle.mutate('apply')}
+              onClick={apply}
             >
               {goalText('apply')}
             </Button>
@@ -143,15 +149,15 @@ function Attempt({ goal }: { goal: GoalDetail }) {
         {summary && <Markdown text={summary} />}
       </div>
       <div className="attempt-part">
-        {receipt?.checks.length ? <Receipt receipt={receipt} /> : <p className="muted small">{t('notChecked')}</p>}
-      </div>
-      <div className="attempt-part">
         {files?.slice(0, shownFiles).map((file) => (
           <FileDiff key={file.path} file={file} />
         ))}
         {files && files.length > shownFiles && (
           <Link href={routes.goal(id, 'changes')}>{t('allFiles', { number: files.length })}</Link>
         )}
+      </div>
+      <div className="attempt-part">
+        {receipt?.checks.length ? <Receipt receipt={receipt} /> : <p className="muted small">{t('notChecked')}</p>}
       </div>
     </article>
   )

@@ -40,7 +40,7 @@ export function RunningCheck({ goal: { checking } }: { goal: GoalDetail }) {
 
 /** The check that is running, or what has come of a goal that is at rest and the next thing to do. */
 export function Status({ goal }: { goal: GoalDetail }) {
-  const { state, reason, detail } = goal
+  const { state, reason, detail, held_msg: held } = goal
   if (goal.checking) return <RunningCheck goal={goal} />
   if (state === 'active' || !(reason || detail)) return null
   const tone =
@@ -53,7 +53,7 @@ export function Status({ goal }: { goal: GoalDetail }) {
           : 'neutral'
   return (
     <Callout role="status" tone={tone} action={<NextAction goal={goal} />}>
-      <StateReason reason={reason} detail={goal.detail_msg ?? detail} />
+      {held ? <p>{sentence(held)}</p> : <StateReason reason={reason} detail={goal.detail_msg ?? detail} />}
     </Callout>
   )
 }
@@ -65,14 +65,14 @@ function NextAction({ goal }: { goal: GoalDetail }) {
     </Link>
   )
   if (goal.reason === 'vault_locked')
-    return <UnlockButton onDone={() => void runCommand({ run: () => resume(goal.id) })} />
+    return <UnlockButton onDone={() => void (goal.held_msg || runCommand({ run: () => resume(goal.id) }))} />
   if (goal.reason === 'untrusted')
     return (
       <Button small onClick={() => showDialog((close) => <FolderDialog workspace={goal.workspace} onClose={close} />)}>
         {t('reviewFolder')}
       </Button>
     )
-  if (goal.reason === 'approval' && goal.automation) return link(routes.automations('inbox'), t('openInbox'))
+  if (goal.held_msg?.code === 'goal.held_in_inbox') return link(routes.automations('inbox'), t('openInbox'))
   if (goal.reason === 'needs_review' || goal.state === 'completed')
     return link(routes.goal(goal.id, 'changes'), t('reviewChanges'))
   return null

@@ -115,6 +115,9 @@ export function Timeline({ goal }: { goal: GoalDetail }) {
 
 function Item({ goal, entry }: { goal: GoalDetail; entry: Entry }) {
   const [open, setOpen] = useState(false)
+  // An undo happens in the folder, and leaves no entry of its own.
+  const fate = entry.fate === 'applied' ? goal.worktree?.fate : undefined
+  const undone = fate === 'undone' || fate === 'partly_undone'
   const { Icon, tone = 'neutral', title, text, more } = describeEntry(entry)
   const number = entry.checkpoint?.number
   return (
@@ -128,7 +131,7 @@ function Item({ goal, entry }: { goal: GoalDetail; entry: Entry }) {
               <ChevronRight className="opener" />
             </button>
           ) : (
-            <span>{title}</span>
+            <span>{undone ? t(`fate_${fate}`) : title}</span>
           )}
           {number !== undefined && goal.actions.includes('go_back') && (
             <Button

@@ -160,6 +160,7 @@ export const t = defineStrings(
     conflictsToResolve:
       'Nothing was applied, because these files conflict with your own changes. Resolve that, and apply again.',
     merged: 'These were merged with your own changes. The checks have not seen them so:',
+    unproved: 'You accepted this result. The checks have not passed on it as you gave them.',
     unchecked: 'The worktree has changed since the checks passed, so the receipt does not cover these files.',
     omitted: 'Changed in the worktree, but no part of the result:',
     uncovered: 'Also changed, and not shown here:',
@@ -333,6 +334,7 @@ export const t = defineStrings(
     conflictsToResolve:
       '직접 바꾼 내용과 충돌하는 파일이 있어 아무것도 적용하지 않았습니다. 충돌을 해결한 뒤 다시 적용하세요.',
     merged: '직접 바꾼 내용과 병합한 파일입니다. 병합된 상태로는 검사하지 않았습니다:',
+    unproved: '직접 수락한 결과입니다. 지정한 그대로의 검사는 통과하지 못했습니다.',
     unchecked: '검사를 통과한 뒤에 워크트리가 바뀌었습니다. 검사 결과서는 지금의 파일에 대한 것이 아닙니다.',
     omitted: '워크트리에서 바뀌었지만 결과에 포함되지 않는 것:',
     uncovered: '바뀌었지만 여기에 표시되지 않는 것:',
