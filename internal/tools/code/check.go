@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -207,7 +208,7 @@ func (m *Manager) problems(reported map[string][]lsp.Diagnostic, texts map[strin
 		} else if err != nil {
 			continue
 		}
-		slices.SortStableFunc(diagnostics, func(a, b lsp.Diagnostic) int { return a.Range.Start.Compare(b.Range.Start) })
+		sort.SliceStable(diagnostics, func(i, j int) bool { return diagnostics[i].Range.Start.Compare(diagnostics[j].Range.Start) < 0 })
 		for _, d := range diagnostics {
 			found[path] = append(found[path], problem{file.path.Name(), d.Range.Start.Line + 1, d.Message, strings.TrimSpace(file.Line(d.Range.Start.Line))})
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -25,7 +26,7 @@ func normalize(symbols []Symbol) {
 		}
 		normalize(symbol.Children)
 	}
-	slices.SortStableFunc(symbols, func(a, b Symbol) int { return a.Range.Start.Compare(b.Range.Start) })
+	sort.SliceStable(symbols, func(i, j int) bool { return symbols[i].Range.Start.Compare(symbols[j].Range.Start) < 0 })
 }
 
 // Definition returns where the symbol at a place is declared.
@@ -46,7 +47,9 @@ func (c *Client) locations(ctx context.Context, method string, params object) (f
 	for _, each := range answer {
 		found = append(found, Location{pathOf(each.URI), each.Range.Start})
 	}
-	slices.SortFunc(found, func(a, b Location) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Compare(b.Position)) })
+	sort.SliceStable(found, func(i, j int) bool {
+		return cmp.Or(cmp.Compare(found[i].Path, found[j].Path), found[i].Compare(found[j].Position)) < 0
+	})
 	return slices.Compact(found), err
 }
 

@@ -66,7 +66,7 @@ func (t Text) Position(offset int) Position {
 // Apply makes edits whose ranges all refer to t. A repeated edit counts once.
 func (t Text) Apply(edits []TextEdit) (string, error) {
 	edits = slices.Clone(edits)
-	slices.SortStableFunc(edits, func(a, b TextEdit) int { return a.Range.Start.Compare(b.Range.Start) })
+	sort.SliceStable(edits, func(i, j int) bool { return edits[i].Range.Start.Compare(edits[j].Range.Start) < 0 })
 	var out strings.Builder
 	done := 0
 	for _, edit := range slices.Compact(edits) {
