@@ -182,6 +182,15 @@ func TestAHungPageASilentServerAndACrashEndOneCall(t *testing.T) {
 	f.click(f.refs()["Flood"], "more output than can be read")
 }
 
+func TestAPageCannotOpenTabsWithoutEnd(t *testing.T) {
+	f := newFixture(t, pages{"/": `<script>for (let i = 0; i < 8; i++) open('/tab')</script>`, "/tab": "Another"})
+	f.open("/")
+	f.eventually("A new tab was closed")
+	if f.chrome.tabCount() != maxTabs {
+		t.Errorf("%d tabs are open", f.chrome.tabCount())
+	}
+}
+
 func TestTheBrowserEndsWhenIdle(t *testing.T) {
 	f := newFixture(t, pages{"/": "Hello"})
 	f.open("/", "Hello")
