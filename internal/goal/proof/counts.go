@@ -21,7 +21,7 @@ const (
 )
 
 // tally counts tests in the output of go test, pytest, unittest, Jest, Vitest, node --test and Cargo.
-// Tests that are skipped do not count. Tests that cannot be loaded or built count as one that failed.
+// Tests that are skipped do not count. What cannot be loaded or built counts as a failure, but not as a test that ran.
 type tally struct {
 	// reported says that some runner was recognised.
 	reported    bool
@@ -33,6 +33,8 @@ type tally struct {
 	rustOpen int
 	// subtests counts the failures that pytest reports beside those of their tests.
 	subtests int
+	// standIns counts the tests that unittest makes up for the modules that it cannot load.
+	standIns int
 	// goOpen counts the Go tests that have begun and not ended.
 	goOpen int
 	// rustPlaces are those that the compiler has pointed to.
@@ -55,7 +57,9 @@ var (
 			rule(goResult+`(PASS|FAIL): [^/ ]+ \(`, func(t *tally, m []string) { t.addOne(m[1] == "FAIL"); t.goOpen-- }),
 			rule(goLine+`=== RUN +[^/\s]+(/)?`, (*tally).addGoStart),
 			rule(goLine+`PASS(\\n"\})?$`, func(t *tally, _ []string) { t.goEnded++ }),
-			rule(goLine+`ok  (\t|\\t)`, func(t *tally, _ []string) { t.goPassed++ }),
+			rule(goLine+`ok  (?:\t|\\t)(?:([^\s\\]+).*\[no tests to run\])?`, func(t *tally, m []string) { t.goPassed++; t.addWithoutTests(m) }),
+			rule(goLine+`(?:\? +)?(?:\t|\\t)([^\s\\]+)(?:\t|\\t)+(?:\[no test files\]|coverage: )`, (*tally).addWithoutTests),
+			rule(`^ERROR: (\S+) \(unittest\.loader\._FailedTest\b`, (*tally).addUnloaded),
 			rule(goLine+`FAIL(\t|\\t)(\S*).*\[(build|setup) failed\]`, (*tally).addUnbuilt),
 			rule(goResult+`SKIP: [^/ ]+ \(`, func(t *tally, _ []string) { t.details.Skipped++; t.goOpen-- }),
 			rule(goLine+`FAIL(\t|\\t)|^(?:#|ℹ) cancelled [1-9]|^\s*Errors +\d+ error|^!!!+ |^error: (doc)?test failed`, func(t *tally, _ []string) { t.details.brokeOff = true }),
@@ -66,7 +70,7 @@ var (
 			rule(exampleMark+`(\d+)`, func(t *tally, m []string) { t.details.marks = append(t.details.marks, number(m[1])) }),
 			rule(`^SUBFAILED`, func(t *tally, _ []string) { t.subtests++ }),
 			rule(`^(?:=+ )?((?:\d+ [a-z ]+,? )+|no tests ran )in \d[\d.]*s`, (*tally).addPytest),
-			rule(`^Ran (\d+) tests? in `, func(t *tally, m []string) { t.add(number(m[1]), 0) }),
+			rule(`^Ran (\d+) tests? in `, func(t *tally, m []string) { t.add(max(number(m[1])-t.standIns, 0), 0); t.standIns = 0 }),
 			rule(`^(?:OK|FAILED) \((.*=\d+)\)$`, (*tally).addUnittestOutcome),
 			rule(`^\s*Tests:? +(\d+ .*|no tests)$`, (*tally).addSummary),
 			rule(`^\s*(?:Test Suites:|Test Files) +(\d+) failed`, func(t *tally, m []string) { t.add(0, number(m[1])) }),
@@ -74,7 +78,10 @@ var (
 			rule(`^(?:#|ℹ) fail (\d+)$`, func(t *tally, m []string) { t.add(number(m[1]), number(m[1])) }),
 			rule(`^running \d+ tests?$`, func(t *tally, _ []string) { t.reported, t.rustOpen = true, t.rustOpen+1 }),
 			rule(`^test result: \w+\. (.*)`, func(t *tally, m []string) { t.addSummary(m); t.rustOpen-- }),
-			rule(`^error: could not compile `, func(t *tally, _ []string) { t.add(0, 1); t.details.Uncompiled = t.rustPlaces }),
+			rule(`^error: could not compile `, func(t *tally, _ []string) {
+				t.add(0, 1)
+				t.details.Uncompiled, t.details.RustFailed = t.rustPlaces, true
+			}),
 		}
 	})
 	// nameRules find a test's name and what follows it, from go test, Cargo, pytest -v and unittest -v.
@@ -125,9 +132,22 @@ func (t *tally) addRustPlace(m []string) {
 }
 
 func (t *tally) addUnbuilt(m []string) {
-	t.addOne(true)
+	t.add(0, 1)
 	if len(t.details.Unbuilt) < maxNamed {
 		t.details.Unbuilt = append(t.details.Unbuilt, m[2])
+	}
+}
+
+func (t *tally) addUnloaded(m []string) {
+	t.standIns++
+	if len(t.details.Unloaded) < maxNamed {
+		t.details.Unloaded = append(t.details.Unloaded, m[1])
+	}
+}
+
+func (t *tally) addWithoutTests(m []string) {
+	if m[1] != "" && len(t.details.withoutTests) < maxOpened {
+		t.details.withoutTests = append(t.details.withoutTests, m[1])
 	}
 }
 
@@ -211,7 +231,7 @@ func (t *tally) endLine() {
 func (t *tally) result(verboseGo bool) *TestCount {
 	t.endLine()
 	t.details.brokeOff = t.details.brokeOff || t.goOpen > 0
-	count := &TestCount{Ran: max(t.ran, min(t.failed, 1)), Failed: t.failed, Unfinished: max(t.rustOpen, 0)}
+	count := &TestCount{Ran: max(t.ran, 0), Failed: t.failed, Unfinished: max(t.rustOpen, 0)}
 	if verboseGo || t.goVerbose {
 		count.Unfinished += max(t.goPassed-t.goEnded, 0)
 		t.reported = t.reported || t.goPassed > 0
@@ -232,13 +252,18 @@ type TestCount struct {
 // TestDetails is what else is known of a check's run, which the receipt does not show.
 type TestDetails struct {
 	Skipped int `json:"skipped,omitempty"`
-	// Failed has the names of tests, and Unbuilt the import paths of Go packages.
-	Failed  []string `json:"failed,omitempty"`
-	Unbuilt []string `json:"unbuilt,omitempty"`
-	Skips   []Skip   `json:"skips,omitempty"`
-	Opened  Opened   `json:"opened,omitzero"`
+	// Failed has the names of tests, Unbuilt the import paths of Go packages, and Unloaded the modules that unittest could not import.
+	Unloaded []string `json:"unloaded,omitempty"`
+	Failed   []string `json:"failed,omitempty"`
+	Unbuilt  []string `json:"unbuilt,omitempty"`
+	Skips    []Skip   `json:"skips,omitempty"`
+	Opened   Opened   `json:"opened,omitzero"`
 	// Uncompiled is where the Rust compiler pointed before it gave up.
 	Uncompiled []Place `json:"uncompiled,omitempty"`
+	// RustFailed says that it gave up.
+	RustFailed bool `json:"rust_failed,omitempty"`
+	// withoutTests are the Go packages that were built, and had no test to run.
+	withoutTests []string
 	// brokeOff says that a test program failed or was cut short, though perhaps none of its tests is reported as failed.
 	brokeOff bool
 	// printed says that there was any output.

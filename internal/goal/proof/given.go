@@ -215,7 +215,7 @@ func (g *given) hadTests(prefix string) bool {
 			return true
 		}
 	}
-	return prefix == "" && slices.ContainsFunc(g.base.Checks, func(c CheckResult) bool { return c.Tests.orNone().Ran > 0 })
+	return prefix == "" && slices.ContainsFunc(g.base.Checks, func(c CheckResult) bool { return c.Tests.orNone().Ran+c.Tests.orNone().Failed > 0 })
 }
 
 func (g *given) judgeInline(inline inlineTests) {

@@ -14,13 +14,14 @@ func TestCountsAreReadFromEachRunner(t *testing.T) {
 	for output, want := range map[string]TestCount{
 		"=== RUN   TestA\n--- PASS: TestA (0.00s)\n    --- PASS: TestA/x (0.00s)\n--- SKIP: TestB (0.00s)\nPASS\nok  \ta\t0.1s\nok  \tb\t0.1s\n": {Ran: 1, Unfinished: 1},
 		`{"Action":"output","Output":"--- FAIL: TestA (0.00s)\n"}`:                                                                               {Ran: 1, Failed: 1},
-		"FAIL\tcalc [build failed]\n": {Ran: 1, Failed: 1},
-		"===== 1 failed, 2 passed, 3 skipped, 1 warning, 1 error in 61.20s (0:01:01) =====\r\n": {Ran: 3, Failed: 2},
-		"SUBFAILED(i=1) a.py::t\nSUBFAILED(i=2) a.py::t\n3 failed, 1 subtests passed in 0.1s\n": {Ran: 1, Failed: 3},
+		"FAIL\tcalc [build failed]\n": {Failed: 1},
+		"ERROR: a.b (unittest.loader._FailedTest.a.b)\nRan 2 tests in 0.1s\nFAILED (errors=1)\n": {Ran: 1, Failed: 1},
+		"===== 1 failed, 2 passed, 3 skipped, 1 warning, 1 error in 61.20s (0:01:01) =====\r\n":  {Ran: 3, Failed: 2},
+		"SUBFAILED(i=1) a.py::t\nSUBFAILED(i=2) a.py::t\n3 failed, 1 subtests passed in 0.1s\n":  {Ran: 1, Failed: 3},
 		"no tests ran in 0.01s\n":                                                                 {},
 		"Ran 5 tests in 0.001s\n\nFAILED (failures=1, skipped=2)\n":                               {Ran: 3, Failed: 1},
 		"Test Suites: 1 passed, 1 total\nTests:       1 skipped, 2 passed, 3 total\n":             {Ran: 2},
-		" Test Files  1 failed (1)\n      Tests  no tests\n":                                      {Ran: 1, Failed: 1},
+		" Test Files  1 failed (1)\n      Tests  no tests\n":                                      {Failed: 1},
 		"ℹ tests 4\nℹ pass 2\nℹ fail 1\nℹ skipped 1\n":                                            {Ran: 3, Failed: 1},
 		"test result: ok. 2 passed; 0 failed; 1 ignored\ntest result: FAILED. 1 passed; 1 failed": {Ran: 4, Failed: 1},
 	} {
@@ -160,5 +161,41 @@ func TestBaselineOfTheFirstReleaseStillHoldsChecksAsGiven(t *testing.T) {
 	f.asModel("echo true > run")
 	if out := f.examine(); out.Passed || out.Doubt == "" {
 		t.Errorf("got %+v", out)
+	}
+}
+
+func TestWhatDidNotBuildOwesATestUnlessItHasNoneAndIsStillChecked(t *testing.T) {
+	t.Parallel()
+	const (
+		unbuilt   = `--- PASS: TestA (0s)\nFAIL\tx/y [build failed]`
+		unloaded  = `ERROR: p.q (unittest.loader._FailedTest.p.q)\nRan 2 tests in 0s\nFAILED (errors=1)`
+		rustError = `error: could not compile x`
+		rustEmpty = `running 0 tests\ntest result: ok. 0 passed`
+	)
+	for name, c := range map[string]struct {
+		content               files
+		before, after, script string
+		passes                bool
+	}{
+		"no test files":       {files{}, unbuilt, `--- PASS: TestA (0s)\n?   \tx/y\t[no test files]`, "", true},
+		"with coverage":       {files{}, unbuilt, `--- PASS: TestA (0s)\n\tx/y\t\tcoverage: 0.0`, "", true},
+		"package left out":    {files{}, unbuilt, `--- PASS: TestA (0s)`, "", false},
+		"tests left out":      {files{"go.mod": "module x\n", "y/y_test.go": "package y\nfunc TestY() {}\n"}, unbuilt, `--- PASS: TestA (0s)\nok  \tx/y\t0s [no tests to run]`, "", false},
+		"subpackage":          {files{"p/q/__init__.py": "\n"}, unloaded, `Ran 1 test in 0s`, "", true},
+		"subpackage left out": {files{"p/q/__init__.py": "\n"}, unloaded, `Ran 1 test in 0s`, "rm p/q/__init__.py", false},
+		"subpackage's tests":  {files{"p/q/__init__.py": "\n", "p/q/test_a.py": "\n"}, unloaded, `Ran 1 test in 0s`, "", false},
+		"crate":               {files{"main.rs": "fn main() {}\n"}, rustError, rustEmpty, "", true},
+		"crate's tests":       {files{"main.rs": "#[test]\nfn a() {}\n"}, rustError, rustEmpty, "rm main.rs", false},
+		"no report":           {files{}, `1 error in 0.1s`, `fine`, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.content["a.py"] = "1\n"
+			f := newFixture(t, testenv.Repo(t, c.content), "if grep -q 2 a.py; then printf -- '"+c.after+"'; else printf -- '"+c.before+"'; false; fi")
+			f.asModel("echo 2 > a.py\n" + c.script)
+			if out := f.examine(); out.Passed != c.passes || !passed(out.Checks) {
+				t.Errorf("got %+v", out)
+			}
+		})
 	}
 }

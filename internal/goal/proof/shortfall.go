@@ -53,11 +53,14 @@ func (g *given) fewerTests(results []CheckResult) *msg.Message {
 		case is.Ran < was.Ran && is.Ran < was.Ran-g.testsGivenUp(check):
 			return msg.New("receipt.fewer_tests", "`{command}` ran fewer tests than at the start: {now} instead of {before}.", line, is.Ran, was.Ran)
 		case g.base.Checks[i].Exit != 0 && g.ranNoTest(check, result):
-			return msg.New("receipt.no_test_ran", "`{command}` failed at the start, and passes now without running any of the tests.", line)
+			return noTestRan(check)
 		case i >= len(g.base.Details):
 			continue
 		}
 		start := g.base.Details[i]
+		if doubt := g.stillUntested(check, was, start, result); doubt != nil {
+			return doubt
+		}
 		if result.details.Skipped > start.Skipped && !g.testsAskForSkips(check, start, result.details) {
 			return msg.New("receipt.more_skips", "`{command}` skipped more tests than at the start: {now} instead of {before}.", line, result.details.Skipped, start.Skipped)
 		}
@@ -66,6 +69,10 @@ func (g *given) fewerTests(results []CheckResult) *msg.Message {
 		}
 	}
 	return nil
+}
+
+func noTestRan(check []string) *msg.Message {
+	return msg.New("receipt.no_test_ran", "`{command}` failed at the start, and passes now without running any of the tests.", proc.Join(check))
 }
 
 func notRun(check, tests []string) *msg.Message {
