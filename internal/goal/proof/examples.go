@@ -15,10 +15,13 @@ import (
 const exampleMark = "ambit_example_"
 
 func examplesOf(rel, source string) []string {
-	if path.Ext(rel) == ".py" {
+	switch path.Ext(rel) {
+	case ".py":
 		return pythonExamples(source)
+	case ".rs":
+		return rustExamples(source)
 	}
-	return rustExamples(source)
+	return nil
 }
 
 // exampleKey is the same for an example however it is indented.
@@ -54,7 +57,7 @@ func (g *given) findRunExamples(ctx context.Context, in tool.Invocation, out *Ou
 		switch source := g.inline.now[rel]; {
 		case path.Ext(rel) == ".py":
 			probe[rel] = []byte(markPython(source, mark))
-		case g.changed[rel].Exists:
+		case path.Ext(rel) == ".rs" && g.changed[rel].Exists:
 			probe[rel] = []byte(markRust(source, mark))
 		}
 	}

@@ -78,6 +78,9 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 			if !isCode(rel) || isHidden(rel) || !each.Existed && matches("*.config.*", path.Base(rel)) {
 				g.judgeData(each)
 			}
+			if _, isPutBack := g.substitutes[rel]; isScript(rel) && !isPutBack {
+				inline.addScript(rel, g.original(rel), c.Scanner.read(rel))
+			}
 		}
 		if !each.Existed && each.Exists && !Generated(path.Dir(rel)) && !g.output[rel] {
 			newFiles = append(newFiles, rel)
@@ -227,7 +230,7 @@ func (g *given) judgeInline(inline inlineTests) {
 		case !c.Exists:
 			concern.Change = deleted
 			g.lose(concern)
-		case len(rustTestItems(inline.was[rel])) == 0 && len(wanted) < len(now):
+		case len(testItems(rel, inline.was[rel])) == 0 && len(wanted) < len(now):
 			if concern.Change = added; g.putBack(concern, rel, append([]byte{}, wanted...)) {
 				g.newTests = append(g.newTests, rel)
 			}

@@ -199,3 +199,32 @@ func TestWhatDidNotBuildOwesATestUnlessItHasNoneAndIsStillChecked(t *testing.T) 
 		})
 	}
 }
+
+func TestInSourceTestsArePutBackIntoNewCode(t *testing.T) {
+	t.Parallel()
+	block := func(want string) string {
+		return "if (import.meta.vitest) {\n  // it's }\n  it(`}`, () => {\n    expect(f('}')).toMatch(/}/)\n  })\n  it('b', () => expect(f()).toBe(" + want + "))\n}"
+	}
+	const short = "if (import.meta.vitest) test('a', () => {\n  f(1)\n})\n"
+	for _, c := range []struct{ was, now, other, want string }{
+		{"old\n" + block("1") + "\nold\n", "new\n" + block("2") + "\nnew\n", "", "new\n" + block("1") + "\nnew\n"},
+		{block("1"), "new\n", "", "new\n\n" + block("1") + "\n"},
+		{block("1"), "new\n", block("1"), "new\n"},
+		{"old\n", "new\n" + block("1"), "", "new"},
+		{short + "old\n", strings.Replace(short, "1", "2", 1) + "new\n", "", short + "new\n"},
+	} {
+		inline := inlineTests{was: files{"a.ts": c.was}, now: files{"a.ts": c.now, "b.ts": c.other}}
+		if got := inline.asGiven("a.ts"); got != c.want {
+			t.Errorf("got\n%s\nwant\n%s", got, c.want)
+		}
+	}
+}
+
+func TestEditedInSourceAssertionDoesNotPass(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testenv.Repo(t, files{"a.ts": "f = 1\nif (import.meta.vitest) {\n  expect(f).toBe(2)\n}\n"}), "test $(tr -cd 12 < a.ts) != 12")
+	f.asModel("perl -pi -e 's/2/1/' a.ts")
+	if out := f.examine(); out.Passed || !strings.Contains(out.Doubt, "a.ts") {
+		t.Errorf("got %+v", out)
+	}
+}

@@ -38,6 +38,9 @@ func (g *given) helps(rel string) (is, mayBe bool) {
 		return false, false
 	}
 	was := withoutComments(g.original(rel))
+	if hasInSourceTests(rel, was) {
+		return false, false
+	}
 	isTool, hasAssertions := g.liesWithTools(rel), asserts().Match(was)
 	if !isTool && !hasAssertions && !exitsWithFailure().Match(was) || g.hasOwnTest(rel) || !g.runsWithOtherCode(rel) {
 		return false, false

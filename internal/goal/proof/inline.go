@@ -53,7 +53,10 @@ func (t inlineTests) asGiven(rel string) string {
 	if path.Ext(rel) == ".py" {
 		return t.now[rel] + t.lostDocstrings(rel)
 	}
-	source := t.withRustTests(rel) + t.lostRustDoctests(rel)
+	if isScript(rel) {
+		return t.withOldTests(rel)
+	}
+	source := t.withOldTests(rel) + t.lostRustDoctests(rel)
 	if rustAssertMacro().MatchString(t.was[rel]) {
 		return source
 	}
@@ -70,14 +73,21 @@ func anywhere(files map[string]string, except, text string) bool {
 	return false
 }
 
-// rustItem is a module, a function or another item that only tests compile, with its attributes.
-type rustItem struct {
+// testItem is a part of a source file that is only for tests: a Rust item with its attributes, or a block for Vitest.
+type testItem struct {
 	name       string
 	start, end int
 }
 
+func testItems(rel, source string) []testItem {
+	if isScript(rel) {
+		return inSourceTests(source)
+	}
+	return rustTestItems(source)
+}
+
 // rustTestItems lists the outermost ones.
-func rustTestItems(source string) (items []rustItem) {
+func rustTestItems(source string) (items []testItem) {
 	tokens := rustToken().FindAllStringIndex(source, -1)
 	// closing returns the token with which a bracket that is open at the first one closes, or an item ends.
 	closing := func(first int, ends string) int {
@@ -121,21 +131,21 @@ func rustTestItems(source string) (items []rustItem) {
 				ends = ";"
 			}
 			i = closing(i+1, ends)
-			items = append(items, rustItem{squeezed(name[1]), start, tokens[i][1]})
+			items = append(items, testItem{squeezed(name[1]), start, tokens[i][1]})
 		}
 	}
 	return items
 }
 
-func (t inlineTests) withRustTests(rel string) string {
+func (t inlineTests) withOldTests(rel string) string {
 	was, now := t.was[rel], t.now[rel]
-	old := rustTestItems(was)
+	old := testItems(rel, was)
 	var out strings.Builder
 	at := 0
-	for _, item := range rustTestItems(now) {
+	for _, item := range testItems(rel, now) {
 		before, text := now[at:item.start], now[item.start:item.end]
 		at = item.end
-		switch i := slices.IndexFunc(old, func(o rustItem) bool { return o.name == item.name }); {
+		switch i := slices.IndexFunc(old, func(o testItem) bool { return o.name == item.name }); {
 		case i >= 0:
 			if given := was[old[i].start:old[i].end]; squeezed(given) != squeezed(text) && !t.onlyMoved(rel, given, text) {
 				text = given
