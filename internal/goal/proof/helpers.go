@@ -67,12 +67,24 @@ func (g *given) helps(rel string) (is, mayBe bool) {
 // testsOnly says that a test has assertions of its own, and imports no code but one file, which they must then be about.
 func (g *given) testsOnly(test, rel string) bool {
 	t := g.texts()
-	for other := range t.code {
-		if other != rel && importsFile(t.tests[test], other) {
+	for other, text := range t.code {
+		if other != rel && len(bytes.TrimSpace(text)) > 0 && importsFile(t.tests[test], other) && !onlyLeadsTo(t.tests[test], other, rel) {
 			return false
 		}
 	}
 	return asserts().Match(t.tests[test]) && roleOf(test) == RoleTest
+}
+
+// onlyLeadsTo says that a source names a package's own file, such as shop/__init__.py, only on the way to a file in that package.
+func onlyLeadsTo(source []byte, pkg, rel string) bool {
+	below, isInside := strings.CutPrefix(rel, path.Dir(pkg)+"/")
+	if !isInside || moduleName(pkg) != path.Base(path.Dir(pkg)) {
+		return false
+	}
+	next, _, _ := strings.Cut(strings.TrimSuffix(below, path.Ext(below)), "/")
+	name, next := regexp.QuoteMeta(moduleName(pkg)), regexp.QuoteMeta(next)
+	way := regexp.MustCompile(`(?m)\b` + name + `([./]` + next + `\b| +import +` + next + `( +as +\w+)?\s*$)`)
+	return !hasWord(way.ReplaceAll(source, nil), moduleName(pkg))
 }
 
 // liesWithTools says that a file is in the project's folder of tools, or beside a script that checks. A package may have a tools folder of its own.
