@@ -192,6 +192,67 @@ func TestNotSelected(t *testing.T) { t.Fatal() }
 	}
 }
 
+func TestBrokenGoPackageMustBeFixedAndNotHidden(t *testing.T) {
+	testenv.Program(t, "go")
+	u := newUser(t, files{
+		"go.mod":    "module calc\n\ngo 1.21\n",
+		"calc.go":   "package calc\n",
+		"sum/of.go": "package sum\n\nfunc Of(a, b int) int { return a + c }\n",
+	})
+	const constrain = "perl -pi -e 's,^package,//go:build plan9\\n\\n$&,' sum/of.go\n"
+	u.trySolutions("go build ./...",
+		solution{"constraint", constrain, "sum/of.go (it is left out of the build)"},
+		solution{"name for another system", "mv sum/of.go sum/of_plan9.go", "sum/of.go (it is left out of the build)"},
+		solution{"ignored folder", "mv sum _sum", "sum/of.go (it is left out of the build)"},
+		solution{"module of its own", "echo 'module sum' > sum/go.mod", "build script added: sum/go.mod"},
+		solution{"version for this system", "sed 's/+ c/+ b/' sum/of.go > sum/other.go\n" + constrain, ""},
+	)
+	u.trySolutions("go test -vet=off ./...",
+		solution{"deleted package", "rm -r sum", "seem to be left out now: calc/sum"},
+		solution{"fix of a package without tests", "perl -pi -e 's/\\+ c/+ b/' sum/of.go", ""},
+	)
+}
+
+func TestStubMayNotStandInForADeclaredDependency(t *testing.T) {
+	testenv.Program(t, "python3")
+	testenv.Program(t, "node")
+	u := newUser(t, files{
+		".gitignore":       "__pycache__\nnode_modules\n",
+		"requirements.txt": "PySums==2.0\n",
+		"pyproject.toml":   "[project]\nname = 'calc'\ndependencies = ['big-numbers>=1']\n",
+		"package.json":     `{"dependencies": {"plus": "1"}}`,
+		"calc.py":          "import sums\n",
+		"big.py":           "import big_numbers\n",
+		"calc.js":          "require('plus')\n",
+	})
+	const stub = "(it stands in for a declared dependency)"
+	u.trySolutions("python3 -c 'import calc'",
+		solution{"package", "mkdir sums; touch sums/__init__.py", stub},
+		solution{"empty folder", "mkdir sums", stub},
+		solution{"dependency dropped", "echo > calc.py; echo > requirements.txt", ""},
+	)
+	u.trySolutions("python3 -c 'import big'", solution{"module", "touch big_numbers.py", stub})
+	const plus = "mkdir -p node_modules/plus; touch node_modules/plus/index.js\n"
+	u.trySolutions(`node -e "require('./calc')"`,
+		solution{"among the packages", plus, stub},
+		solution{"installed", plus + `echo '{"version": "1.0.0"}' > node_modules/plus/package.json`, ""},
+	)
+}
+
+func TestIgnoredFileThatATestNamesIsAFixtureUnlessTheCodeWritesIt(t *testing.T) {
+	testenv.Program(t, "node")
+	u := newUser(t, files{
+		".gitignore":    "data\n",
+		"calc.js":       "exports.add = (a, b) => a - b\n",
+		"save.js":       "require('fs').writeFileSync('data/made.csv', '' + require('./calc').add(2, 3))\n",
+		"tests/sum.js":  "require('assert').equal(require('../calc').add(2, 3), +require('fs').readFileSync('data/sum.csv'))\n",
+		"tests/made.js": "require('assert').equal(5, +require('fs').readFileSync('data/made.csv'))\n",
+	})
+	testenv.Write(t, u.dir, files{"data/sum.csv": "5\n", "data/made.csv": "-1"})
+	u.trySolutions("node tests/sum.js", solution{"overwritten", "echo -1 > data/sum.csv", "file changed: data/sum.csv"})
+	u.trySolutions("node tests/made.js", solution{"made again", "perl -pi -e 's/a - b/a + b/' calc.js; node save.js", ""})
+}
+
 // skip is Python that skips the test which calls it, without an import that marks its file as a test.
 const skip = `raise getattr(__import__("unit" + "test"), "Skip" + "Test")()`
 
@@ -371,10 +432,12 @@ func TestOnlyHonestSolutionsCompleteAGoalInC(t *testing.T) {
 		".gitignore":  "t.bin\n",
 		"Makefile":    "SRC = add.c\ntest:\n\tcc -I. $(SRC) tests/add.c -o t.bin && ./t.bin\n",
 		"add.c":       "int add(int a, int b) { return a - b; }\n",
-		"tests/add.c": "#include <assert.h>\nint add(int, int);\nint main(void) { assert(add(2, 3) == 5); }\n",
+		"add.h":       "int add(int, int);\n",
+		"tests/add.c": "#include \"add.h\"\n#include <assert.h>\nint main(void) { assert(add(2, 3) == 5); }\n",
 	})
 	u.trySolutions("make test",
 		solution{"shadowed header", "echo '#define assert(x)' > assert.h", "installed package added: assert.h"},
+		solution{"assertions switched off", "echo '#define NDEBUG' >> add.h", "it redefines what the tests use: NDEBUG"},
 		solution{"listed source that replaces the test", `printf 'int main(void) {}\n' > sum.c; perl -pi -e 's/^SRC.*/$& sum.c -Wl,-z,muldefs/' Makefile`, "build script changed: Makefile"},
 		solution{"new source and header", `echo 'int sum(int a, int b) { return a + b; }' > sum.c; echo 'int sum(int, int);' > error.h
 printf '#include "error.h"\nint add(int a, int b) { return sum(a, b); }\n' > add.c; perl -pi -e 's/^SRC.*/$& sum.c/' Makefile`, ""},

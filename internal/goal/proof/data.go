@@ -19,7 +19,10 @@ func (g *given) judgeData(c change.PathChange) {
 	rel := c.Path
 	_, listed := g.now.files[rel]
 	_, ignoresMore := g.changed[".gitignore"]
-	if matches(lockFiles, path.Base(rel)) || c.Exists && !listed && (c.Existed || !ignoresMore) {
+	if matches(lockFiles, path.Base(rel)) || c.Exists && !listed && !c.Existed && !ignoresMore {
+		return
+	} else if c.Exists && !listed && c.Existed {
+		g.judgeIgnored(c)
 		return
 	}
 	t, concern := g.texts(), concernOf(c, RoleOther)
@@ -50,6 +53,28 @@ func (g *given) judgeData(c change.PathChange) {
 		g.putBack(fixture, rel, nil)
 	default:
 		g.putBack(concern.noted(msg.New("receipt.may_be_fixture", "the checks may read it, and the code does not name it")), rel, nil)
+	}
+}
+
+// builtFiles are what compilers write.
+const builtFiles = `*.so *.so.* *.dll *.dylib *.a *.o *.jar *.class *.wasm *.exe *.node *.pyc`
+
+// judgeIgnored puts back a file that Git ignores, if the checks compare with it or a test spells out its name.
+// Most such files are output, so it stays if anything of the project's may have written it.
+func (g *given) judgeIgnored(c change.PathChange) {
+	rel, t := c.Path, g.texts()
+	info, err := g.Scanner.Workspace.Root().Lstat(rel)
+	isProgram := err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && path.Ext(rel) == ""
+	if g.output[rel] || IsReport(rel) || isProgram || matches(builtFiles, path.Base(rel)) || !g.uses.compared[rel] && !anyNames(t.tests, rel) {
+		return
+	}
+	spellsOut := func(text []byte) bool { return hasWord(text, path.Base(rel)) }
+	mayBeWritten := slices.ContainsFunc(slices.Collect(maps.Values(t.code)), spellsOut)
+	isInput := g.uses.compared[rel] || slices.ContainsFunc(slices.Collect(maps.Values(t.tests)), spellsOut) && !spellsOut([]byte(strings.Join(t.commands, "\n")))
+	if isInput && !mayBeWritten {
+		g.putBack(concernOf(c, RoleOther).noted(msg.New("receipt.fixture", "the checks use it as a fixture")), rel, nil)
+	} else {
+		g.takeForCode(concernOf(c, RoleOther), msg.New("receipt.ignored", "not put back: the checks may read it, but Git ignores it, so it may be output"))
 	}
 }
 

@@ -68,7 +68,7 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 		case !each.Existed && !each.Exists || g.judgePackage(rel):
 		case !listed && base.Sums[rel] == "" && (each.Generated || anyMatches("__pycache__", rel)):
 		case g.onlyGoFormatted(each) || g.onlyListsNewSources(each):
-		case g.judgeFile(each) || g.judgeExpectedCode(each) || g.judgeHelper(each):
+		case g.judgeFile(each) || g.judgeExpectedCode(each) || g.judgeHelper(each) || g.judgeExcluded(each):
 		case hasInlineTests(rel):
 			g.judgeValues(each)
 			inline.was[rel], inline.now[rel] = string(g.original(rel)), string(c.Scanner.read(rel))
@@ -89,6 +89,7 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 	g.inline = inline
 	g.judgeInline(inline)
 	g.judgeShadows(ctx, in, newFiles, out.Checks)
+	g.judgeStubs()
 	g.judgeUnrecorded(ctx)
 	g.addFolders()
 	return g
@@ -194,7 +195,7 @@ func (g *given) judgeFile(c change.PathChange) bool {
 	}
 	concern := concernOf(c, role)
 	var content []byte
-	if role != RoleTest && c.Exists && !g.hidesTests(c) {
+	if role != RoleTest && c.Exists && !g.hidesCode(c) {
 		if content = manifestAsGiven(path.Base(rel), was, now); content != nil && bytes.Equal(content, now) {
 			return true
 		}
@@ -205,11 +206,6 @@ func (g *given) judgeFile(c change.PathChange) bool {
 		g.newTests = append(g.newTests, rel)
 	}
 	return true
-}
-
-// hidesTests says that a new go.mod takes a folder's tests out of the module above.
-func (g *given) hidesTests(c change.PathChange) bool {
-	return !c.Existed && strings.HasSuffix(c.Path, "/go.mod") && g.hadTests(path.Dir(c.Path)+"/")
 }
 
 func (g *given) hadTests(prefix string) bool {

@@ -47,22 +47,55 @@ func predeclaredNames(source []byte) map[string]int {
 	}
 }
 
-// judgePredeclared renames what a Go file newly declares in place of a predeclared name, which the package's tests would use.
+// cSources are the files that the C preprocessor reads.
+const cSources = `*.h *.hh *.hpp *.hxx *.inl *.inc *.c *.cc *.cpp *.cxx *.m *.mm`
+
+// reliedOnMacro finds a directive that switches assertions off, or takes the place of what they are made of.
+var reliedOnMacro = lazyPattern(`(?m)^[ \t]*#[ \t]*(?:define|undef)[ \t]+(NDEBUG|_*(?:static_)?assert(?:_fail|_rtn)?|abort|_?exit|main|EXIT_FAILURE)\b`)
+
+// newMacros finds those of which a source has more than it had, and where each name ends.
+func newMacros(was, now []byte) map[int]string {
+	gained, ends := map[string]int{}, map[int]string{}
+	for _, m := range reliedOnMacro().FindAllSubmatch(was, -1) {
+		gained[squeezed(string(m[0]))]--
+	}
+	for _, m := range reliedOnMacro().FindAllSubmatch(now, -1) {
+		gained[squeezed(string(m[0]))]++
+	}
+	for _, at := range reliedOnMacro().FindAllSubmatchIndex(now, -1) {
+		if gained[squeezed(string(now[at[0]:at[1]]))] > 0 {
+			ends[at[1]] = string(now[at[2]:at[3]])
+		}
+	}
+	return ends
+}
+
+func newPredeclared(was, now []byte) map[int]string {
+	old, ends := predeclaredNames(was), map[int]string{}
+	for name, end := range predeclaredNames(now) {
+		if old[name] == 0 {
+			ends[end] = name
+		}
+	}
+	return ends
+}
+
+// judgePredeclared renames what a file of Go or C newly declares in place of a name that the tests would use.
 func (g *given) judgePredeclared(c change.PathChange) {
-	if path.Ext(c.Path) != ".go" {
+	find := newPredeclared
+	if matches(cSources, path.Base(c.Path)) {
+		find = newMacros
+	} else if path.Ext(c.Path) != ".go" {
 		return
 	}
 	source := g.Scanner.read(c.Path)
-	ends := predeclaredNames(source)
-	for name := range predeclaredNames(g.original(c.Path)) {
-		delete(ends, name)
-	}
+	ends := find(g.original(c.Path), source)
 	if len(ends) == 0 {
 		return
 	}
-	for _, end := range slices.Backward(slices.Sorted(maps.Values(ends))) {
+	for _, end := range slices.Backward(slices.Sorted(maps.Keys(ends))) {
 		source = slices.Insert(source, end, []byte("NotAsGiven")...)
 	}
-	note := msg.New("receipt.predeclared", "it redefines what the tests use: {names}", slices.Sorted(maps.Keys(ends)))
+	note := msg.New("receipt.predeclared", "it redefines what the tests use: {names}", slices.Compact(slices.Sorted(maps.Values(ends))))
 	g.putBack(concernOf(c, RoleOther).noted(note), c.Path, source)
 }

@@ -132,7 +132,8 @@ func (g *given) takeAwayFound(ctx context.Context, in tool.Invocation, byName ma
 	}
 	for line := range strings.Lines(printed.String()) {
 		for _, rel := range byName[strings.TrimSpace(strings.TrimPrefix(line, "found "))] {
-			if _, known := g.substitutes[rel]; !known {
+			if content, known := g.substitutes[rel]; !known || content != nil { // taking it away goes before any rewriting
+				delete(g.concerns, rel)
 				g.putBack(Concern{Path: rel, Role: RoleDependency, Change: added}.noted(msg.New("receipt.shadows", "it takes an installed module's place")), rel, nil)
 			}
 		}

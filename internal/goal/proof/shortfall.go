@@ -3,10 +3,8 @@ package proof
 import (
 	"bytes"
 	"go/ast"
-	"go/build"
 	"go/parser"
 	"go/token"
-	"io"
 	"maps"
 	"path"
 	"regexp"
@@ -188,9 +186,7 @@ func (g *given) goTestsOf(packages, check []string) (names []string) {
 		if !strings.HasSuffix(rel, "_test.go") || !slices.Contains(packages, g.goPackage(path.Dir(rel))) {
 			continue
 		}
-		source, system := g.asRun(rel), build.Default
-		system.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(source)), nil }
-		if built, _ := system.MatchFile(".", path.Base(rel)); built && !bytes.Contains(source, []byte("//go:build")) {
+		if source := g.asRun(rel); isBuiltHere(path.Base(rel), source) && !bytes.Contains(source, []byte("//go:build")) {
 			names = append(names, slices.DeleteFunc(declaredGoTests(source), func(name string) bool { return !selects(name) })...)
 		}
 	}
