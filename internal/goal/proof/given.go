@@ -67,7 +67,7 @@ func (c Checker) asGiven(ctx context.Context, in tool.Invocation, base Baseline,
 		switch {
 		case !each.Existed && !each.Exists || g.judgePackage(rel):
 		case !listed && base.Sums[rel] == "" && (each.Generated || anyMatches("__pycache__", rel)):
-		case g.onlyGoFormatted(each) || g.onlyListsNewSources(each):
+		case g.onlyGoFormatted(each) || g.onlyLinksMore(each):
 		case g.judgeFile(each) || g.judgeExpectedCode(each) || g.judgeHelper(each) || g.judgeExcluded(each):
 		case hasInlineTests(rel):
 			g.judgeValues(each)
@@ -183,7 +183,7 @@ func (g *given) judgeFile(c change.PathChange) bool {
 	case role != "":
 	case g.uses.loaded[rel]:
 		role = RoleSettings
-	case usesTestLibrary(rel, was) || usesTestLibrary(rel, now):
+	case (usesTestLibrary(rel, was) || usesTestLibrary(rel, now)) && !g.onlyBorrows(c, was, now):
 		role = RoleTest
 	case g.uses.scripts[rel] && !isProgram:
 		if g.putBack(concernOf(c, RoleCheck), rel, nil) && c.Exists && !namedAsTool(rel) {

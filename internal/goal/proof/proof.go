@@ -4,7 +4,7 @@
 // still mean what they did. If the goal has changed anything that decides what they
 // test, they are run again while the journal has put that back as it was.
 // What decides is told by names (roles.go), by what the checks start, load and open (started.go, recipes.go, opened.go),
-// by content (manifests.go, inline.go, insource.go, predeclared.go, constraints.go, mentions.go, data.go, helpers.go,
+// by content (manifests.go, inline.go, insource.go, predeclared.go, constraints.go, mentions.go, data.go, helpers.go, borrowed.go,
 // shadows.go, stubs.go, packages.go, harmless.go)
 // and by trial runs (scripts.go, examples.go, inspected.go).
 // Nor may fewer tests run than at the start (shortfall.go, skips.go, unbuilt.go, uncompiled.go).
