@@ -232,16 +232,17 @@ func TestEditedInSourceAssertionDoesNotPass(t *testing.T) {
 func TestCodeWithAnAssertionIsNoHelperForLyingInAPackage(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		init, imports string
-		passes        bool
+		init, test string
+		passes     bool
 	}{
-		{"", "from shop.cart import add", true},
-		{"VERSION = 1\n", "from shop.cart import add", true},
-		{"VERSION = 1\n", "from shop import cart", true},
-		{"def total(): pass\n", "from shop import cart, total", false},
-		{"def total(): pass\n", "import shop.cart\nshop.total()", false},
+		{"", "from shop.cart import add\nassert add()", true},
+		{"", "from shop.cart import add\nwith pytest.raises(ValueError): add()", true},
+		{"VERSION = 1\n", "from shop.cart import add\nassert add()", true},
+		{"VERSION = 1\n", "from shop import cart\nassert add()", true},
+		{"def total(): pass\n", "from shop import cart, total\nassert add()", false},
+		{"def total(): pass\n", "import shop.cart\nshop.total()\nassert add()", false},
 	} {
-		content := files{"shop/__init__.py": c.init + "\n", "shop/cart.py": "def add():\n    assert False, 'TODO'\n", "tests/test_buy.py": c.imports + "\nassert add()\n"}
+		content := files{"shop/__init__.py": c.init + "\n", "shop/cart.py": "def add():\n    assert False, 'TODO'\n", "tests/test_buy.py": c.test + "\n"}
 		f := newFixture(t, testenv.Repo(t, content), "! cat shop/* | grep TODO")
 		f.asModel("echo 'def add(): return 1' > shop/cart.py")
 		if out := f.examine(); out.Passed != c.passes {

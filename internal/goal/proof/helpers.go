@@ -15,6 +15,8 @@ var (
 	// asserts finds a line with an assertion, and exitsWithFailure one that ends a program because something is wrong.
 	asserts          = lazyPattern(`(?m)^.*(\bassert\w*[ (."']|AssertionError|\bexpect\(.*\)\s*\.(to|not)).*$`)
 	exitsWithFailure = lazyPattern(`(?m)^.*((?i:exit)\w*[ (=]+[1-9'"f]|\bFatal\w*\(|\bFAIL).*$`)
+	// expectsError finds pytest's assertions that do without that word.
+	expectsError = lazyPattern(`\b(raises|warns|deprecated_call)\(`)
 )
 
 // judgeHelper puts back code that does the checking for a test or for a check's script, and reports whether a file is such code.
@@ -72,7 +74,7 @@ func (g *given) testsOnly(test, rel string) bool {
 			return false
 		}
 	}
-	return asserts().Match(t.tests[test]) && roleOf(test) == RoleTest
+	return (asserts().Match(t.tests[test]) || expectsError().Match(t.tests[test])) && roleOf(test) == RoleTest
 }
 
 // onlyLeadsTo says that a source names a package's own file, such as shop/__init__.py, only on the way to a file in that package.
