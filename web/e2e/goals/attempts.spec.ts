@@ -43,7 +43,7 @@ test('attempts on different models are compared, and the one chosen is applied',
   await attempt(2).getByRole('link', { name: 'Attempt 2' }).click()
   await page.getByRole('link', { name: 'Compare' }).click()
   await button(page, 'Apply attempt 3').click()
-  await expect(page.getByText('Apply attempt 3, which is not proved?')).toBeVisible()
+  await expect(page.getByRole('dialog', { name: 'Apply attempt 3, which is not proved?' })).toBeVisible()
   await button(page, 'Cancel').click()
   expect(repo.read('src/cart.ts')).toBe(cart)
   await button(page, 'Apply attempt 2').click()
