@@ -28,8 +28,8 @@ type Rewound struct {
 	Unqueued []event.UserMessage
 }
 
-// Rewind goes back to before a message. Background commands that started after it are stopped, and
-// earlier ones go on. It takes the files back first: if that is refused, the conversation is as it was.
+// Rewind goes back to before a message. Background commands that started or got input after it are stopped,
+// and others go on. It takes the files back first: if that is refused, the conversation is as it was.
 func (a *App) Rewind(ctx context.Context, record store.Conversation, to Rewind) (Rewound, error) {
 	return a.rewind(ctx, record, to, nil)
 }

@@ -60,6 +60,8 @@ type Checkpoint struct {
 	finished atomic.Bool
 	// reported is the Seq of the last step that an Outcome has told of.
 	reported int64
+	// inherited are the command's steps in this run, from before it was handed over, that no Outcome has told of.
+	inherited []*step
 	// Exactly one of lock and alive is set.
 	lock  *writeLock
 	alive *flock.Flock
@@ -192,7 +194,8 @@ func (c *Checkpoint) describe(ctx context.Context, steps []*step, mask func(stri
 	for _, st := range steps {
 		c.reported = max(c.reported, st.Seq)
 	}
-	h := fold(steps)
+	h := fold(slices.Concat(c.inherited, steps))
+	c.inherited = nil
 	outcome.AddUncovered(h.gaps)
 	for _, g := range h.changedRepositories() {
 		for _, part := range c.journal.gitParts(g.worktree, g.net()) {

@@ -66,7 +66,7 @@ type step struct {
 	Seq int64
 	// Began is the Seq at which the step's command began, or else its own.
 	Began int64
-	// Started is set if the command was handed over from another run. It is Began of the command's first steps.
+	// Started is set if the command was handed over to a later run or message. It is Began of the command's first steps.
 	Started int64
 	How     How
 	Origin  Origin

@@ -16,9 +16,10 @@ import (
 // ErrFinished says that a command has ended.
 var ErrFinished = errors.New("the checkpoint is finished already")
 
-// Resume is Begin for a background command that is about to get input. What it changes from now on belongs to origin's run.
+// Resume is Begin for a background command that is about to get input. What it changes from now on belongs to origin's run,
+// and counts as begun after since, so that an undo of what follows that position takes it back.
 // open lists the files that it has open for writing, each as the call that would open it. The warnings are about its earlier work.
-func (all *Checkpoints) Resume(ctx context.Context, origin Origin, command Command, open func() []intercept.Call) (warnings []*msg.Message, _ error) {
+func (all *Checkpoints) Resume(ctx context.Context, origin Origin, since Position, command Command, open func() []intercept.Call) (warnings []*msg.Message, _ error) {
 	all.using.Lock()
 	defer all.using.Unlock()
 	for i, c := range all.each {
@@ -26,7 +27,7 @@ func (all *Checkpoints) Resume(ctx context.Context, origin Origin, command Comma
 		switch {
 		case c.finished.Load():
 			err = ErrFinished
-		case c.marker.Origin.Run == origin.Run:
+		case c.marker.Origin.Run == origin.Run && Position(c.marker.Began) > since:
 			err = c.check(ctx, command)
 		default:
 			var earlier []*msg.Message
@@ -82,7 +83,12 @@ func (all *Checkpoints) handOver(ctx context.Context, i int, origin Origin, comm
 		all.each[i], ending = next, old
 	}
 	_ = os.Remove(data.confinementPath(ending.marker.name())) // if it stays, the quarantine comes early
+	reported, inherited := old.reported, old.inherited
 	outcome, unfinished := ending.Finish(ctx, func(string) string { return "" })
+	if err == nil && unfinished == nil && old.marker.Origin.Run == origin.Run {
+		next.inherited, unfinished = old.stepsAfter(reported)
+		next.inherited = slices.Concat(inherited, next.inherited)
+	}
 	if unfinished != nil {
 		outcome.Warnings = append(outcome.Warnings, msg.New("undo.failed", "Undo: {cause}", unfinished))
 	}
@@ -132,15 +138,20 @@ func (c *Checkpoint) soFar(ctx context.Context, mask func(string) string) (outco
 	if err != nil {
 		return outcome, err
 	}
-	names, err := c.journal.data.list(doneSteps)
-	if err != nil {
-		return outcome, err
-	}
-	steps, err := c.journal.data.readAll(slices.DeleteFunc(names, func(n stepName) bool { return n.began != c.marker.Began || n.seq <= c.reported }))
+	steps, err := c.stepsAfter(c.reported)
 	if err == nil {
 		c.describe(ctx, steps, mask, &outcome)
 	}
 	return outcome, err
+}
+
+// stepsAfter reads the checkpoint's steps that follow a Seq.
+func (c *Checkpoint) stepsAfter(seq int64) ([]*step, error) {
+	names, err := c.journal.data.list(doneSteps)
+	if err != nil {
+		return nil, err
+	}
+	return c.journal.data.readAll(slices.DeleteFunc(names, func(n stepName) bool { return n.began != c.marker.Began || n.seq <= seq }))
 }
 
 // scanAsCommand records the differences as it would after a command in the foreground.
@@ -154,7 +165,7 @@ func (c *Checkpoint) scanAsCommand(ctx context.Context) error {
 	return err
 }
 
-// earlierSteps reads the steps that a command made for other runs, before it was handed over.
+// earlierSteps reads the steps that a command made before it was handed over.
 func (d dataDir) earlierSteps(marker *step) []*step {
 	if marker.Started == 0 {
 		return nil

@@ -247,7 +247,8 @@ func (r *run) invocation(call string) tool.Invocation {
 	c := r.conversation
 	return tool.Invocation{
 		Conversation: c.ID(), Run: r.id, RunTitle: r.title, Call: call,
-		Output: func(text string) { c.log.announce(&event.Output{Call: call, Text: text}) },
-		Notice: c.Notify,
+		LastMessage: view(c.log, func(s *state) time.Time { return s.lastMessage }),
+		Output:      func(text string) { c.log.announce(&event.Output{Call: call, Text: text}) },
+		Notice:      c.Notify,
 	}
 }

@@ -24,6 +24,8 @@ type state struct {
 	lastReply map[string]int64
 	// messages counts the user's messages that were not rewound.
 	messages int
+	// lastMessage is the time of the user's latest message.
+	lastMessage time.Time
 	// mode is the one that the latest run had last, not counting what was rewound.
 	mode policy.Mode
 	// startMode is that of a run whose first message has yet to be seen.
@@ -57,6 +59,8 @@ func (s *state) observe(e event.Event) {
 		s.running = e.Run
 	case *event.RunFinished:
 		s.running = ""
+	case *event.UserMessage:
+		s.lastMessage = e.Time
 	case *event.Reply:
 		s.unanswered = data.Message.Calls()
 	case *event.Rewound:

@@ -10,6 +10,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"ambit/internal/llm"
 	"ambit/internal/msg"
@@ -152,6 +153,8 @@ type Invocation struct {
 	Run          string
 	// RunTitle is the first line of the request that started the run.
 	RunTitle string
+	// LastMessage is when the user's latest message was stored. The user can rewind to there.
+	LastMessage time.Time
 	// Call is the call's id; for a Draft, that of its first call.
 	Call string
 	// ResultLimit, if not zero, is how many bytes of a result the model is sent. A tool

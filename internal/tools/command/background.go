@@ -207,18 +207,19 @@ func (r *Runner) StopAll() {
 	}
 }
 
-// StopAfter is Stop for every background command that started after a time.
+// StopAfter is Stop for every background command that started or got input after a time. Input cannot be taken back,
+// and may have set something going.
 func (r *Runner) StopAfter(t time.Time) {
 	var stopping sync.WaitGroup
 	for _, j := range r.background.list() {
-		if j.started.After(t) {
+		if j.started.After(t) || j.terminal.typedAfter(t) {
 			stopping.Go(j.stopForUser)
 		}
 	}
 	stopping.Wait()
 }
 
-// DropAfter is StopAfter, and takes those commands off the list. It returns their warnings that nobody has heard yet.
+// DropAfter is StopAfter, and takes those that started after it off the list. It returns their warnings that nobody has heard yet.
 func (r *Runner) DropAfter(t time.Time) (warnings []*msg.Message) {
 	r.StopAfter(t)
 	b := &r.background

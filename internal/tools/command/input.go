@@ -167,13 +167,20 @@ func (r *Runner) resume(ctx context.Context, in tool.Invocation, e *execution, a
 	r.secrets.maskFiles(slices.Concat(hidden, readable), true)
 	command := e.recorded
 	command.Progress, command.Accepted = in.Notice, accepted
-	return e.checkpoint.Resume(ctx, originOf(in), command, e.process.OpenForWriting)
+	var since change.Position
+	if !in.LastMessage.IsZero() {
+		since = change.PositionAt(in.LastMessage)
+	}
+	return e.checkpoint.Resume(ctx, originOf(in), since, command, e.process.OpenForWriting)
 }
 
 // send types each piece once the program has taken the one before, since many programs drop or misread what is typed ahead.
 // It returns when it typed the last.
 func (j *job) send(ctx context.Context, pieces []screen.Key) (last time.Time, _ error) {
 	t, began := j.terminal, time.Now()
+	t.mu.Lock()
+	t.typed = began
+	t.mu.Unlock()
 	for i, piece := range pieces {
 		if i > 0 && pieces[i-1] == "\x1b" {
 			j.pause(ctx, escapePause, nil)

@@ -37,8 +37,8 @@ type terminal struct {
 	screen *screen.Screen
 	// history has all that has scrolled off, for the user.
 	history transcript
-	// printed is when output last came.
-	printed time.Time
+	// printed is when output last came, and typed when input did.
+	printed, typed time.Time
 	// unfinished is what has been typed since the last whole line.
 	unfinished string
 	// explained says that the model has been told how to type.
@@ -139,6 +139,16 @@ func (t *terminal) take(whole bool) (_ unread, note string) {
 	}
 	_, _ = io.WriteString(visibleWriter{&t.output.transcript}, strings.Join(lines, "")) // a transcript never fails
 	return t.output.take(), note
+}
+
+// typedAfter reports whether input came after a time. t may be nil.
+func (t *terminal) typedAfter(when time.Time) bool {
+	if t == nil {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.typed.After(when)
 }
 
 // state returns when output last came, and whether the terminal looks like that of a program which waits for input.
