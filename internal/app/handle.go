@@ -38,6 +38,8 @@ type Client struct {
 	Resumed bool
 	// ShowsApproval says that the user chooses the conversation's approval mode in this client. For others it holds only if it is narrower than the folder's.
 	ShowsApproval bool
+	// RichAnswers says that the client draws the images, diagrams and formulas in an answer, which the model is told.
+	RichAnswers bool
 	// Goal says that the client works on the goal that the conversation belongs to. No other client can take such a conversation.
 	Goal bool
 	// Unattended says that nobody reads the notices that the client is given.

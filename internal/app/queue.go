@@ -113,7 +113,7 @@ func (a *App) Unqueue(ctx context.Context, id, message string) error {
 // runInBackground needs the mutex, as do the other methods in this file.
 func (c *liveConversation) runInBackground(ctx context.Context, record store.Conversation, message *event.UserMessage) error {
 	life, stop := context.WithCancelCause(c.app.life)
-	h, err := c.take(ctx, record, Client{Approver: c.app.AskSubscribers(c.id), Stop: stop, ShowsApproval: true})
+	h, err := c.take(ctx, record, Client{Approver: c.app.AskSubscribers(c.id), Stop: stop, ShowsApproval: true, RichAnswers: true})
 	if err != nil {
 		stop(nil)
 		return err

@@ -180,6 +180,7 @@ func (h *Handle) setup(ctx context.Context, request Request, given event.Overrid
 		return setup, noPrice(setup.Model.Choice)
 	}
 	setup.Context.PinnedContext = append(setup.Context.PinnedContext, request.Pinned...)
+	setup.Context.RichAnswers = h.client.RichAnswers
 	setup.Controls, setup.Restrictions = controls, restrictions
 	setup.OpenWorktree = func(ctx context.Context, title string) (*session.Worktree, error) {
 		return rt.openWorktree(ctx, controls, setup.Hooks, title)

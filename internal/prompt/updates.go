@@ -26,6 +26,7 @@ var (
 const (
 	topicInstructions = "instructions"
 	topicSituation    = "situation"
+	topicDisplay      = "how answers are shown"
 	// folderTopic starts the topics of nested instructions, which RunContext does not repeat.
 	folderTopic = "folder "
 )
@@ -43,6 +44,8 @@ type RunContext struct {
 	Instructions string
 	// PinnedContext holds whatever else the model should always know, a topic each.
 	PinnedContext []event.ContextUpdate
+	// RichAnswers says that the user reads the answers where images, diagrams and formulas are drawn.
+	RichAnswers bool
 	// Role, if set, makes the model a subagent with these instructions.
 	Role string
 	// ResultLimit is set in small-model mode: the bytes of one result that the model is sent.
@@ -60,6 +63,9 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 		definitions = append(definitions, each.Definition())
 	}
 	update := append([]event.ContextUpdate{{Topic: topicSituation, Text: situation(facts)}}, facts.PinnedContext...)
+	if facts.RichAnswers && facts.Role == "" && facts.ResultLimit == 0 {
+		update = append(update, event.ContextUpdate{Topic: topicDisplay, Text: display(facts)})
+	}
 	if t.prefix == nil || t.prefix.ResultLimit != facts.ResultLimit || !slices.EqualFunc(t.prefix.Tools, definitions, llm.Tool.Equal) {
 		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions, ResultLimit: facts.ResultLimit}
 		if facts.Role != "" {
@@ -118,6 +124,13 @@ func SubagentsUpdate(agents []extension.Agent) event.ContextUpdate {
 		lines = append(lines, "- "+agent.Name+": "+strings.Join(strings.Fields(agent.Description), " "))
 	}
 	return event.ContextUpdate{Topic: "subagents", Text: strings.Join(lines, "\n")}
+}
+
+func display(facts RunContext) string {
+	if facts.Workspace == "" {
+		return "Answers can show mermaid blocks and $TeX$."
+	}
+	return "Answers can show mermaid blocks, $TeX$ and ![](path) of an image in the workspace or $TMPDIR."
 }
 
 const onlyReading = "changes will be denied, and commands get a read-only workspace and no network."
