@@ -88,6 +88,8 @@ type toolRuntime struct {
 	stale bool
 	// stopMasking ends the masking of the tokens that are renewed while the conversation is open.
 	stopMasking func()
+	// answerFiles holds the temporary files that replies have named, each with the version that was last copied.
+	answerFiles map[string]string
 	// stopFinding, if set, ends findRepository and waits for it.
 	stopFinding func()
 
@@ -100,7 +102,7 @@ type toolRuntime struct {
 }
 
 func (a *App) openRuntime(ctx context.Context, record store.Conversation, config toolConfig, client Client, publish func(event.Event)) (_ *toolRuntime, err error) {
-	rt := &toolRuntime{app: a, toolConfig: config, workspace: record.Workspace}
+	rt := &toolRuntime{app: a, toolConfig: config, workspace: record.Workspace, answerFiles: map[string]string{}}
 	rt.extensions.told = new(sync.Map)
 	rt.secrets.Store(new(a.Providers.Secrets()))
 	if rt.trusted {

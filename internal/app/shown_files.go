@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
 	"ambit/internal/document"
+	"ambit/internal/kept"
 	"ambit/internal/msg"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/attachment"
@@ -21,6 +24,8 @@ type ShownFolders struct {
 	workspace *workspace.Workspace
 	// own are the folders of the conversation itself, each under the name that its model uses.
 	own []workspace.Mount
+	// copies, if set, stand in for the files that have gone from own.
+	copies *kept.Copies
 }
 
 // ShownInWorkspace returns one workspace's folder. Close it after use.
@@ -29,8 +34,8 @@ func (a *App) ShownInWorkspace(dir string) (*ShownFolders, error) {
 	return &ShownFolders{app: a, workspace: w}, err
 }
 
-// ShownInConversation returns the folders that a conversation may show files from: its workspace and,
-// while the conversation is loaded, the temporary folder of its commands. Close them after use.
+// ShownInConversation returns the folders that a conversation may show files from: its workspace, the temporary
+// folder of its commands, and the copies of what its answers named there. Close them after use.
 func (a *App) ShownInConversation(ctx context.Context, id string) (*ShownFolders, error) {
 	record, err := a.Store.ConversationByID(ctx, id)
 	if err != nil {
@@ -42,13 +47,23 @@ func (a *App) ShownInConversation(ctx context.Context, id string) (*ShownFolders
 			return nil, err
 		}
 	}
+	folders.copies = new(a.copiesOf(record.ID))
 	_ = a.withCommands(record.ID, func(rt *toolRuntime) error { // without commands there is no such folder
-		if root, at := rt.sandbox.Temp(); root != nil {
-			folders.own = append(folders.own, workspace.Mount{Root: root, At: at}, workspace.Mount{Root: root, At: "$TMPDIR"})
-		}
+		folders.own = rt.temporaryMounts()
 		return nil
 	})
 	return folders, nil
+}
+
+func (a *App) copiesOf(id string) kept.Copies { return kept.NewCopies(a.Store.ShownDir(id)) }
+
+// temporaryMounts returns the temporary folder of the conversation's commands under each of its names, once there is one.
+func (rt *toolRuntime) temporaryMounts() []workspace.Mount {
+	root, at := rt.sandbox.Temp()
+	if root == nil {
+		return nil
+	}
+	return []workspace.Mount{{Root: root, At: at}, {Root: root, At: "$TMPDIR"}}
 }
 
 // Close releases the workspace. The conversation keeps its own folders open.
@@ -75,25 +90,43 @@ func (f *ShownFolders) locate(name string) (workspace.Path, error) {
 	return f.workspace.Resolve(name)
 }
 
+// open opens a regular file, or else its copy, and returns the name under which it is shown.
+func (f *ShownFolders) open(name string) (_ *os.File, shown string, _ error) {
+	found, err := f.locate(name)
+	if err == nil && f.app.Sensitive(found, false) {
+		return nil, "", SensitiveError{name}
+	}
+	if err == nil {
+		var file *os.File
+		if file, _, err = found.Open(); err == nil {
+			return file, found.Name(), nil
+		}
+	}
+	if f.copies != nil {
+		shown = path.Clean(filepath.ToSlash(name))
+		if file, err := f.copies.Open(shown); err == nil {
+			return file, shown, nil
+		}
+	}
+	return nil, "", FileError{name, err}
+}
+
 // read reads a regular file with load.
 func (f *ShownFolders) read(name string, load func(io.Reader) ([]byte, error)) (File, error) {
-	path, err := f.locate(name)
+	file, shown, err := f.open(name)
 	if err != nil {
-		return File{}, FileError{name, err}
-	}
-	if f.app.Sensitive(path, false) {
-		return File{}, SensitiveError{name}
-	}
-	file, info, err := path.Open()
-	if err != nil {
-		return File{}, FileError{name, err}
+		return File{}, err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return File{}, FileError{name, err}
+	}
 	start, err := load(file)
 	if err != nil {
 		return File{}, FileError{name, err}
 	}
-	return File{Name: path.Name(), Size: info.Size(), Version: versionOf(info), Start: start}, nil
+	return File{Name: shown, Size: info.Size(), Version: versionOf(info), Start: start}, nil
 }
 
 func versionOf(info fs.FileInfo) string {

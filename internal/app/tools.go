@@ -37,6 +37,7 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 		set.Tools, set.Applied = slices.Concat(rt.withSymbols(rt.fileTools(c), false), rt.commands.Tools(), rt.gitTools(c)), f.Journal.Applied
 		set.Tools = append(set.Tools, rt.browser.Tool())
 		set.EndRun = rt.app.MCP().EndRun
+		set.Replied = func(text string) { rt.keepAnswerFiles(c, text) }
 		set.Overview = &overview.Survey{Workspace: f.Workspace, Git: f.Git, Environ: rt.app.Environ, Home: rt.app.Home}
 		set.Close = func() error {
 			return errors.Join(rt.browser.Close(), rt.code.Close(), rt.commands.Close(), rt.sandbox.Close())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"ambit/internal/app"
 	"ambit/internal/document/documenttest"
 	"ambit/internal/modeltest"
 	"ambit/internal/testenv"
@@ -56,6 +57,46 @@ func TestConversationShowsItsOwnTemporaryFiles(t *testing.T) {
 		row{"GET /files/preview?conversation=$ID&path=$TMPDIR/chart.svg", "", texts{"text": "drawn\n"}},
 		row{"POST /conversations/$OTHER/files/lookup", names, texts{"files": "[]"}},
 	)
+}
+
+func TestTemporaryFilesThatAnAnswerNamesStayUntilTheConversationIsDeleted(t *testing.T) {
+	t.Parallel()
+	const secret = "q8Zr2LmV5xT9bN4kW7cH1pD6sJ3fY0gAeU"
+	script := `cd "$TMPDIR" && echo first > chart.svg && echo a,b > 'my table (1).csv' && echo 그림 > 그림.svg &&
+		echo x > unnamed.txt && echo A=b > .env && printf 'it is %s%s\n' ` + secret[:9] + " " + secret[9:] + ` > log.txt`
+	answer := "![](<$TMPDIR/chart.svg>), [all]($TMPDIR/my%20table%20(1).csv), $TMPDIR/그림.svg를, `$TMPDIR/.env` and $TMPDIR/log.txt:1."
+	w := ready(t, "auto", texts{".env": "TOKEN=" + secret + "\n"}, calling("run_command", object{"script": script}), modeltest.Turn{Text: answer},
+		calling("run_command", object{"script": `echo redrawn > "$TMPDIR/chart.svg"`}), modeltest.Turn{Text: "Redrawn."})
+	if level, _, _ := w.app.SandboxLevel(t.Context(), w.dir); level != tool.SandboxFull {
+		testenv.Missing(t, "the full sandbox")
+	}
+	stream := w.watch()
+	stream.say("draw")
+	stream.say("again")
+	record, err := w.app.Store.ConversationByID(t.Context(), w.names["ID"])
+	w.must(err)
+	handle, err := w.app.Conversation(t.Context(), record, app.Client{})
+	w.must(err)
+	w.must(handle.End())
+
+	w.names["OTHER"] = w.play(row{"POST /conversations", `{"workspace":"$DIR"}`, nil}).Get("id").Str
+	const kept = `"$TMPDIR/chart.svg","$TMPDIR/my table (1).csv","$TMPDIR/그림.svg","$TMPDIR/log.txt"`
+	const names = `{"names":[` + kept + `,"$TMPDIR/.env","$TMPDIR/unnamed.txt"]}`
+	w.play(
+		row{"POST /conversations/$ID/files/lookup", names, texts{"files.#.path": "[" + kept + "]"}},
+		row{"GET /files/preview?conversation=$ID&path=$TMPDIR/chart.svg", "", texts{"text": "redrawn\n"}},
+		row{"POST /conversations/$OTHER/files/lookup", names, texts{"files": "[]"}},
+	)
+	copies, _ := filepath.Glob(filepath.Join(w.app.Store.ShownDir(record.ID), "*"))
+	for _, name := range copies {
+		if content, err := os.ReadFile(name); err != nil || strings.Contains(string(content), secret) {
+			t.Errorf("a copy holds %q, %v", content, err)
+		}
+	}
+	w.play(row{"DELETE /conversations/$ID", "", nil})
+	if _, err := os.Stat(w.app.Store.ShownDir(record.ID)); len(copies) != 4 || err == nil {
+		t.Errorf("%d copies, and after deleting: %v", len(copies), err)
+	}
 }
 
 // The browser tests read pages. Compiling the engine for that is slow under the race detector.

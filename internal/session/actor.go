@@ -174,6 +174,9 @@ func (a *actor) Dropped(retry agent.Retry) {
 // Replied implements agent.Host.
 func (a *actor) Replied(reply llm.Reply) {
 	a.lastText, a.running = reply.Message.Text(), nil
+	if replied := a.conversation.toolset.Replied; replied != nil && a.agent == "" {
+		replied(a.lastText)
+	}
 	a.record(&event.Reply{Message: reply.Message, Stop: reply.Stop, Usage: reply.Usage, Charge: reply.Charge})
 }
 

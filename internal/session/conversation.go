@@ -45,6 +45,8 @@ type Toolset struct {
 	Applied func(ctx context.Context, run, call string) (bool, error)
 	// NewErrors may be nil.
 	NewErrors NewErrors
+	// Replied, if set, is given the text of each reply of the main model, before that is stored.
+	Replied func(text string)
 	// EndRun, if set, returns the changes that belong to a run and that no result has listed.
 	EndRun func(run string) change.Outcome
 	// Close, if set, ends whatever the tools left running.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -107,7 +108,7 @@ func (s *Store) DiscardConversation(ctx context.Context, id string) error {
 }
 
 // DeleteConversation removes a conversation from the database's file, its search index and
-// its write-ahead log, with its kept texts and what an automation's history quotes of it.
+// its write-ahead log, with its kept texts and files, and what an automation's history quotes of it.
 // It gives ErrBusy if the conversation is open.
 func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 	lock, err := s.LockConversation(id)
@@ -117,7 +118,7 @@ func (s *Store) DeleteConversation(ctx context.Context, id string) error {
 	defer os.Remove(s.lockPath(id))
 	defer lock.Close()
 	if filepath.Base(id) == id && filepath.IsLocal(id) && id != "." {
-		if err := os.RemoveAll(s.KeptDir(id)); err != nil {
+		if err := errors.Join(os.RemoveAll(s.KeptDir(id)), os.RemoveAll(s.ShownDir(id))); err != nil {
 			return msg.New("store.output_not_deleted", "the conversation's saved output cannot be deleted: {cause}", err)
 		}
 	}

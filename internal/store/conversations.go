@@ -97,6 +97,9 @@ func (s *Store) ConversationLocked(id string) bool {
 // KeptDir is the folder of a conversation's long texts. DeleteConversation removes it.
 func (s *Store) KeptDir(id string) string { return filepath.Join(s.dir, "kept", id) }
 
+// ShownDir is the folder of the temporary files that a conversation's answers name. DeleteConversation removes it.
+func (s *Store) ShownDir(id string) string { return filepath.Join(s.dir, "shown", id) }
+
 func (s *Store) lockPath(id string) string {
 	return filepath.Join(s.dir, "locks", "conversation-"+id)
 }
