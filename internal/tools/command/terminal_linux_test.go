@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"ambit/internal/change"
 	"ambit/internal/testenv"
@@ -120,6 +121,21 @@ func TestInputIsUndoneWithTheRunThatTypedIt(t *testing.T) {
 				return d.config.Journal.Undo(ctx, change.Selection{Run: step.run})
 			}, step.want)
 		}
+	})
+}
+
+func TestInputAfterAMessageIsUndoneApartFromInputBeforeIt(t *testing.T) {
+	eachLevel(t, func(t *testing.T, level tool.Sandbox) {
+		d := newFixture(t, testenv.Dir(t, map[string]string{"a.txt": "old\n"}), setup{level: level})
+		d.shell()
+		d.enter("echo one > a.txt; echo do''ne", "done")
+		between := tree(t, d.dir)
+		d.in.LastMessage = time.Now()
+		d.enter("echo two | tee a.txt b.txt; echo ag''ain", "again")
+		d.StopAfter(d.in.LastMessage)
+		d.restores(func(ctx context.Context, _ change.Selection) (change.Report, error) {
+			return d.config.Journal.Undo(ctx, change.Selection{Run: "run", Since: change.PositionAt(d.in.LastMessage)})
+		}, between)
 	})
 }
 
