@@ -80,7 +80,7 @@ func (w Why) Sentence() *msg.Message {
 	case WhyGitControl:
 		return msg.New("why.git_control", "These changes can make Git run a program outside the sandbox, send your work elsewhere, or steer later runs, so they are applied only if you allow it.")
 	case WhyOutdatedSandbox:
-		return msg.New("why.outdated_sandbox", "This command can do more than one that started now could, so input to it asks. Starting it again ends that.")
+		return msg.New("why.outdated_sandbox", "This command started with wider access than a new one would get, so each input needs approval until it is restarted.")
 	}
 	return nil
 }

@@ -67,6 +67,25 @@ test('an approval in another conversation calls the user back', async ({ page, a
   expect((await ambit.api.GET('/api/v1/rules')).data?.items).toEqual([])
 })
 
+test('input names the command that got it, and a screen keeps its rows', async ({ page, ambit, model, repo }) => {
+  await ambit.setUp(repo.path)
+  model.reply(
+    { calls: [['run_command', { argv: ['cat'], terminal: true }]] },
+    { calls: [['run_command', { terminal_id: 1, stdin: `${'wide '.repeat(23)}\n` }]] },
+    'Typed.',
+  )
+  await ambit.open(page, `/c/${await ambit.converse('Type', { workspace: repo.path })}`)
+  for (const shown of ['In a terminal', 'Type this into the command?']) {
+    await expect(approval(page)).toContainText(shown)
+    await expect(approval(page)).not.toContainText('Not known in advance')
+    await button(page, 'Allow').click()
+  }
+  await expect(transcript(page)).toContainText('Typed.')
+  await expect(button(page, /^Run\s*cat/)).toContainText('in the background')
+  await button(page, /^Type\s*wide.*into cat$/).click()
+  await expect(transcript(page).getByRole('group', { name: 'Output' })).toHaveCSS('white-space', 'pre')
+})
+
 test('a command shows its output as it runs, and one in the background is reached and stopped', async ({
   page,
   ambit,

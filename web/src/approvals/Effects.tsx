@@ -154,7 +154,7 @@ function Command({ command }: { command: Schemas['Command'] }) {
         <Fact label={t('folder')} values={[`./${command.dir ?? ''}`]} />
         <Fact label={t('env')} values={command.env} />
         <Fact label={t('stdin')} values={[command.stdin]} />
-        <Fact label={t('dynamic')} values={[say(command.dynamic_msg ?? command.dynamic)]} />
+        <Fact label={t('dynamic')} values={[say(command.dynamic_msg ?? command.dynamic) || undefined]} />
       </dl>
     </>
   )

@@ -50,7 +50,7 @@ export const t = defineStrings(
     inTerminal: 'In a terminal',
     askInput: 'Type this into the command?',
     why_outdated_sandbox:
-      'This command can do more than one that started now could, so input to it asks. Starting it again ends that.',
+      'This command started with wider access than a new one would get, so each input needs approval until it is restarted.',
     timeout: 'Time limit',
     dynamic: 'Not known in advance',
     builtin: 'built into the shell',

@@ -13,8 +13,11 @@ export const plainOutput = (text: string) =>
     .join('\n')
     .trimEnd()
 
-/** A command's or a tool's text. While `live`, it keeps to its end unless the user has scrolled up. */
-export function Output({ text, live }: { text: string; live?: boolean }) {
+/**
+ * A command's or a tool's text. While `live`, it keeps to its end unless the user has scrolled up.
+ * A terminal's `screen` keeps its rows and columns.
+ */
+export function Output({ text, live, screen }: { text: string; live?: boolean; screen?: boolean }) {
   const box = useRef<HTMLPreElement>(null)
   const atEnd = useRef(true)
   useLayoutEffect(() => {
@@ -23,7 +26,7 @@ export function Output({ text, live }: { text: string; live?: boolean }) {
   return (
     <pre
       ref={box}
-      className="verbatim output"
+      className={screen ? 'verbatim output screen' : 'verbatim output'}
       role="group"
       aria-label={t('output')}
       tabIndex={0}

@@ -94,16 +94,22 @@ function Outcome({ row }: { row: ToolRow }) {
   if (row.call.name === 'ask_user')
     return result.is_error ? <Badge>{t('notAnswered')}</Badge> : <span className="truncate">{answerIn(result)}</span>
   if (result.is_error) return <Badge tone="danger">{summaryOf(result) || t('failed')}</Badge>
-  // The list of background commands says how it is doing now.
-  if (row.effects?.command?.background && result.waiting) return t('inBackground')
   const changes = ownChanges(row)
   const total = (field: 'added' | 'removed') => changes.reduce((sum, change) => sum + (change[field] ?? 0), 0)
   return (
     <>
       {changes.length > 0 && <LineCounts added={total('added')} removed={total('removed')} />}
-      {result.summary && !row.effects?.memory && <span className="truncate">{summaryOf(result)}</span>}
+      {result.summary && !row.effects?.memory && <span className="truncate">{stateOf(result, row)}</span>}
     </>
   )
+}
+
+/** A row does not say that a command runs, which would go out of date. The list of background commands does. */
+function stateOf(result: Schemas['ToolResult'], { effects }: ToolRow) {
+  const command = effects?.command
+  if (!command || !result.background_pending) return summaryOf(result)
+  if (!command.input) return t('inBackground')
+  return t('typedInto', { command: (command.script ?? command.argv?.[0] ?? '').slice(0, 40) })
 }
 
 /** Why a call failed, if that was written for a person. Otherwise the model's text is shown. */
@@ -145,7 +151,9 @@ function Details({ row }: { row: ToolRow }) {
         </pre>
       )}
       {error && <p className="as-written">{error}</p>}
-      {result?.text && !error && !denied && !onlyDiffs && <Output text={result.text} />}
+      {result?.text && !error && !denied && !onlyDiffs && (
+        <Output text={result.text} screen={effects?.command?.terminal} />
+      )}
       {!result?.image_file && <Images result={result} />}
       {!effects?.commit && <Diffs files={ownChanges(row)} />}
     </>
