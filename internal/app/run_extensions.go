@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/extension"
@@ -81,6 +82,8 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 	f := rt.folder
 	if f == nil {
 		f = &Folder{}
+	} else if err := rt.quarantinePlanted(ctx); err != nil {
+		return err
 	}
 	l, err := rt.app.library(ctx, f.Workspace, f.Git)
 	if err != nil {
@@ -112,6 +115,13 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 	setup.Agents = extension.SubagentListing(agents, setup.Model.Choice.ContextWindow)
 	setup.Nested = func(path string) (updates []event.ContextUpdate) {
 		nested, problems := l.Nested(path)
+		if len(nested) > 0 && !rt.conversation.Tainted() {
+			if err := rt.quarantinePlanted(rt.app.life); err != nil {
+				rt.notifyOnce(msg.Of(err))
+				return nil
+			}
+			nested, problems = l.Nested(path)
+		}
 		rt.notifyOfProblems(problems)
 		for _, each := range nested {
 			updates = append(updates, event.ContextUpdate{Topic: each.Folder, Text: each.String()})
@@ -126,6 +136,22 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 		rt.notifyOnce(msg.New("hook.needs_trust", "Your hooks do not run here, because they need the sandbox of a trusted folder."))
 	} else if len(hooks) > 0 {
 		setup.Hooks = &hook.Runner{Library: l, Hooks: hooks, Exec: rt.commands.Hook}
+	}
+	return nil
+}
+
+// quarantinePlanted comes before instructions are read. A command that outside content steered may
+// have created some and still be running, in this conversation or another.
+func (rt *toolRuntime) quarantinePlanted(ctx context.Context) error {
+	const patience = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	warnings, err := rt.folder.Journal.Folders().QuarantineTainted(ctx)
+	for _, warning := range warnings {
+		rt.conversation.Notify(warning)
+	}
+	if err != nil {
+		return msg.New("extension.unchecked", "the folder's instructions were not read, because a running command may have written them: {cause}", err)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ambit/internal/msg"
@@ -93,14 +94,51 @@ func (w *writeLock) review(ctx context.Context, marker *step, how How) (steps []
 	return append(steps, removal), warnings, nil
 }
 
-// quarantineRunning reviews the confined commands that are still running, newest first as
-// changes are credited, and returns QuarantineError if there is anything to tell.
+// QuarantineTainted takes away what running commands of tainted conversations have planted, so that no run
+// obeys it, and returns what to tell the user. Without such a command it takes no lock.
+func (f Folders) QuarantineTainted(ctx context.Context) (warnings []*msg.Message, _ error) {
+	for _, j := range f {
+		planted, err := j.quarantineTainted(ctx)
+		if warnings = append(warnings, j.placed(planted)...); err != nil {
+			return warnings, err
+		}
+	}
+	return warnings, nil
+}
+
+func (j *Journal) quarantineTainted(ctx context.Context) ([]*msg.Message, error) {
+	tainted := func(rules *confinement) bool { return rules != nil && rules.Tainted }
+	names, err := j.data.list(runningSteps)
+	if !slices.ContainsFunc(names, func(name stepName) bool { return tainted(j.data.confinement(name)) }) {
+		return nil, err
+	}
+	j.flushCommands(ctx, sourcePaths)
+	w, err := j.acquireLock(ctx, "", nil)
+	if err != nil {
+		return nil, err
+	}
+	defer w.release()
+	return w.reviewRunning(ctx, tainted)
+}
+
+// quarantineRunning reviews all the confined commands that are still running, and returns QuarantineError if there is anything to tell.
 func (w *writeLock) quarantineRunning(ctx context.Context) error {
+	planted, err := w.reviewRunning(ctx, func(rules *confinement) bool { return rules != nil })
+	for _, warning := range planted {
+		w.progress(warning)
+	}
+	if len(planted) > 0 {
+		return errors.Join(QuarantineError(planted), err)
+	}
+	return err
+}
+
+// reviewRunning reviews the chosen commands that are still running, newest first as changes are credited.
+func (w *writeLock) reviewRunning(ctx context.Context, chosen func(*confinement) bool) (planted []*msg.Message, _ error) {
 	names, err := w.data.list(runningSteps)
-	var planted QuarantineError
 	for i := len(names) - 1; i >= 0 && err == nil; i-- {
 		var marker *step
-		if marker, err = w.data.read(runningSteps, names[i]); err == nil && w.data.confinement(names[i]) != nil {
+		if marker, err = w.data.read(runningSteps, names[i]); err == nil && chosen(w.data.confinement(names[i])) {
 			var warnings []*msg.Message
 			if marker.How == intercepted {
 				warnings, err = w.reviewIntercepted(ctx, marker)
@@ -112,13 +150,7 @@ func (w *writeLock) quarantineRunning(ctx context.Context) error {
 			err = nil
 		}
 	}
-	for _, warning := range planted {
-		w.progress(warning)
-	}
-	if len(planted) > 0 {
-		return errors.Join(planted, err)
-	}
-	return err
+	return planted, err
 }
 
 // acceptRepositoriesSince keeps background commands from being blamed for the repositories that an unsandboxed command made.
