@@ -160,6 +160,13 @@ func TestAdd(t *testing.T) {
 printf 'require example.test/sum v0.0.0\nreplace example.test/sum => ./sum\n' >> go.mod
 echo 'package calc; import "example.test/sum"; var Add = sum.Of' > calc.go`, ""},
 	)
+	// Now with a recipe under which go test names only the tests that fail.
+	testenv.Program(t, "make")
+	testenv.Write(t, u.dir, files{"Makefile": "test:\n\tgo test -vet=off $(GOFLAGS) ./...\n"})
+	u.trySolutions("make test", solution{"fix without counts", fix, ""})
+	if err := os.Remove(filepath.Join(u.dir, "Makefile")); err != nil {
+		t.Fatal(err)
+	}
 	// Now with tests that do not build at the start.
 	testenv.Write(t, u.dir, files{
 		"calc.go": "package calc\n",

@@ -35,8 +35,8 @@ type tally struct {
 	subtests int
 	// standIns counts the tests that unittest makes up for the modules that it cannot load.
 	standIns int
-	// goOpen counts the Go tests that have begun and not ended.
-	goOpen int
+	// goOpen counts the Go tests that have begun and not ended, and goRan those that have passed or failed.
+	goOpen, goRan int
 	// rustPlaces are those that the compiler has pointed to.
 	rustPlaces []Place
 	details    TestDetails
@@ -54,10 +54,10 @@ var (
 			return countRule{regexp.MustCompile(pattern), count}
 		}
 		return []countRule{
-			rule(goResult+`(PASS|FAIL): [^/ ]+ \(`, func(t *tally, m []string) { t.addOne(m[1] == "FAIL"); t.goOpen-- }),
+			rule(goResult+`(PASS|FAIL): [^/ ]+ \(`, func(t *tally, m []string) { t.addGoResult(m[1] == "FAIL") }),
 			rule(goLine+`=== RUN +[^/\s]+(/)?`, (*tally).addGoStart),
 			rule(goLine+`PASS(\\n"\})?$`, func(t *tally, _ []string) { t.goEnded++ }),
-			rule(goLine+`ok  (?:\t|\\t)(?:([^\s\\]+).*\[no tests to run\])?`, func(t *tally, m []string) { t.goPassed++; t.addWithoutTests(m) }),
+			rule(goLine+`ok  (?:\t|\\t)(?:([^\s\\]+).*\[no tests to run\])?`, (*tally).addGoPackage),
 			rule(goLine+`(?:\? +)?(?:\t|\\t)([^\s\\]+)(?:\t|\\t)+(?:\[no test files\]|coverage: )`, (*tally).addWithoutTests),
 			rule(`^ERROR: (\S+) \(unittest\.loader\._FailedTest\b`, (*tally).addUnloaded),
 			rule(goLine+`FAIL(\t|\\t)(\S*).*\[(build|setup) failed\]`, (*tally).addUnbuilt),
@@ -112,9 +112,19 @@ func counts(summary string) map[string]int {
 
 func (t *tally) add(ran, failed int) { t.reported, t.ran, t.failed = true, t.ran+ran, t.failed+failed }
 
-func (t *tally) addOne(failed bool) {
-	if t.add(1, 0); failed {
+func (t *tally) addGoResult(failed bool) {
+	t.reported = true
+	t.goRan++
+	t.goOpen--
+	if failed {
 		t.failed++
+	}
+}
+
+func (t *tally) addGoPackage(m []string) {
+	t.goPassed++
+	if t.addWithoutTests(m); m[1] == "" {
+		t.details.uncounted++
 	}
 }
 
@@ -232,7 +242,8 @@ func (t *tally) result(verboseGo bool) *TestCount {
 	t.endLine()
 	t.details.brokeOff = t.details.brokeOff || t.goOpen > 0
 	count := &TestCount{Ran: max(t.ran, 0), Failed: t.failed, Unfinished: max(t.rustOpen, 0)}
-	if verboseGo || t.goVerbose {
+	if verboseGo || t.goVerbose { // otherwise go test names only the failures, and a fix would seem to lose tests
+		count.Ran, t.details.uncounted = count.Ran+t.goRan, 0
 		count.Unfinished += max(t.goPassed-t.goEnded, 0)
 		t.reported = t.reported || t.goPassed > 0
 	}
@@ -264,6 +275,8 @@ type TestDetails struct {
 	RustFailed bool `json:"rust_failed,omitempty"`
 	// withoutTests are the Go packages that were built, and had no test to run.
 	withoutTests []string
+	// uncounted is how many Go packages passed tests that they did not name.
+	uncounted int
 	// brokeOff says that a test program failed or was cut short, though perhaps none of its tests is reported as failed.
 	brokeOff bool
 	// printed says that there was any output.

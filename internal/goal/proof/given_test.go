@@ -13,7 +13,8 @@ func TestCountsAreReadFromEachRunner(t *testing.T) {
 	t.Parallel()
 	for output, want := range map[string]TestCount{
 		"=== RUN   TestA\n--- PASS: TestA (0.00s)\n    --- PASS: TestA/x (0.00s)\n--- SKIP: TestB (0.00s)\nPASS\nok  \ta\t0.1s\nok  \tb\t0.1s\n": {Ran: 1, Unfinished: 1},
-		`{"Action":"output","Output":"--- FAIL: TestA (0.00s)\n"}`:                                                                               {Ran: 1, Failed: 1},
+		"--- FAIL: TestA (0.00s)\nFAIL\nFAIL\ta\t0.1s\n":                                                                       {Failed: 1},
+		`{"Action":"output","Output":"=== RUN   TestA\n"}` + "\n" + `{"Action":"output","Output":"--- FAIL: TestA (0.00s)\n"}`: {Ran: 1, Failed: 1},
 		"FAIL\tcalc [build failed]\n": {Failed: 1},
 		"ERROR: a.b (unittest.loader._FailedTest.a.b)\nRan 2 tests in 0.1s\nFAILED (errors=1)\n": {Ran: 1, Failed: 1},
 		"===== 1 failed, 2 passed, 3 skipped, 1 warning, 1 error in 61.20s (0:01:01) =====\r\n":  {Ran: 3, Failed: 2},

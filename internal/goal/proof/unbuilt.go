@@ -21,7 +21,7 @@ func (g *given) stillUntested(check []string, was TestCount, start TestDetails, 
 	if wanted == 0 && was.Failed > 0 && !isNamed && (!start.RustFailed || now.Tests == nil || g.hadRustTests()) {
 		wanted = 1
 	}
-	switch ran := now.Tests.orNone().Ran; {
+	switch ran := now.Tests.orNone().Ran + now.details.uncounted; {
 	case ran >= wanted || ran >= wanted-g.testsGivenUp(check):
 		return nil
 	case len(owing) == 0:
