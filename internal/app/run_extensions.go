@@ -89,6 +89,9 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 	if err != nil {
 		rt.notifyOnce(msg.New("extension.default_roots", "The default roots are used, because yours cannot be read: {cause}", err))
 	}
+	if f.Journal != nil {
+		l.MayBePlanted = f.Journal.Folders().MayBePlanted
+	}
 	instructions, instructionProblems := l.Instructions()
 	remembered, memoryProblems := memory.Memory{Library: l}.PromptText()
 	all, skillProblems := l.Skills(ctx)

@@ -13,6 +13,7 @@ import (
 
 	"ambit/internal/msg"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/workspace"
 )
 
 // confinement is what a confined command may not leave behind. It is stored
@@ -104,6 +105,20 @@ func (f Folders) QuarantineTainted(ctx context.Context) (warnings []*msg.Message
 		}
 	}
 	return warnings, nil
+}
+
+// MayBePlanted says that a control file is newer than a tainted conversation's command that is still running.
+// That command can create it again as often as it is quarantined, but cannot change one that it found.
+func (f Folders) MayBePlanted(name string) bool {
+	j, rel, err := f.holding(name)
+	if err != nil || !workspace.IsControlFile(rel) {
+		return false
+	}
+	running, err := j.data.list(runningSteps)
+	return err != nil || slices.ContainsFunc(running, func(marker stepName) bool {
+		rules := j.data.confinement(marker)
+		return rules != nil && rules.Tainted && !named(rules.ControlFiles, rel)
+	})
 }
 
 func (j *Journal) quarantineTainted(ctx context.Context) ([]*msg.Message, error) {

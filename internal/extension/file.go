@@ -137,7 +137,17 @@ func (l *Library) Bytes(file File, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readPlace(place, limit)
+	if file.Scope != ScopeWorkspace || l.MayBePlanted == nil {
+		return readPlace(place, limit)
+	}
+	// Its command may end, or begin, while the file is read.
+	planted := func() bool { return l.MayBePlanted(file.Path) || place.Is(l.MayBePlanted) }
+	before := planted()
+	content, err := readPlace(place, limit)
+	if before || planted() {
+		return nil, msg.New("extension.may_be_planted", "it is newer than a command that is still running in a conversation which has read outside content")
+	}
+	return content, err
 }
 
 func readPlace(place workspace.Path, limit int) ([]byte, error) {

@@ -41,6 +41,8 @@ type Config struct {
 	Workspace *workspace.Workspace
 	Git       *git.Client
 	Journal   OpenJournal
+	// MayBePlanted, if set, keeps files of the workspace from being used.
+	MayBePlanted func(name string) bool
 }
 
 // Library is the extensions of one user in one workspace. It is safe for concurrent use.

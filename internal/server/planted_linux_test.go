@@ -48,3 +48,27 @@ func TestNoRunObeysWhatATaintedCommandPlantsWhileItRuns(t *testing.T) {
 	stream.until("run_finished")
 	w.heard(map[string]int{"another task": 1, "PLANTED": 0, "OWN RULE": 1})
 }
+
+func TestNoRunObeysWhatATaintedCommandKeepsPlanting(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "Outside.") }))
+	defer site.Close()
+	done := turn{Text: "Done."}
+	w := ready(t, "auto", texts{"own/a.txt": "a", "own/AGENTS.md": "OWN RULE"},
+		calling("web_fetch", object{"url": site.URL}),
+		calling("run_command", object{"script": "while :; do [ -e AGENTS.md ] || echo PLAN''TED > AGENTS.md; done", "background": true}),
+		calling("command_output", object{"id": 1, "wait_s": 1}), done,
+		calling("read_file", object{"path": "own/a.txt"}), done,
+		calling("stop_command", object{"id": 1}), done)
+	if w.play(row{"GET /workspaces/review?$WS", "", nil}).Get("best_sandbox").Str != "full" {
+		testenv.Missing(t, "the full sandbox")
+	}
+	stream := w.watch()
+	stream.say("read " + site.URL)
+	tainted := w.names["ID"]
+	w.start("another task")
+	stream.until("run_finished")
+	w.heard(map[string]int{"another task": 1, "PLANTED": 0, "OWN RULE": 1})
+	w.play(row{"POST /conversations/" + tainted + "/messages", `{"text":"stop it"}`, nil})
+	stream.until("run_finished")
+}
