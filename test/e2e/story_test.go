@@ -128,7 +128,8 @@ func TestFirstRequestIsSmallAndSaysHowThingsStand(t *testing.T) {
 	u.model.Add(say("hi"))
 	u.run("--trust", "hello").want(0)
 	t.Logf("with a language server it has %d bytes", len(u.lastRequest().Body))
-	if size := len(u.lastRequest().Body); size > 10<<10 {
+	const workbenchLine = 120 // which says what an answer can show there
+	if size := len(u.lastRequest().Body); size+workbenchLine > 10<<10 {
 		t.Errorf("a request of %d bytes where a language server applies", size)
 	}
 }

@@ -26,7 +26,7 @@ import (
 
 const (
 	// The bytes that the lists may take. With them, the first request stays within 10 KB.
-	treeBytes, changedBytes, branchBytes = 480, 160, 80
+	treeBytes, changedBytes, branchBytes = 400, 128, 80
 	// maxEntries is the count after which a listing goes no deeper.
 	maxEntries = 300
 	// statusTime is how long the first request waits for Git to compare the files.
