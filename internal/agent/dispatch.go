@@ -241,7 +241,7 @@ func (d *dispatcher) prepare(ctx context.Context, t task) (*tool.Action, tool.In
 
 // propose applies the calls all or nothing.
 func (d *dispatcher) propose(ctx context.Context, tasks []task) {
-	step, draft := Step{Tool: tasks[0].tool}, tasks[0].drafter().Begin()
+	step, draft := Step{Tool: tasks[0].tool, EquivalentCalls: map[string][]llm.Call{}}, tasks[0].drafter().Begin()
 	results := make([]tool.Result, len(tasks))
 	for i, t := range tasks {
 		step.Calls = append(step.Calls, t.Call)
@@ -252,6 +252,7 @@ func (d *dispatcher) propose(ctx context.Context, tasks []task) {
 		if err != nil {
 			results[i] = failure(err)
 		}
+		step.EquivalentCalls[t.ID] = results[i].EquivalentCalls
 	}
 	outcome := failure(errSibling)
 	if !slices.ContainsFunc(results, func(result tool.Result) bool { return result.IsError }) {

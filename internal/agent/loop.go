@@ -46,6 +46,8 @@ type Step struct {
 	Tool   *tool.Tool
 	Calls  []llm.Call
 	Action *tool.Action
+	// EquivalentCalls has, by the ID of each staged call, those of its Result.
+	EquivalentCalls map[string][]llm.Call
 }
 
 // Limits bound one run.

@@ -202,7 +202,9 @@ func (a *actor) Finished(ctx context.Context, call llm.Call, result tool.Result)
 		if a.mayChange() {
 			a.cue(cueOf(a.running[i]))
 		}
-		a.fire(ctx, hook.Call{Event: hook.PostToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments, Result: &result})
+		a.fire(ctx, hook.Call{
+			Event: hook.PostToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments, Parts: result.EquivalentCalls, Result: &result,
+		})
 	} else if runContext := a.setup.Context; runContext.Workspace != "" && !runContext.Trusted && a.setup.Approver == nil && c.tool(call.Name) == nil {
 		a.needTrust()
 	}

@@ -74,7 +74,10 @@ func (r *run) checkMessage(ctx context.Context, message event.UserMessage) error
 // beforeTool lets hooks object to any of a step's calls.
 func (a *actor) beforeTool(ctx context.Context, step agent.Step) (reason string, blocked bool) {
 	for _, call := range step.Calls {
-		if verdict := a.fire(ctx, hook.Call{Event: hook.PreToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments}); verdict.Block {
+		verdict := a.fire(ctx, hook.Call{
+			Event: hook.PreToolUse, In: a.invocation(a.callID(call)), Tool: call.Name, Arguments: call.Arguments, Parts: step.EquivalentCalls[call.ID],
+		})
+		if verdict.Block {
 			return verdict.Reason, true
 		}
 	}

@@ -209,6 +209,8 @@ type Result struct {
 	// Fingerprint, if set, stands for Text in telling whether a repeated call gave
 	// something new. It leaves out what the tool itself makes differ, such as the name of a copy.
 	Fingerprint string `json:"-"`
+	// EquivalentCalls is like the Tool's, for a call whose edits are known only once it is staged.
+	EquivalentCalls []llm.Call `json:"-"`
 	// EndsRun finishes the run once the other calls of this reply have their results.
 	EndsRun bool `json:"ends_run,omitempty"`
 	// ResumeState is the tool's own note for OnResume. It holds no secret.

@@ -120,6 +120,22 @@ func TestARenameIsAProposalThatCanBeUndone(t *testing.T) {
 	u.has(before)
 }
 
+func TestAHookForEditsSeesEachFileOfARename(t *testing.T) {
+	const price = "price/price.go"
+	content := goProject()
+	content[".claude/settings.json"] = hookFile(files{
+		"PreToolUse Edit":  `if grep '"file_path":"[^"]*/order/' | grep -q '"new_string":"var Label.*price.Add('; then echo "order is locked" >&2; exit 2; fi`,
+		"PostToolUse Edit": `grep -o '"path":"[^"]*"' >> formatted`,
+	})
+	u := newUser(t, content, calls(renameSymbol(price, "Cart", "Basket")), calls(renameSymbol("order/주문 one.go", "Total", "Add")),
+		calls(renameSymbol("order/주문 one.go", "Total", "Plus")), calls(argv("true")), say("done"))
+	u.withServer("gopls")
+	u.trustHooks()
+	u.act()
+	contains(t, u.step(1), "Denied by a hook", "order is locked")
+	u.has(files{"formatted": `"path":"price/price.go"` + "\n" + `"path":"order/주문 one.go"` + "\n" + `"path":"price/price.go"` + "\n"})
+}
+
 func TestTypeScriptServersFindABreakAndRename(t *testing.T) {
 	for _, server := range []string{"typescript-language-server", "tsc"} {
 		t.Run(server, func(t *testing.T) {
