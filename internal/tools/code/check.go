@@ -43,6 +43,15 @@ type check struct {
 	checked map[string]string
 }
 
+func (c *check) isDone() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // problem is an error in a file.
 type problem struct {
 	// name is the file's, as it is shown.
@@ -87,6 +96,9 @@ func (m *Manager) startCheck(server *instance, edited map[string]original, late 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if i := slices.IndexFunc(m.checks, func(c *check) bool { return c.server == server }); i >= 0 {
+		if earlier := m.checks[i]; !earlier.isDone() && time.Now().After(earlier.deadline) {
+			server.slow.Store(true)
+		}
 		m.checks[i].cancel()
 		maps.Copy(edited, m.checks[i].edited)
 		m.checks = slices.Delete(m.checks, i, i+1)
@@ -94,7 +106,7 @@ func (m *Manager) startCheck(server *instance, edited map[string]original, late 
 	if m.lifetime.Err() != nil || len(edited) > maxEdited {
 		return
 	}
-	wait := cmp.Or(m.Wait, defaultWait)
+	wait := m.timeouts.result
 	c := &check{server: server, edited: edited, waited: late, done: make(chan struct{}), deadline: time.Now().Add(wait)}
 	if server.slow.Load() {
 		c.deadline = time.Now().Add(wait / 5)
@@ -109,7 +121,9 @@ func (m *Manager) startCheck(server *instance, edited map[string]original, late 
 		_ = server.use(ctx, func(ctx context.Context) error { // a server that fails has nothing to report
 			warm := len(server.client.Shown()) > 0
 			err := c.run(ctx)
-			server.slow.Store(warm && time.Since(started) > wait)
+			if err == nil {
+				server.slow.Store(warm && time.Since(started) > wait)
+			}
 			return err
 		})
 	})

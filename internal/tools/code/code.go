@@ -30,12 +30,17 @@ import (
 	"ambit/internal/workspace/search"
 )
 
+// timeouts bounds each kind of wait.
+type timeouts struct {
+	// result is how long an edit's result waits for its errors.
+	result time.Duration
+	// answer is how long a server may work without finishing a check or a call, after which it counts as crashed.
+	answer time.Duration
+	// idle is how long it outlasts its latest use.
+	idle time.Duration
+}
+
 const (
-	// defaultWait is how long an edit's result waits for its errors.
-	defaultWait = 5 * time.Second
-	// answerLimit is how long a server gets for one check or one call, after which it counts as crashed.
-	answerLimit = 2 * time.Minute
-	idleLimit   = 10 * time.Minute
 	// maxCrashes is how often a server may crash before it is left alone.
 	maxCrashes = 3
 	maxSource  = 2 << 20
@@ -51,14 +56,13 @@ type Config struct {
 	Servers func() []Server
 	// Ready, if set, waits until the workspace has its installed packages.
 	Ready func()
-	// Wait replaces defaultWait if it is not zero.
-	Wait time.Duration
 }
 
 // Manager holds the language servers of one conversation in one workspace. It is safe for concurrent use.
 type Manager struct {
 	Config
-	finder *search.Finder
+	timeouts timeouts
+	finder   *search.Finder
 	// lifetime ends with Close.
 	lifetime context.Context
 	end      context.CancelFunc
@@ -73,6 +77,7 @@ type Manager struct {
 // New returns a Manager, which starts nothing until it is used.
 func New(config Config) *Manager {
 	m := &Manager{Config: config, finder: &search.Finder{Git: config.Git, Masker: config.Masker, Rules: config.Workspace.Rules}}
+	m.timeouts = timeouts{result: 5 * time.Second, answer: 2 * time.Minute, idle: 10 * time.Minute}
 	m.lifetime, m.end = context.WithCancel(context.Background())
 	return m
 }

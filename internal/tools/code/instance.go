@@ -21,7 +21,8 @@ type instance struct {
 	Server
 	manager *Manager
 	crashes atomic.Int32
-	// slow says that its last check took longer than a result waits, although it was running already.
+	// slow says that its last check took longer than a result waits, although it was running
+	// already, or that the next edit found one still unfinished after that time.
 	slow atomic.Bool
 
 	// turn is held by whoever uses the fields below.
@@ -35,6 +36,8 @@ type instance struct {
 	files stamps
 	index fileIndex
 	idle  *time.Timer
+	// unfinished is the time that it has spent on abandoned uses since it last finished one.
+	unfinished time.Duration
 }
 
 // use calls work with the server running and in step with the disk. A server that
@@ -49,12 +52,18 @@ func (in *instance) use(ctx context.Context, work func(context.Context) error) e
 	if ready := in.manager.Ready; ready != nil {
 		ready()
 	}
-	limited, cancel := context.WithTimeout(ctx, answerLimit)
+	started := time.Now()
+	limited, cancel := context.WithTimeout(ctx, in.manager.timeouts.answer-in.unfinished)
 	defer cancel()
 	err := in.catchUp(limited)
 	if err == nil {
 		err = work(limited)
 	}
+	if err != nil && ctx.Err() != nil {
+		in.unfinished += time.Since(started)
+		return ctx.Err()
+	}
+	in.unfinished = 0
 	switch {
 	case errors.Is(err, command.ErrNoReaders):
 		in.crashes.Store(maxCrashes)
@@ -90,7 +99,7 @@ func (in *instance) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	in.idle.Reset(idleLimit)
+	in.idle.Reset(in.manager.timeouts.idle)
 	events := in.files.changesTo(files)
 	in.files = files
 	if err := in.tell(ctx, events); err != nil {
@@ -101,13 +110,13 @@ func (in *instance) catchUp(ctx context.Context) error {
 
 func (in *instance) start(ctx context.Context, confinement command.Confinement) error {
 	m := in.manager
-	stdin, toServer := io.Pipe()
+	stdin := newQueue()
 	fromServer, stdout := io.Pipe()
 	process, err := m.Commands.StartReader(m.lifetime, confinement, proc.Cmd{Path: in.Path, Argv: in.Argv, Stdin: stdin, Stdout: stdout})
 	if err != nil {
 		return err
 	}
-	streams := &pipes{from: fromServer, to: toServer}
+	streams := &pipes{from: fromServer, to: stdin}
 	go func() {
 		_, _ = process.Wait() // however it ended, the client finds its streams closed
 		streams.Close()
@@ -116,7 +125,7 @@ func (in *instance) start(ctx context.Context, confinement command.Confinement) 
 		streams.Close()
 		process.Stop()
 	}
-	in.idle = time.AfterFunc(idleLimit, in.stopWhenFree)
+	in.idle = time.AfterFunc(m.timeouts.idle, in.stopWhenFree)
 	in.client, err = lsp.Connect(ctx, streams, m.Workspace.Dir(), in.options)
 	return err
 }
@@ -174,19 +183,3 @@ func (in *instance) show(ctx context.Context, paths ...string) (shown []string, 
 	}
 	return shown, nil
 }
-
-// pipes joins a server's output and input.
-type pipes struct {
-	from *io.PipeReader
-	to   *io.PipeWriter
-}
-
-func (p *pipes) Read(data []byte) (int, error) { return p.from.Read(data) }
-
-// Write gives up on a server that has stopped reading.
-func (p *pipes) Write(data []byte) (int, error) {
-	defer time.AfterFunc(answerLimit, func() { p.Close() }).Stop()
-	return p.to.Write(data)
-}
-
-func (p *pipes) Close() error { return errors.Join(p.from.Close(), p.to.Close()) }

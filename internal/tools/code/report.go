@@ -53,9 +53,7 @@ func (m *Manager) await(ctx context.Context, c *check) (late, finished bool) {
 	case <-ctx.Done():
 	case <-time.After(time.Until(c.deadline)):
 	}
-	select {
-	case <-c.done:
-	default:
+	if !c.isDone() {
 		return late, false
 	}
 	m.mu.Lock()
