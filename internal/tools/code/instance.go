@@ -34,8 +34,10 @@ type instance struct {
 	surroundings string
 	// files are the server's, as it was last told of them.
 	files stamps
-	index fileIndex
-	idle  *time.Timer
+	// unloaded are the new ones that it may not have taken into its project.
+	unloaded []string
+	index    fileIndex
+	idle     *time.Timer
 	// unfinished is the time that it has spent on abandoned uses since it last finished one.
 	unfinished time.Duration
 }
@@ -135,7 +137,7 @@ func (in *instance) stop() {
 		in.idle.Stop()
 		in.kill()
 	}
-	in.client, in.kill, in.files, in.index = nil, nil, nil, nil
+	in.client, in.kill, in.files, in.unloaded, in.index = nil, nil, nil, nil, nil
 }
 
 func (in *instance) stopWhenFree() {
@@ -155,8 +157,14 @@ func (in *instance) tell(ctx context.Context, events map[string]lsp.FileEvent) e
 			}
 		}
 	}
-	if err := in.client.FilesChanged(ctx, events); err != nil || in.wholeProject || len(events) > maxShown {
+	if err := in.client.FilesChanged(ctx, events); err != nil {
 		return err
+	}
+	if in.wholeProject {
+		return in.load(ctx, events)
+	}
+	if len(events) > maxShown {
+		return nil
 	}
 	for path, event := range events {
 		if event != lsp.Deleted {
@@ -166,6 +174,27 @@ func (in *instance) tell(ctx context.Context, events map[string]lsp.FileEvent) e
 		}
 	}
 	return nil
+}
+
+// load has the server take new files into its project. gopls loads a new package only once
+// it has been shown one of its files, and then too late for that round of checking.
+func (in *instance) load(ctx context.Context, events map[string]lsp.FileEvent) error {
+	for path, event := range events {
+		if event == lsp.Created {
+			in.unloaded = append(in.unloaded, path)
+		}
+	}
+	shown, err := in.show(ctx, in.unloaded[:min(len(in.unloaded), maxShown)]...)
+	if len(shown) > 0 {
+		_, err = in.client.Errors(ctx, shown)
+	}
+	for _, path := range shown {
+		err = errors.Join(err, in.client.Hide(ctx, path))
+	}
+	if err == nil {
+		in.unloaded = nil
+	}
+	return err
 }
 
 // show shows the server some files as they are on disk, and returns those that could be read.

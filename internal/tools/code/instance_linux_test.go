@@ -142,3 +142,15 @@ func TestACallCanBeStoppedWhileItsServerDoesNotRead(t *testing.T) {
 		t.Errorf("it ended with %v", err)
 	}
 }
+
+func TestANewPackageIsCheckedAndRenamedIn(t *testing.T) {
+	f := newFixture(t, "exec gopls")
+	f.write("a.go", "package a\n\nvar Old = 1\n")
+	f.finds("b/b.go", "package b\n\nvar B = missing\n", "b/b.go:3: undefined: missing")
+	testenv.Write(t, f.Workspace.Dir(), map[string]string{"c/c.go": "package c\n\nimport \"a\"\n\nvar C = a.Old\n"})
+	_, text, err := f.rename(t.Context(), input{Path: "a.go", Symbol: "Old", RenameTo: "New"})
+	if err != nil || !strings.Contains(text, "in 2 files: a.go, c/c.go") {
+		t.Errorf("%q, %v", text, err)
+	}
+	f.finds("a.go", "package a\n", "c/c.go:5: undefined: a.Old")
+}
