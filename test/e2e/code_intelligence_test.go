@@ -136,6 +136,16 @@ func TestAHookForEditsSeesEachFileOfARename(t *testing.T) {
 	u.has(files{"formatted": `"path":"price/price.go"` + "\n" + `"path":"order/주문 one.go"` + "\n" + `"path":"price/price.go"` + "\n"})
 }
 
+func TestARenameSaysThatItCouldNotLookAtRestrictedFiles(t *testing.T) {
+	content := goProject()
+	maps.Copy(content, files{"price/hidden.go": "package price\n\nvar private Cart\n", ".claude/settings.json": `{"permissions": {"deny": ["Read(price/hidden.go)"]}}`})
+	u := newUser(t, content, calls(renameSymbol("price/price.go", "Cart", "Basket")), calls(argv("true")), say("done"))
+	u.withServer("gopls")
+	u.act()
+	contains(t, u.step(0), "Renamed Cart to Basket in 1 file", "Not looked at: 1 source file,")
+	lacks(t, u.step(0), "private")
+}
+
 func TestTypeScriptServersFindABreakAndRename(t *testing.T) {
 	for _, server := range []string{"typescript-language-server", "tsc"} {
 		t.Run(server, func(t *testing.T) {

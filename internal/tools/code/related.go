@@ -3,6 +3,7 @@ package code
 import (
 	"cmp"
 	"context"
+	"errors"
 	"hash/crc32"
 	"maps"
 	"path/filepath"
@@ -43,6 +44,8 @@ type indexedFile struct {
 	stamp
 	words   wordSet
 	secrets []secret
+	// withheld says that the server cannot see it.
+	withheld bool
 }
 
 // updateIndex reads the files that have changed since it was last called.
@@ -53,8 +56,8 @@ func (in *instance) updateIndex(ctx context.Context) error {
 	maps.DeleteFunc(in.index, func(path string, file indexedFile) bool { return file.stamp != in.files[path] })
 	for path, current := range in.files {
 		if _, known := in.index[path]; !known && ctx.Err() == nil {
-			file, _ := in.manager.read(path) // one that cannot be read holds nothing
-			in.index[path] = indexedFile{current, wordsOf(file.String()), in.manager.secretsOf(file.String())}
+			file, err := in.manager.read(path) // one that cannot be read holds nothing
+			in.index[path] = indexedFile{current, wordsOf(file.String()), in.manager.secretsOf(file.String()), errors.Is(err, errWithheld)}
 		}
 	}
 	return ctx.Err()
@@ -88,6 +91,15 @@ func (in *instance) related(ctx context.Context, text string, onlyMatches bool) 
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
 	return paths[:min(len(paths), maxRelated)], nil
+}
+
+func (index fileIndex) countWithheld() (n int) {
+	for _, file := range index {
+		if file.withheld {
+			n++
+		}
+	}
+	return n
 }
 
 // score shares a point for each word among the files that have it.

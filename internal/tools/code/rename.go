@@ -112,5 +112,8 @@ func (in *instance) describeRename(ctx context.Context, old, name string, rewrit
 	if left = slices.Compact(left); len(left) > 0 {
 		text += fmt.Sprintf("\n%s still stands on %s of code or comments:\n%s", old, count(len(left), "line"), strings.Join(left[:min(len(left), maxLeft)], "\n"))
 	}
+	if n := in.index.countWithheld(); n > 0 {
+		text += fmt.Sprintf("\nNot looked at: %s, sensitive or restricted. A use there keeps the old name; tell the user.", count(n, "source file"))
+	}
 	return text, nil
 }
