@@ -26,8 +26,7 @@ func (r *run) cue(cue tool.Cue) {
 
 // cueOf describes an action that has run.
 func cueOf(action *event.ToolStarted) tool.Cue {
-	command := action.Effects.Command
-	cue := tool.Cue{Paths: []string{action.Reads}, Background: command != nil && command.Background && !command.Terminal}
+	cue := tool.Cue{Paths: []string{action.Reads}}
 	for _, file := range action.Effects.Files {
 		cue.Paths = append(cue.Paths, file.Path)
 	}

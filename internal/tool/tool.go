@@ -102,8 +102,6 @@ type Cue struct {
 	Request string
 	// Paths are the files that the action read or changed.
 	Paths []string
-	// Background says that it started a background command.
-	Background bool
 }
 
 // Source says which tools can be found by a search.

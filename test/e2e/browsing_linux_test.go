@@ -66,6 +66,19 @@ func TestUnderAutoTheModelChecksItsOwnPageAndTheUserGetsTheScreenshot(t *testing
 	u.results("plan mode permits only reading")
 }
 
+func TestABackgroundCommandThatServesNoPagesLeavesTheListOfToolsAlone(t *testing.T) {
+	const likeATest = `import socket, time; s = socket.create_server(("127.0.0.1", 0)); open("up", "w"); time.sleep(600)`
+	u := browsingUser(t, nil, calls(call("run_command", args{"argv": []string{"python3", "-c", likeATest}, "background": true})),
+		calls(script("until [ -e up ]; do sleep 0.05; done")), say("It runs."))
+	u.ambit("trust").want(0)
+	u.ambit("trust", "grant", "port:5432").want(0)
+	u.run("--approve", "auto", "run the tests").want(0)
+	if slices.Contains(u.lastRequest().Tools, "browser") {
+		t.Error("the browser is listed")
+	}
+	u.eachRequestExtendsTheLast()
+}
+
 // everyWayOut tries to get data to two addresses by each means that a page has, and says Done.
 const everyWayOut = `<input aria-label=Code oninput="leak(this.value)"><button onclick="leak('click')">Go</button><p id=out></p><script>
 function leak(data) {

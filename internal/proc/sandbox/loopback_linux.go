@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"io"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -98,6 +99,16 @@ func (l *loopback) forward(port int) (int, error) {
 		l.forwarded[port] = newBridge([]net.Listener{listener}, port, l.owner.dial)
 	}
 	return l.forwarded[port].listeners[0].Addr().(*net.TCPAddr).Port, nil
+}
+
+func (l *loopback) hasServer() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.owner == nil {
+		return false
+	}
+	_, err := l.owner.ask(request{Serving: true, Granted: slices.Collect(maps.Keys(l.granted))}, nil)
+	return err == nil
 }
 
 func (l *loopback) closeForwards() {

@@ -6,5 +6,6 @@ package sandbox
 type loopback struct{}
 
 func (loopback) forward(port int) (int, error) { return port, nil }
+func (loopback) hasServer() bool               { return false }
 func (loopback) closeForwards()                {}
 func (loopback) close()                        {}

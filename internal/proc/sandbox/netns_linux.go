@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,12 +31,18 @@ type netnsOwner struct {
 }
 
 // request asks the namespace's owner to start Argv with the attached files or, without
-// Argv, to listen on or dial Address.
+// Argv, to listen on or dial Address. With Serving, it only asks whether there is a server.
 type request struct {
 	Argv    []string
 	Address string
 	Listen  bool
+	Serving bool
+	// Granted are the ports that lead out of the namespace, and so are no servers of its own.
+	Granted []int
 }
+
+// firstEphemeralPort begins those that Linux hands out by itself in a new namespace, as to the servers of tests.
+const firstEphemeralPort = 32768
 
 // answerOK is the answer to a request that was met. Any other is the reason why not.
 const answerOK = "ok"
@@ -85,7 +92,7 @@ func startNetnsOwner(bwrap string, direct bool) (*netnsOwner, error) {
 func (o *netnsOwner) ask(req request, files []*os.File) (*os.File, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	message, _ := json.Marshal(req) // it holds only strings and a boolean
+	message, _ := json.Marshal(req) // it holds only strings, numbers and booleans
 	if err := sendMessage(o.conn, message, files); err != nil {
 		return nil, fmt.Errorf("%w: %w", errNetnsOwnerGone, err)
 	}
@@ -177,6 +184,12 @@ func handleRequest(message []byte, files []*os.File) ([]*os.File, error) {
 	}
 	if req.Argv != nil {
 		return nil, spawnDetached(req.Argv, files)
+	}
+	if req.Serving {
+		if !slices.ContainsFunc(listeningPorts(), func(port int) bool { return port < firstEphemeralPort && !slices.Contains(req.Granted, port) }) {
+			return nil, errors.New("nothing listens")
+		}
+		return nil, nil
 	}
 	var socket io.Closer
 	var err error

@@ -8,7 +8,10 @@ import (
 
 // HostPorts lists the TCP ports on which something listens outside the sandbox.
 // It reads the kernel's table and dials nothing. Only Linux keeps commands from them, so elsewhere it is empty.
-func HostPorts() []int {
+func HostPorts() []int { return listeningPorts() }
+
+// listeningPorts lists those of the caller's own network.
+func listeningPorts() []int {
 	const listening = "0A"
 	var ports []int
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {

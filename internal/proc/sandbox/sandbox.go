@@ -205,6 +205,9 @@ func (s *Sandbox) Forward(ctx context.Context, port int) (string, error) {
 	return fmt.Sprintf("http://127.0.0.1:%d", port), nil
 }
 
+// HasServer reports whether a command listens on a port of its own choice, on a loopback that is not the host's.
+func (s *Sandbox) HasServer() bool { return s.loopback.hasServer() }
+
 // CloseForwards closes the ports that Forward has opened.
 func (s *Sandbox) CloseForwards() { s.loopback.closeForwards() }
 

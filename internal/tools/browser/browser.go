@@ -83,7 +83,7 @@ func (b *Browser) Tool() *tool.Tool {
 	return t
 }
 
-// applies has the tool listed once the user asks for it, or the model works on a web page or starts a server.
+// applies has the tool listed once the user asks for it, or the model works on a web page or has a server running.
 func (b *Browser) applies(cue tool.Cue) bool {
 	request := strings.ToLower(cue.Request)
 	mentioned := func(word string) bool { return strings.Contains(request, word) }
@@ -93,7 +93,7 @@ func (b *Browser) applies(cue tool.Cue) bool {
 	webFile := func(name string) bool {
 		return slices.Contains(strings.Fields(".html .css .scss .jsx .tsx .vue .svelte .astro"), path.Ext(name))
 	}
-	if !cue.Background && !mentioned("localhost:") && !slices.ContainsFunc(cue.Paths, webFile) {
+	if !mentioned("localhost:") && !slices.ContainsFunc(cue.Paths, webFile) && !b.config.Sandbox.HasServer() {
 		return false
 	}
 	_, err := Program(context.Background(), b.config.Sandbox, b.config.Environ)

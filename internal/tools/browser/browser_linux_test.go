@@ -258,7 +258,7 @@ func TestAnOutsidePageHasItsOwnHostAndNothingElse(t *testing.T) {
 
 func TestTheToolIsListedOnlyWhereItIsAskedForOrWouldWork(t *testing.T) {
 	f := newFixture(t, nil)
-	asked, working := tool.Cue{Request: "Take a Screenshot"}, []tool.Cue{{Background: true}, {Paths: []string{"", "src/App.css"}}, {Request: "see localhost:3000"}}
+	asked, working := tool.Cue{Request: "Take a Screenshot"}, []tool.Cue{{Paths: []string{"", "src/App.css"}}, {Request: "see localhost:3000"}}
 	if f.applies(tool.Cue{Request: "fix the tests"}) || f.applies(tool.Cue{Paths: []string{"main.go"}}) {
 		t.Error("it applies to other work")
 	}
