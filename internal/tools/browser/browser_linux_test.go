@@ -63,9 +63,9 @@ func TestAPageIsReadAndUsedThroughRefs(t *testing.T) {
 }
 
 func TestConsoleErrorsAndFailedRequestsComeWithTheNextResultOnce(t *testing.T) {
-	f := newFixture(t, pages{"/": `<img src=/missing.png alt=Logo><script>console.log('hi', {a: 1}); console.error('bad')
+	f := newFixture(t, pages{"/": `<img src=/missing.png alt=Logo><script>console.log('hi', {a: 1}); console.error('%cb%s 5%', 'color: red', 'ad', 7)
 		fetch('http://localhost:1234/api').catch(() => {}); null.x</script>`})
-	f.open("/", `img "Logo" (broken)`, "error: bad", "uncaught: TypeError", "/missing.png: status 404", "1234/api: net::ERR_CONNECTION_REFUSED")
+	f.open("/", `img "Logo" (broken)`, "error: bad 5% 7", "uncaught: TypeError", "/missing.png: status 404", "1234/api: net::ERR_CONNECTION_REFUSED")
 	f.lacks("log: hi")
 	f.do(args{"action": "snapshot"})
 	f.lacks("bad")

@@ -71,6 +71,30 @@ func (o remoteObject) String() string {
 	return "{" + strings.Join(members, ", ") + "}"
 }
 
+// consoleText joins the arguments of a console call. Like a browser, it puts them in place of %s and its kind in the first.
+func consoleText(arguments []remoteObject) string {
+	if len(arguments) == 0 {
+		return ""
+	}
+	format, rest := arguments[0].String(), arguments[1:]
+	var text strings.Builder
+	for i := 0; i < len(format); i++ {
+		if len(rest) == 0 || format[i] != '%' || i+1 == len(format) || !strings.ContainsRune("sdifoOc", rune(format[i+1])) {
+			text.WriteByte(format[i])
+			continue
+		}
+		i++
+		if format[i] != 'c' { // that one takes a style
+			text.WriteString(rest[0].String())
+		}
+		rest = rest[1:]
+	}
+	for _, argument := range rest {
+		text.WriteString(" " + argument.String())
+	}
+	return text.String()
+}
+
 type exception struct {
 	Text      string
 	Exception remoteObject
@@ -79,11 +103,7 @@ type exception struct {
 func (l *pageLog) consoleEvent(method string, p eventParams) {
 	switch method {
 	case "Runtime.consoleAPICalled":
-		words := []string{p.Type + ":"}
-		for _, argument := range p.Args {
-			words = append(words, argument.String())
-		}
-		l.add(p.Type == "error" || p.Type == "assert", strings.Join(words, " "))
+		l.add(p.Type == "error" || p.Type == "assert", p.Type+": "+consoleText(p.Args))
 	case "Runtime.exceptionThrown":
 		l.add(true, "uncaught: "+cmp.Or(p.ExceptionDetails.Exception.String(), p.ExceptionDetails.Text))
 	case "Log.entryAdded":
