@@ -39,6 +39,9 @@ func checked(path string, changes ...modeltest.Call) turn {
 	return calls(append(changes, outline(path))...)
 }
 
+// ranSomething spares a model the reminder that it has not run its changes.
+func ranSomething() turn { return calls(argv("sleep", "0")) }
+
 // step returns the results of the model's reply of that number, from 0, as one text.
 func (u *user) step(number int) string {
 	u.Helper()
@@ -75,7 +78,7 @@ func TestAnEditsResultHasOnlyTheErrorsThatItCaused(t *testing.T) {
 		checked(price, write("order/new.go", "package order\n\nimport \"shop/price\"\n\nvar A = price.Extra()\nvar B = price.Absent()\n")),
 		checked(price, call("delete_file", args{"path": "price/extra.go"})),
 		checked(price, call("move_file", args{"from": "old/old.go", "to": "old/older.go"})),
-		calls(argv("true")), say("done"))
+		ranSomething(), say("done"))
 	u.withServer("gopls")
 	u.act().want(0, "1 new error: order/주문 one.go:5: not enough arguments")
 	contains(t, u.step(0), "gopls finds 1 new error", "order/주문 one.go:5: not enough arguments in call to price.Total")
@@ -94,7 +97,7 @@ func TestARenameIsAProposalThatCanBeUndone(t *testing.T) {
 		calls(edit(price, "a + b", "b + a"), renameSymbol(order, "Total", "Add")),
 		calls(renameSymbol(order, "Total", "Add")),
 		calls(edit(order, "(1, 2)", "(3, 4)")),
-		calls(argv("true")), say("done"))
+		ranSomething(), say("done"))
 	u.withServer("gopls")
 	u.act()
 	contains(t, u.step(0), "4: func Total(a, b int) int", "6-8: type Cart struct\n  7: Items int", "Definition:\nprice/price.go:4:", "Total adds.",
@@ -128,7 +131,7 @@ func TestAHookForEditsSeesEachFileOfARename(t *testing.T) {
 		"PostToolUse Edit": `grep -o '"path":"[^"]*"' >> formatted`,
 	})
 	u := newUser(t, content, calls(renameSymbol(price, "Cart", "Basket")), calls(renameSymbol("order/주문 one.go", "Total", "Add")),
-		calls(renameSymbol("order/주문 one.go", "Total", "Plus")), calls(argv("true")), say("done"))
+		calls(renameSymbol("order/주문 one.go", "Total", "Plus")), ranSomething(), say("done"))
 	u.withServer("gopls")
 	u.trustHooks()
 	u.act()
@@ -139,7 +142,7 @@ func TestAHookForEditsSeesEachFileOfARename(t *testing.T) {
 func TestARenameSaysThatItCouldNotLookAtRestrictedFiles(t *testing.T) {
 	content := goProject()
 	maps.Copy(content, files{"price/hidden.go": "package price\n\nvar private Cart\n", ".claude/settings.json": `{"permissions": {"deny": ["Read(price/hidden.go)"]}}`})
-	u := newUser(t, content, calls(renameSymbol("price/price.go", "Cart", "Basket")), calls(argv("true")), say("done"))
+	u := newUser(t, content, calls(renameSymbol("price/price.go", "Cart", "Basket")), ranSomething(), say("done"))
 	u.withServer("gopls")
 	u.act()
 	contains(t, u.step(0), "Renamed Cart to Basket in 1 file", "Not looked at: 1 source file,")
@@ -163,7 +166,7 @@ func TestTypeScriptServersFindABreakAndRename(t *testing.T) {
 				calls(lookUp(order, "total"), lookUp(price, "password")),
 				checked(price, renameSymbol(order, "total", "add")),
 				checked(price, write("src/new.ts", "import { password } from './price'\nexport const guess: 'no' = password\n")),
-				calls(argv("true")), say("done"))
+				ranSomething(), say("done"))
 			u.withServer(server)
 			u.act()
 			contains(t, u.step(0), server+" finds 1 new error", "src/my order/주문.ts:2: Expected 2 arguments, but got 1.", "1-3: export function total")
@@ -187,7 +190,7 @@ func TestALateErrorComesWithTheNextResultFromAConfinedServer(t *testing.T) {
 		calls(edit(price, "Total(a, b int)", "Total(a, b, c int)")),
 		calls(script("touch start"), outline(price)),
 		calls(script(`cat "$TMPDIR/seen"`)),
-		calls(argv("true")), say("done"))
+		ranSomething(), say("done"))
 	u.withServer("gopls")
 	testenv.Write(t, u.dir, files{".env": "NAME=private\n", "tools/gopls": `#!/bin/sh
 { cat .env .secrets/tracked.txt denied.txt go.mod; touch written; } > "$TMPDIR/seen" 2>&1
@@ -258,7 +261,7 @@ func TestAWritingSubagentGetsTheErrorsOfItsOwnWorktree(t *testing.T) {
 	u := newUser(t, content,
 		calls(call("delegate", args{"agent": "writer", "task": "break it"})),
 		checked(price, edit(price, "Total(a, b int)", "Total(a, b, c int)")), say("broken"),
-		calls(outline(price)), calls(argv("true")), say("done"))
+		calls(outline(price)), ranSomething(), say("done"))
 	u.withServer("gopls")
 	u.act()
 	const found = "change:]\norder/주문 one.go:5: not enough arguments"
