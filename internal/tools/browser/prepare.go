@@ -203,10 +203,15 @@ func (b *Browser) openEffects(c *call) (tool.Effects, error) {
 func (b *Browser) useEffects(c *call) (tool.Effects, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.chrome == nil || b.chrome.current() == nil {
+	if b.chrome == nil {
 		return tool.Effects{}, errNoPage
 	}
 	tab := b.chrome.current()
+	if failure := b.chrome.conn.failure(); failure != nil { // its tabs may be gone with it
+		return tool.Effects{}, fmt.Errorf("%w. Open a page to start the browser again", failure)
+	} else if tab == nil {
+		return tool.Effects{}, errNoPage
+	}
 	if c.site = b.chrome.site; c.Ref != "" {
 		if c.target = tab.references[strings.Trim(c.Ref, "[]")]; c.target == nil {
 			return tool.Effects{}, fmt.Errorf("the page has no element %.40q now. Take a snapshot, and use a ref from that", c.Ref)
