@@ -19,7 +19,9 @@ const (
 	proseNames   = "license licence notice authors readme changelog codeowners .gitignore .gitattributes .editorconfig"
 	// filePrograms change or show files without running them.
 	filePrograms = "sed awk perl patch tee cat echo printf cp mv rm mkdir touch cd chmod ln " +
-		"ls git diff grep rg find head tail wc pwd stat file tree nl sort uniq cut true"
+		"ls diff grep rg find head tail wc pwd stat file tree nl sort uniq cut"
+	// gitViews are the subcommands of Git that only show files.
+	gitViews = "diff status log show grep"
 )
 
 // uncheckedChanges follows whether a model has changed code and run nothing since.
@@ -40,7 +42,11 @@ func (u *uncheckedChanges) observe(effects tool.Effects, result tool.Result) {
 
 func runsNoCode(command *tool.Command) bool {
 	return len(command.Programs) > 0 && !slices.ContainsFunc(command.Programs, func(program tool.Program) bool {
-		return len(program.Argv) > 0 && !slices.Contains(strings.Fields(filePrograms), path.Base(program.Argv[0]))
+		argv := program.Argv
+		if len(argv) > 1 && path.Base(argv[0]) == "git" {
+			return !slices.Contains(strings.Fields(gitViews), argv[1])
+		}
+		return len(argv) > 0 && !slices.Contains(strings.Fields(filePrograms), path.Base(argv[0]))
 	})
 }
 
