@@ -235,6 +235,9 @@ func (c *Client) Secret(ctx context.Context, field string) (string, error) {
 	return secrets[field], err
 }
 
+// Mask hides secrets in a text that is about to be cut. What a tool returns is masked in any case.
+func (c *Client) Mask(text string) string { return c.masker.Mask(text) }
+
 // UpdateState reads one of the service's notes into value, calls change, and writes value back. No other process can meanwhile.
 func (c *Client) UpdateState(ctx context.Context, kind string, value any, change func() error) error {
 	return c.manager.config.Store.UpdateConnectionState(ctx, c.Name, kind, value, change)

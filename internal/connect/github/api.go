@@ -98,7 +98,7 @@ func checkReply(reply *connect.Reply) *connect.Failure {
 	}
 	failure := reply.Failure(message)
 	if failure == nil {
-		if len(reply.Body) > 0 && !gjson.ValidBytes(reply.Body) {
+		if len(reply.Body) > 0 && !isJobLog(reply.Request) && !gjson.ValidBytes(reply.Body) {
 			return &connect.Failure{Reason: msg.New("github.not_json", "its reply is not JSON. Check the host; a proxy or a sign-in page may be in the way"), Transient: true}
 		}
 		return nil

@@ -23,8 +23,8 @@ func Service() connect.Service {
 	return connect.Service{
 		Name: "github", Title: "GitHub",
 		About: connect.Localized{
-			En: "Search and read issues, pull requests and code. Open issues and pull requests, and comment.",
-			Ko: "이슈, 풀 리퀘스트, 코드를 검색하고 읽습니다. 이슈와 풀 리퀘스트를 만들고 댓글을 답니다.",
+			En: "Search and read issues, pull requests and code. Open issues and pull requests, comment and review.",
+			Ko: "이슈, 풀 리퀘스트, 코드를 검색하고 읽습니다. 이슈와 풀 리퀘스트를 만들고, 댓글과 리뷰를 남깁니다.",
 		},
 		Hosts:      func(values connect.Values) []string { return siteOf(values).hosts() },
 		Methods:    methods(),
@@ -46,9 +46,11 @@ func tools() []connect.Tool {
 		connect.Read("github_issues", "List a repository's issues and pull requests, or without repo those assigned to the user. Last updated first.", listIssues),
 		connect.Read("github_read", "Read a GitHub issue or pull request with its comments, reviews and checks.", read),
 		connect.Read("github_diff", "Read a pull request's diff.", diff),
+		connect.Read("github_check_log", "Read the logs of a pull request's failed checks.", checkLog),
 		connect.Read("github_notifications", "List the user's unread GitHub notifications.", notifications),
 		connect.Write("github_create_issue", "Open a GitHub issue.", createIssue),
 		connect.Write("github_comment", "Comment on a GitHub issue or pull request.", comment),
+		connect.Write("github_review", "Review a pull request, with comments on its lines.", submitReview),
 		connect.Write("github_create_pull_request", "Open a pull request from a branch that is already pushed.", createPull),
 	}
 }

@@ -33,7 +33,7 @@ func tokenSteps(values connect.Values, readOnly bool) []connect.SetupStep {
 	if readOnly {
 		access, level = "read", "Read-only"
 	}
-	form := url.Values{"name": {"Ambit"}, "contents": {"read"}, "statuses": {"read"}, "issues": {access}, "pull_requests": {access}}
+	form := url.Values{"name": {"Ambit"}, "actions": {"read"}, "contents": {"read"}, "statuses": {"read"}, "issues": {access}, "pull_requests": {access}}
 	return []connect.SetupStep{{
 		Link: at.page("/settings/personal-access-tokens/new?" + form.Encode()),
 		Text: connect.Localized{
@@ -42,8 +42,8 @@ func tokenSteps(values connect.Values, readOnly bool) []connect.SetupStep {
 		},
 	}, {
 		Text: connect.Localized{
-			En: "Under its repository permissions, set Issues and Pull requests to “" + level + "”, and Contents and Commit statuses to “Read-only”.",
-			Ko: "저장소 권한에서 Issues와 Pull requests는 “" + level + "”, Contents와 Commit statuses는 “Read-only”로 설정하세요.",
+			En: "Under its repository permissions, set Issues and Pull requests to “" + level + "”, and Actions, Contents and Commit statuses to “Read-only”.",
+			Ko: "저장소 권한에서 Issues와 Pull requests는 “" + level + "”, Actions와 Contents와 Commit statuses는 “Read-only”로 설정하세요.",
 		},
 	}, {
 		Link: at.page("/settings/tokens/new?description=Ambit&scopes=repo"),

@@ -3,6 +3,7 @@ package github
 import (
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 
 	"ambit/internal/connect"
@@ -25,11 +26,15 @@ func mayEmbed(markdown string) bool {
 }
 
 // warnings says what a post does at GitHub beyond being read.
-func warnings(title, body string) (found []*msg.Message) {
-	if mentions := tidied(append(mentionsIn(title), mentionsIn(body)...)); mentions != nil {
+func warnings(texts ...string) (found []*msg.Message) {
+	var mentions []string
+	for _, text := range texts {
+		mentions = append(mentions, mentionsIn(text)...)
+	}
+	if mentions = tidied(mentions); mentions != nil {
 		found = append(found, msg.New("post.github_notifies", "GitHub notifies those who are mentioned: {people}", connect.Line(strings.Join(mentions, ", "), 500)))
 	}
-	if mayEmbed(body) {
+	if slices.ContainsFunc(texts, mayEmbed) {
 		found = append(found, msg.New("post.embeds_image", "The text may embed an image. Its host learns the image's whole address when the page is shown."))
 	}
 	return found

@@ -34,6 +34,8 @@ func (f *Fake) routeAPI() {
 	f.route("GET "+repo+"/pulls/{number}", "pull_requests=read", func(c *call) (int, any) { return ok, c.pull(0, c.issue) })
 	f.route("GET "+repo+"/pulls/{number}/files", "pull_requests=read", func(c *call) (int, any) { return ok, paged(c, c.issue.Files, c.file) })
 	f.route("GET "+repo+"/pulls/{number}/reviews", "pull_requests=read", func(c *call) (int, any) { return ok, paged(c, c.issue.Reviews, c.review) })
+	f.route("POST "+repo+"/pulls/{number}/reviews", "pull_requests=write", (*call).createReview)
+	f.route("GET "+repo+"/actions/jobs/{job}/logs", "actions=read", (*call).jobLog)
 	f.route("GET "+repo+"/pulls/{number}/comments", "pull_requests=read", func(c *call) (int, any) { return ok, paged(c, c.issue.LineComments, c.lineComment) })
 	f.route("GET "+repo+"/commits/{ref}/check-runs", "checks=read", atCommit((*call).checkRuns))
 	f.route("GET "+repo+"/commits/{ref}/status", "statuses=read", atCommit((*call).statuses))

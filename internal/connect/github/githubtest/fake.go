@@ -82,8 +82,8 @@ type LineComment struct {
 	Outdated           bool
 }
 
-// Check is a check run or a commit status. A run without an Outcome is in progress.
-type Check struct{ Name, Outcome, Summary string }
+// Check is a check run or a commit status. A run without an Outcome is in progress. One with a Log is a job of Actions.
+type Check struct{ Name, Outcome, Summary, Log string }
 
 // event assigns somebody or, without an assignee, locks the issue.
 type event struct {
@@ -119,6 +119,8 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
+	case request.Host == LogHost:
+		f.serveLog(w, request)
 	case strings.HasPrefix(request.Host, "api."):
 		f.api.ServeHTTP(w, request)
 	case strings.HasPrefix(request.URL.Path, "/api/v3/") && request.Host != "github.com" && !strings.HasSuffix(request.Host, ".ghe.com"):

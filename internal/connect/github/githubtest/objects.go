@@ -186,6 +186,10 @@ func (c *call) checkRuns() object {
 		if run.Outcome != "" {
 			o["status"], o["conclusion"] = "completed", run.Outcome
 		}
+		if run.Log != "" {
+			app := object{"id": 1, "slug": "github-actions", "name": "GitHub Actions", "owner": c.user("github"), "permissions": object{}, "events": []string{}, "description": nil}
+			o["app"] = filled(linked(app, c.web("/apps/github-actions"), "html external"), longAgo, "created_at updated_at")
+		}
 		return filled(o, nil, "app check_suite completed_at conclusion details_url external_id started_at")
 	})}
 }
