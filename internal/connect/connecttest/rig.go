@@ -1,6 +1,7 @@
 package connecttest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -28,6 +29,8 @@ type Rig struct {
 	Service connect.Service
 	// World is nil in a Rig for the live service.
 	World *World
+	// Zone is the machine's, if set.
+	Zone *time.Location
 
 	t     testing.TB
 	slept atomic.Int64
@@ -38,7 +41,7 @@ func NewRig(t testing.TB, service connect.Service) *Rig {
 	t.Helper()
 	r := &Rig{Service: service, World: NewWorld(), t: t}
 	t.Cleanup(r.World.Close)
-	r.Config.Now = func() time.Time { return time.Now().Add(r.Slept()) }
+	r.Config.Now = func() time.Time { return time.Now().Add(r.Slept()).In(cmp.Or(r.Zone, time.Local)) }
 	r.Config.Sleep = func(ctx context.Context, d time.Duration) error {
 		r.slept.Add(int64(d))
 		return ctx.Err()

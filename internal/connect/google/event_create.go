@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -21,6 +22,7 @@ type eventCreation struct {
 	Title       string   `json:"title"`
 	Start       string   `json:"start" jsonschema:"2026-03-09T14:30 in the calendar's time zone, or 2026-03-09 for all day"`
 	End         string   `json:"end,omitempty" jsonschema:"a time, or the last day; default one hour or day"`
+	TimeZone    string   `json:"time_zone,omitempty" jsonschema:"that of start and end, if not the calendar's: Asia/Seoul"`
 	Location    string   `json:"location,omitempty"`
 	Description string   `json:"description,omitempty"`
 	Guests      []string `json:"guests,omitempty" jsonschema:"addresses; each is mailed an invitation"`
@@ -48,6 +50,11 @@ func createEvent(ctx context.Context, c *connect.Client, in eventCreation) (conn
 	cal, err := in.openToWrite(ctx, c)
 	if err != nil {
 		return connect.Plan{}, err
+	}
+	if name := strings.TrimSpace(in.TimeZone); name != "" {
+		if cal.zone, err = time.LoadLocation(name); err != nil || name == "Local" {
+			return connect.Plan{}, errors.New("time_zone must be a name such as Asia/Seoul")
+		}
 	}
 	if shown.when, err = (period{}).moved(in.Start, in.End, cal.zone); err != nil {
 		return connect.Plan{}, err

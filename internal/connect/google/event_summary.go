@@ -72,6 +72,14 @@ func (in inCalendar) openToWrite(ctx context.Context, c *connect.Client) (calend
 	return cal, err
 }
 
+// ownTime words a period for this machine's zone. It is empty if the clocks there show the same.
+func (cal calendar) ownTime(when period) string {
+	if own := when.in(cal.client.Now().Location()); own != when.in(cal.zone) {
+		return own
+	}
+	return ""
+}
+
 // post shows an event, with what it was where that differs. mailed are those whom Google tells.
 func (cal calendar) post(now, was eventSummary, mailed []string) tool.Post {
 	changing := func(detail tool.Detail, before string) tool.Detail {
@@ -87,6 +95,7 @@ func (cal calendar) post(now, was eventSummary, mailed []string) tool.Post {
 	details := []tool.Detail{
 		changing(tool.Detail{LabelMsg: msg.New("detail.when", "When"), Value: now.when.in(cal.zone)}, was.when.in(cal.zone)),
 		{LabelMsg: msg.New("detail.time_zone", "Time zone"), Value: cal.zone.String()},
+		{LabelMsg: msg.New("detail.your_time", "Your time"), Value: cal.ownTime(now.when)},
 		{LabelMsg: msg.New("detail.repeats", "Repeats"), Value: now.repeats},
 		changing(tool.Detail{LabelMsg: msg.New("detail.where", "Where"), Value: now.location}, was.location),
 		{LabelMsg: msg.New("detail.video_call", "Video call"), Value: now.call},

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"ambit/internal/connect"
 	"ambit/internal/connect/connecttest"
@@ -22,6 +23,7 @@ func (r rig) mails(name string, in args, wanted ...string) {
 
 func TestAnEventIsCreatedAsShownAndItsGuestsAreItsRecipients(t *testing.T) {
 	r := signedIn(t)
+	r.Zone = time.FixedZone("", -4*60*60)
 	const text = `See <a href="https://other.example.com">docs</a> &lt; Q&A`
 	r.mails("calendar_create_event",
 		args{"title": "회의", "start": "2026-03-09 14:30", "location": "Room 1", "description": text, "guests": []string{"QA <qa@example.com>, Ana@example.com"}},
@@ -36,6 +38,16 @@ func TestAnEventIsCreatedAsShownAndItsGuestsAreItsRecipients(t *testing.T) {
 	same(t, last(r.Events("primary")).End, moment{Date: "2026-03-09"})
 	r.approve("calendar_create_event", args{"title": "Gym", "start": "2026-03-02T12:00:00.000Z", "repeat": "rrule:freq=weekly;count=2"}, "Create a series", "Repeats: FREQ=WEEKLY;COUNT=2")
 	r.Text("calendar_events", march(), "Mon 2026-03-09 07:00 – 08:00 UTC-04:00 | Gym")
+}
+
+func TestAnEventInAnotherZoneAlsoShowsTheUsersOwnTime(t *testing.T) {
+	r := signedIn(t)
+	r.Zone = time.FixedZone("", -8*60*60)
+	in := args{"title": "Call", "start": "2026-02-10T09:00", "time_zone": "Asia/Seoul"}
+	r.approve("calendar_create_event", in, "When: Tue 2026-02-10 09:00 – 10:00 UTC+09:00\nTime zone: Asia/Seoul\nYour time: Mon 2026-02-09 16:00 – 17:00 UTC-08:00\n")
+	same(t, last(r.Events("primary")).Start, moment{DateTime: "2026-02-10T09:00:00+09:00", TimeZone: "Asia/Seoul"})
+	in["time_zone"] = "KST time"
+	r.refuses("calendar_create_event", in, "time_zone must be")
 }
 
 func TestAnotherCalendarIsARecipient(t *testing.T) {
