@@ -153,7 +153,8 @@ func (a *App) extensionFindings(ctx context.Context, dir string) (findings []san
 
 // connectionFindings makes no request.
 func (a *App) connectionFindings(ctx context.Context) (findings []sandbox.Finding) {
-	for _, service := range a.Connections().Services() {
+	accounts, _ := a.Connections().Accounts(ctx) // Saved reports a failure
+	for _, service := range accounts {
 		switch saved, err := a.Connections().Saved(ctx, service); {
 		case errors.Is(err, connect.ErrNotConnected):
 		case err != nil:

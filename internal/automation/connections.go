@@ -23,7 +23,7 @@ const (
 
 // WatchedConnection is something at a connected service that an automation waits for.
 type WatchedConnection struct {
-	Trigger string `json:"trigger" doc:"The name of one of a connection's triggers, such as slack_mention."`
+	Trigger string `json:"trigger" doc:"The name of one of a connection's triggers, such as slack_mention, or slack_mention:work for a further account."`
 	Query   string `json:"query,omitempty" doc:"Narrows it, as that trigger says."`
 	Minutes int    `json:"minutes,omitempty" minimum:"0" maximum:"1440" doc:"How often the service is asked. Default: 5."`
 }
@@ -74,13 +74,15 @@ func (s *Service) checkConnection(ctx context.Context, w *WatchedConnection) err
 	return err
 }
 
-// postedWith returns the tool that a rule for a post names, and its service.
+// postedWith returns the tool that a rule for a post names, and its service for the account that it names.
 func (s *Service) postedWith(rule policy.Rule) (_ connect.Service, _ connect.Tool, found bool) {
 	if name, _, _ := strings.Cut(rule.Pattern, "/"); rule.Kind == policy.KindPost {
+		name, account, _ := strings.Cut(name, ":")
 		for _, service := range s.App.Connections().Services() {
 			tools := service.Tools()
 			if i := slices.IndexFunc(tools, func(t connect.Tool) bool { return t.Name == name && t.Writes() }); i >= 0 {
-				return service, tools[i], true
+				service, err := s.App.Connections().Service(service.Name + ":" + account)
+				return service, tools[i], err == nil
 			}
 		}
 	}

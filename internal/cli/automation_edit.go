@@ -35,9 +35,13 @@ func (cl *commandLine) automationEditCommands() []*cobra.Command {
 		cl.table("", []string{"TEMPLATE", "WHAT IT DOES"}, rows)
 		return nil
 	})
-	triggers := cl.command("triggers", "List the connection triggers for add --when", cobra.NoArgs, func(context.Context, []string) error {
+	triggers := cl.command("triggers", "List the connection triggers for add --when", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		var rows [][]string
-		for _, service := range cl.Connections().Services() {
+		accounts, err := cl.Connections().Accounts(ctx)
+		if err != nil {
+			return err
+		}
+		for _, service := range accounts {
 			for _, trigger := range service.Triggers {
 				rows = append(rows, []string{trigger.Name, trigger.Title.En, trigger.Query.Hint.En})
 			}

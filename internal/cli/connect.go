@@ -44,6 +44,7 @@ func (cl *commandLine) connectCommand() *cobra.Command {
 			return cl.connect(ctx, service, o)
 		})
 	command.Example = `  ambit connect slack
+  ambit connect google:work      # a further account, with a name that you choose
   gh auth token | ambit connect github --method token --read-only
   ambit connect set solana network=mainnet`
 	o.addFlags(command)
@@ -85,7 +86,11 @@ func connectionExit(service connect.Service, err error) error {
 
 func (cl *commandLine) listConnections(ctx context.Context, _ []string) error {
 	var rows [][]string
-	for _, service := range cl.Connections().Services() {
+	accounts, err := cl.Connections().Accounts(ctx)
+	if err != nil {
+		return err
+	}
+	for _, service := range accounts {
 		switch saved, err := cl.Connections().Saved(ctx, service); {
 		case errors.Is(err, connect.ErrNotConnected):
 			rows = append(rows, []string{service.Name, "not connected", ""})

@@ -13,6 +13,7 @@ import (
 	"ambit/internal/policy"
 	"ambit/internal/redact"
 	"ambit/internal/store"
+	"ambit/internal/tool"
 )
 
 // withLock gives write the connection as it is now, which is empty if there is none. Its record and its
@@ -163,7 +164,7 @@ func (m *Manager) Disconnect(ctx context.Context, service Service, how Disconnec
 	return unrevoked, m.withLockIfUnchanged(ctx, service, saved, func(ctx context.Context, _ store.Connection) error {
 		var names []string
 		for _, t := range service.Tools() {
-			names = append(names, t.Name)
+			names = append(names, (&tool.Post{Tool: t.Name, AccountName: service.label()}).RuleName())
 		}
 		if err := m.config.Store.RemoveRules(ctx, "", policy.MatchRules(policy.KindPost, names...)); err != nil {
 			return err

@@ -86,20 +86,21 @@ func sleep(ctx context.Context, d time.Duration) error {
 
 // Close gives up the sign-ins under way.
 func (m *Manager) Close() {
-	for _, service := range m.config.Services {
-		m.CancelSignIn(service.Name)
+	for _, name := range m.signingIn() {
+		m.CancelSignIn(name)
 	}
 }
 
 // Services lists the services that can be connected.
 func (m *Manager) Services() []Service { return m.config.Services }
 
-// Service returns the one of that name, or ErrUnknown.
+// Service returns the one of that name, which may be a further account's, or ErrUnknown.
 func (m *Manager) Service(name string) (Service, error) {
 	var names []string
+	kind, label, _ := strings.Cut(name, labelSeparator)
 	for _, service := range m.config.Services {
-		if strings.EqualFold(service.Name, name) {
-			return service, nil
+		if strings.EqualFold(service.Name, kind) {
+			return service.labelled(label)
 		}
 		names = append(names, service.Name)
 	}
@@ -141,14 +142,24 @@ func (m *Manager) enabled(ctx context.Context, service Service, http *egress.Cli
 func (m *Manager) Tools(ctx context.Context, http *egress.Client, masker *redact.Masker) (tools []*tool.Tool, _ error) {
 	all, err := m.config.Store.Connections(ctx)
 	for _, service := range m.config.Services {
-		i := slices.IndexFunc(all, func(c store.Connection) bool { return c.Name == service.Name && !c.Disabled })
-		if i < 0 {
+		accounts := slices.DeleteFunc(slices.Clone(all), func(c store.Connection) bool { return c.Disabled || !service.isKindOf(c) })
+		if len(accounts) == 0 {
 			continue
 		}
-		open := func(ctx context.Context) (*Client, error) { return m.enabled(ctx, service, http, masker) }
 		for _, t := range service.Tools() {
-			if t.Connection = service.Name; !t.Writes() || !all[i].ReadOnly {
-				tools = append(tools, t.bind(t.Spec, open))
+			t.Connection = service.Name
+			var bound []accountTool
+			for _, c := range accounts {
+				account, invalid := service.labelled(labelOf(c))
+				open := func(ctx context.Context) (*Client, error) { return m.enabled(ctx, account, http, masker) }
+				if invalid == nil && (!t.Writes() || !c.ReadOnly) {
+					bound = append(bound, accountTool{t.bind(t.Spec, open), c})
+				}
+			}
+			if len(bound) > 0 && len(accounts) > 1 {
+				tools = append(tools, chooseAccount(bound))
+			} else if len(bound) > 0 {
+				tools = append(tools, bound[0].Tool)
 			}
 		}
 	}
@@ -160,7 +171,7 @@ func (m *Manager) Version(ctx context.Context) (version string) {
 	all, _ := m.config.Store.Connections(ctx) // Tools reports a failure
 	for _, c := range all {
 		if !c.Disabled {
-			version += fmt.Sprint(c.Name, c.ReadOnly)
+			version += fmt.Sprint(c.Name, c.ReadOnly, c.Account.Name)
 		}
 	}
 	return version
@@ -169,10 +180,12 @@ func (m *Manager) Version(ctx context.Context) (version string) {
 // Trigger returns the trigger of that name and its service, or ErrUnknown.
 func (m *Manager) Trigger(name string) (Service, Trigger, error) {
 	var names []string
+	kind, label, _ := strings.Cut(name, labelSeparator)
 	for _, service := range m.config.Services {
-		for _, trigger := range service.Triggers {
-			if trigger.Name == name {
-				return service, trigger, nil
+		for i, trigger := range service.Triggers {
+			if trigger.Name == kind {
+				account, err := service.labelled(label)
+				return account, account.Triggers[i], err
 			}
 			names = append(names, trigger.Name)
 		}

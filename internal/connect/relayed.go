@@ -35,7 +35,7 @@ func (a *attempt) throughRelay(ctx context.Context, signIn *SignIn, show func())
 	if relay == nil || origin(a.service, a.values) != origin(a.service, nil) {
 		return none, msg.New("connect.relay_other_host", "a relay signs in only to {service}; use another method", origin(a.service, nil)).Wrapping(ErrInvalid)
 	}
-	page, open, err := relay.SignIn(ctx, a.service.Name, a.choice.ReadOnly, a.choice.Opener)
+	page, open, err := relay.SignIn(ctx, a.service.Kind(), a.choice.ReadOnly, a.choice.Opener)
 	if err != nil {
 		return none, err
 	}
@@ -95,7 +95,7 @@ func (m *Manager) revoke(ctx context.Context, service Service, saved store.Conne
 	if err != nil {
 		return err
 	}
-	return relay.Revoke(ctx, service.Name, grant)
+	return relay.Revoke(ctx, service.Kind(), grant)
 }
 
 // RevokeUnsaved ends a grant that is saved nowhere, as a relay does. It needs neither a store nor a vault.

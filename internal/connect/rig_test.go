@@ -64,7 +64,7 @@ func notes() connect.Service {
 		},
 		Account: func(ctx context.Context, c *connect.Client) (store.Account, error) {
 			me, err := c.JSON(ctx, connect.Request{URL: "https://" + c.Settings["host"] + "/me"})
-			return store.Account{ID: "1", Name: me.Get("name").Str}, err
+			return store.Account{ID: c.Settings["host"], Name: me.Get("name").Str}, err
 		},
 		CheckReply: func(reply *connect.Reply) *connect.Failure { return reply.Failure(reply.JSON().Get("message").Str) },
 		Revoke: func(ctx context.Context, c *connect.Client, grant oauth.Grant) error {

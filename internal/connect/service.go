@@ -49,6 +49,8 @@ type Service struct {
 	RevokeAt func(Values) string
 	// Backup, if set, returns the key that the connection holds, in a form that other programs read.
 	Backup func(context.Context, *Client) ([]byte, error)
+	// OneAccount refuses further accounts.
+	OneAccount bool
 	// Tools is called only for a service that is connected.
 	Tools    func() []Tool
 	Triggers []Trigger

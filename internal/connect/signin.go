@@ -79,6 +79,20 @@ func (m *Manager) SigningIn(name string) *SignIn {
 	return m.signIns[name]
 }
 
+// signingIn names the connections that have a sign-in which is under way, or has failed.
+func (m *Manager) signingIn() (names []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for name, signIn := range m.signIns {
+		if signIn == nil {
+			continue
+		} else if ended, err := signIn.Outcome(); !ended || err != nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // CancelSignIn gives up the service's sign-in, and forgets how it ended.
 func (m *Manager) CancelSignIn(name string) { m.replaceSignIn(name, nil) }
 
@@ -112,7 +126,12 @@ func (m *Manager) Connect(ctx context.Context, service Service, choice Choice) (
 	if err != nil {
 		return nil, err
 	}
-	m.CancelSignIn(service.Name) // it may hold a fixed port
+	m.CancelSignIn(service.Name)
+	for _, name := range m.signingIn() {
+		if (Service{Name: name}).Kind() == service.Kind() { // it may hold a fixed port
+			m.CancelSignIn(name)
+		}
+	}
 	life, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), signInTimeout, msg.New("connect.sign_in_timeout", "it was not completed within 15 minutes"))
 	signIn, shown := &SignIn{Flow: a.method.Flow, cancel: cancel, done: make(chan struct{})}, make(chan struct{})
 	go func() {
@@ -193,6 +212,16 @@ func (a *attempt) save(ctx context.Context, grant oauth.Grant) (err error) {
 		return msg.New("connect.token_refused", "{service} does not accept the token. Check that it was copied whole, and has not expired or been revoked", a.service.Title).Wrapping(ErrInvalid)
 	} else if err != nil {
 		return err
+	}
+	others, err := a.connected(ctx, a.service)
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		// Removing either would revoke the token of both, and a browser readily signs in to the account that it has.
+		if other.Name != c.Name && other.Account.ID == c.Account.ID {
+			return msg.New("connect.same_account", "{account} is already connected as {name}. Sign in with the other account", c.Account.Name, other.Name).Wrapping(ErrInvalid)
+		}
 	}
 	if scope, _ := grant.Token.Extra("scope").(string); c.Account.Scopes == nil && scope != "" {
 		c.Account.Scopes = Scopes(scope)

@@ -149,6 +149,7 @@ func Pay[In any](name, description string, plan func(context.Context, *Client, I
 func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Action, error) {
 	post := plan.Post
 	post.Service, post.Tool, post.Account, post.Identity = c.service.Title, name, c.Account.Name, c.Account.ID
+	post.AccountName = c.service.label()
 	post.Action, post.Details = post.ActionMsg.Error(), slices.Clone(post.Details)
 	for i, detail := range post.Details {
 		post.Details[i].Label = detail.LabelMsg.Error()

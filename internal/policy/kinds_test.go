@@ -27,7 +27,7 @@ func TestEveryKindOfEffectIsJudgedAndNamed(t *testing.T) {
 		tool.EffectSend:           {"fetch from sample", Ask, whySends, false},
 		tool.EffectHostAccess:     {"connect to sample", Deny, whyTaintedNetwork, false},
 		tool.EffectBrowser:        {"browse sample", Deny, whySends, false},
-		tool.EffectPost:           {"sample to sample", Deny, whyTaintedPost, false},
+		tool.EffectPost:           {"sample:sample to sample", Deny, whyTaintedPost, false},
 		tool.EffectRemote:         {"call sample", Deny, whyTaintedRemote, false},
 		tool.EffectMemory:         {"change the memory", Deny, whyTaintedMemory, false},
 		tool.EffectUnprotected:    {"risk sample", Deny, "", false},

@@ -257,7 +257,7 @@ func (s State) post(post *tool.Post) Judgement {
 	}
 	var needs []need
 	for _, recipient := range post.Recipients {
-		needs = append(needs, need{Rule: Rule{Kind: KindPost, Pattern: post.Tool + "/" + recipient, Identity: post.Identity}})
+		needs = append(needs, need{Rule: Rule{Kind: KindPost, Pattern: post.RuleName() + "/" + recipient, Identity: post.Identity}})
 	}
 	judgement := byRules(s.Rules, needs)
 	if s.Exposure.Tainted() {

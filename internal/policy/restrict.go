@@ -90,7 +90,10 @@ func (r Restriction) match(action Action, lines func() commandLines) match {
 		return sure(effects.Remote != nil && named(effects.Remote.Server+"/"+effects.Remote.Tool))
 	case KindPost:
 		post := effects.Post
-		return sure(post != nil && (named(post.Tool+"/") || slices.ContainsFunc(post.Recipients, func(to string) bool { return named(post.Tool + "/" + to) })))
+		covers := func(name string) bool {
+			return named(name+"/") || slices.ContainsFunc(post.Recipients, func(to string) bool { return named(name + "/" + to) })
+		}
+		return sure(post != nil && (covers(post.Tool) || covers(post.RuleName()))) // one that names no account holds for all
 	case KindCommit:
 		if effects.Commit != nil {
 			return sureMatch

@@ -76,6 +76,8 @@ func TestEachFormOfRestriction(t *testing.T) {
 		{"unsandboxed", run(tool.Command{Script: "ls", Unsandboxed: true}), run(tool.Command{Script: "ls", Network: true})},
 		{"fetch:*.example.com", send("a.example.com:8443"), send("badexample.com")},
 		{"mcp:hub/delete_*", remote("delete_repo"), remote("get_repo")},
+		{"post:send", Action{Effects: tool.Effects{Post: &tool.Post{Tool: "send", AccountName: "work"}}}, Action{}},
+		{"post:send:work", Action{Effects: tool.Effects{Post: &tool.Post{Tool: "send", AccountName: "work"}}}, post("a@example.org")},
 		{"post:send/*@example.com", post("a@example.org", "b@example.com"), post("a@example.org")},
 		{"commit", commit, Action{}},
 		{"commit", run(tool.Command{Script: "git -C a commit -m x"}), run(tool.Command{Script: "git log"})},

@@ -39,7 +39,7 @@ func Subject(effects tool.Effects) string {
 		parts = append(parts, "browse "+cmp.Or(use.Host, "localhost"))
 	}
 	if post := effects.Post; post != nil {
-		parts = append(parts, post.Tool+" to "+cmp.Or(strings.Join(post.Recipients, " + "), post.Service))
+		parts = append(parts, post.RuleName()+" to "+cmp.Or(strings.Join(post.Recipients, " + "), post.Service))
 	}
 	if remote := effects.Remote; remote != nil {
 		parts = append(parts, "call "+remote.Tool+" on "+remote.Server)

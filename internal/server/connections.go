@@ -49,7 +49,7 @@ func connectionRefusal(err error) error {
 
 func (s *Server) describeConnection(ctx context.Context, service connect.Service) (api.Connection, error) {
 	described := api.Connection{
-		Name: service.Name, Title: service.Title, About: service.About, State: "not_connected",
+		Name: service.Name, Title: service.Title, About: service.About, State: "not_connected", CanAddAccount: service.Name == service.Kind() && !service.OneAccount,
 		Methods: each(s.App.Connections().Methods(ctx, service), func(m connect.Method) api.ConnectionMethod {
 			return api.ConnectionMethod{Name: m.Name, Title: m.Title, Flow: string(m.Flow), Fields: api.List(service.FieldsOf(m)), ReadOnly: m.ReadOnly}
 		}),
@@ -95,7 +95,11 @@ func describeSaved(service connect.Service, c store.Connection) *api.SavedConnec
 
 func (s *Server) listConnections(ctx context.Context, in *api.Paging) (api.Page[api.Connection], error) {
 	var all []api.Connection
-	for _, service := range s.App.Connections().Services() {
+	accounts, err := s.App.Connections().Accounts(ctx)
+	if err != nil {
+		return api.Page[api.Connection]{}, err
+	}
+	for _, service := range accounts {
 		described, err := s.describeConnection(ctx, service)
 		if err != nil {
 			return api.Page[api.Connection]{}, err
@@ -165,7 +169,7 @@ func (s *Server) adjustConnection(ctx context.Context, in *api.ConnectionBody[ap
 
 func (s *Server) backUpConnection(ctx context.Context, in *api.ConnectionBody[api.BackupRequest]) (backup api.Backup, err error) {
 	_, err = s.withConnection(ctx, in.Name, func(service connect.Service) error {
-		usual := filepath.Join(s.App.UserHome(), "ambit-"+service.Name+"-"+time.Now().Format("2006-01-02-150405")+".age")
+		usual := filepath.Join(s.App.UserHome(), "ambit-"+service.Kind()+"-"+time.Now().Format("2006-01-02-150405")+".age")
 		if backup.Path = cmp.Or(in.Body.Path, usual); !filepath.IsAbs(backup.Path) {
 			return api.Fail(api.InvalidConnection, msg.New("api.backup_path", "give the backup's whole path, such as {example}", usual))
 		}

@@ -1,6 +1,10 @@
 package tool
 
-import "ambit/internal/msg"
+import (
+	"strings"
+
+	"ambit/internal/msg"
+)
 
 // PostKind says what a Post looks like to the user.
 type PostKind string
@@ -25,6 +29,8 @@ type Post struct {
 	// Account is who acts. Identity tells it from any other account, so that a rule does not pass to another.
 	Account  string `json:"account"`
 	Identity string `json:"identity"`
+	// AccountName is what the user has named a further account of the service.
+	AccountName string `json:"account_name,omitempty"`
 	// Action says what happens in a few fixed words, such as "Send a mail".
 	Action    string       `json:"action"`
 	ActionMsg *msg.Message `json:"action_msg,omitempty"`
@@ -35,6 +41,9 @@ type Post struct {
 	Title      string   `json:"title,omitempty"`
 	Body       string   `json:"body,omitempty"`
 }
+
+// RuleName is how rules name the tool for this account, such as gmail_send or gmail_send:work.
+func (p *Post) RuleName() string { return strings.TrimSuffix(p.Tool+":"+p.AccountName, ":") }
 
 // Detail is one line of a Post's heading.
 type Detail struct {

@@ -50,6 +50,7 @@ func Service() connect.Service {
 		Hosts:   func(connect.Values) []string { return nil },
 		Methods: methods(), Fields: fields(),
 		Check: check, Account: identify, CheckReply: checkReply, Backup: backup,
+		OneAccount: true, // each wallet would have a payment cap of its own
 		Tools: func() []connect.Tool {
 			return []connect.Tool{
 				connect.Read("solana_balances", "SOL and token balances, with the wallet's address and network.", balances),

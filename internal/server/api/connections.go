@@ -7,7 +7,7 @@ import (
 
 // OneConnection names a service.
 type OneConnection struct {
-	Name string `path:"name"`
+	Name string `path:"name" doc:"A service, such as google, or a further account of it, such as google:work."`
 }
 
 // ConnectionBody is a body addressed to a service.
@@ -18,15 +18,16 @@ type ConnectionBody[T any] struct {
 
 // Connection is a service that can be connected, and how it stands. No secret is ever given back.
 type Connection struct {
-	Name     string              `json:"name"`
-	Title    string              `json:"title"`
-	About    connect.Localized   `json:"about"`
-	State    string              `json:"state" enum:"not_connected,connected,off,needs_sign_in"`
-	Methods  []ConnectionMethod  `json:"methods" doc:"The ways to sign in, the best first."`
-	Tools    []ConnectionTool    `json:"tools"`
-	Triggers []ConnectionTrigger `json:"triggers"`
-	Saved    *SavedConnection    `json:"saved,omitempty" doc:"Absent if it is not connected."`
-	SignIn   *ConnectionSignIn   `json:"sign_in,omitempty" doc:"One that is under way, or that failed."`
+	Name          string              `json:"name"`
+	Title         string              `json:"title"`
+	About         connect.Localized   `json:"about"`
+	State         string              `json:"state" enum:"not_connected,connected,off,needs_sign_in"`
+	Methods       []ConnectionMethod  `json:"methods" doc:"The ways to sign in, the best first."`
+	Tools         []ConnectionTool    `json:"tools"`
+	Triggers      []ConnectionTrigger `json:"triggers"`
+	CanAddAccount bool                `json:"can_add_account,omitempty" doc:"Further accounts can be connected as NAME:ACCOUNT. Each is then listed after it."`
+	Saved         *SavedConnection    `json:"saved,omitempty" doc:"Absent if it is not connected."`
+	SignIn        *ConnectionSignIn   `json:"sign_in,omitempty" doc:"One that is under way, or that failed."`
 }
 
 // ConnectionMethod is a way to sign in.

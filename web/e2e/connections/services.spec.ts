@@ -44,6 +44,27 @@ async function overhear(context: BrowserContext, page: Page) {
   return heard
 }
 
+test('a further account is named, and refused if it is the first one again', async ({ page, ambit, outside }) => {
+  await ambit.setUp()
+  await connect(ambit, 'github', { method: 'token', values: { token: await outside.token('github') } })
+  await ambit.open(page, routes.connections())
+  await choose(page, 'GitHub', 'Add another account')
+  await page.getByLabel('Name', { exact: true }).fill('Work')
+  await expectAccessible(page)
+  await page.keyboard.press('Enter')
+  const dialog = dialogOf(page, 'Connect GitHub (work)')
+  await dialog.getByLabel('Token', { exact: true }).fill(await outside.token('github'))
+  await page.keyboard.press('Enter')
+  await expect(dialog.getByRole('alert')).toContainText('already connected as github')
+
+  await ambit.api.DELETE('/api/v1/connections/{name}', {
+    params: { path: { name: 'github' }, query: { keep_token: true } },
+  })
+  await dialog.getByLabel('Token', { exact: true }).press('Enter')
+  await expect(state(page, 'GitHub (work)')).toHaveText('Connected')
+  await expect(state(page, 'GitHub')).toHaveText('Not connected')
+})
+
 test.describe('with no vault yet', () => {
   test.use({ passphrase: '' })
 

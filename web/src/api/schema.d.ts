@@ -2829,6 +2829,8 @@ export interface components {
         };
         Connection: {
             about: components["schemas"]["Words"];
+            /** @description Further accounts can be connected as NAME:ACCOUNT. Each is then listed after it. */
+            can_add_account?: boolean;
             /** @description The ways to sign in, the best first. */
             methods: components["schemas"]["ConnectionMethod"][];
             name: string;
@@ -4340,6 +4342,7 @@ export interface components {
         };
         Post: {
             account: string;
+            account_name?: string;
             action: string;
             action_msg?: components["schemas"]["Msg"];
             body?: string;
@@ -5377,7 +5380,7 @@ export interface components {
             minutes?: number;
             /** @description Narrows it, as that trigger says. */
             query?: string;
-            /** @description The name of one of a connection's triggers, such as slack_mention. */
+            /** @description The name of one of a connection's triggers, such as slack_mention, or slack_mention:work for a further account. */
             trigger: string;
         };
         WatchedFiles: {
@@ -6220,6 +6223,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;
@@ -6260,6 +6264,7 @@ export interface operations {
             };
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;
@@ -6291,6 +6296,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;
@@ -6326,6 +6332,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;
@@ -6361,6 +6368,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;
@@ -6396,6 +6404,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;
@@ -6427,6 +6436,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;
@@ -6462,6 +6472,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @description A service, such as google, or a further account of it, such as google:work. */
                 name: string;
             };
             cookie?: never;

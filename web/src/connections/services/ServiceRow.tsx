@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query'
-import { Ellipsis, KeyRound, LogIn, Plug, Settings2, Unplug } from 'lucide-react'
+import { Ellipsis, KeyRound, LogIn, Plug, Settings2, Unplug, UserPlus } from 'lucide-react'
 import { api } from '../../api/client'
 import { hasCode } from '../../api/error'
 import { inLanguage } from '../../i18n'
@@ -9,6 +9,7 @@ import { Menu, MenuItem, MenuSeparator } from '../../ui/Menu'
 import { Badge, Callout, type Tone } from '../../ui/States'
 import { Switch } from '../../ui/Switch'
 import { toast, toastError } from '../../ui/toast'
+import { openAddAccountDialog } from './AddAccount'
 import { OnlyCopyWarning, openBackupDialog } from './Backup'
 import { openConnectDialog } from './ConnectDialog'
 import { openDisconnectDialog } from './Disconnect'
@@ -105,6 +106,11 @@ function Controls({ service }: { service: Service }) {
         <MenuItem icon={LogIn} onSelect={() => openConnectDialog(service)}>
           {t('connectAgain')}
         </MenuItem>
+        {service.can_add_account && (
+          <MenuItem icon={UserPlus} onSelect={() => openAddAccountDialog(service)}>
+            {t('addAccount')}
+          </MenuItem>
+        )}
         {saved?.can_back_up && (
           <MenuItem icon={KeyRound} onSelect={() => openBackupDialog(service)}>
             {t('backUp')}

@@ -10,6 +10,8 @@ export type Saved = Schemas['SavedConnection']
 
 export const inService = (name: string) => ({ params: { path: { name } } })
 
+export const knownServices = () => queryClient.getQueryData(connectionsQuery.queryKey) ?? []
+
 /** A service as it stands now, for a dialog that outlasts changes to it. */
 export const useLatestService = (service: Service) =>
   useQuery(connectionsQuery).data?.find(({ name }) => name === service.name) ?? service
@@ -28,7 +30,11 @@ export async function changeService(call: () => Promise<{ data?: Service }>) {
   try {
     const changed = await withVault(() => data(call()))
     await queryClient.cancelQueries({ queryKey })
-    queryClient.setQueryData(queryKey, (all) => all?.map((one) => (one.name === changed.name ? changed : one)))
+    queryClient.setQueryData(queryKey, (all = []) =>
+      all.some(({ name }) => name === changed.name)
+        ? all.map((one) => (one.name === changed.name ? changed : one))
+        : [...all, changed],
+    )
     return changed
   } finally {
     void refresh(...queryKey)
