@@ -109,6 +109,9 @@ func (rt *toolRuntime) webTools(c *session.Conversation) []*tool.Tool {
 	config := web.Config{HTTP: rt.http, Masker: c.Masker(), Sites: c, Documents: document.NewReader(rt.app.Home)}
 	if search := rt.search; search.Service != "" {
 		config.Search = &web.Search{Service: search.Service, BaseURL: search.BaseURL, Key: func(ctx context.Context) (string, error) {
+			if !search.HasKey { // it was imported
+				return "", nil
+			}
 			key, err := rt.app.Providers.Vault.Get(ctx, endpoint.SearchSecret, search.BaseURL)
 			c.Masker().Add(key)
 			return key, err

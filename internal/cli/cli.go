@@ -110,6 +110,7 @@ func (cl *commandLine) root() *cobra.Command {
 	addGroup(root, "Permissions", cl.trustCommand(), cl.rulesCommand(), cl.vaultCommand(), cl.auditCommand())
 	addGroup(root, "Outside services", cl.connectCommand(), cl.mcpCommand(), cl.lspCommand(), cl.webCommand(), cl.relayCommand())
 	addGroup(root, "Customising", cl.extensionCommands()...)
+	addGroup(root, "Moving to another machine", cl.exportCommand(), cl.importCommand())
 	addGroup(root, "For other programs", cl.serveCommand(), cl.acpCommand())
 	return root
 }

@@ -74,7 +74,7 @@ func (l *Library) Commands(ctx context.Context, servers []Command, mask func(str
 	for _, file := range l.find(ctx, isCommandFile, &r.problems) {
 		load(file, path.Base(file.Path))
 	}
-	for _, root := range l.SearchPaths(".agents/commands", l.Roots.Commands) {
+	for _, root := range l.SearchPaths(commandsRoot, l.Roots.Commands) {
 		for _, file := range l.markdownUnder(root, &r.problems) {
 			load(file, strings.ReplaceAll(strings.TrimPrefix(file.Path, root.Path+"/"), "/", ":"))
 		}

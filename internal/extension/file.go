@@ -15,6 +15,7 @@ import (
 
 	"ambit/internal/edit"
 	"ambit/internal/msg"
+	"ambit/internal/proc/sandbox"
 	"ambit/internal/workspace"
 )
 
@@ -46,6 +47,7 @@ func (f File) join(name string) File {
 }
 
 // SearchPaths lists where to look: the workspace before the home folder, and in each Ambit's own place before the further roots.
+// What an import brought comes last, so that it never takes the place of anything.
 func (l *Library) SearchPaths(own string, further []string) []File {
 	var near, home []File
 	for i, root := range append([]string{own, "~/" + own}, further...) {
@@ -54,6 +56,9 @@ func (l *Library) SearchPaths(own string, further []string) []File {
 		} else if !atHome && l.Workspace != nil {
 			near = append(near, File{ScopeWorkspace, root, i > 1})
 		}
+	}
+	if own != "" {
+		home = append(home, File{Scope: ScopeHome, Path: path.Join(filepath.ToSlash(l.Data), sandbox.ImportedDir, own)})
 	}
 	return append(near, home...)
 }

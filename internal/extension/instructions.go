@@ -42,7 +42,7 @@ func (l *Library) Instructions() (all []Instructions, problems Problems) {
 	for _, name := range ownInstructions() {
 		data = append(data, File{Scope: ScopeHome, Path: path.Join(filepath.ToSlash(l.Data), name)})
 	}
-	for _, file := range append(l.SearchPaths(".agents/AGENTS.override.md", nil), l.SearchPaths(".agents/AGENTS.md", l.Roots.Instructions)...) {
+	for _, file := range append(l.SearchPaths(".agents/AGENTS.override.md", nil), l.SearchPaths(homeInstructions, l.Roots.Instructions)...) {
 		if file.Scope == ScopeHome {
 			home = append(home, file)
 		}

@@ -150,3 +150,16 @@ func (l *Library) SaveRoots(ctx context.Context, roots *Roots) error {
 	encoded, _ := json.Marshal(roots) // it holds only strings
 	return l.Store.SaveRoots(ctx, string(encoded))
 }
+
+// CheckRoots checks roots from elsewhere, and returns them as they are stored.
+func CheckRoots(given []byte) (encoded string, _ error) {
+	var roots Roots
+	if err := json.Unmarshal(given, &roots); err != nil {
+		return "", err
+	}
+	if err := roots.check(); err != nil {
+		return "", err
+	}
+	stored, err := json.Marshal(roots)
+	return string(stored), err
+}

@@ -223,23 +223,30 @@ func (d *draft) chooseFolders(bundles []bundle) (folders map[string]string, repl
 	return folders, replaced
 }
 
-// Export returns the skill as a zip archive of its folder, less links and sensitive files.
-func (l *Library) Export(skill Skill) ([]byte, error) {
+// packSkill reads a skill's files, and lists the links and sensitive files that it left out.
+func (l *Library) packSkill(skill Skill) ([]bundleFile, Problems, error) {
 	folder, err := skill.open()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer folder.Close()
-	files, err := (&packer{tree: folder.Root().FS()}).pack(".")
+	p := &packer{tree: folder.Root().FS()}
+	files, err := p.pack(".")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// The SKILL.md itself may be a link.
 	content, err := l.Bytes(skill.File, maxSkill)
+	files = slices.DeleteFunc(files, func(f bundleFile) bool { return isSkillFile(f.name) })
+	return append(files, bundleFile{name: skillFile, content: content}), p.left, err
+}
+
+// Export returns the skill as a zip archive of its folder, less links and sensitive files.
+func (l *Library) Export(skill Skill) ([]byte, error) {
+	files, _, err := l.packSkill(skill)
 	if err != nil {
 		return nil, err
 	}
-	files = append(slices.DeleteFunc(files, func(f bundleFile) bool { return isSkillFile(f.name) }), bundleFile{name: skillFile, content: content})
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for _, file := range files {

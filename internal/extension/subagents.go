@@ -45,7 +45,7 @@ func (l *Library) Subagents(skills []Skill, model string) ([]Subagent, Problems)
 			agents = append(agents, agent)
 		}
 	}
-	for _, root := range l.SearchPaths(".agents/agents", l.Roots.Agents) {
+	for _, root := range l.SearchPaths(agentsRoot, l.Roots.Agents) {
 		load(l.markdownUnder(root, &r.problems))
 	}
 	r.full, r.seen = false, map[string]bool{} // the limit is for the user's files

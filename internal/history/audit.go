@@ -1,6 +1,5 @@
 // Package history turns the event log into what people read afterwards: the
-// audit trail, conversations as Markdown, and search snippets. It also works on
-// the past as a whole: it undoes runs, and exports and imports all records.
+// audit trail, conversations as Markdown, and search snippets. It also undoes runs.
 package history
 
 import (

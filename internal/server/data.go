@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
-	"ambit/internal/history"
 	"ambit/internal/server/api"
+	"ambit/internal/transfer"
 )
 
 // buffered gathers a download's many small writes.
@@ -24,7 +24,8 @@ func buffered(write func(context.Context, io.Writer) error) func(context.Context
 
 func (s *Server) exportData(context.Context, *api.None) (download, error) {
 	return download{jsonLines, "ambit-" + time.Now().Format(time.DateOnly) + ".jsonl", buffered(func(ctx context.Context, w io.Writer) error {
-		return history.Export(ctx, s.App.Store, w)
+		_, err := s.App.Export(ctx, w) // the import's preview names what was left out
+		return err
 	})}, nil
 }
 
@@ -42,12 +43,11 @@ func (s *Server) importData(ctx context.Context, in *upload) (none api.ImportRep
 	if err != nil {
 		return none, err
 	}
-	added, err := history.Import(ctx, s.App.Store, io.NewSectionReader(file, 0, size), history.ImportOptions(in.ImportOptions))
-	if err == nil {
-		err = s.App.RefreshQueues(ctx)
-	}
+	added, err := s.App.Import(ctx, io.NewSectionReader(file, 0, size), transfer.ImportOptions(in.ImportOptions))
+	item := func(i transfer.Item) api.ImportItem { return api.ImportItem(i) }
 	return api.ImportReport{
-		Conversations: added.Conversations, Existing: added.Existing, Prices: added.Prices, Automations: added.Automations,
-		Permissions: each(added.Permissions, func(p history.Permission) api.Permission { return api.Permission(p) }),
+		Conversations: added.Conversations, Existing: added.Existing, Goals: added.Goals, Prices: added.Prices, Automations: added.Automations,
+		Added: each(added.Added, item), Kept: each(added.Kept, item), SignIn: each(added.SignIn, item), LeftOut: each(added.LeftOut, item),
+		Permissions: each(added.Permissions, func(p transfer.Permission) api.Permission { return api.Permission(p) }),
 	}, err
 }

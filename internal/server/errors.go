@@ -12,12 +12,12 @@ import (
 	"ambit/internal/egress"
 	"ambit/internal/endpoint"
 	"ambit/internal/extension"
-	"ambit/internal/history"
 	"ambit/internal/llm"
 	"ambit/internal/msg"
 	"ambit/internal/server/api"
 	"ambit/internal/session"
 	"ambit/internal/store"
+	"ambit/internal/transfer"
 	"ambit/internal/vault"
 	"ambit/internal/workspace"
 	"ambit/internal/workspace/attachment"
@@ -113,7 +113,7 @@ func codeOf(err error) api.Code {
 		{extension.ErrInvalid, api.InvalidExtension},
 		{extension.ErrCommand, api.InvalidCommand},
 		{git.ErrNoRepo, api.NoRepository},
-		{history.ErrBadExport, api.InvalidImport},
+		{transfer.ErrBadExport, api.InvalidImport},
 		{vault.ErrDamaged, api.VaultDamaged},
 		{vault.ErrNotFound, api.InvalidProvider},
 		{vault.ErrOrigin, api.InvalidProvider},

@@ -96,5 +96,5 @@ func (s *Server) addRoutes(r *router) {
 	routeAction(r, "DELETE /settings/relay", "removeRelay", s.removeRelay, "Stop using the relay, and delete its token", changes(event.TopicSettings, event.TopicConnections))
 	route(r, "GET /audit", "listAudit", s.listAudit, "List the audit trail, newest first")
 	routeDownload(r, "GET /export", "exportData", s.exportData, "Export all data but secrets", streams(jsonLines))
-	route(r, "POST /import", "importData", s.importData, "Take in an export, all or nothing", uploads, changes(event.TopicConversations, event.TopicProviders, event.TopicPrices, event.TopicSettings, event.TopicWorkspaces, event.TopicRules))
+	route(r, "POST /import", "importData", s.importData, "Take in an export, all or nothing", uploads, changes(event.TopicConversations, event.TopicProviders, event.TopicPrices, event.TopicSettings, event.TopicWorkspaces, event.TopicRules, event.TopicServers, event.TopicExtensions, event.TopicMemory))
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 )
 
 // OptOut is a kind of thing that the user can switch off.
@@ -20,6 +21,20 @@ const (
 // OptedOut lists what is off in a workspace, or with "" among the user's own.
 func (s *Store) OptedOut(ctx context.Context, workspace string, kind OptOut) ([]string, error) {
 	return query(ctx, s, scanOne[string], "SELECT name FROM switched_off WHERE workspace = "+origin+" AND kind = ?2", workspace, kind)
+}
+
+// OptedOut is one thing that is switched off.
+type OptedOut struct {
+	Workspace string `json:"workspace"`
+	Kind      OptOut `json:"kind"`
+	Name      string `json:"name"`
+}
+
+// AllOptedOut lists what is off anywhere.
+func (s *Store) AllOptedOut(ctx context.Context) ([]OptedOut, error) {
+	return query(ctx, s, func(rows *sql.Rows, o *OptedOut) error {
+		return rows.Scan(&o.Workspace, &o.Kind, &o.Name)
+	}, "SELECT workspace, kind, name FROM switched_off ORDER BY 1, 2, 3")
 }
 
 // SetOptOut switches something off, or on again.

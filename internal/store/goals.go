@@ -228,13 +228,13 @@ func (s *Store) GoalRecord(ctx context.Context, id string) (GoalRecord, error) {
 
 // Goal adds a goal whose conversation is here, unless it is here too. Nothing of it can start
 // by itself, count as proven, name an address for requests or claim a folder as its worktree.
-func (in Importer) Goal(record GoalRecord) error {
+func (in Importer) Goal(record GoalRecord) (bool, error) {
 	g, entries := record.Goal, slices.Clone(record.Entries)
 	g.Worktree, g.Terms = "", json.RawMessage("{}")
 	slices.Reverse(entries)
 	var data map[string]any
 	if err := json.Unmarshal(g.Data, &data); err != nil {
-		return err
+		return false, err
 	}
 	kept := only(data, "objective", "checks", "model", "budget", "spent", "reason", "detail", "detail_msg", "summary", "accepted", "worktree", "attempt", "progress")
 	kept["model"] = only(kept["model"], "provider", "model", "context_window", "effort", "max_output")
@@ -249,8 +249,7 @@ func (in Importer) Goal(record GoalRecord) error {
 		g.State, kept["reason"], kept["detail"], kept["detail_msg"] = "paused", nil, nil, nil
 	}
 	g.Data, _ = json.Marshal(kept) // it came from JSON
-	_, err := insertGoal(in.ctx, in.tx, g, entries)
-	return err
+	return insertGoal(in.ctx, in.tx, g, entries)
 }
 
 // only returns some fields of a JSON object.

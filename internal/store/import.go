@@ -99,11 +99,47 @@ func (in Importer) Rule(workspace, encoded string) (bool, error) {
 
 // Settings changes the settings.
 func (in Importer) Settings(change func(*Settings)) error {
-	return updateSettings(in.ctx, in.tx, change)
+	return updateSetting(in.ctx, in.tx, "general", change)
 }
 
 // HasNoProvider reports whether no provider is saved.
 func (in Importer) HasNoProvider() (none bool, err error) {
 	err = in.tx.QueryRowContext(in.ctx, "SELECT NOT EXISTS (SELECT 1 FROM providers)").Scan(&none)
 	return none, err
+}
+
+// HasConnection reports whether a connection of that name is here.
+func (in Importer) HasConnection(name string) (has bool, err error) {
+	err = in.tx.QueryRowContext(in.ctx, "SELECT EXISTS (SELECT 1 FROM connections WHERE name = ?)", name).Scan(&has)
+	return has, err
+}
+
+// MCPServer adds a server of the user's own, with nothing in the vault.
+func (in Importer) MCPServer(m MCPServer) (bool, error) {
+	return in.add("INSERT INTO mcp_servers VALUES (?, ?, 0, ?)", m.Name, m.Definition, m.Revision)
+}
+
+// OptOut switches something off.
+func (in Importer) OptOut(o OptedOut) (bool, error) {
+	return in.add("INSERT INTO switched_off VALUES (?, ?, ?)", o.Workspace, o.Kind, o.Name)
+}
+
+// WorktreeRecipe adds that of a trusted folder.
+func (in Importer) WorktreeRecipe(workspace string, recipe []byte) (bool, error) {
+	return in.add("INSERT INTO worktree_recipes VALUES (?, ?)", workspace, string(recipe))
+}
+
+// Roots sets the roots of extensions, if they are the defaults.
+func (in Importer) Roots(encoded string) (bool, error) {
+	return affects(in.tx.ExecContext(in.ctx, "INSERT INTO settings VALUES ('roots', ?1) ON CONFLICT DO UPDATE SET value = ?1 WHERE value = ''", encoded))
+}
+
+// LanguageServers changes the choices about those.
+func (in Importer) LanguageServers(change func(*LanguageServers)) error {
+	return updateSetting(in.ctx, in.tx, "language_servers", change)
+}
+
+// NoticeChannels changes where notices go.
+func (in Importer) NoticeChannels(change func(*NoticeChannels)) error {
+	return updateSetting(in.ctx, in.tx, "notices", change)
 }

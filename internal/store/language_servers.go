@@ -8,7 +8,7 @@ import (
 )
 
 // LanguageServers are the user's choices about those. They are kept apart from
-// Settings, which an import brings along, because they name programs to run.
+// Settings because they name programs to run.
 type LanguageServers struct {
 	Off bool             `json:"off,omitempty"`
 	Own []LanguageServer `json:"own,omitempty"`

@@ -38,11 +38,12 @@ func (s *Store) Settings(ctx context.Context) (Settings, error) {
 
 // UpdateSettings changes the settings in one transaction.
 func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return updateSettings(ctx, tx, change) })
+	return s.transact(ctx, func(tx *sql.Tx) error { return updateSetting(ctx, tx, "general", change) })
 }
 
-func updateSettings(ctx context.Context, tx *sql.Tx, change func(*Settings)) error {
-	settings, err := getSettings(ctx, tx)
+// updateSetting changes one row of the table of settings, which holds a T as JSON.
+func updateSetting[T any](ctx context.Context, tx *sql.Tx, name string, change func(*T)) error {
+	settings, err := firstOrZero(queryIn(ctx, tx, scanJSON[T], "SELECT value FROM settings WHERE name = ?", name))
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,7 @@ func updateSettings(ctx context.Context, tx *sql.Tx, change func(*Settings)) err
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, "REPLACE INTO settings VALUES ('general', ?)", string(value))
+	_, err = tx.ExecContext(ctx, "REPLACE INTO settings VALUES (?, ?)", name, string(value))
 	return err
 }
 

@@ -22,7 +22,7 @@ func order() []string {
 		policy change worktree history extension prompt agent
 		tools connect ondevice small
 		session
-		app
+		transfer app
 		goal automation eval
 		terminal server acp relay
 		cli`)

@@ -11,6 +11,7 @@ const layers = [
   ['api', 'i18n', 'ui', 'platform'],
   // Parts that several pages use.
   ['diff', 'vault', 'device', 'providers', 'workspaces', 'composer', 'approvals', 'conversations', 'extensions'],
+  ['transfer'],
   // Pages and panels.
   ['review', 'files', 'connections', 'skills', 'chat', 'search', 'palette', 'settings', 'goals', 'automations'],
   // What puts them together.

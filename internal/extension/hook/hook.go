@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	ownFile = ".assistant/hooks.json"
+	ownFile = extension.HooksFile
 
 	// maxFile leaves room for whatever else another agent's settings hold.
 	maxFile        = 1 << 20

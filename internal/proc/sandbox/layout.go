@@ -75,11 +75,11 @@ func (l *layout) sorted() []rule {
 }
 
 // open gives at least that access to a path of the host, and returns its real
-// path. It opens nothing that is absent, that is Ambit's data, or that is reached
+// path. It opens nothing that is absent, that is Ambit's private data, or that is reached
 // through a link which a command could have made.
 func (l *layout) open(path string, access Access) (string, bool) {
 	target, links := resolve(filepath.Clean(path))
-	if l.hasWritableLink(links) || !filepath.IsAbs(target) || !exists(target) || within(target, l.dataHome) && !l.at(target).shows() {
+	if l.hasWritableLink(links) || !filepath.IsAbs(target) || !exists(target) || l.isPrivate(target) && !l.at(target).shows() {
 		return "", false
 	}
 	for _, via := range links {
@@ -121,4 +121,12 @@ func (l *layout) pin(path string) {
 	for dir := filepath.Dir(path); l.at(dir).writes() && l.at(dir).path != dir; dir = filepath.Dir(dir) {
 		l.rules[dir] = rule{path: dir, access: Writable, guarded: true}
 	}
+}
+
+// ImportedDir is the part of Ambit's data folder with the extensions that an import brought. It is the
+// only part that can be opened for a command, which may have to run a skill's script.
+const ImportedDir = "imported"
+
+func (l *layout) isPrivate(target string) bool {
+	return within(target, l.dataHome) && !within(target, filepath.Join(l.dataHome, ImportedDir))
 }

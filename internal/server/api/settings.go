@@ -258,11 +258,22 @@ type ImportReport struct {
 	Prices        int          `json:"prices"`
 	Automations   int          `json:"automations" doc:"They come paused, and their grants are permissions."`
 	Permissions   []Permission `json:"permissions" doc:"What would let Ambit do more or send data somewhere new. Added only if asked for."`
+	Goals         int          `json:"goals"`
+	Added         []ImportItem `json:"added" doc:"All else that is new and needs no consent. Hooks come untrusted."`
+	Kept          []ImportItem `json:"kept" doc:"Not added, because something stands in its place here."`
+	SignIn        []ImportItem `json:"sign_in" doc:"What needs a key, a sign-in or a download before it works here."`
+	LeftOut       []ImportItem `json:"left_out" doc:"What the export could not hold, such as a skill's sensitive file."`
+}
+
+// ImportItem names something in an export.
+type ImportItem struct {
+	Kind string `json:"kind" enum:"memory,instructions,skill,command,agent,hooks,setting,switched_off,price,automation,provider,model,search,mcp,language_server,connection,relay,webhook,trust,recipe,roots,file,wallet"`
+	Name string `json:"name"`
 }
 
 // Permission is something in an export that needs the user's consent.
 type Permission struct {
-	Kind      string `json:"kind" enum:"provider,search,trust,grant,rule,automation"`
+	Kind      string `json:"kind" enum:"provider,search,trust,grant,rule,automation,mcp,language_server,recipe,roots"`
 	Workspace string `json:"workspace,omitempty"`
 	What      string `json:"what"`
 }

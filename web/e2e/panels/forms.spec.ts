@@ -7,6 +7,23 @@ import { expect, test } from '../harness'
 import { button } from '../harness/screen'
 import { skill } from '../skills/files'
 
+test('an empty home imports from the first page, and goes on to the key that is missing', async ({ page, ambit }) => {
+  const provider = { name: 'work', protocol: 'chat', base_url: 'https://models.invalid/v1', model: 'm', has_key: true }
+  const lines = [{ ambit_export: 2 }, { provider }, { memory: 'Likes tea.' }, { end: true }]
+  const buffer = Buffer.from(lines.map((line) => JSON.stringify(line)).join('\n'))
+  await ambit.open(page)
+  const choosing = page.waitForEvent('filechooser')
+  await button(page, 'Import an export').click()
+  await (await choosing).setFiles({ name: 'old.jsonl', mimeType: 'text/plain', buffer })
+  const dialog = page.getByRole('dialog')
+  await expect(dialog.getByRole('list', { name: 'Also new (1)' })).toContainText('memory.md')
+  await expect(dialog.getByRole('list', { name: 'To sign in or set up again' })).toContainText('work')
+  await dialog.getByRole('checkbox').check()
+  await dialog.getByRole('button', { name: 'Import' }).click()
+  await expect(page).toHaveURL(/settings\/providers$/)
+  await expect(page.getByRole('main')).toContainText('work')
+})
+
 test('the first run goes on after a reload, and Back keeps its folder', async ({ page, ambit, repo }) => {
   await ambit.open(page)
   await expect(page.getByRole('heading', { name: 'Connect a model' })).toBeVisible()

@@ -3766,7 +3766,14 @@ export interface components {
             data: string;
             media_type: string;
         };
+        ImportItem: {
+            /** @enum {string} */
+            kind: "memory" | "instructions" | "skill" | "command" | "agent" | "hooks" | "setting" | "switched_off" | "price" | "automation" | "provider" | "model" | "search" | "mcp" | "language_server" | "connection" | "relay" | "webhook" | "trust" | "recipe" | "roots" | "file" | "wallet";
+            name: string;
+        };
         ImportReport: {
+            /** @description All else that is new and needs no consent. Hooks come untrusted. */
+            added: components["schemas"]["ImportItem"][];
             /**
              * Format: int64
              * @description They come paused, and their grants are permissions.
@@ -3779,10 +3786,18 @@ export interface components {
              * @description Conversations that are here already, and were left alone.
              */
             existing: number;
+            /** Format: int64 */
+            goals: number;
+            /** @description Not added, because something stands in its place here. */
+            kept: components["schemas"]["ImportItem"][];
+            /** @description What the export could not hold, such as a skill's sensitive file. */
+            left_out: components["schemas"]["ImportItem"][];
             /** @description What would let Ambit do more or send data somewhere new. Added only if asked for. */
             permissions: components["schemas"]["Permission"][];
             /** Format: int64 */
             prices: number;
+            /** @description What needs a key, a sign-in or a download before it works here. */
+            sign_in: components["schemas"]["ImportItem"][];
         };
         ImportedSkills: {
             left_out: components["schemas"]["ExtensionProblem"][];
@@ -4285,7 +4300,7 @@ export interface components {
         };
         Permission: {
             /** @enum {string} */
-            kind: "provider" | "search" | "trust" | "grant" | "rule" | "automation";
+            kind: "provider" | "search" | "trust" | "grant" | "rule" | "automation" | "mcp" | "language_server" | "recipe" | "roots";
             what: string;
             workspace?: string;
         };

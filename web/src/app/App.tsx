@@ -57,9 +57,9 @@ function Connected({ state }: { state: Schemas['State'] }) {
   const [firstRun, setFirstRun] = useState(() => (!state.set_up && !opensConversation) || resumesFirstRun())
   useEffect(() => startSync(after), [after])
   useEffect(() => void resumeSending(), [])
-  const finish = (workspace: string) => {
+  const finish = (workspace: string, page = routes.newConversation()) => {
     rememberWorkspace(workspace)
-    navigate(routes.newConversation(), { replace: true })
+    navigate(page, { replace: true })
     setFirstRun(false)
   }
   return (

@@ -1,9 +1,12 @@
-import { Check } from 'lucide-react'
+import { Check, Upload } from 'lucide-react'
 import { useEffect, useState } from 'react'
 import { useSearchParams } from 'wouter'
+import { api, data } from '../api/client'
 import { languages, useLanguage } from '../i18n'
 import { setPreferences } from '../platform/preferences'
+import { routes } from '../platform/routes'
 import { ProviderForm } from '../providers/ProviderForm'
+import { useImport } from '../transfer/useImport'
 import { Brand } from '../ui/Brand'
 import { Button } from '../ui/Button'
 import { restoreFocus } from '../ui/Page'
@@ -19,8 +22,14 @@ const progressKey = 'ambit.firstRun'
 /** A link to another page, such as a conversation, leads there all the same. */
 export const resumesFirstRun = () => location.pathname === '/' && localStorage.getItem(progressKey) !== null
 
-/** Three steps to a first answer. It ends with the folder to work in, or "" for none. */
-export function FirstRun({ hasModel, onDone }: { hasModel: boolean; onDone: (workspace: string) => void }) {
+interface Props {
+  hasModel: boolean
+  /** It is given the folder to work in, or "" for none, and the page to go to if that is not a new conversation. */
+  onDone: (workspace: string, page?: string) => void
+}
+
+/** Three steps to a first answer, or an import that brings a model. */
+export function FirstRun({ hasModel, onDone }: Props) {
   const [query] = useSearchParams()
   const [workspace, setWorkspace] = useState(() => query.get('workspace') ?? localStorage.getItem(progressKey) ?? '')
   const [picked, setPicked] = useState(Boolean(workspace))
@@ -38,6 +47,11 @@ export function FirstRun({ hasModel, onDone }: { hasModel: boolean; onDone: (wor
     localStorage.removeItem(progressKey)
     onDone(path)
   }
+  const importing = useImport(async ({ sign_in }) => {
+    if (!(await data(api.GET('/api/v1/state'))).set_up) return
+    localStorage.removeItem(progressKey)
+    onDone('', sign_in.some(({ kind }) => kind === 'provider') ? routes.settings('providers') : undefined)
+  })
   return (
     <main className="first-run">
       <header className="row">
@@ -58,6 +72,15 @@ export function FirstRun({ hasModel, onDone }: { hasModel: boolean; onDone: (wor
           <p className="muted">{t(`${step}Lead`)}</p>
         </hgroup>
         {step === 'model' && <ProviderForm makeDefault submitLabel={t('continue')} onDone={() => setConnected(true)} />}
+        {step === 'model' && (
+          <p className="row muted">
+            {t('moving')}
+            <Button icon={Upload} busy={importing.busy} onClick={importing.choose}>
+              {t('import')}
+            </Button>
+          </p>
+        )}
+        {importing.elements}
         {step === 'folder' && (
           <FolderPicker start={workspace} onPick={pick}>
             <Button onClick={() => finish('')}>{t('noFolder')}</Button>

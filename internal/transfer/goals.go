@@ -1,4 +1,4 @@
-package history
+package transfer
 
 import (
 	"context"
@@ -29,5 +29,9 @@ func (im *importer) goal(theirs store.GoalRecord) error {
 	if !known || json.Unmarshal(theirs.Data, &fields) != nil || fields == nil {
 		return bad(msg.New("import.goal", "goal {id:q} cannot be read", theirs.ID))
 	}
-	return im.in.Goal(theirs)
+	added, err := im.in.Goal(theirs)
+	if added {
+		im.Goals++
+	}
+	return err
 }

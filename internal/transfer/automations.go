@@ -1,4 +1,4 @@
-package history
+package transfer
 
 import (
 	"cmp"
@@ -26,6 +26,7 @@ func (im *importer) automation(theirs store.AutomationRecord) (err error) {
 	if added {
 		im.Automations++
 	}
+	im.keptUnless(added, KindAutomation, theirs.Name)
 	if len(theirs.Grants) > 0 || theirs.Approval != string(policy.ApproveAsk) {
 		im.permits = append(im.permits, line{Automation: &theirs})
 	}
@@ -39,5 +40,5 @@ func (im *importer) automationGrants(theirs store.AutomationRecord) error {
 	for _, encoded := range theirs.Grants {
 		grants = append(grants, describeRule(policy.DecodeRule(encoded)))
 	}
-	return im.listing("automation", definition.Workspace, fmt.Sprintf("“%s”: %s", theirs.Name, strings.Join(grants, ", ")))(im.in.AutomationGrants(theirs))
+	return im.listing(KindAutomation, definition.Workspace, fmt.Sprintf("“%s”: %s", theirs.Name, strings.Join(grants, ", ")))(im.in.AutomationGrants(theirs))
 }

@@ -1,4 +1,4 @@
-package history
+package transfer
 
 import (
 	"errors"
@@ -8,9 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"ambit/internal/connect/mcp"
+	"ambit/internal/endpoint"
 	"ambit/internal/event"
+	"ambit/internal/extension/extensiontest"
 	"ambit/internal/policy"
+	"ambit/internal/redact"
 	"ambit/internal/store"
+	"ambit/internal/vault"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -20,18 +25,22 @@ func must(t *testing.T, errs ...error) {
 	}
 }
 
-func newStore(t *testing.T) *store.Store {
+func newHome(t *testing.T) Home {
 	t.Helper()
-	s, err := store.Open(t.Context(), t.TempDir())
-	must(t, err)
-	t.Cleanup(func() { s.Close() })
-	return s
+	l := extensiontest.Library(t, nil)
+	l.Workspace = nil
+	secrets := vault.Open(vault.Config{Dir: l.Data})
+	return Home{
+		Store: l.Store, Library: l, Masker: redact.New(nil),
+		Providers: endpoint.Registry{Store: l.Store, Vault: secrets}, MCP: mcp.New(mcp.Config{Store: l.Store, Vault: secrets, Home: l.Data}),
+	}
 }
 
-func exportOf(t *testing.T, s *store.Store) string {
+func exportOf(t *testing.T, h Home) string {
 	t.Helper()
 	var text strings.Builder
-	must(t, Export(t.Context(), s, &text))
+	_, err := h.Export(t.Context(), &text)
+	must(t, err)
 	return text.String()
 }
 
@@ -42,10 +51,17 @@ func waiting() []event.UserMessage {
 	}
 }
 
-// fullExport has one record of each kind.
 func fullExport(t *testing.T) (string, store.Conversation) {
 	t.Helper()
-	ctx, s, c := t.Context(), newStore(t), store.NewConversation("/w")
+	h, c := fullHome(t)
+	return exportOf(t, h), c
+}
+
+// fullHome has one record of each kind.
+func fullHome(t *testing.T) (Home, store.Conversation) {
+	t.Helper()
+	h := newHome(t)
+	ctx, s, c := t.Context(), h.Store, store.NewConversation("/w")
 	rule := policy.Rule{Kind: policy.KindCommit}.Encode()
 	var events []event.Event
 	for _, data := range []event.Payload{
@@ -61,29 +77,38 @@ func fullExport(t *testing.T) (string, store.Conversation) {
 		s.SaveTrust(ctx, store.Trust{Workspace: "/w", Approval: "auto", Sandbox: "off"}),
 		s.AddGrant(ctx, "/w", "env:NAME"), s.AddRule(ctx, "/w", rule, "commit"),
 		s.UpdateSettings(ctx, func(s *store.Settings) {
-			s.Theme, s.DefaultProvider, s.Search = "dark", "extra", store.Search{Service: "searxng", BaseURL: "https://search.example"}
-		}))
-	return exportOf(t, s), c
+			s.Theme, s.DefaultProvider, s.Search = "dark", "extra", store.Search{Service: "brave", BaseURL: "https://search.example", HasKey: true}
+			s.Relay = "https://relay.example"
+		}), s.SaveWorktreeRecipe(ctx, "/w", []byte(`{"setup":["make"]}`)))
+	must(t, s.Import(ctx, false, func(in store.Importer) error {
+		_, err := in.Automation(store.AutomationRecord{ID: "a1", Name: "digest", Definition: []byte("{}")})
+		entry := store.GoalEntry{Time: time.Now(), Kind: "note", Data: []byte("{}")}
+		_, goalErr := in.Goal(store.GoalRecord{Goal: store.Goal{ID: c.ID, Workspace: "/w", State: "paused", Data: []byte("{}")}, Entries: []store.GoalEntry{entry}})
+		return errors.Join(err, goalErr)
+	}))
+	furnish(t, h)
+	return h, c
 }
 
 func TestImportGrantsNothingUnaskedAndReplacesNothing(t *testing.T) {
 	t.Parallel()
 	export, c := fullExport(t)
-	ctx, s := t.Context(), newStore(t)
+	ctx, h := t.Context(), newHome(t)
+	s := h.Store
 	ours := store.Provider{Name: "work", Protocol: "chat", BaseURL: "https://ours.example/v1", HasKey: true}
 	must(t, s.SaveProvider(ctx, ours), s.SetWeb(ctx, true))
 	resaved := "\xEF\xBB\xBF" + strings.ReplaceAll(export, "\n", "\r\n")
-	report, err := Import(ctx, s, strings.NewReader(resaved), ImportOptions{})
+	report, err := h.Import(ctx, strings.NewReader(resaved), ImportOptions{})
 	must(t, err)
 	var kinds []string
 	for _, permission := range report.Permissions {
 		kinds = append(kinds, permission.Kind)
 	}
-	if report.Conversations != 1 || report.Prices != 1 || !slices.Equal(kinds, []string{"search", "provider", "trust", "grant", "rule"}) {
+	if report.Conversations != 1 || report.Prices+report.Goals+report.Automations != 3 || !slices.Equal(kinds, []string{"search", "provider", "trust", "grant", "recipe", "rule", "mcp", "mcp", "language_server", "roots"}) {
 		t.Errorf("reported %+v", report)
 	}
-	after := exportOf(t, s)
-	for _, granted := range []string{"theirs.example", "extra", "search.example", "commit", "env:NAME", `"off"`} {
+	after := exportOf(t, h)
+	for _, granted := range []string{"theirs.example", "extra", "search.example", "commit", "env:NAME", `"off"`, "--all", "zls", ".other", "make"} {
 		if strings.Contains(after, granted) {
 			t.Errorf("%s came in unasked:\n%s", granted, after)
 		}
@@ -95,7 +120,7 @@ func TestImportGrantsNothingUnaskedAndReplacesNothing(t *testing.T) {
 		t.Errorf("settings %+v, found %v and %v", settings, kept, rewound)
 	}
 
-	_, err = Import(ctx, s, strings.NewReader(export), ImportOptions{Permissions: true})
+	_, err = h.Import(ctx, strings.NewReader(export), ImportOptions{Permissions: true})
 	must(t, err)
 	providers, _ := s.Providers(ctx)
 	general, _ := s.Settings(ctx)
@@ -103,8 +128,8 @@ func TestImportGrantsNothingUnaskedAndReplacesNothing(t *testing.T) {
 	if len(providers) != 2 || providers[0] != ours || providers[1].HasKey || general.DefaultProvider != "" || general.Theme != "dark" || len(rules) != 1 {
 		t.Errorf("got %+v, %+v, %+v", providers, general, rules)
 	}
-	once := exportOf(t, s)
-	if again, err := Import(ctx, s, strings.NewReader(export), ImportOptions{Permissions: true}); err != nil || len(again.Permissions) > 0 || exportOf(t, s) != once {
+	once := exportOf(t, h)
+	if again, err := h.Import(ctx, strings.NewReader(export), ImportOptions{Permissions: true}); err != nil || len(again.Permissions) > 0 || exportOf(t, h) != once {
 		t.Errorf("a second import changed something: %+v, %v", again, err)
 	}
 }
@@ -112,9 +137,10 @@ func TestImportGrantsNothingUnaskedAndReplacesNothing(t *testing.T) {
 func TestQueuedMessagesAreImportedInOrderAndOnce(t *testing.T) {
 	t.Parallel()
 	export, c := fullExport(t)
-	ctx, s := t.Context(), newStore(t)
+	ctx, h := t.Context(), newHome(t)
+	s := h.Store
 	for range 2 {
-		_, err := Import(ctx, s, strings.NewReader(export), ImportOptions{})
+		_, err := h.Import(ctx, strings.NewReader(export), ImportOptions{})
 		must(t, err)
 		if queue, err := s.Queue(ctx, c.ID); err != nil || !reflect.DeepEqual(queue, waiting()) {
 			t.Fatalf("the queue is %+v: %v", queue, err)
@@ -125,11 +151,14 @@ func TestQueuedMessagesAreImportedInOrderAndOnce(t *testing.T) {
 func TestFaultyExportChangesNothing(t *testing.T) {
 	t.Parallel()
 	export, c := fullExport(t)
-	s := newStore(t)
-	empty := exportOf(t, s)
+	h := newHome(t)
+	empty := exportOf(t, h)
 	faulty := []string{"", "{}", export[:len(export)/2], strings.TrimSuffix(export, "{\"end\":true}\n"), export + export}
 	for _, change := range [][2]string{
-		{`"ambit_export":1`, `"ambit_export":2`},
+		{`"ambit_export":2`, `"ambit_export":3`},
+		{`"name":"plain"`, `"name":"../plain"`},
+		{"~/.other/skills", "../skills"},
+		{`"argv":["zls"]`, `"argv":[]`},
 		{c.ID, "../../../etc"},
 		{`"to":4`, `"to":99`},
 		{`"type":"decision"`, `"type":"status"`},
@@ -143,7 +172,7 @@ func TestFaultyExportChangesNothing(t *testing.T) {
 		faulty = append(faulty, strings.Replace(export, change[0], change[1], 1))
 	}
 	for i, text := range faulty {
-		if _, err := Import(t.Context(), s, strings.NewReader(text), ImportOptions{Permissions: true}); !errors.Is(err, ErrBadExport) || exportOf(t, s) != empty {
+		if _, err := h.Import(t.Context(), strings.NewReader(text), ImportOptions{Permissions: true}); !errors.Is(err, ErrBadExport) || exportOf(t, h) != empty {
 			t.Fatalf("export %d: %v", i, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package history
+package transfer
 
 import (
 	"cmp"
@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/extension/memory"
 	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
@@ -21,6 +23,8 @@ import (
 
 // ErrBadExport says that what was given to Import is not a whole export.
 var ErrBadExport = msg.New("import.refused", "nothing was imported")
+
+var errUnknownRecord = msg.New("import.unknown_record", "a record is of no known kind")
 
 // ImportOptions say how to take in an export.
 type ImportOptions struct {
@@ -30,18 +34,12 @@ type ImportOptions struct {
 	Permissions bool
 }
 
-// Imported is what an import added, or would.
-type Imported struct {
-	Conversations, Existing, Prices, Automations int
-	Permissions                                  []Permission
-}
-
-// Import takes in an export, all or nothing. It adds and never replaces, so
+// Import takes in an export, or nothing of a faulty one. It adds and never replaces, so
 // doing it again changes nothing, and no saved key can be pointed elsewhere.
 // It holds the database's writer throughout, so source should be a local file.
-func Import(ctx context.Context, records *store.Store, source io.Reader, options ImportOptions) (Imported, error) {
-	im := &importer{}
-	err := records.Import(ctx, options.DryRun, func(in store.Importer) error {
+func (h Home) Import(ctx context.Context, source io.Reader, options ImportOptions) (Report, error) {
+	im := &importer{home: h, has: h.Library.Has(ctx)}
+	err := h.Store.Import(ctx, options.DryRun, func(in store.Importer) error {
 		im.in = in
 		if err := im.read(source); err != nil {
 			return err
@@ -51,12 +49,21 @@ func Import(ctx context.Context, records *store.Store, source io.Reader, options
 		}
 		return im.permit()
 	})
-	return im.Imported, err
+	if err == nil && !options.DryRun {
+		err = im.writeFiles(ctx)
+	}
+	return im.Report, err
 }
 
 type importer struct {
-	Imported
-	in store.Importer
+	Report
+	home Home
+	in   store.Importer
+	// has tells the extensions that were here before. extensions and memory are what is yet to be written.
+	has            func(extension.Portable) bool
+	extensions     []extension.Portable
+	extensionBytes int
+	memory         *memory.Change
 	// permits are the lines that need consent.
 	permits []line
 	// conversation is the one whose events follow. Seqs maps their old numbers to
@@ -115,11 +122,46 @@ func (im *importer) take(l line) error {
 	case l.Settings != nil:
 		im.permits = append(im.permits, l)
 		return im.preferences(*l.Settings)
-	case l.Provider != nil || l.Workspace != nil || l.Rule != nil:
+	case l.Memory != "":
+		im.remember(l.Memory)
+	case l.Extension != nil:
+		return im.extension(*l.Extension)
+	case l.SwitchedOff != nil:
+		return im.switchOff(*l.SwitchedOff)
+	case l.Notices != nil:
+		return im.notices(*l.Notices)
+	case l.Connection != nil:
+		return im.connection(*l.Connection)
+	case l.LeftOut != nil:
+		return im.leftOut(*l.LeftOut)
+	case l.LanguageServers != nil:
+		im.permits = append(im.permits, l)
+		if l.LanguageServers.Off {
+			return im.languageServersOff()
+		}
+	case l.Provider != nil || l.Workspace != nil || l.Rule != nil || l.MCP != nil || l.Roots != nil:
 		im.permits = append(im.permits, l)
 	case l.Audit == nil: // the audit trail tells what happened on this machine
-		return bad(msg.New("import.unknown_record", "a record is of no known kind"))
+		return bad(errUnknownRecord)
 	}
+	return nil
+}
+
+func (im *importer) keptUnless(added bool, kind, name string) {
+	if !added {
+		im.Kept = append(im.Kept, Item{kind, name})
+	}
+}
+
+func (im *importer) leftOut(item Item) error {
+	kinds := []string{
+		KindFile, KindMCP, KindWallet,
+		extension.PortableInstructions, extension.PortableSkill, extension.PortableCommand, extension.PortableAgent, extension.PortableHooks,
+	}
+	if !slices.Contains(kinds, item.Kind) {
+		return bad(errUnknownRecord)
+	}
+	im.LeftOut = append(im.LeftOut, item)
 	return nil
 }
 
@@ -128,9 +170,31 @@ func (im *importer) preferences(theirs store.Settings) error {
 		return bad(msg.New("import.appearance", "the theme or the language is unknown"))
 	}
 	return im.in.Settings(func(ours *store.Settings) {
-		ours.Theme, ours.Language = cmp.Or(ours.Theme, theirs.Theme), cmp.Or(ours.Language, theirs.Language)
-		ours.WebOff = ours.WebOff || theirs.WebOff
+		im.choose("theme", &ours.Theme, theirs.Theme)
+		im.choose("language", &ours.Language, theirs.Language)
+		im.switchOn("web_off", &ours.WebOff, theirs.WebOff)
+		im.switchOn("notifications", &ours.Notifications, theirs.Notifications)
+		if theirs.Relay != "" && ours.Relay == "" {
+			im.SignIn = append(im.SignIn, Item{KindRelay, theirs.Relay})
+		}
 	})
+}
+
+// choose takes a setting where none is chosen here.
+func (im *importer) choose(name string, ours *string, theirs string) {
+	switch item := (Item{KindSetting, name + "=" + theirs}); {
+	case theirs == "" || theirs == *ours:
+	case *ours == "":
+		*ours, im.Added = theirs, append(im.Added, item)
+	default:
+		im.Kept = append(im.Kept, item)
+	}
+}
+
+func (im *importer) switchOn(name string, ours *bool, theirs bool) {
+	if theirs && !*ours {
+		*ours, im.Added = true, append(im.Added, Item{KindSetting, name})
+	}
 }
 
 func (im *importer) price(p store.Price) error {
@@ -141,6 +205,7 @@ func (im *importer) price(p store.Price) error {
 	if added {
 		im.Prices++
 	}
+	im.keptUnless(added, KindPrice, p.Provider+" "+p.Model)
 	return err
 }
 

@@ -1,18 +1,22 @@
-package history
+package transfer
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"time"
 
+	"ambit/internal/connect/mcp"
 	"ambit/internal/event"
+	"ambit/internal/extension"
+	"ambit/internal/history"
 	"ambit/internal/store"
 )
 
 // exportFormat is raised when an older Ambit could misread an export.
-const exportFormat = 1
+const exportFormat = 2
 
 // line is one line of an export, and has one of its fields. Format comes first
 // and End last, so that a file which was cut short is noticed. A conversation's events
@@ -28,16 +32,29 @@ type line struct {
 	Conversation *exportedConversation   `json:"conversation,omitempty"`
 	Event        *exportedEvent          `json:"event,omitempty"`
 	Queued       *event.UserMessage      `json:"queued,omitempty"`
+
+	Memory          string                 `json:"memory,omitempty"`
+	Extension       *extension.Portable    `json:"extension,omitempty"`
+	Roots           json.RawMessage        `json:"roots,omitempty"`
+	SwitchedOff     *store.OptedOut        `json:"switched_off,omitempty"`
+	MCP             *mcp.Portable          `json:"mcp,omitempty"`
+	LanguageServers *store.LanguageServers `json:"language_servers,omitempty"`
+	Notices         *store.NoticeChannels  `json:"notices,omitempty"`
+	Connection      *store.Connection      `json:"connection,omitempty"`
+	LeftOut         *Item                  `json:"left_out,omitempty"`
+
 	// Goal follows all conversations.
 	Goal *store.GoalRecord `json:"goal,omitempty"`
 	// Audit is a line of the audit trail from outside any conversation.
-	Audit *Entry `json:"audit,omitempty"`
-	End   bool   `json:"end,omitempty"`
+	Audit *history.Entry `json:"audit,omitempty"`
+	End   bool           `json:"end,omitempty"`
 }
 
 type exportedWorkspace struct {
 	store.Trust
 	Grants []string `json:"grants,omitempty"`
+	// Recipe is how its worktrees are prepared.
+	Recipe json.RawMessage `json:"recipe,omitempty"`
 }
 
 type exportedRule struct {
@@ -58,36 +75,24 @@ type exportedEvent struct {
 	Data json.RawMessage `json:"data"`
 }
 
-// WriteConversation writes a conversation as it now stands in Markdown, or its whole log as one JSON event a line.
-func WriteConversation(ctx context.Context, records *store.Store, id string, asJSON bool, w io.Writer) error {
-	events := records.Transcript(ctx, id)
-	if asJSON {
-		events = records.Walk(ctx, store.Filter{Conversation: id})
-	}
-	lines := json.NewEncoder(w)
-	for e, err := range events {
-		if err == nil && asJSON {
-			err = lines.Encode(e)
-		} else if err == nil {
-			_, err = io.WriteString(w, Markdown(e))
+// Export writes the user's data as JSON lines. It returns what had to be left out, beside what always is.
+func (h Home) Export(ctx context.Context, w io.Writer) (leftOut []Item, _ error) {
+	out := json.NewEncoder(w)
+	for _, part := range []func(context.Context) ([]line, error){h.configuration, h.services, h.extensions} {
+		lines, err := part(ctx)
+		for i := 0; i < len(lines) && err == nil; i++ {
+			if err = out.Encode(lines[i]); lines[i].LeftOut != nil {
+				leftOut = append(leftOut, *lines[i].LeftOut)
+			}
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return leftOut, exportHistory(ctx, h.Store, out)
 }
 
-// Export writes all of the user's records, but no secret, as JSON lines.
-func Export(ctx context.Context, records *store.Store, w io.Writer) error {
-	out := json.NewEncoder(w)
-	lines, err := configuration(ctx, records)
-	for i := 0; i < len(lines) && err == nil; i++ {
-		err = out.Encode(lines[i])
-	}
-	if err != nil {
-		return err
-	}
+func exportHistory(ctx context.Context, records *store.Store, out *json.Encoder) error {
 	conversations, err := records.Conversations(ctx, "", -1)
 	for i := len(conversations) - 1; i >= 0 && err == nil; i-- {
 		err = exportConversation(ctx, records, conversations[i], out)
@@ -98,7 +103,7 @@ func Export(ctx context.Context, records *store.Store, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for entry, err := range Audit(ctx, records, store.Filter{Outside: true}) {
+	for entry, err := range history.Audit(ctx, records, store.Filter{Outside: true}) {
 		if err == nil {
 			err = out.Encode(line{Audit: &entry})
 		}
@@ -109,7 +114,8 @@ func Export(ctx context.Context, records *store.Store, w io.Writer) error {
 	return out.Encode(line{End: true})
 }
 
-func configuration(ctx context.Context, records *store.Store) ([]line, error) {
+func (h Home) configuration(ctx context.Context) ([]line, error) {
+	records := h.Store
 	settings, err := records.Settings(ctx)
 	if err != nil {
 		return nil, err
@@ -120,6 +126,9 @@ func configuration(ctx context.Context, records *store.Store) ([]line, error) {
 		return nil, err
 	}
 	for _, p := range providers {
+		// In an export, HasKey stands for any credential that must be given again.
+		saved := h.Providers.SavedCredentials(ctx, p)
+		p.HasKey = p.HasKey || saved.KeyCommand || saved.SignedIn || len(saved.Headers) > 0
 		lines = append(lines, line{Provider: &p})
 	}
 	prices, err := records.Prices(ctx)
@@ -150,7 +159,11 @@ func consents(ctx context.Context, records *store.Store) (lines []line, _ error)
 		if err != nil {
 			return nil, err
 		}
-		lines = append(lines, line{Workspace: &exportedWorkspace{trust, grants}})
+		recipe, err := records.WorktreeRecipe(ctx, trust.Workspace)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return nil, err
+		}
+		lines = append(lines, line{Workspace: &exportedWorkspace{trust, grants, recipe}})
 	}
 	rules, err := records.Rules(ctx, "")
 	for _, rule := range rules {

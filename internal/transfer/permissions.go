@@ -1,7 +1,8 @@
-package history
+package transfer
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,11 +14,11 @@ import (
 	"ambit/internal/provider"
 	"ambit/internal/store"
 	"ambit/internal/tool"
+	"ambit/internal/worktree"
 )
 
 // Permission is something in an export that lets Ambit do more, or send data somewhere new.
 type Permission struct {
-	// Kind is provider, search, trust, grant, rule or automation.
 	Kind, Workspace, What string
 }
 
@@ -26,13 +27,19 @@ func (im *importer) permit() (err error) {
 	for _, l := range im.permits {
 		switch {
 		case l.Settings != nil:
-			err = im.services(*l.Settings)
+			err = im.defaults(*l.Settings)
 		case l.Provider != nil:
 			err = im.provider(*l.Provider)
 		case l.Automation != nil:
 			err = im.automationGrants(*l.Automation)
 		case l.Workspace != nil:
 			err = im.workspace(*l.Workspace)
+		case l.MCP != nil:
+			err = im.mcpServer(*l.MCP)
+		case l.LanguageServers != nil:
+			err = im.languageServers(l.LanguageServers.Own)
+		case l.Roots != nil:
+			err = im.roots(l.Roots)
 		default:
 			err = im.rule(*l.Rule)
 		}
@@ -54,10 +61,10 @@ func (im *importer) listing(kind, workspace, what string) func(added bool, err e
 	}
 }
 
-// services takes the default provider and the search service where none is
-// chosen here. A service that needs a key would be of no use without it.
-func (im *importer) services(theirs store.Settings) error {
-	search, wanted := theirs.Search, theirs.Search.Service != "" && !theirs.Search.HasKey
+// defaults takes the default provider and the search service where none is chosen here.
+func (im *importer) defaults(theirs store.Settings) error {
+	search, wanted := theirs.Search, theirs.Search.Service != ""
+	search.HasKey = false
 	if wanted {
 		var err error
 		if search.BaseURL, _, err = provider.CheckURL(search.BaseURL); err != nil {
@@ -73,11 +80,16 @@ func (im *importer) services(theirs store.Settings) error {
 		if unprovided {
 			ours.DefaultProvider = theirs.DefaultProvider
 		}
-		if wanted = wanted && ours.Search.Service == ""; wanted {
+		if wanted && ours.Search.Service != "" {
+			wanted, im.Kept = false, append(im.Kept, Item{KindSearch, search.Service})
+		} else if wanted {
 			ours.Search = search
 		}
 	})
-	return im.listing("search", "", search.Service+" at "+search.BaseURL)(wanted, err)
+	if wanted && theirs.Search.HasKey {
+		im.SignIn = append(im.SignIn, Item{KindSearch, search.Service})
+	}
+	return im.listing(KindSearch, "", search.Service+" at "+search.BaseURL)(wanted, err)
 }
 
 func (im *importer) provider(p store.Provider) error {
@@ -92,7 +104,14 @@ func (im *importer) provider(p store.Provider) error {
 	if !onDevice && !slices.Contains(provider.Protocols(), provider.Protocol(p.Protocol)) {
 		return bad(msg.New("import.protocol", "provider {name:q} has an unknown protocol", p.Name))
 	}
-	return im.listing("provider", "", p.Name+" at "+cmp.Or(p.BaseURL, "this device"))(im.in.Provider(p))
+	added, err := im.in.Provider(p)
+	im.keptUnless(added, KindProvider, p.Name)
+	if added && onDevice {
+		im.SignIn = append(im.SignIn, Item{KindModel, p.Model})
+	} else if added && p.HasKey {
+		im.SignIn = append(im.SignIn, Item{KindProvider, p.Name})
+	}
+	return im.listing(KindProvider, "", p.Name+" at "+cmp.Or(p.BaseURL, "this device"))(added, err)
 }
 
 // absolute takes another system's paths too, which then simply name no folder.
@@ -106,7 +125,9 @@ func (im *importer) workspace(w exportedWorkspace) error {
 		return bad(msg.New("import.trust", "the trust of {workspace:q} cannot be read", w.Workspace))
 	}
 	what := "approval mode " + w.Approval + ", sandbox " + cmp.Or(w.Sandbox, "best")
-	if err := im.listing("trust", w.Workspace, what)(im.in.Trust(w.Trust)); err != nil {
+	added, err := im.in.Trust(w.Trust)
+	im.keptUnless(added, KindTrust, w.Workspace)
+	if err := im.listing(KindTrust, w.Workspace, what)(added, err); err != nil {
 		return err
 	}
 	for _, text := range w.Grants {
@@ -114,11 +135,26 @@ func (im *importer) workspace(w exportedWorkspace) error {
 		if err != nil {
 			return bad(msg.New("import.grant", "a grant of {workspace}: {cause}", w.Workspace, err))
 		}
-		if err := im.listing("grant", w.Workspace, grant.String())(im.in.Grant(w.Workspace, grant.String())); err != nil {
+		if err := im.listing(KindGrant, w.Workspace, grant.String())(im.in.Grant(w.Workspace, grant.String())); err != nil {
 			return err
 		}
 	}
-	return nil
+	return im.recipe(w)
+}
+
+// recipe is a permission, since its setup is a command.
+func (im *importer) recipe(w exportedWorkspace) error {
+	if w.Recipe == nil {
+		return nil
+	}
+	var recipe worktree.Recipe
+	if json.Unmarshal(w.Recipe, &recipe) != nil {
+		return bad(msg.New("import.recipe", "the worktree setup of {workspace:q} cannot be read", w.Workspace))
+	}
+	encoded, _ := json.Marshal(recipe) // it holds only strings
+	added, err := im.in.WorktreeRecipe(w.Workspace, encoded)
+	im.keptUnless(added, KindRecipe, w.Workspace)
+	return im.listing(KindRecipe, w.Workspace, string(encoded))(added, err)
 }
 
 func (im *importer) rule(theirs exportedRule) error {
@@ -126,7 +162,7 @@ func (im *importer) rule(theirs exportedRule) error {
 	if !absolute(theirs.Workspace) || rule.Encode() != theirs.Encoded {
 		return bad(msg.New("import.rule", "a rule of {workspace:q} cannot be read", theirs.Workspace))
 	}
-	return im.listing("rule", theirs.Workspace, describeRule(rule))(im.in.Rule(theirs.Workspace, theirs.Encoded))
+	return im.listing(KindRule, theirs.Workspace, describeRule(rule))(im.in.Rule(theirs.Workspace, theirs.Encoded))
 }
 
 func describeRule(rule policy.Rule) string {
