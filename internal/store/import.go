@@ -143,3 +143,13 @@ func (in Importer) LanguageServers(change func(*LanguageServers)) error {
 func (in Importer) NoticeChannels(change func(*NoticeChannels)) error {
 	return updateSetting(in.ctx, in.tx, "notices", change)
 }
+
+// AutomationRun adds an ended run to its automation's history.
+func (in Importer) AutomationRun(r AutomationRun) (bool, error) {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return false, err
+	}
+	return in.add("INSERT INTO automation_runs (id, automation, occurrence, state, created, ended, data, work) VALUES (?1, ?2, ?1, ?3, ?4, ?5, ?6, '{}')",
+		r.ID, r.Automation, string(r.State), r.Created.UnixMicro(), r.Ended.UnixMicro(), string(data))
+}

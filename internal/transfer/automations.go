@@ -25,11 +25,29 @@ func (im *importer) automation(theirs store.AutomationRecord) (err error) {
 	added, err := im.in.Automation(theirs)
 	if added {
 		im.Automations++
+		im.newAutomation = theirs.ID
 	}
 	im.keptUnless(added, KindAutomation, theirs.Name)
 	if len(theirs.Grants) > 0 || theirs.Approval != string(policy.ApproveAsk) {
 		im.permits = append(im.permits, line{Automation: &theirs})
 	}
+	return err
+}
+
+func endedStates() []store.RunState {
+	return []store.RunState{store.RunFinished, store.RunFailed, store.RunLimited, store.RunStopped, store.RunSuperseded, store.RunSkipped, store.RunMissed}
+}
+
+// run adds to the history of an automation that is new here. Nothing can come of it: it has ended, and proposes no grants.
+func (im *importer) run(theirs store.AutomationRun) error {
+	if !store.IsAutomationID(theirs.ID) || !store.IsAutomationID(theirs.Automation) || !slices.Contains(endedStates(), theirs.State) {
+		return bad(msg.New("import.automation_run", "the automation's run {id:.80q} cannot be read", theirs.ID))
+	}
+	if theirs.Automation != im.newAutomation {
+		return nil
+	}
+	theirs.Proposed = nil
+	_, err := im.in.AutomationRun(theirs)
 	return err
 }
 

@@ -29,6 +29,7 @@ type line struct {
 	Workspace    *exportedWorkspace      `json:"workspace,omitempty"`
 	Rule         *exportedRule           `json:"rule,omitempty"`
 	Automation   *store.AutomationRecord `json:"automation,omitempty"`
+	Run          *store.AutomationRun    `json:"automation_run,omitempty"`
 	Conversation *exportedConversation   `json:"conversation,omitempty"`
 	Event        *exportedEvent          `json:"event,omitempty"`
 	Queued       *event.UserMessage      `json:"queued,omitempty"`
@@ -144,6 +145,13 @@ func (h Home) configuration(ctx context.Context) ([]line, error) {
 	}
 	for _, a := range automations {
 		lines = append(lines, line{Automation: &a})
+		runs, err := records.AutomationRuns(ctx, store.RunFilter{Automation: a.ID, States: endedStates()})
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range slices.Backward(runs) {
+			lines = append(lines, line{Run: &run})
+		}
 	}
 	consents, err := consents(ctx, records)
 	return append(lines, consents...), err

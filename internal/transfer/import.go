@@ -64,6 +64,8 @@ type importer struct {
 	extensions     []extension.Portable
 	extensionBytes int
 	memory         *memory.Change
+	// newAutomation is the one whose runs follow, if it is new here.
+	newAutomation string
 	// permits are the lines that need consent.
 	permits []line
 	// conversation is the one whose events follow. Seqs maps their old numbers to
@@ -117,6 +119,8 @@ func (im *importer) take(l line) error {
 		return im.price(*l.Price)
 	case l.Automation != nil:
 		return im.automation(*l.Automation)
+	case l.Run != nil:
+		return im.run(*l.Run)
 	case l.Goal != nil:
 		return im.goal(*l.Goal)
 	case l.Settings != nil:

@@ -82,9 +82,10 @@ func fullHome(t *testing.T) (Home, store.Conversation) {
 		}), s.SaveWorktreeRecipe(ctx, "/w", []byte(`{"setup":["make"]}`)))
 	must(t, s.Import(ctx, false, func(in store.Importer) error {
 		_, err := in.Automation(store.AutomationRecord{ID: "a1", Name: "digest", Definition: []byte("{}")})
+		_, runErr := in.AutomationRun(store.AutomationRun{ID: "r1", Automation: "a1", State: store.RunFinished})
 		entry := store.GoalEntry{Time: time.Now(), Kind: "note", Data: []byte("{}")}
 		_, goalErr := in.Goal(store.GoalRecord{Goal: store.Goal{ID: c.ID, Workspace: "/w", State: "paused", Data: []byte("{}")}, Entries: []store.GoalEntry{entry}})
-		return errors.Join(err, goalErr)
+		return errors.Join(err, runErr, goalErr)
 	}))
 	furnish(t, h)
 	return h, c
@@ -167,6 +168,7 @@ func TestFaultyExportChangesNothing(t *testing.T) {
 		{`"sandbox":"off"`, `"sandbox":"none"`},
 		{"env:NAME", "all"},
 		{"dark", "pink"},
+		{`"state":"finished"`, `"state":"queued"`},
 		{`"id":"z"`, `"id":""`},
 	} {
 		faulty = append(faulty, strings.Replace(export, change[0], change[1], 1))

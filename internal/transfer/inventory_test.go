@@ -23,7 +23,7 @@ func inventory() map[string]string {
 		undo    = "undo data"
 		made    = "made again when it is needed"
 		process = "about the processes or the folders of one machine"
-		runs    = "what an automation did on one machine; the conversations of its runs are carried"
+		runs    = "where an automation stands on one machine"
 	)
 	return map[string]string{
 		"table automations": carried, "table conversations": carried, "table events": carried, "table goal_entries": carried,
@@ -33,7 +33,7 @@ func inventory() map[string]string {
 		"table connections": secret, "table connection_notes": secret, "table passes": secret,
 		"table context_windows": made, "table indexed": made, "table mcp_notes": made, "table words": made,
 		"table automation_files": runs, "table automation_notices": runs, "table automation_payloads": runs,
-		"table automation_runs": runs, "table automation_spending": runs,
+		"table automation_runs": carried, "table automation_spending": runs,
 		"table worktrees":      process,
 		"table rule_resets":    "about conversations' own rules, which an import drops",
 		"table trusted_hashes": "a preview could not show what a hash allows, so hooks are reviewed again",

@@ -276,7 +276,7 @@ func TestReleasedExportImports(t *testing.T) {
 	report := w.call("POST /import?permissions=true", testenv.Read(t, filepath.Dir(u.dir), "export.jsonl"))
 	keeps(t, "the report", report, gjson.Parse(`{"conversations":10,"existing":0,"prices":1,"automations":3}`))
 	for path, answer := range data.Answers {
-		// An import numbers events anew, and holds no undo data, secrets or runs of automations.
+		// An import numbers events anew, and holds no undo data, secrets or, from that version, runs of automations.
 		switch {
 		case strings.HasSuffix(path, "/events"):
 			const content = "items.#.{type,time,run,data.text,data.attachments,data.message,data.result,data.summary}"

@@ -8,7 +8,7 @@ import { button } from '../harness/screen'
 import { skill } from '../skills/files'
 
 test('an empty home imports from the first page, and goes on to the key that is missing', async ({ page, ambit }) => {
-  const provider = { name: 'work', protocol: 'chat', base_url: 'https://models.invalid/v1', model: 'm', has_key: true }
+  const provider = { name: 'work', protocol: 'chat', base_url: `${ambit.origin}/v1`, model: 'm', has_key: true }
   const lines = [{ ambit_export: 2 }, { provider }, { memory: 'Likes tea.' }, { end: true }]
   const buffer = Buffer.from(lines.map((line) => JSON.stringify(line)).join('\n'))
   await ambit.open(page)
